@@ -1,0 +1,3 @@
+from anna_tui.cli.main import main
+
+main()

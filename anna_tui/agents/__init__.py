@@ -1,0 +1,1 @@
+"""Starting an agent so that its requests pass through anna."""

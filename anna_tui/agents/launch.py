@@ -1,0 +1,57 @@
+"""How an agent is started so that its requests go through anna."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+
+class Invocation(Struct, frozen=True):
+    arguments: list[str]
+    """The user's, for the agent."""
+    environment: Mapping[str, str]
+    folder: Path
+    proxy_url: str
+    upstream: str | None
+    """If the user gave anna one."""
+    scratch: Path
+    """A private folder that lasts as long as the agent."""
+
+
+class Launch(Struct, frozen=True):
+    arguments: list[str]
+    upstream: str | None
+    """None leaves it to each request to show its provider."""
+    warnings: tuple[str, ...] = ()
+
+
+def option_values(arguments: list[str], *names: str) -> list[str]:
+    """Every value given as `NAME VALUE` or `NAME=VALUE`."""
+    return split_option(arguments, *names)[0]
+
+
+def split_option(arguments: list[str], *names: str) -> tuple[list[str], list[str]]:
+    """An option's values, and the arguments without it."""
+    values: list[str] = []
+    others: list[str] = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, equals, value = argument.partition("=")
+        if argument == "--":
+            others += [argument, *remaining]
+        elif name not in names:
+            others.append(argument)
+        elif equals:
+            values.append(value)
+        elif (following := next(remaining, None)) is None:
+            others.append(argument)  # the agent will say what is wrong with it
+        else:
+            values.append(following)
+    return values, others
+
+
+def split_base_url(url: str) -> tuple[str, str]:
+    """The upstream, and the path that the agent keeps, so that it builds the same paths as before."""
+    parts = urlsplit(url)
+    return parts._replace(path="").geturl(), parts.path.rstrip("/")

@@ -1,0 +1,88 @@
+"""Runs an agent in the foreground as if it had been started directly, and keeps its proxy alive."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from anna_tui.errors import AnnaError
+
+_PASSED_ON = {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
+_FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
+_WATCHED = _PASSED_ON | {signal.SIGCHLD}
+_MOST_RESTARTS = 50
+
+StartProxy = Callable[[], subprocess.Popen[bytes]]
+"""The process that it starts finishes its work and exits when its standard input closes."""
+
+
+def supervise(command: list[str], environment: Mapping[str, str], start_proxy: StartProxy) -> int:
+    """Returns the agent's exit code, or 128 plus the signal that ended it."""
+    proxy, restarts = start_proxy(), 0
+    try:
+        with _signals_held() as mask:
+            agent = _spawn(command, environment, mask)
+            while (code := _exit_code(agent)) is None:
+                if proxy.poll() is not None and restarts < _MOST_RESTARTS:
+                    proxy.communicate()
+                    proxy, restarts = start_proxy(), restarts + 1
+                if number := _next_signal_to_pass_on():
+                    os.kill(agent, number)
+            return code
+    finally:
+        proxy.communicate()
+
+
+@contextmanager
+def _signals_held() -> Iterator[set[int]]:
+    """Yields the signal mask from before. Blocked signals are taken one at a time, with no handlers to race."""
+    handler = signal.signal(signal.SIGCHLD, lambda *_: None)  # macOS discards a signal that has none
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _WATCHED)
+    try:
+        yield mask
+    finally:
+        for pending in signal.sigpending() & _PASSED_ON:  # meant for the agent, which has ended
+            signal.sigwait({pending})
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGCHLD, handler)
+
+
+def _spawn(command: list[str], environment: Mapping[str, str], mask: set[int]) -> int:
+    try:
+        # Python ignores these two, and a child would inherit that.
+        defaults = (signal.SIGPIPE, signal.SIGXFSZ)
+        return os.posix_spawn(command[0], command, environment, setsigmask=mask, setsigdef=defaults)
+    except OSError as error:
+        raise AnnaError(f"Cannot start {command[0]}: {error.strerror}.") from None
+
+
+def _exit_code(agent: int) -> int | None:
+    changed, status = os.waitpid(agent, os.WNOHANG | os.WUNTRACED)
+    if not changed:
+        return None
+    if os.WIFSTOPPED(status):
+        if _in_foreground():  # the shell only takes the terminal back when its own child stops
+            os.kill(os.getpid(), signal.SIGSTOP)
+            os.kill(agent, signal.SIGCONT)
+        return None
+    code = os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code
+
+
+def _next_signal_to_pass_on() -> int | None:
+    """The terminal sends ctrl+c to the agent as well, which must not get it twice."""
+    if hasattr(signal, "sigwaitinfo"):
+        received = signal.sigwaitinfo(_WATCHED)
+        number, from_terminal = received.si_signo, received.si_pid == 0 and _in_foreground()
+    else:
+        number, from_terminal = signal.sigwait(_WATCHED), _in_foreground()
+    return None if number == signal.SIGCHLD or (number in _FROM_KEYBOARD and from_terminal) else number
+
+
+def _in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:  # noqa: PTH123
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False

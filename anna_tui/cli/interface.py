@@ -1,0 +1,8 @@
+"""x"""
+
+import typer
+
+app = typer.Typer()
+
+
+def open_latest(): ...

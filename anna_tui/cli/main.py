@@ -1,0 +1,52 @@
+"""The `anna` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from anna_tui.cli import interface, pinning, proxying, reading, storing
+from anna_tui.cli.terminal import say
+from anna_tui.errors import AnnaError
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, and so perhaps a credential
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (interface, proxying, storing, reading, pinning):
+    app.add_typer(commands.app)
+
+
+@app.callback(invoke_without_command=True)
+def anna(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print anna's version.")] = False,
+) -> None:
+    """See a coding agent's context window, and pin what must survive compaction.
+
+    Without a command, opens the interface and follows your agents' transcripts.
+    """
+    if version:
+        from importlib.metadata import version as version_of
+
+        print(f"anna {version_of('anna-tui')}")
+        raise typer.Exit
+    if not context.invoked_subcommand:
+        interface.open_latest()
+
+
+def main() -> None:
+    try:
+        try:
+            app(prog_name="anna")
+        finally:
+            sys.stdout.flush()
+    except AnnaError as error:
+        say(str(error))
+        sys.exit(1)
+    except BrokenPipeError:  # as in `anna blocks | head`; Python would complain again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,165 @@
+"""Commands that read sessions and their contexts."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import asdict
+
+from anna_tui import display
+from anna_tui.cli import records
+from anna_tui.cli.running import AsJson, SessionName, in_workspace
+from anna_tui.cli.terminal import print_json, print_table, print_text
+from anna_tui.context.explain import by_kind, by_tool, reasons, tag_of, title_of
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Block
+from anna_tui.service.notices import latest_notices
+from anna_tui.service.reading import find_blocks, read_block, versions_of
+from anna_tui.service.sessions import (
+    all_sessions,
+    budget_of,
+    current_project,
+    find_session,
+    picker_order,
+    turns_of,
+)
+from anna_tui.service.viewing import view_context
+from anna_tui.service.workspace import Workspace
+
+app = typer.Typer()
+AtTurn = Annotated[int | None, typer.Option("--turn", metavar="N", help="As the model saw it at this turn.")]
+
+
+@app.command()
+@in_workspace
+async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
+    """List the sessions of all projects."""
+    found, now = await all_sessions(workspace), workspace.clock()
+    if as_json:
+        return print_json([records.session_record(each, budget_of(workspace, each)) for each in found])
+    rows = [
+        (
+            "  " * depth + each.id,
+            each.agent,
+            "live" if each.live else display.age(now - each.last_active),
+            each.turns,
+            display.tokens(each.context_tokens),
+            Path(each.project or "").name,
+            each.title,
+        )
+        for each, depth in picker_order(found, current_project())
+    ]
+    headings = ("id", "agent", "active", ">turns", ">context", "project", "title")
+    return print_table(headings, rows, empty="No sessions yet. Try `anna import` or `anna run claude`.")
+
+
+@app.command()
+@in_workspace
+async def turns(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """List a session's turns, with the provider's usage and anna's forecast."""
+    found = list(map(records.turn_record, await turns_of(workspace, await find_session(workspace, session))))
+    if as_json:
+        return print_json(found)
+    fields = (
+        "turn",
+        "at",
+        "prompt_tokens",
+        "predicted_tokens",
+        "cache_read_tokens",
+        "cache_write_tokens",
+        "output_tokens",
+    )
+    rows = [(*(turn[field] for field in fields), "compacted" * turn["compacted"]) for turn in found]
+    headings = (">turn", "at", ">prompt", ">forecast", ">cache read", ">cache write", ">output", "")
+    return print_table(headings, rows, empty="No turns yet.")
+
+
+@app.command()
+@in_workspace
+async def blocks(
+    workspace: Workspace, session: SessionName = None, turn: AtTurn = None, as_json: AsJson = False
+) -> None:
+    """List the blocks of a session's context, in request order."""
+    view = await view_context(workspace, (await find_session(workspace, session)).id, turn)
+    if as_json:
+        return print_json([records.block_record(entry, view) for entry in view.entries])
+    rows = [
+        (
+            entry.block.id,
+            entry.turn,
+            view.zone_of[entry.block.id],
+            tag_of(entry),
+            "~" * entry.estimated + display.tokens(entry.tokens),
+            ",".join(["pinned"] * bool(entry.pin) + sorted(view.flags_of(entry))),
+            title_of(entry),
+        )
+        for entry in view.entries
+    ]
+    return print_table(
+        ("id", ">turn", "zone", "kind", ">tokens", "flags", "what"), rows, empty="No blocks yet."
+    )
+
+
+@app.command()
+@in_workspace
+async def show(
+    workspace: Workspace,
+    block_id: Annotated[str, typer.Argument(metavar="BLOCK")],
+    original: Annotated[bool, typer.Option("--original", help="Its first version.")] = False,
+    version: Annotated[int | None, typer.Option(metavar="N", help="This version, counted from 1.")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Its JSON, as in the request.")] = False,
+    why: Annotated[bool, typer.Option("--why", help="Why it is in its zone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print a block's text."""
+    [block] = await find_blocks(workspace, [block_id])
+    if why:
+        lines = await _reasons(workspace, block)
+        return print_json(lines) if as_json else print_text("\n".join(lines))
+    versions = await versions_of(workspace, block)
+    wanted = 1 if original else block.version if version is None else version
+    if not 1 <= wanted <= len(versions):
+        raise AnnaError(
+            f"There is no version {wanted}: the block has {display.plural(len(versions), 'version')}."
+        )
+    reading = await read_block(workspace, versions[wanted - 1])
+    if as_json or raw:
+        return print_json(reading.raw if raw else records.reading_record(reading, len(versions)))
+    return print_text(reading.text or f"({block.traits.label or 'empty'})")
+
+
+async def _reasons(workspace: Workspace, block: Block) -> list[str]:
+    view = await view_context(workspace, block.session_id)
+    found = (reasons(entry, view) for entry in view.entries if entry.block.id == block.id)
+    return next(found, ["It is no longer in the context."])
+
+
+@app.command()
+@in_workspace
+async def breakdown(
+    workspace: Workspace, session: SessionName = None, turn: AtTurn = None, as_json: AsJson = False
+) -> None:
+    """Show what fills a context, by kind of block and by tool."""
+    view = await view_context(workspace, (await find_session(workspace, session)).id, turn)
+    groups = {"kind": by_kind(view.entries), "tool": by_tool(view.entries)}
+    if as_json:
+        return print_json({f"by_{name}": list(map(asdict, shares)) for name, shares in groups.items()})
+    for name, shares in groups.items():
+        rows = [
+            (s.name, s.blocks, display.tokens(s.tokens), f"{s.tokens / max(view.used, 1):.0%}")
+            for s in shares
+        ]
+        print_table((name, ">blocks", ">tokens", ">share"), rows, empty=f"Nothing by {name}.")
+        print()
+    return None
+
+
+@app.command()
+@in_workspace
+async def notices(workspace: Workspace, as_json: AsJson = False) -> None:
+    """List what lately went wrong in the background, such as a request that could not be read."""
+    found = list(map(records.notice_record, await latest_notices(workspace)))
+    if as_json:
+        return print_json(found)
+    rows = [(notice["at"], (notice["session_id"] or "")[:8], notice["text"]) for notice in found]
+    return print_table(("at", "session", "notice"), rows, empty="Nothing has gone wrong.")

@@ -1,0 +1,41 @@
+"""What the commands have in common: their options, and a workspace to run in."""
+
+import asyncio
+import functools
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, Concatenate, ParamSpec
+
+import typer
+
+from anna_tui.cli.terminal import say
+from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
+
+Parameters = ParamSpec("Parameters")
+
+SESSION_HELP = "A session's id or the start of it. By default, this project's latest."
+SessionName = Annotated[
+    str | None, typer.Argument(metavar="[SESSION]", help=SESSION_HELP, show_default=False)
+]
+SessionOption = Annotated[str | None, typer.Option("--session", metavar="SESSION", help=SESSION_HELP)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+
+
+def in_workspace(
+    command: Callable[Concatenate[Workspace, Parameters], Awaitable[None]],
+) -> Callable[Parameters, None]:
+    """Makes a command of a coroutine whose first parameter is the user's workspace."""
+
+    async def run(*args: Any, **kwargs: Any) -> None:
+        async with open_workspace() as workspace:
+            if workspace.is_new:
+                say(f"This is the first run. {storage_statement(workspace)}")
+            await command(workspace, *args, **kwargs)
+
+    @functools.wraps(command)
+    def wrapper(*args: Parameters.args, **kwargs: Parameters.kwargs) -> None:
+        asyncio.run(run(*args, **kwargs))
+
+    signature = inspect.signature(command)
+    wrapper.__signature__ = signature.replace(parameters=[*signature.parameters.values()][1:])  # type: ignore[attr-defined]
+    return wrapper

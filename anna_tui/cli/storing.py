@@ -1,0 +1,72 @@
+"""Commands that bring sessions in, or change what is stored about one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec.structs import asdict
+
+from anna_tui.cli.running import AsJson, SessionOption, in_workspace
+from anna_tui.cli.terminal import print_json, print_text, progress_bar, say
+from anna_tui.display import plural
+from anna_tui.errors import AnnaError
+from anna_tui.service.sessions import budget_of, find_session, parse_budget, set_budget
+from anna_tui.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from anna_tui.service.importing import ImportReport
+
+app = typer.Typer()
+
+
+@app.command("import")
+@in_workspace
+async def import_(
+    workspace: Workspace,
+    places: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", show_default=False)] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import transcripts: files, folders, or with no path the agents' own."""
+    from anna_tui.service.importing import import_paths
+
+    with progress_bar() as progress:
+        report = await import_paths(workspace, places or [], progress)
+    for line in (*skipped_lines(report), *report.failures):
+        say(line)
+    found_any = report.imported or report.unchanged
+    if places and not found_any and not report.failures:
+        raise AnnaError(f"There are no Claude Code or Codex transcripts in {', '.join(map(str, places))}.")
+    if as_json:
+        print_json(asdict(report))
+    elif found_any or not report.failures:
+        others = f", {plural(report.not_transcripts, 'other file')} passed over" * bool(
+            report.not_transcripts
+        )
+        print_text(
+            f"Imported {plural(report.imported, 'transcript')} ({report.unchanged:,} unchanged{others})."
+        )
+    if report.failures:
+        raise typer.Exit(1)
+
+
+def skipped_lines(report: "ImportReport") -> list[str]:
+    return [
+        f"Skipped {plural(count, 'unreadable line')} in {path}."
+        for path, count in report.skipped_lines.items()
+    ]
+
+
+@app.command()
+@in_workspace
+async def budget(
+    workspace: Workspace,
+    tokens: Annotated[
+        str | None, typer.Argument(metavar="[TOKENS]", help="Such as 150k, or `default`.")
+    ] = None,
+    session: SessionOption = None,
+) -> None:
+    """Print or set the tokens that a session's context is measured against."""
+    found = await find_session(workspace, session)
+    if tokens is not None:
+        await set_budget(workspace, found, parse_budget(tokens))
+    print(budget_of(workspace, await find_session(workspace, found.id)))

@@ -1,0 +1,1 @@
+"""Zones, token estimates and staleness, computed without I/O."""

@@ -1,0 +1,120 @@
+"""Says in words what a block is, and why it is where it is."""
+
+from collections import Counter
+
+from msgspec import Struct
+
+from anna_tui import display
+from anna_tui.model.blocks import Activity, Zone
+from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.parts import Kind, Role
+from anna_tui.model.views import ContextView
+
+_TAGS = {
+    Kind.SYSTEM: "sys",
+    Kind.TOOL_DEFINITION: "tool",
+    Kind.REMINDER: "agent",
+    Kind.THINKING: "think",
+    Kind.TOOL_CALL: "call",
+    Kind.IMAGE: "image",
+    Kind.DOCUMENT: "doc",
+    Kind.SUMMARY: "summ",
+    Kind.NOTE: "anna",
+    Kind.UNSEEN: "?",
+}
+_ACTIVITY_TAGS = {
+    Activity.READ: "read",
+    Activity.EDIT: "edit",
+    Activity.SHELL: "shell",
+    Activity.SEARCH: "find",
+}
+_OVERTAKEN = {
+    Flag.SUPERSEDED: "The file was read again at turn {}, so this copy sinks.",
+    Flag.OUTDATED: "The file was edited at turn {}, so this copy sinks.",
+    Flag.CORRECTED: "A correction at turn {} takes it back.",
+}
+
+
+class Share(Struct, frozen=True):
+    name: str
+    blocks: int
+    tokens: int
+
+
+def tag_of(entry: Entry) -> str:
+    """A word of at most five letters for the block's kind."""
+    if entry.block.kind is Kind.MESSAGE:
+        return "user" if entry.block.role is Role.USER else "asst"
+    if entry.block.kind is Kind.TOOL_RESULT:
+        return _ACTIVITY_TAGS.get(entry.subject.activity or Activity.OTHER, "tool")
+    return _TAGS[entry.block.kind]
+
+
+def title_of(entry: Entry) -> str:
+    if entry.block.kind is Kind.UNSEEN:
+        return entry.subject.label.partition(":")[0]
+    named = entry.block.kind is Kind.TOOL_CALL or entry.subject.activity is Activity.OTHER
+    return f"{entry.tool} {entry.subject.label}" if named and entry.tool else entry.subject.label
+
+
+def reasons(entry: Entry, view: ContextView) -> list[str]:
+    """The first one is what decided its zone."""
+    flags, age = view.flags_of(entry), max(0, view.now - entry.turn)
+    overtaken = [
+        text.format(entry.relations.overtaken_at) for flag, text in _OVERTAKEN.items() if flag in flags
+    ]
+    found = [*_placement(entry, view, age), *overtaken]
+    if Flag.ABSENT in flags:
+        return [*found, "The block itself is not in the request. Anna restates its text there."]
+    if Flag.CROWDING in flags:
+        found.append("The budget is nearly spent, and this is one of the stalest blocks.")
+    if Flag.REDACTED in flags:
+        found.append("A secret in it was replaced before it was stored.")
+    if entry.relations.references:
+        later = display.plural(entry.relations.references, "later block")
+        found.append(f"{entry.relations.referred_as} comes up in {later}, which raises its relevance.")
+    found.append(
+        f"Staleness {display.tokens(entry.staleness)} = {display.plural(age, 'turn')}"
+        f" x {display.tokens(entry.tokens)} tokens / relevance {entry.boost:.1f}."
+    )
+    return found
+
+
+def _placement(entry: Entry, view: ContextView, age: int) -> list[str]:
+    recent = f"the last {display.plural(view.recent_turns, 'turn')}"
+    if entry.pin:
+        return [f"Pinned to {entry.pin}: it is restated whenever a request no longer holds it."]
+    if Flag.INSTRUCTIONS in entry.flags:
+        return ["The system prompt, the tools and the agent's opening instructions are in primacy."]
+    if view.zone_of[entry.block.id] is Zone.RECENCY:
+        if Flag.ERROR in entry.flags:
+            return ["An error that no later run has settled, so it stays in recency."]
+        return ["It came after the last turn." if entry.turn > view.now else f"It is from {recent}."]
+    if age < view.recent_turns:
+        return []
+    unsettled = " Its error was never settled, but is too old to hold it there." * (Flag.ERROR in entry.flags)
+    return [f"{display.plural(age, 'turn')} old, and recency holds {recent}.{unsettled}"]
+
+
+def by_kind(entries: list[Entry]) -> list[Share]:
+    return _shares([(_kind_name(entry), entry) for entry in entries])
+
+
+def by_tool(entries: list[Entry]) -> list[Share]:
+    """A tool's definition, its calls and their results together."""
+    return _shares([(entry.tool, entry) for entry in entries if entry.tool])
+
+
+def _kind_name(entry: Entry) -> str:
+    block = entry.block
+    return f"{block.role} message" if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
+
+
+def _shares(named: list[tuple[str, Entry]]) -> list[Share]:
+    blocks: Counter[str] = Counter()
+    tokens: Counter[str] = Counter()
+    for name, entry in named:
+        if Flag.ABSENT not in entry.flags:
+            blocks[name] += 1
+            tokens[name] += entry.tokens
+    return [Share(name, blocks[name], count) for name, count in tokens.most_common()]

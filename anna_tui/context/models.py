@@ -1,0 +1,55 @@
+"""What a model's name says about its tokenizer, its images and its window."""
+
+import math
+import re
+
+from anna_tui.model.parts import Image
+
+_CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?")
+_GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d))?")
+_TYPICAL_IMAGE = Image(1024, 1024)
+DEFAULT_WINDOW = 200_000
+LARGE_WINDOW = 1_000_000
+
+
+def claude_version(model: str) -> tuple[int, int] | None:
+    return _version(_CLAUDE_VERSION, model)
+
+
+def gpt_version(model: str) -> tuple[int, int] | None:
+    return _version(_GPT_VERSION, model)
+
+
+def encoding_of(model: str) -> str:
+    """Models without a public tokenizer are counted with o200k, and calibrated."""
+    return "cl100k_base" if re.search(r"gpt-(3\.5|4(?![o.]))", model) else "o200k_base"
+
+
+def presumed_window(model: str) -> int:
+    """For a model that the price list does not have."""
+    return LARGE_WINDOW if (claude_version(model) or (0, 0)) >= (4, 6) else DEFAULT_WINDOW
+
+
+def image_tokens(image: Image, model: str) -> int:
+    sized = image if image.width and image.height else _TYPICAL_IMAGE
+    if version := claude_version(model):
+        longest, most = (2576, 4784) if version >= (4, 7) else (1568, 1568)
+        return _patches(sized, 28, longest, most)
+    if (gpt_version(model) or (0, 0)) >= (5, 2) or re.search(r"(4\.1|5|o4)-(mini|nano)", model):
+        return _patches(sized, 32, 512 if image.low_detail else 2048, 1536)
+    return 85 if image.low_detail else 85 + 170 * _tiles(sized)
+
+
+def _patches(image: Image, side: int, longest: int, most: int) -> int:
+    scale = min(1.0, longest / max(image.width, image.height))
+    return min(most, math.ceil(image.width * scale / side) * math.ceil(image.height * scale / side))
+
+
+def _tiles(image: Image) -> int:
+    scale = min(1.0, 2048 / max(image.width, image.height), 768 / min(image.width, image.height))
+    return math.ceil(image.width * scale / 512) * math.ceil(image.height * scale / 512)
+
+
+def _version(pattern: re.Pattern[str], model: str) -> tuple[int, int] | None:
+    found = pattern.search(model)
+    return (int(found[1]), int(found[2] or 0)) if found else None

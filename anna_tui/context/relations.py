@@ -1,0 +1,117 @@
+"""What later blocks say about earlier ones: references, re-reads, fixes and corrections."""
+
+import re
+from collections.abc import Sequence
+
+from anna_tui.model.blocks import Activity, Block, Traits
+from anna_tui.model.entries import Flag, Relations
+from anna_tui.model.parts import Kind, Role
+
+_PREAMBLE = (Kind.SYSTEM, Kind.TOOL_DEFINITION, Kind.UNSEEN)
+_CORRECTION_REACH = 30  # blocks
+_NOTHING = Relations()
+_INSTRUCTIONS = Relations(frozenset({Flag.INSTRUCTIONS}))
+_COMMAND_END = re.compile(r"[|;&]| \d?>")
+
+
+def calls_of(blocks: Sequence[Block]) -> list[Block]:
+    """For a tool result, its call if that is in the context. For any other block, itself."""
+    calls: dict[str | None, Block] = {}
+    found = []
+    for block in blocks:
+        if block.kind is Kind.TOOL_CALL:
+            calls[block.call_id] = block
+        found.append(calls.get(block.call_id, block) if block.kind is Kind.TOOL_RESULT else block)
+    return found
+
+
+def relate(blocks: Sequence[Block], calls: Sequence[Block], turns: Sequence[int]) -> list[Relations]:
+    """One pass from the newest block back, carrying what is known about everything after it."""
+    later, corrected = _Later(), _corrections(blocks, turns)
+    opening = next((i for i, block in enumerate(blocks) if block.role is Role.ASSISTANT), len(blocks))
+    found = [_NOTHING] * len(blocks)
+    for index in reversed(range(len(blocks))):
+        block, call, turn = blocks[index], calls[index], turns[index]
+        if block.kind in _PREAMBLE or (block.kind is Kind.REMINDER and index < opening):
+            found[index] = _INSTRUCTIONS
+            continue
+        flag, overtaken_at = later.verdict_on(block, call)
+        if index in corrected:
+            flag, overtaken_at = Flag.CORRECTED, corrected[index]
+        references, term = later.references_to(block, call)
+        if flag or references:
+            found[index] = Relations(frozenset({flag} if flag else ()), overtaken_at, references, term)
+        later.note(block, call, turn)
+    return found
+
+
+class _Later:
+    def __init__(self) -> None:
+        self._mentions: dict[str, int] = {}
+        self._reads: dict[tuple[str | None, str], int] = {}
+        self._edits: dict[str | None, int] = {}
+        self._jobs: set[tuple[str | None, ...]] = set()
+
+    def note(self, block: Block, call: Block, turn: int) -> None:
+        if block.kind is not Kind.TOOL_RESULT:
+            for term in block.traits.terms:
+                self._mentions[term] = self._mentions.get(term, 0) + 1
+            return
+        self._jobs.add(_job(call))
+        if call.traits.activity is Activity.READ and not block.traits.error:
+            self._reads[_extent(call.traits)] = turn
+        elif call.traits.activity is Activity.EDIT and not block.traits.error:
+            self._edits[call.traits.path] = turn
+
+    def verdict_on(self, block: Block, call: Block) -> tuple[Flag | None, int | None]:
+        subject = call.traits
+        if block.traits.error and subject.activity is not Activity.SEARCH:
+            # A later run of the same job settles it: as a success, or as the newer error.
+            job = _job(call)
+            settled = any(job[:length] in self._jobs for length in range(2, len(job) + 1))
+            return None if settled else Flag.ERROR, None
+        if block.kind is Kind.TOOL_RESULT and subject.activity is Activity.READ:
+            if (turn := self._reads.get(_extent(subject), self._reads.get((subject.path, "")))) is not None:
+                return Flag.SUPERSEDED, turn
+            if subject.path in self._edits:
+                return Flag.OUTDATED, self._edits[subject.path]
+        return None, None
+
+    def references_to(self, block: Block, call: Block) -> tuple[int, str | None]:
+        most, by = 0, None
+        for term in block.traits.terms if call is block else call.traits.terms + block.traits.terms:
+            if (count := self._mentions.get(term, 0)) > most:
+                most, by = count, term
+        return most, by
+
+
+def _extent(read: Traits) -> tuple[str | None, str]:
+    return read.path, read.label if read.partial else ""
+
+
+def _job(call: Block) -> tuple[str | None, ...]:
+    """What a retry would have in common with the call: its file, or its command without options."""
+    if call.traits.activity is not Activity.SHELL:
+        return call.traits.activity, call.traits.path or call.tool or call.id
+    words = _COMMAND_END.split(call.traits.label, maxsplit=1)[0].split()
+    return Activity.SHELL, *(word for word in words if word[0] != "-" and "=" not in word)
+
+
+def _corrections(blocks: Sequence[Block], turns: Sequence[int]) -> dict[int, int]:
+    """A correction points at the nearest statement or edit that shares its terms, else at the nearest."""
+    corrected = {}
+    for index, block in enumerate(blocks):
+        if block.traits.correction:
+            reach = range(index - 1, max(-1, index - _CORRECTION_REACH), -1)
+            candidates = [i for i in reach if _can_be_corrected(blocks[i], block)]
+            terms = set(block.traits.terms)
+            related = [i for i in candidates if terms.intersection(blocks[i].traits.terms)]
+            if candidates:
+                corrected[(related or candidates)[0]] = turns[index]
+    return corrected
+
+
+def _can_be_corrected(block: Block, correction: Block) -> bool:
+    if block.kind is Kind.MESSAGE:
+        return block.role is Role.ASSISTANT or correction.role is Role.USER
+    return block.traits.activity is Activity.EDIT

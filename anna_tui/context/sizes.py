@@ -1,0 +1,63 @@
+"""How large each block is: measured when it is stored, and reconciled with the provider's total."""
+
+import string
+from collections.abc import Callable, Sequence
+
+from anna_tui.context.calibration import Calibration
+from anna_tui.context.forecast import is_prompt
+from anna_tui.context.models import image_tokens
+from anna_tui.model.blocks import Block, Size
+from anna_tui.model.parts import Kind, Part
+
+_CAPITALS, _SYMBOLS = string.ascii_uppercase.encode(), string.punctuation.encode()
+
+
+def measure(part: Part, model: str, count: Callable[[str], int]) -> Size:
+    if part.kind is Kind.UNSEEN:
+        return Size()
+    data = part.text.encode()
+    return Size(
+        counted=count(part.text),
+        characters=len(data),
+        lines=data.count(b"\n"),
+        capitals=len(data) - len(data.translate(None, _CAPITALS)),
+        symbols=len(data) - len(data.translate(None, _SYMBOLS)),
+        fixed=sum(image_tokens(image, model) for image in part.images),
+    )
+
+
+def reconcile(blocks: Sequence[Block], calibration: Calibration, reported: int | None) -> list[int]:
+    """Tokens for each block of one request, adding up to `reported` if the provider gave a figure."""
+    estimates = _estimates(blocks, calibration)
+    if reported is None or not blocks:
+        return estimates
+    # What cannot be read takes the difference, so that it is not spread over the blocks that can.
+    unreadable = [i for i, b in enumerate(blocks) if b.traits.opaque and b.kind is not Kind.THINKING]
+    unseen = [index for index in unreadable if blocks[index].kind is Kind.UNSEEN]
+    missing = reported - sum(estimates)
+    if missing >= 0 and (takers := unseen or unreadable):
+        for index, share in zip(takers, _apportion(missing, [1] * len(takers)), strict=True):
+            estimates[index] += share
+        return estimates
+    return _apportion(reported, estimates)
+
+
+def _estimates(blocks: Sequence[Block], calibration: Calibration) -> list[int]:
+    sheds = calibration.weights["shed thinking"] > 0.8
+    last_prompt = max((i for i, block in enumerate(blocks) if is_prompt(block)), default=0) if sheds else 0
+    return [
+        0
+        if block.kind is Kind.UNSEEN or (block.kind is Kind.THINKING and index < last_prompt)
+        else calibration.estimate(block)
+        for index, block in enumerate(blocks)
+    ]
+
+
+def _apportion(total: int, weights: list[int]) -> list[int]:
+    """Rounds the running sum, so that the shares add up exactly."""
+    whole, so_far, given, shares = sum(weights) or 1, 0, 0, []
+    for weight in weights:
+        so_far += weight
+        shares.append(total * so_far // whole - given)
+        given += shares[-1]
+    return shares

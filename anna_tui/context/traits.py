@@ -1,0 +1,84 @@
+"""What one block's content says about it, without regard to the others."""
+
+import re
+from itertools import islice
+
+from anna_tui.context.calls import action_of
+from anna_tui.display import one_line
+from anna_tui.model.blocks import Traits
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.redact import PLACEHOLDER_START, redact
+
+_MOST_TERMS = 16
+_SCANNED = 4_000  # characters at each end: failures are announced first or summed up last
+
+_FAILURE = re.compile(
+    r"\n(?:Traceback \(most recent call last\)|FAILED |--- FAIL|FAIL\s|panic: |fatal: |npm ERR!"
+    r"|error(?:\[E\d+\]| TS\d+)?: |[A-Z]\w{0,40}Error: |(?:Exit code:?|Process exited with code) [1-9]"
+    r"|[= ]{0,80}(?:Tests:? +)?[1-9]\d{0,5} failed\b)"
+)
+_EXIT_CODE = re.compile(r'"exit_code": ?[1-9]')
+_DECLINED = ("The user doesn't want", "[Request interrupted")
+_CORRECTION = re.compile(
+    r"(?:^|[.!?\n]\s{0,3})(?:(?:no|oh|hm+|but|ok|okay)[, ]{1,2})?"
+    r"(?:actually\b|wait[,.!:—-]|wait (?:a|no|i|that)\b|no[,.!] |nope\b|scratch that|i was wrong|i meant\b"
+    r"|correction:|that(?:'s| is| was) (?:wrong|not (?:right|what))|on second thought)",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r" *\d+[\t→]")
+_TAG = re.compile(r"</?[a-z][\w -]{2,30}>")
+_WORD = re.compile(r"[A-Za-z_][\w-]*+(?:\.[a-z]{1,4}\b(?!\())?")
+_DISTINCTIVE = re.compile(r"[a-z][A-Z]|\w_\w|\w\w\.[a-z]+$")
+_DEFINED = re.compile(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
+
+
+def traits_of(part: Part, folder: str | None) -> Traits:
+    """`part.text` is already redacted. Arguments are not, so whatever comes from them is redacted here."""
+    text, redacted = part.text, PLACEHOLDER_START in part.text
+    if part.kind is Kind.TOOL_CALL:
+        action = action_of(part.tool, part.arguments, text, folder)
+        label, path = one_line(redact(action.label)), action.path and redact(action.path)
+        terms = _terms(f"{path or ''} {text}")
+        return Traits(label, action.activity, path, action.partial, redacted=redacted, terms=terms)
+    if part.kind is Kind.TOOL_RESULT:
+        return Traits(
+            one_line(text),
+            error=(part.failed and not text.startswith(_DECLINED)) or _shows_failure(text),
+            redacted=redacted,
+            numbered=bool(_NUMBERED.match(text)),
+            opaque=part.opaque,
+            terms=tuple(dict.fromkeys(found[1] for found in islice(_DEFINED.finditer(text), _MOST_TERMS))),
+        )
+    if part.kind is Kind.MESSAGE:
+        by_user = part.role is Role.USER
+        return Traits(
+            one_line(text),
+            error=by_user and _shows_failure(text),
+            # A model says "actually" all the time. Only as its opening does it take something back.
+            correction=bool(_CORRECTION.search(text, 0, 300) if by_user else _CORRECTION.match(text)),
+            redacted=redacted,
+            terms=_terms(text),
+        )
+    return Traits(_label(part), redacted=redacted, opaque=part.opaque)
+
+
+def _label(part: Part) -> str:
+    if part.kind is Kind.TOOL_DEFINITION:
+        return part.tool or "unnamed tool"
+    if part.images:
+        image = part.images[0]
+        return f"image, {image.width}x{image.height}" if image.width else "image"
+    return one_line(_TAG.sub(" ", part.text[:600])) or f"sealed {part.kind}"
+
+
+def _shows_failure(text: str) -> bool:
+    ends = "\n" + (text if len(text) < 2 * _SCANNED else f"{text[:_SCANNED]}\n{text[-_SCANNED:]}")
+    return bool(_FAILURE.search(ends) or _EXIT_CODE.search(text, 0, 400))
+
+
+def _terms(text: str) -> tuple[str, ...]:
+    # Each line of a call's text begins with an argument's name, which says nothing about its subject.
+    words = dict.fromkeys(_WORD.findall(re.sub(r'(?m)^\w+: |"\w+":|\\n|tools\.\w+', " ", text[:_SCANNED])))
+    return tuple(
+        islice((word for word in words if len(word) <= 60 and _DISTINCTIVE.search(word)), _MOST_TERMS)
+    )

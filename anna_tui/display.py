@@ -1,0 +1,32 @@
+"""Text and numbers as a person is shown them, in the interface and on the command line."""
+
+import re
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_AGES = ((86_400, "d"), (3_600, "h"), (60, "m"))
+
+
+def printable(text: str) -> str:
+    """Spells out whatever a terminal would obey: escapes, control codes and bidi overrides."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int = 120) -> str:
+    line = " ".join(text.lstrip()[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def tokens(count: float) -> str:
+    if count < 1_000:
+        return str(round(count))
+    if count < 999_950:
+        return f"{count / 1_000:.1f}".removesuffix(".0") + "k"
+    return f"{count / 1_000_000:.1f}".removesuffix(".0") + "M"
+
+
+def age(seconds: float) -> str:
+    return next((f"{int(seconds // unit)}{name} ago" for unit, name in _AGES if seconds >= unit), "just now")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""What anna needs from the machine that it runs on."""

@@ -1,0 +1,78 @@
+"""Blocks, as they are stored and as they are shown."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.parts import Kind, Role
+
+
+class Zone(StrEnum):
+    PRIMACY = "primacy"
+    MIDDLE = "middle"
+    RECENCY = "recency"
+
+
+class Activity(StrEnum):
+    """What a tool call does, whichever agent's tool it is."""
+
+    READ = "read"
+    EDIT = "edit"
+    SHELL = "shell"
+    SEARCH = "search"
+    OTHER = "other"
+
+
+class Traits(Struct, frozen=True, omit_defaults=True):
+    """What a block's own content says about it. Worked out once, when it is stored."""
+
+    label: str = ""
+    activity: Activity | None = None
+    path: str | None = None
+    partial: bool = False
+    """A read of only some of the file."""
+    error: bool = False
+    correction: bool = False
+    redacted: bool = False
+    numbered: bool = False
+    """Its lines carry line numbers."""
+    opaque: bool = False
+    terms: tuple[str, ...] = ()
+    """File names and identifiers, by which later blocks may refer to this one."""
+
+
+class Size(Struct, frozen=True, gc=False):
+    """What a token estimate is made from. A tokenizer that is not public differs most on these."""
+
+    counted: int = 0
+    """By tiktoken, before calibration."""
+    characters: int = 0
+    lines: int = 0
+    capitals: int = 0
+    symbols: int = 0
+    fixed: int = 0
+    """Already in the provider's tokens: images, and thinking that cannot be read."""
+
+
+class Block(Struct, frozen=True):
+    """One version of a block, without its text."""
+
+    id: str
+    session_id: str
+    number: int
+    key: str
+    kind: Kind
+    role: Role
+    call_id: str | None
+    tool: str | None
+    version: int
+    since: float
+    digest: str
+    size: Size
+    traits: Traits
+
+
+class Content(Struct, frozen=True):
+    text: str
+    shape: str
+    """The source's JSON, with references into `text` in place of long strings."""

@@ -1,0 +1,47 @@
+"""A block in its place in one context."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Block, Traits
+from anna_tui.model.pins import Position
+
+
+class Flag(StrEnum):
+    INSTRUCTIONS = "instructions"  # the system prompt, tools, and what the agent sends along with them
+    ERROR = "error"  # still unresolved
+    SUPERSEDED = "superseded"  # a file read that a later read repeats
+    OUTDATED = "outdated"  # a file read from before the file was edited
+    CORRECTED = "corrected"
+    REDACTED = "redacted"
+    ABSENT = "absent"  # pinned, and not itself in the request
+    STALE = "stale"
+    CROWDING = "crowding"  # among the stalest, with the budget nearly spent
+
+
+class Relations(Struct, frozen=True):
+    """What the rest of the context says about a block. Later blocks are named by their turn."""
+
+    flags: frozenset[Flag] = frozenset()
+    overtaken_at: int | None = None
+    """When it was read again, edited or corrected."""
+    references: int = 0
+    referred_as: str | None = None
+
+
+class Entry(Struct, frozen=True):
+    block: Block
+    turn: int
+    """When it entered the context."""
+    tokens: int
+    estimated: bool
+    """No figure from the provider covers it yet."""
+    subject: Traits
+    """For a tool result, the traits of its call. Otherwise its own."""
+    tool: str | None
+    relations: Relations
+    flags: frozenset[Flag]
+    boost: float
+    staleness: float
+    pin: Position | None = None

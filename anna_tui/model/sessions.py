@@ -1,0 +1,52 @@
+"""One conversation of one agent."""
+
+from msgspec import Struct
+
+from anna_tui.model.runs import Runs
+
+
+class SessionFacts(Struct, frozen=True):
+    """What a source can tell about a session. None means that it cannot tell."""
+
+    id: str
+    agent: str
+    provider: str
+    parent_id: str | None = None
+    model: str | None = None
+    folder: str | None = None
+    title: str | None = None
+    window: int | None = None
+
+
+class Session(Struct, frozen=True):
+    id: str
+    agent: str
+    provider: str
+    started: float
+    last_active: float
+    parent_id: str | None = None
+    model: str | None = None
+    folder: str | None = None
+    project: str | None = None
+    title: str | None = None
+    turns: int = 0
+    context_tokens: int = 0
+    window: int = 0
+    window_reported: bool = False
+    """The agent stated the window, so no table of models may replace it."""
+    budget: int | None = None
+    head: Runs = Runs()
+    """The latest known context: the last turn's, its reply, and whatever has followed."""
+    tokens_per_character: float | None = None
+    revision: int = 0
+    """Rises with every change to the session, its blocks or its directives."""
+    live: bool = False
+
+
+class Notice(Struct, frozen=True):
+    """Something that went wrong out of the user's sight."""
+
+    id: int
+    at: float
+    session_id: str | None
+    text: str

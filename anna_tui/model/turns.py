@@ -1,0 +1,75 @@
+"""Model calls: as a source reports them (`Step`), and as they are stored (`Turn`)."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.parts import Occurrence
+from anna_tui.model.runs import Runs
+from anna_tui.model.sessions import SessionFacts
+
+
+class Source(StrEnum):
+    WIRE = "wire"
+    TRANSCRIPT = "transcript"
+
+
+class Purpose(StrEnum):
+    """Why a request was made. Only a `TURN` advances its session."""
+
+    TURN = "turn"
+    COMPACTION = "compaction"
+    COUNT = "count"
+    SIDE = "side"
+    DISCARDED = "discarded"  # the agent sent the same request again, and kept the second answer
+
+
+class Usage(Struct, frozen=True):
+    prompt_tokens: int
+    """The whole context, cache reads and writes included."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int | None = None
+    """The share of the output that was thinking, if the provider says."""
+
+
+class Call(Struct, frozen=True):
+    message_id: str | None
+    """What the wire and a transcript both know the call by."""
+    model: str
+    usage: Usage | None
+    compacted: bool = False
+
+
+class Step(Struct, frozen=True):
+    """How a source's view of a context moved on.
+
+    The request is the first `keep` blocks of that source's previous view, then `sent`. Adding `reply`
+    gives the new view. A step without a `call` moves the view and makes no turn.
+    """
+
+    session: SessionFacts
+    at: float
+    keep: int
+    sent: tuple[Occurrence, ...]
+    reply: tuple[Occurrence, ...] = ()
+    call: Call | None = None
+
+
+class Turn(Struct, frozen=True):
+    number: int
+    message_id: str
+    at: float
+    source: Source
+    model: str
+    context: Runs
+    reply: Runs
+    usage: Usage | None
+    predicted_tokens: int | None
+    compacted: bool
+
+    @property
+    def after(self) -> Runs:
+        """The context once the reply has joined it."""
+        return self.context.plus(self.reply)

@@ -1,0 +1,31 @@
+"""Everything that a screen or a command shows about one context."""
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Zone
+from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.sessions import Session
+from anna_tui.model.turns import Turn
+
+
+class ContextView(Struct, frozen=True):
+    session: Session
+    turns: list[Turn]
+    turn: int | None
+    """The earlier turn whose request this is, or None for the context as it stands."""
+    entries: list[Entry]
+    """In request order, followed by the pins that are not in the request."""
+    zones: dict[Zone, list[Entry]]
+    zone_of: dict[str, Zone]
+    crowding: frozenset[str]
+    used: int
+    estimated: bool
+    budget: int
+    recent_turns: int
+
+    @property
+    def now(self) -> int:
+        return self.turn or len(self.turns)
+
+    def flags_of(self, entry: Entry) -> frozenset[Flag]:
+        return entry.flags | {Flag.CROWDING} if entry.block.id in self.crowding else entry.flags

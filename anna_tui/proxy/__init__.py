@@ -1,0 +1,1 @@
+"""The HTTP relay between an agent and its provider."""

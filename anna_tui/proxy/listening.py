@@ -1,0 +1,43 @@
+"""The proxy's own address and its upstream's, checked before anything slow is loaded."""
+
+import errno
+import socket
+from urllib.parse import urlsplit
+
+from anna_tui.errors import AnnaError
+
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+
+
+def bind(port: int) -> socket.socket:
+    """Port 0 takes any that is free. The socket does not accept connections yet."""
+    listener = socket.socket()
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind(("127.0.0.1", port))
+    except OSError as error:
+        listener.close()
+        cause = (
+            "is already in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        )
+        raise AnnaError(f"Port {port} {cause}. Choose another with --port.") from None
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+def check_upstream(upstream: str | None, listener: socket.socket) -> None:
+    """The URL is left out of the messages, since it can hold a password."""
+    if upstream is None:
+        return
+    try:
+        parts = urlsplit(upstream)
+        host, port = parts.hostname if parts.scheme in ("http", "https") else None, parts.port
+    except ValueError:
+        host = port = None
+    if not host:
+        raise AnnaError("The upstream must be a URL such as https://gateway.example.")
+    if host in LOOPBACK_NAMES and port == listener.getsockname()[1]:
+        raise AnnaError("The upstream is anna's own address. Give the provider's or your gateway's.")

@@ -1,0 +1,126 @@
+"""Turns the proxy's exchanges into steps, and records them."""
+
+import sys
+import uuid
+
+from msgspec.structs import replace
+
+from anna_tui.model.parts import Kind, Occurrence, Part, Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Purpose, Source, Step
+from anna_tui.service.exchanges import Answer, Exchange
+from anna_tui.service.recognising import Recogniser, is_opening
+from anna_tui.service.recording import Recorder
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.restating import summary_index
+from anna_tui.store import sessions, turns
+from anna_tui.wire.callers import purpose_of, session_in_body, working_folder
+from anna_tui.wire.compression import decompress
+from anna_tui.wire.endpoints import read_reply
+from anna_tui.wire.format import Reply
+from anna_tui.wire.keys import Numbering, trails
+from anna_tui.wire.parts import note_part, unseen_part
+from anna_tui.wire.request import Request, RequestReader
+
+_HELD_BY_PROVIDER = unseen_part("Held by the provider: history that this request names and does not send.")
+
+
+class Observer:
+    def __init__(self, workspace: Workspace, reader: RequestReader, recogniser: Recogniser) -> None:
+        self._workspace = workspace
+        self._database = workspace.database
+        self._reader = reader
+        self._recogniser = recogniser
+        self._recorder = Recorder(workspace, Source.WIRE)
+
+    async def observe(self, exchange: Exchange, answer: Answer | None) -> str | None:
+        """Without an answer, the request is still in flight. Returns the session that it belongs to, if it is its turn."""
+        request = exchange.parsed(self._reader)
+        purpose = purpose_of(request, exchange.caller, exchange.endpoint.purpose)
+        reply = _reply(exchange, answer) if answer and purpose is not Purpose.COUNT else None
+        await self._identify(exchange, request)
+        if purpose is not Purpose.TURN:
+            if reply:
+                call = Call(reply.message_id, request.model, reply.usage)
+                await turns.add_side_call(self._database, exchange.session_id, exchange.at, purpose, call)
+            return None
+        is_known = bool(exchange.session_id)
+        session_id = exchange.session_id = exchange.session_id or str(uuid.uuid4())
+        await self._recorder.record([_step(session_id, exchange, request, reply, is_known)])
+        if not exchange.caller.session_id and not session_in_body(request):
+            await self._leave_trails(session_id, request, answer, reply)
+        return session_id
+
+    async def _identify(self, exchange: Exchange, request: Request) -> None:
+        exchange.session_id = exchange.session_id or exchange.caller.session_id or session_in_body(request)
+        if not exchange.session_id and (known := await self._recogniser.recognise(self._database, request)):
+            exchange.session_id, exchange.summary = known.session_id, known.summary
+
+    async def _leave_trails(
+        self, session_id: str, request: Request, answer: Answer | None, reply: Reply | None
+    ) -> None:
+        if not answer and is_opening(request.parts):
+            return  # or another conversation that opens with the same words would be taken for a retry
+        now, asked = self._workspace.clock(), [*trails(request.parts)][-1:]
+        await sessions.add_trails(self._database, session_id, asked, now)
+        if reply:
+            answered = [*trails(reply.parts, *asked)][-1:]
+            names = filter(None, (*answered, reply.response_id or reply.message_id, request.held_by_server))
+            await sessions.add_trails(self._database, session_id, names, now + 1e-6)
+            self._recogniser.note_reply(session_id, request, reply.parts)
+
+
+def _reply(exchange: Exchange, answer: Answer) -> Reply | None:
+    """None for a call that was rejected or cut short."""
+    if not 200 <= answer.status < 300 or not answer.body:
+        return None
+    reply = read_reply(exchange.endpoint.format, decompress(answer.body, answer.encoding))
+    return reply if reply.complete else None
+
+
+def _step(session_id: str, exchange: Exchange, request: Request, reply: Reply | None, is_known: bool) -> Step:
+    caller, held = exchange.caller, request.held_by_server
+    parts = _as_the_model_saw(exchange, request)
+    if held and not is_known:
+        parts.insert(0, _HELD_BY_PROVIDER)
+    numbering = Numbering()
+
+    def keyed(part: Part) -> Occurrence:
+        occurrence = numbering.add(part)
+        if held and part.role is not Role.SYSTEM:  # repeats of it in the held history cannot be counted
+            return Occurrence(f"{occurrence.key}@{exchange.at}", part)
+        return occurrence
+
+    folder = working_folder(request.parts)
+    return Step(
+        SessionFacts(
+            session_id, caller.agent, request.format.provider, caller.parent_id, request.model, folder
+        ),
+        exchange.at,
+        keep=sys.maxsize if held else 0,
+        sent=tuple(map(keyed, parts)),
+        reply=tuple(map(keyed, reply.parts)) if reply else (),
+        call=Call(reply.message_id, request.model, reply.usage, caller.compacted) if reply else None,
+    )
+
+
+def _as_the_model_saw(exchange: Exchange, request: Request) -> list[Part]:
+    parts = list(request.parts)
+    summary = (
+        summary_index(parts, exchange.caller.compacted) if exchange.summary is None else exchange.summary
+    )
+    by_provider = (
+        summary is not None and parts[summary].kind is Kind.SUMMARY and parts[summary].role is Role.ASSISTANT
+    )
+    if summary is not None:
+        parts[summary] = replace(parts[summary], kind=Kind.SUMMARY)
+    ignored = range(request.starts[0], summary or 0) if by_provider else range(0)
+    notes: dict[int, list[Part]] = {}
+    for index, text in exchange.additions:
+        notes.setdefault(index, []).append(note_part(text))
+    return [
+        each
+        for index, part in enumerate(parts)
+        if index not in ignored
+        for each in (part, *notes.get(index, ()))
+    ]

@@ -1,0 +1,40 @@
+"""What a block says, in each of its versions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Block
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks
+from anna_tui.wire.shapes import raw_json
+
+
+class Reading(Struct, frozen=True):
+    block: Block
+    text: str
+    raw: Any
+
+
+async def find_blocks(workspace: Workspace, ids: Sequence[str]) -> list[Block]:
+    """Each in its latest version, once, in the order given."""
+    found = await blocks.by_ids(workspace.database, ids)
+    for block_id in ids:
+        if block_id not in found:
+            raise AnnaError(f"There is no block {block_id}. `anna blocks` lists a session's.")
+    return [found[block_id] for block_id in dict.fromkeys(ids)]
+
+
+async def versions_of(workspace: Workspace, block: Block) -> list[Block]:
+    return await blocks.versions(workspace.database, block.id)
+
+
+async def read_block(workspace: Workspace, block: Block) -> Reading:
+    content = await blocks.content(workspace.database, block)
+    return Reading(block, content.text, raw_json(content))
+
+
+async def blocks_containing(workspace: Workspace, session_id: str, text: str) -> set[str]:
+    return await blocks.ids_containing(workspace.database, session_id, text)

@@ -1,0 +1,167 @@
+"""Stores steps. Live traffic and transcripts both come through here."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.context.calibration import Calibration
+from anna_tui.context.models import encoding_of
+from anna_tui.machine import tokenizer
+from anna_tui.model.parts import Occurrence
+from anna_tui.model.runs import Runs
+from anna_tui.model.sessions import Session
+from anna_tui.model.turns import Call, Purpose, Source, Step, Turn
+from anna_tui.service.intake import Prepared, prepare, unused_ids
+from anna_tui.service.ledger import Ledger
+from anna_tui.service.summing_up import summed_up
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks, sessions, turns
+from anna_tui.wire.parts import unseen_part
+
+_LEDGERS_KEPT = 40
+_NOT_IN_TRANSCRIPT = Occurrence(
+    "unseen#1",
+    unseen_part(
+        "Not in transcript: tokens that the provider counted and the transcript does not show, such as the"
+        " system prompt and the tool definitions. Run the agent through anna to see them."
+    ),
+)
+
+_Preparations = dict[tuple[str, str], Prepared]
+
+
+class _Place(Struct, frozen=True):
+    """Where a source stands in a session."""
+
+    view: Runs = Runs()
+    message_id: str | None = None
+
+
+class Recorder:
+    """For one source of steps: a proxy, or one transcript file."""
+
+    def __init__(self, workspace: Workspace, source: Source) -> None:
+        self._workspace = workspace
+        self._database = workspace.database
+        self._source = source
+        self._places: dict[str, _Place] = {}
+        self._ledgers: dict[str, tuple[int | None, Ledger]] = {}
+
+    async def record(self, steps: Sequence[Step]) -> None:
+        by_session: dict[str, list[Step]] = {}
+        for step in steps:
+            by_session.setdefault(step.session.id, []).append(self._with_unseen(step))
+        for session_id, its_steps in by_session.items():
+            try:
+                await self._record(session_id, its_steps)
+            except BaseException:
+                self._ledgers.pop(session_id, None)  # it may hold what was rolled back
+                raise
+
+    def _with_unseen(self, step: Step) -> Step:
+        if self._source is Source.WIRE:
+            return step
+        if step.keep:
+            return replace(step, keep=step.keep + 1)
+        return replace(step, sent=(_NOT_IN_TRANSCRIPT, *step.sent))
+
+    async def _record(self, session_id: str, steps: list[Step]) -> None:
+        async with self._database.transaction(write=False):
+            _, ledger = await self._load(session_id)
+        prepared = await asyncio.to_thread(self._prepare, steps, ledger, {})
+        async with self._database.transaction():
+            session, current = await self._load(session_id)
+            if current is not ledger:  # another process wrote in between
+                ledger, prepared = current, self._prepare(steps, current, prepared)
+            head, place = await self._apply(steps, ledger, prepared, live=bool(session and session.live))
+            changes = ledger.take_changes()
+            session = summed_up(session, steps, ledger, head)
+            await sessions.save(self._database, session)
+            await blocks.add(self._database, changes.blocks)
+            await blocks.resize(self._database, changes.resized.values())
+            for turn in changes.discarded:
+                await turns.remove(self._database, session_id, turn.message_id)
+                call = Call(turn.message_id, turn.model, turn.usage)
+                await turns.add_side_call(self._database, session_id, turn.at, Purpose.DISCARDED, call)
+            await turns.save(self._database, session_id, changes.turns.values())
+        self._places[session_id], self._ledgers[session_id] = place, (session.revision, ledger)
+
+    async def _load(self, session_id: str) -> tuple[Session | None, Ledger]:
+        session = await sessions.get(self._database, session_id, self._workspace.clock())
+        revision = session.revision if session else None
+        cached = self._ledgers.pop(session_id, None)
+        if not cached or cached[0] != revision:
+            ledger = Ledger(
+                session_id,
+                await blocks.of_session(self._database, session_id),
+                await turns.of_session(self._database, session_id),
+                await turns.side_call_ids(self._database, session_id)
+                if self._source is Source.TRANSCRIPT
+                else set(),
+            )
+            cached = revision, ledger
+        self._ledgers[session_id] = cached
+        if len(self._ledgers) > _LEDGERS_KEPT:
+            del self._ledgers[next(iter(self._ledgers))]
+        return session, cached[1]
+
+    def _prepare(self, steps: list[Step], ledger: Ledger, prepared: _Preparations) -> _Preparations:
+        for step in steps:
+            model = (step.call.model if step.call else step.session.model) or (
+                ledger.last.model if ledger.last else ""
+            )
+            for occurrence in self._lacking(step, ledger):
+                if (name := (occurrence.key, occurrence.part.digest)) not in prepared:
+                    count = tokenizer.counter(encoding_of(model))
+                    prepared[name] = prepare(occurrence.part, model, step.session.folder, count)
+        return prepared
+
+    def _lacking(self, step: Step, ledger: Ledger) -> Iterator[Occurrence]:
+        return (each for each in (*step.sent, *step.reply) if ledger.lacks(each, self._source))
+
+    async def _apply(
+        self, steps: list[Step], ledger: Ledger, prepared: _Preparations, live: bool
+    ) -> tuple[Runs | None, _Place]:
+        """Returns the session's new head, if it has one, and where the source now stands."""
+        ids = await unused_ids(
+            self._database, ledger.session_id, {key for key, _ in prepared if not ledger.knows(key)}
+        )
+        models = {step.call.model for step in steps if step.call}
+        calibrations = {model: await turns.calibration(self._database, model) for model in models}
+        head, place = None, self._places.get(ledger.session_id, _Place())
+        for step in steps:
+            for occurrence in self._lacking(step, ledger):
+                ready = prepared[occurrence.key, occurrence.part.digest]
+                ledger.add_block(ids.pop(occurrence.key, None), occurrence, ready, step.at)
+            place = self._advance(step, ledger, place, calibrations)
+            if self._source is Source.WIRE or (not live and _is_ahead(step, ledger.last)):
+                head = place.view
+        for model, calibration in calibrations.items():
+            await turns.save_calibration(self._database, model, calibration)
+        return head, place
+
+    def _advance(
+        self, step: Step, ledger: Ledger, place: _Place, calibrations: dict[str, Calibration]
+    ) -> _Place:
+        if self._source is Source.WIRE and ledger.last:  # any number of proxies may serve one session
+            place = _Place(ledger.last.after, ledger.last.message_id)
+        kept = place.view.first(step.keep)
+        # A request that continues a server's history sends its tools again, and they are there already.
+        context = kept.plus(Runs().plus(ledger.numbers(step.sent)).without(kept))
+        reply = Runs().plus(ledger.numbers(step.reply))
+        if not (call := step.call):
+            return _Place(context, place.message_id)
+        message_id = ledger.message_id(call, context)
+        seen = Turn(
+            0, message_id, step.at, self._source, call.model, context, reply, call.usage, None, call.compacted
+        )
+        before = ledger.turns.get(place.message_id or "")
+        turn, calibrations[call.model] = ledger.add_turn(seen, before, calibrations[call.model])
+        return _Place(seen.after, turn.message_id if turn else None)
+
+
+def _is_ahead(step: Step, last: Turn | None) -> bool:
+    """Whether a transcript's step tells of a later context than anything on record."""
+    return not last or (last.source is Source.TRANSCRIPT and step.at >= last.at)

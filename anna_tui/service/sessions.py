@@ -1,0 +1,101 @@
+"""Finding sessions, and setting their budgets."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from anna_tui.errors import AnnaError
+from anna_tui.machine.projects import project_of
+from anna_tui.model.sessions import Session
+from anna_tui.model.turns import Turn
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import sessions, turns
+
+_NONE_YET = (
+    "There are no sessions yet. Start one with `anna run claude`, or bring some in with `anna import`."
+)
+
+
+def current_project() -> str:
+    return project_of(str(Path.cwd()))
+
+
+async def all_sessions(workspace: Workspace) -> list[Session]:
+    """Newest first. A sub-agent whose parent was never seen stands on its own."""
+    found = await sessions.newest_first(workspace.database, workspace.clock())
+    ids = {session.id for session in found}
+    return [_configured(workspace, s if s.parent_id in ids else replace(s, parent_id=None)) for s in found]
+
+
+async def get_session(workspace: Workspace, session_id: str) -> Session:
+    if not (session := await sessions.get(workspace.database, session_id, workspace.clock())):
+        raise AnnaError(f"There is no session {session_id}. `anna sessions` lists them.")
+    return _configured(workspace, session)
+
+
+async def find_session(workspace: Workspace, name: str | None) -> Session:
+    """By its id or a unique prefix of it. Without a name, the current project's latest."""
+    if name:
+        ids = await sessions.ids_starting(workspace.database, name, limit=3)
+        if len(ids) > 1 and ids[0] != name:
+            raise AnnaError(
+                f"Several sessions start with {name}, such as {ids[0]} and {ids[1]}. Type more of the id."
+            )
+        return await get_session(workspace, ids[0] if ids else name)
+    if latest := await sessions.latest_id(workspace.database, current_project()):
+        return await get_session(workspace, latest)
+    if await sessions.latest_id(workspace.database, None):
+        raise AnnaError(f"No session belongs to {current_project()}. Name one: `anna sessions` lists them.")
+    raise AnnaError(_NONE_YET)
+
+
+async def session_to_show(workspace: Workspace, project: str) -> str | None:
+    """What the interface opens on: the project's latest session, else the latest of all."""
+    return await sessions.latest_id(workspace.database, project) or await sessions.latest_id(
+        workspace.database, None
+    )
+
+
+async def turns_of(workspace: Workspace, session: Session) -> list[Turn]:
+    return await turns.of_session(workspace.database, session.id)
+
+
+async def set_budget(workspace: Workspace, session: Session, budget: int | None) -> None:
+    """None goes back to the configured budget, or else the window."""
+    await sessions.set_budget(workspace.database, session.id, budget)
+
+
+def budget_of(workspace: Workspace, session: Session) -> int:
+    return session.budget or min(workspace.config.budget or session.window, session.window)
+
+
+def parse_budget(text: str) -> int | None:
+    """`150000`, `150k`, `1M`, or `default`."""
+    spelled = text.strip().lower().replace("_", "")
+    if spelled == "default":
+        return None
+    try:
+        budget = int(float(spelled.rstrip("km")) * {"k": 1e3, "m": 1e6}.get(spelled[-1:], 1))
+    except (ValueError, OverflowError):
+        budget = 0
+    if not 0 < budget <= 10**9:
+        raise AnnaError(f"{text!r} is not a budget. Give a number of tokens, such as 150k, or `default`.")
+    return budget
+
+
+def picker_order(found: list[Session], project: str) -> list[tuple[Session, int]]:
+    """Live sessions, then the project's, then the rest, with sub-agents under their parents and their depth."""
+    children: dict[str | None, list[Session]] = {}
+    for session in sorted(found, key=lambda s: (not s.live, s.project != project, -s.last_active)):
+        children.setdefault(session.parent_id, []).append(session)
+    ordered, waiting = [], [(session, 0) for session in reversed(children.get(None, []))]
+    while waiting:
+        session, depth = waiting.pop()
+        ordered.append((session, depth))
+        waiting += [(child, depth + 1) for child in reversed(children.get(session.id, []))]
+    return ordered
+
+
+def _configured(workspace: Workspace, session: Session) -> Session:
+    settings = workspace.config.models.get(session.model or "")
+    return replace(session, window=settings.window) if settings and settings.window else session

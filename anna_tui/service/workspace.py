@@ -1,0 +1,47 @@
+"""What every use of anna starts from: the store, the user's settings and a clock."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from anna_tui import paths
+from anna_tui.config import Config, load_config
+from anna_tui.store.database import Database, connect
+from anna_tui.store.schema import migrate
+
+
+class Workspace(Struct, frozen=True):
+    database: Database
+    config: Config
+    clock: Callable[[], float] = time.time
+    is_new: bool = False
+    """The store was made just now, so the user has yet to be told about it."""
+
+
+@asynccontextmanager
+async def open_workspace(
+    store: Path | None = None,
+    config: Config | None = None,
+    clock: Callable[[], float] = time.time,
+    patience: float = 20.0,
+) -> AsyncIterator[Workspace]:
+    """The user's own, unless others are given. `patience` is the seconds to wait for another's lock."""
+    config = config or load_config(paths.config_file())
+    async with connect(store or paths.store_file(), patience) as database:
+        yield Workspace(database, config, clock, await migrate(database))
+
+
+def storage_statement(workspace: Workspace) -> str:
+    return (
+        f"anna keeps your agents' conversations (prompts, replies, tool output) in {workspace.database.path},"
+        " readable by you alone. Known secret shapes are redacted, credentials are never stored, and anna"
+        " sends none of it anywhere."
+    )
+
+
+async def change_marker(workspace: Workspace) -> tuple[int, int]:
+    """Cheap enough to poll. It differs whenever any process has changed the store."""
+    return await workspace.database.change_marker()

@@ -1,0 +1,1 @@
+"""What the user's directives do to a request, computed without I/O."""

@@ -1,0 +1,125 @@
+"""Decides which pins a request must restate, and where.
+
+Text is only ever added where nothing has been sent yet: at the end of a request, or after a summary
+that is new. From then on it is added again to every request with the same history. So neither pinning
+nor unpinning changes a prefix to which the provider has bound its cache and the model's thinking.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Zone
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.pins import Insertion, Pin
+from anna_tui.wire.keys import in_conversation
+from anna_tui.wire.request import Request
+
+_SHORTEST_QUOTE = 20  # characters; anything shorter turns up in other text by chance
+_INTRODUCTION = "The user pinned the following, to keep it in view. It is repeated word for word."
+
+Addition = tuple[int, str]
+"""A text, and the index of the part that it follows."""
+
+
+class PinnedText(Struct, frozen=True):
+    pin: Pin
+    text: str
+    digest: str
+    origin: str
+    """Who said it, so that a tool's output is not taken for the user's words."""
+    typed: bool
+    """The user wrote it for the pin, so no request has held it before."""
+
+
+def replay(insertions: Sequence[Insertion], trails: dict[str, int]) -> list[tuple[int, Insertion]]:
+    """The insertions that belong in a request with these trails, each with its place."""
+    return [(trails[each.trail], each) for each in insertions if not each.retired and each.trail in trails]
+
+
+def restate(
+    request: Request,
+    trails: dict[str, int],
+    pins: Sequence[PinnedText],
+    insertions: Sequence[Insertion],
+    *,
+    new_summary: int | None,
+    repeat_after_characters: float,
+) -> list[Insertion]:
+    """The insertions to add. There are none while the request's end cannot take text.
+
+    `new_summary` is the index of a summary on which no turn has been made yet.
+    """
+    parts = request.parts
+    if not pins or not trails:
+        return []
+    end = next(reversed(trails.values()))
+    present = replay(insertions, trails)
+    sent = {directive for insertion in insertions for directive in insertion.directive_ids}
+    due: dict[Zone, list[PinnedText]] = {Zone.PRIMACY: [], Zone.RECENCY: []}
+    for pinned in pins:
+        zone = pinned.pin.position.zone
+        owed = (pinned.typed or zone is Zone.RECENCY) and pinned.pin.directive_id not in sent
+        reach = repeat_after_characters if zone is Zone.RECENCY else None
+        if owed or not _is_held(pinned, parts, present, reach):
+            due[zone].append(pinned)
+    if (
+        not any(due.values())
+        or parts[end].role is not Role.USER
+        or not request.format.accepts_text(request.ending())
+    ):
+        return []
+    after_summary = new_summary if new_summary is not None and parts[new_summary].role is Role.USER else end
+    places = {Zone.PRIMACY: after_summary, Zone.RECENCY: end}
+    trail_at = {index: trail for trail, index in trails.items()}
+    return [
+        Insertion(trail_at[places[zone]], framed(group), tuple(each.pin.directive_id for each in group))
+        for zone, group in due.items()
+        if group
+    ]
+
+
+def summary_index(parts: Sequence[Part], compacted: bool) -> int | None:
+    """The newest summary. If the agent says that it compacted, its opening message is one, however worded."""
+    marked = next((i for i in reversed(range(len(parts))) if parts[i].kind is Kind.SUMMARY), None)
+    if marked is not None or not compacted:
+        return marked
+    opening = (i for i, part in enumerate(parts) if in_conversation(part) and part.kind is not Kind.REMINDER)
+    first = next(opening, None)
+    return first if first is not None and parts[first].kind is Kind.MESSAGE else None
+
+
+def framed(group: Sequence[PinnedText]) -> str:
+    """One delimited block. Its tag grows until no pinned text can close it."""
+    tag = "pinned"
+    while any(f"</{tag}" in each.text for each in group):
+        tag += "_"
+    pins = (f'<{tag}-item from="{each.origin}">\n{each.text}\n</{tag}-item>' for each in group)
+    return "\n".join([f"<{tag}>", _INTRODUCTION, *pins, f"</{tag}>"])
+
+
+def _is_held(
+    pinned: PinnedText, parts: Sequence[Part], present: Sequence[tuple[int, Insertion]], reach: float | None
+) -> bool:
+    """Whether the request has the pin's text, at most `reach` characters from its end."""
+    visible = parts[(start := _start_of_view(parts, reach)) :]
+    if any(pinned.pin.directive_id in each.directive_ids for index, each in present if index >= start):
+        return True
+    always_read = [part for part in parts if part.role is Role.SYSTEM] if reach is None and start else []
+    if any(part.digest == pinned.digest for part in (*always_read, *visible)):
+        return True
+    quote = pinned.text.strip()
+    texts = [each.text for index, each in present if index >= start]
+    texts += [part.text for part in visible if part.kind is not Kind.THINKING]
+    return len(quote) >= _SHORTEST_QUOTE and any(quote in text for text in texts)
+
+
+def _start_of_view(parts: Sequence[Part], reach: float | None) -> int:
+    passed = 0
+    for index in reversed(range(len(parts))):
+        part = parts[index]
+        passed += len(part.text)
+        # The provider ignores whatever comes before a summary in the model's own turn.
+        if (part.kind is Kind.SUMMARY and part.role is Role.ASSISTANT) or (reach and passed >= reach):
+            return index
+    return 0

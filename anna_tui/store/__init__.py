@@ -1,0 +1,1 @@
+"""All of anna's SQL."""

@@ -1,0 +1,112 @@
+"""Blocks, their versions, and each distinct text once."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+import xxhash
+
+from anna_tui.model.blocks import Block, Content, Size, Traits
+from anna_tui.model.parts import Kind, Role
+from anna_tui.store.database import Database, Row, as_list
+
+_SELECT = """
+    SELECT id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits
+    FROM blocks JOIN versions ON block_id = id"""
+_SIZE, _TRAITS = msgspec.json.Decoder(Size), msgspec.json.Decoder(Traits)
+_KINDS, _ROLES = {kind.value: kind for kind in Kind}, {role.value: role for role in Role}
+
+
+def _block(row: Row) -> Block:
+    id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits = row
+    return Block(
+        id, session_id, number, key, _KINDS[kind], _ROLES[role], call_id, tool,
+        version, since, digest, _SIZE.decode(size), _TRAITS.decode(traits),
+    )  # fmt: skip
+
+
+def _json(record: Size | Traits) -> str:
+    return msgspec.json.encode(record).decode()
+
+
+async def of_session(database: Database, session_id: str, as_of: float | None = None) -> dict[int, Block]:
+    """By number, each in its latest version, or in the one that it had at a time."""
+    rows = await database.rows(
+        f"{_SELECT} WHERE session_id = ?1 AND (?2 IS NULL OR version = 1 OR since <= ?2) ORDER BY number, version",
+        session_id,
+        as_of,
+    )
+    return {block.number: block for block in map(_block, rows)}
+
+
+async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Block]:
+    sql = f"{_SELECT} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY version"
+    return {block.id: block for block in map(_block, await database.rows(sql, as_list(ids)))}
+
+
+async def versions(database: Database, block_id: str) -> list[Block]:
+    """Oldest first. There are none if the block is unknown."""
+    return list(map(_block, await database.rows(f"{_SELECT} WHERE id = ? ORDER BY version", block_id)))
+
+
+async def call_for(database: Database, result: Block) -> Block | None:
+    sql = f"{_SELECT} WHERE session_id = ? AND call_id = ? AND kind = ? ORDER BY number > ?, number DESC LIMIT 1"
+    rows = await database.rows(sql, result.session_id, result.call_id, Kind.TOOL_CALL, result.number)
+    return _block(rows[0]) if rows else None
+
+
+async def content(database: Database, block: Block) -> Content:
+    [row] = await database.rows(
+        "SELECT text, shape FROM versions JOIN contents ON id = content_id WHERE block_id = ? AND version = ?",
+        block.id,
+        block.version,
+    )
+    return Content(*row)
+
+
+async def ids_containing(database: Database, session_id: str, text: str) -> set[str]:
+    """Ignores the case of ASCII letters."""
+    rows = await database.rows(
+        "SELECT blocks.id FROM blocks JOIN versions ON block_id = blocks.id"
+        " JOIN contents ON contents.id = content_id WHERE session_id = ? AND instr(lower(text), lower(?))",
+        session_id,
+        text,
+    )
+    return {row[0] for row in rows}
+
+
+async def taken_ids(database: Database, ids: Iterable[str]) -> set[str]:
+    rows = await database.rows(
+        "SELECT id FROM blocks WHERE id IN (SELECT value FROM json_each(?))", as_list(ids)
+    )
+    return {row[0] for row in rows}
+
+
+async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> None:
+    """New blocks, and new versions of known ones."""
+    hashes = [xxhash.xxh3_128_digest(content.text.encode()) for _, content in added]
+    await database.run_many(
+        "INSERT INTO contents (hash, text) VALUES (?, ?) ON CONFLICT DO NOTHING",
+        ((hash, content.text) for hash, (_, content) in zip(hashes, added, strict=True)),
+    )
+    await database.run_many(
+        "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            (b.session_id, b.number, b.id, b.key, b.kind, b.role, b.call_id, b.tool)
+            for b, _ in added
+            if b.version == 1
+        ),
+    )
+    await database.run_many(
+        "INSERT INTO versions VALUES (?, ?, ?, ?, (SELECT id FROM contents WHERE hash = ?), ?, ?, ?)",
+        (
+            (b.id, b.version, b.since, b.digest, hash, _json(b.size), _json(b.traits), content.shape)
+            for hash, (b, content) in zip(hashes, added, strict=True)
+        ),
+    )
+
+
+async def resize(database: Database, blocks: Iterable[Block]) -> None:
+    await database.run_many(
+        "UPDATE versions SET size = ? WHERE block_id = ? AND version = ?",
+        ((_json(block.size), block.id, block.version) for block in blocks),
+    )

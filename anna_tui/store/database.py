@@ -1,0 +1,117 @@
+"""One connection to the store, and its transactions."""
+
+import asyncio
+import json
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+
+from anna_tui.errors import AnnaError
+
+Row = Sequence[Any]
+_WAL_ATTEMPTS = 50
+
+
+class StoreError(AnnaError):
+    """The store is locked, full, read-only or damaged."""
+
+
+class Database:
+    def __init__(self, connection: aiosqlite.Connection, path: Path) -> None:
+        self.path = path
+        self._connection = connection
+        self._lock = asyncio.Lock()
+        self._owner: asyncio.Task[Any] | None = None
+
+    async def rows(self, sql: str, *parameters: object) -> list[Row]:
+        async with self._turn():
+            return list(await self._connection.execute_fetchall(sql, parameters))
+
+    async def value(self, sql: str, *parameters: object) -> Any:
+        rows = await self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    async def run(self, sql: str, *parameters: object) -> None:
+        await self.rows(sql, *parameters)
+
+    async def run_many(self, sql: str, rows: Iterable[Row]) -> None:
+        if batch := list(rows):
+            async with self._turn():
+                await self._connection.executemany(sql, batch)
+
+    @asynccontextmanager
+    async def transaction(self, *, write: bool = True) -> AsyncIterator[None]:
+        """A writer takes the lock at once, so that what it reads first still holds when it commits."""
+        async with self._turn():
+            self._owner = asyncio.current_task()
+            try:
+                await self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield
+                await self._connection.commit()
+            except BaseException:
+                await asyncio.shield(self._connection.rollback())
+                raise
+            finally:
+                self._owner = None
+
+    async def change_marker(self) -> tuple[int, int]:
+        """Differs whenever this or any other process has written."""
+        return await self.value("PRAGMA data_version"), self._connection.total_changes
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """Keeps other tasks' statements out of a transaction that is open on the shared connection."""
+        with _reported(self.path):
+            if self._owner is asyncio.current_task():
+                yield
+            else:
+                async with self._lock:
+                    yield
+
+
+@asynccontextmanager
+async def connect(path: Path, busy_seconds: float) -> AsyncIterator[Database]:
+    with _reported(path):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():  # SQLite gives its journal files the same permissions
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        connection = await aiosqlite.connect(path, isolation_level=None, timeout=busy_seconds)
+    try:
+        database = Database(connection, path)
+        await database.run("PRAGMA foreign_keys = ON")
+        await database.run("PRAGMA synchronous = NORMAL")
+        yield database
+    finally:
+        await connection.close()
+
+
+async def use_write_ahead_log(database: Database) -> None:
+    """The switch does not wait for a lock, so two first runs at once have to retry it."""
+    for attempts_left in reversed(range(_WAL_ATTEMPTS)):
+        try:
+            return await database.run("PRAGMA journal_mode = WAL")
+        except StoreError as error:
+            if not attempts_left or "locked" not in str(error):
+                raise
+            await asyncio.sleep(0.05)
+    return None
+
+
+def as_list(values: Iterable[object]) -> str:
+    """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
+    return json.dumps(list(values))
+
+
+@contextmanager
+def _reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # anna's own mistakes, not the state of the file
+    except (sqlite3.DatabaseError, PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise StoreError(f"Cannot use the store {path}: {error}. Set ANNA_HOME to use another.") from error

@@ -1,0 +1,34 @@
+"""Claims that lapse unless their holder renews them, so that a killed process leaves none behind."""
+
+from collections.abc import Iterable
+
+from anna_tui.store.database import Database
+
+LIFETIME_SECONDS = 15.0
+HEARTBEAT_SECONDS = 5.0
+
+
+async def claim(database: Database, name: str, holder: str, now: float) -> bool:
+    """Takes or renews a lease that has one owner at a time."""
+    await database.run(
+        "INSERT INTO leases VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET holder = ?2, expires = ?3"
+        " WHERE holder = ?2 OR expires <= ?4",
+        *(name, holder, now + LIFETIME_SECONDS, now),
+    )
+    return bool(await database.value("SELECT holder = ? FROM leases WHERE name = ?", holder, name))
+
+
+async def mark_live(database: Database, session_ids: Iterable[str], holder: str, now: float) -> None:
+    expires = now + LIFETIME_SECONDS
+    await database.run_many(
+        "REPLACE INTO leases VALUES ('session:' || ?, ?, ?)", ((s, holder, expires) for s in session_ids)
+    )
+
+
+async def live_sessions(database: Database, now: float) -> set[str]:
+    rows = await database.rows("SELECT name FROM leases WHERE name LIKE 'session:%' AND expires > ?", now)
+    return {row[0].removeprefix("session:") for row in rows}
+
+
+async def release(database: Database, holder: str, now: float) -> None:
+    await database.run("DELETE FROM leases WHERE holder = ? OR expires <= ?", holder, now)

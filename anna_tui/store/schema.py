@@ -1,0 +1,43 @@
+"""Brings a store up to date with the numbered files in `migrations/`."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from anna_tui.store.database import Database, StoreError, use_write_ahead_log
+
+MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9][0-9][0-9]_*.sql"))
+
+
+async def migrate(database: Database) -> bool:
+    """Returns whether the store was new."""
+    if await _version(database) == len(MIGRATIONS):
+        return False
+    await use_write_ahead_log(database)
+    async with database.transaction():
+        version = await _version(database)  # another process may have been quicker
+        for migration in MIGRATIONS[version:]:
+            for statement in _statements(migration.read_text(encoding="utf-8")):
+                await database.run(statement)
+        await database.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    return version == 0
+
+
+async def _version(database: Database) -> int:
+    version: int = await database.value("PRAGMA user_version")
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"The store {database.path} is from a newer anna (format {version}; this one reads up to"
+            f" {len(MIGRATIONS)}). Upgrade anna."
+        )
+    return version
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit, and a migration has to be all or nothing."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

@@ -1,0 +1,82 @@
+"""Sessions, and the trails by which those without an id of their own are recognised."""
+
+from collections.abc import Iterable
+
+from anna_tui.model.runs import Runs
+from anna_tui.model.sessions import Session
+from anna_tui.store.database import Database, Row, as_list
+
+_RECORDED = (
+    "id, agent, provider, started, last_active, parent_id, model, folder, project, title, turns,"
+    " context_tokens, window, window_reported, head, tokens_per_character, revision"
+)
+_NAMES = _RECORDED.split(", ")
+_SELECT = f"""
+    SELECT {_RECORDED}, budget,
+        EXISTS (SELECT 1 FROM leases WHERE name = 'session:' || sessions.id AND expires > ?)
+    FROM sessions"""
+
+
+def _session(row: Row) -> Session:
+    fields = dict(zip([*_NAMES, "budget", "live"], row, strict=True))
+    fields["head"] = Runs.parse(fields["head"])
+    return Session(**fields | {name: bool(fields[name]) for name in ("live", "window_reported")})
+
+
+async def get(database: Database, session_id: str, now: float) -> Session | None:
+    rows = await database.rows(f"{_SELECT} WHERE id = ?", now, session_id)
+    return _session(rows[0]) if rows else None
+
+
+async def newest_first(database: Database, now: float) -> list[Session]:
+    return list(map(_session, await database.rows(f"{_SELECT} ORDER BY last_active DESC", now)))
+
+
+async def latest_id(database: Database, project: str | None) -> str | None:
+    """Of a session that is not a sub-agent's, if there is one. Without a project, of any project."""
+    latest: str | None = await database.value(
+        "SELECT id FROM sessions WHERE ?1 IS NULL OR project = ?1"
+        " ORDER BY parent_id IS NULL DESC, last_active DESC LIMIT 1",
+        project,
+    )
+    return latest
+
+
+async def ids_starting(database: Database, prefix: str, limit: int) -> list[str]:
+    sql = "SELECT id FROM sessions WHERE substr(id, 1, length(?1)) = ?1 ORDER BY length(id) LIMIT ?2"
+    return [row[0] for row in await database.rows(sql, prefix, limit)]
+
+
+async def save(database: Database, session: Session) -> None:
+    """Leaves the budget alone: that is the user's to set."""
+    values = [str(session.head) if name == "head" else getattr(session, name) for name in _NAMES]
+    updates = ", ".join(f"{name} = excluded.{name}" for name in _NAMES[1:])
+    await database.run(
+        f"INSERT INTO sessions ({_RECORDED}) VALUES ({', '.join('?' * len(values))})"
+        f" ON CONFLICT (id) DO UPDATE SET {updates}",
+        *values,
+    )
+
+
+async def set_budget(database: Database, session_id: str, budget: int | None) -> None:
+    await database.run(
+        "UPDATE sessions SET budget = ?, revision = revision + 1 WHERE id = ?", budget, session_id
+    )
+
+
+async def touch(database: Database, session_id: str) -> None:
+    await database.run("UPDATE sessions SET revision = revision + 1 WHERE id = ?", session_id)
+
+
+async def add_trails(database: Database, session_id: str, trails: Iterable[str], at: float) -> None:
+    await database.run_many("REPLACE INTO trails VALUES (?, ?, ?)", ((t, session_id, at) for t in trails))
+
+
+async def on_trails(database: Database, trails: Iterable[str]) -> list[tuple[str, str, bool]]:
+    """Each known trail, a session that was there, and whether it still is. The most recent come last."""
+    rows = await database.rows(
+        "SELECT trail, session_id, at = (SELECT max(at) FROM trails WHERE session_id = found.session_id)"
+        " FROM trails AS found WHERE trail IN (SELECT value FROM json_each(?)) ORDER BY at",
+        as_list(trails),
+    )
+    return [(trail, session_id, bool(at_tip)) for trail, session_id, at_tip in rows]

@@ -1,0 +1,74 @@
+"""Turns, the calls that were not turns, and what their usage taught about each model's tokens."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import astuple
+
+from anna_tui.context.calibration import Calibration, calibration_for
+from anna_tui.model.runs import Runs
+from anna_tui.model.turns import Call, Purpose, Source, Turn, Usage
+from anna_tui.store.database import Database, Row
+
+_USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
+_TURN = f"number, message_id, at, source, model, context, reply, predicted_tokens, compacted, {_USAGE}"
+
+
+def _turn(row: Row) -> Turn:
+    number, message_id, at, source, model, context, reply, predicted, compacted, *counts = row
+    usage = None if counts[0] is None else Usage(*counts)
+    runs = Runs.parse(context), Runs.parse(reply)
+    return Turn(number, message_id, at, Source(source), model, *runs, usage, predicted, bool(compacted))
+
+
+def _counts(usage: Usage | None) -> tuple[int | None, ...]:
+    return astuple(usage) if usage else (None,) * 5
+
+
+async def of_session(database: Database, session_id: str) -> list[Turn]:
+    rows = await database.rows(f"SELECT {_TURN} FROM turns WHERE session_id = ? ORDER BY number", session_id)
+    return list(map(_turn, rows))
+
+
+async def save(database: Database, session_id: str, turns: Iterable[Turn]) -> None:
+    await database.run_many(
+        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({', '.join('?' * 15)})",
+        (
+            (
+                *(session_id, turn.number, turn.message_id, turn.at, turn.source, turn.model),
+                *(str(turn.context), str(turn.reply), turn.predicted_tokens, turn.compacted),
+                *_counts(turn.usage),
+            )
+            for turn in turns
+        ),
+    )
+
+
+async def remove(database: Database, session_id: str, message_id: str) -> None:
+    await database.run("DELETE FROM turns WHERE session_id = ? AND message_id = ?", session_id, message_id)
+
+
+async def add_side_call(
+    database: Database, session_id: str | None, at: float, purpose: Purpose, call: Call
+) -> None:
+    await database.run(
+        f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, {_USAGE})"
+        f" VALUES ({', '.join('?' * 10)})",
+        *(session_id, call.message_id, at, purpose, call.model, *_counts(call.usage)),
+    )
+
+
+async def side_call_ids(database: Database, session_id: str) -> set[str]:
+    rows = await database.rows("SELECT message_id FROM side_calls WHERE session_id = ?", session_id)
+    return {row[0] for row in rows if row[0]}
+
+
+async def calibration(database: Database, model: str) -> Calibration:
+    state = await database.value("SELECT state FROM calibrations WHERE model = ?", model)
+    return calibration_for(model, msgspec.json.decode(state, type=Calibration) if state else None)
+
+
+async def save_calibration(database: Database, model: str, learned: Calibration) -> None:
+    await database.run(
+        "REPLACE INTO calibrations VALUES (?, ?)", model, msgspec.json.encode(learned).decode()
+    )

@@ -1,0 +1,1 @@
+"""Readers for the files that agents keep. They are never written to."""

@@ -1,0 +1,169 @@
+"""Claude Code's transcripts: `projects/<folder>/<session>.jsonl`, and its sub-agents' files beside it."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Step
+from anna_tui.transcripts.claude_attachments import attachment_parts
+from anna_tui.transcripts.thread import Thread
+from anna_tui.wire import anthropic
+from anna_tui.wire.callers import CLAUDE_CODE, subagent_id
+from anna_tui.wire.jsonio import Json, as_name, as_object, as_text
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TITLE_FIELDS = {"ai-title": "aiTitle", "custom-title": "customTitle"}
+_BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "snapshot"}
+
+
+def recognises(record: Json) -> bool:
+    shape = as_text(record.get("type"))
+    is_message = shape in ("user", "assistant") and "message" in record
+    return is_message or (bool(shape) and _BOOKKEEPING.get(shape, "sessionId") in record)
+
+
+class Reader:
+    """Sorts records into the main conversation and those of its sub-agents."""
+
+    def __init__(self, path: Path, modified: float) -> None:
+        # A resumed session's file can begin with records that still bear the old session's id.
+        self._session_id = path.stem if _UUID.fullmatch(path.stem) else None
+        self._fallback_id = as_name(path.stem) or "transcript"
+        self._modified = modified
+        self._conversations: dict[str | None, _Conversation] = {}
+        self._agent_of: dict[str, str] = {}
+
+    def feed(self, record: Json) -> None:
+        self._session_id = self._session_id or as_name(record.get("sessionId"))
+        data = as_object(record.get("data"))
+        if data.get("type") == "agent_progress":
+            agent = as_name(data.get("agentId") or record.get("parentToolUseID"))
+            self._conversation(agent or "subagent").feed(record | as_object(data.get("message")))
+        if self._session_id or "message" in record:
+            self._conversation(self._agent(record)).feed(record)
+
+    def drain(self, *, settle: bool) -> list[Step]:
+        return [step for each in self._conversations.values() for step in each.thread.drain(settle=settle)]
+
+    def _agent(self, record: Json) -> str | None:
+        if "uuid" not in record and "message" not in record and len(self._conversations) == 1:
+            return next(iter(self._conversations))  # bookkeeping belongs to the file's one conversation
+        if not record.get("isSidechain"):
+            return None
+        uuid = as_name(record.get("uuid")) or "subagent"
+        # Early versions give sub-agents no id. Each is a chain of its own, known by its first record.
+        agent = as_name(record.get("agentId")) or self._agent_of.get(as_text(record.get("parentUuid")), uuid)
+        self._agent_of[uuid] = agent
+        return agent
+
+    def _conversation(self, agent: str | None) -> "_Conversation":
+        if agent not in self._conversations:
+            main = self._session_id = self._session_id or self._fallback_id
+            facts = SessionFacts(main, CLAUDE_CODE, "anthropic")
+            if agent:
+                facts = replace(facts, id=subagent_id(main, agent), parent_id=main)
+            self._conversations[agent] = _Conversation(Thread(facts, self._modified))
+        return self._conversations[agent]
+
+
+class _Conversation:
+    def __init__(self, thread: Thread) -> None:
+        self.thread = thread
+        self._preamble: list[Part] = []
+        self._seen: set[str] = set()
+        self._ends: dict[str, int] = {}
+        """For each record since the last compaction, how much of the conversation there was after it."""
+        self._parts_of: dict[str, list[Part]] = {}
+        self._kept: list[Part] = []
+        """What a compaction kept word for word. It follows the summary."""
+
+    def feed(self, record: Json) -> None:
+        thread, uuid, shape = self.thread, as_text(record.get("uuid")), as_text(record.get("type"))
+        if uuid and uuid in self._seen:
+            return
+        thread.note_time(record.get("timestamp"))
+        thread.learn(folder=thread.facts.folder or as_name(record.get("cwd")))
+        parts: list[Part] = []
+        if shape == "assistant":
+            parts = self._reply(as_object(record.get("message")))
+        elif shape == "user":
+            parts = self._prompt(record)
+        elif shape == "attachment":
+            parts = self._attachment(record)
+        elif shape == "api-request-shape":
+            self._set_preamble(as_object(record.get("shape")))
+        elif record.get("subtype") == "compact_boundary":
+            self._compact(as_object(record.get("compactMetadata")))
+        elif shape in _TITLE_FIELDS:
+            thread.learn(title=as_name(record.get(_TITLE_FIELDS[shape])))
+        if uuid:
+            self._seen.add(uuid)
+            self._ends[uuid] = len(thread.context) - len(self._preamble)
+            self._parts_of[uuid] = parts
+
+    def _reply(self, message: Json) -> list[Part]:
+        thread, model = self.thread, as_name(message.get("model")) or "unknown"
+        reply = anthropic.read_body(message)
+        if model == "<synthetic>":  # written by the client, in place of an answer
+            return []
+        if thread.call and reply.message_id and thread.call.message_id == reply.message_id:
+            thread.revise_call(usage=reply.usage or thread.call.usage)
+        else:
+            thread.begin_call(Call(reply.message_id, model, reply.usage))
+        thread.add_reply(reply.parts)
+        return list(reply.parts)
+
+    def _prompt(self, record: Json) -> list[Part]:
+        parts = anthropic.message_parts(as_object(record.get("message")))
+        if record.get("isCompactSummary") or record.get("isMeta"):
+            kind = Kind.SUMMARY if record.get("isCompactSummary") else Kind.REMINDER
+            parts = [replace(part, kind=kind) if part.kind is Kind.MESSAGE else part for part in parts]
+        elif parts and _is_prompt(parts[0]):
+            self._rewind_to(as_text(record.get("parentUuid")))
+        self.thread.add(parts)
+        if record.get("isCompactSummary"):
+            self.thread.add(self._kept)
+            self._kept = []
+        return parts
+
+    def _rewind_to(self, parent: str) -> None:
+        """Hooks and parallel calls fork the chain too. Only a prompt that replaces a prompt is a rewind."""
+        if parent in self._ends:
+            end = len(self._preamble) + self._ends[parent]
+            if end < len(self.thread.context) and _is_prompt(self.thread.context[end].part):
+                self.thread.rewind(end)
+
+    def _attachment(self, record: Json) -> list[Part]:
+        if as_object(record.get("attachment")).get("type") == "thinking_stripped":
+            self.thread.restart(self.thread.parts(without=(Kind.THINKING,)))
+            self._ends.clear()
+        parts = attachment_parts(record)
+        self.thread.add(parts)
+        return parts
+
+    def _set_preamble(self, shape: Json) -> None:
+        tools = anthropic.tool_parts(shape.get("tools"))
+        preamble = tools + anthropic.system_parts(shape.get("system"))
+        if tools and preamble != self._preamble:  # a shape without tools is a side request's
+            self.thread.restart(preamble + self.thread.parts()[len(self._preamble) :])
+            self._preamble = preamble
+
+    def _compact(self, metadata: Json) -> None:
+        uuids = as_object(metadata.get("preservedMessages")).get("uuids")
+        if not isinstance(uuids, list):
+            segment, order = as_object(metadata.get("preservedSegment")), list(self._parts_of)
+            head, tail = segment.get("headUuid"), segment.get("tailUuid")
+            uuids = (
+                order[order.index(head) : order.index(tail) + 1] if head in order and tail in order else []
+            )
+        self._parts_of = {uuid: self._parts_of.get(uuid, []) for uuid in map(as_text, uuids)}
+        self._kept = [part for parts in self._parts_of.values() for part in parts]
+        self._ends.clear()
+        self.thread.restart(self._preamble, compacted=True)
+
+
+def _is_prompt(part: Part) -> bool:
+    return part.role is Role.USER and part.kind is not Kind.TOOL_RESULT

@@ -1,0 +1,157 @@
+"""Codex's rollouts: `sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl`."""
+
+from pathlib import Path
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Step, Usage
+from anna_tui.transcripts.thread import Thread
+from anna_tui.wire import parts, responses
+from anna_tui.wire.callers import CODEX
+from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
+
+_UUID_LENGTH = 36
+_NEVER_SENT = ("ghost_snapshot", "other")
+
+
+def recognises(record: Json) -> bool:
+    return record.get("type") in ("session_meta", "response_item", "turn_context", "event_msg")
+
+
+class Reader:
+    def __init__(self, path: Path, modified: float) -> None:
+        fallback_id = as_name(path.stem[-_UUID_LENGTH:]) or "rollout"
+        self._thread = Thread(SessionFacts(fallback_id, CODEX, "openai"), modified)
+        self._introduced = False
+        self._instructions: list[Part] = []
+        self._own_from = 0
+        """A sub-agent's file begins with its parent's history, whose calls are not its own."""
+        self._total: Json = {}
+        self._output: list[Json] = []
+        self._replying = False
+        self._usage_leads: bool | None = None
+        """Early versions log a call's usage before its output, and later ones after."""
+
+    def feed(self, record: Json) -> None:
+        payload = as_object(record.get("payload"))
+        inherited = as_count(record.get("ordinal")) < self._own_from
+        self._thread.note_time(record.get("timestamp"))
+        match record.get("type"):
+            case "session_meta" if not self._introduced:
+                self._introduce(payload)
+            case "turn_context":
+                self._thread.learn(model=as_name(payload.get("model")))
+            case "response_item" if payload.get("type") not in _NEVER_SENT:
+                self._item(payload, inherited)
+            case "compacted":
+                self._compact(payload)
+            case "event_msg" if not inherited:
+                self._event(payload)
+
+    def drain(self, *, settle: bool) -> list[Step]:
+        # A call's id is only certain once its usage and its output are both in.
+        call = self._thread.call
+        return self._thread.drain(settle=settle, call_is_known=bool(call and call.usage and self._output))
+
+    def _introduce(self, meta: Json) -> None:
+        spawn = as_object(as_object(as_object(meta.get("source")).get("subagent")).get("thread_spawn"))
+        self._thread.learn(
+            id=as_name(meta.get("id")),
+            parent_id=as_name(meta.get("parent_thread_id") or spawn.get("parent_thread_id")),
+            folder=as_name(meta.get("cwd")),
+        )
+        self._introduced = True
+        self._own_from = as_count(meta.get("subagent_history_start_ordinal"))
+        self._instructions = responses.instruction_parts(as_object(meta.get("base_instructions")).get("text"))
+        self._thread.add(self._instructions)
+
+    def _item(self, item: Json, inherited: bool) -> None:
+        thread, found = self._thread, responses.item_parts(_as_sent(item))
+        if not found:
+            return
+        if self._instructions and found[0].identity == self._instructions[0].identity:
+            # Current versions send the instructions as an item, so the header's copy is not a second one.
+            thread.restart(thread.parts()[len(self._instructions) :])
+            self._instructions = []
+        if found[0].role is not Role.ASSISTANT or inherited:
+            self._replying &= found[0].kind is Kind.TOOL_RESULT
+            thread.add(found)
+            return
+        if not self._replying:
+            self._begin_call()
+        self._output.append(item)
+        thread.add_reply(found)
+        thread.revise_call(message_id=responses.message_id(self._output))
+
+    def _begin_call(self) -> None:
+        self._drop_unbilled_call()
+        self._thread.begin_call(Call(None, self._thread.facts.model or "unknown", None))
+        self._output, self._replying = [], True
+
+    def _drop_unbilled_call(self) -> None:
+        """Output with no usage comes from a call that was interrupted."""
+        if self._thread.call and not self._thread.call.usage:
+            self._thread.cancel_call()
+
+    def _event(self, event: Json) -> None:
+        info = as_object(event.get("info"))
+        self._thread.learn(window=as_count((info or event).get("model_context_window")))
+        if event.get("type") == "thread_rolled_back":
+            self._roll_back(as_count(event.get("num_turns")))
+        elif event.get("type") == "token_count" and info:
+            total, usage = as_object(info.get("total_token_usage")), _usage(info)
+            if usage and (total != self._total or not total):  # the same count is often logged again
+                self._bill(usage)
+            self._total = total
+
+    def _bill(self, usage: Usage) -> None:
+        call = self._thread.call
+        if self._usage_leads is None:
+            self._usage_leads = call is None
+        if not call or call.usage:
+            self._begin_call()
+        self._thread.revise_call(usage=usage)
+        self._replying = self._usage_leads
+
+    def _roll_back(self, prompts: int) -> None:
+        starts = [index for index, part in enumerate(self._thread.parts()) if _is_prompt(part)]
+        if prompts and starts:
+            self._drop_unbilled_call()
+            self._thread.rewind(starts[-min(prompts, len(starts))])
+            self._replying = False
+
+    def _compact(self, payload: Json) -> None:
+        thread, summary = self._thread, as_text(payload.get("message"))
+        answer = [part.text.strip() for part in thread.reply if part.kind is Kind.MESSAGE]
+        if answer and answer[-1] and summary.rstrip().endswith(answer[-1]):
+            thread.cancel_call()  # it was the request for this summary
+        self._drop_unbilled_call()
+        items = as_objects(payload.get("replacement_history"))
+        history = [part for item in items for part in responses.item_parts(item)]
+        if not history:
+            history = [*filter(_is_prompt, thread.parts())]
+            history.append(parts.text_part(Role.USER, summary, {"message": summary}, Kind.SUMMARY))
+        thread.restart(self._instructions + history, compacted=True)
+        self._replying = False
+
+
+def _as_sent(item: Json) -> Json:
+    """Some versions log a command's result as JSON in a string, and send it as plain text."""
+    logged = object_in(item.get("output"))
+    metadata = as_object(logged.get("metadata"))
+    if "exit_code" not in metadata or not isinstance(logged.get("output"), str):
+        return item
+    status = f"Exit code: {metadata['exit_code']}\nWall time: {metadata.get('duration_seconds')} seconds"
+    return item | {"output": f"{status}\nOutput:\n{logged['output']}"}
+
+
+def _is_prompt(part: Part) -> bool:
+    return part.kind is Kind.MESSAGE and part.role is Role.USER
+
+
+def _usage(info: Json) -> Usage | None:
+    last = as_object(info.get("last_token_usage"))
+    if not (prompt := as_count(last.get("input_tokens"))):
+        return None
+    fields = ("output_tokens", "cached_input_tokens", "cache_write_input_tokens", "reasoning_output_tokens")
+    return Usage(prompt, *(as_count(last.get(field)) for field in fields))

@@ -1,0 +1,1 @@
+"""What providers and agents put on the wire, read and written without I/O."""

@@ -1,0 +1,107 @@
+"""Who sent a request, for which session, and why."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.turns import Purpose
+from anna_tui.wire import markers
+from anna_tui.wire.jsonio import as_name, as_object, as_text, object_in
+from anna_tui.wire.keys import in_conversation
+from anna_tui.wire.request import Request
+
+Headers = Mapping[str, str]
+"""With names in lower case."""
+
+CLAUDE_CODE, CODEX, UNKNOWN_AGENT = "claude-code", "codex", "unknown"
+_CLAUDE_CLASSES = {"compaction": Purpose.COMPACTION, "auxiliary": Purpose.SIDE}
+_UNIQUE_ID_LENGTH = 12
+
+
+class Caller(Struct, frozen=True):
+    agent: str
+    session_id: str | None = None
+    parent_id: str | None = None
+    purpose: Purpose | None = None
+    """If the agent states it."""
+    compacted: bool = False
+    """The agent states that this is its first request since it compacted."""
+
+
+def caller_of(headers: Headers) -> Caller:
+    """From the headers alone, so that a request which needs no rewrite is never parsed in its path."""
+    if session := as_name(headers.get("x-claude-code-session-id")):
+        return _claude_code(session, headers)
+    if session := as_name(headers.get("thread-id") or headers.get("session-id") or headers.get("session_id")):
+        return _codex(session, headers)
+    return Caller(CLAUDE_CODE if headers.get("user-agent", "").startswith("claude-cli") else UNKNOWN_AGENT)
+
+
+def subagent_id(parent_id: str, agent_id: str) -> str:
+    """Older versions of Claude Code give ids that are only unique within the parent."""
+    return agent_id if len(agent_id) >= _UNIQUE_ID_LENGTH else f"{agent_id}-{parent_id[:8]}"
+
+
+def _claude_code(session: str, headers: Headers) -> Caller:
+    agent = as_name(headers.get("x-claude-code-agent-id"))
+    stated = headers.get("x-claude-code-request-class")
+    return Caller(
+        CLAUDE_CODE,
+        subagent_id(session, agent) if agent else session,
+        session if agent else None,
+        _CLAUDE_CLASSES.get(stated, Purpose.TURN) if stated else None,
+        "x-claude-code-context-compacted" in headers,
+    )
+
+
+def _codex(thread: str, headers: Headers) -> Caller:
+    metadata = object_in(headers.get("x-codex-turn-metadata"))
+    kind = metadata.get("request_kind")
+    purpose = None
+    if kind == "compaction":
+        purpose = Purpose.COMPACTION
+    elif kind:
+        is_turn = kind == "turn" and metadata.get("thread_source") != "thread_title"
+        purpose = Purpose.TURN if is_turn else Purpose.SIDE
+    parent = as_name(headers.get("x-codex-parent-thread-id") or headers.get("session-id"))
+    return Caller(CODEX, thread, parent if parent != thread else None, purpose)
+
+
+def session_in_body(request: Request) -> str | None:
+    """Versions of Claude Code from before its session header name the session in `metadata`."""
+    user = as_text(as_object(request.field("metadata")).get("user_id"))
+    return as_name(object_in(user).get("session_id") or user.partition("_session_")[2])
+
+
+def purpose_of(request: Request, caller: Caller, by_path: Purpose) -> Purpose:
+    if by_path is not Purpose.TURN:
+        return by_path
+    if caller.purpose:
+        return caller.purpose
+    last = next((part for part in reversed(request.parts) if in_conversation(part)), None)
+    prompt = last.text if last and last.role is Role.USER and last.kind is not Kind.TOOL_RESULT else ""
+    if any(item.get("type") == "compaction_trigger" for item in request.ending()):
+        return Purpose.COMPACTION
+    if caller.agent == UNKNOWN_AGENT:
+        return Purpose.TURN
+    if markers.asks_for_summary(prompt):
+        return Purpose.COMPACTION
+    return Purpose.SIDE if markers.is_side_question(prompt) or _is_helper_call(request) else Purpose.TURN
+
+
+def _is_helper_call(request: Request) -> bool:
+    """Titles, quota probes and the like: they have no tools, and no history."""
+    if any(part.kind is Kind.TOOL_DEFINITION or part.kind is Kind.TOOL_CALL for part in request.parts):
+        return False
+    return (
+        "tools" in request.fields
+        or "metadata" in request.fields
+        or "format" in as_object(request.field("output_config"))
+    )
+
+
+def working_folder(parts: list[Part]) -> str | None:
+    """As the agent last described its environment to the model."""
+    described = (part.text for part in reversed(parts) if part.kind in (Kind.SYSTEM, Kind.REMINDER))
+    return as_name(next(filter(None, map(markers.working_folder, described)), None))

@@ -1,0 +1,36 @@
+"""What anna needs to know about a provider's API."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from anna_tui.model.parts import Part
+from anna_tui.model.turns import Usage
+from anna_tui.wire.jsonio import Json
+
+
+class Reply(Struct, frozen=True):
+    parts: tuple[Part, ...]
+    usage: Usage | None
+    message_id: str | None
+    """What a transcript of the same call would know it by."""
+    response_id: str | None = None
+    """What a later request may name in place of the history."""
+    complete: bool = True
+
+
+class Format(Struct, frozen=True):
+    name: str
+    provider: str
+    turn_path: str
+    history_field: str
+    preamble_fields: dict[str, Callable[[Any], list[Part]]]
+    """The fields that come before the history in the model's context, in that order."""
+    message_parts: Callable[[Json], list[Part]]
+    accepts_text: Callable[[list[Json]], bool]
+    """Whether text may follow a history that ends with these messages."""
+    insert: Callable[[Json, int, list[str]], list[Json]]
+    """What replaces a message to put texts after one of its parts."""
+    read_body: Callable[[Json], Reply]
+    read_stream: Callable[[list[Json]], Reply]

@@ -1,0 +1,40 @@
+"""Names for the places in a context: keys for blocks, and trails for histories."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from anna_tui.model.parts import Kind, Occurrence, Part, Role
+from anna_tui.wire.parts import digest
+
+
+class Numbering:
+    """Hands out keys, counting the repeats of each identity."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def add(self, part: Part) -> Occurrence:
+        self._seen[part.identity] = count = self._seen.get(part.identity, 0) + 1
+        return Occurrence(f"{part.identity}#{count}", part)
+
+    def remove(self, occurrences: Iterable[Occurrence]) -> None:
+        """Forget the newest occurrences, so that their keys can be given again."""
+        self._seen.subtract(occurrence.part.identity for occurrence in occurrences)
+
+
+def in_conversation(part: Part) -> bool:
+    """Whether a part is on the trail. Agents reword system text and strip thinking as they go."""
+    return part.role is not Role.SYSTEM and part.kind is not Kind.THINKING
+
+
+def trails(parts: Iterable[Part], start: str = "") -> dict[str, int]:
+    """A fingerprint of the conversation up to each of its parts, with that part's index.
+
+    Two requests share a trail exactly when they share the history that leads to it.
+    """
+    found, trail = {}, start
+    for index, part in enumerate(parts):
+        if in_conversation(part):
+            trail = digest(trail, part.identity)
+            found[trail] = index
+    return found

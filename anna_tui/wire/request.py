@@ -1,0 +1,112 @@
+"""A request body, split so that the messages seen before are neither parsed nor written again."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+import xxhash
+from msgspec import Raw, Struct
+
+from anna_tui.model.parts import Part
+from anna_tui.wire.format import Format
+from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, decode, encode
+
+_FIELDS = msgspec.json.Decoder(dict[str, Raw])
+_ITEMS = msgspec.json.Decoder(list[Raw])
+_ENDING_MESSAGES = 4  # enough to reach back to the model's last reply
+
+
+class Request(Struct, frozen=True):
+    format: Format
+    fields: dict[str, Raw]
+    messages: list[Raw]
+    parts: list[Part]
+    starts: list[int]
+    """For each message, the index of its first part."""
+
+    def field(self, name: str) -> Any:
+        return decode(self.fields[name]) if name in self.fields else None
+
+    @property
+    def model(self) -> str:
+        return as_name(self.field("model")) or "unknown"
+
+    @property
+    def held_by_server(self) -> str | None:
+        """The id under which the provider keeps the history that this request only adds to."""
+        conversation, thread = self.field("conversation"), as_object(self.field("thread"))
+        return as_name(
+            self.field("previous_response_id")
+            or as_object(conversation).get("id", conversation)
+            or (thread.get("type") == "continue" and (thread.get("previous_message_id") or "thread"))
+        )
+
+    def ending(self) -> list[Json]:
+        return [as_object(decode(message)) for message in self.messages[-_ENDING_MESSAGES:]]
+
+    def with_text(self, additions: Sequence[tuple[int, str]]) -> bytes:
+        """The body with each text after the part of that index. All else keeps its bytes."""
+        messages = list(self.messages)
+        # From the back, so that the places still to be filled stay where they were.
+        for index in sorted({index for index, _ in additions}, reverse=True):
+            texts = [text for after, text in additions if after == index]
+            at = bisect_right(self.starts, index) - 1
+            replacement = self.format.insert(as_object(decode(messages[at])), index - self.starts[at], texts)
+            messages[at : at + 1] = [Raw(encode(message)) for message in replacement]
+        return msgspec.json.encode({**self.fields, self.format.history_field: messages})
+
+
+class RequestReader:
+    """Remembers recent messages by their bytes, since every request repeats the one before."""
+
+    def __init__(self, capacity_bytes: int = 8 * 2**20) -> None:
+        self._capacity = capacity_bytes
+        self._size = 0
+        self._recent: dict[tuple[object, int], list[Part]] = {}
+        self._older: dict[tuple[object, int], list[Part]] = {}
+
+    def read(self, format: Format, body: bytes) -> Request:
+        fields, messages = _split(body, format.history_field)
+        parts: list[Part] = []
+        for name, read in format.preamble_fields.items():
+            if name in fields:
+                parts += self._parts(fields[name], read)
+        starts = []
+        for message in messages:
+            starts.append(len(parts))
+            parts += self._parts(message, format.message_parts, must_be_object=True)
+        return Request(format, fields, messages, parts, starts)
+
+    def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], must_be_object: bool = False) -> list[Part]:
+        key = (read, xxhash.xxh3_128_intdigest(raw))
+        if (parts := self._recent.get(key)) is not None:
+            return parts
+        if (parts := self._older.get(key)) is None:
+            value = decode(raw)
+            if must_be_object and not isinstance(value, dict):
+                raise Unreadable("a message is not an object")
+            parts = read(value)
+        if self._size > self._capacity:
+            self._older, self._recent, self._size = self._recent, {}, 0
+        self._recent[key] = parts
+        self._size += len(raw)
+        return parts
+
+
+def _split(body: bytes, history_field: str) -> tuple[dict[str, Raw], list[Raw]]:
+    try:
+        fields = _FIELDS.decode(body)
+        return fields, _ITEMS.decode(fields[history_field])
+    except (ValueError, KeyError, RecursionError):
+        return _split_slowly(decode(body), history_field)
+
+
+def _split_slowly(body: Any, history_field: str) -> tuple[dict[str, Raw], list[Raw]]:
+    """For lone surrogates, and for a prompt given as one string."""
+    history = as_object(body).get(history_field)
+    if isinstance(history, str):
+        history = [{"role": "user", "content": history}]
+    if not isinstance(history, list):
+        raise Unreadable(f"it has no list of {history_field}")
+    return {name: Raw(encode(value)) for name, value in body.items()}, [Raw(encode(m)) for m in history]
