@@ -27,7 +27,8 @@ SHAPES = (
         "private key",
         ("PRIVATE KEY",),
         re.compile(
-            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----(?:[^-]|-(?!----))*+(?:-----END [A-Z ]+-----)?"
+            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
+            r"(?:[^-]|-(?!----))*+(?:-----END [A-Z ]+-----)?"
         ),
     ),
     _token("API key", "sk-", r"(?=[\w-]{0,80}\d)[\w-]{20,}"),
@@ -50,7 +51,8 @@ SHAPES = (
         "secret",
         ("_KEY", "TOKEN", "SECRET", "PASSWORD"),
         re.compile(
-            r"""(?P<keep>(?:_KEY|TOKEN|SECRET|PASSWORD)["']? ?[=:] ?["']?)(?=[\w+/-]{0,80}\d)[\w+/=-]{12,}+(?![(.\[])"""
+            r"""(?P<keep>(?:_KEY|TOKEN|SECRET|PASSWORD)["']? ?[=:] ?["']?)"""
+            r"""(?=[\w+/-]{0,80}\d)[\w+/=-]{12,}+(?![(.\[])"""
         ),
     ),
 )

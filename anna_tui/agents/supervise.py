@@ -36,7 +36,7 @@ def supervise(command: list[str], environment: Mapping[str, str], start_proxy: S
 
 @contextmanager
 def _signals_held() -> Iterator[set[int]]:
-    """Yields the signal mask from before. Blocked signals are taken one at a time, with no handlers to race."""
+    """Yields the mask from before. Blocked signals are taken one at a time, with no handlers to race."""
     handler = signal.signal(signal.SIGCHLD, lambda *_: None)  # macOS discards a signal that has none
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _WATCHED)
     try:

@@ -1,8 +1,96 @@
-"""x"""
+"""Commands that open the full-screen interface."""
+
+import asyncio
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
 
 import typer
+
+from anna_tui import paths
+from anna_tui.cli import workers
+from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.storing import skipped_lines
+from anna_tui.cli.terminal import print_json, print_table, progress_bar
+from anna_tui.config import load_config
+from anna_tui.errors import AnnaError
+from anna_tui.service.sessions import current_project, find_session
+from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
 app = typer.Typer()
 
 
-def open_latest(): ...
+@in_workspace
+async def open_latest(workspace: Workspace) -> None:
+    await _show(workspace, None, [], follow=[])
+
+
+@app.command("open")
+@in_workspace
+async def open_(workspace: Workspace, name: Annotated[str, typer.Argument(metavar="SESSION|FILE")]) -> None:
+    """Open one session on the context screen, importing the file if need be."""
+    file = Path(name)
+    if file.is_dir():
+        raise AnnaError(
+            f"{file} is a folder. Bring its transcripts in with `anna import`, then open a session."
+        )
+    if not file.exists() and not file.suffix and len(file.parts) == 1:
+        return await _show(workspace, (await find_session(workspace, name)).id, [], follow=[])
+    from anna_tui.service.importing import import_session
+
+    with progress_bar() as progress:
+        session_id, report = await import_session(workspace, file, progress)
+    follow = [file.resolve(), file.resolve().with_suffix("") / "subagents"]
+    return await _show(workspace, session_id, [*skipped_lines(report), *report.failures], follow)
+
+
+@app.command()
+def demo() -> None:
+    """Play a made-up live session in a throwaway store. It needs no key or agent."""
+    _require_terminal()
+    with tempfile.TemporaryDirectory(prefix="anna-demo-") as folder:
+        asyncio.run(_play_demo(Path(folder, "context.db")))
+
+
+@app.command()
+def keys(as_json: AsJson = False) -> None:
+    """List the interface's actions, with the keys that they have for you."""
+    from anna_tui.ui.actions import ACTIONS, Keymap
+
+    bound = Keymap(load_config(paths.config_file()).keys).keys
+    if as_json:
+        return print_json([{"action": a.id, "keys": bound[a.id], "help": a.help} for a in ACTIONS])
+    return print_table(
+        ("action", "keys", "does"), [(a.id, " ".join(bound[a.id]), a.help) for a in ACTIONS], empty=""
+    )
+
+
+async def _show(
+    workspace: Workspace, session_id: str | None, greetings: list[str], follow: list[Path]
+) -> None:
+    """With nothing to follow, it follows the agents' own folders."""
+    _require_terminal()
+    from anna_tui.ui.app import AnnaApp
+
+    if workspace.is_new:
+        greetings = [storage_statement(workspace), *greetings]
+    with workers.following(follow) as start_following:
+        interface = AnnaApp(workspace, current_project(), session_id, greetings, start_following)
+        await interface.run_async()
+    raise typer.Exit(interface.return_code or 0)
+
+
+async def _play_demo(store: Path) -> None:
+    from anna_tui.demo.player import GREETING, SESSION_ID, playing
+    from anna_tui.ui.app import AnnaApp
+
+    async with open_workspace(store) as workspace, playing(workspace):
+        interface = AnnaApp(workspace, current_project(), SESSION_ID, [GREETING])
+        await interface.run_async()
+    raise typer.Exit(interface.return_code or 0)
+
+
+def _require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise AnnaError("The interface needs a terminal. `anna --help` lists the commands that do not.")

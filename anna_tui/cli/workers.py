@@ -10,7 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -37,23 +37,30 @@ def start_proxy(listener: socket.socket, upstream: str | None, log: Path) -> sub
 
 
 @contextmanager
-def following(places: Sequence[Path]) -> Iterator[None]:
-    """In a process of its own, so that counting tokens never holds up a key. It reports through the store."""
-    follower = subprocess.Popen(
-        [*_COMMAND, "follow", *map(str, places)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+def following(places: Sequence[Path]) -> Iterator[Callable[[], None]]:
+    """Yields the function that starts it, so that the interface can draw its first frame before.
+
+    It is a process of its own so that counting tokens never holds up a key. It reports through the store.
+    """
+    followers: list[subprocess.Popen[bytes]] = []
+
+    def start() -> None:
+        command, quiet = [*_COMMAND, "follow", *map(str, places)], subprocess.DEVNULL
+        followers.append(
+            subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+            )
+        )
+
     try:
-        yield
+        yield start
     finally:
-        try:
-            follower.communicate(timeout=1)
-        except subprocess.TimeoutExpired:  # its transactions are atomic, and it will pick up where it was
-            follower.kill()
-            follower.wait()
+        for follower in followers:
+            try:
+                follower.communicate(timeout=1)
+            except subprocess.TimeoutExpired:  # its transactions are atomic, and it will pick up where it was
+                follower.kill()
+                follower.wait()
 
 
 def stop_event(*, on_end_of_input: bool = False) -> asyncio.Event:

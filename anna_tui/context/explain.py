@@ -97,7 +97,7 @@ def _placement(entry: Entry, view: ContextView, age: int) -> list[str]:
 
 
 def by_kind(entries: list[Entry]) -> list[Share]:
-    return _shares([(_kind_name(entry), entry) for entry in entries])
+    return _shares([(kind_name(entry), entry) for entry in entries])
 
 
 def by_tool(entries: list[Entry]) -> list[Share]:
@@ -105,9 +105,11 @@ def by_tool(entries: list[Entry]) -> list[Share]:
     return _shares([(entry.tool, entry) for entry in entries if entry.tool])
 
 
-def _kind_name(entry: Entry) -> str:
+def kind_name(entry: Entry) -> str:
     block = entry.block
-    return f"{block.role} message" if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
+    if block.kind is Kind.MESSAGE:
+        return "user message" if block.role is Role.USER else "model reply"
+    return block.kind.replace("_", " ")
 
 
 def _shares(named: list[tuple[str, Entry]]) -> list[Share]:

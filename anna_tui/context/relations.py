@@ -98,7 +98,7 @@ def _job(call: Block) -> tuple[str | None, ...]:
 
 
 def _corrections(blocks: Sequence[Block], turns: Sequence[int]) -> dict[int, int]:
-    """A correction points at the nearest statement or edit that shares its terms, else at the nearest."""
+    """A correction points at the nearest edit or statement that shares its terms, else at the nearest."""
     corrected = {}
     for index, block in enumerate(blocks):
         if block.traits.correction:
@@ -106,8 +106,9 @@ def _corrections(blocks: Sequence[Block], turns: Sequence[int]) -> dict[int, int
             candidates = [i for i in reach if _can_be_corrected(blocks[i], block)]
             terms = set(block.traits.terms)
             related = [i for i in candidates if terms.intersection(blocks[i].traits.terms)]
+            edits = [i for i in related if blocks[i].kind is Kind.TOOL_CALL]
             if candidates:
-                corrected[(related or candidates)[0]] = turns[index]
+                corrected[(edits or related or candidates)[0]] = turns[index]
     return corrected
 
 

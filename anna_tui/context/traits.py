@@ -38,7 +38,7 @@ def traits_of(part: Part, folder: str | None) -> Traits:
     if part.kind is Kind.TOOL_CALL:
         action = action_of(part.tool, part.arguments, text, folder)
         label, path = one_line(redact(action.label)), action.path and redact(action.path)
-        terms = _terms(f"{path or ''} {text}")
+        terms = _terms(f"{path or ''}\n{text}")
         return Traits(label, action.activity, path, action.partial, redacted=redacted, terms=terms)
     if part.kind is Kind.TOOL_RESULT:
         return Traits(

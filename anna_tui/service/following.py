@@ -50,7 +50,7 @@ class Follower:
             await leases.release(self._workspace.database, self._holder, self._workspace.clock())
 
     async def _keep_lease(self) -> None:
-        name = f"follow:{ascii(sorted(map(str, self._places)))}"
+        name = f"follow:{sorted(map(str, self._places))!a}"
         while True:
             had = self._has_lease
             try:
@@ -100,7 +100,7 @@ class Follower:
                 await self._import(found)
 
     async def _next(self) -> Found | None:
-        """The newest changed file. Those of sessions on the wire wait: the wire has all that they would add."""
+        """The newest changed file. A live session's waits, since the wire already tells its turns."""
         self._waiting = {path: file for path, file in self._waiting.items() if not self._is_current(file)}
         if not self._waiting:
             return None

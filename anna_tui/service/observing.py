@@ -34,7 +34,7 @@ class Observer:
         self._recorder = Recorder(workspace, Source.WIRE)
 
     async def observe(self, exchange: Exchange, answer: Answer | None) -> str | None:
-        """Without an answer, the request is still in flight. Returns the session that it belongs to, if it is its turn."""
+        """Without an answer, the request is still in flight. Returns the session that it advances."""
         request = exchange.parsed(self._reader)
         purpose = purpose_of(request, exchange.caller, exchange.endpoint.purpose)
         reply = _reply(exchange, answer) if answer and purpose is not Purpose.COUNT else None

@@ -21,6 +21,7 @@ from anna_tui.wire.parts import note_part
 
 MOST_OF_WINDOW = 0.1
 _TYPED = "typed:"
+_NOT_LIVE = "This session is not running through anna. The pin takes effect once it is resumed through anna."
 _REFUSALS = {
     Kind.THINKING: "Thinking cannot be pinned: it is signed for its place in the conversation.",
     Kind.UNSEEN: "This block cannot be pinned: it stands for text that anna has not seen.",
@@ -101,9 +102,7 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
         wanted = [Directive(Verb.PIN, b.id, b.version, position) for b in its_blocks if b.id not in unchanged]
         await _issue(workspace, session_id, wanted)
         if not session.live:
-            warnings.append(
-                "This session is not running through anna. The pin takes effect once it is resumed through anna."
-            )
+            warnings.append(_NOT_LIVE)
     return Pinned(list(chosen), list(dict.fromkeys(warnings)))
 
 
@@ -131,8 +130,8 @@ async def _check_room(
     total = sum(calibration.estimate(block) - block.size.fixed for block in everything.values())
     if total > (room := MOST_OF_WINDOW * session.window):
         raise AnnaError(
-            f"Pins may take {MOST_OF_WINDOW:.0%} of the window ({display.tokens(room)} tokens), and these would"
-            f" take {display.tokens(total)}. Unpin something, or pin a shorter text."
+            f"Pins may take {MOST_OF_WINDOW:.0%} of the window ({display.tokens(room)} tokens), and these"
+            f" would take {display.tokens(total)}. Unpin something, or pin a shorter text."
         )
 
 

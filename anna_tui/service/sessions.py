@@ -50,10 +50,7 @@ async def find_session(workspace: Workspace, name: str | None) -> Session:
 
 
 async def session_to_show(workspace: Workspace, project: str) -> str | None:
-    """What the interface opens on: the project's latest session, else the latest of all."""
-    return await sessions.latest_id(workspace.database, project) or await sessions.latest_id(
-        workspace.database, None
-    )
+    return await sessions.likeliest_id(workspace.database, project, workspace.clock())
 
 
 async def turns_of(workspace: Workspace, session: Session) -> list[Turn]:
@@ -84,7 +81,7 @@ def parse_budget(text: str) -> int | None:
 
 
 def picker_order(found: list[Session], project: str) -> list[tuple[Session, int]]:
-    """Live sessions, then the project's, then the rest, with sub-agents under their parents and their depth."""
+    """Live sessions, then the project's, then the rest. Each has its depth: sub-agents follow parents."""
     children: dict[str | None, list[Session]] = {}
     for session in sorted(found, key=lambda s: (not s.live, s.project != project, -s.last_active)):
         children.setdefault(session.parent_id, []).append(session)

@@ -69,9 +69,13 @@ class Traffic:
     def tell(self, text: str, session_id: str | None = None) -> None:
         self._queue.put_nowait((text, session_id))
 
+    async def recorded(self) -> None:
+        """Waits until everything so far is in the store."""
+        await self._queue.join()
+
     async def _caught_up(self) -> None:
         with suppress(TimeoutError):  # the history's earlier turns will then have to do
-            await asyncio.wait_for(self._queue.join(), 1.0)
+            await asyncio.wait_for(self.recorded(), 1.0)
 
     async def _work(self) -> None:
         while True:
@@ -93,7 +97,7 @@ class Traffic:
         except Unreadable as error:
             name = exchange.endpoint.format.name
             await self._notifier.tell(
-                f"An {name} exchange was relayed untouched and not recorded: {error}", exchange.session_id
+                f"A call to {name} was relayed untouched and not recorded: {error}", exchange.session_id
             )
         except Exception as error:
             await self._notifier.tell(

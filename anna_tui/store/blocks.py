@@ -31,7 +31,8 @@ def _json(record: Size | Traits) -> str:
 async def of_session(database: Database, session_id: str, as_of: float | None = None) -> dict[int, Block]:
     """By number, each in its latest version, or in the one that it had at a time."""
     rows = await database.rows(
-        f"{_SELECT} WHERE session_id = ?1 AND (?2 IS NULL OR version = 1 OR since <= ?2) ORDER BY number, version",
+        f"{_SELECT} WHERE session_id = ?1 AND (?2 IS NULL OR version = 1 OR since <= ?2)"
+        " ORDER BY number, version",
         session_id,
         as_of,
     )
@@ -49,14 +50,16 @@ async def versions(database: Database, block_id: str) -> list[Block]:
 
 
 async def call_for(database: Database, result: Block) -> Block | None:
-    sql = f"{_SELECT} WHERE session_id = ? AND call_id = ? AND kind = ? ORDER BY number > ?, number DESC LIMIT 1"
+    sql = f"{_SELECT} WHERE session_id = ? AND call_id = ? AND kind = ?"
+    sql += " ORDER BY number > ?, number DESC LIMIT 1"
     rows = await database.rows(sql, result.session_id, result.call_id, Kind.TOOL_CALL, result.number)
     return _block(rows[0]) if rows else None
 
 
 async def content(database: Database, block: Block) -> Content:
     [row] = await database.rows(
-        "SELECT text, shape FROM versions JOIN contents ON id = content_id WHERE block_id = ? AND version = ?",
+        "SELECT text, shape FROM versions JOIN contents ON id = content_id"
+        " WHERE block_id = ? AND version = ?",
         block.id,
         block.version,
     )

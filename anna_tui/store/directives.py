@@ -36,8 +36,8 @@ async def any_directives(database: Database) -> bool:
 
 async def any_on_trails(database: Database) -> bool:
     """Whether any session that is known by its history alone is steered."""
-    sql = "SELECT 1 FROM directives WHERE EXISTS (SELECT 1 FROM trails WHERE session_id = directives.session_id)"
-    return bool(await database.value(f"{sql} LIMIT 1"))
+    sql = "SELECT 1 FROM directives JOIN trails USING (session_id) LIMIT 1"
+    return bool(await database.value(sql))
 
 
 async def of_session(database: Database, session_id: str) -> list[Directive]:

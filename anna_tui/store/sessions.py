@@ -19,8 +19,9 @@ _SELECT = f"""
 
 def _session(row: Row) -> Session:
     fields = dict(zip([*_NAMES, "budget", "live"], row, strict=True))
+    fields |= {name: bool(fields[name]) for name in ("live", "window_reported")}
     fields["head"] = Runs.parse(fields["head"])
-    return Session(**fields | {name: bool(fields[name]) for name in ("live", "window_reported")})
+    return Session(**fields)
 
 
 async def get(database: Database, session_id: str, now: float) -> Session | None:
@@ -40,6 +41,17 @@ async def latest_id(database: Database, project: str | None) -> str | None:
         project,
     )
     return latest
+
+
+async def likeliest_id(database: Database, project: str, now: float) -> str | None:
+    """The first in the picker's order: live, then of the project, then recent."""
+    likeliest: str | None = await database.value(
+        "SELECT id FROM sessions ORDER BY parent_id IS NULL DESC,"
+        " 'session:' || id IN (SELECT name FROM leases WHERE expires > ?) DESC,"
+        " project IS ? DESC, last_active DESC LIMIT 1",
+        *(now, project),
+    )
+    return likeliest
 
 
 async def ids_starting(database: Database, prefix: str, limit: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""Rebuilds one session's context from a log of what was added to it, as the steps that the wire would give."""
+"""Rebuilds one session's context from a log of additions, as the steps that the wire would give."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime

@@ -15,7 +15,7 @@ _LAST_EVENTS = ("response.completed", "response.incomplete")
 
 def tool_parts(tools: Any) -> list[Part]:
     """A namespace stands for the tools in it."""
-    found = []
+    found: list[Part] = []
     for tool in as_objects(tools):
         members = as_objects(tool.get("tools")) if tool.get("type") == "namespace" else [tool]
         found += map(parts.definition_part, members)

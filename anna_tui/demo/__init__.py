@@ -1,0 +1,1 @@
+"""A made-up session, played through the same service as real traffic."""

@@ -1,0 +1,99 @@
+"""Plays both the agent and the provider, so that pins made in the demo change its requests for real."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from anna_tui.demo import material, story
+from anna_tui.demo.story import Beat
+from anna_tui.model.pins import Position
+from anna_tui.service import pinning
+from anna_tui.service.exchanges import Answer
+from anna_tui.service.sessions import set_budget
+from anna_tui.service.traffic import Traffic, open_traffic
+from anna_tui.service.viewing import view_context
+from anna_tui.service.workspace import Workspace
+from anna_tui.wire.jsonio import Json
+
+SESSION_ID = "demo"
+GREETING = "This session is made up, and is about to compact. Pin any row with p, and watch anna restate it."
+_BUDGET = 24_000
+_SECONDS_PER_TURN = 3.0
+_BYTES_PER_TOKEN = 2.6
+
+
+class Player:
+    def __init__(self, workspace: Workspace, traffic: Traffic) -> None:
+        self._workspace = workspace
+        self._traffic = traffic
+        self._messages: list[Json] = []
+        self._unsent: list[Json] = [_text(material.PROJECT_RULES)]
+        self._turn = 0
+
+    async def play_opening(self) -> None:
+        for beat in story.OPENING:
+            await self.play(beat)
+        view = await view_context(self._workspace, SESSION_ID)
+        rule = [entry.block for entry in view.entries if entry.block.traits.label == story.RULE]
+        await pinning.pin(self._workspace, rule, Position.PRIMACY_BOTTOM)
+        await set_budget(self._workspace, view.session, _BUDGET)
+
+    async def play(self, beat: Beat) -> None:
+        self._turn += 1
+        if beat.compacts:
+            self._messages, self._unsent = [], [_text(material.PROJECT_RULES), _text(story.SUMMARY)]
+        self._messages.append(
+            {"role": "user", "content": self._unsent + ([_text(beat.prompt)] if beat.prompt else [])}
+        )
+        reply, self._unsent = [_text(beat.says)] if beat.says else [], []
+        if beat.tool:
+            call_id = f"toolu_demo{self._turn:02}"
+            reply.append({"type": "tool_use", "id": call_id, "name": beat.tool, "input": beat.arguments})
+            self._unsent = [{"type": "tool_result", "tool_use_id": call_id, "content": beat.result}]
+        await self._exchange(reply)
+        self._messages.append({"role": "assistant", "content": reply})
+
+    async def _exchange(self, reply: list[Json]) -> None:
+        request = {
+            "model": "claude-opus-5-6",
+            "system": material.SYSTEM_PROMPT,
+            "tools": material.TOOLS,
+            "messages": self._messages,
+        }
+        headers = {"x-claude-code-session-id": SESSION_ID, "x-claude-code-request-class": "main"}
+        if exchange := await self._traffic.begin(
+            "/v1/messages", headers, json.dumps(request, separators=(",", ":")).encode()
+        ):
+            sizes = {
+                "input_tokens": len(exchange.rewritten or exchange.body),
+                "output_tokens": len(json.dumps(reply)),
+            }
+            usage = {name: round(size / _BYTES_PER_TOKEN) for name, size in sizes.items()}
+            message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
+            self._traffic.record(exchange, Answer(200, json.dumps(message).encode()))
+            await self._traffic.recorded()
+
+
+@asynccontextmanager
+async def playing(workspace: Workspace) -> AsyncIterator[None]:
+    """The opening is there at once. The rest arrives a turn at a time."""
+
+    async def play_on(player: Player) -> None:
+        for beat in story.LIVE:
+            await asyncio.sleep(_SECONDS_PER_TURN)
+            await player.play(beat)
+
+    async with open_traffic(workspace) as traffic:
+        await (player := Player(workspace, traffic)).play_opening()
+        task = asyncio.create_task(play_on(player))
+        try:
+            yield
+        finally:
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}

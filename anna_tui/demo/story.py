@@ -1,0 +1,86 @@
+"""An agent mends a slow login, takes a wrong turn, is corrected, and compacts."""
+
+from msgspec import Struct
+
+from anna_tui.demo import material
+from anna_tui.demo.material import FOLDER, SESSION_PY, USER_PY, numbered, test_log
+
+RULE = "Never edit anything under migrations/. It has already run in production."
+SUMMARY = (
+    "This session is being continued from an earlier conversation.\n\n"
+    "Login timed out because load_permissions ran one query per grant. Loading them lazily broke"
+    " test_login, and was undone. They now load in one query, and all 61 tests pass."
+)
+
+
+class Beat(Struct, frozen=True):
+    """One turn: what the model says, the tool that it calls, and what comes back."""
+
+    says: str = ""
+    tool: str | None = None
+    arguments: dict[str, str] = {}
+    result: str = ""
+    prompt: str | None = None
+    """What the user says first."""
+    compacts: bool = False
+
+
+def _read(path: str, source: str, says: str = "", prompt: str | None = None) -> Beat:
+    return Beat(says, "Read", {"file_path": f"{FOLDER}/{path}"}, numbered(source), prompt)
+
+
+def _run(command: str, output: str, says: str = "", prompt: str | None = None) -> Beat:
+    return Beat(says, "Bash", {"command": command}, output, prompt)
+
+
+def _edit(path: str, old: str, new: str, says: str, prompt: str | None = None) -> Beat:
+    arguments = {"file_path": f"{FOLDER}/{path}", "old_string": old, "new_string": new}
+    return Beat(says, "Edit", arguments, f"Updated {path}.", prompt)
+
+
+_EAGER = "    user.permissions = load_permissions(user)\n    return user"
+_ONE_BY_ONE = "    return [query(Permission).get(grant.permission_id) for grant in user.grants]"
+_TOGETHER = (
+    "    ids = [grant.permission_id for grant in user.grants]\n"
+    "    return query(Permission).filter(id__in=ids).all()"
+)
+_TIMEOUT = "TimeoutError: login took 3.1s, after 412 queries"
+
+OPENING = (
+    _read(
+        "src/auth/session.py",
+        SESSION_PY,
+        "I'll start with the login code.",
+        "Login is broken, please fix it.",
+    ),
+    _run("pytest -v", test_log(_TIMEOUT)),
+    _read("package-lock.json", material.lock_file(), "A dependency may have changed."),
+    _read("src/auth/user.py", USER_PY),
+    Beat("load_permissions runs one query per grant. An index on the grants table might help."),
+    _read("src/auth/models.py", material.models_py(), "Understood. I'll leave the schema alone.", RULE),
+    Beat("", "Grep", {"pattern": r"user\.permissions"}, material.grep_hits()),
+    _edit("src/auth/user.py", _EAGER, "    return user", "Loading permissions lazily should fix it."),
+    Beat("user_lookup no longer loads permissions up front."),
+    _read(
+        "src/auth/session.py",
+        SESSION_PY,
+        "",
+        "Actually, keep eager loading in user_lookup. Every view needs it.",
+    ),
+    _run("pytest -v", test_log("AttributeError: 'User' object has no attribute 'permissions'")),
+    _edit(
+        "src/auth/user.py", "    return user", _EAGER, "You're right, and that broke test_login. Undoing it."
+    ),
+    _run("git status --short", "(nothing to commit)"),
+    _read("src/auth/user.py", USER_PY),
+)
+LIVE = (
+    _edit("src/auth/user.py", _ONE_BY_ONE, _TOGETHER, "One query can fetch all the permissions."),
+    _run("pytest -v", test_log(None)),
+    Beat("Login now takes two queries in place of 412, and all 61 tests pass."),
+    _run("npm ls --all --json", material.lock_file(), "", "Good. Are our JavaScript packages up to date?"),
+    Beat("They all match the lock file."),
+    Beat("I'll carry on from the summary.", prompt="Now speed up the orders page.", compacts=True),
+    _read("src/order/models.py", material.models_py(), "", "Go ahead."),
+    Beat("An index would help, but your pinned rule keeps me out of migrations/. I'll batch the queries."),
+)

@@ -1,0 +1,107 @@
+"""Everything that a key can do. The keys, the footer, the help and the palette are all made from this."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from textual.events import Key
+from textual.keys import Keys
+
+from anna_tui import paths
+from anna_tui.errors import AnnaError
+
+
+class Action(Struct, frozen=True):
+    id: str
+    """Its name in `config.toml`, and after `action_` the name of the method that does it."""
+    keys: tuple[str, ...]
+    help: str
+    hint: str | None = None
+    """Its word in the footer. Earlier actions get the room first."""
+
+
+ACTIONS = (
+    Action("pin", ("p",), "Pin or unpin the block or the selection", "pin"),
+    Action("pin_to", ("P",), "Pin, choosing the position"),
+    Action("pin_text", ("r",), "Pin a new rule", "rule"),
+    Action("pin_down", ("J",), "Move the pin down"),
+    Action("pin_up", ("K",), "Move the pin up"),
+    Action("select", ("space",), "Select the row", "select"),
+    Action("select_range", ("v",), "Start or end selecting a range"),
+    Action("filter", ("/",), "Filter by text, kind or flag", "filter"),
+    Action("sessions", ("s",), "Choose a session", "sessions"),
+    Action("sort", ("o",), "Sort the zone by turn, tokens or staleness", "sort"),
+    Action("unfold", ("x",), "Give every block its own row, or fold them again"),
+    Action("earlier", ("[",), "Show what the model saw a turn earlier", "earlier"),
+    Action("later", ("]",), "Show what the model saw a turn later", "later"),
+    Action("earlier_compaction", ("{",), "Go to the turn before the previous compaction"),
+    Action("later_compaction", ("}",), "Go to the turn after the next compaction"),
+    Action("primacy", ("1",), "Go to Primacy"),
+    Action("middle", ("2",), "Go to Middle"),
+    Action("recency", ("3",), "Go to Recency"),
+    Action("detail", ("0",), "Go to the detail pane"),
+    Action("timeline", ("t",), "Go to the timeline"),
+    Action("breakdown", ("b",), "Go to the breakdown by kind and tool"),
+    Action("next_pane", ("tab",), "Go to the next pane"),
+    Action("previous_pane", ("shift+tab",), "Go to the previous pane"),
+    Action("next_tab", (".", "right"), "Next tab: content, diff, why, raw"),
+    Action("previous_tab", (",", "left"), "Previous tab"),
+    Action("down", ("j", "down"), "Move down"),
+    Action("up", ("k", "up"), "Move up"),
+    Action("page_down", ("pagedown", "ctrl+d"), "Move down half a page"),
+    Action("page_up", ("pageup", "ctrl+u"), "Move up half a page"),
+    Action("top", ("g", "home"), "Go to the top"),
+    Action("bottom", ("G", "end"), "Go to the bottom"),
+    Action("open", ("enter",), "Read the block at full size"),
+    Action("back", ("escape",), "Leave the zoom, selection, filter or earlier turn"),
+    Action("zoom", ("+",), "Zoom the pane", "zoom"),
+    Action("copy", ("y",), "Copy the text of the block or the selection", "copy"),
+    Action("budget", ("B",), "Set the session's token budget"),
+    Action("theme", (), "Choose a theme"),
+    Action("notices", (), "Show what went wrong in the background"),
+    Action("palette", (":", "ctrl+p"), "List the commands", "commands"),
+    Action("help", ("?",), "Show the keys and what the marks mean", "keys"),
+    Action("quit", ("q",), "Close the zoom, or quit", "quit"),
+)
+_NAMED_KEYS = {key.value for key in Keys} | {"space"}
+_ALWAYS_QUIT = ("ctrl+c", "ctrl+q")
+
+
+class Keymap:
+    def __init__(self, remapped: Mapping[str, str | list[str]]) -> None:
+        """A key that the user gives to one action is taken from the action that had it by default."""
+        chosen = {name: (keys,) if isinstance(keys, str) else tuple(keys) for name, keys in remapped.items()}
+        _check(chosen)
+        taken = {key for keys in chosen.values() for key in keys}
+        self.keys = {
+            a.id: chosen.get(a.id, tuple(key for key in a.keys if key not in taken)) for a in ACTIONS
+        }
+        self.displaced = [
+            action.id
+            for action in ACTIONS
+            if action.keys and not self.keys[action.id] and action.id not in chosen
+        ]
+        self._actions = {key: name for name, keys in self.keys.items() for key in keys}
+
+    def action_for(self, event: Key) -> str | None:
+        return self._actions.get(event.key) or self._actions.get(event.character or "")
+
+    def key(self, action_id: str) -> str:
+        """As a hint names it."""
+        keys = self.keys[action_id]
+        return keys[0].replace("escape", "esc") if keys else f"({action_id})"
+
+
+def _check(chosen: dict[str, tuple[str, ...]]) -> None:
+    known, owners = {action.id for action in ACTIONS}, dict.fromkeys(_ALWAYS_QUIT, "quit")
+    for name, keys in chosen.items():
+        if name not in known:
+            raise _bad(f"there is no action {name!r}. `anna keys` lists them")
+        for key in keys:
+            if key not in _NAMED_KEYS and not (len(key) == 1 and key.isprintable()):
+                raise _bad(f"{key!r} is not a key. Use one character, or a name such as enter, f2 or ctrl+g")
+            if owners.setdefault(key, name) != name:
+                raise _bad(f"{key!r} is given to both {owners[key]} and {name}")
+
+
+def _bad(problem: str) -> AnnaError:
+    return AnnaError(f"{paths.config_file()}, in [keys]: {problem}.")

@@ -1,0 +1,147 @@
+"""The application: its theme, its keys, and noticing what other processes store."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from rich.traceback import Traceback
+from textual import events
+from textual.app import App
+from textual.notifications import SeverityLevel
+
+from anna_tui.display import printable
+from anna_tui.errors import AnnaError
+from anna_tui.service.notices import latest_notices
+from anna_tui.service.sessions import get_session, session_to_show
+from anna_tui.service.workspace import Workspace, change_marker
+from anna_tui.ui.actions import Keymap
+from anna_tui.ui.commands import Commands
+from anna_tui.ui.context_screen import ContextScreen
+from anna_tui.ui.pane import Lines
+from anna_tui.ui.themes import load_palette
+
+_POLL_SECONDS = 0.2
+_QUIET_POLLS = 25  # a lease lapses without any write, so look now and then even if nothing has changed
+
+
+class AnnaApp(App[None]):
+    CSS_PATH = "app.tcss"
+    TITLE = "anna"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        project: str,
+        session_id: str | None = None,
+        greetings: Sequence[str] = (),
+        after_first_frame: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Without a session, it shows whichever is most likely wanted, until the user presses a key."""
+        self.keymap = Keymap(workspace.config.keys)
+        # Only with the terminal's own colours does Textual leave colour out, and not turn it to greys.
+        no_color = "NO_COLOR" in os.environ
+        self.palette = load_palette("terminal" if no_color else workspace.config.theme)
+        super().__init__(ansi_color=no_color or None)
+        self.animation_level = "none"
+        self.register_theme(theme := self.palette.textual_theme())
+        self.theme = theme.name
+        self.project = project
+        self.context = ContextScreen(workspace, self.keymap, self.palette)
+        self._commands = Commands(self, self.context)
+        self._workspace = workspace
+        self._greetings = [
+            *greetings,
+            *(f"Your keymap leaves {name} without a key." for name in self.keymap.displaced),
+        ]
+        self._after_first_frame = after_first_frame
+        self._chosen = session_id
+        self._offered: str | None = None
+        self._touched = False
+        self._marker: object = None
+        self._polls = 0
+        self._last_notice = 0
+        self._last_failure = ""
+
+    def get_default_screen(self) -> ContextScreen:
+        return self.context
+
+    async def on_mount(self) -> None:
+        self._last_notice = max(
+            (notice.id for notice in await latest_notices(self._workspace, limit=1)), default=0
+        )
+        if session_id := self._chosen or await session_to_show(self._workspace, self.project):
+            await self.context.open_session(session_id)
+        else:
+            self.context.redraw()
+        for greeting in self._greetings:
+            self.tell(greeting, seconds=12)
+        self.set_interval(_POLL_SECONDS, self.poll)
+
+    def on_ready(self) -> None:
+        self._after_first_frame()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Each key's action is finished before the next key is looked at, however fast they arrive."""
+        is_ours = isinstance(event, events.Key) and not event.is_forwarded and self.screen is self.context
+        if is_ours and isinstance(event, events.Key) and (action := self.keymap.action_for(event)):
+            self._touched = True
+            await self._commands.perform(action)
+        else:
+            await super().on_event(event)
+
+    def action_help_quit(self) -> None:
+        """Textual answers ctrl+c with a hint. People expect it to quit."""
+        self.exit()
+
+    def tell(self, message: str, severity: SeverityLevel = "information", seconds: float = 5) -> None:
+        self.notify(printable(message), severity=severity, timeout=seconds, markup=False)
+
+    async def choose_session(self, session_id: str) -> None:
+        self._chosen = session_id
+        await self.context.open_session(session_id)
+
+    def use_theme(self, name: str) -> None:
+        self.palette = load_palette(name)
+        self.register_theme(theme := self.palette.textual_theme())
+        self.theme = theme.name
+        for widget in self.context.query(Lines):
+            widget.palette = self.palette
+            widget.refresh()
+        self.context.redraw()
+
+    async def poll(self) -> None:
+        self._polls += 1
+        try:
+            marker = await change_marker(self._workspace)
+            if marker != self._marker or self._polls % _QUIET_POLLS == 0:
+                await self._catch_up()
+            self._marker, self._last_failure = marker, ""
+        except AnnaError as error:
+            if str(error) != self._last_failure:
+                self.tell(str(error), "error")
+            self._last_failure = str(error)
+
+    async def _catch_up(self) -> None:
+        for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):
+            self._last_notice = notice.id
+            self.tell(notice.text, "warning", seconds=10)
+        if not self._chosen:
+            await self._follow_the_likeliest()
+        if view := self.context.view:
+            session = await get_session(self._workspace, view.session.id)
+            if (session.revision, session.live) != (view.session.revision, view.session.live):
+                await self.context.reload()
+
+    async def _follow_the_likeliest(self) -> None:
+        view, likeliest = self.context.view, await session_to_show(self._workspace, self.project)
+        if not likeliest or (view and (view.session.live or view.session.id == likeliest)):
+            return
+        if not view or not self._touched:
+            await self.context.open_session(likeliest)
+        elif likeliest != self._offered and (await get_session(self._workspace, likeliest)).live:
+            self._offered = likeliest
+            self.tell(f"Another session is live. {self.keymap.key('sessions')} chooses it.")
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which here hold the user's conversations."""
+        self.panic(Traceback(show_locals=False))

@@ -1,0 +1,97 @@
+"""The panes of the context screen: what they show, which has the focus, and how they share the room."""
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.widget import Widget
+
+from anna_tui.model.blocks import Zone
+from anna_tui.model.views import ContextView
+from anna_tui.ui import rows
+from anna_tui.ui.actions import Keymap
+from anna_tui.ui.breakdown import Breakdown
+from anna_tui.ui.detail_pane import DetailPane
+from anna_tui.ui.pane import Pane
+from anna_tui.ui.rows import Row
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.timeline import Timeline
+from anna_tui.ui.zone_pane import ZonePane
+
+_LEAST_WIDTH, _LEAST_HEIGHT = 100, 28
+_MOST_PRIMACY_ROWS = 8
+
+
+class Board(Widget):
+    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+        super().__init__()
+        self.zones = {zone: ZonePane(zone, keymap.key(zone), palette) for zone in Zone}
+        self.detail = DetailPane(keymap.key("detail"), palette)
+        self.timeline = Timeline(keymap.key("timeline"), palette)
+        self.breakdown = Breakdown(keymap.key("breakdown"), palette)
+        self.panes: list[Pane] = [*self.zones.values(), self.detail, self.timeline, self.breakdown]
+        self.zone = self.zones[Zone.RECENCY]
+        """The zone with the cursor. It keeps it while another pane has the focus."""
+        self.pane: Pane = self.zone
+        self.zoomed = False
+        self.folded = True
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(*self.zones.values(), id="zones")
+        yield Vertical(self.detail, self.timeline, self.breakdown, id="side")
+
+    def show(
+        self, view: ContextView | None, query: str, containing: set[str], *, afresh: bool = False
+    ) -> None:
+        arrange = rows.fold if self.folded else rows.unfolded
+        for zone, pane in self.zones.items():
+            shown = rows.matching(arrange(view.zones[zone]), query, containing, view) if view else []
+            pane.show(view, shown, afresh=afresh)
+        self.timeline.show(view)
+        self.breakdown.show(view)
+        self.set_class(not view, "-empty")
+        self.lay_out()
+
+    def go_to(self, pane: Pane) -> None:
+        self.pane = pane
+        if isinstance(pane, ZonePane):
+            self.zone = pane
+        self.lay_out()
+
+    def chosen(self) -> list[Row]:
+        """The selection in all zones, or else the row under the cursor."""
+        return self.selection() or ([self.zone.row] if self.zone.row else [])
+
+    def selection(self) -> list[Row]:
+        return [row for pane in self.zones.values() for row in pane.chosen()]
+
+    def deselect(self) -> None:
+        for pane in self.zones.values():
+            pane.deselect()
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.app.size.width < _LEAST_WIDTH or self.app.size.height < _LEAST_HEIGHT
+
+    @property
+    def is_full_size(self) -> bool:
+        """A small screen has no room for the side panes, and so shows each alone."""
+        return self.zoomed or (self.is_narrow and self.pane is not self.zone)
+
+    def on_resize(self) -> None:
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        narrow, alone = self.is_narrow, self.is_full_size
+        self.set_class(narrow, "-narrow").set_class(alone, "-alone")
+        for pane in self.panes:
+            fits = not narrow or pane not in (self.timeline, self.breakdown)
+            pane.display = pane is self.pane if alone else fits
+            pane.set_class(pane is self.pane, "-current")
+        for zone in self.zones.values():
+            zone.take_cursor(zone is self.zone)
+            zone.set_class(narrow and not alone and zone is not self.zone, "-shrunk")
+        for column in self.children:
+            column.display = any(pane.display for pane in column.children)
+        primacy = self.zones[Zone.PRIMACY]
+        primacy.styles.height = (
+            None if narrow or alone else min(max(len(primacy.rows), 1), _MOST_PRIMACY_ROWS) + 2
+        )

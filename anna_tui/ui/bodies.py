@@ -1,0 +1,145 @@
+"""What each tab of the detail pane says about a row."""
+
+import difflib
+import json
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.context.explain import kind_name, reasons
+from anna_tui.model.blocks import Activity
+from anna_tui.model.entries import Flag
+from anna_tui.model.parts import Kind
+from anna_tui.model.views import ContextView
+from anna_tui.service.reading import Reading
+from anna_tui.ui import highlighting
+from anna_tui.ui.rows import Row
+from anna_tui.ui.themes import Palette
+from anna_tui.wire.jsonio import as_object, as_objects, as_text, object_in
+
+
+class Tab(StrEnum):
+    CONTENT = "Content"
+    DIFF = "Diff"
+    WHY = "Why"
+    RAW = "Raw"
+
+
+class Detail(Struct, frozen=True):
+    row: Row
+    view: ContextView
+    readings: list[Reading]
+    """Of each member of the row."""
+    original: Reading | None
+    """The first version of the row's lead, if the agent has changed it since."""
+
+
+def body(detail: Detail, tab: Tab, palette: Palette) -> Iterator[Text]:
+    row, lead = detail.row, detail.row.lead
+    is_prose = not lead.tool and lead.block.size.characters  # its title would repeat its first line
+    title = kind_name(lead) if is_prose else row.title
+    size = "" if Flag.ABSENT in lead.flags else f"{'~' * lead.estimated}{display.tokens(row.tokens)} tokens, "
+    facts = (f"  turn {lead.turn}, {size}{row.subject.block.id}", palette["dim"])
+    yield Text.assemble((display.printable(display.one_line(title, 60)), "bold"), facts)
+    yield from {Tab.CONTENT: _content, Tab.DIFF: _diff, Tab.WHY: _why, Tab.RAW: _raw}[tab](detail, palette)
+
+
+def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
+    lead = detail.row.lead
+    yield from highlighting.plain(reasons(lead, detail.view)[0], palette, "dim")
+    if detail.row.is_tool_list:
+        for entry in sorted(detail.row.members, key=lambda entry: -entry.tokens):
+            yield from highlighting.plain(f"{display.tokens(entry.tokens):>6}  {entry.tool}", palette)
+        return
+    for reading in detail.readings:
+        block = reading.block
+        is_evident = block.kind is Kind.TOOL_CALL and block.traits.activity is Activity.READ
+        if block is lead.block or (reading.text and not is_evident):
+            yield from _text(reading, lead.subject.activity, lead.subject.path, palette)
+
+
+def _text(reading: Reading, activity: Activity | None, path: str | None, palette: Palette) -> Iterator[Text]:
+    block, text = reading.block, reading.text
+    if not text:
+        return highlighting.plain(f"({block.traits.label or 'empty'})", palette, "dim")
+    if block.kind is Kind.TOOL_DEFINITION:
+        return _json(reading.raw, palette)
+    if block.kind is Kind.TOOL_CALL:
+        change = _change_made_by(reading)
+        return highlighting.diff(change, palette) if change else highlighting.plain(text, palette, "accent")
+    if block.kind is not Kind.TOOL_RESULT:
+        return (
+            highlighting.code(text, "markdown", palette)
+            if "```" in text
+            else highlighting.plain(text, palette)
+        )
+    if activity is Activity.READ and not block.traits.error:
+        return highlighting.code(
+            text, highlighting.language_of(path), palette, numbered=block.traits.numbered
+        )
+    return (
+        highlighting.diff(text.split("\n"), palette) if "\n@@ " in text else highlighting.log(text, palette)
+    )
+
+
+def _diff(detail: Detail, palette: Palette) -> Iterator[Text]:
+    lines = [line for reading in detail.readings for line in _change_made_by(reading)]
+    if original := detail.original:
+        current = next(reading for reading in detail.readings if reading.block.id == original.block.id)
+        lines += [
+            f"*** Version 1 against version {current.block.version}",
+            *_compared(original.text, current.text),
+        ]
+    if not lines:
+        return highlighting.plain("It changes no file, and has only one version.", palette, "dim")
+    return highlighting.diff(lines, palette)
+
+
+def _why(detail: Detail, palette: Palette) -> Iterator[Text]:
+    row, view = detail.row, detail.view
+    for entry in [row.lead] if row.is_tool_list else reversed(row.members):
+        yield Text()
+        name = f"{kind_name(entry)} {entry.block.id}, in {view.zone_of[entry.block.id]}"
+        yield Text(name, palette[view.zone_of[entry.block.id]])
+        for reason in reasons(entry, view):
+            yield from highlighting.plain(reason, palette)
+
+
+def _raw(detail: Detail, palette: Palette) -> Iterator[Text]:
+    for reading in detail.readings:
+        yield from _json(reading.raw, palette)
+
+
+def _json(value: Any, palette: Palette) -> Iterator[Text]:
+    return highlighting.code(json.dumps(value, indent=2, ensure_ascii=False), "json", palette)
+
+
+def _change_made_by(reading: Reading) -> list[str]:
+    """The lines of a diff, if the block is a call that edits a file."""
+    if reading.block.traits.activity is not Activity.EDIT:
+        return []
+    if (start := reading.text.find("*** Begin Patch")) >= 0:
+        patch = reading.text[start:].partition("*** End Patch")[0]
+        # Inside a script or JSON, the patch is a string literal.
+        return (
+            patch if "\n" in patch else patch.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+        ).splitlines()
+    call = as_object(reading.raw)
+    arguments = as_object(call.get("input")) or object_in(
+        as_object(call.get("function", call)).get("arguments")
+    )
+    lines = []
+    for edit in as_objects(arguments.get("edits")) or [arguments]:
+        old = edit.get("old_string", edit.get("oldString"))
+        lines += _compared(
+            as_text(old), as_text(edit.get("new_string", edit.get("newString", edit.get("content"))))
+        )
+    return lines
+
+
+def _compared(old: str, new: str) -> list[str]:
+    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]

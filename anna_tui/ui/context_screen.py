@@ -1,0 +1,113 @@
+"""The context screen: keeps the panes showing one session as it changes."""
+
+import asyncio
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from anna_tui.model.views import ContextView
+from anna_tui.service.reading import blocks_containing, read_block, versions_of
+from anna_tui.service.viewing import view_context
+from anna_tui.service.workspace import Workspace, storage_statement
+from anna_tui.ui.actions import Keymap
+from anna_tui.ui.board import Board
+from anna_tui.ui.bodies import Detail
+from anna_tui.ui.header import Footer, Header
+from anna_tui.ui.pane import Pane
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.timeline import Timeline
+
+_DETAIL_DELAY = 0.04  # seconds; longer than a held key's repeat, so that the list moves alone
+_WELCOME = """No sessions yet. In another terminal, start an agent through anna:
+
+    anna run claude
+    anna run codex
+
+Its context appears here at its first request. So do the transcripts that your agents already have, \
+as anna finds them. To look around first, quit and try `anna demo`.
+
+"""
+
+
+class ContextScreen(Screen[None]):
+    def __init__(self, workspace: Workspace, keymap: Keymap, palette: Palette) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.header, self.board, self.footer = (
+            Header(keymap, palette),
+            Board(keymap, palette),
+            Footer(keymap, palette),
+        )
+        self.view: ContextView | None = None
+        self.query_text = ""
+        self._containing: set[str] = set()
+        self._loading = asyncio.Lock()
+
+    def compose(self) -> ComposeResult:
+        yield from (self.header, self.board, self.footer)
+
+    async def open_session(self, session_id: str) -> None:
+        async with self._loading:
+            self.query_text = ""
+            await self._load(session_id, None, afresh=True)
+
+    async def reload(self) -> None:
+        async with self._loading:
+            if self.view:
+                await self._load(self.view.session.id, self.view.turn)
+
+    async def go_to_turn(self, turn: int) -> None:
+        """Past the last turn is the context as it stands."""
+        async with self._loading:
+            if self.view and self.view.turns:
+                await self._load(self.view.session.id, max(1, turn) if turn <= len(self.view.turns) else None)
+
+    async def filter_by(self, query: str) -> None:
+        async with self._loading:
+            self.query_text = query.strip()
+            await self._find()
+            self.redraw()
+
+    def redraw(self, *, afresh: bool = False) -> None:
+        self.header.show(self.view, self.query_text)
+        self.board.show(self.view, self.query_text, self._containing, afresh=afresh)
+        self.show_detail()
+
+    def show_detail(self) -> None:
+        self.run_worker(self._load_detail, group="detail", exclusive=True)  # type: ignore[arg-type]
+
+    def on_pane_moved(self) -> None:
+        self.show_detail()
+
+    def on_pane_clicked(self, event: Pane.Clicked) -> None:
+        self.board.go_to(event.pane)
+        self.show_detail()
+
+    async def on_timeline_picked(self, event: Timeline.Picked) -> None:
+        await self.go_to_turn(event.turn)
+
+    async def _load(self, session_id: str, turn: int | None, *, afresh: bool = False) -> None:
+        self.view = await view_context(self.workspace, session_id, turn)
+        await self._find()
+        self.redraw(afresh=afresh)
+
+    async def _find(self) -> None:
+        if self.view and self.query_text:
+            self._containing = await blocks_containing(self.workspace, self.view.session.id, self.query_text)
+
+    async def _load_detail(self) -> None:
+        view, row, pane = self.view, self.board.zone.row, self.board.detail
+        if not view:
+            return pane.show(_WELCOME + storage_statement(self.workspace))
+        if not row:
+            return pane.show(
+                "Nothing in this zone matches the filter." if self.query_text else "This zone is empty."
+            )
+        await asyncio.sleep(_DETAIL_DELAY)
+        readings = [await read_block(self.workspace, entry.block) for entry in row.members]
+        original = None
+        if row.lead.block.version > 1:
+            original = await read_block(
+                self.workspace, (await versions_of(self.workspace, row.lead.block))[0]
+            )
+        return pane.show(Detail(row, view, readings, original))

@@ -1,0 +1,99 @@
+"""The lines above and below the panes: the session, its budget, and the keys."""
+
+from pathlib import Path
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.context.zones import NEAR_LIMIT
+from anna_tui.model.blocks import Zone
+from anna_tui.model.views import ContextView
+from anna_tui.ui.actions import ACTIONS, Keymap
+from anna_tui.ui.pane import Lines
+from anna_tui.ui.themes import Palette
+
+ZONE_GLYPHS = {Zone.PRIMACY: "▓", Zone.MIDDLE: "▒", Zone.RECENCY: "█"}
+_ROOMY = 100
+
+
+class Header(Lines):
+    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+        super().__init__(palette)
+        self._keys = keymap
+        self._view: ContextView | None = None
+        self._query = ""
+
+    def show(self, view: ContextView | None, query: str) -> None:
+        self._view, self._query = view, query
+        self.refresh()
+
+    def line(self, y: int) -> Text | None:
+        if y == 0:
+            return self._session_line()
+        return self._budget_line(self._view) if self._view else None
+
+    def _session_line(self) -> Text:
+        palette, view = self.palette, self._view
+        left = Text.assemble((" anna  ", palette["accent"]))
+        left.stylize("bold")
+        if not view:
+            return left + Text("no session yet", palette["dim"])
+        session, right = view.session, Text()
+        project = f"{Path(session.project).name}: " if session.project else ""
+        left.append(display.printable(project + (session.title or session.id)))
+        if self._query:
+            right.append(f"  /{display.printable(self._query)}", palette["accent"])
+        if view.turn:
+            back = f"{self._keys.key('back')} returns"
+            right.append(f"  AS SENT at turn {view.turn} of {len(view.turns)}, {back}", palette["warning"])
+        else:
+            if self.size.width >= _ROOMY:
+                right.append(display.printable(f"  {session.agent}  {session.model or ''}"), palette["dim"])
+            right.append(f"  turn {view.now}")
+        right.append(*(("  LIVE ", palette["success"]) if session.live else ("  not live ", palette["dim"])))
+        left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
+        return left + right
+
+    def _budget_line(self, view: ContextView) -> Text:
+        share = view.used / view.budget
+        used = "~" * view.estimated + display.tokens(view.used)
+        figures = f" {used} of {display.tokens(view.budget)}  {share:.0%} "
+        if share >= NEAR_LIMIT:
+            figures += " over budget " if share > 1 else " nearly full "
+        width, whole = max(1, self.size.width - len(figures) - 3), max(view.budget, view.used)
+        bar, filled, so_far = Text(" ["), 0, 0
+        for zone, entries in view.zones.items():
+            tokens = sum(entry.tokens for entry in entries)
+            so_far += tokens
+            cells = min(width - filled, max(round(so_far / whole * width) - filled, bool(tokens)))
+            bar.append(ZONE_GLYPHS[zone] * cells, self.palette[zone])
+            filled += cells
+        color = "error" if share > 1 else "warning" if share >= NEAR_LIMIT else "foreground"
+        return Text.assemble(
+            bar, ("·" * (width - filled), self.palette["border"]), "]", (figures, self.palette[color])
+        )
+
+
+class Footer(Lines):
+    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+        super().__init__(palette)
+        self._keys = keymap
+
+    def line(self, y: int) -> Text | None:
+        """The way to the other keys always fits."""
+        hints = {a.id: (self._keys.key(a.id), a.hint) for a in ACTIONS if a.hint and self._keys.keys[a.id]}
+        right = self._joined([hints.pop(name) for name in ("palette", "help", "quit") if name in hints])
+        room, fitting = self.size.width - right.cell_len, []
+        for key, hint in hints.values():
+            if (room := room - cell_len(key) - len(hint) - 3) >= 0:
+                fitting.append((key, hint))
+        left = self._joined(fitting)
+        left.truncate(max(0, self.size.width - right.cell_len), pad=True)
+        return left + right
+
+    def _joined(self, hints: list[tuple[str, str]]) -> Text:
+        key_style, hint_style = self.palette["accent"], self.palette["dim"]
+        return Text.assemble(
+            *(piece for key, hint in hints for piece in ((f" {key}", key_style), (f" {hint} ", hint_style)))
+        )

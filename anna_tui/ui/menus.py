@@ -1,0 +1,83 @@
+"""What the choosers list: sessions, actions, positions, themes and notices."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.model.pins import Position
+from anna_tui.model.sessions import Notice, Session
+from anna_tui.ui.actions import ACTIONS, Keymap
+from anna_tui.ui.dialogs import Choice, Value
+from anna_tui.ui.rows import MARKS
+from anna_tui.ui.themes import Palette
+
+_POSITIONS = {
+    Position.PRIMACY_TOP: "first after each summary",
+    Position.PRIMACY_BOTTOM: "last after each summary (the default)",
+    Position.RECENCY_TOP: "first at the end of the request, and repeated there",
+    Position.RECENCY_BOTTOM: "last at the end of the request, and repeated there",
+}
+_LEGEND = {
+    "P": "pinned",
+    "*": "selected",
+    **{mark: meaning for mark, _, meaning in MARKS.values()},
+    "# to ####": "staleness: turns x tokens / relevance",
+    "~": "an estimate that the provider has yet to confirm",
+    "kept": "pinned, and restated by anna in place of the block itself",
+}
+
+
+def sessions(ordered: Iterable[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
+    def words(each: Session) -> str:
+        return " ".join(
+            filter(None, (each.id, each.agent, each.model, each.project, each.title, "live" * each.live))
+        )
+
+    return [
+        Choice(each.id, words(each), partial(_session, each, depth, now, palette)) for each, depth in ordered
+    ]
+
+
+def _session(session: Session, depth: int, now: float, palette: Palette, width: int) -> Text:
+    active = ("LIVE", "success") if session.live else (display.age(now - session.last_active), "dim")
+    right = Text.assemble(
+        (f" {session.agent:<11}{display.plural(session.turns, 'turn'):>11}", palette["dim"]),
+        f"{display.tokens(session.context_tokens):>7}",
+        (f"{active[0]:>9}", palette[active[1]]),
+    )
+    lead = "  " * (depth - 1) + "└ " if depth else f"{Path(session.project or '').name or '-'}  "
+    left = Text.assemble(
+        (display.printable(lead), palette["primacy"]), display.printable(session.title or session.id)
+    )
+    left.truncate(max(1, width - right.cell_len), overflow="ellipsis", pad=True)
+    return left + right
+
+
+def actions(keymap: Keymap, palette: Palette) -> list[Choice[str]]:
+    return [_pair(action.id, " ".join(keymap.keys[action.id]), action.help, palette) for action in ACTIONS]
+
+
+def legend(palette: Palette) -> list[Choice[str]]:
+    return [_pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in _LEGEND.items()]
+
+
+def positions(palette: Palette) -> list[Choice[Position]]:
+    return [_pair(position, position, meaning, palette) for position, meaning in _POSITIONS.items()]
+
+
+def themes(names: Iterable[str], palette: Palette) -> list[Choice[str]]:
+    return [_pair(name, name, "in use" * (name == palette.name), palette) for name in names]
+
+
+def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[str]]:
+    return [
+        _pair(notice.text, display.age(now - notice.at), notice.text, palette) for notice in reversed(found)
+    ]
+
+
+def _pair(value: Value | None, name: str, meaning: str, palette: Palette) -> Choice[Value]:
+    text = Text.assemble((f"{display.printable(name):<17}", palette["accent"]), display.printable(meaning))
+    return Choice(value, f"{name} {meaning} {value or ''}", lambda _: text.copy())

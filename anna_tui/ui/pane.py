@@ -1,0 +1,71 @@
+"""A bordered pane that draws only the lines in view, so that their number costs nothing."""
+
+from rich.text import Text
+from textual import events
+from textual.content import Content
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from anna_tui.ui.themes import Palette
+
+END = 10**9
+"""A move that goes as far as there is to go."""
+
+
+class Lines(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, palette: Palette, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.palette = palette
+
+    def line(self, y: int) -> Text | None:
+        raise NotImplementedError
+
+    def render_line(self, y: int) -> Strip:
+        style, width = self.rich_style, self.size.width
+        if (text := self.line(y)) is None:
+            return Strip.blank(width, style)
+        # Rich leaves out the style of a text that has no spans.
+        strip = Strip(Text.assemble(text).render(self.app.console))
+        return strip.adjust_cell_length(width).apply_style(style)
+
+
+class Pane(Lines):
+    class Clicked(Message):
+        def __init__(self, pane: "Pane") -> None:
+            super().__init__()
+            self.pane = pane
+
+    class Moved(Message):
+        """The user moved within the pane."""
+
+    def move(self, lines: int) -> None:
+        raise NotImplementedError
+
+    def click_at(self, x: int, y: int) -> None:
+        """For panes with something to point at."""
+
+    def label(self, title: str | Text, subtitle: str = "") -> None:
+        """As `Content`, because Textual would read a string as markup."""
+        heading = Content(title) if isinstance(title, str) else Content.from_rich_text(title)
+        self.border_title, self.border_subtitle = heading, Content(subtitle)
+
+    def on_click(self, event: events.Click) -> None:
+        if offset := event.get_content_offset(self):
+            self.click_at(offset.x, offset.y)
+        self.post_message(self.Clicked(self))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move(3)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move(-3)
+
+
+def scrolled(top: int, cursor: int, height: int, count: int) -> int:
+    """The first line in view. It jumps by half a page, since over SSH every scroll repaints the pane."""
+    if not top <= cursor < top + height:
+        top = cursor - height // 2
+    return max(0, min(top, count - height))

@@ -1,0 +1,84 @@
+"""Themes: TOML files that name colours by what they mean."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from rich.style import Style
+from textual.color import Color, ColorParseError
+from textual.theme import BUILTIN_THEMES, Theme
+
+from anna_tui import paths
+from anna_tui.config import read_toml
+from anna_tui.errors import AnnaError
+
+_PACKAGE = Path(__file__).parent.parent
+# In a wheel the folder is inside the package. In a checkout it is beside it.
+_SHIPPED = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
+
+
+class _ThemeFile(Struct, frozen=True, forbid_unknown_fields=True):
+    dark: bool = True
+    syntax: str | None = None
+    colors: dict[str, str] = {}
+
+
+class Palette(Struct, frozen=True):
+    name: str
+    dark: bool
+    syntax: str
+    colors: dict[str, str]
+    styles: dict[str, Style]
+
+    def __getitem__(self, meaning: str) -> Style:
+        return self.styles[meaning]
+
+    def textual_theme(self) -> Theme:
+        colors, ansi = self.colors, self.colors["background"].startswith("ansi_")
+        return Theme(
+            name=f"anna-{self.name}",
+            dark=self.dark,
+            ansi=ansi,
+            primary=colors["accent"],
+            **{name: colors[name] for name in ("accent", "warning", "error", "success", "foreground")},  # type: ignore[arg-type]
+            **dict.fromkeys(("background", "surface", "panel"), colors["background"]),  # type: ignore[arg-type]
+            variables=(BUILTIN_THEMES["ansi-dark"].variables if ansi else {})
+            | {f"anna-{meaning}": color for meaning, color in colors.items()},
+        )
+
+
+def theme_files() -> dict[str, Path]:
+    """The user's own replace shipped ones of the same name."""
+    return {
+        file.stem: file
+        for folder in (_SHIPPED, paths.user_themes())
+        for file in sorted(folder.glob("*.toml"))
+    }
+
+
+def load_palette(name: str) -> Palette:
+    files = theme_files()
+    if name not in files:
+        raise AnnaError(
+            f"There is no theme {name!r}. Choose from {', '.join(files)}, or add it to {paths.user_themes()}."
+        )
+    theme = read_toml(files[name], _ThemeFile)
+    base = read_toml(_SHIPPED / ("dark.toml" if theme.dark else "light.toml"), _ThemeFile)
+    if unknown := theme.colors.keys() - base.colors.keys():
+        raise AnnaError(
+            f"{files[name]}: there is no colour named {min(unknown)!r}. There are {', '.join(base.colors)}."
+        )
+    colors = base.colors | theme.colors
+    styles = {meaning: _style(meaning, color, files[name]) for meaning, color in colors.items()}
+    return Palette(name, theme.dark, theme.syntax or base.syntax or "default", colors, styles)
+
+
+def _style(meaning: str, color: str, file: Path) -> Style:
+    try:
+        parsed = Color.parse(color).rich_color
+    except ColorParseError:
+        raise AnnaError(
+            f"{file}: {color!r} is not a colour. Write {meaning} like #7fb4ff or ansi_blue."
+        ) from None
+    if meaning == "cursor":
+        return Style(bold=True, reverse=True) if parsed.is_default else Style(bold=True, bgcolor=parsed)
+    return Style(color=parsed)

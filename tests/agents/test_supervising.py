@@ -1,0 +1,84 @@
+"""`anna run`, with a small Python program in the agent's place."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import anna_json, complaint, run, terminal
+
+PRELUDE = """
+import json, os, signal, sys, time, urllib.request
+
+def ask(text):
+    url = json.loads(sys.argv[2])["env"]["ANTHROPIC_BASE_URL"] + "/v1/messages"
+    body = {"model": "m", "messages": [{"role": "user", "content": text}]}
+    urllib.request.urlopen(url, json.dumps(body).encode()).read()
+"""
+
+
+@pytest.fixture
+def agent(home):
+    def install(program):
+        path = home / "claude"
+        path.write_text(f"#!{sys.executable}\n{PRELUDE}\n{textwrap.dedent(program)}")
+        path.chmod(0o755)
+        return path
+
+    return install
+
+
+def test_arguments_output_and_exit_code_pass_through_and_the_turn_is_stored(agent, provider, project):
+    (project / "json.py").write_text("raise SystemExit('the project shadowed a module')")
+    path = agent("ask('Hello.'); print(sys.argv[3:]); sys.exit(7)")
+    done = run("run", "--upstream", provider.url, path, "--help", "--upstream", "x")
+    assert (done.returncode, done.stdout) == (7, "['--help', '--upstream', 'x']\n")
+    assert [(session["turns"], session["live"]) for session in anna_json("sessions")] == [(1, False)]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_signals_reach_the_agent(agent, provider, number):
+    path = agent("signal.signal(signal.SIGINT, signal.SIG_DFL); print('ready', flush=True); time.sleep(60)")
+    with subprocess.Popen(["anna", "run", "--upstream", provider.url, path], stdout=subprocess.PIPE) as anna:
+        anna.stdout.readline()
+        anna.send_signal(number)
+    assert anna.returncode == 128 + number
+
+
+def test_the_agent_has_the_terminal_gets_ctrl_c_once_and_keeps_its_proxy(agent, provider):
+    path = agent("""
+        interrupts = []
+        signal.signal(signal.SIGINT, lambda *_: interrupts.append(print("interrupted")))
+        ask(input("a terminal? " if sys.stdin.isatty() else ""))
+        print("interrupts:", len(interrupts))
+    """)
+    with terminal("anna", "run", "--upstream", provider.url, path) as window:
+        window.shows("a terminal?")
+        window.press("C-c")
+        window.shows("interrupted")
+        window.press("Yes.", "Enter")
+        window.shows("interrupts: 1", "exited with 0")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the proxy through /proc")
+def test_a_killed_proxy_comes_back_on_the_same_port(agent, provider):
+    path = agent("ask('One.'); print(os.getpid(), flush=True); input(); ask('Two.')")
+    command = ["anna", "run", "--upstream", provider.url, path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as anna:
+        agent_pid = anna.stdout.readline().strip()
+        [proxy_pid] = set(Path(f"/proc/{anna.pid}/task/{anna.pid}/children").read_text().split()) - {
+            agent_pid
+        }
+        os.kill(int(proxy_pid), signal.SIGKILL)
+        anna.communicate("\n")
+    assert (anna.returncode, len(provider.received)) == (0, 2)
+
+
+def test_a_missing_or_unknown_agent_gets_one_clear_line(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
+    assert "codex is not on your PATH" in complaint("run", "codex")
+    assert "anna can run claude and codex" in complaint("run", "vim")

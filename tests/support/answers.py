@@ -1,0 +1,103 @@
+"""A scripted reply in each format, as one body and as the events of a stream."""
+
+import json
+from dataclasses import dataclass
+
+from tests.support.strictness import prompt_of, signature_for
+
+
+@dataclass
+class Say:
+    text: str = ""
+    call: tuple[str, dict | str] | None = None
+    prompt_tokens: int | None = None
+    status: int = 200
+    breaks_off: bool = False
+
+
+def halves(text):
+    return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def messages(request, say, serial, tokens):
+    content = [{"type": "thinking", "thinking": "", "signature": signature_for(prompt_of(request))}]
+    if say.text:
+        content.append({"type": "text", "text": say.text})
+    if say.call:
+        content.append(
+            {"type": "tool_use", "id": f"call_{serial}", "name": say.call[0], "input": say.call[1]}
+        )
+    usage = {"input_tokens": tokens - 10, "cache_read_input_tokens": 7, "cache_creation_input_tokens": 3}
+    body = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": request["model"]}
+    events = [
+        {"type": "message_start", "message": body | {"content": [], "usage": usage | {"output_tokens": 1}}}
+    ]
+    for index, block in enumerate(content):
+        field, delta, whole = {
+            "thinking": ("signature", "signature_delta", block.get("signature")),
+            "text": ("text", "text_delta", block.get("text")),
+            "tool_use": ("partial_json", "input_json_delta", json.dumps(block.get("input"))),
+        }[block["type"]]
+        blank = block | ({"input": {}} if field == "partial_json" else {field: ""})
+        pieces = [whole] if field == "signature" else halves(whole)
+        events.append({"type": "content_block_start", "index": index, "content_block": blank})
+        events += [
+            {"type": "content_block_delta", "index": index, "delta": {"type": delta, field: p}}
+            for p in pieces
+        ]
+        events.append({"type": "content_block_stop", "index": index})
+    stop = {"stop_reason": "tool_use" if say.call else "end_turn"}
+    events += [
+        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": 90}},
+        {"type": "message_stop"},
+    ]
+    return body | stop | {"content": content, "usage": usage | {"output_tokens": 90}}, events
+
+
+def responses(request, say, serial, tokens):
+    output = [{"type": "reasoning", "id": f"rs_{serial}", "summary": [], "encrypted_content": "c2VhbGVk"}]
+    if say.text:
+        content = [{"type": "output_text", "text": say.text}]
+        output.append({"type": "message", "id": f"msg_{serial}", "role": "assistant", "content": content})
+    if say.call:
+        name, arguments = say.call
+        call = {"id": f"fc_{serial}", "call_id": f"call_{serial}", "name": name}
+        if isinstance(arguments, str):
+            output.append(call | {"type": "custom_tool_call", "input": arguments})
+        else:
+            output.append(call | {"type": "function_call", "arguments": json.dumps(arguments)})
+    if request["input"][-1] == {"type": "compaction_trigger"}:
+        output = [{"type": "compaction", "id": f"cmp_{serial}", "encrypted_content": f"c3VtbWFyeQ{serial}"}]
+    usage = {
+        "input_tokens": tokens,
+        "input_tokens_details": {"cached_tokens": 7},
+        "output_tokens": 90,
+        "output_tokens_details": {"reasoning_tokens": 40},
+        "total_tokens": tokens + 90,
+    }
+    body = {"id": f"resp_{serial}", "status": "completed", "output": output, "usage": usage}
+    events = [{"type": "response.created", "response": {"id": body["id"]}}]
+    events += [
+        {"type": "response.output_item.done", "output_index": i, "item": item}
+        for i, item in enumerate(output)
+    ]
+    return body, [*events, {"type": "response.completed", "response": body}]
+
+
+def chat(request, say, serial, tokens):
+    message = {"role": "assistant", "content": say.text or None}
+    deltas = [{"content": piece} for piece in halves(say.text)]
+    if say.call:
+        name, arguments = say.call[0], json.dumps(say.call[1])
+        call = {"id": f"call_{serial}", "type": "function"}
+        message["tool_calls"] = [call | {"function": {"name": name, "arguments": arguments}}]
+        deltas.append({"tool_calls": [call | {"index": 0, "function": {"name": name}}]})
+        deltas += [
+            {"tool_calls": [{"index": 0, "function": {"arguments": piece}}]} for piece in halves(arguments)
+        ]
+    usage = {"prompt_tokens": tokens, "completion_tokens": 90, "prompt_tokens_details": {"cached_tokens": 7}}
+    head = {"id": f"chatcmpl-{serial}"}
+    events = [head | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    events += [head | {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}]
+    events += [head | {"choices": [], "usage": usage}]
+    return head | {"choices": [{"index": 0, "message": message}], "usage": usage}, events

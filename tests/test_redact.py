@@ -1,0 +1,46 @@
+import pytest
+
+from anna_tui.display import printable
+from anna_tui.redact import redact
+
+TAIL = "a1B2c3D4e5" * 4
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        ("key ", f"sk-ant-api03-{TAIL}", "."),
+        ("\\n", f"ghp_{TAIL}", '"'),
+        ("", f"github_pat_{TAIL}", ""),
+        ("id=", "AKIA" + "ABCD1234" * 2, ""),
+        ("?key=", f"AIza{TAIL}", "&a=1"),
+        ("", f"xoxb-{TAIL}", ""),
+        ("", f"sk_live_{TAIL}", ""),
+        ("", f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}", ""),
+        ("Authorization: Bearer ", TAIL, ""),
+        ("postgres://app:", "hunter2", "@db/shop"),
+        ('export DB_PASSWORD="', TAIL, '"'),
+        ("", f"-----BEGIN RSA PRIVATE KEY-----\n{TAIL}\n-----END RSA PRIVATE KEY-----", "\nnext"),
+    ],
+)
+def test_a_secret_goes_and_its_surroundings_stay(before, secret, after):
+    redacted = redact(before + secret + after)
+    assert redacted.startswith(before + "[REDACTED ") and redacted.endswith("]" + after)
+    assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a risk-assessment-of-version-2-features",
+        "MAX_TOKEN = 4096",
+        "API_KEY = load_key_from_v2_env()",
+        "http://host:8080/a@b",
+    ],
+)
+def test_ordinary_text_stays(text):
+    assert redact(text) == text
+
+
+def test_whatever_a_terminal_would_obey_is_spelled_out():
+    assert printable("a\x1b[2J\x9b\u202eb\r\n\té") == "a\\x1b[2J\\x9b\\u202eb\n\té"

@@ -1,0 +1,68 @@
+import itertools
+from contextlib import asynccontextmanager
+
+import pytest
+from msgspec.structs import replace
+
+from anna_tui.config import Config
+from anna_tui.demo.player import SESSION_ID, Player
+from anna_tui.service.traffic import open_traffic
+from anna_tui.service.workspace import open_workspace
+from anna_tui.ui.app import AnnaApp
+from anna_tui.ui.pane import Lines
+
+
+class Driver:
+    """Presses keys, and reads the screen as text."""
+
+    def __init__(self, pilot):
+        self.pilot = pilot
+        self.app = pilot.app
+        self.board = pilot.app.context.board
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.settle()
+
+    async def settle(self):
+        await self.pilot.pause()
+        await self.app.poll()
+        while any(not worker.is_finished for worker in self.app.workers):
+            await self.pilot.pause(0.01)
+        await self.pilot.pause()
+
+    def text(self, selector=Lines):
+        shown = (widget for widget in self.app.screen.query(selector) if widget.size.area)
+        return "\n".join(widget.render_line(y).text for widget in shown for y in range(widget.size.height))
+
+    @property
+    def toasts(self):
+        return [notification.message for notification in self.app._notifications]
+
+
+@pytest.fixture
+async def workspace(home):
+    """With a clock that moves a millisecond at each reading, so that screens come out the same."""
+    ticks = itertools.count()
+    async with open_workspace(clock=lambda: 1_796_200_000 + next(ticks) / 1000) as opened:
+        yield opened
+
+
+@pytest.fixture
+async def demo(workspace):
+    async with open_traffic(workspace) as traffic:
+        await (player := Player(workspace, traffic)).play_opening()
+        yield player
+
+
+@pytest.fixture
+def screen(workspace):
+    @asynccontextmanager
+    async def open_screen(session=SESSION_ID, size=(120, 36), **settings):
+        app = AnnaApp(replace(workspace, config=Config(**settings)), "/srv/shop", session)
+        async with app.run_test(size=size, notifications=True) as pilot:
+            driver = Driver(pilot)
+            await driver.settle()
+            yield driver
+
+    return open_screen

@@ -1,0 +1,107 @@
+"""Each screen at both sizes. After a change, run with --snapshot-update and look at the pictures."""
+
+from pathlib import Path
+
+import pytest
+from pytest_textual_snapshot import SVGImageExtension
+
+from anna_tui.demo import story
+from anna_tui.ui import context_screen
+from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
+
+SIZES = {"wide": (120, 36), "narrow": (80, 24)}
+SCENES = {
+    # The keys to press, and what must then be on the screen.
+    "context": ("2 j j j j j j", "Loading users"),
+    "selection": ("2 j j j v j j", ">*"),
+    "diff": ("2 G k enter .", "-    user.permissions = load_permissions(user)"),
+    "why": ("2 j j enter . .", "The file was read again at turn 11"),
+    "raw": ("2 j j j enter ,", '"type": "tool_use"'),
+    "filter": ("2 / u s e r . p y", "/user.py"),
+    "sorted": ("2 o", "package-lock.json"),
+    "unfolded": ("x", "call  Bash git status"),
+    "earlier_turn": ("[ [ [ [ [ [ [", "AS SENT at turn 8 of 14"),
+    "breakdown": ("b +", "tool result"),
+    "positions": ("P", "recency-bottom"),
+    "rule": ("r U s e space t a b s", "git status"),
+    "help": ("?", "Pin a new rule"),
+    "palette": (": t u r n", "Show what the model saw a turn earlier"),
+}
+
+
+class InSnapshotsFolder(SVGImageExtension):
+    @classmethod
+    def dirname(cls, *, test_location):
+        return str(Path(__file__).parents[2] / "snapshots" / test_location.basename)
+
+
+@pytest.fixture
+def looks_like(snapshot):
+    def compare(driver):
+        assert driver.app.export_screenshot() == snapshot.use_extension(InSnapshotsFolder)
+
+    return compare
+
+
+def everything_shown(driver):
+    lines = driver.app.context.query("Lines")
+    return driver.text() + "\n".join(
+        each.render_line(y).text for each in lines for y in range(each.size.height)
+    )
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("scene", SCENES)
+async def test_scene(demo, screen, looks_like, scene, size):
+    keys, expected = SCENES[scene]
+    async with screen(size=SIZES[size]) as driver:
+        await driver.press(*keys.split())
+        assert expected in everything_shown(driver)
+        looks_like(driver)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize(
+    ("turns", "keys"), [(5, "2"), (8, "1 G"), (8, "t +")], ids=["crowded", "compacted", "timeline"]
+)
+async def test_later(demo, screen, looks_like, turns, keys, size):
+    for beat in story.LIVE[:turns]:
+        await demo.play(beat)
+    async with screen(size=SIZES[size]) as driver:
+        await driver.press(*keys.split())
+        assert f"turn {14 + turns}" in driver.text()
+        looks_like(driver)
+
+
+@pytest.mark.parametrize("size", SIZES)
+async def test_sessions(workspace, demo, screen, looks_like, project, size):
+    claude = ClaudeLog(project / "a.jsonl")
+    claude.user("Add coupons to the checkout.")
+    claude.reply("On it.")
+    claude.user("Find where totals are computed.", isSidechain=True, parentUuid=None)
+    codex = CodexLog(project / "b.jsonl", session="codex")
+    codex.message("user", "Review the refund code.")
+    assert [(await log.view(workspace)).session.id for log in (claude, codex)] == [SESSION, "codex"]
+    async with screen(size=SIZES[size]) as driver:
+        await driver.press("s")
+        assert "└ Find where totals" in driver.text()
+        looks_like(driver)
+
+
+@pytest.mark.parametrize("size", SIZES)
+async def test_empty(screen, looks_like, monkeypatch, home, size):
+    statement = context_screen.storage_statement
+    monkeypatch.setattr(
+        context_screen, "storage_statement", lambda w: statement(w).replace(str(home), "/home/dev")
+    )
+    async with screen(None, SIZES[size]) as driver:
+        assert "anna run claude" in driver.text()
+        looks_like(driver)
+
+
+@pytest.mark.parametrize("theme", ["light", "high-contrast", "terminal"])
+async def test_theme(demo, screen, looks_like, theme):
+    async with screen(theme=theme) as driver:
+        await driver.press(*SCENES["context"][0].split())
+        assert driver.app.theme == f"anna-{theme}"
+        looks_like(driver)

@@ -1,0 +1,49 @@
+"""The installed interface in tmux."""
+
+import re
+
+import pytest
+
+from tests.support.commands import anna_json, terminal, wait_until
+from tests.support.transcripts import ClaudeLog
+
+
+@pytest.mark.parametrize("size", [(120, 36), (80, 24)])
+def test_a_file_is_opened_pinned_by_keys_and_followed(project, size):
+    log = ClaudeLog(project / "a.jsonl")
+    log.chat(9)
+    with terminal("anna", "open", log.path, size=size) as window:
+        window.shows("Primacy", "Middle", "Recency", "Question 0?")
+        window.press("2", "j", "p", "r", "Use tabs.", "Enter")
+        wait_until(
+            lambda: [pin["preview"] for pin in anna_json("pins", "5e55")] == ["Answer 1.", "Use tabs."],
+            window.screen,
+        )
+        log.chat(1)
+        window.shows("turn 10")
+        window.press("q")
+        window.shows("exited with 0")
+
+
+def test_bare_anna_finds_the_agents_transcripts(home):
+    ClaudeLog(home / ".claude/projects/shop/a.jsonl").user("Add coupons.")
+    with terminal("anna") as window:
+        window.shows("shop: Add coupons.")
+        window.press("C-c")
+        window.shows("exited with 0")
+
+
+def test_the_demo_is_live_stores_nothing_and_honours_no_color(home):
+    with terminal("env", "NO_COLOR=1", "anna", "demo") as window:
+        window.shows("LIVE", "turn 15")
+        assert not re.search(r"\x1b\[(?:\d+;)*(?:[349][0-8]|10[0-7])[;m]", window.screen("-e"))
+        window.press("q")
+        window.shows("exited with 0")
+    assert not list(home.rglob("*.db"))
+
+
+def test_an_import_shows_its_progress(project):
+    ClaudeLog(project / "a.jsonl").chat(3)
+    with terminal("anna", "import", project) as window:
+        window.shows("Importing")
+        window.shows("Imported 1 transcript")
