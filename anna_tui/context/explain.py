@@ -107,6 +107,8 @@ def by_tool(entries: list[Entry]) -> list[Share]:
 
 def kind_name(entry: Entry) -> str:
     block = entry.block
+    if block.kind is Kind.UNSEEN:
+        return title_of(entry).lower()
     if block.kind is Kind.MESSAGE:
         return "user message" if block.role is Role.USER else "model reply"
     return block.kind.replace("_", " ")

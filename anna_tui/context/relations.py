@@ -13,6 +13,9 @@ _NOTHING = Relations()
 _INSTRUCTIONS = Relations(frozenset({Flag.INSTRUCTIONS}))
 _COMMAND_END = re.compile(r"[|;&]| \d?>")
 
+_Verdict = tuple[Flag | None, int | None]
+"""A flag, and the turn at which a later block earned it."""
+
 
 def calls_of(blocks: Sequence[Block]) -> list[Block]:
     """For a tool result, its call if that is in the context. For any other block, itself."""
@@ -50,6 +53,7 @@ class _Later:
         self._mentions: dict[str, int] = {}
         self._reads: dict[tuple[str | None, str], int] = {}
         self._edits: dict[str | None, int] = {}
+        self._verdicts: dict[str, _Verdict] = {}
         self._jobs: set[tuple[str | None, ...]] = set()
 
     def note(self, block: Block, call: Block, turn: int) -> None:
@@ -63,7 +67,14 @@ class _Later:
         elif call.traits.activity is Activity.EDIT and not block.traits.error:
             self._edits[call.traits.path] = turn
 
-    def verdict_on(self, block: Block, call: Block) -> tuple[Flag | None, int | None]:
+    def verdict_on(self, block: Block, call: Block) -> _Verdict:
+        """A call shares its result's, so that the two stay in one zone."""
+        if block.kind is Kind.TOOL_CALL:
+            return self._verdicts.pop(block.id, (None, None))
+        self._verdicts[call.id] = verdict = self._judge(block, call)
+        return verdict
+
+    def _judge(self, block: Block, call: Block) -> _Verdict:
         subject = call.traits
         if block.traits.error and subject.activity is not Activity.SEARCH:
             # A later run of the same job settles it: as a success, or as the newer error.

@@ -21,8 +21,8 @@ _STALENESS = attrgetter("staleness")
 
 class Layout(Struct, frozen=True):
     zones: dict[Zone, list[Entry]]
-    crowding: frozenset[str]
-    """The ids of the stalest blocks, if the budget is nearly spent."""
+    crowding: list[Entry]
+    """The stalest blocks, worst first, if the budget is nearly spent."""
 
 
 def classify(
@@ -53,14 +53,14 @@ def classify(
         Zone.MIDDLE: middle,
         Zone.RECENCY: at[Position.RECENCY_TOP] + recency + at[Position.RECENCY_BOTTOM],
     }
-    return Layout(zones, frozenset(crowding))
+    return Layout(zones, crowding)
 
 
-def _stalest(middle: list[Entry], excess: float) -> list[str]:
+def _stalest(middle: list[Entry], excess: float) -> list[Entry]:
     chosen = []
     for entry in sorted(middle, key=_STALENESS, reverse=True):
         if excess <= 0 or not entry.staleness:
             break
-        chosen.append(entry.block.id)
+        chosen.append(entry)
         excess -= entry.tokens
     return chosen

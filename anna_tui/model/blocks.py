@@ -23,7 +23,7 @@ class Activity(StrEnum):
     OTHER = "other"
 
 
-class Traits(Struct, frozen=True, omit_defaults=True):
+class Traits(Struct, frozen=True, gc=False, omit_defaults=True):
     """What a block's own content says about it. Worked out once, when it is stored."""
 
     label: str = ""
@@ -54,7 +54,7 @@ class Size(Struct, frozen=True, gc=False):
     """Already in the provider's tokens: images, and thinking that cannot be read."""
 
 
-class Block(Struct, frozen=True):
+class Block(Struct, frozen=True, gc=False):
     """One version of a block, without its text."""
 
     id: str

@@ -20,7 +20,7 @@ class Flag(StrEnum):
     CROWDING = "crowding"  # among the stalest, with the budget nearly spent
 
 
-class Relations(Struct, frozen=True):
+class Relations(Struct, frozen=True, gc=False):
     """What the rest of the context says about a block. Later blocks are named by their turn."""
 
     flags: frozenset[Flag] = frozenset()
@@ -30,7 +30,7 @@ class Relations(Struct, frozen=True):
     referred_as: str | None = None
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     block: Block
     turn: int
     """When it entered the context."""

@@ -17,7 +17,7 @@ from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
 from anna_tui.service.reading import Reading
 from anna_tui.ui import highlighting
-from anna_tui.ui.rows import Row
+from anna_tui.ui.rows import Row, fitted_title
 from anna_tui.ui.themes import Palette
 from anna_tui.wire.jsonio import as_object, as_objects, as_text, object_in
 
@@ -38,13 +38,14 @@ class Detail(Struct, frozen=True):
     """The first version of the row's lead, if the agent has changed it since."""
 
 
-def body(detail: Detail, tab: Tab, palette: Palette) -> Iterator[Text]:
+def body(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
     row, lead = detail.row, detail.row.lead
+    size = "" if Flag.ABSENT in lead.flags else f"{'~' * lead.estimated}{display.tokens(row.tokens)}, "
+    facts = f"  turn {lead.turn}, {size}{row.subject.block.id}"
     is_prose = not lead.tool and lead.block.size.characters  # its title would repeat its first line
-    title = kind_name(lead) if is_prose else row.title
-    size = "" if Flag.ABSENT in lead.flags else f"{'~' * lead.estimated}{display.tokens(row.tokens)} tokens, "
-    facts = (f"  turn {lead.turn}, {size}{row.subject.block.id}", palette["dim"])
-    yield Text.assemble((display.printable(display.one_line(title, 60)), "bold"), facts)
+    title = Text(kind_name(lead)) if is_prose else fitted_title(row, width - len(facts))
+    title.stylize("bold")
+    yield Text.assemble(title, (facts, palette["dim"]))
     yield from {Tab.CONTENT: _content, Tab.DIFF: _diff, Tab.WHY: _why, Tab.RAW: _raw}[tab](detail, palette)
 
 

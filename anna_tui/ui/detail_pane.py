@@ -63,7 +63,7 @@ class DetailPane(Pane):
         for line in (
             highlighting.plain(subject, self.palette)
             if isinstance(subject, str)
-            else body(subject, self._tab, self.palette)
+            else body(subject, self._tab, self.palette, width)
         ):
             line.expand_tabs(4)
             yield from [line] if line.cell_len <= width else self._hanging(line, width)

@@ -130,8 +130,9 @@ def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
     size = "~" * any(entry.estimated for entry in row.members) + display.tokens(row.tokens)
     steps = 0 if lead.pin or Flag.INSTRUCTIONS in flags else bisect_right(STALENESS_STEPS, row.staleness)
     turn_width = max(2, len(str(view.now + 1)))
-    title = Text(display.printable(row.title), body)
-    title.truncate(max(1, width - turn_width - 22), overflow="ellipsis", pad=True)
+    title = fitted_title(row, width - turn_width - 22)
+    title.stylize(body)
+    title.truncate(max(1, width - turn_width - 22), pad=True)
     return Text.assemble(
         (mark, palette[mark_color]),
         (f" {turn:>{turn_width}} ", palette["dim"]),
@@ -140,6 +141,21 @@ def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
         (f" {'kept' if Flag.ABSENT in flags else size:>7} ", body),
         (f"{'#' * steps:<4}", palette["warning" if steps > 2 else "dim"]),
     )
+
+
+def fitted_title(row: Row, width: int) -> Text:
+    """A path that is too long loses its folders before its name."""
+    title, path = row.title, row.lead.subject.path
+    if path and len(title) > width:
+        title = title.replace(path, _shortened(path, len(path) - (len(title) - width)), 1)
+    text = Text(display.printable(title))
+    text.truncate(max(1, width), overflow="ellipsis")
+    return text
+
+
+def _shortened(path: str, length: int) -> str:
+    kept = max(length - 1, len(path.rpartition("/")[2]) + 1)
+    return path if kept >= len(path) else "…" + path[-kept:]
 
 
 def _is_sealed_thinking(entry: Entry) -> bool:

@@ -85,10 +85,10 @@ def read_stream(chunks: list[Json]) -> Reply:
     # Groq reports usage in a field of its own.
     usages = (chunk.get("usage") or as_object(chunk.get("x_groq")).get("usage") for chunk in reversed(chunks))
     usage = next(filter(None, usages), None)
-    finished = bool(usage) or any(choice.get("finish_reason") for choice in choices)
+    finished = any(choice.get("finish_reason") not in (None, "", "error") for choice in choices)
     return read_body(
         {"id": chunks[-1].get("id") if chunks else None, "choices": [{"message": message}], "usage": usage},
-        complete=finished and not any(chunk.get("error") for chunk in chunks),
+        complete=finished or (bool(usage) and not any(chunk.get("error") for chunk in chunks)),
     )
 
 

@@ -54,7 +54,15 @@ def thinking_part(text: str, sealed: str, raw: Json, item_id: str | None = None)
 def compaction_part(role: Role, text: str, sealed: str, raw: Json) -> Part:
     """A summary that the provider wrote."""
     content = digest(text.strip(), sealed)
-    return Part(Kind.SUMMARY, role, text, content, f"compaction:{content}", raw, opaque=not text)
+    return Part(
+        Kind.SUMMARY,
+        role,
+        text,
+        content,
+        f"compaction:{as_name(raw.get('id')) or content}",
+        raw,
+        opaque=not text,
+    )
 
 
 def call_part(call_id: Any, tool: Any, arguments: Any, raw: Json) -> Part:
