@@ -10,11 +10,17 @@ from msgspec import Meta, Struct
 from anna_tui.errors import AnnaError
 
 Positive = Annotated[int, Meta(gt=0)]
+Dollars = Annotated[float, Meta(ge=0)]
 Settings = TypeVar("Settings")
 
 
 class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     window: Positive | None = None
+    input: Dollars | None = None
+    output: Dollars | None = None
+    cache_read: Dollars | None = None
+    cache_write: Dollars | None = None
+    cache_write_1h: Dollars | None = None
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
@@ -22,6 +28,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     recent_turns: Positive = 5
     budget: Positive | None = None
     repeat_pins_after_tokens: Positive = 30_000
+    autopilot: bool = False
+    oversized_tokens: Positive = 8_000
+    hold_seconds: Annotated[float, Meta(gt=0, le=280)] = 240  # agents give up after 300 s of silence
     models: dict[str, ModelSettings] = {}
     keys: dict[str, str | list[str]] = {}
 

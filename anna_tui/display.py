@@ -1,6 +1,8 @@
 """Text and numbers as a person is shown them, in the interface and on the command line."""
 
+import difflib
 import re
+from collections.abc import Sequence
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _AGES = ((86_400, "d"), (3_600, "h"), (60, "m"))
@@ -30,3 +32,29 @@ def age(seconds: float) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}"
+
+
+def clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+def changed_lines(old: str, new: str) -> list[str]:
+    """A unified diff, without its file names."""
+    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
+
+
+def columns(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    """The lines of a table. A heading that starts with `>` aligns its column to the right."""
+    lines = [[heading.lstrip(">").upper() for heading in headings]]
+    lines += [
+        ["" if cell is None else printable(str(cell)).replace("\n", " ") for cell in row] for row in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    specs = [f"{'>' if h.startswith('>') else '<'}{width}" for h, width in zip(headings, widths, strict=True)]
+    return ["  ".join(map(format, line, specs)).rstrip() for line in lines]

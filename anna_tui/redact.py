@@ -22,16 +22,32 @@ def _token(name: str, prefixes: str, rest: str) -> Shape:
     return Shape(name, clues, re.compile(f"(?:{'|'.join(starts)}){rest}"))
 
 
+def _assignment(name: str, clues: tuple[str, ...], ending: str, value: str = r"[\w+/=-]{12,}+") -> Shape:
+    """A value with a digit in it, given to a name with that ending, unless it reads like another name."""
+    is_secret = r"(?=[^\s\"'\\]{0,80}\d)(?![a-z]+(?:_[a-z]+\d?)+\b)"
+    quote = r"""(?:\\?["'])?"""
+    return Shape(
+        name,
+        clues,
+        re.compile(
+            rf"(?P<keep>(?:{ending}){quote} {{0,20}}[=:] {{0,20}}{quote})"
+            rf"{is_secret}{value}(?![(.\[])"
+        ),
+    )
+
+
+_KINDS_OF_KEY = ("api", "secret", "access", "private", "signing", "encryption", "master")
 SHAPES = (
     Shape(
         "private key",
         ("PRIVATE KEY",),
         re.compile(
-            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----"
-            r"(?:[^-]|-(?!----))*+(?:-----END [A-Z ]+-----)?"
+            r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----(?=[\s\S]{0,160}?[A-Za-z0-9+/]{40})"
+            # To its end or, if it was cut short, for as long as its lines go on.
+            r"(?:(?:[^-]|-(?!----)){0,20000}+-----END [A-Z ]+-----|(?:[\s\d→\\nr]{1,16}[A-Za-z0-9+/=]{40,}+)++)"
         ),
     ),
-    _token("API key", "sk-", r"(?=[\w-]{0,80}\d)[\w-]{20,}"),
+    _token("API key", "sk-", r"(?=[\w-]{0,80}\d)(?=[\w-]{0,80}?[A-Za-z0-9]{16})[\w-]{20,}"),
     _token("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{30,}"),
     _token("GitLab token", "glpat-", r"[\w-]{20,}"),
     _token("AWS key id", "AKIA ASIA", r"[A-Z0-9]{16}\b"),
@@ -43,18 +59,17 @@ SHAPES = (
     _token("JWT", "eyJ", r"[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{10,}"),
     Shape(
         "credential",
-        ("Bearer ", "Basic "),
-        re.compile(r"(?P<keep>Bearer |ization: Basic )(?=[\w.~+/-]{0,80}\d)[\w.~+/=-]{16,}"),
+        ("earer ", "Basic "),
+        re.compile(r"(?P<keep>earer |ization: Basic )(?=[\w.~+/-]{0,80}\d)[\w.~+/=-]{16,}"),
     ),
     Shape("password", ("://",), re.compile(r"(?P<keep>://[\w.%+-]{0,64}:)[^\s@/\"'\[$]{3,128}(?=@)")),
-    Shape(
+    _assignment(
         "secret",
-        ("_KEY", "TOKEN", "SECRET", "PASSWORD"),
-        re.compile(
-            r"""(?P<keep>(?:_KEY|TOKEN|SECRET|PASSWORD)["']? ?[=:] ?["']?)"""
-            r"""(?=[\w+/-]{0,80}\d)[\w+/=-]{12,}+(?![(.\[])"""
-        ),
+        ("key", "Key", "KEY"),
+        rf"(?:key|Key|KEY)(?i:{'|'.join(f'(?<={word}key)|(?<={word}[_-]key)' for word in _KINDS_OF_KEY)})",
     ),
+    _assignment("secret", ("oken", "OKEN", "ecret", "ECRET"), "oken|OKEN|ecret|ECRET"),
+    _assignment("password", ("assword", "ASSWORD"), "assword|ASSWORD", r"[\w+/=!@#%^&*~-]{8,}+"),
 )
 
 

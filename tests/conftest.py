@@ -76,3 +76,25 @@ def provider():
 async def proxy(workspace, provider):
     async with proxy_for(workspace, provider) as running:
         yield running
+
+
+class Clock:
+    """Stands still, apart from what keeps readings in order, until a test moves it."""
+
+    now = 1_800_000_000.0
+
+    def __call__(self):
+        self.now += 0.001
+        return self.now
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+async def timed_proxy(provider, clock):
+    provider.clock = clock
+    async with open_workspace(clock=clock) as workspace, proxy_for(workspace, provider) as running:
+        yield running

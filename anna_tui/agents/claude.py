@@ -6,6 +6,7 @@ from pathlib import Path
 from anna_tui import paths
 from anna_tui.agents.launch import Invocation, Launch, option_values, split_option
 from anna_tui.errors import AnnaError
+from anna_tui.machine.projects import project_of
 from anna_tui.wire.jsonio import Json, as_object, as_text
 
 _BASE_URL = "ANTHROPIC_BASE_URL"
@@ -13,6 +14,9 @@ _OTHER_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CO
 
 
 def launch(invocation: Invocation) -> Launch:
+    if {"--bg", "--background"} & set(invocation.arguments):
+        warning = "A background session outlives anna's proxy, so it will not pass through anna."
+        return Launch(invocation.arguments, None, (warning,))
     given, arguments = split_option(invocation.arguments, "--settings")
     inline = not given or given[-1].lstrip().startswith("{")
     settings = _given_settings(given[-1], inline, invocation.folder) if given else {}
@@ -35,13 +39,16 @@ def launch(invocation: Invocation) -> Launch:
 
 def _settings_files(invocation: Invocation) -> list[Path]:
     """From the weakest to the strongest."""
-    files = {
-        "user": paths.claude_home() / "settings.json",
-        "project": invocation.folder / ".claude" / "settings.json",
-        "local": invocation.folder / ".claude" / "settings.local.json",
-    }
-    chosen = option_values(invocation.arguments, "--setting-sources")
-    return [file for source, file in files.items() if (not chosen or source in chosen[-1]) and file.exists()]
+    folder, chosen = invocation.folder, option_values(invocation.arguments, "--setting-sources")
+    files = [
+        ("user", paths.claude_home() / "settings.json"),
+        ("project", folder / ".claude" / "settings.json"),
+        ("local", Path(project_of(str(folder))) / ".claude" / "settings.local.json"),
+        ("local", folder / ".claude" / "settings.local.json"),
+    ]
+    state = Path(invocation.environment.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+    wanted = [file for source, file in files if not chosen or source in chosen[-1]]
+    return [file for file in (state, *wanted) if file.exists()]
 
 
 def _given_settings(value: str, inline: bool, folder: Path) -> Json:

@@ -92,5 +92,5 @@ async def _play_demo(store: Path) -> None:
 
 
 def _require_terminal() -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         raise AnnaError("The interface needs a terminal. `anna --help` lists the commands that do not.")

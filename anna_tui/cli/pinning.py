@@ -10,7 +10,7 @@ from anna_tui.cli.running import AsJson, SessionName, SessionOption, in_workspac
 from anna_tui.cli.terminal import print_json, print_table, print_text, say
 from anna_tui.context.explain import tag_of, title_of
 from anna_tui.errors import AnnaError
-from anna_tui.model.pins import Position
+from anna_tui.model.directives import Position
 from anna_tui.service import pinning
 from anna_tui.service.reading import find_blocks
 from anna_tui.service.sessions import find_session

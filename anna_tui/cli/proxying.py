@@ -17,7 +17,6 @@ from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
 Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]
-_SERVED_SESSIONS_STAY_LIVE = 30 * 60
 _LOG_LINES_SHOWN = 10
 
 
@@ -90,7 +89,7 @@ async def serve(
         check_upstream(upstream, listener)
         stopped, url = workers.stop_event(), url_of(listener)
         async with (
-            open_traffic(workspace, _SERVED_SESSIONS_STAY_LIVE) as traffic,
+            open_traffic(workspace) as traffic,
             serving(traffic, listener, upstream),
         ):
             print_text(f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1")

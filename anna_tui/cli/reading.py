@@ -12,7 +12,7 @@ from anna_tui.cli.running import AsJson, SessionName, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, print_text
 from anna_tui.context.explain import by_kind, by_tool, reasons, tag_of, title_of
 from anna_tui.errors import AnnaError
-from anna_tui.model.blocks import Block
+from anna_tui.model.entries import State
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.reading import find_blocks, read_block, versions_of
 from anna_tui.service.sessions import (
@@ -90,7 +90,11 @@ async def blocks(
             view.zone_of[entry.block.id],
             tag_of(entry),
             "~" * entry.estimated + display.tokens(entry.tokens),
-            ",".join(["pinned"] * bool(entry.pin) + sorted(view.flags_of(entry))),
+            ",".join(
+                ["pinned"] * bool(entry.pin)
+                + [entry.state] * (entry.state is not State.KEPT)
+                + sorted(view.flags_of(entry))
+            ),
             title_of(entry),
         )
         for entry in view.entries
@@ -107,31 +111,29 @@ async def show(
     block_id: Annotated[str, typer.Argument(metavar="BLOCK")],
     original: Annotated[bool, typer.Option("--original", help="Its first version.")] = False,
     version: Annotated[int | None, typer.Option(metavar="N", help="This version, counted from 1.")] = None,
-    raw: Annotated[bool, typer.Option("--raw", help="Its JSON, as in the request.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="How it differs from its first version.")] = False,
+    raw: Annotated[bool, typer.Option("--raw", help="Its JSON, as the agent sends it.")] = False,
     why: Annotated[bool, typer.Option("--why", help="Why it is in its zone.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print a block's text."""
+    """Print a block's text as the model has it."""
     [block] = await find_blocks(workspace, [block_id])
+    view, reading = await view_context(workspace, block.session_id), await read_block(workspace, block)
+    entry = next((entry for entry in view.entries if entry.block.id == block.id), None)
     if why:
-        lines = await _reasons(workspace, block)
+        lines = reasons(entry, view) if entry else ["It is no longer in the context."]
         return print_json(lines) if as_json else print_text("\n".join(lines))
-    versions = await versions_of(workspace, block)
-    wanted = 1 if original else block.version if version is None else version
-    if not 1 <= wanted <= len(versions):
+    versions, wanted = await versions_of(workspace, block), 1 if original else version
+    if wanted is not None and not 1 <= wanted <= len(versions):
         raise AnnaError(
             f"There is no version {wanted}: the block has {display.plural(len(versions), 'version')}."
         )
-    reading = await read_block(workspace, versions[wanted - 1])
+    text = versions[wanted - 1].text if wanted else (entry.treatment.text if entry else None) or reading.text
+    if diff:
+        text = "\n".join(display.changed_lines(versions[0].text, text)) or "It is as the agent first sent it."
     if as_json or raw:
-        return print_json(reading.raw if raw else records.reading_record(reading, len(versions)))
-    return print_text(reading.text or f"({block.traits.label or 'empty'})")
-
-
-async def _reasons(workspace: Workspace, block: Block) -> list[str]:
-    view = await view_context(workspace, block.session_id)
-    found = (reasons(entry, view) for entry in view.entries if entry.block.id == block.id)
-    return next(found, ["It is no longer in the context."])
+        return print_json(reading.raw if raw else records.reading_record(reading, text, versions))
+    return print_text(text or f"({block.traits.label or 'empty'})")
 
 
 @app.command()

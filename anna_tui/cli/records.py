@@ -3,13 +3,17 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec.structs import asdict
+
 from anna_tui.context.explain import reasons, title_of
 from anna_tui.model.entries import Entry
 from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import Notice, Session
 from anna_tui.model.turns import Turn
 from anna_tui.model.views import ContextView
-from anna_tui.service.reading import Reading
+from anna_tui.service.auditing import Audit
+from anna_tui.service.reading import Reading, Version
+from anna_tui.steering.receipts import Receipt
 
 Record = dict[str, Any]
 
@@ -65,15 +69,15 @@ def block_record(entry: Entry, view: ContextView) -> Record:
         "staleness": round(entry.staleness, 1),
         "flags": sorted(view.flags_of(entry)),
         "pin": entry.pin,
-        "state": "kept",
-        "version": block.version,
+        "state": entry.state,
+        "original_tokens": entry.original_tokens,
         "title": title_of(entry),
         "preview": block.traits.label if block.kind is Kind.TOOL_RESULT else title_of(entry),
         "why": reasons(entry, view),
     }
 
 
-def reading_record(reading: Reading, versions: int) -> Record:
+def reading_record(reading: Reading, text: str, versions: list[Version]) -> Record:
     block = reading.block
     return {
         "id": block.id,
@@ -81,12 +85,43 @@ def reading_record(reading: Reading, versions: int) -> Record:
         "kind": block.kind,
         "role": block.role,
         "call_id": block.call_id,
-        "version": block.version,
-        "versions": versions,
-        "text": reading.text,
+        "text": text,
+        "versions": [{"origin": each.origin, "at": timestamp(each.at)} for each in versions],
         "raw": reading.raw,
     }
 
 
 def notice_record(notice: Notice) -> Record:
     return {"at": timestamp(notice.at), "session_id": notice.session_id, "text": notice.text}
+
+
+def receipt_record(receipt: Receipt) -> Record:
+    counts = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+    calls = [
+        {
+            "turn": line.turn,
+            "purpose": line.purpose,
+            "at": timestamp(line.at),
+            "model": line.model,
+            **{name: getattr(line.usage, name) for name in counts},
+            "cost": line.cost,
+            "saved": line.saved,
+            "tokens_saved": line.tokens_saved,
+            "miss": line.miss and asdict(line.miss),
+        }
+        for line in receipt.lines
+    ]
+    return {"cost": receipt.cost, "saved": receipt.saved, "calls": calls}
+
+
+def audit_record(audit: Audit) -> Record:
+    return {
+        "turn": audit.turn,
+        "tokens_before": audit.tokens_before,
+        "tokens_after": audit.tokens_after,
+        "sealed": audit.sealed,
+        "gone": [{"id": block.id, "kind": block.kind, "preview": block.traits.label} for block in audit.gone],
+        "instructions": [{"id": each.block.id, "text": each.what} for each in audit.instructions],
+        "files": [{"id": each.block.id, "path": each.what} for each in audit.files],
+        "restored": [{"id": each.block.id, "turn": each.turn} for each in audit.restored],
+    }

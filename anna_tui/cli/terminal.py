@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from anna_tui.display import printable
+from anna_tui.display import columns, printable
 
 
 def say(message: str) -> None:
@@ -24,21 +24,9 @@ def print_json(value: Any) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]], *, empty: str) -> None:
-    """A heading that starts with `>` aligns its column to the right."""
-    if not rows:
-        return print_text(empty)
-    lines = [[heading.lstrip(">").upper() for heading in headings]]
-    lines += [
-        ["" if cell is None else printable(str(cell)).replace("\n", " ") for cell in row] for row in rows
-    ]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     limit = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    for line in lines:
-        cells = zip(headings, line, widths, strict=True)
-        print(
-            "  ".join(c.rjust(w) if h.startswith(">") else c.ljust(w) for h, c, w in cells).rstrip()[:limit]
-        )
-    return None
+    for line in columns(headings, rows) if rows else [empty]:
+        print(line[:limit])
 
 
 @contextmanager

@@ -87,7 +87,7 @@ async def _proxy(descriptor: int) -> None:
     stopped, upstream = stop_event(on_end_of_input=True), os.environ[_UPSTREAM_VARIABLE] or None
     async with (
         open_workspace() as workspace,
-        open_traffic(workspace) as traffic,
+        open_traffic(workspace, one_agent=True) as traffic,
         serving(traffic, socket.socket(fileno=descriptor), upstream),
     ):
         await stopped.wait()

@@ -1,12 +1,12 @@
 """Gives each block of a context its age, its flags and its staleness."""
 
 import math
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from anna_tui.context.relations import calls_of, relate
 from anna_tui.model.blocks import Block
-from anna_tui.model.entries import Entry, Flag
-from anna_tui.model.pins import Position
+from anna_tui.model.directives import Position
+from anna_tui.model.entries import Entry, Flag, State, Treatment
 from anna_tui.model.runs import Runs
 from anna_tui.model.turns import Turn
 
@@ -32,38 +32,27 @@ def relevance_boost(references: int) -> float:
 def make_entries(
     blocks: Sequence[Block],
     turns: Sequence[int],
-    tokens: Sequence[int],
+    treatments: Sequence[Treatment],
     *,
-    reported: Container[int],
     now: int,
     pins: Mapping[str, Position],
 ) -> list[Entry]:
-    """`reported` has the numbers of the blocks that a provider's figure covers. `now` is the turn shown."""
-    calls = calls_of(blocks)
-    entries = []
-    for index, relations in enumerate(relate(blocks, calls, turns)):
-        block, call, flags = blocks[index], calls[index], relations.flags
-        boost = relevance_boost(relations.references)
-        staleness = max(0, now - turns[index]) * tokens[index] / boost
-        pin = pins.get(block.id)
+    """`now` is the turn that is shown."""
+    calls, entries = calls_of(blocks), []
+    whole = [treatment.state in (State.KEPT, State.QUEUED) for treatment in treatments]
+    related = relate(blocks, calls, turns, whole)
+    for block, call, turn, treatment, relations in zip(
+        blocks, calls, turns, treatments, related, strict=True
+    ):
+        boost, pin = relevance_boost(relations.references), pins.get(block.id)
+        staleness = max(0, now - turn) * treatment.tokens / boost
+        flags = relations.flags | treatment.flags if treatment.flags else relations.flags
         if block.traits.redacted:
             flags |= {Flag.REDACTED}
         if staleness >= STALENESS_STEPS[1] and not pin and Flag.INSTRUCTIONS not in flags:
             flags |= {Flag.STALE}
-        estimated = block.number not in reported
+        tokens, subject = treatment.tokens, call.traits
         entries.append(
-            Entry(
-                block,
-                turns[index],
-                tokens[index],
-                estimated,
-                call.traits,
-                call.tool,
-                relations,
-                flags,
-                boost,
-                staleness,
-                pin,
-            )
+            Entry(block, turn, tokens, treatment, subject, call.tool, relations, flags, boost, staleness, pin)
         )
     return entries

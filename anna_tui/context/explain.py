@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from anna_tui import display
 from anna_tui.model.blocks import Activity, Zone
-from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.entries import Entry, Flag, State
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.views import ContextView
 
@@ -63,7 +63,9 @@ def reasons(entry: Entry, view: ContextView) -> list[str]:
     overtaken = [
         text.format(entry.relations.overtaken_at) for flag, text in _OVERTAKEN.items() if flag in flags
     ]
-    found = [*_placement(entry, view, age), *overtaken]
+    if entry.block.kind is Kind.NOTE and entry.state is State.QUEUED:
+        return ["A note that goes out with the next request."]
+    found = [*_placement(entry, view, age), *overtaken, *_treatment(entry)]
     if Flag.ABSENT in flags:
         return [*found, "The block itself is not in the request. Anna restates its text there."]
     if Flag.CROWDING in flags:
@@ -94,6 +96,22 @@ def _placement(entry: Entry, view: ContextView, age: int) -> list[str]:
         return []
     unsettled = " Its error was never settled, but is too old to hold it there." * (Flag.ERROR in entry.flags)
     return [f"{display.plural(age, 'turn')} old, and recency holds {recent}.{unsettled}"]
+
+
+def _treatment(entry: Entry) -> list[str]:
+    if Flag.OMITTED in entry.flags:
+        return ["This project's new sessions start without this tool."]
+    if Flag.SUSPENDED in entry.flags:
+        return ["The provider would not take the last change to it, which is suspended."]
+    if entry.state is State.QUEUED:
+        return ["A change to it waits for a moment when it costs no cache."]
+    if entry.state is State.KEPT:
+        return []
+    if entry.block.kind is Kind.THINKING:
+        return ["Lost: it was bound to history that has since been changed."]
+    return [
+        f"It was {entry.state}, from {display.tokens(entry.original_tokens)} tokens. The original is kept."
+    ]
 
 
 def by_kind(entries: list[Entry]) -> list[Share]:

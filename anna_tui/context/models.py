@@ -20,6 +20,11 @@ def gpt_version(model: str) -> tuple[int, int] | None:
     return _version(_GPT_VERSION, model)
 
 
+def binds_thinking(model: str) -> bool:
+    """Whether a change to the history invalidates later thinking. An unknown name may be an alias."""
+    return (claude_version(model) or (9, 9)) >= (5, 1)
+
+
 def encoding_of(model: str) -> str:
     """Models without a public tokenizer are counted with o200k, and calibrated."""
     return "cl100k_base" if re.search(r"gpt-(3\.5|4(?![o.]))", model) else "o200k_base"

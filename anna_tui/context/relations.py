@@ -28,8 +28,13 @@ def calls_of(blocks: Sequence[Block]) -> list[Block]:
     return found
 
 
-def relate(blocks: Sequence[Block], calls: Sequence[Block], turns: Sequence[int]) -> list[Relations]:
-    """One pass from the newest block back, carrying what is known about everything after it."""
+def relate(
+    blocks: Sequence[Block], calls: Sequence[Block], turns: Sequence[int], whole: Sequence[bool]
+) -> list[Relations]:
+    """One pass from the newest block back, carrying what is known about everything after it.
+
+    A read that is no longer `whole` supersedes nothing.
+    """
     later, corrected = _Later(), _corrections(blocks, turns)
     opening = next((i for i, block in enumerate(blocks) if block.role is Role.ASSISTANT), len(blocks))
     found = [_NOTHING] * len(blocks)
@@ -44,7 +49,8 @@ def relate(blocks: Sequence[Block], calls: Sequence[Block], turns: Sequence[int]
         references, term = later.references_to(block, call)
         if flag or references:
             found[index] = Relations(frozenset({flag} if flag else ()), overtaken_at, references, term)
-        later.note(block, call, turn)
+        if whole[index] or call.traits.activity is not Activity.READ:
+            later.note(block, call, turn)
     return found
 
 

@@ -1,13 +1,16 @@
 """How large each block is: measured when it is stored, and reconciled with the provider's total."""
 
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from anna_tui.context.calibration import Calibration
 from anna_tui.context.forecast import is_prompt
 from anna_tui.context.models import image_tokens
 from anna_tui.model.blocks import Block, Size
 from anna_tui.model.parts import Kind, Part
+from anna_tui.model.rewrites import Effect, Rewrite
 
 _CAPITALS, _SYMBOLS = string.ascii_uppercase.encode(), string.punctuation.encode()
 
@@ -26,9 +29,17 @@ def measure(part: Part, model: str, count: Callable[[str], int]) -> Size:
     )
 
 
-def reconcile(blocks: Sequence[Block], calibration: Calibration, reported: int | None) -> list[int]:
+def rewritten_tokens(block: Block, rewrite: Rewrite | None, calibration: Calibration) -> int:
+    if not rewrite or not rewrite.alters:
+        return calibration.estimate(block)
+    return calibration.estimate(replace(block, size=rewrite.size)) if rewrite.effect is Effect.REPLACE else 0
+
+
+def reconcile(
+    blocks: Sequence[Block], rewrites: Mapping[str, Rewrite], calibration: Calibration, reported: int | None
+) -> list[int]:
     """Tokens for each block of one request, adding up to `reported` if the provider gave a figure."""
-    estimates = _estimates(blocks, calibration)
+    estimates = _estimates(blocks, rewrites, calibration)
     if reported is None or not blocks:
         return estimates
     # What cannot be read takes the difference, so that it is not spread over the blocks that can.
@@ -42,13 +53,15 @@ def reconcile(blocks: Sequence[Block], calibration: Calibration, reported: int |
     return _apportion(reported, estimates)
 
 
-def _estimates(blocks: Sequence[Block], calibration: Calibration) -> list[int]:
+def _estimates(
+    blocks: Sequence[Block], rewrites: Mapping[str, Rewrite], calibration: Calibration
+) -> list[int]:
     sheds = calibration.weights["shed thinking"] > 0.8
     last_prompt = max((i for i, block in enumerate(blocks) if is_prompt(block)), default=0) if sheds else 0
     return [
         0
         if block.kind is Kind.UNSEEN or (block.kind is Kind.THINKING and index < last_prompt)
-        else calibration.estimate(block)
+        else rewritten_tokens(block, rewrites.get(block.key), calibration)
         for index, block in enumerate(blocks)
     ]
 

@@ -6,8 +6,8 @@ from operator import attrgetter
 from msgspec import Struct
 
 from anna_tui.model.blocks import Zone
+from anna_tui.model.directives import Position
 from anna_tui.model.entries import Entry, Flag
-from anna_tui.model.pins import Position
 
 NEAR_LIMIT = 0.8
 _COMFORTABLE = 0.7

@@ -4,10 +4,11 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from os.path import commonprefix
 
 from anna_tui.demo import material, story
 from anna_tui.demo.story import Beat
-from anna_tui.model.pins import Position
+from anna_tui.model.directives import Position
 from anna_tui.service import pinning
 from anna_tui.service.exchanges import Answer
 from anna_tui.service.sessions import set_budget
@@ -17,8 +18,11 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.wire.jsonio import Json
 
 SESSION_ID = "demo"
-GREETING = "This session is made up, and is about to compact. Pin any row with p, and watch anna restate it."
-_BUDGET = 24_000
+GREETING = (
+    "This session is made up, and is about to compact. Pin a row with p and watch anna restate it,"
+    " or see with d what dropping one would cost."
+)
+_BUDGET = 23_000
 _SECONDS_PER_TURN = 3.0
 _BYTES_PER_TOKEN = 2.6
 
@@ -30,6 +34,7 @@ class Player:
         self._messages: list[Json] = []
         self._unsent: list[Json] = [_text(material.PROJECT_RULES)]
         self._turn = 0
+        self._last_prompt = ""
 
     async def play_opening(self) -> None:
         for beat in story.OPENING:
@@ -60,19 +65,28 @@ class Player:
             "system": material.SYSTEM_PROMPT,
             "tools": material.TOOLS,
             "messages": self._messages,
+            "cache_control": {"type": "ephemeral"},
         }
         headers = {"x-claude-code-session-id": SESSION_ID, "x-claude-code-request-class": "main"}
         if exchange := await self._traffic.begin(
             "/v1/messages", headers, json.dumps(request, separators=(",", ":")).encode()
         ):
-            sizes = {
-                "input_tokens": len(exchange.rewritten or exchange.body),
-                "output_tokens": len(json.dumps(reply)),
-            }
-            usage = {name: round(size / _BYTES_PER_TOKEN) for name, size in sizes.items()}
+            usage = self._usage(exchange.rewritten.body if exchange.rewritten else exchange.body, reply)
             message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
+            await self._traffic.accepted(exchange)
             self._traffic.record(exchange, Answer(200, json.dumps(message).encode()))
             await self._traffic.recorded()
+
+    def _usage(self, body: bytes, reply: list[Json]) -> dict[str, int]:
+        """Whatever the request shares with the last one is read from the cache, and the rest is written."""
+        prompt = json.dumps([json.loads(body)[field] for field in ("tools", "system", "messages")])
+        read, self._last_prompt = len(commonprefix([prompt, self._last_prompt])), prompt
+        sizes = {
+            "cache_read_input_tokens": read,
+            "cache_creation_input_tokens": len(prompt) - read,
+            "output_tokens": len(json.dumps(reply)),
+        }
+        return {name: round(size / _BYTES_PER_TOKEN) for name, size in sizes.items()}
 
 
 @asynccontextmanager

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from anna_tui.model.blocks import Block, Traits
-from anna_tui.model.pins import Position
+from anna_tui.model.directives import Position
 
 
 class Flag(StrEnum):
@@ -15,9 +15,32 @@ class Flag(StrEnum):
     OUTDATED = "outdated"  # a file read from before the file was edited
     CORRECTED = "corrected"
     REDACTED = "redacted"
-    ABSENT = "absent"  # pinned, and not itself in the request
+    ABSENT = "absent"  # a pin or an unsent note, not itself in the request
+    OMITTED = "omitted"  # a tool that the project's new sessions do without
+    SUSPENDED = "suspended"  # the provider would not take its last change
     STALE = "stale"
     CROWDING = "crowding"  # among the stalest, with the budget nearly spent
+
+
+class State(StrEnum):
+    KEPT = "kept"
+    QUEUED = "queued"
+    DROPPED = "dropped"
+    COMPRESSED = "compressed"
+    EDITED = "edited"
+
+
+class Treatment(Struct, frozen=True, gc=False):
+    """What anna does to a block, and how large that leaves it."""
+
+    tokens: int
+    original_tokens: int
+    estimated: bool
+    """No figure from the provider covers it yet."""
+    state: State = State.KEPT
+    text: str | None = None
+    """What the model is given in its place."""
+    flags: frozenset[Flag] = frozenset()
 
 
 class Relations(Struct, frozen=True, gc=False):
@@ -35,8 +58,7 @@ class Entry(Struct, frozen=True, gc=False):
     turn: int
     """When it entered the context."""
     tokens: int
-    estimated: bool
-    """No figure from the provider covers it yet."""
+    treatment: Treatment
     subject: Traits
     """For a tool result, the traits of its call. Otherwise its own."""
     tool: str | None
@@ -45,3 +67,15 @@ class Entry(Struct, frozen=True, gc=False):
     boost: float
     staleness: float
     pin: Position | None = None
+
+    @property
+    def estimated(self) -> bool:
+        return self.treatment.estimated
+
+    @property
+    def original_tokens(self) -> int:
+        return self.treatment.original_tokens
+
+    @property
+    def state(self) -> State:
+        return self.treatment.state

@@ -28,6 +28,9 @@ class Runs(Struct, frozen=True):
     def __iter__(self) -> Iterator[int]:
         return chain.from_iterable(range(start, stop) for start, stop in self.spans)
 
+    def __contains__(self, number: object) -> bool:
+        return any(number in range(start, stop) for start, stop in self.spans)
+
     def __len__(self) -> int:
         return sum(stop - start for start, stop in self.spans)
 

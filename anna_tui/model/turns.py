@@ -5,6 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from anna_tui.model.parts import Occurrence
+from anna_tui.model.rewrites import Rewrite
 from anna_tui.model.runs import Runs
 from anna_tui.model.sessions import SessionFacts
 
@@ -40,6 +41,18 @@ class Call(Struct, frozen=True):
     model: str
     usage: Usage | None
     compacted: bool = False
+    cache_seconds: int | None = None
+    """How long the provider keeps its prompt. None if the source cannot tell."""
+    rewrites: tuple[Rewrite, ...] = ()
+    """Those that altered its request."""
+
+
+class SideCall(Struct, frozen=True):
+    at: float
+    purpose: Purpose
+    model: str
+    cache_seconds: int
+    usage: Usage
 
 
 class Step(Struct, frozen=True):
@@ -68,6 +81,9 @@ class Turn(Struct, frozen=True):
     usage: Usage | None
     predicted_tokens: int | None
     compacted: bool
+    cache_seconds: int
+    removed_tokens: int
+    """By anna's rewrites, as an estimate."""
 
     @property
     def after(self) -> Runs:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from anna_tui.model.blocks import Zone
+from anna_tui.model.directives import Controls
 from anna_tui.model.entries import Entry, Flag
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Turn
@@ -22,6 +23,12 @@ class ContextView(Struct, frozen=True):
     estimated: bool
     budget: int
     recent_turns: int
+    controls: Controls
+    autopilot: bool
+
+    @property
+    def cache_expires(self) -> float:
+        return self.turns[-1].at + self.turns[-1].cache_seconds if self.turns else 0
 
     @property
     def now(self) -> int:

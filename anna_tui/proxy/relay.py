@@ -34,42 +34,24 @@ class Relay:
             return _error(426, "anna does not relay WebSockets. Use HTTP.")
         if not (url := target(self._upstream, request.rel_url.raw_path_qs, request.headers)):
             return _error(404, "anna cannot tell which provider this is for. Start it with --upstream.")
-        body, headers = await request.read(), _end_to_end(request.headers, _REDONE)
-        exchange = (
-            await self._traffic.begin(request.path, request.headers, body)
-            if request.method == "POST"
-            else None
-        )
-        if exchange and exchange.rewritten:
-            body = exchange.rewritten
-            headers.popall("content-encoding", None)
-        return await self._forward(request, url, headers, body, exchange)
+        body = await request.read()
+        is_post = request.method == "POST"
+        exchange = await self._traffic.begin(request.path, request.headers, body) if is_post else None
+        return await self._forward(request, url, body, exchange)
 
     async def _forward(
-        self,
-        request: web.Request,
-        url: URL,
-        headers: CIMultiDict[str],
-        body: bytes,
-        exchange: Exchange | None,
+        self, request: web.Request, url: URL, body: bytes, exchange: Exchange | None
     ) -> web.StreamResponse:
         response, chunks = web.StreamResponse(status=502), []
-        loop = asyncio.get_running_loop()
-        showing = (
-            loop.call_later(_SHOW_REQUEST_AFTER, self._traffic.record, exchange, None) if exchange else None
+        showing = exchange and asyncio.get_running_loop().call_later(
+            _SHOW_REQUEST_AFTER, self._traffic.record, exchange, None
         )
         try:
-            async with self._client.request(
-                request.method,
-                url,
-                headers=headers,
-                data=body or None,
-                allow_redirects=False,
-                proxy=network_proxy(url.scheme, url.host or ""),
-            ) as answer:
-                response = web.StreamResponse(
-                    status=answer.status, reason=answer.reason, headers=_end_to_end(answer.headers)
-                )
+            async with await self._ask(request, url, body, exchange) as answer:
+                if exchange and answer.status < 300:
+                    await self._traffic.accepted(exchange)
+                headers = _end_to_end(answer.headers)
+                response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=headers)
                 await response.prepare(request)
                 async for chunk in answer.content.iter_any():
                     if exchange:
@@ -84,6 +66,29 @@ class Relay:
                 encoding = response.headers.get("content-encoding")
                 self._traffic.record(exchange, Answer(response.status, b"".join(chunks), encoding))
         return response
+
+    async def _ask(
+        self, request: web.Request, url: URL, body: bytes, exchange: Exchange | None
+    ) -> aiohttp.ClientResponse:
+        """If a request with new changes is refused, it is tried once without them."""
+        headers, sent = _end_to_end(request.headers, _REDONE), body
+        if exchange and (rewritten := exchange.rewritten):
+            sent = rewritten.body
+            headers.popall("content-encoding", None)
+            if rewritten.beta and rewritten.beta not in (
+                betas := ",".join(headers.getall("anthropic-beta", ()))
+            ):
+                headers["anthropic-beta"] = f"{betas},{rewritten.beta}".lstrip(",")
+        if "authorization" in headers:  # it takes the place of a password in the upstream's URL
+            url = url.with_user(None)
+        proxy = network_proxy(url.scheme, url.host or "")
+        answer = await self._client.request(
+            request.method, url, headers=headers, data=sent or None, allow_redirects=False, proxy=proxy
+        )
+        if answer.status == 400 and exchange and self._traffic.retreat(exchange):
+            answer.close()
+            return await self._ask(request, url, body, exchange)
+        return answer
 
     def _failed(self, request: web.Request, response: web.StreamResponse, cause: str) -> web.StreamResponse:
         if not request.transport or request.transport.is_closing():

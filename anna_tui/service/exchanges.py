@@ -2,11 +2,22 @@
 
 from msgspec import Struct
 
-from anna_tui.steering.restating import Addition
+from anna_tui.model.rewrites import Rewrite
 from anna_tui.wire.callers import Caller
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import Endpoint
 from anna_tui.wire.request import Request, RequestReader
+
+
+class Rewritten(Struct, frozen=True):
+    """What is sent in place of the agent's request."""
+
+    body: bytes
+    """Uncompressed."""
+    beta: str | None
+    """To add to the `anthropic-beta` header."""
+    additions: tuple[tuple[int, str], ...]
+    rewrites: tuple[Rewrite, ...]
 
 
 class Exchange(Struct):
@@ -19,9 +30,11 @@ class Exchange(Struct):
     encoding: str | None
     request: Request | None = None
     """Parsed at most once, by whichever of steering and recording needs it first."""
-    additions: tuple[Addition, ...] = ()
-    rewritten: bytes | None = None
-    """What is sent in place of `body`, uncompressed."""
+    rewritten: Rewritten | None = None
+    on_trial: tuple[Rewrite, ...] = ()
+    """The rewrites in it that the provider has yet to accept."""
+    retreated: bool = False
+    """The provider refused those, and it was sent again without them."""
     session_id: str | None = None
     summary: int | None = None
     """The index of a part that is known to be a summary, although it is not worded like one."""

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from anna_tui.context.calibration import Calibration, learn
 from anna_tui.context.compaction import was_compacted
-from anna_tui.context.forecast import forecast, hidden_thinking
+from anna_tui.context.forecast import Forecast, forecast, hidden_thinking
+from anna_tui.context.sizes import rewritten_tokens
 from anna_tui.model.blocks import Block, Content
 from anna_tui.model.parts import Kind, Occurrence
+from anna_tui.model.rewrites import Rewrite
 from anna_tui.model.runs import Runs
 from anna_tui.model.turns import Call, Source, Turn
 from anna_tui.service.intake import Prepared, new_block
@@ -87,6 +89,13 @@ class Ledger:
         )
         return next((turn.message_id for turn in twins), digest(str(context)))
 
+    def tokens_removed_by(self, rewrites: Iterable[Rewrite], calibration: Calibration) -> int:
+        altered = ((self.blocks[self._numbers[each.key]], each) for each in rewrites if self.knows(each.key))
+        return sum(
+            calibration.estimate(block) - rewritten_tokens(block, each, calibration)
+            for block, each in altered
+        )
+
     def take_changes(self) -> Changes:
         if self.last and self.last.number != len(self.turns):  # an earlier turn arrived late
             for number, turn in enumerate(sorted(self.turns.values(), key=_order), 1):
@@ -110,6 +119,8 @@ class Ledger:
     def _foretell(self, turn: Turn, before: Turn, calibration: Calibration) -> tuple[Turn, Calibration]:
         expected = forecast(before, turn.context, self.blocks, calibration)
         compacted = turn.compacted or was_compacted(before.after, turn.context, self.blocks)
+        if newly_removed := turn.removed_tokens - before.removed_tokens * bool(before.usage):
+            expected = Forecast(max(1, expected.tokens - newly_removed), {}, instructive=False)
         if turn.usage and expected.instructive and before.model == turn.model:
             calibration = learn(
                 calibration, turn.model, expected.measures, turn.usage.prompt_tokens - expected.tokens

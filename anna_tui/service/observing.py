@@ -2,6 +2,7 @@
 
 import sys
 import uuid
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
@@ -14,11 +15,12 @@ from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import summary_index
 from anna_tui.store import sessions, turns
+from anna_tui.wire.caching import cache_seconds
 from anna_tui.wire.callers import purpose_of, session_in_body, working_folder
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
 from anna_tui.wire.format import Reply
-from anna_tui.wire.keys import Numbering, trails
+from anna_tui.wire.keys import Numbering, in_held_history, trails
 from anna_tui.wire.parts import note_part, unseen_part
 from anna_tui.wire.request import Request, RequestReader
 
@@ -41,7 +43,7 @@ class Observer:
         await self._identify(exchange, request)
         if purpose is not Purpose.TURN:
             if reply:
-                call = Call(reply.message_id, request.model, reply.usage)
+                call = _call(exchange, request, reply)
                 await turns.add_side_call(self._database, exchange.session_id, exchange.at, purpose, call)
             return None
         is_known = bool(exchange.session_id)
@@ -79,48 +81,46 @@ def _reply(exchange: Exchange, answer: Answer) -> Reply | None:
 
 
 def _step(session_id: str, exchange: Exchange, request: Request, reply: Reply | None, is_known: bool) -> Step:
-    caller, held = exchange.caller, request.held_by_server
-    parts = _as_the_model_saw(exchange, request)
-    if held and not is_known:
-        parts.insert(0, _HELD_BY_PROVIDER)
-    numbering = Numbering()
+    caller, held, numbering = exchange.caller, request.held_by_server, Numbering()
 
     def keyed(part: Part) -> Occurrence:
         occurrence = numbering.add(part)
-        if held and part.role is not Role.SYSTEM:  # repeats of it in the held history cannot be counted
-            return Occurrence(f"{occurrence.key}@{exchange.at}", part)
-        return occurrence
+        is_history = part.role is not Role.SYSTEM
+        return in_held_history(occurrence, exchange.at) if held and is_history else occurrence
 
-    folder = working_folder(request.parts)
+    sent = [keyed(_HELD_BY_PROVIDER)] if held and not is_known else []
+    sent += _as_the_model_saw(exchange, request, keyed)
+    provider, folder = request.format.provider, working_folder(request.parts)
     return Step(
         SessionFacts(
-            session_id, caller.agent, request.format.provider, caller.parent_id, request.model, folder
+            session_id, caller.agent, provider, caller.parent_id, request.model, folder, window=caller.window
         ),
         exchange.at,
         keep=sys.maxsize if held else 0,
-        sent=tuple(map(keyed, parts)),
+        sent=tuple(sent),
         reply=tuple(map(keyed, reply.parts)) if reply else (),
-        call=Call(reply.message_id, request.model, reply.usage, caller.compacted) if reply else None,
+        call=_call(exchange, request, reply) if reply else None,
     )
 
 
-def _as_the_model_saw(exchange: Exchange, request: Request) -> list[Part]:
-    parts = list(request.parts)
-    summary = (
-        summary_index(parts, exchange.caller.compacted) if exchange.summary is None else exchange.summary
-    )
-    by_provider = (
-        summary is not None and parts[summary].kind is Kind.SUMMARY and parts[summary].role is Role.ASSISTANT
-    )
-    if summary is not None:
+def _call(exchange: Exchange, request: Request, reply: Reply) -> Call:
+    rewrites = exchange.rewritten.rewrites if exchange.rewritten else ()
+    compacted = exchange.caller.compacted
+    return Call(reply.message_id, request.model, reply.usage, compacted, cache_seconds(request), rewrites)
+
+
+def _as_the_model_saw(
+    exchange: Exchange, request: Request, keyed: Callable[[Part], Occurrence]
+) -> Iterator[Occurrence]:
+    parts, summary, ignored = list(request.parts), exchange.summary, range(0)
+    if summary is not None or (summary := summary_index(parts, exchange.caller.compacted)) is not None:
+        if parts[summary].kind is Kind.SUMMARY and parts[summary].role is Role.ASSISTANT:
+            ignored = range(request.starts[0], summary)  # as the provider does, before its own summary
         parts[summary] = replace(parts[summary], kind=Kind.SUMMARY)
-    ignored = range(request.starts[0], summary or 0) if by_provider else range(0)
     notes: dict[int, list[Part]] = {}
-    for index, text in exchange.additions:
+    for index, text in exchange.rewritten.additions if exchange.rewritten else ():
         notes.setdefault(index, []).append(note_part(text))
-    return [
-        each
-        for index, part in enumerate(parts)
-        if index not in ignored
-        for each in (part, *notes.get(index, ()))
-    ]
+    for index, part in enumerate(parts):
+        occurrences = [keyed(each) for each in (part, *notes.get(index, ()))]
+        if index not in ignored:
+            yield from occurrences

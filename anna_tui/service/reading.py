@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block
+from anna_tui.model.directives import CHANGES
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks
+from anna_tui.store import blocks, directives
 from anna_tui.wire.shapes import raw_json
 
 
@@ -16,6 +17,13 @@ class Reading(Struct, frozen=True):
     block: Block
     text: str
     raw: Any
+
+
+class Version(Struct, frozen=True):
+    origin: str
+    """The agent, or the verb of the directive that made it."""
+    at: float
+    text: str
 
 
 async def find_blocks(workspace: Workspace, ids: Sequence[str]) -> list[Block]:
@@ -27,8 +35,17 @@ async def find_blocks(workspace: Workspace, ids: Sequence[str]) -> list[Block]:
     return [found[block_id] for block_id in dict.fromkeys(ids)]
 
 
-async def versions_of(workspace: Workspace, block: Block) -> list[Block]:
-    return await blocks.versions(workspace.database, block.id)
+async def versions_of(workspace: Workspace, block: Block) -> list[Version]:
+    """Every text that the block has had or was to have, oldest first."""
+    own = [
+        Version("agent", each.since, (await read_block(workspace, each)).text)
+        for each in await blocks.versions(workspace.database, block.id)
+    ]
+    log = await directives.of_session(workspace.database, block.session_id)
+    changes = [
+        Version(d.verb, d.at, d.text) for d in log if d.block_id == block.id and d.verb in CHANGES and d.text
+    ]
+    return [own[0], *sorted([*own[1:], *changes], key=lambda version: version.at)]
 
 
 async def read_block(workspace: Workspace, block: Block) -> Reading:

@@ -18,6 +18,7 @@ from anna_tui.service.ledger import Ledger
 from anna_tui.service.summing_up import summed_up
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, sessions, turns
+from anna_tui.wire.caching import SHORT_CACHE_SECONDS
 from anna_tui.wire.parts import unseen_part
 
 _LEDGERS_KEPT = 40
@@ -83,7 +84,7 @@ class Recorder:
             await blocks.resize(self._database, changes.resized.values())
             for turn in changes.discarded:
                 await turns.remove(self._database, session_id, turn.message_id)
-                call = Call(turn.message_id, turn.model, turn.usage)
+                call = Call(turn.message_id, turn.model, turn.usage, cache_seconds=turn.cache_seconds)
                 await turns.add_side_call(self._database, session_id, turn.at, Purpose.DISCARDED, call)
             await turns.save(self._database, session_id, changes.turns.values())
         self._places[session_id], self._ledgers[session_id] = place, (session.revision, ledger)
@@ -153,11 +154,22 @@ class Recorder:
         reply = Runs().plus(ledger.numbers(step.reply))
         if not (call := step.call):
             return _Place(context, place.message_id)
-        message_id = ledger.message_id(call, context)
-        seen = Turn(
-            0, message_id, step.at, self._source, call.model, context, reply, call.usage, None, call.compacted
-        )
         before = ledger.turns.get(place.message_id or "")
+        inherited = before.cache_seconds if before else SHORT_CACHE_SECONDS
+        seen = Turn(
+            number=0,
+            message_id=ledger.message_id(call, context),
+            at=step.at,
+            source=self._source,
+            model=call.model,
+            context=context,
+            reply=reply,
+            usage=call.usage,
+            predicted_tokens=None,
+            compacted=call.compacted,
+            cache_seconds=inherited if call.cache_seconds is None else call.cache_seconds,
+            removed_tokens=ledger.tokens_removed_by(call.rewrites, calibrations[call.model]),
+        )
         turn, calibrations[call.model] = ledger.add_turn(seen, before, calibrations[call.model])
         return _Place(seen.after, turn.message_id if turn else None)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import project_of
 from anna_tui.model.sessions import Session
@@ -17,7 +18,10 @@ _NONE_YET = (
 
 
 def current_project() -> str:
-    return project_of(str(Path.cwd()))
+    try:
+        return project_of(str(Path.cwd()))
+    except FileNotFoundError:
+        raise AnnaError("The working folder no longer exists. Change to another.") from None
 
 
 async def all_sessions(workspace: Workspace) -> list[Session]:
@@ -35,7 +39,7 @@ async def get_session(workspace: Workspace, session_id: str) -> Session:
 
 async def find_session(workspace: Workspace, name: str | None) -> Session:
     """By its id or a unique prefix of it. Without a name, the current project's latest."""
-    if name:
+    if name := name and printable(name):
         ids = await sessions.ids_starting(workspace.database, name, limit=3)
         if len(ids) > 1 and ids[0] != name:
             raise AnnaError(

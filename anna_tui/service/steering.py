@@ -1,174 +1,143 @@
-"""Applies a session's pins to a request before it is forwarded. It has to be quick."""
+"""Applies a session's directives to a request before it is forwarded. It has to be quick."""
 
-from collections.abc import Awaitable, Callable
-
-from msgspec import Struct
-from msgspec.structs import replace
-
-from anna_tui.model.parts import Kind, Role
-from anna_tui.model.pins import Insertion
+from anna_tui.model.directives import Author, Directive, Verb
+from anna_tui.model.parts import Kind
 from anna_tui.model.turns import Purpose
-from anna_tui.service.exchanges import Exchange
-from anna_tui.service.pinning import pinned_texts
-from anna_tui.service.recognising import Recogniser, is_opening
+from anna_tui.service.courses import load_course, rewritten
+from anna_tui.service.directing import issue
+from anna_tui.service.exchanges import Exchange, Rewritten
+from anna_tui.service.recognising import is_opening
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.restating import PinnedText, replay, restate, summary_index
-from anna_tui.store import directives, sessions
+from anna_tui.steering.advancing import Advance, Course, Moment, advance
+from anna_tui.steering.restating import summary_index
+from anna_tui.steering.rewriting import Places
+from anna_tui.store import rewrites, sessions, turns
 from anna_tui.store.directives import Marker
-from anna_tui.wire.callers import purpose_of, session_in_body
+from anna_tui.wire.caching import cache_seconds
+from anna_tui.wire.callers import purpose_of
 from anna_tui.wire.jsonio import Unreadable
-from anna_tui.wire.keys import trails as trails_of
 from anna_tui.wire.request import Request, RequestReader
 
 _USUAL_TOKENS_PER_CHARACTER = 0.3
 
 
-class CannotRestate(Exception):
+class CannotSteer(Exception):
     """The request goes out as it did before, and the user is told why."""
 
 
-class _Plan(Struct, frozen=True):
-    marker: Marker
-    pins: list[PinnedText]
-    insertions: list[Insertion]
-
-
 class Steering:
-    def __init__(
-        self,
-        workspace: Workspace,
-        reader: RequestReader,
-        recogniser: Recogniser,
-        recording_done: Callable[[], Awaitable[None]],
-    ) -> None:
+    def __init__(self, workspace: Workspace, reader: RequestReader) -> None:
         self._workspace = workspace
         self._database = workspace.database
         self._reader = reader
-        self._recogniser = recogniser
-        self._recording_done = recording_done
-        self._plans: dict[str, _Plan] = {}
-        self._met: set[str] = set()
+        self._courses: dict[str, tuple[Marker | None, Course]] = {}
+        self._cached_until: dict[str, float] = {}
+        """Ahead of the store, which learns of a request only once it is answered."""
         self._summarising: dict[str, str | None] = {}
         """For sessions whose last request asked for a summary, the digest of the summary that they had."""
 
-    async def steer(self, exchange: Exchange) -> None:
+    async def steer(self, session_id: str, marker: Marker, exchange: Exchange) -> None:
         """Sets the exchange's rewrite, if it needs one. Whatever is new in it is stored first."""
-        if not (session_id := await self._session_of(exchange)):
-            return
-        if session_id not in self._met:
-            await self._inherit(session_id, exchange)
-        plan = await self._plan(session_id)
-        if not plan.pins and not plan.insertions:
+        if session_id not in self._courses or self._courses[session_id][0] != marker:
+            self._courses[session_id] = marker, await load_course(self._workspace, session_id)
+        course = self._courses[session_id][1]
+        if course.is_empty:
             return
         request = exchange.parsed(self._reader)
-        purpose = purpose_of(request, exchange.caller, exchange.endpoint.purpose)
         if request.held_by_server:
-            raise CannotRestate("the provider holds this session's history, so anna cannot see what it lacks")
-        trails, insertions = trails_of(request.parts), plan.insertions
+            raise CannotSteer("the provider holds this session's history, so anna cannot see or change it")
+        purpose = purpose_of(request, exchange.caller, exchange.endpoint.purpose)
         if purpose is Purpose.TURN:
-            insertions = await self._advance(session_id, exchange, request, trails, plan)
-        elif purpose is Purpose.COMPACTION:
+            await self._advance(session_id, exchange, Places.of(request), course)
+            return
+        if purpose is Purpose.COMPACTION:
             index = summary_index(request.parts, compacted=False)
             self._summarising[session_id] = None if index is None else request.parts[index].digest
-        _rewrite(exchange, request, trails, insertions)
+        self.repeat_last_rewrite(exchange)
 
-    def fall_back(self, exchange: Exchange) -> None:
-        """Repeats the last good rewrite from memory, for when `steer` has failed."""
-        plan = self._plans.get(exchange.session_id or "")
-        if plan and plan.insertions:
-            request = exchange.parsed(self._reader)
-            _rewrite(exchange, request, trails_of(request.parts), plan.insertions)
+    def repeat_last_rewrite(self, exchange: Exchange) -> None:
+        """From memory, and only as far as the provider has accepted it."""
+        if known := self._courses.get(exchange.session_id or ""):
+            course, request = known[1], exchange.parsed(self._reader)
+            is_turn = purpose_of(request, exchange.caller, exchange.endpoint.purpose) is Purpose.TURN
+            proven = [rewrite for rewrite in course.rewrites if rewrite.proven]
+            exchange.rewritten = rewritten(Places.of(request), course.insertions, proven, is_turn=is_turn)
 
-    async def _session_of(self, exchange: Exchange) -> str | None:
-        exchange.session_id = exchange.caller.session_id
-        if exchange.session_id or not await directives.any_directives(self._database):
-            return exchange.session_id
-        request = exchange.parsed(self._reader)
-        exchange.session_id = session_in_body(request)
-        if not exchange.session_id and await directives.any_on_trails(self._database):
-            await self._recording_done()  # the reply that this request continues may still be in the queue
-            if known := await self._recogniser.recognise(self._database, request):
-                exchange.session_id, exchange.summary = known.session_id, known.summary
-        return exchange.session_id
+    async def settle(self, exchange: Exchange) -> None:
+        """The provider has accepted the request: with the rewrites on trial, or only without them."""
+        session_id, refused = exchange.session_id or "", exchange.retreated
+        suspensions = [
+            Directive(Verb.SUSPEND, target=rewrite.directive_id, author=Author.ANNA)
+            for rewrite in exchange.on_trial
+            if refused and rewrite.directive_id
+        ]
+        async with self._database.transaction():
+            await rewrites.settle(self._database, session_id, accepted=not refused, up_to=exchange.at)
+            await issue(self._workspace, session_id, suspensions)
+        # At once, so that the last good rewrite in memory is this one.
+        self._courses[session_id] = None, await load_course(self._workspace, session_id)
 
-    async def _inherit(self, session_id: str, exchange: Exchange) -> None:
-        """A fork starts with another session's history, and so needs what anna added to that history."""
-        is_new = not await sessions.get(self._database, session_id, exchange.at)
-        if (
-            is_new
-            and await directives.any_insertions(self._database)
-            and not (await self._plan(session_id)).insertions
-        ):
-            parts = exchange.parsed(self._reader).parts
-            if not is_opening(parts):
-                inherited = await directives.insertions_on(self._database, trails_of(parts))
-                await directives.add_insertions(self._database, session_id, inherited, exchange.at)
-        self._met.add(session_id)
+    async def _advance(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> None:
+        step = advance(places, course, await self._moment(session_id, exchange, places.request))
+        insertions, history = step.course.insertions, step.course.rewrites
+        outgoing = rewritten(places, insertions, history, is_turn=True, changed=step.changed)
+        if step.ended or step.insertions or step.rewrites:
+            self._check(places.request, outgoing)
+            await self._store(session_id, step, exchange.at)
+            self._courses[session_id] = None, step.course
+        exchange.rewritten = outgoing
+        exchange.on_trial = tuple(rewrite for rewrite in history if not rewrite.proven)
+        self._cached_until[session_id] = exchange.at + cache_seconds(places.request)
 
-    async def _plan(self, session_id: str) -> _Plan:
-        marker, plan = await directives.marker(self._database, session_id), self._plans.get(session_id)
-        if not plan or plan.marker != marker:
-            pins = await pinned_texts(self._workspace, session_id)
-            plan = self._plans[session_id] = _Plan(
-                marker, pins, await directives.insertions(self._database, session_id)
-            )
-        return plan
+    async def _store(self, session_id: str, step: Advance, at: float) -> None:
+        async with self._database.transaction():
+            await rewrites.end_insertions(self._database, session_id, step.ended)
+            await rewrites.add_insertions(self._database, session_id, step.insertions, at)
+            await rewrites.add(self._database, session_id, step.rewrites, at)
 
-    async def _advance(
-        self, session_id: str, exchange: Exchange, request: Request, trails: dict[str, int], plan: _Plan
-    ) -> list[Insertion]:
-        # What was added to the old history must not come back, even if the new one reads the same.
-        retire = exchange.caller.compacted and any(not each.retired for each in plan.insertions)
-        earlier = [replace(each, retired=True) for each in plan.insertions] if retire else plan.insertions
-        added = restate(
-            request,
-            trails,
-            plan.pins,
-            earlier,
-            new_summary=self._new_summary(session_id, exchange, request),
-            repeat_after_characters=await self._repeat_after_characters(session_id, exchange.at),
+    async def _moment(self, session_id: str, exchange: Exchange, request: Request) -> Moment:
+        session = await sessions.get(self._database, session_id, exchange.at)
+        expiry = max(
+            await turns.cache_expiry(self._database, session_id) or 0, self._cached_until.get(session_id, 0)
         )
-        if added:
-            self._check(request, request.with_text([(trails[each.trail], each.text) for each in added]))
-        if added or retire:
-            async with self._database.transaction():
-                if retire:
-                    await directives.retire_insertions(self._database, session_id)
-                await directives.add_insertions(self._database, session_id, added, exchange.at)
-            self._plans[session_id] = replace(plan, insertions=earlier + added)
-        return earlier + added
+        # No tokenizer runs in a request's path, so distance is measured at the session's own density.
+        density = (session.tokens_per_character if session else None) or _USUAL_TOKENS_PER_CHARACTER
+        return Moment(
+            exchange.caller.compacted,
+            self._new_summary(session_id, exchange, request),
+            cache_is_cold=exchange.at >= expiry,
+            repeat_after_characters=self._workspace.config.repeat_pins_after_tokens
+            / min(max(density, 0.15), 0.6),
+        )
 
     def _new_summary(self, session_id: str, exchange: Exchange, request: Request) -> int | None:
-        index = summary_index(request.parts, exchange.caller.compacted)
+        """The index of a summary on which no turn has been made yet."""
+        index = (
+            summary_index(request.parts, exchange.caller.compacted)
+            if exchange.summary is None
+            else exchange.summary
+        )
         if index is None:
             return None
-        replaced = (
-            self._summarising.pop(session_id, request.parts[index].digest) != request.parts[index].digest
-        )
-        return index if exchange.caller.compacted or replaced or is_opening(request.parts[index:]) else None
+        digest = request.parts[index].digest
+        is_new = exchange.caller.compacted or self._summarising.pop(session_id, digest) != digest
+        return index if is_new or is_opening(request.parts[index:]) else None
 
-    async def _repeat_after_characters(self, session_id: str, now: float) -> float:
-        """No tokenizer runs in a request's path, so distance is measured at the session's own density."""
-        session = await sessions.get(self._database, session_id, now)
-        density = (session.tokens_per_character if session else None) or _USUAL_TOKENS_PER_CHARACTER
-        return self._workspace.config.repeat_pins_after_tokens / min(max(density, 0.15), 0.6)
+    def _check(self, request: Request, outgoing: Rewritten | None) -> None:
+        """Whatever else a rewrite does, every call and result must stay where it was."""
 
-    def _check(self, request: Request, rewritten: bytes) -> None:
-        """Added text must leave everything but the user's own text as it was."""
-
-        def frame(of: Request) -> list[str]:
-            return [p.identity for p in of.parts if p.role is not Role.USER or p.kind is Kind.TOOL_RESULT]
+        def tool_use(of: Request) -> list[tuple[Kind, str | None]]:
+            return [
+                (part.kind, part.call_id)
+                for part in of.parts
+                if part.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT)
+            ]
 
         try:
-            intact = frame(self._reader.read(request.format, rewritten)) == frame(request)
+            intact = not outgoing or tool_use(self._reader.read(request.format, outgoing.body)) == tool_use(
+                request
+            )
         except Unreadable:
             intact = False
         if not intact:
-            raise CannotRestate("the rewritten request did not pass anna's own check")
-
-
-def _rewrite(
-    exchange: Exchange, request: Request, trails: dict[str, int], insertions: list[Insertion]
-) -> None:
-    if additions := tuple((index, insertion.text) for index, insertion in replay(insertions, trails)):
-        exchange.rewritten, exchange.additions = request.with_text(additions), additions
+            raise CannotSteer("the rewritten request did not pass anna's own check")

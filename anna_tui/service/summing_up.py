@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from anna_tui.context.forecast import is_prompt
 from anna_tui.context.models import LARGE_WINDOW
 from anna_tui.display import one_line
+from anna_tui.machine.price_list import window_of
 from anna_tui.machine.projects import project_of
-from anna_tui.machine.windows import window_of
 from anna_tui.model.runs import Runs
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Source, Step

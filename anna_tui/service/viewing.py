@@ -1,22 +1,29 @@
 """A session's context, sorted into zones: as it stands, or as the model saw it at a turn."""
 
+from collections.abc import Iterable
+
 from anna_tui.context.calibration import Calibration
 from anna_tui.context.entries import entry_turns, make_entries
 from anna_tui.context.relations import calls_of
 from anna_tui.context.sizes import reconcile
+from anna_tui.context.treatments import Steered, treat
 from anna_tui.context.zones import classify
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block
-from anna_tui.model.entries import Entry, Flag, Relations
+from anna_tui.model.directives import Position, Verb
+from anna_tui.model.entries import Entry, Flag, Relations, State, Treatment
 from anna_tui.model.parts import Kind
-from anna_tui.model.pins import Pin
-from anna_tui.model.turns import Turn
+from anna_tui.model.rewrites import Fate
+from anna_tui.model.sessions import Session
+from anna_tui.model.turns import Source, Turn
 from anna_tui.model.views import ContextView
+from anna_tui.service.directing import omitted_tools, standing_in
 from anna_tui.service.sessions import budget_of, get_session
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.pins import pins_of
-from anna_tui.store import blocks, directives, turns
+from anna_tui.steering.rewriting import latest
+from anna_tui.steering.standing import Standing
+from anna_tui.store import blocks, directives, rewrites, turns
 
 
 async def view_context(workspace: Workspace, session_id: str, turn: int | None = None) -> ContextView:
@@ -26,31 +33,33 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         history = await turns.of_session(database, session_id)
         if turn is not None and not 1 <= turn <= len(history):
             raise AnnaError(f"There is no turn {turn}: the session has {plural(len(history), 'turn')}.")
-        so_far = history[:turn]
-        stored = await blocks.of_session(database, session_id, so_far[-1].at if turn else None)
-        pins = pins_of(await directives.of_session(database, session_id))
-        calibration = await turns.calibration(database, (so_far[-1].model if so_far else session.model) or "")
+        last = history[:turn][-1] if history else None
+        stored = await blocks.of_session(database, session_id, last.at if last and turn else None)
+        standing, controls = (
+            await standing_in(workspace, session_id),
+            await directives.controls(database, session_id),
+        )
+        steered = await _steered(
+            workspace, session, standing, stored.values(), last, is_past=turn is not None
+        )
+        unsent = await _unsent_notes(workspace, session_id, standing)
+        calibration = await turns.calibration(database, (last.model if last else session.model) or "")
 
-    now, entered = len(so_far), entry_turns(so_far)
-    numbers = so_far[-1].context if turn else session.head
-    newcomers = dict.fromkeys(numbers.without(so_far[-1].after) if so_far else numbers, now + 1)
-    entered |= newcomers
-    reported = _reported_tokens(so_far[-1], stored, calibration) if so_far else {}
-    shown = [stored[n] for n in numbers if stored[n].kind is not Kind.UNSEEN or reported.get(n)]
-    entries = make_entries(
-        shown,
-        [entered[block.number] for block in shown],
-        [reported[b.number] if b.number in reported else calibration.estimate(b) for b in shown],
-        reported=reported,
-        now=now,
-        pins={pin.block_id: pin.position for pin in pins},
+    now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in standing.pins}
+    numbers = last.context if last and turn else session.head
+    entered = entry_turns(history[:turn]) | dict.fromkeys(
+        numbers.without(last.after) if last else numbers, now + 1
     )
+    reported = _reported_tokens(last, stored, steered, calibration)
+    shown = [stored[n] for n in numbers if stored[n].kind is not Kind.UNSEEN or reported.get(n)]
+    treatments = [treat(block, reported.get(block.number), steered, calibration) for block in shown]
+    entries = make_entries(shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins)
     if not turn:
-        entries += _absent_pins(pins, entries, stored, entered, now)
+        entries += _absent((pins.keys() | unsent) - {block.id for block in shown}, pins, stored, entered, now)
+
     by_id = {entry.block.id: entry for entry in entries if entry.pin}
     used, budget = sum(entry.tokens for entry in entries), budget_of(workspace, session)
-    recent_turns = workspace.config.recent_turns
-    pinned = [by_id[pin.block_id] for pin in pins if pin.block_id in by_id]
+    recent_turns, pinned = workspace.config.recent_turns, [by_id[id] for id in pins if id in by_id]
     layout = classify(entries, pinned, now=now, recent_turns=recent_turns, used=used, budget=budget)
     return ContextView(
         session=session,
@@ -64,40 +73,84 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         estimated=any(entry.estimated and entry.tokens for entry in entries),
         budget=budget,
         recent_turns=recent_turns,
+        controls=controls,
+        autopilot=controls.has_autopilot(workspace.config.autopilot),
     )
 
 
-def _reported_tokens(turn: Turn, stored: dict[int, Block], calibration: Calibration) -> dict[int, int]:
-    if not turn.usage:
+async def _steered(
+    workspace: Workspace,
+    session: Session,
+    standing: Standing,
+    stored: Iterable[Block],
+    last: Turn | None,
+    *,
+    is_past: bool,
+) -> Steered:
+    history = await rewrites.of_session(workspace.database, session.id)
+    at_last_turn = latest(history, last.at) if last and last.source is Source.WIRE else {}
+    if is_past:
+        return Steered(at_last_turn, at_last_turn)
+    omitted, pinned = (
+        await omitted_tools(workspace, session.project, session.agent),
+        {p.block_id for p in standing.pins},
+    )
+    flags = (
+        {b.id: Flag.OMITTED for b in stored if b.kind is Kind.TOOL_DEFINITION and b.tool in omitted}
+        if omitted
+        else {}
+    )
+    # A pin stops a drop or a compression that has not been sent yet.
+    wishes = {
+        id: wish
+        for id, wish in standing.changes.items()
+        if id not in pinned or not wish or wish.verb is Verb.EDIT
+    }
+    return Steered(
+        at_last_turn, latest(history), wishes, flags | dict.fromkeys(standing.suspended, Flag.SUSPENDED)
+    )
+
+
+async def _unsent_notes(workspace: Workspace, session_id: str, standing: Standing) -> set[str]:
+    insertions = await rewrites.insertions(workspace.database, session_id) if standing.notes else []
+    sent = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
+    return {note.block_id for note in standing.notes if note.block_id and note.id not in sent}
+
+
+def _reported_tokens(
+    turn: Turn | None, stored: dict[int, Block], steered: Steered, calibration: Calibration
+) -> dict[int, int]:
+    if not turn or not turn.usage:
         return {}
-    sizes = reconcile([stored[number] for number in turn.context], calibration, turn.usage.prompt_tokens)
-    return dict(zip(turn.context, sizes, strict=True))
+    sent = [stored[number] for number in turn.context]
+    return dict(
+        zip(
+            turn.context,
+            reconcile(sent, steered.at_last_turn, calibration, turn.usage.prompt_tokens),
+            strict=True,
+        )
+    )
 
 
-def _absent_pins(
-    pins: list[Pin], present: list[Entry], stored: dict[int, Block], entered: dict[int, int], now: int
+def _absent(
+    ids: set[str], pins: dict[str, Position], stored: dict[int, Block], entered: dict[int, int], now: int
 ) -> list[Entry]:
-    """They take no tokens themselves: the note that restates them does."""
-    absent = {pin.block_id: pin for pin in pins}
-    for entry in present:
-        absent.pop(entry.block.id, None)
-    if not absent:
-        return []
-    everything, flags = list(stored.values()), frozenset({Flag.ABSENT})
+    """Pins and notes that are not in the request. Only the text that anna adds for them takes tokens."""
+    everything = list(stored.values()) if ids else []
     return [
         Entry(
-            block,
-            entered.get(block.number, now),
-            0,
-            True,
-            call.traits,
-            call.tool,
-            Relations(),
-            flags,
-            1,
-            0,
-            pin.position,
+            block=block,
+            turn=entered.get(block.number, now + 1),
+            tokens=0,
+            treatment=Treatment(0, 0, True, State.KEPT if block.id in pins else State.QUEUED),
+            subject=call.traits,
+            tool=call.tool,
+            relations=Relations(),
+            flags=frozenset({Flag.ABSENT}),
+            boost=1,
+            staleness=0,
+            pin=pins.get(block.id),
         )
         for block, call in zip(everything, calls_of(everything), strict=True)
-        if (pin := absent.get(block.id))
+        if block.id in ids
     ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from anna_tui.model.pins import Directive, Pin, Position, Verb
+from anna_tui.model.directives import Directive, Pin, Position, Verb
 
 
 def pins_of(directives: Iterable[Directive]) -> list[Pin]:
@@ -12,11 +12,13 @@ def pins_of(directives: Iterable[Directive]) -> list[Pin]:
     groups: dict[Position, list[Pin]] = {position: [] for position in Position}
     current: dict[str, Pin] = {}
     for directive in directives:
+        if not directive.block_id or directive.verb not in (Verb.PIN, Verb.UNPIN, Verb.MOVE):
+            continue
         if earlier := current.pop(directive.block_id, None):
             groups[earlier.position].remove(earlier)
-        if directive.verb is Verb.UNPIN or not directive.position:
+        if not directive.position:
             continue
-        pin = Pin(directive.block_id, directive.version, directive.position, directive.id)
+        pin = Pin(directive.block_id, directive.version or 1, directive.position, directive.id)
         if earlier and directive.verb is Verb.MOVE:  # a new order is no reason to send it again
             pin = replace(earlier, position=directive.position)
         group = groups[pin.position]

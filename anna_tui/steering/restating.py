@@ -1,4 +1,4 @@
-"""Decides which pins a request must restate, and where.
+"""Decides which pins and notes a request must add, and where.
 
 Text is only ever added where nothing has been sent yet: at the end of a request, or after a summary
 that is new. From then on it is added again to every request with the same history. So neither pinning
@@ -10,16 +10,14 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from anna_tui.model.blocks import Zone
+from anna_tui.model.directives import Directive, Pin
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.pins import Insertion, Pin
+from anna_tui.model.rewrites import Fate, Insertion
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.request import Request
 
 _SHORTEST_QUOTE = 20  # characters; anything shorter turns up in other text by chance
 _INTRODUCTION = "The user pinned the following, to keep it in view. It is repeated word for word."
-
-Addition = tuple[int, str]
-"""A text, and the index of the part that it follows."""
 
 
 class PinnedText(Struct, frozen=True):
@@ -34,7 +32,9 @@ class PinnedText(Struct, frozen=True):
 
 def replay(insertions: Sequence[Insertion], trails: dict[str, int]) -> list[tuple[int, Insertion]]:
     """The insertions that belong in a request with these trails, each with its place."""
-    return [(trails[each.trail], each) for each in insertions if not each.retired and each.trail in trails]
+    return [
+        (trails[each.trail], each) for each in insertions if each.fate is Fate.ACTIVE and each.trail in trails
+    ]
 
 
 def restate(
@@ -59,15 +59,12 @@ def restate(
     due: dict[Zone, list[PinnedText]] = {Zone.PRIMACY: [], Zone.RECENCY: []}
     for pinned in pins:
         zone = pinned.pin.position.zone
-        owed = (pinned.typed or zone is Zone.RECENCY) and pinned.pin.directive_id not in sent
+        is_new_rule = pinned.typed and not any(_restates(each, pinned) for _, each in present)
+        owed = (is_new_rule or zone is Zone.RECENCY) and pinned.pin.directive_id not in sent
         reach = repeat_after_characters if zone is Zone.RECENCY else None
         if owed or not _is_held(pinned, parts, present, reach):
             due[zone].append(pinned)
-    if (
-        not any(due.values())
-        or parts[end].role is not Role.USER
-        or not request.format.accepts_text(request.ending())
-    ):
+    if not any(due.values()) or not _can_append(request, end):
         return []
     after_summary = new_summary if new_summary is not None and parts[new_summary].role is Role.USER else end
     places = {Zone.PRIMACY: after_summary, Zone.RECENCY: end}
@@ -77,6 +74,21 @@ def restate(
         for zone, group in due.items()
         if group
     ]
+
+
+def append_notes(
+    request: Request, trails: dict[str, int], notes: Sequence[Directive], insertions: Sequence[Insertion]
+) -> list[Insertion]:
+    """A note is sent once, and lasts as long as the history that it joined."""
+    sent = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
+    unsent, end = [note for note in notes if note.id not in sent], next(reversed(trails), None)
+    if not unsent or not end or not _can_append(request, trails[end]):
+        return []
+    return [Insertion(end, note.text or "", (note.id,)) for note in unsent]
+
+
+def _can_append(request: Request, end: int) -> bool:
+    return request.parts[end].role is Role.USER and request.format.accepts_text(request.ending())
 
 
 def summary_index(parts: Sequence[Part], compacted: bool) -> int | None:
@@ -103,15 +115,17 @@ def _is_held(
 ) -> bool:
     """Whether the request has the pin's text, at most `reach` characters from its end."""
     visible = parts[(start := _start_of_view(parts, reach)) :]
-    if any(pinned.pin.directive_id in each.directive_ids for index, each in present if index >= start):
-        return True
     always_read = [part for part in parts if part.role is Role.SYSTEM] if reach is None and start else []
     if any(part.digest == pinned.digest for part in (*always_read, *visible)):
         return True
-    quote = pinned.text.strip()
-    texts = [each.text for index, each in present if index >= start]
-    texts += [part.text for part in visible if part.kind is not Kind.THINKING]
+    if any(_restates(each, pinned) for index, each in present if index >= start):
+        return True
+    quote, texts = pinned.text.strip(), (part.text for part in visible if part.kind is not Kind.THINKING)
     return len(quote) >= _SHORTEST_QUOTE and any(quote in text for text in texts)
+
+
+def _restates(insertion: Insertion, pinned: PinnedText) -> bool:
+    return f">\n{pinned.text}\n</" in insertion.text
 
 
 def _start_of_view(parts: Sequence[Part], reach: float | None) -> int:

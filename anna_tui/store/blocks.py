@@ -49,6 +49,17 @@ async def versions(database: Database, block_id: str) -> list[Block]:
     return list(map(_block, await database.rows(f"{_SELECT} WHERE id = ? ORDER BY version", block_id)))
 
 
+async def change_times(database: Database, session_id: str) -> dict[int, list[float]]:
+    """For each block that the agent has changed, by number, when it did."""
+    sql = (
+        "SELECT number, since FROM blocks JOIN versions ON block_id = id WHERE session_id = ? AND version > 1"
+    )
+    times: dict[int, list[float]] = {}
+    for number, since in await database.rows(sql, session_id):
+        times.setdefault(number, []).append(since)
+    return times
+
+
 async def call_for(database: Database, result: Block) -> Block | None:
     sql = f"{_SELECT} WHERE session_id = ? AND call_id = ? AND kind = ?"
     sql += " ORDER BY number > ?, number DESC LIMIT 1"

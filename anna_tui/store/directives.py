@@ -1,90 +1,113 @@
-"""The user's directives, and the text that they put into requests."""
+"""The user's directives, and each session's switches."""
 
-import json
 from collections.abc import Iterable
 
+import msgspec
 from msgspec import Struct
+from msgspec.structs import astuple
 
-from anna_tui.model.pins import Directive, Insertion, Position, Verb
-from anna_tui.store.database import Database, Row, as_list
+from anna_tui.model.blocks import Size
+from anna_tui.model.directives import Author, Controls, Directive, Position, Verb
+from anna_tui.store.database import Database, Row
+
+_COLUMNS = "verb, block_id, version, position, rank, text, size, waits, target, author, batch, at"
+_CONTROLS = "hold, passes, held_at, held_until, autopilot"
 
 
 class Marker(Struct, frozen=True):
-    """Changes whenever a session's directives or insertions do."""
+    """Changes whenever a session's directives, insertions or rewrites do."""
 
     last_directive: int | None
     last_insertion: int | None
-    retired: int
+    last_rewrite: int | None
+    unsettled: tuple[int, int]
 
 
-def _insertion(row: Row) -> Insertion:
-    return Insertion(row[0], row[1], tuple(json.loads(row[2])), bool(row[3]))
+def _directive(row: Row) -> Directive:
+    verb, block_id, version, position, rank, text, size, waits, target, author, *rest = row
+    position, size = position and Position(position), size and msgspec.json.decode(size, type=Size)
+    return Directive(
+        Verb(verb), block_id, version, position, rank, text, size, bool(waits), target, Author(author), *rest
+    )
 
 
-async def marker(database: Database, session_id: str) -> Marker:
+def _controls(row: Row) -> Controls:
+    hold, passes, held_at, held_until, autopilot = row
+    return Controls(
+        bool(hold), passes or 0, held_at, held_until, None if autopilot is None else bool(autopilot)
+    )
+
+
+async def glance(database: Database, session_id: str) -> tuple[Marker, Controls]:
+    """The one query that every request makes."""
     [row] = await database.rows(
-        "SELECT (SELECT max(id) FROM directives WHERE session_id = ?1), max(id), count(nullif(retired, 0))"
-        " FROM insertions WHERE session_id = ?1",
+        f"""SELECT
+            (SELECT max(id) FROM directives WHERE session_id = ?1),
+            (SELECT max(id) FROM insertions WHERE session_id = ?1),
+            (SELECT max(id) FROM rewrites WHERE session_id = ?1),
+            (SELECT count(*) FROM insertions WHERE session_id = ?1 AND fate = 'active'),
+            (SELECT count(*) FROM rewrites WHERE session_id = ?1 AND NOT proven),
+            {_CONTROLS}
+        FROM (SELECT 1) LEFT JOIN controls ON session_id = ?1""",
         session_id,
     )
-    return Marker(*row)
+    return Marker(row[0], row[1], row[2], (row[3], row[4])), _controls(row[5:])
 
 
-async def any_directives(database: Database) -> bool:
-    return bool(await database.value("SELECT 1 FROM directives LIMIT 1"))
+async def anything_is_steered(database: Database) -> bool:
+    return bool(
+        await database.value("SELECT EXISTS (SELECT 1 FROM directives) OR EXISTS (SELECT 1 FROM controls)")
+    )
 
 
-async def any_on_trails(database: Database) -> bool:
+async def any_steered_on_trails(database: Database) -> bool:
     """Whether any session that is known by its history alone is steered."""
-    sql = "SELECT 1 FROM directives JOIN trails USING (session_id) LIMIT 1"
-    return bool(await database.value(sql))
+    steered = " UNION ALL ".join(
+        f"SELECT session_id FROM {table}" for table in ("directives", "controls", "rewrites")
+    )
+    return bool(await database.value(f"SELECT 1 FROM ({steered}) JOIN trails USING (session_id) LIMIT 1"))
 
 
 async def of_session(database: Database, session_id: str) -> list[Directive]:
     rows = await database.rows(
-        "SELECT verb, block_id, version, position, rank, id FROM directives WHERE session_id = ? ORDER BY id",
-        session_id,
+        f"SELECT {_COLUMNS}, id FROM directives WHERE session_id = ? ORDER BY id", session_id
     )
-    return [
-        Directive(Verb(verb), block_id, version, position and Position(position), rank, id)
-        for verb, block_id, version, position, rank, id in rows
-    ]
+    return list(map(_directive, rows))
 
 
-async def add(database: Database, session_id: str, directives: Iterable[Directive], at: float) -> None:
-    await database.run_many(
-        "INSERT INTO directives (session_id, at, verb, block_id, version, position, rank)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        ((session_id, at, d.verb, d.block_id, d.version, d.position, d.rank) for d in directives),
-    )
-
-
-async def insertions(database: Database, session_id: str) -> list[Insertion]:
-    sql = "SELECT trail, text, directive_ids, retired FROM insertions WHERE session_id = ? ORDER BY id"
-    return list(map(_insertion, await database.rows(sql, session_id)))
-
-
-async def any_insertions(database: Database) -> bool:
-    return bool(await database.value("SELECT 1 FROM insertions LIMIT 1"))
-
-
-async def insertions_on(database: Database, trails: Iterable[str]) -> list[Insertion]:
-    """Those of the one session that goes furthest along these trails."""
-    on_trails = "NOT retired AND trail IN (SELECT value FROM json_each(?1))"
+async def sessions_that_drop_tools(database: Database, project: str | None, agent: str) -> list[str]:
     rows = await database.rows(
-        f"SELECT trail, text, directive_ids, retired FROM insertions WHERE {on_trails} AND session_id ="
-        f" (SELECT session_id FROM insertions WHERE {on_trails} ORDER BY id DESC LIMIT 1) ORDER BY id",
-        as_list(trails),
+        "SELECT DISTINCT sessions.id FROM directives JOIN blocks ON blocks.id = block_id"
+        " JOIN sessions ON sessions.id = directives.session_id"
+        " WHERE kind = 'tool_definition' AND verb IN ('drop', 'keep') AND project = ? AND agent = ?",
+        project,
+        agent,
     )
-    return list(map(_insertion, rows))
+    return [row[0] for row in rows]
 
 
-async def add_insertions(database: Database, session_id: str, added: Iterable[Insertion], at: float) -> None:
+async def add_batch(database: Database, session_id: str, directives: Iterable[Directive], at: float) -> None:
+    batch = await database.value("SELECT coalesce(max(id), 0) + 1 FROM directives")
     await database.run_many(
-        "INSERT INTO insertions (session_id, at, trail, text, directive_ids) VALUES (?, ?, ?, ?, ?)",
-        ((session_id, at, each.trail, each.text, as_list(each.directive_ids)) for each in added),
+        f"INSERT INTO directives (session_id, {_COLUMNS}) VALUES ({', '.join('?' * 13)})",
+        (
+            (
+                *(session_id, d.verb, d.block_id, d.version, d.position, d.rank, d.text),
+                *(d.size and msgspec.json.encode(d.size).decode(), d.waits, d.target, d.author, batch, at),
+            )
+            for d in directives
+        ),
     )
 
 
-async def retire_insertions(database: Database, session_id: str) -> None:
-    await database.run("UPDATE insertions SET retired = 1 WHERE session_id = ?", session_id)
+async def controls(database: Database, session_id: str) -> Controls:
+    rows = await database.rows(f"SELECT {_CONTROLS} FROM controls WHERE session_id = ?", session_id)
+    return _controls(rows[0]) if rows else Controls()
+
+
+async def save_controls(database: Database, session_id: str, switches: Controls) -> None:
+    await database.run(
+        f"REPLACE INTO controls (session_id, {_CONTROLS}) VALUES (?, ?, ?, ?, ?, ?)",
+        session_id,
+        *astuple(switches),
+    )

@@ -7,18 +7,35 @@ from msgspec.structs import astuple
 
 from anna_tui.context.calibration import Calibration, calibration_for
 from anna_tui.model.runs import Runs
-from anna_tui.model.turns import Call, Purpose, Source, Turn, Usage
+from anna_tui.model.turns import Call, Purpose, SideCall, Source, Turn, Usage
 from anna_tui.store.database import Database, Row
 
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
-_TURN = f"number, message_id, at, source, model, context, reply, predicted_tokens, compacted, {_USAGE}"
+_TURN = (
+    "number, message_id, at, source, model, context, reply, predicted_tokens, compacted, cache_seconds,"
+    f" removed_tokens, {_USAGE}"
+)
 
 
 def _turn(row: Row) -> Turn:
-    number, message_id, at, source, model, context, reply, predicted, compacted, *counts = row
+    number, message_id, at, source, model, context, reply, predicted, compacted, seconds, removed, *counts = (
+        row
+    )
     usage = None if counts[0] is None else Usage(*counts)
     runs = Runs.parse(context), Runs.parse(reply)
-    return Turn(number, message_id, at, Source(source), model, *runs, usage, predicted, bool(compacted))
+    return Turn(
+        number,
+        message_id,
+        at,
+        Source(source),
+        model,
+        *runs,
+        usage,
+        predicted,
+        bool(compacted),
+        seconds,
+        removed,
+    )
 
 
 def _counts(usage: Usage | None) -> tuple[int | None, ...]:
@@ -32,12 +49,12 @@ async def of_session(database: Database, session_id: str) -> list[Turn]:
 
 async def save(database: Database, session_id: str, turns: Iterable[Turn]) -> None:
     await database.run_many(
-        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({', '.join('?' * 15)})",
+        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({', '.join('?' * 17)})",
         (
             (
                 *(session_id, turn.number, turn.message_id, turn.at, turn.source, turn.model),
                 *(str(turn.context), str(turn.reply), turn.predicted_tokens, turn.compacted),
-                *_counts(turn.usage),
+                *(turn.cache_seconds, turn.removed_tokens, *_counts(turn.usage)),
             )
             for turn in turns
         ),
@@ -52,10 +69,40 @@ async def add_side_call(
     database: Database, session_id: str | None, at: float, purpose: Purpose, call: Call
 ) -> None:
     await database.run(
-        f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, {_USAGE})"
-        f" VALUES ({', '.join('?' * 10)})",
-        *(session_id, call.message_id, at, purpose, call.model, *_counts(call.usage)),
+        f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, cache_seconds, {_USAGE})"
+        f" VALUES ({', '.join('?' * 11)})",
+        *(
+            session_id,
+            call.message_id,
+            at,
+            purpose,
+            call.model,
+            call.cache_seconds or 0,
+            *_counts(call.usage),
+        ),
     )
+
+
+async def side_calls(database: Database, session_id: str) -> list[SideCall]:
+    """Those with usage."""
+    rows = await database.rows(
+        f"SELECT at, purpose, model, cache_seconds, {_USAGE} FROM side_calls"
+        " WHERE session_id = ? AND prompt_tokens",
+        session_id,
+    )
+    return [SideCall(row[0], Purpose(row[1]), row[2], row[3], Usage(*row[4:])) for row in rows]
+
+
+async def any_from_wire(database: Database, session_id: str) -> bool:
+    sql = "SELECT 1 FROM turns WHERE session_id = ? AND source = ? LIMIT 1"
+    return bool(await database.value(sql, session_id, Source.WIRE))
+
+
+async def cache_expiry(database: Database, session_id: str) -> float | None:
+    """None if the session has no turn."""
+    sql = "SELECT at + cache_seconds FROM turns WHERE session_id = ? ORDER BY number DESC LIMIT 1"
+    expiry: float | None = await database.value(sql, session_id)
+    return expiry
 
 
 async def side_call_ids(database: Database, session_id: str) -> set[str]:

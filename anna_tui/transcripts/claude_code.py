@@ -5,12 +5,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step
 from anna_tui.transcripts.claude_attachments import attachment_parts
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import anthropic
+from anna_tui.wire.caching import SHORT_CACHE_SECONDS
 from anna_tui.wire.callers import CLAUDE_CODE, subagent_id
 from anna_tui.wire.jsonio import Json, as_name, as_object, as_text
 
@@ -112,7 +114,9 @@ class _Conversation:
         if thread.call and reply.message_id and thread.call.message_id == reply.message_id:
             thread.revise_call(usage=reply.usage or thread.call.usage)
         else:
-            thread.begin_call(Call(reply.message_id, model, reply.usage))
+            thread.begin_call(
+                Call(reply.message_id, model, reply.usage, cache_seconds=_cache_seconds(message))
+            )
         thread.add_reply(reply.parts)
         return list(reply.parts)
 
@@ -163,6 +167,14 @@ class _Conversation:
         self._kept = [part for parts in self._parts_of.values() for part in parts]
         self._ends.clear()
         self.thread.restart(self._preamble, compacted=True)
+
+
+def _cache_seconds(message: Json) -> int | None:
+    """It shows only in what a call wrote."""
+    usage = as_object(message.get("usage"))
+    if as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"):
+        return LONG_CACHE_SECONDS
+    return SHORT_CACHE_SECONDS if usage.get("cache_creation_input_tokens") else None
 
 
 def _is_prompt(part: Part) -> bool:

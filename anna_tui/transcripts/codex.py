@@ -7,6 +7,7 @@ from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import parts, responses
+from anna_tui.wire.caching import AUTOMATIC_CACHE_SECONDS
 from anna_tui.wire.callers import CODEX
 from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
 
@@ -85,7 +86,9 @@ class Reader:
 
     def _begin_call(self) -> None:
         self._drop_unbilled_call()
-        self._thread.begin_call(Call(None, self._thread.facts.model or "unknown", None))
+        self._thread.begin_call(
+            Call(None, self._thread.facts.model or "unknown", None, cache_seconds=AUTOMATIC_CACHE_SECONDS)
+        )
         self._output, self._replying = [], True
 
     def _drop_unbilled_call(self) -> None:

@@ -44,12 +44,12 @@ def find(places: Iterable[Path]) -> list[Found]:
 
 
 def describe(path: Path) -> Found | None:
-    """None if it is not named like a transcript, or has gone since it was listed."""
+    """None if it is not named like a transcript, or leads nowhere: it has gone, or is a broken link."""
     if path.suffix != ".jsonl":
         return None
     try:
         status = path.stat()
-    except FileNotFoundError:
+    except OSError:
         return None
     return Found(path, status.st_size, status.st_mtime_ns)
 

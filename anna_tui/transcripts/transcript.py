@@ -11,6 +11,7 @@ from anna_tui.transcripts.lines import RecordStream
 from anna_tui.wire.jsonio import Json
 
 _BATCH_BYTES = 2**20
+_BYTES_TO_RECOGNISE = 64 * 2**20
 
 
 class Reader(Protocol):
@@ -45,7 +46,7 @@ class Transcript:
             for record in records_on_line:
                 if reader := self._reader or self._recognise(record):
                     reader.feed(record)
-            if records.offset >= limit:
+            if records.offset >= limit and (self._reader or records.offset >= _BYTES_TO_RECOGNISE):
                 self.finished = False
                 break
         if not self._reader:

@@ -55,7 +55,7 @@ class AnnaApp(App[None]):
         ]
         self._after_first_frame = after_first_frame
         self._chosen = session_id
-        self._offered: str | None = None
+        self._offered: set[str] = set()
         self._touched = False
         self._marker: object = None
         self._polls = 0
@@ -111,6 +111,8 @@ class AnnaApp(App[None]):
 
     async def poll(self) -> None:
         self._polls += 1
+        self.context.header.tick()
+        self.context.banner.tick()
         try:
             marker = await change_marker(self._workspace)
             if marker != self._marker or self._polls % _QUIET_POLLS == 0:
@@ -125,8 +127,7 @@ class AnnaApp(App[None]):
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):
             self._last_notice = notice.id
             self.tell(notice.text, "warning", seconds=10)
-        if not self._chosen:
-            await self._follow_the_likeliest()
+        await self._follow_the_likeliest()
         if view := self.context.view:
             session = await get_session(self._workspace, view.session.id)
             if (session.revision, session.live) != (view.session.revision, view.session.live):
@@ -134,12 +135,13 @@ class AnnaApp(App[None]):
 
     async def _follow_the_likeliest(self) -> None:
         view, likeliest = self.context.view, await session_to_show(self._workspace, self.project)
-        if not likeliest or (view and (view.session.live or view.session.id == likeliest)):
+        if not likeliest or (view and view.session.id == likeliest):
             return
-        if not view or not self._touched:
+        is_live = view and (await get_session(self._workspace, view.session.id)).live
+        if not view or not (self._touched or self._chosen or is_live):
             await self.context.open_session(likeliest)
-        elif likeliest != self._offered and (await get_session(self._workspace, likeliest)).live:
-            self._offered = likeliest
+        elif likeliest not in self._offered and (await get_session(self._workspace, likeliest)).live:
+            self._offered.add(likeliest)
             self.tell(f"Another session is live. {self.keymap.key('sessions')} chooses it.")
 
     def _fatal_error(self) -> None:

@@ -1,6 +1,5 @@
 """What each tab of the detail pane says about a row."""
 
-import difflib
 import json
 from collections.abc import Iterator
 from enum import StrEnum
@@ -34,8 +33,8 @@ class Detail(Struct, frozen=True):
     view: ContextView
     readings: list[Reading]
     """Of each member of the row."""
-    original: Reading | None
-    """The first version of the row's lead, if the agent has changed it since."""
+    original: str
+    """The first text of the row's subject."""
 
 
 def body(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
@@ -59,7 +58,9 @@ def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
     for reading in detail.readings:
         block = reading.block
         is_evident = block.kind is Kind.TOOL_CALL and block.traits.activity is Activity.READ
-        if block is lead.block or (reading.text and not is_evident):
+        if replacement := next(entry for entry in detail.row.members if entry.block is block).treatment.text:
+            yield from highlighting.log(replacement, palette)
+        elif block is lead.block or (reading.text and not is_evident):
             yield from _text(reading, lead.subject.activity, lead.subject.path, palette)
 
 
@@ -89,11 +90,14 @@ def _text(reading: Reading, activity: Activity | None, path: str | None, palette
 
 def _diff(detail: Detail, palette: Palette) -> Iterator[Text]:
     lines = [line for reading in detail.readings for line in _change_made_by(reading)]
-    if original := detail.original:
-        current = next(reading for reading in detail.readings if reading.block.id == original.block.id)
+    subject = detail.row.subject
+    current = subject.treatment.text or next(
+        each.text for each in detail.readings if each.block is subject.block
+    )
+    if current != detail.original:
         lines += [
-            f"*** Version 1 against version {current.block.version}",
-            *_compared(original.text, current.text),
+            "*** As first sent, against what the model has now",
+            *display.changed_lines(detail.original, current),
         ]
     if not lines:
         return highlighting.plain("It changes no file, and has only one version.", palette, "dim")
@@ -136,11 +140,7 @@ def _change_made_by(reading: Reading) -> list[str]:
     lines = []
     for edit in as_objects(arguments.get("edits")) or [arguments]:
         old = edit.get("old_string", edit.get("oldString"))
-        lines += _compared(
+        lines += display.changed_lines(
             as_text(old), as_text(edit.get("new_string", edit.get("newString", edit.get("content"))))
         )
     return lines
-
-
-def _compared(old: str, new: str) -> list[str]:
-    return list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]

@@ -6,10 +6,12 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from anna_tui.model.views import ContextView
+from anna_tui.service.planning import Plan, plan_for
 from anna_tui.service.reading import blocks_containing, read_block, versions_of
 from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace, storage_statement
 from anna_tui.ui.actions import Keymap
+from anna_tui.ui.banner import Banner
 from anna_tui.ui.board import Board
 from anna_tui.ui.bodies import Detail
 from anna_tui.ui.header import Footer, Header
@@ -34,17 +36,19 @@ class ContextScreen(Screen[None]):
         super().__init__()
         self.workspace = workspace
         self.header, self.board, self.footer = (
-            Header(keymap, palette),
+            Header(keymap, palette, workspace.clock),
             Board(keymap, palette),
             Footer(keymap, palette),
         )
         self.view: ContextView | None = None
+        self.banner = Banner(keymap, palette, workspace.clock)
+        self.plan: Plan | None = None
         self.query_text = ""
         self._containing: set[str] = set()
         self._loading = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
-        yield from (self.header, self.board, self.footer)
+        yield from (self.header, self.banner, self.board, self.footer)
 
     async def open_session(self, session_id: str) -> None:
         async with self._loading:
@@ -89,7 +93,13 @@ class ContextScreen(Screen[None]):
     async def _load(self, session_id: str, turn: int | None, *, afresh: bool = False) -> None:
         self.view = await view_context(self.workspace, session_id, turn)
         await self._find()
+        self.plan = None
         self.redraw(afresh=afresh)
+        self.run_worker(self._load_plan, group="plan", exclusive=True)  # type: ignore[arg-type]
+
+    async def _load_plan(self) -> None:
+        self.plan = await plan_for(self.workspace, self.view) if self.view else None
+        self.banner.show(self.view, self.plan)
 
     async def _find(self) -> None:
         if self.view and self.query_text:
@@ -105,9 +115,5 @@ class ContextScreen(Screen[None]):
             )
         await asyncio.sleep(_DETAIL_DELAY)
         readings = [await read_block(self.workspace, entry.block) for entry in row.members]
-        original = None
-        if row.lead.block.version > 1:
-            original = await read_block(
-                self.workspace, (await versions_of(self.workspace, row.lead.block))[0]
-            )
+        original = (await versions_of(self.workspace, row.subject.block))[0].text
         return pane.show(Detail(row, view, readings, original))

@@ -1,5 +1,6 @@
 """The lines above and below the panes: the session, its budget, and the keys."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -18,15 +19,28 @@ _ROOMY = 100
 
 
 class Header(Lines):
-    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+    def __init__(self, keymap: Keymap, palette: Palette, clock: Callable[[], float]) -> None:
         super().__init__(palette)
         self._keys = keymap
+        self._clock = clock
+        self._cache = ""
         self._view: ContextView | None = None
         self._query = ""
 
     def show(self, view: ContextView | None, query: str) -> None:
         self._view, self._query = view, query
+        self.tick()
         self.refresh()
+
+    def tick(self) -> None:
+        """In minutes until the last one, so that an idle screen sends next to nothing."""
+        left = self._view.cache_expires - self._clock() if self._view else 0
+        cache = (
+            "cache cold" if left <= 0 else f"cache {left // 60:.0f}m" if left >= 60 else f"cache {left:.0f}s"
+        )
+        if cache != self._cache:
+            self._cache = cache
+            self.refresh()
 
     def line(self, y: int) -> Text | None:
         if y == 0:
@@ -51,6 +65,8 @@ class Header(Lines):
             if self.size.width >= _ROOMY:
                 right.append(display.printable(f"  {session.agent}  {session.model or ''}"), palette["dim"])
             right.append(f"  turn {view.now}")
+            right.append("  autopilot" * view.autopilot, palette["accent"])
+            right.append(f"  {self._cache}" * bool(view.turns), palette["dim"])
         right.append(*(("  LIVE ", palette["success"]) if session.live else ("  not live ", palette["dim"])))
         left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
         return left + right

@@ -4,14 +4,19 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from rich.style import Style
 from rich.text import Text
 
 from anna_tui import display
-from anna_tui.model.pins import Position
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import Position
 from anna_tui.model.sessions import Notice, Session
+from anna_tui.service.auditing import Audit, audit_lines
+from anna_tui.steering.receipts import Receipt
+from anna_tui.steering.wording import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.ui.actions import ACTIONS, Keymap
 from anna_tui.ui.dialogs import Choice, Value
-from anna_tui.ui.rows import MARKS
+from anna_tui.ui.rows import MARKS, STATE_MARKS
 from anna_tui.ui.themes import Palette
 
 _POSITIONS = {
@@ -23,6 +28,7 @@ _POSITIONS = {
 _LEGEND = {
     "P": "pinned",
     "*": "selected",
+    **dict(STATE_MARKS.values()),
     **{mark: meaning for mark, _, meaning in MARKS.values()},
     "# to ####": "staleness: turns x tokens / relevance",
     "~": "an estimate that the provider has yet to confirm",
@@ -76,6 +82,33 @@ def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[st
     return [
         _pair(notice.text, display.age(now - notice.at), notice.text, palette) for notice in reversed(found)
     ]
+
+
+def receipt(found: Receipt, palette: Palette) -> list[Choice[int]]:
+    """Newest first. Choosing a turn goes to it."""
+    lines = found.lines[::-1]
+    heading, *rows = display.columns(RECEIPT_HEADINGS, list(map(receipt_row, lines)))
+    colors = ("warning" if line.miss else "foreground" for line in lines)
+    calls = [
+        _line(line.turn, row, palette[color]) for line, row, color in zip(lines, rows, colors, strict=True)
+    ]
+    return [
+        _line(None, receipt_total(found), palette["accent"]),
+        _line(None, heading, palette["dim"]),
+        *calls,
+    ]
+
+
+def audits(found: list[Audit], palette: Palette) -> list[Choice[Block]]:
+    lines = [line for audit in reversed(found) for line in audit_lines(audit)]
+    return [
+        _line(block, "  " * bool(block) + text, palette["foreground" if block else "accent"])
+        for text, block in lines
+    ]
+
+
+def _line(value: Value | None, text: str, style: Style) -> Choice[Value]:
+    return Choice(value, text, lambda _: Text(display.printable(text), style))
 
 
 def _pair(value: Value | None, name: str, meaning: str, palette: Palette) -> Choice[Value]:

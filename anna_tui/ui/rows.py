@@ -11,17 +11,25 @@ from anna_tui import display
 from anna_tui.context.entries import STALENESS_STEPS
 from anna_tui.context.explain import tag_of, title_of
 from anna_tui.model.blocks import Activity
-from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.entries import Entry, Flag, State
 from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
 from anna_tui.ui.themes import Palette
 
 MARKS = {
+    Flag.SUSPENDED: ("S", "error", "the provider refused its change, which is suspended"),
+    Flag.OMITTED: ("O", "accent", "left out of the project's new sessions"),
     Flag.CORRECTED: ("!", "warning", "corrected later"),
     Flag.ERROR: ("E", "error", "an error that is still unresolved"),
     Flag.CROWDING: ("X", "warning", "among the stalest, with the budget nearly spent"),
     Flag.SUPERSEDED: ("=", "dim", "the file was read again later"),
     Flag.OUTDATED: ("<", "dim", "the file was edited later"),
+}
+STATE_MARKS = {
+    State.DROPPED: ("D", "dropped"),
+    State.COMPRESSED: ("C", "compressed"),
+    State.EDITED: ("M", "modified by you"),
+    State.QUEUED: ("Q", "queued for a free moment, or a note that has yet to go"),
 }
 _DIMMING = {Flag.STALE, Flag.SUPERSEDED, Flag.OUTDATED}
 _TAG_COLORS = {"user": "accent", "asst": "success", "edit": "warning", "anna": "pin", "summ": "pin"}
@@ -79,7 +87,7 @@ def fold(entries: Sequence[Entry]) -> list[Row]:
         elif block.kind is Kind.TOOL_RESULT and (row := calls.pop(block.call_id, None)):
             row.lead = entry
             row.members.append(entry)
-        elif last and block.kind is Kind.TOOL_DEFINITION is last.lead.block.kind:
+        elif last and _is_plain_tool(entry) and _is_plain_tool(last.lead):
             last.members.append(entry)
         elif last and _is_sealed_thinking(last.lead) and last.lead.turn == entry.turn:
             last.lead = entry
@@ -102,6 +110,7 @@ def matching(rows: list[Row], query: str, containing: set[str], view: ContextVie
         named = (
             tag_of(entry),
             entry.block.kind,
+            entry.state,
             title_of(entry),
             *view.flags_of(entry),
             "pinned" * bool(entry.pin),
@@ -122,15 +131,20 @@ def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
     mark, mark_color = next(
         ((m, color) for flag, (m, color, _) in MARKS.items() if flag in flags), (" ", "dim")
     )
+    if state := next((entry.state for entry in (row.subject, lead) if entry.state is not State.KEPT), None):
+        mark, mark_color = STATE_MARKS[state][0], "accent"
     if lead.pin:
         mark, mark_color = "P", "pin"
-    dimmed, tag = bool(flags & _DIMMING) and not lead.pin, tag_of(lead)
+    dimmed, tag = (bool(flags & _DIMMING) or state is State.DROPPED) and not lead.pin, tag_of(lead)
     body = palette["dim" if dimmed else "foreground"]
     turn = "" if Flag.INSTRUCTIONS in flags else str(lead.turn)
     size = "~" * any(entry.estimated for entry in row.members) + display.tokens(row.tokens)
     steps = 0 if lead.pin or Flag.INSTRUCTIONS in flags else bisect_right(STALENESS_STEPS, row.staleness)
     turn_width = max(2, len(str(view.now + 1)))
-    title = fitted_title(row, width - turn_width - 22)
+    was = f" (was {display.tokens(sum(e.original_tokens for e in row.members))})" * (
+        state not in (None, State.QUEUED)
+    )
+    title = fitted_title(row, width - turn_width - 22 - len(was)).append(was)
     title.stylize(body)
     title.truncate(max(1, width - turn_width - 22), pad=True)
     return Text.assemble(
@@ -138,7 +152,7 @@ def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
         (f" {turn:>{turn_width}} ", palette["dim"]),
         (f"{tag:<6}", body if dimmed else palette[_TAG_COLORS.get(tag, view.zone_of[row.id])]),
         title,
-        (f" {'kept' if Flag.ABSENT in flags else size:>7} ", body),
+        (f" {'kept' if Flag.ABSENT in flags and lead.pin else size:>7} ", body),
         (f"{'#' * steps:<4}", palette["warning" if steps > 2 else "dim"]),
     )
 
@@ -156,6 +170,14 @@ def fitted_title(row: Row, width: int) -> Text:
 def _shortened(path: str, length: int) -> str:
     kept = max(length - 1, len(path.rpartition("/")[2]) + 1)
     return path if kept >= len(path) else "…" + path[-kept:]
+
+
+def _is_plain_tool(entry: Entry) -> bool:
+    return (
+        entry.block.kind is Kind.TOOL_DEFINITION
+        and entry.state is State.KEPT
+        and Flag.OMITTED not in entry.flags
+    )
 
 
 def _is_sealed_thinking(entry: Entry) -> bool:

@@ -118,6 +118,9 @@ FORMAT = Format(
     message_parts=message_parts,
     accepts_text=accepts_text,
     insert=insert,
+    text_element=parts.text_element,
     read_body=read_body,
     read_stream=read_stream,
+    uses_cache_markers=True,
+    signs_thinking=True,
 )

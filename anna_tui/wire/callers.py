@@ -1,5 +1,6 @@
 """Who sent a request, for which session, and why."""
 
+import math
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -27,6 +28,8 @@ class Caller(Struct, frozen=True):
     """If the agent states it."""
     compacted: bool = False
     """The agent states that this is its first request since it compacted."""
+    window: int | None = None
+    """If the request asks for a larger one than the model usually has."""
 
 
 def caller_of(headers: Headers) -> Caller:
@@ -36,6 +39,12 @@ def caller_of(headers: Headers) -> Caller:
     if session := as_name(headers.get("thread-id") or headers.get("session-id") or headers.get("session_id")):
         return _codex(session, headers)
     return Caller(CLAUDE_CODE if headers.get("user-agent", "").startswith("claude-cli") else UNKNOWN_AGENT)
+
+
+def patience_of(headers: Headers) -> float:
+    """The seconds after which the client gives up on a request, as the official SDKs state it."""
+    stated = headers.get("x-stainless-timeout", "").partition(".")[0]
+    return float(stated) if stated.isdecimal() else math.inf
 
 
 def subagent_id(parent_id: str, agent_id: str) -> str:
@@ -52,6 +61,7 @@ def _claude_code(session: str, headers: Headers) -> Caller:
         session if agent else None,
         _CLAUDE_CLASSES.get(stated, Purpose.TURN) if stated else None,
         "x-claude-code-context-compacted" in headers,
+        1_000_000 if "context-1m" in headers.get("anthropic-beta", "") else None,
     )
 
 

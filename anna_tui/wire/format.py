@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from anna_tui.model.parts import Part
+from anna_tui.model.parts import Part, Role
 from anna_tui.model.turns import Usage
 from anna_tui.wire.jsonio import Json
 
@@ -32,5 +32,9 @@ class Format(Struct, frozen=True):
     """Whether text may follow a history that ends with these messages."""
     insert: Callable[[Json, int, list[str]], list[Json]]
     """What replaces a message to put texts after one of its parts."""
+    text_element: Callable[[Role, str], Json]
     read_body: Callable[[Json], Reply]
     read_stream: Callable[[list[Json]], Reply]
+    uses_cache_markers: bool = False
+    signs_thinking: bool = False
+    """Its thinking is bound to the exact context that came before it."""

@@ -18,7 +18,7 @@ def decode(data: bytes | str | msgspec.Raw) -> Any:
             return msgspec.json.decode(data)
         except ValueError:
             # msgspec rejects lone surrogates, which agents do send.
-            return json.loads(data if isinstance(data, str) else bytes(data))
+            return json.loads(data if isinstance(data, str) else bytes(data).decode(errors="surrogatepass"))
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"not JSON ({error})") from None
 

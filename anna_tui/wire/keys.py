@@ -38,3 +38,12 @@ def trails(parts: Iterable[Part], start: str = "") -> dict[str, int]:
             trail = digest(trail, part.identity)
             found[trail] = index
     return found
+
+
+def in_held_history(occurrence: Occurrence, at: float) -> Occurrence:
+    """Repeats cannot be counted in a history that the provider holds, so each request's keys are its own."""
+    return Occurrence(f"{occurrence.key}@{at}", occurrence.part)
+
+
+def is_from_held_history(key: str) -> bool:
+    return "@" in key.rpartition("#")[2]

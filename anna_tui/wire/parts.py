@@ -105,6 +105,10 @@ def content_parts(role: Role, content: Any, kind: Kind | None = None) -> list[Pa
     return [content_part(role, element, kind) for element in elements_of(content)]
 
 
+def text_element(role: Role, text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
 def elements_of(content: Any) -> list[Json]:
     if isinstance(content, str):
         return [{"type": "text", "text": content}] if content else []

@@ -1,7 +1,6 @@
 """A request body, split so that the messages seen before are neither parsed nor written again."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -24,6 +23,8 @@ class Request(Struct, frozen=True):
     parts: list[Part]
     starts: list[int]
     """For each message, the index of its first part."""
+    field_ends: dict[str, int]
+    """For each field of the preamble, the index after its last part."""
 
     def field(self, name: str) -> Any:
         return decode(self.fields[name]) if name in self.fields else None
@@ -45,17 +46,6 @@ class Request(Struct, frozen=True):
     def ending(self) -> list[Json]:
         return [as_object(decode(message)) for message in self.messages[-_ENDING_MESSAGES:]]
 
-    def with_text(self, additions: Sequence[tuple[int, str]]) -> bytes:
-        """The body with each text after the part of that index. All else keeps its bytes."""
-        messages = list(self.messages)
-        # From the back, so that the places still to be filled stay where they were.
-        for index in sorted({index for index, _ in additions}, reverse=True):
-            texts = [text for after, text in additions if after == index]
-            at = bisect_right(self.starts, index) - 1
-            replacement = self.format.insert(as_object(decode(messages[at])), index - self.starts[at], texts)
-            messages[at : at + 1] = [Raw(encode(message)) for message in replacement]
-        return msgspec.json.encode({**self.fields, self.format.history_field: messages})
-
 
 class RequestReader:
     """Remembers recent messages by their bytes, since every request repeats the one before."""
@@ -69,14 +59,16 @@ class RequestReader:
     def read(self, format: Format, body: bytes) -> Request:
         fields, messages = _split(body, format.history_field)
         parts: list[Part] = []
+        field_ends = {}
         for name, read in format.preamble_fields.items():
             if name in fields:
                 parts += self._parts(fields[name], read)
+                field_ends[name] = len(parts)
         starts = []
         for message in messages:
             starts.append(len(parts))
             parts += self._parts(message, format.message_parts, must_be_object=True)
-        return Request(format, fields, messages, parts, starts)
+        return Request(format, fields, messages, parts, starts, field_ends)
 
     def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], must_be_object: bool = False) -> list[Part]:
         key = (read, xxhash.xxh3_128_intdigest(raw))

@@ -66,8 +66,14 @@ def accepts_text(ending: list[Json]) -> bool:
     return ending[-1].get("type") != "compaction_trigger"
 
 
+def text_element(role: Role, text: str) -> Json:
+    if role is Role.ASSISTANT:
+        return {"type": "output_text", "text": text, "annotations": []}
+    return {"type": "input_text", "text": text}
+
+
 def insert(item: Json, index: int, texts: list[str]) -> list[Json]:
-    content = [{"type": "input_text", "text": text} for text in texts]
+    content = [text_element(Role.USER, text) for text in texts]
     return [item, {"type": "message", "role": "user", "content": content}]
 
 
@@ -115,6 +121,7 @@ FORMAT = Format(
     message_parts=item_parts,
     accepts_text=accepts_text,
     insert=insert,
+    text_element=text_element,
     read_body=read_body,
     read_stream=read_stream,
 )

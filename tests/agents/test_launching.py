@@ -32,8 +32,13 @@ def test_claudes_gateway_is_found_in_claudes_own_order(launch, home, project, mo
     assert launch(claude).upstream == "https://api.anthropic.com"
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://environment")
     assert launch(claude).upstream == "http://environment"
+    write(home / ".claude.json", settings("http://state"))
+    assert launch(claude).upstream == "http://state"
     write(home / ".claude/settings.json", settings("http://user"))
     assert launch(claude).upstream == "http://user"
+    (home / ".git").mkdir()
+    write(home / ".claude/settings.local.json", settings("http://repository"))
+    assert launch(claude).upstream == "http://repository"
     write(project / ".claude/settings.local.json", settings("http://local"))
     assert launch(claude).upstream == "http://local"
     assert launch(claude, "--setting-sources=user").upstream == "http://user"
@@ -50,6 +55,7 @@ def test_the_users_settings_flag_is_merged_and_a_files_content_stays_off_the_com
 
 
 def test_broken_settings_stop_the_launch_and_other_clouds_get_a_warning(launch, home, monkeypatch):
+    assert launch(claude, "--bg", "Go.").arguments == ["--bg", "Go."]
     monkeypatch.setenv("CLAUDE_CODE_USE_BEDROCK", "1")
     assert "will not pass through anna" in launch(claude).warnings[0]
     write(home / ".claude/settings.json", "{")

@@ -4,11 +4,12 @@ import json
 import os
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.answers import Say
-from tests.support.commands import anna, anna_json
+from tests.support.commands import anna, anna_json, run, wait_until
 
 pytestmark = pytest.mark.agents
 RULE = "Never touch the files under migrations/."
@@ -142,3 +143,35 @@ def test_a_sub_agent_is_one_child_session_on_the_wire_and_in_its_transcript(home
     anna("import")
     child, parent = sorted(anna_json("sessions"), key=lambda session: session["turns"])
     assert (child["parent_id"], child["title"], child["turns"]) == (parent["id"], "Look around.", 1)
+
+
+@pytest.mark.parametrize("agent", [Claude(), Codex()], ids=lambda agent: type(agent).__name__)
+def test_a_held_result_is_edited_and_an_older_one_dropped_in_the_middle_of_a_tool_loop(agent, home, provider):
+    configure(agent, home, provider)
+    first = converse(provider, ["anna", "run", *agent.start, "Look."], Say(call=agent.shell("cat junk.txt")))
+    anna("hold")
+
+    def results():
+        return [block["id"] for block in anna_json("blocks") if block["kind"] == "tool_result"]
+
+    def steer():
+        wait_until(lambda: run("send").returncode == 0)
+        wait_until(lambda: len(results()) == 2)
+        junk, rule = results()
+        (home / "new.txt").write_text("Never touch vendor/.")
+        anna("drop", junk)
+        anna("edit", rule, "--file", home / "new.txt")
+        anna("release")
+
+    with ThreadPoolExecutor() as pool:
+        steering = pool.submit(steer)
+        script = [Say(call=agent.shell(command)) for command in ("cat rules.txt", "echo hi")]
+        _, changed, later = converse(provider, ["anna", "run", *agent.resume, "Go on."], *script)
+        steering.result()
+    assert first[-1].count("Nothing to see here.") == 1 and not provider.refusals
+    assert [changed.count(text) for text in ("Nothing to see here.", RULE, "Never touch vendor/.")] == [
+        0,
+        0,
+        1,
+    ]
+    assert later.extends(changed)

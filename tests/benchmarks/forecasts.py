@@ -35,7 +35,8 @@ async def main(files):
     for agent, results in close.items():
         print(f"{agent}: {mean(results):.1%} of {len(results)} growing turns within 2%")
         print(
-            f"{agent}: median error {median(errors[agent] or [0]):.2%} of the growth, on {len(errors[agent])} large ones"
+            f"{agent}: median error {median(errors[agent] or [0]):.2%} of the growth,"
+            f" on {len(errors[agent])} large ones"
         )
 
 

@@ -62,7 +62,8 @@ async def measure(workspace, folder, blocks):
     await view_context(workspace, view.session.id)
     loading = time.perf_counter() - started
     print(
-        f"{blocks:>7,} {classifying * 1e6:>11.0f} {classifying * 1e6 / blocks:>13.2f} {classifying / looping:>9.1f} {loading * 1e3:>14.0f}"
+        f"{blocks:>7,} {classifying * 1e6:>11.0f} {classifying * 1e6 / blocks:>13.2f}"
+        f" {classifying / looping:>9.1f} {loading * 1e3:>14.0f}"
     )
 
 

@@ -13,6 +13,7 @@ from anna_tui.cli.main import app
 from anna_tui.config import Config
 from anna_tui.proxy.listening import bind
 from anna_tui.ui.actions import ACTIONS
+from tests.support.clients import noise
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.transcripts import SESSION, ClaudeLog
 
@@ -155,3 +156,39 @@ def test_the_docs_name_every_command_action_and_setting():
     assert {
         name for name in Config.__struct_fields__ if not any(each.startswith(name) for each in documented)
     } == set()
+
+
+def test_changes_print_their_price_and_are_undone(project, monkeypatch):
+    log = ClaudeLog(project / "a.jsonl", cwd=str(project))
+    log.user("Never edit migrations/.")
+    log.tool("Bash", {"command": "npm ls"}, noise("package", 400))
+    log.chat(6)
+    anna("import", log.path)
+    rule, result = (block["id"] for block in anna_json("blocks")[1:4:2])
+
+    def state(block_id):
+        return next(block["state"] for block in anna_json("blocks") if block["id"] == block_id)
+
+    price = anna_json("drop", result, "--dry-run")
+    assert price.keys() >= {"tokens_recached", "thinking_lost", "cost_once", "payback_requests"}
+    assert price["tokens_removed"] > 3000 and state(result) == "kept"
+    assert "Tokens removed" in anna("compress", result, "--when", "free") and state(result) == "queued"
+    anna("drop", result, "--lesson", "All up to date.")
+    assert "All up to date." in anna("show", result) and "package 399" in anna("show", result, "--original")
+    assert (anna("undo"), anna("redo")) == ("Undone: drop 2 blocks.\n", "Redone: drop 2 blocks.\n")
+    anna("keep", result)
+    monkeypatch.setenv("EDITOR", "sed -i -e s/Never/Always/")
+    anna("edit", rule)
+    assert "+Always edit" in anna("show", rule, "--diff") and (state(rule), state(result)) == (
+        "edited",
+        "kept",
+    )
+    assert "nothing to redo" in complaint("redo") and "No request is being held" in complaint("send")
+
+    anna("note", "Staging is down.")
+    anna("budget", "19k")
+    assert anna_json("plan", "--apply")["changes"][0]["id"] == result and anna_json("plan") is None
+    assert (anna("autopilot"), anna("autopilot", "on")) == ("off\n", "on\n")
+    assert (
+        len(anna_json("receipt")["calls"]) == 7 and "Spent $" in anna("receipt") and anna_json("audit") == []
+    )

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from anna_tui.config import Config
 from anna_tui.context.explain import by_kind, by_tool, reasons
-from anna_tui.model.pins import Position
+from anna_tui.model.directives import Position
 from anna_tui.service import pinning
 from anna_tui.service.sessions import set_budget
 from tests.support.clients import noise

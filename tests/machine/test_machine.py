@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from anna_tui.machine.price_list import window_of
 from anna_tui.machine.projects import project_of
 from anna_tui.machine.tokenizer import counter
-from anna_tui.machine.windows import window_of
 
 COUNT = "from anna_tui.machine.tokenizer import counter; print(counter('cl100k_base')('hello world'))"
 

@@ -12,7 +12,7 @@ from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
 from anna_tui.wire.compression import zstd
 from tests.support.answers import Say
-from tests.support.clients import CLIENTS, KEY, ClaudeCode, noise
+from tests.support.clients import CLIENTS, KEY, ClaudeCode, Codex, noise
 from tests.support.proxy import eventually, proxy_for
 
 
@@ -25,7 +25,8 @@ async def test_bytes_pass_unchanged_and_usage_is_recorded(proxy, make_client, st
     assert (received.raw, received.answer) == (client.sent, client.answer)
     usages = [turn.usage for turn in await client.turns()]
     assert [usage.prompt_tokens for usage in usages] == [each.tokens for each in proxy.provider.received]
-    assert {(usage.output_tokens, usage.cache_read_tokens) for usage in usages} == {(90, 7)}
+    assert (usages[-1].output_tokens, usages[-1].cache_read_tokens) == (90, received.bill.read)
+    assert received.bill.read
 
 
 async def test_headers_and_unknown_paths_pass_both_ways(proxy):
@@ -153,3 +154,9 @@ async def test_secrets_reach_the_provider_and_never_the_disk(proxy, workspace):
 )
 def test_without_an_upstream_the_request_shows_its_provider(path, headers, expected):
     assert str(target(None, path, headers)) == expected
+
+
+async def test_a_password_in_the_upstream_gives_way_to_the_agents_own_credential(workspace, provider):
+    async with proxy_for(workspace, provider, provider.url.replace("//", "//user:password@")) as proxy:
+        assert (await ClaudeCode(proxy).ask("Hello.")).headers["authorization"].startswith("Basic ")
+        assert (await Codex(proxy).ask("Hello.")).headers["authorization"] == f"Bearer {KEY}"

@@ -67,8 +67,10 @@ async def test_a_bad_file_does_not_stop_the_others(workspace, project):
     ClaudeLog(project / "good.jsonl").chat(1)
     (project / "events.jsonl").write_text('{"event": "click"}\n')
     (project / "photo.png").write_bytes(b"\x89PNG\x00\xff")
+    (project / "wide.jsonl").write_text((project / "good.jsonl").read_text(), encoding="utf-16")
+    (project / "loop.jsonl").symlink_to("loop.jsonl")
     report = await import_paths(workspace, [project, project / "photo.png"])
-    assert (report.imported, report.not_transcripts) == (1, 1)
+    assert (report.imported, report.not_transcripts) == (1, 2)
     assert "photo.png is not a Claude Code or Codex transcript" in report.failures[0]
     with pytest.raises(AnnaError, match="No such file"):
         await import_session(workspace, project / "missing.jsonl")
@@ -106,7 +108,7 @@ async def test_the_wire_takes_over_a_turn_that_the_transcript_told_first(proxy, 
     client, log = ClaudeCode(proxy), ClaudeLog(project / "a.jsonl", session="s")
     client.id = "s"
     log.user("Hello.")
-    log.reply("Done.", id=f"msg_{proxy.provider.server_port}x1")
+    log.reply("Done.", id=f"msg_{proxy.provider.server_port}_000_1")
     [before] = [
         entry.block.id for entry in (await log.view(workspace)).entries if entry.subject.label == "Hello."
     ]

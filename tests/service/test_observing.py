@@ -2,10 +2,11 @@
 
 import pytest
 
-from anna_tui.service.reading import read_block, versions_of
+from anna_tui.service.reading import versions_of
 from anna_tui.service.sessions import all_sessions
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, Codex, noise
+from tests.support.proxy import proxy_for
 from tests.support.transcripts import entry_for, labels
 
 
@@ -48,7 +49,7 @@ async def test_a_result_that_the_agent_clears_gets_a_second_version(proxy, works
     next(item for item in client.history if "output" in item)["output"] = "[cleared]"
     await client.ask("Go on.")
     versions = await versions_of(workspace, await client.result_block(call))
-    assert [(await read_block(workspace, block)).text for block in versions] == ["the whole log", "[cleared]"]
+    assert [version.text for version in versions] == ["the whole log", "[cleared]"]
     assert [entry_for(await client.view(turn), call).block.version for turn in (2, 3)] == [1, 2]
 
 
@@ -161,3 +162,11 @@ async def test_a_lone_surrogate_is_relayed_and_stored_as_a_replacement(proxy):
     client = ClaudeCode(proxy)
     assert (await client.ask("half \ud83d an emoji")).raw == client.sent
     assert "half \ufffd an emoji" in labels(await client.view())
+
+
+async def test_an_agent_that_moves_to_a_new_session_leaves_the_old_one(workspace, provider):
+    async with proxy_for(workspace, provider, one_agent=True) as proxy:
+        cleared, current = ClaudeCode(proxy), ClaudeCode(proxy)
+        await cleared.ask("Hello.")
+        await current.ask("Afresh.")
+        assert [(await client.session()).live for client in (cleared, current)] == [False, True]

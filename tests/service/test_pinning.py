@@ -1,7 +1,7 @@
 import pytest
 
 from anna_tui.errors import AnnaError
-from anna_tui.model.pins import Position
+from anna_tui.model.directives import Position
 from anna_tui.service import pinning
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog, entry_for

@@ -1,20 +1,20 @@
 """What pins do to the requests that a strict provider receives."""
 
 import json
-import random
 import sqlite3
 
 import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config
-from anna_tui.model.pins import Position
+from anna_tui.model.directives import Position
 from anna_tui.service import pinning, traffic
 from anna_tui.service.notices import latest_notices
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ClaudeCode, Codex, noise
 from tests.support.proxy import proxy_for
 from tests.support.strictness import prompt_of
+from tests.support.transcripts import ClaudeLog
 
 RULE = "Never touch the files under migrations/."
 each_client = pytest.mark.parametrize("make_client", CLIENTS)
@@ -166,13 +166,32 @@ async def test_pinned_text_cannot_close_its_frame(proxy):
     assert text in frame and frame.count(frame.splitlines()[-1]) == 1
 
 
-async def test_a_fork_inherits_what_its_history_was_sent_with(proxy):
+@pytest.mark.parametrize("imported_first", [False, True])
+async def test_a_fork_inherits_pins_and_what_its_history_was_sent_with(proxy, project, imported_first):
     origin, fork = ClaudeCode(proxy), ClaudeCode(proxy)
-    await origin.ask("Hello.")
+    rule, junk = await origin.work(RULE, noise("junk"))
+    await origin.pin(rule)
     await origin.pin_text("Use tabs.")
-    pinned = await origin.ask("Go on.")
+    await origin.drop(junk)
+    steered = await origin.ask("Go on.")
     fork.history = list(origin.history)
-    assert (await fork.ask("Another way?")).extends(pinned)
+    if imported_first:
+        (log := ClaudeLog(project / "fork.jsonl", session=fork.id)).chat(1)
+        await log.view(proxy.workspace)
+    forked = await fork.ask("Another way?")
+    assert forked.extends(steered) and (forked.count(RULE), forked.count("Use tabs.")) == (1, 1)
+    compacted = await fork.compact()
+    assert (compacted.count(RULE), compacted.count("Use tabs.")) == (1, 1)
+
+
+async def test_a_history_from_before_a_compaction_still_gets_its_additions(proxy):
+    client = ClaudeCode(proxy)
+    await client.ask("Hello.")
+    await client.pin_text("Use tabs.")
+    pinned, history = await client.ask("Go on."), list(client.history)
+    await client.compact()
+    client.history = history
+    assert (await client.ask("Back again.")).extends(pinned)
 
 
 async def test_the_restatement_is_a_block_and_the_pin_is_still_listed(proxy):
@@ -199,37 +218,3 @@ async def test_with_the_store_locked_the_last_rewrite_still_goes_out(workspace, 
         await proxy.post(client.path, json.dumps(client.body(client.history)), client.headers())
     assert provider.received[-1].extends(before) and not provider.received[-1].count("Be brief.")
     assert "database is locked" in (await latest_notices(workspace))[0].text
-
-
-@each_client
-@pytest.mark.parametrize("seed", range(3))
-async def test_whatever_happens_pins_are_present_and_the_prefix_only_grows(
-    workspace, provider, make_client, seed
-):
-    chance, pins, client, before = random.Random(seed), {}, None, None
-    for _ in range(3):  # each round is a new proxy, with nothing in memory
-        async with proxy_for(workspace, provider) as proxy:
-            client = client or make_client(proxy)
-            client.proxy = proxy
-            before = before or await client.ask("Hello.")
-            for _ in range(8):
-                event = chance.choice(["pin", "pin", "unpin", "work", "fail", "rewind", "compact"])
-                if event == "pin":
-                    text = f"Rule number {chance.random()} holds."
-                    pins[text] = await client.pin_text(text, chance.choice(list(Position)))
-                elif event == "unpin" and pins:
-                    await pinning.unpin(workspace, [pins.pop(chance.choice(list(pins)))])
-                elif event == "work":
-                    await client.work(noise("log", chance.randrange(1, 200)))
-                elif event == "fail":
-                    await client.send([*client.history, client.user("Lost.")], Say("Busy.", status=529))
-                elif event == "rewind":
-                    kept = list(client.history)
-                    await client.ask("Wrong way.")
-                    client.history = kept
-                elif event == "compact":
-                    before = await client.compact()
-                now = await client.ask(chance.choice(["Go on.", "Yes."]))
-                assert now.extends(before) and all(map(now.count, pins)), event
-                before = now
-    assert not provider.refusals

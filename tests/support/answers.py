@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tests.support.strictness import prompt_of, signature_for
+from tests.support.strictness import signature_for
 
 
 @dataclass
@@ -15,19 +15,32 @@ class Say:
     breaks_off: bool = False
 
 
+@dataclass
+class Bill:
+    tokens: int
+    read: int = 0
+    written: int = 0
+    prompt: tuple = ()
+
+
 def halves(text):
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
 
-def messages(request, say, serial, tokens):
-    content = [{"type": "thinking", "thinking": "", "signature": signature_for(prompt_of(request))}]
+def messages(request, say, serial, bill):
+    content = [{"type": "thinking", "thinking": "", "signature": signature_for(bill.prompt)}]
     if say.text:
         content.append({"type": "text", "text": say.text})
     if say.call:
         content.append(
             {"type": "tool_use", "id": f"call_{serial}", "name": say.call[0], "input": say.call[1]}
         )
-    usage = {"input_tokens": tokens - 10, "cache_read_input_tokens": 7, "cache_creation_input_tokens": 3}
+    fresh = bill.tokens - bill.read - bill.written
+    usage = {
+        "input_tokens": fresh,
+        "cache_read_input_tokens": bill.read,
+        "cache_creation_input_tokens": bill.written,
+    }
     body = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": request["model"]}
     events = [
         {"type": "message_start", "message": body | {"content": [], "usage": usage | {"output_tokens": 1}}}
@@ -54,7 +67,7 @@ def messages(request, say, serial, tokens):
     return body | stop | {"content": content, "usage": usage | {"output_tokens": 90}}, events
 
 
-def responses(request, say, serial, tokens):
+def responses(request, say, serial, bill):
     output = [{"type": "reasoning", "id": f"rs_{serial}", "summary": [], "encrypted_content": "c2VhbGVk"}]
     if say.text:
         content = [{"type": "output_text", "text": say.text}]
@@ -69,11 +82,11 @@ def responses(request, say, serial, tokens):
     if request["input"][-1] == {"type": "compaction_trigger"}:
         output = [{"type": "compaction", "id": f"cmp_{serial}", "encrypted_content": f"c3VtbWFyeQ{serial}"}]
     usage = {
-        "input_tokens": tokens,
-        "input_tokens_details": {"cached_tokens": 7},
+        "input_tokens": bill.tokens,
+        "input_tokens_details": {"cached_tokens": bill.read},
         "output_tokens": 90,
         "output_tokens_details": {"reasoning_tokens": 40},
-        "total_tokens": tokens + 90,
+        "total_tokens": bill.tokens + 90,
     }
     body = {"id": f"resp_{serial}", "status": "completed", "output": output, "usage": usage}
     events = [{"type": "response.created", "response": {"id": body["id"]}}]
@@ -84,7 +97,7 @@ def responses(request, say, serial, tokens):
     return body, [*events, {"type": "response.completed", "response": body}]
 
 
-def chat(request, say, serial, tokens):
+def chat(request, say, serial, bill):
     message = {"role": "assistant", "content": say.text or None}
     deltas = [{"content": piece} for piece in halves(say.text)]
     if say.call:
@@ -95,7 +108,11 @@ def chat(request, say, serial, tokens):
         deltas += [
             {"tool_calls": [{"index": 0, "function": {"arguments": piece}}]} for piece in halves(arguments)
         ]
-    usage = {"prompt_tokens": tokens, "completion_tokens": 90, "prompt_tokens_details": {"cached_tokens": 7}}
+    usage = {
+        "prompt_tokens": bill.tokens,
+        "completion_tokens": 90,
+        "prompt_tokens_details": {"cached_tokens": bill.read},
+    }
     head = {"id": f"chatcmpl-{serial}"}
     events = [head | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
     events += [head | {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}]

@@ -4,8 +4,8 @@ import copy
 import json
 import uuid
 
-from anna_tui.model.pins import Position
-from anna_tui.service import pinning
+from anna_tui.model.directives import Position
+from anna_tui.service import changing, pinning
 from anna_tui.service.sessions import get_session, turns_of
 from anna_tui.service.viewing import view_context
 from tests.support.answers import Say
@@ -85,6 +85,15 @@ class Client:
         await pinning.pin(self.proxy.workspace, [block], position)
         return block
 
+    async def drop(self, *call_ids, lesson=None, waits=False):
+        blocks = [await self.result_block(call_id) for call_id in call_ids]
+        proposal = await changing.propose_drop(self.proxy.workspace, blocks, lesson)
+        await changing.commit(self.proxy.workspace, proposal, waits=waits)
+        return proposal
+
+    async def session(self):
+        return await get_session(self.proxy.workspace, self.id)
+
     async def pin_text(self, text, position=Position.PRIMACY_BOTTOM):
         session = await get_session(self.proxy.workspace, self.id)
         return (await pinning.pin_text(self.proxy.workspace, session, text, position)).blocks[0]
@@ -98,6 +107,8 @@ class Client:
 
 class ClaudeCode(Client):
     path = "/v1/messages?beta=true"
+    marker = {"type": "ephemeral"}
+    fields = {}
     summarising = {"x-claude-code-request-class": "compaction"}
     compacted = {"x-claude-code-context-compacted": "auto"}
 
@@ -109,9 +120,14 @@ class ClaudeCode(Client):
         last = copy.deepcopy(last)
         if isinstance(last["content"], str):
             last["content"] = [{"type": "text", "text": last["content"]}]
-        last["content"][-1]["cache_control"] = {"type": "ephemeral"}
-        tools = [{"name": "Bash", "input_schema": {"type": "object"}}]
-        return {"model": "claude-opus-5-6", "system": SYSTEM, "tools": tools, "messages": [*earlier, last]}
+        last["content"][-1]["cache_control"] = self.marker
+        tools = [{"name": name, "input_schema": {"type": "object"}} for name in ("Bash", "Paint")]
+        return {
+            "model": "claude-opus-5-6",
+            "system": SYSTEM,
+            "tools": tools,
+            "messages": [*earlier, last],
+        } | self.fields
 
     def result(self, call_id, output):
         return self.user([{"type": "tool_result", "tool_use_id": call_id, "content": output}])
@@ -129,7 +145,13 @@ class Codex(Client):
         return {"authorization": f"Bearer {KEY}"} | ({"thread-id": self.id} if self.named else {})
 
     def body(self, history):
-        tools = [{"type": "namespace", "name": "functions", "tools": [{"type": "function", "name": "Bash"}]}]
+        tools = [
+            {
+                "type": "namespace",
+                "name": "functions",
+                "tools": [{"type": "function", "name": name} for name in ("Bash", "Paint")],
+            }
+        ]
         preamble = [
             {"type": "additional_tools", "role": "developer", "tools": tools},
             {"role": "developer", "content": SYSTEM},
@@ -169,7 +191,7 @@ class ChatScript(Client):
         return {"authorization": f"Bearer {KEY}"}
 
     def body(self, history):
-        tools = [{"type": "function", "function": {"name": "Bash"}}]
+        tools = [{"type": "function", "function": {"name": name}} for name in ("Bash", "Paint")]
         return {
             "model": "gpt-4o",
             "tools": tools,

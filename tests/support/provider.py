@@ -5,6 +5,7 @@ import gzip
 import itertools
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -30,6 +31,7 @@ class Received:
     refusal: str = ""
     call_id: str = ""
     tokens: int = 0
+    bill: answers.Bill | None = None
 
     def count(self, text):
         return json.dumps(self.body).count(json.dumps(text)[1:-1])
@@ -50,6 +52,8 @@ class Provider(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = lambda received: Say("Done.")
         self.received = []
+        self.cache = strictness.Cache()
+        self.clock = time.time
         self.serials = itertools.count(1)
         self.may_finish = threading.Event()
         """Cleared, it holds back the second half of each answer."""
@@ -103,16 +107,23 @@ class Handler(BaseHTTPRequestHandler):
         )
         body = received.body = json.loads(decompress(received.raw))
         ending = "/" + self.path.partition("?")[0].rpartition("/")[2]
-        size = len(json.dumps(strictness.prompt_of(body))) // 4 + 10
         if ending == "/count_tokens":
-            return 200, json.dumps({"input_tokens": size}).encode()
+            return 200, json.dumps({"input_tokens": len(received.raw) // 4}).encode()
         check, answer = ENDPOINTS[ending]
         check(body)
-        say, serial = self.server.script(received), f"{self.server.server_port}x{next(self.server.serials)}"
+        prompt = strictness.read_by_model(body, received.headers.get("anthropic-beta", ""))
+        say, serial = (
+            self.server.script(received),
+            f"{self.server.server_port}_000_{next(self.server.serials)}",
+        )
         if say.status != 200:
             return say.status, error_body(say.text)
-        received.call_id, received.tokens = f"call_{serial}", say.prompt_tokens or size
-        received.reply, events = answer(body, say, serial, received.tokens)
+        tokens, read, written = self.server.cache.charge(body, prompt, self.server.clock())
+        if ending != "/messages":
+            read = tokens // 2
+        bill = received.bill = answers.Bill(say.prompt_tokens or tokens, read, written, prompt)
+        received.call_id, received.tokens = f"call_{serial}", bill.tokens
+        received.reply, events = answer(body, say, serial, bill)
         if not body.get("stream"):
             return 200, json.dumps(received.reply).encode()
         return 200, "".join(map(event_text, events)).encode(), "text/event-stream", say.breaks_off

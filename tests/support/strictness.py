@@ -18,8 +18,8 @@ def content_of(message):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
-def prompt_of(body):
-    """Everything that the model reads, in order, a piece at a time and without cache markers."""
+def pieces_of(body):
+    """Everything that the model is sent, in order."""
     pieces = [("tool", tool) for tool in body.get("tools", [])]
     pieces += [
         ("system", block) for block in content_of({"content": body.get("system") or body.get("instructions")})
@@ -30,17 +30,66 @@ def prompt_of(body):
         pieces += [("call", call) for call in message.get("tool_calls", [])]
         if "role" not in message or "tools" in message:
             pieces.append(("item", message))
+    return [each for each in pieces if not str(each[1].get("text")).startswith("x-anthropic-billing")]
+
+
+def prompt_of(body):
     return [
-        (role, {name: value for name, value in piece.items() if name != "cache_control"})
-        for role, piece in pieces
-        if not str(piece.get("text")).startswith("x-anthropic-billing")
+        (role, {k: v for k, v in piece.items() if k != "cache_control"}) for role, piece in pieces_of(body)
     ]
 
 
 def signature_for(prompt):
-    """Thinking is bound to everything before it except other thinking."""
-    bound = [piece for piece in prompt if piece[1].get("type") != "thinking"]
-    return hashlib.blake2s(json.dumps(bound, sort_keys=True).encode()).hexdigest()
+    """Thinking is bound to everything before it. Of earlier thinking, only a gap shows."""
+    bound = json.dumps([piece for piece in prompt if piece[1].get("type") != "thinking"], sort_keys=True)
+    thought_before = [piece["signature"][:8] for _, piece in prompt if piece.get("type") == "thinking"]
+    return hashlib.blake2s(bound.encode()).hexdigest()[:24] + "".join(thought_before[-1:])
+
+
+def read_by_model(body, betas=""):
+    """The prompt without the thinking that no longer fits it, if the request allows leaving that out."""
+    thinking, read, has_thought = body.get("thinking") or {}, [], False
+    lenient = thinking.get("block_binding") == {"prefix_mismatch_behavior": "drop_block"}
+    demand(not lenient or "thinking-binding-controls-2026-08-01" in betas, "block_binding needs its beta")
+    demand(not lenient or thinking["type"] in ("adaptive", "enabled"), "block_binding needs thinking")
+    for role, piece in prompt_of(body):
+        if piece.get("type") == "thinking":
+            compared = None if has_thought else 24  # the oldest thinking may go
+            if piece["signature"][:compared] != signature_for(read)[:compared]:
+                demand(lenient, "Invalid `signature` in `thinking` block: bound to a different conversation.")
+                continue
+            has_thought = True
+        read.append((role, piece))
+    return read
+
+
+class Cache:
+    """Entries are written at markers, and a marker finds those within 20 pieces before it."""
+
+    def __init__(self):
+        self.expiry = {}
+
+    def charge(self, body, read, now):
+        """The tokens of the whole prompt, those read from the cache, and those written to it."""
+        marked = [piece for _, piece in pieces_of(body) if piece.get("type") != "thinking"]
+        markers, lifetimes = iter(marked), {}
+        prefixes, digest, total = [], hashlib.blake2s(), 0
+        for index, piece in enumerate(read):
+            text = json.dumps(piece, sort_keys=True)
+            digest.update(text.encode())
+            total += len(text) // 4
+            prefixes.append((digest.digest(), total))
+            if piece[1].get("type") != "thinking" and (marker := next(markers).get("cache_control")):
+                lifetimes[index] = 3600 if marker.get("ttl") == "1h" else 300
+        in_reach = [prefix for index in lifetimes for prefix in prefixes[max(0, index - 20) : index + 1]]
+        hit = max((tokens for name, tokens in in_reach if self.expiry.get(name, 0) > now), default=0)
+        longest = max(lifetimes.values(), default=0)
+        # Reading through a prefix keeps its earlier entries warm.
+        self.expiry |= {
+            name: now + longest for name, tokens in prefixes if tokens <= hit and name in self.expiry
+        }
+        self.expiry |= {prefixes[index][0]: now + seconds for index, seconds in lifetimes.items()}
+        return total, hit, (prefixes[max(lifetimes)][1] if lifetimes else 0) - hit
 
 
 def check_messages(body):
@@ -59,14 +108,13 @@ def check_messages(body):
         demand((previous_role, message["role"]) != ("system", "user"), "a user turn follows a system one")
         unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
         previous_role = message["role"]
-    demand(json.dumps(body).count('"cache_control":') <= 4, "there are more than four cache markers")
-    prompt = prompt_of(body)
-    for index, (_, block) in enumerate(prompt):
-        if block.get("type") == "thinking":
-            demand(
-                block["signature"] == signature_for(prompt[:index]),
-                "Invalid `signature` in `thinking` block: it is bound to a different conversation.",
-            )
+    markers = [piece for _, piece in pieces_of(body) if "cache_control" in piece]
+    lifetimes = [piece["cache_control"].get("ttl", "5m") for piece in markers]
+    demand(len(markers) <= 4, "there are more than four cache markers")
+    demand(lifetimes == sorted(lifetimes), "a 1h cache marker follows a 5m one")
+    demand(all(piece.get("type") != "thinking" for piece in markers), "thinking cannot take a cache marker")
+    calls = (piece for _, piece in pieces_of(body) if piece.get("type") == "tool_use")
+    demand(all(isinstance(call["input"], dict) for call in calls), "a tool call's input is not an object")
 
 
 def check_responses(body):
@@ -78,6 +126,12 @@ def check_responses(body):
     )
     for item, following in zip(items, [*items[1:], None], strict=False):
         demand(item.get("type") != "compaction_trigger" or not following, "the trigger must come last")
+        if item.get("type") == "function_call":
+            json.loads(item["arguments"])
+        if item.get("role") == "assistant" and not isinstance(item["content"], str):
+            demand(
+                all(part["type"] == "output_text" for part in item["content"]), "the model's text is output"
+            )
         if item.get("type") == "reasoning":
             demand(
                 following and following.get("role") in (None, "assistant"), "reasoning lacks its next item"

@@ -22,6 +22,11 @@ SCENES = {
     "unfolded": ("x", "call  Bash git status"),
     "earlier_turn": ("[ [ [ [ [ [ [", "AS SENT at turn 8 of 14"),
     "breakdown": ("b +", "tool result"),
+    "price": ("2 j j j j j d", "package-lock.json"),
+    "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "FAILED"),
+    "editor": ("2 e", "Login is broken"),
+    "hold": ("i", "HOLD is on"),
+    "receipt": ("$", "Spent $"),
     "positions": ("P", "recency-bottom"),
     "rule": ("r U s e space t a b s", "git status"),
     "help": ("?", "Pin a new rule"),
@@ -37,7 +42,9 @@ class InSnapshotsFolder(SVGImageExtension):
 
 @pytest.fixture
 def looks_like(snapshot):
-    def compare(driver):
+    async def compare(driver):
+        driver.app.clear_notifications()
+        await driver.settle()
         assert driver.app.export_screenshot() == snapshot.use_extension(InSnapshotsFolder)
 
     return compare
@@ -57,20 +64,22 @@ async def test_scene(demo, screen, looks_like, scene, size):
     async with screen(size=SIZES[size]) as driver:
         await driver.press(*keys.split())
         assert expected in everything_shown(driver)
-        looks_like(driver)
+        await looks_like(driver)
 
 
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize(
-    ("turns", "keys"), [(5, "2"), (8, "1 G"), (8, "t +")], ids=["crowded", "compacted", "timeline"]
+    ("turns", "keys"),
+    [(5, "2"), (8, "1 G"), (8, "t +"), (8, "C")],
+    ids=["crowded", "compacted", "timeline", "audit"],
 )
 async def test_later(demo, screen, looks_like, turns, keys, size):
     for beat in story.LIVE[:turns]:
         await demo.play(beat)
     async with screen(size=SIZES[size]) as driver:
         await driver.press(*keys.split())
-        assert f"turn {14 + turns}" in driver.text()
-        looks_like(driver)
+        assert f"turn {14 + turns}" in everything_shown(driver)
+        await looks_like(driver)
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -85,7 +94,7 @@ async def test_sessions(workspace, demo, screen, looks_like, project, size):
     async with screen(size=SIZES[size]) as driver:
         await driver.press("s")
         assert "└ Find where totals" in driver.text()
-        looks_like(driver)
+        await looks_like(driver)
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -96,7 +105,7 @@ async def test_empty(screen, looks_like, monkeypatch, home, size):
     )
     async with screen(None, SIZES[size]) as driver:
         assert "anna run claude" in driver.text()
-        looks_like(driver)
+        await looks_like(driver)
 
 
 @pytest.mark.parametrize("theme", ["light", "high-contrast", "terminal"])
@@ -104,4 +113,4 @@ async def test_theme(demo, screen, looks_like, theme):
     async with screen(theme=theme) as driver:
         await driver.press(*SCENES["context"][0].split())
         assert driver.app.theme == f"anna-{theme}"
-        looks_like(driver)
+        await looks_like(driver)

@@ -47,3 +47,14 @@ def test_an_import_shows_its_progress(project):
     with terminal("anna", "import", project) as window:
         window.shows("Importing")
         window.shows("Imported 1 transcript")
+
+
+@pytest.mark.parametrize(
+    ("editor", "shown"), [("sed -i -e s/Never/Always/", "Always edit it."), ("false", "exited with 1, so")]
+)
+def test_the_users_editor_gets_the_terminal_and_gives_it_back(project, editor, shown):
+    (log := ClaudeLog(project / "a.jsonl")).user("Never edit it.")
+    with terminal("env", f"EDITOR={editor}", "anna", "open", log.path) as window:
+        window.shows("Never edit it.")
+        window.press("e")
+        window.shows(shown, "Recency")

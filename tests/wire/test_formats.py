@@ -15,6 +15,7 @@ from anna_tui.wire.endpoints import endpoint_of, read_reply
 from anna_tui.wire.jsonio import Unreadable
 from anna_tui.wire.keys import Numbering, trails
 from anna_tui.wire.request import RequestReader
+from anna_tui.wire.revising import Revision, revised
 from anna_tui.wire.shapes import content_of, raw_json
 from tests.support import answers
 from tests.support.answers import Say
@@ -36,7 +37,7 @@ def stream(events):
 
 @pytest.mark.parametrize(("format", "answer"), FORMATS)
 def test_a_stream_reads_as_its_body_does(format, answer):
-    body, events = answer(REQUEST, SAY, "1", 500)
+    body, events = answer(REQUEST, SAY, "1", answers.Bill(500))
     whole = read_reply(format, json.dumps(body).encode())
     assert read_reply(format, stream(events)) == whole
     assert read_reply(format, b": ping\r\n\r\n" + stream(events).replace(b"\n", b"\r\n")) == whole
@@ -46,7 +47,7 @@ def test_a_stream_reads_as_its_body_does(format, answer):
 
 @pytest.mark.parametrize(("format", "answer"), FORMATS)
 def test_garbled_exchanges_are_read_or_called_unreadable(format, answer):
-    (body, events), chance, read = answer(REQUEST, SAY, "1", 500), random.Random(2), 0
+    (body, events), chance, read = answer(REQUEST, SAY, "1", answers.Bill(500)), random.Random(2), 0
     history = body.get("output") or [body["choices"][0]["message"] if "choices" in body else body]
     for _ in range(300):
         read_reply(format, "".join(f"data: {json.dumps(garbled(e, chance))}\n\n" for e in events).encode())
@@ -94,7 +95,9 @@ def test_a_cache_marker_and_the_spelling_of_content_do_not_change_a_key():
 def test_a_rewrite_keeps_the_bytes_of_every_other_message():
     first = '{ "content":"\\u00e9" ,"role":"user"}'
     body = f'{{"big": 1e400, "messages": [{first}, {{"role": "user", "content": "Two"}}]}}'
-    rewritten = RequestReader().read(anthropic.FORMAT, body.encode()).with_text([(1, "Added")]).decode()
+    rewritten = revised(
+        RequestReader().read(anthropic.FORMAT, body.encode()), Revision(additions=((1, "Added"),))
+    ).decode()
     assert first in rewritten and "1e400" in rewritten and "Added" in rewritten
 
 

@@ -63,6 +63,8 @@ CREATE TABLE turns (
     reply TEXT NOT NULL,
     predicted_tokens INTEGER,
     compacted INTEGER NOT NULL,
+    cache_seconds INTEGER NOT NULL,
+    removed_tokens INTEGER NOT NULL,
     prompt_tokens INTEGER,
     output_tokens INTEGER,
     cache_read_tokens INTEGER,
@@ -78,6 +80,7 @@ CREATE TABLE side_calls (
     at REAL NOT NULL,
     purpose TEXT NOT NULL,
     model TEXT NOT NULL,
+    cache_seconds INTEGER NOT NULL,
     prompt_tokens INTEGER,
     output_tokens INTEGER,
     cache_read_tokens INTEGER,
@@ -89,26 +92,56 @@ CREATE INDEX side_calls_by_session ON side_calls (session_id);
 CREATE TABLE directives (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    batch INTEGER NOT NULL,
     at REAL NOT NULL,
+    author TEXT NOT NULL,
     verb TEXT NOT NULL,
-    block_id TEXT NOT NULL REFERENCES blocks (id) ON DELETE CASCADE,
-    version INTEGER NOT NULL,
+    block_id TEXT REFERENCES blocks (id) ON DELETE CASCADE,
+    version INTEGER,
     position TEXT,
-    rank INTEGER
+    rank INTEGER,
+    text TEXT,
+    size TEXT,
+    waits INTEGER NOT NULL,
+    target INTEGER
 );
 CREATE INDEX directives_by_session ON directives (session_id);
 
+CREATE TABLE controls (
+    session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    hold INTEGER NOT NULL,
+    passes INTEGER NOT NULL,
+    held_at REAL,
+    held_until REAL,
+    autopilot INTEGER
+);
+
+-- These two have no foreign key: a session can be given rows before its first request is recorded.
 CREATE TABLE insertions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    session_id TEXT NOT NULL,  -- no foreign key: a fork takes over its origin's before its first turn
+    session_id TEXT NOT NULL,
     at REAL NOT NULL,
     trail TEXT NOT NULL,
     text TEXT NOT NULL,
     directive_ids TEXT NOT NULL,
-    retired INTEGER NOT NULL DEFAULT 0
+    fate TEXT NOT NULL
 );
-CREATE INDEX insertions_by_session ON insertions (session_id);
-CREATE INDEX insertions_by_trail ON insertions (trail);
+CREATE INDEX insertions_by_session ON insertions (session_id, fate);
+
+CREATE TABLE rewrites (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session_id TEXT NOT NULL,
+    at REAL NOT NULL,
+    key TEXT NOT NULL,
+    effect TEXT NOT NULL,
+    text TEXT NOT NULL,
+    size TEXT NOT NULL,
+    verb TEXT,
+    directive_id INTEGER,
+    trail TEXT,
+    proven INTEGER NOT NULL
+);
+CREATE INDEX rewrites_by_session ON rewrites (session_id, proven);
 
 CREATE TABLE trails (
     trail TEXT NOT NULL,

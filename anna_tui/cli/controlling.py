@@ -1,0 +1,98 @@
+"""Commands for a session's switches, and for the account of what became of it."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from anna_tui import display
+from anna_tui.cli import records
+from anna_tui.cli.running import AsJson, SessionName, SessionOption, in_workspace
+from anna_tui.cli.terminal import print_json, print_table, print_text, say
+from anna_tui.service import holding
+from anna_tui.service.auditing import audit_lines, audits_of
+from anna_tui.service.directing import NOT_LIVE
+from anna_tui.service.planning import set_autopilot
+from anna_tui.service.receipts import receipt_for
+from anna_tui.service.sessions import find_session
+from anna_tui.service.viewing import view_context
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.wording import RECEIPT_HEADINGS, receipt_row, receipt_total
+
+app = typer.Typer()
+
+
+class Switch(StrEnum):
+    ON = "on"
+    OFF = "off"
+
+
+@app.command()
+@in_workspace
+async def hold(workspace: Workspace, session: SessionName = None) -> None:
+    """Stop each of a session's requests before it is sent, to inspect and change it."""
+    found = await find_session(workspace, session)
+    await holding.hold(workspace, found)
+    if not found.live:
+        say(NOT_LIVE.format("hold"))
+    limit = display.clock(workspace.config.hold_seconds)
+    print_text(
+        f"Holding. `anna send` sends one request, and `anna release` ends the hold,"
+        f" as does a wait of {limit}."
+    )
+
+
+@app.command()
+@in_workspace
+async def send(workspace: Workspace, session: SessionName = None) -> None:
+    """Send the held request, and go on holding."""
+    await holding.send_one(workspace, await find_session(workspace, session))
+    print_text("Sent. The next request will be held.")
+
+
+@app.command()
+@in_workspace
+async def release(workspace: Workspace, session: SessionName = None) -> None:
+    """Send the held request, and end the hold."""
+    was_waiting = await holding.release(workspace, await find_session(workspace, session))
+    print_text("Sent the held request, and ended the hold." if was_waiting else "Requests are not held.")
+
+
+@app.command()
+@in_workspace
+async def autopilot(
+    workspace: Workspace,
+    switch: Annotated[Switch | None, typer.Argument(metavar="[on|off]", show_default=False)] = None,
+    session: SessionOption = None,
+) -> None:
+    """Print or set whether anna applies a session's budget plans by itself."""
+    found = await find_session(workspace, session)
+    if switch:
+        await set_autopilot(workspace, found, switch is Switch.ON)
+    print(Switch.ON if (await view_context(workspace, found.id)).autopilot else Switch.OFF)
+
+
+@app.command()
+@in_workspace
+async def receipt(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """Show what each call cost, what anna saved or added, and why the cache missed."""
+    found = await receipt_for(workspace, await find_session(workspace, session))
+    if as_json:
+        return print_json(records.receipt_record(found))
+    print_table(
+        RECEIPT_HEADINGS, list(map(receipt_row, found.lines)), empty="No call has reported usage yet."
+    )
+    return print_text(receipt_total(found))
+
+
+@app.command()
+@in_workspace
+async def audit(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """Show what each compaction took, what its summary forgot, and which pins were restored."""
+    audits = await audits_of(workspace, await find_session(workspace, session))
+    if as_json:
+        return print_json(list(map(records.audit_record, audits)))
+    lines = [
+        f"  {block.id}  {text}" if block else text for each in audits for text, block in audit_lines(each)
+    ]
+    return print_text("\n".join(lines) or "The session has not been compacted.")

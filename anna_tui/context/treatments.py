@@ -1,0 +1,65 @@
+"""What anna's rewrites and the user's directives make of each block in a view."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from anna_tui.context.calibration import Calibration
+from anna_tui.context.sizes import rewritten_tokens
+from anna_tui.model.blocks import Block, Size
+from anna_tui.model.directives import Directive, Verb
+from anna_tui.model.entries import Flag, State, Treatment
+from anna_tui.model.parts import Kind
+from anna_tui.model.rewrites import Effect, Rewrite
+
+_STATES = {Verb.COMPRESS: State.COMPRESSED, Verb.EDIT: State.EDITED}
+
+
+class Steered(Struct, frozen=True):
+    """A view of an earlier turn has no wishes, and the same rewrites twice."""
+
+    at_last_turn: Mapping[str, Rewrite]
+    now: Mapping[str, Rewrite]
+    wishes: Mapping[str, Directive | None] = {}
+    flags: Mapping[str, Flag] = {}
+    """By block id, like the wishes."""
+
+
+def treat(block: Block, reported: int | None, steered: Steered, calibration: Calibration) -> Treatment:
+    """`reported` is the block's share of the last turn's prompt, if it was in it."""
+    sent = _altering(steered.at_last_turn.get(block.key))
+    rewrite, queued = _next_sent(block, steered)
+    as_reported = reported is not None and rewrite == sent
+    tokens = (
+        reported if reported is not None and as_reported else rewritten_tokens(block, rewrite, calibration)
+    )
+    original = tokens if not rewrite else reported if reported and not sent else calibration.estimate(block)
+    state = (
+        State.QUEUED
+        if queued
+        else _STATES.get(rewrite.verb or Verb.DROP, State.DROPPED)
+        if rewrite
+        else State.KEPT
+    )
+    flags = frozenset({flag}) if (flag := steered.flags.get(block.id)) else frozenset()
+    return Treatment(
+        tokens, original, not as_reported, state, rewrite.text or None if rewrite else None, flags
+    )
+
+
+def _next_sent(block: Block, steered: Steered) -> tuple[Rewrite | None, bool]:
+    """The rewrite that the next request will carry, and whether a change is waiting besides."""
+    current = steered.now.get(block.key)
+    if block.id not in steered.wishes or block.kind is Kind.TOOL_DEFINITION:
+        return _altering(current), False
+    if not (wish := steered.wishes[block.id]):
+        return None, False
+    if current and current.directive_id == wish.id:
+        return _altering(current), False
+    if wish.waits:
+        return _altering(current), True
+    return Rewrite(block.key, Effect.REPLACE, wish.text or "", wish.size or Size(), wish.verb), False
+
+
+def _altering(rewrite: Rewrite | None) -> Rewrite | None:
+    return rewrite if rewrite and rewrite.alters else None

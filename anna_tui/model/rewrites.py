@@ -1,0 +1,56 @@
+"""What anna has done to a session's requests. Each is stored before it is sent, and then repeated."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Size
+from anna_tui.model.directives import Verb
+
+BINDING_KEY = "binding"
+
+
+class Fate(StrEnum):
+    ACTIVE = "active"
+    RETIRED = "retired"  # its history was compacted
+    WITHDRAWN = "withdrawn"  # its note was undone
+
+
+class Insertion(Struct, frozen=True):
+    """Text that anna adds to every request whose history passes through `trail`."""
+
+    trail: str
+    text: str
+    directive_ids: tuple[int, ...]
+    """The pins that it restates, or its note."""
+    fate: Fate = Fate.ACTIVE
+    at: float = 0.0
+
+
+class Effect(StrEnum):
+    REPLACE = "replace"
+    RESTORE = "restore"
+    REMOVE = "remove"
+    VOID = "void"  # thinking that is still sent, and that the provider leaves out
+    BIND = "bind"  # under BINDING_KEY: requests ask the provider to leave out such thinking
+
+
+class Rewrite(Struct, frozen=True):
+    """What becomes of the block with this key, until a later rewrite of that key."""
+
+    key: str
+    effect: Effect
+    text: str = ""
+    size: Size = Size()
+    verb: Verb | None = None
+    directive_id: int | None = None
+    trail: str | None = None
+    """For a key that other text may come to have, the history in which it means this block."""
+    proven: bool = True
+    """False until the provider has accepted a request that carries it."""
+    at: float = 0.0
+
+    @property
+    def alters(self) -> bool:
+        """Whether the model is given something other than the agent's own block."""
+        return self.effect in (Effect.REPLACE, Effect.REMOVE, Effect.VOID)

@@ -1,0 +1,85 @@
+"""Finds the session that a request is to be steered as, and gives a new one what it starts with."""
+
+import uuid
+from collections.abc import Awaitable, Callable
+
+from anna_tui.machine.projects import project_of
+from anna_tui.model.turns import Purpose
+from anna_tui.service.directing import omitted_tools
+from anna_tui.service.exchanges import Exchange
+from anna_tui.service.forking import find_fork, inherit
+from anna_tui.service.recognising import Recogniser, is_opening
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.rewriting import Places, omissions
+from anna_tui.store import directives, rewrites, turns
+from anna_tui.wire.callers import purpose_of, session_in_body, working_folder
+from anna_tui.wire.request import Request, RequestReader
+
+
+class Admission:
+    def __init__(
+        self,
+        workspace: Workspace,
+        reader: RequestReader,
+        recogniser: Recogniser,
+        recording_done: Callable[[], Awaitable[None]],
+        record_now: Callable[[Exchange], Awaitable[None]],
+    ) -> None:
+        self._workspace = workspace
+        self._database = workspace.database
+        self._reader = reader
+        self._recogniser = recogniser
+        self._recording_done = recording_done
+        self._record_now = record_now
+        self._met: set[str] = set()
+
+    async def admit(self, exchange: Exchange) -> str | None:
+        """None if there is nothing to steer it by. Unless that takes reading it, the request is not read."""
+        exchange.session_id = exchange.caller.session_id
+        if exchange.session_id in self._met:
+            return exchange.session_id
+        autopilot = self._workspace.config.autopilot
+        if autopilot or await directives.anything_is_steered(self._database):
+            request = exchange.parsed(self._reader)
+            exchange.session_id = exchange.session_id or session_in_body(request)
+            if not exchange.session_id and (
+                autopilot or await directives.any_steered_on_trails(self._database)
+            ):
+                await self._recognise(exchange, request)
+            if purpose_of(request, exchange.caller, exchange.endpoint.purpose) is not Purpose.TURN:
+                return exchange.session_id  # a title is asked for before the session's first turn
+            if exchange.session_id not in self._met:
+                await self._start(exchange, request)
+        if exchange.session_id:
+            self._met.add(exchange.session_id)
+        return exchange.session_id
+
+    async def _recognise(self, exchange: Exchange, request: Request) -> None:
+        await self._recording_done()  # the reply that this request continues may still be in the queue
+        if known := await self._recogniser.recognise(self._database, request):
+            exchange.session_id, exchange.summary = known.session_id, known.summary
+
+    async def _start(self, exchange: Exchange, request: Request) -> None:
+        session_id = exchange.session_id
+        if request.held_by_server or (session_id and await self._has_begun(session_id)):
+            return
+        if is_opening(request.parts):
+            await self._omit_tools(exchange, Places.of(request))
+        elif session_id and (fork := await find_fork(self._workspace, session_id, Places.of(request))):
+            await self._record_now(exchange)  # pins need their session to be in the store
+            await inherit(self._workspace, fork, exchange.at)
+
+    async def _has_begun(self, session_id: str) -> bool:
+        """On the wire, that is. Its transcript may have been imported already."""
+        marker, _ = await directives.glance(self._database, session_id)
+        return bool(marker.last_insertion or marker.last_rewrite) or await turns.any_from_wire(
+            self._database, session_id
+        )
+
+    async def _omit_tools(self, exchange: Exchange, places: Places) -> None:
+        """Only from a session's first request, since a later change of tools would lose the whole cache."""
+        folder, agent = working_folder(places.request.parts), exchange.caller.agent
+        tools = await omitted_tools(self._workspace, project_of(folder), agent) if folder else {}
+        if omitted := omissions(places, tools):
+            exchange.session_id = exchange.session_id or str(uuid.uuid4())
+            await rewrites.add(self._database, exchange.session_id, omitted, exchange.at)

@@ -1,0 +1,77 @@
+"""The log of directives: adding to it, reading where it stands, undo and redo."""
+
+from collections.abc import Sequence
+
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import Directive, Verb
+from anna_tui.model.parts import Kind, Occurrence
+from anna_tui.model.sessions import Session
+from anna_tui.service.intake import new_block, prepare, unused_ids
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.standing import Standing, describe, standing_of
+from anna_tui.store import blocks, directives, sessions
+
+NOT_LIVE = "This session is not running through anna. The {} takes effect once it is resumed through anna."
+HOLDS_PLACEHOLDER = "The text holds a [REDACTED] placeholder, which is what the model will be sent."
+
+
+async def standing_in(workspace: Workspace, session_id: str) -> Standing:
+    return standing_of(await directives.of_session(workspace.database, session_id))
+
+
+async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
+    """Within the caller's transaction."""
+    await directives.add_batch(workspace.database, session_id, batch, workspace.clock())
+    await sessions.touch(workspace.database, session_id)
+
+
+async def undo(workspace: Workspace, session: Session) -> str:
+    """Returns what was undone, in words."""
+    async with workspace.database.transaction():
+        return await _step(workspace, session, Verb.UNDO, (await standing_in(workspace, session.id)).undoable)
+
+
+async def redo(workspace: Workspace, session: Session) -> str:
+    async with workspace.database.transaction():
+        return await _step(workspace, session, Verb.REDO, (await standing_in(workspace, session.id)).redoable)
+
+
+async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[Directive]) -> str:
+    if not batch:
+        raise AnnaError(f"There is nothing to {verb}.")
+    await issue(workspace, session.id, [Directive(verb)])
+    return describe(batch)
+
+
+async def typed_block(workspace: Workspace, session: Session, occurrence: Occurrence) -> Block:
+    """The block for something that the user wrote, made within the caller's transaction if it is new."""
+    database = workspace.database
+    stored = await blocks.of_session(database, session.id)
+    if known := next((block for block in stored.values() if block.key == occurrence.key), None):
+        return known
+    # Loading the tokenizer would make the user wait, and the provider's usage will size it anyway.
+    prepared = prepare(occurrence.part, session.model or "", None, lambda text: len(text.encode()) // 4 + 1)
+    [block_id] = (await unused_ids(database, session.id, {occurrence.key})).values()
+    block = new_block(block_id, session.id, len(stored), occurrence, prepared, workspace.clock())
+    await blocks.add(database, [(block, prepared.content)])
+    return block
+
+
+async def omitted_tools(workspace: Workspace, project: str | None, agent: str) -> dict[str, Block]:
+    """The tools that this agent's new sessions in the project start without, with their definitions."""
+    latest: dict[str, tuple[int, Block | None]] = {}
+    for session_id in await directives.sessions_that_drop_tools(workspace.database, project, agent):
+        in_force = [
+            d for d in (await standing_in(workspace, session_id)).in_force if d.verb in (Verb.DROP, Verb.KEEP)
+        ]
+        found = await blocks.by_ids(workspace.database, (directive.block_id or "" for directive in in_force))
+        for directive in in_force:
+            block = found[directive.block_id or ""]
+            if (
+                block.kind is Kind.TOOL_DEFINITION
+                and block.tool
+                and directive.id > latest.get(block.tool, (0,))[0]
+            ):
+                latest[block.tool] = directive.id, block if directive.verb is Verb.DROP else None
+    return {tool: block for tool, (_, block) in latest.items() if block}

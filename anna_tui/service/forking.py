@@ -1,0 +1,72 @@
+"""A fork starts with another session's history, so it needs what anna did to that history, and its pins."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import Directive, Pin, Verb
+from anna_tui.model.parts import Role
+from anna_tui.model.rewrites import Fate
+from anna_tui.service.directing import issue, standing_in
+from anna_tui.service.intake import unused_ids
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.rewriting import Places
+from anna_tui.store import blocks, rewrites
+
+_DISTINCTIVE_LENGTH = 40
+_DISTINCTIVE_ID_LENGTH = 12
+
+
+class Fork(Struct, frozen=True):
+    session_id: str
+    origin_id: str
+    at: float
+    """When the origin made the last reply that the two share."""
+
+
+async def find_fork(workspace: Workspace, session_id: str, places: Places) -> Fork | None:
+    """Only a model's own output shows a shared history. Users repeat themselves."""
+    parts = places.request.parts
+    replies = (
+        (key, parts[index]) for key, index in places.keys.items() if parts[index].role is Role.ASSISTANT
+    )
+    keys = [
+        key
+        for key, part in replies
+        if (
+            len(part.call_id) >= _DISTINCTIVE_ID_LENGTH
+            if part.call_id
+            else part.opaque or len(part.text) >= _DISTINCTIVE_LENGTH
+        )
+    ]
+    found = await rewrites.origin_of(workspace.database, session_id, keys)
+    return Fork(session_id, *found) if found else None
+
+
+async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
+    database = workspace.database
+    async with database.transaction():
+        added = [
+            each for each in await rewrites.insertions(database, fork.origin_id) if each.fate is Fate.ACTIVE
+        ]
+        changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.proven]
+        await rewrites.add_insertions(database, fork.session_id, (e for e in added if e.at <= fork.at), now)
+        await rewrites.add(database, fork.session_id, (e for e in changed if e.at <= fork.at), now)
+        pins = (await standing_in(workspace, fork.origin_id)).pins
+        copies = [(pin, await _in_fork(workspace, fork, pin)) for pin in pins]
+        await issue(
+            workspace, fork.session_id, [Directive(Verb.PIN, b.id, 1, pin.position) for pin, b in copies]
+        )
+
+
+async def _in_fork(workspace: Workspace, fork: Fork, pin: Pin) -> Block:
+    """The fork's own block with the pin's key. It is copied if the fork's history no longer holds it."""
+    database = workspace.database
+    original = (await blocks.versions(database, pin.block_id))[pin.version - 1]
+    stored = await blocks.of_session(database, fork.session_id)
+    if own := next((block for block in stored.values() if block.key == original.key), None):
+        return own
+    [block_id] = (await unused_ids(database, fork.session_id, {original.key})).values()
+    copy = replace(original, id=block_id, session_id=fork.session_id, number=len(stored), version=1)
+    await blocks.add(database, [(copy, await blocks.content(database, original))])
+    return copy

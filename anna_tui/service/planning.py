@@ -1,0 +1,132 @@
+"""Plans to get a context back under its budget, for the user to accept or for autopilot to apply."""
+
+from collections.abc import Container
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.directives import Author, Directive, Verb
+from anna_tui.model.entries import Entry, State
+from anna_tui.model.parts import Kind
+from anna_tui.model.sessions import Session
+from anna_tui.model.views import ContextView
+from anna_tui.service.changing import Proposal, commit, proposal_of, replacing, tokens_after
+from anna_tui.service.directing import standing_in
+from anna_tui.service.holding import adjust
+from anna_tui.service.reading import read_block
+from anna_tui.service.sessions import budget_of, get_session
+from anna_tui.service.viewing import view_context
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering import budgeting, stubs
+from anna_tui.steering.budgeting import Level
+from anna_tui.steering.compressing import is_source
+from anna_tui.steering.refusals import why_not
+from anna_tui.store import directives, turns
+from anna_tui.wire.keys import is_from_held_history
+
+_MOST_FOR_ONE_SOURCE_FILE = 0.25  # of the budget
+
+
+class Plan(Struct, frozen=True):
+    level: Level
+    proposal: Proposal
+    used_after: int
+
+
+async def plan_for(workspace: Workspace, view: ContextView, spared: Container[str] = ()) -> Plan | None:
+    """None if the budget is not nearly spent, or nothing that may be changed would help."""
+    level = budgeting.level_of(view.used, view.budget)
+    if not level or view.turn or any(is_from_held_history(entry.block.key) for entry in view.entries):
+        return None
+    calibration = await turns.calibration(workspace.database, view.session.model or "")
+    chosen: dict[str, Directive] = {}
+    sizes: dict[str, int] = {}
+    used = view.used
+    for verb, entry in budgeting.moves(view, level):
+        if used <= budgeting.TARGET * view.budget:
+            break
+        if entry.block.id not in spared and (directive := await _directive(workspace, view, entry, verb)):
+            before, after = (
+                sizes.get(entry.block.id, entry.tokens),
+                tokens_after(entry, directive, calibration),
+            )
+            if after < before:
+                chosen[entry.block.id], sizes[entry.block.id], used = directive, after, used - before + after
+    return Plan(level, await proposal_of(workspace, view, list(chosen.values())), used) if chosen else None
+
+
+async def apply_plan(
+    workspace: Workspace, proposal: Proposal, *, waits: bool = False, author: Author = Author.USER
+) -> None:
+    view = await view_context(workspace, proposal.session.id)
+    budgeting.verify((directive.block_id for directive in proposal.directives), view)
+    await commit(workspace, proposal, waits=waits, author=author)
+
+
+async def set_autopilot(workspace: Workspace, session: Session, on: bool) -> None:
+    await adjust(workspace, session.id, lambda controls: replace(controls, autopilot=on))
+
+
+async def fly(workspace: Workspace, session_id: str) -> None:
+    """After a turn: applies the plan, if autopilot is on and the plan is worth a broken cache."""
+    controls = await directives.controls(workspace.database, session_id)
+    if not controls.has_autopilot(workspace.config.autopilot):
+        return
+    session = await get_session(workspace, session_id)
+    if not budgeting.level_of(session.context_tokens, budget_of(workspace, session)):
+        return
+    view = await view_context(workspace, session_id)
+    plan = await plan_for(workspace, view, await _spared(workspace, session_id))
+    if plan and (
+        plan.level is Level.EMERGENCY or view.used - plan.used_after >= budgeting.LEAST_BATCH * view.budget
+    ):
+        await apply_plan(workspace, plan.proposal, author=Author.ANNA)
+
+
+async def shorten_oversized(workspace: Workspace, session_id: str) -> None:
+    """Before a request: compresses its oversized new results, which costs neither cache nor thinking."""
+    view, spared = await view_context(workspace, session_id), await _spared(workspace, session_id)
+    chosen = []
+    for entry in view.entries:
+        is_new = (
+            entry.block.kind is Kind.TOOL_RESULT and entry.turn > view.now and entry.block.id not in spared
+        )
+        # An agent that asked for source code needs it whole, and would only ask again.
+        limit = _MOST_FOR_ONE_SOURCE_FILE * view.budget if is_source(entry.subject.path) else 0
+        if (
+            is_new
+            and entry.tokens > max(limit, workspace.config.oversized_tokens)
+            and not budgeting.is_protected(entry, view)
+        ):
+            chosen.append(await _directive(workspace, view, entry, Verb.COMPRESS))
+    if found := [directive for directive in chosen if directive]:
+        await apply_plan(workspace, await proposal_of(workspace, view, found), author=Author.ANNA)
+
+
+async def _spared(workspace: Workspace, session_id: str) -> set[str]:
+    """Autopilot leaves alone what the user has changed or taken back, and what the provider refused."""
+    changes = (await standing_in(workspace, session_id)).changes
+    return {
+        block_id
+        for block_id, directive in changes.items()
+        if not directive or directive.author is Author.USER
+    }
+
+
+async def _directive(workspace: Workspace, view: ContextView, entry: Entry, verb: Verb) -> Directive | None:
+    done = (
+        (State.DROPPED, State.EDITED)
+        if verb is Verb.DROP
+        else (State.DROPPED, State.EDITED, State.COMPRESSED)
+    )
+    if entry.state in done:
+        return None
+    reading = await read_block(workspace, entry.block)
+    if why_not(entry, verb, reading.raw, view):
+        return None
+    text = (
+        stubs.stub(entry, reading.raw)
+        if verb is Verb.DROP
+        else stubs.compressed(entry, reading.text, reading.raw)
+    )
+    return replacing(entry, verb, text) if text else None

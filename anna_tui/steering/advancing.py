@@ -1,0 +1,102 @@
+"""Everything that is new in one turn's request: changes first, then pins and notes."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.directives import Directive
+from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite
+from anna_tui.steering.restating import PinnedText, append_notes, replay, restate
+from anna_tui.steering.rewriting import (
+    Places,
+    Wish,
+    applicable,
+    as_sent,
+    due_rewrites,
+    first_changed,
+    latest,
+    thinking_rewrites,
+)
+
+
+class Course(Struct, frozen=True):
+    """What the user wants of a session, and what anna has done to it so far."""
+
+    pins: Sequence[PinnedText]
+    wishes: Sequence[Wish]
+    notes: Sequence[Directive]
+    withdrawn_notes: frozenset[int]
+    insertions: list[Insertion]
+    rewrites: list[Rewrite]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.pins or self.wishes or self.notes or self.insertions or self.rewrites)
+
+
+class Moment(Struct, frozen=True):
+    compacted: bool
+    """The agent says that this is its first request since it compacted."""
+    new_summary: int | None
+    cache_is_cold: bool
+    repeat_after_characters: float
+
+
+class Advance(Struct, frozen=True):
+    course: Course
+    """With all of this done."""
+    ended: list[Insertion]
+    insertions: list[Insertion]
+    rewrites: list[Rewrite]
+    changed: int | None
+    """The first part that is not as it was in the last request."""
+
+
+def advance(places: Places, course: Course, moment: Moment) -> Advance:
+    earlier = [replace(each, fate=_fate(each, places, course, moment)) for each in course.insertions]
+    ended = [now for now, before in zip(earlier, course.insertions, strict=True) if now != before]
+    withdrawn = [
+        index
+        for index, each in replay(course.insertions, places.trails)
+        if _fate(each, places, course, moment) is Fate.WITHDRAWN
+    ]
+
+    active = latest(course.rewrites)
+    is_free = moment.cache_is_cold or moment.new_summary is not None or moment.compacted
+    free_from = 0 if is_free else min([places.unsent_from, *withdrawn])
+    rewrites = due_rewrites(places, course.wishes, active, free_from=free_from)
+    changed = min(
+        (index for index in (first_changed(places, rewrites), *withdrawn) if index is not None), default=None
+    )
+    if changed is not None:
+        # An undo cannot be put on trial, since there is nothing further back to retreat to.
+        undoes = bool(withdrawn) or any(rewrite.effect is Effect.RESTORE for rewrite in rewrites)
+        rewrites += thinking_rewrites(places, active, changed, proven=undoes)
+
+    parts = as_sent(places.request.parts, applicable(places, active | latest(rewrites)))
+    request = replace(places.request, parts=parts)
+    added = restate(
+        request,
+        places.trails,
+        course.pins,
+        earlier,
+        new_summary=moment.new_summary,
+        repeat_after_characters=moment.repeat_after_characters,
+    )
+    added += append_notes(request, places.trails, course.notes, earlier)
+    advanced = replace(course, insertions=earlier + added, rewrites=course.rewrites + rewrites)
+    return Advance(advanced, ended, added, rewrites, changed)
+
+
+def _fate(insertion: Insertion, places: Places, course: Course, moment: Moment) -> Fate:
+    if insertion.fate is not Fate.ACTIVE:
+        return insertion.fate
+    if course.withdrawn_notes.intersection(insertion.directive_ids):
+        return Fate.WITHDRAWN
+    # What was added to the old history must not come back, even if the new one reads the same. A note
+    # has to, if this is the retry of the request that first carried it.
+    is_note = any(note.id in insertion.directive_ids for note in course.notes)
+    return (
+        Fate.RETIRED if moment.compacted and insertion.trail in places.trails and not is_note else Fate.ACTIVE
+    )

@@ -1,0 +1,74 @@
+"""Which blocks a plan to get back under budget takes, in which order, and which it never may."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from itertools import takewhile
+
+from anna_tui.context.zones import NEAR_LIMIT
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Zone
+from anna_tui.model.directives import Verb
+from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.parts import Kind, Role
+from anna_tui.model.views import ContextView
+from anna_tui.wire.request import Request
+
+TARGET = 0.65
+"""Well under the first mark, because each batch of changes breaks the cache."""
+LEAST_BATCH = 0.05
+"""Of the budget. Short of an emergency, autopilot waits until it can gain this much."""
+_SMALLEST_WORTH_CHANGING = 200
+
+
+class Level(StrEnum):
+    COMPRESS = "compress"
+    DROP = "drop"
+    EMERGENCY = "emergency"
+
+
+_MARKS = ((0.95, Level.EMERGENCY), (0.9, Level.DROP), (NEAR_LIMIT, Level.COMPRESS))
+
+
+def level_of(used: int, budget: int) -> Level | None:
+    return next((level for mark, level in _MARKS if used >= mark * budget), None)
+
+
+def moves(view: ContextView, level: Level) -> Iterator[tuple[Verb, Entry]]:
+    """The most painless first. A later move on the same block replaces an earlier one."""
+
+    def stalest(zone: Zone) -> list[Entry]:
+        worthwhile = (e for e in view.zones[zone] if e.tokens >= _SMALLEST_WORTH_CHANGING)
+        return sorted(
+            (e for e in worthwhile if not is_protected(e, view)), key=lambda entry: -entry.staleness
+        )
+
+    first = Verb.COMPRESS if level is Level.COMPRESS else Verb.DROP
+    yield from ((first, entry) for entry in stalest(Zone.MIDDLE))
+    if level is Level.EMERGENCY:
+        yield from ((verb, entry) for verb in (Verb.COMPRESS, Verb.DROP) for entry in stalest(Zone.RECENCY))
+
+
+def may_be_oversized(request: Request, tokens: int) -> bool:
+    """A quick look, without a tokenizer, at the results that follow the model's last reply."""
+    newest = takewhile(lambda part: part.role is not Role.ASSISTANT, reversed(request.parts))
+    return any(part.kind is Kind.TOOL_RESULT and len(part.text) > 1.5 * tokens for part in newest)
+
+
+def is_protected(entry: Entry, view: ContextView) -> bool:
+    block = entry.block
+    is_work = block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) or (
+        block.kind is Kind.MESSAGE and block.role is Role.ASSISTANT
+    )
+    is_recent_error = (block.traits.error or Flag.ERROR in entry.flags) and view.zone_of[
+        block.id
+    ] is Zone.RECENCY
+    return not is_work or is_recent_error or entry.pin is not None
+
+
+def verify(block_ids: Iterable[str | None], view: ContextView) -> None:
+    """Checked against the context as it is when the plan is applied, which may not be when it was made."""
+    protected = {entry.block.id for entry in view.entries if is_protected(entry, view)}
+    if touched := protected.intersection(block_ids):
+        raise AnnaError(
+            f"The plan would change block {min(touched)}, which is protected. Nothing was changed."
+        )

@@ -1,0 +1,155 @@
+"""What a session cost, what anna changed about that, and why the cache missed when it did."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Block
+from anna_tui.model.money import Rates
+from anna_tui.model.rewrites import Effect, Rewrite
+from anna_tui.model.turns import Purpose, SideCall, Turn, Usage
+
+RatesFor = Callable[[str, int], Rates | None]
+"""Is given a model and the size of a prompt."""
+
+_MARKED_SLACK = 64  # tokens
+_AUTOMATIC_SLACK = 2048  # without markers, a cache grows in steps and leaves a prompt's end out
+
+
+class Cause(StrEnum):
+    EXPIRED = "expired"
+    COMPACTION = "compaction"
+    MODEL = "model"
+    AGENT = "agent"
+    ANNA = "anna"
+    UNKNOWN = "unknown"
+
+
+class Miss(Struct, frozen=True):
+    tokens: int
+    cause: Cause
+    explanation: str
+    block_id: str | None = None
+    directive_id: int | None = None
+
+
+class Line(Struct, frozen=True):
+    at: float
+    turn: int | None
+    purpose: Purpose
+    model: str
+    usage: Usage
+    cost: float | None
+    saved: float | None
+    """By anna, in dollars. Negative where it cost money."""
+    tokens_saved: int
+    miss: Miss | None
+
+
+class History(Struct, frozen=True):
+    turns: Sequence[Turn]
+    side_calls: Sequence[SideCall]
+    blocks: Mapping[int, Block]
+    changed_at: Mapping[int, list[float]]
+    """For each block that the agent has changed, when it did."""
+    rewrites: Sequence[Rewrite]
+    note_tokens: Mapping[int, int]
+    """For each block that anna added."""
+
+
+class Receipt(Struct, frozen=True):
+    lines: list[Line]
+
+    @property
+    def cost(self) -> float | None:
+        return _total([line.cost for line in self.lines])
+
+    @property
+    def saved(self) -> float | None:
+        return _total([line.saved for line in self.lines])
+
+
+def receipt_of(history: History, rates_for: RatesFor) -> Receipt:
+    lines = list(_turn_lines(history, rates_for))
+    for side in history.side_calls:
+        rates = rates_for(side.model, side.usage.prompt_tokens)
+        cost = rates.cost(side.usage, side.cache_seconds) if rates else None
+        lines.append(Line(side.at, None, side.purpose, side.model, side.usage, cost, 0.0, 0, None))
+    return Receipt(sorted(lines, key=lambda line: line.at))
+
+
+def _turn_lines(history: History, rates_for: RatesFor) -> Iterator[Line]:
+    before, saved_before = None, 0
+    for turn in history.turns:
+        if not (usage := turn.usage):
+            continue
+        added = sum(tokens for number, tokens in history.note_tokens.items() if number in turn.context)
+        tokens_saved, miss = turn.removed_tokens - added, _miss(before, turn, history) if before else None
+        read = usage.cache_read_tokens + (saved_before if usage.cache_read_tokens and not miss else 0)
+        if miss and miss.cause is Cause.ANNA and before and before.usage:
+            read = _cached(before.usage) + saved_before
+        cost = saved = None
+        if rates := rates_for(turn.model, usage.prompt_tokens):
+            cost = rates.cost(usage, turn.cache_seconds)
+            saved = rates.cost(_without_anna(usage, tokens_saved, read), turn.cache_seconds) - cost
+        yield Line(turn.at, turn.number, Purpose.TURN, turn.model, usage, cost, saved, tokens_saved, miss)
+        before, saved_before = turn, tokens_saved
+
+
+def _without_anna(usage: Usage, tokens_saved: int, read: int) -> Usage:
+    """The same call with the agent's own bytes. What it would not have read, it would have written."""
+    prompt = usage.prompt_tokens + tokens_saved
+    read = max(0, min(read, prompt))
+    written = max(0, usage.cache_read_tokens + usage.cache_write_tokens + tokens_saved - read)
+    return Usage(prompt, usage.output_tokens, read, written if usage.cache_write_tokens else 0)
+
+
+def _cached(usage: Usage) -> int:
+    """What the next request could have read. Providers whose writes are free report none."""
+    return (
+        usage.cache_read_tokens + usage.cache_write_tokens
+        if usage.cache_write_tokens
+        else usage.prompt_tokens
+    )
+
+
+def _miss(before: Turn, turn: Turn, history: History) -> Miss | None:
+    if not before.usage or not turn.usage or not before.cache_seconds:
+        return None
+    missed = min(_cached(before.usage), turn.usage.prompt_tokens) - turn.usage.cache_read_tokens
+    if missed <= (_MARKED_SLACK if before.usage.cache_write_tokens else _AUTOMATIC_SLACK):
+        return None
+    if turn.compacted:
+        return Miss(missed, Cause.COMPACTION, "the agent compacted")
+    if turn.model != before.model:
+        return Miss(missed, Cause.MODEL, f"the model changed to {turn.model}")
+    if turn.at - before.at > before.cache_seconds:
+        return Miss(missed, Cause.EXPIRED, f"the cache expired after {before.cache_seconds // 60} minutes")
+    return _first_difference(before, turn, history, missed)
+
+
+def _first_difference(before: Turn, turn: Turn, history: History, missed: int) -> Miss:
+    applied = {
+        r.key: r
+        for r in history.rewrites
+        if before.at < r.at <= turn.at and r.effect in (Effect.REPLACE, Effect.RESTORE)
+    }
+    now = iter(turn.context)
+    for number in before.context:
+        block, is_in_place = history.blocks[number], next(now, None) == number
+        if rewrite := applied.get(block.key):
+            what = f"anna's {rewrite.verb or 'restoring'} of block {block.id}"
+            return Miss(missed, Cause.ANNA, what, block.id, rewrite.directive_id)
+        if not is_in_place and number in history.note_tokens:
+            return Miss(missed, Cause.ANNA, f"anna's note {block.id} was taken out", block.id)
+        if not is_in_place and before.source is not turn.source:
+            break  # the two sources do not show the same blocks
+        if not is_in_place or any(before.at < at <= turn.at for at in history.changed_at.get(number, ())):
+            return Miss(missed, Cause.AGENT, f"the agent changed block {block.id}", block.id)
+    return Miss(missed, Cause.UNKNOWN, "nothing that anna can see changed")
+
+
+def _total(amounts: list[float | None]) -> float | None:
+    """Unknown if any part is."""
+    return None if None in amounts else sum(filter(None, amounts), 0.0)

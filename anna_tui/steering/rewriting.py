@@ -1,0 +1,164 @@
+"""Decides when drops, compressions and edits reach a request, and what that does to its thinking."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.context.models import binds_thinking, claude_version
+from anna_tui.model.blocks import Size
+from anna_tui.model.directives import Directive, Verb
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
+from anna_tui.wire.jsonio import as_object
+from anna_tui.wire.keys import Numbering, trails
+from anna_tui.wire.parts import digest
+from anna_tui.wire.request import Request
+from anna_tui.wire.revising import can_bind, is_changeable
+
+_SHORT_TEXT = 200
+_SHORT_ID = 12
+
+
+class Places(Struct, frozen=True):
+    """Where things are in one request."""
+
+    request: Request
+    keys: dict[str, int]
+    trails: dict[str, int]
+
+    @staticmethod
+    def of(request: Request) -> "Places":
+        keyed = map(Numbering().add, request.parts)
+        return Places(request, {each.key: index for index, each in enumerate(keyed)}, trails(request.parts))
+
+    def index_of(self, rewrite: Rewrite) -> int | None:
+        index = self.keys.get(rewrite.key)
+        return None if rewrite.trail and self.trails.get(rewrite.trail) != index else index
+
+    @property
+    def unsent_from(self) -> int:
+        """The model's last reply and what follows it are sent for the first time."""
+        parts = self.request.parts
+        index = len(parts)
+        while index and parts[index - 1].role is not Role.ASSISTANT:
+            index -= 1
+        while index and parts[index - 1].role is Role.ASSISTANT:
+            index -= 1
+        return index
+
+
+class Wish(Struct, frozen=True):
+    key: str
+    directive: Directive | None
+    """None asks for the agent's own block."""
+    pinned: bool = False
+
+
+def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str, Rewrite]:
+    return {each.key: each for each in rewrites if as_of is None or each.at <= as_of}
+
+
+def applicable(places: Places, active: Mapping[str, Rewrite]) -> dict[int, Rewrite]:
+    found = ((places.index_of(rewrite), rewrite) for rewrite in active.values() if rewrite.alters)
+    return {index: rewrite for index, rewrite in found if index is not None}
+
+
+def as_sent(parts: Sequence[Part], applied: Mapping[int, Rewrite]) -> list[Part]:
+    """The parts as the model will read them."""
+    sent = list(parts)
+    for index, rewrite in applied.items():
+        sent[index] = replace(parts[index], text=rewrite.text, digest=digest(rewrite.text.strip()))
+    return sent
+
+
+def due_rewrites(
+    places: Places, wishes: Sequence[Wish], active: Mapping[str, Rewrite], *, free_from: int
+) -> list[Rewrite]:
+    """A queued change waits until its place is free: from `free_from` on, or behind another change."""
+    due: list[Rewrite] = []
+    queued: list[Rewrite] = []
+    for wish in wishes:
+        if (index := places.keys.get(wish.key)) is None:
+            continue
+        current, directive, part = active.get(wish.key), wish.directive, places.request.parts[index]
+        if directive is None:
+            if current and current.effect is Effect.REPLACE:
+                due.append(Rewrite(wish.key, Effect.RESTORE))
+        elif current and current.directive_id == directive.id:
+            if current.alters and places.index_of(current) is None:  # the same words, said anew
+                due.append(Rewrite(wish.key, Effect.RESTORE, directive_id=directive.id))
+        elif (directive.verb is Verb.EDIT or not wish.pinned) and is_changeable(part.kind, part.raw):
+            (queued if directive.waits else due).append(_replacement(places, wish.key, directive))
+    if (changed := first_changed(places, due)) is not None:
+        free_from = min(free_from, changed)
+    return due + [rewrite for rewrite in queued if places.keys[rewrite.key] >= free_from]
+
+
+def first_changed(places: Places, rewrites: Iterable[Rewrite]) -> int | None:
+    """Not counting rewrites that merely lapse, or that follow from another, as those of thinking do."""
+    real = (
+        r
+        for r in rewrites
+        if r.effect is Effect.REPLACE or (r.effect is Effect.RESTORE and not r.directive_id)
+    )
+    return min((index for rewrite in real if (index := places.index_of(rewrite)) is not None), default=None)
+
+
+def thinking_rewrites(
+    places: Places, active: Mapping[str, Rewrite], changed: int, *, proven: bool
+) -> list[Rewrite]:
+    """Claude's thinking is bound to everything before it, so a change invalidates all that follows.
+
+    Where it can, a session asks the provider to leave that thinking out, which is also safe in the middle
+    of a tool loop. Otherwise anna takes it out for good. A session stays on the route that it took first.
+    """
+    request = places.request
+    if not request.format.signs_thinking or not binds_thinking(request.model):
+        return []
+    later = [
+        key
+        for key, index in places.keys.items()
+        if index > changed and request.parts[index].kind is Kind.THINKING
+    ]
+    has_removed = any(
+        each.effect is Effect.REMOVE and key.startswith("thinking:") for key, each in active.items()
+    )
+    binds = can_bind(request) and (
+        BINDING_KEY in active or (bool(claude_version(request.model)) and not has_removed)
+    )
+    effect = Effect.VOID if binds else Effect.REMOVE
+    rewrites = [
+        Rewrite(key, effect, proven=proven)
+        for key in later
+        if key not in active or active[key].effect not in (effect, Effect.REMOVE)
+    ]
+    if later and binds and BINDING_KEY not in active:
+        rewrites.append(Rewrite(BINDING_KEY, Effect.BIND, proven=proven))
+    return rewrites
+
+
+def omissions(places: Places, tools: Collection[str]) -> list[Rewrite]:
+    """Leaves tools out of a session's first request, unless the request could not do without them."""
+    request = places.request
+    offered = {
+        key: request.parts[index].tool or ""
+        for key, index in places.keys.items()
+        if request.parts[index].kind is Kind.TOOL_DEFINITION
+        and not as_object(request.parts[index].raw).get("defer_loading")
+    }
+    forced = str(request.field("tool_choice"))
+    keys = [key for key, tool in offered.items() if tool in tools and repr(tool) not in forced]
+    return [Rewrite(key, Effect.REMOVE) for key in keys[: len(offered) - 1]]
+
+
+def _replacement(places: Places, key: str, directive: Directive) -> Rewrite:
+    index = places.keys[key]
+    part = places.request.parts[index]
+    # After a compaction, another "Go on." or "call_0" would have this one's key.
+    may_recur = (
+        len(part.call_id) < _SHORT_ID if part.call_id else len(part.text) < _SHORT_TEXT and not part.images
+    )
+    trail = next((trail for trail, at in places.trails.items() if at == index), None) if may_recur else None
+    text, size = directive.text or "", directive.size or Size()
+    return Rewrite(key, Effect.REPLACE, text, size, directive.verb, directive.id, trail, proven=False)

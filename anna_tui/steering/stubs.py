@@ -1,0 +1,60 @@
+"""What takes the place of a dropped or compressed block."""
+
+import json
+from typing import Any
+
+from anna_tui import display
+from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.parts import Kind
+from anna_tui.steering.compressing import compress, compress_arguments
+from anna_tui.wire.jsonio import as_object, object_in
+from anna_tui.wire.revising import arguments_field, takes_free_text
+
+_LEAST_GAIN = 0.1
+
+
+def stub(entry: Entry, raw: Any) -> str:
+    """It names a call and its result by their subject, and quotes none of what was dropped."""
+    block = entry.block
+    subject = entry.subject.path if block.kind is Kind.TOOL_CALL else entry.subject.label * bool(entry.tool)
+    named = " ".join(filter(None, (entry.tool, display.one_line(subject or "", 60))))
+    what = f"{block.role} message" if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
+    what += f" of {named}" * bool(named)
+    return _in_form(
+        f"[anna dropped block {block.id}: {what}, {display.tokens(entry.original_tokens)} tokens]", entry, raw
+    )
+
+
+def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
+    """One block of a dead end holds its lesson. The others are as small as a block can be."""
+    words = (
+        f"[anna dropped a dead end, block {entry.block.id}. Lesson: {lesson}]"
+        if lesson
+        else f"[dropped {entry.block.id}]"
+    )
+    return _in_form(words, entry, raw)
+
+
+def compressed(entry: Entry, text: str, raw: Any) -> str | None:
+    """None if there is too little to gain."""
+    block = entry.block
+    if block.kind is Kind.TOOL_CALL and not takes_free_text(raw):
+        shorter = compress_arguments(arguments_of(raw))
+    elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags:
+        shorter = f"[anna omitted block {block.id}: see the later read of {entry.subject.path}]"
+    else:
+        path = entry.subject.path if block.kind is Kind.TOOL_RESULT else None
+        images = ", and left out its images" * bool(block.size.fixed)
+        kept = compress(text, path, numbered=block.traits.numbered)
+        shorter = f"[anna compressed block {block.id}{images}]\n{kept}"
+    return shorter if len(shorter) <= len(text) * (1 - _LEAST_GAIN) else None
+
+
+def arguments_of(call: Any) -> Any:
+    holder, field = arguments_field(as_object(call))
+    return object_in(holder.get(field)) or as_object(holder.get(field))
+
+
+def _in_form(words: str, entry: Entry, raw: Any) -> str:
+    is_json = entry.block.kind is Kind.TOOL_CALL and not takes_free_text(raw)
+    return json.dumps({"omitted": words}, ensure_ascii=False) if is_json else words

@@ -1,0 +1,86 @@
+"""What anna has added to requests, and changed in them."""
+
+import json
+from collections.abc import Iterable
+
+import msgspec
+
+from anna_tui.model.blocks import Size
+from anna_tui.model.directives import Verb
+from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite
+from anna_tui.store.database import Database, Row, as_list
+
+_INSERTION = "trail, text, directive_ids, fate, at"
+_REWRITE = "key, effect, text, size, verb, directive_id, trail, proven, at"
+
+
+def _insertion(row: Row) -> Insertion:
+    return Insertion(row[0], row[1], tuple(json.loads(row[2])), Fate(row[3]), row[4])
+
+
+def _rewrite(row: Row) -> Rewrite:
+    key, effect, text, size, verb, directive_id, trail, proven, at = row
+    size = msgspec.json.decode(size, type=Size)
+    return Rewrite(
+        key, Effect(effect), text, size, verb and Verb(verb), directive_id, trail, bool(proven), at
+    )
+
+
+async def insertions(database: Database, session_id: str) -> list[Insertion]:
+    sql = f"SELECT {_INSERTION} FROM insertions WHERE session_id = ? ORDER BY id"
+    return list(map(_insertion, await database.rows(sql, session_id)))
+
+
+async def add_insertions(database: Database, session_id: str, added: Iterable[Insertion], at: float) -> None:
+    await database.run_many(
+        f"INSERT INTO insertions (session_id, {_INSERTION}) VALUES (?, ?, ?, ?, ?, ?)",
+        ((session_id, each.trail, each.text, as_list(each.directive_ids), each.fate, at) for each in added),
+    )
+
+
+async def end_insertions(database: Database, session_id: str, ended: Iterable[Insertion]) -> None:
+    await database.run_many(
+        "UPDATE insertions SET fate = ?"
+        " WHERE session_id = ? AND trail = ? AND directive_ids = ? AND fate = 'active'",
+        ((each.fate, session_id, each.trail, as_list(each.directive_ids)) for each in ended),
+    )
+
+
+async def of_session(database: Database, session_id: str) -> list[Rewrite]:
+    sql = f"SELECT {_REWRITE} FROM rewrites WHERE session_id = ? ORDER BY id"
+    return list(map(_rewrite, await database.rows(sql, session_id)))
+
+
+async def add(database: Database, session_id: str, added: Iterable[Rewrite], at: float) -> None:
+    await database.run_many(
+        f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 10)})",
+        (
+            (
+                *(session_id, r.key, r.effect, r.text, msgspec.json.encode(r.size).decode()),
+                *(r.verb, r.directive_id, r.trail, r.proven, at),
+            )
+            for r in added
+        ),
+    )
+
+
+async def settle(database: Database, session_id: str, *, accepted: bool, up_to: float) -> None:
+    """Rewrites that the provider never accepted are no part of any history. Their directives remain."""
+    action = "UPDATE rewrites SET proven = 1" if accepted else "DELETE FROM rewrites"
+    await database.run(f"{action} WHERE session_id = ? AND NOT proven AND at <= ?", session_id, up_to)
+
+
+async def origin_of(database: Database, fork_id: str, keys: Iterable[str]) -> tuple[str, float] | None:
+    """The other steered session that has the latest of these keys, and when that block came to it."""
+    rows = await database.rows(
+        """WITH steered AS (
+            SELECT session_id FROM directives UNION SELECT session_id FROM insertions
+            UNION SELECT session_id FROM rewrites
+        )
+        SELECT session_id, since FROM steered JOIN blocks USING (session_id) JOIN versions ON block_id = id
+        WHERE session_id != ? AND key IN (SELECT value FROM json_each(?)) AND version = 1
+        ORDER BY since DESC LIMIT 1""",
+        fork_id,
+        as_list(keys),
+    )
+    return (rows[0][0], rows[0][1]) if rows else None

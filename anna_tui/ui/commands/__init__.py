@@ -1,0 +1,10 @@
+"""What each action in the table does."""
+
+from anna_tui.ui.commands.browsing import Browsing
+from anna_tui.ui.commands.changing import Changing
+from anna_tui.ui.commands.listing import Listing
+from anna_tui.ui.commands.pinning import Pinning
+
+
+class Commands(Browsing, Pinning, Changing, Listing):
+    pass

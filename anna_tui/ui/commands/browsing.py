@@ -1,0 +1,154 @@
+"""Commands that move about, and change only what is shown."""
+
+from functools import partial
+
+from anna_tui.display import plural
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Zone
+from anna_tui.service.reading import read_block
+from anna_tui.ui.commands.group import CommandGroup
+from anna_tui.ui.dialogs import Prompt
+from anna_tui.ui.pane import END, Pane
+from anna_tui.ui.rows import Order
+
+
+class Browsing(CommandGroup):
+    # Rows
+
+    def action_select(self) -> None:
+        self._board.zone.toggle_selected()
+
+    def action_select_range(self) -> None:
+        self._board.zone.toggle_range()
+
+    async def action_filter(self) -> None:
+        screen, before = self._screen, self._screen.query_text
+        narrow = partial(screen.call_next, self._filter)
+        await self._app.push_screen(
+            Prompt("Filter by text, kind or flag", before, narrow),
+            lambda text: narrow(before if text is None else text),
+        )
+
+    async def _filter(self, query: str) -> None:
+        await self._attempt(partial(self._screen.filter_by, query))
+
+    def action_sort(self) -> None:
+        zone, orders = self._board.zone, list(Order)
+        zone.order = orders[(orders.index(zone.order) + 1) % len(orders)]
+        self._screen.redraw()
+        zone.move(-END)
+
+    def action_unfold(self) -> None:
+        self._board.folded = not self._board.folded
+        self._screen.redraw()
+
+    async def action_copy(self) -> None:
+        if chosen := self._board.chosen():
+            texts = [(await read_block(self._workspace, row.subject.block)).text for row in chosen]
+            self._app.copy_to_clipboard("\n\n".join(texts))
+            self._app.tell(f"Sent {plural(len(texts), 'block')} to the terminal's clipboard.")
+
+    # Turns
+
+    async def action_earlier(self) -> None:
+        await self._screen.go_to_turn(self._turn - 1)
+
+    async def action_later(self) -> None:
+        await self._screen.go_to_turn(self._turn + 1)
+
+    async def action_earlier_compaction(self) -> None:
+        await self._go_to_first(
+            [t.number - 1 for t in reversed(self._view.turns) if t.compacted and t.number <= self._turn]
+        )
+
+    async def action_later_compaction(self) -> None:
+        await self._go_to_first([t.number for t in self._view.turns if t.compacted and t.number > self._turn])
+
+    async def _go_to_first(self, turns: list[int]) -> None:
+        if not turns:
+            raise AnnaError("There is no compaction in that direction.")
+        await self._screen.go_to_turn(turns[0])
+
+    # Panes
+
+    def action_primacy(self) -> None:
+        self._go_to(self._board.zones[Zone.PRIMACY])
+
+    def action_middle(self) -> None:
+        self._go_to(self._board.zones[Zone.MIDDLE])
+
+    def action_recency(self) -> None:
+        self._go_to(self._board.zones[Zone.RECENCY])
+
+    def action_detail(self) -> None:
+        self._go_to(self._board.detail)
+
+    def action_timeline(self) -> None:
+        self._go_to(self._board.timeline)
+
+    def action_breakdown(self) -> None:
+        self._go_to(self._board.breakdown)
+
+    def action_next_pane(self, step: int = 1) -> None:
+        panes = self._board.panes
+        self._go_to(panes[(panes.index(self._board.pane) + step) % len(panes)])
+
+    def action_previous_pane(self) -> None:
+        self.action_next_pane(-1)
+
+    def action_next_tab(self, step: int = 1) -> None:
+        if self._board.pane is self._board.timeline:
+            self._board.timeline.move(step)
+        else:
+            self._board.detail.turn_tab(step)
+
+    def action_previous_tab(self) -> None:
+        self.action_next_tab(-1)
+
+    def action_down(self) -> None:
+        self._board.pane.move(1)
+
+    def action_up(self) -> None:
+        self._board.pane.move(-1)
+
+    def action_page_down(self) -> None:
+        self._board.pane.move(max(1, self._board.pane.size.height // 2))
+
+    def action_page_up(self) -> None:
+        self._board.pane.move(-max(1, self._board.pane.size.height // 2))
+
+    def action_top(self) -> None:
+        self._board.pane.move(-END)
+
+    def action_bottom(self) -> None:
+        self._board.pane.move(END)
+
+    def action_open(self) -> None:
+        self._board.zoomed = True
+        self._go_to(self._board.detail)
+
+    def action_zoom(self) -> None:
+        self._board.zoomed = not self._board.zoomed
+        self._board.lay_out()
+
+    async def action_back(self) -> None:
+        board, screen = self._board, self._screen
+        if board.is_full_size or board.pane is not board.zone:
+            board.zoomed = False
+            self._go_to(board.zone)
+        elif board.selection():
+            board.deselect()
+        elif screen.query_text:
+            await screen.filter_by("")
+        else:
+            await screen.go_to_turn(END)
+
+    async def action_quit(self) -> None:
+        if self._board.is_full_size and self._screen.view:
+            await self.action_back()
+        else:
+            self._app.exit()
+
+    def _go_to(self, pane: Pane) -> None:
+        self._board.go_to(pane)
+        self._screen.show_detail()

@@ -1,0 +1,51 @@
+"""Commands that open a list or a prompt."""
+
+from anna_tui.service.notices import latest_notices
+from anna_tui.service.receipts import receipt_for
+from anna_tui.service.sessions import all_sessions, parse_budget, picker_order, set_budget
+from anna_tui.ui import menus
+from anna_tui.ui.commands.group import CommandGroup
+from anna_tui.ui.dialogs import Chooser, Prompt
+from anna_tui.ui.themes import theme_files
+
+
+class Listing(CommandGroup):
+    async def action_sessions(self) -> None:
+        ordered = picker_order(await all_sessions(self._workspace), self._app.project)
+        choices = menus.sessions(ordered, self._workspace.clock(), self._app.palette)
+        await self._choose("Sessions", choices, self._app.choose_session)
+
+    async def action_budget(self) -> None:
+        session = self._view.session
+
+        async def apply(text: str) -> None:
+            await set_budget(self._workspace, session, parse_budget(text))
+            await self._screen.reload()
+
+        await self._ask(Prompt("Token budget, such as 150k, or default"), apply)
+
+    async def action_theme(self) -> None:
+        await self._choose(
+            "Theme, until you quit", menus.themes(theme_files(), self._app.palette), self._app.use_theme
+        )
+
+    async def action_notices(self) -> None:
+        choices = menus.notices(
+            await latest_notices(self._workspace), self._workspace.clock(), self._app.palette
+        )
+        await self._ask(
+            Chooser("Notices", choices, self._app.palette, "Nothing has gone wrong."), self._app.tell
+        )
+
+    async def action_palette(self) -> None:
+        await self._choose("Commands", menus.actions(self._app.keymap, self._app.palette), self.perform)
+
+    async def action_help(self) -> None:
+        palette = self._app.palette
+        await self._choose(
+            "Keys and marks", menus.actions(self._app.keymap, palette) + menus.legend(palette), self.perform
+        )
+
+    async def action_receipt(self) -> None:
+        receipt = await receipt_for(self._workspace, self._view.session)
+        await self._choose("Receipt", menus.receipt(receipt, self._app.palette), self._screen.go_to_turn)

@@ -1,0 +1,141 @@
+"""Writes a request again with some of its parts changed. Untouched messages keep their bytes."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.wire import caching
+from anna_tui.wire.jsonio import Json, as_object, as_objects, decode, encode, object_in
+from anna_tui.wire.parts import elements_of
+from anna_tui.wire.request import Request
+
+BINDING_BETA = "thinking-binding-controls-2026-08-01"
+_CHANGEABLE = {
+    Kind.TOOL_CALL: ("tool_use", "function_call", "custom_tool_call", "function", "custom", None),
+    Kind.TOOL_RESULT: ("tool_result", "function_call_output", "custom_tool_call_output", None),
+}
+
+
+class Revision(Struct, frozen=True):
+    """Parts are named by their index in the request."""
+
+    texts: Mapping[int, str] = {}
+    """An empty text takes the part out."""
+    additions: tuple[tuple[int, str], ...] = ()
+    """Each goes after its part."""
+    binds: bool = False
+    """Asks Anthropic to leave out thinking whose prefix has changed, in place of refusing the request."""
+    cache_before: int | None = None
+    """Spends a spare cache marker on the history before this part."""
+
+
+def is_changeable(kind: Kind, raw: Any) -> bool:
+    """The provider's own tools have results that it checks, and calls of a fixed shape."""
+    return kind not in _CHANGEABLE or as_object(raw).get("type") in _CHANGEABLE[kind]
+
+
+def arguments_field(call: Json) -> tuple[Json, str]:
+    holder = as_object(call.get("function") or call.get("custom")) or call
+    return holder, "arguments" if "arguments" in holder else "input"
+
+
+def takes_free_text(call: Json) -> bool:
+    holder, field = arguments_field(call)
+    return field == "input" and isinstance(holder.get(field), str)
+
+
+def can_bind(request: Request) -> bool:
+    return as_object(request.field("thinking")).get("type", "adaptive") in ("adaptive", "enabled")
+
+
+def revised(request: Request, revision: Revision) -> bytes:
+    fields: dict[str, Any] = dict(request.fields)
+    start = 0
+    for name, read in request.format.preamble_fields.items():
+        stop = request.field_ends.get(name, start)
+        if texts := {index - start: text for index, text in revision.texts.items() if start <= index < stop}:
+            fields[name] = Raw(encode(_substituted(request, request.field(name), read, texts)))
+        start = stop
+    if revision.binds:
+        binding = {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+        fields["thinking"] = {"type": "adaptive"} | as_object(request.field("thinking")) | binding
+    fields[request.format.history_field] = _revised_messages(request, revision)
+    return msgspec.json.encode(fields)
+
+
+def _revised_messages(request: Request, revision: Revision) -> list[Raw]:
+    marked = None if revision.cache_before is None else caching.spare_marker(request, revision.cache_before)
+    indices = [*revision.texts, *(index for index, _ in revision.additions), *([marked[0]] if marked else [])]
+    messages = list(request.messages)
+    # From the back, so that the places still to be visited stay where they were.
+    for at in sorted({bisect_right(request.starts, index) - 1 for index in indices} - {-1}, reverse=True):
+        start, stop = request.starts[at], [*request.starts[at + 1 : at + 2], len(request.parts)][0]
+        message = as_object(decode(messages[at]))
+        if marked and start <= marked[0] < stop:
+            message["content"] = elements_of(message["content"])
+            message["content"][marked[0] - start]["cache_control"] = marked[1]
+        if texts := {index - start: text for index, text in revision.texts.items() if start <= index < stop}:
+            message = _substituted(request, message, request.format.message_parts, texts)
+        replacement = [message]
+        for index in sorted(
+            {index for index, _ in revision.additions if start <= index < stop}, reverse=True
+        ):
+            added = [text for after, text in revision.additions if after == index]
+            replacement[:1] = request.format.insert(replacement[0], index - start, added)
+        messages[at : at + 1] = [Raw(encode(each)) for each in replacement]
+    return messages
+
+
+def _substituted(
+    request: Request, value: Any, read: Callable[[Any], list[Part]], texts: Mapping[int, str]
+) -> Any:
+    """Each part's `raw` is its own object inside `value`, which is what gets changed."""
+    if isinstance(value, str):
+        return texts[0]
+    parts = read(value)
+    for index, text in texts.items():
+        part = parts[index]
+        if not text:
+            _remove(value, part.raw)
+        elif part.kind is Kind.TOOL_CALL:
+            holder, field = arguments_field(part.raw)
+            holder[field] = text if isinstance(holder.get(field), str) else object_in(text)
+        elif part.kind is Kind.TOOL_RESULT:
+            _replace_result(part.raw, text)
+        elif isinstance(as_object(value).get("content"), str):
+            value["content"] = text
+        else:
+            kept = {name: part.raw[name] for name in ("cache_control",) if name in part.raw}
+            part.raw.clear()
+            part.raw.update(request.format.text_element(part.role, text) | kept)
+    if as_object(value).get("content") == [] and parts[0].role is Role.ASSISTANT:  # it held only thinking
+        value["content"] = [request.format.text_element(Role.ASSISTANT, "(thinking left out)")]
+    return value
+
+
+def _replace_result(result: Json, text: str) -> None:
+    field = "output" if "call_id" in result else "content"
+    for element in as_objects(result.get(field)):
+        if "cache_control" in element:
+            result["cache_control"] = element["cache_control"]
+    result[field] = text
+
+
+def _remove(value: Any, target: Json) -> None:
+    """A cache marker passes to the element before. A namespace goes with its last tool."""
+    items = value if isinstance(value, list) else value.get("tools") or value.get("content") or []
+    for index, item in enumerate(items):
+        if item is target:
+            del items[index]
+            if index and "cache_control" in target and not items[index - 1].get("defer_loading"):
+                items[index - 1]["cache_control"] = target["cache_control"]
+            return
+        if as_object(item).get("type") == "namespace" and item.get("tools"):
+            _remove(item, target)
+            if not item["tools"]:
+                del items[index]
+                return
