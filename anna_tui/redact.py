@@ -44,7 +44,8 @@ SHAPES = (
         re.compile(
             r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----(?=[\s\S]{0,160}?[A-Za-z0-9+/]{40})"
             # To its end or, if it was cut short, for as long as its lines go on.
-            r"(?:(?:[^-]|-(?!----)){0,20000}+-----END [A-Z ]+-----|(?:[\s\d→\\nr]{1,16}[A-Za-z0-9+/=]{40,}+)++)"
+            r"(?:(?:[^-]|-(?!----)){0,20000}+-----END [A-Z ]+-----"
+            r"|(?:[\s\d→\\nr]{1,16}[A-Za-z0-9+/=]{40,}+)++)"
         ),
     ),
     _token("API key", "sk-", r"(?=[\w-]{0,80}\d)(?=[\w-]{0,80}?[A-Za-z0-9]{16})[\w-]{20,}"),

@@ -13,6 +13,7 @@ from anna_tui.cli.running import AsJson, SessionName, SessionOption, in_workspac
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.machine import editor
+from anna_tui.model.blocks import Block
 from anna_tui.service import changing, directing, planning
 from anna_tui.service.changing import Proposal
 from anna_tui.service.reading import find_blocks
@@ -81,7 +82,7 @@ async def edit(
     if file:
         text = editor.read_text(Path("/dev/stdin") if str(file) == "-" else file)
     elif command := editor.configured_editor() or ("vi" if sys.stdin.isatty() else None):
-        text = editor.edited(await changing.text_to_edit(workspace, block), command)
+        text = await _edited_until_valid(workspace, block, command)
     else:
         raise AnnaError("There is no terminal for an editor. Give the new text with --file.")
     await _decide(workspace, await changing.propose_edit(workspace, block, text), when, dry_run, as_json)
@@ -148,6 +149,19 @@ async def plan(
     return _report(found.proposal, when, not apply, as_json, figures)
 
 
+async def _edited_until_valid(workspace: Workspace, block: Block, command: str) -> str:
+    """A refused draft goes back to the editor, until the user leaves it as it is."""
+    draft = await changing.text_to_edit(workspace, block)
+    while (text := editor.edited(draft, command)) != draft and sys.stdin.isatty():
+        try:
+            await changing.propose_edit(workspace, block, text)
+            break
+        except AnnaError as error:
+            say(str(error))
+            draft = text
+    return text
+
+
 async def _decide(workspace: Workspace, proposal: Proposal, when: When, dry_run: bool, as_json: bool) -> None:
     if not dry_run:
         await changing.commit(workspace, proposal, waits=when is When.FREE)
@@ -166,4 +180,4 @@ def _report(proposal: Proposal, when: When, dry_run: bool, as_json: bool, more: 
     timing = "at the next free moment" if when is When.FREE else "with the next request"
     ids = display.one_line(" ".join(directive.block_id or "" for directive in proposal.directives), 80)
     print_text(f"{'Would' if dry_run else 'Will'} {describe(proposal.directives)} {timing}: {ids}")
-    return print_text("\n".join(f"  {name:<16}{value}" for name, value in price_lines(price)))
+    return print_text("\n".join(f"  {name:<20}{value}" for name, value in price_lines(price)))

@@ -57,7 +57,8 @@ def relate(
 class _Later:
     def __init__(self) -> None:
         self._mentions: dict[str, int] = {}
-        self._reads: dict[tuple[str | None, str], int] = {}
+        self._reads: dict[tuple[str | None, str], tuple[int, int]] = {}
+        """The turn and the size of the next read of each extent."""
         self._edits: dict[str | None, int] = {}
         self._verdicts: dict[str, _Verdict] = {}
         self._jobs: set[tuple[str | None, ...]] = set()
@@ -69,7 +70,7 @@ class _Later:
             return
         self._jobs.add(_job(call))
         if call.traits.activity is Activity.READ and not block.traits.error:
-            self._reads[_extent(call.traits)] = turn
+            self._reads[_extent(call.traits)] = turn, block.size.characters
         elif call.traits.activity is Activity.EDIT and not block.traits.error:
             self._edits[call.traits.path] = turn
 
@@ -88,8 +89,9 @@ class _Later:
             settled = any(job[:length] in self._jobs for length in range(2, len(job) + 1))
             return None if settled else Flag.ERROR, None
         if block.kind is Kind.TOOL_RESULT and subject.activity is Activity.READ:
-            if (turn := self._reads.get(_extent(subject), self._reads.get((subject.path, "")))) is not None:
-                return Flag.SUPERSEDED, turn
+            again = self._reads.get(_extent(subject)) or self._reads.get((subject.path, ""))
+            if again and again[1] >= block.size.characters / 2:  # not a mere "unchanged since the last read"
+                return Flag.SUPERSEDED, again[0]
             if subject.path in self._edits:
                 return Flag.OUTDATED, self._edits[subject.path]
         return None, None

@@ -43,7 +43,13 @@ def treat(block: Block, reported: int | None, steered: Steered, calibration: Cal
     )
     flags = frozenset({flag}) if (flag := steered.flags.get(block.id)) else frozenset()
     return Treatment(
-        tokens, original, not as_reported, state, rewrite.text or None if rewrite else None, flags
+        tokens,
+        original,
+        not as_reported,
+        state,
+        rewrite.text or None if rewrite else None,
+        flags,
+        pending=rewrite != sent,
     )
 
 

@@ -4,7 +4,8 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from anna_tui.demo import material, story
 from anna_tui.demo.story import Beat
@@ -80,7 +81,8 @@ class Player:
     def _usage(self, body: bytes, reply: list[Json]) -> dict[str, int]:
         """Whatever the request shares with the last one is read from the cache, and the rest is written."""
         prompt = json.dumps([json.loads(body)[field] for field in ("tools", "system", "messages")])
-        read, self._last_prompt = len(commonprefix([prompt, self._last_prompt])), prompt
+        read = sum(takewhile(bool, map(eq, prompt, self._last_prompt)))
+        self._last_prompt = prompt
         sizes = {
             "cache_read_input_tokens": read,
             "cache_creation_input_tokens": len(prompt) - read,

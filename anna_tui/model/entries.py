@@ -41,6 +41,8 @@ class Treatment(Struct, frozen=True, gc=False):
     text: str | None = None
     """What the model is given in its place."""
     flags: frozenset[Flag] = frozenset()
+    pending: bool = False
+    """The next request will differ here from the last."""
 
 
 class Relations(Struct, frozen=True, gc=False):

@@ -44,8 +44,6 @@ class Rewrite(Struct, frozen=True):
     size: Size = Size()
     verb: Verb | None = None
     directive_id: int | None = None
-    trail: str | None = None
-    """For a key that other text may come to have, the history in which it means this block."""
     proven: bool = True
     """False until the provider has accepted a request that carries it."""
     at: float = 0.0

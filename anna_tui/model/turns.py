@@ -43,6 +43,8 @@ class Call(Struct, frozen=True):
     compacted: bool = False
     cache_seconds: int | None = None
     """How long the provider keeps its prompt. None if the source cannot tell."""
+    spare_marker: bool = True
+    """Whether anna could add a cache marker to a request like it."""
     rewrites: tuple[Rewrite, ...] = ()
     """Those that altered its request."""
 
@@ -82,8 +84,11 @@ class Turn(Struct, frozen=True):
     predicted_tokens: int | None
     compacted: bool
     cache_seconds: int
+    spare_marker: bool
+    removed_size: int
+    """What anna's rewrites took out of its request, before calibration. It changes only when they do."""
     removed_tokens: int
-    """By anna's rewrites, as an estimate."""
+    """The same in the provider's tokens, as near as its usage shows."""
 
     @property
     def after(self) -> Runs:

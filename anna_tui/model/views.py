@@ -23,12 +23,9 @@ class ContextView(Struct, frozen=True):
     estimated: bool
     budget: int
     recent_turns: int
+    cache_expires: float
     controls: Controls
     autopilot: bool
-
-    @property
-    def cache_expires(self) -> float:
-        return self.turns[-1].at + self.turns[-1].cache_seconds if self.turns else 0
 
     @property
     def now(self) -> int:

@@ -18,6 +18,8 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.auditing import forgotten_instructions, mentions_file, stems_of
 from anna_tui.store import blocks, directives, rewrites, turns
 
+_NOUNS = {Kind.THINKING: "thinking block", Kind.SYSTEM: "system block", Kind.SUMMARY: "summary block"}
+
 
 class Lost(Struct, frozen=True):
     block: Block
@@ -132,10 +134,12 @@ async def _restored(
 def audit_lines(audit: Audit) -> list[tuple[str, Block | None]]:
     """In words, each line with the block that it is about."""
     sizes = " to ".join(display.tokens(n) for n in (audit.tokens_before, audit.tokens_after) if n)
-    kinds = Counter(block.kind.replace("_", " ") for block in audit.gone).most_common()
+    kinds = Counter(
+        _NOUNS.get(block.kind, block.kind.replace("_", " ")) for block in audit.gone
+    ).most_common()
     lines: list[tuple[str, Block | None]] = [
         (f"Compacted before turn {audit.turn}{f': {sizes} tokens' * bool(sizes)}", None),
-        (f"  Gone: {', '.join(f'{count} {kind}' for kind, count in kinds) or 'nothing'}", None),
+        (f"  Gone: {', '.join(display.plural(count, kind) for kind, count in kinds) or 'nothing'}", None),
     ]
     if audit.sealed:
         lines.append(("  The summary is sealed, so it may mention any of the following.", None))

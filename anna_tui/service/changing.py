@@ -28,6 +28,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering import stubs
 from anna_tui.steering.pricing import price_of
 from anna_tui.steering.refusals import check_changeable, check_steerable
+from anna_tui.steering.restating import note_key
 from anna_tui.store import turns
 from anna_tui.wire.jsonio import object_in
 from anna_tui.wire.parts import note_part
@@ -79,7 +80,10 @@ async def propose_compress(workspace: Workspace, chosen: Sequence[Block]) -> Pro
         if text := stubs.compressed(entry, reading.text, reading.raw):
             directives.append(replacing(entry, Verb.COMPRESS, text))
     if not directives:
-        raise AnnaError("There is little to gain: it is short, or nearly all failures. Drop or edit it.")
+        raise AnnaError(
+            "There is little to gain: it is short, shortened already, or nearly all failures."
+            " Drop or edit it."
+        )
     return await proposal_of(workspace, view, directives)
 
 
@@ -137,7 +141,7 @@ async def add_note(workspace: Workspace, session: Session, text: str) -> list[st
     check_steerable(await view_context(workspace, session.id))
     part = note_part(f"Note from the user: {redact(text).strip()}")
     async with workspace.database.transaction():
-        block = await typed_block(workspace, session, Occurrence(f"{part.identity}#1", part))
+        block = await typed_block(workspace, session, Occurrence(note_key(part.text), part))
         await issue(workspace, session.id, [Directive(Verb.NOTE, block.id, block.version, text=part.text)])
     return [HOLDS_PLACEHOLDER] * block.traits.redacted + [NOT_LIVE.format("note")] * (not session.live)
 
@@ -165,6 +169,8 @@ async def proposal_of(workspace: Workspace, view: ContextView, directives: list[
     warnings = [HOLDS_PLACEHOLDER] * any(
         PLACEHOLDER_START in (directive.text or "") for directive in directives
     )
+    if any(d.verb is Verb.EDIT and entry.block.size.fixed for entry, d in changed):
+        warnings.append("The edit replaces the block's images too.")
     if tools:
         tokens = sum(entry.original_tokens for entry in tools)
         warnings.append(

@@ -26,7 +26,7 @@ async def load_course(workspace: Workspace, session_id: str) -> Course:
         return Course(
             await pinned_texts(workspace, session_id),
             [
-                Wish(block.key, standing.changes[block.id], block.id in pinned)
+                Wish(block.key, block.digest, standing.changes[block.id], block.id in pinned)
                 for block in changed.values()
                 if block.kind is not Kind.TOOL_DEFINITION  # those are for sessions that have yet to start
             ],

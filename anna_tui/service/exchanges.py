@@ -33,6 +33,7 @@ class Exchange(Struct):
     rewritten: Rewritten | None = None
     on_trial: tuple[Rewrite, ...] = ()
     """The rewrites in it that the provider has yet to accept."""
+    can_retreat: bool = False
     retreated: bool = False
     """The provider refused those, and it was sent again without them."""
     session_id: str | None = None

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.model.blocks import Block
-from anna_tui.model.directives import Directive, Pin, Verb
+from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Fate
 from anna_tui.service.directing import issue, standing_in
@@ -52,21 +52,29 @@ async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
         changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.proven]
         await rewrites.add_insertions(database, fork.session_id, (e for e in added if e.at <= fork.at), now)
         await rewrites.add(database, fork.session_id, (e for e in changed if e.at <= fork.at), now)
-        pins = (await standing_in(workspace, fork.origin_id)).pins
-        copies = [(pin, await _in_fork(workspace, fork, pin)) for pin in pins]
-        await issue(
-            workspace, fork.session_id, [Directive(Verb.PIN, b.id, 1, pin.position) for pin, b in copies]
-        )
+        standing = await standing_in(workspace, fork.origin_id)
+        batch = [
+            Directive(
+                Verb.PIN, (await _in_fork(workspace, fork, pin.block_id, pin.version)).id, 1, pin.position
+            )
+            for pin in standing.pins
+        ]
+        applied = {each.directive_id for each in changed if each.at <= fork.at}
+        for block_id, change in standing.changes.items():
+            if change and change.text and change.id not in applied:
+                block = await _in_fork(workspace, fork, block_id, change.version or 1)
+                batch.append(replace(change, block_id=block.id, version=1))
+        await issue(workspace, fork.session_id, batch)
 
 
-async def _in_fork(workspace: Workspace, fork: Fork, pin: Pin) -> Block:
-    """The fork's own block with the pin's key. It is copied if the fork's history no longer holds it."""
+async def _in_fork(workspace: Workspace, fork: Fork, block_id: str, version: int) -> Block:
+    """The fork's own block for one of the origin's, copied if the fork's history no longer holds it."""
     database = workspace.database
-    original = (await blocks.versions(database, pin.block_id))[pin.version - 1]
+    original = (await blocks.versions(database, block_id))[version - 1]
     stored = await blocks.of_session(database, fork.session_id)
     if own := next((block for block in stored.values() if block.key == original.key), None):
         return own
-    [block_id] = (await unused_ids(database, fork.session_id, {original.key})).values()
-    copy = replace(original, id=block_id, session_id=fork.session_id, number=len(stored), version=1)
+    [copy_id] = (await unused_ids(database, fork.session_id, {original.key})).values()
+    copy = replace(original, id=copy_id, session_id=fork.session_id, number=len(stored), version=1)
     await blocks.add(database, [(copy, await blocks.content(database, original))])
     return copy

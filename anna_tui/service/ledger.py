@@ -89,11 +89,15 @@ class Ledger:
         )
         return next((turn.message_id for turn in twins), digest(str(context)))
 
-    def tokens_removed_by(self, rewrites: Iterable[Rewrite], calibration: Calibration) -> int:
-        altered = ((self.blocks[self._numbers[each.key]], each) for each in rewrites if self.knows(each.key))
-        return sum(
-            calibration.estimate(block) - rewritten_tokens(block, each, calibration)
-            for block, each in altered
+    def removed_by(self, rewrites: Iterable[Rewrite], calibration: Calibration) -> tuple[int, int]:
+        """Before and after calibration."""
+        altered = [(self.blocks[self._numbers[each.key]], each) for each in rewrites if self.knows(each.key)]
+        return (
+            sum(block.size.counted + block.size.fixed - each.size.counted for block, each in altered),
+            sum(
+                calibration.estimate(block) - rewritten_tokens(block, each, calibration)
+                for block, each in altered
+            ),
         )
 
     def take_changes(self) -> Changes:
@@ -119,8 +123,13 @@ class Ledger:
     def _foretell(self, turn: Turn, before: Turn, calibration: Calibration) -> tuple[Turn, Calibration]:
         expected = forecast(before, turn.context, self.blocks, calibration)
         compacted = turn.compacted or was_compacted(before.after, turn.context, self.blocks)
-        if newly_removed := turn.removed_tokens - before.removed_tokens * bool(before.usage):
-            expected = Forecast(max(1, expected.tokens - newly_removed), {}, instructive=False)
+        if turn.removed_size == before.removed_size:
+            turn = replace(turn, removed_tokens=before.removed_tokens)
+        else:
+            untouched = expected.tokens + before.removed_tokens * bool(before.usage)
+            expected = Forecast(max(1, untouched - turn.removed_tokens), {}, instructive=False)
+            if turn.usage and turn.removed_size and not compacted:  # the usage says better than an estimate
+                turn = replace(turn, removed_tokens=untouched - turn.usage.prompt_tokens)
         if turn.usage and expected.instructive and before.model == turn.model:
             calibration = learn(
                 calibration, turn.model, expected.measures, turn.usage.prompt_tokens - expected.tokens

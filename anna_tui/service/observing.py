@@ -15,7 +15,7 @@ from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import summary_index
 from anna_tui.store import sessions, turns
-from anna_tui.wire.caching import cache_seconds
+from anna_tui.wire.caching import cache_seconds, has_spare_marker
 from anna_tui.wire.callers import purpose_of, session_in_body, working_folder
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
@@ -106,7 +106,8 @@ def _step(session_id: str, exchange: Exchange, request: Request, reply: Reply | 
 def _call(exchange: Exchange, request: Request, reply: Reply) -> Call:
     rewrites = exchange.rewritten.rewrites if exchange.rewritten else ()
     compacted = exchange.caller.compacted
-    return Call(reply.message_id, request.model, reply.usage, compacted, cache_seconds(request), rewrites)
+    cache = cache_seconds(request), has_spare_marker(request)
+    return Call(reply.message_id, request.model, reply.usage, compacted, *cache, rewrites)
 
 
 def _as_the_model_saw(

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.entries import Entry, State
-from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
+from anna_tui.redact import PLACEHOLDER_START
 from anna_tui.service.changing import Proposal, commit, proposal_of, replacing, tokens_after
 from anna_tui.service.directing import standing_in
 from anna_tui.service.holding import adjust
@@ -19,12 +19,9 @@ from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering import budgeting, stubs
 from anna_tui.steering.budgeting import Level
-from anna_tui.steering.compressing import is_source
 from anna_tui.steering.refusals import why_not
 from anna_tui.store import directives, turns
 from anna_tui.wire.keys import is_from_held_history
-
-_MOST_FOR_ONE_SOURCE_FILE = 0.25  # of the budget
 
 
 class Plan(Struct, frozen=True):
@@ -86,19 +83,11 @@ async def fly(workspace: Workspace, session_id: str) -> None:
 async def shorten_oversized(workspace: Workspace, session_id: str) -> None:
     """Before a request: compresses its oversized new results, which costs neither cache nor thinking."""
     view, spared = await view_context(workspace, session_id), await _spared(workspace, session_id)
-    chosen = []
-    for entry in view.entries:
-        is_new = (
-            entry.block.kind is Kind.TOOL_RESULT and entry.turn > view.now and entry.block.id not in spared
-        )
-        # An agent that asked for source code needs it whole, and would only ask again.
-        limit = _MOST_FOR_ONE_SOURCE_FILE * view.budget if is_source(entry.subject.path) else 0
-        if (
-            is_new
-            and entry.tokens > max(limit, workspace.config.oversized_tokens)
-            and not budgeting.is_protected(entry, view)
-        ):
-            chosen.append(await _directive(workspace, view, entry, Verb.COMPRESS))
+    chosen = [
+        await _directive(workspace, view, e, Verb.COMPRESS)
+        for e in budgeting.oversized(view, workspace.config.oversized_tokens)
+        if e.block.id not in spared
+    ]
     if found := [directive for directive in chosen if directive]:
         await apply_plan(workspace, await proposal_of(workspace, view, found), author=Author.ANNA)
 
@@ -129,4 +118,6 @@ async def _directive(workspace: Workspace, view: ContextView, entry: Entry, verb
         if verb is Verb.DROP
         else stubs.compressed(entry, reading.text, reading.raw)
     )
-    return replacing(entry, verb, text) if text else None
+    # The model would take a placeholder for the real value, and nobody is there to be warned.
+    is_faithful = verb is Verb.DROP or PLACEHOLDER_START not in (text or "")
+    return replacing(entry, verb, text) if text and is_faithful else None

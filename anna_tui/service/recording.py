@@ -156,6 +156,7 @@ class Recorder:
             return _Place(context, place.message_id)
         before = ledger.turns.get(place.message_id or "")
         inherited = before.cache_seconds if before else SHORT_CACHE_SECONDS
+        removed_size, removed_tokens = ledger.removed_by(call.rewrites, calibrations[call.model])
         seen = Turn(
             number=0,
             message_id=ledger.message_id(call, context),
@@ -168,7 +169,9 @@ class Recorder:
             predicted_tokens=None,
             compacted=call.compacted,
             cache_seconds=inherited if call.cache_seconds is None else call.cache_seconds,
-            removed_tokens=ledger.tokens_removed_by(call.rewrites, calibrations[call.model]),
+            spare_marker=call.spare_marker,
+            removed_size=removed_size,
+            removed_tokens=removed_tokens,
         )
         turn, calibrations[call.model] = ledger.add_turn(seen, before, calibrations[call.model])
         return _Place(seen.after, turn.message_id if turn else None)

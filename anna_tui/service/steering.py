@@ -8,10 +8,10 @@ from anna_tui.service.directing import issue
 from anna_tui.service.exchanges import Exchange, Rewritten
 from anna_tui.service.recognising import is_opening
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.advancing import Advance, Course, Moment, advance
+from anna_tui.steering.advancing import Advance, Course, Moment, advance, in_doubt, pending_rewrites
 from anna_tui.steering.restating import summary_index
 from anna_tui.steering.rewriting import Places
-from anna_tui.store import rewrites, sessions, turns
+from anna_tui.store import blocks, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.caching import cache_seconds
 from anna_tui.wire.callers import purpose_of
@@ -33,6 +33,7 @@ class Steering:
         self._courses: dict[str, tuple[Marker | None, Course]] = {}
         self._cached_until: dict[str, float] = {}
         """Ahead of the store, which learns of a request only once it is answered."""
+        self._answered: dict[str, set[str]] = {}
         self._summarising: dict[str, str | None] = {}
         """For sessions whose last request asked for a summary, the digest of the summary that they had."""
 
@@ -53,7 +54,15 @@ class Steering:
         if purpose is Purpose.COMPACTION:
             index = summary_index(request.parts, compacted=False)
             self._summarising[session_id] = None if index is None else request.parts[index].digest
-        self.repeat_last_rewrite(exchange)
+        # A summary should not be made of what was just dropped, nor a count include it.
+        places = Places.of(request)
+        if purpose is not Purpose.SIDE and (pending := pending_rewrites(places, course)):
+            exchange.rewritten = rewritten(
+                places, course.insertions, course.rewrites + pending, is_turn=False
+            )
+            exchange.can_retreat = True
+        else:
+            self.repeat_last_rewrite(exchange)
 
     def repeat_last_rewrite(self, exchange: Exchange) -> None:
         """From memory, and only as far as the provider has accepted it."""
@@ -78,7 +87,7 @@ class Steering:
         self._courses[session_id] = None, await load_course(self._workspace, session_id)
 
     async def _advance(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> None:
-        step = advance(places, course, await self._moment(session_id, exchange, places.request))
+        step = advance(places, course, await self._moment(session_id, exchange, places, course))
         insertions, history = step.course.insertions, step.course.rewrites
         outgoing = rewritten(places, insertions, history, is_turn=True, changed=step.changed)
         if step.ended or step.insertions or step.rewrites:
@@ -87,6 +96,7 @@ class Steering:
             self._courses[session_id] = None, step.course
         exchange.rewritten = outgoing
         exchange.on_trial = tuple(rewrite for rewrite in history if not rewrite.proven)
+        exchange.can_retreat = bool(exchange.on_trial)
         self._cached_until[session_id] = exchange.at + cache_seconds(places.request)
 
     async def _store(self, session_id: str, step: Advance, at: float) -> None:
@@ -95,7 +105,8 @@ class Steering:
             await rewrites.add_insertions(self._database, session_id, step.insertions, at)
             await rewrites.add(self._database, session_id, step.rewrites, at)
 
-    async def _moment(self, session_id: str, exchange: Exchange, request: Request) -> Moment:
+    async def _moment(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> Moment:
+        request = places.request
         session = await sessions.get(self._database, session_id, exchange.at)
         expiry = max(
             await turns.cache_expiry(self._database, session_id) or 0, self._cached_until.get(session_id, 0)
@@ -105,10 +116,21 @@ class Steering:
         return Moment(
             exchange.caller.compacted,
             self._new_summary(session_id, exchange, request),
+            answered=await self._answered_of(session_id, in_doubt(places, course)),
             cache_is_cold=exchange.at >= expiry,
             repeat_after_characters=self._workspace.config.repeat_pins_after_tokens
             / min(max(density, 0.15), 0.6),
         )
+
+    async def _answered_of(self, session_id: str, keys: set[str]) -> set[str]:
+        known = self._answered.setdefault(session_id, set())
+        if unknown := keys - known:
+            history = await turns.of_session(self._database, session_id)
+            numbers = await blocks.numbers_by_key(self._database, session_id, unknown)
+            known |= {
+                key for key, number in numbers.items() if any(number in turn.context for turn in history)
+            }
+        return known
 
     def _new_summary(self, session_id: str, exchange: Exchange, request: Request) -> int | None:
         """The index of a summary on which no turn has been made yet."""

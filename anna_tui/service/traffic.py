@@ -69,7 +69,7 @@ class Traffic:
 
     def retreat(self, exchange: Exchange) -> bool:
         """After a 400: whether the request has new changes, and is now ready to go again without them."""
-        if not exchange.on_trial or exchange.retreated:
+        if not exchange.can_retreat or exchange.retreated:
             return False
         exchange.retreated = True
         self._repeat_last_rewrite(exchange)

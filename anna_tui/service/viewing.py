@@ -42,7 +42,8 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         steered = await _steered(
             workspace, session, standing, stored.values(), last, is_past=turn is not None
         )
-        unsent = await _unsent_notes(workspace, session_id, standing)
+        unsent = await _unsent_notes(workspace, session_id, standing, history)
+        cache_expires = await turns.cache_expiry(database, session_id)
         calibration = await turns.calibration(database, (last.model if last else session.model) or "")
 
     now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in standing.pins}
@@ -73,6 +74,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         estimated=any(entry.estimated and entry.tokens for entry in entries),
         budget=budget,
         recent_turns=recent_turns,
+        cache_expires=cache_expires or 0,
         controls=controls,
         autopilot=controls.has_autopilot(workspace.config.autopilot),
     )
@@ -111,10 +113,16 @@ async def _steered(
     )
 
 
-async def _unsent_notes(workspace: Workspace, session_id: str, standing: Standing) -> set[str]:
-    insertions = await rewrites.insertions(workspace.database, session_id) if standing.notes else []
-    sent = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
-    return {note.block_id for note in standing.notes if note.block_id and note.id not in sent}
+async def _unsent_notes(
+    workspace: Workspace, session_id: str, standing: Standing, history: list[Turn]
+) -> set[str]:
+    if not standing.notes:
+        return set()
+    insertions = await rewrites.insertions(workspace.database, session_id)
+    made = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
+    notes = await blocks.by_ids(workspace.database, (note.block_id or "" for note in standing.notes))
+    unanswered = {block.id for block in notes.values() if not any(block.number in t.context for t in history)}
+    return unanswered | {note.block_id for note in standing.notes if note.block_id and note.id not in made}
 
 
 def _reported_tokens(

@@ -1,13 +1,13 @@
 """Everything that is new in one turn's request: changes first, then pins and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.model.directives import Directive
 from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite
-from anna_tui.steering.restating import PinnedText, append_notes, replay, restate
+from anna_tui.steering.restating import PinnedText, append_notes, note_key, replay, restate
 from anna_tui.steering.rewriting import (
     Places,
     Wish,
@@ -41,6 +41,8 @@ class Moment(Struct, frozen=True):
     new_summary: int | None
     cache_is_cold: bool
     repeat_after_characters: float
+    answered: Container[str]
+    """Of the keys that `in_doubt` gives, those that an answered request has held."""
 
 
 class Advance(Struct, frozen=True):
@@ -65,7 +67,8 @@ def advance(places: Places, course: Course, moment: Moment) -> Advance:
     active = latest(course.rewrites)
     is_free = moment.cache_is_cold or moment.new_summary is not None or moment.compacted
     free_from = 0 if is_free else min([places.unsent_from, *withdrawn])
-    rewrites = due_rewrites(places, course.wishes, active, free_from=free_from)
+    repeated = [key for key in places.newest_prompts if key in moment.answered]
+    rewrites = due_rewrites(places, course.wishes, active, free_from=free_from, repeated=repeated)
     changed = min(
         (index for index in (first_changed(places, rewrites), *withdrawn) if index is not None), default=None
     )
@@ -84,9 +87,24 @@ def advance(places: Places, course: Course, moment: Moment) -> Advance:
         new_summary=moment.new_summary,
         repeat_after_characters=moment.repeat_after_characters,
     )
-    added += append_notes(request, places.trails, course.notes, earlier)
+    added += append_notes(request, places.trails, course.notes, earlier, moment.answered)
     advanced = replace(course, insertions=earlier + added, rewrites=course.rewrites + rewrites)
     return Advance(advanced, ended, added, rewrites, changed)
+
+
+def in_doubt(places: Places, course: Course) -> set[str]:
+    """The keys for which it matters whether the provider has ever answered a request with them."""
+    present = {id for _, each in replay(course.insertions, places.trails) for id in each.directive_ids}
+    notes = {note_key(note.text or "") for note in course.notes if note.id not in present}
+    return notes | {wish.key for wish in course.wishes}.intersection(places.newest_prompts)
+
+
+def pending_rewrites(places: Places, course: Course) -> list[Rewrite]:
+    """The changes that are to go with the next request, for one that must not advance the session."""
+    active = latest(course.rewrites)
+    rewrites = due_rewrites(places, course.wishes, active, free_from=len(places.request.parts))
+    changed = first_changed(places, rewrites)
+    return [] if changed is None else rewrites + thinking_rewrites(places, active, changed, proven=False)
 
 
 def _fate(insertion: Insertion, places: Places, course: Course, moment: Moment) -> Fate:

@@ -8,15 +8,17 @@ from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Zone
 from anna_tui.model.directives import Verb
-from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.entries import Entry, Flag, State
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.views import ContextView
+from anna_tui.steering.compressing import is_source
 from anna_tui.wire.request import Request
 
 TARGET = 0.65
 """Well under the first mark, because each batch of changes breaks the cache."""
 LEAST_BATCH = 0.05
 """Of the budget. Short of an emergency, autopilot waits until it can gain this much."""
+_MOST_FOR_ONE_FILE = 0.25  # of the budget
 _SMALLEST_WORTH_CHANGING = 200
 
 
@@ -52,6 +54,18 @@ def may_be_oversized(request: Request, tokens: int) -> bool:
     """A quick look, without a tokenizer, at the results that follow the model's last reply."""
     newest = takewhile(lambda part: part.role is not Role.ASSISTANT, reversed(request.parts))
     return any(part.kind is Kind.TOOL_RESULT and len(part.text) > 1.5 * tokens for part in newest)
+
+
+def oversized(view: ContextView, tokens: int) -> Iterator[Entry]:
+    """New results to compress before they are sent, leaving those that the agent would only ask for again."""
+    shortened = {entry.subject.label for entry in view.entries if entry.state is State.COMPRESSED}
+    for entry in view.entries:
+        is_new = entry.block.kind is Kind.TOOL_RESULT and entry.turn > view.now
+        is_file = entry.block.traits.numbered or is_source(entry.subject.path)
+        is_read_again = entry.subject.path is not None and entry.subject.label in shortened
+        limit = max(tokens, _MOST_FOR_ONE_FILE * view.budget * is_file)
+        if is_new and entry.tokens > limit and not is_read_again and not is_protected(entry, view):
+            yield entry
 
 
 def is_protected(entry: Entry, view: ContextView) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Container, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any
 
 from anna_tui.display import plural
@@ -41,23 +41,29 @@ def compress(text: str, path: str | None = None, *, numbered: bool = False) -> s
     )
     if is_source(path):
         return _keeping(lines, {i for i, line in enumerate(bare) if _OUTLINE.match(line)} or _sample(bare))
-    if any(line.startswith("@@ ") for line in bare):
+    if any(line.startswith(("diff --git ", "+++ b/")) for line in bare):
         failures = logs.failures(bare) if logs.has_results(bare) else set()
         return _keeping(
             lines,
             {0} | failures | {i for i, line in enumerate(bare) if line.startswith(_DIFF_OUTLINE)},
             failures,
         )
-    if failures := logs.failures(bare):
-        return _keeping(lines, failures | logs.summaries(bare) | _ends(bare, 2), failures)
     if shape := _json_shape(bare):
         return shape
+    if failures := logs.failures(bare):
+        return _keeping(lines, failures | logs.summaries(bare) | _ends(bare, 2), failures)
     return _keeping(lines, logs.summaries(bare) | _ends(bare, 2) if logs.has_results(bare) else _sample(bare))
 
 
 def compress_arguments(arguments: Any) -> str:
     """A tool call keeps all of its arguments' names."""
-    return json.dumps({name: _sketch(value, 1) for name, value in arguments.items()}, ensure_ascii=False)
+    return json.dumps(
+        {
+            name: _cut(value, _LONGEST_STRING) if isinstance(value, str) else _sketch(value, 1)
+            for name, value in arguments.items()
+        },
+        ensure_ascii=False,
+    )
 
 
 def _unwrapped(lines: list[str]) -> list[str]:
@@ -107,7 +113,7 @@ def _group_of(line: str) -> str:
 
 
 def _json_shape(lines: Sequence[str]) -> str | None:
-    """JSON may follow a few lines of status."""
+    """JSON may follow a few lines of status. In a report, whatever tells of a failure stays whole."""
     start = next((i for i, line in enumerate(lines[:_HEAD]) if line.startswith(("{", "["))), None)
     try:
         value = None if start is None else decode("\n".join(lines[start:]))
@@ -118,15 +124,27 @@ def _json_shape(lines: Sequence[str]) -> str | None:
 
 def _sketch(value: Any, depth: int) -> Any:
     if isinstance(value, str):
-        return _cut(value, _LONGEST_STRING)
+        return value if _has_failure(value) else _cut(value, _LONGEST_STRING)
     if not isinstance(value, dict | list) or not value:
         return value
     if depth >= _DEEPEST:
-        return "[… nested values omitted]"
+        return value if _has_failure(value) else "[… nested values omitted]"
     if isinstance(value, list):
-        rest = [f"[… {plural(len(value) - _SAMPLE, 'item')} omitted]"] * (len(value) > _SAMPLE)
-        return [_sketch(item, depth + 1) for item in value[:_SAMPLE]] + rest
+        items = [item for index, item in enumerate(value) if index < _SAMPLE or _has_failure(item)]
+        rest = [f"[… {plural(len(value) - len(items), 'item')} omitted]"] * (len(items) < len(value))
+        return [_sketch(item, depth + 1) for item in items] + rest
+    if depth and _has_failure({name: item for name, item in value.items() if isinstance(item, str)}):
+        return value
     # An object with very many keys is a table, and its keys are data, not shape.
-    shown = len(value) if len(value) <= _MOST_KEYS * (1 if depth else 4) else _SAMPLE
-    omitted = {"[…]": f"{plural(len(value) - shown, 'key')} omitted"} if shown < len(value) else {}
-    return {name: _sketch(item, depth + 1) for name, item in islice(value.items(), shown)} | omitted
+    is_table = len(value) > _MOST_KEYS * (1 if depth else 4)
+    names = [
+        name
+        for index, name in enumerate(value)
+        if not is_table or index < _SAMPLE or _has_failure(value[name])
+    ]
+    omitted = {"[…]": f"{plural(len(value) - len(names), 'key')} omitted"} if len(names) < len(value) else {}
+    return {name: _sketch(value[name], depth + 1) for name in names} | omitted
+
+
+def _has_failure(value: Any) -> bool:
+    return logs.tells_of_failure(json.dumps(value, ensure_ascii=False))

@@ -5,23 +5,34 @@ from collections.abc import Sequence
 
 _COLOR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _SCANNED = 400  # characters of a line
-_ROUTINE = re.compile(
+_TASK_PREFIX = re.compile(r"^\[(?!ERROR|INFO|WARN|FAIL| ?\d+%)[^\]]{1,80}\] +(?:\| )?")
+_PASSED = re.compile(
     r" PASSED\b| SKIPPED\b|\.\.\. (?:ok|ignored)$|^\S{0,200} ?[.sx]{3,} *(?:\[ ?\d+%\])?$"
-    r"|^\s*(?:ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|[✓✔√]|\(pass\)|Passed \S|\? {2,}"
-    r"|(?:Compiling|Checking|Downloading|Downloaded|Collecting|Installing|Building) |\[ ?\d+%\] Buil"
-    r"|\[INFO\])"
+    r"|^\s*(?:ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|[✓✔√✅]|\(pass\)|Passed \S|\? {2,})"
+    r'|"Action":"(?:pass|run|skip)"|"Output":"(?:=== RUN|--- PASS)'
+)
+_PROGRESS = re.compile(
+    r"\s*(?:(?:Compiling|Checking|Downloading|Downloaded|Collecting|Installing|Building) "
+    r"|\[ ?\d+%\] Buil|\[INFO\])"
 )
 _FAILURE = re.compile(
-    r"\bFAIL(?:ED|URES?)?\b|\bERRORS?\b|\b[Ee]rror(?:\[\w+\]| [A-Z]+\d+)?:|\w(?:Error|Exception)(?::|$)|ERR!"
-    r"|^E   |^Traceback |^panic: |panicked at|^fatal:|^\s*not ok\b"
-    r"|^\s*(?:[✗✕\u00d7✖●]|\(fail\)|Failed \S|\d+\) )"
-    r"|^(?:[Ff]ailures|Failed examples):|^\s*\d+ failing|\*\*\* |undefined reference|^\S+\.go:\d+:\d+: "
+    # Verdicts
+    r"\bFAIL(?:ED|URES?)?\b|\bERRORS?\b|\bFailure\b|\bfailed(?::| to\b| with\b)|ERR!|^\s*not ok\b"
+    r"|^\s*(?:[✗✕\u00d7✖●❌]|\(fail\)|Failed \S|\d+\) )|^(?:[Ff]ailures|Failed examples):|^\s*\d+ failing"
+    r'|"(?:Action|status|outcome|state|result)": ?"(?:fail|failed|failure|error)"'
+    # Exceptions and crashes
+    r"|\w(?:Error|Exception)(?::|$)|^E   |^Traceback |^panic: |panicked at|^fatal:|\*\*\* "
+    r"|Segmentation fault|core dumped|SIG(?:SEGV|ABRT|KILL|BUS)|^Killed"
+    r"|\b[Ee]xit(?:ed with)? (?:code|status):? [1-9]"
+    # Compilers and linters
+    r"|\b[Ee]rror(?:\[\w+\]| [A-Z]+\d+)?:|undefined reference|^e: |^\s+\d+:\d+ +error "
+    r"|\w\.\w{1,4}:\d+:(?:\d+:?)? \S|--> \S{1,200}:\d+:\d+"
 )
 _REPORT = re.compile(r"^=+ (?:FAILURES|ERRORS) =+$|^[Ff]ailures:$|^\s*\d+ failing$")
 _SUMMARY = re.compile(
     r"\b\d+ (?:passed|failed|passing|failing|errors?|warnings?|examples|tests?|pass|fail)\b"
     r"|^(?:Ran \d+|test result:|Tests?(?: Suites| run)?:|# (?:pass|fail|tests) "
-    r"|(?:\[INFO\] )?BUILD |Exit code)"
+    r"|(?:\[INFO\] )?BUILD |Exit code|FAIL\s)"
 )
 _LEAD_IN = 3
 _LONGEST_QUIET = 60  # lines without any sign of the failure, after which its details are taken to be over
@@ -30,7 +41,7 @@ _LONGEST_QUIET = 60  # lines without any sign of the failure, after which its de
 def failures(lines: Sequence[str]) -> set[int]:
     """Each failure, with its details: all that follows it until the log is back to routine."""
     plain = _plain(lines)
-    routine = [bool(_ROUTINE.search(line)) and not line.startswith("E   ") for line in plain]
+    routine = list(map(_is_routine, plain))
     kept: set[int] = set()
     remaining, in_report = 0, False
     for index, line in enumerate(plain):
@@ -54,6 +65,17 @@ def has_results(lines: Sequence[str]) -> bool:
     return any(_SUMMARY.search(line) for line in _plain(lines[-20:]))
 
 
+def tells_of_failure(line: str) -> bool:
+    return bool(_FAILURE.search(line))
+
+
+def _is_routine(line: str) -> bool:
+    """A passing test's name may have any word in it. A line of progress that has one of failure means it."""
+    if _PASSED.search(line):
+        return not line.startswith("E   ")
+    return bool(_PROGRESS.match(line)) and not _FAILURE.search(line)
+
+
 def _start_of_lead_in(plain: Sequence[str], routine: Sequence[bool], index: int) -> int:
     """Go prints a test's messages before its verdict."""
     reach = _LONGEST_QUIET if plain[index].lstrip().startswith("--- FAIL") else _LEAD_IN
@@ -64,4 +86,4 @@ def _start_of_lead_in(plain: Sequence[str], routine: Sequence[bool], index: int)
 
 
 def _plain(lines: Sequence[str]) -> list[str]:
-    return [_COLOR_CODE.sub("", line[:_SCANNED]).rstrip() for line in lines]
+    return [_TASK_PREFIX.sub("", _COLOR_CODE.sub("", line[:_SCANNED])).rstrip() for line in lines]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 
 from anna_tui.context.models import binds_thinking, claude_version, gpt_version
-from anna_tui.model.entries import Entry
 from anna_tui.model.money import Price, Rates
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.views import ContextView
@@ -12,6 +11,7 @@ from anna_tui.model.views import ContextView
 # For the payback alone, which needs only the proportions, when a model's price is unknown.
 _CLAUDE_PROPORTIONS = Rates(1, 5, 0.1, 1.25, 2)
 _OTHER_PROPORTIONS = Rates(1, 5, 0.1, 1, 1)
+_MARKER_REACH = 16  # blocks; a marker looks back 20, and the next request adds a few
 
 
 def price_of(
@@ -23,13 +23,22 @@ def price_of(
     if not changed:
         return Price(0, 0, 0, 0.0, 0.0, 0)
     removed = sum(entries[index].tokens - new_tokens[entries[index].block.id] for index in changed)
+    sent = set(view.turns[-1].context) if view.turns else set()
+    # From a change that is already due, the cache and the thinking are lost anyway.
+    paid_for = next(
+        (i for i, e in enumerate(entries) if e.treatment.pending and e.block.number in sent), None
+    )
     loses_thinking = view.session.provider == "anthropic" and binds_thinking(model)
-    lost = [e for e in entries[changed[0] :] if loses_thinking and e.block.kind is Kind.THINKING and e.tokens]
+    lost = [
+        e
+        for e in entries[changed[0] : paid_for]
+        if loses_thinking and e.block.kind is Kind.THINKING and e.tokens
+    ]
     sizes = dict(new_tokens) | {entry.block.id: 0 for entry in lost}
-    sent = set(view.turns[-1].context) if view.turns and cache_is_warm else set()
     recached = 0
-    if any(entries[index].block.number in sent for index in changed):
-        again = entries[_last_cache_entry(entries, changed[0], model) :]
+    if cache_is_warm and any(entries[index].block.number in sent for index in changed):
+        end = None if paid_for is None else _last_cache_entry(view, paid_for)
+        again = entries[_last_cache_entry(view, changed[0]) : end]
         recached = sum(
             sizes.get(entry.block.id, entry.tokens) for entry in again if entry.block.number in sent
         )
@@ -45,13 +54,15 @@ def price_of(
     return Price(removed, recached, len(lost), round(once, 6), round(saving, 6), payback)
 
 
-def _last_cache_entry(entries: list[Entry], changed: int, model: str) -> int:
+def _last_cache_entry(view: ContextView, changed: int) -> int:
     """Entries end where requests did, which is before a reply. Older GPT models match any prefix."""
-    if (gpt_version(model) or (9, 9)) < (5, 6):
+    if (gpt_version(view.session.model or "") or (9, 9)) < (5, 6):
         return changed
+    entries = view.entries
+    in_reach = view.turns[-1].spare_marker or len(entries) - changed < _MARKER_REACH
     for index in range(changed, 0, -1):
-        before, role = entries[index - 1].block.role, entries[index].block.role
-        ends_preamble = before is Role.SYSTEM and role is Role.USER
-        if ends_preamble or (role is Role.ASSISTANT and before is not Role.ASSISTANT):
+        before, role = entries[index - 1].block, entries[index].block.role
+        ends_preamble = before.kind in (Kind.SYSTEM, Kind.UNSEEN) and role is Role.USER
+        if ends_preamble or (in_reach and role is Role.ASSISTANT and before.role is not Role.ASSISTANT):
             return index
     return 0

@@ -124,7 +124,12 @@ def _miss(before: Turn, turn: Turn, history: History) -> Miss | None:
         return Miss(missed, Cause.COMPACTION, "the agent compacted")
     if turn.model != before.model:
         return Miss(missed, Cause.MODEL, f"the model changed to {turn.model}")
-    if turn.at - before.at > before.cache_seconds:
+    renewals = (
+        s.at
+        for s in history.side_calls
+        if s.at < turn.at and s.usage.cache_read_tokens > before.usage.prompt_tokens / 2
+    )
+    if turn.at - max([before.at, *renewals]) > before.cache_seconds:
         return Miss(missed, Cause.EXPIRED, f"the cache expired after {before.cache_seconds // 60} minutes")
     return _first_difference(before, turn, history, missed)
 

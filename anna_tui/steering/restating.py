@@ -5,7 +5,7 @@ that is new. From then on it is added again to every request with the same histo
 nor unpinning changes a prefix to which the provider has bound its cache and the model's thinking.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ from anna_tui.model.directives import Directive, Pin
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.rewrites import Fate, Insertion
 from anna_tui.wire.keys import in_conversation
+from anna_tui.wire.parts import note_part
 from anna_tui.wire.request import Request
 
 _SHORTEST_QUOTE = 20  # characters; anything shorter turns up in other text by chance
@@ -76,11 +77,21 @@ def restate(
     ]
 
 
+def note_key(text: str) -> str:
+    return f"{note_part(text).identity}#1"
+
+
 def append_notes(
-    request: Request, trails: dict[str, int], notes: Sequence[Directive], insertions: Sequence[Insertion]
+    request: Request,
+    trails: dict[str, int],
+    notes: Sequence[Directive],
+    insertions: Sequence[Insertion],
+    answered: Container[str],
 ) -> list[Insertion]:
-    """A note is sent once, and lasts as long as the history that it joined."""
-    sent = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
+    """A note is sent until a request with it is answered, and then lasts as long as that history."""
+    made = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
+    sent = {note.id for note in notes if note.id in made and note_key(note.text or "") in answered}
+    sent |= {id for _, each in replay(insertions, trails) for id in each.directive_ids}
     unsent, end = [note for note in notes if note.id not in sent], next(reversed(trails), None)
     if not unsent or not end or not _can_append(request, trails[end]):
         return []

@@ -1,6 +1,7 @@
 """Decides when drops, compressions and edits reach a request, and what that does to its thinking."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +17,6 @@ from anna_tui.wire.parts import digest
 from anna_tui.wire.request import Request
 from anna_tui.wire.revising import can_bind, is_changeable
 
-_SHORT_TEXT = 200
 _SHORT_ID = 12
 
 
@@ -32,9 +32,14 @@ class Places(Struct, frozen=True):
         keyed = map(Numbering().add, request.parts)
         return Places(request, {each.key: index for index, each in enumerate(keyed)}, trails(request.parts))
 
-    def index_of(self, rewrite: Rewrite) -> int | None:
-        index = self.keys.get(rewrite.key)
-        return None if rewrite.trail and self.trails.get(rewrite.trail) != index else index
+    @property
+    def newest_prompts(self) -> list[str]:
+        """The keys of what the user has said since the model's last reply, or the summary."""
+        backwards = zip(reversed(self.keys), reversed(self.request.parts), strict=True)
+        newest = takewhile(
+            lambda each: each[1].role is not Role.ASSISTANT and each[1].kind is not Kind.SUMMARY, backwards
+        )
+        return [key for key, part in newest if part.kind is Kind.MESSAGE]
 
     @property
     def unsent_from(self) -> int:
@@ -50,6 +55,7 @@ class Places(Struct, frozen=True):
 
 class Wish(Struct, frozen=True):
     key: str
+    digest: str
     directive: Directive | None
     """None asks for the agent's own block."""
     pinned: bool = False
@@ -60,7 +66,7 @@ def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str,
 
 
 def applicable(places: Places, active: Mapping[str, Rewrite]) -> dict[int, Rewrite]:
-    found = ((places.index_of(rewrite), rewrite) for rewrite in active.values() if rewrite.alters)
+    found = ((places.keys.get(rewrite.key), rewrite) for rewrite in active.values() if rewrite.alters)
     return {index: rewrite for index, rewrite in found if index is not None}
 
 
@@ -73,9 +79,17 @@ def as_sent(parts: Sequence[Part], applied: Mapping[int, Rewrite]) -> list[Part]
 
 
 def due_rewrites(
-    places: Places, wishes: Sequence[Wish], active: Mapping[str, Rewrite], *, free_from: int
+    places: Places,
+    wishes: Sequence[Wish],
+    active: Mapping[str, Rewrite],
+    *,
+    free_from: int,
+    repeated: Container[str] = (),
 ) -> list[Rewrite]:
-    """A queued change waits until its place is free: from `free_from` on, or behind another change."""
+    """A queued change waits until its place is free: from `free_from` on, or behind another change.
+
+    `repeated` has the keys of prompts that were answered before, and that the user has now said anew.
+    """
     due: list[Rewrite] = []
     queued: list[Rewrite] = []
     for wish in wishes:
@@ -85,11 +99,18 @@ def due_rewrites(
         if directive is None:
             if current and current.effect is Effect.REPLACE:
                 due.append(Rewrite(wish.key, Effect.RESTORE))
+        elif current and current.directive_id == directive.id and not current.alters:
+            continue  # it has lapsed
+        elif wish.key in repeated or _reuses_id(part, wish):
+            due.append(Rewrite(wish.key, Effect.RESTORE, directive_id=directive.id))
         elif current and current.directive_id == directive.id:
-            if current.alters and places.index_of(current) is None:  # the same words, said anew
-                due.append(Rewrite(wish.key, Effect.RESTORE, directive_id=directive.id))
+            continue
         elif (directive.verb is Verb.EDIT or not wish.pinned) and is_changeable(part.kind, part.raw):
-            (queued if directive.waits else due).append(_replacement(places, wish.key, directive))
+            text, size = directive.text or "", directive.size or Size()
+            rewrite = Rewrite(
+                wish.key, Effect.REPLACE, text, size, directive.verb, directive.id, proven=False
+            )
+            (queued if directive.waits else due).append(rewrite)
     if (changed := first_changed(places, due)) is not None:
         free_from = min(free_from, changed)
     return due + [rewrite for rewrite in queued if places.keys[rewrite.key] >= free_from]
@@ -102,7 +123,7 @@ def first_changed(places: Places, rewrites: Iterable[Rewrite]) -> int | None:
         for r in rewrites
         if r.effect is Effect.REPLACE or (r.effect is Effect.RESTORE and not r.directive_id)
     )
-    return min((index for rewrite in real if (index := places.index_of(rewrite)) is not None), default=None)
+    return min((places.keys[rewrite.key] for rewrite in real if rewrite.key in places.keys), default=None)
 
 
 def thinking_rewrites(
@@ -152,13 +173,6 @@ def omissions(places: Places, tools: Collection[str]) -> list[Rewrite]:
     return [Rewrite(key, Effect.REMOVE) for key in keys[: len(offered) - 1]]
 
 
-def _replacement(places: Places, key: str, directive: Directive) -> Rewrite:
-    index = places.keys[key]
-    part = places.request.parts[index]
-    # After a compaction, another "Go on." or "call_0" would have this one's key.
-    may_recur = (
-        len(part.call_id) < _SHORT_ID if part.call_id else len(part.text) < _SHORT_TEXT and not part.images
-    )
-    trail = next((trail for trail, at in places.trails.items() if at == index), None) if may_recur else None
-    text, size = directive.text or "", directive.size or Size()
-    return Rewrite(key, Effect.REPLACE, text, size, directive.verb, directive.id, trail, proven=False)
+def _reuses_id(part: Part, wish: Wish) -> bool:
+    """Some servers number their calls afresh, so that "call_0" comes to mean another."""
+    return bool(part.call_id) and len(part.call_id or "") < _SHORT_ID and part.digest != wish.digest

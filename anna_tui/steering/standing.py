@@ -8,6 +8,8 @@ from anna_tui.display import plural
 from anna_tui.model.directives import CHANGES, Author, Directive, Pin, Verb
 from anna_tui.steering.pins import pins_of
 
+Batch = list[Directive]
+
 
 class Standing(Struct, frozen=True):
     in_force: list[Directive]
@@ -23,8 +25,7 @@ class Standing(Struct, frozen=True):
 
 
 def standing_of(log: Sequence[Directive]) -> Standing:
-    done, undone = _batches(log)
-    suspended = {directive.target for directive in log if directive.verb is Verb.SUSPEND}
+    done, undone, suspended = _played(log)
     issued = [directive for batch in done for directive in batch]
     in_force = [directive for directive in issued if directive.id not in suspended]
     changes: dict[str, Directive | None] = {d.block_id: None for d in log if d.block_id and d.verb in CHANGES}
@@ -51,19 +52,22 @@ def describe(batch: Sequence[Directive]) -> str:
     return verbs if batch[0].verb is Verb.NOTE else f"{verbs} {plural(len(batch), 'block')}{by}"
 
 
-def _batches(log: Sequence[Directive]) -> tuple[list[list[Directive]], list[list[Directive]]]:
-    done: list[list[Directive]] = []
-    undone: list[list[Directive]] = []
+def _played(log: Sequence[Directive]) -> tuple[list[Batch], list[Batch], set[int | None]]:
+    """The batches that are done and undone, and the ids of suspended directives. A redo tries those again."""
+    done: list[Batch] = []
+    undone: list[Batch] = []
+    suspended: set[int | None] = set()
     for directive in log:
         if directive.verb is Verb.UNDO:
             undone.append(done.pop())
         elif directive.verb is Verb.REDO:
             done.append(undone.pop())
+            suspended -= {each.id for each in done[-1]}
         elif directive.verb is Verb.SUSPEND:
-            continue
+            suspended.add(directive.target)
         elif done and done[-1][0].batch == directive.batch:
             done[-1].append(directive)
         else:
             done.append([directive])
             undone.clear()
-    return done, undone
+    return done, undone, suspended

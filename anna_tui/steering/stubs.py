@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from anna_tui import display
-from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.entries import Entry, Flag, State
 from anna_tui.model.parts import Kind
 from anna_tui.steering.compressing import compress, compress_arguments
 from anna_tui.wire.jsonio import as_object, object_in
@@ -36,11 +36,14 @@ def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
 
 
 def compressed(entry: Entry, text: str, raw: Any) -> str | None:
-    """None if there is too little to gain."""
-    block = entry.block
+    """None if there is too little to gain. An edit is compressed as edited."""
+    block, edit = entry.block, entry.treatment.text if entry.state is State.EDITED else None
+    text = edit or text
+    if entry.state in (State.DROPPED, State.COMPRESSED):
+        return None
     if block.kind is Kind.TOOL_CALL and not takes_free_text(raw):
-        shorter = compress_arguments(arguments_of(raw))
-    elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags:
+        shorter = compress_arguments(object_in(edit) or arguments_of(raw))
+    elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags and not edit:
         shorter = f"[anna omitted block {block.id}: see the later read of {entry.subject.path}]"
     else:
         path = entry.subject.path if block.kind is Kind.TOOL_RESULT else None

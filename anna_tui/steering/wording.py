@@ -12,6 +12,10 @@ def price_lines(price: Price) -> list[tuple[str, str]]:
         ("Cached again", display.tokens(price.tokens_recached)),
         ("Thinking lost", display.plural(price.thinking_lost, "block")),
         ("One-off cost", display.dollars(price.cost_once)),
+        (
+            "Saving per request",
+            display.dollars(price.saving_per_request and max(0, price.saving_per_request)),
+        ),
         ("Pays back", payback(price)),
     ]
 
@@ -19,20 +23,15 @@ def price_lines(price: Price) -> list[tuple[str, str]]:
 def payback(price: Price) -> str:
     if price.payback_requests is None or price.tokens_removed < 0:
         return "never"
-    when = (
+    return (
         f"after {display.plural(price.payback_requests, 'request')}" if price.payback_requests else "at once"
-    )
-    return when + (
-        f", at {display.dollars(price.saving_per_request)} each" if price.saving_per_request else ""
     )
 
 
 def price_in_brief(price: Price) -> str:
     lost = f", loses {display.plural(price.thinking_lost, 'thinking block')}" * bool(price.thinking_lost)
     cost = f"{display.dollars(price.cost_once)} once" if price.cost_once is not None else "price unknown"
-    return (
-        f"-{display.tokens(price.tokens_removed)}, {cost}{lost}, pays back {payback(price).partition(',')[0]}"
-    )
+    return f"-{display.tokens(price.tokens_removed)}, {cost}{lost}, pays back {payback(price)}"
 
 
 def receipt_total(receipt: Receipt) -> str:

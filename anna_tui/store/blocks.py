@@ -44,6 +44,11 @@ async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Block]:
     return {block.id: block for block in map(_block, await database.rows(sql, as_list(ids)))}
 
 
+async def numbers_by_key(database: Database, session_id: str, keys: Iterable[str]) -> dict[str, int]:
+    sql = "SELECT key, number FROM blocks WHERE session_id = ? AND key IN (SELECT value FROM json_each(?))"
+    return {row[0]: row[1] for row in await database.rows(sql, session_id, as_list(keys))}
+
+
 async def versions(database: Database, block_id: str) -> list[Block]:
     """Oldest first. There are none if the block is unknown."""
     return list(map(_block, await database.rows(f"{_SELECT} WHERE id = ? ORDER BY version", block_id)))

@@ -11,7 +11,7 @@ from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite
 from anna_tui.store.database import Database, Row, as_list
 
 _INSERTION = "trail, text, directive_ids, fate, at"
-_REWRITE = "key, effect, text, size, verb, directive_id, trail, proven, at"
+_REWRITE = "key, effect, text, size, verb, directive_id, proven, at"
 
 
 def _insertion(row: Row) -> Insertion:
@@ -19,11 +19,9 @@ def _insertion(row: Row) -> Insertion:
 
 
 def _rewrite(row: Row) -> Rewrite:
-    key, effect, text, size, verb, directive_id, trail, proven, at = row
+    key, effect, text, size, verb, directive_id, proven, at = row
     size = msgspec.json.decode(size, type=Size)
-    return Rewrite(
-        key, Effect(effect), text, size, verb and Verb(verb), directive_id, trail, bool(proven), at
-    )
+    return Rewrite(key, Effect(effect), text, size, verb and Verb(verb), directive_id, bool(proven), at)
 
 
 async def insertions(database: Database, session_id: str) -> list[Insertion]:
@@ -53,11 +51,11 @@ async def of_session(database: Database, session_id: str) -> list[Rewrite]:
 
 async def add(database: Database, session_id: str, added: Iterable[Rewrite], at: float) -> None:
     await database.run_many(
-        f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 10)})",
+        f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 9)})",
         (
             (
                 *(session_id, r.key, r.effect, r.text, msgspec.json.encode(r.size).decode()),
-                *(r.verb, r.directive_id, r.trail, r.proven, at),
+                *(r.verb, r.directive_id, r.proven, at),
             )
             for r in added
         ),

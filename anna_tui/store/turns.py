@@ -13,29 +13,18 @@ from anna_tui.store.database import Database, Row
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
 _TURN = (
     "number, message_id, at, source, model, context, reply, predicted_tokens, compacted, cache_seconds,"
-    f" removed_tokens, {_USAGE}"
+    f" spare_marker, removed_size, removed_tokens, {_USAGE}"
 )
 
 
 def _turn(row: Row) -> Turn:
-    number, message_id, at, source, model, context, reply, predicted, compacted, seconds, removed, *counts = (
-        row
-    )
-    usage = None if counts[0] is None else Usage(*counts)
-    runs = Runs.parse(context), Runs.parse(reply)
+    number, message_id, at, source, model, context, reply, predicted, compacted = row[:9]
+    seconds, spare, size, removed, *counts = row[9:]
     return Turn(
-        number,
-        message_id,
-        at,
-        Source(source),
-        model,
-        *runs,
-        usage,
-        predicted,
-        bool(compacted),
-        seconds,
-        removed,
-    )
+        number, message_id, at, Source(source), model, Runs.parse(context), Runs.parse(reply),
+        None if counts[0] is None else Usage(*counts), predicted, bool(compacted),
+        seconds, bool(spare), size, removed,
+    )  # fmt: skip
 
 
 def _counts(usage: Usage | None) -> tuple[int | None, ...]:
@@ -49,12 +38,13 @@ async def of_session(database: Database, session_id: str) -> list[Turn]:
 
 async def save(database: Database, session_id: str, turns: Iterable[Turn]) -> None:
     await database.run_many(
-        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({', '.join('?' * 17)})",
+        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({', '.join('?' * 19)})",
         (
             (
                 *(session_id, turn.number, turn.message_id, turn.at, turn.source, turn.model),
                 *(str(turn.context), str(turn.reply), turn.predicted_tokens, turn.compacted),
-                *(turn.cache_seconds, turn.removed_tokens, *_counts(turn.usage)),
+                *(turn.cache_seconds, turn.spare_marker, turn.removed_size, turn.removed_tokens),
+                *_counts(turn.usage),
             )
             for turn in turns
         ),
@@ -99,9 +89,14 @@ async def any_from_wire(database: Database, session_id: str) -> bool:
 
 
 async def cache_expiry(database: Database, session_id: str) -> float | None:
-    """None if the session has no turn."""
-    sql = "SELECT at + cache_seconds FROM turns WHERE session_id = ? ORDER BY number DESC LIMIT 1"
-    expiry: float | None = await database.value(sql, session_id)
+    """None if the session has no turn. A side call that read most of the same prompt has renewed it."""
+    expiry: float | None = await database.value(
+        """SELECT cache_seconds + max(at, coalesce((
+            SELECT max(at) FROM side_calls
+            WHERE session_id = ?1 AND cache_read_tokens > turns.prompt_tokens / 2
+        ), 0)) FROM turns WHERE session_id = ?1 ORDER BY number DESC LIMIT 1""",
+        session_id,
+    )
     return expiry
 
 

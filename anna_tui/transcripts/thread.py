@@ -72,6 +72,8 @@ class Thread:
 
     def rewind(self, length: int) -> None:
         self._end_call()
+        if len(self.context) > max(length, self._reported):  # no request held it, and it is still kept
+            self._report_view()
         self._numbering.remove(self.context[length:])
         del self.context[length:]
         self._reported, self._changed = min(self._reported, length), True
@@ -90,16 +92,18 @@ class Thread:
         if settle and self._changed and (self.context or self.call):
             if call_is_known:
                 self._report_call()
-            self._steps.append(
-                Step(self.facts, self._at, self._reported, tuple(self.context[self._reported :]))
-            )
-            self._reported, self._changed = len(self.context), False
+            self._report_view()
+            self._changed = False
         steps, self._steps = self._steps, []
         return steps
 
     def _end_call(self) -> None:
         self._report_call()
         self.call = None
+
+    def _report_view(self) -> None:
+        self._steps.append(Step(self.facts, self._at, self._reported, tuple(self.context[self._reported :])))
+        self._reported = len(self.context)
 
     def _report_call(self) -> None:
         if self.call:

@@ -39,7 +39,7 @@ class Detail(Struct, frozen=True):
 
 def body(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
     row, lead = detail.row, detail.row.lead
-    size = "" if Flag.ABSENT in lead.flags else f"{'~' * lead.estimated}{display.tokens(row.tokens)}, "
+    size = "" if Flag.ABSENT in lead.flags else f"{'~' * lead.estimated}{display.tokens(row.tokens)} tokens, "
     facts = f"  turn {lead.turn}, {size}{row.subject.block.id}"
     is_prose = not lead.tool and lead.block.size.characters  # its title would repeat its first line
     title = Text(kind_name(lead)) if is_prose else fitted_title(row, width - len(facts))

@@ -26,13 +26,16 @@ def cache_seconds(request: Request) -> int:
     return LONG_CACHE_SECONDS if last.get("ttl") == "1h" else SHORT_CACHE_SECONDS
 
 
+def has_spare_marker(request: Request) -> bool:
+    return sum(bytes(raw).count(b'"cache_control"') for raw in request.fields.values()) < _MOST_MARKERS
+
+
 def spare_marker(request: Request, before: int) -> tuple[int, Json] | None:
     """A part to mark and its marker, so that the history before a change is still read from the cache.
 
     A marker only finds entries a few blocks back, and the agent's own is at the far end.
     """
-    used = sum(bytes(raw).count(b'"cache_control"') for raw in request.fields.values())
-    if not request.format.uses_cache_markers or used >= _MOST_MARKERS:
+    if not request.format.uses_cache_markers or not has_spare_marker(request):
         return None
     parts = request.parts
     markable = (i for i in reversed(range(request.starts[0], before)) if parts[i].kind is not Kind.THINKING)

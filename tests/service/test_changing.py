@@ -187,16 +187,56 @@ async def test_a_queued_change_goes_with_an_earlier_one_that_breaks_the_cache_an
     assert [received.count(f"{name} 7:") for name in ("first", "second", "third")] == [1, 0, 0]
 
 
-async def test_dropped_words_that_are_said_again_after_a_compaction_are_sent(proxy, workspace):
+@pytest.mark.parametrize("waits", [False, True])
+@pytest.mark.parametrize("words", ["Go on.", noise("pasted")], ids=["short", "long"])
+async def test_dropped_words_that_are_said_again_after_a_compaction_are_sent(proxy, workspace, words, waits):
     client = ClaudeCode(proxy)
-    await client.ask("Go on.")
+    await client.ask(words)
+    proposal = await changing.propose_drop(workspace, [await block_of(client, kind="message")])
+    await changing.commit(workspace, proposal, waits=waits)
+    assert (await client.ask("And on.")).count(words) == waits
+    await client.compact()
+    assert [(await client.ask(text)).count(words) for text in (words, "And on.")] == [1, 1]
+    assert {entry.state for entry in (await client.view()).entries} == {"kept"}
+
+
+async def test_a_dropped_prompt_that_a_compaction_keeps_stays_dropped(proxy, workspace):
+    client = Codex(proxy)
+    await client.ask(noise("pasted"))
     await changing.commit(
         workspace, await changing.propose_drop(workspace, [await block_of(client, kind="message")])
     )
-    assert (await client.ask("And on.")).count("Go on.") == 0
-    await client.compact()
-    assert (await client.ask("Go on.")).count("Go on.") == 1
-    assert {entry.state for entry in (await client.view()).entries} == {"kept"}
+    await client.ask("Go on.")
+    client.history = [client.history[0], client.user("In round 1, a log was pasted.")]
+    assert (await client.ask("And on.")).count("pasted 7") == 0
+
+
+async def test_a_drop_reaches_a_summary_or_a_fork_that_comes_before_the_next_turn(proxy):
+    client, fork = ClaudeCode(proxy), ClaudeCode(proxy)
+    junk, _ = await client.work(noise("junk"), "last")
+    await client.drop(junk)
+    summarised = await client.send([*client.history, client.user("Sum up.")], headers=client.summarising)
+    fork.history = list(client.history)
+    assert [each.count("junk 7") for each in (summarised, await fork.ask("Go on."))] == [0, 0]
+    assert not summarised.refusal and entry_for(await client.view(), junk).treatment.pending
+
+
+async def test_a_note_outlives_an_abandoned_request_and_not_a_compaction(proxy, workspace):
+    client = ClaudeCode(proxy)
+    await client.ask("Hello.")
+    await changing.add_note(workspace, await client.session(), "Staging is down.")
+    await client.send([*client.history, client.user("Never mind.")], Say("Busy.", status=529))
+    assert (await client.ask("Go on.")).count("Staging") == 1
+    assert (await client.compact()).count("Staging") == 0
+
+
+async def test_an_edited_block_is_compressed_as_edited(proxy, workspace):
+    client = Codex(proxy)
+    block = await client.result_block((await client.work("Wrong.\n" + noise("log")))[0])
+    await edit(client, block, "Right.\n" + noise("log"))
+    await changing.commit(workspace, await changing.propose_compress(workspace, [block]))
+    received = await client.ask("Go on.")
+    assert [received.count(text) for text in ("Right.", "Wrong.", "log 20")] == [1, 0, 0]
 
 
 async def post_to_a_provider_that_refuses(client, phrase, prompt):
@@ -225,6 +265,9 @@ async def test_a_change_that_the_provider_refuses_is_suspended_and_a_pin_never_i
     entry = entry_for(await client.view(), junk)
     assert entry.state == "kept" and "suspended" in entry.flags
     assert (await client.ask("Go on.")).extends(retried)
+    for step in (directing.undo, directing.undo, directing.redo):
+        await step(workspace, await client.session())
+    assert (await client.ask("Try again.")).count("junk 7") == 0
 
 
 async def test_any_other_400_is_relayed_and_suspends_nothing(proxy):

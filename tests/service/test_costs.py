@@ -101,3 +101,32 @@ async def test_each_cache_miss_has_its_cause_and_side_calls_are_billed(timed_pro
     assert receipt.cost == pytest.approx(
         sum(bill.read * READ + bill.written * WRITE + 90 * 20e-6 for bill in bills)
     )
+
+
+async def test_without_a_spare_marker_the_history_before_a_deep_change_is_priced_too(proxy):
+    client = ClaudeCode(proxy)
+    client.fields = {
+        "system": [{"type": "text", "text": text, "cache_control": client.marker} for text in "abc"]
+    }
+    _, junk, *_ = await client.work(noise("a", 1500), noise("junk"), *map(str, range(12)))
+    price = (await client.drop(junk)).price
+    assert price.tokens_recached == pytest.approx((await client.ask("Go on.")).bill.written, rel=0.15)
+
+
+async def test_a_change_behind_one_that_is_already_due_costs_nothing_more(proxy):
+    client = ClaudeCode(proxy)
+    first, second, _ = await client.work(noise("a", 300), noise("b", 300), noise("c", 300))
+    assert (await client.drop(first)).price.cost_once > 0
+    price = (await client.drop(second)).price
+    assert (price.cost_once, price.thinking_lost) == (0, 0) and price.tokens_removed > 2000
+
+
+async def test_a_side_request_keeps_the_cache_warm(timed_proxy, clock):
+    client, junk = await long_session(timed_proxy)
+    await client.drop(junk, waits=True)
+    clock.now += 250
+    await client.send(
+        [*client.history, client.user("Why?")], headers={"x-claude-code-request-class": "auxiliary"}
+    )
+    clock.now += 100
+    assert (await client.ask("Go on.")).raw == client.sent

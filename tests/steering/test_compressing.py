@@ -30,6 +30,18 @@ LOGS = {
         "  ● cart > totals\n\n    Expected: 3\n    Received: 4\n\n      at cart.test.js:9:5",
         "Tests:       1 failed, 400 passed, 401 total",
     ),
+    "prefixed": (
+        "[test] ok  \tshop/p{}\t0.1s",
+        "[lint:go] cart_test.go:4:2: undefined: errors",
+        "Process exited with code 1",
+    ),
+    "eslint": ("Checking file{}.js", "/srv/cart.js\n  4:7  error  'x' is unused  no-unused-vars", "1 error"),
+    "testify": (
+        "--- PASS: Test{} (0.00s)",
+        "--- FAIL: TestA\n--- Expected\n+++ Actual\n@@ -1 +1 @@\n-3\n+4",
+        "FAIL",
+    ),
+    "crash": ("[ 10%] Building object {}", "./cart: line 4: Segmentation fault", "make: *** [all] Error 139"),
     "traceback": (
         "test_case_{} (shop.Cart) ... ok",
         'Traceback (most recent call last):\n  File "cart.py", line 4\n    total()\nValueError: '
@@ -106,3 +118,12 @@ def test_nothing_is_reworded_and_every_omission_is_counted(lines):
             assert line == remaining[0]
             remaining = remaining[1:]
     assert remaining == []
+
+
+def test_a_json_report_keeps_its_failures():
+    tests = [{"name": f"case {n}", "status": "passed"} for n in range(90)]
+    tests[70] = {"name": "totals", "status": "failed", "message": "expected 3 " * 50}
+    assert json.loads(compress(json.dumps({"tests": tests})))["tests"][3:] == [
+        tests[70],
+        "[… 86 items omitted]",
+    ]

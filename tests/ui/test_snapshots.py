@@ -23,7 +23,7 @@ SCENES = {
     "earlier_turn": ("[ [ [ [ [ [ [", "AS SENT at turn 8 of 14"),
     "breakdown": ("b +", "tool result"),
     "price": ("2 j j j j j d", "package-lock.json"),
-    "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "FAILED"),
+    "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "pytest -v (was 1k)"),
     "editor": ("2 e", "Login is broken"),
     "hold": ("i", "HOLD is on"),
     "receipt": ("$", "Spent $"),

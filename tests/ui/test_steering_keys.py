@@ -38,6 +38,7 @@ async def test_a_range_is_dropped_with_a_lesson_and_a_note_is_queued(workspace, 
 async def test_the_built_in_editor_makes_a_version_with_a_diff(workspace, demo, screen):
     async with screen() as driver:
         await driver.press("2", "e", *"Now: ", "escape")
+        await driver.press("escape", "e", "escape")  # a cancelled draft is resumed
         await driver.press("enter", ".")
         assert "+Now: Login is broken" in driver.text("#detail")
 

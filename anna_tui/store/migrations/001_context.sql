@@ -64,6 +64,8 @@ CREATE TABLE turns (
     predicted_tokens INTEGER,
     compacted INTEGER NOT NULL,
     cache_seconds INTEGER NOT NULL,
+    spare_marker INTEGER NOT NULL,
+    removed_size INTEGER NOT NULL,
     removed_tokens INTEGER NOT NULL,
     prompt_tokens INTEGER,
     output_tokens INTEGER,
@@ -138,7 +140,6 @@ CREATE TABLE rewrites (
     size TEXT NOT NULL,
     verb TEXT,
     directive_id INTEGER,
-    trail TEXT,
     proven INTEGER NOT NULL
 );
 CREATE INDEX rewrites_by_session ON rewrites (session_id, proven);

@@ -15,6 +15,9 @@ from anna_tui.ui.dialogs import Prompt
 
 
 class Changing(CommandGroup):
+    _draft = ("", "", "")
+    """The last edit that was typed: the block's id, its text before, and its text after."""
+
     async def action_drop(self) -> None:
         await self._offer(await changing.propose_drop(self._workspace, self._subjects()))
 
@@ -38,10 +41,14 @@ class Changing(CommandGroup):
         if others:
             raise AnnaError("Blocks are edited one at a time. Clear the selection first.")
 
+        stored = await changing.text_to_edit(self._workspace, block)
+
         async def offer(text: str) -> None:
+            self._draft = (block.id, stored, text)  # if it is refused or cancelled, the next edit resumes it
             await self._offer(await changing.propose_edit(self._workspace, block, text))
 
-        text, command = await changing.text_to_edit(self._workspace, block), editor.configured_editor()
+        text = self._draft[2] if self._draft[:2] == (block.id, stored) else stored
+        command = editor.configured_editor()
         if command and (edited := self._in_editor(text, command)) is not None:
             await offer(edited)
         else:
@@ -120,6 +127,7 @@ class Changing(CommandGroup):
         await self._ask(PriceDialog(proposal, self._app.palette, can_wait=can_wait), commit)
 
     async def _committed(self, proposal: Proposal, waits: bool) -> None:
+        self._draft = Changing._draft
         timing = "at the next free moment" if waits else "with the next request"
         await self._done(
             f"Will {describe(proposal.directives)} {timing}. {self._app.keymap.key('undo')} undoes it."
