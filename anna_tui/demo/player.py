@@ -75,8 +75,8 @@ class Player:
             usage = self._usage(exchange.rewritten.body if exchange.rewritten else exchange.body, reply)
             message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
             await self._traffic.accepted(exchange)
-            self._traffic.record(exchange, Answer(200, json.dumps(message).encode()))
-            await self._traffic.recorded()
+            self._traffic.backlog.record(exchange, Answer(200, json.dumps(message).encode()))
+            await self._traffic.backlog.recorded()
 
     def _usage(self, body: bytes, reply: list[Json]) -> dict[str, int]:
         """Whatever the request shares with the last one is read from the cache, and the rest is written."""

@@ -44,7 +44,7 @@ class Relay:
     ) -> web.StreamResponse:
         response, chunks = web.StreamResponse(status=502), []
         showing = exchange and asyncio.get_running_loop().call_later(
-            _SHOW_REQUEST_AFTER, self._traffic.record, exchange, None
+            _SHOW_REQUEST_AFTER, self._traffic.backlog.record, exchange, None
         )
         try:
             async with await self._ask(request, url, body, exchange) as answer:
@@ -64,7 +64,7 @@ class Relay:
             if exchange and showing:
                 showing.cancel()
                 encoding = response.headers.get("content-encoding")
-                self._traffic.record(exchange, Answer(response.status, b"".join(chunks), encoding))
+                self._traffic.backlog.record(exchange, Answer(response.status, b"".join(chunks), encoding))
         return response
 
     async def _ask(
@@ -93,7 +93,7 @@ class Relay:
     def _failed(self, request: web.Request, response: web.StreamResponse, cause: str) -> web.StreamResponse:
         if not request.transport or request.transport.is_closing():
             return response  # it was the client that left
-        self._traffic.tell(f"The connection to {cause}")
+        self._traffic.backlog.tell(f"The connection to {cause}")
         if not response.prepared:
             return _error(502, f"anna's connection to {cause}")
         request.transport.close()  # ending the response in good order would pass half an answer off as whole

@@ -1,10 +1,10 @@
 """Finds the session that a request is to be steered as, and gives a new one what it starts with."""
 
 import uuid
-from collections.abc import Awaitable, Callable
 
 from anna_tui.machine.projects import project_of
 from anna_tui.model.turns import Purpose
+from anna_tui.service.backlog import Backlog
 from anna_tui.service.directing import omitted_tools
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.forking import find_fork, inherit
@@ -12,25 +12,19 @@ from anna_tui.service.recognising import Recogniser, is_opening
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewriting import Places, omissions
 from anna_tui.store import directives, rewrites, turns
-from anna_tui.wire.callers import purpose_of, session_in_body, working_folder
+from anna_tui.wire.callers import session_in_body, working_folder
 from anna_tui.wire.request import Request, RequestReader
 
 
 class Admission:
     def __init__(
-        self,
-        workspace: Workspace,
-        reader: RequestReader,
-        recogniser: Recogniser,
-        recording_done: Callable[[], Awaitable[None]],
-        record_now: Callable[[Exchange], Awaitable[None]],
+        self, workspace: Workspace, reader: RequestReader, recogniser: Recogniser, backlog: Backlog
     ) -> None:
         self._workspace = workspace
         self._database = workspace.database
         self._reader = reader
         self._recogniser = recogniser
-        self._recording_done = recording_done
-        self._record_now = record_now
+        self._backlog = backlog
         self._met: set[str] = set()
 
     async def admit(self, exchange: Exchange) -> str | None:
@@ -46,7 +40,7 @@ class Admission:
                 autopilot or await directives.any_steered_on_trails(self._database)
             ):
                 await self._recognise(exchange, request)
-            if purpose_of(request, exchange.caller, exchange.endpoint.purpose) is not Purpose.TURN:
+            if exchange.purpose(self._reader) is not Purpose.TURN:
                 return exchange.session_id  # a title is asked for before the session's first turn
             if exchange.session_id not in self._met:
                 await self._start(exchange, request)
@@ -55,7 +49,7 @@ class Admission:
         return exchange.session_id
 
     async def _recognise(self, exchange: Exchange, request: Request) -> None:
-        await self._recording_done()  # the reply that this request continues may still be in the queue
+        await self._backlog.nearly_recorded()  # the reply that this request continues may be in it
         if known := await self._recogniser.recognise(self._database, request):
             exchange.session_id, exchange.summary = known.session_id, known.summary
 
@@ -66,7 +60,7 @@ class Admission:
         if is_opening(request.parts):
             await self._omit_tools(exchange, Places.of(request))
         elif session_id and (fork := await find_fork(self._workspace, session_id, Places.of(request))):
-            await self._record_now(exchange)  # pins need their session to be in the store
+            await self._backlog.record_now(exchange)  # pins need their session to be in the store
             await inherit(self._workspace, fork, exchange.at)
 
     async def _has_begun(self, session_id: str) -> bool:

@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from anna_tui.model.rewrites import Rewrite
-from anna_tui.wire.callers import Caller
+from anna_tui.model.turns import Purpose
+from anna_tui.wire.callers import Caller, purpose_of
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import Endpoint
 from anna_tui.wire.request import Request, RequestReader
@@ -43,6 +44,9 @@ class Exchange(Struct):
     def parsed(self, reader: RequestReader) -> Request:
         self.request = self.request or reader.read(self.endpoint.format, decompress(self.body, self.encoding))
         return self.request
+
+    def purpose(self, reader: RequestReader) -> Purpose:
+        return purpose_of(self.parsed(reader), self.caller, self.endpoint.purpose)
 
 
 class Answer(Struct, frozen=True):

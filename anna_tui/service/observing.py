@@ -16,7 +16,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import summary_index
 from anna_tui.store import sessions, turns
 from anna_tui.wire.caching import cache_seconds, has_spare_marker
-from anna_tui.wire.callers import purpose_of, session_in_body, working_folder
+from anna_tui.wire.callers import session_in_body, working_folder
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
 from anna_tui.wire.format import Reply
@@ -38,7 +38,7 @@ class Observer:
     async def observe(self, exchange: Exchange, answer: Answer | None) -> str | None:
         """Without an answer, the request is still in flight. Returns the session that it advances."""
         request = exchange.parsed(self._reader)
-        purpose = purpose_of(request, exchange.caller, exchange.endpoint.purpose)
+        purpose = exchange.purpose(self._reader)
         reply = _reply(exchange, answer) if answer and purpose is not Purpose.COUNT else None
         await self._identify(exchange, request)
         if purpose is not Purpose.TURN:

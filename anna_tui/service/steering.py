@@ -14,7 +14,6 @@ from anna_tui.steering.rewriting import Places
 from anna_tui.store import blocks, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.caching import cache_seconds
-from anna_tui.wire.callers import purpose_of
 from anna_tui.wire.jsonio import Unreadable
 from anna_tui.wire.request import Request, RequestReader
 
@@ -47,7 +46,7 @@ class Steering:
         request = exchange.parsed(self._reader)
         if request.held_by_server:
             raise CannotSteer("the provider holds this session's history, so anna cannot see or change it")
-        purpose = purpose_of(request, exchange.caller, exchange.endpoint.purpose)
+        purpose = exchange.purpose(self._reader)
         if purpose is Purpose.TURN:
             await self._advance(session_id, exchange, Places.of(request), course)
             return
@@ -68,7 +67,7 @@ class Steering:
         """From memory, and only as far as the provider has accepted it."""
         if known := self._courses.get(exchange.session_id or ""):
             course, request = known[1], exchange.parsed(self._reader)
-            is_turn = purpose_of(request, exchange.caller, exchange.endpoint.purpose) is Purpose.TURN
+            is_turn = exchange.purpose(self._reader) is Purpose.TURN
             proven = [rewrite for rewrite in course.rewrites if rewrite.proven]
             exchange.rewritten = rewritten(Places.of(request), course.insertions, proven, is_turn=is_turn)
 

@@ -25,7 +25,7 @@ class Proxy:
         """Returns the response and its bytes, once anna has recorded the exchange."""
         async with self.client.post(self.url + path, data=body, headers=headers) as response:
             answer = await response.read()
-        await self.traffic.recorded()
+        await self.traffic.backlog.recorded()
         return response, answer
 
 
