@@ -39,6 +39,8 @@ def make_entries(
 ) -> list[Entry]:
     """`now` is the turn that is shown."""
     calls, entries = calls_of(blocks), []
+    # There are only a few sets of flags. Sharing them keeps a large context in the processor's cache.
+    distinct: dict[frozenset[Flag], frozenset[Flag]] = {}
     whole = [treatment.state in (State.KEPT, State.QUEUED) for treatment in treatments]
     related = relate(blocks, calls, turns, whole)
     for block, call, turn, treatment, relations in zip(
@@ -51,6 +53,7 @@ def make_entries(
             flags |= {Flag.REDACTED}
         if staleness >= STALENESS_STEPS[1] and not pin and Flag.INSTRUCTIONS not in flags:
             flags |= {Flag.STALE}
+        flags = distinct.setdefault(flags, flags)
         tokens, subject = treatment.tokens, call.traits
         entries.append(
             Entry(block, turn, tokens, treatment, subject, call.tool, relations, flags, boost, staleness, pin)

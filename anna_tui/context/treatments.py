@@ -12,6 +12,7 @@ from anna_tui.model.entries import Flag, State, Treatment
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Effect, Rewrite
 
+_NO_FLAGS: frozenset[Flag] = frozenset()
 _STATES = {Verb.COMPRESS: State.COMPRESSED, Verb.EDIT: State.EDITED}
 
 
@@ -41,7 +42,7 @@ def treat(block: Block, reported: int | None, steered: Steered, calibration: Cal
         if rewrite
         else State.KEPT
     )
-    flags = frozenset({flag}) if (flag := steered.flags.get(block.id)) else frozenset()
+    flags = frozenset({flag}) if (flag := steered.flags.get(block.id)) else _NO_FLAGS
     return Treatment(
         tokens,
         original,

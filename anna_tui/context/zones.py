@@ -15,7 +15,6 @@ ERROR_PATIENCE = 6
 """An unresolved error stays in recency this many times as long as other blocks."""
 
 _SINKING = frozenset({Flag.SUPERSEDED, Flag.OUTDATED})
-_MOVING = _SINKING | {Flag.INSTRUCTIONS, Flag.ERROR}
 _STALENESS = attrgetter("staleness")
 
 
@@ -25,28 +24,38 @@ class Layout(Struct, frozen=True):
     """The stalest blocks, worst first, if the budget is nearly spent."""
 
 
+class _Horizons(dict[frozenset[Flag], int | None]):
+    """For each set of flags, the turn after which a block is in recency, or None if it is in primacy."""
+
+    def __init__(self, now: int, recent_turns: int) -> None:
+        self._now, self._recent_turns = now, recent_turns
+
+    def __missing__(self, flags: frozenset[Flag]) -> int | None:
+        patience = ERROR_PATIENCE if Flag.ERROR in flags else 1
+        horizon = self._now + 1 if flags & _SINKING else self._now - self._recent_turns * patience
+        self[flags] = None if Flag.INSTRUCTIONS in flags else horizon
+        return self[flags]
+
+
 def classify(
     entries: Sequence[Entry], pinned: Sequence[Entry], *, now: int, recent_turns: int, used: int, budget: int
 ) -> Layout:
     """`pinned` is in the pins' order."""
-    recent_after, errors_after = now - recent_turns, now - recent_turns * ERROR_PATIENCE
     primacy: list[Entry] = []
     middle: list[Entry] = []
     recency: list[Entry] = []
-    # Enum lookups are slow enough to show in this loop.
-    is_plain, instructions, error = _MOVING.isdisjoint, Flag.INSTRUCTIONS, Flag.ERROR
+    horizons = _Horizons(now, recent_turns)
     for entry in entries:
         if entry.pin:
             continue
-        if is_plain(entry.flags):
-            (recency if entry.turn > recent_after else middle).append(entry)
-        elif instructions in entry.flags:
+        horizon = horizons[entry.flags]
+        if horizon is None:
             primacy.append(entry)
-        elif error in entry.flags and entry.turn > errors_after:
+        elif entry.turn > horizon:
             recency.append(entry)
         else:
             middle.append(entry)
-    crowding = _stalest(middle, used - _COMFORTABLE * budget) if used >= NEAR_LIMIT * budget else []
+    crowding = _stalest(middle, round(used - _COMFORTABLE * budget)) if used >= NEAR_LIMIT * budget else []
     at = {position: [entry for entry in pinned if entry.pin is position] for position in Position}
     zones = {
         Zone.PRIMACY: at[Position.PRIMACY_TOP] + primacy + at[Position.PRIMACY_BOTTOM],
@@ -56,11 +65,11 @@ def classify(
     return Layout(zones, crowding)
 
 
-def _stalest(middle: list[Entry], excess: float) -> list[Entry]:
-    chosen = []
-    for entry in sorted(middle, key=_STALENESS, reverse=True):
-        if excess <= 0 or not entry.staleness:
-            break
-        chosen.append(entry)
-        excess -= entry.tokens
-    return chosen
+def _stalest(middle: list[Entry], excess: int) -> list[Entry]:
+    ranked = sorted(middle, key=_STALENESS, reverse=True)
+    while ranked and not ranked[-1].staleness:
+        ranked.pop()
+    for count, entry in enumerate(ranked, 1):
+        if (excess := excess - entry.tokens) <= 0:
+            return ranked[:count]
+    return ranked
