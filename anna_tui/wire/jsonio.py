@@ -58,4 +58,6 @@ def as_name(value: Any) -> str | None:
 
 
 def as_count(value: Any) -> int:
+    if isinstance(value, str) and value.isdecimal() and len(value) < 15:
+        return int(value)
     return int(value) if isinstance(value, int | float) and 0 <= value < 2**48 else 0

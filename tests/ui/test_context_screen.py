@@ -119,14 +119,14 @@ async def test_every_action_can_be_taken_anywhere(workspace, screen, project, se
 
 
 async def test_outside_text_stays_text(workspace, screen, project):
-    log, text = ClaudeLog(project / "a.jsonl", cwd="/srv/[/odd]"), "x [/tmp/a] list[int] \x1b[2J\x9b 界"
+    log, text = ClaudeLog(project / "a.jsonl", cwd="/srv/[/odd]"), "see [/etc] dict[str] \x1b[2J\x9b 界"
     log.tool("[/tool]", {"query": text}, text)
     log.user(text)
     await log.view(workspace)
     async with screen(SESSION) as driver:
         for keys in ((), (".",), (".",), (".",), ("k",), ("s",)):
             await driver.press(*keys)
-            assert "x [/tmp/a] list[int] \\x1b[2J" in driver.text()
+            assert "see [/etc] dict[str] \\x1b[2J" in driver.text()
             assert "\x1b" not in driver.text() and "\x9b" not in driver.text()
 
 

@@ -68,6 +68,10 @@ def test_the_context_of_a_call_with_several_passes_is_its_last():
     )
 
 
+def test_counts_may_be_spelled_as_text():
+    assert chat.read_usage({"prompt_tokens": "120", "completion_tokens": "many"}) == Usage(120, 0)
+
+
 def test_keys_and_trails_never_change():
     """Stored blocks and rewrites are found by them."""
     call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {}}
