@@ -42,7 +42,7 @@ def test_arguments_output_and_exit_code_pass_through_and_the_turn_is_stored(agen
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_signals_reach_the_agent(agent, provider, number):
-    path = agent("signal.signal(signal.SIGINT, signal.SIG_DFL); print('ready', flush=True); time.sleep(60)")
+    path = agent(f"signal.signal({number:d}, signal.SIG_DFL); print('ready', flush=True); time.sleep(60)")
     with subprocess.Popen(["anna", "run", "--upstream", provider.url, path], stdout=subprocess.PIPE) as anna:
         anna.stdout.readline()
         anna.send_signal(number)
