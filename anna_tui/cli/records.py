@@ -17,6 +17,8 @@ from anna_tui.steering.receipts import Receipt
 
 Record = dict[str, Any]
 
+_USAGE_COUNTS = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+
 
 def timestamp(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -42,13 +44,12 @@ def session_record(session: Session, budget: int) -> Record:
 
 
 def turn_record(turn: Turn) -> Record:
-    counts = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
     return {
         "turn": turn.number,
         "at": timestamp(turn.at),
         "model": turn.model,
         "source": turn.source,
-        **{name: getattr(turn.usage, name, None) for name in counts},
+        **{name: getattr(turn.usage, name, None) for name in _USAGE_COUNTS},
         "predicted_tokens": turn.predicted_tokens,
         "compacted": turn.compacted,
     }
@@ -96,14 +97,13 @@ def notice_record(notice: Notice) -> Record:
 
 
 def receipt_record(receipt: Receipt) -> Record:
-    counts = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
     calls = [
         {
             "turn": line.turn,
             "purpose": line.purpose,
             "at": timestamp(line.at),
             "model": line.model,
-            **{name: getattr(line.usage, name) for name in counts},
+            **{name: getattr(line.usage, name) for name in _USAGE_COUNTS},
             "cost": line.cost,
             "saved": line.saved,
             "tokens_saved": line.tokens_saved,

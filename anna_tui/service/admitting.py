@@ -73,7 +73,7 @@ class Admission:
     async def _omit_tools(self, exchange: Exchange, places: Places) -> None:
         """Only from a session's first request, since a later change of tools would lose the whole cache."""
         folder, agent = working_folder(places.request.parts), exchange.caller.agent
-        tools = await omitted_tools(self._workspace, project_of(folder), agent) if folder else {}
+        tools = await omitted_tools(self._workspace, project_of(folder), agent) if folder else set()
         if omitted := omissions(places, tools):
             exchange.session_id = exchange.session_id or str(uuid.uuid4())
             await rewrites.add(self._database, exchange.session_id, omitted, exchange.at)

@@ -32,7 +32,6 @@ from anna_tui.steering.restating import note_key
 from anna_tui.store import turns
 from anna_tui.wire.jsonio import object_in
 from anna_tui.wire.parts import note_part
-from anna_tui.wire.revising import takes_free_text
 
 _NEVER_KEPT = (Kind.THINKING, Kind.NOTE, Kind.TOOL_DEFINITION)
 
@@ -51,8 +50,11 @@ async def propose_drop(workspace: Workspace, chosen: Sequence[Block], lesson: st
     view, entries = await _entries_for(workspace, chosen)
     lesson = lesson and one_line(redact(lesson), 2000)
     if lesson:
+        ids = {entry.block.id for entry in entries}
         call_ids = {entry.block.call_id for entry in entries} - {None}
-        entries = [e for e in view.entries if e in entries or (e.block.call_id in call_ids and not e.pin)]
+        entries = [
+            e for e in view.entries if e.block.id in ids or (e.block.call_id in call_ids and not e.pin)
+        ]
     teacher = next(
         (entry for entry in reversed(entries) if entry.block.kind is not Kind.TOOL_CALL), entries[-1]
     )
@@ -102,7 +104,7 @@ async def propose_edit(workspace: Workspace, block: Block, text: str) -> Proposa
         raise AnnaError("A block cannot be empty. Drop it instead.")
     if text == before and entry.state is not State.DROPPED:
         raise AnnaError("The text is unchanged.")
-    if _has_json_arguments(reading) and not object_in(text):
+    if stubs.has_json_arguments(reading.block, reading.raw) and not object_in(text):
         raise AnnaError("A tool call's arguments must be a JSON object.")
     count = tokenizer.counter(encoding_of(view.session.model or ""))
     return await proposal_of(workspace, view, [replacing(entry, Verb.EDIT, text, count)])
@@ -212,10 +214,6 @@ async def _changeable(workspace: Workspace, view: ContextView, entry: Entry, ver
 def _editable_text(entry: Entry, reading: Reading) -> str:
     if entry.state in (State.EDITED, State.COMPRESSED) and entry.treatment.text:
         return entry.treatment.text
-    if _has_json_arguments(reading):
+    if stubs.has_json_arguments(reading.block, reading.raw):
         return json.dumps(stubs.arguments_of(reading.raw), indent=2, ensure_ascii=False)
     return reading.text
-
-
-def _has_json_arguments(reading: Reading) -> bool:
-    return reading.block.kind is Kind.TOOL_CALL and not takes_free_text(reading.raw)

@@ -24,7 +24,7 @@ async def load_course(workspace: Workspace, session_id: str) -> Course:
             {pin.block_id for pin in standing.pins},
         )
         return Course(
-            await pinned_texts(workspace, session_id),
+            await pinned_texts(workspace, standing),
             [
                 Wish(block.key, block.digest, standing.changes[block.id], block.id in pinned)
                 for block in changed.values()

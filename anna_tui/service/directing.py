@@ -58,9 +58,9 @@ async def typed_block(workspace: Workspace, session: Session, occurrence: Occurr
     return block
 
 
-async def omitted_tools(workspace: Workspace, project: str | None, agent: str) -> dict[str, Block]:
-    """The tools that this agent's new sessions in the project start without, with their definitions."""
-    latest: dict[str, tuple[int, Block | None]] = {}
+async def omitted_tools(workspace: Workspace, project: str | None, agent: str) -> set[str]:
+    """The tools that this agent's new sessions in the project start without."""
+    latest: dict[str, Directive] = {}
     for session_id in await directives.sessions_that_drop_tools(workspace.database, project, agent):
         in_force = [
             d for d in (await standing_in(workspace, session_id)).in_force if d.verb in (Verb.DROP, Verb.KEEP)
@@ -68,10 +68,6 @@ async def omitted_tools(workspace: Workspace, project: str | None, agent: str) -
         found = await blocks.by_ids(workspace.database, (directive.block_id or "" for directive in in_force))
         for directive in in_force:
             block = found[directive.block_id or ""]
-            if (
-                block.kind is Kind.TOOL_DEFINITION
-                and block.tool
-                and directive.id > latest.get(block.tool, (0,))[0]
-            ):
-                latest[block.tool] = directive.id, block if directive.verb is Verb.DROP else None
-    return {tool: block for tool, (_, block) in latest.items() if block}
+            if block.kind is Kind.TOOL_DEFINITION and block.tool:
+                latest[block.tool] = max(latest.get(block.tool, directive), directive, key=lambda d: d.id)
+    return {tool for tool, directive in latest.items() if directive.verb is Verb.DROP}

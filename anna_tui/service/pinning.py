@@ -16,6 +16,7 @@ from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.pins import move
 from anna_tui.steering.restating import PinnedText
+from anna_tui.steering.standing import Standing
 from anna_tui.store import blocks, turns
 from anna_tui.wire.parts import digest, note_part
 
@@ -69,9 +70,9 @@ async def pins_in(workspace: Workspace, session_id: str) -> list[Pin]:
     return (await standing_in(workspace, session_id)).pins
 
 
-async def pinned_texts(workspace: Workspace, session_id: str) -> list[PinnedText]:
+async def pinned_texts(workspace: Workspace, standing: Standing) -> list[PinnedText]:
     """Each as it read when it was pinned or last edited, whatever the agent has done to the block since."""
-    database, standing, found = workspace.database, await standing_in(workspace, session_id), []
+    database, found = workspace.database, []
     for each in standing.pins:
         block = (await blocks.versions(database, each.block_id))[each.version - 1]
         call = await blocks.call_for(database, block) if block.kind is Kind.TOOL_RESULT else None

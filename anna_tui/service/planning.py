@@ -19,9 +19,8 @@ from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering import budgeting, stubs
 from anna_tui.steering.budgeting import Level
-from anna_tui.steering.refusals import why_not
+from anna_tui.steering.refusals import is_steerable, why_not
 from anna_tui.store import directives, turns
-from anna_tui.wire.keys import is_from_held_history
 
 
 class Plan(Struct, frozen=True):
@@ -33,7 +32,7 @@ class Plan(Struct, frozen=True):
 async def plan_for(workspace: Workspace, view: ContextView, spared: Container[str] = ()) -> Plan | None:
     """None if the budget is not nearly spent, or nothing that may be changed would help."""
     level = budgeting.level_of(view.used, view.budget)
-    if not level or view.turn or any(is_from_held_history(entry.block.key) for entry in view.entries):
+    if not level or view.turn or not is_steerable(view):
         return None
     calibration = await turns.calibration(workspace.database, view.session.model or "")
     chosen: dict[str, Directive] = {}

@@ -53,9 +53,12 @@ class Steering:
         if purpose is Purpose.COMPACTION:
             index = summary_index(request.parts, compacted=False)
             self._summarising[session_id] = None if index is None else request.parts[index].digest
+        if purpose is Purpose.SIDE:
+            self.repeat_last_rewrite(exchange)
+            return
         # A summary should not be made of what was just dropped, nor a count include it.
         places = Places.of(request)
-        if purpose is not Purpose.SIDE and (pending := pending_rewrites(places, course)):
+        if pending := pending_rewrites(places, course):
             exchange.rewritten = rewritten(
                 places, course.insertions, course.rewrites + pending, is_turn=False
             )

@@ -17,8 +17,12 @@ _BY_KIND = {
 }
 
 
+def is_steerable(view: ContextView) -> bool:
+    return not any(is_from_held_history(entry.block.key) for entry in view.entries)
+
+
 def check_steerable(view: ContextView) -> None:
-    if any(is_from_held_history(entry.block.key) for entry in view.entries):
+    if not is_steerable(view):
         raise AnnaError(
             "The provider holds this session's history, so no request carries it for anna to change."
         )

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from anna_tui import display
+from anna_tui.model.blocks import Block
 from anna_tui.model.entries import Entry, Flag, State
 from anna_tui.model.parts import Kind
 from anna_tui.steering.compressing import compress, compress_arguments
@@ -41,7 +42,7 @@ def compressed(entry: Entry, text: str, raw: Any) -> str | None:
     text = edit or text
     if entry.state in (State.DROPPED, State.COMPRESSED):
         return None
-    if block.kind is Kind.TOOL_CALL and not takes_free_text(raw):
+    if has_json_arguments(block, raw):
         shorter = compress_arguments(object_in(edit) or arguments_of(raw))
     elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags and not edit:
         shorter = f"[anna omitted block {block.id}: see the later read of {entry.subject.path}]"
@@ -53,11 +54,15 @@ def compressed(entry: Entry, text: str, raw: Any) -> str | None:
     return shorter if len(shorter) <= len(text) * (1 - _LEAST_GAIN) else None
 
 
+def has_json_arguments(block: Block, raw: Any) -> bool:
+    return block.kind is Kind.TOOL_CALL and not takes_free_text(raw)
+
+
 def arguments_of(call: Any) -> Any:
     holder, field = arguments_field(as_object(call))
     return object_in(holder.get(field)) or as_object(holder.get(field))
 
 
 def _in_form(words: str, entry: Entry, raw: Any) -> str:
-    is_json = entry.block.kind is Kind.TOOL_CALL and not takes_free_text(raw)
+    is_json = has_json_arguments(entry.block, raw)
     return json.dumps({"omitted": words}, ensure_ascii=False) if is_json else words

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
+from rich.style import Style
 from rich.text import Text
 
 from anna_tui.display import printable
@@ -69,8 +70,6 @@ def code(text: str, language: str, palette: Palette, *, numbered: bool = False) 
 
 def _foreground_only(line: Text) -> Text:
     """A syntax theme brings its own background, which would not match the pane's."""
-    from rich.style import Style
-
     bare = Text(line.plain)
     for start, end, style in line.spans:
         if isinstance(style, Style) and style.color:

@@ -3,6 +3,7 @@ import pytest
 from anna_tui.errors import AnnaError
 from anna_tui.model.directives import Position
 from anna_tui.service import pinning
+from anna_tui.service.directing import standing_in
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog, entry_for
 
@@ -46,9 +47,9 @@ async def test_a_secret_in_a_rule_is_redacted_with_a_warning(workspace, log):
     session = (await log.view(workspace)).session
     pinned = await pinning.pin_text(workspace, session, "Use ghp_" + "a1" * 18, Position.PRIMACY_TOP)
     assert "placeholder" in pinned.warnings[0]
-    assert [each.text for each in await pinning.pinned_texts(workspace, session.id)] == [
-        "Use [REDACTED GitHub token]"
-    ]
+    assert [
+        each.text for each in await pinning.pinned_texts(workspace, await standing_in(workspace, session.id))
+    ] == ["Use [REDACTED GitHub token]"]
 
 
 async def test_a_pin_moves_through_its_zone_and_no_further(workspace, log):

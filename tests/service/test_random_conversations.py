@@ -8,6 +8,7 @@ import pytest
 from anna_tui.errors import AnnaError
 from anna_tui.model.directives import Position
 from anna_tui.service import changing, directing, pinning
+from anna_tui.service.directing import standing_in
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
@@ -125,7 +126,9 @@ async def test_random_conversations(provider, clock, make_client, seed):
                     assert may_change or now.extends(play.before), events
                     assert all(
                         now.count(pin.text)
-                        for pin in await pinning.pinned_texts(workspace, play.client.id)
+                        for pin in await pinning.pinned_texts(
+                            workspace, await standing_in(workspace, play.client.id)
+                        )
                         if pin.typed
                     )
                     changes, play.before = changes + (not now.extends(play.before)), now

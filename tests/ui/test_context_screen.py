@@ -4,6 +4,7 @@ from anna_tui import paths
 from anna_tui.demo import story
 from anna_tui.errors import AnnaError
 from anna_tui.service import pinning
+from anna_tui.service.directing import standing_in
 from anna_tui.service.notices import Notifier
 from anna_tui.ui.actions import ACTIONS, Keymap
 from anna_tui.ui.commands import Commands
@@ -13,7 +14,10 @@ from tests.support.transcripts import SESSION, ClaudeLog
 
 
 async def pinned(workspace, session="demo"):
-    return [(each.text[:10], each.pin.position) for each in await pinning.pinned_texts(workspace, session)]
+    return [
+        (each.text[:10], each.pin.position)
+        for each in await pinning.pinned_texts(workspace, await standing_in(workspace, session))
+    ]
 
 
 async def test_p_pins_and_unpins_and_pins_can_be_reordered(workspace, demo, screen):

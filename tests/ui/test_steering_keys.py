@@ -2,6 +2,7 @@ import asyncio
 
 from anna_tui.demo import story
 from anna_tui.service import pinning
+from anna_tui.service.directing import standing_in
 from anna_tui.service.viewing import view_context
 from tests.support.proxy import eventually
 
@@ -69,4 +70,7 @@ async def test_one_key_accepts_the_plan_and_one_pins_a_lost_block_back(workspace
         await demo.play(story.LIVE[5])
         await driver.settle()
         await driver.press("C", *"session.py", "enter")
-        assert "def login" in (await pinning.pinned_texts(workspace, "demo"))[-1].text
+        assert (
+            "def login"
+            in (await pinning.pinned_texts(workspace, await standing_in(workspace, "demo")))[-1].text
+        )
