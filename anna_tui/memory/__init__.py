@@ -1,0 +1,1 @@
+"""What agents changed, what the tests then said, and which change is to blame."""

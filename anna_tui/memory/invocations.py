@@ -1,0 +1,102 @@
+"""A tool call and its result, in one shape for every agent's tools."""
+
+import json
+import re
+import shlex
+from typing import Any
+
+from msgspec import Struct
+
+from anna_tui.memory.scripts import tool_calls_in
+from anna_tui.memory.shell import Command, absolute, commands_in
+from anna_tui.wire.jsonio import Json, as_object, as_text
+
+_POLLING_TOOLS = {"write_stdin", "wait", "bashoutput", "taskoutput"}
+_JOB_FIELDS = ("session_id", "cell_id", "bash_id", "task_id")
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID:|Wall time|Original token count:|Total output lines:|Process (?:exited|running) with"
+    r"|Script (?:completed|failed|running|terminated)|Exit code)[^\n]{0,60}(?:\n|\Z))++(?:Output:\n?)?"
+)
+_EXIT_CODE = re.compile(r"(?:Exit code:?|exited with code) (-?\d{1,4})")
+_POLLED_EXIT_CODE = re.compile(r"<exit_code>(-?\d{1,4})<")
+_JOB = re.compile(r"running with (?:session|cell) ID (\S+)|in background with ID: ([\w-]+)")
+_JOB_LOG = re.compile(r"/tasks/([\w-]+)\.output")
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_RESULT_FIELD = re.compile(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
+
+
+class Result(Struct, frozen=True):
+    output: str = ""
+    """Without the lines that the agent puts around it."""
+    exit_code: int | None = None
+    failed: bool = False
+    """The agent marked the call as an error."""
+    jobs: tuple[str, ...] = ()
+    """What later calls will ask for, while it is still running."""
+
+
+class Invocation(Struct, frozen=True):
+    tool: str
+    """In lower case."""
+    folder: str
+    fields: Json
+    """Its arguments, if they are an object."""
+    commands: tuple[Command, ...] = ()
+    patches: tuple[str, ...] = ()
+    """Given to a patch tool. A patch that a command is given is that command's."""
+    script: str = ""
+    """Its commands as they were typed."""
+    polls: tuple[str, ...] = ()
+    """The jobs whose output it asks for."""
+
+
+def invocation_of(tool: str | None, arguments: Json | str, folder: str) -> Invocation:
+    name, fields = (tool or "").lower(), as_object(arguments)
+    is_script = isinstance(arguments, str) and not arguments.lstrip().startswith("*** Begin Patch")
+    commands: list[Command] = []
+    scripts, patches, polls = [], [], []
+    for inner_name, given in tool_calls_in(as_text(arguments)) if is_script else [(name, arguments)]:
+        inner = as_object(given)
+        if "patch" in inner_name:
+            patches.append(as_text(given) or _first_text(inner, "input", "patch", "patchText"))
+        elif inner_name in _POLLING_TOOLS:
+            polls += [str(inner[field]) for field in _JOB_FIELDS if field in inner]
+        elif script := _script_of(inner.get("command") or inner.get("cmd")):
+            scripts.append(script)
+            commands += commands_in(script, absolute(_first_text(inner, "workdir", "dir_path"), folder))
+    script = "\n".join(scripts)
+    polls += _JOB_LOG.findall(script or as_text(fields.get("file_path")))
+    return Invocation(name, folder, fields, tuple(commands), tuple(patches), script, tuple(polls))
+
+
+def result_of(text: str, failed: bool) -> Result:
+    header = found[0] if (found := _HEADER.match(text)) else ""
+    output, code = text[len(header) :], _EXIT_CODE.search(header) or _POLLED_EXIT_CODE.search(text, 0, 400)
+    exit_code = int(code[1]) if code else None
+    jobs = [session or task for session, task in _JOB.findall(header or text[:200])]
+    if header.startswith("Script") and '"output":' in output:  # a script printed a command's whole result
+        values = [(name, _value_of(literal)) for name, literal in _RESULT_FIELD.findall(output)]
+        output = "\n".join(value for _, value in values if isinstance(value, str))
+        exit_code = max((value for name, value in values if name == "exit_code"), key=bool, default=None)
+        jobs += [str(value) for name, value in values if name == "session_id"]
+    if "<status>running</status>" in text[:200]:
+        jobs.append("")  # whichever was asked for
+    return Result(output, exit_code, failed or header.startswith("Script failed"), tuple(jobs))
+
+
+def _value_of(literal: str) -> Any:
+    try:
+        return json.loads(literal, strict=False)
+    except ValueError:  # cut off in the middle
+        return literal.strip('"').replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+
+
+def _script_of(command: Any) -> str:
+    if not isinstance(command, list):
+        return as_text(command)
+    words = list(map(str, command))
+    return words[-1] if words[1:2] in (["-lc"], ["-c"]) else shlex.join(words)
+
+
+def _first_text(fields: Json, *names: str) -> str:
+    return next(filter(None, (as_text(fields.get(name)) for name in names)), "")
