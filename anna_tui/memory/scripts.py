@@ -4,20 +4,26 @@ import re
 from typing import Any
 
 _LITERAL = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|(?:String\.raw)?`(?:[^`\\]++|\\.)*+`?"""
-_TOKEN = re.compile(rf"//[^\n]*+|({_LITERAL}|[\w$.]++|\S)", re.DOTALL)
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)", re.DOTALL)
+_TOKEN = re.compile(rf"//[^\n]*+|/\*\s.*?(?:\*/|\Z)|({_LITERAL}|[\w$.]++|\S)", re.DOTALL)
+_TOOL = re.compile(r"\Atools\.(.+)")
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)|\$\{(\w++)\}", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _DEEPEST = 8
-_LONGEST = 2**20  # so that a string added to itself over and over cannot fill the memory
+_MOST_CHARACTERS = 2**23  # so that a string added to itself over and over cannot fill the memory
 
 
 def tool_calls_in(source: str) -> list[tuple[str, Any]]:
     """Each `tools.NAME(ARGUMENT)`, in order. What cannot be known without running it is None."""
+    return [(name.lower(), arguments[0]) for name, arguments in calls_in(source, _TOOL)]
+
+
+def calls_in(source: str, names: re.Pattern[str]) -> list[tuple[str, list[Any]]]:
+    """Each call of a function that `names` finds: its first group, and at least one argument."""
     reader, calls = _Reader(source), []
     while token := reader.take():
-        if token.startswith("tools.") and reader.skip("("):
-            calls.append((token.removeprefix("tools.").lower(), reader.value()))
-        elif token in ("const", "let", "var") and (name := reader.take()) and reader.skip("="):
+        if (found := names.search(token)) and reader.skip("("):
+            calls.append((found[1], reader.values()))
+        elif token in ("const", "let", "var", ",") and (name := reader.assigned_name()):
             reader.constants[name] = reader.value()
     return calls
 
@@ -25,6 +31,7 @@ def tool_calls_in(source: str) -> list[tuple[str, Any]]:
 class _Reader:
     def __init__(self, source: str) -> None:
         self.constants: dict[str, Any] = {}
+        self._spare = _MOST_CHARACTERS
         self._tokens = [token for token in reversed(_TOKEN.findall(source)) if token]
 
     def take(self) -> str:
@@ -33,13 +40,26 @@ class _Reader:
     def skip(self, *expected: str) -> bool:
         return all(self._next == token and self.take() for token in expected)
 
+    def assigned_name(self) -> str:
+        """Takes `NAME =`, if that is next."""
+        if self._tokens[-2:-1] != ["="] or self._tokens[-3:-2] in (["="], [">"]):
+            return ""
+        name = self.take()
+        self.take()
+        return name
+
+    def values(self, depth: int = 0) -> list[Any]:
+        items = [self.value(depth)]
+        while self.skip(",") and self._next not in ("]", ")"):
+            items.append(self.value(depth))
+        return items
+
     def value(self, depth: int = 0) -> Any:
         """Takes nothing that is not part of a literal, so that a call within is still found."""
-        value = self._term(depth)
-        while isinstance(value, str) and self.skip("+"):
-            more = self._term(depth)
-            value = (value + (more if isinstance(more, str) else "$unknown"))[:_LONGEST]
-        return value
+        terms = [self._term(depth)]
+        while isinstance(terms[0], str) and self.skip("+"):
+            terms.append(self._term(depth))
+        return self._joined(terms) if terms[1:] else terms[0]
 
     @property
     def _next(self) -> str:
@@ -48,7 +68,7 @@ class _Reader:
     def _term(self, depth: int) -> Any:
         token = self._next
         if token.startswith(('"', "'", "`", "String.raw`")):
-            return _string(self.take())
+            return self._string(self.take())
         if token in self.constants:
             return self.constants[self.take()]
         if token.isdecimal() or token in ("true", "false", "null"):
@@ -66,21 +86,36 @@ class _Reader:
         return fields
 
     def _array(self, depth: int) -> list[Any] | str:
-        items = [self.value(depth)]
-        while self.skip(",") and self._next != "]":
-            items.append(self.value(depth))
+        items = self.values(depth)
         if self.skip("]", ".join", "(") and isinstance(separator := self.value(depth), str):
-            return separator[:10].join(str(item)[:10_000] for item in items)
+            return self._joined(items, separator[:10])
         return items
 
+    def _joined(self, parts: list[Any], separator: str = "") -> str:
+        return separator.join(map(self._spelled, parts))
 
-def _string(literal: str) -> str:
-    if literal.startswith("String.raw"):
-        return literal.removeprefix("String.raw`").removesuffix("`")
-    text = _ESCAPE.sub(_unescaped, literal[1:].removesuffix(literal[0]))
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    def _spelled(self, value: Any) -> str:
+        if not isinstance(value, str) or len(value) > self._spare:
+            return "$unknown"
+        self._spare -= len(value)
+        return value
+
+    def _string(self, literal: str) -> str:
+        is_raw, literal = literal.startswith("String.raw"), literal.removeprefix("String.raw")
+
+        def resolved(found: re.Match[str]) -> str:
+            code, name = found.groups()
+            if code:
+                return found[0] if is_raw else _unescaped(code)
+            return (
+                self._spelled(self.constants[name])
+                if literal[0] == "`" and name in self.constants
+                else found[0]
+            )
+
+        text = _ESCAPE.sub(resolved, literal[1:].removesuffix(literal[0]))
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _unescaped(found: re.Match[str]) -> str:
-    code = found[1]
+def _unescaped(code: str) -> str:
     return chr(int(code[1:], 16)) if len(code) > 1 else _ESCAPES.get(code, code)

@@ -1,0 +1,92 @@
+"""How agents, shells and programs say that they did not do what they were asked."""
+
+import re
+
+from msgspec import Struct
+
+
+def _any_line(*starts: str) -> re.Pattern[str]:
+    return re.compile(rf"^(?:{'|'.join(starts)}).*", re.MULTILINE)
+
+
+_SHELL = r"(?:\S{0,40}sh|\(eval\))(?:: ?(?:eval|-c|line \d++|\d++)){0,2}: ?"
+
+REFUSAL = _any_line(
+    r"\s*+Script error:|<tool_use_error>|\[Request interrupted|\[Operation Cancelled\]|PreToolUse:",
+    r"(?:Error: )?The user (?:doesn't want|rejected|has specified a rule|denied)",
+    r"Permission (?:to use|for this)|This command requires approval|Claude requested permissions",
+    r"Command rejected|Tool execution (?:denied|for)|(?:exec command |patch )?rejected(?: by user|:)",
+    r"\w{1,20} failed(?: for|:).{0,400}?(?:Rejected|CreateProcess)",
+    _SHELL + r"(?:[Ss]yntax error|parse error|unmatched|unexpected EOF)",
+)
+"""At the start of a result: the call never began."""
+
+TOOL_FAILURE = _any_line(
+    r"Error\b|Failed to |Could not find |oldString not found|Found \w+ matches|No changes to",
+    r"File \S+ not found|You must read|params must|File path must",
+)
+"""At the start of an edit tool's result, since not every agent marks an error."""
+
+PATCH_FAILURE = _any_line(
+    r"(?:Error: )?apply_patch verification failed|[Ii]nvalid patch|patch rejected|aborted by user",
+    r"Failed to (?:find (?:expected|context)|(?:read|write|delete) file|apply patch)",
+)
+
+COMMIT_FAILURE = _any_line(
+    r"nothing (?:added )?to commit|no changes added to commit|Aborting commit|Author identity",
+    r"fatal: |error: (?:pathspec|gpg)|husky - |- hook id: ",
+)
+
+_BY_SHELL = _any_line(
+    _SHELL + r".*(?:[Nn]o such file|not found|ermission denied|can't cd|cannot create|a dir)"
+)
+_BY_PROGRAM = {
+    "apply_patch": PATCH_FAILURE,
+    "cargo": _any_line(r"error: the (?:crate|dependency) .* could not be found"),
+    "git": _any_line(
+        r"fatal: |No local changes to save|No stash entries",
+        r"error: (?:pathspec|patch failed|corrupt patch|No valid patches|unrecognized input)",
+        r"error: (?:Your local changes|the following file|.*(?:does not apply|No such file))",
+    ),
+    "go": _any_line(r"go: .*(?:invalid version|unrecognized import|no matching versions|dial tcp)"),
+    "node": _any_line(r"\[(?:eval|stdin)\]:\d"),
+    "patch": _any_line(r"patch: \*|can't find file to patch|(\d++) out of \1 hunks? (?:FAILED|ignored)"),
+    "perl": _any_line(r"Can't open |.{0,200} at -e line \d"),
+    **{name: _any_line(rf"(?:\S{{0,20}}/|g)?{name}: ") for name in ("sed", "cp", "mv", "rm", "tee")},
+    **dict.fromkeys(
+        ("npm", "pnpm"), _any_line(r"npm (?:ERR!|error) code E(?!LIFE)|.?ERR_PNPM_(?:FETCH|NO_MATCH|ADDING)")
+    ),
+    **dict.fromkeys(
+        ("pip", "pip3", "uv"),
+        _any_line(r"ERROR: (?:No matching|Could not)|error: externally-managed|.{0,5}No solution found"),
+    ),
+}
+_ABOUT_A_FILE = re.compile(
+    r"No such file|can't read|cannot (?:stat|remove)|Can't open|pathspec|saving rejects"
+)
+_WORD = re.compile(r"[^\s'\"`:\u2018\u2019]+")
+
+
+class Complaint(Struct, frozen=True):
+    is_general: bool
+    """It is about the command as a whole, and not about one of its files."""
+    words: frozenset[str]
+
+
+def complaint_by(program: str, output: str) -> Complaint:
+    lines = _lines(_BY_PROGRAM[program], output) if program in _BY_PROGRAM else []
+    words = {word.rpartition("/")[2].removesuffix(".rej") for line in lines for word in _WORD.findall(line)}
+    return Complaint(not all(map(_ABOUT_A_FILE.search, lines)), frozenset(words))
+
+
+def missed_by_shell(output: str) -> set[str]:
+    """The programs, folders and files that the shell could not find or open."""
+    return {
+        part.strip().removeprefix("can't cd to ").removeprefix("cannot create ")
+        for line in _lines(_BY_SHELL, output)
+        for part in line.split(": ")[1:]
+    }
+
+
+def _lines(pattern: re.Pattern[str], output: str) -> list[str]:
+    return [found[0] for found in pattern.finditer(output)]

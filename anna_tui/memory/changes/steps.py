@@ -1,0 +1,98 @@
+"""What each command of a shell script would change."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.memory.changes import files, patches, substitutions
+from anna_tui.memory.changes.dependencies import MANAGERS, dependency_changes
+from anna_tui.memory.changes.formatters import FORMATTERS, formatted
+from anna_tui.memory.changes.git import git
+from anna_tui.memory.changes.launchers import launched
+from anna_tui.memory.changes.node import node
+from anna_tui.memory.changes.python import python
+from anna_tui.memory.changes.redirects import printed, redirected
+from anna_tui.memory.shell import Command
+from anna_tui.model.changes import Change
+
+_READERS: dict[str, Callable[[Command], Iterable[Change]]] = {
+    "apply_patch": patches.apply_patch,
+    "cp": files.copy,
+    "git": git,
+    "mv": files.move,
+    "node": node,
+    "patch": patches.unified_patch,
+    "perl": substitutions.perl,
+    "python": python,
+    "rm": files.remove,
+    "sed": substitutions.sed,
+}
+_RUNS_A_FILE = {"apply_patch", "git", "node", "patch", "python"}
+
+
+class Step(Struct, frozen=True):
+    command: Command
+    changes: list[Change]
+
+
+def steps_of(commands: Sequence[Command]) -> list[Step]:
+    steps: list[Step] = []
+    drafts, origin = _Drafts(), None
+    for command in map(launched, commands):
+        if command.stdin is None and (text := _input_of(command, steps, drafts)):
+            command = replace(command, stdin=text)
+        origin = origin or command
+        changes = drafts.carried(command, _changes_by(command))
+        if command.writes or command.program == "tee":
+            changes += drafts.note(command, list(redirected(command, origin)))
+        steps.append(Step(command, changes))
+        origin = origin if command.piped else None
+    return steps
+
+
+def _changes_by(command: Command) -> list[Change]:
+    program = command.program
+    changes = list(_READERS[program](command)) if program in _READERS else []
+    if program in MANAGERS:
+        changes += dependency_changes(command)
+    return changes + formatted(command) if program in FORMATTERS else changes
+
+
+def _input_of(command: Command, steps: list[Step], drafts: "_Drafts") -> str | None:
+    if steps and steps[-1].command.piped:
+        return printed(steps[-1].command)
+    return drafts.text_for(command) if command.program in _RUNS_A_FILE else None
+
+
+class _Drafts:
+    """Files that the script has written, and may go on to run, apply or put in place.
+
+    Each is used once, which keeps the work linear.
+    """
+
+    def __init__(self) -> None:
+        self._texts: dict[str, str | None] = {}
+        self._changes: dict[str, Change] = {}
+
+    def note(self, command: Command, changes: list[Change]) -> list[Change]:
+        text = printed(command)
+        for change in changes:
+            self._texts[change.file], self._changes[change.file] = text, change
+        return changes
+
+    def text_for(self, command: Command) -> str | None:
+        if not self._texts or (command.program == "git" and "apply" not in command.words):
+            return None
+        names = [command.reads] if command.reads else command.words[1:]
+        return next(filter(None, (self._texts.pop(command.path(name), None) for name in names)), None)
+
+    def carried(self, command: Command, changes: list[Change]) -> list[Change]:
+        """A copy of a draft has the draft's lines."""
+        if not self._changes or command.program not in ("cp", "mv"):
+            return changes
+        sources = {command.path(target): command.path(source) for source, target in files.transfers(command)}
+        return [
+            replace(self._changes.pop(sources.get(change.file, ""), change), file=change.file)
+            for change in changes
+        ]
