@@ -7,7 +7,7 @@ _LITERAL = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|(?:String\.raw)?`
 _TOKEN = re.compile(rf"//[^\n]*+|/\*\s.*?(?:\*/|\Z)|({_LITERAL}|[\w$.]++|\S)", re.DOTALL)
 _TOOL = re.compile(r"\Atools\.(.+)")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)|\$\{(\w++)\}", re.DOTALL)
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _DEEPEST = 8
 _MOST_CHARACTERS = 2**23  # so that a string added to itself over and over cannot fill the memory
 

@@ -59,11 +59,10 @@ def redirected(command: Command, origin: Command) -> Iterator[Change]:
     files = [(command.path(name), appends) for name, appends in targets if name]
     if not (files := [(file, appends) for file, appends in files if not _is_capture(file, origin)]):
         return
-    lines = diffs.added(printed(command) or "")
-    hunks = sed_diff(command) if command.program == "sed" else ""
-    diff = lines or hunks or diffs.typed(origin)
+    known = sed_diff(command) if command.program == "sed" else diffs.added(printed(command) or "")
+    diff = known or diffs.typed(origin)
     for file, appends in files:
-        yield Change(file, Way.MODIFY if appends or hunks else Way.WRITE, diff)
+        yield Change(file, Way.MODIFY if appends else Way.WRITE, diff)
 
 
 def _is_capture(file: str, origin: Command) -> bool:

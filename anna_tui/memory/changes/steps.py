@@ -14,7 +14,7 @@ from anna_tui.memory.changes.node import node
 from anna_tui.memory.changes.python import python
 from anna_tui.memory.changes.redirects import printed, redirected
 from anna_tui.memory.shell import Command
-from anna_tui.model.changes import Change
+from anna_tui.model.changes import Change, Way
 
 _READERS: dict[str, Callable[[Command], Iterable[Change]]] = {
     "apply_patch": patches.apply_patch,
@@ -88,11 +88,14 @@ class _Drafts:
         return next(filter(None, (self._texts.pop(command.path(name), None) for name in names)), None)
 
     def carried(self, command: Command, changes: list[Change]) -> list[Change]:
-        """A copy of a draft has the draft's lines."""
+        """A copy of a draft has the draft's lines. `sed … a > b; mv b a` is an edit of `a` alone."""
         if not self._changes or command.program not in ("cp", "mv"):
             return changes
-        sources = {command.path(target): command.path(source) for source, target in files.transfers(command)}
-        return [
-            replace(self._changes.pop(sources.get(change.file, ""), change), file=change.file)
-            for change in changes
-        ]
+        by_file = {change.file: change for change in changes}
+        for source, target in files.transfers(command):
+            if draft := self._changes.pop(command.path(source), None):
+                way, file = Way.MODIFY if draft.removed else Way.WRITE, command.path(target)
+                by_file[file] = Change(file, way, draft.diff)
+                if command.program == "mv":
+                    by_file[draft.file] = replace(draft, way=Way.MOVE)
+        return list(by_file.values())
