@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _AGES = ((86_400, "d"), (3_600, "h"), (60, "m"))
@@ -27,7 +28,23 @@ def tokens(count: float) -> str:
 
 
 def age(seconds: float) -> str:
-    return next((f"{int(seconds // unit)}{name} ago" for unit, name in _AGES if seconds >= unit), "just now")
+    return f"{duration(seconds)} ago" if seconds >= 60 else "just now"
+
+
+def duration(seconds: float) -> str:
+    return next(
+        (f"{int(seconds // unit)}{name}" for unit, name in _AGES if seconds >= unit), f"{seconds:.0f}s"
+    )
+
+
+def moment(at: float) -> str:
+    """In the user's time zone."""
+    return datetime.fromtimestamp(at).strftime("%Y-%m-%d %H:%M")
+
+
+def timestamp(at: float) -> str:
+    """For JSON."""
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def plural(count: int, noun: str) -> str:

@@ -1,11 +1,11 @@
 """The JSON that commands print. These names are public: add to them, and never change one."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import asdict
 
 from anna_tui.context.explain import reasons, title_of
+from anna_tui.display import timestamp
 from anna_tui.model.entries import Entry
 from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import Notice, Session
@@ -18,10 +18,6 @@ from anna_tui.steering.receipts import Receipt
 Record = dict[str, Any]
 
 _USAGE_COUNTS = ("prompt_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
-
-
-def timestamp(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def session_record(session: Session, budget: int) -> Record:

@@ -6,14 +6,24 @@ from pathlib import Path
 
 def project_of(folder: str) -> str:
     """The git repository around it, whichever worktree it is in. Otherwise the folder itself."""
+    worktree = worktree_of(folder)
+    return str(_main_worktree(Path(worktree, ".git")) or worktree)
+
+
+def worktree_as_spelled(folder: str) -> str:
+    """As the paths of an agent in that folder begin, if it got there through a symbolic link."""
+    worktree = worktree_of(folder)
+    spellings = (str(each) for each in (Path(folder), *Path(folder).parents))
+    return next((each for each in spellings if os.path.realpath(each) == worktree), worktree)
+
+
+def worktree_of(folder: str) -> str:
+    """The top of the git working tree around it. Otherwise the folder itself."""
     if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path.is_dir, it does not raise when access is denied
         return folder
     start = Path(folder).resolve()
-    for candidate in (start, *start.parents):
-        marker = candidate / ".git"
-        if os.path.exists(marker):  # noqa: PTH110
-            return str(_main_worktree(marker) or candidate)
-    return str(start)
+    tops = (each for each in (start, *start.parents) if os.path.exists(each / ".git"))  # noqa: PTH110
+    return str(next(tops, start))
 
 
 def _main_worktree(marker: Path) -> Path | None:

@@ -57,7 +57,7 @@ def invocation_of(tool: str | None, arguments: Json | str, folder: str) -> Invoc
     scripts, patches, polls = [], [], []
     for inner_name, given in tool_calls_in(as_text(arguments)) if is_script else [(name, arguments)]:
         inner = as_object(given)
-        if "patch" in inner_name:
+        if inner_name in ("apply_patch", "patch"):
             patches.append(as_text(given) or _first_text(inner, "input", "patch", "patchText"))
         elif inner_name in _POLLING_TOOLS:
             polls += [str(inner[field]) for field in _JOB_FIELDS if field in inner]

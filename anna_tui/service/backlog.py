@@ -1,10 +1,11 @@
 """The queue of what has yet to be recorded or told, worked off behind the requests."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from anna_tui.service.exchanges import Answer, Exchange
+from anna_tui.service.memory.remembering import remember
 from anna_tui.service.notices import Notifier
 from anna_tui.service.observing import Observer
 from anna_tui.service.planning import fly
@@ -63,7 +64,8 @@ class Backlog:
             if session_id := await self._observer.observe(exchange, answer):
                 await self._presence.note(session_id, is_subagent=bool(exchange.caller.parent_id))
                 if answer:
-                    await fly(self._workspace, session_id)
+                    await self._follow_up("Autopilot did not run", fly, session_id)
+                await self._follow_up("Memory is not up to date", remember, session_id)
         except Unreadable as error:
             name = exchange.endpoint.format.name
             await self._notifier.tell(
@@ -73,6 +75,14 @@ class Backlog:
             await self._notifier.tell(
                 f"A request was not recorded: {type(error).__name__}: {error}", exchange.session_id
             )
+
+    async def _follow_up(
+        self, failure: str, job: Callable[[Workspace, str], Awaitable[object]], session_id: str
+    ) -> None:
+        try:
+            await job(self._workspace, session_id)
+        except Exception as error:
+            await self._notifier.tell(f"{failure}: {type(error).__name__}: {error}", session_id)
 
     async def _beat(self) -> None:
         while True:

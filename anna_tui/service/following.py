@@ -10,6 +10,7 @@ import watchfiles
 
 from anna_tui.display import plural
 from anna_tui.service.importing import OpenTranscript, is_unchanged
+from anna_tui.service.memory.remembering import trace_all
 from anna_tui.service.notices import Notifier
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, leases
@@ -98,6 +99,14 @@ class Follower:
             self._wake.clear()
             while self._has_lease and (found := await self._next()):
                 await self._import(found)
+            if self._has_lease:
+                await self._trace()
+
+    async def _trace(self) -> None:
+        try:
+            await trace_all(self._workspace)
+        except Exception as error:
+            await self._notifier.tell(f"Memory is not up to date: {type(error).__name__}: {error}")
 
     async def _next(self) -> Found | None:
         """The newest changed file. A live session's waits, since the wire already tells its turns."""

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.turns import Source
+from anna_tui.service.memory.remembering import read_session, trace_all
 from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files
@@ -50,15 +51,19 @@ class OpenTranscript:
 
     async def catch_up(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
         transcript, finished = self._transcript, False
+        recorded: dict[str, None] = {}
         while not finished:
             steps = await asyncio.to_thread(transcript.read_batch)
             await self._recorder.record(steps)
+            recorded |= dict.fromkeys(step.session.id for step in steps)
             for step in steps:
                 if not self._session_id or not step.session.parent_id:
                     self._session_id = step.session.id
             if on_offset:
                 on_offset(self.offset)
             finished = transcript.finished
+        for session_id in recorded:
+            await read_session(self._workspace, session_id)
         skipped = transcript.records.skipped + transcript.records.torn
         imported = ImportedFile(found.size, found.modified_ns, self._session_id, skipped)
         await files.save(self._workspace.database, found.path, imported)
@@ -92,6 +97,7 @@ async def import_paths(
     for found in changed:
         await _import_file(workspace, found, report, on_offset)
         done += found.size
+    await trace_all(workspace)  # once, since files come in any order and blame goes by time
     return report
 
 

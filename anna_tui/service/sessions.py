@@ -37,8 +37,8 @@ async def get_session(workspace: Workspace, session_id: str) -> Session:
     return _configured(workspace, session)
 
 
-async def find_session(workspace: Workspace, name: str | None) -> Session:
-    """By its id or a unique prefix of it. Without a name, the current project's latest."""
+async def find_session(workspace: Workspace, name: str | None, project: str | None = None) -> Session:
+    """By its id or a unique prefix of it. Without a name, the given or current project's latest."""
     if name := name and printable(name):
         ids = await sessions.ids_starting(workspace.database, name, limit=3)
         if len(ids) > 1 and ids[0] != name:
@@ -46,10 +46,11 @@ async def find_session(workspace: Workspace, name: str | None) -> Session:
                 f"Several sessions start with {name}, such as {ids[0]} and {ids[1]}. Type more of the id."
             )
         return await get_session(workspace, ids[0] if ids else name)
-    if latest := await sessions.latest_id(workspace.database, current_project()):
+    project = project or current_project()
+    if latest := await sessions.latest_id(workspace.database, project):
         return await get_session(workspace, latest)
     if await sessions.latest_id(workspace.database, None):
-        raise AnnaError(f"No session belongs to {current_project()}. Name one: `anna sessions` lists them.")
+        raise AnnaError(f"No session belongs to {project}. Name one: `anna sessions` lists them.")
     raise AnnaError(_NONE_YET)
 
 

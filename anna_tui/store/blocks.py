@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 import xxhash
+from msgspec import Struct
 
 from anna_tui.model.blocks import Block, Content, Size, Traits
 from anna_tui.model.parts import Kind, Role
@@ -80,6 +81,34 @@ async def content(database: Database, block: Block) -> Content:
         block.version,
     )
     return Content(*row)
+
+
+class BlockText(Struct, frozen=True):
+    number: int
+    id: str
+    at: float
+    call_id: str | None
+    tool: str | None
+    kind: Kind
+    role: Role
+    content: Content
+
+
+async def texts_from(
+    database: Database, session_id: str, number: int, kinds: Iterable[Kind], limit: int
+) -> list[BlockText]:
+    """In order from that number on, as the agent first sent them."""
+    rows = await database.rows(
+        "SELECT number, blocks.id, since, call_id, tool, kind, role, text, shape FROM blocks"
+        " JOIN versions ON block_id = blocks.id AND version = 1 JOIN contents ON contents.id = content_id"
+        " WHERE session_id = ? AND number >= ? AND kind IN (SELECT value FROM json_each(?))"
+        " ORDER BY number LIMIT ?",
+        *(session_id, number, as_list(kinds), limit),
+    )
+    return [
+        BlockText(number, id, at, call_id, tool, _KINDS[kind], _ROLES[role], Content(text, shape))
+        for number, id, at, call_id, tool, kind, role, text, shape in rows
+    ]
 
 
 async def ids_containing(database: Database, session_id: str, text: str) -> set[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import astuple
 
 from anna_tui.context.calibration import Calibration, calibration_for
@@ -34,6 +35,25 @@ def _counts(usage: Usage | None) -> tuple[int | None, ...]:
 async def of_session(database: Database, session_id: str) -> list[Turn]:
     rows = await database.rows(f"SELECT {_TURN} FROM turns WHERE session_id = ? ORDER BY number", session_id)
     return list(map(_turn, rows))
+
+
+class Reply(Struct, frozen=True):
+    turn: int
+    message_id: str
+    model: str
+    blocks: Runs
+
+
+async def replies(database: Database, session_id: str) -> list[Reply]:
+    sql = "SELECT number, message_id, model, reply FROM turns WHERE session_id = ? ORDER BY number"
+    rows = await database.rows(sql, session_id)
+    return [Reply(turn, message_id, model, Runs.parse(reply)) for turn, message_id, model, reply in rows]
+
+
+async def number_of(database: Database, session_id: str, message_id: str | None) -> int | None:
+    sql = "SELECT number FROM turns WHERE session_id = ? AND message_id = ?"
+    number: int | None = await database.value(sql, session_id, message_id)
+    return number
 
 
 async def save(database: Database, session_id: str, turns: Iterable[Turn]) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 from anna_tui.model.blocks import Content
 from anna_tui.model.parts import Kind, Part
 from anna_tui.redact import redact
-from anna_tui.wire.jsonio import decode, encode
+from anna_tui.wire.jsonio import as_object, decode, encode, object_in
+from anna_tui.wire.revising import arguments_field
 
 _REFERENCE = "$text"
 _SHORTEST_REFERENCE = 40
@@ -26,6 +27,13 @@ def raw_json(content: Content) -> Any:
     if not content.shape:
         return decode(content.text)
     return _with_text(decode(content.shape), content.text)
+
+
+def arguments_in(call: Any) -> Any:
+    """Of a stored tool call: an object, or a custom tool's free text."""
+    holder, field = arguments_field(as_object(call))
+    given = holder.get(field)
+    return object_in(given) or (given if isinstance(given, str) else as_object(given))
 
 
 def _without_text(value: Any, field: str, text: str, depth: int) -> Any:

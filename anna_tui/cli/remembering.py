@@ -1,0 +1,254 @@
+"""Commands that ask a project's memory, and correct it."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from anna_tui import display
+from anna_tui.cli.running import AsJson, SessionName, in_workspace
+from anna_tui.cli.terminal import print_json, print_table, print_text, say
+from anna_tui.errors import AnnaError
+from anna_tui.memory import accounts, records, wording
+from anna_tui.model.breakages import Verdict
+from anna_tui.model.findings import Line
+from anna_tui.service.memory import asking, explaining, remembering, surveying
+from anna_tui.service.memory.asking import ALL, open_memory
+from anna_tui.service.memory.correcting import correct as record_correction
+from anna_tui.service.sessions import find_session
+from anna_tui.service.workspace import Workspace
+
+app = typer.Typer()
+Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
+OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
+OneAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
+Last = Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")]
+_SHOWN = 20
+_NOTHING_YET = "Memory comes from `anna run` and `anna import`."
+
+
+@app.command()
+@in_workspace
+async def broke(
+    workspace: Workspace,
+    breakage_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Show this one's whole chain.")
+    ] = None,
+    session: OneSession = None,
+    project: Project = None,
+    agent: OneAgent = None,
+    only_open: Annotated[bool, typer.Option("--open", help="Only what still fails.")] = False,
+    last: Last = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what turned red, with its cause and its fix."""
+    name, chosen = await open_memory(workspace, project, session)
+    if breakage_id:
+        chain = await asking.chain_of(workspace, await asking.find_breakage(workspace, breakage_id))
+        return print_json(records.chain_record(chain)) if as_json else _print([accounts.chain(chain)])
+    agent, limit = await surveying.find_agent(workspace, name, agent), _limit(last, as_json)
+    found = await asking.what_broke(
+        workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
+    )
+    if as_json:
+        return print_json(list(map(records.breakage_record, reversed(found))))
+    _print(
+        map(accounts.summary, reversed(found)),
+        f"Nothing {'is' if only_open else 'has turned'} red in {name}.",
+    )
+    return _mention_more(len(found), last)
+
+
+@app.command()
+@in_workspace
+async def edits(
+    workspace: Workspace,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Only this file's or folder's.")
+    ] = None,
+    session: OneSession = None,
+    project: Project = None,
+    agent: OneAgent = None,
+    last: Last = None,
+    diff: Annotated[bool, typer.Option("--diff", help="With each one's request, reason and diff.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the agents' edits, and what came of each."""
+    name, chosen = await open_memory(workspace, project, session)
+    found = await asking.latest_edits(
+        workspace,
+        name,
+        _limit(last, as_json),
+        file=explaining.locate(file, name)[0] if file else None,
+        agent=await surveying.find_agent(workspace, name, agent),
+        session_id=chosen.id if chosen else None,
+    )
+    found.reverse()
+    if as_json:
+        return print_json(list(map(records.story_record, found)))
+    nothing = f"No edits to {file or name} are on record. {_NOTHING_YET}"
+    if diff:
+        _print((accounts.story(story, diff_lines=10**6) for story in found), nothing)
+    else:
+        rows = [
+            (
+                s.edit.id,
+                display.moment(s.edit.origin.at),
+                s.edit.origin.agent,
+                s.edit.file,
+                wording.consequences(s),
+            )
+            for s in found
+        ]
+        print_table(("id", "at", "agent", "file", "outcome"), rows, empty=nothing)
+    return _mention_more(len(found), last)
+
+
+@app.command()
+@in_workspace
+async def tests(
+    workspace: Workspace, session: SessionName = None, project: Project = None, as_json: AsJson = False
+) -> None:
+    """List a session's test runs, as their output reads."""
+    name = (await open_memory(workspace, project))[0] if project and not session else None
+    chosen = await find_session(workspace, session, name)
+    await remembering.remember(workspace, chosen.id)
+    found = await asking.runs_of(workspace, chosen)
+    if as_json:
+        return print_json(list(map(records.run_record, found)))
+    rows = [
+        (
+            *(run.origin.turn, display.moment(run.origin.at), run.report.runner, run.report.status),
+            *(display.one_line(run.command, 50), wording.listed(map(wording.short_name, run.report.failed))),
+        )
+        for run in found
+    ]
+    return print_table(
+        (">turn", "at", "runner", "status", "command", "failed"), rows, empty="It ran no tests."
+    )
+
+
+@app.command()
+@in_workspace
+async def tried(
+    workspace: Workspace,
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A task or a change, in any words.")],
+    project: Project = None,
+    limit: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="How many to show.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Find similar tasks and edits from before, with their outcomes."""
+    name, _ = await open_memory(workspace, project)
+    found = await asking.tried_before(workspace, name, " ".join(text), limit)
+    if as_json:
+        return print_json(list(map(records.match_record, found)))
+    return _print(map(accounts.match, found), "Nothing like that is on record.")
+
+
+@app.command()
+@in_workspace
+async def why(
+    workspace: Workspace,
+    place: Annotated[str, typer.Argument(metavar="FILE[:LINE]")],
+    project: Project = None,
+    last: Last = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the edits behind a file or a line: who asked for what, and the agent's reason."""
+    name, _ = await open_memory(workspace, project)
+    found = await explaining.why(workspace, name, place, last or 5)
+    if as_json:
+        return print_json(list(map(records.story_record, found)))
+    return _print(map(accounts.story, found), f"No edit on record wrote {place}.")
+
+
+@app.command()
+@in_workspace
+async def patterns(
+    workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
+) -> None:
+    """List what keeps breaking, what keeps working, and what to be wary of."""
+    name, _ = await open_memory(workspace, project)
+    found = await surveying.patterns_of(workspace, name, await surveying.find_agent(workspace, name, agent))
+    if as_json:
+        return print_json(list(map(records.pattern_record, found)))
+    told = (
+        [*accounts.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found
+    )
+    return _print(told, wording.NO_PATTERNS)
+
+
+@app.command()
+@in_workspace
+async def rates(
+    workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
+) -> None:
+    """Show how often agents fix or repeat their mistakes, and how often their predictions hold."""
+    name, _ = await open_memory(workspace, project)
+    scope = workspace, name, await surveying.find_agent(workspace, name, agent)
+    measures = await surveying.rates_of(*scope), await surveying.accuracies_of(*scope)
+    return (
+        print_json(records.measures_record(*measures)) if as_json else _print([accounts.measures(*measures)])
+    )
+
+
+@app.command()
+@in_workspace
+async def task(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """Show a session's current task, the past edits that bear on it, and a first step."""
+    chosen = await find_session(workspace, session)
+    name, _ = await open_memory(workspace, None, chosen.id)
+    outlook = await surveying.outlook_for(workspace, chosen, await surveying.patterns_of(workspace, name))
+    return print_json(records.outlook_record(outlook)) if as_json else _print([accounts.outlook(outlook)])
+
+
+@app.command()
+@in_workspace
+async def correct(
+    workspace: Workspace,
+    breakage_id: Annotated[str, typer.Argument(metavar="ID", help="A breakage's.")],
+    verdict: Annotated[Verdict | None, typer.Option(help="What it really was.")] = None,
+    suspect: Annotated[str | None, typer.Option(metavar="EDIT", help="The edit that caused it.")] = None,
+    lesson: Annotated[str | None, typer.Option(metavar="TEXT", help="In place of anna's.")] = None,
+    closed: Annotated[bool | None, typer.Option("--close/--reopen", help="Whether it is dealt with.")] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Withdraw your earlier corrections.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Correct a breakage's verdict, suspect or lesson."""
+    if not reset and (verdict, suspect, lesson, closed) == (None,) * 4:
+        raise AnnaError("Say what to correct: --verdict, --suspect, --lesson, --close or --reset.")
+    corrected = await record_correction(
+        workspace,
+        breakage_id,
+        verdict=verdict,
+        suspect_id=suspect,
+        lesson=lesson,
+        closed=closed,
+        afresh=reset,
+    )
+    if as_json:
+        return print_json(records.breakage_record(corrected))
+    return _print([[*accounts.summary(corrected), Line(f"  Lesson: {wording.lesson(corrected)}")]])
+
+
+@app.command()
+@in_workspace
+async def rebuild(workspace: Workspace, project: Project = None) -> None:
+    """Work a project's memory out again from its sessions. Your corrections stay."""
+    name, _ = await open_memory(workspace, project)
+    await remembering.rebuild(workspace, name)
+    print_text(f"Rebuilt the memory of {name}.")
+
+
+def _print(paragraphs: Iterable[Iterable[Line]], nothing: str = "") -> None:
+    print_text("\n\n".join("\n".join(line.text for line in lines) for lines in paragraphs) or nothing)
+
+
+def _limit(last: int | None, as_json: bool) -> int:
+    """A program gets everything, and a person a screenful."""
+    return last or (ALL if as_json else _SHOWN)
+
+
+def _mention_more(count: int, last: int | None) -> None:
+    if count == _SHOWN and not last:
+        say(f"These are the latest {_SHOWN}. --last N shows more.")

@@ -1,0 +1,181 @@
+"""What an edit's lines amount to."""
+
+import posixpath
+import re
+from functools import cached_property
+
+from anna_tui.memory.words import names_in, phrases_in, words_in
+from anna_tui.model.changes import WHOLE_TREE, Change, Way
+from anna_tui.wire.parts import digest
+
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__|testdata|e2e)/|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
+    r"|[._-](?:tests?|spec)\.\w+$|[a-z](?:Tests?|Spec|IT)\.\w+$"
+)
+_PROSE_FILE = re.compile(r"\.(?:md|mdx|rst|adoc)$|(?:^|/)(?:LICENSE|CHANGELOG|README|\.gitignore)[^/]*$")
+_COMMENT = re.compile(r"//(?!go:)|#(?![\[!]|include|define|if|endif)|/\*|\*(?: |/|$)|-- |<!--")
+_TRAILING_COMMENT = re.compile(r" (?://|# )[^\"'`]{0,200}$")
+_TEST_DEFINITION = re.compile(
+    r"(?:async )?def test|func (?:\([^)]{0,60}\) )?Test|(?:it|test|specify)(?:\.\w+)?[( ] ?[\"'`]"
+    r"|#\[(?:\w+::)?test|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
+)
+_SKIP = re.compile(
+    r"\.(?:skip(?:if|Test)?|Skip(?:f|Now)?|xfail|todo)\b|@(?:Disabled|Ignore|skip|tag :skip)|#\[ignore"
+    r"|^(?:x(?:it|describe|test|context)|skip|pending)\b(?! =)|\bSkip ?=|\bskip: ?true|\[Ignore"
+)
+_TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$")
+_MOST_OF_IT = 0.8
+_SHORTEST_TELLING_LINE = 4
+_SHORTEST_PART = 5  # of a line, which is all that some edits give
+
+
+class Diff:
+    """Each view of the lines is worked out when it is first wanted."""
+
+    def __init__(self, change: Change) -> None:
+        self.change = change
+
+    @cached_property
+    def added(self) -> set[str]:
+        """Without their spacing, and without lines that only moved."""
+        return self._lines[0] - self._lines[1]
+
+    @cached_property
+    def removed(self) -> set[str]:
+        return self._lines[1] - self._lines[0]
+
+    @cached_property
+    def names(self) -> set[str]:
+        return self._names[0] | self._names[1]
+
+    @cached_property
+    def changed_names(self) -> set[str]:
+        """Those that it brought in or took away."""
+        return self._names[0] ^ self._names[1]
+
+    @cached_property
+    def nearby_names(self) -> set[str]:
+        return names_in(self.change.diff)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(words_in(" ".join(self.nearby_names)))
+
+    @cached_property
+    def phrases(self) -> set[tuple[str, ...]]:
+        return phrases_in("\n".join(self._code[0])) ^ phrases_in("\n".join(self._code[1]))
+
+    @cached_property
+    def is_cosmetic(self) -> bool:
+        """It touches only prose, comments or spacing."""
+        if self.change.way is Way.FORMAT or _PROSE_FILE.search(self.change.file):
+            return True
+        if not any(self._lines) or self.change.way is not Way.MODIFY:
+            return False
+        if self.change.file.endswith((".py", ".yml", ".yaml")) and not (self.added or self.removed):
+            return False  # where indentation has meaning
+        added, removed = ("".join("".join(side).split()) for side in self._code)
+        return added == removed
+
+    @cached_property
+    def adds_a_test(self) -> bool:
+        added, removed = (sum(map(bool, map(_TEST_DEFINITION.match, side))) for side in self._code)
+        return added > removed
+
+    @property
+    def writes_a_test(self) -> bool:
+        """Perhaps in place of another."""
+        return any(map(_TEST_DEFINITION.match, self.added))
+
+    @property
+    def skips_a_test(self) -> bool:
+        return any(map(_SKIP.search, self.added)) and not any(map(_SKIP.search, self.removed))
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The same for the same change to the same file. None if its lines are unknown."""
+        if not (self.added or self.removed):
+            return None
+        return digest(self.change.file, *sorted(self.added), "", *sorted(self.removed))[:16]
+
+    def undoes(self, earlier: "Diff") -> bool:
+        if self.change.way is Way.DELETE:
+            return earlier.change.way is Way.CREATE
+        return _mostly_within(earlier.added, self.removed, earlier.removed, self.added)
+
+    def repeats(self, earlier: "Diff") -> bool:
+        return _mostly_within(earlier.added, self.added, earlier.removed, self.removed)
+
+    def fit(self, line: str, neighbours: set[str]) -> int:
+        """0 unless it wrote the line. Then 1, and one more for each neighbour that it shows."""
+        if line not in self.added and not any(
+            len(part) >= _SHORTEST_PART and part in line for part in self.added
+        ):
+            return 0
+        return 1 + len(neighbours & {" ".join(each[1:].split()) for each in self.change.diff.split("\n")})
+
+    def introduces(self, title: str) -> bool:
+        return _spell(self.added, title) and not _spell(self._lines[1], title)
+
+    def touches(self, title: str) -> bool:
+        return title in self.change.diff and _spell(set(self.change.diff.split("\n")), title)
+
+    def takes_out(self, title: str) -> bool:
+        return _spell(self.removed, title) and not _spell(self._lines[0], title)
+
+    @cached_property
+    def _lines(self) -> tuple[set[str], set[str]]:
+        added, removed = (
+            {" ".join(line.split()) for line in side} - {""}
+            for side in (self.change.added, self.change.removed)
+        )
+        return added, removed
+
+    @cached_property
+    def _code(self) -> list[list[str]]:
+        sides = (map(str.strip, side) for side in (self.change.added, self.change.removed))
+        return [
+            [_TRAILING_COMMENT.sub("", line) for line in side if not _COMMENT.match(line)] for side in sides
+        ]
+
+    @cached_property
+    def _names(self) -> list[set[str]]:
+        return [names_in("\n".join(side)) for side in self._code]
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def subject_of(path: str) -> str:
+    """The name that a file and its tests share: `cart` for cart.py and for test_cart.py."""
+    return _TEST_AFFIX.sub("", posixpath.splitext(posixpath.basename(path))[0]).lower()
+
+
+def is_same_file(path: str, spelled: str) -> bool:
+    """Tools spell a path from wherever they ran."""
+    return bool(spelled) and (f"/{path}".endswith(f"/{spelled}") or spelled.endswith(f"/{path}"))
+
+
+def is_within(path: str, place: str) -> bool:
+    return place in (WHOLE_TREE, path) or path.startswith(f"{place}/")
+
+
+def telling(lines: set[str]) -> set[str]:
+    """Without those, such as a closing brace, that any two edits share."""
+    return {line for line in lines if len(line) >= _SHORTEST_TELLING_LINE}
+
+
+def _mostly_within(
+    added: set[str], other_added: set[str], removed: set[str], other_removed: set[str]
+) -> bool:
+    sides = [(telling(added), other_added), (telling(removed), other_removed)]
+    return any(lines for lines, _ in sides) and all(
+        len(lines & others) >= _MOST_OF_IT * len(lines) for lines, others in sides
+    )
+
+
+def _spell(lines: set[str], title: str) -> bool:
+    """Whether a line of code has the title as a whole, and not as the start of a longer one."""
+    holders = [line for line in lines if title in line and not _COMMENT.match(line)] if title else []
+    return any(re.search(rf"(?<!\w){re.escape(title)}(?!\w| \w{{3}})", line) for line in holders)

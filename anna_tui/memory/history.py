@@ -1,0 +1,56 @@
+"""A stretch of one checkout's edits and test runs, by all of its agents, in order."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+
+from anna_tui.memory.diffs import Diff
+from anna_tui.memory.runners.coverage import shows_passing
+from anna_tui.model.breakages import Sighting
+from anna_tui.model.memory import Edit, Origin, Revert, SuiteRun
+from anna_tui.model.suites import Failure, Report
+
+REACH = 200
+"""How many edits, and how many runs, blame looks back over."""
+
+
+class History:
+    def __init__(self, edits: Iterable[Edit], runs: Iterable[SuiteRun], reverts: Iterable[Revert]) -> None:
+        self.edits = sorted(edits, key=_origin)
+        self.runs = sorted(runs, key=_origin)
+        self.reverts = list(reverts)
+        self._diffs: dict[str, Diff] = {}
+
+    def diff(self, edit: Edit) -> Diff:
+        if edit.id not in self._diffs:
+            self._diffs[edit.id] = Diff(edit.change)
+        return self._diffs[edit.id]
+
+    def edits_between(self, start: Origin | None, end: Origin) -> list[Edit]:
+        """A call that edits and then tests has made its edits before its run."""
+        stop = bisect_right(self.edits, end, key=_origin)
+        first = bisect_right(self.edits, start, key=_origin) if start else 0
+        return self.edits[max(first, stop - REACH) : stop]
+
+    def reaches(self, start: Origin, end: Origin) -> bool:
+        """Whether two moments are close enough for what led up to the first to be in view at the second."""
+        return all(
+            bisect_right(records, end, key=_origin) - bisect_right(records, start, key=_origin) < REACH
+            for records in (self.edits, self.runs)
+        )
+
+    def runs_before(self, end: Origin) -> list[SuiteRun]:
+        """Newest first."""
+        stop = bisect_right(self.runs, end, key=_origin)
+        return [run for run in self.runs[max(0, stop - REACH) : stop] if run.origin != end][::-1]
+
+    def last_green(self, failure: Failure, scope: Report, red: Origin) -> SuiteRun | None:
+        runs = self.runs_before(red)
+        return next((r for r in runs if not r.stashed and shows_passing(r.report, failure, scope)), None)
+
+
+def sighting_of(run: SuiteRun) -> Sighting:
+    return Sighting(run.id, run.origin, run.command, run.stashed)
+
+
+def _origin(record: Edit | SuiteRun) -> Origin:
+    return record.origin

@@ -1,0 +1,85 @@
+"""Turns counts into patterns and rates, and keeps quiet where the counts are small."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+
+from anna_tui.memory.wording import listed, short_name
+from anna_tui.model.findings import Pattern, PatternKind, Rate, Tally
+from anna_tui.model.memory import Habit
+
+LEAST_COUNT = 3
+NIGHT_HOURS = (22, 23, 0, 1, 2, 3, 4)
+_LEAST_SUCCESS = 0.6
+_LEAST_EXCESS = 1.5
+_Z = 1.28  # one-sided, 90%
+_TREND_CASES, _LEAST_TREND_CASES = 40, 10
+_HABITS = {
+    Habit.TESTS_FIRST: "Tests first, then a clean change",
+    Habit.BASELINE: "A test run before any edit, then a clean change",
+}
+RATES = {
+    "fixed_itself": "Breakages that the agent fixed itself",
+    "repeated": "Mistakes repeated",
+    "repeated_by_another": "Mistakes repeated by another agent",
+    "first_try": "First-try success",
+}
+
+Effects = Iterable[tuple[str, str, Tally]]
+"""A file, a test, and how often an edit to the one had some effect on the other."""
+
+
+def confidence(tally: Tally) -> float:
+    """The share of chances that is 90% sure to be reached or passed: Wilson's lower bound."""
+    share, spread = tally.count / tally.chances, _Z**2 / tally.chances
+    margin = math.sqrt(spread * (share * (1 - share) + spread / 4))
+    return round((share + spread / 2 - margin) / (1 + spread), 2)
+
+
+def breaking(effects: Effects) -> Iterator[Pattern]:
+    for file, tests, tally in _together(effects):
+        text = f"Edits to {file} break {listed(map(short_name, tests))}"
+        yield Pattern(PatternKind.BREAKING, text, tally, confidence(tally), file, tests)
+
+
+def successes(habits: Mapping[Habit, Tally], fixes: Effects) -> Iterator[Pattern]:
+    for habit, tally in habits.items():
+        if tally.count >= max(LEAST_COUNT, _LEAST_SUCCESS * tally.chances):
+            yield Pattern(PatternKind.SUCCESS, _HABITS[habit], tally, confidence(tally))
+    for file, tests, tally in _together(fixes):
+        if tally.count >= _LEAST_SUCCESS * tally.chances:
+            text = f"Edits to {file} fix {listed(map(short_name, tests))}"
+            yield Pattern(PatternKind.SUCCESS, text, tally, confidence(tally), file, tests)
+
+
+def cautions(night: Tally, day: Tally, churn: Iterable[tuple[str, Tally]]) -> Iterator[Pattern]:
+    """The first two tallies are of reverts among edits."""
+    usual = day.count / day.chances if day.chances else None
+    if (
+        night.count >= LEAST_COUNT
+        and usual is not None
+        and night.count > _LEAST_EXCESS * usual * night.chances
+    ):
+        shares = f"{night.count / night.chances:.0%}, against {usual:.0%}"
+        text = f"Edits made late at night are reverted more often ({shares})"
+        yield Pattern(PatternKind.CAUTION, text, night, confidence(night))
+    for file, tally in churn:
+        text = f"The same change to {file} is made and undone again and again"
+        yield Pattern(PatternKind.CAUTION, text, tally, confidence(tally), file)
+
+
+def rate(id: str, outcomes: str) -> Rate:
+    """From a 1 or a 0 for each case, oldest first."""
+    latest = outcomes[-_TREND_CASES:]
+    halves = latest[: len(latest) // 2], latest[len(latest) // 2 :]
+    earlier, lately = (
+        half.count("1") / len(half) if len(latest) >= _LEAST_TREND_CASES else None for half in halves
+    )
+    return Rate(id, RATES[id], outcomes.count("1"), len(outcomes), earlier, lately)
+
+
+def _together(effects: Effects) -> Iterator[tuple[str, tuple[str, ...], Tally]]:
+    """Tests that always go together make one pattern."""
+    groups: dict[tuple[str, tuple[str, ...]], tuple[list[str], Tally]] = {}
+    for file, test, tally in effects:
+        groups.setdefault((file, tally.examples), ([], tally))[0].append(test)
+    return ((file, tuple(tests), tally) for (file, _), (tests, tally) in groups.items())

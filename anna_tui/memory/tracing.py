@@ -1,0 +1,36 @@
+"""Brings a checkout's reverts and breakages up to date, from some time on."""
+
+from collections.abc import Sequence
+
+from anna_tui.memory.episodes import follow, rewound
+from anna_tui.memory.history import REACH, History
+from anna_tui.memory.repairs import repair_of
+from anna_tui.memory.reverts import reverts_in
+from anna_tui.memory.verdicts import blame_for
+from anna_tui.model.breakages import Breakage, Episode
+from anna_tui.model.memory import Revert
+
+LOOKBACK = 2 * REACH
+"""How many earlier edits and runs a history needs, for the result to be that of starting from nothing."""
+
+
+def trace(
+    history: History, standing: Sequence[Breakage], since: float
+) -> tuple[list[Revert], list[Breakage]]:
+    """`standing` are those that were open at that time. Returns only the breakages that are new or differ."""
+    reverts = list(reverts_in(history, since))
+    history.reverts += reverts
+    before = {breakage.id: breakage for breakage in standing}
+    episodes = follow((rewound(breakage.episode, since) for breakage in standing), history, since)
+    judged = (_judged(episode, before.get(episode.id), history, since) for episode in episodes)
+    return reverts, [breakage for breakage in judged if breakage != before.get(breakage.id)]
+
+
+def _judged(episode: Episode, before: Breakage | None, history: History, since: float) -> Breakage:
+    latest = episode.green or (episode.still_red or (episode.red,))[-1]
+    if before and episode == before.episode and latest.origin.at < since:
+        return before
+    repair = repair_of(episode, history)
+    if before and not history.reaches(episode.red.origin, latest.origin):
+        return Breakage(episode, before.found, repair)
+    return Breakage(episode, blame_for(episode, repair, history), repair)

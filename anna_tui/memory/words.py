@@ -1,0 +1,39 @@
+"""The names and words in a text, by which failures, edits and requests are matched with each other."""
+
+import re
+
+_NAME = re.compile(r"[^\W\d]\w{2,79}+")
+_WORD = re.compile(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")
+_PHRASE_WORD = re.compile(r"[\w-]++")
+_CODE_LIKE = re.compile(r"[a-z][A-Z]|\w_\w")
+COMMON = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can
+    could did do does done each else for from get go had has have here how if in instead into is it its just
+    let like ll make me more my need needs no not now of ok okay on one only or other our out please re
+    should so some still such than that the their them then there these they this those to too try up us use
+    ve very want was we were what when where which while who why will with would yes you your
+    assert bool const def err error errors expect expected fail failed false fmt func function got import
+    int len nil none null package return self str string test testing tests true type var""".split()  # noqa: SIM905
+)
+
+
+def names_in(text: str) -> set[str]:
+    """Identifiers and words, as they are spelled."""
+    return {name for name in set(_NAME.findall(text)) if name.lower() not in COMMON}
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case, each once, with identifiers split into their parts."""
+    words = dict.fromkeys(map(str.lower, _WORD.findall(text)))
+    return [word for word in words if 1 < len(word) <= 40 and word not in COMMON]
+
+
+def phrases_in(text: str) -> set[tuple[str, ...]]:
+    """Each three words that follow one another on a line."""
+    lines = map(_PHRASE_WORD.findall, text.split("\n"))
+    triples = {phrase for words in lines for phrase in zip(words, words[1:], words[2:], strict=False)}
+    return {phrase for phrase in triples if sum(len(w) > 2 and w.lower() not in COMMON for w in phrase) > 1}
+
+
+def looks_like_code(name: str) -> bool:
+    return bool(_CODE_LIKE.search(name))

@@ -1,0 +1,176 @@
+"""Something turning red, with its suspects and its fix."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.memory import Edit, Origin
+from anna_tui.model.suites import Failure, Report
+
+
+class Verdict(StrEnum):
+    BROKE = "broke"
+    NEW_TEST = "new-test"
+    ALREADY_FAILING = "already-failing"
+    FLAKY = "flaky"
+    ENVIRONMENT = "environment"
+    UNKNOWN = "unknown"
+
+    @property
+    def blames(self) -> bool:
+        return self in (Verdict.BROKE, Verdict.NEW_TEST)
+
+
+class Ending(StrEnum):
+    FIXED = "fixed"
+    REVERTED = "reverted"
+    TEST_REWRITTEN = "test-rewritten"
+    TEST_SKIPPED = "test-skipped"
+    TEST_DELETED = "test-deleted"
+    UNCHANGED = "unchanged"  # it passed with no edit on record
+    CLOSED = "closed"  # by the user
+
+
+class Role(StrEnum):
+    """An edit's part in a breakage."""
+
+    CULPRIT = "culprit"
+    SUSPECT = "suspect"
+    ATTEMPT = "attempt"
+    FIX = "fix"
+
+
+class Cited(Struct, frozen=True, omit_defaults=True):
+    """An edit, as a breakage tells of it."""
+
+    edit_id: str
+    origin: Origin
+    file: str
+    reason: str
+    evidence: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(edit: Edit, evidence: tuple[str, ...] = ()) -> "Cited":
+        return Cited(edit.id, edit.origin, edit.file, edit.reason, evidence)
+
+
+class Sighting(Struct, frozen=True, omit_defaults=True):
+    """A test run, as a breakage tells of it."""
+
+    run_id: str
+    origin: Origin
+    command: str
+    stashed: bool = False
+
+
+class Attempt(Struct, frozen=True):
+    """Edits after which it still failed."""
+
+    edits: tuple[Cited, ...]
+    run: Sighting
+
+
+class Episode(Struct, frozen=True, omit_defaults=True):
+    """What the test runs alone say about a breakage."""
+
+    id: str
+    red: Sighting
+    scope: Report
+    """The red run's report, without its lists of tests."""
+    failures: tuple[Failure, ...]
+    cleared: dict[int, float] = {}
+    """When each failure, by its index, was seen to be gone."""
+    still_red: tuple[Sighting, ...] = ()
+    green: Sighting | None = None
+    """The run by which the last of its failures was gone."""
+
+    @property
+    def tests(self) -> list[str]:
+        return [failure.name for failure in self.failures if failure.name]
+
+    @property
+    def remaining(self) -> list[Failure]:
+        return [failure for index, failure in enumerate(self.failures) if index not in self.cleared]
+
+
+class Blame(Struct, frozen=True, omit_defaults=True):
+    verdict: Verdict
+    because: str
+    suspects: tuple[Cited, ...] = ()
+    """Best first."""
+    last_green: Sighting | None = None
+    victim: Cited | None = None
+    """The earlier edit that wrote the test."""
+
+
+class Repair(Struct, frozen=True, omit_defaults=True):
+    attempts: tuple[Attempt, ...] = ()
+    fixes: tuple[Cited, ...] = ()
+    ending: Ending | None = None
+
+
+class Correction(Struct, frozen=True, omit_defaults=True):
+    """What the user said about a breakage. It outranks whatever anna works out."""
+
+    verdict: Verdict | None = None
+    suspect: Cited | None = None
+    lesson: str | None = None
+    closed: bool = False
+
+
+class Breakage(Struct, frozen=True, omit_defaults=True):
+    episode: Episode
+    found: Blame
+    """By anna's rules."""
+    repair: Repair
+    correction: Correction = Correction()
+
+    @property
+    def id(self) -> str:
+        return self.episode.id
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.correction.suspect and not self.found.verdict.blames:
+            return self.correction.verdict or Verdict.BROKE
+        return self.correction.verdict or self.found.verdict
+
+    @property
+    def suspects(self) -> tuple[Cited, ...]:
+        if not self.verdict.blames:
+            return ()
+        if not (chosen := self.correction.suspect):
+            return self.found.suspects
+        return chosen, *(each for each in self.found.suspects if each.edit_id != chosen.edit_id)
+
+    @property
+    def culprit(self) -> Cited | None:
+        return next(iter(self.suspects), None)
+
+    @property
+    def ending(self) -> Ending | None:
+        """None while it is open."""
+        return self.repair.ending or (Ending.CLOSED if self.correction.closed else None)
+
+    @property
+    def honest_fixes(self) -> tuple[Cited, ...]:
+        """None, if it is still open or its test was merely silenced."""
+        is_mended = self.ending in (Ending.FIXED, Ending.REVERTED, Ending.TEST_REWRITTEN)
+        return self.repair.fixes if is_mended else ()
+
+    @property
+    def seconds_to_discovery(self) -> float | None:
+        return self.episode.red.origin.at - self.culprit.origin.at if self.culprit else None
+
+    @property
+    def seconds_to_repair(self) -> float | None:
+        green = self.episode.green
+        return green.origin.at - self.episode.red.origin.at if green else None
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        """By edit. One that had several parts has the most telling."""
+        roles = {each.edit_id: Role.SUSPECT for each in self.suspects}
+        roles |= {each.edit_id: Role.ATTEMPT for attempt in self.repair.attempts for each in attempt.edits}
+        roles |= {each.edit_id: Role.FIX for each in self.repair.fixes}
+        return roles | {each.edit_id: Role.CULPRIT for each in self.suspects[:1]}

@@ -1,0 +1,40 @@
+"""The short pieces of memory that an agent is given, and the moments that call for one."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Occasion(StrEnum):
+    START = "start"
+    PROMPT = "prompt"
+    TOOL = "tool"  # a call has just returned
+    COMPACTION = "compaction"  # has just happened
+
+
+class ToolUse(Struct, frozen=True):
+    tool: str
+    arguments: Any
+    """An object, or a custom tool's free text."""
+    output: str
+    """As the model is given it."""
+    failed: bool = False
+    call_id: str | None = None
+
+
+class Cue(Struct, frozen=True):
+    """It can be ahead of the store, which may not even know the session yet."""
+
+    occasion: Occasion
+    session_id: str
+    agent: str
+    folder: str | None
+    """The agent's working folder."""
+    prompt: str = ""
+    use: ToolUse | None = None
+
+
+class Channel(StrEnum):
+    HOOK = "hook"
+    PROXY = "proxy"

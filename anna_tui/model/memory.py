@@ -1,0 +1,99 @@
+"""What memory notes as it reads a session: requests, edits, test runs and the agent's claims."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.changes import Change
+from anna_tui.model.suites import Report, Status
+
+
+class Origin(Struct, frozen=True, gc=False, order=True):
+    """The block that shows something. Origins sort in the order in which things happened."""
+
+    at: float
+    session_id: str
+    number: int
+    block_id: str
+    call_id: str | None
+    turn: int
+    agent: str
+    model: str
+
+
+class Checkout(Struct, frozen=True):
+    """One working tree of a project. An edit in one cannot break a test in another."""
+
+    project: str
+    root: str
+
+
+class Habit(StrEnum):
+    TESTS_FIRST = "tests-first"  # it wrote tests, and ran them
+    BASELINE = "baseline"  # it ran the tests that there were
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    """A request of the user's, and the work that followed it."""
+
+    id: str
+    origin: Origin
+    request: str
+    files: tuple[str, ...] = ()
+    edits: int = 0
+    runs: int = 0
+    untested: int = 0
+    """Edits since the last test run."""
+    habit: Habit | None = None
+    """What came before its first change to the code."""
+    first_try: bool | None = None
+    """Whether the first run after a change to the code passed."""
+    status: Status | None = None
+    """Of its last run."""
+
+
+class Edit(Struct, frozen=True):
+    id: str
+    origin: Origin
+    task_id: str | None
+    change: Change
+    reason: str
+    """What the agent said as it made it."""
+    undoes: tuple[str, ...] = ()
+    """The edits that git threw away for it."""
+
+    @property
+    def file(self) -> str:
+        return self.change.file
+
+
+class SuiteRun(Struct, frozen=True):
+    id: str
+    origin: Origin
+    task_id: str | None
+    command: str
+    report: Report
+    stashed: bool = False
+    """It ran with the agent's changes put aside."""
+
+
+class ClaimKind(StrEnum):
+    PREDICTION = "prediction"  # "this should fix it"
+    DISCLAIMER = "disclaimer"  # "that failure is pre-existing"
+
+
+class Claim(Struct, frozen=True):
+    origin: Origin
+    kind: ClaimKind
+    text: str
+    run_id: str | None = None
+    """The run that tested a prediction, or that a disclaimer is about."""
+    held: bool | None = None
+
+
+class Revert(Struct, frozen=True):
+    edit_id: str
+    by_edit_id: str
+    at: float
+    delay: float
+    reason: str

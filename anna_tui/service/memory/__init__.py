@@ -1,0 +1,1 @@
+"""Keeping memory up to date, asking it, and correcting it."""

@@ -1,0 +1,156 @@
+"""Questions about a project's edits, test runs and breakages. Call `catch_up` first."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from anna_tui.display import printable
+from anna_tui.errors import AnnaError
+from anna_tui.machine.projects import project_of
+from anna_tui.memory.similarity import best_matches, query_words
+from anna_tui.memory.stories import story_of
+from anna_tui.model.breakages import Breakage
+from anna_tui.model.findings import Chain, Match, Story
+from anna_tui.model.memory import Edit, Revert, SuiteRun
+from anna_tui.model.sessions import Session
+from anna_tui.service.memory.remembering import catch_up, memory_of
+from anna_tui.service.sessions import current_project, find_session
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import sessions
+from anna_tui.store.memory import breakages, edits, runs, tasks
+
+ALL = -1
+_HOLDERS_PER_WORD = 2_000
+_EDITS_PER_MATCH = 3
+
+
+async def open_memory(
+    workspace: Workspace, folder: str | None = None, session_name: str | None = None
+) -> tuple[str, Session | None]:
+    """The project of a named session, of a folder or of the working folder, with its memory up to date."""
+    session = await find_session(workspace, session_name) if session_name else None
+    if session:
+        project = memory_of(session)
+    elif folder:
+        project = project_of(str(Path(printable(folder)).expanduser().absolute()))
+        if not Path(project).is_dir() and not await sessions.latest_id(workspace.database, project):
+            raise AnnaError(f"{folder} is not a folder, nor the project of any session.")
+    else:
+        project = current_project()
+    await catch_up(workspace, project)
+    return project, session
+
+
+async def runs_of(workspace: Workspace, session: Session) -> list[SuiteRun]:
+    return await runs.of_session(workspace.database, session.id)
+
+
+async def what_broke(
+    workspace: Workspace,
+    project: str,
+    limit: int = ALL,
+    *,
+    session_id: str | None = None,
+    agent: str | None = None,
+    only_open: bool = False,
+) -> list[Breakage]:
+    """Newest first."""
+    database = workspace.database
+    return await breakages.latest(
+        database, project, limit, session_id=session_id, agent=agent, only_open=only_open
+    )
+
+
+async def find_breakage(workspace: Workspace, breakage_id: str) -> Breakage:
+    breakage_id = printable(breakage_id)
+    if not (found := (await breakages.by_ids(workspace.database, [breakage_id])).get(breakage_id)):
+        raise AnnaError(f"There is no breakage {breakage_id}. `anna broke` lists them.")
+    return found
+
+
+async def find_edit(workspace: Workspace, edit_id: str) -> Edit:
+    edit_id = printable(edit_id)
+    if not (found := (await edits.by_ids(workspace.database, [edit_id])).get(edit_id)):
+        raise AnnaError(f"There is no edit {edit_id}. `anna edits` lists them.")
+    return found
+
+
+async def chain_of(workspace: Workspace, breakage: Breakage) -> Chain:
+    database, episode = workspace.database, breakage.episode
+    involved = await edits.by_ids(database, breakage.roles)
+    culprit = involved.get(breakage.culprit.edit_id) if breakage.culprit else None
+    asked = await tasks.by_ids(database, [culprit.task_id] if culprit else [])
+    seen = filter(None, (episode.red, *episode.still_red, episode.green))
+    claims = await tasks.claims_about(database, (run.run_id for run in seen))
+    earlier = await breakages.by_ids(
+        database, filter(None, [await breakages.repeated_by(database, breakage.id)])
+    )
+    request = next((task.request for task in asked.values()), "")
+    return Chain(breakage, involved, request, claims, next(iter(earlier.values()), None))
+
+
+async def latest_edits(
+    workspace: Workspace,
+    project: str,
+    limit: int = ALL,
+    *,
+    file: str | None = None,
+    agent: str | None = None,
+    session_id: str | None = None,
+) -> list[Story]:
+    """Newest first."""
+    found = await edits.latest(
+        workspace.database, project, limit, file=file, agent=agent, session_id=session_id
+    )
+    return await stories_of(workspace, found)
+
+
+async def stories_of(workspace: Workspace, found: Sequence[Edit]) -> list[Story]:
+    database, ids = workspace.database, [edit.id for edit in found]
+    asked = await tasks.by_ids(database, {edit.task_id for edit in found})
+    roles, reverts = await breakages.roles_of(database, ids), await edits.reverts_of(database, ids)
+    involved = await breakages.by_ids(database, {id for parts in roles.values() for _, id in parts})
+    statuses = await runs.next_statuses(database, ids)
+    reverts_by_edit: dict[str, list[Revert]] = {}
+    for revert in reverts:
+        for edit_id in (revert.edit_id, revert.by_edit_id):
+            reverts_by_edit.setdefault(edit_id, []).append(revert)
+    return [
+        story_of(
+            edit,
+            asked[edit.task_id].request if edit.task_id in asked else "",
+            [(role, involved[id]) for role, id in roles.get(edit.id, ()) if id in involved],
+            reverts_by_edit.get(edit.id, ()),
+            statuses.get(edit.id),
+        )
+        for edit in found
+    ]
+
+
+async def tried_before(
+    workspace: Workspace, project: str, text: str, limit: int, *, besides: str | None = None
+) -> list[Match]:
+    """The tasks most like a description, best first. `besides` is the id of a task to leave out."""
+    database, words = workspace.database, query_words(text)
+    holders = {word: await edits.serials_with(database, project, [word], _HOLDERS_PER_WORD) for word in words}
+    if common := [word for word in words if len(holders[word]) == _HOLDERS_PER_WORD]:
+        # Only the latest edits with a common word were fetched. Those that have every word count as well.
+        with_all = await edits.serials_with(
+            database, project, [w for w in words if holders[w]], _HOLDERS_PER_WORD
+        )
+        holders |= {word: list({*holders[word], *with_all}) for word in common}
+    best = best_matches(holders, await edits.count(database, project), 40 * limit)
+    task_ids = await edits.task_ids(database, (serial for serial, _ in best))
+    groups: dict[str | int, list[tuple[int, float]]] = {}
+    for serial, score in best:
+        if serial in task_ids and not (besides and task_ids[serial] == besides):
+            groups.setdefault(task_ids[serial] or serial, []).append((serial, score))
+    chosen = [group[: 4 * _EDITS_PER_MATCH] for group in groups.values()][:limit]
+    found = await edits.by_serials(database, (serial for group in chosen for serial, _ in group))
+    stories = dict(zip(found, await stories_of(workspace, list(found.values())), strict=True))
+    asked = await tasks.by_ids(database, {edit.task_id for edit in found.values()})
+    matches = []
+    for group in chosen:
+        group.sort(key=lambda each: (-each[1], not stories[each[0]].outcome.is_warning))
+        told = tuple(stories[serial] for serial, _ in group[:_EDITS_PER_MATCH])
+        matches.append(Match(group[0][1], asked.get(told[0].edit.task_id or ""), told))
+    return matches

@@ -1,0 +1,157 @@
+"""Breakages, the parts that edits had in them, and the user's corrections."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from anna_tui.model.breakages import Breakage, Correction, Role, Verdict
+from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.memory.origins import as_json, marks
+
+_BREAKAGE = msgspec.json.Decoder(Breakage)
+_MOST_TESTS = 10
+_IN = "IN (SELECT value FROM json_each(?))"
+# The same mistake is the same change again, or a change to the same file that breaks the same test.
+_FIND_REPEAT = """
+    UPDATE breakages SET (repeats_id, repeats_agent) = (
+        SELECT id, agent FROM (
+            SELECT earlier.breakage_id AS id, earlier.agent, earlier.at FROM effects AS this
+            JOIN effects AS earlier USING (project, role, file, test)
+            WHERE this.breakage_id = ?1 AND role = 'culprit'
+                AND earlier.at < this.at AND earlier.edit_id != this.edit_id
+            UNION ALL
+            SELECT other.id, other.agent, other.red_at FROM edits AS this
+            JOIN edits AS earlier ON earlier.fingerprint = this.fingerprint AND earlier.at < this.at
+            JOIN roles ON edit_id = earlier.id AND role = 'culprit'
+            JOIN breakages AS other ON other.id = breakage_id
+            WHERE this.id = ?2 AND +other.project = this.project AND other.verdict = 'broke'
+        ) ORDER BY at DESC LIMIT 1
+    ) WHERE id = ?1"""
+
+
+async def _breakages(database: Database, clauses: str, *parameters: object) -> list[Breakage]:
+    rows = await database.rows(f"SELECT record FROM breakages {clauses}", *parameters)
+    return [_BREAKAGE.decode(row[0]) for row in rows]
+
+
+async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Breakage]:
+    return {each.id: each for each in await _breakages(database, f"WHERE id {_IN}", as_list(ids))}
+
+
+async def latest(
+    database: Database,
+    project: str,
+    limit: int,
+    *,
+    session_id: str | None = None,
+    agent: str | None = None,
+    only_open: bool = False,
+) -> list[Breakage]:
+    """Newest first. An agent's are those that it caused, found or fixed. A limit of -1 is none."""
+    return await _breakages(
+        database,
+        f"WHERE {'session_id = ?2' if session_id else 'project = ?1'} {'AND ending IS NULL' * only_open}"
+        " AND (?3 IS NULL OR ?3 IN (agent, fixed_by_agent)) ORDER BY red_at DESC, rowid DESC LIMIT ?4",
+        *(project, session_id, agent, limit),
+    )
+
+
+async def open_at(database: Database, checkout_id: int, at: float, limit: int) -> list[Breakage]:
+    """The latest that had begun by that time and were not yet green, oldest first."""
+    begun = "SELECT rowid, red_at FROM breakages WHERE checkout_id = ?1 AND red_at < ?2"
+    return await _breakages(
+        database,
+        f"WHERE rowid IN (SELECT rowid FROM ({begun} AND green_at IS NULL"
+        f" UNION ALL {begun} AND green_at >= ?2 ORDER BY red_at DESC LIMIT ?3)) ORDER BY red_at, id",
+        *(checkout_id, at, limit),
+    )
+
+
+async def roles_of(database: Database, edit_ids: Iterable[str]) -> dict[str, list[tuple[Role, str]]]:
+    """For each edit, its parts and the ids of the breakages in which it had them."""
+    roles: dict[str, list[tuple[Role, str]]] = {}
+    for edit_id, id, role in await database.rows(
+        f"SELECT * FROM roles WHERE edit_id {_IN}", as_list(edit_ids)
+    ):
+        roles.setdefault(edit_id, []).append((Role(role), id))
+    return roles
+
+
+async def home_of(database: Database, breakage_id: str) -> tuple[str, int]:
+    """Its project and its checkout."""
+    [row] = await database.rows("SELECT project, checkout_id FROM breakages WHERE id = ?", breakage_id)
+    return row[0], row[1]
+
+
+async def repeated_by(database: Database, breakage_id: str) -> str | None:
+    """The earlier breakage that was the same mistake."""
+    earlier: str | None = await database.value("SELECT repeats_id FROM breakages WHERE id = ?", breakage_id)
+    return earlier
+
+
+async def remove_since(database: Database, checkout_id: int, since: float) -> None:
+    for green in ("green_at IS NULL", "green_at >= ?2"):  # in two halves, each of which has an index
+        sql = f"DELETE FROM breakages WHERE checkout_id = ?1 AND {green} AND red_at >= ?2"
+        await database.run(sql, checkout_id, since)
+
+
+async def save(database: Database, project: str, checkout_id: int, found: Sequence[Breakage]) -> None:
+    """Each is given the user's latest correction of it."""
+    found = await _corrected(database, found)
+    await database.run(f"DELETE FROM breakages WHERE id {_IN}", as_list(each.id for each in found))
+    await database.run_many(
+        f"INSERT INTO breakages VALUES ({marks(15)})", (_row(each, project, checkout_id) for each in found)
+    )
+    await database.run_many(
+        "INSERT INTO roles VALUES (?, ?, ?)",
+        ((edit_id, each.id, role) for each in found for edit_id, role in each.roles.items()),
+    )
+    regressions = [(each, each.culprit) for each in found if each.verdict is Verdict.BROKE and each.culprit]
+    await database.run_many(
+        f"INSERT OR IGNORE INTO effects VALUES ({marks(8)})",
+        (
+            (project, role, by.file, test, each.episode.red.origin.at, each.id, by.edit_id, by.origin.agent)
+            for each, culprit in regressions
+            for role, by in [(Role.CULPRIT, culprit), *((Role.FIX, fix) for fix in each.honest_fixes)]
+            for test in each.episode.tests[:_MOST_TESTS]
+        ),
+    )
+    await database.run_many(_FIND_REPEAT, ((each.id, by.edit_id) for each, by in regressions))
+
+
+def _row(breakage: Breakage, project: str, checkout_id: int) -> Row:
+    red, green, fixes = breakage.episode.red, breakage.episode.green, breakage.repair.fixes
+    cause = (breakage.culprit or red).origin
+    fixed_itself = any(fix.origin.session_id == cause.session_id for fix in breakage.honest_fixes)
+    return (
+        *(breakage.id, project, checkout_id, red.origin.session_id, red.run_id, red.origin.at),
+        *(green and green.origin.at, breakage.verdict, breakage.ending, cause.agent),
+        *(fixes[-1].origin.agent if fixes else None, fixed_itself, None, None, as_json(breakage)),
+    )
+
+
+async def add_correction(database: Database, breakage: Breakage, correction: Correction, at: float) -> None:
+    red = breakage.episode.red
+    await database.run(
+        "INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?)",
+        *(red.origin.session_id, at, red.run_id, as_list(breakage.episode.tests), as_json(correction)),
+    )
+
+
+async def _corrected(database: Database, found: Sequence[Breakage]) -> list[Breakage]:
+    """A correction goes by its run and its tests, since later rules may group those differently."""
+    rows = await database.rows(
+        f"SELECT run_id, tests, correction FROM corrections WHERE run_id {_IN} ORDER BY id DESC",
+        as_list(each.episode.red.run_id for each in found),
+    )
+
+    def correction_of(breakage: Breakage) -> Correction:
+        own = set(breakage.episode.tests)
+        for run_id, listed, correction in rows:
+            tests = msgspec.json.decode(listed, type=set[str])
+            if run_id == breakage.episode.red.run_id and (tests == own or tests & own):
+                return msgspec.json.decode(correction, type=Correction)
+        return Correction()
+
+    return [replace(each, correction=correction_of(each)) for each in found]

@@ -1,0 +1,156 @@
+"""Edits, the index of their words, and their reverts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec.structs import astuple
+
+from anna_tui.model.changes import WHOLE_TREE, Change, Way
+from anna_tui.model.memory import Edit, Origin, Revert
+from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.memory.origins import ORIGIN, WIDTH, marks
+from anna_tui.wire.parts import digest
+
+_COLUMNS = f"{ORIGIN}, id, task_id, file, way, diff, reason, undoes"
+_SELECT = f"SELECT {_COLUMNS} FROM edits"
+_REVERTS = "SELECT edit_id, by_edit_id, at, delay, reason FROM reverts"
+
+
+def _edit(row: Row) -> Edit:
+    id, task_id, file, way, diff, reason, undoes = row[WIDTH:]
+    return Edit(
+        id, Origin(*row[:WIDTH]), task_id, Change(file, Way(way), diff), reason, tuple(undoes.split())
+    )
+
+
+async def _edits(database: Database, clauses: str, *parameters: object) -> list[Edit]:
+    return list(map(_edit, await database.rows(f"{_SELECT} {clauses}", *parameters)))
+
+
+async def add(
+    database: Database,
+    project: str,
+    checkout_id: int,
+    edits: Sequence[Edit],
+    index: Mapping[str, tuple[str | None, list[str]]],
+) -> None:
+    """`index` has their fingerprints and words. Of two sessions that tell of one, the earlier made it."""
+
+    def row(edit: Edit) -> Row:
+        fingerprint, words = index[edit.id]
+        return (
+            *(*astuple(edit.origin), edit.id, edit.task_id, *astuple(edit.change), edit.reason),
+            *(
+                " ".join(edit.undoes),
+                project,
+                checkout_id,
+                fingerprint,
+                " ".join([_word_for(project), *words]),
+            ),
+        )
+
+    await database.run_many("DELETE FROM edits WHERE id = ? AND at > ?", ((e.id, e.origin.at) for e in edits))
+    await database.run_many(
+        f"INSERT OR IGNORE INTO edits ({_COLUMNS}, project, checkout_id, fingerprint, words)"
+        f" VALUES ({marks(WIDTH + 11)})",
+        map(row, edits),
+    )
+
+
+async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Edit]:
+    found = await _edits(database, "WHERE id IN (SELECT value FROM json_each(?))", as_list(ids))
+    return {edit.id: edit for edit in found}
+
+
+async def by_serials(database: Database, serials: Iterable[int]) -> dict[int, Edit]:
+    sql = f"SELECT serial, {_COLUMNS} FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
+    return {row[0]: _edit(row[1:]) for row in await database.rows(sql, as_list(serials))}
+
+
+async def task_ids(database: Database, serials: Iterable[int]) -> dict[int, str | None]:
+    sql = "SELECT serial, task_id FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
+    return {row[0]: row[1] for row in await database.rows(sql, as_list(serials))}
+
+
+async def project_of(database: Database, edit_id: str) -> str | None:
+    project: str | None = await database.value("SELECT project FROM edits WHERE id = ?", edit_id)
+    return project
+
+
+async def latest(
+    database: Database,
+    project: str,
+    limit: int,
+    *,
+    file: str | None = None,
+    agent: str | None = None,
+    session_id: str | None = None,
+    holding: str | None = None,
+) -> list[Edit]:
+    """Newest first. `file` may be a folder. `holding` is a text that the diff must contain."""
+    conditions: dict[str, Sequence[object]] = {
+        "project = ?": [project],
+        "(file = ? OR file BETWEEN ? || '/' AND ? || '/' || char(0x10FFFF))": [file != WHOLE_TREE and file]
+        * 3,
+        "agent = ?": [agent],
+        "session_id = ?": [session_id],
+        "instr(diff, ?)": [holding],
+    }
+    given = {condition: values for condition, values in conditions.items() if values[0]}
+    # Without statistics, SQLite prefers the index that spares it a sort, however many rows that reads.
+    order = "+at" if file or session_id else "at"
+    return await _edits(
+        database,
+        f"WHERE serial IN (SELECT serial FROM edits WHERE {' AND '.join(given)}"
+        f" ORDER BY {order} DESC, serial DESC LIMIT ?) ORDER BY at DESC, serial DESC",
+        *(value for values in given.values() for value in values),
+        limit,
+    )
+
+
+async def around(
+    database: Database, checkout_id: int, since: float, until: float, earlier: int
+) -> list[Edit]:
+    """Those in the span, and a number of the ones before it."""
+    before = await _edits(
+        database,
+        "WHERE checkout_id = ? AND at < ? ORDER BY at DESC, serial DESC LIMIT ?",
+        checkout_id,
+        since,
+        earlier,
+    )
+    span = "WHERE checkout_id = ? AND at BETWEEN ? AND ? ORDER BY at, serial"
+    return before[::-1] + await _edits(database, span, checkout_id, since, until)
+
+
+async def serials_with(database: Database, project: str, words: Sequence[str], limit: int) -> list[int]:
+    """Of the latest edits that have all of the words, in any inflection."""
+    query = " AND ".join(f'"{word}"' for word in (_word_for(project), *words))
+    sql = "SELECT json_group_array(rowid) FROM (SELECT rowid FROM edit_words(?) ORDER BY rowid DESC LIMIT ?)"
+    return list(map(int, filter(None, (await database.value(sql, query, limit))[1:-1].split(","))))
+
+
+async def count(database: Database, project: str) -> int:
+    return int(await database.value("SELECT count(*) FROM edits WHERE project = ?", project))
+
+
+def _word_for(project: str) -> str:
+    """Indexed with each edit, so that a search never leaves its project."""
+    return f"0{digest(project)[:12]}"
+
+
+async def reverts_of(database: Database, edit_ids: Iterable[str]) -> list[Revert]:
+    """Those that undid the edits, and those that the edits made."""
+    ids = "IN (SELECT value FROM json_each(?1))"
+    rows = await database.rows(f"{_REVERTS} WHERE edit_id {ids} OR by_edit_id {ids}", as_list(edit_ids))
+    return [Revert(*row) for row in rows]
+
+
+async def replace_reverts(
+    database: Database, checkout_id: int, since: float, reverts: Iterable[Revert]
+) -> None:
+    await database.run("DELETE FROM reverts WHERE checkout_id = ? AND at >= ?", checkout_id, since)
+    await database.run_many(
+        "REPLACE INTO reverts SELECT ?1, ?2, ?3, ?4, ?5, checkout_id, agent, fingerprint"
+        " FROM edits WHERE id = ?1",
+        map(astuple, reverts),
+    )

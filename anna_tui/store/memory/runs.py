@@ -1,0 +1,78 @@
+"""Test runs."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec.structs import astuple
+
+from anna_tui.model.memory import Origin, SuiteRun
+from anna_tui.model.suites import Report, Status
+from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.memory.origins import ORIGIN, WIDTH, as_json, marks
+
+_COLUMNS = f"{ORIGIN}, id, task_id, command, report, stashed"
+_REPORT = msgspec.json.Decoder(Report)
+
+
+def _run(row: Row) -> SuiteRun:
+    id, task_id, command, report, stashed = row[WIDTH:]
+    return SuiteRun(id, Origin(*row[:WIDTH]), task_id, command, _REPORT.decode(report), bool(stashed))
+
+
+async def _runs(database: Database, clauses: str, *parameters: object) -> list[SuiteRun]:
+    return list(map(_run, await database.rows(f"SELECT {_COLUMNS} FROM test_runs {clauses}", *parameters)))
+
+
+async def save(database: Database, checkout_id: int, runs: Iterable[SuiteRun]) -> None:
+    """Again as more output arrives. Of two sessions that tell of a run, the earlier ran it."""
+    await database.run_many(
+        f"REPLACE INTO test_runs ({_COLUMNS}, status, checkout_id) SELECT {marks(WIDTH + 7)} WHERE NOT EXISTS"
+        f" (SELECT 1 FROM test_runs WHERE id = ?{WIDTH + 1} AND session_id != ?2 AND at <= ?1)",
+        (
+            (
+                *astuple(r.origin),
+                r.id,
+                r.task_id,
+                r.command,
+                as_json(r.report),
+                r.stashed,
+                r.report.status,
+                checkout_id,
+            )
+            for r in runs
+        ),
+    )
+
+
+async def of_session(database: Database, session_id: str) -> list[SuiteRun]:
+    return await _runs(database, "WHERE session_id = ? ORDER BY number", session_id)
+
+
+async def around(
+    database: Database, checkout_id: int, since: float, until: float, earlier: int
+) -> list[SuiteRun]:
+    """Those in the span, and a number of the ones before it."""
+    before = "WHERE checkout_id = ? AND at < ? ORDER BY at DESC LIMIT ?"
+    span = "WHERE checkout_id = ? AND at BETWEEN ? AND ?"
+    return await _runs(database, before, checkout_id, since, earlier) + await _runs(
+        database, span, checkout_id, since, until
+    )
+
+
+async def next_statuses(database: Database, edit_ids: Iterable[str]) -> dict[str, Status]:
+    """For each edit that was tested, what its session's next run said."""
+    rows = await database.rows(
+        "SELECT id, (SELECT status FROM test_runs WHERE session_id = edits.session_id"
+        " AND number >= edits.number AND status != ? AND NOT stashed ORDER BY number LIMIT 1)"
+        " FROM edits WHERE id IN (SELECT value FROM json_each(?))",
+        *(Status.UNKNOWN, as_list(edit_ids)),
+    )
+    return {edit_id: Status(status) for edit_id, status in rows if status}
+
+
+async def end_of_stretch(database: Database, checkout_id: int, since: float, length: int) -> float | None:
+    """The time by which there have been that many edits or runs. None if there are fewer."""
+    nth = "SELECT (SELECT at FROM {} WHERE checkout_id = ?1 AND at >= ?2 ORDER BY at LIMIT 1 OFFSET ?3) AS at"
+    sql = f"SELECT min(at) FROM ({nth.format('edits')} UNION ALL {nth.format('test_runs')})"
+    end: float | None = await database.value(sql, checkout_id, since, length)
+    return end
