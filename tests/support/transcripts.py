@@ -11,14 +11,15 @@ START = datetime(2026, 12, 1, 10, tzinfo=UTC)
 
 
 class Log:
-    def __init__(self, path):
+    def __init__(self, path, start=START):
         self.path = path
+        self.start = start
         self.records = []
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
 
     def write(self, record):
-        stamp = (START + timedelta(seconds=len(self.records))).isoformat().replace("+00:00", "Z")
+        stamp = (self.start + timedelta(seconds=len(self.records))).isoformat().replace("+00:00", "Z")
         self.records.append({"timestamp": stamp} | record)
         self.append(json.dumps(self.records[-1]) + "\n")
 
@@ -32,8 +33,8 @@ class Log:
 
 
 class ClaudeLog(Log):
-    def __init__(self, path, session=SESSION, **common):
-        super().__init__(path)
+    def __init__(self, path, session=SESSION, start=START, **common):
+        super().__init__(path, start)
         self.common = {"sessionId": session, "cwd": "/srv/shop"} | common
         self.last = None
         self.tokens = 15_000
@@ -85,10 +86,10 @@ def tool_use(call_id, name, arguments):
 
 
 class CodexLog(Log):
-    def __init__(self, path, session=SESSION, **meta):
-        super().__init__(path)
+    def __init__(self, path, session=SESSION, start=START, cwd="/srv/shop", **meta):
+        super().__init__(path, start)
         self.total = 0
-        self.add("session_meta", id=session, cwd="/srv/shop", **meta)
+        self.add("session_meta", id=session, cwd=cwd, **meta)
         self.add("turn_context", model="gpt-5.4")
 
     def add(self, record_type, **payload):
