@@ -42,6 +42,12 @@ class Report(Struct, frozen=True, omit_defaults=True):
     """The options that chose tests by name, tag or marker, each as `option=value`."""
     partial: bool = False
     """There may be more failures than these: the output is cut, or the run stopped early."""
+    idle: tuple[str, ...] = ()
+    """The files and groups that were built, but in which no test ran."""
+    task: str = ""
+    """The script or make target that ran it, if what that stands for is not known."""
+    parts: tuple["Report", ...] = ()
+    """One for each suite, if the call ran several."""
 
     @property
     def failed(self) -> list[str]:

@@ -1,0 +1,80 @@
+"""Turns terminal output into plain lines, and picks sections and excerpts from them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+_LONGEST_LINE = 1000  # which also bounds what any pattern can cost
+_LONGEST_QUOTE = 300
+_LONGEST_TEXT = 1500
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]?|\][^\x07\x1b\n]*+\x07?|[()]\w|[\\=>78M])?")
+_LABEL = re.compile(
+    r"failed in sandbox: |(?:Output|Stdout|Stderr): |<(?:output|stdout|stderr)>"  # an agent's
+    r"|\[[a-z][\w:./-]*+\](?: |$)"  # mise
+    r"|[@\w./-]++:test(?::[\w-]++)*+:(?: |$)"  # turbo
+    r"|[\w.-]++/[\w./-]++ test(?::[\w-]++)*+:(?: |$)"  # pnpm -r
+    r"|[\w-]+-\d ++\|(?: |$)"  # docker compose
+)
+_COUNT = re.compile(r"(?<![\d.])(\d{1,9}) ([a-z]++)")
+_FOREIGN_FRAME = re.compile(r"node_modules/|node:|site-packages/|<anonymous>\)$|<frozen |/rustc/|/gems/")
+
+
+def lines_of(output: str) -> list[str]:
+    lines = []
+    for raw in _ESCAPE.sub("", output).split("\n"):
+        line = raw.rstrip().rpartition("\r")[2][:_LONGEST_LINE]
+        lines.append(line[label.end() :] if (label := _LABEL.match(line)) else line)
+    return lines
+
+
+def matches(pattern: re.Pattern[str], lines: Iterable[str]) -> list[re.Match[str]]:
+    return list(filter(None, map(pattern.match, lines)))
+
+
+def first(pattern: re.Pattern[str], lines: Iterable[str]) -> str:
+    """The first group of the first line that matches."""
+    return next((found[1] for found in map(pattern.match, lines) if found), "")
+
+
+def sections(
+    lines: Iterable[str], heading: re.Pattern[str], end: re.Pattern[str]
+) -> Iterator[tuple[re.Match[str], list[str]]]:
+    """Each heading, with the lines under it up to the next heading or an end."""
+    current: re.Match[str] | None = None
+    body: list[str] = []
+    for line in lines:
+        found = heading.match(line)
+        if found or (current and end.match(line)):
+            if current:
+                yield current, body
+            current, body = found, []
+        elif current:
+            body.append(line)
+    if current:
+        yield current, body
+
+
+def counts_in(summary: str) -> Counter[str]:
+    """Reads "2 failed, 5 passed"."""
+    counts: Counter[str] = Counter()
+    for number, word in _COUNT.findall(summary):
+        counts[word] += int(number)
+    return counts
+
+
+def without_foreign_frames(lines: Sequence[str]) -> list[str]:
+    """The first line is the message, which may well name a library."""
+    said = [line for line in lines if line.strip()]
+    return said[:1] + [line for line in said[1:] if not _FOREIGN_FRAME.search(line)]
+
+
+def excerpt(lines: Iterable[str], location: re.Pattern[str] | None = None) -> str:
+    """The first lines that fit, each once. A long diff does not crowd out the locations after it."""
+    quotes = list(dict.fromkeys(filter(None, (line.strip()[:_LONGEST_QUOTE] for line in lines))))
+    reserved = [quote for quote in quotes if location.match(quote)][:3] if location else []
+    room = _LONGEST_TEXT - sum(len(quote) + 1 for quote in reserved)
+    kept = []
+    for quote in quotes:
+        if quote in reserved or (room := room - len(quote) - 1) >= 0:
+            kept.append(quote)
+    return "\n".join(kept)
