@@ -42,6 +42,10 @@ def moment(at: float) -> str:
     return datetime.fromtimestamp(at).strftime("%Y-%m-%d %H:%M")
 
 
+def day(at: float) -> str:
+    return moment(at).partition(" ")[0]
+
+
 def timestamp(at: float) -> str:
     """For JSON."""
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -14,6 +14,7 @@ from anna_tui.model.breakages import Verdict
 from anna_tui.model.findings import Line
 from anna_tui.service.memory import asking, explaining, remembering, surveying
 from anna_tui.service.memory.asking import ALL, open_memory
+from anna_tui.service.memory.briefing import brief_counts
 from anna_tui.service.memory.correcting import correct as record_correction
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
@@ -186,7 +187,11 @@ async def rates(
     """Show how often agents fix or repeat their mistakes, and how often their predictions hold."""
     name, _ = await open_memory(workspace, project)
     scope = workspace, name, await surveying.find_agent(workspace, name, agent)
-    measures = await surveying.rates_of(*scope), await surveying.accuracies_of(*scope)
+    measures = (
+        await surveying.rates_of(*scope),
+        await surveying.accuracies_of(*scope),
+        await brief_counts(*scope),
+    )
     return (
         print_json(records.measures_record(*measures)) if as_json else _print([accounts.measures(*measures)])
     )

@@ -91,6 +91,8 @@ def test_log(failure: str | None) -> str:
     trace = [
         "tests/test_auth.py::test_login FAILED",
         "",
+        "===== FAILURES =====",
+        "_____ test_login _____",
         "src/auth/session.py:10: in login",
         f"E   {failure}",
     ]

@@ -8,6 +8,7 @@ from anna_tui.display import duration, moment, one_line, plural
 from anna_tui.memory import wording
 from anna_tui.memory.stories import relations_of
 from anna_tui.model.breakages import Breakage, Cited, Ending, Sighting, Verdict
+from anna_tui.model.briefs import BriefCounts
 from anna_tui.model.findings import (
     Accuracy,
     Chain,
@@ -21,7 +22,8 @@ from anna_tui.model.findings import (
     Story,
     Tone,
 )
-from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin
+from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun
+from anna_tui.model.suites import Status
 
 _DIFF_LINES = 40
 _FAILURE_LINES = 8
@@ -151,9 +153,18 @@ def prediction(claim: Claim, accuracy: Accuracy) -> Line:
     return Line(text, Tone.WARNING, claim.origin)
 
 
-def measures(rates: Sequence[Rate], accuracies: Sequence[Accuracy]) -> Iterator[Line]:
+def measures(rates: Sequence[Rate], accuracies: Sequence[Accuracy], briefs: BriefCounts) -> Iterator[Line]:
     yield from (Line(f"{rate.name}: {wording.share(rate)}") for rate in rates)
     yield from (Line(f"Calibration: {wording.track_record(each)}") for each in accuracies)
+    followed = f"{briefs.fixes_after} fixed after one, {briefs.repeats_after} repeated after a warning"
+    yield Line(f"Briefs: {briefs.given:,} given, {followed}")
+
+
+def run(found: SuiteRun) -> Iterator[Line]:
+    report, origin = found.report, found.origin
+    tone = Tone.BAD if report.is_red else Tone.GOOD if report.status is Status.PASSED else Tone.DIM
+    yield Line(f"{report.status:<7} turn {origin.turn}, {moment(origin.at)}  {found.command}", tone, origin)
+    yield from (Line(f"          {name}", origin=origin) for name in report.failed[:_MOST_FAILURES])
 
 
 def outcome_tone(outcome: Outcome) -> Tone:

@@ -84,7 +84,7 @@ class Case:
             yield Clue(weight * scale / 2, evidence, looks_like_code(others[0]))
         weight, phrases = self._shared(self._phrases, diff, "phrases")
         if phrases:
-            evidence = f'{speaker} says "{" ".join(phrases[0])}", as do the lines that it changed.'
+            evidence = f"{speaker} says “{' '.join(phrases[0])}”, as do the lines that it changed."
             yield Clue(1 + weight, evidence, direct=True)
         if title := next((title for title in sorted(self._titles) if diff.touches(title)), None):
             yield Clue(2, f"It changed the test {one_line(title, 60)} itself.", direct=True)

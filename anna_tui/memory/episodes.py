@@ -75,7 +75,7 @@ def _same_family(known: Failure, failure: Failure) -> bool:
 
 
 def _was_seen_lately(episode: Episode, run: SuiteRun) -> bool:
-    return (episode.still_red or (episode.red,))[-1].origin.session_id == run.origin.session_id
+    return episode.latest.origin.session_id == run.origin.session_id
 
 
 def _is_new_test_file(failure: Failure, episode: Episode, run: SuiteRun, history: History) -> bool:

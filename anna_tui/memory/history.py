@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from anna_tui.memory.diffs import Diff
 from anna_tui.memory.runners.coverage import shows_passing
 from anna_tui.model.breakages import Sighting
+from anna_tui.model.changes import Way
 from anna_tui.model.memory import Edit, Origin, Revert, SuiteRun
 from anna_tui.model.suites import Failure, Report
 
@@ -30,6 +31,17 @@ class History:
         stop = bisect_right(self.edits, end, key=_origin)
         first = bisect_right(self.edits, start, key=_origin) if start else 0
         return self.edits[max(first, stop - REACH) : stop]
+
+    def changes_between(self, start: Origin | None, end: Origin) -> list[Edit]:
+        """Only the edits that can change what the code does."""
+        edits = self.edits_between(start, end)
+        return [
+            e for e in edits if e.change.way not in (Way.STASH, Way.UNSTASH) and not self.diff(e).is_cosmetic
+        ]
+
+    def undoers_of_edits_before(self, end: Origin) -> set[str]:
+        edit_ids = {edit.id for edit in self.edits_between(None, end)}
+        return {revert.by_edit_id for revert in self.reverts if revert.edit_id in edit_ids}
 
     def reaches(self, start: Origin, end: Origin) -> bool:
         """Whether two moments are close enough for what led up to the first to be in view at the second."""

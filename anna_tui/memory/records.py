@@ -8,6 +8,7 @@ from anna_tui.display import timestamp
 from anna_tui.memory import wording
 from anna_tui.memory.stories import relations_of
 from anna_tui.model.breakages import Breakage, Cited, Correction
+from anna_tui.model.briefs import BriefCounts
 from anna_tui.model.findings import Accuracy, Chain, Match, Outlook, Pattern, Rate, Story
 from anna_tui.model.memory import Claim, Origin, SuiteRun, Task
 
@@ -130,8 +131,12 @@ def outlook_record(outlook: Outlook) -> Record:
     }
 
 
-def measures_record(rates: list[Rate], accuracies: list[Accuracy]) -> Record:
-    return {"rates": list(map(asdict, rates)), "calibration": list(map(asdict, accuracies))}
+def measures_record(rates: list[Rate], accuracies: list[Accuracy], briefs: BriefCounts) -> Record:
+    return {
+        "rates": list(map(asdict, rates)),
+        "calibration": list(map(asdict, accuracies)),
+        "briefs": asdict(briefs),
+    }
 
 
 def _cited(cited: Cited) -> Record:

@@ -6,41 +6,39 @@ from anna_tui.memory.history import History
 from anna_tui.memory.suspects import rank
 from anna_tui.model.breakages import Attempt, Cited, Ending, Episode, Repair
 from anna_tui.model.changes import Way
-from anna_tui.model.memory import Edit, Origin
+from anna_tui.model.memory import Edit
 
-_MOST_EDITS = 10
+_FEW, _MOST_EDITS = 2, 10
 
 
-def repair_of(episode: Episode, history: History) -> Repair:
+def repair_of(episode: Episode, history: History, *, is_blamed: bool) -> Repair:
+    """An agent that has just broken something is taken to be mending it. Any other edit needs a clue."""
     attempts: list[Attempt] = []
     mended: list[Edit] = []
     start = episode.red.origin
-    for run in (each for each in episode.still_red if not each.stashed):
-        edits = _aimed_at(episode, start, run.origin, history)
-        if run.origin.at in episode.cleared.values():  # some of its tests passed from here on
+    for run in filter(None, (*episode.still_red, episode.green)):
+        if run.stashed:
+            continue
+        helped = run.origin.at in episode.cleared.values()
+        presumed = (helped or is_blamed) and run.origin.session_id == episode.red.origin.session_id
+        edits = _aimed_at(episode, history.changes_between(start, run.origin), history, presumed)
+        if helped:
             mended += edits
         elif edits:
             attempts.append(Attempt(tuple(map(Cited.of, edits)), run))
         start = run.origin
-    if episode.green:
-        mended += _aimed_at(episode, start, episode.green.origin, history)
     ending = _ending(episode, mended, history) if episode.green else None
     return Repair(tuple(attempts), tuple(map(Cited.of, mended)), ending)
 
 
-def _aimed_at(episode: Episode, start: Origin, end: Origin, history: History) -> list[Edit]:
-    """Of many edits between two runs, only those with some bearing on the failure."""
+def _aimed_at(episode: Episode, edits: list[Edit], history: History, presumed: bool) -> list[Edit]:
     if all(map(is_surely_environment, episode.failures)):
         return []
-    edits = [
-        edit
-        for edit in history.edits_between(start, end)
-        if edit.change.way not in (Way.STASH, Way.UNSTASH) and not history.diff(edit).is_cosmetic
-    ]
-    if len(edits) <= 2:
+    if presumed and len(edits) <= _FEW:
         return edits
+    undoers = history.undoers_of_edits_before(episode.red.origin)
     ranked = rank(episode.failures, edits, (), history)
-    bearing = [suspect for suspect in ranked if suspect.clues] or ranked
+    bearing = [each for each in ranked if each.clues or each.edit.id in undoers] or ranked * presumed
     chosen = {suspect.edit.id for suspect in bearing[:_MOST_EDITS]}
     return [edit for edit in edits if edit.id in chosen]
 
@@ -61,9 +59,7 @@ def _ending(episode: Episode, fixes: list[Edit], history: History) -> Ending:
             return Ending.TEST_REWRITTEN if any(diff.writes_a_test for diff in diffs) else Ending.TEST_DELETED
     if episode.tests and any(diff.skips_a_test for diff in diffs):
         return Ending.TEST_SKIPPED
-    undoers = {
-        revert.by_edit_id for revert in history.reverts if revert.at - revert.delay <= episode.red.origin.at
-    }
+    undoers = history.undoers_of_edits_before(episode.red.origin)
     if any(fix.id in undoers for fix in fixes):
         return Ending.REVERTED
     only_tests = episode.tests and all(is_test_file(fix.file) for fix in fixes)

@@ -27,10 +27,11 @@ def trace(
 
 
 def _judged(episode: Episode, before: Breakage | None, history: History, since: float) -> Breakage:
-    latest = episode.green or (episode.still_red or (episode.red,))[-1]
+    latest = episode.green or episode.latest
     if before and episode == before.episode and latest.origin.at < since:
         return before
-    repair = repair_of(episode, history)
     if before and not history.reaches(episode.red.origin, latest.origin):
-        return Breakage(episode, before.found, repair)
-    return Breakage(episode, blame_for(episode, repair, history), repair)
+        blame = before.found
+    else:
+        blame = blame_for(episode, repair_of(episode, history, is_blamed=False).fixes, history)
+    return Breakage(episode, blame, repair_of(episode, history, is_blamed=blame.verdict.blames))

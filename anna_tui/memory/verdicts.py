@@ -1,12 +1,14 @@
 """Decides what turned something red. Without evidence, the answer is "unknown"."""
 
+from collections.abc import Sequence
+
 from anna_tui.display import plural
 from anna_tui.memory.clues import files_in
 from anna_tui.memory.diffs import is_same_file, is_test_file
 from anna_tui.memory.environment import sign_in
 from anna_tui.memory.history import History, sighting_of
 from anna_tui.memory.suspects import MOST_FAILURES, Suspect, author_of, rank, writers_of
-from anna_tui.model.breakages import Blame, Cited, Ending, Episode, Repair, Verdict
+from anna_tui.model.breakages import Blame, Cited, Episode, Verdict
 from anna_tui.model.changes import Way
 from anna_tui.model.memory import Edit, SuiteRun
 from anna_tui.model.suites import Failure, Status
@@ -18,12 +20,12 @@ _RERUN_SECONDS = 600  # any later, and the user may have mended it by hand
 _STALE_SECONDS = 7 * 86_400
 
 
-def blame_for(episode: Episode, repair: Repair, history: History) -> Blame:
+def blame_for(episode: Episode, fixes: Sequence[Cited], history: History) -> Blame:
     red, failures = episode.red.origin, episode.failures[:MOST_FAILURES]
     greens = [history.last_green(failure, episode.scope, red) for failure in failures]
     green = max(filter(None, greens), key=lambda run: run.origin, default=None)
     candidates = _candidates(episode, green, history)
-    mending = {each.edit_id for each in repair.fixes}
+    mending = {each.edit_id for each in fixes}
     ranked = rank(
         [*failures, *_seen_again(episode, history)],
         candidates,
@@ -31,7 +33,7 @@ def blame_for(episode: Episode, repair: Repair, history: History) -> Blame:
         history,
     )
     last_green = sighting_of(green) if green else None
-    if excuse := _excuse(episode, repair, green, ranked, history):
+    if excuse := _excuse(episode, green, ranked, history):
         return Blame(*excuse, last_green=last_green)
     if author := _author(episode, ranked, history):
         evidence = "It added the test." if episode.tests else "It added the tests that do not load."
@@ -95,31 +97,32 @@ def _candidates(episode: Episode, green: SuiteRun | None, history: History) -> l
 
 
 def _excuse(
-    episode: Episode, repair: Repair, green: SuiteRun | None, ranked: list[Suspect], history: History
+    episode: Episode, green: SuiteRun | None, ranked: list[Suspect], history: History
 ) -> tuple[Verdict, str] | None:
     """A cause that clears every edit."""
     if found := next(filter(None, map(sign_in, episode.failures[:MOST_FAILURES])), None):
         sign, words = found
         is_expected = any(words in suspect.edit.change.diff for suspect in ranked)
         if not is_expected and (sign.certain or not any(each.is_direct for each in ranked)):
-            return Verdict.ENVIRONMENT, f'It seems that {sign.cause}: the output says "{words}".'
+            return Verdict.ENVIRONMENT, f"It seems that {sign.cause}: the output says “{words}”."
     is_new = any(author_of(each, episode.scope, episode.red.origin, history) for each in episode.failures[:1])
     if any(run.stashed for run in episode.still_red) and not is_new:
         return Verdict.ALREADY_FAILING, "It also failed with the agent's changes stashed."
     is_untouched = all(history.diff(suspect.edit).is_cosmetic for suspect in ranked)
     if green and is_untouched and green.report.folder != episode.scope.folder:
         return Verdict.ENVIRONMENT, "The same code had passed when the tests were run from another folder."
-    if repair.ending is Ending.UNCHANGED and not repair.attempts and _was_rerun(episode):
+    if _passed_unchanged(episode, history):
         if episode.scope.status is Status.ERROR:
             return Verdict.ENVIRONMENT, "The tests then ran, with no edit in between."
         return Verdict.FLAKY, "It passed again with no edit in between."
     return None
 
 
-def _was_rerun(episode: Episode) -> bool:
-    last = (episode.still_red or (episode.red,))[-1].origin
-    green = episode.green.origin if episode.green else None
-    return bool(green and green.session_id == last.session_id and green.at - last.at < _RERUN_SECONDS)
+def _passed_unchanged(episode: Episode, history: History) -> bool:
+    if not episode.green or history.changes_between(episode.red.origin, episode.green.origin):
+        return False
+    last, green = episode.latest.origin, episode.green.origin
+    return green.session_id == last.session_id and green.at - last.at < _RERUN_SECONDS
 
 
 def _author(episode: Episode, ranked: list[Suspect], history: History) -> Edit | None:

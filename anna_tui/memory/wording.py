@@ -31,6 +31,7 @@ _NEXT_RUNS = {
     Outcome.RED: "the next test run was red",
     Outcome.UNTESTED: "not tested",
 }
+_STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _NAME_PARTS = re.compile(r"::| > ")
 _LOCATION_ONLY = re.compile(r"#|[\w./-]+:\d+:?$")
 
@@ -71,7 +72,8 @@ def status(breakage: Breakage) -> str:
 
 
 def quoted(text: str, limit: int = 160) -> str:
-    return f'"{one_line(text, limit)}"'
+    """In marks that the text itself is not allowed."""
+    return f"“{one_line(text, limit).translate(_STRAIGHT_QUOTES)}”"
 
 
 def lesson(breakage: Breakage) -> str:

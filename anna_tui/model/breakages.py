@@ -89,6 +89,11 @@ class Episode(Struct, frozen=True, omit_defaults=True):
         return [failure.name for failure in self.failures if failure.name]
 
     @property
+    def latest(self) -> Sighting:
+        """The last run in which it was red."""
+        return self.still_red[-1] if self.still_red else self.red
+
+    @property
     def remaining(self) -> list[Failure]:
         return [failure for index, failure in enumerate(self.failures) if index not in self.cleared]
 

@@ -35,6 +35,44 @@ class Cue(Struct, frozen=True):
     use: ToolUse | None = None
 
 
+class Topic(StrEnum):
+    """A kind of brief, named as in `config.toml`."""
+
+    START = "start"
+    PROMPT = "prompt"
+    REPEAT = "repeat"
+    RED = "red"
+    COMPACTION = "compaction"
+
+
+class Item(Struct, frozen=True):
+    """One record in a brief."""
+
+    key: str
+    """The same for whatever would tell the agent the same thing."""
+    text: str
+    about: str | None = None
+    """The record's id."""
+    file: str | None = None
+    test: str | None = None
+    """With `file`, the mistake that it warns of."""
+
+
+class Brief(Struct, frozen=True):
+    project: str
+    session_id: str
+    agent: str
+    topic: Topic
+    items: tuple[Item, ...]
+    text: str
+
+
+class BriefCounts(Struct, frozen=True):
+    given: int
+    fixes_after: int
+    repeats_after: int
+
+
 class Channel(StrEnum):
     HOOK = "hook"
     PROXY = "proxy"

@@ -121,3 +121,8 @@ class Line(Struct, frozen=True):
     origin: Origin | None = None
     about: str | None = None
     """The id of the record that it tells of."""
+
+
+class Page(Struct, frozen=True):
+    lines: list[Line]
+    summary: str = ""

@@ -19,7 +19,7 @@ class Action(Struct, frozen=True):
     """Its word in the footer. Earlier actions get the room first."""
 
 
-ACTIONS = (
+CONTEXT_ACTIONS = (
     Action("pin", ("p",), "Pin or unpin the block or the selection", "pin"),
     Action("pin_to", ("P",), "Pin, choosing the position"),
     Action("pin_text", ("r",), "Pin a new rule"),
@@ -39,6 +39,7 @@ ACTIONS = (
     Action("autopilot", (), "Turn autopilot on or off for this session"),
     Action("receipt", ("$",), "Show what each call cost, and why the cache missed"),
     Action("audit", ("C",), "Show what compactions lost, and pin it back"),
+    Action("memory", ("m",), "Open the project's memory", "memory"),
     Action("select", ("space",), "Select the row", "select"),
     Action("select_range", ("v",), "Start or end selecting a range"),
     Action("filter", ("/",), "Filter by text, kind or flag", "filter"),
@@ -53,6 +54,7 @@ ACTIONS = (
     Action("middle", ("2",), "Go to Middle"),
     Action("recency", ("3",), "Go to Recency"),
     Action("detail", ("0",), "Go to the detail pane"),
+    Action("pane_4", ("4",), "Go to memory at a glance"),
     Action("timeline", ("t",), "Go to the timeline"),
     Action("breakdown", ("b",), "Go to the breakdown by kind and tool"),
     Action("next_pane", ("tab",), "Go to the next pane"),
@@ -75,6 +77,41 @@ ACTIONS = (
     Action("palette", (":", "ctrl+p"), "List the commands", "commands"),
     Action("help", ("?",), "Show the keys and what the marks mean", "keys"),
     Action("quit", ("q",), "Close the zoom, or quit", "quit"),
+)
+_ONLY_IN_MEMORY = (
+    Action("show_turn", ("w",), "Show what the model saw then", "turn"),
+    Action("correct", ("V",), "Correct the verdict or the cause, or close the breakage", "correct"),
+    Action("why", ("W",), "Ask why a file or a line is as it is", "why"),
+    Action("edits", ("E",), "List the latest edits"),
+    Action("tests", ("T",), "List the session's test runs"),
+    Action("rebuild", (), "Work the project's memory out again"),
+)
+ACTIONS = CONTEXT_ACTIONS + _ONLY_IN_MEMORY
+_BY_ID = {action.id: action for action in ACTIONS}
+
+
+def _meaning(id: str, help: str, hint: str | None = None) -> Action:
+    return Action(id, _BY_ID[id].keys, help, hint)
+
+
+MEMORY_ACTIONS = (
+    _meaning("open", "Open the causal chain, or the record on this line", "open"),
+    _meaning("filter", "Ask whether something was tried before", "tried"),
+    _meaning("next_tab", "Show the next agent, or all", "agent"),
+    _meaning("previous_tab", "Show the previous agent"),
+    _meaning("edit", "Edit the breakage's lesson", "lesson"),
+    *_ONLY_IN_MEMORY,
+    _meaning("primacy", "Go to Consequences"),
+    _meaning("middle", "Go to Patterns"),
+    _meaning("recency", "Go to the current task"),
+    _meaning("pane_4", "Go to the rates"),
+    *(_BY_ID[id] for id in ("next_pane", "previous_pane", "down", "up", "page_down", "page_up")),
+    *(_BY_ID[id] for id in ("top", "bottom", "zoom", "palette")),
+    _meaning("copy", "Copy the line, or all that is being read"),
+    _meaning("help", "Show the keys", "keys"),
+    _meaning("memory", "Return to the context"),
+    _meaning("back", "Go back"),
+    _meaning("quit", "Go back", "back"),
 )
 _NAMED_KEYS = {key.value for key in Keys} | {"space"}
 _ALWAYS_QUIT = ("ctrl+c", "ctrl+q")

@@ -2,22 +2,29 @@
 
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich.traceback import Traceback
 from textual import events
 from textual.app import App
 from textual.notifications import SeverityLevel
+from textual.screen import Screen
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
+from anna_tui.model.memory import Origin
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import get_session, session_to_show
 from anna_tui.service.workspace import Workspace, change_marker
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.commands import Commands
+from anna_tui.ui.commands.group import CommandGroup
 from anna_tui.ui.context_screen import ContextScreen
 from anna_tui.ui.pane import Lines
 from anna_tui.ui.themes import load_palette
+
+if TYPE_CHECKING:
+    from anna_tui.ui.memory_screen import MemoryScreen
 
 _POLL_SECONDS = 0.2
 _QUIET_POLLS = 25  # a lease lapses without any write, so look now and then even if nothing has changed
@@ -47,7 +54,8 @@ class AnnaApp(App[None]):
         self.theme = theme.name
         self.project = project
         self.context = ContextScreen(workspace, self.keymap, self.palette)
-        self._commands = Commands(self, self.context)
+        self.memory: MemoryScreen | None = None
+        self._commands: dict[Screen[Any], CommandGroup] = {self.context: Commands(self, self.context)}
         self._workspace = workspace
         self._greetings = [
             *greetings,
@@ -82,10 +90,10 @@ class AnnaApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         """Each key's action is finished before the next key is looked at, however fast they arrive."""
-        is_ours = isinstance(event, events.Key) and not event.is_forwarded and self.screen is self.context
-        if is_ours and isinstance(event, events.Key) and (action := self.keymap.action_for(event)):
+        action = self.keymap.action_for(event) if isinstance(event, events.Key) else None
+        if action and not event.is_forwarded and (commands := self._commands.get(self.screen)):
             self._touched = True
-            await self._commands.perform(action)
+            await commands.perform(action)
         else:
             await super().on_event(event)
 
@@ -99,6 +107,35 @@ class AnnaApp(App[None]):
     async def choose_session(self, session_id: str) -> None:
         self._chosen = session_id
         await self.context.open_session(session_id)
+
+    async def open_memory(self, record_id: str | None = None) -> None:
+        """Of the open session's project."""
+        from anna_tui.service.memory.remembering import catch_up, memory_of
+        from anna_tui.ui.commands.remembering import MemoryCommands
+        from anna_tui.ui.memory_screen import MemoryScreen
+
+        session = self.context.view.session if self.context.view else None
+        project = memory_of(session) if session else self.project
+        await catch_up(self._workspace, project)
+        self.memory = memory = MemoryScreen(self._workspace, self.keymap, self.palette, project, session)
+        self._commands[memory] = commands = MemoryCommands(self, memory)
+        await self.push_screen(memory)
+        await memory.reload()
+        if record_id:
+            await commands.open_record(record_id)
+
+    async def close_memory(self) -> None:
+        if memory := self.memory:
+            self.memory = None
+            del self._commands[memory]
+            await self.pop_screen()
+
+    async def show_origin(self, origin: Origin) -> None:
+        self._chosen = origin.session_id
+        await self.context.show_origin(origin)
+
+    def on_context_screen_failed(self, event: ContextScreen.Failed) -> None:
+        self._report(event.error)
 
     def use_theme(self, name: str) -> None:
         self.palette = load_palette(name)
@@ -117,11 +154,18 @@ class AnnaApp(App[None]):
             marker = await change_marker(self._workspace)
             if marker != self._marker or self._polls % _QUIET_POLLS == 0:
                 await self._catch_up()
+            if marker != self._marker:
+                self.context.show_glance()
+                if self.memory:
+                    await self.memory.reload()
             self._marker, self._last_failure = marker, ""
         except AnnaError as error:
-            if str(error) != self._last_failure:
-                self.tell(str(error), "error")
-            self._last_failure = str(error)
+            self._report(error)
+
+    def _report(self, error: AnnaError) -> None:
+        if str(error) != self._last_failure:
+            self.tell(str(error), "error")
+        self._last_failure = str(error)
 
     async def _catch_up(self) -> None:
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):

@@ -10,13 +10,13 @@ from anna_tui.ui import rows
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.breakdown import Breakdown
 from anna_tui.ui.detail_pane import DetailPane
-from anna_tui.ui.pane import Pane
+from anna_tui.ui.glance_pane import GlancePane
+from anna_tui.ui.pane import Pane, is_narrow
 from anna_tui.ui.rows import Row
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.timeline import Timeline
 from anna_tui.ui.zone_pane import ZonePane
 
-_LEAST_WIDTH, _LEAST_HEIGHT = 100, 28
 _MOST_PRIMACY_ROWS = 8
 
 
@@ -27,7 +27,11 @@ class Board(Widget):
         self.detail = DetailPane(keymap.key("detail"), palette)
         self.timeline = Timeline(keymap.key("timeline"), palette)
         self.breakdown = Breakdown(keymap.key("breakdown"), palette)
-        self.panes: list[Pane] = [*self.zones.values(), self.detail, self.timeline, self.breakdown]
+        self.glance = GlancePane(keymap.key("pane_4"), palette)
+        self._charts: list[Pane] = [self.timeline, self.breakdown]
+        self._chart = self._charts[0]
+        """They share one place, which the last one visited has."""
+        self.panes: list[Pane] = [*self.zones.values(), self.detail, self.glance, *self._charts]
         self.zone = self.zones[Zone.RECENCY]
         """The zone with the cursor. It keeps it while another pane has the focus."""
         self.pane: Pane = self.zone
@@ -36,7 +40,7 @@ class Board(Widget):
 
     def compose(self) -> ComposeResult:
         yield Vertical(*self.zones.values(), id="zones")
-        yield Vertical(self.detail, self.timeline, self.breakdown, id="side")
+        yield Vertical(self.detail, self.glance, *self._charts, id="side")
 
     def show(
         self, view: ContextView | None, query: str, containing: set[str], *, afresh: bool = False
@@ -54,6 +58,8 @@ class Board(Widget):
         self.pane = pane
         if isinstance(pane, ZonePane):
             self.zone = pane
+        elif pane in self._charts:
+            self._chart = pane
         self.lay_out()
 
     def chosen(self) -> list[Row]:
@@ -68,27 +74,24 @@ class Board(Widget):
             pane.deselect()
 
     @property
-    def is_narrow(self) -> bool:
-        return self.app.size.width < _LEAST_WIDTH or self.app.size.height < _LEAST_HEIGHT
-
-    @property
     def is_full_size(self) -> bool:
         """A small screen has no room for the side panes, and so shows each alone."""
-        return self.zoomed or (self.is_narrow and self.pane is not self.zone)
+        return self.zoomed or (is_narrow(self) and self.pane is not self.zone)
 
     def on_resize(self) -> None:
         self.lay_out()
 
     def lay_out(self) -> None:
-        narrow, alone = self.is_narrow, self.is_full_size
+        narrow, alone = is_narrow(self), self.is_full_size
         self.set_class(narrow, "-narrow").set_class(alone, "-alone")
         for pane in self.panes:
-            fits = not narrow or pane not in (self.timeline, self.breakdown)
+            fits = pane not in self._charts or (pane is self._chart and not narrow)
             pane.display = pane is self.pane if alone else fits
             pane.set_class(pane is self.pane, "-current")
         for zone in self.zones.values():
             zone.take_cursor(zone is self.zone)
             zone.set_class(narrow and not alone and zone is not self.zone, "-shrunk")
+        self.glance.set_class(narrow and not alone, "-shrunk")
         for column in self.children:
             column.display = any(pane.display for pane in column.children)
         primacy = self.zones[Zone.PRIMACY]

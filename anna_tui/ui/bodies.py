@@ -12,6 +12,7 @@ from anna_tui import display
 from anna_tui.context.explain import kind_name, reasons
 from anna_tui.model.blocks import Activity
 from anna_tui.model.entries import Flag
+from anna_tui.model.findings import Line
 from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
 from anna_tui.service.reading import Reading
@@ -35,6 +36,8 @@ class Detail(Struct, frozen=True):
     """Of each member of the row."""
     original: str
     """The first text of the row's subject."""
+    remarks: list[Line]
+    """Memory's."""
 
 
 def body(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
@@ -51,6 +54,8 @@ def body(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Tex
 def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
     lead = detail.row.lead
     yield from highlighting.plain(reasons(lead, detail.view)[0], palette, "dim")
+    for remark in detail.remarks:
+        yield from highlighting.plain(remark.text, palette, remark.tone)
     if detail.row.is_tool_list:
         for entry in sorted(detail.row.members, key=lambda entry: -entry.tokens):
             yield from highlighting.plain(f"{display.tokens(entry.tokens):>6}  {entry.tool}", palette)

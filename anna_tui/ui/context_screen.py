@@ -1,25 +1,34 @@
 """The context screen: keeps the panes showing one session as it changes."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 
 from textual.app import ComposeResult
+from textual.message import Message
 from textual.screen import Screen
 
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Zone
+from anna_tui.model.findings import Line
+from anna_tui.model.memory import Origin
+from anna_tui.model.parts import Role
 from anna_tui.model.views import ContextView
 from anna_tui.service.planning import Plan, plan_for
 from anna_tui.service.reading import blocks_containing, read_block, versions_of
 from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace, storage_statement
-from anna_tui.ui.actions import Keymap
+from anna_tui.ui.actions import CONTEXT_ACTIONS, Keymap
 from anna_tui.ui.banner import Banner
 from anna_tui.ui.board import Board
 from anna_tui.ui.bodies import Detail
 from anna_tui.ui.header import Footer, Header
 from anna_tui.ui.pane import Pane
+from anna_tui.ui.rows import Row
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.timeline import Timeline
 
 _DETAIL_DELAY = 0.04  # seconds; longer than a held key's repeat, so that the list moves alone
+_MEMORY_DELAY = 0.15  # its modules are slow to import, and the first frame can do without them
 _WELCOME = """No sessions yet. In another terminal, start an agent through anna:
 
     anna run claude
@@ -32,13 +41,18 @@ as anna finds them. To look around first, quit and try `anna demo`.
 
 
 class ContextScreen(Screen[None]):
+    class Failed(Message):
+        def __init__(self, error: AnnaError) -> None:
+            super().__init__()
+            self.error = error
+
     def __init__(self, workspace: Workspace, keymap: Keymap, palette: Palette) -> None:
         super().__init__()
         self.workspace = workspace
         self.header, self.board, self.footer = (
             Header(keymap, palette, workspace.clock),
             Board(keymap, palette),
-            Footer(keymap, palette),
+            Footer(keymap, palette, CONTEXT_ACTIONS),
         )
         self.view: ContextView | None = None
         self.banner = Banner(keymap, palette, workspace.clock)
@@ -46,6 +60,7 @@ class ContextScreen(Screen[None]):
         self.query_text = ""
         self._containing: set[str] = set()
         self._loading = asyncio.Lock()
+        self._has_memory = False
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.banner, self.board, self.footer)
@@ -66,6 +81,15 @@ class ContextScreen(Screen[None]):
             if self.view and self.view.turns:
                 await self._load(self.view.session.id, max(1, turn) if turn <= len(self.view.turns) else None)
 
+    async def show_origin(self, origin: Origin) -> None:
+        """What the model saw as it wrote the block, with the cursor on the last thing that it had read."""
+        async with self._loading:
+            self.query_text = ""
+            await self._load(origin.session_id, origin.turn, afresh=True)
+        holders = (zone for zone in self.board.zones.values() if zone.point_at(origin.block_id))
+        self.board.zoomed = False
+        self.board.go_to(next(holders, self.board.zones[Zone.RECENCY]))
+
     async def filter_by(self, query: str) -> None:
         async with self._loading:
             self.query_text = query.strip()
@@ -78,7 +102,21 @@ class ContextScreen(Screen[None]):
         self.show_detail()
 
     def show_detail(self) -> None:
-        self.run_worker(self._load_detail, group="detail", exclusive=True)  # type: ignore[arg-type]
+        self._in_background(self._load_detail)
+
+    def show_glance(self) -> None:
+        self._in_background(self._load_glance)
+
+    def _in_background(self, load: Callable[[], Awaitable[None]]) -> None:
+        """It replaces any earlier load of the same thing."""
+
+        async def attempt() -> None:
+            try:
+                await load()
+            except AnnaError as error:
+                self.post_message(self.Failed(error))
+
+        self.run_worker(attempt, group=load.__name__, exclusive=True)  # type: ignore[arg-type]
 
     def on_pane_moved(self) -> None:
         self.show_detail()
@@ -95,7 +133,32 @@ class ContextScreen(Screen[None]):
         await self._find()
         self.plan = None
         self.redraw(afresh=afresh)
-        self.run_worker(self._load_plan, group="plan", exclusive=True)  # type: ignore[arg-type]
+        self._in_background(self._load_plan)
+        if afresh:
+            self._in_background(self._catch_up_memory)
+
+    async def _catch_up_memory(self) -> None:
+        await asyncio.sleep(_MEMORY_DELAY)
+        from anna_tui.service.memory.remembering import catch_up, memory_of
+
+        if self.view:
+            await catch_up(self.workspace, memory_of(self.view.session))
+        self._has_memory = True
+        self.show_glance()
+        self.show_detail()
+
+    async def _load_glance(self) -> None:
+        if self.view and self._has_memory:
+            from anna_tui.service.memory.presenting import glance
+
+            self.board.glance.show_pages(await glance(self.workspace, self.view.session))
+
+    async def _remarks_on(self, view: ContextView, row: Row) -> list[Line]:
+        if not self._has_memory or row.lead.block.role is Role.SYSTEM:
+            return []
+        from anna_tui.service.memory.presenting import remarks_on
+
+        return await remarks_on(self.workspace, view.session, [entry.block.id for entry in row.members])
 
     async def _load_plan(self) -> None:
         self.plan = await plan_for(self.workspace, self.view) if self.view else None
@@ -116,4 +179,4 @@ class ContextScreen(Screen[None]):
         await asyncio.sleep(_DETAIL_DELAY)
         readings = [await read_block(self.workspace, entry.block) for entry in row.members]
         original = (await versions_of(self.workspace, row.subject.block))[0].text
-        return pane.show(Detail(row, view, readings, original))
+        return pane.show(Detail(row, view, readings, original, await self._remarks_on(view, row)))

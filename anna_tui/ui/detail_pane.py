@@ -8,7 +8,7 @@ from rich.text import Text
 
 from anna_tui.ui import highlighting
 from anna_tui.ui.bodies import Detail, Tab, body
-from anna_tui.ui.pane import Pane
+from anna_tui.ui.pane import Pane, tabs
 from anna_tui.ui.themes import Palette
 
 _MARGIN = re.compile(r"^ *(?:\d+  +)?")
@@ -34,8 +34,8 @@ class DetailPane(Pane):
         self.on_resize()
 
     def turn_tab(self, step: int) -> None:
-        tabs = list(Tab)
-        self._tab, self._top = tabs[(tabs.index(self._tab) + step) % len(tabs)], 0
+        order = list(Tab)
+        self._tab, self._top = order[(order.index(self._tab) + step) % len(order)], 0
         self.on_resize()
 
     def on_resize(self) -> None:
@@ -47,10 +47,9 @@ class DetailPane(Pane):
         self._lines += islice(self._rest, max(0, top + height + 1 - len(self._lines)))
         if height:
             self._top = max(0, min(top, len(self._lines) - height))
-        tabs = " ".join(f"<{tab}>" if tab is self._tab else f" {tab} " for tab in Tab)
         more = "more below" * (len(self._lines) > self._top + height)
         self.label(
-            f"[{self._key}] {tabs}".rstrip(),
+            f"[{self._key}] {tabs(Tab, self._tab)}",
             "  ".join(filter(None, (f"line {self._top + 1}" * bool(self._top), more))),
         )
         self.refresh()

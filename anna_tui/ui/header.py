@@ -1,6 +1,6 @@
 """The lines above and below the panes: the session, its budget, and the keys."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -10,7 +10,7 @@ from anna_tui import display
 from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
-from anna_tui.ui.actions import ACTIONS, Keymap
+from anna_tui.ui.actions import Action, Keymap
 from anna_tui.ui.pane import Lines
 from anna_tui.ui.themes import Palette
 
@@ -92,13 +92,16 @@ class Header(Lines):
 
 
 class Footer(Lines):
-    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+    def __init__(self, keymap: Keymap, palette: Palette, actions: Sequence[Action]) -> None:
         super().__init__(palette)
         self._keys = keymap
+        self._actions = actions
 
     def line(self, y: int) -> Text | None:
         """The way to the other keys always fits."""
-        hints = {a.id: (self._keys.key(a.id), a.hint) for a in ACTIONS if a.hint and self._keys.keys[a.id]}
+        hints = {
+            a.id: (self._keys.key(a.id), a.hint) for a in self._actions if a.hint and self._keys.keys[a.id]
+        }
         right = self._joined([hints.pop(name) for name in ("palette", "help", "quit") if name in hints])
         room, fitting = self.size.width - right.cell_len, []
         for key, hint in hints.values():

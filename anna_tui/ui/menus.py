@@ -14,7 +14,7 @@ from anna_tui.model.sessions import Notice, Session
 from anna_tui.service.auditing import Audit, audit_lines
 from anna_tui.steering.receipts import Receipt
 from anna_tui.steering.wording import RECEIPT_HEADINGS, receipt_row, receipt_total
-from anna_tui.ui.actions import ACTIONS, Keymap
+from anna_tui.ui.actions import Action, Keymap
 from anna_tui.ui.dialogs import Choice, Value
 from anna_tui.ui.rows import MARKS, STATE_MARKS
 from anna_tui.ui.themes import Palette
@@ -62,8 +62,12 @@ def _session(session: Session, depth: int, now: float, palette: Palette, width: 
     return left + right
 
 
-def actions(keymap: Keymap, palette: Palette) -> list[Choice[str]]:
-    return [_pair(action.id, " ".join(keymap.keys[action.id]), action.help, palette) for action in ACTIONS]
+def actions(keymap: Keymap, palette: Palette, listed: Iterable[Action]) -> list[Choice[str]]:
+    return [_pair(action.id, " ".join(keymap.keys[action.id]), action.help, palette) for action in listed]
+
+
+def options(named: Iterable[tuple[Value, str, str]], palette: Palette) -> list[Choice[Value]]:
+    return [_pair(value, name, meaning, palette) for value, name, meaning in named]
 
 
 def legend(palette: Palette) -> list[Choice[str]]:
@@ -113,4 +117,4 @@ def _line(value: Value | None, text: str, style: Style) -> Choice[Value]:
 
 def _pair(value: Value | None, name: str, meaning: str, palette: Palette) -> Choice[Value]:
     text = Text.assemble((f"{display.printable(name):<17}", palette["accent"]), display.printable(meaning))
-    return Choice(value, f"{name} {meaning} {value or ''}", lambda _: text.copy())
+    return Choice(value, f"{name} {meaning} {value if isinstance(value, str) else ''}", lambda _: text.copy())

@@ -1,5 +1,7 @@
 """A bordered pane that draws only the lines in view, so that their number costs nothing."""
 
+from collections.abc import Iterable
+
 from rich.text import Text
 from textual import events
 from textual.content import Content
@@ -9,6 +11,7 @@ from textual.widget import Widget
 
 from anna_tui.ui.themes import Palette
 
+_LEAST_WIDTH, _LEAST_HEIGHT = 100, 28
 END = 10**9
 """A move that goes as far as there is to go."""
 
@@ -62,6 +65,14 @@ class Pane(Lines):
 
     def on_mouse_scroll_up(self) -> None:
         self.move(-3)
+
+
+def tabs(names: Iterable[str], current: str) -> str:
+    return " ".join(f"<{name}>" if name == current else f" {name} " for name in names).rstrip()
+
+
+def is_narrow(widget: Widget) -> bool:
+    return widget.app.size.width < _LEAST_WIDTH or widget.app.size.height < _LEAST_HEIGHT
 
 
 def scrolled(top: int, cursor: int, height: int, count: int) -> int:

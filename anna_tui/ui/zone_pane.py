@@ -52,6 +52,13 @@ class ZonePane(Pane):
         self._settle(follow=self.has_cursor or self.zone is not Zone.RECENCY)
         self.refresh()
 
+    def point_at(self, block_id: str) -> bool:
+        """Whether the block is here."""
+        holders = (i for i, row in enumerate(self.rows) if any(e.block.id == block_id for e in row.members))
+        if (index := next(holders, None)) is not None:
+            self.move(index - self._cursor)
+        return index is not None
+
     def take_cursor(self, has_cursor: bool) -> None:
         if has_cursor != self.has_cursor:
             if has_cursor:  # rows may have scrolled by while the cursor was elsewhere

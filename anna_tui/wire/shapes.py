@@ -36,6 +36,11 @@ def arguments_in(call: Any) -> Any:
     return object_in(given) or (given if isinstance(given, str) else as_object(given))
 
 
+def redacted(value: Any) -> Any:
+    """A JSON value as it would come back from the store."""
+    return _without_text(value, "", "", 0)
+
+
 def _without_text(value: Any, field: str, text: str, depth: int) -> Any:
     if depth > _MAX_DEPTH:
         return "[nested too deeply to store]"

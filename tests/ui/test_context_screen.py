@@ -6,8 +6,9 @@ from anna_tui.errors import AnnaError
 from anna_tui.service import pinning
 from anna_tui.service.directing import standing_in
 from anna_tui.service.notices import Notifier
-from anna_tui.ui.actions import ACTIONS, Keymap
+from anna_tui.ui.actions import ACTIONS, CONTEXT_ACTIONS, MEMORY_ACTIONS, Keymap
 from anna_tui.ui.commands import Commands
+from anna_tui.ui.commands.remembering import MemoryCommands
 from anna_tui.ui.themes import load_palette, theme_files
 from tests.support.clients import noise
 from tests.support.transcripts import SESSION, ClaudeLog
@@ -114,8 +115,8 @@ async def test_every_action_can_be_taken_anywhere(workspace, screen, project, se
         (log := ClaudeLog(project / "a.jsonl", session=session)).chat(7)
         await log.view(workspace)
     async with screen(session, size) as driver:
-        for action in ACTIONS[:-1]:
-            await driver.app._commands.perform(action.id)
+        for action in CONTEXT_ACTIONS[:-1]:
+            await driver.app._commands[driver.app.context].perform(action.id)
             await driver.pilot.pause()
             if driver.app.screen is not driver.app.context:
                 await driver.press("escape")
@@ -165,9 +166,12 @@ def test_a_bad_keymap_is_reported(keys, problem):
         Keymap(keys)
 
 
-def test_the_table_and_the_methods_agree():
-    assert {f"action_{action.id}" for action in ACTIONS} == {
-        name for name in dir(Commands) if name.startswith("action_")
+@pytest.mark.parametrize(
+    ("table", "methods"), [(CONTEXT_ACTIONS, Commands), (MEMORY_ACTIONS, MemoryCommands)]
+)
+def test_the_table_and_the_methods_agree(table, methods):
+    assert {f"action_{action.id}" for action in table} == {
+        name for name in dir(methods) if name.startswith("action_")
     }
     keys = [key for action in ACTIONS for key in action.keys]
     assert len(keys) == len(set(keys))

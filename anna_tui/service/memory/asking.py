@@ -1,5 +1,6 @@
 """Questions about a project's edits, test runs and breakages. Call `catch_up` first."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -31,13 +32,17 @@ async def open_memory(
     if session:
         project = memory_of(session)
     elif folder:
-        project = project_of(str(Path(printable(folder)).expanduser().absolute()))
+        project = project_of(full_path(folder))
         if not Path(project).is_dir() and not await sessions.latest_id(workspace.database, project):
             raise AnnaError(f"{folder} is not a folder, nor the project of any session.")
     else:
         project = current_project()
     await catch_up(workspace, project)
     return project, session
+
+
+def full_path(folder: str) -> str:
+    return os.path.abspath(os.path.expanduser(printable(folder)))  # noqa: PTH100, PTH111 - these do not raise
 
 
 async def runs_of(workspace: Workspace, session: Session) -> list[SuiteRun]:

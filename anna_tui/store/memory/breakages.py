@@ -68,6 +68,31 @@ async def open_at(database: Database, checkout_id: int, at: float, limit: int) -
     )
 
 
+async def of_tests(database: Database, project: str, tests: Sequence[str], limit: int) -> list[Breakage]:
+    """The latest regressions of any of the tests that are over."""
+    return await _past(database, project, f"test {_IN}", tests, limit)
+
+
+async def mentioning(database: Database, project: str, names: Sequence[str], limit: int) -> list[Breakage]:
+    """The same, by the name of a test or of the file that broke it, without their paths."""
+    ends_so = (
+        "EXISTS (SELECT 1 FROM json_each(?)"
+        " WHERE '/' || file GLOB '*/' || value OR ':' || test GLOB '*:' || value)"
+    )
+    return await _past(database, project, ends_so, names, limit)
+
+
+async def _past(
+    database: Database, project: str, condition: str, names: Sequence[str], limit: int
+) -> list[Breakage]:
+    return await _breakages(
+        database,
+        "WHERE id IN (SELECT breakage_id FROM effects WHERE project = ? AND role = 'culprit'"
+        f" AND {condition} ORDER BY at DESC LIMIT 50) AND ending NOT NULL ORDER BY red_at DESC LIMIT ?",
+        *(project, as_list(names), limit),
+    )
+
+
 async def roles_of(database: Database, edit_ids: Iterable[str]) -> dict[str, list[tuple[Role, str]]]:
     """For each edit, its parts and the ids of the breakages in which it had them."""
     roles: dict[str, list[tuple[Role, str]]] = {}

@@ -66,6 +66,16 @@ async def by_serials(database: Database, serials: Iterable[int]) -> dict[int, Ed
     return {row[0]: _edit(row[1:]) for row in await database.rows(sql, as_list(serials))}
 
 
+async def of_task(database: Database, task_id: str) -> list[Edit]:
+    in_session = "session_id = (SELECT session_id FROM tasks WHERE id = ?1)"
+    return await _edits(database, f"WHERE {in_session} AND task_id = ?1 ORDER BY at, serial", task_id)
+
+
+async def of_blocks(database: Database, session_id: str, block_ids: Iterable[str]) -> list[Edit]:
+    clauses = "WHERE session_id = ? AND block_id IN (SELECT value FROM json_each(?)) ORDER BY +serial"
+    return await _edits(database, clauses, session_id, as_list(block_ids))
+
+
 async def task_ids(database: Database, serials: Iterable[int]) -> dict[int, str | None]:
     sql = "SELECT serial, task_id FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
     return {row[0]: row[1] for row in await database.rows(sql, as_list(serials))}
@@ -104,6 +114,16 @@ async def latest(
         f" ORDER BY {order} DESC, serial DESC LIMIT ?) ORDER BY at DESC, serial DESC",
         *(value for values in given.values() for value in values),
         limit,
+    )
+
+
+async def mistakes_in(database: Database, project: str, file: str, limit: int) -> list[Edit]:
+    """The file's latest edits that were blamed or reverted."""
+    return await _edits(
+        database,
+        "WHERE project = ? AND file = ? AND (id IN (SELECT edit_id FROM reverts)"
+        " OR EXISTS (SELECT 1 FROM roles WHERE edit_id = id AND role = 'culprit')) ORDER BY at DESC LIMIT ?",
+        *(project, file, limit),
     )
 
 

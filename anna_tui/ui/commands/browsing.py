@@ -6,13 +6,13 @@ from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Zone
 from anna_tui.service.reading import read_block
-from anna_tui.ui.commands.group import CommandGroup
+from anna_tui.ui.commands.moving import Moving
 from anna_tui.ui.dialogs import Prompt
 from anna_tui.ui.pane import END, Pane
 from anna_tui.ui.rows import Order
 
 
-class Browsing(CommandGroup):
+class Browsing(Moving):
     # Rows
 
     def action_select(self) -> None:
@@ -44,7 +44,10 @@ class Browsing(CommandGroup):
 
     async def action_copy(self) -> None:
         if chosen := self._board.chosen():
-            texts = [(await read_block(self._workspace, row.subject.block)).text for row in chosen]
+            texts = [
+                row.subject.treatment.text or (await read_block(self._workspace, row.subject.block)).text
+                for row in chosen
+            ]
             self._app.copy_to_clipboard("\n\n".join(texts))
             self._app.tell(f"Sent {plural(len(texts), 'block')} to the terminal's clipboard.")
 
@@ -83,6 +86,9 @@ class Browsing(CommandGroup):
     def action_detail(self) -> None:
         self._go_to(self._board.detail)
 
+    def action_pane_4(self) -> None:
+        self._go_to(self._board.glance)
+
     def action_timeline(self) -> None:
         self._go_to(self._board.timeline)
 
@@ -93,39 +99,22 @@ class Browsing(CommandGroup):
         panes = self._board.panes
         self._go_to(panes[(panes.index(self._board.pane) + step) % len(panes)])
 
-    def action_previous_pane(self) -> None:
-        self.action_next_pane(-1)
-
     def action_next_tab(self, step: int = 1) -> None:
         if self._board.pane is self._board.timeline:
             self._board.timeline.move(step)
+        elif self._board.pane is self._board.glance:
+            self._board.glance.turn_tab(step)
         else:
             self._board.detail.turn_tab(step)
 
     def action_previous_tab(self) -> None:
         self.action_next_tab(-1)
 
-    def action_down(self) -> None:
-        self._board.pane.move(1)
-
-    def action_up(self) -> None:
-        self._board.pane.move(-1)
-
-    def action_page_down(self) -> None:
-        self._board.pane.move(max(1, self._board.pane.size.height // 2))
-
-    def action_page_up(self) -> None:
-        self._board.pane.move(-max(1, self._board.pane.size.height // 2))
-
-    def action_top(self) -> None:
-        self._board.pane.move(-END)
-
-    def action_bottom(self) -> None:
-        self._board.pane.move(END)
-
-    def action_open(self) -> None:
+    async def action_open(self) -> None:
+        if self._board.pane is self._board.glance:
+            return await self._app.open_memory(self._board.glance.current.about)
         self._board.zoomed = True
-        self._go_to(self._board.detail)
+        return self._go_to(self._board.detail)
 
     def action_zoom(self) -> None:
         self._board.zoomed = not self._board.zoomed

@@ -26,7 +26,9 @@ class CommandGroup:
         self._workspace = screen.workspace
 
     async def perform(self, action_id: str) -> None:
-        await self._attempt(getattr(self, f"action_{action_id}"))
+        """A key that means nothing on this screen does nothing."""
+        if action := getattr(self, f"action_{action_id}", None):
+            await self._attempt(action)
 
     async def _choose(
         self, title: str, choices: list[Choice[Answer]], then: Callable[[Answer], object]

@@ -4,6 +4,7 @@ from anna_tui.service.notices import latest_notices
 from anna_tui.service.receipts import receipt_for
 from anna_tui.service.sessions import all_sessions, parse_budget, picker_order, set_budget
 from anna_tui.ui import menus
+from anna_tui.ui.actions import CONTEXT_ACTIONS
 from anna_tui.ui.commands.group import CommandGroup
 from anna_tui.ui.dialogs import Chooser, Prompt
 from anna_tui.ui.themes import theme_files
@@ -38,13 +39,16 @@ class Listing(CommandGroup):
         )
 
     async def action_palette(self) -> None:
-        await self._choose("Commands", menus.actions(self._app.keymap, self._app.palette), self.perform)
+        choices = menus.actions(self._app.keymap, self._app.palette, CONTEXT_ACTIONS)
+        await self._choose("Commands", choices, self.perform)
 
     async def action_help(self) -> None:
         palette = self._app.palette
-        await self._choose(
-            "Keys and marks", menus.actions(self._app.keymap, palette) + menus.legend(palette), self.perform
-        )
+        choices = menus.actions(self._app.keymap, palette, CONTEXT_ACTIONS) + menus.legend(palette)
+        await self._choose("Keys and marks", choices, self.perform)
+
+    async def action_memory(self) -> None:
+        await self._app.open_memory()
 
     async def action_receipt(self) -> None:
         receipt = await receipt_for(self._workspace, self._view.session)

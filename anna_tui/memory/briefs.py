@@ -1,0 +1,192 @@
+"""What a brief says of each kind of record, and how much of it fits."""
+
+import math
+import posixpath
+import re
+from collections.abc import Container, Iterable
+
+from anna_tui.display import day, plural
+from anna_tui.memory import wording
+from anna_tui.memory.framing import framed
+from anna_tui.memory.words import looks_like_code
+from anna_tui.model.breakages import Breakage, Cited, Ending, Role, Verdict
+from anna_tui.model.briefs import Item
+from anna_tui.model.changes import Way
+from anna_tui.model.findings import Pattern, Story
+from anna_tui.model.memory import Origin
+from anna_tui.model.suites import Status
+
+MOST_TOKENS, MOST_TOKENS_AFTER_COMPACTION = 400, 1_500
+# No tokenizer is loaded where an agent waits. Claude's needs the fewest bytes for a token: about this many.
+_BYTES_PER_TOKEN = 2.5
+_MOST_ITEMS = 3
+_QUOTE = 110
+_MENTION = re.compile(r"[\w.-]{3,120}+")
+_FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$")
+
+
+def tokens_in(text: str) -> int:
+    return round(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
+
+
+def fitting(items: Iterable[Item], given: Container[str], *, after_compaction: bool) -> list[Item]:
+    """In order, those that are new to the context and have room in the frame."""
+    tokens, most = (
+        (MOST_TOKENS_AFTER_COMPACTION, math.inf) if after_compaction else (MOST_TOKENS, _MOST_ITEMS)
+    )
+    chosen: dict[str, Item] = {}
+    for item in items:
+        is_new = item.key not in given and item.key not in chosen and len(chosen) < most
+        if is_new and tokens_in(text_of([*chosen.values(), item])) <= tokens:
+            chosen[item.key] = item
+    return list(chosen.values())
+
+
+def text_of(items: Iterable[Item]) -> str:
+    return framed(f"- {item.text}" for item in items)
+
+
+def mentions_in(prompt: str) -> list[str]:
+    """The file names and identifiers in it."""
+    words = dict.fromkeys(word.strip(".-") for word in _MENTION.findall(prompt[:4_000]))
+    return [word for word in words if _FILE_NAME.search(word) or looks_like_code(word)][:20]
+
+
+def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
+    files = [each.file for each in breakage.suspects[:1]] + [each.file for each in breakage.episode.failures]
+    return any(name in mentions for name in (*map(posixpath.basename, files), *_titles(breakage)))
+
+
+def is_worth_telling(breakage: Breakage) -> bool:
+    """The next build shows a compiler's error as well as any memory could."""
+    episode = breakage.episode
+    return (
+        bool(episode.tests)
+        and breakage.verdict is not Verdict.ENVIRONMENT
+        and episode.scope.status is Status.FAILED
+    )
+
+
+def is_mistake(story: Story) -> bool:
+    return bool(_blamed(story) or (story.reverted and story.edit.change.way is Way.MODIFY))
+
+
+def still_failing(breakage: Breakage) -> Item:
+    latest = breakage.episode.latest
+    text = (
+        f"{_lead(breakage.id, latest.origin)} {_failing(breakage)} when last run ({_quoted(latest.command)})."
+    )
+    if culprit := breakage.culprit:
+        verb = "First suspect:" if breakage.verdict is Verdict.BROKE else "The test is new, from"
+        text += f" {verb} {_edit(culprit)}."
+    elif breakage.verdict is not Verdict.UNKNOWN:
+        text += f" {wording.reasoning(breakage)}"
+    return _item(breakage, text + _attempts(breakage) + _own_lesson(breakage))
+
+
+def turned_red(breakage: Breakage) -> Item:
+    """For the agent that has the failure in front of it."""
+    green, red = breakage.found.last_green, breakage.episode.red.origin
+    text = f"{_lead(breakage.id, red)} {wording.what_failed(breakage, 2)}"
+    if green:
+        here = green.origin.session_id == red.session_id
+        text += " passed earlier in this session." if here else f" passed on {day(green.origin.at)}."
+    else:
+        text += " fails, with no earlier run on record."
+    for label, suspect in zip(("First suspect", "Second"), breakage.suspects, strict=False):
+        text += f" {label}: {_edit(suspect)}. {' '.join(suspect.evidence[:1])}"
+    return _item(breakage, text)
+
+
+def once_broken(breakage: Breakage) -> Item:
+    culprit, red = breakage.culprit, breakage.episode.red.origin
+    text = f"{_lead(breakage.id, red)} {wording.what_failed(breakage)}"
+    if breakage.verdict is Verdict.FLAKY:
+        return _item(breakage, f"{text} failed, and then passed with no edit in between.")
+    text += f" was broken by {_edit(culprit)}." if culprit else " failed."
+    if breakage.correction.lesson:
+        return _item(breakage, text + _own_lesson(breakage))
+    text += _attempts(breakage)
+    if fixes := breakage.honest_fixes:
+        how = {Ending.REVERTED: "undoing it", Ending.TEST_REWRITTEN: "rewriting the test"}
+        text += f" Fixed by {how.get(breakage.ending or Ending.FIXED) or _edit(fixes[-1])}."
+    elif breakage.ending:
+        text += f" It is {wording.status(breakage)}."
+    return _item(breakage, text)
+
+
+def tried(story: Story) -> Item:
+    edit = story.edit
+    asked = f" for the request {_quoted(story.request)}" * bool(story.request)
+    text = f"{_lead(edit.id, edit.origin)} {_edit(Cited.of(edit), with_id=False)}{asked}: {_outcome(story)}"
+    blamed = _blamed(story)
+    return _item(blamed, text) if blamed else Item(edit.id, text, edit.id)
+
+
+def repeated(story: Story) -> Item:
+    edit, blamed = story.edit, _blamed(story)
+    text = f"{_lead(edit.id, edit.origin)} the change just made to {edit.file} was made before."
+    text += f" That time: {_outcome(story)}"
+    if blamed and (said := wording.symptom(blamed, _QUOTE)):
+        text += f" The failure was {_quoted(said)}.{_own_lesson(blamed)}"
+    return Item(f"repeat {edit.id}", text, edit.id, edit.file, blamed.episode.tests[0] if blamed else None)
+
+
+def recurring(pattern: Pattern) -> Item:
+    text = (
+        f"{pattern.text}: {plural(pattern.tally.count, 'time')} so far, latest [{pattern.tally.examples[0]}]."
+    )
+    return Item(pattern.text, text, pattern.tally.examples[0], pattern.file, pattern.tests[0])
+
+
+def _blamed(story: Story) -> Breakage | None:
+    broken = (each for role, each in story.parts if role is Role.CULPRIT and each.verdict is Verdict.BROKE)
+    return next(filter(is_worth_telling, broken), None)
+
+
+def _outcome(story: Story) -> str:
+    why = story.reverted.reason if story.reverted else ""
+    return wording.consequences(story) + f" ({_quoted(why)})" * bool(why) + "."
+
+
+def _item(breakage: Breakage, text: str) -> Item:
+    """By its test and its cause, since a breakage that is ahead of the store may get another id."""
+    test, culprit = breakage.episode.tests[0], breakage.culprit
+    key = f"{min(breakage.episode.tests)} {culprit.file if culprit else ''}"
+    return Item(key, text, breakage.id, culprit.file if culprit else None, test)
+
+
+def _lead(id: str, origin: Origin) -> str:
+    return f"[{id}] {day(origin.at)}, {origin.agent}:"
+
+
+def _failing(breakage: Breakage) -> str:
+    said = wording.symptom(breakage, _QUOTE)
+    return f"{wording.what_failed(breakage, 2)} was failing" + f" with {_quoted(said)}" * bool(said)
+
+
+def _edit(cited: Cited, *, with_id: bool = True) -> str:
+    reason = f", made for the reason {_quoted(cited.reason)}" * bool(cited.reason)
+    return f"an edit to {cited.file}" + f" [{cited.edit_id}]" * with_id + reason
+
+
+def _attempts(breakage: Breakage) -> str:
+    attempts = breakage.repair.attempts
+    if not attempts:
+        return ""
+    return (
+        f" {plural(len(attempts), 'attempt')} did not fix it, the last being {_edit(attempts[-1].edits[-1])}."
+    )
+
+
+def _own_lesson(breakage: Breakage) -> str:
+    lesson = breakage.correction.lesson
+    return f" The user's lesson: {wording.quoted(lesson, 300)}" if lesson else ""
+
+
+def _titles(breakage: Breakage) -> list[str]:
+    return [failure.title for failure in breakage.episode.failures]
+
+
+def _quoted(text: str) -> str:
+    return wording.quoted(text, _QUOTE)

@@ -1,0 +1,118 @@
+"""Memory as the interface shows it: lines, ready to draw."""
+
+from collections.abc import Sequence
+
+from anna_tui.display import plural
+from anna_tui.memory import accounts, overviews, wording
+from anna_tui.model.findings import Line, Page, Story, Tone
+from anna_tui.model.sessions import Session
+from anna_tui.service.memory import asking, explaining, surveying
+from anna_tui.service.memory.briefing import brief_counts
+from anna_tui.service.memory.remembering import memory_of
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.memory import edits
+
+_MOST_BREAKAGES = 150
+_MOST_OPEN = 30
+
+
+async def glance(workspace: Workspace, session: Session) -> dict[str, Page]:
+    """By the name of each tab."""
+    return {"Memory": await _open_breakages(workspace, session)}
+
+
+async def _open_breakages(workspace: Workspace, session: Session) -> Page:
+    found = await asking.what_broke(workspace, memory_of(session), _MOST_OPEN, only_open=True)
+    found.sort(key=lambda each: each.episode.latest.origin.session_id != session.id)
+    claim = await surveying.standing_prediction(workspace, session)
+    lines = list(overviews.glance(found)) or [Line("No test is known to be failing.", Tone.DIM)]
+    return Page(
+        [*([accounts.prediction(*claim)] if claim else []), *lines], f"{len(found)} open" * bool(found)
+    )
+
+
+async def dashboard(
+    workspace: Workspace, project: str, session: Session | None, agent: str | None
+) -> dict[str, Page]:
+    """By the name of each pane."""
+    scope = workspace, project, agent
+    found = await asking.what_broke(workspace, project, _MOST_BREAKAGES, agent=agent)
+    still_open = await asking.what_broke(workspace, project, _MOST_OPEN, agent=agent, only_open=True)
+    tree = list(
+        overviews.consequences(list({each.id: each for each in (*found, *still_open)}.values()), agent)
+    )
+    patterns = await surveying.patterns_of(*scope)
+    outlook = await surveying.outlook_for(workspace, session, patterns) if session else None
+    measures = (
+        await surveying.rates_of(*scope),
+        await surveying.accuracies_of(*scope),
+        await brief_counts(*scope),
+    )
+    latest = f", of the latest {_MOST_BREAKAGES}" * (len(found) == _MOST_BREAKAGES)
+    return {
+        "Consequences": Page(tree or _note("Nothing has turned red yet."), f"{len(still_open)} open{latest}"),
+        "Patterns": Page(
+            [line for each in patterns for line in accounts.pattern(each)] or _note(wording.NO_PATTERNS),
+            plural(len(patterns), "pattern") * bool(patterns),
+        ),
+        "Current task": Page(list(accounts.outlook(outlook)) if outlook else _note("No session is open.")),
+        "Rates": Page(list(accounts.measures(*measures))),
+    }
+
+
+async def account_of(workspace: Workspace, record_id: str) -> Page:
+    """A breakage's chain, an edit's story, or a task's edits."""
+    if record_id.startswith("b-"):
+        chain = await asking.chain_of(workspace, await asking.find_breakage(workspace, record_id))
+        return Page(list(accounts.chain(chain)))
+    if record_id.startswith("t-"):
+        found = await edits.of_task(workspace.database, record_id)
+    else:
+        found = [await asking.find_edit(workspace, record_id)]
+    return _stories(await asking.stories_of(workspace, found), "It made no edit.", diff_lines=2_000)
+
+
+async def tried(workspace: Workspace, project: str, text: str) -> Page:
+    matches = await asking.tried_before(workspace, project, text, 20)
+    lines = [line for each in matches for line in (*accounts.match(each), Line())]
+    return Page(lines or _note("Nothing like that is on record."))
+
+
+async def why(workspace: Workspace, project: str, place: str) -> Page:
+    return _stories(
+        await explaining.why(workspace, project, place, 50), f"No edit on record wrote {place}.", 12
+    )
+
+
+async def recent_edits(workspace: Workspace, project: str, agent: str | None) -> Page:
+    return _stories(
+        await asking.latest_edits(workspace, project, 200, agent=agent), "No edits are on record.", 0
+    )
+
+
+async def test_runs(workspace: Workspace, session: Session) -> Page:
+    found = await asking.runs_of(workspace, session)
+    return Page([line for run in reversed(found) for line in accounts.run(run)] or _note("It ran no tests."))
+
+
+async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence[str]) -> list[Line]:
+    """What memory knows about some blocks: how good a prediction's maker is, and what came of an edit."""
+    claims = [c for c in await surveying.predictions_of(workspace, session) if c.origin.block_id in block_ids]
+    lines = [accounts.prediction(c, await surveying.record_before(workspace, session, c)) for c in claims]
+    for story in await asking.stories_of(
+        workspace, await edits.of_blocks(workspace.database, session.id, block_ids)
+    ):
+        lines.append(
+            Line(f"{story.edit.file}: {wording.consequences(story)}.", accounts.outcome_tone(story.outcome))
+        )
+    return lines
+
+
+def _stories(stories: Sequence[Story], nothing: str, diff_lines: int) -> Page:
+    return Page(
+        [line for each in stories for line in (*accounts.story(each, diff_lines), Line())] or _note(nothing)
+    )
+
+
+def _note(text: str) -> list[Line]:
+    return [Line(text, Tone.DIM)]

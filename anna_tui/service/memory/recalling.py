@@ -1,0 +1,68 @@
+"""What memory has to say as a session starts, and about a prompt."""
+
+from collections.abc import AsyncIterator
+
+from msgspec import Struct
+
+from anna_tui.memory import briefs, patterns
+from anna_tui.memory.similarity import query_words
+from anna_tui.model.breakages import Breakage, Role, Verdict
+from anna_tui.model.briefs import Item
+from anna_tui.model.memory import Checkout, Origin
+from anna_tui.service.memory.asking import tried_before
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.memory import bookmarks, breakages, tallies
+
+_RECENT_SECONDS = 14 * 86_400
+_MOST_OPEN = 20
+_LEAST_WORDS, _LEAST_SCORE = 2, 0.7
+
+
+class Context(Struct, frozen=True):
+    """What an agent can still see for itself."""
+
+    session_id: str
+    since: float
+
+    def holds(self, origin: Origin) -> bool:
+        return origin.session_id == self.session_id and origin.at >= self.since
+
+
+async def open_breakages(workspace: Workspace, checkout: Checkout, context: Context) -> list[Breakage]:
+    """Newest first, and only in this working tree."""
+    database, now = workspace.database, workspace.clock()
+    checkout_id = await bookmarks.checkout_id(database, checkout) or 0
+    return [
+        each
+        for each in reversed(await breakages.open_at(database, checkout_id, now, _MOST_OPEN))
+        if not each.ending and briefs.is_worth_telling(each) and not context.holds(each.episode.latest.origin)
+    ]
+
+
+async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -> AsyncIterator[Item]:
+    for breakage in await open_breakages(workspace, checkout, context):
+        if workspace.clock() - breakage.episode.latest.origin.at < _RECENT_SECONDS:
+            yield briefs.still_failing(breakage)
+
+
+async def about(
+    workspace: Workspace, checkout: Checkout, context: Context, prompt: str
+) -> AsyncIterator[Item]:
+    """What still fails, what broke and what was tried, where the prompt names it or is much like it."""
+    database, project, mentions = workspace.database, checkout.project, briefs.mentions_in(prompt)
+    if mentions:
+        for breakage in await open_breakages(workspace, checkout, context):
+            if briefs.is_mentioned(breakage, mentions):
+                yield briefs.still_failing(breakage)
+        for breakage in await breakages.mentioning(database, project, mentions, 2):
+            if breakage.verdict is Verdict.BROKE and not context.holds(breakage.episode.red.origin):
+                yield briefs.once_broken(breakage)
+        effects = await tallies.effects(database, project, None, Role.CULPRIT, patterns.LEAST_COUNT)
+        for pattern in patterns.breaking(effects):
+            if (pattern.file or "").rpartition("/")[2] in mentions:
+                yield briefs.recurring(pattern)
+    if len(query_words(prompt)) >= _LEAST_WORDS:
+        for match in await tried_before(workspace, project, prompt, 2):
+            mistakes = [story for story in match.stories if briefs.is_mistake(story)]
+            if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):
+                yield briefs.tried(mistakes[0])

@@ -1,0 +1,95 @@
+"""What memory has to say about a tool call that has just returned."""
+
+import math
+import sys
+from collections.abc import AsyncIterator
+
+from msgspec.structs import replace
+
+from anna_tui.memory import briefs
+from anna_tui.memory.diffs import Diff
+from anna_tui.memory.episodes import MOST_OPEN
+from anna_tui.memory.foreseeing import foresee
+from anna_tui.memory.history import History
+from anna_tui.memory.noticing import Bookmark, Findings
+from anna_tui.memory.tracing import trace
+from anna_tui.model.breakages import Breakage, Verdict
+from anna_tui.model.briefs import Cue, Item, ToolUse
+from anna_tui.model.findings import Outcome
+from anna_tui.model.memory import Checkout, Edit, Origin
+from anna_tui.redact import redact
+from anna_tui.service.memory.asking import stories_of
+from anna_tui.service.memory.remembering import RULES, load_history
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.memory import bookmarks, breakages, edits
+from anna_tui.wire.shapes import redacted
+
+_EARLIER_MISTAKES = 50
+_LONGEST_OUTPUT = 200_000
+
+
+async def look_ahead(
+    workspace: Workspace, cue: Cue, use: ToolUse, checkout: Checkout
+) -> tuple[Findings, Origin]:
+    progress = await bookmarks.progress(workspace.database, cue.session_id)
+    bookmark = (
+        progress.bookmark if progress and progress.rules == RULES else Bookmark(checkout, cue.folder or "")
+    )
+    origin = Origin(workspace.clock(), cue.session_id, sys.maxsize, "", use.call_id, 0, cue.agent, "")
+    half = _LONGEST_OUTPUT // 2
+    output = use.output if len(use.output) < _LONGEST_OUTPUT else f"{use.output[:half]}\n{use.output[-half:]}"
+    return foresee(
+        bookmark, ToolUse(use.tool, redacted(use.arguments), redact(output), use.failed, use.call_id), origin
+    )
+
+
+async def repeats(workspace: Workspace, project: str, made: list[Edit]) -> AsyncIterator[Item]:
+    """For each edit, the latest like it that broke a test or was taken back."""
+    for edit in made:
+        diff = Diff(edit.change)
+        if diff.is_cosmetic:
+            continue
+        mistakes = await edits.mistakes_in(workspace.database, project, edit.file, _EARLIER_MISTAKES)
+        alike = [each for each in mistakes if each.id != edit.id and diff.repeats(Diff(each.change))]
+        stories = filter(briefs.is_mistake, await stories_of(workspace, alike))
+        for story in sorted(stories, key=lambda story: story.outcome is not Outcome.BROKE)[:1]:
+            yield briefs.repeated(story)
+
+
+async def suspects(
+    workspace: Workspace, checkout: Checkout, ahead: Findings, call: Origin
+) -> AsyncIterator[Item]:
+    """For each test that the call shows failing, what its output cannot tell the agent."""
+    if not any(run.report.failed for run in ahead.runs.values()):
+        return
+    for breakage in filter(briefs.is_worth_telling, await _failing(workspace, checkout, ahead, call)):
+        red = breakage.episode.red.origin
+        if red.session_id != call.session_id:
+            yield briefs.still_failing(breakage)
+        elif red == call and breakage.verdict is Verdict.BROKE:
+            yield briefs.turned_red(breakage)
+        if breakage.verdict is not Verdict.NEW_TEST:
+            earlier = await breakages.of_tests(
+                workspace.database, checkout.project, breakage.episode.tests, 1
+            )
+            for each in (each for each in earlier if each.episode.red.origin.session_id != call.session_id):
+                yield briefs.once_broken(each)
+
+
+async def _failing(workspace: Workspace, checkout: Checkout, ahead: Findings, call: Origin) -> list[Breakage]:
+    database, since = workspace.database, call.at
+    checkout_id = await bookmarks.checkout_id(database, checkout) or 0
+    async with database.transaction(write=False):
+        stored = await load_history(database, checkout_id, since, math.inf)
+        standing = await breakages.open_at(database, checkout_id, since, MOST_OPEN)
+    history = History(
+        {edit.id: edit for edit in (*ahead.edits, *stored.edits)}.values(),
+        ({run.id: run for run in stored.runs} | ahead.runs).values(),
+        stored.reverts,
+    )
+    known = {breakage.id: breakage for breakage in standing}
+    return [
+        replace(each, correction=known[each.id].correction) if each.id in known else each
+        for each in trace(history, standing, since)[1]
+        if each.episode.latest.run_id in ahead.runs
+    ]

@@ -1,0 +1,101 @@
+"""Memory's commands, run as a user would."""
+
+import subprocess
+
+import pytest
+
+from tests.support.commands import anna, anna_json, complaint
+from tests.support.work import BAD, GOOD, TOTAL, CodexWork, Work
+
+
+@pytest.fixture
+def work(home, project):
+    subprocess.run(["git", "init", "-q"], check=True)
+    work = Work(home, root=project)
+    work.culprit = work.break_total()
+    (project / "cart.py").write_text(f"def total(price, count):\n    {BAD}\n")
+    anna("import", work.log.path)
+    return work
+
+
+def test_what_broke_and_why(work, project, monkeypatch):
+    [breakage] = anna_json("broke")
+    [suspect] = breakage["suspects"]
+    assert (breakage["verdict"], breakage["tests"], breakage["status"]) == ("broke", [TOTAL], "open")
+    assert (suspect["call_id"], suspect["file"]) == (work.culprit, "cart.py") and suspect["evidence"]
+    assert (breakage["fixed_by"], breakage["green_call_id"]) == ([], None)
+    assert [(run["status"], run["failed"]) for run in anna_json("tests")] == [
+        ("passed", []),
+        ("failed", [TOTAL]),
+    ]
+    assert anna_json("tests")[1]["call_id"] == breakage["red_call_id"]
+    assert "Broke: test_total" in anna("broke", "--open") and f"+{BAD}" in anna("broke", breakage["id"])
+    assert "first suspect for test_total" in anna("task") and "(0 of 1)" in anna("rates")
+    assert "three cases" in anna("patterns") and "broke test_total" in anna("edits", "cart.py")
+
+    (project / "docs").mkdir()
+    monkeypatch.chdir(project / "docs")
+    assert "Adding is cheaper" in anna("why", "../cart.py:2")
+    assert anna_json("why", "../cart.py:1") == [] and anna_json("edits", ".") == []
+    [edit] = anna_json("why", project / "cart.py")
+    assert (edit["id"], edit["request"], edit["outcome"]) == (
+        suspect["edit_id"],
+        "Speed up the cart.",
+        "broke",
+    )
+    assert "Adding is cheaper" not in str(anna_json("blocks", "--turn", 1)) and anna("show", edit["block_id"])
+
+
+def test_another_project_has_to_be_named(work, home, project, monkeypatch):
+    monkeypatch.chdir(home)
+    assert anna_json("broke") == anna_json("tried", "speed up the cart") == []
+    assert anna_json("broke", "--project", project) == anna_json("broke", "--session", "mon") != []
+    assert anna_json("tests", "--project", project) and anna_json("why", "cart.py:2", "--project", project)
+
+
+def test_tried_finds_other_words_for_the_same_thing(work, home, project):
+    codex = CodexWork(home, "tuesday", hours=24, root=project)
+    codex.ask("Logins are slow.")
+    codex.edit("db/schema.py", "pass", "create(column='email', unique=True)", "I indexed the email column.")
+    codex.green()
+    codex.ask("Greet the users by name.")
+    codex.edit("views.py", "hello", "hello_by_name")
+    anna("import", codex.log.path)
+    [match] = anna_json("tried", "add an index on users.email")
+    assert (match["task"]["request"], match["edits"][0]["outcome"]) == ("Logins are slow.", "passed")
+    assert anna_json("tried", "price + count")[0]["edits"][0]["outcome"] == "broke"
+    assert anna_json("tried", '"NEAR(* OR -') == [] and "Nothing like that" in anna("tried", "kubernetes")
+    assert [edit["file"] for edit in anna_json("edits", "--agent", "claude")] == ["cart.py"]
+
+
+def test_corrections_survive_a_rebuild_and_new_traffic(work):
+    work.green()
+    work.edit("tax.py", "rate = 1", "rate = 2")
+    work.edit("cart.py", GOOD, "return 0")
+    work.red()
+    anna("import", work.log.path)
+    breakage, (_, tax, _) = anna_json("broke")[-1], anna_json("edits")
+    assert breakage["suspects"][0]["file"] == "cart.py"
+    anna("correct", breakage["id"], "--suspect", tax["id"])
+    anna("correct", breakage["id"], "--lesson", "The rate feeds the total.")
+    work.red()
+    anna("import", work.log.path)
+    anna("rebuild")
+    corrected = anna_json("broke")[-1]
+    assert (corrected["suspects"][0]["file"], corrected["lesson"]) == ("tax.py", "The rate feeds the total.")
+    assert anna_json("edits", "tax.py")[0]["outcome"] == "broke"
+    assert anna_json("correct", breakage["id"], "--verdict", "flaky", "--close")["suspects"] == []
+    assert anna_json("broke", "--open") == []
+    assert anna_json("correct", breakage["id"], "--reset")["suspects"] == breakage["suspects"]
+
+
+def test_bad_input_gets_a_clear_error(work):
+    [breakage] = anna_json("broke")
+    assert "no breakage b-nope" in complaint("broke", "b-nope")
+    assert "no edit e-nope" in complaint("correct", breakage["id"], "--suspect", "e-nope")
+    assert "Say what to correct" in complaint("correct", breakage["id"])
+    assert "it has 2 lines" in complaint("why", "cart.py:9")
+    assert "Cannot read" in complaint("why", "gone.py:1")
+    assert "not in the project" in complaint("why", "/etc/hosts")
+    assert "not a folder" in complaint("broke", "--project", "/no/such/place")
+    assert "These have: claude-code" in complaint("edits", "--agent", "aider")
