@@ -23,6 +23,16 @@ class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
     cache_write_1h: Dollars | None = None
 
 
+class Briefs(Struct, frozen=True, forbid_unknown_fields=True):
+    """The moments at which agents are briefed."""
+
+    start: bool = True
+    prompt: bool = True
+    repeat: bool = True
+    red: bool = True
+    compaction: bool = True
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
     theme: str = "dark"
     recent_turns: Positive = 5
@@ -31,6 +41,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     autopilot: bool = False
     oversized_tokens: Positive = 8_000
     hold_seconds: Annotated[float, Meta(gt=0, le=280)] = 240  # agents give up after 300 s of silence
+    idle_minutes: Positive = 30
+    decision_tokens: Positive = 1_000  # two thirds of the brief after a compaction; the state gets the rest
+    briefs: Briefs = Briefs()
     models: dict[str, ModelSettings] = {}
     keys: dict[str, str | list[str]] = {}
 

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli import changing, controlling, interface, pinning, proxying, reading, remembering, storing
+from anna_tui.cli import (
+    briefing,
+    changing,
+    controlling,
+    interface,
+    pinning,
+    proxying,
+    reading,
+    remembering,
+    storing,
+)
 from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
 
@@ -16,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (interface, proxying, storing, reading, pinning, changing, controlling, remembering):
+for commands in (interface, proxying, storing, reading, pinning, changing, controlling, remembering, briefing):
     app.add_typer(commands.app)
 
 
