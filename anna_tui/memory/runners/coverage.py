@@ -1,6 +1,9 @@
 """What one run shows about a failure that was seen in another."""
 
-from anna_tui.memory.runners.runner import Usage
+from msgspec.structs import replace
+
+from anna_tui.memory.runners.launches import OPERAND
+from anna_tui.memory.runners.runner import Usage, spellings
 from anna_tui.memory.runners.selection import (
     ends_alike,
     is_selected,
@@ -28,10 +31,9 @@ def same_test(a: Failure, b: Failure) -> bool:
 def shows_skipped(report: Report, failure: Failure) -> bool:
     """A run that chooses tests by name may list all the others as skipped, which says nothing about them."""
     return any(
-        _is_listed(failure, part.skipped)
-        and is_selected(part, failure, Report("", part.status), _usage(part))
+        _is_listed(failure, part.skipped) and is_selected(part, failure, _unnamed(part), _usage(part))
         for part in report.parts or (report,)
-    ) or (not report.filters and _is_listed(failure, report.skipped))
+    )
 
 
 def shows_passing(report: Report, failure: Failure, origin: Report) -> bool:
@@ -75,13 +77,9 @@ def _shows_built(report: Report, failure: Failure, origin: Report) -> bool:
         return False  # what is broken now may be all that hides it
     if report.status not in (Status.PASSED, Status.FAILED) or report.runner != origin.runner:
         return False
-    usage = _usage(report)
     # Choosing tests by name does not keep their files from being built.
-    choices = tuple(
-        choice for choice in report.filters if choice.partition("=")[0] + "=" in usage.subsets.split()
-    )
     return (
-        set(choices) <= {*origin.filters, *(f"{option}{failure.group}" for option in usage.subsets.split())}
+        is_selected(_unnamed(report), failure, origin, _usage(report))
         and is_targeted(report, failure, origin)
         and runs_the_same_suite(report, origin)
     )
@@ -105,6 +103,12 @@ def _speak_alike(a: Report, b: Report) -> bool:
     if a.runner in _RUNNERS and b.runner in _RUNNERS:
         return _RUNNERS[a.runner].language == _RUNNERS[b.runner].language
     return a.runner == b.runner or not b.runner
+
+
+def _unnamed(report: Report) -> Report:
+    """Without the filters that choose by name."""
+    by_name = {OPERAND, *spellings(_usage(report).names)}
+    return replace(report, filters=tuple(f for f in report.filters if f.partition("=")[0] not in by_name))
 
 
 def _usage(report: Report) -> Usage:

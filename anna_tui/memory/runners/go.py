@@ -12,14 +12,13 @@ from anna_tui.model.suites import Failure
 
 _RESULT = re.compile(r"\s*+--- (FAIL|PASS|SKIP): (\S++)(?: \([\d.]++s\))?$")
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME|PAUSE) ++(\S++)")
-_PACKAGE = re.compile(
-    r"(ok|FAIL|\?)\s++(\S++)\s++(?=[\d.]++s\b|\(cached\)|\[(?:no test|build fail|setup fail))(.*)"
-)
+_PACKAGE = re.compile(r"(ok|FAIL|\?)\s++(\S++)\s++(?=[\d.]++s\b|\(cached\)|\[(?:no test|\w++ failed))(.*)")
 _HEADING = re.compile(r"# \[?([\w.][^\s\]]*+)\]?(?: \[\S+\])?$")
 _DIAGNOSTIC = re.compile(r"(?:vet: )?([^\s:]+\.go):\d++:\d++: (?!warning)")
 _AFTER_DIAGNOSTICS = re.compile(r"(?:ok|FAIL|PASS|\?|===|---|DONE)(?:\s|$)|$")
 _TOOL_ERROR = re.compile(
-    r"go: (?!downloading|finding|found|added|upgraded|warning)|no Go files in |named files must |pattern \S+: "
+    r"go: (?!downloading|finding|found|added|upgraded|warning)|no Go files in "
+    r"|named files must |pattern \S+: "
 )
 _CRASH = re.compile(r"panic: |fatal error: |fork/exec |flag provided but not defined")
 _TIMED_OUT = re.compile(r"\t\t((?:Test|Example|Fuzz)\S*+) \(\w[\w.]*+\)$")

@@ -42,6 +42,7 @@ _CHORE = re.compile(r"build|compile|lint|clean|setup|install|type|gen|fmt|format
 _BROAD_TASK = re.compile(r"check|\bci\b|verify|validate|\ball\b|cov|commit|unit|integration|test|qa")
 _TEST_SCRIPT = re.compile(r"(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
 _ECHO = re.compile(r"(?:[>$+] |\S+: commands\S*> )?([a-zA-Z.].*)")
+_MANIFESTS = (".toml", ".xml", ".sln", ".slnx", ".csproj", ".fsproj")
 _FARTHEST_WORD = 12
 
 
@@ -181,16 +182,21 @@ def _parsed(usage: Usage, arguments: Sequence[str], folder: str) -> Launch:
     filters = [f"{option}={value}" for option, value in options if option in choosing]
     for option, value in options:
         if option in spellings(usage.folders):
-            is_manifest = value.endswith((".toml", ".xml"))
-            folder = absolute(posixpath.dirname(value) if is_manifest else value, folder)
+            folder = _place(value, folder)
     if usage.operands is Operands.NAMES:
         filters += [f"{OPERAND}={operand}" for operand in operands]
     return Launch(
         folder,
-        targets=tuple(absolute(path, folder) for path in operands if usage.operands is Operands.PATHS),
+        targets=tuple(_place(path, folder) for path in operands if usage.operands is Operands.PATHS),
         filters=tuple(filters),
         bails=any(option in spellings(usage.bails) for option, _ in options),
     )
+
+
+def _place(path: str, folder: str) -> str:
+    """A project's manifest stands for its folder."""
+    path = absolute(path, folder)
+    return (posixpath.dirname(path) or ".") if path.endswith(_MANIFESTS) else path
 
 
 def _split(usage: Usage, arguments: Sequence[str]) -> tuple[list[str], list[tuple[str, str]]]:

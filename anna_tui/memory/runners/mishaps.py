@@ -27,9 +27,11 @@ _NO_START = re.compile(
     r"|Command \S+ not found|Failed to spawn|cd:.*[Nn]o such file|(?:not permitted|Permission denied)\b"
     r"|[Ff]ailed to load config|Could not (?:find gem|locate Gemfile)|ENOENT.*package\.json)"
     r"|(?:ba|z)?sh: .*No such file| ?(?:Exception during run: )?(?:Syntax|Reference|Type|Import)Error\b"
-    r"| ?(?:Exception during run: )?Error(?: \[\w+\])?: Cannot find "
+    r"|Error: No test files found| ?(?:Exception during run: )?Error(?: \[\w+\])?: Cannot find "
 )
-_FRAME_FILE = re.compile(r'\s*+(?:File "|at (?:[^(]*\()?)?(?:file://)?(/[^\s:"]++)(?::|", line )\d')
+_FRAME_FILE = re.compile(
+    r'\s*+(?:File "|at (?:[^(]*\()?|Exception during run: )?(?:file://)?(/[^\s:"]++)(?::|", line )\d'
+)
 
 
 class Losses(Struct, frozen=True):

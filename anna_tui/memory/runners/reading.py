@@ -9,7 +9,7 @@ from anna_tui.memory.invocations import Result
 from anna_tui.memory.runners.launches import Launch, as_run_by, echoed_runner, launch_of
 from anna_tui.memory.runners.lines import lines_of
 from anna_tui.memory.runners.mishaps import Losses, losses_of, start_failures, was_declined
-from anna_tui.memory.runners.runner import Findings
+from anna_tui.memory.runners.runner import Findings, Runner
 from anna_tui.memory.runners.table import RUNNERS
 from anna_tui.memory.shell import Command, absolute
 from anna_tui.model.suites import Failure, Report, Status
@@ -31,6 +31,7 @@ def report_of(commands: Sequence[Command], result: Result, root: str) -> Report 
     lines = lines_of(result.output)
     asked = {launch.runner for _, launch in launches}
     findings = {runner: runner.read(lines) for runner in RUNNERS if runner in asked or None in asked}
+    findings = _without_echoes(findings, asked)
     parts = []
     for at, launch in launches:
         losses = losses_of(commands, at, result, lines)
@@ -54,8 +55,17 @@ def report_of(commands: Sequence[Command], result: Result, root: str) -> Report 
     return _report(launch, found, losses_of(commands, at, result, lines), root)
 
 
+def _without_echoes(findings: dict[Runner, Findings], asked: set[Runner | None]) -> dict[Runner, Findings]:
+    """Runners that share a compiler all find its errors, so one is enough."""
+    kept: dict[Runner, Findings] = {}
+    for runner, found in findings.items():
+        if runner in asked or not found.failures or all(found.failures != o.failures for o in kept.values()):
+            kept[runner] = found
+    return kept
+
+
 def _shows_tests(found: Findings) -> bool:
-    return found.finished or found.status is Status.FAILED
+    return (found.finished and not found.implied) or found.status is Status.FAILED
 
 
 def _report(launch: Launch, found: Findings, losses: Losses, root: str) -> Report:

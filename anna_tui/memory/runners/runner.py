@@ -51,6 +51,8 @@ class Findings(Struct):
     """By the runner's own count, which survives when the names are cut off."""
     finished: bool = False
     """The closing summary is there."""
+    implied: bool = False
+    """The result is a build's, in which no test is mentioned."""
     stopped: bool = False
     """The runner gave up before it had run everything."""
     base: str = ""
