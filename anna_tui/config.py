@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -43,6 +43,8 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     hold_seconds: Annotated[float, Meta(gt=0, le=280)] = 240  # agents give up after 300 s of silence
     idle_minutes: Positive = 30
     decision_tokens: Positive = 1_000  # two thirds of the brief after a compaction; the state gets the rest
+    privacy: Literal["full", "metadata"] = "full"
+    excluded_projects: list[str] = []
     briefs: Briefs = Briefs()
     models: dict[str, ModelSettings] = {}
     keys: dict[str, str | list[str]] = {}

@@ -24,6 +24,8 @@ class Launch(Struct, frozen=True):
     upstream: str | None
     """None leaves it to each request to show its provider."""
     warnings: tuple[str, ...] = ()
+    environment: Mapping[str, str] = {}
+    """Set for the agent, over the user's own."""
 
 
 def option_values(arguments: list[str], *names: str) -> list[str]:

@@ -6,28 +6,17 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli import (
-    briefing,
-    changing,
-    controlling,
-    interface,
-    pinning,
-    proxying,
-    reading,
-    remembering,
-    storing,
-)
+from anna_tui.cli.commands import LazyCommands
 from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
 
 app = typer.Typer(
+    cls=LazyCommands,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so perhaps a credential
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (interface, proxying, storing, reading, pinning, changing, controlling, remembering, briefing):
-    app.add_typer(commands.app)
 
 
 @app.callback(invoke_without_command=True)
@@ -45,7 +34,9 @@ def anna(
         print(f"anna {version_of('anna-tui')}")
         raise typer.Exit
     if not context.invoked_subcommand:
-        interface.open_latest()
+        from anna_tui.cli.interface import open_latest
+
+        open_latest()
 
 
 def main() -> None:

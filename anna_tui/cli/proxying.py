@@ -45,7 +45,7 @@ def run(
         log = Path(scratch, "proxy.log")  # the terminal is the agent's until it exits
         code = supervise(
             [program, *launch.arguments],
-            _reaching_loopback(dict(os.environ)),
+            _reaching_loopback({**os.environ, **launch.environment}),
             lambda: workers.start_proxy(listener, launch.upstream, log),
         )
         print(

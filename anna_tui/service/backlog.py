@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
+from anna_tui.service.deriving import derive_live
 from anna_tui.service.exchanges import Answer, Exchange
-from anna_tui.service.memory.remembering import remember
 from anna_tui.service.notices import Notifier
 from anna_tui.service.observing import Observer
 from anna_tui.service.planning import fly
@@ -65,7 +65,7 @@ class Backlog:
                 await self._presence.note(session_id, is_subagent=bool(exchange.caller.parent_id))
                 if answer:
                     await self._follow_up("Autopilot did not run", fly, session_id)
-                await self._follow_up("Memory is not up to date", remember, session_id)
+                await self._follow_up("Memory is not up to date", derive_live, session_id)
         except Unreadable as error:
             name = exchange.endpoint.format.name
             await self._notifier.tell(

@@ -9,8 +9,8 @@ from pathlib import Path
 import watchfiles
 
 from anna_tui.display import plural
+from anna_tui.service.deriving import connect_sessions
 from anna_tui.service.importing import OpenTranscript, is_unchanged
-from anna_tui.service.memory.remembering import trace_all
 from anna_tui.service.notices import Notifier
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, leases
@@ -104,7 +104,7 @@ class Follower:
 
     async def _trace(self) -> None:
         try:
-            await trace_all(self._workspace)
+            await connect_sessions(self._workspace)
         except Exception as error:
             await self._notifier.tell(f"Memory is not up to date: {type(error).__name__}: {error}")
 

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.turns import Source
-from anna_tui.service.memory.remembering import read_session, trace_all
+from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files
@@ -63,7 +63,7 @@ class OpenTranscript:
                 on_offset(self.offset)
             finished = transcript.finished
         for session_id in recorded:
-            await read_session(self._workspace, session_id)
+            await derive(self._workspace, session_id)
         skipped = transcript.records.skipped + transcript.records.torn
         imported = ImportedFile(found.size, found.modified_ns, self._session_id, skipped)
         await files.save(self._workspace.database, found.path, imported)
@@ -97,7 +97,7 @@ async def import_paths(
     for found in changed:
         await _import_file(workspace, found, report, on_offset)
         done += found.size
-    await trace_all(workspace)  # once, since files come in any order and blame goes by time
+    await connect_sessions(workspace)  # once, since files come in any order and blame goes by time
     return report
 
 

@@ -7,6 +7,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+import typer
 
 from anna_tui import paths
 from anna_tui.cli.main import app
@@ -141,11 +142,7 @@ def test_serve_records_and_drains_its_queue_when_it_is_stopped(provider):
 
 
 def test_the_docs_name_every_command_action_and_setting():
-    commands = [
-        each.name or each.callback.__name__
-        for group in app.registered_groups
-        for each in group.typer_instance.registered_commands
-    ]
+    commands = typer.main.get_group(app).list_commands(None)
     assert [name for name in commands if f"`anna {name}" not in (DOCS / "commands.md").read_text()] == []
     documented = set(
         re.findall(
