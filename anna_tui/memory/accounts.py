@@ -65,7 +65,7 @@ def chain(found: Chain) -> Iterator[Line]:
     """From the last green run to the next, with every diff on the way."""
     breakage, episode = found.breakage, found.breakage.episode
     yield next(summary(breakage))
-    yield Line(f"{wording.reasoning(breakage)} It is {wording.status(breakage)}.", Tone.DIM)
+    yield Line(f"{wording.reasoning(breakage)} Status: {wording.status(breakage)}.", Tone.DIM)
     yield Line(f"Lesson{' (yours)' * bool(breakage.correction.lesson)}: {wording.lesson(breakage)}")
     if earlier := found.repeats:
         first = earlier.culprit.origin if earlier.culprit else earlier.episode.red.origin
@@ -149,13 +149,16 @@ def outlook(found: Outlook) -> Iterator[Line]:
 
 def prediction(claim: Claim, accuracy: Accuracy) -> Line:
     result = {None: "", True: " It held.", False: " The next run was red."}[claim.held]
-    text = f"Predicts {wording.quoted(claim.text, 100)} Until then, {wording.track_record(accuracy)}.{result}"
+    record = f"Its earlier ones: {wording.track_record(accuracy)}."
+    text = f"Prediction: {wording.quoted(claim.text, 100)} {record}{result}"
     return Line(text, Tone.WARNING, claim.origin)
 
 
 def measures(rates: Sequence[Rate], accuracies: Sequence[Accuracy], briefs: BriefCounts) -> Iterator[Line]:
     yield from (Line(f"{rate.name}: {wording.share(rate)}") for rate in rates)
-    yield from (Line(f"Calibration: {wording.track_record(each)}") for each in accuracies)
+    yield from (
+        Line(f"Predictions of {each.agent} {each.model}: {wording.track_record(each)}") for each in accuracies
+    )
     followed = f"{briefs.fixes_after} fixed after one, {briefs.repeats_after} repeated after a warning"
     yield Line(f"Briefs: {briefs.given:,} given, {followed}")
 

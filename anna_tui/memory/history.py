@@ -3,12 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from anna_tui.memory.diffs import Diff
 from anna_tui.memory.runners.coverage import shows_passing
+from anna_tui.memory.runners.selection import runs_the_same_suite
 from anna_tui.model.breakages import Sighting
 from anna_tui.model.changes import Way
 from anna_tui.model.memory import Edit, Origin, Revert, SuiteRun
-from anna_tui.model.suites import Failure, Report
+from anna_tui.model.suites import Failure, Report, Status
 
 REACH = 200
 """How many edits, and how many runs, blame looks back over."""
@@ -56,8 +59,18 @@ class History:
         return [run for run in self.runs[max(0, stop - REACH) : stop] if run.origin != end][::-1]
 
     def last_green(self, failure: Failure, scope: Report, red: Origin) -> SuiteRun | None:
-        runs = self.runs_before(red)
-        return next((r for r in runs if not r.stashed and shows_passing(r.report, failure, scope)), None)
+        runs = (run for run in self.runs_before(red) if not run.stashed)
+        return next((run for run in runs if _surely_passed(run.report, failure, scope)), None)
+
+
+def _surely_passed(report: Report, failure: Failure, scope: Report) -> bool:
+    """A package can pass without the test, as under other build tags. Blame would then stop too soon."""
+    is_same_suite = runs_the_same_suite(replace(report, targets=()), scope)
+    if scope.status is Status.FAILED and not (failure.name or failure.file or failure.group):
+        return report.status is Status.PASSED and is_same_suite
+    if not shows_passing(report, failure, scope):
+        return False
+    return not failure.name or failure.name in report.passed or is_same_suite
 
 
 def sighting_of(run: SuiteRun) -> Sighting:

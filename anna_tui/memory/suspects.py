@@ -56,9 +56,11 @@ def author_of(failure: Failure, scope: Report, red: Origin, history: History) ->
 
 def writers_of(failure: Failure, before: Origin, history: History) -> list[Edit]:
     """The edits that brought in the test's name, oldest first."""
+    # A suite's method runs as a subtest of a function that was there before.
+    titles = {failure.title, failure.name.rpartition("/")[2] if "/Test" in failure.name else ""} - {""}
     return [
         edit
-        for edit in (history.edits_between(None, before) if failure.title else [])
-        if failure.title in edit.change.diff and history.diff(edit).introduces(failure.title)
+        for edit in (history.edits_between(None, before) if titles else [])
+        if any(title in edit.change.diff and history.diff(edit).introduces(title) for title in titles)
         if is_same_file(edit.file, failure.file) or is_test_file(edit.file) or history.diff(edit).adds_a_test
     ]

@@ -36,7 +36,7 @@ def blame_for(episode: Episode, fixes: Sequence[Cited], history: History) -> Bla
     if excuse := _excuse(episode, green, ranked, history):
         return Blame(*excuse, last_green=last_green)
     if author := _author(episode, ranked, history):
-        evidence = "It added the test." if episode.tests else "It added the tests that do not load."
+        evidence = "It added the test." if episode.tests else "It added tests where the failure is."
         others = _cited(
             [
                 each
@@ -134,8 +134,8 @@ def _author(episode: Episode, ranked: list[Suspect], history: History) -> Edit |
     # Without a name there is only the place: the best suspect wrote new tests in the very file that fails.
     files = files_in([*episode.failures, *_seen_again(episode, history)])
     best = ranked[0].edit if ranked else None
-    is_there = best and is_test_file(best.file) and any(is_same_file(best.file, file) for file in files)
-    return best if best and is_there and history.diff(best).adds_a_test else None
+    is_there = best and (not files or any(is_same_file(best.file, file) for file in files))
+    return best if best and is_there and is_test_file(best.file) and history.diff(best).adds_a_test else None
 
 
 def _implicated(

@@ -58,7 +58,11 @@ def what_failed(breakage: Breakage, most: int = 1) -> str:
 
 
 def symptom(breakage: Breakage, limit: int = 160) -> str:
-    lines = (line.strip() for failure in breakage.episode.failures for line in failure.text.split("\n"))
+    lines = (
+        line.removeprefix("E ").strip()
+        for failure in breakage.episode.failures
+        for line in failure.text.split("\n")
+    )
     return one_line(next((line for line in lines if line and not _LOCATION_ONLY.match(line)), ""), limit)
 
 
@@ -87,13 +91,13 @@ def lesson(breakage: Breakage) -> str:
         sentences.append(f"The cause was {_edits([culprit])}.")
     else:
         sentences.append(reasoning(breakage))
-    sentences += [f"It did not help to make {_edits(each.edits)}." for each in breakage.repair.attempts[-2:]]
+    sentences += [f"What did not work: {_edits(each.edits)}." for each in breakage.repair.attempts[-2:]]
     if breakage.ending in (Ending.TEST_SKIPPED, Ending.TEST_DELETED):
         sentences.append(f"It went {_ENDINGS[breakage.ending]}.")
     elif breakage.honest_fixes:
         how = {Ending.REVERTED: "a revert, ", Ending.TEST_REWRITTEN: "rewriting the test, "}
         sentences.append(
-            f"What worked was {how.get(breakage.ending or Ending.FIXED, '')}{_edits(breakage.honest_fixes)}."
+            f"What worked: {how.get(breakage.ending or Ending.FIXED, '')}{_edits(breakage.honest_fixes)}."
         )
     return " ".join(sentences)
 
@@ -134,7 +138,7 @@ def consequences(story: Story) -> str:
 def figures(pattern: Pattern) -> str:
     tally = pattern.tally
     seconds = tally.seconds_to_revert
-    reverted = "" if seconds is None else f", reverted after {duration(seconds)} on average"
+    reverted = "" if seconds is None else f", mean {duration(seconds)} to revert"
     return f"{tally.count} times in {tally.chances}, confidence {pattern.confidence:.0%}{reverted}"
 
 
@@ -149,7 +153,4 @@ def share(rate: Rate) -> str:
 
 
 def track_record(accuracy: Accuracy) -> str:
-    maker = " ".join(filter(None, (accuracy.agent, accuracy.model)))
-    if not accuracy.tested:
-        return f"{maker} had made no prediction that was tested"
-    return f"{maker} was right in {accuracy.held} of {plural(accuracy.tested, 'prediction')}"
+    return f"{accuracy.held} of {accuracy.tested} held" if accuracy.tested else "none tested"

@@ -65,7 +65,7 @@ class LinePane(Pane):
         is_first = not row or self._rows[row - 1][0] != index
         text = Text.assemble(
             (">" if has_cursor and is_first else " ", self.palette["accent"]),
-            (piece[:margin], self.palette["border"]),
+            (piece[:margin], self.palette["dim"]),
             (piece[margin:], self.palette[self.lines[index].tone]),
         )
         text.truncate(self.size.width, overflow="ellipsis", pad=True)

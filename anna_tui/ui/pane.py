@@ -53,7 +53,7 @@ class Pane(Lines):
     def label(self, title: str | Text, subtitle: str = "") -> None:
         """As `Content`, because Textual would read a string as markup."""
         heading = Content(title) if isinstance(title, str) else Content.from_rich_text(title)
-        self.border_title, self.border_subtitle = heading, Content(subtitle)
+        self.border_title, self.border_subtitle = heading, Content(subtitle) if subtitle else None
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):

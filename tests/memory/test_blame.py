@@ -89,8 +89,8 @@ async def test_blame_looks_past_a_green_run_that_did_not_cover_the_test(workspac
 
 async def test_a_compile_error_that_comes_out_in_layers_is_one_breakage(workspace, work):
     def broken(package, error):
-        lines = f"# shop/{package}\n{package}/{package}.go:8:2: {error}\nFAIL\tshop/{package} [build failed]\nFAIL"
-        work.shell("go test ./...", lines)
+        place, summary = f"{package}/{package}.go:8:2", f"FAIL\tshop/{package} [build failed]\nFAIL"
+        work.shell("go test ./...", f"# shop/{package}\n{place}: {error}\n{summary}")
 
     passing = "ok  \tshop/cart\t0.1s\nok  \tshop/mail\t0.1s"
     work.shell("go test ./...", passing)

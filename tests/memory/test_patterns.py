@@ -25,7 +25,6 @@ async def test_it_takes_three_cases_to_make_a_pattern(workspace, project):
     found = await told(workspace, work)
     assert list(found) == [
         "Edits to cart.py break test_total",
-        "Edits to cart.py fix test_total",
         "The same change to cart.py is made and undone again and again",
     ]
     breaking = found["Edits to cart.py break test_total"]
@@ -33,6 +32,17 @@ async def test_it_takes_three_cases_to_make_a_pattern(workspace, project):
     assert breaking.tally.examples == tuple(each.id for each in reversed(await work.breakages(workspace)))
     assert breaking.tally.seconds_to_revert == 5 and 0.4 < breaking.confidence < 0.75
     assert await told(workspace, agent="codex") == {}
+
+
+async def test_a_fix_that_keeps_working_is_a_success_pattern(workspace, project):
+    work = Work(project)
+    for name in ("tax", "tip", "fee"):
+        work.green()
+        work.edit(f"{name}.py", "rate = 1", "rate = 2")
+        work.red()
+        work.edit("rates.json", "[]", f'["{name}"]')
+    work.green()
+    assert list(await told(workspace, work)) == ["Edits to rates.json fix test_total"]
 
 
 async def test_tests_first_is_a_success_pattern(workspace, project):

@@ -10,6 +10,7 @@ from anna_tui.service.traffic import open_traffic
 from anna_tui.service.workspace import open_workspace
 from anna_tui.ui.app import AnnaApp
 from anna_tui.ui.pane import Lines
+from tests.support.work import CodexWork, Work
 
 
 class Driver:
@@ -53,6 +54,31 @@ async def demo(workspace):
     async with open_traffic(workspace) as traffic:
         await (player := Player(workspace, traffic)).play_opening()
         yield player
+
+
+@pytest.fixture
+async def week(workspace, project):
+    """Two agents make one mistake three times, and it is still open."""
+    monday, wednesday = Work(project, hours=-72), CodexWork(project, "wednesday", hours=-24)
+    monday.break_total()
+    monday.edit("cart.py", "count = 0", "count = 1", "The count starts too low. This should fix it.")
+    monday.red()
+    monday.mend_total()
+    monday.ask("Add refunds.")
+    monday.create("tests/test_refund.py", "def test_refund():\n    assert refund(10) == -10\n")
+    monday.red("tests/test_refund.py::test_refund", "NameError: name 'refund' is not defined")
+    monday.create("refund.py", "def refund(amount):\n    return -amount\n")
+    monday.green()
+    monday.red("tests/test_mail.py::test_send", "TimeoutError: no answer in 2 s")
+    monday.green()
+    wednesday.break_total("Make the cart's total faster.")
+    wednesday.mend_total()
+    thursday = Work(project, "thursday")
+    thursday.break_total()
+    thursday.edit("cart.py", "round(total)", "round(total, 2)")
+    thursday.say("It was rounding. The test should pass now.")
+    for work in (monday, wednesday, thursday):
+        await work.store(workspace)
 
 
 @pytest.fixture

@@ -32,6 +32,13 @@ SCENES = {
     "help": ("?", "Pin a new rule"),
     "palette": (": t u r n", "Show what the model saw a turn earlier"),
 }
+MEMORY_SCENES = {
+    "glance": ("4", "BROKE  test_total"),
+    "dashboard": ("m", "Broke (2)"),
+    "chain": ("m j j j j enter", "Suspect 1"),
+    "correction": ("m j j V", "already-failing"),
+    "tried": ("m / c a r t enter", "reverted after"),
+}
 
 
 class InSnapshotsFolder(SVGImageExtension):
@@ -79,6 +86,16 @@ async def test_later(demo, screen, looks_like, turns, keys, size):
     async with screen(size=SIZES[size]) as driver:
         await driver.press(*keys.split())
         assert f"turn {14 + turns}" in everything_shown(driver)
+        await looks_like(driver)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("scene", MEMORY_SCENES)
+async def test_memory(week, screen, looks_like, scene, size):
+    keys, expected = MEMORY_SCENES[scene]
+    async with screen("thursday", SIZES[size]) as driver:
+        await driver.press(*keys.split())
+        assert expected in driver.text()
         await looks_like(driver)
 
 

@@ -26,9 +26,7 @@ async def _open_breakages(workspace: Workspace, session: Session) -> Page:
     found.sort(key=lambda each: each.episode.latest.origin.session_id != session.id)
     claim = await surveying.standing_prediction(workspace, session)
     lines = list(overviews.glance(found)) or [Line("No test is known to be failing.", Tone.DIM)]
-    return Page(
-        [*([accounts.prediction(*claim)] if claim else []), *lines], f"{len(found)} open" * bool(found)
-    )
+    return Page(lines + ([accounts.prediction(*claim)] if claim else []), f"{len(found)} open" * bool(found))
 
 
 async def dashboard(

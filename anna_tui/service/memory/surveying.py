@@ -23,9 +23,13 @@ async def patterns_of(workspace: Workspace, project: str, agent: str | None = No
     night, day = await tallies.reverts_by_hour(
         *scope, patterns.NIGHT_HOURS, offset.total_seconds() if offset else 0
     )
+    breaks = await tallies.effects(*scope, Role.CULPRIT, least)
+    # That a file which keeps breaking a test is also where it gets fixed is no news.
+    known = {(file, test) for file, test, _ in breaks}
+    fixes = [each for each in await tallies.effects(*scope, Role.FIX, least) if each[:2] not in known]
     return [
-        *patterns.breaking(await tallies.effects(*scope, Role.CULPRIT, least)),
-        *patterns.successes(await tallies.habits(*scope), await tallies.effects(*scope, Role.FIX, least)),
+        *patterns.breaking(breaks),
+        *patterns.successes(await tallies.habits(*scope), fixes),
         *patterns.cautions(night, day, await tallies.churn(*scope, least)),
     ]
 

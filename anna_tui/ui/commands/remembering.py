@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from anna_tui.display import printable
+from anna_tui.display import moment, printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory import wording
 from anna_tui.model.breakages import Breakage, Verdict
@@ -155,7 +155,7 @@ class MemoryCommands(Moving):
             (amend(afresh=True), "reset", "withdraw your corrections"),
         ]
         for cause in await possible_causes(self._workspace, breakage, _MOST_CAUSES):
-            text = f"{cause.file}, turn {cause.origin.turn}  {cause.reason}"
+            text = f"{moment(cause.origin.at)}  {cause.file}  {cause.reason}"
             options.append((amend(suspect_id=cause.edit_id), "cause", text))
         title = f"Correct {wording.what_failed(breakage)}"
         await self._choose(printable(title), menus.options(options, self._app.palette), self._change)
