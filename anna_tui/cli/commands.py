@@ -44,4 +44,6 @@ class LazyCommands(TyperGroup):
 
 @cache
 def _commands_in(module: str) -> dict[str, Any]:
-    return dict(typer.main.get_group(import_module(f"anna_tui.cli.{module}").app).commands)
+    plain = typer.Typer(rich_markup_mode=None)
+    plain.add_typer(import_module(f"anna_tui.cli.{module}").app)
+    return dict(typer.main.get_group(plain).commands)
