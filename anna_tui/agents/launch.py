@@ -7,16 +7,31 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 
+class McpServer(Struct, frozen=True):
+    """How an agent starts anna's MCP server, over standard input and output."""
+
+    name: str
+    command: str
+    arguments: list[str]
+    environment: dict[str, str]
+    """To be set for it, since agents filter their own. It holds paths, and no secret."""
+
+
 class Invocation(Struct, frozen=True):
     arguments: list[str]
     """The user's, for the agent."""
     environment: Mapping[str, str]
     folder: Path
-    proxy_url: str
+    proxy_url: str | None
+    """None if the agent's connection is to be left alone."""
     upstream: str | None
     """If the user gave anna one."""
     scratch: Path
     """A private folder that lasts as long as the agent."""
+    program: str = ""
+    mcp: McpServer | None = None
+    hook: str | None = None
+    """The shell command that answers a hook's payload in Claude Code's format."""
 
 
 class Launch(Struct, frozen=True):
@@ -26,6 +41,8 @@ class Launch(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     environment: Mapping[str, str] = {}
     """Set for the agent, over the user's own."""
+    has_hooks: bool = False
+    """Without them, briefs go through the proxy."""
 
 
 def option_values(arguments: list[str], *names: str) -> list[str]:
