@@ -1,3 +1,53 @@
+"""`anna search`."""
+
+from typing import Annotated
+
 import typer
+from msgspec.structs import asdict
+
+from anna_tui import display
+from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.terminal import print_json, print_table, say
+from anna_tui.model.hits import HitType
+from anna_tui.service import searching
+from anna_tui.service.memory.asking import open_memory
+from anna_tui.service.sessions import find_session
+from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
+
+
+@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@in_workspace
+async def search(
+    workspace: Workspace,
+    words: Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)],
+    project: Annotated[str | None, typer.Option(metavar="DIR", help="Only this project's.")] = None,
+    session: Annotated[
+        str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")
+    ] = None,
+    types: Annotated[list[HitType] | None, typer.Option("--type", help="Only these. Repeatable.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The most to list.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """Search all sessions' blocks and edits, and all decisions."""
+    hits = await searching.search(
+        workspace,
+        " ".join(words),
+        project=(await open_memory(workspace, project))[0] if project else None,
+        session_id=(await find_session(workspace, session)).id if session else None,
+        types=types or tuple(HitType),
+        limit=limit,
+    )
+    if workspace.config.privacy == "metadata":
+        say('With privacy = "metadata", new conversations leave no text to search.')
+    if as_json:
+        return print_json([asdict(hit) | {"at": display.timestamp(hit.at)} for hit in hits])
+    rows = [
+        (
+            *(hit.id, hit.type, display.day(hit.at), (hit.session_id or "")[:8], hit.turn),
+            f"{display.one_line(hit.label, 30)}: {hit.snippet}",
+        )
+        for hit in hits
+    ]
+    return print_table(("id", "type", "day", "session", ">turn", "match"), rows, empty="Nothing matches.")

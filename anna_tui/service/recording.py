@@ -17,11 +17,12 @@ from anna_tui.service.intake import Prepared, prepare, unused_ids
 from anna_tui.service.ledger import Ledger
 from anna_tui.service.summing_up import summed_up
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, sessions, turns
+from anna_tui.store import blocks, search, sessions, turns
 from anna_tui.wire.caching import SHORT_CACHE_SECONDS
 from anna_tui.wire.parts import unseen_part
 
 _LEDGERS_KEPT = 40
+_INDEX_ARREARS = 100  # texts from elsewhere that each write also indexes
 _NOT_IN_TRANSCRIPT = Occurrence(
     "unseen#1",
     unseen_part(
@@ -81,6 +82,7 @@ class Recorder:
             session = summed_up(session, steps, ledger, head)
             await sessions.save(self._database, session)
             await blocks.add(self._database, changes.blocks)
+            await search.index_texts(self._database, len(changes.blocks) + _INDEX_ARREARS)
             await blocks.resize(self._database, changes.resized.values())
             for turn in changes.discarded:
                 await turns.remove(self._database, session_id, turn.message_id)

@@ -1,0 +1,42 @@
+"""What a search looks for, and what it finds."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Query(Struct, frozen=True):
+    phrases: tuple[str, ...]
+    """Each has a word, and so can be looked up in the index."""
+    symbols: tuple[str, ...]
+    """Such as `->`, which only the text itself shows."""
+
+
+class Scope(Struct, frozen=True):
+    project: str | None = None
+    session_id: str | None = None
+
+
+class HitType(StrEnum):
+    BLOCK = "block"
+    EDIT = "edit"
+    DECISION = "decision"
+
+
+class Hit(Struct, frozen=True, kw_only=True):
+    type: HitType
+    id: str
+    """Of the block, the edit or the decision."""
+    label: str
+    """A block's role or tool, an edit's files, or a decision's status."""
+    at: float
+    project: str | None
+    session_id: str | None
+    agent: str | None = None
+    block_id: str | None = None
+    turn: int | None = None
+    """The first that holds the block. None if no turn has yet."""
+    snippet: str = ""
+    marks: tuple[tuple[int, int], ...] = ()
+    """Where the query's words start and stop in the snippet."""
+    score: float = 0.0

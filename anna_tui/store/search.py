@@ -1,0 +1,133 @@
+"""The index of words, and the texts that it leads to."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from anna_tui.context.matching import indexable
+from anna_tui.model.hits import Hit, HitType, Query, Scope
+from anna_tui.model.runs import Runs
+from anna_tui.store.database import Database, as_list
+
+_MOST_LISTED = 20_000
+_HOLDERS = "versions JOIN blocks ON blocks.id = block_id JOIN sessions ON sessions.id = session_id"
+_IS_SHOWN = "kind != 'unseen'"
+_IS_EDIT = "EXISTS (SELECT 1 FROM edits WHERE edits.block_id = blocks.id)"
+
+
+class Filter(Struct, frozen=True):
+    """Which blocks a search may find."""
+
+    condition: str
+    parameters: tuple[object, ...]
+    content_ids: list[int] | None = None
+    """All of their texts, if they are few."""
+
+
+async def is_behind(database: Database) -> bool:
+    latest = await database.value("SELECT max(id) FROM contents") or 0
+    return latest > await _progress(database, "contents")
+
+
+async def index_texts(database: Database, limit: int) -> None:
+    """The oldest of those that it lacks, within the caller's transaction."""
+    sql = "SELECT id, text FROM contents WHERE id > ? ORDER BY id LIMIT ?"
+    if rows := await database.rows(sql, await _progress(database, "contents"), limit):
+        await database.run_many(
+            "INSERT INTO search_words (rowid, text) VALUES (?, ?)",
+            ((id, indexable(text)) for id, text in rows),
+        )
+        await database.run("REPLACE INTO search_progress VALUES ('contents', ?)", rows[-1][0])
+
+
+async def clear(database: Database) -> None:
+    await database.run("INSERT INTO search_words (search_words) VALUES ('delete-all')")
+    await database.run("DELETE FROM search_progress")
+
+
+async def _progress(database: Database, source: str) -> int:
+    return await database.value("SELECT last_row FROM search_progress WHERE source = ?", source) or 0
+
+
+def expression(phrases: Sequence[str], shortest_prefix: int | None = None) -> str:
+    """For FTS5, to which nothing within double quotes is an operator."""
+
+    def term(phrase: str) -> str:
+        is_prefix = shortest_prefix and phrase[-shortest_prefix:].rjust(shortest_prefix).isalnum()
+        return '"{}"{}'.format(indexable(phrase).replace('"', '""'), "*" if is_prefix else "")
+
+    return " ".join(map(term, phrases))
+
+
+async def block_filter(database: Database, scope: Scope, types: Sequence[HitType]) -> Filter:
+    given = {"session_id = ?": scope.session_id, "project = ?": scope.project}
+    conditions = [_IS_SHOWN, *(condition for condition, value in given.items() if value)]
+    if HitType.BLOCK not in types or HitType.EDIT not in types:
+        conditions.append(_IS_EDIT if HitType.EDIT in types else f"NOT {_IS_EDIT}")
+    condition, parameters = " AND ".join(conditions), tuple(filter(None, given.values()))
+    if not parameters:
+        return Filter(condition, parameters)
+    sql = f"SELECT content_id FROM {_HOLDERS} WHERE {condition} LIMIT {_MOST_LISTED}"
+    listed = (await database.value(f"SELECT group_concat(content_id) FROM ({sql})", *parameters)) or ""
+    ids = list(map(int, filter(None, listed.split(","))))
+    return Filter(condition, parameters, ids if len(ids) < _MOST_LISTED else None)
+
+
+async def newest_texts(
+    database: Database, words: str, query: Query, among: Filter, limit: int
+) -> dict[int, str]:
+    """By content id, those that match the expression `words`, if there is one, and have the symbols."""
+    row = "search_words.rowid" if words else "contents.id"
+    conditions: list[tuple[str, Sequence[object]]] = [("search_words MATCH ?", [words])] if words else []
+    if (ids := among.content_ids) is not None:
+        # The `+` keeps SQLite from running the whole match once for each id.
+        listed = f"{row} BETWEEN ? AND ? AND {'+' * bool(words)}{row} IN (SELECT value FROM json_each(?))"
+        conditions.append((listed, [min(ids, default=0), max(ids, default=0), as_list(ids)]))
+    else:
+        holders = _HOLDERS.replace("JOIN", "CROSS JOIN")  # in this order
+        held = f"EXISTS (SELECT 1 FROM {holders} WHERE content_id = {row} AND {among.condition})"
+        conditions.append((held, among.parameters))
+    conditions += [("instr(contents.text, ?)", [symbol]) for symbol in query.symbols]
+    source = f"search_words CROSS JOIN contents ON contents.id = {row}" if words else "contents"
+    rows = await database.rows(
+        f"SELECT contents.id, contents.text FROM {source}"
+        f" WHERE {' AND '.join(sql for sql, _ in conditions)} ORDER BY {row} DESC LIMIT ?",
+        *(value for _, values in conditions for value in values),
+        limit,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def hit_for(database: Database, content_id: int, among: Filter) -> Hit:
+    """The last block to have been stored with that text, or the edit that the block made."""
+    [(block_id, session_id, number, kind, role, tool, since, project, agent)] = await database.rows(
+        "SELECT block_id, session_id, number, kind, role, tool, since, project, agent"
+        f" FROM {_HOLDERS.replace('JOIN', 'CROSS JOIN')} WHERE content_id = ? AND {among.condition}"
+        " ORDER BY versions.rowid DESC LIMIT 1",
+        content_id,
+        *among.parameters,
+    )
+    edits = await database.rows("SELECT id, file FROM edits WHERE block_id = ? ORDER BY serial", block_id)
+    label = role if kind == "message" else " ".join(filter(None, (tool, kind.replace("_", " "))))
+    return Hit(
+        type=HitType.EDIT if edits else HitType.BLOCK,
+        id=edits[0][0] if edits else block_id,
+        label=", ".join(dict.fromkeys(file for _, file in edits)) or label,
+        at=since,
+        project=project,
+        session_id=session_id,
+        agent=agent,
+        block_id=block_id,
+        turn=await _first_turn(database, session_id, number, since),
+    )
+
+
+async def _first_turn(database: Database, session_id: str, number: int, since: float) -> int | None:
+    # From the turn before, since a transcript may tell of a reply a piece at a time.
+    rows = await database.rows(
+        "SELECT number, context, reply FROM turns WHERE session_id = ?1 AND number >="
+        " (SELECT count(*) FROM turns WHERE session_id = ?1 AND at < ?2) ORDER BY number LIMIT 5",
+        *(session_id, since),
+    )
+    holding = (turn for turn, *runs in rows if any(number in Runs.parse(each) for each in runs))
+    return next(holding, None)
