@@ -7,7 +7,9 @@ from collections.abc import Container, Iterable
 
 from anna_tui.display import day, plural
 from anna_tui.memory import wording
+from anna_tui.memory.diffs import is_test_file
 from anna_tui.memory.framing import framed
+from anna_tui.memory.intents import Intent, intent_of
 from anna_tui.memory.words import looks_like_code
 from anna_tui.model.breakages import Breakage, Cited, Ending, Role, Verdict
 from anna_tui.model.briefs import Item
@@ -21,6 +23,9 @@ MOST_TOKENS, MOST_TOKENS_AFTER_COMPACTION = 400, 1_500
 _BYTES_PER_TOKEN = 2.5
 _MOST_ITEMS = 3
 _QUOTE = 110
+_MOST_FILES = 3
+_LONGEST_REQUEST = 400
+_CHANGING = (Intent.FIX, Intent.FEATURE, Intent.REFACTOR, Intent.OPTIMISE)
 _MENTION = re.compile(r"[\w.-]{3,120}+")
 _FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$")
 
@@ -47,9 +52,22 @@ def text_of(items: Iterable[Item]) -> str:
 
 
 def mentions_in(prompt: str) -> list[str]:
-    """The file names and identifiers in it."""
+    """The file names and identifiers in it. A pasted log names many files, and is about none of them."""
     words = dict.fromkeys(word.strip(".-") for word in _MENTION.findall(prompt[:4_000]))
-    return [word for word in words if _FILE_NAME.search(word) or looks_like_code(word)][:20]
+    files = [word for word in words if _FILE_NAME.search(word)]
+    names = [word for word in words if word not in files and looks_like_code(word)]
+    return (names if len(files) > _MOST_FILES else files + names)[:20]
+
+
+def is_request_for_work(prompt: str) -> bool:
+    """Talk about the work shares words with any earlier task."""
+    return len(prompt) <= _LONGEST_REQUEST and intent_of(prompt) in _CHANGING
+
+
+def has_news(breakage: Breakage, session_id: str) -> bool:
+    """An agent that has just edited the failing test needs nobody to point at that."""
+    culprit = breakage.culprit
+    return bool(culprit and (culprit.origin.session_id != session_id or not is_test_file(culprit.file)))
 
 
 def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
@@ -93,7 +111,9 @@ def turned_red(breakage: Breakage) -> Item:
         text += " passed earlier in this session." if here else f" passed on {day(green.origin.at)}."
     else:
         text += " fails, with no earlier run on record."
-    for label, suspect in zip(("First suspect", "Second"), breakage.suspects, strict=False):
+    by_file = {each.file: each for each in reversed(breakage.suspects)}
+    suspects = [each for each in breakage.suspects if by_file[each.file] is each]
+    for label, suspect in zip(("First suspect", "Second"), suspects, strict=False):
         text += f" {label}: {_edit(suspect)}. {' '.join(suspect.evidence[:1])}"
     return _item(breakage, text)
 
@@ -162,7 +182,7 @@ def _lead(id: str, origin: Origin) -> str:
 
 def _failing(breakage: Breakage) -> str:
     said = wording.symptom(breakage, _QUOTE)
-    return f"{wording.what_failed(breakage, 2)} was failing" + f" with {_quoted(said)}" * bool(said)
+    return f"{wording.what_failed(breakage, 2)} failed" + f" with {_quoted(said)}" * bool(said)
 
 
 def _edit(cited: Cited, *, with_id: bool = True) -> str:

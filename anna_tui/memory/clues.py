@@ -66,6 +66,8 @@ class Case:
 
     def clues(self, diff: Diff) -> list[Clue]:
         """Strongest first."""
+        if diff.is_prose and not self._points_into(diff.change.file):
+            return []  # a document uses the code's names and messages without being its cause
         found = [*self._in_text(diff), *self._by_place(diff), *self._in_hindsight(diff)]
         return sorted(found, key=lambda clue: -clue.weight)
 

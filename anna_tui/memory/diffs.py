@@ -65,10 +65,14 @@ class Diff:
     def phrases(self) -> set[tuple[str, ...]]:
         return phrases_in("\n".join(self._code[0])) ^ phrases_in("\n".join(self._code[1]))
 
+    @property
+    def is_prose(self) -> bool:
+        return bool(_PROSE_FILE.search(self.change.file))
+
     @cached_property
     def is_cosmetic(self) -> bool:
         """It touches only prose, comments or spacing."""
-        if self.change.way is Way.FORMAT or _PROSE_FILE.search(self.change.file):
+        if self.change.way is Way.FORMAT or self.is_prose:
             return True
         if not any(self._lines) or self.change.way is not Way.MODIFY:
             return False

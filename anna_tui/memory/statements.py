@@ -9,6 +9,7 @@ _LONGEST_REASON = 280
 _LONGEST_REQUEST = 600
 _SCANNED = 4_000
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s++(?=[^a-z])|\n++")
+_LIST_NUMBER = re.compile(r"(?:^|(?<=:)) *+\d{1,2}\. ", re.MULTILINE)
 _CLAIMS = {
     ClaimKind.PREDICTION: re.compile(
         r"\b(?:should|will|ought to) (?:now |all |also ){0,2}(?:fix|pass|resolve|solve|compile|do it"
@@ -36,7 +37,7 @@ _REQUEST_HEADING = "## My request for Codex:"
 def reason_in(text: str) -> str:
     """The end of what was said before a call, since that is where an agent says what it will do."""
     reason = ""
-    for sentence in reversed(sentences_of(text[-_SCANNED:])):
+    for sentence in reversed(sentences_of(_LIST_NUMBER.sub("", text[-_SCANNED:]))):
         if reason and len(reason) + len(sentence) >= _LONGEST_REASON:
             break
         reason = f"{sentence} {reason}"

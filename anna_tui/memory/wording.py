@@ -50,7 +50,8 @@ def listed(names: Iterable[str], most: int = 1) -> str:
 def what_failed(breakage: Breakage, most: int = 1) -> str:
     episode = breakage.episode
     if episode.tests:
-        return listed(map(short_name, episode.tests), most)
+        parents = [name for name in episode.tests if name.rpartition("/")[0] not in episode.tests]
+        return listed(map(short_name, parents), most)
     if episode.scope.status is Status.FAILED:
         return "a test whose name is not in the output"
     places = [place for failure in episode.failures if (place := failure.file or failure.group)]

@@ -91,9 +91,8 @@ async def main(files, show):
                         totals.update(turns=1, prompt=usage.prompt_tokens, carried=session.carried)
                         totals["new"] += max(0, usage.prompt_tokens - session.size)
                         session.size = usage.prompt_tokens
-    print(
-        f"{topics.total()} briefs in {totals['turns']:,} turns: {100 * topics.total() / totals['turns']:.1f} per 100"
-    )
+    given, turns = topics.total(), totals["turns"]
+    print(f"{given} briefs in {turns:,} turns: {100 * given / turns:.1f} per 100")
     print(f"{totals['briefed'] / totals['new']:.2%} of the tokens that entered a context")
     print(f"{totals['carried'] / totals['prompt']:.2%} of all prompt tokens")
     for topic, count in topics.most_common():

@@ -52,8 +52,8 @@ RUNNER = Runner(
         commands=("dotnet test",),
         names="--filter=",
         dry="--list-tests -t",
-        others="-c= --configuration= -f= --framework= -l= --logger= -v= --verbosity= --collect= -s= --settings="
-        " --results-directory= -r= --runtime=",
+        others="-c= --configuration= -f= --framework= -l= --logger= -v= --verbosity= --collect="
+        " -s= --settings= --results-directory= -r= --runtime=",
     ),
     _read,
     sums_up=False,

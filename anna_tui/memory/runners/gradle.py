@@ -13,7 +13,8 @@ _UNINDENTED = re.compile(r"\S")
 _COUNTS = re.compile(r"\d++ tests? completed, (\d{1,9}) failed")
 _BUILD = re.compile(r"BUILD (SUCCESSFUL|FAILED) in \d")
 _TASK = re.compile(
-    r"(?:> Task )?:(?:[\w-]++:)*+(?:test(?!\w*(?:Classes|Fixtures))\w*+|(?!compile)[a-z]\w*Test\b)(?: (\S++))?"
+    r"(?:> Task )?:(?:[\w-]++:)*+(?:test(?!\w*(?:Classes|Fixtures))\w*+"
+    r"|(?!compile)[a-z]\w*Test\b)(?: (\S++))?"
 )
 _WENT_WRONG = re.compile(r"\* What went wrong:")
 _NEXT_PART = re.compile(r"\* |BUILD ")

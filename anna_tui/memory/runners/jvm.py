@@ -13,7 +13,8 @@ _ERROR = re.compile(
 _ERROR_END = re.compile(r"(?!\s|\[ERROR\]   )")
 _FRAME = re.compile(r"\s++at ")
 _FOREIGN_FRAME = re.compile(
-    r"\s++(?:at (?:app//)?(?:java|jdk|sun|kotlin|junit|org\.(?:junit|assertj|apache|gradle|springframework|mockito))\b"
+    r"\s++(?:at (?:app//)?(?:java|jdk|sun|kotlin|junit"
+    r"|org\.(?:junit|assertj|apache|gradle|springframework|mockito))\b"
     r"|\.\.\. \d)"
 )
 

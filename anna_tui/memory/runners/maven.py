@@ -12,7 +12,9 @@ _COUNTS = re.compile(
     r"(?:\[\w++\] )?Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})"
     r"(?P<timed>, Time elapsed(?:.* in (?P<class>\S++))?)?"
 )
-_FAILED = re.compile(r"(?:\[ERROR\] )?(?!Tests run)(\S.*?) (?:--| )? ?Time elapsed: .*<<< (?:FAILURE|ERROR)!")
+_FAILED = re.compile(
+    r"(?:\[ERROR\] )?+(?!Tests run)(\S.*?) (?:--| )? ?Time elapsed: .*<<< (?:FAILURE|ERROR)!"
+)
 _OLD_NAME = re.compile(r"([^.(]++)\(([\w$]++\.[\w.$]++|\w*Test\w*)\)$")
 _NAME = re.compile(r"(?:[a-z_]\w*+\.)*+([\w$]++)(?:\.(.*))?")
 _LOG = re.compile(r"\[(?:INFO|ERROR|WARNING)\]|Results ?:|Running ")

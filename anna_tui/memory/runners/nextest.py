@@ -10,7 +10,8 @@ from anna_tui.memory.runners.lines import counts_in, matches, sections
 from anna_tui.memory.runners.runner import Findings, Runner
 
 _RESULT = re.compile(
-    r" *+(?:TRY \d++ )?(PASS|LEAK|SKIP|FAIL|TIMEOUT|ABORT|SIG[A-Z]++) \[[ \d.s]++\] (?:\([^)]*+\) )?(\S++) (\S++)$"
+    r" *+(?:TRY \d++ )?(PASS|LEAK|SKIP|FAIL|TIMEOUT|ABORT|SIG[A-Z]++) \[[ \d.s]++\]"
+    r" (?:\([^)]*+\) )?(\S++) (\S++)$"
 )
 _END = re.compile(r"─{6}|-{12}| *+Cancell?ing due to|error: test run failed")
 _SUMMARY = re.compile(r" *+Summary \[[ \d.s]++\] \d++(/\d++)? tests? run: (.*)")

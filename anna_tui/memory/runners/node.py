@@ -3,6 +3,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from anna_tui.memory.runners.javascript import explanation, outermost_file
 from anna_tui.memory.runners.lines import first, matches, sections
@@ -13,7 +14,7 @@ _TAP = re.compile(r" *+(?P<mark>ok|not ok) \d++ - (?P<name>.*?)(?P<skip> # (?:SK
 _TAP_END = re.compile(r" *+(?:\.\.\.$|# Subtest: )")
 _TAP_NOISE = re.compile(r" *+(?:---$|(?:duration_ms|type|location|failureType|code|name|operator|stack): )")
 _TAP_ERROR = re.compile(r"^ *+error: (?:\|-)?")
-_SPEC = re.compile(r" *+(?P<mark>[✔✖﹣⚠]) (?P<name>.*?) \([\d.]++ms\)(?P<skip> # .*)?$")
+_SPEC = re.compile(r" *+(?P<mark>[✔✖﹣⚠]) (?P<name>\S.*?) \([\d.]++ms\)(?P<skip> # .*)?$")
 _SPEC_END = re.compile(r" *+[▶ℹ] |test at |✖ failing tests:")
 _SUITE = re.compile(r" *+▶ (.*)")
 _LOCATION = re.compile(r"(?: *+location: '|test at )(?:file://)?(.+):\d++:\d++'?$")
@@ -27,7 +28,7 @@ def _read(lines: Sequence[str]) -> Findings:
     suites = {suite[1] for suite in matches(_SUITE, lines)}
     declared = {
         test["name"]: place[1]
-        for above, line in zip(lines, lines[1:], strict=False)
+        for above, line in pairwise(lines)
         if (place := _LOCATION.match(above)) and (test := _SPEC.match(line))
     }
     for test, body in [*sections(lines, _TAP, _TAP_END), *sections(lines, _SPEC, _SPEC_END)]:

@@ -22,8 +22,9 @@ _ERROR_END = re.compile(r"$|warning")
 _PLACE = re.compile(r" *+--> ([^\s:]++):\d")
 _SHORT_ERROR = re.compile(r"([^\s:]+\.rs):\d++:\d++: error")
 _CARGO_ERROR = re.compile(
-    r"could not compile|failed to (?:parse|load|select|get|run custom)|no (?:test|library) target|linking with"
-    r"|could not find `Cargo|no matching package|package ID specification|no such command|unexpected argument '"
+    r"could not compile|failed to (?:parse|load|select|get|run custom)|no (?:test|library) target"
+    r"|linking with|could not find `Cargo|no matching package|package ID specification"
+    r"|no such command|unexpected argument '"
 )
 _PANIC = re.compile(r"\s*+thread '.*panicked at ")
 _TRACE_NOISE = re.compile(r"\s*+(?:note: |stack backtrace:|\d++: |at /rustc/)")

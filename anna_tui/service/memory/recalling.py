@@ -61,7 +61,7 @@ async def about(
         for pattern in patterns.breaking(effects):
             if (pattern.file or "").rpartition("/")[2] in mentions:
                 yield briefs.recurring(pattern)
-    if len(query_words(prompt)) >= _LEAST_WORDS:
+    if briefs.is_request_for_work(prompt) and len(query_words(prompt)) >= _LEAST_WORDS:
         for match in await tried_before(workspace, project, prompt, 2):
             mistakes = [story for story in match.stories if briefs.is_mistake(story)]
             if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):

@@ -66,7 +66,7 @@ async def suspects(
         red = breakage.episode.red.origin
         if red.session_id != call.session_id:
             yield briefs.still_failing(breakage)
-        elif red == call and breakage.verdict is Verdict.BROKE:
+        elif red == call and breakage.verdict is Verdict.BROKE and briefs.has_news(breakage, call.session_id):
             yield briefs.turned_red(breakage)
         if breakage.verdict is not Verdict.NEW_TEST:
             earlier = await breakages.of_tests(
