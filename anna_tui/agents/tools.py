@@ -1,0 +1,84 @@
+"""The tools that an agent may call. A docstring here is a description that sits in every context."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from anna_tui.agents.answers import account_of, evidence
+from anna_tui.display import one_line
+from anna_tui.memory import accounts
+from anna_tui.model.sessions import Session
+from anna_tui.service.memory import asking, explaining, fetching
+from anna_tui.service.workspace import Workspace
+
+Text = Annotated[str, Meta(min_length=1, max_length=2_000)]
+_SHOWN = 5
+_DIFF_LINES = 6
+
+
+class Asker(Struct, frozen=True):
+    """The one project that a call may see, and the session that made it, if that is known."""
+
+    workspace: Workspace
+    project: str
+    session: Session | None
+
+
+class Tool(Struct, frozen=True, forbid_unknown_fields=True):
+    """Its fields are its arguments."""
+
+    async def answer(self, asker: Asker) -> str:
+        raise NotImplementedError
+
+
+class FileHistory(Tool, frozen=True):
+    """Past edits to a file, folder or FILE:LINE: why each was made, and what it broke or fixed."""
+
+    path: Text
+
+    async def answer(self, asker: Asker) -> str:
+        found = await explaining.why(asker.workspace, asker.project, self.path, _SHOWN)
+        return evidence(
+            (accounts.story(story, _DIFF_LINES) for story in found),
+            f"No edit to {one_line(self.path)} is on record.",
+        )
+
+
+class WhatBroke(Tool, frozen=True):
+    """Test failures in this project, with cause and fix. `about` narrows to a test, file or error."""
+
+    about: Annotated[str, Meta(max_length=2_000)] = ""
+
+    async def answer(self, asker: Asker) -> str:
+        about = self.about.replace(f"{asker.project}/", "")
+        found = await fetching.related_failures(asker.workspace, asker.project, _SHOWN, text=about)
+        return evidence(map(accounts.summary, found), f"No {'such ' * bool(about)}failure is on record.")
+
+
+class TriedBefore(Tool, frozen=True):
+    """Earlier attempts at a task or change like this one, and how they ended."""
+
+    text: Text
+
+    async def answer(self, asker: Asker) -> str:
+        found = await asking.tried_before(asker.workspace, asker.project, self.text, _SHOWN)
+        return evidence(map(accounts.match, found), "Nothing like that is on record.")
+
+
+class FetchOriginal(Tool, frozen=True):
+    """The full text of a block that anna dropped or compressed, or any anna record, by id."""
+
+    id: Text
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+    async def answer(self, asker: Asker) -> str:
+        return account_of(await fetching.fetch(asker.workspace, self.id, asker.project), self.offset)
+
+
+TOOLS: dict[str, type[Tool]] = {
+    "file_history": FileHistory,
+    "what_broke": WhatBroke,
+    "tried_before": TriedBefore,
+    "fetch_original": FetchOriginal,
+}
+WRITERS = {"record"}

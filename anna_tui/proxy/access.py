@@ -1,0 +1,59 @@
+"""The token that guards the routes which read memory."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from anna_tui import paths
+from anna_tui.errors import AnnaError
+
+
+def token(*, renew: bool = False) -> str:
+    """Made when it is first asked for. Until then, nobody gets in."""
+    path = _token_file()
+    try:
+        if renew or not _stored():
+            _write(path, f"anna_{secrets.token_urlsafe(32)}", replace=renew or path.exists())
+        path.chmod(0o600)
+        return _stored().decode(errors="replace")
+    except OSError as error:
+        raise AnnaError(
+            f"Cannot use {path}: {error.strerror}. Set ANNA_HOME to use another folder."
+        ) from None
+
+
+def is_authorised(authorization: str) -> bool:
+    """The file is read each time, so that a renewal takes effect in proxies that are running."""
+    scheme, _, offered = authorization.partition(" ")
+    try:
+        stored = _stored()
+    except OSError as error:
+        raise AnnaError(f"Cannot read {_token_file()}: {error.strerror}.") from None
+    matches = secrets.compare_digest(offered.strip().encode(errors="replace"), stored)
+    return bool(stored) and scheme.lower() == "bearer" and matches
+
+
+def _token_file() -> Path:
+    return paths.store_file().with_name("token")
+
+
+def _stored() -> bytes:
+    try:
+        return _token_file().read_bytes().strip()
+    except FileNotFoundError:
+        return b""
+
+
+def _write(path: Path, text: str, *, replace: bool) -> None:
+    """Whole or not at all. Of two processes that make the first token at once, both print the same."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".token-")
+    try:
+        with os.fdopen(descriptor, "w") as file:
+            file.write(f"{text}\n")
+        (os.replace if replace else os.link)(draft, path)
+    except FileExistsError:
+        pass  # the other process was quicker
+    finally:
+        Path(draft).unlink(missing_ok=True)
