@@ -9,9 +9,11 @@ from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Fate
 from anna_tui.service.directing import issue, standing_in
 from anna_tui.service.intake import unused_ids
+from anna_tui.service.pinning import pins_in
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewriting import Places
 from anna_tui.store import blocks, rewrites
+from anna_tui.store.keys import block_with, next_number
 
 _DISTINCTIVE_LENGTH = 40
 _DISTINCTIVE_ID_LENGTH = 12
@@ -50,7 +52,6 @@ async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
             each for each in await rewrites.insertions(database, fork.origin_id) if each.fate is Fate.ACTIVE
         ]
         changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.proven]
-        await rewrites.add_insertions(database, fork.session_id, (e for e in added if e.at <= fork.at), now)
         await rewrites.add(database, fork.session_id, (e for e in changed if e.at <= fork.at), now)
         standing = await standing_in(workspace, fork.origin_id)
         batch = [
@@ -65,16 +66,27 @@ async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
                 block = await _in_fork(workspace, fork, block_id, change.version or 1)
                 batch.append(replace(change, block_id=block.id, version=1))
         await issue(workspace, fork.session_id, batch)
+        # What restated one of the origin's pins has restated the fork's, which is therefore not owed.
+        own = {pin.block_id: pin.directive_id for pin in await pins_in(workspace, fork.session_id)}
+        heirs = {
+            pin.directive_id: own[new.block_id or ""] for pin, new in zip(standing.pins, batch, strict=False)
+        }
+        shared = (
+            replace(each, directive_ids=tuple(heirs.get(id, id) for id in each.directive_ids))
+            for each in added
+            if each.at <= fork.at
+        )
+        await rewrites.add_insertions(database, fork.session_id, shared, now)
 
 
 async def _in_fork(workspace: Workspace, fork: Fork, block_id: str, version: int) -> Block:
     """The fork's own block for one of the origin's, copied if the fork's history no longer holds it."""
     database = workspace.database
     original = (await blocks.versions(database, block_id))[version - 1]
-    stored = await blocks.of_session(database, fork.session_id)
-    if own := next((block for block in stored.values() if block.key == original.key), None):
+    if own := await block_with(database, fork.session_id, original.key):
         return own
     [copy_id] = (await unused_ids(database, fork.session_id, {original.key})).values()
-    copy = replace(original, id=copy_id, session_id=fork.session_id, number=len(stored), version=1)
+    number = await next_number(database, fork.session_id)
+    copy = replace(original, id=copy_id, session_id=fork.session_id, number=number, version=1)
     await blocks.add(database, [(copy, await blocks.content(database, original))])
     return copy

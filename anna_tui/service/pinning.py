@@ -49,6 +49,18 @@ async def pin_text(workspace: Workspace, session: Session, text: str, position: 
         return await _pin(workspace, [block], position)
 
 
+async def pin_rule(workspace: Workspace, session: Session, rule_id: str, text: str) -> None:
+    """Within the caller's transaction."""
+    part = note_part(text)
+    block = await typed_block(workspace, session, Occurrence(rule_key(rule_id), part))
+    await _pin(workspace, [block], Position.PRIMACY_BOTTOM)
+
+
+def rule_key(rule_id: str) -> str:
+    """Of the block that holds a rule in each session. A fork's copy keeps it."""
+    return f"{_TYPED}rule:{rule_id}"
+
+
 async def unpin(workspace: Workspace, chosen: Sequence[Block]) -> None:
     """What a request has already restated stays there until the next compaction, to keep the cache."""
     async with workspace.database.transaction():

@@ -1,0 +1,1 @@
+"""How decisions are made from traffic, worded, and carried over a compaction."""

@@ -1,0 +1,218 @@
+"""Immutable records of a choice and its reasons. A change is a new decision that supersedes the old."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+DAY = 86_400
+
+
+class Priority(StrEnum):
+    """Most important first."""
+
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class DecisionType(StrEnum):
+    ROUTING = "routing"
+    TASK = "task"
+    ERROR = "error"
+    RULE = "rule"
+    LESSON = "lesson"
+    NOTE = "note"
+
+
+TERMS: dict[DecisionType, tuple[Priority, int | None]] = {
+    DecisionType.ROUTING: (Priority.HIGH, 30),
+    DecisionType.TASK: (Priority.MEDIUM, 7),
+    DecisionType.ERROR: (Priority.CRITICAL, 90),
+    DecisionType.RULE: (Priority.CRITICAL, None),
+    DecisionType.LESSON: (Priority.HIGH, 90),
+    DecisionType.NOTE: (Priority.LOW, 30),
+}
+"""Each type's priority, and the days for which it is kept."""
+
+
+class Decider(StrEnum):
+    USER = "user"
+    AGENT = "agent"
+    ANNA = "anna"  # from traffic
+
+
+class Scope(StrEnum):
+    SESSION = "session"
+    PROJECT = "project"
+
+
+class State(StrEnum):
+    PROPOSED = "proposed"  # a rule that the user has yet to confirm
+    ACTIVE = "active"
+    ARCHIVED = "archived"
+    SUPERSEDED = "superseded"
+    WITHDRAWN = "withdrawn"
+
+
+CURRENT = (State.PROPOSED, State.ACTIVE, State.ARCHIVED)
+"""The states of a decision that nothing has taken back."""
+
+
+class Relation(StrEnum):
+    """From a decision to one that it stems from."""
+
+    SUPERSEDES = "supersedes"
+    IMPLEMENTS = "implements"
+    DELEGATED_BY = "delegated-by"
+    CAUSED_BY = "caused-by"
+    AROSE_IN = "arose-in"
+    FIXES = "fixes"
+    REPEATS = "repeats"
+    FOLLOWS = "follows"
+    RELATES_TO = "relates-to"
+
+
+INVERSES = {
+    Relation.SUPERSEDES: "superseded-by",
+    Relation.IMPLEMENTS: "implemented-by",
+    Relation.DELEGATED_BY: "delegated",
+    Relation.CAUSED_BY: "caused",
+    Relation.AROSE_IN: "met",
+    Relation.FIXES: "fixed-by",
+    Relation.REPEATS: "repeated-by",
+    Relation.FOLLOWS: "followed-by",
+    Relation.RELATES_TO: "relates-to",
+}
+
+
+class Ended(StrEnum):
+    """How a request's work ended."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    UNTESTED = "untested"  # there were edits after the last test run
+    ANSWERED = "answered"  # with no edit or test run
+    INTERRUPTED = "interrupted"
+
+
+class Routing(Struct, frozen=True, tag="routing", tag_field="kind"):
+    request: str
+    intent: str
+    choice: str
+    """The kind of thing that was chosen, by which patterns are counted."""
+    steps: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    """Identifiers."""
+    alternatives: tuple[str, ...] = ()
+    confidence: str | None = None
+
+
+class Work(Struct, frozen=True, tag="task", tag_field="kind"):
+    request: str
+    approach: str
+    files: tuple[str, ...]
+    tests_written: tuple[str, ...]
+    outcome: Ended
+
+
+class Trouble(Struct, frozen=True, tag="error", tag_field="kind"):
+    error: str
+    root_cause: str | None
+    recovery_steps: tuple[str, ...]
+    resolution: str | None
+    breakage_id: str | None = None
+
+
+Details = Routing | Work | Trouble
+
+
+class Decision(Struct, frozen=True):
+    id: str
+    type: DecisionType
+    project: str
+    session_id: str | None
+    at: float
+    priority: Priority
+    keep_until: float | None
+    """None is until it is withdrawn."""
+    author: Decider
+    scope: Scope
+    text: str
+    block_id: str | None = None
+    """The block that shows it."""
+    details: Details | None = None
+    state: State = State.ACTIVE
+    """Where its audit trail has left it. Nothing else about it ever changes."""
+
+
+class Link(Struct, frozen=True):
+    source_id: str
+    relation: Relation
+    target_id: str
+
+    def seen_from(self, decision_id: str) -> tuple[str, str]:
+        """The relation's name in that direction, and the other decision."""
+        if decision_id == self.source_id:
+            return self.relation, self.target_id
+        return INVERSES[self.relation], self.source_id
+
+
+class Act(StrEnum):
+    RECORDED = "recorded"
+    PROPOSED = "proposed"
+    SUPERSEDED = "superseded"
+    WITHDRAWN = "withdrawn"
+    ARCHIVED = "archived"
+    PINNED = "pinned"
+    UNPINNED = "unpinned"
+    CARRIED = "carried"
+    SUMMARISED = "summarised"
+    LISTED = "listed"  # by its id alone
+
+
+class Event(Struct, frozen=True):
+    """An entry in a decision's audit trail."""
+
+    decision_id: str
+    at: float
+    act: Act
+    by: Decider
+    note: str = ""
+
+
+class Dossier(Struct, frozen=True):
+    decision: Decision
+    links: tuple[Link, ...]
+    trail: tuple[Event, ...]
+
+
+class Branch(Struct, frozen=True):
+    """A decision in a lineage, with what stems from it."""
+
+    decision: Decision
+    relation: str | None
+    """Of its parent to it. A root has none."""
+    children: tuple["Branch", ...] = ()
+
+
+class Tie(Struct, frozen=True):
+    """One end of a link. Decisions come in any order, so a link is made once both ends are there."""
+
+    subject: str
+    relation: Relation
+    is_source: bool
+
+
+class Draft(Struct, frozen=True):
+    """What traffic says now about a subject. If it said otherwise before, that decision is superseded."""
+
+    subject: str
+    type: DecisionType
+    session_id: str
+    at: float
+    block_id: str
+    text: str
+    details: Details | None = None
+    ties: tuple[Tie, ...] = ()

@@ -1,0 +1,1 @@
+"""Recording decisions, asking about them, and carrying them forward."""

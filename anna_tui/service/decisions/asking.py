@@ -1,0 +1,78 @@
+"""Finding decisions, and tracing them to their roots."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from anna_tui.display import printable
+from anna_tui.errors import AnnaError
+from anna_tui.model.decisions import (
+    CURRENT,
+    Act,
+    Decider,
+    Decision,
+    DecisionType,
+    Dossier,
+    Event,
+    Link,
+    State,
+)
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.decisions import records
+
+
+async def find_decision(workspace: Workspace, name: str, project: str | None = None) -> Decision:
+    """By its id or a unique prefix of it. If a project is given, another's is not found."""
+    name = printable(name).strip()
+    found = await records.starting(workspace.database, name, 20) if name else []
+    found = [each for each in found if project in (None, each.project)]
+    if not found:
+        raise AnnaError(f"There is no decision {name}. `anna decisions` lists them.")
+    if len(found) > 1:
+        raise AnnaError(
+            f"Several decisions start with {name}, such as {found[0].id} and {found[1].id}. Type more of the id."
+        )
+    return found[0]
+
+
+async def query(
+    workspace: Workspace,
+    project: str,
+    *,
+    session_id: str | None = None,
+    type: DecisionType | None = None,
+    text: str = "",
+    states: Iterable[State] = CURRENT,
+    limit: int = -1,
+) -> list[Decision]:
+    """Newest first. Each word of `text` has to occur, in any case."""
+    await archive_expired(workspace)
+    words = printable(text).split()
+    return await records.matching(workspace.database, project, session_id, type, words, states, limit)
+
+
+async def dossiers(workspace: Workspace, decisions: Sequence[Decision]) -> list[Dossier]:
+    """Each with its links and its audit trail."""
+    ids = [each.id for each in decisions]
+    links: dict[str, list[Link]] = defaultdict(list)
+    trails: dict[str, list[Event]] = defaultdict(list)
+    for link in await records.links_of(workspace.database, ids):
+        links[link.source_id].append(link)
+        links[link.target_id].append(link)
+    for event in await records.events_of(workspace.database, ids):
+        trails[event.decision_id].append(event)
+    return [Dossier(each, tuple(links[each.id]), tuple(trails[each.id])) for each in decisions]
+
+
+async def get_dossier(workspace: Workspace, name: str, project: str | None = None) -> Dossier:
+    await archive_expired(workspace)
+    return (await dossiers(workspace, [await find_decision(workspace, name, project)]))[0]
+
+
+async def archive_expired(workspace: Workspace) -> None:
+    database, now = workspace.database, workspace.clock()
+    if await records.expired_ids(database, now):
+        async with database.transaction():
+            expired = await records.expired_ids(database, now)
+            await records.add_events(
+                database, [Event(id, now, Act.ARCHIVED, Decider.ANNA, "it expired") for id in expired]
+            )

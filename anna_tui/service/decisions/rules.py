@@ -1,0 +1,90 @@
+"""Keeps rules pinned in the sessions that they apply to."""
+
+from anna_tui.errors import AnnaError
+from anna_tui.model.decisions import Act, Decider, Decision, Event, Scope
+from anna_tui.model.directives import Directive, Verb
+from anna_tui.model.sessions import Session
+from anna_tui.service.directing import issue
+from anna_tui.service.memory.remembering import memory_of
+from anna_tui.service.pinning import pin_rule, pins_in, rule_key
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks, keys, notices, sessions
+from anna_tui.store.database import StoreError
+from anna_tui.store.decisions import records
+
+
+async def any_rules(workspace: Workspace) -> bool:
+    """In any project. Without one, a new session's first request need not be read for its folder."""
+    return await records.any_rules(workspace.database)
+
+
+async def rules_of(workspace: Workspace, project: str, session_id: str | None = None) -> list[Decision]:
+    """The project's and the session's own, oldest first. The session need not be in the store."""
+    return await records.rules(workspace.database, project, session_id)
+
+
+async def pin_rules(workspace: Workspace, session_id: str) -> None:
+    """Gives a stored session each rule that it has never had. One that the user unpinned stays unpinned."""
+    database = workspace.database
+    session = await sessions.get(database, session_id, workspace.clock())
+    if session and await rules_of(workspace, memory_of(session), session_id):
+        async with database.transaction():
+            for rule in await rules_of(workspace, memory_of(session), session_id):
+                if warning := await _pin_once(workspace, rule, session):
+                    await notices.add(database, workspace.clock(), session_id, warning)
+
+
+async def pinned_rules(workspace: Workspace, session_id: str, rules: list[Decision]) -> set[str]:
+    """The ids of those that the session has a pin for."""
+    pins = await pins_in(workspace, session_id)
+    pinned = await blocks.by_ids(workspace.database, (each.block_id for each in pins))
+    held = {block.key for block in pinned.values()}
+    return {rule.id for rule in rules if rule_key(rule.id) in held}
+
+
+async def enforce(workspace: Workspace, rule: Decision, heirs: list[str]) -> list[str]:
+    """Pins a new rule where it applies at once, within the caller's transaction. Returns warnings.
+
+    `heirs` are the sessions that had the rule which it supersedes.
+    """
+    found = await sessions.newest_first(workspace.database, workspace.clock())
+    warnings = [
+        await _pin_once(workspace, rule, session)
+        for session in found
+        if session.id == rule.session_id
+        or (
+            rule.scope is Scope.PROJECT
+            and session.project == rule.project
+            and (session.live or session.id in heirs)
+        )
+    ]
+    return [warning for warning in warnings if warning]
+
+
+async def lift(workspace: Workspace, rule: Decision) -> list[str]:
+    """Unpins it everywhere, within the caller's transaction. Returns the sessions that had it pinned."""
+    lifted = []
+    for session_id, block_id in (await keys.directed_blocks(workspace.database, rule_key(rule.id))).items():
+        if any(each.block_id == block_id for each in await pins_in(workspace, session_id)):
+            await issue(workspace, session_id, [Directive(Verb.UNPIN, block_id)])
+            await _note(workspace, rule, Act.UNPINNED, session_id)
+            lifted.append(session_id)
+    return lifted
+
+
+async def _pin_once(workspace: Workspace, rule: Decision, session: Session) -> str | None:
+    if await keys.block_with(workspace.database, session.id, rule_key(rule.id)):
+        return None
+    try:
+        await pin_rule(workspace, session, rule.id, rule.text)
+    except StoreError:
+        raise
+    except AnnaError as refusal:  # the session's other pins leave no room, which must not cost it the rest
+        return f"Rule {rule.id} is not pinned in session {session.id}. {refusal}"
+    await _note(workspace, rule, Act.PINNED, session.id)
+    return None
+
+
+async def _note(workspace: Workspace, rule: Decision, act: Act, session_id: str) -> None:
+    event = Event(rule.id, workspace.clock(), act, Decider.ANNA, f"in session {session_id}")
+    await records.add_events(workspace.database, [event])

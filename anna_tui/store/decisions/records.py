@@ -1,0 +1,143 @@
+"""Decisions, their links and their audit trails."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec.structs import astuple
+
+from anna_tui.model.decisions import (
+    Act,
+    Decider,
+    Decision,
+    DecisionType,
+    Details,
+    Event,
+    Link,
+    Priority,
+    Relation,
+    Scope,
+    State,
+)
+from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.memory.origins import as_json, marks
+
+COLUMNS = ", ".join(Decision.__struct_fields__)
+_DETAILS: msgspec.json.Decoder[Details] = msgspec.json.Decoder(Details)
+_IN = "IN (SELECT value FROM json_each(?))"
+_STATES = {Act.SUPERSEDED: State.SUPERSEDED, Act.WITHDRAWN: State.WITHDRAWN, Act.ARCHIVED: State.ARCHIVED}
+
+
+def decision_of(row: Row) -> Decision:
+    id, type, project, session_id, at, priority, until, author, scope, text, block_id, details, state = row
+    return Decision(
+        id, DecisionType(type), project, session_id, at, Priority(priority), until, Decider(author),
+        Scope(scope), text, block_id, _DETAILS.decode(details) if details else None, State(state),
+    )  # fmt: skip
+
+
+async def _decisions(database: Database, clauses: str, *parameters: object) -> list[Decision]:
+    rows = await database.rows(f"SELECT {COLUMNS} FROM decisions {clauses}", *parameters)
+    return list(map(decision_of, rows))
+
+
+def _row(decision: Decision, subject: str | None) -> Row:
+    *fields, details, state = astuple(decision)
+    values = (
+        [value if isinstance(value, tuple) else (value,) for value in astuple(details)] if details else []
+    )
+    words = "\n".join([decision.text, *(text for each in values for text in each if text)]).casefold()
+    return *fields, details and as_json(details), state, subject, words
+
+
+async def add(database: Database, added: Iterable[tuple[Decision, str | None]]) -> None:
+    """Each with its subject, if it was made from traffic."""
+    sql = f"INSERT INTO decisions ({COLUMNS}, subject, words) VALUES ({marks(15)})"
+    await database.run_many(sql, (_row(*each) for each in added))
+
+
+async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Decision]:
+    return {each.id: each for each in await _decisions(database, f"WHERE id {_IN}", as_list(ids))}
+
+
+async def starting(database: Database, prefix: str, limit: int) -> list[Decision]:
+    return await _decisions(database, "WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT ?2", prefix, limit)
+
+
+async def matching(
+    database: Database,
+    project: str,
+    session_id: str | None,
+    type: DecisionType | None,
+    words: Sequence[str],
+    states: Iterable[State],
+    limit: int,
+) -> list[Decision]:
+    """Newest first. A limit of -1 is none."""
+    return await _decisions(
+        database,
+        "WHERE project = ?1 AND (?2 IS NULL OR session_id = ?2) AND (?3 IS NULL OR decisions.type = ?3)"
+        " AND state IN (SELECT value FROM json_each(?5))"
+        " AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(words, value))"
+        " ORDER BY at DESC, rowid DESC LIMIT ?6",
+        *(project, session_id, type, as_list(word.casefold() for word in words), as_list(states), limit),
+    )
+
+
+async def in_force(database: Database, project: str, session_id: str, now: float) -> list[Decision]:
+    """The session's own, and the whole project's."""
+    return await _decisions(
+        database,
+        "WHERE project = ? AND state = 'active' AND (session_id = ? OR scope = 'project')"
+        " AND (keep_until IS NULL OR keep_until > ?) ORDER BY at, rowid",
+        *(project, session_id, now),
+    )
+
+
+async def rules(database: Database, project: str, session_id: str | None) -> list[Decision]:
+    """Those that apply to the session, oldest first."""
+    return await _decisions(
+        database,
+        "INDEXED BY rules_in_force WHERE project = ? AND type = 'rule' AND state = 'active'"
+        " AND (scope = 'project' OR session_id = ?) ORDER BY at, rowid",
+        *(project, session_id),
+    )
+
+
+async def any_rules(database: Database) -> bool:
+    return bool(
+        await database.value("SELECT 1 FROM decisions WHERE type = 'rule' AND state = 'active' LIMIT 1")
+    )
+
+
+async def expired_ids(database: Database, now: float) -> list[str]:
+    sql = "SELECT id FROM decisions WHERE state IN ('active', 'proposed') AND keep_until <= ?"
+    return [row[0] for row in await database.rows(sql, now)]
+
+
+async def add_events(database: Database, events: Sequence[Event]) -> None:
+    """The only way in which a decision's state changes."""
+    await database.run_many(f"INSERT INTO decision_events VALUES (NULL, {marks(5)})", map(astuple, events))
+    await database.run_many(
+        "UPDATE decisions SET state = ? WHERE id = ?",
+        ((_STATES[each.act], each.decision_id) for each in events if each.act in _STATES),
+    )
+
+
+async def events_of(database: Database, ids: Iterable[str]) -> list[Event]:
+    sql = f"SELECT decision_id, at, act, actor, note FROM decision_events WHERE decision_id {_IN} ORDER BY id"
+    rows = await database.rows(sql, as_list(ids))
+    return [Event(id, at, Act(act), Decider(by), note) for id, at, act, by, note in rows]
+
+
+async def add_links(database: Database, links: Iterable[Link]) -> None:
+    sql = "INSERT INTO decision_links VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+    await database.run_many(sql, map(astuple, links))
+
+
+async def links_of(database: Database, ids: Iterable[str]) -> list[Link]:
+    """In either direction."""
+    select = "SELECT * FROM decision_links WHERE {} IN (SELECT value FROM json_each(?1))"
+    rows = await database.rows(
+        f"{select.format('source_id')} UNION {select.format('target_id')}", as_list(ids)
+    )
+    return [Link(source, Relation(relation), target) for source, relation, target in rows]
