@@ -1,0 +1,45 @@
+"""Sessions that anna reaches by hooks alone, and the pins that it has handed them."""
+
+from collections.abc import Iterable
+
+from anna_tui.store import leases
+from anna_tui.store.database import Database
+
+_UNPROXIED = "unproxied:"
+
+
+async def mark_unproxied(database: Database, session_ids: Iterable[str], holder: str, now: float) -> None:
+    expires = now + leases.LIFETIME_SECONDS
+    await database.run_many(
+        "REPLACE INTO leases VALUES (?, ?, ?)", ((_UNPROXIED + id, holder, expires) for id in session_ids)
+    )
+
+
+async def is_unproxied(database: Database, session_id: str, now: float) -> bool:
+    """Whether it is running under `anna run --no-proxy`, so that its transcript is all that tells of it."""
+    sql = "SELECT 1 FROM leases WHERE name = ? AND expires > ?"
+    return bool(await database.value(sql, _UNPROXIED + session_id, now))
+
+
+async def handed_pins(database: Database, session_id: str) -> dict[str, int]:
+    """The size of the context when each was handed over. A compaction on record voids the earlier ones."""
+    rows = await database.rows(
+        """SELECT key, context_tokens FROM handed_pins WHERE session_id = ?1 AND at > coalesce((
+            SELECT max(at) FROM turns WHERE session_id = ?1
+            AND number < (SELECT max(number) FROM turns WHERE session_id = ?1 AND compacted)
+        ), 0)""",
+        session_id,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def add_handed_pins(
+    database: Database, session_id: str, keys: Iterable[str], at: float, context_tokens: int
+) -> None:
+    await database.run_many(
+        "REPLACE INTO handed_pins VALUES (?, ?, ?, ?)", ((session_id, key, at, context_tokens) for key in keys)
+    )
+
+
+async def clear_handed_pins(database: Database, session_id: str) -> None:
+    await database.run("DELETE FROM handed_pins WHERE session_id = ?", session_id)
