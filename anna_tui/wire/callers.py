@@ -16,6 +16,7 @@ Headers = Mapping[str, str]
 """With names in lower case."""
 
 CLAUDE_CODE, CODEX, UNKNOWN_AGENT = "claude-code", "codex", "unknown"
+OPENCODE, GEMINI_CLI, AIDER = "opencode", "gemini-cli", "aider"
 _CLAUDE_CLASSES = {"compaction": Purpose.COMPACTION, "auxiliary": Purpose.SIDE}
 _UNIQUE_ID_LENGTH = 12
 

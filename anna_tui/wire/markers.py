@@ -22,6 +22,11 @@ def kind_of_user_text(text: str) -> Kind:
     return Kind.REMINDER if _REMINDER.match(opening) else Kind.MESSAGE
 
 
+def is_session_context(text: str) -> bool:
+    """With which Gemini CLI opens a conversation."""
+    return text.startswith(("<session_context>", "This is the Gemini CLI. We are setting up"))
+
+
 def asks_for_summary(text: str) -> bool:
     return bool(_SUMMARY_REQUEST.search(text, 0, 1000))
 

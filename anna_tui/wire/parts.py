@@ -38,8 +38,10 @@ def unseen_part(explanation: str) -> Part:
     return Part(Kind.UNSEEN, Role.SYSTEM, explanation, digest(explanation), "unseen", {}, opaque=True)
 
 
-def definition_part(tool: Json) -> Part:
-    name = as_name(tool.get("name") or as_object(tool.get("function")).get("name") or tool.get("type"))
+def definition_part(tool: Json, name: str | None = None) -> Part:
+    name = as_name(
+        name or tool.get("name") or as_object(tool.get("function")).get("name") or tool.get("type")
+    )
     text = as_json(tool)
     return Part(Kind.TOOL_DEFINITION, Role.SYSTEM, text, digest(text), f"tool:{name}", tool, tool=name)
 

@@ -1,0 +1,64 @@
+"""Finds the conversation in Aider's requests, in whichever format they come.
+
+Aider builds each request anew. Between the things that were said it puts examples, a map of the repository
+and the files' current text, as made-up exchanges that change and move. Here they become system text, which
+is on no trail, so that what is left grows only at its end, like any other agent's history.
+"""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.wire.parts import digest, text_part
+
+_PROMPT = re.compile(r"(?:.{0,80}\n)?Act as an expert (?:software developer|architect engineer|code analyst)")
+_HANDOVER = "I switched to a new code base."
+_MADE_UP = re.compile(
+    r"I have \*added these files to the chat\*|Here are summaries of some files present in my git"
+    r"|Here are some READ ONLY files|I am not sharing (?:any files|the full contents of any files)"
+    r"|Don't try and edit any existing code without asking me|I am working with you on code in a git repo"
+    r"|These files have been \*added these files to the chat\*"
+)
+_REMINDER = re.compile(
+    r"\n\n(?:# \*SEARCH/REPLACE block\* Rules:|# File editing rules:|# V4A Diff Format Rules:"
+    r"|To suggest changes to a file you MUST return the entire content)"
+)
+_SHORTEST_PROMPT = 3  # parts: Aider's instructions, something about the files, and the user's words
+
+
+def is_from_aider(parts: Sequence[Part]) -> bool:
+    """Its calls for commit messages and summaries have other instructions, and are no turns."""
+    return (
+        len(parts) >= _SHORTEST_PROMPT
+        and bool(_PROMPT.match(parts[0].text))
+        and any(_MADE_UP.match(part.text) or "SEARCH/REPLACE" in part.text for part in parts)
+    )
+
+
+def message_id(reply: str) -> str:
+    """Aider's chat history keeps no ids, so there and on the wire a turn goes by its reply."""
+    return f"aider-{digest(reply.strip())}"
+
+
+def reframed(parts: Sequence[Part]) -> tuple[list[Part], dict[int, str]]:
+    """The same parts as anna sees them, and by index the rules that were cut from the end of a prompt."""
+    examples_end = next((i for i, part in enumerate(parts) if part.text.startswith(_HANDOVER)), 0)
+    framed: list[Part] = []
+    tails: dict[int, str] = {}
+    is_made_up = False
+    for index, part in enumerate(parts):
+        if part.role is not Role.ASSISTANT:  # a made-up message has a made-up answer
+            is_made_up = index <= examples_end or bool(_MADE_UP.match(part.text))
+        if part.role is Role.SYSTEM or part.kind not in (Kind.MESSAGE, Kind.REMINDER):
+            framed.append(part)
+        elif is_made_up:
+            kind = Kind.SYSTEM if index <= examples_end + 1 else Kind.REMINDER
+            framed.append(replace(part, kind=kind, role=Role.SYSTEM, identity=f"{Role.SYSTEM}:{part.digest}"))
+        elif index == len(parts) - 1 and (rules := _REMINDER.search(part.text)):
+            framed.append(text_part(part.role, part.text[: rules.start()], part.raw))
+            tails[index] = part.text[rules.start() :]
+        else:
+            framed.append(part)
+    return framed, tails
