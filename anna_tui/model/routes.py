@@ -5,21 +5,20 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-AGENT_HEADER, FOLDER_HEADER = "x-anna-agent", "x-anna-folder"
+AGENT_HEADER, SESSION_HEADER = "x-anna-agent", "x-anna-session"
 _PREFIX = "/anna/"
 
 
 class Route(Struct, frozen=True):
     upstream: str
     agent: str | None = None
-    folder: str | None = None
-    """Where the agent was started, for those whose requests do not say."""
+    session_id: str | None = None
+    """For an agent that names no session, and has only one."""
 
     @property
     def hints(self) -> dict[str, str]:
         """Read as if the request had these headers. They are not forwarded."""
-        folder = quote(self.folder or "", errors="surrogateescape")
-        return {AGENT_HEADER: self.agent or "", FOLDER_HEADER: folder}
+        return {AGENT_HEADER: self.agent or "", SESSION_HEADER: self.session_id or ""}
 
 
 def route_url(proxy_url: str, name: str) -> str:

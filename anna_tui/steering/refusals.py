@@ -13,7 +13,7 @@ from anna_tui.wire.revising import is_changeable
 _BY_KIND = {
     Kind.THINKING: "thinking is signed, and the provider refuses it if it is altered",
     Kind.UNSEEN: "it stands for text that anna has not seen",
-    Kind.NOTE: "anna added it. Undo the note, or unpin what it restates",
+    Kind.NOTE: "anna added it. Undo the note, or unpin what it restates. A brief stays until the next compaction",
 }
 
 

@@ -107,7 +107,11 @@ def summary_index(parts: Sequence[Part], compacted: bool) -> int | None:
     marked = next((i for i in reversed(range(len(parts))) if parts[i].kind is Kind.SUMMARY), None)
     if marked is not None or not compacted:
         return marked
-    opening = (i for i, part in enumerate(parts) if in_conversation(part) and part.kind is not Kind.REMINDER)
+    opening = (
+        i
+        for i, part in enumerate(parts)
+        if in_conversation(part) and part.kind not in (Kind.REMINDER, Kind.NOTE)
+    )
     first = next(opening, None)
     return first if first is not None and parts[first].kind is Kind.MESSAGE else None
 

@@ -13,28 +13,27 @@ from msgspec.structs import replace
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.wire.parts import digest, text_part
 
-_PROMPT = re.compile(r"(?:.{0,80}\n)?Act as an expert (?:software developer|architect engineer|code analyst)")
+_PROMPT = re.compile(
+    r"(?:.{0,80}\n)?(?:Act as an expert (?:software developer|architect engineer|code analyst)"
+    r"|You are an expert on the AI coding tool called Aider)"
+)
 _HANDOVER = "I switched to a new code base."
 _MADE_UP = re.compile(
     r"I have \*added these files to the chat\*|Here are summaries of some files present in my git"
     r"|Here are some READ ONLY files|I am not sharing (?:any files|the full contents of any files)"
+    r"|These are some files we have been discussing|Image file: "
     r"|Don't try and edit any existing code without asking me|I am working with you on code in a git repo"
     r"|These files have been \*added these files to the chat\*"
 )
 _REMINDER = re.compile(
-    r"\n\n(?:# \*SEARCH/REPLACE block\* Rules:|# File editing rules:|# V4A Diff Format Rules:"
+    r"\n\n+(?:# \*SEARCH/REPLACE block\* Rules:|# File editing rules:|# V4A Diff Format Rules:"
     r"|To suggest changes to a file you MUST return the entire content)"
 )
-_SHORTEST_PROMPT = 3  # parts: Aider's instructions, something about the files, and the user's words
 
 
 def is_from_aider(parts: Sequence[Part]) -> bool:
     """Its calls for commit messages and summaries have other instructions, and are no turns."""
-    return (
-        len(parts) >= _SHORTEST_PROMPT
-        and bool(_PROMPT.match(parts[0].text))
-        and any(_MADE_UP.match(part.text) or "SEARCH/REPLACE" in part.text for part in parts)
-    )
+    return bool(parts and _PROMPT.match(parts[0].text)) and any(_MADE_UP.match(part.text) for part in parts)
 
 
 def message_id(reply: str) -> str:
@@ -49,12 +48,12 @@ def reframed(parts: Sequence[Part]) -> tuple[list[Part], dict[int, str]]:
     tails: dict[int, str] = {}
     is_made_up = False
     for index, part in enumerate(parts):
-        if part.role is not Role.ASSISTANT:  # a made-up message has a made-up answer
+        if part.role is not Role.ASSISTANT and not part.images:  # a made-up message has a made-up answer
             is_made_up = index <= examples_end or bool(_MADE_UP.match(part.text))
-        if part.role is Role.SYSTEM or part.kind not in (Kind.MESSAGE, Kind.REMINDER):
+        if part.role is Role.SYSTEM:
             framed.append(part)
         elif is_made_up:
-            kind = Kind.SYSTEM if index <= examples_end + 1 else Kind.REMINDER
+            kind = Kind.IMAGE if part.images else Kind.SYSTEM if index <= examples_end + 1 else Kind.REMINDER
             framed.append(replace(part, kind=kind, role=Role.SYSTEM, identity=f"{Role.SYSTEM}:{part.digest}"))
         elif index == len(parts) - 1 and (rules := _REMINDER.search(part.text)):
             framed.append(text_part(part.role, part.text[: rules.start()], part.raw))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.routes import AGENT_HEADER, SESSION_HEADER
 from anna_tui.model.turns import Purpose
 from anna_tui.wire import markers
 from anna_tui.wire.jsonio import as_name, as_object, as_text, object_in
@@ -18,6 +19,7 @@ Headers = Mapping[str, str]
 CLAUDE_CODE, CODEX, UNKNOWN_AGENT = "claude-code", "codex", "unknown"
 OPENCODE, GEMINI_CLI, AIDER = "opencode", "gemini-cli", "aider"
 _CLAUDE_CLASSES = {"compaction": Purpose.COMPACTION, "auxiliary": Purpose.SIDE}
+_AGENTS_BY_NAME = {"claude-cli": CLAUDE_CODE, "GeminiCLI": GEMINI_CLI, "proxy_client=geminicli": GEMINI_CLI}
 _UNIQUE_ID_LENGTH = 12
 
 
@@ -37,9 +39,18 @@ def caller_of(headers: Headers) -> Caller:
     """From the headers alone, so that a request which needs no rewrite is never parsed in its path."""
     if session := as_name(headers.get("x-claude-code-session-id")):
         return _claude_code(session, headers)
+    if session := as_name(headers.get("x-opencode-session-id")):
+        return Caller(OPENCODE, session, as_name(headers.get("x-opencode-parent-session-id")))
     if session := as_name(headers.get("thread-id") or headers.get("session-id") or headers.get("session_id")):
         return _codex(session, headers)
-    return Caller(CLAUDE_CODE if headers.get("user-agent", "").startswith("claude-cli") else UNKNOWN_AGENT)
+    named = (agent for name, agent in _AGENTS_BY_NAME.items() if name in headers.get("user-agent", ""))
+    agent = as_name(headers.get(AGENT_HEADER)) or next(named, UNKNOWN_AGENT)
+    return Caller(agent, as_name(headers.get(SESSION_HEADER)))
+
+
+def agent_of(request: Request, caller: Caller) -> str:
+    """Aider's headers are those of the SDK that it uses, so without a route only its prompt shows it."""
+    return AIDER if request.is_from_aider else caller.agent
 
 
 def patience_of(headers: Headers) -> float:
@@ -94,11 +105,23 @@ def purpose_of(request: Request, caller: Caller, by_path: Purpose) -> Purpose:
     prompt = last.text if last and last.role is Role.USER and last.kind is not Kind.TOOL_RESULT else ""
     if any(item.get("type") == "compaction_trigger" for item in request.ending()):
         return Purpose.COMPACTION
-    if caller.agent == UNKNOWN_AGENT:
+    if caller.agent == AIDER:
+        return Purpose.TURN if request.is_from_aider else Purpose.SIDE
+    if caller.agent in (OPENCODE, GEMINI_CLI):
+        return _purpose_by_tools(request)
+    if caller.agent not in (CLAUDE_CODE, CODEX):
         return Purpose.TURN
     if markers.asks_for_summary(prompt):
         return Purpose.COMPACTION
     return Purpose.SIDE if markers.is_side_question(prompt) or _is_helper_call(request) else Purpose.TURN
+
+
+def _purpose_by_tools(request: Request) -> Purpose:
+    """Only a turn offers the agent's own tools. A web search offers one of the provider's."""
+    if sum(part.kind is Kind.TOOL_DEFINITION for part in request.parts) > 1:
+        return Purpose.TURN
+    instructions = (part.text for part in request.parts if part.kind is Kind.SYSTEM)
+    return Purpose.COMPACTION if any(map(markers.instructs_to_summarise, instructions)) else Purpose.SIDE
 
 
 def _is_helper_call(request: Request) -> bool:

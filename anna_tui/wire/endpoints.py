@@ -1,19 +1,23 @@
 """Which format a request's path speaks, and how to read the answer."""
 
+import re
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui.model.turns import Purpose
-from anna_tui.wire import anthropic, chat, responses, sse
+from anna_tui.wire import anthropic, chat, gemini, responses, sse
 from anna_tui.wire.format import Format, Reply
-from anna_tui.wire.jsonio import as_object, decode
+from anna_tui.wire.jsonio import as_name, as_object, as_objects, decode
 
-FORMATS = (anthropic.FORMAT, responses.FORMAT, chat.FORMAT)
+FORMATS = (anthropic.FORMAT, responses.FORMAT, chat.FORMAT, gemini.FORMAT)
 _SUFFIXES = {
     "": Purpose.TURN,
     "/count_tokens": Purpose.COUNT,
     "/input_tokens": Purpose.COUNT,
     "/compact": Purpose.COMPACTION,
 }
+_GEMINI_PATH = re.compile(r"(?:/v1internal|/([^/]+)):(generateContent|streamGenerateContent|countTokens)$")
 
 
 class Endpoint(Struct, frozen=True):
@@ -26,6 +30,9 @@ def endpoint_of(path: str) -> Endpoint | None:
     path = path.rstrip("/")
     if "/threads/" in path:  # the Assistants API has a /messages of its own
         return None
+    if found := _GEMINI_PATH.search(path):
+        purpose = Purpose.COUNT if found[2] == "countTokens" else Purpose.TURN
+        return Endpoint(replace(gemini.FORMAT, model=as_name(found[1])), purpose)
     for format in FORMATS:
         for suffix, purpose in _SUFFIXES.items():
             if path.endswith(format.turn_path + suffix):
@@ -36,4 +43,6 @@ def endpoint_of(path: str) -> Endpoint | None:
 def read_reply(format: Format, body: bytes) -> Reply:
     if sse.is_stream(body):
         return format.read_stream(sse.events(body))
-    return format.read_body(as_object(decode(body)))
+    if isinstance(answer := decode(body), list):  # how Gemini streams unless it is asked for events
+        return format.read_stream(as_objects(answer))
+    return format.read_body(as_object(answer))

@@ -38,3 +38,5 @@ class Format(Struct, frozen=True):
     uses_cache_markers: bool = False
     signs_thinking: bool = False
     """Its thinking is bound to the exact context that came before it."""
+    model: str | None = None
+    """If the endpoint's path names it, and the body does not."""

@@ -18,6 +18,7 @@ from anna_tui.wire.format import Format, Reply
 from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 
 SIGNATURE_FIELDS = ("thoughtSignature", "thought_signature")
+_OWN_TOOL_FIELDS = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
 _URL_SAFE_BASE64 = str.maketrans("-_", "+/")
 
 
@@ -99,6 +100,11 @@ def _media_part(role: Role, media: Json, element: Json) -> Part:
         return Part(Kind.DOCUMENT, role, "", content, f"{Kind.DOCUMENT}:{content}", element, opaque=True)
     image = images.measure(as_text(media.get("data")).translate(_URL_SAFE_BASE64))
     return Part(Kind.IMAGE, role, "", content, f"{Kind.IMAGE}:{content}", element, images=(image,))
+
+
+def is_googles_own(element: Json) -> bool:
+    """The call or the result of a tool that Google runs itself."""
+    return any(field(element, name) for name in _OWN_TOOL_FIELDS)
 
 
 def accepts_text(ending: list[Json]) -> bool:

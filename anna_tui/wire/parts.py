@@ -25,6 +25,8 @@ def digest(*pieces: str) -> str:
 def text_part(role: Role, text: str, raw: Any, kind: Kind | None = None) -> Part:
     if kind is None:
         kind = markers.kind_of_user_text(text) if role is Role.USER else Kind.MESSAGE
+    if kind in (Kind.SYSTEM, Kind.REMINDER) and markers.is_hook_text(text):
+        kind = Kind.NOTE
     content = digest(text.strip())
     return Part(kind, role, text, content, f"{role}:{content}", raw)
 

@@ -8,12 +8,21 @@ import xxhash
 from msgspec import Raw, Struct
 
 from anna_tui.model.parts import Part
+from anna_tui.wire import aider
 from anna_tui.wire.format import Format
 from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, decode, encode
 
 _FIELDS = msgspec.json.Decoder(dict[str, Raw])
 _ITEMS = msgspec.json.Decoder(list[Raw])
+_ENVELOPES = ("request", "generateContentRequest")  # Gemini's, for Code Assist and for counting tokens
 _ENDING_MESSAGES = 4  # enough to reach back to the model's last reply
+
+
+class Envelope(Struct, frozen=True):
+    """A body that holds the request in one of its fields."""
+
+    fields: dict[str, Raw]
+    name: str
 
 
 class Request(Struct, frozen=True):
@@ -25,13 +34,18 @@ class Request(Struct, frozen=True):
     """For each message, the index of its first part."""
     field_ends: dict[str, int]
     """For each field of the preamble, the index after its last part."""
+    envelope: Envelope | None = None
+    is_from_aider: bool = False
+    tails: dict[int, str] = {}
+    """By index, what the agent appended to a part for this one request. The part's text leaves it out."""
 
     def field(self, name: str) -> Any:
-        return decode(self.fields[name]) if name in self.fields else None
+        raw = self.fields.get(name) or (self.envelope.fields.get(name) if self.envelope else None)
+        return None if raw is None else decode(raw)
 
     @property
     def model(self) -> str:
-        return as_name(self.field("model")) or "unknown"
+        return self.format.model or as_name(self.field("model")) or "unknown"
 
     @property
     def held_by_server(self) -> str | None:
@@ -57,7 +71,7 @@ class RequestReader:
         self._older: dict[tuple[object, int], list[Part]] = {}
 
     def read(self, format: Format, body: bytes) -> Request:
-        fields, messages = _split(body, format.history_field)
+        fields, messages, envelope = _opened(body, format.history_field)
         parts: list[Part] = []
         field_ends = {}
         for name, read in format.preamble_fields.items():
@@ -68,7 +82,9 @@ class RequestReader:
         for message in messages:
             starts.append(len(parts))
             parts += self._parts(message, format.message_parts, must_be_object=True)
-        return Request(format, fields, messages, parts, starts, field_ends)
+        is_from_aider = aider.is_from_aider(parts)
+        parts, tails = aider.reframed(parts) if is_from_aider else (parts, {})
+        return Request(format, fields, messages, parts, starts, field_ends, envelope, is_from_aider, tails)
 
     def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], must_be_object: bool = False) -> list[Part]:
         key = (read, xxhash.xxh3_128_intdigest(raw))
@@ -86,19 +102,31 @@ class RequestReader:
         return parts
 
 
-def _split(body: bytes, history_field: str) -> tuple[dict[str, Raw], list[Raw]]:
+def _opened(body: bytes, history_field: str) -> tuple[dict[str, Raw], list[Raw], Envelope | None]:
+    fields, envelope = _fields(body), None
+    if history_field not in fields and (name := next((n for n in _ENVELOPES if n in fields), None)):
+        fields, envelope = _fields(fields[name]), Envelope(fields, name)
+    return fields, _messages(fields, history_field), envelope
+
+
+def _fields(body: bytes | Raw) -> dict[str, Raw]:
     try:
-        fields = _FIELDS.decode(body)
-        return fields, _ITEMS.decode(fields[history_field])
-    except (ValueError, KeyError, RecursionError):
-        return _split_slowly(decode(body), history_field)
+        return _FIELDS.decode(body)
+    except (ValueError, RecursionError):  # for lone surrogates
+        return {name: Raw(encode(value)) for name, value in as_object(decode(body)).items()}
 
 
-def _split_slowly(body: Any, history_field: str) -> tuple[dict[str, Raw], list[Raw]]:
-    """For lone surrogates, and for a prompt given as one string."""
-    history = as_object(body).get(history_field)
+def _messages(fields: dict[str, Raw], history_field: str) -> list[Raw]:
+    """A history of one message may be that message alone, or just its text."""
+    raw = fields.get(history_field, Raw(b"null"))
+    try:
+        return _ITEMS.decode(raw)
+    except (ValueError, RecursionError):
+        history = decode(raw)
     if isinstance(history, str):
         history = [{"role": "user", "content": history}]
+    elif "parts" in as_object(history):
+        history = [history]
     if not isinstance(history, list):
         raise Unreadable(f"it has no list of {history_field}")
-    return {name: Raw(encode(value)) for name, value in body.items()}, [Raw(encode(m)) for m in history]
+    return [Raw(encode(message)) for message in history]

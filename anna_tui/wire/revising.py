@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.wire import caching
+from anna_tui.wire import caching, gemini
 from anna_tui.wire.jsonio import Json, as_object, as_objects, decode, encode, object_in
 from anna_tui.wire.parts import elements_of
 from anna_tui.wire.request import Request
@@ -35,10 +35,14 @@ class Revision(Struct, frozen=True):
 
 def is_changeable(kind: Kind, raw: Any) -> bool:
     """The provider's own tools have results that it checks, and calls of a fixed shape."""
+    if kind is Kind.MESSAGE and gemini.is_googles_own(as_object(raw)):
+        return False
     return kind not in _CHANGEABLE or as_object(raw).get("type") in _CHANGEABLE[kind]
 
 
 def arguments_field(call: Json) -> tuple[Json, str]:
+    if function := as_object(gemini.field(call, "functionCall")):
+        return function, "args"
     holder = as_object(call.get("function") or call.get("custom")) or call
     return holder, "arguments" if "arguments" in holder else "input"
 
@@ -57,13 +61,15 @@ def revised(request: Request, revision: Revision) -> bytes:
     start = 0
     for name, read in request.format.preamble_fields.items():
         stop = request.field_ends.get(name, start)
-        if texts := {index - start: text for index, text in revision.texts.items() if start <= index < stop}:
+        if texts := _texts_between(request, revision, start, stop):
             fields[name] = Raw(encode(_substituted(request, request.field(name), read, texts)))
         start = stop
     if revision.binds:
         binding = {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
         fields["thinking"] = {"type": "adaptive"} | as_object(request.field("thinking")) | binding
     fields[request.format.history_field] = _revised_messages(request, revision)
+    if request.envelope:
+        fields = request.envelope.fields | {request.envelope.name: fields}
     return msgspec.json.encode(fields)
 
 
@@ -78,7 +84,7 @@ def _revised_messages(request: Request, revision: Revision) -> list[Raw]:
         if marked and start <= marked[0] < stop:
             message["content"] = elements_of(message["content"])
             message["content"][marked[0] - start]["cache_control"] = marked[1]
-        if texts := {index - start: text for index, text in revision.texts.items() if start <= index < stop}:
+        if texts := _texts_between(request, revision, start, stop):
             message = _substituted(request, message, request.format.message_parts, texts)
         replacement = [message]
         for index in sorted(
@@ -88,6 +94,11 @@ def _revised_messages(request: Request, revision: Revision) -> list[Raw]:
             replacement[:1] = request.format.insert(replacement[0], index - start, added)
         messages[at : at + 1] = [Raw(encode(each)) for each in replacement]
     return messages
+
+
+def _texts_between(request: Request, revision: Revision, start: int, stop: int) -> dict[int, str]:
+    within = ((index, text) for index, text in revision.texts.items() if start <= index < stop)
+    return {index - start: text + request.tails.get(index, "") for index, text in within}
 
 
 def _substituted(
@@ -109,7 +120,11 @@ def _substituted(
         elif isinstance(as_object(value).get("content"), str):
             value["content"] = text
         else:
-            kept = {name: part.raw[name] for name in ("cache_control",) if name in part.raw}
+            kept = {
+                name: part.raw[name]
+                for name in ("cache_control", *gemini.SIGNATURE_FIELDS)
+                if name in part.raw
+            }
             part.raw.clear()
             part.raw.update(request.format.text_element(part.role, text) | kept)
     if as_object(value).get("content") == [] and parts[0].role is Role.ASSISTANT:  # it held only thinking
@@ -118,6 +133,10 @@ def _substituted(
 
 
 def _replace_result(result: Json, text: str) -> None:
+    if function := as_object(gemini.field(result, "functionResponse")):
+        function.pop("parts", None)
+        function["response"] = {"output": text}
+        return
     field = "output" if "call_id" in result else "content"
     for element in as_objects(result.get(field)):
         if "cache_control" in element:
@@ -126,16 +145,21 @@ def _replace_result(result: Json, text: str) -> None:
 
 
 def _remove(value: Any, target: Json) -> None:
-    """A cache marker passes to the element before. A namespace goes with its last tool."""
-    items = value if isinstance(value, list) else value.get("tools") or value.get("content") or []
+    """A cache marker passes to the element before. A group of tools goes with its last one."""
+    items = value if isinstance(value, list) else _members(value) or value.get("content") or []
     for index, item in enumerate(items):
         if item is target:
             del items[index]
             if index and "cache_control" in target and not items[index - 1].get("defer_loading"):
                 items[index - 1]["cache_control"] = target["cache_control"]
             return
-        if as_object(item).get("type") == "namespace" and item.get("tools"):
-            _remove(item, target)
-            if not item["tools"]:
+        if members := _members(as_object(item)):
+            _remove(members, target)
+            if not members:
                 del items[index]
                 return
+
+
+def _members(group: Json) -> list[Any]:
+    members = group.get("tools") or gemini.field(group, "functionDeclarations")
+    return members if isinstance(members, list) else []

@@ -6,13 +6,14 @@ from typing import Any
 from anna_tui.model.blocks import Content
 from anna_tui.model.parts import Kind, Part
 from anna_tui.redact import redact
+from anna_tui.wire.gemini import SIGNATURE_FIELDS
 from anna_tui.wire.jsonio import as_object, decode, encode, object_in
 from anna_tui.wire.revising import arguments_field
 
 _REFERENCE = "$text"
 _SHORTEST_REFERENCE = 40
 _MAX_DEPTH = 64
-_SEALED_FIELDS = ("signature", "encrypted_content")
+_SEALED_FIELDS = ("signature", "encrypted_content", *SIGNATURE_FIELDS)
 _BASE64 = re.compile(r"(?:data:[\w/+.;-]+,)?[A-Za-z0-9+/]{1000,}={0,2}")
 
 
