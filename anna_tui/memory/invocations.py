@@ -6,6 +6,7 @@ import shlex
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui.memory.scripts import tool_calls_in
 from anna_tui.memory.shell import Command, absolute, commands_in
@@ -13,6 +14,7 @@ from anna_tui.wire.jsonio import Json, as_object, as_text
 
 _POLLING_TOOLS = {"write_stdin", "wait", "bashoutput", "taskoutput"}
 _JOB_FIELDS = ("session_id", "cell_id", "bash_id", "task_id")
+_FOLDER_FIELDS = ("workdir", "dir_path", "directory")
 _HEADER = re.compile(
     r"(?:(?:Chunk ID:|Wall time|Original token count:|Total output lines:|Process (?:exited|running) with"
     r"|Script (?:completed|failed|running|terminated)|Exit code)[^\n]{0,60}(?:\n|\Z))++(?:Output:\n?)?"
@@ -23,6 +25,9 @@ _JOB = re.compile(r"running with (?:session|cell) ID (\S+)|in background with ID
 _JOB_LOG = re.compile(r"/tasks/([\w-]+)\.output")
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _RESULT_FIELD = re.compile(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
+_UNTRUSTED = re.compile(r"\s*<untrusted_context[^>\n]*>\n?(.*)</untrusted_context>", re.DOTALL)
+_GEMINI_HEADER = re.compile(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?", re.DOTALL)
+_GEMINI_FOOTER = re.compile(r"(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 
 
 class Result(Struct, frozen=True):
@@ -63,13 +68,25 @@ def invocation_of(tool: str | None, arguments: Json | str, folder: str) -> Invoc
             polls += [str(inner[field]) for field in _JOB_FIELDS if field in inner]
         elif script := _script_of(inner.get("command") or inner.get("cmd")):
             scripts.append(script)
-            commands += commands_in(script, absolute(_first_text(inner, "workdir", "dir_path"), folder))
+            commands += commands_in(script, absolute(_first_text(inner, *_FOLDER_FIELDS), folder))
     script = "\n".join(scripts)
     polls += _JOB_LOG.findall(script or as_text(fields.get("file_path")))
     return Invocation(name, folder, fields, tuple(commands), tuple(patches), script, tuple(polls))
 
 
+def result_in(text: str, raw: Any) -> Result:
+    """Of a stored block, whose JSON may say more than its text."""
+    fields = as_object(raw)
+    response = as_object(as_object(fields.get("functionResponse")).get("response"))
+    result = result_of(text, bool(fields.get("is_error") or response.get("error")))
+    return replace(result, exit_code=code) if isinstance(code := fields.get("exit_code"), int) else result
+
+
 def result_of(text: str, failed: bool) -> Result:
+    if wrapped := _UNTRUSTED.match(text):
+        text = wrapped[1]
+    if (opening := _GEMINI_HEADER.match(text)) and (result := _from_gemini(text[opening.end() :], failed)):
+        return result
     header = found[0] if (found := _HEADER.match(text)) else ""
     output, code = text[len(header) :], _EXIT_CODE.search(header) or _POLLED_EXIT_CODE.search(text, 0, 400)
     exit_code = int(code[1]) if code else None
@@ -82,6 +99,21 @@ def result_of(text: str, failed: bool) -> Result:
     if "<status>running</status>" in text[:200]:
         jobs.append("")  # whichever was asked for
     return Result(output, exit_code, failed or header.startswith("Script failed"), tuple(jobs))
+
+
+def _from_gemini(text: str, failed: bool) -> Result | None:
+    """Its shell puts what it knows after the output. Current versions leave out an exit code of 0."""
+    lines, facts = text.rstrip().split("\n"), {}
+    while len(lines) > 1 and (fact := _GEMINI_FOOTER.fullmatch(lines[-1])):
+        name = fact[0].partition(":")[0]
+        if name in facts or (name == "Error" and fact[1] != "(none)"):  # the command's own words
+            break
+        facts[name] = fact[1]
+        lines.pop()
+    if not facts:
+        return None
+    code = facts.get("Exit Code", "" if "Signal" in facts else "0")
+    return Result("\n".join(lines) + "\n", int(code) if code.isdecimal() and len(code) < 12 else None, failed)
 
 
 def _value_of(literal: str) -> Any:

@@ -9,12 +9,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
-from anna_tui.memory import tasks
+from anna_tui.memory import reports, tasks
 from anna_tui.memory.changes.reading import changes_of, commits
+from anna_tui.memory.changes.replies import TextEdit, edits_in
 from anna_tui.memory.checkouts import GitState, folder_after, in_checkout
 from anna_tui.memory.diffs import Diff
 from anna_tui.memory.ids import short_id
-from anna_tui.memory.invocations import Invocation, Result, invocation_of, result_of
+from anna_tui.memory.invocations import Invocation, Result, invocation_of, result_in
 from anna_tui.memory.runners.reading import report_of, runs_tests
 from anna_tui.memory.similarity import words_of_edit
 from anna_tui.memory.statements import claims_in, reason_in, request_in
@@ -23,6 +24,7 @@ from anna_tui.model.changes import Change
 from anna_tui.model.memory import Checkout, Claim, ClaimKind, Edit, Origin, SuiteRun, Task
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.suites import Report, Status
+from anna_tui.wire.callers import AIDER, OPENCODE
 from anna_tui.wire.jsonio import as_object, as_text
 from anna_tui.wire.shapes import arguments_in, raw_json
 
@@ -59,6 +61,17 @@ class Job(Struct, frozen=True):
     stashed: bool
 
 
+class Proposal(Struct, frozen=True):
+    """The edits in a reply to Aider, until it says what became of them."""
+
+    call: Call
+    edits: list[TextEdit]
+    assumed: list[str]
+    """The ids under which they are on record meanwhile."""
+    task: Task | None
+    """As it was without them."""
+
+
 class Bookmark(Struct):
     checkout: Checkout
     folder: str
@@ -73,6 +86,13 @@ class Bookmark(Struct):
     prediction: Claim | None = None
     untested: bool = False
     red_run_id: str | None = None
+    proposal: Proposal | None = None
+    on_wire: bool = False
+    """The last reply to Aider came from the wire, and not from its history."""
+    whole_files: bool | None = None
+    """Whether Aider asks for whole files. None if its system prompt has not been seen."""
+    last_output: str = ""
+    """A digest of the command output that Aider has just reported. It sends a test's output twice."""
 
 
 class Findings(Struct):
@@ -82,6 +102,8 @@ class Findings(Struct):
     """Each edit's fingerprint and words, by its id."""
     runs: dict[str, SuiteRun] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
+    withdrawn: dict[str, float] = field(default_factory=dict)
+    """The edits from earlier findings that were not made after all, with their times."""
 
 
 class Noticer:
@@ -91,11 +113,15 @@ class Noticer:
 
     def read(self, passage: Passage) -> None:
         origin, text = passage.origin, passage.content.text
-        if passage.kind is Kind.TOOL_CALL:
+        if passage.role is Role.SYSTEM:
+            if origin.agent == AIDER and passage.kind is Kind.SYSTEM:
+                self.bookmark.whole_files = self.bookmark.whole_files or "*file listing*" in text
+        elif origin.agent == AIDER and passage.kind is not Kind.THINKING:
+            self._read_aider(passage)
+        elif passage.kind is Kind.TOOL_CALL:
             self.call(origin, passage.tool, arguments_in(raw_json(passage.content)))
         elif passage.kind is Kind.TOOL_RESULT:
-            failed = bool(as_object(raw_json(passage.content)).get("is_error"))
-            self.result(origin.call_id or "", result_of(text, failed))
+            self.result(origin.call_id or "", result_in(text, raw_json(passage.content)))
         elif passage.role is Role.USER:
             self._prompt(origin, text)
         elif reason := reason_in(text):
@@ -127,7 +153,66 @@ class Noticer:
             mark.git.commit()
         if runs_tests(invocation.commands):
             self._run(Job(call, (), "", stashed), invocation, result)
-        mark.folder = folder_after(invocation, result, mark.folder)
+        if call.origin.agent != OPENCODE:  # its tool has the same name as Claude Code's, but no lasting shell
+            mark.folder = folder_after(invocation, result, mark.folder)
+
+    def _read_aider(self, passage: Passage) -> None:
+        origin, text, mark = passage.origin, passage.content.text, self.bookmark
+        if passage.role is Role.ASSISTANT:
+            if text.strip() != "Ok.":
+                mark.on_wire = "logged" not in as_object(raw_json(passage.content))
+                self._propose(origin, text)
+        elif passage.kind is Kind.TOOL_RESULT:
+            if not mark.on_wire:  # the notes in its history would tell the same again, and late
+                self._report(origin, text)
+        elif reports.is_report(text):
+            self._report(origin, text)
+        else:
+            mark.proposal, mark.last_output = None, ""
+            self._prompt(origin, text)
+
+    def _propose(self, origin: Origin, text: str) -> None:
+        """A history says which edits were applied. The wire tells only of failures, and may end here."""
+        mark, edits = self.bookmark, edits_in(text, self.bookmark.whole_files is not False)
+        introduction = text.partition(edits[0].file + "\n")[0] if edits else text
+        call = Call(
+            origin, None, {}, mark.folder, reason_in(introduction), mark.task.id if mark.task else None
+        )
+        task, mark.last_output = mark.task, ""
+        assumed = self._text_edits(call, edits) if mark.on_wire else []
+        mark.proposal = Proposal(call, edits, assumed, task) if edits else None
+        mark.untested |= bool(edits)
+        self._claims(origin, text)
+
+    def _report(self, origin: Origin, text: str) -> None:
+        mark, proposal = self.bookmark, self.bookmark.proposal
+        if proposal and (not proposal.assumed or reports.is_rejection(text)):
+            self._withdraw(proposal)
+            if self._text_edits(proposal.call, reports.applied(proposal.edits, text)) or proposal.assumed:
+                mark.proposal = None
+        if reports.tells_of_commit(text):
+            mark.git.commit()
+        commands = reports.commands_in_report(text)
+        if reports.tells_of_undo(text):
+            commands.append(reports.Ran("git reset --hard HEAD~1", ""))
+        for ran in commands:
+            seen, mark.last_output = mark.last_output, short_id("o", ran.command, ran.output[:200].strip())
+            if seen != mark.last_output:
+                self.call(origin, "shell", {"command": ran.command})
+                self.result(origin.call_id or "", Result(ran.output, ran.exit_code))
+
+    def _text_edits(self, call: Call, edits: list[TextEdit]) -> list[str]:
+        changes = in_checkout(reports.changes_by(edits, call.folder), self.bookmark.checkout.root)
+        return [self._edit(call, Invocation("", call.folder, {}), change) for change in changes]
+
+    def _withdraw(self, proposal: Proposal) -> None:
+        found = self.findings
+        found.edits = [edit for edit in found.edits if edit.id not in proposal.assumed]
+        for edit_id in proposal.assumed:
+            found.withdrawn[edit_id] = proposal.call.origin.at
+            self.bookmark.git.uncommitted.pop(edit_id, None)
+        if proposal.assumed and proposal.task:
+            self._put(proposal.task)
 
     def _prompt(self, origin: Origin, text: str) -> None:
         mark = self.bookmark
@@ -144,7 +229,7 @@ class Noticer:
             elif kind is ClaimKind.DISCLAIMER and mark.red_run_id:
                 self.findings.claims.append(Claim(origin, kind, sentence, mark.red_run_id))
 
-    def _edit(self, call: Call, invocation: Invocation, change: Change) -> None:
+    def _edit(self, call: Call, invocation: Invocation, change: Change) -> str:
         mark, fields = self.bookmark, invocation.fields
         edit_id = self._id("e", call, change.file, change.diff)
         reason = call.reason or one_line(as_text(fields.get("description") or fields.get("instruction")))
@@ -158,6 +243,7 @@ class Noticer:
         mark.untested = True
         if mark.task:
             self._put(tasks.after_edit(mark.task, diff))
+        return edit_id
 
     def _polled(self, invocation: Invocation, result: Result) -> bool:
         """Whether the call asked for more of a test run's output."""

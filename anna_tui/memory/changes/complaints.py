@@ -15,6 +15,8 @@ REFUSAL = _any_line(
     r"\s*+Script error:|<tool_use_error>|\[Request interrupted|\[Operation Cancelled\]|PreToolUse:",
     r"(?:Error: )?The user (?:doesn't want|rejected|has specified a rule|denied)",
     r"Permission (?:to use|for this)|This command requires approval|Claude requested permissions",
+    r"Tool execution (?:aborted|cancell?ed)|\[Tool execution was interrupted|Path not in workspace",
+    r"The \w+ tool was called with invalid arguments|Tool \"\w+\" not found",
     r"Command rejected|Tool execution (?:denied|for)|(?:exec command |patch )?rejected(?: by user|:)",
     r"\w{1,20} failed(?: for|:).{0,400}?(?:Rejected|CreateProcess)",
     _SHELL + r"(?:[Ss]yntax error|parse error|unmatched|unexpected EOF)",
@@ -23,7 +25,8 @@ REFUSAL = _any_line(
 
 TOOL_FAILURE = _any_line(
     r"Error\b|Failed to |Could not find |oldString not found|Found \w+ matches|No changes to",
-    r"File \S+ not found|You must read|params must|File path must",
+    r"File (?:.{1,300} )?(?:not found|has been modified since)|You must read|params must|File path must",
+    r"No changes required|Path is a directory|oldString (?:and newString must|cannot be)|Refusing ",
 )
 """At the start of an edit tool's result, since not every agent marks an error."""
 
