@@ -1,9 +1,26 @@
 """Where anna keeps its files."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+from anna_tui.errors import AnnaError
+
+SYSTEM_HOME = Path("/var/lib/anna")
+
+
+def use_system_store() -> None:
+    """For this process and those that it starts. Like any other store, it belongs to one account."""
+    with suppress(OSError):
+        SYSTEM_HOME.mkdir(mode=0o700, exist_ok=True)
+    if not SYSTEM_HOME.is_dir() or not os.access(SYSTEM_HOME, os.R_OK | os.W_OK | os.X_OK):
+        raise AnnaError(
+            f"This account cannot write to {SYSTEM_HOME}. Run anna as the account that owns it, or make it"
+            f" with `sudo install -d -m 700 -o ACCOUNT {SYSTEM_HOME}`."
+        )
+    os.environ["ANNA_HOME"] = str(SYSTEM_HOME)
 
 
 def store_file() -> Path:

@@ -28,7 +28,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     id: str
     """Of the block, the edit or the decision."""
     label: str
-    """A block's role or tool, an edit's files, or a decision's status."""
+    """A block's role or tool, an edit's files, or a decision's type."""
     at: float
     project: str | None
     session_id: str | None

@@ -15,9 +15,10 @@ from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Call, Purpose, Source, Step, Turn
 from anna_tui.service.intake import Prepared, prepare, unused_ids
 from anna_tui.service.ledger import Ledger
+from anna_tui.service.privacy import is_wanted, keeps_text, without_text
 from anna_tui.service.summing_up import summed_up
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, search, sessions, turns
+from anna_tui.store import blocks, delivery, sessions, turns, word_index
 from anna_tui.wire.caching import SHORT_CACHE_SECONDS
 from anna_tui.wire.parts import unseen_part
 
@@ -50,6 +51,8 @@ class Recorder:
         self._source = source
         self._places: dict[str, _Place] = {}
         self._ledgers: dict[str, tuple[int | None, Ledger]] = {}
+        self.left_out: set[str] = set()
+        """The sessions that it was given and did not record, since they are excluded or forgotten."""
 
     async def record(self, steps: Sequence[Step]) -> None:
         by_session: dict[str, list[Step]] = {}
@@ -71,18 +74,25 @@ class Recorder:
 
     async def _record(self, session_id: str, steps: list[Step]) -> None:
         async with self._database.transaction(write=False):
-            _, ledger = await self._load(session_id)
+            session, ledger = await self._load(session_id)
+        if not await self._admit(steps[0], session):
+            return
         prepared = await asyncio.to_thread(self._prepare, steps, ledger, {})
         async with self._database.transaction():
             session, current = await self._load(session_id)
             if current is not ledger:  # another process wrote in between
+                if not await self._admit(steps[0], session):
+                    return
                 ledger, prepared = current, self._prepare(steps, current, prepared)
-            head, place = await self._apply(steps, ledger, prepared, live=bool(session and session.live))
+            head, place = await self._apply(steps, ledger, prepared, live=await self._is_proxied(session))
             changes = ledger.take_changes()
+            title = session.title if session else None
             session = summed_up(session, steps, ledger, head)
+            if not keeps_text(self._workspace):
+                session = replace(session, title=title)
             await sessions.save(self._database, session)
             await blocks.add(self._database, changes.blocks)
-            await search.index_texts(self._database, len(changes.blocks) + _INDEX_ARREARS)
+            await word_index.extend(self._database, len(changes.blocks) + _INDEX_ARREARS)
             await blocks.resize(self._database, changes.resized.values())
             for turn in changes.discarded:
                 await turns.remove(self._database, session_id, turn.message_id)
@@ -90,6 +100,24 @@ class Recorder:
                 await turns.add_side_call(self._database, session_id, turn.at, Purpose.DISCARDED, call)
             await turns.save(self._database, session_id, changes.turns.values())
         self._places[session_id], self._ledgers[session_id] = place, (session.revision, ledger)
+
+    async def _admit(self, first: Step, stored: Session | None) -> bool:
+        """Later steps, and a sub-agent's, may not tell the folder for which a session was left out."""
+        facts = first.session
+        if not stored and self.left_out & {facts.id, facts.parent_id}:
+            self.left_out.add(facts.id)
+        elif await is_wanted(self._workspace, first, stored):
+            self.left_out.discard(facts.id)
+        else:
+            self.left_out.add(facts.id)
+            if not stored:
+                await turns.remove_side_calls(self._database, facts.id)
+        return facts.id not in self.left_out
+
+    async def _is_proxied(self, session: Session | None) -> bool:
+        if not session or not session.live:
+            return False
+        return not await delivery.is_unproxied(self._database, session.id, self._workspace.clock())
 
     async def _load(self, session_id: str) -> tuple[Session | None, Ledger]:
         session = await sessions.get(self._database, session_id, self._workspace.clock())
@@ -118,7 +146,9 @@ class Recorder:
             for occurrence in self._lacking(step, ledger):
                 if (name := (occurrence.key, occurrence.part.digest)) not in prepared:
                     count = tokenizer.counter(encoding_of(model))
-                    prepared[name] = prepare(occurrence.part, model, step.session.folder, count)
+                    ready = prepare(occurrence.part, model, step.session.folder, count)
+                    is_kept = keeps_text(self._workspace)
+                    prepared[name] = ready if is_kept else without_text(ready, occurrence.part)
         return prepared
 
     def _lacking(self, step: Step, ledger: Ledger) -> Iterator[Occurrence]:

@@ -21,7 +21,9 @@ async def imported(database: Database) -> dict[str, ImportedFile]:
 
 
 async def save(database: Database, path: Path, file: ImportedFile) -> None:
+    """Unless its session was left out: the path would tell of what the user wants no record of."""
     await database.run(
-        "REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+        "REPLACE INTO files SELECT ?1, ?2, ?3, ?4, ?5"
+        " WHERE ?4 IS NULL OR EXISTS (SELECT 1 FROM sessions WHERE id = ?4)",
         *(os.fsencode(path), file.size, file.modified_ns, file.session_id, file.skipped_lines),
     )

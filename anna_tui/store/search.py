@@ -1,4 +1,4 @@
-"""The index of words, and the texts that it leads to."""
+"""Finds blocks, edits and decisions by the index of words."""
 
 from collections.abc import Sequence
 
@@ -22,31 +22,6 @@ class Filter(Struct, frozen=True):
     parameters: tuple[object, ...]
     content_ids: list[int] | None = None
     """All of their texts, if they are few."""
-
-
-async def is_behind(database: Database) -> bool:
-    latest = await database.value("SELECT max(id) FROM contents") or 0
-    return latest > await _progress(database, "contents")
-
-
-async def index_texts(database: Database, limit: int) -> None:
-    """The oldest of those that it lacks, within the caller's transaction."""
-    sql = "SELECT id, text FROM contents WHERE id > ? ORDER BY id LIMIT ?"
-    if rows := await database.rows(sql, await _progress(database, "contents"), limit):
-        await database.run_many(
-            "INSERT INTO search_words (rowid, text) VALUES (?, ?)",
-            ((id, indexable(text)) for id, text in rows),
-        )
-        await database.run("REPLACE INTO search_progress VALUES ('contents', ?)", rows[-1][0])
-
-
-async def clear(database: Database) -> None:
-    await database.run("INSERT INTO search_words (search_words) VALUES ('delete-all')")
-    await database.run("DELETE FROM search_progress")
-
-
-async def _progress(database: Database, source: str) -> int:
-    return await database.value("SELECT last_row FROM search_progress WHERE source = ?", source) or 0
 
 
 def expression(phrases: Sequence[str], shortest_prefix: int | None = None) -> str:
@@ -78,7 +53,9 @@ async def newest_texts(
 ) -> dict[int, str]:
     """By content id, those that match the expression `words`, if there is one, and have the symbols."""
     row = "search_words.rowid" if words else "contents.id"
-    conditions: list[tuple[str, Sequence[object]]] = [("search_words MATCH ?", [words])] if words else []
+    conditions: list[tuple[str, Sequence[object]]] = (
+        [(f"search_words MATCH ? AND {row} > 0", [words])] if words else []
+    )
     if (ids := among.content_ids) is not None:
         # The `+` keeps SQLite from running the whole match once for each id.
         listed = f"{row} BETWEEN ? AND ? AND {'+' * bool(words)}{row} IN (SELECT value FROM json_each(?))"
@@ -124,10 +101,53 @@ async def hit_for(database: Database, content_id: int, among: Filter) -> Hit:
 
 async def _first_turn(database: Database, session_id: str, number: int, since: float) -> int | None:
     # From the turn before, since a transcript may tell of a reply a piece at a time.
-    rows = await database.rows(
+    sql = (
         "SELECT number, context, reply FROM turns WHERE session_id = ?1 AND number >="
-        " (SELECT count(*) FROM turns WHERE session_id = ?1 AND at < ?2) ORDER BY number LIMIT 5",
-        *(session_id, since),
+        " (SELECT count(*) FROM turns WHERE session_id = ?1 AND at < ?2) ORDER BY number LIMIT ?3"
     )
-    holding = (turn for turn, *runs in rows if any(number in Runs.parse(each) for each in runs))
-    return next(holding, None)
+    for limit in (3, -1):  # it is nearly always among the first, unless many turns have one time
+        for turn, *runs in await database.rows(sql, session_id, since, limit):
+            if any(number in Runs.parse(each) for each in runs):
+                return int(turn)
+    return None
+
+
+async def newest_decisions(
+    database: Database, words: str, query: Query, scope: Scope, limit: int
+) -> dict[int, str]:
+    """By row, their texts with their details."""
+    matched = (
+        "search_words(?1) CROSS JOIN decision_rows ON row = -search_words.rowid" if words else "decision_rows"
+    )
+    rows = await database.rows(
+        f"SELECT row, decisions.text, decisions.words FROM {matched} CROSS JOIN decisions ON id = decision_id"
+        " WHERE (?2 IS NULL OR project = ?2) AND (?3 IS NULL OR session_id = ?3)"
+        " AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(decisions.words, value))"
+        f" {'AND search_words.rowid < 0 ORDER BY search_words.rowid' if words else 'ORDER BY row DESC'} LIMIT ?5",
+        *(words, scope.project, scope.session_id, as_list(query.symbols), limit),
+    )
+    return {row: text + folded.removeprefix(text.casefold()) for row, text, folded in rows}
+
+
+async def decision_hit(database: Database, row: int) -> Hit:
+    [(id, label, at, project, session_id, agent, block_id, number, since)] = await database.rows(
+        "SELECT decisions.id, iif(state = 'active', type, state || ' ' || type), at, decisions.project,"
+        " decisions.session_id, agent, blocks.id, number, since"
+        " FROM decision_rows JOIN decisions ON decisions.id = decision_id"
+        " LEFT JOIN sessions ON sessions.id = decisions.session_id"
+        " LEFT JOIN blocks ON blocks.id = decisions.block_id"
+        " LEFT JOIN versions ON versions.block_id = blocks.id AND version = 1"
+        " WHERE row = ?",
+        row,
+    )
+    return Hit(
+        type=HitType.DECISION,
+        id=id,
+        label=label,
+        at=at,
+        project=project,
+        session_id=session_id,
+        agent=agent,
+        block_id=block_id,
+        turn=await _first_turn(database, session_id, number, since) if block_id else None,
+    )

@@ -93,6 +93,10 @@ async def add_side_call(
     )
 
 
+async def remove_side_calls(database: Database, session_id: str) -> None:
+    await database.run("DELETE FROM side_calls WHERE session_id = ?", session_id)
+
+
 async def side_calls(database: Database, session_id: str) -> list[SideCall]:
     """Those with usage."""
     rows = await database.rows(

@@ -1,0 +1,11 @@
+"""What stands for a block whose text the user does not want stored."""
+
+from anna_tui.model.blocks import Block
+
+WITHHELD = "text not stored"
+"""Its label."""
+NO_TEXT = 'its text was not stored (privacy = "metadata")'
+
+
+def is_withheld(block: Block) -> bool:
+    return block.traits.label == WITHHELD

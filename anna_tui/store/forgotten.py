@@ -1,0 +1,33 @@
+"""What the user had anna forget, so that a transcript or a running agent does not bring it back."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Literal
+
+from anna_tui.store.database import Database, as_list
+
+Subject = Literal["session", "project", "everything"]
+
+
+async def add(database: Database, kind: Subject, names: Iterable[str], until: float) -> None:
+    await database.run_many(
+        "INSERT INTO forgotten VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET until = max(until, ?3)",
+        ((kind, _hash(name), until) for name in names),
+    )
+
+
+async def covers(
+    database: Database, session_ids: Iterable[str | None], project: str | None, started: float
+) -> bool:
+    """A forgotten session stays out for good. Of a project, or of everything, only what began before."""
+    return bool(
+        await database.value(
+            "SELECT 1 FROM forgotten WHERE kind = 'session' AND name_hash IN (SELECT value FROM json_each(?1))"
+            " OR kind = 'project' AND name_hash = ?2 AND until > ?3 OR kind = 'everything' AND until > ?3",
+            *(as_list(_hash(id) for id in session_ids if id), _hash(project or ""), started),
+        )
+    )
+
+
+def _hash(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:32]

@@ -1,0 +1,41 @@
+"""Fills the index of words, a batch at a time."""
+
+from anna_tui.context.matching import indexable
+from anna_tui.store.database import Database
+
+# For each source, its rows after a given one, and the sign that their ids have in the index.
+_SOURCES = {
+    "contents": ("SELECT id, text FROM contents WHERE id > ? ORDER BY id LIMIT ?", 1),
+    "decisions": (
+        "SELECT row, words FROM decision_rows JOIN decisions ON id = decision_id"
+        " WHERE row > ? ORDER BY row LIMIT ?",
+        -1,
+    ),
+}
+
+
+async def is_behind(database: Database) -> bool:
+    for source, (sql, _) in _SOURCES.items():
+        if await database.rows(sql, await _progress(database, source), 1):
+            return True
+    return False
+
+
+async def extend(database: Database, limit: int) -> None:
+    """With the oldest texts that it lacks, within the caller's transaction."""
+    for source, (sql, sign) in _SOURCES.items():
+        if rows := await database.rows(sql, await _progress(database, source), limit):
+            await database.run_many(
+                "INSERT INTO search_words (rowid, text) VALUES (?, ?)",
+                ((sign * id, indexable(text)) for id, text in rows[::sign]),  # FTS5 flushes when an id falls
+            )
+            await database.run("REPLACE INTO search_progress VALUES (?, ?)", source, rows[-1][0])
+
+
+async def clear(database: Database) -> None:
+    await database.run("INSERT INTO search_words (search_words) VALUES ('delete-all')")
+    await database.run("DELETE FROM search_progress")
+
+
+async def _progress(database: Database, source: str) -> int:
+    return await database.value("SELECT last_row FROM search_progress WHERE source = ?", source) or 0
