@@ -113,6 +113,7 @@ MEMORY_ACTIONS = (
     _meaning("back", "Go back"),
     _meaning("quit", "Go back", "back"),
 )
+SCREENS = {"The context screen": CONTEXT_ACTIONS, "The memory screen": MEMORY_ACTIONS}
 _NAMED_KEYS = {key.value for key in Keys} | {"space"}
 _ALWAYS_QUIT = ("ctrl+c", "ctrl+q")
 

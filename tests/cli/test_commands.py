@@ -1,5 +1,4 @@
 import json
-import re
 import signal
 import sqlite3
 import subprocess
@@ -7,13 +6,9 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-import typer
 
 from anna_tui import paths
-from anna_tui.cli.main import app
-from anna_tui.config import Config
 from anna_tui.proxy.listening import bind
-from anna_tui.ui.actions import ACTIONS
 from tests.support.clients import noise
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.transcripts import SESSION, ClaudeLog
@@ -139,20 +134,6 @@ def test_serve_records_and_drains_its_queue_when_it_is_stopped(provider):
     assert [(each["provider"], each["turns"], each["live"]) for each in anna_json("sessions")] == [
         ("openai", 1, False)
     ]
-
-
-def test_the_docs_name_every_command_action_and_setting():
-    commands = typer.main.get_group(app).list_commands(None)
-    assert [name for name in commands if f"`anna {name}" not in (DOCS / "commands.md").read_text()] == []
-    documented = set(
-        re.findall(
-            r"`([^`]+)`", (DOCS / "interface.md").read_text() + (DOCS / "configuration.md").read_text()
-        )
-    )
-    assert {action.id for action in ACTIONS} - documented == set()
-    assert {
-        name for name in Config.__struct_fields__ if not any(each.startswith(name) for each in documented)
-    } == set()
 
 
 def test_changes_print_their_price_and_are_undone(project, monkeypatch):

@@ -1,0 +1,63 @@
+"""Writes the pages of the manual that are made from the code.
+
+usage: python -m tests.manual
+"""
+
+from pathlib import Path
+
+import typer
+
+from anna_tui.cli.main import app
+from anna_tui.ui.actions import SCREENS
+
+DOCS = Path(__file__).parents[1] / "docs"
+MARK = "<!-- The rest is written by `python -m tests.manual`. -->\n"
+
+
+def row(*cells):
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def spelling(parameter):
+    choices = getattr(parameter.type, "choices", None)
+    value = parameter.metavar or ("|".join(map(str, choices)) if choices else parameter.name.upper())
+    if parameter.param_type_name == "argument":
+        value = value.replace("...", "").strip("[]") + "…" * (parameter.nargs == -1)
+        return value if parameter.required else f"[{value}]"
+    return "/".join(parameter.opts + parameter.secondary_opts) + f" {value}" * (not parameter.is_flag)
+
+
+def command_rows(name, command):
+    inner = getattr(command, "commands", {})
+    if not inner or command.invoke_without_command:
+        arguments = [spelling(each) for each in command.params if each.param_type_name == "argument"]
+        options = [f"`{spelling(each)}`" for each in command.params if each.param_type_name == "option"]
+        summary = " ".join((command.help or "").split("\n\n")[0].split())
+        yield row(f"`{' '.join([name, *arguments])}`", summary, ", ".join(options))
+    for verb, each in inner.items():
+        yield from command_rows(f"{name} {verb}", each)
+
+
+def commands():
+    group = typer.main.get_group(app)
+    yield from ("", row("Command", "Does", "Options"), "|---|---|---|")
+    for name in group.list_commands(None):
+        yield from command_rows(f"anna {name}", group.get_command(None, name))
+
+
+def keys():
+    for screen, actions in SCREENS.items():
+        yield from ("", f"## {screen}", "", row("Keys", "Does", "Action"), "|---|---|---|")
+        for action in actions:
+            yield row(" ".join(f"`{key}`" for key in action.keys), action.help, f"`{action.id}`")
+
+
+def pages():
+    for name, lines in (("commands.md", commands()), ("keys.md", keys())):
+        written = (DOCS / name).read_text().partition(MARK)[0]
+        yield DOCS / name, written + MARK + "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    for file, text in pages():
+        file.write_text(text)
