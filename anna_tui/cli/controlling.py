@@ -11,8 +11,8 @@ from anna_tui.cli.running import AsJson, SessionName, SessionOption, in_workspac
 from anna_tui.cli.terminal import print_json, print_table, print_text, say
 from anna_tui.service import holding
 from anna_tui.service.auditing import audit_lines, audits_of
-from anna_tui.service.directing import NOT_LIVE
 from anna_tui.service.planning import set_autopilot
+from anna_tui.service.reach import proxy_warnings
 from anna_tui.service.receipts import receipt_for
 from anna_tui.service.sessions import find_session
 from anna_tui.service.viewing import view_context
@@ -33,8 +33,8 @@ async def hold(workspace: Workspace, session: SessionName = None) -> None:
     """Stop each of a session's requests before it is sent, to inspect and change it."""
     found = await find_session(workspace, session)
     await holding.hold(workspace, found)
-    if not found.live:
-        say(NOT_LIVE.format("hold"))
+    for warning in await proxy_warnings(workspace, found, "hold"):
+        say(warning)
     limit = display.clock(workspace.config.hold_seconds)
     print_text(
         f"Holding. `anna send` sends one request, and `anna release` ends the hold,"
@@ -69,6 +69,8 @@ async def autopilot(
     found = await find_session(workspace, session)
     if switch:
         await set_autopilot(workspace, found, switch is Switch.ON)
+    for warning in await proxy_warnings(workspace, found, "change") if switch is Switch.ON else ():
+        say(warning)
     print(Switch.ON if (await view_context(workspace, found.id)).autopilot else Switch.OFF)
 
 

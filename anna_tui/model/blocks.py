@@ -39,6 +39,8 @@ class Traits(Struct, frozen=True, gc=False, omit_defaults=True):
     opaque: bool = False
     terms: tuple[str, ...] = ()
     """File names and identifiers, by which later blocks may refer to this one."""
+    seconds: float | None = None
+    """For a result: how long its call took, if the source tells."""
 
 
 class Size(Struct, frozen=True, gc=False):

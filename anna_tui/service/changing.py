@@ -20,7 +20,8 @@ from anna_tui.model.parts import Kind, Occurrence
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
 from anna_tui.redact import PLACEHOLDER_START, redact
-from anna_tui.service.directing import HOLDS_PLACEHOLDER, NOT_LIVE, issue, standing_in, typed_block
+from anna_tui.service.directing import HOLDS_PLACEHOLDER, issue, standing_in, typed_block
+from anna_tui.service.reach import proxy_warnings
 from anna_tui.service.reading import Reading, read_block
 from anna_tui.service.receipts import rates_for
 from anna_tui.service.viewing import view_context
@@ -145,7 +146,7 @@ async def add_note(workspace: Workspace, session: Session, text: str) -> list[st
     async with workspace.database.transaction():
         block = await typed_block(workspace, session, Occurrence(note_key(part.text), part))
         await issue(workspace, session.id, [Directive(Verb.NOTE, block.id, block.version, text=part.text)])
-    return [HOLDS_PLACEHOLDER] * block.traits.redacted + [NOT_LIVE.format("note")] * (not session.live)
+    return [HOLDS_PLACEHOLDER] * block.traits.redacted + await proxy_warnings(workspace, session, "note")
 
 
 def replacing(entry: Entry, verb: Verb, text: str, count: Callable[[str], int] | None = None) -> Directive:
@@ -178,8 +179,8 @@ async def proposal_of(workspace: Workspace, view: ContextView, directives: list[
         warnings.append(
             f"Tools change in this project's new sessions only: {tokens:,} tokens in each of their requests."
         )
-    if new_tokens and not session.live:
-        warnings.append(NOT_LIVE.format("change"))
+    if new_tokens:
+        warnings += await proxy_warnings(workspace, session, "change")
     price = price_of(view, new_tokens, rates, cache_is_warm=workspace.clock() < view.cache_expires)
     return Proposal(
         session, directives, price, price_of(view, new_tokens, rates, cache_is_warm=False), warnings

@@ -3,7 +3,6 @@ import signal
 import sqlite3
 import subprocess
 import urllib.request
-from pathlib import Path
 
 import pytest
 
@@ -12,8 +11,6 @@ from anna_tui.proxy.listening import bind
 from tests.support.clients import noise
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.transcripts import SESSION, ClaudeLog
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from anna_tui.store.memory.bookmarks import Progress, StaleCheckout
 
 RULES = 1
 """Raise it when a rule changes, and every project's memory is rebuilt the next time that it is used."""
-_KINDS = (Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)
+_KINDS = (Kind.SYSTEM, Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _BLOCKS_AT_ONCE = 1_000
 _EVENTS_AT_ONCE = 1_000
 
@@ -116,6 +116,10 @@ async def _read_on(database: Database, session: Session, noticer: Noticer) -> Pr
 
 
 async def _store(database: Database, checkout: Checkout, findings: Findings) -> None:
+    if findings.withdrawn:  # Aider said that they failed to apply
+        await edits.remove(database, findings.withdrawn)
+        checkout_id = await bookmarks.add_checkout(database, checkout)
+        await bookmarks.mark_stale(database, checkout_id, min(findings.withdrawn.values()))
     await tasks.save(database, checkout.project, findings.tasks.values())
     await tasks.save_claims(database, checkout.project, findings.claims)
     if times := [edit.origin.at for edit in findings.edits] + [r.origin.at for r in findings.runs.values()]:

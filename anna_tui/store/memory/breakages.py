@@ -70,26 +70,24 @@ async def open_at(database: Database, checkout_id: int, at: float, limit: int) -
 
 async def of_tests(database: Database, project: str, tests: Sequence[str], limit: int) -> list[Breakage]:
     """The latest regressions of any of the tests that are over."""
-    return await _past(database, project, f"test {_IN}", tests, limit)
+    return await _past(database, project, f"test {_IN}", [as_list(tests)], limit)
 
 
 async def mentioning(database: Database, project: str, names: Sequence[str], limit: int) -> list[Breakage]:
     """The same, by the name of a test or of the file that broke it, without their paths."""
-    ends_so = (
-        "EXISTS (SELECT 1 FROM json_each(?)"
-        " WHERE '/' || file GLOB '*/' || value OR ':' || test GLOB '*:' || value)"
-    )
-    return await _past(database, project, ends_so, names, limit)
+    ends_so = " OR ".join(["'/' || file GLOB ? OR ':' || test GLOB ?"] * len(names))
+    globs = [glob for name in names for glob in (f"*/{name}", f"*:{name}")]
+    return await _past(database, project, f"({ends_so})", globs, limit)
 
 
 async def _past(
-    database: Database, project: str, condition: str, names: Sequence[str], limit: int
+    database: Database, project: str, condition: str, values: Sequence[str], limit: int
 ) -> list[Breakage]:
     return await _breakages(
         database,
         "WHERE id IN (SELECT breakage_id FROM effects WHERE project = ? AND role = 'culprit'"
         f" AND {condition} ORDER BY at DESC LIMIT 50) AND ending NOT NULL ORDER BY red_at DESC LIMIT ?",
-        *(project, as_list(names), limit),
+        *(project, *values, limit),
     )
 
 

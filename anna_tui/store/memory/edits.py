@@ -56,6 +56,10 @@ async def add(
     )
 
 
+async def remove(database: Database, ids: Iterable[str]) -> None:
+    await database.run("DELETE FROM edits WHERE id IN (SELECT value FROM json_each(?))", as_list(ids))
+
+
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Edit]:
     found = await _edits(database, "WHERE id IN (SELECT value FROM json_each(?))", as_list(ids))
     return {edit.id: edit for edit in found}
@@ -97,17 +101,21 @@ async def latest(
     holding: str | None = None,
 ) -> list[Edit]:
     """Newest first. `file` may be a folder. `holding` is a text that the diff must contain."""
+    under = f"{file}/", f"{file}/\U0010ffff"
+    is_folder = file not in (None, WHOLE_TREE) and await database.value(
+        "SELECT 1 FROM edits WHERE project = ? AND file BETWEEN ? AND ? LIMIT 1", project, *under
+    )
     conditions: dict[str, Sequence[object]] = {
         "project = ?": [project],
-        "(file = ? OR file BETWEEN ? || '/' AND ? || '/' || char(0x10FFFF))": [file != WHOLE_TREE and file]
-        * 3,
+        "file = ?": [file != WHOLE_TREE and not is_folder and file],
+        "(file = ? OR file BETWEEN ? AND ?)": [is_folder and file, *under],
         "agent = ?": [agent],
         "session_id = ?": [session_id],
         "instr(diff, ?)": [holding],
     }
     given = {condition: values for condition, values in conditions.items() if values[0]}
     # Without statistics, SQLite prefers the index that spares it a sort, however many rows that reads.
-    order = "+at" if file or session_id else "at"
+    order = "+at" if is_folder or session_id else "at"
     return await _edits(
         database,
         f"WHERE serial IN (SELECT serial FROM edits WHERE {' AND '.join(given)}"

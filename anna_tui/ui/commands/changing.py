@@ -8,6 +8,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind
 from anna_tui.service import changing, directing, holding, planning
 from anna_tui.service.changing import Proposal
+from anna_tui.service.reach import proxy_warnings
 from anna_tui.steering.standing import describe
 from anna_tui.ui.change_dialogs import EditorDialog, PriceDialog
 from anna_tui.ui.commands.group import CommandGroup
@@ -74,8 +75,9 @@ class Changing(CommandGroup):
     async def action_hold(self) -> None:
         view = self._view
         await (holding.release if view.controls.hold else holding.hold)(self._workspace, view.session)
-        if not view.controls.hold and not view.session.live:
-            self._app.tell(directing.NOT_LIVE.format("hold"), "warning")
+        if not view.controls.hold:
+            for warning in await proxy_warnings(self._workspace, view.session, "hold"):
+                self._app.tell(warning, "warning")
         await self._screen.reload()
 
     async def action_send(self) -> None:
@@ -93,7 +95,8 @@ class Changing(CommandGroup):
     async def action_autopilot(self) -> None:
         on = not self._view.autopilot
         await planning.set_autopilot(self._workspace, self._view.session, on)
-        await self._done(f"Autopilot is {'on' if on else 'off'} for this session.")
+        warnings = await proxy_warnings(self._workspace, self._view.session, "change") if on else []
+        await self._done(f"Autopilot is {'on' if on else 'off'} for this session.", warnings)
 
     def _subjects(self) -> list[Block]:
         """In a selection, thinking is passed over: a range can hardly avoid it."""
