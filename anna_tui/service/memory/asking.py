@@ -21,6 +21,7 @@ from anna_tui.store.memory import breakages, edits, runs, tasks
 
 ALL = -1
 _HOLDERS_PER_WORD = 2_000
+_MOST_COUNTED = 20_000  # only the logarithm of the count weighs
 _EDITS_PER_MATCH = 3
 
 
@@ -143,7 +144,7 @@ async def tried_before(
             database, project, [w for w in words if holders[w]], _HOLDERS_PER_WORD
         )
         holders |= {word: list({*holders[word], *with_all}) for word in common}
-    best = best_matches(holders, await edits.count(database, project), 40 * limit)
+    best = best_matches(holders, await edits.count(database, project, _MOST_COUNTED), 40 * limit)
     task_ids = await edits.task_ids(database, (serial for serial, _ in best))
     groups: dict[str | int, list[tuple[int, float]]] = {}
     for serial, score in best:

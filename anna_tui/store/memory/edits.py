@@ -157,8 +157,9 @@ async def serials_with(database: Database, project: str, words: Sequence[str], l
     return list(map(int, filter(None, (await database.value(sql, query, limit))[1:-1].split(","))))
 
 
-async def count(database: Database, project: str) -> int:
-    return int(await database.value("SELECT count(*) FROM edits WHERE project = ?", project))
+async def count(database: Database, project: str, most: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM edits WHERE project = ? LIMIT ?)"
+    return int(await database.value(sql, project, most))
 
 
 def _word_for(project: str) -> str:

@@ -58,7 +58,8 @@ CREATE TABLE edits (
 );
 CREATE INDEX edits_by_checkout ON edits (checkout_id, at);
 CREATE INDEX edits_by_time ON edits (project, at, agent);
-CREATE INDEX edits_by_file ON edits (project, file, at, agent, task_id);
+CREATE INDEX edits_by_file ON edits (project, file, at);
+CREATE INDEX edits_by_task ON edits (project, file, task_id, agent);
 CREATE INDEX edits_by_session ON edits (session_id, at);
 CREATE INDEX edits_by_fingerprint ON edits (fingerprint);
 
