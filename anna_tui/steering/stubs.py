@@ -12,6 +12,7 @@ from anna_tui.wire.jsonio import as_object, object_in
 from anna_tui.wire.revising import arguments_field, takes_free_text
 
 _LEAST_GAIN = 0.1
+_WAY_BACK = "fetch_original has it"  # anna's MCP tool
 
 
 def stub(entry: Entry, raw: Any) -> str:
@@ -21,15 +22,14 @@ def stub(entry: Entry, raw: Any) -> str:
     named = " ".join(filter(None, (entry.tool, display.one_line(subject or "", 60))))
     what = f"{block.role} message" if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
     what += f" of {named}" * bool(named)
-    return _in_form(
-        f"[anna dropped block {block.id}: {what}, {display.tokens(entry.original_tokens)} tokens]", entry, raw
-    )
+    size = display.tokens(entry.original_tokens)
+    return _in_form(f"[anna dropped block {block.id}: {what}, {size} tokens; {_WAY_BACK}]", entry, raw)
 
 
 def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
     """One block of a dead end holds its lesson. The others are as small as a block can be."""
     words = (
-        f"[anna dropped a dead end, block {entry.block.id}. Lesson: {lesson}]"
+        f"[anna dropped a dead end, block {entry.block.id}; {_WAY_BACK}. Lesson: {lesson}]"
         if lesson
         else f"[dropped {entry.block.id}]"
     )
@@ -45,12 +45,12 @@ def compressed(entry: Entry, text: str, raw: Any) -> str | None:
     if has_json_arguments(block, raw):
         shorter = compress_arguments(object_in(edit) or arguments_of(raw))
     elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags and not edit:
-        shorter = f"[anna omitted block {block.id}: see the later read of {entry.subject.path}]"
+        shorter = f"[anna omitted block {block.id}: see the later read of {entry.subject.path}; {_WAY_BACK}]"
     else:
         path = entry.subject.path if block.kind is Kind.TOOL_RESULT else None
         images = ", and left out its images" * bool(block.size.fixed)
         kept = compress(text, path, numbered=block.traits.numbered)
-        shorter = f"[anna compressed block {block.id}{images}]\n{kept}"
+        shorter = f"[anna compressed block {block.id}{images}; {_WAY_BACK}]\n{kept}"
     return shorter if len(shorter) <= len(text) * (1 - _LEAST_GAIN) else None
 
 
