@@ -3,18 +3,21 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from anna_tui import paths
 from anna_tui.errors import AnnaError
+
+_PREFIX = "anna_"  # so that a provider's key is told apart without reading the file
 
 
 def token(*, renew: bool = False) -> str:
     """Made when it is first asked for. Until then, nobody gets in."""
     path = _token_file()
     try:
-        if renew or not _stored():
-            _write(path, f"anna_{secrets.token_urlsafe(32)}", replace=renew or path.exists())
+        if renew or not _stored().startswith(_PREFIX.encode()):
+            _write(path, _PREFIX + secrets.token_urlsafe(32), replace=renew or path.exists())
         path.chmod(0o600)
         return _stored().decode(errors="replace")
     except OSError as error:
@@ -23,15 +26,16 @@ def token(*, renew: bool = False) -> str:
         ) from None
 
 
-def is_authorised(authorization: str) -> bool:
+def is_authorised(headers: Mapping[str, str]) -> bool:
     """The file is read each time, so that a renewal takes effect in proxies that are running."""
-    scheme, _, offered = authorization.partition(" ")
+    scheme, _, offered = headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not offered.lstrip().startswith(_PREFIX):
+        return False
     try:
         stored = _stored()
     except OSError as error:
         raise AnnaError(f"Cannot read {_token_file()}: {error.strerror}.") from None
-    matches = secrets.compare_digest(offered.strip().encode(errors="replace"), stored)
-    return bool(stored) and scheme.lower() == "bearer" and matches
+    return secrets.compare_digest(offered.strip().encode(errors="replace"), stored)
 
 
 def _token_file() -> Path:

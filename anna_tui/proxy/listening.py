@@ -2,11 +2,30 @@
 
 import errno
 import socket
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from anna_tui.errors import AnnaError
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+AUTHORITY_VARIABLES = (
+    "NODE_EXTRA_CA_CERTS",
+    "CODEX_CA_CERTIFICATE",
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+)
+IDENTITY_VARIABLES = (
+    "CLAUDE_CODE_CLIENT_CERT",
+    "CLAUDE_CODE_CLIENT_KEY",
+    "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
+)
+
+
+def network_variables(environment: Mapping[str, object]) -> dict[str, str]:
+    """Those that say how a provider is reached."""
+    names = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", *AUTHORITY_VARIABLES, *IDENTITY_VARIABLES)
+    return {name: str(value) for name, value in environment.items() if name.upper() in names}
 
 
 def bind(port: int) -> socket.socket:

@@ -2,76 +2,108 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import cache
 
 import aiohttp
 from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
-from anna_tui.proxy.listening import LOOPBACK_NAMES
-from anna_tui.proxy.upstream import network_proxy, target
+from anna_tui.model.routes import Route, find_route
+from anna_tui.proxy.failures import Failure, error_response, failure_of
+from anna_tui.proxy.network import NetworkProxy, network_proxy
+from anna_tui.proxy.upstream import target
 from anna_tui.service.exchanges import Answer, Exchange
 from anna_tui.service.traffic import Traffic
+from anna_tui.wire.compression import MAX_BODY_BYTES
+from anna_tui.wire.endpoints import endpoint_of
 
+MAX_CALL_BYTES = MAX_BODY_BYTES
 _ONE_HOP = frozenset(
     "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer"  # noqa: SIM905
     " transfer-encoding upgrade".split()
 )
 _REDONE = frozenset({"host", "content-length", "expect"})
 _SHOW_REQUEST_AFTER = 0.1  # seconds; a quicker answer is recorded in one go
+_SMALL_BYTES = 2**20
 
 
 class Relay:
-    def __init__(self, traffic: Traffic, client: aiohttp.ClientSession, upstream: str | None) -> None:
+    def __init__(
+        self,
+        traffic: Traffic,
+        client: aiohttp.ClientSession,
+        upstream: str | None,
+        routes: Mapping[str, Route],
+    ) -> None:
+        self._routes = routes
         self._traffic = traffic
         self._client = client
         self._upstream = upstream
+        self._network_proxy = cache(network_proxy)
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
-        if not _is_from_the_user(request):
-            return _error(403, "anna serves local programs only, not web pages or other hosts.")
         if request.headers.get("upgrade", "").lower() == "websocket":
-            return _error(426, "anna does not relay WebSockets. Use HTTP.")
-        if not (url := target(self._upstream, request.rel_url.raw_path_qs, request.headers)):
-            return _error(404, "anna cannot tell which provider this is for. Start it with --upstream.")
-        body = await request.read()
-        is_post = request.method == "POST"
-        exchange = await self._traffic.begin(request.path, request.headers, body) if is_post else None
-        return await self._forward(request, url, body, exchange)
+            return error_response(426, "anna does not relay WebSockets. Use HTTP.")
+        route, path = find_route(self._routes, request.rel_url.raw_path_qs)
+        if not (url := target(route.upstream if route else self._upstream, path, request.headers)):
+            return error_response(
+                404, "anna cannot tell which provider this is for. Start it with --upstream."
+            )
+        if request.method != "POST" or not endpoint_of(request.path):
+            is_small = not request.body_exists or (request.content_length or _SMALL_BYTES) < _SMALL_BYTES
+            return await self._forward(request, url, await request.read() if is_small else None, None)
+        if (body := await _call_body(request)) is None:
+            refusal = (
+                f"anna takes calls to a model of up to {MAX_CALL_BYTES >> 20} MB, and this one is larger."
+            )
+            self._traffic.backlog.tell(refusal)
+            return error_response(413, f"{refusal} Compact the conversation, or attach less.")
+        seen = CIMultiDict(request.headers)
+        seen.update(route.hints if route else {})
+        return await self._forward(request, url, body, await self._traffic.begin(request.path, seen, body))
 
     async def _forward(
-        self, request: web.Request, url: URL, body: bytes, exchange: Exchange | None
+        self, request: web.Request, url: URL, body: bytes | None, exchange: Exchange | None
     ) -> web.StreamResponse:
-        response, chunks = web.StreamResponse(status=502), []
+        """Without a body, the request's own is passed on as it arrives, however large an upload it is."""
+        proxy = self._network_proxy(url.scheme, (url.host or "").lower(), url.port or 0)
+        response, kept = web.StreamResponse(status=502), bytearray()
         showing = exchange and asyncio.get_running_loop().call_later(
             _SHOW_REQUEST_AFTER, self._traffic.backlog.record, exchange, None
         )
         try:
-            async with await self._ask(request, url, body, exchange) as answer:
+            async with await self._ask(request, url, proxy, body, exchange) as answer:
                 if exchange and answer.status < 300:
                     await self._traffic.accepted(exchange)
                 headers = _end_to_end(answer.headers)
                 response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=headers)
                 await response.prepare(request)
                 async for chunk in answer.content.iter_any():
-                    if exchange:
-                        chunks.append(chunk)
+                    if exchange and len(kept) <= MAX_BODY_BYTES:
+                        kept += chunk
                     await response.write(chunk)
         except (aiohttp.ClientError, TimeoutError, ConnectionError) as error:
-            return self._failed(request, response, f"{url.host} failed: {error or type(error).__name__}")
+            return self._failed(request, response, url, failure_of(error, proxy))
         finally:
             # Also when the client has gone: Codex hangs up as soon as it has seen the last event.
             if exchange and showing:
                 showing.cancel()
-                encoding = response.headers.get("content-encoding")
-                self._traffic.backlog.record(exchange, Answer(response.status, b"".join(chunks), encoding))
+                self._record(exchange, response, kept)
         return response
 
     async def _ask(
-        self, request: web.Request, url: URL, body: bytes, exchange: Exchange | None
+        self,
+        request: web.Request,
+        url: URL,
+        proxy: NetworkProxy | None,
+        body: bytes | None,
+        exchange: Exchange | None,
     ) -> aiohttp.ClientResponse:
         """If a request with new changes is refused, it is tried once without them."""
         headers, sent = _end_to_end(request.headers, _REDONE), body
+        if body is None and request.content_length:
+            headers["content-length"] = str(request.content_length)
         if exchange and (rewritten := exchange.rewritten):
             sent = rewritten.body
             headers.popall("content-encoding", None)
@@ -81,42 +113,52 @@ class Relay:
                 headers["anthropic-beta"] = f"{betas},{rewritten.beta}".lstrip(",")
         if "authorization" in headers:  # it takes the place of a password in the upstream's URL
             url = url.with_user(None)
-        proxy = network_proxy(url.scheme, url.host or "")
+        tunnel: CIMultiDict[str] = CIMultiDict()
+        if proxy and proxy.authorization:  # for the proxy alone: never inside its tunnel
+            (tunnel if url.scheme == "https" else headers)["Proxy-Authorization"] = proxy.authorization
         answer = await self._client.request(
-            request.method, url, headers=headers, data=sent or None, allow_redirects=False, proxy=proxy
+            request.method,
+            url,
+            headers=headers,
+            data=request.content if sent is None else sent or None,
+            allow_redirects=False,
+            proxy=proxy.url if proxy else None,
+            proxy_headers=tunnel or None,
         )
         if answer.status == 400 and exchange and self._traffic.retreat(exchange):
             answer.close()
-            return await self._ask(request, url, body, exchange)
+            return await self._ask(request, url, proxy, body, exchange)
         return answer
 
-    def _failed(self, request: web.Request, response: web.StreamResponse, cause: str) -> web.StreamResponse:
+    def _record(self, exchange: Exchange, response: web.StreamResponse, body: bytearray) -> None:
+        backlog = self._traffic.backlog
+        if len(body) > MAX_BODY_BYTES:
+            too_large = f"An answer of more than {MAX_BODY_BYTES >> 20} MB was relayed and not recorded."
+            return backlog.tell(too_large, exchange.session_id)
+        encoding = response.headers.get("content-encoding")
+        return backlog.record(exchange, Answer(response.status, bytes(body), encoding))
+
+    def _failed(
+        self, request: web.Request, response: web.StreamResponse, url: URL, failure: Failure
+    ) -> web.StreamResponse:
         if not request.transport or request.transport.is_closing():
             return response  # it was the client that left
-        self._traffic.backlog.tell(f"The connection to {cause}")
+        what = f"connection to {url.host} failed: {failure.cause}"
+        self._traffic.backlog.tell(f"The {what}")
         if not response.prepared:
-            return _error(502, f"anna's connection to {cause}")
+            return error_response(failure.status, f"anna's {what}", lasting=failure.lasting)
         request.transport.close()  # ending the response in good order would pass half an answer off as whole
         return response
 
 
-def _is_from_the_user(request: web.Request) -> bool:
-    """A page in a browser can reach loopback too, but it cannot hide its origin or choose its `Host`."""
-    host = request.headers.get("host", "").lower()
-    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-    return (
-        name in LOOPBACK_NAMES and "origin" not in request.headers and "sec-fetch-site" not in request.headers
-    )
+async def _call_body(request: web.Request) -> bytes | None:
+    """None if it is too large. Where its length is stated, that is known before any of it is read."""
+    try:
+        return None if (request.content_length or 0) > MAX_CALL_BYTES else await request.read()
+    except web.HTTPRequestEntityTooLarge:
+        return None
 
 
 def _end_to_end(headers: Mapping[str, str], without: frozenset[str] = frozenset()) -> CIMultiDict[str]:
-    return CIMultiDict(
-        (name, value) for name, value in headers.items() if name.lower() not in _ONE_HOP | without
-    )
-
-
-def _error(status: int, message: str) -> web.Response:
-    """In a shape that both providers' clients show to their user."""
-    return web.json_response(
-        {"type": "error", "error": {"type": "api_error", "message": message}}, status=status
-    )
+    left_out = _ONE_HOP | without
+    return CIMultiDict((name, value) for name, value in headers.items() if name.lower() not in left_out)

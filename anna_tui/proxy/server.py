@@ -1,33 +1,51 @@
-"""Serves the relay on a loopback socket."""
+"""Serves the relay and the memory routes on a loopback socket."""
 
+import logging
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 import aiohttp
 from aiohttp import web
 
-from anna_tui.proxy.relay import Relay
+from anna_tui.errors import AnnaError
+from anna_tui.model.routes import Route
+from anna_tui.proxy.access import is_authorised
+from anna_tui.proxy.failures import crash_report, error_response, without_values
+from anna_tui.proxy.listening import LOOPBACK_NAMES
+from anna_tui.proxy.relay import MAX_CALL_BYTES, Relay
+from anna_tui.proxy.trust import tls_context
 from anna_tui.service.traffic import Traffic
 
-MAX_REQUEST_BYTES = 512 * 2**20
+CONNECT_SECONDS = 30
 _MAX_HEADER_BYTES = 2**17
-_CONNECT_SECONDS = 30
+_PROBE_SECONDS = 60
+_MEMORY_PATHS = ("/agent-memory/", "/memory/")
 
 
 @asynccontextmanager
-async def serving(traffic: Traffic, listener: socket.socket, upstream: str | None) -> AsyncIterator[None]:
+async def serving(
+    traffic: Traffic, listener: socket.socket, upstream: str | None, routes: Mapping[str, Route] | None = None
+) -> AsyncIterator[None]:
+    for name in ("aiohttp.server", "aiohttp.client", "aiohttp.internal", "asyncio"):
+        logging.getLogger(name).addFilter(without_values)
+    tls = tls_context(traffic.backlog.tell)
     async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),
+        connector=aiohttp.TCPConnector(limit=0, ssl=tls, socket_factory=_probed_socket),
         # A model may think for as long as it likes. The agent decides when to give up.
-        timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
+        timeout=aiohttp.ClientTimeout(total=None, connect=CONNECT_SECONDS),
         cookie_jar=aiohttp.DummyCookieJar(),
         skip_auto_headers=("accept", "accept-encoding", "content-type", "user-agent"),
         auto_decompress=False,
         max_field_size=_MAX_HEADER_BYTES,
     ) as client:
-        application = web.Application(client_max_size=MAX_REQUEST_BYTES)
-        application.router.add_route("*", "/{path:.*}", Relay(traffic, client, upstream).handle)
+        relay = Relay(traffic, client, upstream, routes or {})
+
+        async def handle(request: web.Request) -> web.StreamResponse:
+            return await _handle(request, relay, traffic)
+
+        application = web.Application(client_max_size=MAX_CALL_BYTES)
+        application.router.add_route("*", "/{path:.*}", handle)
         runner = web.AppRunner(
             application,
             handler_cancellation=True,  # a client that hangs up also ends the provider's work
@@ -42,3 +60,43 @@ async def serving(traffic: Traffic, listener: socket.socket, upstream: str | Non
             yield
         finally:
             await runner.cleanup()
+
+
+async def _handle(request: web.Request, relay: Relay, traffic: Traffic) -> web.StreamResponse:
+    if not _is_from_the_user(request):
+        return error_response(403, "anna serves local programs only, not web pages or other hosts.")
+    try:
+        # Whatever has the token stays here too, so that a mistyped path never shows it to a provider.
+        if f"{request.path}/".startswith(_MEMORY_PATHS) or is_authorised(request.headers):
+            from anna_tui.proxy import memory_routes
+
+            return await memory_routes.answer(request, traffic.backlog)
+        return await relay.handle(request)
+    except Exception as error:
+        if not request.transport or request.transport.is_closing():
+            return web.Response(status=400)  # the client left in the middle of its request
+        cause = str(error) if isinstance(error, AnnaError) else f"It hit a bug: {crash_report(error)}."
+        traffic.backlog.tell(message := f"anna could not handle a request. {cause}")
+        if request.writer.output_size:
+            request.transport.close()  # part of an answer is out
+        return error_response(500, message, lasting=isinstance(error, AnnaError))
+
+
+def _is_from_the_user(request: web.Request) -> bool:
+    """A page in a browser can reach loopback too, but it cannot hide its origin or choose its `Host`."""
+    host = request.headers.get("host", "").lower()
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    return (
+        name in LOOPBACK_NAMES and "origin" not in request.headers and "sec-fetch-site" not in request.headers
+    )
+
+
+def _probed_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    """Firewalls forget a connection that is silent for minutes, as one is while a model thinks."""
+    family, kind, protocol, _, _ = address
+    probed = socket.socket(family, kind, protocol)
+    probed.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):  # the second is macOS's for the first
+        if hasattr(socket, name):
+            probed.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _PROBE_SECONDS)
+    return probed

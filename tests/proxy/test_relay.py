@@ -6,6 +6,7 @@ import aiohttp
 import pytest
 from yarl import URL
 
+from anna_tui.model.routes import Route, route_url
 from anna_tui.proxy.listening import bind, url_of
 from anna_tui.proxy.upstream import target
 from anna_tui.service.notices import latest_notices
@@ -42,6 +43,15 @@ async def test_headers_and_unknown_paths_pass_both_ways(proxy):
 async def test_an_upstream_keeps_its_path_prefix(workspace, provider):
     async with proxy_for(workspace, provider, f"{provider.url}/team/") as proxy:
         assert (await ClaudeCode(proxy).ask("Hello.")).path == "/team/v1/messages?beta=true"
+
+
+async def test_a_route_leads_to_its_own_upstream_and_keeps_its_hints_to_itself(workspace, provider):
+    routes = {"my lab": Route(f"{provider.url}/lab", "aider", "only-session")}
+    async with proxy_for(workspace, provider, routes=routes) as proxy:
+        client = ClaudeCode(proxy, named=False)
+        received = await client.send([client.user("Hello.")], path=route_url("", "my lab") + "/v1/messages")
+    assert received.path == "/lab/v1/messages" and not received.headers.keys() & routes["my lab"].hints.keys()
+    assert [(each.id, each.agent) for each in await all_sessions(workspace)] == [("only-session", "aider")]
 
 
 @pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("zstd", zstd.compress)])
@@ -149,6 +159,11 @@ async def test_secrets_reach_the_provider_and_never_the_disk(proxy, workspace):
         ("/chat/completions", {}, "https://api.openai.com/v1/chat/completions"),
         ("/v1/responses", {"chatgpt-account-id": "a"}, "https://chatgpt.com/backend-api/codex/responses"),
         ("/v1/models", {"authorization": "Bearer sk-ant-k"}, "None"),
+        ("/v1beta/models?key=k", {}, "https://generativelanguage.googleapis.com/v1beta/models?key=k"),
+        ("/v1/models", {"x-goog-api-key": "k"}, "https://generativelanguage.googleapis.com/v1/models"),
+        ("/v1internal:x", {"authorization": "Bearer k"}, "https://cloudcode-pa.googleapis.com/v1internal:x"),
+        ("/v1/publishers/google/models/m:generateContent", {"authorization": "Bearer k"}, "None"),
+        ("/v1/models", {"authorization": "Bearer ya29.k"}, "None"),
         ("/favicon.ico", {}, "None"),
     ],
 )

@@ -30,14 +30,14 @@ class Proxy:
 
 
 @asynccontextmanager
-async def proxy_for(workspace, provider, upstream=None, one_agent=False):
+async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=None):
     """With connections of its own, as it would have in another process."""
     automatic = ("accept", "accept-encoding", "user-agent", "content-type")
     with bind(0) as listener:
         async with (
             open_workspace(workspace.database.path, workspace.config, workspace.clock) as own,
             open_traffic(own, one_agent=one_agent) as traffic,
-            serving(traffic, listener, upstream or provider.url),
+            serving(traffic, listener, upstream or provider.url, routes),
             aiohttp.ClientSession(auto_decompress=False, skip_auto_headers=automatic) as client,
         ):
             yield Proxy(url_of(listener), workspace, provider, traffic, client)

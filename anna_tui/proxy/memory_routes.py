@@ -1,0 +1,130 @@
+"""Memory as JSON, for scripts and editors that hold the token."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from anna_tui.display import one_line, timestamp
+from anna_tui.errors import AnnaError
+from anna_tui.memory import records
+from anna_tui.model.findings import Chain, Story
+from anna_tui.model.memory import SuiteRun, Task
+from anna_tui.proxy.access import is_authorised
+from anna_tui.proxy.failures import error_response
+from anna_tui.service.backlog import Backlog
+from anna_tui.service.memory import asking, explaining, fetching, surveying
+from anna_tui.service.reading import Reading
+from anna_tui.service.sessions import find_session
+from anna_tui.service.workspace import Workspace, open_workspace
+
+_STATUSES: dict[type[AnnaError], int] = {fetching.NoSuchRecord: 404, fetching.StoreError: 503}
+_Name = Annotated[str, Meta(min_length=1, max_length=2_000)]
+_Limit = Annotated[int, Meta(ge=1, le=1_000)]
+
+
+class _Scope(Struct, frozen=True, forbid_unknown_fields=True):
+    project: _Name | None = None
+    session: _Name | None = None
+
+
+class _EditsQuery(_Scope, frozen=True):
+    agent: _Name | None = None
+    limit: _Limit = 20
+
+
+class _FailuresQuery(_Scope, frozen=True):
+    file: _Name | None = None
+    text: _Name | None = None
+    limit: _Limit = 20
+
+
+async def answer(request: web.Request, backlog: Backlog) -> web.Response:
+    if not is_authorised(request.headers):
+        refusal = error_response(401, "Send `Authorization: Bearer TOKEN`. `anna token` prints the token.")
+        refusal.headers["www-authenticate"] = "Bearer"
+        return refusal
+    if not (question := _question(request)):
+        return error_response(
+            404,
+            "The routes are /agent-memory/file/{path}/recent-edits, /agent-memory/file/{path}/my-edits,"
+            " /agent-memory/related-failures and /memory/{id}.",
+        )
+    if request.method != "GET":
+        refusal = error_response(405, "Memory can only be read here. Use GET.")
+        refusal.headers["allow"] = "GET"
+        return refusal
+    await backlog.nearly_recorded()
+    # A client that hangs up must not leave a connection to the store half opened.
+    return await asyncio.shield(_answered(question))
+
+
+def _question(request: web.Request) -> Callable[[Workspace], Awaitable[Any]] | None:
+    query = dict(request.query)
+    match request.path.split("/")[1:]:
+        case ["memory", record_id] if record_id:
+            return lambda workspace: _record(workspace, record_id, query)
+        case ["agent-memory", "related-failures"]:
+            return lambda workspace: _failures(workspace, query)
+        case ["agent-memory", "file", *path, "recent-edits" | "my-edits" as which] if any(path):
+            return lambda workspace: _edits(workspace, "/".join(path), query, only_mine=which == "my-edits")
+    return None
+
+
+async def _answered(question: Callable[[Workspace], Awaitable[Any]]) -> web.Response:
+    """With a connection of its own, so that a slow question holds up neither steering nor recording."""
+    try:
+        async with open_workspace() as workspace:
+            return web.json_response(await question(workspace), headers={"cache-control": "no-store"})
+    except msgspec.ValidationError as error:
+        return error_response(400, f"Bad query: {one_line(str(error))}.")
+    except AnnaError as error:
+        return error_response(_STATUSES.get(type(error), 400), str(error))
+
+
+async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only_mine: bool) -> Any:
+    query = msgspec.convert(given, _EditsQuery, strict=False)
+    project, session = await asking.open_memory(workspace, query.project, query.session)
+    agent = await surveying.find_agent(workspace, project, query.agent)
+    if only_mine and not session and not agent:
+        session = await find_session(workspace, None, project)
+    session_id = session.id if session and only_mine else None
+    found = await asking.latest_edits(
+        workspace, project, query.limit, file=_file(path, project), agent=agent, session_id=session_id
+    )
+    return list(map(records.story_record, found))
+
+
+async def _failures(workspace: Workspace, given: dict[str, str]) -> Any:
+    query = msgspec.convert(given, _FailuresQuery, strict=False)
+    project, _ = await asking.open_memory(workspace, query.project, query.session)
+    file = query.file and _file(query.file, project)
+    found = await fetching.related_failures(workspace, project, query.limit, file=file, text=query.text)
+    return list(map(records.breakage_record, found))
+
+
+async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -> Any:
+    scope = msgspec.convert(given, _Scope)
+    project = (await asking.open_memory(workspace, scope.project, scope.session))[0] if given else None
+    match found := await fetching.fetch(workspace, record_id, project):
+        case Story():
+            return {"record": "edit"} | records.story_record(found)
+        case SuiteRun():
+            return {"record": "run"} | records.run_record(found)
+        case Chain():
+            return {"record": "breakage"} | records.chain_record(found)
+        case Task():
+            return {"record": "task"} | records.task_record(found)
+        case Reading(block=block, text=text):
+            names = ("id", "session_id", "kind", "role", "call_id", "tool")
+            facts = {name: getattr(block, name) for name in names}
+            return {"record": "block", **facts, "at": timestamp(block.since), "text": text}
+
+
+def _file(path: str, project: str) -> str:
+    """A relative one starts at the top of the project: the caller cannot know the proxy's folder."""
+    return explaining.locate(str(Path(project, path)), project)[0] if Path(project).is_absolute() else path

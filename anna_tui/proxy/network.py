@@ -1,0 +1,61 @@
+"""The network proxy between anna and a provider, from the variables that agents read.
+
+aiohttp's own support would also add credentials from ~/.netrc.
+"""
+
+import base64
+import ipaddress
+import urllib.request
+from urllib.parse import unquote_to_bytes, urlsplit
+
+from msgspec import Struct
+from yarl import URL
+
+from anna_tui.errors import AnnaError
+from anna_tui.proxy.listening import LOOPBACK_NAMES
+
+
+class NetworkProxy(Struct, frozen=True):
+    variable: str
+    url: URL
+    """Without the password, so that no library's error can quote it."""
+    authorization: str | None
+
+    def __repr__(self) -> str:
+        return f"the proxy {self.url.host_port_subcomponent} ({self.variable})"
+
+
+def network_proxy(scheme: str, host: str, port: int) -> NetworkProxy | None:
+    if host in LOOPBACK_NAMES:
+        return None
+    settings = urllib.request.getproxies()  # on macOS, the system's if no variable is set
+    name = scheme if scheme in settings or settings.get("all", "socks").startswith("socks") else "all"
+    exempt = settings.get("no", "").lower().replace(",", " ").split()
+    if name not in settings or any(_covers(entry, host, port) for entry in exempt):
+        return None
+    return None if urllib.request.proxy_bypass(host) else _parsed(f"{name.upper()}_PROXY", settings[name])
+
+
+def _covers(entry: str, host: str, port: int) -> bool:
+    """An entry of NO_PROXY is `*`, a domain with or without a port, an address, or a range of addresses."""
+    entry = entry.removesuffix(f":{port}") if entry.count(":") == 1 or "]" in entry else entry
+    try:
+        return ipaddress.ip_address(host) in ipaddress.ip_network(entry.strip("[]"), strict=False)
+    except ValueError:
+        return entry == "*" or f".{host}".endswith(f".{entry.lstrip('*.')}")
+
+
+def _parsed(variable: str, value: str) -> NetworkProxy:
+    scheme, _, rest = value.strip().partition("://") if "://" in value else ("http", "", value.strip())
+    login, _, address = rest.rpartition("@")  # passwords are often pasted in as they are, with `@` or `#`
+    if scheme.lower() not in ("http", "https"):
+        raise AnnaError(f"{variable} must start with http:// or https://. anna cannot use a SOCKS proxy.")
+    try:
+        parts = urlsplit(f"//{address}")
+        url = URL.build(scheme=scheme.lower(), host=parts.hostname or "", port=parts.port)
+    except ValueError:
+        url = URL()
+    if not url.host:
+        raise AnnaError(f"{variable} must be a URL such as http://user:password@proxy.example:8080.")
+    secret = unquote_to_bytes((login if ":" in login else f"{login}:").encode(errors="surrogateescape"))
+    return NetworkProxy(variable, url, f"Basic {base64.b64encode(secret).decode()}" if login else None)
