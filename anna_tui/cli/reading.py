@@ -42,6 +42,7 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
             "  " * depth + each.id,
             each.agent,
             "live" if each.live else display.age(now - each.last_active),
+            each.waiting and f"for {each.waiting}",
             each.turns,
             display.tokens(each.context_tokens),
             Path(each.project or "").name,
@@ -49,7 +50,7 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
         )
         for each, depth in picker_order(found, current_project())
     ]
-    headings = ("id", "agent", "active", ">turns", ">context", "project", "title")
+    headings = ("id", "agent", "active", "waiting", ">turns", ">context", "project", "title")
     return print_table(headings, rows, empty="No sessions yet. Try `anna import` or `anna run claude`.")
 
 

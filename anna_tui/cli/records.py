@@ -36,6 +36,8 @@ def session_record(session: Session, budget: int) -> Record:
         "window": session.window,
         "budget": budget,
         "live": session.live,
+        "waiting": session.waiting is not None,
+        "waiting_for": session.waiting,
     }
 
 

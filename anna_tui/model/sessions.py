@@ -1,5 +1,7 @@
 """One conversation of one agent."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
 from anna_tui.model.runs import Runs
@@ -16,6 +18,13 @@ class SessionFacts(Struct, frozen=True):
     folder: str | None = None
     title: str | None = None
     window: int | None = None
+
+
+class Waiting(StrEnum):
+    """What an agent needs from the user before it goes on."""
+
+    PROMPT = "prompt"  # it has finished, or was stopped
+    ANSWER = "answer"  # it has asked something
 
 
 class Session(Struct, frozen=True):
@@ -41,6 +50,7 @@ class Session(Struct, frozen=True):
     revision: int = 0
     """Rises with every change to the session, its blocks or its directives."""
     live: bool = False
+    waiting: Waiting | None = None
 
 
 class Notice(Struct, frozen=True):

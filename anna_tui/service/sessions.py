@@ -28,13 +28,13 @@ async def all_sessions(workspace: Workspace) -> list[Session]:
     """Newest first. A sub-agent whose parent was never seen stands on its own."""
     found = await sessions.newest_first(workspace.database, workspace.clock())
     ids = {session.id for session in found}
-    return [_configured(workspace, s if s.parent_id in ids else replace(s, parent_id=None)) for s in found]
+    return [configured(workspace, s if s.parent_id in ids else replace(s, parent_id=None)) for s in found]
 
 
 async def get_session(workspace: Workspace, session_id: str) -> Session:
     if not (session := await sessions.get(workspace.database, session_id, workspace.clock())):
         raise AnnaError(f"There is no session {session_id}. `anna sessions` lists them.")
-    return _configured(workspace, session)
+    return configured(workspace, session)
 
 
 async def find_session(workspace: Workspace, name: str | None, project: str | None = None) -> Session:
@@ -98,6 +98,10 @@ def picker_order(found: list[Session], project: str) -> list[tuple[Session, int]
     return ordered
 
 
-def _configured(workspace: Workspace, session: Session) -> Session:
+def configured(workspace: Workspace, session: Session) -> Session:
+    """With the user's settings applied. A transcript does not show its agent quit, so waiting lapses."""
+    is_idle = workspace.clock() - session.last_active >= workspace.config.idle_minutes * 60
+    if session.waiting and is_idle and not session.live:
+        session = replace(session, waiting=None)
     settings = workspace.config.models.get(session.model or "")
     return replace(session, window=settings.window) if settings and settings.window else session

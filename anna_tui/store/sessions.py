@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from anna_tui.model.runs import Runs
-from anna_tui.model.sessions import Session
+from anna_tui.model.sessions import Session, Waiting
 from anna_tui.store.database import Database, Row, as_list
 
 _RECORDED = (
@@ -13,12 +13,14 @@ _RECORDED = (
 _NAMES = _RECORDED.split(", ")
 _SELECT = f"""
     SELECT {_RECORDED}, budget,
-        EXISTS (SELECT 1 FROM leases WHERE name = 'session:' || sessions.id AND expires > ?)
-    FROM sessions"""
+        EXISTS (SELECT 1 FROM leases WHERE name = 'session:' || sessions.id AND expires > ?), waiting, relayed
+    FROM sessions LEFT JOIN (SELECT session_id, waiting, relayed FROM states) ON session_id = id"""
 
 
 def _session(row: Row) -> Session:
-    fields = dict(zip([*_NAMES, "budget", "live"], row, strict=True))
+    fields = dict(zip([*_NAMES, "budget", "live", "waiting", "relayed"], row, strict=True))
+    has_ended = fields.pop("relayed") and not fields["live"]
+    fields["waiting"] = Waiting(fields["waiting"]) if fields["waiting"] and not has_ended else None
     fields |= {name: bool(fields[name]) for name in ("live", "window_reported")}
     fields["head"] = Runs.parse(fields["head"])
     return Session(**fields)

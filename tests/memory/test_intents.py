@@ -21,6 +21,8 @@ from anna_tui.memory.intents import Intent, intent_of
         ("Draft a plan for the migration", Intent.PLAN),
         ("Speed up the import", Intent.OPTIMISE),
         ("Looks good, commit it", Intent.SHIP),
+        ("Can you remove the old flag?", Intent.CHANGE),
+        ("The commit message has a review link", Intent.UNKNOWN),
         ("See src/fix/add.py", Intent.UNKNOWN),
         ("yes", Intent.UNKNOWN),
         ("", Intent.UNKNOWN),

@@ -1,0 +1,1 @@
+"""A session's working state, read from its latest blocks."""

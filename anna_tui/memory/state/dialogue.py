@@ -1,0 +1,131 @@
+"""Whose move it is, and whether the agent is getting anywhere."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from msgspec import Struct
+
+from anna_tui.display import one_line
+from anna_tui.memory.statements import sentences_of
+from anna_tui.model.parts import Kind, Role
+from anna_tui.model.sessions import Waiting
+from anna_tui.model.states import Moment
+from anna_tui.wire.jsonio import as_object, as_objects, as_text
+from anna_tui.wire.shapes import arguments_in, raw_json
+
+PROPOSING_TOOLS = {"exitplanmode", "exit_plan_mode"}
+_ASKING_TOOLS = {"askuserquestion", "request_user_input", "question", "ask_user"}
+_STOPPED = ("The user doesn't want", "[Request interrupted", "<turn_aborted>", "[Operation Cancelled]")
+_POLLS = re.compile(r"wait|write_stdin|bashoutput|taskoutput|tasklist|list_agents|\bsleep ")
+_COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
+_CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
+_REPEATS = 3
+
+
+class Use(Struct, frozen=True):
+    call: Moment
+    result: Moment | None
+
+    @property
+    def tool(self) -> str:
+        return (self.call.tool or "").lower()
+
+    @property
+    def arguments(self) -> Any:
+        return arguments_in(_raw(self.call))
+
+    @property
+    def output(self) -> str:
+        return self.result.content.text if self.result else ""
+
+    @property
+    def failed(self) -> bool | None:
+        return self.result.traits.error or self.output.startswith(_STOPPED) if self.result else None
+
+
+def _raw(moment: Moment) -> Any:
+    """None where the user keeps no text."""
+    return raw_json(moment.content) if moment.content.shape else None
+
+
+def uses_in(moments: Sequence[Moment]) -> list[Use]:
+    uses: list[Use] = []
+    unanswered: dict[str | None, int] = {}
+    for moment in moments:
+        if moment.kind is Kind.TOOL_CALL:
+            unanswered[moment.call_id] = len(uses)
+            uses.append(Use(moment, None))
+        elif moment.kind is Kind.TOOL_RESULT and (index := unanswered.pop(moment.call_id, None)) is not None:
+            uses[index] = Use(uses[index].call, moment)
+    return uses
+
+
+class Pause(Struct, frozen=True):
+    """How a context ends."""
+
+    waiting: Waiting | None = None
+    question: str = ""
+    cut_short: bool = False
+
+
+def pause_at(ending: Sequence[Moment]) -> Pause:
+    """A call without a result may be running or may need permission. Nothing shows which."""
+    spoken = [each for each in ending if _is_spoken(each)]
+    if not spoken or (last := spoken[-1]).kind is Kind.SUMMARY:
+        return Pause()
+    if last.content.text.startswith(_STOPPED):
+        return Pause(Waiting.PROMPT, cut_short=True)
+    if last.role is not Role.ASSISTANT:
+        return Pause(cut_short=True)
+    reply = list(takewhile(lambda each: each.role is Role.ASSISTANT, reversed(spoken)))
+    if calls := [Use(each, None) for each in reply if each.kind is Kind.TOOL_CALL]:
+        question = next(filter(None, map(_asked_by, calls)), "")
+        return Pause(Waiting.ANSWER if question else None, question, cut_short=True)
+    if as_object(_raw(last)).get("phase") == "commentary":
+        return Pause(cut_short=True)
+    question = _asked_in(last.content.text)
+    return Pause(Waiting.ANSWER if question else Waiting.PROMPT, question)
+
+
+def _is_spoken(moment: Moment) -> bool:
+    if moment.kind is Kind.REMINDER:
+        return moment.content.text.startswith(_STOPPED)
+    return moment.kind in (Kind.MESSAGE, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.SUMMARY)
+
+
+def _asked_by(use: Use) -> str:
+    if use.tool in PROPOSING_TOOLS:
+        return "It asks you to approve its plan."
+    if use.tool not in _ASKING_TOOLS:
+        return ""
+    asked = (as_text(each.get("question")) for each in as_objects(as_object(use.arguments).get("questions")))
+    return one_line(" ".join(asked), 200) or "It has put a question to you."
+
+
+def _asked_in(reply: str) -> str:
+    """A question in its last paragraph, or just before a closing list of choices."""
+    paragraphs = "\n".join(reply.split("```")[::2]).strip().split("\n\n")
+    ends_in_list = bool(re.match(r"\s*(?:[-*]|\w[.)]) ", paragraphs[-1]))
+    closing = paragraphs[-2].rpartition("\n")[2] if ends_in_list and len(paragraphs) > 1 else paragraphs[-1]
+    for sentence in reversed(sentences_of(closing[-1_000:])):
+        if (sentence.endswith("?") or _CONFIRM.search(sentence)) and not _COURTESY.search(sentence):
+            return one_line(sentence, 200)
+    return ""
+
+
+def loop_in(uses: Sequence[Use]) -> str | None:
+    """The same call with the same result: failing again and again, or with nothing else in between."""
+    done = [use for use in uses if use.result and use.call.content.text]
+    done = [use for use in done if not _POLLS.search(f"{use.tool} {use.call.traits.label}")]
+    marks = [(use.tool, use.call.content.text, use.output) for use in done]
+    for use, mark in list(zip(done, marks, strict=True))[-2:]:
+        if use.failed and marks.count(mark) >= _REPEATS:
+            return (
+                f"{use.call.tool} {use.call.traits.label} failed in the same way {marks.count(mark)} times."
+            )
+    if marks and marks[-_REPEATS:] == [marks[-1]] * _REPEATS:
+        call = done[-1].call
+        return f"{call.tool} {call.traits.label} gave the same result {_REPEATS} times in a row."
+    return None

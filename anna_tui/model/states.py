@@ -1,0 +1,174 @@
+"""Where a session's work stands, and what is kept of that once it has gone idle."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Content, Traits
+from anna_tui.model.parts import Kind, Role
+from anna_tui.model.sessions import Session, Waiting
+
+
+class Moment(Struct, frozen=True):
+    """A block with its text, as a state is read from it."""
+
+    number: int
+    id: str
+    at: float
+    kind: Kind
+    role: Role
+    call_id: str | None
+    tool: str | None
+    traits: Traits
+    content: Content
+
+
+class Said(Struct, frozen=True):
+    block_id: str
+    at: float
+    text: str
+
+
+class Action(Struct, frozen=True):
+    block_id: str
+    at: float
+    tool: str
+    text: str
+    failed: bool | None
+    """None until its result is in."""
+
+
+class Progress(StrEnum):
+    PENDING = "pending"
+    ACTIVE = "in_progress"
+    DONE = "completed"
+    CANCELLED = "cancelled"
+
+
+class PlanStep(Struct, frozen=True):
+    text: str
+    progress: Progress
+
+
+class Plan(Struct, frozen=True):
+    block_id: str
+    """The call that last changed it."""
+    title: str | None
+    steps: tuple[PlanStep, ...]
+    requests_since: int
+
+    @property
+    def remaining(self) -> list[PlanStep]:
+        return [step for step in self.steps if step.progress in (Progress.PENDING, Progress.ACTIVE)]
+
+    @property
+    def step(self) -> int | None:
+        """The one in progress, or else the next, counted from 1."""
+        progress = [step.progress for step in self.steps]
+        return next(
+            (progress.index(p) + 1 for p in (Progress.ACTIVE, Progress.PENDING) if p in progress), None
+        )
+
+
+class Entities(Struct, frozen=True):
+    """Each kind with the latest first."""
+
+    files: tuple[str, ...] = ()
+    symbols: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
+
+
+class SuiteCommand(Struct, frozen=True, order=True):
+    text: str
+    folder: str = ""
+    """Where it ran, from the top of the checkout."""
+
+
+class Slots(Struct, frozen=True):
+    target: tuple[str, ...] = ()
+    verify: SuiteCommand | None = None
+    constraints: tuple[str, ...] = ()
+
+    @property
+    def open(self) -> list[str]:
+        return [name for name in self.__struct_fields__ if not getattr(self, name)]
+
+
+class Flag(StrEnum):
+    AWAITING_CONFIRMATION = "awaiting-confirmation"
+    TESTS_RED = "tests-red"
+    LOOPING = "looping"
+    NEAR_COMPACTION = "near-compaction"
+
+
+class State(Struct, frozen=True):
+    user: str | None
+    last_active: float
+    request: Said | None
+    intent: str | None
+    entities: Entities
+    plan: Plan | None
+    slots: Slots
+    messages: tuple[Said, ...]
+    """Oldest first, as are the replies and the actions."""
+    replies: tuple[Said, ...]
+    actions: tuple[Action, ...]
+    waiting: Waiting | None
+    flags: dict[Flag, str]
+    """Each with its evidence."""
+    edited: tuple[str, ...]
+    failing: tuple[str, ...]
+    cut_short: bool
+    """Its last words were not a reply: the agent is at work, or was stopped."""
+    test_command: SuiteCommand | None
+    """The widest that it has lately run."""
+
+
+class Digest(Struct, frozen=True, omit_defaults=True):
+    """What outlasts a state."""
+
+    summary: str
+    request: str = ""
+    edited: tuple[str, ...] = ()
+    steps_left: tuple[str, ...] = ()
+    failing: tuple[str, ...] = ()
+    cut_short: bool = False
+    """It stopped in the middle of changing files."""
+    test_command: SuiteCommand | None = None
+
+
+class Archive(Struct, frozen=True):
+    session_id: str
+    agent: str
+    root: str
+    """Of its checkout."""
+    last_active: float
+    archived_at: float | None
+    """None while the session is still active."""
+    live: bool
+    digest: Digest
+
+
+class SessionState(Struct, frozen=True):
+    session: Session
+    state: State
+    summary: str
+    archived_at: float | None
+    metadata: dict[str, str]
+
+
+class TestingFact(Struct, frozen=True):
+    command: SuiteCommand
+    sessions: int
+    latest: Archive
+
+
+class Facts(Struct, frozen=True):
+    """Of a project. Each list has the most telling first."""
+
+    project: str
+    testing: list[TestingFact]
+    unfinished: list[Archive]
+    archives: list[Archive]

@@ -1,0 +1,1 @@
+"""Working states: keeping them up, archiving them, and telling of them."""

@@ -1,0 +1,93 @@
+"""Working states, their digests and their metadata."""
+
+import msgspec
+
+from anna_tui.model.sessions import Session
+from anna_tui.model.states import Archive, Digest, State
+from anna_tui.store.database import Database
+from anna_tui.store.memory.bookmarks import NO_PROJECT
+
+_STATE, _DIGEST = msgspec.json.Decoder(State), msgspec.json.Decoder(Digest)
+_IDLE = "archived_at IS NULL AND last_active <= ?1 - ?2"
+
+
+async def is_current(database: Database, session: Session, rules: int) -> bool:
+    sql = "SELECT 1 FROM states WHERE session_id = ? AND revision = ? AND rules = ?"
+    return bool(await database.value(sql, session.id, session.revision, rules))
+
+
+async def outdated(database: Database, project: str, rules: int, since: float) -> list[str]:
+    """The project's sessions that were active since then, and whose states are behind them."""
+    rows = await database.rows(
+        "SELECT id FROM sessions WHERE (project = ?1 OR id = ?2) AND last_active >= ?3 AND NOT EXISTS"
+        " (SELECT 1 FROM states WHERE session_id = id AND rules = ?4 AND revision = sessions.revision)",
+        *(project, project.removeprefix(NO_PROJECT), since, rules),
+    )
+    return [row[0] for row in rows]
+
+
+async def save(
+    database: Database,
+    session: Session,
+    rules: int,
+    root: str,
+    state: State,
+    digest: Digest,
+    archived_at: float | None,
+) -> None:
+    """Unless the session has been forgotten, or another process has saved a later state."""
+    record = None if archived_at else msgspec.json.encode(state).decode()
+    await database.run(
+        "REPLACE INTO states SELECT id, ?3, ?2, ?4, ?5, ?6,"
+        " (SELECT source FROM turns WHERE session_id = ?1 ORDER BY number DESC LIMIT 1) IS 'wire', ?7, ?8, ?9"
+        " FROM sessions WHERE id = ?1"
+        " AND NOT EXISTS (SELECT 1 FROM states WHERE session_id = ?1 AND revision > ?2)",
+        *(session.id, session.revision, rules, state.last_active, archived_at, state.waiting, root),
+        *(msgspec.json.encode(digest).decode(), record),
+    )
+
+
+async def active(database: Database, session_id: str) -> State | None:
+    record = await database.value("SELECT record FROM states WHERE session_id = ?", session_id)
+    return _STATE.decode(record) if record else None
+
+
+async def archive_idle(database: Database, now: float, idle_seconds: float) -> list[str]:
+    """Each is dated when it fell idle. The write lock is taken only if there is something to do."""
+    if not await database.value(f"SELECT 1 FROM states WHERE {_IDLE} LIMIT 1", now, idle_seconds):
+        return []
+    sql = (
+        f"UPDATE states SET record = NULL, archived_at = last_active + ?2 WHERE {_IDLE} RETURNING session_id"
+    )
+    return [row[0] for row in await database.rows(sql, now, idle_seconds)]
+
+
+async def archives(database: Database, project: str, now: float, limit: int) -> list[Archive]:
+    """Newest first, without sub-agents'. A limit of -1 is none."""
+    rows = await database.rows(
+        "SELECT id, agent, root, states.last_active, archived_at,"
+        " EXISTS (SELECT 1 FROM leases WHERE name = 'session:' || id AND expires > ?3), digest"
+        " FROM sessions JOIN states ON session_id = id WHERE project = ?1 AND parent_id IS NULL"
+        " ORDER BY states.last_active DESC LIMIT ?2",
+        *(project, limit, now),
+    )
+    return [
+        Archive(id, agent, root, at, archived_at, bool(live), _DIGEST.decode(digest))
+        for id, agent, root, at, archived_at, live, digest in rows
+    ]
+
+
+async def metadata(database: Database, session_id: str) -> dict[str, str]:
+    sql = "SELECT name, value FROM state_metadata WHERE session_id = ? ORDER BY name"
+    return {row[0]: row[1] for row in await database.rows(sql, session_id)}
+
+
+async def change_metadata(database: Database, session_id: str, changes: dict[str, str | None]) -> None:
+    """None removes a name."""
+    await database.run_many(
+        "DELETE FROM state_metadata WHERE session_id = ? AND name = ?", ((session_id, n) for n in changes)
+    )
+    await database.run_many(
+        "INSERT INTO state_metadata VALUES (?, ?, ?)",
+        ((session_id, name, value) for name, value in changes.items() if value is not None),
+    )
