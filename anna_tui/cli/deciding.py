@@ -1,3 +1,200 @@
+"""Commands that record decisions, and ask about them."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
 import typer
 
+from anna_tui import display
+from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.terminal import print_json, print_table, print_text, say
+from anna_tui.errors import AnnaError
+from anna_tui.memory.decisions import accounts, records
+from anna_tui.model.decisions import (
+    CURRENT,
+    Decider,
+    Decision,
+    DecisionType,
+    Priority,
+    Relation,
+    Scope,
+    State,
+)
+from anna_tui.model.findings import Line
+from anna_tui.service.decisions import asking, deciding
+from anna_tui.service.decisions.making import decide_project
+from anna_tui.service.memory.asking import ALL, open_memory
+from anna_tui.service.memory.remembering import catch_up, memory_of
+from anna_tui.service.reading import find_blocks
+from anna_tui.service.sessions import find_session
+from anna_tui.service.workspace import Workspace
+
 app = typer.Typer()
+Id = Annotated[str, typer.Argument(metavar="ID")]
+Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
+_SHOWN = 20
+
+
+@app.command()
+@in_workspace
+async def decide(
+    workspace: Workspace,
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    type: Annotated[
+        DecisionType | None, typer.Option(help="By default a rule, or a note if it has a lower priority.")
+    ] = None,
+    priority: Annotated[Priority | None, typer.Option(help="By default, its type's.")] = None,
+    scope: Annotated[
+        Scope | None, typer.Option(help="By default the session, if one is named, or else the project.")
+    ] = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="SESSION", help="The session that it is made in.")
+    ] = None,
+    block: Annotated[str | None, typer.Option(metavar="BLOCK", help="The block that it is about.")] = None,
+    days: Annotated[
+        int | None, typer.Option(min=1, max=36_500, metavar="N", help="How long it is kept.")
+    ] = None,
+    supersedes: Annotated[
+        str | None, typer.Option(metavar="ID", help="The decision that it replaces.")
+    ] = None,
+    link: Annotated[
+        list[str] | None, typer.Option(metavar="[RELATION:]ID", help="A decision that it stems from.")
+    ] = None,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a decision. A project's rule is pinned in each of its new sessions."""
+    shown = (await find_blocks(workspace, [block]))[0] if block else None
+    name, chosen = await open_memory(workspace, project, shown.session_id if shown else session)
+    old = await asking.find_decision(workspace, supersedes) if supersedes else None
+    if old and not (chosen or project):
+        name = old.project
+    if scope is Scope.SESSION and not (chosen or (old and old.session_id)):
+        chosen = await find_session(workspace, None, name)
+    recorded = await deciding.record(
+        workspace,
+        memory_of(chosen) if chosen else name,
+        text,
+        author=Decider.USER,
+        type=type,
+        session_id=chosen.id if chosen else None,
+        priority=priority,
+        scope=scope,
+        days=days,
+        supersedes=supersedes,
+        links=[_link(each) for each in link or []],
+        block=shown,
+    )
+    await _report(workspace, recorded, as_json)
+
+
+@app.command()
+@in_workspace
+async def decisions(
+    workspace: Workspace,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID | WORD...]", help="One in full, or those with these words."),
+    ] = None,
+    session: Annotated[str | None, typer.Option(metavar="SESSION", help="Only this session's.")] = None,
+    type: Annotated[DecisionType | None, typer.Option(help="Only this type.")] = None,
+    state: Annotated[list[State] | None, typer.Option(help="Only those in this state.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="With the superseded and the withdrawn.")] = False,
+    last: Annotated[
+        int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")
+    ] = None,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a project's decisions, or show one with its links and its audit trail."""
+    text = " ".join(words or [])
+    if asking.looks_like_id(text):
+        dossier = await asking.get_dossier(workspace, (await _up_to_date(workspace, text)).id)
+        return print_json(records.dossier_record(dossier)) if as_json else _print(accounts.account(dossier))
+    name, chosen = await open_memory(workspace, project, session)
+    await decide_project(workspace, name)
+    found = await asking.query(
+        workspace,
+        name,
+        session_id=chosen.id if chosen else None,
+        type=type,
+        text=text,
+        states=state or (State if everything else CURRENT),
+        limit=last or (ALL if as_json else _SHOWN),
+    )
+    found.reverse()
+    if as_json:
+        return print_json(list(map(records.dossier_record, await asking.dossiers(workspace, found))))
+    rows = [
+        (d.id, display.moment(d.at), d.type, d.priority, d.state, display.one_line(d.text, 240))
+        for d in found
+    ]
+    nothing = f"No such decisions are on record for {name}. `anna decide` records one."
+    print_table(("id", "at", "type", "priority", "state", "decision"), rows, empty=nothing)
+    if len(found) == _SHOWN and not last:
+        say(f"These are the latest {_SHOWN}. --last N shows more.")
+    if any(each.state is State.PROPOSED for each in found):
+        say("`anna confirm ID` makes a proposed rule yours, and `anna withdraw ID` turns it down.")
+    return None
+
+
+@app.command()
+@in_workspace
+async def lineage(workspace: Workspace, id: Id, as_json: AsJson = False) -> None:
+    """Trace a decision to its root, and on to what came of it."""
+    decision = await _up_to_date(workspace, id)
+    branches = await asking.lineage(workspace, decision)
+    if as_json:
+        return print_json(list(map(records.branch_record, branches)))
+    return _print(accounts.lineage(branches, decision.id))
+
+
+@app.command()
+@in_workspace
+async def confirm(
+    workspace: Workspace,
+    id: Id,
+    scope: Annotated[Scope | None, typer.Option(help="By default, as it was proposed.")] = None,
+    text: Annotated[str | None, typer.Option(help="Other words for it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a proposed rule your own."""
+    await _report(workspace, await deciding.confirm(workspace, id, scope, text), as_json)
+
+
+@app.command()
+@in_workspace
+async def withdraw(
+    workspace: Workspace, id: Id, reason: Annotated[str, typer.Option(help="For its audit trail.")] = ""
+) -> None:
+    """Withdraw a decision, or turn down a proposed rule. It stays on record."""
+    decision = await deciding.withdraw(workspace, id, reason)
+    print_text(f"Withdrew {decision.type} {decision.id}.")
+
+
+async def _up_to_date(workspace: Workspace, id: str) -> Decision:
+    decision = await asking.find_decision(workspace, id)
+    await catch_up(workspace, decision.project)
+    await decide_project(workspace, decision.project)
+    return decision
+
+
+def _link(spelled: str) -> tuple[Relation, str]:
+    relation, _, id = spelled.rpartition(":")
+    try:
+        return Relation(relation or Relation.RELATES_TO), id
+    except ValueError:
+        known = ", ".join(each for each in Relation if each is not Relation.SUPERSEDES)
+        raise AnnaError(f"{relation!r} is not a relation. Use one of: {known}.") from None
+
+
+async def _report(workspace: Workspace, recorded: deciding.Recorded, as_json: bool) -> None:
+    for warning in recorded.warnings:
+        say(warning)
+    if as_json:
+        return print_json(records.dossier_record(await asking.get_dossier(workspace, recorded.decision.id)))
+    return print_text(accounts.confirmation(recorded.decision))
+
+
+def _print(lines: Iterable[Line]) -> None:
+    print_text("\n".join(line.text for line in lines))

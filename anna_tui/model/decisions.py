@@ -189,12 +189,13 @@ class Dossier(Struct, frozen=True):
 
 
 class Branch(Struct, frozen=True):
-    """A decision in a lineage, with what stems from it."""
+    """A decision's place in a lineage, which lists its tree from the top down."""
 
     decision: Decision
+    depth: int
+    parent_id: str | None
     relation: str | None
     """Of its parent to it. A root has none."""
-    children: tuple["Branch", ...] = ()
 
 
 class Tie(Struct, frozen=True):

@@ -1,13 +1,17 @@
 """Finding decisions, and tracing them to their roots."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
+from anna_tui.memory.decisions import patterns
+from anna_tui.memory.decisions.lineage import tree
 from anna_tui.model.decisions import (
     CURRENT,
     Act,
+    Branch,
     Decider,
     Decision,
     DecisionType,
@@ -16,8 +20,13 @@ from anna_tui.model.decisions import (
     Link,
     State,
 )
+from anna_tui.model.findings import Pattern
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.decisions import records
+from anna_tui.store.decisions import records, subjects
+
+
+def looks_like_id(text: str) -> bool:
+    return bool(re.fullmatch(r"d-[a-z2-7]{1,9}", text))
 
 
 async def find_decision(workspace: Workspace, name: str, project: str | None = None) -> Decision:
@@ -28,9 +37,8 @@ async def find_decision(workspace: Workspace, name: str, project: str | None = N
     if not found:
         raise AnnaError(f"There is no decision {name}. `anna decisions` lists them.")
     if len(found) > 1:
-        raise AnnaError(
-            f"Several decisions start with {name}, such as {found[0].id} and {found[1].id}. Type more of the id."
-        )
+        examples = f"{found[0].id} and {found[1].id}"
+        raise AnnaError(f"Several decisions start with {name}, such as {examples}. Type more of the id.")
     return found[0]
 
 
@@ -66,6 +74,21 @@ async def dossiers(workspace: Workspace, decisions: Sequence[Decision]) -> list[
 async def get_dossier(workspace: Workspace, name: str, project: str | None = None) -> Dossier:
     await archive_expired(workspace)
     return (await dossiers(workspace, [await find_decision(workspace, name, project)]))[0]
+
+
+async def lineage(workspace: Workspace, decision: Decision) -> list[Branch]:
+    """All that it stems from, up to the roots, and all that stems from it."""
+    database = workspace.database
+    await archive_expired(workspace)
+    async with database.transaction(write=False):
+        found = await records.by_ids(database, await records.kin_of(database, decision.id))
+        return tree(found, await records.links_of(database, found))
+
+
+async def routing_patterns(workspace: Workspace, project: str, agent: str | None = None) -> list[Pattern]:
+    """Which choices succeeded for which intent, surest first."""
+    found = patterns.routing_patterns(await subjects.routing_cases(workspace.database, project, agent))
+    return sorted(found, key=lambda pattern: -pattern.confidence)
 
 
 async def archive_expired(workspace: Workspace) -> None:

@@ -141,3 +141,15 @@ async def links_of(database: Database, ids: Iterable[str]) -> list[Link]:
         f"{select.format('source_id')} UNION {select.format('target_id')}", as_list(ids)
     )
     return [Link(source, Relation(relation), target) for source, relation, target in rows]
+
+
+async def kin_of(database: Database, decision_id: str) -> list[str]:
+    """It, its ancestors and its descendants."""
+    rows = await database.rows(
+        """WITH RECURSIVE
+            up (id) AS (SELECT ?1 UNION SELECT target_id FROM decision_links JOIN up ON source_id = id),
+            down (id) AS (SELECT ?1 UNION SELECT source_id FROM decision_links JOIN down ON target_id = id)
+        SELECT id FROM up UNION SELECT id FROM down""",
+        decision_id,
+    )
+    return [row[0] for row in rows]

@@ -1,0 +1,47 @@
+"""Which routing choices succeeded for which intent. Where the cases are few, nothing is said."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from anna_tui.memory.intents import Intent
+from anna_tui.memory.patterns import LEAST_COUNT, confidence
+from anna_tui.model.decisions import Ended
+from anna_tui.model.findings import Pattern, PatternKind, Tally
+
+_LEAST_SHARE = 0.6
+_MOST_EXAMPLES = 3
+_ASK_FOR_WORDS = (Intent.EXPLAIN, Intent.REVIEW, Intent.PLAN)
+
+
+class Case(Struct, frozen=True):
+    """A request for which a choice was made, however many times."""
+
+    decision_id: str
+    intent: str
+    choice: str
+    outcome: Ended
+
+
+def routing_patterns(cases: Iterable[Case]) -> Iterator[Pattern]:
+    """`cases` are newest first."""
+    groups: dict[tuple[str, str], dict[bool, list[str]]] = defaultdict(lambda: {True: [], False: []})
+    for case in cases:
+        if case.intent != Intent.UNKNOWN and (succeeded := _succeeded(case)) is not None:
+            groups[case.intent, case.choice][succeeded].append(case.decision_id)
+    for (intent, choice), by_success in groups.items():
+        chances = sum(map(len, by_success.values()))
+        for succeeded, ids in by_success.items():
+            if len(ids) >= max(LEAST_COUNT, _LEAST_SHARE * chances):
+                tally = Tally(len(ids), chances, tuple(ids[:_MOST_EXAMPLES]))
+                kind = PatternKind.SUCCESS if succeeded else PatternKind.CAUTION
+                text = f"For {intent} requests, a {choice} {'succeeds' if succeeded else 'ends red or cut short'}"
+                yield Pattern(kind, text, tally, confidence(tally))
+
+
+def _succeeded(case: Case) -> bool | None:
+    """Untested changes show nothing either way, and nor do mere words where a change was asked for."""
+    if case.outcome is Ended.ANSWERED:
+        return case.intent in _ASK_FOR_WORDS or None
+    return None if case.outcome is Ended.UNTESTED else case.outcome is Ended.PASSED

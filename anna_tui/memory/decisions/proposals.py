@@ -1,0 +1,39 @@
+"""The sentences of a user's that read as rules for more than the task in hand."""
+
+import re
+
+from anna_tui.memory.statements import sentences_of
+from anna_tui.model.decisions import DecisionType, Draft
+
+LONGEST_MESSAGE = 4_000
+"""Characters. Anything longer was pasted, not said."""
+_SHORTEST, _LONGEST, _MOST = 3, 50, 3  # words, words, proposals
+_OPENING = r"^(?:(?:and|also|but|ok|okay|no|oh|please|remember(?: to)?|note|important|rule)\b[,:!]? ){0,3}"
+_STANDING = re.compile(
+    rf"{_OPENING}(?:never(?! mind)|always|(?:don['’]?t|do not) ever|rule:|remember:) (?!\w+[^e]ed\b|\w+[^su]s\b)"  # noqa: RUF001
+    r"|\b(?:you|we) (?:(?:should|must) (?:never|always)|(?:never|always) (?:use|want))\b"
+    r"|\b(?:make sure|be sure) (?:to|you|we) (?:never|always)\b"
+    r"|\b(?:from now on|going forward|as a rule)\b|^in (?:the )?future\b"
+    r"|^in this (?:repo|repository|project|codebase),? (?:we|you|use|do|don|never|always)",
+    re.IGNORECASE,
+)
+_CLUES = re.compile(r"ever|always|rule|remember|now on|forward|future|in this")
+_PASSING = re.compile(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
+_WORD = re.compile(r"\w+")
+
+
+def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[Draft]:
+    if not _CLUES.search(message.lower()):
+        return []
+    return [
+        Draft(gist_of(sentence), DecisionType.RULE, session_id, at, block_id, sentence)
+        for sentence in sentences_of(message)
+        if _SHORTEST <= len(sentence.split()) <= _LONGEST
+        and _STANDING.search(sentence)
+        and not _PASSING.search(sentence)
+    ][:_MOST]
+
+
+def gist_of(sentence: str) -> str:
+    """The same for a rule however it is capitalised or punctuated."""
+    return " ".join(_WORD.findall(sentence.casefold()))

@@ -1,0 +1,64 @@
+"""A decision as an agent is told it: whole, or in a few words."""
+
+from anna_tui.display import day, one_line
+from anna_tui.memory.wording import listed, quoted
+from anna_tui.model.briefs import Item
+from anna_tui.model.decisions import Decider, Decision, Ended, Routing, Trouble, Work
+
+OUTCOMES = {
+    Ended.PASSED: "tests passed",
+    Ended.FAILED: "tests still failed",
+    Ended.UNTESTED: "not tested",
+    Ended.ANSWERED: "answered",
+    Ended.INTERRUPTED: "interrupted",
+}
+_SUMMARY = 70
+_AUTHORS = {Decider.USER: " from the user", Decider.AGENT: " from an agent", Decider.ANNA: ""}
+
+
+def item_of(decision: Decision) -> Item:
+    return _item(decision, " ".join([_sentence(_said(decision)), *map(_sentence, _particulars(decision))]))
+
+
+def summary_of(decision: Decision) -> Item:
+    details = decision.details
+    if isinstance(details, Work):
+        text = f"{quoted(details.request, _SUMMARY - 20)}: {OUTCOMES[details.outcome]}"
+    else:
+        text = quoted(decision.text, _SUMMARY) if details is None else one_line(decision.text, _SUMMARY)
+        text += "”" * (text.count("“") > text.count("”"))
+    return _item(decision, text)
+
+
+def _item(decision: Decision, text: str) -> Item:
+    lead = f"[{decision.id}] {day(decision.at)}, {decision.type}{_AUTHORS[decision.author]}:"
+    return Item(decision.id, f"{lead} {text}", decision.id)
+
+
+def _said(decision: Decision) -> str:
+    """Anna's own sentences already have their quotations marked."""
+    return decision.text if decision.details else quoted(decision.text, len(decision.text))
+
+
+def _particulars(decision: Decision) -> list[str]:
+    match details := decision.details:
+        case Routing():
+            told = {
+                "Steps": "; ".join(quoted(step, 80) for step in details.steps[:8]),
+                "Considered": listed((quoted(each, 100) for each in details.alternatives), 2),
+            }
+        case Work():
+            told = {
+                "Approach": details.approach and quoted(details.approach, 200),
+                "Tests written": listed(details.tests_written, 2),
+            }
+        case Trouble():
+            tried = details.recovery_steps[:-1] if details.resolution else details.recovery_steps
+            told = {"Cause": details.root_cause or "", "Tried": "; ".join(tried[-2:])}
+        case _:
+            told = {}
+    return [f"{label}: {text}" for label, text in told.items() if text]
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", ".”")) else f"{text}."

@@ -1,0 +1,166 @@
+"""The few blocks and records that decisions are made from. The choosing is done here, in SQL."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from anna_tui.memory.decisions import proposals, routing
+from anna_tui.memory.decisions.work import LastWord, Touch
+from anna_tui.model.blocks import Activity, Content
+from anna_tui.model.memory import Task
+from anna_tui.store.database import Database, as_list
+from anna_tui.wire.shapes import arguments_in, raw_json
+
+_TASK = msgspec.json.Decoder(Task)
+_IN = "IN (SELECT value FROM json_each(?))"
+_VERSIONS = "blocks CROSS JOIN versions ON block_id = blocks.id AND version = 1"
+_TEXT = "(SELECT text FROM contents WHERE contents.id = content_id)"
+_IN_SPAN = "session_id = ?1 AND number >= ?2 AND number < ?3"
+_CALL_REACH = 200  # blocks between a call and its result
+
+
+class Span(Struct, frozen=True):
+    """A half-open range of one session's blocks."""
+
+    session_id: str
+    start: int
+    stop: int
+
+
+class Returned(Struct, frozen=True):
+    """The result of a command or an edit."""
+
+    number: int
+    block_id: str
+    at: float
+    activity: Activity
+    label: str
+    failed: bool
+
+
+async def remembered(database: Database, session_id: str) -> tuple[int, int] | None:
+    """The revision at which memory last read the whole session, and the number of blocks that it had."""
+    sql = "SELECT revision, json_extract(state, '$.next_number') FROM bookmarks"
+    rows = await database.rows(f"{sql} WHERE session_id = ? AND revision NOT NULL", session_id)
+    return (rows[0][0], rows[0][1]) if rows else None
+
+
+async def tasks_in(database: Database, span: Span) -> list[Task]:
+    sql = "SELECT record, json_extract(record, '$.origin.number') AS number FROM tasks"
+    rows = await database.rows(f"{sql} WHERE {_IN_SPAN} ORDER BY number", *_bounds(span))
+    return [_TASK.decode(row[0]) for row in rows]
+
+
+async def prompts_in(database: Database, span: Span) -> list[tuple[str, float, str]]:
+    """Each one's block, time and text."""
+    rows = await database.rows(
+        f"SELECT blocks.id, since, {_TEXT} FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'message'"
+        " AND role = 'user' AND json_extract(size, '$.characters') <= ?4 ORDER BY number",
+        *(*_bounds(span), proposals.LONGEST_MESSAGE),
+    )
+    return [(id, at, text) for id, at, text in rows]
+
+
+async def routing_calls(database: Database, span: Span) -> list[routing.Call]:
+    scripted = " OR ".join(f"instr({_TEXT}, 'tools.{tool}')" for tool in routing.SCRIPTED)
+    rows = await database.rows(
+        f"""WITH calls AS (
+            SELECT number AS place, blocks.id, since, call_id, lower(tool), {_TEXT}, shape FROM {_VERSIONS}
+            WHERE {_IN_SPAN} AND kind = 'tool_call' AND (tool = 'exec' OR lower(tool) {_IN.replace("?", "?4")})
+                AND (tool != 'exec' OR {scripted})
+        ) SELECT *, (
+            SELECT iif(role = 'assistant', {_TEXT}, '') FROM {_VERSIONS}
+            WHERE session_id = ?1 AND number < place AND kind = 'message' ORDER BY number DESC LIMIT 1
+        ) FROM calls ORDER BY place""",
+        *(*_bounds(span), as_list(routing.TOOLS)),
+    )
+    return [
+        routing.Call(number, id, at, call_id, tool, arguments_in(raw_json(Content(text, shape))), said or "")
+        for number, id, at, call_id, tool, text, shape, said in rows
+    ]
+
+
+async def last_tool(database: Database, span: Span) -> str | None:
+    sql = (
+        f"SELECT lower(tool) FROM blocks WHERE {_IN_SPAN} AND kind = 'tool_call' ORDER BY number DESC LIMIT 1"
+    )
+    tool: str | None = await database.value(sql, *_bounds(span))
+    return tool
+
+
+async def last_words(database: Database, session_id: str, spans: Sequence[Span]) -> dict[int, LastWord]:
+    """By the start of each span in which the agent did anything."""
+    rows = await database.rows(
+        f"""WITH ends AS (SELECT json_extract(value, '$[0]') AS start, (
+            SELECT number FROM blocks WHERE session_id = ?1
+                AND number >= json_extract(value, '$[0]') AND number < json_extract(value, '$[1]')
+                AND (kind IN ('tool_call', 'tool_result') OR kind = 'message' AND role = 'assistant')
+            ORDER BY number DESC LIMIT 1
+        ) AS last FROM json_each(?2))
+        SELECT start, since, blocks.id, iif(kind = 'message', {_TEXT}, NULL) FROM ends CROSS JOIN {_VERSIONS}
+        WHERE session_id = ?1 AND number = last""",
+        *(session_id, as_list((span.start, span.stop) for span in spans)),
+    )
+    return {start: LastWord(at, block_id, reply) for start, at, block_id, reply in rows}
+
+
+async def touches(database: Database, span: Span) -> dict[str, list[Touch]]:
+    """By task, for those with edits or test runs of their own. What a fork repeats is its origin's."""
+    rows = await database.rows(
+        "SELECT number, task_id, file, reason, iif(file LIKE '%test%' OR file LIKE '%spec%', diff, '')"
+        f" FROM edits WHERE {_IN_SPAN} UNION ALL"
+        f" SELECT number, task_id, NULL, NULL, NULL FROM test_runs WHERE {_IN_SPAN} ORDER BY 1",
+        *_bounds(span),
+    )
+    found: dict[str, list[Touch]] = {}
+    for _, task_id, file, reason, diff in rows:
+        found.setdefault(task_id, []).extend([Touch(file, reason, diff)] if file else [])
+    return found
+
+
+async def has_failures(database: Database, span: Span) -> bool:
+    sql = f"SELECT 1 FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'tool_result'"
+    return bool(await database.value(f"""{sql} AND instr(traits, '"error":true') LIMIT 1""", *_bounds(span)))
+
+
+async def returned_in(database: Database, span: Span) -> list[Returned]:
+    """Without test runs, whose failures are breakages."""
+    rows = await database.rows(
+        "SELECT number, blocks.id, since, call_id, json_extract(traits, '$.activity') AS activity,"
+        """ iif(kind = 'tool_call', json_extract(traits, '$.label'), NULL), instr(traits, '"error":true')"""
+        f" FROM {_VERSIONS} WHERE {_IN_SPAN} AND (kind = 'tool_result' OR activity IN ('shell', 'edit')"
+        f" AND number NOT IN (SELECT number FROM test_runs WHERE {_IN_SPAN})) ORDER BY number",
+        *(span.session_id, span.start - _CALL_REACH, span.stop),
+    )
+    waiting: dict[str, tuple[Activity, str]] = {}
+    found = []
+    for number, block_id, at, call_id, activity, label, failed in rows:
+        if activity:
+            waiting[call_id] = Activity(activity), label or ""
+        elif (call := waiting.pop(call_id, None)) and number >= span.start:
+            found.append(Returned(number, block_id, at, *call, bool(failed)))
+    return found
+
+
+async def texts_of(database: Database, block_ids: Iterable[str]) -> dict[str, str]:
+    sql = f"SELECT block_id, {_TEXT} FROM versions WHERE version = 1 AND block_id {_IN}"
+    return {row[0]: row[1] for row in await database.rows(sql, as_list(block_ids))}
+
+
+async def task_ids(database: Database, ids: Iterable[str]) -> dict[str, str | None]:
+    """Of edits and test runs."""
+    select = "SELECT id, task_id FROM {} WHERE id IN (SELECT value FROM json_each(?1))"
+    rows = await database.rows(
+        f"{select.format('edits')} UNION ALL {select.format('test_runs')}", as_list(ids)
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def repeats(database: Database, breakage_ids: Iterable[str]) -> dict[str, str | None]:
+    rows = await database.rows(f"SELECT id, repeats_id FROM breakages WHERE id {_IN}", as_list(breakage_ids))
+    return {row[0]: row[1] for row in rows}
+
+
+def _bounds(span: Span) -> tuple[str, int, int]:
+    return span.session_id, span.start, span.stop

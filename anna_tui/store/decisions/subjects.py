@@ -1,0 +1,101 @@
+"""The decisions that are made from traffic: what each is about, and how far each session has been read."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from anna_tui.memory.decisions.patterns import Case
+from anna_tui.model.decisions import Decision, Ended, Tie
+from anna_tui.store.database import Database, as_list
+from anna_tui.store.decisions.records import COLUMNS, decision_of
+
+_IN = "IN (SELECT value FROM json_each(?))"
+_LINK = """
+    INSERT OR IGNORE INTO decision_links
+    SELECT iif(own.is_source, own.decision_id, other.decision_id), own.relation,
+        iif(own.is_source, other.decision_id, own.decision_id)
+    FROM decision_ties AS own CROSS JOIN decision_ties AS other
+        ON (other.subject, other.relation, other.is_source) = (own.subject, own.relation, 1 - own.is_source)
+    WHERE own.decision_id IN (SELECT value FROM json_each(?)) AND other.decision_id != own.decision_id"""
+
+
+class Progress(Struct, frozen=True):
+    revision: int
+    is_working: bool
+    state: str
+
+
+async def latest(database: Database, subjects: Iterable[str]) -> dict[str, Decision]:
+    sql = f"SELECT subject, {COLUMNS} FROM decisions WHERE subject {_IN} ORDER BY rowid"
+    return {row[0]: decision_of(row[1:]) for row in await database.rows(sql, as_list(subjects))}
+
+
+async def release(database: Database, ids: Iterable[str], *, with_subject: bool = False) -> None:
+    """No later decision will be linked to these. Without its subject, one no longer stands for it."""
+    listed = as_list(ids)
+    await database.run(f"DELETE FROM decision_ties WHERE decision_id {_IN}", listed)
+    if with_subject:
+        await database.run(f"UPDATE decisions SET subject = NULL WHERE id {_IN}", listed)
+
+
+async def tie(database: Database, ties: Sequence[tuple[str, Tie]]) -> None:
+    """Each by its decision's id. Links are made wherever the other end is there."""
+    if ties:
+        sql = "INSERT OR IGNORE INTO decision_ties VALUES (?, ?, ?, ?)"
+        await database.run_many(sql, ((id, *astuple(each)) for id, each in ties))
+        await database.run(_LINK, as_list({id for id, _ in ties}))
+
+
+async def progress(database: Database, session_id: str) -> Progress | None:
+    sql = "SELECT revision, is_working, state FROM decision_bookmarks WHERE session_id = ?"
+    rows = await database.rows(sql, session_id)
+    return next((Progress(revision, bool(is_working), state) for revision, is_working, state in rows), None)
+
+
+async def save_progress(database: Database, session_id: str, reached: Progress) -> None:
+    await database.run("REPLACE INTO decision_bookmarks VALUES (?, ?, ?, ?)", session_id, *astuple(reached))
+
+
+async def undecided_sessions(database: Database, session_ids: Iterable[str], idle_before: float) -> list[str]:
+    """Those with new blocks, or with work that has since been left. Oldest first."""
+    rows = await database.rows(
+        "SELECT id FROM sessions LEFT JOIN decision_bookmarks AS mark ON session_id = id"
+        f" WHERE id {_IN} AND (mark.revision IS NOT sessions.revision OR is_working AND last_active < ?)"
+        " ORDER BY started",
+        *(as_list(session_ids), idle_before),
+    )
+    return [row[0] for row in rows]
+
+
+async def undecided_projects(database: Database) -> list[str]:
+    return [row[0] for row in await database.rows("SELECT DISTINCT project FROM undecided_breakages")]
+
+
+async def has_undecided(database: Database, project: str) -> bool:
+    return bool(await database.value("SELECT 1 FROM undecided_breakages WHERE project = ? LIMIT 1", project))
+
+
+async def take_undecided(database: Database, project: str, limit: int) -> list[str]:
+    rows = await database.rows(
+        "DELETE FROM undecided_breakages"
+        " WHERE id IN (SELECT id FROM undecided_breakages WHERE project = ? LIMIT ?) RETURNING id",
+        *(project, limit),
+    )
+    return [row[0] for row in rows]
+
+
+async def routing_cases(database: Database, project: str, agent: str | None) -> list[Case]:
+    """Newest first."""
+    rows = await database.rows(
+        """SELECT route.id, json_extract(route.details, '$.intent'), json_extract(route.details, '$.choice') AS choice,
+            json_extract(task.details, '$.outcome'), max(route.at) AS latest
+        FROM decisions AS route JOIN decision_links ON target_id = route.id AND relation = 'implements'
+        JOIN decisions AS task ON task.id = source_id JOIN sessions ON sessions.id = route.session_id
+        WHERE route.project = ?1 AND route.type = 'routing' AND task.type = 'task' AND (?2 IS NULL OR agent = ?2)
+            AND route.state IN ('active', 'archived') AND task.state IN ('active', 'archived')
+            AND route.details NOT NULL AND task.details NOT NULL
+        GROUP BY task.id, choice ORDER BY latest DESC""",
+        *(project, agent),
+    )
+    return [Case(id, intent, choice, Ended(outcome)) for id, intent, choice, outcome, _ in rows]
