@@ -36,7 +36,8 @@ def routing_patterns(cases: Iterable[Case]) -> Iterator[Pattern]:
             if len(ids) >= max(LEAST_COUNT, _LEAST_SHARE * chances):
                 tally = Tally(len(ids), chances, tuple(ids[:_MOST_EXAMPLES]))
                 kind = PatternKind.SUCCESS if succeeded else PatternKind.CAUTION
-                text = f"For {intent} requests, a {choice} {'succeeds' if succeeded else 'ends red or cut short'}"
+                verb = "succeeds" if succeeded else "ends red or cut short"
+                text = f"For {intent} requests, a {choice} {verb}"
                 yield Pattern(kind, text, tally, confidence(tally))
 
 

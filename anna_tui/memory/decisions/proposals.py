@@ -10,7 +10,8 @@ LONGEST_MESSAGE = 4_000
 _SHORTEST, _LONGEST, _MOST = 3, 50, 3  # words, words, proposals
 _OPENING = r"^(?:(?:and|also|but|ok|okay|no|oh|please|remember(?: to)?|note|important|rule)\b[,:!]? ){0,3}"
 _STANDING = re.compile(
-    rf"{_OPENING}(?:never(?! mind)|always|(?:don['’]?t|do not) ever|rule:|remember:) (?!\w+[^e]ed\b|\w+[^su]s\b)"  # noqa: RUF001
+    rf"{_OPENING}(?:never(?! mind)|always|(?:don['’]?t|do not) ever|rule:|remember:) "  # noqa: RUF001
+    r"(?!\w+[^e]ed\b|\w+[^su]s\b)"  # "always fails" and "never worked" are complaints
     r"|\b(?:you|we) (?:(?:should|must) (?:never|always)|(?:never|always) (?:use|want))\b"
     r"|\b(?:make sure|be sure) (?:to|you|we) (?:never|always)\b"
     r"|\b(?:from now on|going forward|as a rule)\b|^in (?:the )?future\b"

@@ -33,13 +33,15 @@ _FILE = re.compile(r"\w\w\.(?!com$|org$|io$)[a-z]{1,4}$")
 _HEADING = re.compile(r"^(#{1,3}) +(.+)", re.MULTILINE)
 _NUMBERED = re.compile(r"^(?:#{2,4} +(?:Step |Phase )?\d+[.:)]|\d+[.)]) +(.+)", re.MULTILINE)
 _ALTERNATIVE = re.compile(
-    r"\b(?:alternative(?:ly|s)?|another (?:option|approach)|option [a-d1-4]|(?:I|we) (?:considered|could also)"
-    r"|ruled out|(?:I|we|let me|let's)\b[^.]{0,160}?\b(?:instead of|rather than))\b",
+    r"\b(?:alternative(?:ly|s)?|another (?:option|approach)|option [a-d1-4]|ruled out"
+    r"|(?:I|we) (?:considered|could also)"
+    r"|(?:I|we|let me|let's)\b[^.]{0,160}?\b(?:instead of|rather than))\b",
     re.IGNORECASE,
 )
 _CONFIDENCE = re.compile(
     r"\b(?:\d{1,3} ?% (?:sure|confident|certain)|confidence(?: is|:)? (?:high|medium|low|\d{1,3} ?%|0\.\d+)"
-    r"|(?:high|medium|low) confidence|(?<=I.m |. am )(?:(?:not|fairly|very|quite|pretty) )?(?:confident|certain|sure))",
+    r"|(?:high|medium|low) confidence"
+    r"|(?<=I.m |. am )(?:(?:not|fairly|very|quite|pretty) )?(?:confident|certain|sure))",
     re.IGNORECASE,
 )
 

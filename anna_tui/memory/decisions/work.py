@@ -17,7 +17,8 @@ from anna_tui.model.suites import Status
 
 _LONGEST_APPROACH, _LEAST_WORDS, _MOST_TESTS = 300, 4, 20
 _TEST = re.compile(
-    r"^([+-])[ \t]*+(?:(?:async )?(?:def|fn) (test_\w+)|func (Test\w+)|(?:it|test)[( ][\"'`]([^\"'`\n]{1,100}))",
+    r"^([+-])[ \t]*+(?:(?:async )?(?:def|fn) (test_\w+)|func (Test\w+)"
+    r"|(?:it|test)[( ][\"'`]([^\"'`\n]{1,100}))",
     re.MULTILINE,
 )
 

@@ -67,7 +67,8 @@ async def routing_calls(database: Database, span: Span) -> list[routing.Call]:
     rows = await database.rows(
         f"""WITH calls AS (
             SELECT number AS place, blocks.id, since, call_id, lower(tool), {_TEXT}, shape FROM {_VERSIONS}
-            WHERE {_IN_SPAN} AND kind = 'tool_call' AND (tool = 'exec' OR lower(tool) {_IN.replace("?", "?4")})
+            WHERE {_IN_SPAN} AND kind = 'tool_call'
+                AND (tool = 'exec' OR lower(tool) IN (SELECT value FROM json_each(?4)))
                 AND (tool != 'exec' OR {scripted})
         ) SELECT *, (
             SELECT iif(role = 'assistant', {_TEXT}, '') FROM {_VERSIONS}

@@ -88,11 +88,13 @@ async def take_undecided(database: Database, project: str, limit: int) -> list[s
 async def routing_cases(database: Database, project: str, agent: str | None) -> list[Case]:
     """Newest first."""
     rows = await database.rows(
-        """SELECT route.id, json_extract(route.details, '$.intent'), json_extract(route.details, '$.choice') AS choice,
+        """SELECT route.id, json_extract(route.details, '$.intent'),
+            json_extract(route.details, '$.choice') AS choice,
             json_extract(task.details, '$.outcome'), max(route.at) AS latest
         FROM decisions AS route JOIN decision_links ON target_id = route.id AND relation = 'implements'
         JOIN decisions AS task ON task.id = source_id JOIN sessions ON sessions.id = route.session_id
-        WHERE route.project = ?1 AND route.type = 'routing' AND task.type = 'task' AND (?2 IS NULL OR agent = ?2)
+        WHERE route.project = ?1 AND route.type = 'routing' AND task.type = 'task'
+            AND (?2 IS NULL OR agent = ?2)
             AND route.state IN ('active', 'archived') AND task.state IN ('active', 'archived')
             AND route.details NOT NULL AND task.details NOT NULL
         GROUP BY task.id, choice ORDER BY latest DESC""",
