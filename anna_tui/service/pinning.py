@@ -10,6 +10,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block, Zone
 from anna_tui.model.directives import Directive, Pin, Position, Verb
 from anna_tui.model.parts import Kind, Occurrence
+from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.sessions import Session
 from anna_tui.service.directing import HOLDS_PLACEHOLDER, NOT_LIVE, issue, standing_in, typed_block
 from anna_tui.service.sessions import get_session
@@ -119,6 +120,8 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
 def _vet(block: Block) -> list[str]:
     if block.kind in _REFUSALS:
         raise AnnaError(_REFUSALS[block.kind])
+    if is_withheld(block):
+        raise AnnaError(f"Block {block.id} cannot be pinned: {NO_TEXT}. Type it with `anna pin --text`.")
     if not block.size.characters:
         raise AnnaError("Only text can be pinned, and this block has none that anna can read.")
     warnings = []

@@ -41,7 +41,7 @@ _ALTERNATIVE = re.compile(
 _CONFIDENCE = re.compile(
     r"\b(?:\d{1,3} ?% (?:sure|confident|certain)|confidence(?: is|:)? (?:high|medium|low|\d{1,3} ?%|0\.\d+)"
     r"|(?:high|medium|low) confidence"
-    r"|(?<=I.m |. am )(?:(?:not|fairly|very|quite|pretty) )?(?:confident|certain|sure))",
+    r"|(?:(?<=I.m )|(?<=I am ))(?:(?:not|fairly|very|quite|pretty) )?(?:confident|certain|sure))",
     re.IGNORECASE,
 )
 

@@ -28,6 +28,7 @@ from anna_tui.redact import PLACEHOLDER_START, redact
 from anna_tui.service.decisions import rules
 from anna_tui.service.decisions.asking import find_decision
 from anna_tui.service.directing import HOLDS_PLACEHOLDER
+from anna_tui.service.privacy import is_excluded, keeps_text
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
 
@@ -60,6 +61,8 @@ async def record(
     Only the user makes rules: anyone else's is a proposal.
     """
     text = _checked(text)
+    if author is not Decider.USER:
+        _check_privacy(workspace, project)
     async with workspace.database.transaction():
         old = await _changeable(workspace, supersedes, project, author) if supersedes else None
         type = type or (old.type if old else _usual_type(author, priority))
@@ -161,6 +164,14 @@ def _checked(text: str) -> str:
             f"A decision may have {LONGEST_TEXT:,} characters, and this has {len(text):,}. Shorten it."
         )
     return redact(text)
+
+
+def _check_privacy(workspace: Workspace, project: str) -> None:
+    """An agent's words are conversation, wherever they are written down."""
+    if not keeps_text(workspace):
+        raise AnnaError('Nothing was recorded: the user has anna store no text (privacy = "metadata").')
+    if is_excluded(workspace, project):
+        raise AnnaError("Nothing was recorded: the user has excluded this project (excluded_projects).")
 
 
 def _check_terms(

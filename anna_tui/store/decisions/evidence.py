@@ -9,6 +9,7 @@ from anna_tui.memory.decisions import proposals, routing
 from anna_tui.memory.decisions.work import LastWord, Touch
 from anna_tui.model.blocks import Activity, Content
 from anna_tui.model.memory import Task
+from anna_tui.model.privacy import WITHHELD
 from anna_tui.store.database import Database, as_list
 from anna_tui.wire.shapes import arguments_in, raw_json
 
@@ -137,9 +138,9 @@ async def returned_in(database: Database, span: Span) -> list[Returned]:
     waiting: dict[str, tuple[Activity, str]] = {}
     found = []
     for number, block_id, at, call_id, activity, label, failed in rows:
-        if activity:
+        if activity and label != WITHHELD:
             waiting[call_id] = Activity(activity), label or ""
-        elif (call := waiting.pop(call_id, None)) and number >= span.start:
+        elif not activity and (call := waiting.pop(call_id, None)) and number >= span.start:
             found.append(Returned(number, block_id, at, *call, bool(failed)))
     return found
 
