@@ -5,6 +5,7 @@ import uuid
 from anna_tui.machine.projects import project_of
 from anna_tui.model.turns import Purpose
 from anna_tui.service.backlog import Backlog
+from anna_tui.service.decisions.rules import any_rules, pin_rules, rules_of
 from anna_tui.service.directing import omitted_tools
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.forking import find_fork, inherit
@@ -13,6 +14,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewriting import Places, omissions
 from anna_tui.store import directives, rewrites, turns
 from anna_tui.wire.callers import session_in_body, working_folder
+from anna_tui.wire.keys import trails
 from anna_tui.wire.request import Request, RequestReader
 
 
@@ -33,25 +35,53 @@ class Admission:
         if exchange.session_id in self._met:
             return exchange.session_id
         autopilot = self._workspace.config.autopilot
-        if autopilot or await directives.anything_is_steered(self._database):
+        if autopilot or await self._anything_applies():
             request = exchange.parsed(self._reader)
             exchange.session_id = exchange.session_id or session_in_body(request)
-            if not exchange.session_id and (
-                autopilot or await directives.any_steered_on_trails(self._database)
-            ):
-                await self._recognise(exchange, request)
+            if not exchange.session_id:
+                await self._recognise_if_steered(exchange, request)
             if exchange.purpose(self._reader) is not Purpose.TURN:
                 return exchange.session_id  # a title is asked for before the session's first turn
             if exchange.session_id not in self._met:
                 await self._start(exchange, request)
+                await self._pin_rules(exchange, request)
         if exchange.session_id:
             self._met.add(exchange.session_id)
         return exchange.session_id
 
-    async def _recognise(self, exchange: Exchange, request: Request) -> None:
+    async def recognise(self, exchange: Exchange, request: Request) -> None:
+        """Sets the session of a request whose headers name none, if it is a known one."""
+        if session_id := session_in_body(request):
+            exchange.session_id = session_id
+            return
         await self._backlog.nearly_recorded()  # the reply that this request continues may be in it
         if known := await self._recogniser.recognise(self._database, request):
             exchange.session_id, exchange.summary = known.session_id, known.summary
+
+    async def _anything_applies(self) -> bool:
+        return (
+            await directives.anything_is_steered(self._database)
+            or await rewrites.any_insertions(self._database)
+            or await any_rules(self._workspace)
+        )
+
+    async def _recognise_if_steered(self, exchange: Exchange, request: Request) -> None:
+        briefed = await rewrites.session_inserting_at(self._database, trails(request.parts))
+        if briefed or self._workspace.config.autopilot or await directives.any_steered_on_trails(self._database):
+            await self.recognise(exchange, request)
+        if not exchange.session_id and not is_opening(request.parts):
+            exchange.session_id = briefed  # recording is behind, and the brief has to be repeated even so
+
+    async def _pin_rules(self, exchange: Exchange, request: Request) -> None:
+        if request.held_by_server or not await any_rules(self._workspace):
+            return
+        folder = working_folder(request.parts) or exchange.folder
+        if folder and await rules_of(self._workspace, project_of(folder)):
+            if not exchange.session_id:
+                await self.recognise(exchange, request)
+            exchange.session_id = exchange.session_id or str(uuid.uuid4())
+            await self._backlog.record_now(exchange)  # pins need their session to be in the store
+            await pin_rules(self._workspace, exchange.session_id)
 
     async def _start(self, exchange: Exchange, request: Request) -> None:
         session_id = exchange.session_id
@@ -72,7 +102,7 @@ class Admission:
 
     async def _omit_tools(self, exchange: Exchange, places: Places) -> None:
         """Only from a session's first request, since a later change of tools would lose the whole cache."""
-        folder, agent = working_folder(places.request.parts), exchange.caller.agent
+        folder, agent = working_folder(places.request.parts) or exchange.folder, exchange.caller.agent
         tools = await omitted_tools(self._workspace, project_of(folder), agent) if folder else set()
         if omitted := omissions(places, tools):
             exchange.session_id = exchange.session_id or str(uuid.uuid4())

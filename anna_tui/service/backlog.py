@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 
 from anna_tui.service.deriving import derive_live
 from anna_tui.service.exchanges import Answer, Exchange
+from anna_tui.service.memory.briefing import prepare
 from anna_tui.service.notices import Notifier
 from anna_tui.service.observing import Observer
 from anna_tui.service.planning import fly
@@ -24,7 +25,7 @@ class Backlog:
         self._observer = observer
         self._presence = presence
         self._notifier = Notifier(workspace)
-        self._queue: asyncio.Queue[tuple[Exchange, Answer | None] | tuple[str, str | None]] = asyncio.Queue()
+        self._queue: asyncio.Queue[tuple[Exchange, Answer | None] | tuple[str, str | None] | str] = asyncio.Queue()
         self._queued_bytes = 0
 
     def record(self, exchange: Exchange, answer: Answer | None) -> None:
@@ -36,6 +37,9 @@ class Backlog:
 
     def tell(self, text: str, session_id: str | None = None) -> None:
         self._queue.put_nowait((text, session_id))
+
+    def prepare_memory(self, folder: str) -> None:
+        self._queue.put_nowait(folder)
 
     async def recorded(self) -> None:
         """Waits until everything so far is in the store."""
@@ -57,6 +61,8 @@ class Backlog:
                 case (Exchange() as exchange, Answer() | None as answer):
                     await self._observe(exchange, answer)
                     self._queued_bytes -= len(exchange.body)
+                case str(folder):
+                    await self._prepare(folder)
             self._queue.task_done()
 
     async def _observe(self, exchange: Exchange, answer: Answer | None) -> None:
@@ -75,6 +81,12 @@ class Backlog:
             await self._notifier.tell(
                 f"A request was not recorded: {type(error).__name__}: {error}", exchange.session_id
             )
+
+    async def _prepare(self, folder: str) -> None:
+        try:
+            await prepare(self._workspace, folder)
+        except Exception as error:
+            await self._notifier.tell(f"Memory is not up to date: {type(error).__name__}: {error}")
 
     async def _follow_up(
         self, failure: str, job: Callable[[Workspace, str], Awaitable[object]], session_id: str

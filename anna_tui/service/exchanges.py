@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from anna_tui.model.rewrites import Rewrite
+from anna_tui.model.briefs import Brief
+from anna_tui.model.rewrites import Insertion, Rewrite
 from anna_tui.model.turns import Purpose
 from anna_tui.wire.callers import Caller, purpose_of
 from anna_tui.wire.compression import decompress
@@ -34,12 +35,18 @@ class Exchange(Struct):
     rewritten: Rewritten | None = None
     on_trial: tuple[Rewrite, ...] = ()
     """The rewrites in it that the provider has yet to accept."""
+    briefs: tuple[Brief, ...] = ()
+    """To be added to it, unless its history has them already."""
+    new_briefs: tuple[Insertion, ...] = ()
+    """The briefs in it that no reply has followed, and that a retreat leaves out."""
     can_retreat: bool = False
     retreated: bool = False
     """The provider refused those, and it was sent again without them."""
     session_id: str | None = None
     summary: int | None = None
     """The index of a part that is known to be a summary, although it is not worded like one."""
+    folder: str | None = None
+    """Where `anna run` started the agent, for one that does not say where it works."""
 
     def parsed(self, reader: RequestReader) -> Request:
         self.request = self.request or reader.read(self.endpoint.format, decompress(self.body, self.encoding))

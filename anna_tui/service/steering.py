@@ -1,14 +1,17 @@
 """Applies a session's directives to a request before it is forwarded. It has to be quick."""
 
+from msgspec.structs import replace
+
 from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.parts import Kind
+from anna_tui.model.rewrites import Fate
 from anna_tui.model.turns import Purpose
 from anna_tui.service.courses import load_course, rewritten
 from anna_tui.service.directing import issue
 from anna_tui.service.exchanges import Exchange, Rewritten
 from anna_tui.service.recognising import is_opening
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.advancing import Advance, Course, Moment, advance, in_doubt, pending_rewrites
+from anna_tui.steering.advancing import Advance, Course, Moment, advance, in_doubt, pending_rewrites, unanswered_briefs
 from anna_tui.steering.restating import summary_index
 from anna_tui.steering.rewriting import Places
 from anna_tui.store import blocks, rewrites, sessions, turns
@@ -41,10 +44,12 @@ class Steering:
         if session_id not in self._courses or self._courses[session_id][0] != marker:
             self._courses[session_id] = marker, await load_course(self._workspace, session_id)
         course = self._courses[session_id][1]
-        if course.is_empty:
+        if course.is_empty and not exchange.briefs:
             return
         request = exchange.parsed(self._reader)
         if request.held_by_server:
+            if course.has_only_briefs:  # which the provider holds as well
+                return
             raise CannotSteer("the provider holds this session's history, so anna cannot see or change it")
         purpose = exchange.purpose(self._reader)
         if purpose is Purpose.TURN:
@@ -72,7 +77,10 @@ class Steering:
             course, request = known[1], exchange.parsed(self._reader)
             is_turn = exchange.purpose(self._reader) is Purpose.TURN
             proven = [rewrite for rewrite in course.rewrites if rewrite.proven]
-            exchange.rewritten = rewritten(Places.of(request), course.insertions, proven, is_turn=is_turn)
+            refused = exchange.new_briefs if exchange.retreated else ()
+            left_out = {(each.trail, each.text) for each in refused}
+            insertions = [each for each in course.insertions if (each.trail, each.text) not in left_out]
+            exchange.rewritten = rewritten(Places.of(request), insertions, proven, is_turn=is_turn)
 
     async def settle(self, exchange: Exchange) -> None:
         """The provider has accepted the request: with the rewrites on trial, or only without them."""
@@ -84,11 +92,20 @@ class Steering:
         ]
         async with self._database.transaction():
             await rewrites.settle(self._database, session_id, accepted=not refused, up_to=exchange.at)
+            if refused:
+                withdrawn = (replace(each, fate=Fate.WITHDRAWN) for each in exchange.new_briefs)
+                await rewrites.end_insertions(self._database, session_id, withdrawn)
             await issue(self._workspace, session_id, suspensions)
         # At once, so that the last good rewrite in memory is this one.
         self._courses[session_id] = None, await load_course(self._workspace, session_id)
 
     async def _advance(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> None:
+        if course.has_only_briefs and not exchange.briefs and not exchange.caller.compacted:
+            # Most requests of most sessions: nothing can be new, so the store is not asked.
+            exchange.rewritten = rewritten(places, course.insertions, (), is_turn=True)
+            exchange.new_briefs = tuple(unanswered_briefs(places, course.insertions))
+            exchange.can_retreat = bool(exchange.new_briefs)
+            return
         step = advance(places, course, await self._moment(session_id, exchange, places, course))
         insertions, history = step.course.insertions, step.course.rewrites
         outgoing = rewritten(places, insertions, history, is_turn=True, changed=step.changed)
@@ -98,7 +115,8 @@ class Steering:
             self._courses[session_id] = None, step.course
         exchange.rewritten = outgoing
         exchange.on_trial = tuple(rewrite for rewrite in history if not rewrite.proven)
-        exchange.can_retreat = bool(exchange.on_trial)
+        exchange.new_briefs = tuple(unanswered_briefs(places, insertions))
+        exchange.can_retreat = bool(exchange.on_trial or exchange.new_briefs)
         self._cached_until[session_id] = exchange.at + cache_seconds(places.request)
 
     async def _store(self, session_id: str, step: Advance, at: float) -> None:
@@ -122,6 +140,7 @@ class Steering:
             cache_is_cold=exchange.at >= expiry,
             repeat_after_characters=self._workspace.config.repeat_pins_after_tokens
             / min(max(density, 0.15), 0.6),
+            briefs=[brief.text for brief in exchange.briefs],
         )
 
     async def _answered_of(self, session_id: str, keys: set[str]) -> set[str]:

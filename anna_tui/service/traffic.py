@@ -1,6 +1,6 @@
 """What the proxy asks of anna: steer a request now, and record it afterwards."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from anna_tui.context.models import encoding_of
@@ -12,6 +12,7 @@ from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.holding import wait_while_held
+from anna_tui.service.inserting import ProxyBriefs
 from anna_tui.service.observing import Observer
 from anna_tui.service.planning import shorten_oversized
 from anna_tui.service.presence import Presence
@@ -32,7 +33,7 @@ _SHARE_OF_PATIENCE = 0.5  # the rest of the agent's time limit is the provider's
 class Traffic:
     """None of its methods raises: whatever goes wrong, the request goes out and the user is told."""
 
-    def __init__(self, recording: Workspace, steering: Workspace, one_agent: bool) -> None:
+    def __init__(self, recording: Workspace, steering: Workspace, one_agent: bool, folder: str | None, has_hooks: Callable[[], bool]) -> None:
         reader, recogniser = RequestReader(), Recogniser()
         backlog = Backlog(recording, Observer(recording, reader, recogniser), Presence(recording, one_agent))
         self.backlog = backlog
@@ -40,6 +41,8 @@ class Traffic:
         self._reader = reader
         self._admission = Admission(steering, reader, recogniser, backlog)
         self._steering = Steering(steering, reader)
+        self._briefs = ProxyBriefs(steering, reader, self._admission, backlog, has_hooks)
+        self._folder = folder
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Exchange | None:
         """None for a request that is no call to a model."""
@@ -48,8 +51,11 @@ class Traffic:
         exchange = Exchange(
             endpoint, caller_of(headers), self._workspace.clock(), body, headers.get("content-encoding")
         )
+        exchange.folder = self._folder
         try:
-            if session_id := await self._admission.admit(exchange):
+            await self._admission.admit(exchange)
+            await self._choose_briefs(exchange)
+            if session_id := exchange.session_id:
                 marker, controls = await directives.glance(self._workspace.database, session_id)
                 if await self._pause(session_id, exchange, controls, patience_of(headers)):
                     marker, _ = await directives.glance(self._workspace.database, session_id)
@@ -71,19 +77,29 @@ class Traffic:
 
     async def accepted(self, exchange: Exchange) -> None:
         """Before the answer is relayed, since the agent's next request depends on which history it got."""
-        if not exchange.on_trial:
-            return
         try:
-            await self._steering.settle(exchange)
+            if exchange.on_trial or (exchange.retreated and exchange.new_briefs):
+                await self._steering.settle(exchange)
+            if exchange.briefs or exchange.new_briefs:
+                await self._briefs.settle(exchange)
         except Exception as error:
             self.backlog.tell(f"The outcome of a change was not stored: {error}", exchange.session_id)
-        if exchange.retreated:
+        if exchange.retreated and exchange.on_trial:
             verbs = " and ".join(sorted({rewrite.verb for rewrite in exchange.on_trial if rewrite.verb}))
             self.backlog.tell(
                 f"The provider refused a request with your {verbs}, which is suspended."
                 " It went through without.",
                 exchange.session_id,
             )
+
+    async def _choose_briefs(self, exchange: Exchange) -> None:
+        """A failure here must not cost the request its directives."""
+        try:
+            await self._briefs.choose(exchange)
+        except Unreadable:
+            raise
+        except Exception as error:
+            self.backlog.tell(f"A brief was left out: {type(error).__name__}: {error}", exchange.session_id)
 
     async def _pause(self, session_id: str, exchange: Exchange, controls: Controls, patience: float) -> bool:
         """Whether the request was stopped, for autopilot or the user to change its blocks before they go."""
@@ -118,14 +134,17 @@ class Traffic:
 
 
 @asynccontextmanager
-async def open_traffic(workspace: Workspace, *, one_agent: bool = False) -> AsyncIterator[Traffic]:
-    """With `one_agent`, the traffic is all from one agent that is known to be running."""
+async def open_traffic(workspace: Workspace, *, one_agent: bool = False, folder: str | None = None, has_hooks: Callable[[], bool] = lambda: False) -> AsyncIterator[Traffic]:
+    """With `one_agent`, the traffic is all from one agent that is known to be running, in `folder`.
+
+    Requests are given briefs unless `has_hooks` says that the agent gets them another way.
+    """
     # Both hold the GIL while they load, which would stall a response if it happened later.
     tokenizer.counter(encoding_of(""))
     window_of("")
     # Steering has a connection of its own, so that it never queues behind recording.
     store, config, clock = workspace.database.path, workspace.config, workspace.clock
     async with open_workspace(store, config, clock, _STEERING_PATIENCE) as steering:
-        traffic = Traffic(workspace, steering, one_agent)
+        traffic = Traffic(workspace, steering, one_agent, folder, has_hooks)
         async with traffic.backlog.running():
             yield traffic

@@ -1,4 +1,4 @@
-"""Everything that is new in one turn's request: changes first, then pins and notes."""
+"""Everything that is new in one turn's request: changes first, then pins, notes and briefs."""
 
 from collections.abc import Container, Sequence
 
@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.model.directives import Directive
+from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite
 from anna_tui.steering.restating import PinnedText, append_notes, note_key, replay, restate
 from anna_tui.steering.rewriting import (
@@ -34,6 +35,10 @@ class Course(Struct, frozen=True):
     def is_empty(self) -> bool:
         return not (self.pins or self.wishes or self.notes or self.insertions or self.rewrites)
 
+    @property
+    def has_only_briefs(self) -> bool:
+        return replace(self, insertions=[each for each in self.insertions if not is_brief(each)]).is_empty
+
 
 class Moment(Struct, frozen=True):
     compacted: bool
@@ -43,6 +48,7 @@ class Moment(Struct, frozen=True):
     repeat_after_characters: float
     answered: Container[str]
     """Of the keys that `in_doubt` gives, those that an answered request has held."""
+    briefs: Sequence[str] = ()
 
 
 class Advance(Struct, frozen=True):
@@ -88,8 +94,30 @@ def advance(places: Places, course: Course, moment: Moment) -> Advance:
         repeat_after_characters=moment.repeat_after_characters,
     )
     added += append_notes(request, places.trails, course.notes, earlier, moment.answered)
+    added += _append_briefs(places, moment.briefs, earlier)
     advanced = replace(course, insertions=earlier + added, rewrites=course.rewrites + rewrites)
     return Advance(advanced, ended, added, rewrites, changed)
+
+
+def is_brief(insertion: Insertion) -> bool:
+    return not insertion.directive_ids
+
+
+def unanswered_briefs(places: Places, insertions: Sequence[Insertion]) -> list[Insertion]:
+    """No reply is bound to these yet, so a request can still go without them."""
+    start = places.unsent_from
+    return [each for index, each in replay(insertions, places.trails) if index >= start and is_brief(each)]
+
+
+def _append_briefs(places: Places, texts: Sequence[str], insertions: Sequence[Insertion]) -> list[Insertion]:
+    """A request that is sent again gets what it got before, and no more."""
+    request, end = places.request, next(reversed(places.trails), None)
+    if not texts or not end or request.parts[places.trails[end]].role is not Role.USER:
+        return []
+    present = unanswered_briefs(places, insertions)
+    if any(each.trail == end for each in present) or not request.format.accepts_text(request.ending()):
+        return []
+    return [Insertion(end, text, ()) for text in texts if all(each.text != text for each in present)]
 
 
 def in_doubt(places: Places, course: Course) -> set[str]:

@@ -44,6 +44,20 @@ async def end_insertions(database: Database, session_id: str, ended: Iterable[In
     )
 
 
+async def any_insertions(database: Database) -> bool:
+    return bool(await database.value("SELECT 1 FROM insertions LIMIT 1"))
+
+
+async def session_inserting_at(database: Database, trails: Iterable[str]) -> str | None:
+    """The session that last added text to a history with one of these trails."""
+    found: str | None = await database.value(
+        "SELECT session_id FROM insertions WHERE trail IN (SELECT value FROM json_each(?)) AND fate = 'active'"
+        " ORDER BY id DESC LIMIT 1",
+        as_list(trails),
+    )
+    return found
+
+
 async def of_session(database: Database, session_id: str) -> list[Rewrite]:
     sql = f"SELECT {_REWRITE} FROM rewrites WHERE session_id = ? ORDER BY id"
     return list(map(_rewrite, await database.rows(sql, session_id)))

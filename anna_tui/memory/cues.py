@@ -1,0 +1,46 @@
+"""What is new at the end of a request, as a hook would have reported it."""
+
+from collections.abc import Sequence
+
+from anna_tui.memory.foreseeing import foresee
+from anna_tui.memory.invocations import invocation_of
+from anna_tui.memory.noticing import Bookmark
+from anna_tui.model.briefs import ToolUse
+from anna_tui.model.memory import Checkout, Origin
+from anna_tui.model.parts import Kind, Part, Role
+
+_NOWHERE = Origin(0, "", 0, "", "", 0, "", "")
+_LONGEST_OUTPUT = 200_000
+
+
+def new_prompt(parts: Sequence[Part]) -> str:
+    """What the user has said since the model's last reply, or the summary."""
+    said: list[str] = []
+    for part in reversed(parts):
+        if part.role is Role.ASSISTANT or part.kind is Kind.SUMMARY:
+            break
+        if part.kind is Kind.MESSAGE and part.role is Role.USER:
+            said.insert(0, part.text)
+    return "\n".join(said)
+
+
+def new_uses(parts: Sequence[Part]) -> list[ToolUse]:
+    """The calls of the model's last reply, with their results."""
+    results: dict[str | None, Part] = {}
+    uses: list[ToolUse] = []
+    for part in reversed(parts):
+        if part.kind is Kind.TOOL_RESULT and not uses:
+            results[part.call_id] = part
+        elif part.kind is Kind.TOOL_CALL and (result := results.pop(part.call_id, None)):
+            uses.insert(0, ToolUse(part.tool or "", part.arguments, result.text, result.failed, part.call_id))
+        if part.role is Role.ASSISTANT and not results:
+            break
+    return uses
+
+
+def may_matter(use: ToolUse, folder: str) -> bool:
+    """Most calls neither change a file nor show a test failing, and this tells so without the store."""
+    if len(use.output) > _LONGEST_OUTPUT or invocation_of(use.tool, use.arguments, folder).polls:
+        return True
+    findings, _ = foresee(Bookmark(Checkout("", ""), folder), use, _NOWHERE)
+    return bool(findings.edits) or any(run.report.failed for run in findings.runs.values())

@@ -1,0 +1,126 @@
+"""Briefs for agents that have no hooks: chosen from the end of a request, and added to it."""
+
+import asyncio
+import uuid
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from anna_tui.memory import briefs
+from anna_tui.memory.cues import may_matter, new_prompt, new_uses
+from anna_tui.model.briefs import Brief, Channel, Cue, Occasion
+from anna_tui.model.turns import Purpose
+from anna_tui.service.admitting import Admission
+from anna_tui.service.backlog import Backlog
+from anna_tui.service.exchanges import Exchange
+from anna_tui.service.memory.briefing import brief_for, note_given
+from anna_tui.service.recognising import is_opening
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.restating import summary_index
+from anna_tui.wire.callers import working_folder
+from anna_tui.wire.request import Request, RequestReader
+
+_MOST_BRIEFS = 3
+_PATIENCE = 3.0
+
+
+class ProxyBriefs:
+    def __init__(
+        self,
+        workspace: Workspace,
+        reader: RequestReader,
+        admission: Admission,
+        backlog: Backlog,
+        has_hooks: Callable[[], bool],
+    ) -> None:
+        self._workspace = workspace
+        self._reader = reader
+        self._admission = admission
+        self._backlog = backlog
+        self._has_hooks = has_hooks
+        self._folders: dict[str, str | None] = {}
+        """None for a session that gets no briefs, whose requests then need no reading."""
+        self._prepared: set[str] = set()
+        self._met: set[str] = set()
+        self._summaries: set[str] = set()
+        self._unconfirmed: dict[str, list[Brief]] = {}
+        """Offered with a request that the provider has yet to accept."""
+
+    async def choose(self, exchange: Exchange) -> None:
+        """Sets the exchange's briefs. That may take finding its session."""
+        if self._has_hooks() or not self._folders.get(exchange.session_id or "", True):
+            return
+        request = exchange.parsed(self._reader)
+        if exchange.purpose(self._reader) is not Purpose.TURN or request.held_by_server:
+            return
+        if folder := self._folder_of(exchange, request):
+            async with asyncio.timeout(_PATIENCE):
+                await self._choose(exchange, request, folder)
+
+    async def settle(self, exchange: Exchange) -> None:
+        """The provider has accepted the request: with its briefs, or only without them."""
+        session_id = exchange.session_id or ""
+        self._unconfirmed.pop(session_id, None)
+        sent = {text for _, text in exchange.rewritten.additions} if exchange.rewritten else set()
+        for brief in exchange.briefs:
+            if brief.text in sent:
+                await note_given(self._workspace, brief, Channel.PROXY)
+        if exchange.retreated and not exchange.on_trial:
+            self._folders[session_id] = None
+            self._backlog.tell(
+                "The provider refused a request with a brief. It went through without, and this session"
+                " gets no more.",
+                session_id,
+            )
+
+    def _folder_of(self, exchange: Exchange, request: Request) -> str | None:
+        if known := self._folders.get(exchange.session_id or ""):
+            return known
+        folder = working_folder(request.parts) or exchange.folder
+        if exchange.session_id:
+            self._folders[exchange.session_id] = folder
+        if folder and folder not in self._prepared:
+            self._prepared.add(folder)
+            self._backlog.prepare_memory(folder)
+        return folder
+
+    async def _choose(self, exchange: Exchange, request: Request, folder: str) -> None:
+        parts, compacted = request.parts, exchange.caller.compacted
+        prompt, uses = new_prompt(parts), [use for use in new_uses(parts) if may_matter(use, folder)]
+        summary = summary_index(parts, compacted)
+        is_unseen = summary is not None and parts[summary].digest not in self._summaries
+        if not (prompt or uses or is_unseen or compacted or is_opening(parts)):
+            exchange.briefs = tuple(self._unconfirmed.get(exchange.session_id or "", ()))
+            return
+        if not exchange.session_id:
+            await self._admission.recognise(exchange, request)
+        elif uses:
+            await self._backlog.nearly_recorded()  # the edit that broke a test may still be in it
+        session_id = exchange.session_id or str(uuid.uuid4())
+        if not self._folders.get(session_id, True):
+            return
+        if (summary := summary if exchange.summary is None else exchange.summary) is not None:
+            self._summaries.add(parts[summary].digest)
+            compacted |= is_opening(parts[summary:]) or (is_unseen and session_id in self._met)
+            prompt = new_prompt(parts[summary + 1 :])
+        cue = Cue(Occasion.COMPACTION if compacted else Occasion.START, session_id, exchange.caller.agent, folder)
+        cues = [cue] * (compacted or session_id not in self._met)
+        cues += [replace(cue, occasion=Occasion.TOOL, use=use) for use in uses]
+        cues += [replace(cue, occasion=Occasion.PROMPT, prompt=prompt)] * bool(prompt)
+        self._met.add(session_id)
+        if chosen := await self._briefs_for(cues, self._unconfirmed.get(session_id, [])):
+            self._unconfirmed[session_id] = chosen
+        if chosen or is_opening(parts):
+            exchange.session_id, exchange.briefs = session_id, tuple(chosen)
+
+    async def _briefs_for(self, cues: list[Cue], earlier: list[Brief]) -> list[Brief]:
+        """None of them is on record as given yet, so they have to be kept from repeating each other."""
+        chosen = list(earlier)
+        for cue in cues:
+            if len(chosen) < _MOST_BRIEFS and (brief := await brief_for(self._workspace, cue)):
+                told = {item.key for each in chosen for item in each.items}
+                if (items := tuple(item for item in brief.items if item.key not in told)) == brief.items:
+                    chosen.append(brief)
+                elif items:
+                    chosen.append(replace(brief, items=items, text=briefs.text_of(items)))
+        return chosen
