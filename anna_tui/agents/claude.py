@@ -4,13 +4,17 @@ import json
 from pathlib import Path
 
 from anna_tui import paths
-from anna_tui.agents.launch import Invocation, Launch, option_values, split_option
+from anna_tui.agents.launch import Invocation, Launch, McpServer, option_values, split_option
+from anna_tui.agents.wiring import HOOK_TIMEOUT, hook_command
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import project_of
+from anna_tui.wire.callers import CLAUDE_CODE
 from anna_tui.wire.jsonio import Json, as_object, as_text
 
 _BASE_URL = "ANTHROPIC_BASE_URL"
 _OTHER_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
+_HOOKLESS_MODES = {"--bare", "--safe-mode"}
 
 
 def launch(invocation: Invocation) -> Launch:
@@ -20,21 +24,50 @@ def launch(invocation: Invocation) -> Launch:
     given, arguments = split_option(invocation.arguments, "--settings")
     inline = not given or given[-1].lstrip().startswith("{")
     settings = _given_settings(given[-1], inline, invocation.folder) if given else {}
-    theirs: Json = dict(invocation.environment)
-    for layer in (*map(_read_settings, _settings_files(invocation)), settings):
-        theirs |= as_object(layer.get("env"))
-    # The hint headers say which requests are turns, and when a compaction has happened.
-    ours = {_BASE_URL: invocation.proxy_url, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"}
-    merged = json.dumps(settings | {"env": as_object(settings.get("env")) | ours})
+    upstream, warnings = _upstream(invocation, settings) if invocation.proxy_url else (None, ())
+    has_hooks = bool(invocation.hook_socket) and not _HOOKLESS_MODES.intersection(arguments)
+    if invocation.proxy_url:
+        # The hint headers say which requests are turns, and when a compaction has happened.
+        ours = {_BASE_URL: invocation.proxy_url, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"}
+        settings["env"] = as_object(settings.get("env")) | ours
+    if has_hooks:
+        hook = {"type": "command", "command": hook_command(invocation.hook_socket or "", CLAUDE_CODE)}
+        for event in _EVENTS:
+            _append(settings, "hooks", event, {"hooks": [hook | {"timeout": HOOK_TIMEOUT}]})
+    if server := invocation.mcp:
+        _append(settings, "permissions", "allow", f"mcp__{server.name}")
+        # With "=", since the flag would otherwise take the user's prompt for one more file.
+        arguments = [f"--mcp-config={_write_mcp_config(server, invocation.scratch)}", *arguments]
+    merged = json.dumps(settings)
     if not inline:  # what the user kept in a file must not show in the process list
         (invocation.scratch / "settings.json").write_text(merged, encoding="utf-8")
         merged = str(invocation.scratch / "settings.json")
+    return Launch(["--settings", merged, *arguments], upstream, warnings, has_hooks=has_hooks)
+
+
+def _upstream(invocation: Invocation, settings: Json) -> tuple[str, tuple[str, ...]]:
+    """Where the agent would have sent its requests, and warnings."""
+    theirs: Json = dict(invocation.environment)
+    for layer in (*map(_read_settings, _settings_files(invocation)), settings):
+        theirs |= as_object(layer.get("env"))
     clouds = [name for name in _OTHER_CLOUDS if str(theirs.get(name, "")).lower() in ("1", "true")]
-    return Launch(
-        ["--settings", merged, *arguments],
+    return (
         invocation.upstream or as_text(theirs.get(_BASE_URL)) or "https://api.anthropic.com",
         tuple(f"{name} is set, so Claude Code's requests will not pass through anna." for name in clouds),
     )
+
+
+def _append(settings: Json, section: str, name: str, value: object) -> None:
+    """After the user's own. Claude Code joins such lists to those in its settings files."""
+    theirs = as_object(settings.get(section))
+    earlier = theirs.get(name)
+    settings[section] = theirs | {name: [*(earlier if isinstance(earlier, list) else ()), value]}
+
+
+def _write_mcp_config(server: McpServer, scratch: Path) -> Path:
+    definition = {"command": server.command, "args": server.arguments, "env": server.environment}
+    (file := scratch / "mcp.json").write_text(json.dumps({"mcpServers": {server.name: definition}}))
+    return file
 
 
 def _settings_files(invocation: Invocation) -> list[Path]:

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any
 
 from anna_tui import paths
+from anna_tui.agents.codex_extras import hook_overrides, mcp_override
 from anna_tui.agents.launch import Invocation, Launch, option_values, split_base_url
 from anna_tui.config import read_toml
 from anna_tui.wire.jsonio import Json, as_object, as_text
@@ -14,15 +15,31 @@ _BUILT_IN = "openai"
 
 
 def launch(invocation: Invocation) -> Launch:
+    config, arguments = _effective_config(invocation.arguments), invocation.arguments
+    overrides, upstream, warnings = _routing(invocation, config) if invocation.proxy_url else ([], None, ())
+    is_disabled = (
+        "hooks" in option_values(arguments, "--disable")
+        or (as_object(config.get("features")).get("hooks") is False
+        and "hooks" not in option_values(arguments, "--enable"))
+    )
+    has_hooks = bool(invocation.hook_socket) and not is_disabled
+    if has_hooks:
+        flags = reduce(_merged, map(_override, option_values(arguments, "-c", "--config")), Json())
+        overrides += hook_overrides(invocation.hook_socket or "", as_object(flags.get("hooks")))
+    if invocation.mcp:
+        overrides.append(mcp_override(invocation.mcp))
+    return Launch(_with_overrides(arguments, overrides), upstream, warnings, has_hooks=has_hooks)
+
+
+def _routing(invocation: Invocation, config: Json) -> tuple[list[str], str | None, tuple[str, ...]]:
     """Keeps the user's provider wherever it can: Codex only offers to resume that provider's sessions."""
-    config = _effective_config(invocation.arguments)
     provider = as_text(config.get("model_provider")) or _BUILT_IN
     custom = as_object(as_object(config.get("model_providers")).get(provider))
     if "--oss" in invocation.arguments or (provider != _BUILT_IN and not custom):
         warning = (
             "Codex's built-in providers other than OpenAI cannot be routed, so anna will see no requests."
         )
-        return Launch(invocation.arguments, None, (warning,))
+        return [], None, (warning,)
     theirs = (
         custom.get("base_url")
         if custom
@@ -31,7 +48,7 @@ def launch(invocation: Invocation) -> Launch:
     upstream, path = split_base_url(theirs) if isinstance(theirs, str) and theirs else (None, "/v1")
     if invocation.upstream:
         upstream, path = invocation.upstream.rstrip("/").removesuffix("/v1"), "/v1"
-    url = json.dumps(invocation.proxy_url + path)
+    url = json.dumps(f"{invocation.proxy_url}{path}")
     if custom:
         overrides = [f"model_providers.{provider}.base_url={url}"]
     elif invocation.upstream:
@@ -40,7 +57,7 @@ def launch(invocation: Invocation) -> Launch:
         overrides = [f"model_providers.anna={definition}", 'model_provider="anna"']
     else:
         overrides = [f"openai_base_url={url}"]
-    return Launch(_with_overrides(invocation.arguments, overrides), upstream)
+    return overrides, upstream, ()
 
 
 def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from anna_tui.model.routes import Route
+
 
 class McpServer(Struct, frozen=True):
     """How an agent starts anna's MCP server, over standard input and output."""
@@ -30,8 +32,8 @@ class Invocation(Struct, frozen=True):
     """A private folder that lasts as long as the agent."""
     program: str = ""
     mcp: McpServer | None = None
-    hook: str | None = None
-    """The shell command that answers a hook's payload in Claude Code's format."""
+    hook_socket: str | None = None
+    """The path that anna's hooks call, unless the user wants none."""
 
 
 class Launch(Struct, frozen=True):
@@ -43,6 +45,8 @@ class Launch(Struct, frozen=True):
     """Set for the agent, over the user's own."""
     has_hooks: bool = False
     """Without them, briefs go through the proxy."""
+    routes: Mapping[str, Route] = {}
+    """By name, for an agent with several providers."""
 
 
 def option_values(arguments: list[str], *names: str) -> list[str]:

@@ -13,7 +13,7 @@ from anna_tui.service.recognising import Recogniser, is_opening
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewriting import Places, omissions
 from anna_tui.store import directives, rewrites, turns
-from anna_tui.wire.callers import session_in_body, working_folder
+from anna_tui.wire.callers import session_in_body
 from anna_tui.wire.keys import trails
 from anna_tui.wire.request import Request, RequestReader
 
@@ -75,7 +75,7 @@ class Admission:
     async def _pin_rules(self, exchange: Exchange, request: Request) -> None:
         if request.held_by_server or not await any_rules(self._workspace):
             return
-        folder = working_folder(request.parts) or exchange.folder
+        folder = exchange.agent_folder(request)
         if folder and await rules_of(self._workspace, project_of(folder)):
             if not exchange.session_id:
                 await self.recognise(exchange, request)
@@ -102,7 +102,7 @@ class Admission:
 
     async def _omit_tools(self, exchange: Exchange, places: Places) -> None:
         """Only from a session's first request, since a later change of tools would lose the whole cache."""
-        folder, agent = working_folder(places.request.parts) or exchange.folder, exchange.caller.agent
+        folder, agent = exchange.agent_folder(places.request), exchange.caller.agent
         tools = await omitted_tools(self._workspace, project_of(folder), agent) if folder else set()
         if omitted := omissions(places, tools):
             exchange.session_id = exchange.session_id or str(uuid.uuid4())

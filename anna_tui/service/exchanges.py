@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from anna_tui.model.briefs import Brief
+from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Insertion, Rewrite
 from anna_tui.model.turns import Purpose
-from anna_tui.wire.callers import Caller, purpose_of
+from anna_tui.wire.callers import UNKNOWN_AGENT, Caller, purpose_of, working_folder
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import Endpoint
 from anna_tui.wire.request import Request, RequestReader
@@ -51,6 +52,12 @@ class Exchange(Struct):
     def parsed(self, reader: RequestReader) -> Request:
         self.request = self.request or reader.read(self.endpoint.format, decompress(self.body, self.encoding))
         return self.request
+
+    def agent_folder(self, request: Request) -> str | None:
+        """None for a plain script, which has no tools and no use for a project's rules or memory."""
+        has_tools = any(part.kind is Kind.TOOL_DEFINITION for part in request.parts)
+        is_agent = self.caller.agent != UNKNOWN_AGENT or has_tools
+        return (working_folder(request.parts) or self.folder) if is_agent else None
 
     def purpose(self, reader: RequestReader) -> Purpose:
         return purpose_of(self.parsed(reader), self.caller, self.endpoint.purpose)

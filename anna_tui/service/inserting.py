@@ -17,7 +17,6 @@ from anna_tui.service.memory.briefing import brief_for, note_given
 from anna_tui.service.recognising import is_opening
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import summary_index
-from anna_tui.wire.callers import working_folder
 from anna_tui.wire.request import Request, RequestReader
 
 _MOST_BRIEFS = 3
@@ -76,7 +75,7 @@ class ProxyBriefs:
     def _folder_of(self, exchange: Exchange, request: Request) -> str | None:
         if known := self._folders.get(exchange.session_id or ""):
             return known
-        folder = working_folder(request.parts) or exchange.folder
+        folder = exchange.agent_folder(request)
         if exchange.session_id:
             self._folders[exchange.session_id] = folder
         if folder and folder not in self._prepared:

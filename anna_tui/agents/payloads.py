@@ -1,0 +1,56 @@
+"""What hooks are given and what they print. Codex follows Claude Code's format."""
+
+import json
+from typing import Any
+
+from msgspec.structs import replace
+
+from anna_tui.model.briefs import Cue, Occasion, ToolUse
+from anna_tui.service.hooking import Event
+from anna_tui.wire.callers import subagent_id
+from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, as_text, decode
+from anna_tui.wire.markers import kind_of_user_text
+from anna_tui.model.parts import Kind
+
+
+def read_event(agent: str, data: bytes) -> Event:
+    payload = as_object(decode(data))
+    name, session_id = as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
+    if not name or not session_id:
+        raise Unreadable("it names no event or no session")
+    child = as_name(payload.get("agent_id"))
+    session_id = subagent_id(session_id, child) if child else session_id
+    cue = _cue(name, payload, Cue(Occasion.START, session_id, agent, as_name(payload.get("cwd"))))
+    return Event(name, cue, as_name(payload.get("transcript_path")), is_subagent=bool(child))
+
+
+def answer_to(event: Event, text: str) -> bytes:
+    output = {"hookEventName": event.name, "additionalContext": text}
+    return json.dumps({"hookSpecificOutput": output}).encode() + b"\n"
+
+
+def _cue(name: str, payload: Json, start: Cue) -> Cue:
+    if name in ("SessionStart", "SubagentStart"):
+        return replace(start, occasion=Occasion.COMPACTION) if payload.get("source") == "compact" else start
+    if name == "UserPromptSubmit":
+        prompt = as_name(payload.get("prompt")) or ""
+        is_typed = kind_of_user_text(prompt) is Kind.MESSAGE  # a sub-agent's report comes this way too
+        return replace(start, occasion=Occasion.PROMPT, prompt=prompt if is_typed else "")
+    if name in ("PostToolUse", "PostToolUseFailure"):
+        return replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=name != "PostToolUse"))
+    raise Unreadable(f"anna has no hook for {name}")
+
+
+def _use(payload: Json, *, failed: bool) -> ToolUse:
+    tool, arguments = as_name(payload.get("tool_name")) or "", payload.get("tool_input")
+    if tool == "apply_patch":  # on the wire, the patch is all of the call's input
+        arguments = as_text(as_object(arguments).get("command")) or arguments
+    output = _output(payload.get("error" if failed else "tool_response"))
+    return ToolUse(tool, arguments, as_name(output) or "", failed, as_name(payload.get("tool_use_id")))
+
+
+def _output(response: Any) -> str:
+    """Claude Code gives hooks a tool's result as an object, of which the model reads the streams."""
+    fields = as_object(response)
+    streams = (as_text(fields.get(name)) for name in ("stdout", "stderr"))
+    return as_text(response) or "\n".join(filter(None, streams))

@@ -1,0 +1,102 @@
+"""Pins for a session without a proxy. A hook hands them over, and they stay in the agent's own history."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.machine.projects import project_of
+from anna_tui.model.blocks import Zone
+from anna_tui.model.briefs import Cue
+from anna_tui.model.directives import Pin, Position
+from anna_tui.model.parts import Role
+from anna_tui.model.sessions import Session
+from anna_tui.service.decisions.rules import rules_of
+from anna_tui.service.directing import standing_in
+from anna_tui.service.pinning import pinned_texts
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.restating import PinnedText, framed
+from anna_tui.store import blocks, delivery, sessions
+from anna_tui.wire.parts import digest
+
+MOST_BYTES = 9_500
+"""Of one hook's text. From 10,000 on, agents give the model a preview and the name of a file."""
+_PIECE_BYTES = 8_500
+
+
+class Handover(Struct, frozen=True):
+    text: str = ""
+    keys: tuple[str, ...] = ()
+    context_tokens: int = 0
+    has_more: bool = False
+    """Than one hook can carry."""
+
+
+async def pins_due(workspace: Workspace, cue: Cue, *, compacted: bool) -> Handover:
+    """Right after a compaction, the store still shows the context that has just gone."""
+    database = workspace.database
+    session = await sessions.get(database, cue.session_id, workspace.clock())
+    if session:
+        pins = await _out_of_view(workspace, session, compacted)
+    else:
+        pins = await _rules(workspace, cue) if cue.folder else []
+    if not pins:
+        return Handover()
+    handed = await delivery.handed_pins(database, cue.session_id)
+    now, interval = session.context_tokens if session else 0, workspace.config.repeat_pins_after_tokens
+    due = {
+        key: piece
+        for pinned in pins
+        for key, piece in _pieces(pinned)
+        if key not in handed
+        or (piece.pin.position.zone is Zone.RECENCY and not compacted and now - handed[key] >= interval)
+    }
+    chosen: dict[str, PinnedText] = {}
+    for key, piece in due.items():
+        if chosen and len(framed([*chosen.values(), piece]).encode()) > MOST_BYTES:
+            break
+        chosen[key] = piece
+    text = framed(list(chosen.values())) if chosen else ""
+    return Handover(text, tuple(chosen), 0 if compacted else now, len(chosen) < len(due))
+
+
+async def note_handed(workspace: Workspace, session_id: str, handover: Handover) -> None:
+    await delivery.add_handed_pins(
+        workspace.database, session_id, handover.keys, workspace.clock(), handover.context_tokens
+    )
+
+
+async def note_compacted(workspace: Workspace, session_id: str) -> None:
+    await delivery.clear_handed_pins(workspace.database, session_id)
+
+
+async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) -> list[PinnedText]:
+    pins = await pinned_texts(workspace, await standing_in(workspace, session.id))
+    if compacted or not pins:
+        return pins
+    found = await blocks.by_ids(workspace.database, (each.pin.block_id for each in pins))
+    in_view = {(block.id, block.digest) for block in found.values() if block.number in session.head}
+    return [
+        each
+        for each in pins
+        if each.pin.position.zone is Zone.RECENCY or (each.pin.block_id, each.digest) not in in_view
+    ]
+
+
+async def _rules(workspace: Workspace, cue: Cue) -> list[PinnedText]:
+    """A new session has no transcript yet, so nothing that they could be pinned in."""
+    pin = Pin("", 1, Position.PRIMACY_BOTTOM, 0)
+    rules = await rules_of(workspace, project_of(cue.folder or ""))
+    return [PinnedText(pin, rule.text, "", Role.USER, typed=True) for rule in rules]
+
+
+def _pieces(pinned: PinnedText) -> Iterator[tuple[str, PinnedText]]:
+    """A long pin takes several hooks. It is cut between lines where it can be."""
+    rest, name, number = pinned.text, digest(pinned.pin.position.zone, pinned.text), 0
+    while rest:
+        text = rest.encode()[:_PIECE_BYTES].decode(errors="ignore")
+        if text != rest and "\n" in text[len(text) // 2 :]:
+            text = text[: text.rindex("\n") + 1]
+        origin = f"{pinned.origin}, continued" if number else pinned.origin
+        yield f"{name}#{number}", replace(pinned, text=text, origin=origin)
+        rest, number = rest[len(text) :], number + 1
