@@ -17,10 +17,15 @@ StartProxy = Callable[[], subprocess.Popen[bytes]]
 """The process that it starts finishes its work and exits when its standard input closes."""
 
 
-def supervise(command: list[str], environment: Mapping[str, str], start_proxy: StartProxy) -> int:
-    """Returns the agent's exit code, or 128 plus the signal that ended it."""
+def supervise(command: list[str], environment: Mapping[str, str], start_proxy: StartProxy, wait_for: Callable[[subprocess.Popen[bytes]], None] | None = None) -> int:
+    """Returns the agent's exit code, or 128 plus the signal that ended it.
+
+    `wait_for` holds the agent back until the first proxy is ready.
+    """
     proxy, restarts = start_proxy(), 0
     try:
+        if wait_for:
+            wait_for(proxy)
         with _signals_held() as mask:
             agent = _spawn(command, environment, mask)
             while (code := _exit_code(agent)) is None:

@@ -1,75 +1,41 @@
 """Commands that put anna between an agent and its provider."""
 
-import os
-import socket
 import sys
-import tempfile
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from anna_tui.cli import workers
 from anna_tui.cli.running import in_workspace
-from anna_tui.cli.terminal import print_text, say
-from anna_tui.proxy.listening import LOOPBACK_NAMES, bind, check_upstream, url_of
+from anna_tui.cli.terminal import print_text
+from anna_tui.errors import AnnaError
+from anna_tui.proxy.listening import bind, check_upstream, url_of
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
 Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]
-_LOG_LINES_SHOWN = 10
 
 
 @app.command(context_settings={"allow_interspersed_args": False})
 def run(
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help="claude or codex.")],
+    agent: Annotated[
+        str, typer.Argument(metavar="AGENT", help="claude, codex, opencode, gemini, aider, or any command.")
+    ],
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGS]...", help="For the agent.")] = None,
     upstream: Upstream = None,
+    no_proxy: Annotated[
+        bool, typer.Option("--no-proxy", help="Leave its connection alone: hooks bring briefs and pins.")
+    ] = False,
+    no_hooks: Annotated[bool, typer.Option("--no-hooks", help="Add no hooks: the proxy brings briefs.")] = False,
+    no_mcp: Annotated[bool, typer.Option("--no-mcp", help="Do not add anna's MCP server.")] = False,
 ) -> None:
     """Start an agent through anna, and return its exit code."""
-    from anna_tui.agents.launch import Invocation
-    from anna_tui.agents.registry import find_agent
-    from anna_tui.agents.supervise import supervise
+    from anna_tui.cli.launching import Means, run_agent
 
-    program, launcher = find_agent(agent)
-    # This process owns the port, so requests wait in its queue while a proxy starts or restarts.
-    with bind(0) as listener, tempfile.TemporaryDirectory(prefix="anna-") as scratch:
-        listener.listen(socket.SOMAXCONN)
-        launch = launcher(
-            Invocation(arguments or [], os.environ, Path.cwd(), url_of(listener), upstream, Path(scratch))
-        )
-        check_upstream(launch.upstream, listener)
-        _check_workspace()
-        for warning in launch.warnings:
-            say(warning)
-        log = Path(scratch, "proxy.log")  # the terminal is the agent's until it exits
-        code = supervise(
-            [program, *launch.arguments],
-            _reaching_loopback({**os.environ, **launch.environment}),
-            lambda: workers.start_proxy(listener, launch.upstream, log),
-        )
-        print(
-            *log.read_text(errors="replace").splitlines(keepends=True)[-_LOG_LINES_SHOWN:],
-            sep="",
-            end="",
-            file=sys.stderr,
-        )
-    raise typer.Exit(code)
-
-
-@in_workspace
-async def _check_workspace(workspace: Workspace) -> None:
-    """Opening it reports a broken config or store here, and not in a child that nobody sees."""
-
-
-def _reaching_loopback(environment: dict[str, str]) -> dict[str, str]:
-    """An agent behind a network proxy would otherwise ask that proxy for anna's address."""
-    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
-        return environment
-    exempt = ",".join(
-        filter(None, (environment.get("no_proxy") or environment.get("NO_PROXY"), LOOPBACK_NAMES[0]))
-    )
-    return environment | {"no_proxy": exempt, "NO_PROXY": exempt}
+    if upstream and no_proxy:
+        raise AnnaError("--upstream is where the proxy forwards to. Give it or --no-proxy, not both.")
+    means = Means(proxy=not no_proxy, hooks=not no_hooks, mcp=not no_mcp)
+    raise typer.Exit(run_agent(agent, arguments or [], upstream, means))
 
 
 @app.command()
@@ -92,6 +58,7 @@ async def serve(
             open_traffic(workspace) as traffic,
             serving(traffic, listener, upstream),
         ):
-            print_text(f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1")
+            print_text(f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"
+ f"\n  GOOGLE_GEMINI_BASE_URL={url}")
             sys.stdout.flush()
             await stopped.wait()

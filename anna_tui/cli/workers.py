@@ -1,39 +1,66 @@
-"""The processes that anna starts for itself: a proxy for `anna run`, and a follower for the interface.
+"""The processes that anna starts for itself: a server for `anna run`, and a follower for the interface.
 
 Each has a session of its own, out of reach of ctrl+c, and ends when its standard input closes. So it
 cannot outlive its parent, however that dies.
 """
 
 import asyncio
+import gc
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
+
+import msgspec
+from msgspec import Struct
 
 from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
+from anna_tui.model.routes import Route
 from anna_tui.service.workspace import open_workspace
 
 # -P keeps the user's project, which is the working folder, from shadowing anna's imports.
 _COMMAND = [sys.executable, "-P", "-m", "anna_tui.cli.workers"]
-_UPSTREAM_VARIABLE = "ANNA_WORKER_UPSTREAM"  # not an argument, since a URL can hold a password
+_PLAN_VARIABLE = "ANNA_WORKER_PLAN"  # not an argument, since a URL can hold a password
 
 
-def start_proxy(listener: socket.socket, upstream: str | None, log: Path) -> subprocess.Popen[bytes]:
+class Plan(Struct, frozen=True):
+    """What the child of `anna run` serves. Sockets are given by their descriptors."""
+
+    scratch: str
+    proxy: int | None
+    hooks: int | None
+    upstream: str | None
+    routes: dict[str, Route]
+
+
+def start_server(plan: Plan, log: Path) -> subprocess.Popen[bytes]:
+    """It writes to its standard output once, when it is ready."""
     with log.open("ab") as output:
         return subprocess.Popen(
-            [*_COMMAND, "proxy", str(listener.fileno())],
-            env=os.environ | {_UPSTREAM_VARIABLE: upstream or ""},
-            pass_fds=[listener.fileno()],
+            [*_COMMAND, "serve"],
+            env=os.environ | {_PLAN_VARIABLE: msgspec.json.encode(plan).decode()},
+            pass_fds=[each for each in (plan.proxy, plan.hooks) if each is not None],
             stdin=subprocess.PIPE,
-            stdout=output,
+            stdout=subprocess.PIPE,
             stderr=output,
             start_new_session=True,
         )
+
+
+def is_ready(server: subprocess.Popen[bytes], seconds: float) -> bool:
+    """Waits that long at most. One that has died counts as ready, since there is nothing to wait for."""
+    return bool(select.select([server.stdout], [], [], seconds)[0])
+
+
+def witness_of(plan: Plan) -> Path:
+    """The file that exists once a hook has called."""
+    return Path(plan.scratch, "heard")
 
 
 @contextmanager
@@ -80,16 +107,35 @@ def stop_event(*, on_end_of_input: bool = False) -> asyncio.Event:
     return stopped
 
 
-async def _proxy(descriptor: int) -> None:
-    from anna_tui.proxy.server import serving
+async def _serve(plan: Plan) -> None:
+    from anna_tui.agents.answering import answering
+    from anna_tui.service.hooking import Hooks
+    from anna_tui.service.tailing import Tail
     from anna_tui.service.traffic import open_traffic
 
-    stopped, upstream = stop_event(on_end_of_input=True), os.environ[_UPSTREAM_VARIABLE] or None
-    async with (
-        open_workspace() as workspace,
-        open_traffic(workspace, one_agent=True) as traffic,
-        serving(traffic, socket.socket(fileno=descriptor), upstream),
-    ):
+    stopped, folder, witness = stop_event(on_end_of_input=True), str(Path.cwd()), witness_of(plan)
+    async with open_workspace() as workspace, AsyncExitStack() as stack:
+        # Hooks have a connection of their own, so that they never queue behind recording.
+        own = await stack.enter_async_context(open_workspace(config=workspace.config))
+        if plan.proxy is None:
+            tail = Tail(workspace, Path(plan.scratch, "followed.json"))
+            await stack.enter_async_context(tail.running())
+            hooks = Hooks(own, witness, tail.caught_up, tail)
+        else:
+            from anna_tui.proxy.server import serving
+
+            traffic = await stack.enter_async_context(
+                open_traffic(workspace, one_agent=True, folder=folder, has_hooks=lambda: hooks.are_heard())
+            )
+            hooks = Hooks(own, witness, traffic.backlog.recorded, None)
+            listener = socket.socket(fileno=plan.proxy)
+            await stack.enter_async_context(serving(traffic, listener, plan.upstream, plan.routes))
+        if plan.hooks is not None:
+            await stack.enter_async_context(answering(hooks, socket.socket(fileno=plan.hooks)))
+            await hooks.warm_up(folder)
+        gc.freeze()  # a full collection over all that was imported would take a good part of a hook's time
+        with suppress(BrokenPipeError):  # the parent has gone, and the end of input will say so
+            os.write(sys.stdout.fileno(), b"\n")
         await stopped.wait()
 
 
@@ -110,7 +156,10 @@ async def _follow(places: list[Path]) -> None:
 if __name__ == "__main__":
     job, *rest = sys.argv[1:]
     try:
-        asyncio.run(_proxy(int(rest[0])) if job == "proxy" else _follow(list(map(Path, rest))))
+        if job == "serve":
+            asyncio.run(_serve(msgspec.json.decode(os.environ[_PLAN_VARIABLE], type=Plan)))
+        else:
+            asyncio.run(_follow(list(map(Path, rest))))
     except AnnaError as error:
         say(str(error))
         sys.exit(1)

@@ -42,5 +42,5 @@ def may_matter(use: ToolUse, folder: str) -> bool:
     """Most calls neither change a file nor show a test failing, and this tells so without the store."""
     if len(use.output) > _LONGEST_OUTPUT or invocation_of(use.tool, use.arguments, folder).polls:
         return True
-    findings, _ = foresee(Bookmark(Checkout("", ""), folder), use, _NOWHERE)
+    findings, _ = foresee(Bookmark(Checkout("", "/"), folder), use, _NOWHERE)
     return bool(findings.edits) or any(run.report.failed for run in findings.runs.values())

@@ -27,7 +27,6 @@ _PIECE_BYTES = 8_500
 class Handover(Struct, frozen=True):
     text: str = ""
     keys: tuple[str, ...] = ()
-    context_tokens: int = 0
     has_more: bool = False
     """Than one hook can carry."""
 
@@ -49,7 +48,7 @@ async def pins_due(workspace: Workspace, cue: Cue, *, compacted: bool) -> Handov
         for pinned in pins
         for key, piece in _pieces(pinned)
         if key not in handed
-        or (piece.pin.position.zone is Zone.RECENCY and not compacted and now - handed[key] >= interval)
+        or (piece.pin.position.zone is Zone.RECENCY and now - (handed[key] or now) >= interval)
     }
     chosen: dict[str, PinnedText] = {}
     for key, piece in due.items():
@@ -57,13 +56,11 @@ async def pins_due(workspace: Workspace, cue: Cue, *, compacted: bool) -> Handov
             break
         chosen[key] = piece
     text = framed(list(chosen.values())) if chosen else ""
-    return Handover(text, tuple(chosen), 0 if compacted else now, len(chosen) < len(due))
+    return Handover(text, tuple(chosen), len(chosen) < len(due))
 
 
 async def note_handed(workspace: Workspace, session_id: str, handover: Handover) -> None:
-    await delivery.add_handed_pins(
-        workspace.database, session_id, handover.keys, workspace.clock(), handover.context_tokens
-    )
+    await delivery.add_handed_pins(workspace.database, session_id, handover.keys, workspace.clock())
 
 
 async def note_compacted(workspace: Workspace, session_id: str) -> None:

@@ -13,6 +13,7 @@ from anna_tui.model.briefs import Brief, Channel, Cue, Occasion, ToolUse
 from anna_tui.service.handing import MOST_BYTES, Handover, note_compacted, note_handed, pins_due
 from anna_tui.service.memory.briefing import brief_for, note_given, prepare
 from anna_tui.service.notices import Notifier
+from anna_tui.service.privacy import is_excluded, keeps_text
 from anna_tui.service.tailing import Tail
 from anna_tui.service.workspace import Workspace
 
@@ -47,7 +48,9 @@ class Hooks:
         self._heard = witness.exists()
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._owed: dict[str, Cue] = {}
-        """A start or a compaction that was answered too late, or not in full. The next hook makes up for it."""
+        """A start or a compaction that was answered too late. The next hook makes up for it."""
+        self._compacted: set[str] = set()
+        """The sessions that have yet to get all of their pins back."""
 
     def are_heard(self) -> bool:
         """Agents skip hooks without a word: untrusted ones, or all of them where a policy says so."""
@@ -72,14 +75,17 @@ class Hooks:
         if not self._heard:
             self._heard = True
             self._witness.touch()
+        if is_excluded(self._workspace, cue.folder):
+            return
         if self._tail:
             self._tail.follow(cue.session_id, event.transcript, is_subagent=event.is_subagent)
-        if cue.use and cue.folder and not may_matter(cue.use, cue.folder):
+        if cue.use and not (keeps_text(self._workspace) and may_matter(cue.use, cue.folder or "")):
             cue = replace(cue, use=None)
         if cue.use or cue.occasion is Occasion.COMPACTION:
             await self._nearly_caught_up()
         async with self._turns[cue.session_id]:  # or the hooks of parallel calls would all say the same
             if cue.occasion is Occasion.COMPACTION and self._tail:
+                self._compacted.add(cue.session_id)
                 await note_compacted(self._workspace, cue.session_id)
             if cue.occasion in (Occasion.START, Occasion.COMPACTION):
                 self._owed[cue.session_id] = cue
@@ -93,7 +99,7 @@ class Hooks:
 
     async def _deliver(self, cue: Cue, hand_over: HandOver) -> None:
         owed = self._owed.get(cue.session_id)
-        compacted = bool(owed and owed.occasion is Occasion.COMPACTION)
+        compacted = cue.session_id in self._compacted
         pins = await pins_due(self._workspace, cue, compacted=compacted) if self._tail else Handover()
         own = await brief_for(self._workspace, cue) if cue.use or cue.prompt else None
         overdue = await brief_for(self._workspace, owed) if owed else None
@@ -108,5 +114,7 @@ class Hooks:
         for brief in given:
             await note_given(self._workspace, brief, Channel.HOOK)
         await note_handed(self._workspace, cue.session_id, pins)
-        if not pins.has_more and (not overdue or overdue in given):
+        if not pins.has_more:
+            self._compacted.discard(cue.session_id)
+        if not overdue or overdue in given:
             self._owed.pop(cue.session_id, None)

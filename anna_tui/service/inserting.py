@@ -14,6 +14,7 @@ from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.memory.briefing import brief_for, note_given
+from anna_tui.service.privacy import is_excluded, keeps_text
 from anna_tui.service.recognising import is_opening
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import summary_index
@@ -76,6 +77,7 @@ class ProxyBriefs:
         if known := self._folders.get(exchange.session_id or ""):
             return known
         folder = exchange.agent_folder(request)
+        folder = None if is_excluded(self._workspace, folder) else folder
         if exchange.session_id:
             self._folders[exchange.session_id] = folder
         if folder and folder not in self._prepared:
@@ -85,7 +87,8 @@ class ProxyBriefs:
 
     async def _choose(self, exchange: Exchange, request: Request, folder: str) -> None:
         parts, compacted = request.parts, exchange.caller.compacted
-        prompt, uses = new_prompt(parts), [use for use in new_uses(parts) if may_matter(use, folder)]
+        prompt = new_prompt(parts)
+        uses = [use for use in new_uses(parts) if keeps_text(self._workspace) and may_matter(use, folder)]
         summary = summary_index(parts, compacted)
         is_unseen = summary is not None and parts[summary].digest not in self._summaries
         if not (prompt or uses or is_unseen or compacted or is_opening(parts)):

@@ -21,10 +21,13 @@ async def is_unproxied(database: Database, session_id: str, now: float) -> bool:
     return bool(await database.value(sql, _UNPROXIED + session_id, now))
 
 
-async def handed_pins(database: Database, session_id: str) -> dict[str, int]:
-    """The size of the context when each was handed over. A compaction on record voids the earlier ones."""
+async def handed_pins(database: Database, session_id: str) -> dict[str, int | None]:
+    """The size of the first request with each, once that is known. A compaction voids those before it."""
     rows = await database.rows(
-        """SELECT key, context_tokens FROM handed_pins WHERE session_id = ?1 AND at > coalesce((
+        """SELECT key, (
+            SELECT prompt_tokens FROM turns WHERE session_id = ?1 AND turns.at > handed_pins.at
+            ORDER BY number LIMIT 1
+        ) FROM handed_pins WHERE session_id = ?1 AND at > coalesce((
             SELECT max(at) FROM turns WHERE session_id = ?1
             AND number < (SELECT max(number) FROM turns WHERE session_id = ?1 AND compacted)
         ), 0)""",
@@ -33,12 +36,8 @@ async def handed_pins(database: Database, session_id: str) -> dict[str, int]:
     return {row[0]: row[1] for row in rows}
 
 
-async def add_handed_pins(
-    database: Database, session_id: str, keys: Iterable[str], at: float, context_tokens: int
-) -> None:
-    await database.run_many(
-        "REPLACE INTO handed_pins VALUES (?, ?, ?, ?)", ((session_id, key, at, context_tokens) for key in keys)
-    )
+async def add_handed_pins(database: Database, session_id: str, keys: Iterable[str], at: float) -> None:
+    await database.run_many("REPLACE INTO handed_pins VALUES (?, ?, ?)", ((session_id, key, at) for key in keys))
 
 
 async def clear_handed_pins(database: Database, session_id: str) -> None:

@@ -4,7 +4,6 @@ CREATE TABLE handed_pins (
     session_id TEXT NOT NULL,
     key TEXT NOT NULL,
     at REAL NOT NULL,
-    context_tokens INTEGER NOT NULL,
     PRIMARY KEY (session_id, key)
 ) WITHOUT ROWID;
 

@@ -1,0 +1,110 @@
+"""`anna run`: holds the sockets, starts the agent, and supervises the child that serves them."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec import Struct
+
+from anna_tui.agents.launch import Invocation, Launch
+from anna_tui.agents.registry import find_agent
+from anna_tui.agents.supervise import supervise
+from anna_tui.agents.wiring import hook_socket, mcp_server
+from anna_tui.cli import workers
+from anna_tui.cli.running import in_workspace
+from anna_tui.cli.terminal import say
+from anna_tui.proxy.listening import LOOPBACK_NAMES, bind, check_upstream, url_of
+from anna_tui.service.workspace import Workspace
+
+_LOG_LINES_SHOWN = 10
+_USUAL_START_SECONDS, _LONGEST_START_SECONDS = 8.0, 30.0
+_OUT_OF_REACH = (
+    "Without hooks or a proxy, anna cannot give {} briefs, pins or changes, or show it as live."
+    " `anna` and `anna import` still read its transcripts, if it keeps any."
+)
+_UNHEARD = "No hook reached anna, so it gave the agent nothing. Check that the agent's hooks are not turned off."
+
+
+class Means(Struct, frozen=True):
+    """The ways in which anna may reach the agent."""
+
+    proxy: bool
+    hooks: bool
+    mcp: bool
+
+
+def run_agent(agent: str, arguments: list[str], upstream: str | None, means: Means) -> int:
+    program, launcher = find_agent(agent)
+    with ExitStack() as stack:
+        # This process owns the sockets, so calls wait in their queues while its child starts or restarts.
+        listener = stack.enter_context(bind(0)) if means.proxy else None
+        hooks = stack.enter_context(hook_socket()) if means.hooks else None
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="anna-"))
+        launch = launcher(
+            Invocation(
+                *(arguments, os.environ, Path.cwd(), url_of(listener) if listener else None, upstream),
+                *(Path(scratch), program, mcp_server(os.environ) if means.mcp else None),
+                hooks.getsockname() if hooks else None,
+            )
+        )
+        environment = {**os.environ, **launch.environment}
+        if listener:
+            _open_proxy(listener, launch)
+            environment = _reaching_loopback(environment)
+        _check_workspace()
+        for warning in launch.warnings:
+            say(warning)
+        if not listener and not launch.has_hooks:
+            say(_OUT_OF_REACH.format(Path(agent).name))
+        plan = workers.Plan(
+            scratch,
+            listener.fileno() if listener else None,
+            hooks.fileno() if hooks and launch.has_hooks else None,
+            launch.upstream,
+            dict(launch.routes),
+        )
+        return _run([program, *launch.arguments], environment, plan)
+
+
+def _open_proxy(listener: socket.socket, launch: Launch) -> None:
+    for upstream in (launch.upstream, *(route.upstream for route in launch.routes.values())):
+        check_upstream(upstream, listener)
+    listener.listen(socket.SOMAXCONN)
+
+
+def _run(command: list[str], environment: dict[str, str], plan: workers.Plan) -> int:
+    log = Path(plan.scratch, "server.log")  # the terminal is the agent's until it exits
+    has_hooks = plan.hooks is not None
+    code = supervise(
+        command, environment, lambda: workers.start_server(plan, log), _wait_for if has_hooks else None
+    )
+    sys.stderr.writelines(log.read_text(errors="replace").splitlines(keepends=True)[-_LOG_LINES_SHOWN:])
+    if has_hooks and plan.proxy is None and not workers.witness_of(plan).exists():
+        say(_UNHEARD)
+    return code
+
+
+def _wait_for(server: subprocess.Popen[bytes]) -> None:
+    """A request can wait for the child in the socket's queue. A hook cannot."""
+    if not workers.is_ready(server, _USUAL_START_SECONDS):
+        say("Bringing this project's memory up to date.")
+        workers.is_ready(server, _LONGEST_START_SECONDS)
+
+
+@in_workspace
+async def _check_workspace(workspace: Workspace) -> None:
+    """Opening it reports a broken config or store here, and not in a child that nobody sees."""
+
+
+def _reaching_loopback(environment: dict[str, str]) -> dict[str, str]:
+    """An agent behind a network proxy would otherwise ask that proxy for anna's address."""
+    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
+        return environment
+    exempt = ",".join(
+        filter(None, (environment.get("no_proxy") or environment.get("NO_PROXY"), LOOPBACK_NAMES[0]))
+    )
+    return environment | {"no_proxy": exempt, "NO_PROXY": exempt}
