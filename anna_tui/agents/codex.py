@@ -17,10 +17,9 @@ _BUILT_IN = "openai"
 def launch(invocation: Invocation) -> Launch:
     config, arguments = _effective_config(invocation.arguments), invocation.arguments
     overrides, upstream, warnings = _routing(invocation, config) if invocation.proxy_url else ([], None, ())
-    is_disabled = (
-        "hooks" in option_values(arguments, "--disable")
-        or (as_object(config.get("features")).get("hooks") is False
-        and "hooks" not in option_values(arguments, "--enable"))
+    is_disabled = "hooks" in option_values(arguments, "--disable") or (
+        as_object(config.get("features")).get("hooks") is False
+        and "hooks" not in option_values(arguments, "--enable")
     )
     has_hooks = bool(invocation.hook_socket) and not is_disabled
     if has_hooks:

@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from anna_tui.model.briefs import Cue, Occasion, ToolUse
+from anna_tui.model.parts import Kind
 from anna_tui.service.hooking import Event
 from anna_tui.wire.callers import subagent_id
 from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, as_text, decode
 from anna_tui.wire.markers import kind_of_user_text
-from anna_tui.model.parts import Kind
 
 
 def read_event(agent: str, data: bytes) -> Event:

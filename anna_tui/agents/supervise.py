@@ -17,7 +17,12 @@ StartProxy = Callable[[], subprocess.Popen[bytes]]
 """The process that it starts finishes its work and exits when its standard input closes."""
 
 
-def supervise(command: list[str], environment: Mapping[str, str], start_proxy: StartProxy, wait_for: Callable[[subprocess.Popen[bytes]], None] | None = None) -> int:
+def supervise(
+    command: list[str],
+    environment: Mapping[str, str],
+    start_proxy: StartProxy,
+    wait_for: Callable[[subprocess.Popen[bytes]], None] | None = None,
+) -> int:
     """Returns the agent's exit code, or 128 plus the signal that ended it.
 
     `wait_for` holds the agent back until the first proxy is ready.

@@ -26,7 +26,9 @@ _OUT_OF_REACH = (
     "Without hooks or a proxy, anna cannot give {} briefs, pins or changes, or show it as live."
     " `anna` and `anna import` still read its transcripts, if it keeps any."
 )
-_UNHEARD = "No hook reached anna, so it gave the agent nothing. Check that the agent's hooks are not turned off."
+_UNHEARD = (
+    "No hook reached anna, so it gave the agent nothing. Check that the agent's hooks are not turned off."
+)
 
 
 class Means(Struct, frozen=True):

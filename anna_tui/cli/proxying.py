@@ -26,7 +26,9 @@ def run(
     no_proxy: Annotated[
         bool, typer.Option("--no-proxy", help="Leave its connection alone: hooks bring briefs and pins.")
     ] = False,
-    no_hooks: Annotated[bool, typer.Option("--no-hooks", help="Add no hooks: the proxy brings briefs.")] = False,
+    no_hooks: Annotated[
+        bool, typer.Option("--no-hooks", help="Add no hooks: the proxy brings briefs.")
+    ] = False,
     no_mcp: Annotated[bool, typer.Option("--no-mcp", help="Do not add anna's MCP server.")] = False,
 ) -> None:
     """Start an agent through anna, and return its exit code."""
@@ -58,7 +60,9 @@ async def serve(
             open_traffic(workspace) as traffic,
             serving(traffic, listener, upstream),
         ):
-            print_text(f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"
- f"\n  GOOGLE_GEMINI_BASE_URL={url}")
+            print_text(
+                f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"
+                f"\n  GOOGLE_GEMINI_BASE_URL={url}"
+            )
             sys.stdout.flush()
             await stopped.wait()

@@ -55,7 +55,7 @@ def start_server(plan: Plan, log: Path) -> subprocess.Popen[bytes]:
 
 def is_ready(server: subprocess.Popen[bytes], seconds: float) -> bool:
     """Waits that long at most. One that has died counts as ready, since there is nothing to wait for."""
-    return bool(select.select([server.stdout], [], [], seconds)[0])
+    return not server.stdout or bool(select.select([server.stdout], [], [], seconds)[0])
 
 
 def witness_of(plan: Plan) -> Path:
@@ -114,6 +114,9 @@ async def _serve(plan: Plan) -> None:
     from anna_tui.service.traffic import open_traffic
 
     stopped, folder, witness = stop_event(on_end_of_input=True), str(Path.cwd()), witness_of(plan)
+    if plan.proxy is None and plan.hooks is None:
+        await stopped.wait()
+        return
     async with open_workspace() as workspace, AsyncExitStack() as stack:
         # Hooks have a connection of their own, so that they never queue behind recording.
         own = await stack.enter_async_context(open_workspace(config=workspace.config))

@@ -67,7 +67,11 @@ class Admission:
 
     async def _recognise_if_steered(self, exchange: Exchange, request: Request) -> None:
         briefed = await rewrites.session_inserting_at(self._database, trails(request.parts))
-        if briefed or self._workspace.config.autopilot or await directives.any_steered_on_trails(self._database):
+        if (
+            briefed
+            or self._workspace.config.autopilot
+            or await directives.any_steered_on_trails(self._database)
+        ):
             await self.recognise(exchange, request)
         if not exchange.session_id and not is_opening(request.parts):
             exchange.session_id = briefed  # recording is behind, and the brief has to be repeated even so

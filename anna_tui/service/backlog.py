@@ -25,7 +25,9 @@ class Backlog:
         self._observer = observer
         self._presence = presence
         self._notifier = Notifier(workspace)
-        self._queue: asyncio.Queue[tuple[Exchange, Answer | None] | tuple[str, str | None] | str] = asyncio.Queue()
+        self._queue: asyncio.Queue[tuple[Exchange, Answer | None] | tuple[str, str | None] | str] = (
+            asyncio.Queue()
+        )
         self._queued_bytes = 0
 
     def record(self, exchange: Exchange, answer: Answer | None) -> None:

@@ -105,7 +105,9 @@ class ProxyBriefs:
             self._summaries.add(parts[summary].digest)
             compacted |= is_opening(parts[summary:]) or (is_unseen and session_id in self._met)
             prompt = new_prompt(parts[summary + 1 :])
-        cue = Cue(Occasion.COMPACTION if compacted else Occasion.START, session_id, exchange.caller.agent, folder)
+        cue = Cue(
+            Occasion.COMPACTION if compacted else Occasion.START, session_id, exchange.caller.agent, folder
+        )
         cues = [cue] * (compacted or session_id not in self._met)
         cues += [replace(cue, occasion=Occasion.TOOL, use=use) for use in uses]
         cues += [replace(cue, occasion=Occasion.PROMPT, prompt=prompt)] * bool(prompt)

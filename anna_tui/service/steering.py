@@ -11,7 +11,15 @@ from anna_tui.service.directing import issue
 from anna_tui.service.exchanges import Exchange, Rewritten
 from anna_tui.service.recognising import is_opening
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.advancing import Advance, Course, Moment, advance, in_doubt, pending_rewrites, unanswered_briefs
+from anna_tui.steering.advancing import (
+    Advance,
+    Course,
+    Moment,
+    advance,
+    in_doubt,
+    pending_rewrites,
+    unanswered_briefs,
+)
 from anna_tui.steering.restating import summary_index
 from anna_tui.steering.rewriting import Places
 from anna_tui.store import blocks, rewrites, sessions, turns

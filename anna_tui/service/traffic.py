@@ -33,7 +33,14 @@ _SHARE_OF_PATIENCE = 0.5  # the rest of the agent's time limit is the provider's
 class Traffic:
     """None of its methods raises: whatever goes wrong, the request goes out and the user is told."""
 
-    def __init__(self, recording: Workspace, steering: Workspace, one_agent: bool, folder: str | None, has_hooks: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        recording: Workspace,
+        steering: Workspace,
+        one_agent: bool,
+        folder: str | None,
+        has_hooks: Callable[[], bool],
+    ) -> None:
         reader, recogniser = RequestReader(), Recogniser()
         backlog = Backlog(recording, Observer(recording, reader, recogniser), Presence(recording, one_agent))
         self.backlog = backlog
@@ -134,7 +141,13 @@ class Traffic:
 
 
 @asynccontextmanager
-async def open_traffic(workspace: Workspace, *, one_agent: bool = False, folder: str | None = None, has_hooks: Callable[[], bool] = lambda: False) -> AsyncIterator[Traffic]:
+async def open_traffic(
+    workspace: Workspace,
+    *,
+    one_agent: bool = False,
+    folder: str | None = None,
+    has_hooks: Callable[[], bool] = lambda: False,
+) -> AsyncIterator[Traffic]:
     """With `one_agent`, the traffic is all from one agent that is known to be running, in `folder`.
 
     Requests are given briefs unless `has_hooks` says that the agent gets them another way.

@@ -37,7 +37,9 @@ async def handed_pins(database: Database, session_id: str) -> dict[str, int | No
 
 
 async def add_handed_pins(database: Database, session_id: str, keys: Iterable[str], at: float) -> None:
-    await database.run_many("REPLACE INTO handed_pins VALUES (?, ?, ?)", ((session_id, key, at) for key in keys))
+    await database.run_many(
+        "REPLACE INTO handed_pins VALUES (?, ?, ?)", ((session_id, key, at) for key in keys)
+    )
 
 
 async def clear_handed_pins(database: Database, session_id: str) -> None:

@@ -51,8 +51,8 @@ async def any_insertions(database: Database) -> bool:
 async def session_inserting_at(database: Database, trails: Iterable[str]) -> str | None:
     """The session that last added text to a history with one of these trails."""
     found: str | None = await database.value(
-        "SELECT session_id FROM insertions WHERE trail IN (SELECT value FROM json_each(?)) AND fate = 'active'"
-        " ORDER BY id DESC LIMIT 1",
+        "SELECT session_id FROM insertions WHERE trail IN (SELECT value FROM json_each(?))"
+        " AND fate = 'active' ORDER BY id DESC LIMIT 1",
         as_list(trails),
     )
     return found

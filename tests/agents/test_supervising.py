@@ -34,7 +34,7 @@ def agent(home):
 
 def test_arguments_output_and_exit_code_pass_through_and_the_turn_is_stored(agent, provider, project):
     (project / "json.py").write_text("raise SystemExit('the project shadowed a module')")
-    path = agent("ask('Hello.'); print(sys.argv[3:]); sys.exit(7)")
+    path = agent("ask('Hello.'); print(sys.argv[4:]); sys.exit(7)")
     done = run("run", "--upstream", provider.url, path, "--help", "--upstream", "x")
     assert (done.returncode, done.stdout) == (7, "['--help', '--upstream', 'x']\n")
     assert [(session["turns"], session["live"]) for session in anna_json("sessions")] == [(1, False)]
@@ -78,7 +78,7 @@ def test_a_killed_proxy_comes_back_on_the_same_port(agent, provider):
     assert (anna.returncode, len(provider.received)) == (0, 2)
 
 
-def test_a_missing_or_unknown_agent_gets_one_clear_line(monkeypatch):
+def test_a_missing_agent_gets_one_clear_line(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     assert "codex is not on your PATH" in complaint("run", "codex")
-    assert "anna can run claude and codex" in complaint("run", "vim")
+    assert "not both" in complaint("run", "--no-proxy", "--upstream", "http://gateway", "codex")
