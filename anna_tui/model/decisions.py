@@ -121,6 +121,7 @@ class Trouble(Struct, frozen=True, tag="error", tag_field="kind"):
     error: str
     root_cause: str | None
     recovery_steps: tuple[str, ...]
+    """If there is a resolution, the last of them brought it."""
     resolution: str | None
     breakage_id: str | None = None
 

@@ -30,8 +30,9 @@ _MOST_STEPS, _MOST_NAMES, _MOST_ALTERNATIVES = 12, 8, 3
 _DISTINCTIVE_ID_LENGTH = 16
 _SCANNED = 8_000
 _FILE = re.compile(r"\w\w\.(?!com$|org$|io$)[a-z]{1,4}$")
-_HEADING = re.compile(r"^(#{1,3}) +(.+)", re.MULTILINE)
-_NUMBERED = re.compile(r"^(?:#{2,4} +(?:Step |Phase )?\d+[.:)]|\d+[.)]) +(.+)", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
+_NUMBERED = re.compile(r"^\d+[.)] +(.+)", re.MULTILINE)
+_STAGE = re.compile(r"^#{2,4} +(?:Step |Phase )?\d+[.:)] +(.+)", re.MULTILINE)
 _ALTERNATIVE = re.compile(
     r"\b(?:alternative(?:ly|s)?|another (?:option|approach)|option [a-d1-4]|ruled out"
     r"|(?:I|we) (?:considered|could also)"
@@ -101,8 +102,8 @@ def _written_plan(task: Task, call: Call) -> Draft | None:
     if not (plan := _first(as_object(call.arguments), "plan")):
         return None
     prose = "\n".join(plan.split("```")[::2])
-    headings = [heading for _, heading in _HEADING.findall(prose)]
-    steps = _NUMBERED.findall(prose) or headings[1:]
+    headings = _HEADING.findall(prose)
+    steps = _STAGE.findall(prose) or _NUMBERED.findall(prose) or headings[1:]
     title = next(iter(headings), plan)
     return _draft(task, call, "written plan", f"Proposed the plan {quoted(title, 100)}", steps, prose, prose)
 

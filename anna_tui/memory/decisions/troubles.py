@@ -13,6 +13,7 @@ from anna_tui.memory.wording import listed, quoted
 from anna_tui.model.blocks import Activity
 from anna_tui.model.breakages import Breakage, Cited, Verdict
 from anna_tui.model.decisions import DecisionType, Draft, Relation, Tie, Trouble
+from anna_tui.model.suites import Status
 
 KEEPS_FAILING = 3
 _MOST_STREAKS, _MOST_STEPS = 20, 6
@@ -23,9 +24,12 @@ _TELLING = re.compile(
 
 
 def is_trouble(breakage: Breakage) -> bool:
-    """A new test that is red once is how tests get written, and a failure seen once may be nobody's doing."""
-    failures = 1 + len(breakage.episode.still_red)
-    return breakage.verdict is Verdict.BROKE or failures >= KEEPS_FAILING or bool(breakage.correction.lesson)
+    """A compiler's error that is gone by the next run, or a new test that starts red, is ordinary work."""
+    episode, failures = breakage.episode, 1 + len(breakage.episode.still_red)
+    is_regression = breakage.verdict is Verdict.BROKE and (
+        episode.scope.status is Status.FAILED or failures > 1
+    )
+    return is_regression or failures >= KEEPS_FAILING or bool(breakage.correction.lesson)
 
 
 class Setting(Struct, frozen=True):
@@ -38,8 +42,8 @@ class Setting(Struct, frozen=True):
 
 
 def breakage_draft(breakage: Breakage, setting: Setting) -> Draft:
-    episode, culprit, said = breakage.episode, breakage.culprit, wording.symptom(breakage, 120)
-    subject = wording.what_failed(breakage, 2)
+    episode, culprit, said = breakage.episode, breakage.culprit, wording.symptom(breakage, 100)
+    subject = wording.what_failed(breakage)
     error = (subject if episode.tests else subject[0].upper() + subject[1:]) + " failed"
     error += f" with {quoted(said)}" * bool(said)
     cause = None if breakage.verdict is Verdict.UNKNOWN else wording.reasoning(breakage)
@@ -48,10 +52,9 @@ def breakage_draft(breakage: Breakage, setting: Setting) -> Draft:
     if lesson := breakage.correction.lesson:
         cause = f"{cause or 'unknown'}; the user's lesson is {quoted(lesson, 300)}"
     steps = [_edits(attempt.edits) for attempt in breakage.repair.attempts if attempt.edits]
-    fixes, resolution = breakage.repair.fixes, None
-    if breakage.ending:
-        steps.append(_edits(fixes) if fixes else "another run")
-        resolution = wording.status(breakage) + (f", with {steps[-1]}" if fixes else "")
+    resolution = wording.status(breakage) if breakage.ending else None
+    if resolution:
+        steps.append(_edits(breakage.repair.fixes) if breakage.repair.fixes else "no edit")
     return Draft(
         breakage.id,
         DecisionType.ERROR,
@@ -77,9 +80,7 @@ def _ties(breakage: Breakage, setting: Setting) -> Iterator[Tie]:
 def _edits(edits: Iterable[Cited]) -> str:
     edits = list(edits)
     reason = next((each.reason for each in edits if each.reason), "")
-    return f"an edit to {listed((each.file for each in edits), 2)}" + f" ({quoted(reason, 110)})" * bool(
-        reason
-    )
+    return f"an edit to {listed(each.file for each in edits)}" + f" ({quoted(reason, 80)})" * bool(reason)
 
 
 class Try(Struct, frozen=True):
@@ -140,7 +141,7 @@ def streak_draft(streak: Streak, session_id: str, output: str) -> Draft:
     error = f"The command {quoted(_PLUMBING.sub('', first.label), 100)} failed {streak.failures} times"
     lines = [line for line in result_of(output, True).output[-4_000:].split("\n") if line.strip()]
     said = next((line for line in reversed(lines) if _TELLING.search(line)), lines[-1] if lines else "")
-    resolution = f"it worked after {streak.steps[-1]}" if streak.success else None
+    resolution = "it then worked" if streak.success else None
     return Draft(
         first.block_id,
         DecisionType.ERROR,

@@ -53,8 +53,9 @@ def _particulars(decision: Decision) -> list[str]:
                 "Tests written": listed(details.tests_written, 2),
             }
         case Trouble():
-            tried = details.recovery_steps[:-1] if details.resolution else details.recovery_steps
-            told = {"Cause": details.root_cause or "", "Tried": "; ".join(tried[-2:])}
+            steps = list(dict.fromkeys(reversed(details.recovery_steps)))[: 1 if details.resolution else 2]
+            label = "Ended by" if details.resolution else "Tried in vain"
+            told = {"Cause": details.root_cause or "", label: "; ".join(reversed(steps))}
         case _:
             told = {}
     return [f"{label}: {text}" for label, text in told.items() if text]

@@ -79,8 +79,8 @@ def _opening_of(reply: str) -> str:
     for sentence in sentences_of(reply[:2_000]):
         if told and len(told) + len(sentence) > _LONGEST_APPROACH:
             break
-        if len(sentence.split()) >= _LEAST_WORDS and not sentence.startswith("|"):
-            told += f" {sentence}" + "." * (sentence[-1] not in ".!?:")
+        if len(sentence.split()) >= _LEAST_WORDS and sentence[0] != "|" and sentence[-1] != ":":
+            told += f" {sentence}" + "." * (sentence[-1] not in ".!?)")
     return one_line(told, _LONGEST_APPROACH)
 
 

@@ -27,8 +27,9 @@ BEFORE UPDATE OF id, type, project, session_id, at, priority, keep_until, author
 ON decisions BEGIN
     SELECT RAISE(ABORT, 'a decision never changes');
 END;
+-- What the user decided for the whole project outlives the session in which they did.
 CREATE TRIGGER decisions_forgotten AFTER DELETE ON sessions BEGIN
-    DELETE FROM decisions WHERE session_id = old.id;
+    DELETE FROM decisions WHERE session_id = old.id AND NOT (author = 'user' AND scope = 'project');
 END;
 
 CREATE TABLE decision_links (
