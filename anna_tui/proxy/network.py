@@ -55,7 +55,7 @@ def _parsed(variable: str, value: str) -> NetworkProxy:
         url = URL.build(scheme=scheme.lower(), host=parts.hostname or "", port=parts.port)
     except ValueError:
         url = URL()
-    if not url.host:
+    if not url.host or parts.path.strip("/") or parts.fragment:
         raise AnnaError(f"{variable} must be a URL such as http://user:password@proxy.example:8080.")
     secret = unquote_to_bytes((login if ":" in login else f"{login}:").encode(errors="surrogateescape"))
     return NetworkProxy(variable, url, f"Basic {base64.b64encode(secret).decode()}" if login else None)

@@ -46,12 +46,12 @@ async def test_an_upstream_keeps_its_path_prefix(workspace, provider):
 
 
 async def test_a_route_leads_to_its_own_upstream_and_keeps_its_hints_to_itself(workspace, provider):
-    routes = {"my lab": Route(f"{provider.url}/lab", "aider", "only-session")}
+    routes = {"my lab": Route(f"{provider.url}/lab", "script", "only-session")}
     async with proxy_for(workspace, provider, routes=routes) as proxy:
         client = ClaudeCode(proxy, named=False)
         received = await client.send([client.user("Hello.")], path=route_url("", "my lab") + "/v1/messages")
     assert received.path == "/lab/v1/messages" and not received.headers.keys() & routes["my lab"].hints.keys()
-    assert [(each.id, each.agent) for each in await all_sessions(workspace)] == [("only-session", "aider")]
+    assert [(each.id, each.agent) for each in await all_sessions(workspace)] == [("only-session", "script")]
 
 
 @pytest.mark.parametrize(("encoding", "compress"), [("gzip", gzip.compress), ("zstd", zstd.compress)])
