@@ -1,3 +1,148 @@
+"""Commands by which the user takes their data out, brings it back, removes it and has it checked."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from msgspec.structs import asdict
+
+from anna_tui import display, paths
+from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.terminal import print_json, print_text, say
+from anna_tui.display import plural
+from anna_tui.errors import AnnaError
+from anna_tui.machine.projects import project_of
+from anna_tui.model.checks import Status
+from anna_tui.service.memory.asking import full_path
+from anna_tui.service.owning import examining, exporting, forgetting, restoring
+from anna_tui.service.owning.forgetting import Loss, Target
+from anna_tui.service.sessions import find_session
+from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
+
+
+@app.command()
+@in_workspace
+async def export(
+    workspace: Workspace,
+    file: Annotated[Path, typer.Argument(help="`-` is standard output. A name with .gz is gzipped.")],
+    session: Annotated[
+        str | None, typer.Option("--session", metavar="SESSION", help="Write this session as Markdown.")
+    ] = None,
+) -> None:
+    """Write everything as JSON, or one session as Markdown."""
+    to, name = sys.stdout if str(file) == "-" else file, file.name.lower().removesuffix(".gz")
+    if session is not None or name.endswith((".md", ".markdown")):
+        if name.endswith(".json"):
+            raise AnnaError("One session is written as Markdown. Name a .md file, or leave out --session.")
+        found = await find_session(workspace, session)
+        await exporting.export_session(workspace, found, to)
+        what = f"session {found.id}"
+    else:
+        what = plural((await exporting.export_everything(workspace, to))["sessions"], "session")
+    if file.is_file() and to is file:
+        print_text(f"Exported {what} to {file}.")
+
+
+@app.command()
+@in_workspace
+async def restore(
+    workspace: Workspace,
+    file: Annotated[Path, typer.Argument(help="What `anna export` wrote.")],
+    as_json: AsJson = False,
+) -> None:
+    """Merge an export into the store."""
+    merged = await restoring.restore(workspace, file)
+    for session_id in merged.conflicting:
+        say(f"Session {session_id} went on differently here. Where the two differ, this store's stands.")
+    if merged.added and (workspace.config.privacy == "metadata" or workspace.config.excluded_projects):
+        say("An export is restored whole, whatever `privacy` and `excluded_projects` say.")
+    if as_json:
+        return print_json(asdict(merged))
+    if not merged.rows:
+        return print_text("The store has all of it already.")
+    updated = f", and updated {len(merged.updated):,}" * bool(merged.updated)
+    return print_text(
+        f"Restored {plural(len(merged.added), 'session')}{updated} ({plural(merged.rows, 'row')})."
+    )
+
+
+@app.command()
+@in_workspace
+async def forget(
+    workspace: Workspace,
+    session: Annotated[
+        str | None, typer.Option("--session", metavar="SESSION", help="A session, with its sub-agents'.")
+    ] = None,
+    project: Annotated[str | None, typer.Option(metavar="DIR", help="Everything of a project.")] = None,
+    before: Annotated[str | None, typer.Option(metavar="DATE", help="All that ended before it.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove a session, a project or all that is older than a date, for good."""
+    given = [each for each in (session, project, before) if each is not None]
+    if len(given) != 1 or not given[0]:
+        raise AnnaError("Say what to forget, with one of --session, --project and --before.")
+    target = Target(
+        (await find_session(workspace, session)).id if session else None,
+        project_of(full_path(project)) if project else None,
+        forgetting.parse_date(before) if before else None,
+    )
+    loss = await forgetting.loss_of(workspace, target)
+    if target.project and not (loss.sessions or loss.decisions):
+        raise AnnaError(f"Nothing of {target.project} is stored. `anna sessions` lists the projects.")
+    if loss.live:
+        say(f"{plural(len(loss.live), 'session')} still running will lose anna's pins and changes.")
+    if not yes:
+        _confirm(_described(loss, target))
+    loss = await forgetting.forget(workspace, target)
+    if loss.spanning:
+        say(f"Kept {plural(loss.spanning, 'session')} that began earlier and went on after that date.")
+    return print_json(asdict(loss)) if as_json else print_text(f"Forgot {_described(loss, target)}.")
+
+
+@app.command()
+def doctor(
+    compact: Annotated[
+        bool, typer.Option("--compact", help="First rid the store of its free pages.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check the store, config, tokenizer, agents and terminal, and say how to mend them."""
+    from anna_tui.cli import surroundings
+
+    if compact:
+        in_workspace(forgetting.compact)()
+    checks = [
+        *examining.check_store(paths.store_file()),
+        surroundings.check_config(),
+        examining.check_tokenizer(),
+        surroundings.check_agents(),
+        surroundings.check_terminal(),
+    ]
+    if as_json:
+        print_json(list(map(asdict, checks)))
+    else:
+        for check in checks:
+            remedy = f"\n{'':22}{check.remedy}" if check.remedy else ""
+            print_text(f"{check.status:9}{check.name:13}{display.one_line(check.detail, 600)}{remedy}")
+    if problems := [check.name for check in checks if check.status is Status.PROBLEM]:
+        raise AnnaError(f"Found {plural(len(problems), 'problem')}: {', '.join(problems)}.")
+
+
+def _described(loss: Loss, target: Target) -> str:
+    records = f"{plural(len(loss.sessions), 'session')} and {plural(loss.decisions, 'decision')}"
+    return (
+        f"{records}, with all other history before {display.moment(target.before)}"
+        if target.before
+        else records
+    )
+
+
+def _confirm(what: str) -> None:
+    if not sys.stdin.isatty():
+        raise AnnaError(f"This would remove {what}, for good. Add --yes to go ahead.")
+    if not typer.confirm(f"Remove {what}, for good?", err=True):
+        raise AnnaError("Nothing was removed.")

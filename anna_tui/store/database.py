@@ -66,7 +66,7 @@ class Database:
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
         """Keeps other tasks' statements out of a transaction that is open on the shared connection."""
-        with _reported(self.path):
+        with reported(self.path):
             if self._owner is asyncio.current_task():
                 yield
             else:
@@ -76,7 +76,7 @@ class Database:
 
 @asynccontextmanager
 async def connect(path: Path, busy_seconds: float) -> AsyncIterator[Database]:
-    with _reported(path):
+    with reported(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():  # SQLite gives its journal files the same permissions
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -108,7 +108,7 @@ def as_list(values: Iterable[object]) -> str:
 
 
 @contextmanager
-def _reported(path: Path) -> Iterator[None]:
+def reported(path: Path) -> Iterator[None]:
     try:
         yield
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):

@@ -22,7 +22,8 @@ async def covers(
     """A forgotten session stays out for good. Of a project, or of everything, only what began before."""
     return bool(
         await database.value(
-            "SELECT 1 FROM forgotten WHERE kind = 'session' AND name_hash IN (SELECT value FROM json_each(?1))"
+            "SELECT 1 FROM forgotten"
+            " WHERE kind = 'session' AND name_hash IN (SELECT value FROM json_each(?1))"
             " OR kind = 'project' AND name_hash = ?2 AND until > ?3 OR kind = 'everything' AND until > ?3",
             *(as_list(_hash(id) for id in session_ids if id), _hash(project or ""), started),
         )

@@ -119,11 +119,12 @@ async def newest_decisions(
     matched = (
         "search_words(?1) CROSS JOIN decision_rows ON row = -search_words.rowid" if words else "decision_rows"
     )
+    newest_first = "AND search_words.rowid < 0 ORDER BY search_words.rowid" if words else "ORDER BY row DESC"
     rows = await database.rows(
         f"SELECT row, decisions.text, decisions.words FROM {matched} CROSS JOIN decisions ON id = decision_id"
         " WHERE (?2 IS NULL OR project = ?2) AND (?3 IS NULL OR session_id = ?3)"
         " AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(decisions.words, value))"
-        f" {'AND search_words.rowid < 0 ORDER BY search_words.rowid' if words else 'ORDER BY row DESC'} LIMIT ?5",
+        f" {newest_first} LIMIT ?5",
         *(words, scope.project, scope.session_id, as_list(query.symbols), limit),
     )
     return {row: text + folded.removeprefix(text.casefold()) for row, text, folded in rows}

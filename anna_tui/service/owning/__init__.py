@@ -1,0 +1,1 @@
+"""The user's control of their data: export, restore, forget and doctor."""

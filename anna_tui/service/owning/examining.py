@@ -1,0 +1,81 @@
+"""Checks of anna's own files. They need no workspace, since it may be what is broken, and change no data."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from anna_tui import paths
+from anna_tui.context.models import encoding_of
+from anna_tui.errors import AnnaError
+from anna_tui.machine import tokenizer
+from anna_tui.model.checks import Check, Status
+from anna_tui.store.owning.health import Health, health_of
+from anna_tui.store.schema import MIGRATIONS
+
+_MEGABYTE = 2**20
+_LEAST_ROOM = 200 * _MEGABYTE
+_MOST_WASTE = 50 * _MEGABYTE
+
+
+def check_store(store: Path) -> list[Check]:
+    files = [file for end in ("", "-wal", "-shm") if os.path.exists(file := Path(f"{store}{end}"))]  # noqa: PTH110
+    folder = next(each for each in store.parents if os.path.exists(each))  # noqa: PTH110 - it does not raise
+    permissions = _check_permissions(folder, files)
+    health = health_of(store) if store in files else None
+    return [_check_integrity(store, health), _check_size(folder, files, health), permissions]
+
+
+def check_tokenizer() -> Check:
+    try:
+        tokenizer.counter(encoding := encoding_of(""))("Count these words.")
+    except (AnnaError, ImportError, OSError, ValueError) as error:
+        remedy = f"Delete {paths.cache_folder()}, and reinstall anna if that does not help."
+        return Check("tokenizer", Status.PROBLEM, f"It cannot be loaded: {error}", remedy)
+    if not os.access(cache := paths.cache_folder(), os.W_OK):
+        detail = f"{cache} cannot be written, so the vocabulary is rebuilt at each start."
+        return Check("tokenizer", Status.WARNING, detail, "Set XDG_CACHE_HOME to a folder of your own.")
+    return Check("tokenizer", Status.OK, f"{encoding} counts offline.")
+
+
+def _check_integrity(store: Path, health: Health | None) -> Check:
+    if not health:
+        return Check("integrity", Status.OK, f"There is no store yet. It will be {store}.")
+    if health.faults:
+        remedy = (
+            f"Mend any problem with permissions first. Else stop anna, move {store.name}* aside, and run"
+            " `anna restore` on an export, or `anna import`."
+        )
+        return Check("integrity", Status.PROBLEM, f"{store}: {'; '.join(health.faults)}.", remedy)
+    if health.store_format > len(MIGRATIONS):
+        detail = f"{store} is of format {health.store_format}, and this anna reads up to {len(MIGRATIONS)}."
+        return Check("integrity", Status.PROBLEM, detail, "Upgrade anna.")
+    return Check("integrity", Status.OK, f"{store} is sound (format {health.store_format}).")
+
+
+def _check_size(folder: Path, files: list[Path], health: Health | None) -> Check:
+    size, room = sum(file.stat().st_size for file in files), shutil.disk_usage(folder).free
+    detail = f"The store takes {size / _MEGABYTE:,.1f} MB, and its disk has {room / _MEGABYTE:,.0f} MB free."
+    if room < max(_LEAST_ROOM, 2 * size):  # which is what compacting it takes
+        return Check("size", Status.WARNING, detail, "Free some space, or move the store and set ANNA_HOME.")
+    if health and health.free_bytes > max(_MOST_WASTE, size / 4):
+        detail += f" {health.free_bytes / _MEGABYTE:,.0f} MB of the store is unused."
+        return Check("size", Status.WARNING, detail, "Run `anna doctor --compact`.")
+    return Check("size", Status.OK, detail)
+
+
+def _check_permissions(folder: Path, files: list[Path]) -> Check:
+    def problem(detail: str, remedy: str) -> Check:
+        return Check("permissions", Status.PROBLEM, detail, remedy)
+
+    if not folder.is_dir():
+        return problem(f"{folder} is not a folder.", "Move it aside, or set ANNA_HOME to a folder.")
+    if closed := [each for each in (folder, *files) if not os.access(each, os.R_OK | os.W_OK)]:
+        names = shlex.join(map(str, closed))
+        return problem(f"You cannot read and write {names}.", f"Own it and run `chmod u+rwX {names}`.")
+    if exposed := shlex.join(str(file) for file in files if file.stat().st_mode & 0o077):
+        return problem(f"Other accounts have access to {exposed}.", f"Run `chmod 600 {exposed}`.")
+    if files and folder.stat().st_mode & 0o002:
+        remedy = f"Run `chmod o-w {shlex.quote(str(folder))}`, or set ANNA_HOME to a folder of your own."
+        return Check("permissions", Status.WARNING, f"Other accounts can put files in {folder}.", remedy)
+    return Check("permissions", Status.OK, "The store is yours alone.")

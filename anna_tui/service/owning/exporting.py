@@ -1,0 +1,93 @@
+"""Everything in the store as JSON, or one session as Markdown."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from anna_tui import display
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import CHANGES
+from anna_tui.model.parts import Kind
+from anna_tui.model.sessions import Session
+from anna_tui.service.directing import standing_in
+from anna_tui.service.owning import export_format
+from anna_tui.service.owning.private_file import private_file
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks
+from anna_tui.store.owning.copying import snapshot
+
+_PROSE = (Kind.MESSAGE, Kind.THINKING, Kind.SUMMARY)
+_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE)
+
+
+async def export_everything(workspace: Workspace, to: Path | TextIO) -> dict[str, int]:
+    """Returns each table's number of rows."""
+
+    def export() -> dict[str, int]:
+        with _opened(workspace, to) as file, snapshot(workspace.database.path) as tables:
+            return export_format.write(file, tables, display.timestamp(workspace.clock()))
+
+    return await asyncio.to_thread(export)
+
+
+async def export_session(workspace: Workspace, session: Session, to: Path | TextIO) -> None:
+    with _opened(workspace, to) as file:
+        async with workspace.database.transaction(write=False):
+            async for section in _sections(workspace, session):
+                file.write(display.printable(section) + "\n\n")
+
+
+@contextmanager
+def _opened(workspace: Workspace, to: Path | TextIO) -> Iterator[TextIO]:
+    if not isinstance(to, Path):
+        yield to
+        return
+    if str(to.resolve()) in (f"{workspace.database.path.resolve()}{end}" for end in ("", "-wal", "-shm")):
+        raise AnnaError(f"{to} is the store itself. Export to another file.")
+    with private_file(to) as file:
+        yield file
+
+
+async def _sections(workspace: Workspace, session: Session) -> AsyncIterator[str]:
+    """Every block in the order of its first appearance, so also what a compaction has taken away."""
+    facts = {
+        "Session": session.id,
+        "Agent": session.agent,
+        "Model": session.model,
+        "Project": session.project,
+        "Started": display.moment(session.started),
+        "Last active": display.moment(session.last_active),
+        "Turns": session.turns,
+    }
+    yield f"# {session.title or session.id}"
+    yield "\n".join(f"- {name}: {value}" for name, value in facts.items() if value)
+    standing = await standing_in(workspace, session.id)
+    pinned = {pin.block_id: pin.position for pin in standing.pins}
+    for block in (await blocks.of_session(workspace.database, session.id)).values():
+        if block.kind in (Kind.UNSEEN, Kind.TOOL_DEFINITION):
+            continue
+        text = (await blocks.content(workspace.database, block)).text
+        position = f", pinned to {pinned[block.id]}" if block.id in pinned else ""
+        yield f"## {_heading(block)}\n\n*{block.id}, {display.moment(block.since)}{position}*"
+        yield _body(text, block.kind) if text.strip() else f"*({block.traits.label or 'empty'})*"
+        if (change := standing.changes.get(block.id)) and change.verb in CHANGES and change.text:
+            yield f"After anna's {change.verb}:\n\n{_fenced(change.text)}"
+
+
+def _heading(block: Block) -> str:
+    name = block.role if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
+    return name.capitalize() + (f": {display.one_line(block.tool)}" if block.tool else "")
+
+
+def _body(text: str, kind: Kind) -> str:
+    """Prose is Markdown already, unless it leaves a fence open that would swallow what follows."""
+    return text.strip("\n") if kind in _PROSE and len(_FENCE.findall(text)) % 2 == 0 else _fenced(text)
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return "\n".join((fence, text.strip("\n"), fence))

@@ -1,0 +1,37 @@
+"""Brings an export into the store. Doing it again changes nothing."""
+
+import asyncio
+from contextlib import closing
+from pathlib import Path
+
+from anna_tui.decoding import open_text
+from anna_tui.errors import AnnaError
+from anna_tui.service.deriving import connect_sessions, derive
+from anna_tui.service.owning import export_format
+from anna_tui.service.searching import update_index
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.database import reported
+from anna_tui.store.owning.copying import Stage
+from anna_tui.store.owning.merging import Merged, merge
+
+_MOST_UNPACKED_BYTES = 2**36  # it is never all in memory
+
+
+async def restore(workspace: Workspace, file: Path) -> Merged:
+    """The store is not touched until all of the file has been read and found sound."""
+    merged = await asyncio.to_thread(_stage_and_merge, file, workspace.database.path, workspace.clock())
+    for session_id in (*merged.added, *merged.updated):
+        await derive(workspace, session_id)
+    await connect_sessions(workspace)
+    await update_index(workspace.database)
+    return merged
+
+
+def _stage_and_merge(file: Path, store: Path, now: float) -> Merged:
+    with reported(store), closing(Stage()) as stage:
+        try:
+            with open_text(file, _MOST_UNPACKED_BYTES) as text:
+                export_format.read(text, str(file), stage)
+        except OSError as error:
+            raise AnnaError(f"Cannot read {file}: {error.strerror}.") from None
+        return merge(stage.connection, store, now)

@@ -1,0 +1,1 @@
+"""SQL that spans every table: copying out, merging in, erasing and checking."""

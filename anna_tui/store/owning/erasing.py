@@ -1,0 +1,103 @@
+"""Deletes sessions, projects and old rows, and then every trace of them in the store's files."""
+
+from anna_tui.store import word_index
+from anna_tui.store.database import Database, as_list
+from anna_tui.store.memory import bookmarks
+from anna_tui.store.owning.tables import TABLES, Holds
+
+_LISTED = "(SELECT value FROM json_each(?1))"
+_ALONE = "(session_id IS NULL OR session_id NOT IN (SELECT id FROM sessions))"
+
+
+async def chosen_sessions(
+    database: Database, session_id: str | None, project: str | None, before: float | None
+) -> list[str]:
+    """With their sub-agents'."""
+    rows = await database.rows(
+        "WITH RECURSIVE chosen (id) AS ("
+        "SELECT id FROM sessions WHERE id = ? OR project = ? OR last_active < ?"
+        " UNION SELECT sessions.id FROM sessions JOIN chosen ON parent_id = chosen.id) SELECT id FROM chosen",
+        *(session_id, project, before),
+    )
+    return [row[0] for row in rows]
+
+
+async def count_decisions(
+    database: Database, session_ids: list[str], project: str | None, before: float | None
+) -> int:
+    chosen = f"session_id IN {_LISTED} OR project = ?2 OR at < ?3 AND {_ALONE}"
+    sql = f"SELECT count(*) FROM decisions WHERE {chosen}"
+    return int(await database.value(sql, as_list(session_ids), project, before))
+
+
+async def count_spanning(database: Database, moment: float | None) -> int:
+    sql = "SELECT count(*) FROM sessions WHERE started < ?1 AND last_active >= ?1"
+    return int(await database.value(sql, moment))
+
+
+async def erase(
+    database: Database, session_ids: list[str], project: str | None, before: float | None
+) -> list[str]:
+    """Within the caller's transaction. Returns the sessions whose memory has to be worked out again."""
+    listed = as_list(session_ids)
+    rows = await database.rows(
+        f"SELECT id FROM sessions WHERE project IN (SELECT project FROM sessions WHERE id IN {_LISTED})"
+        f" AND id NOT IN {_LISTED} ORDER BY started",
+        listed,
+    )
+    neighbours = [row[0] for row in rows]
+    await _erase_quotations(database, listed)
+    await bookmarks.forget(database, session_ids + neighbours)
+    await database.run(f"DELETE FROM sessions WHERE id IN {_LISTED}", listed)
+    await database.run(
+        f"DELETE FROM leases WHERE name IN (SELECT 'session:' || value FROM {_LISTED})", listed
+    )
+    for table in TABLES:
+        columns = {row[0] for row in await database.rows("SELECT name FROM pragma_table_info(?)", table.name)}
+        delete = f"DELETE FROM {table.name} WHERE"
+        if "session_id" in columns:
+            ids = as_list(session_ids + neighbours) if table.holds is Holds.DERIVED else listed
+            await database.run(f"{delete} session_id IN {_LISTED}", ids)
+        if project and "project" in columns:
+            await database.run(f"{delete} project = ?", project)
+        if before and "at" in columns and table.is_exported:  # a session that stays keeps all of its rows
+            await database.run(f"{delete} at < ? AND {_ALONE if 'session_id' in columns else 'true'}", before)
+    await _erase_leftovers(database)
+    return neighbours
+
+
+async def _erase_quotations(database: Database, listed: str) -> None:
+    """What anna wrote for other sessions about these."""
+    breakages = (
+        f"SELECT id FROM breakages WHERE project IN (SELECT project FROM sessions WHERE id IN {_LISTED})"
+        " AND EXISTS (SELECT 1 FROM json_each(?1) WHERE instr(record, json_quote(value)))"
+    )
+    theirs = (
+        f"SELECT id FROM {table} WHERE session_id IN {_LISTED}" for table in ("edits", "tasks", "decisions")
+    )
+    quoted = f"about IN ({' UNION '.join((breakages, *theirs))})"
+    await database.run(
+        f"UPDATE briefs SET text = '' WHERE id IN (SELECT brief_id FROM brief_items WHERE {quoted})", listed
+    )
+    await database.run(f"DELETE FROM brief_items WHERE {quoted}", listed)
+    await database.run(
+        f"DELETE FROM decisions WHERE author = 'anna'"
+        f" AND json_extract(details, '$.breakage_id') IN ({breakages})",
+        listed,
+    )
+
+
+async def _erase_leftovers(database: Database) -> None:
+    await database.run("DELETE FROM contents WHERE id NOT IN (SELECT content_id FROM versions)")
+    projects = "SELECT coalesce(project, ?1 || id) FROM sessions"
+    for table in ("checkouts", "undecided_breakages"):
+        await database.run(f"DELETE FROM {table} WHERE project NOT IN ({projects})", bookmarks.NO_PROJECT)
+    await word_index.clear(database)
+    for index in (table.name for table in TABLES if table.holds is Holds.INDEX):
+        await database.run(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+
+
+async def compact(database: Database) -> bool:
+    """Writes the file again without its free pages. False if a reader keeps old pages in the log."""
+    await database.run("VACUUM")
+    return not await database.value("PRAGMA wal_checkpoint(TRUNCATE)")
