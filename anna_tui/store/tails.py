@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from anna_tui.model.blocks import Content, Traits
+from anna_tui.model.changes import Way
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.states import Moment
@@ -69,6 +70,8 @@ async def runs(database: Database, session_id: str, limit: int) -> list[SuiteRun
 
 
 async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:
-    """Of the latest edits, newest first, each with the number of its block."""
-    sql = "SELECT file, number FROM edits WHERE session_id = ? ORDER BY at DESC, serial DESC LIMIT ?"
-    return [(row[0], row[1]) for row in await database.rows(sql, session_id, limit)]
+    """Of the latest edits, newest first, each with the number of its block. Deleted files are left out."""
+    sql = "SELECT file, number, way FROM edits WHERE session_id = ? ORDER BY at DESC, serial DESC LIMIT ?"
+    rows = await database.rows(sql, session_id, limit)
+    last_ways = {file: way for file, _, way in reversed(rows)}
+    return [(file, number) for file, number, _ in rows if last_ways[file] != Way.DELETE]

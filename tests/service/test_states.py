@@ -384,3 +384,13 @@ async def test_a_store_without_text_still_shows_who_is_waiting(work, workspace):
     work.say("Done.")
     found = await state(work, private)
     assert (found.waiting, found.request, found.plan, found.messages) == (Waiting.PROMPT, None, None, ())
+
+
+async def test_edits_show_an_intent_that_the_words_do_not(work, workspace):
+    work.ask("A wider column, perhaps")
+    assert (await state(work, workspace)).intent is None
+    work.create("scratch.py", "print(1)")
+    work.edit("table.py", "20", "30")
+    work.shell("rm scratch.py")
+    found = await state(work, workspace)
+    assert (found.intent, found.slots.target) == ("change", ("table.py",))

@@ -37,7 +37,7 @@ def summary_of(state: State, session: Session) -> str:
     if state.plan and state.plan.steps:
         sentences.append(f"Plan: {progress_of(state.plan)}.")
     if red := state.flags.get(Flag.TESTS_RED):
-        sentences.append(f"Tests red: {red.rstrip('.')}.")
+        sentences.append(f"Tests red: {red}.")
     if state.replies and not state.cut_short:
         sentences.append(f"Last said {wording.quoted(state.replies[-1].text)}.")
     return " ".join(sentences)

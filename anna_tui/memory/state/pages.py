@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 from anna_tui.display import age, day, moment, one_line, plural
 from anna_tui.memory.state.digests import progress_of
 from anna_tui.memory.state.telling import left_undone, where
+from anna_tui.memory.wording import short_name
 from anna_tui.model.findings import Line, Page, Tone
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import Action, Archive, Facts, Flag, Plan, Progress, Said, SessionState, Slots
@@ -99,7 +100,7 @@ def _slots(slots: Slots) -> Iterator[Line]:
 
 
 def _entities(kinds: dict[str, tuple[str, ...]]) -> Iterator[Line]:
-    errors = kinds.pop("errors")
+    errors, kinds["tests"] = kinds.pop("errors"), tuple(map(short_name, kinds["tests"]))
     yield from (Line(f"{kind}: {', '.join(names)}") for kind, names in kinds.items() if names)
     yield from (Line(f"error: {each}", Tone.BAD) for each in errors)
 

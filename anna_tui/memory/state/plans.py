@@ -25,7 +25,7 @@ def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> Plan | None:
     title, last = None, None
     for use in _since_last_list([use for use in uses if not use.failed]):
         for tool, fields in _calls(use):
-            if last and tool in PROPOSING_TOOLS | {"taskcreate"} and _is_over(steps):
+            if tool == "taskcreate" and _is_over(steps):
                 title, steps = None, {}
             if tool in PROPOSING_TOOLS:
                 title, steps = one_line(as_text(fields.get("plan")).lstrip("# \n").partition("\n")[0]), {}

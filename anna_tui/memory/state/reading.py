@@ -48,17 +48,20 @@ def state_from(tail: Tail, session: Session, user: str | None) -> State:
     since = asked.number if asked else 0
     uses, red, pause = uses_in(tail.moments), testing.still_red(tail.runs), pause_at(tail.ending)
     edits = [(file, number) for file, number in tail.edits if file != WHOLE_TREE]
+    edited = distinct((file for file, _ in edits), _EDITED)
     said = [each.content.text for each in reversed(tail.prompts)]
-    failing = distinct((failure.name for failure in red), _ENTITIES)
+    # A runner spells a test's path from wherever it was started.
+    failing = distinct({wording.short_name(each.name): each.name for each in red}.values(), _ENTITIES)
+    changed = [file for file, number in edits if number > since]
+    if intent is Intent.UNKNOWN and asked and changed:
+        intent = Intent.CHANGE
     is_red = bool(red) or bool(tail.runs and tail.runs[-1].report.is_red)
     spoken_to = tail.prompts[-1].number if tail.prompts else 0
     fullness = session.context_tokens / session.window if session.window else 0
     flags = {
         Flag.AWAITING_CONFIRMATION: not session.parent_id and pause.question,
         Flag.TESTS_RED: is_red
-        and (
-            wording.listed(map(wording.short_name, failing), 3) or "The last run failed, and named no test."
-        ),
+        and (wording.listed(map(wording.short_name, failing), 3) or "the last run, which named no test"),
         Flag.LOOPING: pause.cut_short
         and (
             loop_in([use for use in uses if use.call.number > spoken_to][-12:])
@@ -71,10 +74,10 @@ def state_from(tail: Tail, session: Session, user: str | None) -> State:
         last_active=session.last_active,
         request=Said(asked.id, asked.at, request) if asked else None,
         intent=None if intent is Intent.UNKNOWN else intent.value,
-        entities=_entities(said[:LAST_FEW], uses, [file for file, _ in edits], red, session.folder),
+        entities=_entities(said[:LAST_FEW], uses, edited, red, failing, session.folder),
         plan=plan_in(uses_in(tail.planning), [each.number for each, _ in requests]),
         slots=Slots(
-            _target(request, [file for file, number in edits if number > since]),
+            _target(request, changed),
             _command(tail, tail.runs[-1] if tail.runs else None),
             distinct(chain.from_iterable(map(mentions.constraints_in, said)), _CONSTRAINTS),
         ),
@@ -83,9 +86,9 @@ def state_from(tail: Tail, session: Session, user: str | None) -> State:
         actions=tuple(_action(use, tail.runs) for use in uses[-_ACTIONS:]),
         waiting=None if session.parent_id else pause.waiting,
         flags={flag: evidence for flag, evidence in flags.items() if evidence},
-        edited=distinct((file for file, _ in edits), _EDITED),
+        edited=edited,
         failing=failing,
-        cut_short=pause.cut_short and bool(edits) and edits[0][1] > since,
+        cut_short=pause.cut_short and bool(changed),
         test_command=_command(tail, testing.widest(tail.runs), must_place=True),
     )
 
@@ -126,7 +129,12 @@ def _last_few(moments: list[Moment]) -> tuple[Said, ...]:
 
 
 def _entities(
-    said: list[str], uses: list[Use], edited: list[str], red: list[Failure], folder: str | None
+    said: list[str],
+    uses: list[Use],
+    edited: Sequence[str],
+    red: list[Failure],
+    failing: Sequence[str],
+    folder: str | None,
 ) -> Entities:
     def named(find: Callable[[str], list[str]], texts: Iterable[str] = said) -> Iterator[str]:
         return chain.from_iterable(map(find, texts))
@@ -142,7 +150,7 @@ def _entities(
     return Entities(
         files=distinct([*files, *unseen], _ENTITIES + 2),
         symbols=distinct([*named(mentions.symbols_in), *named(mentions.defined_in, changes)], _ENTITIES),
-        tests=distinct([*(failure.name for failure in red), *named(mentions.tests_in)], _ENTITIES),
+        tests=distinct([*failing, *named(mentions.tests_in)], _ENTITIES),
         errors=distinct(
             [*map(testing.symptom_of, red), *named(mentions.errors_in, chain(failed, said[:1]))], LAST_FEW
         ),

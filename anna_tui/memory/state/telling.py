@@ -21,7 +21,7 @@ def left_undone(digest: Digest) -> list[str]:
     if steps := digest.steps_left:
         told.append(f"{plural(len(steps), 'step')} of its plan not done: {_some(steps, 3, 90)}")
     if digest.cut_short:
-        told.append(f"it stopped before its reply, after editing {listed(digest.edited, 2)}")
+        told.append(f"it stopped before its reply, having last edited {digest.edited[0]}")
     if digest.failing:
         told.append(f"still failing: {listed(map(short_name, digest.failing), 3)}")
     return told
@@ -63,7 +63,7 @@ def _state_lines(state: State, metadata: dict[str, str]) -> Iterator[tuple[str, 
         yield "plan", _plan_line(plan)
     if red := state.flags.get(Flag.TESTS_RED):
         said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
-        yield "red", f"Tests were red: {one_line(red, 160).rstrip('.')}{said}."
+        yield "red", f"Tests were red: {one_line(red, 160)}{said}."
     if verify := slots.verify:
         yield "verify", f"Tests were last run with {quoted(verify.text, 200)}{where(verify)}."
     if loop := state.flags.get(Flag.LOOPING):
