@@ -11,7 +11,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.memory.briefs import tokens_in
 from anna_tui.model.briefs import Cue, Occasion
 from anna_tui.service.memory.asking import full_path, open_memory
-from anna_tui.service.memory.briefing import brief_for
+from anna_tui.service.memory.briefing import brief_for, prepare
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
@@ -39,6 +39,7 @@ async def brief(
     occasion = Occasion.PROMPT if prompt else Occasion.COMPACTION if compaction else Occasion.START
     folder = chosen.folder if chosen else full_path(project or ".")
     cue = Cue(occasion, chosen.id if chosen else "", "", folder, " ".join(prompt or ()))
+    await prepare(workspace, folder or name)
     found = await brief_for(workspace, cue)
     if as_json:
         text, items = (found.text, found.items) if found else ("", ())

@@ -16,9 +16,9 @@ from anna_tui.machine import tokenizer
 from anna_tui.model.briefs import Channel, Cue, Occasion, ToolUse
 from anna_tui.model.parts import Kind, Occurrence, Role
 from anna_tui.model.turns import Source
+from anna_tui.service.deriving import derive_live
 from anna_tui.service.intake import new_block, prepare
 from anna_tui.service.memory.briefing import brief_for, note_given
-from anna_tui.service.memory.remembering import remember
 from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import open_workspace
 from anna_tui.transcripts.transcript import Transcript
@@ -86,7 +86,7 @@ async def main(files, show):
                                 )
                                 print(*brief.text.split("\n")[2:-1], "", sep="\n")
                     await recorder.record([step])
-                    await remember(workspace, step.session.id)
+                    await derive_live(workspace, step.session.id)
                     if step.call and (usage := step.call.usage):
                         totals.update(turns=1, prompt=usage.prompt_tokens, carried=session.carried)
                         totals["new"] += max(0, usage.prompt_tokens - session.size)

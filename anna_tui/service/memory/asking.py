@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
@@ -34,7 +33,8 @@ async def open_memory(
         project = memory_of(session)
     elif folder:
         project = project_of(full_path(folder))
-        if not Path(project).is_dir() and not await sessions.latest_id(workspace.database, project):
+        is_folder = os.path.isdir(project)  # noqa: PTH112 - it does not raise for a name that is too long
+        if not is_folder and not await sessions.latest_id(workspace.database, project):
             raise AnnaError(f"{folder} is not a folder, nor the project of any session.")
     else:
         project = current_project()

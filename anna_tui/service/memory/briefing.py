@@ -6,23 +6,26 @@ from anna_tui.machine.projects import project_of, worktree_as_spelled
 from anna_tui.memory import briefs
 from anna_tui.model.briefs import Brief, BriefCounts, Channel, Cue, Item, Occasion, Topic
 from anna_tui.model.memory import Checkout
+from anna_tui.service.decisions.carrying import note_carried
+from anna_tui.service.deriving import derive_project
 from anna_tui.service.memory import recalling, warning
 from anna_tui.service.memory.recalling import Context
-from anna_tui.service.memory.remembering import catch_up, checkout_of
+from anna_tui.service.memory.remembering import checkout_of
+from anna_tui.service.privacy import is_excluded
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions
 from anna_tui.store.memory import briefs as given_briefs
 
 
 async def prepare(workspace: Workspace, folder: str) -> None:
-    """Briefs read memory as it stands. On a store from before its rules, this can take seconds."""
-    await catch_up(workspace, project_of(folder))
+    """Briefs read memory as it stands, so it is brought up to date before they are asked for."""
+    await derive_project(workspace, project_of(folder))
 
 
 async def brief_for(workspace: Workspace, cue: Cue) -> Brief | None:
     """Nothing about the cue is stored."""
     database = workspace.database
-    if not (checkout := await _checkout(workspace, cue)):
+    if is_excluded(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
         return None
     is_fresh = cue.occasion is Occasion.COMPACTION
     since = workspace.clock() if is_fresh else await given_briefs.context_start(database, cue.session_id)
@@ -43,6 +46,8 @@ async def brief_for(workspace: Workspace, cue: Cue) -> Brief | None:
 async def note_given(workspace: Workspace, brief: Brief, channel: Channel) -> None:
     async with workspace.database.transaction():
         await given_briefs.add(workspace.database, brief, channel, workspace.clock())
+    if brief.topic is Topic.COMPACTION:
+        await note_carried(workspace, brief)
 
 
 async def brief_counts(workspace: Workspace, project: str, agent: str | None = None) -> BriefCounts:
@@ -71,5 +76,5 @@ async def _offers(
     if cue.occasion is Occasion.PROMPT:
         return {Topic.PROMPT: recalling.about(workspace, checkout, context, cue.prompt)}
     if cue.occasion is Occasion.COMPACTION:
-        return {Topic.COMPACTION: recalling.at_start(workspace, checkout, context)}
+        return {Topic.COMPACTION: recalling.after_compaction(workspace, checkout, cue.session_id)}
     return {Topic.START: recalling.at_start(workspace, checkout, context)}

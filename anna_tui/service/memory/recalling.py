@@ -1,4 +1,4 @@
-"""What memory has to say as a session starts, and about a prompt."""
+"""What memory has to say as a session starts, about a prompt, and after a compaction."""
 
 from collections.abc import AsyncIterator
 
@@ -9,7 +9,9 @@ from anna_tui.memory.similarity import query_words
 from anna_tui.model.breakages import Breakage, Role, Verdict
 from anna_tui.model.briefs import Item
 from anna_tui.model.memory import Checkout, Origin
+from anna_tui.service.decisions.carrying import carried_items
 from anna_tui.service.memory.asking import tried_before
+from anna_tui.service.state.asking import start_items, state_items
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import bookmarks, breakages, tallies
 
@@ -40,9 +42,29 @@ async def open_breakages(workspace: Workspace, checkout: Checkout, context: Cont
 
 
 async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -> AsyncIterator[Item]:
-    for breakage in await open_breakages(workspace, checkout, context):
-        if workspace.clock() - breakage.episode.latest.origin.at < _RECENT_SECONDS:
-            yield briefs.still_failing(breakage)
+    failing = await _lately_failing(workspace, checkout, context)
+    for item in failing:
+        yield item
+    async for item in start_items(workspace, checkout, context.session_id, beside_others=bool(failing)):
+        yield item
+
+
+async def after_compaction(workspace: Workspace, checkout: Checkout, session_id: str) -> AsyncIterator[Item]:
+    """Decisions have the first claim on the room. They also tell of the session's own breakages."""
+    for item in await carried_items(workspace, checkout.project, session_id):
+        yield item
+    async for item in state_items(workspace, session_id):
+        yield item
+    for item in await _lately_failing(workspace, checkout, Context(session_id, 0)):
+        yield item
+
+
+async def _lately_failing(workspace: Workspace, checkout: Checkout, context: Context) -> list[Item]:
+    return [
+        briefs.still_failing(breakage)
+        for breakage in await open_breakages(workspace, checkout, context)
+        if workspace.clock() - breakage.episode.latest.origin.at < _RECENT_SECONDS
+    ]
 
 
 async def about(

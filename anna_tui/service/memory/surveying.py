@@ -9,6 +9,7 @@ from anna_tui.model.breakages import Role
 from anna_tui.model.findings import Accuracy, Outlook, Pattern, Rate
 from anna_tui.model.memory import Claim, ClaimKind
 from anna_tui.model.sessions import Session
+from anna_tui.service.decisions.asking import routing_patterns
 from anna_tui.service.memory.asking import tried_before, what_broke
 from anna_tui.service.memory.remembering import memory_of
 from anna_tui.service.workspace import Workspace
@@ -30,6 +31,7 @@ async def patterns_of(workspace: Workspace, project: str, agent: str | None = No
     return [
         *patterns.breaking(breaks),
         *patterns.successes(await tallies.habits(*scope), fixes),
+        *await routing_patterns(workspace, project, agent),
         *patterns.cautions(night, day, await tallies.churn(*scope, least)),
     ]
 
