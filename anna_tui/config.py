@@ -1,17 +1,22 @@
-"""The user's `config.toml`."""
+"""The settings, and the user's `config.toml`."""
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from anna_tui import decoding, paths
 from anna_tui.errors import AnnaError
 
 Positive = Annotated[int, Meta(gt=0)]
 Dollars = Annotated[float, Meta(ge=0)]
 Settings = TypeVar("Settings")
+
+_PACKAGE = Path(__file__).parent
+# In a wheel the folder is inside the package. In a checkout it is beside it.
+SHIPPED_THEMES = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
 
 
 class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,21 +50,58 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     decision_tokens: Positive = 1_000  # two thirds of the brief after a compaction; the state gets the rest
     privacy: Literal["full", "metadata"] = "full"
     excluded_projects: list[str] = []
+    monitoring: Literal["minimal", "light", "full"] = "light"
+    experience: Literal["beginner", "intermediate", "expert"] = "beginner"
+    always_compress: list[str] = []
     briefs: Briefs = Briefs()
     models: dict[str, ModelSettings] = {}
     keys: dict[str, str | list[str]] = {}
 
 
+DESCRIPTIONS = {
+    "theme": "The interface's colours.",
+    "recent_turns": "How many turns recency holds.",
+    "budget": "Tokens to measure a context against. With none, the window.",
+    "repeat_pins_after_tokens": "How much may pass a recency pin before it is repeated.",
+    "autopilot": "Apply budget plans unasked.",
+    "oversized_tokens": "From this size on, autopilot compresses a result before it is first sent.",
+    "hold_seconds": "How long a held request waits.",
+    "idle_minutes": "After this long without a turn, a session counts as idle.",
+    "decision_tokens": "How much of the decisions is carried past a compaction.",
+    "privacy": "With metadata, no message text, file contents or command arguments are stored.",
+    "excluded_projects": "Folders whose sessions are not recorded.",
+    "monitoring": "How much of the machine's state is logged each minute.",
+    "experience": "How much anna's hints explain.",
+    "always_compress": "Commands and tools whose output is compressed before it is first sent.",
+    "briefs.start": "Brief an agent when its session starts.",
+    "briefs.prompt": "Brief an agent on what memory knows about a prompt.",
+    "briefs.repeat": "Warn an agent that repeats an edit which went wrong.",
+    "briefs.red": "Tell an agent which edit is suspected when tests turn red.",
+    "briefs.compaction": "Brief an agent after a compaction.",
+}
+"""Of each setting that can be a preference. The tables `models` and `keys` belong to the file alone."""
+
+
 def load_config(path: Path) -> Config:
+    """The file's settings alone. A workspace's `config` has the preferences too."""
     return read_toml(path, Config) if path.exists() else Config()
 
 
 def read_toml(path: Path, shape: type[Settings]) -> Settings:
     try:
-        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), shape)
-    except OSError as error:
-        raise AnnaError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise AnnaError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        return msgspec.convert(tomllib.loads(decoding.read_text(path)), shape)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise AnnaError(f"{path}: {str(error).replace('$.', '')}. Correct it or remove it.") from None
+
+
+def names_in(path: Path) -> set[str]:
+    """The settings that the file gives a value."""
+    given = read_toml(path, dict[str, Any]) if path.exists() else {}
+    inner = {f"{table}.{name}" for table, names in given.items() if isinstance(names, dict) for name in names}
+    return given.keys() | inner
+
+
+def theme_files() -> dict[str, Path]:
+    """The user's own replace shipped ones of the same name."""
+    folders = SHIPPED_THEMES, paths.user_themes()
+    return {file.stem: file for folder in folders for file in sorted(folder.glob("*.toml"))}

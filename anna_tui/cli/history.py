@@ -1,3 +1,148 @@
+"""`anna history` and `anna stats`: the record, across projects."""
+
+from typing import Annotated, Any
+
+import msgspec
 import typer
 
+from anna_tui import display
+from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.terminal import print_json, print_table
+from anna_tui.habits.tables import command_cell, duration_cell, parse_time, share_cell
+from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
+from anna_tui.model.statistics import Statistics
+from anna_tui.service.history.browsing import history_page, statistics
+from anna_tui.service.history.recording import catch_up
+from anna_tui.service.history.upkeep import archive_if_due
+from anna_tui.service.sessions import find_session
+from anna_tui.service.workspace import Workspace
+
 app = typer.Typer()
+
+_TIME = "a date, a date and time, today, yesterday, or an age such as 7d"
+_RESOURCE_ROWS = 12
+OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time on: {_TIME}.")]
+
+
+@app.command()
+@in_workspace
+async def history(
+    workspace: Workspace,
+    text: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Words in the command or its error.")
+    ] = None,
+    last: Annotated[int, typer.Option("--last", "-n", min=1, max=10**9, metavar="N", help="How many.")] = 50,
+    session: OneSession = None,
+    type: Annotated[ActionType | None, typer.Option(help="Only this type.")] = None,
+    outcome: Annotated[ActionOutcome | None, typer.Option(help="Only this outcome.")] = None,
+    agent: Annotated[str | None, typer.Option(metavar="AGENT", help="Only this agent's.")] = None,
+    since: Since = None,
+    before: Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the latest tool calls, directives and briefs, newest first."""
+    start, end = (parse_time(each, workspace.clock()) if each else None for each in (since, before))
+    wanted = ActionFilter(
+        " ".join(text or ()), type, outcome, agent, start, end, await _open(workspace, session)
+    )
+    found = (await history_page(workspace, wanted, limit=last)).actions
+    if as_json:
+        return print_json(list(map(_action_record, found)))
+    rows = [
+        (
+            display.moment(a.at),
+            a.session_id[:8],
+            a.agent,
+            a.type,
+            a.outcome,
+            duration_cell(a.duration),
+            a.block_id,
+            command_cell(a),
+        )
+        for a in found
+    ]
+    headings = "time", "session", "agent", "type", "outcome", ">duration", "block", "command"
+    empty = (
+        "No actions yet. Run an agent through anna, or `anna import`."
+        if wanted == ActionFilter()
+        else "No action matches."
+    )
+    return print_table(headings, rows, empty=empty)
+
+
+@app.command()
+@in_workspace
+async def stats(
+    workspace: Workspace,
+    session: OneSession = None,
+    since: Since = None,
+    top: Annotated[
+        int, typer.Option(min=1, max=10**9, metavar="N", help="How many actions and commands.")
+    ] = 15,
+    as_json: AsJson = False,
+) -> None:
+    """Show the commonest actions and commands, tokens and cost by day, and the machine's resources."""
+    start = parse_time(since, workspace.clock()) if since else 0.0
+    found = await statistics(workspace, start, await _open(workspace, session), top)
+    if not as_json:
+        return _print_statistics(found)
+    record = msgspec.to_builtins(found)
+    for each, counted in zip(record["actions"], found.actions, strict=True):
+        each["success_rate"] = counted.success_rate
+    for each in record["resources"]:
+        each["at"] = display.timestamp(each["at"])
+    return print_json(record)
+
+
+async def _open(workspace: Workspace, session: str | None) -> str | None:
+    """Brings the history up to date, and gives the id of the session that was named."""
+    await catch_up(workspace)
+    await archive_if_due(workspace)
+    return (await find_session(workspace, session)).id if session else None
+
+
+def _action_record(action: Action) -> dict[str, Any]:
+    fields = msgspec.structs.asdict(action) | {"at": display.timestamp(action.at)}
+    return {name.removesuffix("_id"): value for name, value in fields.items() if name != "number"}
+
+
+def _print_statistics(found: Statistics) -> None:
+    print_table(
+        ("action", ">count", ">failed", ">success", ">mean"),
+        [
+            (a.name, a.count, a.failures, share_cell(a.success_rate), duration_cell(a.seconds))
+            for a in found.actions
+        ],
+        empty="No actions.",
+    )
+    print()
+    print_table(
+        ("command", "from", ">uses", ">failed", ">led to action", ">helpful"),
+        list(map(msgspec.structs.astuple, found.commands)),
+        empty="No uses of anna's commands.",
+    )
+    print()
+    print_table(
+        ("day", ">prompt", ">output", ">cost", ">unpriced requests"),
+        [
+            (
+                d.day,
+                display.tokens(d.prompt_tokens),
+                display.tokens(d.output_tokens),
+                display.dollars(d.cost),
+                d.unpriced_requests or None,
+            )
+            for d in found.days
+        ],
+        empty="No requests with known usage.",
+    )
+    print()
+    print_table(
+        ("from", ">memory", ">disk", ">load", ">samples", ">unhealthy"),
+        [
+            (display.moment(p.at), share_cell(p.memory), share_cell(p.disk), p.load, p.samples, p.unhealthy)
+            for p in found.resources[-_RESOURCE_ROWS:]
+        ],
+        empty="No samples of the machine yet. They are taken while the interface or a proxy runs.",
+    )

@@ -8,6 +8,7 @@ import typer
 
 from anna_tui.cli.commands import LazyCommands
 from anna_tui.cli.terminal import say
+from anna_tui.cli.uses import noting_use
 from anna_tui.errors import AnnaError
 
 app = typer.Typer(
@@ -40,6 +41,11 @@ def anna(
 
 
 def main() -> None:
+    with noting_use(sys.argv[1:]):
+        _run()
+
+
+def _run() -> None:
     try:
         try:
             app(prog_name="anna")

@@ -1,19 +1,27 @@
 """The log of directives: adding to it, reading where it stands, undo and redo."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from anna_tui.errors import AnnaError
+from anna_tui.model.actions import ActionOutcome
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind, Occurrence
 from anna_tui.model.sessions import Session
+from anna_tui.service.history.recording import record_directives
 from anna_tui.service.intake import new_block, prepare, unused_ids
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.standing import Standing, describe, standing_of
 from anna_tui.store import blocks, directives, sessions
+from anna_tui.store.history import actions
+from anna_tui.store.keys import block_with, next_number
 
 NOT_LIVE = "This session is not running through anna. The {} takes effect once it is resumed through anna."
 HOLDS_PLACEHOLDER = "The text holds a [REDACTED] placeholder, which is what the model will be sent."
+
+_advice: ContextVar[str | None] = ContextVar("advice", default=None)
 
 
 async def standing_in(workspace: Workspace, session_id: str) -> Standing:
@@ -22,8 +30,20 @@ async def standing_in(workspace: Workspace, session_id: str) -> Standing:
 
 async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
     """Within the caller's transaction."""
-    await directives.add_batch(workspace.database, session_id, batch, workspace.clock())
+    now = workspace.clock()
+    await directives.add_batch(workspace.database, session_id, batch, now)
     await sessions.touch(workspace.database, session_id)
+    await record_directives(workspace, session_id, batch, now, _advice.get())
+
+
+@contextmanager
+def advised_by(advice: str) -> Iterator[None]:
+    """The history names it as what led to the directives that this task issues meanwhile."""
+    token = _advice.set(advice)
+    try:
+        yield
+    finally:
+        _advice.reset(token)
 
 
 async def undo(workspace: Workspace, session: Session) -> str:
@@ -41,19 +61,22 @@ async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[
     if not batch:
         raise AnnaError(f"There is nothing to {verb}.")
     await issue(workspace, session.id, [Directive(verb)])
+    outcome = ActionOutcome.CANCELLED if verb is Verb.UNDO else ActionOutcome.SUCCESS
+    block_ids = (directive.block_id for directive in batch)
+    await actions.set_directives_outcome(workspace.database, session.id, batch[0].at, block_ids, outcome)
     return describe(batch)
 
 
 async def typed_block(workspace: Workspace, session: Session, occurrence: Occurrence) -> Block:
     """The block for something that the user wrote, made within the caller's transaction if it is new."""
     database = workspace.database
-    stored = await blocks.of_session(database, session.id)
-    if known := next((block for block in stored.values() if block.key == occurrence.key), None):
+    if known := await block_with(database, session.id, occurrence.key):
         return known
     # Loading the tokenizer would make the user wait, and the provider's usage will size it anyway.
     prepared = prepare(occurrence.part, session.model or "", None, lambda text: len(text.encode()) // 4 + 1)
     [block_id] = (await unused_ids(database, session.id, {occurrence.key})).values()
-    block = new_block(block_id, session.id, len(stored), occurrence, prepared, workspace.clock())
+    number = await next_number(database, session.id)
+    block = new_block(block_id, session.id, number, occurrence, prepared, workspace.clock())
     await blocks.add(database, [(block, prepared.content)])
     return block
 

@@ -1,17 +1,19 @@
 """Plans to get a context back under its budget, for the user to accept or for autopilot to apply."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.habits.naming import name_of
 from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.entries import Entry, State
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
 from anna_tui.redact import PLACEHOLDER_START
 from anna_tui.service.changing import Proposal, commit, proposal_of, replacing, tokens_after
-from anna_tui.service.directing import standing_in
+from anna_tui.service.directing import advised_by, standing_in
+from anna_tui.service.history.recording import call_behind
 from anna_tui.service.holding import adjust
 from anna_tui.service.reading import read_block
 from anna_tui.service.sessions import budget_of, get_session
@@ -52,11 +54,17 @@ async def plan_for(workspace: Workspace, view: ContextView, spared: Container[st
 
 
 async def apply_plan(
-    workspace: Workspace, proposal: Proposal, *, waits: bool = False, author: Author = Author.USER
+    workspace: Workspace,
+    proposal: Proposal,
+    *,
+    waits: bool = False,
+    author: Author = Author.USER,
+    advice: str = "plan",
 ) -> None:
     view = await view_context(workspace, proposal.session.id)
     budgeting.verify((directive.block_id for directive in proposal.directives), view)
-    await commit(workspace, proposal, waits=waits, author=author)
+    with advised_by(advice):
+        await commit(workspace, proposal, waits=waits, author=author)
 
 
 async def set_autopilot(workspace: Workspace, session: Session, on: bool) -> None:
@@ -76,19 +84,35 @@ async def fly(workspace: Workspace, session_id: str) -> None:
     if plan and (
         plan.level is Level.EMERGENCY or view.used - plan.used_after >= budgeting.LEAST_BATCH * view.budget
     ):
-        await apply_plan(workspace, plan.proposal, author=Author.ANNA)
+        await apply_plan(workspace, plan.proposal, author=Author.ANNA, advice="autopilot")
 
 
 async def shorten_oversized(workspace: Workspace, session_id: str) -> None:
     """Before a request: compresses its oversized new results, which costs neither cache nor thinking."""
-    view, spared = await view_context(workspace, session_id), await _spared(workspace, session_id)
+    view = await view_context(workspace, session_id)
+    await _shorten(workspace, view, budgeting.oversized(view, workspace.config.oversized_tokens), "autopilot")
+
+
+async def shorten_named(workspace: Workspace, session_id: str, names: Container[str]) -> None:
+    """Before a request: compresses its new results of the commands and tools with those names."""
+    view = await view_context(workspace, session_id)
     chosen = [
-        await _directive(workspace, view, e, Verb.COMPRESS)
-        for e in budgeting.oversized(view, workspace.config.oversized_tokens)
-        if e.block.id not in spared
+        entry
+        for entry in budgeting.new_results(view)
+        if (call := await call_behind(workspace, entry.block)) and name_of(call.tool, call.traits) in names
+    ]
+    await _shorten(workspace, view, chosen, "always_compress")
+
+
+async def _shorten(workspace: Workspace, view: ContextView, entries: Iterable[Entry], advice: str) -> None:
+    spared = await _spared(workspace, view.session.id)
+    chosen = [
+        await _directive(workspace, view, e, Verb.COMPRESS) for e in entries if e.block.id not in spared
     ]
     if found := [directive for directive in chosen if directive]:
-        await apply_plan(workspace, await proposal_of(workspace, view, found), author=Author.ANNA)
+        await apply_plan(
+            workspace, await proposal_of(workspace, view, found), author=Author.ANNA, advice=advice
+        )
 
 
 async def _spared(workspace: Workspace, session_id: str) -> set[str]:

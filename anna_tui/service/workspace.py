@@ -1,5 +1,6 @@
 """What every use of anna starts from: the store, the user's settings and a clock."""
 
+import sys
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -8,8 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from anna_tui import paths
-from anna_tui.config import Config, load_config
+from anna_tui.config import Config, load_config, names_in
+from anna_tui.display import printable
+from anna_tui.habits.settings import resolve
 from anna_tui.store.database import Database, connect
+from anna_tui.store.history import preferences
 from anna_tui.store.schema import migrate
 
 
@@ -29,9 +33,18 @@ async def open_workspace(
     patience: float = 20.0,
 ) -> AsyncIterator[Workspace]:
     """The user's own, unless others are given. `patience` is the seconds to wait for another's lock."""
-    config = config or load_config(paths.config_file())
+    settings = config or load_config(paths.config_file())
     async with connect(store or paths.store_file(), patience) as database:
-        yield Workspace(database, config, clock, await migrate(database))
+        is_new = await migrate(database)
+        yield Workspace(database, config or await with_preferences(database, settings), clock, is_new)
+
+
+async def with_preferences(database: Database, from_file: Config) -> Config:
+    stored = await preferences.stored(database)
+    config, refusals = resolve(from_file, names_in(paths.config_file()) if stored else set(), stored)
+    for refusal in refusals:  # stopping here would also stop the command that mends it
+        print(f"anna: {printable(refusal)}", file=sys.stderr)
+    return config
 
 
 def storage_statement(workspace: Workspace) -> str:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Zone
 from anna_tui.model.directives import Verb
 from anna_tui.model.entries import Entry, Flag, State
-from anna_tui.model.parts import Kind, Role
+from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.views import ContextView
 from anna_tui.steering.compressing import is_source
 from anna_tui.wire.request import Request
@@ -52,19 +52,38 @@ def moves(view: ContextView, level: Level) -> Iterator[tuple[Verb, Entry]]:
 
 def may_be_oversized(request: Request, tokens: int) -> bool:
     """A quick look, without a tokenizer, at the results that follow the model's last reply."""
+    return any(len(part.text) > 1.5 * tokens for part in _newest_results(request))
+
+
+def calls_worth_shortening(request: Request) -> Iterator[Part]:
+    """Those whose results follow the model's last reply, and are long enough to gain from it."""
+    ids = {
+        part.call_id for part in _newest_results(request) if len(part.text) > 1.5 * _SMALLEST_WORTH_CHANGING
+    }
+    calls = (part for part in reversed(request.parts) if part.kind is Kind.TOOL_CALL and part.call_id in ids)
+    return islice(calls, len(ids))
+
+
+def _newest_results(request: Request) -> Iterator[Part]:
     newest = takewhile(lambda part: part.role is not Role.ASSISTANT, reversed(request.parts))
-    return any(part.kind is Kind.TOOL_RESULT and len(part.text) > 1.5 * tokens for part in newest)
+    return (part for part in newest if part.kind is Kind.TOOL_RESULT)
+
+
+def new_results(view: ContextView) -> Iterator[Entry]:
+    """Those that have yet to be sent, and may be changed."""
+    for entry in view.entries:
+        if entry.block.kind is Kind.TOOL_RESULT and entry.turn > view.now and not is_protected(entry, view):
+            yield entry
 
 
 def oversized(view: ContextView, tokens: int) -> Iterator[Entry]:
     """New results to compress before they are sent, leaving those that the agent would only ask for again."""
     shortened = {entry.subject.label for entry in view.entries if entry.state is State.COMPRESSED}
-    for entry in view.entries:
-        is_new = entry.block.kind is Kind.TOOL_RESULT and entry.turn > view.now
+    for entry in new_results(view):
         is_file = entry.block.traits.numbered or is_source(entry.subject.path)
         is_read_again = entry.subject.path is not None and entry.subject.label in shortened
         limit = max(tokens, _MOST_FOR_ONE_FILE * view.budget * is_file)
-        if is_new and entry.tokens > limit and not is_read_again and not is_protected(entry, view):
+        if entry.tokens > limit and not is_read_again:
             yield entry
 
 

@@ -1,0 +1,1 @@
+"""What the record of actions means, and what can be learned from it. No I/O."""

@@ -1,0 +1,86 @@
+"""What was done: by an agent, by the user or by anna."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class ActionType(StrEnum):
+    READ = "read"
+    EDIT = "edit"
+    SHELL = "shell"
+    SEARCH = "search"
+    OTHER = "other"
+    DIRECTIVE = "directive"
+    BRIEF = "brief"
+
+    @property
+    def is_tool_call(self) -> bool:
+        return self not in (ActionType.DIRECTIVE, ActionType.BRIEF)
+
+
+class ActionOutcome(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    CANCELLED = "cancelled"
+    PENDING = "pending"  # no result has been seen yet
+
+
+class Action(Struct, frozen=True, gc=False):
+    at: float
+    session_id: str
+    type: ActionType
+    number: int
+    """Its block's, for a tool call. Otherwise its place among the session's directives or briefs."""
+    agent: str
+    user: str | None
+    name: str
+    """What it has in common with others of its kind: `git status`, `Read`, `compress`."""
+    command: str
+    outcome: ActionOutcome
+    duration: float | None = None
+    error: str | None = None
+    items: tuple[str, ...] = ()
+    block_id: str | None = None
+    subject: str | None = None
+    """For a directive on a tool's output, the name of that call."""
+    advice: str | None = None
+    resources: dict[str, float | str] | None = None
+
+
+class ActionFilter(Struct, frozen=True):
+    text: str = ""
+    """Each of its words must occur in the name, the command or the error."""
+    type: ActionType | None = None
+    outcome: ActionOutcome | None = None
+    agent: str | None = None
+    since: float | None = None
+    before: float | None = None
+    session_id: str | None = None
+
+
+class Cursor(Struct, frozen=True, order=True):
+    """A place in the history, which rows that are added later do not move."""
+
+    at: float
+    is_current: bool
+    """Not in the archive."""
+    id: int
+
+
+class HistoryPage(Struct, frozen=True):
+    actions: list[Action]
+    """Newest first."""
+    older: Cursor | None
+    """Where the next page starts, if there is one."""
+
+
+class CommandUse(Struct, frozen=True):
+    at: float
+    command: str
+    source: str
+    """`cli` or `key`."""
+    flags: str = ""
+    exit_code: int = 0
+    duration: float | None = None
+    interactive: bool = True

@@ -1,0 +1,1 @@
+"""Recording what is done on this machine, showing it, and learning from it."""

@@ -1,0 +1,107 @@
+"""Writing actions, and reading the blocks that they are made from."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from anna_tui.model.actions import Action, ActionOutcome, ActionType
+from anna_tui.model.blocks import Traits
+from anna_tui.model.runs import Runs
+from anna_tui.store.database import Database, Row, as_list
+
+CURRENT, ARCHIVE = "action_history", "action_history_archive"
+COLUMNS = ", ".join(Action.__struct_fields__)
+_TRAITS = msgspec.json.Decoder(Traits)
+_TOOL_BLOCKS = """
+    SELECT number, blocks.id, kind, role, call_id, tool, since,
+        iif(kind = 'message', '{}', traits), kind = 'tool_result' AND shape LIKE '%"is_error":true%',
+        iif(kind = 'tool_result' AND instr(traits, '"error":true'),
+            (SELECT substr(text, -600) FROM contents WHERE contents.id = content_id), '')
+    FROM blocks JOIN versions ON block_id = blocks.id AND version = 1
+    WHERE session_id = ? AND number >= ? AND kind IN ('tool_call', 'tool_result', 'message')
+    ORDER BY number"""
+
+
+class Glimpse(Struct, frozen=True, gc=False):
+    """A block without its text, but for the end of a failure."""
+
+    number: int
+    id: str
+    kind: str
+    role: str
+    call_id: str | None
+    tool: str | None
+    at: float
+    traits: Traits
+    flagged: bool
+    ending: str
+
+
+def action_from(row: Row) -> Action:
+    at, session_id, type, number, agent, user, name, command, outcome, duration, error = row[:11]
+    items, block_id, subject, advice, resources = row[11:16]
+    return Action(
+        at, session_id, ActionType(type), number, agent, user, name, command, ActionOutcome(outcome),
+        duration, error, tuple(msgspec.json.decode(items)) if items else (), block_id, subject, advice,
+        resources and msgspec.json.decode(resources),
+    )  # fmt: skip
+
+
+def _row(action: Action) -> Row:
+    *head, items, block_id, subject, advice, resources = astuple(action)
+    return *head, _json(items), block_id, subject, advice, _json(resources)
+
+
+def _json(value: object) -> str | None:
+    return msgspec.json.encode(value).decode() if value else None
+
+
+async def save(database: Database, actions: Iterable[Action]) -> None:
+    """One that is there already changes only if it was waiting for its result."""
+    await database.run_many(
+        f"INSERT INTO {CURRENT} ({COLUMNS}) VALUES ({', '.join('?' * len(Action.__struct_fields__))})"
+        " ON CONFLICT (session_id, at, number, type) DO UPDATE"
+        " SET outcome = excluded.outcome, duration = excluded.duration, error = excluded.error"
+        " WHERE outcome = 'pending'",
+        map(_row, actions),
+    )
+
+
+async def set_directives_outcome(
+    database: Database, session_id: str, at: float, block_ids: Iterable[str | None], outcome: ActionOutcome
+) -> None:
+    ids = as_list(block_ids)
+    for table in (CURRENT, ARCHIVE):
+        await database.run(
+            f"UPDATE {table} SET outcome = ? WHERE session_id = ? AND at = ? AND +type = 'directive'"
+            " AND block_id IN (SELECT value FROM json_each(?))",
+            *(outcome, session_id, at, ids),
+        )
+
+
+async def count_in(database: Database, session_id: str, type: ActionType) -> int:
+    sql = "SELECT count(*) FROM all_actions WHERE session_id = ? AND +type = ?"
+    return int(await database.value(sql, session_id, type))
+
+
+async def glimpses_from(database: Database, session_id: str, number: int) -> list[Glimpse]:
+    rows = await database.rows(_TOOL_BLOCKS, session_id, number)
+    return [Glimpse(*row[:7], _TRAITS.decode(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
+
+
+async def live_replies(database: Database, session_id: str, since: float) -> list[Runs]:
+    """Those that came through anna after that time."""
+    sql = "SELECT reply FROM turns WHERE session_id = ? AND source = 'wire' AND at > ?"
+    return [Runs.parse(row[0]) for row in await database.rows(sql, session_id, since)]
+
+
+async def briefs_from(database: Database, session_id: str, skipped: int) -> list[Row]:
+    """The time, agent, topic, channel and files of each."""
+    return await database.rows(
+        "SELECT at, agent, topic, channel,"
+        " (SELECT json_group_array(DISTINCT file) FROM brief_items WHERE brief_id = id AND file NOT NULL)"
+        " FROM briefs WHERE session_id = ? ORDER BY at, id LIMIT -1 OFFSET ?",
+        *(session_id, skipped),
+    )

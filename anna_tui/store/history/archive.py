@@ -1,0 +1,41 @@
+"""Moves old rows to their archives, and says when a recurring job is due."""
+
+from anna_tui.model.actions import Action
+from anna_tui.store.database import Database
+from anna_tui.store.history.actions import CURRENT
+
+KEPT = {CURRENT: 10_000, "system_state_log": 50_000, "command_usage": 5_000}
+_AT_ONCE = 1_000
+
+
+async def claim_turn(database: Database, job: str, seconds: float, now: float) -> bool:
+    """True for one caller in each period. The lease is never released, and survives a clock set back."""
+    is_due = "expires <= ?2 OR expires > ?2 + 2 * ?3"
+    if await database.value(f"SELECT NOT ({is_due}) FROM leases WHERE name = ?1", job, now, seconds):
+        return False  # without taking the write lock
+    claimed = await database.value(
+        "INSERT INTO leases VALUES (?1, 'schedule', ?2 + ?3)"
+        f" ON CONFLICT DO UPDATE SET expires = ?2 + ?3 WHERE {is_due} RETURNING 1",
+        *(job, now, seconds),
+    )
+    return bool(claimed)
+
+
+async def size(database: Database, table: str) -> int:
+    return int(await database.value(f"SELECT count(*) FROM {table}"))
+
+
+async def move_old(database: Database, table: str, kept: int) -> int:
+    """In short transactions, so that other writers get their turn. Returns how many rows it moved."""
+    columns = ", ".join(Action.__struct_fields__) if table == CURRENT else "*"
+    target = f"{table}_archive ({columns})" if table == CURRENT else f"{table}_archive"
+    order = "at, id" if table == CURRENT else "at"
+    moved = 0
+    while True:
+        async with database.transaction():
+            if (count := min(await size(database, table) - kept, _AT_ONCE)) <= 0:
+                return moved
+            await database.run(
+                f"INSERT INTO {target} SELECT {columns} FROM {table} ORDER BY {order} LIMIT ?", count
+            )
+        moved += count

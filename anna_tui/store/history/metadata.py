@@ -1,0 +1,60 @@
+"""Each session's counts, and how far its actions are recorded."""
+
+from anna_tui.store.database import Database
+
+# Someone is there if they spoke after a reply, or steered. A single prompt could be either.
+_SAVE = """
+    INSERT INTO session_metadata
+    SELECT sessions.id, project, sessions.agent, started, last_active, ?2,
+        iif(parent_id NOT NULL, 0, nullif(?3 OR EXISTS (
+            SELECT 1 FROM directives WHERE session_id = ?1 AND author = 'user'
+        ), 0)),
+        turns, tally.*, ?4, ?5, ?6
+    FROM sessions, (
+        SELECT count(*), total(outcome = 'failure'), total(type = 'directive'), total(type = 'brief')
+        FROM all_actions WHERE session_id = ?1
+    ) AS tally
+    WHERE sessions.id = ?1
+    ON CONFLICT DO UPDATE SET project = excluded.project, agent = excluded.agent, started = excluded.started,
+        ended = excluded.ended, interactive = coalesce(excluded.interactive, interactive),
+        turns = excluded.turns, actions = excluded.actions, failures = excluded.failures,
+        directives = excluded.directives, briefs = excluded.briefs,
+        boot_id = coalesce(excluded.boot_id, boot_id), next_block = ?5, revision = ?6"""
+
+
+async def progress(database: Database, session_id: str) -> tuple[str, int, int] | None:
+    """The session's agent and revision, and the block to go on from. None if nothing is new."""
+    rows = await database.rows(
+        "SELECT sessions.agent, sessions.revision, coalesce(next_block, 0)"
+        " FROM sessions LEFT JOIN session_metadata AS seen ON session_id = id"
+        " WHERE id = ? AND seen.revision IS NOT sessions.revision",
+        session_id,
+    )
+    return (rows[0][0], rows[0][1], rows[0][2]) if rows else None
+
+
+async def sessions_behind(database: Database) -> list[str]:
+    rows = await database.rows(
+        "SELECT id FROM sessions LEFT JOIN session_metadata AS seen ON session_id = id"
+        " WHERE seen.revision IS NOT sessions.revision"
+    )
+    return [row[0] for row in rows]
+
+
+async def save(
+    database: Database,
+    session_id: str,
+    *,
+    user: str | None,
+    was_answered: bool,
+    boot_id: str | None,
+    next_block: int,
+    revision: int,
+) -> None:
+    await database.run(_SAVE, session_id, user, was_answered, boot_id, next_block, revision)
+
+
+async def count_briefs(database: Database, session_id: str, added: int) -> None:
+    """A brief leaves its session's revision as it was."""
+    sql = "UPDATE session_metadata SET briefs = briefs + ?1, actions = actions + ?1 WHERE session_id = ?2"
+    await database.run(sql, added, session_id)
