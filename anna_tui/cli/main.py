@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from anna_tui import paths
 from anna_tui.cli.commands import LazyCommands
 from anna_tui.cli.terminal import say
 from anna_tui.cli.uses import noting_use
@@ -24,6 +25,9 @@ app = typer.Typer(
 def anna(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print anna's version.")] = False,
+    system: Annotated[
+        bool, typer.Option("--system", help="Use the system-wide store, in /var/lib/anna.")
+    ] = False,
 ) -> None:
     """See a coding agent's context window, and pin what must survive compaction.
 
@@ -34,6 +38,8 @@ def anna(
 
         print(f"anna {version_of('anna-tui')}")
         raise typer.Exit
+    if system:
+        paths.use_system_store()
     if not context.invoked_subcommand:
         from anna_tui.cli.interface import open_latest
 

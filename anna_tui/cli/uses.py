@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from anna_tui import paths
@@ -25,7 +25,8 @@ def noting_use(arguments: Sequence[str]) -> Iterator[None]:
         raise
     finally:
         try:
-            _note(list(takewhile("--".__ne__, arguments)), started, exit_code)
+            words = dropwhile("--system".__eq__, takewhile("--".__ne__, arguments))
+            _note(list(words), started, exit_code)
         except Exception as error:  # the command's own outcome stands, whatever is wrong with the store
             if not exit_code and sys.stderr.isatty():
                 say(f"This use of anna was not added to the history: {error}.")

@@ -22,6 +22,7 @@ from anna_tui.store.history.actions import Glimpse
 
 _LIVE_SECONDS = 600.0  # a request that is older was not answered just now
 _LONGEST_WAIT = 300  # blocks that may pass before a call is taken to have no result
+_RUN_BY_PROVIDER = ("web_search", "file_search", "image_generation")  # the reply is their result
 _REFUSED = "The provider refused a request with this change."
 
 
@@ -114,6 +115,8 @@ def _action(call: Glimpse, result: Result | None, given_up: int, session_id: str
     traits = call.traits
     if result:
         outcome = outcome_of(traits, result)
+    elif call.tool in _RUN_BY_PROVIDER:
+        outcome = ActionOutcome.SUCCESS
     else:
         outcome = ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
     items = (traits.path,) if traits.path else ()
