@@ -59,7 +59,8 @@ async def uses_of(database: Database, session_id: str, tools: Iterable[str], lim
         " OR tool = 'exec' AND EXISTS (SELECT 1 FROM versions JOIN contents ON contents.id = content_id"
         " WHERE block_id = call.id AND instr(text, 'tools.update_plan'))) ORDER BY number DESC LIMIT ?3"
     )
-    return await _moments(database, f"call_id IN ({calls})", session_id, as_list(tools), limit)
+    clauses = f"call_id IN ({calls}) ORDER BY number DESC LIMIT 2 * ?3"
+    return await _moments(database, clauses, session_id, as_list(tools), limit)
 
 
 async def runs(database: Database, session_id: str, limit: int) -> list[SuiteRun]:

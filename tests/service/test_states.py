@@ -394,3 +394,14 @@ async def test_edits_show_an_intent_that_the_words_do_not(work, workspace):
     work.shell("rm scratch.py")
     found = await state(work, workspace)
     assert (found.intent, found.slots.target) == ("change", ("table.py",))
+
+
+async def test_half_a_character_does_not_keep_a_state_from_being_stored(work, workspace):
+    work.ask("Never cut \ud83d in two.")
+    work.log.tool("TodoWrite", {"todos": [{"content": "Mend \ud83d", "status": "pending"}]}, "Noted.")
+    work.green("NAME=\ud83d pytest")
+    work.log.reply(tool_use("c", "AskUserQuestion", {"questions": [{"question": "Keep \ud83d?"}]}))
+    found = await state(work, workspace)
+    assert found.plan.steps[0].text.startswith("Mend") and found.waiting is Waiting.ANSWER
+    await change_metadata(workspace, work.session, {"\udcff": "\udcff"})
+    assert (await state_of(workspace, work.session)).metadata == {"\\udcff": "\\udcff"}

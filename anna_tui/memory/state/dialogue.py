@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 
 from msgspec import Struct
@@ -51,14 +51,19 @@ def _raw(moment: Moment) -> Any:
 
 
 def uses_in(moments: Sequence[Moment]) -> list[Use]:
+    """Gemini's calls can have their tool's name for an id. Those of one reply are answered in order."""
     uses: list[Use] = []
-    unanswered: dict[str | None, int] = {}
-    for moment in moments:
-        if moment.kind is Kind.TOOL_CALL:
-            unanswered[moment.call_id] = len(uses)
-            uses.append(Use(moment, None))
-        elif moment.kind is Kind.TOOL_RESULT and (index := unanswered.pop(moment.call_id, None)) is not None:
-            uses[index] = Use(uses[index].call, moment)
+    unanswered: dict[str | None, list[int]] = {}
+    for kind, neighbours in groupby(moments, lambda moment: moment.kind):
+        called: dict[str | None, list[int]] = {}
+        for moment in neighbours:
+            if kind is Kind.TOOL_CALL:
+                called.setdefault(moment.call_id, []).append(len(uses))
+                uses.append(Use(moment, None))
+            elif kind is Kind.TOOL_RESULT and (indices := unanswered.get(moment.call_id)):
+                index = indices.pop(0)
+                uses[index] = Use(uses[index].call, moment)
+        unanswered |= called
     return uses
 
 
