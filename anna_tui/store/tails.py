@@ -1,4 +1,4 @@
-"""The latest few of a session's blocks, edits and runs: all that its working state is read from."""
+"""The latest few of a session's blocks and edits, from which its working state is read."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,9 @@ import msgspec
 
 from anna_tui.model.blocks import Content, Traits
 from anna_tui.model.changes import Way
-from anna_tui.model.memory import SuiteRun
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.states import Moment
 from anna_tui.store.database import Database, as_list
-from anna_tui.store.memory.runs import _runs
 
 _TRAITS = msgspec.json.Decoder(Traits)
 _TEXTS = (
@@ -61,13 +59,6 @@ async def uses_of(database: Database, session_id: str, tools: Iterable[str], lim
     )
     clauses = f"call_id IN ({calls}) ORDER BY number DESC LIMIT 2 * ?3"
     return await _moments(database, clauses, session_id, as_list(tools), limit)
-
-
-async def runs(database: Database, session_id: str, limit: int) -> list[SuiteRun]:
-    """Oldest first."""
-    return (await _runs(database, "WHERE session_id = ? ORDER BY number DESC LIMIT ?", session_id, limit))[
-        ::-1
-    ]
 
 
 async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:

@@ -13,6 +13,7 @@ from anna_tui.service.memory.remembering import checkout_of, read_session
 from anna_tui.service.sessions import configured
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions, states, tails
+from anna_tui.store.memory import runs
 
 RULES = 1
 """Raise it when a rule changes, and each state is read again the next time that it is used."""
@@ -59,7 +60,7 @@ async def read_state(workspace: Workspace, session: Session) -> State:
     ]
     ending = head[-_ENDING:]
     async with database.transaction(write=False):
-        suite_runs = testing.decided(await tails.runs(database, id, _RUNS))
+        suite_runs = testing.decided(await runs.latest_of(database, id, _RUNS))
         shown = [run.origin.number for run in (*suite_runs[-1:], testing.widest(suite_runs)) if run]
         by_number = {each.number: each for each in await tails.numbered(database, id, ending + shown)}
         tail = Tail(
