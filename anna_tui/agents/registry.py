@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from anna_tui.agents import claude, codex
+from anna_tui.agents import aider, claude, codex, command, gemini, opencode
 from anna_tui.agents.launch import Invocation, Launch
 from anna_tui.errors import AnnaError
 
@@ -12,16 +12,18 @@ Launcher = Callable[[Invocation], Launch]
 _AGENTS: dict[str, tuple[Launcher, str]] = {
     "claude": (claude.launch, "npm install -g @anthropic-ai/claude-code"),
     "codex": (codex.launch, "npm install -g @openai/codex"),
+    "opencode": (opencode.launch, "npm install -g opencode-ai"),
+    "gemini": (gemini.launch, "npm install -g @google/gemini-cli"),
+    "aider": (aider.launch, "pipx install aider-chat"),
 }
 
 
-def find_agent(command: str) -> tuple[str, Launcher]:
-    """The program for a name or a path, and how to launch it."""
-    if Path(command).name not in _AGENTS:
-        raise AnnaError(
-            f"anna can run {' and '.join(_AGENTS)}, not {command}. Point other clients at `anna serve`."
-        )
-    launcher, installation = _AGENTS[Path(command).name]
-    if not (program := shutil.which(command)):
-        raise AnnaError(f"{command} is not on your PATH. Install it with `{installation}`.")
-    return program, launcher
+def find_agent(name: str) -> tuple[str, Launcher]:
+    """The program for a name or a path, and how to launch it. It need not be an agent that anna knows."""
+    launcher, installation = _AGENTS.get(Path(name).name, (command.launch, None))
+    if program := shutil.which(name):
+        return program, launcher
+    remedy = (
+        f"Install it with `{installation}`" if installation else f"Name {', '.join(_AGENTS)} or a command"
+    )
+    raise AnnaError(f"{name} is not on your PATH. {remedy}.")

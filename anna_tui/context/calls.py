@@ -10,8 +10,18 @@ from anna_tui.model.blocks import Activity
 
 _READ_TOOLS = {"read", "read_file", "notebookread", "view_image"}
 _EDIT_TOOLS = {"edit", "multiedit", "write", "notebookedit", "write_file", "replace"}
-_SEARCH_TOOLS = {"grep", "glob", "ls", "grep_files", "list_dir"}
-_PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path")
+_SEARCH_TOOLS = {
+    "grep",
+    "glob",
+    "ls",
+    "grep_files",
+    "list_dir",
+    "list",
+    "list_directory",
+    "grep_search",
+    "search_file_content",
+}
+_PATH_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path")
 _SUBJECT_FIELDS = ("pattern", "query", "url", "description", "subject", "task_name", "skill", "prompt")
 
 _PATCHED_FILE = re.compile(r"\*\*\* (?:Update|Add|Delete) File: ([^\n\\\"]+)")
@@ -41,6 +51,8 @@ def action_of(tool: str | None, arguments: Any, text: str, folder: str | None) -
             return Action(Activity.EDIT, path, path)
         offset, limit = fields.get("offset"), fields.get("limit")
         extent = (f" from {offset}" if offset else "") + (f" ({limit} lines)" if limit else "")
+        if "start_line" in fields or "end_line" in fields:
+            extent = f" lines {fields.get('start_line', 1)} to {fields.get('end_line', 'the end')}"
         return Action(Activity.READ, path + extent, path, partial=bool(extent))
     if "*** Begin Patch" in text and (files := [_relative(f, folder) for f in _PATCHED_FILE.findall(text)]):
         return Action(Activity.EDIT, ", ".join(files), files[0])

@@ -10,6 +10,7 @@ _GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d))?")
 _TYPICAL_IMAGE = Image(1024, 1024)
 DEFAULT_WINDOW = 200_000
 LARGE_WINDOW = 1_000_000
+_GEMINI_WINDOW = 1_048_576
 
 
 def claude_version(model: str) -> tuple[int, int] | None:
@@ -32,6 +33,8 @@ def encoding_of(model: str) -> str:
 
 def presumed_window(model: str) -> int:
     """For a model that the price list does not have."""
+    if "gemini" in model:
+        return _GEMINI_WINDOW
     return LARGE_WINDOW if (claude_version(model) or (0, 0)) >= (4, 6) else DEFAULT_WINDOW
 
 
@@ -40,6 +43,10 @@ def image_tokens(image: Image, model: str) -> int:
     if version := claude_version(model):
         longest, most = (2576, 4784) if version >= (4, 7) else (1568, 1568)
         return _patches(sized, 28, longest, most)
+    if "gemini-2" in model:
+        return 258
+    if "gemini" in model:
+        return 1100
     if (gpt_version(model) or (0, 0)) >= (5, 2) or re.search(r"(4\.1|5|o4)-(mini|nano)", model):
         return _patches(sized, 32, 512 if image.low_detail else 2048, 1536)
     return 85 if image.low_detail else 85 + 170 * _tiles(sized)

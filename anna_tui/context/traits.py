@@ -14,7 +14,7 @@ _SCANNED = 4_000  # characters at each end: failures are announced first or summ
 
 _FAILURE = re.compile(
     r"\n(?:Traceback \(most recent call last\)|FAILED |--- FAIL|FAIL\s|panic: |fatal: |npm ERR!"
-    r"|error(?:\[E\d+\]| TS\d+)?: |[A-Z]\w{0,40}Error: |(?:Exit code:?|Process exited with code) [1-9]"
+    r"|error(?:\[E\d+\]| TS\d+)?: |[A-Z]\w{0,40}Error: |(?:Exit [cC]ode:?|Process exited with code) [1-9]"
     r"|[= ]{0,80}(?:Tests:? +)?[1-9]\d{0,5} failed\b)"
 )
 _EXIT_CODE = re.compile(r'"exit_code": ?[1-9]')
@@ -47,6 +47,7 @@ def traits_of(part: Part, folder: str | None) -> Traits:
             redacted=redacted,
             numbered=bool(_NUMBERED.match(text)),
             opaque=part.opaque,
+            seconds=part.seconds,
             terms=tuple(dict.fromkeys(found[1] for found in islice(_DEFINED.finditer(text), _MOST_TERMS))),
         )
     if part.kind is Kind.MESSAGE:

@@ -51,6 +51,8 @@ class Part(Struct, frozen=True):
     opaque: bool = False
     """The model is given more than `text` shows."""
     images: tuple[Image, ...] = ()
+    seconds: float | None = None
+    """How long a result's tool ran, if the source says."""
 
 
 class Occurrence(Struct, frozen=True):

@@ -15,12 +15,14 @@ from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import summary_index
 from anna_tui.store import sessions, turns
+from anna_tui.wire import aider
 from anna_tui.wire.caching import cache_seconds, has_spare_marker
-from anna_tui.wire.callers import session_in_body, working_folder
+from anna_tui.wire.callers import GEMINI_CLI, agent_of, session_in_body, working_folder
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
 from anna_tui.wire.format import Reply
 from anna_tui.wire.keys import Numbering, in_held_history, trails
+from anna_tui.wire.notes import split_notes
 from anna_tui.wire.parts import note_part, unseen_part
 from anna_tui.wire.request import Request, RequestReader
 
@@ -42,13 +44,17 @@ class Observer:
         reply = _reply(exchange, answer) if answer and purpose is not Purpose.COUNT else None
         await self._identify(exchange, request)
         if purpose is not Purpose.TURN:
-            if reply:
+            if reply and exchange.session_id not in self._recorder.left_out:
+                if purpose is Purpose.COMPACTION and exchange.session_id and not exchange.caller.session_id:
+                    self._recogniser.note_summary(exchange.session_id, reply.parts)
                 call = _call(exchange, request, reply)
                 await turns.add_side_call(self._database, exchange.session_id, exchange.at, purpose, call)
             return None
         is_known = bool(exchange.session_id)
         session_id = exchange.session_id = exchange.session_id or str(uuid.uuid4())
         await self._recorder.record([_step(session_id, exchange, request, reply, is_known)])
+        if session_id in self._recorder.left_out:
+            return None
         if not exchange.caller.session_id and not session_in_body(request):
             await self._leave_trails(session_id, request, answer, reply)
         return session_id
@@ -77,7 +83,18 @@ def _reply(exchange: Exchange, answer: Answer) -> Reply | None:
     if not 200 <= answer.status < 300 or not answer.body:
         return None
     reply = read_reply(exchange.endpoint.format, decompress(answer.body, answer.encoding))
-    return reply if reply.complete else None
+    return _as_the_agent_keeps(exchange, reply) if reply.complete else None
+
+
+def _as_the_agent_keeps(exchange: Exchange, reply: Reply) -> Reply:
+    if exchange.request and exchange.request.is_from_aider:
+        said = "".join(part.text for part in reply.parts if part.kind is Kind.MESSAGE)
+        return replace(reply, message_id=aider.message_id(said))
+    if exchange.caller.agent == GEMINI_CLI:
+        # It makes up an id for a call that has none. Such a call is recorded once, from the next request.
+        kept = (part for part in reply.parts if part.kind is not Kind.TOOL_CALL or part.call_id != part.tool)
+        return replace(reply, parts=tuple(kept))
+    return reply
 
 
 def _step(session_id: str, exchange: Exchange, request: Request, reply: Reply | None, is_known: bool) -> Step:
@@ -90,10 +107,11 @@ def _step(session_id: str, exchange: Exchange, request: Request, reply: Reply | 
 
     sent = [keyed(_HELD_BY_PROVIDER)] if held and not is_known else []
     sent += _as_the_model_saw(exchange, request, keyed)
-    provider, folder = request.format.provider, working_folder(request.parts)
+    agent, provider = agent_of(request, caller), request.format.provider
+    folder = working_folder(request.parts) or exchange.folder
     return Step(
         SessionFacts(
-            session_id, caller.agent, provider, caller.parent_id, request.model, folder, window=caller.window
+            session_id, agent, provider, caller.parent_id, request.model, folder, window=caller.window
         ),
         exchange.at,
         keep=sys.maxsize if held else 0,
@@ -122,6 +140,7 @@ def _as_the_model_saw(
     for index, text in exchange.rewritten.additions if exchange.rewritten else ():
         notes.setdefault(index, []).append(note_part(text))
     for index, part in enumerate(parts):
-        occurrences = [keyed(each) for each in (part, *notes.get(index, ()))]
+        rest, hooked = split_notes(part)
+        occurrences = [keyed(each) for each in (*hooked, rest, *notes.get(index, ()))]
         if index not in ignored:
             yield from occurrences

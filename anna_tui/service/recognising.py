@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from anna_tui.model.parts import Part, Role
-from anna_tui.store import sessions
+from anna_tui.store import calls, sessions
 from anna_tui.store.database import Database
+from anna_tui.wire.callers import GEMINI_CLI
 from anna_tui.wire.keys import in_conversation, trails
 from anna_tui.wire.request import Request
 
 _ASKS_FOR_SUMMARY = re.compile(r"summar", re.IGNORECASE)
 _SHORTEST_SUMMARY = 30
 _SUMMARIES_KEPT = 32
+_UNIQUE_CALL_ID = 8  # characters
 
 
 class Recognised(Struct, frozen=True):
@@ -37,18 +39,17 @@ class Recogniser:
         if known:
             _, session_id, _ = max(reversed(known), key=lambda found: (places[found[0]], found[2]))
             return Recognised(session_id)
-        return self._by_summary(request.parts)
+        return self._by_summary(request.parts) or await _by_calls(database, request)
 
     def note_reply(self, session_id: str, request: Request, reply: Sequence[Part]) -> None:
         self._summaries.pop(session_id, None)
-        said = [part.text.strip() for part in reply if in_conversation(part)]
         asked = [part.text for part in request.parts[-1:] if part.role is not Role.ASSISTANT]
-        if (
-            said
-            and asked
-            and len(said[-1]) >= _SHORTEST_SUMMARY
-            and _ASKS_FOR_SUMMARY.search(asked[0], 0, 2000)
-        ):
+        if asked and _ASKS_FOR_SUMMARY.search(asked[0], 0, 2000):
+            self.note_summary(session_id, reply)
+
+    def note_summary(self, session_id: str, reply: Sequence[Part]) -> None:
+        said = [part.text.strip() for part in reply if in_conversation(part)]
+        if said and len(said[-1]) >= _SHORTEST_SUMMARY:
             self._summaries[session_id] = said[-1]
             if len(self._summaries) > _SUMMARIES_KEPT:
                 del self._summaries[next(iter(self._summaries))]
@@ -59,6 +60,19 @@ class Recogniser:
                 if summary in part.text:
                     return Recognised(session_id, index)
         return None
+
+
+async def _by_calls(database: Database, request: Request) -> Recognised | None:
+    """Gemini CLI's call ids outlast a compaction and a resume, and are in its transcript too."""
+    if request.format.name != "gemini":
+        return None
+    ids = [
+        part.call_id
+        for part in request.parts
+        if part.call_id and part.call_id != part.tool and len(part.call_id) >= _UNIQUE_CALL_ID
+    ]
+    session_id = await calls.session_with(database, GEMINI_CLI, ids) if ids else None
+    return Recognised(session_id) if session_id else None
 
 
 def is_opening(parts: Sequence[Part]) -> bool:

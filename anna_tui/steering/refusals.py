@@ -6,6 +6,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.model.directives import Verb
 from anna_tui.model.entries import Entry
 from anna_tui.model.parts import Kind
+from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.views import ContextView
 from anna_tui.wire.keys import is_from_held_history
 from anna_tui.wire.revising import is_changeable
@@ -13,7 +14,7 @@ from anna_tui.wire.revising import is_changeable
 _BY_KIND = {
     Kind.THINKING: "thinking is signed, and the provider refuses it if it is altered",
     Kind.UNSEEN: "it stands for text that anna has not seen",
-    Kind.NOTE: "anna added it. Undo the note, or unpin what it restates. A brief stays until the next compaction",
+    Kind.NOTE: "anna added it. Undo the note, or unpin what it restates. A brief stays until compaction",
 }
 
 
@@ -43,6 +44,8 @@ def why_not(entry: Entry, verb: Verb, raw: Any, view: ContextView) -> str | None
         return _why_not_tool(entry, verb, view)
     if block.key.startswith("compaction:"):
         return "the provider wrote this summary, and needs it back as it was"
+    if verb is not Verb.DROP and is_withheld(block):
+        return f"{NO_TEXT}. It can be dropped"
     if not is_changeable(block.kind, raw):
         return "it belongs to one of the provider's own tools, whose calls and results it checks"
     if verb is not Verb.DROP and not block.size.characters and block.kind is not Kind.TOOL_RESULT:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tests.support.strictness import signature_for
+from tests.support.strictness import THOUGHT_SIGNATURE, signature_for
 
 
 @dataclass
@@ -111,10 +111,37 @@ def chat(request, say, serial, bill):
     usage = {
         "prompt_tokens": bill.tokens,
         "completion_tokens": 90,
+        "total_tokens": bill.tokens + 90,
         "prompt_tokens_details": {"cached_tokens": bill.read},
     }
     head = {"id": f"chatcmpl-{serial}"}
     events = [head | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
-    events += [head | {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}]
+    reason = {"finish_reason": "tool_calls" if say.call else "stop"}
+    events += [head | {"choices": [{"index": 0, "delta": {}} | reason]}]
     events += [head | {"choices": [], "usage": usage}]
-    return head | {"choices": [{"index": 0, "message": message}], "usage": usage}, events
+    return head | {"choices": [{"index": 0, "message": message} | reason], "usage": usage}, events
+
+
+def gemini(request, say, serial, bill):
+    """Its calls have no ids, as with most of its models. The first call or else the last text is signed."""
+    pieces = [{"text": piece} for piece in halves(say.text) if piece]
+    parts = [{"text": say.text}] if say.text else []
+    if say.call:
+        for each in (pieces, parts):
+            each.append({"functionCall": {"name": say.call[0], "args": say.call[1]}})
+    for last in (*pieces[-1:], *parts[-1:]):
+        last["thoughtSignature"] = THOUGHT_SIGNATURE
+    usage = {
+        "promptTokenCount": bill.tokens,
+        "cachedContentTokenCount": bill.read,
+        "candidatesTokenCount": 50,
+        "thoughtsTokenCount": 40,
+        "totalTokenCount": bill.tokens + 90,
+    }
+
+    def response(parts, **ending):
+        candidate = {"index": 0, "content": {"role": "model", "parts": parts}} | ending
+        return {"responseId": f"gen-{serial}", "candidates": [candidate], "usageMetadata": usage}
+
+    events = [response([piece]) for piece in pieces] + [response([{"text": ""}], finishReason="STOP")]
+    return response(parts, finishReason="STOP"), events

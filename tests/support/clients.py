@@ -205,4 +205,42 @@ class ChatScript(Client):
         return [reply["choices"][0]["message"]]
 
 
-CLIENTS = [ClaudeCode, Codex, ChatScript]
+class GeminiCli(Client):
+    """It names no session, and makes up ids for calls that come without."""
+
+    path = "/v1beta/models/gemini-3-pro-preview:streamGenerateContent?alt=sse"
+    summarising = compacted = None
+
+    async def turn(self, say, headers=None):
+        received = await super().turn(say, headers)
+        self.id = await self.proxy.workspace.database.value(
+            "SELECT session_id FROM turns WHERE message_id = ?", received.reply["responseId"]
+        )
+        return received
+
+    def headers(self):
+        return {"x-goog-api-key": KEY, "user-agent": "GeminiCLI/0.72.0"}
+
+    def body(self, history):
+        return {
+            "systemInstruction": {"parts": [{"text": SYSTEM}]},
+            "tools": [{"functionDeclarations": [{"name": name} for name in ("Bash", "Paint")]}],
+            "contents": history,
+        }
+
+    def user(self, text):
+        return {"role": "user", "parts": [{"text": text}]}
+
+    def result(self, call_id, output):
+        function = {"id": call_id, "name": "Bash", "response": {"output": output}}
+        return {"role": "user", "parts": [{"functionResponse": function}]}
+
+    def echo(self, reply):
+        content = copy.deepcopy(reply["candidates"][0]["content"])
+        for part in content["parts"]:
+            if "functionCall" in part:
+                part["functionCall"]["id"] = reply["responseId"].replace("gen-", "call_")
+        return [content]
+
+
+CLIENTS = [ClaudeCode, Codex, ChatScript, GeminiCli]

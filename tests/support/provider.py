@@ -1,4 +1,4 @@
-"""A strict stand-in for Anthropic's and OpenAI's APIs, on loopback."""
+"""A strict stand-in for Anthropic's, OpenAI's and Google's APIs, on loopback."""
 
 import contextlib
 import gzip
@@ -17,6 +17,8 @@ ENDPOINTS = {
     "/messages": (strictness.check_messages, answers.messages),
     "/responses": (strictness.check_responses, answers.responses),
     "/completions": (strictness.check_chat, answers.chat),
+    "/generateContent": (strictness.check_gemini, answers.gemini),
+    "/streamGenerateContent": (strictness.check_gemini, answers.gemini),
 }
 
 
@@ -106,7 +108,11 @@ class Handler(BaseHTTPRequestHandler):
             received.headers.get("content-encoding"), bytes
         )
         body = received.body = json.loads(decompress(received.raw))
-        ending = "/" + self.path.partition("?")[0].rpartition("/")[2]
+        ending = "/" + self.path.partition("?")[0].rpartition("/")[2].rpartition(":")[2]
+        if is_wrapped := "/v1internal:" in self.path:  # as Google's Code Assist has it
+            body = received.body = body["request"]
+        if ending == "/countTokens":
+            return 200, json.dumps({"totalTokens": len(received.raw) // 4}).encode()
         if ending == "/count_tokens":
             return 200, json.dumps({"input_tokens": len(received.raw) // 4}).encode()
         check, answer = ENDPOINTS[ending]
@@ -124,8 +130,10 @@ class Handler(BaseHTTPRequestHandler):
         bill = received.bill = answers.Bill(say.prompt_tokens or tokens, read, written, prompt)
         received.call_id, received.tokens = f"call_{serial}", bill.tokens
         received.reply, events = answer(body, say, serial, bill)
-        if not body.get("stream"):
-            return 200, json.dumps(received.reply).encode()
+        whole = {"response": received.reply} if is_wrapped else received.reply
+        events = [{"response": event} for event in events] if is_wrapped else events
+        if not body.get("stream") and ending != "/streamGenerateContent":
+            return 200, json.dumps(whole).encode()
         return 200, "".join(map(event_text, events)).encode(), "text/event-stream", say.breaks_off
 
     def send(self, received, status, body, content_type="application/json", breaks_off=False):

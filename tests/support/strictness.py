@@ -3,6 +3,8 @@
 import hashlib
 import json
 
+THOUGHT_SIGNATURE = "c2lnbmVk"
+
 
 class Refused(Exception):
     pass
@@ -24,6 +26,8 @@ def pieces_of(body):
     pieces += [
         ("system", block) for block in content_of({"content": body.get("system") or body.get("instructions")})
     ]
+    for content in (body.get("systemInstruction", {}), *body.get("contents", [])):
+        pieces += [(content.get("role"), part) for part in content.get("parts", [])]
     history = body.get("messages") or body.get("input") or []
     for message in [{"role": "user", "content": history}] if isinstance(history, str) else history:
         pieces += [(message.get("role"), block) for block in content_of(message) if "role" in message]
@@ -150,3 +154,29 @@ def check_chat(body):
         demand((previous_role, message["role"]) != ("user", "user"), "roles must alternate")
         previous_role = message["role"]
     demand(not unanswered, "a call has no tool message")
+
+
+def check_gemini(body):
+    unanswered, is_signed = [], True
+    for content in body["contents"]:
+        parts = content["parts"]
+        demand(
+            parts and all(len(part.keys() - {"thoughtSignature", "thought"}) == 1 for part in parts),
+            "bad part",
+        )
+        demand(all("type" not in part for part in parts), "a part has an unknown field")
+        results = [part["functionResponse"] for part in parts if "functionResponse" in part]
+        demand([result["name"] for result in results] == unanswered, "calls and responses do not pair")
+        demand(not results or len(results) == len(parts), "a turn of responses holds something else")
+        demand(all(isinstance(result["response"], dict) for result in results), "a response is no object")
+        calls = [part for part in parts if "functionCall" in part]
+        demand(
+            all(isinstance(each["functionCall"]["args"], dict) for each in calls), "arguments are no object"
+        )
+        unanswered = [each["functionCall"]["name"] for each in calls]
+        if calls and "thoughtSignature" not in calls[0]:
+            is_signed = False
+        elif content.get("role") != "model" and not results:  # only the current turn is checked
+            is_signed = True
+    demand(not unanswered, "a call has no response")
+    demand(is_signed, "a function call is missing its thought signature")

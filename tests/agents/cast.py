@@ -1,0 +1,227 @@
+"""The five real agents, as far as tests need to know them: how each is set up, run and made to act."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.answers import Say
+
+TESTS = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+GOOD, BAD = "return a + b", "return a - b"
+SUMMARY = "<state_snapshot>Some files were read, and nothing was changed.</state_snapshot>"
+_QUIET = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    **{f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")},
+    **{f"OPENCODE_DISABLE_{what}": "1" for what in ("LSP_DOWNLOAD", "CLAUDE_CODE")},
+    "npm_config_offline": "true",
+    "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "PYTHONDONTWRITEBYTECODE": "1",  # an edit of equal length within a second would go unnoticed
+}
+
+
+def set_stage(agents_folder, project, monkeypatch):
+    """A repository with one passing test, and agents that keep to loopback."""
+    if not agents_folder:
+        pytest.skip("the real agents are not installed; .ci/run installs them and runs these tests")
+    if any(name.startswith(("en", "eth", "wl")) for _, name in socket.if_nameindex()):
+        pytest.skip("the real agents only run without a network; use .ci/isolated")
+    for name, value in (_QUIET | {"PATH": f"{agents_folder}:{os.environ['PATH']}"}).items():
+        monkeypatch.setenv(name, value)
+    for name in ("ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY"):
+        monkeypatch.setenv(name, "dummy")
+    (project / "calc.py").write_text(f"def add(a, b):\n    {GOOD}\n")
+    (project / "test_calc.py").write_text(
+        "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
+    )
+    (project / ".gitignore").write_text(".aider*\n")
+    for step in (
+        "init -q",
+        "config user.name dev",
+        "config user.email dev@shop.test",
+        "add .",
+        "commit -qm Start",
+    ):
+        subprocess.run(["git", *step.split()], check=True)
+
+
+class Agent:
+    """Each has a gateway of the user's, with a path of its own, in a file of the user's."""
+
+    def __repr__(self):
+        return type(self).__name__
+
+    def configure(self, home, url):
+        """Returns the files that it wrote, with their text."""
+        files = {home / name: text for name, text in self.files(f"{url}/team").items()}
+        for file, text in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
+        return files
+
+    def aside(self, received):
+        """The answer to a request that is no turn, or None."""
+
+    def breaking(self, project):
+        return [self.shell(TESTS), *self.edit(project / "calc.py"), self.shell(TESTS)]
+
+    def converse(self, provider, prompt, *script, resume=False, through_anna=True):
+        """Runs it while the model follows a script. Returns the requests that were turns."""
+        remaining, turns = list(script), []
+
+        def reply(received):
+            if answer := self.aside(received):
+                return answer
+            turns.append(received)
+            return remaining.pop(0) if remaining else Say("Done.")
+
+        provider.script = reply
+        command = [*(["anna", "run"] * through_anna), *(self.resume if resume else self.start), prompt]
+        done = subprocess.run(
+            command,
+            env=os.environ | {"PWD": os.getcwd()},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == 0 and turns and not remaining, done.stdout + done.stderr
+        self.said = done.stderr
+        return turns
+
+
+class Claude(Agent):
+    name = "claude-code"
+    start = ("claude", "--allowedTools", "Bash", "--permission-mode", "acceptEdits", "-p")
+
+    def files(self, url):
+        return {".claude/settings.json": json.dumps({"env": {"ANTHROPIC_BASE_URL": url}})}
+
+    def shell(self, command):
+        return Say(call=("Bash", {"command": command}))
+
+    def edit(self, file):
+        change = {"file_path": str(file), "old_string": GOOD, "new_string": BAD}
+        return [Say(call=("Read", {"file_path": str(file)})), Say(call=("Edit", change))]
+
+
+class Codex(Agent):
+    name = "codex"
+    start = ("codex", "exec", "-s", "workspace-write")
+
+    def files(self, url):
+        quiet = "plugins = false, apps = false, daemon_auto_start = false, daemon_updates = false"
+        lines = [f'openai_base_url = "{url}/v1"', "analytics.enabled = false", f"features = {{ {quiet} }}"]
+        return {".codex/config.toml": "\n".join(lines)}
+
+    def shell(self, command):
+        arguments = json.dumps({"cmd": command, "login": False})
+        return Say(call=("exec", f"text(await tools.exec_command({arguments}));"))
+
+    def edit(self, file):
+        patch = f"*** Begin Patch\n*** Update File: {file.name}\n@@\n-    {GOOD}\n+    {BAD}\n*** End Patch"
+        return [Say(call=("exec", f"text(await tools.apply_patch({json.dumps(patch)}));"))]
+
+
+class OpenCode(Agent):
+    name = "opencode"
+    start = ("opencode", "run")
+    resume = (*start, "--continue")
+    model = "work/coder"
+
+    def files(self, url):
+        work = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+            "models": {"coder": {"limit": {"context": 200_000, "output": 8_000}}},
+        }
+        providers = {"work": work, "anthropic": {"options": {"baseURL": f"{url}/v1"}}}
+        config = {"$schema": "https://opencode.ai/config.json", "model": self.model, "provider": providers}
+        return {".config/opencode/opencode.json": json.dumps(config)}
+
+    def aside(self, received):
+        return None if received.body.get("tools") else Say(SUMMARY)
+
+    def shell(self, command):
+        return Say(call=("bash", {"command": command, "description": "Run it"}))
+
+    def edit(self, file):
+        change = {"filePath": str(file), "oldString": GOOD, "newString": BAD}
+        return [Say(call=("read", {"filePath": str(file)})), Say(call=("edit", change))]
+
+
+class Gemini(Agent):
+    name = "gemini-cli"
+    start = ("gemini", "--approval-mode", "yolo", "-p")
+    resume = (*start[:-1], "--resume", "latest", "-p")
+
+    def files(self, url):
+        settings = {"privacy": {"usageStatisticsEnabled": False}, "general": {"enableAutoUpdate": False}}
+        return {
+            ".gemini/settings.json": json.dumps(settings),
+            ".gemini/.env": f"GOOGLE_GEMINI_BASE_URL={url}\n",
+        }
+
+    def aside(self, received):
+        if ":streamGenerateContent" in received.path:
+            return None
+        routing = {"complexity_reasoning": "Plain.", "complexity_score": 1, "reasoning": "Plain."}
+        is_json = "responseJsonSchema" in received.body["generationConfig"]
+        return Say(
+            json.dumps(routing | {"model_choice": "flash", "next_speaker": "user"}) if is_json else SUMMARY
+        )
+
+    def shell(self, command):
+        return Say(call=("run_shell_command", {"command": command}))
+
+    def edit(self, file):
+        change = {"file_path": str(file), "instruction": "Subtract.", "old_string": GOOD, "new_string": BAD}
+        return [Say(call=("replace", change))]
+
+
+class Aider(Agent):
+    """It has no tools: edits are text, and it runs the tests itself after each."""
+
+    name = "aider"
+    start = ("aider", "calc.py", "-m")
+    model = "openai/gpt-4o"
+
+    def files(self, url):
+        off = (
+            "analytics",
+            "check-update",
+            "show-release-notes",
+            "show-model-warnings",
+            "detect-urls",
+            "auto-lint",
+        )
+        options = {
+            "model": self.model,
+            "weak-model": self.model,
+            "edit-format": "diff",
+            "openai-api-base": f"{url}/v1",
+            "set-env": [f"ANTHROPIC_API_BASE={url}", f"GEMINI_API_BASE={url}/v1beta"],
+            "test-cmd": TESTS,
+            "auto-test": True,
+            "yes-always": True,
+        }
+        # Without a price list, it would try to download one.
+        prices = {self.model: {"litellm_provider": self.model.partition("/")[0], "mode": "chat"}}
+        return {
+            ".aider.conf.yml": json.dumps(options | dict.fromkeys(off, False)),
+            ".aider/caches/model_prices_and_context_window.json": json.dumps(prices),
+        }
+
+    def aside(self, received):
+        return None if received.count("Act as an expert") else Say("fix: Change the sum")
+
+    def change(self, old, new):
+        return Say(f"calc.py\n```python\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n```\n")
+
+    def breaking(self, project):
+        return [self.change(f"    {GOOD}", f"    {BAD}"), Say("That is as far as I get.")]
