@@ -8,8 +8,9 @@ from anna_tui.store.database import Database, as_list
 async def session_with(database: Database, agent: str, call_ids: Iterable[str]) -> str | None:
     """The most recent of an agent's sessions that made one of these calls."""
     found: str | None = await database.value(
-        "SELECT id FROM sessions WHERE agent = ? AND EXISTS (SELECT 1 FROM blocks WHERE session_id = sessions.id"
-        " AND call_id IN (SELECT value FROM json_each(?))) ORDER BY last_active DESC LIMIT 1",
+        "SELECT id FROM sessions WHERE agent = ? AND EXISTS (SELECT 1 FROM blocks"
+        " WHERE session_id = sessions.id AND call_id IN (SELECT value FROM json_each(?)))"
+        " ORDER BY last_active DESC LIMIT 1",
         agent,
         as_list(call_ids),
     )

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -70,21 +71,22 @@ class Agent:
     def breaking(self, project):
         return [self.shell(TESTS), *self.edit(project / "calc.py"), self.shell(TESTS)]
 
-    def converse(self, provider, prompt, *script, resume=False, through_anna=True):
-        """Runs it while the model follows a script. Returns the requests that were turns."""
+    def converse(self, provider, prompt, *script, resume=False):
+        """Runs it, and returns its turns. The script holds answers, or functions that give one."""
         remaining, turns = list(script), []
 
         def reply(received):
             if answer := self.aside(received):
                 return answer
             turns.append(received)
-            return remaining.pop(0) if remaining else Say("Done.")
+            step = remaining.pop(0) if remaining else Say("Done.")
+            return step() if callable(step) else step
 
         provider.script = reply
-        command = [*(["anna", "run"] * through_anna), *(self.resume if resume else self.start), prompt]
+        command = ["anna", "run", *(self.resume if resume else self.start), prompt]
         done = subprocess.run(
             command,
-            env=os.environ | {"PWD": os.getcwd()},
+            env=os.environ | {"PWD": str(Path.cwd())},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

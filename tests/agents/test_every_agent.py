@@ -1,0 +1,118 @@
+"""The five real agents, started by `anna run`, against the strict provider."""
+
+import json
+
+import pytest
+
+from tests.agents.cast import SUMMARY, Aider, Claude, Codex, Gemini, OpenCode, set_stage
+from tests.support.answers import Say
+from tests.support.commands import anna, anna_json
+
+pytestmark = pytest.mark.agents
+RULE, JUNK = "Never touch the files under migrations/.", "Nothing to see here."
+AGENTS = [Claude(), Codex(), OpenCode(), Gemini(), Aider()]
+
+
+@pytest.fixture(autouse=True)
+def stage(agents_folder, project, monkeypatch):
+    set_stage(agents_folder, project, monkeypatch)
+    (project / "rules.txt").write_text(RULE)
+    (project / "junk.txt").write_text("dull\n" * 50 + JUNK)
+
+
+class OpenCodeOnClaude(OpenCode):
+    model = "anthropic/claude-sonnet-4-5"
+
+
+class AiderOnClaude(Aider):
+    model = "anthropic/claude-sonnet-4-5"
+
+
+class AiderOnGemini(Aider):
+    model = "gemini/gemini-2.5-flash"
+
+
+def block_with(text, kind):
+    blocks = (block["id"] for block in anna_json("blocks") if block["kind"] == kind)
+    return next(block for block in blocks if text in anna("show", block))
+
+
+def assert_all_is_well(agent, provider, files, turns):
+    [session] = anna_json("sessions")
+    assert (session["agent"], session["turns"]) == (agent.name, len(turns))
+    assert [turn["prompt_tokens"] for turn in anna_json("turns")] == [turn.tokens for turn in turns]
+    assert not provider.refusals and not anna_json("notices")
+    assert all(received.path.startswith("/team/") for received in provider.received)
+    assert {file: file.read_text() for file in files} == files
+
+
+@pytest.mark.parametrize("agent", [OpenCode(), OpenCodeOnClaude(), Gemini()], ids=repr)
+def test_a_drop_is_sent_and_a_pin_survives_the_agents_own_compaction(agent, home, provider):
+    files = agent.configure(home, provider.url)
+    reads = [agent.shell(f"cat {name}.txt") for name in ("rules", "junk")]
+    earlier = agent.converse(provider, "Read the files.", *reads)
+    anna("pin", block_with(RULE, "tool_result"))
+    anna("drop", block_with(JUNK, "tool_result"))
+
+    long, full = agent.shell("seq 1 1500"), agent.shell("echo full")
+    full.prompt_tokens = 990_000
+    later = agent.converse(provider, "Go on.", long, long, full, agent.shell("echo hi"), resume=True)
+    assert earlier[-1].count(JUNK) == 1
+    assert [(turn.count(RULE), turn.count(JUNK)) for turn in later] == [(1, 0)] * 5
+    assert later[0].count("[anna dropped") == 1 and later[1].extends(later[0])
+    assert later[-1].count(SUMMARY) == 1 and later[-1].count("<pinned>") == 1
+    assert sum(turn["compacted"] for turn in anna_json("turns")) == 1
+    assert_all_is_well(agent, provider, files, earlier + later)
+
+
+@pytest.mark.parametrize("agent", [Aider(), AiderOnClaude(), AiderOnGemini()], ids=repr)
+def test_aider_keeps_a_pin_and_a_drop_while_it_rebuilds_its_prompt(agent, home, provider):
+    """One run is one session, so the directives are given while the model is about to answer."""
+    files = agent.configure(home, provider.url)
+
+    def steer():
+        anna("pin", "--text", RULE)
+        anna("drop", block_with("assert -1 == 5", "message"))
+        return agent.change("    return a - b", "    return a * b")
+
+    script = agent.breaking(None)[0], steer, agent.change("    return a * b", "    return a ** b")
+    turns = agent.converse(provider, "Change the sum.", *script)
+    assert [turn.count(RULE) for turn in turns] == [0, 0, 1, 1]
+    assert [bool(turn.count("assert -1 == 5")) for turn in turns] == [False, True, False, False]
+    assert anna_json("sessions")[0]["title"] == "Change the sum."
+    assert not any(turn["compacted"] for turn in anna_json("turns"))
+    assert "takes no MCP server" in agent.said
+    assert_all_is_well(agent, provider, files, turns)
+
+
+@pytest.mark.parametrize("agent", AGENTS, ids=repr)
+def test_a_breakage_is_blamed_on_its_edit_once_however_it_is_seen(agent, home, project, provider):
+    agent.configure(home, provider.url)
+    turns = agent.converse(provider, "Change the sum.", *agent.breaking(project))
+    [breakage] = anna_json("broke")
+    assert (breakage["verdict"], breakage["tests"]) == ("broke", ["test_calc.py::test_add"])
+    assert [suspect["file"] for suspect in breakage["suspects"]] == ["calc.py"]
+
+    anna("import")
+    assert [(each["agent"], each["turns"]) for each in anna_json("sessions")] == [(agent.name, len(turns))]
+    assert len(anna_json("broke")) == 1
+
+
+def test_what_one_agent_breaks_each_of_the_others_is_told(home, project, provider):
+    culprit, *others = AGENTS[2], *AGENTS[:2], *AGENTS[3:]
+    for agent in AGENTS:
+        agent.configure(home, provider.url)
+    culprit.converse(provider, "Change the sum.", *culprit.breaking(project))
+    for agent in others:
+        [turn] = agent.converse(provider, "Tidy up calc.py.")
+        _, _, brief = json.dumps(turn.body).rpartition("<anna-memory>")
+        assert "test_add" in brief.partition("</anna-memory>")[0] and turn.count("</anna-memory>"), agent
+    assert not provider.refusals
+
+
+def test_opencode_asks_annas_mcp_server_what_broke(home, project, provider):
+    agent = OpenCode()
+    agent.configure(home, provider.url)
+    question = Say(call=("anna_what_broke", {}))
+    *_, last = agent.converse(provider, "Change the sum.", *agent.breaking(project), question)
+    assert "test_add" in last.body["messages"][-1]["content"]
