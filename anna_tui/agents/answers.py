@@ -4,11 +4,14 @@ from collections.abc import Iterable
 
 import xxhash
 
-from anna_tui.display import moment, printable
+from anna_tui.display import day, moment, one_line, printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory import accounts, wording
+from anna_tui.memory.decisions.wording import item_of
 from anna_tui.memory.framing import framed
+from anna_tui.model.decisions import Dossier
 from anna_tui.model.findings import Chain, Line, Story
+from anna_tui.model.hits import Hit
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.service.memory.fetching import Found
 from anna_tui.service.reading import Reading
@@ -28,6 +31,11 @@ def evidence(paragraphs: Iterable[Iterable[Line]], nothing: str = "") -> str:
     return framed(lines) if lines else nothing
 
 
+def hit_lines(hit: Hit) -> list[Line]:
+    source = ", ".join(filter(None, (day(hit.at), hit.agent, f"{hit.type} ({one_line(hit.label, 40)})")))
+    return [Line(f"[{hit.id}] {source}: {wording.quoted(hit.snippet, 240)}")]
+
+
 def account_of(found: Found, offset: int) -> str:
     match found:
         case Reading():
@@ -38,6 +46,12 @@ def account_of(found: Found, offset: int) -> str:
             return evidence([accounts.story(found)])
         case SuiteRun():
             return evidence([accounts.run(found)])
+        case Dossier(decision=decision):
+            links = (" ".join(link.seen_from(decision.id)) for link in found.links)
+            standing = "; ".join([f"It is {decision.state}", *links])
+            return framed(
+                [item_of(decision).text[: MOST_CHARACTERS - _LONGEST_LINE], standing[:_LONGEST_LINE]]
+            )
         case Task():
             asked = f"{moment(found.origin.at)}, {found.origin.agent}: {wording.quoted(found.request, 400)}"
             return evidence([[Line(asked), Line(f"Files: {wording.listed(found.files, 10) or 'none'}")]])
@@ -46,6 +60,8 @@ def account_of(found: Found, offset: int) -> str:
 def _original(reading: Reading, offset: int) -> str:
     """Code has to come back as it was, closing tags included. So the frame is named after its content."""
     text, block, end = reading.text, reading.block, offset + PAGE_CHARACTERS
+    if not text:
+        raise AnnaError(f"anna has no text of block {block.id}.")
     if offset > len(text):
         raise AnnaError(f"Block {block.id} has only {len(text)} characters. Give a smaller offset.")
     page = printable(text[offset:end])

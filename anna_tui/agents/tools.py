@@ -1,19 +1,25 @@
 """The tools that an agent may call. A docstring here is a description that sits in every context."""
 
-from typing import Annotated
+import re
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from anna_tui.agents.answers import account_of, evidence
+from anna_tui.agents.answers import account_of, evidence, hit_lines
 from anna_tui.display import one_line
 from anna_tui.memory import accounts
+from anna_tui.model.decisions import Decider, DecisionType, Priority, Scope
 from anna_tui.model.sessions import Session
+from anna_tui.service import searching
+from anna_tui.service.decisions import deciding
 from anna_tui.service.memory import asking, explaining, fetching
 from anna_tui.service.workspace import Workspace
 
 Text = Annotated[str, Meta(min_length=1, max_length=2_000)]
 _SHOWN = 5
 _DIFF_LINES = 6
+_HITS = 8
+_ECHO = re.compile(r"anna_+(?:search|fetch_original|tried_before)|<anna-memory")
 
 
 class Asker(Struct, frozen=True):
@@ -65,6 +71,41 @@ class TriedBefore(Tool, frozen=True):
         return evidence(map(accounts.match, found), "Nothing like that is on record.")
 
 
+class Search(Tool, frozen=True):
+    """Search this project's past sessions, edits and decisions for all of the words."""
+
+    text: Text
+
+    async def answer(self, asker: Asker) -> str:
+        hits = await searching.search(asker.workspace, self.text, project=asker.project, limit=3 * _HITS)
+        # The best match for any query would be the very call that asks it.
+        found = [hit for hit in hits if not _ECHO.search(f"{hit.label} {hit.snippet}")]
+        return evidence(map(hit_lines, found[:_HITS]), "Nothing on record has all of those words.")
+
+
+class Record(Tool, frozen=True):
+    """Keep a decision and its reason, or a lesson, for later sessions. `supersedes` is an earlier id."""
+
+    text: Text
+    kind: Literal["decision", "lesson"] = "decision"
+    supersedes: str = ""
+
+    async def answer(self, asker: Asker) -> str:
+        is_lesson = self.kind == "lesson"
+        recorded = await deciding.record(
+            asker.workspace,
+            asker.project,
+            self.text,
+            author=Decider.AGENT,
+            type=DecisionType.LESSON if is_lesson else DecisionType.NOTE,
+            session_id=asker.session.id if asker.session else None,
+            priority=None if is_lesson else Priority.MEDIUM,
+            scope=Scope.PROJECT,
+            supersedes=self.supersedes.strip("[] ") or None,
+        )
+        return " ".join([f"Recorded as {recorded.decision.id}.", *recorded.warnings])
+
+
 class FetchOriginal(Tool, frozen=True):
     """The full text of a block that anna dropped or compressed, or any anna record, by id."""
 
@@ -79,6 +120,8 @@ TOOLS: dict[str, type[Tool]] = {
     "file_history": FileHistory,
     "what_broke": WhatBroke,
     "tried_before": TriedBefore,
+    "search": Search,
+    "record": Record,
     "fetch_original": FetchOriginal,
 }
 WRITERS = {"record"}

@@ -12,6 +12,8 @@ from msgspec import Meta, Struct
 from anna_tui.display import one_line, timestamp
 from anna_tui.errors import AnnaError
 from anna_tui.memory import records
+from anna_tui.memory.decisions.records import dossier_record
+from anna_tui.model.decisions import Dossier
 from anna_tui.model.findings import Chain, Story
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.proxy.access import is_authorised
@@ -119,6 +121,8 @@ async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -
             return {"record": "breakage"} | records.chain_record(found)
         case Task():
             return {"record": "task"} | records.task_record(found)
+        case Dossier():
+            return {"record": "decision"} | dossier_record(found)
         case Reading(block=block, text=text):
             names = ("id", "session_id", "kind", "role", "call_id", "tool")
             facts = {name: getattr(block, name) for name in names}

@@ -72,6 +72,9 @@ async def test_any_record_is_found_by_its_id(get):
     assert (edit["record"], edit["outcome"]) == ("edit", "broke")
     block = await get(f"/memory/{edit['block_id']}")
     assert (block["record"], block["tool"]) == ("block", "Edit") and GOOD in block["text"]
+    rule = await asyncio.to_thread(anna_json, "decide", "Never edit migrations/")
+    decision = await get(f"/memory/{rule['id']}")
+    assert (decision["record"], decision["text"]) == ("decision", "Never edit migrations/")
     for command, kind, field in (("tests", "run", -1), ("task", "task", "task")):
         record = (await asyncio.to_thread(anna_json, command, "monday"))[field]
         assert await get(f"/memory/{record['id']}") == {"record": kind} | record

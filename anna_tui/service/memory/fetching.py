@@ -3,17 +3,20 @@
 from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.breakages import Breakage
+from anna_tui.model.decisions import Dossier
 from anna_tui.model.findings import Chain, Story
 from anna_tui.model.memory import SuiteRun, Task
+from anna_tui.service.decisions.asking import get_dossier
 from anna_tui.service.memory import asking
 from anna_tui.service.memory.remembering import memory_of
 from anna_tui.service.reading import Reading, find_blocks, read_block
 from anna_tui.service.sessions import current_project, get_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.database import StoreError as StoreError
+from anna_tui.store.decisions import records as decisions
 from anna_tui.store.memory import homes, runs, tasks
 
-Found = Story | SuiteRun | Chain | Task | Reading
+Found = Story | SuiteRun | Chain | Task | Reading | Dossier
 _BREAKAGES_SEARCHED = 2_000
 
 
@@ -29,6 +32,9 @@ async def find_project(workspace: Workspace, folder: str | None) -> str:
 async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Found:
     """A block comes as the agent last sent it, whatever anna did to it. Without a project, from any."""
     database, record_id = workspace.database, printable(record_id).strip().strip("[]")
+    for decision in await decisions.starting(database, record_id, 1):
+        if decision.id == record_id and project in (None, decision.project):
+            return await get_dossier(workspace, record_id)
     home = await homes.kind_and_session(database, record_id)
     if not home or project not in (None, memory_of(await get_session(workspace, home[1]))):
         raise NoSuchRecord(
