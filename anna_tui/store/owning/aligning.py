@@ -20,7 +20,8 @@ def _align_blocks(connection: sqlite3.Connection) -> None:
     connection.execute("CREATE INDEX main.staged_keys ON blocks (session_id, key)")
     connection.execute(
         "INSERT OR IGNORE INTO new_ids SELECT staged.id, own.id FROM store.blocks AS own"
-        " CROSS JOIN main.blocks AS staged USING (session_id, key) WHERE staged.id != own.id"
+        " CROSS JOIN main.blocks AS staged INDEXED BY staged_keys USING (session_id, key)"
+        " WHERE staged.id != own.id"
     )
     connection.execute(
         "INSERT OR IGNORE INTO new_ids SELECT id, lower(hex(randomblob(5))) FROM main.blocks AS staged"
@@ -54,7 +55,8 @@ def _align_numbers(connection: sqlite3.Connection, table: Table) -> None:
     )
 
     def new(id: str) -> str:
-        return f"coalesce((SELECT new FROM new_ids WHERE old = {id}), {id} + {offset})"
+        """Without the `+`, the column's type would keep SQLite from using the key of `new_ids`."""
+        return f"coalesce((SELECT new FROM new_ids WHERE old = +{id}), {id} + {offset})"
 
     # A list of ids is looked up by its text, so it has to be spelled as Python spells it.
     connection.create_function("respelled", 1, lambda text: json.dumps(json.loads(text)))
