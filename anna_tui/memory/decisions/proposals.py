@@ -2,7 +2,6 @@
 
 import re
 
-from anna_tui.memory.statements import sentences_of
 from anna_tui.model.decisions import DecisionType, Draft
 
 LONGEST_MESSAGE = 4_000
@@ -20,6 +19,7 @@ _STANDING = re.compile(
 )
 _CLUES = re.compile(r"ever|always|rule|remember|now on|forward|future|in this")
 _PASSING = re.compile(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
 _WORD = re.compile(r"\w+")
 
 
@@ -28,11 +28,17 @@ def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[D
         return []
     return [
         Draft(gist_of(sentence), DecisionType.RULE, session_id, at, block_id, sentence)
-        for sentence in sentences_of(message)
+        for sentence in _sentences(message)
         if _SHORTEST <= len(sentence.split()) <= _LONGEST
         and _STANDING.search(sentence)
         and not _PASSING.search(sentence)
     ][:_MOST]
+
+
+def _sentences(message: str) -> list[str]:
+    """Of its prose. A user, unlike a model, often begins one in lower case."""
+    prose = "\n".join(message.split("```")[::2]).replace("**", "")
+    return [each.strip("#*- \t\r") for each in _SENTENCE_END.split(prose)]
 
 
 def gist_of(sentence: str) -> str:

@@ -60,8 +60,12 @@ class Call(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        """A fork repeats calls under their old ids, and they still happened once."""
-        return self.call_id if self.call_id and len(self.call_id) >= _DISTINCTIVE_ID_LENGTH else self.block_id
+        return call_name(self.call_id, self.block_id)
+
+
+def call_name(call_id: str | None, otherwise: str) -> str:
+    """A fork repeats calls under their old ids, and they still happened once."""
+    return call_id if call_id and len(call_id) >= _DISTINCTIVE_ID_LENGTH else otherwise
 
 
 def drafts_of(task: Task, calls: Sequence[Call]) -> list[Draft]:

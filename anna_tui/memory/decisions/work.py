@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from anna_tui.display import one_line
-from anna_tui.memory.decisions.routing import handover
+from anna_tui.memory.decisions.routing import call_name, handover
 from anna_tui.memory.decisions.wording import OUTCOMES
 from anna_tui.memory.diffs import is_test_file
 from anna_tui.memory.statements import sentences_of
@@ -30,6 +30,8 @@ class LastWord(Struct, frozen=True):
     block_id: str
     reply: str | None
     """Its text, if the agent had the last word."""
+    first_call_id: str | None
+    """Of that work."""
 
     @property
     def closes(self) -> bool:
@@ -54,7 +56,7 @@ def draft_of(task: Task, last: LastWord, edits: Sequence[Touch], parent_id: str 
     if parent_id:
         ties.append(Tie(handover(parent_id, task.request), Relation.DELEGATED_BY, True))
     return Draft(
-        f"{task.origin.at} {task.request[:200]}",  # as a fork's transcript has them too
+        task.id if parent_id else call_name(last.first_call_id, task.id),  # a sub-agent may make no call
         DecisionType.TASK,
         task.origin.session_id,
         last.at,

@@ -99,12 +99,16 @@ async def last_words(database: Database, session_id: str, spans: Sequence[Span])
                 AND number >= json_extract(value, '$[0]') AND number < json_extract(value, '$[1]')
                 AND (kind IN ('tool_call', 'tool_result') OR kind = 'message' AND role = 'assistant')
             ORDER BY number DESC LIMIT 1
-        ) AS last FROM json_each(?2))
-        SELECT start, since, blocks.id, iif(kind = 'message', {_TEXT}, NULL) FROM ends CROSS JOIN {_VERSIONS}
-        WHERE session_id = ?1 AND number = last""",
+        ) AS last, (
+            SELECT call_id FROM blocks WHERE session_id = ?1 AND kind = 'tool_call'
+                AND number >= json_extract(value, '$[0]') AND number < json_extract(value, '$[1]')
+            ORDER BY number LIMIT 1
+        ) AS first_call FROM json_each(?2))
+        SELECT start, since, blocks.id, iif(kind = 'message', {_TEXT}, NULL), first_call
+        FROM ends CROSS JOIN {_VERSIONS} WHERE session_id = ?1 AND number = last""",
         *(session_id, as_list((span.start, span.stop) for span in spans)),
     )
-    return {start: LastWord(at, block_id, reply) for start, at, block_id, reply in rows}
+    return {start: LastWord(*rest) for start, *rest in rows}
 
 
 async def touches(database: Database, span: Span) -> dict[str, list[Touch]]:
