@@ -1,6 +1,8 @@
 """A decision as an agent is told it: whole, or in a few words."""
 
-from anna_tui.display import day, one_line
+import posixpath
+
+from anna_tui.display import day
 from anna_tui.memory.wording import listed, quoted
 from anna_tui.model.briefs import Item
 from anna_tui.model.decisions import Decider, Decision, Ended, Routing, Trouble, Work
@@ -23,10 +25,14 @@ def item_of(decision: Decision) -> Item:
 def summary_of(decision: Decision) -> Item:
     details = decision.details
     if isinstance(details, Work):
-        text = f"{quoted(details.request, _SUMMARY - 20)}: {OUTCOMES[details.outcome]}"
+        changed = f"changed {listed(map(posixpath.basename, details.files))}; " * bool(details.files)
+        text = f"{quoted(details.request, _SUMMARY - 20)}: {changed}{OUTCOMES[details.outcome]}"
+    elif isinstance(details, Routing) and details.steps:
+        text = f"a {details.choice}, starting {quoted(details.steps[0], _SUMMARY - 10)}"
+    elif isinstance(details, Routing):
+        text = decision.text.partition(" for “")[0]
     else:
-        text = quoted(decision.text, _SUMMARY) if details is None else one_line(decision.text, _SUMMARY)
-        text += "”" * (text.count("“") > text.count("”"))
+        text = quoted(decision.text, _SUMMARY)
     return _item(decision, text)
 
 

@@ -1,14 +1,18 @@
 """The decisions that are made from an agent's traffic."""
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.config import Config
+from anna_tui.memory.decisions.wording import item_of
 from anna_tui.model.breakages import Verdict
+from anna_tui.model.briefs import Channel, Cue, Occasion
 from anna_tui.model.decisions import DAY, Decider, State
 from anna_tui.service.decisions import asking, deciding
 from anna_tui.service.decisions.making import decide_project
 from anna_tui.service.memory import correcting, remembering
 from anna_tui.service.memory.asking import what_broke
+from anna_tui.service.memory.briefing import brief_for, note_given
 from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
 from tests.support.clients import ClaudeCode
@@ -228,6 +232,22 @@ async def test_reading_line_by_line_again_or_after_a_rebuild_gives_the_same(work
             piecemeal = await made(other, work)
         assert {each.id for each in piecemeal} == {each.id for each in at_once}
         assert (await asking.lineage(other, at_once[-1]))[0].decision.type == "routing"
+
+
+@pytest.mark.parametrize(
+    ("budget", "plan_reads"),
+    [(1_000, "“Rewrite line_total”"), (380, "a to-do list, starting “Read cart.py”")],
+)
+async def test_the_brief_after_a_compaction_carries_them_most_important_first(
+    workspace, home, budget, plan_reads
+):
+    work = whole_story(Work(home))
+    error, *_ = await made(workspace, work, type="error")
+    workspace = replace(workspace, config=Config(decision_tokens=budget))
+    brief = await brief_for(workspace, Cue(Occasion.COMPACTION, work.session, "claude-code", ROOT))
+    assert brief.items[0] == item_of(error) and plan_reads in brief.items[1].text
+    await note_given(workspace, brief, Channel.HOOK)
+    assert (await asking.get_dossier(workspace, error.id)).trail[-1].act == "carried"
 
 
 async def test_a_fork_repeats_no_decision(workspace, home):
