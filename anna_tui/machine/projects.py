@@ -22,8 +22,12 @@ def worktree_of(folder: str) -> str:
     if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path.is_dir, it does not raise when access is denied
         return folder
     start = Path(folder).resolve()
-    tops = (each for each in (start, *start.parents) if os.path.exists(each / ".git"))  # noqa: PTH110
-    return str(next(tops, start))
+    return str(next(filter(_is_top, (start, *start.parents)), start))
+
+
+def _is_top(folder: Path) -> bool:
+    """Codex's sandbox puts an empty `.git` in each writable folder, /tmp too, while a command runs."""
+    return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))
 
 
 def _main_worktree(marker: Path) -> Path | None:
