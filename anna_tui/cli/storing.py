@@ -33,24 +33,26 @@ async def import_(
         report = await import_paths(workspace, places or [], progress)
     for line in (*skipped_lines(report), *report.failures):
         say(line)
-    found_any = report.imported or report.unchanged
+    found_any = report.imported or report.unchanged or report.left_out
     if places and not found_any and not report.failures:
-        raise AnnaError(f"There are no Claude Code or Codex transcripts in {', '.join(map(str, places))}.")
+        raise AnnaError(f"There are no transcripts that anna can read in {', '.join(map(str, places))}.")
     if as_json:
         print_json(asdict(report))
     elif found_any or not report.failures:
         others = f", {plural(report.not_transcripts, 'other file')} passed over" * bool(
             report.not_transcripts
         )
-        print_text(
-            f"Imported {plural(report.imported, 'transcript')} ({report.unchanged:,} unchanged{others})."
-        )
+        others += f", {report.left_out:,} left out as excluded or forgotten" * bool(report.left_out)
+        read = len(report.sessions) - report.unchanged
+        held = f" with {read:,} sessions" * (read > report.imported)
+        count = plural(report.imported, "transcript")
+        print_text(f"Imported {count}{held} ({report.unchanged:,} unchanged{others}).")
     if report.failures:
         raise typer.Exit(1)
 
 
 def skipped_lines(report: "ImportReport") -> list[str]:
-    return [
+    return report.warnings + [
         f"Skipped {plural(count, 'unreadable line')} in {path}."
         for path, count in report.skipped_lines.items()
     ]

@@ -127,7 +127,7 @@ def _script_of(command: Any) -> str:
     if not isinstance(command, list):
         return as_text(command)
     words = list(map(str, command))
-    return words[-1] if words[1:2] in (["-lc"], ["-c"]) else shlex.join(words)
+    return words[-1] if words[1:2] in (["-lc"], ["-c"]) or words[-2:-1] == ["-Command"] else shlex.join(words)
 
 
 def _first_text(fields: Json, *names: str) -> str:

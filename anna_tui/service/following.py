@@ -1,6 +1,7 @@
 """Keeps the store up with the agents' transcripts, for as long as an interface is open."""
 
 import asyncio
+import os
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,31 +11,37 @@ import watchfiles
 
 from anna_tui.display import plural
 from anna_tui.service.deriving import connect_sessions
-from anna_tui.service.importing import OpenTranscript, is_unchanged
+from anna_tui.service.importing import OpenTranscript, agent_places, is_unchanged
 from anna_tui.service.notices import Notifier
+from anna_tui.service.state.updating import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, leases
 from anna_tui.store.database import StoreError
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
+from anna_tui.transcripts.format import Place
 from anna_tui.transcripts.transcript import NotATranscript
 
 _FILES_KEPT_OPEN = 6
 _RESCAN_SECONDS = 30.0  # for folders that appear later, and file systems that report no changes
+_POLL_SECONDS = 0.5  # for single files, which may be replaced, or be a database with a log beside it
 
 
 class Follower:
     """Follows a set of files and folders. Of several that are given the same set, one works at a time."""
 
-    def __init__(self, workspace: Workspace, places: Sequence[Path]) -> None:
+    def __init__(self, workspace: Workspace, paths: Sequence[Path]) -> None:
+        """With no paths, it follows the places where the agents keep their transcripts."""
         self._workspace = workspace
-        self._places = list(places) or discovery.agent_folders()
+        self._named = [Place(path) if path.is_file() else Place(path, "*.jsonl") for path in paths]
         self._holder = uuid.uuid4().hex
         self._notifier = Notifier(workspace)
         self._open: dict[Path, OpenTranscript] = {}
         self._known: dict[str, ImportedFile] = {}
         self._waiting: dict[Path, Found] = {}
+        self._held: dict[Path, Found] = {}
+        """Files that tell of a session which is live on the wire. They are tried again at each beat."""
         self._wake = asyncio.Event()
         self._has_lease = False
 
@@ -51,7 +58,9 @@ class Follower:
             await leases.release(self._workspace.database, self._holder, self._workspace.clock())
 
     async def _keep_lease(self) -> None:
-        name = f"follow:{sorted(map(str, self._places))!a}"
+        name = (
+            f"follow:{sorted(map(str, [each.path for each in self._named] or discovery.agent_folders()))!a}"
+        )
         while True:
             had = self._has_lease
             try:
@@ -60,35 +69,44 @@ class Follower:
                 )
                 if self._has_lease and not had:
                     self._known = await files.imported(self._workspace.database)
+                await archive_idle(self._workspace)
             except StoreError as error:
                 await self._notifier.tell(str(error))
+            for path in self._held:
+                self._known.pop(str(path), None)
+            self._waiting, self._held = self._held | self._waiting, {}
             self._wake.set()
             await asyncio.sleep(leases.HEARTBEAT_SECONDS)
 
     async def _watch(self) -> None:
         while True:
-            present = [place for place in self._places if place.exists()]
-            self._queue(await asyncio.to_thread(discovery.find, present))
+            places = self._named or await agent_places(self._workspace)
+            self._queue(await asyncio.to_thread(discovery.find_in, places))
+            folders = [place for place in places if place.pattern]
             with suppress(TimeoutError):
-                async with asyncio.timeout(
-                    _RESCAN_SECONDS if present == self._places else leases.HEARTBEAT_SECONDS
-                ):
-                    await self._queue_changes(present)
+                async with asyncio.timeout(_RESCAN_SECONDS), asyncio.TaskGroup() as tasks:
+                    watching = tasks.create_task(self._queue_changes(present := _present(folders)))
+                    while _present(folders) == present:
+                        await asyncio.sleep(_POLL_SECONDS)
+                        singles = [place for place in places if not place.pattern]
+                        self._queue(await asyncio.to_thread(discovery.find_in, singles))
+                    watching.cancel()
 
-    async def _queue_changes(self, places: list[Path]) -> None:
+    async def _queue_changes(self, places: list[Place]) -> None:
+        folders = {place.path.resolve() for place in places}
         try:
-            if places:
-                async for changes in watchfiles.awatch(*places, watch_filter=None, debounce=300, step=100):
-                    self._queue([discovery.describe(Path(path).resolve()) for _, path in changes])
+            if folders:
+                async for changes in watchfiles.awatch(*folders, watch_filter=None, debounce=300, step=100):
+                    self._queue([discovery.describe_in(Path(path).resolve(), places) for _, path in changes])
         except (OSError, RuntimeError) as error:
             await self._notifier.tell(
                 f"Cannot watch transcripts for changes ({error}). Looking now and then."
             )
-        await asyncio.Future()
 
     def _queue(self, found: Sequence[Found | None]) -> None:
-        self._waiting |= {file.path: file for file in found if file and not self._is_current(file)}
-        self._wake.set()
+        if changed := {file.path: file for file in found if file and not self._is_current(file)}:
+            self._waiting |= changed
+            self._wake.set()
 
     def _is_current(self, found: Found) -> bool:
         return is_unchanged(found, self._known.get(str(found.path)))
@@ -120,9 +138,10 @@ class Follower:
 
     async def _import(self, found: Found) -> None:
         path, transcript = found.path, self._open.pop(found.path, None)
-        if not transcript or found.size < transcript.offset:
-            transcript = OpenTranscript(self._workspace, path)
         before = self._known.get(str(path))
+        if not transcript:
+            saved = before if before and before.session_id and path not in self._held else None
+            transcript = OpenTranscript(self._workspace, path, saved, is_patient=True)
         self._known[str(path)] = ImportedFile(found.size, found.modified_ns, None, 0)
         try:
             imported = self._known[str(path)] = await transcript.catch_up(found)
@@ -132,8 +151,17 @@ class Follower:
             await self._notifier.tell(f"Cannot import {path}: {error}")
             return
         self._open[path] = transcript
+        if transcript.is_waiting:
+            self._held[path] = found
         if len(self._open) > _FILES_KEPT_OPEN:
             del self._open[next(iter(self._open))]
-        if transcript.damaged_lines > (before.skipped_lines if before else 0):
-            skipped = plural(transcript.damaged_lines, "unreadable line")
+        if transcript.file.skipped > (before.skipped_lines if before else 0):
+            skipped = plural(transcript.file.skipped, "unreadable line")
             await self._notifier.tell(f"Skipped {skipped} in {path}.", imported.session_id)
+        for kind, warning in transcript.file.warnings.items():
+            if kind != "damage":  # a document that is being rewritten is cut short for a moment
+                await self._notifier.tell(warning, imported.session_id)
+
+
+def _present(places: list[Place]) -> list[Place]:
+    return [place for place in places if os.path.isdir(place.path)]  # noqa: PTH112 - it never raises

@@ -2,85 +2,168 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from anna_tui.errors import AnnaError
+from anna_tui.machine.projects import worktree_of
 from anna_tui.model.turns import Source
 from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.recording import Recorder
+from anna_tui.service.twins import Twins, proxied_sessions
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import files
+from anna_tui.store import files, sessions, twins
+from anna_tui.store.database import StoreError
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
+from anna_tui.transcripts.format import File, Place
 from anna_tui.transcripts.transcript import NotATranscript, Transcript
 
 Progress = Callable[[int, int], None]
 """Is given the bytes read so far, and the bytes to read in all."""
+_WRITE_DELAY = 5  # seconds between the time that a store notes for a change and that of its file
 
 
 class ImportReport(Struct):
     imported: int = 0
     unchanged: int = 0
     not_transcripts: int = 0
+    left_out: int = 0
+    """Files whose sessions are all excluded or forgotten."""
     sessions: list[str] = field(default_factory=list)
-    """Each file's own session, whether or not the file had changed."""
+    """The sessions that were read, without sub-agents, and the last one of each unchanged file."""
     skipped_lines: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
 
 class OpenTranscript:
     """A file that is being imported. Kept open, it reads only what is added to it."""
 
-    def __init__(self, workspace: Workspace, path: Path) -> None:
-        self._workspace = workspace
-        self._transcript = Transcript(path)
-        self._recorder = Recorder(workspace, Source.TRANSCRIPT)
-        self._session_id: str | None = None
+    def __init__(
+        self, workspace: Workspace, path: Path, before: ImportedFile | None = None, is_patient: bool = False
+    ) -> None:
+        """If it `is_patient`, what concerns a session that is live on the wire waits for a later call."""
+        self._workspace, self._path, self._before, self._is_patient = workspace, path, before, is_patient
+        self._session_id = before.session_id if before else None
+        self._live: set[str] = set()
+        self._stored: set[str] = set()
+        self._passed_over = False
+        self.sessions: list[str] = []
+        """Those that the last call recorded, without the sub-agents of the file's own."""
+        self._start()
+
+    @property
+    def file(self) -> File:
+        return self._transcript.file
 
     @property
     def offset(self) -> int:
-        return self._transcript.records.offset
+        return self.file.offset
 
     @property
-    def damaged_lines(self) -> int:
-        """Not counting a last line that may still be being written."""
-        return self._transcript.records.skipped
+    def is_waiting(self) -> bool:
+        """For the wire. A session that has no turn yet only waits for its file to grow."""
+        return self._passed_over or any(step.call for steps in self._twins.held.values() for step in steps)
+
+    @property
+    def is_left_out(self) -> bool:
+        return bool(self._recorder.left_out) and not self.sessions
 
     async def catch_up(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
-        transcript, finished = self._transcript, False
-        recorded: dict[str, None] = {}
+        workspace, parents, finished = self._workspace, dict[str, str | None](), False
+        await self._prepare()
         while not finished:
-            steps = await asyncio.to_thread(transcript.read_batch)
+            steps = await self._twins.release(await asyncio.to_thread(self._transcript.read_batch))
             await self._recorder.record(steps)
-            recorded |= dict.fromkeys(step.session.id for step in steps)
-            for step in steps:
-                if not self._session_id or not step.session.parent_id:
-                    self._session_id = step.session.id
+            parents |= {step.session.id: step.session.parent_id for step in steps}
             if on_offset:
-                on_offset(self.offset)
-            finished = transcript.finished
+                on_offset(min(self.offset, found.size))
+            finished = self._transcript.finished
+        recorded = [id for id in parents if id not in self._recorder.left_out]
         for session_id in recorded:
-            await derive(self._workspace, session_id)
-        skipped = transcript.records.skipped + transcript.records.torn
+            await derive(workspace, session_id)
+        self.sessions = [id for id in recorded if not parents[id]] or recorded[:1]
+        is_known = self._session_id and all(map(parents.get, recorded))  # or only sub-agents have gone on
+        self._session_id = self._session_id if is_known or not self.sessions else self.sessions[-1]
+        skipped = self.file.skipped + self.file.torn
         imported = ImportedFile(found.size, found.modified_ns, self._session_id, skipped)
-        await files.save(self._workspace.database, found.path, imported)
+        if not self.is_waiting and not self.is_left_out:
+            await files.save(workspace.database, found.path, imported)
         return imported
+
+    def _start(self) -> None:
+        self._transcript = Transcript(self._path, self._wants)
+        self._twins = Twins(self._workspace, self._is_patient)
+        self._recorder = Recorder(self._workspace, Source.TRANSCRIPT)
+
+    async def _prepare(self) -> None:
+        if not await asyncio.to_thread(self._transcript.can_resume):
+            self._start()
+        if await asyncio.to_thread(self._transcript.rereads_sessions):
+            workspace, self._passed_over = self._workspace, False
+            self._recorder = Recorder(workspace, Source.TRANSCRIPT)
+            self._live = await proxied_sessions(workspace) if self._is_patient else set()
+            self._stored = {each.id for each in await sessions.newest_first(workspace.database, 0)}
+
+    def _wants(self, session_id: str, changed: float) -> bool:
+        if session_id in self._live:
+            self._passed_over = True
+            return False
+        read_until = self._before.modified_ns / 1e9 - _WRITE_DELAY if self._before else 0
+        return session_id not in self._stored or changed >= read_until
 
 
 def is_unchanged(found: Found, before: ImportedFile | None) -> bool:
     return before is not None and (before.size, before.modified_ns) == (found.size, found.modified_ns)
 
 
+async def agent_places(workspace: Workspace) -> list[Place]:
+    """Aider keeps its history in the project, so it is looked for here and wherever an agent has worked."""
+    folders = await twins.folders(workspace.database)
+    with suppress(FileNotFoundError):
+        folders += [str(Path.cwd()), worktree_of(str(Path.cwd()))]
+    return discovery.agent_places(
+        Path(each) for each in folders if "\0" not in each and Path(each).is_absolute()
+    )
+
+
 async def import_paths(
-    workspace: Workspace, places: Iterable[Path], progress: Progress | None = None
+    workspace: Workspace, paths: Iterable[Path], progress: Progress | None = None
 ) -> ImportReport:
-    """With no places, from the agents' own folders. One bad file does not stop the others."""
-    everything = discovery.find(list(places) or filter(Path.is_dir, discovery.agent_folders()))
-    known = await files.imported(workspace.database)
-    report, changed = ImportReport(), []
+    """With no paths, from where the agents keep them. One bad file does not stop the others."""
+    report = ImportReport()
+    if paths := list(paths):
+        await _import_all(workspace, discovery.find(paths), report, progress)
+    else:
+        places = await agent_places(workspace)
+        await _import_all(workspace, discovery.find_in(places), report, progress)
+        learnt = set(await agent_places(workspace)).difference(places)
+        await _import_all(workspace, discovery.find_in(learnt), report, None)
+    await connect_sessions(workspace)  # once, since files come in any order and blame goes by time
+    return report
+
+
+async def import_session(
+    workspace: Workspace, file: Path, progress: Progress | None = None
+) -> tuple[str, ImportReport]:
+    """Imports one file with its sub-agents', and gives the id of its own session, or its latest."""
+    report = await import_paths(workspace, [file], progress)
+    imported = (await files.imported(workspace.database)).get(str(file.resolve()))
+    if report.left_out and not imported:
+        raise AnnaError(f"{file} belongs to an excluded project or a forgotten session.")
+    if not imported or not imported.session_id:
+        raise AnnaError(next(iter(report.failures + report.warnings), f"{file} holds no conversation yet."))
+    return imported.session_id, report
+
+
+async def _import_all(
+    workspace: Workspace, everything: list[Found], report: ImportReport, progress: Progress | None
+) -> None:
+    known, changed = await files.imported(workspace.database), []
     for found in everything:
         before = known.get(str(found.path))
         if before and before.session_id and is_unchanged(found, before):
@@ -95,38 +178,31 @@ async def import_paths(
             progress(done + offset, total)
 
     for found in changed:
-        await _import_file(workspace, found, report, on_offset)
+        transcript = OpenTranscript(workspace, found.path, known.get(str(found.path)))
+        await _import_file(transcript, found, report, on_offset)
         done += found.size
-    await connect_sessions(workspace)  # once, since files come in any order and blame goes by time
-    return report
-
-
-async def import_session(
-    workspace: Workspace, file: Path, progress: Progress | None = None
-) -> tuple[str, ImportReport]:
-    """Imports one file with its sub-agents', and gives the id of its own session."""
-    report = await import_paths(workspace, [file], progress)
-    imported = (await files.imported(workspace.database)).get(str(file.resolve()))
-    if not imported or not imported.session_id:
-        raise AnnaError(report.failures[0] if report.failures else f"{file} holds no conversation yet.")
-    return imported.session_id, report
 
 
 async def _import_file(
-    workspace: Workspace, found: Found, report: ImportReport, on_offset: Callable[[int], None]
+    transcript: OpenTranscript, found: Found, report: ImportReport, on_offset: Callable[[int], None]
 ) -> None:
     try:
-        imported = await OpenTranscript(workspace, found.path).catch_up(found, on_offset)
+        imported = await transcript.catch_up(found, on_offset)
     except NotATranscript as error:
         if found.named:
             report.failures.append(str(error))
         else:
             report.not_transcripts += 1
+    except StoreError:
+        raise
+    except AnnaError as error:
+        report.failures.append(str(error))
     except OSError as error:
         report.failures.append(f"Cannot read {found.path}: {error.strerror}.")
     else:
-        report.imported += 1
-        if imported.session_id:
-            report.sessions.append(imported.session_id)
+        report.left_out += transcript.is_left_out
+        report.imported += not transcript.is_left_out
+        report.sessions += transcript.sessions
+        report.warnings += transcript.file.warnings.values()
         if imported.skipped_lines:
             report.skipped_lines[str(found.path)] = imported.skipped_lines

@@ -1,15 +1,18 @@
 """Claude Code's transcripts: `projects/<folder>/<session>.jsonl`, and its sub-agents' files beside it."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from anna_tui import paths
 from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step
 from anna_tui.transcripts.claude_attachments import attachment_parts
+from anna_tui.transcripts.format import File, Format, Place
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import anthropic
 from anna_tui.wire.caching import SHORT_CACHE_SECONDS
@@ -30,11 +33,12 @@ def recognises(record: Json) -> bool:
 class Reader:
     """Sorts records into the main conversation and those of its sub-agents."""
 
-    def __init__(self, path: Path, modified: float) -> None:
+    def __init__(self, file: File) -> None:
+        name = Path(file.path.name.removesuffix(".gz")).stem
         # A resumed session's file can begin with records that still bear the old session's id.
-        self._session_id = path.stem if _UUID.fullmatch(path.stem) else None
-        self._fallback_id = as_name(path.stem) or "transcript"
-        self._modified = modified
+        self._session_id = name if _UUID.fullmatch(name) else None
+        self._fallback_id = as_name(name) or "transcript"
+        self._file = file
         self._conversations: dict[str | None, _Conversation] = {}
         self._agent_of: dict[str, str] = {}
 
@@ -67,7 +71,7 @@ class Reader:
             facts = SessionFacts(main, CLAUDE_CODE, "anthropic")
             if agent:
                 facts = replace(facts, id=subagent_id(main, agent), parent_id=main)
-            self._conversations[agent] = _Conversation(Thread(facts, self._modified))
+            self._conversations[agent] = _Conversation(Thread(facts, self._file))
         return self._conversations[agent]
 
 
@@ -179,3 +183,10 @@ def _cache_seconds(message: Json) -> int | None:
 
 def _is_prompt(part: Part) -> bool:
     return part.role is Role.USER and part.kind is not Kind.TOOL_RESULT
+
+
+def _places(projects: Iterable[Path]) -> list[Place]:
+    return [Place(paths.claude_home() / "projects", "*.jsonl")]
+
+
+FORMAT = Format("Claude Code", recognises, Reader, _places)

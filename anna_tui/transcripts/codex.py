@@ -1,10 +1,13 @@
 """Codex's rollouts: `sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+from anna_tui import paths
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
+from anna_tui.transcripts.format import File, Format, Place
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import parts, responses
 from anna_tui.wire.caching import AUTOMATIC_CACHE_SECONDS
@@ -20,9 +23,9 @@ def recognises(record: Json) -> bool:
 
 
 class Reader:
-    def __init__(self, path: Path, modified: float) -> None:
-        fallback_id = as_name(path.stem[-_UUID_LENGTH:]) or "rollout"
-        self._thread = Thread(SessionFacts(fallback_id, CODEX, "openai"), modified)
+    def __init__(self, file: File) -> None:
+        fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
+        self._thread = Thread(SessionFacts(fallback_id, CODEX, "openai"), file)
         self._introduced = False
         self._instructions: list[Part] = []
         self._own_from = 0
@@ -158,3 +161,10 @@ def _usage(info: Json) -> Usage | None:
         return None
     fields = ("output_tokens", "cached_input_tokens", "cache_write_input_tokens", "reasoning_output_tokens")
     return Usage(prompt, *(as_count(last.get(field)) for field in fields))
+
+
+def _places(projects: Iterable[Path]) -> list[Place]:
+    return [Place(paths.codex_home() / name, "*.jsonl") for name in ("sessions", "archived_sessions")]
+
+
+FORMAT = Format("Codex", recognises, Reader, _places)

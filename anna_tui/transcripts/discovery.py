@@ -1,13 +1,19 @@
 """Finds transcript files."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from anna_tui import paths
 from anna_tui.errors import AnnaError
+from anna_tui.transcripts.format import Place
+from anna_tui.transcripts.transcript import FORMATS, may_be_transcript
+
+_NEVER_ENTERED = {".git", "node_modules", "site-packages"}
 
 
 class Found(Struct, frozen=True):
@@ -18,42 +24,75 @@ class Found(Struct, frozen=True):
     """The user asked for this very file, so it is an error if it is no transcript."""
 
 
-def agent_folders() -> list[Path]:
+def agent_places(projects: Iterable[Path]) -> list[Place]:
     """Where the agents keep their transcripts, whether or not they have any yet."""
-    return [
-        paths.claude_home() / "projects",
-        paths.codex_home() / "sessions",
-        paths.codex_home() / "archived_sessions",
-    ]
+    projects = list(projects)
+    return list(dict.fromkeys(place for format in FORMATS for place in format.places(projects)))
 
 
-def find(places: Iterable[Path]) -> list[Found]:
+def agent_folders() -> list[Path]:
+    return list(dict.fromkeys(place.path for place in agent_places([]) if place.pattern))
+
+
+def find(paths: Iterable[Path]) -> list[Found]:
     """The files that were named and those in the folders, newest first. A file brings its sub-agents'."""
-    found: dict[Path, Found] = {}
-    for place in places:
+    named, places = [], []
+    for path in paths:
         try:
-            place = place.resolve(strict=True)
-            if not place.is_dir():
-                status = place.stat()
-                found[place] = Found(place, status.st_size, status.st_mtime_ns, named=True)
-                place = place.with_suffix("") / "subagents"
+            path = path.resolve(strict=True)
+            if path.is_dir():
+                places.append(Place(path))
+                continue
+            if not (found := _status(path)):
+                raise AnnaError(f"{path} is not a regular file. Save it to one first.")
+            named.append(replace(found, named=True))
+            places.append(Place(path.with_suffix("") / "subagents", "*.jsonl"))
         except OSError as error:
-            raise AnnaError(f"Cannot read {place}: {error.strerror}.") from None
-        found = {file.path: file for file in _walk(place)} | found
-    return sorted(found.values(), key=lambda file: file.modified_ns, reverse=True)
+            raise AnnaError(f"Cannot read {path}: {error.strerror}.") from None
+    return _newest_first([*find_in(places), *named])
 
 
-def describe(path: Path) -> Found | None:
-    """None if it is not named like a transcript, or leads nowhere: it has gone, or is a broken link."""
+def find_in(places: Iterable[Place]) -> list[Found]:
+    """Newest first. A place need not exist."""
+    return _newest_first(found for place in places for found in _walk(place))
+
+
+def describe(path: Path, pattern: str | None = None) -> Found | None:
+    """None if it does not look like a transcript, or leads nowhere: it has gone, or is a broken link."""
+    if pattern and not path.match(pattern):
+        return None
+    with suppress(OSError):
+        if (found := _status(path)) and (pattern or path.suffix == ".jsonl" or may_be_transcript(path)):
+            return found
+    return None
+
+
+def describe_in(path: Path, places: Iterable[Place]) -> Found | None:
+    around = (place for place in places if path.is_relative_to(os.path.realpath(place.path)))
+    return next(filter(None, (describe(path, place.pattern) for place in around)), None)
+
+
+def _status(path: Path) -> Found | None:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    size, modified_ns = status.st_size, status.st_mtime_ns
     if path.suffix != ".jsonl":
-        return None
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return Found(path, status.st_size, status.st_mtime_ns)
+        with suppress(OSError):  # a database's latest changes are in the log beside it
+            log = path.with_name(f"{path.name}-wal").stat()
+            size, modified_ns = size + log.st_size, max(modified_ns, log.st_mtime_ns)
+    return Found(path, size, modified_ns)
 
 
-def _walk(folder: Path) -> Iterator[Found]:
-    for parent, _, names in os.walk(folder):
-        yield from filter(None, (describe(Path(parent, name)) for name in names if name.endswith(".jsonl")))
+def _walk(place: Place) -> Iterator[Found]:
+    top = Path(os.path.realpath(place.path))
+    if found := describe(top, "*"):
+        yield found
+    for parent, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if name not in _NEVER_ENTERED]
+        yield from filter(None, (describe(Path(parent, name), place.pattern) for name in names))
+
+
+def _newest_first(files: Iterable[Found]) -> list[Found]:
+    distinct = {file.path: file for file in files}
+    return sorted(distinct.values(), key=lambda file: file.modified_ns, reverse=True)

@@ -1,40 +1,78 @@
-"""Records from a JSON Lines file that may be damaged, or still being written."""
+"""Records from a file of lines that may be damaged, or still being written."""
 
 import codecs
 import json
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import partial
+from io import BufferedReader
+from itertools import islice
 
+from anna_tui.decoding import open_utf8
+from anna_tui.transcripts.format import MAX_RECORD_BYTES, File
 from anna_tui.wire.jsonio import Json, Unreadable, decode
 
 _DECODER = json.JSONDecoder()
 _MAX_FALSE_STARTS = 8  # keeps the search for a record in a damaged line linear
+_LONGEST_FIRST_LINE = 2**20  # a longer one is likely to be a whole session
+_LANDMARK_BYTES = 256
+
+Parse = Callable[[bytes], tuple[list[Json], bool]]
+"""Gives the records on a line, and whether they were all that it held."""
 
 
-class RecordStream:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.offset = 0
-        self.skipped = 0
-        self.torn = False
-        """The file ends in an unfinished record, which is read once it is whole."""
+class Lines:
+    def __init__(self, file: File, parse: Parse | None = None) -> None:
+        self._file = file
+        self._parse = parse or _records_in
+        self._landmark = b""
+        """What was read last. While it stays in its place, the file has only grown."""
+
+    def can_resume(self) -> bool:
+        with open_utf8(self._file.path) as stream:
+            if not stream.seekable():
+                return False
+            stream.seek(stream.tell() + self._file.offset - len(self._landmark))
+            return stream.read(len(self._landmark)) == self._landmark
 
     def read(self) -> Iterator[list[Json]]:
-        """The records on each line that was added since the last call."""
-        with self.path.open("rb") as file:
-            file.seek(self.offset)
-            for line in file:
-                records, whole = _records_in(line.removeprefix(codecs.BOM_UTF8))
-                self.torn = not whole and not line.endswith(b"\n")
-                if self.torn:
+        file = self._file
+        with open_utf8(file.path) as stream:
+            if file.offset:
+                stream.seek(stream.tell() + file.offset)
+            while line := stream.readline(MAX_RECORD_BYTES):
+                if len(line) == MAX_RECORD_BYTES:
+                    self._pass_over(line, stream)
+                    continue
+                records, whole = self._parse(line.removeprefix(codecs.BOM_UTF8))
+                file.torn = not whole and not line.endswith(b"\n")
+                if file.torn:
                     return
-                self.offset += len(line)
-                self.skipped += not whole
+                file.offset += len(line)
+                file.skipped += not whole
+                self._landmark = line[-_LANDMARK_BYTES:]
                 yield records
+
+    def _pass_over(self, piece: bytes, stream: BufferedReader) -> None:
+        file = self._file
+        file.skipped += 1
+        file.warnings["length"] = f"{file.path} has a line of more than {MAX_RECORD_BYTES // 2**20} MB."
+        while piece:
+            file.offset, self._landmark = file.offset + len(piece), piece[-_LANDMARK_BYTES:]
+            piece = b"" if piece.endswith(b"\n") else stream.readline(_LONGEST_FIRST_LINE)
+
+
+def is_json_lines(stream: BufferedReader) -> bool:
+    """Whether one of the first two lines is an object by itself. The other may be damaged."""
+    lines = iter(partial(stream.readline, _LONGEST_FIRST_LINE), b"")
+    for line in islice(filter(None, map(bytes.strip, lines)), 2):
+        if line.startswith(b"[") or line.endswith(b"["):
+            return False
+        if _records_in(line)[1]:
+            return True
+    return False
 
 
 def _records_in(line: bytes) -> tuple[list[Json], bool]:
-    """The records on a line, and whether they were all that it held."""
     if not line.strip():
         return [], True
     try:

@@ -1,7 +1,7 @@
 """Rebuilds one session's context from a log of additions, as the steps that the wire would give."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, tzinfo
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,16 +9,19 @@ from msgspec.structs import replace
 from anna_tui.model.parts import Kind, Occurrence, Part
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step
+from anna_tui.transcripts.format import File
+from anna_tui.transcripts.times import parse_time
 from anna_tui.wire.keys import Numbering
 
 
 class Thread:
-    def __init__(self, facts: SessionFacts, at: float) -> None:
+    def __init__(self, facts: SessionFacts, file: File) -> None:
         self.facts = facts
         self.context: list[Occurrence] = []
         self.call: Call | None = None
         """The latest call. It stays open to changes until the next one begins."""
-        self._at = self._call_at = at
+        self._file = file
+        self._at = self._call_at = file.modified
         self._dated = False
         self._numbering = Numbering()
         self._reply = range(0)
@@ -28,10 +31,19 @@ class Thread:
         self._changed = False
         self._compacted = False
 
-    def note_time(self, timestamp: Any) -> None:
+    def note_time(self, timestamp: Any, zone: tzinfo | None = UTC) -> None:
         """Clocks in transcripts step back now and then. The file's order is the true one."""
-        if (at := _parse_time(timestamp)) is not None:
+        if (at := parse_time(timestamp, zone)) is not None:
             self._at, self._dated = max(at, self._at) if self._dated else at, True
+        elif timestamp and "time" not in self._file.warnings:
+            self._file.warnings["time"] = (
+                f"{self._file.path} has times that are not clear, such as {str(timestamp)[:40]!r}."
+                " The nearest known time stands in for them. Write them as 2026-12-31T23:59:00Z."
+            )
+
+    def tick(self) -> None:
+        """For a log without times, so that what is later in it is later in memory too."""
+        self._at += 0.001
 
     def learn(self, **facts: Any) -> None:
         known = {name: fact for name, fact in facts.items() if fact and fact != getattr(self.facts, name)}
@@ -112,11 +124,3 @@ class Thread:
             sent, reply = tuple(self.context[keep:start]), tuple(self.context[start:stop])
             self._steps.append(Step(self.facts, self._call_at, keep, sent, reply, self.call))
             self._reported = stop
-
-
-def _parse_time(timestamp: Any) -> float | None:
-    try:
-        moment = datetime.fromisoformat(timestamp)
-    except (TypeError, ValueError):
-        return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

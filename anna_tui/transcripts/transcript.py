@@ -1,62 +1,107 @@
 """A transcript file of any known format, read as it grows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Protocol
 
+from anna_tui.decoding import Undecodable, open_utf8
 from anna_tui.errors import AnnaError
 from anna_tui.model.turns import Step
-from anna_tui.transcripts import claude_code, codex
-from anna_tui.transcripts.lines import RecordStream
+from anna_tui.transcripts import aider, claude_code, codex, gemini_cli, messages, opencode, opencode_store
+from anna_tui.transcripts.documents import Documents
+from anna_tui.transcripts.format import File, Reader, Records
+from anna_tui.transcripts.lines import Lines, is_json_lines
 from anna_tui.wire.jsonio import Json
 
+FORMATS = (
+    codex.FORMAT,
+    gemini_cli.FORMAT,
+    claude_code.FORMAT,
+    opencode.FORMAT,
+    opencode_store.FORMAT,
+    aider.FORMAT,
+    messages.FORMAT,
+)
+KNOWN = "Claude Code, Codex, OpenCode, Gemini CLI or Aider, or a request or list of messages in JSON"
+_HEAD_BYTES = 4096
 _BATCH_BYTES = 2**20
 _BYTES_TO_RECOGNISE = 64 * 2**20
 
 
-class Reader(Protocol):
-    def feed(self, record: Json) -> None: ...
-
-    def drain(self, *, settle: bool) -> list[Step]: ...
-
-
-_FORMATS: list[tuple[Callable[[Json], bool], Callable[[Path, float], Reader]]] = [
-    (codex.recognises, codex.Reader),
-    (claude_code.recognises, claude_code.Reader),
-]
-
-
 class NotATranscript(AnnaError):
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} is not a Claude Code or Codex transcript (JSON Lines, in UTF-8).")
+    def __init__(self, file: File, cause: str | None = None) -> None:
+        cause = cause or next(iter(file.warnings.values()), "")
+        super().__init__(f"{file.path} is not a transcript of {KNOWN}. {cause}".strip())
+
+
+def may_be_transcript(path: Path) -> bool:
+    """From its first bytes alone."""
+    try:
+        with open_utf8(path) as stream:
+            head = stream.read(_HEAD_BYTES)
+    except (OSError, Undecodable):
+        return False
+    return head.lstrip().startswith((b"{", b"[")) or any(format.opens(head) for format in FORMATS)
 
 
 class Transcript:
-    def __init__(self, path: Path) -> None:
-        self.records = RecordStream(path)
+    def __init__(self, path: Path, wants: Callable[[str, float], bool] | None = None) -> None:
+        self.file = File(path, 0.0, wants) if wants else File(path, 0.0)
         self.finished = False
         """The last batch reached the end of the file."""
+        self._records: Records | None = None
+        self._unread: Iterator[list[Json]] | None = None
         self._reader: Reader | None = None
+
+    def can_resume(self) -> bool:
+        """Whether more batches would bring what has changed in the file."""
+        return not self._records or (bool(self._reader) and self._records.can_resume())
+
+    def rereads_sessions(self) -> bool:
+        """Whether a session that has changed comes again from its start, if it is wanted."""
+        self._records = self._records or self._open()
+        return isinstance(self._records, opencode_store.Store)
 
     def read_batch(self) -> list[Step]:
         """The steps in about a megabyte more of the file, so that memory and locks are held briefly."""
-        records = self.records
-        limit, self.finished = records.offset + _BATCH_BYTES, True
-        for records_on_line in records.read():
-            for record in records_on_line:
-                if reader := self._reader or self._recognise(record):
-                    reader.feed(record)
-            if records.offset >= limit and (self._reader or records.offset >= _BYTES_TO_RECOGNISE):
-                self.finished = False
-                break
+        try:
+            self.finished = self._read_on()
+        except Undecodable as error:
+            if not self._reader:
+                raise
+            self.file.warnings["packing"], self.finished = str(error), True
         if not self._reader:
-            raise NotATranscript(records.path)
+            raise NotATranscript(self.file, None if self.file.offset or self.file.torn else "It is empty.")
         return self._reader.drain(settle=self.finished)
 
+    def _read_on(self) -> bool:
+        file = self.file
+        self._records = self._records or self._open()
+        self._unread, limit = self._unread or self._records.read(), file.offset + _BATCH_BYTES
+        for records in self._unread:
+            for record in records:
+                if reader := self._reader or self._recognise(record):
+                    try:
+                        reader.feed(record)
+                    except RecursionError:
+                        file.skipped += 1
+            if file.offset >= limit and (self._reader or file.offset >= _BYTES_TO_RECOGNISE):
+                return False
+        self._unread = None
+        return True
+
+    def _open(self) -> Records:
+        file = self.file
+        file.modified = file.path.stat().st_mtime
+        with open_utf8(file.path) as stream:
+            head = stream.read(_HEAD_BYTES)
+        for format in FORMATS:
+            if format.records and format.opens(head):
+                return format.records(file)
+        with open_utf8(file.path) as stream:
+            return Lines(file) if is_json_lines(stream) else Documents(file)
+
     def _recognise(self, record: Json) -> Reader | None:
-        path = self.records.path
-        for recognises, make_reader in _FORMATS:
-            if recognises(record):
-                self._reader = make_reader(path, path.stat().st_mtime)
-                break
+        if "anna_export" in record:
+            raise NotATranscript(self.file, "It is an export: use `anna restore`.")
+        self._reader = next((each.reader(self.file) for each in FORMATS if each.recognises(record)), None)
         return self._reader

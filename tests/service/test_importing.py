@@ -70,8 +70,8 @@ async def test_a_bad_file_does_not_stop_the_others(workspace, project):
     (project / "wide.jsonl").write_text((project / "good.jsonl").read_text(), encoding="utf-16")
     (project / "loop.jsonl").symlink_to("loop.jsonl")
     report = await import_paths(workspace, [project, project / "photo.png"])
-    assert (report.imported, report.not_transcripts) == (1, 2)
-    assert "photo.png is not a Claude Code or Codex transcript" in report.failures[0]
+    assert (report.imported, report.not_transcripts) == (2, 1)
+    assert "photo.png is not a transcript of Claude Code" in report.failures[0]
     with pytest.raises(AnnaError, match="No such file"):
         await import_session(workspace, project / "missing.jsonl")
 

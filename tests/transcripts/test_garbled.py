@@ -43,6 +43,6 @@ async def test_garbled_records_import_and_can_be_viewed(workspace, project, reco
         text = "".join(json.dumps(garbled(record, chance)) + "\n" for record in records)
         (project / f"{number}.jsonl").write_text(text.replace("5e55104a", f"{number:08}"))
     report = await import_paths(workspace, [project])
-    assert (report.imported, report.failures) == (150, [])
+    assert (report.imported, report.failures) == (151, [])
     for session in await all_sessions(workspace):
         assert (await view_context(workspace, session.id)).used >= 0

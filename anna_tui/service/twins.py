@@ -1,0 +1,90 @@
+"""Makes one session of a transcript and the wire's view of it, and lets the wire go first.
+
+Gemini CLI and Aider name no session in their requests, so the proxy has given theirs an id of its own.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.machine.projects import project_of
+from anna_tui.model.parts import Kind
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Step
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import delivery, leases, sessions, twins
+from anna_tui.wire.callers import AIDER, GEMINI_CLI
+
+_UNNAMED_ON_WIRE = (GEMINI_CLI, AIDER)
+_CLOCK_SLACK = 60
+_LATEST_START = 6 * 3600  # Aider's history has only the time at which it started, and it may then sit idle
+
+
+class Twins:
+    def __init__(self, workspace: Workspace, is_patient: bool) -> None:
+        """If it `is_patient`, it holds steps back for as long as the wire may still tell them."""
+        self._workspace = workspace
+        self._is_patient = is_patient
+        self._ids: dict[str, str] = {}
+        self.held: dict[str, list[Step]] = {}
+
+    async def release(self, steps: Sequence[Step]) -> list[Step]:
+        """Of these steps and those held before, the ones to record now, under their sessions' stored ids."""
+        for step in steps:
+            self.held.setdefault(step.session.id, []).append(step)
+        live = await proxied_sessions(self._workspace) if self._is_patient and self.held else set()
+        released: list[Step] = []
+        for own_id, its_steps in list(self.held.items()):
+            if own_id not in self._ids and (found := await self._find(its_steps, live)):
+                self._ids[own_id] = found
+            if (id := self._ids.get(own_id)) and id not in live:
+                del self.held[own_id]
+                released += its_steps if id == own_id else (_renamed(step, id) for step in its_steps)
+        return released
+
+    async def _find(self, steps: list[Step], live: set[str]) -> str | None:
+        """None while it is too early to tell."""
+        database, facts = self._workspace.database, steps[-1].session
+        if facts.agent not in _UNNAMED_ON_WIRE or await sessions.get(database, facts.id, 0):
+            return facts.id
+        if not (first := next((step for step in steps if step.call and step.reply), None)):
+            return None if self._is_patient else facts.id
+        if twin := await self._twin_of(first, facts):
+            return twin
+        for session_id in live:  # its first turn may not be stored yet
+            other = await sessions.get(database, session_id, 0)
+            if not other or (other.agent == facts.agent and not other.turns):
+                return None
+        return facts.id
+
+    async def _twin_of(self, first: Step, facts: SessionFacts) -> str | None:
+        """The session with the same first reply. Words can recur, so they need the same prompt and hour."""
+        keys = {each.key for each in first.reply if each.part.kind is Kind.TOOL_CALL}
+        is_unique = bool(keys)
+        if not is_unique:
+            prompts = [each for each in first.sent if each.part.kind is Kind.MESSAGE]
+            keys = {each.key for each in (*prompts[-1:], *first.reply) if each.part.kind is Kind.MESSAGE}
+        if not keys:
+            return None
+        project = project_of(facts.folder) if facts.folder else None
+        fitting = [
+            each
+            for each in await twins.holding(
+                self._workspace.database, facts.agent, keys, first.at - _CLOCK_SLACK
+            )
+            if (is_unique or each.started < first.at + _LATEST_START)
+            and (not project or each.project in (project, None))
+        ]
+        # A chat starts before its first request, so one that started earlier is the second best.
+        best = min(fitting, key=lambda c: (c.started < first.at - 2, abs(c.started - first.at)), default=None)
+        return best.id if best else None
+
+
+async def proxied_sessions(workspace: Workspace) -> set[str]:
+    database, now = workspace.database, workspace.clock()
+    live = await leases.live_sessions(database, now)
+    return {id for id in live if not await delivery.is_unproxied(database, id, now)}
+
+
+def _renamed(step: Step, session_id: str) -> Step:
+    return replace(step, session=replace(step.session, id=session_id, parent_id=None))

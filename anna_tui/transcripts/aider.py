@@ -1,0 +1,182 @@
+"""Aider's chat history: `.aider.chat.history.md` in the project, with a session for each start of Aider.
+
+It leaves out the files and the repository's map, and current versions leave out commands' output too.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from anna_tui.model.parts import Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Step, Usage
+from anna_tui.transcripts.aider_chunks import HEADING, Chunk, Splitter, Voice
+from anna_tui.transcripts.format import File, Format, Place, from_environment, provider_of
+from anna_tui.transcripts.lines import Lines
+from anna_tui.transcripts.thread import Thread
+from anna_tui.wire import parts
+from anna_tui.wire.aider import message_id
+from anna_tui.wire.callers import AIDER
+from anna_tui.wire.jsonio import Json, as_name, as_text
+
+_FILE_NAME = ".aider.chat.history.md"
+_ID_LENGTH = 20
+_MODEL = re.compile(r"(?:Main model|Models?): (\S+?),?(?: |$)")
+_REPOSITORY = re.compile(r"Git repo: ((?:/|\w:\\).*)[/\\]\.git with ")
+_TEST_OPTION = re.compile(r" --test-cmd[ =](.+?)(?: --| -m |$)")
+_COMMAND = re.compile(r"(?:/(?:run|test) |!)\s*(.+)", re.DOTALL)
+_COUNT = re.compile(r"(\d[\d,]{0,12}(?:\.\d)?)([kM]?) ([a-z]+(?: hit| write)?)")
+_USAGE = re.compile(r"Tokens: \d|\d+ prompt tokens, ")
+_REPORT = re.compile(r"The LLM did not conform|Test Script: |# Fix any errors below")
+_OUTCOME = re.compile(r"Applied edit to |(?:Commit|Removed:) [0-9a-f]{7} ")
+_CHATTER = re.compile(r"(?:Attempt to fix|Add|Allow|Create) .*\? |Only \d+ reflections|\^C |Cost: ")
+
+
+def recognises(record: Json) -> bool:
+    return as_text(record.get("aider_line")).startswith(HEADING)
+
+
+class Reader:
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._splitter = Splitter()
+        self._chat: _Chat | None = None
+        self._steps: list[Step] = []
+
+    def feed(self, record: Json) -> None:
+        self._take(self._splitter.feed(as_text(record.get("aider_line"))))
+
+    def drain(self, *, settle: bool) -> list[Step]:
+        if settle:
+            self._take(self._splitter.take())
+        steps, self._steps = self._steps, []
+        return steps + (self._chat.drain(settle) if self._chat else [])
+
+    def _take(self, chunk: Chunk | None) -> None:
+        if chunk and chunk.voice is Voice.START:
+            self._steps += self._chat.drain(settle=True) if self._chat else []
+            self._chat = _Chat(chunk.text, self._file)
+        elif chunk and self._chat:
+            self._chat.feed(chunk)
+
+
+class _Chat:
+    def __init__(self, started: str, file: File) -> None:
+        self._thread = Thread(SessionFacts("", AIDER, "openai", folder=_folder_of(file.path)), file)
+        self._thread.note_time(started, zone=None)
+        self._started = "".join(filter(str.isdecimal, started))
+        self._turns: set[str] = set()
+        self._usage: Usage | None = None
+        """Early versions note it before the reply, and later ones after."""
+        self._report: list[str] = []
+        self._test_command = self._command = ""
+        """The latter is the one whose output may be noted next."""
+
+    def feed(self, chunk: Chunk) -> None:
+        if chunk.voice is Voice.NOTE:
+            return self._note(chunk.text)
+        self._end_report()
+        self._thread.tick()
+        return self._prompt(chunk.text) if chunk.voice is Voice.PROMPT else self._reply(chunk.text)
+
+    def drain(self, settle: bool) -> list[Step]:
+        if settle:
+            self._end_report()
+        return self._thread.drain(settle=settle) if self._thread.facts.id else []
+
+    def _prompt(self, text: str) -> None:
+        thread, word = self._thread, text.partition(" ")[0].strip()
+        self._name(text)
+        self._command = ran[1] if (ran := _COMMAND.match(text)) else self._test_command * (word == "/test")
+        if word in ("/clear", "/reset"):
+            thread.restart([])
+        elif not text.startswith(("/", "!")) and text != "<blank>":  # `/ask` logs its question again
+            thread.add(parts.content_parts(Role.USER, text))
+
+    def _reply(self, text: str) -> None:
+        thread, id = self._thread, message_id(text)
+        self._name(text)
+        id += f"/{len(self._turns) + 1}" * (id in self._turns)  # as the wire's repeats are told apart
+        self._turns.add(id)
+        thread.begin_call(Call(id, thread.facts.model or "unknown", self._usage))
+        thread.add_reply(
+            [parts.text_part(Role.ASSISTANT, text, {"type": "text", "text": text, "logged": True})]
+        )
+        self._usage, self._command = None, self._test_command
+
+    def _name(self, first_words: str) -> None:
+        if not (facts := self._thread.facts).id:
+            name = parts.digest(self._started, facts.folder or "", *first_words.split())
+            self._thread.learn(id=name[:_ID_LENGTH])
+
+    def _note(self, text: str) -> None:
+        thread = self._thread
+        if _USAGE.match(text):
+            self._end_report()
+            if not text.startswith("Tokens"):
+                self._usage = _usage(text)
+            elif thread.call and not thread.call.usage:
+                thread.revise_call(usage=_usage(text))
+        elif _REPORT.match(text) or _OUTCOME.match(text):
+            if not (text.startswith("Applied") and self._report and self._report[0].startswith("Applied")):
+                self._end_report()
+            self._report.append(text)
+        elif self._report and _REPORT.match(self._report[0]) and not _CHATTER.match(text):
+            self._report.append(text)
+        else:
+            self._end_report()
+            self._aside(text)
+
+    def _aside(self, text: str) -> None:
+        thread = self._thread
+        if model := _MODEL.match(text):
+            thread.learn(model=as_name(model[1]), provider=provider_of(model[1]))
+        elif repository := _REPOSITORY.match(text):
+            thread.learn(folder=as_name(repository[1]))
+        elif not thread.facts.id and (option := _TEST_OPTION.search(text)):
+            self._test_command = option[1]
+        elif self._command and "\n" in text:
+            self._report = [f"I ran this command:\n\n{self._command}\n\nAnd got this output:\n\n{text}"]
+            self._command = ""
+            self._end_report()
+
+    def _end_report(self) -> None:
+        if self._report and self._thread.facts.id:
+            text = "\n".join(self._report)
+            self._thread.tick()
+            self._thread.add([parts.result_part(None, text, {"type": "tool_result", "content": text})])
+        self._report = []
+
+
+def _usage(note: str) -> Usage | None:
+    counts = {
+        name: round(float(number.replace(",", "")) * {"k": 1e3, "M": 1e6}.get(unit, 1))
+        for number, unit, name in _COUNT.findall(note.partition("Cost:")[0])
+    }
+    read, written = counts.get("cache hit", 0), counts.get("cache write", 0)
+    sent = counts.get("sent") or counts.get("prompt", 0)
+    prompt = sent + read if read + written > sent else sent  # Anthropic's count leaves out what was cached
+    output = counts.get("received") or counts.get("completion", 0)
+    return Usage(max(prompt, read + written), output, read, written) if prompt else None
+
+
+def _folder_of(path: Path) -> str | None:
+    """A copy that lies elsewhere does not say where it was made."""
+    is_at_home = path.name.startswith(_FILE_NAME) or (path.parent / ".git").exists()
+    return as_name(os.fspath(path.parent)) if is_at_home else None
+
+
+def _line(line: bytes) -> tuple[list[Json], bool]:
+    return [{"aider_line": line.decode(errors="replace").rstrip("\r\n")}], True
+
+
+def _opens(head: bytes) -> bool:
+    return b"\n" + HEADING.encode() in b"\n" + head
+
+
+def _places(projects: Iterable[Path]) -> list[Place]:
+    return [Place(from_environment("AIDER_CHAT_HISTORY_FILE", folder / _FILE_NAME)) for folder in projects]
+
+
+FORMAT = Format("Aider", recognises, Reader, _places, _opens, lambda file: Lines(file, _line))

@@ -1,0 +1,96 @@
+"""Splits Aider's chat history into the user's prompts, the model's replies and Aider's own notes.
+
+Prompts start with `#### ` and notes with `> `, and so may a reply's headings and quotations. Aider's
+own lines end in two spaces, and only a reply follows a blank line without a mark.
+"""
+
+import re
+from enum import Enum, auto
+
+from msgspec import Struct
+
+HEADING = "# aider chat started at"
+_LINE_BREAK = "  "
+# For a history that an editor has trimmed.
+_FIRST_NOTE = re.compile(r"> (?:Tokens: |\d+ prompt tokens|Applied edit to |Add |Allow |The LLM |\S+$)")
+_REPORT_START = re.compile(r"> # \d+ SEARCH/REPLACE")
+_REPORT_GOES_ON = re.compile(r"$|# The other |Don't re-send|Just reply with fixed")
+
+
+class Voice(Enum):
+    START = auto()
+    PROMPT = auto()
+    REPLY = auto()
+    NOTE = auto()
+
+
+class Chunk(Struct):
+    voice: Voice
+    lines: list[str]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines).strip("\n")
+
+
+class Splitter:
+    def __init__(self) -> None:
+        self._chunk: Chunk | None = None
+        self._has_breaks = False
+        self._after_blank = True
+        self._in_note = False
+        """A note of several lines has a mark on only the first, and a line break on only the last."""
+        self._report_ended = False
+
+    def take(self) -> Chunk | None:
+        """What has gathered, once it is over or the file ends."""
+        chunk, self._chunk = self._chunk, None
+        return chunk
+
+    def feed(self, line: str) -> Chunk | None:
+        """Returns the chunk that this line ends, if it ends one."""
+        voice, text = self._classify(line)
+        self._after_blank = not line.strip()
+        if self._chunk and (voice is None or voice is self._chunk.voice is Voice.REPLY):
+            self._chunk.lines.append(text)
+            return None
+        if voice is None:
+            return None
+        ended, self._chunk = self._chunk, Chunk(voice, [text])
+        return ended
+
+    def _classify(self, line: str) -> tuple[Voice | None, str]:
+        """No voice for a line that belongs to the chunk before it."""
+        has_break, trimmed = line.endswith(_LINE_BREAK), line.rstrip()
+        last = self._chunk.voice if self._chunk else None
+        if line.startswith(HEADING):
+            self._in_note = False
+            return Voice.START, trimmed.removeprefix(HEADING).strip()
+        if self._in_note and self._note_goes_on(trimmed, has_break):
+            return None, trimmed
+        if line.startswith("> ") or trimmed == ">":
+            is_known = not self._has_breaks and _FIRST_NOTE.match(trimmed)
+            if has_break or is_known or last is not Voice.REPLY:
+                self._has_breaks |= has_break
+                self._in_note = not has_break and (self._has_breaks or bool(_REPORT_START.match(line)))
+                self._report_ended = False
+                return Voice.NOTE, trimmed[2:]
+        elif (line.startswith("#### ") or trimmed == "####") and (has_break or not self._has_breaks):
+            self._has_breaks |= has_break
+            if has_break or last is not Voice.PROMPT or not self._after_blank or line[5:6] == "/":
+                is_new = last is not Voice.PROMPT or self._after_blank
+                return Voice.PROMPT if is_new else None, line[5:].removesuffix(_LINE_BREAK)
+        if not trimmed or (last is Voice.NOTE and not self._after_blank):
+            self._in_note = bool(trimmed) and self._has_breaks and not has_break
+            return None, line if last is Voice.REPLY else trimmed
+        return Voice.REPLY, line
+
+    def _note_goes_on(self, line: str, has_break: bool) -> bool:
+        if self._has_breaks:
+            self._in_note = not has_break
+            return True
+        self._in_note = not line.startswith("> ") and (
+            not self._report_ended or bool(_REPORT_GOES_ON.match(line))
+        )
+        self._report_ended |= line.startswith("The SEARCH section must")
+        return self._in_note

@@ -1,0 +1,71 @@
+"""What anna needs to know about a kind of transcript."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct, field
+
+from anna_tui.model.turns import Step
+from anna_tui.wire.jsonio import Json
+
+MAX_RECORD_BYTES = 64 * 2**20
+
+
+class File(Struct):
+    """A transcript that is being read, and what has been found wrong with it."""
+
+    path: Path
+    modified: float
+    wants: Callable[[str, float], bool] = lambda session_id, changed: True
+    """Where a file's sessions can be read singly, whether to read one that last changed at that time."""
+    offset: int = 0
+    """The bytes read so far, once unpacked."""
+    skipped: int = 0
+    torn: bool = False
+    """It ends in an unfinished record, which is read once it is whole."""
+    warnings: dict[str, str] = field(default_factory=dict)
+    """The first of each kind."""
+
+
+class Records(Protocol):
+    def read(self) -> Iterator[list[Json]]:
+        """What was added since the last call, a little at a time."""
+
+    def can_resume(self) -> bool:
+        """False if the file's changes can only be had by reading it from the start."""
+
+
+class Reader(Protocol):
+    def feed(self, record: Json) -> None: ...
+
+    def drain(self, *, settle: bool) -> list[Step]: ...
+
+
+class Place(Struct, frozen=True):
+    """A file, or a folder with transcripts at any depth."""
+
+    path: Path
+    pattern: str | None = None
+    """How their paths end. None if any file may be one."""
+
+
+class Format(Struct, frozen=True):
+    name: str
+    recognises: Callable[[Json], bool]
+    reader: Callable[[File], Reader]
+    places: Callable[[Iterable[Path]], list[Place]] = lambda projects: []
+    """Where its agent keeps it, given the folders that the user works in."""
+    opens: Callable[[bytes], bool] = lambda head: False
+    """For a format that is not JSON, whether a file that begins so is for its `records`."""
+    records: Callable[[File], Records] | None = None
+
+
+def from_environment(name: str, default: Path) -> Path:
+    return Path(value).expanduser().absolute() if (value := os.environ.get(name)) else default
+
+
+def provider_of(model: str) -> str:
+    """For agents that work with any. Most others speak OpenAI's API."""
+    return "anthropic" if "claude" in model else "google" if "gemini" in model else "openai"

@@ -1,0 +1,186 @@
+"""Gemini CLI's chats: `tmp/<project>/chats/session-*.jsonl`, or in earlier versions one JSON document.
+
+In JSON Lines a message is written again whenever it gains something, and `$` records revise the history.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Step, Usage
+from anna_tui.transcripts.format import File, Format, Place, from_environment
+from anna_tui.transcripts.thread import Thread
+from anna_tui.wire import gemini, markers, parts
+from anna_tui.wire.callers import GEMINI_CLI
+from anna_tui.wire.jsonio import Json, as_name, as_object, as_objects, as_text
+
+_ROLES = {"user": Role.USER, "gemini": Role.ASSISTANT}
+_USAGE_FIELDS = {
+    "input": "promptTokenCount",
+    "output": "candidatesTokenCount",
+    "cached": "cachedContentTokenCount",
+    "thoughts": "thoughtsTokenCount",
+}
+_PAIRED = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
+_SEPARATOR = re.compile(r"[/\\]")
+_WRITTEN_FILE = re.compile(r"Successfully [\w ]+ file: ((?:/|\w:\\).{1,500})")
+
+
+def recognises(record: Json) -> bool:
+    is_header = "sessionId" in record and "type" not in record and "projectHash" in record
+    return is_header or record.get("type") == "gemini"
+
+
+class Reader:
+    def __init__(self, file: File) -> None:
+        self._path = file.path
+        facts = SessionFacts(as_name(file.path.stem) or "chat", GEMINI_CLI, "google")
+        self._thread = Thread(facts, file)
+        self._introduced = False
+        self._project_hash = ""
+        self._messages: dict[str, list[Part]] = {}
+        self._paired: set[str] = set()
+        """The calls and results in the context. A result is logged with its call, and again as a message."""
+        self._replying: str | None = None
+
+    def feed(self, record: Json) -> None:
+        if "type" in record:
+            self._message(record)
+        elif "$rewindTo" in record:
+            order = list(self._messages)
+            self._keep(order[: order.index(record["$rewindTo"])] if record["$rewindTo"] in order else [])
+        elif patch := as_object(record.get("$patch")):
+            last, removed = _ids(patch.get("orderIds")), _ids(patch.get("removeIds"))
+            self._keep([id for id in self._messages if id not in last and id not in removed] + list(last))
+        else:
+            self._header(as_object(record.get("$set", record)), replaces="$set" in record)
+
+    def drain(self, *, settle: bool) -> list[Step]:
+        return self._thread.drain(settle=settle)
+
+    def _header(self, header: Json, replaces: bool) -> None:
+        thread = self._thread
+        if not self._introduced and "sessionId" in header:
+            self._introduced, self._project_hash = True, as_text(header.get("projectHash"))
+            is_child = header.get("kind") == "subagent" and self._path.parent.parent.name == "chats"
+            thread.note_time(header.get("startTime"))
+            thread.learn(
+                id=as_name(header["sessionId"]),
+                parent_id=as_name(self._path.parent.name) if is_child else None,
+                folder=_project_root(self._path),
+            )
+        thread.learn(title=as_name(header.get("summary")))
+        messages = as_objects(header.get("messages"))
+        for message in messages:
+            self._message(message)
+        if replaces and "messages" in header:
+            self._keep([as_text(message.get("id")) for message in messages])
+
+    def _message(self, message: Json) -> None:
+        if not (role := _ROLES.get(as_text(message.get("type")))):
+            return  # a notice on the screen
+        thread, id = self._thread, as_text(message.get("id")) or f"#{len(self._messages)}"
+        usage, model = _usage(as_object(message.get("tokens"))), as_name(message.get("model"))
+        thread.note_time(message.get("timestamp"))
+        if id not in self._messages and role is Role.ASSISTANT and (usage or model):
+            thread.begin_call(Call(None, model or "unknown", usage))
+            self._replying = id
+        elif id == self._replying and usage:
+            thread.revise_call(usage=usage)
+        known = self._messages.setdefault(id, [])
+        before = {part.identity for part in known}
+        new = [part for part in _parts_of(role, message) if part.identity not in before]
+        known += new
+        for part in self._unseen(new):
+            is_reply = id == self._replying and part.role is Role.ASSISTANT
+            (thread.add_reply if is_reply else thread.add)([part])
+        if not thread.facts.folder:
+            thread.learn(folder=as_name(next(filter(None, (self._folder(p, known) for p in new)), None)))
+
+    def _unseen(self, found: Iterable[Part]) -> list[Part]:
+        fresh = []
+        for part in found:
+            if part.identity not in self._paired:
+                fresh.append(part)
+            if part.kind in _PAIRED:
+                self._paired.add(part.identity)
+        return fresh
+
+    def _keep(self, ids: list[str]) -> None:
+        order, ids = list(self._messages), [id for id in ids if id in self._messages]
+        if ids != order:
+            self._messages, self._paired, self._replying = {id: self._messages[id] for id in ids}, set(), None
+            kept = self._unseen(part for found in self._messages.values() for part in found)
+            self._thread.restart(kept, compacted=ids != order[: len(ids)] and len(ids) < len(order))
+
+    def _folder(self, part: Part, others: list[Part]) -> str | None:
+        """A chat that is not in its own folder names its project only by a hash, and by the way."""
+        if part.role is Role.SYSTEM:
+            return markers.working_folder(part.text)
+        call = next((each for each in others if each.call_id == part.call_id and each.arguments), None)
+        given = as_text(as_object(call.arguments).get("file_path"))[:500] if call else ""
+        for end in _SEPARATOR.finditer(given):
+            folder = given[: end.start()]
+            if hashlib.sha256(folder.encode(errors="replace")).hexdigest() == self._project_hash:
+                return folder
+        if given and (written := _WRITTEN_FILE.match(part.text)):
+            end_of_folder = written[1].replace("\\", "/").rfind("/" + given.replace("\\", "/"))
+            return written[1][:end_of_folder] if end_of_folder > 0 else None
+        return None
+
+
+def _parts_of(role: Role, message: Json) -> list[Part]:
+    thoughts = "\n\n".join(
+        f"**{as_text(each.get('subject'))}**\n{as_text(each.get('description'))}"
+        for each in as_objects(message.get("thoughts"))
+    )
+    calls = as_objects(message.get("toolCalls"))
+    said = _elements(message.get("content"))
+    said += [{"functionCall": {name: call.get(name) for name in ("id", "name", "args")}} for call in calls]
+    answers = [element for call in calls for element in _elements(call.get("result"))]
+    return [
+        *([parts.thinking_part(thoughts, "", {"text": thoughts, "thought": True})] if thoughts else []),
+        *(gemini.element_part(role, _as_sent(element)) for element in said),
+        *(gemini.element_part(Role.USER, _as_sent(each)) for each in answers if "functionResponse" in each),
+    ]
+
+
+def _elements(content: Any) -> list[Json]:
+    pieces = content if isinstance(content, list) else [content]
+    return as_objects([{"text": piece} if isinstance(piece, str) else piece for piece in pieces if piece])
+
+
+def _as_sent(element: Json) -> Json:
+    """The chat puts the tool's name before each call's id, and requests do not."""
+    for name in ("functionCall", "functionResponse"):
+        if (function := as_object(element.get(name))) and (id := as_text(function.get("id"))):
+            return element | {name: function | {"id": id.removeprefix(f"{function.get('name')}__")}}
+    return element
+
+
+def _usage(tokens: Json) -> Usage | None:
+    return gemini.read_usage({sent: tokens.get(logged) for logged, sent in _USAGE_FIELDS.items()})
+
+
+def _ids(value: Any) -> dict[str, None]:
+    return dict.fromkeys(map(as_text, value)) if isinstance(value, list) else {}
+
+
+def _project_root(path: Path) -> str | None:
+    for chats in (folder for folder in path.parents[:2] if folder.name == "chats"):
+        with suppress(OSError):  # earlier versions keep none
+            return chats.with_name(".project_root").read_text("utf-8", "replace").strip()
+    return None
+
+
+def _places(projects: Iterable[Path]) -> list[Place]:
+    folder = from_environment("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "tmp"
+    return [Place(folder, pattern) for pattern in ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")]
+
+
+FORMAT = Format("Gemini CLI", recognises, Reader, _places)

@@ -1,0 +1,102 @@
+"""A request's body or a bare list of messages, in any provider's format. It has no times and no usage."""
+
+import os
+from collections.abc import Callable
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Step
+from anna_tui.transcripts.documents import LIST_FIELDS
+from anna_tui.transcripts.format import File, Format, provider_of
+from anna_tui.transcripts.thread import Thread
+from anna_tui.wire import anthropic, chat, gemini, parts, responses
+from anna_tui.wire.callers import UNKNOWN_AGENT, working_folder
+from anna_tui.wire.jsonio import Json, as_name, as_objects, as_text
+
+_ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
+_CONTENT_FIELDS = ("content", "parts", "tool_calls")
+_CHAT_FIELDS = ("tool_calls", "reasoning_content", "reasoning")
+_ID_LENGTH = 20
+
+
+def recognises(record: Json) -> bool:
+    return any(map(_is_message, _history(record) or [record]))
+
+
+class Reader:
+    """Each body in a file is a session of its own."""
+
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._bodies = 0
+        self._steps: list[Step] = []
+        self._begin({})
+
+    def feed(self, record: Json) -> None:
+        if history := _history(record):
+            self._steps += self._settled()
+            self._bodies += 1
+            self._begin(record)
+        for message in history or [record]:
+            if _is_message(message) or "type" in message:
+                self._add(_dialect(message)(message))
+
+    def drain(self, *, settle: bool) -> list[Step]:
+        steps, self._steps = self._steps, []
+        return steps + (self._settled() if settle else self._thread.drain(settle=False))
+
+    def _settled(self) -> list[Step]:
+        return self._thread.drain(settle=bool(self._thread.facts.id))
+
+    def _begin(self, body: Json) -> None:
+        model = as_name(body.get("model"))
+        provider = "google" if "contents" in body else provider_of(model or "")
+        self._thread = Thread(SessionFacts("", UNKNOWN_AGENT, provider, model=model), self._file)
+        read_tools = gemini.tool_parts if "contents" in body else responses.tool_parts
+        self._add(
+            read_tools(body.get("tools"))
+            + anthropic.system_parts(body.get("system") or body.get("instructions"))
+            + gemini.system_parts(gemini.field(body, "systemInstruction"))
+        )
+
+    def _add(self, found: list[Part]) -> None:
+        thread = self._thread
+        thread.tick()
+        thread.learn(folder=thread.facts.folder or working_folder(found))
+        for part in found:
+            if not thread.facts.id and part.role is not Role.SYSTEM:
+                # The same file with more messages is the same session, and with other messages is not.
+                name = parts.digest(os.fspath(self._file.path), str(self._bodies), part.digest)
+                thread.learn(id=name[:_ID_LENGTH])
+            if part.role is not Role.ASSISTANT or part.kind is Kind.TOOL_RESULT:
+                thread.add([part])
+                continue
+            if not thread.call or thread.context[-1].part.role is not Role.ASSISTANT:
+                thread.begin_call(Call(None, thread.facts.model or "unknown", None))
+            thread.add_reply([part])
+
+
+def _history(record: Json) -> list[Json]:
+    if "model" in record and "role" not in record and (prompt := as_text(record.get("input"))):
+        return [{"role": "user", "content": prompt}]
+    return next(filter(None, (as_objects(record.get(name)) for name in LIST_FIELDS)), [])
+
+
+def _is_message(value: Json) -> bool:
+    if "role" not in value:  # which Gemini allows for a lone prompt
+        return value.get("type") == "additional_tools" or (list(value) == ["parts"] and bool(value["parts"]))
+    return value["role"] in _ROLES and any(name in value for name in _CONTENT_FIELDS)
+
+
+def _dialect(message: Json) -> Callable[[Json], list[Part]]:
+    """Each message shows it, if it matters."""
+    if "parts" in message:
+        return gemini.message_parts
+    if "role" not in message:
+        return responses.item_parts
+    if message["role"] not in ("user", "assistant") or any(message.get(name) for name in _CHAT_FIELDS):
+        return chat.message_parts
+    return anthropic.message_parts
+
+
+FORMAT = Format("A request or a list of messages", recognises, Reader)

@@ -1,0 +1,177 @@
+"""OpenCode's sessions, as `opencode export` writes them: `{info, messages: [{info, parts}]}`."""
+
+from msgspec.structs import replace
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Step, Usage
+from anna_tui.transcripts.format import File, Format, provider_of
+from anna_tui.transcripts.thread import Thread
+from anna_tui.wire import parts
+from anna_tui.wire.callers import OPENCODE
+from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
+
+_UNTITLED = ("New session - ", "Child session - ")
+_BEFORE_SUMMARY = "What did we do so far?"
+_INTERRUPTED = "[Tool execution was interrupted]"
+
+
+def recognises(record: Json) -> bool:
+    return as_text(as_object(record.get("info")).get("id")).startswith("ses") and "messages" in record
+
+
+class Reader:
+    """Holds one session at a time, since a store may have thousands."""
+
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._session: _Session | None = None
+        self._steps: list[Step] = []
+
+    def feed(self, record: Json) -> None:
+        if "messages" in record:
+            self._close()
+            info = as_object(record.get("info"))
+            self._session = _Session(info, self._file) if as_name(info.get("id")) else None
+        if self._session:
+            for message in as_objects(record.get("messages", [record])):
+                self._session.feed(as_object(message.get("info")), as_objects(message.get("parts")))
+
+    def drain(self, *, settle: bool) -> list[Step]:
+        if settle:
+            self._close()
+        steps, self._steps = self._steps, []
+        return steps + (self._session.thread.drain(settle=False) if self._session else [])
+
+    def _close(self) -> None:
+        if self._session:
+            self._steps += self._session.close()
+            self._session = None
+
+
+class _Session:
+    def __init__(self, info: Json, file: File) -> None:
+        title = as_name(info.get("title")) or ""
+        self.thread = Thread(SessionFacts(as_name(info["id"]) or "", OPENCODE, "openai"), file)
+        self.thread.learn(
+            parent_id=as_name(info.get("parentID")),
+            folder=as_name(info.get("directory")),
+            title=None if title.startswith(_UNTITLED) else title,
+        )
+        self.thread.note_time(as_object(info.get("time")).get("created"))
+        self._undone_from = as_text(as_object(info.get("revert")).get("messageID"))
+        self._starts: dict[str, int] = {}
+        """Where each message since the last compaction begins in the context."""
+        self._kept: list[Part] = []
+        """What a compaction keeps word for word."""
+
+    def feed(self, info: Json, pieces: list[Json]) -> None:
+        thread = self.thread
+        thread.note_time(as_object(info.get("time")).get("created"))
+        self._starts[as_name(info.get("id")) or "?"] = len(thread.context)
+        if info.get("role") == "user":
+            thread.add(part for piece in pieces for part in self._prompt(piece))
+        elif info.get("summary") is True:
+            self._compact(info, pieces)
+        else:
+            for step in _steps_in(pieces):
+                self._reply(info, step)
+
+    def close(self) -> list[Step]:
+        if self._undone_from in self._starts:
+            self.thread.rewind(self._starts[self._undone_from])
+        return self.thread.drain(settle=True)
+
+    def _prompt(self, piece: Json) -> list[Part]:
+        if piece.get("type") == "compaction":
+            start = self._starts.get(as_text(piece.get("tail_start_id")))
+            self._kept = [] if start is None else self.thread.parts()[start:]
+        if piece.get("type") == "file" and as_text(piece.get("url")).startswith("data:"):
+            return parts.content_parts(Role.USER, [_attachment(piece)])
+        return _text(Role.USER, piece, Kind.REMINDER if piece.get("synthetic") else None)
+
+    def _compact(self, info: Json, pieces: list[Json]) -> None:
+        summary = [part for piece in pieces for part in _text(Role.ASSISTANT, piece, Kind.SUMMARY)]
+        if summary and not info.get("error"):
+            question = parts.content_parts(Role.USER, _BEFORE_SUMMARY, Kind.REMINDER)
+            self.thread.restart(question + summary + self._kept, compacted=True)
+            self._starts, self._kept = {}, []
+
+    def _reply(self, info: Json, pieces: list[Json]) -> None:
+        thread, model = self.thread, as_name(info.get("modelID")) or "unknown"
+        finish = next((piece for piece in pieces if piece.get("type") == "step-finish"), info)
+        usage = _usage(as_object(finish.get("tokens")))
+        reply = [part for piece in pieces for part in _said(piece)]
+        if not reply and not usage:
+            return
+        if usage:
+            thread.learn(provider=provider_of(model), model=model)
+            thread.begin_call(Call(None, model, usage))
+            thread.add_reply(reply)
+        else:  # it was cut short, or is a command that the user ran
+            thread.add(reply)
+        for piece in pieces:
+            if piece.get("type") == "tool":
+                state = as_object(piece.get("state"))
+                thread.note_time(as_object(state.get("time")).get("end"))
+                thread.add([_result(piece, state)])
+
+
+def _steps_in(pieces: list[Json]) -> list[list[Json]]:
+    """In early versions one message spans several calls to the model."""
+    steps: list[list[Json]] = [[]]
+    for piece in pieces:
+        if piece.get("type") == "step-start" and any(p.get("type") == "step-finish" for p in steps[-1]):
+            steps.append([])
+        steps[-1].append(piece)
+    return steps
+
+
+def _text(role: Role, piece: Json, kind: Kind | None = None) -> list[Part]:
+    is_sent = piece.get("type") == "text" and not piece.get("ignored")
+    return parts.content_parts(role, as_text(piece.get("text")), kind) if is_sent else []
+
+
+def _said(piece: Json) -> list[Part]:
+    if piece.get("type") == "tool":
+        id, tool, given = piece.get("callID"), piece.get("tool"), as_object(piece.get("state")).get("input")
+        return [
+            parts.call_part(id, tool, given, {"type": "tool_use", "id": id, "name": tool, "input": given})
+        ]
+    if piece.get("type") != "reasoning":
+        return _text(Role.ASSISTANT, piece)
+    text, notes = as_text(piece.get("text")), as_object(piece.get("metadata"))
+    signature = as_text(as_object(notes.get("anthropic")).get("signature"))
+    item_id = as_name(as_object(notes.get("openai")).get("itemId"))
+    raw = {"type": "reasoning", "text": text}
+    return [parts.thinking_part(text, signature, raw, item_id)] if text or signature or item_id else []
+
+
+def _result(piece: Json, state: Json) -> Part:
+    """The exit code is kept for memory. The model is never told it."""
+    failed = state.get("status") != "completed"
+    output = as_text(state.get("error") if failed else state.get("output")) or _INTERRUPTED * failed
+    raw = {"type": "tool_result", "tool_use_id": piece.get("callID"), "content": output, "is_error": failed}
+    raw["exit_code"] = as_object(state.get("metadata")).get("exit")
+    part = parts.result_part(piece.get("callID"), output, raw, failed=failed)
+    attached = parts.content_parts(Role.USER, [*map(_attachment, as_objects(state.get("attachments")))])
+    return replace(part, images=tuple(image for each in attached for image in each.images))
+
+
+def _attachment(piece: Json) -> Json:
+    if as_text(piece.get("mime")).startswith("image/"):
+        return {"type": "image_url", "image_url": {"url": piece.get("url")}}
+    return {"type": "file", "file": {"filename": piece.get("filename"), "file_data": piece.get("url")}}
+
+
+def _usage(tokens: Json) -> Usage | None:
+    """Its input leaves out the cache, and its output the reasoning."""
+    cache, reasoning = as_object(tokens.get("cache")), as_count(tokens.get("reasoning"))
+    read, written = as_count(cache.get("read")), as_count(cache.get("write"))
+    prompt, output = as_count(tokens.get("input")) + read + written, as_count(tokens.get("output"))
+    if prompt + output != tokens.get("total"):  # some versions did count it
+        output += reasoning
+    return Usage(prompt, output, read, written, reasoning or None) if prompt else None
+
+
+FORMAT = Format("OpenCode's export", recognises, Reader)

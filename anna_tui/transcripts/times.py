@@ -1,0 +1,44 @@
+"""Times, however a transcript or the tool that rewrote it spells them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+
+_EARLIEST, _LATEST = 1e9, 1e10  # the years 2001 and 2286
+_NUMBER = re.compile(r"\d{10,19}(?:\.\d+)?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_UTC_NAME = re.compile(r" ?(?:UTC|GMT|Z)$|(?: UTC| GMT)(?=[+-])| (?=[+-]\d)")
+
+
+def parse_time(value: Any, zone: tzinfo | None = UTC) -> float | None:
+    """`zone` is for a time that names none, and None is the local one. `01/02/2026` is not guessed at."""
+    with suppress(TypeError, ValueError):
+        if (moment := datetime.fromisoformat(value)).tzinfo:
+            return _plausible(moment.timestamp())
+    if isinstance(value, str) and _NUMBER.fullmatch(value):
+        value = float(value)
+    if isinstance(value, int | float) and 0 < value < 1e20:
+        return next(filter(None, (_plausible(value / 1000**power) for power in range(4))), None)
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(value, str):
+            moment = _moment(value.strip())
+            return _plausible((moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp())
+    return None
+
+
+def _moment(text: str) -> datetime:
+    if date := _YEAR_FIRST.match(text):
+        clock = _UTC_NAME.sub(lambda name: "Z" * (name.end() == len(name.string)), text[date.end() :].upper())
+        return datetime.fromisoformat(f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{clock}")
+    if text[:1].isdecimal() and not re.search(r"[a-z]{3}", text):
+        return datetime.fromisoformat(text)
+    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+    if re.search(r"\b[AP]M\b", text.upper()):  # it would take the afternoon for the morning
+        raise ValueError(text)
+    return parsedate_to_datetime(text.replace("GMT+", "+").replace("GMT-", "-"))
+
+
+def _plausible(seconds: float) -> float | None:
+    return seconds if _EARLIEST <= seconds < _LATEST else None
