@@ -37,6 +37,11 @@ async def get_session(workspace: Workspace, session_id: str) -> Session:
     return configured(workspace, session)
 
 
+async def is_stored(workspace: Workspace, session_id: str) -> bool:
+    """It may have been forgotten since it was opened."""
+    return await sessions.get(workspace.database, session_id, workspace.clock()) is not None
+
+
 async def find_session(workspace: Workspace, name: str | None, project: str | None = None) -> Session:
     """By its id or a unique prefix of it. Without a name, the given or current project's latest."""
     if name := name and printable(name):

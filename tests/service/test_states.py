@@ -21,6 +21,7 @@ from anna_tui.service.state.asking import (
 from anna_tui.service.state.updating import archive_idle, update_state
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import leases, states
+from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ClaudeCode
 from tests.support.proxy import proxy_for
 from tests.support.transcripts import START, tool_use
@@ -405,3 +406,16 @@ async def test_half_a_character_does_not_keep_a_state_from_being_stored(work, wo
     assert found.plan.steps[0].text.startswith("Mend") and found.waiting is Waiting.ANSWER
     await change_metadata(workspace, work.session, {"\udcff": "\udcff"})
     assert (await state_of(workspace, work.session)).metadata == {"\\udcff": "\\udcff"}
+
+
+@pytest.mark.parametrize("make_client", CLIENTS)
+async def test_a_list_is_read_from_the_wire_in_every_format(make_client, workspace, provider):
+    steps = [{"description": "Model", "status": "completed"}, {"description": "Form", "status": "pending"}]
+    async with proxy_for(workspace, provider) as proxy:
+        client = make_client(proxy)
+        client.history.append(client.user("Add coupons."))
+        await client.turn(Say(call=("write_todos", {"todos": steps})))
+        await client.give("Noted.")
+    [session] = await all_sessions(workspace)
+    plan = (await state_of(workspace, session.id)).state.plan
+    assert ([step.text for step in plan.steps], plan.step) == (["Model", "Form"], 2)
