@@ -236,7 +236,7 @@ async def test_reading_line_by_line_again_or_after_a_rebuild_gives_the_same(work
 
 @pytest.mark.parametrize(
     ("budget", "plan_reads"),
-    [(1_000, "“Rewrite line_total”"), (380, "a to-do list, starting “Read cart.py”")],
+    [(1_000, "“Rewrite line_total”"), (300, "a to-do list, starting “Read cart.py”")],
 )
 async def test_the_brief_after_a_compaction_carries_them_most_important_first(
     workspace, home, budget, plan_reads
