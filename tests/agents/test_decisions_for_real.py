@@ -12,7 +12,8 @@ RULE, NOTE = "Leave the files under vendor/ alone.", "Prices are kept in cents."
 
 @pytest.mark.parametrize("mode", [(), ("--no-proxy",)], ids=["proxy", "no-proxy"])
 @pytest.mark.parametrize("agent", [Claude(), Codex()], ids=lambda agent: type(agent).__name__)
-def test_a_rule_is_in_every_request_and_a_note_follows_a_compaction(agent, mode, home, provider):
+def test_a_rule_is_in_every_request_and_a_note_follows_a_compaction(agent, mode, home, provider, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")  # by which the provider knows a compaction
     configure(agent, home, provider)
     anna("decide", RULE)
     anna("decide", NOTE, "--priority", "low")
