@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from anna_tui import paths
-from anna_tui.agents.launch import Invocation, Launch, McpServer, option_values, split_option
+from anna_tui.agents.launch import Invocation, Launch, McpServer, loopback_exemption, option_values, split_option
 from anna_tui.agents.wiring import HOOK_TIMEOUT, hook_command
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import project_of
@@ -24,12 +24,12 @@ def launch(invocation: Invocation) -> Launch:
     given, arguments = split_option(invocation.arguments, "--settings")
     inline = not given or given[-1].lstrip().startswith("{")
     settings = _given_settings(given[-1], inline, invocation.folder) if given else {}
-    upstream, warnings = _upstream(invocation, settings) if invocation.proxy_url else (None, ())
+    theirs = _environment(invocation, settings) if invocation.proxy_url else {}
     has_hooks = bool(invocation.hook_socket) and not _HOOKLESS_MODES.intersection(arguments)
     if invocation.proxy_url:
         # The hint headers say which requests are turns, and when a compaction has happened.
         ours = {_BASE_URL: invocation.proxy_url, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"}
-        settings["env"] = as_object(settings.get("env")) | ours
+        settings["env"] = as_object(settings.get("env")) | ours | loopback_exemption(theirs)
     if has_hooks:
         hook = {"type": "command", "command": hook_command(invocation.hook_socket or "", CLAUDE_CODE)}
         for event in _EVENTS:
@@ -42,19 +42,22 @@ def launch(invocation: Invocation) -> Launch:
     if not inline:  # what the user kept in a file must not show in the process list
         (invocation.scratch / "settings.json").write_text(merged, encoding="utf-8")
         merged = str(invocation.scratch / "settings.json")
-    return Launch(["--settings", merged, *arguments], upstream, warnings, has_hooks=has_hooks)
+    upstream = invocation.upstream or as_text(theirs.get(_BASE_URL)) or "https://api.anthropic.com"
+    clouds = [name for name in _OTHER_CLOUDS if str(theirs.get(name, "")).lower() in ("1", "true")]
+    return Launch(
+        ["--settings", merged, *arguments],
+        upstream if invocation.proxy_url else None,
+        tuple(f"{name} is set, so Claude Code's requests will not pass through anna." for name in clouds),
+        has_hooks=has_hooks,
+        their_environment=theirs,
+    )
 
 
-def _upstream(invocation: Invocation, settings: Json) -> tuple[str, tuple[str, ...]]:
-    """Where the agent would have sent its requests, and warnings."""
+def _environment(invocation: Invocation, settings: Json) -> Json:
     theirs: Json = dict(invocation.environment)
     for layer in (*map(_read_settings, _settings_files(invocation)), settings):
         theirs |= as_object(layer.get("env"))
-    clouds = [name for name in _OTHER_CLOUDS if str(theirs.get(name, "")).lower() in ("1", "true")]
-    return (
-        invocation.upstream or as_text(theirs.get(_BASE_URL)) or "https://api.anthropic.com",
-        tuple(f"{name} is set, so Claude Code's requests will not pass through anna." for name in clouds),
-    )
+    return theirs
 
 
 def _append(settings: Json, section: str, name: str, value: object) -> None:

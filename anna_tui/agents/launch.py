@@ -47,6 +47,16 @@ class Launch(Struct, frozen=True):
     """Without them, briefs go through the proxy."""
     routes: Mapping[str, Route] = {}
     """By name, for an agent with several providers."""
+    their_environment: Mapping[str, object] = {}
+    """As the agent's own settings make it. The proxy takes the way to the network from it."""
+
+
+def loopback_exemption(environment: Mapping[str, object]) -> dict[str, str]:
+    """An agent behind a network proxy would otherwise ask that proxy for anna's address."""
+    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
+        return {}
+    theirs = environment.get("no_proxy") or environment.get("NO_PROXY")
+    return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{theirs},127.0.0.1" if theirs else "127.0.0.1")
 
 
 def option_values(arguments: list[str], *names: str) -> list[str]:

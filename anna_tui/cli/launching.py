@@ -10,14 +10,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from anna_tui.agents.launch import Invocation, Launch
+from anna_tui.agents.launch import Invocation, Launch, loopback_exemption
 from anna_tui.agents.registry import find_agent
 from anna_tui.agents.supervise import supervise
 from anna_tui.agents.wiring import hook_socket, mcp_server
 from anna_tui.cli import workers
 from anna_tui.cli.running import in_workspace
 from anna_tui.cli.terminal import say
-from anna_tui.proxy.listening import LOOPBACK_NAMES, bind, check_upstream, url_of
+from anna_tui.proxy.listening import bind, check_upstream, network_variables, url_of
 from anna_tui.service.workspace import Workspace
 
 _LOG_LINES_SHOWN = 10
@@ -56,7 +56,7 @@ def run_agent(agent: str, arguments: list[str], upstream: str | None, means: Mea
         environment = {**os.environ, **launch.environment}
         if listener:
             _open_proxy(listener, launch)
-            environment = _reaching_loopback(environment)
+            environment |= loopback_exemption(environment)
         _check_workspace()
         for warning in launch.warnings:
             say(warning)
@@ -68,6 +68,7 @@ def run_agent(agent: str, arguments: list[str], upstream: str | None, means: Mea
             hooks.fileno() if hooks and launch.has_hooks else None,
             launch.upstream,
             dict(launch.routes),
+            network_variables(launch.their_environment),
         )
         return _run([program, *launch.arguments], environment, plan)
 
@@ -100,13 +101,3 @@ def _wait_for(server: subprocess.Popen[bytes]) -> None:
 @in_workspace
 async def _check_workspace(workspace: Workspace) -> None:
     """Opening it reports a broken config or store here, and not in a child that nobody sees."""
-
-
-def _reaching_loopback(environment: dict[str, str]) -> dict[str, str]:
-    """An agent behind a network proxy would otherwise ask that proxy for anna's address."""
-    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
-        return environment
-    exempt = ",".join(
-        filter(None, (environment.get("no_proxy") or environment.get("NO_PROXY"), LOOPBACK_NAMES[0]))
-    )
-    return environment | {"no_proxy": exempt, "NO_PROXY": exempt}

@@ -37,6 +37,8 @@ class Plan(Struct, frozen=True):
     hooks: int | None
     upstream: str | None
     routes: dict[str, Route]
+    network: dict[str, str]
+    """Variables for a company's proxy and certificates."""
 
 
 def start_server(plan: Plan, log: Path) -> subprocess.Popen[bytes]:
@@ -44,7 +46,7 @@ def start_server(plan: Plan, log: Path) -> subprocess.Popen[bytes]:
     with log.open("ab") as output:
         return subprocess.Popen(
             [*_COMMAND, "serve"],
-            env=os.environ | {_PLAN_VARIABLE: msgspec.json.encode(plan).decode()},
+            env=os.environ | plan.network | {_PLAN_VARIABLE: msgspec.json.encode(plan).decode()},
             pass_fds=[each for each in (plan.proxy, plan.hooks) if each is not None],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -11,6 +11,7 @@ from anna_tui.service.notices import Notifier
 from anna_tui.service.observing import Observer
 from anna_tui.service.planning import fly
 from anna_tui.service.presence import Presence
+from anna_tui.service.state.updating import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases
 from anna_tui.store.database import StoreError
@@ -103,6 +104,7 @@ class Backlog:
             await asyncio.sleep(leases.HEARTBEAT_SECONDS)
             try:
                 await self._presence.renew()
+                await archive_idle(self._workspace)
             except StoreError as error:
                 await self._notifier.tell(str(error))
 

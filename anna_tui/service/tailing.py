@@ -17,6 +17,7 @@ from anna_tui.service.deriving import derive_live
 from anna_tui.service.importing import OpenTranscript
 from anna_tui.service.notices import Notifier
 from anna_tui.service.presence import Presence
+from anna_tui.service.state.updating import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import delivery, leases
 from anna_tui.transcripts import discovery
@@ -112,6 +113,7 @@ class Tail:
             await self._presence.note(session_id, is_subagent=followed.is_subagent)
         if is_due:
             await self._presence.renew()
+            await archive_idle(self._workspace)
 
     async def _import(self, found: Found) -> None:
         transcript = self._open.pop(found.path, None)

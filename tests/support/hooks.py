@@ -1,0 +1,57 @@
+"""anna's hook socket in the test's own event loop, and a caller that has all the time in the world."""
+
+import asyncio
+import json
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from anna_tui.agents.answering import answering
+from anna_tui.agents.wiring import hook_socket
+from anna_tui.service.hooking import Hooks
+from anna_tui.service.tailing import Tail
+from anna_tui.service.workspace import open_workspace
+from tests.support.work import ROOT
+
+
+@dataclass
+class Socket:
+    path: str
+    hooks: Hooks
+    tail: Tail | None
+
+    async def call(self, event, *, in_time=True, agent="claude-code", **fields):
+        """Returns the text for the model, once anna has finished with the call."""
+        payload = {"hook_event_name": event, "session_id": "today", "cwd": ROOT} | fields
+        answer = await self.send(agent, json.dumps(payload).encode(), in_time)
+        if not answer:
+            return ""
+        output = json.loads(answer)["hookSpecificOutput"]
+        assert output["hookEventName"] == event
+        return output["additionalContext"]
+
+    async def send(self, agent, data, in_time=True):
+        reader, writer = await asyncio.open_unix_connection(self.path)
+        writer.write(f"{agent} {len(data)}\n".encode() + data)
+        if answer := await reader.readline():
+            writer.write(b"+" * in_time)
+            writer.write_eof()
+            await reader.read()
+        writer.close()
+        await writer.wait_closed()
+        return answer
+
+
+@asynccontextmanager
+async def hooks_for(workspace, scratch, *, proxied=True):
+    async def caught_up():
+        pass
+
+    async with AsyncExitStack() as stack:
+        listener, tail = stack.enter_context(hook_socket()), None
+        if not proxied:
+            own = open_workspace(workspace.database.path, workspace.config, workspace.clock)
+            tail = Tail(await stack.enter_async_context(own), scratch / "followed.json")
+            await stack.enter_async_context(tail.running())
+        hooks = Hooks(workspace, scratch / "heard", tail.caught_up if tail else caught_up, tail)
+        await stack.enter_async_context(answering(hooks, listener))
+        yield Socket(listener.getsockname(), hooks, tail)
