@@ -4,7 +4,14 @@ import json
 from pathlib import Path
 
 from anna_tui import paths
-from anna_tui.agents.launch import Invocation, Launch, McpServer, loopback_exemption, option_values, split_option
+from anna_tui.agents.launch import (
+    Invocation,
+    Launch,
+    McpServer,
+    loopback_exemption,
+    option_values,
+    split_option,
+)
 from anna_tui.agents.wiring import HOOK_TIMEOUT, hook_command
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import project_of

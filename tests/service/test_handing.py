@@ -94,7 +94,8 @@ async def test_a_recency_pin_is_repeated_as_the_context_grows(agent):
     for tokens in (10_000, 20_000, 45_000):
         repeated.append(RULE in await agent.hook())
         agent.log.user("Go on.")
-        agent.log.reply("Done.", tokens=tokens)
+        agent.log.tokens = tokens
+        agent.log.reply("Done.")
         await agent.socket.tail.caught_up()
     assert [*repeated, RULE in await agent.hook()] == [True, False, False, True]
 
