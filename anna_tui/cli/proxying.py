@@ -51,12 +51,14 @@ async def serve(
 ) -> None:
     """Run the proxy until it is stopped, for SDKs and editors."""
     from anna_tui.proxy.server import serving
+    from anna_tui.service.history.upkeep import keeping_up
     from anna_tui.service.traffic import open_traffic
 
     with bind(port) as listener:
         check_upstream(upstream, listener)
         stopped, url = workers.stop_event(), url_of(listener)
         async with (
+            keeping_up(workspace),
             open_traffic(workspace) as traffic,
             serving(traffic, listener, upstream),
         ):

@@ -111,6 +111,7 @@ def stop_event(*, on_end_of_input: bool = False) -> asyncio.Event:
 
 async def _serve(plan: Plan) -> None:
     from anna_tui.agents.answering import answering
+    from anna_tui.service.history.upkeep import keeping_up
     from anna_tui.service.hooking import Hooks
     from anna_tui.service.tailing import Tail
     from anna_tui.service.traffic import open_traffic
@@ -120,6 +121,7 @@ async def _serve(plan: Plan) -> None:
         await stopped.wait()
         return
     async with open_workspace() as workspace, AsyncExitStack() as stack:
+        await stack.enter_async_context(keeping_up(workspace))
         # Hooks have a connection of their own, so that they never queue behind recording.
         own = await stack.enter_async_context(open_workspace(config=workspace.config))
         if plan.proxy is None:
@@ -147,9 +149,10 @@ async def _serve(plan: Plan) -> None:
 async def _follow(places: list[Path]) -> None:
     os.nice(10)
     from anna_tui.service.following import Follower
+    from anna_tui.service.history.upkeep import keeping_up
 
     stopped = stop_event(on_end_of_input=True)
-    async with open_workspace() as workspace:
+    async with open_workspace() as workspace, keeping_up(workspace):
         task = asyncio.create_task(Follower(workspace, places).run())
         task.add_done_callback(lambda _: stopped.set())
         await stopped.wait()

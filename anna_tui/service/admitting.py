@@ -27,6 +27,7 @@ class Admission:
         self._reader = reader
         self._recogniser = recogniser
         self._backlog = backlog
+        self._steers_all = workspace.config.autopilot or bool(workspace.config.always_compress)
         self._met: set[str] = set()
 
     async def admit(self, exchange: Exchange) -> str | None:
@@ -34,8 +35,7 @@ class Admission:
         exchange.session_id = exchange.caller.session_id
         if exchange.session_id in self._met:
             return exchange.session_id
-        autopilot = self._workspace.config.autopilot
-        if autopilot or await self._anything_applies():
+        if self._steers_all or await self._anything_applies():
             request = exchange.parsed(self._reader)
             exchange.session_id = exchange.session_id or session_in_body(request)
             if not exchange.session_id:
@@ -67,11 +67,7 @@ class Admission:
 
     async def _recognise_if_steered(self, exchange: Exchange, request: Request) -> None:
         briefed = await rewrites.session_inserting_at(self._database, trails(request.parts))
-        if (
-            briefed
-            or self._workspace.config.autopilot
-            or await directives.any_steered_on_trails(self._database)
-        ):
+        if briefed or self._steers_all or await directives.any_steered_on_trails(self._database):
             await self.recognise(exchange, request)
         if not exchange.session_id and not is_opening(request.parts):
             exchange.session_id = briefed  # recording is behind, and the brief has to be repeated even so

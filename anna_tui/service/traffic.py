@@ -11,10 +11,11 @@ from anna_tui.model.turns import Purpose
 from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
+from anna_tui.service.history.rules import AlwaysCompressed, brings_output_of
 from anna_tui.service.holding import wait_while_held
 from anna_tui.service.inserting import ProxyBriefs
 from anna_tui.service.observing import Observer
-from anna_tui.service.planning import shorten_oversized
+from anna_tui.service.planning import shorten_named, shorten_oversized
 from anna_tui.service.presence import Presence
 from anna_tui.service.recognising import Recogniser
 from anna_tui.service.steering import Steering
@@ -49,6 +50,7 @@ class Traffic:
         self._admission = Admission(steering, reader, recogniser, backlog)
         self._steering = Steering(steering, reader)
         self._briefs = ProxyBriefs(steering, reader, self._admission, backlog, has_hooks)
+        self._always = AlwaysCompressed(steering)
         self._folder = folder
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Exchange | None:
@@ -111,14 +113,20 @@ class Traffic:
     async def _pause(self, session_id: str, exchange: Exchange, controls: Controls, patience: float) -> bool:
         """Whether the request was stopped, for autopilot or the user to change its blocks before they go."""
         config = self._workspace.config
-        has_autopilot = controls.has_autopilot(config.autopilot)
-        if not controls.hold and not has_autopilot:
+        has_autopilot, names = controls.has_autopilot(config.autopilot), await self._always.names()
+        if not (controls.hold or has_autopilot or names):
             return False
         request = exchange.parsed(self._reader)
         is_oversized = has_autopilot and may_be_oversized(request, config.oversized_tokens)
-        if not (controls.hold or is_oversized) or exchange.purpose(self._reader) is not Purpose.TURN:
+        is_named = bool(names) and brings_output_of(request, names)
+        if (
+            not (controls.hold or is_oversized or is_named)
+            or exchange.purpose(self._reader) is not Purpose.TURN
+        ):
             return False
         await self.backlog.record_now(exchange)  # directives need its blocks to be in the store
+        if is_named:
+            await shorten_named(self._workspace, session_id, names)
         if is_oversized:
             await shorten_oversized(self._workspace, session_id)
         if controls.hold:

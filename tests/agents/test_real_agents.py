@@ -87,7 +87,8 @@ def converse(provider, command, *script):
 
     def reply(received):
         headers = received.headers
-        if "compaction" in (
+        asks_for_summary = "<summary> block" in json.dumps(received.body.get("messages", [])[-2:])
+        if asks_for_summary or "compaction" in (
             headers.get("x-claude-code-request-class"),
             json.loads(headers.get("x-codex-turn-metadata", "{}")).get("request_kind"),
         ):

@@ -61,7 +61,9 @@ async def test_the_proxy_steps_in_when_hooks_are_turned_off(broken, home, provid
 
 
 @both
-def test_an_mcp_tool_is_called_without_a_prompt_and_finds_the_store(agent, home, provider, monkeypatch, request):
+def test_an_mcp_tool_is_called_without_a_prompt_and_finds_the_store(
+    agent, home, provider, monkeypatch, request
+):
     monkeypatch.setenv("ANNA_HOME", str(home / "elsewhere"))
     request.getfixturevalue("broken")
     configure(agent, home, provider)
@@ -95,7 +97,7 @@ def test_a_pin_survives_compaction_without_a_proxy(agent, home, provider):
         (1, 0),
     ]
     assert {received.headers["host"] for received in provider.received} == {provider.url.split("/")[-1]}
-    assert len(anna_json("turns")) == len(earlier + later) and anna_json("notices") == []
+    assert anna_json("turns")[-1]["prompt_tokens"] == later[-1].tokens and anna_json("notices") == []
     assert any(RULE in anna("show", note) for note in notes())
 
 

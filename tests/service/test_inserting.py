@@ -1,7 +1,9 @@
 """Briefs through the proxy, for agents without hooks."""
 
 import pytest
+from msgspec.structs import replace
 
+from anna_tui.config import Briefs, Config
 from anna_tui.memory.framing import OPENING, framed
 from anna_tui.model.parts import Kind
 from anna_tui.service.memory.briefing import brief_counts
@@ -28,6 +30,15 @@ async def broken(workspace, project):
     return work
 
 
+@pytest.fixture
+async def mended(workspace, broken, provider):
+    """A proxy that has nothing to say as a session starts."""
+    broken.mend_total()
+    await broken.store(workspace)
+    async with proxy_for(replace(workspace, config=Config(briefs=Briefs(start=False))), provider) as proxy:
+        yield proxy
+
+
 async def given(workspace):
     return (await brief_counts(workspace, ROOT)).given
 
@@ -48,19 +59,15 @@ async def test_a_brief_is_given_once_shown_and_repeated_across_restarts(kind, br
 
 
 @pytest.mark.parametrize("kind", CLIENTS)
-async def test_with_nothing_to_say_the_bytes_are_the_agents_own(kind, broken, proxy):
-    broken.mend_total()
-    await broken.store(proxy.workspace)
-    client = kind(proxy)
+async def test_with_nothing_to_say_the_bytes_are_the_agents_own(kind, mended):
+    client = kind(mended)
     assert (await client.ask("Hello.", "ls")).raw == client.sent
     assert (await client.give("README")).raw == client.sent
 
 
 @pytest.mark.parametrize("kind", CLIENTS)
-async def test_a_repeated_mistake_is_warned_of_after_its_result(kind, broken, proxy):
-    broken.mend_total()
-    await broken.store(proxy.workspace)
-    client = kind(proxy)
+async def test_a_repeated_mistake_is_warned_of_after_its_result(kind, mended):
+    client = kind(mended)
     before = await client.ask("Hello.", "sed -i 's/return price \\* count/return price + count/' cart.py")
     after = await client.give("", "pytest -q")
     assert (before.count(OPENING), after.count(OPENING)) == (0, 1) and after.count("test_total")
