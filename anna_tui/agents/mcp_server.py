@@ -1,7 +1,7 @@
 """Offers the tools over MCP. The SDK is slow to import, so no other module may."""
 
-import os
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -13,10 +13,10 @@ from mcp.server.stdio import stdio_server
 from anna_tui.agents.tools import TOOLS, WRITERS, Asker, Tool
 from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError
-from anna_tui.model.sessions import Session
 from anna_tui.service.memory.remembering import catch_up
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
+from anna_tui.wire.jsonio import as_text
 
 _LONGEST_ERROR = 400
 
@@ -72,16 +72,10 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Tool:
 
 
 async def _asker(workspace: Workspace, project: str, is_fixed: bool, meta: Mapping[str, Any]) -> Asker:
-    """Codex names its session in each call. Claude Code does in a variable, which any program may inherit."""
-    session = await _known(workspace, meta.get("threadId"))
-    if session and session.project and not is_fixed:
-        project = session.project  # `codex --cd` starts its servers in another folder than it works in
-    session = session or await _known(workspace, os.environ.get("CLAUDE_CODE_SESSION_ID"))
-    return Asker(workspace, project, session if session and session.project == project else None)
-
-
-async def _known(workspace: Workspace, session_id: object) -> Session | None:
-    try:
-        return await get_session(workspace, printable(session_id)) if isinstance(session_id, str) else None
-    except AnnaError:  # anna has not seen it yet
-        return None
+    """Codex names its session, and Claude Code its call. The latter's variable is wrong after --continue."""
+    call_id = as_text(meta.get("claudecode/toolUseId")) or None
+    with suppress(AnnaError):  # none is named, or anna has yet to see it
+        session = await get_session(workspace, printable(as_text(meta.get("threadId"))))
+        if session.project and (session.project == project or not is_fixed):
+            return Asker(workspace, session.project, session.id, call_id)
+    return Asker(workspace, project, None, call_id)

@@ -9,7 +9,6 @@ from anna_tui.agents.answers import account_of, evidence, hit_lines
 from anna_tui.display import one_line
 from anna_tui.memory import accounts
 from anna_tui.model.decisions import Decider, DecisionType, Priority, Scope
-from anna_tui.model.sessions import Session
 from anna_tui.service import searching
 from anna_tui.service.decisions import deciding
 from anna_tui.service.memory import asking, explaining, fetching
@@ -19,15 +18,16 @@ Text = Annotated[str, Meta(min_length=1, max_length=2_000)]
 _SHOWN = 5
 _DIFF_LINES = 6
 _HITS = 8
-_ECHO = re.compile(r"anna_+(?:search|fetch_original|tried_before)|<anna-memory")
+_ECHO = re.compile(r"anna_+(?:search|record|fetch_original|tried_before)|<anna-memory")
 
 
 class Asker(Struct, frozen=True):
-    """The one project that a call may see, and the session that made it, if that is known."""
+    """The one project that a call may see, and what the agent says of where it came from."""
 
     workspace: Workspace
     project: str
-    session: Session | None
+    session_id: str | None
+    call_id: str | None
 
 
 class Tool(Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,13 +92,15 @@ class Record(Tool, frozen=True):
 
     async def answer(self, asker: Asker) -> str:
         is_lesson = self.kind == "lesson"
+        call = asker.call_id and await fetching.calling_block(asker.workspace, asker.project, asker.call_id)
         recorded = await deciding.record(
             asker.workspace,
             asker.project,
             self.text,
             author=Decider.AGENT,
             type=DecisionType.LESSON if is_lesson else DecisionType.NOTE,
-            session_id=asker.session.id if asker.session else None,
+            session_id=asker.session_id,
+            block=call or None,
             priority=None if is_lesson else Priority.MEDIUM,
             scope=Scope.PROJECT,
             supersedes=self.supersedes.strip("[] ") or None,

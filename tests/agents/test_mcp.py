@@ -33,8 +33,8 @@ class Server:
 
 
 @asynccontextmanager
-async def anna_mcp(*arguments, mode="auto", **variables):
-    process = StdioServerParameters(command="anna", args=["mcp", *arguments], env=os.environ | variables)
+async def anna_mcp(*arguments, mode="auto"):
+    process = StdioServerParameters(command="anna", args=["mcp", *arguments], env=dict(os.environ))
     async with Client(process, mode=mode, read_timeout_seconds=120) as client:
         yield Server(client)
 
@@ -105,10 +105,14 @@ async def test_a_stub_leads_back_to_its_original(proxy, project, verb):
         assert "row 100:" not in sent and original in await server.ask(tool, id=block)
 
 
-async def test_what_is_recorded_can_be_found_and_superseded(work):
-    async with anna_mcp(CLAUDE_CODE_SESSION_ID=work.session) as server:
+async def test_what_is_recorded_can_be_found_and_superseded(workspace, work):
+    call = {"claudecode/toolUseId": work.log.tool("mcp__anna__record", {}, "Pending.", False)}
+    await work.store(workspace)
+    async with anna_mcp() as server:
         first = re.search(r"d-\w+", await server.ask("record", text="Keep totals in cents."))[0]
-        answer = await server.ask("record", text="Floats lose pennies.", kind="lesson", supersedes=first)
+        answer = await server.ask(
+            "record", call, text="Floats lose pennies.", kind="lesson", supersedes=first
+        )
         second = re.search(r"d-\w+", answer)[0]
         assert f"[{second}]" in await server.ask("search", text="pennies")
         assert f"superseded-by {second}" in await server.ask("fetch_original", id=first)
@@ -151,7 +155,7 @@ async def test_memory_never_crosses_projects(workspace, work, home, project, mon
     decision = anna_json("decide", "Launch on Monday.")["id"]
     (home / "blog").mkdir()
     monkeypatch.chdir(home / "blog")
-    async with anna_mcp(CLAUDE_CODE_SESSION_ID=work.session) as server:
+    async with anna_mcp() as server:
         assert await server.ask("what_broke") == "No failure is on record."
         assert (
             await server.ask("tried_before", text="Speed up the cart.") == "Nothing like that is on record."
@@ -175,6 +179,8 @@ async def test_codex_gets_its_own_project_wherever_it_starts_the_server(workspac
         answer = await server.ask("what_broke", meta={"threadId": "tuesday"})
         assert "test_feed" in answer and "test_total" not in answer
         assert "test_total" in await server.ask("what_broke", meta={"threadId": "never seen"})
+    async with anna_mcp("--project", ".") as server:
+        assert "test_feed" not in await server.ask("what_broke", meta={"threadId": "tuesday"})
 
 
 async def test_bad_arguments_get_a_tool_error_and_the_server_goes_on(work):

@@ -119,6 +119,12 @@ async def test_the_token_is_private_lasts_and_can_be_renewed(get, workspace):
     assert file.stat().st_mode & 0o777 == 0o600
 
 
+async def test_a_damaged_store_gets_503(get, home, monkeypatch):
+    (home / "context.db").write_text("This is no database. " * 100)
+    monkeypatch.setenv("ANNA_HOME", str(home))
+    assert "Cannot use the store" in await get(ROUTES[0], 503)
+
+
 async def test_bad_arguments_get_a_clear_4xx(get):
     edits = ROUTES[0]
     for path, status, words in [
@@ -128,6 +134,7 @@ async def test_bad_arguments_get_a_clear_4xx(get):
         (f"{edits}?session=friday", 400, "no session friday"),
         (f"{edits}?agent=nobody", 400, "These have"),
         (f"{edits}?project=/no/where%00", 400, "not a folder"),
+        (f"{edits}?project={'x' * 1_000}", 400, "not a folder"),
         ("/agent-memory/file/..%2F..%2Fother/recent-edits", 400, "not in the project"),
         ("/agent-memory/file//recent-edits", 404, "The routes are"),
         ("/agent-memory/failures", 404, "The routes are"),

@@ -1,7 +1,10 @@
 """Any record by its id alone, and the failures that bear on a file or a test."""
 
+import asyncio
+
 from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Block
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.decisions import Dossier
 from anna_tui.model.findings import Chain, Story
@@ -18,6 +21,7 @@ from anna_tui.store.memory import homes, runs, tasks
 
 Found = Story | SuiteRun | Chain | Task | Reading | Dossier
 _BREAKAGES_SEARCHED = 2_000
+_LOOKS, _SECONDS_BETWEEN_LOOKS = 30, 0.05
 
 
 class NoSuchRecord(AnnaError):
@@ -50,6 +54,15 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
         case "task", _:
             return (await tasks.by_ids(database, [record_id]))[record_id]
     return await read_block(workspace, (await find_blocks(workspace, [record_id]))[0])
+
+
+async def calling_block(workspace: Workspace, project: str, call_id: str) -> Block | None:
+    """Waits a moment, since an agent may run a tool before the reply that calls it has been recorded."""
+    for _ in range(_LOOKS):
+        if block_id := await homes.block_of_call(workspace.database, project, printable(call_id)):
+            return (await find_blocks(workspace, [block_id]))[0]
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+    return None
 
 
 async def related_failures(

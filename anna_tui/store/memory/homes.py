@@ -2,6 +2,7 @@
 
 from anna_tui.store.database import Database
 
+_RECENT_SESSIONS = 30
 _TABLES = {"edit": "edits", "run": "test_runs", "breakage": "breakages", "task": "tasks", "block": "blocks"}
 _FIND = " UNION ALL ".join(
     f"SELECT '{kind}', session_id FROM {table} WHERE id = ?1" for kind, table in _TABLES.items()
@@ -11,3 +12,13 @@ _FIND = " UNION ALL ".join(
 async def kind_and_session(database: Database, record_id: str) -> tuple[str, str] | None:
     rows = await database.rows(_FIND, record_id)
     return (rows[0][0], rows[0][1]) if rows else None
+
+
+async def block_of_call(database: Database, project: str, call_id: str) -> str | None:
+    """Of a call that was just made, so only the project's latest sessions are searched."""
+    block_id: str | None = await database.value(
+        "SELECT id FROM blocks WHERE call_id = ? AND kind = 'tool_call' AND session_id IN"
+        " (SELECT id FROM sessions WHERE project = ? ORDER BY last_active DESC LIMIT ?)",
+        *(call_id, project, _RECENT_SESSIONS),
+    )
+    return block_id
