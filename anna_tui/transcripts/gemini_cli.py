@@ -97,6 +97,8 @@ class Reader:
         new = [part for part in _parts_of(role, message) if part.identity not in before]
         known += new
         for part in self._unseen(new):
+            if part.kind is Kind.TOOL_RESULT:  # a call bears the time at which it ended
+                thread.note_time(next(reversed(as_objects(message.get("toolCalls"))), {}).get("timestamp"))
             is_reply = id == self._replying and part.role is Role.ASSISTANT
             (thread.add_reply if is_reply else thread.add)([part])
         if not thread.facts.folder:

@@ -155,7 +155,9 @@ def _result(piece: Json, state: Json) -> Part:
     raw["exit_code"] = as_object(state.get("metadata")).get("exit")
     part = parts.result_part(piece.get("callID"), output, raw, failed=failed)
     attached = parts.content_parts(Role.USER, [*map(_attachment, as_objects(state.get("attachments")))])
-    return replace(part, images=tuple(image for each in attached for image in each.images))
+    start, end = (as_count(as_object(state.get("time")).get(name)) for name in ("start", "end"))
+    images = tuple(image for each in attached for image in each.images)
+    return replace(part, images=images, seconds=(end - start) / 1000 if 0 < start <= end else None)
 
 
 def _attachment(piece: Json) -> Json:

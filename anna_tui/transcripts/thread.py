@@ -23,6 +23,7 @@ class Thread:
         self._file = file
         self._at = self._call_at = file.modified
         self._dated = False
+        self._called_at: dict[str | None, float] = {}
         self._numbering = Numbering()
         self._reply = range(0)
         self._reported = 0
@@ -51,7 +52,7 @@ class Thread:
             self.facts, self._changed = replace(self.facts, **known), True
 
     def add(self, parts: Iterable[Part]) -> None:
-        self.context += map(self._numbering.add, parts)
+        self.context += (self._numbering.add(self._timed(part)) for part in parts)
         self._changed = True
 
     def begin_call(self, call: Call) -> None:
@@ -73,6 +74,8 @@ class Thread:
         """Logs put each result right after its call. Requests keep the whole reply together."""
         added, end = [self._numbering.add(part) for part in parts], self._reply.stop
         self.context[end:end] = added
+        if self._dated:
+            self._called_at |= {each.part.call_id: self._at for each in added if each.part.call_id}
         self._reply = range(self._reply.start, end + len(added))
         self._reported, self._changed = min(self._reported, end), True
 
@@ -108,6 +111,12 @@ class Thread:
             self._changed = False
         steps, self._steps = self._steps, []
         return steps
+
+    def _timed(self, part: Part) -> Part:
+        if part.kind is Kind.TOOL_RESULT and part.call_id in self._called_at:
+            seconds = round(self._at - self._called_at.pop(part.call_id), 3)
+            return replace(part, seconds=seconds) if seconds and part.seconds is None else part
+        return part
 
     def _end_call(self) -> None:
         self._report_call()

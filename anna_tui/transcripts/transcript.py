@@ -29,7 +29,9 @@ _BYTES_TO_RECOGNISE = 64 * 2**20
 
 class NotATranscript(AnnaError):
     def __init__(self, file: File, cause: str | None = None) -> None:
-        cause = cause or next(iter(file.warnings.values()), "")
+        cause = cause or next(
+            iter(file.warnings.values()), "" if file.offset or file.torn else "It is empty."
+        )
         super().__init__(f"{file.path} is not a transcript of {KNOWN}. {cause}".strip())
 
 
@@ -70,7 +72,7 @@ class Transcript:
                 raise
             self.file.warnings["packing"], self.finished = str(error), True
         if not self._reader:
-            raise NotATranscript(self.file, None if self.file.offset or self.file.torn else "It is empty.")
+            raise NotATranscript(self.file)
         return self._reader.drain(settle=self.finished)
 
     def _read_on(self) -> bool:

@@ -1,16 +1,14 @@
-import asyncio
 import json
 import os
-from contextlib import asynccontextmanager, suppress
 
 import pytest
 
 from anna_tui.errors import AnnaError
-from anna_tui.service.following import Follower
 from anna_tui.service.importing import import_paths, import_session
 from anna_tui.service.sessions import all_sessions
 from anna_tui.service.workspace import open_workspace
 from tests.support.clients import ClaudeCode
+from tests.support.following import following
 from tests.support.proxy import eventually, proxy_for
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, labels
 
@@ -116,16 +114,6 @@ async def test_the_wire_takes_over_a_turn_that_the_transcript_told_first(proxy, 
     view = await client.view()
     assert [turn.source for turn in view.turns] == ["wire"]
     assert before in view.zone_of and view.zones["primacy"][0].block.kind == "tool_definition"
-
-
-@asynccontextmanager
-async def following(workspace):
-    async with open_workspace(workspace.database.path) as own:
-        task = asyncio.create_task(Follower(own, []).run())
-        yield
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
 
 
 async def test_followers_pick_up_new_files_and_growth_once(workspace, home):

@@ -9,6 +9,7 @@ from anna_tui.service.importing import import_paths
 from anna_tui.service.sessions import all_sessions
 from anna_tui.service.viewing import view_context
 from tests.support.garbling import garbled
+from tests.support.histories import WRITERS, OpenCodeStore, opencode_work, work_in
 from tests.support.transcripts import ClaudeLog, CodexLog, message
 
 
@@ -46,3 +47,46 @@ async def test_garbled_records_import_and_can_be_viewed(workspace, project, reco
     assert (report.imported, report.failures) == (151, [])
     for session in await all_sessions(workspace):
         assert (await view_context(workspace, session.id)).used >= 0
+
+
+def damaged(data, chance):
+    """Cut short, or with a stretch lost, repeated or overwritten."""
+    start, end = sorted(chance.randrange(len(data)) for _ in range(2))
+    noise = chance.randbytes(chance.randrange(1, 20))
+    middle = chance.choice([b"", data[start:end] * 2, noise + data[start + len(noise) : end], None])
+    return data[:end] if middle is None else data[:start] + middle + data[end:]
+
+
+async def assert_all_can_be_viewed(workspace, folder):
+    report = await import_paths(workspace, [folder])
+    assert report.imported > 10
+    assert all(str(folder) in failure for failure in report.failures)
+    for session in await all_sessions(workspace):
+        assert (await view_context(workspace, session.id)).used >= 0
+
+
+@pytest.mark.parametrize("format", WRITERS)
+async def test_no_damage_to_a_file_of_any_format_stops_an_import(workspace, project, format):
+    data, chance = work_in(format, project / "whole").read_bytes(), random.Random(2)
+    for number in range(40):
+        own = data.replace(b"5e55104a", b"%08d" % number).replace(b"ses_one", b"ses_%d" % number)
+        (project / f"{number}.jsonl").write_bytes(damaged(own, chance))
+        if format != "aider":
+            records = [own] if own.startswith(b"{\n") else own.splitlines()
+            text = "\n".join(json.dumps(garbled(json.loads(record), chance)) for record in records)
+            (project / f"{number}.json").write_text(text)
+    await assert_all_can_be_viewed(workspace, project)
+
+
+async def test_no_damage_to_opencode_s_store_stops_an_import(workspace, project):
+    store, chance = OpenCodeStore(project / "whole.db"), random.Random(3)
+    for number in range(3):
+        store.save(opencode_work(id=f"ses_{number}"))
+    store.connection.close()
+    data = store.path.read_bytes()
+    for number in range(60):
+        spoilt = bytearray(data)
+        for _ in range(12):
+            spoilt[chance.randrange(16, len(data))] = chance.randrange(256)
+        (project / f"{number}.db").write_bytes(spoilt if number % 4 else damaged(data, chance))
+    await assert_all_can_be_viewed(workspace, project)

@@ -1,0 +1,107 @@
+"""A session that is seen both on the wire and in its agent's file is one session."""
+
+import json
+from datetime import UTC, datetime
+
+from anna_tui.model.parts import Role
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import Call, Source, Step, Usage
+from anna_tui.service.importing import import_paths
+from anna_tui.service.recording import Recorder
+from anna_tui.wire import aider, parts
+from anna_tui.wire.keys import Numbering
+from tests.support.clients import GeminiCli
+from tests.support.following import following
+from tests.support.histories import AiderLog, GeminiLog, OpenCodeStore, opencode_work, remembered, replacement
+from tests.support.proxy import eventually, proxy_for
+from tests.support.transcripts import SESSION
+
+EDIT = replacement("a.py", "x", "y")
+
+
+async def turns_in(workspace):
+    return await workspace.database.rows("SELECT session_id, source FROM turns ORDER BY session_id, number")
+
+
+async def holds(workspace, count):
+    return len(await turns_in(workspace)) == count
+
+
+async def chat_of(client, path):
+    """What Gemini CLI would have written of a prompt, a call and an answer."""
+    await client.work("pass")
+    prompt, call, result, answer = client.history
+    log = GeminiLog(path, start=datetime.now(UTC))
+    log.message("user", prompt["parts"])
+    for said, turn in zip((call, answer), await client.turns(), strict=True):
+        usage, thoughts = turn.usage, turn.usage.reasoning_tokens or 0
+        tokens = {"input": usage.prompt_tokens, "cached": usage.cache_read_tokens, "thoughts": thoughts}
+        log.reply(said["parts"], tokens=tokens | {"output": usage.output_tokens - thoughts})
+        if said is call:
+            log.message("user", result["parts"])
+    return log
+
+
+async def test_gemini_s_chat_joins_its_live_session_and_carries_it_on(workspace, provider, project):
+    async with proxy_for(workspace, provider) as proxy:
+        log = await chat_of(client := GeminiCli(proxy), project / "chat.jsonl")
+    log.user("Later, without anna.")
+    log.reply("Very well.")
+    assert (await import_paths(workspace, [log.path])).sessions == [client.id]
+    assert await turns_in(workspace) == [(client.id, "wire"), (client.id, "wire"), (client.id, "transcript")]
+
+
+async def test_a_followed_chat_waits_until_its_session_is_no_longer_live(workspace, provider, home):
+    chats = home / ".gemini/tmp/shop/chats"
+    async with following(workspace):
+        async with proxy_for(workspace, provider) as proxy:
+            log = await chat_of(client := GeminiCli(proxy), chats / "session-1.jsonl")
+            log.reply("Only in the file.")
+            GeminiLog(chats / "session-2.jsonl", session="other").reply("Elsewhere.")
+            await eventually(lambda: holds(workspace, 3), seconds=60)
+            assert ("other", "transcript") in await turns_in(workspace)
+        await eventually(lambda: holds(workspace, 4), seconds=60)
+    assert {id for id, _ in await turns_in(workspace)} == {client.id, "other"}
+
+
+async def test_aider_s_chat_joins_its_live_session_and_an_earlier_one_like_it_does_not(workspace, project):
+    numbering, now = Numbering(), datetime.now(UTC)
+    prompt, reply = (
+        numbering.add(parts.content_parts(role, text)[0])
+        for role, text in ((Role.USER, "Mend it."), (Role.ASSISTANT, EDIT))
+    )
+    call = Call(aider.message_id(EDIT), "gpt-4o", Usage(2_612, 32))
+    facts = SessionFacts("live", "aider", "openai", folder=str(project))
+    await Recorder(workspace, Source.WIRE).record(
+        [Step(facts, now.timestamp(), 0, (prompt,), (reply,), call)]
+    )
+    log = AiderLog(project / ".aider.chat.history.md", start=now)
+    for later in (-86_400, -5):
+        log.begin(later=later)
+        log.user("Mend it.")
+        log.reply(EDIT)
+        log.note("Applied edit to a.py")
+    earlier, latest = (await import_paths(workspace, [log.path])).sessions
+    assert (latest, set(await turns_in(workspace))) == ("live", {(earlier, "transcript"), ("live", "wire")})
+    assert len((await remembered(workspace))[0]) == 2
+
+
+async def test_a_store_a_document_and_a_history_are_followed_as_they_change(workspace, home, project):
+    store, session = OpenCodeStore(home / ".local/share/opencode/opencode.db"), opencode_work()
+    chat, document = GeminiLog(home / "scratch"), home / ".gemini/tmp/shop/chats/session-1.json"
+    document.parent.mkdir(parents=True)
+    history = AiderLog(project / ".aider.chat.history.md")
+    history.begin()
+    async with following(workspace):
+        for round in (1, 2):
+            session.reply(f"Reply {round}.")
+            store.save(session)
+            chat.reply(f"Reply {round}.")
+            document.write_text(json.dumps(chat.document()))
+            history.user("Again.")
+            history.reply(f"Reply {round}.")
+            await eventually(lambda round=round: holds(workspace, 3 + 3 * round), seconds=60)
+    store.connection.close()
+    ids = [id for id, _ in await turns_in(workspace)]
+    assert (ids.count("ses_one"), ids.count(SESSION), len(set(ids))) == (5, 2, 3)
+    assert await workspace.database.rows("SELECT text FROM notices") == []
