@@ -3,6 +3,7 @@
 import re
 
 from anna_tui.model.blocks import Activity, Traits
+from anna_tui.model.privacy import WITHHELD
 
 _SHELL_TOOLS = {"bash", "shell", "exec", "exec_command", "shell_command", "local_shell", "run_shell_command"}
 _PREAMBLE = re.compile(
@@ -23,7 +24,11 @@ def name_of(tool: str | None, call: Traits) -> str:
     is_command = call.activity is Activity.SHELL or (
         call.activity in (Activity.READ, Activity.SEARCH) and (tool or "").lower() in _SHELL_TOOLS
     )
-    return (is_command and command_name(call.label)) or tool or "tool"
+    return (is_command and command_name(label_of(call))) or tool or "tool"
+
+
+def label_of(traits: Traits) -> str:
+    return "" if traits.label == WITHHELD else traits.label
 
 
 def command_name(command: str) -> str | None:

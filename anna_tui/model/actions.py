@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from anna_tui.model.blocks import Traits
+
 
 class ActionType(StrEnum):
     READ = "read"
@@ -46,6 +48,21 @@ class Action(Struct, frozen=True, gc=False):
     """For a directive on a tool's output, the name of that call."""
     advice: str | None = None
     resources: dict[str, float | str] | None = None
+
+
+class Glimpse(Struct, frozen=True, gc=False):
+    """A block without its text, but for the end of a failure."""
+
+    number: int
+    id: str
+    kind: str
+    role: str
+    call_id: str | None
+    tool: str | None
+    at: float
+    traits: Traits
+    flagged: bool
+    ending: str
 
 
 class ActionFilter(Struct, frozen=True):

@@ -1,5 +1,7 @@
 """Recommendations: which apply where, and the user's answer to one."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from anna_tui.config import Config
@@ -12,7 +14,7 @@ from anna_tui.model.actions import ActionFilter, ActionOutcome
 from anna_tui.model.blocks import Block
 from anna_tui.model.habits import Advice, Habit, HabitType, SetBy, Setting, Status
 from anna_tui.model.machine import Health
-from anna_tui.service.history.learning import known_habits
+from anna_tui.service.history.learning import known_habits, learn_from_directives
 from anna_tui.service.history.preferences import current_config, get_setting, store_preference
 from anna_tui.service.history.recording import call_behind
 from anna_tui.service.workspace import Workspace
@@ -38,6 +40,18 @@ async def advice_for_block(workspace: Workspace, block: Block) -> list[Advice]:
     types = [HabitType.REPEATED_DIRECTIVE, *[HabitType.AFTER_FAILURE] * block.traits.error]
     name = name_of(call.tool, call.traits)
     return [a for a in await open_advice(workspace) if a.habit.type in types and a.habit.data["name"] == name]
+
+
+async def advice_after_change(workspace: Workspace, changed: Iterable[Block]) -> list[Advice]:
+    """What there is to accept, now that the user has dropped or compressed these."""
+    await learn_from_directives(workspace)
+    calls = [await call_behind(workspace, block) for block in changed]
+    names = {name_of(call.tool, call.traits) for call in calls if call}
+    return [
+        a
+        for a in await open_advice(workspace)
+        if a.habit.recommendation and a.habit.data.get("name") in names
+    ]
 
 
 async def advice_for_session(workspace: Workspace, session_id: str) -> list[Advice]:

@@ -5,24 +5,21 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from anna_tui.display import one_line
+from anna_tui.habits.calls import tool_calls
 from anna_tui.habits.health import snapshot_of
-from anna_tui.habits.naming import name_of
-from anna_tui.habits.outcomes import Result, duration_of, error_of, outcome_of
+from anna_tui.habits.naming import label_of, name_of
 from anna_tui.machine import probes
 from anna_tui.model.actions import Action, ActionOutcome, ActionType
-from anna_tui.model.blocks import Activity, Block
+from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.machine import Readings
-from anna_tui.model.parts import Kind, Role
+from anna_tui.model.parts import Kind
+from anna_tui.service.privacy import keeps_text
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, directives, sessions
 from anna_tui.store.history import actions, metadata, states, usage
-from anna_tui.store.history.actions import Glimpse
 
 _LIVE_SECONDS = 600.0  # a request that is older was not answered just now
-_LONGEST_WAIT = 300  # blocks that may pass before a call is taken to have no result
-_RUN_BY_PROVIDER = ("web_search", "file_search", "image_generation")  # the reply is their result
 _REFUSED = "The provider refused a request with this change."
 
 
@@ -36,7 +33,7 @@ async def record_actions(workspace: Workspace, session_id: str) -> None:
     replies = await actions.live_replies(database, session_id, workspace.clock() - _LIVE_SECONDS)
     readings = await _readings(workspace) if replies else None
     live = {number for reply in replies for number in reply}
-    made, was_answered = _tool_calls(found, session_id, agent)
+    made, was_answered = tool_calls(found, session_id, agent, probes.user_name())
     if readings:
         made = [replace(a, resources=snapshot_of(readings)) if a.number in live else a for a in made]
     # The last block is read again, to tell whether a prompt that follows it answers a reply.
@@ -88,47 +85,6 @@ async def call_behind(workspace: Workspace, block: Block) -> Block | None:
     return block if block.kind is Kind.TOOL_CALL else None
 
 
-def _tool_calls(found: list[Glimpse], session_id: str, agent: str) -> tuple[list[Action], bool]:
-    """Also whether the user spoke after a reply."""
-    calls: list[Glimpse] = []
-    waiting: dict[str | None, int] = {}
-    results: dict[int, Result] = {}
-    prompt = answered_prompt = -1
-    has_replied = was_answered = False
-    for block in found:
-        if block.kind == Kind.TOOL_RESULT:
-            if (number := waiting.pop(block.call_id, None)) is not None:
-                results[number] = Result(block.at, block.traits, block.flagged, block.ending)
-        elif block.role == Role.USER:
-            prompt, was_answered = block.number, was_answered or has_replied
-        elif block.role == Role.ASSISTANT:
-            answered_prompt, has_replied = prompt, True
-            if block.kind == Kind.TOOL_CALL:
-                calls.append(block)
-                waiting[block.call_id] = block.number
-    given_up = max(answered_prompt, found[-1].number - _LONGEST_WAIT if found else 0)
-    made = [_action(call, results.get(call.number), given_up, session_id, agent) for call in calls]
-    return made, was_answered
-
-
-def _action(call: Glimpse, result: Result | None, given_up: int, session_id: str, agent: str) -> Action:
-    traits = call.traits
-    if result:
-        outcome = outcome_of(traits, result)
-    elif call.tool in _RUN_BY_PROVIDER:
-        outcome = ActionOutcome.SUCCESS
-    else:
-        outcome = ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
-    items = (traits.path,) if traits.path else ()
-    if items and traits.activity is Activity.EDIT:  # a patch's label lists its files, unless it is cut short
-        items += tuple(file for file in traits.label.split(", ")[1:] if not file.endswith("…"))
-    return Action(
-        call.at, session_id, ActionType(traits.activity or "other"), call.number, agent, probes.user_name(),
-        name_of(call.tool, traits), traits.label, outcome, result and duration_of(call.at, result),
-        error_of(result) if result and outcome is ActionOutcome.FAILURE else None, items, call.id,
-    )  # fmt: skip
-
-
 async def _add_directives(
     workspace: Workspace, session_id: str, agent: str, now: float | None = None, advice: str | None = None
 ) -> None:
@@ -142,13 +98,13 @@ async def _add_directives(
     for number, directive in enumerate(issued[done:], done):
         block = targets.get(directive.block_id or "")
         call = block and await call_behind(workspace, block)
-        about = (call or block).traits if block else None  # type: ignore[union-attr]
+        about = call.traits if call else block.traits if block else None
         is_refusal, is_fresh = directive.verb is Verb.SUSPEND, directive.at == now
         made.append(
             Action(
                 directive.at, session_id, ActionType.DIRECTIVE, number, agent,
                 probes.user_name() if _is_the_users(directive) else "anna",
-                directive.verb, one_line(about.label if about else ""),
+                directive.verb, label_of(about) if about else "",
                 ActionOutcome.FAILURE if is_refusal else ActionOutcome.SUCCESS,
                 error=_REFUSED if is_refusal else None,
                 items=(about.path,) if about and about.path else (),
@@ -182,7 +138,7 @@ def _is_the_users(directive: Directive) -> bool:
 
 
 async def _save(workspace: Workspace, made: list[Action]) -> None:
-    if workspace.config.privacy == "metadata":
+    if not keeps_text(workspace):
         made = [replace(action, command="", error=None, items=()) for action in made]
     await actions.save(workspace.database, made)
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import astuple
 
-from anna_tui.model.actions import Action, ActionOutcome, ActionType
+from anna_tui.model.actions import Action, ActionOutcome, ActionType, Glimpse
 from anna_tui.model.blocks import Traits
 from anna_tui.model.runs import Runs
 from anna_tui.store.database import Database, Row, as_list
@@ -22,21 +21,6 @@ _TOOL_BLOCKS = """
     FROM blocks JOIN versions ON block_id = blocks.id AND version = 1
     WHERE session_id = ? AND number >= ? AND kind IN ('tool_call', 'tool_result', 'message')
     ORDER BY number"""
-
-
-class Glimpse(Struct, frozen=True, gc=False):
-    """A block without its text, but for the end of a failure."""
-
-    number: int
-    id: str
-    kind: str
-    role: str
-    call_id: str | None
-    tool: str | None
-    at: float
-    traits: Traits
-    flagged: bool
-    ending: str
 
 
 def action_from(row: Row) -> Action:
