@@ -66,8 +66,10 @@ def changed(config: Config, name: str, value: Any) -> Config:
     *tables, last = name.split(".")
     reduce(dict.__getitem__, tables, everything)[last] = value
     try:
-        return msgspec.convert(everything, Config)
-    except (msgspec.ValidationError, UnicodeError) as error:
+        return msgspec.json.decode(msgspec.json.encode(everything), type=Config)
+    except UnicodeError:
+        raise AnnaError(f"The value for {name} is not UTF-8 text.") from None
+    except msgspec.ValidationError as error:
         cause = str(error).partition(" - at ")[0].replace("`", "")
         raise AnnaError(
             f"{name} cannot be {one_line(as_text(value))}: {cause[0].lower()}{cause[1:]}."

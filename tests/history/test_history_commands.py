@@ -58,11 +58,11 @@ def test_prefs():
 def test_a_use_keeps_its_flags_and_exit_code_and_never_a_value():
     anna("--help"), anna("history", "--help"), run("history", "--last", "many")
     assert not paths.store_file().exists()
-    anna("history", "--agent=marker", "--json", "--", "--session")
-    run("history", "--marker"), run("marker"), run("prefs", "set", "theme", "marker")
+    anna("history", "--agent=hunter2", "--json", "--", "--session")
+    run("history", "--hunter2"), run("hunter2"), run("prefs", "set", "theme", "hunter2")
     assert uses() == [("history", "--agent --json", 0), ("history", "", 2), ("prefs set", "", 1)]
     assert not any(
-        b"marker" in file.read_bytes() for file in paths.store_file().parent.iterdir() if file.is_file()
+        b"hunter2" in file.read_bytes() for file in paths.store_file().parent.iterdir() if file.is_file()
     )
 
 
