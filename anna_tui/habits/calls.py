@@ -45,11 +45,12 @@ def _action(
         outcome = ActionOutcome.SUCCESS
     else:
         outcome = ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
-    items = (traits.path,) if traits.path else ()
+    duration = duration_of(call.at, result) if result else None
+    items: tuple[str, ...] = (traits.path,) if traits.path else ()
     if items and traits.activity is Activity.EDIT:  # a patch's label lists its files, unless it is cut short
         items += tuple(file for file in traits.label.split(", ")[1:] if not file.endswith("…"))
     return Action(
         call.at, session_id, ActionType(traits.activity or "other"), call.number, agent, user,
-        name_of(call.tool, traits), label_of(traits), outcome, result and duration_of(call.at, result),
+        name_of(call.tool, traits), label_of(traits), outcome, duration,
         error_of(result) if result and outcome is ActionOutcome.FAILURE else None, items, call.id,
     )  # fmt: skip

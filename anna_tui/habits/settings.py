@@ -41,7 +41,9 @@ def settings_of(config: Config, in_file: Container[str], stored: Iterable[Prefer
         origin = preference.set_by if preference else SetBy.FILE if name in in_file else SetBy.DEFAULT
         values = value_of(Config(), name), value_of(config, name)
         found.append(
-            Setting(name, type, description, choices, *values, origin, preference and preference.set_at)
+            Setting(
+                name, type, description, choices, *values, origin, preference.set_at if preference else None
+            )
         )
     return found
 
@@ -129,5 +131,9 @@ def _type_of(name: str) -> tuple[str, tuple[str, ...]]:
     shape = shape.types[0] if isinstance(shape, inspect.UnionType) else shape
     if isinstance(shape, inspect.LiteralType):
         return "choice", tuple(map(str, shape.values))
-    names = {inspect.BoolType: "boolean", inspect.IntType: "integer", inspect.FloatType: "number"}
+    names: dict[object, str] = {
+        inspect.BoolType: "boolean",
+        inspect.IntType: "integer",
+        inspect.FloatType: "number",
+    }
     return (names | {inspect.StrType: "text", inspect.ListType: "list"})[type(shape)], ()
