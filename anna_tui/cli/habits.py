@@ -72,7 +72,7 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
 @in_workspace
 async def accept(workspace: Workspace, habit: HabitId) -> None:
     """Put a recommendation into effect."""
-    print_text(f"Accepted. {_statement(await advising.accept(workspace, habit))}")
+    print_text(f"Accepted. {preferences.statement(await advising.accept(workspace, habit))}")
 
 
 @advice.command()
@@ -137,7 +137,7 @@ async def set_value(
     value: Annotated[str, typer.Argument(metavar="VALUE", help="For a list, its items with commas between.")],
 ) -> None:
     """Set a preference."""
-    print_text(_statement(await preferences.set_preference(workspace, name, value)))
+    print_text(preferences.statement(await preferences.set_preference(workspace, name, value)))
 
 
 @prefs.command()
@@ -152,14 +152,10 @@ async def reset(
         raise AnnaError("Name one setting to reset, or give --all.")
     removed = await preferences.reset_preference(workspace, name and display.printable(name))
     now = [s for s in await preferences.all_settings(workspace) if s.name in removed]
-    print_text("\n".join(map(_statement, now)) or ("Removed." if removed else "There was nothing to reset."))
-
-
-def _statement(setting: Setting) -> str:
-    later = (
-        "" if setting.name in ("always_compress", "experience") else ", for each anna that starts from now on"
+    print_text(
+        "\n".join(map(preferences.statement, now))
+        or ("Removed." if removed else "There was nothing to reset.")
     )
-    return f"{setting.name} is {as_text(setting.value) or 'empty'}{later}."
 
 
 def _setting_record(setting: Setting) -> dict[str, Any]:

@@ -55,3 +55,11 @@ async def reset_preference(workspace: Workspace, name: str | None) -> list[str]:
     if name and not removed:
         settings.check_name(name)
     return removed
+
+
+def statement(setting: Setting) -> str:
+    """What to tell the user after a change."""
+    later = (
+        "" if setting.name in ("always_compress", "experience") else ", for each anna that starts from now on"
+    )
+    return f"{setting.name} is {settings.as_text(setting.value) or 'empty'}{later}."

@@ -81,19 +81,27 @@ async def _way_into_archive(
     """Chooses the index, since SQLite cannot know which filter is the narrow one. May add conditions."""
     if wanted.session_id:
         return f"{ARCHIVE} INDEXED BY sqlite_autoindex_{ARCHIVE}_1"
-    if (query := _trigrams(words)) and await _are_few(database, query):
-        conditions.append(("id IN (SELECT rowid FROM action_words WHERE action_words MATCH ?)", query))
-        return f"{ARCHIVE} NOT INDEXED"
-    if words or not (wanted.type or wanted.outcome or wanted.agent):
-        return f"{ARCHIVE} INDEXED BY archived_actions_by_time"
+    if query := _trigrams(words):
+        matches = "SELECT rowid FROM action_words WHERE action_words MATCH ?"
+        if await _are_few(database, matches, query):
+            conditions.append((f"id IN ({matches})", query))
+            return f"{ARCHIVE} NOT INDEXED"
+    by_kind, by_time = (f"{ARCHIVE} INDEXED BY archived_actions_by_{way}" for way in ("kind", "time"))
+    if not (wanted.type or wanted.outcome or wanted.agent):
+        return by_time
     # With every value spelled out, one index serves any mix of the three, and each run of it is cut short.
-    if not wanted.type:
-        conditions.append((f"type {_IN_LIST}", as_list(ActionType)))
-    if not wanted.outcome:
-        conditions.append((f"outcome {_IN_LIST}", as_list(ActionOutcome)))
-    if not wanted.agent:
-        conditions.append((f"agent {_IN_LIST}", as_list(await agents(database))))
-    return f"{ARCHIVE} INDEXED BY archived_actions_by_kind"
+    kinds = {
+        f"type {_IN_LIST}": as_list([wanted.type] if wanted.type else ActionType),
+        f"outcome {_IN_LIST}": as_list([wanted.outcome] if wanted.outcome else ActionOutcome),
+        f"agent {_IN_LIST}": as_list([wanted.agent] if wanted.agent else await agents(database)),
+    }
+    # A run in which the words never occur would be read to its end.
+    if words and not await _are_few(
+        database, f"SELECT 1 FROM {by_kind} WHERE {' AND '.join(kinds)}", *kinds.values()
+    ):
+        return by_time
+    conditions += kinds.items()
+    return by_kind
 
 
 def _trigrams(words: list[str]) -> str:
@@ -103,6 +111,6 @@ def _trigrams(words: list[str]) -> str:
     return " ".join('"{}"'.format(trigram.replace('"', '""')) for trigram in trigrams)
 
 
-async def _are_few(database: Database, query: str) -> bool:
-    sql = "SELECT count(*) FROM (SELECT 1 FROM action_words WHERE action_words MATCH ? LIMIT ?)"
-    return bool(await database.value(sql, query, _FEW_MATCHES) < _FEW_MATCHES)
+async def _are_few(database: Database, select: str, *parameters: object) -> bool:
+    count = await database.value(f"SELECT count(*) FROM ({select} LIMIT {_FEW_MATCHES})", *parameters)
+    return bool(count < _FEW_MATCHES)
