@@ -35,7 +35,7 @@ _ASKED = {
     Intent.DOCUMENT: rf"{_MAKE}(?:docs?|documentation|readme|changelog|docstrings?)|{_ORDER}document",
     Intent.PLAN: r"(?:make|write|create|draft|propose) (?:\w+ ){0,3}plan|plan (?:how|out|an?)|brainstorm",
     Intent.SHIP: r"(?:create|open|make|do) (?:\w+ ){0,2}(?:pr|pull request|commits?|release)"
-    rf"|{_ORDER}(?:commit|push|publish|deploy|rebase)",
+    rf"|{_ORDER}(?:commit|push|publish|release|deploy|rebase)",
     Intent.REFACTOR: r"refactor(?:ing)?|rename|simplify|clean ?up|restructure|reorgani[sz]e|tidy"
     rf"|{_ORDER}(?:extract|deduplicate)",
     Intent.OPTIMISE: r"optimi[sz]e|speed (?:\w+ )?up|make (?:\w+ ){1,4}faster",

@@ -98,6 +98,8 @@ async def test_a_short_answer_keeps_the_request_before_it(work, workspace):
     found = await state(work, workspace)
     assert (found.request.text, found.intent) == ("Refactor the cart.", "refactor")
     assert [each.text for each in found.messages] == ["Refactor the cart.", "option 2", "yes, go on"]
+    work.ask("Icons must be PNGs")
+    assert (await state(work, workspace)).request.text == "Icons must be PNGs"
 
 
 async def test_a_green_run_of_other_tests_leaves_the_flag_up(work, workspace):
@@ -415,7 +417,10 @@ async def test_a_list_is_read_from_the_wire_in_every_format(make_client, workspa
         client = make_client(proxy)
         client.history.append(client.user("Add coupons."))
         await client.turn(Say(call=("write_todos", {"todos": steps})))
-        await client.give("Noted.")
+        assert not (await all_sessions(workspace))[0].waiting
+        result = json.dumps(client.result(client.open_call, "Noted.")).replace("Bash", "write_todos")
+        client.history.append(json.loads(result))
+        await client.turn(Say("Done."))
     [session] = await all_sessions(workspace)
     plan = (await state_of(workspace, session.id)).state.plan
     assert ([step.text for step in plan.steps], plan.step) == (["Model", "Form"], 2)

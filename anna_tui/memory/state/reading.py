@@ -1,5 +1,6 @@
 """Puts a working state together from the end of a session."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from posixpath import basename
@@ -25,6 +26,10 @@ from anna_tui.model.suites import Failure
 LAST_FEW = 3
 _ACTIONS, _ENTITIES, _CONSTRAINTS, _EDITED = 6, 8, 5, 20
 _FEW_WORDS, _LONG_REQUEST = 8, 300
+_ANSWER = re.compile(
+    r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both"
+    r"|the (?:first|second|last)|please (?:do|keep|continue)|\w[.)]?$)(?!\w)"
+)
 _NEARLY_FULL = 0.75  # agents compact from about four fifths of the window
 
 
@@ -94,10 +99,10 @@ def state_from(tail: Tail, session: Session, user: str | None) -> State:
 
 
 def _current(requests: Sequence[tuple[Moment, str]]) -> tuple[Moment | None, str, Intent]:
-    """A few words that ask for nothing, such as "option 3", belong to the request before them."""
+    """A short answer that asks for nothing, such as "option 3", belongs to the request before it."""
     for moment, text in reversed(requests[-LAST_FEW:]):
         intent = intent_of(text)
-        if intent is not Intent.UNKNOWN or len(text.split()) > _FEW_WORDS:
+        if intent is not Intent.UNKNOWN or len(text.split()) > _FEW_WORDS or not _ANSWER.match(text):
             return moment, text, intent
     return (*requests[-1], Intent.UNKNOWN) if requests else (None, "", Intent.UNKNOWN)
 
