@@ -92,7 +92,7 @@ class Agent:
             text=True,
             timeout=600,
         )
-        assert done.returncode == 0 and turns and not remaining, done.stdout + done.stderr
+        assert done.returncode == 0 and turns and not remaining, done.stdout[-2000:] + done.stderr[-2000:]
         self.said = done.stderr
         return turns
 

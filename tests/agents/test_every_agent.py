@@ -21,7 +21,7 @@ def stage(agents_folder, project, monkeypatch):
 
 
 class OpenCodeOnClaude(OpenCode):
-    model = "anthropic/claude-sonnet-4-5"
+    model = "anthropic/claude-opus-5-5"
 
 
 class AiderOnClaude(Aider):
@@ -32,16 +32,21 @@ class AiderOnGemini(Aider):
     model = "gemini/gemini-2.5-flash"
 
 
-def block_with(text, kind):
+def refusals(provider):
+    """OpenCode asks for a title in two user messages in a row, with or without anna."""
+    return [each.refusal for each in provider.received if each.refusal and not each.count("Generate a title")]
+
+
+def blocks_with(text, kind):
     blocks = (block["id"] for block in anna_json("blocks") if block["kind"] == kind)
-    return next(block for block in blocks if text in anna("show", block))
+    return [block for block in blocks if text in anna("show", block)]
 
 
 def assert_all_is_well(agent, provider, files, turns):
     [session] = anna_json("sessions")
     assert (session["agent"], session["turns"]) == (agent.name, len(turns))
     assert [turn["prompt_tokens"] for turn in anna_json("turns")] == [turn.tokens for turn in turns]
-    assert not provider.refusals and not anna_json("notices")
+    assert not refusals(provider) and not anna_json("notices")
     assert all(received.path.startswith("/team/") for received in provider.received)
     assert {file: file.read_text() for file in files} == files
 
@@ -51,10 +56,10 @@ def test_a_drop_is_sent_and_a_pin_survives_the_agents_own_compaction(agent, home
     files = agent.configure(home, provider.url)
     reads = [agent.shell(f"cat {name}.txt") for name in ("rules", "junk")]
     earlier = agent.converse(provider, "Read the files.", *reads)
-    anna("pin", block_with(RULE, "tool_result"))
-    anna("drop", block_with(JUNK, "tool_result"))
+    anna("pin", *blocks_with(RULE, "tool_result"))
+    anna("drop", *blocks_with(JUNK, "tool_result"))
 
-    long, full = agent.shell("seq 1 1500"), agent.shell("echo full")
+    long, full = agent.shell("seq -s , 1 1500"), agent.shell("echo full")
     full.prompt_tokens = 990_000
     later = agent.converse(provider, "Go on.", long, long, full, agent.shell("echo hi"), resume=True)
     assert earlier[-1].count(JUNK) == 1
@@ -72,7 +77,7 @@ def test_aider_keeps_a_pin_and_a_drop_while_it_rebuilds_its_prompt(agent, home, 
 
     def steer():
         anna("pin", "--text", RULE)
-        anna("drop", block_with("assert -1 == 5", "message"))
+        anna("drop", *blocks_with("assert -1 == 5", "message"))  # it sends a test's output twice
         return agent.change("    return a - b", "    return a * b")
 
     script = agent.breaking(None)[0], steer, agent.change("    return a * b", "    return a ** b")
@@ -107,7 +112,7 @@ def test_what_one_agent_breaks_each_of_the_others_is_told(home, project, provide
         [turn] = agent.converse(provider, "Tidy up calc.py.")
         _, _, brief = json.dumps(turn.body).rpartition("<anna-memory>")
         assert "test_add" in brief.partition("</anna-memory>")[0] and turn.count("</anna-memory>"), agent
-    assert not provider.refusals
+    assert not refusals(provider)
 
 
 def test_opencode_asks_annas_mcp_server_what_broke(home, project, provider):
