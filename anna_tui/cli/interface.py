@@ -15,6 +15,7 @@ from anna_tui.cli.storing import skipped_lines
 from anna_tui.cli.terminal import print_json, print_table, progress_bar
 from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
+from anna_tui.model.checks import Check
 from anna_tui.service.sessions import current_project, find_session
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
@@ -76,7 +77,7 @@ async def _show(
     if workspace.is_new:
         greetings = [storage_statement(workspace), *greetings]
     with workers.following(follow) as start_following:
-        interface = AnnaApp(workspace, current_project(), session_id, greetings, start_following)
+        interface = AnnaApp(workspace, current_project(), session_id, greetings, start_following, _examine)
         await interface.run_async()
     raise typer.Exit(interface.return_code or 0)
 
@@ -86,9 +87,15 @@ async def _play_demo(store: Path) -> None:
     from anna_tui.ui.app import AnnaApp
 
     async with open_workspace(store) as workspace, playing(workspace):
-        interface = AnnaApp(workspace, current_project(), SESSION_ID, [GREETING])
+        interface = AnnaApp(workspace, current_project(), SESSION_ID, [GREETING], examine=_examine)
         await interface.run_async()
     raise typer.Exit(interface.return_code or 0)
+
+
+def _examine() -> list[Check]:
+    from anna_tui.cli.surroundings import all_checks
+
+    return all_checks()
 
 
 def _require_terminal() -> None:

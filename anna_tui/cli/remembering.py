@@ -12,10 +12,13 @@ from anna_tui.errors import AnnaError
 from anna_tui.memory import accounts, records, wording
 from anna_tui.model.breakages import Verdict
 from anna_tui.model.findings import Line
+from anna_tui.model.sessions import Session
+from anna_tui.service.history.learning import habit_lines
 from anna_tui.service.memory import asking, explaining, remembering, surveying
 from anna_tui.service.memory.asking import ALL, open_memory
 from anna_tui.service.memory.briefing import brief_counts
 from anna_tui.service.memory.correcting import correct as record_correction
+from anna_tui.service.privacy import keeps_text
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
@@ -43,7 +46,7 @@ async def broke(
     as_json: AsJson = False,
 ) -> None:
     """List what turned red, with its cause and its fix."""
-    name, chosen = await open_memory(workspace, project, session)
+    name, chosen = await _open(workspace, project, session)
     if breakage_id:
         chain = await asking.chain_of(workspace, await asking.find_breakage(workspace, breakage_id))
         return print_json(records.chain_record(chain)) if as_json else _print([accounts.chain(chain)])
@@ -75,7 +78,7 @@ async def edits(
     as_json: AsJson = False,
 ) -> None:
     """List the agents' edits, and what came of each."""
-    name, chosen = await open_memory(workspace, project, session)
+    name, chosen = await _open(workspace, project, session)
     found = await asking.latest_edits(
         workspace,
         name,
@@ -111,7 +114,7 @@ async def tests(
     workspace: Workspace, session: SessionName = None, project: Project = None, as_json: AsJson = False
 ) -> None:
     """List a session's test runs, as their output reads."""
-    name = (await open_memory(workspace, project))[0] if project and not session else None
+    name = (await _open(workspace, project))[0] if project and not session else None
     chosen = await find_session(workspace, session, name)
     await remembering.remember(workspace, chosen.id)
     found = await asking.runs_of(workspace, chosen)
@@ -139,7 +142,7 @@ async def tried(
     as_json: AsJson = False,
 ) -> None:
     """Find similar tasks and edits from before, with their outcomes."""
-    name, _ = await open_memory(workspace, project)
+    name, _ = await _open(workspace, project)
     found = await asking.tried_before(workspace, name, " ".join(text), limit)
     if as_json:
         return print_json(list(map(records.match_record, found)))
@@ -156,7 +159,7 @@ async def why(
     as_json: AsJson = False,
 ) -> None:
     """Show the edits behind a file or a line: who asked for what, and the agent's reason."""
-    name, _ = await open_memory(workspace, project)
+    name, _ = await _open(workspace, project)
     found = await explaining.why(workspace, name, place, last or 5)
     if as_json:
         return print_json(list(map(records.story_record, found)))
@@ -169,14 +172,16 @@ async def patterns(
     workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
 ) -> None:
     """List what keeps breaking, what keeps working, and what to be wary of."""
-    name, _ = await open_memory(workspace, project)
+    name, _ = await _open(workspace, project)
     found = await surveying.patterns_of(workspace, name, await surveying.find_agent(workspace, name, agent))
     if as_json:
         return print_json(list(map(records.pattern_record, found)))
     told = (
         [*accounts.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found
     )
-    return _print(told, wording.NO_PATTERNS)
+    _print(told, wording.NO_PATTERNS)
+    habits = await habit_lines(workspace)
+    return _print([[Line("\nHabits, in all projects"), *habits]]) if habits else None
 
 
 @app.command()
@@ -185,7 +190,7 @@ async def rates(
     workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
 ) -> None:
     """Show how often agents fix or repeat their mistakes, and how often their predictions hold."""
-    name, _ = await open_memory(workspace, project)
+    name, _ = await _open(workspace, project)
     scope = workspace, name, await surveying.find_agent(workspace, name, agent)
     measures = (
         await surveying.rates_of(*scope),
@@ -202,7 +207,7 @@ async def rates(
 async def task(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """Show a session's current task, the past edits that bear on it, and a first step."""
     chosen = await find_session(workspace, session)
-    name, _ = await open_memory(workspace, None, chosen.id)
+    name, _ = await _open(workspace, None, chosen.id)
     outlook = await surveying.outlook_for(workspace, chosen, await surveying.patterns_of(workspace, name))
     return print_json(records.outlook_record(outlook)) if as_json else _print([accounts.outlook(outlook)])
 
@@ -240,9 +245,17 @@ async def correct(
 @in_workspace
 async def rebuild(workspace: Workspace, project: Project = None) -> None:
     """Work a project's memory out again from its sessions. Your corrections stay."""
-    name, _ = await open_memory(workspace, project)
+    name, _ = await _open(workspace, project)
     await remembering.rebuild(workspace, name)
     print_text(f"Rebuilt the memory of {name}.")
+
+
+async def _open(
+    workspace: Workspace, folder: str | None, session: str | None = None
+) -> tuple[str, Session | None]:
+    if not keeps_text(workspace):
+        say('With privacy = "metadata", memory learns nothing from new sessions.')
+    return await open_memory(workspace, folder, session)
 
 
 def _print(paragraphs: Iterable[Iterable[Line]], nothing: str = "") -> None:

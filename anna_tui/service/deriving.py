@@ -1,6 +1,7 @@
 """What is worked out from a session's blocks once they are stored, whichever way they came."""
 
 from anna_tui.service.decisions.making import decide_errors, decide_project, decide_session
+from anna_tui.service.history.recording import record_actions
 from anna_tui.service.memory.remembering import catch_up, read_session, remember, trace_all
 from anna_tui.service.state.asking import RECENT_SECONDS
 from anna_tui.service.state.updating import catch_up_states, update_state
@@ -12,6 +13,7 @@ async def derive(workspace: Workspace, session_id: str) -> None:
     await read_session(workspace, session_id)
     await update_state(workspace, session_id)
     await decide_session(workspace, session_id)
+    await record_actions(workspace, session_id)
 
 
 async def connect_sessions(workspace: Workspace) -> None:

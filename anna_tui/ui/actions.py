@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 from textual.events import Key
 from textual.keys import Keys
 
@@ -39,10 +40,13 @@ CONTEXT_ACTIONS = (
     Action("autopilot", (), "Turn autopilot on or off for this session"),
     Action("receipt", ("$",), "Show what each call cost, and why the cache missed"),
     Action("audit", ("C",), "Show what compactions lost, and pin it back"),
+    Action("decide", ("R",), "Record a decision about the block: a rule, a lesson or a note"),
     Action("memory", ("m",), "Open the project's memory", "memory"),
+    Action("history", ("h",), "Open the history of actions", "history"),
     Action("select", ("space",), "Select the row", "select"),
     Action("select_range", ("v",), "Start or end selecting a range"),
     Action("filter", ("/",), "Filter by text, kind or flag", "filter"),
+    Action("search", ("S",), "Search all sessions"),
     Action("sessions", ("s",), "Choose a session", "sessions"),
     Action("sort", ("o",), "Sort the zone by turn, tokens or staleness"),
     Action("unfold", ("x",), "Give every block its own row, or fold them again"),
@@ -54,12 +58,13 @@ CONTEXT_ACTIONS = (
     Action("middle", ("2",), "Go to Middle"),
     Action("recency", ("3",), "Go to Recency"),
     Action("detail", ("0",), "Go to the detail pane"),
-    Action("pane_4", ("4",), "Go to memory at a glance"),
+    Action("pane_4", ("4",), "Go to memory, the working state and decisions at a glance"),
+    Action("pane_5", ("5",), "Go to the latest actions"),
     Action("timeline", ("t",), "Go to the timeline"),
     Action("breakdown", ("b",), "Go to the breakdown by kind and tool"),
     Action("next_pane", ("tab",), "Go to the next pane"),
     Action("previous_pane", ("shift+tab",), "Go to the previous pane"),
-    Action("next_tab", (".", "right"), "Next tab: content, diff, why, raw"),
+    Action("next_tab", (".", "right"), "Next tab of the detail pane, or of pane 4"),
     Action("previous_tab", (",", "left"), "Previous tab"),
     Action("down", ("j", "down"), "Move down"),
     Action("up", ("k", "up"), "Move up"),
@@ -71,22 +76,35 @@ CONTEXT_ACTIONS = (
     Action("back", ("escape",), "Leave the zoom, selection, filter or earlier turn"),
     Action("zoom", ("+",), "Zoom the pane"),
     Action("copy", ("y",), "Copy the text of the block or the selection"),
+    Action("save", ("Y",), "Save that text to a file"),
     Action("budget", ("B",), "Set the session's token budget"),
-    Action("theme", (), "Choose a theme"),
+    Action("metadata", (), "Set metadata on the session's working state"),
+    Action("advice", ("!",), "Accept, confirm or dismiss a recommendation"),
+    Action("helpful", (), "Mark the last command as helpful"),
+    Action("settings", ("O",), "Change a setting"),
+    Action("theme", (), "Try a theme"),
+    Action("import", (), "Import transcripts"),
+    Action("export", (), "Export everything, or this session as Markdown"),
+    Action("restore", (), "Restore an export"),
+    Action("forget", (), "Forget a session, a project or all before a date"),
+    Action("doctor", (), "Check the store, the settings, the agents and the terminal"),
     Action("notices", (), "Show what went wrong in the background"),
     Action("palette", (":", "ctrl+p"), "List the commands", "commands"),
     Action("help", ("?",), "Show the keys and what the marks mean", "keys"),
     Action("quit", ("q",), "Close the zoom, or quit", "quit"),
 )
+_NARROW = Action("narrow", ("f",), "Show one type, outcome, agent, session or span of dates", "only")
 _ONLY_IN_MEMORY = (
     Action("show_turn", ("w",), "Show what the model saw then", "turn"),
-    Action("correct", ("V",), "Correct the verdict or the cause, or close the breakage", "correct"),
+    Action("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision", "correct"),
     Action("why", ("W",), "Ask why a file or a line is as it is", "why"),
     Action("edits", ("E",), "List the latest edits"),
     Action("tests", ("T",), "List the session's test runs"),
+    Action("facts", ("F",), "Show lasting facts: how tests are run, and what was left unfinished"),
+    Action("brief", ("I",), "Preview what an agent would be told"),
     Action("rebuild", (), "Work the project's memory out again"),
 )
-ACTIONS = CONTEXT_ACTIONS + _ONLY_IN_MEMORY
+ACTIONS = (*CONTEXT_ACTIONS, *_ONLY_IN_MEMORY, _NARROW)
 _BY_ID = {action.id: action for action in ACTIONS}
 
 
@@ -94,26 +112,55 @@ def _meaning(id: str, help: str, hint: str | None = None) -> Action:
     return Action(id, _BY_ID[id].keys, help, hint)
 
 
+def _same(ids: str) -> list[Action]:
+    return [replace(_BY_ID[id], hint=None) for id in ids.split()]
+
+
+_EVERYWHERE = (
+    *_same("down up page_down page_up top bottom save search advice helpful settings"),
+    _BY_ID["palette"],
+    _meaning("help", "Show the keys", "keys"),
+)
 MEMORY_ACTIONS = (
     _meaning("open", "Open the causal chain, or the record on this line", "open"),
-    _meaning("filter", "Ask whether something was tried before", "tried"),
+    _meaning("filter", "Ask whether something was tried before, or find decisions", "tried"),
     _meaning("next_tab", "Show the next agent, or all", "agent"),
     _meaning("previous_tab", "Show the previous agent"),
-    _meaning("edit", "Edit the breakage's lesson", "lesson"),
+    _meaning("edit", "Edit a breakage's lesson, or supersede a decision", "edit"),
+    _meaning("decide", "Record a decision", "decide"),
     *_ONLY_IN_MEMORY,
     _meaning("primacy", "Go to Consequences"),
     _meaning("middle", "Go to Patterns"),
     _meaning("recency", "Go to the current task"),
     _meaning("pane_4", "Go to the rates"),
-    *(_BY_ID[id] for id in ("next_pane", "previous_pane", "down", "up", "page_down", "page_up")),
-    *(_BY_ID[id] for id in ("top", "bottom", "zoom", "palette")),
+    _meaning("pane_5", "Go to Decisions"),
+    *_same("next_pane previous_pane zoom history"),
     _meaning("copy", "Copy the line, or all that is being read"),
-    _meaning("help", "Show the keys", "keys"),
+    *_EVERYWHERE,
     _meaning("memory", "Return to the context"),
     _meaning("back", "Go back"),
     _meaning("quit", "Go back", "back"),
 )
-SCREENS = {"The context screen": CONTEXT_ACTIONS, "The memory screen": MEMORY_ACTIONS}
+HISTORY_ACTIONS = (
+    _meaning("open", "Go to the action's block, or answer a habit", "open"),
+    _meaning("filter", "Filter by words in the command or its error", "filter"),
+    _NARROW,
+    _meaning("next_tab", "Next tab: the charts, and habits", "charts"),
+    _meaning("previous_tab", "Previous tab"),
+    _meaning("next_pane", "Next tab"),
+    _meaning("previous_pane", "Previous tab"),
+    _meaning("copy", "Copy the command and its error"),
+    *_EVERYWHERE,
+    *_same("memory"),
+    _meaning("history", "Return to the context"),
+    _meaning("back", "Clear the filters, or go back"),
+    _meaning("quit", "Go back", "back"),
+)
+SCREENS = {
+    "The context screen": CONTEXT_ACTIONS,
+    "The memory screen": MEMORY_ACTIONS,
+    "The history screen": HISTORY_ACTIONS,
+}
 _NAMED_KEYS = {key.value for key in Keys} | {"space"}
 _ALWAYS_QUIT = ("ctrl+c", "ctrl+q")
 

@@ -12,9 +12,11 @@ from textual.screen import Screen
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
+from anna_tui.model.checks import Check
 from anna_tui.model.memory import Origin
 from anna_tui.service.notices import latest_notices
-from anna_tui.service.sessions import get_session, session_to_show
+from anna_tui.service.reading import find_blocks
+from anna_tui.service.sessions import get_session, is_stored, session_to_show
 from anna_tui.service.workspace import Workspace, change_marker
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.commands import Commands
@@ -22,8 +24,10 @@ from anna_tui.ui.commands.group import CommandGroup
 from anna_tui.ui.context_screen import ContextScreen
 from anna_tui.ui.pane import Lines
 from anna_tui.ui.themes import load_palette
+from anna_tui.ui.usage import Usage
 
 if TYPE_CHECKING:
+    from anna_tui.ui.history_screen import HistoryScreen
     from anna_tui.ui.memory_screen import MemoryScreen
 
 _POLL_SECONDS = 0.2
@@ -42,6 +46,7 @@ class AnnaApp(App[None]):
         session_id: str | None = None,
         greetings: Sequence[str] = (),
         after_first_frame: Callable[[], None] = lambda: None,
+        examine: Callable[[], list[Check]] = list,
     ) -> None:
         """Without a session, it shows whichever is most likely wanted, until the user presses a key."""
         self.keymap = Keymap(workspace.config.keys)
@@ -54,7 +59,10 @@ class AnnaApp(App[None]):
         self.theme = theme.name
         self.project = project
         self.context = ContextScreen(workspace, self.keymap, self.palette)
-        self.memory: MemoryScreen | None = None
+        self.overlay: MemoryScreen | HistoryScreen | None = None
+        """The screen that covers the context."""
+        self.examine = examine
+        self.usage = Usage(workspace)
         self._commands: dict[Screen[Any], CommandGroup] = {self.context: Commands(self, self.context)}
         self._workspace = workspace
         self._greetings = [
@@ -105,34 +113,64 @@ class AnnaApp(App[None]):
         self.notify(printable(message), severity=severity, timeout=seconds, markup=False)
 
     async def choose_session(self, session_id: str) -> None:
-        self._chosen = session_id
         await self.context.open_session(session_id)
+        await self._stay_with(session_id)
 
-    async def open_memory(self, record_id: str | None = None) -> None:
-        """Of the open session's project."""
-        from anna_tui.service.memory.remembering import catch_up, memory_of
+    async def show_origin(self, origin: Origin) -> None:
+        await self._stay_with(origin.session_id)
+        await self.context.show_origin(origin)
+
+    async def show_block(self, block_id: str) -> None:
+        [block] = await find_blocks(self._workspace, [block_id])
+        await self._stay_with(block.session_id)
+        await self.context.show_block(block)
+
+    def open_project(self) -> str:
+        """The open session's, or else the working folder's."""
+        from anna_tui.service.memory.remembering import memory_of
+
+        return memory_of(self.context.view.session) if self.context.view else self.project
+
+    async def open_memory(self, record_id: str | None = None, project: str | None = None) -> None:
+        from anna_tui.service.deriving import derive_project
         from anna_tui.ui.commands.remembering import MemoryCommands
         from anna_tui.ui.memory_screen import MemoryScreen
 
-        session = self.context.view.session if self.context.view else None
-        project = memory_of(session) if session else self.project
-        await catch_up(self._workspace, project)
-        self.memory = memory = MemoryScreen(self._workspace, self.keymap, self.palette, project, session)
-        self._commands[memory] = commands = MemoryCommands(self, memory)
-        await self.push_screen(memory)
-        await memory.reload()
+        project, view = project or self.open_project(), self.context.view
+        session = view.session if view and project == self.open_project() else None
+        await derive_project(self._workspace, project)
+        memory = MemoryScreen(self._workspace, self.keymap, self.palette, project, session)
+        await self._cover_with(memory, commands := MemoryCommands(self, memory))
         if record_id:
             await commands.open_record(record_id)
 
-    async def close_memory(self) -> None:
-        if memory := self.memory:
-            self.memory = None
-            del self._commands[memory]
+    async def open_history(self) -> None:
+        from anna_tui.service.history.recording import catch_up
+        from anna_tui.ui.commands.history import HistoryCommands
+        from anna_tui.ui.history_screen import HistoryScreen
+
+        await catch_up(self._workspace)
+        history = HistoryScreen(self._workspace, self.keymap, self.palette)
+        await self._cover_with(history, HistoryCommands(self, history))
+
+    async def return_to_context(self) -> None:
+        if overlay := self.overlay:
+            self.overlay = None
+            del self._commands[overlay]
             await self.pop_screen()
 
-    async def show_origin(self, origin: Origin) -> None:
-        self._chosen = origin.session_id
-        await self.context.show_origin(origin)
+    async def _cover_with(self, overlay: "MemoryScreen | HistoryScreen", commands: CommandGroup) -> None:
+        await self.return_to_context()
+        self.overlay, self._commands[overlay] = overlay, commands
+        await self.push_screen(overlay)
+        await overlay.reload()
+
+    async def _stay_with(self, session_id: str) -> None:
+        self._chosen = session_id
+        await self.return_to_context()
+
+    async def on_unmount(self) -> None:
+        await self.usage.store()
 
     def on_context_screen_failed(self, event: ContextScreen.Failed) -> None:
         self._report(event.error)
@@ -141,7 +179,7 @@ class AnnaApp(App[None]):
         self.palette = load_palette(name)
         self.register_theme(theme := self.palette.textual_theme())
         self.theme = theme.name
-        for widget in self.context.query(Lines):
+        for widget in (each for screen in self.screen_stack for each in screen.query(Lines)):
             widget.palette = self.palette
             widget.refresh()
         self.context.redraw()
@@ -151,13 +189,15 @@ class AnnaApp(App[None]):
         self.context.header.tick()
         self.context.banner.tick()
         try:
+            if self.screen in self._commands:
+                await self.usage.store()
             marker = await change_marker(self._workspace)
             if marker != self._marker or self._polls % _QUIET_POLLS == 0:
                 await self._catch_up()
             if marker != self._marker:
                 self.context.show_glance()
-                if self.memory:
-                    await self.memory.reload()
+                if self.overlay:
+                    await self.overlay.reload()
             self._marker, self._last_failure = marker, ""
         except AnnaError as error:
             self._report(error)
@@ -171,6 +211,8 @@ class AnnaApp(App[None]):
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):
             self._last_notice = notice.id
             self.tell(notice.text, "warning", seconds=10)
+        if (view := self.context.view) and not await is_stored(self._workspace, view.session.id):
+            self.context.close_session()
         await self._follow_the_likeliest()
         if view := self.context.view:
             session = await get_session(self._workspace, view.session.id)

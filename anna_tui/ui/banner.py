@@ -1,10 +1,11 @@
-"""The line that asks for the user: a held request, or a plan to get back under budget."""
+"""The line that asks for the user: a held request, a plan to get back under budget, or a recommendation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 
 from anna_tui import display
+from anna_tui.model.habits import Advice
 from anna_tui.model.views import ContextView
 from anna_tui.service.planning import Plan
 from anna_tui.steering.budgeting import Level
@@ -22,6 +23,7 @@ class Banner(Lines):
         self._clock = clock
         self._view: ContextView | None = None
         self._plan: Plan | None = None
+        self._advice: Sequence[Advice] = ()
         self._messages: list[str] = []
         self.display = False
 
@@ -29,8 +31,16 @@ class Banner(Lines):
         self._view, self._plan = view, plan
         self.tick()
 
+    def show_advice(self, advice: Sequence[Advice]) -> None:
+        self._advice = advice
+        self.tick()
+
     def tick(self) -> None:
         messages = [*self._hold(self._view), *self._proposal(self._view)] if self._view else []
+        if self._view and self._advice and not messages:
+            messages = [
+                display.printable(f"TIP ({self._keys.key('advice')} answers)  {self._advice[0].text}")
+            ]
         if messages != self._messages:
             self._messages, self.display, self.styles.height = messages, bool(messages), len(messages)
             self.refresh()

@@ -7,6 +7,7 @@ from textual.widget import Widget
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.ui import rows
+from anna_tui.ui.action_pane import ActionPane
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.breakdown import Breakdown
 from anna_tui.ui.detail_pane import DetailPane
@@ -28,10 +29,13 @@ class Board(Widget):
         self.timeline = Timeline(keymap.key("timeline"), palette)
         self.breakdown = Breakdown(keymap.key("breakdown"), palette)
         self.glance = GlancePane(keymap.key("pane_4"), palette)
-        self._charts: list[Pane] = [self.timeline, self.breakdown]
-        self._chart = self._charts[0]
+        self.actions = ActionPane(palette, "actions")
+        others = f"{keymap.key('timeline')} timeline  {keymap.key('breakdown')} breakdown"
+        self.actions.label(f"[{keymap.key('pane_5')}] Actions", others)
+        self._sharing: list[Pane] = [self.actions, self.timeline, self.breakdown]
+        self._shown = self._sharing[0]
         """They share one place, which the last one visited has."""
-        self.panes: list[Pane] = [*self.zones.values(), self.detail, self.glance, *self._charts]
+        self.panes: list[Pane] = [*self.zones.values(), self.detail, self.glance, *self._sharing]
         self.zone = self.zones[Zone.RECENCY]
         """The zone with the cursor. It keeps it while another pane has the focus."""
         self.pane: Pane = self.zone
@@ -40,7 +44,7 @@ class Board(Widget):
 
     def compose(self) -> ComposeResult:
         yield Vertical(*self.zones.values(), id="zones")
-        yield Vertical(self.detail, self.glance, *self._charts, id="side")
+        yield Vertical(self.detail, self.glance, *self._sharing, id="side")
 
     def show(
         self, view: ContextView | None, query: str, containing: set[str], *, afresh: bool = False
@@ -58,8 +62,8 @@ class Board(Widget):
         self.pane = pane
         if isinstance(pane, ZonePane):
             self.zone = pane
-        elif pane in self._charts:
-            self._chart = pane
+        elif pane in self._sharing:
+            self._shown = pane
         self.lay_out()
 
     def chosen(self) -> list[Row]:
@@ -85,7 +89,7 @@ class Board(Widget):
         narrow, alone = is_narrow(self), self.is_full_size
         self.set_class(narrow, "-narrow").set_class(alone, "-alone")
         for pane in self.panes:
-            fits = pane not in self._charts or (pane is self._chart and not narrow)
+            fits = pane not in self._sharing or (pane is self._shown and not narrow)
             pane.display = pane is self.pane if alone else fits
             pane.set_class(pane is self.pane, "-current")
         for zone in self.zones.values():

@@ -8,8 +8,9 @@ from textual.message import Message
 from textual.screen import Screen
 
 from anna_tui.errors import AnnaError
-from anna_tui.model.blocks import Zone
-from anna_tui.model.findings import Line
+from anna_tui.model.actions import ActionFilter
+from anna_tui.model.blocks import Block, Zone
+from anna_tui.model.findings import Line, Page, Tone
 from anna_tui.model.memory import Origin
 from anna_tui.model.parts import Role
 from anna_tui.model.views import ContextView
@@ -32,7 +33,7 @@ _MEMORY_DELAY = 0.15  # its modules are slow to import, and the first frame can 
 _WELCOME = """No sessions yet. In another terminal, start an agent through anna:
 
     anna run claude
-    anna run codex
+    anna run codex        (or opencode, gemini, aider)
 
 Its context appears here at its first request. So do the transcripts that your agents already have, \
 as anna finds them. To look around first, quit and try `anna demo`.
@@ -70,6 +71,13 @@ class ContextScreen(Screen[None]):
             self.query_text = ""
             await self._load(session_id, None, afresh=True)
 
+    def close_session(self) -> None:
+        self.view, self.plan, self.query_text = None, None, ""
+        self.board.glance.show_page(Page([]))
+        self.board.actions.show([], "", afresh=True)
+        self.banner.show(None, None)
+        self.redraw(afresh=True)
+
     async def reload(self) -> None:
         async with self._loading:
             if self.view:
@@ -86,7 +94,20 @@ class ContextScreen(Screen[None]):
         async with self._loading:
             self.query_text = ""
             await self._load(origin.session_id, origin.turn, afresh=True)
-        holders = (zone for zone in self.board.zones.values() if zone.point_at(origin.block_id))
+        self._point_at(origin.block_id)
+
+    async def show_block(self, block: Block) -> None:
+        """In the context as it stands or, if it is gone from there, at the last turn that had it."""
+        async with self._loading:
+            self.query_text = ""
+            await self._load(block.session_id, None, afresh=True)
+            if self.view and block.id not in self.view.zone_of:
+                had = (turn.number for turn in reversed(self.view.turns) if block.number in turn.context)
+                await self._load(block.session_id, next(had, None), afresh=True)
+        self._point_at(block.id)
+
+    def _point_at(self, block_id: str) -> None:
+        holders = (zone for zone in self.board.zones.values() if zone.point_at(block_id))
         self.board.zoomed = False
         self.board.go_to(next(holders, self.board.zones[Zone.RECENCY]))
 
@@ -139,26 +160,37 @@ class ContextScreen(Screen[None]):
 
     async def _catch_up_memory(self) -> None:
         await asyncio.sleep(_MEMORY_DELAY)
-        from anna_tui.service.memory.remembering import catch_up, memory_of
+        from anna_tui.service.deriving import derive_project
+        from anna_tui.service.history.recording import record_actions
+        from anna_tui.service.memory.remembering import memory_of
 
         if self.view:
-            await catch_up(self.workspace, memory_of(self.view.session))
+            await record_actions(self.workspace, self.view.session.id)
+            await derive_project(self.workspace, memory_of(self.view.session))
         self._has_memory = True
         self.show_glance()
         self.show_detail()
 
     async def _load_glance(self) -> None:
-        if self.view and self._has_memory:
+        if (view := self.view) and self._has_memory:
+            from anna_tui.service.history.advising import advice_for_session
+            from anna_tui.service.history.browsing import history_page
             from anna_tui.service.memory.presenting import glance
 
-            self.board.glance.show_pages(await glance(self.workspace, self.view.session))
+            pane, own = self.board.glance, ActionFilter(session_id=view.session.id)
+            pane.show_page(await glance(self.workspace, view.session, pane.tab))
+            self.board.actions.show((await history_page(self.workspace, own)).actions, "No actions yet.")
+            self.banner.show_advice(await advice_for_session(self.workspace, view.session.id))
 
     async def _remarks_on(self, view: ContextView, row: Row) -> list[Line]:
         if not self._has_memory or row.lead.block.role is Role.SYSTEM:
             return []
+        from anna_tui.service.history.advising import advice_for_block
         from anna_tui.service.memory.presenting import remarks_on
 
-        return await remarks_on(self.workspace, view.session, [entry.block.id for entry in row.members])
+        remarks = await remarks_on(self.workspace, view.session, [entry.block.id for entry in row.members])
+        advice = await advice_for_block(self.workspace, row.subject.block)
+        return remarks + [Line(each.text, Tone.HEADING) for each in advice]
 
     async def _load_plan(self) -> None:
         self.plan = await plan_for(self.workspace, self.view) if self.view else None

@@ -1,6 +1,8 @@
-"""The two overlays: a list to choose from, and a line to type."""
+"""Overlays: a list to choose from, and a line to type."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -12,10 +14,13 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
+from anna_tui.display import printable
+from anna_tui.errors import AnnaError
 from anna_tui.ui.pane import Pane, scrolled
 from anna_tui.ui.themes import Palette
 
 Value = TypeVar("Value")
+_TYPING_PAUSE = 0.08
 _MOVES = {
     "down": 1,
     "up": -1,
@@ -42,7 +47,7 @@ class _Choices(Pane, Generic[Value]):
         super().__init__(palette, "choices")
         self.choices: Sequence[Choice[Value]] = ()
         self.cursor = self._top = 0
-        self._empty = empty
+        self.empty = empty
 
     def move(self, lines: int) -> None:
         self.cursor = max(0, min(self.cursor + lines, len(self.choices) - 1))
@@ -55,7 +60,7 @@ class _Choices(Pane, Generic[Value]):
     def line(self, y: int) -> Text | None:
         index, width = self._top + y, self.size.width - 2
         if index >= len(self.choices):
-            return Text(f"  {self._empty}", self.palette["dim"]) if index == 0 else None
+            return Text(f"  {self.empty}", self.palette["dim"]) if index == 0 else None
         text = self.choices[index].draw(width)
         text.truncate(width, overflow="ellipsis", pad=True)
         if index != self.cursor:
@@ -117,6 +122,30 @@ class Chooser(ModalScreen[Value | None]):
     def _choose(self) -> None:
         if self._list.choices and self.is_active:
             self.dismiss(self._list.choices[self._list.cursor].value)
+
+
+class Finder(Chooser[Value]):
+    """Its choices are looked up anew as the user types."""
+
+    def __init__(
+        self, title: str, find: Callable[[str], Awaitable[Sequence[Choice[Value]]]], palette: Palette
+    ) -> None:
+        super().__init__(title, (), palette)
+        self._find = find
+        self._input.placeholder = "Type to search"
+
+    def _narrow(self, query: str) -> None:
+        self.query_one(".dialog").styles.height = "100%"
+        self.run_worker(partial(self._look_up, query), exclusive=True)  # type: ignore[arg-type]
+
+    async def _look_up(self, query: str) -> None:
+        await asyncio.sleep(_TYPING_PAUSE)
+        try:
+            found, self._list.empty = await self._find(query), "Nothing matches." * bool(query)
+        except AnnaError as error:
+            found, self._list.empty = (), printable(str(error))
+        self._list.choices = found
+        self._list.move(-self._list.cursor)
 
 
 class Prompt(ModalScreen[str | None]):

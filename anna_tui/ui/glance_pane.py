@@ -5,24 +5,20 @@ from anna_tui.ui.line_pane import LinePane
 from anna_tui.ui.pane import tabs
 from anna_tui.ui.themes import Palette
 
+_TABS = ("Memory", "State", "Decisions")
+
 
 class GlancePane(LinePane):
     def __init__(self, key: str, palette: Palette) -> None:
         super().__init__(palette, "glance")
         self._key = key
-        self._pages: dict[str, Page] = {"Memory": Page([])}
-        self._tab = 0
-        self._draw()
+        self.tab = _TABS[0]
+        self.show_page(Page([]))
 
-    def show_pages(self, pages: dict[str, Page]) -> None:
-        self._pages = pages
-        self._draw()
+    def show_page(self, page: Page, *, afresh: bool = False) -> None:
+        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}" + f"  {page.summary}" * bool(page.summary))
+        self.show(page.lines, afresh=afresh)
 
     def turn_tab(self, step: int) -> None:
-        self._tab = (self._tab + step) % len(self._pages)
-        self._draw(afresh=True)
-
-    def _draw(self, *, afresh: bool = False) -> None:
-        name, page = list(self._pages.items())[self._tab]
-        self.label(f"[{self._key}] {tabs(self._pages, name)}" + f"  {page.summary}" * bool(page.summary))
-        self.show(page.lines, afresh=afresh)
+        self.tab = _TABS[(_TABS.index(self.tab) + step) % len(_TABS)]
+        self.show_page(Page([]), afresh=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rich.cells import cell_len
+from rich.style import Style
 from rich.text import Text
 
 from anna_tui import display
@@ -11,7 +12,7 @@ from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.ui.actions import Action, Keymap
-from anna_tui.ui.pane import Lines
+from anna_tui.ui.pane import Lines, tabs
 from anna_tui.ui.themes import Palette
 
 ZONE_GLYPHS = {Zone.PRIMACY: "▓", Zone.MIDDLE: "▒", Zone.RECENCY: "█"}
@@ -89,6 +90,26 @@ class Header(Lines):
         return Text.assemble(
             bar, ("·" * (width - filled), self.palette["border"]), "]", (figures, self.palette[color])
         )
+
+
+class Title(Lines):
+    """The top line of a screen with tabs."""
+
+    def __init__(self, palette: Palette, name: str) -> None:
+        super().__init__(palette, "title")
+        self._heading, self._tabs = name, ""
+
+    def show(self, names: Sequence[str], current: str) -> None:
+        self._tabs = tabs(names, current)
+        self.refresh()
+
+    def line(self, y: int) -> Text | None:
+        left = Text.assemble(
+            (" anna  ", self.palette["accent"] + Style(bold=True)), display.printable(self._heading)
+        )
+        right = Text(display.printable(f"{self._tabs} "), self.palette["dim"])
+        left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
+        return left + right
 
 
 class Footer(Lines):

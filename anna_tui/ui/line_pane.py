@@ -4,12 +4,16 @@ import re
 from collections.abc import Sequence
 
 from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import ModalScreen
 
 from anna_tui.display import printable
 from anna_tui.model.findings import Line
 from anna_tui.ui.pane import Pane, scrolled
 from anna_tui.ui.themes import Palette
 
+_STEPS = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": 10, "pageup": -10}
 _MARGIN = re.compile("[ │├└]*")
 
 
@@ -80,3 +84,22 @@ class LinePane(Pane):
         margin = min(len(text) - len(text.plain.lstrip()), width // 3)
         pieces = text[margin:].wrap(self.app.console, width - margin - 2)
         return [" " * (margin + 2 * bool(place)) + piece.plain.rstrip() for place, piece in enumerate(pieces)]
+
+
+class Reader(ModalScreen[None]):
+    """An overlay of lines to read."""
+
+    def __init__(self, title: str, lines: Sequence[Line], palette: Palette) -> None:
+        super().__init__()
+        self._pane = LinePane(palette, "page").add_class("-current")
+        self._pane.label(title, "esc closes")
+        self._pane.lines = lines
+
+    def compose(self) -> ComposeResult:
+        yield self._pane
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in _STEPS:
+            self._pane.move(_STEPS[event.key])
+        elif event.key in ("escape", "enter", "q") and self.is_active:
+            self.dismiss()

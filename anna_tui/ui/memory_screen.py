@@ -4,8 +4,6 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from msgspec import Struct
-from rich.style import Style
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.screen import Screen
@@ -18,13 +16,20 @@ from anna_tui.service.memory import presenting
 from anna_tui.service.memory.surveying import agents_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.ui.actions import MEMORY_ACTIONS, Keymap
-from anna_tui.ui.header import Footer
+from anna_tui.ui.header import Footer, Title
 from anna_tui.ui.line_pane import LinePane
-from anna_tui.ui.pane import Lines, Pane, is_narrow, tabs
+from anna_tui.ui.pane import Pane, is_narrow
 from anna_tui.ui.themes import Palette
 
-PANES = {"primacy": "Consequences", "middle": "Patterns", "recency": "Current task", "pane_4": "Rates"}
+PANES = {
+    "primacy": "Consequences",
+    "middle": "Patterns",
+    "recency": "Current task",
+    "pane_4": "Rates",
+    "pane_5": "Decisions",
+}
 """By the action whose key goes to each."""
+_LISTS = ("Consequences", "Decisions")
 
 
 class Account(Struct, frozen=True):
@@ -35,20 +40,6 @@ class Account(Struct, frozen=True):
     about: str | None = None
 
 
-class _Title(Lines):
-    project = ""
-    agents: tuple[str, ...] = ("all",)
-    agent = "all"
-
-    def line(self, y: int) -> Text | None:
-        left = Text.assemble(
-            (" anna  ", self.palette["accent"] + Style(bold=True)), printable(f"Memory of {self.project}")
-        )
-        right = Text(printable(f"{tabs(self.agents, self.agent)} "), self.palette["dim"])
-        left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
-        return left + right
-
-
 class MemoryScreen(Screen[None]):
     def __init__(
         self, workspace: Workspace, keymap: Keymap, palette: Palette, project: str, session: Session | None
@@ -57,7 +48,7 @@ class MemoryScreen(Screen[None]):
         self.workspace, self.project, self.session = workspace, project, session
         self.agent: str | None = None
         self.panes = {
-            action: LinePane(palette, name.lower().replace(" ", "-"), wraps=name != "Consequences")
+            action: LinePane(palette, name.lower().replace(" ", "-"), wraps=name not in _LISTS)
             for action, name in PANES.items()
         }
         self.reader = LinePane(palette, "reader")
@@ -66,10 +57,12 @@ class MemoryScreen(Screen[None]):
         self.zoomed = False
         self._chosen = self.panes["primacy"]
         self._keys = keymap
-        self._title, self._footer = _Title(palette, "title"), Footer(keymap, palette, MEMORY_ACTIONS)
-        self._title.project = Path(session.project or "this session" if session else project).name
-        left, *right = self.panes.values()
-        self._columns = Vertical(left, self.reader), Vertical(*right)
+        name = Path(session.project or "this session" if session else project).name
+        self._title = Title(palette, f"Memory of {name}")
+        self._footer = Footer(keymap, palette, MEMORY_ACTIONS)
+        self._agents = ["all"]
+        left, *right, last = self.panes.values()
+        self._columns = Vertical(left, last, self.reader), Vertical(*right)
         self._board = Widget(*self._columns, id="memory")
 
     @property
@@ -84,9 +77,8 @@ class MemoryScreen(Screen[None]):
         yield from (self._title, self._board, self._footer)
 
     async def reload(self) -> None:
-        agents = ("all", *await agents_of(self.workspace, self.project))
-        self._title.agents, self._title.agent = agents, self.agent or "all"
-        self._title.refresh()
+        self._agents = ["all", *await agents_of(self.workspace, self.project)]
+        self._title.show(self._agents, self.agent or "all")
         pages = await presenting.dashboard(self.workspace, self.project, self.session, self.agent)
         for action, pane in self.panes.items():
             page = pages[PANES[action]]
@@ -99,8 +91,8 @@ class MemoryScreen(Screen[None]):
         self.lay_out()
 
     async def turn_agent(self, step: int) -> None:
-        agents = self._title.agents
-        place = (agents.index(self._title.agent) + step) % len(agents)
+        agents = self._agents
+        place = ((agents.index(self.agent) if self.agent in agents else 0) + step) % len(agents)
         self.agent = agents[place] if place else None
         await self.reload()
 

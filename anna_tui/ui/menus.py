@@ -1,4 +1,4 @@
-"""What the choosers list: sessions, actions, positions, themes and notices."""
+"""What the choosers list: sessions, actions, settings, search hits and the like."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -8,9 +8,12 @@ from rich.style import Style
 from rich.text import Text
 
 from anna_tui import display
+from anna_tui.habits.settings import as_text
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Position
-from anna_tui.model.sessions import Notice, Session
+from anna_tui.model.habits import SetBy, Setting
+from anna_tui.model.hits import Hit
+from anna_tui.model.sessions import Notice, Session, Waiting
 from anna_tui.service.auditing import Audit, audit_lines
 from anna_tui.steering.receipts import Receipt
 from anna_tui.steering.wording import RECEIPT_HEADINGS, receipt_row, receipt_total
@@ -19,6 +22,7 @@ from anna_tui.ui.dialogs import Choice, Value
 from anna_tui.ui.rows import MARKS, STATE_MARKS
 from anna_tui.ui.themes import Palette
 
+_ROOMY, _LABEL_WIDTH, _BEFORE_MATCH = 90, 12, 20
 _POSITIONS = {
     Position.PRIMACY_TOP: "first after each summary",
     Position.PRIMACY_BOTTOM: "last after each summary (the default)",
@@ -39,7 +43,7 @@ _LEGEND = {
 def sessions(ordered: Iterable[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
     def words(each: Session) -> str:
         return " ".join(
-            filter(None, (each.id, each.agent, each.model, each.project, each.title, "live" * each.live))
+            filter(None, (each.id, each.agent, each.model, each.project, each.title, _activity(each, now)[0]))
         )
 
     return [
@@ -47,8 +51,15 @@ def sessions(ordered: Iterable[tuple[Session, int]], now: float, palette: Palett
     ]
 
 
+def _activity(session: Session, now: float) -> tuple[str, str]:
+    """With its colour."""
+    if session.waiting:
+        return "ASKING" if session.waiting is Waiting.ANSWER else "WAITING", "warning"
+    return ("LIVE", "success") if session.live else (display.age(now - session.last_active), "dim")
+
+
 def _session(session: Session, depth: int, now: float, palette: Palette, width: int) -> Text:
-    active = ("LIVE", "success") if session.live else (display.age(now - session.last_active), "dim")
+    active = _activity(session, now)
     right = Text.assemble(
         (f" {session.agent:<11}{display.plural(session.turns, 'turn'):>11}", palette["dim"]),
         f"{display.tokens(session.context_tokens):>7}",
@@ -68,6 +79,39 @@ def actions(keymap: Keymap, palette: Palette, listed: Iterable[Action]) -> list[
 
 def options(named: Iterable[tuple[Value, str, str]], palette: Palette) -> list[Choice[Value]]:
     return [_pair(value, name, meaning, palette) for value, name, meaning in named]
+
+
+def settings(found: Iterable[Setting], palette: Palette) -> list[Choice[Setting]]:
+    def choice(setting: Setting) -> Choice[Setting]:
+        value = display.printable(display.one_line(as_text(setting.value), 12))
+        text = Text.assemble(
+            (f"{setting.name:<25}", palette["accent"]),
+            f"{value:<13}",
+            (f"{setting.origin:<12}", palette["dim" if setting.origin is SetBy.DEFAULT else "warning"]),
+            (setting.description, palette["dim"]),
+        )
+        return Choice(setting, text.plain, lambda _: text.copy())
+
+    return list(map(choice, found))
+
+
+def hits(found: Iterable[Hit], palette: Palette) -> list[Choice[Hit]]:
+    return [Choice(hit, "", partial(_hit, hit, palette)) for hit in found]
+
+
+def _hit(hit: Hit, palette: Palette, width: int) -> Text:
+    where = f"{Path(hit.project or '').name or '-':<12.12} " * (width > _ROOMY)
+    label = Text(display.printable(display.one_line(hit.label, 30)), palette["accent"])
+    label.truncate(_LABEL_WIDTH, overflow="ellipsis", pad=True)
+    text = Text.assemble((display.printable(f"{display.day(hit.at)} {where}"), palette["dim"]), label, " ")
+    at = max(0, hit.marks[0][0] - _BEFORE_MATCH) if hit.marks else 0
+    for start, stop in (*hit.marks, (len(hit.snippet), len(hit.snippet))):
+        text.append(display.printable(hit.snippet[at:start]))
+        text.append(
+            display.printable(hit.snippet[max(at, start) : stop]), palette["warning"] + Style(bold=True)
+        )
+        at = max(at, stop)
+    return text
 
 
 def legend(palette: Palette) -> list[Choice[str]]:

@@ -8,12 +8,8 @@ from textual.color import Color, ColorParseError
 from textual.theme import BUILTIN_THEMES, Theme
 
 from anna_tui import paths
-from anna_tui.config import read_toml
+from anna_tui.config import SHIPPED_THEMES, read_toml, theme_files
 from anna_tui.errors import AnnaError
-
-_PACKAGE = Path(__file__).parent.parent
-# In a wheel the folder is inside the package. In a checkout it is beside it.
-_SHIPPED = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
 
 
 class _ThemeFile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,15 +42,6 @@ class Palette(Struct, frozen=True):
         )
 
 
-def theme_files() -> dict[str, Path]:
-    """The user's own replace shipped ones of the same name."""
-    return {
-        file.stem: file
-        for folder in (_SHIPPED, paths.user_themes())
-        for file in sorted(folder.glob("*.toml"))
-    }
-
-
 def load_palette(name: str) -> Palette:
     files = theme_files()
     if name not in files:
@@ -62,7 +49,7 @@ def load_palette(name: str) -> Palette:
             f"There is no theme {name!r}. Choose from {', '.join(files)}, or add it to {paths.user_themes()}."
         )
     theme = read_toml(files[name], _ThemeFile)
-    base = read_toml(_SHIPPED / ("dark.toml" if theme.dark else "light.toml"), _ThemeFile)
+    base = read_toml(SHIPPED_THEMES / ("dark.toml" if theme.dark else "light.toml"), _ThemeFile)
     if unknown := theme.colors.keys() - base.colors.keys():
         raise AnnaError(
             f"{files[name]}: there is no colour named {min(unknown)!r}. There are {', '.join(base.colors)}."

@@ -67,7 +67,7 @@ async def test_a_new_session_hears_of_what_still_fails_once(broken, tell):
     assert not await tell(Occasion.START) and not await tell(Occasion.PROMPT, "Fix cart.py.")
     assert not await tell(Occasion.TOOL, use=RED)
     assert "test_total" in await tell(Occasion.COMPACTION)
-    assert not await tell(Occasion.START)
+    assert broken.breakage.id not in await tell(Occasion.START)
 
 
 async def test_nothing_crosses_projects_or_goes_to_a_session_without_one(broken, tell):

@@ -1,15 +1,17 @@
 import pytest
 
 from anna_tui import paths
+from anna_tui.config import theme_files
 from anna_tui.demo import story
 from anna_tui.errors import AnnaError
 from anna_tui.service import pinning
 from anna_tui.service.directing import standing_in
 from anna_tui.service.notices import Notifier
-from anna_tui.ui.actions import ACTIONS, CONTEXT_ACTIONS, MEMORY_ACTIONS, Keymap
+from anna_tui.ui.actions import ACTIONS, CONTEXT_ACTIONS, HISTORY_ACTIONS, MEMORY_ACTIONS, Keymap
 from anna_tui.ui.commands import Commands
+from anna_tui.ui.commands.history import HistoryCommands
 from anna_tui.ui.commands.remembering import MemoryCommands
-from anna_tui.ui.themes import load_palette, theme_files
+from anna_tui.ui.themes import load_palette
 from tests.support.clients import noise
 from tests.support.transcripts import SESSION, ClaudeLog
 
@@ -167,7 +169,8 @@ def test_a_bad_keymap_is_reported(keys, problem):
 
 
 @pytest.mark.parametrize(
-    ("table", "methods"), [(CONTEXT_ACTIONS, Commands), (MEMORY_ACTIONS, MemoryCommands)]
+    ("table", "methods"),
+    [(CONTEXT_ACTIONS, Commands), (MEMORY_ACTIONS, MemoryCommands), (HISTORY_ACTIONS, HistoryCommands)],
 )
 def test_the_table_and_the_methods_agree(table, methods):
     assert {f"action_{action.id}" for action in table} == {

@@ -15,9 +15,9 @@ async def test_from_a_consequence_to_what_the_model_saw(week, screen):
         assert "claude-code" not in driver.text("#consequences")
         await driver.press("j", "j", "enter")
         assert f"+{BAD}" in driver.text("#reader") and "The same mistake was made" in driver.text("#reader")
-        while "Suspect 1" not in driver.app.memory.line.text:
+        while "Suspect 1" not in driver.app.overlay.line.text:
             await driver.press("j")
-        turn = driver.app.memory.line.origin.turn
+        turn = driver.app.overlay.line.origin.turn
         await driver.press("w")
         view = driver.app.context.view
         assert (driver.app.screen, view.session.id, view.turn) == (driver.app.context, "wednesday", turn)
@@ -52,13 +52,13 @@ async def test_new_breakages_appear_and_the_cursor_stays(workspace, project, scr
     async with screen("monday") as driver:
         assert "BROKE  test_total" in driver.text("#glance")
         await driver.press("m", "j", "j")
-        before = driver.app.memory.line.about
+        before = driver.app.overlay.line.about
         work.edit("mail.py", "retries = 1", "retries = 0")
         work.red("tests/test_mail.py::test_[/b]\x1b")
         await work.store(workspace)
         await driver.settle()
         assert "test_[/b]" in driver.text("#consequences") and "\x1b" not in driver.text()
-        assert driver.app.memory.line.about == before
+        assert driver.app.overlay.line.about == before
 
 
 async def test_a_prediction_is_shown_with_its_makers_record(week, screen):
@@ -76,10 +76,10 @@ async def test_every_action_can_be_taken_anywhere(workspace, project, screen, se
         await work.store(workspace)
     async with screen(session, size) as driver:
         for action in MEMORY_ACTIONS:
-            if not driver.app.memory:
+            if not driver.app.overlay:
                 await driver.press("m", "j", "j")
-            await driver.app._commands[driver.app.memory].perform(action.id)
+            await driver.app._commands[driver.app.overlay].perform(action.id)
             await driver.pilot.pause()
-            if driver.app.screen not in (driver.app.memory, driver.app.context):
+            if driver.app.screen not in (driver.app.overlay, driver.app.context):
                 await driver.press("escape")
         assert driver.app.is_running

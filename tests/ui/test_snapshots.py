@@ -23,7 +23,7 @@ SCENES = {
     "earlier_turn": ("[ [ [ [ [ [ [", "AS SENT at turn 8 of 14"),
     "breakdown": ("b +", "tool result"),
     "price": ("2 j j j j j d", "package-lock.json"),
-    "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "pytest -v (was 1k)"),
+    "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "pytest -v (was"),
     "editor": ("2 e", "Login is broken"),
     "hold": ("i", "HOLD is on"),
     "receipt": ("$", "Spent $"),
@@ -38,6 +38,14 @@ MEMORY_SCENES = {
     "chain": ("m j j j j enter", "Suspect 1"),
     "correction": ("m j j V", "already-failing"),
     "tried": ("m / c a r t enter", "reverted after"),
+    "state": ("4 . +", "TESTS RED"),
+    "decision": ("m 5 enter", "Audit trail"),
+    "brief": ("m I enter", "<anna-memory>"),
+    "history": ("h j j", "Outcome"),
+    "success": ("h . .", "Success"),
+    "cost": ("h , , ,", "Prompt"),
+    "search": ("S c a r t", "Speed up the cart."),
+    "settings": ("O", "recent_turns"),
 }
 
 

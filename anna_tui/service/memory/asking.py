@@ -145,11 +145,12 @@ async def tried_before(
         )
         holders |= {word: list({*holders[word], *with_all}) for word in common}
     best = best_matches(holders, await edits.count(database, project, _MOST_COUNTED), 40 * limit)
-    task_ids = await edits.task_ids(database, (serial for serial, _ in best))
+    places = await edits.places(database, (serial for serial, _ in best))
+    best = [(serial, score) for serial, score in best if serial in places]
     groups: dict[str | int, list[tuple[int, float]]] = {}
-    for serial, score in best:
-        if serial in task_ids and not (besides and task_ids[serial] == besides):
-            groups.setdefault(task_ids[serial] or serial, []).append((serial, score))
+    for serial, score in sorted(best, key=lambda each: (-each[1], -places[each[0]][1])):
+        if not (besides and places[serial][0] == besides):
+            groups.setdefault(places[serial][0] or serial, []).append((serial, score))
     chosen = [group[: 4 * _EDITS_PER_MATCH] for group in groups.values()][:limit]
     found = await edits.by_serials(database, (serial for group in chosen for serial, _ in group))
     stories = dict(zip(found, await stories_of(workspace, list(found.values())), strict=True))

@@ -8,6 +8,7 @@ from anna_tui.model.briefs import Brief, BriefCounts, Channel, Cue, Item, Occasi
 from anna_tui.model.memory import Checkout
 from anna_tui.service.decisions.carrying import note_carried
 from anna_tui.service.deriving import derive_project
+from anna_tui.service.history.recording import record_briefs
 from anna_tui.service.memory import recalling, warning
 from anna_tui.service.memory.recalling import Context
 from anna_tui.service.memory.remembering import checkout_of
@@ -46,6 +47,7 @@ async def brief_for(workspace: Workspace, cue: Cue) -> Brief | None:
 async def note_given(workspace: Workspace, brief: Brief, channel: Channel) -> None:
     async with workspace.database.transaction():
         await given_briefs.add(workspace.database, brief, channel, workspace.clock())
+        await record_briefs(workspace, brief.session_id)
     if brief.topic is Topic.COMPACTION:
         await note_carried(workspace, brief)
 

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from anna_tui.display import plural
-from anna_tui.memory import accounts, overviews, wording
+from anna_tui.memory import accounts, briefs, overviews, wording
+from anna_tui.model.briefs import Cue, Occasion
 from anna_tui.model.findings import Line, Page, Story, Tone
 from anna_tui.model.sessions import Session
+from anna_tui.service.decisions import presenting as decisions
 from anna_tui.service.memory import asking, explaining, surveying
-from anna_tui.service.memory.briefing import brief_counts
+from anna_tui.service.memory.briefing import brief_counts, brief_for
 from anna_tui.service.memory.remembering import memory_of
+from anna_tui.service.state.asking import state_page
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import edits
 
@@ -16,9 +19,12 @@ _MOST_BREAKAGES = 150
 _MOST_OPEN = 30
 
 
-async def glance(workspace: Workspace, session: Session) -> dict[str, Page]:
-    """By the name of each tab."""
-    return {"Memory": await _open_breakages(workspace, session)}
+async def glance(workspace: Workspace, session: Session, tab: str) -> Page:
+    if tab == "State":
+        return await state_page(workspace, session.id)
+    if tab == "Decisions":
+        return await decisions.listing(workspace, memory_of(session), session_id=session.id)
+    return await _open_breakages(workspace, session)
 
 
 async def _open_breakages(workspace: Workspace, session: Session) -> Page:
@@ -55,11 +61,14 @@ async def dashboard(
         ),
         "Current task": Page(list(accounts.outlook(outlook)) if outlook else _note("No session is open.")),
         "Rates": Page(list(accounts.measures(*measures))),
+        "Decisions": await decisions.listing(workspace, project),
     }
 
 
 async def account_of(workspace: Workspace, record_id: str) -> Page:
-    """A breakage's chain, an edit's story, or a task's edits."""
+    """A breakage's chain, an edit's story, a task's edits, or a decision with its lineage."""
+    if record_id.startswith("d-"):
+        return await decisions.account(workspace, record_id)
     if record_id.startswith("b-"):
         chain = await asking.chain_of(workspace, await asking.find_breakage(workspace, record_id))
         return Page(list(accounts.chain(chain)))
@@ -91,6 +100,23 @@ async def recent_edits(workspace: Workspace, project: str, agent: str | None) ->
 async def test_runs(workspace: Workspace, session: Session) -> Page:
     found = await asking.runs_of(workspace, session)
     return Page([line for run in reversed(found) for line in accounts.run(run)] or _note("It ran no tests."))
+
+
+async def brief_previews(workspace: Workspace, project: str, session: Session | None, prompt: str) -> Page:
+    """As a new session starts and is given the prompt, and after this session's next compaction."""
+    folder = session.folder if session else project
+    cues = {"At the start of a new session": Cue(Occasion.START, "", "", folder)}
+    if prompt:
+        cues["On that prompt"] = Cue(Occasion.PROMPT, "", "", folder, prompt)
+    if session:
+        cues["After a compaction of this one"] = Cue(Occasion.COMPACTION, session.id, session.agent, folder)
+    lines = []
+    for title, cue in cues.items():
+        brief = await brief_for(workspace, cue)
+        size = f": about {briefs.tokens_in(brief.text)} tokens" if brief else ": nothing"
+        told = brief.text.split("\n") if brief else []
+        lines += [Line(title + size, Tone.HEADING), *(Line(f"  {text}") for text in told), Line()]
+    return Page(lines)
 
 
 async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence[str]) -> list[Line]:

@@ -80,9 +80,10 @@ async def of_blocks(database: Database, session_id: str, block_ids: Iterable[str
     return await _edits(database, clauses, session_id, as_list(block_ids))
 
 
-async def task_ids(database: Database, serials: Iterable[int]) -> dict[int, str | None]:
-    sql = "SELECT serial, task_id FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
-    return {row[0]: row[1] for row in await database.rows(sql, as_list(serials))}
+async def places(database: Database, serials: Iterable[int]) -> dict[int, tuple[str | None, float]]:
+    """Each one's task and time."""
+    sql = "SELECT serial, task_id, at FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
+    return {serial: (task_id, at) for serial, task_id, at in await database.rows(sql, as_list(serials))}
 
 
 async def project_of(database: Database, edit_id: str) -> str | None:

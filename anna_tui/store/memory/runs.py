@@ -46,9 +46,8 @@ async def save(database: Database, checkout_id: int, runs: Iterable[SuiteRun]) -
 
 async def latest_of(database: Database, session_id: str, limit: int) -> list[SuiteRun]:
     """Oldest first."""
-    return (await _runs(database, "WHERE session_id = ? ORDER BY number DESC LIMIT ?", session_id, limit))[
-        ::-1
-    ]
+    newest = await _runs(database, "WHERE session_id = ? ORDER BY number DESC LIMIT ?", session_id, limit)
+    return newest[::-1]
 
 
 async def of_session(database: Database, session_id: str) -> list[SuiteRun]:

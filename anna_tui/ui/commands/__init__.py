@@ -2,9 +2,11 @@
 
 from anna_tui.ui.commands.browsing import Browsing
 from anna_tui.ui.commands.changing import Changing
+from anna_tui.ui.commands.deciding import Deciding
 from anna_tui.ui.commands.listing import Listing
+from anna_tui.ui.commands.owning import Owning
 from anna_tui.ui.commands.pinning import Pinning
 
 
-class Commands(Browsing, Pinning, Changing, Listing):
+class Commands(Browsing, Pinning, Changing, Deciding, Owning, Listing):
     pass

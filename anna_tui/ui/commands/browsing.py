@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Zone
 from anna_tui.service.reading import read_block
@@ -42,14 +41,12 @@ class Browsing(Moving):
         self._board.folded = not self._board.folded
         self._screen.redraw()
 
-    async def action_copy(self) -> None:
-        if chosen := self._board.chosen():
-            texts = [
-                row.subject.treatment.text or (await read_block(self._workspace, row.subject.block)).text
-                for row in chosen
-            ]
-            self._app.copy_to_clipboard("\n\n".join(texts))
-            self._app.tell(f"Sent {plural(len(texts), 'block')} to the terminal's clipboard.")
+    async def _text_to_copy(self) -> str:
+        texts = [
+            row.subject.treatment.text or (await read_block(self._workspace, row.subject.block)).text
+            for row in self._board.chosen()
+        ]
+        return "\n\n".join(texts)
 
     # Turns
 
@@ -89,30 +86,37 @@ class Browsing(Moving):
     def action_pane_4(self) -> None:
         self._go_to(self._board.glance)
 
+    def action_pane_5(self) -> None:
+        self._go_to(self._board.actions)
+
     def action_timeline(self) -> None:
         self._go_to(self._board.timeline)
 
     def action_breakdown(self) -> None:
         self._go_to(self._board.breakdown)
 
-    def action_next_pane(self, step: int = 1) -> None:
+    async def action_next_pane(self, step: int = 1) -> None:
         panes = self._board.panes
         self._go_to(panes[(panes.index(self._board.pane) + step) % len(panes)])
 
-    def action_next_tab(self, step: int = 1) -> None:
+    async def action_next_tab(self, step: int = 1) -> None:
         if self._board.pane is self._board.timeline:
             self._board.timeline.move(step)
         elif self._board.pane is self._board.glance:
             self._board.glance.turn_tab(step)
+            self._screen.show_glance()
         else:
             self._board.detail.turn_tab(step)
 
-    def action_previous_tab(self) -> None:
-        self.action_next_tab(-1)
-
     async def action_open(self) -> None:
+        if self._board.pane is self._board.actions:
+            action = self._board.actions.current
+            block_id = action and action.block_id
+            return await (self._app.show_block(block_id) if block_id else self._app.open_history())
         if self._board.pane is self._board.glance:
-            return await self._app.open_memory(self._board.glance.current.about)
+            about = self._board.glance.current.about
+            is_block = about and "-" not in about
+            return await (self._app.show_block(about or "") if is_block else self._app.open_memory(about))
         self._board.zoomed = True
         return self._go_to(self._board.detail)
 

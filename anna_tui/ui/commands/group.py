@@ -28,6 +28,7 @@ class CommandGroup:
     async def perform(self, action_id: str) -> None:
         """A key that means nothing on this screen does nothing."""
         if action := getattr(self, f"action_{action_id}", None):
+            self._app.usage.begin(action_id)
             await self._attempt(action)
 
     async def _choose(
@@ -52,6 +53,7 @@ class CommandGroup:
             if isawaitable(result := action()):
                 await result
         except AnnaError as error:
+            self._app.usage.fail()
             self._app.tell(str(error), "error")
 
     @property

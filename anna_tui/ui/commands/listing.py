@@ -1,16 +1,19 @@
 """Commands that open a list or a prompt."""
 
+from anna_tui.config import theme_files
+from anna_tui.errors import AnnaError
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.receipts import receipt_for
 from anna_tui.service.sessions import all_sessions, parse_budget, picker_order, set_budget
 from anna_tui.ui import menus
 from anna_tui.ui.actions import CONTEXT_ACTIONS
-from anna_tui.ui.commands.group import CommandGroup
+from anna_tui.ui.commands.everywhere import Everywhere
 from anna_tui.ui.dialogs import Chooser, Prompt
-from anna_tui.ui.themes import theme_files
 
 
-class Listing(CommandGroup):
+class Listing(Everywhere):
+    _actions = CONTEXT_ACTIONS
+
     async def action_sessions(self) -> None:
         ordered = picker_order(await all_sessions(self._workspace), self._app.project)
         choices = menus.sessions(ordered, self._workspace.clock(), self._app.palette)
@@ -25,6 +28,21 @@ class Listing(CommandGroup):
 
         await self._ask(Prompt("Token budget, such as 150k, or default"), apply)
 
+    async def action_metadata(self) -> None:
+        from anna_tui.service.state.asking import change_metadata
+
+        session_id = self._view.session.id
+
+        async def apply(setting: str) -> None:
+            name, equals, value = setting.partition("=")
+            if not equals:
+                raise AnnaError("Give a name and a value, such as ticket=SHOP-12.")
+            await change_metadata(
+                self._workspace, session_id, {name: value} if value else {}, [name] * (not value)
+            )
+
+        await self._ask(Prompt("Metadata of the working state: NAME=VALUE, or NAME= to remove it"), apply)
+
     async def action_theme(self) -> None:
         await self._choose(
             "Theme, until you quit", menus.themes(theme_files(), self._app.palette), self._app.use_theme
@@ -38,17 +56,10 @@ class Listing(CommandGroup):
             Chooser("Notices", choices, self._app.palette, "Nothing has gone wrong."), self._app.tell
         )
 
-    async def action_palette(self) -> None:
-        choices = menus.actions(self._app.keymap, self._app.palette, CONTEXT_ACTIONS)
-        await self._choose("Commands", choices, self.perform)
-
     async def action_help(self) -> None:
         palette = self._app.palette
         choices = menus.actions(self._app.keymap, palette, CONTEXT_ACTIONS) + menus.legend(palette)
         await self._choose("Keys and marks", choices, self.perform)
-
-    async def action_memory(self) -> None:
-        await self._app.open_memory()
 
     async def action_receipt(self) -> None:
         receipt = await receipt_for(self._workspace, self._view.session)

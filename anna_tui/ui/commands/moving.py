@@ -9,11 +9,17 @@ class Moving(CommandGroup):
     def _pane(self) -> Pane:
         return self._board.pane
 
-    def action_next_pane(self, step: int = 1) -> None:
+    async def action_next_pane(self, step: int = 1) -> None:
         raise NotImplementedError
 
-    def action_previous_pane(self) -> None:
-        self.action_next_pane(-1)
+    async def action_previous_pane(self) -> None:
+        await self.action_next_pane(-1)
+
+    async def action_next_tab(self, step: int = 1) -> None:
+        raise NotImplementedError
+
+    async def action_previous_tab(self) -> None:
+        await self.action_next_tab(-1)
 
     def action_down(self) -> None:
         self._pane.move(1)

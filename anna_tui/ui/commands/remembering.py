@@ -4,17 +4,16 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from anna_tui.display import moment, printable
 from anna_tui.errors import AnnaError
-from anna_tui.memory import wording
-from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.model.findings import Page
+from anna_tui.service.decisions import presenting as decisions
+from anna_tui.service.decisions.asking import find_decision
 from anna_tui.service.memory import presenting
-from anna_tui.service.memory.asking import find_breakage
-from anna_tui.service.memory.correcting import correct, possible_causes
-from anna_tui.service.memory.remembering import rebuild
-from anna_tui.ui import menus
+from anna_tui.service.state.asking import facts_page
 from anna_tui.ui.actions import MEMORY_ACTIONS
+from anna_tui.ui.commands.correcting import Correcting
+from anna_tui.ui.commands.deciding import Deciding
+from anna_tui.ui.commands.everywhere import Everywhere
 from anna_tui.ui.commands.moving import Moving
 from anna_tui.ui.dialogs import Prompt
 from anna_tui.ui.line_pane import LinePane
@@ -23,13 +22,12 @@ from anna_tui.ui.memory_screen import Account, MemoryScreen
 if TYPE_CHECKING:
     from anna_tui.ui.app import AnnaApp
 
-_TITLES = {"b": "Causal chain", "e": "Edit", "t": "Task"}
-_MOST_CAUSES = 100
-
-Change = Callable[[], Awaitable[object]]
+_TITLES = {"b-": "Causal chain", "d-": "Decision", "e-": "Edit", "t-": "Task"}
 
 
-class MemoryCommands(Moving):
+class MemoryCommands(Moving, Correcting, Deciding, Everywhere):
+    _actions = MEMORY_ACTIONS
+
     def __init__(self, app: "AnnaApp", memory: MemoryScreen) -> None:
         super().__init__(app, app.context)
         self._memory = memory
@@ -52,16 +50,16 @@ class MemoryCommands(Moving):
     def action_pane_4(self) -> None:
         self._memory.go_to(self._memory.panes["pane_4"])
 
-    def action_next_pane(self, step: int = 1) -> None:
+    def action_pane_5(self) -> None:
+        self._memory.go_to(self._memory.panes["pane_5"])
+
+    async def action_next_pane(self, step: int = 1) -> None:
         panes = list(self._memory.panes.values())
         if self._pane in panes:
             self._memory.go_to(panes[(panes.index(self._pane) + step) % len(panes)])
 
     async def action_next_tab(self, step: int = 1) -> None:
         await self._memory.turn_agent(step)
-
-    async def action_previous_tab(self) -> None:
-        await self._memory.turn_agent(-1)
 
     def action_zoom(self) -> None:
         self._memory.zoomed = not self._memory.zoomed
@@ -78,29 +76,38 @@ class MemoryCommands(Moving):
     action_quit = action_back
 
     async def action_memory(self) -> None:
-        await self._app.close_memory()
+        await self._app.return_to_context()
 
     async def action_show_turn(self) -> None:
-        if not (origin := self._memory.line.origin):
+        line = self._memory.line
+        if line.origin:
+            return await self._app.show_origin(line.origin)
+        is_decision = line.about and line.about.startswith("d-")
+        if not (
+            block_id := is_decision and (await find_decision(self._workspace, line.about or "")).block_id
+        ):
             raise AnnaError("This line is not about a turn.")
-        await self._app.close_memory()
-        await self._app.show_origin(origin)
+        return await self._app.show_block(block_id)
 
     # Asking
 
     async def action_open(self) -> None:
         about, accounts = self._memory.line.about, self._memory.accounts
-        if about and not (accounts and accounts[-1].about == about):
+        if about and about[:2] not in _TITLES:  # a lasting fact, which is about a session
+            await self._app.choose_session(about)
+        elif about and not (accounts and accounts[-1].about == about):
             await self.open_record(about)
-        elif self._memory.line.origin:
+        elif about or self._memory.line.origin:
             await self.action_show_turn()
 
     async def open_record(self, record_id: str) -> None:
         load = partial(presenting.account_of, self._workspace, record_id)
-        await self._memory.read(Account(_TITLES[record_id[0]], load, record_id))
+        await self._memory.read(Account(_TITLES[record_id[:2]], load, record_id))
 
     async def action_filter(self) -> None:
-        await self._inquire("Was this tried before?", presenting.tried)
+        if self._pane is self._memory.panes["pane_5"]:
+            return await self._inquire("Find decisions with these words", decisions.listing)
+        return await self._inquire("Was this tried before?", presenting.tried)
 
     async def action_why(self) -> None:
         await self._inquire("Why is this as it is? FILE or FILE:LINE", presenting.why)
@@ -113,6 +120,19 @@ class MemoryCommands(Moving):
         load = partial(presenting.test_runs, self._workspace, self._view.session)
         await self._memory.read(Account("This session's test runs", load))
 
+    async def action_facts(self) -> None:
+        load = partial(facts_page, self._workspace, self._memory.project)
+        await self._memory.read(Account("Lasting facts", load))
+
+    async def action_brief(self) -> None:
+        memory = self._memory
+
+        async def preview(prompt: str) -> None:
+            load = partial(presenting.brief_previews, self._workspace, memory.project, memory.session, prompt)
+            await memory.read(Account("What an agent would be told", load))
+
+        await self._ask(Prompt("Preview the briefs. Type a prompt, or leave it empty"), preview)
+
     async def _inquire(self, question: str, answer: Callable[..., Awaitable[Page]]) -> None:
         async def show(text: str) -> None:
             await self._memory.read(
@@ -121,55 +141,6 @@ class MemoryCommands(Moving):
 
         await self._ask(Prompt(question), show)
 
-    def action_copy(self) -> None:
+    async def _text_to_copy(self) -> str:
         lines = self._pane.lines if self._memory.accounts else [self._memory.line]
-        self._app.copy_to_clipboard("\n".join(line.text for line in lines))
-        self._app.tell("Sent it to the terminal's clipboard.")
-
-    async def action_help(self) -> None:
-        choices = menus.actions(self._app.keymap, self._app.palette, MEMORY_ACTIONS)
-        await self._choose("Keys of the memory screen", choices, self.perform)
-
-    action_palette = action_help
-
-    # Correcting
-
-    async def action_edit(self) -> None:
-        breakage = await self._breakage()
-        prompt = Prompt("Lesson. Empty brings back anna's own", wording.lesson(breakage))
-        await self._ask(
-            prompt, lambda text: self._change(partial(correct, self._workspace, breakage.id, lesson=text))
-        )
-
-    async def action_correct(self) -> None:
-        breakage = await self._breakage()
-        amend = partial(partial, correct, self._workspace, breakage.id)
-        is_closed = breakage.correction.closed
-        options: list[tuple[Change, str, str]] = [
-            *((amend(verdict=each), "verdict", each) for each in Verdict if each is not breakage.verdict),
-            (
-                amend(closed=not is_closed),
-                "status",
-                "reopen it" if is_closed else "close it: it is dealt with",
-            ),
-            (amend(afresh=True), "reset", "withdraw your corrections"),
-        ]
-        for cause in await possible_causes(self._workspace, breakage, _MOST_CAUSES):
-            text = f"{moment(cause.origin.at)}  {cause.file}  {cause.reason}"
-            options.append((amend(suspect_id=cause.edit_id), "cause", text))
-        title = f"Correct {wording.what_failed(breakage)}"
-        await self._choose(printable(title), menus.options(options, self._app.palette), self._change)
-
-    async def action_rebuild(self) -> None:
-        await self._change(partial(rebuild, self._workspace, self._memory.project))
-
-    async def _breakage(self) -> Breakage:
-        reading = (account.about for account in reversed(self._memory.accounts))
-        for about in (self._memory.line.about, *reading):
-            if about and about.startswith("b-"):
-                return await find_breakage(self._workspace, about)
-        raise AnnaError("Move to a breakage first.")
-
-    async def _change(self, change: Change) -> None:
-        await change()
-        await self._memory.reload()
+        return "\n".join(line.text for line in lines)

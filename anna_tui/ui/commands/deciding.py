@@ -1,0 +1,53 @@
+"""Commands that record a decision, and that show what is carried forward to agents."""
+
+from functools import partial
+
+from anna_tui.display import one_line
+from anna_tui.model.blocks import Block
+from anna_tui.model.decisions import Decider, DecisionType, Scope
+from anna_tui.service.reading import read_block
+from anna_tui.ui import menus
+from anna_tui.ui.commands.group import CommandGroup
+from anna_tui.ui.dialogs import Prompt
+
+_KINDS = [
+    ((DecisionType.RULE, Scope.PROJECT), "project rule", "pinned here, and in each new session"),
+    ((DecisionType.RULE, Scope.SESSION), "session rule", "pinned in this session"),
+    ((DecisionType.LESSON, Scope.PROJECT), "lesson", "high priority, kept for 90 days"),
+    ((DecisionType.NOTE, Scope.SESSION), "note", "low priority, kept for 30 days"),
+]
+_LONGEST_DRAFT = 400
+
+
+class Deciding(CommandGroup):
+    async def action_decide(self) -> None:
+        block = self._block_to_decide_on()
+        draft = one_line((await read_block(self._workspace, block)).text, _LONGEST_DRAFT) if block else ""
+
+        async def classify(text: str) -> None:
+            await self._choose(
+                "Record it as", menus.options(_KINDS, self._app.palette), partial(self._record, text, block)
+            )
+
+        await self._ask(Prompt("Record a decision", draft), classify)
+
+    def _block_to_decide_on(self) -> Block | None:
+        row = self._board.zone.row
+        return row.subject.block if row and self._app.screen is self._screen else None
+
+    async def _record(self, text: str, block: Block | None, kind: tuple[DecisionType, Scope]) -> None:
+        from anna_tui.memory.decisions.accounts import confirmation
+        from anna_tui.service.decisions.deciding import record
+
+        view = self._screen.view
+        recorded = await record(
+            self._workspace,
+            self._app.open_project(),
+            text,
+            author=Decider.USER,
+            type=kind[0],
+            scope=kind[1],
+            session_id=view.session.id if view else None,
+            block=block,
+        )
+        await self._done(confirmation(recorded.decision), recorded.warnings)

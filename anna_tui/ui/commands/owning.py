@@ -1,0 +1,106 @@
+"""Commands that bring the user's data in, take it out, remove it and check it."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from anna_tui.display import plural, printable
+from anna_tui.errors import AnnaError
+from anna_tui.habits.tables import parse_time
+from anna_tui.model.checks import Status
+from anna_tui.model.findings import Line, Tone
+from anna_tui.ui import menus
+from anna_tui.ui.commands.group import CommandGroup
+from anna_tui.ui.dialogs import Prompt
+from anna_tui.ui.line_pane import Reader
+
+if TYPE_CHECKING:
+    from anna_tui.service.owning.forgetting import Target
+
+_TONES = {Status.OK: Tone.PLAIN, Status.WARNING: Tone.WARNING, Status.PROBLEM: Tone.BAD}
+
+
+class Owning(CommandGroup):
+    async def action_import(self) -> None:
+        from anna_tui.service.importing import import_paths
+
+        async def bring_in(path: Path) -> str:
+            report = await import_paths(self._workspace, [path])
+            return " ".join([f"Imported {plural(report.imported, 'file')}.", *report.failures[:3]])
+
+        await self._with_file("Import a transcript, or a folder of them", bring_in)
+
+    async def action_export(self) -> None:
+        from anna_tui.service.owning import exporting
+
+        async def take_out(path: Path) -> str:
+            if path.suffix == ".md":
+                await exporting.export_session(self._workspace, self._view.session, path)
+            else:
+                await exporting.export_everything(self._workspace, path)
+            return f"Exported to {path}."
+
+        await self._with_file("Export everything as FILE.json, or this session as FILE.md", take_out)
+
+    async def action_restore(self) -> None:
+        from anna_tui.service.owning.restoring import restore
+
+        async def merge(path: Path) -> str:
+            merged = await restore(self._workspace, path)
+            return f"Restored {plural(len(merged.added), 'session')} ({plural(merged.rows, 'row')})."
+
+        await self._with_file("Merge this export into the store", merge)
+
+    async def action_forget(self) -> None:
+        from anna_tui.service.owning.forgetting import Target
+
+        async def before(text: str) -> None:
+            await self._offer_to_forget(Target(before=parse_time(text, self._workspace.clock())))
+
+        session, offer = self._view.session, partial(partial, self._offer_to_forget)
+        options: list[tuple[Callable[[], Awaitable[None]], str, str]] = [
+            (offer(Target(session.id)), "this session", session.title or session.id),
+            *([(offer(Target(project=name)), "its project", name)] if (name := session.project) else []),
+            (partial(self._ask, Prompt("Forget all before: 2026-03-01 or 90d"), before), "by date", ""),
+        ]
+        await self._choose("Forget", menus.options(options, self._app.palette), lambda choose: choose())
+
+    async def action_doctor(self) -> None:
+        lines = []
+        for check in await asyncio.to_thread(self._app.examine):
+            lines.append(Line(f"{check.status:9}{check.name}", _TONES[check.status]))
+            lines += (Line(f"{'':9}{text}", Tone.DIM) for text in (check.detail, check.remedy) if text)
+        await self._app.push_screen(Reader("Doctor", lines, self._app.palette))
+
+    async def _offer_to_forget(self, target: "Target") -> None:
+        from anna_tui.service.owning import forgetting
+
+        async def remove() -> str:
+            return f"Forgot {forgetting.described(await forgetting.forget(self._workspace, target), target)}."
+
+        what = forgetting.described(await forgetting.loss_of(self._workspace, target), target)
+        options = [(False, "keep", "change nothing"), (True, "forget", "there is no undo")]
+        await self._choose(
+            printable(f"Remove {what}, for good?"),
+            menus.options(options, self._app.palette),
+            lambda is_sure: self._in_background(remove) if is_sure else None,
+        )
+
+    async def _with_file(self, question: str, job: Callable[[Path], Awaitable[str]]) -> None:
+        def start(name: str) -> None:
+            if not name.strip():
+                raise AnnaError("No file was named.")
+            self._in_background(partial(job, Path(os.path.expanduser(name)).absolute()))  # noqa: PTH111
+
+        await self._ask(Prompt(question), start)
+
+    def _in_background(self, job: Callable[[], Awaitable[str]]) -> None:
+        """On a large store, these take a while."""
+
+        async def tell() -> None:
+            self._app.tell(await job())
+
+        self._app.run_worker(self._attempt(tell))

@@ -1,0 +1,75 @@
+"""Commands that change a setting, or answer a recommendation."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from anna_tui.display import one_line, printable
+from anna_tui.habits.settings import as_text
+from anna_tui.model.habits import Setting
+from anna_tui.ui import menus
+from anna_tui.ui.commands.group import CommandGroup
+from anna_tui.ui.dialogs import Chooser, Prompt
+
+_RESET = ""
+
+
+class Preferring(CommandGroup):
+    async def action_settings(self) -> None:
+        from anna_tui.service.history.preferences import all_settings
+
+        choices = menus.settings(await all_settings(self._workspace), self._app.palette)
+        await self._choose("Settings", choices, self._ask_for_value)
+
+    async def action_advice(self) -> None:
+        from anna_tui.habits.wording import NO_ADVICE
+        from anna_tui.service.history.advising import open_advice
+
+        found = await open_advice(self._workspace)
+        choices = menus.options(((each, each.habit.id, each.text) for each in found), self._app.palette)
+        await self._ask(
+            Chooser("Recommendations", choices, self._app.palette, NO_ADVICE),
+            lambda advice: self._answer_advice(advice.habit.id, advice.text),
+        )
+
+    async def action_helpful(self) -> None:
+        from anna_tui.service.history.advising import mark_helpful
+
+        self._app.tell(f"Marked {await mark_helpful(self._workspace)} as helpful.")
+
+    async def _ask_for_value(self, setting: Setting) -> None:
+        apply = partial(self._set, setting.name)
+        values = ("true", "false") if setting.type == "boolean" else setting.choices
+        if not values:
+            title = f"{setting.name}: {setting.description} Empty resets it"
+            return await self._ask(Prompt(title, as_text(setting.value)), apply)
+        options = [(value, value, "in use" * (value == as_text(setting.value))) for value in values]
+        options.append((_RESET, "reset", "to config.toml's value, or the default"))
+        return await self._choose(setting.description, menus.options(options, self._app.palette), apply)
+
+    async def _set(self, name: str, text: str) -> None:
+        from anna_tui.service.history import preferences
+
+        if text.strip() == _RESET:
+            await preferences.reset_preference(self._workspace, name)
+        else:
+            await preferences.set_preference(self._workspace, name, text)
+        setting = await preferences.get_setting(self._workspace, name)
+        if name == "theme":
+            self._app.use_theme(setting.value)
+        self._app.tell(preferences.statement(setting))
+        await self.action_settings()
+
+    async def _answer_advice(self, habit_id: str, text: str) -> None:
+        from anna_tui.service.history import advising
+
+        options: list[tuple[Callable[..., Awaitable[object]], str, str]] = [
+            (advising.accept, "accept", "put it into effect"),
+            (advising.confirm, "confirm", "it is so, but change nothing"),
+            (advising.dismiss, "dismiss", "do not offer it again"),
+        ]
+
+        async def answer(verb: Callable[..., Awaitable[object]]) -> None:
+            await verb(self._workspace, habit_id)
+            await self._done(f"{next(name for each, name, _ in options if each is verb).capitalize()}ed.")
+
+        await self._choose(printable(one_line(text, 96)), menus.options(options, self._app.palette), answer)

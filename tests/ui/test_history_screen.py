@@ -1,0 +1,100 @@
+import pytest
+
+from anna_tui.service.history.browsing import statistics
+from anna_tui.service.history.preferences import get_setting
+from anna_tui.ui.actions import HISTORY_ACTIONS
+from tests.support.work import Work
+
+
+async def test_filters_narrow_the_history_and_enter_goes_to_the_block(week, screen):
+    async with screen("thursday") as driver:
+        await driver.press("h")
+        assert all(word in driver.text("#history") for word in ("Outcome", "Duration", "success", "codex"))
+        await driver.press("f", *"codex", "enter", "/", *"pytest", "enter", "f", *"failure", "enter")
+        [action] = driver.app.overlay.table.actions
+        await driver.press("enter")
+        assert (driver.app.screen, driver.app.context.view.session.id) == (driver.app.context, "wednesday")
+        assert action.block_id in [entry.block.id for entry in driver.board.zone.row.members]
+
+
+async def test_dates_filter_and_a_bad_one_is_refused(week, screen):
+    async with screen("thursday") as driver:
+        await driver.press("h", "f", *"before", "enter", *"soon", "enter")
+        assert "is not a time" in driver.toasts[-1]
+        await driver.press("f", *"before", "enter", *"2026-11-29", "enter")
+        assert {action.session_id for action in driver.app.overlay.table.actions} == {"monday"}
+        await driver.press("escape")
+        assert len({action.session_id for action in driver.app.overlay.table.actions}) == 3
+
+
+async def test_older_pages_load_and_new_actions_leave_the_cursor_alone(workspace, project, screen):
+    work = Work(project)
+    for number in range(450):
+        work.shell(f"echo {number}")
+    await work.store(workspace)
+    async with screen("monday") as driver:
+        await driver.press("h", "G")
+        await driver.press("G")
+        await driver.press("G")
+        table = driver.app.overlay.table
+        work.shell("echo '[/b]\x1b'")
+        await work.store(workspace)
+        await driver.settle()
+        assert (table.current.command, len(table.actions)) == ("echo 0", 451)
+        await driver.press("g")
+        assert "echo '[/b]" in driver.text("#history") and "\x1b" not in driver.text()
+
+
+async def test_pane_5_shows_directives_and_keys_are_counted(workspace, demo, screen):
+    async with screen() as driver:
+        await driver.press("2", "j", "j", "j", "c", "enter")
+        assert "compress" in driver.text("#actions").split("\n")[0]
+    uses = {each.command: each for each in (await statistics(workspace)).commands}
+    assert (uses["compress"].count, uses["compress"].led_to_action) == (1, 1) and "down" not in uses
+
+
+async def test_a_setting_is_changed_and_a_bad_value_refused(workspace, demo, screen):
+    async with screen() as driver:
+        await driver.press("O", *"theme", "enter", *"light", "enter")
+        assert driver.app.theme == "anna-light"
+        await driver.press(*"recent_turns", "enter", *"many", "enter")
+        assert "recent_turns" in driver.toasts[-1]
+    assert [(await get_setting(workspace, name)).value for name in ("theme", "recent_turns")] == ["light", 5]
+
+
+async def test_search_finds_another_sessions_block(week, screen):
+    async with screen("thursday") as driver:
+        await driver.press("S", *'"TimeoutError')
+        assert "no answer in 2 s" in driver.text()
+        await driver.press("enter")
+        assert driver.app.context.view.session.id == "monday" and "TimeoutError" in driver.text("#detail")
+
+
+async def test_a_session_is_exported_forgotten_and_restored(week, screen, project):
+    async with screen("thursday") as driver:
+        await driver.press(":", *"export everything", "enter", *"all.json", "enter")
+        await driver.press(":", *"forget", "enter", "enter", "down", "enter")
+        await driver.settle()
+        assert "Forgot 1 session" in driver.toasts[-1] and driver.app.context.view.session.id != "thursday"
+        await driver.press(":", *"restore", "enter", *"all.json", "enter")
+        assert "Restored 1 session" in driver.toasts[-1]
+
+
+async def test_text_is_saved_to_a_new_file_only(demo, screen, project):
+    async with screen() as driver:
+        await driver.press("2", "Y", *"a.txt", "enter", "j", "Y", *"a.txt", "enter")
+        assert "File exists" in driver.toasts[-1]
+    assert (project / "a.txt").read_text() == "Login is broken, please fix it."
+
+
+@pytest.mark.parametrize("size", [(120, 36), (20, 6)])
+async def test_every_action_can_be_taken_with_no_history(screen, size):
+    async with screen(None, size) as driver:
+        for action in (*HISTORY_ACTIONS, *[HISTORY_ACTIONS[3]] * 7):
+            if not driver.app.overlay:
+                await driver.press("h")
+            await driver.app._commands[driver.app.overlay].perform(action.id)
+            await driver.pilot.pause()
+            if driver.app.screen not in (driver.app.overlay, driver.app.context):
+                await driver.press("escape")
+        assert driver.app.is_running
