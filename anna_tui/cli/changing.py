@@ -16,6 +16,7 @@ from anna_tui.machine import editor
 from anna_tui.model.blocks import Block
 from anna_tui.service import changing, directing, planning
 from anna_tui.service.changing import Proposal
+from anna_tui.service.history.advising import advice_after_change
 from anna_tui.service.reading import find_blocks
 from anna_tui.service.sessions import find_session
 from anna_tui.service.viewing import view_context
@@ -166,6 +167,10 @@ async def _decide(workspace: Workspace, proposal: Proposal, when: When, dry_run:
     if not dry_run:
         await changing.commit(workspace, proposal, waits=when is When.FREE)
     _report(proposal, when, dry_run, as_json, {})
+    if not (dry_run or as_json):
+        changed = await find_blocks(workspace, [d.block_id for d in proposal.directives if d.block_id])
+        for each in await advice_after_change(workspace, changed):
+            say(f"{each.text} `anna advice accept {each.habit.id}`")
 
 
 def _report(proposal: Proposal, when: When, dry_run: bool, as_json: bool, more: dict[str, object]) -> None:

@@ -10,7 +10,7 @@ def write_new_file(name: Path, text: str) -> Path:
     """Readable by the user alone, and never over another. Returns its whole path."""
     path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - it does not raise for an unknown user
     try:
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(text.encode(errors="replace"))
     except OSError as error:
         raise AnnaError(f"Cannot write {path}: {error.strerror}. Choose another name.") from None

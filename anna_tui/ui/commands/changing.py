@@ -130,6 +130,9 @@ class Changing(CommandGroup):
         await self._ask(PriceDialog(proposal, self._app.palette, can_wait=can_wait), commit)
 
     async def _committed(self, proposal: Proposal, waits: bool) -> None:
+        from anna_tui.service.history.learning import learn_from_directives
+
+        await learn_from_directives(self._workspace)  # so that the banner can offer to do it always
         self._draft = Changing._draft
         timing = "at the next free moment" if waits else "with the next request"
         await self._done(
