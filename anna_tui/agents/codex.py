@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from anna_tui import paths
-from anna_tui.agents.codex_extras import hook_overrides, mcp_override
+from anna_tui.agents.codex_extras import hook_overrides, mcp_overrides
 from anna_tui.agents.launch import Invocation, Launch, option_values, split_base_url
 from anna_tui.config import read_toml
 from anna_tui.wire.jsonio import Json, as_object, as_text
@@ -26,7 +26,7 @@ def launch(invocation: Invocation) -> Launch:
         flags = reduce(_merged, map(_override, option_values(arguments, "-c", "--config")), Json())
         overrides += hook_overrides(invocation.hook_socket or "", as_object(flags.get("hooks")))
     if invocation.mcp:
-        overrides.append(mcp_override(invocation.mcp))
+        overrides += mcp_overrides(invocation.mcp, config)
     return Launch(_with_overrides(arguments, overrides), upstream, warnings, has_hooks=has_hooks)
 
 

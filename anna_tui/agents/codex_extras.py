@@ -9,6 +9,7 @@ from anna_tui.agents.wiring import HOOK_TIMEOUT, hook_command
 from anna_tui.wire.callers import CODEX
 from anna_tui.wire.jsonio import Json, as_object, as_objects
 
+_GRACE_SETTING, _GRACE_MS = "mcp_optional_startup_grace_ms", 5_000
 _EVENTS = {
     "SessionStart": "session_start",
     "SubagentStart": "subagent_start",
@@ -32,14 +33,16 @@ def hook_overrides(socket: str, theirs: Json) -> list[str]:
     return [*overrides, f"hooks.state={_toml(state)}"]
 
 
-def mcp_override(server: McpServer) -> str:
+def mcp_overrides(server: McpServer, config: Json) -> list[str]:
+    """Left to itself, Codex starts without the tools after a second, which is less than the server takes."""
     definition = {
         "command": server.command,
         "args": server.arguments,
         "env": server.environment,
         "default_tools_approval_mode": "approve",
     }
-    return f"mcp_servers.{server.name}={_toml(definition)}"
+    grace = [f"{_GRACE_SETTING}={_GRACE_MS}"] * (_GRACE_SETTING not in config)
+    return [f"mcp_servers.{server.name}={_toml(definition)}", *grace]
 
 
 def _hash(event: str, hook: Json) -> str:

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.agents
 RULE = "Never touch the files under migrations/."
 QUIET_CODEX = """
 check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 30_000
 analytics.enabled = false
 feedback.enabled = false
 features = { plugins = false, apps = false, daemon_auto_start = false, daemon_updates = false }

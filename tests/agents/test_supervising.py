@@ -9,15 +9,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import anna_json, complaint, run, terminal
+from tests.support.commands import anna, anna_json, complaint, run, terminal
 
 PRELUDE = """
-import json, os, signal, sys, time, urllib.request
+import json, os, signal, subprocess, sys, time, urllib.request
 
 def ask(text):
     url = json.loads(sys.argv[2])["env"]["ANTHROPIC_BASE_URL"] + "/v1/messages"
     body = {"model": "m", "messages": [{"role": "user", "content": text}]}
     urllib.request.urlopen(url, json.dumps(body).encode()).read()
+
+def hook(event, **fields):
+    command = json.loads(sys.argv[2])["hooks"][event][0]["hooks"][0]["command"]
+    payload = {"hook_event_name": event, "session_id": "today", "cwd": os.getcwd()} | fields
+    return subprocess.check_output(command, shell=True, input=json.dumps(payload), text=True)
 """
 
 
@@ -67,7 +72,31 @@ def test_the_agent_has_the_terminal_gets_ctrl_c_once_and_keeps_its_proxy(agent, 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the proxy through /proc")
 def test_a_killed_proxy_comes_back_on_the_same_port(agent, provider):
     path = agent("ask('One.'); print(os.getpid(), flush=True); input(); ask('Two.')")
-    command = ["anna", "run", "--upstream", provider.url, path]
+    assert (survive_a_kill("--upstream", provider.url, path), len(provider.received)) == (0, 2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the child through /proc")
+def test_hooks_are_answered_again_after_the_child_is_killed(agent):
+    anna("decide", "Never touch vendor/.")
+    path = agent("""
+        print(os.getpid(), flush=True); input()
+        deadline = time.monotonic() + 60
+        while "Never touch vendor/." not in hook("SessionStart"):
+            assert time.monotonic() < deadline
+    """)
+    assert survive_a_kill("--no-proxy", path) == 0
+
+
+def test_without_a_proxy_it_says_what_cannot_reach_the_agent(agent):
+    path = agent("sys.exit('ANTHROPIC_BASE_URL' in sys.argv[2] + str(os.environ))")
+    unheard, hookless = run("run", "--no-proxy", path), run("run", "--no-proxy", "--no-hooks", path)
+    assert (unheard.returncode, hookless.returncode) == (0, 0) and "No hook reached anna" in unheard.stderr
+    assert "cannot give claude briefs, pins or changes" in hookless.stderr
+
+
+def survive_a_kill(*arguments):
+    """The agent prints its process id, and waits for a line."""
+    command = ["anna", "run", *arguments]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as anna:
         agent_pid = anna.stdout.readline().strip()
         [proxy_pid] = set(Path(f"/proc/{anna.pid}/task/{anna.pid}/children").read_text().split()) - {
@@ -75,7 +104,7 @@ def test_a_killed_proxy_comes_back_on_the_same_port(agent, provider):
         }
         os.kill(int(proxy_pid), signal.SIGKILL)
         anna.communicate("\n")
-    assert (anna.returncode, len(provider.received)) == (0, 2)
+    return anna.returncode
 
 
 def test_a_missing_agent_gets_one_clear_line(monkeypatch):
