@@ -9,7 +9,7 @@ from anna_tui.agents.launch import Invocation, Launch
 from anna_tui.errors import AnnaError
 
 Launcher = Callable[[Invocation], Launch]
-_AGENTS: dict[str, tuple[Launcher, str]] = {
+AGENTS: dict[str, tuple[Launcher, str]] = {
     "claude": (claude.launch, "npm install -g @anthropic-ai/claude-code"),
     "codex": (codex.launch, "npm install -g @openai/codex"),
     "opencode": (opencode.launch, "npm install -g opencode-ai"),
@@ -20,10 +20,10 @@ _AGENTS: dict[str, tuple[Launcher, str]] = {
 
 def find_agent(name: str) -> tuple[str, Launcher]:
     """The program for a name or a path, and how to launch it. It need not be an agent that anna knows."""
-    launcher, installation = _AGENTS.get(Path(name).name, (command.launch, None))
+    launcher, installation = AGENTS.get(Path(name).name, (command.launch, None))
     if program := shutil.which(name):
         return program, launcher
     remedy = (
-        f"Install it with `{installation}`" if installation else f"Name {', '.join(_AGENTS)} or a command"
+        f"Install it with `{installation}`" if installation else f"Name {', '.join(AGENTS)} or a command"
     )
     raise AnnaError(f"{name} is not on your PATH. {remedy}.")

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 from anna_tui import paths
-from anna_tui.agents.registry import find_agent
+from anna_tui.agents.registry import AGENTS, find_agent
 from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
 from anna_tui.model.checks import Check, Status
@@ -14,7 +14,6 @@ from anna_tui.transcripts.discovery import agent_folders
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.themes import load_palette
 
-_AGENTS = ("claude", "codex")
 _SMALLEST = (80, 24)
 
 
@@ -34,7 +33,7 @@ def check_config() -> Check:
 def check_agents() -> Check:
     """They are looked for, and not started."""
     found, missing = [], []
-    for name in _AGENTS:
+    for name in AGENTS:
         try:
             found.append(find_agent(name)[0])
         except AnnaError as error:

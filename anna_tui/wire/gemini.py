@@ -53,7 +53,13 @@ def system_parts(instruction: Any) -> list[Part]:
 
 def message_parts(content: Json) -> list[Part]:
     role = Role.ASSISTANT if content.get("role") == "model" else Role.USER
-    return [element_part(role, element) for element in _listed(content.get("parts"))]
+    found = [element_part(role, element) for element in _listed(content.get("parts"))]
+    # Gemini CLI appends the files that a prompt mentions with @, as more parts of it.
+    files = next((i for i, part in enumerate(found) if markers.opens_mentioned_files(part.text)), len(found))
+    return [
+        replace(part, kind=Kind.REMINDER) if index >= files and part.kind is Kind.MESSAGE else part
+        for index, part in enumerate(found)
+    ]
 
 
 def element_part(role: Role, element: Json) -> Part:

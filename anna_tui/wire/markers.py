@@ -46,6 +46,10 @@ def is_session_context(text: str) -> bool:
     return text.startswith(("<session_context>", "This is the Gemini CLI. We are setting up"))
 
 
+def opens_mentioned_files(text: str) -> bool:
+    return text[:60].lstrip().startswith("--- Content from referenced files ---")
+
+
 def asks_for_summary(text: str) -> bool:
     return bool(_SUMMARY_REQUEST.search(text, 0, 1000))
 

@@ -10,7 +10,7 @@ import pytest
 
 from anna_tui.model.parts import Image
 from anna_tui.model.turns import Usage
-from anna_tui.wire import anthropic, chat, compression, images, responses
+from anna_tui.wire import anthropic, chat, compression, gemini, images, responses
 from anna_tui.wire.endpoints import endpoint_of, read_reply
 from anna_tui.wire.jsonio import Unreadable
 from anna_tui.wire.keys import Numbering, trails
@@ -27,6 +27,7 @@ FORMATS = [
     (anthropic.FORMAT, answers.messages),
     (responses.FORMAT, answers.responses),
     (chat.FORMAT, answers.chat),
+    (gemini.FORMAT, answers.gemini),
 ]
 SAY = Say("Let me look.", ("Bash", {"command": "ls"}))
 
@@ -48,7 +49,8 @@ def test_a_stream_reads_as_its_body_does(format, answer):
 @pytest.mark.parametrize(("format", "answer"), FORMATS)
 def test_garbled_exchanges_are_read_or_called_unreadable(format, answer):
     (body, events), chance, read = answer(REQUEST, SAY, "1", answers.Bill(500)), random.Random(2), 0
-    history = body.get("output") or [body["choices"][0]["message"] if "choices" in body else body]
+    [choice] = body.get("choices") or body.get("candidates") or [{}]
+    history = body.get("output") or [choice.get("message") or choice.get("content") or body]
     for _ in range(300):
         read_reply(format, "".join(f"data: {json.dumps(garbled(e, chance))}\n\n" for e in events).encode())
         with suppress(Unreadable):
