@@ -13,11 +13,12 @@ from anna_tui.model.decisions import Dossier
 from anna_tui.model.findings import Chain, Line, Story
 from anna_tui.model.hits import Hit
 from anna_tui.model.memory import SuiteRun, Task
+from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.service.memory.fetching import Found
 from anna_tui.service.reading import Reading
 
 MOST_CHARACTERS = 4_000
-PAGE_CHARACTERS = 12_000
+PAGE_CHARACTERS = 8_000  # agents cut the middle out of a long tool result
 _LONGEST_LINE = 500
 
 
@@ -60,8 +61,9 @@ def account_of(found: Found, offset: int) -> str:
 def _original(reading: Reading, offset: int) -> str:
     """Code has to come back as it was, closing tags included. So the frame is named after its content."""
     text, block, end = reading.text, reading.block, offset + PAGE_CHARACTERS
-    if not text:
-        raise AnnaError(f"anna has no text of block {block.id}.")
+    if is_withheld(block) or not text:
+        reason = NO_TEXT if is_withheld(block) else "it has no text"
+        raise AnnaError(f"Block {block.id} cannot be fetched: {reason}.")
     if offset > len(text):
         raise AnnaError(f"Block {block.id} has only {len(text)} characters. Give a smaller offset.")
     page = printable(text[offset:end])

@@ -7,29 +7,29 @@ from anna_tui import display
 from anna_tui.model.blocks import Block
 from anna_tui.model.entries import Entry, Flag, State
 from anna_tui.model.parts import Kind
+from anna_tui.model.privacy import WITHHELD, is_withheld
 from anna_tui.steering.compressing import compress, compress_arguments
 from anna_tui.wire.jsonio import as_object, object_in
 from anna_tui.wire.revising import arguments_field, takes_free_text
 
 _LEAST_GAIN = 0.1
-_WAY_BACK = "fetch_original has it"  # anna's MCP tool
 
 
 def stub(entry: Entry, raw: Any) -> str:
     """It names a call and its result by their subject, and quotes none of what was dropped."""
     block = entry.block
     subject = entry.subject.path if block.kind is Kind.TOOL_CALL else entry.subject.label * bool(entry.tool)
-    named = " ".join(filter(None, (entry.tool, display.one_line(subject or "", 60))))
+    named = " ".join(filter(None, (entry.tool, display.one_line(subject or "", 60) * (subject != WITHHELD))))
     what = f"{block.role} message" if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
     what += f" of {named}" * bool(named)
     size = display.tokens(entry.original_tokens)
-    return _in_form(f"[anna dropped block {block.id}: {what}, {size} tokens; {_WAY_BACK}]", entry, raw)
+    return _in_form(f"[anna dropped block {block.id}: {what}, {size} tokens{_way_back(block)}]", entry, raw)
 
 
 def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
     """One block of a dead end holds its lesson. The others are as small as a block can be."""
     words = (
-        f"[anna dropped a dead end, block {entry.block.id}; {_WAY_BACK}. Lesson: {lesson}]"
+        f"[anna dropped a dead end, block {entry.block.id}{_way_back(entry.block)}. Lesson: {lesson}]"
         if lesson
         else f"[dropped {entry.block.id}]"
     )
@@ -45,12 +45,14 @@ def compressed(entry: Entry, text: str, raw: Any) -> str | None:
     if has_json_arguments(block, raw):
         shorter = compress_arguments(object_in(edit) or arguments_of(raw))
     elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags and not edit:
-        shorter = f"[anna omitted block {block.id}: see the later read of {entry.subject.path}; {_WAY_BACK}]"
+        shorter = (
+            f"[anna omitted block {block.id}: see the later read of {entry.subject.path}{_way_back(block)}]"
+        )
     else:
         path = entry.subject.path if block.kind is Kind.TOOL_RESULT else None
         images = ", and left out its images" * bool(block.size.fixed)
         kept = compress(text, path, numbered=block.traits.numbered)
-        shorter = f"[anna compressed block {block.id}{images}; {_WAY_BACK}]\n{kept}"
+        shorter = f"[anna compressed block {block.id}{images}{_way_back(block)}]\n{kept}"
     return shorter if len(shorter) <= len(text) * (1 - _LEAST_GAIN) else None
 
 
@@ -61,6 +63,11 @@ def has_json_arguments(block: Block, raw: Any) -> bool:
 def arguments_of(call: Any) -> Any:
     holder, field = arguments_field(as_object(call))
     return object_in(holder.get(field)) or as_object(holder.get(field))
+
+
+def _way_back(block: Block) -> str:
+    """Names anna's MCP tool, unless that has nothing to return."""
+    return "" if is_withheld(block) else "; fetch_original has it"
 
 
 def _in_form(words: str, entry: Entry, raw: Any) -> str:

@@ -9,10 +9,13 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from anna_tui.agents.answers import MOST_CHARACTERS, PAGE_CHARACTERS
+from anna_tui.config import Config
 from anna_tui.memory.briefs import tokens_in
 from anna_tui.service.viewing import view_context
+from anna_tui.service.workspace import open_workspace
 from tests.support.clients import ClaudeCode, noise
 from tests.support.commands import anna, anna_json, complaint
+from tests.support.proxy import proxy_for
 from tests.support.work import GOOD, CodexWork, Work
 
 
@@ -103,6 +106,22 @@ async def test_a_stub_leads_back_to_its_original(proxy, project, verb):
     block, tool = re.search(r"\[anna \w+ block (\w+)[^]]*; (\w+) has it]", sent).groups()
     async with anna_mcp() as server:
         assert "row 100:" not in sent and original in await server.ask(tool, id=block)
+
+
+async def test_text_that_was_not_stored_is_neither_offered_nor_fetched(provider, project):
+    async with (
+        open_workspace(config=Config(privacy="metadata")) as workspace,
+        proxy_for(workspace, provider) as proxy,
+    ):
+        client = ClaudeCode(proxy)
+        client.fields = {"system": f"Working directory: {project}"}
+        [call] = await client.work(noise("row"))
+        block = await client.result_block(call)
+        await client.drop(call)
+        sent = await client.ask("Go on.")
+    assert [sent.count(words) for words in ("anna dropped", "fetch_original", "not stored")] == [1, 0, 0]
+    async with anna_mcp() as server:
+        assert 'privacy = "metadata"' in await server.error("fetch_original", id=block.id)
 
 
 async def test_what_is_recorded_can_be_found_and_superseded(workspace, work):
