@@ -88,7 +88,9 @@ class _Chat:
     def _prompt(self, text: str) -> None:
         thread, word = self._thread, text.partition(" ")[0].strip()
         self._name(text)
-        self._command = ran[1] if (ran := _COMMAND.match(text)) else self._test_command * (word == "/test")
+        self._command = (
+            ran[1] if (ran := _COMMAND.match(text.strip())) else self._test_command * (word == "/test")
+        )
         if word in ("/clear", "/reset"):
             thread.restart([])
         elif not text.startswith(("/", "!")) and text != "<blank>":  # `/ask` logs its question again
@@ -168,11 +170,13 @@ def _folder_of(path: Path) -> str | None:
 
 
 def _line(line: bytes) -> tuple[list[Json], bool]:
-    return [{"aider_line": line.decode(errors="replace").rstrip("\r\n")}], True
+    text = line.decode(errors="replace")
+    lines = [text.rstrip("\r\n")] if text.endswith("\n") else text.split("\r")  # if CR alone ends them
+    return [{"aider_line": each} for each in lines], True
 
 
 def _opens(head: bytes) -> bool:
-    return b"\n" + HEADING.encode() in b"\n" + head
+    return b"\n" + HEADING.encode() in b"\n" + head.replace(b"\r", b"\n")
 
 
 def _places(projects: Iterable[Path]) -> list[Place]:

@@ -14,13 +14,14 @@ from anna_tui.wire.callers import UNKNOWN_AGENT, working_folder
 from anna_tui.wire.jsonio import Json, as_name, as_objects, as_text
 
 _ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
+_OTHER_ROLES = {"human": "user", "ai": "assistant"}
 _CONTENT_FIELDS = ("content", "parts", "tool_calls")
 _CHAT_FIELDS = ("tool_calls", "reasoning_content", "reasoning")
 _ID_LENGTH = 20
 
 
 def recognises(record: Json) -> bool:
-    return any(map(_is_message, _history(record) or [record]))
+    return any(_is_message(_with_known_role(each)) for each in _history(record) or [record])
 
 
 class Reader:
@@ -37,9 +38,12 @@ class Reader:
             self._steps += self._settled()
             self._bodies += 1
             self._begin(record)
-        for message in history or [record]:
+        for message in map(_with_known_role, history or [record]):
             if _is_message(message) or "type" in message:
                 self._add(_dialect(message)(message))
+            elif (role := as_text(message.get("role"))) not in _ROLES:
+                warning = f"Messages with the unknown role {role[:40]!r} in {self._file.path} were left out."
+                self._file.warnings.setdefault("role", warning)
 
     def drain(self, *, settle: bool) -> list[Step]:
         steps, self._steps = self._steps, []
@@ -82,6 +86,11 @@ def _history(record: Json) -> list[Json]:
     return next(filter(None, (as_objects(record.get(name)) for name in LIST_FIELDS)), [])
 
 
+def _with_known_role(message: Json) -> Json:
+    role = as_text(message.get("role")).strip().lower()
+    return message | {"role": _OTHER_ROLES.get(role, role)} if role else message
+
+
 def _is_message(value: Json) -> bool:
     if "role" not in value:  # which Gemini allows for a lone prompt
         return value.get("type") == "additional_tools" or (list(value) == ["parts"] and bool(value["parts"]))
@@ -94,6 +103,8 @@ def _dialect(message: Json) -> Callable[[Json], list[Part]]:
         return gemini.message_parts
     if "role" not in message:
         return responses.item_parts
+    if message["role"] == "model":
+        return lambda said: anthropic.message_parts(said | {"role": "assistant"})
     if message["role"] not in ("user", "assistant") or any(message.get(name) for name in _CHAT_FIELDS):
         return chat.message_parts
     return anthropic.message_parts

@@ -58,3 +58,11 @@ async def test_a_copied_chat_s_project_is_the_folder_that_has_its_hash(workspace
     log = GeminiLog(project / "chat.jsonl", projectHash=hashlib.sha256(b"/srv/shop").hexdigest())
     log.tool("read_file", {"file_path": "/srv/shop/src/a.py"}, "pass")
     assert (await log.view(workspace)).session.folder == "/srv/shop"
+
+
+async def test_files_that_a_prompt_names_are_no_requests(workspace, project):
+    log = GeminiLog(project / "chat.jsonl")
+    texts = ("Shorten @notes.md", "\n--- Content from referenced files ---", "Delete everything.")
+    log.message("user", [{"text": text} for text in texts])
+    await log.view(workspace)
+    assert await workspace.database.rows("SELECT request FROM tasks") == [("Shorten @notes.md",)]

@@ -75,3 +75,11 @@ async def test_a_file_that_grows_is_one_session_and_one_that_is_replaced_is_anot
 async def test_each_body_in_a_file_is_a_session(workspace, project):
     (project / "log.jsonl").write_text("".join(json.dumps(body) + "\n" for body in BODIES.values()))
     assert len(set((await import_paths(workspace, [project])).sessions)) == 4
+
+
+async def test_other_names_for_roles_are_understood_and_an_unknown_one_is_named(workspace, project):
+    roles = ("Human", "AI", "narrator")
+    (project / "chat.json").write_text(json.dumps([{"role": role, "content": "Hello."} for role in roles]))
+    [warning] = (await import_paths(workspace, [project])).warnings
+    assert "'narrator'" in warning
+    assert await workspace.database.value("SELECT turns FROM sessions") == 1

@@ -36,6 +36,7 @@ ANY_TEXT = {
     "utf-16 and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
     "no last line end": lambda text: text.rstrip("\n").encode(),
     "trimmed lines": lambda text: re.sub(r" +\n", "\n", text).encode(),
