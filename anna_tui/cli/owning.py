@@ -7,16 +7,17 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from anna_tui import display, paths
+from anna_tui import display
 from anna_tui.cli.running import AsJson, in_workspace
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
+from anna_tui.habits.tables import parse_time
 from anna_tui.machine.projects import project_of
 from anna_tui.model.checks import Status
 from anna_tui.service.memory.asking import full_path
-from anna_tui.service.owning import examining, exporting, forgetting, restoring
-from anna_tui.service.owning.forgetting import Loss, Target
+from anna_tui.service.owning import exporting, forgetting, restoring
+from anna_tui.service.owning.forgetting import Target
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
@@ -88,7 +89,7 @@ async def forget(
     target = Target(
         (await find_session(workspace, session)).id if session else None,
         project_of(full_path(project)) if project else None,
-        forgetting.parse_date(before) if before else None,
+        parse_time(before, workspace.clock()) if before else None,
     )
     loss = await forgetting.loss_of(workspace, target)
     if target.project and not (loss.sessions or loss.decisions):
@@ -96,11 +97,13 @@ async def forget(
     if loss.live:
         say(f"{plural(len(loss.live), 'session')} still running will lose anna's pins and changes.")
     if not yes:
-        _confirm(_described(loss, target))
+        _confirm(forgetting.described(loss, target))
     loss = await forgetting.forget(workspace, target)
     if loss.spanning:
         say(f"Kept {plural(loss.spanning, 'session')} that began earlier and went on after that date.")
-    return print_json(asdict(loss)) if as_json else print_text(f"Forgot {_described(loss, target)}.")
+    return (
+        print_json(asdict(loss)) if as_json else print_text(f"Forgot {forgetting.described(loss, target)}.")
+    )
 
 
 @app.command()
@@ -115,13 +118,7 @@ def doctor(
 
     if compact:
         in_workspace(forgetting.compact)()
-    checks = [
-        *examining.check_store(paths.store_file()),
-        surroundings.check_config(),
-        examining.check_tokenizer(),
-        surroundings.check_agents(),
-        surroundings.check_terminal(),
-    ]
+    checks = surroundings.all_checks()
     if as_json:
         print_json(list(map(asdict, checks)))
     else:
@@ -130,15 +127,6 @@ def doctor(
             print_text(f"{check.status:9}{check.name:13}{display.one_line(check.detail, 600)}{remedy}")
     if problems := [check.name for check in checks if check.status is Status.PROBLEM]:
         raise AnnaError(f"Found {plural(len(problems), 'problem')}: {', '.join(problems)}.")
-
-
-def _described(loss: Loss, target: Target) -> str:
-    records = f"{plural(len(loss.sessions), 'session')} and {plural(loss.decisions, 'decision')}"
-    return (
-        f"{records}, with all other history before {display.moment(target.before)}"
-        if target.before
-        else records
-    )
 
 
 def _confirm(what: str) -> None:

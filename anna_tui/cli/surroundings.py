@@ -1,4 +1,4 @@
-"""`anna doctor`'s checks of what lies around the store: the settings, the agents and the terminal."""
+"""`anna doctor`'s checks, with those of what lies around the store: settings, agents and terminal."""
 
 import locale
 import os
@@ -10,6 +10,7 @@ from anna_tui.agents.registry import AGENTS, find_agent
 from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
 from anna_tui.model.checks import Check, Status
+from anna_tui.service.owning.examining import check_store, check_tokenizer
 from anna_tui.transcripts.discovery import agent_folders
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.themes import load_palette
@@ -17,7 +18,17 @@ from anna_tui.ui.themes import load_palette
 _SMALLEST = (80, 24)
 
 
-def check_config() -> Check:
+def all_checks() -> list[Check]:
+    return [
+        *check_store(paths.store_file()),
+        _check_config(),
+        check_tokenizer(),
+        _check_agents(),
+        _check_terminal(),
+    ]
+
+
+def _check_config() -> Check:
     file = paths.config_file()
     try:
         config = load_config(file)
@@ -30,7 +41,7 @@ def check_config() -> Check:
     return Check("config", Status.OK, f"{file} is valid.")
 
 
-def check_agents() -> Check:
+def _check_agents() -> Check:
     """They are looked for, and not started."""
     found, missing = [], []
     for name in AGENTS:
@@ -47,7 +58,7 @@ def check_agents() -> Check:
     return Check("agents", Status.OK, f"Found {', '.join(found)}.")
 
 
-def check_terminal() -> Check:
+def _check_terminal() -> Check:
     term, size = os.environ.get("TERM", ""), shutil.get_terminal_size()
     if term in ("", "dumb"):
         detail, remedy = f"TERM is {term or 'not set'}.", "For the interface, set TERM=xterm-256color."

@@ -1,6 +1,7 @@
 """One session's blocks and turns in memory, and what a step does to them."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -38,6 +39,8 @@ class Ledger:
         self._numbers = {block.key: number for number, block in blocks.items()}
         self._side_calls = side_calls
         self._changes = Changes()
+        self._wire_turns = {n: t.message_id for t in turns if t.source is Source.WIRE for n in t.reply}
+        """For each block that a reply on the wire held, by number, that reply's turn."""
 
     def knows(self, key: str) -> bool:
         return key in self._numbers
@@ -80,14 +83,18 @@ class Ledger:
             self._size_thinking(turn, calibration)
         return turn, calibration
 
-    def message_id(self, call: Call, context: Runs) -> str:
-        """A call without an id of its own is the wire's turn with the same usage, or goes by its context."""
+    def message_id(self, call: Call, context: Runs, reply: Runs, source: Source) -> str:
+        """A call without an id is the wire's turn with the same reply or usage, or goes by its context."""
         if call.message_id:
             return call.message_id
-        twins = (
-            t for t in self.turns.values() if t.source is Source.WIRE and t.usage and t.usage == call.usage
+        shared = reversed(list(reply)) if source is Source.TRANSCRIPT else ()
+        by_reply = (twin for number in shared if (twin := self._wire_turns.get(number, "")) in self.turns)
+        by_usage = (
+            t.message_id
+            for t in (self.turns.values() if self._wire_turns else ())
+            if t.source is Source.WIRE and t.usage and t.usage == call.usage
         )
-        return next((turn.message_id for turn in twins), digest(str(context)))
+        return next(chain(by_reply, by_usage), None) or digest(str(context))
 
     def removed_by(self, rewrites: Iterable[Rewrite], calibration: Calibration) -> tuple[int, int]:
         """Before and after calibration."""
@@ -138,6 +145,8 @@ class Ledger:
 
     def _put(self, turn: Turn) -> None:
         self.turns[turn.message_id] = self._changes.turns[turn.message_id] = turn
+        if turn.source is Source.WIRE:
+            self._wire_turns |= dict.fromkeys(turn.reply, turn.message_id)
         if not self.last or self.last.message_id == turn.message_id or _order(turn) > _order(self.last):
             self.last = turn
 

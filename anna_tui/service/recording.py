@@ -191,7 +191,7 @@ class Recorder:
         removed_size, removed_tokens = ledger.removed_by(call.rewrites, calibrations[call.model])
         seen = Turn(
             number=0,
-            message_id=ledger.message_id(call, context),
+            message_id=ledger.message_id(call, context, reply, self._source),
             at=step.at,
             source=self._source,
             model=call.model,

@@ -68,7 +68,7 @@ async def _best(
     most, matcher = max(_RANKED, limit), Matcher(query)
     words = index.expression(query.phrases)
     texts = await newest(words, most)
-    if len(texts) == most and len(query.phrases) > 1:
+    if len(texts) >= most and len(query.phrases) > 1:
         texts |= await newest(index.expression([" ".join(query.phrases)]), limit)
     scores = {id: matcher.score(text) for id, text in texts.items()}
     if len(texts) < limit and (starts := index.expression(query.phrases, _SHORTEST_PREFIX)) != words:

@@ -1,5 +1,6 @@
 """Finds blocks, edits and decisions by the index of words."""
 
+import json
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -9,8 +10,10 @@ from anna_tui.model.hits import Hit, HitType, Query, Scope
 from anna_tui.model.runs import Runs
 from anna_tui.store.database import Database, as_list
 
-_MOST_LISTED = 20_000
-_HOLDERS = "versions JOIN blocks ON blocks.id = block_id JOIN sessions ON sessions.id = session_id"
+_MOST_LISTED = 4_000
+_HOLDERS = (
+    "versions CROSS JOIN blocks ON blocks.id = block_id CROSS JOIN sessions ON sessions.id = session_id"
+)
 _IS_SHOWN = "kind != 'unseen'"
 _IS_EDIT = "EXISTS (SELECT 1 FROM edits WHERE edits.block_id = blocks.id)"
 
@@ -20,8 +23,8 @@ class Filter(Struct, frozen=True):
 
     condition: str
     parameters: tuple[object, ...]
-    content_ids: list[int] | None = None
-    """All of their texts, if they are few."""
+    recent_ids: list[int]
+    """The texts of those in the latest sessions, which may be all of them."""
 
 
 def expression(phrases: Sequence[str], shortest_prefix: int | None = None) -> str:
@@ -35,51 +38,60 @@ def expression(phrases: Sequence[str], shortest_prefix: int | None = None) -> st
 
 
 async def block_filter(database: Database, scope: Scope, types: Sequence[HitType]) -> Filter:
-    given = {"session_id = ?": scope.session_id, "project = ?": scope.project}
-    conditions = [_IS_SHOWN, *(condition for condition, value in given.items() if value)]
-    if HitType.BLOCK not in types or HitType.EDIT not in types:
-        conditions.append(_IS_EDIT if HitType.EDIT in types else f"NOT {_IS_EDIT}")
-    condition, parameters = " AND ".join(conditions), tuple(filter(None, given.values()))
-    if not parameters:
-        return Filter(condition, parameters)
-    sql = f"SELECT content_id FROM {_HOLDERS} WHERE {condition} LIMIT {_MOST_LISTED}"
-    listed = (await database.value(f"SELECT group_concat(content_id) FROM ({sql})", *parameters)) or ""
-    ids = list(map(int, filter(None, listed.split(","))))
-    return Filter(condition, parameters, ids if len(ids) < _MOST_LISTED else None)
+    given = {"sessions.id = ?": scope.session_id, "sessions.project = ?": scope.project}
+    in_scope = " AND ".join(condition for condition, value in given.items() if value) or "true"
+    of_type, holders = _IS_SHOWN, "blocks ON blocks.session_id = recent.id"
+    if HitType.BLOCK not in types:
+        of_type = _IS_EDIT
+        holders = (
+            "edits AS made ON made.session_id = recent.id CROSS JOIN blocks ON blocks.id = made.block_id"
+        )
+    elif HitType.EDIT not in types:
+        of_type += f" AND NOT {_IS_EDIT}"
+    parameters = tuple(filter(None, given.values()))
+    listed = await database.value(
+        "SELECT json_group_array(content_id) FROM (SELECT content_id"
+        f" FROM (SELECT id FROM sessions WHERE {in_scope} ORDER BY last_active DESC LIMIT -1) AS recent"
+        f" CROSS JOIN {holders} CROSS JOIN versions ON versions.block_id = blocks.id"
+        f" WHERE {of_type} LIMIT {_MOST_LISTED})",
+        *parameters,
+    )
+    return Filter(f"{of_type} AND {in_scope}", parameters, json.loads(listed))
 
 
 async def newest_texts(
     database: Database, words: str, query: Query, among: Filter, limit: int
 ) -> dict[int, str]:
-    """By content id, those that match the expression `words`, if there is one, and have the symbols."""
-    row = "search_words.rowid" if words else "contents.id"
-    conditions: list[tuple[str, Sequence[object]]] = (
-        [(f"search_words MATCH ? AND {row} > 0", [words])] if words else []
-    )
-    if (ids := among.content_ids) is not None:
-        # The `+` keeps SQLite from running the whole match once for each id.
-        listed = f"{row} BETWEEN ? AND ? AND {'+' * bool(words)}{row} IN (SELECT value FROM json_each(?))"
-        conditions.append((listed, [min(ids, default=0), max(ids, default=0), as_list(ids)]))
-    else:
-        holders = _HOLDERS.replace("JOIN", "CROSS JOIN")  # in this order
-        held = f"EXISTS (SELECT 1 FROM {holders} WHERE content_id = {row} AND {among.condition})"
-        conditions.append((held, among.parameters))
-    conditions += [("instr(contents.text, ?)", [symbol]) for symbol in query.symbols]
+    """By content id, those that match the expression `words`, if there is one, and have the symbols.
+
+    The latest sessions' come first. It takes a list to know them, since an import stores them in any order.
+    """
+    row, ids = "search_words.rowid" if words else "contents.id", among.recent_ids
     source = f"search_words CROSS JOIN contents ON contents.id = {row}" if words else "contents"
-    rows = await database.rows(
-        f"SELECT contents.id, contents.text FROM {source}"
-        f" WHERE {' AND '.join(sql for sql, _ in conditions)} ORDER BY {row} DESC LIMIT ?",
-        *(value for _, values in conditions for value in values),
-        limit,
-    )
-    return {row[0]: row[1] for row in rows}
+    matches = ["search_words MATCH ?"] * bool(words) + ["instr(contents.text, ?)"] * len(query.symbols)
+
+    async def texts(condition: str, *parameters: object) -> dict[int, str]:
+        rows = await database.rows(
+            f"SELECT contents.id, contents.text FROM {source}"
+            f" WHERE {' AND '.join(matches)} AND {condition} ORDER BY {row} DESC LIMIT ?",
+            *(*filter(None, [words]), *query.symbols, *parameters, limit),
+        )
+        return {row[0]: row[1] for row in rows}
+
+    # The `+` keeps SQLite from running the whole match once for each id.
+    listed = f"{row} BETWEEN ? AND ? AND {'+' * bool(words)}{row} IN (SELECT value FROM json_each(?))"
+    recent = await texts(listed, min(ids), max(ids), as_list(ids)) if ids else {}
+    if len(recent) == limit or len(ids) < _MOST_LISTED:
+        return recent
+    is_held = f"EXISTS (SELECT 1 FROM {_HOLDERS} WHERE content_id = {row} AND {among.condition})"
+    return recent | await texts(f"{row} > 0 AND {is_held}", *among.parameters)
 
 
 async def hit_for(database: Database, content_id: int, among: Filter) -> Hit:
     """The last block to have been stored with that text, or the edit that the block made."""
     [(block_id, session_id, number, kind, role, tool, since, project, agent)] = await database.rows(
         "SELECT block_id, session_id, number, kind, role, tool, since, project, agent"
-        f" FROM {_HOLDERS.replace('JOIN', 'CROSS JOIN')} WHERE content_id = ? AND {among.condition}"
+        f" FROM {_HOLDERS} WHERE content_id = ? AND {among.condition}"
         " ORDER BY versions.rowid DESC LIMIT 1",
         content_id,
         *among.parameters,

@@ -1,14 +1,16 @@
 """Removes a session, a project or whatever is older than a date, for good."""
 
-from datetime import datetime
-
 from msgspec import Struct
 
+from anna_tui.context.models import binds_thinking, claude_version
+from anna_tui.display import moment, plural
 from anna_tui.errors import AnnaError
+from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
 from anna_tui.service.deriving import connect_sessions, derive
+from anna_tui.service.history.learning import learn
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import forgotten, leases
+from anna_tui.store import forgotten, leases, rewrites
 from anna_tui.store.database import StoreError
 from anna_tui.store.owning import erasing
 
@@ -30,12 +32,9 @@ class Loss(Struct, frozen=True):
     """Sessions that began before the date and went on after it, and so stay whole."""
 
 
-def parse_date(text: str) -> float:
-    """In the user's time zone, unless it names another."""
-    try:
-        return datetime.fromisoformat(text.strip()).timestamp()
-    except (ValueError, OverflowError):
-        raise AnnaError(f"{text!r} is not a date. Write it as 2026-03-01 or 2026-03-01T18:30.") from None
+def described(loss: Loss, target: Target) -> str:
+    records = f"{plural(len(loss.sessions), 'session')} and {plural(loss.decisions, 'decision')}"
+    return f"{records}, with all other history before {moment(target.before)}" if target.before else records
 
 
 async def loss_of(workspace: Workspace, target: Target) -> Loss:
@@ -54,19 +53,25 @@ async def forget(workspace: Workspace, target: Target) -> Loss:
     database, now = workspace.database, workspace.clock()
     async with database.transaction():
         loss = await loss_of(workspace, target)
+        thinkers = await erasing.steered_thinkers(database, loss.live)
         neighbours = await erasing.erase(database, loss.sessions, target.project, target.before)
+        # Without anna's changes, the provider refuses their history unless it may leave thinking out.
+        for session_id, model in thinkers.items():
+            if claude_version(model) and binds_thinking(model):
+                await rewrites.add(database, session_id, [Rewrite(BINDING_KEY, Effect.BIND)], now)
         await forgotten.add(database, "session", loss.sessions, now)
         if target.project:
             await forgotten.add(database, "project", [target.project], now)
         if target.before:
             await forgotten.add(database, "everything", [""], min(target.before, now))
     try:
-        await compact(workspace)
-    finally:
         for session_id in neighbours:
             await derive(workspace, session_id)
         await connect_sessions(workspace)
+        await learn(workspace, afresh=True)
         await update_index(database)
+    finally:
+        await compact(workspace)
     return loss
 
 

@@ -35,6 +35,17 @@ async def count_spanning(database: Database, moment: float | None) -> int:
     return int(await database.value(sql, moment))
 
 
+async def steered_thinkers(database: Database, session_ids: list[str]) -> dict[str, str]:
+    """Those with thinking that followed a change of anna's, each with its model."""
+    rows = await database.rows(
+        f"SELECT id, model FROM sessions WHERE id IN {_LISTED} AND model NOT NULL"
+        " AND id IN (SELECT session_id FROM insertions UNION SELECT session_id FROM rewrites)"
+        " AND EXISTS (SELECT 1 FROM blocks WHERE session_id = sessions.id AND kind = 'thinking')",
+        as_list(session_ids),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
 async def erase(
     database: Database, session_ids: list[str], project: str | None, before: float | None
 ) -> list[str]:
@@ -42,7 +53,7 @@ async def erase(
     listed = as_list(session_ids)
     rows = await database.rows(
         f"SELECT id FROM sessions WHERE project IN (SELECT project FROM sessions WHERE id IN {_LISTED})"
-        f" AND id NOT IN {_LISTED} ORDER BY started",
+        f" AND id NOT IN {_LISTED} ORDER BY rowid",
         listed,
     )
     neighbours = [row[0] for row in rows]

@@ -60,7 +60,7 @@ def _merge(connection: sqlite3.Connection, now: float) -> Merged:
     sides = {"own": "store", "staged": "main"}
     parts = {f"{side}_{name}": sql.format(at) for name, sql in _SIDES.items() for side, at in sides.items()}
     connection.execute(_COMPARE.format_map(parts), [now])
-    added = ids("SELECT id FROM main.sessions WHERE id NOT IN (SELECT id FROM shared) ORDER BY started")
+    added = ids("SELECT id FROM main.sessions WHERE id NOT IN (SELECT id FROM shared) ORDER BY rowid")
     updated = "SELECT id FROM shared WHERE is_ahead OR staged_steers AND NOT own_steers"
     connection.execute(f"DELETE FROM main.directives WHERE session_id IN {_STEERED_HERE}")
     _lend_directed_blocks(connection, "store", "main", _AHEAD)
