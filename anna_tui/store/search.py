@@ -114,8 +114,8 @@ async def hit_for(database: Database, content_id: int, among: Filter) -> Hit:
 async def _first_turn(database: Database, session_id: str, number: int, since: float) -> int | None:
     # From the turn before, since a transcript may tell of a reply a piece at a time.
     sql = (
-        "SELECT number, context, reply FROM turns WHERE session_id = ?1 AND number >="
-        " (SELECT count(*) FROM turns WHERE session_id = ?1 AND at < ?2) ORDER BY number LIMIT ?3"
+        "SELECT number, context, reply FROM turns WHERE session_id = ?1 AND at >= coalesce("
+        "(SELECT max(at) FROM turns WHERE session_id = ?1 AND at < ?2), 0) ORDER BY at, number LIMIT ?3"
     )
     for limit in (3, -1):  # it is nearly always among the first, unless many turns have one time
         for turn, *runs in await database.rows(sql, session_id, since, limit):

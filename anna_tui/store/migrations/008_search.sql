@@ -13,6 +13,7 @@ CREATE TRIGGER decision_numbered AFTER INSERT ON decisions BEGIN
     INSERT INTO decision_rows (decision_id) VALUES (new.id) ON CONFLICT DO NOTHING;
 END;
 CREATE INDEX versions_by_content ON versions (content_id);
+CREATE INDEX turns_by_time ON turns (session_id, at, number);
 CREATE INDEX edits_by_block ON edits (block_id);
 
 -- What `anna forget` removed, so that a transcript does not bring it back. Names are kept as hashes.
