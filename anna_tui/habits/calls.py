@@ -1,5 +1,8 @@
 """Pairs tool calls with their results, and makes an action of each."""
 
+from msgspec.structs import replace
+
+from anna_tui.display import one_line
 from anna_tui.habits.naming import label_of, name_of
 from anna_tui.habits.outcomes import Result, duration_of, error_of, outcome_of
 from anna_tui.model.actions import Action, ActionOutcome, ActionType, Glimpse
@@ -33,6 +36,21 @@ def tool_calls(
     given_up = max(answered_prompt, found[-1].number - _LONGEST_WAIT if found else 0)
     made = [_action(call, results.get(call.number), given_up, session_id, agent, user) for call in calls]
     return made, was_answered
+
+
+def with_red_runs(made: list[Action], found: list[Glimpse], red: dict[str, str | None]) -> list[Action]:
+    """A script or a pipe can succeed though the tests that it ran did not. `red` is by call id."""
+    errors = {
+        block.id: one_line(f"Failed: {red[block.call_id] or 'tests'}")
+        for block in found
+        if block.call_id and block.call_id in red
+    }
+    return [
+        replace(action, outcome=ActionOutcome.FAILURE, error=errors[action.block_id])
+        if action.block_id and action.block_id in errors and action.outcome is ActionOutcome.SUCCESS
+        else action
+        for action in made
+    ]
 
 
 def _action(

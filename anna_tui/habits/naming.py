@@ -21,9 +21,10 @@ _HAS_SUBCOMMANDS = re.compile(
 
 def name_of(tool: str | None, call: Traits) -> str:
     """A call without a label, as when only metadata is stored, goes by its tool."""
-    is_command = call.activity is Activity.SHELL or (
-        call.activity in (Activity.READ, Activity.SEARCH) and (tool or "").lower() in _SHELL_TOOLS
-    )
+    is_shell_tool = (tool or "").lower() in _SHELL_TOOLS
+    if is_shell_tool and call.activity is Activity.EDIT:
+        return "apply_patch"
+    is_command = call.activity is Activity.SHELL or (is_shell_tool and call.activity is not Activity.OTHER)
     return (is_command and command_name(label_of(call))) or tool or "tool"
 
 

@@ -14,7 +14,7 @@ from anna_tui.service.memory.briefing import note_given
 from anna_tui.store.history import archive
 from tests.support.clients import ClaudeCode, noise
 from tests.support.transcripts import tool_use
-from tests.support.work import CodexWork, Work
+from tests.support.work import TOTAL, CodexWork, Work
 
 
 async def recorded(workspace, **wanted):
@@ -56,6 +56,17 @@ async def test_imported_calls_become_actions_without_a_snapshot(workspace, tmp_p
     assert first.resources is second.resources is None
     assert (await block_of(workspace, first)).call_id == edit
     assert await metadata(workspace, "actions, failures, boot_id, interactive") == [(2, 1, None, None)]
+
+
+async def test_what_a_script_did_counts_and_not_the_script(workspace, tmp_path):
+    work = CodexWork(tmp_path)
+    work.break_total()
+    await work.store(workspace)
+    assert [(a.name, a.outcome, a.error) for a in await recorded(workspace)] == [
+        ("pytest", "success", None),
+        ("apply_patch", "success", None),
+        ("pytest", "failure", f"Failed: {TOTAL}"),
+    ]
 
 
 async def test_outcomes(workspace, tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from anna_tui.habits.calls import tool_calls
+from anna_tui.habits.calls import tool_calls, with_red_runs
 from anna_tui.habits.health import snapshot_of
 from anna_tui.habits.naming import label_of, name_of
 from anna_tui.machine import probes
@@ -34,6 +34,7 @@ async def record_actions(workspace: Workspace, session_id: str) -> None:
     readings = await _readings(workspace) if replies else None
     live = {number for reply in replies for number in reply}
     made, was_answered = tool_calls(found, session_id, agent, probes.user_name())
+    made = with_red_runs(made, found, await actions.red_runs_from(database, session_id, first))
     if readings:
         made = [replace(a, resources=snapshot_of(readings)) if a.number in live else a for a in made]
     # The last block is read again, to tell whether a prompt that follows it answers a reply.

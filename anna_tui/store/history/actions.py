@@ -75,6 +75,16 @@ async def glimpses_from(database: Database, session_id: str, number: int) -> lis
     return [Glimpse(*row[:7], _TRAITS.decode(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
 
 
+async def red_runs_from(database: Database, session_id: str, number: int) -> dict[str, str | None]:
+    """The ids of the calls whose tests failed, each with the first such test if it is known."""
+    rows = await database.rows(
+        "SELECT call_id, json_extract(report, '$.failures[0].name') FROM test_runs"
+        " WHERE session_id = ? AND number >= ? AND status IN ('failed', 'error')",
+        *(session_id, number),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
 async def live_replies(database: Database, session_id: str, since: float) -> list[Runs]:
     """Those that came through anna after that time."""
     sql = "SELECT reply FROM turns WHERE session_id = ? AND source = 'wire' AND at > ?"
