@@ -16,6 +16,7 @@ from anna_tui.service.notices import Notifier
 from anna_tui.service.privacy import is_excluded, keeps_text
 from anna_tui.service.tailing import Tail
 from anna_tui.service.workspace import Workspace
+from anna_tui.wire.jsonio import encode
 
 _CATCHING_UP_SECONDS = 0.1  # of the 0.3 after which a hook gives up
 _REHEARSAL = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED a.py::test\n1 failed in 1s")
@@ -89,7 +90,23 @@ class Hooks:
                 await note_compacted(self._workspace, cue.session_id)
             if cue.occasion in (Occasion.START, Occasion.COMPACTION):
                 self._owed[cue.session_id] = cue
+            if event.is_subagent and cue.occasion is Occasion.START:
+                await self._skip_inherited(cue, event.transcript)
             await self._deliver(cue, hand_over)
+
+    async def _skip_inherited(self, cue: Cue, transcript: str | None) -> None:
+        """A sub-agent of Codex usually starts with its parent's history, which its own transcript shows."""
+        if not transcript or cue.session_id not in (file := Path(transcript)).name or not file.is_file():
+            return
+        history = await asyncio.to_thread(file.read_bytes)
+
+        def is_held(text: str) -> bool:
+            return encode(text)[1:-1] in history
+
+        if (brief := await brief_for(self._workspace, cue)) and is_held(brief.text):
+            del self._owed[cue.session_id]
+        if self._tail and is_held((pins := await pins_due(self._workspace, cue, compacted=False)).text):
+            await note_handed(self._workspace, cue.session_id, pins)
 
     async def _nearly_caught_up(self) -> None:
         """The edit that broke a test, or the work that a compaction ends, may not be in the store yet."""

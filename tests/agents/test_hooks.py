@@ -92,6 +92,12 @@ async def test_a_brief_comes_again_after_a_compaction_and_to_each_sub_agent(sock
     assert "test_total" in await socket.call("SubagentStart", agent_id="a0f5303253063f99b")
 
 
+async def test_a_sub_agent_that_inherits_the_brief_is_not_given_it_again(socket, tmp_path):
+    child, brief = "01a2adb6-27eb-77f0", await socket.call("SessionStart", agent="codex")
+    (file := tmp_path / f"rollout-{child}.jsonl").write_text(json.dumps({"text": brief}, ensure_ascii=False))
+    assert await socket.call("SubagentStart", agent="codex", agent_id=child, transcript_path=str(file)) == ""
+
+
 @pytest.mark.parametrize(
     ("event", "fields"),
     [
