@@ -10,8 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
@@ -29,7 +27,6 @@ _USAGE_FIELDS = {
     "thoughts": "thoughtsTokenCount",
 }
 _PAIRED = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
-_FILES_FOLLOW = "\n--- Content from referenced files ---"
 _SEPARATOR = re.compile(r"[/\\]")
 _WRITTEN_FILE = re.compile(r"Successfully [\w ]+ file: ((?:/|\w:\\).{1,500})")
 
@@ -150,18 +147,11 @@ def _parts_of(role: Role, message: Json) -> list[Part]:
     answers = [element for call in calls for element in _elements(call.get("result"))]
     return [
         *([parts.thinking_part(thoughts, "", {"text": thoughts, "thought": True})] if thoughts else []),
-        *_with_files_marked([gemini.element_part(role, _as_sent(element)) for element in said]),
+        *gemini.message_parts(
+            {"role": "user" if role is Role.USER else "model", "parts": [*map(_as_sent, said)]}
+        ),
         *(gemini.element_part(Role.USER, _as_sent(each)) for each in answers if "functionResponse" in each),
     ]
-
-
-def _with_files_marked(found: list[Part]) -> list[Part]:
-    """What follows a prompt that names files with `@` is not the user's words."""
-    start = next((i for i, part in enumerate(found) if part.text.startswith(_FILES_FOLLOW)), len(found))
-    added = (
-        replace(part, kind=Kind.REMINDER) if part.kind is Kind.MESSAGE else part for part in found[start:]
-    )
-    return [*found[:start], *added]
 
 
 def _elements(content: Any) -> list[Json]:
