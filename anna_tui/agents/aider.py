@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anna_tui.agents.gateways import Api, Routing, read_dotenv, read_settings_text
-from anna_tui.agents.launch import Invocation, Launch, option_values, split_option
+from anna_tui.agents.launch import Invocation, Launch, loopback_exemption, option_values, split_option
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import worktree_of
 from anna_tui.wire.callers import AIDER
@@ -35,12 +35,12 @@ def launch(invocation: Invocation) -> Launch:
     if base := settings.values("openai-api-base"):
         theirs["OPENAI_API_BASE"] = base[-1]
     # Aider names no session. Its chat history counts each start as one, and so does anna.
-    routing, ours = Routing(invocation, AIDER, str(uuid.uuid4())), {}
+    routing, ours = Routing(invocation, AIDER, str(uuid.uuid4())), loopback_exemption(theirs)
     for api in _APIS:
         if api.default or api.base_url(theirs):
             ours |= routing.variables(api, theirs)
     # In the environment, since the list holds the user's own assignments, which may be secret.
-    everything = [*assignments, *(f"{name}={url}" for name, url in ours.items())]
+    everything = [*assignments, *(f"{name}={value}" for name, value in ours.items())]
     environment = {"AIDER_SET_ENV": json.dumps(everything)}
     arguments = split_option(split_option(invocation.arguments, "--set-env")[1], "--openai-api-base")[1]
     if "AIDER_SET_ENV" in settings.from_files:  # it would replace anna's
@@ -51,6 +51,7 @@ def launch(invocation: Invocation) -> Launch:
         (_NO_MCP, *_unrouted(settings.values("model"), routing)),
         environment,
         routes=routing.routes,
+        their_environment=theirs,
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anna_tui.agents.gateways import Api, Routing, parse_jsonc, read_dotenv, read_settings_text
-from anna_tui.agents.launch import Invocation, Launch
+from anna_tui.agents.launch import Invocation, Launch, loopback_exemption
 from anna_tui.wire.callers import GEMINI_CLI
 from anna_tui.wire.jsonio import Json, as_object
 
@@ -28,7 +28,7 @@ def launch(invocation: Invocation) -> Launch:
         warnings.append(f"{obstacle}, so Gemini CLI's requests will not pass through anna.")
         return Launch(invocation.arguments, None, tuple(warnings))
     theirs = in_file | dict(invocation.environment)
-    routing, environment = Routing(invocation, GEMINI_CLI), {}
+    routing, environment = Routing(invocation, GEMINI_CLI), loopback_exemption(theirs)
     for api in _APIS:
         if api.default or api.base_url(theirs):
             environment |= routing.variables(api, theirs)
@@ -40,7 +40,15 @@ def launch(invocation: Invocation) -> Launch:
         warnings.append(
             "Set GOOGLE_VERTEX_BASE_URL for Gemini CLI's requests to Vertex AI to pass through anna."
         )
-    return Launch(invocation.arguments, None, tuple(warnings), environment, routes=routing.routes)
+    network = theirs if settings.is_trusted else invocation.environment
+    return Launch(
+        invocation.arguments,
+        None,
+        tuple(warnings),
+        environment,
+        routes=routing.routes,
+        their_environment=network,
+    )
 
 
 class _Settings:

@@ -15,7 +15,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.wire.jsonio import Json, as_object, as_text, object_in
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
-_PATIENCE = 120
+_PATIENCE = 120  # seconds
 _LISTED_MODEL = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
 # Where these libraries send requests when the catalogue gives no address.
 _DEFAULT_URLS = {
@@ -34,7 +34,7 @@ def launch(invocation: Invocation) -> Launch:
     if server := invocation.mcp:
         command = [server.command, *server.arguments]
         entry = {"type": "local", "command": command, "environment": server.environment}
-        _put(config, ("mcp", server.name), entry)
+        _put(config, ("mcp", server.name), entry | {"timeout": _PATIENCE * 1000})
     routing = Routing(invocation)
     unrouted = _route_providers(invocation, config, routing) if invocation.proxy_url else []
     warnings = tuple(f"OpenCode's requests to {name} cannot be routed through anna." for name in unrouted)

@@ -133,7 +133,7 @@ def _as_the_model_saw(
 ) -> Iterator[Occurrence]:
     parts, summary, ignored = list(request.parts), exchange.summary, range(0)
     if summary is not None or (summary := summary_index(parts, exchange.caller.compacted)) is not None:
-        if parts[summary].kind is Kind.SUMMARY and parts[summary].role is Role.ASSISTANT:
+        if parts[summary].identity.startswith("compaction:") and parts[summary].role is Role.ASSISTANT:
             ignored = range(request.starts[0], summary)  # as the provider does, before its own summary
         parts[summary] = replace(parts[summary], kind=Kind.SUMMARY)
     notes: dict[int, list[Part]] = {}

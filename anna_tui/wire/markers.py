@@ -13,6 +13,7 @@ _REMINDER = re.compile(
     r"<(?:system-reminder|local-command-|command-(?:name|message)|task-notification|ide_|skill>|turn_aborted"
     r"|environment_context|user_instructions|subagent_notification|recommended_plugins|hook_context)"
     r"|# AGENTS\.md instructions|Caveat: The messages below|\[Request interrupted"
+    r"|Continue if you have next steps, or stop and ask"
 )
 _SUMMARY_REQUEST = re.compile(r"create a detailed summary of|CONTEXT CHECKPOINT COMPACTION")
 _SUMMARISER = re.compile(r"<state_snapshot>|summariz(?:ation (?:assistant|agent)|ing conversations)")

@@ -8,7 +8,7 @@ import xxhash
 from msgspec import Raw, Struct
 
 from anna_tui.model.parts import Part
-from anna_tui.wire import aider
+from anna_tui.wire import aider, opencode
 from anna_tui.wire.format import Format
 from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, decode, encode
 
@@ -82,6 +82,7 @@ class RequestReader:
         for message in messages:
             starts.append(len(parts))
             parts += self._parts(message, format.message_parts, must_be_object=True)
+        opencode.mark_summary(parts, starts[0] if starts else 0)
         is_from_aider = aider.is_from_aider(parts)
         parts, tails = aider.reframed(parts) if is_from_aider else (parts, {})
         return Request(format, fields, messages, parts, starts, field_ends, envelope, is_from_aider, tails)

@@ -71,7 +71,7 @@ class Agent:
     def breaking(self, project):
         return [self.shell(TESTS), *self.edit(project / "calc.py"), self.shell(TESTS)]
 
-    def converse(self, provider, prompt, *script, resume=False):
+    def converse(self, provider, prompt, *script, resume=False, launcher=("anna", "run")):
         """Runs it, and returns its turns. The script holds answers, or functions that give one."""
         remaining, turns = list(script), []
 
@@ -83,7 +83,7 @@ class Agent:
             return step() if callable(step) else step
 
         provider.script = reply
-        command = ["anna", "run", *(self.resume if resume else self.start), prompt]
+        command = [*launcher, *(self.resume if resume else self.start), prompt]
         done = subprocess.run(
             command,
             env=os.environ | {"PWD": str(Path.cwd())},
@@ -156,6 +156,9 @@ class OpenCode(Agent):
         change = {"filePath": str(file), "oldString": GOOD, "newString": BAD}
         return [Say(call=("read", {"filePath": str(file)})), Say(call=("edit", change))]
 
+    def delegating(self, task):
+        return [Say(call=("task", {"description": "Look", "prompt": task, "subagent_type": "general"}))]
+
 
 class Gemini(Agent):
     name = "gemini-cli"
@@ -184,6 +187,16 @@ class Gemini(Agent):
     def edit(self, file):
         change = {"file_path": str(file), "instruction": "Subtract.", "old_string": GOOD, "new_string": BAD}
         return [Say(call=("replace", change))]
+
+    def delegating(self, task):
+        start = Say(call=("invoke_agent", {"agent_name": "generalist", "prompt": task}))
+        return [start, Say(call=("complete_task", {"result": {"response": "Nothing found."}}))]
+
+    def choose_sign_in(self, home):
+        """On its own, it takes a gateway only from a user who has."""
+        file = home / ".gemini/settings.json"
+        chosen = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+        file.write_text(json.dumps(json.loads(file.read_text()) | chosen))
 
 
 class Aider(Agent):

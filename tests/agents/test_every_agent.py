@@ -6,7 +6,7 @@ import pytest
 
 from tests.agents.cast import SUMMARY, Aider, Claude, Codex, Gemini, OpenCode, set_stage
 from tests.support.answers import Say
-from tests.support.commands import anna, anna_json
+from tests.support.commands import anna, anna_json, run, wait_until
 
 pytestmark = pytest.mark.agents
 RULE, JUNK = "Never touch the files under migrations/.", "Nothing to see here."
@@ -76,6 +76,7 @@ def test_aider_keeps_a_pin_and_a_drop_while_it_rebuilds_its_prompt(agent, home, 
     files = agent.configure(home, provider.url)
 
     def steer():
+        wait_until(lambda: "test_add" in run("broke").stdout, seconds=120)
         anna("pin", "--text", RULE)
         anna("drop", *blocks_with("assert -1 == 5", "message"))  # it sends a test's output twice
         return agent.change("    return a - b", "    return a * b")
@@ -118,6 +119,32 @@ def test_what_one_agent_breaks_each_of_the_others_is_told(home, project, provide
 def test_opencode_asks_annas_mcp_server_what_broke(home, project, provider):
     agent = OpenCode()
     agent.configure(home, provider.url)
-    question = Say(call=("anna_what_broke", {}))
+
+    def question():
+        wait_until(lambda: "test_add" in run("broke").stdout, seconds=120)
+        return Say(call=("anna_what_broke", {}))
+
     *_, last = agent.converse(provider, "Change the sum.", *agent.breaking(project), question)
     assert "test_add" in last.body["messages"][-1]["content"]
+
+
+def test_a_pin_in_an_imported_gemini_session_is_sent_when_it_resumes(home, provider):
+    agent = Gemini()
+    agent.configure(home, provider.url)
+    agent.choose_sign_in(home)
+    agent.converse(provider, "Read the files.", agent.shell("cat junk.txt"), launcher=())
+    anna("import")
+    anna("pin", "--text", RULE)
+    [turn] = agent.converse(provider, "Go on.", resume=True)
+    assert turn.count(RULE) == 1
+    assert [session["turns"] for session in anna_json("sessions")] == [3]
+
+
+@pytest.mark.parametrize("agent", [OpenCode(), Gemini()], ids=repr)
+def test_a_sub_agent_is_one_session_on_the_wire_and_in_its_transcript(agent, home, provider):
+    agent.configure(home, provider.url)
+    agent.converse(provider, "Delegate.", *agent.delegating("Look around."))
+    anna("import")
+    child, parent = sorted(anna_json("sessions"), key=lambda session: session["turns"])
+    assert (child["turns"], parent["turns"], child["project"]) == (1, 2, parent["project"])
+    assert child["parent_id"] == parent["id"]

@@ -150,3 +150,11 @@ def test_opencode_is_asked_for_its_providers(launch, home):
     (home / "models").unlink()
     with pytest.raises(AnnaError, match="`opencode models --verbose` failed"):
         launch(opencode, program=home / "opencode")
+
+
+def test_a_network_proxy_in_a_dotenv_file_becomes_annas_and_spares_loopback(launch, project):
+    write(project / ".env", "HTTPS_PROXY=http://proxy.test")
+    for launched in (launch(aider), launch(gemini, "--skip-trust")):
+        assert launched.their_environment["HTTPS_PROXY"] == "http://proxy.test"
+        assert "NO_PROXY" in str(launched.environment)
+    assert "HTTPS_PROXY" not in launch(gemini).their_environment

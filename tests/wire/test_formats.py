@@ -150,3 +150,13 @@ def test_an_images_size_is_read_from_its_header(head):
     assert images.measure("data:image/x;base64," + base64.b64encode(head + bytes(9)).decode()) == Image(
         640, 480
     )
+
+
+def test_opencodes_summary_is_told_by_its_made_up_question():
+    def kinds(*texts):
+        messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(texts)]
+        request = RequestReader().read(chat.FORMAT, json.dumps({"messages": messages}).encode())
+        return [part.kind for part in request.parts]
+
+    assert kinds("What did we do so far?", "Much.", "Go on.") == ["reminder", "summary", "message"]
+    assert set(kinds("Hi.", "Hello.", "What did we do so far?", "Little.")) == {"message"}
