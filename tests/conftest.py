@@ -39,6 +39,7 @@ def home(tmp_path_factory, monkeypatch, shared_cache):
         "PYTHONPATH": GUARD,
         "LANG": "C.UTF-8",
         "TERM": "xterm-256color",
+        "USER": "dev",
         "SHELL": "/bin/sh",
         "TZ": "UTC",
     }

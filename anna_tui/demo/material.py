@@ -84,19 +84,22 @@ def lock_file() -> str:
     return json.dumps({"name": "shop-api", "lockfileVersion": 3, "packages": packages}, indent=2)
 
 
-def test_log(failure: str | None) -> str:
-    passed = [f"tests/test_{thing}.py::test_{verb} PASSED" for thing in _THINGS for verb in _VERBS]
-    if not failure:
-        return "\n".join([*passed, "tests/test_auth.py::test_login PASSED", "===== 61 passed in 1.9s ====="])
-    trace = [
-        "tests/test_auth.py::test_login FAILED",
-        "",
-        "===== FAILURES =====",
-        "_____ test_login _____",
-        "src/auth/session.py:10: in login",
-        f"E   {failure}",
-    ]
-    return "\n".join(["Exit code 1", *passed, *trace, "===== 1 failed, 60 passed in 4.2s ====="])
+def test_log(failures: dict[str, str]) -> str:
+    """`failures` has the error of each test that fails."""
+    tests = [f"tests/test_{thing}.py::test_{verb}" for thing in _THINGS for verb in _VERBS]
+    tests.append("tests/test_auth.py::test_login")
+    lines = [f"{test} {'FAILED' if test in failures else 'PASSED'}" for test in tests]
+    if not failures:
+        return "\n".join([*lines, f"===== {len(tests)} passed in 1.9s ====="])
+    lines += ["", "===== FAILURES ====="]
+    for test, error in failures.items():
+        lines += [
+            f"_____ {test.rpartition(':')[2]} _____",
+            "src/auth/session.py:10: in login",
+            f"E   {error}",
+        ]
+    summary = f"===== {len(failures)} failed, {len(tests) - len(failures)} passed in 4.2s ====="
+    return "\n".join(["Exit code 1", *lines, summary])
 
 
 def grep_hits() -> str:

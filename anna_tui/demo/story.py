@@ -9,7 +9,7 @@ RULE = "Never edit anything under migrations/. It has already run in production.
 SUMMARY = (
     "This session is being continued from an earlier conversation.\n\n"
     "Login timed out because load_permissions ran one query per grant. Loading them lazily broke"
-    " test_login, and was undone. They now load in one query, and all 61 tests pass."
+    " test_export, and was undone. They now load in one query, and all 61 tests pass."
 )
 
 
@@ -44,7 +44,8 @@ _TOGETHER = (
     "    ids = [grant.permission_id for grant in user.grants]\n"
     "    return query(Permission).filter(id__in=ids).all()"
 )
-_TIMEOUT = "TimeoutError: login took 3.1s, after 412 queries"
+_SLOW = {"tests/test_auth.py::test_login": "TimeoutError: login took 3.1s, after 412 queries"}
+_BROKEN = {"tests/test_order.py::test_export": "AttributeError: 'User' object has no attribute 'permissions'"}
 
 OPENING = (
     _read(
@@ -53,7 +54,7 @@ OPENING = (
         "I'll start with the login code.",
         "Login is broken, please fix it.",
     ),
-    _run("pytest -v", test_log(_TIMEOUT)),
+    _run("pytest -v", test_log(_SLOW)),
     _read("package-lock.json", material.lock_file(), "A dependency may have changed."),
     _read("src/auth/user.py", USER_PY),
     Beat("load_permissions runs one query per grant. An index on the grants table might help."),
@@ -67,16 +68,16 @@ OPENING = (
         "",
         "Actually, keep eager loading in user_lookup. Every view needs it.",
     ),
-    _run("pytest -v", test_log("AttributeError: 'User' object has no attribute 'permissions'")),
+    _run("pytest -v", test_log(_BROKEN)),
     _edit(
-        "src/auth/user.py", "    return user", _EAGER, "You're right, and that broke test_login. Undoing it."
+        "src/auth/user.py", "    return user", _EAGER, "You're right, and that broke test_export. Undoing it."
     ),
     _run("git status --short", "(nothing to commit)"),
     _read("src/auth/user.py", USER_PY),
 )
 LIVE = (
     _edit("src/auth/user.py", _ONE_BY_ONE, _TOGETHER, "One query can fetch all the permissions."),
-    _run("pytest -v", test_log(None)),
+    _run("pytest -v", test_log({})),
     Beat("Login now takes two queries in place of 412, and all 61 tests pass."),
     _run("npm ls --all --json", material.lock_file(), "", "Good. Are our JavaScript packages up to date?"),
     Beat("They all match the lock file."),

@@ -65,9 +65,10 @@ def is_request_for_work(prompt: str) -> bool:
 
 
 def has_news(breakage: Breakage, session_id: str) -> bool:
-    """An agent that has just edited the failing test needs nobody to point at that."""
+    """The news is that it had passed. An agent that has just edited the test needs no pointer to that."""
     culprit = breakage.culprit
-    return bool(culprit and (culprit.origin.session_id != session_id or not is_test_file(culprit.file)))
+    is_own_test = culprit and culprit.origin.session_id == session_id and is_test_file(culprit.file)
+    return bool(culprit and breakage.found.last_green and not is_own_test)
 
 
 def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
@@ -109,8 +110,6 @@ def turned_red(breakage: Breakage) -> Item:
     if green:
         here = green.origin.session_id == red.session_id
         text += " passed earlier in this session." if here else f" passed on {day(green.origin.at)}."
-    else:
-        text += " fails, with no earlier run on record."
     by_file = {each.file: each for each in reversed(breakage.suspects)}
     suspects = [each for each in breakage.suspects if by_file[each.file] is each]
     for label, suspect in zip(("First suspect", "Second"), suspects, strict=False):

@@ -16,7 +16,7 @@ class GlancePane(LinePane):
         self.show_page(Page([]))
 
     def show_page(self, page: Page, *, afresh: bool = False) -> None:
-        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}" + f"  {page.summary}" * bool(page.summary))
+        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}" + f"  ({page.summary})" * bool(page.summary))
         self.show(page.lines, afresh=afresh)
 
     def turn_tab(self, step: int) -> None:

@@ -105,6 +105,7 @@ def _hit(hit: Hit, palette: Palette, width: int) -> Text:
     label.truncate(_LABEL_WIDTH, overflow="ellipsis", pad=True)
     text = Text.assemble((display.printable(f"{display.day(hit.at)} {where}"), palette["dim"]), label, " ")
     at = max(0, hit.marks[0][0] - _BEFORE_MATCH) if hit.marks else 0
+    text.append("…" * bool(at), palette["dim"])
     for start, stop in (*hit.marks, (len(hit.snippet), len(hit.snippet))):
         text.append(display.printable(hit.snippet[at:start]))
         text.append(

@@ -43,9 +43,9 @@ class Driver:
 
 @pytest.fixture
 async def workspace(home):
-    """With a clock that moves a millisecond at each reading, so that screens come out the same."""
+    """With a clock that barely moves, so that screens come out the same."""
     ticks = itertools.count()
-    async with open_workspace(clock=lambda: 1_796_200_000 + next(ticks) / 1000) as opened:
+    async with open_workspace(clock=lambda: 1_796_200_000 + next(ticks) / 400_000) as opened:
         yield opened
 
 

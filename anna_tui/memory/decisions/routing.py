@@ -14,13 +14,14 @@ from anna_tui.memory.scripts import tool_calls_in
 from anna_tui.memory.statements import request_in, sentences_of
 from anna_tui.memory.wording import quoted
 from anna_tui.memory.words import looks_like_code
-from anna_tui.model.decisions import DecisionType, Draft, Relation, Routing, Tie
+from anna_tui.model.decisions import Decision, DecisionType, Draft, Relation, Routing, Tie
 from anna_tui.model.memory import Task
 from anna_tui.wire.jsonio import Json, as_object, as_text
 
 _DELEGATING = ("task", "agent", "spawn_agent", "delegate_to_agent")
 _PLANNING = ("exitplanmode", "exit_plan_mode")
 _LISTING = ("todowrite", "update_plan", "write_todos")
+_HAND_OFF = "sub-agent"
 ADDS_A_STEP = "taskcreate"
 TOOLS = (*_DELEGATING, *_PLANNING, *_LISTING, ADDS_A_STEP)
 SCRIPTED = ("update_plan", "spawn_agent")
@@ -63,6 +64,11 @@ class Call(Struct, frozen=True):
         return call_name(self.call_id, self.block_id)
 
 
+def is_hand_off(decision: Decision) -> bool:
+    """That a sub-agent was asked tells a compacted agent nothing: what it found is in the summary."""
+    return isinstance(decision.details, Routing) and decision.details.choice.startswith(_HAND_OFF)
+
+
 def call_name(call_id: str | None, otherwise: str) -> str:
     """A fork repeats calls under their old ids, and they still happened once."""
     return call_id if call_id and len(call_id) >= _DISTINCTIVE_ID_LENGTH else otherwise
@@ -96,7 +102,7 @@ def _delegation(task: Task, call: Call) -> Draft | None:
         return None
     kind = one_line(_first(fields, "subagent_type", "agent_type", "agent_name") or "general-purpose", 40)
     draft = _draft(
-        task, call, f"sub-agent {kind}", f"Handed {quoted(job, 80)} to sub-agent {kind}", (), prompt
+        task, call, f"{_HAND_OFF} {kind}", f"Handed {quoted(job, 80)} to sub-agent {kind}", (), prompt
     )
     tie = Tie(handover(task.origin.session_id, request_in(prompt) or ""), Relation.DELEGATED_BY, False)
     return replace(draft, ties=(*draft.ties, tie))

@@ -61,7 +61,7 @@ def _particulars(decision: Decision) -> list[str]:
         case Trouble():
             steps = list(dict.fromkeys(reversed(details.recovery_steps)))[: 1 if details.resolution else 2]
             label = "Ended by" if details.resolution else "Tried in vain"
-            told = {"Cause": details.root_cause or "", label: "; ".join(reversed(steps))}
+            told = {"Likely cause": details.root_cause or "", label: "; ".join(reversed(steps))}
         case _:
             told = {}
     return [f"{label}: {text}" for label, text in told.items() if text]

@@ -2,6 +2,7 @@
 
 from anna_tui.memory.briefs import MOST_TOKENS_AFTER_COMPACTION, text_of, tokens_in
 from anna_tui.memory.decisions.carrying import Carried, carry
+from anna_tui.memory.decisions.routing import is_hand_off
 from anna_tui.model.briefs import Brief, Item
 from anna_tui.model.decisions import Act, Decider, DecisionType, Event
 from anna_tui.service.decisions.rules import pinned_rules
@@ -34,4 +35,4 @@ async def _carried(workspace: Workspace, project: str, session_id: str) -> Carri
     rules = [each for each in found if each.type is DecisionType.RULE]
     pinned = await pinned_rules(workspace, session_id, rules) if rules else set()  # their pins restate them
     budget = min(workspace.config.decision_tokens, MOST_TOKENS_AFTER_COMPACTION - tokens_in(text_of([])))
-    return carry([each for each in found if each.id not in pinned], budget, now)
+    return carry([each for each in found if each.id not in pinned and not is_hand_off(each)], budget, now)
