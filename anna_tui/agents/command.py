@@ -17,7 +17,8 @@ def launch(invocation: Invocation) -> Launch:
     files = (folder / ".env" for folder in (invocation.folder, *invocation.folder.parents))
     file = next((each for each in files if each.is_file()), None)
     in_file = read_dotenv(file) if file and not invocation.upstream else {}
-    routing, environment, warnings = Routing(invocation), {}, []
+    routing, warnings = Routing(invocation), []
+    environment: dict[str, str] = {}
     for api in _APIS:
         theirs = api.base_url(invocation.environment)
         if not theirs and api.base_url(in_file):

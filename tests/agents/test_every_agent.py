@@ -24,6 +24,14 @@ class OpenCodeOnClaude(OpenCode):
     model = "anthropic/claude-opus-5-5"
 
 
+class GeminiWithLogin(Gemini):
+    def files(self, url):
+        variables = (
+            f"GOOGLE_GENAI_USE_GCA=true\nGOOGLE_CLOUD_ACCESS_TOKEN=dummy\nCODE_ASSIST_ENDPOINT={url}\n"
+        )
+        return super().files(url) | {".gemini/.env": variables}
+
+
 class AiderOnClaude(Aider):
     model = "anthropic/claude-sonnet-4-5"
 
@@ -51,7 +59,7 @@ def assert_all_is_well(agent, provider, files, turns):
     assert {file: file.read_text() for file in files} == files
 
 
-@pytest.mark.parametrize("agent", [OpenCode(), OpenCodeOnClaude(), Gemini()], ids=repr)
+@pytest.mark.parametrize("agent", [OpenCode(), OpenCodeOnClaude(), Gemini(), GeminiWithLogin()], ids=repr)
 def test_a_drop_is_sent_and_a_pin_survives_the_agents_own_compaction(agent, home, provider):
     files = agent.configure(home, provider.url)
     reads = [agent.shell(f"cat {name}.txt") for name in ("rules", "junk")]

@@ -110,6 +110,8 @@ class Handler(BaseHTTPRequestHandler):
         body = received.body = json.loads(decompress(received.raw))
         ending = "/" + self.path.partition("?")[0].rpartition("/")[2].rpartition(":")[2]
         if is_wrapped := "/v1internal:" in self.path:  # as Google's Code Assist has it
+            if "request" not in body:
+                return 200, b'{"currentTier": {"id": "standard-tier"}, "cloudaicompanionProject": "shop"}'
             body = received.body = body["request"]
         if ending == "/countTokens":
             return 200, json.dumps({"totalTokens": len(received.raw) // 4}).encode()
