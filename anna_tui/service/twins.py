@@ -12,7 +12,7 @@ from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Step
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import delivery, leases, sessions, twins
+from anna_tui.store import delivery, files, leases, sessions, twins
 from anna_tui.wire.callers import AIDER, GEMINI_CLI
 
 _UNNAMED_ON_WIRE = (GEMINI_CLI, AIDER)
@@ -39,8 +39,19 @@ class Twins:
                 self._ids[own_id] = found
             if (id := self._ids.get(own_id)) and id not in live:
                 del self.held[own_id]
-                released += its_steps if id == own_id else (_renamed(step, id) for step in its_steps)
+                released += await self._renamed(its_steps, id)
         return released
+
+    async def _renamed(self, steps: list[Step], id: str) -> list[Step]:
+        facts = steps[-1].session
+        if facts.agent not in _UNNAMED_ON_WIRE:
+            return steps
+        parent = facts.parent_id
+        if parent:  # it may be stored under its twin's id. Its file's name ends with the start of its own
+            imported = (await files.imported(self._workspace.database)).items()
+            ending = f"-{parent[:8]}.jsonl"
+            parent = next((file.session_id for path, file in imported if path.endswith(ending)), parent)
+        return [replace(step, session=replace(step.session, id=id, parent_id=parent)) for step in steps]
 
     async def _find(self, steps: list[Step], live: set[str]) -> str | None:
         """None while it is too early to tell."""
@@ -84,7 +95,3 @@ async def proxied_sessions(workspace: Workspace) -> set[str]:
     database, now = workspace.database, workspace.clock()
     live = await leases.live_sessions(database, now)
     return {id for id in live if not await delivery.is_unproxied(database, id, now)}
-
-
-def _renamed(step: Step, session_id: str) -> Step:
-    return replace(step, session=replace(step.session, id=session_id, parent_id=None))

@@ -105,3 +105,13 @@ async def test_a_store_a_document_and_a_history_are_followed_as_they_change(work
     ids = [id for id, _ in await turns_in(workspace)]
     assert (ids.count("ses_one"), ids.count(SESSION), len(set(ids))) == (5, 2, 3)
     assert await workspace.database.rows("SELECT text FROM notices") == []
+
+
+async def test_a_sub_agent_s_parent_is_the_live_session_that_its_chat_joined(workspace, provider, home):
+    chats = home / ".gemini/tmp/shop/chats"
+    async with proxy_for(workspace, provider) as proxy:
+        await chat_of(client := GeminiCli(proxy), chats / f"session-today-{SESSION[:8]}.jsonl")
+    await import_paths(workspace, [])
+    GeminiLog(chats / SESSION / "helper.jsonl", session="helper", kind="subagent").reply("Its.")
+    await import_paths(workspace, [])
+    assert await workspace.database.value("SELECT parent_id FROM sessions WHERE id = 'helper'") == client.id
