@@ -15,7 +15,7 @@ from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import summary_index
 from anna_tui.store import sessions, turns
-from anna_tui.wire import aider
+from anna_tui.wire import aider, gemini_cli
 from anna_tui.wire.caching import cache_seconds, has_spare_marker
 from anna_tui.wire.callers import GEMINI_CLI, agent_of, session_in_body, working_folder
 from anna_tui.wire.compression import decompress
@@ -52,6 +52,10 @@ class Observer:
             return None
         is_known = bool(exchange.session_id)
         session_id = exchange.session_id = exchange.session_id or str(uuid.uuid4())
+        if exchange.caller.agent == GEMINI_CLI:
+            exchange.caller = replace(exchange.caller, parent_id=self._recogniser.parent_of(request))
+            self._recogniser.note_delegations(session_id, reply.parts if reply else ())
+        reply = reply and _as_the_agent_keeps(exchange, reply)
         await self._recorder.record([_step(session_id, exchange, request, reply, is_known)])
         if session_id in self._recorder.left_out:
             return None
@@ -83,16 +87,15 @@ def _reply(exchange: Exchange, answer: Answer) -> Reply | None:
     if not 200 <= answer.status < 300 or not answer.body:
         return None
     reply = read_reply(exchange.endpoint.format, decompress(answer.body, answer.encoding))
-    return _as_the_agent_keeps(exchange, reply) if reply.complete else None
+    return reply if reply.complete else None
 
 
 def _as_the_agent_keeps(exchange: Exchange, reply: Reply) -> Reply:
     if exchange.request and exchange.request.is_from_aider:
         said = "".join(part.text for part in reply.parts if part.kind is Kind.MESSAGE)
         return replace(reply, message_id=aider.message_id(said))
-    if exchange.caller.agent == GEMINI_CLI:
-        # It makes up an id for a call that has none. Such a call is recorded once, from the next request.
-        kept = (part for part in reply.parts if part.kind is not Kind.TOOL_CALL or part.call_id != part.tool)
+    if exchange.caller.agent == GEMINI_CLI:  # such a call is recorded once, from the next request
+        kept = (part for part in reply.parts if not gemini_cli.will_be_renamed(part))
         return replace(reply, parts=tuple(kept))
     return reply
 

@@ -1,6 +1,7 @@
 """Tells conversations apart by their history, for clients that name no session."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from anna_tui.model.parts import Part, Role
 from anna_tui.store import calls, sessions
 from anna_tui.store.database import Database
+from anna_tui.wire import gemini_cli
 from anna_tui.wire.callers import GEMINI_CLI
 from anna_tui.wire.keys import in_conversation, trails
 from anna_tui.wire.request import Request
@@ -15,6 +17,7 @@ from anna_tui.wire.request import Request
 _ASKS_FOR_SUMMARY = re.compile(r"summar", re.IGNORECASE)
 _SHORTEST_SUMMARY = 30
 _SUMMARIES_KEPT = 32
+_DELEGATIONS_KEPT = 32
 _UNIQUE_CALL_ID = 8  # characters
 
 
@@ -28,6 +31,8 @@ class Recogniser:
     def __init__(self) -> None:
         self._summaries: dict[str, str] = {}
         """For each session whose last reply may be a summary, that reply."""
+        self._delegations: deque[tuple[str, str]] = deque(maxlen=_DELEGATIONS_KEPT)
+        """The tasks that Gemini CLI's sessions gave to sub-agents, each with its session."""
 
     async def recognise(self, database: Database, request: Request) -> Recognised | None:
         held = request.held_by_server
@@ -53,6 +58,15 @@ class Recogniser:
             self._summaries[session_id] = said[-1]
             if len(self._summaries) > _SUMMARIES_KEPT:
                 del self._summaries[next(iter(self._summaries))]
+
+    def note_delegations(self, session_id: str, reply: Sequence[Part]) -> None:
+        self._delegations.extend((task, session_id) for task in gemini_cli.delegated_tasks(reply) if task)
+
+    def parent_of(self, request: Request) -> str | None:
+        if not gemini_cli.is_subagent(request.parts):
+            return None
+        opening = next((part.text for part in request.parts if in_conversation(part)), "")
+        return next((session_id for task, session_id in reversed(self._delegations) if task in opening), None)
 
     def _by_summary(self, parts: Sequence[Part]) -> Recognised | None:
         for session_id, summary in reversed(self._summaries.items()):

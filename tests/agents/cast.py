@@ -157,7 +157,10 @@ class OpenCode(Agent):
         return [Say(call=("read", {"filePath": str(file)})), Say(call=("edit", change))]
 
     def delegating(self, task):
-        return [Say(call=("task", {"description": "Look", "prompt": task, "subagent_type": "general"}))]
+        return [
+            Say(call=("task", {"description": "Look", "prompt": task, "subagent_type": "general"})),
+            self.shell("ls"),
+        ]
 
 
 class Gemini(Agent):
@@ -190,7 +193,11 @@ class Gemini(Agent):
 
     def delegating(self, task):
         start = Say(call=("invoke_agent", {"agent_name": "generalist", "prompt": task}))
-        return [start, Say(call=("complete_task", {"result": {"response": "Nothing found."}}))]
+        return [
+            start,
+            self.shell("ls"),
+            Say(call=("complete_task", {"result": {"response": "Nothing found."}})),
+        ]
 
     def choose_sign_in(self, home):
         """On its own, it takes a gateway only from a user who has."""

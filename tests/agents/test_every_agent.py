@@ -153,6 +153,6 @@ def test_a_sub_agent_is_one_session_on_the_wire_and_in_its_transcript(agent, hom
     agent.configure(home, provider.url)
     agent.converse(provider, "Delegate.", *agent.delegating("Look around."))
     anna("import")
-    child, parent = sorted(anna_json("sessions"), key=lambda session: session["turns"])
-    assert (child["turns"], parent["turns"], child["project"]) == (1, 2, parent["project"])
+    child, parent = sorted(anna_json("sessions"), key=lambda session: not session["parent_id"])
+    assert (child["turns"], parent["turns"], child["project"]) == (2, 2, parent["project"])
     assert child["parent_id"] == parent["id"]

@@ -1,0 +1,21 @@
+"""What Gemini CLI's tools say about its requests, which have no headers for it."""
+
+from collections.abc import Sequence
+
+from anna_tui.model.parts import Kind, Part
+from anna_tui.wire.jsonio import as_object, as_text
+
+_START, _FINISH = "invoke_agent", "complete_task"
+
+
+def is_subagent(parts: Sequence[Part]) -> bool:
+    return any(part.kind is Kind.TOOL_DEFINITION and part.tool == _FINISH for part in parts)
+
+
+def delegated_tasks(reply: Sequence[Part]) -> list[str]:
+    return [as_text(as_object(part.arguments).get("prompt")) for part in reply if part.tool == _START]
+
+
+def will_be_renamed(part: Part) -> bool:
+    """A call without an id is sent back with one that Gemini CLI made up, unless it ended the task."""
+    return part.kind is Kind.TOOL_CALL and part.call_id == part.tool != _FINISH
