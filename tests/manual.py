@@ -3,6 +3,7 @@
 usage: python -m tests.manual
 """
 
+import re
 from pathlib import Path
 
 import typer
@@ -18,20 +19,23 @@ def row(*cells):
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
-def spelling(parameter):
-    choices = getattr(parameter.type, "choices", None)
-    value = parameter.metavar or ("|".join(map(str, choices)) if choices else parameter.name.upper())
+def spelling(parameter, command):
+    """As the command's help has it."""
     if parameter.param_type_name == "argument":
-        value = value.replace("...", "").strip("[]") + "…" * (parameter.nargs == -1)
-        return value if parameter.required else f"[{value}]"
-    return "/".join(parameter.opts + parameter.secondary_opts) + f" {value}" * (not parameter.is_flag)
+        name = (parameter.metavar or parameter.name.upper()).replace("...", "").strip("[]")
+        name += "…" * (parameter.nargs == -1)
+        return name if parameter.required else f"[{name}]"
+    spelled = parameter.get_help_record(typer.Context(command))[0]
+    return re.sub("[<>]", "", spelled.replace("<str>", "TEXT"))
 
 
 def command_rows(name, command):
     inner = getattr(command, "commands", {})
     if not inner or command.invoke_without_command:
-        arguments = [spelling(each) for each in command.params if each.param_type_name == "argument"]
-        options = [f"`{spelling(each)}`" for each in command.params if each.param_type_name == "option"]
+        arguments = [spelling(each, command) for each in command.params if each.param_type_name == "argument"]
+        options = [
+            f"`{spelling(each, command)}`" for each in command.params if each.param_type_name == "option"
+        ]
         summary = " ".join((command.help or "").split("\n\n")[0].split())
         yield row(f"`{' '.join([name, *arguments])}`", summary, ", ".join(options))
     for verb, each in inner.items():
