@@ -1,0 +1,1 @@
+"""Anna's speed, beside a floor or a peer for each job."""
