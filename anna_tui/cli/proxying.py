@@ -1,5 +1,6 @@
 """Commands that put anna between an agent and its provider."""
 
+import socket
 import sys
 from typing import Annotated
 
@@ -50,13 +51,14 @@ async def serve(
     upstream: Upstream = None,
 ) -> None:
     """Run the proxy until it is stopped, for SDKs and editors."""
-    from anna_tui.proxy.server import serving
-    from anna_tui.service.history.upkeep import keeping_up
-    from anna_tui.service.traffic import open_traffic
-
     with bind(port) as listener:
         check_upstream(upstream, listener)
         stopped, url = workers.stop_event(), url_of(listener)
+        listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
+        from anna_tui.proxy.server import serving
+        from anna_tui.service.history.upkeep import keeping_up
+        from anna_tui.service.traffic import open_traffic
+
         async with (
             keeping_up(workspace),
             open_traffic(workspace) as traffic,

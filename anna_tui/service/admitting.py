@@ -13,7 +13,7 @@ from anna_tui.service.recognising import Recogniser, is_opening
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewriting import Places, omissions
 from anna_tui.store import directives, rewrites, turns
-from anna_tui.wire.callers import session_in_body
+from anna_tui.wire.callers import GEMINI_CLI, session_in_body
 from anna_tui.wire.keys import trails
 from anna_tui.wire.request import Request, RequestReader
 
@@ -67,7 +67,13 @@ class Admission:
 
     async def _recognise_if_steered(self, exchange: Exchange, request: Request) -> None:
         briefed = await rewrites.session_inserting_at(self._database, trails(request.parts))
-        if briefed or self._steers_all or await directives.any_steered_on_trails(self._database):
+        may_be_imported = exchange.caller.agent == GEMINI_CLI  # known by its calls, and on no trail yet
+        if (
+            briefed
+            or may_be_imported
+            or self._steers_all
+            or await directives.any_steered_on_trails(self._database)
+        ):
             await self.recognise(exchange, request)
         if not exchange.session_id and not is_opening(request.parts):
             exchange.session_id = briefed  # recording is behind, and the brief has to be repeated even so
