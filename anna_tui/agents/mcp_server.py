@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 
 from anna_tui.agents.tools import TOOLS, WRITERS, Asker, Tool
 from anna_tui.display import one_line, printable
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, cause_of
 from anna_tui.service.memory.remembering import catch_up
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
@@ -35,8 +35,8 @@ async def serve(workspace: Workspace, project: str, *, is_fixed: bool) -> None:
             asker = await _asker(workspace, project, is_fixed, call.meta or {})
             await catch_up(workspace, asker.project)
             text, failed = await tool.answer(asker), False
-        except AnnaError as error:
-            text, failed = one_line(printable(str(error)), _LONGEST_ERROR), True
+        except Exception as error:  # the SDK would give the model a bug's message
+            text, failed = one_line(printable(cause_of(error)), _LONGEST_ERROR), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     server = Server("anna", version=version("anna-tui"), on_list_tools=list_tools, on_call_tool=call_tool)

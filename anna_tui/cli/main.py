@@ -8,9 +8,10 @@ import typer
 
 from anna_tui import paths
 from anna_tui.cli.commands import LazyCommands
+from anna_tui.cli.crashes import report_without_values
 from anna_tui.cli.terminal import say
 from anna_tui.cli.uses import noting_use
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, cause_of, is_about_a_file
 
 app = typer.Typer(
     cls=LazyCommands,
@@ -47,6 +48,7 @@ def anna(
 
 
 def main() -> None:
+    report_without_values()
     with noting_use(sys.argv[1:]):
         _run()
 
@@ -62,4 +64,9 @@ def _run() -> None:
         sys.exit(1)
     except BrokenPipeError:  # as in `anna blocks | head`; Python would complain again as it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        if not is_about_a_file(error):
+            raise
+        say(f"{cause_of(error)}.")
         sys.exit(1)

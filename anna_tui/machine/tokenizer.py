@@ -51,8 +51,11 @@ def _load_from(folder: Path, name: str) -> "tiktoken.Encoding":
     if not file.exists() or not _is_genuine(name, file.read_bytes()):
         folder.mkdir(parents=True, exist_ok=True)
         draft = file.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(_rebuild(name))
-        draft.replace(file)
+        try:
+            draft.write_bytes(_rebuild(name))
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)  # half of it would take the last room on a full disk
     before = os.environ.get(_CACHE_VARIABLE)
     os.environ[_CACHE_VARIABLE] = str(folder)
     try:

@@ -7,13 +7,12 @@ import logging
 import os
 import socket
 import ssl
-import traceback
-from pathlib import Path
 
 import aiohttp
 from aiohttp import web
 from msgspec import Struct
 
+from anna_tui.errors import crash_report
 from anna_tui.proxy.network import NetworkProxy
 
 _ERROR_TYPES = {
@@ -23,7 +22,6 @@ _ERROR_TYPES = {
     413: "request_too_large",
 }
 _WRONG_NAME_OR_DATE = (9, 10, 62, 64)  # OpenSSL's codes for what no authority can mend
-_FRAMES_SHOWN = 4
 
 
 class Failure(Struct, frozen=True):
@@ -85,13 +83,6 @@ def _reason(error: BaseException) -> str:
         return "its answer was not HTTP"
     is_cut = isinstance(error, aiohttp.ClientPayloadError | aiohttp.ServerDisconnectedError | ConnectionError)
     return "it hung up before its answer was complete" if is_cut else type(cause).__name__
-
-
-def crash_report(error: BaseException) -> str:
-    """The kind of error and where it arose, without its message or any variable."""
-    frames = traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:]
-    places = (f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
-    return " from ".join([type(error).__name__, *places])
 
 
 def without_values(record: logging.LogRecord) -> bool:

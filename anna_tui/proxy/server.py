@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager
 import aiohttp
 from aiohttp import web
 
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, crash_report
 from anna_tui.model.routes import Route
 from anna_tui.proxy.access import is_authorised
-from anna_tui.proxy.failures import crash_report, error_response, without_values
+from anna_tui.proxy.failures import error_response, without_values
 from anna_tui.proxy.listening import LOOPBACK_NAMES
 from anna_tui.proxy.relay import MAX_CALL_BYTES, Relay
 from anna_tui.proxy.trust import tls_context

@@ -1,6 +1,8 @@
 """Tells the user about failures in processes that have no screen of their own."""
 
 import sys
+from collections import deque
+from contextlib import suppress
 
 from anna_tui.display import one_line, printable
 from anna_tui.model.sessions import Notice
@@ -10,6 +12,7 @@ from anna_tui.store import notices
 from anna_tui.store.database import StoreError
 
 _QUIET_SECONDS = 60.0
+_MOST_KEPT = 20
 
 
 class Notifier:
@@ -17,18 +20,34 @@ class Notifier:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._last: tuple[str, float] = ("", 0.0)
+        self._told: dict[str, float] = {}
+        self._unstored: deque[tuple[float, str | None, str]] = deque(maxlen=_MOST_KEPT)
 
     async def tell(self, text: str, session_id: str | None = None) -> None:
+        if self.say(text, session_id):
+            await self.store()
+
+    def say(self, text: str, session_id: str | None = None) -> bool:
+        """Leaves the storing for later. Returns whether it was news."""
         text, now = one_line(redact(text), 400), self._workspace.clock()
-        if text == self._last[0] and now - self._last[1] < _QUIET_SECONDS:
-            return
-        self._last = text, now
-        print(f"anna: {printable(text)}", file=sys.stderr, flush=True)
-        try:
-            await notices.add(self._workspace.database, now, session_id, text)
-        except StoreError as error:
-            print(f"anna: {error}", file=sys.stderr, flush=True)
+        self._told = {each: at for each, at in self._told.items() if now - at < _QUIET_SECONDS}
+        if text in self._told:
+            return False
+        self._told[text] = now
+        self._unstored.append((now, session_id, text))
+        with suppress(OSError):  # a terminal that has gone, or a log on a full disk
+            print(f"anna: {printable(text)}", file=sys.stderr, flush=True)
+        return True
+
+    async def store(self) -> None:
+        """What the store does not take now is kept for the next time."""
+        while self._unstored:
+            notice = self._unstored.popleft()
+            try:
+                await notices.add(self._workspace.database, *notice)
+            except StoreError:
+                self._unstored.appendleft(notice)
+                return
 
 
 async def latest_notices(workspace: Workspace, *, after_id: int = 0, limit: int = 50) -> list[Notice]:

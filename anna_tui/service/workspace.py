@@ -11,10 +11,14 @@ from msgspec import Struct
 from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
 from anna_tui.display import printable
+from anna_tui.errors import cause_of
 from anna_tui.habits.settings import resolve
 from anna_tui.store.database import Database, connect
 from anna_tui.store.history import preferences
 from anna_tui.store.schema import migrate
+
+PROXY_PATIENCE = 10.0
+"""The seconds for which a process in an agent's way waits for another's lock."""
 
 
 class Workspace(Struct, frozen=True):
@@ -52,6 +56,13 @@ def storage_statement(workspace: Workspace) -> str:
         f"anna keeps your agents' conversations (prompts, replies, tool output) in {workspace.database.path},"
         " readable by you alone. Known secret shapes are redacted, credentials are never stored, and anna"
         " sends none of it anywhere."
+    )
+
+
+def bypass_statement(error: Exception) -> str:
+    return (
+        f"{cause_of(error).rstrip('.')}. Until anna is started again, requests pass through untouched:"
+        " nothing is recorded, and no pin, change or brief is applied. `anna doctor` examines the store."
     )
 
 

@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
+from anna_tui.errors import cause_of
 from anna_tui.habits.health import health_of, is_constrained
 from anna_tui.machine import probes
 from anna_tui.service.history.learning import learn
 from anna_tui.service.notices import Notifier
-from anna_tui.service.workspace import Workspace, open_workspace
+from anna_tui.service.workspace import PROXY_PATIENCE, Workspace, open_workspace
 from anna_tui.store.history import archive, states
 
 SAMPLE_SECONDS, LEARN_SECONDS, ARCHIVE_SECONDS = 60, 15 * 60, 7 * 86_400
@@ -20,7 +21,8 @@ _OVERGROWN = 5
 @asynccontextmanager
 async def keeping_up(workspace: Workspace) -> AsyncIterator[None]:
     """In the background, and on a connection of its own, so that nothing queues behind it."""
-    async with open_workspace(workspace.database.path, workspace.config, workspace.clock) as own:
+    store, config, clock = workspace.database.path, workspace.config, workspace.clock
+    async with open_workspace(store, config, clock, PROXY_PATIENCE) as own:
         task = asyncio.create_task(_keep_up(own))
         try:
             yield
@@ -69,6 +71,6 @@ async def _repeat(
         try:
             await job(workspace)
         except Exception as error:
-            await notifier.tell(f"The history was not kept up: {error}")
+            await notifier.tell(f"The history was not kept up: {cause_of(error)}")
             await asyncio.sleep(SAMPLE_SECONDS)
         await asyncio.sleep(every)
