@@ -128,18 +128,35 @@ async def newest_decisions(
     database: Database, words: str, query: Query, scope: Scope, limit: int
 ) -> dict[int, str]:
     """By row, their texts with their details."""
-    matched = (
-        "search_words(?1) CROSS JOIN decision_rows ON row = -search_words.rowid" if words else "decision_rows"
-    )
-    newest_first = "AND search_words.rowid < 0 ORDER BY search_words.rowid" if words else "ORDER BY row DESC"
+    given = {"project = ?": scope.project, "session_id = ?": scope.session_id}
+    conditions: dict[str, object] = {sql: value for sql, value in given.items() if value}
+    source, order = "decision_rows", "row DESC"
+    if words:
+        if conditions and len(few := await _decision_rows(database, conditions)) < _MOST_LISTED:
+            conditions = {"-search_words.rowid IN (SELECT value FROM json_each(?))": as_list(few)}
+        conditions["search_words MATCH ? AND search_words.rowid < 0"] = words
+        source, order = (
+            "search_words CROSS JOIN decision_rows ON row = -search_words.rowid",
+            "search_words.rowid",
+        )
+    clauses = [*conditions, *["instr(decisions.words, ?)"] * len(query.symbols)]
     rows = await database.rows(
-        f"SELECT row, decisions.text, decisions.words FROM {matched} CROSS JOIN decisions ON id = decision_id"
-        " WHERE (?2 IS NULL OR project = ?2) AND (?3 IS NULL OR session_id = ?3)"
-        " AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(decisions.words, value))"
-        f" {newest_first} LIMIT ?5",
-        *(words, scope.project, scope.session_id, as_list(query.symbols), limit),
+        f"SELECT row, decisions.text, decisions.words FROM {source} CROSS JOIN decisions ON id = decision_id"
+        f" WHERE {' AND '.join(clauses)} ORDER BY {order} LIMIT ?",
+        *(*conditions.values(), *query.symbols, limit),
     )
     return {row: text + folded.removeprefix(text.casefold()) for row, text, folded in rows}
+
+
+async def _decision_rows(database: Database, conditions: dict[str, object]) -> list[int]:
+    rows: list[int] = json.loads(
+        await database.value(
+            "SELECT json_group_array(row) FROM (SELECT row FROM decisions CROSS JOIN decision_rows"
+            f" ON decision_id = id WHERE {' AND '.join(conditions)} LIMIT {_MOST_LISTED})",
+            *conditions.values(),
+        )
+    )
+    return rows
 
 
 async def decision_hit(database: Database, row: int) -> Hit:
