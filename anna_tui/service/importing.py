@@ -34,7 +34,7 @@ class ImportReport(Struct):
     left_out: int = 0
     """Files whose sessions are all excluded or forgotten."""
     sessions: list[str] = field(default_factory=list)
-    """The sessions that were read, without sub-agents, and the last one of each unchanged file."""
+    """Each file's own sessions that were read, and the last one of each unchanged file."""
     skipped_lines: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
