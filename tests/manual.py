@@ -22,11 +22,12 @@ def row(*cells):
 def spelling(parameter, command):
     """As the command's help has it."""
     if parameter.param_type_name == "argument":
-        name = (parameter.metavar or parameter.name.upper()).replace("...", "").strip("[]")
+        name = (parameter.metavar or parameter.name.upper()).replace("...", "")
+        name = name[1:-1] if name.startswith("[") else name
         name += "…" * (parameter.nargs == -1)
         return name if parameter.required else f"[{name}]"
     spelled = parameter.get_help_record(typer.Context(command))[0]
-    return re.sub("[<>]", "", spelled.replace("<str>", "TEXT"))
+    return re.sub(r"<(?:list\[)?(.*?)\]?>", r"\1", spelled.replace("<str>", "TEXT"))
 
 
 def command_rows(name, command):

@@ -26,6 +26,7 @@ _QUOTE = 110
 _MOST_FILES = 3
 _LONGEST_REQUEST = 400
 _CHANGING = (Intent.FIX, Intent.FEATURE, Intent.REFACTOR, Intent.OPTIMISE)
+_QUOTATION = re.compile("“([^“”…]{8,}+)")
 _MENTION = re.compile(r"[\w.-]{3,120}+")
 _FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$")
 
@@ -49,6 +50,11 @@ def fitting(items: Iterable[Item], given: Container[str], *, after_compaction: b
 
 def text_of(items: Iterable[Item]) -> str:
     return framed(f"- {item.text}" for item in items)
+
+
+def quotes_from(item: Item, texts: Iterable[str]) -> bool:
+    sources = [wording.quoted(text, len(text) + 1) for text in texts]
+    return any(quote in source for quote in _QUOTATION.findall(item.text) for source in sources)
 
 
 def mentions_in(prompt: str) -> list[str]:

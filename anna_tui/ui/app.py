@@ -1,17 +1,18 @@
 """The application: its theme, its keys, and noticing what other processes store."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich.traceback import Traceback
+from rich.text import Text
 from textual import events
 from textual.app import App
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from anna_tui.display import printable
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, full_report
 from anna_tui.model.checks import Check
 from anna_tui.model.memory import Origin
 from anna_tui.service.notices import latest_notices
@@ -19,14 +20,13 @@ from anna_tui.service.reading import find_blocks
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
 from anna_tui.service.workspace import Workspace, change_marker
 from anna_tui.ui.actions import Keymap
-from anna_tui.ui.commands import Commands
-from anna_tui.ui.commands.group import CommandGroup
 from anna_tui.ui.context_screen import ContextScreen
 from anna_tui.ui.pane import Lines
 from anna_tui.ui.themes import load_palette
 from anna_tui.ui.usage import Usage
 
 if TYPE_CHECKING:
+    from anna_tui.ui.commands.group import CommandGroup
     from anna_tui.ui.history_screen import HistoryScreen
     from anna_tui.ui.memory_screen import MemoryScreen
 
@@ -63,7 +63,7 @@ class AnnaApp(App[None]):
         """The screen that covers the context."""
         self.examine = examine
         self.usage = Usage(workspace)
-        self._commands: dict[Screen[Any], CommandGroup] = {self.context: Commands(self, self.context)}
+        self._commands: dict[Screen[Any], CommandGroup] = {}
         self._workspace = workspace
         self._greetings = [
             *greetings,
@@ -95,11 +95,20 @@ class AnnaApp(App[None]):
 
     def on_ready(self) -> None:
         self._after_first_frame()
+        self._commands_of_screen()
+
+    def _commands_of_screen(self) -> "CommandGroup | None":
+        """None for a dialog. They take long to import, and the first frame can do without them."""
+        if self.context not in self._commands:
+            from anna_tui.ui.commands.context import ContextCommands
+
+            self._commands[self.context] = ContextCommands(self, self.context)
+        return self._commands.get(self.screen)
 
     async def on_event(self, event: events.Event) -> None:
         """Each key's action is finished before the next key is looked at, however fast they arrive."""
         action = self.keymap.action_for(event) if isinstance(event, events.Key) else None
-        if action and not event.is_forwarded and (commands := self._commands.get(self.screen)):
+        if action and not event.is_forwarded and (commands := self._commands_of_screen()):
             self._touched = True
             await commands.perform(action)
         else:
@@ -159,7 +168,7 @@ class AnnaApp(App[None]):
             del self._commands[overlay]
             await self.pop_screen()
 
-    async def _cover_with(self, overlay: "MemoryScreen | HistoryScreen", commands: CommandGroup) -> None:
+    async def _cover_with(self, overlay: "MemoryScreen | HistoryScreen", commands: "CommandGroup") -> None:
         await self.return_to_context()
         self.overlay, self._commands[overlay] = overlay, commands
         await self.push_screen(overlay)
@@ -232,4 +241,4 @@ class AnnaApp(App[None]):
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, which here hold the user's conversations."""
-        self.panic(Traceback(show_locals=False))
+        self.panic(Text(full_report(sys.exception())))

@@ -6,10 +6,11 @@ import sqlite3
 import pytest
 from msgspec.structs import replace
 
-from anna_tui.config import Config
+from anna_tui.config import Briefs, Config
 from anna_tui.model.directives import Position
 from anna_tui.service import pinning, traffic
 from anna_tui.service.notices import latest_notices
+from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ClaudeCode, Codex, noise
 from tests.support.proxy import proxy_for
@@ -18,6 +19,13 @@ from tests.support.transcripts import ClaudeLog
 
 RULE = "Never touch the files under migrations/."
 each_client = pytest.mark.parametrize("make_client", CLIENTS)
+
+
+@pytest.fixture
+async def workspace(home):
+    """So that pins are all that anna adds after a compaction."""
+    async with open_workspace(config=Config(briefs=Briefs(compaction=False))) as opened:
+        yield opened
 
 
 def text_of(received):

@@ -8,7 +8,7 @@ from anna_tui.service import pinning
 from anna_tui.service.directing import standing_in
 from anna_tui.service.notices import Notifier
 from anna_tui.ui.actions import ACTIONS, CONTEXT_ACTIONS, HISTORY_ACTIONS, MEMORY_ACTIONS, Keymap
-from anna_tui.ui.commands import Commands
+from anna_tui.ui.commands.context import ContextCommands
 from anna_tui.ui.commands.history import HistoryCommands
 from anna_tui.ui.commands.remembering import MemoryCommands
 from anna_tui.ui.themes import load_palette
@@ -170,7 +170,11 @@ def test_a_bad_keymap_is_reported(keys, problem):
 
 @pytest.mark.parametrize(
     ("table", "methods"),
-    [(CONTEXT_ACTIONS, Commands), (MEMORY_ACTIONS, MemoryCommands), (HISTORY_ACTIONS, HistoryCommands)],
+    [
+        (CONTEXT_ACTIONS, ContextCommands),
+        (MEMORY_ACTIONS, MemoryCommands),
+        (HISTORY_ACTIONS, HistoryCommands),
+    ],
 )
 def test_the_table_and_the_methods_agree(table, methods):
     assert {f"action_{action.id}" for action in table} == {

@@ -8,11 +8,16 @@ from anna_tui.memory import briefs, patterns
 from anna_tui.memory.similarity import query_words
 from anna_tui.model.breakages import Breakage, Role, Verdict
 from anna_tui.model.briefs import Item
+from anna_tui.model.directives import Verb
 from anna_tui.model.memory import Checkout, Origin
+from anna_tui.model.parts import Kind
 from anna_tui.service.decisions.carrying import carried_items
+from anna_tui.service.directing import standing_in
 from anna_tui.service.memory.asking import tried_before
+from anna_tui.service.reading import read_block
 from anna_tui.service.state.asking import start_items, state_items
 from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks
 from anna_tui.store.memory import bookmarks, breakages, tallies
 
 _RECENT_SECONDS = 14 * 86_400
@@ -51,12 +56,21 @@ async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -
 
 async def after_compaction(workspace: Workspace, checkout: Checkout, session_id: str) -> AsyncIterator[Item]:
     """Decisions have the first claim on the room. They also tell of the session's own breakages."""
-    for item in await carried_items(workspace, checkout.project, session_id):
-        yield item
-    async for item in state_items(workspace, session_id):
-        yield item
-    for item in await _lately_failing(workspace, checkout, Context(session_id, 0)):
-        yield item
+    items = await carried_items(workspace, checkout.project, session_id)
+    items += [item async for item in state_items(workspace, session_id)]
+    items += await _lately_failing(workspace, checkout, Context(session_id, 0))
+    removed = await _messages_taken_out(workspace, session_id)
+    for item in items:
+        if not briefs.quotes_from(item, removed):
+            yield item
+
+
+async def _messages_taken_out(workspace: Workspace, session_id: str) -> list[str]:
+    """What the user dropped or edited must not come back by way of a brief."""
+    changes = (await standing_in(workspace, session_id)).changes
+    ids = [id for id, change in changes.items() if change and change.verb is not Verb.COMPRESS]
+    found = (await blocks.by_ids(workspace.database, ids)).values()
+    return [(await read_block(workspace, block)).text for block in found if block.kind is Kind.MESSAGE]
 
 
 async def _lately_failing(workspace: Workspace, checkout: Checkout, context: Context) -> list[Item]:
