@@ -50,7 +50,7 @@ def open_utf8(path: Path, limit: int = MAX_UNPACKED_BYTES) -> Iterator[io.Buffer
     A file that is UTF-8 already is read directly, and only then can the stream seek. Damaged gzip
     raises `Undecodable` when the reading gets to the damage.
     """
-    with io.BufferedReader(io.FileIO(path), _CHUNK_BYTES) as file:
+    with path.open("rb") as file:
         yield _as_utf8(file, str(path), limit, "replace")
 
 
