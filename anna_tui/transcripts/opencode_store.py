@@ -55,6 +55,8 @@ class Store:
                     self._read_at[id] = changed
         except sqlite3.Error as error:
             raise AnnaError(f"Cannot read the database {self._file.path}: {error}.") from None
+        except (UnicodeDecodeError, MemoryError):  # how sqlite3 reports a garbled schema, or a garbled length
+            raise AnnaError(f"Cannot read the database {self._file.path}: it is damaged.") from None
 
     def _messages(self, session_id: str) -> Iterator[list[Json]]:
         """A message is filled in as it streams, so it waits until it is complete or has been given up."""
