@@ -3,7 +3,6 @@
 usage: python -m tests.manual
 """
 
-import re
 from pathlib import Path
 
 import typer
@@ -26,8 +25,7 @@ def spelling(parameter, command):
         name = name[1:-1] if name.startswith("[") else name
         name += "…" * (parameter.nargs == -1)
         return name if parameter.required else f"[{name}]"
-    spelled = parameter.get_help_record(typer.Context(command))[0]
-    return re.sub(r"<(?:list\[)?(.*?)\]?>", r"\1", spelled.replace("<str>", "TEXT"))
+    return parameter.get_help_record(typer.Context(command))[0]
 
 
 def command_rows(name, command):

@@ -1,6 +1,7 @@
 """Commands that open the full-screen interface."""
 
 import asyncio
+import gc
 import sys
 import tempfile
 from pathlib import Path
@@ -72,12 +73,18 @@ async def _show(
 ) -> None:
     """With nothing to follow, it follows the agents' own folders."""
     _require_terminal()
+    gc.disable()  # until the first frame: all that it would examine is there to stay
     from anna_tui.ui.app import AnnaApp
+
+    def after_first_frame() -> None:
+        gc.freeze()
+        gc.enable()
+        start_following()
 
     if workspace.is_new:
         greetings = [storage_statement(workspace), *greetings]
     with workers.following(follow) as start_following:
-        interface = AnnaApp(workspace, current_project(), session_id, greetings, start_following, _examine)
+        interface = AnnaApp(workspace, current_project(), session_id, greetings, after_first_frame, _examine)
         await interface.run_async()
     raise typer.Exit(interface.return_code or 0)
 

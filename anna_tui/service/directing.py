@@ -10,8 +10,6 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind, Occurrence
 from anna_tui.model.sessions import Session
-from anna_tui.service.history.recording import record_directives
-from anna_tui.service.intake import new_block, prepare, unused_ids
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.standing import Standing, describe, standing_of
 from anna_tui.store import blocks, directives, sessions
@@ -30,6 +28,8 @@ async def standing_in(workspace: Workspace, session_id: str) -> Standing:
 
 async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
     """Within the caller's transaction."""
+    from anna_tui.service.history.recording import record_directives  # a view needs none of it
+
     now = workspace.clock()
     await directives.add_batch(workspace.database, session_id, batch, now)
     await sessions.touch(workspace.database, session_id)
@@ -69,6 +69,8 @@ async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[
 
 async def typed_block(workspace: Workspace, session: Session, occurrence: Occurrence) -> Block:
     """The block for something that the user wrote, made within the caller's transaction if it is new."""
+    from anna_tui.service.intake import new_block, prepare, unused_ids
+
     database = workspace.database
     if known := await block_with(database, session.id, occurrence.key):
         return known

@@ -16,7 +16,6 @@ from anna_tui.errors import AnnaError, full_report
 from anna_tui.model.checks import Check
 from anna_tui.model.memory import Origin
 from anna_tui.service.notices import latest_notices
-from anna_tui.service.reading import find_blocks
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
 from anna_tui.service.workspace import Workspace, change_marker
 from anna_tui.ui.actions import Keymap
@@ -94,7 +93,11 @@ class AnnaApp(App[None]):
         self.set_interval(_POLL_SECONDS, self.poll)
 
     def on_ready(self) -> None:
+        self.call_after_refresh(self._load_the_rest)
+
+    def _load_the_rest(self) -> None:
         self._after_first_frame()
+        self.context.drawn.set()
         self._commands_of_screen()
 
     def _commands_of_screen(self) -> "CommandGroup | None":
@@ -130,6 +133,8 @@ class AnnaApp(App[None]):
         await self.context.show_origin(origin)
 
     async def show_block(self, block_id: str) -> None:
+        from anna_tui.service.reading import find_blocks
+
         [block] = await find_blocks(self._workspace, [block_id])
         await self._stay_with(block.session_id)
         await self.context.show_block(block)

@@ -1,19 +1,19 @@
 """The line that asks for the user: a held request, a plan to get back under budget, or a recommendation."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from anna_tui import display
 from anna_tui.model.habits import Advice
 from anna_tui.model.views import ContextView
-from anna_tui.service.planning import Plan
-from anna_tui.steering.budgeting import Level
-from anna_tui.steering.standing import describe
-from anna_tui.steering.wording import price_in_brief
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.pane import Lines
 from anna_tui.ui.themes import Palette
+
+if TYPE_CHECKING:
+    from anna_tui.service.planning import Plan
 
 
 class Banner(Lines):
@@ -27,7 +27,7 @@ class Banner(Lines):
         self._messages: list[str] = []
         self.display = False
 
-    def show(self, view: ContextView | None, plan: Plan | None) -> None:
+    def show(self, view: ContextView | None, plan: "Plan | None") -> None:
         self._view, self._plan = view, plan
         self.tick()
 
@@ -68,6 +68,10 @@ class Banner(Lines):
     def _proposal(self, view: ContextView) -> list[str]:
         if not (plan := self._plan):
             return []
+        from anna_tui.steering.budgeting import Level
+        from anna_tui.steering.standing import describe
+        from anna_tui.steering.wording import price_in_brief
+
         name = "EMERGENCY PLAN" if plan.level is Level.EMERGENCY else "PLAN"
         return [
             f"{name}  {describe(plan.proposal.directives)}, to {plan.used_after / view.budget:.0%}."

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from rich.text import Text
@@ -15,11 +15,13 @@ from anna_tui.model.entries import Flag
 from anna_tui.model.findings import Line
 from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
-from anna_tui.service.reading import Reading
 from anna_tui.ui import highlighting
 from anna_tui.ui.rows import Row, fitted_title
 from anna_tui.ui.themes import Palette
 from anna_tui.wire.jsonio import as_object, as_objects, as_text, object_in
+
+if TYPE_CHECKING:
+    from anna_tui.service.reading import Reading
 
 
 class Tab(StrEnum):
@@ -32,7 +34,7 @@ class Tab(StrEnum):
 class Detail(Struct, frozen=True):
     row: Row
     view: ContextView
-    readings: list[Reading]
+    readings: list["Reading"]
     """Of each member of the row."""
     original: str
     """The first text of the row's subject."""
@@ -69,7 +71,9 @@ def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
             yield from _text(reading, lead.subject.activity, lead.subject.path, palette)
 
 
-def _text(reading: Reading, activity: Activity | None, path: str | None, palette: Palette) -> Iterator[Text]:
+def _text(
+    reading: "Reading", activity: Activity | None, path: str | None, palette: Palette
+) -> Iterator[Text]:
     block, text = reading.block, reading.text
     if not text:
         return highlighting.plain(f"({block.traits.label or 'empty'})", palette, "dim")
@@ -128,7 +132,7 @@ def _json(value: Any, palette: Palette) -> Iterator[Text]:
     return highlighting.code(json.dumps(value, indent=2, ensure_ascii=False), "json", palette)
 
 
-def _change_made_by(reading: Reading) -> list[str]:
+def _change_made_by(reading: "Reading") -> list[str]:
     """The lines of a diff, if the block is a call that edits a file."""
     if reading.block.traits.activity is not Activity.EDIT:
         return []

@@ -1,7 +1,11 @@
-"""The context screen: keeps the panes showing one session as it changes."""
+"""The context screen: keeps the panes showing one session as it changes.
+
+The first frame needs only the view. Whatever else it shows is imported, and loaded, after that.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.message import Message
@@ -14,8 +18,6 @@ from anna_tui.model.findings import Line, Page, Tone
 from anna_tui.model.memory import Origin
 from anna_tui.model.parts import Role
 from anna_tui.model.views import ContextView
-from anna_tui.service.planning import Plan, plan_for
-from anna_tui.service.reading import blocks_containing, read_block, versions_of
 from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace, storage_statement
 from anna_tui.ui.actions import CONTEXT_ACTIONS, Keymap
@@ -28,8 +30,11 @@ from anna_tui.ui.rows import Row
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.timeline import Timeline
 
+if TYPE_CHECKING:
+    from anna_tui.service.planning import Plan
+
 _DETAIL_DELAY = 0.04  # seconds; longer than a held key's repeat, so that the list moves alone
-_MEMORY_DELAY = 0.15  # its modules are slow to import, and the first frame can do without them
+_MEMORY_DELAY = 0.15  # so that the detail pane comes first
 _WELCOME = """No sessions yet. In another terminal, start an agent through anna:
 
     anna run claude
@@ -62,6 +67,7 @@ class ContextScreen(Screen[None]):
         self._containing: set[str] = set()
         self._loading = asyncio.Lock()
         self._has_memory = False
+        self.drawn = asyncio.Event()
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self.banner, self.board, self.footer)
@@ -132,6 +138,7 @@ class ContextScreen(Screen[None]):
         """It replaces any earlier load of the same thing."""
 
         async def attempt() -> None:
+            await self.drawn.wait()
             try:
                 await load()
             except AnnaError as error:
@@ -193,14 +200,20 @@ class ContextScreen(Screen[None]):
         return remarks + [Line(each.text, Tone.HEADING) for each in advice]
 
     async def _load_plan(self) -> None:
+        from anna_tui.service.planning import plan_for
+
         self.plan = await plan_for(self.workspace, self.view) if self.view else None
         self.banner.show(self.view, self.plan)
 
     async def _find(self) -> None:
         if self.view and self.query_text:
+            from anna_tui.service.reading import blocks_containing
+
             self._containing = await blocks_containing(self.workspace, self.view.session.id, self.query_text)
 
     async def _load_detail(self) -> None:
+        from anna_tui.service.reading import read_block, versions_of
+
         view, row, pane = self.view, self.board.zone.row, self.board.detail
         if not view:
             return pane.show(_WELCOME + storage_statement(self.workspace))
