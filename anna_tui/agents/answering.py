@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from anna_tui.agents.payloads import answer_to, read_event
+from anna_tui.errors import cause_of
 from anna_tui.service.hooking import Hooks
 
 _MOST_PAYLOAD_BYTES = 256 * 2**20
@@ -46,6 +47,6 @@ async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.St
     except (asyncio.IncompleteReadError, ConnectionError, TimeoutError):
         return  # the hook gave up before it had said what it was about
     except Exception as error:
-        await hooks.tell(f"A hook was not answered: {type(error).__name__}: {error}")
+        await hooks.tell(f"A hook was not answered: {cause_of(error)}")
     finally:
         writer.close()

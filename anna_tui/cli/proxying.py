@@ -1,17 +1,20 @@
 """Commands that put anna between an agent and its provider."""
 
+import asyncio
 import socket
 import sys
+from contextlib import AsyncExitStack
 from typing import Annotated
 
 import typer
 
 from anna_tui.cli import workers
-from anna_tui.cli.running import in_workspace
-from anna_tui.cli.terminal import print_text
+from anna_tui.cli.running import greet
+from anna_tui.cli.terminal import print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.proxy.listening import bind, check_upstream, url_of
-from anna_tui.service.workspace import Workspace
+from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
+from anna_tui.store.database import StoreError
 
 app = typer.Typer()
 Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]
@@ -42,9 +45,7 @@ def run(
 
 
 @app.command()
-@in_workspace
-async def serve(
-    workspace: Workspace,
+def serve(
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")
     ] = 8787,
@@ -53,20 +54,29 @@ async def serve(
     """Run the proxy until it is stopped, for SDKs and editors."""
     with bind(port) as listener:
         check_upstream(upstream, listener)
-        stopped, url = workers.stop_event(), url_of(listener)
-        listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
-        from anna_tui.proxy.server import serving
-        from anna_tui.service.history.upkeep import keeping_up
-        from anna_tui.service.traffic import open_traffic
+        asyncio.run(_serve(listener, upstream))
 
-        async with (
-            keeping_up(workspace),
-            open_traffic(workspace) as traffic,
-            serving(traffic, listener, upstream),
-        ):
-            print_text(
-                f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"
-                f"\n  GOOGLE_GEMINI_BASE_URL={url}"
-            )
-            sys.stdout.flush()
-            await stopped.wait()
+
+async def _serve(listener: socket.socket, upstream: str | None) -> None:
+    from anna_tui.proxy.server import serving
+    from anna_tui.service.bypass import bypassing
+    from anna_tui.service.history.upkeep import keeping_up
+    from anna_tui.service.traffic import open_traffic
+
+    stopped, url = workers.stop_event(), url_of(listener)
+    async with AsyncExitStack() as stack:
+        try:
+            workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
+            greet(workspace)
+            await stack.enter_async_context(keeping_up(workspace))
+            traffic = await stack.enter_async_context(open_traffic(workspace))
+        except (StoreError, OSError) as error:
+            say(bypass_statement(error))
+            traffic = await stack.enter_async_context(bypassing())
+        await stack.enter_async_context(serving(traffic, listener, upstream))
+        print_text(
+            f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"
+            f"\n  GOOGLE_GEMINI_BASE_URL={url}"
+        )
+        sys.stdout.flush()
+        await stopped.wait()

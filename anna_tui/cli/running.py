@@ -21,6 +21,11 @@ SessionOption = Annotated[str | None, typer.Option("--session", metavar="SESSION
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 
+def greet(workspace: Workspace) -> None:
+    if workspace.is_new:
+        say(f"This is the first run. {storage_statement(workspace)}")
+
+
 def in_workspace(
     command: Callable[Concatenate[Workspace, Parameters], Awaitable[None]],
 ) -> Callable[Parameters, None]:
@@ -28,8 +33,7 @@ def in_workspace(
 
     async def run(*args: Any, **kwargs: Any) -> None:
         async with open_workspace() as workspace:
-            if workspace.is_new:
-                say(f"This is the first run. {storage_statement(workspace)}")
+            greet(workspace)
             await command(workspace, *args, **kwargs)
 
     @functools.wraps(command)

@@ -15,14 +15,20 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
+from anna_tui.cli.crashes import report_without_values
 from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
 from anna_tui.model.routes import Route
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
+from anna_tui.store.database import StoreError
+
+if TYPE_CHECKING:
+    from anna_tui.service.traffic import Traffic
 
 # -P keeps the user's project, which is the working folder, from shadowing anna's imports.
 _COMMAND = [sys.executable, "-P", "-m", "anna_tui.cli.workers"]
@@ -39,20 +45,21 @@ class Plan(Struct, frozen=True):
     routes: dict[str, Route]
     network: dict[str, str]
     """Variables for a company's proxy and certificates."""
+    fault: str | None = None
+    """Why the store is not to be used."""
 
 
-def start_server(plan: Plan, log: Path) -> subprocess.Popen[bytes]:
+def start_server(plan: Plan, log: int) -> subprocess.Popen[bytes]:
     """It writes to its standard output once, when it is ready."""
-    with log.open("ab") as output:
-        return subprocess.Popen(
-            [*_COMMAND, "serve"],
-            env=os.environ | plan.network | {_PLAN_VARIABLE: msgspec.json.encode(plan).decode()},
-            pass_fds=[each for each in (plan.proxy, plan.hooks) if each is not None],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=output,
-            start_new_session=True,
-        )
+    return subprocess.Popen(
+        [*_COMMAND, "serve"],
+        env=os.environ | plan.network | {_PLAN_VARIABLE: msgspec.json.encode(plan).decode()},
+        pass_fds=[each for each in (plan.proxy, plan.hooks) if each is not None],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=log,
+        start_new_session=True,
+    )
 
 
 def is_ready(server: subprocess.Popen[bytes], seconds: float) -> bool:
@@ -110,40 +117,64 @@ def stop_event(*, on_end_of_input: bool = False) -> asyncio.Event:
 
 
 async def _serve(plan: Plan) -> None:
+    stopped = stop_event(on_end_of_input=True)
+    if plan.proxy is None and plan.hooks is None:
+        await stopped.wait()
+        return
+    async with AsyncExitStack() as stack:
+        traffic, fault = None, plan.fault
+        try:
+            traffic = None if fault else await _use_store(plan, stack)
+        except (StoreError, OSError) as error:
+            fault = bypass_statement(error)
+        if fault:
+            say(fault)  # for when the agent exits, since its screen may have hidden the first time
+            traffic = await _do_without_store(plan, stack)
+        if traffic and plan.proxy is not None:
+            from anna_tui.proxy.server import serving
+
+            listener = socket.socket(fileno=plan.proxy)
+            await stack.enter_async_context(serving(traffic, listener, plan.upstream, plan.routes))
+        gc.freeze()  # a full collection over all that was imported would take a good part of a hook's time
+        with suppress(BrokenPipeError):  # the parent has gone, and the end of input will say so
+            os.write(sys.stdout.fileno(), b"\n")
+        await stopped.wait()
+
+
+async def _use_store(plan: Plan, stack: AsyncExitStack) -> "Traffic | None":
     from anna_tui.agents.answering import answering
     from anna_tui.service.history.upkeep import keeping_up
     from anna_tui.service.hooking import Hooks
     from anna_tui.service.tailing import Tail
     from anna_tui.service.traffic import open_traffic
 
-    stopped, folder, witness = stop_event(on_end_of_input=True), str(Path.cwd()), witness_of(plan)
-    if plan.proxy is None and plan.hooks is None:
-        await stopped.wait()
-        return
-    async with open_workspace() as workspace, AsyncExitStack() as stack:
-        await stack.enter_async_context(keeping_up(workspace))
-        # Hooks have a connection of their own, so that they never queue behind recording.
-        own = await stack.enter_async_context(open_workspace(config=workspace.config))
-        if plan.proxy is None:
-            tail = Tail(workspace, Path(plan.scratch, "followed.json"))
-            await stack.enter_async_context(tail.running())
-            hooks = Hooks(own, witness, tail.caught_up, tail)
-        else:
-            from anna_tui.proxy.server import serving
+    folder, witness, traffic = str(Path.cwd()), witness_of(plan), None
+    workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
+    await stack.enter_async_context(keeping_up(workspace))
+    # Hooks have a connection of their own, so that they never queue behind recording.
+    own = await stack.enter_async_context(open_workspace(config=workspace.config, patience=PROXY_PATIENCE))
+    if plan.proxy is None:
+        tail = Tail(workspace, Path(plan.scratch, "followed.json"))
+        await stack.enter_async_context(tail.running())
+        hooks = Hooks(own, witness, tail.caught_up, tail)
+    else:
+        traffic = await stack.enter_async_context(
+            open_traffic(workspace, one_agent=True, folder=folder, has_hooks=lambda: hooks.are_heard())
+        )
+        hooks = Hooks(own, witness, traffic.backlog.recorded, None)
+    if plan.hooks is not None:
+        await stack.enter_async_context(answering(hooks, socket.socket(fileno=plan.hooks)))
+        await hooks.warm_up(folder)
+    return traffic
 
-            traffic = await stack.enter_async_context(
-                open_traffic(workspace, one_agent=True, folder=folder, has_hooks=lambda: hooks.are_heard())
-            )
-            hooks = Hooks(own, witness, traffic.backlog.recorded, None)
-            listener = socket.socket(fileno=plan.proxy)
-            await stack.enter_async_context(serving(traffic, listener, plan.upstream, plan.routes))
-        if plan.hooks is not None:
-            await stack.enter_async_context(answering(hooks, socket.socket(fileno=plan.hooks)))
-            await hooks.warm_up(folder)
-        gc.freeze()  # a full collection over all that was imported would take a good part of a hook's time
-        with suppress(BrokenPipeError):  # the parent has gone, and the end of input will say so
-            os.write(sys.stdout.fileno(), b"\n")
-        await stopped.wait()
+
+async def _do_without_store(plan: Plan, stack: AsyncExitStack) -> "Traffic":
+    from anna_tui.service.bypass import bypassing
+
+    if plan.hooks is not None:  # hanging up spares each hook its wait
+        listener = socket.socket(fileno=plan.hooks)
+        stack.callback((await asyncio.start_server(lambda _, writer: writer.close(), sock=listener)).close)
+    return await stack.enter_async_context(bypassing())
 
 
 async def _follow(places: list[Path]) -> None:
@@ -162,6 +193,7 @@ async def _follow(places: list[Path]) -> None:
 
 
 if __name__ == "__main__":
+    report_without_values()
     job, *rest = sys.argv[1:]
     try:
         if job == "serve":

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
+from anna_tui.errors import AnnaError, cause_of
 from anna_tui.service.deriving import derive_live
 from anna_tui.service.exchanges import Answer, Exchange
 from anna_tui.service.memory.briefing import prepare
@@ -15,6 +16,7 @@ from anna_tui.service.state.updating import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases
 from anna_tui.store.database import StoreError
+from anna_tui.store.standby import is_locked, stop_waiting
 from anna_tui.wire.jsonio import Unreadable
 
 _MOST_QUEUED_BYTES = 256 * 2**20
@@ -30,6 +32,8 @@ class Backlog:
             asyncio.Queue()
         )
         self._queued_bytes = 0
+        self._is_closing = False
+        self._is_locked_out = False
 
     def record(self, exchange: Exchange, answer: Answer | None) -> None:
         """Without an answer, shows the request's blocks while the model works on it."""
@@ -53,14 +57,22 @@ class Backlog:
             await asyncio.wait_for(self.recorded(), 1.0)
 
     async def record_now(self, exchange: Exchange) -> None:
+        """Raises rather than hold the request for as long as another program holds the store."""
         self.record(exchange, None)
-        await self.recorded()
+        while True:
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(self.recorded(), 0.5)
+            if self._is_locked_out:
+                raise AnnaError("another program has locked the store")
 
     async def _work(self) -> None:
         while True:
-            match await self._queue.get():
+            item = await self._queue.get()
+            if self._is_closing and await self._is_locked():
+                await stop_waiting(self._workspace.database)
+            match item:
                 case (str(text), str() | None as session_id):
-                    await self._notifier.tell(text, session_id)
+                    await self._notify(text, session_id)
                 case (Exchange() as exchange, Answer() | None as answer):
                     await self._observe(exchange, answer)
                     self._queued_bytes -= len(exchange.body)
@@ -70,7 +82,7 @@ class Backlog:
 
     async def _observe(self, exchange: Exchange, answer: Answer | None) -> None:
         try:
-            if session_id := await self._observer.observe(exchange, answer):
+            if session_id := await self._observe_patiently(exchange, answer):
                 await self._presence.note(session_id, is_subagent=bool(exchange.caller.parent_id))
                 if answer:
                     await self._follow_up("Autopilot did not run", fly, session_id)
@@ -81,15 +93,38 @@ class Backlog:
                 f"A call to {name} was relayed untouched and not recorded: {error}", exchange.session_id
             )
         except Exception as error:
-            await self._notifier.tell(
-                f"A request was not recorded: {type(error).__name__}: {error}", exchange.session_id
-            )
+            await self._report("A request was not recorded", error, exchange.session_id)
+
+    async def _observe_patiently(self, exchange: Exchange, answer: Answer | None) -> str | None:
+        """A lock will pass, and the queue can keep what comes meanwhile."""
+        while True:
+            try:
+                session_id = await self._observer.observe(exchange, answer)
+            except Exception as error:
+                self._is_locked_out = is_locked(error)
+                if self._is_locked_out and not self._is_closing:
+                    self._notifier.say("Another program has locked the store. Recording waits for it.")
+                    await asyncio.sleep(0.1)
+                    continue
+                if self._is_locked_out:
+                    await stop_waiting(self._workspace.database)
+                raise
+            self._is_locked_out = False
+            await self._notifier.store()
+            return session_id
+
+    async def _is_locked(self) -> bool:
+        try:
+            async with self._workspace.database.transaction():
+                return False
+        except StoreError as error:
+            return is_locked(error)
 
     async def _prepare(self, folder: str) -> None:
         try:
             await prepare(self._workspace, folder)
         except Exception as error:
-            await self._notifier.tell(f"Memory is not up to date: {type(error).__name__}: {error}")
+            await self._report("Memory is not up to date", error)
 
     async def _follow_up(
         self, failure: str, job: Callable[[Workspace, str], Awaitable[object]], session_id: str
@@ -97,16 +132,28 @@ class Backlog:
         try:
             await job(self._workspace, session_id)
         except Exception as error:
-            await self._notifier.tell(f"{failure}: {type(error).__name__}: {error}", session_id)
+            await self._report(failure, error, session_id)
+
+    async def _report(self, failure: str, error: Exception, session_id: str | None = None) -> None:
+        self._is_locked_out = is_locked(error)
+        await self._notify(f"{failure}: {cause_of(error)}", session_id)
+
+    async def _notify(self, text: str, session_id: str | None) -> None:
+        if self._notifier.say(text, session_id) and not self._is_locked_out:
+            await self._notifier.store()
 
     async def _beat(self) -> None:
         while True:
             await asyncio.sleep(leases.HEARTBEAT_SECONDS)
+            if self._is_closing or (self._is_locked_out and self._queued_bytes):
+                continue  # its own wait for the lock would come between any two statements of recording
             try:
                 await self._presence.renew()
                 await archive_idle(self._workspace)
-            except StoreError as error:
-                await self._notifier.tell(str(error))
+                self._is_locked_out = False
+                await self._notifier.store()
+            except Exception as error:
+                await self._report("Sessions are not shown as live", error)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -115,8 +162,10 @@ class Backlog:
         try:
             yield
         finally:
+            self._is_closing = True
             await self._queue.join()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self._presence.end()
+            with suppress(StoreError):  # the leases will lapse
+                await self._presence.end()

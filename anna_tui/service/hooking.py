@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.errors import cause_of
 from anna_tui.memory.cues import may_matter
 from anna_tui.model.briefs import Brief, Channel, Cue, Occasion, ToolUse
 from anna_tui.service.handing import MOST_BYTES, Handover, note_compacted, note_handed, pins_due
@@ -66,7 +67,7 @@ class Hooks:
             for cue in (start, prompt, replace(start, occasion=Occasion.TOOL, use=_REHEARSAL)):
                 await brief_for(self._workspace, cue)
         except Exception as error:
-            await self.tell(f"Memory is not up to date: {type(error).__name__}: {error}")
+            await self.tell(f"Memory is not up to date: {cause_of(error)}")
 
     async def tell(self, text: str) -> None:
         await self._notifier.tell(text)

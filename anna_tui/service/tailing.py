@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from anna_tui.context.models import encoding_of
+from anna_tui.errors import cause_of
 from anna_tui.machine import tokenizer
 from anna_tui.machine.price_list import window_of
 from anna_tui.service.decisions.rules import pin_rules
@@ -93,7 +94,7 @@ class Tail:
                 try:
                     await self._round()
                 except Exception as error:
-                    await self._notifier.tell(f"A transcript was not read: {type(error).__name__}: {error}")
+                    await self._notifier.tell(f"A transcript was not read: {cause_of(error)}")
                 self._rounds.notify_all()
 
     async def _round(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from anna_tui.context.models import encoding_of
+from anna_tui.errors import cause_of
 from anna_tui.machine import tokenizer
 from anna_tui.machine.price_list import window_of
 from anna_tui.model.directives import Controls
@@ -18,7 +19,7 @@ from anna_tui.service.observing import Observer
 from anna_tui.service.planning import shorten_named, shorten_oversized
 from anna_tui.service.presence import Presence
 from anna_tui.service.recognising import Recogniser
-from anna_tui.service.steering import Steering
+from anna_tui.service.steering import CannotSteer, Steering
 from anna_tui.service.workspace import Workspace, open_workspace
 from anna_tui.steering.budgeting import may_be_oversized
 from anna_tui.store import directives
@@ -72,7 +73,8 @@ class Traffic:
         except Unreadable:
             return exchange  # recording will fail on it too, and say so
         except Exception as error:
-            self.backlog.tell(f"New directives were not applied to a request: {error}", exchange.session_id)
+            cause = str(error) if isinstance(error, CannotSteer) else cause_of(error)
+            self.backlog.tell(f"New directives were not applied to a request: {cause}", exchange.session_id)
             self._repeat_last_rewrite(exchange)
         return exchange
 
@@ -92,7 +94,9 @@ class Traffic:
             if exchange.briefs or exchange.new_briefs:
                 await self._briefs.settle(exchange)
         except Exception as error:
-            self.backlog.tell(f"The outcome of a change was not stored: {error}", exchange.session_id)
+            self.backlog.tell(
+                f"The outcome of a change was not stored: {cause_of(error)}", exchange.session_id
+            )
         if exchange.retreated and exchange.on_trial:
             verbs = " and ".join(sorted({rewrite.verb for rewrite in exchange.on_trial if rewrite.verb}))
             self.backlog.tell(
@@ -108,7 +112,7 @@ class Traffic:
         except Unreadable:
             raise
         except Exception as error:
-            self.backlog.tell(f"A brief was left out: {type(error).__name__}: {error}", exchange.session_id)
+            self.backlog.tell(f"A brief was left out: {cause_of(error)}", exchange.session_id)
 
     async def _pause(self, session_id: str, exchange: Exchange, controls: Controls, patience: float) -> bool:
         """Whether the request was stopped, for autopilot or the user to change its blocks before they go."""
@@ -145,7 +149,9 @@ class Traffic:
             self._steering.repeat_last_rewrite(exchange)
         except Exception as error:
             exchange.rewritten = None
-            self.backlog.tell(f"A request went out without anna's changes: {error}", exchange.session_id)
+            self.backlog.tell(
+                f"A request went out without anna's changes: {cause_of(error)}", exchange.session_id
+            )
 
 
 @asynccontextmanager
