@@ -18,6 +18,8 @@ class SessionFacts(Struct, frozen=True):
     folder: str | None = None
     title: str | None = None
     window: int | None = None
+    is_headless: bool = False
+    """The agent states that it runs without its interface, as `claude -p` and `codex exec` do."""
 
 
 class Waiting(StrEnum):

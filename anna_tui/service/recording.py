@@ -19,6 +19,7 @@ from anna_tui.service.privacy import is_wanted, keeps_text, without_text
 from anna_tui.service.summing_up import summed_up
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, delivery, sessions, turns, word_index
+from anna_tui.store.history import metadata
 from anna_tui.wire.caching import SHORT_CACHE_SECONDS
 from anna_tui.wire.parts import unseen_part
 
@@ -91,6 +92,8 @@ class Recorder:
             if not keeps_text(self._workspace):
                 session = replace(session, title=title)
             await sessions.save(self._database, session)
+            if steps[-1].session.is_headless:
+                await metadata.note_headless(self._database, session_id)
             await blocks.add(self._database, changes.blocks)
             await word_index.extend(self._database, len(changes.blocks) + _INDEX_ARREARS)
             await blocks.resize(self._database, changes.resized.values())

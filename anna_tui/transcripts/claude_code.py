@@ -91,7 +91,8 @@ class _Conversation:
         if uuid and uuid in self._seen:
             return
         thread.note_time(record.get("timestamp"))
-        thread.learn(folder=thread.facts.folder or as_name(record.get("cwd")))
+        folder = thread.facts.folder or as_name(record.get("cwd"))
+        thread.learn(folder=folder, is_headless=record.get("entrypoint") == "sdk-cli")
         parts: list[Part] = []
         if shape == "assistant":
             parts = self._reply(as_object(record.get("message")))

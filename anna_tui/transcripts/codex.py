@@ -63,6 +63,7 @@ class Reader:
             id=as_name(meta.get("id")),
             parent_id=as_name(meta.get("parent_thread_id") or spawn.get("parent_thread_id")),
             folder=as_name(meta.get("cwd")),
+            is_headless=meta.get("source") == "exec" or meta.get("originator") == "codex_exec",
         )
         self._introduced = True
         self._own_from = as_count(meta.get("subagent_history_start_ordinal"))

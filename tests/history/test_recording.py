@@ -58,6 +58,29 @@ async def test_imported_calls_become_actions_without_a_snapshot(workspace, tmp_p
     assert await metadata(workspace, "actions, failures, boot_id, interactive") == [(2, 1, None, None)]
 
 
+@pytest.mark.parametrize(
+    ("agent", "stated", "interactive"),
+    [
+        (Work, '"entrypoint": "sdk-cli", "cwd"', 0),
+        (Work, '"entrypoint": "cli", "cwd"', 1),
+        (CodexWork, '"source": "exec", "cwd"', 0),
+        (CodexWork, '"source": "cli", "cwd"', 1),
+    ],
+)
+async def test_a_headless_session_is_automated_however_many_prompts_it_has(
+    workspace, project, agent, stated, interactive
+):
+    work = agent(project)
+    work.break_total()
+    work.say("Done.")
+    work.ask("Once more.")
+    work.log.path.write_text(work.log.path.read_text().replace('"cwd"', stated))
+    await work.store(workspace)
+    assert await metadata(workspace, "interactive, user, actions > 0") == [
+        (interactive, getpass.getuser(), 1)
+    ]
+
+
 async def test_what_a_script_did_counts_and_not_the_script(workspace, tmp_path):
     work = CodexWork(tmp_path)
     work.break_total()

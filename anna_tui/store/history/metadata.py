@@ -15,9 +15,11 @@ _SAVE = """
         FROM all_actions WHERE session_id = ?1
     ) AS tally
     WHERE sessions.id = ?1
-    ON CONFLICT DO UPDATE SET project = excluded.project, agent = excluded.agent, started = excluded.started,
-        ended = excluded.ended, interactive = coalesce(excluded.interactive, interactive),
-        turns = excluded.turns, actions = excluded.actions, failures = excluded.failures,
+    ON CONFLICT DO UPDATE SET user = coalesce(user, excluded.user),
+        project = excluded.project, agent = excluded.agent, started = excluded.started,
+        ended = excluded.ended, turns = excluded.turns,
+        interactive = iif(interactive = 0, 0, coalesce(excluded.interactive, interactive)),
+        actions = excluded.actions, failures = excluded.failures,
         directives = excluded.directives, briefs = excluded.briefs,
         boot_id = coalesce(excluded.boot_id, boot_id), next_block = ?5, revision = ?6"""
 
@@ -52,6 +54,16 @@ async def save(
     revision: int,
 ) -> None:
     await database.run(_SAVE, session_id, user, was_answered, boot_id, next_block, revision)
+
+
+async def note_headless(database: Database, session_id: str) -> None:
+    """It comes before the first `save`, which fills in the rest."""
+    await database.run(
+        "INSERT INTO session_metadata SELECT id, project, agent, started, last_active, NULL, 0,"
+        " turns, 0, 0, 0, 0, NULL, 0, -1 FROM sessions WHERE id = ?"
+        " ON CONFLICT DO UPDATE SET interactive = 0",
+        session_id,
+    )
 
 
 async def count_briefs(database: Database, session_id: str, added: int) -> None:
