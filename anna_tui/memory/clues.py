@@ -10,12 +10,18 @@ from msgspec import Struct
 
 from anna_tui.display import one_line
 from anna_tui.memory.diffs import Diff, is_same_file, is_test_file, subject_of, telling
+from anna_tui.memory.syntax import values_in
 from anna_tui.memory.words import looks_like_code, names_in, phrases_in, words_in
 from anna_tui.model.changes import Way
 from anna_tui.model.suites import Failure
 
 _PATH = re.compile(r"(?<![\w./@-])[\w./@-]{1,300}+(\(?)")
 _FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$")
+_CALLED = re.compile(r"(?<!\w)(\w{3,80}+)(?:\(|/\d)")
+_MISSING = re.compile(
+    r"(?:No module named|Cannot find (?:module|package)|Failed to (?:resolve import|load url))"
+    r" ['\"]?([\w./@-]{1,200}+)"
+)
 _MOST_SHARED = 2  # so that a long edit cannot win by its length
 _PLAIN_WORD = 0.4  # of an identifier's weight
 
@@ -25,6 +31,8 @@ class Clue(Struct, frozen=True):
     evidence: str
     direct: bool = False
     """It ties the edit to this very failure, and not merely to its neighbourhood."""
+    vague: bool = False
+    """It helps to rank suspects, but makes none."""
 
 
 def files_in(failures: Sequence[Failure]) -> set[str]:
@@ -38,6 +46,11 @@ def _as_path(found: re.Match[str]) -> str:
         found[1] and not found.string[found.end() : found.end() + 1].isdigit(),
     )
     return path if (_FILE_NAME.search(path) and not is_call) or path.count("/") > 1 else ""
+
+
+def _module_of(spelled: str) -> str:
+    """The last part of `shop.tax`, or of `../src/tax.js`."""
+    return subject_of(spelled) if "/" in spelled else spelled.rpartition(".")[2].lower()
 
 
 class Case:
@@ -58,8 +71,10 @@ class Case:
         names = names_in(text) - self._titles
         self._names = names if self._is_build else set(filter(looks_like_code, names))
         self._words = set(words_in(" ".join([*self._titles, *(names - self._names)])))
-        self._phrases = phrases_in(text)
-        mended = names_in(diagnosis).union(*(fix.changed_names for fix in fixes))
+        self._phrases, self._values = phrases_in(text), values_in(text)
+        self._callees = self._names | (names & set(_CALLED.findall(text)))
+        self._missing = set(map(_module_of, _MISSING.findall(self._whole_text))) - {""}
+        mended = names_in(diagnosis).union(*(fix.changed_names | fix.newly_mentioned for fix in fixes))
         self._mended = set(filter(looks_like_code, mended))
         self._near_fix = {name for fix in fixes for name in fix.names if looks_like_code(name)} - mended
         self._spread: dict[str, Counter[Hashable]] = {}
@@ -68,11 +83,19 @@ class Case:
         """Strongest first."""
         if diff.is_prose and not self._points_into(diff.change.file):
             return []  # a document uses the code's names and messages without being its cause
-        found = [*self._in_text(diff), *self._by_place(diff), *self._in_hindsight(diff)]
+        found = [
+            *self._in_text(diff),
+            *self._of_modules(diff),
+            *self._by_place(diff),
+            *self._in_hindsight(diff),
+        ]
         return sorted(found, key=lambda clue: -clue.weight)
 
-    def is_other_test(self, file: str) -> bool:
-        return bool(self._homes) and is_test_file(file) and not self._points_into(file)
+    def is_of_other_tests(self, diff: Diff) -> bool:
+        if not is_test_file(file := diff.change.file):
+            return False
+        is_beside = not self._is_build and diff.adds_a_test and not any(map(diff.touches, self._titles))
+        return is_beside or (bool(self._homes) and not self._points_into(file))
 
     def _in_text(self, diff: Diff) -> Iterator[Clue]:
         speaker, scale = ("The error", 3) if self._is_build else ("The failure", 1.5)
@@ -84,6 +107,13 @@ class Case:
         if others:
             evidence = f"{speaker} names `{others[0]}`, which is in the code that it changed."
             yield Clue(weight * scale / 2, evidence, looks_like_code(others[0]))
+        weight, redefined = self._shared(self._callees, diff, "redefined")
+        if redefined:
+            evidence = f"{speaker} names `{redefined[0]}`, whose definition this edit changed."
+            yield Clue(max(weight, 1) * scale, evidence, direct=True)
+        weight, values = self._shared(self._values, diff, "values")
+        if values and not self._is_build:
+            yield Clue(2 * weight, f"{speaker} shows the value {values[0]}, which this edit changed.")
         weight, phrases = self._shared(self._phrases, diff, "phrases")
         if phrases:
             evidence = f"{speaker} says “{' '.join(phrases[0])}”, as do the lines that it changed."
@@ -92,7 +122,16 @@ class Case:
             yield Clue(2, f"It changed the test {one_line(title, 60)} itself.", direct=True)
         weight, words = self._shared(self._words, diff, "words")
         if len(words) > 1:
-            yield Clue(weight / 2, f"Its lines share words with the failure: {', '.join(words[:3])}.")
+            yield Clue(
+                weight / 2, f"Its lines share words with the failure: {', '.join(words[:3])}.", vague=True
+            )
+
+    def _of_modules(self, diff: Diff) -> Iterator[Clue]:
+        for module in sorted(self._missing):
+            if diff.change.way in (Way.DELETE, Way.MOVE) and subject_of(diff.change.file) == module:
+                yield Clue(5, f"`{module}` cannot be found, and this edit took it away.", direct=True)
+            elif module in map(str.lower, diff.changed_names):
+                yield Clue(1, f"`{module}` cannot be found, and this edit names it.", direct=True)
 
     def _by_place(self, diff: Diff) -> Iterator[Clue]:
         file = diff.change.file

@@ -4,6 +4,7 @@ import posixpath
 import re
 from functools import cached_property
 
+from anna_tui.memory import syntax
 from anna_tui.memory.words import names_in, phrases_in, words_in
 from anna_tui.model.changes import WHOLE_TREE, Change, Way
 from anna_tui.wire.parts import digest
@@ -13,12 +14,7 @@ _TEST_FILE = re.compile(
     r"|[._-](?:tests?|spec)\.\w+$|[a-z](?:Tests?|Spec|IT)\.\w+$"
 )
 _PROSE_FILE = re.compile(r"\.(?:md|mdx|rst|adoc)$|(?:^|/)(?:LICENSE|CHANGELOG|README|\.gitignore)[^/]*$")
-_COMMENT = re.compile(r"//(?!go:)|#(?![\[!]|include|define|if|endif)|/\*|\*(?: |/|$)|-- |<!--")
-_TRAILING_COMMENT = re.compile(r" (?://|# )[^\"'`]{0,200}$")
-_TEST_DEFINITION = re.compile(
-    r"(?:async )?def test|func (?:\([^)]{0,60}\) )?Test|(?:it|test|specify)(?:\.\w+)?[( ] ?[\"'`]"
-    r"|#\[(?:\w+::)?test|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
-)
+_COMPILED = re.compile(r"(?:^|/)(?:out|dist|build|lib)/(.+)\.[cm]?js$")
 _SKIP = re.compile(
     r"\.(?:skip(?:if|Test)?|Skip(?:f|Now)?|xfail|todo)\b|@(?:Disabled|Ignore|skip|tag :skip)|#\[ignore"
     r"|^(?:x(?:it|describe|test|context)|skip|pending)\b(?! =)|\bSkip ?=|\bskip: ?true|\[Ignore"
@@ -53,6 +49,11 @@ class Diff:
         """Those that it brought in or took away."""
         return self._names[0] ^ self._names[1]
 
+    @property
+    def newly_mentioned(self) -> set[str]:
+        """In comments too, which is where a change to an expectation says why."""
+        return names_in("\n".join(self.added)) - names_in("\n".join(self.removed))
+
     @cached_property
     def nearby_names(self) -> set[str]:
         return names_in(self.change.diff)
@@ -64,6 +65,21 @@ class Diff:
     @cached_property
     def phrases(self) -> set[tuple[str, ...]]:
         return phrases_in("\n".join(self._code[0])) ^ phrases_in("\n".join(self._code[1]))
+
+    @cached_property
+    def values(self) -> set[str]:
+        added, removed = (syntax.values_in("\n".join(side)) for side in self._code)
+        return added ^ removed
+
+    @cached_property
+    def redefined(self) -> set[str]:
+        """The functions and types whose first line it changed or took away."""
+        return syntax.names_defined_in(self.removed)
+
+    @cached_property
+    def titles(self) -> set[str]:
+        """Of the tests that it added."""
+        return syntax.titles_in(self._lines[0]) - syntax.titles_in(self._lines[1])
 
     @property
     def is_prose(self) -> bool:
@@ -78,18 +94,28 @@ class Diff:
             return False
         if self.change.file.endswith((".py", ".yml", ".yaml")) and not (self.added or self.removed):
             return False  # where indentation has meaning
-        added, removed = ("".join("".join(side).split()) for side in self._code)
-        return added == removed
+        lines = self.change.diff.split("\n")  # with their context, since a line that moves is a change
+        after, before = (
+            syntax.without_spacing(syntax.code_of(line[1:] for line in lines if line[:1] != other))
+            for other in "-+"
+        )
+        return after == before
 
     @cached_property
     def adds_a_test(self) -> bool:
-        added, removed = (sum(map(bool, map(_TEST_DEFINITION.match, side))) for side in self._code)
+        added, removed = (sum(map(syntax.opens_a_test, side)) for side in self._code)
         return added > removed
+
+    @cached_property
+    def is_of_tests(self) -> bool:
+        """Rust keeps tests in the file that they test, so there the edit has to begin with one."""
+        opening = next(iter(self._code[0]), "")
+        return is_test_file(self.change.file) or syntax.opens_a_test(opening) or opening == "#[cfg(test)]"
 
     @property
     def writes_a_test(self) -> bool:
         """Perhaps in place of another."""
-        return any(map(_TEST_DEFINITION.match, self.added))
+        return any(map(syntax.opens_a_test, self.added))
 
     @property
     def skips_a_test(self) -> bool:
@@ -105,7 +131,12 @@ class Diff:
     def undoes(self, earlier: "Diff") -> bool:
         if self.change.way is Way.DELETE:
             return earlier.change.way is Way.CREATE
+        if not telling(earlier.removed) and 2 * len(telling(self.added)) >= len(telling(earlier.added)):
+            return False  # it rewrote what the other had added
         return _mostly_within(earlier.added, self.removed, earlier.removed, self.added)
+
+    def only_undoes(self, earlier: "Diff") -> bool:
+        return _mostly_within(self.added, earlier.removed, self.removed, earlier.added)
 
     def repeats(self, earlier: "Diff") -> bool:
         return _mostly_within(earlier.added, self.added, earlier.removed, self.removed)
@@ -119,7 +150,9 @@ class Diff:
         return 1 + len(neighbours & {" ".join(each[1:].split()) for each in self.change.diff.split("\n")})
 
     def introduces(self, title: str) -> bool:
-        return _spell(self.added, title) and not _spell(self._lines[1], title)
+        if title in self.change.diff:
+            return _spell(self.added, title) and not _spell(self._lines[1], title)
+        return " " in title and any(syntax.is_printed_as(written, title) for written in self.titles)
 
     def touches(self, title: str) -> bool:
         return title in self.change.diff and _spell(set(self.change.diff.split("\n")), title)
@@ -137,10 +170,7 @@ class Diff:
 
     @cached_property
     def _code(self) -> list[list[str]]:
-        sides = (map(str.strip, side) for side in (self.change.added, self.change.removed))
-        return [
-            [_TRAILING_COMMENT.sub("", line) for line in side if not _COMMENT.match(line)] for side in sides
-        ]
+        return [syntax.code_of(self.change.added), syntax.code_of(self.change.removed)]
 
     @cached_property
     def _names(self) -> list[set[str]]:
@@ -157,7 +187,13 @@ def subject_of(path: str) -> str:
 
 
 def is_same_file(path: str, spelled: str) -> bool:
-    """Tools spell a path from wherever they ran."""
+    """Tools spell a path from wherever they ran, and name TypeScript by what it was compiled to."""
+    if (
+        path.endswith((".ts", ".tsx"))
+        and spelled.endswith("js")
+        and (built := _COMPILED.search(spelled[-300:]))
+    ):
+        path, spelled = posixpath.splitext(path)[0], built[1]
     return bool(spelled) and (f"/{path}".endswith(f"/{spelled}") or spelled.endswith(f"/{path}"))
 
 
@@ -181,5 +217,5 @@ def _mostly_within(
 
 def _spell(lines: set[str], title: str) -> bool:
     """Whether a line of code has the title as a whole, and not as the start of a longer one."""
-    holders = [line for line in lines if title in line and not _COMMENT.match(line)] if title else []
+    holders = [line for line in lines if title in line and not syntax.is_comment(line)] if title else []
     return any(re.search(rf"(?<!\w){re.escape(title)}(?!\w| \w{{3}})", line) for line in holders)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from anna_tui.memory.diffs import is_same_file, is_test_file
+from anna_tui.memory.diffs import is_same_file
 from anna_tui.memory.environment import is_surely_environment
 from anna_tui.memory.history import History, sighting_of
 from anna_tui.memory.ids import short_id
-from anna_tui.memory.runners.coverage import same_test, shows_passing, shows_skipped
-from anna_tui.memory.suspects import author_of
+from anna_tui.memory.runners.coverage import as_sequel, passes_all_of, same_test, shows_passing, shows_skipped
+from anna_tui.memory.suspects import author_of, writers_of
 from anna_tui.model.breakages import Episode
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.suites import Failure, Report, Status
@@ -55,18 +55,24 @@ def _continues(episode: Episode, failure: Failure, run: SuiteRun, history: Histo
         return False
     remaining = episode.remaining
     if failure.name:
-        is_nameless = episode.scope.status is Status.FAILED and remaining == [Failure()]
-        return is_nameless or any(each.name and _same_family(each, failure) for each in remaining)
+        if episode.scope.status is Status.FAILED and remaining == [Failure()]:
+            if not (naming := _naming_of(episode, history)):
+                writers = writers_of(failure, run.origin, history)
+                is_newer = any(edit.origin > episode.red.origin for edit in writers)
+                return _was_seen_lately(episode, run, history) and not is_newer
+            remaining = list(naming.failures)
+        return any(each.name and _same_family(each, failure) for each in remaining)
     if failure == Failure() or (run.report.status is Status.FAILED and not (failure.file or failure.group)):
-        return episode.scope.status is run.report.status and _was_seen_lately(episode, run)
-    if not (nameless := [each for each in remaining if not each.name]):
+        return episode.scope.status is run.report.status and _was_seen_lately(episode, run, history)
+    nameless = [each for each in remaining if not each.name]
+    if not nameless or (episode.scope.status is Status.FAILED and nameless == [Failure()]):
         return False
     if is_surely_environment(failure) or is_surely_environment(nameless[0]):
         return any(_DIGITS.sub("", each.text) == _DIGITS.sub("", failure.text) for each in nameless)
     if any(is_same_file(each.file, failure.file) for each in nameless):
         return True
     # A compiler stops at the first package that fails, so one mistake can come out in layers.
-    return _was_seen_lately(episode, run) and not _is_new_test_file(failure, episode, run, history)
+    return _was_seen_lately(episode, run, history) and not _is_new_test_file(failure, episode, run, history)
 
 
 def _same_family(known: Failure, failure: Failure) -> bool:
@@ -74,13 +80,19 @@ def _same_family(known: Failure, failure: Failure) -> bool:
     return same_test(known, failure) or (failure.name.startswith(f"{known.name}/") and " " not in known.name)
 
 
-def _was_seen_lately(episode: Episode, run: SuiteRun) -> bool:
-    return episode.latest.origin.session_id == run.origin.session_id
+def _naming_of(episode: Episode, history: History) -> Report | None:
+    """The rerun that gave the names which the first run's output had lost."""
+    return next((run.report for run in history.reruns_of(episode) if run.report.failed), None)
+
+
+def _was_seen_lately(episode: Episode, run: SuiteRun, history: History) -> bool:
+    return history.is_one_sitting(episode.latest.origin, run.origin)
 
 
 def _is_new_test_file(failure: Failure, episode: Episode, run: SuiteRun, history: History) -> bool:
-    edits = history.edits_between(episode.red.origin, run.origin) if is_test_file(failure.file) else []
-    return any(is_same_file(edit.file, failure.file) and history.diff(edit).adds_a_test for edit in edits)
+    edits = history.edits_between(episode.red.origin, run.origin) if failure.file else []
+    diffs = [history.diff(edit) for edit in edits if is_same_file(edit.file, failure.file)]
+    return any(diff.is_of_tests and diff.adds_a_test for diff in diffs)
 
 
 def _after(episode: Episode, run: SuiteRun, own: list[Failure], history: History) -> Episode:
@@ -102,9 +114,12 @@ def _after(episode: Episode, run: SuiteRun, own: list[Failure], history: History
 
 
 def _is_gone(failure: Failure, episode: Episode, run: SuiteRun, history: History) -> bool:
+    report = as_sequel(run.report)
     if failure == Failure() and episode.scope.status is Status.FAILED:
-        return run.report.status is Status.PASSED and run.report.runner == episode.scope.runner
-    if shows_passing(run.report, failure, episode.scope):
+        if naming := _naming_of(episode, history):
+            return all(shows_passing(report, each, naming) for each in naming.failures)
+        return passes_all_of(report, episode.scope)
+    if shows_passing(report, failure, episode.scope):
         return True
     # A test that skips itself, as for want of Docker, has not been mended.
     edits = (

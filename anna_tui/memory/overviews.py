@@ -43,7 +43,8 @@ def glance(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
         attempts = len(breakage.repair.attempts)
         tried = f"; {plural(attempts, 'failed attempt')}" * bool(attempts)
         cause = _cause(breakage)
-        yield replace(cause, text=f"  {cause.text}{tried}")
+        text = cause.text if breakage.culprit else wording.reasoning(breakage)
+        yield replace(cause, text=f"  {text.removesuffix('.') if tried else text}{tried}")
 
 
 def _caused(breakage: Breakage) -> _Branch:

@@ -1,5 +1,7 @@
 """What was done about a breakage: the attempts that failed, the fix, and whether it was an honest one."""
 
+import re
+
 from anna_tui.memory.diffs import is_same_file, is_test_file
 from anna_tui.memory.environment import is_surely_environment
 from anna_tui.memory.history import History
@@ -7,8 +9,17 @@ from anna_tui.memory.suspects import rank
 from anna_tui.model.breakages import Attempt, Cited, Ending, Episode, Repair
 from anna_tui.model.changes import Way
 from anna_tui.model.memory import Edit
+from anna_tui.model.suites import Status
 
 _FEW, _MOST_EDITS = 2, 10
+_UPDATE = re.compile(r"(?<!\S)(?:--?(?:snapshot-)?update|(?:INSTA_)?UPDATE\w{0,20}=)|\binsta accept")
+
+
+def accepts_new_output(episode: Episode) -> bool:
+    """The green run was told to write its snapshots anew."""
+    command = episode.green.command if episode.green else ""
+    is_short = episode.scope.runner in ("jest", "vitest", "bun") and "-u" in command.split()
+    return is_short or bool(_UPDATE.search(command))
 
 
 def repair_of(episode: Episode, history: History, *, is_blamed: bool) -> Repair:
@@ -20,8 +31,9 @@ def repair_of(episode: Episode, history: History, *, is_blamed: bool) -> Repair:
         if run.stashed:
             continue
         helped = run.origin.at in episode.cleared.values()
-        presumed = (helped or is_blamed) and run.origin.session_id == episode.red.origin.session_id
-        edits = _aimed_at(episode, history.changes_between(start, run.origin), history, presumed)
+        presumed = (helped or is_blamed) and history.is_one_sitting(episode.red.origin, run.origin)
+        changes = history.changes_between(start, run.origin, to_build=episode.scope.status is Status.ERROR)
+        edits = _aimed_at(episode, changes, history, presumed)
         if helped:
             mended += edits
         elif edits:
@@ -45,7 +57,7 @@ def _aimed_at(episode: Episode, edits: list[Edit], history: History, presumed: b
 
 def _ending(episode: Episode, fixes: list[Edit], history: History) -> Ending:
     if not fixes:
-        return Ending.UNCHANGED
+        return Ending.TEST_REWRITTEN if accepts_new_output(episode) else Ending.UNCHANGED
     homes = [failure.file for failure in episode.failures]
     in_tests = [e for e in fixes if is_test_file(e.file) or any(is_same_file(e.file, home) for home in homes)]
     diffs = list(map(history.diff, in_tests))
@@ -62,5 +74,5 @@ def _ending(episode: Episode, fixes: list[Edit], history: History) -> Ending:
     undoers = history.undoers_of_edits_before(episode.red.origin)
     if any(fix.id in undoers for fix in fixes):
         return Ending.REVERTED
-    only_tests = episode.tests and all(is_test_file(fix.file) for fix in fixes)
+    only_tests = episode.tests and all(history.diff(fix).is_of_tests for fix in fixes)
     return Ending.TEST_REWRITTEN if only_tests else Ending.FIXED

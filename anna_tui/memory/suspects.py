@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from anna_tui.memory.clues import Case, Clue
-from anna_tui.memory.diffs import is_same_file, is_test_file
+from anna_tui.memory.diffs import Diff, is_same_file, is_test_file
 from anna_tui.memory.history import History
 from anna_tui.model.changes import Way
 from anna_tui.model.memory import Edit, Origin
@@ -21,6 +21,8 @@ class Suspect(Struct, frozen=True):
     edit: Edit
     clues: list[Clue]
     score: float
+    is_aside: bool
+    """It is about other tests."""
 
     @property
     def is_direct(self) -> bool:
@@ -37,8 +39,9 @@ def rank(
     for place, (edit, diff) in enumerate(zip(candidates, diffs, strict=True), 1):
         clues = case.clues(diff)
         score = sum(clue.weight for clue in clues) + _LATEST * place / len(candidates)
-        discount = _COSMETIC if diff.is_cosmetic else _OTHER_TEST if case.is_other_test(edit.file) else 1
-        suspects.append(Suspect(edit, clues, score * discount))
+        is_aside = case.is_of_other_tests(diff)
+        discount = _COSMETIC if diff.is_cosmetic else _OTHER_TEST if is_aside else 1
+        suspects.append(Suspect(edit, clues, score * discount, is_aside))
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
@@ -56,11 +59,23 @@ def author_of(failure: Failure, scope: Report, red: Origin, history: History) ->
 
 def writers_of(failure: Failure, before: Origin, history: History) -> list[Edit]:
     """The edits that brought in the test's name, oldest first."""
-    # A suite's method runs as a subtest of a function that was there before.
-    titles = {failure.title, failure.name.rpartition("/")[2] if "/Test" in failure.name else ""} - {""}
     return [
         edit
-        for edit in (history.edits_between(None, before) if titles else [])
-        if any(title in edit.change.diff and history.diff(edit).introduces(title) for title in titles)
-        if is_same_file(edit.file, failure.file) or is_test_file(edit.file) or history.diff(edit).adds_a_test
+        for edit in (history.edits_between(None, before) if failure.title else [])
+        if _wrote(history.diff(edit), failure)
     ]
+
+
+def _wrote(diff: Diff, failure: Failure) -> bool:
+    file = diff.change.file
+    # Two files can each have a test of one name. Where there is a group, the file may be a helper's.
+    if not failure.group and is_test_file(failure.file) and not is_same_file(file, failure.file):
+        return False
+    if diff.introduces(failure.title):
+        return is_same_file(file, failure.file) or is_test_file(file) or diff.adds_a_test
+    # Go runs a suite's method, or a table's row, as a subtest of a function that was there before.
+    subtest = failure.name.rpartition("/")[2] if failure.name.startswith(f"{failure.title}/") else ""
+    spellings = (
+        [subtest] if subtest.startswith("Test") else [f'"{subtest}"', f'"{subtest}"'.replace("_", " ")]
+    )
+    return bool(subtest) and is_test_file(file) and any(map(diff.introduces, spellings))

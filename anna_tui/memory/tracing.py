@@ -28,7 +28,8 @@ def trace(
 
 def _judged(episode: Episode, before: Breakage | None, history: History, since: float) -> Breakage:
     latest = episode.green or episode.latest
-    if before and episode == before.episode and latest.origin.at < since:
+    is_checked = any(run.origin.at >= since for run in history.stashed_runs(episode))
+    if before and episode == before.episode and latest.origin.at < since and not is_checked:
         return before
     if before and not history.reaches(episode.red.origin, latest.origin):
         blame = before.found

@@ -7,10 +7,12 @@ from anna_tui.memory.clues import files_in
 from anna_tui.memory.diffs import is_same_file, is_test_file
 from anna_tui.memory.environment import sign_in
 from anna_tui.memory.history import History, sighting_of
+from anna_tui.memory.repairs import accepts_new_output
+from anna_tui.memory.runners.coverage import same_test, shows_passing
 from anna_tui.memory.suspects import MOST_FAILURES, Suspect, author_of, rank, writers_of
 from anna_tui.model.breakages import Blame, Cited, Episode, Verdict
 from anna_tui.model.changes import Way
-from anna_tui.model.memory import Edit, SuiteRun
+from anna_tui.model.memory import Edit, Origin, SuiteRun
 from anna_tui.model.suites import Failure, Status
 
 _MOST_SUSPECTS = 5
@@ -21,13 +23,13 @@ _STALE_SECONDS = 7 * 86_400
 
 
 def blame_for(episode: Episode, fixes: Sequence[Cited], history: History) -> Blame:
-    red, failures = episode.red.origin, episode.failures[:MOST_FAILURES]
+    red, failures = episode.red.origin, _named(episode, history)[:MOST_FAILURES]
     greens = [history.last_green(failure, episode.scope, red) for failure in failures]
     green = max(filter(None, greens), key=lambda run: run.origin, default=None)
     candidates = _candidates(episode, green, history)
     mending = {each.edit_id for each in fixes}
     ranked = rank(
-        [*failures, *_seen_again(episode, history)],
+        [*episode.failures[:MOST_FAILURES], *_seen_again(episode, history)],
         candidates,
         [edit for edit in history.edits if edit.id in mending],
         history,
@@ -36,7 +38,11 @@ def blame_for(episode: Episode, fixes: Sequence[Cited], history: History) -> Bla
     if excuse := _excuse(episode, green, ranked, history):
         return Blame(*excuse, last_green=last_green)
     if author := _author(episode, ranked, history):
-        evidence = "It added the test." if episode.tests else "It added tests where the failure is."
+        evidence = (
+            "It added the test."
+            if any(each.name for each in failures)
+            else "It added tests where the failure is."
+        )
         others = _cited(
             [
                 each
@@ -46,47 +52,67 @@ def blame_for(episode: Episode, fixes: Sequence[Cited], history: History) -> Bla
         )
         because = "The test is new, and has yet to pass." if not episode.green else "The test was new."
         return Blame(Verdict.NEW_TEST, because, (Cited.of(author, (evidence,)), *others)[:_MOST_SUSPECTS])
-    if suspects := _implicated(episode, green, ranked, history):
+    stash_cleared = _passed_stashed(episode, history)
+    if suspects := _implicated(red, green or stash_cleared, ranked, history):
         victim = next(map(Cited.of, writers_of(failures[0], suspects[0].origin, history)), None)
-        because = (
-            f"It had passed, and {plural(len(candidates), 'edit')} came between that run and the red one."
-            if green
-            else "No earlier run covered it, but the evidence points to an edit."
-        )
-        return Blame(Verdict.BROKE, because, suspects, last_green, victim)
-    if not any(edit.origin.session_id == red.session_id for edit in history.edits_between(None, red)):
-        is_first_look = not green or green.origin.session_id != red.session_id
-        if is_first_look and any(failure != Failure() for failure in failures):
-            return Blame(
-                Verdict.ALREADY_FAILING, "It failed before the session had edited anything.", (), last_green
+        if green:
+            because = (
+                f"It had passed, and {plural(len(candidates), 'edit')} came between then and the red run."
             )
+        elif stash_cleared:
+            because = "It passed with the agent's changes stashed."
+        else:
+            because = "No earlier run covered it, but the evidence points to an edit."
+        return Blame(Verdict.BROKE, because, suspects, last_green, victim)
+    earlier = [edit.origin for edit in history.changes_between(None, red)] + ([green.origin] if green else [])
+    if not any(history.is_one_sitting(each, red) for each in earlier) and failures != [Failure()]:
+        return Blame(
+            Verdict.ALREADY_FAILING, "It failed before the session had changed any code.", (), last_green
+        )
     return Blame(Verdict.UNKNOWN, "Nothing on record ties it to an edit.", (), last_green)
 
 
 def _seen_again(episode: Episode, history: History) -> list[Failure]:
     """An agent that cut the output short often runs the tests again at once, to read the rest."""
-    reruns = {
-        run.run_id for run in episode.still_red if not history.edits_between(episode.red.origin, run.origin)
-    }
     return [
         failure
-        for run in history.runs
-        if run.id in reruns
+        for run in history.reruns_of(episode)
+        if not history.edits_between(episode.red.origin, run.origin)
         for failure in run.report.failures
         if failure.name in episode.tests or not episode.tests
     ]
 
 
+def _named(episode: Episode, history: History) -> list[Failure]:
+    """Its failures, which a rerun may have had to name."""
+    is_cut = episode.failures == (Failure(),)
+    later = [each for each in _seen_again(episode, history) if each.name] if is_cut else []
+    return later or list(episode.failures)
+
+
+def _passed_stashed(episode: Episode, history: History) -> SuiteRun | None:
+    runs = history.stashed_runs(episode) if episode.tests else []
+    return next((run for run in runs if shows_passing(run.report, episode.failures[0], episode.scope)), None)
+
+
+def _failed_stashed(episode: Episode, history: History) -> bool:
+    seen = [failure for run in history.stashed_runs(episode) for failure in run.report.failures]
+    return any(run.stashed for run in episode.still_red) or any(
+        failure.name and same_test(failure, other) for failure in episode.failures[:1] for other in seen
+    )
+
+
 def _candidates(episode: Episode, green: SuiteRun | None, history: History) -> list[Edit]:
     red = episode.red.origin
     edits = history.edits_between(green.origin if green else None, red)
-    ids = {edit.id for edit in edits}
-    cancelled = {
-        id
-        for revert in history.reverts
-        if {revert.edit_id, revert.by_edit_id} <= ids
-        for id in (revert.edit_id, revert.by_edit_id)
-    }
+    by_id = {edit.id: edit for edit in edits}
+    cancelled = set()
+    for revert in history.reverts:
+        if (undone := by_id.get(revert.edit_id)) and (undoer := by_id.get(revert.by_edit_id)):
+            cancelled.add(undone.id)
+            # A patch can take back one edit and make another.
+            if undoer.change.way is not Way.MODIFY or history.diff(undoer).only_undoes(history.diff(undone)):
+                cancelled.add(undoer.id)
     return [
         edit
         for edit in edits
@@ -106,64 +132,69 @@ def _excuse(
         if not is_expected and (sign.certain or not any(each.is_direct for each in ranked)):
             return Verdict.ENVIRONMENT, f"It seems that {sign.cause}: the output says “{words}”."
     is_new = any(author_of(each, episode.scope, episode.red.origin, history) for each in episode.failures[:1])
-    if any(run.stashed for run in episode.still_red) and not is_new:
+    # A stash leaves in what was committed since the tests passed, and the files that are new.
+    had_passed = green and history.is_one_sitting(green.origin, episode.red.origin)
+    if not is_new and not had_passed and _failed_stashed(episode, history):
         return Verdict.ALREADY_FAILING, "It also failed with the agent's changes stashed."
     is_untouched = all(history.diff(suspect.edit).is_cosmetic for suspect in ranked)
     if green and is_untouched and green.report.folder != episode.scope.folder:
         return Verdict.ENVIRONMENT, "The same code had passed when the tests were run from another folder."
     if _passed_unchanged(episode, history):
-        if episode.scope.status is Status.ERROR:
+        if episode.scope.status is not Status.ERROR:
+            return Verdict.FLAKY, "It passed again with no edit in between."
+        # A compiler is not flaky: if it names an edit, something out of sight, like a generator, mended that.
+        if found or not any(each.is_direct for each in ranked):
             return Verdict.ENVIRONMENT, "The tests then ran, with no edit in between."
-        return Verdict.FLAKY, "It passed again with no edit in between."
     return None
 
 
 def _passed_unchanged(episode: Episode, history: History) -> bool:
-    if not episode.green or history.changes_between(episode.red.origin, episode.green.origin):
+    if not episode.green or accepts_new_output(episode):
         return False
     last, green = episode.latest.origin, episode.green.origin
-    return green.session_id == last.session_id and green.at - last.at < _RERUN_SECONDS
+    if history.changes_between(episode.red.origin, green, to_build=episode.scope.status is Status.ERROR):
+        return False
+    return history.is_one_sitting(last, green) and green.at - last.at < _RERUN_SECONDS
 
 
 def _author(episode: Episode, ranked: list[Suspect], history: History) -> Edit | None:
-    for failure in episode.failures[:MOST_FAILURES]:
+    failures = _named(episode, history)[:MOST_FAILURES]
+    for failure in failures:
         if author := author_of(failure, episode.scope, episode.red.origin, history):
             return author
-    if episode.tests:
+    if not ranked or any(failure.name for failure in failures):
         return None
-    # Without a name there is only the place: the best suspect wrote new tests in the very file that fails.
-    files = files_in([*episode.failures, *_seen_again(episode, history)])
-    best = ranked[0].edit if ranked else None
-    is_there = best and (not files or any(is_same_file(best.file, file) for file in files))
-    return best if best and is_there and is_test_file(best.file) and history.diff(best).adds_a_test else None
+    # Without a name there is only the place: the best suspect is in the very file that fails, with new tests.
+    best, files = ranked[0].edit, files_in([*failures, *_seen_again(episode, history)])
+    if not history.diff(best).is_of_tests or (files and not any(is_same_file(best.file, f) for f in files)):
+        return None
+    beside = [
+        each.edit for each in ranked if each.edit is best or (each.edit.file == best.file and each.is_direct)
+    ]
+    return next((edit for edit in beside if history.diff(edit).adds_a_test), None)
 
 
 def _implicated(
-    episode: Episode, green: SuiteRun | None, ranked: list[Suspect], history: History
+    red: Origin, green: SuiteRun | None, ranked: list[Suspect], history: History
 ) -> tuple[Cited, ...]:
     """Once a test is known to have passed, being the change since is evidence too."""
-    session_id = episode.red.origin.session_id
     real = [suspect for suspect in ranked if not history.diff(suspect.edit).is_cosmetic or suspect.is_direct]
     if not green:
-        return _cited(
-            [
-                suspect
-                for suspect in real
-                if suspect.is_direct
-                or (
-                    suspect.edit.origin.session_id == session_id
-                    and suspect.clues
-                    and suspect.score >= _ENOUGH
-                )
-            ]
-        )
+        return _cited([each for each in real if _stands_alone(each, red, history)])
     with_clues = [suspect for suspect in real if suspect.clues]
-    # Between two sessions the user may have changed anything, so there it takes a clue.
-    suspects = with_clues or (real if green.origin.session_id == session_id else [])
+    # Between two sittings the user may have changed anything, so there it takes a clue.
+    suspects = with_clues or (real if history.is_one_sitting(green.origin, red) else [])
     timing = (
         "It is the only change to code" if len(real) == 1 else f"It is one of {len(real)} changes to code"
     )
     return _cited(suspects, f"{timing} since the last green run.")
+
+
+def _stands_alone(suspect: Suspect, red: Origin, history: History) -> bool:
+    """Whether the case against it holds although the test is not known to have passed."""
+    has_clue = any(not clue.vague for clue in suspect.clues)
+    is_near = has_clue and suspect.score >= _ENOUGH and history.is_one_sitting(suspect.edit.origin, red)
+    return not suspect.is_aside and (suspect.is_direct or is_near)
 
 
 def _cited(suspects: list[Suspect], *more: str) -> tuple[Cited, ...]:

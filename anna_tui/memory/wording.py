@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from anna_tui.display import duration, one_line, plural
 from anna_tui.model.breakages import Breakage, Cited, Ending, Role, Verdict
 from anna_tui.model.findings import Accuracy, Outcome, Pattern, Rate, Story
-from anna_tui.model.suites import Status
+from anna_tui.model.suites import Failure, Status
 
 VERDICTS = {
     Verdict.BROKE: "Broke",
@@ -33,6 +33,7 @@ _NEXT_RUNS = {
 }
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _NAME_PARTS = re.compile(r"::| > ")
+_LEGEND = re.compile(r"\+ (?:actual - expected|expected - actual)$")
 _LOCATION_ONLY = re.compile(r"#|[\w./-]+:\d+:?$")
 
 
@@ -59,12 +60,14 @@ def what_failed(breakage: Breakage, most: int = 1) -> str:
 
 
 def symptom(breakage: Breakage, limit: int = 160) -> str:
-    lines = (
-        line.removeprefix("E ").strip()
-        for failure in breakage.episode.failures
-        for line in failure.text.split("\n")
-    )
-    return one_line(next((line for line in lines if line and not _LOCATION_ONLY.match(line)), ""), limit)
+    return next(filter(None, (symptom_of(failure, limit) for failure in breakage.episode.failures)), "")
+
+
+def symptom_of(failure: Failure, limit: int = 160) -> str:
+    """Its first line that says something, and the next ones if it only leads up to them."""
+    lines = (line.removeprefix("E ").strip() for line in failure.text.split("\n"))
+    said = [line for line in lines if line and not _LOCATION_ONLY.match(line) and not _LEGEND.match(line)]
+    return one_line(" ".join(said[: 3 if said and said[0].endswith(":") else 1]), limit)
 
 
 def status(breakage: Breakage) -> str:

@@ -15,6 +15,7 @@ from anna_tui.memory.runners.table import RUNNERS
 from anna_tui.model.suites import Failure, Report, Status
 
 _RUNNERS = {runner.name: runner for runner in RUNNERS}
+_RERUNS = {"--lf", "--last-failed", "--failed", "--onlyFailures", "--only-failures"}
 
 
 def same_test(a: Failure, b: Failure) -> bool:
@@ -39,6 +40,23 @@ def shows_skipped(report: Report, failure: Failure) -> bool:
 def shows_passing(report: Report, failure: Failure, origin: Report) -> bool:
     sources = [part for part in origin.parts if failure in part.failures] or [origin]
     return all(any(_shows(part, failure, source) for part in report.parts or (report,)) for source in sources)
+
+
+def passes_all_of(report: Report, origin: Report) -> bool:
+    """Whether it ran whatever the other did, and is green."""
+    return (
+        report.status is Status.PASSED
+        and report.runner == origin.runner
+        and runs_the_same_suite(replace(report, targets=()), origin)
+        and is_targeted(report, Failure(), origin)
+        and is_selected(report, Failure(), origin, _usage(report))
+    )
+
+
+def as_sequel(report: Report) -> Report:
+    """Without the options that rerun what failed before, which leave no such failure out."""
+    filters = tuple(each for each in report.filters if each.partition("=")[0] not in _RERUNS)
+    return replace(report, filters=filters, parts=tuple(map(as_sequel, report.parts)))
 
 
 def _shows(report: Report, failure: Failure, origin: Report) -> bool:

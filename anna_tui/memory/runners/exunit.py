@@ -14,6 +14,7 @@ _PLACE = re.compile(r"\s*+(?:\(\w++ [\d.]++\) |└─ )?([^\s:]+\.exs?):\d")
 _MODULE = re.compile(r"([A-Z][\w.]*+) \[\S+\.exs\]$")
 _TRACED = re.compile(r"  \* (test .*) \((skipped|excluded|[\d.]++ms)\) \[L#\d++\]$")
 _SUMMARY = re.compile(r"(?:\d++ (?:doctests?|propert\w++|features?|tests?), )++\d++ failures?")
+_RESULT = re.compile(r"Result: (\d{1,9})(?:/(\d{1,9}))? passed(.*)")  # from Elixir 1.20 on
 _NOT_COMPILED = re.compile(r"== Compilation error in file (\S++) ==")
 _DIAGNOSTIC = re.compile(r" *+error: ")
 _DIAGNOSTIC_END = re.compile(r"$")
@@ -50,6 +51,11 @@ def _read(lines: Sequence[str]) -> Findings:
         found.stopped |= bool(counts["invalid"])
         found.passes += max(0, total - counts["skipped"] - counts["excluded"])
         found.fails += counts["failure"] + counts["failures"]
+    for result in matches(_RESULT, lines):
+        found.finished = True
+        found.stopped |= "invalid" in result[3]
+        found.passes += int(result[1])
+        found.fails += int(result[2] or result[1]) - int(result[1])
     return found
 
 

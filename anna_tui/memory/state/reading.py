@@ -157,7 +157,7 @@ def _entities(
         symbols=distinct([*named(mentions.symbols_in), *named(mentions.defined_in, changes)], _ENTITIES),
         tests=distinct([*failing, *named(mentions.tests_in)], _ENTITIES),
         errors=distinct(
-            [*map(testing.symptom_of, red), *named(mentions.errors_in, chain(failed, said[:1]))], LAST_FEW
+            [*map(wording.symptom_of, red), *named(mentions.errors_in, chain(failed, said[:1]))], LAST_FEW
         ),
         urls=distinct(named(mentions.urls_in, chain(said, fetched)), _ENTITIES),
     )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from anna_tui.display import one_line
 from anna_tui.memory.invocations import invocation_of
 from anna_tui.memory.runners.coverage import same_test, shows_passing, shows_skipped
 from anna_tui.memory.runners.reading import runs_tests
@@ -17,7 +16,6 @@ _MOST_FAILURES, _RUNS_COMPARED = 10, 12
 _STUCK_AFTER = 4
 _LONGEST_COMMAND = 200
 _SIMPLE_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|\\.|>&|[^'"\\;&|\n()])++""", re.DOTALL)
-_PLACE = re.compile(r"#|[\w./-]+:\d+:?$")
 _ONE_FILE = re.compile(r"\w\.[a-z]{1,4}(?:$|:)")
 _NEEDS_ITS_SCRIPT = re.compile(r"\$(?:[\w{]|$)|^(?:do|then|if) |\n")
 _REDIRECT = re.compile(r" +\d?>[>&]? *[^\s'\"]++$")
@@ -39,11 +37,6 @@ def still_red(runs: Sequence[SuiteRun]) -> list[Failure]:
             if not is_gone and not any(same_test(failure, other) for other in red):
                 red.append(failure)
     return red[:_MOST_FAILURES]
-
-
-def symptom_of(failure: Failure) -> str:
-    lines = (line.removeprefix("E ").strip() for line in failure.text.split("\n"))
-    return one_line(next((line for line in lines if line and not _PLACE.match(line)), ""), 160)
 
 
 def stuck_in(runs: Sequence[SuiteRun]) -> str | None:

@@ -1,0 +1,67 @@
+"""What a line of source is, in any of the usual languages: a comment, a definition, a test."""
+
+import re
+from collections.abc import Iterable
+
+_LONGEST_LINE = 1_000  # which bounds what any pattern can cost
+_COMMENT = re.compile(r"//(?!go:)|#(?:[ #]|$)|/\*|\*(?: |/|$)|-- |<!--")
+_TRAILING_COMMENT = re.compile(r" (?://|# )[^\"'`]{0,200}$")
+_TOKEN = re.compile(r""""[^"\n]{0,200}+"|'[^'\n]{0,200}+'|\S""")
+_VALUE = re.compile(r"""(["'`])([^"'`\n]{3,60}+)\1|(?<![\w.:/-])(\d{2,12}+(?:\.\d++)?|\d\.\d++)(?![\w:/-])""")
+_DEFINITION = re.compile(
+    r"(?:(?:export|default|pub(?:\(\w++\))?|async|public|private|static|abstract) )*+"
+    r"(?:defp?|func|fn|function|class|type|interface|struct|enum|trait|defmodule|export const)"
+    r" (?:\([^)]{0,60}+\) )?(?:\w++\.)*+(\w{3,80}+)"
+)
+_TEST = re.compile(
+    r"(?:async )?def test|func (?:\([^)]{0,60}\) )?Test|(?:it|test|specify)(?:\.\w+)?[( ] ?[\"'`]"
+    r"|(?:it|test)\.each\b|#\[(?:\w+::)?test|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
+)
+_TITLE = re.compile(
+    r"""(?:(?:it|test|specify|property)(?:\.\w++)?[( ] ?|(?:(?:it|test)\.each\(.*|\])\)\()(["'`])(.+?)\1"""
+)
+_PLACEHOLDER = re.compile(r"%[sdifjop#]|[$#]\{|\$\w")
+_SHORTEST_STEM = 8
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
+
+
+def code_of(lines: Iterable[str]) -> list[str]:
+    """Without comments and indentation."""
+    stripped = filter(None, map(str.strip, lines))
+    return [
+        line[:-_LONGEST_LINE] + _TRAILING_COMMENT.sub("", line[-_LONGEST_LINE:])
+        for line in stripped
+        if not is_comment(line)
+    ]
+
+
+def without_spacing(lines: Iterable[str]) -> str:
+    """The spaces in a string stay."""
+    return "".join(_TOKEN.findall("\n".join(lines)))
+
+
+def values_in(text: str) -> set[str]:
+    """Quoted strings, and numbers of more than one digit."""
+    return {found[2] or found[3] for found in _VALUE.finditer(text)}
+
+
+def names_defined_in(lines: Iterable[str]) -> set[str]:
+    return {found[1] for found in map(_DEFINITION.match, lines) if found}
+
+
+def opens_a_test(line: str) -> bool:
+    return bool(_TEST.match(line))
+
+
+def titles_in(lines: Iterable[str]) -> set[str]:
+    """Of the tests that are named by a string."""
+    return {found[2] for line in lines if (found := _TITLE.match(line[:_LONGEST_LINE]))}
+
+
+def is_printed_as(written: str, title: str) -> bool:
+    """A runner may put the group's name before a title, and fills in its placeholders."""
+    stem, *rest = _PLACEHOLDER.split(written)
+    return len(stem) >= _SHORTEST_STEM and (stem in title if rest else title.endswith(f" {stem}"))
