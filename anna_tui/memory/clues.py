@@ -162,9 +162,10 @@ class Case:
         weight, names = self._shared(self._mended, diff, "changed_names")
         near_weight, near = self._shared(self._near_fix, diff, "names")
         if names or near:
-            yield Clue(
-                weight + near_weight / 2, f"The fix was about `{(names or near)[0]}`, which it had changed."
-            )
+            # A test that was brought up to date with a name was outdated by whatever changed that name.
+            is_update = bool(names) and all(fix.is_of_tests for fix in self._fixes)
+            evidence = f"The fix was about `{(names or near)[0]}`, which it had changed."
+            yield Clue(weight + near_weight / 2, evidence, is_update)
 
     def _points_into(self, file: str) -> bool:
         return any(is_same_file(file, spelled) for spelled in self._files)

@@ -296,6 +296,8 @@ async def test_a_message_that_leads_up_to_its_values_is_quoted_with_them(workspa
 
 
 async def test_a_comment_in_the_fix_tells_what_outdated_the_test(work, judged):
+    for place in ("forms", "menus", "labels", "icons", "help"):
+        work.edit(f"shop/{place}.py", "pass", "show(gift_wrap)")
     culprit = work.edit("shop/fees.py", "FEES = [", "FEES = [\n    gift_wrap,")
     work.edit("shop/mail.py", "retries = 1", "retries = 2")
     work.red(error="assert 3 == 2")

@@ -131,3 +131,35 @@ def test_a_run_of_other_tests_says_nothing_of_this_one():
     summary = output.strip().rpartition("\n")[2]
     for command in ("pytest tests/test_mail.py", "pytest -k mail", "cd ../blog && pytest"):
         assert not shows_passing(read(command, summary), red.failures[0], red), command
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "status"),
+    [
+        ("go test ./... | grep -n FAIL", "3:--- FAIL: TestA (0.00s)\n9:FAIL\tshop/cart\t0.1s", "failed"),
+        ("go test ./... | tail -1", "FAIL", "failed"),
+        ("go test -v | grep -E '^(=== RUN|--- )'", "=== RUN   TestA\n--- PASS: TestA (0.00s)", "passed"),
+        ("go test -v | grep -e '--- PASS'", "--- PASS: TestA (0.00s)", "unknown"),
+        ("go test -v | grep -v FAIL", "--- PASS: TestA (0.00s)", "unknown"),
+        ("go test -v | grep -E 'PASS|FAIL' | head -1", "--- PASS: TestA (0.00s)", "unknown"),
+        ("pytest -v | grep -E 'PASSED|FAILED'", "tests/a.py::test_a PASSED [100%]", "passed"),
+        ("pytest -qq | tail -2", "......   [ 50%]\n......   [100%]", "passed"),
+        ("node --test | grep -E '^# (pass|fail)'", "# pass 5\n# fail 0", "passed"),
+        ("bun test 2>&1 | grep -E 'pass|fail'", " 5 pass\n 0 fail", "passed"),
+        ("npx jest | grep -E 'FAIL|PASS'", "FAIL src/a.test.ts\nPASS src/b.test.ts", "failed"),
+        ("node node_modules/vitest/vitest.mjs run", "      Tests  5 passed (5)", "passed"),
+        ("cargo test 2>&1 | head -1", "error[E0425]: cannot find value `x` in this scope", "error"),
+        ("mix test | tail -1", "** (CompileError) lib/a.ex: cannot compile module A", "error"),
+        ("mix test --warnings-as-errors", "Compilation failed due to warnings while using it", "error"),
+    ],
+)
+def test_what_a_pipe_leaves_of_the_output(command, output, status):
+    assert read(command, output).status == status
+
+
+@pytest.mark.parametrize(
+    ("command", "targets"),
+    [("go test $(go list ./... | grep -v e2e)", ("...",)), ("pytest --asyncio-mode auto", ())],
+)
+def test_words_that_are_no_paths_do_not_narrow_a_run(command, targets):
+    assert read(command, "").targets == targets

@@ -18,7 +18,11 @@ _UNHANDLED = "# Unhandled error between tests"
 
 
 def _read(lines: Sequence[str]) -> Findings:
-    found = Findings(finished=any(map(_RAN.match, lines)))
+    tallies = matches(_COUNT, lines)
+    is_bare = [each[2] for each in tallies] == ["pass", "fail"] and len(list(filter(None, lines))) == len(
+        tallies
+    )
+    found = Findings(finished=is_bare or any(map(_RAN.match, lines)))
     file, start = "", 0
     for index, line in enumerate(lines):
         if heading := _FILE.match(line):
@@ -32,7 +36,7 @@ def _read(lines: Sequence[str]) -> Findings:
             _note(test, lines[start:index], file, found)
             start = index + 1
     counts = {"pass": 0, "fail": 0, "error": 0}
-    for count in matches(_COUNT, lines) if found.finished else ():
+    for count in tallies if found.finished else ():
         counts[count[2]] += int(count[1])
     found.passes, found.fails = counts["pass"], max(0, counts["fail"] - counts["error"])
     if counts["error"] and not found.failures:

@@ -51,5 +51,9 @@ def _read_binary(lines: Sequence[str], found: Findings) -> None:
 
 
 RUNNER = Runner(
-    "cargo", "rust", replace(rust.USAGE, commands=("cargo test", "cargo t")), _read, sums_up=False
+    "cargo",
+    "rust",
+    replace(rust.USAGE, commands=("cargo test", "cargo t", "cargo insta test")),
+    _read,
+    sums_up=False,
 )

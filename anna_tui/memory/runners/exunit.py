@@ -16,9 +16,12 @@ _TRACED = re.compile(r"  \* (test .*) \((skipped|excluded|[\d.]++ms)\) \[L#\d++\
 _SUMMARY = re.compile(r"(?:\d++ (?:doctests?|propert\w++|features?|tests?), )++\d++ failures?")
 _RESULT = re.compile(r"Result: (\d{1,9})(?:/(\d{1,9}))? passed(.*)")  # from Elixir 1.20 on
 _NOT_COMPILED = re.compile(r"== Compilation error in file (\S++) ==")
+_GAVE_UP = re.compile(r"\*\* \(CompileError\) ([^\s:]++): cannot compile")
 _DIAGNOSTIC = re.compile(r" *+error: ")
 _DIAGNOSTIC_END = re.compile(r"$")
-_NO_START = re.compile(r"\*\* \(Mix\) |Paths given to \"mix test\" did not match")
+_NO_START = re.compile(
+    r"\*\* \(Mix\) |Compilation failed due to warnings|Paths given to \"mix test\" did not match"
+)
 
 
 def _read(lines: Sequence[str]) -> Findings:
@@ -41,6 +44,8 @@ def _read(lines: Sequence[str]) -> Findings:
             )
         elif _NO_START.match(line):
             found.failures.append(Failure(text=excerpt(lines[index : index + 4])))
+    if not found.failures and (file := first(_GAVE_UP, lines)):  # `tail` leaves only the last word
+        found.failures.append(Failure(text=excerpt([*errors, *lines[-8:]]), file=file))
     _read_trace(lines, found)
     for summary in matches(_SUMMARY, lines):
         counts = counts_in(summary.string.partition(" (")[0])  # what is in brackets is not in the total

@@ -80,7 +80,12 @@ def _read_packages(lines: Sequence[str], builds: dict[str, Failure], found: Find
     if is_in_a_test:
         found.finished = "PASS" in rest or "FAIL" in rest
         found.passes += "PASS" in rest
-    if "FAIL" in lines and found.is_recognised and not found.failures and not builds:
+    if (
+        "FAIL" in lines
+        and (found.is_recognised or set(lines) <= {"FAIL", ""})
+        and not found.failures
+        and not builds
+    ):
         found.fails = max(found.fails, 1)
 
 

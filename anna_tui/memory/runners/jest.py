@@ -33,6 +33,8 @@ def _read(lines: Sequence[str]) -> Findings:
             found.fails += counts["failed"]
         else:
             found.stopped |= counts["failed"] > len({failure.file for failure in found.failures})
+    if not totals and not found.failures:  # a search may leave only the files' lines
+        found.fails = sum(file[1] == "FAIL" for file in matches(_FILE, lines))
     if found.stopped and found.finished and not found.fails and not found.failures:
         found.failures.append(Failure(text=totals[0].string))
     for index, line in enumerate(lines):

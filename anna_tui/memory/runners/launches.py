@@ -195,7 +195,7 @@ def _parsed(usage: Usage, arguments: Sequence[str], folder: str) -> Launch:
 
 def _place(path: str, folder: str) -> str:
     """A project's manifest stands for its folder."""
-    path = absolute(path, folder)
+    path = absolute("./..." if path.startswith("$(go list ./...") else path, folder)
     return (posixpath.dirname(path) or ".") if path.endswith(_MANIFESTS) else path
 
 

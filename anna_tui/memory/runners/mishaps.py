@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
@@ -20,7 +20,11 @@ _DECLINED = re.compile(
 _INTERRUPTED = re.compile(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
 _TRUNCATED = re.compile(r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated|\[\.\.\. omitted \d")
 _LINE_LIMIT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
-_SIEVES = {"grep", "egrep", "rg", "sed", "awk", "cut", "sort", "uniq", "wc", "jq"}
+_LINE_NUMBER = re.compile(r"\d++[:-]")
+_FLAGS = re.compile(r"-[a-zA-Z]++")
+_FOR_FAILURES = re.compile(r"FAIL|fail|--- ?(?:$|[|)])")
+_SEARCHES = {"grep", "egrep", "rg"}
+_SIEVES = {*_SEARCHES, "sed", "awk", "cut", "sort", "uniq", "wc", "jq"}
 _TYPE_ERROR = re.compile(r"([^\s(:]++)(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d")
 _NO_START = re.compile(
     r".*?(?:command not found|: not found$|No module named|Missing script|No rule to make target"
@@ -39,6 +43,8 @@ class Losses(Struct, frozen=True):
     """The run may have gone on after the last line."""
     middle: bool
     """Lines before the last may be missing."""
+    keeps_failures: bool
+    """It went through nothing but a search for failures, among other things."""
 
 
 def was_declined(result: Result) -> bool:
@@ -57,7 +63,26 @@ def losses_of(commands: Sequence[Command], start: int, result: Result, lines: Se
         middle="tail" in full
         or any(command.program in _SIEVES for command in pipeline)
         or bool(_TRUNCATED.search(result.output)),
+        keeps_failures=any(map(_seeks_failures, pipeline))
+        and all(_seeks_failures(each) or each.program in {"head", "tail"} - full for each in pipeline),
     )
+
+
+def without_line_numbers(commands: Sequence[Command], lines: list[str]) -> list[str]:
+    """Those that `grep -n` puts before a runner's lines."""
+    if not any(before.piped and _is_search(each, "n") for before, each in pairwise(commands)):
+        return lines
+    return [line[number.end() :] if (number := _LINE_NUMBER.match(line)) else line for line in lines]
+
+
+def _is_search(command: Command, flag: str = "") -> bool:
+    flags = "".join(word for word in command.words if _FLAGS.fullmatch(word))
+    return command.program in _SEARCHES and flag in flags
+
+
+def _seeks_failures(command: Command) -> bool:
+    is_plain = _is_search(command) and not _is_search(command, "v")
+    return is_plain and any(map(_FOR_FAILURES.search, command.words[1:]))
 
 
 def start_failures(lines: Sequence[str]) -> list[Failure]:

@@ -60,7 +60,7 @@ def _read_counts(lines: Sequence[str], found: Findings) -> None:
     found.stopped |= len(found.failures) < found.fails + errors
     if not found.finished and (progress := matches(_PROGRESS, lines)):  # -qq prints no summary
         marks = "".join(row[1] for row in progress)
-        is_last = progress[-1][2] == "100" and len(progress) == 1
+        is_last = progress[-1][2] == "100"
         found.fails, found.passes = marks.count("F"), marks.count(".")
         found.finished = is_last and "E" not in marks and not progress[0].string.count(".py ")
 
@@ -117,7 +117,8 @@ RUNNER = Runner(
         bails="-x --exitfirst --maxfail",
         dry="--collect-only --co --markers --fixtures --setup-plan",
         others="-n= -p= -c= -o= -W= -r= --tb= --cov= --cov-report= --rootdir= --dist= --color= --capture="
-        " --junitxml= --basetemp= --log-level= --log-cli-level= --import-mode= --override-ini= --ds=",
+        " --junitxml= --basetemp= --log-level= --log-cli-level= --import-mode= --override-ini= --ds="
+        " --asyncio-mode= --log-file= --cov-config= --timeout-method= --numprocesses= --show-capture=",
     ),
     _read,
 )

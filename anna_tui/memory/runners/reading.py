@@ -8,7 +8,13 @@ from msgspec.structs import replace
 from anna_tui.memory.invocations import Result
 from anna_tui.memory.runners.launches import Launch, as_run_by, echoed_runner, launch_of
 from anna_tui.memory.runners.lines import lines_of
-from anna_tui.memory.runners.mishaps import Losses, losses_of, start_failures, was_declined
+from anna_tui.memory.runners.mishaps import (
+    Losses,
+    losses_of,
+    start_failures,
+    was_declined,
+    without_line_numbers,
+)
 from anna_tui.memory.runners.runner import Findings, Runner
 from anna_tui.memory.runners.table import RUNNERS
 from anna_tui.memory.shell import Command, absolute
@@ -28,7 +34,7 @@ def report_of(commands: Sequence[Command], result: Result, root: str) -> Report 
     if not launches:
         return None
     del launches[_MOST_LAUNCHES:]
-    lines = lines_of(result.output)
+    lines = without_line_numbers(commands, lines_of(result.output))
     asked = {launch.runner for _, launch in launches}
     findings = {runner: runner.read(lines) for runner in RUNNERS if runner in asked or None in asked}
     findings = _without_echoes(findings, asked)
@@ -80,6 +86,9 @@ def _report(launch: Launch, found: Findings, losses: Losses, root: str) -> Repor
     sums_up = bool(launch.runner and launch.runner.sums_up)
     is_whole = found.finished and (sums_up or not losses.end or _is_one_package(launch))
     status = Status.UNKNOWN if found.status is Status.PASSED and not is_whole else found.status
+    has_only_passes = status is Status.UNKNOWN and (found.passed or found.passes) and not found.stopped
+    if has_only_passes and losses.keeps_failures and not losses.end:
+        status = Status.PASSED  # but partial, since the closing summary is gone
     may_hide_more = launch.bails or len(failures) < found.fails or (losses.middle and not sums_up)
     folder = _from_root(launch.folder, root)
     return Report(

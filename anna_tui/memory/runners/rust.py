@@ -36,7 +36,7 @@ def build_failures(lines: Sequence[str]) -> list[Failure]:
     for error, body in sections(lines, _ERROR, _ERROR_END):
         if file := first(_PLACE, body[:2]):
             by_file.setdefault(file, []).extend([error[0], *(line for line in body if line.strip(" |"))])
-        elif _CARGO_ERROR.match(error[1]):
+        elif _CARGO_ERROR.match(error[1]) or error[0].startswith("error[E"):
             complaints += [error[0], *body]
     for line in lines:
         if short := _SHORT_ERROR.match(line):

@@ -74,7 +74,7 @@ RUNNER = Runner(
     "vitest",
     "javascript",
     Usage(
-        commands=("vitest run", "vitest watch", "vitest"),
+        commands=("vitest run", "vitest watch", "vitest", "vitest.mjs run", "vitest.mjs"),
         names="-t= --testNamePattern=",
         skips="--exclude=",
         subsets="--project= --changed --shard= --config= -c=",
