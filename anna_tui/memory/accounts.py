@@ -84,9 +84,10 @@ def chain(found: Chain) -> Iterator[Line]:
     yield from _run(
         "Red" + ("" if delay is None else f", {duration(delay)} later"), episode.red, Tone.BAD, found
     )
-    for failure in episode.failures[:_MOST_FAILURES]:
+    texts = [failure.text for failure in episode.failures[:_MOST_FAILURES]]
+    for place, failure in enumerate(episode.failures[:_MOST_FAILURES]):
         yield from [Line(f"  {failure.name}", Tone.BAD, episode.red.origin)] * bool(failure.name)
-        lines = failure.text.split("\n")[:_FAILURE_LINES]
+        lines = failure.text.split("\n")[:_FAILURE_LINES] * (failure.text not in texts[:place])
         yield from (Line(f"    {one_line(line, 300)}", origin=episode.red.origin) for line in lines if line)
     for attempt in breakage.repair.attempts:
         yield from _edits("Attempt:", attempt.edits, found)

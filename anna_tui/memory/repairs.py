@@ -1,17 +1,20 @@
 """What was done about a breakage: the attempts that failed, the fix, and whether it was an honest one."""
 
 import re
+from collections.abc import Sequence
 
 from anna_tui.memory.diffs import is_same_file, is_test_file
 from anna_tui.memory.environment import is_surely_environment
 from anna_tui.memory.history import History
 from anna_tui.memory.suspects import rank
+from anna_tui.memory.wording import symptom_of
 from anna_tui.model.breakages import Attempt, Cited, Ending, Episode, Repair
 from anna_tui.model.changes import Way
 from anna_tui.model.memory import Edit
-from anna_tui.model.suites import Status
+from anna_tui.model.suites import Failure, Status
 
 _FEW, _MOST_EDITS = 2, 10
+_DIGITS = re.compile(r"\d+")
 _UPDATE = re.compile(r"(?<!\S)(?:--?(?:snapshot-)?update|(?:INSTA_)?UPDATE\w{0,20}=)|\binsta accept")
 
 
@@ -26,11 +29,16 @@ def repair_of(episode: Episode, history: History, *, is_blamed: bool) -> Repair:
     """An agent that has just broken something is taken to be mending it. Any other edit needs a clue."""
     attempts: list[Attempt] = []
     mended: list[Edit] = []
-    start = episode.red.origin
+    start, errors = episode.red.origin, _errors_in(episode.failures)
+    reports = {run.id: run.report for run in history.reruns_of(episode)}
     for run in filter(None, (*episode.still_red, episode.green)):
         if run.stashed:
             continue
         helped = run.origin.at in episode.cleared.values()
+        if not episode.tests and (report := reports.get(run.run_id)):
+            # A build that now stops at other errors has come a layer further.
+            before, errors = errors, _errors_in(report.failures)
+            helped |= bool(before) and report.status is Status.ERROR and before.isdisjoint(errors)
         presumed = (helped or is_blamed) and history.is_one_sitting(episode.red.origin, run.origin)
         changes = history.changes_between(start, run.origin, to_build=episode.scope.status is Status.ERROR)
         edits = _aimed_at(episode, changes, history, presumed)
@@ -41,6 +49,11 @@ def repair_of(episode: Episode, history: History, *, is_blamed: bool) -> Repair:
         start = run.origin
     ending = _ending(episode, mended, history) if episode.green else None
     return Repair(tuple(attempts), tuple(map(Cited.of, mended)), ending)
+
+
+def _errors_in(failures: Sequence[Failure]) -> set[str]:
+    """Without their line numbers, which move with any edit."""
+    return {_DIGITS.sub("", symptom_of(failure)) for failure in failures} - {""}
 
 
 def _aimed_at(episode: Episode, edits: list[Edit], history: History, presumed: bool) -> list[Edit]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 _LONGEST_LINE = 1_000  # which bounds what any pattern can cost
 _COMMENT = re.compile(r"//(?!go:)|#(?:[ #]|$)|/\*|\*(?: |/|$)|-- |<!--")
 _TRAILING_COMMENT = re.compile(r" (?://|# )[^\"'`]{0,200}$")
-_TOKEN = re.compile(r""""[^"\n]{0,200}+"|'[^'\n]{0,200}+'|\S""")
+_TOKEN = re.compile(r""""[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[^\s"']++|\S""")
 _VALUE = re.compile(r"""(["'`])([^"'`\n]{3,60}+)\1|(?<![\w.:/-])(\d{2,12}+(?:\.\d++)?|\d\.\d++)(?![\w:/-])""")
 _DEFINITION = re.compile(
     r"(?:(?:export|default|pub(?:\(\w++\))?|async|public|private|static|abstract) )*+"

@@ -5,20 +5,18 @@ from collections.abc import Sequence
 from anna_tui.display import plural
 from anna_tui.memory.clues import files_in
 from anna_tui.memory.diffs import is_same_file, is_test_file
-from anna_tui.memory.environment import sign_in
+from anna_tui.memory.excuses import excuse_for
 from anna_tui.memory.history import History, sighting_of
-from anna_tui.memory.repairs import accepts_new_output
-from anna_tui.memory.runners.coverage import same_test, shows_passing
+from anna_tui.memory.runners.coverage import shows_passing
 from anna_tui.memory.suspects import MOST_FAILURES, Suspect, author_of, rank, writers_of
 from anna_tui.model.breakages import Blame, Cited, Episode, Verdict
 from anna_tui.model.changes import Way
 from anna_tui.model.memory import Edit, Origin, SuiteRun
-from anna_tui.model.suites import Failure, Status
+from anna_tui.model.suites import Failure
 
 _MOST_SUSPECTS = 5
 _ENOUGH = 0.6  # the score of an edit in the same folder
 _FAR_BEHIND = 0.3
-_RERUN_SECONDS = 600  # any later, and the user may have mended it by hand
 _STALE_SECONDS = 7 * 86_400
 
 
@@ -35,7 +33,7 @@ def blame_for(episode: Episode, fixes: Sequence[Cited], history: History) -> Bla
         history,
     )
     last_green = sighting_of(green) if green else None
-    if excuse := _excuse(episode, green, ranked, history):
+    if excuse := excuse_for(episode, green, ranked, history):
         return Blame(*excuse, last_green=last_green)
     if author := _author(episode, ranked, history):
         evidence = (
@@ -95,13 +93,6 @@ def _passed_stashed(episode: Episode, history: History) -> SuiteRun | None:
     return next((run for run in runs if shows_passing(run.report, episode.failures[0], episode.scope)), None)
 
 
-def _failed_stashed(episode: Episode, history: History) -> bool:
-    seen = [failure for run in history.stashed_runs(episode) for failure in run.report.failures]
-    return any(run.stashed for run in episode.still_red) or any(
-        failure.name and same_test(failure, other) for failure in episode.failures[:1] for other in seen
-    )
-
-
 def _candidates(episode: Episode, green: SuiteRun | None, history: History) -> list[Edit]:
     red = episode.red.origin
     edits = history.edits_between(green.origin if green else None, red)
@@ -120,41 +111,6 @@ def _candidates(episode: Episode, green: SuiteRun | None, history: History) -> l
         and edit.change.way not in (Way.STASH, Way.UNSTASH)
         and (green or edit.origin.session_id == red.session_id or red.at - edit.origin.at < _STALE_SECONDS)
     ]
-
-
-def _excuse(
-    episode: Episode, green: SuiteRun | None, ranked: list[Suspect], history: History
-) -> tuple[Verdict, str] | None:
-    """A cause that clears every edit."""
-    if found := next(filter(None, map(sign_in, episode.failures[:MOST_FAILURES])), None):
-        sign, words = found
-        is_expected = any(words in suspect.edit.change.diff for suspect in ranked)
-        if not is_expected and (sign.certain or not any(each.is_direct for each in ranked)):
-            return Verdict.ENVIRONMENT, f"It seems that {sign.cause}: the output says “{words}”."
-    is_new = any(author_of(each, episode.scope, episode.red.origin, history) for each in episode.failures[:1])
-    # A stash leaves in what was committed since the tests passed, and the files that are new.
-    had_passed = green and history.is_one_sitting(green.origin, episode.red.origin)
-    if not is_new and not had_passed and _failed_stashed(episode, history):
-        return Verdict.ALREADY_FAILING, "It also failed with the agent's changes stashed."
-    is_untouched = all(history.diff(suspect.edit).is_cosmetic for suspect in ranked)
-    if green and is_untouched and green.report.folder != episode.scope.folder:
-        return Verdict.ENVIRONMENT, "The same code had passed when the tests were run from another folder."
-    if _passed_unchanged(episode, history):
-        if episode.scope.status is not Status.ERROR:
-            return Verdict.FLAKY, "It passed again with no edit in between."
-        # A compiler is not flaky: if it names an edit, something out of sight, like a generator, mended that.
-        if found or not any(each.is_direct for each in ranked):
-            return Verdict.ENVIRONMENT, "The tests then ran, with no edit in between."
-    return None
-
-
-def _passed_unchanged(episode: Episode, history: History) -> bool:
-    if not episode.green or accepts_new_output(episode):
-        return False
-    last, green = episode.latest.origin, episode.green.origin
-    if history.changes_between(episode.red.origin, green, to_build=episode.scope.status is Status.ERROR):
-        return False
-    return history.is_one_sitting(last, green) and green.at - last.at < _RERUN_SECONDS
 
 
 def _author(episode: Episode, ranked: list[Suspect], history: History) -> Edit | None:

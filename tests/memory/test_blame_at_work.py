@@ -2,8 +2,11 @@
 
 import pytest
 
-from anna_tui.memory import wording
+from anna_tui.errors import AnnaError
+from anna_tui.memory import accounts, wording
 from anna_tui.memory.overviews import glance
+from anna_tui.service.memory.asking import chain_of, tried_before
+from anna_tui.service.memory.explaining import why
 from tests.support import outputs
 from tests.support.outputs import GO_GREEN, VITEST_GREEN, go_red, go_unbuilt, mix_red, vitest_red
 from tests.support.work import BAD, GOOD, TOTAL, Work, culprits, pytest_output
@@ -310,3 +313,38 @@ async def test_shared_words_alone_accuse_no_edit(work, judged):
     work.edit("mail/send.py", "pass", "log(created, values)")
     work.red(error="the values were not created")
     assert await judged() == [("unknown", None, None)]
+
+
+async def test_an_edit_that_uncovers_the_next_compile_error_did_not_fail(workspace, work):
+    work.edit("cart/sum.go", "func ToCents(", "func Cents(")
+    work.shell(GO, go_unbuilt("cart/cart.go:9:2: undefined: ToCents"))
+    useless = work.edit("cart/cart.go", "import (", 'import (\n"money"')
+    work.shell(GO, go_unbuilt("cart/cart.go:10:2: undefined: ToCents"))
+    first = work.edit("cart/cart.go", "ToCents(x)", "Cents(x)")
+    work.shell(GO, go_unbuilt("cart/cart_test.go:4:2: undefined: ToCents"))
+    second = work.edit("cart/cart_test.go", "ToCents(y)", "Cents(y)")
+    work.shell(GO, GO_GREEN)
+    [breakage] = await work.breakages(workspace)
+    assert [edit.origin.call_id for each in breakage.repair.attempts for edit in each.edits] == [useless]
+    assert [fix.origin.call_id for fix in breakage.repair.fixes] == [first, second]
+
+
+async def test_a_chain_quotes_once_the_error_that_several_tests_share(workspace, work):
+    work.shell("pytest -rf --tb=no", f"FAILED {TOTAL} - no cart\nFAILED {TOTAL}s - no cart\n2 failed in 0.1s")
+    [breakage] = await work.breakages(workspace)
+    lines = [line.text.strip() for line in accounts.chain(await chain_of(workspace, breakage))]
+    assert lines.count("no cart") == 1
+
+
+async def test_what_was_tried_shows_the_code_before_its_documents(workspace, work):
+    work.ask("Add gift wrap.")
+    for file in ("cart.py", "tests/test_cart.py", "README.md", "CHANGELOG.md"):
+        work.edit(file, "nothing", "gift wrap")
+    await work.breakages(workspace)
+    [match] = await tried_before(workspace, work.root, "gift wrap", 5)
+    assert [story.edit.file for story in match.stories][:2] == ["cart.py", "tests/test_cart.py"]
+
+
+async def test_why_needs_a_file(workspace, work):
+    with pytest.raises(AnnaError, match="Name a file"):
+        await why(workspace, work.root, "", 5)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import project_of
+from anna_tui.memory.diffs import Diff, is_test_file
 from anna_tui.memory.similarity import best_matches, query_words
 from anna_tui.memory.stories import story_of
 from anna_tui.model.breakages import Breakage
@@ -157,7 +158,12 @@ async def tried_before(
     asked = await tasks.by_ids(database, {edit.task_id for edit in found.values()})
     matches = []
     for group in chosen:
-        group.sort(key=lambda each: (-each[1], not stories[each[0]].outcome.is_warning))
+        group.sort(key=lambda each: (-each[1], _dullness(stories[each[0]])))
         told = tuple(stories[serial] for serial, _ in group[:_EDITS_PER_MATCH])
         matches.append(Match(group[0][1], asked.get(told[0].edit.task_id or ""), told))
     return matches
+
+
+def _dullness(story: Story) -> tuple[bool, ...]:
+    """Of equal matches, what went wrong comes first, then code, then tests, then documents."""
+    return not story.outcome.is_warning, Diff(story.edit.change).is_prose, is_test_file(story.edit.file)

@@ -42,6 +42,8 @@ def locate(name: str, project: str) -> tuple[str, Path]:
 
 async def why(workspace: Workspace, project: str, place: str, limit: int) -> list[Story]:
     """For FILE, its latest edits. For FILE:LINE, the edits that wrote that line, likeliest first."""
+    if not place.strip():
+        raise AnnaError("Name a file, or a line of one: `anna why src/cart.py:41`.")
     numbered = _LINE.fullmatch(place)
     file, path = locate(numbered[1] if numbered else place, project)
     if not numbered:
