@@ -22,7 +22,7 @@ class Intent(StrEnum):
 
 _OPENING = 600
 """Characters. A request is made at the start; pasted material follows."""
-_QUOTED = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|\S*[/\\]\S*|\w+\.\w{1,4}\b", re.DOTALL)
+_QUOTED = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|(?<!\S)[^\s/\\]*+[/\\]\S*|\b\w++\.\w{1,4}\b", re.DOTALL)
 _MAKE = r"(?:add(?:ing)?|write|create|generate|update|improve|extend) (?:(?!and |with |to |for )[\w-]+ ){0,3}"
 _ORDER = r"(?:^|(?<=please )|(?<=you )|(?<=can we )|(?<=could we )|(?<=let's )|(?<=lets )|(?<=[.,!] ))"
 """Where a word that is also a noun can only be a verb."""

@@ -37,10 +37,10 @@ _TASK_USAGE = Usage(
     dry="--dry-run --help",
     others="-f= --file= --justfile=",
 )
-_TEST_TASK = re.compile(r"(?:.*[:_/.-])?(?:tests?|spec|e2e|pytest|vitest|jest|unittests?)(?:[:_.-].*)?|t")
+_TEST_TASK = re.compile(r"(?s)(?:.*[:_/.-])?(?:tests?|spec|e2e|pytest|vitest|jest|unittests?)(?:[:_.-].*)?|t")
 _CHORE = re.compile(r"build|compile|lint|clean|setup|install|type|gen|fmt|format|list")
 _BROAD_TASK = re.compile(r"check|\bci\b|verify|validate|\ball\b|cov|commit|unit|integration|test|qa")
-_TEST_SCRIPT = re.compile(r"(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
+_TEST_SCRIPT = re.compile(r"(?s)(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
 _ECHO = re.compile(r"(?:[>$+] |\S+: commands\S*> )?([a-zA-Z.].*)")
 _MANIFESTS = (".toml", ".xml", ".sln", ".slnx", ".csproj", ".fsproj")
 _FARTHEST_WORD = 12

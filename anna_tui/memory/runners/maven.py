@@ -13,9 +13,9 @@ _COUNTS = re.compile(
     r"(?P<timed>, Time elapsed(?:.* in (?P<class>\S++))?)?"
 )
 _FAILED = re.compile(
-    r"(?:\[ERROR\] )?+(?!Tests run)(\S.*?) (?:--| )? ?Time elapsed: .*<<< (?:FAILURE|ERROR)!"
+    r"(?:\[ERROR\] )?+(?!Tests run)(?>(\S.*?) (?:--| )? ?Time elapsed: ).*<<< (?:FAILURE|ERROR)!"
 )
-_OLD_NAME = re.compile(r"([^.(]++)\(([\w$]++\.[\w.$]++|\w*Test\w*)\)$")
+_OLD_NAME = re.compile(r"([^.(]++)\(([\w$]++\.[\w.$]++|(?=\w*Test)\w++)\)$")
 _NAME = re.compile(r"(?:[a-z_]\w*+\.)*+([\w$]++)(?:\.(.*))?")
 _LOG = re.compile(r"\[(?:INFO|ERROR|WARNING)\]|Results ?:|Running ")
 _LISTED = re.compile(

@@ -28,8 +28,8 @@ _SIEVES = {*_SEARCHES, "sed", "awk", "cut", "sort", "uniq", "wc", "jq"}
 _TYPE_ERROR = re.compile(r"([^\s(:]++)(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d")
 _NO_START = re.compile(
     r".*?(?:command not found|: not found$|No module named|Missing script|No rule to make target"
-    r"|Command \S+ not found|Failed to spawn|cd:.*[Nn]o such file|(?:not permitted|Permission denied)\b"
-    r"|[Ff]ailed to load config|Could not (?:find gem|locate Gemfile)|ENOENT.*package\.json)"
+    r"|Command \S+ not found|Failed to spawn|cd:.{0,300}[Nn]o such file|(?:not permitted|Permission denied)\b"
+    r"|[Ff]ailed to load config|Could not (?:find gem|locate Gemfile)|ENOENT.{0,300}package\.json)"
     r"|(?:ba|z)?sh: .*No such file| ?(?:Exception during run: )?(?:Syntax|Reference|Type|Import)Error\b"
     r"|Error: No test files found| ?(?:Exception during run: )?Error(?: \[\w+\])?: Cannot find "
 )
