@@ -2,8 +2,11 @@
 
 import asyncio
 import gc
+import os
+import signal
 import sys
 import tempfile
+from collections.abc import Awaitable
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +24,7 @@ from anna_tui.service.sessions import current_project, find_session
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
 app = typer.Typer()
+_TERMINAL_CHECK_SECONDS = 2
 
 
 @in_workspace
@@ -85,7 +89,7 @@ async def _show(
         greetings = [storage_statement(workspace), *greetings]
     with workers.following(follow) as start_following:
         interface = AnnaApp(workspace, current_project(), session_id, greetings, after_first_frame, _examine)
-        await interface.run_async()
+        await _while_attached(interface.run_async())
     raise typer.Exit(interface.return_code or 0)
 
 
@@ -95,8 +99,23 @@ async def _play_demo(store: Path) -> None:
 
     async with open_workspace(store) as workspace, playing(workspace):
         interface = AnnaApp(workspace, current_project(), SESSION_ID, [GREETING], examine=_examine)
-        await interface.run_async()
+        await _while_attached(interface.run_async())
     raise typer.Exit(interface.return_code or 0)
+
+
+async def _while_attached(running: Awaitable[None]) -> None:
+    """A dropped link brings no SIGHUP if whatever started anna ignores it, and Textual would run for ever."""
+
+    async def watch() -> None:
+        while os.isatty(0):
+            await asyncio.sleep(_TERMINAL_CHECK_SECONDS)
+        os._exit(128 + signal.SIGHUP)  # as the signal would: there is no screen left to restore
+
+    watching = asyncio.create_task(watch())
+    try:
+        await running
+    finally:
+        watching.cancel()
 
 
 def _examine() -> list[Check]:

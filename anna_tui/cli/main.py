@@ -11,7 +11,7 @@ from anna_tui.cli.commands import LazyCommands
 from anna_tui.cli.crashes import report_without_values
 from anna_tui.cli.terminal import say
 from anna_tui.cli.uses import noting_use
-from anna_tui.errors import AnnaError, cause_of, is_about_a_file
+from anna_tui.errors import AnnaError, cause_of, full_report, is_about_a_file
 
 app = typer.Typer(
     cls=LazyCommands,
@@ -65,8 +65,9 @@ def _run() -> None:
     except BrokenPipeError:  # as in `anna blocks | head`; Python would complain again as it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    except OSError as error:
-        if not is_about_a_file(error):
-            raise
-        say(f"{cause_of(error)}.")
+    except Exception as error:  # here, since typer puts its own hook in the place of anna's
+        if is_about_a_file(error):
+            say(f"{cause_of(error)}.")
+        else:
+            print(full_report(error), file=sys.stderr)
         sys.exit(1)

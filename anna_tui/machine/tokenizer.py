@@ -59,7 +59,9 @@ def _load_from(folder: Path, name: str) -> "tiktoken.Encoding":
     before = os.environ.get(_CACHE_VARIABLE)
     os.environ[_CACHE_VARIABLE] = str(folder)
     try:
-        return tiktoken.get_encoding(name)
+        encoding = tiktoken.get_encoding(name)
+        encoding._mergeable_ranks.clear()  # 26 MB that only pickling reads: the encoder has its own copy
+        return encoding
     finally:
         del os.environ[_CACHE_VARIABLE]
         if before is not None:

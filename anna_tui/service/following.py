@@ -10,6 +10,7 @@ from pathlib import Path
 import watchfiles
 
 from anna_tui.display import plural
+from anna_tui.errors import cause_of
 from anna_tui.service.deriving import connect_sessions
 from anna_tui.service.importing import OpenTranscript, agent_places, is_unchanged
 from anna_tui.service.notices import Notifier
@@ -124,7 +125,7 @@ class Follower:
         try:
             await connect_sessions(self._workspace)
         except Exception as error:
-            await self._notifier.tell(f"Memory is not up to date: {type(error).__name__}: {error}")
+            await self._notifier.tell(f"Memory is not up to date: {cause_of(error)}")
 
     async def _next(self) -> Found | None:
         """The newest changed file. A live session's waits, since the wire already tells its turns."""
@@ -148,7 +149,7 @@ class Follower:
         except NotATranscript:
             return  # agents keep other logs in these folders, and a new transcript starts out empty
         except Exception as error:
-            await self._notifier.tell(f"Cannot import {path}: {error}")
+            await self._notifier.tell(f"Cannot import {path}: {cause_of(error)}")
             return
         self._open[path] = transcript
         if transcript.is_waiting:

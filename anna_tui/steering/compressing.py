@@ -10,7 +10,7 @@ from anna_tui.display import plural
 from anna_tui.steering import logs
 from anna_tui.wire.jsonio import Unreadable, as_text, decode, object_in
 
-_LINE_NUMBER = re.compile(r" *\d+(?:\t|→|$)")
+_LINE_NUMBER = re.compile(r"\A *\d+(?:\t|→|$)")
 _SOURCE_FILE = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kt|scala|swift|cs|[ch](?:pp|xx)?|cc|rb|php|exs?|lua|zig|sh|sql|md|vue)$"
 )

@@ -18,7 +18,7 @@ _LONGEST_COMMAND = 200
 _SIMPLE_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|\\.|>&|[^'"\\;&|\n()])++""", re.DOTALL)
 _ONE_FILE = re.compile(r"\w\.[a-z]{1,4}(?:$|:)")
 _NEEDS_ITS_SCRIPT = re.compile(r"\$(?:[\w{]|$)|^(?:do|then|if) |\n")
-_REDIRECT = re.compile(r" +\d?>[>&]? *[^\s'\"]++$")
+_REDIRECT = re.compile(r"(?<! ) ++\d?>[>&]? *+[^\s'\"]++$")
 
 
 def decided(runs: Sequence[SuiteRun]) -> list[SuiteRun]:
