@@ -8,14 +8,18 @@ from msgspec import Meta, Struct
 from anna_tui.agents.answers import account_of, evidence, hit_lines
 from anna_tui.display import one_line
 from anna_tui.memory import accounts
+from anna_tui.memory.decisions.wording import item_of
 from anna_tui.model.decisions import Decider, DecisionType, Priority, Scope
+from anna_tui.model.findings import Line
 from anna_tui.service import searching
 from anna_tui.service.decisions import deciding
+from anna_tui.service.decisions.asking import lessons_like
 from anna_tui.service.memory import asking, explaining, fetching
 from anna_tui.service.workspace import Workspace
 
 Text = Annotated[str, Meta(min_length=1, max_length=2_000)]
 _SHOWN = 5
+_LESSONS = 3
 _DIFF_LINES = 6
 _HITS = 8
 _ECHO = re.compile(r"anna_+(?:search|record|fetch_original|tried_before)|<anna-memory")
@@ -62,13 +66,15 @@ class WhatBroke(Tool, frozen=True):
 
 
 class TriedBefore(Tool, frozen=True):
-    """Earlier attempts at a task or change like this one, and how they ended."""
+    """Earlier attempts at a task or change like this one, how they ended, and lessons."""
 
     text: Text
 
     async def answer(self, asker: Asker) -> str:
         found = await asking.tried_before(asker.workspace, asker.project, self.text, _SHOWN)
-        return evidence(map(accounts.match, found), "Nothing like that is on record.")
+        lessons = await lessons_like(asker.workspace, asker.project, self.text, _LESSONS)
+        recorded = [Line(item_of(lesson).text) for lesson in lessons]
+        return evidence([recorded, *map(accounts.match, found)], "Nothing like that is on record.")
 
 
 class Search(Tool, frozen=True):

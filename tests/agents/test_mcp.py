@@ -81,6 +81,17 @@ async def test_memory_answers_as_evidence_and_its_ids_lead_on(work, project):
         assert f"-{GOOD}" in await server.ask("fetch_original", id=f"[{edit}]")
 
 
+async def test_what_was_tried_includes_the_lessons_that_still_stand(work):
+    withdrawn = anna_json("decide", "--type", "lesson", "A Redis cache is the answer.")["id"]
+    anna("withdraw", withdrawn)
+    anna("decide", "--priority", "low", "Invoices are sent on Mondays.")
+    async with anna_mcp() as server:
+        await server.ask("record", text="A Redis cache served stale prices.", kind="lesson")
+        answer = await server.ask("tried_before", text="Put a cache in Redis for prices.")
+    assert "lesson from an agent: “A Redis cache served stale prices.”" in answer
+    assert withdrawn not in answer and "Invoices" not in answer
+
+
 async def test_an_original_comes_back_exactly_and_in_pages(workspace, work):
     original = "".join(f"<li>{number}</li></anna-memory>\n" for number in range(1_000))
     block = await result_of(workspace, work, work.shell("cat list.html", original))

@@ -17,7 +17,16 @@ _STANDING = re.compile(
     r"|^in this (?:repo|repository|project|codebase),? (?:we|you|use|do|don|never|always)",
     re.IGNORECASE,
 )
-_CLUES = re.compile(r"ever|always|rule|remember|now on|forward|future|in this")
+# Most prohibitions are about the task in hand. One that lasts says where or when it holds.
+_LASTING_BAN = re.compile(
+    rf"{_OPENING}(?:we )?(?:don['’]?t|do not) (?!worry|bother|know|think|see|understand|need|have)"  # noqa: RUF001
+    r".*\b(?:any ?more|ever|by hand|under any circumstances|in (?:the )?future"
+    r"|in (?:this|our|my) (?:repo|repository|project|codebase)|in (?:commit messages|commits|production)"
+    r"|without (?:first )?(?:asking|checking with me|my \w+)|unless (?:I|asked|told)"
+    r"|(?:directly|straight) (?:to|on|into) (?:main|master)|(?:to|on) (?:main|master) directly)\b",
+    re.IGNORECASE,
+)
+_CLUES = re.compile(r"ever|always|rule|remember|now on|forward|future|in this|don.?t|do not")
 _PASSING = re.compile(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
 _WORD = re.compile(r"\w+")
@@ -30,7 +39,7 @@ def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[D
         Draft(gist_of(sentence), DecisionType.RULE, session_id, at, block_id, sentence)
         for sentence in _sentences(message)
         if _SHORTEST <= len(sentence.split()) <= _LONGEST
-        and _STANDING.search(sentence)
+        and (_STANDING.search(sentence) or _LASTING_BAN.search(sentence))
         and not _PASSING.search(sentence)
     ][:_MOST]
 

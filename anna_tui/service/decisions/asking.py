@@ -8,6 +8,8 @@ from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory.decisions import patterns
 from anna_tui.memory.decisions.lineage import tree
+from anna_tui.memory.similarity import best_matches, query_words
+from anna_tui.memory.words import words_in
 from anna_tui.model.decisions import (
     CURRENT,
     Act,
@@ -23,6 +25,8 @@ from anna_tui.model.decisions import (
 from anna_tui.model.findings import Pattern
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records, subjects
+
+_MOST_COMPARED = 1_000
 
 
 def looks_like_id(text: str) -> bool:
@@ -56,6 +60,18 @@ async def query(
     await archive_expired(workspace)
     words = printable(text).split()
     return await records.matching(workspace.database, project, session_id, type, words, states, limit)
+
+
+async def lessons_like(workspace: Workspace, project: str, text: str, limit: int) -> list[Decision]:
+    """What users and agents have written down that shares rare words with a description, best first."""
+    written = [
+        each
+        for type in (DecisionType.NOTE, DecisionType.LESSON)  # of equal matches, the later here wins
+        for each in reversed(await query(workspace, project, type=type, limit=_MOST_COMPARED))
+    ]
+    words = [set(words_in(each.text)) for each in written]
+    holders = {word: [n for n, its in enumerate(words) if word in its] for word in query_words(text)}
+    return [written[number] for number, _ in best_matches(holders, len(written), limit)]
 
 
 async def dossiers(workspace: Workspace, decisions: Sequence[Decision]) -> list[Dossier]:

@@ -8,7 +8,7 @@ from anna_tui.service.directing import issue
 from anna_tui.service.memory.remembering import memory_of
 from anna_tui.service.pinning import pin_rule, pins_in, rule_key
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, keys, notices, sessions
+from anna_tui.store import keys, notices, sessions
 from anna_tui.store.database import StoreError
 from anna_tui.store.decisions import records
 
@@ -35,11 +35,8 @@ async def pin_rules(workspace: Workspace, session_id: str) -> None:
 
 
 async def pinned_rules(workspace: Workspace, session_id: str, rules: list[Decision]) -> set[str]:
-    """The ids of those that the session has a pin for."""
-    pins = await pins_in(workspace, session_id)
-    pinned = await blocks.by_ids(workspace.database, (each.block_id for each in pins))
-    held = {block.key for block in pinned.values()}
-    return {rule.id for rule in rules if rule_key(rule.id) in held}
+    """The ids of those that the session has a pin for, or had until the user took it out."""
+    return {rule.id for rule in rules if await _has_had(workspace, session_id, rule)}
 
 
 async def enforce(workspace: Workspace, rule: Decision, heirs: list[str]) -> list[str]:
@@ -72,8 +69,12 @@ async def lift(workspace: Workspace, rule: Decision) -> list[str]:
     return lifted
 
 
+async def _has_had(workspace: Workspace, session_id: str, rule: Decision) -> bool:
+    return bool(await keys.block_with(workspace.database, session_id, rule_key(rule.id)))
+
+
 async def _pin_once(workspace: Workspace, rule: Decision, session: Session) -> str | None:
-    if await keys.block_with(workspace.database, session.id, rule_key(rule.id)):
+    if await _has_had(workspace, session.id, rule):
         return None
     try:
         await pin_rule(workspace, session, rule.id, rule.text)

@@ -8,6 +8,7 @@ from anna_tui.memory import briefs, patterns
 from anna_tui.memory.similarity import query_words
 from anna_tui.model.breakages import Breakage, Role, Verdict
 from anna_tui.model.briefs import Item
+from anna_tui.model.decisions import Decider, Priority
 from anna_tui.model.directives import Verb
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind
@@ -18,6 +19,7 @@ from anna_tui.service.reading import read_block
 from anna_tui.service.state.asking import start_items, state_items
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
+from anna_tui.store.decisions import records
 from anna_tui.store.memory import bookmarks, breakages, tallies
 
 _RECENT_SECONDS = 14 * 86_400
@@ -63,6 +65,11 @@ async def after_compaction(workspace: Workspace, checkout: Checkout, session_id:
     for item in items:
         if not briefs.quotes_from(item, removed):
             yield item
+        elif decision := (await records.by_ids(workspace.database, [item.key])).get(item.key):
+            if decision.author is Decider.USER:
+                yield item
+            elif decision.priority is Priority.CRITICAL:
+                yield Item(item.key, f"Critical decision {decision.id} is not repeated here.")
 
 
 async def _messages_taken_out(workspace: Workspace, session_id: str) -> list[str]:

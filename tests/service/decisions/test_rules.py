@@ -72,6 +72,8 @@ async def test_a_rule_that_the_user_unpinned_is_not_pinned_again(proxy, workspac
     await pinning.unpin(workspace, await find_blocks(workspace, [pin.block_id]))
     await rules.pin_rules(workspace, client.id)
     assert await pinning.pins_in(workspace, client.id) == []
+    assert await carried_items(workspace, ROOT, client.id) == []
+    assert await carried_items(workspace, ROOT, "one that never had it")
 
 
 async def test_rules_that_have_no_room_are_reported_and_the_rest_are_pinned(proxy, workspace):
