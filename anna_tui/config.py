@@ -90,7 +90,9 @@ def load_config(path: Path) -> Config:
 def read_toml(path: Path, shape: type[Settings]) -> Settings:
     try:
         return msgspec.convert(tomllib.loads(decoding.read_text(path)), shape)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except RecursionError:
+        raise AnnaError(f"{path}: it is nested too deeply. Correct it or remove it.") from None
+    except (ValueError, msgspec.ValidationError) as error:  # not only TOML's own: a number can be too long
         raise AnnaError(f"{path}: {str(error).replace('$.', '')}. Correct it or remove it.") from None
 
 

@@ -25,7 +25,6 @@ from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
 from anna_tui.model.routes import Route
 from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
-from anna_tui.store.database import StoreError
 
 if TYPE_CHECKING:
     from anna_tui.service.traffic import Traffic
@@ -125,7 +124,7 @@ async def _serve(plan: Plan) -> None:
         traffic, fault = None, plan.fault
         try:
             traffic = None if fault else await _use_store(plan, stack)
-        except (StoreError, OSError) as error:
+        except Exception as error:  # a restart would meet it again, and the agent would wait for ever
             fault = bypass_statement(error)
         if fault:
             say(fault)  # for when the agent exits, since its screen may have hidden the first time
