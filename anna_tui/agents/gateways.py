@@ -15,8 +15,8 @@ from anna_tui.model.routes import Route, route_url
 from anna_tui.wire.jsonio import Json, as_object
 
 _VERSION = re.compile(r"/v\d\w*$")
-_STRING = r'("(?:[^"\\]|\\.)*+")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
 
 

@@ -114,7 +114,14 @@ def _step(session_id: str, exchange: Exchange, request: Request, reply: Reply | 
     folder = working_folder(request.parts) or exchange.folder
     return Step(
         SessionFacts(
-            session_id, agent, provider, caller.parent_id, request.model, folder, window=caller.window
+            session_id,
+            agent,
+            provider,
+            caller.parent_id,
+            request.model,
+            folder,
+            window=caller.window,
+            is_headless=caller.is_headless,
         ),
         exchange.at,
         keep=sys.maxsize if held else 0,

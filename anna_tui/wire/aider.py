@@ -26,7 +26,7 @@ _MADE_UP = re.compile(
     r"|These files have been \*added these files to the chat\*"
 )
 _REMINDER = re.compile(
-    r"\n\n+(?:# \*SEARCH/REPLACE block\* Rules:|# File editing rules:|# V4A Diff Format Rules:"
+    r"(?<!\n)\n\n++(?:# \*SEARCH/REPLACE block\* Rules:|# File editing rules:|# V4A Diff Format Rules:"
     r"|To suggest changes to a file you MUST return the entire content)"
 )
 

@@ -33,6 +33,8 @@ class Caller(Struct, frozen=True):
     """The agent states that this is its first request since it compacted."""
     window: int | None = None
     """If the request asks for a larger one than the model usually has."""
+    is_headless: bool = False
+    """It was given one task to do, as by `claude -p` or `codex exec`."""
 
 
 def caller_of(headers: Headers) -> Caller:
@@ -74,6 +76,7 @@ def _claude_code(session: str, headers: Headers) -> Caller:
         _CLAUDE_CLASSES.get(stated, Purpose.TURN) if stated else None,
         "x-claude-code-context-compacted" in headers,
         1_000_000 if "context-1m" in headers.get("anthropic-beta", "") else None,
+        is_headless="sdk-cli" in headers.get("user-agent", ""),
     )
 
 
@@ -87,7 +90,8 @@ def _codex(thread: str, headers: Headers) -> Caller:
         is_turn = kind == "turn" and metadata.get("thread_source") != "thread_title"
         purpose = Purpose.TURN if is_turn else Purpose.SIDE
     parent = as_name(headers.get("x-codex-parent-thread-id") or headers.get("session-id"))
-    return Caller(CODEX, thread, parent if parent != thread else None, purpose)
+    is_headless = headers.get("originator") == "codex_exec"
+    return Caller(CODEX, thread, parent if parent != thread else None, purpose, is_headless=is_headless)
 
 
 def session_in_body(request: Request) -> str | None:
