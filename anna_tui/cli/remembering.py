@@ -27,7 +27,7 @@ Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, th
 OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
 OneAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
 Last = Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")]
-_SHOWN = 20
+_SHOWN, _HABITS_SHOWN = 20, 5
 _NOTHING_YET = "Memory comes from `anna run` and `anna import`."
 
 
@@ -181,7 +181,8 @@ async def patterns(
     )
     _print(told, wording.NO_PATTERNS)
     habits = await habit_lines(workspace)
-    return _print([[Line("\nHabits, in all projects"), *habits]]) if habits else None
+    heading = Line("\nHabits, in all projects. `anna habits` lists them all.")
+    return _print([[heading, *habits[:_HABITS_SHOWN]]]) if habits else None
 
 
 @app.command()

@@ -10,9 +10,8 @@ async def test_filters_narrow_the_history_and_enter_goes_to_the_block(week, scre
     async with screen("thursday") as driver:
         await driver.press("h")
         assert all(word in driver.text("#history") for word in ("Outcome", "Duration", "success", "codex"))
-        await driver.press("f", *"codex", "enter", "/", *"pytest", "enter", "f", *"success", "enter")
-        [action, *others] = driver.app.overlay.table.actions
-        assert len(others) == 2
+        await driver.press("f", *"codex", "enter", "/", *"pytest", "enter", "f", *"failure", "enter")
+        [action] = driver.app.overlay.table.actions
         await driver.press("enter")
         assert (driver.app.screen, driver.app.context.view.session.id) == (driver.app.context, "wednesday")
         assert action.block_id in [entry.block.id for entry in driver.board.zone.row.members]
