@@ -108,6 +108,8 @@ class Title(Lines):
             (" anna  ", self.palette["accent"] + Style(bold=True)), display.printable(self._heading)
         )
         right = Text(display.printable(f"{self._tabs} "), self.palette["dim"])
+        if left.cell_len + right.cell_len > self.size.width:
+            left = left[len(" anna ") :]
         left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
         return left + right
 

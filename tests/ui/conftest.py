@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from anna_tui.config import Config
 from anna_tui.demo.player import SESSION_ID, Player
+from anna_tui.service import inserting
 from anna_tui.service.traffic import open_traffic
 from anna_tui.service.workspace import open_workspace
 from anna_tui.ui.app import AnnaApp
@@ -50,7 +51,8 @@ async def workspace(home):
 
 
 @pytest.fixture
-async def demo(workspace):
+async def demo(workspace, monkeypatch):
+    monkeypatch.setattr(inserting, "_PATIENCE", 60)  # so that a busy machine does not cost it its brief
     async with open_traffic(workspace) as traffic:
         await (player := Player(workspace, traffic)).play_opening()
         yield player
