@@ -5,6 +5,8 @@ import posixpath
 import re
 from collections.abc import Container, Iterable
 
+from msgspec.structs import replace
+
 from anna_tui.display import day, plural
 from anna_tui.memory import wording
 from anna_tui.memory.diffs import is_test_file
@@ -12,7 +14,7 @@ from anna_tui.memory.framing import framed
 from anna_tui.memory.intents import Intent, intent_of
 from anna_tui.memory.words import looks_like_code
 from anna_tui.model.breakages import Breakage, Cited, Ending, Role, Verdict
-from anna_tui.model.briefs import Item
+from anna_tui.model.briefs import Brief, Item
 from anna_tui.model.changes import Way
 from anna_tui.model.findings import Pattern, Story
 from anna_tui.model.memory import Origin
@@ -50,6 +52,11 @@ def fitting(items: Iterable[Item], given: Container[str], *, after_compaction: b
 
 def text_of(items: Iterable[Item]) -> str:
     return framed(f"- {item.text}" for item in items)
+
+
+def without(brief: Brief, keys: Container[str]) -> Brief | None:
+    items = tuple(item for item in brief.items if item.key not in keys)
+    return replace(brief, items=items, text=text_of(items)) if items else None
 
 
 def quotes_from(item: Item, texts: Iterable[str]) -> bool:

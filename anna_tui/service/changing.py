@@ -21,6 +21,7 @@ from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
 from anna_tui.redact import PLACEHOLDER_START, redact
 from anna_tui.service.directing import HOLDS_PLACEHOLDER, issue, standing_in, typed_block
+from anna_tui.service.handing import fits_a_hook
 from anna_tui.service.reach import proxy_warnings
 from anna_tui.service.reading import Reading, read_block
 from anna_tui.service.receipts import rates_for
@@ -146,7 +147,10 @@ async def add_note(workspace: Workspace, session: Session, text: str) -> list[st
     async with workspace.database.transaction():
         block = await typed_block(workspace, session, Occurrence(note_key(part.text), part))
         await issue(workspace, session.id, [Directive(Verb.NOTE, block.id, block.version, text=part.text)])
-    return [HOLDS_PLACEHOLDER] * block.traits.redacted + await proxy_warnings(workspace, session, "note")
+    warnings = [HOLDS_PLACEHOLDER] * block.traits.redacted
+    if session.live and fits_a_hook(part.text):
+        return warnings
+    return warnings + await proxy_warnings(workspace, session, "long note" if session.live else "note")
 
 
 def replacing(entry: Entry, verb: Verb, text: str, count: Callable[[str], int] | None = None) -> Directive:

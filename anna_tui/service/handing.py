@@ -1,4 +1,4 @@
-"""Pins for a session without a proxy. A hook hands them over, and they stay in the agent's own history."""
+"""Pins and notes for a session without a proxy. A hook puts them into the agent's own history."""
 
 from collections.abc import Iterator
 
@@ -10,18 +10,20 @@ from anna_tui.model.blocks import Zone
 from anna_tui.model.briefs import Cue
 from anna_tui.model.directives import Pin, Position
 from anna_tui.model.parts import Role
+from anna_tui.model.rewrites import Fate, Insertion
 from anna_tui.model.sessions import Session
 from anna_tui.service.decisions.rules import rules_of
 from anna_tui.service.directing import standing_in
 from anna_tui.service.pinning import pinned_texts
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import PinnedText, framed
-from anna_tui.store import blocks, delivery, sessions
+from anna_tui.store import blocks, delivery, rewrites, sessions
 from anna_tui.wire.parts import digest
 
 MOST_BYTES = 9_500
 """Of one hook's text. From 10,000 on, agents give the model a preview and the name of a file."""
 _PIECE_BYTES = 8_500
+_NO_TRAIL = ""  # the agent repeats what a hook gave it, so no proxy must
 
 
 class Handover(Struct, frozen=True):
@@ -29,9 +31,39 @@ class Handover(Struct, frozen=True):
     keys: tuple[str, ...] = ()
     has_more: bool = False
     """Than one hook can carry."""
+    notes: tuple[Insertion, ...] = ()
 
 
 async def pins_due(workspace: Workspace, cue: Cue, *, compacted: bool) -> Handover:
+    """With the user's notes after them, as far as they have room."""
+    due = await _pins_due(workspace, cue, compacted)
+    for note in await _unsent_notes(workspace, cue.session_id):
+        if len((text := f"{due.text}\n{note.text}".lstrip()).encode()) <= MOST_BYTES:
+            due = replace(due, text=text, notes=(*due.notes, note))
+    return due
+
+
+def fits_a_hook(note: str) -> bool:
+    return len(_framed_note(note).encode()) <= MOST_BYTES
+
+
+def _framed_note(text: str) -> str:
+    return f"<anna-note>\n{text}\n</anna-note>"
+
+
+async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion]:
+    if not (notes := (await standing_in(workspace, session_id)).notes):
+        return []
+    earlier = await rewrites.insertions(workspace.database, session_id)
+    sent = {id for each in earlier if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
+    return [
+        Insertion(_NO_TRAIL, _framed_note(note.text or ""), (note.id,), Fate.RETIRED)
+        for note in notes
+        if note.id not in sent
+    ]
+
+
+async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover:
     """Right after a compaction, the store still shows the context that has just gone."""
     database = workspace.database
     session = await sessions.get(database, cue.session_id, workspace.clock())
@@ -61,6 +93,8 @@ async def pins_due(workspace: Workspace, cue: Cue, *, compacted: bool) -> Handov
 
 async def note_handed(workspace: Workspace, session_id: str, handover: Handover) -> None:
     await delivery.add_handed_pins(workspace.database, session_id, handover.keys, workspace.clock())
+    if handover.notes:
+        await rewrites.add_insertions(workspace.database, session_id, handover.notes, workspace.clock())
 
 
 async def note_compacted(workspace: Workspace, session_id: str) -> None:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from anna_tui.model.sessions import Session
+from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import Archive, Digest, State
 from anna_tui.store.database import Database
 from anna_tui.store.memory.bookmarks import NO_PROJECT
@@ -50,6 +50,12 @@ async def save(
 async def active(database: Database, session_id: str) -> State | None:
     record = await database.value("SELECT record FROM states WHERE session_id = ?", session_id)
     return _STATE.decode(record) if record else None
+
+
+async def set_asking(database: Database, session_id: str, is_asking: bool) -> None:
+    """For a question that no block shows. The next state that is saved ends it too."""
+    sql = "UPDATE states SET waiting = coalesce(?, json_extract(record, '$.waiting')) WHERE session_id = ?"
+    await database.run(sql, Waiting.ANSWER if is_asking else None, session_id)
 
 
 async def archive_idle(database: Database, now: float, idle_seconds: float) -> list[str]:

@@ -7,6 +7,8 @@ import pytest
 
 from anna_tui.model.directives import Position
 from anna_tui.service import pinning
+from anna_tui.service.changing import add_note
+from anna_tui.service.directing import undo
 from anna_tui.service.handing import MOST_BYTES
 from anna_tui.service.reach import proxy_warnings
 from anna_tui.service.sessions import get_session
@@ -114,3 +116,15 @@ async def test_a_projects_rule_is_there_from_the_start_and_is_not_sent_twice(age
     await agent.read("Nothing.")
     assert len(await pinning.pins_in(agent.workspace, "today")) == 1 and await agent.hook() == ""
     assert RULE in await agent.hook("SessionStart", source="compact")
+
+
+async def test_a_note_goes_with_one_hook_unless_it_is_undone_or_too_long(agent):
+    await agent.read("Nothing.")
+    workspace, session = agent.workspace, await agent.session()
+    [warning] = await add_note(workspace, session, "word " * MOST_BYTES)
+    assert "without anna's proxy" in warning and await add_note(workspace, session, "Take it back.") == []
+    await undo(workspace, session)
+    assert await add_note(workspace, session, "Use the staging database.") == []
+    await agent.hook(in_time=False)
+    assert await agent.hook() == "<anna-note>\nNote from the user: Use the staging database.\n</anna-note>"
+    assert await agent.hook() == await agent.hook("SessionStart", source="compact") == ""

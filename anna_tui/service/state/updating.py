@@ -32,6 +32,13 @@ async def update_state(workspace: Workspace, session_id: str) -> None:
     await states.save(database, session, RULES, root, state, digest, archived_at(workspace, session))
 
 
+async def note_permission_prompt(workspace: Workspace, session_id: str, *, is_open: bool) -> None:
+    """In the blocks, a call that needs permission looks like one that is running."""
+    if is_open:
+        await update_state(workspace, session_id)
+    await states.set_asking(workspace.database, session_id, is_open)
+
+
 async def archive_idle(workspace: Workspace) -> list[str]:
     """For long-lived processes to call now and then: usually it is one read of a small index.
 

@@ -1,0 +1,24 @@
+"""Finds what anna's hooks have put into a context, without reading its transcript record by record."""
+
+import json
+import mmap
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_COMPACTIONS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
+# As it is spelled inside a JSON string.
+_FRAME = re.compile(rb'<(anna-memory|pinned_*)>\\n(?:[^"\\]|\\.){1,12000}?\\n</\1>')
+
+
+def frames_in(transcript: Path) -> set[str]:
+    """The briefs and pins since its last compaction."""
+    frames: set[str] = set()
+    if not transcript.stat().st_size:
+        return frames
+    with transcript.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
+        context = whole[max(0, *map(whole.rfind, _COMPACTIONS)) :]
+    for found in _FRAME.finditer(context):
+        with suppress(ValueError):  # not JSON, so the importer reports that line
+            frames.add(json.loads(b'"%s"' % found[0]))
+    return frames
