@@ -39,8 +39,10 @@ def launch(invocation: Invocation) -> Launch:
         settings["env"] = as_object(settings.get("env")) | ours | loopback_exemption(theirs)
     if has_hooks:
         hook = {"type": "command", "command": hook_command(invocation.hook_socket or "", CLAUDE_CODE)}
+        group = {"hooks": [hook | {"timeout": HOOK_TIMEOUT}]}
         for event in _EVENTS:
-            _append(settings, "hooks", event, {"hooks": [hook | {"timeout": HOOK_TIMEOUT}]})
+            _append(settings, "hooks", event, group)
+        _append(settings, "hooks", "Notification", group | {"matcher": "permission_prompt"})
     if server := invocation.mcp:
         _append(settings, "permissions", "allow", f"mcp__{server.name}")
         # With "=", since the flag would otherwise take the user's prompt for one more file.

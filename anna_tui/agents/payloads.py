@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from anna_tui.memory.framing import OPENING
 from anna_tui.model.briefs import Cue, Occasion, ToolUse
 from anna_tui.model.parts import Kind
 from anna_tui.service.hooking import Event
@@ -12,21 +13,33 @@ from anna_tui.wire.callers import subagent_id
 from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, as_text, decode
 from anna_tui.wire.markers import kind_of_user_text
 
+_FRAMES = {"<pinned": "your pins", "<anna-note>": "your note", OPENING: "a brief"}
+
 
 def read_event(agent: str, data: bytes) -> Event:
     payload = as_object(decode(data))
     name, session_id = as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
     if not name or not session_id:
         raise Unreadable("it names no event or no session")
+    if payload.get("notification_type") == "permission_prompt":  # also a sub-agent's holds up the session
+        cue = Cue(Occasion.TOOL, session_id, agent, as_name(payload.get("cwd")))
+        return Event(name, cue, asks_permission=True)
     child = as_name(payload.get("agent_id"))
     session_id = subagent_id(session_id, child) if child else session_id
     cue = _cue(name, payload, Cue(Occasion.START, session_id, agent, as_name(payload.get("cwd"))))
-    return Event(name, cue, as_name(payload.get("transcript_path")), is_subagent=bool(child))
+    transcript = as_name(payload.get("transcript_path"))
+    return Event(name, cue, transcript, is_subagent=bool(child), is_fork=payload.get("source") == "fork")
 
 
 def answer_to(event: Event, text: str) -> bytes:
     output = {"hookEventName": event.name, "additionalContext": text}
-    return json.dumps({"hookSpecificOutput": output}).encode() + b"\n"
+    return json.dumps({"hookSpecificOutput": output, "systemMessage": _shown(text)}).encode() + b"\n"
+
+
+def _shown(text: str) -> str:
+    """To the user, from whom agents hide a hook's text."""
+    given = (what for opening, what in _FRAMES.items() if f"\n{opening}" in f"\n{text}")
+    return f"anna gave the agent {' and '.join(given)}. `anna` shows the text."
 
 
 def _cue(name: str, payload: Json, start: Cue) -> Cue:

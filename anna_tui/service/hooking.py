@@ -9,15 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.errors import cause_of
+from anna_tui.memory import briefs
 from anna_tui.memory.cues import may_matter
 from anna_tui.model.briefs import Brief, Channel, Cue, Occasion, ToolUse
 from anna_tui.service.handing import MOST_BYTES, Handover, note_compacted, note_handed, pins_due
+from anna_tui.service.inheriting import Heritage
 from anna_tui.service.memory.briefing import brief_for, note_given, prepare
 from anna_tui.service.notices import Notifier
 from anna_tui.service.privacy import is_excluded, keeps_text
+from anna_tui.service.state.updating import note_permission_prompt
 from anna_tui.service.tailing import Tail
 from anna_tui.service.workspace import Workspace
-from anna_tui.wire.jsonio import encode
 
 _CATCHING_UP_SECONDS = 0.1  # of the 0.3 after which a hook gives up
 _REHEARSAL = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED a.py::test\n1 failed in 1s")
@@ -29,6 +31,8 @@ class Event(Struct, frozen=True):
     cue: Cue
     transcript: str | None = None
     is_subagent: bool = False
+    is_fork: bool = False
+    asks_permission: bool = False
 
 
 HandOver = Callable[[str], Awaitable[bool]]
@@ -53,6 +57,9 @@ class Hooks:
         """A start or a compaction that was answered too late. The next hook makes up for it."""
         self._compacted: set[str] = set()
         """The sessions that have yet to get all of their pins back."""
+        self._heritages: dict[str, Heritage] = {}
+        self._asking: str | None = None
+        """The session whose agent is showing a permission prompt."""
 
     def are_heard(self) -> bool:
         """Agents skip hooks without a word: untrusted ones, or all of them where a policy says so."""
@@ -79,6 +86,9 @@ class Hooks:
             self._witness.touch()
         if is_excluded(self._workspace, cue.folder):
             return
+        await self._note_asking(cue.session_id if event.asks_permission else None)
+        if event.asks_permission:
+            return
         if self._tail:
             self._tail.follow(cue.session_id, event.transcript, is_subagent=event.is_subagent)
         if cue.use and not (keeps_text(self._workspace) and may_matter(cue.use, cue.folder or "")):
@@ -91,23 +101,32 @@ class Hooks:
                 await note_compacted(self._workspace, cue.session_id)
             if cue.occasion in (Occasion.START, Occasion.COMPACTION):
                 self._owed[cue.session_id] = cue
-            if event.is_subagent and cue.occasion is Occasion.START:
-                await self._skip_inherited(cue, event.transcript)
+            await self._take_stock(event)
             await self._deliver(cue, hand_over)
 
-    async def _skip_inherited(self, cue: Cue, transcript: str | None) -> None:
-        """A sub-agent of Codex usually starts with its parent's history, which its own transcript shows."""
-        if not transcript or cue.session_id not in (file := Path(transcript)).name or not file.is_file():
+    async def _note_asking(self, session_id: str | None) -> None:
+        """No hook tells of the user's answer, so any other hook stands for it."""
+        if session_id or self._asking:
+            concerned, self._asking = session_id or self._asking or "", session_id
+            await note_permission_prompt(self._workspace, concerned, is_open=bool(session_id))
+
+    async def _take_stock(self, event: Event) -> None:
+        cue = event.cue
+        if cue.occasion is Occasion.COMPACTION:
+            self._heritages.pop(cue.session_id, None)
+        elif cue.occasion is Occasion.START:
+            self._heritages[cue.session_id] = Heritage(is_fork=event.is_fork)
+        if not (heritage := self._heritages.get(cue.session_id)) or heritage.is_known:
             return
-        history = await asyncio.to_thread(file.read_bytes)
+        await heritage.read(cue.session_id, event.transcript, has_replied=cue.occasion is Occasion.TOOL)
+        if self._tail and (event.is_subagent or event.is_fork):
+            pins = await pins_due(self._workspace, cue, compacted=False)
+            if pins.text in heritage.frames:
+                await note_handed(self._workspace, cue.session_id, pins)
 
-        def is_held(text: str) -> bool:
-            return encode(text)[1:-1] in history
-
-        if (brief := await brief_for(self._workspace, cue)) and is_held(brief.text):
-            del self._owed[cue.session_id]
-        if self._tail and is_held((pins := await pins_due(self._workspace, cue, compacted=False)).text):
-            await note_handed(self._workspace, cue.session_id, pins)
+    async def _brief(self, cue: Cue) -> Brief | None:
+        brief, heritage = await brief_for(self._workspace, cue), self._heritages.get(cue.session_id)
+        return heritage.news_in(brief) if brief and heritage else brief
 
     async def _nearly_caught_up(self) -> None:
         """The edit that broke a test, or the work that a compaction ends, may not be in the store yet."""
@@ -116,15 +135,16 @@ class Hooks:
         waiting.cancel()
 
     async def _deliver(self, cue: Cue, hand_over: HandOver) -> None:
-        owed = self._owed.get(cue.session_id)
+        heritage = self._heritages.get(cue.session_id)
+        owed = None if heritage and not heritage.is_known else self._owed.get(cue.session_id)
         compacted = cue.session_id in self._compacted
         pins = await pins_due(self._workspace, cue, compacted=compacted) if self._tail else Handover()
-        own = await brief_for(self._workspace, cue) if cue.use or cue.prompt else None
-        overdue = await brief_for(self._workspace, owed) if owed else None
+        own = await self._brief(cue) if cue.use or cue.prompt else None
+        overdue = await self._brief(owed) if owed else None
         texts, given = [pins.text] * bool(pins.text), list[Brief]()
-        for brief in filter(None, (overdue, own)):
-            told = {item for each in given for item in each.items}
-            if told.isdisjoint(brief.items) and len("\n".join([*texts, brief.text]).encode()) <= MOST_BYTES:
+        for offered in filter(None, (overdue, own)):
+            brief = briefs.without(offered, {item.key for each in given for item in each.items})
+            if brief and len("\n".join([*texts, brief.text]).encode()) <= MOST_BYTES:
                 texts.append(brief.text)
                 given.append(brief)
         if texts and not await hand_over("\n".join(texts)):
@@ -134,5 +154,5 @@ class Hooks:
         await note_handed(self._workspace, cue.session_id, pins)
         if not pins.has_more:
             self._compacted.discard(cue.session_id)
-        if not overdue or overdue in given:
+        if owed and (not overdue or overdue in given):
             self._owed.pop(cue.session_id, None)

@@ -98,6 +98,40 @@ async def test_a_sub_agent_that_inherits_the_brief_is_not_given_it_again(socket,
     assert await socket.call("SubagentStart", agent="codex", agent_id=child, transcript_path=str(file)) == ""
 
 
+@pytest.mark.parametrize("compacted", [False, True])
+async def test_a_fork_is_told_only_what_its_history_lacks(socket, tmp_path, compacted):
+    file, first = tmp_path / "fork.jsonl", await socket.call("UserPromptSubmit", prompt="See cart.py.")
+    fork = {"session_id": "fork", "transcript_path": str(file)}
+    assert await socket.call("SessionStart", source="fork", **fork) == ""
+    assert await socket.call("UserPromptSubmit", prompt="See cart.py.", **fork) == ""
+    file.write_text(json.dumps({"content": [first]}) + '\n{"subtype":"compact_boundary"}\n' * compacted)
+    told = await socket.call("UserPromptSubmit", prompt="See cart.py.", **fork)
+    assert "left unfinished" in told and told.count("test_total failed") == compacted
+
+
+async def test_a_late_brief_and_the_next_do_not_tell_one_thing_in_two_ways(socket):
+    await socket.call("SessionStart", in_time=False)
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "error": RED}
+    told = await socket.call("PostToolUseFailure", **call)
+    assert told.count("test_total") == 1
+
+
+async def test_a_permission_prompt_counts_as_waiting_until_the_next_hook(socket, workspace):
+    async def waiting():
+        return (await all_sessions(workspace))[0].waiting
+
+    workspace.clock.now = (await all_sessions(workspace))[0].last_active
+    assert await socket.call("Notification", session_id="monday", notification_type="permission_prompt") == ""
+    assert await waiting() == "answer"
+    await socket.call("PostToolUse", session_id="monday", tool_name="Read", tool_input={})
+    assert await waiting() is None
+
+
+async def test_the_user_is_shown_that_a_brief_was_given(socket):
+    payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "today", "cwd": ROOT}).encode()
+    assert "gave the agent a brief." in json.loads(await socket.send("codex", payload))["systemMessage"]
+
+
 @pytest.mark.parametrize(
     ("event", "fields"),
     [

@@ -110,6 +110,13 @@ def test_a_sub_agent_is_briefed_as_its_own_session(broken, home, provider):
     assert asked.count(OPENING) == 1 and "note" in {block["kind"] for block in anna_json("blocks", child)}
 
 
+def test_a_fork_is_not_told_again_what_it_has_inherited(broken, home, provider):
+    configure(Claude(), home, provider)
+    converse(provider, ["anna", "run", *Claude.start, "Hello."], Say(call=Claude().shell("true")))
+    fork = ["anna", "run", *Claude.resume, "--fork-session", "Look at cart.py."]
+    assert converse(provider, fork, Say(call=Claude().shell("true")))[-1].count("test_total failed") == 1
+
+
 def test_claudes_own_hooks_run_beside_annas(broken, home, provider, project):
     file, text = configure(Claude(), home, provider)
 

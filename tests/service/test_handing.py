@@ -127,4 +127,4 @@ async def test_a_note_goes_with_one_hook_unless_it_is_undone_or_too_long(agent):
     assert await add_note(workspace, session, "Use the staging database.") == []
     await agent.hook(in_time=False)
     assert await agent.hook() == "<anna-note>\nNote from the user: Use the staging database.\n</anna-note>"
-    assert await agent.hook() == await agent.hook("SessionStart", source="compact") == ""
+    assert await agent.hook() == "" and "staging" not in await agent.hook("SessionStart", source="compact")
