@@ -1,5 +1,6 @@
 """What anna has done to a session's requests. Each is stored before it is sent, and then repeated."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -52,3 +53,7 @@ class Rewrite(Struct, frozen=True):
     def alters(self) -> bool:
         """Whether the model is given something other than the agent's own block."""
         return self.effect in (Effect.REPLACE, Effect.REMOVE, Effect.VOID)
+
+
+def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str, Rewrite]:
+    return {each.key: each for each in rewrites if as_of is None or each.at <= as_of}

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import BINDING_KEY, Effect, Insertion, Rewrite
+from anna_tui.model.rewrites import BINDING_KEY, Effect, Insertion, Rewrite, latest
 from anna_tui.service.directing import standing_in
 from anna_tui.service.exchanges import Rewritten
 from anna_tui.service.pinning import pinned_texts
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.advancing import Course
 from anna_tui.steering.restating import replay
-from anna_tui.steering.rewriting import Places, Wish, applicable, first_changed, latest
+from anna_tui.steering.rewriting import Places, Wish, applicable, first_changed
 from anna_tui.store import blocks, rewrites
-from anna_tui.wire.revising import BINDING_BETA, Revision, can_bind, revised
+from anna_tui.wire.revising import BINDING_BETA, Revision, Written, can_bind, revised
 
 
 async def load_course(workspace: Workspace, session_id: str) -> Course:
@@ -44,6 +44,7 @@ def rewritten(
     *,
     is_turn: bool,
     changed: int | None = None,
+    written: Written | None = None,
 ) -> Rewritten | None:
     """None if the agent's own bytes will do. `changed` is where this request first departs from the last."""
     active = latest(history)
@@ -57,5 +58,6 @@ def rewritten(
         return None
     on_trial = first_changed(places, (rewrite for rewrite in applied.values() if not rewrite.proven))
     departures = [index for index in (changed, on_trial) if index is not None and index < places.unsent_from]
-    body = revised(places.request, Revision(texts, additions, binds, min(departures, default=None)))
+    revision = Revision(texts, additions, binds, min(departures, default=None))
+    body = revised(places.request, revision, written)
     return Rewritten(body, BINDING_BETA if binds else None, additions, tuple(applied.values()))

@@ -33,6 +33,9 @@ class Exchange(Struct):
     encoding: str | None
     request: Request | None = None
     """Parsed at most once, by whichever of steering and recording needs it first."""
+    known_purpose: Purpose | None = None
+    is_shown: bool = False
+    """Recording has taken it up without its answer."""
     rewritten: Rewritten | None = None
     on_trial: tuple[Rewrite, ...] = ()
     """The rewrites in it that the provider has yet to accept."""
@@ -60,7 +63,9 @@ class Exchange(Struct):
         return (working_folder(request.parts) or self.folder) if is_agent else None
 
     def purpose(self, reader: RequestReader) -> Purpose:
-        return purpose_of(self.parsed(reader), self.caller, self.endpoint.purpose)
+        if not self.known_purpose:
+            self.known_purpose = purpose_of(self.parsed(reader), self.caller, self.endpoint.purpose)
+        return self.known_purpose
 
 
 class Answer(Struct, frozen=True):

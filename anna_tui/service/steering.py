@@ -26,7 +26,9 @@ from anna_tui.store import blocks, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.caching import cache_seconds
 from anna_tui.wire.jsonio import Unreadable
+from anna_tui.wire.recent import Recent
 from anna_tui.wire.request import Request, RequestReader
+from anna_tui.wire.revising import Written
 
 _USUAL_TOKENS_PER_CHARACTER = 0.3
 
@@ -43,6 +45,7 @@ class Steering:
         self._courses: dict[str, tuple[Marker | None, Course]] = {}
         self._cached_until: dict[str, float] = {}
         """Ahead of the store, which learns of a request only once it is answered."""
+        self._last_turns: Recent[tuple[Places, Written]] = Recent()
         self._answered: dict[str, set[str]] = {}
         self._summarising: dict[str, str | None] = {}
         """For sessions whose last request asked for a summary, the digest of the summary that they had."""
@@ -61,7 +64,10 @@ class Steering:
             raise CannotSteer("the provider holds this session's history, so anna cannot see or change it")
         purpose = exchange.purpose(self._reader)
         if purpose is Purpose.TURN:
-            await self._advance(session_id, exchange, Places.of(request), course)
+            last, written = self._last_turns.take(session_id) or (None, {})
+            places = last.moved_to(request) if last else Places.of(request)
+            self._last_turns.put(session_id, (places, written), sum(map(len, request.fields.values())))
+            await self._advance(session_id, exchange, places, course, written)
             return
         if purpose is Purpose.COMPACTION:
             index = summary_index(request.parts, compacted=False)
@@ -107,16 +113,18 @@ class Steering:
         # At once, so that the last good rewrite in memory is this one.
         self._courses[session_id] = None, await load_course(self._workspace, session_id)
 
-    async def _advance(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> None:
+    async def _advance(
+        self, session_id: str, exchange: Exchange, places: Places, course: Course, written: Written
+    ) -> None:
         if course.has_only_briefs and not exchange.briefs and not exchange.caller.compacted:
             # Most requests of most sessions: nothing can be new, so the store is not asked.
-            exchange.rewritten = rewritten(places, course.insertions, (), is_turn=True)
+            exchange.rewritten = rewritten(places, course.insertions, (), is_turn=True, written=written)
             exchange.new_briefs = tuple(unanswered_briefs(places, course.insertions))
             exchange.can_retreat = bool(exchange.new_briefs)
             return
         step = advance(places, course, await self._moment(session_id, exchange, places, course))
         insertions, history = step.course.insertions, step.course.rewrites
-        outgoing = rewritten(places, insertions, history, is_turn=True, changed=step.changed)
+        outgoing = rewritten(places, insertions, history, is_turn=True, changed=step.changed, written=written)
         if step.ended or step.insertions or step.rewrites:
             self._check(places.request, outgoing)
             await self._store(session_id, step, exchange.at)
@@ -136,8 +144,8 @@ class Steering:
     async def _moment(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> Moment:
         request = places.request
         session = await sessions.get(self._database, session_id, exchange.at)
-        expiry = max(
-            await turns.cache_expiry(self._database, session_id) or 0, self._cached_until.get(session_id, 0)
+        is_cold = exchange.at >= self._cached_until.get(session_id, 0) and exchange.at >= (
+            await turns.cache_expiry(self._database, session_id) or 0
         )
         # No tokenizer runs in a request's path, so distance is measured at the session's own density.
         density = (session.tokens_per_character if session else None) or _USUAL_TOKENS_PER_CHARACTER
@@ -145,7 +153,7 @@ class Steering:
             exchange.caller.compacted,
             self._new_summary(session_id, exchange, request),
             answered=await self._answered_of(session_id, in_doubt(places, course)),
-            cache_is_cold=exchange.at >= expiry,
+            cache_is_cold=is_cold,
             repeat_after_characters=self._workspace.config.repeat_pins_after_tokens
             / min(max(density, 0.15), 0.6),
             briefs=[brief.text for brief in exchange.briefs],

@@ -14,14 +14,13 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Position, Verb
 from anna_tui.model.entries import Entry, Flag, Relations, State, Treatment
 from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import Fate
+from anna_tui.model.rewrites import Fate, latest
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Source, Turn
 from anna_tui.model.views import ContextView
 from anna_tui.service.directing import omitted_tools, standing_in
 from anna_tui.service.sessions import budget_of, get_session
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.rewriting import latest
 from anna_tui.steering.standing import Standing
 from anna_tui.store import blocks, directives, rewrites, turns
 

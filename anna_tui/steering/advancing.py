@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.model.directives import Directive
 from anna_tui.model.parts import Role
-from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite
+from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite, latest
 from anna_tui.steering.restating import PinnedText, append_notes, note_key, replay, restate
 from anna_tui.steering.rewriting import (
     Places,
@@ -16,7 +16,6 @@ from anna_tui.steering.rewriting import (
     as_sent,
     due_rewrites,
     first_changed,
-    latest,
     thinking_rewrites,
 )
 

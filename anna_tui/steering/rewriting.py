@@ -1,7 +1,8 @@
 """Decides when drops, compressions and edits reach a request, and what that does to its thinking."""
 
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
-from itertools import takewhile
+from itertools import compress, count, takewhile
+from operator import ne
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,12 +13,13 @@ from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
 from anna_tui.wire.jsonio import as_object
-from anna_tui.wire.keys import Numbering, trails
+from anna_tui.wire.keys import Numbering, trails, unused_key
 from anna_tui.wire.parts import digest
 from anna_tui.wire.request import Request
 from anna_tui.wire.revising import can_bind, is_changeable
 
 _SHORT_ID = 12
+_MOST_NEW_PARTS = 64
 
 
 class Places(Struct, frozen=True):
@@ -31,6 +33,19 @@ class Places(Struct, frozen=True):
     def of(request: Request) -> "Places":
         keyed = map(Numbering().add, request.parts)
         return Places(request, {each.key: index for index, each in enumerate(keyed)}, trails(request.parts))
+
+    def moved_to(self, request: Request) -> "Places":
+        """The same as `of`, and quick for a request that continues this one."""
+        before, parts = self.request.parts, request.parts
+        shared = next(compress(count(), map(ne, before, parts)), min(len(before), len(parts)))
+        if len(parts) - shared > _MOST_NEW_PARTS:
+            return Places.of(request)
+        keys, found = _before(self.keys, shared), _before(self.trails, shared)
+        for index, part in enumerate(parts[shared:], shared):
+            keys[unused_key(part, keys)] = index
+        for trail, index in trails(parts[shared:], next(reversed(found), "")).items():
+            found[trail] = shared + index
+        return Places(request, keys, found)
 
     @property
     def newest_prompts(self) -> list[str]:
@@ -59,10 +74,6 @@ class Wish(Struct, frozen=True):
     directive: Directive | None
     """None asks for the agent's own block."""
     pinned: bool = False
-
-
-def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str, Rewrite]:
-    return {each.key: each for each in rewrites if as_of is None or each.at <= as_of}
 
 
 def applicable(places: Places, active: Mapping[str, Rewrite]) -> dict[int, Rewrite]:
@@ -171,6 +182,13 @@ def omissions(places: Places, tools: Collection[str]) -> list[Rewrite]:
     forced = str(request.field("tool_choice"))
     keys = [key for key, tool in offered.items() if tool in tools and repr(tool) not in forced]
     return [Rewrite(key, Effect.REMOVE) for key in keys[: len(offered) - 1]]
+
+
+def _before(places: dict[str, int], index: int) -> dict[str, int]:
+    kept = places.copy()
+    while kept and next(reversed(kept.values())) >= index:
+        kept.popitem()
+    return kept
 
 
 def _reuses_id(part: Part, wish: Wish) -> bool:

@@ -1,7 +1,8 @@
 """Names for the places in a context: keys for blocks, and trails for histories."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from itertools import count
 
 from anna_tui.model.parts import Kind, Occurrence, Part, Role
 from anna_tui.wire.parts import digest
@@ -20,6 +21,11 @@ class Numbering:
     def remove(self, occurrences: Iterable[Occurrence]) -> None:
         """Forget the newest occurrences, so that their keys can be given again."""
         self._seen.subtract(occurrence.part.identity for occurrence in occurrences)
+
+
+def unused_key(part: Part, given: Container[str]) -> str:
+    """What a numbering that has given those keys would give next."""
+    return next(key for number in count(1) if (key := f"{part.identity}#{number}") not in given)
 
 
 def in_conversation(part: Part) -> bool:

@@ -3,26 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
 import xxhash
 from msgspec import Raw, Struct
 
 from anna_tui.model.parts import Part
 from anna_tui.wire import aider, opencode
 from anna_tui.wire.format import Format
-from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, decode, encode
+from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, decode
+from anna_tui.wire.recent import Recent
+from anna_tui.wire.splitting import Envelope, Layout, Split, split, split_after
 
-_FIELDS = msgspec.json.Decoder(dict[str, Raw])
-_ITEMS = msgspec.json.Decoder(list[Raw])
-_ENVELOPES = ("request", "generateContentRequest")  # Gemini's, for Code Assist and for counting tokens
 _ENDING_MESSAGES = 4  # enough to reach back to the model's last reply
-
-
-class Envelope(Struct, frozen=True):
-    """A body that holds the request in one of its fields."""
-
-    fields: dict[str, Raw]
-    name: str
 
 
 class Request(Struct, frozen=True):
@@ -61,6 +52,16 @@ class Request(Struct, frozen=True):
         return [as_object(decode(message)) for message in self.messages[-_ENDING_MESSAGES:]]
 
 
+class _History(Struct, frozen=True):
+    """The messages of one request, as they were read."""
+
+    read: Callable[[Any], list[Part]]
+    layout: Layout
+    parts: list[Part]
+    starts: list[int]
+    """As in a request, and then the index after the last part."""
+
+
 class RequestReader:
     """Remembers recent messages by their bytes, since every request repeats the one before."""
 
@@ -69,23 +70,45 @@ class RequestReader:
         self._size = 0
         self._recent: dict[tuple[object, int], list[Part]] = {}
         self._older: dict[tuple[object, int], list[Part]] = {}
+        self._histories: Recent[_History] = Recent(capacity_bytes)
 
     def read(self, format: Format, body: bytes) -> Request:
-        fields, messages, envelope = _opened(body, format.history_field)
+        found, earlier = self._split(format, body)
+        fields, messages, envelope = found.fields, found.messages, found.envelope
         parts: list[Part] = []
         field_ends = {}
         for name, read in format.preamble_fields.items():
             if name in fields:
                 parts += self._parts(fields[name], read)
                 field_ends[name] = len(parts)
-        starts = []
-        for message in messages:
-            starts.append(len(parts))
+        starts = [len(parts)]
+        if earlier:
+            starts = earlier.starts[: found.shared + 1]
+            shift = len(parts) - starts[0]
+            parts += earlier.parts[starts[0] : starts[-1]]
+            starts = [start + shift for start in starts] if shift else starts
+        for message in messages[found.shared :]:
             parts += self._parts(message, format.message_parts, must_be_object=True)
+            starts.append(len(parts))
+        if found.layout:
+            history = _History(format.message_parts, found.layout, list(parts), starts)
+            self._histories.put(id(history), history, len(body))
+        starts = starts[:-1]
         opencode.mark_summary(parts, starts[0] if starts else 0)
         is_from_aider = aider.is_from_aider(parts)
         parts, tails = aider.reframed(parts) if is_from_aider else (parts, {})
         return Request(format, fields, messages, parts, starts, field_ends, envelope, is_from_aider, tails)
+
+    def _split(self, format: Format, body: bytes) -> tuple[Split, _History | None]:
+        for key, earlier in self._histories.newest_first():
+            if earlier.read is format.message_parts and (
+                found := split_after(earlier.layout, body, format.history_field)
+            ):
+                # Conversations that merely open alike are both still going.
+                if found.shared * 2 >= len(earlier.layout.ends):
+                    self._histories.take(key)
+                return found, earlier
+        return split(body, format.history_field), None
 
     def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], must_be_object: bool = False) -> list[Part]:
         key = (read, xxhash.xxh3_128_intdigest(raw))
@@ -101,33 +124,3 @@ class RequestReader:
         self._recent[key] = parts
         self._size += len(raw)
         return parts
-
-
-def _opened(body: bytes, history_field: str) -> tuple[dict[str, Raw], list[Raw], Envelope | None]:
-    fields, envelope = _fields(body), None
-    if history_field not in fields and (name := next((n for n in _ENVELOPES if n in fields), None)):
-        fields, envelope = _fields(fields[name]), Envelope(fields, name)
-    return fields, _messages(fields, history_field), envelope
-
-
-def _fields(body: bytes | Raw) -> dict[str, Raw]:
-    try:
-        return _FIELDS.decode(body)
-    except (ValueError, RecursionError):  # for lone surrogates
-        return {name: Raw(encode(value)) for name, value in as_object(decode(body)).items()}
-
-
-def _messages(fields: dict[str, Raw], history_field: str) -> list[Raw]:
-    """A history of one message may be that message alone, or just its text."""
-    raw = fields.get(history_field, Raw(b"null"))
-    try:
-        return _ITEMS.decode(raw)
-    except (ValueError, RecursionError):
-        history = decode(raw)
-    if isinstance(history, str):
-        history = [{"role": "user", "content": history}]
-    elif "parts" in as_object(history):
-        history = [history]
-    if not isinstance(history, list):
-        raise Unreadable(f"it has no list of {history_field}")
-    return [Raw(encode(message)) for message in history]

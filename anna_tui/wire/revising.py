@@ -1,6 +1,7 @@
 """Writes a request again with some of its parts changed. Untouched messages keep their bytes."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -33,6 +34,10 @@ class Revision(Struct, frozen=True):
     """Spends a spare cache marker on the history before this part."""
 
 
+Written = dict[tuple[object, ...], tuple[Raw, list[Raw]]]
+"""By what was done to a message, that message and what it became."""
+
+
 def is_changeable(kind: Kind, raw: Any) -> bool:
     """The provider's own tools have results that it checks, and calls of a fixed shape."""
     if kind is Kind.MESSAGE and gemini.is_googles_own(as_object(raw)):
@@ -56,7 +61,8 @@ def can_bind(request: Request) -> bool:
     return as_object(request.field("thinking")).get("type", "adaptive") in ("adaptive", "enabled")
 
 
-def revised(request: Request, revision: Revision) -> bytes:
+def revised(request: Request, revision: Revision, written: Written | None = None) -> bytes:
+    """`written` has what was made for the session's last request, and is left with this one's."""
     fields: dict[str, Any] = dict(request.fields)
     start = 0
     for name, read in request.format.preamble_fields.items():
@@ -67,33 +73,63 @@ def revised(request: Request, revision: Revision) -> bytes:
     if revision.binds:
         binding = {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
         fields["thinking"] = {"type": "adaptive"} | as_object(request.field("thinking")) | binding
-    fields[request.format.history_field] = _revised_messages(request, revision)
+    fields[request.format.history_field] = _revised_messages(
+        request, revision, {} if written is None else written
+    )
     if request.envelope:
         fields = request.envelope.fields | {request.envelope.name: fields}
     return msgspec.json.encode(fields)
 
 
-def _revised_messages(request: Request, revision: Revision) -> list[Raw]:
-    marked = None if revision.cache_before is None else caching.spare_marker(request, revision.cache_before)
-    indices = [*revision.texts, *(index for index, _ in revision.additions), *([marked[0]] if marked else [])]
-    messages = list(request.messages)
+class _Changes(Struct):
+    """To one message. Parts are named by their index in it."""
+
+    texts: dict[int, str] = {}
+    additions: list[tuple[int, str]] = []
+    marker: tuple[int, Json] | None = None
+
+
+def _revised_messages(request: Request, revision: Revision, written: Written) -> list[Raw]:
+    messages, earlier = list(request.messages), written.copy()
+    written.clear()
     # From the back, so that the places still to be visited stay where they were.
-    for at in sorted({bisect_right(request.starts, index) - 1 for index in indices} - {-1}, reverse=True):
-        start, stop = request.starts[at], [*request.starts[at + 1 : at + 2], len(request.parts)][0]
-        message = as_object(decode(messages[at]))
-        if marked and start <= marked[0] < stop:
-            message["content"] = elements_of(message["content"])
-            message["content"][marked[0] - start]["cache_control"] = marked[1]
-        if texts := _texts_between(request, revision, start, stop):
-            message = _substituted(request, message, request.format.message_parts, texts)
-        replacement = [message]
-        for index in sorted(
-            {index for index, _ in revision.additions if start <= index < stop}, reverse=True
-        ):
-            added = [text for after, text in revision.additions if after == index]
-            replacement[:1] = request.format.insert(replacement[0], index - start, added)
-        messages[at : at + 1] = [Raw(encode(each)) for each in replacement]
+    for at, changes in sorted(_by_message(request, revision).items(), reverse=True):
+        key = at, *changes.texts.items(), None, *changes.additions
+        original, replacement = earlier.get(key, (None, []))
+        if original is not messages[at] or changes.marker:
+            replacement = _revised_message(request, messages[at], changes)
+        if not changes.marker:
+            written[key] = messages[at], replacement
+        messages[at : at + 1] = replacement
     return messages
+
+
+def _by_message(request: Request, revision: Revision) -> dict[int, _Changes]:
+    starts, found = request.starts, defaultdict[int, _Changes](_Changes)
+    for index, text in revision.texts.items():
+        if (at := bisect_right(starts, index) - 1) >= 0:
+            found[at].texts[index - starts[at]] = text + request.tails.get(index, "")
+    for index, text in revision.additions:
+        if (at := bisect_right(starts, index) - 1) >= 0:
+            found[at].additions.append((index - starts[at], text))
+    if revision.cache_before is not None and (marked := caching.spare_marker(request, revision.cache_before)):
+        at = bisect_right(starts, marked[0]) - 1
+        found[at].marker = marked[0] - starts[at], marked[1]
+    return found
+
+
+def _revised_message(request: Request, original: Raw, changes: _Changes) -> list[Raw]:
+    message = as_object(decode(original))
+    if changes.marker:
+        message["content"] = elements_of(message["content"])
+        message["content"][changes.marker[0]]["cache_control"] = changes.marker[1]
+    if changes.texts:
+        message = _substituted(request, message, request.format.message_parts, changes.texts)
+    replacement = [message]
+    for index in sorted({index for index, _ in changes.additions}, reverse=True):
+        added = [text for after, text in changes.additions if after == index]
+        replacement[:1] = request.format.insert(replacement[0], index, added)
+    return [Raw(encode(each)) for each in replacement]
 
 
 def _texts_between(request: Request, revision: Revision, start: int, stop: int) -> dict[int, str]:

@@ -1,0 +1,98 @@
+"""Work that is done in order behind the requests, and that stands still while one is on its way."""
+
+import asyncio
+import time
+import types
+from collections import deque
+from collections.abc import Callable, Coroutine, Generator, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+Work = Coroutine[Any, Any, None]
+_PAUSE_SECONDS = 0.01  # several times what a request needs to get through
+
+
+@dataclass(eq=False)
+class Job:
+    start: Callable[[], Work]
+    """It must not raise."""
+    session_id: str | None = None
+    is_needed_next: bool = False
+    """The session's next request may depend on it."""
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._waiting: deque[Job] = deque()
+        self._current: Job | None = None
+        self._added = asyncio.Event()
+        self._paused_until = 0.0
+        self._hurried = asyncio.Event()
+        self._hurrying: list[str | None] = []
+        """For each caller that waits, the session whose jobs it wants first."""
+
+    def add(self, job: Job) -> Job:
+        self._waiting.append(job)
+        self._added.set()
+        return job
+
+    def pause(self) -> None:
+        """For a moment, unless someone is waiting."""
+        self._paused_until = time.monotonic() + _PAUSE_SECONDS
+
+    def unfinished(self) -> list[Job]:
+        return [self._current, *self._waiting] if self._current else list(self._waiting)
+
+    @contextmanager
+    def hurried(self, session_id: str | None = None) -> Iterator[None]:
+        """Meanwhile there is no pause, and that session's jobs go before the others."""
+        self._hurrying.append(session_id)
+        self._hurried.set()
+        try:
+            yield
+        finally:
+            self._hurrying.remove(session_id)
+            if not self._hurrying:
+                self._hurried.clear()
+
+    async def work(self) -> None:
+        while True:
+            while not self._waiting:
+                self._added.clear()
+                await self._added.wait()
+            await self._sit_out_pause()
+            job = self._current = self._take_next()
+            await self._with_pauses(job.start())
+            self._current = None
+            job.done.set()
+
+    def _take_next(self) -> Job:
+        wanted = set(self._hurrying) - {None}
+        first = (job for job in self._waiting if job.session_id in wanted)
+        self._waiting.remove(job := next(first, self._waiting[0]) if wanted else self._waiting[0])
+        return job
+
+    async def _sit_out_pause(self) -> None:
+        """Only the pause that is on now, so that no amount of traffic stops the work altogether."""
+        if not self._hurrying and (left := self._paused_until - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    await self._hurried.wait()
+
+    @types.coroutine
+    def _with_pauses(self, work: Work) -> Generator[Any, None, None]:
+        """Does what `await work` does, and can pause wherever the work awaits something."""
+        failure: BaseException | None = None
+        while True:
+            try:
+                awaited = work.send(None) if failure is None else work.throw(failure)
+            except StopIteration:
+                return
+            try:
+                failure = None
+                yield awaited
+                yield from self._sit_out_pause().__await__()
+            except BaseException as error:
+                failure = error
