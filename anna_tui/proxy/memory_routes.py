@@ -60,7 +60,7 @@ async def answer(request: web.Request, backlog: Backlog) -> web.Response:
         refusal = error_response(405, "Memory can only be read here. Use GET.")
         refusal.headers["allow"] = "GET"
         return refusal
-    await backlog.nearly_recorded()
+    await backlog.nearly_derived()
     # A client that hangs up must not leave a connection to the store half opened.
     return await asyncio.shield(_answered(question))
 

@@ -53,6 +53,7 @@ class Relay:
         if request.method != "POST" or not endpoint_of(request.path):
             is_small = not request.body_exists or (request.content_length or _SMALL_BYTES) < _SMALL_BYTES
             return await self._forward(request, url, await request.read() if is_small else None, None)
+        self._traffic.backlog.give_way()
         if (body := await _call_body(request)) is None:
             refusal = (
                 f"anna takes calls to a model of up to {MAX_CALL_BYTES >> 20} MB, and this one is larger."
@@ -134,9 +135,10 @@ class Relay:
         backlog = self._traffic.backlog
         if len(body) > MAX_BODY_BYTES:
             too_large = f"An answer of more than {MAX_BODY_BYTES >> 20} MB was relayed and not recorded."
-            return backlog.tell(too_large, exchange.session_id)
+            backlog.tell(too_large, exchange.session_id)
+            return
         encoding = response.headers.get("content-encoding")
-        return backlog.record(exchange, Answer(response.status, bytes(body), encoding))
+        backlog.record(exchange, Answer(response.status, bytes(body), encoding))
 
     def _failed(
         self, request: web.Request, response: web.StreamResponse, url: URL, failure: Failure

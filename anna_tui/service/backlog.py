@@ -1,171 +1,125 @@
 """The queue of what has yet to be recorded or told, worked off behind the requests."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
-from anna_tui.errors import AnnaError, cause_of
-from anna_tui.service.deriving import derive_live
+from anna_tui.errors import AnnaError
 from anna_tui.service.exchanges import Answer, Exchange
-from anna_tui.service.memory.briefing import prepare
-from anna_tui.service.notices import Notifier
-from anna_tui.service.observing import Observer
-from anna_tui.service.planning import fly
-from anna_tui.service.presence import Presence
-from anna_tui.service.state.updating import archive_idle
-from anna_tui.service.workspace import Workspace
-from anna_tui.store import leases
-from anna_tui.store.database import StoreError
-from anna_tui.store.standby import is_locked, stop_waiting
-from anna_tui.wire.jsonio import Unreadable
+from anna_tui.service.filing import Filing
+from anna_tui.service.jobs import NO_SESSION, Job, Jobs, Work
 
 _MOST_QUEUED_BYTES = 256 * 2**20
+_DERIVE_AFTER = 0.3  # seconds; by then the agent's next request is often with the model, and is covered too
+_PATIENCE = 1.0
 
 
 class Backlog:
-    def __init__(self, workspace: Workspace, observer: Observer, presence: Presence) -> None:
-        self._workspace = workspace
-        self._observer = observer
-        self._presence = presence
-        self._notifier = Notifier(workspace)
-        self._queue: asyncio.Queue[tuple[Exchange, Answer | None] | tuple[str, str | None] | str] = (
-            asyncio.Queue()
-        )
+    def __init__(self, filing: Filing) -> None:
+        self._filing = filing
+        self._jobs = Jobs()
         self._queued_bytes = 0
-        self._is_closing = False
-        self._is_locked_out = False
+        self._unstarted: dict[int, tuple[Job, Answer | None]] = {}
+        """By the identity of their exchanges."""
+        self._underived: dict[str, asyncio.TimerHandle | None] = {}
+        """None once the job is in the queue."""
 
-    def record(self, exchange: Exchange, answer: Answer | None) -> None:
+    def record(self, exchange: Exchange, answer: Answer | None) -> Job | None:
         """Without an answer, shows the request's blocks while the model works on it."""
-        if self._queued_bytes > _MOST_QUEUED_BYTES:
-            return self.tell("Recording is too far behind, and is leaving requests out.", exchange.session_id)
-        self._queued_bytes += len(exchange.body)
-        return self._queue.put_nowait((exchange, answer))
+        if id(exchange) in self._unstarted:
+            job = self._unstarted[id(exchange)][0]
+        elif self._queued_bytes > _MOST_QUEUED_BYTES:
+            self.tell("Recording is too far behind, and is leaving requests out.", exchange.session_id)
+            return None
+        else:
+            self._queued_bytes += len(exchange.body)
+            job = self._add(lambda: self._record(exchange), exchange.session_id, not exchange.is_shown)
+        self._unstarted[id(exchange)] = job, answer
+        return job
 
     def tell(self, text: str, session_id: str | None = None) -> None:
-        self._queue.put_nowait((text, session_id))
+        self._add(lambda: self._filing.notify(text, session_id))
 
     def prepare_memory(self, folder: str) -> None:
-        self._queue.put_nowait(folder)
+        self._add(lambda: self._filing.prepare(folder), None, is_needed_next=True)
+
+    def give_way(self) -> None:
+        """A request has come, and needs the processor for a moment."""
+        self._jobs.pause()
 
     async def recorded(self) -> None:
-        """Waits until everything so far is in the store."""
-        await self._queue.join()
+        """Waits until everything so far is in the store, with all that follows from it."""
+        with self._jobs.hurried():
+            while self._underived or self._jobs.unfinished():
+                for session_id in self._underived:
+                    self._queue_derivation(session_id)
+                await self._jobs.unfinished()[-1].done.wait()
 
-    async def nearly_recorded(self) -> None:
-        with suppress(TimeoutError):  # the history's earlier turns will then have to do
-            await asyncio.wait_for(self.recorded(), 1.0)
+    async def nearly_derived(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.recorded(), _PATIENCE)
+
+    async def nearly_recorded(self, session_id: str | None = None) -> None:
+        """Waits a while for the exchanges so far, or for the edits and test runs of one session's."""
+        jobs = [job for job in self._jobs.unfinished() if job.session_id != NO_SESSION]
+        if session_id:
+            jobs = [job for job in jobs if job.is_needed_next and job.session_id in (session_id, None)]
+        if jobs:
+            with self._jobs.hurried(session_id), suppress(TimeoutError):  # earlier turns will then have to do
+                async with asyncio.timeout(_PATIENCE):
+                    for job in jobs:
+                        await job.done.wait()
 
     async def record_now(self, exchange: Exchange) -> None:
         """Raises rather than hold the request for as long as another program holds the store."""
-        self.record(exchange, None)
-        while True:
-            with suppress(TimeoutError):
-                return await asyncio.wait_for(self.recorded(), 0.5)
-            if self._is_locked_out:
-                raise AnnaError("another program has locked the store")
+        job = self.record(exchange, None)
+        with self._jobs.hurried():
+            while job:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(job.done.wait(), 0.5)
+                    return
+                if self._filing.is_locked_out:
+                    raise AnnaError("another program has locked the store")
 
-    async def _work(self) -> None:
-        while True:
-            item = await self._queue.get()
-            if self._is_closing and await self._is_locked():
-                await stop_waiting(self._workspace.database)
-            match item:
-                case (str(text), str() | None as session_id):
-                    await self._notify(text, session_id)
-                case (Exchange() as exchange, Answer() | None as answer):
-                    await self._observe(exchange, answer)
-                    self._queued_bytes -= len(exchange.body)
-                case str(folder):
-                    await self._prepare(folder)
-            self._queue.task_done()
+    def _add(
+        self, start: Callable[[], Work], session_id: str | None = NO_SESSION, is_needed_next: bool = False
+    ) -> Job:
+        async def work() -> None:
+            await self._filing.skip_locks_if_closing()
+            await start()
 
-    async def _observe(self, exchange: Exchange, answer: Answer | None) -> None:
-        try:
-            if session_id := await self._observe_patiently(exchange, answer):
-                await self._presence.note(session_id, is_subagent=bool(exchange.caller.parent_id))
-                if answer:
-                    await self._follow_up("Autopilot did not run", fly, session_id)
-                await self._follow_up("Memory is not up to date", derive_live, session_id)
-        except Unreadable as error:
-            name = exchange.endpoint.format.name
-            await self._notifier.tell(
-                f"A call to {name} was relayed untouched and not recorded: {error}", exchange.session_id
-            )
-        except Exception as error:
-            await self._report("A request was not recorded", error, exchange.session_id)
+        return self._jobs.add(Job(work, session_id, is_needed_next))
 
-    async def _observe_patiently(self, exchange: Exchange, answer: Answer | None) -> str | None:
-        """A lock will pass, and the queue can keep what comes meanwhile."""
-        while True:
-            try:
-                session_id = await self._observer.observe(exchange, answer)
-            except Exception as error:
-                self._is_locked_out = is_locked(error)
-                if self._is_locked_out and not self._is_closing:
-                    self._notifier.say("Another program has locked the store. Recording waits for it.")
-                    await asyncio.sleep(0.1)
-                    continue
-                if self._is_locked_out:
-                    await stop_waiting(self._workspace.database)
-                raise
-            self._is_locked_out = False
-            await self._notifier.store()
-            return session_id
+    async def _record(self, exchange: Exchange) -> None:
+        _, answer = self._unstarted.pop(id(exchange))
+        exchange.is_shown = True
+        session_id = await self._filing.record(exchange, answer)
+        self._queued_bytes -= len(exchange.body)
+        if session_id and session_id not in self._underived:
+            loop = asyncio.get_running_loop()
+            self._underived[session_id] = loop.call_later(_DERIVE_AFTER, self._queue_derivation, session_id)
 
-    async def _is_locked(self) -> bool:
-        try:
-            async with self._workspace.database.transaction():
-                return False
-        except StoreError as error:
-            return is_locked(error)
+    def _queue_derivation(self, session_id: str) -> None:
+        async def derive() -> None:
+            del self._underived[session_id]
+            await self._filing.derive(session_id)
 
-    async def _prepare(self, folder: str) -> None:
-        try:
-            await prepare(self._workspace, folder)
-        except Exception as error:
-            await self._report("Memory is not up to date", error)
-
-    async def _follow_up(
-        self, failure: str, job: Callable[[Workspace, str], Awaitable[object]], session_id: str
-    ) -> None:
-        try:
-            await job(self._workspace, session_id)
-        except Exception as error:
-            await self._report(failure, error, session_id)
-
-    async def _report(self, failure: str, error: Exception, session_id: str | None = None) -> None:
-        self._is_locked_out = is_locked(error)
-        await self._notify(f"{failure}: {cause_of(error)}", session_id)
-
-    async def _notify(self, text: str, session_id: str | None) -> None:
-        if self._notifier.say(text, session_id) and not self._is_locked_out:
-            await self._notifier.store()
-
-    async def _beat(self) -> None:
-        while True:
-            await asyncio.sleep(leases.HEARTBEAT_SECONDS)
-            if self._is_closing or (self._is_locked_out and self._queued_bytes):
-                continue  # its own wait for the lock would come between any two statements of recording
-            try:
-                await self._presence.renew()
-                await archive_idle(self._workspace)
-                self._is_locked_out = False
-                await self._notifier.store()
-            except Exception as error:
-                await self._report("Sessions are not shown as live", error)
+        if timer := self._underived[session_id]:
+            timer.cancel()
+            self._underived[session_id] = None
+            self._add(derive)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """The queue is drained on the way out."""
-        tasks = [asyncio.create_task(self._work()), asyncio.create_task(self._beat())]
+        beating = self._filing.beat(lambda: bool(self._queued_bytes))
+        tasks = [asyncio.create_task(self._jobs.work()), asyncio.create_task(beating)]
         try:
             yield
         finally:
-            self._is_closing = True
-            await self._queue.join()
+            self._filing.is_closing = True
+            await self.recorded()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            with suppress(StoreError):  # the leases will lapse
-                await self._presence.end()
+            await self._filing.end()

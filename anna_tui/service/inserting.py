@@ -97,7 +97,7 @@ class ProxyBriefs:
         if not exchange.session_id:
             await self._admission.recognise(exchange, request)
         elif uses:
-            await self._backlog.nearly_recorded()  # the edit that broke a test may still be in it
+            await self._backlog.nearly_recorded(exchange.session_id)  # it may hold the edit that broke a test
         session_id = exchange.session_id or str(uuid.uuid4())
         if not self._folders.get(session_id, True):
             return
@@ -105,6 +105,8 @@ class ProxyBriefs:
             self._summaries.add(parts[summary].digest)
             compacted |= is_opening(parts[summary:]) or (is_unseen and session_id in self._met)
             prompt = new_prompt(parts[summary + 1 :])
+        if compacted:
+            await self._backlog.nearly_derived()  # the brief tells where the work stands
         cue = Cue(
             Occasion.COMPACTION if compacted else Occasion.START, session_id, exchange.caller.agent, folder
         )

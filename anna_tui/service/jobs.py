@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Work = Coroutine[Any, Any, None]
+NO_SESSION = ""
 _PAUSE_SECONDS = 0.01  # several times what a request needs to get through
 
 
@@ -17,7 +18,8 @@ _PAUSE_SECONDS = 0.01  # several times what a request needs to get through
 class Job:
     start: Callable[[], Work]
     """It must not raise."""
-    session_id: str | None = None
+    session_id: str | None = NO_SESSION
+    """A session's jobs keep their order. None for one that may turn out to be any session's."""
     is_needed_next: bool = False
     """The session's next request may depend on it."""
     done: asyncio.Event = field(default_factory=asyncio.Event)
@@ -70,7 +72,7 @@ class Jobs:
 
     def _take_next(self) -> Job:
         wanted = set(self._hurrying) - {None}
-        first = (job for job in self._waiting if job.session_id in wanted)
+        first = (job for job in self._waiting if job.session_id is None or job.session_id in wanted)
         self._waiting.remove(job := next(first, self._waiting[0]) if wanted else self._waiting[0])
         return job
 

@@ -1,7 +1,10 @@
 """What the proxy asks of anna: steer a request now, and record it afterwards."""
 
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+
+from msgspec.structs import replace
 
 from anna_tui.context.models import encoding_of
 from anna_tui.errors import cause_of
@@ -12,6 +15,7 @@ from anna_tui.model.turns import Purpose
 from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
+from anna_tui.service.filing import Filing
 from anna_tui.service.history.rules import AlwaysCompressed, brings_output_of
 from anna_tui.service.holding import wait_while_held
 from anna_tui.service.inserting import ProxyBriefs
@@ -23,12 +27,14 @@ from anna_tui.service.steering import CannotSteer, Steering
 from anna_tui.service.workspace import Workspace, open_workspace
 from anna_tui.steering.budgeting import may_be_oversized
 from anna_tui.store import directives
+from anna_tui.store.quick_reads import reading_quickly
 from anna_tui.wire.callers import Headers, caller_of, patience_of
 from anna_tui.wire.endpoints import endpoint_of
 from anna_tui.wire.jsonio import Unreadable
 from anna_tui.wire.request import RequestReader
 
 _STEERING_PATIENCE = 5.0
+_SWITCH_SECONDS = 0.0002
 _SHARE_OF_PATIENCE = 0.5  # the rest of the agent's time limit is the provider's
 
 
@@ -44,7 +50,8 @@ class Traffic:
         has_hooks: Callable[[], bool],
     ) -> None:
         reader, recogniser = RequestReader(), Recogniser()
-        backlog = Backlog(recording, Observer(recording, reader, recogniser), Presence(recording, one_agent))
+        observer = Observer(recording, reader, recogniser)
+        backlog = Backlog(Filing(recording, observer, Presence(recording, one_agent)))
         self.backlog = backlog
         self._workspace = steering
         self._reader = reader
@@ -169,9 +176,12 @@ async def open_traffic(
     # Both hold the GIL while they load, which would stall a response if it happened later.
     tokenizer.counter(encoding_of(""))
     window_of("")
+    # Recording counts tokens in a thread, for which each of a request's system calls would wait 5 ms.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     # Steering has a connection of its own, so that it never queues behind recording.
     store, config, clock = workspace.database.path, workspace.config, workspace.clock
     async with open_workspace(store, config, clock, _STEERING_PATIENCE) as steering:
-        traffic = Traffic(workspace, steering, one_agent, folder, has_hooks)
-        async with traffic.backlog.running():
-            yield traffic
+        with reading_quickly(steering.database) as quick:
+            traffic = Traffic(workspace, replace(steering, database=quick), one_agent, folder, has_hooks)
+            async with traffic.backlog.running():
+                yield traffic

@@ -61,7 +61,7 @@ def recording(bench):
         race = Race(servers)
         for number in range(sessions):
             race.run(f"s{number}", requests(f"s{number}"))
-        assert turns_recorded(home, servers["anna"]) == sessions * TURNS_PER_CONTEXT
+        assert turns_recorded(home, servers["anna"], sent := sessions * TURNS_PER_CONTEXT) == sent
     yield race.row("Added time to first byte, recording on", 1.7)
 
 
@@ -77,7 +77,7 @@ def steering(bench):
             race.run(session, bodies)
             states = [block["state"] for block in home.listed("blocks", session)]
             assert sum(state in ("dropped", "compressed", "edited") for state in states) >= 12, set(states)
-        assert turns_recorded(home, servers["anna"]) == sessions * TURNS_PER_CONTEXT
+        assert turns_recorded(home, servers["anna"], sent := sessions * TURNS_PER_CONTEXT) == sent
     yield race.row("The same with 20 directives active", 2.5)
 
 

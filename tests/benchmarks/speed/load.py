@@ -28,7 +28,7 @@ def streams(bench):
             for name in random.sample(list(servers), len(servers)):
                 taken[name] += asyncio.run(_all_at_once(servers[name].port, bodies))
                 wait_until_quiet(servers[name].pid)
-        recorded, sent = turns_recorded(home, servers["anna"]), len(taken["anna"])
+        recorded = turns_recorded(home, servers["anna"], sent := len(taken["anna"]))
     first, whole = ({name: median(t[end] for t in each) for name, each in taken.items()} for end in (0, 1))
     each = ", ".join(f"{name} {ms(whole[name])} ({ms(first[name])})" for name in servers)
     figure = f"{recorded:,} of {sent:,} turns recorded; a stream (its first byte): {each}"
@@ -62,7 +62,7 @@ def memory(bench):
     with routes(bench, home) as servers:
         before = resident_bytes(servers["anna"].pid)
         Race({name: servers[name] for name in (DIRECT, "anna")}).run("long", requests("long", turns))
-        assert turns_recorded(home, servers["anna"]) == turns
+        assert turns_recorded(home, servers["anna"], turns) == turns
         after = resident_bytes(servers["anna"].pid)
     figure = f"{mb(after)}, from {mb(before)} at its start"
     yield Row(

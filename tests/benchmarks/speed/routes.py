@@ -36,6 +36,10 @@ def headers(session):
     }
 
 
-def turns_recorded(home, server):
-    wait_until_quiet(server.pid)
-    return sum(session["turns"] for session in home.listed("sessions"))
+def turns_recorded(home, server, sent):
+    """Once all that were sent are, or their number has stopped growing."""
+    before, now = None, -1
+    while now not in (before, sent):
+        wait_until_quiet(server.pid)
+        before, now = now, sum(session["turns"] for session in home.listed("sessions"))
+    return now

@@ -1,0 +1,118 @@
+"""Does the backlog's jobs. None of them raises: what goes wrong is told to the user."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from anna_tui.errors import cause_of
+from anna_tui.service.deriving import derive_live
+from anna_tui.service.exchanges import Answer, Exchange
+from anna_tui.service.memory.briefing import prepare
+from anna_tui.service.memory.remembering import remember
+from anna_tui.service.notices import Notifier
+from anna_tui.service.observing import Observer
+from anna_tui.service.planning import fly
+from anna_tui.service.presence import Presence
+from anna_tui.service.state.updating import archive_idle
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import leases
+from anna_tui.store.database import StoreError
+from anna_tui.store.standby import is_locked, stop_waiting
+from anna_tui.wire.jsonio import Unreadable
+
+
+class Filing:
+    def __init__(self, workspace: Workspace, observer: Observer, presence: Presence) -> None:
+        self._workspace = workspace
+        self._observer = observer
+        self._presence = presence
+        self._notifier = Notifier(workspace)
+        self.is_closing = False
+        self.is_locked_out = False
+
+    async def record(self, exchange: Exchange, answer: Answer | None) -> str | None:
+        """With what the next request can depend on. Returns the session that has more to be derived."""
+        try:
+            if session_id := await self._observe_patiently(exchange, answer):
+                await self._presence.note(session_id, is_subagent=bool(exchange.caller.parent_id))
+                if answer:
+                    await self._follow_up("Autopilot did not run", fly, session_id)
+                await self._follow_up("Memory is not up to date", remember, session_id)
+                return session_id
+        except Unreadable as error:
+            name = exchange.endpoint.format.name
+            await self._notifier.tell(
+                f"A call to {name} was relayed untouched and not recorded: {error}", exchange.session_id
+            )
+        except Exception as error:
+            await self._report("A request was not recorded", error, exchange.session_id)
+        return None
+
+    async def derive(self, session_id: str) -> None:
+        await self._follow_up("Memory is not up to date", derive_live, session_id)
+
+    async def _observe_patiently(self, exchange: Exchange, answer: Answer | None) -> str | None:
+        """A lock will pass, and the queue can keep what comes meanwhile."""
+        while True:
+            try:
+                session_id = await self._observer.observe(exchange, answer)
+            except Exception as error:
+                self.is_locked_out = is_locked(error)
+                if self.is_locked_out and not self.is_closing:
+                    self._notifier.say("Another program has locked the store. Recording waits for it.")
+                    await asyncio.sleep(0.1)
+                    continue
+                if self.is_locked_out:
+                    await stop_waiting(self._workspace.database)
+                raise
+            self.is_locked_out = False
+            await self._notifier.store()
+            return session_id
+
+    async def skip_locks_if_closing(self) -> None:
+        if self.is_closing:
+            try:
+                async with self._workspace.database.transaction():
+                    pass
+            except StoreError as error:
+                if is_locked(error):
+                    await stop_waiting(self._workspace.database)
+
+    async def prepare(self, folder: str) -> None:
+        try:
+            await prepare(self._workspace, folder)
+        except Exception as error:
+            await self._report("Memory is not up to date", error)
+
+    async def _follow_up(
+        self, failure: str, job: Callable[[Workspace, str], Awaitable[object]], session_id: str
+    ) -> None:
+        try:
+            await job(self._workspace, session_id)
+        except Exception as error:
+            await self._report(failure, error, session_id)
+
+    async def _report(self, failure: str, error: Exception, session_id: str | None = None) -> None:
+        self.is_locked_out = is_locked(error)
+        await self.notify(f"{failure}: {cause_of(error)}", session_id)
+
+    async def notify(self, text: str, session_id: str | None) -> None:
+        if self._notifier.say(text, session_id) and not self.is_locked_out:
+            await self._notifier.store()
+
+    async def beat(self, is_behind: Callable[[], bool]) -> None:
+        while True:
+            await asyncio.sleep(leases.HEARTBEAT_SECONDS)
+            if self.is_closing or (self.is_locked_out and is_behind()):
+                continue  # its own wait for the lock would come between any two statements of recording
+            try:
+                await self._presence.renew()
+                await archive_idle(self._workspace)
+                self.is_locked_out = False
+                await self._notifier.store()
+            except Exception as error:
+                await self._report("Sessions are not shown as live", error)
+
+    async def end(self) -> None:
+        with suppress(StoreError):  # the leases will lapse
+            await self._presence.end()
