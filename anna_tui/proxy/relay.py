@@ -155,10 +155,14 @@ class Relay:
 
 async def _call_body(request: web.Request) -> bytes | None:
     """None if it is too large. Where its length is stated, that is known before any of it is read."""
-    try:
-        return None if (request.content_length or 0) > MAX_CALL_BYTES else await request.read()
-    except web.HTTPRequestEntityTooLarge:
+    if (request.content_length or 0) > MAX_CALL_BYTES:
         return None
+    chunks, size = [], 0
+    async for chunk in request.content.iter_any():  # `read` would copy each of them again and again
+        if (size := size + len(chunk)) > MAX_CALL_BYTES:
+            return None
+        chunks.append(chunk)
+    return b"".join(chunks)
 
 
 def _end_to_end(headers: Mapping[str, str], without: frozenset[str] = frozenset()) -> CIMultiDict[str]:

@@ -143,12 +143,11 @@ class Steering:
 
     async def _moment(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> Moment:
         request = places.request
-        session = await sessions.get(self._database, session_id, exchange.at)
         is_cold = exchange.at >= self._cached_until.get(session_id, 0) and exchange.at >= (
             await turns.cache_expiry(self._database, session_id) or 0
         )
         # No tokenizer runs in a request's path, so distance is measured at the session's own density.
-        density = (session.tokens_per_character if session else None) or _USUAL_TOKENS_PER_CHARACTER
+        density = await sessions.density(self._database, session_id) or _USUAL_TOKENS_PER_CHARACTER
         return Moment(
             exchange.caller.compacted,
             self._new_summary(session_id, exchange, request),

@@ -31,10 +31,18 @@ class PinnedText(Struct, frozen=True):
     """The user wrote it for the pin, so no request has held it before."""
 
 
+class _View(Struct, frozen=True):
+    """The parts in which a pin's text counts as present."""
+
+    start: int
+    parts: Sequence[Part]
+    digests: set[str]
+
+
 def replay(insertions: Sequence[Insertion], trails: dict[str, int]) -> list[tuple[int, Insertion]]:
     """The insertions that belong in a request with these trails, each with its place."""
     return [
-        (trails[each.trail], each) for each in insertions if each.fate is Fate.ACTIVE and each.trail in trails
+        (trails[each.trail], each) for each in insertions if each.trail in trails and each.fate is Fate.ACTIVE
     ]
 
 
@@ -58,12 +66,18 @@ def restate(
     present = replay(insertions, trails)
     sent = {directive for insertion in insertions for directive in insertion.directive_ids}
     due: dict[Zone, list[PinnedText]] = {Zone.PRIMACY: [], Zone.RECENCY: []}
+    summaries = (index for index in _summaries(parts) if parts[index].role is Role.ASSISTANT)
+    start = max(summaries, default=0)  # the provider ignores what comes before a summary in the model's turn
+    always_read = [part for part in parts[:start] if part.role is Role.SYSTEM]
+    views = {
+        Zone.PRIMACY: _view(parts, start, always_read),
+        Zone.RECENCY: _view(parts, _start_of_reach(parts, start, repeat_after_characters), []),
+    }
     for pinned in pins:
         zone = pinned.pin.position.zone
         is_new_rule = pinned.typed and not any(_restates(each, pinned) for _, each in present)
         owed = (is_new_rule or zone is Zone.RECENCY) and pinned.pin.directive_id not in sent
-        reach = repeat_after_characters if zone is Zone.RECENCY else None
-        if owed or not _is_held(pinned, parts, present, reach):
+        if owed or not _is_held(pinned, views[zone], present):
             due[zone].append(pinned)
     if not any(due.values()) or not _can_append(request, end):
         return []
@@ -104,7 +118,7 @@ def _can_append(request: Request, end: int) -> bool:
 
 def summary_index(parts: Sequence[Part], compacted: bool) -> int | None:
     """The newest summary. If the agent says that it compacted, its opening message is one, however worded."""
-    marked = next((i for i in reversed(range(len(parts))) if parts[i].kind is Kind.SUMMARY), None)
+    marked = max(_summaries(parts), default=None)
     if marked is not None or not compacted:
         return marked
     opening = (
@@ -125,17 +139,22 @@ def framed(group: Sequence[PinnedText]) -> str:
     return "\n".join([f"<{tag}>", _INTRODUCTION, *pins, f"</{tag}>"])
 
 
-def _is_held(
-    pinned: PinnedText, parts: Sequence[Part], present: Sequence[tuple[int, Insertion]], reach: float | None
-) -> bool:
-    """Whether the request has the pin's text, at most `reach` characters from its end."""
-    visible = parts[(start := _start_of_view(parts, reach)) :]
-    always_read = [part for part in parts if part.role is Role.SYSTEM] if reach is None and start else []
-    if any(part.digest == pinned.digest for part in (*always_read, *visible)):
+def _summaries(parts: Sequence[Part]) -> list[int]:
+    summary = Kind.SUMMARY  # looking it up would take most of the loop's time
+    return [index for index, part in enumerate(parts) if part.kind is summary]
+
+
+def _view(parts: Sequence[Part], start: int, always_read: list[Part]) -> _View:
+    visible = parts[start:]
+    return _View(start, visible, {part.digest for part in (*always_read, *visible)})
+
+
+def _is_held(pinned: PinnedText, view: _View, present: Sequence[tuple[int, Insertion]]) -> bool:
+    if pinned.digest in view.digests:
         return True
-    if any(_restates(each, pinned) for index, each in present if index >= start):
+    if any(_restates(each, pinned) for index, each in present if index >= view.start):
         return True
-    quote, texts = pinned.text.strip(), (part.text for part in visible if part.kind is not Kind.THINKING)
+    quote, texts = pinned.text.strip(), (part.text for part in view.parts if part.kind is not Kind.THINKING)
     return len(quote) >= _SHORTEST_QUOTE and any(quote in text for text in texts)
 
 
@@ -143,12 +162,8 @@ def _restates(insertion: Insertion, pinned: PinnedText) -> bool:
     return f">\n{pinned.text}\n</" in insertion.text
 
 
-def _start_of_view(parts: Sequence[Part], reach: float | None) -> int:
-    passed = 0
-    for index in reversed(range(len(parts))):
-        part = parts[index]
-        passed += len(part.text)
-        # The provider ignores whatever comes before a summary in the model's own turn.
-        if (part.kind is Kind.SUMMARY and part.role is Role.ASSISTANT) or (reach and passed >= reach):
+def _start_of_reach(parts: Sequence[Part], earliest: int, characters: float) -> int:
+    for index in reversed(range(earliest, len(parts))):
+        if (characters := characters - len(parts[index].text)) <= 0:
             return index
-    return 0
+    return earliest

@@ -31,6 +31,14 @@ async def get(database: Database, session_id: str, now: float) -> Session | None
     return _session(rows[0]) if rows else None
 
 
+async def density(database: Database, session_id: str) -> float | None:
+    """In tokens per character."""
+    found: float | None = await database.value(
+        "SELECT tokens_per_character FROM sessions WHERE id = ?", session_id
+    )
+    return found
+
+
 async def newest_first(database: Database, now: float) -> list[Session]:
     return list(map(_session, await database.rows(f"{_SELECT} ORDER BY last_active DESC", now)))
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import msgspec
 from msgspec import Raw, Struct
 
 from anna_tui.model.parts import Kind, Part, Role
@@ -34,6 +33,8 @@ class Revision(Struct, frozen=True):
     """Spends a spare cache marker on the history before this part."""
 
 
+_Pieces = list[Raw | bytes]
+"""Joined once at the end, since an encoder would copy the whole body each time that it outgrew its buffer."""
 Written = dict[tuple[object, ...], tuple[Raw, list[Raw]]]
 """By what was done to a message, that message and what it became."""
 
@@ -63,22 +64,34 @@ def can_bind(request: Request) -> bool:
 
 def revised(request: Request, revision: Revision, written: Written | None = None) -> bytes:
     """`written` has what was made for the session's last request, and is left with this one's."""
-    fields: dict[str, Any] = dict(request.fields)
+    fields = _as_pieces(request.fields)
     start = 0
     for name, read in request.format.preamble_fields.items():
         stop = request.field_ends.get(name, start)
         if texts := _texts_between(request, revision, start, stop):
-            fields[name] = Raw(encode(_substituted(request, request.field(name), read, texts)))
+            fields[name] = [encode(_substituted(request, request.field(name), read, texts))]
         start = stop
     if revision.binds:
         binding = {"block_binding": {"prefix_mismatch_behavior": "drop_block"}}
-        fields["thinking"] = {"type": "adaptive"} | as_object(request.field("thinking")) | binding
-    fields[request.format.history_field] = _revised_messages(
-        request, revision, {} if written is None else written
-    )
+        fields["thinking"] = [encode({"type": "adaptive"} | as_object(request.field("thinking")) | binding)]
+    messages = _revised_messages(request, revision, {} if written is None else written)
+    separated: _Pieces = [b","] * (2 * len(messages) - 1)
+    separated[::2] = messages
+    fields[request.format.history_field] = [b"[", *separated, b"]"]
     if request.envelope:
-        fields = request.envelope.fields | {request.envelope.name: fields}
-    return msgspec.json.encode(fields)
+        fields = _as_pieces(request.envelope.fields) | {request.envelope.name: _object_of(fields)}
+    return b"".join(_object_of(fields))
+
+
+def _as_pieces(fields: Mapping[str, Raw]) -> dict[str, _Pieces]:
+    return {name: [raw] for name, raw in fields.items()}
+
+
+def _object_of(fields: Mapping[str, _Pieces]) -> _Pieces:
+    pieces: _Pieces = []
+    for name, value in fields.items():
+        pieces += (b"," if pieces else b"{", encode(name), b":", *value)
+    return [*pieces, b"}"]
 
 
 class _Changes(Struct):
