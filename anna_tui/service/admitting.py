@@ -1,5 +1,6 @@
 """Finds the session that a request is to be steered as, and gives a new one what it starts with."""
 
+import math
 import uuid
 
 from anna_tui.machine.projects import project_of
@@ -9,6 +10,7 @@ from anna_tui.service.decisions.rules import any_rules, pin_rules, rules_of
 from anna_tui.service.directing import omitted_tools
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.forking import find_fork, inherit
+from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.recognising import Recogniser, is_opening
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewriting import Places, omissions
@@ -16,6 +18,8 @@ from anna_tui.store import directives, rewrites, turns
 from anna_tui.wire.callers import GEMINI_CLI, session_in_body
 from anna_tui.wire.keys import trails
 from anna_tui.wire.request import Request, RequestReader
+
+_FRESH_SECONDS = 1.0
 
 
 class Admission:
@@ -27,12 +31,19 @@ class Admission:
         self._reader = reader
         self._recogniser = recogniser
         self._backlog = backlog
-        self._steers_all = workspace.config.autopilot or bool(workspace.config.always_compress)
         self._met: set[str] = set()
+        self._settings_read_at = -math.inf
+
+    @property
+    def _steers_all(self) -> bool:
+        return self._workspace.config.autopilot or bool(self._workspace.config.always_compress)
 
     async def admit(self, exchange: Exchange) -> str | None:
         """None if there is nothing to steer it by. Unless that takes reading it, the request is not read."""
         exchange.session_id = exchange.caller.session_id
+        if abs(exchange.at - self._settings_read_at) >= _FRESH_SECONDS:
+            await follow_settings(self._workspace)
+            self._settings_read_at = exchange.at
         if exchange.session_id in self._met:
             return exchange.session_id
         if self._steers_all or await self._anything_applies():

@@ -13,6 +13,7 @@ from anna_tui.model.parts import Occurrence
 from anna_tui.model.runs import Runs
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Call, Purpose, Source, Step, Turn
+from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.intake import Prepared, prepare, unused_ids
 from anna_tui.service.ledger import Ledger
 from anna_tui.service.privacy import is_wanted, keeps_text, without_text
@@ -56,6 +57,7 @@ class Recorder:
         """The sessions that it was given and did not record, since they are excluded or forgotten."""
 
     async def record(self, steps: Sequence[Step]) -> None:
+        await follow_settings(self._workspace)
         by_session: dict[str, list[Step]] = {}
         for step in steps:
             by_session.setdefault(step.session.id, []).append(self._with_unseen(step))

@@ -21,12 +21,15 @@ PROXY_PATIENCE = 10.0
 """The seconds for which a process in an agent's way waits for another's lock."""
 
 
-class Workspace(Struct, frozen=True):
+class Workspace(Struct):
     database: Database
     config: Config
+    """A process that lasts keeps it current with `follow_settings`."""
     clock: Callable[[], float] = time.time
     is_new: bool = False
     """The store was made just now, so the user has yet to be told about it."""
+    last_read: Config = Config()
+    """The user's own settings, as they were when last read."""
 
 
 @asynccontextmanager
@@ -40,7 +43,8 @@ async def open_workspace(
     settings = config or load_config(paths.config_file())
     async with connect(store or paths.store_file(), patience) as database:
         is_new = await migrate(database)
-        yield Workspace(database, config or await with_preferences(database, settings), clock, is_new)
+        in_force = config or await with_preferences(database, settings)
+        yield Workspace(database, in_force, clock, is_new, Config() if config else in_force)
 
 
 async def with_preferences(database: Database, from_file: Config) -> Config:

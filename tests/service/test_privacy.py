@@ -1,18 +1,27 @@
+import asyncio
+from contextlib import suppress
+from functools import partial
+
 import pytest
 
 from anna_tui import paths
 from anna_tui.config import Config
 from anna_tui.errors import AnnaError
+from anna_tui.model.decisions import Decider
 from anna_tui.service import changing
+from anna_tui.service.decisions.deciding import record
+from anna_tui.service.following import Follower
+from anna_tui.service.history.preferences import set_preference
 from anna_tui.service.importing import import_paths
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.privacy import is_excluded
+from anna_tui.service.searching import search
 from anna_tui.service.sessions import all_sessions
 from anna_tui.service.workspace import Workspace, open_workspace
 from tests.support.answers import Say
 from tests.support.clients import ClaudeCode, Codex, noise
 from tests.support.commands import anna, anna_json
-from tests.support.proxy import proxy_for
+from tests.support.proxy import eventually, proxy_for
 from tests.support.traces import MARKER, dump, files_with, indexes_with
 from tests.support.work import ROOT, CodexWork, Work
 
@@ -96,6 +105,54 @@ async def test_an_excluded_project_is_relayed_untouched_and_leaves_no_row(provid
             await client.ask("Go on.")
         used = {name for name, rows in dump(paths.store_file()).items() if rows and "_words" not in name}
         assert used <= {"system_state_log"} and not files_with()
+
+
+STRICTER = pytest.mark.parametrize(("name", "value"), [("privacy", "metadata"), ("excluded_projects", ROOT)])
+
+
+@STRICTER
+async def test_a_preference_reaches_a_running_proxy_with_its_next_request(workspace, provider, name, value):
+    async with proxy_for(workspace, provider) as proxy:
+        await (client := ClaudeCode(proxy)).ask("Feed the walrus.")
+        await set_preference(workspace, name, value)
+        await client.ask(f"Look at {MARKER}.", f"cat {MARKER}")
+        await client.give(noise(MARKER))
+        await ClaudeCode(proxy).ask(f"A new session about {MARKER}.")
+    assert files_with("walrus") and not files_with() and not await latest_notices(workspace)
+
+
+async def test_a_running_proxy_follows_the_file_and_its_last_good_settings(workspace, provider):
+    (file := paths.config_file()).parent.mkdir(parents=True, exist_ok=True)
+    async with proxy_for(workspace, provider) as proxy:
+        client = ClaudeCode(proxy)
+        for text in ('privacy = "metadata"', 'privacy = "meta'):
+            file.write_text(text)
+            await client.ask(f"Look at {MARKER}.")
+        assert len(await client.turns()) == 2 and not files_with()
+        file.unlink()
+        await client.ask("Feed the walrus.")
+        assert files_with("walrus") and not files_with()
+
+
+@STRICTER
+async def test_a_preference_reaches_a_running_follower_and_mcp_server(workspace, project, name, value):
+    (work := Work(project)).ask("Feed the walrus.")
+    async with open_workspace() as follower, open_workspace() as server:
+        following = asyncio.create_task(Follower(follower, [project]).run())
+        await eventually(lambda: search(workspace, "walrus"))
+        await set_preference(workspace, name, value)
+        work.shell(f"{MARKER} --flag", f"Error: {MARKER}", failed=True)
+        for later in ("tuesday", "friday"):  # the newest file is read first, so by the second it has been
+            Work(project, later, root="/srv/zoo").ask("Hello.")
+            await eventually(
+                partial(workspace.database.rows, "SELECT 1 FROM files WHERE session_id = ?", later)
+            )
+        following.cancel()
+        with suppress(asyncio.CancelledError):
+            await following
+        with pytest.raises(AnnaError, match=name):
+            await record(server, ROOT, f"Use {MARKER}.", author=Decider.AGENT)
+    assert not files_with()
 
 
 def test_a_project_is_excluded_by_any_of_its_names(home):

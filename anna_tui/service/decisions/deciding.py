@@ -28,6 +28,7 @@ from anna_tui.redact import PLACEHOLDER_START, redact
 from anna_tui.service.decisions import rules
 from anna_tui.service.decisions.asking import find_decision
 from anna_tui.service.directing import HOLDS_PLACEHOLDER
+from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.privacy import is_excluded, keeps_text
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
@@ -62,7 +63,7 @@ async def record(
     """
     text = _checked(text)
     if author is not Decider.USER:
-        _check_privacy(workspace, project)
+        await _check_privacy(workspace, project)
     async with workspace.database.transaction():
         old = await _changeable(workspace, supersedes, project, author) if supersedes else None
         type = type or (old.type if old else _usual_type(author, priority))
@@ -166,8 +167,9 @@ def _checked(text: str) -> str:
     return redact(text)
 
 
-def _check_privacy(workspace: Workspace, project: str) -> None:
+async def _check_privacy(workspace: Workspace, project: str) -> None:
     """An agent's words are conversation, wherever they are written down."""
+    await follow_settings(workspace)
     if not keeps_text(workspace):
         raise AnnaError('Nothing was recorded: the user has anna store no text (privacy = "metadata").')
     if is_excluded(workspace, project):

@@ -2,22 +2,36 @@
 
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in, theme_files
+from anna_tui.errors import AnnaError
 from anna_tui.habits import settings
 from anna_tui.model.habits import Preference, SetBy, Setting
 from anna_tui.service.workspace import Workspace
+from anna_tui.store.database import StoreError
 from anna_tui.store.history import preferences
 
 
 async def current_config(workspace: Workspace) -> Config:
     """As a process that started now would have it."""
     file = paths.config_file()
-    return settings.resolve(load_config(file), names_in(file), await preferences.stored(workspace.database))[
-        0
-    ]
+    stored = await preferences.stored(workspace.database)
+    return settings.resolve(load_config(file), names_in(file) if stored else (), stored)[0]
+
+
+async def follow_settings(workspace: Workspace) -> None:
+    """Gives the workspace whatever the user has changed since it last looked, in any process."""
+    try:
+        now = await current_config(workspace)
+    except StoreError:
+        raise
+    except (AnnaError, OSError):
+        return  # a file that is half edited: the last good settings stand, and every command reports it
+    before = asdict(workspace.last_read)
+    changes = {name: value for name, value in asdict(now).items() if value != before[name]}
+    workspace.config, workspace.last_read = replace(workspace.config, **changes), now
 
 
 async def all_settings(workspace: Workspace) -> list[Setting]:
@@ -47,6 +61,7 @@ async def store_preference(workspace: Workspace, setting: Setting, value: Any, b
     await preferences.save(
         workspace.database, setting, Preference(setting.name, value, workspace.clock(), by)
     )
+    await follow_settings(workspace)
 
 
 async def reset_preference(workspace: Workspace, name: str | None) -> list[str]:
@@ -54,12 +69,12 @@ async def reset_preference(workspace: Workspace, name: str | None) -> list[str]:
     removed = await preferences.remove(workspace.database, name)
     if name and not removed:
         settings.check_name(name)
+    await follow_settings(workspace)
     return removed
 
 
 def statement(setting: Setting) -> str:
     """What to tell the user after a change."""
-    later = (
-        "" if setting.name in ("always_compress", "experience") else ", for each anna that starts from now on"
-    )
-    return f"{setting.name} is {settings.as_text(setting.value) or 'empty'}{later}."
+    is_stricter = setting.name in ("privacy", "excluded_projects") and setting.value != setting.default
+    stays = " What is stored already stays until you `anna forget` it." * is_stricter
+    return f"{setting.name} is {settings.as_text(setting.value) or 'empty'}.{stays}"

@@ -8,6 +8,7 @@ from anna_tui.model.briefs import Brief, BriefCounts, Channel, Cue, Item, Occasi
 from anna_tui.model.memory import Checkout
 from anna_tui.service.decisions.carrying import note_carried
 from anna_tui.service.deriving import derive_project
+from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.history.recording import record_briefs
 from anna_tui.service.memory import recalling, warning
 from anna_tui.service.memory.recalling import Context
@@ -26,6 +27,7 @@ async def prepare(workspace: Workspace, folder: str) -> None:
 async def brief_for(workspace: Workspace, cue: Cue) -> Brief | None:
     """Nothing about the cue is stored."""
     database = workspace.database
+    await follow_settings(workspace)
     if is_excluded(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
         return None
     is_fresh = cue.occasion is Occasion.COMPACTION
