@@ -73,6 +73,9 @@ async def erase(
             await database.run(f"{delete} project = ?", project)
         if before and "at" in columns and table.is_exported:  # a session that stays keeps all of its rows
             await database.run(f"{delete} at < ? AND {_ALONE if 'session_id' in columns else 'true'}", before)
+    if session_ids:  # any of these may name one of their files
+        await database.run("DELETE FROM notices WHERE session_id IS NULL")
+        await database.run("DELETE FROM files WHERE session_id IS NULL")
     await _erase_leftovers(database)
     return neighbours
 
@@ -86,10 +89,15 @@ async def _erase_quotations(database: Database, listed: str) -> None:
     theirs = (
         f"SELECT id FROM {table} WHERE session_id IN {_LISTED}" for table in ("edits", "tasks", "decisions")
     )
-    quoted = f"about IN ({' UNION '.join((breakages, *theirs))})"
-    await database.run(
-        f"UPDATE briefs SET text = '' WHERE id IN (SELECT brief_id FROM brief_items WHERE {quoted})", listed
-    )
+    quoted = f"(about IN {_LISTED} OR about IN ({' UNION '.join((breakages, *theirs))}))"
+    quoting = f"id IN (SELECT brief_id FROM brief_items WHERE {quoted})"
+    await database.run(f"UPDATE briefs SET text = '' WHERE {quoting}", listed)
+    for table in ("action_history", "action_history_archive"):
+        await database.run(
+            f"UPDATE {table} SET items = NULL WHERE type = 'brief'"
+            f" AND (session_id, at) IN (SELECT session_id, at FROM briefs WHERE {quoting})",
+            listed,
+        )
     await database.run(f"DELETE FROM brief_items WHERE {quoted}", listed)
     await database.run(
         f"DELETE FROM decisions WHERE author = 'anna'"

@@ -6,12 +6,16 @@ import pytest
 
 from anna_tui import paths
 from anna_tui.errors import AnnaError
+from anna_tui.model.briefs import Channel, Cue, Occasion
 from anna_tui.model.decisions import Decider
 from anna_tui.service.decisions.deciding import record
 from anna_tui.service.following import Follower
+from anna_tui.service.history.advising import confirm
+from anna_tui.service.history.learning import known_habits, learn
 from anna_tui.service.importing import import_paths
 from anna_tui.service.memory.asking import what_broke
-from anna_tui.service.notices import latest_notices
+from anna_tui.service.memory.briefing import brief_counts, brief_for, note_given, prepare
+from anna_tui.service.notices import Notifier, latest_notices
 from anna_tui.service.owning.exporting import export_everything
 from anna_tui.service.owning.forgetting import Target, compact, forget
 from anna_tui.service.owning.restoring import restore
@@ -71,6 +75,39 @@ async def test_what_another_session_was_blamed_on_goes_too(workspace, project):
     await forget(workspace, Target("monday"))
     assert not (await what_broke(workspace, ROOT))[0].suspects
     assert not files_with() and not files_with("monday") and not indexes_with()
+
+
+@pytest.mark.parametrize("is_red", [False, True])
+async def test_what_another_session_was_told_of_it_goes_too(project, is_red):
+    async with open_workspace(clock=lambda: NOON + 3600) as workspace:
+        (work := Work(project)).ask(f"Mend {MARKER}.")
+        for _ in range(3):
+            work.shell(f"{MARKER}=1 pytest", "3 passed in 0.1s")
+        work.edit(f"{MARKER}.py", "a", "b")
+        if is_red:
+            work.red()
+        await work.store(workspace)
+        await prepare(workspace, ROOT)
+        brief = await brief_for(workspace, Cue(Occasion.START, "tuesday", "codex", ROOT))
+        assert MARKER in brief.text and "monday" in [item.about for item in brief.items]
+        await note_given(workspace, brief, Channel.HOOK)
+        await forget(workspace, Target("monday"))
+        assert not files_with() and not files_with("monday") and not indexes_with()
+        assert (await brief_counts(workspace, ROOT)).given == 1
+
+
+async def test_habits_and_notices_that_came_of_it_go_too(workspace, project):
+    work = secret_work(project)
+    for _ in range(4):
+        work.shell(f"{MARKER} build", "Error: no", failed=True)
+        work.shell("make clean")
+    await work.store(workspace)
+    await learn(workspace)
+    habit = next(each for each in await known_habits(workspace) if MARKER in str(each.data))
+    await confirm(workspace, habit.id)
+    await Notifier(workspace).tell(f"Cannot import /logs/-srv-{MARKER}/monday.jsonl.")
+    await forget(workspace, Target(project=ROOT))
+    assert not files_with() and not files_with("monday")
 
 
 async def test_a_running_session_flows_on_and_is_not_recorded_again(proxy):
