@@ -29,6 +29,12 @@ def answers(session_id, block_id):
         ["tried", "speed up the cart", "--project", ROOT],
         ["why", "cart.py", "--project", ROOT],
         ["search", "cart"],
+        ["stats", "--since", "2000-01-01"],
+        ["habits", "--all"],
+        ["advice"],
+        ["brief", "--project", ROOT],
+        ["brief", "Speed up cart.py.", "--project", ROOT],
+        *(["lineage", each["id"]] for each in anna_json("decisions", "--project", ROOT)),
         ["show", block_id],
     ]
     results = {" ".join(query): CliRunner().invoke(app, [*query, "--json"]) for query in queries}
@@ -54,9 +60,13 @@ def test_an_empty_store_gives_the_same_answers_once_restored(steered, project, h
     Work(project).break_total()
     (tuesday := CodexWork(project, "tuesday", hours=24)).mend_total()
     tuesday.break_total("Speed it up again.")
+    for _ in range(4):
+        tuesday.shell("make build", "Error: stale objects", failed=True)
+        tuesday.shell("git clean -fdx")
     anna("import", project)
     anna("decide", "Never round a total.", "--project", ROOT)
     anna("correct", anna_json("broke", "--project", ROOT)[-1]["id"], "--lesson", "Totals multiply.")
+    anna("advice", "confirm", anna_json("advice")[0]["id"])
     anna("budget", "90k", "--session", "monday")
     anna("prefs", "set", "recent_turns", "2")
     before = answers(*steered)
@@ -68,6 +78,10 @@ def test_an_empty_store_gives_the_same_answers_once_restored(steered, project, h
     assert "Restored 3 sessions" in anna("restore", file)
     assert "already" in anna("restore", file)
     after = answers(*steered)
+    for each in (before, after):  # the export and the restores are uses too
+        stats = each["stats --since 2000-01-01"]
+        stats["commands"] = [use for use in stats["commands"] if use["command"] in ("import", "prefs set")]
+    assert len(stats["commands"]) == 2 and after["habits --all"]
     for query in before:
         assert after[query] == before[query], query
 

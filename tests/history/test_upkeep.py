@@ -1,5 +1,7 @@
 import asyncio
 import json
+from functools import partial
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -52,6 +54,23 @@ async def test_the_machine_is_sampled_once_a_minute_however_many_processes_run(c
         columns = "mode, login, failed_probes, cores > 0, uptime > 0, boot_id NOT NULL, packages"
         assert await logged(one, columns) == [("light", "ssh", "[]", 1, 1, 1, None)] * 3
         assert sum(point.samples for point in (await statistics(one)).resources) == 3
+
+
+async def test_real_proxies_take_one_sample_between_them_whenever_one_is_due(workspace):
+    database, proxies = workspace.database, []
+    try:
+        for _ in range(2):
+            proxies.append(await asyncio.create_subprocess_exec("anna", "serve", "--port", "0", stdout=PIPE))
+        for proxy in proxies:
+            assert b"Listening" in await proxy.stdout.readline()
+        for due in (1, 2, 3):
+            await eventually(partial(database.value, "SELECT count(*) >= ? FROM system_state_log", due))
+            assert await database.value("SELECT count(*) FROM system_state_log") == due
+            await database.run("UPDATE leases SET expires = 0 WHERE name = 'sample'")
+    finally:
+        for proxy in proxies:
+            proxy.terminate()
+            await proxy.communicate()
 
 
 async def test_a_probe_that_fails_is_recorded_as_failed(workspace, monkeypatch):
