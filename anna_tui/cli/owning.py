@@ -34,9 +34,9 @@ async def export(
     ] = None,
 ) -> None:
     """Write everything as JSON, or one session as Markdown."""
-    to, name = sys.stdout if str(file) == "-" else file, file.name.lower().removesuffix(".gz")
-    if session is not None or name.endswith((".md", ".markdown")):
-        if name.endswith(".json"):
+    to = sys.stdout if str(file) == "-" else file
+    if session is not None or exporting.is_for_markdown(file):
+        if file.name.lower().endswith((".json", ".json.gz")):
             raise AnnaError("One session is written as Markdown. Name a .md file, or leave out --session.")
         found = await find_session(workspace, session)
         await exporting.export_session(workspace, found, to)
@@ -56,18 +56,9 @@ async def restore(
 ) -> None:
     """Merge an export into the store."""
     merged = await restoring.restore(workspace, file)
-    for session_id in merged.conflicting:
-        say(f"Session {session_id} went on differently here. Where the two differ, this store's stands.")
-    if merged.added and (workspace.config.privacy == "metadata" or workspace.config.excluded_projects):
-        say("An export is restored whole, whatever `privacy` and `excluded_projects` say.")
-    if as_json:
-        return print_json(asdict(merged))
-    if not merged.rows:
-        return print_text("The store has all of it already.")
-    updated = f", and updated {len(merged.updated):,}" * bool(merged.updated)
-    return print_text(
-        f"Restored {plural(len(merged.added), 'session')}{updated} ({plural(merged.rows, 'row')})."
-    )
+    for warning in restoring.warnings_of(workspace, merged):
+        say(warning)
+    return print_json(asdict(merged)) if as_json else print_text(restoring.described(merged))
 
 
 @app.command()
@@ -95,7 +86,7 @@ async def forget(
     if target.project and not (loss.sessions or loss.decisions):
         raise AnnaError(f"Nothing of {target.project} is stored. `anna sessions` lists the projects.")
     if loss.live:
-        say(f"{plural(len(loss.live), 'session')} still running will lose anna's pins and changes.")
+        say(forgetting.live_warning(loss))
     if not yes:
         _confirm(forgetting.described(loss, target))
     loss = await forgetting.forget(workspace, target)

@@ -1,9 +1,12 @@
+import gzip
+
 import pytest
 
 from anna_tui.service.history.browsing import statistics
+from anna_tui.service.history.learning import learn
 from anna_tui.service.history.preferences import get_setting
 from anna_tui.ui.actions import HISTORY_ACTIONS
-from tests.support.work import Work
+from tests.support.work import CodexWork, Work
 
 
 async def test_filters_narrow_the_history_and_enter_goes_to_the_block(week, screen):
@@ -78,6 +81,51 @@ async def test_a_session_is_exported_forgotten_and_restored(week, screen, projec
         assert "Forgot 1 session" in driver.toasts[-1] and driver.app.context.view.session.id != "thursday"
         await driver.press(":", *"restore", "enter", *"all.json", "enter")
         assert "Restored 1 session" in driver.toasts[-1]
+
+
+async def test_a_gzipped_markdown_export_holds_the_one_session(week, screen, project):
+    async with screen("thursday") as driver:
+        await driver.press(":", *"export everything", "enter", *"a.md.gz", "enter")
+    text = gzip.decompress((project / "a.md.gz").read_bytes()).decode()
+    assert text.startswith("# ") and "refund" not in text
+
+
+async def test_a_restore_that_adds_nothing_says_so(week, screen):
+    async with screen("thursday") as driver:
+        await driver.press(":", *"export everything", "enter", *"a.json", "enter")
+        await driver.press(":", *"restore", "enter", *"a.json", "enter")
+        assert driver.toasts[-1] == "The store has all of it already."
+
+
+async def test_a_filter_that_a_chart_ignores_opens_the_actions(week, screen):
+    async with screen("thursday") as driver:
+        await driver.press("h", ".", "f", *"is open", "enter")
+        assert driver.app.overlay.tab == "Commonest"
+        await driver.press("/", *"pytest", "enter")
+        assert driver.app.overlay.tab == "Actions" and "pytest" in driver.text("#history")
+
+
+async def test_a_hint_offers_nothing_to_accept(workspace, project, screen):
+    work = Work(project)
+    for _ in range(4):
+        work.shell("make build", "Error: stale objects", failed=True)
+        work.shell("git clean -fdx")
+    await work.store(workspace)
+    await learn(workspace)
+    async with screen("monday") as driver:
+        await driver.press("!", "enter")
+        assert "put it into effect" not in driver.text()
+        await driver.press("enter")
+        assert driver.toasts[-1] == "Confirmed."
+
+
+@pytest.mark.parametrize("agent", [Work, CodexWork])
+async def test_a_long_command_is_copied_whole(workspace, project, screen, agent):
+    (work := agent(project)).shell(command := f'make {"--flag " * 30}\\\n  "all of it"')
+    await work.store(workspace)
+    async with screen("monday") as driver:
+        await driver.press("h", "y")
+        assert driver.app.clipboard == command
 
 
 async def test_text_is_saved_to_a_new_file_only(demo, screen, project):

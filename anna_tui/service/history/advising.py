@@ -76,7 +76,7 @@ async def advice_for_session(workspace: Workspace, session_id: str) -> list[Advi
 async def accept(workspace: Workspace, habit_id: str) -> Setting:
     """Returns the setting that now carries it out."""
     async with workspace.database.transaction():
-        habit = await _find(workspace, habit_id)
+        habit = await find_habit(workspace, habit_id)
         if not (wanted := habit.recommendation):
             raise AnnaError(f"Habit {habit.id} recommends no change. Confirm it or dismiss it.")
         setting = await get_setting(workspace, wanted.setting)
@@ -89,7 +89,7 @@ async def accept(workspace: Workspace, habit_id: str) -> Setting:
 async def confirm(workspace: Workspace, habit_id: str) -> Habit:
     """The user says that it is so. No setting changes."""
     async with workspace.database.transaction():
-        habit = await _find(workspace, habit_id)
+        habit = await find_habit(workspace, habit_id)
         habit = replace(
             habit,
             status=habit.status if habit.status is Status.ACCEPTED else Status.CONFIRMED,
@@ -104,7 +104,7 @@ async def confirm(workspace: Workspace, habit_id: str) -> Habit:
 async def dismiss(workspace: Workspace, habit_id: str) -> Habit:
     """It is not offered again. If it had been accepted, its effect is taken back."""
     async with workspace.database.transaction():
-        habit = await _find(workspace, habit_id)
+        habit = await find_habit(workspace, habit_id)
         if habit.status is Status.ACCEPTED and (wanted := habit.recommendation):
             setting = await get_setting(workspace, wanted.setting)
             value = (
@@ -131,7 +131,7 @@ def _would_change(habit: Habit, config: Config) -> bool:
     return wanted.value not in (value if isinstance(value, list) else [value])
 
 
-async def _find(workspace: Workspace, habit_id: str) -> Habit:
+async def find_habit(workspace: Workspace, habit_id: str) -> Habit:
     found = [h for h in await habits.stored(workspace.database) if habit_id and h.id.startswith(habit_id)]
     if len(found) > 1:
         raise AnnaError(f"Several habits start with {habit_id}. Type more of the id.")

@@ -4,15 +4,18 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from anna_tui.context.calls import action_of
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
-from anna_tui.model.actions import Action, ActionFilter, CommandUse, Cursor, HistoryPage
+from anna_tui.habits.tables import command_cell
+from anna_tui.model.actions import Action, ActionFilter, ActionType, CommandUse, Cursor, HistoryPage
 from anna_tui.model.blocks import Block
 from anna_tui.model.statistics import DayOfUse, Statistics
 from anna_tui.service.receipts import rates_for
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.history import paging, tallies, usage
+from anna_tui.wire.shapes import arguments_in, raw_json
 
 _EVERYTHING = ActionFilter()
 _RESOURCE_POINTS = 48
@@ -30,6 +33,15 @@ async def block_of(workspace: Workspace, action: Action) -> Block:
     if found := await blocks.by_ids(workspace.database, [action.block_id or ""]):
         return found[action.block_id or ""]
     raise AnnaError(f"This {action.name} concerns no single block.")
+
+
+async def whole_command(workspace: Workspace, action: Action) -> str:
+    """The history keeps only the start of a shell command, on one line."""
+    if action.type is not ActionType.SHELL or not action.command:
+        return command_cell(action)
+    block = await block_of(workspace, action)
+    content = await blocks.content(workspace.database, block)
+    return action_of(block.tool, arguments_in(raw_json(content)), content.text, None).label
 
 
 async def agents_in_history(workspace: Workspace) -> list[str]:

@@ -24,6 +24,10 @@ _PROSE = (Kind.MESSAGE, Kind.THINKING, Kind.SUMMARY)
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE)
 
 
+def is_for_markdown(file: Path) -> bool:
+    return file.name.lower().removesuffix(".gz").endswith((".md", ".markdown"))
+
+
 async def export_everything(workspace: Workspace, to: Path | TextIO) -> dict[str, int]:
     """Returns each table's number of rows."""
 

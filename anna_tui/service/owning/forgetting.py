@@ -37,6 +37,10 @@ def described(loss: Loss, target: Target) -> str:
     return f"{records}, with all other history before {moment(target.before)}" if target.before else records
 
 
+def live_warning(loss: Loss) -> str:
+    return f"{plural(len(loss.live), 'session')} still running will lose anna's pins and changes."
+
+
 async def loss_of(workspace: Workspace, target: Target) -> Loss:
     """What `forget` would remove."""
     database = workspace.database

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from anna_tui.decoding import open_text
+from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.owning import export_format
@@ -25,6 +26,23 @@ async def restore(workspace: Workspace, file: Path) -> Merged:
     await connect_sessions(workspace)
     await update_index(workspace.database)
     return merged
+
+
+def described(merged: Merged) -> str:
+    if not merged.rows:
+        return "The store has all of it already."
+    updated = f", and updated {len(merged.updated):,}" * bool(merged.updated)
+    return f"Restored {plural(len(merged.added), 'session')}{updated} ({plural(merged.rows, 'row')})."
+
+
+def warnings_of(workspace: Workspace, merged: Merged) -> list[str]:
+    warnings = [
+        f"Session {session_id} went on differently here. Where the two differ, this store's stands."
+        for session_id in merged.conflicting
+    ]
+    if merged.added and (workspace.config.privacy == "metadata" or workspace.config.excluded_projects):
+        warnings.append("An export is restored whole, whatever `privacy` and `excluded_projects` say.")
+    return warnings
 
 
 def _stage_and_merge(file: Path, store: Path, now: float) -> Merged:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from anna_tui.habits.tables import command_cell, parse_time
+from anna_tui.habits.charts import CHARTS
+from anna_tui.habits.tables import parse_time
 from anna_tui.model.actions import ActionFilter, ActionOutcome, ActionType
-from anna_tui.service.history.browsing import agents_in_history, block_of
+from anna_tui.service.history.advising import find_habit
+from anna_tui.service.history.browsing import agents_in_history, block_of, whole_command
 from anna_tui.service.history.learning import learn
 from anna_tui.ui import menus
 from anna_tui.ui.actions import HISTORY_ACTIONS
@@ -49,7 +51,9 @@ class HistoryCommands(Moving, Everywhere):
         if self._pane is history.table and (action := history.table.current):
             await self._app.show_block((await block_of(self._workspace, action)).id)
         elif self._pane is history.habits and (habit_id := history.habits.current.about):
-            await self._answer_advice(habit_id, history.habits.current.text)
+            await self._answer_advice(
+                await find_habit(self._workspace, habit_id), history.habits.current.text
+            )
 
     async def action_filter(self) -> None:
         prompt = Prompt("Words in the command or its error", self._history.wanted.text)
@@ -80,10 +84,15 @@ class HistoryCommands(Moving, Everywhere):
 
     async def _text_to_copy(self) -> str:
         action = self._history.table.current if self._pane is self._history.table else None
-        return "\n".join(filter(None, (command_cell(action), action.error))) if action else ""
+        if not action:
+            return ""
+        return "\n".join(filter(None, (await whole_command(self._workspace, action), action.error)))
 
     async def _narrow(self, **conditions: Any) -> None:
-        await self._history.filter_by(replace(self._history.wanted, **conditions))
+        history = self._history
+        if history.tab not in CHARTS or conditions.keys() - {"since", "session_id"}:
+            history.tab = TABS[0]  # where it has an effect
+        await history.filter_by(replace(history.wanted, **conditions))
 
     async def _ask_time(self, bound: str) -> None:
         async def narrow(text: str) -> None:

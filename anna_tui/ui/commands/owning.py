@@ -37,7 +37,7 @@ class Owning(CommandGroup):
         from anna_tui.service.owning import exporting
 
         async def take_out(path: Path) -> str:
-            if path.suffix == ".md":
+            if exporting.is_for_markdown(path):
                 await exporting.export_session(self._workspace, self._view.session, path)
             else:
                 await exporting.export_everything(self._workspace, path)
@@ -46,11 +46,11 @@ class Owning(CommandGroup):
         await self._with_file("Export everything as FILE.json, or this session as FILE.md", take_out)
 
     async def action_restore(self) -> None:
-        from anna_tui.service.owning.restoring import restore
+        from anna_tui.service.owning import restoring
 
         async def merge(path: Path) -> str:
-            merged = await restore(self._workspace, path)
-            return f"Restored {plural(len(merged.added), 'session')} ({plural(merged.rows, 'row')})."
+            merged = await restoring.restore(self._workspace, path)
+            return " ".join([restoring.described(merged), *restoring.warnings_of(self._workspace, merged)])
 
         await self._with_file("Merge this export into the store", merge)
 
@@ -81,7 +81,10 @@ class Owning(CommandGroup):
         async def remove() -> str:
             return f"Forgot {forgetting.described(await forgetting.forget(self._workspace, target), target)}."
 
-        what = forgetting.described(await forgetting.loss_of(self._workspace, target), target)
+        loss = await forgetting.loss_of(self._workspace, target)
+        what = forgetting.described(loss, target)
+        if loss.live:
+            self._app.tell(forgetting.live_warning(loss), "warning")
         options = [(False, "keep", "change nothing"), (True, "forget", "there is no undo")]
         await self._choose(
             printable(f"Remove {what}, for good?"),

@@ -5,7 +5,7 @@ from functools import partial
 
 from anna_tui.display import one_line, printable
 from anna_tui.habits.settings import as_text
-from anna_tui.model.habits import Setting
+from anna_tui.model.habits import Habit, Setting
 from anna_tui.ui import menus
 from anna_tui.ui.commands.group import CommandGroup
 from anna_tui.ui.dialogs import Chooser, Prompt
@@ -28,7 +28,7 @@ class Preferring(CommandGroup):
         choices = menus.options(((each, each.habit.id, each.text) for each in found), self._app.palette)
         await self._ask(
             Chooser("Recommendations", choices, self._app.palette, NO_ADVICE),
-            lambda advice: self._answer_advice(advice.habit.id, advice.text),
+            lambda advice: self._answer_advice(advice.habit, advice.text),
         )
 
     async def action_helpful(self) -> None:
@@ -59,17 +59,17 @@ class Preferring(CommandGroup):
         self._app.tell(preferences.statement(setting))
         await self.action_settings()
 
-    async def _answer_advice(self, habit_id: str, text: str) -> None:
+    async def _answer_advice(self, habit: Habit, text: str) -> None:
         from anna_tui.service.history import advising
 
         options: list[tuple[Callable[..., Awaitable[object]], str, str]] = [
-            (advising.accept, "accept", "put it into effect"),
+            *[(advising.accept, "accept", "put it into effect")] * bool(habit.recommendation),
             (advising.confirm, "confirm", "it is so, but change nothing"),
             (advising.dismiss, "dismiss", "do not offer it again"),
         ]
 
         async def answer(verb: Callable[..., Awaitable[object]]) -> None:
-            await verb(self._workspace, habit_id)
+            await verb(self._workspace, habit.id)
             await self._done(f"{next(name for each, name, _ in options if each is verb).capitalize()}ed.")
 
         await self._choose(printable(one_line(text, 96)), menus.options(options, self._app.palette), answer)
