@@ -6,7 +6,7 @@ from anna_tui import paths
 from tests.agents.test_real_agents import Claude, Codex, configure, converse, real_agents  # noqa: F401
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json
-from tests.support.traces import MARKER, files_with, indexes_with
+from tests.support.traces import MARKER, dump, files_with, indexes_with
 
 pytestmark = pytest.mark.agents
 
@@ -29,6 +29,8 @@ def test_a_marker_is_left_nowhere(agent, way, home, project, provider):
     if way == "forgotten":
         assert files_with()
         anna("forget", "--project", project, "--yes")
+    if way == "metadata":  # both were started without their interface, which the wire shows
+        assert [row[6] for row in dump(paths.store_file())["session_metadata"]] == [0]
     anna("import")
     assert [session["turns"] for session in anna_json("sessions")] == [2] * (way == "metadata")
     assert not files_with() and not indexes_with() and not anna_json("notices")

@@ -12,6 +12,7 @@ from anna_tui.habits.health import health_of, is_constrained
 from anna_tui.machine import packages
 from anna_tui.model.machine import Readings
 from anna_tui.service.history.browsing import note_key_action, statistics
+from anna_tui.service.history.preferences import set_preference
 from anna_tui.service.history.upkeep import archive_if_due, keeping_up, sample_if_due
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store.history import archive
@@ -71,6 +72,13 @@ async def test_real_proxies_take_one_sample_between_them_whenever_one_is_due(wor
         for proxy in proxies:
             proxy.terminate()
             await proxy.communicate()
+
+
+async def test_the_next_sample_follows_a_change_of_mode(workspace):
+    async with open_workspace() as running:
+        await set_preference(workspace, "monitoring", "minimal")
+        await sample_if_due(running)
+    assert await workspace.database.value("SELECT mode FROM system_state_log") == "minimal"
 
 
 async def test_a_probe_that_fails_is_recorded_as_failed(workspace, monkeypatch):

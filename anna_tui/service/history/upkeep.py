@@ -8,6 +8,7 @@ from anna_tui.errors import cause_of
 from anna_tui.habits.health import health_of, is_constrained
 from anna_tui.machine import probes
 from anna_tui.service.history.learning import learn
+from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.notices import Notifier
 from anna_tui.service.workspace import PROXY_PATIENCE, Workspace, open_workspace
 from anna_tui.store.history import archive, states
@@ -33,8 +34,10 @@ async def keeping_up(workspace: Workspace) -> AsyncIterator[None]:
 
 
 async def sample_if_due(workspace: Workspace) -> None:
-    database, mode, now = workspace.database, workspace.config.monitoring, workspace.clock()
+    database, now = workspace.database, workspace.clock()
     if await archive.claim_turn(database, "sample", SAMPLE_SECONDS, now):
+        await follow_settings(workspace)
+        mode = workspace.config.monitoring
         readings = await asyncio.to_thread(probes.measure, database.path.parent, probes.MODES[mode])
         await states.add(database, now, mode, health_of(readings), is_constrained(readings), readings)
 
