@@ -57,3 +57,8 @@ class Rewrite(Struct, frozen=True):
 
 def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str, Rewrite]:
     return {each.key: each for each in rewrites if as_of is None or each.at <= as_of}
+
+
+def handed_notes(insertions: Iterable[Insertion]) -> set[int]:
+    """Those that a hook has put into the agent's own history."""
+    return {id for each in insertions if not each.trail for id in each.directive_ids}

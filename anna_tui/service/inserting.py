@@ -125,8 +125,6 @@ class ProxyBriefs:
         for cue in cues:
             if len(chosen) < _MOST_BRIEFS and (brief := await brief_for(self._workspace, cue)):
                 told = {item.key for each in chosen for item in each.items}
-                if (items := tuple(item for item in brief.items if item.key not in told)) == brief.items:
-                    chosen.append(brief)
-                elif items:
-                    chosen.append(replace(brief, items=items, text=briefs.text_of(items)))
+                if news := briefs.without(brief, told):
+                    chosen.append(news)
         return chosen

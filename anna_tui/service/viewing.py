@@ -14,7 +14,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Position, Verb
 from anna_tui.model.entries import Entry, Flag, Relations, State, Treatment
 from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import Fate, latest
+from anna_tui.model.rewrites import Fate, handed_notes, latest
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Source, Turn
 from anna_tui.model.views import ContextView
@@ -119,7 +119,10 @@ async def _unsent_notes(
         return set()
     insertions = await rewrites.insertions(workspace.database, session_id)
     made = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
-    notes = await blocks.by_ids(workspace.database, (note.block_id or "" for note in standing.notes))
+    handed = handed_notes(insertions)
+    notes = await blocks.by_ids(
+        workspace.database, (note.block_id or "" for note in standing.notes if note.id not in handed)
+    )
     unanswered = {block.id for block in notes.values() if not any(block.number in t.context for t in history)}
     return unanswered | {note.block_id for note in standing.notes if note.block_id and note.id not in made}
 

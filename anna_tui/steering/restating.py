@@ -12,7 +12,7 @@ from msgspec import Struct
 from anna_tui.model.blocks import Zone
 from anna_tui.model.directives import Directive, Pin
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.rewrites import Fate, Insertion
+from anna_tui.model.rewrites import Fate, Insertion, handed_notes
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.parts import note_part
 from anna_tui.wire.request import Request
@@ -106,6 +106,7 @@ def append_notes(
     made = {id for each in insertions if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
     sent = {note.id for note in notes if note.id in made and note_key(note.text or "") in answered}
     sent |= {id for _, each in replay(insertions, trails) for id in each.directive_ids}
+    sent |= handed_notes(insertions)
     unsent, end = [note for note in notes if note.id not in sent], next(reversed(trails), None)
     if not unsent or not end or not _can_append(request, trails[end]):
         return []
