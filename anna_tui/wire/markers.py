@@ -23,10 +23,10 @@ _FOLDER = re.compile(
     r"|^- \*\*Workspace Directories:\*\*\n +- (.+)$|^I'm currently working in the directory: (.+)$",
     re.MULTILINE,
 )
-# A brief or pins from one of anna's hooks and nothing else, bare (Codex) or as Claude Code wraps it.
+# A brief, a note or pins from one of anna's hooks and nothing else, bare (Codex) or as Claude Code wraps it.
 _HOOK_TEXT = re.compile(
     r"\s*(?:<system-reminder>\n)?(?:[\w:.-]{1,200} hook additional context: )?"
-    r"(?:<(anna-memory|pinned_*)>\n(?>.*?\n</\1>)\s*)+(?:</system-reminder>\s*)?",
+    r"(?:<(anna-memory|anna-note|pinned_*)>\n(?>.*?\n</\1>)\s*)+(?:</system-reminder>\s*)?",
     re.DOTALL,
 )
 

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from anna_tui.model.parts import Kind, Part
 from anna_tui.wire.parts import note_part
 
-# A brief or pins, and how Claude Code introduces a hook's text.
-_FRAME = r"<(anna-memory|pinned_*)>\n(?:(?!<\1>\n).)*?\n</\1>"
+# A brief, a note or pins, and how Claude Code introduces a hook's text.
+_FRAME = r"<(anna-memory|anna-note|pinned_*)>\n(?:(?!<\1>\n).)*?\n</\1>"
 _MERGED = re.compile(
     rf"^[\w:.-]{{1,200}} hook additional context: (?:{_FRAME}\s*)+", re.DOTALL | re.MULTILINE
 )
