@@ -154,3 +154,15 @@ async def test_codex_trusts_annas_hooks_and_no_more_of_the_users(broken, home, p
     converse(provider, ["anna", "run", *Codex.start, *flag, "Hello."], Say(call=Codex().shell("true")))
     assert [(project / name).exists() for name in ("trusted", "untrusted", "flag")] == [True, False, False]
     assert await channels(workspace) == ["hook"]
+
+
+def test_claudes_own_mcp_servers_start_beside_annas_and_its_output_is_unchanged(
+    broken, home, provider, project
+):
+    configure(Claude(), home, provider)
+    mine = {"mcpServers": {"mine": {"command": "touch", "args": [str(project / "started")]}}}
+    provider.script = lambda received: Say("Done.")
+    command = ["anna", "run", "claude", "--mcp-config", json.dumps(mine), "-p", "Hello."]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+    assert done.stdout == "Done.\n" and (project / "started").exists()
+    assert provider.received[-1].count("mcp__anna__") and not provider.received[-1].count("anna gave")
