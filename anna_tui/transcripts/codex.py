@@ -35,6 +35,7 @@ class Reader:
         self._replying = False
         self._usage_leads: bool | None = None
         """Early versions log a call's usage before its output, and later ones after."""
+        self._in_task = False
 
     def feed(self, record: Json) -> None:
         payload = as_object(record.get("payload"))
@@ -55,7 +56,10 @@ class Reader:
     def drain(self, *, settle: bool) -> list[Step]:
         # A call's id is only certain once its usage and its output are both in.
         call = self._thread.call
-        return self._thread.drain(settle=settle, call_is_known=bool(call and call.usage and self._output))
+        # Until the next record, a written summary looks like any other reply without a tool call.
+        may_be_summary = self._in_task and not any(part.call_id for part in self._thread.reply)
+        is_known = bool(call and call.usage and self._output) and not may_be_summary
+        return self._thread.drain(settle=settle, call_is_known=is_known)
 
     def _introduce(self, meta: Json) -> None:
         spawn = as_object(as_object(as_object(meta.get("source")).get("subagent")).get("thread_spawn"))
@@ -103,7 +107,10 @@ class Reader:
     def _event(self, event: Json) -> None:
         info = as_object(event.get("info"))
         self._thread.learn(window=as_count((info or event).get("model_context_window")))
-        if event.get("type") == "thread_rolled_back":
+        if event.get("type") in ("task_started", "task_complete", "turn_aborted"):
+            self._in_task = event["type"] == "task_started"
+            self._thread.revise_call()  # it may have been held back
+        elif event.get("type") == "thread_rolled_back":
             self._roll_back(as_count(event.get("num_turns")))
         elif event.get("type") == "token_count" and info:
             total, usage = as_object(info.get("total_token_usage")), _usage(info)

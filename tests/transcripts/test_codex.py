@@ -61,6 +61,18 @@ async def test_the_request_for_a_summary_is_no_turn(workspace, log):
     assert [(turn.usage.prompt_tokens, turn.compacted) for turn in turns] == [(1000, False), (900, True)]
 
 
+async def test_a_summary_that_is_read_before_its_compaction_is_no_turn_either(workspace, log):
+    log.add("event_msg", type="task_started")
+    log.message("assistant", "We looked.")
+    log.usage(1100)
+    await log.view(workspace)
+    log.add("compacted", message="Another language model started this.\nWe looked.")
+    log.message("assistant", "Onward.")
+    log.usage(900)
+    log.add("event_msg", type="task_complete")
+    assert [turn.usage.prompt_tokens for turn in (await log.view(workspace)).turns] == [900]
+
+
 async def test_a_sealed_compaction_replaces_the_history(workspace, log):
     log.message("assistant", "Looked.")
     log.usage(1000)
