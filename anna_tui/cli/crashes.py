@@ -25,6 +25,8 @@ def _report(error: BaseException | None) -> None:
 
 def _without_values(record: logging.LogRecord) -> bool:
     """asyncio's records quote a task's result and a callback's arguments, and MCP's a whole message."""
+    if getattr(record, "has_no_values", False):  # the proxy has seen to it
+        return True
     error = record.exc_info[1] if record.exc_info else None
     where = f"{record.name} logged a problem at {record.filename}:{record.lineno}"
     record.msg = f"anna: {where}: {crash_report(error)}" if error else f"anna: {where}"

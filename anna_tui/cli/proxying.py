@@ -1,6 +1,7 @@
 """Commands that put anna between an agent and its provider."""
 
 import asyncio
+import gc
 import socket
 import sys
 from contextlib import AsyncExitStack
@@ -58,12 +59,13 @@ def serve(
 
 
 async def _serve(listener: socket.socket, upstream: str | None) -> None:
+    stopped, url = workers.stop_event(), url_of(listener)
+    listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
     from anna_tui.proxy.server import serving
     from anna_tui.service.bypass import bypassing
     from anna_tui.service.history.upkeep import keeping_up
     from anna_tui.service.traffic import open_traffic
 
-    stopped, url = workers.stop_event(), url_of(listener)
     async with AsyncExitStack() as stack:
         try:
             workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
@@ -74,6 +76,7 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
             say(bypass_statement(error))
             traffic = await stack.enter_async_context(bypassing())
         await stack.enter_async_context(serving(traffic, listener, upstream))
+        gc.freeze()  # a full collection over all that was loaded would stall a request
         print_text(
             f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"
             f"\n  GOOGLE_GEMINI_BASE_URL={url}"

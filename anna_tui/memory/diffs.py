@@ -14,7 +14,7 @@ _TEST_FILE = re.compile(
     r"|[._-](?:tests?|spec)\.\w+$|[a-z](?:Tests?|Spec|IT)\.\w+$"
 )
 _PROSE_FILE = re.compile(r"\.(?:md|mdx|rst|adoc)$|(?:^|/)(?:LICENSE|CHANGELOG|README|\.gitignore)[^/]*$")
-_COMPILED = re.compile(r"(?:^|/)(?:out|dist|build|lib)/(.+)\.[cm]?js$")
+_COMPILED = re.compile(r"(?:^|/)(?:out|dist|build|lib)/(.{1,300})\.[cm]?js$")
 _SKIP = re.compile(
     r"\.(?:skip(?:if|Test)?|Skip(?:f|Now)?|xfail|todo)\b|@(?:Disabled|Ignore|skip|tag :skip)|#\[ignore"
     r"|^(?:x(?:it|describe|test|context)|skip|pending)\b(?! =)|\bSkip ?=|\bskip: ?true|\[Ignore"

@@ -88,6 +88,8 @@ def _reason(error: BaseException) -> str:
 def without_values(record: logging.LogRecord) -> bool:
     """A filter for the libraries' logs. aiohttp's quote a malformed header, and asyncio's a task's result."""
     error = record.exc_info[1] if record.exc_info else None
-    record.msg = record.getMessage().partition("\n")[0] + (f": {crash_report(error)}" if error else "")
+    opening = record.getMessage().partition("\n")[0].partition("(")[0]  # a callback's arguments follow
+    record.msg = opening + (f": {crash_report(error)}" if error else "")
+    record.has_no_values = True
     record.args = record.exc_info = None
     return True
