@@ -29,6 +29,7 @@ _NUMBERED = re.compile(r" *\d+[\t→]")
 _TAG = re.compile(r"</?[a-z][\w -]{2,30}>")
 _WORD = re.compile(r"[A-Za-z_][\w-]*+(?:\.[a-z]{1,4}\b(?!\())?")
 _DISTINCTIVE = re.compile(r"[a-z][A-Z]|\w_\w|\w\w\.[a-z]+$")
+_FIRST_RECORD = re.compile(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{1,40}: )?(.{1,200})")
 _DEFINED = re.compile(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
 
 
@@ -69,6 +70,8 @@ def _label(part: Part) -> str:
     if part.images:
         image = part.images[0]
         return f"image, {image.width}x{image.height}" if image.width else "image"
+    if part.kind is Kind.NOTE and (record := _FIRST_RECORD.search(part.text, 0, 900)):
+        return one_line(f"Brief: {record[1]}")
     return one_line(_TAG.sub(" ", part.text[:600])) or f"sealed {part.kind}"
 
 
