@@ -73,8 +73,8 @@ async def test_what_was_undone_is_no_habit(proxy, workspace):
     assert await advising.open_advice(workspace) == []
 
 
-async def test_applying_plans_leads_to_autopilot(proxy, workspace):
-    client = ClaudeCode(proxy)
+async def test_applying_plans_leads_to_autopilot_in_the_running_proxy(timed_proxy, clock):
+    workspace, client = timed_proxy.workspace, ClaudeCode(timed_proxy)
     for n in range(3):
         _, block = await list_packages(client, f"package{n}")
         await planning.apply_plan(workspace, await changing.propose_compress(workspace, [block]))
@@ -82,6 +82,10 @@ async def test_applying_plans_leads_to_autopilot(proxy, workspace):
     [advice] = await advising.advice_for_session(workspace, client.id)
     setting = await advising.accept(workspace, advice.habit.id)
     assert (setting.name, setting.value, setting.origin) == ("autopilot", True, "user")
+    clock.now += 2
+    await client.work(noise("huge", 3_000))
+    received = timed_proxy.provider.received[-1]
+    assert received.count("huge 0:") and not received.count("huge 1500:")
 
 
 async def test_what_follows_a_failure_is_confirmed_by_new_evidence_alone(workspace, tmp_path):
