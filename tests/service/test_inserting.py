@@ -125,3 +125,12 @@ async def test_a_hooks_text_is_a_note_alone_or_joined_to_a_reminder(proxy):
     await codex.ask("Hello.")
     for client in (claude, codex):
         assert len(await notes(client)) == 1 and (await client.session()).title == "Hello."
+
+
+async def test_a_fork_keeps_its_origins_brief_and_is_not_told_it_again(broken, proxy):
+    origin, fork = ClaudeCode(proxy), ClaudeCode(proxy)
+    await origin.ask("Fix cart.py.")
+    await origin.work("Nothing.")
+    fork.history = list(origin.history)
+    assert (await fork.ask("Another way for cart.py?")).count("test_total failed") == 1
+    assert (await fork.compact()).count("test_total failed") == 1

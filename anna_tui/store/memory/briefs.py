@@ -23,6 +23,13 @@ _COUNTS = f"""
         count(DISTINCT breakage_id) FILTER (WHERE role = 'culprit' AND in_same_file AND NOT is_the_one)
     FROM later"""
 
+_KEYS = """
+    WITH inserted AS (SELECT text FROM insertions WHERE session_id = ?1 AND fate = 'active' AND at >= ?2)
+    SELECT key FROM briefs JOIN brief_items ON brief_id = id WHERE session_id = ?1 AND at >= ?2
+    UNION SELECT key FROM briefs CROSS JOIN brief_items ON brief_id = id
+    WHERE EXISTS (SELECT 1 FROM inserted) AND project = (SELECT project FROM sessions WHERE id = ?1)
+        AND text IN inserted"""
+
 
 async def add(database: Database, brief: Brief, channel: Channel, at: float) -> None:
     brief_id = await database.value(
@@ -49,8 +56,8 @@ async def context_start(database: Database, session_id: str) -> float:
 
 
 async def keys_given(database: Database, session_id: str, since: float) -> set[str]:
-    sql = "SELECT key FROM briefs JOIN brief_items ON brief_id = id WHERE session_id = ? AND at >= ?"
-    return {row[0] for row in await database.rows(sql, session_id, since)}
+    """With those of a fork's origin, whose briefs the proxy goes on inserting."""
+    return {row[0] for row in await database.rows(_KEYS, session_id, since)}
 
 
 async def counts(database: Database, project: str, agent: str | None) -> BriefCounts:
