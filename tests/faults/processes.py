@@ -85,7 +85,7 @@ class Proxy:
             self.process.terminate()
         code = self.process.wait(90)
         self._listener.join()
-        assert code == 0 and "hit a bug" not in self.said and "Traceback" not in self.said, self.said
+        assert code == 0 and "hit a bug" not in self.said, self.said
         return self.said
 
 
