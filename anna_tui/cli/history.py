@@ -7,11 +7,11 @@ import typer
 
 from anna_tui import display
 from anna_tui.cli.running import AsJson, in_workspace
-from anna_tui.cli.terminal import print_json, print_table
+from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.habits.tables import command_cell, duration_cell, parse_time, share_cell
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.model.statistics import Statistics
-from anna_tui.service.history.browsing import history_page, statistics
+from anna_tui.service.history.browsing import agents_in_history, history_page, statistics
 from anna_tui.service.history.recording import catch_up
 from anna_tui.service.history.upkeep import archive_if_due
 from anna_tui.service.sessions import find_session
@@ -47,6 +47,8 @@ async def history(
         " ".join(text or ()), type, outcome, agent, start, end, await _open(workspace, session)
     )
     found = (await history_page(workspace, wanted, limit=last)).actions
+    if agent and not found and agent not in (known := await agents_in_history(workspace)) and known:
+        say(f"The history's agents are {display.one_line(', '.join(known))}.")
     if as_json:
         return print_json(list(map(_action_record, found)))
     rows = [

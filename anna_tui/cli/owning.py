@@ -51,11 +51,11 @@ async def export(
 @in_workspace
 async def restore(
     workspace: Workspace,
-    file: Annotated[Path, typer.Argument(help="What `anna export` wrote.")],
+    file: Annotated[Path, typer.Argument(help="What `anna export` wrote. `-` is standard input.")],
     as_json: AsJson = False,
 ) -> None:
     """Merge an export into the store."""
-    merged = await restoring.restore(workspace, file)
+    merged = await restoring.restore(workspace, Path("/dev/stdin") if str(file) == "-" else file)
     for warning in restoring.warnings_of(workspace, merged):
         say(warning)
     return print_json(asdict(merged)) if as_json else print_text(restoring.described(merged))

@@ -87,13 +87,15 @@ def parse(setting: Setting, text: str) -> Any:
         if setting.type == "boolean":
             return _TRUTHS[word]
         if setting.type == "integer":
-            return int(word)
+            return int(word[:-1]) * 1_000 if word.endswith("k") else int(word)
         if setting.type == "number" and math.isfinite(float(word)):
             return float(word)
         if setting.type == "list":
             return json.loads(text) if word.startswith("[") else _items(text.split(","))
         if setting.type == "text" or text in setting.choices:
             return text
+        if word in setting.choices:
+            return word
     except (KeyError, ValueError, RecursionError):
         pass  # refused below
     wanted = f"one of {', '.join(setting.choices)}" if setting.choices else _WANTED[setting.type]
@@ -106,6 +108,8 @@ def as_text(value: Any) -> str:
         return ", ".join(map(str, value))
     if value is None:
         return "none"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return value if isinstance(value, str) else json.dumps(value)
 
 

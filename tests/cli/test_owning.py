@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -84,6 +85,15 @@ def test_an_empty_store_gives_the_same_answers_once_restored(steered, project, h
     assert len(stats["commands"]) == 2 and after["habits --all"]
     for query in before:
         assert after[query] == before[query], query
+
+
+def test_an_export_can_be_piped_into_another_store(project, home, monkeypatch):
+    Work(project).break_total()
+    anna("import", project)
+    exported = anna("export", "-")
+    monkeypatch.setenv("ANNA_HOME", str(home / "new"))
+    subprocess.run(["anna", "restore", "-"], input=exported, text=True, capture_output=True, check=True)
+    assert [session["id"] for session in anna_json("sessions")] == ["monday"]
 
 
 def test_a_session_as_markdown_keeps_outside_text_inside_its_fences(project, home):

@@ -37,6 +37,7 @@ def test_history_stats_and_advice(tmp_path):
         "history", "pytest", "--outcome", "failure", "--session", "mon", "--since", "2026-12-01"
     )
     assert [(each["name"], each["session"]) for each in failed] == [("pytest", "monday")] * 3
+    assert "agents are claude-code" in run("history", "--agent", "claude").stderr
     assert "is not a time" in complaint("history", "--since", "lately")
     assert anna_json("stats")["actions"][0] | {"seconds": 0} == {
         "name": "pytest", "count": 9, "successes": 6, "failures": 3, "success_rate": 6 / 9, "seconds": 0,

@@ -7,6 +7,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.habits.settings import as_text
 from anna_tui.model.habits import SetBy
 from anna_tui.service.history import preferences
+from anna_tui.service.privacy import is_excluded
 from anna_tui.service.workspace import open_workspace
 
 
@@ -57,10 +58,25 @@ async def test_every_value_can_be_typed_as_it_is_shown(workspace):
 
 
 @pytest.mark.parametrize(
+    ("name", "text", "shown"),
+    [("budget", "90K", "90000"), ("privacy", "Metadata", "metadata"), ("hold_seconds", "60", "60")],
+)
+async def test_a_value_is_taken_as_people_type_it(workspace, name, text, shown):
+    assert as_text((await preferences.set_preference(workspace, name, text)).value) == shown
+
+
+async def test_a_folder_that_is_typed_is_excluded_from_where_the_user_is(workspace, project, home):
+    await preferences.set_preference(workspace, "excluded_projects", "., ~/secret")
+    assert workspace.config.excluded_projects == [str(project), "~/secret"]
+    assert is_excluded(workspace, str(project)) and not is_excluded(workspace, str(home / "other"))
+
+
+@pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
         ("recent_turn", "3", "Did you mean recent_turns"),
         ("recent_turns", "three", "a whole number"),
+        ("excluded_projects", "[1]", "expected str"),
         ("recent_turns", "0", ">= 1"),
         ("hold_seconds", "nan", "a number"),
         ("hold_seconds", "900", "<= 280"),
@@ -71,7 +87,7 @@ async def test_every_value_can_be_typed_as_it_is_shown(workspace):
         ("always_compress", "\udcff", "UTF-8"),
         ("keys.pin", "x", "config.toml"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 async def test_a_mistyped_preference_is_refused_and_changes_nothing(workspace, name, text, cause):
     before = await preferences.all_settings(workspace)

@@ -1,5 +1,6 @@
 """Listing, setting and resetting preferences."""
 
+import os
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -52,7 +53,10 @@ async def get_setting(workspace: Workspace, name: str) -> Setting:
 async def set_preference(workspace: Workspace, name: str, text: str) -> Setting:
     """From what the user typed."""
     setting = await get_setting(workspace, name)
-    await store_preference(workspace, setting, settings.parse(setting, text), SetBy.USER)
+    value = settings.parse(setting, text)
+    if name == "excluded_projects":
+        value = [each if each in setting.value else _from_here(each) for each in value]
+    await store_preference(workspace, setting, value, SetBy.USER)
     return await get_setting(workspace, name)
 
 
@@ -78,3 +82,10 @@ def statement(setting: Setting) -> str:
     is_stricter = setting.name in ("privacy", "excluded_projects") and setting.value != setting.default
     stays = " What is stored already stays until you `anna forget` it." * is_stricter
     return f"{setting.name} is {settings.as_text(setting.value) or 'empty'}.{stays}"
+
+
+def _from_here(folder: Any) -> Any:
+    """Someone who types `.` means where they are, and a stored path that is relative starts from home."""
+    if not isinstance(folder, str) or not folder or folder.startswith("~"):
+        return folder
+    return os.path.abspath(folder)  # noqa: PTH100 - it also resolves `..`

@@ -33,7 +33,8 @@ class Loss(Struct, frozen=True):
 
 
 def described(loss: Loss, target: Target) -> str:
-    records = f"{plural(len(loss.sessions), 'session')} and {plural(loss.decisions, 'decision')}"
+    named = f" ({target.session_id[:8]})" if target.session_id else ""
+    records = f"{plural(len(loss.sessions), 'session')}{named} and {plural(loss.decisions, 'decision')}"
     return f"{records}, with all other history before {moment(target.before)}" if target.before else records
 
 

@@ -69,6 +69,7 @@ class Owning(CommandGroup):
         await self._choose("Forget", menus.options(options, self._app.palette), lambda choose: choose())
 
     async def action_doctor(self) -> None:
+        self._app.tell("Checking the store and this machine.", seconds=2)  # a large store takes a while
         lines = []
         for check in await asyncio.to_thread(self._app.examine):
             lines.append(Line(f"{check.status:9}{check.name}", _TONES[check.status]))

@@ -210,7 +210,7 @@ def test_in_a_terminal_it_asks(project, answer, left):
     secret_work(project)
     anna("import", project)
     with terminal("anna", "forget", "--session", "monday") as window:
-        window.shows("Remove 1 session")
+        window.shows("Remove 1 session (monday)")
         window.press(answer, "Enter")
         window.shows(f"exited with {left}")
     assert len(anna_json("sessions")) == left
