@@ -17,5 +17,6 @@ def test_it_is_neither_queued_nor_sent_again_by_a_proxy(agent, home, provider):
     converse(provider, [*run, *agent.start, "Hello."])
     anna("note", NOTE)
     assert converse(provider, [*run, *agent.resume, "Go on."], echo)[-1].count(NOTE) == 1
-    assert not [block for block in anna_json("blocks") if block["state"] == "queued"]
+    [note] = (block for block in anna_json("blocks") if block["kind"] == "note")
+    assert note["state"] != "queued" and NOTE in anna("show", note["id"])
     assert converse(provider, ["anna", "run", *agent.resume, "And on."])[-1].count(NOTE) == 1
