@@ -23,7 +23,5 @@ def find_agent(name: str) -> tuple[str, Launcher]:
     launcher, installation = AGENTS.get(Path(name).name, (command.launch, None))
     if program := shutil.which(name):
         return program, launcher
-    remedy = (
-        f"Install it with `{installation}`" if installation else f"Name {', '.join(AGENTS)} or a command"
-    )
+    remedy = f"Install it with `{installation}`" if installation else f"Name {', '.join(AGENTS)} or a command"
     raise AnnaError(f"{name} is not on your PATH. {remedy}.")

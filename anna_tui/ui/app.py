@@ -222,6 +222,9 @@ class AnnaApp(App[None]):
         self._last_failure = str(error)
 
     async def _catch_up(self) -> None:
+        from anna_tui.service.history.preferences import follow_settings
+
+        await follow_settings(self._workspace)
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):
             self._last_notice = notice.id
             self.tell(notice.text, "warning", seconds=10)

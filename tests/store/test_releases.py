@@ -1,26 +1,26 @@
 """Each earlier release's store opens whole. releases/write.py adds the current one."""
 
+import gzip
 import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from anna_tui import paths
+from anna_tui.config import Briefs, Config
 from anna_tui.service.workspace import open_workspace
 from tests.support.commands import anna_json
 from tests.support.proxy import proxy_for
+from tests.support.strictness import prompt_of
 
-RELEASES = sorted(Path(__file__).with_name("releases").glob("*.sql"))
+RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
 
 
-@pytest.fixture(params=RELEASES, ids=lambda file: file.stem)
+@pytest.fixture(params=RELEASES, ids=lambda file: file.name)
 def kept(request):
     paths.store_file().parent.mkdir(parents=True)
-    with closing(sqlite3.connect(paths.store_file())) as store:
-        store.executescript(request.param.read_text())
-    return json.loads(request.param.with_suffix(".json").read_text())
+    paths.store_file().write_bytes(gzip.decompress(request.param.read_bytes()))
+    return json.loads(Path(str(request.param).replace(".db.gz", ".json")).read_text())
 
 
 def test_it_answers_as_it_did(kept):
@@ -35,8 +35,9 @@ def test_its_sessions_gain_what_later_releases_work_out(kept):
 
 
 async def test_its_rewrites_are_replayed_as_they_were_sent(kept, provider):
-    request = kept["request"]
-    async with open_workspace() as workspace, proxy_for(workspace, provider) as proxy:
+    request, config = kept["request"], Config(briefs=Briefs(start=False))  # that brief would be new
+    async with open_workspace(config=config) as workspace, proxy_for(workspace, provider) as proxy:
         headers = {"x-claude-code-session-id": request["session"]}
         await proxy.post("/v1/messages", request["sent"].encode(), headers)
-    assert provider.received[-1].body == json.loads(request["received"]) != json.loads(request["sent"])
+    received, sent = (prompt_of(json.loads(request[name])) for name in ("received", "sent"))
+    assert prompt_of(provider.received[-1].body) == received != sent

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from anna_tui.display import printable
 from anna_tui.memory.briefs import tokens_in
 from anna_tui.memory.decisions.wording import item_of, summary_of
 from anna_tui.model.briefs import Item
@@ -65,9 +66,8 @@ def verify(decisions: Sequence[Decision], carried: Carried) -> None:
 
 
 def cost_of(item: Item) -> int:
-    return (
-        tokens_in(f"- {item.text}\n") + 1
-    )  # rounded up, so that the parts never add up to less than the whole
+    """As it is sent, and rounded up, so that the parts never add up to less than the whole."""
+    return tokens_in(printable(f"- {item.text}\n")) + 1
 
 
 def _rank(decision: Decision) -> tuple[int, bool, bool, float]:

@@ -4,6 +4,7 @@ usage: .ci/isolated python -m tests.store.releases.write
 """
 
 import asyncio
+import gzip
 import json
 import sqlite3
 from contextlib import closing
@@ -48,13 +49,24 @@ async def steer_a_session():
 def main():
     import_a_breakage()
     request = asyncio.run(steer_a_session())
+    anna("correct", anna_json("broke", "--session", "monday")[0]["id"], "--lesson", "A total is a product.")
+    anna("decide", "Prices are in cents.", "--session", "monday")
+    anna("prefs", "set", "idle_minutes", "45")
     questions = ["sessions", "turns monday", "blocks monday", "turns live", "blocks live", "pins live"]
+    questions += [
+        "broke --session monday",
+        "decisions --session monday --type rule",
+        "history",
+        "search cart",
+    ]
     answers = {question: anna_json(*question.split()) for question in questions}
     with closing(sqlite3.connect(paths.store_file())) as store:
-        store.execute("DELETE FROM files")  # their paths are this machine's
+        for table in ("files", "command_usage", "system_state_log"):  # these tell of this machine
+            store.execute(f"DELETE FROM {table}")
         [version] = store.execute("PRAGMA user_version").fetchone()
-        dump = "\n".join([*store.iterdump(), f"PRAGMA user_version = {version};\n"])
-    Path(__file__).with_name(f"{version}.sql").write_text(dump)
+        store.commit()
+        store.execute("VACUUM")
+    Path(__file__).with_name(f"{version}.db.gz").write_bytes(gzip.compress(paths.store_file().read_bytes()))
     kept = json.dumps({"answers": answers, "request": request})
     Path(__file__).with_name(f"{version}.json").write_text(kept + "\n")
 
