@@ -55,8 +55,9 @@ async def restore(
     as_json: AsJson = False,
 ) -> None:
     """Merge an export into the store."""
+    before = workspace.config
     merged = await restoring.restore(workspace, Path("/dev/stdin") if str(file) == "-" else file)
-    for warning in restoring.warnings_of(workspace, merged):
+    for warning in restoring.warnings_of(merged, before, workspace.config):
         say(warning)
     return print_json(asdict(merged)) if as_json else print_text(restoring.described(merged))
 

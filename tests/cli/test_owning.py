@@ -96,6 +96,15 @@ def test_an_export_can_be_piped_into_another_store(project, home, monkeypatch):
     assert [session["id"] for session in anna_json("sessions")] == ["monday"]
 
 
+def test_a_restore_that_changes_what_is_stored_says_so(home, monkeypatch):
+    anna("prefs", "set", "privacy", "full")
+    anna("export", file := home / "all.json")
+    monkeypatch.setenv("ANNA_HOME", str(home / "new"))
+    paths.config_file().parent.mkdir()
+    paths.config_file().write_text('privacy = "metadata"')
+    assert "changed privacy from metadata to full" in run("restore", file).stderr
+
+
 def test_a_session_as_markdown_keeps_outside_text_inside_its_fences(project, home):
     work = Work(project)
     work.ask("Show **it**.")

@@ -4,10 +4,13 @@ import asyncio
 from contextlib import closing
 from pathlib import Path
 
+from anna_tui.config import Config
 from anna_tui.decoding import open_text
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
+from anna_tui.habits.settings import as_text, value_of
 from anna_tui.service.deriving import connect_sessions, derive
+from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.owning import export_format
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
@@ -25,6 +28,7 @@ async def restore(workspace: Workspace, file: Path) -> Merged:
         await derive(workspace, session_id)
     await connect_sessions(workspace)
     await update_index(workspace.database)
+    await follow_settings(workspace)
     return merged
 
 
@@ -35,13 +39,18 @@ def described(merged: Merged) -> str:
     return f"Restored {plural(len(merged.added), 'session')}{updated} ({plural(merged.rows, 'row')})."
 
 
-def warnings_of(workspace: Workspace, merged: Merged) -> list[str]:
+def warnings_of(merged: Merged, before: Config, after: Config) -> list[str]:
+    """With the settings from before the restore and after it, since an export has preferences too."""
     warnings = [
         f"Session {session_id} went on differently here. Where the two differ, this store's stands."
         for session_id in merged.conflicting
     ]
-    if merged.added and (workspace.config.privacy == "metadata" or workspace.config.excluded_projects):
+    if merged.added and (before.privacy == "metadata" or before.excluded_projects):
         warnings.append("An export is restored whole, whatever `privacy` and `excluded_projects` say.")
+    for name in ("privacy", "excluded_projects"):
+        if (old := value_of(before, name)) != (new := value_of(after, name)):
+            change = f"from {as_text(old) or 'empty'} to {as_text(new) or 'empty'}"
+            warnings.append(f"The export's preference changed {name} {change}. `anna prefs set` changes it.")
     return warnings
 
 

@@ -49,8 +49,10 @@ class Owning(CommandGroup):
         from anna_tui.service.owning import restoring
 
         async def merge(path: Path) -> str:
+            before = self._workspace.config
             merged = await restoring.restore(self._workspace, path)
-            return " ".join([restoring.described(merged), *restoring.warnings_of(self._workspace, merged)])
+            warnings = restoring.warnings_of(merged, before, self._workspace.config)
+            return " ".join([restoring.described(merged), *warnings])
 
         await self._with_file("Merge this export into the store", merge)
 
