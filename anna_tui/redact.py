@@ -72,12 +72,16 @@ SHAPES = (
     _assignment("secret", ("oken", "OKEN", "ecret", "ECRET"), "oken|OKEN|ecret|ECRET"),
     _assignment("password", ("assword", "ASSWORD"), "assword|ASSWORD", r"[\w+/=!@#%^&*~-]{8,}+"),
 )
+_ANY_CLUE = re.compile("|".join(re.escape(clue) for shape in SHAPES for clue in shape.clues))
+_SHORT = 100  # characters; up to here, one search for all the clues is quicker than one for each
 
 
 def redact(text: str) -> str:
     """Also replaces lone surrogates, which neither SQLite nor a tokenizer accepts."""
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if len(text) < _SHORT and not _ANY_CLUE.search(text):
+        return text
     for shape in SHAPES:
         for clue in shape.clues:
             if clue in text:

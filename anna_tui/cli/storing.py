@@ -27,8 +27,10 @@ async def import_(
     as_json: AsJson = False,
 ) -> None:
     """Import transcripts: files, folders, or with no path the agents' own."""
+    from anna_tui.machine.side_process import collect_seldom
     from anna_tui.service.importing import import_paths
 
+    collect_seldom()
     with progress_bar() as progress:
         report = await import_paths(workspace, places or [], progress)
     for line in (*skipped_lines(report), *report.failures):

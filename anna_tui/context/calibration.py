@@ -5,6 +5,7 @@ of the prompt, and a Kalman filter moves the weights toward it in proportion to 
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from operator import mul
 
 from msgspec import Struct
@@ -61,11 +62,13 @@ def measures_of(blocks: Iterable[Block], sign: int = 1, into: Measures | None = 
     return total
 
 
+@lru_cache
 def is_public(model: str) -> bool:
     """Whether tiktoken is the model's own tokenizer."""
     return bool(gpt_version(model)) or model.startswith(("o1", "o3", "o4", "codex"))
 
 
+@lru_cache
 def _beliefs(model: str) -> dict[str, tuple[float, float]]:
     """Each weight's mean and standard deviation before any usage is seen."""
     claude = claude_version(model)

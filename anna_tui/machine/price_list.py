@@ -1,10 +1,15 @@
 """Models' windows and prices, from the list that ships inside genai-prices."""
 
+import json
 from datetime import UTC, datetime
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from anna_tui import paths
 from anna_tui.context.models import presumed_window
+from anna_tui.machine import caches
 from anna_tui.model.money import Rates
 
 if TYPE_CHECKING:
@@ -19,8 +24,8 @@ _SUPPLEMENT = {
 
 
 def window_of(model: str) -> int:
-    listed = _listed(model)
-    return (listed.context_window if listed else None) or presumed_window(model)
+    """Without a model, it only loads the list."""
+    return (_listed_window(model) if model else _look_up_window(model)) or presumed_window(model)
 
 
 def rates_of(model: str, prompt_tokens: int) -> Rates | None:
@@ -39,6 +44,22 @@ def rates_of(model: str, prompt_tokens: int) -> Rates | None:
         return None
     write = rate("cache_write", base)
     return Rates(base, rate("output", 0), rate("cache_read", base), write, rate("cache_write_1h", write))
+
+
+@cache
+def _listed_window(model: str) -> int | None:
+    """Remembered on disk, since an import needs nothing else of the list."""
+    file, spec = paths.cache_folder() / "windows", find_spec("genai_prices")
+    edition = str(Path(spec.origin).stat().st_ctime_ns) if spec and spec.origin else ""
+    windows: dict[str, int | None] = json.loads(caches.read(file, edition) or b"{}")
+    if model not in windows:
+        windows[model] = _look_up_window(model)
+        caches.write(file, edition, json.dumps(windows).encode())
+    return windows[model]
+
+
+def _look_up_window(model: str) -> int | None:
+    return listed.context_window if (listed := _listed(model)) else None
 
 
 @cache

@@ -10,8 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import Struct, msgpack
+
 from anna_tui import paths
 from anna_tui.errors import AnnaError
+from anna_tui.machine import caches
 
 if TYPE_CHECKING:
     import tiktoken
@@ -27,8 +30,17 @@ _PIECE = 20_000  # characters; tiktoken panics on very long runs of one characte
 _loading = threading.Lock()
 
 
+class _Recipe(Struct):
+    """What tiktoken makes an encoding from. It is read several times faster than tiktoken's own file."""
+
+    pattern: str
+    tokens: list[bytes]
+    """In the order of their ranks."""
+    special_tokens: dict[str, int]
+
+
 def counter(encoding_name: str) -> Callable[[str], int]:
-    """The first call for an encoding holds the GIL for half a second."""
+    """The first call for an encoding holds the GIL for a third of a second."""
     with _loading:
         encode = _load(encoding_name).encode_ordinary
     return lambda text: sum(len(encode(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
@@ -36,36 +48,37 @@ def counter(encoding_name: str) -> Callable[[str], int]:
 
 @cache
 def _load(name: str) -> "tiktoken.Encoding":
-    try:
-        return _load_from(paths.cache_folder() / "tiktoken", name)
-    except OSError:  # a read-only home costs a rebuild at each start, and nothing else
-        with tempfile.TemporaryDirectory() as folder:
-            return _load_from(Path(folder), name)
+    return _load_from(paths.cache_folder() / "tiktoken", name)
 
 
 def _load_from(folder: Path, name: str) -> "tiktoken.Encoding":
     import tiktoken
 
-    file = folder / hashlib.sha1(_ORIGIN.format(name).encode(), usedforsecurity=False).hexdigest()
-    # Checked here first, because tiktoken answers a wrong hash by going to the network.
-    if not file.exists() or not _is_genuine(name, file.read_bytes()):
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(f".{os.getpid()}")
-        try:
-            draft.write_bytes(_rebuild(name))
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)  # half of it would take the last room on a full disk
+    if not (packed := caches.read(folder / name, tiktoken.__version__)):
+        caches.write(folder / name, tiktoken.__version__, packed := msgpack.encode(_recipe_for(name)))
+    recipe = msgpack.decode(packed, type=_Recipe)
+    ranks = dict(zip(recipe.tokens, range(len(recipe.tokens)), strict=True))
+    return tiktoken.Encoding(
+        name, pat_str=recipe.pattern, mergeable_ranks=ranks, special_tokens=recipe.special_tokens
+    )
+
+
+def _recipe_for(name: str) -> _Recipe:
+    """Asks tiktoken, with the file that it would download put where it looks first."""
+    from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
+
     before = os.environ.get(_CACHE_VARIABLE)
-    os.environ[_CACHE_VARIABLE] = str(folder)
-    try:
-        encoding = tiktoken.get_encoding(name)
-        encoding._mergeable_ranks.clear()  # 26 MB that only pickling reads: the encoder has its own copy
-        return encoding
-    finally:
-        del os.environ[_CACHE_VARIABLE]
-        if before is not None:
-            os.environ[_CACHE_VARIABLE] = before
+    with tempfile.TemporaryDirectory() as folder:
+        file_name = hashlib.sha1(_ORIGIN.format(name).encode(), usedforsecurity=False).hexdigest()
+        Path(folder, file_name).write_bytes(_rebuild(name))
+        os.environ[_CACHE_VARIABLE] = folder
+        try:
+            made = ENCODING_CONSTRUCTORS[name]()
+        finally:
+            del os.environ[_CACHE_VARIABLE]
+            if before is not None:
+                os.environ[_CACHE_VARIABLE] = before
+    return _Recipe(made["pat_str"], list(made["mergeable_ranks"]), made["special_tokens"])
 
 
 def _rebuild(name: str) -> bytes:
@@ -74,10 +87,7 @@ def _rebuild(name: str) -> bytes:
     decode = toktok._Tokenizer(name, "").decode_bytes  # not toktok._encoding, which would keep it in memory
     ranks = range(_VOCABULARIES[name][0])
     data = b"".join(b"%s %d\n" % (base64.b64encode(decode([rank])), rank) for rank in ranks)
-    if not _is_genuine(name, data):
+    # Checked here first, because tiktoken answers a wrong hash by going to the network.
+    if hashlib.sha256(data).hexdigest() != _VOCABULARIES[name][1]:
         raise AnnaError(f"The installed toktok-rs does not hold tiktoken's {name}. Reinstall anna.")
     return data
-
-
-def _is_genuine(name: str, data: bytes) -> bool:
-    return hashlib.sha256(data).hexdigest() == _VOCABULARIES[name][1]

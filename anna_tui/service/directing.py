@@ -69,7 +69,8 @@ async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[
 
 async def typed_block(workspace: Workspace, session: Session, occurrence: Occurrence) -> Block:
     """The block for something that the user wrote, made within the caller's transaction if it is new."""
-    from anna_tui.service.intake import new_block, prepare, unused_ids
+    from anna_tui.service.intake import new_block, unused_ids
+    from anna_tui.service.preparing import prepare
 
     database = workspace.database
     if known := await block_with(database, session.id, occurrence.key):

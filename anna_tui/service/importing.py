@@ -1,7 +1,7 @@
 """Brings transcript files into the store. Doing it again changes nothing."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,8 @@ from msgspec import Struct, field
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import worktree_of
 from anna_tui.model.turns import Source
-from anna_tui.service.deriving import connect_sessions, derive
+from anna_tui.service.pipeline.deriving_behind import DerivingBehind, deriving_behind
+from anna_tui.service.pipeline.reading_ahead import Batch, ReadingAhead, reading_ahead
 from anna_tui.service.recording import Recorder
 from anna_tui.service.twins import Twins, proxied_sessions
 from anna_tui.service.workspace import Workspace
@@ -24,6 +25,8 @@ from anna_tui.transcripts.transcript import NotATranscript, Transcript
 
 Progress = Callable[[int, int], None]
 """Is given the bytes read so far, and the bytes to read in all."""
+_Changed = dict[Found, ImportedFile | None]
+_WORTH_A_PROCESS = 2 * 2**20  # bytes
 _WRITE_DELAY = 5  # seconds between the time that a store notes for a change and that of its file
 
 
@@ -40,14 +43,25 @@ class ImportReport(Struct):
     failures: list[str] = field(default_factory=list)
 
 
+class Pipeline(Struct, frozen=True):
+    ahead: ReadingAhead
+    behind: DerivingBehind
+
+
 class OpenTranscript:
     """A file that is being imported. Kept open, it reads only what is added to it."""
 
     def __init__(
-        self, workspace: Workspace, path: Path, before: ImportedFile | None = None, is_patient: bool = False
+        self,
+        workspace: Workspace,
+        path: Path,
+        before: ImportedFile | None = None,
+        is_patient: bool = False,
+        pipeline: Pipeline | None = None,
     ) -> None:
         """If it `is_patient`, what concerns a session that is live on the wire waits for a later call."""
         self._workspace, self._path, self._before, self._is_patient = workspace, path, before, is_patient
+        self._pipeline = pipeline
         self._session_id = before.session_id if before else None
         self._live: set[str] = set()
         self._stored: set[str] = set()
@@ -55,10 +69,6 @@ class OpenTranscript:
         self.sessions: list[str] = []
         """Those that the last call recorded, without the sub-agents of the file's own."""
         self._start()
-
-    @property
-    def file(self) -> File:
-        return self._transcript.file
 
     @property
     def offset(self) -> int:
@@ -74,18 +84,16 @@ class OpenTranscript:
         return bool(self._recorder.left_out) and not self.sessions
 
     async def catch_up(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
-        workspace, parents, finished = self._workspace, dict[str, str | None](), False
-        await self._prepare()
-        while not finished:
-            steps = await self._twins.release(await asyncio.to_thread(self._transcript.read_batch))
+        workspace, parents = self._workspace, dict[str, str | None]()
+        async for batch in self._batches():
+            self.file, steps = batch.file, await self._twins.release(batch.steps)
             await self._recorder.record(steps)
             parents |= {step.session.id: step.session.parent_id for step in steps}
             if on_offset:
                 on_offset(min(self.offset, found.size))
-            finished = self._transcript.finished
         recorded = [id for id in parents if id not in self._recorder.left_out]
         for session_id in recorded:
-            await derive(workspace, session_id)
+            await self._derive(session_id)
         self.sessions = [id for id in recorded if not parents[id]] or recorded[:1]
         is_known = self._session_id and all(map(parents.get, recorded))  # or only sub-agents have gone on
         self._session_id = self._session_id if is_known or not self.sessions else self.sessions[-1]
@@ -95,8 +103,30 @@ class OpenTranscript:
             await files.save(workspace.database, found.path, imported)
         return imported
 
+    async def _batches(self) -> AsyncIterator[Batch]:
+        if self._pipeline:
+            while batch := await asyncio.to_thread(self._pipeline.ahead.next_batch, self._path):
+                yield batch
+                if batch.is_last:
+                    return
+            self._start()
+        await self._prepare()
+        transcript, is_last = self._transcript, False
+        while not is_last:
+            steps = await asyncio.to_thread(transcript.read_batch)
+            yield Batch(steps, transcript.file, is_last := transcript.finished)
+
+    async def _derive(self, session_id: str) -> None:
+        if self._pipeline:
+            await self._pipeline.behind.derive(session_id)
+        else:
+            from anna_tui.service.deriving import derive  # slow to load, and an import may never need it
+
+            await derive(self._workspace, session_id)
+
     def _start(self) -> None:
         self._transcript = Transcript(self._path, self._wants)
+        self.file: File = self._transcript.file
         self._twins = Twins(self._workspace, self._is_patient)
         self._recorder = Recorder(self._workspace, Source.TRANSCRIPT)
 
@@ -135,15 +165,15 @@ async def import_paths(
     workspace: Workspace, paths: Iterable[Path], progress: Progress | None = None
 ) -> ImportReport:
     """With no paths, from where the agents keep them. One bad file does not stop the others."""
-    report = ImportReport()
-    if paths := list(paths):
-        await _import_all(workspace, discovery.find(paths), report, progress)
-    else:
-        places = await agent_places(workspace)
-        await _import_all(workspace, discovery.find_in(places), report, progress)
-        learnt = set(await agent_places(workspace)).difference(places)
-        await _import_all(workspace, discovery.find_in(learnt), report, None)
-    await connect_sessions(workspace)  # once, since files come in any order and blame goes by time
+    report, paths = ImportReport(), list(paths)
+    places = [] if paths else await agent_places(workspace)
+    changed = await _changed(workspace, discovery.find(paths) if paths else discovery.find_in(places), report)
+    with deriving_behind(workspace, _is_much(changed)) as behind:
+        await _import_all(workspace, changed, behind, report, progress)
+        if not paths:
+            learnt = discovery.find_in(set(await agent_places(workspace)).difference(places))
+            await _import_all(workspace, await _changed(workspace, learnt, report), behind, report, None)
+        await behind.finish()
     return report
 
 
@@ -160,27 +190,43 @@ async def import_session(
     return imported.session_id, report
 
 
-async def _import_all(
-    workspace: Workspace, everything: list[Found], report: ImportReport, progress: Progress | None
-) -> None:
-    known, changed = await files.imported(workspace.database), []
+async def _changed(workspace: Workspace, everything: list[Found], report: ImportReport) -> _Changed:
+    """The others are only reported."""
+    known, changed = await files.imported(workspace.database), {}
     for found in everything:
         before = known.get(str(found.path))
         if before and before.session_id and is_unchanged(found, before):
             report.unchanged += 1
             report.sessions.append(before.session_id)
         else:
-            changed.append(found)
+            changed[found] = before
+    return changed
+
+
+def _is_much(some: Iterable[Found]) -> bool:
+    return sum(found.size for found in some) >= _WORTH_A_PROCESS
+
+
+async def _import_all(
+    workspace: Workspace,
+    changed: _Changed,
+    behind: DerivingBehind,
+    report: ImportReport,
+    progress: Progress | None,
+) -> None:
     done, total = 0, sum(found.size for found in changed)
 
     def on_offset(offset: int) -> None:
         if progress:
             progress(done + offset, total)
 
-    for found in changed:
-        transcript = OpenTranscript(workspace, found.path, known.get(str(found.path)))
-        await _import_file(transcript, found, report, on_offset)
-        done += found.size
+    # Most of a file that has only grown is stored already, so there is little in it to prepare.
+    new = [found for found, before in changed.items() if not before]
+    with reading_ahead([found.path for found in new] if _is_much(new) else []) as ahead:
+        for found, before in changed.items():
+            transcript = OpenTranscript(workspace, found.path, before, pipeline=Pipeline(ahead, behind))
+            await _import_file(transcript, found, report, on_offset)
+            done += found.size
 
 
 async def _import_file(

@@ -1,33 +1,16 @@
-"""Makes a part ready for the store. This is the slow half of recording, so it runs outside any lock."""
+"""Makes a block of a prepared part, and finds it an id."""
 
 import base64
-from collections.abc import Callable
 
 import xxhash
-from msgspec import Struct
-from msgspec.structs import replace
 
-from anna_tui.context.sizes import measure
-from anna_tui.context.traits import traits_of
-from anna_tui.model.blocks import Block, Content, Size, Traits
-from anna_tui.model.parts import Occurrence, Part
+from anna_tui.model.blocks import Block
+from anna_tui.model.parts import Occurrence
+from anna_tui.service.preparing import Prepared
 from anna_tui.store import blocks as stored_blocks
 from anna_tui.store.database import Database
-from anna_tui.wire.shapes import content_of
 
 _ID_BYTES = 5  # eight characters
-
-
-class Prepared(Struct, frozen=True):
-    content: Content
-    size: Size
-    traits: Traits
-
-
-def prepare(part: Part, model: str, folder: str | None, count: Callable[[str], int]) -> Prepared:
-    content = content_of(part)
-    redacted = replace(part, text=content.text)
-    return Prepared(content, measure(redacted, model, count), traits_of(redacted, folder))
 
 
 def new_block(

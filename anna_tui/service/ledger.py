@@ -15,7 +15,8 @@ from anna_tui.model.parts import Kind, Occurrence
 from anna_tui.model.rewrites import Rewrite
 from anna_tui.model.runs import Runs
 from anna_tui.model.turns import Call, Source, Turn
-from anna_tui.service.intake import Prepared, new_block
+from anna_tui.service.intake import new_block
+from anna_tui.service.preparing import Prepared
 from anna_tui.wire.parts import digest
 
 

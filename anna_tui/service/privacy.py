@@ -11,7 +11,7 @@ from anna_tui.model.parts import Kind, Part
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Step
-from anna_tui.service.intake import Prepared
+from anna_tui.service.preparing import Prepared
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten
 from anna_tui.wire.jsonio import as_object, encode

@@ -7,15 +7,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.context.calibration import Calibration
-from anna_tui.context.models import encoding_of
-from anna_tui.machine import tokenizer
 from anna_tui.model.parts import Occurrence
 from anna_tui.model.runs import Runs
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Call, Purpose, Source, Step, Turn
 from anna_tui.service.history.preferences import follow_settings
-from anna_tui.service.intake import Prepared, prepare, unused_ids
+from anna_tui.service.intake import unused_ids
 from anna_tui.service.ledger import Ledger
+from anna_tui.service.preparing import Prepared, model_of, prepare
 from anna_tui.service.privacy import is_wanted, keeps_text, without_text
 from anna_tui.service.summing_up import summed_up
 from anna_tui.service.workspace import Workspace
@@ -145,13 +144,10 @@ class Recorder:
 
     def _prepare(self, steps: list[Step], ledger: Ledger, prepared: _Preparations) -> _Preparations:
         for step in steps:
-            model = (step.call.model if step.call else step.session.model) or (
-                ledger.last.model if ledger.last else ""
-            )
+            model = model_of(step) or (ledger.last.model if ledger.last else "")
             for occurrence in self._lacking(step, ledger):
                 if (name := (occurrence.key, occurrence.part.digest)) not in prepared:
-                    count = tokenizer.counter(encoding_of(model))
-                    ready = prepare(occurrence.part, model, step.session.folder, count)
+                    ready = prepare(occurrence.part, model, step.session.folder)
                     is_kept = keeps_text(self._workspace)
                     prepared[name] = ready if is_kept else without_text(ready, occurrence.part)
         return prepared

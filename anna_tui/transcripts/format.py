@@ -13,12 +13,16 @@ from anna_tui.wire.jsonio import Json
 MAX_RECORD_BYTES = 64 * 2**20
 
 
+def _any_session(session_id: str, changed: float) -> bool:
+    return True
+
+
 class File(Struct):
     """A transcript that is being read, and what has been found wrong with it."""
 
     path: Path
     modified: float
-    wants: Callable[[str, float], bool] = lambda session_id, changed: True
+    wants: Callable[[str, float], bool] = _any_session
     """Where a file's sessions can be read singly, whether to read one that last changed at that time."""
     offset: int = 0
     """The bytes read so far, once unpacked."""

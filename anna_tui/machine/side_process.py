@@ -1,0 +1,67 @@
+"""A process that takes a part of one long job off this one, and talks with it in pickles."""
+
+import gc
+import os
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from subprocess import DEVNULL, PIPE, Popen
+from typing import IO, Any
+
+
+class SideProcess:
+    """Nothing here raises if it has died or was never started. Its work is then left to the caller."""
+
+    def __init__(self, process: Popen[bytes] | None = None) -> None:
+        self._requests, self._answers = (process.stdin, process.stdout) if process else (None, None)
+
+    def send(self, message: object) -> None:
+        if self._requests:
+            with suppress(BrokenPipeError):
+                self._requests.write(pickle.dumps(message))
+                self._requests.flush()
+
+    def receive(self) -> Any:
+        """Waits for the next answer. None if there will be no more."""
+        return next(_messages_in(self._answers), None) if self._answers else None
+
+
+@contextmanager
+def side_process(module: str, is_wanted: bool) -> Iterator[SideProcess]:
+    """Runs the module's `main`, if there is a processor to spare."""
+    process, script = (
+        None,
+        f"import {__name__} as side; side.collect_seldom(); import {module} as job; job.main()",
+    )
+    if is_wanted and (os.cpu_count() or 1) > 1:
+        with suppress(OSError):
+            process = Popen([sys.executable, "-P", "-c", script], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    try:
+        yield SideProcess(process)
+    finally:
+        if process:
+            with suppress(BrokenPipeError), process:
+                process.kill()
+
+
+def requests() -> Iterator[Any]:
+    """In the side process. They end when the first one does."""
+    return _messages_in(sys.stdin.buffer)
+
+
+def answer(pickled: bytes) -> None:
+    """In the side process. If the first one has gone, the broken pipe ends this one too."""
+    sys.stdout.buffer.write(pickled)
+    sys.stdout.buffer.flush()
+
+
+def collect_seldom() -> None:
+    """For a process with one job, which makes millions of objects and hardly a cycle."""
+    gc.set_threshold(100_000)
+
+
+def _messages_in(pipe: IO[bytes]) -> Iterator[Any]:
+    with suppress(EOFError, pickle.UnpicklingError):  # the other end died, perhaps in the middle of one
+        while True:
+            yield pickle.load(pipe)

@@ -1,0 +1,69 @@
+"""Makes a part ready for the store. This is the slow half of recording, so it runs outside any lock."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from anna_tui.context.models import encoding_of
+from anna_tui.context.sizes import measure
+from anna_tui.context.traits import traits_of
+from anna_tui.machine import tokenizer
+from anna_tui.model.blocks import Content, Size, Traits
+from anna_tui.model.parts import Occurrence, Part
+from anna_tui.model.turns import Step
+from anna_tui.wire.shapes import content_of
+
+
+class Prepared(Struct, frozen=True):
+    content: Content
+    size: Size
+    traits: Traits
+
+
+class _PreparedPart(Part, frozen=True, kw_only=True):
+    """A part that brings the work with it."""
+
+    model: str
+    prepared: Prepared
+
+
+def prepare(
+    part: Part, model: str, folder: str | None, count: Callable[[str], int] | None = None
+) -> Prepared:
+    """Unless it is told how to count, it uses the model's tokenizer."""
+    if isinstance(part, _PreparedPart) and part.model == model:
+        return part.prepared
+    content = content_of(part)
+    redacted = replace(part, text=content.text)
+    size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
+    return Prepared(content, size, traits_of(redacted, folder))
+
+
+def model_of(step: Step) -> str:
+    """Empty if the step does not tell."""
+    return (step.call.model if step.call else step.session.model) or ""
+
+
+def prepared_ahead(steps: Sequence[Step], last_models: dict[str, str]) -> list[Step]:
+    """The same steps, on which `prepare` has nothing left to do. Keeps each session's last model up."""
+    seen: set[tuple[str, str]] = set()
+
+    def ready(step: Step, occurrence: Occurrence) -> Occurrence:
+        if (name := (step.session.id, occurrence.key)) in seen:
+            return occurrence
+        seen.add(name)
+        part, model = occurrence.part, model_of(step) or last_models.get(step.session.id, "")
+        prepared = prepare(part, model, step.session.folder)
+        return Occurrence(occurrence.key, _PreparedPart(**asdict(part), model=model, prepared=prepared))
+
+    done = [
+        replace(
+            step,
+            sent=tuple(ready(step, each) for each in step.sent),
+            reply=tuple(ready(step, each) for each in step.reply),
+        )
+        for step in steps
+    ]
+    last_models |= {step.session.id: step.call.model for step in steps if step.call}
+    return done
