@@ -22,7 +22,7 @@ from anna_tui.steering.advancing import (
 )
 from anna_tui.steering.restating import summary_index
 from anna_tui.steering.rewriting import Places
-from anna_tui.store import blocks, rewrites, sessions, turns
+from anna_tui.store import blocks, directives, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.caching import cache_seconds
 from anna_tui.wire.jsonio import Unreadable
@@ -127,19 +127,24 @@ class Steering:
         outgoing = rewritten(places, insertions, history, is_turn=True, changed=step.changed, written=written)
         if step.ended or step.insertions or step.rewrites:
             self._check(places.request, outgoing)
-            await self._store(session_id, step, exchange.at)
-            self._courses[session_id] = None, step.course
+            await self._store(session_id, course, step, exchange.at)
         exchange.rewritten = outgoing
         exchange.on_trial = tuple(rewrite for rewrite in history if not rewrite.proven)
         exchange.new_briefs = tuple(unanswered_briefs(places, insertions))
         exchange.can_retreat = bool(exchange.on_trial or exchange.new_briefs)
         self._cached_until[session_id] = exchange.at + cache_seconds(places.request)
 
-    async def _store(self, session_id: str, step: Advance, at: float) -> None:
-        async with self._database.transaction():
-            await rewrites.end_insertions(self._database, session_id, step.ended)
-            await rewrites.add_insertions(self._database, session_id, step.insertions, at)
-            await rewrites.add(self._database, session_id, step.rewrites, at)
+    async def _store(self, session_id: str, course: Course, step: Advance, at: float) -> None:
+        """If it only adds text, and nothing else has changed meanwhile, the course needs no reloading."""
+        database, (known, cached) = self._database, self._courses[session_id]
+        async with database.transaction():
+            before, _ = await directives.glance(database, session_id)
+            await rewrites.end_insertions(database, session_id, step.ended)
+            await rewrites.add_insertions(database, session_id, step.insertions, at)
+            await rewrites.add(database, session_id, step.rewrites, at)
+            is_exact = cached is course and before == known and not (step.ended or step.rewrites)
+            after = (await directives.glance(database, session_id))[0] if is_exact else None
+        self._courses[session_id] = after, step.course
 
     async def _moment(self, session_id: str, exchange: Exchange, places: Places, course: Course) -> Moment:
         request = places.request

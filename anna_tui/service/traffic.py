@@ -16,7 +16,7 @@ from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.filing import Filing
-from anna_tui.service.history.rules import AlwaysCompressed, brings_output_of
+from anna_tui.service.history.rules import brings_output_of
 from anna_tui.service.holding import wait_while_held
 from anna_tui.service.inserting import ProxyBriefs
 from anna_tui.service.observing import Observer
@@ -58,7 +58,6 @@ class Traffic:
         self._admission = Admission(steering, reader, recogniser, backlog)
         self._steering = Steering(steering, reader)
         self._briefs = ProxyBriefs(steering, reader, self._admission, backlog, has_hooks)
-        self._always = AlwaysCompressed(steering)
         self._folder = folder
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Exchange | None:
@@ -124,7 +123,7 @@ class Traffic:
     async def _pause(self, session_id: str, exchange: Exchange, controls: Controls, patience: float) -> bool:
         """Whether the request was stopped, for autopilot or the user to change its blocks before they go."""
         config = self._workspace.config
-        has_autopilot, names = controls.has_autopilot(config.autopilot), await self._always.names()
+        has_autopilot, names = controls.has_autopilot(config.autopilot), config.always_compress
         if not (controls.hold or has_autopilot or names):
             return False
         request = exchange.parsed(self._reader)
