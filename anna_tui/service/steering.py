@@ -197,9 +197,8 @@ class Steering:
             ]
 
         try:
-            intact = not outgoing or tool_use(self._reader.read(request.format, outgoing.body)) == tool_use(
-                request
-            )
+            sent = outgoing and self._reader.read(request.format, outgoing.body, will_continue=False)
+            intact = not sent or tool_use(sent) == tool_use(request)
         except Unreadable:
             intact = False
         if not intact:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import Generic, TypeVar
 
 Kept = TypeVar("Kept")
-_MOST_ENTRIES = 64
+_LIFETIME = 64  # what has not been renewed while this many others were put has probably ended
 
 
 class Recent(Generic[Kept]):
@@ -13,19 +13,24 @@ class Recent(Generic[Kept]):
     def __init__(self, capacity_bytes: int = 8 * 2**20) -> None:
         self._capacity = capacity_bytes
         self._size = 0
-        self._entries: dict[Hashable, tuple[Kept, int]] = {}
+        self._puts = 0
+        self._entries: dict[Hashable, tuple[Kept, int, int]] = {}
+        """Each with its size, and the count of puts at its own."""
 
-    def newest_first(self) -> Iterator[tuple[Hashable, Kept]]:
-        return ((key, kept) for key, (kept, _) in reversed(self._entries.items()))
+    def newest_first(self) -> Iterator[Kept]:
+        return (kept for kept, _, _ in reversed(self._entries.values()))
 
     def take(self, key: Hashable) -> Kept | None:
-        kept, size = self._entries.pop(key, (None, 0))
+        kept, size, _ = self._entries.pop(key, (None, 0, 0))
         self._size -= size
         return kept
 
     def put(self, key: Hashable, kept: Kept, size: int) -> None:
         self.take(key)
-        while self._entries and (self._size + size > self._capacity or len(self._entries) >= _MOST_ENTRIES):
-            self.take(next(iter(self._entries)))
-        self._entries[key] = kept, size
-        self._size += size
+        self._size, self._puts = self._size + size, self._puts + 1
+        while self._entries:
+            oldest, (_, _, put_at) = next(iter(self._entries.items()))
+            if self._size <= self._capacity and self._puts - put_at < _LIFETIME:
+                break
+            self.take(oldest)
+        self._entries[key] = kept, size, self._puts

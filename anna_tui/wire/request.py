@@ -65,14 +65,14 @@ class _History(Struct, frozen=True):
 class RequestReader:
     """Remembers recent messages by their bytes, since every request repeats the one before."""
 
-    def __init__(self, capacity_bytes: int = 8 * 2**20) -> None:
+    def __init__(self, capacity_bytes: int = 2 * 2**20) -> None:
         self._capacity = capacity_bytes
         self._size = 0
         self._recent: dict[tuple[object, int], list[Part]] = {}
         self._older: dict[tuple[object, int], list[Part]] = {}
-        self._histories: Recent[_History] = Recent(capacity_bytes)
+        self._histories: Recent[_History] = Recent()
 
-    def read(self, format: Format, body: bytes) -> Request:
+    def read(self, format: Format, body: bytes, *, will_continue: bool = True) -> Request:
         found, earlier = self._split(format, body)
         fields, messages, envelope = found.fields, found.messages, found.envelope
         parts: list[Part] = []
@@ -90,7 +90,9 @@ class RequestReader:
         for message in messages[found.shared :]:
             parts += self._parts(message, format.message_parts, must_be_object=True)
             starts.append(len(parts))
-        if found.layout:
+        if found.layout and will_continue:
+            if earlier and found.shared * 2 >= len(earlier.layout.ends):  # or the two merely open alike
+                self._histories.take(id(earlier))
             history = _History(format.message_parts, found.layout, list(parts), starts)
             self._histories.put(id(history), history, len(body))
         starts = starts[:-1]
@@ -100,13 +102,10 @@ class RequestReader:
         return Request(format, fields, messages, parts, starts, field_ends, envelope, is_from_aider, tails)
 
     def _split(self, format: Format, body: bytes) -> tuple[Split, _History | None]:
-        for key, earlier in self._histories.newest_first():
+        for earlier in self._histories.newest_first():
             if earlier.read is format.message_parts and (
                 found := split_after(earlier.layout, body, format.history_field)
             ):
-                # Conversations that merely open alike are both still going.
-                if found.shared * 2 >= len(earlier.layout.ends):
-                    self._histories.take(key)
                 return found, earlier
         return split(body, format.history_field), None
 

@@ -102,6 +102,14 @@ def test_what_is_kept_stays_within_its_limit():
     recent = Recent(capacity_bytes=10)
     for name in "abca":
         recent.put(name, name, 4)
-    assert [key for key, _ in recent.newest_first()] == ["a", "c"]
+    assert list(recent.newest_first()) == ["a", "c"]
     recent.put("large", "large", 50)
     assert (recent.take("a"), recent.take("large"), recent.take("large")) == (None, "large", None)
+
+
+def test_what_is_never_renewed_is_let_go():
+    recent = Recent()
+    recent.put("ended", "ended", 1)
+    for _ in range(100):
+        recent.put("going", "going", 1)
+    assert list(recent.newest_first()) == ["going"]

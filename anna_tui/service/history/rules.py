@@ -1,6 +1,5 @@
 """The commands whose output is always compressed, as a running proxy needs to know them."""
 
-
 from anna_tui.context.traits import traits_of
 from anna_tui.habits.naming import name_of
 from anna_tui.steering.budgeting import calls_worth_shortening
