@@ -8,7 +8,7 @@ from pathlib import Path
 
 _COMPACTIONS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
 # As it is spelled inside a JSON string.
-_FRAME = re.compile(rb'<(anna-memory|pinned_*)>\\n(?:[^"\\]|\\.){1,12000}?\\n</\1>')
+_FRAME = re.compile(rb'<(anna-memory|pinned_*)>\\n(?:(?!<\1>\\n)(?:[^"\\]|\\.)){1,12000}?\\n</\1>')
 
 
 def frames_in(transcript: Path) -> set[str]:

@@ -17,6 +17,8 @@ def line_that_stalls(use, deadline=DEADLINE):
         return cpu_seconds(partial(use.run, line.of_length(length)), deadline)
 
     suspects = sorted(hostile_lines(use.pattern, walks=12), key=seconds)[-SUSPECTS:]
+    least = deadline * (SCREENING_LENGTH / LENGTH) ** 2 / 2  # quadratic growth from less would still pass
+    suspects = [line for line in suspects if seconds(line) > least]
     return next((line for line in suspects if seconds(line, LENGTH) >= deadline), None)
 
 
