@@ -47,6 +47,8 @@ class Call(Struct, frozen=True):
     """Whether anna could add a cache marker to a request like it."""
     rewrites: tuple[Rewrite, ...] = ()
     """Those that altered its request."""
+    is_abridged: bool = False
+    """Its source leaves out text that changes between calls, so its usage cannot calibrate anything."""
 
 
 class SideCall(Struct, frozen=True):

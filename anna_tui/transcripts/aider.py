@@ -101,7 +101,7 @@ class _Chat:
         self._name(text)
         id += f"/{len(self._turns) + 1}" * (id in self._turns)  # as the wire's repeats are told apart
         self._turns.add(id)
-        thread.begin_call(Call(id, thread.facts.model or "unknown", self._usage))
+        thread.begin_call(Call(id, thread.facts.model or "unknown", self._usage, is_abridged=True))
         thread.add_reply(
             [parts.text_part(Role.ASSISTANT, text, {"type": "text", "text": text, "logged": True})]
         )
