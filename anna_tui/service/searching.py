@@ -36,6 +36,7 @@ async def search(
         if HitType.BLOCK in types or HitType.EDIT in types:
             among = await index.block_filter(database, scope, types)
             hits += await _best(
+                database,
                 query,
                 limit,
                 lambda words, most: index.newest_texts(database, words, query, among, most),
@@ -43,6 +44,7 @@ async def search(
             )
         if HitType.DECISION in types:
             hits += await _best(
+                database,
                 query,
                 limit,
                 lambda words, most: index.newest_decisions(database, words, query, scope, most),
@@ -59,6 +61,7 @@ async def update_index(database: Database) -> None:
 
 
 async def _best(
+    database: Database,
     query: Query,
     limit: int,
     newest: Callable[[str, int], Awaitable[dict[int, str]]],
@@ -71,7 +74,9 @@ async def _best(
     if len(texts) >= most and len(query.phrases) > 1:
         texts |= await newest(index.expression([" ".join(query.phrases)]), limit)
     scores = {id: matcher.score(text) for id, text in texts.items()}
-    if len(texts) < limit and (starts := index.expression(query.phrases, _SHORTEST_PREFIX)) != words:
+    if len(texts) < limit and (
+        starts := await index.prefix_expression(database, query.phrases, _SHORTEST_PREFIX)
+    ):
         texts |= await newest(starts, most)
         scores = {id: scores.get(id) or matcher.score(text) * _PREFIX_WEIGHT for id, text in texts.items()}
     hits = []

@@ -8,9 +8,11 @@ from msgspec import Struct
 from anna_tui.context.matching import indexable
 from anna_tui.model.hits import Hit, HitType, Query, Scope
 from anna_tui.model.runs import Runs
+from anna_tui.store import word_index
 from anna_tui.store.database import Database, as_list
 
 _MOST_LISTED = 4_000
+_MOST_COMPLETIONS = 64
 _HOLDERS = (
     "versions CROSS JOIN blocks ON blocks.id = block_id CROSS JOIN sessions ON sessions.id = session_id"
 )
@@ -27,14 +29,31 @@ class Filter(Struct, frozen=True):
     """The texts of those in the latest sessions, which may be all of them."""
 
 
-def expression(phrases: Sequence[str], shortest_prefix: int | None = None) -> str:
+def expression(phrases: Sequence[str]) -> str:
+    return " ".join(_quoted(indexable(phrase)) for phrase in phrases)
+
+
+def _quoted(text: str) -> str:
     """For FTS5, to which nothing within double quotes is an operator."""
+    return '"{}"'.format(text.replace('"', '""'))
 
-    def term(phrase: str) -> str:
-        is_prefix = shortest_prefix and phrase[-shortest_prefix:].rjust(shortest_prefix).isalnum()
-        return '"{}"{}'.format(indexable(phrase).replace('"', '""'), "*" if is_prefix else "")
 
-    return " ".join(map(term, phrases))
+async def prefix_expression(database: Database, phrases: Sequence[str], shortest: int) -> str | None:
+    """In which each phrase may end within a word. None if none has enough of one at its end."""
+    open_ended = [phrase for phrase in phrases if phrase[-shortest:].rjust(shortest).isalnum()]
+    if not open_ended:
+        return None
+    terms = [await _completed(database, p) if p in open_ended else expression([p]) for p in phrases]
+    return " AND ".join(terms)
+
+
+async def _completed(database: Database, start: str) -> str:
+    """FTS5 gathers every match of a prefix before it gives the first. It does not for a few whole words."""
+    if start.isascii() and start.isalnum():
+        words = await word_index.words_starting(database, start.lower(), _MOST_COMPLETIONS + 1)
+        if 0 < len(words) <= _MOST_COMPLETIONS:
+            return f"({' OR '.join(map(_quoted, words))})"
+    return f"{expression([start])}*"
 
 
 async def block_filter(database: Database, scope: Scope, types: Sequence[HitType]) -> Filter:

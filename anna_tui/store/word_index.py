@@ -32,6 +32,21 @@ async def extend(database: Database, limit: int) -> None:
             await database.run("REPLACE INTO search_progress VALUES (?, ?)", source, rows[-1][0])
 
 
+async def words_starting(database: Database, start: str, limit: int) -> list[str]:
+    """Steps from each word to the next, without reading where any of them occurs."""
+    await database.run(
+        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, search_words, instance)"
+    )
+    words: list[str] = []
+    while len(words) < limit:
+        least = f"{words[-1]}!" if words else start  # `!` comes before all that a word can hold
+        word = await database.value("SELECT term FROM temp.words WHERE term >= ? LIMIT 1", least)
+        if not word or not word.startswith(start):
+            break
+        words.append(word)
+    return words
+
+
 async def clear(database: Database) -> None:
     await database.run("INSERT INTO search_words (search_words) VALUES ('delete-all')")
     await database.run("DELETE FROM search_progress")

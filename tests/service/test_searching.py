@@ -159,3 +159,14 @@ async def test_the_command_takes_text_that_looks_like_an_option(workspace, proje
     [hit] = anna_json("search", "--no-verify", "--session", "mon", "--type", "block")
     assert hit["block_id"] in anna("search", "commit", "with", "--project", ROOT)
     assert anna("search", "walrus") == "Nothing matches.\n"
+
+
+@pytest.mark.parametrize("most_completions", [1, 64])
+async def test_the_start_of_a_word_finds_each_of_its_endings(
+    workspace, project, monkeypatch, most_completions
+):
+    monkeypatch.setattr(index, "_MOST_COMPLETIONS", most_completions)
+    texts = ["a walrus", "a Walruses", "a walruß", "a wälrus2"]
+    await said(workspace, project, *texts, "a wall", "a walt")
+    assert sorted(await snippets(workspace, "a WALR")) == sorted(texts)
+    assert await snippets(workspace, "walz") == []
