@@ -83,6 +83,5 @@ def _shows_failure(text: str) -> bool:
 def _terms(text: str) -> tuple[str, ...]:
     # Each line of a call's text begins with an argument's name, which says nothing about its subject.
     words = dict.fromkeys(_WORD.findall(re.sub(r'(?m)^\w+: |"\w+":|\\n|tools\.\w+', " ", text[:_SCANNED])))
-    return tuple(
-        islice((word for word in words if len(word) <= 60 and _DISTINCTIVE.search(word)), _MOST_TERMS)
-    )
+    unusual = (word for word in words if not (word.isalpha() and word[1:].islower()) and len(word) <= 60)
+    return tuple(islice(filter(_DISTINCTIVE.search, unusual), _MOST_TERMS))

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from anna_tui.memory import syntax
 from anna_tui.memory.words import names_in, phrases_in, words_in
@@ -177,6 +177,7 @@ class Diff:
         return [names_in("\n".join(side)) for side in self._code]
 
 
+@lru_cache(maxsize=4_096)
 def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
 

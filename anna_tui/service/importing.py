@@ -20,7 +20,7 @@ from anna_tui.store.database import StoreError
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
-from anna_tui.transcripts.format import File, Place
+from anna_tui.transcripts.format import Place
 from anna_tui.transcripts.transcript import NotATranscript, Transcript
 
 Progress = Callable[[int, int], None]
@@ -126,7 +126,7 @@ class OpenTranscript:
 
     def _start(self) -> None:
         self._transcript = Transcript(self._path, self._wants)
-        self.file: File = self._transcript.file
+        self.file = self._transcript.file
         self._twins = Twins(self._workspace, self._is_patient)
         self._recorder = Recorder(self._workspace, Source.TRANSCRIPT)
 

@@ -44,9 +44,16 @@ class Reply(Struct, frozen=True):
     blocks: Runs
 
 
-async def replies(database: Database, session_id: str) -> list[Reply]:
-    sql = "SELECT number, message_id, model, reply FROM turns WHERE session_id = ? ORDER BY number"
-    rows = await database.rows(sql, session_id)
+async def replies(database: Database, session_id: str, first: int, last: int) -> list[Reply]:
+    """At least those that start within these blocks, the one that starts before them, and the latest."""
+    start = "CAST(reply AS INTEGER)"  # of its first span
+    before = f"SELECT coalesce(max({start}), 0) FROM turns WHERE session_id = ?1 AND {start} <= ?2"
+    rows = await database.rows(
+        "SELECT number, message_id, model, reply FROM turns WHERE session_id = ?1 AND (instr(reply, ',')"
+        f" OR {start} BETWEEN ({before}) AND ?3"
+        " OR number = (SELECT max(number) FROM turns WHERE session_id = ?1)) ORDER BY number",
+        *(session_id, first, last),
+    )
     return [Reply(turn, message_id, model, Runs.parse(reply)) for turn, message_id, model, reply in rows]
 
 

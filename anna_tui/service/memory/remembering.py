@@ -94,7 +94,9 @@ async def _read_on(database: Database, session: Session, noticer: Noticer) -> Pr
     mark = noticer.bookmark
     async with database.transaction(write=False):
         found = await blocks.texts_from(database, session.id, mark.next_number, _KINDS, _BLOCKS_AT_ONCE)
-        replies = await turns.replies(database, session.id)
+        replies = await turns.replies(
+            database, session.id, mark.next_number, found[-1].number if found else 0
+        )
     starts = sorted((start, index) for index, reply in enumerate(replies) for start, _ in reply.blocks.spans)
 
     def read() -> None:
