@@ -206,7 +206,9 @@ class Recorder:
             removed_size=removed_size,
             removed_tokens=removed_tokens,
         )
-        turn, calibrations[call.model] = ledger.add_turn(seen, before, calibrations[call.model])
+        turn, learned = ledger.add_turn(seen, before, calibrations[call.model])
+        if not call.is_abridged:
+            calibrations[call.model] = learned
         return _Place(seen.after, turn.message_id if turn else None)
 
 
