@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from anna_tui.context.models import encoding_of
 from anna_tui.errors import cause_of
 from anna_tui.machine import tokenizer
+from anna_tui.machine.heap import return_free_memory
 from anna_tui.machine.price_list import window_of
 from anna_tui.model.directives import Controls
 from anna_tui.model.turns import Purpose
@@ -175,6 +176,7 @@ async def open_traffic(
     # Both hold the GIL while they load, which would stall a response if it happened later.
     tokenizer.counter(encoding_of(""))
     window_of("")
+    return_free_memory()
     # Recording counts tokens in a thread, for which each of a request's system calls would wait 5 ms.
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Steering has a connection of its own, so that it never queues behind recording.
