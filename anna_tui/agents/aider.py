@@ -2,13 +2,10 @@
 
 import json
 import uuid
-from pathlib import Path
-from typing import Any
 
-from anna_tui.agents.gateways import Api, Routing, read_dotenv, read_settings_text
-from anna_tui.agents.launch import Invocation, Launch, loopback_exemption, option_values, split_option
-from anna_tui.errors import AnnaError
-from anna_tui.machine.projects import worktree_of
+from anna_tui.agents.aider_settings import Settings
+from anna_tui.agents.gateways import Api, Routing
+from anna_tui.agents.launch import Invocation, Launch, loopback_exemption, split_option
 from anna_tui.wire.callers import AIDER
 from anna_tui.wire.jsonio import Json, as_object, as_text
 
@@ -23,13 +20,14 @@ _APIS = (
     Api("xai", ("XAI_API_BASE",), "https://api.x.ai/v1"),
     Api("lm_studio", ("LM_STUDIO_API_BASE",), ""),
 )
+_EVERY_MODEL = "aider/extra_params"
 _NO_MCP = "Aider takes no MCP server, so it gets anna's briefs but cannot ask for more."
 
 
 def launch(invocation: Invocation) -> Launch:
     if not invocation.proxy_url:
         return Launch(invocation.arguments, None, (_NO_MCP,))
-    settings = _Settings(invocation)
+    settings = Settings(invocation)
     assignments = settings.values("set-env")
     theirs = settings.environment | dict(map(_assignment, assignments))
     if base := settings.values("openai-api-base"):
@@ -42,53 +40,40 @@ def launch(invocation: Invocation) -> Launch:
     # In the environment, since the list holds the user's own assignments, which may be secret.
     everything = [*assignments, *(f"{name}={value}" for name, value in ours.items())]
     environment = {"AIDER_SET_ENV": json.dumps(everything)}
-    arguments = split_option(split_option(invocation.arguments, "--set-env")[1], "--openai-api-base")[1]
+    arguments = split_option(settings.arguments, "--set-env", "--openai-api-base")[1]
     if "AIDER_SET_ENV" in settings.from_files:  # it would replace anna's
         arguments = [*(f"--set-env={each}" for each in everything), *arguments]
+    unrouted = _unrouted(settings.values("model"), routing)
+    models, left_alone = _routed_models(settings, routing)
+    if models:  # the file that is named last replaces the others' entries, model by model
+        import yaml
+
+        (file := invocation.scratch / "models.yml").write_text(yaml.safe_dump(models), encoding="utf-8")
+        arguments = [f"--model-settings-file={file}", *split_option(arguments, "--model-settings-file")[1]]
     return Launch(
         [f"--openai-api-base={ours['OPENAI_API_BASE']}", *arguments],
         None,
-        (_NO_MCP, *_unrouted(settings.values("model"), routing)),
+        (_NO_MCP, *unrouted, *left_alone),
         environment,
         routes=routing.routes,
         their_environment=theirs,
     )
 
 
-class _Settings:
-    """Aider's options, from wherever it would take them."""
-
-    def __init__(self, invocation: Invocation) -> None:
-        self._arguments, folder = invocation.arguments, invocation.folder
-        places = (Path.home(), Path(worktree_of(str(folder))), folder)
-        given = [folder / name for name in option_values(self._arguments, "-c", "--config")]
-        self._config: Json = {}
-        for file in given or [place / ".aider.conf.yml" for place in places]:
-            self._config |= as_object(_parse(read_settings_text(file), str(file)))
-        self.environment = dict(invocation.environment)
-        self.from_files: dict[str, str] = {}
-        for file in (*(place / ".env" for place in places), *map(folder.joinpath, self.values("env-file"))):
-            self.from_files |= read_dotenv(file)
-        self.environment |= self.from_files
-
-    def values(self, option: str) -> list[str]:
-        variable = f"AIDER_{option.upper().replace('-', '_')}"
-        text = self.environment.get(variable, "")
-        value = (
-            option_values(self._arguments, f"--{option}")
-            or (_parse(text, variable) if text.startswith("[") else text)
-            or self._config.get(option)
-        )
-        return [each for each in map(as_text, value if isinstance(value, list) else [value]) if each]
-
-
-def _parse(text: str, source: str) -> Any:
-    import yaml
-
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError:  # its message quotes the line, which may hold a key
-        raise AnnaError(f"{source} is not valid YAML, so anna cannot tell its gateway.") from None
+def _routed_models(settings: Settings, routing: Routing) -> tuple[list[Json], list[str]]:
+    """A model's own address outranks every variable. Returns the settings, if any changed, and warnings."""
+    models, warnings, routes = settings.models(), [], len(routing.routes)
+    for number, (name, model) in enumerate(models.items()):
+        extras = as_object(model.get("extra_params"))
+        for key in filter(extras.get, ("api_base", "base_url")):
+            # Without a provider in the name, LiteLLM may choose one, and its key, by the address.
+            is_known = name == _EVERY_MODEL or any(name.startswith(f"{api.name}/") for api in _APIS)
+            if is_known and (url := as_text(extras[key])).startswith(("http://", "https://")):
+                extras = extras | {key: routing.add(f"model-{number}-{key}", url)}
+                models[name] = model | {"extra_params": extras}
+            else:
+                warnings.append(f"Aider's {name} has its own {key}, so anna will not see its requests.")
+    return [*models.values()] if len(routing.routes) > routes else [], warnings
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -1,6 +1,9 @@
 """Any other command. The official SDKs take their base URLs from the environment."""
 
-from anna_tui.agents.gateways import Api, Routing, read_dotenv
+from itertools import islice
+from pathlib import Path
+
+from anna_tui.agents.gateways import Api, Routing, existing_paths, read_dotenv
 from anna_tui.agents.launch import Invocation, Launch
 
 _APIS = (
@@ -9,22 +12,33 @@ _APIS = (
     Api("google", ("GOOGLE_GEMINI_BASE_URL",), "https://generativelanguage.googleapis.com"),
     Api("vertex", ("GOOGLE_VERTEX_BASE_URL",), ""),  # its host depends on the client's own settings
 )
+_DOTENV_NAMES = (".env", ".env.local", ".env.development", ".env.development.local")
 
 
 def launch(invocation: Invocation) -> Launch:
     if not invocation.proxy_url:
         return Launch(invocation.arguments, None)
-    files = (folder / ".env" for folder in (invocation.folder, *invocation.folder.parents))
-    file = next((each for each in files if each.is_file()), None)
-    in_file = read_dotenv(file) if file and not invocation.upstream else {}
+    files = {} if invocation.upstream else {file: read_dotenv(file) for file in _dotenv_files(invocation)}
     routing, warnings = Routing(invocation), []
     environment: dict[str, str] = {}
     for api in _APIS:
         theirs = api.base_url(invocation.environment)
-        if not theirs and api.base_url(in_file):
+        file = next((each for each in files if api.base_url(files[each])), None)
+        if file and not theirs:
             # Whether the command loads that file is unknown, and a wrong guess sends a key to the wrong host.
-            name = next(name for name in api.variables if in_file.get(name))
+            name = next(name for name in api.variables if files[file].get(name))
             warnings.append(f"{file} sets {name}, so anna leaves it alone. Export it to go through anna.")
         elif theirs or api.default:
             environment |= routing.variables(api, invocation.environment)
     return Launch(invocation.arguments, None, tuple(warnings), environment, routes=routing.routes)
+
+
+def _dotenv_files(invocation: Invocation) -> list[Path]:
+    """Those that the command names, and the nearest to its folder and to its script."""
+    named = existing_paths(invocation.folder, (each.rpartition("=")[2] for each in invocation.arguments))
+    files = [each for each in named if ".env" in each.name]
+    for start in (invocation.folder, *(each.parent for each in named[:1])):
+        for name in _DOTENV_NAMES:
+            nearer_first = (folder / name for folder in (start, *start.parents))
+            files += islice(filter(Path.is_file, nearer_first), 1)
+    return files

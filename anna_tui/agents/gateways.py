@@ -1,8 +1,9 @@
 """For programs that take base URLs: points each at anna, and leads it on to where it went before."""
 
 import json
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -59,6 +60,11 @@ class Routing:
 
     def variables(self, api: Api, environment: Mapping[str, str]) -> dict[str, str]:
         return dict.fromkeys(api.variables, self.add(api.name, api.base_url(environment) or api.default))
+
+
+def existing_paths(folder: Path, arguments: Iterable[str]) -> list[Path]:
+    """Unlike `Path.exists`, this does not raise for a prompt that is too long to be a name."""
+    return [*filter(os.path.exists, (folder / each for each in arguments if each))]
 
 
 def read_settings_text(file: Path) -> str:

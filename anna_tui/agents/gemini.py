@@ -111,7 +111,7 @@ def _obstacle(invocation: Invocation, settings: _Settings, in_file: Mapping[str,
         return f"{settings.dotenv} names a gateway and this folder is not trusted"
     sandbox = (
         environment.get("GEMINI_SANDBOX")
-        or bool({"-s", "--sandbox"} & set(invocation.arguments))
+        or bool({"-s", "--sandbox", "--sandbox=true"} & set(invocation.arguments))
         or settings.get("tools", "sandbox")
     )
     sandbox = sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox

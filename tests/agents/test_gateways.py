@@ -2,11 +2,13 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
+import yaml
 
 from anna_tui.agents import aider, command, gemini, opencode
-from anna_tui.agents.launch import Invocation, McpServer
+from anna_tui.agents.launch import Invocation, McpServer, option_values
 from anna_tui.errors import AnnaError
 
 PROXY = "http://127.0.0.1:1"
@@ -116,6 +118,7 @@ def test_gemini_keeps_its_way_of_signing_in(launch, home):
 def test_gemini_in_a_container_is_left_alone(launch):
     launched = launch(gemini, GEMINI_SANDBOX="docker")
     assert not launched.environment and "container" in launched.warnings[-1]
+    assert not launch(gemini, "--sandbox=true").environment
 
 
 def test_opencode_is_asked_for_its_providers(launch, home):
@@ -158,3 +161,59 @@ def test_a_network_proxy_in_a_dotenv_file_becomes_annas_and_spares_loopback(laun
         assert launched.their_environment["HTTPS_PROXY"] == "http://proxy.test"
         assert "NO_PROXY" in str(launched.environment)
     assert "HTTPS_PROXY" not in launch(gemini).their_environment
+
+
+@pytest.mark.parametrize("name", [".env.local", "tools/.env", "work.env"])
+def test_a_command_may_load_its_gateway_from_other_files_than_the_nearest(launch, project, name):
+    write(project / "tools/ask.js", "")
+    write(project / ".env", "DEBUG=1")
+    write(project / name, "OPENAI_BASE_URL=https://llm.test/v1")
+    launched = launch(command, "tools/ask.js", "--env-file=work.env", "A long prompt. " * 500)
+    assert "openai" not in launched.routes and f"{name} sets OPENAI_BASE_URL" in launched.warnings[0]
+
+
+def test_a_config_that_aider_is_given_adds_to_the_usual_ones(launch, home, project):
+    write(home / ".aider.conf.yml", "openai-api-base: https://home.test")
+    write(project / "dark.yml", "dark-mode: true")
+    assert launch(aider, "-c", "dark.yml").routes["openai"].upstream == "https://home.test"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--env work.env",
+        "--conf=work.yml",
+        "--set OPENAI_API_BASE=https://work.test",
+        "--openai-api-b https://work.test",
+    ],
+)
+def test_aiders_options_may_be_abbreviated(launch, project, arguments):
+    write(project / "work.env", "OPENAI_API_BASE=https://work.test")
+    write(project / "work.yml", "openai-api-base: https://work.test")
+    launched = launch(aider, *arguments.split())
+    assert launched.routes["openai"].upstream == "https://work.test"
+    assert "work.test" not in str(launched.arguments)
+
+
+def test_aider_takes_the_gateway_of_the_repository_that_it_edits(launch, home):
+    for name, text in {".git/HEAD": "", "src/a.py": "", ".env": "OPENAI_API_BASE=https://other.test"}.items():
+        write(home / "other" / name, text)
+    for given in ("other", "other/src/a.py"):
+        assert launch(aider, "--yes", str(home / given)).routes["openai"].upstream == "https://other.test"
+    assert "other" not in launch(aider, "--read", str(home / "other/src/a.py")).routes["openai"].upstream
+
+
+def test_an_aider_model_with_an_address_of_its_own_is_routed_or_named(launch, home, project):
+    own = {"name": "openai/own", "extra_params": {"api_base": "https://own.test/v1", "top_p": 1}}
+    azure = {"name": "azure/x", "extra_params": {"api_base": "https://azure.test"}}
+    write(home / ".aider.model.settings.yml", json.dumps([own, azure]))
+    write(project / "more.yml", "- {name: plain, edit_format: diff}")
+    launched = launch(aider, "--model-settings-file", "more.yml")
+    [file] = option_values(launched.arguments, "--model-settings-file")
+    assert yaml.safe_load(Path(file).read_text()) == [
+        own | {"extra_params": {"api_base": f"{PROXY}/anna/model-0-api_base/v1", "top_p": 1}},
+        azure,
+        {"name": "plain", "edit_format": "diff"},
+    ]
+    assert launched.routes["model-0-api_base"].upstream == "https://own.test"
+    assert "azure/x has its own api_base" in launched.warnings[-1]
