@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from anna_tui.memory.bookmarks import Bookmark
 from anna_tui.memory.foreseeing import foresee
 from anna_tui.memory.invocations import invocation_of
-from anna_tui.memory.noticing import Bookmark
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Part, Role

@@ -1,7 +1,8 @@
 """Reads a tool's result that is ahead of the store, just as memory will read it once it has arrived."""
 
+from anna_tui.memory.bookmarks import Bookmark, Call, Findings
 from anna_tui.memory.invocations import Result, invocation_of, result_of
-from anna_tui.memory.noticing import Bookmark, Call, Findings, Noticer
+from anna_tui.memory.noticing import Noticer
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.memory import Origin
 

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from anna_tui.memory.bookmarks import Bookmark, Passage
 from anna_tui.memory.changes.replies import edits_in
 from anna_tui.memory.invocations import result_in
-from anna_tui.memory.noticing import Bookmark, Noticer, Passage
+from anna_tui.memory.noticing import Noticer
 from anna_tui.model.blocks import Content
 from anna_tui.model.changes import Way
 from anna_tui.model.memory import Checkout, Origin

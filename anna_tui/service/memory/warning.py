@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator
 from msgspec.structs import replace
 
 from anna_tui.memory import briefs
+from anna_tui.memory.bookmarks import Bookmark, Findings
 from anna_tui.memory.diffs import Diff
 from anna_tui.memory.episodes import MOST_OPEN
 from anna_tui.memory.foreseeing import foresee
 from anna_tui.memory.history import History
-from anna_tui.memory.noticing import Bookmark, Findings
 from anna_tui.memory.tracing import trace
 from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.model.briefs import Cue, Item, ToolUse

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from anna_tui.memory.noticing import Bookmark
+from anna_tui.memory.bookmarks import Bookmark
 from anna_tui.model.memory import Checkout
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.memory.origins import as_json
