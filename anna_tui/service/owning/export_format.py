@@ -12,6 +12,8 @@ from anna_tui.store.owning.copying import Misfit, Rows, Stage
 from anna_tui.store.schema import MIGRATIONS
 
 VERSION = 1
+_OWN_FIELDS = {"store_format", "exported_at", "checksum"}
+_REORDERED = "its fields were reordered, and `anna_export` must come before `tables`"
 _ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
@@ -56,7 +58,7 @@ def read(file: TextIO, name: str, stage: Stage) -> None:
             if key != "tables":
                 head[str(key)] = stream.value()
             elif "anna_export" not in head:
-                raise not_one
+                raise not_one if not head.keys() & _OWN_FIELDS else Misfit(_REORDERED)
             else:
                 stage.migrate(_store_format(head, name))
                 for _ in stream.items():
@@ -75,7 +77,8 @@ def read(file: TextIO, name: str, stage: Stage) -> None:
 
 
 def _store_format(head: dict[object, object], name: str) -> int:
-    version, store_format = head["anna_export"], head.get("store_format")
+    given = head["anna_export"], head.get("store_format")
+    version, store_format = (int(v) if isinstance(v, float) and v.is_integer() else v for v in given)
     if isinstance(version, int) and version > VERSION:
         raise AnnaError(f"{name} is from a newer anna (export version {version}). Upgrade anna.")
     if version != VERSION or not isinstance(store_format, int) or store_format < 1:

@@ -126,6 +126,7 @@ async def test_an_export_restores_the_same_however_it_was_saved(workspace, other
         (lambda text: text.replace('"store_format":', '"store_format":9'), "newer anna"),
         (lambda text: '{"anna_export":1}', "damaged"),
         (lambda text: '{"type":"user"}\n{"type":"user"}', "not an export"),
+        (lambda text: json.dumps(dict(reversed(json.loads(text).items()))), "fields were reordered"),
         (lambda text: "[]", "not an export"),
         (lambda text: "", "not an export"),
     ],
@@ -227,3 +228,8 @@ async def test_a_merge_that_fails_leaves_the_store_as_it_was(other, export):
     with pytest.raises(AnnaError, match="Cannot use the store"):
         await restore(other, export)
     assert dump(other.database.path) == before
+
+
+async def test_whole_numbers_may_have_gained_a_point(other, export):
+    export.write_text(export.read_text().replace('"anna_export":1', '"anna_export":1.0'))
+    assert (await restore(other, export)).added
