@@ -14,6 +14,7 @@ from anna_tui.model.turns import Step
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import delivery, files, leases, sessions, twins
 from anna_tui.wire.callers import AIDER, GEMINI_CLI
+from anna_tui.wire.gemini_cli import has_lasting_id
 
 _UNNAMED_ON_WIRE = (GEMINI_CLI, AIDER)
 _CLOCK_SLACK = 60
@@ -70,7 +71,7 @@ class Twins:
 
     async def _twin_of(self, first: Step, facts: SessionFacts) -> str | None:
         """The session with the same first reply. Words can recur, so they need the same prompt and hour."""
-        keys = {each.key for each in first.reply if each.part.kind is Kind.TOOL_CALL}
+        keys = {each.key for each in first.reply if has_lasting_id(each.part)}
         is_unique = bool(keys)
         if not is_unique:
             prompts = [each for each in first.sent if each.part.kind is Kind.MESSAGE]

@@ -44,6 +44,8 @@ class Reader:
 
     def feed(self, record: Json) -> None:
         self._session_id = self._session_id or as_name(record.get("sessionId"))
+        if _is_mistyped(record):
+            self._file.warn_of_unknown("type", record.get("type"))
         data = as_object(record.get("data"))
         if data.get("type") == "agent_progress":
             agent = as_name(data.get("agentId") or record.get("parentToolUseID"))
@@ -172,6 +174,12 @@ class _Conversation:
         self._kept = [part for parts in self._parts_of.values() for part in parts]
         self._ends.clear()
         self.thread.restart(self._preamble, compacted=True)
+
+
+def _is_mistyped(record: Json) -> bool:
+    if "attachment" in record:
+        return record.get("type") != "attachment"
+    return record.get("type") not in ("user", "assistant") and "content" in as_object(record.get("message"))
 
 
 def _cache_seconds(message: Json) -> int | None:

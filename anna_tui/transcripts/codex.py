@@ -7,7 +7,7 @@ from anna_tui import paths
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
-from anna_tui.transcripts.format import File, Format, Place
+from anna_tui.transcripts.format import File, Format, Place, is_misspelled
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import parts, responses
 from anna_tui.wire.caching import AUTOMATIC_CACHE_SECONDS
@@ -16,16 +16,18 @@ from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects,
 
 _UUID_LENGTH = 36
 _NEVER_SENT = ("ghost_snapshot", "other")
+_OWN_TYPES = ("session_meta", "response_item", "turn_context", "event_msg")
 
 
 def recognises(record: Json) -> bool:
-    return record.get("type") in ("session_meta", "response_item", "turn_context", "event_msg")
+    return record.get("type") in _OWN_TYPES or ("payload" in record and _is_mistyped(record))
 
 
 class Reader:
     def __init__(self, file: File) -> None:
         fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
         self._thread = Thread(SessionFacts(fallback_id, CODEX, "openai"), file)
+        self._file = file
         self._introduced = False
         self._instructions: list[Part] = []
         self._own_from = 0
@@ -52,6 +54,8 @@ class Reader:
                 self._compact(payload)
             case "event_msg" if not inherited:
                 self._event(payload)
+            case shape if _is_mistyped(record):
+                self._file.warn_of_unknown("type", shape)
 
     def drain(self, *, settle: bool) -> list[Step]:
         # A call's id is only certain once its usage and its output are both in.
@@ -147,6 +151,12 @@ class Reader:
             history.append(parts.text_part(Role.USER, summary, {"message": summary}, Kind.SUMMARY))
         thread.restart(self._instructions + history, compacted=True)
         self._replying = False
+
+
+def _is_mistyped(record: Json) -> bool:
+    shape, payload = as_text(record.get("type")), as_object(record.get("payload"))
+    is_message = "role" in payload and "content" in payload and shape not in _OWN_TYPES
+    return is_message or is_misspelled(shape, (*_OWN_TYPES, "compacted"))
 
 
 def _as_sent(item: Json) -> Json:

@@ -1,7 +1,10 @@
 """What anna needs to know about a kind of transcript."""
 
 import os
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +14,7 @@ from anna_tui.model.turns import Step
 from anna_tui.wire.jsonio import Json
 
 MAX_RECORD_BYTES = 64 * 2**20
+_LEAST_LIKENESS = 0.75
 
 
 def _any_session(session_id: str, changed: float) -> bool:
@@ -31,6 +35,12 @@ class File(Struct):
     """It ends in an unfinished record, which is read once it is whole."""
     warnings: dict[str, str] = field(default_factory=dict)
     """The first of each kind."""
+
+    def warn_of_unknown(self, field: str, value: object) -> None:
+        """For a record that holds part of the conversation. Agents' bookkeeping is passed over unsaid."""
+        self.warnings.setdefault(
+            field, f"Records with the unknown {field} {str(value or '')[:40]!r} in {self.path} were left out."
+        )
 
 
 class Records(Protocol):
@@ -68,6 +78,12 @@ class Format(Struct, frozen=True):
 
 def from_environment(name: str, default: Path) -> Path:
     return Path(value).expanduser().absolute() if (value := os.environ.get(name)) else default
+
+
+@lru_cache
+def is_misspelled(word: str, known: tuple[str, ...]) -> bool:
+    plain = unicodedata.normalize("NFKC", word[:40]).strip().lower()
+    return word not in known and bool(get_close_matches(plain, known, 1, _LEAST_LIKENESS))
 
 
 def provider_of(model: str) -> str:

@@ -20,6 +20,7 @@ from anna_tui.wire.callers import GEMINI_CLI
 from anna_tui.wire.jsonio import Json, as_name, as_object, as_objects, as_text
 
 _ROLES = {"user": Role.USER, "gemini": Role.ASSISTANT}
+_NOTICES = ("info", "warning", "error")  # only for the screen
 _USAGE_FIELDS = {
     "input": "promptTokenCount",
     "output": "candidatesTokenCount",
@@ -38,7 +39,7 @@ def recognises(record: Json) -> bool:
 
 class Reader:
     def __init__(self, file: File) -> None:
-        self._path = file.path
+        self._file, self._path = file, file.path
         facts = SessionFacts(as_name(file.path.stem) or "chat", GEMINI_CLI, "google")
         self._thread = Thread(facts, file)
         self._introduced = False
@@ -49,7 +50,7 @@ class Reader:
         self._replying: str | None = None
 
     def feed(self, record: Json) -> None:
-        if "type" in record:
+        if "type" in record or "content" in record:
             self._message(record)
         elif "$rewindTo" in record:
             order = list(self._messages)
@@ -83,7 +84,9 @@ class Reader:
 
     def _message(self, message: Json) -> None:
         if not (role := _ROLES.get(as_text(message.get("type")))):
-            return  # a notice on the screen
+            if message.get("type") not in _NOTICES:
+                self._file.warn_of_unknown("type", message.get("type"))
+            return
         thread, id = self._thread, as_text(message.get("id")) or f"#{len(self._messages)}"
         usage, model = _usage(as_object(message.get("tokens"))), as_name(message.get("model"))
         thread.note_time(message.get("timestamp"))

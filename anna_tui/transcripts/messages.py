@@ -42,8 +42,7 @@ class Reader:
             if _is_message(message) or "type" in message:
                 self._add(_dialect(message)(message))
             elif (role := as_text(message.get("role"))) not in _ROLES:
-                warning = f"Messages with the unknown role {role[:40]!r} in {self._file.path} were left out."
-                self._file.warnings.setdefault("role", warning)
+                self._file.warn_of_unknown("role", role)
 
     def drain(self, *, settle: bool) -> list[Step]:
         steps, self._steps = self._steps, []

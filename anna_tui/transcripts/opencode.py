@@ -5,13 +5,14 @@ from msgspec.structs import replace
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
-from anna_tui.transcripts.format import File, Format, provider_of
+from anna_tui.transcripts.format import File, Format, is_misspelled, provider_of
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import parts
 from anna_tui.wire.callers import OPENCODE
 from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 
 _UNTITLED = ("New session - ", "Child session - ")
+_PIECES = ("text", "reasoning", "tool", "file", "compaction", "step-start", "step-finish")
 _BEFORE_SUMMARY = "What did we do so far?"
 _INTERRUPTED = "[Tool execution was interrupted]"
 
@@ -52,6 +53,7 @@ class Reader:
 class _Session:
     def __init__(self, info: Json, file: File) -> None:
         title = as_name(info.get("title")) or ""
+        self._file = file
         self.thread = Thread(SessionFacts(as_name(info["id"]) or "", OPENCODE, "openai"), file)
         self.thread.learn(
             parent_id=as_name(info.get("parentID")),
@@ -69,8 +71,13 @@ class _Session:
         thread = self.thread
         thread.note_time(as_object(info.get("time")).get("created"))
         self._starts[as_name(info.get("id")) or "?"] = len(thread.context)
+        for piece in pieces:
+            if is_misspelled(as_text(piece.get("type")), _PIECES):
+                self._file.warn_of_unknown("type", piece["type"])
         if info.get("role") == "user":
             thread.add(part for piece in pieces for part in self._prompt(piece))
+        elif info.get("role") != "assistant":
+            self._file.warn_of_unknown("role", info.get("role"))
         elif info.get("summary") is True:
             self._compact(info, pieces)
         else:

@@ -2,8 +2,10 @@ import time
 
 import pytest
 
+from anna_tui.context.calibration import calibration_for
 from anna_tui.model.turns import Usage
 from anna_tui.service.importing import import_paths
+from anna_tui.store import turns
 from tests.support.histories import RED, AiderLog, remembered, replacement
 from tests.support.transcripts import ClaudeLog, labels
 
@@ -107,3 +109,20 @@ async def test_histories_are_found_here_and_where_other_agents_have_worked(works
     ClaudeLog(home / ".claude/projects/other/a.jsonl", cwd=str(other.path.parent)).chat(1)
     assert (await import_paths(workspace, [])).imported == 3
     assert (await import_paths(workspace, [])).unchanged == 3
+
+
+async def test_files_that_join_the_chat_unseen_do_not_skew_the_calibration(workspace, log):
+    for round in range(1, 6):
+        log.user(f"Step {round}: " + "mend the cart and its tests, " * 80)
+        log.reply(f"Done {round}.", usage=f"{9 * round}k sent, 3 received")
+    assert len((await log.view(workspace)).turns) == 5
+    assert await turns.calibration(workspace.database, "gpt-4o") == calibration_for("gpt-4o")
+
+
+async def test_an_edit_is_found_though_every_line_has_gained_a_space(workspace, log):
+    log.user("Mend it.")
+    log.reply(replacement("a.py", "x", "y"))
+    log.note("Applied edit to a.py")
+    log.path.write_text(log.path.read_text().replace("\n", " \n"))
+    await log.view(workspace)
+    assert [file for file, _ in (await remembered(workspace))[0]] == ["a.py"]

@@ -170,3 +170,24 @@ async def test_a_line_beyond_the_limits_is_skipped_and_the_rest_is_read(workspac
         {str(log.path): 2},
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("format", "field", "right", "wrong"),
+    [
+        ("claude-code", "type", "user", "User"),
+        ("claude-code", "type", "assistant", "bot"),
+        ("codex", "type", "session_meta", "session-meta"),
+        ("codex", "type", "response_item", "item"),
+        ("codex", "type", "event_msg", " Event_msg"),
+        ("gemini lines", "type", "gemini", "model"),
+        ("gemini document", "type", "user", "user."),
+        ("opencode", "role", "user", "User"),
+        ("opencode", "type", "tool", "tools"),
+    ],
+)
+async def test_a_misspelled_record_is_named(workspace, project, format, field, right, wrong):
+    path = work_in(format, project / "saved.txt")
+    path.write_text(path.read_text().replace(f'"{field}": "{right}"', f'"{field}": "{wrong}"', 1))
+    [warning] = (await import_paths(workspace, [path])).warnings
+    assert f"unknown {field} {wrong!r}" in warning

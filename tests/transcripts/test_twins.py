@@ -8,7 +8,7 @@ from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Source, Step, Usage
 from anna_tui.service.importing import import_paths
 from anna_tui.service.recording import Recorder
-from anna_tui.wire import aider, parts
+from anna_tui.wire import aider, gemini, parts
 from anna_tui.wire.keys import Numbering
 from tests.support.clients import GeminiCli
 from tests.support.following import following
@@ -115,3 +115,20 @@ async def test_a_sub_agent_s_parent_is_the_live_session_that_its_chat_joined(wor
     GeminiLog(chats / SESSION / "helper.jsonl", session="helper", kind="subagent").reply("Its.")
     await import_paths(workspace, [])
     assert await workspace.database.value("SELECT parent_id FROM sessions WHERE id = 'helper'") == client.id
+
+
+async def test_a_sub_agent_that_only_completes_its_task_is_one_session(workspace, project):
+    numbering, now, outcome = Numbering(), datetime.now(UTC), {"result": "Nothing found."}
+    log = GeminiLog(project / "helper.jsonl", start=now, kind="subagent")
+    log.user("Look around.")
+    log.tool("complete_task", outcome, "Submitted.")
+    prompt = numbering.add(parts.content_parts(Role.USER, "Look around.")[0])
+    said = {"functionCall": {"name": "complete_task", "args": outcome}}
+    reply = numbering.add(gemini.element_part(Role.ASSISTANT, said))
+    call = Call("gen-1", "gemini-3-flash", Usage(9_100, 25, 500, 0, 5))
+    facts = SessionFacts("live", "gemini-cli", "google")
+    await Recorder(workspace, Source.WIRE).record(
+        [Step(facts, now.timestamp(), 0, (prompt,), (reply,), call)]
+    )
+    assert (await import_paths(workspace, [log.path])).sessions == ["live"]
+    assert await turns_in(workspace) == [("live", "wire")]
