@@ -225,7 +225,8 @@ async def test_bad_arguments_get_a_tool_error_and_the_server_goes_on(work):
         for odd in ('" OR * NEAR(', "'; DROP TABLE edits --", "\x00", " ", "x" * 2_000):
             assert "on record" in await server.ask("tried_before", text=odd)
             assert await server.ask("search", text=odd)
-            assert "on record" in await server.ask("file_history", path=odd)
+            assert not odd.strip() or "on record" in await server.ask("file_history", path=odd)
+        assert "Name a file" in await server.error("file_history", path=" ")
         assert "test_total" in await server.ask("what_broke", about=None)
 
 

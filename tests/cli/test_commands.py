@@ -83,8 +83,8 @@ def test_a_block_is_shown_pinned_moved_and_unpinned(imported):
 
 def test_mistakes_get_one_clear_line(imported, project):
     (project / "notes.txt").write_text("Buy milk.")
-    assert "not a Claude Code or Codex transcript" in complaint("open", "notes.txt")
-    assert "not a Claude Code or Codex transcript" in complaint("import", "notes.txt")
+    assert "is not a transcript of Claude Code" in complaint("open", "notes.txt")
+    assert "is not a transcript of Claude Code" in complaint("import", "notes.txt")
     assert "No such file" in complaint("open", "missing.jsonl")
     assert "needs a terminal" in complaint("open", SESSION)
     assert "There is no session" in complaint("blocks", "zzz")

@@ -98,8 +98,9 @@ async def test_each_cache_miss_has_its_cause_and_side_calls_are_billed(timed_pro
     ]
     assert [line.purpose for line in receipt.lines if not line.turn] == ["compaction"]
     bills = [received.bill for received in timed_proxy.provider.received]
+    uncached = sum(bill.tokens - bill.read - bill.written for bill in bills)  # the brief, after the marker
     assert receipt.cost == pytest.approx(
-        sum(bill.read * READ + bill.written * WRITE + 90 * 20e-6 for bill in bills)
+        sum(bill.read * READ + bill.written * WRITE + 90 * 20e-6 for bill in bills) + uncached * 4e-6
     )
 
 
