@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any
 
+_PIPE_BYTES = 2**20  # the most that Linux allows by default; other systems ignore it
+
 
 class SideProcess:
     """Nothing here raises if it has died or was never started. Its work is then left to the caller."""
@@ -36,7 +38,13 @@ def side_process(module: str, is_wanted: bool) -> Iterator[SideProcess]:
     )
     if is_wanted and (os.cpu_count() or 1) > 1:
         with suppress(OSError):
-            process = Popen([sys.executable, "-P", "-c", script], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+            process = Popen(
+                [sys.executable, "-P", "-c", script],
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=DEVNULL,
+                pipesize=_PIPE_BYTES,
+            )
     try:
         yield SideProcess(process)
     finally:

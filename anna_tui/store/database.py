@@ -12,6 +12,7 @@ from typing import Any
 import aiosqlite
 
 from anna_tui.errors import AnnaError
+from anna_tui.store.unthreaded import Unthreaded
 
 Row = Sequence[Any]
 _WAL_ATTEMPTS = 50
@@ -22,7 +23,7 @@ class StoreError(AnnaError):
 
 
 class Database:
-    def __init__(self, connection: aiosqlite.Connection, path: Path) -> None:
+    def __init__(self, connection: aiosqlite.Connection | Unthreaded, path: Path) -> None:
         self.path = path
         self._connection = connection
         self._lock = asyncio.Lock()
@@ -75,12 +76,17 @@ class Database:
 
 
 @asynccontextmanager
-async def connect(path: Path, busy_seconds: float) -> AsyncIterator[Database]:
+async def connect(path: Path, busy_seconds: float, *, threaded: bool = True) -> AsyncIterator[Database]:
     with reported(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():  # SQLite gives its journal files the same permissions
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        connection = await aiosqlite.connect(path, isolation_level=None, timeout=busy_seconds)
+        options: dict[str, Any] = {"isolation_level": None, "timeout": busy_seconds}
+        connection = (
+            await aiosqlite.connect(path, **options)
+            if threaded
+            else Unthreaded(sqlite3.connect(path, **options))
+        )
     try:
         database = Database(connection, path)
         await database.run("PRAGMA foreign_keys = ON")

@@ -8,8 +8,11 @@ from contextlib import contextmanager
 
 from anna_tui.machine.side_process import SideProcess, answer, requests, side_process
 from anna_tui.service.searching import update_index
-from anna_tui.service.workspace import Workspace, open_workspace
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.database import connect
 from anna_tui.store.history import metadata
+
+_PATIENCE = 20.0  # seconds to wait for a lock
 
 
 class DerivingBehind:
@@ -46,8 +49,8 @@ def main() -> None:
 async def _serve() -> None:
     asked = requests()
     store, config = next(asked)
-    async with open_workspace(store, config) as workspace:
-        await _derive_all(workspace, iter(asked.__next__, None))
+    async with connect(store, _PATIENCE, threaded=False) as database:
+        await _derive_all(Workspace(database, config), iter(asked.__next__, None))
 
 
 async def _derive_all(workspace: Workspace, session_ids: Iterator[str]) -> None:
