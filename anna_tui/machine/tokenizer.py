@@ -58,9 +58,11 @@ def _load_from(folder: Path, name: str) -> "tiktoken.Encoding":
         caches.write(folder / name, tiktoken.__version__, packed := msgpack.encode(_recipe_for(name)))
     recipe = msgpack.decode(packed, type=_Recipe)
     ranks = dict(zip(recipe.tokens, range(len(recipe.tokens)), strict=True))
-    return tiktoken.Encoding(
+    encoding = tiktoken.Encoding(
         name, pat_str=recipe.pattern, mergeable_ranks=ranks, special_tokens=recipe.special_tokens
     )
+    ranks.clear()  # 26 MB that only pickling reads: the encoder has its own copy
+    return encoding
 
 
 def _recipe_for(name: str) -> _Recipe:
