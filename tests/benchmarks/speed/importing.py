@@ -74,7 +74,7 @@ def _growth(bench, what, *folders):
         f"Import of ten times the usual {what} ({mb(_bytes_in(folders[1]))})",
         f"linear time (at most {times(_MOST_TIME)}), bounded memory (at most {times(_MOST_MEMORY)})",
         f"{times(time)} the time ({large.seconds:.1f} s),"
-        f" {times(memory)} the memory ({mb(large.peak_bytes)})",
+        f" {times(memory)} the memory ({mb(large.peak_bytes)} in its largest process)",
         time <= _MOST_TIME and memory <= _MOST_MEMORY,
     )
 
