@@ -5,9 +5,10 @@ import math
 from bisect import bisect_right
 
 from anna_tui.machine.projects import worktree_as_spelled
+from anna_tui.memory.bookmarks import Bookmark, Findings, Passage
 from anna_tui.memory.episodes import MOST_OPEN
 from anna_tui.memory.history import History
-from anna_tui.memory.noticing import Bookmark, Findings, Noticer, Passage
+from anna_tui.memory.noticing import Noticer
 from anna_tui.memory.tracing import LOOKBACK, trace
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind
