@@ -33,7 +33,7 @@ from anna_tui.ui.timeline import Timeline
 if TYPE_CHECKING:
     from anna_tui.service.planning import Plan
 
-_DETAIL_DELAY = 0.04  # seconds; longer than a held key's repeat, so that the list moves alone
+_DETAIL_DELAY = 0.06  # seconds; longer than a held key's repeat, so that the list moves alone
 _MEMORY_DELAY = 0.15  # so that the detail pane comes first
 _WELCOME = """No sessions yet. In another terminal, start an agent through anna:
 
@@ -222,6 +222,7 @@ class ContextScreen(Screen[None]):
                 "Nothing in this zone matches the filter." if self.query_text else "This zone is empty."
             )
         await asyncio.sleep(_DETAIL_DELAY)
+        self.board.zone.relabel()
         readings = [await read_block(self.workspace, entry.block) for entry in row.members]
         original = (await versions_of(self.workspace, row.subject.block))[0].text
         return pane.show(Detail(row, view, readings, original, await self._remarks_on(view, row)))

@@ -36,6 +36,8 @@ class Lines(Widget):
 
 
 class Pane(Lines):
+    _label = ("", "")
+
     class Clicked(Message):
         def __init__(self, pane: "Pane") -> None:
             super().__init__()
@@ -50,10 +52,11 @@ class Pane(Lines):
     def click_at(self, x: int, y: int) -> None:
         """For panes with something to point at."""
 
-    def label(self, title: str | Text, subtitle: str = "") -> None:
+    def label(self, title: str, subtitle: str = "") -> None:
         """As `Content`, because Textual would read a string as markup."""
-        heading = Content(title) if isinstance(title, str) else Content.from_rich_text(title)
-        self.border_title, self.border_subtitle = heading, Content(subtitle) if subtitle else None
+        if (title, subtitle) != self._label:  # setting either repaints the pane
+            self._label = title, subtitle
+            self.border_title, self.border_subtitle = Content(title), Content(subtitle) if subtitle else None
 
     def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):

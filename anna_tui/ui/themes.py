@@ -49,6 +49,8 @@ def load_palette(name: str) -> Palette:
             f"There is no theme {name!r}. Choose from {', '.join(files)}, or add it to {paths.user_themes()}."
         )
     theme = read_toml(files[name], _ThemeFile)
+    if theme.syntax and files[name].parent != SHIPPED_THEMES:
+        _check_syntax(theme.syntax, files[name])
     base = read_toml(SHIPPED_THEMES / ("dark.toml" if theme.dark else "light.toml"), _ThemeFile)
     if unknown := theme.colors.keys() - base.colors.keys():
         raise AnnaError(
@@ -69,3 +71,11 @@ def _style(meaning: str, color: str, file: Path) -> Style:
     if meaning == "cursor":
         return Style(bold=True, reverse=True) if parsed.is_default else Style(bold=True, bgcolor=parsed)
     return Style(color=parsed)
+
+
+def _check_syntax(style: str, file: Path) -> None:
+    """Rich would fall back to its default without a word."""
+    from pygments.styles import get_all_styles
+
+    if style not in (known := ["ansi_dark", "ansi_light", *get_all_styles()]):
+        raise AnnaError(f"{file}: there is no syntax style {style!r}. Choose from {', '.join(known)}.")

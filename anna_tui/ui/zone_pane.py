@@ -65,12 +65,14 @@ class ZonePane(Pane):
                 self._cursor = max(self._cursor, min(self._top, len(self.rows) - 1))
             self.has_cursor = has_cursor
             self.end_range()
+            self.relabel()
             self.refresh()
 
     def move(self, lines: int) -> None:
         before, top = self._cursor, self._top
         self._cursor = max(0, min(before + lines, len(self.rows) - 1))
-        self._settle()
+        # A new label repaints the whole pane, so the screen asks for it once the cursor has come to rest.
+        self._top = scrolled(top, self._cursor, max(1, self.size.height), len(self.rows))
         if top != self._top or self.range_start:
             self.refresh()
         else:
@@ -102,7 +104,7 @@ class ZonePane(Pane):
 
     def deselect(self) -> None:
         self.selected, self.range_start = set(), None
-        self._relabel()
+        self.relabel()
         self.refresh()
 
     def on_resize(self) -> None:
@@ -125,12 +127,12 @@ class ZonePane(Pane):
             text.stylize(self.palette["cursor"], 0, 3)
         return text
 
-    def _settle(self, follow: bool = True) -> None:
+    def _settle(self, follow: bool) -> None:
         height, count = max(1, self.size.height), len(self.rows)
         self._top = scrolled(self._top, self._cursor, height, count) if follow else max(0, count - height)
-        self._relabel()
+        self.relabel()
 
-    def _relabel(self) -> None:
+    def relabel(self) -> None:
         order = f", by {self.order}" * (self.order is not Order.TURN)
         title = f"[{self._key}] {self.zone.title()} {ZONE_GLYPHS[self.zone]} {self._summary}{order}"
         chosen = self.chosen() if self.selected or self.range_start else []

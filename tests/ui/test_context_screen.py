@@ -196,10 +196,15 @@ async def test_a_users_theme_fills_in_from_the_shipped_one_and_can_be_chosen(dem
 
 
 @pytest.mark.parametrize(
-    ("line", "problem"), [('pin = "reddish"', "not a colour"), ('pim = "red"', "no colour named")]
+    ("line", "problem"),
+    [
+        ('colors.pin = "reddish"', "not a colour"),
+        ('colors.pim = "red"', "no colour named"),
+        ('syntax = "monokay"', "no syntax style"),
+    ],
 )
 def test_a_bad_theme_is_reported(line, problem):
     paths.user_themes().mkdir(parents=True)
-    (paths.user_themes() / "mine.toml").write_text(f"[colors]\n{line}\n")
+    (paths.user_themes() / "mine.toml").write_text(line)
     with pytest.raises(AnnaError, match=problem):
         load_palette("mine")
