@@ -203,7 +203,7 @@ class AnnaApp(App[None]):
         self.context.header.tick()
         self.context.banner.tick()
         try:
-            if self.screen in self._commands:
+            if self.screen_stack and self.screen in self._commands:  # there is none while quitting
                 await self.usage.store()
             marker = await change_marker(self._workspace)
             if marker != self._marker or self._polls % _QUIET_POLLS == 0:
