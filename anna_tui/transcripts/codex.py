@@ -23,6 +23,9 @@ def recognises(record: Json) -> bool:
     return record.get("type") in _OWN_TYPES or ("payload" in record and _is_mistyped(record))
 
 
+_NEXT_RECORD_SECONDS = 30
+
+
 class Reader:
     def __init__(self, file: File) -> None:
         fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
@@ -62,6 +65,7 @@ class Reader:
         call = self._thread.call
         # Until the next record, a written summary looks like any other reply without a tool call.
         may_be_summary = self._in_task and not any(part.call_id for part in self._thread.reply)
+        may_be_summary &= self._thread.age() < _NEXT_RECORD_SECONDS  # or else the file simply ends here
         is_known = bool(call and call.usage and self._output) and not may_be_summary
         return self._thread.drain(settle=settle, call_is_known=is_known)
 

@@ -1,5 +1,6 @@
 """Rebuilds one session's context from a log of additions, as the steps that the wire would give."""
 
+import time
 from collections.abc import Iterable
 from datetime import UTC, tzinfo
 from typing import Any
@@ -41,6 +42,10 @@ class Thread:
                 f"{self._file.path} has times that are not clear, such as {str(timestamp)[:40]!r}."
                 " The nearest known time stands in for them. Write them as 2026-12-31T23:59:00Z."
             )
+
+    def age(self) -> float:
+        """The seconds since its latest record."""
+        return time.time() - self._at
 
     def tick(self) -> None:
         """For a log without times, so that what is later in it is later in memory too."""

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -61,7 +62,9 @@ async def test_the_request_for_a_summary_is_no_turn(workspace, log):
     assert [(turn.usage.prompt_tokens, turn.compacted) for turn in turns] == [(1000, False), (900, True)]
 
 
-async def test_a_summary_that_is_read_before_its_compaction_is_no_turn_either(workspace, log):
+async def test_a_summary_that_is_read_before_its_compaction_is_no_turn_either(workspace, project):
+    log = CodexLog(project / "now.jsonl", start=datetime.now(UTC))
+    log.message("user", "Look.")
     log.add("event_msg", type="task_started")
     log.message("assistant", "We looked.")
     log.usage(1100)
@@ -71,6 +74,15 @@ async def test_a_summary_that_is_read_before_its_compaction_is_no_turn_either(wo
     log.usage(900)
     log.add("event_msg", type="task_complete")
     assert [turn.usage.prompt_tokens for turn in (await log.view(workspace)).turns] == [900]
+
+
+async def test_an_old_file_that_ends_within_a_task_keeps_its_last_turn(workspace, project):
+    log = CodexLog(project / "old.jsonl", start=datetime(2025, 1, 1, tzinfo=UTC))
+    log.message("user", "Look.")
+    log.add("event_msg", type="task_started")
+    log.message("assistant", "We looked.")
+    log.usage(1100)
+    assert [turn.usage.prompt_tokens for turn in (await log.view(workspace)).turns] == [1100]
 
 
 async def test_a_sealed_compaction_replaces_the_history(workspace, log):
