@@ -18,8 +18,8 @@ from anna_tui.model.parts import Kind, Occurrence, Role
 from anna_tui.model.turns import Source
 from anna_tui.service.deriving import derive_live
 from anna_tui.service.intake import new_block
-from anna_tui.service.preparing import prepare
 from anna_tui.service.memory.briefing import brief_for, note_given
+from anna_tui.service.preparing import prepare
 from anna_tui.service.recording import Recorder
 from anna_tui.service.workspace import open_workspace
 from anna_tui.transcripts.transcript import Transcript
