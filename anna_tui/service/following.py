@@ -25,8 +25,8 @@ from anna_tui.transcripts.format import Place
 from anna_tui.transcripts.transcript import NotATranscript
 
 _FILES_KEPT_OPEN = 6
-_RESCAN_SECONDS = 30.0  # for folders that appear later, and file systems that report no changes
-_POLL_SECONDS = 0.5  # for single files, which may be replaced, or be a database with a log beside it
+_RESCAN_SECONDS = 120.0  # for folders that appear later, and file systems that report no changes
+_POLL_SECONDS = 1.0  # for single files, which may be replaced, or be a database with a log beside it
 
 
 class Follower:

@@ -4,7 +4,7 @@ import asyncio
 import uuid
 from collections.abc import Callable
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from anna_tui.memory import briefs
 from anna_tui.memory.cues import may_matter, new_prompt, new_uses
@@ -48,7 +48,8 @@ class ProxyBriefs:
 
     async def choose(self, exchange: Exchange) -> None:
         """Sets the exchange's briefs. That may take finding its session."""
-        if self._has_hooks() or not self._folders.get(exchange.session_id or "", True):
+        is_off = not any(astuple(self._workspace.config.briefs))
+        if is_off or self._has_hooks() or not self._folders.get(exchange.session_id or "", True):
             return
         request = exchange.parsed(self._reader)
         if exchange.purpose(self._reader) is not Purpose.TURN or request.held_by_server:

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from anna_tui.ui.history_screen import HistoryScreen
     from anna_tui.ui.memory_screen import MemoryScreen
 
-_POLL_SECONDS = 0.2
-_QUIET_POLLS = 25  # a lease lapses without any write, so look now and then even if nothing has changed
+_POLL_SECONDS = 0.3
+_QUIET_POLLS = 20  # a lease lapses without any write, so look now and then even if nothing has changed
 
 
 class AnnaApp(App[None]):
@@ -73,7 +73,7 @@ class AnnaApp(App[None]):
         self._offered: set[str] = set()
         self._touched = False
         self._marker: object = None
-        self._polls = 0
+        self._quiet_polls = 0
         self._last_notice = 0
         self._last_failure = ""
 
@@ -199,14 +199,15 @@ class AnnaApp(App[None]):
         self.context.redraw()
 
     async def poll(self) -> None:
-        self._polls += 1
+        self._quiet_polls += 1
         self.context.header.tick()
         self.context.banner.tick()
         try:
             if self.screen_stack and self.screen in self._commands:  # there is none while quitting
                 await self.usage.store()
             marker = await change_marker(self._workspace)
-            if marker != self._marker or self._polls % _QUIET_POLLS == 0:
+            if marker != self._marker or self._quiet_polls >= _QUIET_POLLS:
+                self._quiet_polls = 0
                 await self._catch_up()
             if marker != self._marker:
                 self.context.show_glance()

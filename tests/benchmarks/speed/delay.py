@@ -7,6 +7,7 @@ from collections import defaultdict
 from itertools import islice
 from statistics import median, quantiles
 
+from anna_tui.model.briefs import Topic
 from tests.benchmarks.speed import peers
 from tests.benchmarks.speed.bench import Row, ms, times
 from tests.benchmarks.speed.material import TURNS_PER_CONTEXT, requests
@@ -56,13 +57,23 @@ class Race:
 
 
 def recording(bench):
-    home, sessions = bench.home(), bench.size(3, 1)
-    with routes(bench, home, bench.size(peers.PACKAGES, ["mitmproxy"])) as servers:
+    """Under `anna run`, Claude Code and Codex get their briefs by hooks, and not in a request's path."""
+    home, without_briefs = bench.home(), bench.home()
+    for topic in Topic:
+        without_briefs.anna("prefs", "set", f"briefs.{topic}", "false")
+    everyone = bench.size(peers.PACKAGES, ["mitmproxy"])
+    yield _race(bench, without_briefs, everyone).row("Added time to first byte, recording on", 1.7)
+    yield _race(bench, home, ["mitmproxy"]).row("The same, with the proxy also choosing briefs", 1.7)
+
+
+def _race(bench, home, peer_names):
+    sessions = bench.size(3, 1)
+    with routes(bench, home, peer_names) as servers:
         race = Race(servers)
         for number in range(sessions):
             race.run(f"s{number}", requests(f"s{number}"))
         assert turns_recorded(home, servers["anna"], sent := sessions * TURNS_PER_CONTEXT) == sent
-    yield race.row("Added time to first byte, recording on", 1.7)
+    return race
 
 
 def steering(bench):
@@ -78,7 +89,7 @@ def steering(bench):
             states = [block["state"] for block in home.listed("blocks", session)]
             assert sum(state in ("dropped", "compressed", "edited") for state in states) >= 12, set(states)
         assert turns_recorded(home, servers["anna"], sent := sessions * TURNS_PER_CONTEXT) == sent
-    yield race.row("The same with 20 directives active", 2.5)
+    yield race.row("With briefs and 20 directives active", 2.5)
 
 
 def _direct(home, session):

@@ -63,7 +63,7 @@ def keys(bench):
 
 def idle(bench):
     home, _, session = crowded(bench)
-    seconds = bench.size(30, 10)
+    seconds = bench.size(150, 10)  # long enough for each of its periodic jobs
     with terminal(home, *ANNA, "open", session) as screen:
         _settle(screen)
         before = processor_seconds(screen.pid)
