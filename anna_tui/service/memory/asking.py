@@ -20,7 +20,7 @@ from anna_tui.store import sessions
 from anna_tui.store.memory import breakages, edits, runs, tasks
 
 ALL = -1
-_HOLDERS_PER_WORD = 2_000
+_HOLDERS_PER_WORD = 1_000
 _MOST_COUNTED = 20_000  # only the logarithm of the count weighs
 _EDITS_PER_MATCH = 3
 

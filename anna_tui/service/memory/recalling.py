@@ -100,10 +100,9 @@ async def about(
         for breakage in await breakages.mentioning(database, project, mentions, 2):
             if breakage.verdict is Verdict.BROKE and not context.holds(breakage.episode.red.origin):
                 yield briefs.once_broken(breakage)
-        effects = await tallies.effects(database, project, None, Role.CULPRIT, patterns.LEAST_COUNT)
+        effects = await tallies.effects(database, project, None, Role.CULPRIT, patterns.LEAST_COUNT, mentions)
         for pattern in patterns.breaking(effects):
-            if (pattern.file or "").rpartition("/")[2] in mentions:
-                yield briefs.recurring(pattern)
+            yield briefs.recurring(pattern)
     if briefs.is_request_for_work(prompt) and len(query_words(prompt)) >= _LEAST_WORDS:
         for match in await tried_before(workspace, project, prompt, 2):
             mistakes = [story for story in match.stories if briefs.is_mistake(story)]

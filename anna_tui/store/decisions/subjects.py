@@ -91,7 +91,8 @@ async def routing_cases(database: Database, project: str, agent: str | None) -> 
         """SELECT route.id, json_extract(route.details, '$.intent'),
             json_extract(route.details, '$.choice') AS choice,
             json_extract(task.details, '$.outcome'), max(route.at) AS latest
-        FROM decisions AS route JOIN decision_links ON target_id = route.id AND relation = 'implements'
+        FROM decisions AS route INDEXED BY routing_decisions
+        CROSS JOIN decision_links ON target_id = route.id AND relation = 'implements'
         JOIN decisions AS task ON task.id = source_id JOIN sessions ON sessions.id = route.session_id
         WHERE route.project = ?1 AND route.type = 'routing' AND task.type = 'task'
             AND (?2 IS NULL OR agent = ?2)

@@ -1,6 +1,6 @@
 """Counts over a project's whole memory. Each reads one narrow index, and an agent of None is any."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from statistics import fmean
 
 from anna_tui.model.breakages import Role
@@ -8,9 +8,9 @@ from anna_tui.model.findings import Accuracy, Tally
 from anna_tui.model.memory import Habit, Origin
 from anna_tui.store.database import Database, Row, as_list
 
-_MOST_PATTERNS = 12
+_MOST_PATTERNS = 8
 _MOST_EXAMPLES = 5
-_LATEST_EDITS = 20_000
+_LATEST_EDITS = 10_000
 _AGENT = "(?2 IS NULL OR agent = ?2)"
 _IN_PROJECT = "checkout_id IN (SELECT id FROM checkouts WHERE project = ?1)"
 _CHANCES = {
@@ -28,9 +28,14 @@ _CASES = {
 
 
 async def effects(
-    database: Database, project: str, agent: str | None, role: Role, least: int
+    database: Database,
+    project: str,
+    agent: str | None,
+    role: Role,
+    least: int,
+    names: Container[str] | None = None,
 ) -> list[tuple[str, str, Tally]]:
-    """The commonest pairs of a file and a test."""
+    """The commonest pairs of a file and a test. With names, only those of the files so named."""
     rows = f"FROM effects WHERE project = ?1 AND {_AGENT} AND role = '{role}'"
     pairs = await database.rows(
         f"SELECT file, test, count(*) AS times {rows} GROUP BY file, test HAVING times >= ?3"
@@ -39,6 +44,8 @@ async def effects(
     )
     found = []
     for file, test, times in pairs:
+        if names is not None and file.rpartition("/")[2] not in names:
+            continue
         cases = await database.rows(
             f"SELECT breakage_id, (SELECT delay FROM reverts WHERE edit_id = effects.edit_id),"
             f" ({_CHANCES[role]}) {rows} AND file = ?3 AND test = ?4 ORDER BY at DESC",

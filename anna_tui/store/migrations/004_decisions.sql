@@ -20,6 +20,7 @@ CREATE INDEX decisions_by_project ON decisions (project, at);
 CREATE INDEX decisions_by_session ON decisions (session_id, at);
 CREATE INDEX decisions_by_subject ON decisions (subject);
 CREATE INDEX decisions_by_expiry ON decisions (keep_until) WHERE state IN ('active', 'proposed');
+CREATE INDEX routing_decisions ON decisions (project) WHERE type = 'routing';
 CREATE INDEX rules_in_force ON decisions (project) WHERE type = 'rule' AND state = 'active';
 
 CREATE TRIGGER decision_changed
