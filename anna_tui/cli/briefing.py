@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli.remembering import Project
-from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.running import AsJson, Project, in_workspace
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory.briefs import tokens_in

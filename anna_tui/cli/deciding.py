@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.running import AsJson, Project, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory.decisions import accounts, records
@@ -31,7 +31,6 @@ from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
 Id = Annotated[str, typer.Argument(metavar="ID")]
-Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
 _SHOWN = 20
 
 

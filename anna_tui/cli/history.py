@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.running import AsJson, OneSession, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.habits.tables import command_cell, duration_cell, parse_time, share_cell
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
@@ -21,7 +21,6 @@ app = typer.Typer()
 
 _TIME = "a date, a date and time, today, yesterday, or an age such as 7d"
 _RESOURCE_ROWS = 12
-OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time on: {_TIME}.")]
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, SessionName, in_workspace
+from anna_tui.cli.running import AsJson, OneSession, Project, SessionName, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory import accounts, records, wording
@@ -23,8 +23,6 @@ from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
-Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
-OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
 OneAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
 Last = Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")]
 _SHOWN, _HABITS_SHOWN = 20, 5

@@ -18,6 +18,8 @@ SessionName = Annotated[
     str | None, typer.Argument(metavar="[SESSION]", help=SESSION_HELP, show_default=False)
 ]
 SessionOption = Annotated[str | None, typer.Option("--session", metavar="SESSION", help=SESSION_HELP)]
+OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
+Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 
