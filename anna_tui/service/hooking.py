@@ -118,7 +118,7 @@ class Hooks:
             self._heritages[cue.session_id] = Heritage(is_fork=event.is_fork)
         if not (heritage := self._heritages.get(cue.session_id)) or heritage.is_known:
             return
-        await heritage.read(cue.session_id, event.transcript, has_replied=cue.occasion is Occasion.TOOL)
+        await heritage.read(cue, event.transcript, self._workspace.clock())
         if self._tail and (event.is_subagent or event.is_fork):
             pins = await pins_due(self._workspace, cue, compacted=False)
             if pins.text in heritage.frames:

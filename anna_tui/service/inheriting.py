@@ -1,11 +1,14 @@
 """A fork or a sub-agent can start with another session's history, and so with the briefs that are in it."""
 
 import asyncio
+import math
 from pathlib import Path
 
 from anna_tui.memory import briefs
-from anna_tui.model.briefs import Brief
-from anna_tui.transcripts.handed import frames_in
+from anna_tui.model.briefs import Brief, Cue, Occasion
+from anna_tui.transcripts.handed import frames_in, holds_a_reply
+
+_WRITTEN_WITHIN = 5.0  # seconds after the first prompt; a fork that has no file by then is keeping none
 
 
 class Heritage:
@@ -15,15 +18,23 @@ class Heritage:
         self.is_known = False
         self.frames: set[str] = set()
         self._is_fork = is_fork
+        self._prompted_at = math.inf
 
-    async def read(self, session_id: str, transcript: str | None, *, has_replied: bool) -> None:
-        """Claude Code writes a fork's file after its first prompt, and names the parent's to a sub-agent."""
+    async def read(self, cue: Cue, transcript: str | None, now: float) -> None:
+        """Claude Code writes a fork's history a moment after its first prompt, when more hooks may have run.
+
+        To a sub-agent it names the parent's file.
+        """
         file = Path(transcript or "")
-        if session_id in file.name and file.is_file():
-            self.is_known = True
+        is_own = cue.session_id in file.name and file.is_file()
+        if cue.occasion is not Occasion.START:
+            self._prompted_at = min(self._prompted_at, now)
+        is_awaited = self._is_fork and now - self._prompted_at < _WRITTEN_WITHIN
+        if is_awaited and not (is_own and await asyncio.to_thread(holds_a_reply, file)):
+            return
+        self.is_known = True
+        if is_own:
             self.frames = await asyncio.to_thread(frames_in, file)
-        else:
-            self.is_known = has_replied or not self._is_fork
 
     def news_in(self, brief: Brief) -> Brief | None:
         if not self.is_known:

@@ -7,8 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 _COMPACTIONS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
+_REPLY = re.compile(rb'"role": ?"assistant"')
 # As it is spelled inside a JSON string.
 _FRAME = re.compile(rb'<(anna-memory|pinned_*)>\\n(?:(?!<\1>\\n)(?:[^"\\]|\\.)){1,12000}?\\n</\1>')
+
+
+def holds_a_reply(transcript: Path) -> bool:
+    """Until it does, the file may have only its opening records."""
+    with transcript.open("rb") as file:
+        return any(line.endswith(b"\n") and _REPLY.search(line) for line in file)
 
 
 def frames_in(transcript: Path) -> set[str]:

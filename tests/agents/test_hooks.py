@@ -20,6 +20,7 @@ from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, pytest_output
 
 PATCH = f"*** Begin Patch\n*** Update File: cart.py\n@@\n-{GOOD}\n+{BAD}\n*** End Patch\n"
 EDIT = {"file_path": f"{ROOT}/cart.py", "old_string": GOOD, "new_string": BAD}
+READ = {"tool_name": "Read", "tool_input": {}, "tool_response": {}}
 RED = pytest_output({TOTAL: "assert 7 == 10"})
 
 
@@ -80,7 +81,7 @@ def test_a_long_temporary_folder_still_gives_a_private_socket(tmp_path, monkeypa
 async def test_a_brief_that_came_too_late_does_not_count_and_goes_with_the_next_hook(socket, workspace):
     late = await socket.call("SessionStart", in_time=False)
     assert late and await given(workspace) == 0
-    assert await socket.call("PostToolUse", tool_name="Read", tool_input={}, tool_response={}) == late
+    assert await socket.call("PostToolUse", **READ) == late
     assert await socket.call("UserPromptSubmit", prompt="Fix cart.py.") == ""
     assert await given(workspace) == 1
 
@@ -104,9 +105,21 @@ async def test_a_fork_is_told_only_what_its_history_lacks(socket, tmp_path, comp
     fork = {"session_id": "fork", "transcript_path": str(file)}
     assert await socket.call("SessionStart", source="fork", **fork) == ""
     assert await socket.call("UserPromptSubmit", prompt="See cart.py.", **fork) == ""
-    file.write_text(json.dumps({"content": [first]}) + '\n{"subtype":"compact_boundary"}\n' * compacted)
+    assert await socket.call("PostToolUse", **READ, **fork) == ""
+    file.write_text('{"type":"mode"}\n')
+    assert await socket.call("PostToolUse", **READ, **fork) == ""
+    history = [{"content": [first]}, {"role": "assistant"}, *[{"subtype": "compact_boundary"}] * compacted]
+    file.write_text("".join(json.dumps(record, separators=",:") + "\n" for record in history))
     told = await socket.call("UserPromptSubmit", prompt="See cart.py.", **fork)
     assert "left unfinished" in told and told.count("test_total failed") == compacted
+
+
+async def test_a_fork_that_keeps_no_transcript_is_briefed_after_a_wait(socket, workspace):
+    assert await socket.call("SessionStart", source="fork") == ""
+    workspace.clock.now += 60
+    assert await socket.call("UserPromptSubmit", prompt="Hello.") == ""
+    workspace.clock.now += 10
+    assert "test_total" in await socket.call("PostToolUse", **READ)
 
 
 async def test_a_late_brief_and_the_next_do_not_tell_one_thing_in_two_ways(socket):
