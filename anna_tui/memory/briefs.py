@@ -3,7 +3,7 @@
 import math
 import posixpath
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -59,9 +59,13 @@ def without(brief: Brief, keys: Container[str]) -> Brief | None:
     return replace(brief, items=items, text=text_of(items)) if items else None
 
 
-def quotes_from(item: Item, texts: Iterable[str]) -> bool:
-    sources = [wording.quoted(text, len(text) + 1) for text in texts]
-    return any(quote in source for quote in _QUOTATION.findall(item.text) for source in sources)
+def quotable(text: str) -> str:
+    """All of it, spelled as a brief would quote it."""
+    return wording.quoted(text, len(text) + 1)
+
+
+def quotes_from(item: Item, quotables: Sequence[str]) -> bool:
+    return any(quote in source for quote in _QUOTATION.findall(item.text) for source in quotables)
 
 
 def mentions_in(prompt: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What is new at the end of a request, as a hook would have reported it."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 
 from anna_tui.memory.bookmarks import Bookmark
 from anna_tui.memory.foreseeing import foresee
@@ -11,6 +12,13 @@ from anna_tui.model.parts import Kind, Part, Role
 
 _NOWHERE = Origin(0, "", 0, "", "", 0, "", "")
 _LONGEST_OUTPUT = 200_000
+
+
+class Sign(Enum):
+    """What a tool's result may show that is worth a brief."""
+
+    EDIT = auto()
+    FAILURE = auto()
 
 
 def new_prompt(parts: Sequence[Part]) -> str:
@@ -38,9 +46,11 @@ def new_uses(parts: Sequence[Part]) -> list[ToolUse]:
     return uses
 
 
-def may_matter(use: ToolUse, folder: str) -> bool:
+def sign_in(use: ToolUse, folder: str) -> Sign | None:
     """Most calls neither change a file nor show a test failing, and this tells so without the store."""
     if len(use.output) > _LONGEST_OUTPUT or invocation_of(use.tool, use.arguments, folder).polls:
-        return True
+        return Sign.FAILURE
     findings, _ = foresee(Bookmark(Checkout("", "/"), folder), use, _NOWHERE)
-    return bool(findings.edits) or any(run.report.failed for run in findings.runs.values())
+    if any(run.report.failed for run in findings.runs.values()):
+        return Sign.FAILURE
+    return Sign.EDIT if findings.edits else None

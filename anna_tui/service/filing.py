@@ -7,6 +7,7 @@ from contextlib import suppress
 from anna_tui.errors import cause_of
 from anna_tui.service.deriving import derive_live
 from anna_tui.service.exchanges import Answer, Exchange
+from anna_tui.service.foresight import Foresight
 from anna_tui.service.memory.briefing import prepare
 from anna_tui.service.memory.remembering import remember
 from anna_tui.service.notices import Notifier
@@ -22,10 +23,13 @@ from anna_tui.wire.jsonio import Unreadable
 
 
 class Filing:
-    def __init__(self, workspace: Workspace, observer: Observer, presence: Presence) -> None:
+    def __init__(
+        self, workspace: Workspace, observer: Observer, presence: Presence, foresight: Foresight
+    ) -> None:
         self._workspace = workspace
         self._observer = observer
         self._presence = presence
+        self._foresight = foresight
         self._notifier = Notifier(workspace)
         self.is_closing = False
         self.is_locked_out = False
@@ -38,6 +42,8 @@ class Filing:
                 if answer:
                     await self._follow_up("Autopilot did not run", fly, session_id)
                 await self._follow_up("Memory is not up to date", remember, session_id)
+                if answer:
+                    await self._follow_up("Memory is not up to date", self._foresight.look, session_id)
                 return session_id
         except Unreadable as error:
             name = exchange.endpoint.format.name

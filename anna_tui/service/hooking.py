@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from anna_tui.errors import cause_of
 from anna_tui.memory import briefs
-from anna_tui.memory.cues import may_matter
+from anna_tui.memory.cues import sign_in
 from anna_tui.model.briefs import Brief, Channel, Cue, Occasion, ToolUse
 from anna_tui.service.handing import MOST_BYTES, Handover, note_compacted, note_handed, pins_due
 from anna_tui.service.inheriting import Heritage
@@ -91,7 +91,7 @@ class Hooks:
             return
         if self._tail:
             self._tail.follow(cue.session_id, event.transcript, is_subagent=event.is_subagent)
-        if cue.use and not (keeps_text(self._workspace) and may_matter(cue.use, cue.folder or "")):
+        if cue.use and not (keeps_text(self._workspace) and sign_in(cue.use, cue.folder or "")):
             cue = replace(cue, use=None)
         if cue.use or cue.occasion is Occasion.COMPACTION:
             await self._nearly_caught_up()

@@ -2,17 +2,19 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import astuple, replace
 
 from anna_tui.memory import briefs
-from anna_tui.memory.cues import may_matter, new_prompt, new_uses
-from anna_tui.model.briefs import Brief, Channel, Cue, Occasion
+from anna_tui.memory.cues import Sign, new_prompt, new_uses, sign_in
+from anna_tui.model.briefs import Brief, Channel, Cue, Occasion, ToolUse
+from anna_tui.model.parts import Part
 from anna_tui.model.turns import Purpose
 from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
+from anna_tui.service.foresight import Foresight
 from anna_tui.service.memory.briefing import brief_for, note_given
 from anna_tui.service.privacy import is_excluded, keeps_text
 from anna_tui.service.recognising import is_opening
@@ -22,6 +24,7 @@ from anna_tui.wire.request import Request, RequestReader
 
 _MOST_BRIEFS = 3
 _PATIENCE = 3.0
+_Signs = list[tuple[ToolUse, Sign]]
 
 
 class ProxyBriefs:
@@ -31,12 +34,14 @@ class ProxyBriefs:
         reader: RequestReader,
         admission: Admission,
         backlog: Backlog,
+        foresight: Foresight,
         has_hooks: Callable[[], bool],
     ) -> None:
         self._workspace = workspace
         self._reader = reader
         self._admission = admission
         self._backlog = backlog
+        self._foresight = foresight
         self._has_hooks = has_hooks
         self._folders: dict[str, str | None] = {}
         """None for a session that gets no briefs, whose requests then need no reading."""
@@ -46,17 +51,28 @@ class ProxyBriefs:
         self._unconfirmed: dict[str, list[Brief]] = {}
         """Offered with a request that the provider has yet to accept."""
 
+    @property
+    def are_given(self) -> bool:
+        return any(astuple(self._workspace.config.briefs)) and not self._has_hooks()
+
     async def choose(self, exchange: Exchange) -> None:
         """Sets the exchange's briefs. That may take finding its session."""
-        is_off = not any(astuple(self._workspace.config.briefs))
-        if is_off or self._has_hooks() or not self._folders.get(exchange.session_id or "", True):
+        if not self.are_given or not self._folders.get(exchange.session_id or "", True):
             return
         request = exchange.parsed(self._reader)
         if exchange.purpose(self._reader) is not Purpose.TURN or request.held_by_server:
             return
-        if folder := self._folder_of(exchange, request):
+        if not (folder := self._folder_of(exchange, request)):
+            return
+        parts, compacted = request.parts, exchange.caller.compacted
+        signs = self._signs_in(parts, folder)
+        summary = summary_index(parts, compacted)
+        is_unseen = summary is not None and parts[summary].digest not in self._summaries
+        if new_prompt(parts) or signs or is_unseen or compacted or is_opening(parts):
             async with asyncio.timeout(_PATIENCE):
-                await self._choose(exchange, request, folder)
+                await self._choose(exchange, request, folder, signs)
+        else:
+            exchange.briefs = tuple(self._unconfirmed.get(exchange.session_id or "", ()))
 
     async def settle(self, exchange: Exchange) -> None:
         """The provider has accepted the request: with its briefs, or only without them."""
@@ -86,23 +102,24 @@ class ProxyBriefs:
             self._backlog.prepare_memory(folder)
         return folder
 
-    async def _choose(self, exchange: Exchange, request: Request, folder: str) -> None:
+    def _signs_in(self, parts: Sequence[Part], folder: str) -> _Signs:
+        uses = new_uses(parts) if keeps_text(self._workspace) else []
+        doubtful = (use for use in uses if not self._foresight.clears(use))
+        return [(use, sign) for use in doubtful if (sign := sign_in(use, folder))]
+
+    async def _choose(self, exchange: Exchange, request: Request, folder: str, signs: _Signs) -> None:
         parts, compacted = request.parts, exchange.caller.compacted
-        prompt = new_prompt(parts)
-        uses = [use for use in new_uses(parts) if keeps_text(self._workspace) and may_matter(use, folder)]
-        summary = summary_index(parts, compacted)
-        is_unseen = summary is not None and parts[summary].digest not in self._summaries
-        if not (prompt or uses or is_unseen or compacted or is_opening(parts)):
-            exchange.briefs = tuple(self._unconfirmed.get(exchange.session_id or "", ()))
-            return
         if not exchange.session_id:
             await self._admission.recognise(exchange, request)
-        elif uses:
+        elif any(sign is Sign.FAILURE for _, sign in signs):
             await self._backlog.nearly_recorded(exchange.session_id)  # it may hold the edit that broke a test
         session_id = exchange.session_id or str(uuid.uuid4())
         if not self._folders.get(session_id, True):
             return
-        if (summary := summary if exchange.summary is None else exchange.summary) is not None:
+        prompt = new_prompt(parts)
+        summary = summary_index(parts, compacted) if exchange.summary is None else exchange.summary
+        if summary is not None:
+            is_unseen = parts[summary].digest not in self._summaries
             self._summaries.add(parts[summary].digest)
             compacted |= is_opening(parts[summary:]) or (is_unseen and session_id in self._met)
             prompt = new_prompt(parts[summary + 1 :])
@@ -112,7 +129,7 @@ class ProxyBriefs:
             Occasion.COMPACTION if compacted else Occasion.START, session_id, exchange.caller.agent, folder
         )
         cues = [cue] * (compacted or session_id not in self._met)
-        cues += [replace(cue, occasion=Occasion.TOOL, use=use) for use in uses]
+        cues += [replace(cue, occasion=Occasion.TOOL, use=use) for use, _ in signs]
         cues += [replace(cue, occasion=Occasion.PROMPT, prompt=prompt)] * bool(prompt)
         self._met.add(session_id)
         if chosen := await self._briefs_for(cues, self._unconfirmed.get(session_id, [])):

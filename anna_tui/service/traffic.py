@@ -17,6 +17,7 @@ from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.filing import Filing
+from anna_tui.service.foresight import Foresight
 from anna_tui.service.history.rules import brings_output_of
 from anna_tui.service.holding import wait_while_held
 from anna_tui.service.inserting import ProxyBriefs
@@ -52,13 +53,16 @@ class Traffic:
     ) -> None:
         reader, recogniser = RequestReader(), Recogniser()
         observer = Observer(recording, reader, recogniser)
-        backlog = Backlog(Filing(recording, observer, Presence(recording, one_agent)))
+        foresight = Foresight(is_needed=lambda: self._briefs.are_given)
+        backlog = Backlog(Filing(recording, observer, Presence(recording, one_agent), foresight))
         self.backlog = backlog
         self._workspace = steering
         self._reader = reader
         self._admission = Admission(steering, reader, recogniser, backlog)
         self._steering = Steering(steering, reader)
-        self._briefs = ProxyBriefs(steering, reader, self._admission, backlog, has_hooks)
+        self._briefs: ProxyBriefs = ProxyBriefs(
+            steering, reader, self._admission, backlog, foresight, has_hooks
+        )
         self._folder = folder
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Exchange | None:

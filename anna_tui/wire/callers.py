@@ -107,7 +107,7 @@ def purpose_of(request: Request, caller: Caller, by_path: Purpose) -> Purpose:
         return caller.purpose
     last = next((part for part in reversed(request.parts) if in_conversation(part)), None)
     prompt = last.text if last and last.role is Role.USER and last.kind is not Kind.TOOL_RESULT else ""
-    if any(item.get("type") == "compaction_trigger" for item in request.ending()):
+    if _triggers_compaction(request):
         return Purpose.COMPACTION
     if caller.agent == AIDER:
         return Purpose.TURN if request.is_from_aider else Purpose.SIDE
@@ -118,6 +118,12 @@ def purpose_of(request: Request, caller: Caller, by_path: Purpose) -> Purpose:
     if markers.asks_for_summary(prompt):
         return Purpose.COMPACTION
     return Purpose.SIDE if markers.is_side_question(prompt) or _is_helper_call(request) else Purpose.TURN
+
+
+def _triggers_compaction(request: Request) -> bool:
+    """The item comes last and has no parts, so no other message needs decoding."""
+    ends_without_parts = request.starts[-1:] == [len(request.parts)]
+    return ends_without_parts and request.ending()[-1].get("type") == "compaction_trigger"
 
 
 def _purpose_by_tools(request: Request) -> Purpose:

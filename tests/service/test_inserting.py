@@ -7,6 +7,7 @@ from anna_tui.config import Briefs, Config
 from anna_tui.memory.framing import OPENING, framed
 from anna_tui.model.parts import Kind
 from anna_tui.service.memory.briefing import brief_counts
+from anna_tui.service.memory.warning import harmless_calls
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
@@ -72,6 +73,20 @@ async def test_a_repeated_mistake_is_warned_of_after_its_result(kind, mended):
     after = await client.give("", "pytest -q")
     assert (before.count(OPENING), after.count(OPENING)) == (0, 1) and after.count("test_total")
     assert (await client.give(pytest_output({TOTAL: "assert 7 == 10"}))).extends(after)
+
+
+@pytest.mark.parametrize(
+    ("command", "is_harmless"),
+    [
+        ("cat cart.py", True),
+        ("sed -i 's/Cart/Basket/' cart.py", True),
+        ("sed -i 's/return price \\* count/return price + count/' cart.py", False),
+        ("pytest -q", False),
+    ],
+)
+async def test_a_call_that_can_bring_no_brief_is_known_before_its_result(command, is_harmless, mended):
+    await (client := ClaudeCode(mended)).ask("Hello.", command)
+    assert bool(await harmless_calls(mended.workspace, client.id)) == is_harmless
 
 
 @pytest.mark.parametrize("kind", CLIENTS)

@@ -61,7 +61,7 @@ async def after_compaction(workspace: Workspace, checkout: Checkout, session_id:
     items = await carried_items(workspace, checkout.project, session_id)
     items += [item async for item in state_items(workspace, session_id)]
     items += await _lately_failing(workspace, checkout, Context(session_id, 0))
-    removed = await _messages_taken_out(workspace, session_id)
+    removed = [briefs.quotable(text) for text in await _messages_taken_out(workspace, session_id)]
     for item in items:
         if not briefs.quotes_from(item, removed):
             yield item

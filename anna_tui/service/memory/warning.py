@@ -7,14 +7,19 @@ from collections.abc import AsyncIterator
 from msgspec.structs import replace
 
 from anna_tui.memory import briefs
-from anna_tui.memory.bookmarks import Bookmark, Findings
+from anna_tui.memory.bookmarks import Bookmark, Call, Findings
+from anna_tui.memory.changes.reading import intended_changes
+from anna_tui.memory.checkouts import in_checkout
 from anna_tui.memory.diffs import Diff
 from anna_tui.memory.episodes import MOST_OPEN
 from anna_tui.memory.foreseeing import foresee
 from anna_tui.memory.history import History
+from anna_tui.memory.invocations import invocation_of
+from anna_tui.memory.runners.reading import runs_tests
 from anna_tui.memory.tracing import trace
 from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.model.briefs import Cue, Item, ToolUse
+from anna_tui.model.changes import Change
 from anna_tui.model.findings import Outcome
 from anna_tui.model.memory import Checkout, Edit, Origin
 from anna_tui.redact import redact
@@ -43,17 +48,39 @@ async def look_ahead(
     )
 
 
+async def harmless_calls(workspace: Workspace, session_id: str) -> list[Call]:
+    """Of the calls that await their results, those that no result can make worth a brief."""
+    progress = await bookmarks.progress(workspace.database, session_id)
+    if not progress or progress.rules != RULES:
+        return []
+    bookmark = progress.bookmark
+    return [
+        call for call in bookmark.waiting.values() if await _is_harmless(workspace, bookmark.checkout, call)
+    ]
+
+
+async def _is_harmless(workspace: Workspace, checkout: Checkout, call: Call) -> bool:
+    invocation = invocation_of(call.tool, call.arguments, call.folder)
+    if invocation.polls or runs_tests(invocation.commands):
+        return False
+    changes = in_checkout(intended_changes(invocation), checkout.root)
+    return not any([await _mistakes_like(workspace, checkout.project, change) for change in changes])
+
+
 async def repeats(workspace: Workspace, project: str, made: list[Edit]) -> AsyncIterator[Item]:
     """For each edit, the latest like it that broke a test or was taken back."""
     for edit in made:
-        diff = Diff(edit.change)
-        if diff.is_cosmetic:
-            continue
-        mistakes = await edits.mistakes_in(workspace.database, project, edit.file, _EARLIER_MISTAKES)
-        alike = [each for each in mistakes if each.id != edit.id and diff.repeats(Diff(each.change))]
+        alike = [each for each in await _mistakes_like(workspace, project, edit.change) if each.id != edit.id]
         stories = filter(briefs.is_mistake, await stories_of(workspace, alike))
         for story in sorted(stories, key=lambda story: story.outcome is not Outcome.BROKE)[:1]:
             yield briefs.repeated(story)
+
+
+async def _mistakes_like(workspace: Workspace, project: str, change: Change) -> list[Edit]:
+    if (diff := Diff(change)).is_cosmetic:
+        return []
+    mistakes = await edits.mistakes_in(workspace.database, project, change.file, _EARLIER_MISTAKES)
+    return [each for each in mistakes if diff.repeats(Diff(each.change))]
 
 
 async def suspects(
