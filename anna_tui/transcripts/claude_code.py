@@ -22,6 +22,7 @@ from anna_tui.wire.jsonio import Json, as_name, as_object, as_text
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TITLE_FIELDS = {"ai-title": "aiTitle", "custom-title": "customTitle"}
 _BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "snapshot"}
+_WITH_MESSAGES = ("user", "assistant", "api-request-blob")  # the last repeats what a request held
 
 
 def recognises(record: Json) -> bool:
@@ -179,7 +180,7 @@ class _Conversation:
 def _is_mistyped(record: Json) -> bool:
     if "attachment" in record:
         return record.get("type") != "attachment"
-    return record.get("type") not in ("user", "assistant") and "content" in as_object(record.get("message"))
+    return record.get("type") not in _WITH_MESSAGES and "content" in as_object(record.get("message"))
 
 
 def _cache_seconds(message: Json) -> int | None:

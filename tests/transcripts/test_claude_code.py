@@ -78,12 +78,14 @@ async def test_current_versions_show_the_prompt_the_tools_and_reminders(workspac
     log.add("attachment", attachment={"type": "hook_success", "content": "never sent"})
     shape = {"system": [{"type": "text", "text": "Mend code."}], "tools": [{"name": "Bash"}]}
     log.write({"type": "api-request-shape", "sessionId": SESSION, "shape": shape})
+    log.write({"type": "api-request-blob", "message": {"role": "user", "content": "Hello."}})
     log.reply("Hi.")
     log.reply("No response requested.", model="<synthetic>")
     log.write({"type": "ai-title", "sessionId": SESSION, "aiTitle": "A greeting"})
     view = await log.view(workspace)
     assert labels(view) == ["Bash", "Mend code.", "Hello.", "It is Tuesday.", "Hi."]
     assert (view.session.title, view.session.turns) == ("A greeting", 1)
+    assert not log.report.warnings
 
 
 async def test_sub_agents_in_all_three_spellings_are_children(workspace, log):
