@@ -40,16 +40,16 @@ def cache_folder() -> Path:
 
 
 def claude_home() -> Path:
-    return _from_environment("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+    return from_environment("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
 
 
 def codex_home() -> Path:
-    return _from_environment("CODEX_HOME") or Path.home() / ".codex"
+    return from_environment("CODEX_HOME") or Path.home() / ".codex"
 
 
 def _anna_home() -> Path | None:
-    return _from_environment("ANNA_HOME")
+    return from_environment("ANNA_HOME")
 
 
-def _from_environment(name: str) -> Path | None:
+def from_environment(name: str) -> Path | None:
     return Path(value).expanduser().absolute() if (value := os.environ.get(name)) else None

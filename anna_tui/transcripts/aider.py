@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from anna_tui import paths
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
 from anna_tui.transcripts.aider_chunks import HEADING, Chunk, Splitter, Voice
-from anna_tui.transcripts.format import File, Format, Place, from_environment, provider_of
+from anna_tui.transcripts.format import File, Format, Place, provider_of
 from anna_tui.transcripts.lines import Lines
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import parts
@@ -180,7 +181,8 @@ def _opens(head: bytes) -> bool:
 
 
 def _places(projects: Iterable[Path]) -> list[Place]:
-    return [Place(from_environment("AIDER_CHAT_HISTORY_FILE", folder / _FILE_NAME)) for folder in projects]
+    named = paths.from_environment("AIDER_CHAT_HISTORY_FILE")
+    return [Place(named or folder / _FILE_NAME) for folder in projects]
 
 
 FORMAT = Format("Aider", recognises, Reader, _places, _opens, lambda file: Lines(file, _line))

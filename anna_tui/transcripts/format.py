@@ -1,6 +1,5 @@
 """What anna needs to know about a kind of transcript."""
 
-import os
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
@@ -74,10 +73,6 @@ class Format(Struct, frozen=True):
     opens: Callable[[bytes], bool] = lambda head: False
     """For a format that is not JSON, whether a file that begins so is for its `records`."""
     records: Callable[[File], Records] | None = None
-
-
-def from_environment(name: str, default: Path) -> Path:
-    return Path(value).expanduser().absolute() if (value := os.environ.get(name)) else default
 
 
 @lru_cache

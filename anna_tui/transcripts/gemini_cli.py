@@ -10,10 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from anna_tui import paths
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
-from anna_tui.transcripts.format import File, Format, Place, from_environment
+from anna_tui.transcripts.format import File, Format, Place
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import gemini, markers, parts
 from anna_tui.wire.callers import GEMINI_CLI
@@ -186,7 +187,7 @@ def _project_root(path: Path) -> str | None:
 
 
 def _places(projects: Iterable[Path]) -> list[Place]:
-    folder = from_environment("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "tmp"
+    folder = (paths.from_environment("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
     return [Place(folder, pattern) for pattern in ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")]
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from anna_tui import paths
 from anna_tui.errors import AnnaError
 from anna_tui.transcripts import opencode
-from anna_tui.transcripts.format import MAX_RECORD_BYTES, File, Place, from_environment
+from anna_tui.transcripts.format import MAX_RECORD_BYTES, File, Place
 from anna_tui.wire.jsonio import Json, as_count, as_object, object_in
 
 _MAGIC = b"SQLite format 3\0"
@@ -98,7 +99,7 @@ class Store:
 
 def _places(projects: Iterable[Path]) -> list[Place]:
     """A build from another channel than the stable one has a store of its own."""
-    folder = from_environment("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode"
+    folder = (paths.from_environment("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
     return [Place(path) for path in (folder / "opencode.db", *sorted(folder.glob("opencode-*.db")))]
 
 
