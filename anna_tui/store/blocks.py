@@ -9,6 +9,7 @@ from msgspec import Struct
 from anna_tui.model.blocks import Block, Content, Size, Traits
 from anna_tui.model.parts import Kind, Role
 from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.packing import TEXT, packed
 
 _SELECT = """
     SELECT id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits
@@ -75,7 +76,7 @@ async def call_for(database: Database, result: Block) -> Block | None:
 
 async def content(database: Database, block: Block) -> Content:
     [row] = await database.rows(
-        "SELECT text, shape FROM versions JOIN contents ON id = content_id"
+        f"SELECT {TEXT}, shape FROM versions JOIN contents ON id = content_id"
         " WHERE block_id = ? AND version = ?",
         block.id,
         block.version,
@@ -99,7 +100,7 @@ async def texts_from(
 ) -> list[BlockText]:
     """In order from that number on, as the agent first sent them."""
     rows = await database.rows(
-        "SELECT number, blocks.id, since, call_id, tool, kind, role, text, shape FROM blocks"
+        f"SELECT number, blocks.id, since, call_id, tool, kind, role, {TEXT}, shape FROM blocks"
         " JOIN versions ON block_id = blocks.id AND version = 1 JOIN contents ON contents.id = content_id"
         " WHERE session_id = ? AND number >= ? AND kind IN (SELECT value FROM json_each(?))"
         " ORDER BY number LIMIT ?",
@@ -115,7 +116,7 @@ async def ids_containing(database: Database, session_id: str, text: str) -> set[
     """Ignores the case of ASCII letters."""
     rows = await database.rows(
         "SELECT blocks.id FROM blocks JOIN versions ON block_id = blocks.id"
-        " JOIN contents ON contents.id = content_id WHERE session_id = ? AND instr(lower(text), lower(?))",
+        f" JOIN contents ON contents.id = content_id WHERE session_id = ? AND instr(lower({TEXT}), lower(?))",
         session_id,
         text,
     )
@@ -133,7 +134,8 @@ async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> Non
     """New blocks, and new versions of known ones."""
     hashes = [xxhash.xxh3_128_digest(content.text.encode()) for _, content in added]
     await database.run_many(
-        "INSERT INTO contents (hash, text) VALUES (?, ?) ON CONFLICT DO NOTHING",
+        f"INSERT INTO contents (hash, text) SELECT ?1, {packed('?2')}"
+        " WHERE NOT EXISTS (SELECT 1 FROM contents WHERE hash = ?1)",
         ((hash, content.text) for hash, (_, content) in zip(hashes, added, strict=True)),
     )
     await database.run_many(

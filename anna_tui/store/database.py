@@ -12,6 +12,7 @@ from typing import Any
 import aiosqlite
 
 from anna_tui.errors import AnnaError
+from anna_tui.store.packing import PackingConnection
 from anna_tui.store.unthreaded import Unthreaded
 
 Row = Sequence[Any]
@@ -81,7 +82,11 @@ async def connect(path: Path, busy_seconds: float, *, threaded: bool = True) -> 
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():  # SQLite gives its journal files the same permissions
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        options: dict[str, Any] = {"isolation_level": None, "timeout": busy_seconds}
+        options: dict[str, Any] = {
+            "isolation_level": None,
+            "timeout": busy_seconds,
+            "factory": PackingConnection,
+        }
         connection = (
             await aiosqlite.connect(path, **options)
             if threaded

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
 from anna_tui.store.database import Database, Row, reported
+from anna_tui.store.packing import PackingConnection
 
 _MOST_STEPS = 20_000  # of SQLite's machine: about a millisecond
 
@@ -59,6 +60,8 @@ def reading_quickly(database: Database) -> Iterator[Database]:
     """It takes the other's place, which must not be used meanwhile."""
     with reported(database.path):
         address = f"{database.path.absolute().as_uri()}?mode=ro"
-        direct = sqlite3.connect(address, uri=True, timeout=0, isolation_level=None)
+        direct = sqlite3.connect(
+            address, uri=True, timeout=0, isolation_level=None, factory=PackingConnection
+        )
     with closing(direct):
         yield _QuickReads(database, direct)

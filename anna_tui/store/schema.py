@@ -7,12 +7,14 @@ from pathlib import Path
 from anna_tui.store.database import Database, StoreError, use_write_ahead_log
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9][0-9][0-9]_*.sql"))
+_PAGE_BYTES = 2048  # each of some 130 tables and indexes takes a page at least
 
 
 async def migrate(database: Database) -> bool:
     """Returns whether the store was new."""
     if await _version(database) == len(MIGRATIONS):
         return False
+    await database.run(f"PRAGMA page_size = {_PAGE_BYTES}")  # only a new store takes it
     await use_write_ahead_log(database)
     async with database.transaction():
         version = await _version(database)  # another process may have been quicker

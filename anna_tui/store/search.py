@@ -10,6 +10,7 @@ from anna_tui.model.hits import Hit, HitType, Query, Scope
 from anna_tui.model.runs import Runs
 from anna_tui.store import word_index
 from anna_tui.store.database import Database, as_list
+from anna_tui.store.packing import TEXT
 
 _MOST_LISTED = 4_000
 _MOST_COMPLETIONS = 64
@@ -87,11 +88,11 @@ async def newest_texts(
     """
     row, ids = "search_words.rowid" if words else "contents.id", among.recent_ids
     source = f"search_words CROSS JOIN contents ON contents.id = {row}" if words else "contents"
-    matches = ["search_words MATCH ?"] * bool(words) + ["instr(contents.text, ?)"] * len(query.symbols)
+    matches = ["search_words MATCH ?"] * bool(words) + [f"instr({TEXT}, ?)"] * len(query.symbols)
 
     async def texts(condition: str, *parameters: object) -> dict[int, str]:
         rows = await database.rows(
-            f"SELECT contents.id, contents.text FROM {source}"
+            f"SELECT contents.id, {TEXT} FROM {source}"
             f" WHERE {' AND '.join(matches)} AND {condition} ORDER BY {row} DESC LIMIT ?",
             *(*filter(None, [words]), *query.symbols, *parameters, limit),
         )

@@ -9,6 +9,7 @@ from anna_tui.model.changes import Way
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.states import Moment
 from anna_tui.store.database import Database, as_list
+from anna_tui.store.packing import TEXT
 
 _TRAITS = msgspec.json.Decoder(Traits)
 _TEXTS = (
@@ -21,7 +22,7 @@ _SPOKEN = "kind IN ('message', 'tool_call', 'tool_result')"
 async def _moments(database: Database, clauses: str, *parameters: object) -> list[Moment]:
     """Oldest first."""
     rows = await database.rows(
-        f"SELECT number, blocks.id, since, kind, role, call_id, tool, traits, text, shape FROM {_TEXTS}"
+        f"SELECT number, blocks.id, since, kind, role, call_id, tool, traits, {TEXT}, shape FROM {_TEXTS}"
         f" WHERE session_id = ?1 AND {clauses}",
         *parameters,
     )
@@ -55,7 +56,7 @@ async def uses_of(database: Database, session_id: str, tools: Iterable[str], lim
         f"SELECT call_id FROM blocks AS call WHERE session_id = ?1 AND kind = 'tool_call'"
         f" AND (lower(tool) {_IN}"
         " OR tool = 'exec' AND EXISTS (SELECT 1 FROM versions JOIN contents ON contents.id = content_id"
-        " WHERE block_id = call.id AND instr(text, 'tools.update_plan'))) ORDER BY number DESC LIMIT ?3"
+        f" WHERE block_id = call.id AND instr({TEXT}, 'tools.update_plan'))) ORDER BY number DESC LIMIT ?3"
     )
     clauses = f"call_id IN ({calls}) ORDER BY number DESC LIMIT 2 * ?3"
     return await _moments(database, clauses, session_id, as_list(tools), limit)

@@ -2,10 +2,11 @@
 
 from anna_tui.context.matching import indexable
 from anna_tui.store.database import Database
+from anna_tui.store.packing import TEXT
 
 # For each source, its rows after a given one, and the sign that their ids have in the index.
 _SOURCES = {
-    "contents": ("SELECT id, text FROM contents WHERE id > ? ORDER BY id LIMIT ?", 1),
+    "contents": (f"SELECT id, {TEXT} FROM contents WHERE id > ? ORDER BY id LIMIT ?", 1),
     "decisions": (
         "SELECT row, words FROM decision_rows JOIN decisions ON id = decision_id"
         " WHERE row > ? ORDER BY row LIMIT ?",

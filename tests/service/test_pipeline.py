@@ -47,7 +47,8 @@ async def dump(workspace):
 
 
 def side_processes():
-    return [each for each in psutil.Process().children() if "side_process" in " ".join(each.cmdline())]
+    running = (each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE)
+    return [each for each in running if "side_process" in " ".join(each.cmdline())]
 
 
 async def test_the_side_processes_do_the_work_and_the_store_is_the_same(

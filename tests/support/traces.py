@@ -1,8 +1,10 @@
 """Looks for a text wherever anna may have left it."""
 
+import re
 import sqlite3
 import subprocess
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 
 from anna_tui import paths
 
@@ -12,7 +14,7 @@ MARKER = "quokkazebrax"
 def files_with(text=MARKER):
     folders = (paths.store_file().parent, paths.config_file().parent)
     files = {file for folder in folders for file in folder.rglob("*") if file.is_file()}
-    return sorted(file.name for file in files if text.encode() in _bytes_of(file).lower())
+    return sorted(file.name for file in files if text.encode() in _with_unpacked(_bytes_of(file)).lower())
 
 
 def indexes_with(word=MARKER):
@@ -27,6 +29,19 @@ def indexes_with(word=MARKER):
 def _bytes_of(file):
     # In another process, since closing a file drops every lock that this one holds on it.
     return subprocess.run(["cat", file], capture_output=True, check=True).stdout
+
+
+def _with_unpacked(data):
+    """Adds what can be read of each packed text, whether or not a row still holds it."""
+    pieces = [data]
+    for header in re.finditer(b"\x78\x01", data):
+        unpacker = zlib.decompressobj()
+        with suppress(zlib.error):  # it was none, or it goes on in another page
+            for at in range(header.start(), len(data), 16):
+                pieces.append(unpacker.decompress(data[at : at + 16]))
+                if unpacker.eof:
+                    break
+    return b"".join(pieces)
 
 
 def dump(store, skipping=("command_usage", "sqlite_sequence")):

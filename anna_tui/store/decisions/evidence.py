@@ -11,12 +11,13 @@ from anna_tui.model.blocks import Activity, Content
 from anna_tui.model.memory import Task
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.store.database import Database, as_list
+from anna_tui.store.packing import TEXT
 from anna_tui.wire.shapes import arguments_in, raw_json
 
 _TASK = msgspec.json.Decoder(Task)
 _IN = "IN (SELECT value FROM json_each(?))"
 _VERSIONS = "blocks CROSS JOIN versions ON block_id = blocks.id AND version = 1"
-_TEXT = "(SELECT text FROM contents WHERE contents.id = content_id)"
+_TEXT = f"(SELECT {TEXT} FROM contents WHERE contents.id = content_id)"
 _IN_SPAN = "session_id = ?1 AND number >= ?2 AND number < ?3"
 _CALL_REACH = 200  # blocks between a call and its result
 

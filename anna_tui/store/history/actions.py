@@ -9,15 +9,16 @@ from anna_tui.model.actions import Action, ActionOutcome, ActionType, Glimpse
 from anna_tui.model.blocks import Traits
 from anna_tui.model.runs import Runs
 from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.packing import TEXT
 
 CURRENT, ARCHIVE = "action_history", "action_history_archive"
 COLUMNS = ", ".join(Action.__struct_fields__)
 _TRAITS = msgspec.json.Decoder(Traits)
-_TOOL_BLOCKS = """
+_TOOL_BLOCKS = f"""
     SELECT number, blocks.id, kind, role, call_id, tool, since,
-        iif(kind = 'message', '{}', traits), kind = 'tool_result' AND shape LIKE '%"is_error":true%',
+        iif(kind = 'message', '{{}}', traits), kind = 'tool_result' AND shape LIKE '%"is_error":true%',
         iif(kind = 'tool_result' AND instr(traits, '"error":true'),
-            (SELECT substr(text, -600) FROM contents WHERE contents.id = content_id), '')
+            (SELECT substr({TEXT}, -600) FROM contents WHERE contents.id = content_id), '')
     FROM blocks JOIN versions ON block_id = blocks.id AND version = 1
     WHERE session_id = ? AND number >= ? AND kind IN ('tool_call', 'tool_result', 'message')
     ORDER BY number"""

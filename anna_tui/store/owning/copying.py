@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from anna_tui.store.database import reported
 from anna_tui.store.owning.tables import EXPORTED
+from anna_tui.store.packing import TEXT, PackingConnection
 from anna_tui.store.schema import MIGRATIONS
 
 _IS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table' AND rootpage"
@@ -19,7 +20,7 @@ class Rows(Struct, frozen=True):
     table: str
     columns: list[str]
     rows: Iterable[Sequence[Any]]
-    """Bytes are spelled in hexadecimal."""
+    """Bytes are spelled in hexadecimal, and no text is packed."""
 
 
 class Misfit(Exception):
@@ -37,11 +38,13 @@ def snapshot(store: Path) -> Iterator[Iterator[Rows]]:
 
     def rows_of(table: str) -> Rows:
         columns = columns_of(connection, table)
-        values = (f"hex({name})" if type == "BLOB" else name for name, type in columns.items())
-        sql = f"SELECT {', '.join(values)} FROM {table} NOT INDEXED"
+        values = {name: f"hex({name})" if type == "BLOB" else name for name, type in columns.items()}
+        if table == "contents":
+            values["text"] = TEXT
+        sql = f"SELECT {', '.join(values.values())} FROM {table} NOT INDEXED"
         return Rows(table, list(columns), connection.execute(sql))
 
-    with reported(store), closing(sqlite3.connect(store, isolation_level=None)) as connection:
+    with reported(store), closing(PackingConnection(store, isolation_level=None)) as connection:
         connection.execute("BEGIN")
         yield (rows_of(table.name) for table in EXPORTED)
 
@@ -53,7 +56,7 @@ class Stage:
     """
 
     def __init__(self) -> None:
-        self.connection = sqlite3.connect("", isolation_level=None)
+        self.connection = PackingConnection("", isolation_level=None)
         self._format = 0
 
     def migrate(self, store_format: int) -> None:

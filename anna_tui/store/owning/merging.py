@@ -9,6 +9,7 @@ from anna_tui.store.database import reported
 from anna_tui.store.owning.aligning import align
 from anna_tui.store.owning.copying import columns_of
 from anna_tui.store.owning.tables import EXPORTED, Holds, Table
+from anna_tui.store.packing import packed
 
 _PATIENCE_MILLISECONDS = 20_000
 
@@ -45,6 +46,7 @@ class Merged(Struct, frozen=True):
 
 def merge(connection: sqlite3.Connection, store: Path, now: float) -> Merged:
     with reported(store):
+        connection.execute(f"UPDATE contents SET text = {packed('text')}")
         connection.execute("ATTACH ? AS store", [bytes(store)])
         connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MILLISECONDS}")
         with connection:

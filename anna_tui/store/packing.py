@@ -1,0 +1,26 @@
+"""In `contents`, a long text is a BLOB that zlib has packed. A short one is TEXT, as all were in format 1."""
+
+import sqlite3
+import zlib
+from functools import partial
+from typing import Any
+
+_SHORTEST_PACKED = 400  # bytes
+
+TEXT = "iif(typeof(contents.text) = 'blob', CAST(inflate(contents.text) AS TEXT), contents.text)"
+"""SQL for a row's text, whichever way it is kept."""
+
+
+def packed(text: str) -> str:
+    """SQL for what to keep, given SQL for a text. It goes as bytes, since Python would cut it at a NUL."""
+    data = f"CAST({text} AS BLOB)"
+    return f"iif(length({data}) < {_SHORTEST_PACKED}, {text}, deflate({data}))"
+
+
+class PackingConnection(sqlite3.Connection):
+    """Has the functions that this SQL calls. No table, index or trigger needs them."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.create_function("deflate", 1, partial(zlib.compress, level=zlib.Z_BEST_SPEED))
+        self.create_function("inflate", 1, zlib.decompress)
