@@ -70,12 +70,16 @@ def changed_lines(old: str, new: str) -> list[str]:
     return list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
 
 
+def cells_of(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[list[str]]:
+    return [
+        [heading.lstrip(">").upper() for heading in headings],
+        *(["" if cell is None else printable(str(cell)).replace("\n", " ") for cell in row] for row in rows),
+    ]
+
+
 def columns(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
     """The lines of a table. A heading that starts with `>` aligns its column to the right."""
-    lines = [[heading.lstrip(">").upper() for heading in headings]]
-    lines += [
-        ["" if cell is None else printable(str(cell)).replace("\n", " ") for cell in row] for row in rows
-    ]
+    lines = cells_of(headings, rows)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     specs = [f"{'>' if h.startswith('>') else '<'}{width}" for h, width in zip(headings, widths, strict=True)]
     return ["  ".join(map(format, line, specs)).rstrip() for line in lines]

@@ -21,7 +21,9 @@ app = typer.Typer()
 @in_workspace
 async def brief(
     workspace: Workspace,
-    prompt: Annotated[list[str] | None, typer.Argument(metavar="[PROMPT]", show_default=False)] = None,
+    prompt: Annotated[
+        list[str] | None, typer.Argument(metavar="[PROMPT]", help="What you would ask the agent.")
+    ] = None,
     session: Annotated[
         str | None, typer.Option("--session", metavar="SESSION", help="For this one, and not a new one.")
     ] = None,

@@ -9,7 +9,7 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, SessionName, SessionOption, in_workspace
+from anna_tui.cli.running import AsJson, BlockId, BlockIds, SessionName, SessionOption, in_workspace
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.machine import editor
@@ -32,7 +32,6 @@ class When(StrEnum):
     FREE = "free"
 
 
-BlockIds = Annotated[list[str], typer.Argument(metavar="BLOCK...")]
 Timing = Annotated[When, typer.Option(help="With the next request, or when it costs no cache.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the price, and change nothing.")]
 
@@ -70,7 +69,7 @@ async def compress(
 @in_workspace
 async def edit(
     workspace: Workspace,
-    block_id: Annotated[str, typer.Argument(metavar="BLOCK")],
+    block_id: BlockId,
     file: Annotated[
         Path | None, typer.Option(metavar="F", help="The new text, or - for standard input.")
     ] = None,
@@ -102,7 +101,9 @@ async def keep(
 @app.command()
 @in_workspace
 async def note(
-    workspace: Workspace, text: Annotated[str, typer.Argument(metavar="TEXT")], session: SessionOption = None
+    workspace: Workspace,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="In quotes.")],
+    session: SessionOption = None,
 ) -> None:
     """Tell the model something with its next request."""
     for warning in await changing.add_note(workspace, await find_session(workspace, session), text):

@@ -8,25 +8,39 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-_MODULES = {
-    "interface": "open demo keys",
-    "proxying": "run serve",
-    "storing": "import budget",
-    "reading": "sessions turns blocks show breakdown notices",
-    "pinning": "pin unpin pins move",
-    "changing": "drop compress edit keep note undo redo plan",
-    "controlling": "hold send release autopilot receipt audit",
-    "remembering": "broke edits tests tried why patterns rates task correct rebuild",
-    "deciding": "decide decisions lineage confirm withdraw",
-    "working": "state facts",
-    "briefing": "brief",
-    "offering": "mcp token",
-    "history": "history stats",
-    "habits": "habits advice prefs",
-    "searching": "search",
-    "owning": "export restore forget doctor",
+_SECTIONS = {
+    "Start": {"interface": "demo open keys", "proxying": "run serve", "storing": "import"},
+    "Read a context": {"reading": "sessions turns blocks show breakdown"},
+    "Steer a session": {
+        "pinning": "pin unpin pins move",
+        "changing": "drop compress edit keep note undo redo plan",
+        "storing": "budget",
+        "controlling": "hold send release autopilot receipt audit",
+    },
+    "Ask a project's memory": {
+        "remembering": "broke edits tests tried why patterns rates task correct rebuild"
+    },
+    "Carry things forward to agents": {
+        "deciding": "decide decisions lineage confirm withdraw",
+        "working": "state facts",
+        "briefing": "brief",
+        "offering": "mcp token",
+    },
+    "Look across projects": {"searching": "search", "history": "history stats", "habits": "habits advice"},
+    "Look after anna and your data": {
+        "habits": "prefs",
+        "owning": "export restore forget doctor",
+        "reading": "notices",
+    },
 }
-_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+"""Under each heading of the help, the commands by their modules."""
+_MODULE_OF = {
+    name: module
+    for section in _SECTIONS.values()
+    for module, names in section.items()
+    for name in names.split()
+}
+_WHOLE_SENTENCE = 200
 
 
 class LazyCommands(TyperGroup):
@@ -36,7 +50,24 @@ class LazyCommands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         return _commands_in(_MODULE_OF[cmd_name]).get(cmd_name) if cmd_name in _MODULE_OF else None
 
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _MODULE_OF))
+        for heading, section in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.get_command(ctx, name).get_short_help_str(_WHOLE_SENTENCE))
+                        for name in " ".join(section.values()).split()
+                    ]
+                )
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] == "help":
+            if not (names := [word for word in args[1:] if word != "help" and not word.startswith("-")]):
+                print(ctx.get_help())
+                raise typer.Exit
+            has_verbs = hasattr(self.get_command(ctx, names[0]), "commands")
+            args = [*names[: 1 + has_verbs], "--help"]
         if args[0] not in _MODULE_OF and (near := get_close_matches(args[0], _MODULE_OF)):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {' or '.join(near)}?")
         return super().resolve_command(ctx, args)

@@ -8,7 +8,7 @@ import typer
 from anna_tui import display
 from anna_tui.cli import records
 from anna_tui.cli.running import AsJson, SessionName, SessionOption, in_workspace
-from anna_tui.cli.terminal import print_json, print_table, print_text, say
+from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text, say
 from anna_tui.service import holding
 from anna_tui.service.auditing import audit_lines, audits_of
 from anna_tui.service.planning import set_autopilot
@@ -62,7 +62,9 @@ async def release(workspace: Workspace, session: SessionName = None) -> None:
 @in_workspace
 async def autopilot(
     workspace: Workspace,
-    switch: Annotated[Switch | None, typer.Argument(metavar="[on|off]", show_default=False)] = None,
+    switch: Annotated[
+        Switch | None, typer.Argument(metavar="[on|off]", help="Without it, prints which holds.")
+    ] = None,
     session: SessionOption = None,
 ) -> None:
     """Print or set whether anna applies a session's budget plans by itself."""
@@ -82,7 +84,11 @@ async def receipt(workspace: Workspace, session: SessionName = None, as_json: As
     if as_json:
         return print_json(records.receipt_record(found))
     print_table(
-        RECEIPT_HEADINGS, list(map(receipt_row, found.lines)), empty="No call has reported usage yet."
+        RECEIPT_HEADINGS,
+        list(map(receipt_row, found.lines)),
+        empty="No call has reported usage yet.",
+        spare=(">output", ">written"),
+        wraps=True,
     )
     return print_text(receipt_total(found))
 
@@ -97,4 +103,4 @@ async def audit(workspace: Workspace, session: SessionName = None, as_json: AsJs
     lines = [
         f"  {block.id}  {text}" if block else text for each in audits for text, block in audit_lines(each)
     ]
-    return print_text("\n".join(lines) or "The session has not been compacted.")
+    return print_prose("\n".join(lines) or "The session has not been compacted.")

@@ -1,13 +1,12 @@
 """Commands that record decisions, and ask about them."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, Project, in_workspace
-from anna_tui.cli.terminal import print_json, print_table, print_text, say
+from anna_tui.cli.running import AsJson, Last, OneSession, Project, in_workspace
+from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory.decisions import accounts, records
 from anna_tui.model.decisions import (
@@ -20,7 +19,6 @@ from anna_tui.model.decisions import (
     Scope,
     State,
 )
-from anna_tui.model.findings import Line
 from anna_tui.service.decisions import asking, deciding
 from anna_tui.service.decisions.making import decide_project
 from anna_tui.service.memory.asking import ALL, open_memory
@@ -30,7 +28,7 @@ from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
-Id = Annotated[str, typer.Argument(metavar="ID")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `anna decisions` lists it.")]
 _SHOWN = 20
 
 
@@ -38,7 +36,7 @@ _SHOWN = 20
 @in_workspace
 async def decide(
     workspace: Workspace,
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="In quotes.")],
     type: Annotated[
         DecisionType | None, typer.Option(help="By default a rule, or a note if it has a lower priority.")
     ] = None,
@@ -95,13 +93,11 @@ async def decisions(
         list[str] | None,
         typer.Argument(metavar="[ID | WORD...]", help="One in full, or those with these words."),
     ] = None,
-    session: Annotated[str | None, typer.Option(metavar="SESSION", help="Only this session's.")] = None,
+    session: OneSession = None,
     type: Annotated[DecisionType | None, typer.Option(help="Only this type.")] = None,
     state: Annotated[list[State] | None, typer.Option(help="Only those in this state.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="With the superseded and the withdrawn.")] = False,
-    last: Annotated[
-        int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")
-    ] = None,
+    last: Last = None,
     project: Project = None,
     as_json: AsJson = False,
 ) -> None:
@@ -109,7 +105,9 @@ async def decisions(
     text = " ".join(words or [])
     if asking.looks_like_id(text):
         dossier = await asking.get_dossier(workspace, (await _up_to_date(workspace, text)).id)
-        return print_json(records.dossier_record(dossier)) if as_json else _print(accounts.account(dossier))
+        return (
+            print_json(records.dossier_record(dossier)) if as_json else print_lines(accounts.account(dossier))
+        )
     name, chosen = await open_memory(workspace, project, session)
     await decide_project(workspace, name)
     found = await asking.query(
@@ -128,8 +126,11 @@ async def decisions(
         (d.id, display.moment(d.at), d.type, d.priority, d.state, display.one_line(d.text, 240))
         for d in found
     ]
-    nothing = f"No such decisions are on record for {name}. `anna decide` records one."
-    print_table(("id", "at", "type", "priority", "state", "decision"), rows, empty=nothing)
+    such = "such " * bool(text or type or state or session)
+    nothing = f"No {such}decisions are on record for {name}. `anna decide` records one."
+    print_table(
+        ("id", "at", "type", "priority", "state", "decision"), rows, empty=nothing, spare=("priority", "at")
+    )
     if len(found) == _SHOWN and not last:
         say(f"These are the latest {_SHOWN}. --last N shows more.")
     if any(each.state is State.PROPOSED for each in found):
@@ -145,7 +146,7 @@ async def lineage(workspace: Workspace, id: Id, as_json: AsJson = False) -> None
     branches = await asking.lineage(workspace, decision)
     if as_json:
         return print_json(list(map(records.branch_record, branches)))
-    return _print(accounts.lineage(branches, decision.id))
+    return print_lines(accounts.lineage(branches, decision.id))
 
 
 @app.command()
@@ -193,7 +194,3 @@ async def _report(workspace: Workspace, recorded: deciding.Recorded, as_json: bo
     if as_json:
         return print_json(records.dossier_record(await asking.get_dossier(workspace, recorded.decision.id)))
     return print_text(accounts.confirmation(recorded.decision))
-
-
-def _print(lines: Iterable[Line]) -> None:
-    print_text("\n".join(line.text for line in lines))

@@ -7,7 +7,7 @@ import typer
 
 from anna_tui import display
 from anna_tui.cli.running import AsJson, in_workspace
-from anna_tui.cli.terminal import print_json, print_table, print_text
+from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text
 from anna_tui.errors import AnnaError
 from anna_tui.habits import wording
 from anna_tui.habits.settings import as_text
@@ -41,7 +41,7 @@ async def habits(
     found = await learning.known_habits(workspace, everything=everything)
     if as_json:
         return print_json([_habit_record(habit, wording.sentence(habit)) for habit in found])
-    return print_text("\n".join(wording.line(habit).text for habit in found) or wording.NO_HABITS)
+    return print_prose("\n".join(wording.line(habit).text for habit in found) or wording.NO_HABITS)
 
 
 @advice.callback(invoke_without_command=True)
@@ -65,7 +65,7 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
     lines = [f"{each.habit.id}  {each.text}" for each in found]
     if lines and await learning.experience_level(workspace) != "expert":
         lines += ["", "Answer with `anna advice accept ID`, `confirm ID` or `dismiss ID`."]
-    return print_text("\n".join(lines) or wording.NO_ADVICE)
+    return print_prose("\n".join(lines) or wording.NO_ADVICE)
 
 
 @advice.command()
@@ -118,7 +118,7 @@ async def list_prefs(workspace: Workspace, as_json: AsJson = False) -> None:
     if as_json:
         return print_json(list(map(_setting_record, found)))
     rows = [(s.name, display.one_line(as_text(s.value), 30), s.origin, s.description) for s in found]
-    return print_table(("name", "value", "from", "meaning"), rows, empty="")
+    return print_table(("name", "value", "from", "meaning"), rows, empty="", wraps=True)
 
 
 @prefs.command()
@@ -144,7 +144,7 @@ async def set_value(
 @in_workspace
 async def reset(
     workspace: Workspace,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="As `anna prefs` lists it.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Reset every preference.")] = False,
 ) -> None:
     """Remove a preference, so that config.toml or the default holds again."""

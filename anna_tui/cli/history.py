@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, OneSession, in_workspace
+from anna_tui.cli.running import AsJson, OneSession, in_workspace, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.habits.tables import command_cell, duration_cell, parse_time, share_cell
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
@@ -31,7 +31,7 @@ async def history(
     text: Annotated[
         list[str] | None, typer.Argument(metavar="[TEXT]...", help="Words in the command or its error.")
     ] = None,
-    last: Annotated[int, typer.Option("--last", "-n", min=1, max=10**9, metavar="N", help="How many.")] = 50,
+    last: Annotated[int, typer.Option("--last", "-n", callback=positive, metavar="N", help="How many.")] = 50,
     session: OneSession = None,
     type: Annotated[ActionType | None, typer.Option(help="Only this type.")] = None,
     outcome: Annotated[ActionOutcome | None, typer.Option(help="Only this outcome.")] = None,
@@ -69,7 +69,7 @@ async def history(
         if wanted == ActionFilter()
         else "No action matches."
     )
-    return print_table(headings, rows, empty=empty)
+    return print_table(headings, rows, empty=empty, spare=("type", "agent", ">duration", "session"))
 
 
 @app.command()
@@ -79,7 +79,7 @@ async def stats(
     session: OneSession = None,
     since: Since = None,
     top: Annotated[
-        int, typer.Option(min=1, max=10**9, metavar="N", help="How many actions and commands.")
+        int, typer.Option(callback=positive, metavar="N", help="How many actions and commands.")
     ] = 15,
     as_json: AsJson = False,
 ) -> None:
@@ -115,7 +115,7 @@ def _print_statistics(found: Statistics) -> None:
             (a.name, a.count, a.failures, share_cell(a.success_rate), duration_cell(a.seconds))
             for a in found.actions
         ],
-        empty="No actions.",
+        empty="No actions yet.",
     )
     print()
     print_table(

@@ -34,7 +34,10 @@ async def open_latest(workspace: Workspace) -> None:
 
 @app.command("open")
 @in_workspace
-async def open_(workspace: Workspace, name: Annotated[str, typer.Argument(metavar="SESSION|FILE")]) -> None:
+async def open_(
+    workspace: Workspace,
+    name: Annotated[str, typer.Argument(metavar="SESSION|FILE", help="The start of an id, or a transcript.")],
+) -> None:
     """Open one session on the context screen, importing the file if need be."""
     file = Path(name)
     if file.is_dir():
@@ -68,7 +71,10 @@ def keys(as_json: AsJson = False) -> None:
     if as_json:
         return print_json([{"action": a.id, "keys": bound[a.id], "help": a.help} for a in ACTIONS])
     return print_table(
-        ("action", "keys", "does"), [(a.id, " ".join(bound[a.id]), a.help) for a in ACTIONS], empty=""
+        ("action", "keys", "does"),
+        [(a.id, " ".join(bound[a.id]), a.help) for a in ACTIONS],
+        empty="",
+        wraps=True,
     )
 
 

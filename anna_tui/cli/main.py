@@ -30,9 +30,10 @@ def anna(
         bool, typer.Option("--system", help="Use the system-wide store, in /var/lib/anna.")
     ] = False,
 ) -> None:
-    """See a coding agent's context window, and pin what must survive compaction.
+    """See and steer a coding agent's context window, and remember which edit broke which test.
 
-    Without a command, opens the interface and follows your agents' transcripts.
+    Without a command, opens the interface and follows your agents' transcripts. New here? Try `anna demo`,
+    then `anna run claude`. `anna help COMMAND` gives a command's options.
     """
     if version:
         from importlib.metadata import version as version_of

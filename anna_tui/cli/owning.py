@@ -9,12 +9,13 @@ from msgspec.structs import asdict
 
 from anna_tui import display
 from anna_tui.cli.running import AsJson, in_workspace
-from anna_tui.cli.terminal import print_json, print_text, say
+from anna_tui.cli.terminal import print_json, print_prose, print_text, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.habits.tables import parse_time
 from anna_tui.machine.projects import project_of
 from anna_tui.model.checks import Status
+from anna_tui.model.findings import Tone
 from anna_tui.service.memory.asking import full_path
 from anna_tui.service.owning import exporting, forgetting, restoring
 from anna_tui.service.owning.forgetting import Target
@@ -22,6 +23,8 @@ from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
+_TONES = {Status.WARNING: Tone.WARNING, Status.PROBLEM: Tone.BAD}
+_MARGIN = 22
 
 
 @app.command()
@@ -115,8 +118,10 @@ def doctor(
         print_json(list(map(asdict, checks)))
     else:
         for check in checks:
-            remedy = f"\n{'':22}{check.remedy}" if check.remedy else ""
-            print_text(f"{check.status:9}{check.name:13}{display.one_line(check.detail, 600)}{remedy}")
+            finding = f"{check.status:9}{check.name:13}{display.one_line(check.detail, 600)}"
+            print_prose(finding, _TONES.get(check.status, ""), _MARGIN)
+            for line in (check.remedy or "").splitlines():
+                print_prose(" " * _MARGIN + line, margin=_MARGIN)
     if problems := [check.name for check in checks if check.status is Status.PROBLEM]:
         raise AnnaError(f"Found {plural(len(problems), 'problem')}: {', '.join(problems)}.")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anna_tui.cli import records
-from anna_tui.cli.running import AsJson, SessionName, SessionOption, in_workspace
+from anna_tui.cli.running import AsJson, BlockId, BlockIds, SessionName, SessionOption, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, print_text, say
 from anna_tui.context.explain import tag_of, title_of
 from anna_tui.errors import AnnaError
@@ -29,7 +29,9 @@ class Direction(StrEnum):
 @in_workspace
 async def pin(
     workspace: Workspace,
-    block_ids: Annotated[list[str] | None, typer.Argument(metavar="[BLOCK]...", show_default=False)] = None,
+    block_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[BLOCK]...", help="As `anna blocks` lists them.")
+    ] = None,
     position: Annotated[
         Position, typer.Option("--to", help="Where it is restated.")
     ] = Position.PRIMACY_BOTTOM,
@@ -53,9 +55,7 @@ async def pin(
 
 @app.command()
 @in_workspace
-async def unpin(
-    workspace: Workspace, block_ids: Annotated[list[str], typer.Argument(metavar="BLOCK...")]
-) -> None:
+async def unpin(workspace: Workspace, block_ids: BlockIds) -> None:
     """Stop restating blocks."""
     await pinning.unpin(workspace, await find_blocks(workspace, block_ids))
     print_text(f"Unpinned {', '.join(block_ids)}.")
@@ -70,15 +70,21 @@ async def pins(workspace: Workspace, session: SessionName = None, as_json: AsJso
     if as_json:
         return print_json([records.block_record(entry, view) for entry in pinned])
     rows = [(entry.block.id, entry.pin, tag_of(entry), title_of(entry)) for entry in pinned]
-    return print_table(("id", "position", "kind", "what"), rows, empty="Nothing is pinned.")
+    return print_table(
+        ("id", "position", "kind", "what"),
+        rows,
+        empty="Nothing is pinned. `anna pin` pins a block or a rule.",
+    )
 
 
 @app.command()
 @in_workspace
 async def move(
     workspace: Workspace,
-    block_id: Annotated[str, typer.Argument(metavar="BLOCK")],
-    direction: Annotated[Direction, typer.Argument(metavar="up|down")],
+    block_id: BlockId,
+    direction: Annotated[
+        Direction, typer.Argument(metavar="up|down", help="Earlier or later in the request.")
+    ],
 ) -> None:
     """Move a pin one place among the pins of its zone."""
     [block] = await find_blocks(workspace, [block_id])

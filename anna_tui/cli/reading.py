@@ -1,5 +1,7 @@
 """Commands that read sessions and their contexts."""
 
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +10,8 @@ from msgspec.structs import asdict
 
 from anna_tui import display
 from anna_tui.cli import records
-from anna_tui.cli.running import AsJson, SessionName, in_workspace
-from anna_tui.cli.terminal import print_json, print_table, print_text
+from anna_tui.cli.running import AsJson, BlockId, SessionName, in_workspace
+from anna_tui.cli.terminal import print_json, print_table, print_text, terminal_width
 from anna_tui.context.explain import by_kind, by_tool, reasons, tag_of, title_of
 from anna_tui.errors import AnnaError
 from anna_tui.model.entries import State
@@ -27,6 +29,7 @@ from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
+_SHORT_ID = 8
 AtTurn = Annotated[int | None, typer.Option("--turn", metavar="N", help="As the model saw it at this turn.")]
 
 
@@ -37,9 +40,10 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
     found, now = await all_sessions(workspace), workspace.clock()
     if as_json:
         return print_json([records.session_record(each, budget_of(workspace, each)) for each in found])
+    short = _short_ids([each.id for each in found]) if terminal_width() else {}
     rows = [
         (
-            "  " * depth + each.id,
+            "  " * depth + short.get(each.id, each.id),
             each.agent,
             "live" if each.live else display.age(now - each.last_active),
             each.waiting and f"for {each.waiting}",
@@ -51,28 +55,38 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
         for each, depth in picker_order(found, current_project())
     ]
     headings = ("id", "agent", "active", "waiting", ">turns", ">context", "project", "title")
-    return print_table(headings, rows, empty="No sessions yet. Try `anna import` or `anna run claude`.")
+    empty = "No sessions yet. Try `anna import` or `anna run claude`."
+    return print_table(headings, rows, empty=empty, spare=(">turns", ">context", "agent"))
+
+
+def _short_ids(ids: list[str]) -> dict[str, str]:
+    """The start of each that no other has, which any command takes in its place."""
+    ordered = ["", *sorted(ids), ""]
+    return {
+        id: id[: max(_SHORT_ID, *(1 + sum(takewhile(bool, map(eq, id, other))) for other in (before, after)))]
+        for before, id, after in zip(ordered, ordered[1:], ordered[2:], strict=False)
+    }
 
 
 @app.command()
 @in_workspace
 async def turns(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """List a session's turns, with the provider's usage and anna's forecast."""
-    found = list(map(records.turn_record, await turns_of(workspace, await find_session(workspace, session))))
+    found = await turns_of(workspace, await find_session(workspace, session))
+    listed = list(map(records.turn_record, found))
     if as_json:
-        return print_json(found)
-    fields = (
-        "turn",
-        "at",
-        "prompt_tokens",
-        "predicted_tokens",
-        "cache_read_tokens",
-        "cache_write_tokens",
-        "output_tokens",
-    )
-    rows = [(*(turn[field] for field in fields), "compacted" * turn["compacted"]) for turn in found]
+        return print_json(listed)
+    counts = ("prompt", "predicted", "cache_read", "cache_write", "output")
+    rows = [
+        (
+            *(turn.number, display.moment(turn.at)),
+            *(record[f"{name}_tokens"] for name in counts),
+            "compacted" * turn.compacted,
+        )
+        for turn, record in zip(found, listed, strict=True)
+    ]
     headings = (">turn", "at", ">prompt", ">forecast", ">cache read", ">cache write", ">output", "")
-    return print_table(headings, rows, empty="No turns yet.")
+    return print_table(headings, rows, empty="No turns yet.", spare=(">forecast",))
 
 
 @app.command()
@@ -101,7 +115,10 @@ async def blocks(
         for entry in view.entries
     ]
     return print_table(
-        ("id", ">turn", "zone", "kind", ">tokens", "flags", "what"), rows, empty="No blocks yet."
+        ("id", ">turn", "zone", "kind", ">tokens", "flags", "what"),
+        rows,
+        empty="No blocks yet.",
+        spare=(">turn",),
     )
 
 
@@ -109,7 +126,7 @@ async def blocks(
 @in_workspace
 async def show(
     workspace: Workspace,
-    block_id: Annotated[str, typer.Argument(metavar="BLOCK")],
+    block_id: BlockId,
     original: Annotated[bool, typer.Option("--original", help="Its first version.")] = False,
     version: Annotated[int | None, typer.Option(metavar="N", help="This version, counted from 1.")] = None,
     diff: Annotated[bool, typer.Option("--diff", help="How it differs from its first version.")] = False,
@@ -152,8 +169,9 @@ async def breakdown(
             (s.name, s.blocks, display.tokens(s.tokens), f"{s.tokens / max(view.used, 1):.0%}")
             for s in shares
         ]
+        if name != "kind":
+            print()
         print_table((name, ">blocks", ">tokens", ">share"), rows, empty=f"Nothing by {name}.")
-        print()
     return None
 
 
@@ -161,8 +179,8 @@ async def breakdown(
 @in_workspace
 async def notices(workspace: Workspace, as_json: AsJson = False) -> None:
     """List what lately went wrong in the background, such as a request that could not be read."""
-    found = list(map(records.notice_record, await latest_notices(workspace)))
+    found = await latest_notices(workspace)
     if as_json:
-        return print_json(found)
-    rows = [(notice["at"], (notice["session_id"] or "")[:8], notice["text"]) for notice in found]
-    return print_table(("at", "session", "notice"), rows, empty="Nothing has gone wrong.")
+        return print_json(list(map(records.notice_record, found)))
+    rows = [(display.moment(each.at), (each.session_id or "")[:8], each.text) for each in found]
+    return print_table(("at", "session", "notice"), rows, empty="Nothing has gone wrong.", wraps=True)

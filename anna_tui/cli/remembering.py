@@ -1,13 +1,12 @@
 """Commands that ask a project's memory, and correct it."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, OneSession, Project, SessionName, in_workspace
-from anna_tui.cli.terminal import print_json, print_table, print_text, say
+from anna_tui.cli.running import AsJson, Last, OneSession, Project, SessionName, in_workspace
+from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory import accounts, records, wording
 from anna_tui.model.breakages import Verdict
@@ -19,12 +18,11 @@ from anna_tui.service.memory.asking import ALL, open_memory
 from anna_tui.service.memory.briefing import brief_counts
 from anna_tui.service.memory.correcting import correct as record_correction
 from anna_tui.service.privacy import keeps_text
-from anna_tui.service.sessions import find_session
+from anna_tui.service.sessions import find_session, has_sessions
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
 OneAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
-Last = Annotated[int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N.")]
 _SHOWN, _HABITS_SHOWN = 20, 5
 _NOTHING_YET = "Memory comes from `anna run` and `anna import`."
 
@@ -47,17 +45,15 @@ async def broke(
     name, chosen = await _open(workspace, project, session)
     if breakage_id:
         chain = await asking.chain_of(workspace, await asking.find_breakage(workspace, breakage_id))
-        return print_json(records.chain_record(chain)) if as_json else _print([accounts.chain(chain)])
+        return print_json(records.chain_record(chain)) if as_json else print_lines(accounts.chain(chain))
     agent, limit = await surveying.find_agent(workspace, name, agent), _limit(last, as_json)
     found = await asking.what_broke(
         workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
     )
     if as_json:
         return print_json(list(map(records.breakage_record, reversed(found))))
-    _print(
-        map(accounts.summary, reversed(found)),
-        f"Nothing {'is' if only_open else 'has turned'} red in {name}.",
-    )
+    nothing = f"Nothing {'is' if only_open else 'has turned'} red in {name}."
+    print_lines(*map(accounts.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
     return _mention_more(len(found), last)
 
 
@@ -90,7 +86,7 @@ async def edits(
         return print_json(list(map(records.story_record, found)))
     nothing = f"No edits to {file or name} are on record. {_NOTHING_YET}"
     if diff:
-        _print((accounts.story(story, diff_lines=10**6) for story in found), nothing)
+        print_lines(*(accounts.story(story, diff_lines=10**6) for story in found), empty=nothing)
     else:
         rows = [
             (
@@ -102,7 +98,7 @@ async def edits(
             )
             for s in found
         ]
-        print_table(("id", "at", "agent", "file", "outcome"), rows, empty=nothing)
+        print_table(("id", "at", "agent", "file", "outcome"), rows, empty=nothing, spare=("agent", "at"))
     return _mention_more(len(found), last)
 
 
@@ -126,7 +122,10 @@ async def tests(
         for run in found
     ]
     return print_table(
-        (">turn", "at", "runner", "status", "command", "failed"), rows, empty="It ran no tests."
+        (">turn", "at", "runner", "status", "command", "failed"),
+        rows,
+        empty="It ran no tests.",
+        spare=("runner", "at"),
     )
 
 
@@ -144,14 +143,15 @@ async def tried(
     found = await asking.tried_before(workspace, name, " ".join(text), limit)
     if as_json:
         return print_json(list(map(records.match_record, found)))
-    return _print(map(accounts.match, found), "Nothing like that is on record.")
+    nothing = await _or_unknown(workspace, name, f"Nothing like that is on record in {name}.")
+    return print_lines(*map(accounts.match, found), empty=nothing)
 
 
 @app.command()
 @in_workspace
 async def why(
     workspace: Workspace,
-    place: Annotated[str, typer.Argument(metavar="FILE[:LINE]")],
+    place: Annotated[str, typer.Argument(metavar="FILE[:LINE]", help="Such as src/cart.py:41.")],
     project: Project = None,
     last: Last = None,
     as_json: AsJson = False,
@@ -161,7 +161,7 @@ async def why(
     found = await explaining.why(workspace, name, place, last or 5)
     if as_json:
         return print_json(list(map(records.story_record, found)))
-    return _print(map(accounts.story, found), f"No edit on record wrote {place}.")
+    return print_lines(*map(accounts.story, found), empty=f"No edit on record wrote {place}.")
 
 
 @app.command()
@@ -177,10 +177,10 @@ async def patterns(
     told = (
         [*accounts.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found
     )
-    _print(told, wording.NO_PATTERNS)
+    print_lines(*told, empty=wording.NO_PATTERNS)
     habits = await habit_lines(workspace)
     heading = Line("\nHabits, in all projects. `anna habits` lists them all.")
-    return _print([[heading, *habits[:_HABITS_SHOWN]]]) if habits else None
+    return print_lines([heading, *habits[:_HABITS_SHOWN]]) if habits else None
 
 
 @app.command()
@@ -197,7 +197,9 @@ async def rates(
         await brief_counts(*scope),
     )
     return (
-        print_json(records.measures_record(*measures)) if as_json else _print([accounts.measures(*measures)])
+        print_json(records.measures_record(*measures))
+        if as_json
+        else print_lines(accounts.measures(*measures))
     )
 
 
@@ -208,14 +210,14 @@ async def task(workspace: Workspace, session: SessionName = None, as_json: AsJso
     chosen = await find_session(workspace, session)
     name, _ = await _open(workspace, None, chosen.id)
     outlook = await surveying.outlook_for(workspace, chosen, await surveying.patterns_of(workspace, name))
-    return print_json(records.outlook_record(outlook)) if as_json else _print([accounts.outlook(outlook)])
+    return print_json(records.outlook_record(outlook)) if as_json else print_lines(accounts.outlook(outlook))
 
 
 @app.command()
 @in_workspace
 async def correct(
     workspace: Workspace,
-    breakage_id: Annotated[str, typer.Argument(metavar="ID", help="A breakage's.")],
+    breakage_id: Annotated[str, typer.Argument(metavar="ID", help="As `anna broke` lists it.")],
     verdict: Annotated[Verdict | None, typer.Option(help="What it really was.")] = None,
     suspect: Annotated[str | None, typer.Option(metavar="EDIT", help="The edit that caused it.")] = None,
     lesson: Annotated[str | None, typer.Option(metavar="TEXT", help="In place of anna's.")] = None,
@@ -237,7 +239,7 @@ async def correct(
     )
     if as_json:
         return print_json(records.breakage_record(corrected))
-    return _print([[*accounts.summary(corrected), Line(f"  Lesson: {wording.lesson(corrected)}")]])
+    return print_lines([*accounts.summary(corrected), Line(f"  Lesson: {wording.lesson(corrected)}")])
 
 
 @app.command()
@@ -257,8 +259,11 @@ async def _open(
     return await open_memory(workspace, folder, session)
 
 
-def _print(paragraphs: Iterable[Iterable[Line]], nothing: str = "") -> None:
-    print_text("\n\n".join("\n".join(line.text for line in lines) for lines in paragraphs) or nothing)
+async def _or_unknown(workspace: Workspace, project: str, nothing: str) -> str:
+    """In the wrong folder, to hear that nothing has broken would mislead."""
+    if await has_sessions(workspace, project):
+        return nothing
+    return f"{nothing} No session is on record there: `anna sessions` lists the projects that have one."
 
 
 def _limit(last: int | None, as_json: bool) -> int:

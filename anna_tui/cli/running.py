@@ -12,6 +12,15 @@ from anna_tui.cli.terminal import say
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
 Parameters = ParamSpec("Parameters")
+_MOST = 10**9
+
+
+def positive(count: int | None) -> int | None:
+    """Typer's own bounds would be spelled out in each option's help."""
+    if count is not None and not 1 <= count <= _MOST:
+        raise typer.BadParameter(f"{count} is too {'small' if count < 1 else 'large'}. Give 1 to {_MOST:,}.")
+    return count
+
 
 SESSION_HELP = "A session's id or the start of it. By default, this project's latest."
 SessionName = Annotated[
@@ -20,6 +29,9 @@ SessionName = Annotated[
 SessionOption = Annotated[str | None, typer.Option("--session", metavar="SESSION", help=SESSION_HELP)]
 OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
 Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
+Last = Annotated[int | None, typer.Option(callback=positive, metavar="N", help="Only the latest N.")]
+BlockId = Annotated[str, typer.Argument(metavar="BLOCK", help="As `anna blocks` lists it.")]
+BlockIds = Annotated[list[str], typer.Argument(metavar="BLOCK...", help="As `anna blocks` lists them.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 

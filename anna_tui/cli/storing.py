@@ -7,7 +7,7 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui.cli.running import AsJson, SessionOption, in_workspace
-from anna_tui.cli.terminal import print_json, print_text, progress_bar, say
+from anna_tui.cli.terminal import print_json, print_prose, print_text, progress_bar, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.service.sessions import budget_of, find_session, parse_budget, set_budget
@@ -23,7 +23,9 @@ app = typer.Typer()
 @in_workspace
 async def import_(
     workspace: Workspace,
-    places: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", show_default=False)] = None,
+    places: Annotated[
+        list[Path] | None, typer.Argument(metavar="[PATH]...", help="A transcript, or a folder of them.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Import transcripts: files, folders, or with no path the agents' own."""
@@ -40,7 +42,9 @@ async def import_(
         raise AnnaError(f"There are no transcripts that anna can read in {', '.join(map(str, places))}.")
     if as_json:
         print_json(asdict(report))
-    elif found_any or not report.failures:
+    elif not found_any and not report.failures:
+        print_prose(_nothing_found(), margin=0)
+    elif found_any:
         others = f", {plural(report.not_transcripts, 'other file')} passed over" * bool(
             report.not_transcripts
         )
@@ -51,6 +55,14 @@ async def import_(
         print_text(f"Imported {count}{held} ({report.unchanged:,} unchanged{others}).")
     if report.failures:
         raise typer.Exit(1)
+
+
+def _nothing_found() -> str:
+    from anna_tui.transcripts.discovery import agent_folders
+
+    folders = "".join(f"\n  {folder}" for folder in agent_folders())
+    remedy = "`anna import PATH` looks elsewhere."
+    return f"Imported 0 transcripts. The agents have none in their folders:{folders}\n{remedy}"
 
 
 def skipped_lines(report: "ImportReport") -> list[str]:

@@ -54,7 +54,7 @@ def _check_agents() -> Check:
         detail = f"The transcripts in {', '.join(closed)} cannot be read."
         return Check("agents", Status.WARNING, detail, "Run anna as the account that runs the agents.")
     if not found:
-        return Check("agents", Status.WARNING, "No agent is installed for `anna run`.", " ".join(missing))
+        return Check("agents", Status.WARNING, "No agent is installed for `anna run`.", "\n".join(missing))
     return Check("agents", Status.OK, f"Found {', '.join(found)}.")
 
 

@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli.running import AsJson, SessionName, in_workspace
-from anna_tui.cli.terminal import print_json, print_text
+from anna_tui.cli.running import AsJson, Project, SessionName, in_workspace, positive
+from anna_tui.cli.terminal import print_json, print_lines
 from anna_tui.errors import AnnaError
 from anna_tui.memory.state import pages, records
-from anna_tui.model.findings import Page
 from anna_tui.service.memory.asking import ALL, open_memory
 from anna_tui.service.sessions import find_session
 from anna_tui.service.state.asking import change_metadata, facts_of, state_of
@@ -38,25 +37,23 @@ async def state(
     found = await state_of(workspace, session_id)
     if as_json:
         return print_json(records.state_record(found))
-    return _print(pages.state_page(found, workspace.clock()))
+    return print_lines(pages.state_page(found, workspace.clock()).lines)
 
 
 @app.command()
 @in_workspace
 async def facts(
     workspace: Workspace,
-    project: Annotated[
-        str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")
-    ] = None,
+    project: Project = None,
     last: Annotated[
-        int | None, typer.Option(min=1, max=10**9, metavar="N", help="Only the latest N summaries.")
+        int | None, typer.Option(callback=positive, metavar="N", help="Only the latest N summaries.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show how a project runs its tests, what was left unfinished, and its archived sessions."""
     name, _ = await open_memory(workspace, project)
     found = await facts_of(workspace, name, last or (ALL if as_json else _SHOWN))
-    return print_json(records.facts_record(found)) if as_json else _print(pages.facts_page(found))
+    return print_json(records.facts_record(found)) if as_json else print_lines(pages.facts_page(found).lines)
 
 
 def _pair(setting: str) -> tuple[str, str]:
@@ -64,7 +61,3 @@ def _pair(setting: str) -> tuple[str, str]:
     if not equals:
         raise AnnaError("--set takes a name and a value, such as --set ticket=SHOP-12.")
     return name, value
-
-
-def _print(page: Page) -> None:
-    print_text("\n".join(line.text for line in page.lines))

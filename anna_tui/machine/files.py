@@ -6,12 +6,17 @@ from pathlib import Path
 from anna_tui.errors import AnnaError
 
 
-def write_new_file(name: Path, text: str) -> Path:
-    """Readable by the user alone, and never over another. Returns its whole path."""
-    path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - it does not raise for an unknown user
+def typed_path(name: str) -> Path:
+    """A path as it is typed into a prompt, where no shell expands it."""
+    if not name.strip():
+        raise AnnaError("No file was named.")
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - it does not raise for an unknown user
+
+
+def write_new_file(path: Path, text: str) -> None:
+    """Readable by the user alone, and never over another."""
     try:
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(text.encode(errors="replace"))
     except OSError as error:
         raise AnnaError(f"Cannot write {path}: {error.strerror}. Choose another name.") from None
-    return path

@@ -59,6 +59,10 @@ async def find_session(workspace: Workspace, name: str | None, project: str | No
     raise AnnaError(_NONE_YET)
 
 
+async def has_sessions(workspace: Workspace, project: str) -> bool:
+    return bool(await sessions.latest_id(workspace.database, project))
+
+
 async def session_to_show(workspace: Workspace, project: str) -> str | None:
     return await sessions.likeliest_id(workspace.database, project, workspace.clock())
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
-from anna_tui.machine.files import write_new_file
+from anna_tui.machine.files import typed_path, write_new_file
 from anna_tui.model.hits import Hit, HitType
 from anna_tui.ui import menus
 from anna_tui.ui.actions import Action
@@ -60,7 +59,8 @@ class Everywhere(Preferring):
         return text
 
     def _save(self, text: str, name: str) -> None:
-        self._app.tell(f"Saved it as {write_new_file(Path(name), text)}.")
+        write_new_file(path := typed_path(name), text)
+        self._app.tell(f"Saved it as {path}.")
 
     async def _show_hit(self, hit: Hit) -> None:
         if hit.type is HitType.DECISION:

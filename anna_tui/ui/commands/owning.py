@@ -1,15 +1,14 @@
 """Commands that bring the user's data in, take it out, remove it and check it."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anna_tui.display import plural, printable
-from anna_tui.errors import AnnaError
 from anna_tui.habits.tables import parse_time
+from anna_tui.machine.files import typed_path
 from anna_tui.model.checks import Status
 from anna_tui.model.findings import Line, Tone
 from anna_tui.ui import menus
@@ -96,12 +95,7 @@ class Owning(CommandGroup):
         )
 
     async def _with_file(self, question: str, job: Callable[[Path], Awaitable[str]]) -> None:
-        def start(name: str) -> None:
-            if not name.strip():
-                raise AnnaError("No file was named.")
-            self._in_background(partial(job, Path(os.path.expanduser(name)).absolute()))  # noqa: PTH111
-
-        await self._ask(Prompt(question), start)
+        await self._ask(Prompt(question), lambda name: self._in_background(partial(job, typed_path(name))))
 
     def _in_background(self, job: Callable[[], Awaitable[str]]) -> None:
         """On a large store, these take a while."""
