@@ -40,6 +40,7 @@ class Ledger:
         self._numbers = {block.key: number for number, block in blocks.items()}
         self._side_calls = side_calls
         self._changes = Changes()
+        self._is_out_of_order = False
         self._wire_turns = {n: t.message_id for t in turns if t.source is Source.WIRE for n in t.reply}
         """For each block that a reply on the wire held, by number, that reply's turn."""
 
@@ -109,10 +110,11 @@ class Ledger:
         )
 
     def take_changes(self) -> Changes:
-        if self.last and self.last.number != len(self.turns):  # an earlier turn arrived late
+        if self._is_out_of_order:
             for number, turn in enumerate(sorted(self.turns.values(), key=_order), 1):
                 if turn.number != number:
                     self._put(replace(turn, number=number))
+            self._is_out_of_order = False
         changes, self._changes = self._changes, Changes()
         return changes
 
@@ -150,6 +152,7 @@ class Ledger:
             self._wire_turns |= dict.fromkeys(turn.reply, turn.message_id)
         if not self.last or self.last.message_id == turn.message_id or _order(turn) > _order(self.last):
             self.last = turn
+        self._is_out_of_order |= self.last.number != len(self.turns)  # an earlier turn arrived late
 
     def _size_thinking(self, turn: Turn, calibration: Calibration) -> None:
         reply = [self.blocks[number] for number in turn.reply]

@@ -66,7 +66,8 @@ class Reader:
         # Until the next record, a written summary looks like any other reply without a tool call.
         may_be_summary = self._in_task and not any(part.call_id for part in self._thread.reply)
         may_be_summary &= self._thread.age() < _NEXT_RECORD_SECONDS  # or else the file simply ends here
-        is_known = bool(call and call.usage and self._output) and not may_be_summary
+        is_unfinished = self._usage_leads and all(part.kind is Kind.THINKING for part in self._thread.reply)
+        is_known = bool(call and call.usage and self._output) and not (may_be_summary or is_unfinished)
         return self._thread.drain(settle=settle, call_is_known=is_known)
 
     def _introduce(self, meta: Json) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import math
 from bisect import bisect_right
+from collections.abc import Callable
 
 from anna_tui.machine.projects import worktree_as_spelled
 from anna_tui.memory.bookmarks import Bookmark, Findings, Passage
@@ -11,13 +12,15 @@ from anna_tui.memory.history import History
 from anna_tui.memory.noticing import Noticer
 from anna_tui.memory.tracing import LOOKBACK, trace
 from anna_tui.model.memory import Checkout, Origin
-from anna_tui.model.parts import Kind
+from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, sessions, turns
+from anna_tui.store.blocks import BlockText
 from anna_tui.store.database import Database
 from anna_tui.store.memory import bookmarks, breakages, edits, runs, tasks
 from anna_tui.store.memory.bookmarks import Progress, StaleCheckout
+from anna_tui.store.turns import Reply
 
 RULES = 1
 """Raise it when a rule changes, and every project's memory is rebuilt the next time that it is used."""
@@ -87,7 +90,7 @@ async def _usable_bookmark(
     if not progress or progress.rules != RULES:
         return None
     bookmark, number = progress.bookmark, await turns.number_of(database, session.id, progress.message_id)
-    is_in_place = number in (None, progress.turn) and bookmark.checkout.project == memory_of(session)
+    is_in_place = (number or 0) == progress.turn and bookmark.checkout.project == memory_of(session)
     return bookmark if is_in_place else None
 
 
@@ -98,14 +101,11 @@ async def _read_on(database: Database, session: Session, noticer: Noticer) -> Pr
         replies = await turns.replies(
             database, session.id, mark.next_number, found[-1].number if found else 0
         )
-    starts = sorted((start, index) for index, reply in enumerate(replies) for start, _ in reply.blocks.spans)
+    turn_of = _turn_finder(replies, session.model or "")
 
     def read() -> None:
         for block in found:
-            # What no reply holds, such as a prompt, is counted under the reply before it.
-            place = bisect_right(starts, (block.number, math.inf))
-            reply = replies[starts[place - 1][1]] if place else None
-            turn, model = (reply.turn, reply.model) if reply else (1, session.model or "")
+            turn, model = turn_of(block)
             origin = Origin(
                 block.at, session.id, block.number, block.id, block.call_id, turn, session.agent, model
             )
@@ -116,6 +116,22 @@ async def _read_on(database: Database, session: Session, noticer: Noticer) -> Pr
     revision = session.revision if len(found) < _BLOCKS_AT_ONCE else None
     turn, message_id = (replies[-1].turn, replies[-1].message_id) if replies else (0, None)
     return Progress.of(mark, RULES, revision, turn, message_id)
+
+
+def _turn_finder(replies: list[Reply], first_model: str) -> Callable[[BlockText], tuple[int, str]]:
+    """Gives a block's turn and model, in such a way that turns which are yet to come will not change it."""
+    first_holders = {number: reply for reply in reversed(replies) for number in reply.blocks}
+    held = sorted(first_holders)
+
+    def turn_of(block: BlockText) -> tuple[int, str]:
+        if not (place := bisect_right(held, block.number)):
+            return 1, first_model
+        # A prompt is counted under the reply before it. The model's own words may be ahead of their turn.
+        reply = first_holders[held[place - 1]]
+        is_ahead = block.role is Role.ASSISTANT and block.number not in first_holders
+        return reply.turn + is_ahead, reply.model
+
+    return turn_of
 
 
 async def _store(database: Database, checkout: Checkout, findings: Findings) -> None:

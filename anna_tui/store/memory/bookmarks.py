@@ -18,7 +18,7 @@ class Progress(Struct, frozen=True):
     revision: int | None
     turn: int
     message_id: str | None
-    """With `turn`, the last turn that was read. They no longer agree if an earlier turn has arrived."""
+    """With `turn`, the last turn that was read. They no longer agree once turns have been renumbered."""
     state: str
 
     @staticmethod
