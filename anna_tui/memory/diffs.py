@@ -85,21 +85,12 @@ class Diff:
     def is_prose(self) -> bool:
         return bool(_PROSE_FILE.search(self.change.file))
 
-    @cached_property
+    @property
     def is_cosmetic(self) -> bool:
         """It touches only prose, comments or spacing."""
         if self.change.way is Way.FORMAT or self.is_prose:
             return True
-        if not any(self._lines) or self.change.way is not Way.MODIFY:
-            return False
-        if self.change.file.endswith((".py", ".yml", ".yaml")) and not (self.added or self.removed):
-            return False  # where indentation has meaning
-        lines = self.change.diff.split("\n")  # with their context, since a line that moves is a change
-        after, before = (
-            syntax.without_spacing(syntax.code_of(line[1:] for line in lines if line[:1] != other))
-            for other in "-+"
-        )
-        return after == before
+        return self.change.way is Way.MODIFY and _keeps_the_code(self.change)
 
     @cached_property
     def adds_a_test(self) -> bool:
@@ -162,11 +153,7 @@ class Diff:
 
     @cached_property
     def _lines(self) -> tuple[set[str], set[str]]:
-        added, removed = (
-            {" ".join(line.split()) for line in side} - {""}
-            for side in (self.change.added, self.change.removed)
-        )
-        return added, removed
+        return _unspaced(self.change.added), _unspaced(self.change.removed)
 
     @cached_property
     def _code(self) -> list[list[str]]:
@@ -175,6 +162,25 @@ class Diff:
     @cached_property
     def _names(self) -> list[set[str]]:
         return [names_in("\n".join(side)) for side in self._code]
+
+
+@lru_cache(maxsize=512)  # each red run asks about the same recent edits
+def _keeps_the_code(change: Change) -> bool:
+    added, removed = _unspaced(change.added), _unspaced(change.removed)
+    if not (added or removed):
+        return False
+    if change.file.endswith((".py", ".yml", ".yaml")) and added == removed:
+        return False  # where indentation has meaning
+    lines = change.diff.split("\n")  # with their context, since a line that moves is a change
+    after, before = (
+        syntax.without_spacing(syntax.code_of(line[1:] for line in lines if line[:1] != other))
+        for other in "-+"
+    )
+    return after == before
+
+
+def _unspaced(lines: list[str]) -> set[str]:
+    return {" ".join(line.split()) for line in lines} - {""}
 
 
 @lru_cache(maxsize=4_096)

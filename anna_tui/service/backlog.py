@@ -95,9 +95,16 @@ class Backlog:
         exchange.is_shown = True
         session_id = await self._filing.record(exchange, answer)
         self._queued_bytes -= len(exchange.body)
-        if session_id and session_id not in self._underived:
+        if not session_id:
+            return
+        if not self._has_later_request(session_id):  # when recording is behind, once will do for them all
+            await self._filing.remember(session_id, is_answered=bool(answer))
+        if session_id not in self._underived:
             loop = asyncio.get_running_loop()
             self._underived[session_id] = loop.call_later(_DERIVE_AFTER, self._queue_derivation, session_id)
+
+    def _has_later_request(self, session_id: str) -> bool:
+        return any(job.session_id == session_id and job.is_needed_next for job, _ in self._unstarted.values())
 
     def _queue_derivation(self, session_id: str) -> None:
         async def derive() -> None:

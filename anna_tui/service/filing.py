@@ -21,6 +21,8 @@ from anna_tui.store.database import StoreError
 from anna_tui.store.standby import is_locked, stop_waiting
 from anna_tui.wire.jsonio import Unreadable
 
+_MEMORY_FAILURE = "Memory is not up to date"
+
 
 class Filing:
     def __init__(
@@ -35,15 +37,12 @@ class Filing:
         self.is_locked_out = False
 
     async def record(self, exchange: Exchange, answer: Answer | None) -> str | None:
-        """With what the next request can depend on. Returns the session that has more to be derived."""
+        """Returns the session that it has advanced."""
         try:
             if session_id := await self._observe_patiently(exchange, answer):
                 await self._presence.note(session_id, is_subagent=bool(exchange.caller.parent_id))
                 if answer:
                     await self._follow_up("Autopilot did not run", fly, session_id)
-                await self._follow_up("Memory is not up to date", remember, session_id)
-                if answer:
-                    await self._follow_up("Memory is not up to date", self._foresight.look, session_id)
                 return session_id
         except Unreadable as error:
             name = exchange.endpoint.format.name
@@ -54,8 +53,14 @@ class Filing:
             await self._report("A request was not recorded", error, exchange.session_id)
         return None
 
+    async def remember(self, session_id: str, *, is_answered: bool) -> None:
+        """As much of memory as the brief for the session's next request can depend on."""
+        await self._follow_up(_MEMORY_FAILURE, remember, session_id)
+        if is_answered:
+            await self._follow_up(_MEMORY_FAILURE, self._foresight.look, session_id)
+
     async def derive(self, session_id: str) -> None:
-        await self._follow_up("Memory is not up to date", derive_live, session_id)
+        await self._follow_up(_MEMORY_FAILURE, derive_live, session_id)
 
     async def _observe_patiently(self, exchange: Exchange, answer: Answer | None) -> str | None:
         """A lock will pass, and the queue can keep what comes meanwhile."""
@@ -88,7 +93,7 @@ class Filing:
         try:
             await prepare(self._workspace, folder)
         except Exception as error:
-            await self._report("Memory is not up to date", error)
+            await self._report(_MEMORY_FAILURE, error)
 
     async def _follow_up(
         self, failure: str, job: Callable[[Workspace, str], Awaitable[object]], session_id: str

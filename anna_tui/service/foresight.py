@@ -1,4 +1,4 @@
-"""Looks at a reply's tool calls while the agent runs them, so that their results need not hold up a request."""
+"""Looks at a reply's tool calls while the agent runs them, so that their results hold up no request."""
 
 from collections.abc import Callable
 

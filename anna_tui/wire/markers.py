@@ -1,6 +1,7 @@
 """The words by which agents' own text can be told from the user's."""
 
 import re
+from functools import lru_cache
 
 from anna_tui.model.parts import Kind
 
@@ -63,6 +64,7 @@ def is_side_question(text: str) -> bool:
     return bool(_SIDE_QUESTION.search(text, 0, 100))
 
 
+@lru_cache(maxsize=64)  # every request of a session has the same long system prompt
 def working_folder(text: str) -> str | None:
     found = _FOLDER.search(text)
     return next(filter(None, found.groups())).strip() if found else None

@@ -22,13 +22,16 @@ class Log:
     is_locked_out = False
 
     def __init__(self):
-        self.done, self.may_finish = [], asyncio.Event()
+        self.done, self.remembered, self.may_finish = [], [], asyncio.Event()
         self.may_finish.set()
 
     async def record(self, exchange, answer):
         await self.may_finish.wait()
         self.done.append(f"{'answer' if answer else 'request'} {exchange.session_id}")
         return exchange.session_id
+
+    async def remember(self, session_id, *, is_answered):
+        self.remembered.append(session_id)
 
     async def derive(self, session_id):
         self.done.append(f"derive {session_id}")
@@ -68,7 +71,7 @@ async def test_what_piles_up_is_done_once(backlog, log):
     backlog.record(first, ANSWER)
     backlog.record(exchange_of("a"), ANSWER)
     await backlog.recorded()
-    assert log.done == ["answer a", "answer a", "derive a"]
+    assert log.done == ["answer a", "answer a", "derive a"] and log.remembered == ["a"]
 
 
 async def test_derivations_follow_although_nobody_waits(backlog, log, monkeypatch):
