@@ -9,7 +9,7 @@ from anna_tui.service.exchanges import Answer, Exchange
 from anna_tui.service.filing import Filing
 from anna_tui.service.jobs import NO_SESSION, Job, Jobs, Work
 
-_MOST_QUEUED_BYTES = 256 * 2**20
+_URGENT_BYTES, _MOST_QUEUED_BYTES = 64 * 2**20, 256 * 2**20
 _DERIVE_AFTER = 0.3  # seconds; by then the agent's next request is often with the model, and is covered too
 _PATIENCE = 1.0
 
@@ -44,8 +44,9 @@ class Backlog:
         self._add(lambda: self._filing.prepare(folder), None, is_needed_next=True)
 
     def give_way(self) -> None:
-        """A request has come, and needs the processor for a moment."""
-        self._jobs.pause()
+        """A request has come, and needs the processor for a moment. Losing a turn would be worse, though."""
+        if self._queued_bytes < _URGENT_BYTES:
+            self._jobs.pause()
 
     async def recorded(self) -> None:
         """Waits until everything so far is in the store, with all that follows from it."""

@@ -111,3 +111,11 @@ async def test_a_job_stands_still_for_a_request_until_someone_needs_it(backlog, 
     assert not log.done
     await backlog.nearly_recorded("a")
     assert log.done == ["answer a"]
+
+
+async def test_recording_stops_giving_way_long_before_it_would_lose_a_turn(backlog, log):
+    (large := exchange_of("a")).body = bytes(100 * 2**20)
+    backlog.record(large, ANSWER)
+    backlog.give_way()
+    await let_others_run()
+    assert log.done == ["answer a"]
