@@ -11,6 +11,10 @@ from anna_tui.service.workspace import Workspace
 async def derive(workspace: Workspace, session_id: str) -> None:
     """What concerns this session alone. Each step does only what is new since it last ran."""
     await read_session(workspace, session_id)
+    await _derive_from_memory(workspace, session_id)
+
+
+async def _derive_from_memory(workspace: Workspace, session_id: str) -> None:
     await update_state(workspace, session_id)
     await decide_session(workspace, session_id)
     await record_actions(workspace, session_id)
@@ -25,7 +29,7 @@ async def connect_sessions(workspace: Workspace) -> None:
 async def derive_live(workspace: Workspace, session_id: str) -> None:
     """Both, but blaming in this session's project alone."""
     await remember(workspace, session_id)
-    await derive(workspace, session_id)
+    await _derive_from_memory(workspace, session_id)
     await decide_errors(workspace)
 
 
