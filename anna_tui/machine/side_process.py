@@ -1,11 +1,13 @@
 """A process that takes a part of one long job off this one, and talks with it in pickles."""
 
+import atexit
 import gc
 import os
 import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any
 
@@ -32,10 +34,7 @@ class SideProcess:
 @contextmanager
 def side_process(module: str, is_wanted: bool) -> Iterator[SideProcess]:
     """Runs the module's `main`, if there is a processor to spare."""
-    process, script = (
-        None,
-        f"import {__name__} as side; side.collect_seldom(); import {module} as job; job.main()",
-    )
+    process, script = None, f"import {__name__} as side; side.run({module!r})"
     if is_wanted and (os.cpu_count() or 1) > 1:
         with suppress(OSError):
             process = Popen(
@@ -53,6 +52,13 @@ def side_process(module: str, is_wanted: bool) -> Iterator[SideProcess]:
                 process.kill()
 
 
+def run(module: str) -> None:
+    """In the side process, which ends without taking its objects apart one by one."""
+    collect_seldom()
+    import_module(module).main()
+    os._exit(0)
+
+
 def requests() -> Iterator[Any]:
     """In the side process. They end when the first one does."""
     return _messages_in(sys.stdin.buffer)
@@ -67,6 +73,7 @@ def answer(pickled: bytes) -> None:
 def collect_seldom() -> None:
     """For a process with one job, which makes millions of objects and hardly a cycle."""
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # or Python would search them all once more as it ends
 
 
 def _messages_in(pipe: IO[bytes]) -> Iterator[Any]:

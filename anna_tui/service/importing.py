@@ -1,27 +1,32 @@
 """Brings transcript files into the store. Doing it again changes nothing."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import worktree_of
+from anna_tui.machine.side_process import collect_seldom
 from anna_tui.model.turns import Source
-from anna_tui.service.pipeline.deriving_behind import DerivingBehind, deriving_behind
 from anna_tui.service.pipeline.reading_ahead import Batch, ReadingAhead, reading_ahead
 from anna_tui.service.recording import Recorder
 from anna_tui.service.twins import Twins, proxied_sessions
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, sessions, twins
-from anna_tui.store.database import StoreError
+from anna_tui.store.database import PATIENCE, StoreError, connect
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
 from anna_tui.transcripts.format import Place
 from anna_tui.transcripts.transcript import NotATranscript, Transcript
+
+if TYPE_CHECKING:
+    from anna_tui.service.pipeline.deriving_behind import DerivingBehind
 
 Progress = Callable[[int, int], None]
 """Is given the bytes read so far, and the bytes to read in all."""
@@ -45,7 +50,7 @@ class ImportReport(Struct):
 
 class Pipeline(Struct, frozen=True):
     ahead: ReadingAhead
-    behind: DerivingBehind
+    behind: "DerivingBehind"
 
 
 class OpenTranscript:
@@ -120,7 +125,7 @@ class OpenTranscript:
         if self._pipeline:
             await self._pipeline.behind.derive(session_id)
         else:
-            from anna_tui.service.deriving import derive  # slow to load, and an import may never need it
+            from anna_tui.service.deriving import derive  # slow to load: see `_pipeline_for`
 
             await derive(self._workspace, session_id)
 
@@ -168,13 +173,22 @@ async def import_paths(
     report, paths = ImportReport(), list(paths)
     places = [] if paths else await agent_places(workspace)
     changed = await _changed(workspace, discovery.find(paths) if paths else discovery.find_in(places), report)
-    with deriving_behind(workspace, _is_much(changed)) as behind:
-        await _import_all(workspace, changed, behind, report, progress)
+    with _pipeline_for(workspace, changed) as pipeline:
+        await _import_all(workspace, changed, pipeline, report, progress)
         if not paths:
             learnt = discovery.find_in(set(await agent_places(workspace)).difference(places))
-            await _import_all(workspace, await _changed(workspace, learnt, report), behind, report, None)
-        await behind.finish()
+            await _import_all(workspace, await _changed(workspace, learnt, report), pipeline, report, None)
+        await pipeline.behind.finish()
     return report
+
+
+async def import_alone(
+    workspace: Workspace, paths: Iterable[Path], progress: Progress | None = None
+) -> ImportReport:
+    """The same, but faster, in a process that has nothing else to do. It blocks the event loop."""
+    collect_seldom()
+    async with connect(workspace.database.path, PATIENCE, threaded=False) as database:
+        return await import_paths(replace(workspace, database=database), paths, progress)
 
 
 async def import_session(
@@ -203,6 +217,18 @@ async def _changed(workspace: Workspace, everything: list[Found], report: Import
     return changed
 
 
+@contextmanager
+def _pipeline_for(workspace: Workspace, changed: _Changed) -> Iterator[Pipeline]:
+    # Most of a file that has only grown is stored already, so there is little in it to prepare.
+    new = [found for found, before in changed.items() if not before]
+    with reading_ahead([found.path for found in new] if _is_much(new) else []) as ahead:
+        # Memory's rules are slow to load, and so is the tokenizer over there. This way they load together.
+        from anna_tui.service.pipeline.deriving_behind import deriving_behind
+
+        with deriving_behind(workspace, _is_much(changed)) as behind:
+            yield Pipeline(ahead, behind)
+
+
 def _is_much(some: Iterable[Found]) -> bool:
     return sum(found.size for found in some) >= _WORTH_A_PROCESS
 
@@ -210,7 +236,7 @@ def _is_much(some: Iterable[Found]) -> bool:
 async def _import_all(
     workspace: Workspace,
     changed: _Changed,
-    behind: DerivingBehind,
+    pipeline: Pipeline,
     report: ImportReport,
     progress: Progress | None,
 ) -> None:
@@ -220,13 +246,10 @@ async def _import_all(
         if progress:
             progress(done + offset, total)
 
-    # Most of a file that has only grown is stored already, so there is little in it to prepare.
-    new = [found for found, before in changed.items() if not before]
-    with reading_ahead([found.path for found in new] if _is_much(new) else []) as ahead:
-        for found, before in changed.items():
-            transcript = OpenTranscript(workspace, found.path, before, pipeline=Pipeline(ahead, behind))
-            await _import_file(transcript, found, report, on_offset)
-            done += found.size
+    for found, before in changed.items():
+        transcript = OpenTranscript(workspace, found.path, before, pipeline=pipeline)
+        await _import_file(transcript, found, report, on_offset)
+        done += found.size
 
 
 async def _import_file(

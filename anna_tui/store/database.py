@@ -16,7 +16,10 @@ from anna_tui.store.packing import PackingConnection
 from anna_tui.store.unthreaded import Unthreaded
 
 Row = Sequence[Any]
+PATIENCE = 20.0
+"""The seconds to wait for another's lock, in a process that is in no agent's way."""
 _WAL_ATTEMPTS = 50
+_LOG_PAGES = 4_000  # between checkpoints, each of which waits for the disk twice
 
 
 class StoreError(AnnaError):
@@ -96,6 +99,7 @@ async def connect(path: Path, busy_seconds: float, *, threaded: bool = True) -> 
         database = Database(connection, path)
         await database.run("PRAGMA foreign_keys = ON")
         await database.run("PRAGMA synchronous = NORMAL")
+        await database.run(f"PRAGMA wal_autocheckpoint = {_LOG_PAGES}")
         yield database
     finally:
         await connection.close()

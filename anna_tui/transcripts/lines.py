@@ -73,7 +73,7 @@ def is_json_lines(stream: BufferedReader) -> bool:
 
 
 def _records_in(line: bytes) -> tuple[list[Json], bool]:
-    if not line.strip():
+    if not line or line.isspace():
         return [], True
     try:
         record = decode(line)

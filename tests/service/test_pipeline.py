@@ -7,8 +7,9 @@ import psutil
 import pytest
 
 from anna_tui.machine import tokenizer
-from anna_tui.service import deriving, importing
+from anna_tui.service import importing
 from anna_tui.service.importing import import_paths
+from anna_tui.service.pipeline import deriving_behind
 from anna_tui.service.workspace import open_workspace
 from tests.support.transcripts import ClaudeLog, CodexLog
 
@@ -55,7 +56,8 @@ async def test_the_side_processes_do_the_work_and_the_store_is_the_same(
     workspace, history, alone, monkeypatch
 ):
     monkeypatch.delattr(tokenizer, "counter")
-    monkeypatch.delattr(deriving, "derive")
+    monkeypatch.delattr(deriving_behind, "read_session")
+    monkeypatch.delattr(deriving_behind, "derive")
     assert (await import_paths(workspace, [history]), await dump(workspace)) == alone
     assert alone[1]["edits"] and not side_processes()
 
@@ -93,3 +95,10 @@ async def test_an_interrupted_import_leaves_no_process_and_the_next_one_finishes
     assert [sorted(stored[table]) for table in ("edits", "tasks")] == [
         sorted(alone[1][table]) for table in ("edits", "tasks")
     ]
+
+
+async def test_an_import_that_has_its_process_to_itself_stores_the_same(
+    workspace, history, alone, monkeypatch
+):
+    monkeypatch.setattr(importing, "collect_seldom", lambda: None)  # it would outlast this test
+    assert (await importing.import_alone(workspace, [history]), await dump(workspace)) == alone
