@@ -19,7 +19,7 @@ Row = Sequence[Any]
 PATIENCE = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
 _WAL_ATTEMPTS = 50
-_LOG_PAGES = 4_000  # between checkpoints, each of which waits for the disk twice
+_LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
 
 
 class StoreError(AnnaError):

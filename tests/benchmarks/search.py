@@ -5,7 +5,6 @@ usage: python -m tests.benchmarks.search [BLOCKS]
 
 import asyncio
 import random
-import sqlite3
 import sys
 import tempfile
 import time
@@ -18,6 +17,7 @@ from anna_tui.config import Config
 from anna_tui.model.hits import HitType
 from anna_tui.service.searching import search, update_index
 from anna_tui.service.workspace import open_workspace
+from anna_tui.store.packing import TEXT, PackingConnection, packed
 
 BLOCKS_PER_SESSION = 1_000
 PROJECTS = 20
@@ -35,8 +35,9 @@ def texts(count):
 
 
 def fill(store, count):
-    with closing(sqlite3.connect(store)) as connection, connection:
-        connection.executemany("INSERT INTO contents VALUES (NULL, randomblob(16), ?)", zip(texts(count)))
+    with closing(PackingConnection(store)) as connection, connection:
+        insert = f"INSERT INTO contents VALUES (NULL, randomblob(16), {packed('?1')})"
+        connection.executemany(insert, zip(texts(count)))
         connection.executescript(f"""
             CREATE TEMP VIEW made AS SELECT id, 's' || (id / {BLOCKS_PER_SESSION}) AS session,
                 id % {BLOCKS_PER_SESSION} AS number FROM contents;
@@ -51,7 +52,7 @@ def fill(store, count):
             INSERT INTO edits SELECT NULL, 'e' || id, '', 0, id, session, number, 'b' || id, NULL, 0, '', '',
                 NULL, 'cart.py', 'edit', NULL, '', '', '', '' FROM made WHERE id % 20 = 2;
             INSERT INTO decisions SELECT 'd' || id, 'task', '/srv/p0', session, id, 'medium', NULL, 'anna',
-                'session', text, 'b' || id, NULL, 'active', NULL, text
+                'session', {TEXT}, 'b' || id, NULL, 'active', NULL, {TEXT}
                 FROM made JOIN contents USING (id) WHERE id % 20 = 1;
         """)
 
@@ -71,7 +72,9 @@ async def main(count):
             unindexed = await database.value("PRAGMA page_count")
             indexing, _ = await timed(update_index(database))
             share = await database.value("PRAGMA page_count") / unindexed - 1
-            scan, _ = await timed(database.value("SELECT count(*) FROM contents WHERE instr(text, ?)", rare))
+            scan, _ = await timed(
+                database.value(f"SELECT count(*) FROM contents WHERE instr({TEXT}, ?)", rare)
+            )
             print(f"{count:,} blocks; indexed in {indexing / 1_000:.1f} s, for {share:.0%} more store")
             print(f"{'a scan of the texts':28}{scan:7.1f} ms")
             for name, text, options in (
