@@ -25,6 +25,10 @@ _CATEGORIES = {
 # The tokens that frame one block of each category.
 _CLAUDE_FRAMES = {"listing": 30, "result": 20, "call": 50, "thinking": 20, "reminder": 30, "prose": 5}
 _OTHER_FRAMES = {"listing": 12, "result": 12, "call": 12, "thinking": 0, "reminder": 4, "prose": 4}
+_NAMES = {
+    each: (f"{each} frame", "counted", f"{each} counted", "characters", "lines", "capitals", "symbols")
+    for each in _CLAUDE_FRAMES
+}
 _SURPRISE_LIMIT = 4.0  # in variances; beyond it a turn probably held something that anna did not see
 _SHIFT_AFTER = 3  # that many surprises in one direction are a new ratio, not accidents
 _FORGETTING = 0.002
@@ -40,26 +44,32 @@ class Calibration(Struct, frozen=True):
         return sum(self.weights[name] * amount for name, amount in measures.items())
 
     def estimate(self, block: Block) -> int:
-        return max(1, round(self.tokens(measures_of([block])))) + block.size.fixed
+        """A frame can be learned as less than nothing, which would leave a short message no tokens at all."""
+        names, amounts = _measured(block)
+        weighed = round(sum(map(mul, map(self.weights.__getitem__, names), amounts)))
+        return max(1, block.size.counted // 2, weighed) + block.size.fixed
 
 
 def measures_of(blocks: Iterable[Block], sign: int = 1, into: Measures | None = None) -> Measures:
-    """The measures of texture are taken relative to typical text, so that they do not rival `counted`."""
     total = {} if into is None else into
     for block in blocks:
-        size = block.size
-        category = "listing" if block.traits.numbered else _CATEGORIES.get(block.kind, "prose")
-        for name, amount in (
-            ("counted", size.counted),
-            (f"{category} counted", size.counted),
-            (f"{category} frame", 1),
-            ("characters", size.characters - 3.5 * size.counted),
-            ("lines", size.lines - 0.08 * size.counted),
-            ("capitals", size.capitals - 0.15 * size.counted),
-            ("symbols", size.symbols - 0.4 * size.counted),
-        ):
+        for name, amount in zip(*_measured(block), strict=True):
             total[name] = total.get(name, 0) + sign * amount
     return total
+
+
+def _measured(block: Block) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The measures of texture are taken relative to typical text, so that they do not rival `counted`."""
+    size, counted = block.size, block.size.counted
+    return _NAMES["listing" if block.traits.numbered else _CATEGORIES.get(block.kind, "prose")], (
+        1,
+        counted,
+        counted,
+        size.characters - 3.5 * counted,
+        size.lines - 0.08 * counted,
+        size.capitals - 0.15 * counted,
+        size.symbols - 0.4 * counted,
+    )
 
 
 @lru_cache

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from anna_tui.context.calibration import Calibration, calibration_for
 from anna_tui.context.calls import action_of
 from anna_tui.context.models import encoding_of, image_tokens
 from anna_tui.machine.tokenizer import counter
@@ -98,3 +99,10 @@ def test_the_encoding_follows_the_model():
 def test_calls_are_understood_whichever_agent_makes_them(tool, arguments, expected):
     action = action_of(tool, arguments, str(arguments), "/srv")
     assert (action.activity, action.path, action.partial) == expected
+
+
+async def test_a_short_message_has_tokens_whatever_frame_was_learned(workspace, project):
+    (log := ClaudeLog(project / "a.jsonl")).user("Can you review the changes in this branch?")
+    block, fresh = (await log.view(workspace)).entries[-1].block, calibration_for("claude-opus-4-6")
+    skewed = Calibration(fresh.weights | {"prose frame": -40.0}, fresh.covariance)
+    assert 1 < block.size.counted // 2 <= skewed.estimate(block) < fresh.estimate(block)

@@ -14,6 +14,8 @@ from tests.support.proxy import proxy_for
 from tests.support.strictness import prompt_of
 
 RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
+# A block's share of the provider's total is worked out when it is asked for, and a release may refine it.
+FROM_ESTIMATES = {"tokens", "original_tokens", "staleness", "why"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda file: file.name)
@@ -26,7 +28,11 @@ def kept(request):
 def test_it_answers_as_it_did(kept):
     for question, before in kept["answers"].items():
         now = anna_json(*question.split())
-        assert [{name: new[name] for name in old} for old, new in zip(before, now, strict=True)] == before
+        for old, new in zip(before, now, strict=True):
+            stored = old.keys() - FROM_ESTIMATES
+            assert {name: new[name] for name in stored} == {name: old[name] for name in stored}
+            assert old.keys() <= new.keys()
+            assert new.get("tokens", 0) == pytest.approx(old.get("tokens", 0), abs=2)
 
 
 def test_its_sessions_gain_what_later_releases_work_out(kept):
