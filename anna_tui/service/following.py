@@ -82,15 +82,15 @@ class Follower:
     async def _watch(self) -> None:
         while True:
             places = self._named or await agent_places(self._workspace)
-            self._queue(await asyncio.to_thread(discovery.find_in, places))
             folders = [place for place in places if place.pattern]
             with suppress(TimeoutError):
                 async with asyncio.timeout(_RESCAN_SECONDS), asyncio.TaskGroup() as tasks:
                     watching = tasks.create_task(self._queue_changes(present := _present(folders)))
+                    await asyncio.sleep(0)  # the watch begins first, or a change could fall between the two
+                    await self._scan(places)
                     while _present(folders) == present:
                         await asyncio.sleep(_POLL_SECONDS)
-                        singles = [place for place in places if not place.pattern]
-                        self._queue(await asyncio.to_thread(discovery.find_in, singles))
+                        await self._scan([place for place in places if not place.pattern])
                     watching.cancel()
 
     async def _queue_changes(self, places: list[Place]) -> None:
@@ -99,10 +99,15 @@ class Follower:
             if folders:
                 async for changes in watchfiles.awatch(*folders, watch_filter=None, debounce=300, step=100):
                     self._queue([discovery.describe_in(Path(path).resolve(), places) for _, path in changes])
+                    if any(map(_is_new_folder, changes)):  # it may have been filled before it was watched
+                        await self._scan(places)
         except (OSError, RuntimeError) as error:
             await self._notifier.tell(
                 f"Cannot watch transcripts for changes ({error}). Looking now and then."
             )
+
+    async def _scan(self, places: list[Place]) -> None:
+        self._queue(await asyncio.to_thread(discovery.find_in, places))
 
     def _queue(self, found: Sequence[Found | None]) -> None:
         if changed := {file.path: file for file in found if file and not self._is_current(file)}:
@@ -162,6 +167,10 @@ class Follower:
         for kind, warning in transcript.file.warnings.items():
             if kind != "damage":  # a document that is being rewritten is cut short for a moment
                 await self._notifier.tell(warning, imported.session_id)
+
+
+def _is_new_folder(change: tuple[watchfiles.Change, str]) -> bool:
+    return change[0] is watchfiles.Change.added and os.path.isdir(change[1])  # noqa: PTH112
 
 
 def _present(places: list[Place]) -> list[Place]:

@@ -129,3 +129,15 @@ async def test_followers_pick_up_new_files_and_growth_once(workspace, home):
         ClaudeLog(home / ".claude/projects/other/b.jsonl", session="b").chat(1)
         await eventually(lambda: turns_are({SESSION: 3, "b": 1}), seconds=60)
     assert await workspace.database.rows("SELECT * FROM leases") == []
+
+
+async def test_a_folder_that_arrives_full_is_followed(workspace, home):
+    async def sessions_are(*expected):
+        return {session.id for session in await all_sessions(workspace)} == set(expected)
+
+    ClaudeLog(home / ".claude/projects/shop/a.jsonl").chat(1)
+    ClaudeLog(home / "elsewhere/b.jsonl", session="b").chat(1)
+    async with following(workspace):
+        await eventually(lambda: sessions_are(SESSION))
+        (home / "elsewhere").rename(home / ".claude/projects/other")
+        await eventually(lambda: sessions_are(SESSION, "b"))
