@@ -57,7 +57,7 @@ async def open_(
 @app.command()
 def demo() -> None:
     """Play a made-up live session in a throwaway store. It needs no key or agent."""
-    _require_terminal()
+    _take_terminal()
     with tempfile.TemporaryDirectory(prefix="anna-demo-") as folder:
         asyncio.run(_play_demo(Path(folder, "context.db")))
 
@@ -82,7 +82,7 @@ async def _show(
     workspace: Workspace, session_id: str | None, greetings: list[str], follow: list[Path]
 ) -> None:
     """With nothing to follow, it follows the agents' own folders."""
-    _require_terminal()
+    _take_terminal()
     gc.disable()  # until the first frame: all that it would examine is there to stay
     from anna_tui.ui.app import AnnaApp
 
@@ -130,6 +130,9 @@ def _examine() -> list[Check]:
     return all_checks()
 
 
-def _require_terminal() -> None:
+def _take_terminal() -> None:
     if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
         raise AnnaError("The interface needs a terminal. `anna --help` lists the commands that do not.")
+    if all(os.get_terminal_size()):  # Textual would believe an exported size, and ignore every resize
+        for name in ("COLUMNS", "LINES"):
+            os.environ.pop(name, None)

@@ -109,7 +109,8 @@ def story(found: Story, diff_lines: int = _DIFF_LINES) -> Iterator[Line]:
     lines += [Line(f"  Edits: {'; '.join(links)}", Tone.DIM)] * bool(links)
     yield from (replace(line, origin=edit.origin, about=edit.id) for line in lines)
     for _, breakage in found.parts:
-        yield replace(heading := next(summary(breakage)), text=f"  {heading.text}")
+        text = f"  Breakage: {wording.what_failed(breakage, 3)}, {wording.status(breakage)}  [{breakage.id}]"
+        yield replace(next(summary(breakage)), text=text)
     yield from _diff(edit, diff_lines)
 
 

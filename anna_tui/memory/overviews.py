@@ -47,6 +47,14 @@ def glance(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
         yield replace(cause, text=f"  {text.removesuffix('.') if tried else text}{tried}")
 
 
+def fixes(breakages: Sequence[Breakage]) -> Iterator[Line]:
+    for breakage in breakages:
+        if breakage.ending and breakage.honest_fixes:
+            at = breakage.honest_fixes[-1].origin
+            text = f"FIXED  {wording.what_failed(breakage)}, by the edit at turn {at.turn}"
+            yield Line(text, Tone.GOOD, at, breakage.id)
+
+
 def _caused(breakage: Breakage) -> _Branch:
     red, status = breakage.episode.red.origin, wording.status(breakage).replace("open", "OPEN", 1)
     return [

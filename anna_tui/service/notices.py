@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from anna_tui.display import one_line, printable
 from anna_tui.model.sessions import Notice
-from anna_tui.redact import redact
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import notices
 from anna_tui.store.database import StoreError
@@ -29,6 +28,8 @@ class Notifier:
 
     def say(self, text: str, session_id: str | None = None) -> bool:
         """Leaves the storing for later. Returns whether it was news."""
+        from anna_tui.redact import redact  # its patterns would delay the interface's first frame
+
         text, now = one_line(redact(text), 400), self._workspace.clock()
         self._told = {each: at for each, at in self._told.items() if now - at < _QUIET_SECONDS}
         if text in self._told:

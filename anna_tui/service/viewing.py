@@ -1,5 +1,6 @@
 """A session's context, sorted into zones: as it stands, or as the model saw it at a turn."""
 
+import asyncio
 from collections.abc import Iterable
 
 from anna_tui.context.calibration import Calibration
@@ -24,6 +25,8 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.standing import Standing
 from anna_tui.store import blocks, directives, rewrites, turns
 
+_MANY_BLOCKS = 1_000
+
 
 async def view_context(workspace: Workspace, session_id: str, turn: int | None = None) -> ContextView:
     database = workspace.database
@@ -45,38 +48,46 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         cache_expires = await turns.cache_expiry(database, session_id)
         calibration = await turns.calibration(database, (last.model if last else session.model) or "")
 
-    now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in standing.pins}
-    numbers = last.context if last and turn else session.head
-    entered = entry_turns(history[:turn]) | dict.fromkeys(
-        numbers.without(last.after) if last else numbers, now + 1
-    )
-    reported = _reported_tokens(last, stored, steered, calibration)
-    shown = [stored[n] for n in numbers if stored[n].kind is not Kind.UNSEEN or reported.get(n)]
-    treatments = [treat(block, reported.get(block.number), steered, calibration) for block in shown]
-    entries = make_entries(shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins)
-    if not turn:
-        entries += _absent((pins.keys() | unsent) - {block.id for block in shown}, pins, stored, entered, now)
+    def assemble() -> ContextView:
+        now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in standing.pins}
+        numbers = last.context if last and turn else session.head
+        entered = entry_turns(history[:turn]) | dict.fromkeys(
+            numbers.without(last.after) if last else numbers, now + 1
+        )
+        reported = _reported_tokens(last, stored, steered, calibration)
+        shown = [stored[n] for n in numbers if stored[n].kind is not Kind.UNSEEN or reported.get(n)]
+        treatments = [treat(block, reported.get(block.number), steered, calibration) for block in shown]
+        entries = make_entries(
+            shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins
+        )
+        if not turn:
+            entries += _absent(
+                (pins.keys() | unsent) - {block.id for block in shown}, pins, stored, entered, now
+            )
 
-    by_id = {entry.block.id: entry for entry in entries if entry.pin}
-    used, budget = sum(entry.tokens for entry in entries), budget_of(workspace, session)
-    recent_turns, pinned = workspace.config.recent_turns, [by_id[id] for id in pins if id in by_id]
-    layout = classify(entries, pinned, now=now, recent_turns=recent_turns, used=used, budget=budget)
-    return ContextView(
-        session=session,
-        turns=history,
-        turn=turn,
-        entries=entries,
-        zones=layout.zones,
-        zone_of={entry.block.id: zone for zone, members in layout.zones.items() for entry in members},
-        crowding=frozenset(entry.block.id for entry in layout.crowding),
-        used=used,
-        estimated=any(entry.estimated and entry.tokens for entry in entries),
-        budget=budget,
-        recent_turns=recent_turns,
-        cache_expires=cache_expires or 0,
-        controls=controls,
-        autopilot=controls.has_autopilot(workspace.config.autopilot),
-    )
+        by_id = {entry.block.id: entry for entry in entries if entry.pin}
+        used, budget = sum(entry.tokens for entry in entries), budget_of(workspace, session)
+        recent_turns, pinned = workspace.config.recent_turns, [by_id[id] for id in pins if id in by_id]
+        layout = classify(entries, pinned, now=now, recent_turns=recent_turns, used=used, budget=budget)
+        return ContextView(
+            session=session,
+            turns=history,
+            turn=turn,
+            entries=entries,
+            zones=layout.zones,
+            zone_of={entry.block.id: zone for zone, members in layout.zones.items() for entry in members},
+            crowding=frozenset(entry.block.id for entry in layout.crowding),
+            used=used,
+            estimated=any(entry.estimated and entry.tokens for entry in entries),
+            budget=budget,
+            recent_turns=recent_turns,
+            cache_expires=cache_expires or 0,
+            controls=controls,
+            autopilot=controls.has_autopilot(workspace.config.autopilot),
+        )
+
+    # A large context would hold up the interface's keys, or the proxy's streams.
+    return await asyncio.to_thread(assemble) if len(stored) > _MANY_BLOCKS else assemble()
 
 
 async def _steered(

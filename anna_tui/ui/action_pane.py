@@ -40,18 +40,24 @@ class ActionPane(Pane):
 
     def show(self, actions: Sequence[Action], empty: str, *, afresh: bool = False) -> None:
         """At the top, the cursor follows the newest. Anywhere else it stays on its action."""
+        if (actions, empty) == (self.actions, self._empty) and not afresh:
+            return
         kept = identity(self.actions[self.cursor]) if self.cursor and not afresh else None
         place = next((index for index, each in enumerate(actions) if identity(each) == kept), 0)
         self._top += place - self.cursor
         self.actions, self._empty, self.cursor = actions, empty, place
-        self.on_resize()
+        self.fit()
+
+    def point_at(self, action: Action) -> None:
+        places = (index for index, each in enumerate(self.actions) if identity(each) == identity(action))
+        self.move(next(places, self.cursor) - self.cursor)
 
     def move(self, lines: int) -> None:
         self.cursor = max(0, min(self.cursor + lines, len(self.actions) - 1))
-        self.on_resize()
+        self.fit()
         self.post_message(self.Moved())
 
-    def on_resize(self) -> None:
+    def fit(self) -> None:
         height = max(1, self.size.height - self._headings)
         self._top = scrolled(self._top, self.cursor, height, len(self.actions))
         self.refresh()
@@ -63,7 +69,7 @@ class ActionPane(Pane):
         if y < self._headings:
             return self._row(" ", [(name, "dim") for name, _, _ in _COLUMNS], ("Command", "dim"), "Duration")
         if (index := self._top + y - self._headings) >= len(self.actions):
-            return None if index else Text(f" {self._empty}", self.palette["dim"])
+            return None if self.actions else self.note(index, self._empty)
         action, has_cursor = self.actions[index], index == self.cursor and self.has_class("-current")
         day, time = display.moment(action.at).split()
         cells = [(day, "dim"), (time, "dim"), (action.agent, "dim"), (action.type, "dim")]

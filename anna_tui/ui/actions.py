@@ -1,9 +1,8 @@
-"""Everything that a key can do. The keys, the footer, the help and the palette are all made from this."""
+"""Everything that a key can do. The keys, the help and the palette are all made from this."""
 
 from collections.abc import Mapping
 
 from msgspec import Struct
-from msgspec.structs import replace
 from textual.events import Key
 from textual.keys import Keys
 
@@ -16,88 +15,99 @@ class Action(Struct, frozen=True):
     """Its name in `config.toml`, and after `action_` the name of the method that does it."""
     keys: tuple[str, ...]
     help: str
-    hint: str | None = None
-    """Its word in the footer. Earlier actions get the room first."""
 
 
-CONTEXT_ACTIONS = (
-    Action("pin", ("p",), "Pin or unpin the block or the selection", "pin"),
-    Action("pin_to", ("P",), "Pin, choosing the position"),
-    Action("pin_text", ("r",), "Pin a new rule"),
-    Action("pin_down", ("J",), "Move the pin down"),
-    Action("pin_up", ("K",), "Move the pin up"),
-    Action("drop", ("d",), "Drop, leaving a one-line stub", "drop"),
-    Action("drop_with_lesson", ("D",), "Drop a dead end, leaving its lesson"),
-    Action("compress", ("c",), "Compress, keeping failures word for word", "compress"),
-    Action("memory", ("m",), "Open the project's memory", "memory"),
-    Action("history", ("h",), "Open the history of actions", "history"),
-    Action("edit", ("e",), "Edit the block's text", "edit"),
-    Action("keep", ("u",), "Bring back the agent's own text"),
-    Action("note", ("n",), "Add a note to the next request"),
-    Action("undo", ("z",), "Undo the last directive", "undo"),
-    Action("redo", ("Z",), "Redo it"),
-    Action("hold", ("i",), "Hold each request before it is sent, or stop holding"),
-    Action("send", ("a",), "Send the held request"),
-    Action("accept_plan", ("A",), "Accept the plan to get back under budget"),
-    Action("autopilot", (), "Turn autopilot on or off for this session"),
-    Action("receipt", ("$",), "Show what each call cost, and why the cache missed"),
-    Action("audit", ("C",), "Show what compactions lost, and pin it back"),
-    Action("decide", ("R",), "Record a decision about the block: a rule, a lesson or a note"),
-    Action("select", ("space",), "Select the row", "select"),
-    Action("select_range", ("v",), "Start or end selecting a range"),
-    Action("filter", ("/",), "Filter by text, kind or flag", "filter"),
-    Action("search", ("S",), "Search all sessions"),
-    Action("sessions", ("s",), "Choose a session", "sessions"),
-    Action("sort", ("o",), "Sort the zone by turn, tokens or staleness"),
-    Action("unfold", ("x",), "Give every block its own row, or fold them again"),
-    Action("earlier", ("[",), "Show what the model saw a turn earlier"),
-    Action("later", ("]",), "Show what the model saw a turn later"),
-    Action("earlier_compaction", ("{",), "Go to the turn before the previous compaction"),
-    Action("later_compaction", ("}",), "Go to the turn after the next compaction"),
-    Action("primacy", ("1",), "Go to Primacy"),
-    Action("middle", ("2",), "Go to Middle"),
-    Action("recency", ("3",), "Go to Recency"),
-    Action("detail", ("0",), "Go to the detail pane"),
-    Action("pane_4", ("4",), "Go to memory, the working state and decisions at a glance"),
-    Action("pane_5", ("5",), "Go to the latest actions"),
-    Action("timeline", ("t",), "Go to the timeline"),
-    Action("breakdown", ("b",), "Go to the breakdown by kind and tool"),
-    Action("next_pane", ("tab",), "Go to the next pane"),
-    Action("previous_pane", ("shift+tab",), "Go to the previous pane"),
-    Action("next_tab", (".", "right"), "Next tab of the detail pane, or of pane 4"),
-    Action("previous_tab", (",", "left"), "Previous tab"),
-    Action("down", ("j", "down"), "Move down"),
-    Action("up", ("k", "up"), "Move up"),
-    Action("page_down", ("pagedown", "ctrl+d"), "Move down half a page"),
-    Action("page_up", ("pageup", "ctrl+u"), "Move up half a page"),
-    Action("top", ("g", "home"), "Go to the top"),
-    Action("bottom", ("G", "end"), "Go to the bottom"),
-    Action("open", ("enter",), "Read the block at full size"),
-    Action("back", ("escape",), "Leave the zoom, selection, filter or earlier turn"),
-    Action("zoom", ("+",), "Zoom the pane"),
-    Action("copy", ("y",), "Copy the text of the block or the selection"),
-    Action("save", ("Y",), "Save that text to a file"),
-    Action("budget", ("B",), "Set the session's token budget"),
-    Action("metadata", (), "Set metadata on the session's working state"),
-    Action("advice", ("!",), "Accept, confirm or dismiss a recommendation"),
-    Action("helpful", (), "Mark the last command as helpful"),
-    Action("settings", ("O",), "Change a setting"),
-    Action("theme", (), "Try a theme"),
-    Action("import", (), "Import transcripts"),
-    Action("export", (), "Export everything, or this session as Markdown"),
-    Action("restore", (), "Restore an export"),
-    Action("forget", (), "Forget a session, a project or all before a date"),
-    Action("doctor", (), "Check the store, the settings, the agents and the terminal"),
-    Action("notices", (), "Show what went wrong in the background"),
-    Action("palette", (":", "ctrl+p"), "List the commands", "commands"),
-    Action("help", ("?",), "Show the keys and what the marks mean", "keys"),
-    Action("quit", ("q",), "Close the zoom, or quit", "quit"),
-)
-_NARROW = Action("narrow", ("f",), "Show one type, outcome, agent, session or span of dates", "only")
+CONTEXT_SECTIONS = {
+    "Look around": (
+        Action("primacy", ("1",), "Go to Primacy"),
+        Action("middle", ("2",), "Go to Middle"),
+        Action("recency", ("3",), "Go to Recency"),
+        Action("down", ("j", "down"), "Move down"),
+        Action("up", ("k", "up"), "Move up"),
+        Action("open", ("enter",), "Read the block at full size"),
+        Action("back", ("escape",), "Leave the zoom, selection, filter or earlier turn"),
+        Action("memory", ("m",), "Open the project's memory"),
+        Action("history", ("h",), "Open the history of actions"),
+        Action("sessions", ("s",), "Choose a session"),
+        Action("search", ("S",), "Search all sessions"),
+        Action("filter", ("/",), "Filter by text, kind or flag"),
+    ),
+    "Steer the session": (
+        Action("pin", ("p",), "Pin or unpin the block or the selection"),
+        Action("pin_to", ("P",), "Pin, choosing the position"),
+        Action("pin_text", ("r",), "Pin a new rule"),
+        Action("pin_down", ("J",), "Move the pin down"),
+        Action("pin_up", ("K",), "Move the pin up"),
+        Action("drop", ("d",), "Drop, leaving a one-line stub"),
+        Action("drop_with_lesson", ("D",), "Drop a dead end, leaving its lesson"),
+        Action("compress", ("c",), "Compress, keeping failures word for word"),
+        Action("edit", ("e",), "Edit the block's text"),
+        Action("keep", ("u",), "Bring back the agent's own text"),
+        Action("note", ("n",), "Add a note to the next request"),
+        Action("undo", ("z",), "Undo the last directive"),
+        Action("redo", ("Z",), "Redo it"),
+        Action("hold", ("i",), "Hold each request before it is sent, or stop holding"),
+        Action("send", ("a",), "Send the held request"),
+        Action("accept_plan", ("A",), "Accept the plan to get back under budget"),
+        Action("autopilot", (), "Turn autopilot on or off for this session"),
+        Action("budget", ("B",), "Set the session's token budget"),
+        Action("decide", ("R",), "Record a decision about the block: a rule, a lesson or a note"),
+    ),
+    "Rows": (
+        Action("select", ("space",), "Select the row"),
+        Action("select_range", ("v",), "Start or end selecting a range"),
+        Action("sort", ("o",), "Sort the zone by turn, tokens or staleness"),
+        Action("unfold", ("x",), "Give every block its own row, or fold them again"),
+        Action("copy", ("y",), "Copy the text of the block or the selection"),
+        Action("save", ("Y",), "Save that text to a file"),
+        Action("page_down", ("pagedown", "ctrl+d"), "Move down half a page"),
+        Action("page_up", ("pageup", "ctrl+u"), "Move up half a page"),
+        Action("top", ("g", "home"), "Go to the top"),
+        Action("bottom", ("G", "end"), "Go to the bottom"),
+    ),
+    "Turns and costs": (
+        Action("earlier", ("[",), "Show what the model saw a turn earlier"),
+        Action("later", ("]",), "Show what the model saw a turn later"),
+        Action("earlier_compaction", ("{",), "Go to the turn before the previous compaction"),
+        Action("later_compaction", ("}",), "Go to the turn after the next compaction"),
+        Action("receipt", ("$",), "Show what each call cost, and why the cache missed"),
+        Action("audit", ("C",), "Show what compactions lost, and pin it back"),
+    ),
+    "Panes": (
+        Action("detail", ("0",), "Go to the detail pane"),
+        Action("pane_4", ("4",), "Go to memory, the working state and decisions at a glance"),
+        Action("pane_5", ("5",), "Go to the latest actions"),
+        Action("timeline", ("t",), "Go to the timeline"),
+        Action("breakdown", ("b",), "Go to the breakdown by kind and tool"),
+        Action("next_pane", ("tab",), "Go to the next pane"),
+        Action("previous_pane", ("shift+tab",), "Go to the previous pane"),
+        Action("next_tab", (".", "right"), "Next tab of the detail pane, or of pane 4"),
+        Action("previous_tab", (",", "left"), "Previous tab"),
+        Action("zoom", ("+",), "Zoom the pane"),
+    ),
+    "Settings and data": (
+        Action("settings", ("O",), "Change a setting"),
+        Action("theme", (), "Try a theme"),
+        Action("advice", ("!",), "Accept, confirm or dismiss a recommendation"),
+        Action("helpful", (), "Mark the last command as helpful"),
+        Action("metadata", (), "Set metadata on the session's working state"),
+        Action("import", (), "Import transcripts"),
+        Action("export", (), "Export everything, or this session as Markdown"),
+        Action("restore", (), "Restore an export"),
+        Action("forget", (), "Forget a session, a project or all before a date"),
+        Action("doctor", (), "Check the store, the settings, the agents and the terminal"),
+        Action("notices", (), "Show what went wrong in the background"),
+        Action("palette", (":", "ctrl+p"), "List the commands"),
+        Action("help", ("?",), "Show the keys and what the marks mean"),
+        Action("quit", ("q",), "Close the zoom, or quit"),
+    ),
+}
+CONTEXT_ACTIONS = tuple(action for section in CONTEXT_SECTIONS.values() for action in section)
+_NARROW = Action("narrow", ("f",), "Show one type, outcome, agent, session or span of dates")
 _ONLY_IN_MEMORY = (
-    Action("show_turn", ("w",), "Show what the model saw then", "turn"),
-    Action("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision", "correct"),
-    Action("why", ("W",), "Ask why a file or a line is as it is", "why"),
+    Action("show_turn", ("w",), "Show what the model saw then"),
+    Action("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision"),
+    Action("why", ("W",), "Ask why a file or a line is as it is"),
     Action("edits", ("E",), "List the latest edits"),
     Action("tests", ("T",), "List the session's test runs"),
     Action("facts", ("F",), "Show lasting facts: how tests are run, and what was left unfinished"),
@@ -108,26 +118,25 @@ ACTIONS = (*CONTEXT_ACTIONS, *_ONLY_IN_MEMORY, _NARROW)
 _BY_ID = {action.id: action for action in ACTIONS}
 
 
-def _meaning(id: str, help: str, hint: str | None = None) -> Action:
-    return Action(id, _BY_ID[id].keys, help, hint)
+def _meaning(id: str, help: str) -> Action:
+    return Action(id, _BY_ID[id].keys, help)
 
 
 def _same(ids: str) -> list[Action]:
-    return [replace(_BY_ID[id], hint=None) for id in ids.split()]
+    return [_BY_ID[id] for id in ids.split()]
 
 
 _EVERYWHERE = (
-    *_same("down up page_down page_up top bottom save search advice helpful settings"),
-    _BY_ID["palette"],
-    _meaning("help", "Show the keys", "keys"),
+    *_same("down up page_down page_up top bottom save search advice helpful settings palette"),
+    _meaning("help", "Show the keys"),
 )
 MEMORY_ACTIONS = (
-    _meaning("open", "Open the causal chain, or the record on this line", "open"),
-    _meaning("filter", "Ask whether something was tried before, or find decisions", "tried"),
-    _meaning("next_tab", "Show the next agent, or all", "agent"),
+    _meaning("open", "Open the causal chain, or the record on this line"),
+    _meaning("filter", "Ask whether something was tried before, or find decisions"),
+    _meaning("next_tab", "Show the next agent, or all"),
     _meaning("previous_tab", "Show the previous agent"),
-    _meaning("edit", "Edit a breakage's lesson, or supersede a decision", "edit"),
-    _meaning("decide", "Record a decision", "decide"),
+    _meaning("edit", "Edit a breakage's lesson, or supersede a decision"),
+    _meaning("decide", "Record a decision"),
     *_ONLY_IN_MEMORY,
     _meaning("primacy", "Go to Consequences"),
     _meaning("middle", "Go to Patterns"),
@@ -139,13 +148,13 @@ MEMORY_ACTIONS = (
     *_EVERYWHERE,
     _meaning("memory", "Return to the context"),
     _meaning("back", "Go back"),
-    _meaning("quit", "Go back", "back"),
+    _meaning("quit", "Go back"),
 )
 HISTORY_ACTIONS = (
-    _meaning("open", "Go to the action's block, or answer a habit", "open"),
-    _meaning("filter", "Filter by words in the command or its error", "filter"),
+    _meaning("open", "Go to the action's block, or answer a habit"),
+    _meaning("filter", "Filter by words in the command or its error"),
     _NARROW,
-    _meaning("next_tab", "Next tab: the charts, and habits", "charts"),
+    _meaning("next_tab", "Next tab: the charts, and habits"),
     _meaning("previous_tab", "Previous tab"),
     _meaning("next_pane", "Next tab"),
     _meaning("previous_pane", "Previous tab"),
@@ -154,7 +163,7 @@ HISTORY_ACTIONS = (
     *_same("memory"),
     _meaning("history", "Return to the context"),
     _meaning("back", "Clear the filters, or go back"),
-    _meaning("quit", "Go back", "back"),
+    _meaning("quit", "Go back"),
 )
 SCREENS = {
     "The context screen": CONTEXT_ACTIONS,

@@ -1,7 +1,9 @@
 """The application: its theme, its keys, and noticing what other processes store."""
 
+import asyncio
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,8 +31,9 @@ if TYPE_CHECKING:
     from anna_tui.ui.history_screen import HistoryScreen
     from anna_tui.ui.memory_screen import MemoryScreen
 
-_POLL_SECONDS = 0.3
-_QUIET_POLLS = 20  # a lease lapses without any write, so look now and then even if nothing has changed
+_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.3, 1.0
+_IDLE_AFTER_SECONDS = 20  # without a key, or a change to the open session
+_LAPSE_SECONDS = 6  # a lease lapses without any write, so look now and then even if nothing has changed
 
 
 class AnnaApp(App[None]):
@@ -63,6 +66,7 @@ class AnnaApp(App[None]):
         self.examine = examine
         self.usage = Usage(workspace)
         self._commands: dict[Screen[Any], CommandGroup] = {}
+        self._history: HistoryScreen | None = None
         self._workspace = workspace
         self._greetings = [
             *greetings,
@@ -73,12 +77,19 @@ class AnnaApp(App[None]):
         self._offered: set[str] = set()
         self._touched = False
         self._marker: object = None
-        self._quiet_polls = 0
+        self._caught_up_at = self._stirred_at = time.monotonic()
         self._last_notice = 0
         self._last_failure = ""
 
     def get_default_screen(self) -> ContextScreen:
         return self.context
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Before there is a screen, Textual would parse the stylesheet only to parse it again."""
+        if self.screen_stack:
+            super().refresh_css(animate)
+        else:
+            self.stylesheet.set_variables(self.get_css_variables())
 
     async def on_mount(self) -> None:
         self._last_notice = max(
@@ -90,7 +101,7 @@ class AnnaApp(App[None]):
             self.context.redraw()
         for greeting in self._greetings:
             self.tell(greeting, seconds=12)
-        self.set_interval(_POLL_SECONDS, self.poll)
+        self.run_worker(self._keep_polling, group="polling")  # type: ignore[arg-type]
 
     def on_ready(self) -> None:
         self.call_after_refresh(self._load_the_rest)
@@ -112,7 +123,7 @@ class AnnaApp(App[None]):
         """Each key's action is finished before the next key is looked at, however fast they arrive."""
         action = self.keymap.action_for(event) if isinstance(event, events.Key) else None
         if action and not event.is_forwarded and (commands := self._commands_of_screen()):
-            self._touched = True
+            self._touched, self._stirred_at = True, time.monotonic()
             await commands.perform(action)
         else:
             await super().on_event(event)
@@ -155,6 +166,7 @@ class AnnaApp(App[None]):
         await derive_project(self._workspace, project)
         memory = MemoryScreen(self._workspace, self.keymap, self.palette, project, session)
         await self._cover_with(memory, commands := MemoryCommands(self, memory))
+        await memory.reload()
         if record_id:
             await commands.open_record(record_id)
 
@@ -166,6 +178,8 @@ class AnnaApp(App[None]):
         await catch_up(self._workspace)
         history = HistoryScreen(self._workspace, self.keymap, self.palette)
         await self._cover_with(history, HistoryCommands(self, history))
+        earlier, self._history = self._history, history
+        await (history.resume(earlier) if earlier else history.reload())
 
     async def return_to_context(self) -> None:
         if overlay := self.overlay:
@@ -177,7 +191,6 @@ class AnnaApp(App[None]):
         await self.return_to_context()
         self.overlay, self._commands[overlay] = overlay, commands
         await self.push_screen(overlay)
-        await overlay.reload()
 
     async def _stay_with(self, session_id: str) -> None:
         self._chosen = session_id
@@ -198,16 +211,21 @@ class AnnaApp(App[None]):
             widget.refresh()
         self.context.redraw()
 
+    async def _keep_polling(self) -> None:
+        while True:
+            is_idle = time.monotonic() - self._stirred_at > _IDLE_AFTER_SECONDS
+            await asyncio.sleep(_IDLE_POLL_SECONDS if is_idle else _POLL_SECONDS)
+            await self.poll()
+
     async def poll(self) -> None:
-        self._quiet_polls += 1
         self.context.header.tick()
         self.context.banner.tick()
         try:
             if self.screen_stack and self.screen in self._commands:  # there is none while quitting
                 await self.usage.store()
             marker = await change_marker(self._workspace)
-            if marker != self._marker or self._quiet_polls >= _QUIET_POLLS:
-                self._quiet_polls = 0
+            if marker != self._marker or time.monotonic() - self._caught_up_at > _LAPSE_SECONDS:
+                self._caught_up_at = time.monotonic()
                 await self._catch_up()
             if marker != self._marker:
                 self.context.show_glance()
@@ -235,6 +253,7 @@ class AnnaApp(App[None]):
         if view := self.context.view:
             session = await get_session(self._workspace, view.session.id)
             if (session.revision, session.live) != (view.session.revision, view.session.live):
+                self._stirred_at = time.monotonic()
                 await self.context.reload()
 
     async def _follow_the_likeliest(self) -> None:

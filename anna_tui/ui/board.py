@@ -6,12 +6,13 @@ from textual.widget import Widget
 
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
-from anna_tui.ui import rows
+from anna_tui.ui import hints, rows
 from anna_tui.ui.action_pane import ActionPane
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.breakdown import Breakdown
 from anna_tui.ui.detail_pane import DetailPane
 from anna_tui.ui.glance_pane import GlancePane
+from anna_tui.ui.header import Footer
 from anna_tui.ui.pane import Pane, is_narrow
 from anna_tui.ui.rows import Row
 from anna_tui.ui.themes import Palette
@@ -22,8 +23,9 @@ _MOST_PRIMACY_ROWS = 8
 
 
 class Board(Widget):
-    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+    def __init__(self, keymap: Keymap, palette: Palette, footer: Footer) -> None:
         super().__init__()
+        self._footer = footer
         self.zones = {zone: ZonePane(zone, keymap.key(zone), palette) for zone in Zone}
         self.detail = DetailPane(keymap.key("detail"), palette)
         self.timeline = Timeline(keymap.key("timeline"), palette)
@@ -41,6 +43,7 @@ class Board(Widget):
         self.pane: Pane = self.zone
         self.zoomed = False
         self.folded = True
+        self.display = False  # until there is something to show: Textual would draw it once in vain
 
     def compose(self) -> ComposeResult:
         yield Vertical(*self.zones.values(), id="zones")
@@ -55,7 +58,13 @@ class Board(Widget):
             pane.show(view, shown, afresh=afresh)
         self.timeline.show(view)
         self.breakdown.show(view)
+        if not view:
+            self.actions.show([], "The agent's tool calls and your directives will be here.", afresh=True)
+        if self.glance.has_session != bool(view):
+            self.glance.has_session = bool(view)
+            self.glance.refresh()
         self.set_class(not view, "-empty")
+        self.display = True
         self.lay_out()
 
     def go_to(self, pane: Pane) -> None:
@@ -88,6 +97,10 @@ class Board(Widget):
     def lay_out(self) -> None:
         narrow, alone = is_narrow(self), self.is_full_size
         self.set_class(narrow, "-narrow").set_class(alone, "-alone")
+        if self.has_class("-empty"):
+            self._footer.show(hints.NO_SESSION, "quit")
+        else:
+            self._footer.show(hints.SIDE_PANES.get(self.pane.id, hints.ZONE), "back" if alone else "quit")
         for pane in self.panes:
             fits = pane not in self._sharing or (pane is self._shown and not narrow)
             pane.display = pane is self.pane if alone else fits

@@ -34,7 +34,7 @@ class ChartPane(Pane):
     def line(self, y: int) -> Text | None:
         chart = self._chart
         if not chart.bars:
-            return None if y else Text(f" {chart.empty}", self.palette["dim"])
+            return self.note(y, chart.empty)
         if not y:
             return self._cells(chart.headings, "dim")
         if self._top + y > len(chart.bars):

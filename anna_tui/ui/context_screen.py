@@ -20,7 +20,7 @@ from anna_tui.model.parts import Role
 from anna_tui.model.views import ContextView
 from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace, storage_statement
-from anna_tui.ui.actions import CONTEXT_ACTIONS, Keymap
+from anna_tui.ui.actions import Keymap
 from anna_tui.ui.banner import Banner
 from anna_tui.ui.board import Board
 from anna_tui.ui.bodies import Detail
@@ -55,11 +55,8 @@ class ContextScreen(Screen[None]):
     def __init__(self, workspace: Workspace, keymap: Keymap, palette: Palette) -> None:
         super().__init__()
         self.workspace = workspace
-        self.header, self.board, self.footer = (
-            Header(keymap, palette, workspace.clock),
-            Board(keymap, palette),
-            Footer(keymap, palette, CONTEXT_ACTIONS),
-        )
+        self.header, self.footer = Header(keymap, palette, workspace.clock), Footer(keymap, palette)
+        self.board = Board(keymap, palette, self.footer)
         self.view: ContextView | None = None
         self.banner = Banner(keymap, palette, workspace.clock)
         self.plan: Plan | None = None
@@ -80,7 +77,6 @@ class ContextScreen(Screen[None]):
     def close_session(self) -> None:
         self.view, self.plan, self.query_text = None, None, ""
         self.board.glance.show_page(Page([]))
-        self.board.actions.show([], "", afresh=True)
         self.banner.show(None, None)
         self.redraw(afresh=True)
 
@@ -158,6 +154,8 @@ class ContextScreen(Screen[None]):
 
     async def _load(self, session_id: str, turn: int | None, *, afresh: bool = False) -> None:
         self.view = await view_context(self.workspace, session_id, turn)
+        if afresh and not self.board.actions.actions:
+            self.board.actions.show([], "")
         await self._find()
         self.plan = None
         self.redraw(afresh=afresh)

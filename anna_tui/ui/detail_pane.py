@@ -31,14 +31,14 @@ class DetailPane(Pane):
             isinstance(before, Detail) and isinstance(subject, Detail) and before.row.id == subject.row.id
         ):
             self._top = 0
-        self.on_resize()
+        self.fit()
 
     def turn_tab(self, step: int) -> None:
         order = list(Tab)
         self._tab, self._top = order[(order.index(self._tab) + step) % len(order)], 0
-        self.on_resize()
+        self.fit()
 
-    def on_resize(self) -> None:
+    def fit(self) -> None:
         self._lines, self._rest = [], self._wrapped() if self.size.width else iter(())
         self.move(0)
 

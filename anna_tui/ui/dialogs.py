@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -14,13 +15,14 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from anna_tui.display import printable
+from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError
 from anna_tui.ui.pane import Pane, scrolled
 from anna_tui.ui.themes import Palette
 
 Value = TypeVar("Value")
 _TYPING_PAUSE = 0.08
+_MORE_HEIGHT = 3
 _MOVES = {
     "down": 1,
     "up": -1,
@@ -40,6 +42,9 @@ class Choice(Struct, Generic[Value], frozen=True):
     """What the filter looks in."""
     draw: Callable[[int], Text]
     """Is given the width."""
+    more: str = ""
+    """Shown below the list, for what the line may have to cut."""
+    is_heading: bool = False
 
 
 class _Choices(Pane, Generic[Value]):
@@ -49,9 +54,27 @@ class _Choices(Pane, Generic[Value]):
         self.cursor = self._top = 0
         self.empty = empty
 
+    @property
+    def current(self) -> Choice[Value] | None:
+        return self.choices[self.cursor] if self.choices else None
+
+    def show(self, choices: Sequence[Choice[Value]], cursor: int = 0) -> None:
+        self.choices, self.cursor, self._top = choices, cursor, 0
+        self.move(0)
+
     def move(self, lines: int) -> None:
-        self.cursor = max(0, min(self.cursor + lines, len(self.choices) - 1))
-        self._top = scrolled(self._top, self.cursor, max(1, self.size.height), len(self.choices))
+        """The cursor steps over headings."""
+        aim, places = max(0, min(self.cursor + lines, len(self.choices) - 1)), range(len(self.choices))
+        back, on = places[aim::-1], places[aim:]
+        nearest = chain(back, on) if lines < 0 else chain(on, back)
+        self.cursor = next((index for index in nearest if not self.choices[index].is_heading), aim)
+        self.fit()
+        self.post_message(self.Moved())
+
+    def fit(self) -> None:
+        if height := self.size.height:
+            is_first = all(self.choices[index].is_heading for index in range(self.cursor))
+            self._top = scrolled(0 if is_first else self._top, self.cursor, height, len(self.choices))
         self.refresh()
 
     def click_at(self, x: int, y: int) -> None:
@@ -60,7 +83,7 @@ class _Choices(Pane, Generic[Value]):
     def line(self, y: int) -> Text | None:
         index, width = self._top + y, self.size.width - 2
         if index >= len(self.choices):
-            return Text(f"  {self.empty}", self.palette["dim"]) if index == 0 else None
+            return None if self.choices else self.note(y, self.empty)
         text = self.choices[index].draw(width)
         text.truncate(width, overflow="ellipsis", pad=True)
         if index != self.cursor:
@@ -70,24 +93,45 @@ class _Choices(Pane, Generic[Value]):
         return text
 
 
+class _More(Pane):
+    text = ""
+
+    def move(self, lines: int) -> None:
+        """It shows what fits."""
+
+    def on_click(self, event: events.Click) -> None:
+        event.prevent_default()
+
+    def line(self, y: int) -> Text | None:
+        return self.note(y, self.text)
+
+
 class Chooser(ModalScreen[Value | None]):
     """Typing narrows the list to the choices that hold every word."""
 
     def __init__(
-        self, title: str, choices: Sequence[Choice[Value]], palette: Palette, empty: str = "Nothing matches."
+        self,
+        title: str,
+        choices: Sequence[Choice[Value]],
+        palette: Palette,
+        empty: str = "",
+        start: object = None,
     ) -> None:
+        """`empty` is said if there are no choices at all. The cursor begins on the value `start`."""
         super().__init__()
         self._title = title
         self._all = choices
-        self._list = _Choices[Value](palette, empty)
+        self._start = start
+        self._list = _Choices[Value](palette, "Nothing matches." if choices else empty)
+        self._more = _More(palette, "more")
+        self._more.display = any(choice.more for choice in choices)
         self._input = Input(placeholder="Type to filter", compact=True)
+        self._dialog = Vertical(self._input, self._list, self._more, classes="dialog")
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = Content(self._title), "enter chooses  esc closes"
-            dialog.styles.height = max(len(self._all), 1) + 3
-            yield self._input
-            yield self._list
+        self._dialog.border_title = Content(self._title)
+        self._dialog.styles.height = (len(self._all) or 2) + 3 + _MORE_HEIGHT * self._more.display
+        yield self._dialog
 
     def on_mount(self) -> None:
         self._input.cursor_blink = False
@@ -103,6 +147,15 @@ class Chooser(ModalScreen[Value | None]):
     def on_pane_clicked(self) -> None:
         self._choose()
 
+    def on_pane_moved(self) -> None:
+        listed, current = self._list, self._list.current
+        self._more.text = printable(one_line(current.more, 400)) if current else ""
+        self._more.refresh()
+        counted = [not choice.is_heading for choice in listed.choices]
+        place = f"{sum(counted[: listed.cursor + 1])} of {sum(counted)}  " * (len(counted) > 1)
+        choosing = "enter chooses  " * bool(current and current.value is not None)
+        self._dialog.border_subtitle = f"{place}{choosing}esc closes"
+
     def on_key(self, event: events.Key) -> None:
         if event.key == "escape":
             self.dismiss(None)
@@ -114,38 +167,42 @@ class Chooser(ModalScreen[Value | None]):
 
     def _narrow(self, query: str) -> None:
         words = query.lower().split()
-        self._list.choices = [
-            choice for choice in self._all if all(word in choice.words.lower() for word in words)
-        ]
-        self._list.move(-self._list.cursor)
+        found = [choice for choice in self._all if all(word in choice.words.lower() for word in words)]
+        starts = (index for index, choice in enumerate(found) if choice.value == self._start)
+        self._list.show(found, 0 if words or self._start is None else next(starts, 0))
 
     def _choose(self) -> None:
-        if self._list.choices and self.is_active:
-            self.dismiss(self._list.choices[self._list.cursor].value)
+        if self._list.current and self.is_active:
+            self.dismiss(self._list.current.value)
 
 
 class Finder(Chooser[Value]):
     """Its choices are looked up anew as the user types."""
 
     def __init__(
-        self, title: str, find: Callable[[str], Awaitable[Sequence[Choice[Value]]]], palette: Palette
+        self,
+        title: str,
+        find: Callable[[str], Awaitable[Sequence[Choice[Value]]]],
+        palette: Palette,
+        advice: str,
     ) -> None:
-        super().__init__(title, (), palette)
+        """`advice` is shown until something is typed."""
+        super().__init__(title, (), palette, advice)
+        self._advice = advice
         self._find = find
         self._input.placeholder = "Type to search"
 
     def _narrow(self, query: str) -> None:
-        self.query_one(".dialog").styles.height = "100%"
+        self._dialog.styles.height = "100%"
         self.run_worker(partial(self._look_up, query), exclusive=True)  # type: ignore[arg-type]
 
     async def _look_up(self, query: str) -> None:
         await asyncio.sleep(_TYPING_PAUSE)
         try:
-            found, self._list.empty = await self._find(query), "Nothing matches." * bool(query)
+            found, self._list.empty = await self._find(query), "Nothing matches." if query else self._advice
         except AnnaError as error:
             found, self._list.empty = (), printable(str(error))
-        self._list.choices = found
-        self._list.move(-self._list.cursor)
+        self._list.show(found)
 
 
 class Prompt(ModalScreen[str | None]):

@@ -11,7 +11,8 @@ from anna_tui import display
 from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
-from anna_tui.ui.actions import Action, Keymap
+from anna_tui.ui.actions import Keymap
+from anna_tui.ui.hints import Hints
 from anna_tui.ui.pane import Lines, tabs
 from anna_tui.ui.themes import Palette
 
@@ -97,10 +98,10 @@ class Title(Lines):
 
     def __init__(self, palette: Palette, name: str) -> None:
         super().__init__(palette, "title")
-        self._heading, self._tabs = name, ""
+        self._heading, self._tabs, self._current = name, "", ""
 
     def show(self, names: Sequence[str], current: str) -> None:
-        self._tabs = tabs(names, current)
+        self._tabs, self._current = tabs(names, current), current
         self.refresh()
 
     def line(self, y: int) -> Text | None:
@@ -108,6 +109,7 @@ class Title(Lines):
             (" anna  ", self.palette["accent"] + Style(bold=True)), display.printable(self._heading)
         )
         right = Text(display.printable(f"{self._tabs} "), self.palette["dim"])
+        right.highlight_words([f"<{self._current}>"], self.palette["accent"] + Style(bold=True))
         if left.cell_len + right.cell_len > self.size.width:
             left = left[len(" anna ") :]
         left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
@@ -115,24 +117,31 @@ class Title(Lines):
 
 
 class Footer(Lines):
-    def __init__(self, keymap: Keymap, palette: Palette, actions: Sequence[Action]) -> None:
+    def __init__(self, keymap: Keymap, palette: Palette) -> None:
         super().__init__(palette)
         self._keys = keymap
-        self._actions = actions
+        self._hints: Hints = {}
+        self._leaving = ""
+
+    def show(self, hints: Hints, leaving: str = "back") -> None:
+        """`leaving` is what the key for quitting does here."""
+        if (hints, leaving) != (self._hints, self._leaving):
+            self._hints, self._leaving = hints, leaving
+            self.refresh()
 
     def line(self, y: int) -> Text | None:
         """The way to the other keys always fits."""
-        hints = {
-            a.id: (self._keys.key(a.id), a.hint) for a in self._actions if a.hint and self._keys.keys[a.id]
-        }
-        right = self._joined([hints.pop(name) for name in ("palette", "help", "quit") if name in hints])
+        right = self._joined(self._keyed({"palette": "commands", "help": "keys", "quit": self._leaving}))
         room, fitting = self.size.width - right.cell_len, []
-        for key, hint in hints.values():
+        for key, hint in self._keyed(self._hints):
             if (room := room - cell_len(key) - len(hint) - 3) >= 0:
                 fitting.append((key, hint))
         left = self._joined(fitting)
         left.truncate(max(0, self.size.width - right.cell_len), pad=True)
         return left + right
+
+    def _keyed(self, hints: Hints) -> list[tuple[str, str]]:
+        return [(self._keys.key(name), hint) for name, hint in hints.items() if self._keys.keys[name]]
 
     def _joined(self, hints: list[tuple[str, str]]) -> Text:
         key_style, hint_style = self.palette["accent"], self.palette["dim"]

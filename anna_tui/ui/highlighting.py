@@ -60,9 +60,12 @@ def code(text: str, language: str, palette: Palette, *, numbered: bool = False) 
         sources = [
             line[gutter.end() :] if gutter else line for line, gutter in zip(chunk, gutters, strict=True)
         ]
-        colored = syntax.highlight(
-            "\n".join(s if len(s) < _LONGEST_LINE else "" for s in sources) + "\n"
-        ).split(allow_blank=True)
+        befores = [lines[start - 1] if start else "", *chunk]
+        whole = (
+            source if max(len(line), len(before)) < _LONGEST_LINE else ""
+            for source, line, before in zip(sources, chunk, befores, strict=False)
+        )
+        colored = syntax.highlight("\n".join(whole) + "\n").split(allow_blank=True)
         for source, gutter, line in zip(sources, gutters, colored, strict=False):
             number = f"{gutter[1]:>4}  " if gutter else ""
             yield Text.assemble((number, palette["dim"]), _foreground_only(line) if line else source)

@@ -14,8 +14,9 @@ from anna_tui.model.findings import Line, Tone
 from anna_tui.service.history.browsing import history_page, statistics
 from anna_tui.service.history.learning import known_habits
 from anna_tui.service.workspace import Workspace
+from anna_tui.ui import hints
 from anna_tui.ui.action_pane import ActionPane, identity
-from anna_tui.ui.actions import HISTORY_ACTIONS, Keymap
+from anna_tui.ui.actions import Keymap
 from anna_tui.ui.chart_pane import ChartPane
 from anna_tui.ui.context_screen import ContextScreen
 from anna_tui.ui.header import Footer, Title
@@ -24,8 +25,17 @@ from anna_tui.ui.pane import Pane
 from anna_tui.ui.themes import Palette
 
 TABS = ("Actions", *CHARTS, "Habits")
+_TITLES = {
+    "Commonest": "The commonest actions",
+    "Success": "How often each action succeeds",
+    "Commands": "Your use of anna's commands and keys",
+    "Cost": "Tokens and cost by day",
+    "Resources": "The machine's resources",
+    "Habits": "Habits that anna has learned, with its confidence in each",
+}
 _PAGE = 200
 _MOST_BARS = 100
+_NO_ACTIONS = "No actions yet. Run an agent through anna, or `anna import`."
 
 
 class HistoryScreen(Screen[None]):
@@ -37,7 +47,8 @@ class HistoryScreen(Screen[None]):
         self.table = ActionPane(palette, "history", has_headings=True)
         self.habits = LinePane(palette, "habits")
         self._chart = ChartPane(palette)
-        self._title, self._footer = Title(palette, "History"), Footer(keymap, palette, HISTORY_ACTIONS)
+        self._title, self._footer = Title(palette, "History"), Footer(keymap, palette)
+        self._keys = keymap
         self._older: Cursor | None = None
         self._loading = asyncio.Lock()
 
@@ -56,6 +67,13 @@ class HistoryScreen(Screen[None]):
         self.wanted = wanted
         await self._load(afresh=True)
 
+    async def resume(self, earlier: "HistoryScreen") -> None:
+        """With the filters of the last visit, and the cursor on the same action."""
+        self.wanted = earlier.wanted
+        await self._load(afresh=True, count=earlier.table.cursor + _PAGE)
+        if earlier.table.cursor and (action := earlier.table.current):
+            self.table.point_at(action)
+
     async def reload(self) -> None:
         """A chart reads the whole history, and so waits until its tab is opened again."""
         if self.tab not in CHARTS:
@@ -72,7 +90,7 @@ class HistoryScreen(Screen[None]):
                     self._older = page.older
                     self.table.show([*self.table.actions, *page.actions], "")
 
-    async def _load(self, *, afresh: bool = False) -> None:
+    async def _load(self, *, afresh: bool = False, count: int = _PAGE) -> None:
         wanted = self.wanted
         async with self._loading:
             if self.tab in CHARTS:
@@ -80,25 +98,29 @@ class HistoryScreen(Screen[None]):
                 self._chart.show(CHARTS[self.tab](found))
                 wanted = ActionFilter(since=wanted.since, session_id=wanted.session_id)
             elif self.pane is self.table:
-                await self._load_actions(afresh)
+                await self._load_actions(afresh, count)
             else:
                 lines = list(map(wording.line, await known_habits(self.workspace)))
                 self.habits.show(lines or [Line(wording.NO_HABITS, Tone.DIM)])
                 wanted = ActionFilter()
         self._title.show(TABS, self.tab)
-        self.pane.label("  ".join([self.tab, *_conditions(wanted)]))
+        conditions = _conditions(wanted)
+        title = "  ".join([_TITLES.get(self.tab, self.tab), *conditions])
+        self.pane.label(title, f"{self._keys.key('back')} clears the filters" * bool(conditions))
+        is_table = self.pane is self.table
+        self._footer.show(hints.CHART if self.tab in CHARTS else hints.ACTIONS if is_table else hints.HABITS)
         for pane in (self.table, self._chart, self.habits):
             pane.display = pane is self.pane
             pane.add_class("-current")
 
-    async def _load_actions(self, afresh: bool) -> None:
+    async def _load_actions(self, afresh: bool, count: int) -> None:
         """Only the newest page is read again. The older ones stay, as long as it joins up with them."""
-        page = await history_page(self.workspace, self.wanted, None, _PAGE)
+        page = await history_page(self.workspace, self.wanted, None, count)
         known = [] if afresh or not page.older else list(map(identity, self.table.actions))
         joint = identity(page.actions[-1]) if known else None
         older = self.table.actions[known.index(joint) + 1 :] if joint and joint in known else ()
         self._older = self._older if older else page.older
-        empty = "No actions yet." if self.wanted == ActionFilter() else "No action matches."
+        empty = _NO_ACTIONS if self.wanted == ActionFilter() else "No action matches."
         self.table.show([*page.actions, *older], empty, afresh=afresh)
 
 

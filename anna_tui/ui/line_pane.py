@@ -10,10 +10,10 @@ from textual.screen import ModalScreen
 
 from anna_tui.display import printable
 from anna_tui.model.findings import Line
-from anna_tui.ui.pane import Pane, scrolled
+from anna_tui.ui.pane import END, Pane, scrolled
 from anna_tui.ui.themes import Palette
 
-_STEPS = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": 10, "pageup": -10}
+_STEPS = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": 10, "pageup": -10, "G": END, "g": -END}
 _MARGIN = re.compile("[ │├└]*")
 
 
@@ -41,9 +41,13 @@ class LinePane(Pane):
             places = [index for index, line in enumerate(lines) if line.about == about]
             self._cursor = places[min(nth, len(places) - 1)] if places else self._cursor
         self.lines = lines
-        self.on_resize()
+        self.fit()
 
-    def on_resize(self) -> None:
+    def point_at_first_record(self) -> None:
+        """There is nothing to open on a heading."""
+        self.move(next((index for index, line in enumerate(self.lines) if line.about), 0) - self._cursor)
+
+    def fit(self) -> None:
         self._rows = [(index, row) for index, line in enumerate(self.lines) for row in self._wrapped(line)]
         self.move(0)
 
@@ -94,6 +98,9 @@ class Reader(ModalScreen[None]):
         self._pane = LinePane(palette, "page").add_class("-current")
         self._pane.label(title, "esc closes")
         self._pane.lines = lines
+
+    def show(self, lines: Sequence[Line]) -> None:
+        self._pane.show(lines, afresh=True)
 
     def compose(self) -> ComposeResult:
         yield self._pane

@@ -15,7 +15,8 @@ from anna_tui.model.sessions import Session
 from anna_tui.service.memory import presenting
 from anna_tui.service.memory.surveying import agents_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.ui.actions import MEMORY_ACTIONS, Keymap
+from anna_tui.ui import hints
+from anna_tui.ui.actions import Keymap
 from anna_tui.ui.header import Footer, Title
 from anna_tui.ui.line_pane import LinePane
 from anna_tui.ui.pane import Pane, is_narrow
@@ -59,10 +60,10 @@ class MemoryScreen(Screen[None]):
         self._keys = keymap
         name = Path(session.project or "this session" if session else project).name
         self._title = Title(palette, f"Memory of {name}")
-        self._footer = Footer(keymap, palette, MEMORY_ACTIONS)
+        self._footer = Footer(keymap, palette)
         self._agents = ["all"]
-        left, *right, last = self.panes.values()
-        self._columns = Vertical(left, last, self.reader), Vertical(*right)
+        first, second, *right = self.panes.values()
+        self._columns = Vertical(first, second, self.reader), Vertical(*right)
         self._board = Widget(*self._columns, id="memory")
 
     @property
@@ -85,7 +86,10 @@ class MemoryScreen(Screen[None]):
             pane.label(
                 f"[{self._keys.key(action)}] {PANES[action]}" + f"  {page.summary}" * bool(page.summary)
             )
+            is_new = not pane.lines
             pane.show(page.lines)
+            if is_new and PANES[action] in _LISTS:
+                pane.point_at_first_record()
         if self.accounts:
             self.reader.show((await self.accounts[-1].load()).lines)
         self.lay_out()
@@ -122,6 +126,10 @@ class MemoryScreen(Screen[None]):
 
     def lay_out(self) -> None:
         narrow, alone = is_narrow(self), self.zoomed or bool(self.accounts)
+        is_deciding = self.pane is self.panes["pane_5"]
+        self._footer.show(
+            hints.READING if self.accounts else hints.DECISIONS if is_deciding else hints.MEMORY
+        )
         self._board.set_class(narrow, "-narrow").set_class(alone, "-alone")
         for pane in (*self.panes.values(), self.reader):
             pane.display = pane is self.pane or not (alone or pane is self.reader)

@@ -1,9 +1,11 @@
 """What the choosers list: sessions, actions, settings, search hits and the like."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from msgspec.structs import replace
 from rich.style import Style
 from rich.text import Text
 
@@ -11,7 +13,7 @@ from anna_tui import display
 from anna_tui.habits.settings import as_text
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Position
-from anna_tui.model.habits import SetBy, Setting
+from anna_tui.model.habits import Advice, SetBy, Setting
 from anna_tui.model.hits import Hit
 from anna_tui.model.sessions import Notice, Session, Waiting
 from anna_tui.service.auditing import Audit, audit_lines
@@ -22,7 +24,7 @@ from anna_tui.ui.dialogs import Choice, Value
 from anna_tui.ui.rows import MARKS, STATE_MARKS
 from anna_tui.ui.themes import Palette
 
-_ROOMY, _LABEL_WIDTH, _BEFORE_MATCH = 90, 12, 20
+_ROOMY, _LABEL_WIDTH, _BEFORE_MATCH, _WIDEST_PROJECT = 90, 12, 20, 14
 _POSITIONS = {
     Position.PRIMACY_TOP: "first after each summary",
     Position.PRIMACY_BOTTOM: "last after each summary (the default)",
@@ -40,14 +42,22 @@ _LEGEND = {
 }
 
 
-def sessions(ordered: Iterable[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
+def sessions(ordered: Sequence[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
     def words(each: Session) -> str:
         return " ".join(
             filter(None, (each.id, each.agent, each.model, each.project, each.title, _activity(each, now)[0]))
         )
 
+    names = {Path(project or "-").name for project in {each.project for each, _ in ordered}}
+    margin = min(_WIDEST_PROJECT, max(map(len, names), default=0))
     return [
-        Choice(each.id, words(each), partial(_session, each, depth, now, palette)) for each, depth in ordered
+        Choice(
+            each.id,
+            words(each),
+            partial(_session, each, depth, margin, now, palette),
+            " · ".join(filter(None, (each.id[:8], each.model, each.project, each.title))),
+        )
+        for each, depth in ordered
     ]
 
 
@@ -58,17 +68,18 @@ def _activity(session: Session, now: float) -> tuple[str, str]:
     return ("LIVE", "success") if session.live else (display.age(now - session.last_active), "dim")
 
 
-def _session(session: Session, depth: int, now: float, palette: Palette, width: int) -> Text:
+def _session(session: Session, depth: int, margin: int, now: float, palette: Palette, width: int) -> Text:
     active = _activity(session, now)
+    turns = f"{display.plural(session.turns, 'turn'):>11}" * (width > _ROOMY)
     right = Text.assemble(
-        (f" {session.agent:<11}{display.plural(session.turns, 'turn'):>11}", palette["dim"]),
+        (f" {session.agent:<11}{turns}", palette["dim"]),
         f"{display.tokens(session.context_tokens):>7}",
-        (f"{active[0]:>9}", palette[active[1]]),
+        (f"{active[0]:>9} ", palette[active[1]]),
     )
-    lead = "  " * (depth - 1) + "└ " if depth else f"{Path(session.project or '').name or '-'}  "
-    left = Text.assemble(
-        (display.printable(lead), palette["primacy"]), display.printable(session.title or session.id)
-    )
+    project = Text("" if depth else display.printable(Path(session.project or "-").name), palette["primacy"])
+    project.truncate(margin, overflow="ellipsis", pad=True)
+    branch = "  " * depth + "└ " if depth else "  "
+    left = Text.assemble(project, (branch, palette["dim"]), display.printable(session.title or session.id))
     left.truncate(max(1, width - right.cell_len), overflow="ellipsis", pad=True)
     return left + right
 
@@ -77,8 +88,20 @@ def actions(keymap: Keymap, palette: Palette, listed: Iterable[Action]) -> list[
     return [_pair(action.id, " ".join(keymap.keys[action.id]), action.help, palette) for action in listed]
 
 
+def sections(keymap: Keymap, palette: Palette, listed: Mapping[str, Iterable[Action]]) -> list[Choice[str]]:
+    return [
+        choice
+        for heading, section in listed.items()
+        for choice in (_heading(heading, palette), *actions(keymap, palette, section))
+    ]
+
+
 def options(named: Iterable[tuple[Value, str, str]], palette: Palette) -> list[Choice[Value]]:
     return [_pair(value, name, meaning, palette) for value, name, meaning in named]
+
+
+def advice(found: Iterable[Advice], palette: Palette) -> list[Choice[Advice]]:
+    return [_line(each, each.text, palette["foreground"], each.text) for each in found]
 
 
 def settings(found: Iterable[Setting], palette: Palette) -> list[Choice[Setting]]:
@@ -90,7 +113,7 @@ def settings(found: Iterable[Setting], palette: Palette) -> list[Choice[Setting]
             (f"{setting.origin:<12}", palette["dim" if setting.origin is SetBy.DEFAULT else "warning"]),
             (setting.description, palette["dim"]),
         )
-        return Choice(setting, text.plain, lambda _: text.copy())
+        return Choice(setting, text.plain, lambda _: text.copy(), setting.description)
 
     return list(map(choice, found))
 
@@ -116,7 +139,10 @@ def _hit(hit: Hit, palette: Palette, width: int) -> Text:
 
 
 def legend(palette: Palette) -> list[Choice[str]]:
-    return [_pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in _LEGEND.items()]
+    marks: list[Choice[str]] = [
+        _pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in _LEGEND.items()
+    ]
+    return [_heading("The marks on a row", palette), *marks]
 
 
 def positions(palette: Palette) -> list[Choice[Position]]:
@@ -129,7 +155,8 @@ def themes(names: Iterable[str], palette: Palette) -> list[Choice[str]]:
 
 def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[str]]:
     return [
-        _pair(notice.text, display.age(now - notice.at), notice.text, palette) for notice in reversed(found)
+        replace(_pair(each.text, display.age(now - each.at), each.text, palette), more=each.text)
+        for each in reversed(found)
     ]
 
 
@@ -139,25 +166,35 @@ def receipt(found: Receipt, palette: Palette) -> list[Choice[int]]:
     heading, *rows = display.columns(RECEIPT_HEADINGS, list(map(receipt_row, lines)))
     colors = ("warning" if line.miss else "foreground" for line in lines)
     calls = [
-        _line(line.turn, row, palette[color]) for line, row, color in zip(lines, rows, colors, strict=True)
+        _line(line.turn, row, palette[color], _miss_in(receipt_row(line)))
+        for line, row, color in zip(lines, rows, colors, strict=True)
     ]
     return [
-        _line(None, receipt_total(found), palette["accent"]),
-        _line(None, heading, palette["dim"]),
+        _heading(receipt_total(found), palette),
+        replace(_heading(heading, palette), draw=lambda _: Text(heading, palette["dim"])),
         *calls,
     ]
+
+
+def _miss_in(row: Sequence[object]) -> str:
+    return f"Missed the cache for {row[-1]}" if row[-1] else ""
 
 
 def audits(found: list[Audit], palette: Palette) -> list[Choice[Block]]:
     lines = [line for audit in reversed(found) for line in audit_lines(audit)]
     return [
-        _line(block, "  " * bool(block) + text, palette["foreground" if block else "accent"])
+        _line(block, "  " * bool(block) + text, palette["foreground" if block else "accent"], text)
         for text, block in lines
     ]
 
 
-def _line(value: Value | None, text: str, style: Style) -> Choice[Value]:
-    return Choice(value, text, lambda _: Text(display.printable(text), style))
+def _heading(text: str, palette: Palette) -> Choice[Any]:
+    """Any filter hides it."""
+    return Choice(None, "", lambda _: Text(text, palette["foreground"] + Style(bold=True)), is_heading=True)
+
+
+def _line(value: Value | None, text: str, style: Style, more: str = "") -> Choice[Value]:
+    return Choice(value, text, lambda _: Text(display.printable(text), style), more)
 
 
 def _pair(value: Value | None, name: str, meaning: str, palette: Palette) -> Choice[Value]:

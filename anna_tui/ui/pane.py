@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.content import Content
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -22,12 +24,17 @@ class Lines(Widget):
     def __init__(self, palette: Palette, id: str | None = None) -> None:
         super().__init__(id=id)
         self.palette = palette
+        self._base = Style()
 
     def line(self, y: int) -> Text | None:
         raise NotImplementedError
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style  # it walks up the tree, which is too slow for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        style, width = self.rich_style, self.size.width
+        style, width = self._base, self.size.width
         if (text := self.line(y)) is None:
             return Strip.blank(width, style)
         # Rich leaves out the style of a text that has no spans.
@@ -37,6 +44,7 @@ class Lines(Widget):
 
 class Pane(Lines):
     _label = ("", "")
+    _fitted_to = Size()
 
     class Clicked(Message):
         def __init__(self, pane: "Pane") -> None:
@@ -48,6 +56,27 @@ class Pane(Lines):
 
     def move(self, lines: int) -> None:
         raise NotImplementedError
+
+    def fit(self) -> None:
+        """For panes whose lines depend on their size."""
+
+    def on_show(self) -> None:
+        self.fit()
+
+    def on_resize(self) -> None:
+        if self.size != self._fitted_to:
+            self._fitted_to = self.size
+            self.fit()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual sends no `Resize` if anything asked for a size between a change and the next layout."""
+        self.on_resize()
+        return super().render_lines(crop)
+
+    def note(self, y: int, text: str) -> Text | None:
+        """A line of a pane that has only this to say."""
+        pieces = Text(text, self.palette["dim"]).wrap(self.app.console, max(1, self.size.width - 2))
+        return Text.assemble(" ", pieces[y]) if y < len(pieces) else None
 
     def click_at(self, x: int, y: int) -> None:
         """For panes with something to point at."""

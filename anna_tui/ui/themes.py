@@ -11,6 +11,8 @@ from anna_tui import paths
 from anna_tui.config import SHIPPED_THEMES, read_toml, theme_files
 from anna_tui.errors import AnnaError
 
+_ANSI_SELECTION = {"input-selection-background": "ansi_white", "input-selection-foreground": "ansi_black"}
+
 
 class _ThemeFile(Struct, frozen=True, forbid_unknown_fields=True):
     dark: bool = True
@@ -37,7 +39,7 @@ class Palette(Struct, frozen=True):
             primary=colors["accent"],
             **{name: colors[name] for name in ("accent", "warning", "error", "success", "foreground")},  # type: ignore[arg-type]
             **dict.fromkeys(("background", "surface", "panel"), colors["background"]),  # type: ignore[arg-type]
-            variables=(BUILTIN_THEMES["ansi-dark"].variables if ansi else {})
+            variables=(BUILTIN_THEMES["ansi-dark"].variables | _ANSI_SELECTION if ansi else {})
             | {f"anna-{meaning}": color for meaning, color in colors.items()},
         )
 
@@ -69,7 +71,9 @@ def _style(meaning: str, color: str, file: Path) -> Style:
             f"{file}: {color!r} is not a colour. Write {meaning} like #7fb4ff or ansi_blue."
         ) from None
     if meaning == "cursor":
-        return Style(bold=True, reverse=True) if parsed.is_default else Style(bold=True, bgcolor=parsed)
+        if parsed.is_default:  # reversed, each colour of the line would become a patch of background
+            return Style(color=parsed, bold=True, reverse=True)
+        return Style(bold=True, bgcolor=parsed)
     return Style(color=parsed)
 
 

@@ -10,7 +10,7 @@ from anna_tui.ui.pane import Pane
 from anna_tui.ui.themes import Palette
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_WIDEST_BAR = 3
+_WIDEST_BAR = 6
 
 
 class Timeline(Pane):
@@ -30,13 +30,13 @@ class Timeline(Pane):
         self._view, turns = view, view.turns if view else []
         peak, compactions = max(map(_size, turns), default=0), sum(turn.compacted for turn in turns)
         summary = f"  {display.plural(len(turns), 'turn')}, peak {display.tokens(peak)}" * bool(turns)
-        self.label(
-            f"[{self._key}] Timeline{summary}",
-            f"C: {display.plural(compactions, 'compaction')}" * bool(compactions),
-        )
-        self.on_resize()
+        legend = [f"C {display.plural(compactions, 'compaction')}"] * bool(compactions)
+        if view and 0 < view.now <= len(turns):
+            legend.append(f"^ turn {view.now}: {display.tokens(_size(turns[view.now - 1]))}")
+        self.label(f"[{self._key}] Timeline{summary}", "  ".join(legend))
+        self.fit()
 
-    def on_resize(self) -> None:
+    def fit(self) -> None:
         """A column stands for several turns when they outnumber the columns, and shows the largest."""
         turns = self._view.turns if self._view else []
         count, width = len(turns), min(self.size.width, len(turns) * _WIDEST_BAR)
@@ -58,7 +58,7 @@ class Timeline(Pane):
 
     def line(self, y: int) -> Text | None:
         if not self._view or not self._columns:
-            return None
+            return self.note(y, "The context's size at each turn will be here.")
         height, peak, text = self.size.height - 1, max(*self._sizes, 1), Text()
         for index, (column, size) in enumerate(zip(self._columns, self._sizes, strict=True)):
             shown = column[0].number <= self._view.now <= column[-1].number

@@ -12,6 +12,12 @@ from anna_tui.ui.pane import Pane, scrolled
 from anna_tui.ui.rows import Order, Row
 from anna_tui.ui.themes import Palette
 
+_HOLDS = {
+    Zone.PRIMACY: "Instructions, tools and your pins will be here.",
+    Zone.MIDDLE: "Older turns will be here.",
+    Zone.RECENCY: "The latest turns will be here.",
+}
+
 
 class ZonePane(Pane):
     def __init__(self, zone: Zone, key: str, palette: Palette) -> None:
@@ -107,13 +113,16 @@ class ZonePane(Pane):
         self.relabel()
         self.refresh()
 
-    def on_resize(self) -> None:
+    def fit(self) -> None:
         if self.size.height:
             self._settle(follow=self.has_cursor or self.zone is not Zone.RECENCY)
 
     def line(self, y: int) -> Text | None:
         index = self._top + y
-        if not self._view or index >= len(self.rows):
+        if not self._view or not self.rows:
+            is_filtered = self._view and self._view.zones[self.zone]
+            return self.note(y, "Nothing here matches the filter." if is_filtered else _HOLDS[self.zone])
+        if index >= len(self.rows):
             return None
         row, at_cursor = self.rows[index], self.has_cursor and index == self._cursor
         marks = (">" if at_cursor else " ") + (

@@ -1,4 +1,5 @@
 import itertools
+import time
 from contextlib import asynccontextmanager
 
 import pytest
@@ -29,9 +30,15 @@ class Driver:
     async def settle(self):
         await self.pilot.pause()
         await self.app.poll()
-        while any(not worker.is_finished for worker in self.app.workers):
+        while any(not worker.is_finished for worker in self.app.workers if worker.group != "polling"):
             await self.pilot.pause(0.01)
         await self.pilot.pause()
+
+    async def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"gave up waiting\n{self.text()}"
+            await self.pilot.pause(0.01)
 
     def text(self, selector=Lines):
         shown = (widget for widget in self.app.screen.query(selector) if widget.size.area)

@@ -1,7 +1,9 @@
 import gzip
+import threading
 
 import pytest
 
+from anna_tui.model.checks import Check, Status
 from anna_tui.service.history.browsing import statistics
 from anna_tui.service.history.learning import learn
 from anna_tui.service.history.preferences import get_setting
@@ -18,6 +20,41 @@ async def test_filters_narrow_the_history_and_enter_goes_to_the_block(week, scre
         await driver.press("enter")
         assert (driver.app.screen, driver.app.context.view.session.id) == (driver.app.context, "wednesday")
         assert action.block_id in [entry.block.id for entry in driver.board.zone.row.members]
+
+
+async def test_the_filters_and_the_cursor_are_kept_for_the_next_visit(week, screen):
+    async with screen("thursday") as driver:
+        await driver.press("h", "/", *"pytest", "enter", "j", "j")
+        before = driver.app.overlay.table.current, driver.app.overlay.table.actions
+        await driver.press("enter")
+        assert driver.app.screen is driver.app.context
+        await driver.press("h")
+        table = driver.app.overlay.table
+        assert (table.current, table.actions) == before and table.cursor == 2
+        await driver.press("escape")
+        assert len(table.actions) > len(before[1])
+
+
+async def test_keys_work_while_the_doctor_does(demo, screen):
+    finished = threading.Event()
+
+    def examine():
+        assert finished.wait(120)
+        return [Check("size", Status.WARNING, "The disk is nearly full.", "Free some.")]
+
+    async with screen() as driver:
+        driver.app.examine = examine
+        try:
+            await driver.pilot.press(":", *"doctor", "enter")
+            await driver.until(lambda: "Checking the store" in driver.text())
+            await driver.pilot.press("escape")
+            await driver.until(lambda: driver.app.screen is driver.app.context)
+            await driver.pilot.press("2")
+            await driver.until(lambda: driver.board.zone.id == "middle")
+        finally:
+            finished.set()
+        await driver.press(":", *"doctor", "enter")
+        await driver.until(lambda: "nearly full" in driver.text() and "Free some." in driver.text())
 
 
 async def test_dates_filter_and_a_bad_one_is_refused(week, screen):

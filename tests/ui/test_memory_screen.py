@@ -13,7 +13,7 @@ async def test_from_a_consequence_to_what_the_model_saw(week, screen):
         )
         await driver.press("right", "right")
         assert "claude-code" not in driver.text("#consequences")
-        await driver.press("j", "j", "enter")
+        await driver.press("g", "j", "j", "enter")
         assert f"+{BAD}" in driver.text("#reader") and "The same mistake was made" in driver.text("#reader")
         while "Suspect 1" not in driver.app.overlay.line.text:
             await driver.press("j")

@@ -29,14 +29,14 @@ SCENES = {
     "receipt": ("$", "Spent $"),
     "positions": ("P", "recency-bottom"),
     "rule": ("r U s e space t a b s", "git status"),
-    "help": ("?", "Pin a new rule"),
+    "help": ("?", "Steer the session"),
     "palette": (": t u r n", "Show what the model saw a turn earlier"),
 }
 MEMORY_SCENES = {
     "glance": ("4", "BROKE  test_total"),
     "dashboard": ("m", "Broke (2)"),
-    "chain": ("m j j j j enter", "Suspect 1"),
-    "correction": ("m j j V", "already-failing"),
+    "chain": ("m j j enter", "Suspect 1"),
+    "correction": ("m V", "already-failing"),
     "tried": ("m / c a r t enter", "reverted after"),
     "state": ("4 . +", "TESTS RED"),
     "decision": ("m 5 enter", "Audit trail"),

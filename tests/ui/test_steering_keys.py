@@ -74,3 +74,12 @@ async def test_one_key_accepts_the_plan_and_one_pins_a_lost_block_back(workspace
             "def login"
             in (await pinning.pinned_texts(workspace, await standing_in(workspace, "demo")))[-1].text
         )
+
+
+async def test_a_compressed_block_is_copied_as_the_model_has_it(demo, screen):
+    async with screen() as driver:
+        await driver.press("2", "j", "j", "j", "y")
+        original = driver.app.clipboard
+        await driver.press("c", "enter")
+        await driver.press("y")
+        assert driver.app.clipboard == driver.board.zone.row.subject.treatment.text != original

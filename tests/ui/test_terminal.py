@@ -42,6 +42,11 @@ def test_the_demo_is_live_stores_nothing_and_honours_no_color(home):
     assert not list(home.rglob("*.db"))
 
 
+def test_an_exported_size_does_not_override_the_terminals():
+    with terminal("env", "COLUMNS=60", "LINES=15", "anna", size=(120, 36)) as window:
+        window.shows("No sessions yet", "[5] Actions")
+
+
 def test_an_import_shows_its_progress(project):
     ClaudeLog(project / "a.jsonl").chat(3)
     with terminal("anna", "import", project) as window:

@@ -21,7 +21,10 @@ async def listing(workspace: Workspace, project: str, text: str = "", session_id
     found = {each.id: each for each in (*rules, *latest)}.values()
     proposed = sum(each.state is State.PROPOSED for each in rules)
     summary = f"{plural(proposed, 'rule')} to confirm" * bool(proposed)
-    return Page(list(map(_row, found)) or [Line("No decisions are on record.", Tone.DIM)], summary)
+    return Page(
+        list(map(_row, found)) or [Line("No decisions are on record. `anna decide` records one.", Tone.DIM)],
+        summary,
+    )
 
 
 async def account(workspace: Workspace, decision_id: str) -> Page:

@@ -17,6 +17,7 @@ from anna_tui.store.memory import edits
 
 _MOST_BREAKAGES = 150
 _MOST_OPEN = 30
+_MOST_FIXED = 5
 
 
 async def glance(workspace: Workspace, session: Session, tab: str) -> Page:
@@ -32,7 +33,9 @@ async def _open_breakages(workspace: Workspace, session: Session) -> Page:
     found.sort(key=lambda each: each.episode.latest.origin.session_id != session.id)
     claim = await surveying.standing_prediction(workspace, session)
     lines = list(overviews.glance(found)) or [Line("No test is known to be failing.", Tone.DIM)]
-    return Page(lines + ([accounts.prediction(*claim)] if claim else []), f"{len(found)} open" * bool(found))
+    lines += [accounts.prediction(*claim)] if claim else []
+    latest = await asking.what_broke(workspace, memory_of(session), _MOST_FIXED, session_id=session.id)
+    return Page([*lines, *overviews.fixes(latest)], f"{len(found)} open" * bool(found))
 
 
 async def dashboard(
@@ -54,7 +57,12 @@ async def dashboard(
     )
     latest = f", of the latest {_MOST_BREAKAGES}" * (len(found) == _MOST_BREAKAGES)
     return {
-        "Consequences": Page(tree or _note("Nothing has turned red yet."), f"{len(still_open)} open{latest}"),
+        "Consequences": Page(
+            tree
+            or _note("Nothing has turned red yet.")
+            + _note("When a test fails, its cause and its fix will be here."),
+            f"{len(still_open)} open{latest}",
+        ),
         "Patterns": Page(
             [line for each in patterns for line in accounts.pattern(each)] or _note(wording.NO_PATTERNS),
             plural(len(patterns), "pattern") * bool(patterns),

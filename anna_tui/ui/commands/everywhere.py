@@ -13,6 +13,7 @@ from anna_tui.ui.commands.preferring import Preferring
 from anna_tui.ui.dialogs import Choice, Finder, Prompt
 
 _MOST_HITS = 60
+_HOW_TO_SEARCH = 'Type some words of a message, a command, an error or a path, or "a phrase" in quotes.'
 
 
 class Everywhere(Preferring):
@@ -32,7 +33,7 @@ class Everywhere(Preferring):
             return menus.hits(await search(self._workspace, text, limit=_MOST_HITS), self._app.palette)
 
         title = "Search all sessions' blocks, edits and decisions"
-        await self._ask(Finder(title, find, self._app.palette), self._show_hit)
+        await self._ask(Finder(title, find, self._app.palette, _HOW_TO_SEARCH), self._show_hit)
 
     async def action_copy(self) -> None:
         text = await self._something_to_copy()
@@ -44,11 +45,14 @@ class Everywhere(Preferring):
         await self._ask(Prompt("Save to a new file"), partial(self._save, await self._something_to_copy()))
 
     async def action_palette(self) -> None:
-        choices = menus.actions(self._app.keymap, self._app.palette, self._actions)
-        await self._choose("Commands", choices, self.perform)
+        """Those without a key come first, since this is the only way to them."""
+        keymap = self._app.keymap
+        listed = sorted(self._actions, key=lambda action: bool(keymap.keys[action.id]))
+        await self._choose("Commands", menus.actions(keymap, self._app.palette, listed), self.perform)
 
     async def action_help(self) -> None:
-        await self.action_palette()
+        choices = menus.actions(self._app.keymap, self._app.palette, self._actions)
+        await self._choose("Keys", choices, self.perform)
 
     async def _text_to_copy(self) -> str:
         raise NotImplementedError

@@ -1,12 +1,13 @@
 """Commands that open a list or a prompt."""
 
 from anna_tui.config import theme_files
+from anna_tui.display import tokens
 from anna_tui.errors import AnnaError
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.receipts import receipt_for
 from anna_tui.service.sessions import all_sessions, parse_budget, picker_order, set_budget
 from anna_tui.ui import menus
-from anna_tui.ui.actions import CONTEXT_ACTIONS
+from anna_tui.ui.actions import CONTEXT_ACTIONS, CONTEXT_SECTIONS
 from anna_tui.ui.commands.everywhere import Everywhere
 from anna_tui.ui.dialogs import Chooser, Prompt
 
@@ -17,7 +18,12 @@ class Listing(Everywhere):
     async def action_sessions(self) -> None:
         ordered = picker_order(await all_sessions(self._workspace), self._app.project)
         choices = menus.sessions(ordered, self._workspace.clock(), self._app.palette)
-        await self._choose("Sessions", choices, self._app.choose_session)
+        empty = "No sessions yet. Start one with `anna run claude`, or bring some in with `anna import`."
+        view, is_any_live = self._screen.view, any(session.live for session, _ in ordered)
+        start = view.session.id if view and not is_any_live else None  # the live ones are at the top
+        await self._ask(
+            Chooser("Sessions", choices, self._app.palette, empty, start), self._app.choose_session
+        )
 
     async def action_budget(self) -> None:
         session = self._view.session
@@ -26,7 +32,9 @@ class Listing(Everywhere):
             await set_budget(self._workspace, session, parse_budget(text))
             await self._screen.reload()
 
-        await self._ask(Prompt("Token budget, such as 150k, or default"), apply)
+        await self._ask(
+            Prompt(f"Token budget, now {tokens(self._view.budget)}: such as 150k, or default"), apply
+        )
 
     async def action_metadata(self) -> None:
         from anna_tui.service.state.asking import change_metadata
@@ -44,9 +52,9 @@ class Listing(Everywhere):
         await self._ask(Prompt("Metadata of the working state: NAME=VALUE, or NAME= to remove it"), apply)
 
     async def action_theme(self) -> None:
-        await self._choose(
-            "Theme, until you quit", menus.themes(theme_files(), self._app.palette), self._app.use_theme
-        )
+        palette, title = self._app.palette, "Theme, until you quit. To keep one, change the setting"
+        chooser = Chooser(title, menus.themes(theme_files(), palette), palette, start=palette.name)
+        await self._ask(chooser, self._app.use_theme)
 
     async def action_notices(self) -> None:
         choices = menus.notices(
@@ -58,7 +66,7 @@ class Listing(Everywhere):
 
     async def action_help(self) -> None:
         palette = self._app.palette
-        choices = menus.actions(self._app.keymap, palette, CONTEXT_ACTIONS) + menus.legend(palette)
+        choices = menus.sections(self._app.keymap, palette, CONTEXT_SECTIONS) + menus.legend(palette)
         await self._choose("Keys and marks", choices, self.perform)
 
     async def action_receipt(self) -> None:

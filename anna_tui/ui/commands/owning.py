@@ -19,7 +19,7 @@ from anna_tui.ui.line_pane import Reader
 if TYPE_CHECKING:
     from anna_tui.service.owning.forgetting import Target
 
-_TONES = {Status.OK: Tone.PLAIN, Status.WARNING: Tone.WARNING, Status.PROBLEM: Tone.BAD}
+_TONES = {Status.OK: Tone.GOOD, Status.WARNING: Tone.WARNING, Status.PROBLEM: Tone.BAD}
 
 
 class Owning(CommandGroup):
@@ -65,17 +65,27 @@ class Owning(CommandGroup):
         options: list[tuple[Callable[[], Awaitable[None]], str, str]] = [
             (offer(Target(session.id)), "this session", session.title or session.id),
             *([(offer(Target(project=name)), "its project", name)] if (name := session.project) else []),
-            (partial(self._ask, Prompt("Forget all before: 2026-03-01 or 90d"), before), "by date", ""),
+            (
+                partial(self._ask, Prompt("Forget all before: 2026-03-01 or 90d"), before),
+                "by date",
+                "all sessions that ended before it",
+            ),
         ]
         await self._choose("Forget", menus.options(options, self._app.palette), lambda choose: choose())
 
     async def action_doctor(self) -> None:
-        self._app.tell("Checking the store and this machine.", seconds=2)  # a large store takes a while
-        lines = []
-        for check in await asyncio.to_thread(self._app.examine):
-            lines.append(Line(f"{check.status:9}{check.name}", _TONES[check.status]))
-            lines += (Line(f"{'':9}{text}", Tone.DIM) for text in (check.detail, check.remedy) if text)
-        await self._app.push_screen(Reader("Doctor", lines, self._app.palette))
+        async def examine() -> None:
+            lines = []
+            for check in await asyncio.to_thread(self._app.examine):
+                lines.append(Line(f"{check.status:9}{check.name}", _TONES[check.status]))
+                lines += (
+                    Line(f"{'':9}{text}") for text in (check.detail, *(check.remedy or "").splitlines())
+                )
+            reader.show(lines)
+
+        waiting = Line("Checking the store and this machine. A large store takes a while.", Tone.DIM)
+        await self._app.push_screen(reader := Reader("Doctor", [waiting], self._app.palette))
+        reader.run_worker(self._attempt(examine))
 
     async def _offer_to_forget(self, target: "Target") -> None:
         from anna_tui.service.owning import forgetting

@@ -25,7 +25,7 @@ class Preferring(CommandGroup):
         from anna_tui.service.history.advising import open_advice
 
         found = await open_advice(self._workspace)
-        choices = menus.options(((each, each.habit.id, each.text) for each in found), self._app.palette)
+        choices = menus.advice(found, self._app.palette)
         await self._ask(
             Chooser("Recommendations", choices, self._app.palette, NO_ADVICE),
             lambda advice: self._answer_advice(advice.habit, advice.text),
@@ -40,11 +40,12 @@ class Preferring(CommandGroup):
         apply = partial(self._set, setting.name)
         values = ("true", "false") if setting.type == "boolean" else setting.choices
         if not values:
-            title = f"{setting.name}: {setting.description} Empty resets it"
+            title = f"{setting.name}. Leave it empty to reset it"
             return await self._ask(Prompt(title, as_text(setting.value)), apply)
         options = [(value, value, "in use" * (value == as_text(setting.value))) for value in values]
         options.append((_RESET, "reset", "to config.toml's value, or the default"))
-        return await self._choose(setting.description, menus.options(options, self._app.palette), apply)
+        choices, now = menus.options(options, self._app.palette), as_text(setting.value)
+        return await self._ask(Chooser(setting.name, choices, self._app.palette, start=now), apply)
 
     async def _set(self, name: str, text: str) -> None:
         from anna_tui.service.history import preferences

@@ -106,11 +106,11 @@ class MemoryCommands(Moving, Correcting, Deciding, Everywhere):
 
     async def action_filter(self) -> None:
         if self._pane is self._memory.panes["pane_5"]:
-            return await self._inquire("Find decisions with these words", decisions.listing)
-        return await self._inquire("Was this tried before?", presenting.tried)
+            return await self._inquire("Find decisions with these words", "Decisions", decisions.listing)
+        return await self._inquire("Was this tried before?", "Tried", presenting.tried)
 
     async def action_why(self) -> None:
-        await self._inquire("Why is this as it is? FILE or FILE:LINE", presenting.why)
+        await self._inquire("Why is this as it is? FILE or FILE:LINE", "Why", presenting.why)
 
     async def action_edits(self) -> None:
         load = partial(presenting.recent_edits, self._workspace, self._memory.project, self._memory.agent)
@@ -133,10 +133,10 @@ class MemoryCommands(Moving, Correcting, Deciding, Everywhere):
 
         await self._ask(Prompt("Preview the briefs. Type a prompt, or leave it empty"), preview)
 
-    async def _inquire(self, question: str, answer: Callable[..., Awaitable[Page]]) -> None:
+    async def _inquire(self, question: str, title: str, answer: Callable[..., Awaitable[Page]]) -> None:
         async def show(text: str) -> None:
             await self._memory.read(
-                Account(text, partial(answer, self._workspace, self._memory.project, text))
+                Account(f"{title}: {text}", partial(answer, self._workspace, self._memory.project, text))
             )
 
         await self._ask(Prompt(question), show)
