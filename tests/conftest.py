@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
-    """So that the tokenizer's vocabulary is rebuilt once."""
+    """So that each model's window is looked up once."""
     return tmp_path_factory.mktemp("cache")
 
 

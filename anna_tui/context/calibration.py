@@ -1,4 +1,4 @@
-"""Turns tiktoken's counts into a model's own, and learns how from the usage that providers report.
+"""Turns the public tokenizer's counts into a model's own, and learns how from the reported usage.
 
 A block's tokens are a weighted sum of a few measures of it. Each turn reports one such sum, the growth
 of the prompt, and a Kalman filter moves the weights toward it in proportion to their uncertainty.
@@ -74,7 +74,7 @@ def _measured(block: Block) -> tuple[tuple[str, ...], tuple[float, ...]]:
 
 @lru_cache
 def is_public(model: str) -> bool:
-    """Whether tiktoken is the model's own tokenizer."""
+    """Whether the public tokenizer is the model's own."""
     return bool(gpt_version(model)) or model.startswith(("o1", "o3", "o4", "codex"))
 
 

@@ -47,7 +47,7 @@ class Size(Struct, frozen=True, gc=False):
     """What a token estimate is made from. A tokenizer that is not public differs most on these."""
 
     counted: int = 0
-    """By tiktoken, before calibration."""
+    """By the public tokenizer, before calibration."""
     characters: int = 0
     lines: int = 0
     capitals: int = 0

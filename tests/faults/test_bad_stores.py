@@ -16,7 +16,6 @@ from anna_tui.store.owning.health import health_of
 from tests.faults.processes import Conversation, query, wait_for_turns
 from tests.support.commands import anna, complaint, wait_until
 
-pytestmark = pytest.mark.usefixtures("vocabulary")
 COMMANDS = ("run", "serve")
 PIN = "Never touch vendor/."
 # An offset in the file, and what to put there. Permissions would not stop root, nor a file that is open.

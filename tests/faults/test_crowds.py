@@ -11,7 +11,7 @@ from tests.support.transcripts import ClaudeLog
 AGENTS, TURNS, FILES = 8, 10, 30
 
 
-def test_eight_agents_two_interfaces_and_an_import_share_a_new_store(children, provider, home, vocabulary):
+def test_eight_agents_two_interfaces_and_an_import_share_a_new_store(children, provider, home):
     for number in range(FILES):
         log = ClaudeLog(home / f"old/{number}.jsonl", session=f"01d{number:05}")
         for turn in range(TURNS):

@@ -10,7 +10,7 @@ from tests.support.commands import anna, wait_until
 ROOT = Path(__file__).parents[2]
 
 
-def test_two_hundred_kills_lose_nothing_that_was_confirmed_or_sent(children, vocabulary):
+def test_two_hundred_kills_lose_nothing_that_was_confirmed_or_sent(children):
     environment = os.environ | {"PYTHONPATH": f"{os.environ['PYTHONPATH']}:{ROOT}"}
     command, checked = (sys.executable, "-m", "tests.faults.killing"), Counter()
     for killer in [children.start(*command, seed, 100, env=environment) for seed in (1, 2)]:

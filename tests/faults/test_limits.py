@@ -86,7 +86,7 @@ def test_a_config_that_is_too_deep_is_refused():
     assert code == 1 and "config.toml: it is nested too deeply" in said
 
 
-def test_a_request_that_is_too_deep_is_relayed_untouched(children, provider, home, vocabulary):
+def test_a_request_that_is_too_deep_is_relayed_untouched(children, provider, home):
     proxy = children.proxy("serve", provider, home, CAPPED)
     for depth in (900, 1_400, 1_000_000):
         body = f'{{"model": "m", "messages": [{{"role": "user", "content": {nested(depth)}}}]}}'.encode()

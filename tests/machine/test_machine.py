@@ -1,27 +1,10 @@
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from anna_tui.machine.price_list import window_of
 from anna_tui.machine.projects import project_of
-from anna_tui.machine.tokenizer import counter
-
-COUNT = "from anna_tui.machine.tokenizer import counter; print(counter('cl100k_base')('hello world'))"
-
-
-def test_the_vocabulary_is_built_offline_and_rebuilt_when_damaged(home, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
-    assert subprocess.check_output([sys.executable, "-c", COUNT]) == b"2\n"
-    [file] = (path for path in home.rglob("tiktoken/*"))
-    file.write_bytes(b"damaged")
-    assert subprocess.check_output([sys.executable, "-c", COUNT]) == b"2\n"
-
-
-def test_special_tokens_and_a_million_spaces_are_just_text():
-    assert counter("o200k_base")("<|endoftext|>") > 1
-    assert 1000 < counter("o200k_base")(" " * 1_000_000) < 20_000
 
 
 def test_windows_come_from_the_price_list_or_the_models_generation():

@@ -5,9 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from anna_tui import paths
 from anna_tui.context.models import encoding_of
-from anna_tui.errors import AnnaError
 from anna_tui.machine import tokenizer
 from anna_tui.model.checks import Check, Status
 from anna_tui.store.owning.health import Health, health_of
@@ -29,12 +27,8 @@ def check_store(store: Path) -> list[Check]:
 def check_tokenizer() -> Check:
     try:
         tokenizer.counter(encoding := encoding_of(""))("Count these words.")
-    except (AnnaError, ImportError, OSError, ValueError) as error:
-        remedy = f"Delete {paths.cache_folder()}, and reinstall anna if that does not help."
-        return Check("tokenizer", Status.PROBLEM, f"It cannot be loaded: {error}", remedy)
-    if not os.access(cache := paths.cache_folder(), os.W_OK):
-        detail = f"{cache} cannot be written, so the vocabulary is rebuilt at each start."
-        return Check("tokenizer", Status.WARNING, detail, "Set XDG_CACHE_HOME to a folder of your own.")
+    except (ImportError, OSError, ValueError) as error:
+        return Check("tokenizer", Status.PROBLEM, f"It cannot be loaded: {error}", "Reinstall anna.")
     return Check("tokenizer", Status.OK, f"{encoding} counts offline.")
 
 
