@@ -9,12 +9,8 @@ _loading = threading.Lock()
 
 def counter(encoding: str) -> Callable[[str], int]:
     """The first call for an encoding holds the GIL for a third of a second."""
-    from toktok import batch_count
-
-    def count(text: str) -> int:
-        pieces = (text[at : at + _PIECE] for at in range(0, len(text), _PIECE))
-        return sum(batch_count(pieces, encoding, threads=1))
+    import toktok
 
     with _loading:
-        count("")
-    return count
+        count = toktok._encoding(encoding).count  # a call of `batch_count` costs more than most texts do
+    return lambda text: sum(count(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
