@@ -10,7 +10,7 @@ from tiktoken_ext import openai_public
 from anna_tui.machine.tokenizer import counter
 
 ORDINARY_TOKENS = {"o200k_base": 199_998, "cl100k_base": 100_256}
-SCRAPS = ["def total(cart):", "12345", "it's I'LL", "HTTPServer", "a_b", "日本語", "Ünï", "🧠", "/a/b.py", "=="]
+SCRAPS = [
     "def",
     "total(cart):",
     "return",
