@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -11,7 +12,7 @@ from anna_tui.errors import AnnaError
 _PASSED_ON = {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
 _FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
 _WATCHED = _PASSED_ON | {signal.SIGCHLD}
-_MOST_RESTARTS = 50
+_SECONDS_BETWEEN_STARTS = 0.5  # so that a proxy that cannot start does not take a core
 
 StartProxy = Callable[[], subprocess.Popen[bytes]]
 """The process that it starts finishes its work and exits when its standard input closes."""
@@ -25,18 +26,20 @@ def supervise(
 ) -> int:
     """Returns the agent's exit code, or 128 plus the signal that ended it.
 
-    `wait_for` holds the agent back until the first proxy is ready.
+    `wait_for` holds the agent back until the first proxy is ready. A dead proxy is always replaced, since
+    requests would wait in its socket's queue for ever.
     """
-    proxy, restarts = start_proxy(), 0
+    proxy, started = start_proxy(), time.monotonic()
     try:
         if wait_for:
             wait_for(proxy)
         with _signals_held() as mask:
             agent = _spawn(command, environment, mask)
             while (code := _exit_code(agent)) is None:
-                if proxy.poll() is not None and restarts < _MOST_RESTARTS:
+                if proxy.poll() is not None:
                     proxy.communicate()
-                    proxy, restarts = start_proxy(), restarts + 1
+                    time.sleep(max(0, started + _SECONDS_BETWEEN_STARTS - time.monotonic()))
+                    proxy, started = start_proxy(), time.monotonic()
                 if number := _next_signal_to_pass_on():
                     os.kill(agent, number)
             return code

@@ -19,6 +19,7 @@ from anna_tui.cli import workers
 from anna_tui.cli.running import greet
 from anna_tui.cli.server_log import shown_afterwards
 from anna_tui.cli.terminal import say
+from anna_tui.display import plural
 from anna_tui.errors import cause_of
 from anna_tui.proxy.listening import bind, check_upstream, network_variables, url_of
 from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
@@ -34,6 +35,7 @@ _OUT_OF_REACH = (
 _UNHEARD = (
     "No hook reached anna, so it gave the agent nothing. Check that the agent's hooks are not turned off."
 )
+_RESTARTED = "anna's server died {} and was started again. What it had yet to record may be missing."
 
 
 class Means(Struct, frozen=True):
@@ -93,11 +95,17 @@ def _open_proxy(listener: socket.socket, launch: Launch) -> None:
 
 
 def _run(command: list[str], environment: dict[str, str], plan: workers.Plan) -> int:
-    has_hooks = plan.hooks is not None
+    has_hooks, deaths = plan.hooks is not None, -1
+
+    def start_server() -> subprocess.Popen[bytes]:
+        nonlocal deaths
+        deaths += 1
+        return workers.start_server(plan, log)
+
     with shown_afterwards() as log:  # the terminal is the agent's until it exits
-        code = supervise(
-            command, environment, lambda: workers.start_server(plan, log), _wait_for if has_hooks else None
-        )
+        code = supervise(command, environment, start_server, _wait_for if has_hooks else None)
+    if deaths:
+        say(_RESTARTED.format(plural(deaths, "time")))
     if has_hooks and plan.proxy is None and not workers.witness_of(plan).exists():
         say(_UNHEARD)
     return code

@@ -9,6 +9,16 @@ from tests.support.commands import anna, wait_until
 
 ROOT = Path(__file__).parents[2]
 
+# Its proxy dies as it starts, and its agent ends once the hundredth has.
+CRASH_LOOP = """
+import subprocess
+from anna_tui.agents import supervise
+supervise._SECONDS_BETWEEN_STARTS = 0
+agent = ["/bin/sh", "-c", "until [ $(wc -l < starts) -ge 100 ]; do sleep 0.05; done; exit 7"]
+open("starts", "w").close()
+raise SystemExit(supervise.supervise(agent, {}, lambda: subprocess.Popen("echo >> starts", shell=True)))
+"""
+
 
 def test_two_hundred_kills_lose_nothing_that_was_confirmed_or_sent(children):
     environment = os.environ | {"PYTHONPATH": f"{os.environ['PYTHONPATH']}:{ROOT}"}
@@ -33,4 +43,8 @@ def test_a_request_to_a_dead_proxy_waits_for_the_next_and_keeps_its_pins(childre
         conversation.ask(f"Attempt {number}.")  # once, to the same port
         earlier, latest = provider.received[-2:]
         assert latest.count("Never touch vendor/.") == 1 and latest.extends(earlier)
-    proxy.stop()
+    assert "died 2 times" in proxy.stop()
+
+
+def test_a_proxy_is_replaced_however_often_it_dies(children, tmp_path):
+    assert children.start(sys.executable, "-c", CRASH_LOOP, cwd=tmp_path).wait(90) == 7
