@@ -33,6 +33,7 @@ def parse(typed: str) -> Query:
 
 def indexable(text: str) -> str:
     """Makes a word of each character in scripts without spaces, so that a phrase finds any part of them."""
+    text = _unescaped(text)
     return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
@@ -44,7 +45,7 @@ class Matcher:
 
     def score(self, text: str) -> float:
         """As BM25 weighs repeats against length, and double for the words in the order typed."""
-        plain = self._plain(text)
+        plain = self._plain(_unescaped(text))
         damping = 1.2 * (0.25 + 0.75 * len(text) / _USUAL_LENGTH)
         counts = (len(list(islice(term.finditer(plain), 8))) or 1 for term in self._terms)
         in_order = bool(self._whole and self._whole.search(plain))
@@ -52,7 +53,7 @@ class Matcher:
 
     def snippet(self, text: str) -> tuple[str, tuple[tuple[int, int], ...]]:
         """One line that is safe to print, and the places of the matches in it."""
-        plain = self._plain(text)
+        plain = self._plain(text := _unescaped(text))
         places = (pattern.search(plain) for pattern in filter(None, (self._whole, *self._terms)))
         start = max(0, next((place.start() for place in places if place), 0) - _LEAD)
         words = printable(" ".join(text[start : start + _SNIPPET].split()))
@@ -65,6 +66,14 @@ class Matcher:
         lower = text.lower()
         is_enough = len(lower) == len(text) and all(term.search(lower) for term in self._terms)
         return lower if text.isascii() or is_enough else _folded(text)
+
+
+def _unescaped(text: str) -> str:
+    r"""Codex keeps patches and output in string literals, where `\n` would join the word after it."""
+    if (escaped := text.count("\\n")) < 2 or escaped <= text.count("\n") or '"' not in text:
+        return text
+    pieces = text.split("\\\\")  # an escaped backslash begins no escape
+    return "\\".join(each.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"') for each in pieces)
 
 
 def _shortened(term: str) -> str:

@@ -129,6 +129,14 @@ async def test_any_text_is_a_query(workspace, text):
     assert await search(workspace, text) == []
 
 
+async def test_lines_in_a_string_literal_are_found_and_shown_as_lines(workspace, project):
+    literal, path = r'{"output": "Ran:\nwalrus failed\n\tin C:\\notes"}', r"Open D:\new\nests"
+    await said(workspace, project, literal, path)
+    for query in ("walrus", '"failed in"', "notes"):
+        assert await snippets(workspace, query) == [r'{"output": "Ran: walrus failed in C:\notes"}']
+    assert await snippets(workspace, "nests") == [path]
+
+
 async def test_a_snippet_cannot_drive_the_terminal(workspace, project):
     await said(workspace, project, "\x1b[2J walrus\nagain")
     assert await snippets(workspace, "walrus") == ["\\x1b[2J walrus again"]
