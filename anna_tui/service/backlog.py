@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from anna_tui.errors import AnnaError
+from anna_tui.machine.heap import return_free_memory
 from anna_tui.service.exchanges import Answer, Exchange
 from anna_tui.service.filing import Filing
 from anna_tui.service.jobs import NO_SESSION, Job, Jobs, Work
@@ -111,6 +112,8 @@ class Backlog:
         async def derive() -> None:
             del self._underived[session_id]
             await self._filing.derive(session_id)
+            if not self._underived and not self._queued_bytes:
+                return_free_memory()  # it takes a millisecond, so only in a lull
 
         if timer := self._underived[session_id]:
             timer.cancel()
