@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 from itertools import islice
 
+from anna_tui.context.literals import without_escapes
 from anna_tui.display import printable
 from anna_tui.model.hits import Query
 
@@ -73,7 +74,7 @@ def _unescaped(text: str) -> str:
     if (escaped := text.count("\\n")) < 2 or escaped <= text.count("\n") or '"' not in text:
         return text
     pieces = text.split("\\\\")  # an escaped backslash begins no escape
-    return "\\".join(each.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"') for each in pieces)
+    return "\\".join(map(without_escapes, pieces))
 
 
 def _shortened(term: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.context.literals import without_escapes
 from anna_tui.memory.scripts import tool_calls_in
 from anna_tui.memory.shell import Command, absolute, commands_in
 from anna_tui.wire.jsonio import Json, as_object, as_text
@@ -120,7 +121,7 @@ def _value_of(literal: str) -> Any:
     try:
         return json.loads(literal, strict=False)
     except ValueError:  # cut off in the middle
-        return literal.strip('"').replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+        return without_escapes(literal.strip('"'))
 
 
 def _script_of(command: Any) -> str:

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from anna_tui import display
 from anna_tui.context.explain import kind_name, reasons
+from anna_tui.context.literals import without_escapes
 from anna_tui.model.blocks import Activity
 from anna_tui.model.entries import Flag
 from anna_tui.model.findings import Line
@@ -139,9 +140,7 @@ def _change_made_by(reading: "Reading") -> list[str]:
     if (start := reading.text.find("*** Begin Patch")) >= 0:
         patch = reading.text[start:].partition("*** End Patch")[0]
         # Inside a script or JSON, the patch is a string literal.
-        return (
-            patch if "\n" in patch else patch.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
-        ).splitlines()
+        return (patch if "\n" in patch else without_escapes(patch)).splitlines()
     call = as_object(reading.raw)
     arguments = as_object(call.get("input")) or object_in(
         as_object(call.get("function", call)).get("arguments")
