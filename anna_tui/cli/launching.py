@@ -95,17 +95,17 @@ def _open_proxy(listener: socket.socket, launch: Launch) -> None:
 
 
 def _run(command: list[str], environment: dict[str, str], plan: workers.Plan) -> int:
-    has_hooks, deaths = plan.hooks is not None, -1
+    has_hooks, starts = plan.hooks is not None, 0
 
     def start_server() -> subprocess.Popen[bytes]:
-        nonlocal deaths
-        deaths += 1
+        nonlocal starts
+        starts += 1
         return workers.start_server(plan, log)
 
     with shown_afterwards() as log:  # the terminal is the agent's until it exits
         code = supervise(command, environment, start_server, _wait_for if has_hooks else None)
-    if deaths:
-        say(_RESTARTED.format(plural(deaths, "time")))
+    if starts > 1:
+        say(_RESTARTED.format(plural(starts - 1, "time")))
     if has_hooks and plan.proxy is None and not workers.witness_of(plan).exists():
         say(_UNHEARD)
     return code

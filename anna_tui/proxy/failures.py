@@ -26,7 +26,6 @@ _WRONG_NAME_OR_DATE = (9, 10, 62, 64)  # OpenSSL's codes for what no authority c
 
 class Failure(Struct, frozen=True):
     cause: str
-    status: int = 502
     lasting: bool = False
     """Trying again cannot help."""
 
@@ -54,7 +53,7 @@ def failure_of(error: Exception, proxy: NetworkProxy | None) -> Failure:
             return Failure(f"{proxy} cannot be reached ({_reason(error)}). Check that variable.")
         case TimeoutError():
             remedy = " If your network needs a proxy, set HTTPS_PROXY." * (not proxy)
-            return Failure(f"it timed out{way}.{remedy}", 504)
+            return Failure(f"it timed out{way}.{remedy}")
         case aiohttp.ClientConnectorDNSError() if not proxy:
             return Failure("its name was not found. If your network needs a proxy, set HTTPS_PROXY.")
     return Failure(f"{_reason(error)}{way}.")

@@ -1,7 +1,7 @@
 """Passes one request on, and its response back, byte for byte and as the bytes come."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from functools import cache
 
 import aiohttp
@@ -18,7 +18,7 @@ from anna_tui.service.traffic import Traffic
 from anna_tui.wire.compression import MAX_BODY_BYTES
 from anna_tui.wire.endpoints import endpoint_of
 
-MAX_CALL_BYTES = MAX_BODY_BYTES
+MAX_CALL_BYTES = 512 * 2**20
 _ONE_HOP = frozenset(
     "connection keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer"  # noqa: SIM905
     " transfer-encoding upgrade".split()
@@ -26,6 +26,9 @@ _ONE_HOP = frozenset(
 _REDONE = frozenset({"host", "content-length", "expect"})
 _SHOW_REQUEST_AFTER = 0.1  # seconds; a quicker answer is recorded in one go
 _SMALL_BYTES = 2**20
+
+_Body = bytes | AsyncIterator[bytes]
+"""Whole, or to be passed on as it arrives, however large it is."""
 
 
 class Relay:
@@ -52,22 +55,28 @@ class Relay:
             )
         if request.method != "POST" or not endpoint_of(request.path):
             is_small = not request.body_exists or (request.content_length or _SMALL_BYTES) < _SMALL_BYTES
-            return await self._forward(request, url, await request.read() if is_small else None, None)
+            upload = await request.read() if is_small else request.content.iter_any()
+            return await self._forward(request, url, upload, None)
         self._traffic.backlog.give_way()
-        if (body := await _call_body(request)) is None:
+        if (request.content_length or 0) > MAX_CALL_BYTES:
             refusal = (
                 f"anna takes calls to a model of up to {MAX_CALL_BYTES >> 20} MB, and this one is larger."
             )
             self._traffic.backlog.tell(refusal)
             return error_response(413, f"{refusal} Compact the conversation, or attach less.")
+        if not isinstance(body := await _call_body(request), bytes):
+            self._traffic.backlog.tell(
+                f"A request of more than {MAX_BODY_BYTES >> 20} MB went out without anna's changes,"
+                " and was not recorded."
+            )
+            return await self._forward(request, url, body, None)
         seen = CIMultiDict(request.headers)
         seen.update(route.hints if route else {})
         return await self._forward(request, url, body, await self._traffic.begin(request.path, seen, body))
 
     async def _forward(
-        self, request: web.Request, url: URL, body: bytes | None, exchange: Exchange | None
+        self, request: web.Request, url: URL, body: _Body, exchange: Exchange | None
     ) -> web.StreamResponse:
-        """Without a body, the request's own is passed on as it arrives, however large an upload it is."""
         proxy = self._network_proxy(url.scheme, (url.host or "").lower(), url.port or 0)
         response, kept = web.StreamResponse(status=502), bytearray()
         showing = exchange and asyncio.get_running_loop().call_later(
@@ -98,12 +107,12 @@ class Relay:
         request: web.Request,
         url: URL,
         proxy: NetworkProxy | None,
-        body: bytes | None,
+        body: _Body,
         exchange: Exchange | None,
     ) -> aiohttp.ClientResponse:
         """If a request with new changes is refused, it is tried once without them."""
         headers, sent = _end_to_end(request.headers, _REDONE), body
-        if body is None and request.content_length:
+        if not isinstance(body, bytes) and request.content_length:
             headers["content-length"] = str(request.content_length)
         if exchange and (rewritten := exchange.rewritten):
             sent = rewritten.body
@@ -121,7 +130,7 @@ class Relay:
             request.method,
             url,
             headers=headers,
-            data=request.content if sent is None else sent or None,
+            data=sent or None,
             allow_redirects=False,
             proxy=proxy.url if proxy else None,
             proxy_headers=tunnel or None,
@@ -148,21 +157,29 @@ class Relay:
         what = f"connection to {url.host} failed: {failure.cause}"
         self._traffic.backlog.tell(f"The {what}")
         if not response.prepared:
-            return error_response(failure.status, f"anna's {what}", lasting=failure.lasting)
+            return error_response(502, f"anna's {what}", lasting=failure.lasting)
         request.transport.close()  # ending the response in good order would pass half an answer off as whole
         return response
 
 
-async def _call_body(request: web.Request) -> bytes | None:
-    """None if it is too large. Where its length is stated, that is known before any of it is read."""
-    if (request.content_length or 0) > MAX_CALL_BYTES:
-        return None
+async def _call_body(request: web.Request) -> _Body:
+    """Whole, unless it is too large to be held."""
+    arriving = request.content.iter_any()  # `read` would copy each chunk again and again
+    if (request.content_length or 0) > MAX_BODY_BYTES:
+        return arriving
     chunks, size = [], 0
-    async for chunk in request.content.iter_any():  # `read` would copy each of them again and again
-        if (size := size + len(chunk)) > MAX_CALL_BYTES:
-            return None
+    async for chunk in arriving:
         chunks.append(chunk)
+        if (size := size + len(chunk)) > MAX_BODY_BYTES:
+            return _chained(chunks, arriving)
     return b"".join(chunks)
+
+
+async def _chained(first: list[bytes], rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    for chunk in first:
+        yield chunk
+    async for chunk in rest:
+        yield chunk
 
 
 def _end_to_end(headers: Mapping[str, str], without: frozenset[str] = frozenset()) -> CIMultiDict[str]:

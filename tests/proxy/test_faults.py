@@ -141,7 +141,7 @@ async def test_a_connection_that_never_opens_gets_504(anna_before, skip_ahead, m
             await arrived(heard)
             await skip_ahead(CONNECT_SECONDS + 2)
             response = await asyncio.wait_for(asking, 20)
-            assert response.status == 504 and "timed out" in await response.text()
+            assert response.status == 502 and "timed out" in await response.text()
 
 
 @pytest.mark.parametrize("reset", [False, True], ids=["closed", "reset"])

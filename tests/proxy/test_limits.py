@@ -15,11 +15,12 @@ from aiohttp import web
 from anna_tui.proxy.relay import MAX_CALL_BYTES
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
+from anna_tui.wire.compression import MAX_BODY_BYTES
 from tests.support.networks import upstream_with
 from tests.support.proxy import eventually
 
 MB = 2**20
-LIMIT = MAX_CALL_BYTES // MB
+LIMIT = MAX_BODY_BYTES // MB
 
 
 @dataclass
@@ -92,15 +93,23 @@ def noticed(workspace, words):
     return eventually(is_told, 120)
 
 
-async def test_a_call_over_the_limit_is_refused_in_bounded_memory(serve):
+async def test_a_call_over_the_limit_is_refused_unread(serve, workspace):
     async with upstream_with() as upstream, serve(upstream.url) as anna:
         head = b"POST /v1/messages HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
         assert await anna.send_raw(head % (MAX_CALL_BYTES + 1)) == 413  # with none of its body sent
-        async with anna.client.post(f"{anna.url}/v1/messages", data=megabytes(4 * LIMIT)) as response:
-            error = (await response.json())["error"]
-        assert (response.status, error["type"]) == (413, "request_too_large")
-        assert f"up to {LIMIT} MB" in error["message"]
-        assert anna.growth < 2 * LIMIT and not upstream.requests
+        await noticed(workspace, f"up to {MAX_CALL_BYTES // MB} MB")
+        assert not upstream.requests
+
+
+@pytest.mark.parametrize("stated", [MAX_CALL_BYTES, None], ids=["sized", "chunked"])
+async def test_a_call_too_large_to_hold_streams_through(serve, workspace, stated):
+    headers = {"content-length": str(stated)} if stated else {}
+    async with upstream_with(measure) as upstream, serve(upstream.url) as anna:
+        body = megabytes(MAX_CALL_BYTES // MB)
+        async with anna.client.post(f"{anna.url}/v1/messages", data=body, headers=headers) as sent:
+            assert await sent.json() == {"size": MAX_CALL_BYTES, "stated": stated}
+        await noticed(workspace, f"more than {LIMIT} MB went out without anna's changes")
+        assert anna.growth < 2 * LIMIT
 
 
 async def test_a_call_larger_than_any_provider_takes_still_passes(serve, workspace):
@@ -112,14 +121,14 @@ async def test_a_call_larger_than_any_provider_takes_still_passes(serve, workspa
         await eventually(lambda: all_sessions(workspace), 120)
 
 
-@pytest.mark.parametrize("stated", [2 * MAX_CALL_BYTES, None], ids=["sized", "chunked"])
+@pytest.mark.parametrize("stated", [2 * MAX_BODY_BYTES, None], ids=["sized", "chunked"])
 async def test_an_upload_of_any_size_streams_through(serve, stated):
     headers = {"content-length": str(stated)} if stated else {}
     async with upstream_with(measure) as upstream, serve(upstream.url) as anna:
         async with anna.client.post(
             f"{anna.url}/v1/files", data=megabytes(2 * LIMIT), headers=headers
         ) as sent:
-            assert await sent.json() == {"size": 2 * MAX_CALL_BYTES, "stated": stated}
+            assert await sent.json() == {"size": 2 * MAX_BODY_BYTES, "stated": stated}
         assert anna.growth < LIMIT / 2
 
 
@@ -141,7 +150,7 @@ async def test_an_endless_answer_is_relayed_in_bounded_memory(serve, workspace):
 
     async with upstream_with(pour) as upstream, serve(upstream.url) as anna:
         async with anna.client.post(f"{anna.url}/v1/messages", json={"messages": []}) as response:
-            assert sum([len(chunk) async for chunk in response.content.iter_any()]) == 4 * MAX_CALL_BYTES
+            assert sum([len(chunk) async for chunk in response.content.iter_any()]) == 4 * MAX_BODY_BYTES
         await noticed(workspace, "relayed and not recorded")
         assert anna.growth < 2 * LIMIT
 
