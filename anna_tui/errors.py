@@ -14,6 +14,10 @@ class AnnaError(Exception):
     """Its message names the cause and, where there is one, the remedy."""
 
 
+class StoreError(AnnaError):
+    """The store is locked, full, read-only or damaged."""
+
+
 def cause_of(error: BaseException) -> str:
     """One line that is safe to show and to store."""
     if isinstance(error, AnnaError):
@@ -25,7 +29,7 @@ def cause_of(error: BaseException) -> str:
 
 def is_about_a_file(error: BaseException) -> bool:
     """Whether it is the state of the disk, and no bug."""
-    faults = ("ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM", "EIO", "ENOENT", "EMFILE")
+    faults = ("ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM", "EIO", "ENOENT", "EMFILE", "ELOOP")
     return isinstance(error, OSError) and errno.errorcode.get(error.errno or 0) in faults
 
 

@@ -5,7 +5,6 @@ import gc
 import os
 import signal
 import sys
-import tempfile
 from collections.abc import Awaitable
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +18,7 @@ from anna_tui.cli.storing import skipped_lines
 from anna_tui.cli.terminal import print_json, print_table, progress_bar
 from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
+from anna_tui.machine.scratch import exit_as_if_by, scratch_folder
 from anna_tui.model.checks import Check
 from anna_tui.service.sessions import current_project, find_session
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
@@ -58,8 +58,8 @@ async def open_(
 def demo() -> None:
     """Play a made-up live session in a throwaway store. It needs no key or agent."""
     _take_terminal()
-    with tempfile.TemporaryDirectory(prefix="anna-demo-") as folder:
-        asyncio.run(_play_demo(Path(folder, "context.db")))
+    with scratch_folder("anna-demo-") as folder:
+        asyncio.run(_play_demo(folder / "context.db"))
 
 
 @app.command()
@@ -115,7 +115,7 @@ async def _while_attached(running: Awaitable[None]) -> None:
     async def watch() -> None:
         while os.isatty(0):
             await asyncio.sleep(_TERMINAL_CHECK_SECONDS)
-        os._exit(128 + signal.SIGHUP)  # as the signal would: there is no screen left to restore
+        exit_as_if_by(signal.SIGHUP)  # there is no screen left to restore
 
     watching = asyncio.create_task(watch())
     try:

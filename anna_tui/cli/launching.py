@@ -20,10 +20,9 @@ from anna_tui.cli.running import greet
 from anna_tui.cli.server_log import shown_afterwards
 from anna_tui.cli.terminal import say
 from anna_tui.display import plural
-from anna_tui.errors import cause_of
+from anna_tui.errors import StoreError, cause_of
 from anna_tui.proxy.listening import bind, check_upstream, network_variables, url_of
 from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
-from anna_tui.store.database import StoreError
 
 _NOWHERE = os.devnull
 _ROOM_NEEDED = 2**16  # bytes, for an agent's settings

@@ -43,11 +43,14 @@ async def export(
             raise AnnaError("One session is written as Markdown. Name a .md file, or leave out --session.")
         found = await find_session(workspace, session)
         await exporting.export_session(workspace, found, to)
-        what = f"session {found.id}"
+        what, warnings = f"session {found.id}", []
     else:
         what = plural((await exporting.export_everything(workspace, to))["sessions"], "session")
+        warnings = await exporting.warnings_of(workspace)
     if file.is_file() and to is file:
         print_text(f"Exported {what} to {file}.")
+    for warning in warnings:
+        say(warning)
 
 
 @app.command()

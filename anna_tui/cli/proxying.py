@@ -12,10 +12,9 @@ import typer
 from anna_tui.cli import workers
 from anna_tui.cli.running import greet
 from anna_tui.cli.terminal import print_text, say
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.proxy.listening import bind, check_upstream, url_of
 from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
-from anna_tui.store.database import StoreError
 
 app = typer.Typer()
 Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]

@@ -48,7 +48,7 @@ async def import_(
         )
         others += f", {report.left_out:,} left out as excluded or forgotten" * bool(report.left_out)
         read = len(report.sessions) - report.unchanged
-        held = f" with {read:,} sessions" * (read > report.imported)
+        held = f" with {read:,} main sessions" * (read > report.imported)
         count = plural(report.imported, "transcript")
         print_text(f"Imported {count}{held} ({report.unchanged:,} unchanged{others}).")
     if report.failures:

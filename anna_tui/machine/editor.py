@@ -3,10 +3,10 @@
 import os
 import shlex
 import subprocess
-import tempfile
 from pathlib import Path
 
 from anna_tui.errors import AnnaError
+from anna_tui.machine.scratch import scratch_folder
 
 
 def configured_editor() -> str | None:
@@ -15,8 +15,8 @@ def configured_editor() -> str | None:
 
 def edited(text: str, editor: str) -> str:
     """It has the terminal until it exits. The file is private, and gone afterwards."""
-    with tempfile.TemporaryDirectory(prefix="anna-") as folder:
-        file = Path(folder, "block.txt")
+    with scratch_folder("anna-") as folder:
+        file = folder / "block.txt"
         file.write_bytes(text.encode())
         try:
             subprocess.run([*shlex.split(editor), file], check=True)

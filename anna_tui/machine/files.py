@@ -16,7 +16,12 @@ def typed_path(name: str) -> Path:
 def write_new_file(path: Path, text: str) -> None:
     """Readable by the user alone, and never over another."""
     try:
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(text.encode(errors="replace"))
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except OSError as error:
         raise AnnaError(f"Cannot write {path}: {error.strerror}. Choose another name.") from None
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(text.encode(errors="replace"))
+    except OSError as error:
+        path.unlink()
+        raise AnnaError(f"Cannot write {path}: {error.strerror}.") from None

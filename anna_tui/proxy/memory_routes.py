@@ -10,7 +10,7 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from anna_tui.display import one_line, timestamp
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.memory import records
 from anna_tui.memory.decisions.records import dossier_record
 from anna_tui.model.decisions import Dossier
@@ -24,7 +24,7 @@ from anna_tui.service.reading import Reading
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace, open_workspace
 
-_STATUSES: dict[type[AnnaError], int] = {fetching.NoSuchRecord: 404, fetching.StoreError: 503}
+_STATUSES: dict[type[AnnaError], int] = {fetching.NoSuchRecord: 404, StoreError: 503}
 _Name = Annotated[str, Meta(min_length=1, max_length=2_000)]
 _Limit = Annotated[int, Meta(ge=1, le=1_000)]
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from anna_tui.errors import cause_of
+from anna_tui.errors import StoreError, cause_of
 from anna_tui.service.deriving import derive_live
 from anna_tui.service.exchanges import Answer, Exchange
 from anna_tui.service.foresight import Foresight
@@ -17,8 +17,8 @@ from anna_tui.service.presence import Presence
 from anna_tui.service.state.updating import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases
-from anna_tui.store.database import StoreError
-from anna_tui.store.standby import is_locked, stop_waiting
+from anna_tui.store.faults import is_locked
+from anna_tui.store.standby import stop_waiting
 from anna_tui.wire.jsonio import Unreadable
 
 _MEMORY_FAILURE = "Memory is not up to date"

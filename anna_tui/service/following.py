@@ -10,14 +10,13 @@ from pathlib import Path
 import watchfiles
 
 from anna_tui.display import plural
-from anna_tui.errors import cause_of
+from anna_tui.errors import StoreError, cause_of
 from anna_tui.service.deriving import connect_sessions
 from anna_tui.service.importing import OpenTranscript, agent_places, is_unchanged
 from anna_tui.service.notices import Notifier
 from anna_tui.service.state.updating import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, leases
-from anna_tui.store.database import StoreError
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
@@ -94,11 +93,13 @@ class Follower:
                     watching.cancel()
 
     async def _queue_changes(self, places: list[Place]) -> None:
-        folders = {place.path.resolve() for place in places}
+        folders = {Path(os.path.realpath(place.path)) for place in places}
         try:
             if folders:
                 async for changes in watchfiles.awatch(*folders, watch_filter=None, debounce=300, step=100):
-                    self._queue([discovery.describe_in(Path(path).resolve(), places) for _, path in changes])
+                    self._queue(
+                        [discovery.describe_in(Path(os.path.realpath(path)), places) for _, path in changes]
+                    )
                     if any(map(_is_new_folder, changes)):  # it may have been filled before it was watched
                         await self._scan(places)
         except (OSError, RuntimeError) as error:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.machine.projects import worktree_of
 from anna_tui.machine.side_process import collect_seldom
 from anna_tui.model.turns import Source
@@ -18,7 +18,7 @@ from anna_tui.service.recording import Recorder
 from anna_tui.service.twins import Twins, proxied_sessions
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, sessions, twins
-from anna_tui.store.database import PATIENCE, StoreError, connect
+from anna_tui.store.database import PATIENCE, connect
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found

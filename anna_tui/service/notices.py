@@ -5,10 +5,10 @@ from collections import deque
 from contextlib import suppress
 
 from anna_tui.display import one_line, printable
+from anna_tui.errors import StoreError
 from anna_tui.model.sessions import Notice
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import notices
-from anna_tui.store.database import StoreError
 
 _QUIET_SECONDS = 60.0
 _MOST_KEPT = 20

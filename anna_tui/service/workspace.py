@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
@@ -16,9 +17,11 @@ from anna_tui.habits.settings import resolve
 from anna_tui.store.database import Database, connect
 from anna_tui.store.history import preferences
 from anna_tui.store.schema import migrate
+from anna_tui.store.sharing import Sharing
 
 PROXY_PATIENCE = 10.0
 """The seconds for which a process in an agent's way waits for another's lock."""
+_INTERFACE_PATIENCE = 5.0  # a key that writes holds up the keys after it
 
 
 class Workspace(Struct):
@@ -47,6 +50,11 @@ async def open_workspace(
         yield Workspace(database, in_force, clock, is_new, Config() if config else in_force)
 
 
+def for_an_interface(workspace: Workspace) -> Workspace:
+    """Whose keys go on working while another program holds the store's lock."""
+    return replace(workspace, database=Sharing(workspace.database, _INTERFACE_PATIENCE))
+
+
 async def with_preferences(database: Database, from_file: Config) -> Config:
     stored = await preferences.stored(database)
     config, refusals = resolve(from_file, names_in(paths.config_file()) if stored else set(), stored)
@@ -66,7 +74,7 @@ def storage_statement(workspace: Workspace) -> str:
 def bypass_statement(error: Exception) -> str:
     return (
         f"{cause_of(error).rstrip('.')}. Until anna is started again, requests pass through untouched:"
-        " nothing is recorded, and no pin, change or brief is applied. `anna doctor` examines the store."
+        " nothing is recorded, and no pin, change or brief is applied."
     )
 
 

@@ -6,10 +6,12 @@ import msgspec
 import xxhash
 from msgspec import Struct
 
+from anna_tui.errors import StoreError
 from anna_tui.model.blocks import Block, Content, Size, Traits
 from anna_tui.model.parts import Kind, Role
 from anna_tui.store.database import Database, Row, as_list
-from anna_tui.store.packing import TEXT, packed
+from anna_tui.store.faults import EXAMINE
+from anna_tui.store.packing import SOUND_TEXT, TEXT, packed
 
 _SELECT = """
     SELECT id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits
@@ -76,12 +78,18 @@ async def call_for(database: Database, result: Block) -> Block | None:
 
 async def content(database: Database, block: Block) -> Content:
     [row] = await database.rows(
-        f"SELECT {TEXT}, shape FROM versions JOIN contents ON id = content_id"
+        f"SELECT {SOUND_TEXT}, shape FROM versions JOIN contents ON id = content_id"
         " WHERE block_id = ? AND version = ?",
         block.id,
         block.version,
     )
+    if row[0] is None:
+        raise StoreError(f"The text of block {block.id} is damaged in the store {database.path}. {EXAMINE}")
     return Content(*row)
+
+
+async def count_damaged_texts(database: Database) -> int:
+    return int(await database.value(f"SELECT count(*) FROM contents WHERE {SOUND_TEXT} IS NULL"))
 
 
 class BlockText(Struct, frozen=True):

@@ -4,14 +4,15 @@ import asyncio
 import json
 import os
 import sqlite3
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import aiosqlite
 
-from anna_tui.errors import AnnaError
+from anna_tui.errors import StoreError
+from anna_tui.store.faults import reported
 from anna_tui.store.packing import PackingConnection
 from anna_tui.store.unthreaded import Unthreaded
 
@@ -20,10 +21,6 @@ PATIENCE = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
 _WAL_ATTEMPTS = 50
 _LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
-
-
-class StoreError(AnnaError):
-    """The store is locked, full, read-only or damaged."""
 
 
 class Database:
@@ -55,7 +52,7 @@ class Database:
         async with self._turn():
             self._owner = asyncio.current_task()
             try:
-                await self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+                await (self._begin_writing() if write else self.run("BEGIN"))
                 yield
                 await self._connection.commit()
             except BaseException:
@@ -67,6 +64,9 @@ class Database:
     async def change_marker(self) -> tuple[int, int]:
         """Differs whenever this or any other process has written."""
         return await self.value("PRAGMA data_version"), self._connection.total_changes
+
+    async def _begin_writing(self) -> None:
+        await self.run("BEGIN IMMEDIATE")
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -120,13 +120,3 @@ async def use_write_ahead_log(database: Database) -> None:
 def as_list(values: Iterable[object]) -> str:
     """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
     return json.dumps(list(values))
-
-
-@contextmanager
-def reported(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-        raise  # anna's own mistakes, not the state of the file
-    except (sqlite3.DatabaseError, PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise StoreError(f"Cannot use the store {path}: {error}. Set ANNA_HOME to use another.") from error

@@ -7,8 +7,11 @@ from typing import Any
 
 _SHORTEST_PACKED = 400  # bytes
 
-TEXT = "iif(typeof(contents.text) = 'blob', CAST(inflate(contents.text) AS TEXT), contents.text)"
-"""SQL for a row's text, whichever way it is kept."""
+SOUND_TEXT = "iif(typeof(contents.text) = 'blob', CAST(inflate(contents.text) AS TEXT), contents.text)"
+"""SQL for a row's text, whichever way it is kept. NULL if it is damaged."""
+DAMAGED = "[anna: this text was damaged in the store]"
+TEXT = f"ifnull({SOUND_TEXT}, '{DAMAGED}')"
+"""The same for reading many rows, where one that is damaged must not cost the rest."""
 
 
 def packed(text: str) -> str:
@@ -23,4 +26,11 @@ class PackingConnection(sqlite3.Connection):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.create_function("deflate", 1, partial(zlib.compress, level=zlib.Z_BEST_SPEED))
-        self.create_function("inflate", 1, zlib.decompress)
+        self.create_function("inflate", 1, _unpacked)
+
+
+def _unpacked(data: bytes) -> bytes | None:
+    try:
+        return zlib.decompress(data)
+    except zlib.error:
+        return None

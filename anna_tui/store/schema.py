@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from anna_tui.store.database import Database, StoreError, use_write_ahead_log
+from anna_tui.errors import StoreError
+from anna_tui.store.database import Database, use_write_ahead_log
 
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9][0-9][0-9]_*.sql"))
 _PAGE_BYTES = 2048  # each of some 130 tables and indexes takes a page at least

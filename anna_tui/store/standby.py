@@ -1,6 +1,5 @@
 """Getting by while the store cannot be used."""
 
-import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,11 +16,6 @@ async def in_memory(path: Path) -> AsyncIterator[Database]:
     async with aiosqlite.connect(":memory:", isolation_level=None) as connection:
         await migrate(database := Database(connection, path))
         yield database
-
-
-def is_locked(error: BaseException) -> bool:
-    """Whether waiting may help."""
-    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
 async def stop_waiting(database: Database) -> None:

@@ -39,7 +39,7 @@ def find(paths: Iterable[Path]) -> list[Found]:
     named, places = [], []
     for path in paths:
         try:
-            path = path.resolve(strict=True)
+            path = Path(os.path.realpath(path, strict=True))  # `resolve` has its own error for a loop
             if path.is_dir():
                 places.append(Place(path))
                 continue

@@ -1,10 +1,12 @@
 """The application: its theme, its keys, and noticing what other processes store."""
 
 import asyncio
+import math
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
@@ -19,7 +21,7 @@ from anna_tui.model.checks import Check
 from anna_tui.model.memory import Origin
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
-from anna_tui.service.workspace import Workspace, change_marker
+from anna_tui.service.workspace import Workspace, change_marker, for_an_interface
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.context_screen import ContextScreen
 from anna_tui.ui.pane import Lines
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 0.3, 1.0
 _IDLE_AFTER_SECONDS = 20  # without a key, or a change to the open session
 _LAPSE_SECONDS = 6  # a lease lapses without any write, so look now and then even if nothing has changed
+_REPEAT_AFTER_SECONDS = 60  # for a failure that no key brought about
+_PARTING_SECONDS = 1
 
 
 class AnnaApp(App[None]):
@@ -51,6 +55,7 @@ class AnnaApp(App[None]):
         examine: Callable[[], list[Check]] = list,
     ) -> None:
         """Without a session, it shows whichever is most likely wanted, until the user presses a key."""
+        workspace = for_an_interface(workspace)
         self.keymap = Keymap(workspace.config.keys)
         # Only with the terminal's own colours does Textual leave colour out, and not turn it to greys.
         no_color = "NO_COLOR" in os.environ
@@ -79,7 +84,7 @@ class AnnaApp(App[None]):
         self._marker: object = None
         self._caught_up_at = self._stirred_at = time.monotonic()
         self._last_notice = 0
-        self._last_failure = ""
+        self._reported_at: dict[str, float] = {}
 
     def get_default_screen(self) -> ContextScreen:
         return self.context
@@ -163,10 +168,9 @@ class AnnaApp(App[None]):
 
         project, view = project or self.open_project(), self.context.view
         session = view.session if view and project == self.open_project() else None
-        await derive_project(self._workspace, project)
+        await self._attempt(derive_project(self._workspace, project))
         memory = MemoryScreen(self._workspace, self.keymap, self.palette, project, session)
-        await self._cover_with(memory, commands := MemoryCommands(self, memory))
-        await memory.reload()
+        await self._cover_with(memory, commands := MemoryCommands(self, memory), memory.reload)
         if record_id:
             await commands.open_record(record_id)
 
@@ -175,11 +179,11 @@ class AnnaApp(App[None]):
         from anna_tui.ui.commands.history import HistoryCommands
         from anna_tui.ui.history_screen import HistoryScreen
 
-        await catch_up(self._workspace)
+        await self._attempt(catch_up(self._workspace))
         history = HistoryScreen(self._workspace, self.keymap, self.palette)
-        await self._cover_with(history, HistoryCommands(self, history))
-        earlier, self._history = self._history, history
-        await (history.resume(earlier) if earlier else history.reload())
+        load = partial(history.resume, self._history) if self._history else history.reload
+        await self._cover_with(history, HistoryCommands(self, history), load)
+        self._history = history
 
     async def return_to_context(self) -> None:
         if overlay := self.overlay:
@@ -187,17 +191,31 @@ class AnnaApp(App[None]):
             del self._commands[overlay]
             await self.pop_screen()
 
-    async def _cover_with(self, overlay: "MemoryScreen | HistoryScreen", commands: "CommandGroup") -> None:
+    async def _cover_with(
+        self,
+        overlay: "MemoryScreen | HistoryScreen",
+        commands: "CommandGroup",
+        load: Callable[[], Awaitable[None]],
+    ) -> None:
         await self.return_to_context()
         self.overlay, self._commands[overlay] = overlay, commands
         await self.push_screen(overlay)
+        try:
+            await load()
+        except AnnaError:
+            await self.return_to_context()  # rather than leave empty panes
+            raise
 
     async def _stay_with(self, session_id: str) -> None:
         self._chosen = session_id
         await self.return_to_context()
 
     async def on_unmount(self) -> None:
-        await self.usage.store()
+        try:
+            await asyncio.wait_for(self.usage.store(), _PARTING_SECONDS)
+        except (AnnaError, TimeoutError) as error:
+            cause = str(error) or "The store is busy."
+            self.exit(message=Text(printable(f"anna: Your last keys are not in the history. {cause}")))
 
     def on_context_screen_failed(self, event: ContextScreen.Failed) -> None:
         self._report(event.error)
@@ -220,25 +238,32 @@ class AnnaApp(App[None]):
     async def poll(self) -> None:
         self.context.header.tick()
         self.context.banner.tick()
+        if self.screen_stack and self.screen in self._commands:  # there is none while quitting
+            await self._attempt(self.usage.store())
+        await self._attempt(self._notice_changes())
+
+    async def _notice_changes(self) -> None:
+        marker = await change_marker(self._workspace)
+        if marker != self._marker or time.monotonic() - self._caught_up_at > _LAPSE_SECONDS:
+            self._caught_up_at = time.monotonic()
+            await self._catch_up()
+        if marker != self._marker:
+            self.context.show_glance()
+            if self.overlay:
+                await self.overlay.reload()
+        self._marker = marker
+
+    async def _attempt(self, upkeep: Awaitable[None]) -> None:
         try:
-            if self.screen_stack and self.screen in self._commands:  # there is none while quitting
-                await self.usage.store()
-            marker = await change_marker(self._workspace)
-            if marker != self._marker or time.monotonic() - self._caught_up_at > _LAPSE_SECONDS:
-                self._caught_up_at = time.monotonic()
-                await self._catch_up()
-            if marker != self._marker:
-                self.context.show_glance()
-                if self.overlay:
-                    await self.overlay.reload()
-            self._marker, self._last_failure = marker, ""
+            await upkeep
         except AnnaError as error:
             self._report(error)
 
     def _report(self, error: AnnaError) -> None:
-        if str(error) != self._last_failure:
-            self.tell(str(error), "error")
-        self._last_failure = str(error)
+        now, message = time.monotonic(), str(error)
+        if now - self._reported_at.get(message, -math.inf) > _REPEAT_AFTER_SECONDS:
+            self._reported_at[message] = now
+            self.tell(message, "error")
 
     async def _catch_up(self) -> None:
         from anna_tui.service.history.preferences import follow_settings
@@ -269,4 +294,5 @@ class AnnaApp(App[None]):
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, which here hold the user's conversations."""
-        self.panic(Text(full_report(sys.exception())))
+        error = sys.exception()
+        self.panic(Text(printable(f"anna: {error}") if isinstance(error, AnnaError) else full_report(error)))

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.message import Message
 from textual.screen import Screen
 
+from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.actions import ActionFilter
 from anna_tui.model.blocks import Block, Zone
@@ -135,12 +136,15 @@ class ContextScreen(Screen[None]):
 
         async def attempt() -> None:
             await self.drawn.wait()
-            try:
-                await load()
-            except AnnaError as error:
-                self.post_message(self.Failed(error))
+            await self._reporting(load())
 
         self.run_worker(attempt, group=load.__name__, exclusive=True)  # type: ignore[arg-type]
+
+    async def _reporting(self, loading: Awaitable[None]) -> None:
+        try:
+            await loading
+        except AnnaError as error:
+            self.post_message(self.Failed(error))
 
     def on_pane_moved(self) -> None:
         self.show_detail()
@@ -150,7 +154,7 @@ class ContextScreen(Screen[None]):
         self.show_detail()
 
     async def on_timeline_picked(self, event: Timeline.Picked) -> None:
-        await self.go_to_turn(event.turn)
+        await self._reporting(self.go_to_turn(event.turn))
 
     async def _load(self, session_id: str, turn: int | None, *, afresh: bool = False) -> None:
         self.view = await view_context(self.workspace, session_id, turn)
@@ -169,9 +173,9 @@ class ContextScreen(Screen[None]):
         from anna_tui.service.history.recording import record_actions
         from anna_tui.service.memory.remembering import memory_of
 
-        if self.view:
-            await record_actions(self.workspace, self.view.session.id)
-            await derive_project(self.workspace, memory_of(self.view.session))
+        if view := self.view:  # if the store takes no writes, what memory has is still worth showing
+            await self._reporting(record_actions(self.workspace, view.session.id))
+            await self._reporting(derive_project(self.workspace, memory_of(view.session)))
         self._has_memory = True
         self.show_glance()
         self.show_detail()
@@ -221,6 +225,9 @@ class ContextScreen(Screen[None]):
             )
         await asyncio.sleep(_DETAIL_DELAY)
         self.board.zone.relabel()
-        readings = [await read_block(self.workspace, entry.block) for entry in row.members]
-        original = (await versions_of(self.workspace, row.subject.block))[0].text
-        return pane.show(Detail(row, view, readings, original, await self._remarks_on(view, row)))
+        try:
+            readings = [await read_block(self.workspace, entry.block) for entry in row.members]
+            original = (await versions_of(self.workspace, row.subject.block))[0].text
+            return pane.show(Detail(row, view, readings, original, await self._remarks_on(view, row)))
+        except AnnaError as error:  # or it would go on showing the block before
+            return pane.show(printable(str(error)))

@@ -23,6 +23,7 @@ from anna_tui.ui.themes import Palette
 Value = TypeVar("Value")
 _TYPING_PAUSE = 0.08
 _MORE_HEIGHT = 3
+_FAILED = "That failed. "
 _MOVES = {
     "down": 1,
     "up": -1,
@@ -211,6 +212,10 @@ class Prompt(ModalScreen[str | None]):
         self._input = Input(value, compact=True)
         self._title = title
         self._on_change = on_change
+
+    def after_failure(self, value: str) -> "Prompt":
+        """A new one, since a dialog is shown only once."""
+        return Prompt(_FAILED + self._title.removeprefix(_FAILED), value, self._on_change)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:

@@ -191,3 +191,10 @@ def test_the_system_store_is_used_by_option(project, home, monkeypatch):
     assert [each.stat().st_mode & 0o777 for each in (system, system / "context.db")] == [0o700, 0o600]
     assert os.environ["ANNA_HOME"] == str(system) and len(anna_json("sessions")) == 1  # children inherit it
     assert not own.exists()
+
+
+def test_a_loop_of_links_is_no_crash(project):
+    (project / "loop").symlink_to("loop")
+    for command in ("import", "restore"):
+        assert "symbolic links" in complaint(command, "loop")
+    assert "symbolic links" in complaint("export", "loop/all.json")

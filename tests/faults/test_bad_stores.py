@@ -11,10 +11,14 @@ import psutil
 import pytest
 
 from anna_tui import paths
+from anna_tui.errors import AnnaError
+from anna_tui.machine.files import write_new_file
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store.owning.health import health_of
 from tests.faults.processes import Conversation, query, wait_for_turns
-from tests.support.commands import anna, complaint, wait_until
+from tests.support.commands import anna, complaint, run, terminal, wait_until
+from tests.support.transcripts import ClaudeLog
+from tests.support.work import Work
 
 COMMANDS = ("run", "serve")
 PIN = "Never touch vendor/."
@@ -219,3 +223,67 @@ def test_a_first_run_on_a_disk_that_takes_nothing(small_disk, children, provider
         assert_passes_untouched(proxy, provider)
         assert "pass through untouched" in proxy.stop()
     assert str(small_disk) in complaint("decide", PIN)
+
+
+@pytest.mark.parametrize("fault", ["full", "read-only"])
+def test_a_sound_store_on_a_bad_disk_is_not_called_damaged(small_disk, fault):
+    anna("decide", PIN)
+    if fault == "full":
+        fill(small_disk)
+    else:
+        subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+    assert fault in complaint("decide", "Another rule.")
+    report = run("doctor", "--json").stdout
+    assert fault in report and "aside" not in report and "chmod" not in report
+
+
+def test_saving_to_a_full_disk_leaves_no_file(small_disk):
+    fill(small_disk)
+    with pytest.raises(AnnaError, match="No space"):
+        write_new_file(small_disk / "saved.txt", PIN)
+    assert not (small_disk / "saved.txt").exists()
+
+
+def test_the_interface_goes_on_over_a_full_disk(small_disk, project):
+    Work(project, hours=-24 * 100).break_total()
+    anna("import", project)
+    with terminal("anna", "open", "monday") as window:
+        window.shows("Primacy", "test_total")
+        fill(small_disk)
+        window.press("1", "2", "3", "m")
+        window.shows("Consequences", "Decisions")
+        window.press("q", "r", PIN, "Enter")
+        window.shows("disk is full", "Pin a rule", PIN)
+        (small_disk / "filler").unlink()
+        window.press("Enter")
+        wait_until(lambda: PIN in anna("pins", "monday"), window.screen)
+
+
+def test_the_interface_is_browsed_and_left_under_a_lock(project):
+    (log := ClaudeLog(project / "a.jsonl")).chat(9)
+    anna("import", log.path)
+    with (
+        terminal("anna", "open", log.path) as window,
+        closing(sqlite3.connect(paths.store_file(), timeout=60, isolation_level=None)) as other,
+    ):
+        window.shows("Primacy")
+        other.execute("BEGIN IMMEDIATE")
+        window.press("1", "2", "3", "[")
+        window.shows("turn 9 of 9")
+        window.press("C-c")
+        window.shows("exited with 0")
+
+
+def test_the_interface_names_a_store_that_it_cannot_open_a_session_from(project):
+    Work(project).break_total()
+    anna("import", project)
+    with closing(sqlite3.connect(paths.store_file())) as store:
+        [(page, size)] = store.execute(
+            "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'notices'"
+        )
+    with paths.store_file().open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+    with terminal("anna", "open", "monday", size=(250, 40)) as window:
+        window.shows("exited with 1", "Cannot use the store", "malformed")
+        assert "bug" not in window.screen()

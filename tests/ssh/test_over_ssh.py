@@ -127,6 +127,19 @@ def test_a_dropped_link_leaves_nothing_of_the_interface(server, log, prefix):
                 each.kill()
 
 
+@pytest.mark.parametrize("prefix", [(), ("sh", "-c", 'trap "" HUP; "$@"', "sh")], ids=["plain", "nohup"])
+def test_a_dropped_link_leaves_no_temporary_file(server, home, prefix):
+    (folder := home / "temporary").mkdir()
+    editor = "EDITOR=sh -c 'echo editing; read -r line' sh"
+    window = server.login(*prefix, "env", f"TMPDIR={folder}", editor, "anna", "demo")
+    window.shows("Primacy")
+    window.press("1", "G", "e")
+    window.shows("editing")
+    assert {"block.txt", "context.db"} <= {each.name for each in folder.rglob("*")}
+    drop_link(window)
+    wait_until(lambda: not list(folder.iterdir()), lambda: list(folder.rglob("*")))
+
+
 def test_a_dropped_link_leaves_an_agent_in_tmux_running(server, far_tmux, provider, home):
     (agent := home / "claude").write_text(f"#!{sys.executable} -IS\n{AGENT}")
     agent.chmod(0o755)

@@ -1,20 +1,24 @@
 """Long texts are packed, and nothing but the store's size shows it."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from anna_tui import paths
+from anna_tui.errors import StoreError
 from anna_tui.service.owning.exporting import export_everything
 from anna_tui.service.owning.restoring import restore
 from anna_tui.service.searching import search
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import blocks
-from anna_tui.store.database import StoreError
 from anna_tui.store.packing import TEXT
 from anna_tui.store.quick_reads import reading_quickly
-from tests.support.commands import anna
+from tests.support.commands import anna, anna_json, run
 from tests.support.traces import MARKER, files_with
 from tests.support.transcripts import SESSION, ClaudeLog
+from tests.support.work import Work
 
 LONG = "A line of a log, 好 🚀.\r\n" * 200 + "Turnip -> \0 and what follows a NUL."
 
@@ -65,5 +69,24 @@ def test_forgetting_leaves_no_packed_copy(project):
 
 async def test_a_damaged_text_is_reported_as_a_fault_of_the_store(workspace, block):
     await workspace.database.run("UPDATE contents SET text = substr(text, 1, 20) WHERE typeof(text) = 'blob'")
-    with pytest.raises(StoreError):
+    with pytest.raises(StoreError, match=f"block {block.id} is damaged"):
         await blocks.content(workspace.database, block)
+
+
+def test_damaged_texts_are_found_and_cost_nothing_else(project, home, monkeypatch):
+    (work := Work(project)).break_total()
+    work.say(LONG)
+    ClaudeLog(project / "a.jsonl").user("Sound parsnips.")
+    anna("import", project)
+    with closing(sqlite3.connect(paths.store_file())) as store, store:
+        store.execute("UPDATE contents SET text = substr(text, 1, 20) WHERE typeof(text) = 'blob'")
+    doctor = run("doctor", "--json")
+    assert doctor.returncode and "damaged text in 1 session: monday." in doctor.stdout
+    assert "placeholder" in (done := run("export", home / "all.json")).stderr and not done.returncode
+    anna("forget", "--session", SESSION, "--yes")
+    assert not anna_json("search", "parsnips") and anna_json("search", "cart")
+    anna("forget", "--session", "monday", "--yes")
+    assert "is sound" in anna("doctor")
+    monkeypatch.setenv("ANNA_HOME", str(home / "other"))
+    anna("restore", home / "all.json")
+    assert anna_json("search", "parsnips") and anna_json("search", "cart")

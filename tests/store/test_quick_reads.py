@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from anna_tui.store.database import StoreError, connect
+from anna_tui.errors import StoreError
+from anna_tui.store.database import connect
 from anna_tui.store.quick_reads import reading_quickly
 
 COUNT = "SELECT count(*) FROM things"

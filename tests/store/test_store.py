@@ -3,10 +3,10 @@ import sqlite3
 
 import pytest
 
+from anna_tui.errors import StoreError
 from anna_tui.service import intake
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import blocks, leases, schema
-from anna_tui.store.database import StoreError
 from tests.support.transcripts import ClaudeLog
 
 

@@ -127,6 +127,16 @@ async def test_a_gzipped_markdown_export_holds_the_one_session(week, screen, pro
     assert text.startswith("# ") and "refund" not in text
 
 
+async def test_an_export_asks_before_it_replaces_a_file(week, screen, project):
+    (file := project / "notes.md").write_text("Precious.")
+    exporting = (":", *"export everything", "enter", *"notes.md", "enter")
+    async with screen("thursday") as driver:
+        await driver.press(*exporting, "enter")
+        assert file.read_text() == "Precious."
+        await driver.press(*exporting, "down", "enter")
+        assert file.read_text().startswith("# ")
+
+
 async def test_a_restore_that_adds_nothing_says_so(week, screen):
     async with screen("thursday") as driver:
         await driver.press(":", *"export everything", "enter", *"a.json", "enter")

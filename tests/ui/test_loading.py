@@ -1,12 +1,17 @@
 """The interface while the store is slow, or fails."""
 
+import asyncio
+import sqlite3
 import threading
+from contextlib import closing
 
 import pytest
 
 from anna_tui.demo import story
+from anna_tui.errors import StoreError
 from anna_tui.service import planning, reading, viewing
-from anna_tui.store.database import StoreError
+from anna_tui.service.history.browsing import note_key_action
+from anna_tui.service.workspace import for_an_interface
 
 
 async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen, monkeypatch):
@@ -43,6 +48,56 @@ async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen
     async with screen() as driver:
         monkeypatch.setattr(module, name, fail)
         await driver.press("[")
-        await driver.until(lambda: "The store is locked." in driver.toasts)
+        await driver.until(
+            lambda: "The store is locked." in "".join([driver.text("#detail"), *driver.toasts])
+        )
         await driver.press("2")
         assert driver.app.is_running and driver.board.zone.id == "middle"
+
+
+async def test_reading_goes_on_while_a_write_waits_for_a_lock(demo, screen, workspace):
+    async with screen() as driver:
+        own = for_an_interface(workspace)
+        with closing(sqlite3.connect(workspace.database.path, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            writing = asyncio.create_task(note_key_action(own, "pin"))
+            await asyncio.sleep(0)
+            await driver.pilot.press("[", "[")
+            assert driver.app.context.view.turn == 13 and not writing.done()
+        await writing
+        assert await workspace.database.value("SELECT command FROM command_usage") == "pin"
+
+
+async def test_a_decision_that_the_store_refuses_is_offered_again(demo, screen, workspace):
+    async with screen() as driver:
+        await driver.press(driver.app.keymap.key("decide"), *"Use tabs.", "enter")
+        await workspace.database.run("PRAGMA query_only = ON")
+        await driver.press("enter")
+        assert driver.app.screen.query_one("Input").value == "Use tabs."
+        await workspace.database.run("PRAGMA query_only = OFF")
+        await driver.press("enter", "enter")
+        assert await workspace.database.value("SELECT count(*) FROM decisions WHERE text = 'Use tabs.'") == 1
+
+
+async def test_a_failure_behind_the_keys_is_told_once(demo, screen, workspace):
+    async with screen() as driver:
+        await workspace.database.run("PRAGMA query_only = ON")
+        for key in "123":
+            await driver.press(key)
+            await driver.settle()
+        assert sum("readonly" in toast for toast in driver.toasts) == 1
+
+
+async def test_a_lock_that_lasts_is_told_and_the_rule_is_kept(demo, screen, workspace, monkeypatch):
+    monkeypatch.setattr("anna_tui.service.workspace._INTERFACE_PATIENCE", 0.05)
+    async with screen() as driver:
+        with closing(sqlite3.connect(workspace.database.path, timeout=60, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await driver.press("m")
+            assert "Consequences" in driver.app.overlay.pane.border_title
+            await driver.press("q", "r", *"Use tabs.", "enter")
+            await driver.until(
+                lambda: driver.app.screen.query("Input") and "locked" in "".join(driver.toasts)
+            )
+        await driver.press("enter")
+        await driver.until(lambda: "Use tabs." in driver.text("#primacy"))

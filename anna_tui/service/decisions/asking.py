@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from anna_tui.display import printable
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.memory.decisions import patterns
 from anna_tui.memory.decisions.lineage import tree
 from anna_tui.memory.similarity import best_matches, query_words
@@ -57,7 +58,10 @@ async def query(
     limit: int = -1,
 ) -> list[Decision]:
     """Newest first. Each word of `text` has to occur, in any case."""
-    await archive_expired(workspace)
+    with suppress(
+        StoreError
+    ):  # a store that takes no writes can still be read, and they wait for one that does
+        await archive_expired(workspace)
     words = printable(text).split()
     return await records.matching(workspace.database, project, session_id, type, words, states, limit)
 

@@ -1,6 +1,6 @@
 """Keeps rules pinned in the sessions that they apply to."""
 
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.decisions import Act, Decider, Decision, Event, Scope
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.sessions import Session
@@ -9,7 +9,6 @@ from anna_tui.service.memory.remembering import memory_of
 from anna_tui.service.pinning import pin_rule, pins_in, rule_key
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import keys, notices, sessions
-from anna_tui.store.database import StoreError
 from anna_tui.store.decisions import records
 
 

@@ -7,11 +7,10 @@ from msgspec.structs import asdict, replace
 
 from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in, theme_files
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.habits import settings
 from anna_tui.model.habits import Preference, SetBy, Setting
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.database import StoreError
 from anna_tui.store.history import preferences
 
 

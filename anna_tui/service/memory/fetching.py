@@ -15,7 +15,6 @@ from anna_tui.service.memory.remembering import memory_of
 from anna_tui.service.reading import Reading, find_blocks, read_block
 from anna_tui.service.sessions import current_project, get_session
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.database import StoreError as StoreError
 from anna_tui.store.decisions import records as decisions
 from anna_tui.store.memory import homes, runs, tasks
 

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from anna_tui.context.models import encoding_of
+from anna_tui.display import plural
 from anna_tui.machine import tokenizer
 from anna_tui.model.checks import Check, Status
 from anna_tui.store.owning.health import Health, health_of
@@ -14,6 +15,7 @@ from anna_tui.store.schema import MIGRATIONS
 _MEGABYTE = 2**20
 _LEAST_ROOM = 200 * _MEGABYTE
 _MOST_WASTE = 50 * _MEGABYTE
+_MOST_NAMED = 5
 
 
 def check_store(store: Path) -> list[Check]:
@@ -35,15 +37,24 @@ def check_tokenizer() -> Check:
 def _check_integrity(store: Path, health: Health | None) -> Check:
     if not health:
         return Check("integrity", Status.OK, f"There is no store yet. It will be {store}.")
+    if health.obstacle:
+        detail = f"{store} could not be examined, and may well be sound: {health.faults[0]}."
+        return Check("integrity", Status.PROBLEM, detail, health.obstacle)
     if health.faults:
         remedy = (
-            f"Mend any problem with permissions first. Else stop anna, move {store.name}* aside, and run"
-            " `anna restore` on an export, or `anna import`."
+            f"Stop anna, move {store.name}* aside, and run `anna restore` on an export, or `anna import`."
         )
         return Check("integrity", Status.PROBLEM, f"{store}: {'; '.join(health.faults)}.", remedy)
     if health.store_format > len(MIGRATIONS):
         detail = f"{store} is of format {health.store_format}, and this anna reads up to {len(MIGRATIONS)}."
         return Check("integrity", Status.PROBLEM, detail, "Upgrade anna.")
+    if damaged := health.damaged_sessions:
+        named = ", ".join(damaged[:_MOST_NAMED]) + " and more" * (len(damaged) > _MOST_NAMED)
+        detail = f"{store} has damaged text in {plural(len(damaged), 'session')}: {named}."
+        remedy = (
+            "The rest is sound, and `anna export` saves it. `anna forget --session` removes such a session."
+        )
+        return Check("integrity", Status.PROBLEM, detail, remedy)
     return Check("integrity", Status.OK, f"{store} is sound (format {health.store_format}).")
 
 
@@ -64,6 +75,8 @@ def _check_permissions(folder: Path, files: list[Path]) -> Check:
 
     if not folder.is_dir():
         return problem(f"{folder} is not a folder.", "Move it aside, or set ANNA_HOME to a folder.")
+    if os.statvfs(folder).f_flag & os.ST_RDONLY:
+        return problem(f"{folder} is on a read-only disk.", "Mount it for writing, or set ANNA_HOME.")
     if closed := [each for each in (folder, *files) if not os.access(each, os.R_OK | os.W_OK)]:
         names = shlex.join(map(str, closed))
         return problem(f"You cannot read and write {names}.", f"Own it and run `chmod u+rwX {names}`.")

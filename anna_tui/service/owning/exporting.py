@@ -1,6 +1,7 @@
 """Everything in the store as JSON, or one session as Markdown."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
@@ -38,6 +39,15 @@ async def export_everything(workspace: Workspace, to: Path | TextIO) -> dict[str
     return await asyncio.to_thread(export)
 
 
+async def warnings_of(workspace: Workspace) -> list[str]:
+    """About an export of everything."""
+    if not (count := await blocks.count_damaged_texts(workspace.database)):
+        return []
+    return [
+        f"The export has a placeholder for {display.plural(count, 'damaged text')}. `anna doctor` says where."
+    ]
+
+
 async def export_session(workspace: Workspace, session: Session, to: Path | TextIO) -> None:
     with _opened(workspace, to) as file:
         async with workspace.database.transaction(write=False):
@@ -50,7 +60,7 @@ def _opened(workspace: Workspace, to: Path | TextIO) -> Iterator[TextIO]:
     if not isinstance(to, Path):
         yield to
         return
-    if str(to.resolve()) in (f"{workspace.database.path.resolve()}{end}" for end in ("", "-wal", "-shm")):
+    if os.path.realpath(to) in (f"{workspace.database.path.resolve()}{end}" for end in ("", "-wal", "-shm")):
         raise AnnaError(f"{to} is the store itself. Export to another file.")
     with private_file(to) as file:
         yield file

@@ -1,17 +1,18 @@
 """Removes a session, a project or whatever is older than a date, for good."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from anna_tui.context.models import binds_thinking, claude_version
 from anna_tui.display import moment, plural
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
 from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.history.learning import learn
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten, leases, rewrites
-from anna_tui.store.database import StoreError
 from anna_tui.store.owning import erasing
 
 
@@ -70,14 +71,23 @@ async def forget(workspace: Workspace, target: Target) -> Loss:
         if target.before:
             await forgotten.add(database, "everything", [""], min(target.before, now))
     try:
+        await _tidy_up(workspace, neighbours)
+    except AnnaError as error:
+        raise AnnaError(
+            f"Forgot {described(loss, target)}, but did not finish tidying up. {error}"
+        ) from error
+    return loss
+
+
+async def _tidy_up(workspace: Workspace, neighbours: Iterable[str]) -> None:
+    try:
         for session_id in neighbours:
             await derive(workspace, session_id)
         await connect_sessions(workspace)
         await learn(workspace, afresh=True)
-        await update_index(database)
+        await update_index(workspace.database)
     finally:
         await compact(workspace)
-    return loss
 
 
 async def compact(workspace: Workspace) -> None:

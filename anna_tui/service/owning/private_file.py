@@ -20,7 +20,7 @@ def private_file(path: Path) -> Iterator[TextIO]:
             with path.open("w", encoding="utf-8") as direct:
                 yield direct
         else:
-            with _draft_of(path.resolve()) as file:
+            with _draft_of(Path(os.path.realpath(path))) as file:
                 packed = gzip.GzipFile("", "wb", 6, file) if path.suffix == ".gz" else file
                 with io.TextIOWrapper(packed, "utf-8", newline="\n") as text:
                     yield text

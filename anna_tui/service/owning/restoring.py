@@ -14,7 +14,7 @@ from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.owning import export_format
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.database import reported
+from anna_tui.store.faults import reported
 from anna_tui.store.owning.copying import Stage
 from anna_tui.store.owning.merging import Merged, merge
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from anna_tui.store.database import reported
+from anna_tui.store.faults import reported
 from anna_tui.store.owning.tables import EXPORTED
 from anna_tui.store.packing import TEXT, PackingConnection
 from anna_tui.store.schema import MIGRATIONS

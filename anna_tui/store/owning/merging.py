@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from anna_tui.store.database import reported
+from anna_tui.store.faults import reported
 from anna_tui.store.owning.aligning import align
 from anna_tui.store.owning.copying import columns_of
 from anna_tui.store.owning.tables import EXPORTED, Holds, Table

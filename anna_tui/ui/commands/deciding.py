@@ -3,6 +3,7 @@
 from functools import partial
 
 from anna_tui.display import one_line
+from anna_tui.errors import StoreError
 from anna_tui.model.blocks import Block
 from anna_tui.model.decisions import Decider, DecisionType, Scope
 from anna_tui.service.reading import read_block
@@ -23,11 +24,20 @@ class Deciding(CommandGroup):
     async def action_decide(self) -> None:
         block = self._block_to_decide_on()
         draft = one_line((await read_block(self._workspace, block)).text, _LONGEST_DRAFT) if block else ""
+        await self._ask_for_decision(draft, block)
 
+    async def _ask_for_decision(self, draft: str, block: Block | None) -> None:
         async def classify(text: str) -> None:
             await self._choose(
-                "Record it as", menus.options(_KINDS, self._app.palette), partial(self._record, text, block)
+                "Record it as", menus.options(_KINDS, self._app.palette), partial(record, text)
             )
+
+        async def record(text: str, kind: tuple[DecisionType, Scope]) -> None:
+            try:
+                await self._record(text, block, kind)
+            except StoreError:
+                await self._ask_for_decision(text, block)  # what was typed is not lost
+                raise
 
         await self._ask(Prompt("Record a decision", draft), classify)
 

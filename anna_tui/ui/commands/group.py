@@ -3,14 +3,14 @@
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from textual.screen import ModalScreen
 
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.views import ContextView
 from anna_tui.ui.context_screen import ContextScreen
-from anna_tui.ui.dialogs import Choice, Chooser
+from anna_tui.ui.dialogs import Choice, Chooser, Prompt
 
 if TYPE_CHECKING:
     from anna_tui.ui.app import AnnaApp
@@ -38,8 +38,11 @@ class CommandGroup:
 
     async def _ask(self, dialog: ModalScreen[Answer | None], then: Callable[[Answer], object]) -> None:
         async def answered(answer: Answer | None) -> None:
-            if answer is not None:
-                await self._attempt(partial(then, answer))
+            if answer is None:
+                return
+            failure = await self._attempt(partial(then, answer))
+            if isinstance(failure, StoreError) and isinstance(dialog, Prompt):  # what was typed is not lost
+                await self._ask(cast("ModalScreen[Answer | None]", dialog.after_failure(str(answer))), then)
 
         await self._app.push_screen(dialog, answered)
 
@@ -48,13 +51,16 @@ class CommandGroup:
         self._board.deselect()
         await self._screen.reload()
 
-    async def _attempt(self, action: Callable[[], Awaitable[object] | object]) -> None:
+    async def _attempt(self, action: Callable[[], Awaitable[object] | object]) -> AnnaError | None:
+        """A failure is told to the user, and returned."""
         try:
             if isawaitable(result := action()):
                 await result
         except AnnaError as error:
             self._app.usage.fail()
             self._app.tell(str(error), "error")
+            return error
+        return None
 
     @property
     def _view(self) -> ContextView:

@@ -1,6 +1,7 @@
 """Commands that bring the user's data in, take it out, remove it and check it."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -38,11 +39,18 @@ class Owning(CommandGroup):
         async def take_out(path: Path) -> str:
             if exporting.is_for_markdown(path):
                 await exporting.export_session(self._workspace, self._view.session, path)
-            else:
-                await exporting.export_everything(self._workspace, path)
-            return f"Exported to {path}."
+                return f"Exported to {path}."
+            await exporting.export_everything(self._workspace, path)
+            return " ".join([f"Exported to {path}.", *await exporting.warnings_of(self._workspace)])
 
-        await self._with_file("Export everything as FILE.json, or this session as FILE.md", take_out)
+        async def to_file(name: str) -> None:
+            job = partial(take_out, path := typed_path(name))
+            if os.path.isfile(path):  # noqa: PTH113 - it does not raise
+                await self._confirm(f"{path.name} exists. Replace it?", "replace", job)
+            else:
+                self._in_background(job)
+
+        await self._ask(Prompt("Export everything as FILE.json, or this session as FILE.md"), to_file)
 
     async def action_restore(self) -> None:
         from anna_tui.service.owning import restoring
@@ -97,11 +105,14 @@ class Owning(CommandGroup):
         what = forgetting.described(loss, target)
         if loss.live:
             self._app.tell(forgetting.live_warning(loss), "warning")
-        options = [(False, "keep", "change nothing"), (True, "forget", "there is no undo")]
+        await self._confirm(f"Remove {what}, for good?", "forget", remove)
+
+    async def _confirm(self, question: str, verb: str, job: Callable[[], Awaitable[str]]) -> None:
+        options = [(False, "keep", "change nothing"), (True, verb, "there is no undo")]
         await self._choose(
-            printable(f"Remove {what}, for good?"),
+            printable(question),
             menus.options(options, self._app.palette),
-            lambda is_sure: self._in_background(remove) if is_sure else None,
+            lambda is_sure: self._in_background(job) if is_sure else None,
         )
 
     async def _with_file(self, question: str, job: Callable[[Path], Awaitable[str]]) -> None:

@@ -1,0 +1,35 @@
+"""Private temporary folders that go with the process, even when its terminal goes first."""
+
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+_in_use: set[str] = set()
+
+
+@contextmanager
+def scratch_folder(prefix: str) -> Iterator[Path]:
+    """For the main thread."""
+    fatal = [each for each in (signal.SIGHUP, signal.SIGTERM) if signal.getsignal(each) is signal.SIG_DFL]
+    with tempfile.TemporaryDirectory(prefix=prefix) as folder:
+        _in_use.add(folder)
+        for each in fatal:
+            signal.signal(each, lambda number, _: exit_as_if_by(number))
+        try:
+            yield Path(folder)
+        finally:
+            for each in fatal:
+                signal.signal(each, signal.SIG_DFL)
+            _in_use.remove(folder)
+
+
+def exit_as_if_by(signal_number: int) -> NoReturn:
+    """At once, as the signal would have it, but for the folders."""
+    for folder in _in_use:
+        shutil.rmtree(folder, ignore_errors=True)  # there is nobody left to tell
+    os._exit(128 + signal_number)
