@@ -7,7 +7,8 @@ _COLOR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _SCANNED = 400  # characters of a line
 _TASK_PREFIX = re.compile(r"^\[(?!ERROR|INFO|WARN|FAIL| ?\d+%)[^\]]{1,80}\] +(?:\| )?")
 _PASSED = re.compile(
-    r" PASSED\b| SKIPPED\b|\.\.\. (?:ok|ignored)$|^\S{0,200} ?[.sx]{3,} *(?:\[ ?\d+%\])?$"
+    r" PASSED\b| SKIPPED\b|\.\.\. (?:ok|ignored)$"
+    r"|^\S{0,200} ?(?<![.sx])[.sx]{3,}+ *+(?:\[ ?\d+%\])?$"  # a row of dots is tried from its start alone
     r"|^\s*(?:ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|[✓✔√✅]|\(pass\)|Passed \S|\? {2,})"
     r'|"Action":"(?:pass|run|skip)"|"Output":"(?:=== RUN|--- PASS)'
 )
