@@ -18,8 +18,9 @@ from tests.support.work import CodexWork, Work
 class Driver:
     """Presses keys, and reads the screen as text."""
 
-    def __init__(self, pilot):
+    def __init__(self, pilot, toasts):
         self.pilot = pilot
+        self.toasts = toasts
         self.app = pilot.app
         self.board = pilot.app.context.board
 
@@ -44,9 +45,17 @@ class Driver:
         shown = (widget for widget in self.app.screen.query(selector) if widget.size.area)
         return "\n".join(widget.render_line(y).text for widget in shown for y in range(widget.size.height))
 
-    @property
-    def toasts(self):
-        return [notification.message for notification in self.app._notifications]
+
+def record_toasts(app):
+    """On a busy machine, a toast would fade before the test reads it."""
+    toasts, show = [], app.notify
+
+    def notify(message, **options):
+        toasts.append(message)
+        show(message, **options)
+
+    app.notify = notify
+    return toasts
 
 
 @pytest.fixture
@@ -63,6 +72,13 @@ async def demo(workspace, monkeypatch):
     async with open_traffic(workspace) as traffic:
         await (player := Player(workspace, traffic)).play_opening()
         yield player
+
+
+@pytest.fixture
+async def ended_demo(workspace):
+    """For tests that lock the store: a recorder's heartbeat would hold up the connection that they share."""
+    async with open_traffic(workspace) as traffic:
+        await Player(workspace, traffic).play_opening()
 
 
 @pytest.fixture
@@ -95,8 +111,9 @@ def screen(workspace):
     @asynccontextmanager
     async def open_screen(session=SESSION_ID, size=(120, 36), **settings):
         app = AnnaApp(replace(workspace, config=Config(**settings)), "/srv/shop", session)
+        toasts = record_toasts(app)
         async with app.run_test(size=size, notifications=True) as pilot:
-            driver = Driver(pilot)
+            driver = Driver(pilot, toasts)
             await driver.settle()
             yield driver
 

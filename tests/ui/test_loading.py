@@ -55,7 +55,7 @@ async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen
         assert driver.app.is_running and driver.board.zone.id == "middle"
 
 
-async def test_reading_goes_on_while_a_write_waits_for_a_lock(demo, screen, workspace):
+async def test_reading_goes_on_while_a_write_waits_for_a_lock(ended_demo, screen, workspace):
     async with screen() as driver:
         own = for_an_interface(workspace)
         with closing(sqlite3.connect(workspace.database.path, isolation_level=None)) as other:
@@ -88,7 +88,7 @@ async def test_a_failure_behind_the_keys_is_told_once(demo, screen, workspace):
         assert sum("readonly" in toast for toast in driver.toasts) == 1
 
 
-async def test_a_lock_that_lasts_is_told_and_the_rule_is_kept(demo, screen, workspace, monkeypatch):
+async def test_a_lock_that_lasts_is_told_and_the_rule_is_kept(ended_demo, screen, workspace, monkeypatch):
     monkeypatch.setattr("anna_tui.service.workspace._INTERFACE_PATIENCE", 0.05)
     async with screen() as driver:
         with closing(sqlite3.connect(workspace.database.path, timeout=60, isolation_level=None)) as other:
