@@ -1,3 +1,4 @@
+import asyncio
 from datetime import datetime
 
 import pytest
@@ -167,3 +168,16 @@ async def test_a_key_leads_to_the_directive_that_comes_during_it_or_soon_after(t
         each.command: (each.led_to_action, each.helpful) for each in (await statistics(workspace)).commands
     }
     assert found == {"help": (0, 1), "breakdown": (1, 0), "drop": (1, 0)}
+
+
+async def test_a_key_leads_to_a_directive_that_is_stored_while_its_own_use_waits(timed_proxy, clock):
+    workspace, client = timed_proxy.workspace, ClaudeCode(timed_proxy)
+    _, block = await list_packages(client, "package")
+    proposal = await changing.propose_compress(workspace, [block])
+    async with workspace.database.transaction():
+        noting = asyncio.create_task(note_key_action(workspace, "compress", since=clock()))
+        await asyncio.sleep(0)
+        clock.now += 1
+        await directing.issue(workspace, block.session_id, proposal.directives)
+    await noting
+    assert [each.led_to_action for each in (await statistics(workspace)).commands] == [1]

@@ -52,9 +52,10 @@ async def note_key_action(
     workspace: Workspace, action_id: str, *, failed: bool = False, since: float | None = None
 ) -> None:
     """After it has run. With the time at which it began, a directive that it issued is put down to it."""
-    now = workspace.clock()
-    began = now if since is None else since
-    await usage.add(workspace.database, CommandUse(began, action_id, "key", "", int(failed), now - began))
+    async with workspace.database.transaction():
+        now = workspace.clock()  # only now, or a directive stored during the wait would seem to come later
+        began = now if since is None else since
+        await usage.add(workspace.database, CommandUse(began, action_id, "key", "", int(failed), now - began))
 
 
 async def statistics(
