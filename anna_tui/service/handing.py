@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from anna_tui.machine.projects import project_of
 from anna_tui.model.blocks import Zone
 from anna_tui.model.briefs import Cue
+from anna_tui.model.decisions import Decision
 from anna_tui.model.directives import Pin, Position
 from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Fate, Insertion
 from anna_tui.model.sessions import Session
-from anna_tui.service.decisions.rules import rules_of
+from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directing import standing_in
 from anna_tui.service.pinning import pinned_texts
 from anna_tui.service.workspace import Workspace
@@ -32,6 +33,8 @@ class Handover(Struct, frozen=True):
     has_more: bool = False
     """Than one hook can carry."""
     notes: tuple[Insertion, ...] = ()
+    rule_ids: frozenset[str] = frozenset()
+    """Of the rules that go as pins although the store has no pin for them yet."""
 
 
 async def pins_due(workspace: Workspace, cue: Cue, *, compacted: bool) -> Handover:
@@ -67,10 +70,10 @@ async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover
     """Right after a compaction, the store still shows the context that has just gone."""
     database = workspace.database
     session = await sessions.get(database, cue.session_id, workspace.clock())
-    if session:
-        pins = await _out_of_view(workspace, session, compacted)
-    else:
-        pins = await _rules(workspace, cue) if cue.folder else []
+    if session and compacted:
+        await pin_rules(workspace, session.id)  # the import that stored it may not have got that far
+    rules = await rules_of(workspace, project_of(cue.folder)) if cue.folder and not session else []
+    pins = await _out_of_view(workspace, session, compacted) if session else list(map(_as_pin, rules))
     if not pins:
         return Handover()
     handed = await delivery.handed_pins(database, cue.session_id)
@@ -88,7 +91,9 @@ async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover
             break
         chosen[key] = piece
     text = framed(list(chosen.values())) if chosen else ""
-    return Handover(text, tuple(chosen), len(chosen) < len(due))
+    return Handover(
+        text, tuple(chosen), len(chosen) < len(due), rule_ids=frozenset(rule.id for rule in rules)
+    )
 
 
 async def note_handed(workspace: Workspace, session_id: str, handover: Handover) -> None:
@@ -114,11 +119,9 @@ async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) 
     ]
 
 
-async def _rules(workspace: Workspace, cue: Cue) -> list[PinnedText]:
-    """A new session has no transcript yet, so nothing that they could be pinned in."""
-    pin = Pin("", 1, Position.PRIMACY_BOTTOM, 0)
-    rules = await rules_of(workspace, project_of(cue.folder or ""))
-    return [PinnedText(pin, rule.text, "", Role.USER, typed=True) for rule in rules]
+def _as_pin(rule: Decision) -> PinnedText:
+    """A new session has no transcript yet, so nothing that the rule could be pinned in."""
+    return PinnedText(Pin("", 1, Position.PRIMACY_BOTTOM, 0), rule.text, "", Role.USER, typed=True)
 
 
 def _pieces(pinned: PinnedText) -> Iterator[tuple[str, PinnedText]]:

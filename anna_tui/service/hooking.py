@@ -141,6 +141,7 @@ class Hooks:
         pins = await pins_due(self._workspace, cue, compacted=compacted) if self._tail else Handover()
         own = await self._brief(cue) if cue.use or cue.prompt else None
         overdue = await self._brief(owed) if owed else None
+        overdue = briefs.without(overdue, pins.rule_ids) if overdue else None
         texts, given = [pins.text] * bool(pins.text), list[Brief]()
         for offered in filter(None, (overdue, own)):
             brief = briefs.without(offered, {item.key for each in given for item in each.items})

@@ -10,6 +10,7 @@ from anna_tui.service import pinning
 from anna_tui.service.changing import add_note
 from anna_tui.service.directing import undo
 from anna_tui.service.handing import MOST_BYTES
+from anna_tui.service.importing import import_paths
 from anna_tui.service.reach import proxy_warnings
 from anna_tui.service.sessions import get_session
 from anna_tui.service.viewing import view_context
@@ -116,6 +117,19 @@ async def test_a_projects_rule_is_there_from_the_start_and_is_not_sent_twice(age
     await agent.read("Nothing.")
     assert len(await pinning.pins_in(agent.workspace, "today")) == 1 and await agent.hook() == ""
     assert RULE in await agent.hook("SessionStart", source="compact")
+
+
+@pytest.mark.parametrize("is_stored", [False, True], ids=["not-yet-stored", "not-yet-pinned"])
+async def test_a_rule_is_sent_once_after_a_compaction_that_outruns_the_transcript(agent, is_stored):
+    anna("decide", RULE)
+    anna("decide", "Prices are kept in cents.", "--priority", "low")
+    agent.log.reply("Read.")
+    if is_stored:
+        await import_paths(agent.workspace, [agent.log.path])
+    # A hook that names no transcript leaves it unread.
+    answer = await agent.socket.call("SessionStart", source="compact", cwd=agent.folder)
+    assert (answer.count(RULE), answer.count("in cents")) == (1, 1)
+    assert [await agent.hook() for _ in range(2)] == ["", ""]
 
 
 async def test_a_note_goes_with_one_hook_unless_it_is_undone_or_too_long(agent):
