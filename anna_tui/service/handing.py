@@ -70,10 +70,14 @@ async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover
     """Right after a compaction, the store still shows the context that has just gone."""
     database = workspace.database
     session = await sessions.get(database, cue.session_id, workspace.clock())
-    if session and compacted:
-        await pin_rules(workspace, session.id)  # the import that stored it may not have got that far
-    rules = await rules_of(workspace, project_of(cue.folder)) if cue.folder and not session else []
-    pins = await _out_of_view(workspace, session, compacted) if session else list(map(_as_pin, rules))
+    rule_ids: frozenset[str] = frozenset()
+    if session:
+        if compacted:
+            await pin_rules(workspace, session.id)  # the import that stored it may not have got that far
+        pins = await _out_of_view(workspace, session, compacted)
+    else:
+        rules = await rules_of(workspace, project_of(cue.folder)) if cue.folder else []
+        pins, rule_ids = [_as_pin(rule) for rule in rules], frozenset(rule.id for rule in rules)
     if not pins:
         return Handover()
     handed = await delivery.handed_pins(database, cue.session_id)
@@ -91,9 +95,7 @@ async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover
             break
         chosen[key] = piece
     text = framed(list(chosen.values())) if chosen else ""
-    return Handover(
-        text, tuple(chosen), len(chosen) < len(due), rule_ids=frozenset(rule.id for rule in rules)
-    )
+    return Handover(text, tuple(chosen), len(chosen) < len(due), rule_ids=rule_ids)
 
 
 async def note_handed(workspace: Workspace, session_id: str, handover: Handover) -> None:
