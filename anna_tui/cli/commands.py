@@ -29,7 +29,9 @@ _SECTIONS = {
     "Look across projects": {"searching": "search", "history": "history stats", "habits": "habits advice"},
     "Look after anna and your data": {
         "habits": "prefs",
-        "owning": "export restore forget doctor",
+        "export": "export restore",
+        "forget": "forget",
+        "doctor": "doctor",
         "reading": "notices",
     },
 }
