@@ -18,6 +18,7 @@ from anna_tui.service.backlog import Backlog
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.filing import Filing
 from anna_tui.service.foresight import Foresight
+from anna_tui.service.history.preferences import second_workspace
 from anna_tui.service.history.rules import brings_output_of
 from anna_tui.service.holding import wait_while_held
 from anna_tui.service.inserting import ProxyBriefs
@@ -26,7 +27,7 @@ from anna_tui.service.planning import shorten_named, shorten_oversized
 from anna_tui.service.presence import Presence
 from anna_tui.service.recognising import Recogniser
 from anna_tui.service.steering import CannotSteer, Steering
-from anna_tui.service.workspace import Workspace, open_workspace
+from anna_tui.service.workspace import Workspace
 from anna_tui.steering.budgeting import may_be_oversized
 from anna_tui.store import directives
 from anna_tui.store.quick_reads import reading_quickly
@@ -184,8 +185,7 @@ async def open_traffic(
     # Recording counts tokens in a thread, for which each of a request's system calls would wait 5 ms.
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Steering has a connection of its own, so that it never queues behind recording.
-    store, config, clock = workspace.database.path, workspace.config, workspace.clock
-    async with open_workspace(store, config, clock, _STEERING_PATIENCE) as steering:
+    async with second_workspace(workspace, _STEERING_PATIENCE) as steering:
         with reading_quickly(steering.database) as quick:
             traffic = Traffic(workspace, replace(steering, database=quick), one_agent, folder, has_hooks)
             async with traffic.backlog.running():

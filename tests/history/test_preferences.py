@@ -101,3 +101,12 @@ async def test_a_stored_preference_that_is_wrong_is_reported_and_can_be_reset(wo
     assert await in_force("budget") == (None, "default")
     assert "anna prefs reset budget" in capsys.readouterr().err
     assert await preferences.reset_preference(workspace, "budget") == ["budget"]
+
+
+async def test_a_second_connection_follows_a_reset_that_comes_before_its_first_look(workspace):
+    await preferences.set_preference(workspace, "autopilot", "true")
+    async with preferences.second_workspace(workspace, patience=1) as second:
+        assert second.config.autopilot
+        await preferences.reset_preference(workspace, "autopilot")
+        await preferences.follow_settings(second)
+        assert not second.config.autopilot

@@ -1,6 +1,8 @@
 """Listing, setting and resetting preferences."""
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -10,7 +12,7 @@ from anna_tui.config import Config, load_config, names_in, theme_files
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.habits import settings
 from anna_tui.model.habits import Preference, SetBy, Setting
-from anna_tui.service.workspace import Workspace
+from anna_tui.service.workspace import Workspace, open_workspace
 from anna_tui.store.history import preferences
 
 
@@ -32,6 +34,17 @@ async def follow_settings(workspace: Workspace) -> None:
     before = asdict(workspace.last_read)
     changes = {name: value for name, value in asdict(now).items() if value != before[name]}
     workspace.config, workspace.last_read = replace(workspace.config, **changes), now
+
+
+@asynccontextmanager
+async def second_workspace(first: Workspace, patience: float) -> AsyncIterator[Workspace]:
+    """The same store and settings, on a connection of its own.
+
+    It knows which of those settings are the user's, so `follow_settings` sees one go back to its default.
+    """
+    config, last_read = first.config, first.last_read
+    async with open_workspace(first.database.path, config, first.clock, patience) as second:
+        yield replace(second, last_read=last_read)
 
 
 async def all_settings(workspace: Workspace) -> list[Setting]:

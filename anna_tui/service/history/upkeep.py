@@ -8,9 +8,9 @@ from anna_tui.errors import cause_of
 from anna_tui.habits.health import health_of, is_constrained
 from anna_tui.machine import probes
 from anna_tui.service.history.learning import learn
-from anna_tui.service.history.preferences import follow_settings
+from anna_tui.service.history.preferences import follow_settings, second_workspace
 from anna_tui.service.notices import Notifier
-from anna_tui.service.workspace import PROXY_PATIENCE, Workspace, open_workspace
+from anna_tui.service.workspace import PROXY_PATIENCE, Workspace
 from anna_tui.store.history import archive, states
 
 SAMPLE_SECONDS, LEARN_SECONDS, ARCHIVE_SECONDS = 60, 15 * 60, 7 * 86_400
@@ -22,8 +22,7 @@ _OVERGROWN = 5
 @asynccontextmanager
 async def keeping_up(workspace: Workspace) -> AsyncIterator[None]:
     """In the background, and on a connection of its own, so that nothing queues behind it."""
-    store, config, clock = workspace.database.path, workspace.config, workspace.clock
-    async with open_workspace(store, config, clock, PROXY_PATIENCE) as own:
+    async with second_workspace(workspace, PROXY_PATIENCE) as own:
         task = asyncio.create_task(_keep_up(own))
         try:
             yield
