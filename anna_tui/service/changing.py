@@ -212,7 +212,7 @@ async def _entries_for(workspace: Workspace, chosen: Sequence[Block]) -> tuple[C
 
 async def _changeable(workspace: Workspace, view: ContextView, entry: Entry, verb: Verb) -> Reading:
     reading = await read_block(workspace, entry.block)
-    check_changeable(entry, verb, reading.raw, view)
+    check_changeable(entry, verb, reading.raw, reading.text, view)
     return reading
 
 

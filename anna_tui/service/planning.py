@@ -134,7 +134,7 @@ async def _directive(workspace: Workspace, view: ContextView, entry: Entry, verb
     if entry.state in done:
         return None
     reading = await read_block(workspace, entry.block)
-    if why_not(entry, verb, reading.raw, view):
+    if why_not(entry, verb, reading.raw, reading.text, view):
         return None
     text = (
         stubs.stub(entry, reading.raw)

@@ -29,12 +29,12 @@ def check_steerable(view: ContextView) -> None:
         )
 
 
-def check_changeable(entry: Entry, verb: Verb, raw: Any, view: ContextView) -> None:
-    if reason := why_not(entry, verb, raw, view):
+def check_changeable(entry: Entry, verb: Verb, raw: Any, text: str, view: ContextView) -> None:
+    if reason := why_not(entry, verb, raw, text, view):
         raise AnnaError(f"Cannot {verb} block {entry.block.id}: {reason}.")
 
 
-def why_not(entry: Entry, verb: Verb, raw: Any, view: ContextView) -> str | None:
+def why_not(entry: Entry, verb: Verb, raw: Any, text: str, view: ContextView) -> str | None:
     block = entry.block
     if block.kind in _BY_KIND:
         return _BY_KIND[block.kind]
@@ -46,8 +46,10 @@ def why_not(entry: Entry, verb: Verb, raw: Any, view: ContextView) -> str | None
         return "the provider wrote this summary, and needs it back as it was"
     if verb is not Verb.DROP and is_withheld(block):
         return f"{NO_TEXT}. It can be dropped"
-    if not is_changeable(block.kind, raw):
-        return "it belongs to one of the provider's own tools, whose calls and results it checks"
+    if not is_changeable(block.kind, raw, text):
+        if block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) or "type" not in raw:
+            return "it belongs to one of the provider's own tools, whose calls and results it checks"
+        return f"it is a {raw['type']} block, which the provider acts on, so no text can take its place"
     if verb is not Verb.DROP and not block.size.characters and block.kind is not Kind.TOOL_RESULT:
         return "it has no text. It can be dropped"
     return None

@@ -116,7 +116,9 @@ def due_rewrites(
             due.append(Rewrite(wish.key, Effect.RESTORE, directive_id=directive.id))
         elif current and current.directive_id == directive.id:
             continue
-        elif (directive.verb is Verb.EDIT or not wish.pinned) and is_changeable(part.kind, part.raw):
+        elif (directive.verb is Verb.EDIT or not wish.pinned) and is_changeable(
+            part.kind, part.raw, part.text
+        ):
             text, size = directive.text or "", directive.size or Size()
             rewrite = Rewrite(
                 wish.key, Effect.REPLACE, text, size, directive.verb, directive.id, proven=False

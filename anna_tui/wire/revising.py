@@ -14,6 +14,7 @@ from anna_tui.wire.parts import elements_of
 from anna_tui.wire.request import Request
 
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
+_MERELY_READ = ("refusal", "search_result")
 _CHANGEABLE = {
     Kind.TOOL_CALL: ("tool_use", "function_call", "custom_tool_call", "function", "custom", None),
     Kind.TOOL_RESULT: ("tool_result", "function_call_output", "custom_tool_call_output", None),
@@ -39,11 +40,18 @@ Written = dict[tuple[object, ...], tuple[Raw, list[Raw]]]
 """By what was done to a message, that message and what it became."""
 
 
-def is_changeable(kind: Kind, raw: Any) -> bool:
-    """The provider's own tools have results that it checks, and calls of a fixed shape."""
-    if kind is Kind.MESSAGE and gemini.is_googles_own(as_object(raw)):
-        return False
-    return kind not in _CHANGEABLE or as_object(raw).get("type") in _CHANGEABLE[kind]
+def is_changeable(kind: Kind, raw: Any, text: str) -> bool:
+    """Whether text can take a part's place.
+
+    The provider's own tools have results that it checks, and calls of a fixed shape. A block such as
+    `tool_addition` or `container_upload`, whose text is its own JSON, does something that no text would.
+    """
+    shape = as_object(raw).get("type")
+    if kind in _CHANGEABLE:
+        return shape in _CHANGEABLE[kind]
+    if shape is None:
+        return not gemini.is_googles_own(as_object(raw))
+    return "text" in raw or shape in _MERELY_READ or object_in(text).get("type") != shape
 
 
 def arguments_field(call: Json) -> tuple[Json, str]:

@@ -357,3 +357,22 @@ async def test_a_superseded_read_is_compressed_to_a_pointer(proxy, workspace):
     )
     received = await client.ask("Go on.")
     assert (received.count("source 7:"), received.count("see the later read of first.txt")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("role", "element"),
+    [
+        ("user", {"type": "container_upload", "file_id": "file_1"}),
+        ("system", {"type": "tool_addition", "tool": {"name": "Paint"}}),
+        ("system", {"type": "tool_removal", "name": "Paint"}),
+        ("user", {"type": "block_of_the_future"}),
+    ],
+)
+async def test_a_block_that_the_provider_acts_on_cannot_become_text(proxy, workspace, role, element):
+    client = ClaudeCode(proxy)
+    client.history = [client.user("Hello."), {"role": role, "content": [element]}]
+    await client.turn(Say("Done."))
+    [block] = [e.block for e in (await client.view()).entries if element["type"] in e.block.traits.label]
+    for attempt in (changing.propose_drop(workspace, [block]), edit(client, block, "Text.")):
+        with pytest.raises(AnnaError, match=f"it is a {element['type']} block"):
+            await attempt
