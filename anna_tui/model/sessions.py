@@ -6,6 +6,14 @@ from msgspec import Struct
 
 from anna_tui.model.runs import Runs
 
+CLOCK_SLACK = 60.0
+"""The seconds by which two clocks may differ. A time that lies further ahead is wrong."""
+
+
+def is_ahead(at: float, now: float) -> bool:
+    """Whether a time comes from a wrong clock, or from before this one was set back."""
+    return at > now + CLOCK_SLACK
+
 
 class SessionFacts(Struct, frozen=True):
     """What a source can tell about a session. None means that it cannot tell."""

@@ -66,7 +66,7 @@ class Admission:
             exchange.session_id = session_id
             return
         await self._backlog.nearly_recorded()  # the reply that this request continues may be in it
-        if known := await self._recogniser.recognise(self._database, request):
+        if known := await self._recogniser.recognise(self._database, request, exchange.at):
             exchange.session_id, exchange.summary = known.session_id, known.summary
 
     async def _anything_applies(self) -> bool:

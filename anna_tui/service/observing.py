@@ -65,7 +65,9 @@ class Observer:
 
     async def _identify(self, exchange: Exchange, request: Request) -> None:
         exchange.session_id = exchange.session_id or exchange.caller.session_id or session_in_body(request)
-        if not exchange.session_id and (known := await self._recogniser.recognise(self._database, request)):
+        if not exchange.session_id and (
+            known := await self._recogniser.recognise(self._database, request, exchange.at)
+        ):
             exchange.session_id, exchange.summary = known.session_id, known.summary
 
     async def _leave_trails(

@@ -34,7 +34,7 @@ class Recogniser:
         self._delegations: deque[tuple[str, str]] = deque(maxlen=_DELEGATIONS_KEPT)
         """The tasks that Gemini CLI's sessions gave to sub-agents, each with its session."""
 
-    async def recognise(self, database: Database, request: Request) -> Recognised | None:
+    async def recognise(self, database: Database, request: Request, now: float) -> Recognised | None:
         held = request.held_by_server
         places = {held: 0} if held else trails(request.parts)
         known = await sessions.on_trails(database, places)
@@ -44,7 +44,7 @@ class Recogniser:
         if known:
             _, session_id, _ = max(reversed(known), key=lambda found: (places[found[0]], found[2]))
             return Recognised(session_id)
-        return self._by_summary(request.parts) or await _by_calls(database, request)
+        return self._by_summary(request.parts) or await _by_calls(database, request, now)
 
     def note_reply(self, session_id: str, request: Request, reply: Sequence[Part]) -> None:
         self._summaries.pop(session_id, None)
@@ -76,7 +76,7 @@ class Recogniser:
         return None
 
 
-async def _by_calls(database: Database, request: Request) -> Recognised | None:
+async def _by_calls(database: Database, request: Request, now: float) -> Recognised | None:
     """Gemini CLI's call ids outlast a compaction and a resume, and are in its transcript too."""
     if request.format.name != "gemini":
         return None
@@ -85,7 +85,7 @@ async def _by_calls(database: Database, request: Request) -> Recognised | None:
         for part in request.parts
         if part.call_id and part.call_id != part.tool and len(part.call_id) >= _UNIQUE_CALL_ID
     ]
-    session_id = await calls.session_with(database, GEMINI_CLI, ids) if ids else None
+    session_id = await calls.session_with(database, GEMINI_CLI, ids, now) if ids else None
     return Recognised(session_id) if session_id else None
 
 

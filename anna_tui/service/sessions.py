@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import project_of
-from anna_tui.model.sessions import Session
+from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import Turn
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions, turns
@@ -22,6 +22,10 @@ def current_project() -> str:
         return project_of(str(Path.cwd()))
     except FileNotFoundError:
         raise AnnaError("The working folder no longer exists. Change to another.") from None
+
+
+async def working_project(workspace: Workspace) -> str:
+    return current_project()
 
 
 async def all_sessions(workspace: Workspace) -> list[Session]:
@@ -43,7 +47,7 @@ async def is_stored(workspace: Workspace, session_id: str) -> bool:
 
 
 async def find_session(workspace: Workspace, name: str | None, project: str | None = None) -> Session:
-    """By its id or a unique prefix of it. Without a name, the given or current project's latest."""
+    """By its id or a unique prefix of it. Without a name, the given or current project's live or latest."""
     if name := name and printable(name):
         ids = await sessions.ids_starting(workspace.database, name, limit=3)
         if len(ids) > 1 and ids[0] != name:
@@ -52,15 +56,15 @@ async def find_session(workspace: Workspace, name: str | None, project: str | No
             )
         return await get_session(workspace, ids[0] if ids else name)
     project = project or current_project()
-    if latest := await sessions.latest_id(workspace.database, project):
+    if latest := await sessions.latest_id(workspace.database, project, workspace.clock()):
         return await get_session(workspace, latest)
-    if await sessions.latest_id(workspace.database, None):
+    if await sessions.any_in(workspace.database, None):
         raise AnnaError(f"No session belongs to {project}. Name one: `anna sessions` lists them.")
     raise AnnaError(_NONE_YET)
 
 
 async def has_sessions(workspace: Workspace, project: str) -> bool:
-    return bool(await sessions.latest_id(workspace.database, project))
+    return await sessions.any_in(workspace.database, project)
 
 
 async def session_to_show(workspace: Workspace, project: str) -> str | None:
@@ -95,9 +99,12 @@ def parse_budget(text: str) -> int | None:
 
 
 def picker_order(found: list[Session], project: str) -> list[tuple[Session, int]]:
-    """Live sessions, then the project's, then the rest. Each has its depth: sub-agents follow parents."""
+    """Live sessions, then the project's, then the rest, each group in the order given.
+
+    Each has its depth: sub-agents follow parents.
+    """
     children: dict[str | None, list[Session]] = {}
-    for session in sorted(found, key=lambda s: (not s.live, s.project != project, -s.last_active)):
+    for session in sorted(found, key=lambda s: (not s.live, s.project != project)):
         children.setdefault(session.parent_id, []).append(session)
     ordered, waiting = [], [(session, 0) for session in reversed(children.get(None, []))]
     while waiting:
@@ -109,7 +116,10 @@ def picker_order(found: list[Session], project: str) -> list[tuple[Session, int]
 
 def configured(workspace: Workspace, session: Session) -> Session:
     """With the user's settings applied. A transcript does not show its agent quit, so waiting lapses."""
-    is_idle = workspace.clock() - session.last_active >= workspace.config.idle_minutes * 60
+    now = workspace.clock()
+    is_idle = now - session.last_active >= workspace.config.idle_minutes * 60 or is_ahead(
+        session.last_active, now
+    )
     if session.waiting and is_idle and not session.live:
         session = replace(session, waiting=None)
     settings = workspace.config.models.get(session.model or "")

@@ -10,10 +10,20 @@ from anna_tui.display import one_line
 from anna_tui.machine.price_list import window_of
 from anna_tui.machine.projects import project_of
 from anna_tui.model.runs import Runs
-from anna_tui.model.sessions import Session
+from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import Source, Step
 from anna_tui.redact import redact
 from anna_tui.service.ledger import Ledger
+from anna_tui.service.workspace import Workspace
+
+
+async def updated_session(
+    workspace: Workspace, session: Session | None, steps: Sequence[Step], ledger: Ledger, head: Runs | None
+) -> Session:
+    """Within the caller's transaction."""
+    if session and is_ahead(session.last_active, workspace.clock()):
+        session = replace(session, last_active=steps[-1].at)
+    return summed_up(session, steps, ledger, head)
 
 
 def summed_up(session: Session | None, steps: Sequence[Step], ledger: Ledger, head: Runs | None) -> Session:

@@ -17,7 +17,7 @@ async def mark_unproxied(database: Database, session_ids: Iterable[str], holder:
 
 async def is_unproxied(database: Database, session_id: str, now: float) -> bool:
     """Whether it is running under `anna run --no-proxy`, so that its transcript is all that tells of it."""
-    sql = "SELECT 1 FROM leases WHERE name = ? AND expires > ?"
+    sql = f"SELECT 1 FROM leases WHERE name = ?1 AND {leases.is_held('?2')}"
     return bool(await database.value(sql, _UNPROXIED + session_id, now))
 
 

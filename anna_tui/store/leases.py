@@ -2,17 +2,28 @@
 
 from collections.abc import Iterable
 
+from anna_tui.model.sessions import CLOCK_SLACK
 from anna_tui.store.database import Database
 
 LIFETIME_SECONDS = 15.0
 HEARTBEAT_SECONDS = 5.0
 
 
+def is_held(now: str) -> str:
+    """SQL for whether a lease holds. One that nobody renewed since the clock was set back has lapsed."""
+    return f"(expires > {now} AND expires <= {now} + {LIFETIME_SECONDS + CLOCK_SLACK})"
+
+
+def is_live(now: str) -> str:
+    """SQL for whether an agent is working in a row of `sessions`."""
+    return f"EXISTS (SELECT 1 FROM leases WHERE name = 'session:' || sessions.id AND {is_held(now)})"
+
+
 async def claim(database: Database, name: str, holder: str, now: float) -> bool:
     """Takes or renews a lease that has one owner at a time."""
     await database.run(
         "INSERT INTO leases VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET holder = ?2, expires = ?3"
-        " WHERE holder = ?2 OR expires <= ?4",
+        f" WHERE holder = ?2 OR NOT {is_held('?4')}",
         *(name, holder, now + LIFETIME_SECONDS, now),
     )
     return bool(await database.value("SELECT holder = ? FROM leases WHERE name = ?", holder, name))
@@ -26,9 +37,12 @@ async def mark_live(database: Database, session_ids: Iterable[str], holder: str,
 
 
 async def live_sessions(database: Database, now: float) -> set[str]:
-    rows = await database.rows("SELECT name FROM leases WHERE name LIKE 'session:%' AND expires > ?", now)
+    rows = await database.rows(
+        f"SELECT name FROM leases WHERE name LIKE 'session:%' AND {is_held('?1')}", now
+    )
     return {row[0].removeprefix("session:") for row in rows}
 
 
 async def release(database: Database, holder: str, now: float) -> None:
-    await database.run("DELETE FROM leases WHERE holder = ? OR expires <= ?", holder, now)
+    lapsed = f"expires <= ?2 OR name LIKE 'session:%' AND NOT {is_held('?2')}"
+    await database.run(f"DELETE FROM leases WHERE holder = ?1 OR {lapsed}", holder, now)

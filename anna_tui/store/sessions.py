@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from anna_tui.model.runs import Runs
-from anna_tui.model.sessions import Session, Waiting
+from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
+from anna_tui.store import leases
 from anna_tui.store.database import Database, Row, as_list
 
 _RECORDED = (
@@ -12,9 +13,13 @@ _RECORDED = (
 )
 _NAMES = _RECORDED.split(", ")
 _SELECT = f"""
-    SELECT {_RECORDED}, budget,
-        EXISTS (SELECT 1 FROM leases WHERE name = 'session:' || sessions.id AND expires > ?), waiting, relayed
+    SELECT {_RECORDED}, budget, {leases.is_live("?1")}, waiting, relayed
     FROM sessions LEFT JOIN (SELECT session_id, waiting, relayed FROM states) ON session_id = id"""
+
+
+def latest_first(now: str) -> str:
+    """SQL that orders sessions by their last activity. A date ahead tells nothing, so those come last."""
+    return f"sessions.last_active > {now} + {CLOCK_SLACK}, sessions.last_active DESC"
 
 
 def _session(row: Row) -> Session:
@@ -27,7 +32,7 @@ def _session(row: Row) -> Session:
 
 
 async def get(database: Database, session_id: str, now: float) -> Session | None:
-    rows = await database.rows(f"{_SELECT} WHERE id = ?", now, session_id)
+    rows = await database.rows(f"{_SELECT} WHERE id = ?2", now, session_id)
     return _session(rows[0]) if rows else None
 
 
@@ -40,15 +45,22 @@ async def density(database: Database, session_id: str) -> float | None:
 
 
 async def newest_first(database: Database, now: float) -> list[Session]:
-    return list(map(_session, await database.rows(f"{_SELECT} ORDER BY last_active DESC", now)))
+    return list(map(_session, await database.rows(f"{_SELECT} ORDER BY {latest_first('?1')}", now)))
 
 
-async def latest_id(database: Database, project: str | None) -> str | None:
-    """Of a session that is not a sub-agent's, if there is one. Without a project, of any project."""
+async def any_in(database: Database, project: str | None) -> bool:
+    """Without a project, in any."""
+    return bool(
+        await database.value("SELECT 1 FROM sessions WHERE ?1 IS NULL OR project = ?1 LIMIT 1", project)
+    )
+
+
+async def latest_id(database: Database, project: str, now: float) -> str | None:
+    """A live session before an ended one, and a sub-agent's only if there is no other."""
     latest: str | None = await database.value(
-        "SELECT id FROM sessions WHERE ?1 IS NULL OR project = ?1"
-        " ORDER BY parent_id IS NULL DESC, last_active DESC LIMIT 1",
-        project,
+        "SELECT id FROM sessions WHERE project = ?2"
+        f" ORDER BY parent_id IS NULL DESC, {leases.is_live('?1')} DESC, {latest_first('?1')} LIMIT 1",
+        *(now, project),
     )
     return latest
 
@@ -57,8 +69,7 @@ async def likeliest_id(database: Database, project: str, now: float) -> str | No
     """The first in the picker's order: live, then of the project, then recent."""
     likeliest: str | None = await database.value(
         "SELECT id FROM sessions ORDER BY parent_id IS NULL DESC,"
-        " 'session:' || id IN (SELECT name FROM leases WHERE expires > ?) DESC,"
-        " project IS ? DESC, last_active DESC LIMIT 1",
+        f" {leases.is_live('?1')} DESC, project IS ?2 DESC, {latest_first('?1')} LIMIT 1",
         *(now, project),
     )
     return likeliest
@@ -91,6 +102,9 @@ async def touch(database: Database, session_id: str) -> None:
 
 
 async def add_trails(database: Database, session_id: str, trails: Iterable[str], at: float) -> None:
+    tip = await database.value("SELECT max(at) FROM trails WHERE session_id = ?", session_id)
+    if tip and is_ahead(tip, at):  # the clock was set back, and these must still come last
+        at = tip + 0.001
     await database.run_many("REPLACE INTO trails VALUES (?, ?, ?)", ((t, session_id, at) for t in trails))
 
 

@@ -4,6 +4,7 @@ import msgspec
 
 from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import Archive, Digest, State
+from anna_tui.store import leases, sessions
 from anna_tui.store.database import Database
 from anna_tui.store.memory.bookmarks import NO_PROJECT
 
@@ -72,9 +73,9 @@ async def archives(database: Database, project: str, now: float, limit: int) -> 
     """Newest first, without sub-agents'. A limit of -1 is none."""
     rows = await database.rows(
         "SELECT id, agent, root, states.last_active, archived_at,"
-        " EXISTS (SELECT 1 FROM leases WHERE name = 'session:' || id AND expires > ?3), digest"
+        f" {leases.is_live('?3')}, digest"
         " FROM sessions JOIN states ON session_id = id WHERE project = ?1 AND parent_id IS NULL"
-        " ORDER BY states.last_active DESC LIMIT ?2",
+        f" ORDER BY {sessions.latest_first('?3')} LIMIT ?2",
         *(project, limit, now),
     )
     return [

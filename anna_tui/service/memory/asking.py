@@ -35,7 +35,7 @@ async def open_memory(
     elif folder:
         project = project_of(full_path(folder))
         is_folder = os.path.isdir(project)  # noqa: PTH112 - it does not raise for a name that is too long
-        if not is_folder and not await sessions.latest_id(workspace.database, project):
+        if not is_folder and not await sessions.any_in(workspace.database, project):
             raise AnnaError(f"{folder} is not a folder, nor the project of any session.")
     else:
         project = current_project()

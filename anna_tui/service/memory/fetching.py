@@ -58,7 +58,9 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
 async def calling_block(workspace: Workspace, project: str, call_id: str) -> Block | None:
     """Waits a moment, since an agent may run a tool before the reply that calls it has been recorded."""
     for _ in range(_LOOKS):
-        if block_id := await homes.block_of_call(workspace.database, project, printable(call_id)):
+        if block_id := await homes.block_of_call(
+            workspace.database, project, printable(call_id), workspace.clock()
+        ):
             return (await find_blocks(workspace, [block_id]))[0]
         await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
     return None

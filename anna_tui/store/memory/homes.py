@@ -1,5 +1,6 @@
 """Where a record of any kind came from."""
 
+from anna_tui.store import leases, sessions
 from anna_tui.store.database import Database
 
 _RECENT_SESSIONS = 30
@@ -14,11 +15,12 @@ async def kind_and_session(database: Database, record_id: str) -> tuple[str, str
     return (rows[0][0], rows[0][1]) if rows else None
 
 
-async def block_of_call(database: Database, project: str, call_id: str) -> str | None:
+async def block_of_call(database: Database, project: str, call_id: str, now: float) -> str | None:
     """Of a call that was just made, so only the project's latest sessions are searched."""
     block_id: str | None = await database.value(
-        "SELECT id FROM blocks WHERE call_id = ? AND kind = 'tool_call' AND session_id IN"
-        " (SELECT id FROM sessions WHERE project = ? ORDER BY last_active DESC LIMIT ?)",
-        *(call_id, project, _RECENT_SESSIONS),
+        "SELECT id FROM blocks WHERE call_id = ?1 AND kind = 'tool_call' AND session_id IN"
+        " (SELECT id FROM sessions WHERE project = ?2"
+        f" ORDER BY {leases.is_live('?3')} DESC, {sessions.latest_first('?3')} LIMIT ?4)",
+        *(call_id, project, now, _RECENT_SESSIONS),
     )
     return block_id
