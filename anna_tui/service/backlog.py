@@ -18,7 +18,7 @@ _PATIENCE = 1.0
 class Backlog:
     def __init__(self, filing: Filing) -> None:
         self._filing = filing
-        self._jobs = Jobs()
+        self._jobs = Jobs(lambda error, job: filing.note_failure(error, job.session_id or None))
         self._queued_bytes = 0
         self._unstarted: dict[int, tuple[Job, Answer | None]] = {}
         """By the identity of their exchanges."""
@@ -87,16 +87,20 @@ class Backlog:
         self, start: Callable[[], Work], session_id: str | None = NO_SESSION, is_needed_next: bool = False
     ) -> Job:
         async def work() -> None:
-            await self._filing.skip_locks_if_closing()
-            await start()
+            try:
+                await self._filing.skip_locks_if_closing()
+            finally:
+                await start()  # it keeps the counts by which the exit knows that all is done
 
         return self._jobs.add(Job(work, session_id, is_needed_next))
 
     async def _record(self, exchange: Exchange) -> None:
         _, answer = self._unstarted.pop(id(exchange))
         exchange.is_shown = True
-        session_id = await self._filing.record(exchange, answer)
-        self._queued_bytes -= len(exchange.body)
+        try:
+            session_id = await self._filing.record(exchange, answer)
+        finally:
+            self._queued_bytes -= len(exchange.body)
         if not session_id:
             return
         if not self._has_later_request(session_id):  # when recording is behind, once will do for them all

@@ -1,4 +1,4 @@
-"""Does the backlog's jobs. None of them raises: what goes wrong is told to the user."""
+"""Does the backlog's jobs. What goes wrong is told to the user."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -107,6 +107,10 @@ class Filing:
         self.is_locked_out = is_locked(error)
         await self.notify(f"{failure}: {cause_of(error)}", session_id)
 
+    def note_failure(self, error: BaseException, session_id: str | None) -> None:
+        """Tells of an error that escaped a job. The next heartbeat, or the exit, stores the notice."""
+        self._notifier.say(f"Something was not recorded: {cause_of(error)}", session_id)
+
     async def notify(self, text: str, session_id: str | None) -> None:
         if self._notifier.say(text, session_id) and not self.is_locked_out:
             await self._notifier.store()
@@ -125,5 +129,7 @@ class Filing:
                 await self._report("Sessions are not shown as live", error)
 
     async def end(self) -> None:
+        if not self.is_locked_out:
+            await self._notifier.store()
         with suppress(StoreError):  # the leases will lapse
             await self._presence.end()

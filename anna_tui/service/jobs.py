@@ -17,7 +17,6 @@ _PAUSE_SECONDS = 0.01  # several times what a request needs to get through
 @dataclass(eq=False)
 class Job:
     start: Callable[[], Work]
-    """It must not raise."""
     session_id: str | None = NO_SESSION
     """A session's jobs keep their order. None for one that may turn out to be any session's."""
     is_needed_next: bool = False
@@ -26,7 +25,9 @@ class Job:
 
 
 class Jobs:
-    def __init__(self) -> None:
+    def __init__(self, on_failure: Callable[[BaseException, Job], None]) -> None:
+        """A job that raises counts as done, and is passed to `on_failure`."""
+        self._on_failure = on_failure
         self._waiting: deque[Job] = deque()
         self._current: Job | None = None
         self._added = asyncio.Event()
@@ -66,9 +67,15 @@ class Jobs:
                 await self._added.wait()
             await self._sit_out_pause()
             job = self._current = self._take_next()
-            await self._with_pauses(job.start())
-            self._current = None
-            job.done.set()
+            try:
+                await self._with_pauses(job.start())
+            except BaseException as error:  # a Rust library's panic is no Exception
+                if _is_stop(error):
+                    raise
+                self._on_failure(error, job)
+            finally:
+                self._current = None
+                job.done.set()
 
     def _take_next(self) -> Job:
         wanted = set(self._hurrying) - {None}
@@ -98,3 +105,10 @@ class Jobs:
                 yield from self._sit_out_pause().__await__()
             except BaseException as error:
                 failure = error
+
+
+def _is_stop(error: BaseException) -> bool:
+    """Whether the worker itself is to end. A job can also meet the cancellation of something it awaits."""
+    if isinstance(error, asyncio.CancelledError):
+        return bool((task := asyncio.current_task()) and task.cancelling())
+    return isinstance(error, KeyboardInterrupt | SystemExit | GeneratorExit)

@@ -36,6 +36,9 @@ class Log:
     async def derive(self, session_id):
         self.done.append(f"derive {session_id}")
 
+    def note_failure(self, error, session_id):
+        self.done.append(f"{type(error).__name__} {session_id}")
+
     async def nothing(self, *_):
         pass
 
@@ -119,3 +122,22 @@ async def test_recording_stops_giving_way_long_before_it_would_lose_a_turn(backl
     backlog.give_way()
     await let_others_run()
     assert log.done == ["answer a"]
+
+
+class Panic(BaseException):
+    """What a library in Rust raises."""
+
+
+@pytest.mark.parametrize("error", [KeyError, Panic, asyncio.CancelledError])
+@pytest.mark.parametrize("step", ["skip_locks_if_closing", "record", "remember", "derive"])
+async def test_a_job_that_raises_is_told_of_and_holds_up_neither_the_rest_nor_the_exit(log, step, error):
+    async def fail_once(*_, **__):
+        delattr(log, step)
+        raise error
+
+    setattr(log, step, fail_once)
+    async with asyncio.timeout(60), (backlog := Backlog(log)).running():
+        backlog.record(exchange_of("a"), ANSWER)
+        backlog.record(exchange_of("b"), ANSWER)
+    assert {"answer b", "derive b"} <= set(log.done)
+    assert sum(each.startswith(error.__name__) for each in log.done) == 1
