@@ -8,8 +8,9 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.streams import stdout_as_file
 from anna_tui.cli.terminal import print_json, print_text, say
-from anna_tui.display import plural
+from anna_tui.display import plural, printable
 from anna_tui.errors import AnnaError
 from anna_tui.service.owning import exporting, restoring
 from anna_tui.service.sessions import find_session
@@ -26,13 +27,19 @@ async def export(
     session: Annotated[
         str | None, typer.Option("--session", metavar="SESSION", help="Write this session as Markdown.")
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace FILE even if it is no earlier export.")
+    ] = False,
 ) -> None:
     """Write everything as JSON, or one session as Markdown."""
-    to = sys.stdout if str(file) == "-" else file
-    if session is not None or exporting.is_for_markdown(file):
-        if file.name.lower().endswith((".json", ".json.gz")):
-            raise AnnaError("One session is written as Markdown. Name a .md file, or leave out --session.")
-        found = await find_session(workspace, session)
+    to = stdout_as_file() if str(file) == "-" else file
+    as_markdown = session is not None or exporting.is_for_markdown(file)
+    if as_markdown and file.name.lower().endswith((".json", ".json.gz")):
+        raise AnnaError("One session is written as Markdown. Name a .md file, or leave out --session.")
+    found = await find_session(workspace, session) if as_markdown else None
+    if to is file and not force and (loss := exporting.loss_at(workspace, file, as_markdown=as_markdown)):
+        _confirm(loss)
+    if found:
         await exporting.export_session(workspace, found, to)
         what, warnings = f"session {found.id}", []
     else:
@@ -42,6 +49,13 @@ async def export(
         print_text(f"Exported {what} to {file}.")
     for warning in warnings:
         say(warning)
+
+
+def _confirm(loss: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise AnnaError(f"{loss} Choose another name, or add --force to replace it.")
+    if not typer.confirm(f"{printable(loss)} Replace it?", err=True):
+        raise AnnaError("Nothing was written.")
 
 
 @app.command()

@@ -9,6 +9,7 @@ import typer
 from anna_tui import paths
 from anna_tui.cli.commands import LazyCommands
 from anna_tui.cli.crashes import report_without_values
+from anna_tui.cli.streams import tolerate_any_text
 from anna_tui.cli.terminal import say
 from anna_tui.cli.uses import noting_use
 from anna_tui.errors import AnnaError, cause_of, full_report, is_about_a_file
@@ -50,6 +51,7 @@ def anna(
 
 def main() -> None:
     report_without_values()
+    tolerate_any_text()
     with noting_use(sys.argv[1:]):
         _run()
 

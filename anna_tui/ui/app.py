@@ -24,6 +24,7 @@ from anna_tui.service.sessions import get_session, is_stored, session_to_show
 from anna_tui.service.workspace import Workspace, change_marker, for_an_interface
 from anna_tui.ui.actions import Keymap
 from anna_tui.ui.context_screen import ContextScreen
+from anna_tui.ui.keyboard import decode_keys_by_locale
 from anna_tui.ui.pane import Lines
 from anna_tui.ui.themes import load_palette
 from anna_tui.ui.usage import Usage
@@ -60,6 +61,7 @@ class AnnaApp(App[None]):
         # Only with the terminal's own colours does Textual leave colour out, and not turn it to greys.
         no_color = "NO_COLOR" in os.environ
         self.palette = load_palette("terminal" if no_color else workspace.config.theme)
+        decode_keys_by_locale()
         super().__init__(ansi_color=no_color or None)
         self.animation_level = "none"
         self.register_theme(theme := self.palette.textual_theme())

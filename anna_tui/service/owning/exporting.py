@@ -4,11 +4,12 @@ import asyncio
 import os
 import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 from anna_tui import display
+from anna_tui.decoding import Undecodable, open_text
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import CHANGES
@@ -23,10 +24,41 @@ from anna_tui.store.owning.copying import snapshot
 
 _PROSE = (Kind.MESSAGE, Kind.THINKING, Kind.SUMMARY)
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE)
+_JSON_OPENING = re.compile(r'\s*\{\s*"anna_export"\s*:')
+_MARKDOWN_OPENING = re.compile(r"# .*\n\n- Session: .+\n- Agent: .+\n(- (Model|Project): .+\n)*- Started: ")
+_OPENING_CHARACTERS = 8192
 
 
 def is_for_markdown(file: Path) -> bool:
     return file.name.lower().removesuffix(".gz").endswith((".md", ".markdown"))
+
+
+def loss_at(workspace: Workspace, file: Path, *, as_markdown: bool) -> str | None:
+    """What an export to that file would destroy, in a sentence. An earlier one of its kind is no loss."""
+    _refuse_the_store(workspace, file)
+    with suppress(OSError):  # it is not there, or writing it will fail and say why
+        if file.is_block_device():
+            return f"{file.name} is a disk."
+        if file.is_file() and file.stat().st_size:
+            opening = _opening_of(file)
+            if _JSON_OPENING.match(opening):
+                return f"{file.name} is an export of everything." if as_markdown else None
+            if _MARKDOWN_OPENING.match(opening):
+                return None if as_markdown else f"{file.name} is an export of one session."
+            return f"{file.name} exists, and is no export of anna's."
+    return None
+
+
+def _opening_of(file: Path) -> str:
+    with suppress(OSError, Undecodable), open_text(file) as text:
+        return text.read(_OPENING_CHARACTERS)
+    return ""
+
+
+def _refuse_the_store(workspace: Workspace, file: Path) -> None:
+    store = workspace.database.path.resolve()
+    if os.path.realpath(file) in (f"{store}{end}" for end in ("", "-wal", "-shm")):
+        raise AnnaError(f"{file} is the store itself. Export to another file.")
 
 
 async def export_everything(workspace: Workspace, to: Path | TextIO) -> dict[str, int]:
@@ -60,8 +92,7 @@ def _opened(workspace: Workspace, to: Path | TextIO) -> Iterator[TextIO]:
     if not isinstance(to, Path):
         yield to
         return
-    if os.path.realpath(to) in (f"{workspace.database.path.resolve()}{end}" for end in ("", "-wal", "-shm")):
-        raise AnnaError(f"{to} is the store itself. Export to another file.")
+    _refuse_the_store(workspace, to)
     with private_file(to) as file:
         yield file
 

@@ -1,7 +1,6 @@
 """Commands that bring the user's data in, take it out, remove it and check it."""
 
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -45,8 +44,8 @@ class Owning(CommandGroup):
 
         async def to_file(name: str) -> None:
             job = partial(take_out, path := typed_path(name))
-            if os.path.isfile(path):  # noqa: PTH113 - it does not raise
-                await self._confirm(f"{path.name} exists. Replace it?", "replace", job)
+            if loss := exporting.loss_at(self._workspace, path, as_markdown=exporting.is_for_markdown(path)):
+                await self._confirm(f"{loss} Replace it?", "replace", job)
             else:
                 self._in_background(job)
 
