@@ -18,6 +18,10 @@ class StoreError(AnnaError):
     """The store is locked, full, read-only or damaged."""
 
 
+class NewerStore(StoreError):
+    """A newer anna has migrated the store, so this one must not write to it."""
+
+
 def cause_of(error: BaseException) -> str:
     """One line that is safe to show and to store."""
     if isinstance(error, AnnaError):

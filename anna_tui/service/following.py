@@ -10,7 +10,7 @@ from pathlib import Path
 import watchfiles
 
 from anna_tui.display import plural
-from anna_tui.errors import StoreError, cause_of
+from anna_tui.errors import NewerStore, StoreError, cause_of
 from anna_tui.service.deriving import connect_sessions
 from anna_tui.service.importing import OpenTranscript, agent_places, is_unchanged
 from anna_tui.service.notices import Notifier
@@ -55,7 +55,8 @@ class Follower:
             await self._notifier.tell(f"Transcripts are no longer followed: {failures.exceptions[0]}")
             raise
         finally:
-            await leases.release(self._workspace.database, self._holder, self._workspace.clock())
+            with suppress(StoreError):  # the lease will lapse
+                await leases.release(self._workspace.database, self._holder, self._workspace.clock())
 
     async def _keep_lease(self) -> None:
         name = (
@@ -71,6 +72,8 @@ class Follower:
                     self._known = await files.imported(self._workspace.database)
                 await archive_idle(self._workspace)
             except StoreError as error:
+                if isinstance(error, NewerStore):
+                    self._has_lease = False
                 await self._notifier.tell(str(error))
             for path in self._held:
                 self._known.pop(str(path), None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.errors import cause_of
+from anna_tui.errors import NewerStore, cause_of
 from anna_tui.memory import briefs
 from anna_tui.memory.cues import sign_in
 from anna_tui.model.briefs import Brief, Channel, Cue, Occasion, ToolUse
@@ -52,6 +52,7 @@ class Hooks:
         self._tail = tail
         self._notifier = Notifier(workspace)
         self._heard = witness.exists()
+        self._is_outdated = False
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._owed: dict[str, Cue] = {}
         """A start or a compaction that was answered too late. The next hook makes up for it."""
@@ -80,10 +81,21 @@ class Hooks:
         await self._notifier.tell(text)
 
     async def answer(self, event: Event, hand_over: HandOver) -> None:
-        cue = event.cue
+        """Raises NewerStore once, for the user to be told, and answers nothing from then on."""
         if not self._heard:
             self._heard = True
             self._witness.touch()
+        if self._is_outdated:
+            return
+        try:
+            await self._workspace.database.check_format()  # a brief that cannot be noted would be repeated
+            await self._answer(event, hand_over)
+        except NewerStore:
+            self._is_outdated = True
+            raise
+
+    async def _answer(self, event: Event, hand_over: HandOver) -> None:
+        cue = event.cue
         if is_excluded(self._workspace, cue.folder):
             return
         await self._note_asking(cue.session_id if event.asks_permission else None)

@@ -3,15 +3,19 @@
 import sys
 from collections import deque
 from contextlib import suppress
+from pathlib import Path
 
 from anna_tui.display import one_line, printable
 from anna_tui.errors import StoreError
 from anna_tui.model.sessions import Notice
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import notices
+from anna_tui.store.schema import MIGRATED_MEANWHILE
 
 _QUIET_SECONDS = 60.0
 _MOST_KEPT = 20
+_migrated_stores: set[Path] = set()
+"""Those of which this process has said so. It is one cause, however many of its parts then fail."""
 
 
 class Notifier:
@@ -28,6 +32,11 @@ class Notifier:
 
     def say(self, text: str, session_id: str | None = None) -> bool:
         """Leaves the storing for later. Returns whether it was news."""
+        if MIGRATED_MEANWHILE in text:
+            if (store := self._workspace.database.path) not in _migrated_stores:
+                _migrated_stores.add(store)
+                _print(MIGRATED_MEANWHILE)
+            return False
         from anna_tui.redact import redact  # its patterns would delay the interface's first frame
 
         text, now = one_line(redact(text), 400), self._workspace.clock()
@@ -36,8 +45,7 @@ class Notifier:
             return False
         self._told[text] = now
         self._unstored.append((now, session_id, text))
-        with suppress(OSError):  # a terminal that has gone, or a log on a full disk
-            print(f"anna: {printable(text)}", file=sys.stderr, flush=True)
+        _print(text)
         return True
 
     async def store(self) -> None:
@@ -49,6 +57,11 @@ class Notifier:
             except StoreError:
                 self._unstored.appendleft(notice)
                 return
+
+
+def _print(text: str) -> None:
+    with suppress(OSError):  # a terminal that has gone, or a log on a full disk
+        print(f"anna: {printable(text)}", file=sys.stderr, flush=True)
 
 
 async def latest_notices(workspace: Workspace, *, after_id: int = 0, limit: int = 50) -> list[Notice]:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from anna_tui.context.models import encoding_of
-from anna_tui.errors import cause_of
+from anna_tui.errors import StoreError, cause_of
 from anna_tui.machine import tokenizer
 from anna_tui.machine.price_list import window_of
 from anna_tui.service.decisions.rules import pin_rules
@@ -80,8 +80,9 @@ class Tail:
             self._is_ending = True
             self._wake.set()
             await task
-            await self._presence.end()
-            await leases.release(self._workspace.database, self._holder, self._workspace.clock())
+            with suppress(StoreError):  # the leases will lapse
+                await self._presence.end()
+                await leases.release(self._workspace.database, self._holder, self._workspace.clock())
 
     async def _work(self) -> None:
         is_last = False

@@ -5,25 +5,29 @@ import json
 import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import aiosqlite
 
-from anna_tui.errors import StoreError
-from anna_tui.store.faults import reported
+from anna_tui.errors import AnnaError, StoreError
+from anna_tui.store import requirements
+from anna_tui.store.faults import is_refused_statement, reported
 from anna_tui.store.packing import PackingConnection
+from anna_tui.store.schema import refuse_if_migrated
 from anna_tui.store.unthreaded import Unthreaded
 
 Row = Sequence[Any]
 PATIENCE = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
-_WAL_ATTEMPTS = 50
+_WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE")
 _LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
 
 
 class Database:
+    """Every write is in a transaction, which first checks that no newer anna has migrated the store."""
+
     def __init__(self, connection: aiosqlite.Connection | Unthreaded, path: Path) -> None:
         self.path = path
         self._connection = connection
@@ -31,8 +35,13 @@ class Database:
         self._owner: asyncio.Task[Any] | None = None
 
     async def rows(self, sql: str, *parameters: object) -> list[Row]:
-        async with self._turn():
-            return list(await self._connection.execute_fetchall(sql, parameters))
+        try:
+            async with self._turn_to_write() if sql.lstrip().startswith(_WRITES) else self._turn():
+                return list(await self._connection.execute_fetchall(sql, parameters))
+        except StoreError as error:
+            if is_refused_statement(error):
+                await self.check_format()
+            raise
 
     async def value(self, sql: str, *parameters: object) -> Any:
         rows = await self.rows(sql, *parameters)
@@ -43,7 +52,7 @@ class Database:
 
     async def run_many(self, sql: str, rows: Iterable[Row]) -> None:
         if batch := list(rows):
-            async with self._turn():
+            async with self._turn_to_write():
                 await self._connection.executemany(sql, batch)
 
     @asynccontextmanager
@@ -53,6 +62,8 @@ class Database:
             self._owner = asyncio.current_task()
             try:
                 await (self._begin_writing() if write else self.run("BEGIN"))
+                if write:
+                    await self.check_format()
                 yield
                 await self._connection.commit()
             except BaseException:
@@ -63,10 +74,23 @@ class Database:
 
     async def change_marker(self) -> tuple[int, int]:
         """Differs whenever this or any other process has written."""
-        return await self.value("PRAGMA data_version"), self._connection.total_changes
+        [(data_version, store_format)] = await self.rows(
+            "SELECT * FROM pragma_data_version, pragma_user_version"
+        )
+        refuse_if_migrated(store_format)
+        return data_version, self._connection.total_changes
+
+    async def check_format(self) -> None:
+        """Raises NewerStore if a newer anna has migrated the store."""
+        async with self._turn():
+            [(store_format,)] = await self._connection.execute_fetchall("PRAGMA user_version", ())
+        refuse_if_migrated(store_format)
 
     async def _begin_writing(self) -> None:
         await self.run("BEGIN IMMEDIATE")
+
+    def _turn_to_write(self) -> AbstractAsyncContextManager[None]:
+        return self._turn() if self._owner is asyncio.current_task() else self.transaction()
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -81,6 +105,8 @@ class Database:
 
 @asynccontextmanager
 async def connect(path: Path, busy_seconds: float, *, threaded: bool = True) -> AsyncIterator[Database]:
+    if shortfall := requirements.sqlite_shortfall():  # no StoreError, since another store would not help
+        raise AnnaError(f"{shortfall} {requirements.REMEDY}")
     with reported(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():  # SQLite gives its journal files the same permissions
@@ -103,18 +129,6 @@ async def connect(path: Path, busy_seconds: float, *, threaded: bool = True) -> 
         yield database
     finally:
         await connection.close()
-
-
-async def use_write_ahead_log(database: Database) -> None:
-    """The switch does not wait for a lock, so two first runs at once have to retry it."""
-    for attempts_left in reversed(range(_WAL_ATTEMPTS)):
-        try:
-            return await database.run("PRAGMA journal_mode = WAL")
-        except StoreError as error:
-            if not attempts_left or "locked" not in str(error):
-                raise
-            await asyncio.sleep(0.05)
-    return None
 
 
 def as_list(values: Iterable[object]) -> str:

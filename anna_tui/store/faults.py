@@ -29,6 +29,11 @@ def is_locked(error: BaseException) -> bool:
     return _code_of(error.__cause__) == sqlite3.SQLITE_BUSY
 
 
+def is_refused_statement(error: BaseException) -> bool:
+    """Whether a StoreError is about the SQL, as when a table or a column that it names is not there."""
+    return _code_of(error.__cause__) == sqlite3.SQLITE_ERROR
+
+
 def is_damage(error: Exception) -> bool:
     return _code_of(error) in _DAMAGE
 

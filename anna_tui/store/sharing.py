@@ -6,12 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from anna_tui.errors import StoreError
-from anna_tui.store.database import Database, Row
+from anna_tui.store.database import Database
 from anna_tui.store.faults import is_locked
 
 _PAUSE = 0.02  # seconds
 _PATIENCE_ONCE_LOCKED_OUT = 0.2  # or each write would sit out the same lock again
-_WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE")
 
 
 class Sharing(Database):
@@ -22,12 +21,6 @@ class Sharing(Database):
         self._lock = usual._lock
         self._patience = patience
         self._is_locked_out = False
-
-    async def rows(self, sql: str, *parameters: object) -> list[Row]:
-        if self._owner is asyncio.current_task() or not sql.lstrip().startswith(_WRITES):
-            return await super().rows(sql, *parameters)
-        async with self.transaction():
-            return await super().rows(sql, *parameters)
 
     @asynccontextmanager
     async def transaction(self, *, write: bool = True) -> AsyncIterator[None]:

@@ -9,6 +9,7 @@ from anna_tui.context.models import encoding_of
 from anna_tui.display import plural
 from anna_tui.machine import tokenizer
 from anna_tui.model.checks import Check, Status
+from anna_tui.store import requirements
 from anna_tui.store.owning.health import Health, health_of
 from anna_tui.store.schema import MIGRATIONS
 
@@ -22,8 +23,12 @@ def check_store(store: Path) -> list[Check]:
     files = [file for end in ("", "-wal", "-shm") if os.path.exists(file := Path(f"{store}{end}"))]  # noqa: PTH110
     folder = next(each for each in store.parents if os.path.exists(each))  # noqa: PTH110 - it does not raise
     permissions = _check_permissions(folder, files)
-    health = health_of(store) if store in files else None
-    return [_check_integrity(store, health), _check_size(folder, files, health), permissions]
+    if shortfall := requirements.sqlite_shortfall():
+        health, integrity = None, Check("integrity", Status.PROBLEM, shortfall, requirements.REMEDY)
+    else:
+        health = health_of(store) if store in files else None
+        integrity = _check_integrity(store, health)
+    return [integrity, _check_size(folder, files, health), permissions]
 
 
 def check_tokenizer() -> Check:

@@ -12,6 +12,7 @@ from msgspec.structs import astuple
 from anna_tui.model.actions import CommandUse
 from anna_tui.store.database import Database
 from anna_tui.store.history.states import FRESH_SECONDS
+from anna_tui.store.schema import refuse_if_migrated
 
 _LEADS_WITHIN = 60.0
 _COLUMNS = ", ".join(CommandUse.__struct_fields__)
@@ -35,6 +36,8 @@ def add_without_waiting(store: Path, use: CommandUse) -> None:
         with closing(sqlite3.connect(f"{store.as_uri()}?mode=rw", uri=True, timeout=0)) as connection:
             connection.execute("PRAGMA synchronous = NORMAL")
             with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                refuse_if_migrated(*connection.execute("PRAGMA user_version").fetchone())
                 connection.execute(_ADD, astuple(use))
                 connection.executemany(_ADD, map(astuple, _take(waiting)))
     except sqlite3.OperationalError as error:

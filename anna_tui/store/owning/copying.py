@@ -11,7 +11,7 @@ from msgspec import Struct
 from anna_tui.store.faults import reported
 from anna_tui.store.owning.tables import EXPORTED
 from anna_tui.store.packing import TEXT, PackingConnection
-from anna_tui.store.schema import MIGRATIONS
+from anna_tui.store.schema import MIGRATIONS, refuse_if_migrated
 
 _IS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table' AND rootpage"
 
@@ -46,6 +46,7 @@ def snapshot(store: Path) -> Iterator[Iterator[Rows]]:
 
     with reported(store), closing(PackingConnection(store, isolation_level=None)) as connection:
         connection.execute("BEGIN")
+        refuse_if_migrated(*connection.execute("PRAGMA user_version").fetchone())
         yield (rows_of(table.name) for table in EXPORTED)
 
 

@@ -10,6 +10,7 @@ from anna_tui.store.owning.aligning import align
 from anna_tui.store.owning.copying import columns_of
 from anna_tui.store.owning.tables import EXPORTED, Holds, Table
 from anna_tui.store.packing import packed
+from anna_tui.store.schema import refuse_if_migrated
 
 _PATIENCE_MILLISECONDS = 20_000
 
@@ -51,6 +52,7 @@ def merge(connection: sqlite3.Connection, store: Path, now: float) -> Merged:
         connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MILLISECONDS}")
         with connection:
             connection.execute("BEGIN IMMEDIATE")
+            refuse_if_migrated(*connection.execute("PRAGMA store.user_version").fetchone())
             align(connection)
             return _merge(connection, now)
 
