@@ -7,6 +7,9 @@ from anna_tui.model.parts import Image
 
 _CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?")
 _GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d))?")
+_MISTRAL = re.compile(r"(?:mi|code|dev|magi|mini|lean)stral|[mp]ixtral", re.IGNORECASE)
+_NEEDS_THINKING_BACK = re.compile(r"deepseek|kimi|moonshot", re.IGNORECASE)
+_OTHER_FAMILIES = re.compile(r"glm|qwen|minimax|mimo|gpt|gemini|gemma|grok|llama|nemotron", re.IGNORECASE)
 _TYPICAL_IMAGE = Image(1024, 1024)
 DEFAULT_WINDOW = 200_000
 LARGE_WINDOW = 1_000_000
@@ -22,8 +25,19 @@ def gpt_version(model: str) -> tuple[int, int] | None:
 
 
 def binds_thinking(model: str) -> bool:
-    """Whether a change to the history invalidates later thinking. An unknown name may be an alias."""
-    return (claude_version(model) or (9, 9)) >= (5, 1)
+    """Whether a change to the history invalidates later thinking. An unknown name may stand for Claude."""
+    if version := claude_version(model):
+        return version >= (5, 1)
+    return not (needs_thinking_back(model) or is_mistral(model) or _OTHER_FAMILIES.search(model))
+
+
+def needs_thinking_back(model: str) -> bool:
+    """Whether a tool call in the history is refused without the thinking that led to it."""
+    return bool(_NEEDS_THINKING_BACK.search(model))
+
+
+def is_mistral(model: str) -> bool:
+    return bool(_MISTRAL.search(model))
 
 
 def encoding_of(model: str) -> str:

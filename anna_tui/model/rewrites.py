@@ -9,12 +9,13 @@ from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Verb
 
 BINDING_KEY = "binding"
+NO_BRIEFS_KEY = "no briefs"
 
 
 class Fate(StrEnum):
     ACTIVE = "active"
     RETIRED = "retired"  # its history was compacted
-    WITHDRAWN = "withdrawn"  # its note was undone
+    WITHDRAWN = "withdrawn"  # its note was undone, or the provider refused it
 
 
 class Insertion(Struct, frozen=True):
@@ -32,8 +33,10 @@ class Effect(StrEnum):
     REPLACE = "replace"
     RESTORE = "restore"
     REMOVE = "remove"
+    STALE = "stale"  # thinking after a change, which this model takes as it is
     VOID = "void"  # thinking that is still sent, and that the provider leaves out
     BIND = "bind"  # under BINDING_KEY: requests ask the provider to leave out such thinking
+    ADAPT = "adapt"  # what this session's provider needs, under one of the keys that name no block
 
 
 class Rewrite(Struct, frozen=True):
@@ -53,6 +56,16 @@ class Rewrite(Struct, frozen=True):
     def alters(self) -> bool:
         """Whether the model is given something other than the agent's own block."""
         return self.effect in (Effect.REPLACE, Effect.REMOVE, Effect.VOID)
+
+
+def thinking_key(model: str) -> str:
+    """Its rewrite's text is the effect that the model needs on thinking after a change."""
+    return f"thinking of {model}"
+
+
+def bridge_key(model: str) -> str:
+    """The model needs a reply of its own between a tool's message and a user's."""
+    return f"bridge for {model}"
 
 
 def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str, Rewrite]:

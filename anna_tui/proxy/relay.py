@@ -15,6 +15,7 @@ from anna_tui.proxy.network import NetworkProxy, network_proxy
 from anna_tui.proxy.upstream import target
 from anna_tui.service.exchanges import Answer, Exchange
 from anna_tui.service.traffic import Traffic
+from anna_tui.steering.fallbacks import REFUSING_STATUSES
 from anna_tui.wire.compression import MAX_BODY_BYTES
 from anna_tui.wire.endpoints import endpoint_of
 
@@ -36,10 +37,10 @@ class Relay:
         self,
         traffic: Traffic,
         client: aiohttp.ClientSession,
-        upstream: str | None,
-        routes: Mapping[str, Route],
+        upstream: str | None = None,
+        routes: Mapping[str, Route] | None = None,
     ) -> None:
-        self._routes = routes
+        self._routes = routes or {}
         self._traffic = traffic
         self._client = client
         self._upstream = upstream
@@ -53,7 +54,13 @@ class Relay:
             return error_response(
                 404, "anna cannot tell which provider this is for. Start it with --upstream."
             )
-        if request.method != "POST" or not endpoint_of(request.path):
+        return await self.pass_on(request, url, route.hints if route else {})
+
+    async def pass_on(
+        self, request: web.Request, url: URL, hints: Mapping[str, str], *, is_agents: bool = True
+    ) -> web.StreamResponse:
+        """Only the agent's calls to a model are steered and recorded. `hints` are read as its headers."""
+        if not is_agents or request.method != "POST" or not endpoint_of(request.path):
             is_small = not request.body_exists or (request.content_length or _SMALL_BYTES) < _SMALL_BYTES
             upload = await request.read() if is_small else request.content.iter_any()
             return await self._forward(request, url, upload, None)
@@ -71,7 +78,7 @@ class Relay:
             )
             return await self._forward(request, url, body, None)
         seen = CIMultiDict(request.headers)
-        seen.update(route.hints if route else {})
+        seen.update(hints)
         return await self._forward(request, url, body, await self._traffic.begin(request.path, seen, body))
 
     async def _forward(
@@ -83,13 +90,14 @@ class Relay:
             _SHOW_REQUEST_AFTER, self._traffic.backlog.record, exchange, None
         )
         try:
-            async with await self._ask(request, url, proxy, body, exchange) as answer:
+            answer, refusal = await self._ask_until_taken(request, url, proxy, body, exchange)
+            async with answer:
                 if exchange and answer.status < 300:
                     await self._traffic.accepted(exchange)
                 headers = _end_to_end(answer.headers)
                 response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=headers)
                 await response.prepare(request)
-                async for chunk in answer.content.iter_any():
+                async for chunk in _chained(refusal, answer.content.iter_any()):
                     if exchange and len(kept) <= MAX_BODY_BYTES:
                         kept += chunk
                     await response.write(chunk)
@@ -102,6 +110,23 @@ class Relay:
                 self._record(exchange, response, kept)
         return response
 
+    async def _ask_until_taken(
+        self,
+        request: web.Request,
+        url: URL,
+        proxy: NetworkProxy | None,
+        body: _Body,
+        exchange: Exchange | None,
+    ) -> tuple[aiohttp.ClientResponse, list[bytes]]:
+        """The first answer that is no refusal, or else the last, with what has been read of its body."""
+        while True:
+            answer = await self._ask(request, url, proxy, body, exchange)
+            if not (exchange and exchange.course and answer.status in REFUSING_STATUSES):
+                return answer, []
+            refusal = Answer(answer.status, await answer.read(), answer.headers.get("content-encoding"))
+            if not self._traffic.retreat(exchange, refusal):
+                return answer, [refusal.body]
+
     async def _ask(
         self,
         request: web.Request,
@@ -110,7 +135,6 @@ class Relay:
         body: _Body,
         exchange: Exchange | None,
     ) -> aiohttp.ClientResponse:
-        """If a request with new changes is refused, it is tried once without them."""
         headers, sent = _end_to_end(request.headers, _REDONE), body
         if not isinstance(body, bytes) and request.content_length:
             headers["content-length"] = str(request.content_length)
@@ -126,7 +150,7 @@ class Relay:
         tunnel: CIMultiDict[str] = CIMultiDict()
         if proxy and proxy.authorization:  # for the proxy alone: never inside its tunnel
             (tunnel if url.scheme == "https" else headers)["Proxy-Authorization"] = proxy.authorization
-        answer = await self._client.request(
+        return await self._client.request(
             request.method,
             url,
             headers=headers,
@@ -135,10 +159,6 @@ class Relay:
             proxy=proxy.url if proxy else None,
             proxy_headers=tunnel or None,
         )
-        if answer.status == 400 and exchange and self._traffic.retreat(exchange):
-            answer.close()
-            return await self._ask(request, url, proxy, body, exchange)
-        return answer
 
     def _record(self, exchange: Exchange, response: web.StreamResponse, body: bytearray) -> None:
         backlog = self._traffic.backlog

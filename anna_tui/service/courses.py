@@ -1,9 +1,7 @@
 """Loads a session's course from the store, and writes a request as that course has it."""
 
-from collections.abc import Sequence
-
 from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import BINDING_KEY, Effect, Insertion, Rewrite, latest
+from anna_tui.model.rewrites import Effect, bridge_key, latest
 from anna_tui.service.directing import standing_in
 from anna_tui.service.exchanges import Rewritten
 from anna_tui.service.pinning import pinned_texts
@@ -11,8 +9,9 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.advancing import Course
 from anna_tui.steering.restating import replay
 from anna_tui.steering.rewriting import Places, Wish, applicable, first_changed
+from anna_tui.steering.thinking import asks_to_bind
 from anna_tui.store import blocks, rewrites
-from anna_tui.wire.revising import BINDING_BETA, Revision, Written, can_bind, revised
+from anna_tui.wire.revising import BINDING_BETA, Revision, Written, revised
 
 
 async def load_course(workspace: Workspace, session_id: str) -> Course:
@@ -39,25 +38,27 @@ async def load_course(workspace: Workspace, session_id: str) -> Course:
 
 def rewritten(
     places: Places,
-    insertions: Sequence[Insertion],
-    history: Sequence[Rewrite],
+    course: Course,
     *,
     is_turn: bool,
     changed: int | None = None,
     written: Written | None = None,
 ) -> Rewritten | None:
     """None if the agent's own bytes will do. `changed` is where this request first departs from the last."""
-    active = latest(history)
+    active = latest(course.rewrites)
     applied = applicable(places, active)
-    additions = tuple((index, insertion.text) for index, insertion in replay(insertions, places.trails))
+    additions = tuple(
+        (index, insertion.text) for index, insertion in replay(course.insertions, places.trails)
+    )
     # A side request that has nothing of the session's history is left as it is.
     shares_history = is_turn or bool(additions) or any(key in places.keys for key in active)
-    binds = BINDING_KEY in active and shares_history and can_bind(places.request)
+    binds = shares_history and asks_to_bind(places.request, active)
     texts = {index: rewrite.text for index, rewrite in applied.items() if rewrite.effect is not Effect.VOID}
     if not (texts or additions or binds):
         return None
     on_trial = first_changed(places, (rewrite for rewrite in applied.values() if not rewrite.proven))
     departures = [index for index in (changed, on_trial) if index is not None and index < places.unsent_from]
-    revision = Revision(texts, additions, binds, min(departures, default=None))
+    bridges = bridge_key(places.request.model) in active
+    revision = Revision(texts, additions, binds, min(departures, default=None), bridges)
     body = revised(places.request, revision, written)
     return Rewritten(body, BINDING_BETA if binds else None, additions, tuple(applied.values()))

@@ -1,11 +1,15 @@
 """A request on its way through the proxy, and the answer that it got."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from anna_tui.model.briefs import Brief
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Insertion, Rewrite
 from anna_tui.model.turns import Purpose
+from anna_tui.steering.advancing import Course
+from anna_tui.steering.fallbacks import Fallback, Refusal
 from anna_tui.wire.callers import UNKNOWN_AGENT, Caller, purpose_of, working_folder
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import Endpoint
@@ -37,15 +41,16 @@ class Exchange(Struct):
     is_shown: bool = False
     """Recording has taken it up without its answer."""
     rewritten: Rewritten | None = None
-    on_trial: tuple[Rewrite, ...] = ()
-    """The rewrites in it that the provider has yet to accept."""
+    course: Course | None = None
+    """By which it was first written, if there is one."""
+    added: Sequence[Insertion] = ()
+    """The insertions that it is the first to carry."""
     briefs: tuple[Brief, ...] = ()
     """To be added to it, unless its history has them already."""
-    new_briefs: tuple[Insertion, ...] = ()
-    """The briefs in it that no reply has followed, and that a retreat leaves out."""
-    can_retreat: bool = False
-    retreated: bool = False
-    """The provider refused those, and it was sent again without them."""
+    refusals: dict[int, Refusal] = {}
+    """In their order, by the fingerprint of the body that was refused."""
+    fallback: Fallback | None = None
+    """What it was last sent with, if it has been refused."""
     session_id: str | None = None
     summary: int | None = None
     """The index of a part that is known to be a summary, although it is not worded like one."""

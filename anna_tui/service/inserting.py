@@ -82,13 +82,6 @@ class ProxyBriefs:
         for brief in exchange.briefs:
             if brief.text in sent:
                 await note_given(self._workspace, brief, Channel.PROXY)
-        if exchange.retreated and not exchange.on_trial:
-            self._folders[session_id] = None
-            self._backlog.tell(
-                "The provider refused a request with a brief. It went through without, and this session"
-                " gets no more.",
-                session_id,
-            )
 
     def _folder_of(self, exchange: Exchange, request: Request) -> str | None:
         if known := self._folders.get(exchange.session_id or ""):

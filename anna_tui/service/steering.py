@@ -2,26 +2,18 @@
 
 from msgspec.structs import replace
 
-from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import Fate
+from anna_tui.model.rewrites import latest
 from anna_tui.model.turns import Purpose
 from anna_tui.service.courses import load_course, rewritten
-from anna_tui.service.directing import issue
 from anna_tui.service.exchanges import Exchange, Rewritten
+from anna_tui.service.fallbacks import keep_accepted
 from anna_tui.service.recognising import is_opening
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.advancing import (
-    Advance,
-    Course,
-    Moment,
-    advance,
-    in_doubt,
-    pending_rewrites,
-    unanswered_briefs,
-)
+from anna_tui.steering.advancing import Advance, Course, Moment, advance, in_doubt, pending_rewrites
 from anna_tui.steering.restating import summary_index
 from anna_tui.steering.rewriting import Places
+from anna_tui.steering.thinking import thinking_rewrites
 from anna_tui.store import blocks, directives, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.caching import cache_seconds
@@ -31,6 +23,10 @@ from anna_tui.wire.request import Request, RequestReader
 from anna_tui.wire.revising import Written
 
 _USUAL_TOKENS_PER_CHARACTER = 0.3
+_ASIDE_REFUSED = (
+    "The provider refused a summary or side request with anna's changes. That one went through without"
+    " some of them."
+)
 
 
 class CannotSteer(Exception):
@@ -77,61 +73,46 @@ class Steering:
             return
         # A summary should not be made of what was just dropped, nor a count include it.
         places = Places.of(request)
-        if pending := pending_rewrites(places, course):
-            exchange.rewritten = rewritten(
-                places, course.insertions, course.rewrites + pending, is_turn=False
-            )
-            exchange.can_retreat = True
-        else:
-            self.repeat_last_rewrite(exchange)
+        exchange.course = replace(course, rewrites=course.rewrites + pending_rewrites(places, course))
+        exchange.rewritten = rewritten(places, exchange.course, is_turn=False)
 
     def repeat_last_rewrite(self, exchange: Exchange) -> None:
         """From memory, and only as far as the provider has accepted it."""
         if known := self._courses.get(exchange.session_id or ""):
-            course, request = known[1], exchange.parsed(self._reader)
-            is_turn = exchange.purpose(self._reader) is Purpose.TURN
+            course, places = known[1], Places.of(exchange.parsed(self._reader))
             proven = [rewrite for rewrite in course.rewrites if rewrite.proven]
-            refused = exchange.new_briefs if exchange.retreated else ()
-            left_out = {(each.trail, each.text) for each in refused}
-            insertions = [each for each in course.insertions if (each.trail, each.text) not in left_out]
-            exchange.rewritten = rewritten(Places.of(request), insertions, proven, is_turn=is_turn)
+            exchange.course = replace(course, rewrites=proven + thinking_rewrites(places, latest(proven)))
+            is_turn = exchange.purpose(self._reader) is Purpose.TURN
+            exchange.rewritten = rewritten(places, exchange.course, is_turn=is_turn)
 
-    async def settle(self, exchange: Exchange) -> None:
-        """The provider has accepted the request: with the rewrites on trial, or only without them."""
-        session_id, refused = exchange.session_id or "", exchange.retreated
-        suspensions = [
-            Directive(Verb.SUSPEND, target=rewrite.directive_id, author=Author.ANNA)
-            for rewrite in exchange.on_trial
-            if refused and rewrite.directive_id
-        ]
-        async with self._database.transaction():
-            await rewrites.settle(self._database, session_id, accepted=not refused, up_to=exchange.at)
-            if refused:
-                withdrawn = (replace(each, fate=Fate.WITHDRAWN) for each in exchange.new_briefs)
-                await rewrites.end_insertions(self._database, session_id, withdrawn)
-            await issue(self._workspace, session_id, suspensions)
+    async def settle(self, exchange: Exchange, course: Course) -> list[str]:
+        """The provider has accepted a request that was written by that course. Returns notices."""
+        purpose, fallback = exchange.purpose(self._reader), exchange.fallback
+        if purpose is not Purpose.TURN:  # it leaves no history, so there is nothing to keep
+            has_lost = fallback and (fallback.ends_trial or fallback.withdrawn)
+            return [_ASIDE_REFUSED] if has_lost and purpose is not Purpose.COUNT else []
+        if not fallback and all(rewrite.proven for rewrite in course.rewrites):
+            return []
+        notices = await keep_accepted(self._workspace, exchange, course)
         # At once, so that the last good rewrite in memory is this one.
+        session_id = exchange.session_id or ""
         self._courses[session_id] = None, await load_course(self._workspace, session_id)
+        return notices
 
     async def _advance(
         self, session_id: str, exchange: Exchange, places: Places, course: Course, written: Written
     ) -> None:
         if course.has_only_briefs and not exchange.briefs and not exchange.caller.compacted:
             # Most requests of most sessions: nothing can be new, so the store is not asked.
-            exchange.rewritten = rewritten(places, course.insertions, (), is_turn=True, written=written)
-            exchange.new_briefs = tuple(unanswered_briefs(places, course.insertions))
-            exchange.can_retreat = bool(exchange.new_briefs)
+            exchange.course = course
+            exchange.rewritten = rewritten(places, course, is_turn=True, written=written)
             return
         step = advance(places, course, await self._moment(session_id, exchange, places, course))
-        insertions, history = step.course.insertions, step.course.rewrites
-        outgoing = rewritten(places, insertions, history, is_turn=True, changed=step.changed, written=written)
+        outgoing = rewritten(places, step.course, is_turn=True, changed=step.changed, written=written)
         if step.ended or step.insertions or step.rewrites:
             self._check(places.request, outgoing)
             await self._store(session_id, course, step, exchange.at)
-        exchange.rewritten = outgoing
-        exchange.on_trial = tuple(rewrite for rewrite in history if not rewrite.proven)
-        exchange.new_briefs = tuple(unanswered_briefs(places, insertions))
-        exchange.can_retreat = bool(exchange.on_trial or exchange.new_briefs)
+        exchange.course, exchange.added, exchange.rewritten = step.course, step.insertions, outgoing
         self._cached_until[session_id] = exchange.at + cache_seconds(places.request)
 
     async def _store(self, session_id: str, course: Course, step: Advance, at: float) -> None:

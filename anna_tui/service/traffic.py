@@ -15,7 +15,8 @@ from anna_tui.model.directives import Controls
 from anna_tui.model.turns import Purpose
 from anna_tui.service.admitting import Admission
 from anna_tui.service.backlog import Backlog
-from anna_tui.service.exchanges import Exchange
+from anna_tui.service.exchanges import Answer, Exchange
+from anna_tui.service.fallbacks import fall_back
 from anna_tui.service.filing import Filing
 from anna_tui.service.foresight import Foresight
 from anna_tui.service.history.preferences import second_workspace
@@ -90,31 +91,27 @@ class Traffic:
             self._repeat_last_rewrite(exchange)
         return exchange
 
-    def retreat(self, exchange: Exchange) -> bool:
-        """After a 400: whether the request has new changes, and is now ready to go again without them."""
-        if not exchange.can_retreat or exchange.retreated:
+    def retreat(self, exchange: Exchange, refusal: Answer) -> bool:
+        """Whether a refused request is now ready to go again, with less of anna's in it."""
+        try:
+            return bool(exchange.course and fall_back(exchange, exchange.course, refusal, self._reader))
+        except Exception as error:
+            self.backlog.tell(
+                f"A refused request was not tried again: {cause_of(error)}", exchange.session_id
+            )
             return False
-        exchange.retreated = True
-        self._repeat_last_rewrite(exchange)
-        return True
 
     async def accepted(self, exchange: Exchange) -> None:
         """Before the answer is relayed, since the agent's next request depends on which history it got."""
         try:
-            if exchange.on_trial or (exchange.retreated and exchange.new_briefs):
-                await self._steering.settle(exchange)
-            if exchange.briefs or exchange.new_briefs:
+            if exchange.course:
+                for notice in await self._steering.settle(exchange, exchange.course):
+                    self.backlog.tell(notice, exchange.session_id)
+            if exchange.briefs:
                 await self._briefs.settle(exchange)
         except Exception as error:
             self.backlog.tell(
                 f"The outcome of a change was not stored: {cause_of(error)}", exchange.session_id
-            )
-        if exchange.retreated and exchange.on_trial:
-            verbs = " and ".join(sorted({rewrite.verb for rewrite in exchange.on_trial if rewrite.verb}))
-            self.backlog.tell(
-                f"The provider refused a request with your {verbs}, which is suspended."
-                " It went through without.",
-                exchange.session_id,
             )
 
     async def _choose_briefs(self, exchange: Exchange) -> None:

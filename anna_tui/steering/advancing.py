@@ -5,9 +5,10 @@ from collections.abc import Container, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.context.models import is_mistral
 from anna_tui.model.directives import Directive
 from anna_tui.model.parts import Role
-from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite, latest
+from anna_tui.model.rewrites import NO_BRIEFS_KEY, Effect, Fate, Insertion, Rewrite, bridge_key, latest
 from anna_tui.steering.restating import PinnedText, append_notes, note_key, replay, restate
 from anna_tui.steering.rewriting import (
     Places,
@@ -16,8 +17,8 @@ from anna_tui.steering.rewriting import (
     as_sent,
     due_rewrites,
     first_changed,
-    thinking_rewrites,
 )
+from anna_tui.steering.thinking import thinking_rewrites
 
 
 class Course(Struct, frozen=True):
@@ -77,10 +78,9 @@ def advance(places: Places, course: Course, moment: Moment) -> Advance:
     changed = min(
         (index for index in (first_changed(places, rewrites), *withdrawn) if index is not None), default=None
     )
-    if changed is not None:
-        # An undo cannot be put on trial, since there is nothing further back to retreat to.
-        undoes = bool(withdrawn) or any(rewrite.effect is Effect.RESTORE for rewrite in rewrites)
-        rewrites += thinking_rewrites(places, active, changed, proven=undoes)
+    # An undo cannot be put on trial, since there is nothing further back to retreat to.
+    undoes = bool(withdrawn) or any(rewrite.effect is Effect.RESTORE for rewrite in rewrites)
+    rewrites += thinking_rewrites(places, active, changed, proven=undoes)
 
     parts = as_sent(places.request.parts, applicable(places, active | latest(rewrites)))
     request = replace(places.request, parts=parts)
@@ -93,7 +93,10 @@ def advance(places: Places, course: Course, moment: Moment) -> Advance:
         repeat_after_characters=moment.repeat_after_characters,
     )
     added += append_notes(request, places.trails, course.notes, earlier, moment.answered)
-    added += _append_briefs(places, moment.briefs, earlier)
+    if NO_BRIEFS_KEY not in active:
+        added += _append_briefs(places, moment.briefs, earlier)
+    if added and _needs_bridge(places, earlier) and bridge_key(request.model) not in active:
+        rewrites.append(Rewrite(bridge_key(request.model), Effect.ADAPT))
     advanced = replace(course, insertions=earlier + added, rewrites=course.rewrites + rewrites)
     return Advance(advanced, ended, added, rewrites, changed)
 
@@ -102,8 +105,12 @@ def is_brief(insertion: Insertion) -> bool:
     return not insertion.directive_ids
 
 
-def unanswered_briefs(places: Places, insertions: Sequence[Insertion]) -> list[Insertion]:
-    """No reply is bound to these yet, so a request can still go without them."""
+def _needs_bridge(places: Places, insertions: Sequence[Insertion]) -> bool:
+    """Additions that were sent without one stay as they are, until the provider refuses them."""
+    return is_mistral(places.request.model) and not replay(insertions, places.trails)
+
+
+def _unanswered_briefs(places: Places, insertions: Sequence[Insertion]) -> list[Insertion]:
     start = places.unsent_from
     return [each for index, each in replay(insertions, places.trails) if index >= start and is_brief(each)]
 
@@ -113,7 +120,7 @@ def _append_briefs(places: Places, texts: Sequence[str], insertions: Sequence[In
     request, end = places.request, next(reversed(places.trails), None)
     if not texts or not end or request.parts[places.trails[end]].role is not Role.USER:
         return []
-    present = unanswered_briefs(places, insertions)
+    present = _unanswered_briefs(places, insertions)
     if any(each.trail == end for each in present) or not request.format.accepts_text(request.ending()):
         return []
     return [Insertion(end, text, ()) for text in texts if all(each.text != text for each in present)]
@@ -130,8 +137,7 @@ def pending_rewrites(places: Places, course: Course) -> list[Rewrite]:
     """The changes that are to go with the next request, for one that must not advance the session."""
     active = latest(course.rewrites)
     rewrites = due_rewrites(places, course.wishes, active, free_from=len(places.request.parts))
-    changed = first_changed(places, rewrites)
-    return [] if changed is None else rewrites + thinking_rewrites(places, active, changed, proven=False)
+    return rewrites + thinking_rewrites(places, active, first_changed(places, rewrites), proven=False)
 
 
 def _fate(insertion: Insertion, places: Places, course: Course, moment: Moment) -> Fate:

@@ -1,4 +1,4 @@
-"""Decides when drops, compressions and edits reach a request, and what that does to its thinking."""
+"""Decides when drops, compressions and edits reach a request."""
 
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from itertools import compress, count, takewhile
@@ -7,16 +7,15 @@ from operator import ne
 from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.context.models import binds_thinking, claude_version
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
+from anna_tui.model.rewrites import Effect, Rewrite
 from anna_tui.wire.jsonio import as_object
 from anna_tui.wire.keys import Numbering, trails, unused_key
 from anna_tui.wire.parts import digest
 from anna_tui.wire.request import Request
-from anna_tui.wire.revising import can_bind, is_changeable
+from anna_tui.wire.revising import is_changeable
 
 _SHORT_ID = 12
 _MOST_NEW_PARTS = 64
@@ -137,39 +136,6 @@ def first_changed(places: Places, rewrites: Iterable[Rewrite]) -> int | None:
         if r.effect is Effect.REPLACE or (r.effect is Effect.RESTORE and not r.directive_id)
     )
     return min((places.keys[rewrite.key] for rewrite in real if rewrite.key in places.keys), default=None)
-
-
-def thinking_rewrites(
-    places: Places, active: Mapping[str, Rewrite], changed: int, *, proven: bool
-) -> list[Rewrite]:
-    """Claude's thinking is bound to everything before it, so a change invalidates all that follows.
-
-    Where it can, a session asks the provider to leave that thinking out, which is also safe in the middle
-    of a tool loop. Otherwise anna takes it out for good. A session stays on the route that it took first.
-    """
-    request = places.request
-    if not request.format.signs_thinking or not binds_thinking(request.model):
-        return []
-    later = [
-        key
-        for key, index in places.keys.items()
-        if index > changed and request.parts[index].kind is Kind.THINKING
-    ]
-    has_removed = any(
-        each.effect is Effect.REMOVE and key.startswith("thinking:") for key, each in active.items()
-    )
-    binds = can_bind(request) and (
-        BINDING_KEY in active or (bool(claude_version(request.model)) and not has_removed)
-    )
-    effect = Effect.VOID if binds else Effect.REMOVE
-    rewrites = [
-        Rewrite(key, effect, proven=proven)
-        for key in later
-        if key not in active or active[key].effect not in (effect, Effect.REMOVE)
-    ]
-    if later and binds and BINDING_KEY not in active:
-        rewrites.append(Rewrite(BINDING_KEY, Effect.BIND, proven=proven))
-    return rewrites
 
 
 def omissions(places: Places, tools: Collection[str]) -> list[Rewrite]:

@@ -52,6 +52,14 @@ def insert(message: Json, index: int, texts: list[str]) -> list[Json]:
     return [message | {"content": elements}]
 
 
+def bridged(messages: list[Json]) -> list[Json]:
+    """What `insert` made of a message, for a server that takes no user's message straight after a tool's."""
+    first, *added = messages
+    if added and first.get("role") == "tool":
+        return [first, {"role": "assistant", "content": "Received."}, *added]
+    return messages
+
+
 def read_usage(reported: Any) -> Usage | None:
     usage = as_object(reported)
     cache = as_object(usage.get("prompt_tokens_details"))

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Raw, Struct
 
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.wire import caching, gemini
+from anna_tui.wire import caching, chat, gemini
 from anna_tui.wire.jsonio import Json, as_object, as_objects, decode, encode, object_in
 from anna_tui.wire.parts import elements_of
 from anna_tui.wire.request import Request
@@ -32,6 +32,8 @@ class Revision(Struct, frozen=True):
     """Asks Anthropic to leave out thinking whose prefix has changed, in place of refusing the request."""
     cache_before: int | None = None
     """Spends a spare cache marker on the history before this part."""
+    bridges: bool = False
+    """Puts a reply between a tool's message and an addition after it."""
 
 
 _Pieces = list[Raw | bytes]
@@ -115,10 +117,10 @@ def _revised_messages(request: Request, revision: Revision, written: Written) ->
     written.clear()
     # From the back, so that the places still to be visited stay where they were.
     for at, changes in sorted(_by_message(request, revision).items(), reverse=True):
-        key = at, *changes.texts.items(), None, *changes.additions
+        key = at, revision.bridges, *changes.texts.items(), None, *changes.additions
         original, replacement = earlier.get(key, (None, []))
         if original is not messages[at] or changes.marker:
-            replacement = _revised_message(request, messages[at], changes)
+            replacement = _revised_message(request, messages[at], changes, revision.bridges)
         if not changes.marker:
             written[key] = messages[at], replacement
         messages[at : at + 1] = replacement
@@ -139,7 +141,7 @@ def _by_message(request: Request, revision: Revision) -> dict[int, _Changes]:
     return found
 
 
-def _revised_message(request: Request, original: Raw, changes: _Changes) -> list[Raw]:
+def _revised_message(request: Request, original: Raw, changes: _Changes, bridges: bool) -> list[Raw]:
     message = as_object(decode(original))
     if changes.marker:
         message["content"] = elements_of(message["content"])
@@ -150,7 +152,7 @@ def _revised_message(request: Request, original: Raw, changes: _Changes) -> list
     for index in sorted({index for index, _ in changes.additions}, reverse=True):
         added = [text for after, text in changes.additions if after == index]
         replacement[:1] = request.format.insert(replacement[0], index, added)
-    return [Raw(encode(each)) for each in replacement]
+    return [Raw(encode(each)) for each in (chat.bridged(replacement) if bridges else replacement)]
 
 
 def _texts_between(request: Request, revision: Revision, start: int, stop: int) -> dict[int, str]:

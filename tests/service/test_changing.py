@@ -248,7 +248,7 @@ async def post_to_a_provider_that_refuses(client, phrase, prompt):
 
 
 @each_client
-async def test_a_change_that_the_provider_refuses_is_suspended_and_a_pin_never_is(
+async def test_a_change_that_the_provider_refuses_is_suspended_and_a_pin_beside_it_is_not(
     proxy, workspace, make_client
 ):
     client = make_client(proxy)
@@ -278,7 +278,8 @@ async def test_any_other_400_is_relayed_and_suspends_nothing(proxy):
     assert (status, len(tries)) == (400, 2)
     assert (await client.ask("Go on.")).count("junk 7") == 0
     status, tries = await post_to_a_provider_that_refuses(client, "Bad.", "Bad.")
-    assert (status, len(tries)) == (400, 1)
+    assert status == 400 and b"No." in tries[-1].answer
+    assert (await client.ask("And on.")).count("junk 7") == 0 and not await latest_notices(proxy.workspace)
 
 
 async def test_what_cannot_be_changed_is_refused_with_the_reason(proxy, workspace):

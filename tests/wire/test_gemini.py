@@ -93,7 +93,7 @@ def test_changes_keep_signatures_and_results_keep_their_turn_to_themselves():
 
 def test_the_work_of_googles_own_tools_cannot_be_changed():
     [part] = read(model({"executableCode": {"code": "1 + 1"}})).parts
-    assert not is_changeable(part.kind, part.raw)
+    assert not is_changeable(part.kind, part.raw, part.text)
 
 
 def test_a_request_to_code_assist_is_changed_inside_its_envelope():

@@ -1,0 +1,131 @@
+"""What to send when the provider refuses a rewritten request, from the least given up to the most."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.parts import Kind
+from anna_tui.model.rewrites import (
+    BINDING_KEY,
+    Effect,
+    Fate,
+    Insertion,
+    Rewrite,
+    bridge_key,
+    latest,
+    thinking_key,
+)
+from anna_tui.steering.advancing import Course, is_brief
+from anna_tui.steering.restating import replay
+from anna_tui.steering.rewriting import Places, applicable
+from anna_tui.steering.thinking import MARKS, mark_for, thinking_rewrites
+
+REFUSING_STATUSES = (400, 413, 422)
+_OF_THINKING = re.compile(r"thinking|signature|block_binding|\bbeta\b", re.IGNORECASE)
+_OF_LENGTH = re.compile(r"too[ _](?:long|large)|context[ _](?:length|window|limit)", re.IGNORECASE)
+
+
+class Refusal(Struct, frozen=True):
+    is_of_thinking: bool
+    is_of_length: bool
+
+    @staticmethod
+    def of(status: int, complaint: str) -> "Refusal":
+        is_of_length = status == 413 or bool(_OF_LENGTH.search(complaint))
+        return Refusal(not is_of_length and bool(_OF_THINKING.search(complaint)), is_of_length)
+
+
+class Fallback(Struct, frozen=True):
+    """How a course has to change for one more try. It is stored only if that try is accepted."""
+
+    rewrites: Sequence[Rewrite] = ()
+    withdrawn: Sequence[Insertion] = ()
+    ends_trial: bool = False
+    """The rewrites that the provider has never accepted are left out."""
+    undone: Sequence[Rewrite] = ()
+    """The changes that it had accepted, and that are taken back."""
+
+    def applied_to(self, course: Course) -> Course:
+        kept = [rewrite for rewrite in course.rewrites if rewrite.proven or not self.ends_trial]
+        insertions = [
+            replace(each, fate=Fate.WITHDRAWN) if each in self.withdrawn else each
+            for each in course.insertions
+        ]
+        return replace(course, insertions=insertions, rewrites=[*kept, *self.rewrites])
+
+
+def fallbacks(
+    places: Places, course: Course, added: Sequence[Insertion], refusals: Sequence[Refusal]
+) -> Iterator[Fallback]:
+    """Some may come to the same request as others. `added` has the insertions that are new in this one."""
+    for fallback in _in_order(places, course, added, refusals):
+        # What is too long already is not sent again with dropped text put back.
+        if not refusals[0].is_of_length or (
+            _growth(places, fallback.applied_to(course)) < _growth(places, course)
+        ):
+            yield fallback
+
+
+def _in_order(
+    places: Places, course: Course, added: Sequence[Insertion], refusals: Sequence[Refusal]
+) -> Iterator[Fallback]:
+    request, present = places.request, replay(course.insertions, places.trails)
+    if refusals[0].is_of_thinking:
+        yield from _with_other_thinking(places, course, Fallback())
+    if any(request.parts[index].kind is Kind.TOOL_RESULT for index, _ in present):
+        yield Fallback([Rewrite(bridge_key(request.model), Effect.ADAPT)])
+
+    new = [each for index, each in present if index >= places.unsent_from or each in added]
+    proven = latest(rewrite for rewrite in course.rewrites if rewrite.proven)
+    without_trial = Fallback(thinking_rewrites(places, proven), ends_trial=True)
+    yield Fallback(withdrawn=[each for each in new if is_brief(each)])
+    yield without_trial
+    yield Fallback(withdrawn=new)
+    yield replace(without_trial, withdrawn=new)
+
+    own = _own_bytes(places, proven, [each for _, each in present])
+    yield own
+    # Thinking that was made on the rewritten history does not fit the agent's own.
+    if refusals[-1].is_of_thinking and not all(refusal.is_of_thinking for refusal in refusals):
+        yield from _with_other_thinking(places, course, own)
+
+
+def _own_bytes(places: Places, active: dict[str, Rewrite], present: Sequence[Insertion]) -> Fallback:
+    restored = [
+        Rewrite(key, Effect.RESTORE)
+        for key, rewrite in active.items()
+        if rewrite.effect is not Effect.RESTORE and (key in places.keys or key == BINDING_KEY)
+    ]
+    undone = [
+        rewrite
+        for index, rewrite in applicable(places, active).items()
+        if places.request.parts[index].kind is not Kind.THINKING
+    ]
+    return Fallback(restored, present, ends_trial=True, undone=undone)
+
+
+def _with_other_thinking(places: Places, course: Course, base: Fallback) -> Iterator[Fallback]:
+    """A model's name need not tell what it wants. Only thinking after something that anna did is touched."""
+    request, course = places.request, base.applied_to(course)
+    active = latest(course.rewrites)
+    touched = [places.keys[key] for key in active if key in places.keys]
+    touched += [
+        places.trails[each.trail]
+        for each in course.insertions
+        if each.fate is Fate.WITHDRAWN and each.trail in places.trails
+    ]
+    if not touched:
+        return
+    for mark in dict.fromkeys((mark_for(request, active), *MARKS)):
+        learned = Rewrite(thinking_key(request.model), Effect.ADAPT, mark)
+        marks = thinking_rewrites(places, active | latest([learned]), min(touched) - 1)
+        yield replace(base, rewrites=[*base.rewrites, learned, *marks])
+
+
+def _growth(places: Places, course: Course) -> int:
+    """The characters by which the course lengthens the request."""
+    added = sum(len(each.text) for _, each in replay(course.insertions, places.trails))
+    changed = applicable(places, latest(course.rewrites)).items()
+    return added + sum(len(rewrite.text) - len(places.request.parts[i].text) for i, rewrite in changed)
