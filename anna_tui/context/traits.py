@@ -2,12 +2,14 @@
 
 import re
 from itertools import islice
+from typing import Any
 
 from anna_tui.context.calls import action_of
 from anna_tui.display import one_line
-from anna_tui.model.blocks import Traits
+from anna_tui.model.blocks import Activity, Exposure, Traits
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.redact import PLACEHOLDER_START, redact
+from anna_tui.redact.exposure import exposure_of_command, exposure_of_file
 
 _MOST_TERMS = 16
 _SCANNED = 4_000  # characters at each end: failures are announced first or summed up last
@@ -33,14 +35,29 @@ _FIRST_RECORD = re.compile(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{
 _DEFINED = re.compile(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
 
 
-def traits_of(part: Part, folder: str | None) -> Traits:
+def exposure_of(tool: str | None, arguments: Any, text: str) -> Exposure | None:
+    """What a tool call reads or writes, as far as that bears on secrets."""
+    action = action_of(tool, arguments, text, None)
+    fields = arguments if isinstance(arguments, dict) else {}
+    paths: list[Any] = [*action.label.split(", ")] if action.activity is Activity.EDIT else [action.path]
+    paths += map(fields.get, ("path", "glob", "include"))  # of a search, or of an MCP server's tool
+    found = [exposure_of_file(path) for path in paths if isinstance(path, str)]
+    if action.activity in (Activity.SHELL, Activity.SEARCH):
+        found.append(exposure_of_command(action.label))
+    return max(filter(None, found), default=None)
+
+
+def traits_of(part: Part, folder: str | None, exposure: Exposure | None = None) -> Traits:
     """`part.text` is already redacted. Arguments are not, so whatever comes from them is redacted here."""
     text, redacted = part.text, PLACEHOLDER_START in part.text
     if part.kind is Kind.TOOL_CALL:
         action = action_of(part.tool, part.arguments, text, folder)
-        label, path = one_line(redact(action.label)), action.path and redact(action.path)
+        label = one_line(redact(action.label, exposure if action.activity is Activity.SHELL else None))
+        path = action.path and redact(action.path)
         terms = _terms(f"{path or ''}\n{text}")
-        return Traits(label, action.activity, path, action.partial, redacted=redacted, terms=terms)
+        return Traits(
+            label, action.activity, path, action.partial, redacted=redacted, terms=terms, exposure=exposure
+        )
     if part.kind is Kind.TOOL_RESULT:
         return Traits(
             one_line(text),

@@ -1,6 +1,6 @@
 """Blocks, as they are stored and as they are shown."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from msgspec import Struct
 
@@ -23,6 +23,17 @@ class Activity(StrEnum):
     OTHER = "other"
 
 
+class Exposure(IntEnum):
+    """What a tool call reads or writes, as far as that bears on secrets. The numbers are stored."""
+
+    SETTINGS = 1
+    """A file in which a value without quotes is no variable, such as YAML."""
+    CREDENTIALS = 2
+    """The environment, or a file that exists to hold secrets."""
+    SECRET = 3
+    """A secret with no name beside it."""
+
+
 class Traits(Struct, frozen=True, gc=False, omit_defaults=True):
     """What a block's own content says about it. Worked out once, when it is stored."""
 
@@ -41,6 +52,8 @@ class Traits(Struct, frozen=True, gc=False, omit_defaults=True):
     """File names and identifiers, by which later blocks may refer to this one."""
     seconds: float | None = None
     """For a result: how long its call took, if the source tells."""
+    exposure: Exposure | None = None
+    """For a call. Its result is redacted accordingly."""
 
 
 class Size(Struct, frozen=True, gc=False):

@@ -1,18 +1,21 @@
 """Makes a part ready for the store. This is the slow half of recording, so it runs outside any lock."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from anna_tui.context.models import encoding_of
 from anna_tui.context.sizes import measure
-from anna_tui.context.traits import traits_of
+from anna_tui.context.traits import exposure_of, traits_of
 from anna_tui.machine import tokenizer
-from anna_tui.model.blocks import Content, Size, Traits
-from anna_tui.model.parts import Occurrence, Part
+from anna_tui.model.blocks import Block, Content, Exposure, Size, Traits
+from anna_tui.model.parts import Kind, Occurrence, Part
 from anna_tui.model.turns import Step
 from anna_tui.wire.shapes import content_of
+
+Exposures = dict[str | None, Exposure | None]
+"""By a call's id. A result is redacted according to what its call read."""
 
 
 class Prepared(Struct, frozen=True):
@@ -29,15 +32,29 @@ class _PreparedPart(Part, frozen=True, kw_only=True):
 
 
 def prepare(
-    part: Part, model: str, folder: str | None, count: Callable[[str], int] | None = None
+    part: Part,
+    model: str,
+    folder: str | None,
+    count: Callable[[str], int] | None = None,
+    exposures: Exposures | None = None,
 ) -> Prepared:
-    """Unless it is told how to count, it uses the model's tokenizer."""
+    """Unless it is told how to count, it uses the model's tokenizer. A call adds itself to `exposures`."""
+    exposures = {} if exposures is None else exposures
     if isinstance(part, _PreparedPart) and part.model == model:
+        if part.kind is Kind.TOOL_CALL:
+            exposures[part.call_id] = part.prepared.traits.exposure
         return part.prepared
-    content = content_of(part)
+    if part.kind is Kind.TOOL_CALL:
+        exposures[part.call_id] = exposure_of(part.tool, part.arguments, part.text)
+    exposure = exposures.get(part.call_id) if part.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else None
+    content = content_of(part, exposure)
     redacted = replace(part, text=content.text)
     size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
-    return Prepared(content, size, traits_of(redacted, folder))
+    return Prepared(content, size, traits_of(redacted, folder, exposure))
+
+
+def exposures_of(blocks: Iterable[Block]) -> Exposures:
+    return {block.call_id: block.traits.exposure for block in blocks if block.kind is Kind.TOOL_CALL}
 
 
 def model_of(step: Step) -> str:
@@ -45,8 +62,8 @@ def model_of(step: Step) -> str:
     return (step.call.model if step.call else step.session.model) or ""
 
 
-def prepared_ahead(steps: Sequence[Step], last_models: dict[str, str]) -> list[Step]:
-    """The same steps, on which `prepare` has nothing left to do. Keeps each session's last model up."""
+def prepared_ahead(steps: Sequence[Step], last_models: dict[str, str], exposures: Exposures) -> list[Step]:
+    """The same steps, on which `prepare` has nothing left to do. It keeps the two mappings up."""
     seen: set[tuple[str, str]] = set()
 
     def ready(step: Step, occurrence: Occurrence) -> Occurrence:
@@ -54,7 +71,7 @@ def prepared_ahead(steps: Sequence[Step], last_models: dict[str, str]) -> list[S
             return occurrence
         seen.add(name)
         part, model = occurrence.part, model_of(step) or last_models.get(step.session.id, "")
-        prepared = prepare(part, model, step.session.folder)
+        prepared = prepare(part, model, step.session.folder, exposures=exposures)
         return Occurrence(occurrence.key, _PreparedPart(**asdict(part), model=model, prepared=prepared))
 
     done = [

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 
 from msgspec.structs import replace
 
+from anna_tui.context.traits import exposure_of
 from anna_tui.memory import briefs
 from anna_tui.memory.bookmarks import Bookmark, Call, Findings
 from anna_tui.memory.changes.reading import intended_changes
@@ -27,6 +28,7 @@ from anna_tui.service.memory.asking import stories_of
 from anna_tui.service.memory.remembering import RULES, load_history
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import bookmarks, breakages, edits
+from anna_tui.wire.jsonio import as_text
 from anna_tui.wire.shapes import redacted
 
 _EARLIER_MISTAKES = 50
@@ -43,9 +45,9 @@ async def look_ahead(
     origin = Origin(workspace.clock(), cue.session_id, sys.maxsize, "", use.call_id, 0, cue.agent, "")
     half = _LONGEST_OUTPUT // 2
     output = use.output if len(use.output) < _LONGEST_OUTPUT else f"{use.output[:half]}\n{use.output[-half:]}"
-    return foresee(
-        bookmark, ToolUse(use.tool, redacted(use.arguments), redact(output), use.failed, use.call_id), origin
-    )
+    exposure = exposure_of(use.tool, use.arguments, as_text(use.arguments))
+    arguments, output = redacted(use.arguments, exposure), redact(output, exposure)
+    return foresee(bookmark, ToolUse(use.tool, arguments, output, use.failed, use.call_id), origin)
 
 
 async def harmless_calls(workspace: Workspace, session_id: str) -> list[Call]:

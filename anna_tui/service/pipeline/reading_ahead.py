@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from anna_tui.machine.side_process import SideProcess, answer, requests, side_process
 from anna_tui.model.turns import Step
-from anna_tui.service.preparing import prepared_ahead
+from anna_tui.service.preparing import Exposures, prepared_ahead
 from anna_tui.transcripts.format import File
 from anna_tui.transcripts.transcript import Transcript
 
@@ -68,10 +68,10 @@ def _read_all(paths: Sequence[Path], messages: Queue[bytes]) -> None:
 
 
 def _batches_of(path: Path) -> Iterator[Batch | None]:
-    transcript, models = Transcript(path), dict[str, str]()
+    transcript, models, exposures = Transcript(path), dict[str, str](), Exposures()
     if transcript.rereads_sessions():  # which of them are wanted depends on the store
         yield None
         return
     while not transcript.finished:
-        steps = prepared_ahead(transcript.read_batch(), models)
+        steps = prepared_ahead(transcript.read_batch(), models, exposures)
         yield Batch(steps, transcript.file, transcript.finished)

@@ -1,0 +1,27 @@
+"""Takes secrets out of text before it is stored.
+
+The result is the text with some spans replaced by placeholders, and all else as it was.
+"""
+
+from anna_tui.model.blocks import Exposure
+from anna_tui.redact.placeholders import PLACEHOLDER, PLACEHOLDER_START, Secret, replaced
+
+__all__ = ["PLACEHOLDER", "PLACEHOLDER_START", "Secret", "encodable", "redact", "replaced", "secrets_in"]
+
+
+def redact(text: str, exposure: Exposure | None = None) -> str:
+    """The text without its secrets, and fit for SQLite. `exposure` is what its tool call says of it."""
+    text = encodable(text)
+    return replaced(text, secrets_in(text, exposure))
+
+
+def encodable(text: str) -> str:
+    """The text without lone surrogates, which neither SQLite nor a tokenizer accepts."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def secrets_in(text: str, exposure: Exposure | None = None) -> list[Secret]:
+    """The secrets of a text, in order and without overlaps."""
+    from anna_tui.redact.search import search  # compiling its patterns would delay every command
+
+    return search(text, exposure)

@@ -1,0 +1,112 @@
+"""Finds secrets by their place: in a URL, a header, a command or a statement."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from anna_tui.redact.placeholders import Secret
+from anna_tui.redact.values import is_expression, is_stand_in, looks_random
+
+ARGUMENT = (
+    r"""(?:'([^'\n]{1,400}+)'|\\{0,7}+"([^"\\\n]{1,400}+)\\{0,7}+"|"""
+    r"""(?!-)((?:[^\s"'`\\;)]|[;)](?=\w)){1,400}+))"""
+)
+"""A word of a command. The last group that matched has it without its quotes."""
+
+
+def is_given(value: str) -> bool:
+    """Whether what stands where only a password can is a real one."""
+    return len(value) >= 3 and not is_stand_in(value) and value.lower() not in ("password", "passwd", "pass")
+
+
+def _is_generated(value: str) -> bool:
+    return len(value) >= 12 and looks_random(value) and not is_stand_in(value) and not is_expression(value)
+
+
+class _Form(Struct, frozen=True):
+    kind: str
+    pattern: re.Pattern[str]
+    """For text in lower case. The last group that matched is the value."""
+    accepts: Callable[[str], bool]
+
+
+def _form(kind: str, pattern: str, accepts: Callable[[str], bool] = is_given) -> _Form:
+    return _Form(kind, re.compile(pattern), accepts)
+
+
+_QUOTE = r"""\\{0,7}+["']"""
+_CREDENTIAL = r"([\w.~+/=:|-]{8,}+)"
+_SQL_STRING = r"\\{0,7}+'([^'\\\n]{1,200}+)\\{0,7}+'"
+_WEBHOOKS = (
+    r"s\.slack\.com/(?:services|workflows|triggers)/|s\.zapier\.com/hooks/catch/"
+    r"|s(?<=/api/webhooks)/\d++/|(?<=office\.com/webhook)(?:b2)?/|s(?<=/hooks)/(?=[a-z0-9]{20})"
+)
+# The authority's last @ ends a password, which may have any punctuation unless it looks like a port.
+_URL_PASSWORD = (
+    r"""://[\w.%+@${}-]{0,64}+:(?!\d{1,5}[/?#,)]|/)([^\s"'`]{1,128}?)@(?=[\w\[${%(/])(?![^\s/"',]{0,128}@)"""
+)
+_NETRC = (
+    r"""login \S{1,80}+\s{1,20}+(?:\d++\t\s*+)?password ([^\s"\\]++)(?= ?(?:[\r\n"]|$|account |machine ))"""
+)
+_SCHEME = r"""[ \\"']{0,5}(?:[a-z-]{3,12} )?"""
+
+# Under a clue that each of their matches has, since one search for it then spares several.
+_FORMS = {
+    "://": (
+        _form("password", _URL_PASSWORD),
+        _form("credential", r"://([\w-]{16,128}+)(?::|:x-oauth-basic)?@", _is_generated),
+        _form("access token", r"/bot(\d{6,12}+:[\w-]{30,}+)"),  # Telegram
+        _form("credential", r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{16,}+)", _is_generated),
+    ),
+    "hook": (
+        _form("webhook", rf"hook(?:{_WEBHOOKS})([\w/@-]{{12,}}+)", _is_generated),
+        _form("webhook", r"""hook(?:_?url)?[ :=\\"']{1,8}+https://(?:[\w.-]++/)++([\w-]++)""", _is_generated),
+    ),
+    "@tcp(": (_form("password", r""":([^\s:"'`]{1,128})@tcp\("""),),  # Go's driver for MySQL
+    "bearer ": (_form("credential", rf"bearer {_CREDENTIAL}", _is_generated),),
+    "auth": (
+        _form(
+            "credential",
+            rf"""authorization[\\"'\]]{{0,4}} ?(?:[:=]|,(?=[ \\"']++[a-z]++ )){_SCHEME}{_CREDENTIAL}""",
+            looks_random,
+        ),
+        _form(
+            "password", rf"""auth=?\( ?{_QUOTE}[^"'\n]{{1,80}}+["'], ?{_QUOTE}([^"'\\\n]++)""", looks_random
+        ),
+    ),
+    "pass": (
+        _form("password", r"pass:(?<=[ '\"]pass:)([^\s\"'`\\;]++)", looks_random),  # OpenSSL
+        _form("password", rf"htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} (?:[^\s|>]++ ){{1,2}}(?![|>&]){ARGUMENT}"),
+        _form("password", rf"echo (?:-n )?{ARGUMENT} ?\|[^\n|]{{0,200}}?(?:--password-stdin|chpasswd)"),
+        _form("password", rf"password(?<= password) {_SQL_STRING}(?=\s{{0,3}}(?:[;\"\\]|$|[a-z]{{5}}))"),
+        _form("password", _NETRC),
+        _form("password", r"requirepass \"?([^\s\"\\]++)", looks_random),
+    ),
+    "identified ": (_form("password", rf"identified (?:with \w++ )?by {_SQL_STRING}(?!\.)"),),
+    "$": (_form("password hash", r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+-]{20,}+)", looks_random),),
+    "key": (
+        _form("secret", r"key \d: ([\w+/=]{40,}+)", _is_generated),  # for unsealing Vault
+        _form("private key", r"private-lines: \d++\s++((?:[\w+/=]{20,64}+\s++){0,60}[\w+/=]++)"),  # PuTTY
+    ),
+}
+_COOKIES = re.compile(r"""cookie[\\"']{0,4}(?::|, )[ \\"']{0,4}((?:[\w.-]{1,80}+=[^\s;"'\\]*+;? ?)++)""")
+_COOKIE = re.compile(r"=([^\s;]++)")
+
+
+def secrets_by_form(plain: str, lower: str) -> Iterator[Secret]:
+    """`lower` is `plain` in lower case."""
+    for form in [form for clue, forms in _FORMS.items() if clue in lower for form in forms]:
+        for found in form.pattern.finditer(lower):
+            start, end = found.span(found.lastindex or 0)
+            if form.accepts(plain[start:end]):
+                yield Secret(start, end, form.kind)
+    for cookies in _COOKIES.finditer(lower):
+        yield from cookies_in(plain, *cookies.span(1))
+
+
+def cookies_in(plain: str, start: int, end: int) -> Iterator[Secret]:
+    """A theme or a language stays."""
+    for cookie in _COOKIE.finditer(plain, start, end):
+        if _is_generated(cookie[1]):
+            yield Secret(*cookie.span(1), "cookie")

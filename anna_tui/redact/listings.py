@@ -1,0 +1,64 @@
+"""Finds secrets that have no name beside them, in output that is known to list them."""
+
+import re
+from collections.abc import Iterator
+
+from anna_tui.model.blocks import Exposure
+from anna_tui.redact.placeholders import Secret
+from anna_tui.redact.values import MASK, is_place, is_stand_in, looks_random
+
+_LINE_START = r"""(?m)(?:^|(?<="output":"))[ ]{0,8}+(?:\d{1,6}+(?:[ ]?\t|[:|][ ]))?"""
+_LINE_END = r"""(?=[ \r]{0,4}+$|"[,}])"""
+_ALONE = re.compile(rf"""{_LINE_START}"?((?:[^\s"]|"(?=\w)){{4,}}+)"?{_LINE_END}""")
+_PGPASS = re.compile(rf"{_LINE_START}[\w.*/-]++:(?:\d++|\*):[^\s:]++:[^\s:]++:([^\s\"]++)")
+_NETRC = re.compile(
+    rf"""{_LINE_START}(?:[ \t]{{0,40}}+\w++ \S++){{0,3}}?[ \t]{{0,40}}+password "?([^\s"=:][^\s"]*+)"""
+)
+_COOKIE_JAR = re.compile(r"\t(?:TRUE|FALSE) ?\t\d++ ?\t\S++ ?\t([^\s\"]{8,}+)")
+_MANIFEST = re.compile(r"""kind[\\"]{0,2}: ?[\\"]{0,2}Secret\b""")
+_DATA = re.compile(
+    r"""(?m)^(?:[ ]*+\d++\t)?([ ]*+)"?(?:data|stringData)"?:[ {\r]*+\n"""
+    r"""((?:(?:[ ]*+\d++\t)?\1[ ]++[^\n]*+\n?)++)"""
+)
+_DATUM = re.compile(r"""(?m)^[\s\d]{0,60}+"?[\w.-]++"?: ["']?([^\s"']{4,}+)""")
+_ASSIGNMENT = re.compile(r"[A-Za-z_][\w.-]*+[=:](?!=*+$)|[\w.-]++:$|//|</?[a-z_]++>|\[[\w .-]++\]$")
+_MOST_ANSWERS = 3  # a longer list is another command's output
+_SHORTEST_KEY = 16
+
+
+def listed_secrets(plain: str, exposure: Exposure | None) -> Iterator[Secret]:
+    if _MANIFEST.search(plain):
+        yield from _manifest_data(plain)
+    if exposure not in (Exposure.CREDENTIALS, Exposure.SECRET):
+        return
+    for pattern, kind in ((_PGPASS, "password"), (_NETRC, "password"), (_COOKIE_JAR, "cookie")):
+        for found in pattern.finditer(plain):
+            if not is_stand_in(found[1]):
+                yield Secret(*found.span(1), kind)
+    lines = [line for line in _ALONE.finditer(plain) if _has_no_name(line[1])]
+    is_the_answer = exposure is Exposure.SECRET and len(lines) <= _MOST_ANSWERS
+    for line in lines:
+        if is_the_answer or (len(line[1]) >= _SHORTEST_KEY and looks_random(line[1])):
+            yield Secret(*line.span(1), "secret")
+
+
+def _has_no_name(value: str) -> bool:
+    return not (
+        MASK in value
+        or is_stand_in(value)
+        or is_place(value)
+        or _ASSIGNMENT.match(value)
+        or _PGPASS.match(value)
+    )
+
+
+def _manifest_data(plain: str) -> Iterator[Secret]:
+    """Every value of a Kubernetes Secret. Other objects in the same file keep theirs."""
+    start = 0
+    for document in plain.split("---"):
+        if _MANIFEST.search(document):
+            for data in _DATA.finditer(plain, start, start + len(document)):
+                for datum in _DATUM.finditer(plain, *data.span(2)):
+                    if not is_stand_in(datum[1]):
+                        yield Secret(*datum.span(1), "secret")
+        start += len(document) + len("---")

@@ -1,0 +1,78 @@
+"""What a setting's name says about its value."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Claim(Enum):
+    PASSWORD = auto()
+    """A person may have chosen the value, so it can look like anything."""
+    SECRET = auto()
+    TOKEN = auto()
+    """Parsers and tokenizers use the word too."""
+    PERHAPS = auto()
+    """Only a value that looks generated is a secret."""
+    PUBLIC = auto()
+    """Not even that is."""
+
+
+CLUES = ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "pepper", "psk", "_pat", "mnemonic")
+"""One of these is in every name that makes a claim outside a file of credentials."""
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PASSWORD = re.compile(
+    r".*(?:pass(?:word|wd|phrase|code)|pwd)|(?:db|user|admin|ssh|store|key|master)?pass|pw"
+)
+_HAS_PASSWORD = re.compile(
+    "db|database|sql|mysql|pg|postgres|redis|mongo|smtp|mail|email|ftp|ssh|ldap|proxy|auth|user|admin|root"
+)
+_KINDS_OF_KEY = (
+    "api secret access private priv signing sign encryption encrypt crypto master account auth"
+    " license licence app application client shared preshared subscription admin service role"
+    " deploy hmac jwt aes consumer unseal recovery write ingest integration functions"
+)
+_SECRET = re.compile(rf".*secrets?|(?:{_KINDS_OF_KEY.replace(' ', '|')})keys?|psk|mnemonic")
+_PERHAPS = re.compile(r".*keys?|auth|credentials?|creds?|salt|pepper|pat|tokens|passwords")
+# After a secret's word, these make the name one for something about the secret.
+_ABOUT = frozenset(
+    "file files filename path dir url uri endpoint host port name names id ids arn ref type kind length len"  # noqa: SIM905
+    " size min max count limit ttl timeout expiry expires expiration lifetime age at days seconds minutes"
+    " header field param label prompt hint regex re pattern prefix suffix format algorithm alg policy mode"
+    " method provider enabled required version env var command cmd sock user username email issuer domain"
+    " scope scopes error message fingerprint sha commit revision checksum digest"
+    " uuid ms handle region bucket".split()
+)
+# Before it, these make it no secret.
+_HARMLESS = frozenset(
+    "public pub publishable site cache idempotency partition sort foreign row object page next continuation"  # noqa: SIM905
+    " cursor pagination sync is has use show no allow require skip max min num gpg".split()
+)
+
+
+@lru_cache(maxsize=4096)
+def claim_of(name: str) -> Claim | None:
+    """None if the name says nothing either way."""
+    words = [word.lower() for word in _WORD.findall(name)]
+    for index in reversed(range(len(words))):
+        word, before, after = words[index], "".join(words[index - 1 : index]), words[index + 1 :]
+        if not (claim := _claim_of_word(word, before)):
+            continue
+        if _ABOUT.intersection(after) or name in ("PWD", "OLDPWD", "PASS"):
+            return Claim.PUBLIC
+        if before in _HARMLESS and claim in (Claim.TOKEN, Claim.PERHAPS):
+            return Claim.PUBLIC
+        if word == "pass" and before and not (name.isupper() or _HAS_PASSWORD.fullmatch(before)):
+            return Claim.PERHAPS  # a compiler's or a renderer's
+        return claim if after in ([], ["base"], ["data"], ["value"]) else Claim.PERHAPS
+    return Claim.PUBLIC if _ABOUT.intersection(words[-1:]) else None
+
+
+def _claim_of_word(word: str, before: str) -> Claim | None:
+    if _PASSWORD.fullmatch(word):
+        return Claim.PASSWORD
+    if _SECRET.fullmatch(word) or _SECRET.fullmatch(before + word):
+        return Claim.SECRET
+    if word.endswith("token"):
+        return Claim.TOKEN
+    return Claim.PERHAPS if _PERHAPS.fullmatch(word) else None

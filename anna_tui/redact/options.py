@@ -1,0 +1,45 @@
+"""Finds passwords on command lines, behind short options whose meaning depends on the program."""
+
+import re
+from collections.abc import Iterator
+
+from anna_tui.redact.forms import ARGUMENT, cookies_in, is_given
+from anna_tui.redact.placeholders import Secret
+
+_OPTION = re.compile(r"-(?<=\s-)(-(?:proxy-)?user[ =]|-auth[ =]|-cookie |[sSfLkvi]{0,4}u ?|[pP] ?|[abwU] )")
+_COMMAND_END = re.compile(r"[|;&]|(?<!\\)(?<!\\ )\n")
+_VALUE = re.compile(ARGUMENT)
+_LOOKBACK = 400  # characters
+
+# For each option: the programs for which it brings a password, and what comes between a user and that.
+_PROGRAMS = {
+    option: (re.compile(rf"\b(?:{programs})(?:\.exe)?\s"), separator)
+    for options, programs, separator in (
+        (("u", "u ", "-user", "-proxy-user"), "curl", ":"),
+        (("-auth",), "https?|xh", ":"),
+        (("p",), "mysql(?:dump|admin|sh)?|mariadb(?:-dump)?|sshpass|7za?", ""),
+        (("p ",), r"mongo(?:sh|dump|restore|export|import)?|login|sshpass(?=\s$)|cqlsh", ""),
+        (("P", "P "), "sqlcmd|bcp|mosquitto_[ps]ub|(?:un)?zip", ""),
+        (("a ",), "redis-cli|valkey-cli", ""),
+        (("w ",), "ldap(?:search|add|modify|delete|whoami)", ""),
+        (("U ",), "smbclient", "%"),
+        (("b ", "-cookie"), "curl", ";"),
+    )
+    for option in options
+}
+
+
+def secrets_in_options(plain: str) -> Iterator[Secret]:
+    for found in _OPTION.finditer(plain):
+        option = found[1].rstrip(" =") if found[1].startswith("-") else found[1].lstrip("sSfLkvi")
+        programs, separator = _PROGRAMS[option]
+        command = _COMMAND_END.split(plain[max(0, found.start() - _LOOKBACK) : found.start()])[-1]
+        if not programs.search(command) or not (value := _VALUE.match(plain, found.end())):
+            continue
+        start, end = value.span(value.lastindex or 0)
+        if separator == ";":
+            yield from cookies_in(plain, start, end)
+            continue
+        password = plain[start:end].partition(separator)[2] if separator else plain[start:end]
+        if is_given(password):
+            yield Secret(end - len(password), end, "password")

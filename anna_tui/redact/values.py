@@ -1,0 +1,97 @@
+"""Tells a secret's value from the things that stand in its place: names, templates and examples."""
+
+import re
+
+MASK = "\0"
+"""Fills the place of a placeholder while a text is searched."""
+
+# The letters that commonly follow each letter: 95% of the pairs in the words of Python's standard library.
+_FOLLOWERS = """
+    a:bcdfgiklmnprstuvwxy b:abceijlorsuy c:acehiklmorstuy d:adeilorstu e:abcdefgilmnopqrstvwxy f:aefilorstu
+    g:aehilnorsu h:aeiort i:abcdefglmnoprstvxz j:e k:aeils l:acdeilopstuy m:abdeimopsu n:acdefgiklnopstuv
+    o:abcdfgiklmnoprstuvw p:aehiloprstuy q:u r:acdefgiklmnoprstuvwy s:aceghiklmnopstuy t:acdefhilmnoprstuwy
+    u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:einpst z:ei"""
+_COMMON_PAIRS = {entry[0] + follower for entry in _FOLLOWERS.split() for follower in entry[2:]}
+_ABBREVIATION = re.compile("jwt|pwd|cfg|ctx|[cx]srf|https?|hmac|json|tmp|sql|xml|pbkdf")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]++(?![a-z])")
+_SNAKE_CASE = re.compile(r"[a-z]*+(?:[._][a-z]++)++|[A-Z]++(?:_[A-Z]++)++")
+_LETTER = re.compile("[A-Za-z]")
+_JUDGED = 200  # characters
+_SHORTEST_RANDOM = 6
+
+_VARIABLE = re.compile(r"\$(?:env:)?([A-Za-z_]\w*+)(?:$|[/:,.\[(-])")
+_SIGIL = re.compile(r"[@%:*&#!]([A-Za-z_.]++)%?")
+_TEMPLATE = re.compile(
+    r"\$\{[\w.!#]++(?:[}:?%#/\[-]|$)|\$\([a-z<]|\{\{|<%|%\(\w++\)[sr]|^\$[\d{]$|^(?:%[-+#.\d]{0,4}[a-z][^\w%]?)++$"
+    r"|^[^{}]*+\{(?:\d?|[A-Za-z_][\w.]*+(?:[\[(!:][^{}]*+)?)(?:\}|$)|^<[\w |/-]*+>?$|^\[[\w -]*+\]?$"
+)
+_EXAMPLE = re.compile(
+    r"\*\*\*|\.\.\.|\?\?\?|xxxx|(?:^|[_-])xxx$|^\W*+$|^\W?(?:your|insert|replace|enter)[-_ ]|[-_ ]here\W?$"
+    r"|a-z|0-9|\[\^|placeholder|redacted|^(?:dummy|fake|mock|example|sample|test)[-_ ][a-z_ -]*+\d{0,3}$",
+    re.IGNORECASE,
+)
+_KEYWORD = re.compile(
+    "true|false|yes|no|on|off|none|null|nil|undefined|empty|unset|set|required|optional|string|str|text|bytes"
+    "|int|number|bool|boolean|any|object|unknown|auto|default|hidden|masked|missing|include|omit|read|write"
+    "|inherit|sensitive|enabled|disabled|latest|todo|tbd|n/a",
+    re.IGNORECASE,
+)
+_EXPRESSION = re.compile(r"[&*!(]{0,2}([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)!?[(\[<]")
+_PLACE = re.compile(r"[a-z][a-z0-9+.-]{1,20}://|arn:|(?:~|\.{1,2})/|[A-Z]:\\|/(?:[a-z.][a-z0-9_.-]*+|Users)/")
+_SLUG = re.compile(r"(?<![^._-])[A-Z]?[a-z]{4,}+(?![^._-])")
+
+
+def looks_random(value: str) -> bool:
+    """Whether it has no spaces, and much of it is in no word."""
+    if len(value) < _SHORTEST_RANDOM or " " in value or not _LETTER.search(value):
+        return False
+    is_long_and_mixed = len(value) >= 12 and not value.islower()
+    return _share_in_words(value) < (0.6 if is_long_and_mixed else 0.5) and not _SNAKE_CASE.fullmatch(value)
+
+
+def is_jumble(value: str) -> bool:
+    """Whether it mixes cases and has hardly a word, so that no brackets or dollar signs make code of it."""
+    is_mixed = value not in (value.lower(), value.upper())
+    return is_mixed and sum(map(str.isalnum, value[:_JUDGED])) >= 7 and _share_in_words(value) < 0.4
+
+
+def is_slug(value: str) -> bool:
+    """Whether words are among the parts that dots and dashes divide it into, as in the key of a cache."""
+    return sum(map(_is_word, _SLUG.findall(value[:_JUDGED]))) >= 2
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether it is a keyword, an example, a pattern, or a variable or template for the real value."""
+    variable = _VARIABLE.match(value) or _SIGIL.fullmatch(value)
+    is_variable = variable and (variable[1].isupper() or not looks_random(variable[1]))
+    stands_in = is_variable or _KEYWORD.fullmatch(value) or _EXAMPLE.search(value) or _TEMPLATE.search(value)
+    return bool(stands_in) and not is_jumble(value)
+
+
+def is_expression(value: str) -> bool:
+    """Whether it starts like a call, a subscript or a generic type."""
+    found = _EXPRESSION.match(value)
+    return bool(found and (not is_jumble(value) or value.endswith("()")))
+
+
+def is_place(value: str) -> bool:
+    """Whether it is a path or an address, which says where a secret is."""
+    return bool(_PLACE.match(value))
+
+
+def _share_in_words(value: str) -> float:
+    """Of its letters and digits."""
+    value = value[:_JUDGED]
+    pieces = _PIECE.findall(value)
+    # Chance makes runs of capitals far more often than camel case does.
+    candidates = [piece for piece in pieces if not piece.isupper()] + _CAPITALS.findall(value)
+    return sum(len(piece) for piece in candidates if _is_word(piece)) / max(1, sum(map(len, pieces)))
+
+
+def _is_word(piece: str) -> bool:
+    piece = piece.lower()
+    if len(piece) < 3 or piece.isdigit():
+        return False
+    rare = sum(piece[index : index + 2] not in _COMMON_PAIRS for index in range(len(piece) - 1))
+    return rare <= (len(piece) + 2) // 6 or bool(_ABBREVIATION.fullmatch(piece))

@@ -1,0 +1,99 @@
+"""Weighs a value's looks against its name, and against how it is written."""
+
+import re
+from enum import Enum, auto
+
+from anna_tui.redact.names import Claim
+from anna_tui.redact.values import (
+    MASK,
+    is_expression,
+    is_jumble,
+    is_place,
+    is_slug,
+    is_stand_in,
+    looks_random,
+)
+
+
+class Syntax(Enum):
+    """How a value is written, from the surest sign that it is a literal to the weakest."""
+
+    CREDENTIALS = auto()
+    """In the environment, or in a file that exists to hold secrets."""
+    SETTING = auto()
+    """As in a shell, a URL or a file of settings."""
+    STRING = auto()
+    """In quotes, where programs also keep labels and field names."""
+    CODE = auto()
+    """Without quotes, where it may be a variable or a type."""
+    PROSE = auto()
+    """It only comes after the name."""
+
+
+_KEY_LIKE = re.compile(r"[\w+/=.~-]++")
+_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*+(?:(?:[.?]{1,2}|::|->)[A-Za-z_$][\w$]*+)*+!?")
+_LABEL = re.compile(r"[A-Za-z_][A-Za-z_.:*-]*+\d?")
+_SECRET_WORD = re.compile(r"pass(?:w|phrase|\b)|pwd|secret|token|key|credential", re.IGNORECASE)
+_THOUGHT_UP = re.compile(r"[A-Za-z]{4,}+\d++[!@#$%*?]*+|[A-Za-z0-9]++[!@#$%^][\w!@#$%^&*]*+")
+_TYPE = re.compile(r"(?:uint|float|bytes|base|pass(?:word)?)\d", re.IGNORECASE)
+_NO_KEY = re.compile(r":|^[A-Z_]++=[^=]")  # an address, or an assignment of its own
+_SHORTEST_PHRASE = 11  # longer than "passphrase"
+
+
+def is_secret(name: str, claim: Claim, value: str, syntax: Syntax, *, may_be_code: bool) -> bool:
+    if MASK in value:  # an earlier release stopped at punctuation, and left the rest
+        return value.startswith(MASK) and " " not in value and sum(map(str.isalnum, value)) >= 3
+    if len(value) < _shortest(claim, value, syntax) or is_stand_in(value) or is_place(value):
+        return False
+    if may_be_code and is_expression(value):
+        return False
+    if syntax is Syntax.CREDENTIALS:
+        return claim is not Claim.PERHAPS or (
+            looks_random(value) and not is_slug(value) and not _NO_KEY.search(value)
+        )
+    if syntax is Syntax.STRING and len(value) >= 32 and name.endswith(("KEY", "SALT")) and is_jumble(value):
+        return "\\" not in value  # WordPress's have every kind of character, but so has a pattern
+    if claim is Claim.PERHAPS or syntax is Syntax.PROSE:
+        is_vague = name.lower() in ("key", "keys", "tokens") and syntax in (Syntax.CODE, Syntax.PROSE)
+        is_doubly_unsure = claim is Claim.PERHAPS and syntax is Syntax.PROSE
+        return not is_vague and not is_doubly_unsure and _looks_like_key(value)
+    if syntax is Syntax.CODE:
+        return _is_no_code(claim, value)
+    if _LABEL.fullmatch(value) and _speaks_of_secrets(value):
+        is_literal = value.isalpha() or (syntax is Syntax.SETTING and name.isupper())
+        return is_literal and _is_phrase(value) and len(value) >= _SHORTEST_PHRASE
+    if " " in value:
+        return _is_phrase(value) and value.count(" ") >= 3 and name.lower().endswith(("phrase", "mnemonic"))
+    return claim is not Claim.TOKEN or syntax is Syntax.SETTING or looks_random(value)
+
+
+def _shortest(claim: Claim, value: str, syntax: Syntax) -> int:
+    if claim is Claim.PERHAPS:
+        return 16
+    if syntax is Syntax.PROSE:
+        return 12
+    if claim is Claim.PASSWORD or (syntax is Syntax.CREDENTIALS and not value.isdigit()):
+        return 4
+    return 8
+
+
+def _looks_like_key(value: str) -> bool:
+    is_name = is_slug(value) or (_IDENTIFIER.fullmatch(value) and _speaks_of_secrets(value))
+    return bool(_KEY_LIKE.fullmatch(value)) and looks_random(value) and not is_name
+
+
+def _speaks_of_secrets(value: str) -> bool:
+    return bool(_SECRET_WORD.search(value)) and not (len(value) >= 10 and is_jumble(value))
+
+
+def _is_phrase(value: str) -> bool:
+    """Unlike a variable's name."""
+    return value.islower() and "_" not in value and "." not in value
+
+
+def _is_no_code(claim: Claim, value: str) -> bool:
+    if _IDENTIFIER.fullmatch(value) and (_speaks_of_secrets(value) or _TYPE.match(value)):
+        return False
+    if claim is Claim.PASSWORD and _THOUGHT_UP.fullmatch(value):
+        return True
+    return looks_random(value) and (claim is Claim.PASSWORD or not any(mark in value for mark in "\"'"))
