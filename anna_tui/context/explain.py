@@ -65,6 +65,8 @@ def reasons(entry: Entry, view: ContextView) -> list[str]:
     ]
     if entry.block.kind is Kind.NOTE and entry.state is State.QUEUED:
         return ["A note that goes out with the next request."]
+    if flags >= {Flag.ABSENT, Flag.SUSPENDED}:
+        return ["It could not be sent, and is suspended. `anna notices` says why."]
     found = [*_placement(entry, view, age), *overtaken, *_treatment(entry)]
     if Flag.ABSENT in flags:
         return [*found, "The block itself is not in the request. Anna restates its text there."]
@@ -102,7 +104,7 @@ def _treatment(entry: Entry) -> list[str]:
     if Flag.OMITTED in entry.flags:
         return ["This project's new sessions start without this tool."]
     if Flag.SUSPENDED in entry.flags:
-        return ["The provider would not take the last change to it, which is suspended."]
+        return ["Its last change or pin could not be sent, and is suspended. `anna notices` says why."]
     if entry.state is State.QUEUED:
         return ["A change to it waits for a moment when it costs no cache."]
     if entry.state is State.KEPT:

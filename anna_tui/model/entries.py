@@ -17,7 +17,7 @@ class Flag(StrEnum):
     REDACTED = "redacted"
     ABSENT = "absent"  # a pin or an unsent note, not itself in the request
     OMITTED = "omitted"  # a tool that the project's new sessions do without
-    SUSPENDED = "suspended"  # the provider would not take its last change
+    SUSPENDED = "suspended"  # its last change, pin or note could not be sent
     STALE = "stale"
     CROWDING = "crowding"  # among the stalest, with the budget nearly spent
 

@@ -39,6 +39,14 @@ class Effect(StrEnum):
     ADAPT = "adapt"  # what this session's provider needs, under one of the keys that name no block
 
 
+class Secrets(Struct, frozen=True):
+    """Where the agent's block has the secrets that a rewrite's numbered placeholders stand for."""
+
+    digest: str
+    """Of that block. The spans mean nothing in any other."""
+    spans: tuple[tuple[int, int], ...]
+
+
 class Rewrite(Struct, frozen=True):
     """What becomes of the block with this key, until a later rewrite of that key."""
 
@@ -51,6 +59,7 @@ class Rewrite(Struct, frozen=True):
     proven: bool = True
     """False until the provider has accepted a request that carries it."""
     at: float = 0.0
+    secrets: Secrets | None = None
 
     @property
     def alters(self) -> bool:

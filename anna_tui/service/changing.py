@@ -1,6 +1,5 @@
 """Dropping, compressing and editing: first proposed with their price, then committed."""
 
-import json
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
@@ -19,15 +18,15 @@ from anna_tui.model.money import Price
 from anna_tui.model.parts import Kind, Occurrence
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
-from anna_tui.redact import PLACEHOLDER_START, redact
-from anna_tui.service.directing import HOLDS_PLACEHOLDER, issue, standing_in, typed_block
+from anna_tui.redact import redact
+from anna_tui.service.directing import issue, standing_in, typed_block
 from anna_tui.service.handing import fits_a_hook
 from anna_tui.service.reach import proxy_warnings
 from anna_tui.service.reading import Reading, read_block
 from anna_tui.service.receipts import rates_for
 from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering import stubs
+from anna_tui.steering import placeholders, stubs
 from anna_tui.steering.pricing import price_of
 from anna_tui.steering.refusals import check_changeable, check_steerable
 from anna_tui.steering.restating import note_key
@@ -50,6 +49,7 @@ class Proposal(Struct, frozen=True):
 async def propose_drop(workspace: Workspace, chosen: Sequence[Block], lesson: str | None = None) -> Proposal:
     """With a lesson, the blocks and the other halves of their tool calls become that one sentence."""
     view, entries = await _entries_for(workspace, chosen)
+    placeholders.check_sendable(lesson or "", "lesson")
     lesson = lesson and one_line(redact(lesson), 2000)
     if lesson:
         ids = {entry.block.id for entry in entries}
@@ -92,7 +92,7 @@ async def propose_compress(workspace: Workspace, chosen: Sequence[Block]) -> Pro
 
 
 async def text_to_edit(workspace: Workspace, block: Block) -> str:
-    """As the model has it now, unless that is a stub. A call's arguments come as JSON."""
+    """As the model has it now, unless that is a stub. Arguments come as JSON, and placeholders numbered."""
     view, [entry] = await _entries_for(workspace, [block])
     return _editable_text(entry, await _changeable(workspace, view, entry, Verb.EDIT))
 
@@ -101,12 +101,17 @@ async def propose_edit(workspace: Workspace, block: Block, text: str) -> Proposa
     view, [entry] = await _entries_for(workspace, [block])
     reading = await _changeable(workspace, view, entry, Verb.EDIT)
     before = _editable_text(entry, reading)
-    text = redact(text if before.endswith("\n") else text.removesuffix("\n"))  # editors add a last line break
+    text = text if before.endswith("\n") else text.removesuffix("\n")  # editors add a last line break
+    stored = stubs.editable_text(block.kind, reading.raw, reading.text)
+    placeholders.check_no_new_secret(text, stored)
+    text = placeholders.numbered_after(text, stored)
+    if entry.pin and placeholders.has_placeholder(text):
+        raise AnnaError("A pinned block cannot keep a secret, since anna could not restate it. Take it out.")
     if not text.strip():
         raise AnnaError("A block cannot be empty. Drop it instead.")
     if text == before and entry.state is not State.DROPPED:
         raise AnnaError("The text is unchanged.")
-    if stubs.has_json_arguments(reading.block, reading.raw) and not object_in(text):
+    if stubs.has_json_arguments(block.kind, reading.raw) and not object_in(text):
         raise AnnaError("A tool call's arguments must be a JSON object.")
     count = tokenizer.counter(encoding_of(view.session.model or ""))
     return await proposal_of(workspace, view, [replacing(entry, Verb.EDIT, text, count)])
@@ -142,15 +147,15 @@ async def add_note(workspace: Workspace, session: Session, text: str) -> list[st
     """Returns warnings. The note goes out with the next request, and costs no cache."""
     if not text.strip():
         raise AnnaError("There is no text for the note.")
+    placeholders.check_sendable(text, "note")
     check_steerable(await view_context(workspace, session.id))
     part = note_part(f"Note from the user: {redact(text).strip()}")
     async with workspace.database.transaction():
         block = await typed_block(workspace, session, Occurrence(note_key(part.text), part))
         await issue(workspace, session.id, [Directive(Verb.NOTE, block.id, block.version, text=part.text)])
-    warnings = [HOLDS_PLACEHOLDER] * block.traits.redacted
     if session.live and fits_a_hook(part.text):
-        return warnings
-    return warnings + await proxy_warnings(workspace, session, "long note" if session.live else "note")
+        return []
+    return await proxy_warnings(workspace, session, "long note" if session.live else "note")
 
 
 def replacing(entry: Entry, verb: Verb, text: str, count: Callable[[str], int] | None = None) -> Directive:
@@ -173,9 +178,7 @@ async def proposal_of(workspace: Workspace, view: ContextView, directives: list[
         if by_id[id].state is not State.QUEUED or tokens != by_id[id].tokens
     }
     rates = rates_for(workspace, session.model or "", view.used)
-    warnings = [HOLDS_PLACEHOLDER] * any(
-        PLACEHOLDER_START in (directive.text or "") for directive in directives
-    )
+    warnings = []
     if any(d.verb is Verb.EDIT and entry.block.size.fixed for entry, d in changed):
         warnings.append("The edit replaces the block's images too.")
     if tools:
@@ -219,6 +222,4 @@ async def _changeable(workspace: Workspace, view: ContextView, entry: Entry, ver
 def _editable_text(entry: Entry, reading: Reading) -> str:
     if entry.state in (State.EDITED, State.COMPRESSED) and entry.treatment.text:
         return entry.treatment.text
-    if stubs.has_json_arguments(reading.block, reading.raw):
-        return json.dumps(stubs.arguments_of(reading.raw), indent=2, ensure_ascii=False)
-    return reading.text
+    return placeholders.numbered(stubs.editable_text(entry.block.kind, reading.raw, reading.text))

@@ -12,10 +12,11 @@ from anna_tui.model.directives import Directive, Pin, Position, Verb
 from anna_tui.model.parts import Kind, Occurrence
 from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.sessions import Session
-from anna_tui.service.directing import HOLDS_PLACEHOLDER, NOT_LIVE, issue, standing_in, typed_block
+from anna_tui.service.directing import NOT_LIVE, issue, standing_in, typed_block
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.pins import move
+from anna_tui.steering.placeholders import before_placeholder, check_sendable, has_placeholder
 from anna_tui.steering.restating import PinnedText
 from anna_tui.steering.standing import Standing
 from anna_tui.store import blocks, turns
@@ -44,6 +45,7 @@ async def pin_text(workspace: Workspace, session: Session, text: str, position: 
     """Pins a rule that is not in the conversation. It goes out with the next request."""
     if not text.strip():
         raise AnnaError("There is no text to pin.")
+    check_sendable(text, "pin")
     part = note_part(text)
     async with workspace.database.transaction():
         block = await typed_block(workspace, session, Occurrence(_TYPED + part.digest, part))
@@ -84,15 +86,16 @@ async def pins_in(workspace: Workspace, session_id: str) -> list[Pin]:
 
 
 async def pinned_texts(workspace: Workspace, standing: Standing) -> list[PinnedText]:
-    """Each as it read when it was pinned or last edited, whatever the agent has done to the block since."""
+    """Each as it read when it was pinned or last edited, whatever the agent has done to the block since.
+
+    One from which a secret is missing is left out.
+    """
     database, found = workspace.database, []
     for each in standing.pins:
         block = (await blocks.versions(database, each.block_id))[each.version - 1]
         call = await blocks.call_for(database, block) if block.kind is Kind.TOOL_RESULT else None
-        text, its_digest = (await blocks.content(database, block)).text, block.digest
-        if (change := standing.changes.get(block.id)) and change.verb is Verb.EDIT and change.text:
-            text, its_digest = change.text, digest(change.text.strip())
-        found.append(PinnedText(each, text, its_digest, _origin(block, call), block.key.startswith(_TYPED)))
+        if restated := await _text_to_restate(workspace, block, standing):
+            found.append(PinnedText(each, *restated, _origin(block, call), block.key.startswith(_TYPED)))
     return found
 
 
@@ -101,9 +104,10 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
     for session_id in dict.fromkeys(block.session_id for block in chosen):
         session = await get_session(workspace, session_id)
         its_blocks = [block for block in chosen if block.session_id == session_id]
+        standing = await standing_in(workspace, session_id)
         for block in its_blocks:
-            warnings += _vet(block)
-        already = await pins_in(workspace, session_id)
+            warnings += await _vet(workspace, block, standing)
+        already = standing.pins
         await _check_room(workspace, session, its_blocks, already)
         unchanged = {each.block_id for each in already if each.position is position}
         wanted = [Directive(Verb.PIN, b.id, b.version, position) for b in its_blocks if b.id not in unchanged]
@@ -117,19 +121,32 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
     return Pinned(list(chosen), list(dict.fromkeys(warnings)))
 
 
-def _vet(block: Block) -> list[str]:
+async def _vet(workspace: Workspace, block: Block, standing: Standing) -> list[str]:
     if block.kind in _REFUSALS:
         raise AnnaError(_REFUSALS[block.kind])
     if is_withheld(block):
         raise AnnaError(f"Block {block.id} cannot be pinned: {NO_TEXT}. Type it with `anna pin --text`.")
     if not block.size.characters:
         raise AnnaError("Only text can be pinned, and this block has none that anna can read.")
-    warnings = []
-    if block.traits.redacted:
-        warnings.append(HOLDS_PLACEHOLDER)
-    if block.size.fixed:
-        warnings.append("Only the block's text is pinned, not its images.")
-    return warnings
+    if await _text_to_restate(workspace, block, standing) is None:
+        raise AnnaError(
+            f"Block {block.id} cannot be pinned: it holds a secret, which anna does not store and so"
+            " could not restate after a compaction. Edit the secret out first, or type the rest with"
+            " `anna pin --text`."
+        )
+    return ["Only the block's text is pinned, not its images."] if block.size.fixed else []
+
+
+async def _text_to_restate(workspace: Workspace, block: Block, standing: Standing) -> tuple[str, str] | None:
+    """With its digest. None if a secret is missing from it."""
+    if (change := standing.changes.get(block.id)) and change.verb is Verb.EDIT and change.text:
+        return None if has_placeholder(change.text) else (change.text, digest(change.text.strip()))
+    text = (await blocks.content(workspace.database, block)).text
+    # A file may well speak of placeholders. Then the digest, which is of the real text, is still its own.
+    is_whole = not has_placeholder(text) or (
+        block.kind is not Kind.NOTE and digest(text.strip()) == block.digest
+    )
+    return (text, block.digest) if is_whole else None
 
 
 async def _check_room(
@@ -158,4 +175,4 @@ def _origin(block: Block, call: Block | None) -> str:
         return block.role
     subject = " ".join(filter(None, (call.tool, call.traits.path))) if call else block.tool
     name = block.kind.replace("_", " ") + (f" of {subject}" if subject else "")
-    return re.sub(r'["<>\n]', "", name)
+    return re.sub(r'["<>\n]', "", before_placeholder(name))

@@ -10,7 +10,6 @@ from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.entries import Entry, State
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
-from anna_tui.redact import PLACEHOLDER_START
 from anna_tui.service.changing import Proposal, commit, proposal_of, replacing, tokens_after
 from anna_tui.service.directing import advised_by, standing_in
 from anna_tui.service.history.recording import call_behind
@@ -141,6 +140,4 @@ async def _directive(workspace: Workspace, view: ContextView, entry: Entry, verb
         if verb is Verb.DROP
         else stubs.compressed(entry, reading.text, reading.raw)
     )
-    # The model would take a placeholder for the real value, and nobody is there to be warned.
-    is_faithful = verb is Verb.DROP or PLACEHOLDER_START not in (text or "")
-    return replacing(entry, verb, text) if text and is_faithful else None
+    return replacing(entry, verb, text) if text else None

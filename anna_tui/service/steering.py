@@ -1,5 +1,7 @@
 """Applies a session's directives to a request before it is forwarded. It has to be quick."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from anna_tui.model.parts import Kind
@@ -9,14 +11,17 @@ from anna_tui.service.courses import load_course, rewritten
 from anna_tui.service.exchanges import Exchange, Rewritten
 from anna_tui.service.fallbacks import keep_accepted
 from anna_tui.service.recognising import is_opening
+from anna_tui.service.summaries import flattened_rewrites
+from anna_tui.service.suspensions import described, suspend
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.advancing import Advance, Course, Moment, advance, in_doubt, pending_rewrites
 from anna_tui.steering.restating import summary_index
-from anna_tui.steering.rewriting import Places
+from anna_tui.steering.rewriting import Places, unfit_directives
 from anna_tui.steering.thinking import thinking_rewrites
 from anna_tui.store import blocks, directives, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.caching import cache_seconds
+from anna_tui.wire.callers import AIDER, OPENCODE
 from anna_tui.wire.jsonio import Unreadable
 from anna_tui.wire.recent import Recent
 from anna_tui.wire.request import Request, RequestReader
@@ -34,7 +39,8 @@ class CannotSteer(Exception):
 
 
 class Steering:
-    def __init__(self, workspace: Workspace, reader: RequestReader) -> None:
+    def __init__(self, workspace: Workspace, reader: RequestReader, tell: Callable[[str, str], None]) -> None:
+        self._tell = tell
         self._workspace = workspace
         self._database = workspace.database
         self._reader = reader
@@ -68,12 +74,16 @@ class Steering:
         if purpose is Purpose.COMPACTION:
             index = summary_index(request.parts, compacted=False)
             self._summarising[session_id] = None if index is None else request.parts[index].digest
-        if purpose is Purpose.SIDE:
+        places = Places.of(request)
+        flattens = exchange.caller.agent in (OPENCODE, AIDER) and bool(course.wishes or course.rewrites)
+        pending = await flattened_rewrites(self._workspace, session_id, places) if flattens else []
+        if purpose is Purpose.SIDE and not pending:
             self.repeat_last_rewrite(exchange)
             return
         # A summary should not be made of what was just dropped, nor a count include it.
-        places = Places.of(request)
-        exchange.course = replace(course, rewrites=course.rewrites + pending_rewrites(places, course))
+        exchange.course = replace(
+            course, rewrites=course.rewrites + pending + pending_rewrites(places, course)
+        )
         exchange.rewritten = rewritten(places, exchange.course, is_turn=False)
 
     def repeat_last_rewrite(self, exchange: Exchange) -> None:
@@ -85,19 +95,21 @@ class Steering:
             is_turn = exchange.purpose(self._reader) is Purpose.TURN
             exchange.rewritten = rewritten(places, exchange.course, is_turn=is_turn)
 
-    async def settle(self, exchange: Exchange, course: Course) -> list[str]:
-        """The provider has accepted a request that was written by that course. Returns notices."""
-        purpose, fallback = exchange.purpose(self._reader), exchange.fallback
+    async def settle(self, exchange: Exchange, course: Course) -> None:
+        """The provider has accepted a request that was written by that course, or by a fallback from it."""
+        session_id, purpose, fallback = (
+            exchange.session_id or "",
+            exchange.purpose(self._reader),
+            exchange.fallback,
+        )
         if purpose is not Purpose.TURN:  # it leaves no history, so there is nothing to keep
-            has_lost = fallback and (fallback.ends_trial or fallback.withdrawn)
-            return [_ASIDE_REFUSED] if has_lost and purpose is not Purpose.COUNT else []
-        if not fallback and all(rewrite.proven for rewrite in course.rewrites):
-            return []
-        notices = await keep_accepted(self._workspace, exchange, course)
-        # At once, so that the last good rewrite in memory is this one.
-        session_id = exchange.session_id or ""
-        self._courses[session_id] = None, await load_course(self._workspace, session_id)
-        return notices
+            if fallback and (fallback.ends_trial or fallback.withdrawn) and purpose is not Purpose.COUNT:
+                self._tell(_ASIDE_REFUSED, session_id)
+        elif fallback or not all(rewrite.proven for rewrite in course.rewrites):
+            for notice in await keep_accepted(self._workspace, exchange, course):
+                self._tell(notice, session_id)
+            # At once, so that the last good rewrite in memory is this one.
+            self._courses[session_id] = None, await load_course(self._workspace, session_id)
 
     async def _advance(
         self, session_id: str, exchange: Exchange, places: Places, course: Course, written: Written
@@ -114,6 +126,18 @@ class Steering:
             await self._store(session_id, course, step, exchange.at)
         exchange.course, exchange.added, exchange.rewritten = step.course, step.insertions, outgoing
         self._cached_until[session_id] = exchange.at + cache_seconds(places.request)
+        if ids := [*course.unsendable, *unfit_directives(places, course.wishes, latest(course.rewrites))]:
+            await self._suspend_unsendable(session_id, ids)
+
+    async def _suspend_unsendable(self, session_id: str, ids: list[int]) -> None:
+        async with self._database.transaction():
+            suspended = await suspend(self._workspace, session_id, ids)
+        if suspended:
+            self._tell(
+                f"A request went without {described(suspended)}. It has the placeholder for a secret that"
+                " anna could not take from the request.",
+                session_id,
+            )
 
     async def _store(self, session_id: str, course: Course, step: Advance, at: float) -> None:
         """If it only adds text, and nothing else has changed meanwhile, the course needs no reloading."""

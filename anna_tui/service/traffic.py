@@ -61,7 +61,7 @@ class Traffic:
         self._workspace = steering
         self._reader = reader
         self._admission = Admission(steering, reader, recogniser, backlog)
-        self._steering = Steering(steering, reader)
+        self._steering = Steering(steering, reader, backlog.tell)
         self._briefs: ProxyBriefs = ProxyBriefs(
             steering, reader, self._admission, backlog, foresight, has_hooks
         )
@@ -105,8 +105,7 @@ class Traffic:
         """Before the answer is relayed, since the agent's next request depends on which history it got."""
         try:
             if exchange.course:
-                for notice in await self._steering.settle(exchange, exchange.course):
-                    self.backlog.tell(notice, exchange.session_id)
+                await self._steering.settle(exchange, exchange.course)
             if exchange.briefs:
                 await self._briefs.settle(exchange)
         except Exception as error:

@@ -61,9 +61,9 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins
         )
         if not turn:
-            entries += _absent(
-                (pins.keys() | unsent) - {block.id for block in shown}, pins, stored, entered, now
-            )
+            suspended = {b.id for b in stored.values() if b.kind is Kind.NOTE} & standing.suspended
+            absent = (pins.keys() | unsent | suspended) - {block.id for block in shown}
+            entries += _absent(absent, pins, suspended, stored, entered, now)
 
         by_id = {entry.block.id: entry for entry in entries if entry.pin}
         used, budget = sum(entry.tokens for entry in entries), budget_of(workspace, session)
@@ -154,7 +154,12 @@ def _reported_tokens(
 
 
 def _absent(
-    ids: set[str], pins: dict[str, Position], stored: dict[int, Block], entered: dict[int, int], now: int
+    ids: set[str],
+    pins: dict[str, Position],
+    suspended: set[str],
+    stored: dict[int, Block],
+    entered: dict[int, int],
+    now: int,
 ) -> list[Entry]:
     """Pins and notes that are not in the request. Only the text that anna adds for them takes tokens."""
     everything = list(stored.values()) if ids else []
@@ -163,11 +168,13 @@ def _absent(
             block=block,
             turn=entered.get(block.number, now + 1),
             tokens=0,
-            treatment=Treatment(0, 0, True, State.KEPT if block.id in pins else State.QUEUED),
+            treatment=Treatment(
+                0, 0, True, State.KEPT if block.id in pins or block.id in suspended else State.QUEUED
+            ),
             subject=call.traits,
             tool=call.tool,
             relations=Relations(),
-            flags=frozenset({Flag.ABSENT}),
+            flags=frozenset({Flag.ABSENT, Flag.SUSPENDED} if block.id in suspended else {Flag.ABSENT}),
             boost=1,
             staleness=0,
             pin=pins.get(block.id),

@@ -30,10 +30,12 @@ class Course(Struct, frozen=True):
     withdrawn_notes: frozenset[int]
     insertions: list[Insertion]
     rewrites: list[Rewrite]
+    unsendable: Sequence[int] = ()
+    """The directives of pins and notes that are left out of the above, since their text has a placeholder."""
 
     @property
     def is_empty(self) -> bool:
-        return not (self.pins or self.wishes or self.notes or self.insertions or self.rewrites)
+        return not any((self.pins, self.wishes, self.notes, self.insertions, self.rewrites, self.unsendable))
 
     @property
     def has_only_briefs(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from anna_tui.display import plural
 from anna_tui.steering import logs
+from anna_tui.steering.placeholders import whole_cut
 from anna_tui.wire.jsonio import Unreadable, as_text, decode, object_in
 
 _LINE_NUMBER = re.compile(r"\A *\d+(?:\t|→|$)")
@@ -94,7 +95,10 @@ def _keeping(lines: Sequence[str], kept: set[int], whole: Container[int] = ()) -
 
 
 def _cut(text: str, limit: int) -> str:
-    return text if len(text) < limit + 40 else f"{text[:limit]}[… {len(text) - limit:,} characters omitted]"
+    if len(text) < limit + 40:
+        return text
+    end = whole_cut(text, limit)
+    return f"{text[:end]}[… {len(text) - end:,} characters omitted]"
 
 
 def _ends(lines: Sequence[str], head: int = _HEAD) -> set[int]:

@@ -7,10 +7,13 @@ from operator import ne
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.rewrites import Effect, Rewrite
+from anna_tui.model.rewrites import Effect, Rewrite, Secrets
+from anna_tui.steering.placeholders import filled, numbered_after, secret_spans
+from anna_tui.steering.stubs import editable_text
 from anna_tui.wire.jsonio import as_object
 from anna_tui.wire.keys import Numbering, trails, unused_key
 from anna_tui.wire.parts import digest
@@ -73,11 +76,22 @@ class Wish(Struct, frozen=True):
     directive: Directive | None
     """None asks for the agent's own block."""
     pinned: bool = False
+    stored: str = ""
+    """The text that the directive was made from, if it has kept any of its placeholders."""
 
 
 def applicable(places: Places, active: Mapping[str, Rewrite]) -> dict[int, Rewrite]:
     found = ((places.keys.get(rewrite.key), rewrite) for rewrite in active.values() if rewrite.alters)
-    return {index: rewrite for index, rewrite in found if index is not None}
+    parts = places.request.parts
+    return {index: rewrite for index, rewrite in found if index is not None and _fits(rewrite, parts[index])}
+
+
+def text_for(part: Part, rewrite: Rewrite) -> str:
+    """What the model is given in the part's place, with the part's own secrets."""
+    if not rewrite.secrets:
+        return rewrite.text
+    real = _source(part)
+    return filled(rewrite.text, [real[start:end] for start, end in rewrite.secrets.spans])
 
 
 def as_sent(parts: Sequence[Part], applied: Mapping[int, Rewrite]) -> list[Part]:
@@ -113,19 +127,25 @@ def due_rewrites(
             continue  # it has lapsed
         elif wish.key in repeated or _reuses_id(part, wish):
             due.append(Rewrite(wish.key, Effect.RESTORE, directive_id=directive.id))
-        elif current and current.directive_id == directive.id:
+        elif current and current.directive_id == directive.id and _fits(current, part):
             continue
-        elif (directive.verb is Verb.EDIT or not wish.pinned) and is_changeable(
-            part.kind, part.raw, part.text
-        ):
-            text, size = directive.text or "", directive.size or Size()
-            rewrite = Rewrite(
-                wish.key, Effect.REPLACE, text, size, directive.verb, directive.id, proven=False
-            )
+        elif _may_replace(wish, directive, part) and (rewrite := _replacement(wish, directive, part)):
             (queued if directive.waits else due).append(rewrite)
     if (changed := first_changed(places, due)) is not None:
         free_from = min(free_from, changed)
     return due + [rewrite for rewrite in queued if places.keys[rewrite.key] >= free_from]
+
+
+def unfit_directives(places: Places, wishes: Sequence[Wish], active: Mapping[str, Rewrite]) -> list[int]:
+    """Those with placeholders whose secrets cannot be found in this request."""
+    unfit = []
+    for wish in wishes:
+        if wish.stored and wish.directive and wish.key in places.keys:
+            current, part = active.get(wish.key), places.request.parts[places.keys[wish.key]]
+            is_done = current and current.directive_id == wish.directive.id and _fits(current, part)
+            if not is_done and not _replacement(wish, wish.directive, part):
+                unfit.append(wish.directive.id)
+    return unfit
 
 
 def first_changed(places: Places, rewrites: Iterable[Rewrite]) -> int | None:
@@ -150,6 +170,32 @@ def omissions(places: Places, tools: Collection[str]) -> list[Rewrite]:
     forced = str(request.field("tool_choice"))
     keys = [key for key, tool in offered.items() if tool in tools and repr(tool) not in forced]
     return [Rewrite(key, Effect.REMOVE) for key in keys[: len(offered) - 1]]
+
+
+def _may_replace(wish: Wish, directive: Directive, part: Part) -> bool:
+    return (directive.verb is Verb.EDIT or not wish.pinned) and is_changeable(part.kind, part.raw, part.text)
+
+
+def _replacement(wish: Wish, directive: Directive, part: Part) -> Rewrite | None:
+    """None if it would have to be sent with a placeholder."""
+    text, size = directive.text or "", directive.size or Size()
+    rewrite = Rewrite(wish.key, Effect.REPLACE, text, size, directive.verb, directive.id, proven=False)
+    if not wish.stored:
+        return replace(rewrite, text=filled(text, ()))  # a stub from an earlier release may have one
+    try:
+        text = numbered_after(text, wish.stored)
+    except AnnaError:
+        return None
+    spans = secret_spans(wish.stored.strip(), _source(part))
+    return replace(rewrite, text=text, secrets=Secrets(part.digest, tuple(spans))) if spans else None
+
+
+def _source(part: Part) -> str:
+    return editable_text(part.kind, part.raw, part.text).strip()  # as its digest has it
+
+
+def _fits(rewrite: Rewrite, part: Part) -> bool:
+    return not rewrite.secrets or rewrite.secrets.digest == part.digest
 
 
 def _before(places: dict[str, int], index: int) -> dict[str, int]:

@@ -9,6 +9,7 @@ from anna_tui.model.entries import Entry, Flag, State
 from anna_tui.model.parts import Kind
 from anna_tui.model.privacy import WITHHELD, is_withheld
 from anna_tui.steering.compressing import compress, compress_arguments
+from anna_tui.steering.placeholders import before_placeholder, numbered
 from anna_tui.wire.jsonio import as_object, object_in
 from anna_tui.wire.revising import arguments_field, takes_free_text
 
@@ -19,7 +20,8 @@ def stub(entry: Entry, raw: Any) -> str:
     """It names a call and its result by their subject, and quotes none of what was dropped."""
     block = entry.block
     subject = entry.subject.path if block.kind is Kind.TOOL_CALL else entry.subject.label * bool(entry.tool)
-    named = " ".join(filter(None, (entry.tool, display.one_line(subject or "", 60) * (subject != WITHHELD))))
+    shown = "" if subject == WITHHELD else display.one_line(before_placeholder(subject or ""), 60)
+    named = " ".join(filter(None, (entry.tool, shown)))
     what = f"{block.role} message" if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
     what += f" of {named}" * bool(named)
     size = display.tokens(entry.original_tokens)
@@ -39,25 +41,32 @@ def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
 def compressed(entry: Entry, text: str, raw: Any) -> str | None:
     """None if there is too little to gain. An edit is compressed as edited."""
     block, edit = entry.block, entry.treatment.text if entry.state is State.EDITED else None
-    text = edit or text
+    length = len(edit or numbered(text))
+    text = edit or numbered(editable_text(block.kind, raw, text))
     if entry.state in (State.DROPPED, State.COMPRESSED):
         return None
-    if has_json_arguments(block, raw):
-        shorter = compress_arguments(object_in(edit) or arguments_of(raw))
+    if has_json_arguments(block.kind, raw):
+        shorter = compress_arguments(object_in(text))
     elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags and not edit:
-        shorter = (
-            f"[anna omitted block {block.id}: see the later read of {entry.subject.path}{_way_back(block)}]"
-        )
+        file = before_placeholder(entry.subject.path or "")
+        shorter = f"[anna omitted block {block.id}: see the later read of {file}{_way_back(block)}]"
     else:
         path = entry.subject.path if block.kind is Kind.TOOL_RESULT else None
         images = ", and left out its images" * bool(block.size.fixed)
         kept = compress(text, path, numbered=block.traits.numbered)
         shorter = f"[anna compressed block {block.id}{images}{_way_back(block)}]\n{kept}"
-    return shorter if len(shorter) <= len(text) * (1 - _LEAST_GAIN) else None
+    return shorter if len(shorter) <= length * (1 - _LEAST_GAIN) else None
 
 
-def has_json_arguments(block: Block, raw: Any) -> bool:
-    return block.kind is Kind.TOOL_CALL and not takes_free_text(raw)
+def editable_text(kind: Kind, raw: Any, text: str) -> str:
+    """The form in which a part is edited and replaced: a call's arguments as JSON, or else its text."""
+    if has_json_arguments(kind, raw):
+        return json.dumps(arguments_of(raw), indent=2, ensure_ascii=False)
+    return text
+
+
+def has_json_arguments(kind: Kind, raw: Any) -> bool:
+    return kind is Kind.TOOL_CALL and not takes_free_text(raw)
 
 
 def arguments_of(call: Any) -> Any:
@@ -71,5 +80,5 @@ def _way_back(block: Block) -> str:
 
 
 def _in_form(words: str, entry: Entry, raw: Any) -> str:
-    is_json = has_json_arguments(entry.block, raw)
+    is_json = has_json_arguments(entry.block.kind, raw)
     return json.dumps({"omitted": words}, ensure_ascii=False) if is_json else words

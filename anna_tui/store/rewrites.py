@@ -7,11 +7,11 @@ import msgspec
 
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Verb
-from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite
+from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite, Secrets
 from anna_tui.store.database import Database, Row, as_list
 
 _INSERTION = "trail, text, directive_ids, fate, at"
-_REWRITE = "key, effect, text, size, verb, directive_id, proven, at"
+_REWRITE = "key, effect, text, size, verb, directive_id, proven, at, secrets"
 
 
 def _insertion(row: Row) -> Insertion:
@@ -19,9 +19,12 @@ def _insertion(row: Row) -> Insertion:
 
 
 def _rewrite(row: Row) -> Rewrite:
-    key, effect, text, size, verb, directive_id, proven, at = row
+    key, effect, text, size, verb, directive_id, proven, at, secrets = row
     size = msgspec.json.decode(size, type=Size)
-    return Rewrite(key, Effect(effect), text, size, verb and Verb(verb), directive_id, bool(proven), at)
+    secrets = secrets and msgspec.json.decode(secrets, type=Secrets)
+    return Rewrite(
+        key, Effect(effect), text, size, verb and Verb(verb), directive_id, bool(proven), at, secrets
+    )
 
 
 async def insertions(database: Database, session_id: str) -> list[Insertion]:
@@ -65,11 +68,17 @@ async def of_session(database: Database, session_id: str) -> list[Rewrite]:
 
 async def add(database: Database, session_id: str, added: Iterable[Rewrite], at: float) -> None:
     await database.run_many(
-        f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 9)})",
+        f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 10)})",
         (
             (
                 *(session_id, r.key, r.effect, r.text, msgspec.json.encode(r.size).decode()),
-                *(r.verb, r.directive_id, r.proven, at),
+                *(
+                    r.verb,
+                    r.directive_id,
+                    r.proven,
+                    at,
+                    r.secrets and msgspec.json.encode(r.secrets).decode(),
+                ),
             )
             for r in added
         ),

@@ -17,7 +17,7 @@ from anna_tui.model.views import ContextView
 from anna_tui.ui.themes import Palette
 
 MARKS = {
-    Flag.SUSPENDED: ("S", "error", "the provider refused its change, which is suspended"),
+    Flag.SUSPENDED: ("S", "error", "its change, pin or note is suspended: it could not be sent"),
     Flag.OMITTED: ("O", "accent", "left out of the project's new sessions"),
     Flag.CORRECTED: ("!", "warning", "corrected later"),
     Flag.ERROR: ("E", "error", "an error that is still unresolved"),

@@ -3,7 +3,6 @@ import pytest
 from anna_tui.errors import AnnaError
 from anna_tui.model.directives import Position
 from anna_tui.service import pinning
-from anna_tui.service.directing import standing_in
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog, entry_for
 
@@ -41,15 +40,6 @@ async def test_pins_together_may_take_a_tenth_of_the_window(workspace, log):
     await pinning.pin(workspace, [first], Position.PRIMACY_TOP)
     with pytest.raises(AnnaError, match=r"10% of the window \(20k tokens\)"):
         await pinning.pin(workspace, [second], Position.PRIMACY_TOP)
-
-
-async def test_a_secret_in_a_rule_is_redacted_with_a_warning(workspace, log):
-    session = (await log.view(workspace)).session
-    pinned = await pinning.pin_text(workspace, session, "Use ghp_" + "a1" * 18, Position.PRIMACY_TOP)
-    assert "placeholder" in pinned.warnings[0]
-    assert [
-        each.text for each in await pinning.pinned_texts(workspace, await standing_in(workspace, session.id))
-    ] == ["Use [REDACTED GitHub token]"]
 
 
 async def test_a_pin_moves_through_its_zone_and_no_further(workspace, log):

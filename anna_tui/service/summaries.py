@@ -1,0 +1,27 @@
+"""Keeps what the user has changed out of a request for a summary that has the history as one text."""
+
+from anna_tui.model.entries import Flag
+from anna_tui.model.parts import Kind, Role
+from anna_tui.model.rewrites import Effect, Rewrite
+from anna_tui.service.reading import read_block
+from anna_tui.service.viewing import view_context
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.flattened import Source, is_flattened, with_changes
+from anna_tui.steering.rewriting import Places
+
+
+async def flattened_rewrites(workspace: Workspace, session_id: str, places: Places) -> list[Rewrite]:
+    """For this request alone. They are never stored, and so may hold its secrets."""
+    parts = places.request.parts
+    if not parts or parts[-1].kind is not Kind.MESSAGE or not is_flattened(parts[-1].text):
+        return []
+    sources = []
+    for entry in (await view_context(workspace, session_id)).entries:
+        block = entry.block
+        is_history = block.role is not Role.SYSTEM and block.kind not in (Kind.THINKING, Kind.NOTE)
+        if is_history and Flag.ABSENT not in entry.flags:
+            reading = await read_block(workspace, block)
+            sources.append(Source(block, reading.text, reading.raw, entry.treatment.text))
+    text = with_changes(parts[-1].text, sources)
+    key = next(reversed(places.keys))
+    return [] if text == parts[-1].text else [Rewrite(key, Effect.REPLACE, text, proven=False)]

@@ -1,0 +1,108 @@
+"""Applies changes to a history that the agent has flattened into one text, to have it summarised.
+
+OpenCode and Aider do that. The text has no ids, so its entries are paired with the session's blocks in order.
+That way, of two blocks that read the same, only the one that was changed is replaced.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Block
+from anna_tui.model.parts import Kind, Role
+from anna_tui.steering.placeholders import filled, literal_pieces
+from anna_tui.steering.stubs import arguments_of, has_json_arguments
+from anna_tui.wire.jsonio import object_in
+
+_LABEL = re.compile(
+    r"^(?:(?P<user>\[User\]: |# USER\n)|(?P<assistant>\[Assistant\]: |# ASSISTANT\n|<prior-summary>\n)"
+    r"|(?P<tool_call>\[Assistant tool call\]: )|(?P<tool_result>\[Tool (?:result|error)\]: ))",
+    re.MULTILINE,
+)
+_OPENINGS = ("Here is the conversation so far:\n", "# USER\n", "# ASSISTANT\n")
+_TRUNCATED = "\n[truncated]"
+
+
+class Source(Struct, frozen=True):
+    """A block of the session's context, as it is stored."""
+
+    block: Block
+    text: str
+    raw: Any
+    change: str | None
+    """What the model is given in its place."""
+
+
+class _Match(Struct, frozen=True):
+    end: int
+    secrets: list[str]
+    is_truncated: bool = False
+
+
+def is_flattened(text: str) -> bool:
+    return text.startswith(_OPENINGS) or "<conversation>\n[" in text
+
+
+def with_changes(text: str, sources: Iterable[Source]) -> str:
+    starts = defaultdict[str | None, list[int]](list)
+    for label in _LABEL.finditer(text):
+        starts[label.lastgroup].append(label.end())
+    replacements: list[tuple[int, int, str]] = []
+    for source in sources:
+        block = source.block
+        unpaired = starts[block.kind if block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else block.role]
+        pieces = literal_pieces(_entry(source, None))
+        matches = ((start, match) for start in unpaired if (match := _match(text, start, pieces)))
+        if not (found := next(matches, None)):
+            continue
+        start, match = found
+        unpaired.remove(start)
+        if block.role is Role.USER and block.kind is not Kind.TOOL_RESULT:
+            unpaired.insert(0, match.end + 1)  # the next part of the same message has no label
+        if source.change:
+            new = filled(_entry(source, source.change), match.secrets)
+            if match.is_truncated and len(new) > match.end - start:
+                new = new[: match.end - start] + _TRUNCATED
+            replacements.append((start, match.end, new))
+    return _replaced(text, sorted(replacements))
+
+
+def _entry(source: Source, change: str | None) -> str:
+    """The block or its change, as the agent would write it after a label."""
+    if has_json_arguments(source.block.kind, source.raw):
+        arguments = object_in(change) if change else arguments_of(source.raw)
+        return f"{source.block.tool}({json.dumps(arguments, separators=(',', ':'), ensure_ascii=False)})"
+    return (change or source.text).rstrip()
+
+
+def _match(text: str, start: int, pieces: list[str]) -> _Match | None:
+    """Whether the entry at `start` has these pieces with secrets between them, or as many as fit in it."""
+    first, *others = pieces
+    if not text.startswith(first, start):
+        cut = text.find(_TRUNCATED, start, start + len(first) + len(_TRUNCATED))
+        # The last character may be half of one.
+        is_beginning = cut > start and first.startswith(text[start : cut - 1])
+        return _Match(cut + len(_TRUNCATED), [], is_truncated=True) if is_beginning else None
+    end, secrets = start + len(first), list[str]()
+    cut = text.find(_TRUNCATED, end) if others else -1
+    for piece in others:
+        found = text.find(piece or "\n", end + 1, cut if cut >= 0 else None)
+        if found < 0:
+            return _Match(cut + len(_TRUNCATED), secrets, is_truncated=True) if cut >= 0 else None
+        secrets.append(text[end:found])
+        end = found + len(piece)
+    rest_of_line = text[end : text.find("\n", end)]
+    return None if end == start or rest_of_line.strip() else _Match(end + len(rest_of_line), secrets)
+
+
+def _replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, new in replacements:
+        if start >= done:  # or it is a label that a replaced block merely quoted
+            pieces += [text[done:start], new]
+            done = end
+    return "".join([*pieces, text[done:]])

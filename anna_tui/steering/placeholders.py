@@ -1,0 +1,146 @@
+"""Keeps the placeholders for secrets from the model, and the secrets off the disk.
+
+An edit or a compression is made from a block's stored text, and numbers the placeholders that it keeps:
+`[REDACTED password #2/3]` is the second of the block's three. The proxy lines the stored text up with the
+request's, notes where each secret lies, and copies it from there into every request that has the change.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+
+from anna_tui.errors import AnnaError
+from anna_tui.redact import PLACEHOLDER_START, redact
+
+_PLACEHOLDER = re.compile(re.escape(PLACEHOLDER_START) + r"([A-Za-z ]{1,30}?)(?: #(\d{1,7})/\d{1,7})?\]")
+_CONTEXT = 200  # characters on each side by which a placeholder is told from the others
+_HOLDS_SECRET = (
+    "The {} holds what looks like a secret. anna stores no secrets, so it could not send this one."
+    " Name the variable or the file that has it instead."
+)
+
+Span = tuple[int, int]
+
+
+def has_placeholder(text: str) -> bool:
+    return bool(_PLACEHOLDER.search(text))
+
+
+def check_sendable(text: str, what: str) -> None:
+    """For words that the user typed, which anna has to store in order to send them."""
+    if has_placeholder(text):
+        raise AnnaError(f"The {what} has a placeholder, which the model would take for the real value.")
+    if has_placeholder(redact(text)):
+        raise AnnaError(_HOLDS_SECRET.format(what))
+
+
+def check_no_new_secret(text: str, stored: str) -> None:
+    """Lines that the store has already are no new secret, whatever anna makes of them today."""
+    known = set(stored.split("\n"))
+    plain = _PLACEHOLDER.sub(rf"{PLACEHOLDER_START}\1]", text)
+    redacted = set(redact(plain).split("\n"))
+    if any(line not in known and line not in redacted for line in plain.split("\n")):
+        raise AnnaError(_HOLDS_SECRET.format("new text"))
+
+
+def numbered(stored: str) -> str:
+    total, numbers = len(_PLACEHOLDER.findall(stored)), count(1)
+    return _PLACEHOLDER.sub(lambda found: f"{PLACEHOLDER_START}{found[1]} #{next(numbers)}/{total}]", stored)
+
+
+def numbered_after(text: str, stored: str) -> str:
+    """Gives each placeholder in a changed text its number in the stored one, or refuses to guess."""
+    originals = [found[0] for found in _PLACEHOLDER.finditer(numbered(stored))]
+    numbers = {placeholder: number for number, placeholder in enumerate(originals)}
+    before, after = _surroundings(stored), _surroundings(text)
+    is_in_order = [each[1] for each in before] == [each[1] for each in after]
+    places = count()
+
+    def original(found: re.Match[str]) -> str:
+        place = next(places)
+        if found[2]:
+            number = numbers.get(found[0])
+        else:
+            number = _sole_match(after[place], before)
+            number = place if number is None and is_in_order else number
+        if number is None:
+            line = text.count("\n", 0, found.start()) + 1
+            raise AnnaError(
+                f"anna cannot tell which of the block's secrets the placeholder on line {line} stands for."
+                " Take it out, or edit the block in an editor, where its placeholders are numbered."
+            )
+        return originals[number]
+
+    return _PLACEHOLDER.sub(original, text)
+
+
+def secret_spans(stored: str, real: str) -> list[Span] | None:
+    """Where the real text has each placeholder's secret. None unless there is exactly one way to read it."""
+    if len(pieces := literal_pieces(stored)) == 1:
+        return None
+    earliest = _gaps(pieces, real)
+    backwards = _gaps([piece[::-1] for piece in reversed(pieces)], real[::-1]) or []
+    latest = [(len(real) - end, len(real) - start) for start, end in reversed(backwards)]
+    return earliest if earliest == latest else None
+
+
+def literal_pieces(stored: str) -> list[str]:
+    """The text around its placeholders."""
+    return _PLACEHOLDER.split(stored)[:: _PLACEHOLDER.groups + 1]
+
+
+def filled(text: str, secrets: Sequence[str]) -> str:
+    """A placeholder whose secret is not among these leaves a gap that nobody would take for a value."""
+
+    def secret(found: re.Match[str]) -> str:
+        number = int(found[2] or 0)
+        return secrets[number - 1] if 0 < number <= len(secrets) else "…"
+
+    return _PLACEHOLDER.sub(secret, text)
+
+
+def before_placeholder(label: str) -> str:
+    """A label may have been cut short in the middle of one."""
+    start, found, _ = label.partition(PLACEHOLDER_START.rstrip())
+    return f"{start}…" if found else label
+
+
+def whole_cut(text: str, limit: int) -> int:
+    """The nearest place up to `limit` at which a text can be cut without splitting a placeholder."""
+    start = text.rfind(PLACEHOLDER_START, 0, limit + len(PLACEHOLDER_START) - 1)
+    found = _PLACEHOLDER.match(text, start) if start >= 0 else None
+    return start if found and found.end() > limit else limit
+
+
+def _surroundings(text: str) -> list[tuple[str, ...]]:
+    """For each placeholder, from the most telling: two lines, its line, its lead-in, and its name."""
+    found: list[tuple[str, ...]] = []
+    pieces = literal_pieces(text)
+    for index, placeholder in enumerate(_PLACEHOLDER.finditer(text)):
+        *above, lead = pieces[index][-_CONTEXT:].split("\n")
+        name, rest = placeholder[1], pieces[index + 1][:_CONTEXT].partition("\n")[0]
+        line = f"{lead}\0{name}\0{rest}"
+        found.append((f"{above[-1:]}{line}", line, f"{lead}\0{name}", name))
+    return found
+
+
+def _sole_match(wanted: tuple[str, ...], known: Sequence[tuple[str, ...]]) -> int | None:
+    for level, surrounding in enumerate(wanted):
+        matches = [number for number, each in enumerate(known) if each[level] == surrounding]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def _gaps(pieces: Sequence[str], real: str) -> list[Span] | None:
+    """Between the pieces, with each as early as it can be."""
+    first, *middle, last = pieces
+    if not (real.startswith(first) and real.endswith(last)):
+        return None
+    spans, start, end = [], len(first), len(real) - len(last)
+    for piece in middle:
+        if (found := real.find(piece, start + 1, end)) < 0:
+            return None
+        spans.append((start, found))
+        start = found + len(piece)
+    return [*spans, (start, end)] if start < end else None
