@@ -104,7 +104,7 @@ class OpenTranscript:
         self._session_id = self._session_id if is_known or not self.sessions else self.sessions[-1]
         skipped = self.file.skipped + self.file.torn
         imported = ImportedFile(found.size, found.modified_ns, self._session_id, skipped)
-        if not self.is_waiting and not self.is_left_out:
+        if not (self.is_waiting or self.is_left_out or self._recorder.has_deferred):
             await files.save(workspace.database, found.path, imported)
         return imported
 

@@ -46,14 +46,18 @@ class _Place(Struct, frozen=True):
 class Recorder:
     """For one source of steps: a proxy, or one transcript file."""
 
-    def __init__(self, workspace: Workspace, source: Source) -> None:
+    def __init__(self, workspace: Workspace, source: Source, *, outlives_proxy: bool = False) -> None:
+        """If it `outlives_proxy`, it pays no heed to the lease that a dead one has left on a session."""
         self._workspace = workspace
         self._database = workspace.database
         self._source = source
+        self._outlives_proxy = outlives_proxy
         self._places: dict[str, _Place] = {}
         self._ledgers: dict[str, tuple[int | None, Ledger]] = {}
         self.left_out: set[str] = set()
         """The sessions that it was given and did not record, since they are excluded or forgotten."""
+        self.has_deferred = False
+        """A transcript was ahead of a session that counts as live, whose context it left to the wire."""
 
     async def record(self, steps: Sequence[Step]) -> None:
         await follow_settings(self._workspace)
@@ -119,7 +123,7 @@ class Recorder:
         return facts.id not in self.left_out
 
     async def _is_proxied(self, session: Session | None) -> bool:
-        if not session or not session.live:
+        if not session or not session.live or self._outlives_proxy:
             return False
         return not await delivery.is_unproxied(self._database, session.id, self._workspace.clock())
 
@@ -172,6 +176,8 @@ class Recorder:
             place = self._advance(step, ledger, place, calibrations)
             if self._source is Source.WIRE or (not live and _is_ahead(step, ledger.last)):
                 head = place.view
+            elif _is_ahead(step, ledger.last):
+                self.has_deferred = True
         for model, calibration in calibrations.items():
             await turns.save_calibration(self._database, model, calibration)
         return head, place
