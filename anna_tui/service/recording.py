@@ -14,9 +14,9 @@ from anna_tui.model.turns import Call, Purpose, Source, Step, Turn
 from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.intake import unused_ids
 from anna_tui.service.ledger import Ledger
-from anna_tui.service.preparing import Prepared, model_of, prepare
+from anna_tui.service.preparing import Prepared, exposures_of, model_of, prepare
 from anna_tui.service.privacy import is_wanted, keeps_text, without_text
-from anna_tui.service.summing_up import summed_up
+from anna_tui.service.summing_up import updated_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, delivery, sessions, turns, word_index
 from anna_tui.store.history import metadata
@@ -93,7 +93,7 @@ class Recorder:
             head, place = await self._apply(steps, ledger, prepared, live=await self._is_proxied(session))
             changes = ledger.take_changes()
             title = session.title if session else None
-            session = summed_up(session, steps, ledger, head)
+            session = await updated_session(self._workspace, session, steps, ledger, head)
             if not keeps_text(self._workspace):
                 session = replace(session, title=title)
             await sessions.save(self._database, session)
@@ -147,11 +147,12 @@ class Recorder:
         return session, cached[1]
 
     def _prepare(self, steps: list[Step], ledger: Ledger, prepared: _Preparations) -> _Preparations:
+        exposures = exposures_of(ledger.blocks.values())
         for step in steps:
             model = model_of(step) or (ledger.last.model if ledger.last else "")
             for occurrence in self._lacking(step, ledger):
                 if (name := (occurrence.key, occurrence.part.digest)) not in prepared:
-                    ready = prepare(occurrence.part, model, step.session.folder)
+                    ready = prepare(occurrence.part, model, step.session.folder, exposures=exposures)
                     is_kept = keeps_text(self._workspace)
                     prepared[name] = ready if is_kept else without_text(ready, occurrence.part)
         return prepared
