@@ -1,4 +1,7 @@
-"""What a brief says of each kind of record, and how much of it fits."""
+"""What a brief says of each kind of record, and how much of it fits.
+
+An agent takes a brief for system text, so these name tests and records and never quote a tool's output.
+"""
 
 import math
 import posixpath
@@ -108,10 +111,8 @@ def is_mistake(story: Story) -> bool:
 
 
 def still_failing(breakage: Breakage) -> Item:
-    latest = breakage.episode.latest
-    text = (
-        f"{_lead(breakage.id, latest.origin)} {_failing(breakage)} when last run ({_quoted(latest.command)})."
-    )
+    latest, failed = breakage.episode.latest, wording.what_failed(breakage, 2)
+    text = f"{_lead(breakage.id, latest.origin)} {failed} failed when last run ({_quoted(latest.command)})."
     if culprit := breakage.culprit:
         verb = "First suspect:" if breakage.verdict is Verdict.BROKE else "The test is new, from"
         text += f" {verb} {_edit(culprit)}."
@@ -163,8 +164,8 @@ def repeated(story: Story) -> Item:
     edit, blamed = story.edit, _blamed(story)
     text = f"{_lead(edit.id, edit.origin)} the change just made to {edit.file} was made before."
     text += f" That time: {_outcome(story)}"
-    if blamed and (said := wording.symptom(blamed, _QUOTE)):
-        text += f" The failure was {_quoted(said)}.{_own_lesson(blamed)}"
+    if blamed:
+        text += f" The failure is recorded as [{blamed.id}].{_own_lesson(blamed)}"
     return Item(f"repeat {edit.id}", text, edit.id, edit.file, blamed.episode.tests[0] if blamed else None)
 
 
@@ -194,11 +195,6 @@ def _item(breakage: Breakage, text: str) -> Item:
 
 def _lead(id: str, origin: Origin) -> str:
     return f"[{id}] {day(origin.at)}, {origin.agent}:"
-
-
-def _failing(breakage: Breakage) -> str:
-    said = wording.symptom(breakage, _QUOTE)
-    return f"{wording.what_failed(breakage, 2)} failed" + f" with {_quoted(said)}" * bool(said)
 
 
 def _edit(cited: Cited, *, with_id: bool = True) -> str:

@@ -1,4 +1,7 @@
-"""The frame around whatever an agent is told from memory. Nothing inside can close it."""
+"""The frame around whatever an agent is told from memory. Nothing inside can close it.
+
+No placeholder of a secret gets through, since a model would copy it into commands and files.
+"""
 
 import re
 from collections.abc import Iterable
@@ -11,6 +14,9 @@ _INTRODUCTION = (
 )
 # Agents wrap a hook's text in tags of their own, which a quotation must not close either.
 _TAG = re.compile(r"<(?=\s{0,9}/|\s{0,9}(?:anna|system)[-_])", re.IGNORECASE)
+# A secret's placeholder, or as much of one as a shortened quotation has kept.
+_PLACEHOLDER = re.compile(r"\[?REDACTED [\w #/]{1,40}\]|\[REDACTED\b[\w #/]{0,40}|\[R[EDACT]{0,6}(?=…)")
+_WORD = re.compile(r"[^\s“”]+")
 
 
 def framed(lines: Iterable[str]) -> str:
@@ -19,4 +25,10 @@ def framed(lines: Iterable[str]) -> str:
 
 
 def _flat(line: str) -> str:
-    return printable(line).replace("\n", " ")
+    return _without_secrets(printable(line).replace("\n", " "))
+
+
+def _without_secrets(line: str) -> str:
+    """The whole word goes, or a model would take the rest of a URL or an assignment for the real one."""
+    marked, count = _PLACEHOLDER.subn("\0", line)
+    return _WORD.sub(lambda word: "…" if "\0" in word[0] else word[0], marked) if count else line

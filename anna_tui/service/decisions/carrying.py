@@ -5,6 +5,7 @@ from anna_tui.memory.decisions.carrying import Carried, carry
 from anna_tui.memory.decisions.routing import is_hand_off
 from anna_tui.model.briefs import Brief, Item
 from anna_tui.model.decisions import Act, Decider, DecisionType, Event
+from anna_tui.redact import PLACEHOLDER_START
 from anna_tui.service.decisions.rules import pinned_rules
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
@@ -34,5 +35,9 @@ async def _carried(workspace: Workspace, project: str, session_id: str) -> Carri
     found = await records.in_force(workspace.database, project, session_id, now)
     rules = [each for each in found if each.type is DecisionType.RULE]
     pinned = await pinned_rules(workspace, session_id, rules) if rules else set()  # their pins restate them
+    unusable = {
+        each.id for each in rules if PLACEHOLDER_START in each.text
+    }  # a rule goes whole or not at all
     budget = min(workspace.config.decision_tokens, MOST_TOKENS_AFTER_COMPACTION - tokens_in(text_of([])))
-    return carry([each for each in found if each.id not in pinned and not is_hand_off(each)], budget, now)
+    left_out = pinned | unusable
+    return carry([each for each in found if each.id not in left_out and not is_hand_off(each)], budget, now)
