@@ -100,7 +100,7 @@ async def playing(workspace: Workspace) -> AsyncIterator[None]:
             await asyncio.sleep(_SECONDS_PER_TURN)
             await player.play(beat)
 
-    async with open_traffic(workspace) as traffic:
+    async with open_traffic(workspace, folder=material.FOLDER) as traffic:
         await (player := Player(workspace, traffic)).play_opening()
         task = asyncio.create_task(play_on(player))
         try:

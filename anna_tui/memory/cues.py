@@ -9,6 +9,7 @@ from anna_tui.memory.invocations import invocation_of
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.wire.markers import typed_in
 
 _NOWHERE = Origin(0, "", 0, "", "", 0, "", "")
 _LONGEST_OUTPUT = 200_000
@@ -28,7 +29,7 @@ def new_prompt(parts: Sequence[Part]) -> str:
         if part.role is Role.ASSISTANT or part.kind is Kind.SUMMARY:
             break
         if part.kind is Kind.MESSAGE and part.role is Role.USER:
-            said.insert(0, part.text)
+            said.insert(0, typed_in(part.text))
     return "\n".join(said)
 
 

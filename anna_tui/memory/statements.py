@@ -4,6 +4,7 @@ import re
 
 from anna_tui.display import one_line
 from anna_tui.model.memory import ClaimKind
+from anna_tui.wire.markers import typed_in
 
 _LONGEST_REASON = 280
 _LONGEST_REQUEST = 600
@@ -31,7 +32,6 @@ _GO_ON = re.compile(
     r"|do|it|that|so|keep|going|carry|sounds|lgtm|try|again|retry)\b[\s,.!]*+){1,6}",
     re.IGNORECASE,
 )
-_REQUEST_HEADING = "## My request for Codex:"
 
 
 def reason_in(text: str) -> str:
@@ -57,7 +57,7 @@ def claims_in(text: str) -> dict[ClaimKind, str]:
 
 def request_in(prompt: str) -> str | None:
     """None for a prompt that only tells the agent to go on."""
-    request = one_line(prompt.rpartition(_REQUEST_HEADING)[2], _LONGEST_REQUEST)
+    request = one_line(typed_in(prompt), _LONGEST_REQUEST)
     return request if request and not _GO_ON.fullmatch(request) else None
 
 

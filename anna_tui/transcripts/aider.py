@@ -135,7 +135,7 @@ class _Chat:
         thread = self._thread
         if model := _MODEL.match(text):
             thread.learn(model=as_name(model[1]), provider=provider_of(model[1]))
-        elif repository := _REPOSITORY.match(text):
+        elif not thread.facts.id and (repository := _REPOSITORY.match(text)):  # later, a command may print it
             thread.learn(folder=as_name(repository[1]))
         elif not thread.facts.id and (option := _TEST_OPTION.search(text)):
             self._test_command = option[1]

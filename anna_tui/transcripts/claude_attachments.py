@@ -34,8 +34,18 @@ def attachment_parts(record: Json) -> list[Part]:
     if shape not in _SENT_FIELDS:
         return []
     text = _text_of(attachment.get(_SENT_FIELDS[shape])) or shape.replace("_", " ")
-    typed_by_user = shape == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
+    typed_by_user = shape == "queued_command" and is_from_user(attachment)
     return [parts.text_part(Role.USER, text, attachment, None if typed_by_user else Kind.REMINDER)]
+
+
+def is_from_user(prompt: Json) -> bool:
+    """Tasks, timers and other agents send prompts too. Earlier versions have none of these fields."""
+    return (
+        as_object(prompt.get("origin")).get("kind", "human") == "human"
+        and prompt.get("commandMode", "prompt") == "prompt"
+        and prompt.get("promptSource") != "system"
+        and not prompt.get("isMeta")
+    )
 
 
 def _text_of(value: Any) -> str:

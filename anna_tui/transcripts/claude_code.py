@@ -11,7 +11,7 @@ from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step
-from anna_tui.transcripts.claude_attachments import attachment_parts
+from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
 from anna_tui.transcripts.format import File, Format, Place
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import anthropic
@@ -130,11 +130,13 @@ class _Conversation:
 
     def _prompt(self, record: Json) -> list[Part]:
         parts = anthropic.message_parts(as_object(record.get("message")))
-        if record.get("isCompactSummary") or record.get("isMeta"):
-            kind = Kind.SUMMARY if record.get("isCompactSummary") else Kind.REMINDER
-            parts = [replace(part, kind=kind) if part.kind is Kind.MESSAGE else part for part in parts]
+        if record.get("isCompactSummary"):
+            parts = _as_kind(Kind.SUMMARY, parts)
+        elif record.get("isMeta"):
+            parts = _as_kind(Kind.REMINDER, parts)
         elif parts and _is_prompt(parts[0]):
             self._rewind_to(as_text(record.get("parentUuid")))
+            parts = parts if is_from_user(record) else _as_kind(Kind.REMINDER, parts)
         self.thread.add(parts)
         if record.get("isCompactSummary"):
             self.thread.add(self._kept)
@@ -175,6 +177,10 @@ class _Conversation:
         self._kept = [part for parts in self._parts_of.values() for part in parts]
         self._ends.clear()
         self.thread.restart(self._preamble, compacted=True)
+
+
+def _as_kind(kind: Kind, parts: list[Part]) -> list[Part]:
+    return [replace(part, kind=kind) if part.kind in (Kind.MESSAGE, Kind.SUMMARY) else part for part in parts]
 
 
 def _is_mistyped(record: Json) -> bool:

@@ -10,13 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from anna_tui import paths
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Step, Usage
 from anna_tui.transcripts.format import File, Format, Place
 from anna_tui.transcripts.thread import Thread
-from anna_tui.wire import gemini, markers, parts
+from anna_tui.wire import environment, gemini, parts
 from anna_tui.wire.callers import GEMINI_CLI
 from anna_tui.wire.jsonio import Json, as_name, as_object, as_objects, as_text
 
@@ -30,6 +32,7 @@ _USAGE_FIELDS = {
 }
 _PAIRED = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _SEPARATOR = re.compile(r"[/\\]")
+_WRITING_TOOLS = ("write_file", "replace")
 _WRITTEN_FILE = re.compile(r"Successfully [\w ]+ file: ((?:/|\w:\\).{1,500})")
 
 
@@ -127,14 +130,14 @@ class Reader:
     def _folder(self, part: Part, others: list[Part]) -> str | None:
         """A chat that is not in its own folder names its project only by a hash, and by the way."""
         if part.role is Role.SYSTEM:
-            return markers.working_folder(part.text)
+            return next(environment.of_gemini_cli(self._thread.parts()), None)
         call = next((each for each in others if each.call_id == part.call_id and each.arguments), None)
         given = as_text(as_object(call.arguments).get("file_path"))[:500] if call else ""
         for end in _SEPARATOR.finditer(given):
             folder = given[: end.start()]
             if hashlib.sha256(folder.encode(errors="replace")).hexdigest() == self._project_hash:
                 return folder
-        if given and (written := _WRITTEN_FILE.match(part.text)):
+        if call and call.tool in _WRITING_TOOLS and given and (written := _WRITTEN_FILE.match(part.text)):
             end_of_folder = written[1].replace("\\", "/").rfind("/" + given.replace("\\", "/"))
             return written[1][:end_of_folder] if end_of_folder > 0 else None
         return None
@@ -149,13 +152,25 @@ def _parts_of(role: Role, message: Json) -> list[Part]:
     said = _elements(message.get("content"))
     said += [{"functionCall": {name: call.get(name) for name in ("id", "name", "args")}} for call in calls]
     answers = [element for call in calls for element in _elements(call.get("result"))]
+    sent = gemini.message_parts(
+        {"role": "user" if role is Role.USER else "model", "parts": [*map(_as_sent, said)]}
+    )
+    if role is Role.USER and _is_expanded_command(message):
+        sent = [replace(part, kind=Kind.REMINDER) if part.kind is Kind.MESSAGE else part for part in sent]
     return [
         *([parts.thinking_part(thoughts, "", {"text": thoughts, "thought": True})] if thoughts else []),
-        *gemini.message_parts(
-            {"role": "user" if role is Role.USER else "model", "parts": [*map(_as_sent, said)]}
-        ),
+        *sent,
         *(gemini.element_part(Role.USER, _as_sent(each)) for each in answers if "functionResponse" in each),
     ]
+
+
+def _is_expanded_command(message: Json) -> bool:
+    """`displayContent` is what was typed, where something else was sent."""
+    typed, sent = (
+        "".join(as_text(each.get("text")) for each in _elements(message.get(name)))
+        for name in ("displayContent", "content")
+    )
+    return typed.startswith("/") and not sent.startswith(typed.split()[0])
 
 
 def _elements(content: Any) -> list[Json]:

@@ -10,6 +10,7 @@ from anna_tui.transcripts.documents import LIST_FIELDS
 from anna_tui.transcripts.format import File, Format, provider_of
 from anna_tui.transcripts.thread import Thread
 from anna_tui.wire import anthropic, chat, gemini, parts, responses
+from anna_tui.wire.authorship import with_files_marked
 from anna_tui.wire.callers import UNKNOWN_AGENT, working_folder
 from anna_tui.wire.jsonio import Json, as_name, as_objects, as_text
 
@@ -65,8 +66,7 @@ class Reader:
     def _add(self, found: list[Part]) -> None:
         thread = self._thread
         thread.tick()
-        thread.learn(folder=thread.facts.folder or working_folder(found))
-        for part in found:
+        for part in with_files_marked(found):
             if not thread.facts.id and part.role is not Role.SYSTEM:
                 # The same file with more messages is the same session, and with other messages is not.
                 name = parts.digest(os.fspath(self._file.path), str(self._bodies), part.digest)
@@ -77,6 +77,8 @@ class Reader:
             if not thread.call or thread.context[-1].part.role is not Role.ASSISTANT:
                 thread.begin_call(Call(None, thread.facts.model or "unknown", None))
             thread.add_reply([part])
+        if not thread.facts.folder and not thread.call:  # agents name it before the model first replies
+            thread.learn(folder=working_folder(thread.parts()))
 
 
 def _history(record: Json) -> list[Json]:

@@ -17,6 +17,7 @@ _PROMPT = re.compile(
     r"(?:.{0,80}\n)?(?:Act as an expert (?:software developer|architect engineer|code analyst)"
     r"|You are an expert on the AI coding tool called Aider)"
 )
+_EDITOR = re.compile(r"Act as an expert software developer (?:who edits|and make changes to) source code")
 _HANDOVER = "I switched to a new code base."
 _MADE_UP = re.compile(
     r"I have \*added these files to the chat\*|Here are summaries of some files present in my git"
@@ -60,4 +61,8 @@ def reframed(parts: Sequence[Part]) -> tuple[list[Part], dict[int, str]]:
             tails[index] = part.text[rules.start() :]
         else:
             framed.append(part)
+    if _EDITOR.search(parts[0].text, 0, 200):  # its prompt is the architect model's reply
+        prompt = next((i for i, part in enumerate(framed) if part.role is Role.USER), None)
+        if prompt is not None:
+            framed[prompt] = replace(framed[prompt], kind=Kind.REMINDER)
     return framed, tails

@@ -1,14 +1,15 @@
 """Who sent a request, for which session, and why."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from msgspec import Struct
 
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.routes import AGENT_HEADER, SESSION_HEADER
 from anna_tui.model.turns import Purpose
-from anna_tui.wire import markers
+from anna_tui.wire import environment, markers
 from anna_tui.wire.jsonio import as_name, as_object, as_text, object_in
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.request import Request
@@ -20,6 +21,12 @@ CLAUDE_CODE, CODEX, UNKNOWN_AGENT = "claude-code", "codex", "unknown"
 OPENCODE, GEMINI_CLI, AIDER = "opencode", "gemini-cli", "aider"
 _CLAUDE_CLASSES = {"compaction": Purpose.COMPACTION, "auxiliary": Purpose.SIDE}
 _AGENTS_BY_NAME = {"claude-cli": CLAUDE_CODE, "GeminiCLI": GEMINI_CLI, "proxy_client=geminicli": GEMINI_CLI}
+_FOLDER_READERS = {
+    OPENCODE: environment.in_env_tag,
+    CLAUDE_CODE: environment.of_claude_code,
+    CODEX: environment.of_codex,
+    GEMINI_CLI: environment.of_gemini_cli,
+}
 _UNIQUE_ID_LENGTH = 12
 
 
@@ -145,7 +152,14 @@ def _is_helper_call(request: Request) -> bool:
     )
 
 
-def working_folder(parts: list[Part]) -> str | None:
-    """As the agent last described its environment to the model."""
-    described = (part.text for part in reversed(parts) if part.kind in (Kind.SYSTEM, Kind.REMINDER))
-    return as_name(next(filter(None, map(markers.working_folder, described)), None))
+def working_folder(
+    parts: Sequence[Part], agent: str = UNKNOWN_AGENT, started_in: str | None = None
+) -> str | None:
+    """Where the agent runs. `anna run` started it in `started_in`, but a flag can send it elsewhere."""
+    if agent == AIDER or (started_in and agent not in _FOLDER_READERS):
+        return started_in
+    readers = [_FOLDER_READERS[agent]] if agent in _FOLDER_READERS else _FOLDER_READERS.values()
+    stated = [folder for read in readers for folder in read(parts)]
+    if started_in and (started_in in stated or not stated):
+        return started_in
+    return as_name(next(chain(stated, environment.in_first_paragraph(parts)), None))

@@ -19,6 +19,7 @@ from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects,
 
 SIGNATURE_FIELDS = ("thoughtSignature", "thought_signature")
 _OWN_TOOL_FIELDS = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
+_SPOKEN = (Kind.MESSAGE, Kind.SUMMARY)
 _URL_SAFE_BASE64 = str.maketrans("-_", "+/")
 
 
@@ -57,7 +58,7 @@ def message_parts(content: Json) -> list[Part]:
     # Gemini CLI appends the files that a prompt mentions with @, as more parts of it.
     files = next((i for i, part in enumerate(found) if markers.opens_mentioned_files(part.text)), len(found))
     return [
-        replace(part, kind=Kind.REMINDER) if index >= files and part.kind is Kind.MESSAGE else part
+        replace(part, kind=Kind.REMINDER) if index >= files and part.kind in _SPOKEN else part
         for index, part in enumerate(found)
     ]
 

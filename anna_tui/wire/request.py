@@ -8,6 +8,7 @@ from msgspec import Raw, Struct
 
 from anna_tui.model.parts import Part
 from anna_tui.wire import aider, opencode
+from anna_tui.wire.authorship import with_files_marked
 from anna_tui.wire.format import Format
 from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, decode
 from anna_tui.wire.recent import Recent
@@ -88,7 +89,7 @@ class RequestReader:
             parts += earlier.parts[starts[0] : starts[-1]]
             starts = [start + shift for start in starts] if shift else starts
         for message in messages[found.shared :]:
-            parts += self._parts(message, format.message_parts, must_be_object=True)
+            parts += self._parts(message, format.message_parts, is_message=True)
             starts.append(len(parts))
         if found.layout and will_continue:
             if earlier and found.shared * 2 >= len(earlier.layout.ends):  # or the two merely open alike
@@ -109,15 +110,15 @@ class RequestReader:
                 return found, earlier
         return split(body, format.history_field), None
 
-    def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], must_be_object: bool = False) -> list[Part]:
+    def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], is_message: bool = False) -> list[Part]:
         key = (read, xxhash.xxh3_128_intdigest(raw))
         if (parts := self._recent.get(key)) is not None:
             return parts
         if (parts := self._older.get(key)) is None:
             value = decode(raw)
-            if must_be_object and not isinstance(value, dict):
+            if is_message and not isinstance(value, dict):
                 raise Unreadable("a message is not an object")
-            parts = read(value)
+            parts = with_files_marked(read(value)) if is_message else read(value)
         if self._size > self._capacity:
             self._older, self._recent, self._size = self._recent, {}, 0
         self._recent[key] = parts

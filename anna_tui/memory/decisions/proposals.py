@@ -3,6 +3,7 @@
 import re
 
 from anna_tui.model.decisions import DecisionType, Draft
+from anna_tui.redact import PLACEHOLDER_START
 
 LONGEST_MESSAGE = 4_000
 """Characters. Anything longer was pasted, not said."""
@@ -41,6 +42,7 @@ def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[D
         if _SHORTEST <= len(sentence.split()) <= _LONGEST
         and (_STANDING.search(sentence) or _LASTING_BAN.search(sentence))
         and not _PASSING.search(sentence)
+        and PLACEHOLDER_START not in sentence  # it could never be confirmed
     ][:_MOST]
 
 

@@ -6,11 +6,13 @@ from itertools import chain
 from posixpath import basename
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui.display import one_line
 from anna_tui.memory import wording
 from anna_tui.memory.diffs import is_same_file
 from anna_tui.memory.intents import Intent, intent_of
+from anna_tui.memory.prompts import is_prompt, words_of_user
 from anna_tui.memory.state import mentions, testing
 from anna_tui.memory.state.dialogue import Use, loop_in, pause_at, uses_in
 from anna_tui.memory.state.mentions import distinct
@@ -22,6 +24,7 @@ from anna_tui.model.memory import SuiteRun
 from anna_tui.model.sessions import Session
 from anna_tui.model.states import Action, Entities, Flag, Moment, Said, Slots, State, SuiteCommand
 from anna_tui.model.suites import Failure
+from anna_tui.wire.markers import typed_in
 
 LAST_FEW = 3
 _ACTIONS, _ENTITIES, _CONSTRAINTS, _EDITED = 6, 8, 5, 20
@@ -48,13 +51,15 @@ class Tail(Struct, frozen=True):
 
 
 def state_from(tail: Tail, session: Session, user: str | None) -> State:
-    requests = [(each, text) for each in tail.prompts if (text := request_in(each.content.text))]
+    prompts = [_as_typed(each) for each in tail.prompts if is_prompt(each.content.text, session)]
+    requests = [(each, text) for each in prompts if (text := request_in(each.content.text))]
     asked, request, intent = _current(requests)
     since = asked.number if asked else 0
     uses, red, pause = uses_in(tail.moments), testing.still_red(tail.runs), pause_at(tail.ending)
     edits = [(file, number) for file, number in tail.edits if file != WHOLE_TREE]
     edited = distinct((file for file, _ in edits), _EDITED)
-    said = [each.content.text for each in reversed(tail.prompts)]
+    said = [each.content.text for each in reversed(prompts)]
+    limits = (mentions.constraints_in(words_of_user(text, session)) for text in said)
     # A runner spells a test's path from wherever it was started.
     failing = distinct({wording.short_name(each.name): each.name for each in red}.values(), _ENTITIES)
     changed = [file for file, number in edits if number > since]
@@ -84,9 +89,9 @@ def state_from(tail: Tail, session: Session, user: str | None) -> State:
         slots=Slots(
             _target(request, changed),
             _command(tail, tail.runs[-1] if tail.runs else None),
-            distinct(chain.from_iterable(map(mentions.constraints_in, said)), _CONSTRAINTS),
+            distinct(chain.from_iterable(limits), _CONSTRAINTS),
         ),
-        messages=_last_few(tail.prompts),
+        messages=_last_few(prompts),
         replies=_last_few(tail.replies),
         actions=tuple(_action(use, tail.runs) for use in uses[-_ACTIONS:]),
         waiting=None if session.parent_id else pause.waiting,
@@ -96,6 +101,10 @@ def state_from(tail: Tail, session: Session, user: str | None) -> State:
         cut_short=pause.cut_short and bool(changed),
         test_command=_command(tail, testing.widest(tail.runs), must_place=True),
     )
+
+
+def _as_typed(prompt: Moment) -> Moment:
+    return replace(prompt, content=replace(prompt.content, text=typed_in(prompt.content.text)))
 
 
 def _current(requests: Sequence[tuple[Moment, str]]) -> tuple[Moment | None, str, Intent]:

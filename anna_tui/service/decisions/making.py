@@ -7,9 +7,11 @@ import msgspec
 from msgspec import Struct, field
 
 from anna_tui.memory.decisions import proposals, routing, troubles, work
+from anna_tui.memory.prompts import words_of_user
 from anna_tui.model.decisions import Draft
 from anna_tui.model.memory import Task
 from anna_tui.model.sessions import Session
+from anna_tui.service.decisions.misquotes import withdraw_misquotes
 from anna_tui.service.decisions.settling import retract, settle
 from anna_tui.service.memory.remembering import memory_of
 from anna_tui.service.workspace import Workspace
@@ -49,15 +51,16 @@ async def decide_session(workspace: Workspace, session_id: str) -> None:
         tasks = await evidence.tasks_in(database, unsettled)
         drafts, is_working = await _about_requests(database, session, tasks, unsettled, is_idle)
         drafts += await _about_commands(database, new, tasks, mark.streaks)
-        if not session.parent_id:  # a sub-agent's prompts are an agent's words
-            for block_id, at, text in await evidence.prompts_in(database, new):
-                drafts += proposals.drafts_of(text, session_id, at, block_id)
+        for block_id, at, text in await evidence.prompts_in(database, new):
+            drafts += proposals.drafts_of(words_of_user(text, session), session_id, at, block_id)
     reached = Bookmark(stop, tasks[-1].origin.number if tasks else stop, mark.streaks)
     async with database.transaction():
         is_unchanged = (
             await subjects.progress(database, session_id) == before
         )  # or another process was quicker
         if is_unchanged and await evidence.remembered(database, session_id):
+            if not before:
+                await withdraw_misquotes(workspace, session_id, tasks, drafts)
             await settle(workspace, memory_of(session), drafts)
             await subjects.save_progress(
                 database, session_id, subjects.Progress(revision, is_working, as_json(reached))

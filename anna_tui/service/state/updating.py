@@ -15,7 +15,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions, states, tails
 from anna_tui.store.memory import runs
 
-RULES = 1
+RULES = 2
 """Raise it when a rule changes, and each state is read again the next time that it is used."""
 _BLOCKS, _ENDING, _PROMPTS, _PLAN_CALLS, _EDITS, _RUNS = 40, 12, 30, 150, 200, 30
 

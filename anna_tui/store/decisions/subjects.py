@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from anna_tui.memory.decisions.patterns import Case
-from anna_tui.model.decisions import Decision, Ended, Tie
+from anna_tui.model.decisions import CURRENT, Decision, Ended, Tie
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.decisions.records import COLUMNS, decision_of
 
@@ -29,6 +29,12 @@ class Progress(Struct, frozen=True):
 async def latest(database: Database, subjects: Iterable[str]) -> dict[str, Decision]:
     sql = f"SELECT subject, {COLUMNS} FROM decisions WHERE subject {_IN} ORDER BY rowid"
     return {row[0]: decision_of(row[1:]) for row in await database.rows(sql, as_list(subjects))}
+
+
+async def standing_in(database: Database, session_id: str) -> list[Decision]:
+    """Those made from its traffic that nothing has superseded or withdrawn."""
+    sql = f"SELECT {COLUMNS} FROM decisions WHERE session_id = ? AND author = 'anna' AND state {_IN}"
+    return list(map(decision_of, await database.rows(sql, session_id, as_list(CURRENT))))
 
 
 async def release(database: Database, ids: Iterable[str], *, with_subject: bool = False) -> None:

@@ -1,0 +1,45 @@
+"""Tells the text of a custom slash command from a typed prompt, by the command's template."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from anna_tui.model.parts import Kind, Role
+from anna_tui.wire.authorship import Piece
+
+_SLOT = re.compile(r"\$(?:[A-Z][A-Z_]*|\d+|\$)|\{\{args\}\}|!`[^`]*`|!\{.*\}")
+_FILE_SLOT = re.compile(r"@\{[^}]*\}")  # Gemini CLI sends the file, and what follows, as further parts
+_SHORTEST = 12  # characters; less wording than this is in typed prompts too
+
+
+def expansion_indices(pieces: Sequence[Piece], templates: Sequence[str]) -> Iterator[int]:
+    """Of the messages that one of the templates gave, with the files that it brought in."""
+    wordings = [(_wording(each), bool(_FILE_SLOT.search(each))) for each in templates]
+    start, has_files = 0, False
+    for index, (kind, role, text) in enumerate(pieces):
+        if role is Role.ASSISTANT:
+            start, has_files = index + 1, False
+        elif kind is Kind.MESSAGE:
+            squeezed = " ".join(text.split())
+            matches = [with_files for wording, with_files in wordings if _holds(squeezed, wording)]
+            if any(matches):
+                yield from range(start, index)  # a file that the template opens with
+            if matches or has_files:
+                has_files = has_files or any(matches)
+                yield index
+
+
+def _wording(template: str) -> list[str]:
+    """The fixed words of its longest stretch without a file."""
+    stretch = max(_FILE_SLOT.split(template), key=len)
+    return [" ".join(words.split()) for words in _SLOT.split(stretch)]
+
+
+def _holds(message: str, wording: list[str]) -> bool:
+    if not message.startswith(wording[0]):
+        return False
+    at = 0
+    for words in wording:
+        if (at := message.find(words, at)) < 0:
+            return False
+        at += len(words)
+    return sum(map(len, wording)) >= _SHORTEST

@@ -1,0 +1,49 @@
+"""Finds the files that agents paste into a user's turn, which only their place tells from typed words."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.wire import markers
+
+Piece = tuple[Kind, Role, str]
+
+_OPENCODE_READS = ("Called the Read tool with the following input: ", "Reading MCP resource: ")
+_SKILL_RESULTS = ("Launching skill: ", "Launching command: ")
+_COMMAND, _SKILL, _INTERRUPTION = (
+    "<command-message>",
+    "Base directory for this skill: ",
+    "[Request interrupted",
+)
+
+
+def with_files_marked(parts: list[Part]) -> list[Part]:
+    """A message in which each expanded command, skill and attached file is a reminder."""
+    files = set(file_indices((part.kind, part.role, part.text) for part in parts))
+    return [replace(part, kind=Kind.REMINDER) if index in files else part for index, part in enumerate(parts)]
+
+
+def file_indices(pieces: Iterable[Piece]) -> Iterator[int]:
+    """Of the texts that pass for a message or a summary, though their turn announced a file."""
+    expansions, follows_read = 0, False
+    for index, (kind, role, text) in enumerate(pieces):
+        is_file, follows_read = follows_read, text.startswith(_OPENCODE_READS) and kind is Kind.REMINDER
+        if role is Role.ASSISTANT or text.startswith(_INTERRUPTION):
+            expansions, is_file = 0, False
+        elif kind is Kind.TOOL_RESULT:
+            if text.startswith(_SKILL_RESULTS):
+                expansions += 1
+        elif role is Role.USER and text.startswith(_COMMAND):
+            is_file, expansions = is_file or expansions > 0, expansions or 1  # the model can call one too
+        elif role is Role.USER and expansions and _may_be_expansion(kind, text):
+            is_file, expansions = True, expansions - 1
+        if is_file and kind in (Kind.MESSAGE, Kind.SUMMARY):
+            yield index
+
+
+def _may_be_expansion(kind: Kind, text: str) -> bool:
+    """Claude Code can put reminders and images between a command and its text."""
+    if kind is Kind.REMINDER:
+        return text.startswith(_SKILL) or markers.kind_of_user_text(text) is not Kind.REMINDER
+    return kind in (Kind.MESSAGE, Kind.SUMMARY)
