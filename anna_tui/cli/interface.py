@@ -20,7 +20,8 @@ from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
 from anna_tui.machine.scratch import exit_as_if_by, scratch_folder
 from anna_tui.model.checks import Check
-from anna_tui.service.sessions import current_project, find_session
+from anna_tui.service.owning.secret_notice import secret_notice
+from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
 app = typer.Typer()
@@ -93,8 +94,12 @@ async def _show(
 
     if workspace.is_new:
         greetings = [storage_statement(workspace), *greetings]
+    if notice := await secret_notice(workspace):
+        greetings = [notice, *greetings]
     with workers.following(follow) as start_following:
-        interface = AnnaApp(workspace, current_project(), session_id, greetings, after_first_frame, _examine)
+        interface = AnnaApp(
+            workspace, await working_project(workspace), session_id, greetings, after_first_frame, _examine
+        )
         await _while_attached(interface.run_async())
     raise typer.Exit(interface.return_code or 0)
 
@@ -104,7 +109,9 @@ async def _play_demo(store: Path) -> None:
     from anna_tui.ui.app import AnnaApp
 
     async with open_workspace(store) as workspace, playing(workspace):
-        interface = AnnaApp(workspace, current_project(), SESSION_ID, [GREETING], examine=_examine)
+        interface = AnnaApp(
+            workspace, await working_project(workspace), SESSION_ID, [GREETING], examine=_examine
+        )
         await _while_attached(interface.run_async())
     raise typer.Exit(interface.return_code or 0)
 
@@ -125,9 +132,9 @@ async def _while_attached(running: Awaitable[None]) -> None:
 
 
 def _examine() -> list[Check]:
-    from anna_tui.cli.surroundings import all_checks
+    from anna_tui.cli.doctor import examine
 
-    return all_checks()
+    return examine()[0]
 
 
 def _take_terminal() -> None:

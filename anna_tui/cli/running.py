@@ -9,6 +9,7 @@ from typing import Annotated, Any, Concatenate, ParamSpec
 import typer
 
 from anna_tui.cli.terminal import say
+from anna_tui.service.owning.secret_notice import secret_notice
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
 Parameters = ParamSpec("Parameters")
@@ -40,6 +41,11 @@ def greet(workspace: Workspace) -> None:
         say(f"This is the first run. {storage_statement(workspace)}")
 
 
+async def mention_older_secrets(workspace: Workspace) -> None:
+    if notice := await secret_notice(workspace):
+        say(notice)
+
+
 def in_workspace(
     command: Callable[Concatenate[Workspace, Parameters], Awaitable[None]],
 ) -> Callable[Parameters, None]:
@@ -49,6 +55,7 @@ def in_workspace(
         async with open_workspace() as workspace:
             greet(workspace)
             await command(workspace, *args, **kwargs)
+            await mention_older_secrets(workspace)
 
     @functools.wraps(command)
     def wrapper(*args: Parameters.args, **kwargs: Parameters.kwargs) -> None:

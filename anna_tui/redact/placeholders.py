@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 PLACEHOLDER_START = "[REDACTED "
-PLACEHOLDER = re.compile(r"\[REDACTED [\w #]{1,40}\]")
+PLACEHOLDER = re.compile(r"\[REDACTED [\w #/]{1,50}\]")
 
 
 class Secret(Struct, frozen=True):

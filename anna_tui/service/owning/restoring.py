@@ -15,6 +15,7 @@ from anna_tui.service.owning import export_format
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.faults import reported
+from anna_tui.store.owning import older_records
 from anna_tui.store.owning.copying import Stage
 from anna_tui.store.owning.merging import Merged, merge
 
@@ -24,6 +25,9 @@ _MOST_UNPACKED_BYTES = 2**36  # it is never all in memory
 async def restore(workspace: Workspace, file: Path) -> Merged:
     """The store is not touched until all of the file has been read and found sound."""
     merged = await asyncio.to_thread(_stage_and_merge, file, workspace.database.path, workspace.clock())
+    if merged.rows:  # an earlier anna may have made the export
+        async with workspace.database.transaction():
+            await older_records.add(workspace.database, (*merged.added, *merged.updated))
     for session_id in (*merged.added, *merged.updated):
         await derive(workspace, session_id)
     await connect_sessions(workspace)
