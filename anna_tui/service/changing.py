@@ -103,7 +103,7 @@ async def propose_edit(workspace: Workspace, block: Block, text: str) -> Proposa
     before = _editable_text(entry, reading)
     text = text if before.endswith("\n") else text.removesuffix("\n")  # editors add a last line break
     stored = stubs.editable_text(block.kind, reading.raw, reading.text)
-    placeholders.check_no_new_secret(text, stored)
+    placeholders.check_no_new_secret(text, stored, entry.subject.exposure)
     text = placeholders.numbered_after(text, stored)
     if entry.pin and placeholders.has_placeholder(text):
         raise AnnaError("A pinned block cannot keep a secret, since anna could not restate it. Take it out.")
@@ -127,6 +127,10 @@ async def propose_keep(workspace: Workspace, chosen: Sequence[Block]) -> Proposa
     ]
     if not changed:
         raise AnnaError("There is no drop, compression or edit there to take back.")
+    if any(e.pin and e.state is State.EDITED and e.block.traits.redacted for e in changed):
+        raise AnnaError(
+            "That would bring a secret back into a pin, which anna could not restate. Unpin it first."
+        )
     return await proposal_of(
         workspace, view, [Directive(Verb.KEEP, e.block.id, e.block.version) for e in changed]
     )

@@ -27,6 +27,8 @@ def fall_back(exchange: Exchange, course: Course, answer: Answer, reader: Reques
     with suppress(Unreadable):
         complaint = decompress(answer.body, answer.encoding)[:_COMPLAINT_BYTES]
     refusal = Refusal.of(answer.status, complaint.decode(errors="replace"))
+    if answer.status == 413 and exchange.encoding:  # a rewrite goes uncompressed, however little it adds
+        refusal = replace(refusal, is_of_length=False)
     exchange.refusals[_fingerprint(exchange.rewritten)] = refusal
     places, is_turn = Places.of(exchange.parsed(reader)), exchange.purpose(reader) is Purpose.TURN
     for fallback in fallbacks(places, course, exchange.added, list(exchange.refusals.values())):

@@ -12,7 +12,7 @@ from anna_tui.service.exchanges import Exchange, Rewritten
 from anna_tui.service.fallbacks import keep_accepted
 from anna_tui.service.recognising import is_opening
 from anna_tui.service.summaries import flattened_rewrites
-from anna_tui.service.suspensions import described, suspend
+from anna_tui.service.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.advancing import Advance, Course, Moment, advance, in_doubt, pending_rewrites
 from anna_tui.steering.restating import summary_index
@@ -74,16 +74,16 @@ class Steering:
         if purpose is Purpose.COMPACTION:
             index = summary_index(request.parts, compacted=False)
             self._summarising[session_id] = None if index is None else request.parts[index].digest
-        places = Places.of(request)
-        flattens = exchange.caller.agent in (OPENCODE, AIDER) and bool(course.wishes or course.rewrites)
-        pending = await flattened_rewrites(self._workspace, session_id, places) if flattens else []
-        if purpose is Purpose.SIDE and not pending:
+        flattened = []
+        if exchange.caller.agent in (OPENCODE, AIDER) and (course.wishes or course.rewrites):
+            flattened = await flattened_rewrites(self._workspace, session_id, request)
+        if purpose is Purpose.SIDE and not flattened:
             self.repeat_last_rewrite(exchange)
             return
         # A summary should not be made of what was just dropped, nor a count include it.
-        exchange.course = replace(
-            course, rewrites=course.rewrites + pending + pending_rewrites(places, course)
-        )
+        places = Places.of(request)
+        history = course.rewrites + pending_rewrites(places, course) + flattened
+        exchange.course = replace(course, rewrites=history)
         exchange.rewritten = rewritten(places, exchange.course, is_turn=False)
 
     def repeat_last_rewrite(self, exchange: Exchange) -> None:
@@ -127,17 +127,7 @@ class Steering:
         exchange.course, exchange.added, exchange.rewritten = step.course, step.insertions, outgoing
         self._cached_until[session_id] = exchange.at + cache_seconds(places.request)
         if ids := [*course.unsendable, *unfit_directives(places, course.wishes, latest(course.rewrites))]:
-            await self._suspend_unsendable(session_id, ids)
-
-    async def _suspend_unsendable(self, session_id: str, ids: list[int]) -> None:
-        async with self._database.transaction():
-            suspended = await suspend(self._workspace, session_id, ids)
-        if suspended:
-            self._tell(
-                f"A request went without {described(suspended)}. It has the placeholder for a secret that"
-                " anna could not take from the request.",
-                session_id,
-            )
+            await suspend_unsendable(self._workspace, session_id, ids)
 
     async def _store(self, session_id: str, course: Course, step: Advance, at: float) -> None:
         """If it only adds text, and nothing else has changed meanwhile, the course needs no reloading."""

@@ -8,11 +8,12 @@ from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.flattened import Source, is_flattened, with_changes
 from anna_tui.steering.rewriting import Places
+from anna_tui.wire.request import Request
 
 
-async def flattened_rewrites(workspace: Workspace, session_id: str, places: Places) -> list[Rewrite]:
+async def flattened_rewrites(workspace: Workspace, session_id: str, request: Request) -> list[Rewrite]:
     """For this request alone. They are never stored, and so may hold its secrets."""
-    parts = places.request.parts
+    parts = request.parts
     if not parts or parts[-1].kind is not Kind.MESSAGE or not is_flattened(parts[-1].text):
         return []
     sources = []
@@ -23,5 +24,5 @@ async def flattened_rewrites(workspace: Workspace, session_id: str, places: Plac
             reading = await read_block(workspace, block)
             sources.append(Source(block, reading.text, reading.raw, entry.treatment.text))
     text = with_changes(parts[-1].text, sources)
-    key = next(reversed(places.keys))
+    key = next(reversed(Places.of(request).keys))
     return [] if text == parts[-1].text else [Rewrite(key, Effect.REPLACE, text, proven=False)]

@@ -6,6 +6,7 @@ from anna_tui.display import one_line
 from anna_tui.model.directives import CHANGES, Author, Directive, Verb
 from anna_tui.service.directing import issue, standing_in
 from anna_tui.service.workspace import Workspace
+from anna_tui.store import notices
 
 _PINNING = (Verb.PIN, Verb.MOVE)
 
@@ -31,6 +32,17 @@ async def suspend(
     if suspensions:
         await issue(workspace, session_id, suspensions)
     return named
+
+
+async def suspend_unsendable(workspace: Workspace, session_id: str, ids: Container[int | None]) -> None:
+    """For directives that could only be sent with a placeholder."""
+    async with workspace.database.transaction():
+        if suspended := await suspend(workspace, session_id, ids):
+            notice = (
+                f"The model was not sent {described(suspended)}. It has the placeholder for a secret that"
+                " anna could not take from the request."
+            )
+            await notices.add(workspace.database, workspace.clock(), session_id, notice)
 
 
 def described(suspended: Sequence[Directive]) -> str:

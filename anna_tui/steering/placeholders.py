@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Exposure
 from anna_tui.redact import PLACEHOLDER_START, redact
 
 _PLACEHOLDER = re.compile(re.escape(PLACEHOLDER_START) + r"([A-Za-z ]{1,30}?)(?: #(\d{1,7})/\d{1,7})?\]")
@@ -34,11 +35,11 @@ def check_sendable(text: str, what: str) -> None:
         raise AnnaError(_HOLDS_SECRET.format(what))
 
 
-def check_no_new_secret(text: str, stored: str) -> None:
+def check_no_new_secret(text: str, stored: str, exposure: Exposure | None) -> None:
     """Lines that the store has already are no new secret, whatever anna makes of them today."""
     known = set(stored.split("\n"))
     plain = _PLACEHOLDER.sub(rf"{PLACEHOLDER_START}\1]", text)
-    redacted = set(redact(plain).split("\n"))
+    redacted = set(redact(plain, exposure).split("\n"))
     if any(line not in known and line not in redacted for line in plain.split("\n")):
         raise AnnaError(_HOLDS_SECRET.format("new text"))
 

@@ -10,7 +10,7 @@ from anna_tui.service import changing, directing, pinning
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.reading import read_block
 from tests.service.test_changing import block_of, edit
-from tests.support.clients import CLIENTS, ClaudeCode, Codex, noise
+from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, Codex, noise
 from tests.support.proxy import proxy_for
 from tests.support.transcripts import entry_for
 
@@ -143,6 +143,8 @@ async def test_a_block_is_pinned_once_its_secrets_are_edited_out(proxy, workspac
     await pinning.pin(workspace, [block], Position.PRIMACY_TOP)
     with pytest.raises(AnnaError, match="pinned block cannot keep a secret"):
         await edit(client, block, await shown(client, block))
+    with pytest.raises(AnnaError, match="bring a secret back"):
+        await changing.propose_keep(workspace, [block])
     assert (await client.compact()).count("The port is 8080.") == 1
 
 
@@ -199,3 +201,28 @@ async def test_a_flattened_history_has_each_change_in_its_own_place(proxy, works
     assert results[::2] == ["same", SETTINGS.replace("8080", "9090")]
     assert all(each.startswith("[anna dropped") and "\n" not in each for each in results[1::2])
     assert "[User]: My name is Eve.\n" in text and client.call_entry("cat x") in text
+
+
+async def test_a_drop_reaches_aiders_request_for_a_summary(proxy, workspace):
+    client = ChatScript(proxy)
+    await client.ask(noise("pasted"), reply="Noted.")
+    await client.ask("Go on.")
+    await changing.commit(
+        workspace, await changing.propose_drop(workspace, [await block_of(client, kind="message")])
+    )
+    flattened = f"# USER\n{noise('pasted')}\n# ASSISTANT\nNoted.\n# USER\nGo on.\n"
+    headers = {"x-anna-agent": "aider", "x-anna-session": client.id}
+    received = await client.send([client.user(flattened)], headers=headers, tools=[])
+    label, stub, rest = received.body["messages"][-1]["content"].split("\n", 2)
+    assert (label, rest) == ("# USER", "# ASSISTANT\nNoted.\n# USER\nGo on.\n") and "anna dropped" in stub
+
+
+async def test_a_value_typed_into_an_env_file_is_a_secret_by_its_name(proxy):
+    client = Codex(proxy)
+    await client.ask("Look.", "cat .env")
+    call = client.open_call
+    await client.give("PORT=8080\n")
+    with pytest.raises(AnnaError, match="looks like a secret"):
+        await edit(client, await client.result_block(call), "PORT=8080\nDB_PASS=swordfish\n")
+    await edit(client, await client.result_block(call), "PORT=9090\n")
+    assert (await client.ask("Go on.")).count("PORT=9090") == 1

@@ -1,4 +1,4 @@
-"""Whatever the user and the agent do, no request is refused, and the prefix changes only for a directive."""
+"""Whatever user and agent do, no session stays refused, and only a directive changes the prefix."""
 
 import random
 from contextlib import suppress
@@ -12,7 +12,7 @@ from anna_tui.service.directing import standing_in
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
-from tests.support.clients import CLIENTS, ClaudeCode, noise
+from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, noise
 from tests.support.proxy import proxy_for
 
 
@@ -133,3 +133,106 @@ async def test_random_conversations(provider, clock, make_client, seed):
                     )
                     changes, play.before = changes + (not now.extends(play.before)), now
         assert changes and not provider.refusals and not await latest_notices(workspace)
+
+
+def model(name, thinking=None):
+    return {"model": name} | ({"thinking": {"type": thinking}} if thinking else {})
+
+
+CLAUDES = [model("claude-opus-5-6"), model("claude-opus-5-6", "between_tools"), model("claude-haiku-4-5")]
+OTHERS = [model("deepseek-v4-pro", "enabled"), model("kimi-k3")]
+ALIASES = [
+    model("house-model"),
+    model("house-model", "adaptive"),
+    model("house-reasoner"),
+    model("house-small"),
+]
+CHAT_MODELS = [model("gpt-4o"), model("devstral-medium-latest"), model("house-coder")]
+
+
+class Switching(Play):
+    """Between models with different rules. Their names tell those rules, except for the aliases."""
+
+    models = ()
+
+    async def switch(self):
+        fields = self.chance.choice(self.models)
+        usual = type(self.client).body
+        self.client.body = lambda history: usual(self.client, history) | fields
+
+    async def turn_after(self, events):
+        for event in events:
+            with suppress(AnnaError):
+                await event(self)
+        view = await self.client.view()
+        received = await self.step()  # which asserts that the agent got its answer
+        return view, received
+
+
+async def play_with_switches(provider, clock, make_client, models, seed, events):
+    """Yields each turn's request as it was accepted, with the view from just before it."""
+    play, provider.clock = None, clock
+    async with open_workspace(clock=clock) as workspace:
+        for _ in range(3):
+            async with proxy_for(workspace, provider) as proxy:
+                play = play or Switching(make_client(proxy), seed, clock)
+                play.client.proxy, play.models = proxy, models
+                await play.step()
+                for _ in range(12):
+                    yield play, *await play.turn_after(play.chance.choices(events, k=2))
+
+
+SWITCHING_EVENTS = EVENTS + [Switching.switch] * 7 + [Play.undo, Play.note] * 2
+
+
+@pytest.mark.parametrize(
+    ("make_client", "models", "may_be_refused"),
+    [
+        (ClaudeCode, CLAUDES + OTHERS, False),
+        (ClaudeCode, CLAUDES + OTHERS + ALIASES, True),
+        (ChatScript, CHAT_MODELS, True),
+    ],
+    ids=["named", "aliases", "chat"],
+)
+@pytest.mark.parametrize("seed", range(3))
+async def test_every_directive_outlasts_model_switches(
+    provider, clock, make_client, models, may_be_refused, seed
+):
+    changes = 0
+    async for play, view, received in play_with_switches(
+        provider, clock, make_client, models, seed, SWITCHING_EVENTS
+    ):
+        stubs = [
+            e.treatment.text for e in view.entries if e.state == "dropped" and e.block.kind == "tool_result"
+        ]
+        pins = await pinning.pinned_texts(play.workspace, await standing_in(play.workspace, play.client.id))
+        assert all(map(received.count, [*stubs, *(pin.text for pin in pins if pin.typed)]))
+        assert not await latest_notices(play.workspace)
+        changes += received.raw != play.client.sent
+    assert changes and (may_be_refused or not provider.refusals)
+
+
+async def object_to_something(play):
+    phrase = play.chance.choice(["anna dropped", "anna compressed", "<pinned>", "Note from", "block_binding"])
+    play.client.proxy.provider.objection = lambda received: (
+        received.count(phrase) and f"{phrase} is not allowed"
+    )
+
+
+@pytest.mark.parametrize(
+    ("make_client", "models"),
+    [(ClaudeCode, CLAUDES + OTHERS + ALIASES), (ChatScript, CHAT_MODELS)],
+    ids=["messages", "chat"],
+)
+@pytest.mark.parametrize("seed", range(3))
+async def test_a_provider_with_new_objections_gets_what_it_took_again(
+    provider, clock, make_client, models, seed
+):
+    events = SWITCHING_EVENTS + [object_to_something] * 5
+    async for play, _, received in play_with_switches(provider, clock, make_client, models, seed, events):
+        tries = len(provider.received)
+        again = await play.client.send(play.client.history[: -len(play.client.echo(received.reply))])
+        assert len(provider.received) == tries + 1 and again.extends(received)
+        standing = await standing_in(play.workspace, play.client.id)
+        assert not standing.suspended or await latest_notices(play.workspace)
+    assert provider.refusals

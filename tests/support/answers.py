@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tests.support.strictness import THOUGHT_SIGNATURE, signature_for
+from tests.support.strictness import THOUGHT_SIGNATURE, UNBOUND, binds_thinking, signature_for
 
 
 @dataclass
@@ -28,7 +28,8 @@ def halves(text):
 
 
 def messages(request, say, serial, bill):
-    content = [{"type": "thinking", "thinking": "", "signature": signature_for(bill.prompt)}]
+    signature = signature_for(bill.prompt) if binds_thinking(request) else f"{UNBOUND}{serial}"
+    content = [{"type": "thinking", "thinking": "", "signature": signature}]
     if say.text:
         content.append({"type": "text", "text": say.text})
     if say.call:

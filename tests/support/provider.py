@@ -53,6 +53,8 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script = lambda received: Say("Done.")
+        self.objection = lambda received: None
+        """Gives the complaint about a request that breaks a rule of this provider's own."""
         self.received = []
         self.cache = strictness.Cache()
         self.clock = time.time
@@ -119,6 +121,7 @@ class Handler(BaseHTTPRequestHandler):
             return 200, json.dumps({"input_tokens": len(received.raw) // 4}).encode()
         check, answer = ENDPOINTS[ending]
         check(body)
+        strictness.demand(not (complaint := self.server.objection(received)), complaint)
         prompt = strictness.read_by_model(body, received.headers.get("anthropic-beta", ""))
         say, serial = (
             self.server.script(received),

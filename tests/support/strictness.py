@@ -4,6 +4,11 @@ import hashlib
 import json
 
 THOUGHT_SIGNATURE = "c2lnbmVk"
+UNBOUND = "unbound:"
+# A gateway's or a deployment's name for a model need not say which it is, so each kind has such a name too.
+WANTS_THINKING_BACK = ("deepseek-v4-pro", "kimi-k3", "house-reasoner")
+WITHOUT_ADAPTIVE_THINKING = ("claude-haiku-4-5", "claude-sonnet-4-5", "house-small")
+WITHOUT_USER_AFTER_TOOL = ("devstral-medium-latest", "house-coder")
 
 
 class Refused(Exception):
@@ -50,6 +55,10 @@ def signature_for(prompt):
     return hashlib.blake2s(bound.encode()).hexdigest()[:24] + "".join(thought_before[-1:])
 
 
+def binds_thinking(body):
+    return body.get("model") not in (*WANTS_THINKING_BACK, *WITHOUT_ADAPTIVE_THINKING)
+
+
 def read_by_model(body, betas=""):
     """The prompt without the thinking that no longer fits it, if the request allows leaving that out."""
     thinking, read, has_thought = body.get("thinking") or {}, [], False
@@ -57,7 +66,9 @@ def read_by_model(body, betas=""):
     demand(not lenient or "thinking-binding-controls-2026-08-01" in betas, "block_binding needs its beta")
     demand(not lenient or thinking["type"] in ("adaptive", "enabled"), "block_binding needs thinking")
     for role, piece in prompt_of(body):
-        if piece.get("type") == "thinking":
+        if piece.get("type") == "thinking" and binds_thinking(body):
+            if piece["signature"].startswith(UNBOUND):  # another model's, which is passed over
+                continue
             compared = None if has_thought else 24  # the oldest thinking may go
             if piece["signature"][:compared] != signature_for(read)[:compared]:
                 demand(lenient, "Invalid `signature` in `thinking` block: bound to a different conversation.")
@@ -100,11 +111,15 @@ def check_messages(body):
     messages = body["messages"]
     demand(messages and messages[0]["role"] == "user", "the first message must be the user's")
     demand(messages[-1]["role"] != "assistant", "the request must not end on the model's turn")
+    if body.get("model") in WITHOUT_ADAPTIVE_THINKING:
+        demand(body.get("thinking", {}).get("type") != "adaptive", "adaptive thinking is not supported")
     unanswered, previous_role = [], None
     for message in messages:
         blocks = content_of(message)
         kinds = [block["type"] for block in blocks]
         answers = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
+        if body.get("model") in WANTS_THINKING_BACK:
+            demand("tool_use" not in kinds or "thinking" in kinds, "thinking must be passed back")
         demand(blocks or message["role"] == "system", "a message is empty")
         demand(all(block["text"].strip() for block in blocks if "text" in block), "a text block is blank")
         demand(sorted(answers) == sorted(unanswered), "tool calls and results do not pair")
@@ -152,6 +167,8 @@ def check_chat(body):
             demand(not unanswered, "a call has no tool message")
             unanswered = [call["id"] for call in message.get("tool_calls", [])]
         demand((previous_role, message["role"]) != ("user", "user"), "roles must alternate")
+        if body.get("model") in WITHOUT_USER_AFTER_TOOL:
+            demand((previous_role, message["role"]) != ("tool", "user"), "unexpected role after 'tool'")
         previous_role = message["role"]
     demand(not unanswered, "a call has no tool message")
 
