@@ -9,6 +9,7 @@ import typer
 from anna_tui import paths
 from anna_tui.cli.commands import LazyCommands
 from anna_tui.cli.crashes import report_without_values
+from anna_tui.cli.legacy_locale import as_typed, use_utf8_file_names
 from anna_tui.cli.streams import tolerate_any_text
 from anna_tui.cli.terminal import say
 from anna_tui.cli.uses import noting_use
@@ -50,6 +51,7 @@ def anna(
 
 
 def main() -> None:
+    use_utf8_file_names()
     report_without_values()
     tolerate_any_text()
     with noting_use(sys.argv[1:]):
@@ -59,7 +61,7 @@ def main() -> None:
 def _run() -> None:
     try:
         try:
-            app(prog_name="anna")
+            app(as_typed(sys.argv[1:]), prog_name="anna")
         finally:
             sys.stdout.flush()
     except AnnaError as error:

@@ -8,9 +8,9 @@ from typing import TextIO
 _LOOKALIKES = {
     character: lookalike
     for lookalike, characters in {
-        "-": "─━—╴╶╸╺",
+        "-": "─━▔—╴╶╸╺",
         "|": "│┃▏▎▍▌▐▕",
-        "+": "┌┐└┘├┤┬┴┼╭╮╯╰✓✔",
+        "+": "┌┐└┘├┤┬┴┼╭╮╯╰┏┓┗┛┣┫╋✓✔",
         "#": "█▉▊▋▇▆",
         "=": "▓▅▄▀",
         ":": "▒▃",

@@ -38,7 +38,7 @@ def side_process(module: str, is_wanted: bool) -> Iterator[SideProcess]:
     if is_wanted and (os.cpu_count() or 1) > 1:
         with suppress(OSError):
             process = Popen(
-                [sys.executable, "-P", "-c", script],
+                [sys.executable, "-P", "-X", "utf8", "-c", script],
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=DEVNULL,

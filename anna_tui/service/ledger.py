@@ -77,6 +77,8 @@ class Ledger:
         if seen.source is Source.WIRE:
             seen, before = self._sort_out_repeats(seen, before)
         known = self.turns.get(seen.message_id)
+        if not known and before and seen.source is Source.TRANSCRIPT and self._wire_turns:
+            seen = replace(seen, at=max(seen.at, before.at))  # Aider's history has only the time of its start
         turn = _merged(known, seen) if known else replace(seen, number=len(self.turns) + 1)
         if before and before.message_id != turn.message_id and turn.predicted_tokens is None:
             turn, calibration = self._foretell(turn, before, calibration)

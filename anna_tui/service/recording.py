@@ -175,9 +175,10 @@ class Recorder:
                 ready = prepared[occurrence.key, occurrence.part.digest]
                 ledger.add_block(ids.pop(occurrence.key, None), occurrence, ready, step.at)
             place = self._advance(step, ledger, place, calibrations)
-            if self._source is Source.WIRE or (not live and _is_ahead(step, ledger.last)):
+            is_ahead = _is_ahead(step, place, ledger.last)
+            if self._source is Source.WIRE or (is_ahead and not live):
                 head = place.view
-            elif _is_ahead(step, ledger.last):
+            elif is_ahead:
                 self.has_deferred = True
         for model, calibration in calibrations.items():
             await turns.save_calibration(self._database, model, calibration)
@@ -219,6 +220,8 @@ class Recorder:
         return _Place(seen.after, turn.message_id if turn else None)
 
 
-def _is_ahead(step: Step, last: Turn | None) -> bool:
+def _is_ahead(step: Step, place: _Place, last: Turn | None) -> bool:
     """Whether a transcript's step tells of a later context than anything on record."""
-    return not last or (last.source is Source.TRANSCRIPT and step.at >= last.at)
+    if not last:
+        return True
+    return last.source is Source.TRANSCRIPT and (step.at >= last.at or place.message_id == last.message_id)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import sqlite3
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -22,6 +23,7 @@ Row = Sequence[Any]
 PATIENCE = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
 _WRITES = ("INSERT", "UPDATE", "DELETE", "REPLACE")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
 
 
@@ -42,6 +44,10 @@ class Database:
             if is_refused_statement(error):
                 await self.check_format()
             raise
+        except UnicodeEncodeError:
+            if (spelt := _as_text(parameters)) == parameters:
+                raise
+            return await self.rows(sql, *spelt)
 
     async def value(self, sql: str, *parameters: object) -> Any:
         rows = await self.rows(sql, *parameters)
@@ -129,6 +135,11 @@ async def connect(path: Path, busy_seconds: float, *, threaded: bool = True) -> 
         yield database
     finally:
         await connection.close()
+
+
+def _as_text(parameters: Row) -> tuple[object, ...]:
+    """With U+FFFD for the bytes of a file's name that are not UTF-8, which is how agents report them too."""
+    return tuple(_SURROGATE.sub("\ufffd", each) if isinstance(each, str) else each for each in parameters)
 
 
 def as_list(values: Iterable[object]) -> str:

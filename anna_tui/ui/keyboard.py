@@ -1,7 +1,7 @@
 """Makes Textual read keys in the locale's encoding."""
 
 import codecs
-import locale
+import sys
 from functools import partial
 
 from textual.drivers import linux_driver
@@ -9,5 +9,6 @@ from textual.drivers import linux_driver
 
 def decode_keys_by_locale() -> None:
     """Textual 8.2 has no setting for this: it takes input for UTF-8, and crashes at any other byte."""
-    decoder = partial(codecs.getincrementaldecoder(locale.getpreferredencoding(False)), "replace")
+    encoding = sys.__stdin__.encoding if sys.__stdin__ else "utf-8"
+    decoder = partial(codecs.getincrementaldecoder(encoding), "replace")
     linux_driver.getincrementaldecoder = lambda _: decoder  # type: ignore[attr-defined, assignment]
