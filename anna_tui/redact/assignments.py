@@ -11,7 +11,7 @@ from anna_tui.redact.verdicts import Syntax, is_secret
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _LOOKBACK = 120  # characters
-_LONGEST_VALUE = 8192
+_JUDGED = 256  # characters of a value
 _QUOTE = r"""(?:\\{0,7}+["'])"""
 _INDENT = r"\s{0,40}+(?:\d{1,6}[ ]?[\t:|]\s{0,40}+)?"  # perhaps with a line number
 # What comes between a name and its value.
@@ -35,7 +35,8 @@ _QUOTED = re.compile(
 # A quote ends it only where it could be closing a string that the whole assignment is in.
 _WORD = re.compile(r"""(?:[^\s"'`\\]|\\++(?![\s"'])|["'`](?=\w))*+""")
 _MORE_WORDS = re.compile(r"""(?:[ ](?![\s#]|[\w.-]++=)(?:[^\s"\\]|\\++(?![\s"]))++)*+""")
-_LAST_WORD = re.compile(r"[a-z0-9-]++[ \r]*+(?:\n|$)")
+_PLAIN_WORD = re.compile(r"[a-z0-9-]{1,80}+(?:[ \r]{0,4}+(?:\n|$)| \w++=|\\?\")")
+_IN_CALL = re.compile(r"\(|, $|\s\s$")  # where `name=value` is a keyword argument
 _FLAG = re.compile(r"\w --?[a-z][a-z-]{0,30}[ =]\w")
 _OPERAND = re.compile(r"\w{6}")
 _NEXT_FIELD = re.compile(r"[;&,][A-Za-z][A-Za-z_.-]{2,30}=|;[A-Z][a-z]+$")
@@ -52,9 +53,9 @@ def assigned_secrets(plain: str, lower: str, exposure: Exposure | None) -> Itera
     for pattern in patterns:
         position = 0
         while link := pattern.search(lower, position):
-            position = link.end()
+            position = link.start("link")
             if secret := _secret_after(link, plain, exposure):
-                position = max(position, secret.end)
+                position = secret.end
                 yield secret
 
 
@@ -72,60 +73,70 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
     starts_line, quoted = bool(_MARGIN.fullmatch(before)), _QUOTED.match(plain, link.end())
     if not (syntax := _syntax(link, name, before, starts_line, bool(quoted), exposure)):
         return None
-    start, end = quoted.span("value") if quoted else _bare_value(link, plain, name, before)
+    start, end = quoted.span("value") if quoted else (link.end(), _end_of_bare(link, plain, name, before))
+    if exposure and starts_line and link["sign"] and not quoted:  # such a file needs no quotes for spaces
+        end = _end_of(_MORE_WORDS, plain, end, end + _JUDGED)
     is_variable = syntax is Syntax.CREDENTIALS and name.isupper() and link["link"] == "="
     if not is_secret(name, claim, plain[start:end], syntax, may_be_code=not (quoted or is_variable)):
         return None
-    if exposure and starts_line and link["sign"] and not quoted:  # such a file needs no quotes for spaces
-        end += len(_run_of(_MORE_WORDS, plain, end))
+    if not quoted and end == start + _JUDGED:
+        end = _end_of(_WORD, plain, end, len(plain))
     return Secret(start, end, "password" if claim is Claim.PASSWORD else "secret")
 
 
-def _run_of(pattern: re.Pattern[str], plain: str, start: int) -> str:
-    found = pattern.match(plain, start, start + _LONGEST_VALUE)
-    return found[0] if found else ""
+def _end_of(pattern: re.Pattern[str], plain: str, start: int, limit: int) -> int:
+    found = pattern.match(plain, start, limit)
+    return found.end() if found else start
 
 
-def _bare_value(link: re.Match[str], plain: str, name: str, before: str) -> tuple[int, int]:
-    value, starts_line = _run_of(_WORD, plain, link.end()), _MARGIN.fullmatch(before)
+def _end_of_bare(link: re.Match[str], plain: str, name: str, before: str) -> int:
+    """Where a value without quotes ends. A long one is cut short, so that refusing it stays cheap."""
+    start, starts_line = link.end(), _MARGIN.fullmatch(before)
+    value = plain[start : _end_of(_WORD, plain, start, start + _JUDGED)]
     if link["tag"]:
-        value = value.partition("</")[0] if "</" in value else ""
+        value = value.partition("</")[0] if "</" in value or len(value) == _JUDGED else ""
     elif before.endswith(("?", "&", "&amp;")):
         value = value.partition("&")[0]
     elif not (starts_line and "_" in name) and (field := _NEXT_FIELD.search(value)):
         value = value[: field.start()]
-    return link.end(), link.end() + len(value.rstrip(",;" if starts_line else ",;)]}"))
+    return start + len(value if len(value) == _JUDGED else value.rstrip(",;" if starts_line else ",;)]}"))
 
 
 def _syntax(
     link: re.Match[str], name: str, before: str, starts_line: bool, is_quoted: bool, exposure: Exposure | None
 ) -> Syntax | None:
     """None if what follows the name is no value of it."""
-    is_flag, is_variable = name.startswith("-"), name.isupper()
+    if not (link["sign"] or link["entry"]):
+        return _syntax_without_sign(link, name, before, is_quoted)
+    is_tight = link["link"] == "=" and link[0].endswith("=")
+    is_for_shell = is_tight and (name.startswith("-") or (name.isupper() and (starts_line or not is_quoted)))
+    if _holds_credentials(exposure) and (starts_line or is_quoted or is_tight):
+        return Syntax.CREDENTIALS
+    if is_quoted:
+        return Syntax.SETTING if is_for_shell else Syntax.STRING
+    if name.lower() == "pass" and link["sign"] == ":" and not starts_line:
+        return Syntax.PROSE
+    ends_in_word = _PLAIN_WORD.match(link.string, link.end())
+    is_yaml = starts_line and name.isupper() and link["link"] == ":" and ends_in_word
+    is_pair = is_tight and (
+        before.endswith(("?", "&", ";")) or (ends_in_word and not _IN_CALL.search(before))
+    )
+    is_setting = is_for_shell or is_yaml or is_pair or link["entry"] or (starts_line and exposure)
+    return Syntax.SETTING if is_setting else Syntax.CODE
+
+
+def _syntax_without_sign(link: re.Match[str], name: str, before: str, is_quoted: bool) -> Syntax | None:
     if link["tag"]:
         return Syntax.STRING if before.endswith("<") else None
     if link["argument"] == "(":
         return Syntax.STRING if name.rpartition(".")[2].lower().startswith(("set", "with")) else None
     if link["argument"]:
-        return Syntax.STRING if is_variable and before.rstrip("\\\"' ").endswith("(") else Syntax.PROSE
-    if link["space"]:
-        is_in_command = is_flag and (
-            is_quoted or (_FLAG.search(before) and _OPERAND.match(link.string, link.end()))
-        )
-        if is_in_command or before.endswith(("ENV ", "setenv ")) or "=" in link["space"]:
-            return Syntax.STRING
-        if link.string.startswith("-", link.end()):
-            return None
-        return Syntax.CODE if is_flag or "is" in link["space"] else Syntax.PROSE
-    is_tight = link[0].endswith("=") and link["link"] == "="
-    if _holds_credentials(exposure) and (starts_line or is_quoted or is_tight):
-        return Syntax.CREDENTIALS
-    if is_quoted:
-        return Syntax.SETTING if is_tight and (is_flag or (is_variable and starts_line)) else Syntax.STRING
-    is_yaml = is_variable and link["link"] == ":" and _LAST_WORD.match(link.string, link.end())
-    if name.lower() == "pass" and link["sign"] == ":" and not starts_line:
-        return Syntax.PROSE
-    if link["entry"] or (starts_line and (exposure or is_yaml)):
-        return Syntax.SETTING
-    is_field = before.endswith(("?", "&", ";")) or (starts_line and "." in name)
-    return Syntax.SETTING if is_tight and (is_flag or is_variable or is_field) else Syntax.CODE
+        return Syntax.STRING if name.isupper() and before.rstrip("\\\"' ").endswith("(") else Syntax.PROSE
+    if link.string.startswith("-", link.end()):
+        return None
+    is_flag = name.startswith("-")
+    if is_flag and (is_quoted or (_FLAG.search(before) and _OPERAND.match(link.string, link.end()))):
+        return Syntax.STRING
+    if before.endswith(("ENV ", "setenv ", "#define ")) or "=" in link["space"]:
+        return Syntax.STRING if is_quoted or "#" not in before else Syntax.CODE
+    return Syntax.CODE if is_flag or "is" in link["space"] else Syntax.PROSE

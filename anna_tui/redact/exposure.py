@@ -20,6 +20,7 @@ _SECRET_FILE = re.compile(
     r"[\w.-]+\.key|(?:[\w.-]*[._-])?(?:token|password|secret|api[_-]?key|pass)(?:\.txt)?"
 )
 _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|ini|cfg|cnf|conf|properties)$")
+_TRANSLATIONS = re.compile(r"locales?/|i18n|translations?/|lang/|messages[._]")
 _LONGEST_PATH = 200
 
 _SCANNED = 2_000  # characters of a command: the rest is a script
@@ -35,6 +36,7 @@ _LISTS_CREDENTIALS = re.compile(
     r"|(?:gci|dir|Get-ChildItem) [Ee]nv:"
     r"|heroku config|railway variables|doppler secrets|vault (?:kv get|read)|docker[ -]compose config"
     r"|kubectl .*secrets?\b|aws secretsmanager get|git credential fill|sops |ansible-vault view"
+    r"|az .*(?:keys list|secret show|credential)|terraform output"
 )
 _PRINTS_SECRET = re.compile(
     r"(?:gh|gcloud|heroku|fly) auth[ :]\S*token|aws ecr get-login-password|op read|pass show|openssl rand"
@@ -60,7 +62,7 @@ def exposure_of_file(path: str) -> Exposure | None:
         return Exposure.CREDENTIALS
     if "/run/secrets/" in path or _SECRET_FILE.fullmatch(name):
         return Exposure.SECRET
-    return Exposure.SETTINGS if _SETTINGS_FILE.search(name) else None
+    return Exposure.SETTINGS if _SETTINGS_FILE.search(name) and not _TRANSLATIONS.search(path) else None
 
 
 def exposure_of_command(script: str) -> Exposure | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from anna_tui.redact.placeholders import Secret
-from anna_tui.redact.values import is_expression, is_stand_in, looks_random
+from anna_tui.redact.values import is_expression, is_jumble, is_stand_in, looks_random
 
 ARGUMENT = (
     r"""(?:'([^'\n]{1,400}+)'|\\{0,7}+"([^"\\\n]{1,400}+)\\{0,7}+"|"""
@@ -49,6 +49,7 @@ _URL_PASSWORD = (
 _NETRC = (
     r"""login \S{1,80}+\s{1,20}+(?:\d++\t\s*+)?password ([^\s"\\]++)(?= ?(?:[\r\n"]|$|account |machine ))"""
 )
+_USER_AND_PASSWORD = rf"""\( ?{_QUOTE}[^"'\n]{{1,80}}+["'], ?{_QUOTE}([^"'\\\n]++)"""
 _SCHEME = r"""[ \\"']{0,5}(?:[a-z-]{3,12} )?"""
 
 # Under a clue that each of their matches has, since one search for it then spares several.
@@ -56,6 +57,9 @@ _FORMS = {
     "://": (
         _form("password", _URL_PASSWORD),
         _form("credential", r"://([\w-]{16,128}+)(?::|:x-oauth-basic)?@", _is_generated),
+        _form(
+            "credential", r"=(?:(?<=[?&]code=)|(?<=[?&]sid=)|(?<=[?&]ticket=))([\w%.=-]{20,}+)", _is_generated
+        ),
         _form("access token", r"/bot(\d{6,12}+:[\w-]{30,}+)"),  # Telegram
         _form("credential", r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{16,}+)", _is_generated),
     ),
@@ -63,7 +67,10 @@ _FORMS = {
         _form("webhook", rf"hook(?:{_WEBHOOKS})([\w/@-]{{12,}}+)", _is_generated),
         _form("webhook", r"""hook(?:_?url)?[ :=\\"']{1,8}+https://(?:[\w.-]++/)++([\w-]++)""", _is_generated),
     ),
-    "@tcp(": (_form("password", r""":([^\s:"'`]{1,128})@tcp\("""),),  # Go's driver for MySQL
+    "@": (
+        _form("password", r""":([^\s:"'`]{1,128})@tcp\("""),  # Go's driver for MySQL
+        _form("password", r"oracle:thin:\w++/([^\s@]{1,128}+)@"),
+    ),
     "bearer ": (_form("credential", rf"bearer {_CREDENTIAL}", _is_generated),),
     "auth": (
         _form(
@@ -71,9 +78,7 @@ _FORMS = {
             rf"""authorization[\\"'\]]{{0,4}} ?(?:[:=]|,(?=[ \\"']++[a-z]++ )){_SCHEME}{_CREDENTIAL}""",
             looks_random,
         ),
-        _form(
-            "password", rf"""auth=?\( ?{_QUOTE}[^"'\n]{{1,80}}+["'], ?{_QUOTE}([^"'\\\n]++)""", looks_random
-        ),
+        _form("password", rf"auth=?{_USER_AND_PASSWORD}", looks_random),
     ),
     "pass": (
         _form("password", r"pass:(?<=[ '\"]pass:)([^\s\"'`\\;]++)", looks_random),  # OpenSSL
@@ -81,8 +86,11 @@ _FORMS = {
         _form("password", rf"echo (?:-n )?{ARGUMENT} ?\|[^\n|]{{0,200}}?(?:--password-stdin|chpasswd)"),
         _form("password", rf"password(?<= password) {_SQL_STRING}(?=\s{{0,3}}(?:[;\"\\]|$|[a-z]{{5}}))"),
         _form("password", _NETRC),
+        _form("password", r"password [\w@ .'-]{1,50}+: ([^\s\"]{10,}+)(?= ?(?:[\r\n\"]|$))", is_jumble),
         _form("password", r"requirepass \"?([^\s\"\\]++)", looks_random),
     ),
+    "login(": (_form("password", rf"login{_USER_AND_PASSWORD}", looks_random),),
+    "credential": (_form("password", rf"credentials?{_USER_AND_PASSWORD}", looks_random),),
     "identified ": (_form("password", rf"identified (?:with \w++ )?by {_SQL_STRING}(?!\.)"),),
     "$": (_form("password hash", r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+-]{20,}+)", looks_random),),
     "key": (

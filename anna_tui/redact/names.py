@@ -22,7 +22,7 @@ CLUES = ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "pepper
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
-    r".*(?:pass(?:word|wd|phrase|code)|pwd)|(?:db|user|admin|ssh|store|key|master)?pass|pw"
+    r".*(?:pass(?:word|wd|phrase|code)|pwd)|(?:db|user|admin|ssh|store|key|master)?pass|pw|pin|psk"
 )
 _HAS_PASSWORD = re.compile(
     "db|database|sql|mysql|pg|postgres|redis|mongo|smtp|mail|email|ftp|ssh|ldap|proxy|auth|user|admin|root"
@@ -32,7 +32,7 @@ _KINDS_OF_KEY = (
     " license licence app application client shared preshared subscription admin service role"
     " deploy hmac jwt aes consumer unseal recovery write ingest integration functions"
 )
-_SECRET = re.compile(rf".*secrets?|(?:{_KINDS_OF_KEY.replace(' ', '|')})keys?|psk|mnemonic")
+_SECRET = re.compile(rf".*secrets?|(?:{_KINDS_OF_KEY.replace(' ', '|')})keys?|mnemonic")
 _PERHAPS = re.compile(r".*keys?|auth|credentials?|creds?|salt|pepper|pat|tokens|passwords")
 # After a secret's word, these make the name one for something about the secret.
 _ABOUT = frozenset(
@@ -46,7 +46,7 @@ _ABOUT = frozenset(
 # Before it, these make it no secret.
 _HARMLESS = frozenset(
     "public pub publishable site cache idempotency partition sort foreign row object page next continuation"  # noqa: SIM905
-    " cursor pagination sync is has use show no allow require skip max min num gpg".split()
+    " cursor pagination sync is has use show no allow require skip max min num gpg recv".split()
 )
 
 
@@ -59,6 +59,8 @@ def claim_of(name: str) -> Claim | None:
         if not (claim := _claim_of_word(word, before)):
             continue
         if _ABOUT.intersection(after) or name in ("PWD", "OLDPWD", "PASS"):
+            return Claim.PUBLIC
+        if before in ("existing", "pull"):  # Kubernetes refers to its secrets by name
             return Claim.PUBLIC
         if before in _HARMLESS and claim in (Claim.TOKEN, Claim.PERHAPS):
             return Claim.PUBLIC

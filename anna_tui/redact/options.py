@@ -5,17 +5,21 @@ from collections.abc import Iterator
 
 from anna_tui.redact.forms import ARGUMENT, cookies_in, is_given
 from anna_tui.redact.placeholders import Secret
+from anna_tui.redact.values import looks_random
 
-_OPTION = re.compile(r"-(?<=\s-)(-(?:proxy-)?user[ =]|-auth[ =]|-cookie |[sSfLkvi]{0,4}u ?|[pP] ?|[abwU] )")
+_OPTION = re.compile(
+    r"-(?<=\s-)(-(?:proxy-)?user[ =]|-auth[ =]|-cookie |-body |[sSfLkvi]{0,4}u ?|[pP] ?|[abwU] )"
+)
 _COMMAND_END = re.compile(r"[|;&]|(?<!\\)(?<!\\ )\n")
 _VALUE = re.compile(ARGUMENT)
 _LOOKBACK = 400  # characters
 
-# For each option: the programs for which it brings a password, and what comes between a user and that.
+# For each option: the programs for which it brings a password, and what may come between a user and that.
 _PROGRAMS = {
     option: (re.compile(rf"\b(?:{programs})(?:\.exe)?\s"), separator)
     for options, programs, separator in (
-        (("u", "u ", "-user", "-proxy-user"), "curl", ":"),
+        (("u", "u ", "-user", "-proxy-user"), "curl|lftp", ":,"),
+        (("-body",), "gh secret set", ""),
         (("-auth",), "https?|xh", ":"),
         (("p",), "mysql(?:dump|admin|sh)?|mariadb(?:-dump)?|sshpass|7za?", ""),
         (("p ",), r"mongo(?:sh|dump|restore|export|import)?|login|sshpass(?=\s$)|cqlsh", ""),
@@ -40,6 +44,12 @@ def secrets_in_options(plain: str) -> Iterator[Secret]:
         if separator == ";":
             yield from cookies_in(plain, start, end)
             continue
-        password = plain[start:end].partition(separator)[2] if separator else plain[start:end]
-        if is_given(password):
-            yield Secret(end - len(password), end, "password")
+        marks = [place for place in range(start, end) if plain[place] in separator]
+        if separator and not marks:  # the program will ask for it
+            continue
+        if marks == [end - 1] and looks_random(plain[start:end]):  # an API key in the place of the user
+            end -= 1
+        elif marks:
+            start = marks[0] + 1
+        if is_given(plain[start:end]):
+            yield Secret(start, end, "password")

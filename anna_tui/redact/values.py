@@ -23,7 +23,7 @@ _SHORTEST_RANDOM = 6
 _VARIABLE = re.compile(r"\$(?:env:)?([A-Za-z_]\w*+)(?:$|[/:,.\[(-])")
 _SIGIL = re.compile(r"[@%:*&#!]([A-Za-z_.]++)%?")
 _TEMPLATE = re.compile(
-    r"\$\{[\w.!#]++(?:[}:?%#/\[-]|$)|\$\([a-z<]|\{\{|<%|%\(\w++\)[sr]|^\$[\d{]$|^(?:%[-+#.\d]{0,4}[a-z][^\w%]?)++$"
+    r"\$\{[\w.!#]++(?:[}:?%#/\[-]|$)|\$\([a-z<]|\{\{|<%|%\(\w++\)[sr]|^\$(?:\d$|\{)|^(?:%[-+#.\d]{0,4}[a-z][^\w%]?)++$"
     r"|^[^{}]*+\{(?:\d?|[A-Za-z_][\w.]*+(?:[\[(!:][^{}]*+)?)(?:\}|$)|^<[\w |/-]*+>?$|^\[[\w -]*+\]?$"
 )
 _EXAMPLE = re.compile(
@@ -52,7 +52,7 @@ def looks_random(value: str) -> bool:
 
 def is_jumble(value: str) -> bool:
     """Whether it mixes cases and has hardly a word, so that no brackets or dollar signs make code of it."""
-    is_mixed = value not in (value.lower(), value.upper())
+    is_mixed = value not in (value.lower(), value.upper()) and "xxxx" not in value.lower()
     return is_mixed and sum(map(str.isalnum, value[:_JUDGED])) >= 7 and _share_in_words(value) < 0.4
 
 
@@ -77,7 +77,7 @@ def is_expression(value: str) -> bool:
 
 def is_place(value: str) -> bool:
     """Whether it is a path or an address, which says where a secret is."""
-    return bool(_PLACE.match(value))
+    return bool(_PLACE.match(value)) and (":" in value or not is_jumble(value))
 
 
 def _share_in_words(value: str) -> float:

@@ -37,6 +37,8 @@ _SECRET_WORD = re.compile(r"pass(?:w|phrase|\b)|pwd|secret|token|key|credential"
 _THOUGHT_UP = re.compile(r"[A-Za-z]{4,}+\d++[!@#$%*?]*+|[A-Za-z0-9]++[!@#$%^][\w!@#$%^&*]*+")
 _TYPE = re.compile(r"(?:uint|float|bytes|base|pass(?:word)?)\d", re.IGNORECASE)
 _NO_KEY = re.compile(r":|^[A-Z_]++=[^=]")  # an address, or an assignment of its own
+_SENTENCE = re.compile(r"\b(?:an?|the|is|be|to|of|for|not|or|your|must|password|key|secret)\b|[^a-z0-9 -]")
+_UNBROKEN = re.compile(r"[A-Za-z0-9]{12}|^[A-Z0-9]{4,}+(?:-[A-Z0-9]{4,}+){3}")  # unlike a version or a model
 _SHORTEST_PHRASE = 11  # longer than "passphrase"
 
 
@@ -48,9 +50,7 @@ def is_secret(name: str, claim: Claim, value: str, syntax: Syntax, *, may_be_cod
     if may_be_code and is_expression(value):
         return False
     if syntax is Syntax.CREDENTIALS:
-        return claim is not Claim.PERHAPS or (
-            looks_random(value) and not is_slug(value) and not _NO_KEY.search(value)
-        )
+        return claim is not Claim.PERHAPS or (_is_generated(value) and not _NO_KEY.search(value))
     if syntax is Syntax.STRING and len(value) >= 32 and name.endswith(("KEY", "SALT")) and is_jumble(value):
         return "\\" not in value  # WordPress's have every kind of character, but so has a pattern
     if claim is Claim.PERHAPS or syntax is Syntax.PROSE:
@@ -63,7 +63,8 @@ def is_secret(name: str, claim: Claim, value: str, syntax: Syntax, *, may_be_cod
         is_literal = value.isalpha() or (syntax is Syntax.SETTING and name.isupper())
         return is_literal and _is_phrase(value) and len(value) >= _SHORTEST_PHRASE
     if " " in value:
-        return _is_phrase(value) and value.count(" ") >= 3 and name.lower().endswith(("phrase", "mnemonic"))
+        is_long = value.count(" ") >= 3 or name.lower().endswith(("phrase", "psk"))
+        return claim is not Claim.TOKEN and is_long and _is_phrase(value) and not _SENTENCE.search(value)
     return claim is not Claim.TOKEN or syntax is Syntax.SETTING or looks_random(value)
 
 
@@ -77,9 +78,13 @@ def _shortest(claim: Claim, value: str, syntax: Syntax) -> int:
     return 8
 
 
+def _is_generated(value: str) -> bool:
+    return looks_random(value) and not is_slug(value) and bool(_UNBROKEN.search(value) or is_jumble(value))
+
+
 def _looks_like_key(value: str) -> bool:
-    is_name = is_slug(value) or (_IDENTIFIER.fullmatch(value) and _speaks_of_secrets(value))
-    return bool(_KEY_LIKE.fullmatch(value)) and looks_random(value) and not is_name
+    is_name = _IDENTIFIER.fullmatch(value) and _speaks_of_secrets(value)
+    return bool(_KEY_LIKE.fullmatch(value)) and _is_generated(value) and not is_name
 
 
 def _speaks_of_secrets(value: str) -> bool:
@@ -94,6 +99,6 @@ def _is_phrase(value: str) -> bool:
 def _is_no_code(claim: Claim, value: str) -> bool:
     if _IDENTIFIER.fullmatch(value) and (_speaks_of_secrets(value) or _TYPE.match(value)):
         return False
-    if claim is Claim.PASSWORD and _THOUGHT_UP.fullmatch(value):
+    if claim is Claim.PASSWORD and len(value) > len("value1") and _THOUGHT_UP.fullmatch(value):
         return True
     return looks_random(value) and (claim is Claim.PASSWORD or not any(mark in value for mark in "\"'"))
