@@ -12,7 +12,7 @@ _FOLLOWERS = """
     o:abcdfgiklmnoprstuvw p:aehiloprstuy q:u r:acdefgiklmnoprstuvwy s:aceghiklmnopstuy t:acdefhilmnoprstuwy
     u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:einpst z:ei"""
 _COMMON_PAIRS = {entry[0] + follower for entry in _FOLLOWERS.split() for follower in entry[2:]}
-_ABBREVIATION = re.compile("jwt|pwd|cfg|ctx|[cx]srf|https?|hmac|json|tmp|sql|xml|pbkdf")
+_ABBREVIATION = re.compile("jwt|pwd|cfg|ctx|[cx]srf|https?|hmac|json|tmp|sql|xml|pbkdf|aes|gcm|utf")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]++(?![a-z])")
 _SNAKE_CASE = re.compile(r"[a-z]*+(?:[._][a-z]++)++|[A-Z]++(?:_[A-Z]++)++")

@@ -33,7 +33,7 @@ class Syntax(Enum):
 _KEY_LIKE = re.compile(r"[\w+/=.~-]++")
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*+(?:(?:[.?]{1,2}|::|->)[A-Za-z_$][\w$]*+)*+!?")
 _LABEL = re.compile(r"[A-Za-z_][A-Za-z_.:*-]*+\d?")
-_SECRET_WORD = re.compile(r"pass(?:w|phrase|\b)|pwd|secret|token|key|credential", re.IGNORECASE)
+_SECRET_WORD = re.compile(r"(?i:pass(?:w|phrase|\b)|secret|token|credential)|[Pp]wd|PWD|[Kk]ey|KEY")
 _THOUGHT_UP = re.compile(r"[A-Za-z]{4,}+\d++[!@#$%*?]*+|[A-Za-z0-9]++[!@#$%^][\w!@#$%^&*]*+")
 _TYPE = re.compile(r"(?:uint|float|bytes|base|pass(?:word)?)\d", re.IGNORECASE)
 _NO_KEY = re.compile(r":|^[A-Z_]++=[^=]")  # an address, or an assignment of its own
@@ -88,7 +88,7 @@ def _looks_like_key(value: str) -> bool:
 
 
 def _speaks_of_secrets(value: str) -> bool:
-    return bool(_SECRET_WORD.search(value)) and not (len(value) >= 10 and is_jumble(value))
+    return bool(_SECRET_WORD.search(value)) and not (len(value) >= 20 and is_jumble(value))
 
 
 def _is_phrase(value: str) -> bool:

@@ -8,10 +8,12 @@ from msgspec.structs import asdict, replace
 from anna_tui.context.models import encoding_of
 from anna_tui.context.sizes import measure
 from anna_tui.context.traits import exposure_of, traits_of
+from anna_tui.display import one_line
 from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, Content, Exposure, Size, Traits
-from anna_tui.model.parts import Kind, Occurrence, Part
+from anna_tui.model.parts import Kind, Occurrence, Part, Role
 from anna_tui.model.turns import Step
+from anna_tui.wire.markers import typed_in
 from anna_tui.wire.shapes import content_of
 
 Exposures = dict[str | None, Exposure | None]
@@ -50,7 +52,10 @@ def prepare(
     content = content_of(part, exposure)
     redacted = replace(part, text=content.text)
     size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
-    return Prepared(content, size, traits_of(redacted, folder, exposure))
+    traits = traits_of(redacted, folder, exposure)
+    if part.kind is Kind.MESSAGE and part.role is Role.USER:  # a session's title is its first prompt's label
+        traits = replace(traits, label=one_line(typed_in(content.text)) or traits.label)
+    return Prepared(content, size, traits)
 
 
 def exposures_of(blocks: Iterable[Block]) -> Exposures:
