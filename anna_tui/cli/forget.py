@@ -11,11 +11,10 @@ from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.habits.tables import parse_time
-from anna_tui.machine.projects import project_of
 from anna_tui.service.memory.asking import full_path
 from anna_tui.service.owning import forgetting
 from anna_tui.service.owning.forgetting import Target
-from anna_tui.service.sessions import find_session
+from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
@@ -39,12 +38,13 @@ async def forget(
         raise AnnaError("Say what to forget, with one of --session, --project and --before.")
     target = Target(
         (await find_session(workspace, session)).id if session else None,
-        project_of(full_path(project)) if project else None,
+        await forgetting.project_to_forget(workspace, full_path(project)) if project else None,
         parse_time(before, workspace.clock()) if before else None,
     )
     loss = await forgetting.loss_of(workspace, target)
     if target.project and not (loss.sessions or loss.decisions):
-        raise AnnaError(f"Nothing of {target.project} is stored. `anna sessions` lists the projects.")
+        folder = await project_folder(workspace, target.project)
+        raise AnnaError(f"Nothing of {folder} is stored. `anna sessions` lists the projects.")
     if loss.live:
         say(forgetting.live_warning(loss))
     if not yes:

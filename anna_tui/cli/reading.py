@@ -20,10 +20,10 @@ from anna_tui.service.reading import find_blocks, read_block, versions_of
 from anna_tui.service.sessions import (
     all_sessions,
     budget_of,
-    current_project,
     find_session,
     picker_order,
     turns_of,
+    working_project,
 )
 from anna_tui.service.viewing import view_context
 from anna_tui.service.workspace import Workspace
@@ -49,10 +49,10 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
             each.waiting and f"for {each.waiting}",
             each.turns,
             display.tokens(each.context_tokens),
-            Path(each.project or "").name,
+            Path(each.project_folder or "").name,
             each.title,
         )
-        for each, depth in picker_order(found, current_project())
+        for each, depth in picker_order(found, await working_project(workspace))
     ]
     headings = ("id", "agent", "active", "waiting", ">turns", ">context", "project", "title")
     empty = "No sessions yet. Try `anna import` or `anna run claude`."

@@ -27,7 +27,7 @@ def session_record(session: Session, budget: int) -> Record:
         "agent": session.agent,
         "provider": session.provider,
         "model": session.model,
-        "project": session.project,
+        "project": session.project_folder,
         "title": session.title,
         "started": timestamp(session.started),
         "last_active": timestamp(session.last_active),

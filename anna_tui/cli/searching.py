@@ -41,7 +41,7 @@ async def search(
     if workspace.config.privacy == "metadata":
         say('With privacy = "metadata", new conversations leave no text to search.')
     if as_json:
-        return print_json([asdict(hit) | {"at": display.timestamp(hit.at)} for hit in hits])
+        return print_json(list(map(_record, hits)))
     rows = [
         (
             *(hit.id, hit.type, display.day(hit.at), (hit.session_id or "")[:8], hit.turn),
@@ -55,6 +55,12 @@ async def search(
         empty="Nothing matches.",
         spare=("type", ">turn", "day"),
     )
+
+
+def _record(hit: Hit) -> dict[str, object]:
+    record = asdict(hit)
+    record["project"] = record.pop("project_folder")
+    return record | {"at": display.timestamp(hit.at)}
 
 
 def _from_the_match(hit: Hit) -> str:

@@ -1,13 +1,71 @@
-"""Which project a folder belongs to."""
+"""What the disk shows of where a folder belongs."""
 
 import os
 from pathlib import Path
 
+from msgspec import Struct
+
+from anna_tui.machine.repositories import name_of, repository_at
+from anna_tui.model.projects import Repository
+
+_WORKTREE_HOLDERS = ("worktrees", ".worktrees")
+
+
+class Site(Struct, frozen=True):
+    folder: str
+    """Without symbolic links."""
+    root: str
+    """The top of its working tree, or else itself, as an agent in that folder spells it."""
+    is_gone: bool
+    """Or it is a worktree that has lost its repository. Either way, the disk no longer tells all."""
+    repository: Repository | None = None
+    top: str | None = None
+    """Of the working tree in which that repository was found."""
+    lost_folders: tuple[str, ...] = ()
+    """If it is gone: itself and its parents below `top`, in both spellings. The deepest come first."""
+
+
+def site_of(folder: str) -> Site:
+    if os.path.isdir(folder):  # noqa: PTH112 - unlike Path.is_dir, it does not raise when access is denied
+        worktree = Path(worktree_of(folder))
+        root, repository = name_of(Path(worktree_as_spelled(folder))), repository_at(worktree)
+        if repository or not _is_top(worktree):
+            top = name_of(worktree) if repository else None
+            return Site(name_of(Path(folder).resolve()), root, False, repository, top)
+        return _lost_site(Path(root), worktree.parent, worktree)
+    spelled = Path(os.path.normpath(folder))
+    if not spelled.is_absolute():  # it is from another kind of system
+        return Site(folder, folder, True)
+    nearest = next(filter(os.path.isdir, spelled.parents), spelled)
+    return _lost_site(spelled, nearest, nearest.resolve() / spelled.relative_to(nearest))
+
+
+def _lost_site(spelled: Path, nearest: Path, real: Path) -> Site:
+    top = Path(worktree_of(str(nearest)))
+    # What is gone from a home that holds its dotfiles in git was most likely a repository of its own.
+    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 - it does not raise
+    repository = None if top == home else repository_at(top)
+    root = Path(worktree_as_spelled(str(nearest))) if repository else spelled
+    lost = [each for path in (spelled, real) for each in (path, *path.parents) if each != home]
+    if repository:
+        lost = [each for each in lost if not top.is_relative_to(each) and not root.is_relative_to(each)]
+        root = next((each for each in lost if each.parent.name in _WORKTREE_HOLDERS), root)
+    lost.sort(key=lambda each: -len(each.parts))
+    return Site(
+        name_of(real),
+        name_of(root),
+        True,
+        repository,
+        name_of(top) if repository else None,
+        tuple(dict.fromkeys(map(name_of, lost))),
+    )
+
 
 def project_of(folder: str) -> str:
-    """The git repository around it, whichever worktree it is in. Otherwise the folder itself."""
+    """The folder of the git repository around it, whichever worktree it is in. Otherwise itself."""
     worktree = worktree_of(folder)
-    return str(_main_worktree(Path(worktree, ".git")) or worktree)
+    repository = repository_at(Path(worktree))
+    return repository.folder if repository else worktree
 
 
 def worktree_as_spelled(folder: str) -> str:
@@ -19,7 +77,7 @@ def worktree_as_spelled(folder: str) -> str:
 
 def worktree_of(folder: str) -> str:
     """The top of the git working tree around it. Otherwise the folder itself."""
-    if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path.is_dir, it does not raise when access is denied
+    if not os.path.isdir(folder):  # noqa: PTH112
         return folder
     start = Path(folder).resolve()
     return str(next(filter(_is_top, (start, *start.parents)), start))
@@ -28,12 +86,3 @@ def worktree_of(folder: str) -> str:
 def _is_top(folder: Path) -> bool:
     """Codex's sandbox puts an empty `.git` in each writable folder, /tmp too, while a command runs."""
     return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))
-
-
-def _main_worktree(marker: Path) -> Path | None:
-    try:
-        git_folder = marker.parent / marker.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
-        common = (git_folder / (git_folder / "commondir").read_text(encoding="utf-8").strip()).resolve()
-    except (OSError, ValueError):  # an ordinary repository or a submodule: neither has a `commondir`
-        return None
-    return common.parent if common.name == ".git" else common

@@ -69,6 +69,8 @@ class Bookmark(Struct):
     """Whether Aider asks for whole files. None if its system prompt has not been seen."""
     last_output: str = ""
     """A digest of the command output that Aider has just reported. It sends a test's output twice."""
+    former_project: str | None = None
+    """Ids are made from it if there is one, so that a restore does not change them."""
 
 
 class Findings(Struct):

@@ -1,7 +1,7 @@
 """The state of the agent's working tree, as far as its own commands show it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -70,8 +70,14 @@ def relative(path: str, root: str) -> str | None:
     return None if _SCRATCH.match(path) else path
 
 
-def in_checkout(changes: Iterable[Change], root: str) -> list[Change]:
-    return [replace(change, file=file) for change in changes if (file := relative(change.file, root))]
+def in_checkout(changes: Iterable[Change], root: str, others: Collection[str] = ()) -> list[Change]:
+    """`others` are where else the working tree has been, since a session can be resumed after a move."""
+
+    def file_of(path: str) -> str | None:
+        holders = (each for each in (root, *others) if path.startswith(f"{each}/"))
+        return relative(path, next(holders, root))
+
+    return [replace(change, file=file) for change in changes if (file := file_of(change.file))]
 
 
 def folder_after(invocation: Invocation, result: Result, folder: str) -> str:

@@ -3,6 +3,7 @@
 All that it has to keep between two blocks is in its bookmark, so it can stop and go on anywhere.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 from msgspec.structs import replace
@@ -34,7 +35,9 @@ _DISTINCTIVE_ID_LENGTH = 16
 
 
 class Noticer:
-    def __init__(self, bookmark: Bookmark) -> None:
+    def __init__(self, bookmark: Bookmark, roots: Collection[str] = ()) -> None:
+        """`roots` are all the folders that the working tree has been in."""
+        self._roots = roots
         self.bookmark = bookmark
         self.findings = Findings()
 
@@ -71,7 +74,7 @@ class Noticer:
         invocation = invocation_of(call.tool, call.arguments, call.folder)
         if self._polled(invocation, result):
             return
-        changes = in_checkout(changes_of(invocation, result), mark.checkout.root)
+        changes = in_checkout(changes_of(invocation, result), mark.checkout.root, self._roots)
         stashed = mark.git.follow_stash(invocation, changes)
         for change in changes:
             self.edit(call, invocation, change)
@@ -158,7 +161,8 @@ class Noticer:
         """A fork or a resumed session repeats calls under their old ids, and they still happened once."""
         call_id = call.origin.call_id or ""
         name = call_id if len(call_id) >= _DISTINCTIVE_ID_LENGTH else call.origin.block_id
-        return short_id(letter, self.bookmark.checkout.project, name, *content)
+        project = self.bookmark.former_project or self.bookmark.checkout.project
+        return short_id(letter, project, name, *content)
 
 
 def _is_decided(report: Report | None) -> bool:

@@ -146,6 +146,8 @@ class Decision(Struct, frozen=True):
     details: Details | None = None
     state: State = State.ACTIVE
     """Where its audit trail has left it. Nothing else about it ever changes."""
+    project_folder: str = ""
+    """Where its project is now."""
 
 
 class Link(Struct, frozen=True):

@@ -31,6 +31,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     """A block's role or tool, an edit's files, or a decision's type."""
     at: float
     project: str | None
+    project_folder: str | None = None
     session_id: str | None
     agent: str | None = None
     block_id: str | None = None

@@ -47,6 +47,7 @@ class Session(Struct, frozen=True):
     model: str | None = None
     folder: str | None = None
     project: str | None = None
+    """Its id. The user knows it by `project_folder`."""
     title: str | None = None
     turns: int = 0
     context_tokens: int = 0
@@ -61,6 +62,11 @@ class Session(Struct, frozen=True):
     """Rises with every change to the session, its blocks or its directives."""
     live: bool = False
     waiting: Waiting | None = None
+    root: str | None = None
+    """The top of its working tree, as it was when the session began."""
+    former_project: str | None = None
+    """Its project's id in the store that it was restored from, if that differed."""
+    project_folder: str | None = None
 
 
 class Notice(Struct, frozen=True):

@@ -169,6 +169,7 @@ class Facts(Struct, frozen=True):
     """Of a project. Each list has the most telling first."""
 
     project: str
+    """Its folder."""
     testing: list[TestingFact]
     unfinished: list[Archive]
     archives: list[Archive]

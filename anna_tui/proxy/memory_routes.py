@@ -21,7 +21,7 @@ from anna_tui.proxy.failures import error_response
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.memory import asking, explaining, fetching, surveying
 from anna_tui.service.reading import Reading
-from anna_tui.service.sessions import find_session
+from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace, open_workspace
 
 _STATUSES: dict[type[AnnaError], int] = {fetching.NoSuchRecord: 404, StoreError: 503}
@@ -96,7 +96,12 @@ async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only
         session = await find_session(workspace, None, project)
     session_id = session.id if session and only_mine else None
     found = await asking.latest_edits(
-        workspace, project, query.limit, file=_file(path, project), agent=agent, session_id=session_id
+        workspace,
+        project,
+        query.limit,
+        file=await _file(workspace, path, project),
+        agent=agent,
+        session_id=session_id,
     )
     return list(map(records.story_record, found))
 
@@ -104,7 +109,7 @@ async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only
 async def _failures(workspace: Workspace, given: dict[str, str]) -> Any:
     query = msgspec.convert(given, _FailuresQuery, strict=False)
     project, _ = await asking.open_memory(workspace, query.project, query.session)
-    file = query.file and _file(query.file, project)
+    file = query.file and await _file(workspace, query.file, project)
     found = await fetching.related_failures(workspace, project, query.limit, file=file, text=query.text)
     return list(map(records.breakage_record, found))
 
@@ -129,6 +134,7 @@ async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -
             return {"record": "block", **facts, "at": timestamp(block.since), "text": text}
 
 
-def _file(path: str, project: str) -> str:
+async def _file(workspace: Workspace, path: str, project: str) -> str:
     """A relative one starts at the top of the project: the caller cannot know the proxy's folder."""
-    return explaining.locate(str(Path(project, path)), project)[0] if Path(project).is_absolute() else path
+    top = await project_folder(workspace, project)
+    return explaining.locate(str(Path(top, path)), top)[0] if Path(top).is_absolute() else path

@@ -3,7 +3,6 @@
 import math
 import uuid
 
-from anna_tui.machine.projects import project_of
 from anna_tui.model.turns import Purpose
 from anna_tui.service.backlog import Backlog
 from anna_tui.service.decisions.rules import any_rules, pin_rules, rules_of
@@ -11,6 +10,7 @@ from anna_tui.service.directing import omitted_tools
 from anna_tui.service.exchanges import Exchange
 from anna_tui.service.forking import find_fork, inherit
 from anna_tui.service.history.preferences import follow_settings
+from anna_tui.service.projects import place_of
 from anna_tui.service.recognising import Recogniser, is_opening
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewriting import Places, omissions
@@ -92,13 +92,17 @@ class Admission:
     async def _pin_rules(self, exchange: Exchange, request: Request) -> None:
         if request.held_by_server or not await any_rules(self._workspace):
             return
-        folder = exchange.agent_folder(request)
-        if folder and await rules_of(self._workspace, project_of(folder)):
+        project = await self._project_of(exchange, request)
+        if project and await rules_of(self._workspace, project):
             if not exchange.session_id:
                 await self.recognise(exchange, request)
             exchange.session_id = exchange.session_id or str(uuid.uuid4())
             await self._backlog.record_now(exchange)  # pins need their session to be in the store
             await pin_rules(self._workspace, exchange.session_id)
+
+    async def _project_of(self, exchange: Exchange, request: Request) -> str | None:
+        folder = exchange.agent_folder(request)
+        return (await place_of(self._database, folder)).project.id if folder else None
 
     async def _start(self, exchange: Exchange, request: Request) -> None:
         session_id = exchange.session_id
@@ -119,8 +123,8 @@ class Admission:
 
     async def _omit_tools(self, exchange: Exchange, places: Places) -> None:
         """Only from a session's first request, since a later change of tools would lose the whole cache."""
-        folder, agent = exchange.agent_folder(places.request), exchange.caller.agent
-        tools = await omitted_tools(self._workspace, project_of(folder), agent) if folder else set()
+        project, agent = await self._project_of(exchange, places.request), exchange.caller.agent
+        tools = await omitted_tools(self._workspace, project, agent) if project else set()
         if omitted := omissions(places, tools):
             exchange.session_id = exchange.session_id or str(uuid.uuid4())
             await rewrites.add(self._database, exchange.session_id, omitted, exchange.at)

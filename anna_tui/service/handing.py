@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.machine.projects import project_of
 from anna_tui.model.blocks import Zone
 from anna_tui.model.briefs import Cue
 from anna_tui.model.decisions import Decision
@@ -16,6 +15,7 @@ from anna_tui.model.sessions import Session
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directing import standing_in
 from anna_tui.service.pinning import pinned_texts
+from anna_tui.service.projects import place_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.restating import PinnedText, framed
 from anna_tui.store import blocks, delivery, rewrites, sessions
@@ -76,7 +76,8 @@ async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover
             await pin_rules(workspace, session.id)  # the import that stored it may not have got that far
         pins = await _out_of_view(workspace, session, compacted)
     else:
-        rules = await rules_of(workspace, project_of(cue.folder)) if cue.folder else []
+        place = await place_of(database, cue.folder) if cue.folder else None
+        rules = await rules_of(workspace, place.project.id) if place else []
         pins, rule_ids = [_as_pin(rule) for rule in rules], frozenset(rule.id for rule in rules)
     if not pins:
         return Handover()

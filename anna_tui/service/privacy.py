@@ -1,19 +1,21 @@
 """What the user does not want stored: any text, some projects, and whatever they had anna forget."""
 
-import os
-from pathlib import PurePath
+import math
 
 from msgspec.structs import replace
 
-from anna_tui.machine.projects import project_of
+from anna_tui.machine.projects import site_of
 from anna_tui.model.blocks import Content
 from anna_tui.model.parts import Kind, Part
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Step
+from anna_tui.service import exclusions
 from anna_tui.service.preparing import Prepared
+from anna_tui.service.projects import place_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten
+from anna_tui.store.database import Database
 from anna_tui.wire.jsonio import as_object, encode
 from anna_tui.wire.revising import takes_free_text
 
@@ -25,24 +27,38 @@ def keeps_text(workspace: Workspace) -> bool:
 
 
 def is_excluded(workspace: Workspace, folder: str | None) -> bool:
-    """Whether the folder, or the repository that it is a worktree of, is in an excluded one."""
-    if not folder or not workspace.config.excluded_projects:
+    """By the settings and the disk alone. `is_withheld` also knows what has been moved or removed."""
+    return exclusions.covers_folder(workspace.config.excluded_projects, folder) if folder else False
+
+
+async def is_withheld(workspace: Workspace, folder: str | None, at: float = math.inf) -> bool:
+    """Whether work in the folder, now or at an earlier time, belongs to an excluded project."""
+    database, entries = workspace.database, workspace.config.excluded_projects
+    if not (folder and entries):
         return False
-    excluded = {each for entry in workspace.config.excluded_projects if entry for each in _spellings(entry)}
-    places = (*_spellings(folder), project_of(folder))
-    return any(PurePath(place).is_relative_to(each) for place in places for each in excluded)
+    return is_excluded(workspace, folder) or await exclusions.covers_place(
+        database, entries, await place_of(database, folder, at)
+    )
 
 
 async def is_wanted(workspace: Workspace, first: Step, stored: Session | None) -> bool:
     """Whether to record a session's steps, of which this is the first."""
     facts, database = first.session, workspace.database
     folder = facts.folder or (stored.folder if stored else None)
-    if is_excluded(workspace, folder):
+    if folder and (entries := workspace.config.excluded_projects):
+        await exclusions.note_repositories(database, entries, site_of(folder).top)
+    if await is_withheld(workspace, folder, first.at):
         return False
     if stored:
         return True
-    project = project_of(folder) if folder else None
-    return not await forgotten.covers(database, (facts.id, facts.parent_id), project, first.at)
+    names = await _project_names(database, folder, first.at) if folder else []
+    return not await forgotten.covers(database, (facts.id, facts.parent_id), names, first.at)
+
+
+async def _project_names(database: Database, folder: str, at: float) -> list[str]:
+    """Those under which it may have been forgotten. A lost folder may have been one of its worktrees."""
+    place = await place_of(database, folder, at)
+    return [place.project.id, *map(forgotten.tree_name, place.site.lost_folders)]
 
 
 def without_text(prepared: Prepared, part: Part) -> Prepared:
@@ -53,10 +69,3 @@ def without_text(prepared: Prepared, part: Part) -> Prepared:
     outline = {"type": raw.get("type")} | ({"input": ""} if takes_free_text(raw) else {})
     traits = replace(prepared.traits, label=WITHHELD, path=None, terms=(), redacted=False)
     return Prepared(Content("", encode(outline).decode()), prepared.size, traits)
-
-
-def _spellings(folder: str) -> tuple[str, str]:
-    """A transcript may name a folder by a symbolic link, or one that is gone."""
-    spelled = os.path.normpath(os.path.expanduser(folder)).replace("\0", "")  # noqa: PTH111 - it does not raise
-    in_home = os.path.join(os.path.expanduser("~"), spelled)  # noqa: PTH111, PTH118
-    return in_home, os.path.realpath(in_home)

@@ -6,26 +6,27 @@ from msgspec.structs import replace
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
-from anna_tui.machine.projects import project_of
 from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import Turn
+from anna_tui.service.projects import follow
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import sessions, turns
+from anna_tui.store import projects, sessions, turns
 
 _NONE_YET = (
     "There are no sessions yet. Start one with `anna run claude`, or bring some in with `anna import`."
 )
 
 
-def current_project() -> str:
+async def working_project(workspace: Workspace) -> str:
     try:
-        return project_of(str(Path.cwd()))
+        folder = Path.cwd()
     except FileNotFoundError:
         raise AnnaError("The working folder no longer exists. Change to another.") from None
+    return (await follow(workspace.database, str(folder))).project.id
 
 
-async def working_project(workspace: Workspace) -> str:
-    return current_project()
+async def project_folder(workspace: Workspace, project: str) -> str:
+    return await projects.folder_of(workspace.database, project)
 
 
 async def all_sessions(workspace: Workspace) -> list[Session]:
@@ -55,11 +56,12 @@ async def find_session(workspace: Workspace, name: str | None, project: str | No
                 f"Several sessions start with {name}, such as {ids[0]} and {ids[1]}. Type more of the id."
             )
         return await get_session(workspace, ids[0] if ids else name)
-    project = project or current_project()
+    project = project or await working_project(workspace)
     if latest := await sessions.latest_id(workspace.database, project, workspace.clock()):
         return await get_session(workspace, latest)
     if await sessions.any_in(workspace.database, None):
-        raise AnnaError(f"No session belongs to {project}. Name one: `anna sessions` lists them.")
+        folder = await project_folder(workspace, project)
+        raise AnnaError(f"No session belongs to {folder}. Name one: `anna sessions` lists them.")
     raise AnnaError(_NONE_YET)
 
 

@@ -8,12 +8,12 @@ from anna_tui.context.forecast import is_prompt
 from anna_tui.context.models import LARGE_WINDOW
 from anna_tui.display import one_line
 from anna_tui.machine.price_list import window_of
-from anna_tui.machine.projects import project_of
 from anna_tui.model.runs import Runs
 from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import Source, Step
 from anna_tui.redact import redact
 from anna_tui.service.ledger import Ledger
+from anna_tui.service.projects import register
 from anna_tui.service.workspace import Workspace
 
 
@@ -23,21 +23,23 @@ async def updated_session(
     """Within the caller's transaction."""
     if session and is_ahead(session.last_active, workspace.clock()):
         session = replace(session, last_active=steps[-1].at)
-    return summed_up(session, steps, ledger, head)
+    session = _summed_up(session, steps, ledger, head)
+    if session.project or not session.folder:
+        return session
+    place = await register(workspace.database, session.folder, session.last_active)
+    return replace(session, project=place.project.id, root=place.root)
 
 
-def summed_up(session: Session | None, steps: Sequence[Step], ledger: Ledger, head: Runs | None) -> Session:
+def _summed_up(session: Session | None, steps: Sequence[Step], ledger: Ledger, head: Runs | None) -> Session:
     facts, first_at, last_at = steps[-1].session, steps[0].at, steps[-1].at
     session = session or Session(facts.id, facts.agent, facts.provider, first_at, last_at)
-    folder = session.folder or facts.folder
     session = replace(
         session,
         started=min(session.started, first_at),
         last_active=max(session.last_active, last_at),
         parent_id=session.parent_id or facts.parent_id,
         model=ledger.last.model if ledger.last else facts.model or session.model,
-        folder=folder,
-        project=session.project or (project_of(folder) if folder else None),
+        folder=session.folder or facts.folder,
         title=one_line(redact(facts.title)) if facts.title else session.title or _first_prompt(ledger),
         turns=len(ledger.turns),
         head=session.head if head is None else head,

@@ -6,7 +6,7 @@ from typing import Literal
 
 from anna_tui.store.database import Database, as_list
 
-Subject = Literal["session", "project", "everything"]
+Subject = Literal["session", "project", "everything", "excluded"]
 
 
 async def add(database: Database, kind: Subject, names: Iterable[str], until: float) -> None:
@@ -17,17 +17,30 @@ async def add(database: Database, kind: Subject, names: Iterable[str], until: fl
 
 
 async def covers(
-    database: Database, session_ids: Iterable[str | None], project: str | None, started: float
+    database: Database, session_ids: Iterable[str | None], projects: Iterable[str], started: float
 ) -> bool:
     """A forgotten session stays out for good. Of a project, or of everything, only what began before."""
     return bool(
         await database.value(
             "SELECT 1 FROM forgotten"
             " WHERE kind = 'session' AND name_hash IN (SELECT value FROM json_each(?1))"
-            " OR kind = 'project' AND name_hash = ?2 AND until > ?3 OR kind = 'everything' AND until > ?3",
-            *(as_list(_hash(id) for id in session_ids if id), _hash(project or ""), started),
+            " OR kind = 'project' AND name_hash IN (SELECT value FROM json_each(?2)) AND until > ?3"
+            " OR kind = 'everything' AND until > ?3",
+            *(as_list(_hash(id) for id in session_ids if id), as_list(map(_hash, projects)), started),
         )
     )
+
+
+async def among(database: Database, kind: Subject, names: Iterable[str]) -> set[str]:
+    """Those of the names that have been added."""
+    by_hash = {_hash(name): name for name in names}
+    sql = "SELECT name_hash FROM forgotten WHERE kind = ? AND name_hash IN (SELECT value FROM json_each(?))"
+    return {by_hash[row[0]] for row in await database.rows(sql, kind, as_list(by_hash))}
+
+
+def tree_name(folder: str) -> str:
+    """The name for a project's working tree, with all that was beneath it."""
+    return f"{folder}/"
 
 
 def _hash(name: str) -> str:

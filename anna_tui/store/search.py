@@ -8,7 +8,7 @@ from msgspec import Struct
 from anna_tui.context.matching import indexable
 from anna_tui.model.hits import Hit, HitType, Query, Scope
 from anna_tui.model.runs import Runs
-from anna_tui.store import word_index
+from anna_tui.store import projects, word_index
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.packing import TEXT
 
@@ -124,6 +124,7 @@ async def hit_for(database: Database, content_id: int, among: Filter) -> Hit:
         label=", ".join(dict.fromkeys(file for _, file in edits)) or label,
         at=since,
         project=project,
+        project_folder=project and await projects.folder_of(database, project),
         session_id=session_id,
         agent=agent,
         block_id=block_id,
@@ -196,6 +197,7 @@ async def decision_hit(database: Database, row: int) -> Hit:
         label=label,
         at=at,
         project=project,
+        project_folder=project and await projects.folder_of(database, project),
         session_id=session_id,
         agent=agent,
         block_id=block_id,

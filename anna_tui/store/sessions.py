@@ -4,16 +4,17 @@ from collections.abc import Iterable
 
 from anna_tui.model.runs import Runs
 from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
-from anna_tui.store import leases
+from anna_tui.store import leases, projects
 from anna_tui.store.database import Database, Row, as_list
 
 _RECORDED = (
     "id, agent, provider, started, last_active, parent_id, model, folder, project, title, turns,"
-    " context_tokens, window, window_reported, head, tokens_per_character, revision"
+    " context_tokens, window, window_reported, head, tokens_per_character, revision, root, former_project"
 )
 _NAMES = _RECORDED.split(", ")
 _SELECT = f"""
-    SELECT {_RECORDED}, budget, {leases.is_live("?1")}, waiting, relayed
+    SELECT {_RECORDED}, budget, {leases.is_live("?1")}, waiting, relayed,
+        {projects.folder_column("sessions.project")}
     FROM sessions LEFT JOIN (SELECT session_id, waiting, relayed FROM states) ON session_id = id"""
 
 
@@ -23,7 +24,7 @@ def latest_first(now: str) -> str:
 
 
 def _session(row: Row) -> Session:
-    fields = dict(zip([*_NAMES, "budget", "live", "waiting", "relayed"], row, strict=True))
+    fields = dict(zip([*_NAMES, "budget", "live", "waiting", "relayed", "project_folder"], row, strict=True))
     has_ended = fields.pop("relayed") and not fields["live"]
     fields["waiting"] = Waiting(fields["waiting"]) if fields["waiting"] and not has_ended else None
     fields |= {name: bool(fields[name]) for name in ("live", "window_reported")}

@@ -4,11 +4,15 @@ import msgspec
 
 from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import Archive, Digest, State
-from anna_tui.store import leases, sessions
+from anna_tui.store import leases, projects, sessions
 from anna_tui.store.database import Database
 from anna_tui.store.memory.bookmarks import NO_PROJECT
 
 _STATE, _DIGEST = msgspec.json.Decoder(State), msgspec.json.Decoder(Digest)
+_ROOT = (  # where that working tree is now
+    "iif((states.root, sessions.project) IN (SELECT folder, project FROM worktrees WHERE is_main),"
+    f" {projects.folder_column('sessions.project')}, states.root)"
+)
 _IDLE = "archived_at IS NULL AND last_active <= ?1 - ?2"
 
 
@@ -72,7 +76,7 @@ async def archive_idle(database: Database, now: float, idle_seconds: float) -> l
 async def archives(database: Database, project: str, now: float, limit: int) -> list[Archive]:
     """Newest first, without sub-agents'. A limit of -1 is none."""
     rows = await database.rows(
-        "SELECT id, agent, root, states.last_active, archived_at,"
+        f"SELECT id, agent, {_ROOT}, states.last_active, archived_at,"
         f" {leases.is_live('?3')}, digest"
         " FROM sessions JOIN states ON session_id = id WHERE project = ?1 AND parent_id IS NULL"
         f" ORDER BY {sessions.latest_first('?3')} LIMIT ?2",

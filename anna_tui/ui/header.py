@@ -56,7 +56,7 @@ class Header(Lines):
         if not view:
             return left + Text("no session yet", palette["dim"])
         session, right = view.session, Text()
-        project = f"{Path(session.project).name}: " if session.project else ""
+        project = f"{Path(session.project_folder).name}: " if session.project_folder else ""
         left.append(display.printable(project + (session.title or session.id)))
         if self._query:
             right.append(f"  /{display.printable(self._query)}", palette["accent"])
@@ -98,7 +98,7 @@ class Title(Lines):
 
     def __init__(self, palette: Palette, name: str) -> None:
         super().__init__(palette, "title")
-        self._heading, self._tabs, self._current = name, "", ""
+        self.heading, self._tabs, self._current = name, "", ""
 
     def show(self, names: Sequence[str], current: str) -> None:
         self._tabs, self._current = tabs(names, current), current
@@ -106,7 +106,7 @@ class Title(Lines):
 
     def line(self, y: int) -> Text | None:
         left = Text.assemble(
-            (" anna  ", self.palette["accent"] + Style(bold=True)), display.printable(self._heading)
+            (" anna  ", self.palette["accent"] + Style(bold=True)), display.printable(self.heading)
         )
         right = Text(display.printable(f"{self._tabs} "), self.palette["dim"])
         right.highlight_words([f"<{self._current}>"], self.palette["accent"] + Style(bold=True))

@@ -14,6 +14,7 @@ from anna_tui.model.findings import Line, Page
 from anna_tui.model.sessions import Session
 from anna_tui.service.memory import presenting
 from anna_tui.service.memory.surveying import agents_of
+from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
 from anna_tui.ui import hints
 from anna_tui.ui.actions import Keymap
@@ -58,8 +59,7 @@ class MemoryScreen(Screen[None]):
         self.zoomed = False
         self._chosen = self.panes["primacy"]
         self._keys = keymap
-        name = Path(session.project or "this session" if session else project).name
-        self._title = Title(palette, f"Memory of {name}")
+        self._title = Title(palette, "Memory")
         self._footer = Footer(keymap, palette)
         self._agents = ["all"]
         first, second, *right = self.panes.values()
@@ -79,6 +79,9 @@ class MemoryScreen(Screen[None]):
 
     async def reload(self) -> None:
         self._agents = ["all", *await agents_of(self.workspace, self.project)]
+        is_alone = self.session and not self.session.project
+        name = "this session" if is_alone else Path(await project_folder(self.workspace, self.project)).name
+        self._title.heading = f"Memory of {name}"
         self._title.show(self._agents, self.agent or "all")
         pages = await presenting.dashboard(self.workspace, self.project, self.session, self.agent)
         for action, pane in self.panes.items():

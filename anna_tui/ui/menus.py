@@ -45,17 +45,20 @@ _LEGEND = {
 def sessions(ordered: Sequence[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
     def words(each: Session) -> str:
         return " ".join(
-            filter(None, (each.id, each.agent, each.model, each.project, each.title, _activity(each, now)[0]))
+            filter(
+                None,
+                (each.id, each.agent, each.model, each.project_folder, each.title, _activity(each, now)[0]),
+            )
         )
 
-    names = {Path(project or "-").name for project in {each.project for each, _ in ordered}}
+    names = {Path(project or "-").name for project in {each.project_folder for each, _ in ordered}}
     margin = min(_WIDEST_PROJECT, max(map(len, names), default=0))
     return [
         Choice(
             each.id,
             words(each),
             partial(_session, each, depth, margin, now, palette),
-            " · ".join(filter(None, (each.id[:8], each.model, each.project, each.title))),
+            " · ".join(filter(None, (each.id[:8], each.model, each.project_folder, each.title))),
         )
         for each, depth in ordered
     ]
@@ -76,7 +79,9 @@ def _session(session: Session, depth: int, margin: int, now: float, palette: Pal
         f"{display.tokens(session.context_tokens):>7}",
         (f"{active[0]:>9} ", palette[active[1]]),
     )
-    project = Text("" if depth else display.printable(Path(session.project or "-").name), palette["primacy"])
+    project = Text(
+        "" if depth else display.printable(Path(session.project_folder or "-").name), palette["primacy"]
+    )
     project.truncate(margin, overflow="ellipsis", pad=True)
     branch = "  " * depth + "└ " if depth else "  "
     left = Text.assemble(project, (branch, palette["dim"]), display.printable(session.title or session.id))
@@ -123,7 +128,7 @@ def hits(found: Iterable[Hit], palette: Palette) -> list[Choice[Hit]]:
 
 
 def _hit(hit: Hit, palette: Palette, width: int) -> Text:
-    where = f"{Path(hit.project or '').name or '-':<12.12} " * (width > _ROOMY)
+    where = f"{Path(hit.project_folder or '').name or '-':<12.12} " * (width > _ROOMY)
     label = Text(display.printable(display.one_line(hit.label, 30)), palette["accent"])
     label.truncate(_LABEL_WIDTH, overflow="ellipsis", pad=True)
     text = Text.assemble((display.printable(f"{display.day(hit.at)} {where}"), palette["dim"]), label, " ")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from anna_tui.service.importing import import_paths
 from anna_tui.service.sessions import all_sessions, find_session, get_session, picker_order, session_to_show
 from anna_tui.store import leases, sessions
+from tests.support.clients import ClaudeCode
 from tests.support.transcripts import ClaudeLog
 
 HOUR = 3600
@@ -54,6 +55,14 @@ async def test_a_killed_process_holds_nothing_after_the_clock_is_set_back(worksp
     assert not (await get_session(workspace, "killed")).live
     assert await choices(workspace, project) == {"recent"}
     assert await leases.claim(database, "job", "next", now)
+
+
+async def test_a_session_that_goes_on_after_the_clock_is_set_back_takes_the_new_time(timed_proxy, clock):
+    client = ClaudeCode(timed_proxy)
+    await client.ask("Hello.")
+    clock.now -= 2 * HOUR
+    await client.ask("Go on.")
+    assert clock.now - 5 < (await client.session()).last_active <= clock.now
 
 
 async def test_the_last_trail_is_the_tip_whatever_the_clock_says(workspace, project):

@@ -31,7 +31,9 @@ def confirmation(decision: Decision) -> str:
     if decision.keep_until is not None:
         return f"Recorded {decision.type} {decision.id}, to be kept until {day(decision.keep_until)}."
     is_local = decision.scope is Scope.SESSION
-    where = f"session {decision.session_id}" if is_local else f"every new session of {decision.project}"
+    where = (
+        f"session {decision.session_id}" if is_local else f"every new session of {decision.project_folder}"
+    )
     return f"Recorded rule {decision.id}, for {where}."
 
 

@@ -11,7 +11,9 @@ Record = dict[str, Any]
 
 
 def decision_record(decision: Decision) -> Record:
-    return asdict(decision) | {
+    record = asdict(decision)
+    record["project"] = record.pop("project_folder")
+    return record | {
         "at": timestamp(decision.at),
         "keep_until": None if decision.keep_until is None else timestamp(decision.keep_until),
         "details": asdict(decision.details) if decision.details else None,

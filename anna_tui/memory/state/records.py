@@ -15,7 +15,7 @@ def state_record(found: SessionState) -> Record:
     return {
         "session_id": session.id,
         "agent": session.agent,
-        "project": session.project,
+        "project": session.project_folder,
         "user": state.user,
         "last_active": timestamp(state.last_active),
         "waiting": session.waiting is not None,

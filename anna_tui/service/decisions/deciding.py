@@ -29,7 +29,9 @@ from anna_tui.service.decisions import rules
 from anna_tui.service.decisions.asking import find_decision
 from anna_tui.service.directing import HOLDS_PLACEHOLDER
 from anna_tui.service.history.preferences import follow_settings
-from anna_tui.service.privacy import is_excluded, keeps_text
+from anna_tui.service.privacy import is_withheld, keeps_text
+from anna_tui.service.projects import ensure_stored
+from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
 
@@ -80,9 +82,11 @@ async def record(
             now + days * DAY if days else None, author, scope, text,
             block.id if block else old.block_id if old else None,
             state=State.PROPOSED if is_proposal else State.ACTIVE,
+            project_folder=await project_folder(workspace, project),
         )  # fmt: skip
         if not (old or links) and (same := await _same_rule(workspace, decision)):
             return Recorded(same, [f"That is already rule {same.id}."])
+        await ensure_stored(workspace.database, project)
         return await _add(workspace, decision, old, links)
 
 
@@ -172,7 +176,7 @@ async def _check_privacy(workspace: Workspace, project: str) -> None:
     await follow_settings(workspace)
     if not keeps_text(workspace):
         raise AnnaError('Nothing was recorded: the user has anna store no text (privacy = "metadata").')
-    if is_excluded(workspace, project):
+    if await is_withheld(workspace, await project_folder(workspace, project)):
         raise AnnaError("Nothing was recorded: the user has excluded this project (excluded_projects).")
 
 

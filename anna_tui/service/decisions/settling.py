@@ -23,6 +23,7 @@ from anna_tui.model.decisions import (
 )
 from anna_tui.service.decisions.deciding import PROPOSAL_DAYS
 from anna_tui.service.workspace import Workspace
+from anna_tui.store import projects
 from anna_tui.store.decisions import records, subjects
 
 
@@ -30,10 +31,9 @@ async def settle(workspace: Workspace, project: str, drafts: Sequence[Draft]) ->
     if not drafts:
         return
     database, now = workspace.database, workspace.clock()
-    by_subject = {
-        _subject(project, each.type, each.subject): each
-        for each in await _unruled(workspace, project, drafts)
-    }
+    drafts = await _unruled(workspace, project, drafts)
+    named = await _subjects(workspace, project, [(each.type, each.subject) for each in drafts])
+    by_subject = dict(zip(named, drafts, strict=True))
     latest = await subjects.latest(database, by_subject)
     news = {subject: each for subject, each in by_subject.items() if _is_news(each, latest.get(subject))}
     ids = await _unused_ids(workspace, news)
@@ -61,17 +61,23 @@ async def settle(workspace: Workspace, project: str, drafts: Sequence[Draft]) ->
 async def retract(workspace: Workspace, project: str, breakage_ids: Iterable[str]) -> None:
     """The error decisions about breakages that have since turned out not to be any."""
     database, now = workspace.database, workspace.clock()
-    found = await subjects.latest(
-        database, (_subject(project, DecisionType.ERROR, id) for id in breakage_ids)
-    )
+    named = await _subjects(workspace, project, [(DecisionType.ERROR, id) for id in breakage_ids])
+    found = await subjects.latest(database, named)
     if ids := [each.id for each in found.values() if each.state in CURRENT]:
         note = "later evidence shows no such error"
         await records.add_events(database, [Event(id, now, Act.WITHDRAWN, Decider.ANNA, note) for id in ids])
         await subjects.release(database, ids, with_subject=True)
 
 
-def _subject(project: str, type: DecisionType, name: str) -> str:
-    return short_id("s", project, type, name)
+async def _subjects(workspace: Workspace, project: str, names: list[tuple[DecisionType, str]]) -> list[str]:
+    """A restored decision keeps the subject that it had under its project's former id."""
+    found = [short_id("s", project, *name) for name in names]
+    for former in await projects.former_ids(workspace.database, project):
+        earlier = [short_id("s", former, *name) for name in names]
+        known = await subjects.latest(workspace.database, earlier)
+        restored = {subject for subject, decision in known.items() if decision.project == project}
+        found = [old if old in restored else new for old, new in zip(earlier, found, strict=True)]
+    return found
 
 
 def _is_news(draft: Draft, latest: Decision | None) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
-from anna_tui.machine.projects import project_of
 from anna_tui.memory.diffs import Diff, is_test_file
 from anna_tui.memory.similarity import best_matches, query_words
 from anna_tui.memory.stories import story_of
@@ -14,9 +13,10 @@ from anna_tui.model.findings import Chain, Match, Story
 from anna_tui.model.memory import Edit, Revert, SuiteRun
 from anna_tui.model.sessions import Session
 from anna_tui.service.memory.remembering import catch_up, memory_of
-from anna_tui.service.sessions import current_project, find_session
+from anna_tui.service.projects import follow
+from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import sessions
+from anna_tui.store import projects
 from anna_tui.store.memory import breakages, edits, runs, tasks
 
 ALL = -1
@@ -33,14 +33,23 @@ async def open_memory(
     if session:
         project = memory_of(session)
     elif folder:
-        project = project_of(full_path(folder))
-        is_folder = os.path.isdir(project)  # noqa: PTH112 - it does not raise for a name that is too long
-        if not is_folder and not await sessions.any_in(workspace.database, project):
-            raise AnnaError(f"{folder} is not a folder, nor the project of any session.")
+        project = await _named_project(workspace, folder)
     else:
-        project = current_project()
+        project = await working_project(workspace)
     await catch_up(workspace, project)
     return project, session
+
+
+async def _named_project(workspace: Workspace, folder: str) -> str:
+    """A folder that is gone has to have been a project's own, or one of its worktrees."""
+    database, path = workspace.database, full_path(folder)
+    place = await follow(database, path)
+    if not os.path.isdir(path):  # noqa: PTH112 - it does not raise for a name that is too long
+        stored = await projects.get(database, place.project.id)
+        known = {stored.folder, *await projects.worktrees(database, stored.id)} if stored else set()
+        if known.isdisjoint((path, place.site.folder)):
+            raise AnnaError(f"{folder} is not a folder, nor the project of any session.")
+    return place.project.id
 
 
 def full_path(folder: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 
-from anna_tui.machine.projects import project_of, worktree_as_spelled
 from anna_tui.memory import briefs
 from anna_tui.model.briefs import Brief, BriefCounts, Channel, Cue, Item, Occasion, Topic
 from anna_tui.model.memory import Checkout
@@ -13,7 +12,8 @@ from anna_tui.service.history.recording import record_briefs
 from anna_tui.service.memory import recalling, warning
 from anna_tui.service.memory.recalling import Context
 from anna_tui.service.memory.remembering import checkout_of
-from anna_tui.service.privacy import is_excluded
+from anna_tui.service.privacy import is_withheld
+from anna_tui.service.projects import follow, place_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions
 from anna_tui.store.memory import briefs as given_briefs
@@ -21,14 +21,14 @@ from anna_tui.store.memory import briefs as given_briefs
 
 async def prepare(workspace: Workspace, folder: str) -> None:
     """Briefs read memory as it stands, so it is brought up to date before they are asked for."""
-    await derive_project(workspace, project_of(folder))
+    await derive_project(workspace, (await follow(workspace.database, folder)).project.id)
 
 
 async def brief_for(workspace: Workspace, cue: Cue) -> Brief | None:
     """Nothing about the cue is stored."""
     database = workspace.database
     await follow_settings(workspace)
-    if is_excluded(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
+    if await is_withheld(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
         return None
     is_fresh = cue.occasion is Occasion.COMPACTION
     since = workspace.clock() if is_fresh else await given_briefs.context_start(database, cue.session_id)
@@ -63,7 +63,8 @@ async def _checkout(workspace: Workspace, cue: Cue) -> Checkout | None:
     session = await sessions.get(workspace.database, cue.session_id, workspace.clock())
     if session and session.project:
         return checkout_of(session)
-    return Checkout(project_of(cue.folder), worktree_as_spelled(cue.folder)) if cue.folder else None
+    place = await place_of(workspace.database, cue.folder) if cue.folder else None
+    return Checkout(place.project.id, place.root) if place else None
 
 
 async def _offers(

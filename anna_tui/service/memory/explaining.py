@@ -14,6 +14,7 @@ from anna_tui.model.findings import Story
 from anna_tui.redact import redact
 from anna_tui.service.memory.asking import latest_edits, stories_of
 from anna_tui.service.workspace import Workspace
+from anna_tui.store import projects
 from anna_tui.store.memory import edits
 
 _LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
@@ -23,7 +24,7 @@ _DISTINCTIVE_LENGTH = 12
 
 
 def locate(name: str, project: str) -> tuple[str, Path]:
-    """A file's path from the top of its checkout, and where it is on disk.
+    """A file's path from the top of its checkout, and where it is on disk. `project` is a folder.
 
     A relative name starts at the working folder if that is in the project, and otherwise at its top.
     """
@@ -45,7 +46,9 @@ async def why(workspace: Workspace, project: str, place: str, limit: int) -> lis
     if not place.strip():
         raise AnnaError("Name a file, or a line of one: `anna why src/cart.py:41`.")
     numbered = _LINE.fullmatch(place)
-    file, path = locate(numbered[1] if numbered else place, project)
+    file, path = locate(
+        numbered[1] if numbered else place, await projects.folder_of(workspace.database, project)
+    )
     if not numbered:
         return await latest_edits(workspace, project, limit, file=file)
     line, neighbours = _line_of(path, int(numbered[2]))

@@ -13,7 +13,7 @@ from anna_tui.service.decisions.asking import get_dossier
 from anna_tui.service.memory import asking
 from anna_tui.service.memory.remembering import memory_of
 from anna_tui.service.reading import Reading, find_blocks, read_block
-from anna_tui.service.sessions import current_project, get_session
+from anna_tui.service.sessions import get_session, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records as decisions
 from anna_tui.store.memory import homes, runs, tasks
@@ -29,7 +29,7 @@ class NoSuchRecord(AnnaError):
 
 async def find_project(workspace: Workspace, folder: str | None) -> str:
     """Only a named folder waits for its memory to catch up, as part of being checked."""
-    return (await asking.open_memory(workspace, folder))[0] if folder else current_project()
+    return (await asking.open_memory(workspace, folder))[0] if folder else await working_project(workspace)
 
 
 async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Found:

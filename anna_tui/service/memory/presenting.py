@@ -11,6 +11,8 @@ from anna_tui.service.decisions import presenting as decisions
 from anna_tui.service.memory import asking, explaining, surveying
 from anna_tui.service.memory.briefing import brief_counts, brief_for
 from anna_tui.service.memory.remembering import memory_of
+from anna_tui.service.projects import place_of
+from anna_tui.service.sessions import project_folder
 from anna_tui.service.state.asking import state_page
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import edits
@@ -112,7 +114,9 @@ async def test_runs(workspace: Workspace, session: Session) -> Page:
 
 async def brief_previews(workspace: Workspace, project: str, session: Session | None, prompt: str) -> Page:
     """As a new session starts and is given the prompt, and after this session's next compaction."""
-    folder = session.folder if session else project
+    folder = session.folder if session else None
+    if not folder or (await place_of(workspace.database, folder)).project.id != project:  # it may have moved
+        folder = await project_folder(workspace, project)
     cues = {"At the start of a new session": Cue(Occasion.START, "", "", folder)}
     if prompt:
         cues["On that prompt"] = Cue(Occasion.PROMPT, "", "", folder, prompt)

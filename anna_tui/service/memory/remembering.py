@@ -15,7 +15,7 @@ from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, sessions, turns
+from anna_tui.store import blocks, projects, sessions, turns
 from anna_tui.store.blocks import BlockText
 from anna_tui.store.database import Database
 from anna_tui.store.memory import bookmarks, breakages, edits, runs, tasks
@@ -35,7 +35,8 @@ def memory_of(session: Session) -> str:
 
 
 def checkout_of(session: Session) -> Checkout:
-    return Checkout(memory_of(session), worktree_as_spelled(session.folder) if session.folder else "")
+    root = session.root or (worktree_as_spelled(session.folder) if session.folder else "")
+    return Checkout(memory_of(session), root)
 
 
 async def catch_up(workspace: Workspace, project: str) -> None:
@@ -70,7 +71,10 @@ async def read_session(workspace: Workspace, session_id: str) -> str | None:
         if before and (before.rules, before.revision) == (RULES, session.revision):
             return memory_of(session)
         bookmark = await _usable_bookmark(database, session, before)
-        noticer = Noticer(bookmark or Bookmark(checkout_of(session), session.folder or ""))
+        mark = bookmark or Bookmark(
+            checkout_of(session), session.folder or "", former_project=session.former_project
+        )
+        noticer = Noticer(mark, sorted(await projects.roots_of(database, mark.checkout)))
         reached = await _read_on(database, session, noticer)
         async with database.transaction():
             if await bookmarks.progress(database, session_id) != before:

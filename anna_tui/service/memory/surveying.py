@@ -12,6 +12,7 @@ from anna_tui.model.sessions import Session
 from anna_tui.service.decisions.asking import routing_patterns
 from anna_tui.service.memory.asking import tried_before, what_broke
 from anna_tui.service.memory.remembering import memory_of
+from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import tallies, tasks
 
@@ -56,7 +57,7 @@ async def find_agent(workspace: Workspace, project: str, name: str | None) -> st
     known = await agents_of(workspace, project)
     if not (found := next((agent for agent in known if agent.startswith(name.lower())), None)):
         raise AnnaError(
-            f"No agent named {name} has worked on {project}."
+            f"No agent named {name} has worked on {await project_folder(workspace, project)}."
             + f" These have: {', '.join(known)}." * bool(known)
         )
     return found

@@ -10,9 +10,11 @@ from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
 from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.history.learning import learn
+from anna_tui.service.projects import follow, last_seen_in, with_fragments
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import forgotten, leases, rewrites
+from anna_tui.store import forgotten, leases, projects, rewrites
+from anna_tui.store.database import Database
 from anna_tui.store.owning import erasing
 
 
@@ -21,6 +23,7 @@ class Target(Struct, frozen=True):
 
     session_id: str | None = None
     project: str | None = None
+    """Its id."""
     before: float | None = None
 
 
@@ -43,13 +46,29 @@ def live_warning(loss: Loss) -> str:
     return f"{plural(len(loss.live), 'session')} still running will lose anna's pins and changes."
 
 
+async def project_to_forget(workspace: Workspace, folder: str) -> str:
+    """The folder's project. If nothing of that is stored, one that was there before and has vanished."""
+    database = workspace.database
+    place = await follow(database, folder)
+    project = place.project
+    if place.site.is_gone and project.folder not in (
+        folder,
+        place.site.folder,
+    ):  # it may be a slip of the keys
+        raise AnnaError(f"{folder} is not there. To forget all of the project {project.folder}, name that.")
+    if await projects.get(database, project.id):
+        return project.id
+    return next(iter(await last_seen_in(database, project.folder)), project).id
+
+
 async def loss_of(workspace: Workspace, target: Target) -> Loss:
     """What `forget` would remove."""
     database = workspace.database
-    ids = await erasing.chosen_sessions(database, target.session_id, target.project, target.before)
+    project_ids = await _project_ids(database, target)
+    ids = await erasing.chosen_sessions(database, target.session_id, project_ids, target.before)
     return Loss(
         ids,
-        await erasing.count_decisions(database, ids, target.project, target.before),
+        await erasing.count_decisions(database, ids, project_ids, target.before),
         sorted((await leases.live_sessions(database, workspace.clock())).intersection(ids)),
         await erasing.count_spanning(database, target.before),
     )
@@ -60,14 +79,15 @@ async def forget(workspace: Workspace, target: Target) -> Loss:
     async with database.transaction():
         loss = await loss_of(workspace, target)
         thinkers = await erasing.steered_thinkers(database, loss.live)
-        neighbours = await erasing.erase(database, loss.sessions, target.project, target.before)
+        project_ids = await _project_ids(database, target)
+        for project in project_ids:
+            await forgotten.add(database, "project", await _names_of(database, project), now)
+        neighbours = await erasing.erase(database, loss.sessions, project_ids, target.before)
         # Without anna's changes, the provider refuses their history unless it may leave thinking out.
         for session_id, model in thinkers.items():
             if claude_version(model) and binds_thinking(model):
                 await rewrites.add(database, session_id, [Rewrite(BINDING_KEY, Effect.BIND)], now)
         await forgotten.add(database, "session", loss.sessions, now)
-        if target.project:
-            await forgotten.add(database, "project", [target.project], now)
         if target.before:
             await forgotten.add(database, "everything", [""], min(target.before, now))
     try:
@@ -77,6 +97,17 @@ async def forget(workspace: Workspace, target: Target) -> Loss:
             f"Forgot {described(loss, target)}, but did not finish tidying up. {error}"
         ) from error
     return loss
+
+
+async def _project_ids(database: Database, target: Target) -> list[str]:
+    return await with_fragments(database, target.project) if target.project else []
+
+
+async def _names_of(database: Database, project: str) -> list[str]:
+    """By which a transcript could bring it back."""
+    stored = await projects.get(database, project)
+    trees = await projects.worktrees(database, project) if stored and stored.repository else {}
+    return [project, await projects.folder_of(database, project), *map(forgotten.tree_name, trees)]
 
 
 async def _tidy_up(workspace: Workspace, neighbours: Iterable[str]) -> None:

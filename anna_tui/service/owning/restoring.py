@@ -12,6 +12,7 @@ from anna_tui.habits.settings import as_text, value_of
 from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.owning import export_format
+from anna_tui.service.projects import examine_stored
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.faults import reported
@@ -28,6 +29,7 @@ async def restore(workspace: Workspace, file: Path) -> Merged:
     if merged.rows:  # an earlier anna may have made the export
         async with workspace.database.transaction():
             await older_records.add(workspace.database, (*merged.added, *merged.updated))
+    await examine_stored(workspace.database)
     for session_id in (*merged.added, *merged.updated):
         await derive(workspace, session_id)
     await connect_sessions(workspace)

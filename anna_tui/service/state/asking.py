@@ -22,7 +22,7 @@ from anna_tui.service.state.updating import (
     update_state,
 )
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import sessions, states
+from anna_tui.store import projects, sessions, states
 from anna_tui.store.memory import breakages
 
 RECENT_SECONDS = 7 * 86_400
@@ -78,7 +78,8 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
     red = {failure.name for each in still_open for failure in each.episode.remaining}
     archived = [each for each in found if each.archived_at]
     unfinished = digests.unfinished_in(found[:_SESSIONS_SEARCHED], red)[:_MOST_UNFINISHED]
-    return Facts(project, digests.testing_in(found), unfinished, archived if limit < 0 else archived[:limit])
+    folder = await projects.folder_of(database, project)
+    return Facts(folder, digests.testing_in(found), unfinished, archived if limit < 0 else archived[:limit])
 
 
 async def facts_page(workspace: Workspace, project: str) -> Page:
@@ -103,10 +104,11 @@ async def start_items(
     """
     now = workspace.clock()
     found = await states.archives(workspace.database, checkout.project, now, _SESSIONS_SEARCHED)
+    roots = await projects.roots_of(workspace.database, checkout)
     recent = [
         replace(each, archived_at=None)  # a session that is still open has not left its work
         for each in found
-        if each.root == checkout.root and now - each.last_active < RECENT_SECONDS
+        if each.root in roots and now - each.last_active < RECENT_SECONDS
     ]
     unfinished = [each for each in digests.unfinished_in(recent, ()) if each.session_id != session_id]
     for archive in unfinished[:_MOST_BRIEFED]:

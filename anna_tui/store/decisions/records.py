@@ -18,20 +18,23 @@ from anna_tui.model.decisions import (
     Scope,
     State,
 )
+from anna_tui.store import projects
 from anna_tui.store.database import Database, Row, as_list
 from anna_tui.store.memory.origins import as_json, marks
 
-COLUMNS = ", ".join(Decision.__struct_fields__)
+_STORED = ", ".join(Decision.__struct_fields__[:-1])
+COLUMNS = f"{_STORED}, {projects.folder_column('decisions.project')}"
 _DETAILS: msgspec.json.Decoder[Details] = msgspec.json.Decoder(Details)
 _IN = "IN (SELECT value FROM json_each(?))"
 _STATES = {Act.SUPERSEDED: State.SUPERSEDED, Act.WITHDRAWN: State.WITHDRAWN, Act.ARCHIVED: State.ARCHIVED}
 
 
 def decision_of(row: Row) -> Decision:
-    id, type, project, session_id, at, priority, until, author, scope, text, block_id, details, state = row
+    id, type, project, session_id, at, priority, until, author, scope, text, block_id, details, *rest = row
+    state, folder = rest
     return Decision(
         id, DecisionType(type), project, session_id, at, Priority(priority), until, Decider(author),
-        Scope(scope), text, block_id, _DETAILS.decode(details) if details else None, State(state),
+        Scope(scope), text, block_id, _DETAILS.decode(details) if details else None, State(state), folder,
     )  # fmt: skip
 
 
@@ -41,7 +44,7 @@ async def _decisions(database: Database, clauses: str, *parameters: object) -> l
 
 
 def _row(decision: Decision, subject: str | None) -> Row:
-    *fields, details, state = astuple(decision)
+    *fields, details, state, _ = astuple(decision)
     values = (
         [value if isinstance(value, tuple) else (value,) for value in astuple(details)] if details else []
     )
@@ -51,7 +54,7 @@ def _row(decision: Decision, subject: str | None) -> Row:
 
 async def add(database: Database, added: Iterable[tuple[Decision, str | None]]) -> None:
     """Each with its subject, if it was made from traffic."""
-    sql = f"INSERT INTO decisions ({COLUMNS}, subject, words) VALUES ({marks(15)})"
+    sql = f"INSERT INTO decisions ({_STORED}, subject, words) VALUES ({marks(15)})"
     await database.run_many(sql, (_row(*each) for each in added))
 
 

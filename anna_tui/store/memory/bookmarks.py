@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from anna_tui.memory.bookmarks import Bookmark
 from anna_tui.model.memory import Checkout
+from anna_tui.store import projects
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.memory.origins import as_json
 
@@ -76,8 +77,12 @@ async def sessions_of(database: Database, project: str) -> list[str]:
 
 
 async def checkout_id(database: Database, checkout: Checkout) -> int | None:
-    sql = "SELECT id FROM checkouts WHERE project = ? AND root = ?"
-    found: int | None = await database.value(sql, checkout.project, checkout.root)
+    """A working tree that has moved keeps its id, and so its run of green and red."""
+    found: int | None = await database.value(
+        "SELECT id FROM checkouts WHERE project = ?1 AND root IN (SELECT value FROM json_each(?3))"
+        " ORDER BY root = ?2 DESC, id LIMIT 1",
+        *(checkout.project, checkout.root, as_list(await projects.roots_of(database, checkout))),
+    )
     return found
 
 

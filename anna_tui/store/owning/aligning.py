@@ -4,11 +4,14 @@ import json
 import sqlite3
 
 from anna_tui.store.owning.copying import columns_of
+from anna_tui.store.owning.project_ids import align_projects
 from anna_tui.store.owning.tables import EXPORTED, Table
 
 
 def align(connection: sqlite3.Connection) -> None:
     connection.execute("CREATE TEMP TABLE new_ids (old PRIMARY KEY, new NOT NULL) WITHOUT ROWID")
+    connection.execute("DROP TRIGGER main.decision_changed")
+    align_projects(connection)
     _align_blocks(connection)
     for table in EXPORTED:
         if table.identity:
@@ -29,7 +32,6 @@ def _align_blocks(connection: sqlite3.Connection) -> None:
         " WHERE (own.session_id, own.key) != (staged.session_id, staged.key)"
     )
     holders = [(t.name, "block_id") for t in EXPORTED if "block_id" in columns_of(connection, t.name)]
-    connection.execute("DROP TRIGGER main.decision_changed")
     for table, column in (("blocks", "id"), *holders):
         # By way of a spelling that no id has, since two blocks may be trading theirs.
         connection.execute(f"UPDATE main.{table} SET {column} = ' ' || new FROM new_ids WHERE {column} = old")

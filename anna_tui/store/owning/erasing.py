@@ -1,6 +1,6 @@
 """Deletes sessions, projects and old rows, and then every trace of them in the store's files."""
 
-from anna_tui.store import word_index
+from anna_tui.store import projects, word_index
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.memory import bookmarks
 from anna_tui.store.owning.tables import TABLES, Holds
@@ -10,24 +10,27 @@ _ALONE = "(session_id IS NULL OR session_id NOT IN (SELECT id FROM sessions))"
 
 
 async def chosen_sessions(
-    database: Database, session_id: str | None, project: str | None, before: float | None
+    database: Database, session_id: str | None, project_ids: list[str], before: float | None
 ) -> list[str]:
     """With their sub-agents'."""
     rows = await database.rows(
         "WITH RECURSIVE chosen (id) AS ("
-        "SELECT id FROM sessions WHERE id = ? OR project = ? OR last_active < ?"
+        "SELECT id FROM sessions WHERE id = ? OR project IN (SELECT value FROM json_each(?))"
+        " OR last_active < ?"
         " UNION SELECT sessions.id FROM sessions JOIN chosen ON parent_id = chosen.id) SELECT id FROM chosen",
-        *(session_id, project, before),
+        *(session_id, as_list(project_ids), before),
     )
     return [row[0] for row in rows]
 
 
 async def count_decisions(
-    database: Database, session_ids: list[str], project: str | None, before: float | None
+    database: Database, session_ids: list[str], project_ids: list[str], before: float | None
 ) -> int:
-    chosen = f"session_id IN {_LISTED} OR project = ?2 OR at < ?3 AND {_ALONE}"
+    chosen = (
+        f"session_id IN {_LISTED} OR project IN (SELECT value FROM json_each(?2)) OR at < ?3 AND {_ALONE}"
+    )
     sql = f"SELECT count(*) FROM decisions WHERE {chosen}"
-    return int(await database.value(sql, as_list(session_ids), project, before))
+    return int(await database.value(sql, as_list(session_ids), as_list(project_ids), before))
 
 
 async def count_spanning(database: Database, moment: float | None) -> int:
@@ -47,7 +50,7 @@ async def steered_thinkers(database: Database, session_ids: list[str]) -> dict[s
 
 
 async def erase(
-    database: Database, session_ids: list[str], project: str | None, before: float | None
+    database: Database, session_ids: list[str], project_ids: list[str], before: float | None
 ) -> list[str]:
     """Within the caller's transaction. Returns the sessions whose memory has to be worked out again."""
     listed = as_list(session_ids)
@@ -69,8 +72,8 @@ async def erase(
         if "session_id" in columns:
             ids = as_list(session_ids + neighbours) if table.holds is Holds.DERIVED else listed
             await database.run(f"{delete} session_id IN {_LISTED}", ids)
-        if project and "project" in columns:
-            await database.run(f"{delete} project = ?", project)
+        if project_ids and "project" in columns:
+            await database.run(f"{delete} project IN {_LISTED}", as_list(project_ids))
         if before and "at" in columns and table.is_exported:  # a session that stays keeps all of its rows
             await database.run(f"{delete} at < ? AND {_ALONE if 'session_id' in columns else 'true'}", before)
     if session_ids:  # any of these may name one of their files
@@ -108,9 +111,10 @@ async def _erase_quotations(database: Database, listed: str) -> None:
 
 async def _erase_leftovers(database: Database) -> None:
     await database.run("DELETE FROM contents WHERE id NOT IN (SELECT content_id FROM versions)")
-    projects = "SELECT coalesce(project, ?1 || id) FROM sessions"
+    await projects.remove_unused(database)
+    in_use = "SELECT coalesce(project, ?1 || id) FROM sessions"
     for table in ("checkouts", "undecided_breakages"):
-        await database.run(f"DELETE FROM {table} WHERE project NOT IN ({projects})", bookmarks.NO_PROJECT)
+        await database.run(f"DELETE FROM {table} WHERE project NOT IN ({in_use})", bookmarks.NO_PROJECT)
     await word_index.clear(database)
     for index in (table.name for table in TABLES if table.holds is Holds.INDEX):
         await database.run(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")

@@ -82,10 +82,18 @@ TABLES = (
     *_all(Holds.RECORDS, "system_state_log_archive system_state_log command_usage_archive command_usage"),
     Table("user_preferences", Holds.RECORDS, on_conflict=_later("set_at", "value", "set_by")),
     Table("learning_patterns", Holds.RECORDS),
+    Table(
+        "projects",
+        Holds.RECORDS,
+        on_conflict="DO UPDATE SET (folder, marks, origin, created, missing_since)"
+        " = (excluded.folder, excluded.marks, excluded.origin, excluded.created, NULL)"
+        " WHERE missing_since NOT NULL AND excluded.created NOT NULL",
+    ),
+    Table("worktrees", Holds.RECORDS),
     Table("forgotten", Holds.RECORDS, on_conflict=_later("until")),
     *_all(Holds.DERIVED, "bookmarks tasks edits test_runs claims reverts breakages roles effects checkouts"),
     *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages states"),
     *_all(Holds.INDEX, "edit_words action_words"),
-    *_all(Holds.LOCAL, "search_words search_progress decision_rows leases handed_pins"),
+    *_all(Holds.LOCAL, "search_words search_progress decision_rows leases handed_pins older_records"),
 )
 EXPORTED = tuple(table for table in TABLES if table.is_exported)

@@ -1,0 +1,108 @@
+"""Reads what tells one git repository from another. It runs no git, and writes nothing."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import xxhash
+
+from anna_tui.model.projects import Repository
+
+# Git makes these with the repository and seldom touches them. Only a template brings the first two.
+_SELDOM_CHANGED = ("description", "hooks", "objects/info", "config")
+_MOST_BYTES = 65_536
+_OWN_COMMIT = re.compile(r"^.*\tcommit\b.*$", re.MULTILINE)  # two clones may log the same `clone`
+_ORIGIN = re.compile(r'^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.*\S)', re.MULTILINE)
+_ACCESS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|(?:\.git)?/*$")
+
+
+def repository_at(top: Path) -> Repository | None:
+    """Of which this folder is a working tree, or the bare repository itself."""
+    if not (git := _git_folder(top)):
+        return None
+    times = {}
+    for name in _SELDOM_CHANGED:
+        with suppress(OSError):
+            times[name] = (git / name).lstat().st_mtime_ns
+    try:
+        status = git.stat()
+    except OSError:
+        return None
+    marks = [f"{name} {time}" for name, time in times.items()]
+    marks += _OWN_COMMIT.findall(_text(git / "logs" / "HEAD"))[:1]
+    origin = _ORIGIN.search(_text(git / "config"))
+    return Repository(
+        folder=name_of(_main_worktree(top, git)),
+        marks=frozenset(map(_hash, marks)),
+        inode=f"{status.st_dev}:{status.st_ino}",
+        origin=_hash(_ACCESS.sub("", origin[1]).replace(":", "/")) if origin else None,
+        created=min(times.values(), default=0) / 1e9,
+    )
+
+
+def linked_worktrees(top: Path) -> Iterator[str]:
+    """Also those that were deleted and not yet pruned. A copy lists the original's, which are left out."""
+    if git := _git_folder(top):
+        for entry in _entries(git / "worktrees"):
+            if pointer := _text(entry / "gitdir").strip():
+                worktree = Path(os.path.normpath(entry / pointer)).parent
+                if _git_folder(worktree) in (git, None):
+                    yield name_of(worktree)
+
+
+def whereabouts(known: Repository) -> Repository | None:
+    """The repository as it is now, if it has stayed where it was or has only been renamed."""
+    folder = Path(known.folder)
+    in_place = repository_at(folder)
+    if in_place and in_place.is_same(known):
+        return in_place
+    for found in filter(None, map(repository_at, _entries(folder.parent))):
+        if found.is_same(known):
+            return found
+    return in_place if in_place and in_place.shares_marks(known) else None
+
+
+def name_of(folder: Path) -> str:
+    """As the store can hold it, even if it is not UTF-8."""
+    return str(folder).encode(errors="backslashreplace").decode()
+
+
+def _git_folder(top: Path) -> Path | None:
+    """The one that all of a repository's worktrees share."""
+    git = top / ".git"
+    if pointer := _text(git):
+        git = top / pointer.removeprefix("gitdir:").strip()
+        git /= _text(git / "commondir").strip()
+    elif _text(top / "HEAD") and os.path.isdir(top / "objects"):  # noqa: PTH112 - it does not raise
+        git = top
+    return git.resolve() if _text(git / "HEAD") else None
+
+
+def _main_worktree(top: Path, git: Path) -> Path:
+    """A submodule's git folder is elsewhere, and a bare repository has only its own."""
+    if git.name == ".git":
+        return git.parent
+    pointer = _text(top / ".git").removeprefix("gitdir:").strip()
+    return git if pointer and _text(top / pointer / "commondir") else top
+
+
+def _text(file: Path) -> str:
+    """The start of it, or nothing if it cannot be read."""
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return os.fsdecode(opened.read(_MOST_BYTES))
+    return ""
+
+
+def _entries(folder: Path) -> list[Path]:
+    with suppress(OSError, ValueError):
+        return sorted(folder.iterdir())
+    return []
+
+
+def _hash(text: str) -> str:
+    """A log names its author, and an address may hold a password."""
+    return xxhash.xxh3_64_hexdigest(os.fsencode(text))
