@@ -12,6 +12,7 @@ from anna_tui.model.directives import Pin, Position
 from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Fate, Insertion
 from anna_tui.model.sessions import Session
+from anna_tui.redact import PLACEHOLDER_START
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directing import standing_in
 from anna_tui.service.pinning import pinned_texts
@@ -78,6 +79,7 @@ async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover
     else:
         place = await place_of(database, cue.folder) if cue.folder else None
         rules = await rules_of(workspace, place.project.id) if place else []
+        rules = [rule for rule in rules if PLACEHOLDER_START not in rule.text]  # from an earlier release
         pins, rule_ids = [_as_pin(rule) for rule in rules], frozenset(rule.id for rule in rules)
     if not pins:
         return Handover()

@@ -113,7 +113,7 @@ def _step(session_id: str, exchange: Exchange, request: Request, reply: Reply | 
     sent = [keyed(_HELD_BY_PROVIDER)] if held and not is_known else []
     sent += _as_the_model_saw(exchange, request, keyed)
     agent, provider = agent_of(request, caller), request.format.provider
-    folder = working_folder(request.parts) or exchange.folder
+    folder = working_folder(request.parts, agent, exchange.folder)
     return Step(
         SessionFacts(
             session_id,

@@ -27,16 +27,17 @@ from anna_tui.model.decisions import (
 from anna_tui.redact import PLACEHOLDER_START, redact
 from anna_tui.service.decisions import rules
 from anna_tui.service.decisions.asking import find_decision
-from anna_tui.service.directing import HOLDS_PLACEHOLDER
 from anna_tui.service.history.preferences import follow_settings
 from anna_tui.service.privacy import is_withheld, keeps_text
 from anna_tui.service.projects import ensure_stored
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
+from anna_tui.steering.placeholders import check_sendable
 from anna_tui.store.decisions import records
 
 LONGEST_TEXT = 2_000
 PROPOSAL_DAYS = 30
+_SECRET_LEFT_OUT = "A secret in it was not stored, and agents get the text without that word."
 
 
 class Recorded(Struct, frozen=True):
@@ -63,7 +64,7 @@ async def record(
 
     Only the user makes rules: anyone else's is a proposal.
     """
-    text = _checked(text)
+    typed, text = text, _checked(text)
     if author is not Decider.USER:
         await _check_privacy(workspace, project)
     async with workspace.database.transaction():
@@ -75,6 +76,8 @@ async def record(
         session_id = session_id or (old.session_id if old else None)
         priority = priority or (model.priority if model else TERMS[type][0])
         _check_terms(type, priority, days, scope, session_id)
+        if type is DecisionType.RULE:
+            check_sendable(typed, "rule")
         is_proposal = type is DecisionType.RULE and author is not Decider.USER
         now, days = workspace.clock(), PROPOSAL_DAYS if is_proposal else days or TERMS[type][1]
         decision = Decision(
@@ -134,7 +137,7 @@ async def _add(
     await records.add_events(database, events)
     if old:
         heirs = await rules.lift(workspace, old)
-    warnings = [HOLDS_PLACEHOLDER] * (PLACEHOLDER_START in decision.text)
+    warnings = [_SECRET_LEFT_OUT] if PLACEHOLDER_START in decision.text else []
     if decision.type is DecisionType.RULE and decision.state is State.ACTIVE:
         warnings += await rules.enforce(workspace, decision, heirs)
     return Recorded(decision, warnings)

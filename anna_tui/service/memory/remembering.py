@@ -14,6 +14,7 @@ from anna_tui.memory.tracing import LOOKBACK, trace
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
+from anna_tui.service.authorship import correct_authorship
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, projects, sessions, turns
 from anna_tui.store.blocks import BlockText
@@ -22,7 +23,7 @@ from anna_tui.store.memory import bookmarks, breakages, edits, runs, tasks
 from anna_tui.store.memory.bookmarks import Progress, StaleCheckout
 from anna_tui.store.turns import Reply
 
-RULES = 1
+RULES = 2
 """Raise it when a rule changes, and every project's memory is rebuilt the next time that it is used."""
 _KINDS = (Kind.SYSTEM, Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _BLOCKS_AT_ONCE = 1_000
@@ -105,6 +106,7 @@ async def _read_on(database: Database, session: Session, noticer: Noticer) -> Pr
         replies = await turns.replies(
             database, session.id, mark.next_number, found[-1].number if found else 0
         )
+    not_typed = await correct_authorship(database, session, mark.next_number, found)
     turn_of = _turn_finder(replies, session.model or "")
 
     def read() -> None:
@@ -113,7 +115,8 @@ async def _read_on(database: Database, session: Session, noticer: Noticer) -> Pr
             origin = Origin(
                 block.at, session.id, block.number, block.id, block.call_id, turn, session.agent, model
             )
-            noticer.read(Passage(origin, block.kind, block.role, block.tool, block.content))
+            if block.id not in not_typed:
+                noticer.read(Passage(origin, block.kind, block.role, block.tool, block.content))
             mark.next_number = block.number + 1
 
     await asyncio.to_thread(read)
