@@ -10,7 +10,7 @@ from anna_tui.model.rewrites import Insertion, Rewrite
 from anna_tui.model.turns import Purpose
 from anna_tui.steering.advancing import Course
 from anna_tui.steering.fallbacks import Fallback, Refusal
-from anna_tui.wire.callers import UNKNOWN_AGENT, Caller, purpose_of, working_folder
+from anna_tui.wire.callers import UNKNOWN_AGENT, Caller, agent_of, purpose_of, working_folder
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import Endpoint
 from anna_tui.wire.request import Request, RequestReader
@@ -65,7 +65,8 @@ class Exchange(Struct):
         """None for a plain script, which has no tools and no use for a project's rules or memory."""
         has_tools = any(part.kind is Kind.TOOL_DEFINITION for part in request.parts)
         is_agent = self.caller.agent != UNKNOWN_AGENT or has_tools
-        return (working_folder(request.parts) or self.folder) if is_agent else None
+        agent = agent_of(request, self.caller)
+        return working_folder(request.parts, agent, self.folder) if is_agent else None
 
     def purpose(self, reader: RequestReader) -> Purpose:
         if not self.known_purpose:

@@ -9,7 +9,7 @@ from anna_tui import display
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block, Zone
 from anna_tui.model.directives import Directive, Pin, Position, Verb
-from anna_tui.model.parts import Kind, Occurrence
+from anna_tui.model.parts import Kind, Occurrence, Role
 from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.sessions import Session
 from anna_tui.service.directing import NOT_LIVE, issue, standing_in, typed_block
@@ -95,7 +95,8 @@ async def pinned_texts(workspace: Workspace, standing: Standing) -> list[PinnedT
         block = (await blocks.versions(database, each.block_id))[each.version - 1]
         call = await blocks.call_for(database, block) if block.kind is Kind.TOOL_RESULT else None
         if restated := await _text_to_restate(workspace, block, standing):
-            found.append(PinnedText(each, *restated, _origin(block, call), block.key.startswith(_TYPED)))
+            origin = "parent agent" if await _is_delegation(workspace, block) else _origin(block, call)
+            found.append(PinnedText(each, *restated, origin, block.key.startswith(_TYPED)))
     return found
 
 
@@ -168,6 +169,13 @@ async def _pin_on(workspace: Workspace, block: Block) -> Pin:
         if each.block_id == block.id:
             return each
     raise AnnaError(f"Block {block.id} is not pinned. `anna pins` lists those that are.")
+
+
+async def _is_delegation(workspace: Workspace, block: Block) -> bool:
+    """What stands as the user's message in a sub-agent's session was written by its parent."""
+    if block.kind is not Kind.MESSAGE or block.role is not Role.USER:
+        return False
+    return bool((await get_session(workspace, block.session_id)).parent_id)
 
 
 def _origin(block: Block, call: Block | None) -> str:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from anna_tui.errors import AnnaError
+from anna_tui.model.directives import Position
 from anna_tui.service import changing, directing, pinning
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.reading import versions_of
@@ -377,3 +378,12 @@ async def test_a_block_that_the_provider_acts_on_cannot_become_text(proxy, works
     for attempt in (changing.propose_drop(workspace, [block]), edit(client, block, "Text.")):
         with pytest.raises(AnnaError, match=f"it is a {element['type']} block"):
             await attempt
+
+
+async def test_a_sub_agents_pinned_task_is_not_restated_as_the_users_words(proxy, workspace):
+    client = ClaudeCode(proxy)
+    headers = client.headers() | {"x-claude-code-agent-id": "agent-of-twelve"}
+    client.id, client.headers = "agent-of-twelve", lambda: headers
+    await client.ask("Find the callers of add.")
+    await pinning.pin(workspace, [await block_of(client, kind="message")], Position.PRIMACY_TOP)
+    assert (await client.compact()).count('from="parent agent">\nFind the callers') == 1

@@ -1,8 +1,10 @@
 import asyncio
+import re
 
 from anna_tui.demo import story
 from anna_tui.service import pinning
 from anna_tui.service.directing import standing_in
+from anna_tui.service.suspensions import suspend
 from anna_tui.service.viewing import view_context
 from tests.support.proxy import eventually
 
@@ -83,3 +85,14 @@ async def test_a_compressed_block_is_copied_as_the_model_has_it(demo, screen):
         await driver.press("c", "enter")
         await driver.press("y")
         assert driver.app.clipboard == driver.board.zone.row.subject.treatment.text != original
+
+
+async def test_a_rule_with_a_secret_is_refused_and_a_suspended_one_stays_in_view(workspace, demo, screen):
+    async with screen() as driver:
+        await driver.press("r", *"Use ghp_", *"a1" * 18, "enter")
+        assert "looks like a secret" in str(driver.toasts[-1])
+        await driver.press("r", *"Use tabs.", "enter")
+        pin = (await pinning.pins_in(workspace, "demo"))[-1]
+        async with workspace.database.transaction():
+            await suspend(workspace, "demo", [pin.directive_id])
+        await driver.until(lambda: re.search(r"\bS .*Use tabs|Use tabs.*\bS\b", driver.text()))
