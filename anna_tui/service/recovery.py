@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from anna_tui.errors import AnnaError
-from anna_tui.machine.projects import project_of
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Source, Step
 from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.importing import agent_places
+from anna_tui.service.projects import place_of
 from anna_tui.service.recording import Recorder
 from anna_tui.service.twins import Twins
 from anna_tui.service.workspace import Workspace
@@ -24,14 +24,16 @@ async def recover_turns(workspace: Workspace, folder: str, since: float) -> int:
     It blocks the event loop. The other sessions in the agent's files are left for an import.
     """
     before = await _turns_by_session(workspace)
-    project, recorded = project_of(folder), set[str]()
+    project, recorded = (await place_of(workspace.database, folder)).project.id, set[str]()
 
-    def is_ours(facts: SessionFacts) -> bool:
-        return facts.id in before or (facts.folder is not None and project_of(facts.folder) == project)
+    async def is_ours(facts: SessionFacts) -> bool:
+        if facts.id in before or not facts.folder:
+            return facts.id in before
+        return (await place_of(workspace.database, facts.folder)).project.id == project
 
     for found in discovery.find_in(await agent_places(workspace)):
         if found.modified_ns / 1e9 >= since:
-            ids = {facts.id for facts in _active_in(found.path, since) if is_ours(facts)}
+            ids = {facts.id for facts in _active_in(found.path, since) if await is_ours(facts)}
             recorded |= await _record(workspace, found.path, ids, since)
     for session_id in recorded:
         await derive(workspace, session_id)

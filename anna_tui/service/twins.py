@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from anna_tui.machine.projects import project_of
 from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Step
+from anna_tui.service.projects import place_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import delivery, files, leases, sessions, twins
 from anna_tui.wire.callers import AIDER, GEMINI_CLI
@@ -78,12 +78,11 @@ class Twins:
             keys = {each.key for each in (*prompts[-1:], *first.reply) if each.part.kind is Kind.MESSAGE}
         if not keys:
             return None
-        project = project_of(facts.folder) if facts.folder else None
+        database = self._workspace.database
+        project = (await place_of(database, facts.folder, first.at)).project.id if facts.folder else None
         fitting = [
             each
-            for each in await twins.holding(
-                self._workspace.database, facts.agent, keys, first.at - _CLOCK_SLACK
-            )
+            for each in await twins.holding(database, facts.agent, keys, first.at - _CLOCK_SLACK)
             if (is_unique or each.started < first.at + _LATEST_START)
             and (not project or each.project in (project, None))
         ]

@@ -1,9 +1,11 @@
 """A newer anna migrates the store under one that is running. It writes no more, and the agent works on."""
 
+import os
 import sqlite3
 from contextlib import closing
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from anna_tui import paths
 from anna_tui.errors import NewerStore
@@ -104,4 +106,12 @@ def test_the_interface_says_so_and_its_follower_stops(project):
         window.shows("A newer anna")
         window.press("j", "q")
         window.shows("exited with 0")
+    assert dump() == rows
+
+
+async def test_the_mcp_server_refuses_to_record(project):
+    async with Client(StdioServerParameters(command="anna", args=["mcp"], env=dict(os.environ))) as client:
+        rows = migrate()
+        result = await client.call_tool("record", {"kind": "decision", "text": PIN})
+    assert result.is_error and result.content[0].text == MIGRATED_MEANWHILE
     assert dump() == rows

@@ -103,7 +103,7 @@ async def _sections(workspace: Workspace, session: Session) -> AsyncIterator[str
         "Session": session.id,
         "Agent": session.agent,
         "Model": session.model,
-        "Project": session.project,
+        "Project": session.project_folder,
         "Started": display.moment(session.started),
         "Last active": display.moment(session.last_active),
         "Turns": session.turns,

@@ -69,9 +69,10 @@ class Owning(CommandGroup):
             await self._offer_to_forget(Target(before=parse_time(text, self._workspace.clock())))
 
         session, offer = self._view.session, partial(partial, self._offer_to_forget)
+        id = session.project
         options: list[tuple[Callable[[], Awaitable[None]], str, str]] = [
             (offer(Target(session.id)), "this session", session.title or session.id),
-            *([(offer(Target(project=name)), "its project", name)] if (name := session.project) else []),
+            *([(offer(Target(project=id)), "its project", session.project_folder or id)] if id else []),
             (
                 partial(self._ask, Prompt("Forget all before: 2026-03-01 or 90d"), before),
                 "by date",
