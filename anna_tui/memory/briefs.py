@@ -1,6 +1,6 @@
 """What a brief says of each kind of record, and how much of it fits.
 
-An agent takes a brief for system text, so these name tests and records and never quote a tool's output.
+An agent takes a brief for system text, so these name tests and records and leave their output to be fetched.
 """
 
 import math

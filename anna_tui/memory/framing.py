@@ -14,8 +14,10 @@ _INTRODUCTION = (
 )
 # Agents wrap a hook's text in tags of their own, which a quotation must not close either.
 _TAG = re.compile(r"<(?=\s{0,9}/|\s{0,9}(?:anna|system)[-_])", re.IGNORECASE)
-# A secret's placeholder, or as much of one as a shortened quotation has kept.
-_PLACEHOLDER = re.compile(r"\[?REDACTED [\w #/]{1,40}\]|\[REDACTED\b[\w #/]{0,40}|\[R[EDACT]{0,6}(?=…)")
+# A secret's placeholder, or as much of one as an excerpt has kept. Search excerpts can be in lower case.
+_PLACEHOLDER = re.compile(
+    r"\[REDACTED\b[\w #/]{0,40}\]?|\[R[EDACT]{0,6}(?=…)|(?<=…)[A-Z ]{0,40}\]", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\s“”]+")
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from anna_tui.redact import PLACEHOLDER
+
 _NAME = re.compile(r"[^\W\d]\w{2,79}+")
 _WORD = re.compile(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")
 _PHRASE_WORD = re.compile(r"[\w-]++")
@@ -19,21 +21,26 @@ COMMON = frozenset(
 
 def names_in(text: str) -> set[str]:
     """Identifiers and words, as they are spelled."""
-    return {name for name in set(_NAME.findall(text)) if name.lower() not in COMMON}
+    return {name for name in set(_NAME.findall(_without_placeholders(text))) if name.lower() not in COMMON}
 
 
 def words_in(text: str) -> list[str]:
     """In lower case, each once, with identifiers split into their parts."""
-    words = dict.fromkeys(map(str.lower, _WORD.findall(text)))
+    words = dict.fromkeys(map(str.lower, _WORD.findall(_without_placeholders(text))))
     return [word for word in words if 1 < len(word) <= 40 and word not in COMMON]
 
 
 def phrases_in(text: str) -> set[tuple[str, ...]]:
     """Each three words that follow one another on a line."""
-    lines = map(_PHRASE_WORD.findall, text.split("\n"))
+    lines = map(_PHRASE_WORD.findall, _without_placeholders(text).split("\n"))
     triples = {phrase for words in lines for phrase in zip(words, words[1:], words[2:], strict=False)}
     return {phrase for phrase in triples if sum(len(w) > 2 and w.lower() not in COMMON for w in phrase) > 1}
 
 
 def looks_like_code(name: str) -> bool:
     return bool(_CODE_LIKE.search(name))
+
+
+def _without_placeholders(text: str) -> str:
+    """Two texts that each held a secret have nothing in common for that."""
+    return PLACEHOLDER.sub("\n", text)
