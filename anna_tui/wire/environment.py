@@ -28,8 +28,12 @@ _FIRST_PARAGRAPH = re.compile(r"\A(?:.+\n){0,5}?Working directory: (.+)")
 def of_claude_code(parts: Sequence[Part]) -> Iterator[str]:
     """By its version and model: in a system message, a reminder of its own, or the system prompt."""
     for part in parts:
-        if part.kind is Kind.REMINDER:
-            yield from _found(_CLAUDE_SECTION if part.role is Role.SYSTEM else _CLAUDE_REMINDER, part.text)
+        if part.kind is Kind.REMINDER and part.role is Role.SYSTEM:
+            found = _found(_CLAUDE_SECTION, part.text)
+            # Where it does not open the message, a hook's output or a skill's text has come before it.
+            yield from found if _CLAUDE_SECTION.match(part.text) else reversed(found)
+        elif part.kind is Kind.REMINDER:
+            yield from _found(_CLAUDE_REMINDER, part.text)
     yield from _in_system_prompt(_CLAUDE_SECTION, parts)
     yield from in_env_tag(parts)
 

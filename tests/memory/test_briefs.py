@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from anna_tui.config import Briefs, Config
 from anna_tui.memory import briefs
-from anna_tui.model.briefs import Channel, Cue, Occasion, ToolUse
+from anna_tui.memory.wording import quoted
+from anna_tui.model.briefs import Channel, Cue, Item, Occasion, ToolUse
 from anna_tui.service.memory.briefing import brief_counts, brief_for, note_given
 from anna_tui.service.memory.correcting import correct
 from anna_tui.service.workspace import open_workspace
@@ -151,3 +152,25 @@ async def test_what_followed_a_brief_is_counted(workspace, project, broken, tell
     await work.store(workspace)
     assert (await brief_counts(workspace, ROOT)).repeats_after == 1
     assert (await brief_counts(workspace, ROOT, "codex")).given == 0
+
+
+@pytest.mark.parametrize("cue", [(Occasion.START,), (Occasion.PROMPT, "Look at test_total.")], ids=str)
+async def test_a_new_session_is_told_the_test_and_the_record_but_not_the_output(broken, tell, cue):
+    brief = await tell(*cue)
+    assert f"[{broken.breakage.id}]" in brief and "test_total failed" in brief
+    assert "assert 7 == 10" not in brief
+
+
+async def test_a_command_with_a_secret_is_told_without_that_word(workspace, project, tell):
+    work = Work(project)
+    work.ask("Speed up the cart.")
+    work.red(command="DB=postgres://app:s3cr3tPassw0rd@db/shop pytest -q")
+    await work.breakages(workspace)
+    assert "when last run (“… pytest -q”)" in await tell(Occasion.START)
+
+
+def test_a_quotation_that_is_cut_short_keeps_no_piece_of_a_placeholder():
+    text = "Use postgres://app:[REDACTED password]@db now"
+    for limit in range(text.index("[") + 3, len(text) + 1):
+        brief = briefs.text_of([Item("key", quoted(text, limit))])
+        assert "“Use …" in brief and "postgres" not in brief and "[R" not in brief, limit

@@ -65,10 +65,19 @@ async def test_an_agent_records_nothing_that_the_user_does_not_want_stored(confi
             await record(workspace, author=Decider.AGENT)
 
 
-async def test_a_secret_is_redacted_and_a_rule_is_not_recorded_twice(workspace):
+async def test_a_rule_with_a_secret_is_refused_and_a_note_is_kept_without_it(workspace):
     text = "Log in with ghp_" + "a1" * 18
-    first, second = [await deciding.record(workspace, ROOT, text, author=Decider.USER) for _ in range(2)]
-    assert "a1a1" not in first.decision.text and "placeholder" in first.warnings[0]
+    with pytest.raises(AnnaError, match="secret"):
+        await record(workspace, text)
+    note = await deciding.record(workspace, ROOT, text, author=Decider.USER, priority=Priority.LOW)
+    assert "a1a1" not in note.decision.text and "not stored" in note.warnings[0]
+    assert await asking.query(workspace, ROOT) == [note.decision]
+
+
+async def test_a_rule_is_not_recorded_twice(workspace):
+    first, second = [
+        await deciding.record(workspace, ROOT, "Use cents.", author=Decider.USER) for _ in range(2)
+    ]
     assert second.decision == first.decision and "already rule" in second.warnings[0]
 
 
