@@ -15,6 +15,7 @@ _SELDOM_CHANGED = ("description", "hooks", "objects/info", "config")
 _MOST_BYTES = 65_536
 _OWN_COMMIT = re.compile(r"^.*\tcommit\b.*$", re.MULTILINE)  # two clones may log the same `clone`
 _ORIGIN = re.compile(r'^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.*\S)', re.MULTILINE)
+_NOT_UTF8 = re.compile("[\ud800-\udfff]")
 _ACCESS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|(?:\.git)?/*$")
 
 
@@ -30,13 +31,14 @@ def repository_at(top: Path) -> Repository | None:
         status = git.stat()
     except OSError:
         return None
+    inode = f"{status.st_dev}:{status.st_ino}"
     marks = [f"{name} {time}" for name, time in times.items()]
     marks += _OWN_COMMIT.findall(_text(git / "logs" / "HEAD"))[:1]
     origin = _ORIGIN.search(_text(git / "config"))
     return Repository(
         folder=name_of(_main_worktree(top, git)),
-        marks=frozenset(map(_hash, marks)),
-        inode=f"{status.st_dev}:{status.st_ino}",
+        marks=frozenset(map(_hash, marks or [inode])),
+        inode=inode,
         origin=_hash(_ACCESS.sub("", origin[1]).replace(":", "/")) if origin else None,
         created=min(times.values(), default=0) / 1e9,
     )
@@ -65,8 +67,8 @@ def whereabouts(known: Repository) -> Repository | None:
 
 
 def name_of(folder: Path) -> str:
-    """As the store can hold it, even if it is not UTF-8."""
-    return str(folder).encode(errors="backslashreplace").decode()
+    """If it is not UTF-8, as agents report it, which is also how the store can hold it."""
+    return _NOT_UTF8.sub("\ufffd", str(folder))
 
 
 def _git_folder(top: Path) -> Path | None:
@@ -74,7 +76,8 @@ def _git_folder(top: Path) -> Path | None:
     git = top / ".git"
     if pointer := _text(git):
         git = top / pointer.removeprefix("gitdir:").strip()
-        git /= _text(git / "commondir").strip()
+        if common := _text(git / "commondir").strip():
+            return (git / common).resolve()
     elif _text(top / "HEAD") and os.path.isdir(top / "objects"):  # noqa: PTH112 - it does not raise
         git = top
     return git.resolve() if _text(git / "HEAD") else None

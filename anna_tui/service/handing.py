@@ -12,12 +12,13 @@ from anna_tui.model.directives import Pin, Position
 from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Fate, Insertion
 from anna_tui.model.sessions import Session
-from anna_tui.redact import PLACEHOLDER_START
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directing import standing_in
 from anna_tui.service.pinning import pinned_texts
 from anna_tui.service.projects import place_of
+from anna_tui.service.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
+from anna_tui.steering.placeholders import has_placeholder
 from anna_tui.steering.restating import PinnedText, framed
 from anna_tui.store import blocks, delivery, rewrites, sessions
 from anna_tui.wire.parts import digest
@@ -60,10 +61,12 @@ async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion
         return []
     earlier = await rewrites.insertions(workspace.database, session_id)
     sent = {id for each in earlier if each.fate is not Fate.WITHDRAWN for id in each.directive_ids}
+    if unsendable := {note.id for note in notes if note.id not in sent and has_placeholder(note.text or "")}:
+        await suspend_unsendable(workspace, session_id, unsendable)
     return [
         Insertion(_NO_TRAIL, _framed_note(note.text or ""), (note.id,), Fate.RETIRED)
         for note in notes
-        if note.id not in sent
+        if note.id not in sent | unsendable
     ]
 
 
@@ -79,7 +82,7 @@ async def _pins_due(workspace: Workspace, cue: Cue, compacted: bool) -> Handover
     else:
         place = await place_of(database, cue.folder) if cue.folder else None
         rules = await rules_of(workspace, place.project.id) if place else []
-        rules = [rule for rule in rules if PLACEHOLDER_START not in rule.text]  # from an earlier release
+        rules = [rule for rule in rules if not has_placeholder(rule.text)]  # from an earlier release
         pins, rule_ids = [_as_pin(rule) for rule in rules], frozenset(rule.id for rule in rules)
     if not pins:
         return Handover()
@@ -112,7 +115,10 @@ async def note_compacted(workspace: Workspace, session_id: str) -> None:
 
 
 async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) -> list[PinnedText]:
-    pins = await pinned_texts(workspace, await standing_in(workspace, session.id))
+    standing = await standing_in(workspace, session.id)
+    pins = await pinned_texts(workspace, standing)
+    if left_out := {pin.directive_id for pin in standing.pins} - {each.pin.directive_id for each in pins}:
+        await suspend_unsendable(workspace, session.id, left_out)
     if compacted or not pins:
         return pins
     found = await blocks.by_ids(workspace.database, (each.pin.block_id for each in pins))

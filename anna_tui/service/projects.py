@@ -1,7 +1,6 @@
 """Decides which project a folder belongs to, and follows a repository when it moves."""
 
 import math
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -101,17 +100,18 @@ async def last_seen_in(database: Database, folder: str) -> list[Project]:
 
 
 async def with_fragments(database: Database, project: str) -> list[str]:
-    """A project's id, and those of its folders that became projects since they were gone when first seen."""
-    stored, found = await projects.get(database, project), [project]
-    is_lost = stored and not stored.repository and not os.path.isdir(stored.folder)  # noqa: PTH112
+    """A project's id, and those of its folders that became projects because they were gone when first met."""
+    stored, folder = await projects.get(database, project), await projects.folder_of(database, project)
+    own_folders = set(linked_worktrees(Path(folder)))
+    if stored and not stored.repository and site_of(folder).is_gone:  # it may have been a repository
+        own_folders.add(folder)
+    found = [project]
     for other in await projects.without_repository(database):
-        if other.id == project or not (site := site_of(other.folder)).is_gone:
-            continue
-        around = await _in_repository(database, site, math.inf)
-        if (around and around.project.id == project) or (
-            stored and is_lost and stored.folder in site.lost_folders
-        ):
-            found.append(other.id)
+        if other.id != project and (site := site_of(other.folder)).is_gone:
+            around = await _in_repository(database, site, math.inf)
+            is_own = around.project.id == project if around else own_folders & {*site.lost_folders}
+            if is_own:
+                found.append(other.id)
     return found
 
 

@@ -190,7 +190,7 @@ async def test_a_symbolic_link_leads_to_whatever_it_points_at(workspace, home, o
     assert await rules_in(workspace, link) == []
 
 
-@pytest.mark.parametrize("name", ["C:\\code\\cart", "src/gone", "/no\0where", "/" + "x" * 5000])
+@pytest.mark.parametrize("name", ["C:\\code\\cart", "src/gone", "/no\0where", "/\ud800", "/" + "x" * 5000])
 async def test_a_folder_of_another_system_belongs_to_no_repository_here(workspace, project, name):
     await decide(workspace, init(project))
     assert await rules_in(workspace, name) == []
@@ -205,7 +205,7 @@ async def test_a_repository_can_move_to_a_name_that_is_not_utf8(workspace, home,
     await decide(workspace, init(old))
     monkeypatch.chdir(moved := old.rename(home / os.fsdecode(b"caf\xe9")))
     await open_memory(workspace)
-    assert await rules_in(workspace, moved) == [RULE]
+    assert await rules_in(workspace, moved) == await rules_in(workspace, home / "caf\ufffd") == [RULE]
 
 
 async def test_nothing_in_the_repository_is_written(workspace, home, old):

@@ -155,7 +155,8 @@ async def test_a_store_of_the_first_format_gets_the_index(workspace, project, mo
     old.execute("ATTACH ? AS new", [str(workspace.database.path)])
     with old:
         for table in ("sessions", "contents", "blocks", "versions", "turns"):
-            old.execute(f"INSERT INTO {table} SELECT * FROM new.{table}")
+            columns = ", ".join(row[1] for row in old.execute(f"PRAGMA main.table_info({table})"))
+            old.execute(f"INSERT INTO {table} SELECT {columns} FROM new.{table}")
     old.close()
     monkeypatch.setattr(searching, "_INDEXED_AT_ONCE", 4)
     async with open_workspace(store) as migrated:
