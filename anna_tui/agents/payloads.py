@@ -11,7 +11,7 @@ from anna_tui.model.parts import Kind
 from anna_tui.service.hooking import Event
 from anna_tui.wire.callers import subagent_id
 from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, as_text, decode
-from anna_tui.wire.markers import kind_of_user_text
+from anna_tui.wire.markers import kind_of_user_text, typed_in
 
 _FRAMES = {"<pinned": "your pins", "<anna-note>": "your note", OPENING: "a brief"}
 
@@ -48,7 +48,7 @@ def _cue(name: str, payload: Json, start: Cue) -> Cue:
     if name == "UserPromptSubmit":
         prompt = as_name(payload.get("prompt")) or ""
         is_typed = kind_of_user_text(prompt) is Kind.MESSAGE  # a sub-agent's report comes this way too
-        return replace(start, occasion=Occasion.PROMPT, prompt=prompt if is_typed else "")
+        return replace(start, occasion=Occasion.PROMPT, prompt=typed_in(prompt) if is_typed else "")
     if name in ("PostToolUse", "PostToolUseFailure"):
         return replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=name != "PostToolUse"))
     raise Unreadable(f"anna has no hook for {name}")
