@@ -1,12 +1,13 @@
 """Serves the socket that an agent's hooks call. `hook.py` is the other end."""
 
 import asyncio
+import json
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from anna_tui.agents.payloads import answer_to, read_event
-from anna_tui.errors import cause_of
+from anna_tui.errors import NewerStore, cause_of
 from anna_tui.service.hooking import Hooks
 
 _MOST_PAYLOAD_BYTES = 256 * 2**20
@@ -37,16 +38,24 @@ async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.St
             event = read_event(agent, await reader.readexactly(min(int(length), _MOST_PAYLOAD_BYTES)))
 
         async def hand_over(text: str) -> bool:
-            writer.write(answer_to(event, text))
-            try:
-                return await asyncio.wait_for(reader.read(1), _PATIENCE) == b"+"
-            except (ConnectionError, TimeoutError):
-                return False
+            return await _send(answer_to(event, text), reader, writer)
 
         await hooks.answer(event, hand_over)
     except (asyncio.IncompleteReadError, ConnectionError, TimeoutError):
         return  # the hook gave up before it had said what it was about
+    except NewerStore as error:  # no notice can be stored, and the terminal is the agent's
+        await _send(json.dumps({"systemMessage": f"anna: {error}"}).encode() + b"\n", reader, writer)
+        await hooks.tell(str(error))
     except Exception as error:
         await hooks.tell(f"A hook was not answered: {cause_of(error)}")
     finally:
         writer.close()
+
+
+async def _send(answer: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bool:
+    """Returns whether the hook printed it in time."""
+    writer.write(answer)
+    try:
+        return await asyncio.wait_for(reader.read(1), _PATIENCE) == b"+"
+    except (ConnectionError, TimeoutError):
+        return False

@@ -90,9 +90,11 @@ async def test_hooks_give_nothing_that_they_could_not_note(workspace, home, proj
         await socket.call("UserPromptSubmit", prompt="Hello.", transcript_path=str(work.log.path))
         rows = migrate()
         work.ask("More.")
+        answers = []
         for session in ("second", "third"):
             payload = f'{{"hook_event_name": "SessionStart", "session_id": "{session}", "cwd": "{ROOT}"}}'
-            assert b"additionalContext" not in await socket.send("claude-code", payload.encode())
+            answers.append(await socket.send("claude-code", payload.encode()))
+    assert answers == [f'{{"systemMessage": "anna: {MIGRATED_MEANWHILE}"}}\n'.encode(), b""]
     assert capsys.readouterr().err == f"anna: {MIGRATED_MEANWHILE}\n"
     assert dump() == rows
 
