@@ -15,6 +15,7 @@ from anna_tui.service import searching
 from anna_tui.service.decisions import deciding
 from anna_tui.service.decisions.asking import lessons_like
 from anna_tui.service.memory import asking, explaining, fetching
+from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
 
 Text = Annotated[str, Meta(min_length=1, max_length=2_000)]
@@ -60,7 +61,7 @@ class WhatBroke(Tool, frozen=True):
     about: Annotated[str, Meta(max_length=2_000)] = ""
 
     async def answer(self, asker: Asker) -> str:
-        about = self.about.replace(f"{asker.project}/", "")
+        about = self.about.replace(f"{await project_folder(asker.workspace, asker.project)}/", "")
         found = await fetching.related_failures(asker.workspace, asker.project, _SHOWN, text=about)
         return evidence(map(accounts.summary, found), f"No {'such ' * bool(about)}failure is on record.")
 

@@ -14,6 +14,7 @@ from anna_tui.config import Config, load_config, names_in
 from anna_tui.display import printable
 from anna_tui.errors import cause_of
 from anna_tui.habits.settings import resolve
+from anna_tui.service.project_upkeep import note_projects
 from anna_tui.store.database import Database, connect
 from anna_tui.store.history import preferences
 from anna_tui.store.schema import migrate
@@ -47,6 +48,7 @@ async def open_workspace(
     async with connect(store or paths.store_file(), patience) as database:
         is_new = await migrate(database)
         in_force = config or await with_preferences(database, settings)
+        await note_projects(database, in_force)
         yield Workspace(database, in_force, clock, is_new, Config() if config else in_force)
 
 
@@ -66,8 +68,8 @@ async def with_preferences(database: Database, from_file: Config) -> Config:
 def storage_statement(workspace: Workspace) -> str:
     return (
         f"anna keeps your agents' conversations (prompts, replies, tool output) in {workspace.database.path},"
-        " readable by you alone. Known secret shapes are redacted, credentials are never stored, and anna"
-        " sends none of it anywhere."
+        " readable by you alone. It redacts the secrets that it recognises, which may not be all, never"
+        " stores request headers, and sends none of it anywhere."
     )
 
 
