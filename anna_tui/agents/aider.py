@@ -33,14 +33,14 @@ def launch(invocation: Invocation) -> Launch:
     if base := settings.values("openai-api-base"):
         theirs["OPENAI_API_BASE"] = base[-1]
     # Aider names no session. Its chat history counts each start as one, and so does anna.
-    routing, ours = Routing(invocation, AIDER, str(uuid.uuid4())), loopback_exemption(theirs)
-    for api in _APIS:
-        if api.default or api.base_url(theirs):
-            ours |= routing.variables(api, theirs)
+    routing = Routing(invocation, AIDER, str(uuid.uuid4()))
+    ours = routing.agent_variables(_APIS, theirs) | loopback_exemption(theirs)
     # In the environment, since the list holds the user's own assignments, which may be secret.
     everything = [*assignments, *(f"{name}={value}" for name, value in ours.items())]
     environment = {"AIDER_SET_ENV": json.dumps(everything)}
-    arguments = split_option(settings.arguments, "--set-env", "--openai-api-base")[1]
+    arguments = split_option(settings.arguments, "--set-env")[1]
+    if base_url := ours.get("OPENAI_API_BASE"):  # this option outranks `--set-env`
+        arguments = [f"--openai-api-base={base_url}", *split_option(arguments, "--openai-api-base")[1]]
     if "AIDER_SET_ENV" in settings.from_files:  # it would replace anna's
         arguments = [*(f"--set-env={each}" for each in everything), *arguments]
     unrouted = _unrouted(settings.values("model"), routing)
@@ -51,7 +51,7 @@ def launch(invocation: Invocation) -> Launch:
         (file := invocation.scratch / "models.yml").write_text(yaml.safe_dump(models), encoding="utf-8")
         arguments = [f"--model-settings-file={file}", *split_option(arguments, "--model-settings-file")[1]]
     return Launch(
-        [f"--openai-api-base={ours['OPENAI_API_BASE']}", *arguments],
+        arguments,
         None,
         (_NO_MCP, *unrouted, *left_alone),
         environment,

@@ -1,72 +1,93 @@
 """Claude Code. Its `--settings` flag outranks the user's files and environment, for one run."""
 
 import json
-from pathlib import Path
+from contextlib import suppress
 
-from anna_tui import paths
+from anna_tui.agents.children import StartupFile
+from anna_tui.agents.claude_jobs import SettingsLink, link_to
+from anna_tui.agents.claude_settings import Settings
 from anna_tui.agents.launch import (
+    NO_SCRATCH,
     Invocation,
     Launch,
     McpServer,
+    Obstacle,
     loopback_exemption,
-    option_values,
     split_option,
 )
 from anna_tui.agents.wiring import HOOK_TIMEOUT, hook_command
-from anna_tui.errors import AnnaError
-from anna_tui.machine.projects import project_of
+from anna_tui.model.routes import Inherited, Route
 from anna_tui.wire.callers import CLAUDE_CODE
 from anna_tui.wire.jsonio import Json, as_object, as_text
 
-_BASE_URL = "ANTHROPIC_BASE_URL"
-_OTHER_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_BASE_URL, _ANTHROPIC = "ANTHROPIC_BASE_URL", "https://api.anthropic.com"
+_CLOUDS = {
+    "CLAUDE_CODE_USE_MANTLE": "Amazon Bedrock's Mantle endpoint",
+    "CLAUDE_CODE_USE_BEDROCK": "Amazon Bedrock",
+    "CLAUDE_CODE_USE_VERTEX": "Google Vertex AI",
+    "CLAUDE_CODE_USE_FOUNDRY": "Microsoft Foundry",
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": "the Claude Platform on AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": "the Claude Platform on Google Cloud",
+    "CLAUDE_CODE_USE_GATEWAY": "a gateway that it signs in to",
+}
 _EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
 _HOOKLESS_MODES = {"--bare", "--safe-mode"}
+_STARTUP_FILE = StartupFile("CLAUDE_ENV_FILE", mark="CLAUDECODE")
 
 
 def launch(invocation: Invocation) -> Launch:
-    if {"--bg", "--background"} & set(invocation.arguments):
-        warning = "A background session outlives anna's proxy, so it will not pass through anna."
-        return Launch(invocation.arguments, None, (warning,))
-    given, arguments = split_option(invocation.arguments, "--settings")
-    inline = not given or given[-1].lstrip().startswith("{")
-    settings = _given_settings(given[-1], inline, invocation.folder) if given else {}
-    theirs = _environment(invocation, settings) if invocation.proxy_url else {}
-    has_hooks = bool(invocation.hook_socket) and not _HOOKLESS_MODES.intersection(arguments)
-    if invocation.proxy_url:
+    settings, arguments = Settings(invocation), split_option(invocation.arguments, "--settings")[1]
+    theirs = settings.environment() if invocation.proxy_url else {}
+    obstacle = _obstacle(invocation, settings, theirs) if invocation.proxy_url else None
+    merged, route = dict(settings.given), None
+    if proxy_url := invocation.proxy_url_despite(obstacle):
+        gateway = as_text(theirs.get(_BASE_URL))
+        inherited = Inherited(_BASE_URL, is_users_choice=bool(gateway) and not invocation.upstream)
+        route = Route(invocation.upstream or gateway or _ANTHROPIC, CLAUDE_CODE, inherited=inherited)
         # The hint headers say which requests are turns, and when a compaction has happened.
-        ours = {_BASE_URL: invocation.proxy_url, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"}
-        settings["env"] = as_object(settings.get("env")) | ours | loopback_exemption(theirs)
+        ours = {_BASE_URL: proxy_url, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"} | loopback_exemption(theirs)
+        merged["env"] = as_object(merged.get("env")) | _STARTUP_FILE.undoing(ours, theirs, invocation.scratch)
+    has_hooks = bool(invocation.hook_socket) and not _HOOKLESS_MODES.intersection(arguments)
     if has_hooks:
-        hook = {"type": "command", "command": hook_command(invocation.hook_socket or "", CLAUDE_CODE)}
-        group = {"hooks": [hook | {"timeout": HOOK_TIMEOUT}]}
-        for event in _EVENTS:
-            _append(settings, "hooks", event, group)
-        _append(settings, "hooks", "Notification", group | {"matcher": "permission_prompt"})
+        _add_hooks(merged, invocation.hook_socket or "")
     if server := invocation.mcp:
-        _append(settings, "permissions", "allow", f"mcp__{server.name}")
+        _append(merged, "permissions", "allow", f"mcp__{server.name}")
         # With "=", since the flag would otherwise take the user's prompt for one more file.
-        arguments = [f"--mcp-config={_write_mcp_config(server, invocation.scratch)}", *arguments]
-    merged = json.dumps(settings)
-    if not inline:  # what the user kept in a file must not show in the process list
-        (invocation.scratch / "settings.json").write_text(merged, encoding="utf-8")
-        merged = str(invocation.scratch / "settings.json")
-    upstream = invocation.upstream or as_text(theirs.get(_BASE_URL)) or "https://api.anthropic.com"
-    clouds = [name for name in _OTHER_CLOUDS if str(theirs.get(name, "")).lower() in ("1", "true")]
+        arguments = [f"--mcp-config={_mcp_config(server)}", *arguments]
+    flag, link = _write(merged, settings, invocation)
     return Launch(
-        ["--settings", merged, *arguments],
-        upstream if invocation.proxy_url else None,
-        tuple(f"{name} is set, so Claude Code's requests will not pass through anna." for name in clouds),
+        ["--settings", flag, *arguments],
+        route,
+        obstacle=obstacle,
         has_hooks=has_hooks,
         their_environment=theirs,
+        settings_link=link,
     )
 
 
-def _environment(invocation: Invocation, settings: Json) -> Json:
-    theirs: Json = dict(invocation.environment)
-    for layer in (*map(_read_settings, _settings_files(invocation)), settings):
-        theirs |= as_object(layer.get("env"))
-    return theirs
+def _obstacle(invocation: Invocation, settings: Settings, theirs: Json) -> Obstacle | None:
+    for variable, cloud in _CLOUDS.items():
+        if str(theirs.get(variable, "")).strip().lower() in ("1", "true", "yes", "on"):
+            return Obstacle(f"Claude Code is on {cloud} ({variable}), which anna cannot route")
+    if _BASE_URL in settings.managed_variables():
+        return Obstacle(f"Managed settings fix Claude Code's {_BASE_URL}")
+    if (as_text(theirs.get(_BASE_URL)).rstrip("/") or _ANTHROPIC) != _ANTHROPIC:
+        return None  # behind the user's own gateway, it goes without what follows anyway
+    if settings.may_be_server_managed():
+        change = "Behind a proxy, Claude Code skips your organisation's server-managed settings"
+        return Obstacle(change, can_be_overridden=True)
+    arguments = invocation.arguments
+    is_asked_for = {"--remote-control", "--rc"} & set(arguments) or arguments[:1] == ["remote-control"]
+    if is_asked_for or settings.get("remoteControlAtStartup") is True:
+        return Obstacle("Behind a proxy, Claude Code turns Remote Control off", can_be_overridden=True)
+    return None
+
+
+def _add_hooks(settings: Json, socket: str) -> None:
+    hook = {"type": "command", "command": hook_command(socket, CLAUDE_CODE), "timeout": HOOK_TIMEOUT}
+    for event in _EVENTS:
+        _append(settings, "hooks", event, {"hooks": [hook]})
+    _append(settings, "hooks", "Notification", {"hooks": [hook], "matcher": "permission_prompt"})
 
 
 def _append(settings: Json, section: str, name: str, value: object) -> None:
@@ -76,40 +97,20 @@ def _append(settings: Json, section: str, name: str, value: object) -> None:
     settings[section] = theirs | {name: [*(earlier if isinstance(earlier, list) else ()), value]}
 
 
-def _write_mcp_config(server: McpServer, scratch: Path) -> Path:
+def _mcp_config(server: McpServer) -> str:
     definition = {"command": server.command, "args": server.arguments, "env": server.environment}
-    (file := scratch / "mcp.json").write_text(json.dumps({"mcpServers": {server.name: definition}}))
-    return file
+    return json.dumps({"mcpServers": {server.name: definition}})
 
 
-def _settings_files(invocation: Invocation) -> list[Path]:
-    """From the weakest to the strongest."""
-    folder, chosen = invocation.folder, option_values(invocation.arguments, "--setting-sources")
-    files = [
-        ("user", paths.claude_home() / "settings.json"),
-        ("project", folder / ".claude" / "settings.json"),
-        ("local", Path(project_of(str(folder))) / ".claude" / "settings.local.json"),
-        ("local", folder / ".claude" / "settings.local.json"),
-    ]
-    state = Path(invocation.environment.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
-    wanted = [file for source, file in files if not chosen or source in chosen[-1]]
-    return [file for file in (state, *wanted) if file.exists()]
-
-
-def _given_settings(value: str, inline: bool, folder: Path) -> Json:
-    return _parse(value, "--settings") if inline else _read_settings(folder / value)
-
-
-def _read_settings(file: Path) -> Json:
-    try:
-        return _parse(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
-    except OSError as error:
-        raise AnnaError(f"Cannot read {file}: {error.strerror}.") from None
-
-
-def _parse(text: str, source: str) -> Json:
-    """Going on without a broken file could send requests past the gateway that it names."""
-    try:
-        return as_object(json.loads(text.strip() or "{}"))
-    except ValueError as error:
-        raise AnnaError(f"{source} is not valid JSON ({error}), so anna cannot tell its gateway.") from None
+def _write(merged: Json, settings: Settings, invocation: Invocation) -> tuple[str, SettingsLink | None]:
+    """The value for `--settings`. It is a file, so that it can be changed for a job that is restarted."""
+    file, given = invocation.scratch / "settings.json", settings.given_file
+    if invocation.scratch == NO_SCRATCH and not given:  # a file's text must not show in the process list
+        return json.dumps(merged), None
+    file.touch(0o600)
+    file.write_text(json.dumps(merged), encoding="utf-8")
+    with suppress(OSError):  # a read-only home is no reason not to run
+        own_file = str(given) if given and given.is_file() else None
+        link = SettingsLink(str(link_to(file)), own_file, json.dumps(settings.given))
+        return link.path, link
+    return str(file), None

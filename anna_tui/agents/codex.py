@@ -1,62 +1,94 @@
 """Codex. Its `-c` flag overrides one key of the user's configuration, for one run."""
 
 import json
-import tomllib
-from functools import reduce
-from typing import Any
 
-from anna_tui import paths
 from anna_tui.agents.codex_extras import hook_overrides, mcp_overrides
-from anna_tui.agents.launch import Invocation, Launch, option_values, split_base_url
-from anna_tui.config import read_toml
+from anna_tui.agents.codex_settings import effective_config, flag_config, has_workspace_login, managed_config
+from anna_tui.agents.launch import (
+    Invocation,
+    Launch,
+    Obstacle,
+    loopback_exemption,
+    option_values,
+    split_base_url,
+)
+from anna_tui.model.routes import Route
 from anna_tui.wire.jsonio import Json, as_object, as_text
 
-_BUILT_IN = "openai"
+_BUILT_IN, _OPENAI = "openai", "https://api.openai.com"
+
+
+class _Provider:
+    """The one that Codex's configuration selects. Codex ignores `OPENAI_BASE_URL`."""
+
+    def __init__(self, config: Json) -> None:
+        self.name = as_text(config.get("model_provider")) or _BUILT_IN
+        self.is_built_in = self.name == _BUILT_IN
+        self.table = as_object(as_object(config.get("model_providers")).get(self.name))
+        self.key = "openai_base_url" if self.is_built_in else f"model_providers.{self.name}.base_url"
+        self.base_url = self.base_url_in(config)
+
+    def base_url_in(self, config: Json) -> str:
+        if self.is_built_in:
+            return as_text(config.get("openai_base_url"))
+        return as_text(as_object(as_object(config.get("model_providers")).get(self.name)).get("base_url"))
 
 
 def launch(invocation: Invocation) -> Launch:
-    config, arguments = _effective_config(invocation.arguments), invocation.arguments
-    overrides, upstream, warnings = _routing(invocation, config) if invocation.proxy_url else ([], None, ())
+    arguments, config = invocation.arguments, effective_config(invocation.arguments)
+    provider = _Provider(config)
+    obstacle = _obstacle(invocation, config, provider) if invocation.proxy_url else None
+    overrides, route = (
+        _routing(invocation, provider) if invocation.proxy_url_despite(obstacle) else ([], None)
+    )
     is_disabled = "hooks" in option_values(arguments, "--disable") or (
         as_object(config.get("features")).get("hooks") is False
         and "hooks" not in option_values(arguments, "--enable")
     )
     has_hooks = bool(invocation.hook_socket) and not is_disabled
     if has_hooks:
-        flags = reduce(_merged, map(_override, option_values(arguments, "-c", "--config")), Json())
-        overrides += hook_overrides(invocation.hook_socket or "", as_object(flags.get("hooks")))
+        overrides += hook_overrides(
+            invocation.hook_socket or "", as_object(flag_config(arguments).get("hooks"))
+        )
     if invocation.mcp:
         overrides += mcp_overrides(invocation.mcp, config)
-    return Launch(_with_overrides(arguments, overrides), upstream, warnings, has_hooks=has_hooks)
-
-
-def _routing(invocation: Invocation, config: Json) -> tuple[list[str], str | None, tuple[str, ...]]:
-    """Keeps the user's provider wherever it can: Codex only offers to resume that provider's sessions."""
-    provider = as_text(config.get("model_provider")) or _BUILT_IN
-    custom = as_object(as_object(config.get("model_providers")).get(provider))
-    if "--oss" in invocation.arguments or (provider != _BUILT_IN and not custom):
-        warning = (
-            "Codex's built-in providers other than OpenAI cannot be routed, so anna will see no requests."
-        )
-        return [], None, (warning,)
-    theirs = (
-        custom.get("base_url")
-        if custom
-        else config.get("openai_base_url") or invocation.environment.get("OPENAI_BASE_URL")
+    return Launch(
+        _with_overrides(arguments, overrides),
+        route,
+        environment=loopback_exemption(invocation.environment) if route else {},
+        has_hooks=has_hooks,
+        obstacle=obstacle,
     )
-    upstream, path = split_base_url(theirs) if isinstance(theirs, str) and theirs else (None, "/v1")
+
+
+def _obstacle(invocation: Invocation, config: Json, provider: _Provider) -> Obstacle | None:
+    is_signed = "aws" in provider.table or provider.name.startswith("amazon-bedrock")
+    if "--oss" in invocation.arguments or is_signed or not (provider.is_built_in or provider.table):
+        return Obstacle("Of Codex's built-in providers, anna can route only OpenAI")
+    managed = managed_config()
+    if provider.base_url_in(managed) or (invocation.upstream and "model_provider" in managed):
+        return Obstacle("A managed configuration fixes Codex's provider")
+    if not provider.base_url and has_workspace_login(config, invocation.environment):
+        change = "Behind a proxy, Codex skips the regional backend that a ChatGPT workspace may require"
+        return Obstacle(change, can_be_overridden=True)
+    return None
+
+
+def _routing(invocation: Invocation, provider: _Provider) -> tuple[list[str], Route]:
+    """Keeps the user's provider wherever it can: Codex only offers to resume that provider's sessions."""
     if invocation.upstream:
-        upstream, path = invocation.upstream.rstrip("/").removesuffix("/v1"), "/v1"
+        route, path = Route(invocation.upstream.rstrip("/").removesuffix("/v1")), "/v1"
+    elif provider.base_url:
+        upstream, path = split_base_url(provider.base_url)
+        route = Route(upstream)
+    else:
+        route, path = Route(_OPENAI, follows_chatgpt_login=True), "/v1"
     url = json.dumps(f"{invocation.proxy_url}{path}")
-    if custom:
-        overrides = [f"model_providers.{provider}.base_url={url}"]
-    elif invocation.upstream:
+    if provider.is_built_in and invocation.upstream:
         # Under its built-in provider Codex compacts in a way that only OpenAI's own servers support.
         definition = f'{{name="anna",base_url={url},wire_api="responses",requires_openai_auth=true}}'
-        overrides = [f"model_providers.anna={definition}", 'model_provider="anna"']
-    else:
-        overrides = [f"openai_base_url={url}"]
-    return overrides, upstream, ()
+        return [f"model_providers.anna={definition}", 'model_provider="anna"'], route
+    return [f"{provider.key}={url}"], route
 
 
 def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
@@ -66,33 +98,3 @@ def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
     ends += [i + 1 for i, argument in enumerate(options) if argument.startswith(("-c=", "--config="))]
     at = max(ends, default=0)
     return [*arguments[:at], *(word for override in overrides for word in ("-c", override)), *arguments[at:]]
-
-
-def _effective_config(arguments: list[str]) -> Json:
-    base = _read("config.toml")
-    profile = (option_values(arguments, "-p", "--profile") or [as_text(base.get("profile"))])[-1]
-    profiles = [as_object(as_object(base.get("profiles")).get(profile)), _read(f"{profile}.config.toml")]
-    return reduce(_merged, [*profiles, *map(_override, option_values(arguments, "-c", "--config"))], base)
-
-
-def _read(name: str) -> Json:
-    file = paths.codex_home() / name
-    return read_toml(file, dict[str, Any]) if file.exists() else {}
-
-
-def _override(assignment: str) -> Json:
-    key, _, text = assignment.partition("=")
-    try:
-        value = tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        value = text.strip()  # as Codex does, it takes what is not TOML for a string
-    return as_object(reduce(lambda inner, name: {name: inner}, reversed(key.strip().split(".")), value))
-
-
-def _merged(base: Json, layer: Json) -> Json:
-    nested = {
-        key: _merged(as_object(base.get(key)), value)
-        for key, value in layer.items()
-        if isinstance(value, dict)
-    }
-    return base | layer | nested

@@ -1,10 +1,13 @@
 """Any other command. The official SDKs take their base URLs from the environment."""
 
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from anna_tui.agents.gateways import Api, Routing, existing_paths, read_dotenv
-from anna_tui.agents.launch import Invocation, Launch
+from anna_tui.agents.launch import Invocation, Launch, loopback_exemption
+from anna_tui.model.routes import Route
 
 _APIS = (
     Api("anthropic", ("ANTHROPIC_BASE_URL",), "https://api.anthropic.com"),
@@ -17,7 +20,7 @@ _DOTENV_NAMES = (".env", ".env.local", ".env.development", ".env.development.loc
 
 def launch(invocation: Invocation) -> Launch:
     if not invocation.proxy_url:
-        return Launch(invocation.arguments, None)
+        return Launch(invocation.arguments)
     files = {} if invocation.upstream else {file: read_dotenv(file) for file in _dotenv_files(invocation)}
     routing, warnings = Routing(invocation), []
     environment: dict[str, str] = {}
@@ -29,8 +32,18 @@ def launch(invocation: Invocation) -> Launch:
             name = next(name for name in api.variables if files[file].get(name))
             warnings.append(f"{file} sets {name}, so anna leaves it alone. Export it to go through anna.")
         elif theirs or api.default:
-            environment |= routing.variables(api, invocation.environment)
+            environment |= dict.fromkeys(api.variables, routing.add(api.name, theirs or api.default))
+    if routing.routes:
+        warnings.append(_hosts_reached(routing.routes.values(), is_given=bool(invocation.upstream)))
+        environment |= loopback_exemption(invocation.environment)
     return Launch(invocation.arguments, None, tuple(warnings), environment, routes=routing.routes)
+
+
+def _hosts_reached(routes: Iterable[Route], *, is_given: bool) -> str:
+    """A gateway that the command loads by itself loses to anna's variables, and anna cannot see it."""
+    hosts = dict.fromkeys(urlsplit(route.upstream).netloc.rpartition("@")[2] for route in routes)
+    advice = "" if is_given else " If it loads a gateway of its own, export that base URL first."
+    return f"This command's calls to models go to {', '.join(hosts)}.{advice}"
 
 
 def _dotenv_files(invocation: Invocation) -> list[Path]:

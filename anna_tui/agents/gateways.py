@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from anna_tui.agents.launch import Invocation, split_base_url
 from anna_tui.errors import AnnaError
-from anna_tui.model.routes import Route, route_url
+from anna_tui.model.routes import Inherited, Route, route_url
 from anna_tui.wire.jsonio import Json, as_object
 
 _VERSION = re.compile(r"/v\d\w*$")
@@ -31,6 +31,11 @@ class Api(Struct, frozen=True):
         """The user's own."""
         return next(filter(None, map(environment.get, self.variables)), None)
 
+    def variable_in_force(self, environment: Mapping[str, str]) -> str:
+        """The one that holds the user's own base URL, or else the one that fewest programs read."""
+        unset = next((name for name in self.variables if name.endswith("_API_BASE")), self.variables[0])
+        return next(filter(environment.get, self.variables), unset)
+
 
 class Routing:
     """Collects the routes of one run."""
@@ -43,7 +48,7 @@ class Routing:
         self._session_id = session_id
         self.routes: dict[str, Route] = {}
 
-    def add(self, name: str, base_url: str) -> str:
+    def add(self, name: str, base_url: str, inherited: Inherited | None = None) -> str:
         """Returns what to use in its place. It keeps its path, from which clients work out their own."""
         try:
             upstream, path = split_base_url(base_url)
@@ -55,11 +60,20 @@ class Routing:
         if given := self._invocation.upstream:
             version = _VERSION.search(path)
             upstream, path = _VERSION.sub("", given.rstrip("/")), version[0] if version else ""
-        self.routes[name] = Route(upstream, self._agent, self._session_id)
+        self.routes[name] = Route(upstream, self._agent, self._session_id, inherited)
         return route_url(self._invocation.proxy_url or "", name) + path
 
-    def variables(self, api: Api, environment: Mapping[str, str]) -> dict[str, str]:
-        return dict.fromkeys(api.variables, self.add(api.name, api.base_url(environment) or api.default))
+    def agent_variables(
+        self, apis: Iterable[Api], environment: Mapping[str, str], marks: tuple[str, ...] = ()
+    ) -> dict[str, str]:
+        """One for each API that has an address, since the agent's programs may inherit them."""
+        variables = {}
+        for api in apis:
+            name, theirs = api.variable_in_force(environment), api.base_url(environment)
+            if theirs or api.default:
+                inherited = Inherited(name, bool(theirs) and not self._invocation.upstream, marks)
+                variables[name] = self.add(api.name, theirs or api.default, inherited)
+        return variables
 
 
 def existing_paths(folder: Path, arguments: Iterable[str]) -> list[Path]:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from anna_tui.agents.children import StartupFile
 from anna_tui.agents.gateways import Api, Routing, parse_jsonc, read_dotenv, read_settings_text
-from anna_tui.agents.launch import Invocation, Launch, loopback_exemption
+from anna_tui.agents.launch import Invocation, Launch, Obstacle, loopback_exemption
 from anna_tui.wire.callers import GEMINI_CLI
 from anna_tui.wire.jsonio import Json, as_object
 
@@ -16,22 +17,20 @@ _VERTEX = Api("vertex", ("GOOGLE_VERTEX_BASE_URL",), "")  # its host depends on 
 _APIS = (_BY_KEY, _BY_LOGIN, _VERTEX)
 # It takes settings for one run only from a file that root owns.
 _NO_MCP = "Gemini CLI takes no MCP server for one run. To add anna's: gemini mcp add -s user anna anna mcp"
+_MARKS = ("GEMINI_CLI", "GEMINI_PROJECT_DIR")  # for its commands and MCP servers, and for its hooks
+_STARTUP_FILE = StartupFile("BASH_ENV", mark="GEMINI_CLI")
 
 
 def launch(invocation: Invocation) -> Launch:
     settings = _Settings(invocation)
     warnings = [] if settings.get("mcpServers", "anna") else [_NO_MCP]
     in_file = read_dotenv(settings.dotenv, interpolate=False) if settings.dotenv else {}
-    if not invocation.proxy_url:
-        return Launch(invocation.arguments, None, tuple(warnings))
-    if obstacle := _obstacle(invocation, settings, in_file):
-        warnings.append(f"{obstacle}, so Gemini CLI's requests will not pass through anna.")
-        return Launch(invocation.arguments, None, tuple(warnings))
+    obstacle = _obstacle(invocation, settings, in_file) if invocation.proxy_url else None
+    if not invocation.proxy_url_despite(obstacle):
+        return Launch(invocation.arguments, None, tuple(warnings), obstacle=obstacle)
     theirs = in_file | dict(invocation.environment)
-    routing, environment = Routing(invocation, GEMINI_CLI), loopback_exemption(theirs)
-    for api in _APIS:
-        if api.default or api.base_url(theirs):
-            environment |= routing.variables(api, theirs)
+    routing = Routing(invocation, GEMINI_CLI)
+    environment = routing.agent_variables(_APIS, theirs, _MARKS) | loopback_exemption(theirs)
     chosen = settings.get("security", "auth", "selectedType") or theirs.get("GEMINI_CLI_AUTH_OVERRIDE")
     if not chosen and (chosen := _implied_sign_in(theirs)):
         # It would take anna's base URL for a way of signing in, and one that it then refuses.
@@ -40,14 +39,14 @@ def launch(invocation: Invocation) -> Launch:
         warnings.append(
             "Set GOOGLE_VERTEX_BASE_URL for Gemini CLI's requests to Vertex AI to pass through anna."
         )
-    network = theirs if settings.is_trusted else invocation.environment
+    loaded = theirs if settings.is_trusted else invocation.environment
     return Launch(
         invocation.arguments,
         None,
         tuple(warnings),
-        environment,
+        _STARTUP_FILE.undoing(environment, loaded, invocation.scratch),
         routes=routing.routes,
-        their_environment=network,
+        their_environment=loaded,
     )
 
 
@@ -103,12 +102,12 @@ def _read(file: Path) -> Json:
     return parse_jsonc(read_settings_text(file), str(file))
 
 
-def _obstacle(invocation: Invocation, settings: _Settings, in_file: Mapping[str, str]) -> str | None:
+def _obstacle(invocation: Invocation, settings: _Settings, in_file: Mapping[str, str]) -> Obstacle | None:
     environment = invocation.environment
     if not settings.is_trusted and any(
         api.base_url(in_file) and not api.base_url(environment) for api in _APIS
     ):
-        return f"{settings.dotenv} names a gateway and this folder is not trusted"
+        return Obstacle(f"{settings.dotenv} names a gateway, and this folder is not trusted")
     sandbox = (
         environment.get("GEMINI_SANDBOX")
         or bool({"-s", "--sandbox", "--sandbox=true"} & set(invocation.arguments))
@@ -116,11 +115,9 @@ def _obstacle(invocation: Invocation, settings: _Settings, in_file: Mapping[str,
     )
     sandbox = sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox
     is_native = sys.platform == "darwin" and sandbox in (True, "1", "true", "sandbox-exec")
-    return (
-        "A container cannot reach loopback"
-        if sandbox and sandbox not in ("0", "false") and not is_native
-        else None
-    )
+    if sandbox and sandbox not in ("0", "false") and not is_native:
+        return Obstacle("Gemini CLI's sandbox is a container, which cannot reach loopback")
+    return None
 
 
 def _implied_sign_in(environment: Mapping[str, str]) -> str | None:

@@ -1,12 +1,17 @@
 """How an agent is started so that its requests go through anna."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from anna_tui.agents.claude_jobs import SettingsLink
 from anna_tui.model.routes import Route
+
+NO_SCRATCH = Path(os.devnull)
+"""In place of the scratch folder, when no temporary file can be written."""
 
 
 class McpServer(Struct, frozen=True):
@@ -17,6 +22,15 @@ class McpServer(Struct, frozen=True):
     arguments: list[str]
     environment: dict[str, str]
     """To be set for it, since agents filter their own. It holds paths, and no secret."""
+
+
+class Obstacle(Struct, frozen=True):
+    """Why the agent would not be the same agent behind anna's proxy."""
+
+    reason: str
+    """A sentence, without its full stop."""
+    can_be_overridden: bool = False
+    """The proxy would work, at the price that `reason` names."""
 
 
 class Invocation(Struct, frozen=True):
@@ -34,12 +48,18 @@ class Invocation(Struct, frozen=True):
     mcp: McpServer | None = None
     hook_socket: str | None = None
     """The path that anna's hooks call, unless the user wants none."""
+    insists_on_proxy: bool = False
+
+    def proxy_url_despite(self, obstacle: Obstacle | None) -> str | None:
+        """None if the obstacle rules the proxy out."""
+        is_clear = not obstacle or (obstacle.can_be_overridden and self.insists_on_proxy)
+        return self.proxy_url if is_clear else None
 
 
 class Launch(Struct, frozen=True):
     arguments: list[str]
-    upstream: str | None
-    """None leaves it to each request to show its provider."""
+    route: Route | None = None
+    """For an agent with one provider."""
     warnings: tuple[str, ...] = ()
     environment: Mapping[str, str] = {}
     """Set for the agent, over the user's own."""
@@ -49,14 +69,23 @@ class Launch(Struct, frozen=True):
     """By name, for an agent with several providers."""
     their_environment: Mapping[str, object] = {}
     """As the agent's own settings make it. The proxy takes the way to the network from it."""
+    obstacle: Obstacle | None = None
+    settings_link: SettingsLink | None = None
+
+    @property
+    def all_routes(self) -> list[Route]:
+        """Empty if the agent runs without the proxy."""
+        return [*filter(None, [self.route]), *self.routes.values()]
 
 
 def loopback_exemption(environment: Mapping[str, object]) -> dict[str, str]:
     """An agent behind a network proxy would otherwise ask that proxy for anna's address."""
     if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
         return {}
-    theirs = environment.get("no_proxy") or environment.get("NO_PROXY")
-    return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{theirs},127.0.0.1" if theirs else "127.0.0.1")
+    lists = [str(environment[name]) for name in ("no_proxy", "NO_PROXY") if environment.get(name)]
+    if lists and all("127.0.0.1" in each.replace(",", " ").split() or each == "*" for each in lists):
+        return {}
+    return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{lists[0]},127.0.0.1" if lists else "127.0.0.1")
 
 
 def option_values(arguments: list[str], *names: str) -> list[str]:

@@ -9,12 +9,15 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
+from anna_tui.agents.children import StartupFile
 from anna_tui.agents.gateways import Routing, parse_jsonc, read_settings_text
-from anna_tui.agents.launch import Invocation, Launch, option_values
+from anna_tui.agents.launch import Invocation, Launch, loopback_exemption, option_values
 from anna_tui.errors import AnnaError
 from anna_tui.wire.jsonio import Json, as_object, as_text, object_in
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
+# A plugin would reach other shells than bash too, but makes OpenCode wait minutes for npm when offline.
+_STARTUP_FILE = StartupFile("BASH_ENV", mark="OPENCODE")
 _PATIENCE = 120  # seconds
 _LISTED_MODEL = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
 # Where these libraries send requests when the catalogue gives no address.
@@ -38,7 +41,11 @@ def launch(invocation: Invocation) -> Launch:
     routing = Routing(invocation)
     unrouted = _route_providers(invocation, config, routing) if invocation.proxy_url else []
     warnings = tuple(f"OpenCode's requests to {name} cannot be routed through anna." for name in unrouted)
-    return Launch(invocation.arguments, None, warnings, {_CONTENT: json.dumps(config)}, routes=routing.routes)
+    environment = {_CONTENT: json.dumps(config)}
+    if routing.routes:
+        environment |= loopback_exemption(invocation.environment)
+        environment = _STARTUP_FILE.undoing(environment, invocation.environment, invocation.scratch)
+    return Launch(invocation.arguments, None, warnings, environment, routes=routing.routes)
 
 
 def _route_providers(invocation: Invocation, config: Json, routing: Routing) -> list[str]:

@@ -23,11 +23,12 @@ def supervise(
     environment: Mapping[str, str],
     start_proxy: StartProxy,
     wait_for: Callable[[subprocess.Popen[bytes]], None] | None = None,
+    dismiss: Callable[[subprocess.Popen[bytes]], object] = subprocess.Popen.communicate,
 ) -> int:
     """Returns the agent's exit code, or 128 plus the signal that ended it.
 
-    `wait_for` holds the agent back until the first proxy is ready. A dead proxy is always replaced, since
-    requests would wait in its socket's queue for ever.
+    `wait_for` holds the agent back until the first proxy is ready, and `dismiss` ends the last. A dead proxy
+    is always replaced, since requests would wait in its socket's queue for ever.
     """
     proxy, started = start_proxy(), time.monotonic()
     try:
@@ -44,7 +45,7 @@ def supervise(
                     os.kill(agent, number)
             return code
     finally:
-        proxy.communicate()
+        dismiss(proxy)
 
 
 @contextmanager

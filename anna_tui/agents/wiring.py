@@ -1,11 +1,12 @@
 """How an agent reaches anna during one run: the hooks' socket and command, and the MCP server."""
 
 import shlex
+import shutil
 import socket
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from anna_tui import paths
@@ -18,15 +19,20 @@ _LONGEST_FOLDER = 70  # bytes; a socket's whole path may take about 100
 _FOLDER_VARIABLES = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "PYTHONPATH")
 
 
-@contextmanager
-def hook_socket() -> Iterator[socket.socket]:
-    """Listening, in a folder that only the user can enter."""
+def private_folder() -> Path:
+    """A new temporary folder that only the user can enter, with a path that is short enough for a socket."""
     parent = None if len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER else "/tmp"
-    with (
-        tempfile.TemporaryDirectory(prefix="anna-", dir=parent) as folder,
-        socket.socket(socket.AF_UNIX) as listener,
-    ):
-        listener.bind(f"{folder}/hooks")
+    return Path(tempfile.mkdtemp(prefix="anna-", dir=parent))
+
+
+@contextmanager
+def hook_socket(folder: Path | None = None) -> Iterator[socket.socket]:
+    """Listening, in the run's private folder or else in one of its own."""
+    with ExitStack() as stack:
+        if not folder:
+            stack.callback(shutil.rmtree, folder := private_folder())
+        listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+        listener.bind(str(folder / "hooks"))
         listener.listen(socket.SOMAXCONN)
         yield listener
 

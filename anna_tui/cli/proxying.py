@@ -10,9 +10,10 @@ from typing import Annotated
 import typer
 
 from anna_tui.cli import workers
-from anna_tui.cli.running import greet
+from anna_tui.cli.running import greet, mention_older_secrets
 from anna_tui.cli.terminal import print_text, say
 from anna_tui.errors import AnnaError, StoreError
+from anna_tui.model.routes import Route
 from anna_tui.proxy.listening import bind, check_upstream, url_of
 from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
 
@@ -27,6 +28,9 @@ def run(
     ],
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGS]...", help="For the agent.")] = None,
     upstream: Upstream = None,
+    proxy: Annotated[
+        bool, typer.Option("--proxy", help="Use the proxy even where it changes the agent, and say how.")
+    ] = False,
     no_proxy: Annotated[
         bool, typer.Option("--no-proxy", help="Leave its connection alone: hooks bring briefs and pins.")
     ] = False,
@@ -40,7 +44,9 @@ def run(
 
     if upstream and no_proxy:
         raise AnnaError("--upstream is where the proxy forwards to. Give it or --no-proxy, not both.")
-    means = Means(proxy=not no_proxy, hooks=not no_hooks, mcp=not no_mcp)
+    if proxy and no_proxy:
+        raise AnnaError("Give --proxy or --no-proxy, not both.")
+    means = Means(proxy=proxy if proxy or no_proxy else None, hooks=not no_hooks, mcp=not no_mcp)
     raise typer.Exit(run_agent(agent, arguments or [], upstream, means))
 
 
@@ -69,12 +75,13 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
         try:
             workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
             greet(workspace)
+            await mention_older_secrets(workspace)
             await stack.enter_async_context(keeping_up(workspace))
             traffic = await stack.enter_async_context(open_traffic(workspace))
         except (StoreError, OSError) as error:
             say(bypass_statement(error))
             traffic = await stack.enter_async_context(bypassing())
-        await stack.enter_async_context(serving(traffic, listener, upstream))
+        await stack.enter_async_context(serving(traffic, listener, Route(upstream) if upstream else None))
         gc.freeze()  # a full collection over all that was loaded would stall a request
         print_text(
             f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"

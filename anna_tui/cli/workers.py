@@ -1,25 +1,27 @@
 """The processes that anna starts for itself: a server for `anna run`, and a follower for the interface.
 
 Each has a session of its own, out of reach of ctrl+c, and ends when its standard input closes. So it
-cannot outlive its parent, however that dies.
+cannot outlive its parent, however that dies, except to serve the agent's background jobs.
 """
 
 import asyncio
 import gc
 import os
 import select
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
+from anna_tui.agents.claude_jobs import SettingsLink
 from anna_tui.cli.crashes import report_without_values
 from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
@@ -29,9 +31,12 @@ from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_wo
 if TYPE_CHECKING:
     from anna_tui.service.traffic import Traffic
 
-# -P keeps the user's project, which is the working folder, from shadowing anna's imports.
-_COMMAND = [sys.executable, "-P", "-m", "anna_tui.cli.workers"]
+# -P keeps the user's project, which is the working folder, from shadowing anna's imports. Agents name files
+# in UTF-8, whatever the locale.
+_COMMAND = [sys.executable, "-P", "-X", "utf8", "-m", "anna_tui.cli.workers"]
 _PLAN_VARIABLE = "ANNA_WORKER_PLAN"  # not an argument, since a URL can hold a password
+_STAYING = b"staying"
+_JOB_POLL_SECONDS = 2.0
 
 
 class Plan(Struct, frozen=True):
@@ -40,12 +45,18 @@ class Plan(Struct, frozen=True):
     scratch: str
     proxy: int | None
     hooks: int | None
-    upstream: str | None
+    route: Route | None
     routes: dict[str, Route]
     network: dict[str, str]
     """Variables for a company's proxy and certificates."""
     fault: str | None = None
     """Why the store is not to be used."""
+    settings_link: SettingsLink | None = None
+
+    def clean_up(self) -> None:
+        if self.settings_link:
+            self.settings_link.release()
+        shutil.rmtree(self.scratch, ignore_errors=True)
 
 
 def start_server(plan: Plan, log: int) -> subprocess.Popen[bytes]:
@@ -64,6 +75,15 @@ def start_server(plan: Plan, log: int) -> subprocess.Popen[bytes]:
 def is_ready(server: subprocess.Popen[bytes], seconds: float) -> bool:
     """Waits that long at most. One that has died counts as ready, since there is nothing to wait for."""
     return not server.stdout or bool(select.select([server.stdout], [], [], seconds)[0])
+
+
+def dismiss(server: subprocess.Popen[bytes]) -> None:
+    """Waits for it to end, unless it stays for a background job."""
+    assert server.stdin and server.stdout
+    server.stdin.close()
+    with server.stdout:
+        if not server.stdout.read().endswith(_STAYING):
+            server.wait()
 
 
 def witness_of(plan: Plan) -> Path:
@@ -121,6 +141,7 @@ async def _serve(plan: Plan) -> None:
         await stopped.wait()
         return
     async with AsyncExitStack() as stack:
+        last_of_all = stack.enter_context(ExitStack())
         traffic, fault = None, plan.fault
         try:
             traffic = None if fault else await _use_store(plan, stack)
@@ -133,15 +154,39 @@ async def _serve(plan: Plan) -> None:
             from anna_tui.proxy.server import serving
 
             listener = socket.socket(fileno=plan.proxy)
-            await stack.enter_async_context(serving(traffic, listener, plan.upstream, plan.routes))
+            await stack.enter_async_context(serving(traffic, listener, plan.route, plan.routes))
         gc.freeze()  # a full collection over all that was imported would take a good part of a hook's time
         with suppress(BrokenPipeError):  # the parent has gone, and the end of input will say so
             os.write(sys.stdout.fileno(), b"\n")
         await stopped.wait()
+        is_orphaned = select.select([sys.stdin], [], [], 0)[0]  # and not stopped by a signal
+        if is_orphaned and plan.settings_link and plan.settings_link.is_in_use():
+            last_of_all.callback(plan.clean_up)
+            await _serve_jobs(plan.settings_link)
+
+
+async def _serve_jobs(link: SettingsLink) -> None:
+    """Lets `anna run` return, and waits for the background jobs that use this server."""
+    stopped = stop_event()
+    with suppress(BrokenPipeError):
+        os.write(sys.stdout.fileno(), _STAYING)
+    with Path(os.devnull).open("wb") as nowhere:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+    async def jobs_ended() -> None:
+        while link.is_in_use() and not stopped.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stopped.wait(), _JOB_POLL_SECONDS)
+
+    await jobs_ended()
+    link.release()
+    await jobs_ended()  # one may have read anna's settings just before
 
 
 async def _use_store(plan: Plan, stack: AsyncExitStack) -> "Traffic | None":
     from anna_tui.agents.answering import answering
+    from anna_tui.service.history.preferences import second_workspace
     from anna_tui.service.history.upkeep import keeping_up
     from anna_tui.service.hooking import Hooks
     from anna_tui.service.tailing import Tail
@@ -151,7 +196,7 @@ async def _use_store(plan: Plan, stack: AsyncExitStack) -> "Traffic | None":
     workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
     await stack.enter_async_context(keeping_up(workspace))
     # Hooks have a connection of their own, so that they never queue behind recording.
-    own = await stack.enter_async_context(open_workspace(config=workspace.config, patience=PROXY_PATIENCE))
+    own = await stack.enter_async_context(second_workspace(workspace, PROXY_PATIENCE))
     if plan.proxy is None:
         tail = Tail(workspace, Path(plan.scratch, "followed.json"))
         await stack.enter_async_context(tail.running())

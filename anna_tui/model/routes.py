@@ -9,16 +9,30 @@ AGENT_HEADER, SESSION_HEADER = "x-anna-agent", "x-anna-session"
 _PREFIX = "/anna/"
 
 
+class Inherited(Struct, frozen=True):
+    """A variable through which the programs that an agent starts may come by a route's address."""
+
+    variable: str
+    is_users_choice: bool
+    """The user had set it, so those programs would have gone to the route's upstream without anna too."""
+    marks: tuple[str, ...] = ()
+    """If the agent itself starts with the address: variables that it sets for its programs alone."""
+
+
 class Route(Struct, frozen=True):
     upstream: str
     agent: str | None = None
     session_id: str | None = None
     """For an agent that names no session, and has only one."""
+    inherited: Inherited | None = None
+    follows_chatgpt_login: bool = False
+    """As in Codex's built-in provider, a request with that login goes to ChatGPT instead."""
 
     @property
     def hints(self) -> dict[str, str]:
         """Read as if the request had these headers. They are not forwarded."""
-        return {AGENT_HEADER: self.agent or "", SESSION_HEADER: self.session_id or ""}
+        hints = {AGENT_HEADER: self.agent, SESSION_HEADER: self.session_id}
+        return {name: value for name, value in hints.items() if value}
 
 
 def route_url(proxy_url: str, name: str) -> str:

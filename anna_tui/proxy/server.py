@@ -4,6 +4,7 @@ import logging
 import socket
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from weakref import WeakSet
 
 import aiohttp
 from aiohttp import web
@@ -13,9 +14,13 @@ from anna_tui.model.routes import Route
 from anna_tui.proxy.access import is_authorised
 from anna_tui.proxy.failures import error_response, without_values
 from anna_tui.proxy.listening import LOOPBACK_NAMES
+from anna_tui.proxy.peers import Connection, is_from_this_account
 from anna_tui.proxy.relay import MAX_CALL_BYTES, Relay
+from anna_tui.proxy.router import NoDestination, Router
 from anna_tui.proxy.trust import tls_context
+from anna_tui.service.backlog import Backlog
 from anna_tui.service.traffic import Traffic
+from anna_tui.wire.endpoints import endpoint_of
 
 CONNECT_SECONDS = 30
 _MAX_HEADER_BYTES = 2**17
@@ -25,7 +30,10 @@ _MEMORY_PATHS = ("/agent-memory/", "/memory/")
 
 @asynccontextmanager
 async def serving(
-    traffic: Traffic, listener: socket.socket, upstream: str | None, routes: Mapping[str, Route] | None = None
+    traffic: Traffic,
+    listener: socket.socket,
+    default: Route | None,
+    routes: Mapping[str, Route] | None = None,
 ) -> AsyncIterator[None]:
     for name in ("aiohttp.server", "aiohttp.client", "aiohttp.internal", "asyncio"):
         logging.getLogger(name).addFilter(without_values)
@@ -39,13 +47,9 @@ async def serving(
         auto_decompress=False,
         max_field_size=_MAX_HEADER_BYTES,
     ) as client:
-        relay = Relay(traffic, client, upstream, routes or {})
-
-        async def handle(request: web.Request) -> web.StreamResponse:
-            return await _handle(request, relay, traffic)
-
+        gate = _Gate(Router(default, routes or {}), Relay(traffic, client), traffic.backlog)
         application = web.Application(client_max_size=MAX_CALL_BYTES)
-        application.router.add_route("*", "/{path:.*}", handle)
+        application.router.add_route("*", "/{path:.*}", gate.handle)
         runner = web.AppRunner(
             application,
             handler_cancellation=True,  # a client that hangs up also ends the provider's work
@@ -62,27 +66,57 @@ async def serving(
             await runner.cleanup()
 
 
-async def _handle(request: web.Request, relay: Relay, traffic: Traffic) -> web.StreamResponse:
-    if not _is_from_the_user(request):
-        return error_response(403, "anna serves local programs only, not web pages or other hosts.")
-    try:
+class _Gate:
+    """Lets the user's requests in, and hands each to the memory routes or to the relay."""
+
+    def __init__(self, router: Router, relay: Relay, backlog: Backlog) -> None:
+        self._router = router
+        self._relay = relay
+        self._backlog = backlog
+        self._admitted: WeakSet[object] = WeakSet()
+        """The connections that are known to be the user's."""
+
+    async def handle(self, request: web.Request) -> web.StreamResponse:
+        if not _is_from_a_local_program(request):
+            return error_response(403, "anna serves local programs only, not web pages or other hosts.")
+        try:
+            return await self._dispatch(request)
+        except Exception as error:
+            if not request.transport or request.transport.is_closing():
+                return web.Response(status=400)  # the client left in the middle of its request
+            cause = str(error) if isinstance(error, AnnaError) else f"It hit a bug: {crash_report(error)}."
+            self._backlog.tell(message := f"anna could not handle a request. {cause}")
+            if request.writer.output_size:
+                request.transport.close()  # part of an answer is out
+            return error_response(500, message, lasting=isinstance(error, AnnaError))
+
+    async def _dispatch(self, request: web.Request) -> web.StreamResponse:
         # Whatever has the token stays here too, so that a mistyped path never shows it to a provider.
         if f"{request.path}/".startswith(_MEMORY_PATHS) or is_authorised(request.headers):
             from anna_tui.proxy import memory_routes
 
-            return await memory_routes.answer(request, traffic.backlog)
-        return await relay.handle(request)
-    except Exception as error:
-        if not request.transport or request.transport.is_closing():
-            return web.Response(status=400)  # the client left in the middle of its request
-        cause = str(error) if isinstance(error, AnnaError) else f"It hit a bug: {crash_report(error)}."
-        traffic.backlog.tell(message := f"anna could not handle a request. {cause}")
-        if request.writer.output_size:
-            request.transport.close()  # part of an answer is out
-        return error_response(500, message, lasting=isinstance(error, AnnaError))
+            return await memory_routes.answer(request, self._backlog)
+        connection = Connection(request.get_extra_info("peername"), request.get_extra_info("sockname"))
+        if request.transport not in self._admitted:
+            if not is_from_this_account(connection):
+                return error_response(403, "This proxy belongs to another account. Start your own anna.")
+            self._admitted.add(request.transport)
+        if request.headers.get("upgrade", "").lower() == "websocket":
+            return error_response(426, "anna does not relay WebSockets. Use HTTP.")
+        try:
+            destination = await self._router.destination(
+                request.rel_url.raw_path_qs, request.headers, connection
+            )
+        except NoDestination as refusal:
+            if endpoint_of(request.path):
+                self._backlog.tell(str(refusal))
+            return error_response(400, str(refusal), lasting=True)
+        return await self._relay.pass_on(
+            request, destination.url, destination.hints, is_agents=destination.is_agents
+        )
 
 
-def _is_from_the_user(request: web.Request) -> bool:
+def _is_from_a_local_program(request: web.Request) -> bool:
     """A page in a browser can reach loopback too, but it cannot hide its origin or choose its `Host`."""
     host = request.headers.get("host", "").lower()
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]

@@ -43,6 +43,7 @@ def test_a_command_gets_a_route_to_each_provider(launch):
         "openai": "https://me:secret@llm.test?team=1",
         "google": "https://generativelanguage.googleapis.com",
     }
+    assert "go to api.anthropic.com, llm.test, generativelanguage.googleapis.com." in launched.warnings[0]
 
 
 def test_a_gateway_that_a_command_may_load_from_a_file_is_neither_hidden_nor_used(launch, project):
@@ -98,7 +99,7 @@ def test_a_broken_settings_file_stops_the_launch(launch, home):
 def test_gemini_takes_a_gateway_only_from_a_trusted_folder(launch, home, project):
     write(project / ".env", "GOOGLE_GEMINI_BASE_URL=https://theirs.test")
     launched = launch(gemini)
-    assert not launched.routes and not launched.environment and "not trusted" in launched.warnings[-1]
+    assert not launched.routes and not launched.environment and "not trusted" in launched.obstacle.reason
     write(home / ".gemini/trustedFolders.json", json.dumps({str(home): "TRUST_FOLDER"}))
     assert launch(gemini).routes["google"].upstream == "https://theirs.test"
     write(
@@ -117,7 +118,7 @@ def test_gemini_keeps_its_way_of_signing_in(launch, home):
 
 def test_gemini_in_a_container_is_left_alone(launch):
     launched = launch(gemini, GEMINI_SANDBOX="docker")
-    assert not launched.environment and "container" in launched.warnings[-1]
+    assert not launched.environment and "container" in launched.obstacle.reason
     assert not launch(gemini, "--sandbox=true").environment
 
 

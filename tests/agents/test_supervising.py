@@ -15,12 +15,12 @@ PRELUDE = """
 import json, os, signal, subprocess, sys, time, urllib.request
 
 def ask(text):
-    url = json.loads(sys.argv[2])["env"]["ANTHROPIC_BASE_URL"] + "/v1/messages"
+    url = json.load(open(sys.argv[2]))["env"]["ANTHROPIC_BASE_URL"] + "/v1/messages"
     body = {"model": "m", "messages": [{"role": "user", "content": text}]}
     urllib.request.urlopen(url, json.dumps(body).encode()).read()
 
 def hook(event, **fields):
-    command = json.loads(sys.argv[2])["hooks"][event][0]["hooks"][0]["command"]
+    command = json.load(open(sys.argv[2]))["hooks"][event][0]["hooks"][0]["command"]
     payload = {"hook_event_name": event, "session_id": "today", "cwd": os.getcwd()} | fields
     return subprocess.check_output(command, shell=True, input=json.dumps(payload), text=True)
 """
@@ -88,7 +88,7 @@ def test_hooks_are_answered_again_after_the_child_is_killed(agent):
 
 
 def test_without_a_proxy_it_says_what_cannot_reach_the_agent(agent):
-    path = agent("sys.exit('ANTHROPIC_BASE_URL' in sys.argv[2] + str(os.environ))")
+    path = agent("sys.exit('ANTHROPIC_BASE_URL' in open(sys.argv[2]).read() + str(os.environ))")
     unheard, hookless = run("run", "--no-proxy", path), run("run", "--no-proxy", "--no-hooks", path)
     assert (unheard.returncode, hookless.returncode) == (0, 0) and "No hook reached anna" in unheard.stderr
     assert "cannot give claude briefs, pins or changes" in hookless.stderr

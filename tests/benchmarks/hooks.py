@@ -78,7 +78,7 @@ def main(rounds):
         (agent := home / "claude").write_text(
             f"#!{sys.executable}\nimport json, sys\nsys.path.append({str(root)!r})\n"
             "from tests.benchmarks.hooks import act_as_agent\n"
-            f"sys.exit(act_as_agent(json.loads(sys.argv[2]), {rounds}))\n"
+            f"sys.exit(act_as_agent(json.load(open(sys.argv[2])), {rounds}))\n"
         )
         agent.chmod(0o755)
         place = {"cwd": project, "env": {"HOME": str(home), "PATH": os.defpath}}

@@ -18,7 +18,8 @@ from tests.support.commands import wait_until
 # It says where its proxy is, and stays until its input ends. The test makes the requests.
 AGENT = """
 import json, sys
-print(json.loads(sys.argv[2])["env"]["ANTHROPIC_BASE_URL"], flush=True)
+settings = json.loads(sys.argv[2]) if sys.argv[2].startswith("{") else json.load(open(sys.argv[2]))
+print(settings["env"]["ANTHROPIC_BASE_URL"], flush=True)
 sys.stdin.read()
 """
 

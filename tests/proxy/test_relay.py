@@ -8,7 +8,6 @@ from yarl import URL
 
 from anna_tui.model.routes import Route, route_url
 from anna_tui.proxy.listening import bind, url_of
-from anna_tui.proxy.upstream import target
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
 from anna_tui.wire.compression import zstd
@@ -148,27 +147,6 @@ async def test_secrets_reach_the_provider_and_never_the_disk(proxy, workspace):
     for file in workspace.database.path.parent.iterdir():
         assert secret.encode() not in file.read_bytes() and KEY.encode() not in file.read_bytes()
         assert file.stat().st_mode & 0o077 == 0
-
-
-@pytest.mark.parametrize(
-    ("path", "headers", "expected"),
-    [
-        ("/v1/messages?beta=true", {}, "https://api.anthropic.com/v1/messages?beta=true"),
-        ("/v1/models", {"x-api-key": "k"}, "https://api.anthropic.com/v1/models"),
-        ("/v1/models", {"authorization": "Bearer k"}, "https://api.openai.com/v1/models"),
-        ("/chat/completions", {}, "https://api.openai.com/v1/chat/completions"),
-        ("/v1/responses", {"chatgpt-account-id": "a"}, "https://chatgpt.com/backend-api/codex/responses"),
-        ("/v1/models", {"authorization": "Bearer sk-ant-k"}, "None"),
-        ("/v1beta/models?key=k", {}, "https://generativelanguage.googleapis.com/v1beta/models?key=k"),
-        ("/v1/models", {"x-goog-api-key": "k"}, "https://generativelanguage.googleapis.com/v1/models"),
-        ("/v1internal:x", {"authorization": "Bearer k"}, "https://cloudcode-pa.googleapis.com/v1internal:x"),
-        ("/v1/publishers/google/models/m:generateContent", {"authorization": "Bearer k"}, "None"),
-        ("/v1/models", {"authorization": "Bearer ya29.k"}, "None"),
-        ("/favicon.ico", {}, "None"),
-    ],
-)
-def test_without_an_upstream_the_request_shows_its_provider(path, headers, expected):
-    assert str(target(None, path, headers)) == expected
 
 
 async def test_a_password_in_the_upstream_gives_way_to_the_agents_own_credential(workspace, provider):

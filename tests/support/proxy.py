@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import aiohttp
 
+from anna_tui.model.routes import Route
 from anna_tui.proxy.listening import bind, url_of
 from anna_tui.proxy.server import serving
 from anna_tui.service.traffic import Traffic, open_traffic
@@ -37,7 +38,7 @@ async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=
         async with (
             open_workspace(workspace.database.path, workspace.config, workspace.clock) as own,
             open_traffic(own, one_agent=one_agent) as traffic,
-            serving(traffic, listener, upstream or provider.url, routes),
+            serving(traffic, listener, Route(upstream or provider.url), routes),
             aiohttp.ClientSession(auto_decompress=False, skip_auto_headers=automatic) as client,
         ):
             yield Proxy(url_of(listener), workspace, provider, traffic, client)

@@ -10,8 +10,8 @@ class OutsideLoopback(OSError):
 
 def _is_loopback(host):
     try:
-        return host in (None, "localhost") or ipaddress.ip_address(host).is_loopback
-    except ValueError:
+        return host in (None, "localhost") or ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback
+    except (ValueError, TypeError):
         return False
 
 

@@ -1,0 +1,102 @@
+"""Claude Code's settings and login, from wherever it would take them."""
+
+import json
+import sys
+from pathlib import Path
+
+from anna_tui import paths
+from anna_tui.agents.gateways import read_settings_text
+from anna_tui.agents.launch import Invocation, option_values
+from anna_tui.errors import AnnaError
+from anna_tui.machine.projects import project_of
+from anna_tui.wire.jsonio import Json, as_object, object_in
+
+MANAGED_FOLDER = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
+_ORGANISATION_PLANS = ("team", "enterprise", "claude_team", "claude_enterprise")
+
+
+class Settings:
+    """The layers of settings of one run."""
+
+    def __init__(self, invocation: Invocation) -> None:
+        flag = (option_values(invocation.arguments, "--settings") or ["{}"])[-1]
+        self.given_file = None if flag.lstrip().startswith("{") else invocation.folder / flag
+        if self.given_file and not self.given_file.exists():
+            raise AnnaError(f"The settings file {self.given_file} does not exist.")
+        self.given = _read_given(self.given_file) if self.given_file else _parse(flag, "--settings")
+        """What the user passed as `--settings`."""
+        self._invocation = invocation
+        self._state_file = (
+            Path(invocation.environment.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+        )
+
+    def environment(self) -> Json:
+        """As Claude Code would have it, and pass it on to its programs."""
+        environment: Json = dict(self._invocation.environment)
+        for layer in self._layers():
+            environment |= as_object(layer.get("env"))
+        return environment
+
+    def get(self, name: str) -> object:
+        return next((layer[name] for layer in reversed(self._layers()) if name in layer), None)
+
+    def managed_variables(self) -> set[str]:
+        """Those that an administrator has set, which no flag overrides."""
+        return {name for layer in _managed_layers() for name in as_object(layer.get("env"))}
+
+    def may_be_server_managed(self) -> bool:
+        """Whether the login is an organisation's, or Claude Code has kept a policy that it fetched."""
+        home = paths.claude_home()
+        login = as_object(object_in(read_settings_text(home / ".credentials.json")).get("claudeAiOauth"))
+        account = as_object(
+            _read(self._state_file).get("oauthAccount")
+        )  # on macOS the login is in a keychain
+        plan = login.get("subscriptionType") or account.get("organizationType")
+        return plan in _ORGANISATION_PLANS or bool(
+            object_in(read_settings_text(home / "remote-settings.json"))
+        )
+
+    def _layers(self) -> list[Json]:
+        """From the weakest to the strongest."""
+        folder, chosen = (
+            self._invocation.folder,
+            option_values(self._invocation.arguments, "--setting-sources"),
+        )
+        files = [
+            ("user", paths.claude_home() / "settings.json"),
+            ("project", folder / ".claude" / "settings.json"),
+            ("local", Path(project_of(str(folder))) / ".claude" / "settings.local.json"),
+            ("local", folder / ".claude" / "settings.local.json"),
+        ]
+        wanted = [file for source, file in files if not chosen or source in chosen[-1]]
+        return [*map(_read, (self._state_file, *wanted)), self.given, *_managed_layers()]
+
+
+def _managed_layers() -> list[Json]:
+    files = [
+        MANAGED_FOLDER / "managed-settings.json",
+        *sorted(MANAGED_FOLDER.glob("managed-settings.d/*.json")),
+    ]
+    return [*map(_read, files)]
+
+
+def _read(file: Path) -> Json:
+    return _parse(read_settings_text(file), str(file))
+
+
+def _read_given(file: Path) -> Json:
+    """It may be a pipe, as from `<(…)`."""
+    try:
+        return _parse(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
+    except OSError as error:
+        raise AnnaError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _parse(text: str, source: str) -> Json:
+    """Going on without a broken file could send requests past the gateway that it names."""
+    try:
+        return as_object(json.loads(text.strip() or "{}"))
+    except ValueError as error:
+        raise AnnaError(f"{source} is not valid JSON ({error}), so anna cannot tell its gateway.") from None

@@ -1,0 +1,75 @@
+"""Where a request is forwarded to, and whether it is the agent's."""
+
+import asyncio
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from msgspec import Struct
+from yarl import URL
+
+from anna_tui.errors import AnnaError
+from anna_tui.model.routes import Inherited, Route, find_route
+from anna_tui.proxy.peers import Connection, inherited_environment
+from anna_tui.proxy.providers import CHATGPT, has_chatgpt_login, provider_url
+from anna_tui.wire.callers import caller_of
+
+_AS_TYPED = "%/:?[]@!$&'()*+,;="
+_UNKNOWN_PROVIDER = (
+    "anna did not forward a request, because its key is not one of Anthropic's, OpenAI's or Google's."
+    " Name its provider with `anna serve --upstream URL`."
+)
+_UNKNOWN_HOST = (
+    "anna did not forward a request from a program that the agent started. It inherited anna's address in"
+    " {variable}, so its own host is unknown. Set {variable} for that program, or before `anna run`."
+)
+
+
+class NoDestination(AnnaError):
+    """The request might be meant for another host than any that anna knows of."""
+
+
+class Destination(Struct, frozen=True):
+    url: URL
+    hints: Mapping[str, str] = {}
+    """Read as if the request had these headers."""
+    is_agents: bool = True
+    """Otherwise the request is relayed and nothing more."""
+
+
+class Router(Struct, frozen=True):
+    default: Route | None
+    """For a request whose path names no route. Without it, the request's credential decides."""
+    routes: Mapping[str, Route]
+
+    async def destination(
+        self, path_and_query: str, headers: Mapping[str, str], connection: Connection
+    ) -> Destination:
+        named, path = find_route(self.routes, path_and_query)
+        if not (route := named or self.default):
+            if not (known := provider_url(path, headers)):
+                raise NoDestination(_UNKNOWN_PROVIDER)
+            return Destination(URL(known, encoded=True))
+        if route.follows_chatgpt_login and has_chatgpt_login(headers):
+            return Destination(_joined(CHATGPT, path.removeprefix("/v1")))
+        url, inherited = _joined(route.upstream, path), route.inherited
+        names_agent = caller_of(headers).agent == route.agent
+        if not inherited or names_agent or not await _is_from_a_child(connection, inherited):
+            return Destination(url, route.hints)
+        if not inherited.is_users_choice:
+            raise NoDestination(_UNKNOWN_HOST.format(variable=inherited.variable))
+        return Destination(url, is_agents=False)
+
+
+async def _is_from_a_child(connection: Connection, inherited: Inherited) -> bool:
+    """Not every request of an agent names it, so in doubt the request is the agent's."""
+    environment = await asyncio.to_thread(inherited_environment, connection)
+    if environment is None:
+        return False
+    return not inherited.marks or any(mark in environment for mark in inherited.marks)
+
+
+def _joined(upstream: str, path_and_query: str) -> URL:
+    base, _, query = upstream.partition("#")[0].partition("?")
+    base, query = quote(base, _AS_TYPED), quote(query, _AS_TYPED)
+    joiner = "&" if "?" in path_and_query else "?"
+    return URL(base.rstrip("/") + path_and_query + (joiner + query if query else ""), encoded=True)
