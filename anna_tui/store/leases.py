@@ -11,7 +11,7 @@ HEARTBEAT_SECONDS = 5.0
 
 def is_held(now: str) -> str:
     """SQL for whether a lease holds. One that nobody renewed since the clock was set back has lapsed."""
-    return f"(expires > {now} AND expires <= {now} + {LIFETIME_SECONDS + CLOCK_SLACK})"
+    return f"(lapses > {now} AND lapses <= {now} + {LIFETIME_SECONDS + CLOCK_SLACK})"
 
 
 def is_live(now: str) -> str:
@@ -22,7 +22,7 @@ def is_live(now: str) -> str:
 async def claim(database: Database, name: str, holder: str, now: float) -> bool:
     """Takes or renews a lease that has one owner at a time."""
     await database.run(
-        "INSERT INTO leases VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET holder = ?2, expires = ?3"
+        "INSERT INTO leases VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET holder = ?2, lapses = ?3"
         f" WHERE holder = ?2 OR NOT {is_held('?4')}",
         *(name, holder, now + LIFETIME_SECONDS, now),
     )
@@ -30,9 +30,9 @@ async def claim(database: Database, name: str, holder: str, now: float) -> bool:
 
 
 async def mark_live(database: Database, session_ids: Iterable[str], holder: str, now: float) -> None:
-    expires = now + LIFETIME_SECONDS
+    lapses = now + LIFETIME_SECONDS
     await database.run_many(
-        "REPLACE INTO leases VALUES ('session:' || ?, ?, ?)", ((s, holder, expires) for s in session_ids)
+        "REPLACE INTO leases VALUES ('session:' || ?, ?, ?)", ((s, holder, lapses) for s in session_ids)
     )
 
 
@@ -44,5 +44,5 @@ async def live_sessions(database: Database, now: float) -> set[str]:
 
 
 async def release(database: Database, holder: str, now: float) -> None:
-    lapsed = f"expires <= ?2 OR name LIKE 'session:%' AND NOT {is_held('?2')}"
+    lapsed = f"lapses <= ?2 OR name LIKE 'session:%' AND NOT {is_held('?2')}"
     await database.run(f"DELETE FROM leases WHERE holder = ?1 OR {lapsed}", holder, now)

@@ -67,7 +67,7 @@ async def test_real_proxies_take_one_sample_between_them_whenever_one_is_due(wor
         for due in (1, 2, 3):
             await eventually(partial(database.value, "SELECT count(*) >= ? FROM system_state_log", due))
             assert await database.value("SELECT count(*) FROM system_state_log") == due
-            await database.run("UPDATE leases SET expires = 0 WHERE name = 'sample'")
+            await database.run("UPDATE leases SET lapses = 0 WHERE name = 'sample'")
     finally:
         for proxy in proxies:
             proxy.terminate()

@@ -10,12 +10,12 @@ _AT_ONCE = 1_000
 
 async def claim_turn(database: Database, job: str, seconds: float, now: float) -> bool:
     """True for one caller in each period. The lease is never released, and survives a clock set back."""
-    is_due = "expires <= ?2 OR expires > ?2 + 2 * ?3"
+    is_due = "lapses <= ?2 OR lapses > ?2 + 2 * ?3"
     if await database.value(f"SELECT NOT ({is_due}) FROM leases WHERE name = ?1", job, now, seconds):
         return False  # without taking the write lock
     claimed = await database.value(
         "INSERT INTO leases VALUES (?1, 'schedule', ?2 + ?3)"
-        f" ON CONFLICT DO UPDATE SET expires = ?2 + ?3 WHERE {is_due} RETURNING 1",
+        f" ON CONFLICT DO UPDATE SET lapses = ?2 + ?3 WHERE {is_due} RETURNING 1",
         *(job, now, seconds),
     )
     return bool(claimed)

@@ -18,7 +18,7 @@ _PATIENCE_MILLISECONDS = 20_000
 # the other lacks.
 _COMPARE = """
     CREATE TEMP TABLE shared AS SELECT id,
-        NOT EXISTS (SELECT 1 FROM store.leases WHERE name = 'session:' || own.id AND expires > ?)
+        NOT EXISTS (SELECT 1 FROM store.leases WHERE name = 'session:' || own.id AND lapses > ?)
             AND NOT EXISTS ({own_turns} EXCEPT {staged_turns})
             AND ({staged_extent}) > ({own_extent}) AS is_ahead,
         EXISTS ({own_directives} EXCEPT {staged_directives}) AS own_steers,
