@@ -12,7 +12,7 @@ from anna_tui import paths
 from anna_tui.decoding import read_text
 from anna_tui.errors import AnnaError
 
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A--- *\n.*?\n--- *\n", re.DOTALL)
 # The settings may have comments, so the strings are picked out of them unparsed.
 _TEMPLATE_SETTING = re.compile(r'"template"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
