@@ -19,18 +19,19 @@ _LINK = rf"""(?P<link>
       {_QUOTE}?\]?[ \t]{{0,40}}+(?P<sign>
           :[ ]?&?[a-z][\w.]{{0,30}}+[ ]=(?=[ ]{_QUOTE})             # name: type = "value"
         | :[ ][|>]-?[ \r]{{0,4}}\n{_INDENT}                              # YAML's value on the next line
-        | :=|=>|\?=|=(?!=)|===?(?=[ ]{_QUOTE})|:(?!:))
+        | :=|=>|<-|\?=|=(?!=)|===?(?=[ ]{_QUOTE})|:(?!:))
     | (?P<entry>{_QUOTE}?,?(?=[\s"\\]){_INDENT}                     # name: NAME, value: VALUE
-        {_QUOTE}?value{_QUOTE}?(?:[ ]?:|=|[ ]=(?=[ ]{_QUOTE})))
+        {_QUOTE}?(?:parameter)?value{_QUOTE}?(?:[ ]?:|=|[ ]=(?=[ ]{_QUOTE})))
     | (?P<argument>{_QUOTE},|\()(?=[ ]?{_QUOTE})
-    | (?P<tag>>)
+    | (?P<tag>>|{_QUOTE}>|</key>{_INDENT}<string>)
     | (?P<space>(?:[ ]is:?|[ ]string[ ]=|[ \t]{{1,40}}+\|)?[ \t])
     )[ \t]{{0,40}}+"""
 _AFTER_CLUE = {clue: re.compile(rf"{clue}[\w.-]{{0,40}}+{_LINK}", re.VERBOSE) for clue in CLUES}
 _AFTER_ANY_NAME = re.compile(rf"\w\b(?![.-]){_LINK}", re.VERBOSE)
 
 _QUOTED = re.compile(
-    r"""(?:[bru]|[A-Z]\w{0,20}\()?(?P<quote>\\{0,7}+["'`])(?P<value>(?>\\?[^\n]){0,4096}?)(?P=quote)"""
+    r"""(?:[bru@]|(?:[A-Z]\w{0,20}|\[\]byte)\(b?)?(?P<quote>\"{3}|\\{0,7}+["'`])"""
+    r"""(?P<value>(?>\\?[^\n]){0,4096}?)(?P=quote)"""
 )
 # A quote ends it only where it could be closing a string that the whole assignment is in.
 _WORD = re.compile(r"""(?:[^\s"'`\\]|\\++(?![\s"'])|["'`](?=\w))*+""")
@@ -39,6 +40,7 @@ _PLAIN_WORD = re.compile(r"[a-z0-9-]{1,80}+(?:[ \r]{0,4}+(?:\n|$)| \w++=|\\?\")"
 _IN_CALL = re.compile(r"\(|, $|\s\s$")  # where `name=value` is a keyword argument
 _FLAG = re.compile(r"\w --?[a-z][a-z-]{0,30}[ =]\w")
 _OPERAND = re.compile(r"\w{6}")
+_CLOSING_TAG = re.compile(r"</[a-z][a-z_-]{2,30}>")
 _NEXT_FIELD = re.compile(r"[;&,][A-Za-z][A-Za-z_.-]{2,30}=|;[A-Z][a-z]+$")
 # What may be in front of a line's first name: grep's path, a line number, a list's or a diff's mark.
 _MARGIN = re.compile(r"""(?:.*"output":"|[\w./-]++:)?[\s\d:|#+>-]*+(?:export |declare -x |set )?[\\"']*+""")
@@ -95,6 +97,8 @@ def _end_of_bare(link: re.Match[str], plain: str, name: str, before: str) -> int
     value = plain[start : _end_of(_WORD, plain, start, start + _JUDGED)]
     if link["tag"]:
         value = value.partition("</")[0] if "</" in value or len(value) == _JUDGED else ""
+    elif tag := _CLOSING_TAG.search(value):  # agents wrap output in tags
+        value = value[: tag.start()]
     elif before.endswith(("?", "&", "&amp;")):
         value = value.partition("&")[0]
     elif not (starts_line and "_" in name) and (field := _NEXT_FIELD.search(value)):
@@ -112,6 +116,8 @@ def _syntax(
     is_for_shell = is_tight and (name.startswith("-") or (name.isupper() and (starts_line or not is_quoted)))
     if _holds_credentials(exposure) and (starts_line or is_quoted or is_tight):
         return Syntax.CREDENTIALS
+    if name == "PASS" and not is_tight:  # a test's outcome
+        return None
     if is_quoted:
         return Syntax.SETTING if is_for_shell else Syntax.STRING
     if name.lower() == "pass" and link["sign"] == ":" and not starts_line:
@@ -127,7 +133,7 @@ def _syntax(
 
 def _syntax_without_sign(link: re.Match[str], name: str, before: str, is_quoted: bool) -> Syntax | None:
     if link["tag"]:
-        return Syntax.STRING if before.endswith("<") else None
+        return Syntax.STRING if before.rstrip('\\"').endswith(("<", "<key>", "name=")) else None
     if link["argument"] == "(":
         return Syntax.STRING if name.rpartition(".")[2].lower().startswith(("set", "with")) else None
     if link["argument"]:

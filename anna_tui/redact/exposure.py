@@ -9,12 +9,13 @@ _NOT_THE_REAL_ONE = re.compile(r"[._-](?:example|sample|template|dist|md|[cm]?[j
 _CREDENTIALS_FILE = re.compile(
     r"\.env(?:rc|[._*-][\w.*-]*+)?|[\w.-]+\.env|\.dev\.vars|\.flaskenv|environ|\.secrets?"
     r"|[._]netrc|\.pgpass|\.?my\.cnf|\.npmrc|\.pypirc|\.git-credentials|\.htpasswd|\.s3cfg|\.boto|\.authinfo"
-    r"|\.dockercfg|\.terraformrc|\.databrickscfg|kubeconfig|rclone\.conf|auth\.json|cookies?\.(?:txt|jar)"
+    r"|\.dockercfg|\.terraformrc|\.databrickscfg|kubeconfig|rclone\.conf|userlist\.txt"
+    r"|auth\.json|cookies?\.(?:txt|jar)"
     r"|[\w.-]+\.tfvars"
-    r"|(?:[\w.-]*[._-])?(?:credentials|secrets?)(?:\.\w++)?\.(?:json|ya?ml|toml|ini|csv|properties)"
+    r"|(?:[\w.-]*[._-])?(?:credentials|creds|secrets?)(?:\.\w++)?\.(?:json|ya?ml|toml|ini|csv|properties)"
 )
 _CREDENTIALS_PATH = re.compile(
-    r"(?:^|/)(?:credentials(?:\.txt)?|\.kube/config|\.docker/config\.json|gh/hosts\.yml|secrets\.txt)$"
+    r"(?:^|/)(?:credentials(?:\.txt)?|\.kube/config|\.docker/config\.json|\.bundle/config|gh/hosts\.yml|secrets\.txt)$"
 )
 _SECRET_FILE = re.compile(
     r"[\w.-]+\.key|(?:[\w.-]*[._-])?(?:token|password|secret|api[_-]?key|pass)(?:\.txt)?"
@@ -25,6 +26,7 @@ _LONGEST_PATH = 200
 
 _SCANNED = 2_000  # characters of a command: the rest is a script
 _QUOTED = re.compile(r"""(-l?c |\bssh \S++ )?(?:'([^']*+)'|"((?:[^"\\]|\\.)*+)")""", re.DOTALL)
+_VARIABLE = re.compile(r"\$\{?\w++")
 _SUBSTITUTION = re.compile(r"\$\([^()]*+\)")
 _SEPARATOR = re.compile(r"[;&|\n]")
 _WRAPPER = re.compile(
@@ -36,7 +38,7 @@ _LISTS_CREDENTIALS = re.compile(
     r"|(?:gci|dir|Get-ChildItem) [Ee]nv:"
     r"|heroku config|railway variables|doppler secrets|vault (?:kv get|read)|docker[ -]compose config"
     r"|kubectl .*secrets?\b|aws secretsmanager get|git credential fill|sops |ansible-vault view"
-    r"|az .*(?:keys list|secret show|credential)|terraform output"
+    r"|az .*(?:keys list|secret show|credential)|terraform output|aws iam create-access-key"
 )
 _PRINTS_SECRET = re.compile(
     r"(?:gh|gcloud|heroku|fly) auth[ :]\S*token|aws ecr get-login-password|op read|pass show|openssl rand"
@@ -78,7 +80,7 @@ def _unquoted(quoted: re.Match[str]) -> str:
     text = quoted[2] or quoted[3] or ""
     if quoted[1]:
         return f"; {text}"
-    return "" if " " in text or _SEPARATOR.search(text) else text
+    return " ".join(_VARIABLE.findall(text)) if " " in text or _SEPARATOR.search(text) else text
 
 
 def _exposure_of_simple(command: str) -> Exposure | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from anna_tui.redact.placeholders import Secret
-from anna_tui.redact.values import is_expression, is_jumble, is_stand_in, looks_random
+from anna_tui.redact.values import is_expression, is_stand_in, looks_random
 
 ARGUMENT = (
     r"""(?:'([^'\n]{1,400}+)'|\\{0,7}+"([^"\\\n]{1,400}+)\\{0,7}+"|"""
@@ -86,14 +86,23 @@ _FORMS = {
         _form("password", rf"echo (?:-n )?{ARGUMENT} ?\|[^\n|]{{0,200}}?(?:--password-stdin|chpasswd)"),
         _form("password", rf"password(?<= password) {_SQL_STRING}(?=\s{{0,3}}(?:[;\"\\]|$|[a-z]{{5}}))"),
         _form("password", _NETRC),
-        _form("password", r"password [\w@ .'-]{1,50}+: ([^\s\"]{10,}+)(?= ?(?:[\r\n\"]|$))", is_jumble),
+        _form("password", r"password [\w@ .'-]{1,50}+: ([^\s\"]{12,}+)(?= ?(?:[\r\n\"]|$))", _is_generated),
         _form("password", r"requirepass \"?([^\s\"\\]++)", looks_random),
     ),
-    "login(": (_form("password", rf"login{_USER_AND_PASSWORD}", looks_random),),
+    "login": (
+        _form("password", rf"login{_USER_AND_PASSWORD}", looks_random),
+        _form("access token", r"vault login ([\w.-]++)", _is_generated),
+    ),
+    "securestring": (_form("password", rf"convertto-securestring (?:-string )?{ARGUMENT}"),),
     "credential": (_form("password", rf"credentials?{_USER_AND_PASSWORD}", looks_random),),
     "identified ": (_form("password", rf"identified (?:with \w++ )?by {_SQL_STRING}(?!\.)"),),
     "$": (_form("password hash", r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+-]{20,}+)", looks_random),),
     "key": (
+        _form(
+            "secret",
+            r"key(?:(?<=api key)|(?<=secret key)|(?<=access key))(?: is)?:? ([\w+/=-]{16,}+)",
+            _is_generated,
+        ),
         _form("secret", r"key \d: ([\w+/=]{40,}+)", _is_generated),  # for unsealing Vault
         _form("private key", r"private-lines: \d++\s++((?:[\w+/=]{20,64}+\s++){0,60}[\w+/=]++)"),  # PuTTY
     ),

@@ -5,11 +5,15 @@ from collections.abc import Iterator
 
 from anna_tui.model.blocks import Exposure
 from anna_tui.redact.placeholders import Secret
-from anna_tui.redact.values import MASK, is_place, is_stand_in, looks_random
+from anna_tui.redact.values import MASK, is_jumble, is_place, is_stand_in, looks_random
 
 _LINE_START = r"""(?m)(?:^|(?<="output":"))[ ]{0,8}+(?:\d{1,6}+(?:[ ]?\t|[:|][ ]))?"""
 _LINE_END = r"""(?=[ \r]{0,4}+$|"[,}])"""
 _ALONE = re.compile(rf"""{_LINE_START}"?((?:[^\s"]|"(?=\w)){{4,}}+)"?{_LINE_END}""")
+# In a table or a sentence. After a name and a sign, the name decides.
+_UNNAMED = re.compile(
+    r"""(?:(?<=[\w"'][ \t,])|(?<=" ")|(?<=" \\")|(?<= \t))[A-Za-z0-9+/]{14,}+={0,2}(?![^\s,"\\])"""
+)
 _PGPASS = re.compile(rf"{_LINE_START}[\w.*/-]++:(?:\d++|\*):[^\s:]++:[^\s:]++:([^\s\"]++)")
 _NETRC = re.compile(
     rf"""{_LINE_START}(?:[ \t]{{0,40}}+\w++ \S++){{0,3}}?[ \t]{{0,40}}+password "?([^\s"=:][^\s"]*+)"""
@@ -21,7 +25,7 @@ _DATA = re.compile(
     r"""((?:(?:[ ]*+\d++\t)?\1[ ]++[^\n]*+\n?)++)"""
 )
 _DATUM = re.compile(r"""(?m)^[\s\d]{0,60}+"?[\w.-]++"?: ["']?([^\s"']{4,}+)""")
-_ASSIGNMENT = re.compile(r"[A-Za-z_][\w.-]*+[=:](?!=*+$)|[\w.-]++:$|//|</?[a-z_]++>|\[[\w .-]++\]$")
+_ASSIGNMENT = re.compile(r"[A-Za-z_][\w.-]*+[=:](?!=*+$)|[\w.-]++:$|//|\w++,|</?[a-z_]++>|\[[\w .-]++\]$")
 _MOST_ANSWERS = 3  # a longer list is another command's output
 _SHORTEST_KEY = 16
 
@@ -35,6 +39,9 @@ def listed_secrets(plain: str, exposure: Exposure | None) -> Iterator[Secret]:
         for found in pattern.finditer(plain):
             if not is_stand_in(found[1]):
                 yield Secret(*found.span(1), kind)
+    for word in _UNNAMED.finditer(plain):
+        if is_jumble(word[0]):
+            yield Secret(*word.span(), "secret")
     lines = [line for line in _ALONE.finditer(plain) if _has_no_name(line[1])]
     is_the_answer = exposure is Exposure.SECRET and len(lines) <= _MOST_ANSWERS
     for line in lines:

@@ -10,7 +10,7 @@ class Claim(Enum):
     """A person may have chosen the value, so it can look like anything."""
     SECRET = auto()
     TOKEN = auto()
-    """Parsers and tokenizers use the word too."""
+    """The word has other meanings, as `token` has for a parser."""
     PERHAPS = auto()
     """Only a value that looks generated is a secret."""
     PUBLIC = auto()
@@ -22,7 +22,8 @@ CLUES = ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "pepper
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
-    r".*(?:pass(?:word|wd|phrase|code)|pwd)|(?:db|user|admin|ssh|store|key|master)?pass|pw|pin|psk"
+    r".*(?:pass(?:word|wd|phrase|code)|pwd)"
+    r"|(?:db|user|admin|ssh|store|key|master)?pass|(?:root|bind)?pw|pin|psk"
 )
 _HAS_PASSWORD = re.compile(
     "db|database|sql|mysql|pg|postgres|redis|mongo|smtp|mail|email|ftp|ssh|ldap|proxy|auth|user|admin|root"
@@ -58,14 +59,14 @@ def claim_of(name: str) -> Claim | None:
         word, before, after = words[index], "".join(words[index - 1 : index]), words[index + 1 :]
         if not (claim := _claim_of_word(word, before)):
             continue
-        if _ABOUT.intersection(after) or name in ("PWD", "OLDPWD", "PASS"):
+        if _ABOUT.intersection(after) or name == "OLDPWD":
             return Claim.PUBLIC
         if before in ("existing", "pull"):  # Kubernetes refers to its secrets by name
             return Claim.PUBLIC
         if before in _HARMLESS and claim in (Claim.TOKEN, Claim.PERHAPS):
-            return Claim.PUBLIC
+            return Claim.PERHAPS if name.isupper() and claim is Claim.TOKEN else Claim.PUBLIC
         if word == "pass" and before and not (name.isupper() or _HAS_PASSWORD.fullmatch(before)):
-            return Claim.PERHAPS  # a compiler's or a renderer's
+            return Claim.TOKEN  # compilers and renderers make passes too
         return claim if after in ([], ["base"], ["data"], ["value"]) else Claim.PERHAPS
     return Claim.PUBLIC if _ABOUT.intersection(words[-1:]) else None
 

@@ -8,7 +8,7 @@ from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.values import looks_random
 
 _OPTION = re.compile(
-    r"-(?<=\s-)(-(?:proxy-)?user[ =]|-auth[ =]|-cookie |-body |[sSfLkvi]{0,4}u ?|[pP] ?|[abwU] )"
+    r"-(?<=\s-)(-(?:proxy-)?user[ =]|-auth[ =]|-cookie |-body |[sSfLkvi]{0,4}u ?|[pP] ?|[abwNU] )"
 )
 _COMMAND_END = re.compile(r"[|;&]|(?<!\\)(?<!\\ )\n")
 _VALUE = re.compile(ARGUMENT)
@@ -22,9 +22,10 @@ _PROGRAMS = {
         (("-body",), "gh secret set", ""),
         (("-auth",), "https?|xh", ":"),
         (("p",), "mysql(?:dump|admin|sh)?|mariadb(?:-dump)?|sshpass|7za?", ""),
-        (("p ",), r"mongo(?:sh|dump|restore|export|import)?|login|sshpass(?=\s$)|cqlsh", ""),
+        (("p ",), r"mongo(?:sh|dump|restore|export|import)?|login|sshpass(?=\s$)|cqlsh|twine", ""),
         (("P", "P "), "sqlcmd|bcp|mosquitto_[ps]ub|(?:un)?zip", ""),
-        (("a ",), "redis-cli|valkey-cli", ""),
+        (("a ",), "redis-cli|valkey-cli|https?", ""),
+        (("N ",), "ssh-keygen", ""),
         (("w ",), "ldap(?:search|add|modify|delete|whoami)", ""),
         (("U ",), "smbclient", "%"),
         (("b ", "-cookie"), "curl", ";"),

@@ -28,7 +28,7 @@ _TEMPLATE = re.compile(
 )
 _EXAMPLE = re.compile(
     r"\*\*\*|\.\.\.|\?\?\?|xxxx|(?:^|[_-])xxx$|^\W*+$|^\W?(?:your|insert|replace|enter)[-_ ]|[-_ ]here\W?$"
-    r"|a-z|0-9|\[\^|placeholder|redacted|^(?:dummy|fake|mock|example|sample|test)[-_ ][a-z_ -]*+\d{0,3}$",
+    r"|\[(?:a-z|0-9|\^)|placeholder|redacted|^(?:dummy|fake|mock|example|sample|test)[-_ ][a-z_ -]*+\d{0,3}$",
     re.IGNORECASE,
 )
 _KEYWORD = re.compile(

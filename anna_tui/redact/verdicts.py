@@ -36,6 +36,7 @@ _LABEL = re.compile(r"[A-Za-z_][A-Za-z_.:*-]*+\d?")
 _SECRET_WORD = re.compile(r"(?i:pass(?:w|phrase|\b)|secret|token|credential)|[Pp]wd|PWD|[Kk]ey|KEY")
 _THOUGHT_UP = re.compile(r"[A-Za-z]{4,}+\d++[!@#$%*?]*+|[A-Za-z0-9]++[!@#$%^][\w!@#$%^&*]*+")
 _TYPE = re.compile(r"(?:uint|float|bytes|base|pass(?:word)?)\d", re.IGNORECASE)
+_LOGIN = re.compile(r"[\w.@-]++[:/]([^\s:/.$]++)")
 _NO_KEY = re.compile(r":|^[A-Z_]++=[^=]")  # an address, or an assignment of its own
 _SENTENCE = re.compile(r"\b(?:an?|the|is|be|to|of|for|not|or|your|must|password|key|secret)\b|[^a-z0-9 -]")
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{12}|^[A-Z0-9]{4,}+(?:-[A-Z0-9]{4,}+){3}")  # unlike a version or a model
@@ -45,6 +46,10 @@ _SHORTEST_PHRASE = 11  # longer than "passphrase"
 def is_secret(name: str, claim: Claim, value: str, syntax: Syntax, *, may_be_code: bool) -> bool:
     if MASK in value:  # an earlier release stopped at punctuation, and left the rest
         return value.startswith(MASK) and " " not in value and sum(map(str.isalnum, value)) >= 3
+    if name.lower() == "pwd" and value.startswith(("/", "$")):  # the working folder
+        return False
+    if syntax is Syntax.CREDENTIALS and _is_login(name, value):
+        return True
     if len(value) < _shortest(claim, value, syntax) or is_stand_in(value) or is_place(value):
         return False
     if may_be_code and is_expression(value):
@@ -57,8 +62,18 @@ def is_secret(name: str, claim: Claim, value: str, syntax: Syntax, *, may_be_cod
         is_vague = name.lower() in ("key", "keys", "tokens") and syntax in (Syntax.CODE, Syntax.PROSE)
         is_doubly_unsure = claim is Claim.PERHAPS and syntax is Syntax.PROSE
         return not is_vague and not is_doubly_unsure and _looks_like_key(value)
-    if syntax is Syntax.CODE:
-        return _is_no_code(claim, value)
+    return _is_no_code(claim, value) if syntax is Syntax.CODE else _is_no_label(name, claim, value, syntax)
+
+
+def _is_login(name: str, value: str) -> bool:
+    """Whether a variable holds a user and a password."""
+    if not (name.isupper() and (login := _LOGIN.fullmatch(value))):
+        return False
+    return is_jumble(login[1]) or name.endswith(("AUTH", "CREDS", "CREDENTIALS"))
+
+
+def _is_no_label(name: str, claim: Claim, value: str, syntax: Syntax) -> bool:
+    """Whether a literal is the secret itself, and not a field's name or a message about it."""
     if _LABEL.fullmatch(value) and _speaks_of_secrets(value):
         is_literal = value.isalpha() or (syntax is Syntax.SETTING and name.isupper())
         return is_literal and _is_phrase(value) and len(value) >= _SHORTEST_PHRASE
@@ -97,6 +112,7 @@ def _is_phrase(value: str) -> bool:
 
 
 def _is_no_code(claim: Claim, value: str) -> bool:
+    """Whether a value without quotes is a secret, and not a variable or a type."""
     if _IDENTIFIER.fullmatch(value) and (_speaks_of_secrets(value) or _TYPE.match(value)):
         return False
     if claim is Claim.PASSWORD and len(value) > len("value1") and _THOUGHT_UP.fullmatch(value):
