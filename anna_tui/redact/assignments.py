@@ -30,7 +30,7 @@ _AFTER_CLUE = {clue: re.compile(rf"{clue}[\w.-]{{0,40}}+{_LINK}", re.VERBOSE) fo
 _AFTER_ANY_NAME = re.compile(rf"\w\b(?![.-]){_LINK}", re.VERBOSE)
 
 _QUOTED = re.compile(
-    r"""(?:[bru@]|(?:[A-Z]\w{0,20}|\[\]byte)\(b?)?(?P<quote>\"{3}|\\{0,7}+["'`])"""
+    r"""(?:[bru@]|(?:[A-Z]\w{0,20}|\[\]byte)\(b?)?(?P<quote>(?:\\?"){3}|\\{0,7}+["'`])"""
     r"""(?P<value>(?>\\?[^\n]){0,4096}?)(?P=quote)"""
 )
 # A quote ends it only where it could be closing a string that the whole assignment is in.

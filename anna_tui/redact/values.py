@@ -16,6 +16,7 @@ _ABBREVIATION = re.compile("jwt|pwd|cfg|ctx|[cx]srf|https?|hmac|json|tmp|sql|xml
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]++(?![a-z])")
 _SNAKE_CASE = re.compile(r"[a-z]*+(?:[._][a-z]++)++|[A-Z]++(?:_[A-Z]++)++")
+_NO_CHANCE = re.compile("xxxx|XXXX|a-zA-Z|A-Za-z")
 _LETTER = re.compile("[A-Za-z]")
 _JUDGED = 200  # characters
 _SHORTEST_RANDOM = 6
@@ -28,7 +29,8 @@ _TEMPLATE = re.compile(
 )
 _EXAMPLE = re.compile(
     r"\*\*\*|\.\.\.|\?\?\?|xxxx|(?:^|[_-])xxx$|^\W*+$|^\W?(?:your|insert|replace|enter)[-_ ]|[-_ ]here\W?$"
-    r"|\[(?:a-z|0-9|\^)|placeholder|redacted|^(?:dummy|fake|mock|example|sample|test)[-_ ][a-z_ -]*+\d{0,3}$",
+    r"|\[(?:a-z|0-9|\^)|a-zA-Z|placeholder|redacted"
+    r"|^(?:dummy|fake|mock|example|sample|test)[-_ ][a-z_ -]*+\d{0,3}$",
     re.IGNORECASE,
 )
 _KEYWORD = re.compile(
@@ -52,7 +54,7 @@ def looks_random(value: str) -> bool:
 
 def is_jumble(value: str) -> bool:
     """Whether it mixes cases and has hardly a word, so that no brackets or dollar signs make code of it."""
-    is_mixed = value not in (value.lower(), value.upper()) and "xxxx" not in value.lower()
+    is_mixed = value not in (value.lower(), value.upper()) and not _NO_CHANCE.search(value)
     return is_mixed and sum(map(str.isalnum, value[:_JUDGED])) >= 7 and _share_in_words(value) < 0.4
 
 
