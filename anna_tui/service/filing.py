@@ -123,8 +123,10 @@ class Filing:
             try:
                 await self._presence.renew()
                 await archive_idle(self._workspace)
-                self.is_locked_out = False
-                await self._notifier.store()
+                if not is_behind():  # or recording may have met the lock while this waited its turn
+                    self.is_locked_out = False
+                if not self.is_locked_out:
+                    await self._notifier.store()
             except Exception as error:
                 await self._report("Sessions are not shown as live", error)
 
