@@ -17,7 +17,6 @@ from anna_tui.store.history import actions
 from anna_tui.store.keys import block_with, next_number
 
 NOT_LIVE = "This session is not running through anna. The {} takes effect once it is resumed through anna."
-HOLDS_PLACEHOLDER = "The text holds a [REDACTED] placeholder, which is what the model will be sent."
 
 _advice: ContextVar[str | None] = ContextVar("advice", default=None)
 
