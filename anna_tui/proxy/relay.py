@@ -9,10 +9,8 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
-from anna_tui.model.routes import Route, find_route
 from anna_tui.proxy.failures import Failure, error_response, failure_of
 from anna_tui.proxy.network import NetworkProxy, network_proxy
-from anna_tui.proxy.upstream import target
 from anna_tui.service.exchanges import Answer, Exchange
 from anna_tui.service.traffic import Traffic
 from anna_tui.steering.fallbacks import REFUSING_STATUSES
@@ -33,28 +31,10 @@ _Body = bytes | AsyncIterator[bytes]
 
 
 class Relay:
-    def __init__(
-        self,
-        traffic: Traffic,
-        client: aiohttp.ClientSession,
-        upstream: str | None = None,
-        routes: Mapping[str, Route] | None = None,
-    ) -> None:
-        self._routes = routes or {}
+    def __init__(self, traffic: Traffic, client: aiohttp.ClientSession) -> None:
         self._traffic = traffic
         self._client = client
-        self._upstream = upstream
         self._network_proxy = cache(network_proxy)
-
-    async def handle(self, request: web.Request) -> web.StreamResponse:
-        if request.headers.get("upgrade", "").lower() == "websocket":
-            return error_response(426, "anna does not relay WebSockets. Use HTTP.")
-        route, path = find_route(self._routes, request.rel_url.raw_path_qs)
-        if not (url := target(route.upstream if route else self._upstream, path, request.headers)):
-            return error_response(
-                404, "anna cannot tell which provider this is for. Start it with --upstream."
-            )
-        return await self.pass_on(request, url, route.hints if route else {})
 
     async def pass_on(
         self, request: web.Request, url: URL, hints: Mapping[str, str], *, is_agents: bool = True
