@@ -24,17 +24,20 @@ from anna_tui.steering.thinking import MARKS, mark_for, thinking_rewrites
 
 REFUSING_STATUSES = (400, 413, 422)
 _OF_THINKING = re.compile(r"thinking|signature|block_binding|\bbeta\b", re.IGNORECASE)
+_OF_BINDING = "bound to a different conversation"
 _OF_LENGTH = re.compile(r"too[ _](?:long|large)|context[ _](?:length|window|limit)", re.IGNORECASE)
 
 
 class Refusal(Struct, frozen=True):
     is_of_thinking: bool
+    is_of_binding: bool
     is_of_length: bool
 
     @staticmethod
     def of(status: int, complaint: str) -> "Refusal":
         is_of_length = status == 413 or bool(_OF_LENGTH.search(complaint))
-        return Refusal(not is_of_length and bool(_OF_THINKING.search(complaint)), is_of_length)
+        is_of_thinking = not is_of_length and bool(_OF_THINKING.search(complaint))
+        return Refusal(is_of_thinking, _OF_BINDING in complaint, is_of_length)
 
 
 class Fallback(Struct, frozen=True):
@@ -72,12 +75,15 @@ def _in_order(
     places: Places, course: Course, added: Sequence[Insertion], refusals: Sequence[Refusal]
 ) -> Iterator[Fallback]:
     request, present = places.request, replay(course.insertions, places.trails)
+    new = [each for index, each in present if index >= places.unsent_from or each in added]
+    # New text goes at the end or after a new summary, so it cuts off no thinking that was still valid.
+    if refusals[0].is_of_binding and len(new) == len(present) and not _touched(places, course):
+        return
     if refusals[0].is_of_thinking:
         yield from _with_other_thinking(places, course, Fallback())
     if any(request.parts[index].kind is Kind.TOOL_RESULT for index, _ in present):
         yield Fallback([Rewrite(bridge_key(request.model), Effect.ADAPT)])
 
-    new = [each for index, each in present if index >= places.unsent_from or each in added]
     proven = latest(rewrite for rewrite in course.rewrites if rewrite.proven)
     without_trial = Fallback(thinking_rewrites(places, proven), ends_trial=True)
     yield Fallback(withdrawn=[each for each in new if is_brief(each)])
@@ -110,18 +116,19 @@ def _with_other_thinking(places: Places, course: Course, base: Fallback) -> Iter
     """A model's name need not tell what it wants. Only thinking after something that anna did is touched."""
     request, course = places.request, base.applied_to(course)
     active = latest(course.rewrites)
-    touched = [places.keys[key] for key in active if key in places.keys]
-    touched += [
-        places.trails[each.trail]
-        for each in course.insertions
-        if each.fate is Fate.WITHDRAWN and each.trail in places.trails
-    ]
-    if not touched:
+    if not (touched := _touched(places, course)):
         return
     for mark in dict.fromkeys((mark_for(request, active), *MARKS)):
         learned = Rewrite(thinking_key(request.model), Effect.ADAPT, mark)
         marks = thinking_rewrites(places, active | latest([learned]), min(touched) - 1)
         yield replace(base, rewrites=[*base.rewrites, learned, *marks])
+
+
+def _touched(places: Places, course: Course) -> list[int]:
+    """The parts at which anna has ever changed history that had been sent."""
+    withdrawn = (each.trail for each in course.insertions if each.fate is Fate.WITHDRAWN)
+    rewritten = [places.keys[each.key] for each in course.rewrites if each.key in places.keys]
+    return rewritten + [places.trails[trail] for trail in withdrawn if trail in places.trails]
 
 
 def _growth(places: Places, course: Course) -> int:

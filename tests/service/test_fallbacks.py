@@ -205,3 +205,11 @@ async def test_a_pin_that_overfills_the_window_is_back_after_the_compaction(prox
     assert (await client.ask("Go on.")).raw == client.sent and "too long" in (await told(workspace))[0]
     proxy.provider.objection = lambda _: None
     assert (await client.compact()).count("Use tabs.") == 1
+
+
+async def test_thinking_that_the_agent_kept_past_a_summary_is_its_own_fault(proxy, workspace):
+    client = ClaudeCode(proxy)
+    await client.pin((await client.work("Use tabs, and never spaces.", "kept"))[0])
+    await client.send([client.user("A summary."), *client.history[3:5]], headers=client.compacted)
+    assert client.response.status == 400 and len(proxy.provider.refusals) == 1
+    assert await pinning.pins_in(workspace, client.id) and not await told(workspace)
