@@ -23,7 +23,7 @@ def positive(count: int | None) -> int | None:
     return count
 
 
-SESSION_HELP = "A session's id or the start of it. By default, this project's latest."
+SESSION_HELP = "A session's id or the start of it. By default, this project's live one, or else its latest."
 SessionName = Annotated[
     str | None, typer.Argument(metavar="[SESSION]", help=SESSION_HELP, show_default=False)
 ]

@@ -14,9 +14,7 @@ from anna_tui.model.projects import Repository
 _SELDOM_CHANGED = ("description", "hooks", "objects/info", "config")
 _MOST_BYTES = 65_536
 _OWN_COMMIT = re.compile(r"^.*\tcommit\b.*$", re.MULTILINE)  # two clones may log the same `clone`
-_ORIGIN = re.compile(r'^\[remote "origin"\][^\[]*?^\s*url\s*=\s*(.*\S)', re.MULTILINE)
 _NOT_UTF8 = re.compile("[\ud800-\udfff]")
-_ACCESS = re.compile(r"^(?:[\w+]+://)?(?:[^/]*@)?|(?:\.git)?/*$")
 
 
 def repository_at(top: Path) -> Repository | None:
@@ -34,12 +32,12 @@ def repository_at(top: Path) -> Repository | None:
     inode = f"{status.st_dev}:{status.st_ino}"
     marks = [f"{name} {time}" for name, time in times.items()]
     marks += _OWN_COMMIT.findall(_text(git / "logs" / "HEAD"))[:1]
-    origin = _ORIGIN.search(_text(git / "config"))
+    origin = _origin(_text(git / "config"))
     return Repository(
         folder=name_of(_main_worktree(top, git)),
         marks=frozenset(map(_hash, marks or [inode])),
         inode=inode,
-        origin=_hash(_ACCESS.sub("", origin[1]).replace(":", "/")) if origin else None,
+        origin=_hash(origin) if origin else None,
         created=min(times.values(), default=0) / 1e9,
     )
 
@@ -69,6 +67,15 @@ def whereabouts(known: Repository) -> Repository | None:
 def name_of(folder: Path) -> str:
     """If it is not UTF-8, as agents report it, which is also how the store can hold it."""
     return _NOT_UTF8.sub("\ufffd", str(folder))
+
+
+def _origin(config: str) -> str:
+    """The host and path of the remote `origin`, which are the same over SSH and HTTPS."""
+    section = config.partition('[remote "origin"]')[2].partition("\n[")[0]
+    settings = (line.partition("=") for line in section.splitlines())
+    url = next((value.strip() for name, _, value in settings if name.strip() == "url"), "")
+    host, slash, path = url.split("://", 1)[-1].partition("/")
+    return (host.rpartition("@")[2] + slash + path).rstrip("/").removesuffix(".git").replace(":", "/")
 
 
 def _git_folder(top: Path) -> Path | None:
