@@ -74,7 +74,7 @@ def _obstacle(invocation: Invocation, settings: Settings, theirs: Json) -> Obsta
     if (as_text(theirs.get(_BASE_URL)).rstrip("/") or _ANTHROPIC) != _ANTHROPIC:
         return None  # behind the user's own gateway, it goes without what follows anyway
     if settings.may_be_server_managed():
-        change = "Behind a proxy, Claude Code skips your organisation's server-managed settings"
+        change = "Behind a proxy, Claude Code skips any server-managed settings of your organisation"
         return Obstacle(change, can_be_overridden=True)
     arguments = invocation.arguments
     is_asked_for = {"--remote-control", "--rc"} & set(arguments) or arguments[:1] == ["remote-control"]

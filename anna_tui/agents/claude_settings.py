@@ -9,12 +9,12 @@ from anna_tui.agents.gateways import read_settings_text
 from anna_tui.agents.launch import Invocation, option_values
 from anna_tui.errors import AnnaError
 from anna_tui.machine.projects import project_of
-from anna_tui.wire.jsonio import Json, as_object, object_in
+from anna_tui.wire.jsonio import Json, as_object, as_text, object_in
 
 MANAGED_FOLDER = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 )
-_ORGANISATION_PLANS = ("team", "enterprise", "claude_team", "claude_enterprise")
+_ORGANISATION_PLANS = ("team", "enterprise")
 
 
 class Settings:
@@ -47,16 +47,17 @@ class Settings:
         return {name for layer in _managed_layers() for name in as_object(layer.get("env"))}
 
     def may_be_server_managed(self) -> bool:
-        """Whether the login is an organisation's, or Claude Code has kept a policy that it fetched."""
-        home = paths.claude_home()
-        login = as_object(object_in(read_settings_text(home / ".credentials.json")).get("claudeAiOauth"))
-        account = as_object(
-            _read(self._state_file).get("oauthAccount")
-        )  # on macOS the login is in a keychain
-        plan = login.get("subscriptionType") or account.get("organizationType")
-        return plan in _ORGANISATION_PLANS or bool(
-            object_in(read_settings_text(home / "remote-settings.json"))
-        )
+        """Whether Claude Code has cached a policy, or its login is one that may have a policy."""
+        cache = read_settings_text(paths.claude_home() / "remote-settings.json")
+        if object_in(cache):
+            return True
+        logins = object_in(read_settings_text(paths.claude_home() / ".credentials.json"))
+        login = as_object(logins.get("claudeAiOauth"))
+        account = as_object(_read(self._state_file).get("oauthAccount"))  # macOS has the login in a keychain
+        if plan := as_text(login.get("subscriptionType") or account.get("organizationType")):
+            return plan.removeprefix("claude_") in _ORGANISATION_PLANS
+        # A token need not show its plan. Without a proxy, Claude Code asks and caches the answer.
+        return bool(login or self.environment().get("CLAUDE_CODE_OAUTH_TOKEN")) and not cache
 
     def _layers(self) -> list[Json]:
         """From the weakest to the strongest."""

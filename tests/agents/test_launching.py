@@ -158,6 +158,7 @@ def test_an_agent_whose_hooks_are_off_is_given_none(launch, agent, arguments):
     [
         (claude, claude_login("team"), [], "server-managed"),
         (claude, claude_login("enterprise"), [], "server-managed"),
+        (claude, claude_login(None), [], "server-managed"),
         (
             claude,
             {".claude.json": '{"oauthAccount": {"organizationType": "claude_team"}}'},

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from tests.agents.cast import Agent, Aider, Claude, Codex, Gemini, OpenCode, set_stage
-from tests.agents.logins import WORKSPACE, chatgpt_login, claude_login
+from tests.agents.logins import CLAUDE_TOKEN, WORKSPACE, chatgpt_login, claude_login
 from tests.support.commands import anna, anna_json
 from tests.support.internet import Internet
 
@@ -183,8 +183,16 @@ def test_an_organisations_policy_holds_unless_the_user_insists_on_the_proxy(
     assert (project / "allowed").exists() and not (project / "denied").exists()
     assert "--proxy" in agent.said
     agent.converse(internet, "Go.", launcher=(*UNDER_ANNA, "--proxy"))
-    assert "skips your organisation's server-managed settings. anna uses one" in agent.said
+    assert "server-managed settings of your organisation. anna uses one" in agent.said
     assert {turn["source"] for turn in anna_json("turns")} == {"wire"}
+
+
+def test_a_token_of_an_unknown_plan_gets_the_proxy_once_it_is_known_to_have_no_policy(internet, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", CLAUDE_TOKEN)
+    for source in ("transcript", "wire"):
+        Claude().converse(internet, "Hello.")
+        assert {turn["source"] for turn in anna_json("turns")} == {source}
 
 
 @pytest.mark.parametrize("user", [CLAUDE_BY_KEY, OPENCODE_BY_KEY, GEMINI_BY_KEY], ids=named)
