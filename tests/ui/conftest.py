@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config
+from anna_tui.demo.material import FOLDER
 from anna_tui.demo.player import SESSION_ID, Player
 from anna_tui.service import inserting
 from anna_tui.service.traffic import open_traffic
@@ -69,7 +70,7 @@ async def workspace(home):
 @pytest.fixture
 async def demo(workspace, monkeypatch):
     monkeypatch.setattr(inserting, "_PATIENCE", 60)  # so that a busy machine does not cost it its brief
-    async with open_traffic(workspace) as traffic:
+    async with open_traffic(workspace, folder=FOLDER) as traffic:
         await (player := Player(workspace, traffic)).play_opening()
         yield player
 
@@ -77,7 +78,7 @@ async def demo(workspace, monkeypatch):
 @pytest.fixture
 async def ended_demo(workspace):
     """For tests that lock the store: a recorder's heartbeat would hold up the connection that they share."""
-    async with open_traffic(workspace) as traffic:
+    async with open_traffic(workspace, folder=FOLDER) as traffic:
         await Player(workspace, traffic).play_opening()
 
 
