@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.agents.cast import Claude, set_stage
 from tests.faults.processes import query
 from tests.support.commands import terminal, wait_until
 from tests.support.work import Work
@@ -108,3 +109,20 @@ def test_the_interface_keeps_its_layout_and_takes_an_accent(work, latin1):
         window.press("-H", *"caf\xe9".encode("latin-1").hex(" ").split())
         window.press("Enter")
         wait_until(lambda: query("SELECT 1 FROM contents WHERE text = 'café'"), window.screen)
+
+
+@pytest.mark.agents
+@pytest.mark.parametrize("means", [[], ["--no-proxy"]])
+def test_a_real_agent_is_given_its_rule_and_recorded(
+    agents_folder, home, provider, monkeypatch, latin1, means
+):
+    (folder := home / "café→").mkdir()
+    monkeypatch.chdir(folder)
+    set_stage(agents_folder, folder, monkeypatch)
+    (agent := Claude()).configure(home, provider.url)
+    printed("decide", rule := "Never touch 日本/.")
+    [turn] = agent.converse(provider, TITLE, launcher=("anna", "run", *means))
+    assert rule in json.dumps(turn.body, ensure_ascii=False)
+    [session] = json.loads(printed("sessions", "--json"))
+    assert (session["title"], session["project"], session["turns"]) == (TITLE, str(folder), 1)
+    assert not json.loads(printed("notices", "--json"))
