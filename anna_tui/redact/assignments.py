@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterator
 
 from anna_tui.model.blocks import Exposure
+from anna_tui.redact.exposure import exposure_of_line
 from anna_tui.redact.names import CLUES, Claim, claim_of
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
@@ -22,6 +23,7 @@ _LINK = rf"""(?P<link>
         | :=|=>|<-|\?=|=(?!=)|===?(?=[ ]{_QUOTE})|:(?!:))
     | (?P<entry>{_QUOTE}?,?(?=[\s"\\]){_INDENT}                     # name: NAME, value: VALUE
         {_QUOTE}?(?:parameter)?value{_QUOTE}?(?:[ ]?:|=|[ ]=(?=[ ]{_QUOTE})))
+    | (?P<fallback>{_QUOTE}?[\])]?[ ](?:\|\||\?\?|\?:|or)(?=[ ]{_QUOTE}))    # NAME || "value"
     | (?P<argument>{_QUOTE},|\()(?=[ ]?{_QUOTE})
     | (?P<tag>>|{_QUOTE}>|</key>{_INDENT}<string>)
     | (?P<space>(?:[ ]is:?|[ ]string[ ]=|[ \t]{{1,40}}+\|)?[ \t])
@@ -40,10 +42,14 @@ _PLAIN_WORD = re.compile(r"[a-z0-9-]{1,80}+(?:[ \r]{0,4}+(?:\n|$)| \w++=|\\?\")"
 _IN_CALL = re.compile(r"\(|, $|\s\s$")  # where `name=value` is a keyword argument
 _FLAG = re.compile(r"\w --?[a-z][a-z-]{0,30}[ =]\w")
 _OPERAND = re.compile(r"\w{6}")
+_DEFAULT = re.compile(r"[-=]?+((?![?+]|\d++:)[^}]++)")
+_LAST_IN_LINE = re.compile(r"""(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+'|\S{1,200}+);?[ \r]{0,4}+(?:\n|$)""")
 _CLOSING_TAG = re.compile(r"</[a-z][a-z_-]{2,30}>")
 _NEXT_FIELD = re.compile(r"[;&,][A-Za-z][A-Za-z_.-]{2,30}=|;[A-Z][a-z]+$")
 # What may be in front of a line's first name: grep's path, a line number, a list's or a diff's mark.
-_MARGIN = re.compile(r"""(?:.*"output":"|[\w./-]++:)?[\s\d:|#+>-]*+(?:export |declare -x |set )?[\\"']*+""")
+_MARGIN = re.compile(
+    r"""(?:.*"output":"|\s*+\d++\t)?(?:[\w./-]++:)?[\s\d:|#+>-]*+(?:export |declare -x |set )?[\\"']*+"""
+)
 
 
 def assigned_secrets(plain: str, lower: str, exposure: Exposure | None) -> Iterator[Secret]:
@@ -73,9 +79,13 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
     if claim in (None, Claim.PUBLIC) or before.endswith("://"):  # a URL has a form of its own
         return None
     starts_line, quoted = bool(_MARGIN.fullmatch(before)), _QUOTED.match(plain, link.end())
+    if starts_line and not exposure:
+        exposure = exposure_of_line(plain, link.start("link") - len(lead))
     if not (syntax := _syntax(link, name, before, starts_line, bool(quoted), exposure)):
         return None
     start, end = quoted.span("value") if quoted else (link.end(), _end_of_bare(link, plain, name, before))
+    if before.endswith("${") and not quoted:  # a variable's default
+        start, end = _default_in(plain, start, end)
     if exposure and starts_line and link["sign"] and not quoted:  # such a file needs no quotes for spaces
         end = _end_of(_MORE_WORDS, plain, end, end + _JUDGED)
     is_variable = syntax is Syntax.CREDENTIALS and name.isupper() and link["link"] == "="
@@ -89,6 +99,12 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
 def _end_of(pattern: re.Pattern[str], plain: str, start: int, limit: int) -> int:
     found = pattern.match(plain, start, limit)
     return found.end() if found else start
+
+
+def _default_in(plain: str, start: int, end: int) -> tuple[int, int]:
+    """As a shell and Spring write it. Empty if the colon brings an error's text or a substring."""
+    found = _DEFAULT.match(plain, start, end)
+    return found.span(1) if found else (start, start)
 
 
 def _end_of_bare(link: re.Match[str], plain: str, name: str, before: str) -> int:
@@ -110,8 +126,15 @@ def _syntax(
     link: re.Match[str], name: str, before: str, starts_line: bool, is_quoted: bool, exposure: Exposure | None
 ) -> Syntax | None:
     """None if what follows the name is no value of it."""
+    if link["space"] and starts_line and _LAST_IN_LINE.match(link.string, link.end()):
+        if is_quoted and claim_of(name) is Claim.PASSWORD:  # as in Gradle
+            return Syntax.STRING
+        if _holds_credentials(exposure) and link[0].endswith("  "):  # a table of names and values
+            return Syntax.CREDENTIALS
     if not (link["sign"] or link["entry"]):
         return _syntax_without_sign(link, name, before, is_quoted)
+    if before.endswith("${"):
+        return Syntax.SETTING
     is_tight = link["link"] == "=" and link[0].endswith("=")
     is_for_shell = is_tight and (name.startswith("-") or (name.isupper() and (starts_line or not is_quoted)))
     if _holds_credentials(exposure) and (starts_line or is_quoted or is_tight):
@@ -134,6 +157,8 @@ def _syntax(
 def _syntax_without_sign(link: re.Match[str], name: str, before: str, is_quoted: bool) -> Syntax | None:
     if link["tag"]:
         return Syntax.STRING if before.rstrip('\\"').endswith(("<", "<key>", "name=")) else None
+    if link["fallback"]:
+        return Syntax.STRING if name.rpartition(".")[2].isupper() else None
     if link["argument"] == "(":
         return Syntax.STRING if name.rpartition(".")[2].lower().startswith(("set", "with")) else None
     if link["argument"]:

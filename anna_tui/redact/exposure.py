@@ -23,6 +23,9 @@ _SECRET_FILE = re.compile(
 _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|ini|cfg|cnf|conf|properties)$")
 _TRANSLATIONS = re.compile(r"locales?/|i18n|translations?/|lang/|messages[._]")
 _LONGEST_PATH = 200
+_MATCH_IN_FILE = re.compile(r"""(?:[ ]*+\d++\t|.{0,20}"output":")?([\w./-]{1,200}+):""")
+_DIFF_HEADER = re.compile(r"\+\+\+ b/(\S++)")
+_LONGEST_DIFF = 20_000  # characters from a file's header
 
 _SCANNED = 2_000  # characters of a command: the rest is a script
 _QUOTED = re.compile(r"""(-l?c |\bssh \S++ )?(?:'([^']*+)'|"((?:[^"\\]|\\.)*+)")""", re.DOTALL)
@@ -65,6 +68,14 @@ def exposure_of_file(path: str) -> Exposure | None:
     if "/run/secrets/" in path or _SECRET_FILE.fullmatch(name):
         return Exposure.SECRET
     return Exposure.SETTINGS if _SETTINGS_FILE.search(name) and not _TRANSLATIONS.search(path) else None
+
+
+def exposure_of_line(text: str, start: int) -> Exposure | None:
+    """Of the file that a search names in front of the line, or that a diff names above it."""
+    if (found := _MATCH_IN_FILE.match(text, start)) and "." in found[1]:
+        return exposure_of_file(found[1])
+    header = text.rfind("+++ b/", max(0, start - _LONGEST_DIFF), start)
+    return exposure_of_file(found[1]) if header >= 0 and (found := _DIFF_HEADER.match(text, header)) else None
 
 
 def exposure_of_command(script: str) -> Exposure | None:

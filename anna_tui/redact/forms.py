@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from anna_tui.redact.placeholders import Secret
-from anna_tui.redact.values import is_expression, is_stand_in, looks_random
+from anna_tui.redact.values import is_expression, is_jumble, is_stand_in, looks_made_up, looks_random
 
 ARGUMENT = (
     r"""(?:'([^'\n]{1,400}+)'|\\{0,7}+"([^"\\\n]{1,400}+)\\{0,7}+"|"""
     r"""(?!-)((?:[^\s"'`\\;)]|[;)](?=\w)){1,400}+))"""
 )
 """A word of a command. The last group that matched has it without its quotes."""
+_APP_PASSWORD = re.compile(r"[a-z]{4}(?: [a-z]{4}){3}")  # as Google shows one
 
 
 def is_given(value: str) -> bool:
@@ -22,6 +23,11 @@ def is_given(value: str) -> bool:
 
 def _is_generated(value: str) -> bool:
     return len(value) >= 12 and looks_random(value) and not is_stand_in(value) and not is_expression(value)
+
+
+def _is_no_word(value: str) -> bool:
+    """For a place where a label or a word of a sentence may stand as well as a password."""
+    return looks_random(value) or looks_made_up(value) or bool(_APP_PASSWORD.fullmatch(value))
 
 
 class _Form(Struct, frozen=True):
@@ -49,7 +55,10 @@ _URL_PASSWORD = (
 _NETRC = (
     r"""login \S{1,80}+\s{1,20}+(?:\d++\t\s*+)?password ([^\s"\\]++)(?= ?(?:[\r\n"]|$|account |machine ))"""
 )
-_USER_AND_PASSWORD = rf"""\( ?{_QUOTE}[^"'\n]{{1,80}}+["'], ?{_QUOTE}([^"'\\\n]++)"""
+_USER_AND_PASSWORD = rf""" ?{_QUOTE}[^"'\n]{{1,80}}+["'], ?{_QUOTE}([^"'\\\n]++)"""
+_LINE_END = r"""(?= ?(?:[\r\n"]|$))"""
+_BLANK_LINES = r"(?:[ \r]{0,4}+\n(?:[ ]{0,8}+\d{1,6}+\t)?){1,3}+"  # perhaps numbered
+_AFTER_AWS_KEY_ID = r"""[a-z0-9]{16}\b[^\n]{0,40}?[\s,:"']([a-z0-9/+]{40})(?![\w/+=])"""
 _SCHEME = r"""[ \\"']{0,5}(?:[a-z-]{3,12} )?"""
 
 # Under a clue that each of their matches has, since one search for it then spares several.
@@ -76,25 +85,41 @@ _FORMS = {
         _form(
             "credential",
             rf"""authorization[\\"'\]]{{0,4}} ?(?:[:=]|,(?=[ \\"']++[a-z]++ )){_SCHEME}{_CREDENTIAL}""",
-            looks_random,
+            _is_no_word,
         ),
-        _form("password", rf"auth=?{_USER_AND_PASSWORD}", looks_random),
+        _form("password", rf"auth=?\({_USER_AND_PASSWORD}", _is_no_word),
     ),
     "pass": (
-        _form("password", r"pass:(?<=[ '\"]pass:)([^\s\"'`\\;]++)", looks_random),  # OpenSSL
+        _form("password", r"pass:(?<=[ '\"]pass:)([^\s\"'`\\;]++)", _is_no_word),  # OpenSSL
+        _form("password", r"-pass(?:in|out|word)? pass:([^\s\"'`\\;]++)"),
         _form("password", rf"htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} (?:[^\s|>]++ ){{1,2}}(?![|>&]){ARGUMENT}"),
         _form("password", rf"echo (?:-n )?{ARGUMENT} ?\|[^\n|]{{0,200}}?(?:--password-stdin|chpasswd)"),
         _form("password", rf"password(?<= password) {_SQL_STRING}(?=\s{{0,3}}(?:[;\"\\]|$|[a-z]{{5}}))"),
         _form("password", _NETRC),
-        _form("password", r"password [\w@ .'-]{1,50}+: ([^\s\"]{12,}+)(?= ?(?:[\r\n\"]|$))", _is_generated),
-        _form("password", r"requirepass \"?([^\s\"\\]++)", looks_random),
+        _form(
+            "password",
+            rf"password [\w@ .'-]{{1,50}}+:(?:{_BLANK_LINES}| )([^\s\"]{{12,}}+){_LINE_END}",
+            _is_generated,
+        ),
+        _form("password", r"requirepass \"?([^\s\"\\]++)", _is_no_word),
+        _form("password", rf"--requirepass {ARGUMENT}"),
     ),
     "login": (
-        _form("password", rf"login{_USER_AND_PASSWORD}", looks_random),
+        _form("password", rf"login\({_USER_AND_PASSWORD}", _is_no_word),
         _form("access token", r"vault login ([\w.-]++)", _is_generated),
     ),
     "securestring": (_form("password", rf"convertto-securestring (?:-string )?{ARGUMENT}"),),
-    "credential": (_form("password", rf"credentials?{_USER_AND_PASSWORD}", looks_random),),
+    "credential": (_form("password", rf"credentials?\({_USER_AND_PASSWORD}", _is_no_word),),
+    "connect": (
+        _form("password", rf"connect(?:ion)?\([^,()\n]{{1,200}}+,{_USER_AND_PASSWORD}", _is_no_word),
+    ),
+    "sqlplus ": (_form("password", r"""sqlplus (?:-\w++ )*+\w++/([^\s@"'\\]++)"""),),
+    "appid=": (_form("credential", r"appid=(?<=[?&]appid=)([0-9a-f]{32})\b"),),
+    "akia": (_form("secret", rf"akia{_AFTER_AWS_KEY_ID}", is_jumble),),
+    "asia": (
+        _form("secret", rf"asia{_AFTER_AWS_KEY_ID}", is_jumble),
+        _form("access token", r"((?:fwogzxivyxdz|iqojb3jpz2lu)[\w/+%=]{60,}+)"),  # of an AWS session
+    ),
     "identified ": (_form("password", rf"identified (?:with \w++ )?by {_SQL_STRING}(?!\.)"),),
     "$": (_form("password hash", r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+-]{20,}+)", looks_random),),
     "key": (

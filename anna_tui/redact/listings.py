@@ -25,7 +25,9 @@ _DATA = re.compile(
     r"""((?:(?:[ ]*+\d++\t)?\1[ ]++[^\n]*+\n?)++)"""
 )
 _DATUM = re.compile(r"""(?m)^[\s\d]{0,60}+"?[\w.-]++"?: ["']?([^\s"']{4,}+)""")
-_ASSIGNMENT = re.compile(r"[A-Za-z_][\w.-]*+[=:](?!=*+$)|[\w.-]++:$|//|\w++,|</?[a-z_]++>|\[[\w .-]++\]$")
+_ASSIGNMENT = re.compile(
+    r"[A-Za-z_][\w.-]{0,60}+[=:](?!=*+$)|[\w.-]++:$|//|\w++,|</?[a-z_]++>|\[[\w .-]++\]$"
+)
 _MOST_ANSWERS = 3  # a longer list is another command's output
 _SHORTEST_KEY = 16
 

@@ -6,6 +6,7 @@ from anna_tui.redact.forms import secrets_by_form
 from anna_tui.redact.listings import listed_secrets
 from anna_tui.redact.options import secrets_in_options
 from anna_tui.redact.placeholders import PLACEHOLDER, Secret
+from anna_tui.redact.tables import secrets_in_tables
 from anna_tui.redact.tokens import tokens_in
 from anna_tui.redact.values import MASK
 
@@ -18,6 +19,7 @@ def search(text: str, exposure: Exposure | None) -> list[Secret]:
         *secrets_by_form(plain, lower),
         *secrets_in_options(plain),
         *assigned_secrets(plain, lower, exposure),
+        *secrets_in_tables(plain, lower),
         *listed_secrets(plain, exposure),
     ]
     return _merged([each for each in found if plain[each.start : each.end].strip(MASK)])

@@ -18,6 +18,15 @@ _CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]++(?![a-z])")
 _SNAKE_CASE = re.compile(r"[a-z]*+(?:[._][a-z]++)++|[A-Z]++(?:_[A-Z]++)++")
 _NO_CHANCE = re.compile("xxxx|XXXX|a-zA-Z|A-Za-z")
 _LETTER = re.compile("[A-Za-z]")
+# Digits that belong in a program's names.
+_TERM = re.compile(
+    r"(?<!\d)(?:16|32|64|128|256|384|512|1024|2048|4096|25519)(?!\d)|(?:erc|pkcs|rfc|iso)\d++"
+    r"|sha[13]|md5|x509|auth0|i18n|l10n|k[38]s|s3(?!cr)|web3|v\d(?-i:(?![a-z]))",
+    re.IGNORECASE,
+)
+_DIGIT_FOR_LETTER = re.compile(r"[A-Za-z][013457][a-z]")
+_NUMBER = re.compile(r"\d\d|^\d|\d[!@#$%*]|-\d-")
+_ONE_WORD = re.compile(r"(?:[A-Za-z0-9!@#$%^&*~+-]|(?<=[a-z])\.(?=\d\d)){8,}+")
 _JUDGED = 200  # characters
 _SHORTEST_RANDOM = 6
 
@@ -36,7 +45,8 @@ _EXAMPLE = re.compile(
 _KEYWORD = re.compile(
     "true|false|yes|no|on|off|none|null|nil|undefined|empty|unset|set|required|optional|string|str|text|bytes"
     "|int|number|bool|boolean|any|object|unknown|auto|default|hidden|masked|missing|include|omit|read|write"
-    "|inherit|sensitive|enabled|disabled|latest|todo|tbd|n/a",
+    "|inherit|sensitive|enabled|disabled|latest|todo|tbd|n/a"
+    r"|\d++ bytes|[~^]?\d{1,3}+\.\d{1,3}+\.\d{1,3}+",  # a size, or a package's version
     re.IGNORECASE,
 )
 _EXPRESSION = re.compile(r"[&*!(]{0,2}([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)!?[(\[<]")
@@ -50,6 +60,12 @@ def looks_random(value: str) -> bool:
         return False
     is_long_and_mixed = len(value) >= 12 and not value.islower()
     return _share_in_words(value) < (0.6 if is_long_and_mixed else 0.5) and not _SNAKE_CASE.fullmatch(value)
+
+
+def looks_made_up(value: str) -> bool:
+    """Whether it has digits as people put them in passwords, and not as programs have them in names."""
+    rest = _TERM.sub("_", value[:_JUDGED])
+    return bool(_ONE_WORD.fullmatch(value) and (_NUMBER.search(rest) or _DIGIT_FOR_LETTER.search(rest)))
 
 
 def is_jumble(value: str) -> bool:
@@ -74,7 +90,10 @@ def is_stand_in(value: str) -> bool:
 def is_expression(value: str) -> bool:
     """Whether it starts like a call, a subscript or a generic type."""
     found = _EXPRESSION.match(value)
-    return bool(found and (not is_jumble(value) or value.endswith("()")))
+    if not found:
+        return False
+    is_misspelt = found[1].isalnum() and _DIGIT_FOR_LETTER.search(_TERM.sub("_", found[1]))
+    return value.endswith("()") or not (is_jumble(value) or is_misspelt)
 
 
 def is_place(value: str) -> bool:

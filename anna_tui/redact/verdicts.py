@@ -11,6 +11,7 @@ from anna_tui.redact.values import (
     is_place,
     is_slug,
     is_stand_in,
+    looks_made_up,
     looks_random,
 )
 
@@ -32,14 +33,16 @@ class Syntax(Enum):
 
 _KEY_LIKE = re.compile(r"[\w+/=.~-]++")
 _IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*+(?:(?:[.?]{1,2}|::|->)[A-Za-z_$][\w$]*+)*+!?")
-_LABEL = re.compile(r"[A-Za-z_][A-Za-z_.:*-]*+\d?")
+_LABEL = re.compile(r"(?!(?:My|Super)[A-Z])[A-Za-z_][A-Za-z_.:*-]*+|[a-z_][A-Za-z_.:*-]*+\d")
 _SECRET_WORD = re.compile(r"(?i:pass(?:w|phrase|\b)|secret|token|credential)|[Pp]wd|PWD|[Kk]ey|KEY")
 _THOUGHT_UP = re.compile(r"[A-Za-z]{4,}+\d++[!@#$%*?]*+|[A-Za-z0-9]++[!@#$%^][\w!@#$%^&*]*+")
+_CAPITALISED_WITH_DIGIT = re.compile(r"[A-Z][a-z]{6,}+\d")
 _TYPE = re.compile(r"(?:uint|float|bytes|base|pass(?:word)?)\d", re.IGNORECASE)
 _LOGIN = re.compile(r"[\w.@-]++[:/]([^\s:/.$]++)")
 _NO_KEY = re.compile(r":|^[A-Z_]++=[^=]")  # an address, or an assignment of its own
 _SENTENCE = re.compile(r"\b(?:an?|the|is|be|to|of|for|not|or|your|must|password|key|secret)\b|[^a-z0-9 -]")
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{12}|^[A-Z0-9]{4,}+(?:-[A-Z0-9]{4,}+){3}")  # unlike a version or a model
+_SHORTEST_TOKEN = 12
 _SHORTEST_PHRASE = 11  # longer than "passphrase"
 
 
@@ -78,19 +81,34 @@ def _is_no_label(name: str, claim: Claim, value: str, syntax: Syntax) -> bool:
         is_literal = value.isalpha() or (syntax is Syntax.SETTING and name.isupper())
         return is_literal and _is_phrase(value) and len(value) >= _SHORTEST_PHRASE
     if " " in value:
+        if claim is Claim.PASSWORD and value.count(" ") < 3 and any(map(looks_made_up, value.split())):
+            return True
         is_long = value.count(" ") >= 3 or name.lower().endswith(("phrase", "psk"))
         return claim is not Claim.TOKEN and is_long and _is_phrase(value) and not _SENTENCE.search(value)
-    return claim is not Claim.TOKEN or syntax is Syntax.SETTING or looks_random(value)
+    return (
+        claim is not Claim.TOKEN
+        or syntax is Syntax.SETTING
+        or looks_random(value)
+        or _is_chosen(claim, value)
+    )
 
 
 def _shortest(claim: Claim, value: str, syntax: Syntax) -> int:
     if claim is Claim.PERHAPS:
         return 16
     if syntax is Syntax.PROSE:
-        return 12
+        return _SHORTEST_TOKEN
     if claim is Claim.PASSWORD or (syntax is Syntax.CREDENTIALS and not value.isdigit()):
         return 4
     return 8
+
+
+def _is_chosen(claim: Claim, value: str) -> bool:
+    """Whether a person thought it up."""
+    if claim is Claim.PASSWORD:
+        return looks_made_up(value) or bool(_CAPITALISED_WITH_DIGIT.fullmatch(value))
+    is_name_or_number = value.endswith(("Key", "Token", "Secret")) or value[0].isdigit()
+    return len(value) >= _SHORTEST_TOKEN and not is_name_or_number and looks_made_up(value)
 
 
 def _is_generated(value: str) -> bool:
@@ -113,6 +131,8 @@ def _is_phrase(value: str) -> bool:
 
 def _is_no_code(claim: Claim, value: str) -> bool:
     """Whether a value without quotes is a secret, and not a variable or a type."""
+    if _is_chosen(claim, value):
+        return True
     if _IDENTIFIER.fullmatch(value) and (_speaks_of_secrets(value) or _TYPE.match(value)):
         return False
     if claim is Claim.PASSWORD and len(value) > len("value1") and _THOUGHT_UP.fullmatch(value):
