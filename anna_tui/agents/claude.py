@@ -32,6 +32,10 @@ _CLOUDS = {
 }
 _EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
 _HOOKLESS_MODES = {"--bare", "--safe-mode"}
+_POLICY = Obstacle(
+    "Behind a proxy, Claude Code skips any server-managed settings of your organisation",
+    can_be_overridden=True,
+)
 _STARTUP_FILE = StartupFile("CLAUDE_ENV_FILE", mark="CLAUDECODE")
 
 
@@ -47,10 +51,20 @@ def launch(invocation: Invocation) -> Launch:
         # The hint headers say which requests are turns, and when a compaction has happened.
         ours = {_BASE_URL: proxy_url, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"} | loopback_exemption(theirs)
         merged["env"] = as_object(merged.get("env")) | _STARTUP_FILE.undoing(ours, theirs, invocation.scratch)
-    has_hooks = bool(invocation.hook_socket) and not _HOOKLESS_MODES.intersection(arguments)
+    has_hooks = bool(invocation.hook_socket) and not (
+        _HOOKLESS_MODES.intersection(arguments)
+        or settings.is_forced_on("allowManagedHooksOnly", "disableAllHooks")
+    )
     if has_hooks:
         _add_hooks(merged, invocation.hook_socket or "")
-    if server := invocation.mcp:
+    warnings = []
+    if invocation.mcp and settings.forbids_mcp_flag():
+        warnings.append("Managed settings do not let anna add its MCP server to Claude Code.")
+    elif invocation.mcp and obstacle == _POLICY and not route and not settings.has_cached_policy():
+        warnings.append(
+            "Your organisation's policy is not known yet, so this run gets no MCP server of anna's."
+        )
+    elif server := invocation.mcp:
         _append(merged, "permissions", "allow", f"mcp__{server.name}")
         # With "=", since the flag would otherwise take the user's prompt for one more file.
         arguments = [f"--mcp-config={_mcp_config(server)}", *arguments]
@@ -58,6 +72,7 @@ def launch(invocation: Invocation) -> Launch:
     return Launch(
         ["--settings", flag, *arguments],
         route,
+        tuple(warnings),
         obstacle=obstacle,
         has_hooks=has_hooks,
         their_environment=theirs,
@@ -74,8 +89,7 @@ def _obstacle(invocation: Invocation, settings: Settings, theirs: Json) -> Obsta
     if (as_text(theirs.get(_BASE_URL)).rstrip("/") or _ANTHROPIC) != _ANTHROPIC:
         return None  # behind the user's own gateway, it goes without what follows anyway
     if settings.may_be_server_managed():
-        change = "Behind a proxy, Claude Code skips any server-managed settings of your organisation"
-        return Obstacle(change, can_be_overridden=True)
+        return _POLICY
     arguments = invocation.arguments
     is_asked_for = {"--remote-control", "--rc"} & set(arguments) or arguments[:1] == ["remote-control"]
     if is_asked_for or settings.get("remoteControlAtStartup") is True:

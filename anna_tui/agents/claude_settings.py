@@ -46,9 +46,22 @@ class Settings:
         """Those that an administrator has set, which no flag overrides."""
         return {name for layer in _managed_layers() for name in as_object(layer.get("env"))}
 
+    def is_forced_on(self, *names: str) -> bool:
+        """Whether an administrator has turned one of these on, on this machine or from the server."""
+        layers = [*_managed_layers(), object_in(_cached_policy())]
+        return any(layer.get(name) is True for layer in layers for name in names)
+
+    def forbids_mcp_flag(self) -> bool:
+        """Claude Code then refuses to start with `--mcp-config`."""
+        return self.is_forced_on("disableSideloadFlags") or (MANAGED_FOLDER / "managed-mcp.json").exists()
+
+    def has_cached_policy(self) -> bool:
+        """Also an empty one, which says that there is none."""
+        return bool(_cached_policy())
+
     def may_be_server_managed(self) -> bool:
         """Whether Claude Code has cached a policy, or its login is one that may have a policy."""
-        cache = read_settings_text(paths.claude_home() / "remote-settings.json")
+        cache = _cached_policy()
         if object_in(cache):
             return True
         logins = object_in(read_settings_text(paths.claude_home() / ".credentials.json"))
@@ -73,6 +86,10 @@ class Settings:
         ]
         wanted = [file for source, file in files if not chosen or source in chosen[-1]]
         return [*map(_read, (self._state_file, *wanted)), self.given, *_managed_layers()]
+
+
+def _cached_policy() -> str:
+    return read_settings_text(paths.claude_home() / "remote-settings.json")
 
 
 def _managed_layers() -> list[Json]:

@@ -3,7 +3,13 @@
 import json
 
 from anna_tui.agents.codex_extras import hook_overrides, mcp_overrides
-from anna_tui.agents.codex_settings import effective_config, flag_config, has_workspace_login, managed_config
+from anna_tui.agents.codex_settings import (
+    effective_config,
+    flag_config,
+    has_workspace_login,
+    managed_config,
+    with_values_detached,
+)
 from anna_tui.agents.launch import (
     Invocation,
     Launch,
@@ -35,7 +41,8 @@ class _Provider:
 
 
 def launch(invocation: Invocation) -> Launch:
-    arguments, config = invocation.arguments, effective_config(invocation.arguments)
+    arguments = with_values_detached(invocation.arguments)
+    config = effective_config(arguments)
     provider = _Provider(config)
     obstacle = _obstacle(invocation, config, provider) if invocation.proxy_url else None
     overrides, route = (
@@ -68,7 +75,7 @@ def _obstacle(invocation: Invocation, config: Json, provider: _Provider) -> Obst
     managed = managed_config()
     if provider.base_url_in(managed) or (invocation.upstream and "model_provider" in managed):
         return Obstacle("A managed configuration fixes Codex's provider")
-    if not provider.base_url and has_workspace_login(config, invocation.environment):
+    if not provider.base_url and has_workspace_login(config, invocation):
         change = "Behind a proxy, Codex skips the regional backend that a ChatGPT workspace may require"
         return Obstacle(change, can_be_overridden=True)
     return None

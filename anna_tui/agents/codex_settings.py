@@ -1,20 +1,29 @@
 """Codex's configuration and login, from wherever it would take them."""
 
 import base64
+import re
 import tomllib
-from collections.abc import Mapping
 from functools import reduce
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from anna_tui import paths
 from anna_tui.agents.gateways import read_settings_text
-from anna_tui.agents.launch import option_values
+from anna_tui.agents.launch import Invocation, option_values
 from anna_tui.config import read_toml
 from anna_tui.wire.jsonio import Json, as_object, as_text, object_in
 
 SYSTEM_FOLDER = Path("/etc/codex")
+_ATTACHED = re.compile(r"(-[pc])([^=].*)", re.DOTALL)
 _PERSONAL_PLANS = ("free", "go", "plus", "pro", "prolite")
+
+
+def with_values_detached(arguments: list[str]) -> list[str]:
+    """`-pwork` becomes `-p work`, for the options that bear on where requests go."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    words = (match.groups() if (match := _ATTACHED.fullmatch(each)) else [each] for each in arguments[:end])
+    return [*chain.from_iterable(words), *arguments[end:]]
 
 
 def effective_config(arguments: list[str]) -> Json:
@@ -35,9 +44,11 @@ def managed_config() -> Json:
     return _read(SYSTEM_FOLDER / "managed_config.toml")
 
 
-def has_workspace_login(config: Json, environment: Mapping[str, str]) -> bool:
+def has_workspace_login(config: Json, invocation: Invocation) -> bool:
     """Whether Codex may be signed in to a ChatGPT workspace. A login that anna cannot read may be one."""
-    if environment.get("CODEX_ACCESS_TOKEN"):
+    if invocation.environment.get("CODEX_API_KEY") and invocation.arguments[:1] in (["exec"], ["e"]):
+        return False  # the key takes the login's place
+    if invocation.environment.get("CODEX_ACCESS_TOKEN"):
         return True
     login = object_in(read_settings_text(paths.codex_home() / "auth.json"))
     store = config.get("cli_auth_credentials_store")

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 ANTHROPIC, OPENAI = "https://api.anthropic.com", "https://api.openai.com/v1"
 CHATGPT = "https://chatgpt.com/backend-api/codex"
 GEMINI, CODE_ASSIST = "https://generativelanguage.googleapis.com", "https://cloudcode-pa.googleapis.com"
-_CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
+_CREDENTIAL_HEADER = re.compile(r"(?i)((?<!proxy-)authorization|-auth|api-?key|-security-token)$")
 _OPENAI_KEY = re.compile(r"sk-(proj|svcacct|admin)-|sk-[\w-]+T3BlbkFJ")
 _GEMINI_PATH = re.compile(r"(/upload)?/v1(beta|alpha)?/(?!projects/|publishers/|chat/|responses|messages)")
 
@@ -18,7 +18,8 @@ def provider_url(path_and_query: str, headers: Mapping[str, str]) -> str | None:
     Paths and other headers prove nothing, since many companies serve the same APIs.
     """
     path, _, query = path_and_query.partition("?")
-    offered = [headers.get(name, "") for name in _CREDENTIAL_HEADERS] + parse_qs(query).get("key", [])
+    offered = [value for name, value in headers.items() if _CREDENTIAL_HEADER.search(name)]
+    offered += parse_qs(query).get("key", [])
     issuers = {_issuer(each.split()[-1], path, headers) for each in offered if each.strip()}
     if len(issuers) != 1 or not (base := issuers.pop()):
         return None

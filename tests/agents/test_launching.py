@@ -223,3 +223,18 @@ def test_what_cannot_be_routed_is_named(launch, home, agent, files, arguments, r
         write(home / name, text)
     launched = launch(agent, *arguments, insists_on_proxy=True)
     assert not launched.all_routes and reason in launched.obstacle.reason
+
+
+def test_codexs_options_may_have_their_values_attached(launch, home):
+    write(home / ".codex/work.config.toml", 'openai_base_url = "https://work/v1"')
+    assert launch(codex, "exec", "-pwork").route.upstream == "https://work"
+    launched = launch(codex, "-copenai_base_url=https://flag/v1", "--", "-cat")
+    assert launched.route.upstream == "https://flag"
+    assert launched.arguments[2:] == ["-c", f'openai_base_url="{PROXY}/v1"', "--", "-cat"]
+
+
+def test_a_key_takes_the_place_of_codexs_login_in_exec(launch, home, monkeypatch):
+    for name, text in chatgpt_login("business").items():
+        write(home / name, text)
+    monkeypatch.setenv("CODEX_API_KEY", "dummy")
+    assert launch(codex, "exec").route and not launch(codex).route

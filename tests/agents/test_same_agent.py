@@ -187,6 +187,15 @@ def test_an_organisations_policy_holds_unless_the_user_insists_on_the_proxy(
     assert {turn["source"] for turn in anna_json("turns")} == {"wire"}
 
 
+def test_an_agent_starts_under_a_policy_that_forbids_annas_hooks_and_tools(home, internet, monkeypatch):
+    CLAUDE_IN_A_TEAM.move_in(home, internet, monkeypatch)
+    strict = {"disableSideloadFlags": True, "allowManagedHooksOnly": True}
+    internet.pages["claude_code/settings"], agent = POLICY | {"settings": strict}, Claude()
+    for _ in ("before it is cached", "after"):
+        agent.converse(internet, "Hello.")
+    assert "add its MCP server" in agent.said and "cannot give claude briefs" in agent.said
+
+
 def test_a_token_of_an_unknown_plan_gets_the_proxy_once_it_is_known_to_have_no_policy(internet, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", CLAUDE_TOKEN)

@@ -57,6 +57,7 @@ def test_a_credential_goes_to_the_provider_that_issued_it(path, headers, expecte
         ("/v1beta/models/m:generateContent", {"x-goog-api-key": "of-a-gateway"}),
         ("/v1beta1/publishers/google/models/m:generateContent", {"x-goog-api-key": "AIzak"}),
         ("/v1/projects/p/locations/l/publishers/google/models/m:generateContent", bearer("ya29.k")),
+        ("/v1/responses", bearer("sk-proj-k", Helicone_Auth="Bearer of-a-gateway")),
         ("/v1/chat/completions", {}),
     ],
 )
