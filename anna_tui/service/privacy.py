@@ -16,6 +16,7 @@ from anna_tui.service.projects import place_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten
 from anna_tui.store.database import Database
+from anna_tui.wire.callers import AIDER
 from anna_tui.wire.jsonio import as_object, encode
 from anna_tui.wire.revising import takes_free_text
 
@@ -51,14 +52,17 @@ async def is_wanted(workspace: Workspace, first: Step, stored: Session | None) -
         return False
     if stored:
         return True
-    names = await _project_names(database, folder, first.at) if folder else []
+    names = await _project_names(database, folder, first) if folder else []
     return not await forgotten.covers(database, (facts.id, facts.parent_id), names, first.at)
 
 
-async def _project_names(database: Database, folder: str, at: float) -> list[str]:
+async def _project_names(database: Database, folder: str, first: Step) -> list[str]:
     """Those under which it may have been forgotten. A lost folder may have been one of its worktrees."""
-    place = await place_of(database, folder, at)
-    return [place.project.id, *map(forgotten.tree_name, place.site.lost_folders)]
+    place = await place_of(database, folder, first.at)
+    names = [place.project.id, *map(forgotten.tree_name, place.site.lost_folders)]
+    if first.session.agent == AIDER and place.site.repository:  # its history goes with a move or a copy
+        names += place.site.repository.marks
+    return names
 
 
 def without_text(prepared: Prepared, part: Part) -> Prepared:

@@ -10,15 +10,11 @@ from msgspec.structs import replace
 from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Step
+from anna_tui.service.openings import CLOCK_SLACK, LATEST_START, UNNAMED_ON_WIRE, opens_as_forgotten
 from anna_tui.service.projects import place_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import delivery, files, leases, sessions, twins
-from anna_tui.wire.callers import AIDER, GEMINI_CLI
+from anna_tui.store import delivery, files, forgotten, leases, sessions, twins
 from anna_tui.wire.gemini_cli import has_lasting_id
-
-_UNNAMED_ON_WIRE = (GEMINI_CLI, AIDER)
-_CLOCK_SLACK = 60
-_LATEST_START = 6 * 3600  # Aider's history has only the time at which it started, and it may then sit idle
 
 
 class Twins:
@@ -45,7 +41,7 @@ class Twins:
 
     async def _renamed(self, steps: list[Step], id: str) -> list[Step]:
         facts = steps[-1].session
-        if facts.agent not in _UNNAMED_ON_WIRE:
+        if facts.agent not in UNNAMED_ON_WIRE:
             return steps
         parent = facts.parent_id
         if parent:  # it may be stored under its twin's id. Its file's name ends with the start of its own
@@ -57,12 +53,18 @@ class Twins:
     async def _find(self, steps: list[Step], live: set[str]) -> str | None:
         """None while it is too early to tell."""
         database, facts = self._workspace.database, steps[-1].session
-        if facts.agent not in _UNNAMED_ON_WIRE or await sessions.get(database, facts.id, 0):
+        if facts.agent not in UNNAMED_ON_WIRE or await sessions.get(database, facts.id, 0):
             return facts.id
-        if not (first := next((step for step in steps if step.call and step.reply), None)):
-            return None if self._is_patient else facts.id
-        if twin := await self._twin_of(first, facts):
+        first = next((step for step in steps if step.call and step.reply), None)
+        if not first and self._is_patient:
+            return None
+        if first and (twin := await self._twin_of(first, facts)):
             return twin
+        if await opens_as_forgotten(database, steps):
+            await forgotten.add(database, "session", [facts.id], self._workspace.clock())
+            return facts.id  # which no recorder takes now
+        if not first:
+            return facts.id
         for session_id in live:  # its first turn may not be stored yet
             other = await sessions.get(database, session_id, 0)
             if not other or (other.agent == facts.agent and not other.turns):
@@ -82,8 +84,8 @@ class Twins:
         project = (await place_of(database, facts.folder, first.at)).project.id if facts.folder else None
         fitting = [
             each
-            for each in await twins.holding(database, facts.agent, keys, first.at - _CLOCK_SLACK)
-            if (is_unique or each.started < first.at + _LATEST_START)
+            for each in await twins.holding(database, facts.agent, keys, first.at - CLOCK_SLACK)
+            if (is_unique or each.started < first.at + LATEST_START)
             and (not project or each.project in (project, None))
         ]
         # A chat starts before its first request, so one that started earlier is the second best.

@@ -6,7 +6,7 @@ from typing import Literal
 
 from anna_tui.store.database import Database, as_list
 
-Subject = Literal["session", "project", "everything", "excluded"]
+Subject = Literal["session", "opening", "project", "everything", "excluded"]
 
 
 async def add(database: Database, kind: Subject, names: Iterable[str], until: float) -> None:
@@ -27,6 +27,17 @@ async def covers(
             " OR kind = 'project' AND name_hash IN (SELECT value FROM json_each(?2)) AND until > ?3"
             " OR kind = 'everything' AND until > ?3",
             *(as_list(_hash(id) for id in session_ids if id), as_list(map(_hash, projects)), started),
+        )
+    )
+
+
+async def has_opening(database: Database, names: Iterable[str], at: float) -> bool:
+    """Whether a session that opened so, and had not ended by then, was forgotten."""
+    return bool(
+        await database.value(
+            "SELECT 1 FROM forgotten"
+            " WHERE kind = 'opening' AND name_hash IN (SELECT value FROM json_each(?)) AND until > ?",
+            *(as_list(map(_hash, names)), at),
         )
     )
 

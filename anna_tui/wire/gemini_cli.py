@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Part
 from anna_tui.wire.jsonio import as_object, as_text
 
@@ -16,7 +17,7 @@ def delegated_tasks(reply: Sequence[Part]) -> list[str]:
     return [as_text(as_object(part.arguments).get("prompt")) for part in reply if part.tool == _START]
 
 
-def has_lasting_id(part: Part) -> bool:
+def has_lasting_id(part: Part | Block) -> bool:
     """Whether it is a call that the wire and a chat know by one id. The last of a task is never sent back."""
     return part.kind is Kind.TOOL_CALL and part.tool != _FINISH
 

@@ -13,6 +13,7 @@ from anna_tui import paths
 from anna_tui.service.importing import import_paths
 from anna_tui.service.memory.asking import latest_edits, open_memory, what_broke
 from anna_tui.service.memory.remembering import rebuild
+from anna_tui.service.owning.forgetting import Target, forget, project_to_forget
 from anna_tui.service.sessions import all_sessions, get_session
 from tests.support.commands import anna, anna_json, complaint
 from tests.support.repositories import RULE, decide, init, work_in, worked
@@ -131,3 +132,21 @@ async def test_aider_s_history_moves_with_the_repository_and_is_stored_once(work
     assert [(each.project_folder, each.turns) for each in await all_sessions(workspace)] == [
         (str(new), 1)
     ] * 2
+
+
+@pytest.mark.parametrize("reply", ["Hello.", ""])
+async def test_a_forgotten_aider_chat_stays_out_after_a_move(workspace, home, reply):
+    chat = f"\n# aider chat started at 2026-01-01 10:00:00\n\n#### Say hello.\n\n{reply}\n\n"
+    (old := init(home / "cart")).joinpath(name := ".aider.chat.history.md").write_text(chat)
+    [session_id] = (await import_paths(workspace, [old / name])).sessions
+    await forget(workspace, Target(session_id=session_id))
+    await import_paths(workspace, [old.rename(home / "basket") / name])
+    assert await all_sessions(workspace) == []
+
+
+async def test_a_forgotten_project_s_unread_aider_chats_stay_out_after_a_move(workspace, home):
+    chat = "\n# aider chat started at 2026-01-01 10:00:00\n\n#### Say hello.\n\nHello.\n\n"
+    (old := init(home / "cart")).joinpath(name := ".aider.chat.history.md").write_text(chat)
+    await forget(workspace, Target(project=await project_to_forget(workspace, str(old))))
+    await import_paths(workspace, [old.rename(home / "basket") / name])
+    assert await all_sessions(workspace) == []

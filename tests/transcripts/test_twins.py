@@ -7,7 +7,9 @@ from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import Call, Source, Step, Usage
 from anna_tui.service.importing import import_paths
+from anna_tui.service.owning.forgetting import Target, forget
 from anna_tui.service.recording import Recorder
+from anna_tui.service.sessions import get_session
 from anna_tui.wire import aider, gemini, parts
 from anna_tui.wire.keys import Numbering
 from tests.support.clients import GeminiCli
@@ -64,8 +66,8 @@ async def test_a_followed_chat_waits_until_its_session_is_no_longer_live(workspa
     assert {id for id, _ in await turns_in(workspace)} == {client.id, "other"}
 
 
-async def test_aider_s_chat_joins_its_live_session_and_an_earlier_one_like_it_does_not(workspace, project):
-    numbering, now = Numbering(), datetime.now(UTC)
+async def record_aider_s_turn(workspace, project, now):
+    numbering = Numbering()
     prompt, reply = (
         numbering.add(parts.content_parts(role, text)[0])
         for role, text in ((Role.USER, "Mend it."), (Role.ASSISTANT, EDIT))
@@ -75,12 +77,21 @@ async def test_aider_s_chat_joins_its_live_session_and_an_earlier_one_like_it_do
     await Recorder(workspace, Source.WIRE).record(
         [Step(facts, now.timestamp(), 0, (prompt,), (reply,), call)]
     )
+
+
+def aider_s_chats(project, now, starts):
     log = AiderLog(project / ".aider.chat.history.md", start=now)
-    for later in (-86_400, -5):
+    for later in starts:
         log.begin(later=later)
         log.user("Mend it.")
         log.reply(EDIT)
         log.note("Applied edit to a.py")
+    return log
+
+
+async def test_aider_s_chat_joins_its_live_session_and_an_earlier_one_like_it_does_not(workspace, project):
+    await record_aider_s_turn(workspace, project, now := datetime.now(UTC))
+    log = aider_s_chats(project, now, (-86_400, -5))
     earlier, latest = (await import_paths(workspace, [log.path])).sessions
     assert (latest, set(await turns_in(workspace))) == ("live", {(earlier, "transcript"), ("live", "wire")})
     assert len((await remembered(workspace))[0]) == 2
@@ -132,3 +143,20 @@ async def test_a_sub_agent_that_only_completes_its_task_is_one_session(workspace
     )
     assert (await import_paths(workspace, [log.path])).sessions == ["live"]
     assert await turns_in(workspace) == [("live", "wire")]
+
+
+async def test_a_forgotten_session_does_not_come_back_from_gemini_s_chat(workspace, provider, project):
+    async with proxy_for(workspace, provider) as proxy:
+        log = await chat_of(client := GeminiCli(proxy), project / "chat.jsonl")
+    await import_paths(workspace, [log.path])
+    await forget(workspace, Target(session_id=client.id))
+    await import_paths(workspace, [log.path])
+    assert await turns_in(workspace) == []
+
+
+async def test_a_forgotten_session_does_not_come_back_from_aider_s_history(workspace, project):
+    await record_aider_s_turn(workspace, project, now := datetime.now(UTC))
+    await forget(workspace, Target(session_id="live"))
+    log = aider_s_chats(project, now, (-3 * 86_400, -5, 600))
+    kept = [await get_session(workspace, id) for id in (await import_paths(workspace, [log.path])).sessions]
+    assert [round((each.started - now.timestamp()) / 600) for each in kept] == [-3 * 144, 1]

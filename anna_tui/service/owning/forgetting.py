@@ -1,15 +1,18 @@
 """Removes a session, a project or whatever is older than a date, for good."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from msgspec import Struct
 
 from anna_tui.context.models import binds_thinking, claude_version
 from anna_tui.display import moment, plural
 from anna_tui.errors import AnnaError, StoreError
+from anna_tui.machine.repositories import repository_at
 from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
 from anna_tui.service.deriving import connect_sessions, derive
 from anna_tui.service.history.learning import learn
+from anna_tui.service.openings import forget_openings
 from anna_tui.service.projects import follow, last_seen_in, with_fragments
 from anna_tui.service.searching import update_index
 from anna_tui.service.workspace import Workspace
@@ -82,6 +85,7 @@ async def forget(workspace: Workspace, target: Target) -> Loss:
         project_ids = await _project_ids(database, target)
         for project in project_ids:
             await forgotten.add(database, "project", await _names_of(database, project), now)
+        await forget_openings(database, loss.sessions)
         neighbours = await erasing.erase(database, loss.sessions, project_ids, target.before)
         # Without anna's changes, the provider refuses their history unless it may leave thinking out.
         for session_id, model in thinkers.items():
@@ -105,9 +109,10 @@ async def _project_ids(database: Database, target: Target) -> list[str]:
 
 async def _names_of(database: Database, project: str) -> list[str]:
     """By which a transcript could bring it back."""
-    stored = await projects.get(database, project)
+    stored, folder = await projects.get(database, project), await projects.folder_of(database, project)
     trees = await projects.worktrees(database, project) if stored and stored.repository else {}
-    return [project, await projects.folder_of(database, project), *map(forgotten.tree_name, trees)]
+    repository = stored.repository if stored else repository_at(Path(folder))
+    return [project, folder, *map(forgotten.tree_name, trees), *(repository.marks if repository else ())]
 
 
 async def _tidy_up(workspace: Workspace, neighbours: Iterable[str]) -> None:
