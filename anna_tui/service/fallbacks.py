@@ -26,7 +26,8 @@ def fall_back(exchange: Exchange, course: Course, answer: Answer, reader: Reques
     complaint = b""
     with suppress(Unreadable):
         complaint = decompress(answer.body, answer.encoding)[:_COMPLAINT_BYTES]
-    refusal = Refusal.of(answer.status, complaint.decode(errors="replace"))
+    if not (refusal := Refusal.of(answer.status, complaint.decode(errors="replace"))):
+        return False
     if answer.status == 413 and exchange.encoding:  # a rewrite goes uncompressed, however little it adds
         refusal = replace(refusal, is_of_length=False)
     exchange.refusals[_fingerprint(exchange.rewritten)] = refusal

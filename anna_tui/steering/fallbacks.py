@@ -22,8 +22,9 @@ from anna_tui.steering.restating import replay
 from anna_tui.steering.rewriting import Places, applicable
 from anna_tui.steering.thinking import MARKS, mark_for, thinking_rewrites
 
-REFUSING_STATUSES = (400, 413, 422)
-_OF_THINKING = re.compile(r"thinking|signature|block_binding|\bbeta\b", re.IGNORECASE)
+REFUSING_STATUSES = (400, 413, 422, 500)
+_OF_TEMPLATE = re.compile(r"jinja|raise_exception|roles must alternate", re.IGNORECASE)
+_OF_THINKING = re.compile(r"thinking|reasoning_content|signature|block_binding|\bbeta\b", re.IGNORECASE)
 _OF_BINDING = "bound to a different conversation"
 _OF_LENGTH = re.compile(r"too[ _](?:long|large)|context[ _](?:length|window|limit)", re.IGNORECASE)
 
@@ -34,7 +35,10 @@ class Refusal(Struct, frozen=True):
     is_of_length: bool
 
     @staticmethod
-    def of(status: int, complaint: str) -> "Refusal":
+    def of(status: int, complaint: str) -> "Refusal | None":
+        """None for a server's own failure. llama.cpp also answers 500 when a chat template objects."""
+        if status == 500 and not _OF_TEMPLATE.search(complaint):
+            return None
         is_of_length = status == 413 or bool(_OF_LENGTH.search(complaint))
         is_of_thinking = not is_of_length and bool(_OF_THINKING.search(complaint))
         return Refusal(is_of_thinking, _OF_BINDING in complaint, is_of_length)
@@ -94,8 +98,18 @@ def _in_order(
     own = _own_bytes(places, proven, [each for _, each in present])
     yield own
     # Thinking that was made on the rewritten history does not fit the agent's own.
-    if refusals[-1].is_of_thinking and not all(refusal.is_of_thinking for refusal in refusals):
+    if _has_turned_to_thinking(refusals):
         yield from _with_other_thinking(places, course, own)
+
+
+def _has_turned_to_thinking(refusals: Sequence[Refusal]) -> bool:
+    """Whether the last complaint is of thinking, and an earlier one was of something else.
+
+    A complaint that quotes the request may mention thinking by chance, but not its binding.
+    """
+    if any(each.is_of_binding for each in refusals):
+        return refusals[-1].is_of_thinking and not all(each.is_of_binding for each in refusals)
+    return refusals[-1].is_of_thinking and not all(each.is_of_thinking for each in refusals)
 
 
 def _own_bytes(places: Places, active: dict[str, Rewrite], present: Sequence[Insertion]) -> Fallback:

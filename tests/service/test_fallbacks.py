@@ -1,6 +1,7 @@
 """What a session does when its model changes, or the provider refuses what anna has written."""
 
 import gzip
+import json
 
 import pytest
 
@@ -105,6 +106,50 @@ async def test_a_note_after_a_tools_message_reaches_a_server_that_wants_a_reply_
     assert [message["role"] for message in noted.body["messages"][-3:]] == ["tool", "assistant", "user"]
     assert later.extends(noted) and later.count("Staging is down.") == 1
     assert len(proxy.provider.refusals) == refusals and not await told(workspace)
+
+
+async def test_a_chat_templates_objection_is_a_refusal_although_it_comes_as_a_500(proxy, workspace):
+    client = ChatScript(proxy)
+    await client.ask("List the files.", "ls")
+    await changing.add_note(workspace, await client.session(), "Staging is down.")
+    client.history.append(client.result(client.open_call, "a.py"))
+
+    def template(received):
+        is_bridged = received.body["messages"][-2]["role"] != "tool"
+        return Say("Done.") if is_bridged else Say("Jinja Exception: roles must alternate", status=500)
+
+    proxy.provider.script = template
+    response, _ = await proxy.post(client.path, json.dumps(client.body(client.history)).encode(), {})
+    assert response.status == 200 and proxy.provider.received[-1].count("Staging is down.") == 1
+
+
+async def test_any_other_500_is_relayed_at_once(proxy):
+    client = Codex(proxy)
+    await with_a_drop(client)
+    before = len(proxy.provider.received)
+    await client.send([*client.history, client.user("More.")], Say("Out of memory.", status=500))
+    assert client.response.status == 500 and b"Out of memory." in client.answer
+    assert len(proxy.provider.received) == before + 1
+
+
+async def test_a_complaint_that_mentions_thinking_by_chance_still_reaches_the_last_resort(proxy, workspace):
+    client = ClaudeCode(proxy)
+    await with_a_drop(client)
+    object_to(proxy.provider, "anna dropped", "Bad input after {'type': 'thinking'}.")
+    accepted = await client.ask("And on.")
+    [later] = await tries_for(client, "And now?")
+    assert later.extends(accepted) and "your drop, which is suspended" in (await told(workspace))[0]
+
+
+async def test_thinking_goes_back_to_a_server_that_calls_it_reasoning(proxy, workspace):
+    client = ClaudeCode(proxy)
+    client.fields = {"model": "house-small"}
+    junk, _ = await client.work(noise("junk"), "last")
+    proxy.provider.objection = lambda received: (
+        received.count("signature") < 3 and "Missing reasoning_content in an assistant message."
+    )
+    await client.drop(junk)
+    assert (await client.ask("Go on.")).count("junk 7") == 0 and not await told(workspace)
 
 
 @pytest.mark.parametrize("make_client", CLIENTS)
