@@ -76,7 +76,8 @@ class Steering:
             self._summarising[session_id] = None if index is None else request.parts[index].digest
         flattened = []
         if exchange.caller.agent in (OPENCODE, AIDER) and (course.wishes or course.rewrites):
-            flattened = await flattened_rewrites(self._workspace, session_id, request)
+            last, _ = self._last_turns.get(session_id) or (None, {})
+            flattened = await flattened_rewrites(self._workspace, session_id, request, last)
         if purpose is Purpose.SIDE and not flattened:
             self.repeat_last_rewrite(exchange)
             return

@@ -2,6 +2,7 @@
 
 from anna_tui.model.entries import Flag
 from anna_tui.model.parts import Kind, Role
+from anna_tui.model.privacy import is_withheld
 from anna_tui.model.rewrites import Effect, Rewrite
 from anna_tui.service.reading import read_block
 from anna_tui.service.viewing import view_context
@@ -11,8 +12,13 @@ from anna_tui.steering.rewriting import Places
 from anna_tui.wire.request import Request
 
 
-async def flattened_rewrites(workspace: Workspace, session_id: str, request: Request) -> list[Rewrite]:
-    """For this request alone. They are never stored, and so may hold its secrets."""
+async def flattened_rewrites(
+    workspace: Workspace, session_id: str, request: Request, last_turn: Places | None
+) -> list[Rewrite]:
+    """For this request alone. They are never stored, and so may hold its secrets.
+
+    `last_turn` supplies the text of the blocks that the store has none for.
+    """
     parts = request.parts
     if not parts or parts[-1].kind is not Kind.MESSAGE or not is_flattened(parts[-1].text):
         return []
@@ -20,7 +26,12 @@ async def flattened_rewrites(workspace: Workspace, session_id: str, request: Req
     for entry in (await view_context(workspace, session_id)).entries:
         block = entry.block
         is_history = block.role is not Role.SYSTEM and block.kind not in (Kind.THINKING, Kind.NOTE)
-        if is_history and Flag.ABSENT not in entry.flags:
+        if not is_history or Flag.ABSENT in entry.flags:
+            continue
+        if is_withheld(block) and last_turn and block.key in last_turn.keys:
+            part = last_turn.request.parts[last_turn.keys[block.key]]
+            sources.append(Source(block, part.text, part.raw, entry.treatment.text))
+        else:
             reading = await read_block(workspace, block)
             sources.append(Source(block, reading.text, reading.raw, entry.treatment.text))
     text = with_changes(parts[-1].text, sources)

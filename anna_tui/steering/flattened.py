@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Role
+from anna_tui.redact import secrets_in
 from anna_tui.steering.placeholders import filled, literal_pieces
 from anna_tui.steering.stubs import arguments_of, has_json_arguments
 from anna_tui.wire.jsonio import object_in
@@ -25,10 +26,11 @@ _LABEL = re.compile(
 )
 _OPENINGS = ("Here is the conversation so far:\n", "# USER\n", "# ASSISTANT\n")
 _TRUNCATED = "\n[truncated]"
+_LONGEST_KEY, _KEY_LINE = 20_000, 80  # characters
 
 
 class Source(Struct, frozen=True):
-    """A block of the session's context, as it is stored."""
+    """A block of the session's context, as it is stored or, if its text is not, as it was last sent."""
 
     block: Block
     text: str
@@ -83,20 +85,36 @@ def _match(text: str, start: int, pieces: list[str]) -> _Match | None:
     """Whether the entry at `start` has these pieces with secrets between them, or as many as fit in it."""
     first, *others = pieces
     if not text.startswith(first, start):
-        cut = text.find(_TRUNCATED, start, start + len(first) + len(_TRUNCATED))
+        mark = text.find(_TRUNCATED, start, start + len(first) + len(_TRUNCATED))
         # The last character may be half of one.
-        is_beginning = cut > start and first.startswith(text[start : cut - 1])
-        return _Match(cut + len(_TRUNCATED), [], is_truncated=True) if is_beginning else None
+        is_beginning = mark > start and first.startswith(text[start : mark - 1])
+        return _Match(mark + len(_TRUNCATED), [], is_truncated=True) if is_beginning else None
     end, secrets = start + len(first), list[str]()
-    cut = text.find(_TRUNCATED, end) if others else -1
+    cut = _truncation(text, end) if others else None
     for piece in others:
-        found = text.find(piece or "\n", end + 1, cut if cut >= 0 else None)
+        found = text.find(piece or "\n", _least_end(text, end, cut), cut)
         if found < 0:
-            return _Match(cut + len(_TRUNCATED), secrets, is_truncated=True) if cut >= 0 else None
+            return _Match(cut + len(_TRUNCATED), secrets, is_truncated=True) if cut else None
         secrets.append(text[end:found])
         end = found + len(piece)
     rest_of_line = text[end : text.find("\n", end)]
     return None if end == start or rest_of_line.strip() else _Match(end + len(rest_of_line), secrets)
+
+
+def _truncation(text: str, start: int) -> int | None:
+    """Where the agent has cut short the entry that goes on at `start`."""
+    label = _LABEL.search(text, start)
+    cut = text.find(_TRUNCATED, start, label.start() if label else None)
+    return cut if cut >= 0 else None
+
+
+def _least_end(text: str, start: int, cut: int | None) -> int:
+    """The earliest place at which the secret at `start` can end. Only a private key spans lines."""
+    if not text.startswith("-----BEGIN", start):
+        return start + 1
+    keys = secrets_in(text[start : cut or start + _LONGEST_KEY])
+    end = start + (keys[0].end if keys and keys[0].start == 0 else 1)
+    return cut if cut and cut - end < _KEY_LINE else end
 
 
 def _replaced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:

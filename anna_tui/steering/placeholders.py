@@ -11,9 +11,11 @@ from itertools import count
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Exposure
-from anna_tui.redact import PLACEHOLDER_START, redact
+from anna_tui.redact import PLACEHOLDER_START, encodable, redact, replaced, secrets_in
 
-_PLACEHOLDER = re.compile(re.escape(PLACEHOLDER_START) + r"([A-Za-z ]{1,30}?)(?: #(\d{1,7})/\d{1,7})?\]")
+# Only anna's own kinds, since a user may well write `[REDACTED customer name]` and mean just that.
+_KIND = r"(?:[A-Za-z]{1,20} )?(?:key|key id|token|secret|password|credential|hash|cookie|webhook|JWT)"
+_PLACEHOLDER = re.compile(re.escape(PLACEHOLDER_START) + rf"({_KIND})(?: #(\d{{1,7}})/\d{{1,7}})?\]")
 _CONTEXT = 200  # characters on each side by which a placeholder is told from the others
 _HOLDS_SECRET = (
     "The {} holds what looks like a secret. anna stores no secrets, so it could not send this one."
@@ -76,13 +78,18 @@ def numbered_after(text: str, stored: str) -> str:
 
 
 def secret_spans(stored: str, real: str) -> list[Span] | None:
-    """Where the real text has each placeholder's secret. None unless there is exactly one way to read it."""
+    """Where the real text has each placeholder's secret. None if that is in doubt."""
     if len(pieces := literal_pieces(stored)) == 1:
         return None
+    real = encodable(real)
     earliest = _gaps(pieces, real)
     backwards = _gaps([piece[::-1] for piece in reversed(pieces)], real[::-1]) or []
     latest = [(len(real) - end, len(real) - start) for start, end in reversed(backwards)]
-    return earliest if earliest == latest else None
+    if earliest is None or earliest == latest:
+        return earliest
+    # A private key has line breaks of its own, so the text between two secrets may also be inside one.
+    found = secrets_in(real)
+    return [(each.start, each.end) for each in found] if replaced(real, found) == stored else None
 
 
 def literal_pieces(stored: str) -> list[str]:

@@ -20,6 +20,9 @@ class Recent(Generic[Kept]):
     def newest_first(self) -> Iterator[Kept]:
         return (kept for kept, _, _ in reversed(self._entries.values()))
 
+    def get(self, key: Hashable) -> Kept | None:
+        return self._entries[key][0] if key in self._entries else None
+
     def take(self, key: Hashable) -> Kept | None:
         kept, size, _ = self._entries.pop(key, (None, 0, 0))
         self._size -= size

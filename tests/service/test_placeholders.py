@@ -3,25 +3,35 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.directives import Directive, Position, Verb
+from anna_tui.redact import PLACEHOLDER
 from anna_tui.service import changing, directing, pinning
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.reading import read_block
+from anna_tui.steering.placeholders import has_placeholder
 from tests.service.test_changing import block_of, edit
 from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, Codex, noise
 from tests.support.proxy import proxy_for
+from tests.support.secrets import samples
 from tests.support.transcripts import entry_for
 
 FIRST, SECOND, THIRD = ("ghp_" + pair * 18 for pair in ("a1", "b2", "c3"))
 SETTINGS = f"READER={FIRST}\nPORT=8080\nWRITER={SECOND}\n"
+OWN_MARK = "[REDACTED customer name]"
+
+
+def private_key(letters, lines=4):
+    body = f"{letters * 32}\n" * lines
+    return f"-----BEGIN RSA PRIVATE KEY-----\n{body}-----END RSA PRIVATE KEY-----"
 
 
 @pytest.fixture(autouse=True)
 async def nothing_leaks(workspace, provider):
     yield
-    assert not any(received.count("REDACTED") for received in provider.received)
+    assert not any(received.count("REDACTED") - received.count(OWN_MARK) for received in provider.received)
     stored = b"".join(file.read_bytes() for file in workspace.database.path.parent.glob("context.db*"))
     assert stored and not any(secret.encode() in stored for secret in (FIRST, SECOND, THIRD))
 
@@ -83,6 +93,32 @@ async def test_a_compression_keeps_the_right_secret_on_lines_that_read_alike(pro
         0,
     ]
     assert received.count("x [… ") == 1
+
+
+@pytest.mark.parametrize(
+    "secrets",
+    [f"{private_key('Ab')}\n{private_key('Cd')}", f"{FIRST}\n{private_key('Ab')}", f"\ud800 {FIRST}"],
+    ids=["two keys", "a token and a key", "half a character"],
+)
+async def test_an_edit_keeps_secrets_that_are_hard_to_line_up(proxy, workspace, secrets):
+    client = ClaudeCode(proxy)
+    block = await result_with(client, f"{secrets}\nPORT=8080")
+    await edit(client, block, (await changing.text_to_edit(workspace, block)).replace("8080", "9090"))
+    assert (await client.ask("Go on.")).count(f"{secrets[1:]}\nPORT=9090") == 1
+
+
+async def test_a_mark_of_the_users_own_is_sent_as_typed(proxy, workspace):
+    client = Codex(proxy)
+    block = await result_with(client, f"Ada Lovelace\n{SETTINGS}")
+    await edit(client, block, (await shown(client, block)).replace("Ada Lovelace", OWN_MARK))
+    await changing.add_note(workspace, await client.session(), f"Logs show {OWN_MARK}.")
+    received = await client.ask("Go on.")
+    assert (received.count(f"{OWN_MARK}\n{SETTINGS}"), received.count(OWN_MARK)) == (1, 2)
+
+
+async def test_every_kind_of_placeholder_is_known_for_one():
+    written = {each for sample in samples("secrets.txt") for each in PLACEHOLDER.findall(sample.stored())}
+    assert written and [each for each in written if not has_placeholder(each)] == []
 
 
 async def test_a_fork_fills_in_the_same_secrets(proxy):
@@ -201,6 +237,38 @@ async def test_a_flattened_history_has_each_change_in_its_own_place(proxy, works
     assert results[::2] == ["same", SETTINGS.replace("8080", "9090")]
     assert all(each.startswith("[anna dropped") and "\n" not in each for each in results[1::2])
     assert "[User]: My name is Eve.\n" in text and client.call_entry("cat x") in text
+
+
+@pytest.mark.parametrize("privacy", ["full", "metadata"])
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"{private_key('Ab')}\n",
+        f"{private_key('Cd')}\n{private_key('Ab')}",
+        f"Key:\n{private_key('Ab', 50)}",
+        noise("Ab", 200),
+    ],
+    ids=["a key", "two keys", "a key that is cut short", "a long text"],
+)
+async def test_nothing_of_a_dropped_result_is_left_in_a_flattened_history(
+    workspace, provider, privacy, output
+):
+    workspace = replace(workspace, config=replace(workspace.config, privacy=privacy))
+    async with proxy_for(workspace, provider) as proxy:
+        client = OpenCode(proxy)
+        await client.drop(*await client.work(output))
+        await client.ask("Go on.")
+        shown = output if len(output) <= 2000 else f"{output[:2000]}\n[truncated]"
+        text = await client.summary_request("[User]: Look.", f"[Tool result]: {shown}", "[Assistant]: Done.")
+    stub, *rest = text.partition("[Tool result]: ")[2].split("\n")
+    assert stub.startswith("[anna dropped") and "".join(rest) == "[Assistant]: Done.</conversation>"
+
+
+async def test_a_block_that_is_not_in_a_flattened_history_takes_nothing_out_of_it(proxy):
+    client = OpenCode(proxy)
+    await client.drop(*await client.work(f"Key {FIRST} is set."))
+    entries = ["[Tool result]: Key lost", "[User]: Use tabs.", "[Tool result]: long\n[truncated]"]
+    assert "\n".join(entries) in await client.summary_request("[User]: Look.", *entries)
 
 
 async def test_a_drop_reaches_aiders_request_for_a_summary(proxy, workspace):
