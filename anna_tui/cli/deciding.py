@@ -24,7 +24,7 @@ from anna_tui.service.decisions.making import decide_project
 from anna_tui.service.memory.asking import ALL, open_memory
 from anna_tui.service.memory.remembering import catch_up, memory_of
 from anna_tui.service.reading import find_blocks
-from anna_tui.service.sessions import find_session
+from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
@@ -127,7 +127,8 @@ async def decisions(
         for d in found
     ]
     such = "such " * bool(text or type or state or session)
-    nothing = f"No {such}decisions are on record for {name}. `anna decide` records one."
+    folder = await project_folder(workspace, name)
+    nothing = f"No {such}decisions are on record for {folder}. `anna decide` records one."
     print_table(
         ("id", "at", "type", "priority", "state", "decision"), rows, empty=nothing, spare=("priority", "at")
     )

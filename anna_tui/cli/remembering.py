@@ -18,7 +18,7 @@ from anna_tui.service.memory.asking import ALL, open_memory
 from anna_tui.service.memory.briefing import brief_counts
 from anna_tui.service.memory.correcting import correct as record_correction
 from anna_tui.service.privacy import keeps_text
-from anna_tui.service.sessions import find_session, has_sessions
+from anna_tui.service.sessions import find_session, has_sessions, project_folder
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
@@ -52,7 +52,7 @@ async def broke(
     )
     if as_json:
         return print_json(list(map(records.breakage_record, reversed(found))))
-    nothing = f"Nothing {'is' if only_open else 'has turned'} red in {name}."
+    nothing = f"Nothing {'is' if only_open else 'has turned'} red"
     print_lines(*map(accounts.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
     return _mention_more(len(found), last)
 
@@ -73,18 +73,19 @@ async def edits(
 ) -> None:
     """List the agents' edits, and what came of each."""
     name, chosen = await _open(workspace, project, session)
+    folder = await project_folder(workspace, name)
     found = await asking.latest_edits(
         workspace,
         name,
         _limit(last, as_json),
-        file=explaining.locate(file, name)[0] if file else None,
+        file=explaining.locate(file, folder)[0] if file else None,
         agent=await surveying.find_agent(workspace, name, agent),
         session_id=chosen.id if chosen else None,
     )
     found.reverse()
     if as_json:
         return print_json(list(map(records.story_record, found)))
-    nothing = f"No edits to {file or name} are on record. {_NOTHING_YET}"
+    nothing = f"No edits to {file or folder} are on record. {_NOTHING_YET}"
     if diff:
         print_lines(*(accounts.story(story, diff_lines=10**6) for story in found), empty=nothing)
     else:
@@ -143,7 +144,7 @@ async def tried(
     found = await asking.tried_before(workspace, name, " ".join(text), limit)
     if as_json:
         return print_json(list(map(records.match_record, found)))
-    nothing = await _or_unknown(workspace, name, f"Nothing like that is on record in {name}.")
+    nothing = await _or_unknown(workspace, name, "Nothing like that is on record")
     return print_lines(*map(accounts.match, found), empty=nothing)
 
 
@@ -248,7 +249,7 @@ async def rebuild(workspace: Workspace, project: Project = None) -> None:
     """Work a project's memory out again from its sessions. Your corrections stay."""
     name, _ = await _open(workspace, project)
     await remembering.rebuild(workspace, name)
-    print_text(f"Rebuilt the memory of {name}.")
+    print_text(f"Rebuilt the memory of {await project_folder(workspace, name)}.")
 
 
 async def _open(
@@ -261,6 +262,7 @@ async def _open(
 
 async def _or_unknown(workspace: Workspace, project: str, nothing: str) -> str:
     """In the wrong folder, to hear that nothing has broken would mislead."""
+    nothing = f"{nothing} in {await project_folder(workspace, project)}."
     if await has_sessions(workspace, project):
         return nothing
     return f"{nothing} No session is on record there: `anna sessions` lists the projects that have one."

@@ -100,6 +100,18 @@ def test_commands_name_a_project_by_where_it_is_now(home, monkeypatch):
     assert anna("decide", "Use tabs.", "--project", init(old)).strip().endswith(f"session of {old}.")
 
 
+def test_after_a_move_no_answer_names_the_old_folder_and_files_are_found_in_the_new(home, monkeypatch):
+    work = work_in(old := init(home / "cart"), home)
+    work.break_total()
+    anna("import", work.log.path)
+    monkeypatch.chdir(new := old.rename(home / "basket"))
+    assert anna_json("edits", new / "cart.py") == anna_json("edits") != []
+    assert f"{new}." in anna("rebuild")
+    monkeypatch.chdir(init(old))
+    for command in (["edits"], ["broke"], ["decisions"], ["tried", "anything"]):
+        assert str(old) in (answer := anna(*command)) and "//" not in answer
+
+
 def test_a_released_store_s_project_can_move_after_the_upgrade(home, monkeypatch):
     old, release = init(home / "cart"), Path(__file__).parents[1] / "store" / "releases" / "8.db.gz"
     paths.store_file().parent.mkdir(parents=True)
