@@ -287,3 +287,11 @@ def test_the_interface_names_a_store_that_it_cannot_open_a_session_from(project)
     with terminal("anna", "open", "monday", size=(250, 40)) as window:
         window.shows("exited with 1", "Cannot use the store", "malformed")
         assert "bug" not in window.screen()
+
+
+def test_the_doctor_examines_a_store_whose_log_a_crash_left_behind():
+    anna("sessions")
+    crash = "import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute('VACUUM'); os._exit(0)"
+    subprocess.run([sys.executable, "-c", crash, paths.store_file()], check=True)
+    assert paths.store_file().with_suffix(".db-wal").exists()
+    assert "is sound" in " ".join(anna("doctor").split())

@@ -23,12 +23,13 @@ def check_store(store: Path) -> list[Check]:
     files = [file for end in ("", "-wal", "-shm") if os.path.exists(file := Path(f"{store}{end}"))]  # noqa: PTH110
     folder = next(each for each in store.parents if os.path.exists(each))  # noqa: PTH110 - it does not raise
     permissions = _check_permissions(folder, files)
+    size = sum(file.stat().st_size for file in files)  # examining it removes a log that a crash left behind
     if shortfall := requirements.sqlite_shortfall():
         health, integrity = None, Check("integrity", Status.PROBLEM, shortfall, requirements.REMEDY)
     else:
         health = health_of(store) if store in files else None
         integrity = _check_integrity(store, health)
-    return [integrity, _check_size(folder, files, health), permissions]
+    return [integrity, _check_size(folder, size, health), permissions]
 
 
 def check_tokenizer() -> Check:
@@ -63,8 +64,8 @@ def _check_integrity(store: Path, health: Health | None) -> Check:
     return Check("integrity", Status.OK, f"{store} is sound (format {health.store_format}).")
 
 
-def _check_size(folder: Path, files: list[Path], health: Health | None) -> Check:
-    size, room = sum(file.stat().st_size for file in files), shutil.disk_usage(folder).free
+def _check_size(folder: Path, size: int, health: Health | None) -> Check:
+    room = shutil.disk_usage(folder).free
     detail = f"The store takes {size / _MEGABYTE:,.1f} MB, and its disk has {room / _MEGABYTE:,.0f} MB free."
     if room < max(_LEAST_ROOM, 2 * size):  # which is what compacting it takes
         return Check("size", Status.WARNING, detail, "Free some space, or move the store and set ANNA_HOME.")
