@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from anna_tui.redact.placeholders import Secret
-from anna_tui.redact.values import is_expression, is_jumble, is_stand_in, looks_made_up, looks_random
+from anna_tui.redact.values import MASK, is_expression, is_jumble, is_stand_in, looks_made_up, looks_random
 
 ARGUMENT = (
     r"""(?:'([^'\n]{1,400}+)'|\\{0,7}+"([^"\\\n]{1,400}+)\\{0,7}+"|"""
@@ -58,7 +58,8 @@ _NETRC = (
 _USER_AND_PASSWORD = rf""" ?{_QUOTE}[^"'\n]{{1,80}}+["'], ?{_QUOTE}([^"'\\\n]++)"""
 _LINE_END = r"""(?= ?(?:[\r\n"]|$))"""
 _BLANK_LINES = r"(?:[ \r]{0,4}+\n(?:[ ]{0,8}+\d{1,6}+\t)?){1,3}+"  # perhaps numbered
-_AFTER_AWS_KEY_ID = r"""[a-z0-9]{16}\b[^\n]{0,40}?[\s,:"']([a-z0-9/+]{40})(?![\w/+=])"""
+_AWS_SECRET = r"""[^\n]{0,40}?[\s,:"']([a-z0-9/+]{40})(?![\w/+=])"""
+_STORED_KEY_ID = MASK * len("[REDACTED AWS key id]")  # in an older record
 _SCHEME = r"""[ \\"']{0,5}(?:[a-z-]{3,12} )?"""
 
 # Under a clue that each of their matches has, since one search for it then spares several.
@@ -115,11 +116,11 @@ _FORMS = {
     ),
     "sqlplus ": (_form("password", r"""sqlplus (?:-\w++ )*+\w++/([^\s@"'\\]++)"""),),
     "appid=": (_form("credential", r"appid=(?<=[?&]appid=)([0-9a-f]{32})\b"),),
-    "akia": (_form("secret", rf"akia{_AFTER_AWS_KEY_ID}", is_jumble),),
-    "asia": (
-        _form("secret", rf"asia{_AFTER_AWS_KEY_ID}", is_jumble),
-        _form("access token", r"((?:fwogzxivyxdz|iqojb3jpz2lu)[\w/+%=]{60,}+)"),  # of an AWS session
-    ),
+    "akia": (_form("secret", rf"akia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
+    "asia": (_form("secret", rf"asia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
+    _STORED_KEY_ID: (_form("secret", rf"{_STORED_KEY_ID}{_AWS_SECRET}", is_jumble),),
+    "fwogzxivyxdz": (_form("access token", r"(fwogzxivyxdz[\w/+%=]{60,}+)"),),  # of an AWS session
+    "iqojb3jpz2lu": (_form("access token", r"(iqojb3jpz2lu[\w/+%=]{60,}+)"),),
     "identified ": (_form("password", rf"identified (?:with \w++ )?by {_SQL_STRING}(?!\.)"),),
     "$": (_form("password hash", r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+-]{20,}+)", looks_random),),
     "key": (

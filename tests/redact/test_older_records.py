@@ -111,6 +111,17 @@ async def test_redacting_leaves_no_trace_and_loses_nothing_else():
     assert outline() == before and on_disk() == []
 
 
+async def test_a_password_that_is_a_word_goes_from_a_quoted_error_and_the_word_stays():
+    log = ClaudeLog(Path.home() / "monday.jsonl", "monday")
+    log.user("Open the bluewhale database.")
+    log.tool("Bash", {"command": "cat ~/.pgpass missing"}, "db:5432:shop:app:bluewhale", failed=True)
+    log.reply("It failed.")
+    await stored_earlier(log)
+    anna("doctor", "--redact")
+    assert ":bluewhale" not in anna("export", "-")
+    assert anna_json("sessions")[0]["title"] == "Open the bluewhale database."
+
+
 @pytest.mark.parametrize(("answer", "left"), [("y", []), ("n", list(SECRETS))])
 async def test_on_a_terminal_the_doctor_asks(answer, left):
     await stored_earlier(leaky_log())

@@ -1,9 +1,9 @@
 """Finds the secrets in records that an earlier anna stored. It changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from os.path import commonprefix
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -19,7 +19,15 @@ from anna_tui.store.owning.texts import Replacement, Version
 from anna_tui.wire.jsonio import decode, encode
 from anna_tui.wire.shapes import arguments_in, content_of, raw_json
 
+_PLACEHOLDER = f"{PLACEHOLDER_START}secret]"
 _TELLING = 6  # characters, by which a copy of a secret is recognised
+_LEAD = 4  # characters in front of one that could be a plain word
+
+
+class _Known(NamedTuple):
+    lead: str
+    """What has to come before it for a copy to count."""
+    secret: str
 
 
 class Findings(Struct):
@@ -30,7 +38,7 @@ class Findings(Struct):
     """Those that these belong to. None stands for no session."""
     kept: set[str | None] = field(default_factory=set)
     """The sessions in which anna sends a secret to the model. None stands for the rules in force."""
-    known: defaultdict[str | None, set[str]] = field(default_factory=lambda: defaultdict(set))
+    known: defaultdict[str | None, set[_Known]] = field(default_factory=lambda: defaultdict(set))
     """Each session's secrets, since a title or an action may quote one without what marked it."""
 
     @property
@@ -60,8 +68,7 @@ async def search_blocks(database: Database, session_id: str, findings: Findings)
             )
             if not (redacted := _redacted(version, part, exposure)):
                 continue
-            values = (part.text[each.start : each.end] for each in secrets_in(part.text, exposure))
-            findings.known[session_id].update(filter(_is_telling, values))
+            findings.known[session_id].update(_known_in(part.text, exposure))
             if version.is_sent:
                 findings.kept.add(session_id)
             else:
@@ -103,20 +110,28 @@ def _redacted(version: Version, part: Part, exposure: Exposure | None) -> Versio
     return replace(version, content=new, traits=traits)
 
 
-def _is_telling(secret: str) -> bool:
-    """A password such as `postgres` also occurs as a plain word."""
-    return len(secret) >= _TELLING and not (secret.isalpha() and secret.islower())
+def _known_in(text: str, exposure: Exposure | None) -> Iterator[_Known]:
+    """A password such as `postgres` also occurs as a plain word, so it needs what came before it."""
+    for found in secrets_in(text, exposure):
+        secret, lead = text[found.start : found.end], text[max(0, found.start - _LEAD) : found.start]
+        if len(secret) >= _TELLING and not (secret.isalpha() and secret.islower()):
+            yield _Known("", secret)
+        elif len(lead) == _LEAD:
+            yield _Known(lead, secret)
 
 
-def _cleaned(value: Any, known: Collection[str]) -> Any:
+def _cleaned(value: Any, known: Collection[_Known]) -> Any:
     if isinstance(value, dict):
         return {name: _cleaned(item, known) for name, item in value.items()}
     if isinstance(value, list):
         return [_cleaned(item, known) for item in value]
     if not isinstance(value, str):
         return value
-    for secret in known:
-        value = _without(secret, value) if secret[:_TELLING] in value else value
+    for lead, secret in known:
+        if lead:
+            value = value.replace(lead + secret, lead + _PLACEHOLDER)
+        elif secret[:_TELLING] in value:
+            value = _without(secret, value)
     return redact(value)
 
 
@@ -128,5 +143,5 @@ def _without(secret: str, text: str) -> str:
         shared = commonprefix([piece, tail])  # noqa: RUF071 - these are no paths
         after = piece[len(shared) :]
         is_copy = shared == tail or after.startswith("…")
-        first += f"{PLACEHOLDER_START}secret]{after}" if is_copy else secret[:_TELLING] + piece
+        first += _PLACEHOLDER + after if is_copy else secret[:_TELLING] + piece
     return first
