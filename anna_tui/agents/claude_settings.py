@@ -69,8 +69,10 @@ class Settings:
         account = as_object(_read(self._state_file).get("oauthAccount"))  # macOS has the login in a keychain
         if plan := as_text(login.get("subscriptionType") or account.get("organizationType")):
             return plan.removeprefix("claude_") in _ORGANISATION_PLANS
-        # A token need not show its plan. Without a proxy, Claude Code asks and caches the answer.
-        return bool(login or self.environment().get("CLAUDE_CODE_OAUTH_TOKEN")) and not cache
+        # A key or a token does not show its plan. Without a proxy, Claude Code asks and caches the answer.
+        environment = self.environment()
+        has_anthropics_key = as_text(environment.get("ANTHROPIC_API_KEY")).startswith("sk-ant-")
+        return not cache and bool(login or has_anthropics_key or environment.get("CLAUDE_CODE_OAUTH_TOKEN"))
 
     def _layers(self) -> list[Json]:
         """From the weakest to the strongest."""

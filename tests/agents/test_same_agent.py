@@ -196,9 +196,15 @@ def test_an_agent_starts_under_a_policy_that_forbids_annas_hooks_and_tools(home,
     assert "add its MCP server" in agent.said and "cannot give claude briefs" in agent.said
 
 
-def test_a_token_of_an_unknown_plan_gets_the_proxy_once_it_is_known_to_have_no_policy(internet, monkeypatch):
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("CLAUDE_CODE_OAUTH_TOKEN", CLAUDE_TOKEN), ("ANTHROPIC_API_KEY", "sk-ant-api03-dummy")],
+)
+def test_an_unknown_plan_gets_the_proxy_once_it_is_known_to_have_no_policy(
+    variable, value, internet, monkeypatch
+):
     monkeypatch.delenv("ANTHROPIC_API_KEY")
-    monkeypatch.setenv("CLAUDE_CODE_OAUTH_TOKEN", CLAUDE_TOKEN)
+    monkeypatch.setenv(variable, value)
     for source in ("transcript", "wire"):
         Claude().converse(internet, "Hello.")
         assert {turn["source"] for turn in anna_json("turns")} == {source}
