@@ -114,7 +114,7 @@ _FORMS = {
     "connect": (
         _form("password", rf"connect(?:ion)?\([^,()\n]{{1,200}}+,{_USER_AND_PASSWORD}", _is_no_word),
     ),
-    "sqlplus ": (_form("password", r"""sqlplus (?:-\w++ )*+\w++/([^\s@"'\\]++)"""),),
+    "sqlplus ": (_form("password", r"""sqlplus (?:-\w++ ){0,8}+\w++/([^\s@"'\\]++)"""),),
     "appid=": (_form("credential", r"appid=(?<=[?&]appid=)([0-9a-f]{32})\b"),),
     "akia": (_form("secret", rf"akia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
     "asia": (_form("secret", rf"asia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
