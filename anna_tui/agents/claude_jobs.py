@@ -4,7 +4,6 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
 from msgspec import Struct
 
 from anna_tui import paths
@@ -21,6 +20,8 @@ class SettingsLink(Struct, frozen=True):
 
     def is_in_use(self) -> bool:
         """Whether a job that was started with it is running."""
+        import psutil  # it would delay the interface's first frame
+
         workers = as_object(object_in(_read(paths.claude_home() / "daemon" / "roster.json")).get("workers"))
         pids = (
             as_object(each).get("pid") for each in workers.values() if self._is_named_in(json.dumps(each))

@@ -68,8 +68,8 @@ async def with_preferences(database: Database, from_file: Config) -> Config:
 def storage_statement(workspace: Workspace) -> str:
     return (
         f"anna keeps your agents' conversations (prompts, replies, tool output) in {workspace.database.path},"
-        " readable by you alone. It redacts the secrets that it recognises, which may not be all, never"
-        " stores request headers, and sends none of it anywhere."
+        " readable by you alone. It redacts the secrets that it recognises, which may not be all. Only what"
+        " anna tells your agents leaves this machine, in their own requests."
     )
 
 
