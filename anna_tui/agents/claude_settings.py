@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import cached_property
 from pathlib import Path
 
 from anna_tui import paths
@@ -28,19 +29,16 @@ class Settings:
         self.given = _read_given(self.given_file) if self.given_file else _parse(flag, "--settings")
         """What the user passed as `--settings`."""
         self._invocation = invocation
-        self._state_file = (
-            Path(invocation.environment.get("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
-        )
 
     def environment(self) -> Json:
         """As Claude Code would have it, and pass it on to its programs."""
         environment: Json = dict(self._invocation.environment)
-        for layer in self._layers():
+        for layer in self._layers:
             environment |= as_object(layer.get("env"))
         return environment
 
     def get(self, name: str) -> object:
-        return next((layer[name] for layer in reversed(self._layers()) if name in layer), None)
+        return next((layer[name] for layer in reversed(self._layers) if name in layer), None)
 
     def managed_variables(self) -> set[str]:
         """Those that an administrator has set, which no flag overrides."""
@@ -66,7 +64,7 @@ class Settings:
             return True
         logins = object_in(read_settings_text(paths.claude_home() / ".credentials.json"))
         login = as_object(logins.get("claudeAiOauth"))
-        account = as_object(_read(self._state_file).get("oauthAccount"))  # macOS has the login in a keychain
+        account = as_object(self._state.get("oauthAccount"))  # macOS has the login in a keychain
         if plan := as_text(login.get("subscriptionType") or account.get("organizationType")):
             return plan.removeprefix("claude_") in _ORGANISATION_PLANS
         # A key or a token does not show its plan. Without a proxy, Claude Code asks and caches the answer.
@@ -74,6 +72,13 @@ class Settings:
         has_anthropics_key = as_text(environment.get("ANTHROPIC_API_KEY")).startswith("sk-ant-")
         return not cache and bool(login or has_anthropics_key or environment.get("CLAUDE_CODE_OAUTH_TOKEN"))
 
+    @cached_property
+    def _state(self) -> Json:
+        """Claude Code's own record, which can take megabytes."""
+        folder = self._invocation.environment.get("CLAUDE_CONFIG_DIR") or Path.home()
+        return _read(Path(folder) / ".claude.json")
+
+    @cached_property
     def _layers(self) -> list[Json]:
         """From the weakest to the strongest."""
         folder, chosen = (
@@ -87,7 +92,7 @@ class Settings:
             ("local", folder / ".claude" / "settings.local.json"),
         ]
         wanted = [file for source, file in files if not chosen or source in chosen[-1]]
-        return [*map(_read, (self._state_file, *wanted)), self.given, *_managed_layers()]
+        return [self._state, *map(_read, wanted), self.given, *_managed_layers()]
 
 
 def _cached_policy() -> str:
