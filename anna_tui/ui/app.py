@@ -86,6 +86,7 @@ class AnnaApp(App[None]):
         self._marker: object = None
         self._caught_up_at = self._stirred_at = time.monotonic()
         self._last_notice = 0
+        self._polling = asyncio.Lock()
         self._reported_at: dict[str, float] = {}
 
     def get_default_screen(self) -> ContextScreen:
@@ -238,11 +239,13 @@ class AnnaApp(App[None]):
             await self.poll()
 
     async def poll(self) -> None:
+        """Shows what other processes have stored since the last poll."""
         self.context.header.tick()
         self.context.banner.tick()
-        if self.screen_stack and self.screen in self._commands:  # there is none while quitting
-            await self._attempt(self.usage.store())
-        await self._attempt(self._notice_changes())
+        async with self._polling:  # two at once would both show the same notice
+            if self.screen_stack and self.screen in self._commands:  # there is none while quitting
+                await self._attempt(self.usage.store())
+            await self._attempt(self._notice_changes())
 
     async def _notice_changes(self) -> None:
         marker = await change_marker(self._workspace)

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from anna_tui import paths
@@ -99,6 +101,13 @@ async def test_the_picker_filters_and_opens(workspace, demo, screen, project):
     async with screen() as driver:
         await driver.press("s", *"coupon", "enter")
         assert "shop: Add coupons." in driver.text()
+
+
+async def test_polls_that_overlap_show_a_notice_once(workspace, screen):
+    async with screen(None) as driver:
+        await Notifier(workspace).tell("The disk is full.")
+        await asyncio.gather(driver.app.poll(), driver.app.poll())
+        assert driver.toasts == ["The disk is full."]
 
 
 async def test_without_a_session_the_first_to_appear_is_opened(workspace, screen, project):
