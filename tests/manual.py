@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from anna_tui.cli.main import app
-from anna_tui.ui.actions import SCREENS
+from anna_tui.ui.keymap import SCREENS
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- The rest is written by `python -m tests.manual`. -->\n"

@@ -1,1 +1,1 @@
-"""Starting an agent so that its requests pass through anna."""
+"""What anna knows about each agent, as data."""

@@ -8,18 +8,18 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui import display, paths
-from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, in_workspace
 from anna_tui.cli.terminal import print_json, print_prose, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
-from anna_tui.model.checks import Check, Status
+from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.model.findings import Tone
-from anna_tui.service.owning import forgetting, older_secrets
-from anna_tui.service.owning.secret_search import Findings
+from anna_tui.service.data import forget, older_secrets
+from anna_tui.service.data.secret_search import SecretFindings
 from anna_tui.service.workspace import Workspace, open_workspace
 
 app = typer.Typer()
-_TONES = {Status.WARNING: Tone.WARNING, Status.PROBLEM: Tone.BAD}
+_TONES = {DiagnosisStatus.WARNING: Tone.WARNING, DiagnosisStatus.PROBLEM: Tone.BAD}
 _MARGIN = 22
 _NEEDED_TO_READ = ("integrity", "permissions", "config")
 
@@ -38,7 +38,7 @@ def doctor(
     if redact:
         _redact()
     if compact:
-        in_workspace(forgetting.compact)()
+        in_workspace(forget.compact)()
     checks, findings = examine()
     if as_json:
         print_json(list(map(asdict, checks)))
@@ -46,26 +46,31 @@ def doctor(
         _print(checks)
         if findings.count and _agrees(findings):
             _redact()
-    if problems := [check.name for check in checks if check.status is Status.PROBLEM]:
+    if problems := [check.name for check in checks if check.status is DiagnosisStatus.PROBLEM]:
         raise AnnaError(f"Found {plural(len(problems), 'problem')}: {', '.join(problems)}.")
 
 
-def examine() -> tuple[list[Check], Findings]:
+def examine() -> tuple[list[Diagnosis], SecretFindings]:
     """Every check, and the secrets in older records if the store can be read."""
-    from anna_tui.cli import surroundings
+    from anna_tui.cli import diagnostics
 
-    checks = surroundings.all_checks()
-    is_broken = any(each.status is Status.PROBLEM and each.name in _NEEDED_TO_READ for each in checks)
+    checks = diagnostics.all_checks()
+    is_broken = any(
+        each.status is DiagnosisStatus.PROBLEM and each.name in _NEEDED_TO_READ for each in checks
+    )
     if is_broken or not paths.store_file().exists():
-        return checks, Findings()
+        return checks, SecretFindings()
     try:
         findings = asyncio.run(_find())
     except AnnaError as error:
-        return [*checks, Check("secrets", Status.WARNING, f"Not looked for. {error}")], Findings()
+        return [
+            *checks,
+            Diagnosis("secrets", DiagnosisStatus.WARNING, f"Not looked for. {error}"),
+        ], SecretFindings()
     return [*checks, *filter(None, [older_secrets.check_of(findings)])], findings
 
 
-def _print(checks: list[Check]) -> None:
+def _print(checks: list[Diagnosis]) -> None:
     for check in checks:
         finding = f"{check.status:9}{check.name:13}{display.one_line(check.detail, 600)}"
         print_prose(finding, _TONES.get(check.status, ""), _MARGIN)
@@ -73,12 +78,12 @@ def _print(checks: list[Check]) -> None:
             print_prose(" " * _MARGIN + line, margin=_MARGIN)
 
 
-def _agrees(findings: Findings) -> bool:
+def _agrees(findings: SecretFindings) -> bool:
     question = f"Redact the secrets in {older_secrets.described(findings)} now? It cannot be undone."
     return sys.stdin.isatty() and sys.stderr.isatty() and typer.confirm(question, err=True)
 
 
-async def _find() -> Findings:
+async def _find() -> SecretFindings:
     async with open_workspace() as workspace:
         return await older_secrets.find(workspace)
 

@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, in_workspace
 from anna_tui.cli.streams import stdout_as_file
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.display import plural, printable
 from anna_tui.errors import AnnaError
-from anna_tui.service.owning import exporting, restoring
+from anna_tui.service.data import export as exporting
+from anna_tui.service.data import restore as restoring
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 

@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 from msgspec.structs import asdict
 
-from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, in_workspace
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
-from anna_tui.habits.tables import parse_time
-from anna_tui.service.memory.asking import full_path
-from anna_tui.service.owning import forgetting
-from anna_tui.service.owning.forgetting import Target
+from anna_tui.render.history import parse_time
+from anna_tui.service.data import forget as forgetting
+from anna_tui.service.data.forget import Target
+from anna_tui.service.memory.queries import full_path
 from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace
 

@@ -6,15 +6,17 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, in_workspace
 from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text
 from anna_tui.errors import AnnaError
-from anna_tui.habits import wording
-from anna_tui.habits.settings import as_text
 from anna_tui.model.habits import Habit, Setting
-from anna_tui.service.history import advising, learning, preferences
+from anna_tui.render import habits as wording
+from anna_tui.service import settings
+from anna_tui.service.history import habits as learning
+from anna_tui.service.history import recommendations
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
+from anna_tui.settings import as_text
 
 app, advice, prefs = typer.Typer(), typer.Typer(rich_markup_mode=None), typer.Typer(rich_markup_mode=None)
 app.add_typer(advice, name="advice")
@@ -57,9 +59,11 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
     """List the recommendations that you have not answered."""
     await learning.learn(workspace)
     if session:
-        found = await advising.advice_for_session(workspace, (await find_session(workspace, session)).id)
+        found = await recommendations.advice_for_session(
+            workspace, (await find_session(workspace, session)).id
+        )
     else:
-        found = await advising.open_advice(workspace)
+        found = await recommendations.open_advice(workspace)
     if as_json:
         return print_json([_habit_record(each.habit, each.text) for each in found])
     lines = [f"{each.habit.id}  {each.text}" for each in found]
@@ -72,21 +76,21 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
 @in_workspace
 async def accept(workspace: Workspace, habit: HabitId) -> None:
     """Put a recommendation into effect."""
-    print_text(f"Accepted. {preferences.statement(await advising.accept(workspace, habit))}")
+    print_text(f"Accepted. {settings.statement(await recommendations.accept(workspace, habit))}")
 
 
 @advice.command()
 @in_workspace
 async def confirm(workspace: Workspace, habit: HabitId) -> None:
     """Say that a habit is real, without changing a setting."""
-    print_text(f"Confirmed: {wording.sentence(await advising.confirm(workspace, habit))}")
+    print_text(f"Confirmed: {wording.sentence(await recommendations.confirm(workspace, habit))}")
 
 
 @advice.command()
 @in_workspace
 async def dismiss(workspace: Workspace, habit: HabitId) -> None:
     """Stop a recommendation from being offered, and take back its effect if it was accepted."""
-    print_text(f"Dismissed: {wording.sentence(await advising.dismiss(workspace, habit))}")
+    print_text(f"Dismissed: {wording.sentence(await recommendations.dismiss(workspace, habit))}")
 
 
 @advice.command()
@@ -99,7 +103,7 @@ async def helpful(
     no: Annotated[bool, typer.Option("--no", help="Mark it as not helpful.")] = False,
 ) -> None:
     """Mark the latest use of one of anna's commands as helpful."""
-    name = await advising.mark_helpful(workspace, " ".join(command or ()) or None, not no)
+    name = await recommendations.mark_helpful(workspace, " ".join(command or ()) or None, not no)
     print_text(f"Marked `{name}` as {'not ' * no}helpful.")
 
 
@@ -114,7 +118,7 @@ def prefs_by_default(context: typer.Context, as_json: AsJson = False) -> None:
 @in_workspace
 async def list_prefs(workspace: Workspace, as_json: AsJson = False) -> None:
     """List the settings, with their values and where each comes from."""
-    found = await preferences.all_settings(workspace)
+    found = await settings.all_settings(workspace)
     if as_json:
         return print_json(list(map(_setting_record, found)))
     rows = [(s.name, display.one_line(as_text(s.value), 30), s.origin, s.description) for s in found]
@@ -125,7 +129,7 @@ async def list_prefs(workspace: Workspace, as_json: AsJson = False) -> None:
 @in_workspace
 async def get(workspace: Workspace, name: Name, as_json: AsJson = False) -> None:
     """Print a setting's value."""
-    setting = await preferences.get_setting(workspace, name)
+    setting = await settings.get_setting(workspace, name)
     return print_json(_setting_record(setting)) if as_json else print_text(as_text(setting.value))
 
 
@@ -137,7 +141,7 @@ async def set_value(
     value: Annotated[str, typer.Argument(metavar="VALUE", help="For a list, its items with commas between.")],
 ) -> None:
     """Set a preference."""
-    print_text(preferences.statement(await preferences.set_preference(workspace, name, value)))
+    print_text(settings.statement(await settings.set_preference(workspace, name, value)))
 
 
 @prefs.command()
@@ -150,11 +154,10 @@ async def reset(
     """Remove a preference, so that config.toml or the default holds again."""
     if bool(name) == everything:
         raise AnnaError("Name one setting to reset, or give --all.")
-    removed = await preferences.reset_preference(workspace, name and display.printable(name))
-    now = [s for s in await preferences.all_settings(workspace) if s.name in removed]
+    removed = await settings.reset_preference(workspace, name and display.printable(name))
+    now = [s for s in await settings.all_settings(workspace) if s.name in removed]
     print_text(
-        "\n".join(map(preferences.statement, now))
-        or ("Removed." if removed else "There was nothing to reset.")
+        "\n".join(map(settings.statement, now)) or ("Removed." if removed else "There was nothing to reset.")
     )
 
 

@@ -6,14 +6,14 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.running import AsJson, OneSession, in_workspace, positive
+from anna_tui.cli.options import AsJson, OneSession, in_workspace, positive
 from anna_tui.cli.terminal import print_json, print_table, say
-from anna_tui.habits.tables import command_cell, duration_cell, parse_time, share_cell
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.model.statistics import Statistics
-from anna_tui.service.history.browsing import agents_in_history, history_page, statistics
-from anna_tui.service.history.recording import catch_up
-from anna_tui.service.history.upkeep import archive_if_due
+from anna_tui.render.history import command_cell, duration_cell, parse_time, share_cell
+from anna_tui.service.history.actions import catch_up
+from anna_tui.service.history.maintenance import archive_if_due
+from anna_tui.service.history.queries import agents_in_history, history_page, statistics
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 

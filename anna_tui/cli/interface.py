@@ -13,14 +13,14 @@ import typer
 
 from anna_tui import paths
 from anna_tui.cli import workers
-from anna_tui.cli.running import AsJson, in_workspace
-from anna_tui.cli.storing import skipped_lines
+from anna_tui.cli.imports import skipped_lines
+from anna_tui.cli.options import AsJson, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, progress_bar
 from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
 from anna_tui.machine.scratch import exit_as_if_by, scratch_folder
-from anna_tui.model.checks import Check
-from anna_tui.service.owning.secret_notice import secret_notice
+from anna_tui.model.doctor import Diagnosis
+from anna_tui.service.data.secret_notice import secret_notice
 from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
@@ -47,7 +47,7 @@ async def open_(
         )
     if not file.exists() and not file.suffix and len(file.parts) == 1:
         return await _show(workspace, (await find_session(workspace, name)).id, [], follow=[])
-    from anna_tui.service.importing import import_session
+    from anna_tui.service.imports.importer import import_session
 
     with progress_bar() as progress:
         session_id, report = await import_session(workspace, file, progress)
@@ -66,7 +66,7 @@ def demo() -> None:
 @app.command()
 def keys(as_json: AsJson = False) -> None:
     """List the interface's actions, with the keys that they have for you."""
-    from anna_tui.ui.actions import ACTIONS, Keymap
+    from anna_tui.ui.keymap import ACTIONS, Keymap
 
     bound = Keymap(load_config(paths.config_file()).keys).keys
     if as_json:
@@ -131,7 +131,7 @@ async def _while_attached(running: Awaitable[None]) -> None:
         watching.cancel()
 
 
-def _examine() -> list[Check]:
+def _examine() -> list[Diagnosis]:
     from anna_tui.cli.doctor import examine
 
     return examine()[0]

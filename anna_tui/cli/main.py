@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from anna_tui import paths
-from anna_tui.cli.commands import LazyCommands
 from anna_tui.cli.crashes import report_without_values
 from anna_tui.cli.legacy_locale import as_typed, use_utf8_file_names
+from anna_tui.cli.registry import LazyCommands
 from anna_tui.cli.streams import tolerate_any_text
 from anna_tui.cli.terminal import say
-from anna_tui.cli.uses import noting_use
+from anna_tui.cli.usage_log import noting_use
 from anna_tui.errors import AnnaError, cause_of, full_report, is_about_a_file
 
 app = typer.Typer(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from anna_tui.display import plural
 from anna_tui.errors import cause_of
-from anna_tui.service.recovery import recover_turns
+from anna_tui.service.imports.recovery import recover_turns
 from anna_tui.service.workspace import open_workspace
 
 

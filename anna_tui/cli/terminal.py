@@ -34,11 +34,11 @@ def print_prose(text: str, tone: str = "", margin: int | None = None) -> None:
     """In a terminal it is wrapped and coloured. `margin` indents the rest of a long line."""
     if not (width := terminal_width()):
         return print_text(text)
-    from anna_tui.cli import fitting
+    from anna_tui.cli import tables
 
     has_color = tone in _TONES and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     for line in printable(text).split("\n"):
-        for piece in fitting.wrapped(line, width, margin):
+        for piece in tables.wrapped(line, width, margin):
             print(f"\x1b[{_TONES[tone]}m{piece}\x1b[0m" if has_color else piece)
     return None
 
@@ -65,9 +65,9 @@ def print_table(
     if not rows:
         print_prose(empty, margin=0)
     elif width := terminal_width():
-        from anna_tui.cli import fitting
+        from anna_tui.cli import tables
 
-        print("\n".join(fitting.table(headings, rows, width, spare, wraps)))
+        print("\n".join(tables.table(headings, rows, width, spare, wraps)))
     else:
         print("\n".join(columns(headings, rows)))
 

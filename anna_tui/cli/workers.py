@@ -21,15 +21,15 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from anna_tui.agents.claude_jobs import SettingsLink
 from anna_tui.cli.crashes import report_without_values
 from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
+from anna_tui.launch.claude_jobs import SettingsLink
 from anna_tui.model.routes import Route
 from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
 
 if TYPE_CHECKING:
-    from anna_tui.service.traffic import Traffic
+    from anna_tui.service.live.pipeline import RequestPipeline
 
 # -P keeps the user's project, which is the working folder, from shadowing anna's imports. Agents name files
 # in UTF-8, whatever the locale.
@@ -39,7 +39,7 @@ _STAYING = b"staying"
 _JOB_POLL_SECONDS = 2.0
 
 
-class Plan(Struct, frozen=True):
+class ServerSpec(Struct, frozen=True):
     """What the child of `anna run` serves. Sockets are given by their descriptors."""
 
     scratch: str
@@ -59,7 +59,7 @@ class Plan(Struct, frozen=True):
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
-def start_server(plan: Plan, log: int) -> subprocess.Popen[bytes]:
+def start_server(plan: ServerSpec, log: int) -> subprocess.Popen[bytes]:
     """It writes to its standard output once, when it is ready."""
     return subprocess.Popen(
         [*_COMMAND, "serve"],
@@ -86,7 +86,7 @@ def dismiss(server: subprocess.Popen[bytes]) -> None:
             server.wait()
 
 
-def witness_of(plan: Plan) -> Path:
+def witness_of(plan: ServerSpec) -> Path:
     """The file that exists once a hook has called."""
     return Path(plan.scratch, "heard")
 
@@ -135,7 +135,7 @@ def stop_event(*, on_end_of_input: bool = False) -> asyncio.Event:
     return stopped
 
 
-async def _serve(plan: Plan) -> None:
+async def _serve(plan: ServerSpec) -> None:
     stopped = stop_event(on_end_of_input=True)
     if plan.proxy is None and plan.hooks is None:
         await stopped.wait()
@@ -184,13 +184,13 @@ async def _serve_jobs(link: SettingsLink) -> None:
     await jobs_ended()  # one may have read anna's settings just before
 
 
-async def _use_store(plan: Plan, stack: AsyncExitStack) -> "Traffic | None":
-    from anna_tui.agents.answering import answering
-    from anna_tui.service.history.preferences import second_workspace
-    from anna_tui.service.history.upkeep import keeping_up
-    from anna_tui.service.hooking import Hooks
-    from anna_tui.service.tailing import Tail
-    from anna_tui.service.traffic import open_traffic
+async def _use_store(plan: ServerSpec, stack: AsyncExitStack) -> "RequestPipeline | None":
+    from anna_tui.hooks.server import answering
+    from anna_tui.service.history.maintenance import keeping_up
+    from anna_tui.service.hooks import Hooks
+    from anna_tui.service.imports.tail import Tail
+    from anna_tui.service.live.pipeline import open_traffic
+    from anna_tui.service.settings import second_workspace
 
     folder, witness, traffic = str(Path.cwd()), witness_of(plan), None
     workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
@@ -212,8 +212,8 @@ async def _use_store(plan: Plan, stack: AsyncExitStack) -> "Traffic | None":
     return traffic
 
 
-async def _do_without_store(plan: Plan, stack: AsyncExitStack) -> "Traffic":
-    from anna_tui.service.bypass import bypassing
+async def _do_without_store(plan: ServerSpec, stack: AsyncExitStack) -> "RequestPipeline":
+    from anna_tui.service.live.bypass import bypassing
 
     if plan.hooks is not None:  # hanging up spares each hook its wait
         listener = socket.socket(fileno=plan.hooks)
@@ -223,8 +223,8 @@ async def _do_without_store(plan: Plan, stack: AsyncExitStack) -> "Traffic":
 
 async def _follow(places: list[Path]) -> None:
     os.nice(10)
-    from anna_tui.service.following import Follower
-    from anna_tui.service.history.upkeep import keeping_up
+    from anna_tui.service.history.maintenance import keeping_up
+    from anna_tui.service.imports.watch import Follower
 
     stopped = stop_event(on_end_of_input=True)
     async with open_workspace() as workspace, keeping_up(workspace):
@@ -241,7 +241,7 @@ if __name__ == "__main__":
     job, *rest = sys.argv[1:]
     try:
         if job == "serve":
-            asyncio.run(_serve(msgspec.json.decode(os.environ[_PLAN_VARIABLE], type=Plan)))
+            asyncio.run(_serve(msgspec.json.decode(os.environ[_PLAN_VARIABLE], type=ServerSpec)))
         else:
             asyncio.run(_follow(list(map(Path, rest))))
     except AnnaError as error:

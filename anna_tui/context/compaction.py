@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Role
-from anna_tui.model.runs import Runs
+from anna_tui.model.ranges import BlockRanges
 
 
-def was_compacted(before: Runs, context: Runs, blocks: Mapping[int, Block]) -> bool:
+def was_compacted(before: BlockRanges, context: BlockRanges, blocks: Mapping[int, Block]) -> bool:
     """A rewind cuts a history's end. A compaction cuts its beginning, or brings a summary."""
     gone, added = before.without(context), context.without(before)
     if not gone:

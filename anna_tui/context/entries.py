@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from anna_tui.context.relations import calls_of, relate
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Position
-from anna_tui.model.entries import Entry, Flag, State, Treatment
-from anna_tui.model.runs import Runs
+from anna_tui.model.entries import BlockFlag, BlockState, Entry, Treatment
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.turns import Turn
 
 STALENESS_STEPS = (2_000, 10_000, 40_000, 160_000)
@@ -17,7 +17,7 @@ STALENESS_STEPS = (2_000, 10_000, 40_000, 160_000)
 def entry_turns(turns: Iterable[Turn]) -> dict[int, int]:
     """For each block number, the latest turn at which the block entered the context."""
     entered: dict[int, int] = {}
-    before = Runs()
+    before = BlockRanges()
     for turn in turns:
         after = turn.after
         entered.update(dict.fromkeys(after.without(before), turn.number))
@@ -40,8 +40,8 @@ def make_entries(
     """`now` is the turn that is shown."""
     calls, entries = calls_of(blocks), []
     # There are only a few sets of flags. Sharing them keeps a large context in the processor's cache.
-    distinct: dict[frozenset[Flag], frozenset[Flag]] = {}
-    whole = [treatment.state in (State.KEPT, State.QUEUED) for treatment in treatments]
+    distinct: dict[frozenset[BlockFlag], frozenset[BlockFlag]] = {}
+    whole = [treatment.state in (BlockState.KEPT, BlockState.QUEUED) for treatment in treatments]
     related = relate(blocks, calls, turns, whole)
     for block, call, turn, treatment, relations in zip(
         blocks, calls, turns, treatments, related, strict=True
@@ -50,9 +50,9 @@ def make_entries(
         staleness = max(0, now - turn) * treatment.tokens / boost
         flags = relations.flags | treatment.flags if treatment.flags else relations.flags
         if block.traits.redacted:
-            flags |= {Flag.REDACTED}
-        if staleness >= STALENESS_STEPS[1] and not pin and Flag.INSTRUCTIONS not in flags:
-            flags |= {Flag.STALE}
+            flags |= {BlockFlag.REDACTED}
+        if staleness >= STALENESS_STEPS[1] and not pin and BlockFlag.INSTRUCTIONS not in flags:
+            flags |= {BlockFlag.STALE}
         flags = distinct.setdefault(flags, flags)
         tokens, subject = treatment.tokens, call.traits
         entries.append(

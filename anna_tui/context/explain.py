@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from anna_tui import display
 from anna_tui.model.blocks import Activity, Zone
-from anna_tui.model.entries import Entry, Flag, State
+from anna_tui.model.entries import BlockFlag, BlockState, Entry
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.views import ContextView
 
@@ -29,9 +29,9 @@ _ACTIVITY_TAGS = {
     Activity.SEARCH: "find",
 }
 _OVERTAKEN = {
-    Flag.SUPERSEDED: "The file was read again at turn {}, so this copy sinks.",
-    Flag.OUTDATED: "The file was edited at turn {}, so this copy sinks.",
-    Flag.CORRECTED: "A correction at turn {} takes it back.",
+    BlockFlag.SUPERSEDED: "The file was read again at turn {}, so this copy sinks.",
+    BlockFlag.OUTDATED: "The file was edited at turn {}, so this copy sinks.",
+    BlockFlag.CORRECTED: "A correction at turn {} takes it back.",
 }
 
 
@@ -63,16 +63,16 @@ def reasons(entry: Entry, view: ContextView) -> list[str]:
     overtaken = [
         text.format(entry.relations.overtaken_at) for flag, text in _OVERTAKEN.items() if flag in flags
     ]
-    if entry.block.kind is Kind.NOTE and entry.state is State.QUEUED:
+    if entry.block.kind is Kind.NOTE and entry.state is BlockState.QUEUED:
         return ["A note that goes out with the next request."]
-    if flags >= {Flag.ABSENT, Flag.SUSPENDED}:
+    if flags >= {BlockFlag.ABSENT, BlockFlag.SUSPENDED}:
         return ["It could not be sent, and is suspended. `anna notices` says why."]
     found = [*_placement(entry, view, age), *overtaken, *_treatment(entry)]
-    if Flag.ABSENT in flags:
+    if BlockFlag.ABSENT in flags:
         return [*found, "The block itself is not in the request. Anna restates its text there."]
-    if Flag.CROWDING in flags:
+    if BlockFlag.CROWDING in flags:
         found.append("The budget is nearly spent, and this is one of the stalest blocks.")
-    if Flag.REDACTED in flags:
+    if BlockFlag.REDACTED in flags:
         found.append("A secret in it was replaced before it was stored.")
     if entry.relations.references:
         later = display.plural(entry.relations.references, "later block")
@@ -88,26 +88,28 @@ def _placement(entry: Entry, view: ContextView, age: int) -> list[str]:
     recent = f"the last {display.plural(view.recent_turns, 'turn')}"
     if entry.pin:
         return [f"Pinned to {entry.pin}: it is restated whenever a request no longer holds it."]
-    if Flag.INSTRUCTIONS in entry.flags:
+    if BlockFlag.INSTRUCTIONS in entry.flags:
         return ["The system prompt, the tools and the agent's opening instructions are in primacy."]
     if view.zone_of[entry.block.id] is Zone.RECENCY:
-        if Flag.ERROR in entry.flags:
+        if BlockFlag.ERROR in entry.flags:
             return ["An error that no later run has settled, so it stays in recency."]
         return ["It came after the last turn." if entry.turn > view.now else f"It is from {recent}."]
     if age < view.recent_turns:
         return []
-    unsettled = " Its error was never settled, but is too old to hold it there." * (Flag.ERROR in entry.flags)
+    unsettled = " Its error was never settled, but is too old to hold it there." * (
+        BlockFlag.ERROR in entry.flags
+    )
     return [f"{display.plural(age, 'turn')} old, and recency holds {recent}.{unsettled}"]
 
 
 def _treatment(entry: Entry) -> list[str]:
-    if Flag.OMITTED in entry.flags:
+    if BlockFlag.OMITTED in entry.flags:
         return ["This project's new sessions start without this tool."]
-    if Flag.SUSPENDED in entry.flags:
+    if BlockFlag.SUSPENDED in entry.flags:
         return ["Its last change or pin could not be sent, and is suspended. `anna notices` says why."]
-    if entry.state is State.QUEUED:
+    if entry.state is BlockState.QUEUED:
         return ["A change to it waits for a moment when it costs no cache."]
-    if entry.state is State.KEPT:
+    if entry.state is BlockState.KEPT:
         return []
     if entry.block.kind is Kind.THINKING:
         return ["Lost: it was bound to history that has since been changed."]
@@ -138,7 +140,7 @@ def _shares(named: list[tuple[str, Entry]]) -> list[Share]:
     blocks: Counter[str] = Counter()
     tokens: Counter[str] = Counter()
     for name, entry in named:
-        if Flag.ABSENT not in entry.flags:
+        if BlockFlag.ABSENT not in entry.flags:
             blocks[name] += 1
             tokens[name] += entry.tokens
     return [Share(name, blocks[name], count) for name, count in tokens.most_common()]

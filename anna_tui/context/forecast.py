@@ -8,7 +8,7 @@ from msgspec import Struct
 from anna_tui.context.calibration import Calibration, Measures, measures_of
 from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Role
-from anna_tui.model.runs import Runs
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.turns import Turn, Usage
 
 _LEAST_CALL_FRAME = 30
@@ -22,7 +22,9 @@ class Forecast(Struct, frozen=True):
     """The context only grew, so the error says something about the calibration."""
 
 
-def forecast(before: Turn, context: Runs, blocks: Mapping[int, Block], calibration: Calibration) -> Forecast:
+def forecast(
+    before: Turn, context: BlockRanges, blocks: Mapping[int, Block], calibration: Calibration
+) -> Forecast:
     if not before.usage:
         return Forecast(sum(calibration.estimate(blocks[number]) for number in context), {}, False)
     after = before.after

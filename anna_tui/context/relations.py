@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from anna_tui.model.blocks import Activity, Block, Traits
-from anna_tui.model.entries import Flag, Relations
+from anna_tui.model.blocks import Activity, Block, BlockFeatures
+from anna_tui.model.entries import BlockFlag, Relations
 from anna_tui.model.parts import Kind, Role
 
 _PREAMBLE = (Kind.SYSTEM, Kind.TOOL_DEFINITION, Kind.UNSEEN)
 _CORRECTION_REACH = 30  # blocks
 _NOTHING = Relations()
-_INSTRUCTIONS = Relations(frozenset({Flag.INSTRUCTIONS}))
+_INSTRUCTIONS = Relations(frozenset({BlockFlag.INSTRUCTIONS}))
 _COMMAND_END = re.compile(r"[|;&]| \d?>")
 
-_Verdict = tuple[Flag | None, int | None]
+_Verdict = tuple[BlockFlag | None, int | None]
 """A flag, and the turn at which a later block earned it."""
 
 
@@ -45,7 +45,7 @@ def relate(
             continue
         flag, overtaken_at = later.verdict_on(block, call)
         if index in corrected:
-            flag, overtaken_at = Flag.CORRECTED, corrected[index]
+            flag, overtaken_at = BlockFlag.CORRECTED, corrected[index]
         references, term = later.references_to(block, call)
         if flag or references:
             found[index] = Relations(frozenset({flag} if flag else ()), overtaken_at, references, term)
@@ -87,13 +87,13 @@ class _Later:
             # A later run of the same job settles it: as a success, or as the newer error.
             job = _job(call)
             settled = any(job[:length] in self._jobs for length in range(2, len(job) + 1))
-            return None if settled else Flag.ERROR, None
+            return None if settled else BlockFlag.ERROR, None
         if block.kind is Kind.TOOL_RESULT and subject.activity is Activity.READ:
             again = self._reads.get(_extent(subject)) or self._reads.get((subject.path, ""))
             if again and again[1] >= block.size.characters / 2:  # not a mere "unchanged since the last read"
-                return Flag.SUPERSEDED, again[0]
+                return BlockFlag.SUPERSEDED, again[0]
             if subject.path in self._edits:
-                return Flag.OUTDATED, self._edits[subject.path]
+                return BlockFlag.OUTDATED, self._edits[subject.path]
         return None, None
 
     def references_to(self, block: Block, call: Block) -> tuple[int, str | None]:
@@ -104,7 +104,7 @@ class _Later:
         return most, by
 
 
-def _extent(read: Traits) -> tuple[str | None, str]:
+def _extent(read: BlockFeatures) -> tuple[str | None, str]:
     return read.path, read.label if read.partial else ""
 
 

@@ -8,12 +8,12 @@ from anna_tui.context.calibration import Calibration
 from anna_tui.context.sizes import rewritten_tokens
 from anna_tui.model.blocks import Block, Size
 from anna_tui.model.directives import Directive, Verb
-from anna_tui.model.entries import Flag, State, Treatment
+from anna_tui.model.entries import BlockFlag, BlockState, Treatment
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Effect, Rewrite
 
-_NO_FLAGS: frozenset[Flag] = frozenset()
-_STATES = {Verb.COMPRESS: State.COMPRESSED, Verb.EDIT: State.EDITED}
+_NO_FLAGS: frozenset[BlockFlag] = frozenset()
+_STATES = {Verb.COMPRESS: BlockState.COMPRESSED, Verb.EDIT: BlockState.EDITED}
 
 
 class Steered(Struct, frozen=True):
@@ -22,7 +22,7 @@ class Steered(Struct, frozen=True):
     at_last_turn: Mapping[str, Rewrite]
     now: Mapping[str, Rewrite]
     wishes: Mapping[str, Directive | None] = {}
-    flags: Mapping[str, Flag] = {}
+    flags: Mapping[str, BlockFlag] = {}
     """By block id, like the wishes."""
 
 
@@ -36,11 +36,11 @@ def treat(block: Block, reported: int | None, steered: Steered, calibration: Cal
     )
     original = tokens if not rewrite else reported if reported and not sent else calibration.estimate(block)
     state = (
-        State.QUEUED
+        BlockState.QUEUED
         if queued
-        else _STATES.get(rewrite.verb or Verb.DROP, State.DROPPED)
+        else _STATES.get(rewrite.verb or Verb.DROP, BlockState.DROPPED)
         if rewrite
-        else State.KEPT
+        else BlockState.KEPT
     )
     flags = frozenset({flag}) if (flag := steered.flags.get(block.id)) else _NO_FLAGS
     return Treatment(

@@ -7,39 +7,39 @@ from msgspec import Struct
 
 from anna_tui.model.blocks import Zone
 from anna_tui.model.directives import Position
-from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.entries import BlockFlag, Entry
 
 NEAR_LIMIT = 0.8
 _COMFORTABLE = 0.7
 ERROR_PATIENCE = 6
 """An unresolved error stays in recency this many times as long as other blocks."""
 
-_SINKING = frozenset({Flag.SUPERSEDED, Flag.OUTDATED})
+_SINKING = frozenset({BlockFlag.SUPERSEDED, BlockFlag.OUTDATED})
 _STALENESS = attrgetter("staleness")
 
 
-class Layout(Struct, frozen=True):
+class ZoneLayout(Struct, frozen=True):
     zones: dict[Zone, list[Entry]]
     crowding: list[Entry]
     """The stalest blocks, worst first, if the budget is nearly spent."""
 
 
-class _Horizons(dict[frozenset[Flag], int | None]):
+class _Horizons(dict[frozenset[BlockFlag], int | None]):
     """For each set of flags, the turn after which a block is in recency, or None if it is in primacy."""
 
     def __init__(self, now: int, recent_turns: int) -> None:
         self._now, self._recent_turns = now, recent_turns
 
-    def __missing__(self, flags: frozenset[Flag]) -> int | None:
-        patience = ERROR_PATIENCE if Flag.ERROR in flags else 1
+    def __missing__(self, flags: frozenset[BlockFlag]) -> int | None:
+        patience = ERROR_PATIENCE if BlockFlag.ERROR in flags else 1
         horizon = self._now + 1 if flags & _SINKING else self._now - self._recent_turns * patience
-        self[flags] = None if Flag.INSTRUCTIONS in flags else horizon
+        self[flags] = None if BlockFlag.INSTRUCTIONS in flags else horizon
         return self[flags]
 
 
 def classify(
     entries: Sequence[Entry], pinned: Sequence[Entry], *, now: int, recent_turns: int, used: int, budget: int
-) -> Layout:
+) -> ZoneLayout:
     """`pinned` is in the pins' order."""
     primacy: list[Entry] = []
     middle: list[Entry] = []
@@ -62,7 +62,7 @@ def classify(
         Zone.MIDDLE: middle,
         Zone.RECENCY: at[Position.RECENCY_TOP] + recency + at[Position.RECENCY_BOTTOM],
     }
-    return Layout(zones, crowding)
+    return ZoneLayout(zones, crowding)
 
 
 def _stalest(middle: list[Entry], excess: int) -> list[Entry]:

@@ -9,14 +9,14 @@ from operator import eq
 
 from anna_tui.demo import material, story
 from anna_tui.demo.story import Beat
+from anna_tui.jsonio import Json
 from anna_tui.model.directives import Position
-from anna_tui.service import pinning
-from anna_tui.service.exchanges import Answer
+from anna_tui.service.context.view import view_context
+from anna_tui.service.live.exchange import Answer
+from anna_tui.service.live.pipeline import RequestPipeline, open_traffic
 from anna_tui.service.sessions import set_budget
-from anna_tui.service.traffic import Traffic, open_traffic
-from anna_tui.service.viewing import view_context
+from anna_tui.service.steering import pins
 from anna_tui.service.workspace import Workspace
-from anna_tui.wire.jsonio import Json
 
 SESSION_ID = "demo"
 GREETING = (
@@ -29,7 +29,7 @@ _BYTES_PER_TOKEN = 2.6
 
 
 class Player:
-    def __init__(self, workspace: Workspace, traffic: Traffic) -> None:
+    def __init__(self, workspace: Workspace, traffic: RequestPipeline) -> None:
         self._workspace = workspace
         self._traffic = traffic
         self._messages: list[Json] = []
@@ -42,7 +42,7 @@ class Player:
             await self.play(beat)
         view = await view_context(self._workspace, SESSION_ID)
         rule = [entry.block for entry in view.entries if entry.block.traits.label == story.RULE]
-        await pinning.pin(self._workspace, rule, Position.PRIMACY_BOTTOM)
+        await pins.pin(self._workspace, rule, Position.PRIMACY_BOTTOM)
         await set_budget(self._workspace, view.session, _BUDGET)
 
     async def play(self, beat: Beat) -> None:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 
-from anna_tui.memory.wording import listed, short_name
+from anna_tui.memory.text.phrases import listed, short_name
 from anna_tui.model.findings import Pattern, PatternKind, Rate, Tally
-from anna_tui.model.memory import Habit
+from anna_tui.model.memory import TaskHabit
 
 LEAST_COUNT = 3
 NIGHT_HOURS = (22, 23, 0, 1, 2, 3, 4)
@@ -14,8 +14,8 @@ _LEAST_EXCESS = 1.5
 _Z = 1.28  # one-sided, 90%
 _TREND_CASES, _LEAST_TREND_CASES = 40, 10
 _HABITS = {
-    Habit.TESTS_FIRST: "Tests first, then a clean change",
-    Habit.BASELINE: "A test run before any edit, then a clean change",
+    TaskHabit.TESTS_FIRST: "Tests first, then a clean change",
+    TaskHabit.BASELINE: "A test run before any edit, then a clean change",
 }
 RATES = {
     "fixed_itself": "Breakages that the agent fixed itself",
@@ -41,7 +41,7 @@ def breaking(effects: Effects) -> Iterator[Pattern]:
         yield Pattern(PatternKind.BREAKING, text, tally, confidence(tally), file, tests)
 
 
-def successes(habits: Mapping[Habit, Tally], fixes: Effects) -> Iterator[Pattern]:
+def successes(habits: Mapping[TaskHabit, Tally], fixes: Effects) -> Iterator[Pattern]:
     for habit, tally in habits.items():
         if tally.count >= max(LEAST_COUNT, _LEAST_SUCCESS * tally.chances):
             yield Pattern(PatternKind.SUCCESS, _HABITS[habit], tally, confidence(tally))

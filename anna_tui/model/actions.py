@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from anna_tui.model.blocks import Traits
+from anna_tui.model.blocks import BlockFeatures
 
 
 class ActionType(StrEnum):
@@ -50,7 +50,7 @@ class Action(Struct, frozen=True, gc=False):
     resources: dict[str, float | str] | None = None
 
 
-class Glimpse(Struct, frozen=True, gc=False):
+class BlockHeader(Struct, frozen=True, gc=False):
     """A block without its text, but for the end of a failure."""
 
     number: int
@@ -60,7 +60,7 @@ class Glimpse(Struct, frozen=True, gc=False):
     call_id: str | None
     tool: str | None
     at: float
-    traits: Traits
+    traits: BlockFeatures
     flagged: bool
     ending: str
 
@@ -76,7 +76,7 @@ class ActionFilter(Struct, frozen=True):
     session_id: str | None = None
 
 
-class Cursor(Struct, frozen=True, order=True):
+class HistoryCursor(Struct, frozen=True, order=True):
     """A place in the history, which rows that are added later do not move."""
 
     at: float
@@ -88,7 +88,7 @@ class Cursor(Struct, frozen=True, order=True):
 class HistoryPage(Struct, frozen=True):
     actions: list[Action]
     """Newest first."""
-    older: Cursor | None
+    older: HistoryCursor | None
     """Where the next page starts, if there is one."""
 
 

@@ -34,7 +34,7 @@ class Exposure(IntEnum):
     """A secret with no name beside it."""
 
 
-class Traits(Struct, frozen=True, gc=False, omit_defaults=True):
+class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
     """What a block's own content says about it. Worked out once, when it is stored."""
 
     label: str = ""
@@ -84,7 +84,7 @@ class Block(Struct, frozen=True, gc=False):
     since: float
     digest: str
     size: Size
-    traits: Traits
+    traits: BlockFeatures
 
 
 class Content(Struct, frozen=True):

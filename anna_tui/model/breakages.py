@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from anna_tui.model.checks import Failure, Report
 from anna_tui.model.memory import Edit, Origin
-from anna_tui.model.suites import Failure, Report
 
 
 class Verdict(StrEnum):
@@ -31,7 +31,7 @@ class Ending(StrEnum):
     CLOSED = "closed"  # by the user
 
 
-class Role(StrEnum):
+class EditRole(StrEnum):
     """An edit's part in a breakage."""
 
     CULPRIT = "culprit"
@@ -40,7 +40,7 @@ class Role(StrEnum):
     FIX = "fix"
 
 
-class Cited(Struct, frozen=True, omit_defaults=True):
+class EditRef(Struct, frozen=True, omit_defaults=True):
     """An edit, as a breakage tells of it."""
 
     edit_id: str
@@ -50,11 +50,11 @@ class Cited(Struct, frozen=True, omit_defaults=True):
     evidence: tuple[str, ...] = ()
 
     @staticmethod
-    def of(edit: Edit, evidence: tuple[str, ...] = ()) -> "Cited":
-        return Cited(edit.id, edit.origin, edit.file, edit.reason, evidence)
+    def of(edit: Edit, evidence: tuple[str, ...] = ()) -> "EditRef":
+        return EditRef(edit.id, edit.origin, edit.file, edit.reason, evidence)
 
 
-class Sighting(Struct, frozen=True, omit_defaults=True):
+class RunRef(Struct, frozen=True, omit_defaults=True):
     """A test run, as a breakage tells of it."""
 
     run_id: str
@@ -66,22 +66,22 @@ class Sighting(Struct, frozen=True, omit_defaults=True):
 class Attempt(Struct, frozen=True):
     """Edits after which it still failed."""
 
-    edits: tuple[Cited, ...]
-    run: Sighting
+    edits: tuple[EditRef, ...]
+    run: RunRef
 
 
-class Episode(Struct, frozen=True, omit_defaults=True):
+class FailureSpan(Struct, frozen=True, omit_defaults=True):
     """What the test runs alone say about a breakage."""
 
     id: str
-    red: Sighting
+    red: RunRef
     scope: Report
     """The red run's report, without its lists of tests."""
     failures: tuple[Failure, ...]
     cleared: dict[int, float] = {}
     """When each failure, by its index, was seen to be gone."""
-    still_red: tuple[Sighting, ...] = ()
-    green: Sighting | None = None
+    still_red: tuple[RunRef, ...] = ()
+    green: RunRef | None = None
     """The run by which the last of its failures was gone."""
 
     @property
@@ -89,7 +89,7 @@ class Episode(Struct, frozen=True, omit_defaults=True):
         return [failure.name for failure in self.failures if failure.name]
 
     @property
-    def latest(self) -> Sighting:
+    def latest(self) -> RunRef:
         """The last run in which it was red."""
         return self.still_red[-1] if self.still_red else self.red
 
@@ -101,16 +101,16 @@ class Episode(Struct, frozen=True, omit_defaults=True):
 class Blame(Struct, frozen=True, omit_defaults=True):
     verdict: Verdict
     because: str
-    suspects: tuple[Cited, ...] = ()
+    suspects: tuple[EditRef, ...] = ()
     """Best first."""
-    last_green: Sighting | None = None
-    victim: Cited | None = None
+    last_green: RunRef | None = None
+    victim: EditRef | None = None
     """The earlier edit that wrote the test."""
 
 
 class Repair(Struct, frozen=True, omit_defaults=True):
     attempts: tuple[Attempt, ...] = ()
-    fixes: tuple[Cited, ...] = ()
+    fixes: tuple[EditRef, ...] = ()
     ending: Ending | None = None
 
 
@@ -118,13 +118,13 @@ class Correction(Struct, frozen=True, omit_defaults=True):
     """What the user said about a breakage. It outranks whatever anna works out."""
 
     verdict: Verdict | None = None
-    suspect: Cited | None = None
+    suspect: EditRef | None = None
     lesson: str | None = None
     closed: bool = False
 
 
 class Breakage(Struct, frozen=True, omit_defaults=True):
-    episode: Episode
+    episode: FailureSpan
     found: Blame
     """By anna's rules."""
     repair: Repair
@@ -141,7 +141,7 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
         return self.correction.verdict or self.found.verdict
 
     @property
-    def suspects(self) -> tuple[Cited, ...]:
+    def suspects(self) -> tuple[EditRef, ...]:
         if not self.verdict.blames:
             return ()
         if not (chosen := self.correction.suspect):
@@ -149,7 +149,7 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
         return chosen, *(each for each in self.found.suspects if each.edit_id != chosen.edit_id)
 
     @property
-    def culprit(self) -> Cited | None:
+    def culprit(self) -> EditRef | None:
         return next(iter(self.suspects), None)
 
     @property
@@ -158,7 +158,7 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
         return self.repair.ending or (Ending.CLOSED if self.correction.closed else None)
 
     @property
-    def honest_fixes(self) -> tuple[Cited, ...]:
+    def honest_fixes(self) -> tuple[EditRef, ...]:
         """None, if it is still open or its test was merely silenced."""
         is_mended = self.ending in (Ending.FIXED, Ending.REVERTED, Ending.TEST_REWRITTEN)
         return self.repair.fixes if is_mended else ()
@@ -173,9 +173,11 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
         return green.origin.at - self.episode.red.origin.at if green else None
 
     @property
-    def roles(self) -> dict[str, Role]:
+    def roles(self) -> dict[str, EditRole]:
         """By edit. One that had several parts has the most telling."""
-        roles = {each.edit_id: Role.SUSPECT for each in self.suspects}
-        roles |= {each.edit_id: Role.ATTEMPT for attempt in self.repair.attempts for each in attempt.edits}
-        roles |= {each.edit_id: Role.FIX for each in self.repair.fixes}
-        return roles | {each.edit_id: Role.CULPRIT for each in self.suspects[:1]}
+        roles = {each.edit_id: EditRole.SUSPECT for each in self.suspects}
+        roles |= {
+            each.edit_id: EditRole.ATTEMPT for attempt in self.repair.attempts for each in attempt.edits
+        }
+        roles |= {each.edit_id: EditRole.FIX for each in self.repair.fixes}
+        return roles | {each.edit_id: EditRole.CULPRIT for each in self.suspects[:1]}

@@ -23,7 +23,7 @@ class ToolUse(Struct, frozen=True):
     call_id: str | None = None
 
 
-class Cue(Struct, frozen=True):
+class BriefTrigger(Struct, frozen=True):
     """It can be ahead of the store, which may not even know the session yet."""
 
     occasion: Occasion

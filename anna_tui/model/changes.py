@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 
-class Way(StrEnum):
+class ChangeKind(StrEnum):
     MODIFY = "modify"
     WRITE = "write"  # the whole file, over one that may have been there
     CREATE = "create"
@@ -24,7 +24,7 @@ WHOLE_TREE = "."
 class Change(Struct, frozen=True):
     file: str
     """A folder or a pattern where the call names no single file."""
-    way: Way
+    way: ChangeKind
     diff: str
     """Lines that start with `+`, `-`, a space or `@@`. Where they cannot be known, `$` and the command."""
 

@@ -42,12 +42,12 @@ class Decider(StrEnum):
     ANNA = "anna"  # from traffic
 
 
-class Scope(StrEnum):
+class DecisionScope(StrEnum):
     SESSION = "session"
     PROJECT = "project"
 
 
-class State(StrEnum):
+class DecisionState(StrEnum):
     PROPOSED = "proposed"  # a rule that the user has yet to confirm
     ACTIVE = "active"
     ARCHIVED = "archived"
@@ -55,7 +55,7 @@ class State(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-CURRENT = (State.PROPOSED, State.ACTIVE, State.ARCHIVED)
+CURRENT = (DecisionState.PROPOSED, DecisionState.ACTIVE, DecisionState.ARCHIVED)
 """The states of a decision that nothing has taken back."""
 
 
@@ -86,7 +86,7 @@ INVERSES = {
 }
 
 
-class Ended(StrEnum):
+class TaskOutcome(StrEnum):
     """How a request's work ended."""
 
     PASSED = "passed"
@@ -96,7 +96,7 @@ class Ended(StrEnum):
     INTERRUPTED = "interrupted"
 
 
-class Routing(Struct, frozen=True, tag="routing", tag_field="kind"):
+class RoutingDetails(Struct, frozen=True, tag="routing", tag_field="kind"):
     request: str
     intent: str
     choice: str
@@ -109,15 +109,15 @@ class Routing(Struct, frozen=True, tag="routing", tag_field="kind"):
     confidence: str | None = None
 
 
-class Work(Struct, frozen=True, tag="task", tag_field="kind"):
+class TaskDetails(Struct, frozen=True, tag="task", tag_field="kind"):
     request: str
     approach: str
     files: tuple[str, ...]
     tests_written: tuple[str, ...]
-    outcome: Ended
+    outcome: TaskOutcome
 
 
-class Trouble(Struct, frozen=True, tag="error", tag_field="kind"):
+class ErrorDetails(Struct, frozen=True, tag="error", tag_field="kind"):
     error: str
     root_cause: str | None
     recovery_steps: tuple[str, ...]
@@ -126,7 +126,7 @@ class Trouble(Struct, frozen=True, tag="error", tag_field="kind"):
     breakage_id: str | None = None
 
 
-Details = Routing | Work | Trouble
+Details = RoutingDetails | TaskDetails | ErrorDetails
 
 
 class Decision(Struct, frozen=True):
@@ -139,12 +139,12 @@ class Decision(Struct, frozen=True):
     keep_until: float | None
     """None is until it is withdrawn."""
     author: Decider
-    scope: Scope
+    scope: DecisionScope
     text: str
     block_id: str | None = None
     """The block that shows it."""
     details: Details | None = None
-    state: State = State.ACTIVE
+    state: DecisionState = DecisionState.ACTIVE
     """Where its audit trail has left it. Nothing else about it ever changes."""
     project_folder: str = ""
     """Where its project is now."""
@@ -162,7 +162,7 @@ class Link(Struct, frozen=True):
         return INVERSES[self.relation], self.source_id
 
 
-class Act(StrEnum):
+class AuditAction(StrEnum):
     RECORDED = "recorded"
     PROPOSED = "proposed"
     SUPERSEDED = "superseded"
@@ -175,20 +175,20 @@ class Act(StrEnum):
     LISTED = "listed"  # by its id alone
 
 
-class Event(Struct, frozen=True):
+class AuditEvent(Struct, frozen=True):
     """An entry in a decision's audit trail."""
 
     decision_id: str
     at: float
-    act: Act
+    act: AuditAction
     by: Decider
     note: str = ""
 
 
-class Dossier(Struct, frozen=True):
+class DecisionRecord(Struct, frozen=True):
     decision: Decision
     links: tuple[Link, ...]
-    trail: tuple[Event, ...]
+    trail: tuple[AuditEvent, ...]
 
 
 class Branch(Struct, frozen=True):
@@ -201,7 +201,7 @@ class Branch(Struct, frozen=True):
     """Of its parent to it. A root has none."""
 
 
-class Tie(Struct, frozen=True):
+class PendingLink(Struct, frozen=True):
     """One end of a link. Decisions come in any order, so a link is made once both ends are there."""
 
     subject: str
@@ -219,4 +219,4 @@ class Draft(Struct, frozen=True):
     block_id: str
     text: str
     details: Details | None = None
-    ties: tuple[Tie, ...] = ()
+    ties: tuple[PendingLink, ...] = ()

@@ -4,11 +4,11 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from anna_tui.model.blocks import Block, Traits
+from anna_tui.model.blocks import Block, BlockFeatures
 from anna_tui.model.directives import Position
 
 
-class Flag(StrEnum):
+class BlockFlag(StrEnum):
     INSTRUCTIONS = "instructions"  # the system prompt, tools, and what the agent sends along with them
     ERROR = "error"  # still unresolved
     SUPERSEDED = "superseded"  # a file read that a later read repeats
@@ -22,7 +22,7 @@ class Flag(StrEnum):
     CROWDING = "crowding"  # among the stalest, with the budget nearly spent
 
 
-class State(StrEnum):
+class BlockState(StrEnum):
     KEPT = "kept"
     QUEUED = "queued"
     DROPPED = "dropped"
@@ -37,10 +37,10 @@ class Treatment(Struct, frozen=True, gc=False):
     original_tokens: int
     estimated: bool
     """No figure from the provider covers it yet."""
-    state: State = State.KEPT
+    state: BlockState = BlockState.KEPT
     text: str | None = None
     """What the model is given in its place."""
-    flags: frozenset[Flag] = frozenset()
+    flags: frozenset[BlockFlag] = frozenset()
     pending: bool = False
     """The next request will differ here from the last."""
 
@@ -48,7 +48,7 @@ class Treatment(Struct, frozen=True, gc=False):
 class Relations(Struct, frozen=True, gc=False):
     """What the rest of the context says about a block. Later blocks are named by their turn."""
 
-    flags: frozenset[Flag] = frozenset()
+    flags: frozenset[BlockFlag] = frozenset()
     overtaken_at: int | None = None
     """When it was read again, edited or corrected."""
     references: int = 0
@@ -61,11 +61,11 @@ class Entry(Struct, frozen=True, gc=False):
     """When it entered the context."""
     tokens: int
     treatment: Treatment
-    subject: Traits
+    subject: BlockFeatures
     """For a tool result, the traits of its call. Otherwise its own."""
     tool: str | None
     relations: Relations
-    flags: frozenset[Flag]
+    flags: frozenset[BlockFlag]
     boost: float
     staleness: float
     pin: Position | None = None
@@ -79,5 +79,5 @@ class Entry(Struct, frozen=True, gc=False):
         return self.treatment.original_tokens
 
     @property
-    def state(self) -> State:
+    def state(self) -> BlockState:
         return self.treatment.state

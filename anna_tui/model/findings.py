@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from anna_tui.model.breakages import Breakage, Role
+from anna_tui.model.breakages import Breakage, EditRole
 from anna_tui.model.memory import Claim, Edit, Origin, Revert, Task
 
 
@@ -22,13 +22,13 @@ class Outcome(StrEnum):
         return self in (Outcome.BROKE, Outcome.REVERTED, Outcome.DID_NOT_FIX)
 
 
-class Story(Struct, frozen=True):
+class EditOutcome(Struct, frozen=True):
     """An edit, with what led to it and what came of it."""
 
     edit: Edit
     request: str
     outcome: Outcome
-    parts: tuple[tuple[Role, Breakage], ...]
+    parts: tuple[tuple[EditRole, Breakage], ...]
     reverted: Revert | None
     undid: tuple[str, ...]
 
@@ -38,7 +38,7 @@ class Match(Struct, frozen=True):
 
     score: float
     task: Task | None
-    stories: tuple[Story, ...]
+    stories: tuple[EditOutcome, ...]
     """Its edits that match, best first."""
 
 
@@ -92,7 +92,7 @@ class Accuracy(Struct, frozen=True):
     tested: int
 
 
-class Outlook(Struct, frozen=True):
+class TaskAdvice(Struct, frozen=True):
     """A session's current task, and what memory has to say about it."""
 
     task: Task | None

@@ -18,7 +18,7 @@ class HabitType(StrEnum):
     EXPERIENCE = "experience"
 
 
-class Status(StrEnum):
+class HabitStatus(StrEnum):
     OPEN = "open"
     CONFIRMED = "confirmed"
     ACCEPTED = "accepted"
@@ -50,7 +50,7 @@ class Habit(Struct, frozen=True):
     last_confirmed: float
     confirmations: int
     recommendation: Recommendation | None
-    status: Status
+    status: HabitStatus
 
 
 class Advice(Struct, frozen=True):

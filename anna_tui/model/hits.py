@@ -12,7 +12,7 @@ class Query(Struct, frozen=True):
     """Such as `->`, which only the text itself shows."""
 
 
-class Scope(Struct, frozen=True):
+class SearchScope(Struct, frozen=True):
     project: str | None = None
     session_id: str | None = None
 

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from anna_tui.model.changes import Change
-from anna_tui.model.suites import Report, Status
+from anna_tui.model.checks import Report, RunStatus
 
 
 class Origin(Struct, frozen=True, gc=False, order=True):
@@ -28,7 +28,7 @@ class Checkout(Struct, frozen=True):
     root: str
 
 
-class Habit(StrEnum):
+class TaskHabit(StrEnum):
     TESTS_FIRST = "tests-first"  # it wrote tests, and ran them
     BASELINE = "baseline"  # it ran the tests that there were
 
@@ -44,11 +44,11 @@ class Task(Struct, frozen=True, omit_defaults=True):
     runs: int = 0
     untested: int = 0
     """Edits since the last test run."""
-    habit: Habit | None = None
+    habit: TaskHabit | None = None
     """What came before its first change to the code."""
     first_try: bool | None = None
     """Whether the first run after a change to the code passed."""
-    status: Status | None = None
+    status: RunStatus | None = None
     """Of its last run."""
 
 

@@ -55,7 +55,7 @@ class Part(Struct, frozen=True):
     """How long a result's tool ran, if the source says."""
 
 
-class Occurrence(Struct, frozen=True):
+class KeyedPart(Struct, frozen=True):
     """A part, with the key that tells it from its repeats in one context."""
 
     key: str

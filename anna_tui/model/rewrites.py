@@ -12,7 +12,7 @@ BINDING_KEY = "binding"
 NO_BRIEFS_KEY = "no briefs"
 
 
-class Fate(StrEnum):
+class InsertionStatus(StrEnum):
     ACTIVE = "active"
     RETIRED = "retired"  # its history was compacted
     WITHDRAWN = "withdrawn"  # its note was undone, or the provider refused it
@@ -25,7 +25,7 @@ class Insertion(Struct, frozen=True):
     text: str
     directive_ids: tuple[int, ...]
     """The pins that it restates, or its note."""
-    fate: Fate = Fate.ACTIVE
+    fate: InsertionStatus = InsertionStatus.ACTIVE
     at: float = 0.0
 
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from anna_tui.model.runs import Runs
+from anna_tui.model.ranges import BlockRanges
 
 CLOCK_SLACK = 60.0
 """The seconds by which two clocks may differ. A time that lies further ahead is wrong."""
@@ -55,7 +55,7 @@ class Session(Struct, frozen=True):
     window_reported: bool = False
     """The agent stated the window, so no table of models may replace it."""
     budget: int | None = None
-    head: Runs = Runs()
+    head: BlockRanges = BlockRanges()
     """The latest known context: the last turn's, its reply, and whatever has followed."""
     tokens_per_character: float | None = None
     revision: int = 0

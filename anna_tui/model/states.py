@@ -4,12 +4,12 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from anna_tui.model.blocks import Content, Traits
+from anna_tui.model.blocks import BlockFeatures, Content
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session, Waiting
 
 
-class Moment(Struct, frozen=True):
+class StateBlock(Struct, frozen=True):
     """A block with its text, as a state is read from it."""
 
     number: int
@@ -19,17 +19,17 @@ class Moment(Struct, frozen=True):
     role: Role
     call_id: str | None
     tool: str | None
-    traits: Traits
+    traits: BlockFeatures
     content: Content
 
 
-class Said(Struct, frozen=True):
+class Remark(Struct, frozen=True):
     block_id: str
     at: float
     text: str
 
 
-class Action(Struct, frozen=True):
+class RecentCall(Struct, frozen=True):
     block_id: str
     at: float
     tool: str
@@ -38,7 +38,7 @@ class Action(Struct, frozen=True):
     """None until its result is in."""
 
 
-class Progress(StrEnum):
+class PlanStepStatus(StrEnum):
     PENDING = "pending"
     ACTIVE = "in_progress"
     DONE = "completed"
@@ -47,10 +47,10 @@ class Progress(StrEnum):
 
 class PlanStep(Struct, frozen=True):
     text: str
-    progress: Progress
+    progress: PlanStepStatus
 
 
-class Plan(Struct, frozen=True):
+class AgentPlan(Struct, frozen=True):
     block_id: str
     """The call that last changed it."""
     title: str | None
@@ -59,14 +59,17 @@ class Plan(Struct, frozen=True):
 
     @property
     def remaining(self) -> list[PlanStep]:
-        return [step for step in self.steps if step.progress in (Progress.PENDING, Progress.ACTIVE)]
+        return [
+            step for step in self.steps if step.progress in (PlanStepStatus.PENDING, PlanStepStatus.ACTIVE)
+        ]
 
     @property
     def step(self) -> int | None:
         """The one in progress, or else the next, counted from 1."""
         progress = [step.progress for step in self.steps]
         return next(
-            (progress.index(p) + 1 for p in (Progress.ACTIVE, Progress.PENDING) if p in progress), None
+            (progress.index(p) + 1 for p in (PlanStepStatus.ACTIVE, PlanStepStatus.PENDING) if p in progress),
+            None,
         )
 
 
@@ -96,27 +99,27 @@ class Slots(Struct, frozen=True):
         return [name for name in self.__struct_fields__ if not getattr(self, name)]
 
 
-class Flag(StrEnum):
+class StateFlag(StrEnum):
     AWAITING_CONFIRMATION = "awaiting-confirmation"
     TESTS_RED = "tests-red"
     LOOPING = "looping"
     NEAR_COMPACTION = "near-compaction"
 
 
-class State(Struct, frozen=True):
+class WorkingState(Struct, frozen=True):
     user: str | None
     last_active: float
-    request: Said | None
+    request: Remark | None
     intent: str | None
     entities: Entities
-    plan: Plan | None
+    plan: AgentPlan | None
     slots: Slots
-    messages: tuple[Said, ...]
+    messages: tuple[Remark, ...]
     """Oldest first, as are the replies and the actions."""
-    replies: tuple[Said, ...]
-    actions: tuple[Action, ...]
+    replies: tuple[Remark, ...]
+    actions: tuple[RecentCall, ...]
     waiting: Waiting | None
-    flags: dict[Flag, str]
+    flags: dict[StateFlag, str]
     """Each with its evidence."""
     edited: tuple[str, ...]
     failing: tuple[str, ...]
@@ -153,7 +156,7 @@ class Archive(Struct, frozen=True):
 
 class SessionState(Struct, frozen=True):
     session: Session
-    state: State
+    state: WorkingState
     summary: str
     archived_at: float | None
     metadata: dict[str, str]

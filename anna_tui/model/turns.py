@@ -1,12 +1,12 @@
-"""Model calls: as a source reports them (`Step`), and as they are stored (`Turn`)."""
+"""Model calls: as a source reports them (`ContextDelta`), and as they are stored (`Turn`)."""
 
 from enum import StrEnum
 
 from msgspec import Struct
 
-from anna_tui.model.parts import Occurrence
+from anna_tui.model.parts import KeyedPart
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.rewrites import Rewrite
-from anna_tui.model.runs import Runs
 from anna_tui.model.sessions import SessionFacts
 
 
@@ -35,7 +35,7 @@ class Usage(Struct, frozen=True):
     """The share of the output that was thinking, if the provider says."""
 
 
-class Call(Struct, frozen=True):
+class ModelCall(Struct, frozen=True):
     message_id: str | None
     """What the wire and a transcript both know the call by."""
     model: str
@@ -59,7 +59,7 @@ class SideCall(Struct, frozen=True):
     usage: Usage
 
 
-class Step(Struct, frozen=True):
+class ContextDelta(Struct, frozen=True):
     """How a source's view of a context moved on.
 
     The request is the first `keep` blocks of that source's previous view, then `sent`. Adding `reply`
@@ -69,9 +69,9 @@ class Step(Struct, frozen=True):
     session: SessionFacts
     at: float
     keep: int
-    sent: tuple[Occurrence, ...]
-    reply: tuple[Occurrence, ...] = ()
-    call: Call | None = None
+    sent: tuple[KeyedPart, ...]
+    reply: tuple[KeyedPart, ...] = ()
+    call: ModelCall | None = None
 
 
 class Turn(Struct, frozen=True):
@@ -80,8 +80,8 @@ class Turn(Struct, frozen=True):
     at: float
     source: Source
     model: str
-    context: Runs
-    reply: Runs
+    context: BlockRanges
+    reply: BlockRanges
     usage: Usage | None
     predicted_tokens: int | None
     compacted: bool
@@ -93,6 +93,6 @@ class Turn(Struct, frozen=True):
     """The same in the provider's tokens, as near as its usage shows."""
 
     @property
-    def after(self) -> Runs:
+    def after(self) -> BlockRanges:
         """The context once the reply has joined it."""
         return self.context.plus(self.reply)

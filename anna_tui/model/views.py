@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from anna_tui.model.blocks import Zone
 from anna_tui.model.directives import Controls
-from anna_tui.model.entries import Entry, Flag
+from anna_tui.model.entries import BlockFlag, Entry
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Turn
 
@@ -31,5 +31,5 @@ class ContextView(Struct, frozen=True):
     def now(self) -> int:
         return self.turn or len(self.turns)
 
-    def flags_of(self, entry: Entry) -> frozenset[Flag]:
-        return entry.flags | {Flag.CROWDING} if entry.block.id in self.crowding else entry.flags
+    def flags_of(self, entry: Entry) -> frozenset[BlockFlag]:
+        return entry.flags | {BlockFlag.CROWDING} if entry.block.id in self.crowding else entry.flags

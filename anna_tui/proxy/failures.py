@@ -24,7 +24,7 @@ _ERROR_TYPES = {
 _WRONG_NAME_OR_DATE = (9, 10, 62, 64)  # OpenSSL's codes for what no authority can mend
 
 
-class Failure(Struct, frozen=True):
+class UpstreamFailure(Struct, frozen=True):
     cause: str
     lasting: bool = False
     """Trying again cannot help."""
@@ -38,25 +38,27 @@ def error_response(status: int, message: str, *, lasting: bool = False) -> web.R
     return web.json_response({"type": "error", "error": error}, status=status, headers=headers)
 
 
-def failure_of(error: Exception, proxy: NetworkProxy | None) -> Failure:
+def failure_of(error: Exception, proxy: NetworkProxy | None) -> UpstreamFailure:
     way = f" through {proxy}" * bool(proxy)
     match error:
         case aiohttp.ClientConnectorCertificateError(certificate_error=refusal):
-            return Failure(_untrusted(refusal, way), lasting=True)
+            return UpstreamFailure(_untrusted(refusal, way), lasting=True)
         case aiohttp.ClientHttpProxyError(status=407):
             remedy = "Put them in its URL, as in http://user:password@host:port. Only Basic is supported."
-            return Failure(f"{proxy} wants a valid user name and password (407). {remedy}", lasting=True)
+            return UpstreamFailure(
+                f"{proxy} wants a valid user name and password (407). {remedy}", lasting=True
+            )
         case aiohttp.ClientHttpProxyError(status=status):
             remedy = "If the host can be reached without it, add the host to NO_PROXY."
-            return Failure(f"{proxy} refused it ({status}). {remedy}", lasting=status < 500)
+            return UpstreamFailure(f"{proxy} refused it ({status}). {remedy}", lasting=status < 500)
         case aiohttp.ClientProxyConnectionError():
-            return Failure(f"{proxy} cannot be reached ({_reason(error)}). Check that variable.")
+            return UpstreamFailure(f"{proxy} cannot be reached ({_reason(error)}). Check that variable.")
         case TimeoutError():
             remedy = " If your network needs a proxy, set HTTPS_PROXY." * (not proxy)
-            return Failure(f"it timed out{way}.{remedy}")
+            return UpstreamFailure(f"it timed out{way}.{remedy}")
         case aiohttp.ClientConnectorDNSError() if not proxy:
-            return Failure("its name was not found. If your network needs a proxy, set HTTPS_PROXY.")
-    return Failure(f"{_reason(error)}{way}.")
+            return UpstreamFailure("its name was not found. If your network needs a proxy, set HTTPS_PROXY.")
+    return UpstreamFailure(f"{_reason(error)}{way}.")
 
 
 def _untrusted(refusal: Exception, way: str) -> str:

@@ -11,20 +11,22 @@ from msgspec import Meta, Struct
 
 from anna_tui.display import one_line, timestamp
 from anna_tui.errors import AnnaError, StoreError
-from anna_tui.memory import records
-from anna_tui.memory.decisions.records import dossier_record
-from anna_tui.model.decisions import Dossier
-from anna_tui.model.findings import Chain, Story
+from anna_tui.model.decisions import DecisionRecord
+from anna_tui.model.findings import Chain, EditOutcome
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.proxy.access import is_authorised
 from anna_tui.proxy.failures import error_response
-from anna_tui.service.backlog import Backlog
-from anna_tui.service.memory import asking, explaining, fetching, surveying
-from anna_tui.service.reading import Reading
+from anna_tui.render.json import memory
+from anna_tui.render.json.decisions import dossier_record
+from anna_tui.service.context.blocks import BlockBody
+from anna_tui.service.live.queue import RecordingQueue
+from anna_tui.service.memory import queries, why
+from anna_tui.service.reports import lookup
+from anna_tui.service.reports import project as surveying
 from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace, open_workspace
 
-_STATUSES: dict[type[AnnaError], int] = {fetching.NoSuchRecord: 404, StoreError: 503}
+_STATUSES: dict[type[AnnaError], int] = {lookup.NoSuchRecord: 404, StoreError: 503}
 _Name = Annotated[str, Meta(min_length=1, max_length=2_000)]
 _Limit = Annotated[int, Meta(ge=1, le=1_000)]
 
@@ -45,7 +47,7 @@ class _FailuresQuery(_Scope, frozen=True):
     limit: _Limit = 20
 
 
-async def answer(request: web.Request, backlog: Backlog) -> web.Response:
+async def answer(request: web.Request, backlog: RecordingQueue) -> web.Response:
     if not is_authorised(request.headers):
         refusal = error_response(401, "Send `Authorization: Bearer TOKEN`. `anna token` prints the token.")
         refusal.headers["www-authenticate"] = "Bearer"
@@ -90,12 +92,12 @@ async def _answered(question: Callable[[Workspace], Awaitable[Any]]) -> web.Resp
 
 async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only_mine: bool) -> Any:
     query = msgspec.convert(given, _EditsQuery, strict=False)
-    project, session = await asking.open_memory(workspace, query.project, query.session)
+    project, session = await queries.open_memory(workspace, query.project, query.session)
     agent = await surveying.find_agent(workspace, project, query.agent)
     if only_mine and not session and not agent:
         session = await find_session(workspace, None, project)
     session_id = session.id if session and only_mine else None
-    found = await asking.latest_edits(
+    found = await queries.latest_edits(
         workspace,
         project,
         query.limit,
@@ -103,32 +105,32 @@ async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only
         agent=agent,
         session_id=session_id,
     )
-    return list(map(records.story_record, found))
+    return list(map(memory.story_record, found))
 
 
 async def _failures(workspace: Workspace, given: dict[str, str]) -> Any:
     query = msgspec.convert(given, _FailuresQuery, strict=False)
-    project, _ = await asking.open_memory(workspace, query.project, query.session)
+    project, _ = await queries.open_memory(workspace, query.project, query.session)
     file = query.file and await _file(workspace, query.file, project)
-    found = await fetching.related_failures(workspace, project, query.limit, file=file, text=query.text)
-    return list(map(records.breakage_record, found))
+    found = await lookup.related_failures(workspace, project, query.limit, file=file, text=query.text)
+    return list(map(memory.breakage_record, found))
 
 
 async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -> Any:
     scope = msgspec.convert(given, _Scope)
-    project = (await asking.open_memory(workspace, scope.project, scope.session))[0] if given else None
-    match found := await fetching.fetch(workspace, record_id, project):
-        case Story():
-            return {"record": "edit"} | records.story_record(found)
+    project = (await queries.open_memory(workspace, scope.project, scope.session))[0] if given else None
+    match found := await lookup.fetch(workspace, record_id, project):
+        case EditOutcome():
+            return {"record": "edit"} | memory.story_record(found)
         case SuiteRun():
-            return {"record": "run"} | records.run_record(found)
+            return {"record": "run"} | memory.run_record(found)
         case Chain():
-            return {"record": "breakage"} | records.chain_record(found)
+            return {"record": "breakage"} | memory.chain_record(found)
         case Task():
-            return {"record": "task"} | records.task_record(found)
-        case Dossier():
+            return {"record": "task"} | memory.task_record(found)
+        case DecisionRecord():
             return {"record": "decision"} | dossier_record(found)
-        case Reading(block=block, text=text):
+        case BlockBody(block=block, text=text):
             names = ("id", "session_id", "kind", "role", "call_id", "tool")
             facts = {name: getattr(block, name) for name in names}
             return {"record": "block", **facts, "at": timestamp(block.since), "text": text}
@@ -137,4 +139,4 @@ async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -
 async def _file(workspace: Workspace, path: str, project: str) -> str:
     """A relative one starts at the top of the project: the caller cannot know the proxy's folder."""
     top = await project_folder(workspace, project)
-    return explaining.locate(str(Path(top, path)), top)[0] if Path(top).is_absolute() else path
+    return why.locate(str(Path(top, path)), top)[0] if Path(top).is_absolute() else path

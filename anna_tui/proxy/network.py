@@ -12,7 +12,7 @@ from msgspec import Struct
 from yarl import URL
 
 from anna_tui.errors import AnnaError
-from anna_tui.proxy.listening import LOOPBACK_NAMES
+from anna_tui.proxy.addresses import LOOPBACK_NAMES
 
 
 class NetworkProxy(Struct, frozen=True):

@@ -9,10 +9,10 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
-from anna_tui.proxy.failures import Failure, error_response, failure_of
+from anna_tui.proxy.failures import UpstreamFailure, error_response, failure_of
 from anna_tui.proxy.network import NetworkProxy, network_proxy
-from anna_tui.service.exchanges import Answer, Exchange
-from anna_tui.service.traffic import Traffic
+from anna_tui.service.live.exchange import Answer, Exchange
+from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.steering.fallbacks import REFUSING_STATUSES
 from anna_tui.wire.compression import MAX_BODY_BYTES
 from anna_tui.wire.endpoints import endpoint_of
@@ -31,7 +31,7 @@ _Body = bytes | AsyncIterator[bytes]
 
 
 class Relay:
-    def __init__(self, traffic: Traffic, client: aiohttp.ClientSession) -> None:
+    def __init__(self, traffic: RequestPipeline, client: aiohttp.ClientSession) -> None:
         self._traffic = traffic
         self._client = client
         self._network_proxy = cache(network_proxy)
@@ -150,7 +150,7 @@ class Relay:
         backlog.record(exchange, Answer(response.status, bytes(body), encoding))
 
     def _failed(
-        self, request: web.Request, response: web.StreamResponse, url: URL, failure: Failure
+        self, request: web.Request, response: web.StreamResponse, url: URL, failure: UpstreamFailure
     ) -> web.StreamResponse:
         if not request.transport or request.transport.is_closing():
             return response  # it was the client that left

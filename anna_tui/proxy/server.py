@@ -12,14 +12,14 @@ from aiohttp import web
 from anna_tui.errors import AnnaError, crash_report
 from anna_tui.model.routes import Route
 from anna_tui.proxy.access import is_authorised
+from anna_tui.proxy.addresses import LOOPBACK_NAMES
 from anna_tui.proxy.failures import error_response, without_values
-from anna_tui.proxy.listening import LOOPBACK_NAMES
 from anna_tui.proxy.peers import Connection, is_from_this_account
 from anna_tui.proxy.relay import MAX_CALL_BYTES, Relay
 from anna_tui.proxy.router import NoDestination, Router
 from anna_tui.proxy.trust import tls_context
-from anna_tui.service.backlog import Backlog
-from anna_tui.service.traffic import Traffic
+from anna_tui.service.live.pipeline import RequestPipeline
+from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.wire.endpoints import endpoint_of
 
 CONNECT_SECONDS = 30
@@ -30,7 +30,7 @@ _MEMORY_PATHS = ("/agent-memory/", "/memory/")
 
 @asynccontextmanager
 async def serving(
-    traffic: Traffic,
+    traffic: RequestPipeline,
     listener: socket.socket,
     default: Route | None,
     routes: Mapping[str, Route] | None = None,
@@ -69,7 +69,7 @@ async def serving(
 class _Gate:
     """Lets the user's requests in, and hands each to the memory routes or to the relay."""
 
-    def __init__(self, router: Router, relay: Relay, backlog: Backlog) -> None:
+    def __init__(self, router: Router, relay: Relay, backlog: RecordingQueue) -> None:
         self._router = router
         self._relay = relay
         self._backlog = backlog

@@ -5,7 +5,7 @@ import ssl
 from collections.abc import Callable
 from pathlib import Path
 
-from anna_tui.proxy.listening import AUTHORITY_VARIABLES, IDENTITY_VARIABLES
+from anna_tui.proxy.addresses import AUTHORITY_VARIABLES, IDENTITY_VARIABLES
 
 
 def tls_context(tell: Callable[[str], None]) -> ssl.SSLContext:

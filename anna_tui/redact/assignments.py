@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from anna_tui.model.blocks import Exposure
 from anna_tui.redact.exposure import exposure_of_line
-from anna_tui.redact.names import CLUES, Claim, claim_of
+from anna_tui.redact.names import CLUES, NameKind, claim_of
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
 
@@ -75,8 +75,8 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
     lead = plain[max(0, link.start("link") - _LOOKBACK) : link.start("link")].rpartition("\n")[2]
     before = lead.rstrip(_NAME_CHARACTERS)
     name = lead[len(before) :]
-    claim = claim_of(name) or (Claim.PERHAPS if _holds_credentials(exposure) and link["sign"] else None)
-    if claim in (None, Claim.PUBLIC) or before.endswith("://"):  # a URL has a form of its own
+    claim = claim_of(name) or (NameKind.PERHAPS if _holds_credentials(exposure) and link["sign"] else None)
+    if claim in (None, NameKind.PUBLIC) or before.endswith("://"):  # a URL has a form of its own
         return None
     starts_line, quoted = bool(_MARGIN.fullmatch(before)), _QUOTED.match(plain, link.end())
     if starts_line and not exposure:
@@ -93,7 +93,7 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
         return None
     if not quoted and end == start + _JUDGED:
         end = _end_of(_WORD, plain, end, len(plain))
-    return Secret(start, end, "password" if claim is Claim.PASSWORD else "secret")
+    return Secret(start, end, "password" if claim is NameKind.PASSWORD else "secret")
 
 
 def _end_of(pattern: re.Pattern[str], plain: str, start: int, limit: int) -> int:
@@ -127,7 +127,7 @@ def _syntax(
 ) -> Syntax | None:
     """None if what follows the name is no value of it."""
     if link["space"] and starts_line and _LAST_IN_LINE.match(link.string, link.end()):
-        if is_quoted and claim_of(name) is Claim.PASSWORD:  # as in Gradle
+        if is_quoted and claim_of(name) is NameKind.PASSWORD:  # as in Gradle
             return Syntax.STRING
         if _holds_credentials(exposure) and link[0].endswith("  "):  # a table of names and values
             return Syntax.CREDENTIALS

@@ -3,7 +3,7 @@
 import re
 
 from anna_tui.model.blocks import Exposure
-from anna_tui.redact.names import Claim, claim_of
+from anna_tui.redact.names import NameKind, claim_of
 
 _NOT_THE_REAL_ONE = re.compile(r"[._-](?:example|sample|template|dist|md|[cm]?[jt]s|py|sh|rs|go)$")
 _CREDENTIALS_FILE = re.compile(
@@ -98,7 +98,7 @@ def _exposure_of_simple(command: str) -> Exposure | None:
     if wrapper := _WRAPPER.match(command):
         command = command[wrapper.end() :]
     variable = _PRINTS_VARIABLE.match(command)
-    if _PRINTS_SECRET.match(command) or (variable and claim_of(variable[1]) not in (None, Claim.PUBLIC)):
+    if _PRINTS_SECRET.match(command) or (variable and claim_of(variable[1]) not in (None, NameKind.PUBLIC)):
         return Exposure.SECRET
     if _LISTS_CREDENTIALS.match(command):
         return Exposure.CREDENTIALS

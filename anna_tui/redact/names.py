@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 
-class Claim(Enum):
+class NameKind(Enum):
     PASSWORD = auto()
     """A person may have chosen the value, so it can look like anything."""
     SECRET = auto()
@@ -52,7 +52,7 @@ _HARMLESS = frozenset(
 
 
 @lru_cache(maxsize=4096)
-def claim_of(name: str) -> Claim | None:
+def claim_of(name: str) -> NameKind | None:
     """None if the name says nothing either way."""
     words = [word.lower() for word in _WORD.findall(name)]
     for index in reversed(range(len(words))):
@@ -60,22 +60,22 @@ def claim_of(name: str) -> Claim | None:
         if not (claim := _claim_of_word(word, before)):
             continue
         if _ABOUT.intersection(after) or name == "OLDPWD":
-            return Claim.PUBLIC
+            return NameKind.PUBLIC
         if before in ("existing", "pull"):  # Kubernetes refers to its secrets by name
-            return Claim.PUBLIC
-        if before in _HARMLESS and claim in (Claim.TOKEN, Claim.PERHAPS):
-            return Claim.PERHAPS if name.isupper() and claim is Claim.TOKEN else Claim.PUBLIC
+            return NameKind.PUBLIC
+        if before in _HARMLESS and claim in (NameKind.TOKEN, NameKind.PERHAPS):
+            return NameKind.PERHAPS if name.isupper() and claim is NameKind.TOKEN else NameKind.PUBLIC
         if word == "pass" and before and not (name.isupper() or _HAS_PASSWORD.fullmatch(before)):
-            return Claim.TOKEN  # compilers and renderers make passes too
-        return claim if after in ([], ["base"], ["data"], ["value"]) else Claim.PERHAPS
-    return Claim.PUBLIC if _ABOUT.intersection(words[-1:]) else None
+            return NameKind.TOKEN  # compilers and renderers make passes too
+        return claim if after in ([], ["base"], ["data"], ["value"]) else NameKind.PERHAPS
+    return NameKind.PUBLIC if _ABOUT.intersection(words[-1:]) else None
 
 
-def _claim_of_word(word: str, before: str) -> Claim | None:
+def _claim_of_word(word: str, before: str) -> NameKind | None:
     if _PASSWORD.fullmatch(word):
-        return Claim.PASSWORD
+        return NameKind.PASSWORD
     if _SECRET.fullmatch(word) or _SECRET.fullmatch(before + word):
-        return Claim.SECRET
+        return NameKind.SECRET
     if word.endswith("token"):
-        return Claim.TOKEN
-    return Claim.PERHAPS if _PERHAPS.fullmatch(word) else None
+        return NameKind.TOKEN
+    return NameKind.PERHAPS if _PERHAPS.fullmatch(word) else None

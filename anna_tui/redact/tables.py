@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from anna_tui.redact.names import Claim, claim_of
+from anna_tui.redact.names import NameKind, claim_of
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
 
@@ -52,9 +52,9 @@ def _secrets_in_row(header: re.Match[str], row: re.Match[str]) -> Iterator[Secre
         name, value = heading.strip(), cell.strip(' \r"')
         claim = claim_of(name)
         # Judged as code is, since a table in a manual lists the names of variables.
-        if claim in (Claim.PASSWORD, Claim.SECRET, Claim.TOKEN) and is_secret(
+        if claim in (NameKind.PASSWORD, NameKind.SECRET, NameKind.TOKEN) and is_secret(
             name, claim, value, Syntax.CODE, may_be_code=True
         ):
             at = start + cell.index(value)
-            yield Secret(at, at + len(value), "password" if claim is Claim.PASSWORD else "secret")
+            yield Secret(at, at + len(value), "password" if claim is NameKind.PASSWORD else "secret")
         start += len(cell) + len(separator)

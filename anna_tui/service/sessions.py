@@ -8,7 +8,7 @@ from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import Turn
-from anna_tui.service.projects import follow
+from anna_tui.service.projects.identity import follow
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects, sessions, turns
 

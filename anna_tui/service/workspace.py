@@ -13,10 +13,10 @@ from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
 from anna_tui.display import printable
 from anna_tui.errors import cause_of
-from anna_tui.habits.settings import resolve
-from anna_tui.service.project_upkeep import note_projects
+from anna_tui.service.projects.maintenance import note_projects
+from anna_tui.settings import resolve
+from anna_tui.store import settings as preferences
 from anna_tui.store.database import Database, connect
-from anna_tui.store.history import preferences
 from anna_tui.store.schema import migrate
 from anna_tui.store.sharing import Sharing
 

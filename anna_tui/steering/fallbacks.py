@@ -10,17 +10,17 @@ from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import (
     BINDING_KEY,
     Effect,
-    Fate,
     Insertion,
+    InsertionStatus,
     Rewrite,
     bridge_key,
     latest,
     thinking_key,
 )
-from anna_tui.steering.advancing import Course, is_brief
-from anna_tui.steering.restating import replay
-from anna_tui.steering.rewriting import Places, applicable
-from anna_tui.steering.thinking import MARKS, mark_for, thinking_rewrites
+from anna_tui.steering.insertions import replay
+from anna_tui.steering.plan import SteeringState, is_brief
+from anna_tui.steering.rewrites import RequestIndex, applicable
+from anna_tui.steering.thinking_blocks import MARKS, mark_for, thinking_rewrites
 
 REFUSING_STATUSES = (400, 413, 422, 500)
 _OF_TEMPLATE = re.compile(r"jinja|raise_exception|roles must alternate", re.IGNORECASE)
@@ -54,17 +54,17 @@ class Fallback(Struct, frozen=True):
     undone: Sequence[Rewrite] = ()
     """The changes that it had accepted, and that are taken back."""
 
-    def applied_to(self, course: Course) -> Course:
+    def applied_to(self, course: SteeringState) -> SteeringState:
         kept = [rewrite for rewrite in course.rewrites if rewrite.proven or not self.ends_trial]
         insertions = [
-            replace(each, fate=Fate.WITHDRAWN) if each in self.withdrawn else each
+            replace(each, fate=InsertionStatus.WITHDRAWN) if each in self.withdrawn else each
             for each in course.insertions
         ]
         return replace(course, insertions=insertions, rewrites=[*kept, *self.rewrites])
 
 
 def fallbacks(
-    places: Places, course: Course, added: Sequence[Insertion], refusals: Sequence[Refusal]
+    places: RequestIndex, course: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
 ) -> Iterator[Fallback]:
     """Some may come to the same request as others. `added` has the insertions that are new in this one."""
     for fallback in _in_order(places, course, added, refusals):
@@ -76,7 +76,7 @@ def fallbacks(
 
 
 def _in_order(
-    places: Places, course: Course, added: Sequence[Insertion], refusals: Sequence[Refusal]
+    places: RequestIndex, course: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
 ) -> Iterator[Fallback]:
     request, present = places.request, replay(course.insertions, places.trails)
     new = [each for index, each in present if index >= places.unsent_from or each in added]
@@ -112,7 +112,7 @@ def _has_turned_to_thinking(refusals: Sequence[Refusal]) -> bool:
     return refusals[-1].is_of_thinking and not all(each.is_of_thinking for each in refusals)
 
 
-def _own_bytes(places: Places, active: dict[str, Rewrite], present: Sequence[Insertion]) -> Fallback:
+def _own_bytes(places: RequestIndex, active: dict[str, Rewrite], present: Sequence[Insertion]) -> Fallback:
     restored = [
         Rewrite(key, Effect.RESTORE)
         for key, rewrite in active.items()
@@ -126,7 +126,7 @@ def _own_bytes(places: Places, active: dict[str, Rewrite], present: Sequence[Ins
     return Fallback(restored, present, ends_trial=True, undone=undone)
 
 
-def _with_other_thinking(places: Places, course: Course, base: Fallback) -> Iterator[Fallback]:
+def _with_other_thinking(places: RequestIndex, course: SteeringState, base: Fallback) -> Iterator[Fallback]:
     """A model's name need not tell what it wants. Only thinking after something that anna did is touched."""
     request, course = places.request, base.applied_to(course)
     active = latest(course.rewrites)
@@ -138,14 +138,14 @@ def _with_other_thinking(places: Places, course: Course, base: Fallback) -> Iter
         yield replace(base, rewrites=[*base.rewrites, learned, *marks])
 
 
-def _touched(places: Places, course: Course) -> list[int]:
+def _touched(places: RequestIndex, course: SteeringState) -> list[int]:
     """The parts at which anna has ever changed history that had been sent."""
-    withdrawn = (each.trail for each in course.insertions if each.fate is Fate.WITHDRAWN)
+    withdrawn = (each.trail for each in course.insertions if each.fate is InsertionStatus.WITHDRAWN)
     rewritten = [places.keys[each.key] for each in course.rewrites if each.key in places.keys]
     return rewritten + [places.trails[trail] for trail in withdrawn if trail in places.trails]
 
 
-def _growth(places: Places, course: Course) -> int:
+def _growth(places: RequestIndex, course: SteeringState) -> int:
     """The characters by which the course lengthens the request."""
     added = sum(len(each.text) for _, each in replay(course.insertions, places.trails))
     changed = applicable(places, latest(course.rewrites)).items()

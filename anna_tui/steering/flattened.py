@@ -12,12 +12,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from anna_tui.jsonio import object_in
 from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Role
 from anna_tui.redact import secrets_in
 from anna_tui.steering.placeholders import filled, literal_pieces
 from anna_tui.steering.stubs import arguments_of, has_json_arguments
-from anna_tui.wire.jsonio import object_in
 
 _LABEL = re.compile(
     r"^(?:(?P<user>\[User\]: |# USER\n)|(?P<assistant>\[Assistant\]: |# ASSISTANT\n|<prior-summary>\n)"
@@ -29,7 +29,7 @@ _TRUNCATED = "\n[truncated]"
 _LONGEST_KEY, _KEY_LINE = 20_000, 80  # characters
 
 
-class Source(Struct, frozen=True):
+class SourceBlock(Struct, frozen=True):
     """A block of the session's context, as it is stored or, if its text is not, as it was last sent."""
 
     block: Block
@@ -49,7 +49,7 @@ def is_flattened(text: str) -> bool:
     return text.startswith(_OPENINGS) or "<conversation>\n[" in text
 
 
-def with_changes(text: str, sources: Iterable[Source]) -> str:
+def with_changes(text: str, sources: Iterable[SourceBlock]) -> str:
     starts = defaultdict[str | None, list[int]](list)
     for label in _LABEL.finditer(text):
         starts[label.lastgroup].append(label.end())
@@ -73,7 +73,7 @@ def with_changes(text: str, sources: Iterable[Source]) -> str:
     return _replaced(text, sorted(replacements))
 
 
-def _entry(source: Source, change: str | None) -> str:
+def _entry(source: SourceBlock, change: str | None) -> str:
     """The block or its change, as the agent would write it after a label."""
     if has_json_arguments(source.block.kind, source.raw):
         arguments = object_in(change) if change else arguments_of(source.raw)

@@ -34,7 +34,7 @@ class Miss(Struct, frozen=True):
     directive_id: int | None = None
 
 
-class Line(Struct, frozen=True):
+class ReceiptLine(Struct, frozen=True):
     at: float
     turn: int | None
     purpose: Purpose
@@ -47,7 +47,7 @@ class Line(Struct, frozen=True):
     miss: Miss | None
 
 
-class History(Struct, frozen=True):
+class CallHistory(Struct, frozen=True):
     turns: Sequence[Turn]
     side_calls: Sequence[SideCall]
     blocks: Mapping[int, Block]
@@ -59,7 +59,7 @@ class History(Struct, frozen=True):
 
 
 class Receipt(Struct, frozen=True):
-    lines: list[Line]
+    lines: list[ReceiptLine]
 
     @property
     def cost(self) -> float | None:
@@ -70,16 +70,16 @@ class Receipt(Struct, frozen=True):
         return _total([line.saved for line in self.lines])
 
 
-def receipt_of(history: History, rates_for: RatesFor) -> Receipt:
+def receipt_of(history: CallHistory, rates_for: RatesFor) -> Receipt:
     lines = list(_turn_lines(history, rates_for))
     for side in history.side_calls:
         rates = rates_for(side.model, side.usage.prompt_tokens)
         cost = rates.cost(side.usage, side.cache_seconds) if rates else None
-        lines.append(Line(side.at, None, side.purpose, side.model, side.usage, cost, 0.0, 0, None))
+        lines.append(ReceiptLine(side.at, None, side.purpose, side.model, side.usage, cost, 0.0, 0, None))
     return Receipt(sorted(lines, key=lambda line: line.at))
 
 
-def _turn_lines(history: History, rates_for: RatesFor) -> Iterator[Line]:
+def _turn_lines(history: CallHistory, rates_for: RatesFor) -> Iterator[ReceiptLine]:
     before, saved_before = None, 0
     for turn in history.turns:
         if not (usage := turn.usage):
@@ -93,7 +93,9 @@ def _turn_lines(history: History, rates_for: RatesFor) -> Iterator[Line]:
         if rates := rates_for(turn.model, usage.prompt_tokens):
             cost = rates.cost(usage, turn.cache_seconds)
             saved = rates.cost(_without_anna(usage, tokens_saved, read), turn.cache_seconds) - cost
-        yield Line(turn.at, turn.number, Purpose.TURN, turn.model, usage, cost, saved, tokens_saved, miss)
+        yield ReceiptLine(
+            turn.at, turn.number, Purpose.TURN, turn.model, usage, cost, saved, tokens_saved, miss
+        )
         before, saved_before = turn, tokens_saved
 
 
@@ -114,7 +116,7 @@ def _cached(usage: Usage) -> int:
     )
 
 
-def _miss(before: Turn, turn: Turn, history: History) -> Miss | None:
+def _miss(before: Turn, turn: Turn, history: CallHistory) -> Miss | None:
     if not before.usage or not turn.usage or not before.cache_seconds:
         return None
     missed = min(_cached(before.usage), turn.usage.prompt_tokens) - turn.usage.cache_read_tokens
@@ -134,7 +136,7 @@ def _miss(before: Turn, turn: Turn, history: History) -> Miss | None:
     return _first_difference(before, turn, history, missed)
 
 
-def _first_difference(before: Turn, turn: Turn, history: History, missed: int) -> Miss:
+def _first_difference(before: Turn, turn: Turn, history: CallHistory, missed: int) -> Miss:
     applied = {
         r.key: r
         for r in history.rewrites

@@ -9,7 +9,7 @@ from anna_tui.model.parts import Kind
 from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.views import ContextView
 from anna_tui.wire.keys import is_from_held_history
-from anna_tui.wire.revising import is_changeable
+from anna_tui.wire.rewrite import is_changeable
 
 _BY_KIND = {
     Kind.THINKING: "thinking is signed, and the provider refuses it if it is altered",

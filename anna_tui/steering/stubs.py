@@ -4,14 +4,14 @@ import json
 from typing import Any
 
 from anna_tui import display
+from anna_tui.jsonio import as_object, object_in
 from anna_tui.model.blocks import Block
-from anna_tui.model.entries import Entry, Flag, State
+from anna_tui.model.entries import BlockFlag, BlockState, Entry
 from anna_tui.model.parts import Kind
 from anna_tui.model.privacy import WITHHELD, is_withheld
-from anna_tui.steering.compressing import compress, compress_arguments
+from anna_tui.steering.compress import compress, compress_arguments
 from anna_tui.steering.placeholders import before_placeholder, numbered
-from anna_tui.wire.jsonio import as_object, object_in
-from anna_tui.wire.revising import arguments_field, takes_free_text
+from anna_tui.wire.rewrite import arguments_field, takes_free_text
 
 _LEAST_GAIN = 0.1
 
@@ -40,14 +40,14 @@ def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
 
 def compressed(entry: Entry, text: str, raw: Any) -> str | None:
     """None if there is too little to gain. An edit is compressed as edited."""
-    block, edit = entry.block, entry.treatment.text if entry.state is State.EDITED else None
+    block, edit = entry.block, entry.treatment.text if entry.state is BlockState.EDITED else None
     length = len(edit or numbered(text))
     text = edit or numbered(editable_text(block.kind, raw, text))
-    if entry.state in (State.DROPPED, State.COMPRESSED):
+    if entry.state in (BlockState.DROPPED, BlockState.COMPRESSED):
         return None
     if has_json_arguments(block.kind, raw):
         shorter = compress_arguments(object_in(text))
-    elif block.kind is Kind.TOOL_RESULT and Flag.SUPERSEDED in entry.flags and not edit:
+    elif block.kind is Kind.TOOL_RESULT and BlockFlag.SUPERSEDED in entry.flags and not edit:
         file = before_placeholder(entry.subject.path or "")
         shorter = f"[anna omitted block {block.id}: see the later read of {file}{_way_back(block)}]"
     else:

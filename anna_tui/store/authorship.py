@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from anna_tui.model.parts import Kind, Role
+from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database, as_list
-from anna_tui.store.packing import TEXT
 
 
 async def added_by_agent(

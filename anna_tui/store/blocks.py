@@ -7,16 +7,16 @@ import xxhash
 from msgspec import Struct
 
 from anna_tui.errors import StoreError
-from anna_tui.model.blocks import Block, Content, Size, Traits
+from anna_tui.model.blocks import Block, BlockFeatures, Content, Size
 from anna_tui.model.parts import Kind, Role
+from anna_tui.store.compression import SOUND_TEXT, TEXT, packed
 from anna_tui.store.database import Database, Row, as_list
 from anna_tui.store.faults import EXAMINE
-from anna_tui.store.packing import SOUND_TEXT, TEXT, packed
 
 _SELECT = """
     SELECT id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits
     FROM blocks JOIN versions ON block_id = id"""
-_SIZE, _TRAITS = msgspec.json.Decoder(Size), msgspec.json.Decoder(Traits)
+_SIZE, _TRAITS = msgspec.json.Decoder(Size), msgspec.json.Decoder(BlockFeatures)
 _KINDS, _ROLES = {kind.value: kind for kind in Kind}, {role.value: role for role in Role}
 
 
@@ -28,7 +28,7 @@ def _block(row: Row) -> Block:
     )  # fmt: skip
 
 
-def _json(record: Size | Traits) -> str:
+def _json(record: Size | BlockFeatures) -> str:
     return msgspec.json.encode(record).decode()
 
 
@@ -92,7 +92,7 @@ async def count_damaged_texts(database: Database) -> int:
     return int(await database.value(f"SELECT count(*) FROM contents WHERE {SOUND_TEXT} IS NULL"))
 
 
-class BlockText(Struct, frozen=True):
+class StoredBlock(Struct, frozen=True):
     number: int
     id: str
     at: float
@@ -105,7 +105,7 @@ class BlockText(Struct, frozen=True):
 
 async def texts_from(
     database: Database, session_id: str, number: int, kinds: Iterable[Kind], limit: int
-) -> list[BlockText]:
+) -> list[StoredBlock]:
     """In order from that number on, as the agent first sent them."""
     rows = await database.rows(
         f"SELECT number, blocks.id, since, call_id, tool, kind, role, {TEXT}, shape FROM blocks"
@@ -115,7 +115,7 @@ async def texts_from(
         *(session_id, number, as_list(kinds), limit),
     )
     return [
-        BlockText(number, id, at, call_id, tool, _KINDS[kind], _ROLES[role], Content(text, shape))
+        StoredBlock(number, id, at, call_id, tool, _KINDS[kind], _ROLES[role], Content(text, shape))
         for number, id, at, call_id, tool, kind, role, text, shape in rows
     ]
 

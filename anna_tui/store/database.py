@@ -14,8 +14,8 @@ import aiosqlite
 
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.store import requirements
+from anna_tui.store.compression import PackingConnection
 from anna_tui.store.faults import is_refused_statement, reported
-from anna_tui.store.packing import PackingConnection
 from anna_tui.store.schema import refuse_if_migrated
 from anna_tui.store.unthreaded import Unthreaded
 

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
+from anna_tui.store.compression import PackingConnection
 from anna_tui.store.database import Database, Row
 from anna_tui.store.faults import reported
-from anna_tui.store.packing import PackingConnection
 
 _MOST_STEPS = 20_000  # of SQLite's machine: about a millisecond
 

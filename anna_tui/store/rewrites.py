@@ -7,7 +7,7 @@ import msgspec
 
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Verb
-from anna_tui.model.rewrites import Effect, Fate, Insertion, Rewrite, Secrets
+from anna_tui.model.rewrites import Effect, Insertion, InsertionStatus, Rewrite, Secrets
 from anna_tui.store.database import Database, Row, as_list
 
 _INSERTION = "trail, text, directive_ids, fate, at"
@@ -15,7 +15,7 @@ _REWRITE = "key, effect, text, size, verb, directive_id, proven, at, secrets"
 
 
 def _insertion(row: Row) -> Insertion:
-    return Insertion(row[0], row[1], tuple(json.loads(row[2])), Fate(row[3]), row[4])
+    return Insertion(row[0], row[1], tuple(json.loads(row[2])), InsertionStatus(row[3]), row[4])
 
 
 def _rewrite(row: Row) -> Rewrite:

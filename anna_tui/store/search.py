@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from anna_tui.context.matching import indexable
-from anna_tui.model.hits import Hit, HitType, Query, Scope
-from anna_tui.model.runs import Runs
+from anna_tui.context.query import indexable
+from anna_tui.model.hits import Hit, HitType, Query, SearchScope
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.store import projects, word_index
+from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database, as_list
-from anna_tui.store.packing import TEXT
 
 _MOST_LISTED = 4_000
 _MOST_COMPLETIONS = 64
@@ -57,7 +57,7 @@ async def _completed(database: Database, start: str) -> str:
     return f"{expression([start])}*"
 
 
-async def block_filter(database: Database, scope: Scope, types: Sequence[HitType]) -> Filter:
+async def block_filter(database: Database, scope: SearchScope, types: Sequence[HitType]) -> Filter:
     given = {"sessions.id = ?": scope.session_id, "sessions.project = ?": scope.project}
     in_scope = " AND ".join(condition for condition, value in given.items() if value) or "true"
     of_type, holders = _IS_SHOWN, "blocks ON blocks.session_id = recent.id"
@@ -140,13 +140,13 @@ async def _first_turn(database: Database, session_id: str, number: int, since: f
     )
     for limit in (3, -1):  # it is nearly always among the first, unless many turns have one time
         for turn, *runs in await database.rows(sql, session_id, since, limit):
-            if any(number in Runs.parse(each) for each in runs):
+            if any(number in BlockRanges.parse(each) for each in runs):
                 return int(turn)
     return None
 
 
 async def newest_decisions(
-    database: Database, words: str, query: Query, scope: Scope, limit: int
+    database: Database, words: str, query: Query, scope: SearchScope, limit: int
 ) -> dict[int, str]:
     """By row, their texts with their details."""
     given = {"project = ?": scope.project, "session_id = ?": scope.session_id}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from anna_tui.model.runs import Runs
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
 from anna_tui.store import leases, projects
 from anna_tui.store.database import Database, Row, as_list
@@ -28,7 +28,7 @@ def _session(row: Row) -> Session:
     has_ended = fields.pop("relayed") and not fields["live"]
     fields["waiting"] = Waiting(fields["waiting"]) if fields["waiting"] and not has_ended else None
     fields |= {name: bool(fields[name]) for name in ("live", "window_reported")}
-    fields["head"] = Runs.parse(fields["head"])
+    fields["head"] = BlockRanges.parse(fields["head"])
     return Session(**fields)
 
 

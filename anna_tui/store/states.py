@@ -3,12 +3,12 @@
 import msgspec
 
 from anna_tui.model.sessions import Session, Waiting
-from anna_tui.model.states import Archive, Digest, State
+from anna_tui.model.states import Archive, Digest, WorkingState
 from anna_tui.store import leases, projects, sessions
 from anna_tui.store.database import Database
-from anna_tui.store.memory.bookmarks import NO_PROJECT
+from anna_tui.store.memory.cursors import NO_PROJECT
 
-_STATE, _DIGEST = msgspec.json.Decoder(State), msgspec.json.Decoder(Digest)
+_STATE, _DIGEST = msgspec.json.Decoder(WorkingState), msgspec.json.Decoder(Digest)
 _ROOT = (  # where that working tree is now
     "iif((states.root, sessions.project) IN (SELECT folder, project FROM worktrees WHERE is_main),"
     f" {projects.folder_column('sessions.project')}, states.root)"
@@ -36,7 +36,7 @@ async def save(
     session: Session,
     rules: int,
     root: str,
-    state: State,
+    state: WorkingState,
     digest: Digest,
     archived_at: float | None,
 ) -> None:
@@ -52,7 +52,7 @@ async def save(
     )
 
 
-async def active(database: Database, session_id: str) -> State | None:
+async def active(database: Database, session_id: str) -> WorkingState | None:
     record = await database.value("SELECT record FROM states WHERE session_id = ?", session_id)
     return _STATE.decode(record) if record else None
 

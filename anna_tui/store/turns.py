@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from anna_tui.context.calibration import Calibration, calibration_for
-from anna_tui.model.runs import Runs
-from anna_tui.model.turns import Call, Purpose, SideCall, Source, Turn, Usage
+from anna_tui.model.ranges import BlockRanges
+from anna_tui.model.turns import ModelCall, Purpose, SideCall, Source, Turn, Usage
 from anna_tui.store.database import Database, Row
 
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
@@ -22,7 +22,7 @@ def _turn(row: Row) -> Turn:
     number, message_id, at, source, model, context, reply, predicted, compacted = row[:9]
     seconds, spare, size, removed, *counts = row[9:]
     return Turn(
-        number, message_id, at, Source(source), model, Runs.parse(context), Runs.parse(reply),
+        number, message_id, at, Source(source), model, BlockRanges.parse(context), BlockRanges.parse(reply),
         None if counts[0] is None else Usage(*counts), predicted, bool(compacted),
         seconds, bool(spare), size, removed,
     )  # fmt: skip
@@ -37,14 +37,14 @@ async def of_session(database: Database, session_id: str) -> list[Turn]:
     return list(map(_turn, rows))
 
 
-class Reply(Struct, frozen=True):
+class StoredReply(Struct, frozen=True):
     turn: int
     message_id: str
     model: str
-    blocks: Runs
+    blocks: BlockRanges
 
 
-async def replies(database: Database, session_id: str, first: int, last: int) -> list[Reply]:
+async def replies(database: Database, session_id: str, first: int, last: int) -> list[StoredReply]:
     """At least those that start within these blocks, the one that starts before them, and the latest."""
     start = "CAST(reply AS INTEGER)"  # of its first span
     before = f"SELECT coalesce(max({start}), 0) FROM turns WHERE session_id = ?1 AND {start} <= ?2"
@@ -54,7 +54,10 @@ async def replies(database: Database, session_id: str, first: int, last: int) ->
         " OR number = (SELECT max(number) FROM turns WHERE session_id = ?1)) ORDER BY number",
         *(session_id, first, last),
     )
-    return [Reply(turn, message_id, model, Runs.parse(reply)) for turn, message_id, model, reply in rows]
+    return [
+        StoredReply(turn, message_id, model, BlockRanges.parse(reply))
+        for turn, message_id, model, reply in rows
+    ]
 
 
 async def number_of(database: Database, session_id: str, message_id: str | None) -> int | None:
@@ -83,7 +86,7 @@ async def remove(database: Database, session_id: str, message_id: str) -> None:
 
 
 async def add_side_call(
-    database: Database, session_id: str | None, at: float, purpose: Purpose, call: Call
+    database: Database, session_id: str | None, at: float, purpose: Purpose, call: ModelCall
 ) -> None:
     await database.run(
         f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, cache_seconds, {_USAGE})"

@@ -1,8 +1,8 @@
 """Fills the index of words, a batch at a time."""
 
-from anna_tui.context.matching import indexable
+from anna_tui.context.query import indexable
+from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database
-from anna_tui.store.packing import TEXT
 
 # For each source, its rows after a given one, and the sign that their ids have in the index.
 _SOURCES = {

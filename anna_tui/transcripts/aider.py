@@ -9,17 +9,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from anna_tui import paths
+from anna_tui.jsonio import Json, as_name, as_text
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import Call, Step, Usage
+from anna_tui.model.turns import ContextDelta, ModelCall, Usage
 from anna_tui.transcripts.aider_chunks import HEADING, Chunk, Splitter, Voice
-from anna_tui.transcripts.format import File, Format, Place, provider_of
-from anna_tui.transcripts.lines import Lines
-from anna_tui.transcripts.thread import Thread
+from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, provider_of
+from anna_tui.transcripts.lines import LineReader
 from anna_tui.wire import parts
 from anna_tui.wire.aider import message_id
 from anna_tui.wire.callers import AIDER
-from anna_tui.wire.jsonio import Json, as_name, as_text
 
 _FILE_NAME = ".aider.chat.history.md"
 _ID_LENGTH = 20
@@ -43,12 +43,12 @@ class Reader:
         self._file = file
         self._splitter = Splitter()
         self._chat: _Chat | None = None
-        self._steps: list[Step] = []
+        self._steps: list[ContextDelta] = []
 
     def feed(self, record: Json) -> None:
         self._take(self._splitter.feed(as_text(record.get("aider_line"))))
 
-    def drain(self, *, settle: bool) -> list[Step]:
+    def drain(self, *, settle: bool) -> list[ContextDelta]:
         if settle:
             self._take(self._splitter.take())
         steps, self._steps = self._steps, []
@@ -64,7 +64,7 @@ class Reader:
 
 class _Chat:
     def __init__(self, started: str, file: File) -> None:
-        self._thread = Thread(SessionFacts("", AIDER, "openai", folder=_folder_of(file.path)), file)
+        self._thread = SessionBuilder(SessionFacts("", AIDER, "openai", folder=_folder_of(file.path)), file)
         self._thread.note_time(started, zone=None)
         self._started = "".join(filter(str.isdecimal, started))
         self._turns: set[str] = set()
@@ -81,7 +81,7 @@ class _Chat:
         self._thread.tick()
         return self._prompt(chunk.text) if chunk.voice is Voice.PROMPT else self._reply(chunk.text)
 
-    def drain(self, settle: bool) -> list[Step]:
+    def drain(self, settle: bool) -> list[ContextDelta]:
         if settle:
             self._end_report()
         return self._thread.drain(settle=settle) if self._thread.facts.id else []
@@ -102,7 +102,7 @@ class _Chat:
         self._name(text)
         id += f"/{len(self._turns) + 1}" * (id in self._turns)  # as the wire's repeats are told apart
         self._turns.add(id)
-        thread.begin_call(Call(id, thread.facts.model or "unknown", self._usage, is_abridged=True))
+        thread.begin_call(ModelCall(id, thread.facts.model or "unknown", self._usage, is_abridged=True))
         thread.add_reply(
             [parts.text_part(Role.ASSISTANT, text, {"type": "text", "text": text, "logged": True})]
         )
@@ -180,9 +180,9 @@ def _opens(head: bytes) -> bool:
     return b"\n" + HEADING.encode() in b"\n" + head.replace(b"\r", b"\n")
 
 
-def _places(projects: Iterable[Path]) -> list[Place]:
+def _places(projects: Iterable[Path]) -> list[SearchPath]:
     named = paths.from_environment("AIDER_CHAT_HISTORY_FILE")
-    return [Place(named or folder / _FILE_NAME) for folder in projects]
+    return [SearchPath(named or folder / _FILE_NAME) for folder in projects]
 
 
-FORMAT = Format("Aider", recognises, Reader, _places, _opens, lambda file: Lines(file, _line))
+FORMAT = TranscriptFormat("Aider", recognises, Reader, _places, _opens, lambda file: LineReader(file, _line))

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from anna_tui.jsonio import Json, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.wire import parts
-from anna_tui.wire.jsonio import Json, as_object, as_objects, as_text
 
 # Before records carried their rendered text: the field that was sent, for the types that were.
 _SENT_FIELDS = {

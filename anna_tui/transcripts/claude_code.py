@@ -7,17 +7,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from anna_tui import paths
+from anna_tui.jsonio import Json, as_name, as_object, as_text
 from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import Call, Step
+from anna_tui.model.turns import ContextDelta, ModelCall
+from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
-from anna_tui.transcripts.format import File, Format, Place
-from anna_tui.transcripts.thread import Thread
-from anna_tui.wire import anthropic
-from anna_tui.wire.caching import SHORT_CACHE_SECONDS
+from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
 from anna_tui.wire.callers import CLAUDE_CODE, subagent_id
-from anna_tui.wire.jsonio import Json, as_name, as_object, as_text
+from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
+from anna_tui.wire.providers import anthropic
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TITLE_FIELDS = {"ai-title": "aiTitle", "custom-title": "customTitle"}
@@ -54,7 +54,7 @@ class Reader:
         if self._session_id or "message" in record:
             self._conversation(self._agent(record)).feed(record)
 
-    def drain(self, *, settle: bool) -> list[Step]:
+    def drain(self, *, settle: bool) -> list[ContextDelta]:
         return [step for each in self._conversations.values() for step in each.thread.drain(settle=settle)]
 
     def _agent(self, record: Json) -> str | None:
@@ -74,12 +74,12 @@ class Reader:
             facts = SessionFacts(main, CLAUDE_CODE, "anthropic")
             if agent:
                 facts = replace(facts, id=subagent_id(main, agent), parent_id=main)
-            self._conversations[agent] = _Conversation(Thread(facts, self._file))
+            self._conversations[agent] = _Conversation(SessionBuilder(facts, self._file))
         return self._conversations[agent]
 
 
 class _Conversation:
-    def __init__(self, thread: Thread) -> None:
+    def __init__(self, thread: SessionBuilder) -> None:
         self.thread = thread
         self._preamble: list[Part] = []
         self._seen: set[str] = set()
@@ -123,7 +123,7 @@ class _Conversation:
             thread.revise_call(usage=reply.usage or thread.call.usage)
         else:
             thread.begin_call(
-                Call(reply.message_id, model, reply.usage, cache_seconds=_cache_seconds(message))
+                ModelCall(reply.message_id, model, reply.usage, cache_seconds=_cache_seconds(message))
             )
         thread.add_reply(reply.parts)
         return list(reply.parts)
@@ -201,8 +201,8 @@ def _is_prompt(part: Part) -> bool:
     return part.role is Role.USER and part.kind is not Kind.TOOL_RESULT
 
 
-def _places(projects: Iterable[Path]) -> list[Place]:
-    return [Place(paths.claude_home() / "projects", "*.jsonl")]
+def _places(projects: Iterable[Path]) -> list[SearchPath]:
+    return [SearchPath(paths.claude_home() / "projects", "*.jsonl")]
 
 
-FORMAT = Format("Claude Code", recognises, Reader, _places)
+FORMAT = TranscriptFormat("Claude Code", recognises, Reader, _places)

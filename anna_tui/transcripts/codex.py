@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from anna_tui import paths
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import Call, Step, Usage
-from anna_tui.transcripts.format import File, Format, Place, is_misspelled
-from anna_tui.transcripts.thread import Thread
-from anna_tui.wire import parts, responses
-from anna_tui.wire.caching import AUTOMATIC_CACHE_SECONDS
+from anna_tui.model.turns import ContextDelta, ModelCall, Usage
+from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_misspelled
+from anna_tui.wire import parts
 from anna_tui.wire.callers import CODEX
-from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
+from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS
+from anna_tui.wire.providers import openai_responses
 
 _UUID_LENGTH = 36
 _NEVER_SENT = ("ghost_snapshot", "other")
@@ -29,7 +30,7 @@ _NEXT_RECORD_SECONDS = 30
 class Reader:
     def __init__(self, file: File) -> None:
         fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
-        self._thread = Thread(SessionFacts(fallback_id, CODEX, "openai"), file)
+        self._thread = SessionBuilder(SessionFacts(fallback_id, CODEX, "openai"), file)
         self._file = file
         self._introduced = False
         self._instructions: list[Part] = []
@@ -60,7 +61,7 @@ class Reader:
             case shape if _is_mistyped(record):
                 self._file.warn_of_unknown("type", shape)
 
-    def drain(self, *, settle: bool) -> list[Step]:
+    def drain(self, *, settle: bool) -> list[ContextDelta]:
         # A call's id is only certain once its usage and its output are both in.
         call = self._thread.call
         # Until the next record, a written summary looks like any other reply without a tool call.
@@ -80,11 +81,13 @@ class Reader:
         )
         self._introduced = True
         self._own_from = as_count(meta.get("subagent_history_start_ordinal"))
-        self._instructions = responses.instruction_parts(as_object(meta.get("base_instructions")).get("text"))
+        self._instructions = openai_responses.instruction_parts(
+            as_object(meta.get("base_instructions")).get("text")
+        )
         self._thread.add(self._instructions)
 
     def _item(self, item: Json, inherited: bool) -> None:
-        thread, found = self._thread, responses.item_parts(_as_sent(item))
+        thread, found = self._thread, openai_responses.item_parts(_as_sent(item))
         if not found:
             return
         if self._instructions and found[0].identity == self._instructions[0].identity:
@@ -99,12 +102,14 @@ class Reader:
             self._begin_call()
         self._output.append(item)
         thread.add_reply(found)
-        thread.revise_call(message_id=responses.message_id(self._output))
+        thread.revise_call(message_id=openai_responses.message_id(self._output))
 
     def _begin_call(self) -> None:
         self._drop_unbilled_call()
         self._thread.begin_call(
-            Call(None, self._thread.facts.model or "unknown", None, cache_seconds=AUTOMATIC_CACHE_SECONDS)
+            ModelCall(
+                None, self._thread.facts.model or "unknown", None, cache_seconds=AUTOMATIC_CACHE_SECONDS
+            )
         )
         self._output, self._replying = [], True
 
@@ -150,7 +155,7 @@ class Reader:
             thread.cancel_call()  # it was the request for this summary
         self._drop_unbilled_call()
         items = as_objects(payload.get("replacement_history"))
-        history = [part for item in items for part in responses.item_parts(item)]
+        history = [part for item in items for part in openai_responses.item_parts(item)]
         if not history:
             history = [*filter(_is_prompt, thread.parts())]
             history.append(parts.text_part(Role.USER, summary, {"message": summary}, Kind.SUMMARY))
@@ -186,8 +191,8 @@ def _usage(info: Json) -> Usage | None:
     return Usage(prompt, *(as_count(last.get(field)) for field in fields))
 
 
-def _places(projects: Iterable[Path]) -> list[Place]:
-    return [Place(paths.codex_home() / name, "*.jsonl") for name in ("sessions", "archived_sessions")]
+def _places(projects: Iterable[Path]) -> list[SearchPath]:
+    return [SearchPath(paths.codex_home() / name, "*.jsonl") for name in ("sessions", "archived_sessions")]
 
 
-FORMAT = Format("Codex", recognises, Reader, _places)
+FORMAT = TranscriptFormat("Codex", recognises, Reader, _places)

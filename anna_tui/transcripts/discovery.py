@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
-from anna_tui.transcripts.format import Place
+from anna_tui.transcripts.format import SearchPath
 from anna_tui.transcripts.transcript import FORMATS, may_be_transcript
 
 _NEVER_ENTERED = {".git", "node_modules", "site-packages"}
@@ -24,7 +24,7 @@ class Found(Struct, frozen=True):
     """The user asked for this very file, so it is an error if it is no transcript."""
 
 
-def agent_places(projects: Iterable[Path]) -> list[Place]:
+def agent_places(projects: Iterable[Path]) -> list[SearchPath]:
     """Where the agents keep their transcripts, whether or not they have any yet."""
     projects = list(projects)
     return list(dict.fromkeys(place for format in FORMATS for place in format.places(projects)))
@@ -41,18 +41,18 @@ def find(paths: Iterable[Path]) -> list[Found]:
         try:
             path = Path(os.path.realpath(path, strict=True))  # `resolve` has its own error for a loop
             if path.is_dir():
-                places.append(Place(path))
+                places.append(SearchPath(path))
                 continue
             if not (found := _status(path)):
                 raise AnnaError(f"{path} is not a regular file. Save it to one first.")
             named.append(replace(found, named=True))
-            places.append(Place(path.with_suffix("") / "subagents", "*.jsonl"))
+            places.append(SearchPath(path.with_suffix("") / "subagents", "*.jsonl"))
         except OSError as error:
             raise AnnaError(f"Cannot read {path}: {error.strerror}.") from None
     return _newest_first([*find_in(places), *named])
 
 
-def find_in(places: Iterable[Place]) -> list[Found]:
+def find_in(places: Iterable[SearchPath]) -> list[Found]:
     """Newest first. A place need not exist."""
     return _newest_first(found for place in places for found in _walk(place))
 
@@ -67,7 +67,7 @@ def describe(path: Path, pattern: str | None = None) -> Found | None:
     return None
 
 
-def describe_in(path: Path, places: Iterable[Place]) -> Found | None:
+def describe_in(path: Path, places: Iterable[SearchPath]) -> Found | None:
     around = (place for place in places if path.is_relative_to(os.path.realpath(place.path)))
     return next(filter(None, (describe(path, place.pattern) for place in around)), None)
 
@@ -84,7 +84,7 @@ def _status(path: Path) -> Found | None:
     return Found(path, size, modified_ns)
 
 
-def _walk(place: Place) -> Iterator[Found]:
+def _walk(place: SearchPath) -> Iterator[Found]:
     top = Path(os.path.realpath(place.path))
     if found := describe(top, "*"):
         yield found

@@ -8,8 +8,8 @@ from io import TextIOBase
 from typing import Any
 
 from anna_tui.decoding import open_text
+from anna_tui.jsonio import Json, as_objects
 from anna_tui.transcripts.format import MAX_RECORD_BYTES, File
-from anna_tui.wire.jsonio import Json, as_objects
 
 LIST_FIELDS = ("messages", "contents", "input", "history")
 _CHUNK = 2**20

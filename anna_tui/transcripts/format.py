@@ -9,8 +9,8 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
-from anna_tui.model.turns import Step
-from anna_tui.wire.jsonio import Json
+from anna_tui.jsonio import Json
+from anna_tui.model.turns import ContextDelta
 
 MAX_RECORD_BYTES = 64 * 2**20
 _LEAST_LIKENESS = 0.75
@@ -53,10 +53,10 @@ class Records(Protocol):
 class Reader(Protocol):
     def feed(self, record: Json) -> None: ...
 
-    def drain(self, *, settle: bool) -> list[Step]: ...
+    def drain(self, *, settle: bool) -> list[ContextDelta]: ...
 
 
-class Place(Struct, frozen=True):
+class SearchPath(Struct, frozen=True):
     """A file, or a folder with transcripts at any depth."""
 
     path: Path
@@ -64,11 +64,11 @@ class Place(Struct, frozen=True):
     """How their paths end. None if any file may be one."""
 
 
-class Format(Struct, frozen=True):
+class TranscriptFormat(Struct, frozen=True):
     name: str
     recognises: Callable[[Json], bool]
     reader: Callable[[File], Reader]
-    places: Callable[[Iterable[Path]], list[Place]] = lambda projects: []
+    places: Callable[[Iterable[Path]], list[SearchPath]] = lambda projects: []
     """Where its agent keeps it, given the folders that the user works in."""
     opens: Callable[[bytes], bool] = lambda head: False
     """For a format that is not JSON, whether a file that begins so is for its `records`."""

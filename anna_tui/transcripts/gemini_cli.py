@@ -13,14 +13,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from anna_tui import paths
+from anna_tui.jsonio import Json, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import Call, Step, Usage
-from anna_tui.transcripts.format import File, Format, Place
-from anna_tui.transcripts.thread import Thread
-from anna_tui.wire import environment, gemini, parts
+from anna_tui.model.turns import ContextDelta, ModelCall, Usage
+from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
+from anna_tui.wire import environment, parts
 from anna_tui.wire.callers import GEMINI_CLI
-from anna_tui.wire.jsonio import Json, as_name, as_object, as_objects, as_text
+from anna_tui.wire.providers import gemini
 
 _ROLES = {"user": Role.USER, "gemini": Role.ASSISTANT}
 _NOTICES = ("info", "warning", "error")  # only for the screen
@@ -45,7 +46,7 @@ class Reader:
     def __init__(self, file: File) -> None:
         self._file, self._path = file, file.path
         facts = SessionFacts(as_name(file.path.stem) or "chat", GEMINI_CLI, "google")
-        self._thread = Thread(facts, file)
+        self._thread = SessionBuilder(facts, file)
         self._introduced = False
         self._project_hash = ""
         self._messages: dict[str, list[Part]] = {}
@@ -65,7 +66,7 @@ class Reader:
         else:
             self._header(as_object(record.get("$set", record)), replaces="$set" in record)
 
-    def drain(self, *, settle: bool) -> list[Step]:
+    def drain(self, *, settle: bool) -> list[ContextDelta]:
         return self._thread.drain(settle=settle)
 
     def _header(self, header: Json, replaces: bool) -> None:
@@ -95,7 +96,7 @@ class Reader:
         usage, model = _usage(as_object(message.get("tokens"))), as_name(message.get("model"))
         thread.note_time(message.get("timestamp"))
         if id not in self._messages and role is Role.ASSISTANT and (usage or model):
-            thread.begin_call(Call(None, model or "unknown", usage))
+            thread.begin_call(ModelCall(None, model or "unknown", usage))
             self._replying = id
         elif id == self._replying and usage:
             thread.revise_call(usage=usage)
@@ -201,9 +202,9 @@ def _project_root(path: Path) -> str | None:
     return None
 
 
-def _places(projects: Iterable[Path]) -> list[Place]:
+def _places(projects: Iterable[Path]) -> list[SearchPath]:
     folder = (paths.from_environment("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
-    return [Place(folder, pattern) for pattern in ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")]
+    return [SearchPath(folder, pattern) for pattern in ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")]
 
 
-FORMAT = Format("Gemini CLI", recognises, Reader, _places)
+FORMAT = TranscriptFormat("Gemini CLI", recognises, Reader, _places)

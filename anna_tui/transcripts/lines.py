@@ -8,8 +8,8 @@ from io import BufferedReader
 from itertools import islice
 
 from anna_tui.decoding import open_utf8
+from anna_tui.jsonio import Json, Unreadable, decode
 from anna_tui.transcripts.format import MAX_RECORD_BYTES, File
-from anna_tui.wire.jsonio import Json, Unreadable, decode
 
 _DECODER = json.JSONDecoder()
 _MAX_FALSE_STARTS = 8  # keeps the search for a record in a damaged line linear
@@ -20,7 +20,7 @@ Parse = Callable[[bytes], tuple[list[Json], bool]]
 """Gives the records on a line, and whether they were all that it held."""
 
 
-class Lines:
+class LineReader:
     def __init__(self, file: File, parse: Parse | None = None) -> None:
         self._file = file
         self._parse = parse or _records_in

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Callable
 
+from anna_tui.jsonio import Json, as_name, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import Call, Step
+from anna_tui.model.turns import ContextDelta, ModelCall
+from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.documents import LIST_FIELDS
-from anna_tui.transcripts.format import File, Format, provider_of
-from anna_tui.transcripts.thread import Thread
-from anna_tui.wire import anthropic, chat, gemini, parts, responses
+from anna_tui.transcripts.format import File, TranscriptFormat, provider_of
+from anna_tui.wire import parts
 from anna_tui.wire.authorship import with_files_marked
 from anna_tui.wire.callers import UNKNOWN_AGENT, working_folder
-from anna_tui.wire.jsonio import Json, as_name, as_objects, as_text
+from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 
 _ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
 _OTHER_ROLES = {"human": "user", "ai": "assistant"}
@@ -31,7 +32,7 @@ class Reader:
     def __init__(self, file: File) -> None:
         self._file = file
         self._bodies = 0
-        self._steps: list[Step] = []
+        self._steps: list[ContextDelta] = []
         self._begin({})
 
     def feed(self, record: Json) -> None:
@@ -45,18 +46,18 @@ class Reader:
             elif (role := as_text(message.get("role"))) not in _ROLES:
                 self._file.warn_of_unknown("role", role)
 
-    def drain(self, *, settle: bool) -> list[Step]:
+    def drain(self, *, settle: bool) -> list[ContextDelta]:
         steps, self._steps = self._steps, []
         return steps + (self._settled() if settle else self._thread.drain(settle=False))
 
-    def _settled(self) -> list[Step]:
+    def _settled(self) -> list[ContextDelta]:
         return self._thread.drain(settle=bool(self._thread.facts.id))
 
     def _begin(self, body: Json) -> None:
         model = as_name(body.get("model"))
         provider = "google" if "contents" in body else provider_of(model or "")
-        self._thread = Thread(SessionFacts("", UNKNOWN_AGENT, provider, model=model), self._file)
-        read_tools = gemini.tool_parts if "contents" in body else responses.tool_parts
+        self._thread = SessionBuilder(SessionFacts("", UNKNOWN_AGENT, provider, model=model), self._file)
+        read_tools = gemini.tool_parts if "contents" in body else openai_responses.tool_parts
         self._add(
             read_tools(body.get("tools"))
             + anthropic.system_parts(body.get("system") or body.get("instructions"))
@@ -75,7 +76,7 @@ class Reader:
                 thread.add([part])
                 continue
             if not thread.call or thread.context[-1].part.role is not Role.ASSISTANT:
-                thread.begin_call(Call(None, thread.facts.model or "unknown", None))
+                thread.begin_call(ModelCall(None, thread.facts.model or "unknown", None))
             thread.add_reply([part])
         if not thread.facts.folder and not thread.call:  # agents name it before the model first replies
             thread.learn(folder=working_folder(thread.parts()))
@@ -103,12 +104,12 @@ def _dialect(message: Json) -> Callable[[Json], list[Part]]:
     if "parts" in message:
         return gemini.message_parts
     if "role" not in message:
-        return responses.item_parts
+        return openai_responses.item_parts
     if message["role"] == "model":
         return lambda said: anthropic.message_parts(said | {"role": "assistant"})
     if message["role"] not in ("user", "assistant") or any(message.get(name) for name in _CHAT_FIELDS):
-        return chat.message_parts
+        return openai_chat.message_parts
     return anthropic.message_parts
 
 
-FORMAT = Format("A request or a list of messages", recognises, Reader)
+FORMAT = TranscriptFormat("A request or a list of messages", recognises, Reader)

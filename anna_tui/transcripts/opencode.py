@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import Call, Step, Usage
-from anna_tui.transcripts.format import File, Format, is_misspelled, provider_of
-from anna_tui.transcripts.thread import Thread
+from anna_tui.model.turns import ContextDelta, ModelCall, Usage
+from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.format import File, TranscriptFormat, is_misspelled, provider_of
 from anna_tui.wire import parts
 from anna_tui.wire.callers import OPENCODE
-from anna_tui.wire.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 
 _UNTITLED = ("New session - ", "Child session - ")
 _PIECES = ("text", "reasoning", "tool", "file", "compaction", "step-start", "step-finish")
@@ -27,7 +27,7 @@ class Reader:
     def __init__(self, file: File) -> None:
         self._file = file
         self._session: _Session | None = None
-        self._steps: list[Step] = []
+        self._steps: list[ContextDelta] = []
 
     def feed(self, record: Json) -> None:
         if "messages" in record:
@@ -38,7 +38,7 @@ class Reader:
             for message in as_objects(record.get("messages", [record])):
                 self._session.feed(as_object(message.get("info")), as_objects(message.get("parts")))
 
-    def drain(self, *, settle: bool) -> list[Step]:
+    def drain(self, *, settle: bool) -> list[ContextDelta]:
         if settle:
             self._close()
         steps, self._steps = self._steps, []
@@ -54,7 +54,7 @@ class _Session:
     def __init__(self, info: Json, file: File) -> None:
         title = as_name(info.get("title")) or ""
         self._file = file
-        self.thread = Thread(SessionFacts(as_name(info["id"]) or "", OPENCODE, "openai"), file)
+        self.thread = SessionBuilder(SessionFacts(as_name(info["id"]) or "", OPENCODE, "openai"), file)
         self.thread.learn(
             parent_id=as_name(info.get("parentID")),
             folder=as_name(info.get("directory")),
@@ -84,7 +84,7 @@ class _Session:
             for step in _steps_in(pieces):
                 self._reply(info, step)
 
-    def close(self) -> list[Step]:
+    def close(self) -> list[ContextDelta]:
         if self._undone_from in self._starts:
             self.thread.rewind(self._starts[self._undone_from])
         return self.thread.drain(settle=True)
@@ -113,7 +113,7 @@ class _Session:
             return
         if usage:
             thread.learn(provider=provider_of(model), model=model)
-            thread.begin_call(Call(None, model, usage))
+            thread.begin_call(ModelCall(None, model, usage))
             thread.add_reply(reply)
         else:  # it was cut short, or is a command that the user ran
             thread.add(reply)
@@ -183,4 +183,4 @@ def _usage(tokens: Json) -> Usage | None:
     return Usage(prompt, output, read, written, reasoning or None) if prompt else None
 
 
-FORMAT = Format("OpenCode's export", recognises, Reader)
+FORMAT = TranscriptFormat("OpenCode's export", recognises, Reader)

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from anna_tui import paths
 from anna_tui.errors import AnnaError
+from anna_tui.jsonio import Json, as_count, as_object, object_in
 from anna_tui.transcripts import opencode
-from anna_tui.transcripts.format import MAX_RECORD_BYTES, File, Place
-from anna_tui.wire.jsonio import Json, as_count, as_object, object_in
+from anna_tui.transcripts.format import MAX_RECORD_BYTES, File, SearchPath
 
 _MAGIC = b"SQLite format 3\0"
 _TABLES = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('session', 'message', 'part')"
@@ -97,10 +97,10 @@ class Store:
         return closing(store)
 
 
-def _places(projects: Iterable[Path]) -> list[Place]:
+def _places(projects: Iterable[Path]) -> list[SearchPath]:
     """A build from another channel than the stable one has a store of its own."""
     folder = (paths.from_environment("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
-    return [Place(path) for path in (folder / "opencode.db", *sorted(folder.glob("opencode-*.db")))]
+    return [SearchPath(path) for path in (folder / "opencode.db", *sorted(folder.glob("opencode-*.db")))]
 
 
 FORMAT = replace(

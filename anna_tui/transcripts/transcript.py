@@ -5,12 +5,12 @@ from pathlib import Path
 
 from anna_tui.decoding import Undecodable, open_utf8
 from anna_tui.errors import AnnaError
-from anna_tui.model.turns import Step
+from anna_tui.jsonio import Json
+from anna_tui.model.turns import ContextDelta
 from anna_tui.transcripts import aider, claude_code, codex, gemini_cli, messages, opencode, opencode_store
 from anna_tui.transcripts.documents import Documents
 from anna_tui.transcripts.format import File, Reader, Records
-from anna_tui.transcripts.lines import Lines, is_json_lines
-from anna_tui.wire.jsonio import Json
+from anna_tui.transcripts.lines import LineReader, is_json_lines
 
 FORMATS = (
     codex.FORMAT,
@@ -63,7 +63,7 @@ class Transcript:
         self._records = self._records or self._open()
         return isinstance(self._records, opencode_store.Store)
 
-    def read_batch(self) -> list[Step]:
+    def read_batch(self) -> list[ContextDelta]:
         """The steps in about a megabyte more of the file, so that memory and locks are held briefly."""
         try:
             self.finished = self._read_on()
@@ -100,7 +100,7 @@ class Transcript:
             if format.records and format.opens(head):
                 return format.records(file)
         with open_utf8(file.path) as stream:
-            return Lines(file) if is_json_lines(stream) else Documents(file)
+            return LineReader(file) if is_json_lines(stream) else Documents(file)
 
     def _recognise(self, record: Json) -> Reader | None:
         if "anna_export" in record:

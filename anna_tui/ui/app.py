@@ -17,22 +17,22 @@ from textual.screen import Screen
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError, full_report
-from anna_tui.model.checks import Check
+from anna_tui.model.doctor import Diagnosis
 from anna_tui.model.memory import Origin
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
 from anna_tui.service.workspace import Workspace, change_marker, for_an_interface
-from anna_tui.ui.actions import Keymap
-from anna_tui.ui.context_screen import ContextScreen
+from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.keyboard import decode_keys_by_locale
-from anna_tui.ui.pane import Lines
+from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import load_palette
-from anna_tui.ui.usage import Usage
+from anna_tui.ui.usage import KeyLog
+from anna_tui.ui.widgets.pane import Lines
 
 if TYPE_CHECKING:
-    from anna_tui.ui.commands.group import CommandGroup
-    from anna_tui.ui.history_screen import HistoryScreen
-    from anna_tui.ui.memory_screen import MemoryScreen
+    from anna_tui.ui.history.screen import HistoryScreen
+    from anna_tui.ui.memory.screen import MemoryScreen
+    from anna_tui.ui.shared_actions.base import CommandGroup
 
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 0.3, 1.0
 _IDLE_AFTER_SECONDS = 20  # without a key, or a change to the open session
@@ -53,7 +53,7 @@ class AnnaApp(App[None]):
         session_id: str | None = None,
         greetings: Sequence[str] = (),
         after_first_frame: Callable[[], None] = lambda: None,
-        examine: Callable[[], list[Check]] = list,
+        examine: Callable[[], list[Diagnosis]] = list,
     ) -> None:
         """Without a session, it shows whichever is most likely wanted, until the user presses a key."""
         workspace = for_an_interface(workspace)
@@ -71,7 +71,7 @@ class AnnaApp(App[None]):
         self.overlay: MemoryScreen | HistoryScreen | None = None
         """The screen that covers the context."""
         self.examine = examine
-        self.usage = Usage(workspace)
+        self.usage = KeyLog(workspace)
         self._commands: dict[Screen[Any], CommandGroup] = {}
         self._history: HistoryScreen | None = None
         self._workspace = workspace
@@ -122,7 +122,7 @@ class AnnaApp(App[None]):
     def _commands_of_screen(self) -> "CommandGroup | None":
         """None for a dialog. They take long to import, and the first frame can do without them."""
         if self.context not in self._commands:
-            from anna_tui.ui.commands.context import ContextCommands
+            from anna_tui.ui.context.actions import ContextCommands
 
             self._commands[self.context] = ContextCommands(self, self.context)
         return self._commands.get(self.screen)
@@ -152,7 +152,7 @@ class AnnaApp(App[None]):
         await self.context.show_origin(origin)
 
     async def show_block(self, block_id: str) -> None:
-        from anna_tui.service.reading import find_blocks
+        from anna_tui.service.context.blocks import find_blocks
 
         [block] = await find_blocks(self._workspace, [block_id])
         await self._stay_with(block.session_id)
@@ -160,14 +160,14 @@ class AnnaApp(App[None]):
 
     def open_project(self) -> str:
         """The open session's, or else the working folder's."""
-        from anna_tui.service.memory.remembering import memory_of
+        from anna_tui.service.memory.update import memory_of
 
         return memory_of(self.context.view.session) if self.context.view else self.project
 
     async def open_memory(self, record_id: str | None = None, project: str | None = None) -> None:
-        from anna_tui.service.deriving import derive_project
-        from anna_tui.ui.commands.remembering import MemoryCommands
-        from anna_tui.ui.memory_screen import MemoryScreen
+        from anna_tui.service.derive import derive_project
+        from anna_tui.ui.memory.actions import MemoryCommands
+        from anna_tui.ui.memory.screen import MemoryScreen
 
         project, view = project or self.open_project(), self.context.view
         session = view.session if view and project == self.open_project() else None
@@ -178,9 +178,9 @@ class AnnaApp(App[None]):
             await commands.open_record(record_id)
 
     async def open_history(self) -> None:
-        from anna_tui.service.history.recording import catch_up
-        from anna_tui.ui.commands.history import HistoryCommands
-        from anna_tui.ui.history_screen import HistoryScreen
+        from anna_tui.service.history.actions import catch_up
+        from anna_tui.ui.history.actions import HistoryCommands
+        from anna_tui.ui.history.screen import HistoryScreen
 
         await self._attempt(catch_up(self._workspace))
         history = HistoryScreen(self._workspace, self.keymap, self.palette)
@@ -271,7 +271,7 @@ class AnnaApp(App[None]):
             self.tell(message, "error")
 
     async def _catch_up(self) -> None:
-        from anna_tui.service.history.preferences import follow_settings
+        from anna_tui.service.settings import follow_settings
 
         await follow_settings(self._workspace)
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):

@@ -9,7 +9,7 @@ _UNCOUNTED = {
 }
 
 
-class Usage:
+class KeyLog:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._unstored: list[tuple[str, float, bool]] = []
@@ -24,7 +24,7 @@ class Usage:
     async def store(self) -> None:
         """Once their dialogs have closed, so that the directives which they led to are known."""
         while self._unstored:
-            from anna_tui.service.history.browsing import note_key_action
+            from anna_tui.service.history.queries import note_key_action
 
             action_id, began, failed = self._unstored.pop(0)
             await note_key_action(self._workspace, action_id, failed=failed, since=began)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from anna_tui.agents import markers
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.wire import markers
 
 Piece = tuple[Kind, Role, str]
 

@@ -6,11 +6,12 @@ from itertools import chain
 
 from msgspec import Struct
 
+from anna_tui.agents import markers
+from anna_tui.jsonio import as_name, as_object, as_text, object_in
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.routes import AGENT_HEADER, SESSION_HEADER
 from anna_tui.model.turns import Purpose
-from anna_tui.wire import environment, markers
-from anna_tui.wire.jsonio import as_name, as_object, as_text, object_in
+from anna_tui.wire import environment
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.request import Request
 

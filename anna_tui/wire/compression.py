@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import brotli
 
-from anna_tui.wire.jsonio import Unreadable
+from anna_tui.jsonio import Unreadable
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -5,12 +5,13 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.jsonio import as_name, as_object, as_objects, decode
 from anna_tui.model.turns import Purpose
-from anna_tui.wire import anthropic, chat, gemini, responses, sse
-from anna_tui.wire.format import Format, Reply
-from anna_tui.wire.jsonio import as_name, as_object, as_objects, decode
+from anna_tui.wire import sse
+from anna_tui.wire.format import Reply, WireFormat
+from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 
-FORMATS = (anthropic.FORMAT, responses.FORMAT, chat.FORMAT, gemini.FORMAT)
+FORMATS = (anthropic.FORMAT, openai_responses.FORMAT, openai_chat.FORMAT, gemini.FORMAT)
 _SUFFIXES = {
     "": Purpose.TURN,
     "/count_tokens": Purpose.COUNT,
@@ -21,7 +22,7 @@ _GEMINI_PATH = re.compile(r"(?:/v1internal|/([^/]+)):(generateContent|streamGene
 
 
 class Endpoint(Struct, frozen=True):
-    format: Format
+    format: WireFormat
     purpose: Purpose
 
 
@@ -40,7 +41,7 @@ def endpoint_of(path: str) -> Endpoint | None:
     return None
 
 
-def read_reply(format: Format, body: bytes) -> Reply:
+def read_reply(format: WireFormat, body: bytes) -> Reply:
     if sse.is_stream(body):
         return format.read_stream(sse.events(body))
     if isinstance(answer := decode(body), list):  # how Gemini streams unless it is asked for events

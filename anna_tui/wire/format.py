@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from anna_tui.jsonio import Json
 from anna_tui.model.parts import Part, Role
 from anna_tui.model.turns import Usage
-from anna_tui.wire.jsonio import Json
 
 
 class Reply(Struct, frozen=True):
@@ -20,7 +20,7 @@ class Reply(Struct, frozen=True):
     complete: bool = True
 
 
-class Format(Struct, frozen=True):
+class WireFormat(Struct, frozen=True):
     name: str
     provider: str
     turn_path: str

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from anna_tui.jsonio import as_object, as_text
 from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Part
-from anna_tui.wire.jsonio import as_object, as_text
 
 _START, _FINISH = "invoke_agent", "complete_task"
 

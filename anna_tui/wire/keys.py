@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from itertools import count
 
-from anna_tui.model.parts import Kind, Occurrence, Part, Role
+from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.wire.parts import digest
 
 
@@ -14,11 +14,11 @@ class Numbering:
     def __init__(self) -> None:
         self._seen: Counter[str] = Counter()
 
-    def add(self, part: Part) -> Occurrence:
+    def add(self, part: Part) -> KeyedPart:
         self._seen[part.identity] = count = self._seen.get(part.identity, 0) + 1
-        return Occurrence(f"{part.identity}#{count}", part)
+        return KeyedPart(f"{part.identity}#{count}", part)
 
-    def remove(self, occurrences: Iterable[Occurrence]) -> None:
+    def remove(self, occurrences: Iterable[KeyedPart]) -> None:
         """Forget the newest occurrences, so that their keys can be given again."""
         self._seen.subtract(occurrence.part.identity for occurrence in occurrences)
 
@@ -46,9 +46,9 @@ def trails(parts: Iterable[Part], start: str = "") -> dict[str, int]:
     return found
 
 
-def in_held_history(occurrence: Occurrence, at: float) -> Occurrence:
+def in_held_history(occurrence: KeyedPart, at: float) -> KeyedPart:
     """Repeats cannot be counted in a history that the provider holds, so each request's keys are its own."""
-    return Occurrence(f"{occurrence.key}@{at}", occurrence.part)
+    return KeyedPart(f"{occurrence.key}@{at}", occurrence.part)
 
 
 def is_from_held_history(key: str) -> bool:

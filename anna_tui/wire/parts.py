@@ -9,9 +9,10 @@ from typing import Any
 
 import xxhash
 
+from anna_tui.agents import markers
+from anna_tui.jsonio import Json, as_name, as_object, as_objects, as_text, encode, object_in
 from anna_tui.model.parts import Image, Kind, Part, Role
-from anna_tui.wire import images, markers
-from anna_tui.wire.jsonio import Json, as_name, as_object, as_objects, as_text, encode, object_in
+from anna_tui.wire import images
 
 _TEXT_TYPES = ("text", "input_text", "output_text", "summary_text", "reasoning_text")
 _IMAGE_TYPES = ("image", "input_image", "image_url", "computer_screenshot")

@@ -6,19 +6,19 @@ from typing import Any
 import xxhash
 from msgspec import Raw, Struct
 
+from anna_tui.jsonio import Json, Unreadable, as_name, as_object, decode
 from anna_tui.model.parts import Part
 from anna_tui.wire import aider, opencode
 from anna_tui.wire.authorship import with_files_marked
-from anna_tui.wire.format import Format
-from anna_tui.wire.jsonio import Json, Unreadable, as_name, as_object, decode
+from anna_tui.wire.format import WireFormat
 from anna_tui.wire.recent import Recent
-from anna_tui.wire.splitting import Envelope, Layout, Split, split, split_after
+from anna_tui.wire.split import BodyLayout, Envelope, Split, split, split_after
 
 _ENDING_MESSAGES = 4  # enough to reach back to the model's last reply
 
 
 class Request(Struct, frozen=True):
-    format: Format
+    format: WireFormat
     fields: dict[str, Raw]
     messages: list[Raw]
     parts: list[Part]
@@ -57,7 +57,7 @@ class _History(Struct, frozen=True):
     """The messages of one request, as they were read."""
 
     read: Callable[[Any], list[Part]]
-    layout: Layout
+    layout: BodyLayout
     parts: list[Part]
     starts: list[int]
     """As in a request, and then the index after the last part."""
@@ -73,7 +73,7 @@ class RequestReader:
         self._older: dict[tuple[object, int], list[Part]] = {}
         self._histories: Recent[_History] = Recent()
 
-    def read(self, format: Format, body: bytes, *, will_continue: bool = True) -> Request:
+    def read(self, format: WireFormat, body: bytes, *, will_continue: bool = True) -> Request:
         found, earlier = self._split(format, body)
         fields, messages, envelope = found.fields, found.messages, found.envelope
         parts: list[Part] = []
@@ -102,7 +102,7 @@ class RequestReader:
         parts, tails = aider.reframed(parts) if is_from_aider else (parts, {})
         return Request(format, fields, messages, parts, starts, field_ends, envelope, is_from_aider, tails)
 
-    def _split(self, format: Format, body: bytes) -> tuple[Split, _History | None]:
+    def _split(self, format: WireFormat, body: bytes) -> tuple[Split, _History | None]:
         for earlier in self._histories.newest_first():
             if earlier.read is format.message_parts and (
                 found := split_after(earlier.layout, body, format.history_field)

@@ -2,7 +2,7 @@
 
 import re
 
-from anna_tui.wire.jsonio import Json, object_in
+from anna_tui.jsonio import Json, object_in
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from anna_tui.config import Config
 from anna_tui.model.parts import Kind, Role
-from anna_tui.service.receipts import receipt_for
+from anna_tui.service.costs import receipt_for
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import open_workspace
 from anna_tui.transcripts.transcript import Transcript

@@ -13,14 +13,14 @@ from anna_tui.config import Config
 from anna_tui.context.calibration import calibration_for
 from anna_tui.context.models import encoding_of
 from anna_tui.machine import tokenizer
-from anna_tui.model.briefs import Channel, Cue, Occasion, ToolUse
-from anna_tui.model.parts import Kind, Occurrence, Role
+from anna_tui.model.briefs import BriefTrigger, Channel, Occasion, ToolUse
+from anna_tui.model.parts import KeyedPart, Kind, Role
 from anna_tui.model.turns import Source
-from anna_tui.service.deriving import derive_live
-from anna_tui.service.intake import new_block
-from anna_tui.service.memory.briefing import brief_for, note_given
-from anna_tui.service.preparing import prepare
-from anna_tui.service.recording import Recorder
+from anna_tui.service.briefs.select import brief_for, note_given
+from anna_tui.service.derive import derive_live
+from anna_tui.service.recording.block_ids import new_block
+from anna_tui.service.recording.blocks import prepare
+from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import open_workspace
 from anna_tui.transcripts.transcript import Transcript
 from anna_tui.wire.parts import note_part
@@ -37,7 +37,7 @@ def tokens_of(text, model):
     """As anna would estimate the block for that model."""
     part = note_part(text)
     prepared = prepare(part, model, None, tokenizer.counter(encoding_of(model)))
-    return calibration_for(model, None).estimate(new_block("", "", 0, Occurrence("", part), prepared, 0))
+    return calibration_for(model, None).estimate(new_block("", "", 0, KeyedPart("", part), prepared, 0))
 
 
 class Session:
@@ -50,17 +50,17 @@ class Session:
         facts = step.session
         where = facts.id, facts.agent, facts.folder
         if not self.seen and not facts.parent_id:
-            yield Cue(Occasion.START, *where)
+            yield BriefTrigger(Occasion.START, *where)
         if step.call and step.call.compacted:
-            yield Cue(Occasion.COMPACTION, *where)
+            yield BriefTrigger(Occasion.COMPACTION, *where)
         for part in (each.part for each in (*step.sent, *step.reply) if each.key not in self.seen):
             if part.kind is Kind.TOOL_CALL:
                 self.calls[part.call_id] = part
             elif part.kind is Kind.TOOL_RESULT and (call := self.calls.get(part.call_id)):
                 use = ToolUse(call.tool, call.arguments, part.text, part.failed, part.call_id)
-                yield Cue(Occasion.TOOL, *where, use=use)
+                yield BriefTrigger(Occasion.TOOL, *where, use=use)
             elif (part.kind, part.role) == (Kind.MESSAGE, Role.USER):
-                yield Cue(Occasion.PROMPT, *where, part.text)
+                yield BriefTrigger(Occasion.PROMPT, *where, part.text)
         self.seen |= {each.key for each in (*step.sent, *step.reply)}
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import mean, median
 
 from anna_tui.config import Config
-from anna_tui.service.importing import import_session
-from anna_tui.service.viewing import view_context
+from anna_tui.service.context.view import view_context
+from anna_tui.service.imports.importer import import_session
 from anna_tui.service.workspace import open_workspace
 
 LARGE_GROWTH = 2_000

@@ -15,9 +15,9 @@ from pathlib import Path
 from statistics import median
 
 from anna_tui.config import Config
-from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType, Cursor
-from anna_tui.service.history.browsing import history_page, statistics
-from anna_tui.service.history.learning import learn
+from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType, HistoryCursor
+from anna_tui.service.history.habits import learn
+from anna_tui.service.history.queries import history_page, statistics
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store.history import actions, archive
 from tests.benchmarks.memory import Material
@@ -93,7 +93,7 @@ async def main(count, folder):
         size = workspace.database.path.stat().st_size
         print(f"{count:,} actions, {size / count:.0f} bytes each. One scan of them takes {scan:.0f} ms.")
         jobs = {name: lambda w=wanted: history_page(workspace, w) for name, wanted in cases.items()}
-        jobs["a page halfway back"] = lambda: history_page(workspace, start=Cursor(middle, False, 0))
+        jobs["a page halfway back"] = lambda: history_page(workspace, start=HistoryCursor(middle, False, 0))
         slowest = 0
         for name, job in jobs.items():
             took, page = await timed(job)

@@ -16,10 +16,13 @@ from pathlib import Path
 from statistics import median
 
 from anna_tui.config import Config
-from anna_tui.memory.words import words_in
-from anna_tui.model.briefs import Cue, Occasion, ToolUse
-from anna_tui.service.importing import import_paths
-from anna_tui.service.memory import asking, briefing, explaining, remembering, surveying
+from anna_tui.memory.text.words import words_in
+from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
+from anna_tui.service.briefs import select
+from anna_tui.service.imports.importer import import_paths
+from anna_tui.service.memory import queries as asking
+from anna_tui.service.memory import update, why
+from anna_tui.service.reports import project
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import open_workspace
 from tests.support.work import TOTAL, CodexWork, Work, pytest_output
@@ -77,7 +80,7 @@ async def measure(folder):
     async with open_workspace(folder / "store.db", Config()) as workspace:
         if workspace.is_new:
             await build(workspace, folder, material)
-        await remembering.catch_up(workspace, root)
+        await update.catch_up(workspace, root)
         database, session = workspace.database, await find_session(workspace, None, root)
         common, rare = material.vocabulary[:6], material.vocabulary[500:503]
         hot = f"src/{common[0]}.py"
@@ -87,7 +90,7 @@ async def measure(folder):
         [breakage] = await asking.what_broke(workspace, root, 1)
 
         def brief(occasion, prompt="", use=None):
-            return briefing.brief_for(workspace, Cue(occasion, session.id, "codex", root, prompt, use))
+            return select.brief_for(workspace, BriefTrigger(occasion, session.id, "codex", root, prompt, use))
 
         edit = {"file_path": f"{root}/{hot}", "old_string": material.code(), "new_string": material.code()}
         red = pytest_output({TOTAL: "assert 7 == 10"})
@@ -95,7 +98,7 @@ async def measure(folder):
             "floor: one scan of the diffs": lambda: database.value(
                 "SELECT sum(instr(diff, 'zz')) FROM edits"
             ),
-            "is memory up to date?": lambda: remembering.catch_up(workspace, root),
+            "is memory up to date?": lambda: update.catch_up(workspace, root),
             "broke, latest 20": lambda: asking.what_broke(workspace, root, 20),
             "broke --open": lambda: asking.what_broke(workspace, root, only_open=True),
             "broke --session": lambda: asking.what_broke(workspace, root, session_id=session.id),
@@ -105,14 +108,14 @@ async def measure(folder):
             "edits --agent": lambda: asking.latest_edits(workspace, root, 20, agent="codex"),
             "edits of the busiest file": lambda: asking.latest_edits(workspace, root, 20, file=hot),
             "edits of a folder": lambda: asking.latest_edits(workspace, root, 20, file="src"),
-            "why FILE:LINE, in that file": lambda: explaining.why(workspace, root, f"{hot}:1", 5),
+            "why FILE:LINE, in that file": lambda: why.why(workspace, root, f"{hot}:1", 5),
             "tried, rare words": lambda: asking.tried_before(workspace, root, " ".join(rare), 5),
             "tried, the commonest words": lambda: asking.tried_before(workspace, root, " ".join(common), 5),
-            "patterns": lambda: surveying.patterns_of(workspace, root),
-            "patterns --agent": lambda: surveying.patterns_of(workspace, root, "codex"),
-            "rates": lambda: surveying.rates_of(workspace, root),
-            "calibration": lambda: surveying.accuracies_of(workspace, root),
-            "task": lambda: surveying.outlook_for(workspace, session, []),
+            "patterns": lambda: project.patterns_of(workspace, root),
+            "patterns --agent": lambda: project.patterns_of(workspace, root, "codex"),
+            "rates": lambda: project.rates_of(workspace, root),
+            "calibration": lambda: project.accuracies_of(workspace, root),
+            "task": lambda: project.outlook_for(workspace, session, []),
             "brief at the start": lambda: brief(Occasion.START),
             "brief on a prompt": lambda: brief(Occasion.PROMPT, f"Fix {hot} and {' '.join(rare)}"),
             "brief after an edit": lambda: brief(Occasion.TOOL, use=ToolUse("Edit", edit, "Updated.")),

@@ -6,7 +6,7 @@ A line eight times as long should take eight times as long. A quadratic pattern 
 import sys
 from functools import partial
 
-from tests.faults.patterns import all_uses, cpu_seconds, hostile_lines
+from tests.e2e.faults.patterns import all_uses, cpu_seconds, hostile_lines
 
 SHORT, LONG, WALKS = 2_000, 16_000, 60
 SUSPECTS, MOST_SECONDS, MOST_GROWTH = 3, 0.25, 24

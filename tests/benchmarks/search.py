@@ -15,9 +15,9 @@ from statistics import median
 
 from anna_tui.config import Config
 from anna_tui.model.hits import HitType
-from anna_tui.service.searching import search, update_index
+from anna_tui.service.search import search, update_index
 from anna_tui.service.workspace import open_workspace
-from anna_tui.store.packing import TEXT, PackingConnection, packed
+from anna_tui.store.compression import TEXT, PackingConnection, packed
 
 BLOCKS_PER_SESSION = 1_000
 PROJECTS = 20

@@ -10,7 +10,7 @@ import sysconfig
 from collections import Counter
 from pathlib import Path
 
-from anna_tui.context.traits import exposure_of
+from anna_tui.context.features import exposure_of
 from anna_tui.errors import AnnaError
 from anna_tui.model.parts import Kind
 from anna_tui.redact import secrets_in

@@ -13,9 +13,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from anna_tui.config import Config
-from anna_tui.service.importing import import_paths
+from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.sessions import all_sessions, get_session
-from anna_tui.service.state.updating import read_state, update_state
+from anna_tui.service.state.update import read_state, update_state
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import sessions
 from tests.support.work import Work

@@ -13,7 +13,7 @@ from statistics import median
 
 from anna_tui.config import Config
 from anna_tui.context.zones import classify
-from anna_tui.service.viewing import view_context
+from anna_tui.service.context.view import view_context
 from anna_tui.service.workspace import open_workspace
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog

@@ -7,7 +7,7 @@ import urllib.request
 import pytest
 
 from anna_tui import paths
-from anna_tui.proxy.listening import bind
+from anna_tui.proxy.addresses import bind
 from tests.support.clients import noise
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.transcripts import SESSION, ClaudeLog

@@ -3,8 +3,8 @@
 import pytest
 from rich.cells import cell_len
 
-from anna_tui.cli import fitting
-from anna_tui.cli.commands import LazyCommands
+from anna_tui.cli import tables
+from anna_tui.cli.registry import LazyCommands
 from tests.support.commands import anna, anna_json, run, terminal
 from tests.support.transcripts import SESSION, ClaudeLog
 
@@ -37,7 +37,7 @@ def test_a_count_out_of_bounds_is_refused(count):
 @pytest.mark.parametrize("wraps", [False, True])
 @pytest.mark.parametrize("width", [20, 60, 80, 120, 400])
 def test_a_table_fits_any_width(width, wraps):
-    lines = fitting.table(HEADINGS, ROWS, width, (">turns", "agent"), wraps)
+    lines = tables.table(HEADINGS, ROWS, width, (">turns", "agent"), wraps)
     assert max(map(cell_len, lines)) <= width and "WAITING" not in lines[0]
     assert ("TURNS" in lines[0]) == (width >= 120)
     assert width < 60 or ("a" * 20 in lines[1] and "/cart.py" in lines[1] and "購入" in lines[1])
@@ -45,13 +45,13 @@ def test_a_table_fits_any_width(width, wraps):
 
 def test_a_last_column_that_wraps_loses_no_word():
     words = " ".join(f"word{number}" for number in range(40))
-    _, *lines = fitting.table(("name", "meaning"), [("budget", words)], 40, (), True)
+    _, *lines = tables.table(("name", "meaning"), [("budget", words)], 40, (), True)
     assert " ".join(lines).split() == ["budget", *words.split()] and lines[1].startswith(" " * 8 + "word")
 
 
 def test_prose_hangs_from_its_indentation_or_its_id():
-    assert fitting.wrapped("  one two three four five", 20) == ["  one two three four", "    five"]
-    assert fitting.wrapped("h12  one two three four", 20) == ["h12  one two three", "     four"]
+    assert tables.wrapped("  one two three four five", 20) == ["  one two three four", "    five"]
+    assert tables.wrapped("h12  one two three four", 20) == ["h12  one two three", "     four"]
 
 
 def test_sessions_show_their_titles_and_ids_that_are_short_but_unique(project):

@@ -3,11 +3,11 @@ import random
 import pytest
 
 from anna_tui.context.calibration import Calibration, calibration_for
-from anna_tui.context.calls import action_of
 from anna_tui.context.models import encoding_of, image_tokens
 from anna_tui.machine.tokenizer import counter
 from anna_tui.model.parts import Image
 from anna_tui.service.workspace import open_workspace
+from anna_tui.tools.classify import action_of
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog
 

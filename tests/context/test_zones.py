@@ -4,8 +4,8 @@ from msgspec.structs import replace
 from anna_tui.config import Config
 from anna_tui.context.explain import by_kind, by_tool, reasons
 from anna_tui.model.directives import Position
-from anna_tui.service import pinning
 from anna_tui.service.sessions import set_budget
+from anna_tui.service.steering import pins
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog, entry_for
 
@@ -107,7 +107,7 @@ async def test_near_the_budget_the_stalest_are_flagged_and_pins_never_are(worksp
     assert not view.crowding
     await set_budget(workspace, view.session, 70_000)
     assert (await log.view(workspace)).crowding == {entry_for(view, huge).block.id}
-    await pinning.pin(workspace, [entry_for(view, huge).block], Position.RECENCY_TOP)
+    await pins.pin(workspace, [entry_for(view, huge).block], Position.RECENCY_TOP)
     view = await log.view(workspace)
     assert (zone(view, huge), zone(view, small)) == ("recency", "middle")
     assert view.crowding == {entry_for(view, large).block.id}

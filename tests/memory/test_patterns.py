@@ -2,7 +2,7 @@ import pytest
 
 from anna_tui.memory import patterns
 from anna_tui.model.findings import Tally
-from anna_tui.service.memory import surveying
+from anna_tui.service.reports import project as surveying
 from anna_tui.service.sessions import get_session
 from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, Work
 

@@ -3,11 +3,11 @@
 import aiohttp
 import pytest
 
-from anna_tui.proxy.listening import bind, url_of
+from anna_tui.proxy.addresses import bind, url_of
 from anna_tui.proxy.providers import provider_url
 from anna_tui.proxy.server import serving
+from anna_tui.service.live.pipeline import open_traffic
 from anna_tui.service.notices import latest_notices
-from anna_tui.service.traffic import open_traffic
 from tests.support.internet import Internet
 
 GOOGLE = "https://generativelanguage.googleapis.com"

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 import trustme
 
-from anna_tui.proxy.listening import AUTHORITY_VARIABLES, bind, network_variables, url_of
+from anna_tui.proxy.addresses import AUTHORITY_VARIABLES, bind, network_variables, url_of
 from anna_tui.proxy.network import network_proxy
 from anna_tui.service.notices import latest_notices
 from tests.support.clients import KEY

@@ -7,7 +7,7 @@ import pytest
 from yarl import URL
 
 from anna_tui.model.routes import Route, route_url
-from anna_tui.proxy.listening import bind, url_of
+from anna_tui.proxy.addresses import bind, url_of
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
 from anna_tui.wire.compression import zstd

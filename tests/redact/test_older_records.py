@@ -10,9 +10,9 @@ import pytest
 
 from anna_tui import paths
 from anna_tui.redact import search
-from anna_tui.service.importing import import_session
+from anna_tui.service.imports.importer import import_session
 from anna_tui.service.workspace import open_workspace
-from anna_tui.store.owning import older_records
+from anna_tui.store.data import older_records
 from tests.support.clients import ClaudeCode
 from tests.support.commands import anna, anna_json, run, terminal
 from tests.support.proxy import proxy_for

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from anna_tui.model.blocks import Exposure
-from anna_tui.service.importing import import_session
-from anna_tui.service.preparing import prepare
+from anna_tui.service.imports.importer import import_session
+from anna_tui.service.recording.blocks import prepare
 from anna_tui.service.workspace import open_workspace
 from anna_tui.wire.parts import call_part, definition_part, result_part
-from anna_tui.wire.shapes import raw_json
+from anna_tui.wire.stored_json import raw_json
 from tests.support.commands import anna
 from tests.support.transcripts import ClaudeLog, CodexLog, tool_use
 

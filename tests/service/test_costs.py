@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config, ModelSettings
-from anna_tui.service import changing
-from anna_tui.service.receipts import rates_for, receipt_for
+from anna_tui.service.costs import rates_for, receipt_for
+from anna_tui.service.steering import changes
 from tests.support.clients import ClaudeCode, noise
 
 READ, WRITE, WRITE_1H = 0.2e-6, 5e-6, 8e-6
@@ -50,7 +50,7 @@ async def test_an_unknown_price_is_unknown_until_it_is_configured(proxy, workspa
     client = ClaudeCode(proxy)
     client.fields = {"model": "house-model"}
     junk, _ = await client.work(noise("junk"), "last")
-    price = (await changing.propose_drop(workspace, [await client.result_block(junk)])).price
+    price = (await changes.propose_drop(workspace, [await client.result_block(junk)])).price
     assert price.cost_once is None and (await receipt_for(workspace, await client.session())).cost is None
     config = Config(
         models={"house-model": ModelSettings(input=2, output=8), "gpt-4o": ModelSettings(input=1)}

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from anna_tui.service.importing import import_paths
+from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.sessions import all_sessions, find_session, get_session, picker_order, session_to_show
 from anna_tui.store import leases, sessions
 from tests.support.clients import ClaudeCode

@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from anna_tui.errors import StoreError
-from anna_tui.service import intake
+from anna_tui.service.recording import block_ids
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import blocks, leases, schema
 from tests.support.transcripts import ClaudeLog
@@ -51,7 +51,7 @@ async def test_blocks_are_found_in_batches_and_equal_texts_are_stored_once(works
 
 
 async def test_ids_stay_unique_when_their_hashes_clash(workspace, project, monkeypatch):
-    monkeypatch.setattr(intake, "_ID_BYTES", 1)
+    monkeypatch.setattr(block_ids, "_ID_BYTES", 1)
     ids = []
     for name in "ab":
         (log := ClaudeLog(project / f"{name}.jsonl", session=name)).chat(30)

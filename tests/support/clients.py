@@ -5,9 +5,9 @@ import json
 import uuid
 
 from anna_tui.model.directives import Position
-from anna_tui.service import changing, pinning
+from anna_tui.service.context.view import view_context
 from anna_tui.service.sessions import get_session, turns_of
-from anna_tui.service.viewing import view_context
+from anna_tui.service.steering import changes, pins
 from tests.support.answers import Say
 
 KEY = "sk-ant-" + "test0123456789" * 3
@@ -82,13 +82,13 @@ class Client:
 
     async def pin(self, call_id, position=Position.PRIMACY_BOTTOM):
         block = await self.result_block(call_id)
-        await pinning.pin(self.proxy.workspace, [block], position)
+        await pins.pin(self.proxy.workspace, [block], position)
         return block
 
     async def drop(self, *call_ids, lesson=None, waits=False):
         blocks = [await self.result_block(call_id) for call_id in call_ids]
-        proposal = await changing.propose_drop(self.proxy.workspace, blocks, lesson)
-        await changing.commit(self.proxy.workspace, proposal, waits=waits)
+        proposal = await changes.propose_drop(self.proxy.workspace, blocks, lesson)
+        await changes.commit(self.proxy.workspace, proposal, waits=waits)
         return proposal
 
     async def session(self):
@@ -96,7 +96,7 @@ class Client:
 
     async def pin_text(self, text, position=Position.PRIMACY_BOTTOM):
         session = await get_session(self.proxy.workspace, self.id)
-        return (await pinning.pin_text(self.proxy.workspace, session, text, position)).blocks[0]
+        return (await pins.pin_text(self.proxy.workspace, session, text, position)).blocks[0]
 
     def user(self, text):
         return {"role": "user", "content": text}

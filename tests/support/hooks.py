@@ -5,10 +5,10 @@ import json
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
-from anna_tui.agents.answering import answering
-from anna_tui.agents.wiring import hook_socket
-from anna_tui.service.hooking import Hooks
-from anna_tui.service.tailing import Tail
+from anna_tui.hooks.server import answering
+from anna_tui.launch.integration import hook_socket
+from anna_tui.service.hooks import Hooks
+from anna_tui.service.imports.tail import Tail
 from anna_tui.service.workspace import open_workspace
 from tests.support.work import ROOT
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import aiohttp
 
 from anna_tui.model.routes import Route
-from anna_tui.proxy.listening import bind, url_of
+from anna_tui.proxy.addresses import bind, url_of
 from anna_tui.proxy.server import serving
-from anna_tui.service.traffic import Traffic, open_traffic
+from anna_tui.service.live.pipeline import RequestPipeline, open_traffic
 from anna_tui.service.workspace import Workspace, open_workspace
 from tests.support.provider import Provider
 
@@ -19,7 +19,7 @@ class Proxy:
     url: str
     workspace: Workspace
     provider: Provider
-    traffic: Traffic
+    traffic: RequestPipeline
     client: aiohttp.ClientSession
 
     async def post(self, path, body, headers):

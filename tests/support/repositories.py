@@ -6,10 +6,10 @@ import uuid
 from datetime import UTC, datetime
 
 from anna_tui.model.decisions import Decider
-from anna_tui.service.decisions.deciding import record
+from anna_tui.service.decisions.manual import record
 from anna_tui.service.decisions.rules import rules_of
-from anna_tui.service.memory.asking import open_memory
-from anna_tui.service.projects import place_of
+from anna_tui.service.memory.queries import open_memory
+from anna_tui.service.projects.identity import place_of
 from tests.support.work import Work
 
 RULE = "Never push to main."

@@ -10,7 +10,7 @@ import string
 from dataclasses import dataclass
 from pathlib import Path
 
-from anna_tui.context.traits import exposure_of
+from anna_tui.context.features import exposure_of
 from anna_tui.redact import redact
 
 FOLDER = Path(__file__).parents[1] / "redact"

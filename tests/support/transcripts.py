@@ -3,8 +3,8 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from anna_tui.service.importing import import_session
-from anna_tui.service.viewing import view_context
+from anna_tui.service.context.view import view_context
+from anna_tui.service.imports.importer import import_session
 
 SESSION = "5e55104a-0000-4000-8000-000000000001"
 START = datetime(2026, 12, 1, 10, tzinfo=UTC)

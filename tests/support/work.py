@@ -4,8 +4,8 @@ import json
 from datetime import timedelta
 from itertools import count
 
-from anna_tui.service.importing import import_paths
-from anna_tui.service.memory.asking import latest_edits, what_broke
+from anna_tui.service.imports.importer import import_paths
+from anna_tui.service.memory.queries import latest_edits, what_broke
 from tests.support.transcripts import START, ClaudeLog, CodexLog
 
 ROOT = "/srv/shop"

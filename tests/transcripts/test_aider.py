@@ -4,7 +4,7 @@ import pytest
 
 from anna_tui.context.calibration import calibration_for
 from anna_tui.model.turns import Usage
-from anna_tui.service.importing import import_paths
+from anna_tui.service.imports.importer import import_paths
 from anna_tui.store import turns
 from tests.support.histories import RED, AiderLog, remembered, replacement
 from tests.support.transcripts import ClaudeLog, labels

@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from anna_tui.service.importing import import_paths
+from anna_tui.service.context.view import view_context
+from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.sessions import all_sessions
-from anna_tui.service.viewing import view_context
-from tests.support.garbling import garbled
+from tests.support.garble import garbled
 from tests.support.histories import WRITERS, OpenCodeStore, opencode_work, work_in
 from tests.support.transcripts import ClaudeLog, CodexLog, message
 

@@ -1,7 +1,7 @@
 import hashlib
 
 from anna_tui.model.turns import Usage
-from anna_tui.service.importing import import_paths
+from anna_tui.service.imports.importer import import_paths
 from tests.support.histories import GeminiLog, remembered
 from tests.support.transcripts import SESSION, entry_for, labels
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from anna_tui.service.importing import import_paths, import_session
-from anna_tui.service.viewing import view_context
+from anna_tui.service.context.view import view_context
+from anna_tui.service.imports.importer import import_paths, import_session
 
 ASK = {"role": "user", "content": "List."}
 BODIES = {

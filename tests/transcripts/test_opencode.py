@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from anna_tui.model.turns import Usage
-from anna_tui.service.importing import import_paths, import_session
-from anna_tui.service.viewing import view_context
+from anna_tui.service.context.view import view_context
+from anna_tui.service.imports.importer import import_paths, import_session
 from anna_tui.service.workspace import open_workspace
 from tests.support.histories import OpenCodeSession, OpenCodeStore, opencode_work, remembered
 from tests.support.transcripts import labels

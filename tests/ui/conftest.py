@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from anna_tui.config import Config
 from anna_tui.demo.material import FOLDER
 from anna_tui.demo.player import SESSION_ID, Player
-from anna_tui.service import inserting
-from anna_tui.service.traffic import open_traffic
+from anna_tui.service.live import briefs
+from anna_tui.service.live.pipeline import open_traffic
 from anna_tui.service.workspace import open_workspace
 from anna_tui.ui.app import AnnaApp
-from anna_tui.ui.pane import Lines
+from anna_tui.ui.widgets.pane import Lines
 from tests.support.work import CodexWork, Work
 
 
@@ -69,7 +69,7 @@ async def workspace(home):
 
 @pytest.fixture
 async def demo(workspace, monkeypatch):
-    monkeypatch.setattr(inserting, "_PATIENCE", 60)  # so that a busy machine does not cost it its brief
+    monkeypatch.setattr(briefs, "_PATIENCE", 60)  # so that a busy machine does not cost it its brief
     async with open_traffic(workspace, folder=FOLDER) as traffic:
         await (player := Player(workspace, traffic)).play_opening()
         yield player

@@ -9,13 +9,14 @@ import pytest
 
 from anna_tui.demo import story
 from anna_tui.errors import StoreError
-from anna_tui.service import planning, reading, viewing
-from anna_tui.service.history.browsing import note_key_action
+from anna_tui.service.context import blocks, view
+from anna_tui.service.history.queries import note_key_action
+from anna_tui.service.steering import autopilot
 from anna_tui.service.workspace import for_an_interface
 
 
 async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen, monkeypatch):
-    began, may_finish, classify = threading.Event(), threading.Event(), viewing.classify
+    began, may_finish, classify = threading.Event(), threading.Event(), view.classify
 
     def slowly(*arguments, **named):
         assert threading.current_thread() is not threading.main_thread()
@@ -27,8 +28,8 @@ async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen,
         await driver.press("2")
         await driver.app.context._loading.acquire()  # the demo's own turn is not to be slowed
         await demo.play(story.LIVE[0])
-        monkeypatch.setattr(viewing, "_MANY_BLOCKS", 0)
-        monkeypatch.setattr(viewing, "classify", slowly)
+        monkeypatch.setattr(view, "_MANY_BLOCKS", 0)
+        monkeypatch.setattr(view, "classify", slowly)
         driver.app.context._loading.release()
         try:
             await driver.until(began.is_set)
@@ -40,7 +41,7 @@ async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen,
         assert driver.board.zone.row.title.startswith("I'll start")
 
 
-@pytest.mark.parametrize(("module", "name"), [(reading, "versions_of"), (planning, "plan_for")])
+@pytest.mark.parametrize(("module", "name"), [(blocks, "versions_of"), (autopilot, "plan_for")])
 async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen, monkeypatch, module, name):
     async def fail(*_):
         raise StoreError("The store is locked.")

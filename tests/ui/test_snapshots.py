@@ -6,7 +6,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from anna_tui.demo import story
-from anna_tui.ui import context_screen
+from anna_tui.ui.context import screen as context_screen
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
 
 SIZES = {"wide": (120, 36), "narrow": (80, 24)}

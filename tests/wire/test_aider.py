@@ -3,11 +3,11 @@ import json
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.routes import Route
 from anna_tui.model.turns import Purpose
-from anna_tui.wire import chat
 from anna_tui.wire.callers import AIDER, agent_of, caller_of, purpose_of
 from anna_tui.wire.keys import in_conversation, trails
+from anna_tui.wire.providers import openai_chat
 from anna_tui.wire.request import RequestReader
-from anna_tui.wire.revising import Revision, revised
+from anna_tui.wire.rewrite import Revision, revised
 
 RULES = "\n\n# File editing rules:\nBe exact."
 
@@ -15,7 +15,7 @@ RULES = "\n\n# File editing rules:\nBe exact."
 def read(*texts, system="Act as an expert software developer."):
     turns = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(texts)]
     body = {"messages": [{"role": "system", "content": system}, *turns]}
-    return RequestReader().read(chat.FORMAT, json.dumps(body).encode())
+    return RequestReader().read(openai_chat.FORMAT, json.dumps(body).encode())
 
 
 def prompt(done, file, current):

@@ -5,14 +5,14 @@ import random
 
 import pytest
 
+from anna_tui.jsonio import Unreadable
 from anna_tui.model.parts import Kind
-from anna_tui.steering.rewriting import Places
-from anna_tui.wire import anthropic, gemini
-from anna_tui.wire.jsonio import Unreadable
+from anna_tui.steering.rewrites import RequestIndex
+from anna_tui.wire.providers import anthropic, gemini
 from anna_tui.wire.recent import Recent
 from anna_tui.wire.request import RequestReader
-from anna_tui.wire.revising import Revision, revised
-from anna_tui.wire.splitting import split, split_after
+from anna_tui.wire.rewrite import Revision, revised
+from anna_tui.wire.split import split, split_after
 
 TEXTS = ["Go on.", "Go on.", 'a "quoted" {brace}, ]', "żółć", "Done."]
 
@@ -58,7 +58,10 @@ def test_a_request_reads_and_is_rewritten_as_if_it_were_the_first(seed, format):
         carried, fresh = reader.read(format, body), RequestReader().read(format, body)
         assert (carried.fields, carried.messages) == (fresh.fields, fresh.messages)
         assert (carried.parts, carried.starts) == (fresh.parts, fresh.starts)
-        places, expected = places.moved_to(carried) if places else Places.of(carried), Places.of(fresh)
+        places, expected = (
+            places.moved_to(carried) if places else RequestIndex.of(carried),
+            RequestIndex.of(fresh),
+        )
         assert [*places.keys.items()] == [*expected.keys.items()]
         assert [*places.trails.items()] == [*expected.trails.items()]
         spoken = [index for index, part in enumerate(fresh.parts) if part.kind is Kind.MESSAGE]

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from anna_tui.wire import anthropic, chat, gemini, responses
 from anna_tui.wire.callers import (
     AIDER,
     CLAUDE_CODE,
@@ -14,6 +13,7 @@ from anna_tui.wire.callers import (
     UNKNOWN_AGENT,
     working_folder,
 )
+from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 from anna_tui.wire.request import RequestReader
 
 HOME = "/srv/shop"
@@ -82,12 +82,12 @@ def claude_code_on_an_older_model(fake):
 def codex(fake):
     files = f"# AGENTS.md instructions for {HOME}\n\n{fake}"
     opening = [said("developer", fake), said("user", files, codex_context(HOME)), said("user", "Hello.")]
-    return responses, {"input": [*opening, said("assistant", "Yes."), said("user", fake)]}
+    return openai_responses, {"input": [*opening, said("assistant", "Yes."), said("user", fake)]}
 
 
 def opencode(fake):
     system = f"You mend code.\n\n{env_tag(HOME)}\nInstructions from: AGENTS.md\n{fake}"
-    return chat, {"messages": [said("system", system), said("user", fake)]}
+    return openai_chat, {"messages": [said("system", system), said("user", fake)]}
 
 
 def gemini_cli(fake):
@@ -117,12 +117,14 @@ def test_no_text_beside_the_agents_own_moves_a_session(agent, request_with, star
 @pytest.mark.parametrize("agent", [AIDER, UNKNOWN_AGENT])
 def test_an_agent_without_a_known_place_for_it_runs_where_it_was_started(agent):
     bodies = [{"messages": [said("system", fake), said("user", fake)]} for fake in FAKES]
-    assert {folder_in(chat, body, agent, HOME) for body in bodies} == {HOME}
+    assert {folder_in(openai_chat, body, agent, HOME) for body in bodies} == {HOME}
 
 
 def test_a_script_names_its_folder_in_the_first_paragraph_alone():
     def named_by(system):
-        return folder_in(chat, {"messages": [said("system", system), said("user", "Hello.")]}, UNKNOWN_AGENT)
+        return folder_in(
+            openai_chat, {"messages": [said("system", system), said("user", "Hello.")]}, UNKNOWN_AGENT
+        )
 
     assert named_by(f"You mend code.\nWorking directory: {HOME}") == HOME
     assert named_by("You mend code.\n\n# AGENTS.md\nWorking directory: /app") is None
@@ -131,4 +133,4 @@ def test_a_script_names_its_folder_in_the_first_paragraph_alone():
 def test_codex_can_be_resumed_in_another_folder():
     first = [said("user", codex_context("/srv/old")), said("user", "Hello."), said("assistant", "Yes.")]
     body = {"input": [*first, said("user", codex_context(HOME)), said("user", "Again.")]}
-    assert folder_in(responses, body, CODEX) == HOME
+    assert folder_in(openai_responses, body, CODEX) == HOME

@@ -8,25 +8,26 @@ from contextlib import suppress
 import brotli
 import pytest
 
+from anna_tui.jsonio import Unreadable
 from anna_tui.model.parts import Image
 from anna_tui.model.turns import Usage
-from anna_tui.wire import anthropic, chat, compression, gemini, images, responses
+from anna_tui.wire import compression, images
 from anna_tui.wire.endpoints import endpoint_of, read_reply
-from anna_tui.wire.jsonio import Unreadable
 from anna_tui.wire.keys import Numbering, trails
+from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 from anna_tui.wire.request import RequestReader
-from anna_tui.wire.revising import Revision, revised
-from anna_tui.wire.shapes import content_of, raw_json
+from anna_tui.wire.rewrite import Revision, revised
+from anna_tui.wire.stored_json import content_of, raw_json
 from tests.support import answers
 from tests.support.answers import Say
-from tests.support.garbling import garbled
+from tests.support.garble import garbled
 from tests.support.provider import event_text
 
 REQUEST = {"model": "m", "messages": [{"role": "user", "content": "Hi."}], "input": "Hi."}
 FORMATS = [
     (anthropic.FORMAT, answers.messages),
-    (responses.FORMAT, answers.responses),
-    (chat.FORMAT, answers.chat),
+    (openai_responses.FORMAT, answers.responses),
+    (openai_chat.FORMAT, answers.chat),
     (gemini.FORMAT, answers.gemini),
 ]
 SAY = Say("Let me look.", ("Bash", {"command": "ls"}))
@@ -71,7 +72,7 @@ def test_the_context_of_a_call_with_several_passes_is_its_last():
 
 
 def test_counts_may_be_spelled_as_text():
-    assert chat.read_usage({"prompt_tokens": "120", "completion_tokens": "many"}) == Usage(120, 0)
+    assert openai_chat.read_usage({"prompt_tokens": "120", "completion_tokens": "many"}) == Usage(120, 0)
 
 
 def test_keys_and_trails_never_change():
@@ -155,7 +156,7 @@ def test_an_images_size_is_read_from_its_header(head):
 def test_opencodes_summary_is_told_by_its_made_up_question():
     def kinds(*texts):
         messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(texts)]
-        request = RequestReader().read(chat.FORMAT, json.dumps({"messages": messages}).encode())
+        request = RequestReader().read(openai_chat.FORMAT, json.dumps({"messages": messages}).encode())
         return [part.kind for part in request.parts]
 
     assert kinds("What did we do so far?", "Much.", "Go on.") == ["reminder", "summary", "message"]

@@ -5,13 +5,13 @@ import pytest
 from anna_tui.machine.price_list import rates_of, window_of
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.turns import Purpose, Usage
-from anna_tui.wire import gemini
 from anna_tui.wire.callers import caller_of, purpose_of, working_folder
 from anna_tui.wire.endpoints import endpoint_of, read_reply
 from anna_tui.wire.keys import trails
+from anna_tui.wire.providers import gemini
 from anna_tui.wire.request import RequestReader
-from anna_tui.wire.revising import Revision, is_changeable, revised
-from anna_tui.wire.shapes import arguments_in, content_of, raw_json
+from anna_tui.wire.rewrite import Revision, is_changeable, revised
+from anna_tui.wire.stored_json import arguments_in, content_of, raw_json
 from tests.support import answers
 from tests.support.answers import Say
 from tests.support.clients import GeminiCli, noise

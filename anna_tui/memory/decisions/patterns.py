@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from anna_tui.memory.intents import Intent
 from anna_tui.memory.patterns import LEAST_COUNT, confidence
-from anna_tui.model.decisions import Ended
+from anna_tui.memory.text.intents import Intent
+from anna_tui.model.decisions import TaskOutcome
 from anna_tui.model.findings import Pattern, PatternKind, Tally
 
 _LEAST_SHARE = 0.6
@@ -15,16 +15,16 @@ _MOST_EXAMPLES = 3
 _ASK_FOR_WORDS = (Intent.EXPLAIN, Intent.REVIEW, Intent.PLAN)
 
 
-class Case(Struct, frozen=True):
+class RoutingCase(Struct, frozen=True):
     """A request for which a choice was made, however many times."""
 
     decision_id: str
     intent: str
     choice: str
-    outcome: Ended
+    outcome: TaskOutcome
 
 
-def routing_patterns(cases: Iterable[Case]) -> Iterator[Pattern]:
+def routing_patterns(cases: Iterable[RoutingCase]) -> Iterator[Pattern]:
     """`cases` are newest first."""
     groups: dict[tuple[str, str], dict[bool, list[str]]] = defaultdict(lambda: {True: [], False: []})
     for case in cases:
@@ -41,8 +41,8 @@ def routing_patterns(cases: Iterable[Case]) -> Iterator[Pattern]:
                 yield Pattern(kind, text, tally, confidence(tally))
 
 
-def _succeeded(case: Case) -> bool | None:
+def _succeeded(case: RoutingCase) -> bool | None:
     """Untested changes show nothing either way, and nor do mere words where a change was asked for."""
-    if case.outcome is Ended.ANSWERED:
+    if case.outcome is TaskOutcome.ANSWERED:
         return case.intent in _ASK_FOR_WORDS or None
-    return None if case.outcome is Ended.UNTESTED else case.outcome is Ended.PASSED
+    return None if case.outcome is TaskOutcome.UNTESTED else case.outcome is TaskOutcome.PASSED

@@ -8,12 +8,12 @@ from typing import Any
 from msgspec import Struct
 
 from anna_tui.display import one_line
-from anna_tui.memory.statements import sentences_of
+from anna_tui.jsonio import as_object, as_objects, as_text
+from anna_tui.memory.text.statements import sentences_of
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Waiting
-from anna_tui.model.states import Moment
-from anna_tui.wire.jsonio import as_object, as_objects, as_text
-from anna_tui.wire.shapes import arguments_in, raw_json
+from anna_tui.model.states import StateBlock
+from anna_tui.wire.stored_json import arguments_in, raw_json
 
 PROPOSING_TOOLS = {"exitplanmode", "exit_plan_mode"}
 _ASKING_TOOLS = {"askuserquestion", "request_user_input", "question", "ask_user"}
@@ -25,8 +25,8 @@ _REPEATS = 3
 
 
 class Use(Struct, frozen=True):
-    call: Moment
-    result: Moment | None
+    call: StateBlock
+    result: StateBlock | None
 
     @property
     def tool(self) -> str:
@@ -45,12 +45,12 @@ class Use(Struct, frozen=True):
         return self.result.traits.error or self.output.startswith(_STOPPED) if self.result else None
 
 
-def _raw(moment: Moment) -> Any:
+def _raw(moment: StateBlock) -> Any:
     """None where the user keeps no text."""
     return raw_json(moment.content) if moment.content.shape else None
 
 
-def uses_in(moments: Sequence[Moment]) -> list[Use]:
+def uses_in(moments: Sequence[StateBlock]) -> list[Use]:
     """Gemini's calls can have their tool's name for an id. Those of one reply are answered in order."""
     uses: list[Use] = []
     unanswered: dict[str | None, list[int]] = {}
@@ -75,7 +75,7 @@ class Pause(Struct, frozen=True):
     cut_short: bool = False
 
 
-def pause_at(ending: Sequence[Moment]) -> Pause:
+def pause_at(ending: Sequence[StateBlock]) -> Pause:
     """A call without a result may be running or may need permission. Nothing shows which."""
     spoken = [each for each in ending if _is_spoken(each)]
     if not spoken or (last := spoken[-1]).kind is Kind.SUMMARY:
@@ -94,7 +94,7 @@ def pause_at(ending: Sequence[Moment]) -> Pause:
     return Pause(Waiting.ANSWER if question else Waiting.PROMPT, question)
 
 
-def _is_spoken(moment: Moment) -> bool:
+def _is_spoken(moment: StateBlock) -> bool:
     if moment.kind is Kind.REMINDER:
         return moment.content.text.startswith(_STOPPED)
     return moment.kind in (Kind.MESSAGE, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.SUMMARY)

@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
-from anna_tui.memory.scripts import tool_calls_in
+from anna_tui.jsonio import Json, as_object, as_objects, as_text
 from anna_tui.memory.state.dialogue import PROPOSING_TOOLS, Use
-from anna_tui.model.states import Plan, PlanStep, Progress
-from anna_tui.wire.jsonio import Json, as_object, as_objects, as_text
+from anna_tui.model.states import AgentPlan, PlanStep, PlanStepStatus
+from anna_tui.tools.javascript import tool_calls_in
 
 _WHOLE_LISTS = {"todowrite", "write_todos", "update_plan"}  # Claude Code and OpenCode; Gemini CLI; Codex
 TOOLS = _WHOLE_LISTS | PROPOSING_TOOLS | {"taskcreate", "taskupdate"}
 _MOST_STEPS = 50
 _ABANDONED_AFTER = 4  # requests; agents seldom clear a list that they have moved on from
-_PROGRESS = {progress.value: progress for progress in Progress}
+_PROGRESS = {progress.value: progress for progress in PlanStepStatus}
 _TASK_NUMBER = re.compile(r"#(\w+)")
 
 
-def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> Plan | None:
+def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
     """`requests` are the block numbers of the user's."""
     steps: dict[str, PlanStep] = {}
     title, last = None, None
@@ -42,7 +42,7 @@ def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> Plan | None:
     if not last or not (kept or title):
         return None
     since = sum(number > last.number for number in requests)
-    return Plan(last.id, title or None, kept, since) if since < _ABANDONED_AFTER else None
+    return AgentPlan(last.id, title or None, kept, since) if since < _ABANDONED_AFTER else None
 
 
 def _since_last_list(uses: list[Use]) -> list[Use]:
@@ -58,7 +58,7 @@ def _calls(use: Use) -> Iterator[tuple[str, Json]]:
 
 def _step(fields: Json) -> PlanStep:
     texts = (as_text(fields.get(name)) for name in ("content", "step", "subject", "description"))
-    progress = _PROGRESS.get(as_text(fields.get("status")), Progress.PENDING)
+    progress = _PROGRESS.get(as_text(fields.get("status")), PlanStepStatus.PENDING)
     return PlanStep(one_line(next(filter(None, texts), ""), 160), progress)
 
 
@@ -75,4 +75,6 @@ def _update(steps: dict[str, PlanStep], fields: Json) -> bool:
 
 
 def _is_over(steps: dict[str, PlanStep]) -> bool:
-    return bool(steps) and all(s.progress in (Progress.DONE, Progress.CANCELLED) for s in steps.values())
+    return bool(steps) and all(
+        s.progress in (PlanStepStatus.DONE, PlanStepStatus.CANCELLED) for s in steps.values()
+    )

@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from anna_tui.model.decisions import Act, Decider, Decision, DecisionType, Draft, Event, Routing, Work
+from anna_tui.model.decisions import (
+    AuditAction,
+    AuditEvent,
+    Decider,
+    Decision,
+    DecisionType,
+    Draft,
+    RoutingDetails,
+    TaskDetails,
+)
 from anna_tui.model.memory import Task
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records, subjects
@@ -19,12 +28,12 @@ async def withdraw_misquotes(
     made = await subjects.standing_in(database, session_id)
     if ids := [each.id for each in made if (quote := _quote_in(each)) and quote not in said]:
         await records.add_events(
-            database, [Event(id, now, Act.WITHDRAWN, Decider.ANNA, _REASON) for id in ids]
+            database, [AuditEvent(id, now, AuditAction.WITHDRAWN, Decider.ANNA, _REASON) for id in ids]
         )
         await subjects.release(database, ids, with_subject=True)  # the user may yet say the same
 
 
 def _quote_in(decision: Decision) -> str | None:
-    if isinstance(decision.details, Work | Routing):
+    if isinstance(decision.details, TaskDetails | RoutingDetails):
         return decision.details.request
     return decision.text if decision.type is DecisionType.RULE else None

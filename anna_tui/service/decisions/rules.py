@@ -1,12 +1,12 @@
 """Keeps rules pinned in the sessions that they apply to."""
 
 from anna_tui.errors import AnnaError, StoreError
-from anna_tui.model.decisions import Act, Decider, Decision, Event, Scope
+from anna_tui.model.decisions import AuditAction, AuditEvent, Decider, Decision, DecisionScope
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.sessions import Session
-from anna_tui.service.directing import issue
-from anna_tui.service.memory.remembering import memory_of
-from anna_tui.service.pinning import pin_rule, pins_in, rule_key
+from anna_tui.service.directives import issue
+from anna_tui.service.memory.update import memory_of
+from anna_tui.service.steering.pins import pin_rule, pins_in, rule_key
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import keys, notices, sessions
 from anna_tui.store.decisions import records
@@ -49,7 +49,7 @@ async def enforce(workspace: Workspace, rule: Decision, heirs: list[str]) -> lis
         for session in found
         if session.id == rule.session_id
         or (
-            rule.scope is Scope.PROJECT
+            rule.scope is DecisionScope.PROJECT
             and session.project == rule.project
             and (session.live or session.id in heirs)
         )
@@ -63,7 +63,7 @@ async def lift(workspace: Workspace, rule: Decision) -> list[str]:
     for session_id, block_id in (await keys.directed_blocks(workspace.database, rule_key(rule.id))).items():
         if any(each.block_id == block_id for each in await pins_in(workspace, session_id)):
             await issue(workspace, session_id, [Directive(Verb.UNPIN, block_id)])
-            await _note(workspace, rule, Act.UNPINNED, session_id)
+            await _note(workspace, rule, AuditAction.UNPINNED, session_id)
             lifted.append(session_id)
     return lifted
 
@@ -81,10 +81,10 @@ async def _pin_once(workspace: Workspace, rule: Decision, session: Session) -> s
         raise
     except AnnaError as refusal:  # the session's other pins leave no room, which must not cost it the rest
         return f"Rule {rule.id} is not pinned in session {session.id}. {refusal}"
-    await _note(workspace, rule, Act.PINNED, session.id)
+    await _note(workspace, rule, AuditAction.PINNED, session.id)
     return None
 
 
-async def _note(workspace: Workspace, rule: Decision, act: Act, session_id: str) -> None:
-    event = Event(rule.id, workspace.clock(), act, Decider.ANNA, f"in session {session_id}")
+async def _note(workspace: Workspace, rule: Decision, act: AuditAction, session_id: str) -> None:
+    event = AuditEvent(rule.id, workspace.clock(), act, Decider.ANNA, f"in session {session_id}")
     await records.add_events(workspace.database, [event])

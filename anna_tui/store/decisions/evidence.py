@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec import Struct
 
-from anna_tui.memory.decisions import proposals, routing
-from anna_tui.memory.decisions.work import LastWord, Touch
+from anna_tui.memory.decisions import proposals, routes
+from anna_tui.memory.decisions.tasks import LastWord, Touch
 from anna_tui.model.blocks import Activity, Content
 from anna_tui.model.memory import Task
 from anna_tui.model.privacy import WITHHELD
+from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database, as_list
-from anna_tui.store.packing import TEXT
-from anna_tui.wire.shapes import arguments_in, raw_json
+from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _TASK = msgspec.json.Decoder(Task)
 _IN = "IN (SELECT value FROM json_each(?))"
@@ -64,8 +64,8 @@ async def prompts_in(database: Database, span: Span) -> list[tuple[str, float, s
     return [(id, at, text) for id, at, text in rows]
 
 
-async def routing_calls(database: Database, span: Span) -> list[routing.Call]:
-    scripted = " OR ".join(f"instr({_TEXT}, 'tools.{tool}')" for tool in routing.SCRIPTED)
+async def routing_calls(database: Database, span: Span) -> list[routes.RoutingCall]:
+    scripted = " OR ".join(f"instr({_TEXT}, 'tools.{tool}')" for tool in routes.SCRIPTED)
     rows = await database.rows(
         f"""WITH calls AS (
             SELECT number AS place, blocks.id, since, call_id, lower(tool), {_TEXT}, shape FROM {_VERSIONS}
@@ -76,10 +76,12 @@ async def routing_calls(database: Database, span: Span) -> list[routing.Call]:
             SELECT iif(role = 'assistant', {_TEXT}, '') FROM {_VERSIONS}
             WHERE session_id = ?1 AND number < place AND kind = 'message' ORDER BY number DESC LIMIT 1
         ) FROM calls ORDER BY place""",
-        *(*_bounds(span), as_list(routing.TOOLS)),
+        *(*_bounds(span), as_list(routes.TOOLS)),
     )
     return [
-        routing.Call(number, id, at, call_id, tool, arguments_in(raw_json(Content(text, shape))), said or "")
+        routes.RoutingCall(
+            number, id, at, call_id, tool, arguments_in(raw_json(Content(text, shape))), said or ""
+        )
         for number, id, at, call_id, tool, text, shape, said in rows
     ]
 

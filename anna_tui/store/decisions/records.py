@@ -6,17 +6,17 @@ import msgspec
 from msgspec.structs import astuple
 
 from anna_tui.model.decisions import (
-    Act,
+    AuditAction,
+    AuditEvent,
     Decider,
     Decision,
+    DecisionScope,
+    DecisionState,
     DecisionType,
     Details,
-    Event,
     Link,
     Priority,
     Relation,
-    Scope,
-    State,
 )
 from anna_tui.store import projects
 from anna_tui.store.database import Database, Row, as_list
@@ -26,7 +26,11 @@ _STORED = ", ".join(Decision.__struct_fields__[:-1])
 COLUMNS = f"{_STORED}, {projects.folder_column('decisions.project')}"
 _DETAILS: msgspec.json.Decoder[Details] = msgspec.json.Decoder(Details)
 _IN = "IN (SELECT value FROM json_each(?))"
-_STATES = {Act.SUPERSEDED: State.SUPERSEDED, Act.WITHDRAWN: State.WITHDRAWN, Act.ARCHIVED: State.ARCHIVED}
+_STATES = {
+    AuditAction.SUPERSEDED: DecisionState.SUPERSEDED,
+    AuditAction.WITHDRAWN: DecisionState.WITHDRAWN,
+    AuditAction.ARCHIVED: DecisionState.ARCHIVED,
+}
 
 
 def decision_of(row: Row) -> Decision:
@@ -34,7 +38,8 @@ def decision_of(row: Row) -> Decision:
     state, folder = rest
     return Decision(
         id, DecisionType(type), project, session_id, at, Priority(priority), until, Decider(author),
-        Scope(scope), text, block_id, _DETAILS.decode(details) if details else None, State(state), folder,
+        DecisionScope(scope), text, block_id, _DETAILS.decode(details) if details else None,
+        DecisionState(state), folder,
     )  # fmt: skip
 
 
@@ -72,7 +77,7 @@ async def matching(
     session_id: str | None,
     type: DecisionType | None,
     words: Sequence[str],
-    states: Iterable[State],
+    states: Iterable[DecisionState],
     limit: int,
 ) -> list[Decision]:
     """Newest first. A limit of -1 is none."""
@@ -117,7 +122,7 @@ async def expired_ids(database: Database, now: float) -> list[str]:
     return [row[0] for row in await database.rows(sql, now)]
 
 
-async def add_events(database: Database, events: Sequence[Event]) -> None:
+async def add_events(database: Database, events: Sequence[AuditEvent]) -> None:
     """The only way in which a decision's state changes."""
     await database.run_many(f"INSERT INTO decision_events VALUES (NULL, {marks(5)})", map(astuple, events))
     await database.run_many(
@@ -126,10 +131,10 @@ async def add_events(database: Database, events: Sequence[Event]) -> None:
     )
 
 
-async def events_of(database: Database, ids: Iterable[str]) -> list[Event]:
+async def events_of(database: Database, ids: Iterable[str]) -> list[AuditEvent]:
     sql = f"SELECT decision_id, at, act, actor, note FROM decision_events WHERE decision_id {_IN} ORDER BY id"
     rows = await database.rows(sql, as_list(ids))
-    return [Event(id, at, Act(act), Decider(by), note) for id, at, act, by, note in rows]
+    return [AuditEvent(id, at, AuditAction(act), Decider(by), note) for id, at, act, by, note in rows]
 
 
 async def add_links(database: Database, links: Iterable[Link]) -> None:

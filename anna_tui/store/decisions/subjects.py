@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from anna_tui.memory.decisions.patterns import Case
-from anna_tui.model.decisions import CURRENT, Decision, Ended, Tie
+from anna_tui.memory.decisions.patterns import RoutingCase
+from anna_tui.model.decisions import CURRENT, Decision, PendingLink, TaskOutcome
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.decisions.records import COLUMNS, decision_of
 
@@ -20,7 +20,7 @@ _LINK = """
     WHERE own.decision_id IN (SELECT value FROM json_each(?)) AND other.decision_id != own.decision_id"""
 
 
-class Progress(Struct, frozen=True):
+class DecisionProgress(Struct, frozen=True):
     revision: int
     is_working: bool
     state: str
@@ -45,7 +45,7 @@ async def release(database: Database, ids: Iterable[str], *, with_subject: bool 
         await database.run(f"UPDATE decisions SET subject = NULL WHERE id {_IN}", listed)
 
 
-async def tie(database: Database, ties: Sequence[tuple[str, Tie]]) -> None:
+async def tie(database: Database, ties: Sequence[tuple[str, PendingLink]]) -> None:
     """Each by its decision's id. Links are made wherever the other end is there."""
     if ties:
         sql = "INSERT OR IGNORE INTO decision_ties VALUES (?, ?, ?, ?)"
@@ -53,13 +53,15 @@ async def tie(database: Database, ties: Sequence[tuple[str, Tie]]) -> None:
         await database.run(_LINK, as_list({id for id, _ in ties}))
 
 
-async def progress(database: Database, session_id: str) -> Progress | None:
+async def progress(database: Database, session_id: str) -> DecisionProgress | None:
     sql = "SELECT revision, is_working, state FROM decision_bookmarks WHERE session_id = ?"
     rows = await database.rows(sql, session_id)
-    return next((Progress(revision, bool(is_working), state) for revision, is_working, state in rows), None)
+    return next(
+        (DecisionProgress(revision, bool(is_working), state) for revision, is_working, state in rows), None
+    )
 
 
-async def save_progress(database: Database, session_id: str, reached: Progress) -> None:
+async def save_progress(database: Database, session_id: str, reached: DecisionProgress) -> None:
     await database.run("REPLACE INTO decision_bookmarks VALUES (?, ?, ?, ?)", session_id, *astuple(reached))
 
 
@@ -91,7 +93,7 @@ async def take_undecided(database: Database, project: str, limit: int) -> list[s
     return [row[0] for row in rows]
 
 
-async def routing_cases(database: Database, project: str, agent: str | None) -> list[Case]:
+async def routing_cases(database: Database, project: str, agent: str | None) -> list[RoutingCase]:
     """Newest first."""
     rows = await database.rows(
         """SELECT route.id, json_extract(route.details, '$.intent'),
@@ -107,4 +109,4 @@ async def routing_cases(database: Database, project: str, agent: str | None) -> 
         GROUP BY task.id, choice ORDER BY latest DESC""",
         *(project, agent),
     )
-    return [Case(id, intent, choice, Ended(outcome)) for id, intent, choice, outcome, _ in rows]
+    return [RoutingCase(id, intent, choice, TaskOutcome(outcome)) for id, intent, choice, outcome, _ in rows]

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import astuple
 
-from anna_tui.model.actions import Action, ActionOutcome, ActionType, Glimpse
-from anna_tui.model.blocks import Traits
-from anna_tui.model.runs import Runs
+from anna_tui.model.actions import Action, ActionOutcome, ActionType, BlockHeader
+from anna_tui.model.blocks import BlockFeatures
+from anna_tui.model.ranges import BlockRanges
+from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database, Row, as_list
-from anna_tui.store.packing import TEXT
 
 CURRENT, ARCHIVE = "action_history", "action_history_archive"
 COLUMNS = ", ".join(Action.__struct_fields__)
-_TRAITS = msgspec.json.Decoder(Traits)
+_TRAITS = msgspec.json.Decoder(BlockFeatures)
 _TOOL_BLOCKS = f"""
     SELECT number, blocks.id, kind, role, call_id, tool, since,
         iif(kind = 'message', '{{}}', traits), kind = 'tool_result' AND shape LIKE '%"is_error":true%',
@@ -71,9 +71,9 @@ async def count_in(database: Database, session_id: str, type: ActionType) -> int
     return int(await database.value(sql, session_id, type))
 
 
-async def glimpses_from(database: Database, session_id: str, number: int) -> list[Glimpse]:
+async def glimpses_from(database: Database, session_id: str, number: int) -> list[BlockHeader]:
     rows = await database.rows(_TOOL_BLOCKS, session_id, number)
-    return [Glimpse(*row[:7], _TRAITS.decode(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
+    return [BlockHeader(*row[:7], _TRAITS.decode(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
 
 
 async def red_runs_from(database: Database, session_id: str, number: int) -> dict[str, str | None]:
@@ -86,10 +86,10 @@ async def red_runs_from(database: Database, session_id: str, number: int) -> dic
     return {row[0]: row[1] for row in rows}
 
 
-async def live_replies(database: Database, session_id: str, since: float) -> list[Runs]:
+async def live_replies(database: Database, session_id: str, since: float) -> list[BlockRanges]:
     """Those that came through anna after that time."""
     sql = "SELECT reply FROM turns WHERE session_id = ? AND source = 'wire' AND at > ?"
-    return [Runs.parse(row[0]) for row in await database.rows(sql, session_id, since)]
+    return [BlockRanges.parse(row[0]) for row in await database.rows(sql, session_id, since)]
 
 
 async def briefs_from(database: Database, session_id: str, skipped: int) -> list[Row]:

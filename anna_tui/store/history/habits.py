@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from anna_tui.model.habits import Habit, HabitType, Recommendation, Status
+from anna_tui.model.habits import Habit, HabitStatus, HabitType, Recommendation
 from anna_tui.store.database import Database, as_list
 
 
@@ -13,7 +13,7 @@ async def stored(database: Database) -> list[Habit]:
     return [
         Habit(
             id, HabitType(type), msgspec.json.decode(data), confidence, first, last, confirmations,
-            action and msgspec.json.decode(action, type=Recommendation), Status(status),
+            action and msgspec.json.decode(action, type=Recommendation), HabitStatus(status),
         )
         for id, type, data, confidence, first, last, confirmations, action, status in rows
     ]  # fmt: skip

@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 
 from anna_tui.model.actions import CommandUse
 from anna_tui.store.database import Database
-from anna_tui.store.history.states import FRESH_SECONDS
+from anna_tui.store.history.machine import FRESH_SECONDS
 from anna_tui.store.schema import refuse_if_migrated
 
 _LEADS_WITHIN = 60.0

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from anna_tui.model.breakages import Breakage, Correction, Role, Verdict
+from anna_tui.model.breakages import Breakage, Correction, EditRole, Verdict
 from anna_tui.store.database import Database, Row, as_list
 from anna_tui.store.memory.origins import as_json, marks
 
@@ -91,13 +91,13 @@ async def _past(
     )
 
 
-async def roles_of(database: Database, edit_ids: Iterable[str]) -> dict[str, list[tuple[Role, str]]]:
+async def roles_of(database: Database, edit_ids: Iterable[str]) -> dict[str, list[tuple[EditRole, str]]]:
     """For each edit, its parts and the ids of the breakages in which it had them."""
-    roles: dict[str, list[tuple[Role, str]]] = {}
+    roles: dict[str, list[tuple[EditRole, str]]] = {}
     for edit_id, id, role in await database.rows(
         f"SELECT * FROM roles WHERE edit_id {_IN}", as_list(edit_ids)
     ):
-        roles.setdefault(edit_id, []).append((Role(role), id))
+        roles.setdefault(edit_id, []).append((EditRole(role), id))
     return roles
 
 
@@ -136,7 +136,7 @@ async def save(database: Database, project: str, checkout_id: int, found: Sequen
         (
             (project, role, by.file, test, each.episode.red.origin.at, each.id, by.edit_id, by.origin.agent)
             for each, culprit in regressions
-            for role, by in [(Role.CULPRIT, culprit), *((Role.FIX, fix) for fix in each.honest_fixes)]
+            for role, by in [(EditRole.CULPRIT, culprit), *((EditRole.FIX, fix) for fix in each.honest_fixes)]
             for test in each.episode.tests[:_MOST_TESTS]
         ),
     )

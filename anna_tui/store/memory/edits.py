@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import astuple
 
-from anna_tui.model.changes import WHOLE_TREE, Change, Way
+from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
 from anna_tui.model.memory import Edit, Origin, Revert
 from anna_tui.store.database import Database, Row, as_list
 from anna_tui.store.memory.origins import ORIGIN, WIDTH, marks
@@ -18,7 +18,7 @@ _REVERTS = "SELECT edit_id, by_edit_id, at, delay, reason FROM reverts"
 def _edit(row: Row) -> Edit:
     id, task_id, file, way, diff, reason, undoes = row[WIDTH:]
     return Edit(
-        id, Origin(*row[:WIDTH]), task_id, Change(file, Way(way), diff), reason, tuple(undoes.split())
+        id, Origin(*row[:WIDTH]), task_id, Change(file, ChangeKind(way), diff), reason, tuple(undoes.split())
     )
 
 

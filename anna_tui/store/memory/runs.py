@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import astuple
 
+from anna_tui.model.checks import Report, RunStatus
 from anna_tui.model.memory import Origin, SuiteRun
-from anna_tui.model.suites import Report, Status
 from anna_tui.store.database import Database, Row, as_list
 from anna_tui.store.memory.origins import ORIGIN, WIDTH, as_json, marks
 
@@ -65,15 +65,15 @@ async def around(
     )
 
 
-async def next_statuses(database: Database, edit_ids: Iterable[str]) -> dict[str, Status]:
+async def next_statuses(database: Database, edit_ids: Iterable[str]) -> dict[str, RunStatus]:
     """For each edit that was tested, what its session's next run said."""
     rows = await database.rows(
         "SELECT id, (SELECT status FROM test_runs WHERE session_id = edits.session_id"
         " AND number >= edits.number AND status != ? AND NOT stashed ORDER BY number LIMIT 1)"
         " FROM edits WHERE id IN (SELECT value FROM json_each(?))",
-        *(Status.UNKNOWN, as_list(edit_ids)),
+        *(RunStatus.UNKNOWN, as_list(edit_ids)),
     )
-    return {edit_id: Status(status) for edit_id, status in rows if status}
+    return {edit_id: RunStatus(status) for edit_id, status in rows if status}
 
 
 async def end_of_stretch(database: Database, checkout_id: int, since: float, length: int) -> float | None:

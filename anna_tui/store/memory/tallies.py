@@ -3,9 +3,9 @@
 from collections.abc import Container, Sequence
 from statistics import fmean
 
-from anna_tui.model.breakages import Role
+from anna_tui.model.breakages import EditRole
 from anna_tui.model.findings import Accuracy, Tally
-from anna_tui.model.memory import Habit, Origin
+from anna_tui.model.memory import Origin, TaskHabit
 from anna_tui.store.database import Database, Row, as_list
 
 _MOST_PATTERNS = 8
@@ -15,8 +15,10 @@ _AGENT = "(?2 IS NULL OR agent = ?2)"
 _IN_PROJECT = "checkout_id IN (SELECT id FROM checkouts WHERE project = ?1)"
 _CHANCES = {
     # How many tasks edited the file, and how many times the test was broken.
-    Role.CULPRIT: f"SELECT count(DISTINCT task_id) FROM edits WHERE project = ?1 AND file = ?3 AND {_AGENT}",
-    Role.FIX: "SELECT count(*) FROM effects WHERE project = ?1 AND role = 'culprit' AND test = ?4",
+    EditRole.CULPRIT: (
+        f"SELECT count(DISTINCT task_id) FROM edits WHERE project = ?1 AND file = ?3 AND {_AGENT}"
+    ),
+    EditRole.FIX: "SELECT count(*) FROM effects WHERE project = ?1 AND role = 'culprit' AND test = ?4",
 }
 _REGRESSIONS = f"FROM breakages WHERE project = ?1 AND verdict = 'broke' AND {_AGENT} ORDER BY red_at"
 _CASES = {
@@ -31,7 +33,7 @@ async def effects(
     database: Database,
     project: str,
     agent: str | None,
-    role: Role,
+    role: EditRole,
     least: int,
     names: Container[str] | None = None,
 ) -> list[tuple[str, str, Tally]]:
@@ -55,10 +57,10 @@ async def effects(
     return found
 
 
-async def habits(database: Database, project: str, agent: str | None) -> dict[Habit, Tally]:
+async def habits(database: Database, project: str, agent: str | None) -> dict[TaskHabit, Tally]:
     """How often each was followed by a change that passed at the first try."""
     tallies = {}
-    for habit in Habit:
+    for habit in TaskHabit:
         rows = f"FROM tasks WHERE project = ?1 AND {_AGENT} AND habit = '{habit}' AND first_try"
         [(count, chances)] = await database.rows(
             f"SELECT total(first_try), count(*) {rows} >= 0", project, agent

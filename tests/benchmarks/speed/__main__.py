@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.speed import delay, importing, interface, load, peers
+from tests.benchmarks.speed import delay, imports, interface, load, peers
 from tests.benchmarks.speed.bench import Bench, table
 
 MEASURES = {
@@ -20,13 +20,13 @@ MEASURES = {
     "directives": delay.steering,
     "streams": load.streams,
     "memory": load.memory,
-    "import": importing.first_import,
-    "rescan": importing.rescan,
+    "import": imports.first_import,
+    "rescan": imports.rescan,
     "frame": interface.first_frame,
     "keys": interface.keys,
     "idle": interface.idle,
-    "store": importing.store,
-    "scale": importing.scale,
+    "store": imports.store,
+    "scale": imports.scale,
 }
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from anna_tui.model.decisions import Decider, DecisionType, Scope
+from anna_tui.model.decisions import Decider, DecisionScope, DecisionType
 from anna_tui.model.directives import Position
-from anna_tui.service import pinning
-from anna_tui.service.decisions import asking, deciding, rules
-from anna_tui.service.decisions.carrying import carried_items
+from anna_tui.service.briefs.compaction import carried_items
+from anna_tui.service.context.blocks import find_blocks
+from anna_tui.service.decisions import manual, queries, rules
 from anna_tui.service.notices import latest_notices
-from anna_tui.service.reading import find_blocks
+from anna_tui.service.steering import pins
 from tests.support.clients import ClaudeCode, Codex, noise
 from tests.support.work import ROOT
 
@@ -16,7 +16,7 @@ RULE, OTHER = "Leave the files under migrations/ alone.", "Migrations may be edi
 
 
 async def rule(workspace, text=RULE, project=ROOT, author=Decider.USER, **terms):
-    recorded = await deciding.record(workspace, project, text, author=author, type=DecisionType.RULE, **terms)
+    recorded = await manual.record(workspace, project, text, author=author, type=DecisionType.RULE, **terms)
     return recorded.decision
 
 
@@ -49,17 +49,17 @@ async def test_superseding_swaps_the_pin_and_withdrawing_ends_it_in_forks_too(pr
     for each in (client, fork):
         compacted = await each.compact()
         assert (compacted.count(RULE), compacted.count(OTHER)) == (0, 1)
-    await deciding.withdraw(workspace, new.id)
+    await manual.withdraw(workspace, new.id)
     assert [(await each.compact()).count(OTHER) for each in (client, fork)] == [0, 0]
     assert (await ClaudeCode(proxy).ask("Hello.")).count(OTHER) == 0
-    acts = [event.act for event in (await asking.get_dossier(workspace, new.id)).trail]
+    acts = [event.act for event in (await queries.get_dossier(workspace, new.id)).trail]
     assert acts == ["recorded", "pinned", "pinned", "withdrawn", "unpinned", "unpinned"]
 
 
 async def test_an_agents_rule_waits_for_the_user(proxy, workspace):
-    proposal = await rule(workspace, author=Decider.AGENT, scope=Scope.PROJECT)
+    proposal = await rule(workspace, author=Decider.AGENT, scope=DecisionScope.PROJECT)
     assert (await ClaudeCode(proxy).ask("Hello.")).count(RULE) == 0
-    confirmed = (await deciding.confirm(workspace, proposal.id)).decision
+    confirmed = (await manual.confirm(workspace, proposal.id)).decision
     assert (confirmed.author, confirmed.keep_until) == ("user", None)
     assert (await ClaudeCode(proxy).ask("Hello again.")).count(RULE) == 1
 
@@ -68,10 +68,10 @@ async def test_a_rule_that_the_user_unpinned_is_not_pinned_again(proxy, workspac
     await rule(workspace)
     client = ClaudeCode(proxy)
     await client.ask("Hello.")
-    [pin] = await pinning.pins_in(workspace, client.id)
-    await pinning.unpin(workspace, await find_blocks(workspace, [pin.block_id]))
+    [pin] = await pins.pins_in(workspace, client.id)
+    await pins.unpin(workspace, await find_blocks(workspace, [pin.block_id]))
     await rules.pin_rules(workspace, client.id)
-    assert await pinning.pins_in(workspace, client.id) == []
+    assert await pins.pins_in(workspace, client.id) == []
     assert await carried_items(workspace, ROOT, client.id) == []
     assert await carried_items(workspace, ROOT, "one that never had it")
 
@@ -81,7 +81,7 @@ async def test_rules_that_have_no_room_are_reported_and_the_rest_are_pinned(prox
         await rule(workspace, noise(number, 80)[:2_000])
     client = ClaudeCode(proxy)
     await client.ask("Hello.")
-    assert 0 < len(await pinning.pins_in(workspace, client.id)) < 250
+    assert 0 < len(await pins.pins_in(workspace, client.id)) < 250
     assert "Pins may take 10%" in (await latest_notices(workspace))[-1].text
 
 

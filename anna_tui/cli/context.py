@@ -1,0 +1,186 @@
+"""Commands that read sessions and their contexts."""
+
+from itertools import takewhile
+from operator import eq
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import asdict
+
+from anna_tui import display
+from anna_tui.cli import json_output
+from anna_tui.cli.options import AsJson, BlockId, SessionName, in_workspace
+from anna_tui.cli.terminal import print_json, print_table, print_text, terminal_width
+from anna_tui.context.explain import by_kind, by_tool, reasons, tag_of, title_of
+from anna_tui.errors import AnnaError
+from anna_tui.model.entries import BlockState
+from anna_tui.service.context.blocks import find_blocks, read_block, versions_of
+from anna_tui.service.context.view import view_context
+from anna_tui.service.notices import latest_notices
+from anna_tui.service.sessions import (
+    all_sessions,
+    budget_of,
+    find_session,
+    picker_order,
+    turns_of,
+    working_project,
+)
+from anna_tui.service.workspace import Workspace
+
+app = typer.Typer()
+_SHORT_ID = 8
+AtTurn = Annotated[int | None, typer.Option("--turn", metavar="N", help="As the model saw it at this turn.")]
+
+
+@app.command()
+@in_workspace
+async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
+    """List the sessions of all projects."""
+    found, now = await all_sessions(workspace), workspace.clock()
+    if as_json:
+        return print_json([json_output.session_record(each, budget_of(workspace, each)) for each in found])
+    short = _short_ids([each.id for each in found]) if terminal_width() else {}
+    rows = [
+        (
+            "  " * depth + short.get(each.id, each.id),
+            each.agent,
+            "live" if each.live else display.age(now - each.last_active),
+            each.waiting and f"for {each.waiting}",
+            each.turns,
+            display.tokens(each.context_tokens),
+            Path(each.project_folder or "").name,
+            each.title,
+        )
+        for each, depth in picker_order(found, await working_project(workspace))
+    ]
+    headings = ("id", "agent", "active", "waiting", ">turns", ">context", "project", "title")
+    empty = "No sessions yet. Try `anna import` or `anna run claude`."
+    return print_table(headings, rows, empty=empty, spare=(">turns", ">context", "agent"))
+
+
+def _short_ids(ids: list[str]) -> dict[str, str]:
+    """The start of each that no other has, which any command takes in its place."""
+    ordered = ["", *sorted(ids), ""]
+    return {
+        id: id[: max(_SHORT_ID, *(1 + sum(takewhile(bool, map(eq, id, other))) for other in (before, after)))]
+        for before, id, after in zip(ordered, ordered[1:], ordered[2:], strict=False)
+    }
+
+
+@app.command()
+@in_workspace
+async def turns(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """List a session's turns, with the provider's usage and anna's forecast."""
+    found = await turns_of(workspace, await find_session(workspace, session))
+    listed = list(map(json_output.turn_record, found))
+    if as_json:
+        return print_json(listed)
+    counts = ("prompt", "predicted", "cache_read", "cache_write", "output")
+    rows = [
+        (
+            *(turn.number, display.moment(turn.at)),
+            *(record[f"{name}_tokens"] for name in counts),
+            "compacted" * turn.compacted,
+        )
+        for turn, record in zip(found, listed, strict=True)
+    ]
+    headings = (">turn", "at", ">prompt", ">forecast", ">cache read", ">cache write", ">output", "")
+    return print_table(headings, rows, empty="No turns yet.", spare=(">forecast",))
+
+
+@app.command()
+@in_workspace
+async def blocks(
+    workspace: Workspace, session: SessionName = None, turn: AtTurn = None, as_json: AsJson = False
+) -> None:
+    """List the blocks of a session's context, in request order."""
+    view = await view_context(workspace, (await find_session(workspace, session)).id, turn)
+    if as_json:
+        return print_json([json_output.block_record(entry, view) for entry in view.entries])
+    rows = [
+        (
+            entry.block.id,
+            entry.turn,
+            view.zone_of[entry.block.id],
+            tag_of(entry),
+            "~" * entry.estimated + display.tokens(entry.tokens),
+            ",".join(
+                ["pinned"] * bool(entry.pin)
+                + [entry.state] * (entry.state is not BlockState.KEPT)
+                + sorted(view.flags_of(entry))
+            ),
+            title_of(entry),
+        )
+        for entry in view.entries
+    ]
+    return print_table(
+        ("id", ">turn", "zone", "kind", ">tokens", "flags", "what"),
+        rows,
+        empty="No blocks yet.",
+        spare=(">turn",),
+    )
+
+
+@app.command()
+@in_workspace
+async def show(
+    workspace: Workspace,
+    block_id: BlockId,
+    original: Annotated[bool, typer.Option("--original", help="Its first version.")] = False,
+    version: Annotated[int | None, typer.Option(metavar="N", help="This version, counted from 1.")] = None,
+    diff: Annotated[bool, typer.Option("--diff", help="How it differs from its first version.")] = False,
+    raw: Annotated[bool, typer.Option("--raw", help="Its JSON, as the agent sends it.")] = False,
+    why: Annotated[bool, typer.Option("--why", help="Why it is in its zone.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print a block's text as the model has it."""
+    [block] = await find_blocks(workspace, [block_id])
+    view, reading = await view_context(workspace, block.session_id), await read_block(workspace, block)
+    entry = next((entry for entry in view.entries if entry.block.id == block.id), None)
+    if why:
+        lines = reasons(entry, view) if entry else ["It is no longer in the context."]
+        return print_json(lines) if as_json else print_text("\n".join(lines))
+    versions, wanted = await versions_of(workspace, block), 1 if original else version
+    if wanted is not None and not 1 <= wanted <= len(versions):
+        raise AnnaError(
+            f"There is no version {wanted}: the block has {display.plural(len(versions), 'version')}."
+        )
+    text = versions[wanted - 1].text if wanted else (entry.treatment.text if entry else None) or reading.text
+    if diff:
+        text = "\n".join(display.changed_lines(versions[0].text, text)) or "It is as the agent first sent it."
+    if as_json or raw:
+        return print_json(reading.raw if raw else json_output.reading_record(reading, text, versions))
+    return print_text(text or f"({block.traits.label or 'empty'})")
+
+
+@app.command()
+@in_workspace
+async def breakdown(
+    workspace: Workspace, session: SessionName = None, turn: AtTurn = None, as_json: AsJson = False
+) -> None:
+    """Show what fills a context, by kind of block and by tool."""
+    view = await view_context(workspace, (await find_session(workspace, session)).id, turn)
+    groups = {"kind": by_kind(view.entries), "tool": by_tool(view.entries)}
+    if as_json:
+        return print_json({f"by_{name}": list(map(asdict, shares)) for name, shares in groups.items()})
+    for name, shares in groups.items():
+        rows = [
+            (s.name, s.blocks, display.tokens(s.tokens), f"{s.tokens / max(view.used, 1):.0%}")
+            for s in shares
+        ]
+        if name != "kind":
+            print()
+        print_table((name, ">blocks", ">tokens", ">share"), rows, empty=f"Nothing by {name}.")
+    return None
+
+
+@app.command()
+@in_workspace
+async def notices(workspace: Workspace, as_json: AsJson = False) -> None:
+    """List what lately went wrong in the background, such as a request that could not be read."""
+    found = await latest_notices(workspace)
+    if as_json:
+        return print_json(list(map(json_output.notice_record, found)))
+    rows = [(display.moment(each.at), (each.session_id or "")[:8], each.text) for each in found]
+    return print_table(("at", "session", "notice"), rows, empty="Nothing has gone wrong.", wraps=True)

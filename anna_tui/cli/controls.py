@@ -1,0 +1,106 @@
+"""Commands for a session's switches, and for the account of what became of it."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from anna_tui import display
+from anna_tui.cli import json_output
+from anna_tui.cli.options import AsJson, SessionName, SessionOption, in_workspace
+from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text, say
+from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
+from anna_tui.service.context.compactions import audit_lines, audits_of
+from anna_tui.service.context.view import view_context
+from anna_tui.service.costs import receipt_for
+from anna_tui.service.sessions import find_session
+from anna_tui.service.steering import holds
+from anna_tui.service.steering.autopilot import set_autopilot
+from anna_tui.service.steering.reach import proxy_warnings
+from anna_tui.service.workspace import Workspace
+
+app = typer.Typer()
+
+
+class Switch(StrEnum):
+    ON = "on"
+    OFF = "off"
+
+
+@app.command()
+@in_workspace
+async def hold(workspace: Workspace, session: SessionName = None) -> None:
+    """Stop each of a session's requests before it is sent, to inspect and change it."""
+    found = await find_session(workspace, session)
+    await holds.hold(workspace, found)
+    for warning in await proxy_warnings(workspace, found, "hold"):
+        say(warning)
+    limit = display.clock(workspace.config.hold_seconds)
+    print_text(
+        f"Holding. `anna send` sends one request, and `anna release` ends the hold,"
+        f" as does a wait of {limit}."
+    )
+
+
+@app.command()
+@in_workspace
+async def send(workspace: Workspace, session: SessionName = None) -> None:
+    """Send the held request, and go on holding."""
+    await holds.send_one(workspace, await find_session(workspace, session))
+    print_text("Sent. The next request will be held.")
+
+
+@app.command()
+@in_workspace
+async def release(workspace: Workspace, session: SessionName = None) -> None:
+    """Send the held request, and end the hold."""
+    was_waiting = await holds.release(workspace, await find_session(workspace, session))
+    print_text("Sent the held request, and ended the hold." if was_waiting else "Requests are not held.")
+
+
+@app.command()
+@in_workspace
+async def autopilot(
+    workspace: Workspace,
+    switch: Annotated[
+        Switch | None, typer.Argument(metavar="[on|off]", help="Without it, prints which holds.")
+    ] = None,
+    session: SessionOption = None,
+) -> None:
+    """Print or set whether anna applies a session's budget plans by itself."""
+    found = await find_session(workspace, session)
+    if switch:
+        await set_autopilot(workspace, found, switch is Switch.ON)
+    for warning in await proxy_warnings(workspace, found, "change") if switch is Switch.ON else ():
+        say(warning)
+    print(Switch.ON if (await view_context(workspace, found.id)).autopilot else Switch.OFF)
+
+
+@app.command()
+@in_workspace
+async def receipt(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """Show what each call cost, what anna saved or added, and why the cache missed."""
+    found = await receipt_for(workspace, await find_session(workspace, session))
+    if as_json:
+        return print_json(json_output.receipt_record(found))
+    print_table(
+        RECEIPT_HEADINGS,
+        list(map(receipt_row, found.lines)),
+        empty="No call has reported usage yet.",
+        spare=(">output", ">written"),
+        wraps=True,
+    )
+    return print_text(receipt_total(found))
+
+
+@app.command()
+@in_workspace
+async def audit(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """Show what each compaction took, what its summary forgot, and which pins were restored."""
+    audits = await audits_of(workspace, await find_session(workspace, session))
+    if as_json:
+        return print_json(list(map(json_output.audit_record, audits)))
+    lines = [
+        f"  {block.id}  {text}" if block else text for each in audits for text, block in audit_lines(each)
+    ]
+    return print_prose("\n".join(lines) or "The session has not been compacted.")

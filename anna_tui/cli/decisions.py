@@ -1,0 +1,199 @@
+"""Commands that record decisions, and ask about them."""
+
+from typing import Annotated
+
+import typer
+
+from anna_tui import display
+from anna_tui.cli.options import AsJson, Last, OneSession, Project, in_workspace
+from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
+from anna_tui.errors import AnnaError
+from anna_tui.model.decisions import (
+    CURRENT,
+    Decider,
+    Decision,
+    DecisionScope,
+    DecisionState,
+    DecisionType,
+    Priority,
+    Relation,
+)
+from anna_tui.render import decisions as accounts
+from anna_tui.render.json import decisions as records
+from anna_tui.service.context.blocks import find_blocks
+from anna_tui.service.decisions import manual, queries
+from anna_tui.service.decisions.update import decide_project
+from anna_tui.service.memory.queries import ALL, open_memory
+from anna_tui.service.memory.update import catch_up, memory_of
+from anna_tui.service.sessions import find_session, project_folder
+from anna_tui.service.workspace import Workspace
+
+app = typer.Typer()
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `anna decisions` lists it.")]
+_SHOWN = 20
+
+
+@app.command()
+@in_workspace
+async def decide(
+    workspace: Workspace,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="In quotes.")],
+    type: Annotated[
+        DecisionType | None, typer.Option(help="By default a rule, or a note if it has a lower priority.")
+    ] = None,
+    priority: Annotated[Priority | None, typer.Option(help="By default, its type's.")] = None,
+    scope: Annotated[
+        DecisionScope | None,
+        typer.Option(help="By default the session, if one is named, or else the project."),
+    ] = None,
+    session: Annotated[
+        str | None, typer.Option(metavar="SESSION", help="The session that it is made in.")
+    ] = None,
+    block: Annotated[str | None, typer.Option(metavar="BLOCK", help="The block that it is about.")] = None,
+    days: Annotated[
+        int | None, typer.Option(min=1, max=36_500, metavar="N", help="How long it is kept.")
+    ] = None,
+    supersedes: Annotated[
+        str | None, typer.Option(metavar="ID", help="The decision that it replaces.")
+    ] = None,
+    link: Annotated[
+        list[str] | None, typer.Option(metavar="[RELATION:]ID", help="A decision that it stems from.")
+    ] = None,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a decision. A project's rule is pinned in each of its new sessions."""
+    shown = (await find_blocks(workspace, [block]))[0] if block else None
+    name, chosen = await open_memory(workspace, project, shown.session_id if shown else session)
+    old = await queries.find_decision(workspace, supersedes) if supersedes else None
+    if old and not (chosen or project):
+        name = old.project
+    if scope is DecisionScope.SESSION and not (chosen or (old and old.session_id)):
+        chosen = await find_session(workspace, None, name)
+    recorded = await manual.record(
+        workspace,
+        memory_of(chosen) if chosen else name,
+        text,
+        author=Decider.USER,
+        type=type,
+        session_id=chosen.id if chosen else None,
+        priority=priority,
+        scope=scope,
+        days=days,
+        supersedes=supersedes,
+        links=[_link(each) for each in link or []],
+        block=shown,
+    )
+    await _report(workspace, recorded, as_json)
+
+
+@app.command()
+@in_workspace
+async def decisions(
+    workspace: Workspace,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID | WORD...]", help="One in full, or those with these words."),
+    ] = None,
+    session: OneSession = None,
+    type: Annotated[DecisionType | None, typer.Option(help="Only this type.")] = None,
+    state: Annotated[list[DecisionState] | None, typer.Option(help="Only those in this state.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="With the superseded and the withdrawn.")] = False,
+    last: Last = None,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a project's decisions, or show one with its links and its audit trail."""
+    text = " ".join(words or [])
+    if queries.looks_like_id(text):
+        dossier = await queries.get_dossier(workspace, (await _up_to_date(workspace, text)).id)
+        return (
+            print_json(records.dossier_record(dossier)) if as_json else print_lines(accounts.account(dossier))
+        )
+    name, chosen = await open_memory(workspace, project, session)
+    await decide_project(workspace, name)
+    found = await queries.query(
+        workspace,
+        name,
+        session_id=chosen.id if chosen else None,
+        type=type,
+        text=text,
+        states=state or (DecisionState if everything else CURRENT),
+        limit=last or (ALL if as_json else _SHOWN),
+    )
+    found.reverse()
+    if as_json:
+        return print_json(list(map(records.dossier_record, await queries.dossiers(workspace, found))))
+    rows = [
+        (d.id, display.moment(d.at), d.type, d.priority, d.state, display.one_line(d.text, 240))
+        for d in found
+    ]
+    such = "such " * bool(text or type or state or session)
+    folder = await project_folder(workspace, name)
+    nothing = f"No {such}decisions are on record for {folder}. `anna decide` records one."
+    print_table(
+        ("id", "at", "type", "priority", "state", "decision"), rows, empty=nothing, spare=("priority", "at")
+    )
+    if len(found) == _SHOWN and not last:
+        say(f"These are the latest {_SHOWN}. --last N shows more.")
+    if any(each.state is DecisionState.PROPOSED for each in found):
+        say("`anna confirm ID` makes a proposed rule yours, and `anna withdraw ID` turns it down.")
+    return None
+
+
+@app.command()
+@in_workspace
+async def lineage(workspace: Workspace, id: Id, as_json: AsJson = False) -> None:
+    """Trace a decision to its root, and on to what came of it."""
+    decision = await _up_to_date(workspace, id)
+    branches = await queries.lineage(workspace, decision)
+    if as_json:
+        return print_json(list(map(records.branch_record, branches)))
+    return print_lines(accounts.lineage(branches, decision.id))
+
+
+@app.command()
+@in_workspace
+async def confirm(
+    workspace: Workspace,
+    id: Id,
+    scope: Annotated[DecisionScope | None, typer.Option(help="By default, as it was proposed.")] = None,
+    text: Annotated[str | None, typer.Option(help="Other words for it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a proposed rule your own."""
+    await _report(workspace, await manual.confirm(workspace, id, scope, text), as_json)
+
+
+@app.command()
+@in_workspace
+async def withdraw(
+    workspace: Workspace, id: Id, reason: Annotated[str, typer.Option(help="For its audit trail.")] = ""
+) -> None:
+    """Withdraw a decision, or turn down a proposed rule. It stays on record."""
+    decision = await manual.withdraw(workspace, id, reason)
+    print_text(f"Withdrew {decision.type} {decision.id}.")
+
+
+async def _up_to_date(workspace: Workspace, id: str) -> Decision:
+    decision = await queries.find_decision(workspace, id)
+    await catch_up(workspace, decision.project)
+    await decide_project(workspace, decision.project)
+    return decision
+
+
+def _link(spelled: str) -> tuple[Relation, str]:
+    relation, _, id = spelled.rpartition(":")
+    try:
+        return Relation(relation or Relation.RELATES_TO), id
+    except ValueError:
+        known = ", ".join(each for each in Relation if each is not Relation.SUPERSEDES)
+        raise AnnaError(f"{relation!r} is not a relation. Use one of: {known}.") from None
+
+
+async def _report(workspace: Workspace, recorded: manual.Recorded, as_json: bool) -> None:
+    for warning in recorded.warnings:
+        say(warning)
+    if as_json:
+        return print_json(records.dossier_record(await queries.get_dossier(workspace, recorded.decision.id)))
+    return print_text(accounts.confirmation(recorded.decision))

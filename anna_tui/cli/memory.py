@@ -1,0 +1,278 @@
+"""Commands that ask a project's memory, and correct it."""
+
+from typing import Annotated
+
+import typer
+
+from anna_tui import display
+from anna_tui.cli.options import AsJson, Last, OneSession, Project, SessionName, in_workspace
+from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
+from anna_tui.errors import AnnaError
+from anna_tui.memory.text import phrases
+from anna_tui.model.breakages import Verdict
+from anna_tui.model.findings import Line
+from anna_tui.model.sessions import Session
+from anna_tui.render import memory
+from anna_tui.render.json import memory as records
+from anna_tui.service.briefs.select import brief_counts
+from anna_tui.service.history.habits import habit_lines
+from anna_tui.service.memory import queries, update
+from anna_tui.service.memory import why as explaining
+from anna_tui.service.memory.corrections import correct as record_correction
+from anna_tui.service.memory.queries import ALL, open_memory
+from anna_tui.service.recording.privacy import keeps_text
+from anna_tui.service.reports import project as surveying
+from anna_tui.service.sessions import find_session, has_sessions, project_folder
+from anna_tui.service.workspace import Workspace
+
+app = typer.Typer()
+OneAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
+_SHOWN, _HABITS_SHOWN = 20, 5
+_NOTHING_YET = "Memory comes from `anna run` and `anna import`."
+
+
+@app.command()
+@in_workspace
+async def broke(
+    workspace: Workspace,
+    breakage_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Show this one's whole chain.")
+    ] = None,
+    session: OneSession = None,
+    project: Project = None,
+    agent: OneAgent = None,
+    only_open: Annotated[bool, typer.Option("--open", help="Only what still fails.")] = False,
+    last: Last = None,
+    as_json: AsJson = False,
+) -> None:
+    """List what turned red, with its cause and its fix."""
+    name, chosen = await _open(workspace, project, session)
+    if breakage_id:
+        chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, breakage_id))
+        return print_json(records.chain_record(chain)) if as_json else print_lines(memory.chain(chain))
+    agent, limit = await surveying.find_agent(workspace, name, agent), _limit(last, as_json)
+    found = await queries.what_broke(
+        workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
+    )
+    if as_json:
+        return print_json(list(map(records.breakage_record, reversed(found))))
+    nothing = f"Nothing {'is' if only_open else 'has turned'} red"
+    print_lines(*map(memory.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
+    return _mention_more(len(found), last)
+
+
+@app.command()
+@in_workspace
+async def edits(
+    workspace: Workspace,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="Only this file's or folder's.")
+    ] = None,
+    session: OneSession = None,
+    project: Project = None,
+    agent: OneAgent = None,
+    last: Last = None,
+    diff: Annotated[bool, typer.Option("--diff", help="With each one's request, reason and diff.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the agents' edits, and what came of each."""
+    name, chosen = await _open(workspace, project, session)
+    folder = await project_folder(workspace, name)
+    found = await queries.latest_edits(
+        workspace,
+        name,
+        _limit(last, as_json),
+        file=explaining.locate(file, folder)[0] if file else None,
+        agent=await surveying.find_agent(workspace, name, agent),
+        session_id=chosen.id if chosen else None,
+    )
+    found.reverse()
+    if as_json:
+        return print_json(list(map(records.story_record, found)))
+    nothing = f"No edits to {file or folder} are on record. {_NOTHING_YET}"
+    if diff:
+        print_lines(*(memory.story(story, diff_lines=10**6) for story in found), empty=nothing)
+    else:
+        rows = [
+            (
+                s.edit.id,
+                display.moment(s.edit.origin.at),
+                s.edit.origin.agent,
+                s.edit.file,
+                phrases.consequences(s),
+            )
+            for s in found
+        ]
+        print_table(("id", "at", "agent", "file", "outcome"), rows, empty=nothing, spare=("agent", "at"))
+    return _mention_more(len(found), last)
+
+
+@app.command()
+@in_workspace
+async def tests(
+    workspace: Workspace, session: SessionName = None, project: Project = None, as_json: AsJson = False
+) -> None:
+    """List a session's test runs, as their output reads."""
+    name = (await _open(workspace, project))[0] if project and not session else None
+    chosen = await find_session(workspace, session, name)
+    await update.remember(workspace, chosen.id)
+    found = await queries.runs_of(workspace, chosen)
+    if as_json:
+        return print_json(list(map(records.run_record, found)))
+    rows = [
+        (
+            *(run.origin.turn, display.moment(run.origin.at), run.report.runner, run.report.status),
+            *(display.one_line(run.command, 50), phrases.listed(map(phrases.short_name, run.report.failed))),
+        )
+        for run in found
+    ]
+    return print_table(
+        (">turn", "at", "runner", "status", "command", "failed"),
+        rows,
+        empty="It ran no tests.",
+        spare=("runner", "at"),
+    )
+
+
+@app.command()
+@in_workspace
+async def tried(
+    workspace: Workspace,
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A task or a change, in any words.")],
+    project: Project = None,
+    limit: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="How many to show.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Find similar tasks and edits from before, with their outcomes."""
+    name, _ = await _open(workspace, project)
+    found = await queries.tried_before(workspace, name, " ".join(text), limit)
+    if as_json:
+        return print_json(list(map(records.match_record, found)))
+    nothing = await _or_unknown(workspace, name, "Nothing like that is on record")
+    return print_lines(*map(memory.match, found), empty=nothing)
+
+
+@app.command()
+@in_workspace
+async def why(
+    workspace: Workspace,
+    place: Annotated[str, typer.Argument(metavar="FILE[:LINE]", help="Such as src/cart.py:41.")],
+    project: Project = None,
+    last: Last = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the edits behind a file or a line: who asked for what, and the agent's reason."""
+    name, _ = await _open(workspace, project)
+    found = await explaining.why(workspace, name, place, last or 5)
+    if as_json:
+        return print_json(list(map(records.story_record, found)))
+    return print_lines(*map(memory.story, found), empty=f"No edit on record wrote {place}.")
+
+
+@app.command()
+@in_workspace
+async def patterns(
+    workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
+) -> None:
+    """List what keeps breaking, what keeps working, and what to be wary of."""
+    name, _ = await _open(workspace, project)
+    found = await surveying.patterns_of(workspace, name, await surveying.find_agent(workspace, name, agent))
+    if as_json:
+        return print_json(list(map(records.pattern_record, found)))
+    told = ([*memory.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found)
+    print_lines(*told, empty=phrases.NO_PATTERNS)
+    habits = await habit_lines(workspace)
+    heading = Line("\nHabits, in all projects. `anna habits` lists them all.")
+    return print_lines([heading, *habits[:_HABITS_SHOWN]]) if habits else None
+
+
+@app.command()
+@in_workspace
+async def rates(
+    workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
+) -> None:
+    """Show how often agents fix or repeat their mistakes, and how often their predictions hold."""
+    name, _ = await _open(workspace, project)
+    scope = workspace, name, await surveying.find_agent(workspace, name, agent)
+    measures = (
+        await surveying.rates_of(*scope),
+        await surveying.accuracies_of(*scope),
+        await brief_counts(*scope),
+    )
+    return (
+        print_json(records.measures_record(*measures)) if as_json else print_lines(memory.measures(*measures))
+    )
+
+
+@app.command()
+@in_workspace
+async def task(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+    """Show a session's current task, the past edits that bear on it, and a first step."""
+    chosen = await find_session(workspace, session)
+    name, _ = await _open(workspace, None, chosen.id)
+    outlook = await surveying.outlook_for(workspace, chosen, await surveying.patterns_of(workspace, name))
+    return print_json(records.outlook_record(outlook)) if as_json else print_lines(memory.outlook(outlook))
+
+
+@app.command()
+@in_workspace
+async def correct(
+    workspace: Workspace,
+    breakage_id: Annotated[str, typer.Argument(metavar="ID", help="As `anna broke` lists it.")],
+    verdict: Annotated[Verdict | None, typer.Option(help="What it really was.")] = None,
+    suspect: Annotated[str | None, typer.Option(metavar="EDIT", help="The edit that caused it.")] = None,
+    lesson: Annotated[str | None, typer.Option(metavar="TEXT", help="In place of anna's.")] = None,
+    closed: Annotated[bool | None, typer.Option("--close/--reopen", help="Whether it is dealt with.")] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Withdraw your earlier corrections.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Correct a breakage's verdict, suspect or lesson."""
+    if not reset and (verdict, suspect, lesson, closed) == (None,) * 4:
+        raise AnnaError("Say what to correct: --verdict, --suspect, --lesson, --close or --reset.")
+    corrected = await record_correction(
+        workspace,
+        breakage_id,
+        verdict=verdict,
+        suspect_id=suspect,
+        lesson=lesson,
+        closed=closed,
+        afresh=reset,
+    )
+    if as_json:
+        return print_json(records.breakage_record(corrected))
+    return print_lines([*memory.summary(corrected), Line(f"  Lesson: {phrases.lesson(corrected)}")])
+
+
+@app.command()
+@in_workspace
+async def rebuild(workspace: Workspace, project: Project = None) -> None:
+    """Work a project's memory out again from its sessions. Your corrections stay."""
+    name, _ = await _open(workspace, project)
+    await update.rebuild(workspace, name)
+    print_text(f"Rebuilt the memory of {await project_folder(workspace, name)}.")
+
+
+async def _open(
+    workspace: Workspace, folder: str | None, session: str | None = None
+) -> tuple[str, Session | None]:
+    if not keeps_text(workspace):
+        say('With privacy = "metadata", memory learns nothing from new sessions.')
+    return await open_memory(workspace, folder, session)
+
+
+async def _or_unknown(workspace: Workspace, project: str, nothing: str) -> str:
+    """In the wrong folder, to hear that nothing has broken would mislead."""
+    nothing = f"{nothing} in {await project_folder(workspace, project)}."
+    if await has_sessions(workspace, project):
+        return nothing
+    return f"{nothing} No session is on record there: `anna sessions` lists the projects that have one."
+
+
+def _limit(last: int | None, as_json: bool) -> int:
+    """A program gets everything, and a person a screenful."""
+    return last or (ALL if as_json else _SHOWN)
+
+
+def _mention_more(count: int, last: int | None) -> None:
+    if count == _SHOWN and not last:
+        say(f"These are the latest {_SHOWN}. --last N shows more.")

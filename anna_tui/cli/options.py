@@ -1,0 +1,66 @@
+"""What the commands have in common: their options, and a workspace to run in."""
+
+import asyncio
+import functools
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, Concatenate, ParamSpec
+
+import typer
+
+from anna_tui.cli.terminal import say
+from anna_tui.service.data.secret_notice import secret_notice
+from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
+
+Parameters = ParamSpec("Parameters")
+_MOST = 10**9
+
+
+def positive(count: int | None) -> int | None:
+    """Typer's own bounds would be spelled out in each option's help."""
+    if count is not None and not 1 <= count <= _MOST:
+        raise typer.BadParameter(f"{count} is too {'small' if count < 1 else 'large'}. Give 1 to {_MOST:,}.")
+    return count
+
+
+SESSION_HELP = "A session's id or the start of it. By default, this project's live one, or else its latest."
+SessionName = Annotated[
+    str | None, typer.Argument(metavar="[SESSION]", help=SESSION_HELP, show_default=False)
+]
+SessionOption = Annotated[str | None, typer.Option("--session", metavar="SESSION", help=SESSION_HELP)]
+OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
+Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
+Last = Annotated[int | None, typer.Option(callback=positive, metavar="N", help="Only the latest N.")]
+BlockId = Annotated[str, typer.Argument(metavar="BLOCK", help="As `anna blocks` lists it.")]
+BlockIds = Annotated[list[str], typer.Argument(metavar="BLOCK...", help="As `anna blocks` lists them.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+
+
+def greet(workspace: Workspace) -> None:
+    if workspace.is_new:
+        say(f"This is the first run. {storage_statement(workspace)}")
+
+
+async def mention_older_secrets(workspace: Workspace) -> None:
+    if notice := await secret_notice(workspace):
+        say(notice)
+
+
+def in_workspace(
+    command: Callable[Concatenate[Workspace, Parameters], Awaitable[None]],
+) -> Callable[Parameters, None]:
+    """Makes a command of a coroutine whose first parameter is the user's workspace."""
+
+    async def run(*args: Any, **kwargs: Any) -> None:
+        async with open_workspace() as workspace:
+            greet(workspace)
+            await command(workspace, *args, **kwargs)
+            await mention_older_secrets(workspace)
+
+    @functools.wraps(command)
+    def wrapper(*args: Parameters.args, **kwargs: Parameters.kwargs) -> None:
+        asyncio.run(run(*args, **kwargs))
+
+    signature = inspect.signature(command)
+    wrapper.__signature__ = signature.replace(parameters=[*signature.parameters.values()][1:])  # type: ignore[attr-defined]
+    return wrapper

@@ -1,0 +1,80 @@
+"""Where each command lives. Only the module of the one that is asked for is imported."""
+
+from difflib import get_close_matches
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+_SECTIONS = {
+    "Start": {"interface": "demo open keys", "run": "run serve", "imports": "import"},
+    "Read a context": {"context": "sessions turns blocks show breakdown"},
+    "Steer a session": {
+        "pins": "pin unpin pins move",
+        "steer": "drop compress edit keep note undo redo plan",
+        "imports": "budget",
+        "controls": "hold send release autopilot receipt audit",
+    },
+    "Ask a project's memory": {"memory": "broke edits tests tried why patterns rates task correct rebuild"},
+    "Carry things forward to agents": {
+        "decisions": "decide decisions lineage confirm withdraw",
+        "state": "state facts",
+        "briefs": "brief",
+        "mcp": "mcp token",
+    },
+    "Look across projects": {"search": "search", "history": "history stats", "habits": "habits advice"},
+    "Look after anna and your data": {
+        "habits": "prefs",
+        "export": "export restore",
+        "forget": "forget",
+        "doctor": "doctor",
+        "context": "notices",
+    },
+}
+"""Under each heading of the help, the commands by their modules."""
+_MODULE_OF = {
+    name: module
+    for section in _SECTIONS.values()
+    for module, names in section.items()
+    for name in names.split()
+}
+_WHOLE_SENTENCE = 200
+
+
+class LazyCommands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_MODULE_OF)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        return _commands_in(_MODULE_OF[cmd_name]).get(cmd_name) if cmd_name in _MODULE_OF else None
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _MODULE_OF))
+        for heading, section in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.get_command(ctx, name).get_short_help_str(_WHOLE_SENTENCE))
+                        for name in " ".join(section.values()).split()
+                    ]
+                )
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] == "help":
+            if not (names := [word for word in args[1:] if word != "help" and not word.startswith("-")]):
+                print(ctx.get_help())
+                raise typer.Exit
+            has_verbs = hasattr(self.get_command(ctx, names[0]), "commands")
+            args = [*names[: 1 + has_verbs], "--help"]
+        if args[0] not in _MODULE_OF and (near := get_close_matches(args[0], _MODULE_OF)):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {' or '.join(near)}?")
+        return super().resolve_command(ctx, args)
+
+
+@cache
+def _commands_in(module: str) -> dict[str, Any]:
+    plain = typer.Typer(rich_markup_mode=None)
+    plain.add_typer(import_module(f"anna_tui.cli.{module}").app)
+    return dict(typer.main.get_group(plain).commands)

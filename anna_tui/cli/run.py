@@ -1,0 +1,91 @@
+"""Commands that put anna between an agent and its provider."""
+
+import asyncio
+import gc
+import socket
+import sys
+from contextlib import AsyncExitStack
+from typing import Annotated
+
+import typer
+
+from anna_tui.cli import workers
+from anna_tui.cli.options import greet, mention_older_secrets
+from anna_tui.cli.terminal import print_text, say
+from anna_tui.errors import AnnaError, StoreError
+from anna_tui.model.routes import Route
+from anna_tui.proxy.addresses import bind, check_upstream, url_of
+from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
+
+app = typer.Typer()
+Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]
+
+
+@app.command(context_settings={"allow_interspersed_args": False})
+def run(
+    agent: Annotated[
+        str, typer.Argument(metavar="AGENT", help="claude, codex, opencode, gemini, aider, or any command.")
+    ],
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGS]...", help="For the agent.")] = None,
+    upstream: Upstream = None,
+    proxy: Annotated[
+        bool, typer.Option("--proxy", help="Use the proxy even where it changes the agent, and say how.")
+    ] = False,
+    no_proxy: Annotated[
+        bool, typer.Option("--no-proxy", help="Leave its connection alone: hooks bring briefs and pins.")
+    ] = False,
+    no_hooks: Annotated[
+        bool, typer.Option("--no-hooks", help="Add no hooks: the proxy brings briefs.")
+    ] = False,
+    no_mcp: Annotated[bool, typer.Option("--no-mcp", help="Do not add anna's MCP server.")] = False,
+) -> None:
+    """Start an agent through anna, and return its exit code."""
+    from anna_tui.cli.supervisor import Channels, run_agent
+
+    if upstream and no_proxy:
+        raise AnnaError("--upstream is where the proxy forwards to. Give it or --no-proxy, not both.")
+    if proxy and no_proxy:
+        raise AnnaError("Give --proxy or --no-proxy, not both.")
+    means = Channels(proxy=proxy if proxy or no_proxy else None, hooks=not no_hooks, mcp=not no_mcp)
+    raise typer.Exit(run_agent(agent, arguments or [], upstream, means))
+
+
+@app.command()
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")
+    ] = 8787,
+    upstream: Upstream = None,
+) -> None:
+    """Run the proxy until it is stopped, for SDKs and editors."""
+    with bind(port) as listener:
+        check_upstream(upstream, listener)
+        asyncio.run(_serve(listener, upstream))
+
+
+async def _serve(listener: socket.socket, upstream: str | None) -> None:
+    stopped, url = workers.stop_event(), url_of(listener)
+    listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
+    from anna_tui.proxy.server import serving
+    from anna_tui.service.history.maintenance import keeping_up
+    from anna_tui.service.live.bypass import bypassing
+    from anna_tui.service.live.pipeline import open_traffic
+
+    async with AsyncExitStack() as stack:
+        try:
+            workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
+            greet(workspace)
+            await mention_older_secrets(workspace)
+            await stack.enter_async_context(keeping_up(workspace))
+            traffic = await stack.enter_async_context(open_traffic(workspace))
+        except (StoreError, OSError) as error:
+            say(bypass_statement(error))
+            traffic = await stack.enter_async_context(bypassing())
+        await stack.enter_async_context(serving(traffic, listener, Route(upstream) if upstream else None))
+        gc.freeze()  # a full collection over all that was loaded would stall a request
+        print_text(
+            f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"
+            f"\n  GOOGLE_GEMINI_BASE_URL={url}"
+        )
+        sys.stdout.flush()
+        await stopped.wait()

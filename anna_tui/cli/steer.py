@@ -1,0 +1,191 @@
+"""Commands that change what a request carries. Each prints its price."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from msgspec.structs import asdict
+
+from anna_tui import display
+from anna_tui.cli.options import AsJson, BlockId, BlockIds, SessionName, SessionOption, in_workspace
+from anna_tui.cli.terminal import print_json, print_text, say
+from anna_tui.errors import AnnaError
+from anna_tui.machine import editor
+from anna_tui.model.blocks import Block
+from anna_tui.render.costs import price_lines
+from anna_tui.service import directives
+from anna_tui.service.context.blocks import find_blocks
+from anna_tui.service.context.view import view_context
+from anna_tui.service.history.recommendations import advice_after_change
+from anna_tui.service.sessions import find_session
+from anna_tui.service.steering import autopilot
+from anna_tui.service.steering import changes as changing
+from anna_tui.service.steering.changes import Proposal
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.directives import describe
+
+app = typer.Typer()
+
+
+class When(StrEnum):
+    NOW = "now"
+    FREE = "free"
+
+
+Timing = Annotated[When, typer.Option(help="With the next request, or when it costs no cache.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the price, and change nothing.")]
+
+
+@app.command()
+@in_workspace
+async def drop(
+    workspace: Workspace,
+    block_ids: BlockIds,
+    lesson: Annotated[str | None, typer.Option(help="One sentence to leave in place of them all.")] = None,
+    when: Timing = When.NOW,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Replace blocks by one-line stubs, or leave a tool out of the project's new sessions."""
+    proposal = await changing.propose_drop(workspace, await find_blocks(workspace, block_ids), lesson)
+    await _decide(workspace, proposal, when, dry_run, as_json)
+
+
+@app.command()
+@in_workspace
+async def compress(
+    workspace: Workspace,
+    block_ids: BlockIds,
+    when: Timing = When.NOW,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Shorten blocks by leaving things out. Failures stay word for word."""
+    proposal = await changing.propose_compress(workspace, await find_blocks(workspace, block_ids))
+    await _decide(workspace, proposal, when, dry_run, as_json)
+
+
+@app.command()
+@in_workspace
+async def edit(
+    workspace: Workspace,
+    block_id: BlockId,
+    file: Annotated[
+        Path | None, typer.Option(metavar="F", help="The new text, or - for standard input.")
+    ] = None,
+    when: Timing = When.NOW,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Change a block's text, in $EDITOR or from a file."""
+    [block] = await find_blocks(workspace, [block_id])
+    if file:
+        text = editor.read_text(Path("/dev/stdin") if str(file) == "-" else file)
+    elif command := editor.configured_editor() or ("vi" if sys.stdin.isatty() else None):
+        text = await _edited_until_valid(workspace, block, command)
+    else:
+        raise AnnaError("There is no terminal for an editor. Give the new text with --file.")
+    await _decide(workspace, await changing.propose_edit(workspace, block, text), when, dry_run, as_json)
+
+
+@app.command()
+@in_workspace
+async def keep(
+    workspace: Workspace, block_ids: BlockIds, dry_run: DryRun = False, as_json: AsJson = False
+) -> None:
+    """Take back the drop, compression or edit of blocks, whenever it was made."""
+    proposal = await changing.propose_keep(workspace, await find_blocks(workspace, block_ids))
+    await _decide(workspace, proposal, When.NOW, dry_run, as_json)
+
+
+@app.command()
+@in_workspace
+async def note(
+    workspace: Workspace,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="In quotes.")],
+    session: SessionOption = None,
+) -> None:
+    """Tell the model something with its next request."""
+    for warning in await changing.add_note(workspace, await find_session(workspace, session), text):
+        say(warning)
+    print_text("The note goes out with the next request.")
+
+
+@app.command()
+@in_workspace
+async def undo(workspace: Workspace, session: SessionName = None) -> None:
+    """Take back the last directive."""
+    print_text(f"Undone: {await directives.undo(workspace, await find_session(workspace, session))}.")
+
+
+@app.command()
+@in_workspace
+async def redo(workspace: Workspace, session: SessionName = None) -> None:
+    """Do again what was last undone."""
+    print_text(f"Redone: {await directives.redo(workspace, await find_session(workspace, session))}.")
+
+
+@app.command()
+@in_workspace
+async def plan(
+    workspace: Workspace,
+    session: SessionName = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Accept the plan.")] = False,
+    when: Timing = When.NOW,
+    as_json: AsJson = False,
+) -> None:
+    """Propose how to get back under budget, once 80% of it is spent."""
+    view = await view_context(workspace, (await find_session(workspace, session)).id)
+    found, spent = await autopilot.plan_for(workspace, view), f"{view.used / view.budget:.0%}"
+    if not found:
+        return (
+            print_json(None)
+            if as_json
+            else print_text(f"At {spent} of the budget, there is nothing to propose.")
+        )
+    if apply:
+        await autopilot.apply_plan(workspace, found.proposal, waits=when is When.FREE)
+    if not as_json:
+        print_text(f"From {spent} of the budget to {found.used_after / view.budget:.0%}.")
+    figures = {"level": found.level, "used": view.used, "used_after": found.used_after, "budget": view.budget}
+    return _report(found.proposal, when, not apply, as_json, figures)
+
+
+async def _edited_until_valid(workspace: Workspace, block: Block, command: str) -> str:
+    """A refused draft goes back to the editor, until the user leaves it as it is."""
+    draft = await changing.text_to_edit(workspace, block)
+    while (text := editor.edited(draft, command)) != draft and sys.stdin.isatty():
+        try:
+            await changing.propose_edit(workspace, block, text)
+            break
+        except AnnaError as error:
+            say(str(error))
+            draft = text
+    return text
+
+
+async def _decide(workspace: Workspace, proposal: Proposal, when: When, dry_run: bool, as_json: bool) -> None:
+    if not dry_run:
+        await changing.commit(workspace, proposal, waits=when is When.FREE)
+    _report(proposal, when, dry_run, as_json, {})
+    if not (dry_run or as_json):
+        changed = await find_blocks(workspace, [d.block_id for d in proposal.directives if d.block_id])
+        for each in await advice_after_change(workspace, changed):
+            say(f"{each.text} `anna advice accept {each.habit.id}`")
+
+
+def _report(proposal: Proposal, when: When, dry_run: bool, as_json: bool, more: dict[str, object]) -> None:
+    price = proposal.price_when_free if when is When.FREE else proposal.price
+    for warning in proposal.warnings:
+        say(warning)
+    if as_json:
+        changes = [
+            {"id": each.block_id, "verb": each.verb, "text": each.text} for each in proposal.directives
+        ]
+        return print_json(asdict(price) | {"applied": not dry_run, "when": when, "changes": changes} | more)
+    timing = "at the next free moment" if when is When.FREE else "with the next request"
+    ids = display.one_line(" ".join(directive.block_id or "" for directive in proposal.directives), 80)
+    print_text(f"{'Would' if dry_run else 'Will'} {describe(proposal.directives)} {timing}: {ids}")
+    return print_text("\n".join(f"  {name:<20}{value}" for name, value in price_lines(price)))

@@ -1,0 +1,104 @@
+"""What one block's content says about it, without regard to the others."""
+
+import re
+from itertools import islice
+from typing import Any
+
+from anna_tui.display import one_line
+from anna_tui.model.blocks import Activity, BlockFeatures, Exposure
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.redact import PLACEHOLDER_START, redact
+from anna_tui.redact.exposure import exposure_of_command, exposure_of_file
+from anna_tui.tools.classify import action_of
+
+_MOST_TERMS = 16
+_SCANNED = 4_000  # characters at each end: failures are announced first or summed up last
+
+_FAILURE = re.compile(
+    r"\n(?:Traceback \(most recent call last\)|FAILED |--- FAIL|FAIL\s|panic: |fatal: |npm ERR!"
+    r"|error(?:\[E\d+\]| TS\d+)?: |[A-Z]\w{0,40}Error: |(?:Exit [cC]ode:?|Process exited with code) [1-9]"
+    r"|[= ]{0,80}(?:Tests:? +)?[1-9]\d{0,5} failed\b)"
+)
+_EXIT_CODE = re.compile(r'"exit_code": ?[1-9]')
+_DECLINED = ("The user doesn't want", "[Request interrupted")
+_CORRECTION = re.compile(
+    r"(?:^|[.!?\n]\s{0,3})(?:(?:no|oh|hm+|but|ok|okay)[, ]{1,2})?"
+    r"(?:actually\b|wait[,.!:—-]|wait (?:a|no|i|that)\b|no[,.!] |nope\b|scratch that|i was wrong|i meant\b"
+    r"|correction:|that(?:'s| is| was) (?:wrong|not (?:right|what))|on second thought)",
+    re.IGNORECASE,
+)
+_NUMBERED = re.compile(r" *\d+[\t→]")
+_TAG = re.compile(r"</?[a-z][\w -]{2,30}>")
+_WORD = re.compile(r"[A-Za-z_][\w-]*+(?:\.[a-z]{1,4}\b(?!\())?")
+_DISTINCTIVE = re.compile(r"[a-z][A-Z]|\w_\w|\w\w\.[a-z]+$")
+_FIRST_RECORD = re.compile(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{1,40}: )?(.{1,200})")
+_DEFINED = re.compile(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
+
+
+def exposure_of(tool: str | None, arguments: Any, text: str) -> Exposure | None:
+    """What a tool call reads or writes, as far as that bears on secrets."""
+    action = action_of(tool, arguments, text, None)
+    fields = arguments if isinstance(arguments, dict) else {}
+    paths: list[Any] = [*action.label.split(", ")] if action.activity is Activity.EDIT else [action.path]
+    paths += map(fields.get, ("path", "glob", "include"))  # of a search, or of an MCP server's tool
+    found = [exposure_of_file(path) for path in paths if isinstance(path, str)]
+    if action.activity in (Activity.SHELL, Activity.SEARCH):
+        found.append(exposure_of_command(action.label))
+    return max(filter(None, found), default=None)
+
+
+def traits_of(part: Part, folder: str | None, exposure: Exposure | None = None) -> BlockFeatures:
+    """`part.text` is already redacted. Arguments are not, so whatever comes from them is redacted here."""
+    text, redacted = part.text, PLACEHOLDER_START in part.text
+    if part.kind is Kind.TOOL_CALL:
+        action = action_of(part.tool, part.arguments, text, folder)
+        label = one_line(redact(action.label, exposure if action.activity is Activity.SHELL else None))
+        path = action.path and redact(action.path)
+        terms = _terms(f"{path or ''}\n{text}")
+        return BlockFeatures(
+            label, action.activity, path, action.partial, redacted=redacted, terms=terms, exposure=exposure
+        )
+    if part.kind is Kind.TOOL_RESULT:
+        return BlockFeatures(
+            one_line(text),
+            error=(part.failed and not text.startswith(_DECLINED)) or _shows_failure(text),
+            redacted=redacted,
+            numbered=bool(_NUMBERED.match(text)),
+            opaque=part.opaque,
+            seconds=part.seconds,
+            terms=tuple(dict.fromkeys(found[1] for found in islice(_DEFINED.finditer(text), _MOST_TERMS))),
+        )
+    if part.kind is Kind.MESSAGE:
+        by_user = part.role is Role.USER
+        return BlockFeatures(
+            one_line(text),
+            error=by_user and _shows_failure(text),
+            # A model says "actually" all the time. Only as its opening does it take something back.
+            correction=bool(_CORRECTION.search(text, 0, 300) if by_user else _CORRECTION.match(text)),
+            redacted=redacted,
+            terms=_terms(text),
+        )
+    return BlockFeatures(_label(part), redacted=redacted, opaque=part.opaque)
+
+
+def _label(part: Part) -> str:
+    if part.kind is Kind.TOOL_DEFINITION:
+        return part.tool or "unnamed tool"
+    if part.images:
+        image = part.images[0]
+        return f"image, {image.width}x{image.height}" if image.width else "image"
+    if part.kind is Kind.NOTE and (record := _FIRST_RECORD.search(part.text, 0, 900)):
+        return one_line(f"Brief: {record[1]}")
+    return one_line(_TAG.sub(" ", part.text[:600])) or f"sealed {part.kind}"
+
+
+def _shows_failure(text: str) -> bool:
+    ends = "\n" + (text if len(text) < 2 * _SCANNED else f"{text[:_SCANNED]}\n{text[-_SCANNED:]}")
+    return bool(_FAILURE.search(ends) or _EXIT_CODE.search(text, 0, 400))
+
+
+def _terms(text: str) -> tuple[str, ...]:
+    # Each line of a call's text begins with an argument's name, which says nothing about its subject.
+    words = dict.fromkeys(_WORD.findall(re.sub(r'(?m)^\w+: |"\w+":|\\n|tools\.\w+', " ", text[:_SCANNED])))
+    unusual = (word for word in words if not (word.isalpha() and word[1:].islower()) and len(word) <= 60)
+    return tuple(islice(filter(_DISTINCTIVE.search, unusual), _MOST_TERMS))

@@ -1,0 +1,39 @@
+"""The command that an agent's hooks run: `python -IS client.py SOCKET AGENT`.
+
+It sends its input to `anna run` and prints the answer. It runs after every tool call, so it imports only
+modules that are written in C: `socket` and `json` alone would double its time.
+"""
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import posix
+import sys
+
+PATIENCE = 0.3
+
+
+def main() -> None:
+    _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
+    _signal.pthread_sigmask(_signal.SIG_UNBLOCK, [_signal.SIGALRM])
+    _signal.setitimer(_signal.ITIMER_REAL, PATIENCE)
+    path, agent = sys.argv[1:]
+    payload = sys.stdin.buffer.read()
+    connection = _socket.socket(_socket.AF_UNIX)
+    connection.connect(path)
+    connection.sendall(f"{agent} {len(payload)}\n".encode() + payload)
+    answer = b""
+    while not answer.endswith(b"\n"):
+        if not (received := connection.recv(2**16)):
+            return
+        answer += received
+    _signal.setitimer(_signal.ITIMER_REAL, 0)  # the agent must never get half of it
+    sys.stdout.buffer.write(answer)
+    sys.stdout.buffer.flush()
+    connection.send(b"+")  # only now does it count as given
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    finally:
+        posix._exit(0)  # whatever happened: an agent shows a failed hook, and may even stop for one

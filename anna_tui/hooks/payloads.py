@@ -1,0 +1,69 @@
+"""What hooks are given and what they print. Codex follows Claude Code's format."""
+
+import json
+from typing import Any
+
+from msgspec.structs import replace
+
+from anna_tui.agents.markers import kind_of_user_text, typed_in
+from anna_tui.jsonio import Json, Unreadable, as_name, as_object, as_text, decode
+from anna_tui.memory.briefs.frame import OPENING
+from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
+from anna_tui.model.parts import Kind
+from anna_tui.service.hooks import HookEvent
+from anna_tui.wire.callers import subagent_id
+
+_FRAMES = {"<pinned": "your pins", "<anna-note>": "your note", OPENING: "a brief"}
+
+
+def read_event(agent: str, data: bytes) -> HookEvent:
+    payload = as_object(decode(data))
+    name, session_id = as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
+    if not name or not session_id:
+        raise Unreadable("it names no event or no session")
+    if payload.get("notification_type") == "permission_prompt":  # also a sub-agent's holds up the session
+        cue = BriefTrigger(Occasion.TOOL, session_id, agent, as_name(payload.get("cwd")))
+        return HookEvent(name, cue, asks_permission=True)
+    child = as_name(payload.get("agent_id"))
+    session_id = subagent_id(session_id, child) if child else session_id
+    cue = _cue(name, payload, BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd"))))
+    transcript = as_name(payload.get("transcript_path"))
+    return HookEvent(name, cue, transcript, is_subagent=bool(child), is_fork=payload.get("source") == "fork")
+
+
+def answer_to(event: HookEvent, text: str) -> bytes:
+    output = {"hookEventName": event.name, "additionalContext": text}
+    return json.dumps({"hookSpecificOutput": output, "systemMessage": _shown(text)}).encode() + b"\n"
+
+
+def _shown(text: str) -> str:
+    """To the user, from whom agents hide a hook's text."""
+    given = (what for opening, what in _FRAMES.items() if f"\n{opening}" in f"\n{text}")
+    return f"anna gave the agent {' and '.join(given)}. `anna` shows the text."
+
+
+def _cue(name: str, payload: Json, start: BriefTrigger) -> BriefTrigger:
+    if name in ("SessionStart", "SubagentStart"):
+        return replace(start, occasion=Occasion.COMPACTION) if payload.get("source") == "compact" else start
+    if name == "UserPromptSubmit":
+        prompt = as_name(payload.get("prompt")) or ""
+        is_typed = kind_of_user_text(prompt) is Kind.MESSAGE  # a sub-agent's report comes this way too
+        return replace(start, occasion=Occasion.PROMPT, prompt=typed_in(prompt) if is_typed else "")
+    if name in ("PostToolUse", "PostToolUseFailure"):
+        return replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=name != "PostToolUse"))
+    raise Unreadable(f"anna has no hook for {name}")
+
+
+def _use(payload: Json, *, failed: bool) -> ToolUse:
+    tool, arguments = as_name(payload.get("tool_name")) or "", payload.get("tool_input")
+    if tool == "apply_patch":  # on the wire, the patch is all of the call's input
+        arguments = as_text(as_object(arguments).get("command")) or arguments
+    output = _output(payload.get("error" if failed else "tool_response"))
+    return ToolUse(tool, arguments, as_name(output) or "", failed, as_name(payload.get("tool_use_id")))
+
+
+def _output(response: Any) -> str:
+    """Claude Code gives hooks a tool's result as an object, of which the model reads the streams."""
+    fields = as_object(response)
+    streams = (as_text(fields.get(name)) for name in ("stdout", "stderr"))
+    return as_text(response) or "\n".join(filter(None, streams))

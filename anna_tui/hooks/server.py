@@ -1,0 +1,61 @@
+"""Serves the socket that an agent's hooks call. `client.py` is the other end."""
+
+import asyncio
+import json
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from anna_tui.errors import NewerStore, cause_of
+from anna_tui.hooks.payloads import answer_to, read_event
+from anna_tui.service.hooks import Hooks
+
+_MOST_PAYLOAD_BYTES = 256 * 2**20
+_PATIENCE = 5.0  # for a client that has been stopped, since a running one gives up much sooner
+
+
+@asynccontextmanager
+async def answering(hooks: Hooks, listener: socket.socket) -> AsyncIterator[None]:
+    calls: set[asyncio.Task[None]] = set()
+
+    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        calls.add(call := asyncio.create_task(_answer(hooks, reader, writer)))
+        call.add_done_callback(calls.discard)
+
+    # Not start_unix_server, which removes the socket's file, and the next process needs that.
+    server = await asyncio.start_server(accept, sock=listener, limit=2**20)
+    try:
+        yield
+    finally:
+        server.close()
+        await asyncio.gather(*calls)
+
+
+async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    try:
+        async with asyncio.timeout(_PATIENCE):
+            agent, length = (await reader.readuntil()).decode().split()
+            event = read_event(agent, await reader.readexactly(min(int(length), _MOST_PAYLOAD_BYTES)))
+
+        async def hand_over(text: str) -> bool:
+            return await _send(answer_to(event, text), reader, writer)
+
+        await hooks.answer(event, hand_over)
+    except (asyncio.IncompleteReadError, ConnectionError, TimeoutError):
+        return  # the hook gave up before it had said what it was about
+    except NewerStore as error:  # no notice can be stored, and the terminal is the agent's
+        await _send(json.dumps({"systemMessage": f"anna: {error}"}).encode() + b"\n", reader, writer)
+        await hooks.tell(str(error))
+    except Exception as error:
+        await hooks.tell(f"A hook was not answered: {cause_of(error)}")
+    finally:
+        writer.close()
+
+
+async def _send(answer: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bool:
+    """Returns whether the hook printed it in time."""
+    writer.write(answer)
+    try:
+        return await asyncio.wait_for(reader.read(1), _PATIENCE) == b"+"
+    except (ConnectionError, TimeoutError):
+        return False

@@ -1,0 +1,127 @@
+"""Claude Code's settings and login, from wherever it would take them."""
+
+import json
+import sys
+from functools import cached_property
+from pathlib import Path
+
+from anna_tui import paths
+from anna_tui.errors import AnnaError
+from anna_tui.jsonio import Json, as_object, as_text, object_in
+from anna_tui.launch.gateways import read_settings_text
+from anna_tui.launch.spec import LaunchRequest, option_values
+from anna_tui.machine.projects import project_of
+
+MANAGED_FOLDER = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
+_ORGANISATION_PLANS = ("team", "enterprise")
+
+
+class ClaudeSettings:
+    """The layers of settings of one run."""
+
+    def __init__(self, invocation: LaunchRequest) -> None:
+        flag = (option_values(invocation.arguments, "--settings") or ["{}"])[-1]
+        self.given_file = None if flag.lstrip().startswith("{") else invocation.folder / flag
+        if self.given_file and not self.given_file.exists():
+            raise AnnaError(f"The settings file {self.given_file} does not exist.")
+        self.given = _read_given(self.given_file) if self.given_file else _parse(flag, "--settings")
+        """What the user passed as `--settings`."""
+        self._invocation = invocation
+
+    def environment(self) -> Json:
+        """As Claude Code would have it, and pass it on to its programs."""
+        environment: Json = dict(self._invocation.environment)
+        for layer in self._layers:
+            environment |= as_object(layer.get("env"))
+        return environment
+
+    def get(self, name: str) -> object:
+        return next((layer[name] for layer in reversed(self._layers) if name in layer), None)
+
+    def managed_variables(self) -> set[str]:
+        """Those that an administrator has set, which no flag overrides."""
+        return {name for layer in _managed_layers() for name in as_object(layer.get("env"))}
+
+    def is_forced_on(self, *names: str) -> bool:
+        """Whether an administrator has turned one of these on, on this machine or from the server."""
+        layers = [*_managed_layers(), object_in(_cached_policy())]
+        return any(layer.get(name) is True for layer in layers for name in names)
+
+    def forbids_mcp_flag(self) -> bool:
+        """Claude Code then refuses to start with `--mcp-config`."""
+        return self.is_forced_on("disableSideloadFlags") or (MANAGED_FOLDER / "managed-mcp.json").exists()
+
+    def has_cached_policy(self) -> bool:
+        """Also an empty one, which says that there is none."""
+        return bool(_cached_policy())
+
+    def may_be_server_managed(self) -> bool:
+        """Whether Claude Code has cached a policy, or its login is one that may have a policy."""
+        cache = _cached_policy()
+        if object_in(cache):
+            return True
+        logins = object_in(read_settings_text(paths.claude_home() / ".credentials.json"))
+        login = as_object(logins.get("claudeAiOauth"))
+        account = as_object(self._state.get("oauthAccount"))  # macOS has the login in a keychain
+        if plan := as_text(login.get("subscriptionType") or account.get("organizationType")):
+            return plan.removeprefix("claude_") in _ORGANISATION_PLANS
+        # A key or a token does not show its plan. Without a proxy, Claude Code asks and caches the answer.
+        environment = self.environment()
+        has_anthropics_key = as_text(environment.get("ANTHROPIC_API_KEY")).startswith("sk-ant-")
+        return not cache and bool(login or has_anthropics_key or environment.get("CLAUDE_CODE_OAUTH_TOKEN"))
+
+    @cached_property
+    def _state(self) -> Json:
+        """Claude Code's own record, which can take megabytes."""
+        folder = self._invocation.environment.get("CLAUDE_CONFIG_DIR") or Path.home()
+        return _read(Path(folder) / ".claude.json")
+
+    @cached_property
+    def _layers(self) -> list[Json]:
+        """From the weakest to the strongest."""
+        folder, chosen = (
+            self._invocation.folder,
+            option_values(self._invocation.arguments, "--setting-sources"),
+        )
+        files = [
+            ("user", paths.claude_home() / "settings.json"),
+            ("project", folder / ".claude" / "settings.json"),
+            ("local", Path(project_of(str(folder))) / ".claude" / "settings.local.json"),
+            ("local", folder / ".claude" / "settings.local.json"),
+        ]
+        wanted = [file for source, file in files if not chosen or source in chosen[-1]]
+        return [self._state, *map(_read, wanted), self.given, *_managed_layers()]
+
+
+def _cached_policy() -> str:
+    return read_settings_text(paths.claude_home() / "remote-settings.json")
+
+
+def _managed_layers() -> list[Json]:
+    files = [
+        MANAGED_FOLDER / "managed-settings.json",
+        *sorted(MANAGED_FOLDER.glob("managed-settings.d/*.json")),
+    ]
+    return [*map(_read, files)]
+
+
+def _read(file: Path) -> Json:
+    return _parse(read_settings_text(file), str(file))
+
+
+def _read_given(file: Path) -> Json:
+    """It may be a pipe, as from `<(…)`."""
+    try:
+        return _parse(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
+    except OSError as error:
+        raise AnnaError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _parse(text: str, source: str) -> Json:
+    """Going on without a broken file could send requests past the gateway that it names."""
+    try:
+        return as_object(json.loads(text.strip() or "{}"))
+    except ValueError as error:
+        raise AnnaError(f"{source} is not valid JSON ({error}), so anna cannot tell its gateway.") from None

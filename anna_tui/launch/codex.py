@@ -1,0 +1,107 @@
+"""Codex. Its `-c` flag overrides one key of the user's configuration, for one run."""
+
+import json
+
+from anna_tui.jsonio import Json, as_object, as_text
+from anna_tui.launch.codex_extras import hook_overrides, mcp_overrides
+from anna_tui.launch.codex_settings import (
+    effective_config,
+    flag_config,
+    has_workspace_login,
+    managed_config,
+    with_values_detached,
+)
+from anna_tui.launch.spec import (
+    Launch,
+    LaunchRequest,
+    Obstacle,
+    loopback_exemption,
+    option_values,
+    split_base_url,
+)
+from anna_tui.model.routes import Route
+
+_BUILT_IN, _OPENAI = "openai", "https://api.openai.com"
+
+
+class _Provider:
+    """The one that Codex's configuration selects. Codex ignores `OPENAI_BASE_URL`."""
+
+    def __init__(self, config: Json) -> None:
+        self.name = as_text(config.get("model_provider")) or _BUILT_IN
+        self.is_built_in = self.name == _BUILT_IN
+        self.table = as_object(as_object(config.get("model_providers")).get(self.name))
+        self.key = "openai_base_url" if self.is_built_in else f"model_providers.{self.name}.base_url"
+        self.base_url = self.base_url_in(config)
+
+    def base_url_in(self, config: Json) -> str:
+        if self.is_built_in:
+            return as_text(config.get("openai_base_url"))
+        return as_text(as_object(as_object(config.get("model_providers")).get(self.name)).get("base_url"))
+
+
+def launch(invocation: LaunchRequest) -> Launch:
+    arguments = with_values_detached(invocation.arguments)
+    config = effective_config(arguments)
+    provider = _Provider(config)
+    obstacle = _obstacle(invocation, config, provider) if invocation.proxy_url else None
+    overrides, route = (
+        _routing(invocation, provider) if invocation.proxy_url_despite(obstacle) else ([], None)
+    )
+    is_disabled = "hooks" in option_values(arguments, "--disable") or (
+        as_object(config.get("features")).get("hooks") is False
+        and "hooks" not in option_values(arguments, "--enable")
+    )
+    has_hooks = bool(invocation.hook_socket) and not is_disabled
+    if has_hooks:
+        overrides += hook_overrides(
+            invocation.hook_socket or "", as_object(flag_config(arguments).get("hooks"))
+        )
+    if invocation.mcp:
+        overrides += mcp_overrides(invocation.mcp, config)
+    return Launch(
+        _with_overrides(arguments, overrides),
+        route,
+        environment=loopback_exemption(invocation.environment) if route else {},
+        has_hooks=has_hooks,
+        obstacle=obstacle,
+    )
+
+
+def _obstacle(invocation: LaunchRequest, config: Json, provider: _Provider) -> Obstacle | None:
+    is_signed = "aws" in provider.table or provider.name.startswith("amazon-bedrock")
+    if "--oss" in invocation.arguments or is_signed or not (provider.is_built_in or provider.table):
+        return Obstacle("Of Codex's built-in providers, anna can route only OpenAI")
+    managed = managed_config()
+    if provider.base_url_in(managed) or (invocation.upstream and "model_provider" in managed):
+        return Obstacle("A managed configuration fixes Codex's provider")
+    if not provider.base_url and has_workspace_login(config, invocation):
+        change = "Behind a proxy, Codex skips the regional backend that a ChatGPT workspace may require"
+        return Obstacle(change, can_be_overridden=True)
+    return None
+
+
+def _routing(invocation: LaunchRequest, provider: _Provider) -> tuple[list[str], Route]:
+    """Keeps the user's provider wherever it can: Codex only offers to resume that provider's sessions."""
+    if invocation.upstream:
+        route, path = Route(invocation.upstream.rstrip("/").removesuffix("/v1")), "/v1"
+    elif provider.base_url:
+        upstream, path = split_base_url(provider.base_url)
+        route = Route(upstream)
+    else:
+        route, path = Route(_OPENAI, follows_chatgpt_login=True), "/v1"
+    url = json.dumps(f"{invocation.proxy_url}{path}")
+    if provider.is_built_in and invocation.upstream:
+        # Under its built-in provider Codex compacts in a way that only OpenAI's own servers support.
+        definition = f'{{name="anna",base_url={url},wire_api="responses",requires_openai_auth=true}}'
+        return [f"model_providers.anna={definition}", 'model_provider="anna"'], route
+    return [f"{provider.key}={url}"], route
+
+
+def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
+    """The last override of a key wins, so anna's go right after the user's."""
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    ends = [i + 2 for i, argument in enumerate(options[:-1]) if argument in ("-c", "--config")]
+    ends += [i + 1 for i, argument in enumerate(options) if argument.startswith(("-c=", "--config="))]
+    at = max(ends, default=0)
+    return [*arguments[:at], *(word for override in overrides for word in ("-c", override)), *arguments[at:]]

@@ -1,0 +1,88 @@
+"""Codex's configuration and login, from wherever it would take them."""
+
+import base64
+import re
+import tomllib
+from functools import reduce
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from anna_tui import paths
+from anna_tui.config import read_toml
+from anna_tui.jsonio import Json, as_object, as_text, object_in
+from anna_tui.launch.gateways import read_settings_text
+from anna_tui.launch.spec import LaunchRequest, option_values
+
+SYSTEM_FOLDER = Path("/etc/codex")
+_ATTACHED = re.compile(r"(-[pc])([^=].*)", re.DOTALL)
+_PERSONAL_PLANS = ("free", "go", "plus", "pro", "prolite")
+
+
+def with_values_detached(arguments: list[str]) -> list[str]:
+    """`-pwork` becomes `-p work`, for the options that bear on where requests go."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    words = (match.groups() if (match := _ATTACHED.fullmatch(each)) else [each] for each in arguments[:end])
+    return [*chain.from_iterable(words), *arguments[end:]]
+
+
+def effective_config(arguments: list[str]) -> Json:
+    own = {} if "--ignore-user-config" in arguments else _read(paths.codex_home() / "config.toml")
+    base = _merged(_read(SYSTEM_FOLDER / "config.toml"), own)
+    profile = (option_values(arguments, "-p", "--profile") or [as_text(base.get("profile"))])[-1]
+    in_table = as_object(as_object(base.get("profiles")).get(profile))
+    in_file = _read(paths.codex_home() / f"{profile}.config.toml")
+    return reduce(_merged, [in_table, in_file, flag_config(arguments), managed_config()], base)
+
+
+def flag_config(arguments: list[str]) -> Json:
+    return reduce(_merged, map(_override, option_values(arguments, "-c", "--config")), Json())
+
+
+def managed_config() -> Json:
+    """An administrator's, which outranks the flags."""
+    return _read(SYSTEM_FOLDER / "managed_config.toml")
+
+
+def has_workspace_login(config: Json, invocation: LaunchRequest) -> bool:
+    """Whether Codex may be signed in to a ChatGPT workspace. A login that anna cannot read may be one."""
+    if invocation.environment.get("CODEX_API_KEY") and invocation.arguments[:1] in (["exec"], ["e"]):
+        return False  # the key takes the login's place
+    if invocation.environment.get("CODEX_ACCESS_TOKEN"):
+        return True
+    login = object_in(read_settings_text(paths.codex_home() / "auth.json"))
+    store = config.get("cli_auth_credentials_store")
+    if store == "keyring" or (store == "auto" and not login):
+        return True
+    token = as_text(as_object(login.get("tokens")).get("id_token"))
+    return bool(token) and login.get("auth_mode") != "apikey" and _plan_in(token) not in _PERSONAL_PLANS
+
+
+def _plan_in(token: str) -> object:
+    try:
+        claims = object_in(base64.urlsafe_b64decode(token.split(".")[1] + "==").decode())
+    except (IndexError, ValueError):
+        return None
+    return as_object(claims.get("https://api.openai.com/auth")).get("chatgpt_plan_type")
+
+
+def _read(file: Path) -> Json:
+    return read_toml(file, dict[str, Any]) if file.exists() else {}
+
+
+def _override(assignment: str) -> Json:
+    key, _, text = assignment.partition("=")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text.strip()  # as Codex does, it takes what is not TOML for a string
+    return as_object(reduce(lambda inner, name: {name: inner}, reversed(key.strip().split(".")), value))
+
+
+def _merged(base: Json, layer: Json) -> Json:
+    nested = {
+        key: _merged(as_object(base.get(key)), value)
+        for key, value in layer.items()
+        if isinstance(value, dict)
+    }
+    return base | layer | nested

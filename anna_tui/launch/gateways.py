@@ -1,0 +1,106 @@
+"""For programs that take base URLs: points each at anna, and leads it on to where it went before."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from io import StringIO
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from anna_tui.errors import AnnaError
+from anna_tui.jsonio import Json, as_object
+from anna_tui.launch.spec import LaunchRequest, split_base_url
+from anna_tui.model.routes import Inherited, Route, route_url
+
+_VERSION = re.compile(r"/v\d\w*$")
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
+
+
+class Api(Struct, frozen=True):
+    name: str
+    variables: tuple[str, ...]
+    """Those that hold its base URL, the strongest first."""
+    default: str
+
+    def base_url(self, environment: Mapping[str, str]) -> str | None:
+        """The user's own."""
+        return next(filter(None, map(environment.get, self.variables)), None)
+
+    def variable_in_force(self, environment: Mapping[str, str]) -> str:
+        """The one that holds the user's own base URL, or else the one that fewest programs read."""
+        unset = next((name for name in self.variables if name.endswith("_API_BASE")), self.variables[0])
+        return next(filter(environment.get, self.variables), unset)
+
+
+class RouteCollector:
+    """Collects the routes of one run."""
+
+    def __init__(
+        self, invocation: LaunchRequest, agent: str | None = None, session_id: str | None = None
+    ) -> None:
+        self._invocation = invocation
+        self._agent = agent
+        self._session_id = session_id
+        self.routes: dict[str, Route] = {}
+
+    def add(self, name: str, base_url: str, inherited: Inherited | None = None) -> str:
+        """Returns what to use in its place. It keeps its path, from which clients work out their own."""
+        try:
+            upstream, path = split_base_url(base_url)
+            is_url = urlsplit(base_url).scheme in ("http", "https")
+        except ValueError:
+            is_url = False
+        if not is_url:
+            raise AnnaError(f"Your base URL for {name} must begin with http:// or https:// and name a host.")
+        if given := self._invocation.upstream:
+            version = _VERSION.search(path)
+            upstream, path = _VERSION.sub("", given.rstrip("/")), version[0] if version else ""
+        self.routes[name] = Route(upstream, self._agent, self._session_id, inherited)
+        return route_url(self._invocation.proxy_url or "", name) + path
+
+    def agent_variables(
+        self, apis: Iterable[Api], environment: Mapping[str, str], marks: tuple[str, ...] = ()
+    ) -> dict[str, str]:
+        """One for each API that has an address, since the agent's programs may inherit them."""
+        variables = {}
+        for api in apis:
+            name, theirs = api.variable_in_force(environment), api.base_url(environment)
+            if theirs or api.default:
+                inherited = Inherited(name, bool(theirs) and not self._invocation.upstream, marks)
+                variables[name] = self.add(api.name, theirs or api.default, inherited)
+        return variables
+
+
+def existing_paths(folder: Path, arguments: Iterable[str]) -> list[Path]:
+    """Unlike `Path.exists`, this does not raise for a prompt that is too long to be a name."""
+    return [*filter(os.path.exists, (folder / each for each in arguments if each))]
+
+
+def read_settings_text(file: Path) -> str:
+    """Empty if there is no such file. Going on without one could send requests past its gateway."""
+    try:
+        return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
+    except OSError as error:
+        raise AnnaError(f"Cannot read {file} ({error.strerror}), so anna cannot tell its gateway.") from None
+
+
+def read_dotenv(file: Path, *, interpolate: bool = True) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    values = dotenv_values(stream=StringIO(read_settings_text(file)), interpolate=interpolate)
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def parse_jsonc(text: str, source: str) -> Json:
+    """JSON that may have comments and trailing commas."""
+    for extra in (_COMMENT, _TRAILING_COMMA):
+        text = extra.sub(lambda found: found[1] or "", text)
+    try:
+        return as_object(json.loads(text.strip() or "{}"))
+    except ValueError as error:
+        raise AnnaError(f"{source} is not valid JSON ({error}), so anna cannot tell its gateway.") from None

@@ -1,0 +1,131 @@
+"""Gemini CLI. Each way of signing in has a variable for its base URL, which outranks the `.env` files."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from anna_tui.jsonio import Json, as_object
+from anna_tui.launch.children import StartupFile
+from anna_tui.launch.gateways import Api, RouteCollector, parse_jsonc, read_dotenv, read_settings_text
+from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, loopback_exemption
+from anna_tui.wire.callers import GEMINI_CLI
+
+_BY_KEY = Api("google", ("GOOGLE_GEMINI_BASE_URL",), "https://generativelanguage.googleapis.com")
+_BY_LOGIN = Api("code-assist", ("CODE_ASSIST_ENDPOINT",), "https://cloudcode-pa.googleapis.com")
+_VERTEX = Api("vertex", ("GOOGLE_VERTEX_BASE_URL",), "")  # its host depends on the location
+_APIS = (_BY_KEY, _BY_LOGIN, _VERTEX)
+# It takes settings for one run only from a file that root owns.
+_NO_MCP = "Gemini CLI takes no MCP server for one run. To add anna's: gemini mcp add -s user anna anna mcp"
+_MARKS = ("GEMINI_CLI", "GEMINI_PROJECT_DIR")  # for its commands and MCP servers, and for its hooks
+_STARTUP_FILE = StartupFile("BASH_ENV", mark="GEMINI_CLI")
+
+
+def launch(invocation: LaunchRequest) -> Launch:
+    settings = _Settings(invocation)
+    warnings = [] if settings.get("mcpServers", "anna") else [_NO_MCP]
+    in_file = read_dotenv(settings.dotenv, interpolate=False) if settings.dotenv else {}
+    obstacle = _obstacle(invocation, settings, in_file) if invocation.proxy_url else None
+    if not invocation.proxy_url_despite(obstacle):
+        return Launch(invocation.arguments, None, tuple(warnings), obstacle=obstacle)
+    theirs = in_file | dict(invocation.environment)
+    routing = RouteCollector(invocation, GEMINI_CLI)
+    environment = routing.agent_variables(_APIS, theirs, _MARKS) | loopback_exemption(theirs)
+    chosen = settings.get("security", "auth", "selectedType") or theirs.get("GEMINI_CLI_AUTH_OVERRIDE")
+    if not chosen and (chosen := _implied_sign_in(theirs)):
+        # It would take anna's base URL for a way of signing in, and one that it then refuses.
+        environment["GEMINI_CLI_AUTH_OVERRIDE"] = chosen
+    if chosen == "vertex-ai" and _VERTEX.name not in routing.routes:
+        warnings.append(
+            "Set GOOGLE_VERTEX_BASE_URL for Gemini CLI's requests to Vertex AI to pass through anna."
+        )
+    loaded = theirs if settings.is_trusted else invocation.environment
+    return Launch(
+        invocation.arguments,
+        None,
+        tuple(warnings),
+        _STARTUP_FILE.undoing(environment, loaded, invocation.scratch),
+        routes=routing.routes,
+        their_environment=loaded,
+    )
+
+
+class _Settings:
+    """A folder that the user does not trust has no say."""
+
+    def __init__(self, invocation: LaunchRequest) -> None:
+        self._home = Path(invocation.environment.get("GEMINI_CLI_HOME") or Path.home())
+        self._layers = [_read(self._home / ".gemini" / "settings.json")]
+        self.is_trusted = self._trusts(invocation)
+        if self.is_trusted:
+            self._layers.insert(0, _read(invocation.folder / ".gemini" / "settings.json"))
+        ignores_local = "--ignore-env" in invocation.arguments or self.get("advanced", "ignoreLocalEnv")
+        files = (
+            folder / name
+            for folder in (invocation.folder, *invocation.folder.parents, self._home)
+            for name in (".gemini/.env", ".env")
+            if name != ".env" or not ignores_local or folder == self._home
+        )
+        self.dotenv = next((file for file in files if file.is_file()), None)
+
+    def get(self, *path: str) -> Any:
+        for layer in self._layers:
+            value: Any = layer
+            for name in path:
+                value = as_object(value).get(name)
+            if value is not None:
+                return value
+        return None
+
+    def _trusts(self, invocation: LaunchRequest) -> bool:
+        environment = invocation.environment
+        stated = (
+            "true"
+            if "--skip-trust" in invocation.arguments
+            else environment.get("GEMINI_CLI_TRUST_WORKSPACE")
+        )
+        if stated == "false" or environment.get("GEMINI_RESTRICTED_MODE") == "true":
+            return False
+        if stated == "true" or self.get("security", "folderTrust", "enabled") is False:
+            return True
+        file = (
+            environment.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or self._home / ".gemini/trustedFolders.json"
+        )
+        rules = sorted(_read(Path(file)).items(), key=lambda rule: len(rule[0]), reverse=True)
+        for name, level in rules:
+            if invocation.folder.is_relative_to(Path(name).parent if level == "TRUST_PARENT" else name):
+                return level in ("TRUST_FOLDER", "TRUST_PARENT")
+        return False
+
+
+def _read(file: Path) -> Json:
+    return parse_jsonc(read_settings_text(file), str(file))
+
+
+def _obstacle(invocation: LaunchRequest, settings: _Settings, in_file: Mapping[str, str]) -> Obstacle | None:
+    environment = invocation.environment
+    if not settings.is_trusted and any(
+        api.base_url(in_file) and not api.base_url(environment) for api in _APIS
+    ):
+        return Obstacle(f"{settings.dotenv} names a gateway, and this folder is not trusted")
+    sandbox = (
+        environment.get("GEMINI_SANDBOX")
+        or bool({"-s", "--sandbox", "--sandbox=true"} & set(invocation.arguments))
+        or settings.get("tools", "sandbox")
+    )
+    sandbox = sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox
+    is_native = sys.platform == "darwin" and sandbox in (True, "1", "true", "sandbox-exec")
+    if sandbox and sandbox not in ("0", "false") and not is_native:
+        return Obstacle("Gemini CLI's sandbox is a container, which cannot reach loopback")
+    return None
+
+
+def _implied_sign_in(environment: Mapping[str, str]) -> str | None:
+    if environment.get("GOOGLE_GENAI_USE_GCA") == "true":
+        return "oauth-personal"
+    if environment.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
+        return "vertex-ai"
+    if environment.get("GEMINI_API_KEY"):
+        return "gemini-api-key"
+    by_machine = "true" in (environment.get("CLOUD_SHELL"), environment.get("GEMINI_CLI_USE_COMPUTE_ADC"))
+    return "compute-default-credentials" if by_machine else None

@@ -1,0 +1,50 @@
+"""How an agent reaches anna during one run: the hooks' socket and command, and the MCP server."""
+
+import shlex
+import shutil
+import socket
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from anna_tui import paths
+from anna_tui.launch.spec import McpServer
+
+HOOK_TIMEOUT = 5
+"""The seconds that an agent is told to allow. The hook gives up long before by itself."""
+_CLIENT = Path(__file__).parents[1] / "hooks" / "client.py"
+_LONGEST_FOLDER = 70  # bytes; a socket's whole path may take about 100
+_FOLDER_VARIABLES = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "PYTHONPATH")
+
+
+def private_folder() -> Path:
+    """A new temporary folder that only the user can enter, with a path that is short enough for a socket."""
+    parent = None if len(tempfile.gettempdir().encode()) <= _LONGEST_FOLDER else "/tmp"
+    return Path(tempfile.mkdtemp(prefix="anna-", dir=parent))
+
+
+@contextmanager
+def hook_socket(folder: Path | None = None) -> Iterator[socket.socket]:
+    """Listening, in the run's private folder or else in one of its own."""
+    with ExitStack() as stack:
+        if not folder:
+            stack.callback(shutil.rmtree, folder := private_folder())
+        listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+        listener.bind(str(folder / "hooks"))
+        listener.listen(socket.SOMAXCONN)
+        yield listener
+
+
+def hook_command(path: str, agent: str) -> str:
+    """For a shell. It succeeds even if anna is uninstalled under a running agent."""
+    return f"{shlex.join([sys.executable, '-IS', str(_CLIENT), path, agent])} || true"
+
+
+def mcp_server(environment: Mapping[str, str]) -> McpServer:
+    passed = {name: environment[name] for name in _FOLDER_VARIABLES if environment.get(name)}
+    if environment.get("ANNA_HOME"):
+        passed["ANNA_HOME"] = str(paths.store_file().parent)  # absolute, as the server may start elsewhere
+    # -P keeps the user's project, which is the working folder, from shadowing anna's imports.
+    return McpServer("anna", sys.executable, ["-P", "-m", "anna_tui", "mcp"], passed)

@@ -1,0 +1,119 @@
+"""How an agent is started so that its requests go through anna."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from anna_tui.launch.claude_jobs import SettingsLink
+from anna_tui.model.routes import Route
+
+NO_SCRATCH = Path(os.devnull)
+"""In place of the scratch folder, when no temporary file can be written."""
+
+
+class McpServer(Struct, frozen=True):
+    """How an agent starts anna's MCP server, over standard input and output."""
+
+    name: str
+    command: str
+    arguments: list[str]
+    environment: dict[str, str]
+    """To be set for it, since agents filter their own. It holds paths, and no secret."""
+
+
+class Obstacle(Struct, frozen=True):
+    """Why the agent would not be the same agent behind anna's proxy."""
+
+    reason: str
+    """A sentence, without its full stop."""
+    can_be_overridden: bool = False
+    """The proxy would work, at the price that `reason` names."""
+
+
+class LaunchRequest(Struct, frozen=True):
+    arguments: list[str]
+    """The user's, for the agent."""
+    environment: Mapping[str, str]
+    folder: Path
+    proxy_url: str | None
+    """None if the agent's connection is to be left alone."""
+    upstream: str | None
+    """If the user gave anna one."""
+    scratch: Path
+    """A private folder that lasts as long as the agent."""
+    program: str = ""
+    mcp: McpServer | None = None
+    hook_socket: str | None = None
+    """The path that anna's hooks call, unless the user wants none."""
+    insists_on_proxy: bool = False
+
+    def proxy_url_despite(self, obstacle: Obstacle | None) -> str | None:
+        """None if the obstacle rules the proxy out."""
+        is_clear = not obstacle or (obstacle.can_be_overridden and self.insists_on_proxy)
+        return self.proxy_url if is_clear else None
+
+
+class Launch(Struct, frozen=True):
+    arguments: list[str]
+    route: Route | None = None
+    """For an agent with one provider."""
+    warnings: tuple[str, ...] = ()
+    environment: Mapping[str, str] = {}
+    """Set for the agent, over the user's own."""
+    has_hooks: bool = False
+    """Without them, briefs go through the proxy."""
+    routes: Mapping[str, Route] = {}
+    """By name, for an agent with several providers."""
+    their_environment: Mapping[str, object] = {}
+    """As the agent's own settings make it. The proxy takes the way to the network from it."""
+    obstacle: Obstacle | None = None
+    settings_link: SettingsLink | None = None
+
+    @property
+    def all_routes(self) -> list[Route]:
+        """Empty if the agent runs without the proxy."""
+        return [*filter(None, [self.route]), *self.routes.values()]
+
+
+def loopback_exemption(environment: Mapping[str, object]) -> dict[str, str]:
+    """An agent behind a network proxy would otherwise ask that proxy for anna's address."""
+    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
+        return {}
+    lists = [str(environment[name]) for name in ("no_proxy", "NO_PROXY") if environment.get(name)]
+    if lists and all("127.0.0.1" in each.replace(",", " ").split() or each == "*" for each in lists):
+        return {}
+    return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{lists[0]},127.0.0.1" if lists else "127.0.0.1")
+
+
+def option_values(arguments: list[str], *names: str) -> list[str]:
+    """Every value given as `NAME VALUE` or `NAME=VALUE`."""
+    return split_option(arguments, *names)[0]
+
+
+def split_option(arguments: list[str], *names: str) -> tuple[list[str], list[str]]:
+    """An option's values, and the arguments without it."""
+    values: list[str] = []
+    others: list[str] = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, equals, value = argument.partition("=")
+        if argument == "--":
+            others += [argument, *remaining]
+        elif name not in names:
+            others.append(argument)
+        elif equals:
+            values.append(value)
+        elif (following := next(remaining, None)) is None:
+            others.append(argument)  # the agent will say what is wrong with it
+        else:
+            values.append(following)
+    return values, others
+
+
+def split_base_url(url: str) -> tuple[str, str]:
+    """The upstream, and the path that the agent keeps, so that it builds the same paths as before."""
+    parts = urlsplit(url)
+    return parts._replace(path="").geturl(), parts.path.rstrip("/")

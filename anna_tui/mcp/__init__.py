@@ -1,0 +1,1 @@
+"""The MCP server, and the tools that it offers to agents."""

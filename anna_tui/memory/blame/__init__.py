@@ -1,0 +1,1 @@
+"""Finds breakages in test runs, and the edits that caused and fixed them."""

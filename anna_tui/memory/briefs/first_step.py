@@ -1,0 +1,48 @@
+"""A first step for a task, from the strongest thing that memory knows about it."""
+
+from collections.abc import Iterator, Sequence
+
+from anna_tui.memory.text import phrases
+from anna_tui.model.breakages import Breakage
+from anna_tui.model.findings import Match, Outcome, Pattern, PatternKind
+from anna_tui.model.memory import Task
+
+
+def first_step(
+    task: Task | None,
+    open_breakages: Sequence[Breakage],
+    related: Sequence[Match],
+    patterns: Sequence[Pattern],
+) -> str | None:
+    return next(_steps(task, open_breakages, related, patterns), None)
+
+
+def _steps(
+    task: Task | None,
+    open_breakages: Sequence[Breakage],
+    related: Sequence[Match],
+    patterns: Sequence[Pattern],
+) -> Iterator[str]:
+    for breakage in open_breakages:
+        if culprit := breakage.culprit:
+            yield (
+                f"Look at the edit to {culprit.file} at turn {culprit.origin.turn}:"
+                f" it is the first suspect for {phrases.what_failed(breakage)}, which still fails."
+            )
+    stories = [story for match in related for story in match.stories]
+    for story in stories:
+        if story.outcome.is_warning:
+            yield f"Read {story.edit.id} before editing {story.edit.file}: {phrases.consequences(story)}."
+    files = {*(task.files if task else ()), *(story.edit.file for story in stories)}
+    for pattern in patterns:
+        if pattern.kind is PatternKind.BREAKING and pattern.file in files:
+            tests = phrases.listed(map(phrases.short_name, pattern.tests))
+            yield f"Run {tests} after any edit to {pattern.file}."
+    if task and task.untested:
+        yield "Run the tests: the latest edits have not been tested."
+    for story in stories:
+        if story.outcome in (Outcome.FIXED, Outcome.PASSED):
+            edit = story.edit
+            yield f"Start from {edit.id}, a similar edit to {edit.file}: {phrases.consequences(story)}."
+    if task and not task.runs and not task.edits:
+        yield "Run the tests before any edit, so that an old failure can be told from a new one."

@@ -1,0 +1,226 @@
+"""What a brief says of each kind of record, and how much of it fits.
+
+An agent takes a brief for system text, so these name tests and records and leave their output to be fetched.
+"""
+
+import math
+import posixpath
+import re
+from collections.abc import Container, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.display import day, plural
+from anna_tui.memory.briefs.frame import framed
+from anna_tui.memory.text import phrases
+from anna_tui.memory.text.diffs import is_test_file
+from anna_tui.memory.text.intents import Intent, intent_of
+from anna_tui.memory.text.words import looks_like_code
+from anna_tui.model.breakages import Breakage, EditRef, EditRole, Ending, Verdict
+from anna_tui.model.briefs import Brief, Item
+from anna_tui.model.changes import ChangeKind
+from anna_tui.model.checks import RunStatus
+from anna_tui.model.findings import EditOutcome, Pattern
+from anna_tui.model.memory import Origin
+
+MOST_TOKENS, MOST_TOKENS_AFTER_COMPACTION = 400, 1_500
+# No tokenizer is loaded where an agent waits. Claude's needs the fewest bytes for a token: about this many.
+_BYTES_PER_TOKEN = 2.5
+_MOST_ITEMS = 3
+_QUOTE = 110
+_MOST_FILES = 3
+_LONGEST_REQUEST = 400
+_CHANGING = (Intent.FIX, Intent.FEATURE, Intent.REFACTOR, Intent.OPTIMISE)
+_QUOTATION = re.compile("“([^“”…]{8,}+)")
+_MENTION = re.compile(r"[\w.-]{3,120}+")
+_FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$")
+
+
+def tokens_in(text: str) -> int:
+    return round(len(text.encode(errors="replace")) / _BYTES_PER_TOKEN)
+
+
+def fitting(items: Iterable[Item], given: Container[str], *, after_compaction: bool) -> list[Item]:
+    """In order, those that are new to the context and have room in the frame."""
+    tokens, most = (
+        (MOST_TOKENS_AFTER_COMPACTION, math.inf) if after_compaction else (MOST_TOKENS, _MOST_ITEMS)
+    )
+    chosen: dict[str, Item] = {}
+    for item in items:
+        is_new = item.key not in given and item.key not in chosen and len(chosen) < most
+        if is_new and tokens_in(text_of([*chosen.values(), item])) <= tokens:
+            chosen[item.key] = item
+    return list(chosen.values())
+
+
+def text_of(items: Iterable[Item]) -> str:
+    return framed(f"- {item.text}" for item in items)
+
+
+def without(brief: Brief, keys: Container[str]) -> Brief | None:
+    items = tuple(item for item in brief.items if item.key not in keys)
+    return replace(brief, items=items, text=text_of(items)) if items else None
+
+
+def quotable(text: str) -> str:
+    """All of it, spelled as a brief would quote it."""
+    return phrases.quoted(text, len(text) + 1)
+
+
+def quotes_from(item: Item, quotables: Sequence[str]) -> bool:
+    return any(quote in source for quote in _QUOTATION.findall(item.text) for source in quotables)
+
+
+def mentions_in(prompt: str) -> list[str]:
+    """The file names and identifiers in it. A pasted log names many files, and is about none of them."""
+    words = dict.fromkeys(word.strip(".-") for word in _MENTION.findall(prompt[:4_000]))
+    files = [word for word in words if _FILE_NAME.search(word)]
+    names = [word for word in words if word not in files and looks_like_code(word)]
+    return (names if len(files) > _MOST_FILES else files + names)[:20]
+
+
+def is_request_for_work(prompt: str) -> bool:
+    """Talk about the work shares words with any earlier task."""
+    return len(prompt) <= _LONGEST_REQUEST and intent_of(prompt) in _CHANGING
+
+
+def has_news(breakage: Breakage, session_id: str) -> bool:
+    """The news is that it had passed. An agent that has just edited the test needs no pointer to that."""
+    culprit = breakage.culprit
+    is_own_test = culprit and culprit.origin.session_id == session_id and is_test_file(culprit.file)
+    return bool(culprit and breakage.found.last_green and not is_own_test)
+
+
+def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
+    files = [each.file for each in breakage.suspects[:1]] + [each.file for each in breakage.episode.failures]
+    return any(name in mentions for name in (*map(posixpath.basename, files), *_titles(breakage)))
+
+
+def is_worth_telling(breakage: Breakage) -> bool:
+    """The next build shows a compiler's error as well as any memory could."""
+    episode = breakage.episode
+    return (
+        bool(episode.tests)
+        and breakage.verdict is not Verdict.ENVIRONMENT
+        and episode.scope.status is RunStatus.FAILED
+    )
+
+
+def is_mistake(story: EditOutcome) -> bool:
+    return bool(_blamed(story) or (story.reverted and story.edit.change.way is ChangeKind.MODIFY))
+
+
+def still_failing(breakage: Breakage) -> Item:
+    latest, failed = breakage.episode.latest, phrases.what_failed(breakage, 2)
+    text = f"{_lead(breakage.id, latest.origin)} {failed} failed when last run ({_quoted(latest.command)})."
+    if culprit := breakage.culprit:
+        verb = "First suspect:" if breakage.verdict is Verdict.BROKE else "The test is new, from"
+        text += f" {verb} {_edit(culprit)}."
+    elif breakage.verdict is not Verdict.UNKNOWN:
+        text += f" {phrases.reasoning(breakage)}"
+    return _item(breakage, text + _attempts(breakage) + _own_lesson(breakage))
+
+
+def turned_red(breakage: Breakage) -> Item:
+    """For the agent that has the failure in front of it."""
+    green, red = breakage.found.last_green, breakage.episode.red.origin
+    text = f"{_lead(breakage.id, red)} {phrases.what_failed(breakage, 2)}"
+    if green:
+        here = green.origin.session_id == red.session_id
+        text += " passed earlier in this session." if here else f" passed on {day(green.origin.at)}."
+    by_file = {each.file: each for each in reversed(breakage.suspects)}
+    suspects = [each for each in breakage.suspects if by_file[each.file] is each]
+    for label, suspect in zip(("First suspect", "Second"), suspects, strict=False):
+        text += f" {label}: {_edit(suspect)}. {' '.join(suspect.evidence[:1])}"
+    return _item(breakage, text)
+
+
+def once_broken(breakage: Breakage) -> Item:
+    culprit, red = breakage.culprit, breakage.episode.red.origin
+    text = f"{_lead(breakage.id, red)} {phrases.what_failed(breakage)}"
+    if breakage.verdict is Verdict.FLAKY:
+        return _item(breakage, f"{text} failed, and then passed with no edit in between.")
+    text += f" was broken by {_edit(culprit)}." if culprit else " failed."
+    if breakage.correction.lesson:
+        return _item(breakage, text + _own_lesson(breakage))
+    text += _attempts(breakage)
+    if fixes := breakage.honest_fixes:
+        how = {Ending.REVERTED: "undoing it", Ending.TEST_REWRITTEN: "rewriting the test"}
+        text += f" Fixed by {how.get(breakage.ending or Ending.FIXED) or _edit(fixes[-1])}."
+    elif breakage.ending:
+        text += f" It is {phrases.status(breakage)}."
+    return _item(breakage, text)
+
+
+def tried(story: EditOutcome) -> Item:
+    edit = story.edit
+    asked = f" for the request {_quoted(story.request)}" * bool(story.request)
+    text = f"{_lead(edit.id, edit.origin)} {_edit(EditRef.of(edit), with_id=False)}{asked}: {_outcome(story)}"
+    blamed = _blamed(story)
+    return _item(blamed, text) if blamed else Item(edit.id, text, edit.id)
+
+
+def repeated(story: EditOutcome) -> Item:
+    edit, blamed = story.edit, _blamed(story)
+    text = f"{_lead(edit.id, edit.origin)} the change just made to {edit.file} was made before."
+    text += f" That time: {_outcome(story)}"
+    if blamed:
+        text += f" The failure is recorded as [{blamed.id}].{_own_lesson(blamed)}"
+    return Item(f"repeat {edit.id}", text, edit.id, edit.file, blamed.episode.tests[0] if blamed else None)
+
+
+def recurring(pattern: Pattern) -> Item:
+    text = (
+        f"{pattern.text}: {plural(pattern.tally.count, 'time')} so far, latest [{pattern.tally.examples[0]}]."
+    )
+    return Item(pattern.text, text, pattern.tally.examples[0], pattern.file, pattern.tests[0])
+
+
+def _blamed(story: EditOutcome) -> Breakage | None:
+    broken = (
+        each for role, each in story.parts if role is EditRole.CULPRIT and each.verdict is Verdict.BROKE
+    )
+    return next(filter(is_worth_telling, broken), None)
+
+
+def _outcome(story: EditOutcome) -> str:
+    why = story.reverted.reason if story.reverted else ""
+    return phrases.consequences(story) + f" ({_quoted(why)})" * bool(why) + "."
+
+
+def _item(breakage: Breakage, text: str) -> Item:
+    """By its test and its cause, since a breakage that is ahead of the store may get another id."""
+    test, culprit = breakage.episode.tests[0], breakage.culprit
+    key = f"{min(breakage.episode.tests)} {culprit.file if culprit else ''}"
+    return Item(key, text, breakage.id, culprit.file if culprit else None, test)
+
+
+def _lead(id: str, origin: Origin) -> str:
+    return f"[{id}] {day(origin.at)}, {origin.agent}:"
+
+
+def _edit(cited: EditRef, *, with_id: bool = True) -> str:
+    reason = f", made for the reason {_quoted(cited.reason)}" * bool(cited.reason)
+    return f"an edit to {cited.file}" + f" [{cited.edit_id}]" * with_id + reason
+
+
+def _attempts(breakage: Breakage) -> str:
+    attempts = breakage.repair.attempts
+    if not attempts:
+        return ""
+    return (
+        f" {plural(len(attempts), 'attempt')} did not fix it, the last being {_edit(attempts[-1].edits[-1])}."
+    )
+
+
+def _own_lesson(breakage: Breakage) -> str:
+    lesson = breakage.correction.lesson
+    return f" The user's lesson: {phrases.quoted(lesson, 300)}" if lesson else ""
+
+
+def _titles(breakage: Breakage) -> list[str]:
+    return [failure.title for failure in breakage.episode.failures]
+
+
+def _quoted(text: str) -> str:
+    return phrases.quoted(text, _QUOTE)

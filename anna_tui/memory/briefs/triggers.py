@@ -1,0 +1,57 @@
+"""What is new at the end of a request, as a hook would have reported it."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from anna_tui.agents.markers import typed_in
+from anna_tui.memory.extract.cursor import ExtractorState
+from anna_tui.memory.extract.preview import foresee
+from anna_tui.model.briefs import ToolUse
+from anna_tui.model.memory import Checkout, Origin
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.tools.call import invocation_of
+
+_NOWHERE = Origin(0, "", 0, "", "", 0, "", "")
+_LONGEST_OUTPUT = 200_000
+
+
+class ResultSignal(Enum):
+    """What a tool's result may show that is worth a brief."""
+
+    EDIT = auto()
+    FAILURE = auto()
+
+
+def new_prompt(parts: Sequence[Part]) -> str:
+    """What the user has said since the model's last reply, or the summary."""
+    said: list[str] = []
+    for part in reversed(parts):
+        if part.role is Role.ASSISTANT or part.kind is Kind.SUMMARY:
+            break
+        if part.kind is Kind.MESSAGE and part.role is Role.USER:
+            said.insert(0, typed_in(part.text))
+    return "\n".join(said)
+
+
+def new_uses(parts: Sequence[Part]) -> list[ToolUse]:
+    """The calls of the model's last reply, with their results."""
+    results: dict[str | None, Part] = {}
+    uses: list[ToolUse] = []
+    for part in reversed(parts):
+        if part.kind is Kind.TOOL_RESULT and not uses:
+            results[part.call_id] = part
+        elif part.kind is Kind.TOOL_CALL and (result := results.pop(part.call_id, None)):
+            uses.insert(0, ToolUse(part.tool or "", part.arguments, result.text, result.failed, part.call_id))
+        if part.role is Role.ASSISTANT and not results:
+            break
+    return uses
+
+
+def sign_in(use: ToolUse, folder: str) -> ResultSignal | None:
+    """Most calls neither change a file nor show a test failing, and this tells so without the store."""
+    if len(use.output) > _LONGEST_OUTPUT or invocation_of(use.tool, use.arguments, folder).polls:
+        return ResultSignal.FAILURE
+    findings, _ = foresee(ExtractorState(Checkout("", "/"), folder), use, _NOWHERE)
+    if any(run.report.failed for run in findings.runs.values()):
+        return ResultSignal.FAILURE
+    return ResultSignal.EDIT if findings.edits else None

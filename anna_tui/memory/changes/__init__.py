@@ -1,1 +1,0 @@
-"""Which files a tool call changed, and how. `reading` is the way in."""

@@ -1,0 +1,156 @@
+"""Error decisions: from a breakage, and from a command that keeps failing."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.display import one_line
+from anna_tui.memory.text import phrases
+from anna_tui.memory.text.phrases import listed, quoted
+from anna_tui.model.blocks import Activity
+from anna_tui.model.breakages import Breakage, EditRef, Verdict
+from anna_tui.model.checks import RunStatus
+from anna_tui.model.decisions import DecisionType, Draft, ErrorDetails, PendingLink, Relation
+from anna_tui.tools.call import result_of
+
+KEEPS_FAILING = 3
+_MOST_STREAKS, _MOST_STEPS = 20, 6
+_PLUMBING = re.compile(r" (?:2>&1|\| ?(?:head|tail)\b).*")
+_TELLING = re.compile(
+    r"error|fatal|panic|denied|not found|no such|cannot|can't|unable|refused|invalid", re.IGNORECASE
+)
+
+
+def is_trouble(breakage: Breakage) -> bool:
+    """A compiler's error that is gone by the next run, or a new test that starts red, is ordinary work."""
+    episode, failures = breakage.episode, 1 + len(breakage.episode.still_red)
+    is_regression = breakage.verdict is Verdict.BROKE and (
+        episode.scope.status is RunStatus.FAILED or failures > 1
+    )
+    return is_regression or failures >= KEEPS_FAILING or bool(breakage.correction.lesson)
+
+
+class BreakageTasks(Struct, frozen=True):
+    """The requests during which a breakage was caused, seen and fixed, and the breakage that it repeats."""
+
+    caused_in: str | None
+    seen_in: str | None
+    fixed_in: str | None
+    repeats_id: str | None
+
+
+def breakage_draft(breakage: Breakage, setting: BreakageTasks) -> Draft:
+    episode, culprit, said = breakage.episode, breakage.culprit, phrases.symptom(breakage, 100)
+    subject = phrases.what_failed(breakage)
+    error = (subject if episode.tests else subject[0].upper() + subject[1:]) + " failed"
+    error += f" with {quoted(said)}" * bool(said)
+    cause = None if breakage.verdict is Verdict.UNKNOWN else phrases.reasoning(breakage)
+    if culprit and breakage.verdict is Verdict.BROKE:
+        cause = _edits([culprit])
+    if lesson := breakage.correction.lesson:
+        cause = f"{cause or 'unknown'}; the user's lesson is {quoted(lesson, 300)}"
+    steps = [_edits(attempt.edits) for attempt in breakage.repair.attempts if attempt.edits]
+    resolution = phrases.status(breakage) if breakage.ending else None
+    if resolution:
+        steps.append(_edits(breakage.repair.fixes) if breakage.repair.fixes else "no edit")
+    return Draft(
+        breakage.id,
+        DecisionType.ERROR,
+        episode.red.origin.session_id,
+        (episode.green or episode.latest).origin.at,
+        episode.red.origin.block_id,
+        f"{error}; {resolution or 'still open'}",
+        ErrorDetails(error, cause, tuple(steps[-_MOST_STEPS:]), resolution, breakage.id),
+        tuple(_ties(breakage, setting)),
+    )
+
+
+def _ties(breakage: Breakage, setting: BreakageTasks) -> Iterator[PendingLink]:
+    yield PendingLink(breakage.id, Relation.REPEATS, False)
+    if setting.repeats_id:
+        yield PendingLink(setting.repeats_id, Relation.REPEATS, True)
+    if parent := setting.caused_in or setting.seen_in:
+        yield PendingLink(parent, Relation.CAUSED_BY if setting.caused_in else Relation.AROSE_IN, True)
+    if setting.fixed_in not in (None, parent):
+        yield PendingLink(setting.fixed_in or "", Relation.FIXES, False)
+
+
+def _edits(edits: Iterable[EditRef]) -> str:
+    edits = list(edits)
+    reason = next((each.reason for each in edits if each.reason), "")
+    return f"an edit to {listed(each.file for each in edits)}" + f" ({quoted(reason, 80)})" * bool(reason)
+
+
+class Try(Struct, frozen=True):
+    """A command or an edit, and how it went."""
+
+    at: float
+    block_id: str
+    """Of its result."""
+    activity: Activity
+    label: str
+    failed: bool
+    task_id: str | None
+
+
+class Streak(Struct, frozen=True):
+    first: Try
+    last_failure: Try
+    failures: int = 1
+    steps: tuple[str, ...] = ()
+    """The last thing that was done before each further try."""
+    success: Try | None = None
+
+
+class Streaks(Struct):
+    """The commands that failed when they were last run."""
+
+    by_command: dict[str, Streak] = {}
+    last_step: str | None = None
+
+    def follow(self, tries: Iterable[Try]) -> list[Streak]:
+        """Returns those that have changed and are long enough to tell of."""
+        changed: dict[str, Streak] = {}
+        for each in tries:
+            command = _PLUMBING.sub("", each.label) if each.activity is Activity.SHELL else None
+            if command and (streak := self._tried(command, each)) and streak.failures >= KEEPS_FAILING:
+                changed[streak.first.block_id] = streak
+            self.last_step = f"running {quoted(command, 80)}" if command else f"an edit to {each.label}"
+        return list(changed.values())
+
+    def _tried(self, command: str, this: Try) -> Streak | None:
+        streak = self.by_command.pop(command, None)
+        if streak:
+            is_retry = self.last_step in (None, f"running {quoted(command, 80)}")
+            steps = (*streak.steps, "trying again" if is_retry else self.last_step or "")[-_MOST_STEPS:]
+            if not this.failed:
+                return replace(streak, steps=steps, success=this)
+            streak = replace(streak, last_failure=this, failures=streak.failures + 1, steps=steps)
+        if this.failed:
+            self.by_command[command] = streak or Streak(this, this)
+            if len(self.by_command) > _MOST_STREAKS:
+                del self.by_command[next(iter(self.by_command))]
+        return streak
+
+
+def streak_draft(streak: Streak, session_id: str, output: str) -> Draft:
+    """`output` is that of its last failure."""
+    first, last = streak.first, streak.last_failure
+    error = f"The command {quoted(_PLUMBING.sub('', first.label), 100)} failed {streak.failures} times"
+    lines = [line for line in result_of(output, True).output[-4_000:].split("\n") if line.strip()]
+    said = next((line for line in reversed(lines) if _TELLING.search(line)), lines[-1] if lines else "")
+    resolution = "it then worked" if streak.success else None
+    return Draft(
+        first.block_id,
+        DecisionType.ERROR,
+        session_id,
+        (streak.success or last).at,
+        last.block_id,
+        f"{error}; {resolution or 'still open'}",
+        ErrorDetails(
+            error, f"it said {quoted(one_line(said, 160))}" if said else None, streak.steps, resolution
+        ),
+        (PendingLink(first.task_id, Relation.AROSE_IN, True),) if first.task_id else (),
+    )

@@ -1,0 +1,174 @@
+"""The plans and sub-agents that an agent picks for a request."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.display import one_line, plural
+from anna_tui.jsonio import Json, as_object, as_text
+from anna_tui.memory.briefs.items import mentions_in
+from anna_tui.memory.text.intents import intent_of
+from anna_tui.memory.text.phrases import quoted
+from anna_tui.memory.text.statements import request_in, sentences_of
+from anna_tui.memory.text.words import looks_like_code
+from anna_tui.model.decisions import Decision, DecisionType, Draft, PendingLink, Relation, RoutingDetails
+from anna_tui.model.memory import Task
+from anna_tui.tools.javascript import tool_calls_in
+
+_DELEGATING = ("task", "agent", "spawn_agent", "delegate_to_agent")
+_PLANNING = ("exitplanmode", "exit_plan_mode")
+_LISTING = ("todowrite", "update_plan", "write_todos")
+_HAND_OFF = "sub-agent"
+ADDS_A_STEP = "taskcreate"
+TOOLS = (*_DELEGATING, *_PLANNING, *_LISTING, ADDS_A_STEP)
+SCRIPTED = ("update_plan", "spawn_agent")
+"""Those that Codex may call from a script."""
+
+_MOST_STEPS, _MOST_NAMES, _MOST_ALTERNATIVES = 12, 8, 3
+_DISTINCTIVE_ID_LENGTH = 16
+_SCANNED = 8_000
+_FILE = re.compile(r"\w\w\.(?!com$|org$|io$)[a-z]{1,4}$")
+_HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
+_NUMBERED = re.compile(r"^\d+[.)] +(.+)", re.MULTILINE)
+_STAGE = re.compile(r"^#{2,4} +(?:Step |Phase )?\d+[.:)] +(.+)", re.MULTILINE)
+_ALTERNATIVE = re.compile(
+    r"\b(?:alternative(?:ly|s)?|another (?:option|approach)|option [a-d1-4]|ruled out"
+    r"|(?:I|we) (?:considered|could also)"
+    r"|(?:I|we|let me|let's)\b[^.]{0,160}?\b(?:instead of|rather than))\b",
+    re.IGNORECASE,
+)
+_CONFIDENCE = re.compile(
+    r"\b(?:\d{1,3} ?% (?:sure|confident|certain)|confidence(?: is|:)? (?:high|medium|low|\d{1,3} ?%|0\.\d+)"
+    r"|(?:high|medium|low) confidence"
+    r"|(?:(?<=I.m )|(?<=I am ))(?:(?:not|fairly|very|quite|pretty) )?(?:confident|certain|sure))",
+    re.IGNORECASE,
+)
+
+
+class RoutingCall(Struct, frozen=True):
+    number: int
+    block_id: str
+    at: float
+    call_id: str | None
+    tool: str
+    """In lower case."""
+    arguments: Any
+    said: str
+    """The agent's last words before it."""
+
+    @property
+    def name(self) -> str:
+        return call_name(self.call_id, self.block_id)
+
+
+def is_hand_off(decision: Decision) -> bool:
+    """That a sub-agent was asked tells a compacted agent nothing: what it found is in the summary."""
+    return isinstance(decision.details, RoutingDetails) and decision.details.choice.startswith(_HAND_OFF)
+
+
+def call_name(call_id: str | None, otherwise: str) -> str:
+    """A fork repeats calls under their old ids, and they still happened once."""
+    return call_id if call_id and len(call_id) >= _DISTINCTIVE_ID_LENGTH else otherwise
+
+
+def drafts_of(task: Task, calls: Sequence[RoutingCall]) -> list[Draft]:
+    """One for each sub-agent and each written plan, and one for its to-do list."""
+    unpacked = [inner for call in calls for inner in _unpacked(call)]
+    drafts = [_delegation(task, call) for call in unpacked if call.tool in _DELEGATING]
+    drafts += [_written_plan(task, call) for call in unpacked if call.tool in _PLANNING]
+    return [draft for draft in (*drafts, _to_do_list(task, unpacked)) if draft]
+
+
+def handover(parent_id: str, request: str) -> str:
+    """What a call and the sub-agent's session that it starts have in common."""
+    return f"{parent_id} {request[:200]}"
+
+
+def _unpacked(call: RoutingCall) -> Iterator[RoutingCall]:
+    if not isinstance(call.arguments, str):
+        yield call
+        return
+    for index, (tool, arguments) in enumerate(tool_calls_in(call.arguments)):
+        yield replace(call, call_id=f"{call.name} {index:016}", tool=tool, arguments=arguments)
+
+
+def _delegation(task: Task, call: RoutingCall) -> Draft | None:
+    fields = as_object(call.arguments)
+    prompt = _first(fields, "prompt", "message", "objective", "query")
+    if not (job := _first(fields, "description", "task_name") or prompt):
+        return None
+    kind = one_line(_first(fields, "subagent_type", "agent_type", "agent_name") or "general-purpose", 40)
+    draft = _draft(
+        task, call, f"{_HAND_OFF} {kind}", f"Handed {quoted(job, 80)} to sub-agent {kind}", (), prompt
+    )
+    tie = PendingLink(
+        handover(task.origin.session_id, request_in(prompt) or ""), Relation.DELEGATED_BY, False
+    )
+    return replace(draft, ties=(*draft.ties, tie))
+
+
+def _written_plan(task: Task, call: RoutingCall) -> Draft | None:
+    if not (plan := _first(as_object(call.arguments), "plan")):
+        return None
+    prose = "\n".join(plan.split("```")[::2])
+    headings = _HEADING.findall(prose)
+    steps = _STAGE.findall(prose) or _NUMBERED.findall(prose) or headings[1:]
+    title = next(iter(headings), plan)
+    return _draft(task, call, "written plan", f"Proposed the plan {quoted(title, 100)}", steps, prose, prose)
+
+
+def _to_do_list(task: Task, calls: Sequence[RoutingCall]) -> Draft | None:
+    """Ticking steps off is no decision. A list that is mostly new is one, and supersedes the first."""
+    first: RoutingCall | None = None
+    steps: list[str] = []
+    for call in calls:
+        fields = as_object(call.arguments)
+        if call.tool == ADDS_A_STEP and (step := _first(fields, "subject", "description")):
+            first, chosen, steps = first or call, call, [*steps, step]
+        elif call.tool in _LISTING:
+            given = fields.get("todos") or fields.get("plan")
+            entries = list(map(as_object, given)) if isinstance(given, list) else []
+            listed = [step for each in entries if (step := _first(each, "content", "step", "description"))]
+            is_under_way = 2 * sum(each.get("status") == "completed" for each in entries) >= len(entries)
+            if not is_under_way and 2 * len(set(listed) & set(steps)) < min(len(listed), len(steps) or 1):
+                first, chosen, steps = first or call, call, listed
+    if not first:
+        return None
+    why = _first(as_object(chosen.arguments), "explanation")
+    text = f"Planned {plural(len(steps), 'step')}"
+    return replace(_draft(task, chosen, "to-do list", text, steps, "\n".join(steps), why), subject=first.name)
+
+
+def _draft(
+    task: Task, call: RoutingCall, choice: str, text: str, steps: Sequence[str], body: str, reasons: str = ""
+) -> Draft:
+    names = mentions_in(f"{task.request}\n{body}")
+    stated = f"{call.said[-_SCANNED:]}\n{reasons[:_SCANNED]}"
+    alternatives = [one_line(each, 200) for each in sentences_of(stated) if _is_alternative(each)]
+    confidence = _CONFIDENCE.search(stated)
+    details = RoutingDetails(
+        task.request,
+        intent_of(task.request),
+        choice,
+        tuple(one_line(step.replace("**", ""), 160) for step in steps[:_MOST_STEPS]),
+        tuple(name for name in names if _FILE.search(name))[:_MOST_NAMES],
+        tuple(name for name in names if looks_like_code(name) and not _FILE.search(name))[:_MOST_NAMES],
+        tuple(alternatives[:_MOST_ALTERNATIVES]),
+        confidence[0] if confidence else None,
+    )
+    text = f"{text} for {quoted(task.request, 100)}"
+    ties = (PendingLink(task.id, Relation.IMPLEMENTS, False),)
+    return Draft(
+        call.name, DecisionType.ROUTING, task.origin.session_id, call.at, call.block_id, text, details, ties
+    )
+
+
+def _is_alternative(sentence: str) -> bool:
+    return len(sentence.split()) > 3 and bool(_ALTERNATIVE.search(sentence))  # a heading alone names none
+
+
+def _first(fields: Json, *names: str) -> str:
+    return next(filter(None, (as_text(fields.get(name)).strip() for name in names)), "")

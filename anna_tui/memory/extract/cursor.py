@@ -1,0 +1,84 @@
+"""What a reading of a session is given, what it keeps between two blocks, and what it finds."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from anna_tui.memory.extract.worktree import GitState
+from anna_tui.model.blocks import Content
+from anna_tui.model.memory import Checkout, Claim, Edit, Origin, SuiteRun, Task
+from anna_tui.model.parts import Kind, Role
+from anna_tui.tools.edits.aider import TextEdit
+
+
+class BlockText(Struct, frozen=True):
+    origin: Origin
+    kind: Kind
+    role: Role
+    tool: str | None
+    content: Content
+
+
+class PendingToolCall(Struct, frozen=True):
+    origin: Origin
+    tool: str | None
+    arguments: Any
+    folder: str
+    reason: str
+    task_id: str | None
+
+
+class RunningCheck(Struct, frozen=True):
+    """A test run that has yet to finish."""
+
+    call: PendingToolCall
+    names: tuple[str, ...]
+    output: str
+    stashed: bool
+
+
+class AiderProposal(Struct, frozen=True):
+    """The edits in a reply to Aider, until it says what became of them."""
+
+    call: PendingToolCall
+    edits: list[TextEdit]
+    assumed: list[str]
+    """The ids under which they are on record meanwhile."""
+    task: Task | None
+    """As it was without them."""
+
+
+class ExtractorState(Struct):
+    checkout: Checkout
+    folder: str
+    """Where the agent's shell stands."""
+    next_number: int = 0
+    task: Task | None = None
+    reason: str = ""
+    calls_since_reason: int = 0
+    waiting: dict[str, PendingToolCall] = field(default_factory=dict)
+    running: dict[str, RunningCheck] = field(default_factory=dict)
+    git: GitState = field(default_factory=GitState)
+    prediction: Claim | None = None
+    untested: bool = False
+    red_run_id: str | None = None
+    proposal: AiderProposal | None = None
+    on_wire: bool = False
+    """The last reply to Aider came from the wire, and not from its history."""
+    whole_files: bool | None = None
+    """Whether Aider asks for whole files. None if its system prompt has not been seen."""
+    last_output: str = ""
+    """A digest of the command output that Aider has just reported. It sends a test's output twice."""
+    former_project: str | None = None
+    """Ids are made from it if there is one, so that a restore does not change them."""
+
+
+class Extracted(Struct):
+    tasks: dict[str, Task] = field(default_factory=dict)
+    edits: list[Edit] = field(default_factory=list)
+    index: dict[str, tuple[str | None, list[str]]] = field(default_factory=dict)
+    """Each edit's fingerprint and words, by its id."""
+    runs: dict[str, SuiteRun] = field(default_factory=dict)
+    claims: list[Claim] = field(default_factory=list)
+    withdrawn: dict[str, float] = field(default_factory=dict)
+    """The edits from earlier findings that were not made after all, with their times."""

@@ -1,0 +1,91 @@
+"""The state of the agent's working tree, as far as its own commands show it."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from anna_tui.memory.text.diffs import is_within
+from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
+from anna_tui.tools.call import ToolCall, ToolResult
+from anna_tui.tools.shell import absolute
+
+_MOST_EDITS = 300
+_HOME = re.compile(r"(?:\w:)?/(?:home|Users)/[^/]+|/root")
+_SCRATCH = re.compile(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{_HOME.pattern})/(?:\.|AppData/)")
+_LAST_COMMIT = re.compile(r"git revert\b.{0,40}\bHEAD(?![~^])|\bHEAD(?:~1?|\^)(?![\d^~])")
+_SHELL_RESET = re.compile(r"Shell cwd was reset to (.+)")
+_STASH_QUERIES = {"list", "show", "drop", "clear"}
+
+
+class GitState(Struct):
+    uncommitted: dict[str, str] = field(default_factory=dict)
+    """The file of each edit, by its id."""
+    committed: dict[str, str] = field(default_factory=dict)
+    """Those in the latest commit."""
+    stashed: bool = False
+
+    def edited(self, edit_id: str, change: Change) -> tuple[str, ...]:
+        """Returns the edits that this one threw away."""
+        if change.way in (ChangeKind.STASH, ChangeKind.UNSTASH):
+            return ()
+        if change.way is not ChangeKind.RESTORE:
+            self.uncommitted[edit_id] = change.file
+            if len(self.uncommitted) > _MOST_EDITS:
+                del self.uncommitted[next(iter(self.uncommitted))]
+            return ()
+        holders = [self.uncommitted] * ("git revert" not in change.diff)
+        holders += [self.committed] * bool(_LAST_COMMIT.search(change.diff))
+        undone = [id for holder in holders for id, file in holder.items() if is_within(file, change.file)]
+        for holder in holders:
+            for id in undone:
+                holder.pop(id, None)
+        return tuple(undone)
+
+    def commit(self) -> None:
+        self.committed, self.uncommitted = self.uncommitted, {}
+
+    def follow_stash(self, invocation: ToolCall, changes: list[Change]) -> bool:
+        """Returns whether the agent's changes were put aside for what else the call ran."""
+        if any(change.way not in (ChangeKind.STASH, ChangeKind.UNSTASH) for change in changes):
+            self.stashed = False  # it has moved on without them
+        during = self.stashed
+        for command in invocation.commands:
+            if command.words[:2] == ["git", "stash"] and not _STASH_QUERIES.intersection(command.words):
+                self.stashed = not {"pop", "apply"}.intersection(command.words)
+                during = self.stashed or (during and command is not invocation.commands[0])
+        return during
+
+
+def relative(path: str, root: str) -> str | None:
+    """From the top of the checkout. A path outside it stays as it is, and a scratch file has none."""
+    root = absolute(root, "") if root else ""
+    if path.startswith("~/") and (home := _HOME.match(root)):
+        path = home[0] + path[1:]
+    if path == root:
+        return WHOLE_TREE
+    if root and path.startswith(inside := root.rstrip("/") + "/"):
+        return path.removeprefix(inside)
+    return None if _SCRATCH.match(path) else path
+
+
+def in_checkout(changes: Iterable[Change], root: str, others: Collection[str] = ()) -> list[Change]:
+    """`others` are where else the working tree has been, since a session can be resumed after a move."""
+
+    def file_of(path: str) -> str | None:
+        holders = (each for each in (root, *others) if path.startswith(f"{each}/"))
+        return relative(path, next(holders, root))
+
+    return [replace(change, file=file) for change in changes if (file := file_of(change.file))]
+
+
+def folder_after(invocation: ToolCall, result: ToolResult, folder: str) -> str:
+    """Of all the agents' shells, only Claude Code's stays where a command leaves it."""
+    if invocation.tool != "bash" or not invocation.commands:
+        return folder
+    if reset := _SHELL_RESET.search(result.output[-300:]):
+        return absolute(reset[1].strip(), "")
+    moved = invocation.commands[-1].folder
+    is_unsure = "$" in moved or "(cd " in invocation.script or "cd: " in result.output[:200]
+    return folder if is_unsure else moved

@@ -1,1 +1,0 @@
-"""Reads test runs. Each runner has a module here, and a line in `table`."""

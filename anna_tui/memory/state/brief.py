@@ -1,0 +1,99 @@
+"""States and facts as an agent is told them in a brief."""
+
+from collections.abc import Iterable, Iterator
+
+from anna_tui.display import day, one_line, plural
+from anna_tui.memory.briefs.items import tokens_in
+from anna_tui.memory.state.summaries import progress_of
+from anna_tui.memory.text.phrases import listed, quoted, short_name
+from anna_tui.model.briefs import Item
+from anna_tui.model.states import (
+    AgentPlan,
+    Archive,
+    Digest,
+    StateFlag,
+    SuiteCommand,
+    TestingFact,
+    WorkingState,
+)
+
+MOST_TOKENS = 450
+
+
+def where(command: SuiteCommand) -> str:
+    return f" in {command.folder}" * bool(command.folder)
+
+
+def left_undone(digest: Digest) -> list[str]:
+    told = []
+    if steps := digest.steps_left:
+        told.append(f"{plural(len(steps), 'step')} of its plan not done: {_some(steps, 3, 90)}")
+    if digest.cut_short:
+        told.append(f"it stopped before its reply, having last edited {digest.edited[0]}")
+    if digest.failing:
+        told.append(f"still failing: {listed(map(short_name, digest.failing), 3)}")
+    return told
+
+
+def unfinished_item(archive: Archive) -> Item:
+    digest = archive.digest
+    asked = f" on the request {_quoted(digest.request, 110)}" * bool(digest.request)
+    text = f"{_lead(archive)} work{asked} was left unfinished; {'; '.join(left_undone(digest))}."
+    return Item(f"unfinished {archive.session_id}", text, archive.session_id)
+
+
+def testing_item(fact: TestingFact) -> Item:
+    command = fact.command
+    text = f"{_lead(fact.latest)} the tests were run with {quoted(command.text, 200)}{where(command)}."
+    return Item(f"tests {command.text}", text, fact.latest.session_id)
+
+
+def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) -> list[Item]:
+    """The most needed first, as many as fit."""
+    items: list[Item] = []
+    room = MOST_TOKENS
+    for name, text in _state_lines(state, metadata):
+        line = text if items else f"[session {session_id[:8]}] {day(state.last_active)}, its state: {text}"
+        if (cost := tokens_in(f"- {line}\n")) <= room:
+            items.append(Item(f"state {name}", line, session_id))
+            room -= cost
+    return items
+
+
+def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tuple[str, str]]:
+    slots, plan = state.slots, state.plan
+    if state.request:
+        intent = f" ({state.intent})" * bool(state.intent)
+        yield "request", f"The latest request{intent} was {_quoted(state.request.text, 220)}."
+    if slots.constraints:
+        yield "constraints", f"The user had said {_some(slots.constraints, 3, 110)}."
+    if plan and plan.remaining:
+        yield "plan", _plan_line(plan)
+    if red := state.flags.get(StateFlag.TESTS_RED):
+        said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
+        yield "red", f"Tests were red: {one_line(red, 160)}{said}."
+    if verify := slots.verify:
+        yield "verify", f"Tests were last run with {quoted(verify.text, 200)}{where(verify)}."
+    if loop := state.flags.get(StateFlag.LOOPING):
+        yield "loop", f"Work was going in circles: {quoted(loop)}"
+    if state.edited:
+        yield "edited", f"Files edited, latest first: {listed(state.edited, 4)}."
+    if metadata:
+        yield "metadata", f"The user noted {_some([f'{k}: {v}' for k, v in metadata.items()], 4, 80)}."
+
+
+def _plan_line(plan: AgentPlan) -> str:
+    return f"Its plan had {progress_of(plan)}. Left: {_some([step.text for step in plan.remaining], 4, 70)}."
+
+
+def _some(texts: Iterable[str], most: int, limit: int) -> str:
+    return listed((_quoted(text, limit) for text in texts), most)
+
+
+def _quoted(text: str, size: int) -> str:
+    """Cut by bytes, as tokens are reckoned, so that no script crowds out the rest."""
+    return quoted(text, len(text.encode(errors="replace")[:size].decode(errors="ignore")))
+
+
+def _lead(archive: Archive) -> str:
+    return f"[session {archive.session_id[:8]}] {day(archive.last_active)}, {archive.agent}:"

@@ -1,0 +1,181 @@
+"""Puts a working state together from the end of a session."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from posixpath import basename
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.agents.markers import typed_in
+from anna_tui.display import one_line
+from anna_tui.memory.state import entities, tests
+from anna_tui.memory.state.dialogue import Use, loop_in, pause_at, uses_in
+from anna_tui.memory.state.entities import distinct
+from anna_tui.memory.state.plans import plan_in
+from anna_tui.memory.text import phrases
+from anna_tui.memory.text.diffs import is_same_file
+from anna_tui.memory.text.intents import Intent, intent_of
+from anna_tui.memory.text.prompts import is_prompt, words_of_user
+from anna_tui.memory.text.statements import request_in
+from anna_tui.model.blocks import Activity
+from anna_tui.model.changes import WHOLE_TREE
+from anna_tui.model.checks import Failure
+from anna_tui.model.memory import SuiteRun
+from anna_tui.model.sessions import Session
+from anna_tui.model.states import (
+    Entities,
+    RecentCall,
+    Remark,
+    Slots,
+    StateBlock,
+    StateFlag,
+    SuiteCommand,
+    WorkingState,
+)
+
+LAST_FEW = 3
+_ACTIONS, _ENTITIES, _CONSTRAINTS, _EDITED = 6, 8, 5, 20
+_FEW_WORDS, _LONG_REQUEST = 8, 300
+_ANSWER = re.compile(
+    r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both"
+    r"|the (?:first|second|last)|please (?:do|keep|continue)|\w[.)]?$)(?!\w)"
+)
+_NEARLY_FULL = 0.75  # agents compact from about four fifths of the window
+
+
+class SessionTail(Struct, frozen=True):
+    """Each list has the oldest first, but for the edits."""
+
+    moments: list[StateBlock]
+    ending: list[StateBlock]
+    """The last blocks of the context, in its order. After a rewind they are not the latest."""
+    prompts: list[StateBlock]
+    replies: list[StateBlock]
+    planning: list[StateBlock]
+    edits: list[tuple[str, int]]
+    runs: list[SuiteRun]
+    run_calls: list[StateBlock]
+
+
+def state_from(tail: SessionTail, session: Session, user: str | None) -> WorkingState:
+    prompts = [_as_typed(each) for each in tail.prompts if is_prompt(each.content.text, session)]
+    requests = [(each, text) for each in prompts if (text := request_in(each.content.text))]
+    asked, request, intent = _current(requests)
+    since = asked.number if asked else 0
+    uses, red, pause = uses_in(tail.moments), tests.still_red(tail.runs), pause_at(tail.ending)
+    edits = [(file, number) for file, number in tail.edits if file != WHOLE_TREE]
+    edited = distinct((file for file, _ in edits), _EDITED)
+    said = [each.content.text for each in reversed(prompts)]
+    limits = (entities.constraints_in(words_of_user(text, session)) for text in said)
+    # A runner spells a test's path from wherever it was started.
+    failing = distinct({phrases.short_name(each.name): each.name for each in red}.values(), _ENTITIES)
+    changed = [file for file, number in edits if number > since]
+    if intent is Intent.UNKNOWN and asked and changed:
+        intent = Intent.CHANGE
+    is_red = bool(red) or bool(tail.runs and tail.runs[-1].report.is_red)
+    spoken_to = tail.prompts[-1].number if tail.prompts else 0
+    fullness = session.context_tokens / session.window if session.window else 0
+    flags = {
+        StateFlag.AWAITING_CONFIRMATION: not session.parent_id and pause.question,
+        StateFlag.TESTS_RED: is_red
+        and (phrases.listed(map(phrases.short_name, failing), 3) or "the last run, which named no test"),
+        StateFlag.LOOPING: pause.cut_short
+        and (
+            loop_in([use for use in uses if use.call.number > spoken_to][-12:])
+            or tests.stuck_in([run for run in tail.runs if run.origin.number > spoken_to])
+        ),
+        StateFlag.NEAR_COMPACTION: fullness >= _NEARLY_FULL and f"The window is {fullness:.0%} full.",
+    }
+    return WorkingState(
+        user=user,
+        last_active=session.last_active,
+        request=Remark(asked.id, asked.at, request) if asked else None,
+        intent=None if intent is Intent.UNKNOWN else intent.value,
+        entities=_entities(said[:LAST_FEW], uses, edited, red, failing, session.folder),
+        plan=plan_in(uses_in(tail.planning), [each.number for each, _ in requests]),
+        slots=Slots(
+            _target(request, changed),
+            _command(tail, tail.runs[-1] if tail.runs else None),
+            distinct(chain.from_iterable(limits), _CONSTRAINTS),
+        ),
+        messages=_last_few(prompts),
+        replies=_last_few(tail.replies),
+        actions=tuple(_action(use, tail.runs) for use in uses[-_ACTIONS:]),
+        waiting=None if session.parent_id else pause.waiting,
+        flags={flag: evidence for flag, evidence in flags.items() if evidence},
+        edited=edited,
+        failing=failing,
+        cut_short=pause.cut_short and bool(changed),
+        test_command=_command(tail, tests.widest(tail.runs), must_place=True),
+    )
+
+
+def _as_typed(prompt: StateBlock) -> StateBlock:
+    return replace(prompt, content=replace(prompt.content, text=typed_in(prompt.content.text)))
+
+
+def _current(requests: Sequence[tuple[StateBlock, str]]) -> tuple[StateBlock | None, str, Intent]:
+    """A short answer that asks for nothing, such as "option 3", belongs to the request before it."""
+    for moment, text in reversed(requests[-LAST_FEW:]):
+        intent = intent_of(text)
+        if intent is not Intent.UNKNOWN or len(text.split()) > _FEW_WORDS or not _ANSWER.match(text):
+            return moment, text, intent
+    return (*requests[-1], Intent.UNKNOWN) if requests else (None, "", Intent.UNKNOWN)
+
+
+def _target(request: str, edited: list[str]) -> tuple[str, ...]:
+    """What the user named, or else what the agent has chosen to change. A long request names much else."""
+    changed = {basename(file): file for file in reversed(edited)}
+    files = [changed.get(basename(file), file) for file in entities.files_in(request)]
+    if edited and len(request) > _LONG_REQUEST:
+        files = [file for file in files if file in edited]
+    return distinct(files + entities.tests_in(request) or edited or entities.symbols_in(request), 4)
+
+
+def _command(tail: SessionTail, run: SuiteRun | None, *, must_place: bool = False) -> SuiteCommand | None:
+    call = next((each for each in tail.run_calls if run and each.number == run.origin.number), None)
+    return tests.command_of(run, call, must_place=must_place) if run and call else None
+
+
+def _action(use: Use, runs: list[SuiteRun]) -> RecentCall:
+    """A red run counts as failed, even if a pipe hid its exit code."""
+    call = use.call
+    is_red = any(run.report.is_red for run in runs if run.origin.number == call.number)
+    return RecentCall(call.id, call.at, call.tool or "tool", call.traits.label, is_red or use.failed)
+
+
+def _last_few(moments: list[StateBlock]) -> tuple[Remark, ...]:
+    texts = ((each, request_in(each.content.text) or each.content.text) for each in moments[-LAST_FEW:])
+    return tuple(Remark(each.id, each.at, one_line(text, 300)) for each, text in texts if text)
+
+
+def _entities(
+    said: list[str],
+    uses: list[Use],
+    edited: Sequence[str],
+    red: list[Failure],
+    failing: Sequence[str],
+    folder: str | None,
+) -> Entities:
+    def named(find: Callable[[str], list[str]], texts: Iterable[str] = said) -> Iterator[str]:
+        return chain.from_iterable(map(find, texts))
+
+    latest = uses[::-1]
+    read = [use.call.traits.path or "" for use in latest if use.call.traits.activity is Activity.READ]
+    files = distinct([*edited[:5], *read, *edited], _ENTITIES)
+    spelled = (file.removeprefix(f"{folder}/") for file in named(entities.files_in))
+    unseen = [name for name in spelled if not any(is_same_file(file, name) for file in files)]
+    changes = (use.call.content.text for use in latest if use.call.traits.activity is Activity.EDIT)
+    fetched = (use.call.traits.label for use in latest if use.call.traits.activity is Activity.OTHER)
+    failed = (use.output for use in latest[:_ACTIONS] if use.failed)
+    return Entities(
+        files=distinct([*files, *unseen], _ENTITIES + 2),
+        symbols=distinct([*named(entities.symbols_in), *named(entities.defined_in, changes)], _ENTITIES),
+        tests=distinct([*failing, *named(entities.tests_in)], _ENTITIES),
+        errors=distinct(
+            [*map(phrases.symptom_of, red), *named(entities.errors_in, chain(failed, said[:1]))], LAST_FEW
+        ),
+        urls=distinct(named(entities.urls_in, chain(said, fetched)), _ENTITIES),
+    )

@@ -1,0 +1,86 @@
+"""The things that a session's words name, and the limits that the user has set."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from anna_tui.display import one_line
+from anna_tui.memory.text.statements import sentences_of
+from anna_tui.memory.text.words import looks_like_code
+
+_SCANNED = 1_500
+_URL = re.compile(r"https?://[^\s<>\"'`)\]\\|]{4,300}+")
+_WORD = re.compile(r"[\w./-]{3,160}+")
+_FILE = re.compile(
+    r"\w\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|[ch](?:pp)?|cc|exs?|php|swift|scala|sh|sql|vue|svelte"
+    r"|html|s?css|md|rst|txt|jsonl?|ya?ml|toml|ini|xml|proto|tf|ipynb)$"
+)
+_TEST = re.compile(r"test_\w+|Test[A-Z_]\w+")
+_DEFINED = re.compile(
+    r"\b(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?"
+    r"(\w{4,60})(?=[(:<\[]| [{=])"
+)
+_ERROR = re.compile(
+    r"(?m)^(?:E {1,7})?((?:[\w.]{0,60}(?:Error|Exception)|(?i:error|fatal|panic)(?:\[\w+\]| TS\d+)?)"
+    r": \S.{0,200})"
+)
+_CONSTRAINT = re.compile(
+    r"(?:(?:and|but|also|please|ok|just|oh),? ){0,2}"
+    r"(?:(?:do not|don.t|never) (?!know|think|worry|mind|see|get)"
+    r"|always |avoid |make sure |only (?:use|change|edit|touch|run|modify) "
+    r"|leave .{1,60} (?:alone|untouched|as)"
+    r"|keep .{1,60} (?:unchanged|intact|compatible|as (?:it )?is|the same)"
+    r"|(?:we|you) (?:must|(?:should|may)(?: not|n.t| never)) )"
+    r"|.{1,140}?\b(?:without (?:changing|touching|breaking|modifying|adding)|(?:but|and) (?:do not|don.t)"
+    r" (?:touch|change|edit|modify|use|add|commit|push|remove|delete)) ",
+    re.IGNORECASE,
+)
+_WRAP = re.compile(r"(?<=\w)\n {0,8}(?=[a-z`(])")
+_LIMITING = re.compile(r"n't|n\u2019t| not|never|always|avoid|make sure|only|leave|keep|must|without")
+
+
+def distinct(names: Iterable[str], most: int) -> tuple[str, ...]:
+    return tuple(islice(dict.fromkeys(filter(None, names)), most))
+
+
+def urls_in(text: str) -> list[str]:
+    return [url.rstrip(".,;:!?") for url in _URL.findall(text, 0, _SCANNED)]
+
+
+def files_in(text: str) -> list[str]:
+    return [word.removeprefix("./") for word in _words(text) if _FILE.search(word) and _is_no_brand(word)]
+
+
+def tests_in(text: str) -> list[str]:
+    return [word for word in _words(text) if _TEST.fullmatch(word)]
+
+
+def symbols_in(text: str) -> list[str]:
+    """Of prose: in pasted output, most things that look like names are not about the work."""
+    spelled = (word for word in _words(text.partition("\n\n")[0][:400]) if word.isidentifier())
+    return [word for word in spelled if looks_like_code(word) and not _TEST.fullmatch(word)]
+
+
+def defined_in(change: str) -> list[str]:
+    return [name for name in _DEFINED.findall(change, 0, _SCANNED) if not _TEST.fullmatch(name)]
+
+
+def errors_in(text: str) -> list[str]:
+    ends = text if len(text) < 2 * _SCANNED else f"{text[:_SCANNED]}\n{text[-_SCANNED:]}"
+    return [one_line(line, 160) for line in _ERROR.findall(ends)[-1:]]
+
+
+def constraints_in(text: str) -> list[str]:
+    if not _LIMITING.search(text[:_SCANNED].lower()):
+        return []
+    sentences = (each for each in sentences_of(_WRAP.sub(" ", text[:_SCANNED])) if len(each) <= 200)
+    return [each for each in sentences if _CONSTRAINT.match(each) and not each.endswith(("?", ":"))]
+
+
+def _words(text: str) -> list[str]:
+    return [word.rstrip(".-") for word in _WORD.findall(_URL.sub(" ", text[:_SCANNED]))]
+
+
+def _is_no_brand(word: str) -> bool:
+    """Such as Node.js."""
+    return not (word.endswith(".js") and word[:-3].isalpha() and word[:-3].istitle())

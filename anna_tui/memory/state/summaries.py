@@ -1,0 +1,83 @@
+"""What is kept of a state, and the facts about a project that its sessions' digests add up to."""
+
+from collections.abc import Container, Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.display import plural
+from anna_tui.memory.text import phrases
+from anna_tui.model.sessions import Session
+from anna_tui.model.states import (
+    AgentPlan,
+    Archive,
+    Digest,
+    StateFlag,
+    SuiteCommand,
+    TestingFact,
+    WorkingState,
+)
+
+_RECENT_SESSIONS = 30
+_MOST_COMMANDS = 3
+
+
+def digest_of(state: WorkingState, session: Session) -> Digest:
+    plan = state.plan
+    # A list that the user has since talked past twice was dropped, not left unfinished.
+    left = plan.remaining if plan and plan.requests_since <= 1 else []
+    return Digest(
+        summary_of(state, session),
+        state.request.text if state.request else "",
+        state.edited,
+        tuple(step.text for step in left),
+        state.failing,
+        state.cut_short,
+        state.test_command,
+    )
+
+
+def summary_of(state: WorkingState, session: Session) -> str:
+    sentences = [f"{plural(session.turns, 'turn')}."]
+    if state.request:
+        sentences.append(f"Last asked {phrases.quoted(state.request.text)}.")
+    if state.edited:
+        sentences.append(f"Edited {phrases.listed(state.edited, 3)}.")
+    if state.plan and state.plan.steps:
+        sentences.append(f"Plan: {progress_of(state.plan)}.")
+    if red := state.flags.get(StateFlag.TESTS_RED):
+        sentences.append(f"Tests red: {red}.")
+    if state.replies and not state.cut_short:
+        sentences.append(f"Last said {phrases.quoted(state.replies[-1].text)}.")
+    return " ".join(sentences)
+
+
+def progress_of(plan: AgentPlan) -> str:
+    done = f"{len(plan.steps) - len(plan.remaining)} of {plural(len(plan.steps), 'step')} done"
+    is_old = plan.requests_since and plan.remaining
+    return f"{done}, as of {plural(plan.requests_since, 'request')} ago" if is_old else done
+
+
+def testing_in(archives: Sequence[Archive]) -> list[TestingFact]:
+    """Those that most sessions lately used. `archives` has the newest first."""
+    users: dict[SuiteCommand, list[Archive]] = {}
+    for archive in [each for each in archives if each.digest.test_command][:_RECENT_SESSIONS]:
+        if command := archive.digest.test_command:
+            users.setdefault(command, []).append(archive)
+    facts = (TestingFact(command, len(each), each[0]) for command, each in users.items())
+    return sorted(facts, key=lambda fact: -fact.sessions)[:_MOST_COMMANDS]
+
+
+def unfinished_in(archives: Sequence[Archive], still_red: Container[str]) -> list[Archive]:
+    """Work is taken to have been picked up once a later session in its checkout has changed its files."""
+    changed_later: dict[str, set[str]] = {}
+    unfinished = []
+    for archive in archives:
+        digest, later = archive.digest, changed_later.setdefault(archive.root, set())
+        if later.intersection(digest.edited) if digest.edited else later:
+            digest = replace(digest, steps_left=(), cut_short=False)
+        digest = replace(digest, failing=tuple(test for test in digest.failing if test in still_red))
+        is_going_on = archive.live and not archive.archived_at
+        if (digest.steps_left or digest.cut_short or digest.failing) and not is_going_on:
+            unfinished.append(replace(archive, digest=digest))
+        later.update(digest.edited)
+    return unfinished

@@ -1,0 +1,82 @@
+"""What a session's latest test runs say: what is still red, and how the tests are run."""
+
+import re
+from collections.abc import Sequence
+
+from anna_tui.memory.state.dialogue import Use
+from anna_tui.model.checks import Failure, Report, RunStatus
+from anna_tui.model.memory import SuiteRun
+from anna_tui.model.states import StateBlock, SuiteCommand
+from anna_tui.tools.call import invocation_of
+from anna_tui.tools.checks.report import runs_tests
+from anna_tui.tools.checks.scope import same_test, shows_passing, shows_skipped
+from anna_tui.tools.shell import commands_in
+
+_MOST_FAILURES, _RUNS_COMPARED = 10, 12
+_STUCK_AFTER = 4
+_LONGEST_COMMAND = 200
+_SIMPLE_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|\\.|>&|[^'"\\;&|\n()])++""", re.DOTALL)
+_ONE_FILE = re.compile(r"\w\.[a-z]{1,4}(?:$|:)")
+_NEEDS_ITS_SCRIPT = re.compile(r"\$(?:[\w{]|$)|^(?:do|then|if) |\n")
+_REDIRECT = re.compile(r"(?<! ) ++\d?>[>&]? *+[^\s'\"]++$")
+
+
+def decided(runs: Sequence[SuiteRun]) -> list[SuiteRun]:
+    return [run for run in runs if run.report.status is not RunStatus.UNKNOWN and not run.stashed]
+
+
+def still_red(runs: Sequence[SuiteRun]) -> list[Failure]:
+    """The latest first. A green run of other tests clears nothing."""
+    red: list[Failure] = []
+    for index, run in reversed(list(enumerate(runs))[-_RUNS_COMPARED:]):
+        later = [each.report for each in runs[index + 1 :]]
+        for failure in run.report.failures[:_MOST_FAILURES]:
+            if later and not failure.name:
+                continue  # what kept tests from running is too often the command's own fault
+            is_gone = any(shows_passing(r, failure, run.report) or shows_skipped(r, failure) for r in later)
+            if not is_gone and not any(same_test(failure, other) for other in red):
+                red.append(failure)
+    return red[:_MOST_FAILURES]
+
+
+def stuck_in(runs: Sequence[SuiteRun]) -> str | None:
+    failed = [sorted(run.report.failed) for run in runs[-_STUCK_AFTER:]]
+    if failed and failed[0] and failed == [failed[0]] * _STUCK_AFTER:
+        return f"The last {_STUCK_AFTER} test runs failed the same tests."
+    return None
+
+
+def widest(runs: Sequence[SuiteRun]) -> SuiteRun | None:
+    """The likeliest to be how the project runs its tests: one that ran them, and chose none by name."""
+
+    def breadth(run: SuiteRun) -> tuple[bool, int, bool]:
+        report = run.report
+        depth = max((len(target.strip("./").split("/")) for target in report.targets), default=0)
+        return not report.targets, -depth, report.status is RunStatus.PASSED
+
+    ran = [run for run in runs if run.report.status is not RunStatus.ERROR and not _is_narrow(run.report)]
+    return max(reversed(ran), key=breadth, default=None)
+
+
+def _is_narrow(report: Report) -> bool:
+    return bool(report.filters) or any(_ONE_FILE.search(target) for target in report.targets)
+
+
+def command_of(run: SuiteRun, call: StateBlock, *, must_place: bool = False) -> SuiteCommand | None:
+    """As it was typed, without what came before and after it. None if it cannot stand alone.
+
+    Where an earlier call left the shell is too unsure to tell, so only a folder in the call itself counts.
+    """
+    invocation = invocation_of(call.tool, Use(call, None).arguments, "/unsaid")
+    folder = run.report.folder
+    if folder and (folder.startswith("/") or all(each.folder == "/unsaid" for each in invocation.commands)):
+        if must_place:
+            return None
+        folder = ""
+    for piece in _SIMPLE_COMMAND.findall(invocation.script.rpartition("\nEOF\n")[2][:4_000]):
+        text = piece.replace("\\\n", " ").strip()
+        if runs_tests(commands_in(text, "")):
+            text = _REDIRECT.sub("", _REDIRECT.sub("", text))
+            is_whole = len(text) <= _LONGEST_COMMAND and not _NEEDS_ITS_SCRIPT.search(text)
+            return SuiteCommand(text, folder) if is_whole else None
+    return None

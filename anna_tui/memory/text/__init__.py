@@ -1,0 +1,1 @@
+"""Reads and writes the text that memory deals in: words, statements, diffs and phrases."""

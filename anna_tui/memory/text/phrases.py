@@ -1,0 +1,164 @@
+"""Memory's findings in a sentence or two. Whatever stands in quotation marks is from the record."""
+
+import re
+from collections.abc import Iterable
+
+from anna_tui.display import duration, one_line, plural
+from anna_tui.model.breakages import Breakage, EditRef, EditRole, Ending, Verdict
+from anna_tui.model.checks import Failure, RunStatus
+from anna_tui.model.findings import Accuracy, EditOutcome, Outcome, Pattern, Rate
+
+VERDICTS = {
+    Verdict.BROKE: "Broke",
+    Verdict.NEW_TEST: "New test",
+    Verdict.ALREADY_FAILING: "Already failing",
+    Verdict.FLAKY: "Flaky",
+    Verdict.ENVIRONMENT: "Environment",
+    Verdict.UNKNOWN: "Unknown cause",
+}
+NO_PATTERNS = "No pattern yet: it takes three cases to make one."
+_ENDINGS = {
+    Ending.FIXED: "fixed",
+    Ending.REVERTED: "fixed by a revert",
+    Ending.TEST_REWRITTEN: "green by rewriting the test",
+    Ending.TEST_SKIPPED: "green only because the test was skipped",
+    Ending.TEST_DELETED: "green only because the test was deleted",
+    Ending.UNCHANGED: "green with no edit on record",
+    Ending.CLOSED: "closed by you",
+}
+_NEXT_RUNS = {
+    Outcome.PASSED: "the next test run passed",
+    Outcome.RED: "the next test run was red",
+    Outcome.UNTESTED: "not tested",
+}
+_STRAIGHT_QUOTES = str.maketrans("“”", '""')
+_NAME_PARTS = re.compile(r"::| > ")
+_LEGEND = re.compile(r"\+ (?:actual - expected|expected - actual)$")
+_LOCATION_ONLY = re.compile(r"#|[\w./-]+:\d+:?$")
+
+
+def short_name(test: str) -> str:
+    """Without its file and its class."""
+    return one_line(_NAME_PARTS.split(test)[-1], 70)
+
+
+def listed(names: Iterable[str], most: int = 1) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - most} more" * (len(distinct) > most)
+    return ", ".join(distinct[:most]) + more
+
+
+def what_failed(breakage: Breakage, most: int = 1) -> str:
+    episode = breakage.episode
+    if episode.tests:
+        parents = [name for name in episode.tests if name.rpartition("/")[0] not in episode.tests]
+        return listed(map(short_name, parents), most)
+    if episode.scope.status is RunStatus.FAILED:
+        return "a test whose name is not in the output"
+    places = [place for failure in episode.failures if (place := failure.file or failure.group)]
+    return f"the build of {listed(places)}" if places else f"the start of {episode.scope.runner}"
+
+
+def symptom(breakage: Breakage, limit: int = 160) -> str:
+    return next(filter(None, (symptom_of(failure, limit) for failure in breakage.episode.failures)), "")
+
+
+def symptom_of(failure: Failure, limit: int = 160) -> str:
+    """Its first line that says something, and the next ones if it only leads up to them."""
+    lines = (line.removeprefix("E ").strip() for line in failure.text.split("\n"))
+    said = [line for line in lines if line and not _LOCATION_ONLY.match(line) and not _LEGEND.match(line)]
+    return one_line(" ".join(said[: 3 if said and said[0].endswith(":") else 1]), limit)
+
+
+def status(breakage: Breakage) -> str:
+    failed = len(breakage.repair.attempts)
+    attempts = f", {plural(failed, 'failed attempt')}" * bool(failed)
+    if not breakage.ending:
+        return f"open{attempts}"
+    seconds = breakage.seconds_to_repair
+    return _ENDINGS[breakage.ending] + ("" if seconds is None else f" after {duration(seconds)}") + attempts
+
+
+def quoted(text: str, limit: int = 160) -> str:
+    """In marks that the text itself is not allowed."""
+    return f"“{one_line(text, limit).translate(_STRAIGHT_QUOTES)}”"
+
+
+def lesson(breakage: Breakage) -> str:
+    """What failed, why, and what worked."""
+    if breakage.correction.lesson:
+        return breakage.correction.lesson
+    subject, said, culprit = what_failed(breakage), symptom(breakage), breakage.culprit
+    sentences = [f"{subject[0].upper() + subject[1:] if not breakage.episode.tests else subject} failed"]
+    sentences[0] += f" with {quoted(said)}." if said else "."
+    if culprit and breakage.verdict is Verdict.BROKE:
+        sentences.append(f"The cause was {_edits([culprit])}.")
+    else:
+        sentences.append(reasoning(breakage))
+    sentences += [f"What did not work: {_edits(each.edits)}." for each in breakage.repair.attempts[-2:]]
+    if breakage.ending in (Ending.TEST_SKIPPED, Ending.TEST_DELETED):
+        sentences.append(f"It went {_ENDINGS[breakage.ending]}.")
+    elif breakage.honest_fixes:
+        how = {Ending.REVERTED: "a revert, ", Ending.TEST_REWRITTEN: "rewriting the test, "}
+        sentences.append(
+            f"What worked: {how.get(breakage.ending or Ending.FIXED, '')}{_edits(breakage.honest_fixes)}."
+        )
+    return " ".join(sentences)
+
+
+def reasoning(breakage: Breakage) -> str:
+    if breakage.verdict is breakage.found.verdict:
+        return breakage.found.because
+    return f"You corrected the verdict from {breakage.found.verdict} to {breakage.verdict}."
+
+
+def _edits(edits: Iterable[EditRef]) -> str:
+    edits = list(edits)
+    reason = next((each.reason for each in edits if each.reason), None)
+    what = "an edit" if len(edits) == 1 else "edits"
+    return f"{what} to {listed((each.file for each in edits), 2)}" + (
+        f" ({quoted(reason)})" if reason else ""
+    )
+
+
+def consequences(story: EditOutcome) -> str:
+    """What came of an edit, such as "broke test_add; reverted after 2m"."""
+    told = []
+    for role, breakage in story.parts:
+        verb = {
+            EditRole.CULPRIT: "broke" if breakage.verdict is Verdict.BROKE else "added the failing",
+            EditRole.FIX: "fixed"
+            if breakage.honest_fixes
+            else "silenced"
+            if breakage.ending
+            else "partly fixed",
+            EditRole.ATTEMPT: "did not fix",
+            EditRole.SUSPECT: "a lesser suspect for",
+        }[role]
+        told.append(f"{verb} {what_failed(breakage)}")
+    if story.reverted:
+        told.append(f"reverted after {duration(story.reverted.delay)}")
+    if story.undid:
+        told.append(f"undid {listed(story.undid)}")
+    return "; ".join(told) or _NEXT_RUNS[story.outcome]
+
+
+def figures(pattern: Pattern) -> str:
+    tally = pattern.tally
+    seconds = tally.seconds_to_revert
+    reverted = "" if seconds is None else f", mean {duration(seconds)} to revert"
+    return f"{tally.count} times in {tally.chances}, confidence {pattern.confidence:.0%}{reverted}"
+
+
+def share(rate: Rate) -> str:
+    if not rate.cases:
+        return "no cases yet"
+    text = f"{rate.count / rate.cases:.0%} ({rate.count} of {rate.cases})"
+    if rate.earlier is None or rate.lately is None:
+        return text
+    trend = "steady at" if rate.lately == rate.earlier else f"{rate.earlier:.0%} →"
+    return f"{text}, {trend} {rate.lately:.0%} lately"
+
+
+def track_record(accuracy: Accuracy) -> str:
+    return f"{accuracy.held} of {accuracy.tested} held" if accuracy.tested else "none tested"

@@ -1,0 +1,67 @@
+"""What an agent's or a user's own words say: a reason, a prediction, a disclaimer, a request."""
+
+import re
+
+from anna_tui.agents.markers import typed_in
+from anna_tui.display import one_line
+from anna_tui.model.memory import ClaimKind
+
+_LONGEST_REASON = 280
+_LONGEST_REQUEST = 600
+_SCANNED = 4_000
+_SENTENCE_END = re.compile(r"(?<=[.!?:])\s++(?=[^a-z])|\n++")
+_LIST_NUMBER = re.compile(r"(?:^|(?<=:)) *+\d{1,2}\. ", re.MULTILINE)
+_CLAIMS = {
+    ClaimKind.PREDICTION: re.compile(
+        r"\b(?:should|will|ought to) (?:now |all |also ){0,2}(?:fix|pass|resolve|solve|compile|do it"
+        r"|work (?:now|correctly)|be (?:fixed|green|passing|resolved)|make [^.]{0,40}pass)\b"
+        r"|\bshould now work\b|\b(?:this|that) (?:fixes|resolves|solves)\b|\b(?:is|are) now fixed\b"
+        r"|\bI(?:['’]ve| have)? (?:now )?fixed\b|^fixed\b",  # noqa: RUF001
+        re.IGNORECASE,
+    ),
+    ClaimKind.DISCLAIMER: re.compile(
+        r"\bpre-?existing\b|\b(?:un|not )related to (?:my|our|th\w+) |\bnot (?:caused by|due to) (?:my|our)\b"
+        r"|\b(?:was|were) already (?:failing|broken)\b",
+        re.IGNORECASE,
+    ),
+}
+_CLUES = re.compile(r"should|will |ought|fix|solves|existing|related to|caused by|due to|already")
+_HEDGED = re.compile(r"\?$|\b(?:if|whether|(?:I|we) (?:should|will))\b", re.IGNORECASE)
+_GO_ON = re.compile(
+    r"(?:(?:y|yes|yeah|yep|ok|okay|sure|please|pls|good|great|thanks|now|and|continue|proceed|go|on|ahead"
+    r"|do|it|that|so|keep|going|carry|sounds|lgtm|try|again|retry)\b[\s,.!]*+){1,6}",
+    re.IGNORECASE,
+)
+
+
+def reason_in(text: str) -> str:
+    """The end of what was said before a call, since that is where an agent says what it will do."""
+    reason = ""
+    for sentence in reversed(sentences_of(_LIST_NUMBER.sub("", text[-_SCANNED:]))):
+        if reason and len(reason) + len(sentence) >= _LONGEST_REASON:
+            break
+        reason = f"{sentence} {reason}"
+    return one_line(reason, _LONGEST_REASON)
+
+
+def claims_in(text: str) -> dict[ClaimKind, str]:
+    """The first sentence of each kind."""
+    sentences = [each for each in sentences_of(text[:_SCANNED]) if _CLUES.search(each.lower())]
+    return {
+        kind: one_line(sentence, _LONGEST_REASON)
+        for sentence in reversed(sentences)
+        for kind, pattern in _CLAIMS.items()
+        if pattern.search(sentence) and not _HEDGED.search(sentence)
+    }
+
+
+def request_in(prompt: str) -> str | None:
+    """None for a prompt that only tells the agent to go on."""
+    request = one_line(typed_in(prompt), _LONGEST_REQUEST)
+    return request if request and not _GO_ON.fullmatch(request) else None
+
+
+def sentences_of(text: str) -> list[str]:
+    """Of its prose, without code blocks or Markdown's marks."""
+    prose = "\n".join(text.split("```")[::2]).replace("**", "")
+    return [sentence for each in _SENTENCE_END.split(prose) if (sentence := each.strip("#*- \t"))]

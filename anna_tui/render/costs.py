@@ -1,0 +1,63 @@
+"""Prices and receipts in words, for the interface and the command line alike."""
+
+from anna_tui import display
+from anna_tui.model.money import Price
+from anna_tui.steering.receipts import Receipt, ReceiptLine
+
+
+def price_lines(price: Price) -> list[tuple[str, str]]:
+    removed = display.tokens(abs(price.tokens_removed))
+    return [
+        ("Tokens removed" if price.tokens_removed >= 0 else "Tokens added", removed),
+        ("Cached again", display.tokens(price.tokens_recached)),
+        ("Thinking lost", display.plural(price.thinking_lost, "block")),
+        ("One-off cost", display.dollars(price.cost_once)),
+        (
+            "Saving per request",
+            display.dollars(price.saving_per_request and max(0, price.saving_per_request)),
+        ),
+        ("Pays back", payback(price)),
+    ]
+
+
+def payback(price: Price) -> str:
+    if price.payback_requests is None or price.tokens_removed < 0:
+        return "never"
+    return (
+        f"after {display.plural(price.payback_requests, 'request')}" if price.payback_requests else "at once"
+    )
+
+
+def price_in_brief(price: Price) -> str:
+    lost = f", loses {display.plural(price.thinking_lost, 'thinking block')}" * bool(price.thinking_lost)
+    cost = f"{display.dollars(price.cost_once)} once" if price.cost_once is not None else "price unknown"
+    return f"-{display.tokens(price.tokens_removed)}, {cost}{lost}, pays back {payback(price)}"
+
+
+def receipt_total(receipt: Receipt) -> str:
+    saved = receipt.saved
+    if receipt.cost is None or saved is None:
+        return "The cost is unknown: a model has no price. Give it one in config.toml."
+    effect = (
+        "anna changed nothing"
+        if not saved
+        else f"anna {'saved' if saved > 0 else 'added'} ~{display.dollars(abs(saved))}"
+    )
+    return f"Spent {display.dollars(receipt.cost)} at list prices. {effect}."
+
+
+RECEIPT_HEADINGS = (">turn", ">prompt", ">read", ">written", ">output", ">cost", ">anna", "cache miss")
+
+
+def receipt_row(line: ReceiptLine) -> tuple[str, ...]:
+    usage = line.usage
+    counts = (usage.prompt_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens)
+    effect = f"{'-' if line.saved > 0 else '+'}{display.dollars(abs(line.saved))}" if line.saved else ""
+    miss = f"{display.tokens(line.miss.tokens)}: {line.miss.explanation}" if line.miss else ""
+    return (
+        str(line.turn or line.purpose),
+        *map(display.tokens, counts),
+        display.dollars(line.cost),
+        effect,
+        miss,
+    )

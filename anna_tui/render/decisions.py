@@ -1,0 +1,74 @@
+"""Decisions as lines, for the interface and the command line alike."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import asdict
+
+from anna_tui.display import day, moment, one_line
+from anna_tui.model.decisions import Branch, Decision, DecisionRecord, DecisionScope, DecisionState, Priority
+from anna_tui.model.findings import Line, Tone
+
+_DEEPEST = 12  # levels that are indented
+_LABELS = {"breakage_id": "Breakage"}
+
+
+def tone_of(decision: Decision) -> Tone:
+    if decision.state is DecisionState.PROPOSED:
+        return Tone.WARNING
+    if decision.state is not DecisionState.ACTIVE:
+        return Tone.DIM
+    return Tone.HEADING if decision.priority is Priority.CRITICAL else Tone.PLAIN
+
+
+def headline(decision: Decision, lead: str = "") -> Line:
+    state = f" ({decision.state})" * (decision.state is not DecisionState.ACTIVE)
+    text = f"{lead}[{decision.id}] {day(decision.at)} {decision.type}{state}: {one_line(decision.text, 200)}"
+    return Line(text, tone_of(decision), about=decision.id)
+
+
+def confirmation(decision: Decision) -> str:
+    """What the user is told as it is recorded."""
+    if decision.keep_until is not None:
+        return f"Recorded {decision.type} {decision.id}, to be kept until {day(decision.keep_until)}."
+    is_local = decision.scope is DecisionScope.SESSION
+    where = (
+        f"session {decision.session_id}" if is_local else f"every new session of {decision.project_folder}"
+    )
+    return f"Recorded rule {decision.id}, for {where}."
+
+
+def account(dossier: DecisionRecord) -> Iterator[Line]:
+    """All that is known of one."""
+    decision, id = dossier.decision, dossier.decision.id
+    kept = "it is withdrawn" if decision.keep_until is None else day(decision.keep_until)
+    yield Line(f"{decision.type.capitalize()} [{id}], {decision.state}", Tone.HEADING, about=id)
+    yield from (Line(line, about=id) for line in decision.text.split("\n"))
+    yield Line(
+        f"By {decision.author} at {moment(decision.at)}; {decision.priority} priority;"
+        f" for the {decision.scope}; kept until {kept}.",
+        Tone.DIM,
+        about=id,
+    )
+    facts = {"session": decision.session_id, "block": decision.block_id}
+    for name, value in (facts | (asdict(decision.details) if decision.details else {})).items():
+        label = _LABELS.get(name) or name.replace("_", " ").capitalize()
+        if value and isinstance(value, tuple):
+            yield Line(f"{label}:", about=id)
+            yield from (Line(f"  - {each}", about=id) for each in value)
+        elif value:
+            yield Line(f"{label}: {value}", about=id)
+    if dossier.links:
+        yield Line("Links", Tone.HEADING)
+    for relation, other in (link.seen_from(id) for link in dossier.links):
+        yield Line(f"  {relation} [{other}]", about=other)
+    yield Line("Audit trail", Tone.HEADING)
+    for event in dossier.trail:
+        note = f": {one_line(event.note, 300)}" * bool(event.note)
+        yield Line(f"  {moment(event.at)}  {event.act} by {event.by}{note}", Tone.DIM, about=id)
+
+
+def lineage(branches: Sequence[Branch], chosen_id: str) -> Iterator[Line]:
+    for branch in branches:
+        mark = "* " if branch.decision.id == chosen_id else "  "
+        indent = "   " * (min(branch.depth, _DEEPEST) - 1)
+        yield headline(branch.decision, mark + (f"{indent}└─ {branch.relation} " if branch.depth else ""))

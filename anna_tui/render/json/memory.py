@@ -1,0 +1,149 @@
+"""Memory's findings as JSON. These names are public: add to them, and never change one."""
+
+from typing import Any
+
+from msgspec.structs import asdict
+
+from anna_tui.display import timestamp
+from anna_tui.memory.text import phrases
+from anna_tui.memory.text.edit_outcomes import relations_of
+from anna_tui.model.breakages import Breakage, Correction, EditRef
+from anna_tui.model.briefs import BriefCounts
+from anna_tui.model.findings import Accuracy, Chain, EditOutcome, Match, Pattern, Rate, TaskAdvice
+from anna_tui.model.memory import Claim, Origin, SuiteRun, Task
+
+Record = dict[str, Any]
+
+
+def origin_record(origin: Origin) -> Record:
+    names = ("call_id", "block_id", "session_id", "turn", "agent", "model")
+    return {"at": timestamp(origin.at), **{name: getattr(origin, name) for name in names}}
+
+
+def run_record(run: SuiteRun) -> Record:
+    report = run.report
+    return {
+        "id": run.id,
+        **origin_record(run.origin),
+        "command": run.command,
+        "runner": report.runner,
+        "status": report.status,
+        "failed": report.failed,
+        "partial": report.partial,
+    }
+
+
+def story_record(story: EditOutcome) -> Record:
+    edit, revert = story.edit, story.reverted
+    return {
+        "id": edit.id,
+        **origin_record(edit.origin),
+        "file": edit.file,
+        "way": edit.change.way,
+        "diff": edit.change.diff,
+        "request": story.request,
+        "reason": edit.reason,
+        "outcome": story.outcome,
+        "consequences": phrases.consequences(story),
+        "breakages": [{"id": breakage.id, "role": role} for role, breakage in story.parts],
+        "relations": relations_of(story),
+        "reverted": revert and {"by": revert.by_edit_id, "seconds": revert.delay, "reason": revert.reason},
+    }
+
+
+def breakage_record(breakage: Breakage) -> Record:
+    episode, repair, last_green = breakage.episode, breakage.repair, breakage.found.last_green
+    red = episode.red.origin
+    return {
+        "id": breakage.id,
+        "red_call_id": red.call_id,
+        **{name: value for name, value in origin_record(red).items() if name != "call_id"},
+        "command": episode.red.command,
+        "tests": episode.tests,
+        "error": phrases.symptom(breakage, 400),
+        "verdict": breakage.verdict,
+        "because": phrases.reasoning(breakage),
+        "suspects": list(map(_cited, breakage.suspects)),
+        "attempts": [
+            {"edits": list(map(_cited, each.edits)), "red_call_id": each.run.origin.call_id}
+            for each in repair.attempts
+        ],
+        "fixes": list(map(_cited, repair.fixes)),
+        "fixed_by": list(dict.fromkeys(fix.origin.call_id for fix in repair.fixes)),
+        "last_green_call_id": last_green and last_green.origin.call_id,
+        "green_call_id": episode.green and episode.green.origin.call_id,
+        "status": breakage.ending or "open",
+        "seconds_to_discovery": breakage.seconds_to_discovery,
+        "seconds_to_repair": breakage.seconds_to_repair,
+        "lesson": phrases.lesson(breakage),
+        "corrected": breakage.correction != Correction(),
+    }
+
+
+def chain_record(chain: Chain) -> Record:
+    return breakage_record(chain.breakage) | {
+        "request": chain.request,
+        "diffs": {id: edit.change.diff for id, edit in chain.edits.items()},
+        "claims": list(map(claim_record, chain.claims)),
+        "repeats": chain.repeats and chain.repeats.id,
+    }
+
+
+def claim_record(claim: Claim) -> Record:
+    return {**origin_record(claim.origin), "kind": claim.kind, "text": claim.text, "held": claim.held}
+
+
+def task_record(task: Task) -> Record:
+    names = ("request", "files", "edits", "runs", "first_try", "status")
+    return {"id": task.id, **origin_record(task.origin), **{name: getattr(task, name) for name in names}}
+
+
+def match_record(match: Match) -> Record:
+    return {
+        "score": match.score,
+        "task": match.task and task_record(match.task),
+        "edits": list(map(story_record, match.stories)),
+    }
+
+
+def pattern_record(pattern: Pattern) -> Record:
+    tally = pattern.tally
+    return {
+        "kind": pattern.kind,
+        "text": pattern.text,
+        "file": pattern.file,
+        "tests": pattern.tests,
+        "count": tally.count,
+        "chances": tally.chances,
+        "confidence": pattern.confidence,
+        "mean_seconds_to_revert": tally.seconds_to_revert,
+        "examples": tally.examples,
+    }
+
+
+def outlook_record(outlook: TaskAdvice) -> Record:
+    claim = outlook.claim
+    return {
+        "task": outlook.task and task_record(outlook.task),
+        "related": list(map(match_record, outlook.related)),
+        "first_step": outlook.first_step,
+        "prediction": claim and claim_record(claim[0]) | {"accuracy": asdict(claim[1])},
+    }
+
+
+def measures_record(rates: list[Rate], accuracies: list[Accuracy], briefs: BriefCounts) -> Record:
+    return {
+        "rates": list(map(asdict, rates)),
+        "calibration": list(map(asdict, accuracies)),
+        "briefs": asdict(briefs),
+    }
+
+
+def _cited(cited: EditRef) -> Record:
+    return {
+        "edit_id": cited.edit_id,
+        **origin_record(cited.origin),
+        "file": cited.file,
+        "reason": cited.reason,
+        "evidence": cited.evidence,
+    }

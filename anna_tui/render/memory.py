@@ -1,0 +1,224 @@
+"""Memory's findings at length, as lines that each know which block shows them."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.display import duration, moment, one_line, plural
+from anna_tui.memory.text import phrases
+from anna_tui.memory.text.edit_outcomes import relations_of
+from anna_tui.model.breakages import Breakage, EditRef, Ending, RunRef, Verdict
+from anna_tui.model.briefs import BriefCounts
+from anna_tui.model.checks import RunStatus
+from anna_tui.model.findings import (
+    Accuracy,
+    Chain,
+    EditOutcome,
+    Line,
+    Match,
+    Outcome,
+    Pattern,
+    PatternKind,
+    Rate,
+    TaskAdvice,
+    Tone,
+)
+from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun
+
+_DIFF_LINES = 40
+_FAILURE_LINES = 8
+_MOST_FAILURES = 5
+_DIFF_TONES = {"+": Tone.GOOD, "-": Tone.BAD, "@": Tone.HEADING, "$": Tone.HEADING}
+_PATTERN_TONES = {
+    PatternKind.BREAKING: Tone.BAD,
+    PatternKind.SUCCESS: Tone.GOOD,
+    PatternKind.CAUTION: Tone.WARNING,
+}
+
+
+def tone_of(breakage: Breakage) -> Tone:
+    if breakage.ending in (Ending.TEST_SKIPPED, Ending.TEST_DELETED):
+        return Tone.WARNING
+    if breakage.ending:
+        return Tone.GOOD if breakage.honest_fixes else Tone.DIM
+    return Tone.BAD if breakage.verdict.blames else Tone.WARNING
+
+
+def summary(breakage: Breakage) -> Iterator[Line]:
+    red, name = breakage.episode.red.origin, phrases.VERDICTS[breakage.verdict]
+    yield Line(
+        f"{name}: {phrases.what_failed(breakage, 3)}  [{breakage.id}]", tone_of(breakage), red, breakage.id
+    )
+    yield Line(f"  {phrases.status(breakage)}; seen {_when(red)}", Tone.DIM, red, breakage.id)
+    if said := phrases.symptom(breakage):
+        yield Line(f"  {said}", origin=red, about=breakage.id)
+    if culprit := breakage.culprit:
+        yield from _cited("  Cause:", culprit)
+    else:
+        yield Line(f"  {phrases.reasoning(breakage)}", origin=red, about=breakage.id)
+    if fixes := breakage.repair.fixes:
+        files = phrases.listed((fix.file for fix in fixes), 3)
+        yield Line(f"  Fix: {files}  [{fixes[-1].edit_id}]", origin=fixes[-1].origin, about=fixes[-1].edit_id)
+
+
+def chain(found: Chain) -> Iterator[Line]:
+    """From the last green run to the next, with every diff on the way."""
+    breakage, episode = found.breakage, found.breakage.episode
+    yield next(summary(breakage))
+    yield Line(f"{phrases.reasoning(breakage)} Status: {phrases.status(breakage)}.", Tone.DIM)
+    yield Line(f"Lesson{' (yours)' * bool(breakage.correction.lesson)}: {phrases.lesson(breakage)}")
+    if earlier := found.repeats:
+        first = earlier.culprit.origin if earlier.culprit else earlier.episode.red.origin
+        yield Line(
+            f"The same mistake was made {_when(first)}  [{earlier.id}]", Tone.WARNING, first, earlier.id
+        )
+    if breakage.found.last_green:
+        yield from _run("Last green", breakage.found.last_green, Tone.GOOD, found)
+    if found.request:
+        yield from (Line(), Line(f"Asked: {phrases.quoted(found.request, 400)}"))
+    for place, suspect in enumerate(breakage.suspects, 1):
+        yield Line()
+        yield from _cited(f"Suspect {place}:", suspect, Tone.HEADING)
+        yield from _diff(found.edits.get(suspect.edit_id), _DIFF_LINES if place == 1 else _DIFF_LINES // 4)
+    delay = breakage.seconds_to_discovery
+    yield from _run(
+        "Red" + ("" if delay is None else f", {duration(delay)} later"), episode.red, Tone.BAD, found
+    )
+    texts = [failure.text for failure in episode.failures[:_MOST_FAILURES]]
+    for place, failure in enumerate(episode.failures[:_MOST_FAILURES]):
+        yield from [Line(f"  {failure.name}", Tone.BAD, episode.red.origin)] * bool(failure.name)
+        lines = failure.text.split("\n")[:_FAILURE_LINES] * (failure.text not in texts[:place])
+        yield from (Line(f"    {one_line(line, 300)}", origin=episode.red.origin) for line in lines if line)
+    for attempt in breakage.repair.attempts:
+        yield from _edits("Attempt:", attempt.edits, found)
+        yield from _run("Still red", attempt.run, Tone.BAD, found)
+    yield from _edits("Fix:", breakage.repair.fixes, found)
+    if episode.green:
+        yield from _run("Green", episode.green, Tone.GOOD, found)
+
+
+def story(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[Line]:
+    edit = found.edit
+    lines = [Line(f"{edit.file}, {_when(edit.origin)}  [{edit.id}]", Tone.HEADING)]
+    lines += [Line(f"  Asked: {phrases.quoted(found.request, 300)}")] * bool(found.request)
+    lines.append(Line(f"  Reason: {phrases.quoted(edit.reason, 300) if edit.reason else 'none was stated'}"))
+    lines.append(Line(f"  Outcome: {phrases.consequences(found)}", outcome_tone(found.outcome)))
+    if found.reverted and found.reverted.reason:
+        lines.append(Line(f"  Reason for the revert: {phrases.quoted(found.reverted.reason, 300)}"))
+    links = [f"{name} {phrases.listed(ids, 4)}" for name, ids in relations_of(found).items() if ids]
+    lines += [Line(f"  Edits: {'; '.join(links)}", Tone.DIM)] * bool(links)
+    yield from (replace(line, origin=edit.origin, about=edit.id) for line in lines)
+    for _, breakage in found.parts:
+        text = f"  Breakage: {phrases.what_failed(breakage, 3)}, {phrases.status(breakage)}  [{breakage.id}]"
+        yield replace(next(summary(breakage)), text=text)
+    yield from _diff(edit, diff_lines)
+
+
+def match(found: Match) -> Iterator[Line]:
+    first = found.stories[0].edit
+    asked = phrases.quoted(found.task.request, 200) if found.task else "No request on record"
+    yield Line(f"{found.score:.0%}  {asked}", Tone.HEADING, first.origin, first.id)
+    yield Line(f"  {_when(first.origin)}", Tone.DIM, first.origin, first.id)
+    for each in found.stories:
+        edit, tone = each.edit, outcome_tone(each.outcome)
+        yield Line(f"  {edit.file}: {phrases.consequences(each)}  [{edit.id}]", tone, edit.origin, edit.id)
+        yield from [Line(f"    {phrases.quoted(edit.reason)}", Tone.DIM, edit.origin, edit.id)] * bool(
+            edit.reason
+        )
+
+
+def pattern(found: Pattern) -> Iterator[Line]:
+    example = next(iter(found.tally.examples), None)
+    yield Line(f"{found.kind.title()}: {found.text}", _PATTERN_TONES[found.kind], about=example)
+    yield Line(f"  {phrases.figures(found)}", Tone.DIM, about=example)
+
+
+def outlook(found: TaskAdvice) -> Iterator[Line]:
+    if not (task := found.task):
+        yield Line("The session has no request yet.", Tone.DIM)
+        return
+    yield Line(phrases.quoted(task.request, 200), origin=task.origin)
+    done = f"{plural(task.edits, 'edit')}, {plural(task.runs, 'test run')}"
+    yield Line(done + f", the last {task.status}" * bool(task.status), Tone.DIM, task.origin)
+    yield from [Line(f"First step: {found.first_step}", Tone.HEADING)] * bool(found.first_step)
+    if found.claim:
+        yield prediction(*found.claim)
+    for each in (story for related in found.related for story in related.stories[:2]):
+        edit = each.edit
+        text = f"Before: {edit.file}, {moment(edit.origin.at)}: {phrases.consequences(each)}"
+        yield Line(text, outcome_tone(each.outcome), edit.origin, edit.id)
+
+
+def prediction(claim: Claim, accuracy: Accuracy) -> Line:
+    result = {None: "", True: " It held.", False: " The next run was red."}[claim.held]
+    record = f"Its earlier ones: {phrases.track_record(accuracy)}."
+    text = f"Prediction: {phrases.quoted(claim.text, 100)} {record}{result}"
+    return Line(text, Tone.WARNING, claim.origin)
+
+
+def measures(rates: Sequence[Rate], accuracies: Sequence[Accuracy], briefs: BriefCounts) -> Iterator[Line]:
+    yield from (Line(f"{rate.name}: {phrases.share(rate)}") for rate in rates)
+    yield from (
+        Line(f"Predictions of {each.agent} {each.model}: {phrases.track_record(each)}") for each in accuracies
+    )
+    followed = f"{briefs.fixes_after} fixed after one, {briefs.repeats_after} repeated after a warning"
+    yield Line(f"Briefs: {briefs.given:,} given, {followed}")
+
+
+def run(found: SuiteRun) -> Iterator[Line]:
+    report, origin = found.report, found.origin
+    tone = Tone.BAD if report.is_red else Tone.GOOD if report.status is RunStatus.PASSED else Tone.DIM
+    yield Line(f"{report.status:<7} turn {origin.turn}, {moment(origin.at)}  {found.command}", tone, origin)
+    yield from (Line(f"          {name}", origin=origin) for name in report.failed[:_MOST_FAILURES])
+
+
+def outcome_tone(outcome: Outcome) -> Tone:
+    if outcome.is_warning:
+        return Tone.BAD if outcome is Outcome.BROKE else Tone.WARNING
+    return Tone.GOOD if outcome in (Outcome.FIXED, Outcome.PASSED) else Tone.PLAIN
+
+
+def _when(origin: Origin) -> str:
+    return f"{moment(origin.at)} by {origin.agent}, turn {origin.turn} of {origin.session_id[:8]}"
+
+
+def _cited(label: str, cited: EditRef, tone: Tone = Tone.PLAIN) -> Iterator[Line]:
+    indent = " " * (len(label) - len(label.lstrip()) + 2)
+    yield Line(
+        f"{label} {cited.file}, {_when(cited.origin)}  [{cited.edit_id}]", tone, cited.origin, cited.edit_id
+    )
+    details = [f"Reason: {phrases.quoted(cited.reason, 300)}"] * bool(cited.reason) + list(cited.evidence)
+    yield from (Line(indent + detail, Tone.DIM, cited.origin, cited.edit_id) for detail in details)
+
+
+def _edits(label: str, edits: Sequence[EditRef], found: Chain) -> Iterator[Line]:
+    for cited in edits:
+        yield Line()
+        yield from _cited(label, cited, Tone.HEADING)
+        yield from _diff(found.edits.get(cited.edit_id), _DIFF_LINES)
+
+
+def _run(label: str, run: RunRef, tone: Tone, found: Chain) -> Iterator[Line]:
+    yield Line()
+    yield Line(f"{label}: {run.command}", tone, run.origin)
+    yield Line(f"  {_when(run.origin)}", Tone.DIM, run.origin)
+    for claim in (claim for claim in found.claims if claim.run_id == run.run_id):
+        lead = "The agent had predicted" if claim.kind is ClaimKind.PREDICTION else "The agent then said"
+        is_wrong = claim.held is False or (claim.held is None and found.breakage.verdict is Verdict.BROKE)
+        yield Line(
+            f"  {lead}: {phrases.quoted(claim.text, 300)}",
+            Tone.WARNING if is_wrong else Tone.DIM,
+            claim.origin,
+        )
+
+
+def _diff(edit: Edit | None, most: int) -> Iterator[Line]:
+    if not edit or not most:
+        return
+    lines = edit.change.diff.splitlines()
+    for line in lines[:most]:
+        yield Line(
+            f"    {line[:400].expandtabs(4)}", _DIFF_TONES.get(line[:1], Tone.DIM), edit.origin, edit.id
+        )
+    if len(lines) > most:
+        yield Line(f"    … {len(lines) - most:,} more lines", Tone.DIM, edit.origin, edit.id)

@@ -1,0 +1,98 @@
+"""Many breakages at once: as a tree of consequences, and at a glance."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.display import day, plural
+from anna_tui.memory.text import phrases
+from anna_tui.model.breakages import Breakage, Verdict
+from anna_tui.model.findings import Line, Tone
+from anna_tui.render.memory import tone_of
+
+_Branch = list[Line]
+"""A line, and those that hang from it."""
+
+
+def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Iterator[Line]:
+    """By agent: what it broke, what it fixed, and what it merely ran into. Open ones come first."""
+    groups: dict[str, dict[str, list[_Branch]]] = {}
+
+    def add(agent: str, heading: str, branch: _Branch) -> None:
+        groups.setdefault(agent, {"Broke": [], "Fixed": [], "Ran into": []})[heading].append(branch)
+
+    for breakage in sorted(breakages, key=lambda each: bool(each.ending)):
+        culprit, fixes = breakage.culprit, breakage.honest_fixes
+        if culprit and breakage.verdict is Verdict.BROKE:
+            add(culprit.origin.agent, "Broke", _caused(breakage))
+        elif not fixes:
+            add(breakage.episode.red.origin.agent, "Ran into", _caused(breakage))
+        if fixes:
+            add(fixes[-1].origin.agent, "Fixed", _fixed(breakage))
+    for agent in sorted(agent for agent in groups if only_agent in (None, agent)):
+        yield Line(agent, Tone.HEADING)
+        yield from _hung(
+            [[Line(f"{name} ({len(each)})"), *_hung(each)] for name, each in groups[agent].items() if each]
+        )
+
+
+def glance(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
+    for breakage in open_breakages:
+        label, red = phrases.VERDICTS[breakage.verdict].upper(), breakage.episode.red.origin
+        yield Line(f"{label}  {phrases.what_failed(breakage)}", tone_of(breakage), red, breakage.id)
+        attempts = len(breakage.repair.attempts)
+        tried = f"; {plural(attempts, 'failed attempt')}" * bool(attempts)
+        cause = _cause(breakage)
+        text = cause.text if breakage.culprit else phrases.reasoning(breakage)
+        yield replace(cause, text=f"  {text.removesuffix('.') if tried else text}{tried}")
+
+
+def fixes(breakages: Sequence[Breakage]) -> Iterator[Line]:
+    for breakage in breakages:
+        if breakage.ending and breakage.honest_fixes:
+            at = breakage.honest_fixes[-1].origin
+            text = f"FIXED  {phrases.what_failed(breakage)}, by the edit at turn {at.turn}"
+            yield Line(text, Tone.GOOD, at, breakage.id)
+
+
+def _caused(breakage: Breakage) -> _Branch:
+    red, status = breakage.episode.red.origin, phrases.status(breakage).replace("open", "OPEN", 1)
+    return [
+        Line(f"{phrases.what_failed(breakage)}: {status}", tone_of(breakage), red, breakage.id),
+        _cause(breakage),
+    ]
+
+
+def _cause(breakage: Breakage) -> Line:
+    if not (culprit := breakage.culprit):
+        text = f"{breakage.verdict}: {phrases.reasoning(breakage)}"
+        return Line(text, Tone.DIM, breakage.episode.red.origin, breakage.id)
+    lead = "cause:" if breakage.verdict is Verdict.BROKE else "new in"
+    text = f"{lead} {_short(culprit.file)}, turn {culprit.origin.turn}, {day(culprit.origin.at)}"
+    return Line(text, Tone.DIM, culprit.origin, breakage.id)
+
+
+def _fixed(breakage: Breakage) -> _Branch:
+    fix, is_new = breakage.honest_fixes[-1], breakage.verdict is Verdict.NEW_TEST
+    head = f"{phrases.what_failed(breakage)}{' (new)' * is_new}: {phrases.status(breakage)}"
+    return [
+        Line(head, Tone.GOOD, fix.origin, breakage.id),
+        Line(
+            f"fix: {_short(fix.file)}, turn {fix.origin.turn}, {day(fix.origin.at)}",
+            Tone.DIM,
+            fix.origin,
+            breakage.id,
+        ),
+    ]
+
+
+def _short(path: str) -> str:
+    return "/".join(path.split("/")[-2:])
+
+
+def _hung(branches: Sequence[_Branch]) -> Iterator[Line]:
+    for branch in branches:
+        first, rest = ("└ ", "  ") if branch is branches[-1] else ("├ ", "│ ")
+        yield from (
+            replace(line, text=(rest if place else first) + line.text) for place, line in enumerate(branch)
+        )

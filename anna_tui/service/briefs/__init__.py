@@ -1,0 +1,1 @@
+"""Chooses the briefs and pins that an agent is given."""

@@ -1,0 +1,43 @@
+"""Carries a session's decisions over a compaction."""
+
+from anna_tui.memory.briefs.items import MOST_TOKENS_AFTER_COMPACTION, text_of, tokens_in
+from anna_tui.memory.decisions.compaction import Carried, carry
+from anna_tui.memory.decisions.routes import is_hand_off
+from anna_tui.model.briefs import Brief, Item
+from anna_tui.model.decisions import AuditAction, AuditEvent, Decider, DecisionType
+from anna_tui.redact import PLACEHOLDER_START
+from anna_tui.service.decisions.rules import pinned_rules
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.decisions import records
+
+
+async def carried_items(workspace: Workspace, project: str, session_id: str) -> list[Item]:
+    """For the brief after a compaction, most important first. It changes nothing, so it suits a preview."""
+    return (await _carried(workspace, project, session_id)).items
+
+
+async def note_carried(workspace: Workspace, brief: Brief) -> None:
+    """Once that brief has been given: archives what the budget called for, and adds to the audit trails."""
+    told, now = {item.about for item in brief.items}, workspace.clock()
+    note = f"at a compaction of session {brief.session_id}"
+    async with workspace.database.transaction():
+        fates = (await _carried(workspace, brief.project, brief.session_id)).fates
+        events = [
+            AuditEvent(id, now, act, Decider.ANNA, note)
+            for id, act in fates.items()
+            if id in told or act in (AuditAction.ARCHIVED, AuditAction.LISTED)
+        ]
+        await records.add_events(workspace.database, events)
+
+
+async def _carried(workspace: Workspace, project: str, session_id: str) -> Carried:
+    now = workspace.clock()
+    found = await records.in_force(workspace.database, project, session_id, now)
+    rules = [each for each in found if each.type is DecisionType.RULE]
+    pinned = await pinned_rules(workspace, session_id, rules) if rules else set()  # their pins restate them
+    unusable = {
+        each.id for each in rules if PLACEHOLDER_START in each.text
+    }  # a rule goes whole or not at all
+    budget = min(workspace.config.decision_tokens, MOST_TOKENS_AFTER_COMPACTION - tokens_in(text_of([])))
+    left_out = pinned | unusable
+    return carry([each for each in found if each.id not in left_out and not is_hand_off(each)], budget, now)

@@ -1,0 +1,147 @@
+"""Pins and notes for a session without a proxy. A hook puts them into the agent's own history."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.blocks import Zone
+from anna_tui.model.briefs import BriefTrigger
+from anna_tui.model.decisions import Decision
+from anna_tui.model.directives import Pin, Position
+from anna_tui.model.parts import Role
+from anna_tui.model.rewrites import Insertion, InsertionStatus
+from anna_tui.model.sessions import Session
+from anna_tui.service.decisions.rules import pin_rules, rules_of
+from anna_tui.service.directives import standing_in
+from anna_tui.service.live.suspensions import suspend_unsendable
+from anna_tui.service.projects.identity import place_of
+from anna_tui.service.steering.pins import pinned_texts
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.insertions import PinnedText, framed
+from anna_tui.steering.placeholders import has_placeholder
+from anna_tui.store import blocks, delivery, rewrites, sessions
+from anna_tui.wire.parts import digest
+
+MOST_BYTES = 9_500
+"""Of one hook's text. From 10,000 on, agents give the model a preview and the name of a file."""
+_PIECE_BYTES = 8_500
+_NO_TRAIL = ""  # the agent repeats what a hook gave it, so no proxy must
+
+
+class Handover(Struct, frozen=True):
+    text: str = ""
+    keys: tuple[str, ...] = ()
+    has_more: bool = False
+    """Than one hook can carry."""
+    notes: tuple[Insertion, ...] = ()
+    rule_ids: frozenset[str] = frozenset()
+    """Of the rules that go as pins although the store has no pin for them yet."""
+
+
+async def pins_due(workspace: Workspace, cue: BriefTrigger, *, compacted: bool) -> Handover:
+    """With the user's notes after them, as far as they have room."""
+    due = await _pins_due(workspace, cue, compacted)
+    for note in await _unsent_notes(workspace, cue.session_id):
+        if len((text := f"{due.text}\n{note.text}".lstrip()).encode()) <= MOST_BYTES:
+            due = replace(due, text=text, notes=(*due.notes, note))
+    return due
+
+
+def fits_a_hook(note: str) -> bool:
+    return len(_framed_note(note).encode()) <= MOST_BYTES
+
+
+def _framed_note(text: str) -> str:
+    return f"<anna-note>\n{text}\n</anna-note>"
+
+
+async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion]:
+    if not (notes := (await standing_in(workspace, session_id)).notes):
+        return []
+    earlier = await rewrites.insertions(workspace.database, session_id)
+    sent = {id for each in earlier if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids}
+    if unsendable := {note.id for note in notes if note.id not in sent and has_placeholder(note.text or "")}:
+        await suspend_unsendable(workspace, session_id, unsendable)
+    return [
+        Insertion(_NO_TRAIL, _framed_note(note.text or ""), (note.id,), InsertionStatus.RETIRED)
+        for note in notes
+        if note.id not in sent | unsendable
+    ]
+
+
+async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) -> Handover:
+    """Right after a compaction, the store still shows the context that has just gone."""
+    database = workspace.database
+    session = await sessions.get(database, cue.session_id, workspace.clock())
+    rule_ids: frozenset[str] = frozenset()
+    if session:
+        if compacted:
+            await pin_rules(workspace, session.id)  # the import that stored it may not have got that far
+        pins = await _out_of_view(workspace, session, compacted)
+    else:
+        place = await place_of(database, cue.folder) if cue.folder else None
+        rules = await rules_of(workspace, place.project.id) if place else []
+        rules = [rule for rule in rules if not has_placeholder(rule.text)]  # from an earlier release
+        pins, rule_ids = [_as_pin(rule) for rule in rules], frozenset(rule.id for rule in rules)
+    if not pins:
+        return Handover()
+    handed = await delivery.handed_pins(database, cue.session_id)
+    now, interval = session.context_tokens if session else 0, workspace.config.repeat_pins_after_tokens
+    due = {
+        key: piece
+        for pinned in pins
+        for key, piece in _pieces(pinned)
+        if key not in handed
+        or (piece.pin.position.zone is Zone.RECENCY and now - (handed[key] or now) >= interval)
+    }
+    chosen: dict[str, PinnedText] = {}
+    for key, piece in due.items():
+        if chosen and len(framed([*chosen.values(), piece]).encode()) > MOST_BYTES:
+            break
+        chosen[key] = piece
+    text = framed(list(chosen.values())) if chosen else ""
+    return Handover(text, tuple(chosen), len(chosen) < len(due), rule_ids=rule_ids)
+
+
+async def note_handed(workspace: Workspace, session_id: str, handover: Handover) -> None:
+    await delivery.add_handed_pins(workspace.database, session_id, handover.keys, workspace.clock())
+    if handover.notes:
+        await rewrites.add_insertions(workspace.database, session_id, handover.notes, workspace.clock())
+
+
+async def note_compacted(workspace: Workspace, session_id: str) -> None:
+    await delivery.clear_handed_pins(workspace.database, session_id)
+
+
+async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) -> list[PinnedText]:
+    standing = await standing_in(workspace, session.id)
+    pins = await pinned_texts(workspace, standing)
+    if left_out := {pin.directive_id for pin in standing.pins} - {each.pin.directive_id for each in pins}:
+        await suspend_unsendable(workspace, session.id, left_out)
+    if compacted or not pins:
+        return pins
+    found = await blocks.by_ids(workspace.database, (each.pin.block_id for each in pins))
+    in_view = {(block.id, block.digest) for block in found.values() if block.number in session.head}
+    return [
+        each
+        for each in pins
+        if each.pin.position.zone is Zone.RECENCY or (each.pin.block_id, each.digest) not in in_view
+    ]
+
+
+def _as_pin(rule: Decision) -> PinnedText:
+    """A new session has no transcript yet, so nothing that the rule could be pinned in."""
+    return PinnedText(Pin("", 1, Position.PRIMACY_BOTTOM, 0), rule.text, "", Role.USER, typed=True)
+
+
+def _pieces(pinned: PinnedText) -> Iterator[tuple[str, PinnedText]]:
+    """A long pin takes several hooks. It is cut between lines where it can be."""
+    rest, name, number = pinned.text, digest(pinned.pin.position.zone, pinned.text), 0
+    while rest:
+        text = rest.encode()[:_PIECE_BYTES].decode(errors="ignore")
+        if text != rest and "\n" in text[len(text) // 2 :]:
+            text = text[: text.rindex("\n") + 1]
+        origin = f"{pinned.origin}, continued" if number else pinned.origin
+        yield f"{name}#{number}", replace(pinned, text=text, origin=origin)
+        rest, number = rest[len(text) :], number + 1

@@ -1,0 +1,44 @@
+"""A fork or a sub-agent can start with another session's history, and so with the briefs that are in it."""
+
+import asyncio
+import math
+from pathlib import Path
+
+from anna_tui.memory.briefs import items
+from anna_tui.model.briefs import Brief, BriefTrigger, Occasion
+from anna_tui.transcripts.hook_text import frames_in, holds_a_reply
+
+_WRITTEN_WITHIN = 5.0  # seconds after the first prompt; a fork that has no file by then is keeping none
+
+
+class InheritedBriefs:
+    """What one context held when it began. The store only knows what was given under its own id."""
+
+    def __init__(self, *, is_fork: bool = False) -> None:
+        self.is_known = False
+        self.frames: set[str] = set()
+        self._is_fork = is_fork
+        self._prompted_at = math.inf
+
+    async def read(self, cue: BriefTrigger, transcript: str | None, now: float) -> None:
+        """Claude Code writes a fork's history a moment after its first prompt, when more hooks may have run.
+
+        To a sub-agent it names the parent's file.
+        """
+        file = Path(transcript or "")
+        is_own = cue.session_id in file.name and file.is_file()
+        if cue.occasion is not Occasion.START:
+            self._prompted_at = min(self._prompted_at, now)
+        is_awaited = self._is_fork and now - self._prompted_at < _WRITTEN_WITHIN
+        if is_awaited and not (is_own and await asyncio.to_thread(holds_a_reply, file)):
+            return
+        self.is_known = True
+        if is_own:
+            self.frames = await asyncio.to_thread(frames_in, file)
+
+    def news_in(self, brief: Brief) -> Brief | None:
+        if not self.is_known:
+            return None
+        held = {line for frame in self.frames for line in frame.split("\n")}
+        told = {item.key for item in brief.items if held.issuperset(items.text_of([item]).split("\n"))}
+        return items.without(brief, told)

@@ -1,0 +1,113 @@
+"""What memory has to say as a session starts, about a prompt, and after a compaction."""
+
+from collections.abc import AsyncIterator
+
+from msgspec import Struct
+
+from anna_tui.memory import patterns
+from anna_tui.memory.briefs import items as briefs
+from anna_tui.memory.text.similarity import query_words
+from anna_tui.model.breakages import Breakage, EditRole, Verdict
+from anna_tui.model.briefs import Item
+from anna_tui.model.decisions import Decider, Priority
+from anna_tui.model.directives import Verb
+from anna_tui.model.memory import Checkout, Origin
+from anna_tui.model.parts import Kind
+from anna_tui.service.briefs.compaction import carried_items
+from anna_tui.service.context.blocks import read_block
+from anna_tui.service.directives import standing_in
+from anna_tui.service.memory.queries import tried_before
+from anna_tui.service.state.queries import start_items, state_items
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks
+from anna_tui.store.decisions import records
+from anna_tui.store.memory import breakages, cursors, tallies
+
+_RECENT_SECONDS = 14 * 86_400
+_MOST_OPEN = 20
+_LEAST_WORDS, _LEAST_SCORE = 2, 0.7
+
+
+class Context(Struct, frozen=True):
+    """What an agent can still see for itself."""
+
+    session_id: str
+    since: float
+
+    def holds(self, origin: Origin) -> bool:
+        return origin.session_id == self.session_id and origin.at >= self.since
+
+
+async def open_breakages(workspace: Workspace, checkout: Checkout, context: Context) -> list[Breakage]:
+    """Newest first, and only in this working tree."""
+    database, now = workspace.database, workspace.clock()
+    checkout_id = await cursors.checkout_id(database, checkout) or 0
+    return [
+        each
+        for each in reversed(await breakages.open_at(database, checkout_id, now, _MOST_OPEN))
+        if not each.ending and briefs.is_worth_telling(each) and not context.holds(each.episode.latest.origin)
+    ]
+
+
+async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -> AsyncIterator[Item]:
+    failing = await _lately_failing(workspace, checkout, context)
+    for item in failing:
+        yield item
+    async for item in start_items(workspace, checkout, context.session_id, beside_others=bool(failing)):
+        yield item
+
+
+async def after_compaction(workspace: Workspace, checkout: Checkout, session_id: str) -> AsyncIterator[Item]:
+    """Decisions have the first claim on the room. They also tell of the session's own breakages."""
+    items = await carried_items(workspace, checkout.project, session_id)
+    items += [item async for item in state_items(workspace, session_id)]
+    items += await _lately_failing(workspace, checkout, Context(session_id, 0))
+    removed = [briefs.quotable(text) for text in await _messages_taken_out(workspace, session_id)]
+    for item in items:
+        if not briefs.quotes_from(item, removed):
+            yield item
+        elif decision := (await records.by_ids(workspace.database, [item.key])).get(item.key):
+            if decision.author is Decider.USER:
+                yield item
+            elif decision.priority is Priority.CRITICAL:
+                yield Item(item.key, f"Critical decision {decision.id} is not repeated here.")
+
+
+async def _messages_taken_out(workspace: Workspace, session_id: str) -> list[str]:
+    """What the user dropped or edited must not come back by way of a brief."""
+    changes = (await standing_in(workspace, session_id)).changes
+    ids = [id for id, change in changes.items() if change and change.verb is not Verb.COMPRESS]
+    found = (await blocks.by_ids(workspace.database, ids)).values()
+    return [(await read_block(workspace, block)).text for block in found if block.kind is Kind.MESSAGE]
+
+
+async def _lately_failing(workspace: Workspace, checkout: Checkout, context: Context) -> list[Item]:
+    return [
+        briefs.still_failing(breakage)
+        for breakage in await open_breakages(workspace, checkout, context)
+        if workspace.clock() - breakage.episode.latest.origin.at < _RECENT_SECONDS
+    ]
+
+
+async def about(
+    workspace: Workspace, checkout: Checkout, context: Context, prompt: str
+) -> AsyncIterator[Item]:
+    """What still fails, what broke and what was tried, where the prompt names it or is much like it."""
+    database, project, mentions = workspace.database, checkout.project, briefs.mentions_in(prompt)
+    if mentions:
+        for breakage in await open_breakages(workspace, checkout, context):
+            if briefs.is_mentioned(breakage, mentions):
+                yield briefs.still_failing(breakage)
+        for breakage in await breakages.mentioning(database, project, mentions, 2):
+            if breakage.verdict is Verdict.BROKE and not context.holds(breakage.episode.red.origin):
+                yield briefs.once_broken(breakage)
+        effects = await tallies.effects(
+            database, project, None, EditRole.CULPRIT, patterns.LEAST_COUNT, mentions
+        )
+        for pattern in patterns.breaking(effects):
+            yield briefs.recurring(pattern)
+    if briefs.is_request_for_work(prompt) and len(query_words(prompt)) >= _LEAST_WORDS:
+        for match in await tried_before(workspace, project, prompt, 2):
+            mistakes = [story for story in match.stories if briefs.is_mistake(story)]
+            if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):
+                yield briefs.tried(mistakes[0])

@@ -1,0 +1,85 @@
+"""Chooses what an agent is told at one moment: little, only if it is relevant, and never twice."""
+
+from collections.abc import AsyncIterator
+
+from anna_tui.memory.briefs import items as briefs
+from anna_tui.model.briefs import Brief, BriefCounts, BriefTrigger, Channel, Item, Occasion, Topic
+from anna_tui.model.memory import Checkout
+from anna_tui.service.briefs import recall, warnings
+from anna_tui.service.briefs.compaction import note_carried
+from anna_tui.service.briefs.recall import Context
+from anna_tui.service.derive import derive_project
+from anna_tui.service.history.actions import record_briefs
+from anna_tui.service.memory.update import checkout_of
+from anna_tui.service.projects.identity import follow, place_of
+from anna_tui.service.recording.privacy import is_withheld
+from anna_tui.service.settings import follow_settings
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import sessions
+from anna_tui.store.memory import briefs as given_briefs
+
+
+async def prepare(workspace: Workspace, folder: str) -> None:
+    """Briefs read memory as it stands, so it is brought up to date before they are asked for."""
+    await derive_project(workspace, (await follow(workspace.database, folder)).project.id)
+
+
+async def brief_for(workspace: Workspace, cue: BriefTrigger) -> Brief | None:
+    """Nothing about the cue is stored."""
+    database = workspace.database
+    await follow_settings(workspace)
+    if await is_withheld(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
+        return None
+    is_fresh = cue.occasion is Occasion.COMPACTION
+    since = workspace.clock() if is_fresh else await given_briefs.context_start(database, cue.session_id)
+    offers = await _offers(workspace, cue, checkout, Context(cue.session_id, since))
+    found = {
+        topic: [item async for item in items]
+        for topic, items in offers.items()
+        if getattr(workspace.config.briefs, topic)
+    }
+    items = [item for each in found.values() for item in each]
+    given = await given_briefs.keys_given(database, cue.session_id, since) if items else set()
+    if not (chosen := briefs.fitting(items, given, after_compaction=is_fresh)):
+        return None
+    topic = next(topic for topic, each in found.items() if chosen[0] in each)
+    return Brief(checkout.project, cue.session_id, cue.agent, topic, tuple(chosen), briefs.text_of(chosen))
+
+
+async def note_given(workspace: Workspace, brief: Brief, channel: Channel) -> None:
+    async with workspace.database.transaction():
+        await given_briefs.add(workspace.database, brief, channel, workspace.clock())
+        await record_briefs(workspace, brief.session_id)
+    if brief.topic is Topic.COMPACTION:
+        await note_carried(workspace, brief)
+
+
+async def brief_counts(workspace: Workspace, project: str, agent: str | None = None) -> BriefCounts:
+    return await given_briefs.counts(workspace.database, project, agent)
+
+
+async def _checkout(workspace: Workspace, cue: BriefTrigger) -> Checkout | None:
+    """A session stays in the project that it began in, wherever its shell goes."""
+    session = await sessions.get(workspace.database, cue.session_id, workspace.clock())
+    if session and session.project:
+        return checkout_of(session)
+    place = await place_of(workspace.database, cue.folder) if cue.folder else None
+    return Checkout(place.project.id, place.root) if place else None
+
+
+async def _offers(
+    workspace: Workspace, cue: BriefTrigger, checkout: Checkout, context: Context
+) -> dict[Topic, AsyncIterator[Item]]:
+    """Each is only worked out if it is read."""
+    if cue.use:
+        ahead, call = await warnings.look_ahead(workspace, cue, cue.use, checkout)
+        made = [edit for edit in ahead.edits if edit.origin == call]
+        return {
+            Topic.RED: warnings.suspects(workspace, checkout, ahead, call),
+            Topic.REPEAT: warnings.repeats(workspace, checkout.project, made),
+        }
+    if cue.occasion is Occasion.PROMPT:
+        return {Topic.PROMPT: recall.about(workspace, checkout, context, cue.prompt)}
+    if cue.occasion is Occasion.COMPACTION:
+        return {Topic.COMPACTION: recall.after_compaction(workspace, checkout, cue.session_id)}
+    return {Topic.START: recall.at_start(workspace, checkout, context)}

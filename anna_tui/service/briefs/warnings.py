@@ -1,0 +1,128 @@
+"""What memory has to say about a tool call that has just returned."""
+
+import math
+import sys
+from collections.abc import AsyncIterator
+
+from msgspec.structs import replace
+
+from anna_tui.context.features import exposure_of
+from anna_tui.jsonio import as_text
+from anna_tui.memory.blame.failures import MOST_OPEN
+from anna_tui.memory.blame.timeline import CheckoutTimeline
+from anna_tui.memory.blame.update import trace
+from anna_tui.memory.briefs import items
+from anna_tui.memory.extract.cursor import Extracted, ExtractorState, PendingToolCall
+from anna_tui.memory.extract.preview import foresee
+from anna_tui.memory.extract.worktree import in_checkout
+from anna_tui.memory.text.diffs import Diff
+from anna_tui.model.breakages import Breakage, Verdict
+from anna_tui.model.briefs import BriefTrigger, Item, ToolUse
+from anna_tui.model.changes import Change
+from anna_tui.model.findings import Outcome
+from anna_tui.model.memory import Checkout, Edit, Origin
+from anna_tui.redact import redact
+from anna_tui.service.memory.queries import stories_of
+from anna_tui.service.memory.update import RULES, load_history
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.memory import breakages, cursors, edits
+from anna_tui.tools.call import invocation_of
+from anna_tui.tools.checks.report import runs_tests
+from anna_tui.tools.edits.detect import intended_changes
+from anna_tui.wire.stored_json import redacted
+
+_EARLIER_MISTAKES = 50
+_LONGEST_OUTPUT = 200_000
+
+
+async def look_ahead(
+    workspace: Workspace, cue: BriefTrigger, use: ToolUse, checkout: Checkout
+) -> tuple[Extracted, Origin]:
+    progress = await cursors.progress(workspace.database, cue.session_id)
+    bookmark = (
+        progress.bookmark
+        if progress and progress.rules == RULES
+        else ExtractorState(checkout, cue.folder or "")
+    )
+    origin = Origin(workspace.clock(), cue.session_id, sys.maxsize, "", use.call_id, 0, cue.agent, "")
+    half = _LONGEST_OUTPUT // 2
+    output = use.output if len(use.output) < _LONGEST_OUTPUT else f"{use.output[:half]}\n{use.output[-half:]}"
+    exposure = exposure_of(use.tool, use.arguments, as_text(use.arguments))
+    arguments, output = redacted(use.arguments, exposure), redact(output, exposure)
+    return foresee(bookmark, ToolUse(use.tool, arguments, output, use.failed, use.call_id), origin)
+
+
+async def harmless_calls(workspace: Workspace, session_id: str) -> list[PendingToolCall]:
+    """Of the calls that await their results, those that no result can make worth a brief."""
+    progress = await cursors.progress(workspace.database, session_id)
+    if not progress or progress.rules != RULES:
+        return []
+    bookmark = progress.bookmark
+    return [
+        call for call in bookmark.waiting.values() if await _is_harmless(workspace, bookmark.checkout, call)
+    ]
+
+
+async def _is_harmless(workspace: Workspace, checkout: Checkout, call: PendingToolCall) -> bool:
+    invocation = invocation_of(call.tool, call.arguments, call.folder)
+    if invocation.polls or runs_tests(invocation.commands):
+        return False
+    changes = in_checkout(intended_changes(invocation), checkout.root)
+    return not any([await _mistakes_like(workspace, checkout.project, change) for change in changes])
+
+
+async def repeats(workspace: Workspace, project: str, made: list[Edit]) -> AsyncIterator[Item]:
+    """For each edit, the latest like it that broke a test or was taken back."""
+    for edit in made:
+        alike = [each for each in await _mistakes_like(workspace, project, edit.change) if each.id != edit.id]
+        stories = filter(items.is_mistake, await stories_of(workspace, alike))
+        for story in sorted(stories, key=lambda story: story.outcome is not Outcome.BROKE)[:1]:
+            yield items.repeated(story)
+
+
+async def _mistakes_like(workspace: Workspace, project: str, change: Change) -> list[Edit]:
+    if (diff := Diff(change)).is_cosmetic:
+        return []
+    mistakes = await edits.mistakes_in(workspace.database, project, change.file, _EARLIER_MISTAKES)
+    return [each for each in mistakes if diff.repeats(Diff(each.change))]
+
+
+async def suspects(
+    workspace: Workspace, checkout: Checkout, ahead: Extracted, call: Origin
+) -> AsyncIterator[Item]:
+    """For each test that the call shows failing, what its output cannot tell the agent."""
+    if not any(run.report.failed for run in ahead.runs.values()):
+        return
+    for breakage in filter(items.is_worth_telling, await _failing(workspace, checkout, ahead, call)):
+        red = breakage.episode.red.origin
+        if red.session_id != call.session_id:
+            yield items.still_failing(breakage)
+        elif red == call and breakage.verdict is Verdict.BROKE and items.has_news(breakage, call.session_id):
+            yield items.turned_red(breakage)
+        if breakage.verdict is not Verdict.NEW_TEST:
+            earlier = await breakages.of_tests(
+                workspace.database, checkout.project, breakage.episode.tests, 1
+            )
+            for each in (each for each in earlier if each.episode.red.origin.session_id != call.session_id):
+                yield items.once_broken(each)
+
+
+async def _failing(
+    workspace: Workspace, checkout: Checkout, ahead: Extracted, call: Origin
+) -> list[Breakage]:
+    database, since = workspace.database, call.at
+    checkout_id = await cursors.checkout_id(database, checkout) or 0
+    async with database.transaction(write=False):
+        stored = await load_history(database, checkout_id, since, math.inf)
+        standing = await breakages.open_at(database, checkout_id, since, MOST_OPEN)
+    history = CheckoutTimeline(
+        {edit.id: edit for edit in (*ahead.edits, *stored.edits)}.values(),
+        ({run.id: run for run in stored.runs} | ahead.runs).values(),
+        stored.reverts,
+    )
+    known = {breakage.id: breakage for breakage in standing}
+    return [
+        replace(each, correction=known[each.id].correction) if each.id in known else each
+        for each in trace(history, standing, since)[1]
+        if each.episode.latest.run_id in ahead.runs
+    ]

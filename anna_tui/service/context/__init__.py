@@ -1,0 +1,1 @@
+"""Reads a session's context: its zones, its blocks and its compactions."""

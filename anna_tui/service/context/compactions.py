@@ -1,0 +1,154 @@
+"""What each compaction took from a session, and what anna put back."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from anna_tui import display
+from anna_tui.context.forecast import is_prompt
+from anna_tui.context.relations import calls_of
+from anna_tui.model.blocks import Activity, Block
+from anna_tui.model.directives import Verb
+from anna_tui.model.parts import Kind
+from anna_tui.model.sessions import Session
+from anna_tui.model.turns import Turn
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.compaction_loss import forgotten_instructions, mentions_file, stems_of
+from anna_tui.store import blocks, directives, rewrites, turns
+
+_NOUNS = {Kind.THINKING: "thinking block", Kind.SYSTEM: "system block", Kind.SUMMARY: "summary block"}
+
+
+class Lost(Struct, frozen=True):
+    block: Block
+    what: str
+    """The instruction, or the file's path."""
+
+
+class Restored(Struct, frozen=True):
+    block: Block
+    turn: int
+
+
+class Audit(Struct, frozen=True):
+    turn: int
+    """The first after the compaction."""
+    tokens_before: int | None
+    tokens_after: int | None
+    gone: list[Block]
+    sealed: bool
+    """The summary cannot be read, so it may mention any of what is listed as lost."""
+    instructions: list[Lost]
+    files: list[Lost]
+    restored: list[Restored]
+
+
+async def audits_of(workspace: Workspace, session: Session) -> list[Audit]:
+    """Oldest first."""
+    database = workspace.database
+    history, stored = (
+        await turns.of_session(database, session.id),
+        await blocks.of_session(database, session.id),
+    )
+    restored = await _restored(workspace, session, history, stored)
+    compactions = [(before, turn) for before, turn in pairwise(history) if turn.compacted]
+    ends = [turn.number for _, turn in compactions[1:]] + [len(history) + 1]
+    return [
+        await _audit(
+            workspace, before, turn, stored, [each for each in restored if turn.number <= each.turn < end]
+        )
+        for (before, turn), end in zip(compactions, ends, strict=False)
+    ]
+
+
+async def _audit(
+    workspace: Workspace, before: Turn, turn: Turn, stored: dict[int, Block], restored: list[Restored]
+) -> Audit:
+    async def text_of(block: Block) -> str:
+        return (await blocks.content(workspace.database, block)).text
+
+    # What came after the last turn and was compacted before any request held it is numbered in between.
+    newest = max(before.after, default=0)
+    between = range(newest + 1, min((number for number in turn.context if number > newest), default=0))
+    gone = [stored[number] for number in before.after.plus(between).without(turn.context)]
+    gone = [block for block in gone if block.kind is not Kind.UNSEEN]
+    remaining = [stored[number] for number in turn.context]
+    summaries = [block for block in remaining if block.kind is Kind.SUMMARY]
+    told = [
+        block for block in remaining if block.kind in (Kind.SUMMARY, Kind.MESSAGE, Kind.NOTE, Kind.TOOL_CALL)
+    ]
+    remembered = "\n".join([await text_of(block) for block in told])
+    stems = stems_of(remembered)
+    instructions = [
+        Lost(block, sentence)
+        for block in filter(is_prompt, gone)
+        for sentence in forgotten_instructions(await text_of(block), stems)
+    ]
+    return Audit(
+        turn.number,
+        before.usage.prompt_tokens if before.usage else None,
+        turn.usage.prompt_tokens if turn.usage else None,
+        gone,
+        any(block.traits.opaque for block in summaries),
+        instructions,
+        [
+            Lost(block, path)
+            for path, block in _last_use_of_each_file(gone).items()
+            if not mentions_file(remembered, path)
+        ],
+        _first_of_each(restored),
+    )
+
+
+def _last_use_of_each_file(gone: Sequence[Block]) -> dict[str, Block]:
+    """A read's substance is its result, and an edit's its call."""
+    substance: dict[Activity | None, Kind] = {Activity.READ: Kind.TOOL_RESULT, Activity.EDIT: Kind.TOOL_CALL}
+    return {
+        call.traits.path: block
+        for block, call in zip(gone, calls_of(gone), strict=True)
+        if call.traits.path and block.kind is substance.get(call.traits.activity) and not block.traits.error
+    }
+
+
+def _first_of_each(restored: list[Restored]) -> list[Restored]:
+    return list({each.block.id: each for each in reversed(restored)}.values())[::-1]
+
+
+async def _restored(
+    workspace: Workspace, session: Session, history: list[Turn], stored: dict[int, Block]
+) -> list[Restored]:
+    by_id = {block.id: block for block in stored.values()}
+    log = await directives.of_session(workspace.database, session.id)
+    pinned = {
+        directive.id: by_id[directive.block_id or ""] for directive in log if directive.verb is Verb.PIN
+    }
+    found = []
+    for insertion in await rewrites.insertions(workspace.database, session.id):
+        if turn := next((turn for turn in history if turn.at >= insertion.at), None):
+            found += [Restored(pinned[id], turn.number) for id in insertion.directive_ids if id in pinned]
+    return found
+
+
+def audit_lines(audit: Audit) -> list[tuple[str, Block | None]]:
+    """In words, each line with the block that it is about."""
+    sizes = " to ".join(display.tokens(n) for n in (audit.tokens_before, audit.tokens_after) if n)
+    kinds = Counter(
+        _NOUNS.get(block.kind, block.kind.replace("_", " ")) for block in audit.gone
+    ).most_common()
+    lines: list[tuple[str, Block | None]] = [
+        (f"Compacted before turn {audit.turn}{f': {sizes} tokens' * bool(sizes)}", None),
+        (f"  Gone: {', '.join(display.plural(count, kind) for kind, count in kinds) or 'nothing'}", None),
+    ]
+    if audit.sealed:
+        lines.append(("  The summary is sealed, so it may mention any of the following.", None))
+    lines += [
+        (f"Instruction not mentioned: {display.one_line(each.what, 200)}", each.block)
+        for each in audit.instructions
+    ]
+    lines += [(f"File not mentioned: {each.what}", each.block) for each in audit.files]
+    return lines + [
+        (f"Pin restored at turn {each.turn}: {each.block.traits.label}", each.block)
+        for each in audit.restored
+    ]

@@ -1,0 +1,70 @@
+"""Brings an export into the store. Doing it again changes nothing."""
+
+import asyncio
+from contextlib import closing
+from pathlib import Path
+
+from anna_tui.config import Config
+from anna_tui.decoding import open_text
+from anna_tui.display import plural
+from anna_tui.errors import AnnaError
+from anna_tui.service.data import export_format
+from anna_tui.service.derive import connect_sessions, derive
+from anna_tui.service.projects.identity import examine_stored
+from anna_tui.service.search import update_index
+from anna_tui.service.settings import follow_settings
+from anna_tui.service.workspace import Workspace
+from anna_tui.settings import as_text, value_of
+from anna_tui.store.data import older_records
+from anna_tui.store.data.merge import Merged, merge
+from anna_tui.store.data.rows import Stage
+from anna_tui.store.faults import reported
+
+_MOST_UNPACKED_BYTES = 2**36  # it is never all in memory
+
+
+async def restore(workspace: Workspace, file: Path) -> Merged:
+    """The store is not touched until all of the file has been read and found sound."""
+    merged = await asyncio.to_thread(_stage_and_merge, file, workspace.database.path, workspace.clock())
+    if merged.rows:  # an earlier anna may have made the export
+        async with workspace.database.transaction():
+            await older_records.add(workspace.database, (*merged.added, *merged.updated))
+    await examine_stored(workspace.database)
+    for session_id in (*merged.added, *merged.updated):
+        await derive(workspace, session_id)
+    await connect_sessions(workspace)
+    await update_index(workspace.database)
+    await follow_settings(workspace)
+    return merged
+
+
+def described(merged: Merged) -> str:
+    if not merged.rows:
+        return "The store has all of it already."
+    updated = f", and updated {len(merged.updated):,}" * bool(merged.updated)
+    return f"Restored {plural(len(merged.added), 'session')}{updated} ({plural(merged.rows, 'row')})."
+
+
+def warnings_of(merged: Merged, before: Config, after: Config) -> list[str]:
+    """With the settings from before the restore and after it, since an export has preferences too."""
+    warnings = [
+        f"Session {session_id} went on differently here. Where the two differ, this store's stands."
+        for session_id in merged.conflicting
+    ]
+    if merged.added and (before.privacy == "metadata" or before.excluded_projects):
+        warnings.append("An export is restored whole, whatever `privacy` and `excluded_projects` say.")
+    for name in ("privacy", "excluded_projects"):
+        if (old := value_of(before, name)) != (new := value_of(after, name)):
+            change = f"from {as_text(old) or 'empty'} to {as_text(new) or 'empty'}"
+            warnings.append(f"The export's preference changed {name} {change}. `anna prefs set` changes it.")
+    return warnings
+
+
+def _stage_and_merge(file: Path, store: Path, now: float) -> Merged:
+    with reported(store), closing(Stage()) as stage:
+        try:
+            with open_text(file, _MOST_UNPACKED_BYTES) as text:
+                export_format.read(text, str(file), stage)
+        except OSError as error:
+            raise AnnaError(f"Cannot read {file}: {error.strerror}.") from None
+        return merge(stage.connection, store, now)

@@ -1,0 +1,139 @@
+"""Turns drafts into decisions, within the caller's transaction. What is already on record is left alone."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from anna_tui.memory.decisions.proposals import gist_of
+from anna_tui.memory.text.ids import short_id
+from anna_tui.model.decisions import (
+    CURRENT,
+    DAY,
+    TERMS,
+    AuditAction,
+    AuditEvent,
+    Decider,
+    Decision,
+    DecisionScope,
+    DecisionState,
+    DecisionType,
+    Draft,
+    Link,
+    Relation,
+)
+from anna_tui.service.decisions.manual import PROPOSAL_DAYS
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import projects
+from anna_tui.store.decisions import records, subjects
+
+
+async def settle(workspace: Workspace, project: str, drafts: Sequence[Draft]) -> None:
+    if not drafts:
+        return
+    database, now = workspace.database, workspace.clock()
+    drafts = await _unruled(workspace, project, drafts)
+    named = await _subjects(workspace, project, [(each.type, each.subject) for each in drafts])
+    by_subject = dict(zip(named, drafts, strict=True))
+    latest = await subjects.latest(database, by_subject)
+    news = {subject: each for subject, each in by_subject.items() if _is_news(each, latest.get(subject))}
+    ids = await _unused_ids(workspace, news)
+    made = {subject: _decision(ids[subject], project, draft) for subject, draft in news.items()}
+    links = [
+        Link(ids[subject], Relation.SUPERSEDES, latest[subject].id) for subject in news if subject in latest
+    ]
+    events = [
+        AuditEvent(
+            each.id,
+            now,
+            AuditAction.PROPOSED if each.state is DecisionState.PROPOSED else AuditAction.RECORDED,
+            Decider.ANNA,
+        )
+        for each in made.values()
+    ]
+    events += [
+        AuditEvent(link.target_id, now, AuditAction.SUPERSEDED, Decider.ANNA, f"by {link.source_id}")
+        for link in links
+    ]
+    await records.add(database, ((decision, subject) for subject, decision in made.items()))
+    await records.add_events(database, events)
+    if links:
+        await records.add_links(database, links)
+        await subjects.release(database, (link.target_id for link in links))
+    await subjects.tie(
+        database, [(ids[subject], tie) for subject, draft in news.items() for tie in draft.ties]
+    )
+
+
+async def retract(workspace: Workspace, project: str, breakage_ids: Iterable[str]) -> None:
+    """The error decisions about breakages that have since turned out not to be any."""
+    database, now = workspace.database, workspace.clock()
+    named = await _subjects(workspace, project, [(DecisionType.ERROR, id) for id in breakage_ids])
+    found = await subjects.latest(database, named)
+    if ids := [each.id for each in found.values() if each.state in CURRENT]:
+        note = "later evidence shows no such error"
+        await records.add_events(
+            database, [AuditEvent(id, now, AuditAction.WITHDRAWN, Decider.ANNA, note) for id in ids]
+        )
+        await subjects.release(database, ids, with_subject=True)
+
+
+async def _subjects(workspace: Workspace, project: str, names: list[tuple[DecisionType, str]]) -> list[str]:
+    """A restored decision keeps the subject that it had under its project's former id."""
+    found = [short_id("s", project, *name) for name in names]
+    for former in await projects.former_ids(workspace.database, project):
+        earlier = [short_id("s", former, *name) for name in names]
+        known = await subjects.latest(workspace.database, earlier)
+        restored = {subject for subject, decision in known.items() if decision.project == project}
+        found = [old if old in restored else new for old, new in zip(earlier, found, strict=True)]
+    return found
+
+
+def _is_news(draft: Draft, latest: Decision | None) -> bool:
+    """What the user has withdrawn or superseded stays so, and no rule is proposed twice."""
+    if latest is None:
+        return True
+    is_same = (latest.text, latest.details) == (draft.text, draft.details)
+    return not is_same and latest.state in CURRENT and draft.type is not DecisionType.RULE
+
+
+async def _unruled(workspace: Workspace, project: str, drafts: Sequence[Draft]) -> Sequence[Draft]:
+    """Without proposals of what is a rule already."""
+    if all(each.type is not DecisionType.RULE for each in drafts):
+        return drafts
+    known = {gist_of(rule.text) for rule in await records.rules(workspace.database, project, None)}
+    return [each for each in drafts if each.type is not DecisionType.RULE or each.subject not in known]
+
+
+async def _unused_ids(workspace: Workspace, drafts: dict[str, Draft]) -> dict[str, str]:
+    """An id depends on what is said alone, so a live session and its import agree. It may be said twice."""
+    ids: dict[str, str] = {}
+    said = {
+        subject: msgspec.json.encode((each.text, each.details)).decode() for subject, each in drafts.items()
+    }
+    attempt = 0
+    while waiting := said.keys() - ids.keys():
+        candidates = {short_id("d", subject, said[subject], str(attempt)): subject for subject in waiting}
+        taken = await records.by_ids(workspace.database, candidates)
+        ids |= {subject: id for id, subject in candidates.items() if id not in taken}
+        attempt += 1
+    return ids
+
+
+def _decision(id: str, project: str, draft: Draft) -> Decision:
+    priority, days = TERMS[draft.type]
+    is_proposal = draft.type is DecisionType.RULE
+    return Decision(
+        id=id,
+        type=draft.type,
+        project=project,
+        session_id=draft.session_id,
+        at=draft.at,
+        priority=priority,
+        keep_until=draft.at + (days or PROPOSAL_DAYS) * DAY,
+        author=Decider.ANNA,
+        scope=DecisionScope.PROJECT if is_proposal else DecisionScope.SESSION,
+        text=draft.text,
+        block_id=draft.block_id,
+        details=draft.details,
+        state=DecisionState.PROPOSED if is_proposal else DecisionState.ACTIVE,
+    )

@@ -1,0 +1,166 @@
+"""Makes decisions from traffic, once memory has read it. Each step does only what is new."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct, field
+
+from anna_tui.memory.decisions import errors, proposals
+from anna_tui.memory.decisions import routes as routing
+from anna_tui.memory.decisions import tasks as work
+from anna_tui.memory.text.prompts import words_of_user
+from anna_tui.model.decisions import Draft
+from anna_tui.model.memory import Task
+from anna_tui.model.sessions import Session
+from anna_tui.service.decisions.drafts import retract, settle
+from anna_tui.service.decisions.misquotes import withdraw_misquotes
+from anna_tui.service.memory.update import memory_of
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import sessions
+from anna_tui.store.database import Database
+from anna_tui.store.decisions import evidence, subjects
+from anna_tui.store.decisions.evidence import Span
+from anna_tui.store.memory import breakages, cursors
+from anna_tui.store.memory.origins import as_json
+
+_BREAKAGES_AT_ONCE = 200
+
+
+class DecisionCursor(Struct):
+    next_number: int = 0
+    last_request: int = 0
+    """The block of the last request, whose work may go on."""
+    streaks: errors.Streaks = field(default_factory=errors.Streaks)
+
+
+async def decide_session(workspace: Workspace, session_id: str) -> None:
+    """Routing and task decisions, failing commands and proposed rules. Call it after `read_session`."""
+    database = workspace.database
+    async with database.transaction(write=False):
+        session = await sessions.get(database, session_id, workspace.clock())
+        if not (session and (remembered := await evidence.remembered(database, session_id))):
+            return
+        revision, stop = remembered
+        before, is_idle = (
+            await subjects.progress(database, session_id),
+            session.last_active < _idle_before(workspace),
+        )
+        if before and before.revision == revision and not (before.is_working and is_idle):
+            return
+        mark = msgspec.json.decode(before.state, type=DecisionCursor) if before else DecisionCursor()
+        new, unsettled = Span(session_id, mark.next_number, stop), Span(session_id, mark.last_request, stop)
+        tasks = await evidence.tasks_in(database, unsettled)
+        drafts, is_working = await _about_requests(database, session, tasks, unsettled, is_idle)
+        drafts += await _about_commands(database, new, tasks, mark.streaks)
+        for block_id, at, text in await evidence.prompts_in(database, new):
+            drafts += proposals.drafts_of(words_of_user(text, session), session_id, at, block_id)
+    reached = DecisionCursor(stop, tasks[-1].origin.number if tasks else stop, mark.streaks)
+    async with database.transaction():
+        is_unchanged = (
+            await subjects.progress(database, session_id) == before
+        )  # or another process was quicker
+        if is_unchanged and await evidence.remembered(database, session_id):
+            if not before:
+                await withdraw_misquotes(workspace, session_id, tasks, drafts)
+            await settle(workspace, memory_of(session), drafts)
+            await subjects.save_progress(
+                database, session_id, subjects.DecisionProgress(revision, is_working, as_json(reached))
+            )
+
+
+async def decide_errors(workspace: Workspace, project: str | None = None) -> None:
+    """From the breakages that have changed, in one project or in all. Call it after blame has been traced."""
+    database = workspace.database
+    for each in [project] if project else await subjects.undecided_projects(database):
+        while await subjects.has_undecided(database, each):
+            async with database.transaction():
+                if await cursors.stale_checkout(database, each):
+                    break  # its breakages are being worked out again, and whoever does that calls this
+                await _about_breakages(workspace, each)
+
+
+async def decide_project(workspace: Workspace, project: str) -> None:
+    """Both, for whatever is outstanding, such as work that was simply left. Call it after `catch_up`."""
+    database = workspace.database
+    known = await cursors.sessions_of(database, project)
+    for session_id in await subjects.undecided_sessions(database, known, _idle_before(workspace)):
+        await decide_session(workspace, session_id)
+    await decide_errors(workspace, project)
+
+
+def _idle_before(workspace: Workspace) -> float:
+    return workspace.clock() - 60 * workspace.config.idle_minutes
+
+
+async def _about_requests(
+    database: Database, session: Session, tasks: Sequence[Task], whole: Span, is_idle: bool
+) -> tuple[list[Draft], bool]:
+    """With whether the last one's work goes on."""
+    if not tasks:
+        return [], False
+    starts = [task.origin.number for task in tasks]
+    spans = [
+        Span(session.id, start, stop) for start, stop in zip(starts, [*starts[1:], whole.stop], strict=True)
+    ]
+    last_words = await evidence.last_words(database, session.id, spans)
+    is_working = not (is_idle or (starts[-1] in last_words and last_words[starts[-1]].closes))
+    calls = await evidence.routing_calls(database, whole)
+    if calls and is_working and await evidence.last_tool(database, whole) == routing.ADDS_A_STEP:
+        calls = [call for call in calls if call.number < starts[-1]]  # the list is still being written
+    touches = await evidence.touches(database, whole) if len(tasks) > is_working else {}
+    drafts = []
+    for task, span in zip(tasks, spans, strict=True):
+        routes = routing.drafts_of(task, [call for call in calls if span.start <= call.number < span.stop])
+        drafts += routes
+        has_ended = span.start in last_words and not (is_working and task is tasks[-1])
+        if has_ended and (routes or task.id in touches or session.parent_id):
+            drafts.append(
+                work.draft_of(task, last_words[span.start], touches.get(task.id, []), session.parent_id)
+            )
+    return drafts, is_working
+
+
+async def _about_commands(
+    database: Database, new: Span, tasks: Sequence[Task], streaks: errors.Streaks
+) -> list[Draft]:
+    if not (streaks.by_command or await evidence.has_failures(database, new)):
+        return []
+    starts, ids = [task.origin.number for task in tasks], [None, *(task.id for task in tasks)]
+    changed = streaks.follow(
+        errors.Try(r.at, r.block_id, r.activity, r.label, r.failed, ids[bisect_right(starts, r.number)])
+        for r in await evidence.returned_in(database, new)
+    )
+    outputs = (
+        await evidence.texts_of(database, (each.last_failure.block_id for each in changed)) if changed else {}
+    )
+    return [
+        errors.streak_draft(each, new.session_id, outputs[each.last_failure.block_id]) for each in changed
+    ]
+
+
+async def _about_breakages(workspace: Workspace, project: str) -> None:
+    database = workspace.database
+    ids = await subjects.take_undecided(database, project, _BREAKAGES_AT_ONCE)
+    found = {
+        id: each for id, each in (await breakages.by_ids(database, ids)).items() if errors.is_trouble(each)
+    }
+    moments = {
+        id: (
+            each.culprit.edit_id if each.culprit else "",
+            each.episode.red.run_id,
+            each.honest_fixes[-1].edit_id if each.honest_fixes else "",
+        )
+        for id, each in found.items()
+    }
+    task_of = await evidence.task_ids(database, (id for each in moments.values() for id in each))
+    repeats = await evidence.repeats(database, found)
+    drafts = [
+        errors.breakage_draft(
+            found[id],
+            errors.BreakageTasks(task_of.get(cause), task_of.get(run), task_of.get(fix), repeats[id]),
+        )
+        for id, (cause, run, fix) in moments.items()
+    ]
+    await settle(workspace, project, drafts)
+    await retract(workspace, project, set(ids) - found.keys())

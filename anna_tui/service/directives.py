@@ -1,0 +1,98 @@
+"""The log of directives: adding to it, reading where it stands, undo and redo."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from anna_tui.errors import AnnaError
+from anna_tui.model.actions import ActionOutcome
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import Directive, Verb
+from anna_tui.model.parts import KeyedPart, Kind
+from anna_tui.model.sessions import Session
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.directives import ActiveDirectives, describe, standing_of
+from anna_tui.store import blocks, directives, sessions
+from anna_tui.store.history import actions
+from anna_tui.store.keys import block_with, next_number
+
+NOT_LIVE = "This session is not running through anna. The {} takes effect once it is resumed through anna."
+
+_advice: ContextVar[str | None] = ContextVar("advice", default=None)
+
+
+async def standing_in(workspace: Workspace, session_id: str) -> ActiveDirectives:
+    return standing_of(await directives.of_session(workspace.database, session_id))
+
+
+async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
+    """Within the caller's transaction."""
+    from anna_tui.service.history.actions import record_directives  # a view needs none of it
+
+    now = workspace.clock()
+    await directives.add_batch(workspace.database, session_id, batch, now)
+    await sessions.touch(workspace.database, session_id)
+    await record_directives(workspace, session_id, batch, now, _advice.get())
+
+
+@contextmanager
+def advised_by(advice: str) -> Iterator[None]:
+    """The history names it as what led to the directives that this task issues meanwhile."""
+    token = _advice.set(advice)
+    try:
+        yield
+    finally:
+        _advice.reset(token)
+
+
+async def undo(workspace: Workspace, session: Session) -> str:
+    """Returns what was undone, in words."""
+    async with workspace.database.transaction():
+        return await _step(workspace, session, Verb.UNDO, (await standing_in(workspace, session.id)).undoable)
+
+
+async def redo(workspace: Workspace, session: Session) -> str:
+    async with workspace.database.transaction():
+        return await _step(workspace, session, Verb.REDO, (await standing_in(workspace, session.id)).redoable)
+
+
+async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[Directive]) -> str:
+    if not batch:
+        raise AnnaError(f"There is nothing to {verb}.")
+    await issue(workspace, session.id, [Directive(verb)])
+    outcome = ActionOutcome.CANCELLED if verb is Verb.UNDO else ActionOutcome.SUCCESS
+    block_ids = (directive.block_id for directive in batch)
+    await actions.set_directives_outcome(workspace.database, session.id, batch[0].at, block_ids, outcome)
+    return describe(batch)
+
+
+async def typed_block(workspace: Workspace, session: Session, occurrence: KeyedPart) -> Block:
+    """The block for something that the user wrote, made within the caller's transaction if it is new."""
+    from anna_tui.service.recording.block_ids import new_block, unused_ids
+    from anna_tui.service.recording.blocks import prepare
+
+    database = workspace.database
+    if known := await block_with(database, session.id, occurrence.key):
+        return known
+    # Loading the tokenizer would make the user wait, and the provider's usage will size it anyway.
+    prepared = prepare(occurrence.part, session.model or "", None, lambda text: len(text.encode()) // 4 + 1)
+    [block_id] = (await unused_ids(database, session.id, {occurrence.key})).values()
+    number = await next_number(database, session.id)
+    block = new_block(block_id, session.id, number, occurrence, prepared, workspace.clock())
+    await blocks.add(database, [(block, prepared.content)])
+    return block
+
+
+async def omitted_tools(workspace: Workspace, project: str | None, agent: str) -> set[str]:
+    """The tools that this agent's new sessions in the project start without."""
+    latest: dict[str, Directive] = {}
+    for session_id in await directives.sessions_that_drop_tools(workspace.database, project, agent):
+        in_force = [
+            d for d in (await standing_in(workspace, session_id)).in_force if d.verb in (Verb.DROP, Verb.KEEP)
+        ]
+        found = await blocks.by_ids(workspace.database, (directive.block_id or "" for directive in in_force))
+        for directive in in_force:
+            block = found[directive.block_id or ""]
+            if block.kind is Kind.TOOL_DEFINITION and block.tool:
+                latest[block.tool] = max(latest.get(block.tool, directive), directive, key=lambda d: d.id)
+    return {tool for tool, directive in latest.items() if directive.verb is Verb.DROP}

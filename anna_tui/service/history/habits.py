@@ -1,0 +1,112 @@
+"""Keeps the learned habits up with the history."""
+
+import asyncio
+from collections.abc import Container, Iterable
+
+import xxhash
+from msgspec.structs import replace
+
+from anna_tui.history import habits as observing
+from anna_tui.model.actions import Action, ActionFilter, ActionType
+from anna_tui.model.findings import Line
+from anna_tui.model.habits import Habit, HabitStatus, HabitType, Observation, SetBy
+from anna_tui.render import habits as wording
+from anna_tui.service.history.actions import catch_up
+from anna_tui.service.settings import current_config, get_setting, store_preference
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.history import habits, machine, pages, usage
+
+_ACTIONS, _DIRECTIVES, _USES = 10_000, 2_000, 5_000
+_OF_DIRECTIVES = (HabitType.REPEATED_DIRECTIVE, HabitType.REPEATED_PLAN)
+
+
+async def learn(workspace: Workspace, *, afresh: bool = False) -> None:
+    """With `afresh`, as after forgetting, habits that the history no longer shows are removed."""
+    database = workspace.database
+    await catch_up(workspace)
+    record = (
+        await _latest(workspace, ActionFilter(), _ACTIONS),
+        await usage.latest(database, _USES),
+        await machine.declines(database),
+    )
+    observed = await asyncio.to_thread(list, observing.in_activity(*record))
+    observed += await _observe_directives(workspace)
+    async with database.transaction():
+        await _merge(workspace, observed, tuple(HabitType))
+        if afresh:
+            await habits.keep_only(database, map(_id_of, observed))
+        for level in (each.data["level"] for each in observed if each.type is HabitType.EXPERIENCE):
+            await store_preference(
+                workspace, await get_setting(workspace, "experience"), level, SetBy.LEARNING
+            )
+
+
+async def learn_from_directives(workspace: Workspace) -> None:
+    """Cheap enough to follow each directive, so that its recommendation comes at once."""
+    observed = await _observe_directives(workspace)
+    async with workspace.database.transaction():
+        await _merge(workspace, observed, _OF_DIRECTIVES)
+
+
+async def known_habits(workspace: Workspace, *, everything: bool = False) -> list[Habit]:
+    """By type, surest first. Those that were dismissed or have lapsed come only with `everything`."""
+    found = [
+        habit
+        for habit in await habits.stored(workspace.database)
+        if everything or (habit.confidence and habit.status is not HabitStatus.DISMISSED)
+    ]
+    return sorted(found, key=lambda habit: list(HabitType).index(habit.type))
+
+
+async def habit_lines(workspace: Workspace) -> list[Line]:
+    """Learns first."""
+    await learn(workspace)
+    return list(map(wording.line, await known_habits(workspace)))
+
+
+async def experience_level(workspace: Workspace) -> str:
+    """`beginner`, `intermediate` or `expert`: what was learned, unless the user has said."""
+    return (await current_config(workspace)).experience
+
+
+async def _latest(workspace: Workspace, wanted: ActionFilter, limit: int) -> list[Action]:
+    return (await pages.page(workspace.database, wanted, None, limit)).actions[::-1]
+
+
+async def _observe_directives(workspace: Workspace) -> list[Observation]:
+    issued = await _latest(workspace, ActionFilter(type=ActionType.DIRECTIVE), _DIRECTIVES)
+    return list(observing.in_directives(issued))
+
+
+async def _merge(workspace: Workspace, observed: Iterable[Observation], types: Container[HabitType]) -> None:
+    """Only new evidence confirms a habit. One that is no longer seen lapses, unless it was answered."""
+    known = {habit.id: habit for habit in await habits.stored(workspace.database) if habit.type in types}
+    now, changed = workspace.clock(), []
+    for each in observed:
+        if not (old := known.pop(id := _id_of(each), None)):
+            changed.append(
+                Habit(
+                    id,
+                    each.type,
+                    each.data,
+                    each.confidence,
+                    now,
+                    now,
+                    1,
+                    each.recommendation,
+                    HabitStatus.OPEN,
+                )
+            )
+        elif old.data != each.data or not old.confidence:
+            confidence = max(each.confidence, old.confidence * (old.status is HabitStatus.CONFIRMED))
+            seen = replace(old, last_confirmed=now, confirmations=old.confirmations + 1)
+            changed.append(replace(seen, data=each.data, confidence=confidence))
+    changed += [
+        replace(h, confidence=0) for h in known.values() if h.confidence and h.status is HabitStatus.OPEN
+    ]
+    await habits.save(workspace.database, changed)
+
+
+def _id_of(observation: Observation) -> str:
+    """The same in every store."""
+    return "h" + xxhash.xxh3_64_hexdigest(f"{observation.type} {observation.key}".encode())[:7]

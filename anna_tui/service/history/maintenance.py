@@ -1,0 +1,78 @@
+"""What a long-lived process does now and then. However many are running, each job is done once."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+
+from anna_tui.errors import cause_of
+from anna_tui.history.health import health_of, is_constrained
+from anna_tui.machine import probes
+from anna_tui.service.history.habits import learn
+from anna_tui.service.notices import Notifier
+from anna_tui.service.settings import follow_settings, second_workspace
+from anna_tui.service.workspace import PROXY_PATIENCE, Workspace
+from anna_tui.store.history import archive, machine
+
+SAMPLE_SECONDS, LEARN_SECONDS, ARCHIVE_SECONDS = 60, 15 * 60, 7 * 86_400
+_SETTLING_SECONDS = 30  # starting an agent has better uses for the processor than learning
+_TICK_SECONDS = 2
+_OVERGROWN = 5
+
+
+@asynccontextmanager
+async def keeping_up(workspace: Workspace) -> AsyncIterator[None]:
+    """In the background, and on a connection of its own, so that nothing queues behind it."""
+    async with second_workspace(workspace, PROXY_PATIENCE) as own:
+        task = asyncio.create_task(_keep_up(own))
+        try:
+            yield
+        finally:
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+
+async def sample_if_due(workspace: Workspace) -> None:
+    database, now = workspace.database, workspace.clock()
+    if await archive.claim_turn(database, "sample", SAMPLE_SECONDS, now):
+        await follow_settings(workspace)
+        mode = workspace.config.monitoring
+        readings = await asyncio.to_thread(probes.measure, database.path.parent, probes.MODES[mode])
+        await machine.add(database, now, mode, health_of(readings), is_constrained(readings), readings)
+
+
+async def archive_if_due(workspace: Workspace) -> int:
+    """Weekly, and sooner for a table that has far outgrown its size, as by an import. Returns rows moved."""
+    database, moved = workspace.database, 0
+    is_due = await archive.claim_turn(database, "archive", ARCHIVE_SECONDS, workspace.clock())
+    for table, kept in archive.KEPT.items():
+        if await archive.size(database, table) > (kept if is_due else _OVERGROWN * kept):
+            moved += await archive.move_old(database, table, kept)
+    return moved
+
+
+async def _learn_if_due(workspace: Workspace) -> None:
+    if await archive.claim_turn(workspace.database, "learn", LEARN_SECONDS, workspace.clock()):
+        await learn(workspace)
+        await archive_if_due(workspace)
+
+
+async def _keep_up(workspace: Workspace) -> None:
+    await asyncio.gather(
+        _repeat(workspace, sample_if_due, 0, _TICK_SECONDS),
+        _repeat(workspace, _learn_if_due, _SETTLING_SECONDS, SAMPLE_SECONDS),
+    )
+
+
+async def _repeat(
+    workspace: Workspace, job: Callable[[Workspace], Awaitable[None]], first: float, every: float
+) -> None:
+    notifier = Notifier(workspace)
+    await asyncio.sleep(first)
+    while True:
+        try:
+            await job(workspace)
+        except Exception as error:
+            await notifier.tell(f"The history was not kept up: {cause_of(error)}")
+            await asyncio.sleep(SAMPLE_SECONDS)
+        await asyncio.sleep(every)

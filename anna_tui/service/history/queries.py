@@ -1,0 +1,91 @@
+"""Reading the history: pages of actions, and the series for charts."""
+
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from anna_tui.display import printable
+from anna_tui.errors import AnnaError
+from anna_tui.model.actions import Action, ActionFilter, ActionType, CommandUse, HistoryCursor, HistoryPage
+from anna_tui.model.blocks import Block
+from anna_tui.model.statistics import DayOfUse, Statistics
+from anna_tui.render.history import command_cell
+from anna_tui.service.costs import rates_for
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks
+from anna_tui.store.history import pages, tallies, usage
+from anna_tui.tools.classify import action_of
+from anna_tui.wire.stored_json import arguments_in, raw_json
+
+_EVERYTHING = ActionFilter()
+_RESOURCE_POINTS = 48
+
+
+async def history_page(
+    workspace: Workspace,
+    wanted: ActionFilter = _EVERYTHING,
+    start: HistoryCursor | None = None,
+    limit: int = 100,
+) -> HistoryPage:
+    """`start` is the `older` of the page before."""
+    wanted = replace(wanted, text=printable(wanted.text), agent=wanted.agent and printable(wanted.agent))
+    return await pages.page(workspace.database, wanted, start, limit)
+
+
+async def block_of(workspace: Workspace, action: Action) -> Block:
+    if found := await blocks.by_ids(workspace.database, [action.block_id or ""]):
+        return found[action.block_id or ""]
+    raise AnnaError(f"This {action.name} concerns no single block.")
+
+
+async def whole_command(workspace: Workspace, action: Action) -> str:
+    """The history keeps only the start of a shell command, on one line."""
+    if action.type is not ActionType.SHELL or not action.command:
+        return command_cell(action)
+    block = await block_of(workspace, action)
+    content = await blocks.content(workspace.database, block)
+    return action_of(block.tool, arguments_in(raw_json(content)), content.text, None).label
+
+
+async def agents_in_history(workspace: Workspace) -> list[str]:
+    return await pages.agents(workspace.database)
+
+
+async def note_key_action(
+    workspace: Workspace, action_id: str, *, failed: bool = False, since: float | None = None
+) -> None:
+    """After it has run. With the time at which it began, a directive that it issued is put down to it."""
+    async with workspace.database.transaction():
+        now = workspace.clock()  # only now, or a directive stored during the wait would seem to come later
+        began = now if since is None else since
+        await usage.add(workspace.database, CommandUse(began, action_id, "key", "", int(failed), now - began))
+
+
+async def statistics(
+    workspace: Workspace, since: float = 0.0, session_id: str | None = None, limit: int = 20
+) -> Statistics:
+    """Commands and resources belong to no session, and so ignore `session_id`."""
+    database = workspace.database
+    return Statistics(
+        await tallies.actions(database, since, session_id, limit),
+        await tallies.commands(database, since, limit),
+        await _days(workspace, since, session_id),
+        await tallies.resources(database, since, _RESOURCE_POINTS),
+    )
+
+
+async def _days(workspace: Workspace, since: float, session_id: str | None) -> list[DayOfUse]:
+    days = []
+    for day, groups in groupby(
+        await tallies.billed(workspace.database, since, session_id), lambda row: row[0]
+    ):
+        prompt = output = unpriced = 0
+        cost = 0.0
+        for _, model, cache_seconds, size, requests, used in groups:
+            prompt, output = prompt + used.prompt_tokens, output + used.output_tokens
+            if rates := rates_for(workspace, model, size):
+                cost += rates.cost(used, cache_seconds)
+            else:
+                unpriced += requests
+        days.append(DayOfUse(day, prompt, output, round(cost, 6), unpriced))
+    return days

@@ -1,0 +1,1 @@
+"""Brings transcripts into the store, once or as they grow."""

@@ -1,0 +1,277 @@
+"""Brings transcript files into the store. Doing it again changes nothing."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from anna_tui.errors import AnnaError, StoreError
+from anna_tui.machine.projects import worktree_of
+from anna_tui.machine.side_process import collect_seldom
+from anna_tui.model.turns import Source
+from anna_tui.service.imports.match_live import LiveMatcher, proxied_sessions
+from anna_tui.service.imports.parse_worker import Batch, ParseWorker, reading_ahead
+from anna_tui.service.recording.recorder import Recorder
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import files, sessions, twins
+from anna_tui.store.database import PATIENCE, connect
+from anna_tui.store.files import ImportedFile
+from anna_tui.transcripts import discovery
+from anna_tui.transcripts.discovery import Found
+from anna_tui.transcripts.format import SearchPath
+from anna_tui.transcripts.transcript import NotATranscript, Transcript
+
+if TYPE_CHECKING:
+    from anna_tui.service.imports.derive_worker import DeriveWorker
+
+Progress = Callable[[int, int], None]
+"""Is given the bytes read so far, and the bytes to read in all."""
+_Changed = dict[Found, ImportedFile | None]
+_WORTH_A_PROCESS = 2 * 2**20  # bytes
+_WRITE_DELAY = 5  # seconds between the time that a store notes for a change and that of its file
+
+
+class ImportReport(Struct):
+    imported: int = 0
+    unchanged: int = 0
+    not_transcripts: int = 0
+    left_out: int = 0
+    """Files whose sessions are all excluded or forgotten."""
+    sessions: list[str] = field(default_factory=list)
+    """Each file's own sessions that were read, and the last one of each unchanged file."""
+    skipped_lines: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+
+class ImportWorkers(Struct, frozen=True):
+    ahead: ParseWorker
+    behind: "DeriveWorker"
+
+
+class OpenTranscript:
+    """A file that is being imported. Kept open, it reads only what is added to it."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        path: Path,
+        before: ImportedFile | None = None,
+        is_patient: bool = False,
+        pipeline: ImportWorkers | None = None,
+    ) -> None:
+        """If it `is_patient`, what concerns a session that is live on the wire waits for a later call."""
+        self._workspace, self._path, self._before, self._is_patient = workspace, path, before, is_patient
+        self._pipeline = pipeline
+        self._session_id = before.session_id if before else None
+        self._live: set[str] = set()
+        self._stored: set[str] = set()
+        self._passed_over = False
+        self.sessions: list[str] = []
+        """Those that the last call recorded, without the sub-agents of the file's own."""
+        self._start()
+
+    @property
+    def offset(self) -> int:
+        return self.file.offset
+
+    @property
+    def is_waiting(self) -> bool:
+        """For the wire. A session that has no turn yet only waits for its file to grow."""
+        return self._passed_over or any(step.call for steps in self._twins.held.values() for step in steps)
+
+    @property
+    def is_left_out(self) -> bool:
+        return bool(self._recorder.left_out) and not self.sessions
+
+    async def catch_up(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
+        workspace, parents = self._workspace, dict[str, str | None]()
+        async for batch in self._batches():
+            self.file, steps = batch.file, await self._twins.release(batch.steps)
+            await self._recorder.record(steps)
+            parents |= {step.session.id: step.session.parent_id for step in steps}
+            if on_offset:
+                on_offset(min(self.offset, found.size))
+        recorded = [id for id in parents if id not in self._recorder.left_out]
+        for session_id in recorded:
+            await self._derive(session_id)
+        self.sessions = [id for id in recorded if not parents[id]] or recorded[:1]
+        is_known = self._session_id and all(map(parents.get, recorded))  # or only sub-agents have gone on
+        self._session_id = self._session_id if is_known or not self.sessions else self.sessions[-1]
+        skipped = self.file.skipped + self.file.torn
+        imported = ImportedFile(found.size, found.modified_ns, self._session_id, skipped)
+        if not (self.is_waiting or self.is_left_out or self._recorder.has_deferred):
+            await files.save(workspace.database, found.path, imported)
+        return imported
+
+    async def _batches(self) -> AsyncIterator[Batch]:
+        if self._pipeline:
+            while batch := await asyncio.to_thread(self._pipeline.ahead.next_batch, self._path):
+                yield batch
+                if batch.is_last:
+                    return
+            self._start()
+        await self._prepare()
+        transcript, is_last = self._transcript, False
+        while not is_last:
+            steps = await asyncio.to_thread(transcript.read_batch)
+            yield Batch(steps, transcript.file, is_last := transcript.finished)
+
+    async def _derive(self, session_id: str) -> None:
+        if self._pipeline:
+            await self._pipeline.behind.derive(session_id)
+        else:
+            from anna_tui.service.derive import derive  # slow to load: see `_pipeline_for`
+
+            await derive(self._workspace, session_id)
+
+    def _start(self) -> None:
+        self._transcript = Transcript(self._path, self._wants)
+        self.file = self._transcript.file
+        self._twins = LiveMatcher(self._workspace, self._is_patient)
+        self._recorder = Recorder(self._workspace, Source.TRANSCRIPT)
+
+    async def _prepare(self) -> None:
+        if not await asyncio.to_thread(self._transcript.can_resume):
+            self._start()
+        if await asyncio.to_thread(self._transcript.rereads_sessions):
+            workspace, self._passed_over = self._workspace, False
+            self._recorder = Recorder(workspace, Source.TRANSCRIPT)
+            self._live = await proxied_sessions(workspace) if self._is_patient else set()
+            self._stored = {each.id for each in await sessions.newest_first(workspace.database, 0)}
+
+    def _wants(self, session_id: str, changed: float) -> bool:
+        if session_id in self._live:
+            self._passed_over = True
+            return False
+        read_until = self._before.modified_ns / 1e9 - _WRITE_DELAY if self._before else 0
+        return session_id not in self._stored or changed >= read_until
+
+
+def is_unchanged(found: Found, before: ImportedFile | None) -> bool:
+    return before is not None and (before.size, before.modified_ns) == (found.size, found.modified_ns)
+
+
+async def agent_places(workspace: Workspace) -> list[SearchPath]:
+    """Aider keeps its history in the project, so it is looked for here and wherever an agent has worked."""
+    folders = await twins.folders(workspace.database)
+    with suppress(FileNotFoundError):
+        folders += [str(Path.cwd()), worktree_of(str(Path.cwd()))]
+    return discovery.agent_places(
+        Path(each) for each in folders if "\0" not in each and Path(each).is_absolute()
+    )
+
+
+async def import_paths(
+    workspace: Workspace, paths: Iterable[Path], progress: Progress | None = None
+) -> ImportReport:
+    """With no paths, from where the agents keep them. One bad file does not stop the others."""
+    report, paths = ImportReport(), list(paths)
+    places = [] if paths else await agent_places(workspace)
+    changed = await _changed(workspace, discovery.find(paths) if paths else discovery.find_in(places), report)
+    with _pipeline_for(workspace, changed) as pipeline:
+        await _import_all(workspace, changed, pipeline, report, progress)
+        if not paths:
+            learnt = discovery.find_in(set(await agent_places(workspace)).difference(places))
+            await _import_all(workspace, await _changed(workspace, learnt, report), pipeline, report, None)
+        await pipeline.behind.finish()
+    return report
+
+
+async def import_alone(
+    workspace: Workspace, paths: Iterable[Path], progress: Progress | None = None
+) -> ImportReport:
+    """The same, but faster, in a process that has nothing else to do. It blocks the event loop."""
+    collect_seldom()
+    async with connect(workspace.database.path, PATIENCE, threaded=False) as database:
+        return await import_paths(replace(workspace, database=database), paths, progress)
+
+
+async def import_session(
+    workspace: Workspace, file: Path, progress: Progress | None = None
+) -> tuple[str, ImportReport]:
+    """Imports one file with its sub-agents', and gives the id of its own session, or its latest."""
+    report = await import_paths(workspace, [file], progress)
+    imported = (await files.imported(workspace.database)).get(str(file.resolve()))
+    if report.left_out and not imported:
+        raise AnnaError(f"{file} belongs to an excluded project or a forgotten session.")
+    if not imported or not imported.session_id:
+        raise AnnaError(next(iter(report.failures + report.warnings), f"{file} holds no conversation yet."))
+    return imported.session_id, report
+
+
+async def _changed(workspace: Workspace, everything: list[Found], report: ImportReport) -> _Changed:
+    """The others are only reported."""
+    known, changed = await files.imported(workspace.database), {}
+    for found in everything:
+        before = known.get(str(found.path))
+        if before and before.session_id and is_unchanged(found, before):
+            report.unchanged += 1
+            report.sessions.append(before.session_id)
+        else:
+            changed[found] = before
+    return changed
+
+
+@contextmanager
+def _pipeline_for(workspace: Workspace, changed: _Changed) -> Iterator[ImportWorkers]:
+    # Most of a file that has only grown is stored already, so there is little in it to prepare.
+    new = [found for found, before in changed.items() if not before]
+    with reading_ahead([found.path for found in new] if _is_much(new) else []) as ahead:
+        # Memory's rules are slow to load, and so is the tokenizer over there. This way they load together.
+        from anna_tui.service.imports.derive_worker import deriving_behind
+
+        with deriving_behind(workspace, _is_much(changed)) as behind:
+            yield ImportWorkers(ahead, behind)
+
+
+def _is_much(some: Iterable[Found]) -> bool:
+    return sum(found.size for found in some) >= _WORTH_A_PROCESS
+
+
+async def _import_all(
+    workspace: Workspace,
+    changed: _Changed,
+    pipeline: ImportWorkers,
+    report: ImportReport,
+    progress: Progress | None,
+) -> None:
+    done, total = 0, sum(found.size for found in changed)
+
+    def on_offset(offset: int) -> None:
+        if progress:
+            progress(done + offset, total)
+
+    for found, before in changed.items():
+        transcript = OpenTranscript(workspace, found.path, before, pipeline=pipeline)
+        await _import_file(transcript, found, report, on_offset)
+        done += found.size
+
+
+async def _import_file(
+    transcript: OpenTranscript, found: Found, report: ImportReport, on_offset: Callable[[int], None]
+) -> None:
+    try:
+        imported = await transcript.catch_up(found, on_offset)
+    except NotATranscript as error:
+        if found.named:
+            report.failures.append(str(error))
+        else:
+            report.not_transcripts += 1
+    except StoreError:
+        raise
+    except AnnaError as error:
+        report.failures.append(str(error))
+    except OSError as error:
+        report.failures.append(f"Cannot read {found.path}: {error.strerror}.")
+    else:
+        report.left_out += transcript.is_left_out
+        report.imported += not transcript.is_left_out
+        report.sessions += transcript.sessions
+        report.warnings += transcript.file.warnings.values()
+        if imported.skipped_lines:
+            report.skipped_lines[str(found.path)] = imported.skipped_lines

@@ -1,0 +1,133 @@
+"""Keeps the store up with an agent that runs without a proxy, from the transcripts that its hooks name."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from anna_tui.context.models import encoding_of
+from anna_tui.errors import StoreError, cause_of
+from anna_tui.machine import tokenizer
+from anna_tui.machine.price_list import window_of
+from anna_tui.service.decisions.rules import pin_rules
+from anna_tui.service.derive import derive_live
+from anna_tui.service.imports.importer import OpenTranscript
+from anna_tui.service.notices import Notifier
+from anna_tui.service.recording.liveness import Liveness
+from anna_tui.service.state.update import archive_idle
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import delivery, leases
+from anna_tui.transcripts import discovery
+from anna_tui.transcripts.discovery import Found
+from anna_tui.transcripts.transcript import NotATranscript
+
+_POLL_SECONDS = 0.25
+_FILES_KEPT_OPEN = 6
+
+
+class _Followed(Struct, frozen=True):
+    transcript: str | None
+    is_subagent: bool
+
+
+class Tail:
+    def __init__(self, workspace: Workspace, diary: Path) -> None:
+        """The file `diary` says what is followed, so that a restarted process carries on."""
+        self._workspace = workspace
+        self._diary = diary
+        self._notifier = Notifier(workspace)
+        self._presence = Liveness(workspace, one_agent=True)
+        self._holder = uuid.uuid4().hex
+        stored = diary.read_bytes() if diary.exists() else b"{}"
+        self._followed = msgspec.json.decode(stored, type=dict[str, _Followed])
+        self._active = dict(self._followed)
+        """The sessions whose hooks have called since the last round."""
+        self._open: dict[Path, OpenTranscript] = {}
+        self._read: dict[Path, Found] = {}
+        self._renewed = 0.0
+        self._wake = asyncio.Event()
+        self._rounds = asyncio.Condition()
+        self._is_ending = False
+
+    def follow(self, session_id: str, transcript: str | None, *, is_subagent: bool) -> None:
+        self._active[session_id] = followed = _Followed(transcript, is_subagent)
+        if self._followed.get(session_id) != followed:
+            self._followed[session_id], self._renewed = followed, 0
+            draft = self._diary.with_suffix(".new")
+            draft.write_bytes(msgspec.json.encode(self._followed))
+            draft.replace(self._diary)
+
+    async def caught_up(self) -> None:
+        """Waits for a round that starts after this call."""
+        async with self._rounds:
+            self._wake.set()
+            await self._rounds.wait()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """What the agent wrote last is read on the way out."""
+        # Both hold the GIL while they load, which would make a hook miss its time if it happened later.
+        tokenizer.counter(encoding_of(""))
+        window_of("")
+        task = asyncio.create_task(self._work())
+        try:
+            yield
+        finally:
+            self._is_ending = True
+            self._wake.set()
+            await task
+            with suppress(StoreError):  # the leases will lapse
+                await self._presence.end()
+                await leases.release(self._workspace.database, self._holder, self._workspace.clock())
+
+    async def _work(self) -> None:
+        is_last = False
+        while not is_last:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), _POLL_SECONDS)
+            async with self._rounds:
+                self._wake.clear()
+                is_last = self._is_ending
+                try:
+                    await self._round()
+                except Exception as error:
+                    await self._notifier.tell(f"A transcript was not read: {cause_of(error)}")
+                self._rounds.notify_all()
+
+    async def _round(self) -> None:
+        await self._mark_live()
+        named = {Path(each.transcript) for each in self._followed.values() if each.transcript}
+        for found in reversed(discovery.find(filter(Path.is_file, named))):
+            if found != self._read.get(found.path):
+                self._read[found.path] = found
+                await self._import(found)
+
+    async def _mark_live(self) -> None:
+        active, self._active, now = self._active, {}, self._workspace.clock()
+        if is_due := now - self._renewed >= leases.HEARTBEAT_SECONDS:
+            self._renewed = now
+            await delivery.mark_unproxied(self._workspace.database, [*self._followed], self._holder, now)
+        for session_id, followed in active.items():
+            await self._presence.note(session_id, is_subagent=followed.is_subagent)
+        if is_due:
+            await self._presence.renew()
+            await archive_idle(self._workspace)
+
+    async def _import(self, found: Found) -> None:
+        transcript = self._open.pop(found.path, None)
+        if not transcript or found.size < transcript.offset:
+            transcript = OpenTranscript(self._workspace, found.path)
+        try:
+            imported = await transcript.catch_up(found)
+        except NotATranscript:
+            return  # a new transcript starts out empty
+        self._open[found.path] = transcript
+        if len(self._open) > _FILES_KEPT_OPEN:
+            del self._open[next(iter(self._open))]
+        if imported.session_id:
+            await pin_rules(self._workspace, imported.session_id)
+            await derive_live(self._workspace, imported.session_id)

@@ -1,0 +1,1 @@
+"""A request's way through the proxy: identified, rewritten, and then recorded."""

@@ -1,0 +1,84 @@
+"""Loads a session's course from the store, and writes a request as that course has it."""
+
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import Directive, Verb
+from anna_tui.model.parts import Kind
+from anna_tui.model.rewrites import Effect, InsertionStatus, bridge_key, latest
+from anna_tui.service.context.blocks import read_block
+from anna_tui.service.directives import standing_in
+from anna_tui.service.live.exchange import Rewritten
+from anna_tui.service.steering.pins import pinned_texts
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.insertions import replay
+from anna_tui.steering.placeholders import has_placeholder
+from anna_tui.steering.plan import SteeringState
+from anna_tui.steering.rewrites import PendingChange, RequestIndex, applicable, first_changed, text_for
+from anna_tui.steering.stubs import editable_text
+from anna_tui.steering.thinking_blocks import asks_to_bind
+from anna_tui.store import blocks, rewrites
+from anna_tui.wire.rewrite import BINDING_BETA, Revision, Written, revised
+
+
+async def load_course(workspace: Workspace, session_id: str) -> SteeringState:
+    database = workspace.database
+    async with database.transaction(write=False):
+        standing = await standing_in(workspace, session_id)
+        changed, pinned = await blocks.by_ids(database, standing.changes), {p.block_id for p in standing.pins}
+        wishes = [
+            await _wish(workspace, block, standing.changes[block.id], block.id in pinned)
+            for block in changed.values()
+            if block.kind is not Kind.TOOL_DEFINITION  # those are for sessions that have yet to start
+        ]
+        pins = await pinned_texts(workspace, standing)
+        insertions = await rewrites.insertions(database, session_id)
+        history = await rewrites.of_session(database, session_id)
+    sent = {
+        id for each in insertions if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids
+    }
+    notes = [note for note in standing.notes if note.id in sent or not has_placeholder(note.text or "")]
+    unsendable = [pin.directive_id for pin in standing.pins if all(pin != each.pin for each in pins)]
+    unsendable += [note.id for note in standing.notes if note not in notes]
+    return SteeringState(pins, wishes, notes, standing.withdrawn_notes, insertions, history, unsendable)
+
+
+async def _wish(
+    workspace: Workspace, block: Block, directive: Directive | None, is_pinned: bool
+) -> PendingChange:
+    stored = ""
+    if directive and directive.verb is not Verb.DROP and has_placeholder(directive.text or ""):
+        version = (await blocks.versions(workspace.database, block.id))[(directive.version or 1) - 1]
+        reading = await read_block(workspace, version)
+        stored = editable_text(block.kind, reading.raw, reading.text)
+    return PendingChange(block.key, block.digest, directive, is_pinned, stored)
+
+
+def rewritten(
+    places: RequestIndex,
+    course: SteeringState,
+    *,
+    is_turn: bool,
+    changed: int | None = None,
+    written: Written | None = None,
+) -> Rewritten | None:
+    """None if the agent's own bytes will do. `changed` is where this request first departs from the last."""
+    active = latest(course.rewrites)
+    applied = applicable(places, active)
+    additions = tuple(
+        (index, insertion.text) for index, insertion in replay(course.insertions, places.trails)
+    )
+    # A side request that has nothing of the session's history is left as it is.
+    shares_history = is_turn or bool(additions) or any(key in places.keys for key in active)
+    binds = shares_history and asks_to_bind(places.request, active)
+    texts = {
+        index: text_for(places.request.parts[index], rewrite)
+        for index, rewrite in applied.items()
+        if rewrite.effect is not Effect.VOID
+    }
+    if not (texts or additions or binds):
+        return None
+    on_trial = first_changed(places, (rewrite for rewrite in applied.values() if not rewrite.proven))
+    departures = [index for index in (changed, on_trial) if index is not None and index < places.unsent_from]
+    bridges = bridge_key(places.request.model) in active
+    revision = Revision(texts, additions, binds, min(departures, default=None), bridges)
+    body = revised(places.request, revision, written)
+    return Rewritten(body, BINDING_BETA if binds else None, additions, tuple(applied.values()))

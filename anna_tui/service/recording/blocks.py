@@ -1,0 +1,93 @@
+"""Makes a part ready for the store. This is the slow half of recording, so it runs outside any lock."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from anna_tui.agents.markers import typed_in
+from anna_tui.context.features import exposure_of, traits_of
+from anna_tui.context.models import encoding_of
+from anna_tui.context.sizes import measure
+from anna_tui.display import one_line
+from anna_tui.machine import tokenizer
+from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
+from anna_tui.model.parts import KeyedPart, Kind, Part, Role
+from anna_tui.model.turns import ContextDelta
+from anna_tui.wire.stored_json import content_of
+
+Exposures = dict[str | None, Exposure | None]
+"""By a call's id. A result is redacted according to what its call read."""
+
+
+class Prepared(Struct, frozen=True):
+    content: Content
+    size: Size
+    traits: BlockFeatures
+
+
+class _PreparedPart(Part, frozen=True, kw_only=True):
+    """A part that brings the work with it."""
+
+    model: str
+    prepared: Prepared
+
+
+def prepare(
+    part: Part,
+    model: str,
+    folder: str | None,
+    count: Callable[[str], int] | None = None,
+    exposures: Exposures | None = None,
+) -> Prepared:
+    """Unless it is told how to count, it uses the model's tokenizer. A call adds itself to `exposures`."""
+    exposures = {} if exposures is None else exposures
+    if isinstance(part, _PreparedPart) and part.model == model:
+        if part.kind is Kind.TOOL_CALL:
+            exposures[part.call_id] = part.prepared.traits.exposure
+        return part.prepared
+    if part.kind is Kind.TOOL_CALL:
+        exposures[part.call_id] = exposure_of(part.tool, part.arguments, part.text)
+    exposure = exposures.get(part.call_id) if part.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else None
+    content = content_of(part, exposure)
+    redacted = replace(part, text=content.text)
+    size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
+    traits = traits_of(redacted, folder, exposure)
+    if part.kind is Kind.MESSAGE and part.role is Role.USER:  # a session's title is its first prompt's label
+        traits = replace(traits, label=one_line(typed_in(content.text)) or traits.label)
+    return Prepared(content, size, traits)
+
+
+def exposures_of(blocks: Iterable[Block]) -> Exposures:
+    return {block.call_id: block.traits.exposure for block in blocks if block.kind is Kind.TOOL_CALL}
+
+
+def model_of(step: ContextDelta) -> str:
+    """Empty if the step does not tell."""
+    return (step.call.model if step.call else step.session.model) or ""
+
+
+def prepared_ahead(
+    steps: Sequence[ContextDelta], last_models: dict[str, str], exposures: Exposures
+) -> list[ContextDelta]:
+    """The same steps, on which `prepare` has nothing left to do. It keeps the two mappings up."""
+    seen: set[tuple[str, str]] = set()
+
+    def ready(step: ContextDelta, occurrence: KeyedPart) -> KeyedPart:
+        if (name := (step.session.id, occurrence.key)) in seen:
+            return occurrence
+        seen.add(name)
+        part, model = occurrence.part, model_of(step) or last_models.get(step.session.id, "")
+        prepared = prepare(part, model, step.session.folder, exposures=exposures)
+        return KeyedPart(occurrence.key, _PreparedPart(**asdict(part), model=model, prepared=prepared))
+
+    done = [
+        replace(
+            step,
+            sent=tuple(ready(step, each) for each in step.sent),
+            reply=tuple(ready(step, each) for each in step.reply),
+        )
+        for step in steps
+    ]
+    last_models |= {step.session.id: step.call.model for step in steps if step.call}
+    return done

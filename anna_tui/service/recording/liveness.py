@@ -1,0 +1,43 @@
+"""Keeps the leases by which a proxy's sessions count as live."""
+
+import math
+import uuid
+
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import leases
+
+_SERVED_SECONDS = 30 * 60
+_SUBAGENT_SECONDS = 5 * 60
+
+
+class Liveness:
+    def __init__(self, workspace: Workspace, one_agent: bool) -> None:
+        self._workspace = workspace
+        self._one_agent = one_agent
+        self._holder = uuid.uuid4().hex
+        self._until: dict[str, float] = {}
+
+    async def note(self, session_id: str, *, is_subagent: bool) -> None:
+        """A running agent's session stays live however idle, until it moves to another, as by /clear."""
+        was_live = session_id in self._until
+        if is_subagent or not self._one_agent:
+            self._until[session_id] = self._workspace.clock() + (
+                _SUBAGENT_SECONDS if is_subagent else _SERVED_SECONDS
+            )
+        else:
+            self._until = {id: until for id, until in self._until.items() if until < math.inf} | {
+                session_id: math.inf
+            }
+        if not was_live:
+            await self.renew()
+
+    async def renew(self) -> None:
+        database, now = self._workspace.database, self._workspace.clock()
+        self._until = {id: until for id, until in self._until.items() if until > now}
+        if self._until:
+            async with database.transaction():
+                await leases.release(database, self._holder, now)
+                await leases.mark_live(database, self._until, self._holder, now)
+
+    async def end(self) -> None:
+        await leases.release(self._workspace.database, self._holder, self._workspace.clock())

@@ -1,0 +1,75 @@
+"""What the user does not want stored: any text, some projects, and whatever they had anna forget."""
+
+import math
+
+from msgspec.structs import replace
+
+from anna_tui.jsonio import as_object, encode
+from anna_tui.machine.projects import site_of
+from anna_tui.model.blocks import Content
+from anna_tui.model.parts import Kind, Part
+from anna_tui.model.privacy import WITHHELD
+from anna_tui.model.sessions import Session
+from anna_tui.model.turns import ContextDelta
+from anna_tui.service.projects import exclusions
+from anna_tui.service.projects.identity import place_of
+from anna_tui.service.recording.blocks import Prepared
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import forgotten
+from anna_tui.store.database import Database
+from anna_tui.wire.callers import AIDER
+from anna_tui.wire.rewrite import takes_free_text
+
+_FROM_ANNA = (Kind.NOTE, Kind.UNSEEN)
+
+
+def keeps_text(workspace: Workspace) -> bool:
+    return workspace.config.privacy == "full"
+
+
+def is_excluded(workspace: Workspace, folder: str | None) -> bool:
+    """By the settings and the disk alone. `is_withheld` also knows what has been moved or removed."""
+    return exclusions.covers_folder(workspace.config.excluded_projects, folder) if folder else False
+
+
+async def is_withheld(workspace: Workspace, folder: str | None, at: float = math.inf) -> bool:
+    """Whether work in the folder, now or at an earlier time, belongs to an excluded project."""
+    database, entries = workspace.database, workspace.config.excluded_projects
+    if not (folder and entries):
+        return False
+    return is_excluded(workspace, folder) or await exclusions.covers_place(
+        database, entries, await place_of(database, folder, at)
+    )
+
+
+async def is_wanted(workspace: Workspace, first: ContextDelta, stored: Session | None) -> bool:
+    """Whether to record a session's steps, of which this is the first."""
+    facts, database = first.session, workspace.database
+    folder = facts.folder or (stored.folder if stored else None)
+    if folder and (entries := workspace.config.excluded_projects):
+        await exclusions.note_repositories(database, entries, site_of(folder).top)
+    if await is_withheld(workspace, folder, first.at):
+        return False
+    if stored:
+        return True
+    names = await _project_names(database, folder, first) if folder else []
+    return not await forgotten.covers(database, (facts.id, facts.parent_id), names, first.at)
+
+
+async def _project_names(database: Database, folder: str, first: ContextDelta) -> list[str]:
+    """Those under which it may have been forgotten. A lost folder may have been one of its worktrees."""
+    place = await place_of(database, folder, first.at)
+    names = [place.project.id, *map(forgotten.tree_name, place.site.lost_folders)]
+    if first.session.agent == AIDER and place.site.repository:  # its history goes with a move or a copy
+        names += place.site.repository.marks
+    return names
+
+
+def without_text(prepared: Prepared, part: Part) -> Prepared:
+    """Keeps its size and what kind of thing it is, which is all that it takes to count it or drop it."""
+    if part.kind in _FROM_ANNA:
+        return prepared
+    raw = as_object(part.raw)
+    outline = {"type": raw.get("type")} | ({"input": ""} if takes_free_text(raw) else {})
+    traits = replace(prepared.traits, label=WITHHELD, path=None, terms=(), redacted=False)
+    return Prepared(Content("", encode(outline).decode()), prepared.size, traits)

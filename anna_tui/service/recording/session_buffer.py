@@ -1,0 +1,184 @@
+"""One session's blocks and turns in memory, and what a step does to them."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from anna_tui.context.calibration import Calibration, learn
+from anna_tui.context.compaction import was_compacted
+from anna_tui.context.forecast import Forecast, forecast, hidden_thinking
+from anna_tui.context.sizes import rewritten_tokens
+from anna_tui.model.blocks import Block, Content
+from anna_tui.model.parts import KeyedPart, Kind
+from anna_tui.model.ranges import BlockRanges
+from anna_tui.model.rewrites import Rewrite
+from anna_tui.model.turns import ModelCall, Source, Turn
+from anna_tui.service.recording.block_ids import new_block
+from anna_tui.service.recording.blocks import Prepared
+from anna_tui.wire.parts import digest
+
+
+class Changes(Struct):
+    """What has yet to be written to the store."""
+
+    blocks: list[tuple[Block, Content]] = field(default_factory=list)
+    resized: dict[int, Block] = field(default_factory=dict)
+    turns: dict[str, Turn] = field(default_factory=dict)
+    discarded: list[Turn] = field(default_factory=list)
+
+
+class SessionBuffer:
+    def __init__(
+        self, session_id: str, blocks: dict[int, Block], turns: list[Turn], side_calls: set[str]
+    ) -> None:
+        self.session_id = session_id
+        self.blocks = blocks
+        self.turns = {turn.message_id: turn for turn in turns}
+        self.last = turns[-1] if turns else None
+        self._numbers = {block.key: number for number, block in blocks.items()}
+        self._side_calls = side_calls
+        self._changes = Changes()
+        self._is_out_of_order = False
+        self._wire_turns = {n: t.message_id for t in turns if t.source is Source.WIRE for n in t.reply}
+        """For each block that a reply on the wire held, by number, that reply's turn."""
+
+    def knows(self, key: str) -> bool:
+        return key in self._numbers
+
+    def lacks(self, occurrence: KeyedPart, source: Source) -> bool:
+        """Only the wire can show that a known block has changed."""
+        number = self._numbers.get(occurrence.key)
+        return number is None or (
+            source is Source.WIRE and self.blocks[number].digest != occurrence.part.digest
+        )
+
+    def add_block(self, block_id: str | None, occurrence: KeyedPart, prepared: Prepared, at: float) -> None:
+        """Without an id, a new version of the block that has the occurrence's key."""
+        if block_id:
+            block = new_block(block_id, self.session_id, len(self.blocks), occurrence, prepared, at)
+        else:
+            old = self.blocks[self._numbers[occurrence.key]]
+            block = new_block(old.id, self.session_id, old.number, occurrence, prepared, at)
+            block = replace(block, kind=old.kind, version=old.version + 1)
+        self.blocks[block.number], self._numbers[block.key] = block, block.number
+        self._changes.blocks.append((block, prepared.content))
+
+    def numbers(self, occurrences: Iterable[KeyedPart]) -> list[int]:
+        return [self._numbers[occurrence.key] for occurrence in occurrences]
+
+    def add_turn(
+        self, seen: Turn, before: Turn | None, calibration: Calibration
+    ) -> tuple[Turn | None, Calibration]:
+        """Merges a turn with what is known of it. `before` is the turn that its source had before it."""
+        if seen.message_id in self._side_calls:
+            return before, calibration
+        if seen.source is Source.WIRE:
+            seen, before = self._sort_out_repeats(seen, before)
+        known = self.turns.get(seen.message_id)
+        if not known and before and seen.source is Source.TRANSCRIPT and self._wire_turns:
+            seen = replace(seen, at=max(seen.at, before.at))  # Aider's history has only the time of its start
+        turn = _merged(known, seen) if known else replace(seen, number=len(self.turns) + 1)
+        if before and before.message_id != turn.message_id and turn.predicted_tokens is None:
+            turn, calibration = self._foretell(turn, before, calibration)
+        if turn != known:
+            self._put(turn)
+            self._size_thinking(turn, calibration)
+        return turn, calibration
+
+    def message_id(self, call: ModelCall, context: BlockRanges, reply: BlockRanges, source: Source) -> str:
+        """A call without an id is the wire's turn with the same reply or usage, or goes by its context."""
+        if call.message_id:
+            return call.message_id
+        shared = reversed(list(reply)) if source is Source.TRANSCRIPT else ()
+        by_reply = (twin for number in shared if (twin := self._wire_turns.get(number, "")) in self.turns)
+        by_usage = (
+            t.message_id
+            for t in (self.turns.values() if self._wire_turns else ())
+            if t.source is Source.WIRE and t.usage and t.usage == call.usage
+        )
+        return next(chain(by_reply, by_usage), None) or digest(str(context))
+
+    def removed_by(self, rewrites: Iterable[Rewrite], calibration: Calibration) -> tuple[int, int]:
+        """Before and after calibration."""
+        altered = [(self.blocks[self._numbers[each.key]], each) for each in rewrites if self.knows(each.key)]
+        return (
+            sum(block.size.counted + block.size.fixed - each.size.counted for block, each in altered),
+            sum(
+                calibration.estimate(block) - rewritten_tokens(block, each, calibration)
+                for block, each in altered
+            ),
+        )
+
+    def take_changes(self) -> Changes:
+        if self._is_out_of_order:
+            for number, turn in enumerate(sorted(self.turns.values(), key=_order), 1):
+                if turn.number != number:
+                    self._put(replace(turn, number=number))
+            self._is_out_of_order = False
+        changes, self._changes = self._changes, Changes()
+        return changes
+
+    def _sort_out_repeats(self, seen: Turn, before: Turn | None) -> tuple[Turn, Turn | None]:
+        if before and before.source is Source.WIRE and before.context == seen.context:
+            del self.turns[before.message_id]
+            self._changes.discarded.append(before)
+            self.last = max(self.turns.values(), key=_order, default=None)
+            before = self.last
+        if (
+            known := self.turns.get(seen.message_id)
+        ) and known.source is Source.WIRE:  # a server that reuses ids
+            seen = replace(seen, message_id=f"{seen.message_id}/{len(self.turns) + 1}")
+        return seen, before
+
+    def _foretell(self, turn: Turn, before: Turn, calibration: Calibration) -> tuple[Turn, Calibration]:
+        expected = forecast(before, turn.context, self.blocks, calibration)
+        compacted = turn.compacted or was_compacted(before.after, turn.context, self.blocks)
+        if turn.removed_size == before.removed_size:
+            turn = replace(turn, removed_tokens=before.removed_tokens)
+        else:
+            untouched = expected.tokens + before.removed_tokens * bool(before.usage)
+            expected = Forecast(max(1, untouched - turn.removed_tokens), {}, instructive=False)
+            if turn.usage and turn.removed_size and not compacted:  # the usage says better than an estimate
+                turn = replace(turn, removed_tokens=untouched - turn.usage.prompt_tokens)
+        if turn.usage and expected.instructive and before.model == turn.model:
+            calibration = learn(
+                calibration, turn.model, expected.measures, turn.usage.prompt_tokens - expected.tokens
+            )
+        return replace(turn, predicted_tokens=expected.tokens, compacted=compacted), calibration
+
+    def _put(self, turn: Turn) -> None:
+        self.turns[turn.message_id] = self._changes.turns[turn.message_id] = turn
+        if turn.source is Source.WIRE:
+            self._wire_turns |= dict.fromkeys(turn.reply, turn.message_id)
+        if not self.last or self.last.message_id == turn.message_id or _order(turn) > _order(self.last):
+            self.last = turn
+        self._is_out_of_order |= self.last.number != len(self.turns)  # an earlier turn arrived late
+
+    def _size_thinking(self, turn: Turn, calibration: Calibration) -> None:
+        reply = [self.blocks[number] for number in turn.reply]
+        sealed = [block for block in reply if block.kind is Kind.THINKING and block.traits.opaque]
+        if turn.usage and sealed:
+            share = hidden_thinking(turn.usage, reply, calibration) // len(sealed)
+            for block in sealed:
+                resized = replace(block, size=replace(block.size, fixed=share))
+                self.blocks[block.number] = self._changes.resized[block.number] = resized
+
+
+def _order(turn: Turn) -> tuple[float, int]:
+    return turn.at, turn.number
+
+
+def _merged(known: Turn, seen: Turn) -> Turn:
+    """The wire is the authority. A transcript may tell of a reply a piece at a time."""
+    if seen.source is Source.WIRE:
+        compacted = known.compacted or seen.compacted
+        return replace(
+            seen, number=known.number, predicted_tokens=known.predicted_tokens, compacted=compacted
+        )
+    if known.source is Source.WIRE:
+        return replace(known, usage=known.usage or seen.usage, compacted=known.compacted or seen.compacted)
+    return replace(
+        known, usage=seen.usage or known.usage, reply=known.reply.plus(seen.reply.without(known.reply))
+    )

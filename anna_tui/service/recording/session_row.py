@@ -1,0 +1,80 @@
+"""A session's own row, brought up to date with the steps that were just recorded."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.context.forecast import is_prompt
+from anna_tui.context.models import LARGE_WINDOW
+from anna_tui.display import one_line
+from anna_tui.machine.price_list import window_of
+from anna_tui.model.ranges import BlockRanges
+from anna_tui.model.sessions import Session, is_ahead
+from anna_tui.model.turns import ContextDelta, Source
+from anna_tui.redact import redact
+from anna_tui.service.projects.identity import register
+from anna_tui.service.recording.session_buffer import SessionBuffer
+from anna_tui.service.workspace import Workspace
+
+
+async def updated_session(
+    workspace: Workspace,
+    session: Session | None,
+    steps: Sequence[ContextDelta],
+    ledger: SessionBuffer,
+    head: BlockRanges | None,
+) -> Session:
+    """Within the caller's transaction."""
+    if session and is_ahead(session.last_active, workspace.clock()):
+        session = replace(session, last_active=steps[-1].at)
+    session = _summed_up(session, steps, ledger, head)
+    if session.project or not session.folder:
+        return session
+    place = await register(workspace.database, session.folder, session.last_active)
+    return replace(session, project=place.project.id, root=place.root)
+
+
+def _summed_up(
+    session: Session | None, steps: Sequence[ContextDelta], ledger: SessionBuffer, head: BlockRanges | None
+) -> Session:
+    facts, first_at, last_at = steps[-1].session, steps[0].at, steps[-1].at
+    session = session or Session(facts.id, facts.agent, facts.provider, first_at, last_at)
+    session = replace(
+        session,
+        started=min(session.started, first_at),
+        last_active=max(session.last_active, last_at),
+        parent_id=session.parent_id or facts.parent_id,
+        model=ledger.last.model if ledger.last else facts.model or session.model,
+        folder=session.folder or facts.folder,
+        title=one_line(redact(facts.title)) if facts.title else session.title or _first_prompt(ledger),
+        turns=len(ledger.turns),
+        head=session.head if head is None else head,
+        revision=session.revision + 1,
+    )
+    return _with_window(_with_size(session, ledger), facts.window)
+
+
+def _first_prompt(ledger: SessionBuffer) -> str | None:
+    return next((block.traits.label for block in ledger.blocks.values() if is_prompt(block)), None)
+
+
+def _with_size(session: Session, ledger: SessionBuffer) -> Session:
+    last = ledger.last
+    if not last or not last.usage:
+        counted = sum(ledger.blocks[number].size.counted for number in session.head)
+        return replace(session, context_tokens=(last.predicted_tokens if last else None) or counted)
+    session = replace(session, context_tokens=last.usage.prompt_tokens)
+    if last.source is Source.WIRE and (
+        characters := sum(ledger.blocks[n].size.characters for n in last.context)
+    ):
+        return replace(session, tokens_per_character=last.usage.prompt_tokens / characters)
+    return session
+
+
+def _with_window(session: Session, reported: int | None) -> Session:
+    if reported or session.window_reported:
+        return replace(session, window=reported or session.window, window_reported=True)
+    listed = window_of(session.model or "")
+    # Some models have a larger window on request, which shows only once a context outgrows the usual one.
+    outgrown = session.context_tokens > listed
+    return replace(session, window=max(listed, LARGE_WINDOW) if outgrown else listed)

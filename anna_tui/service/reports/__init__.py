@@ -1,0 +1,1 @@
+"""Memory as pages and records, for screens, commands and agents."""

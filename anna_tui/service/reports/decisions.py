@@ -1,0 +1,39 @@
+"""Decisions as the interface shows them: lines, ready to draw."""
+
+from msgspec.structs import replace
+
+from anna_tui.display import one_line, plural
+from anna_tui.model.decisions import Decision, DecisionState, DecisionType
+from anna_tui.model.findings import Line, Page, Tone
+from anna_tui.render import decisions
+from anna_tui.service.decisions import queries
+from anna_tui.service.workspace import Workspace
+
+_MOST_LISTED = 200
+
+
+async def listing(workspace: Workspace, project: str, text: str = "", session_id: str | None = None) -> Page:
+    """Proposals, then rules, then the rest, newest first. With a session, the rest are its own."""
+    states = (DecisionState.PROPOSED, DecisionState.ACTIVE)
+    rules = await queries.query(workspace, project, type=DecisionType.RULE, text=text, states=states)
+    rules.sort(key=lambda rule: rule.state is not DecisionState.PROPOSED)
+    latest = await queries.query(workspace, project, session_id=session_id, text=text, limit=_MOST_LISTED)
+    found = {each.id: each for each in (*rules, *latest)}.values()
+    proposed = sum(each.state is DecisionState.PROPOSED for each in rules)
+    summary = f"{plural(proposed, 'rule')} to confirm" * bool(proposed)
+    return Page(
+        list(map(_row, found)) or [Line("No decisions are on record. `anna decide` records one.", Tone.DIM)],
+        summary,
+    )
+
+
+async def account(workspace: Workspace, decision_id: str) -> Page:
+    """All that is known of it, and the tree that it is in."""
+    dossier = await queries.get_dossier(workspace, decision_id)
+    tree = decisions.lineage(await queries.lineage(workspace, dossier.decision), decision_id)
+    return Page([*decisions.account(dossier), Line(), Line("Lineage", Tone.HEADING), *tree])
+
+
+def _row(decision: Decision) -> Line:
+    label = decision.type if decision.state is DecisionState.ACTIVE else decision.state
+    return replace(decisions.headline(decision), text=f"{label.upper():<9}{one_line(decision.text, 200)}")

@@ -1,0 +1,94 @@
+"""Any record by its id alone, and the failures that bear on a file or a test."""
+
+import asyncio
+
+from anna_tui.display import one_line, printable
+from anna_tui.errors import AnnaError
+from anna_tui.model.blocks import Block
+from anna_tui.model.breakages import Breakage
+from anna_tui.model.decisions import DecisionRecord
+from anna_tui.model.findings import Chain, EditOutcome
+from anna_tui.model.memory import SuiteRun, Task
+from anna_tui.service.context.blocks import BlockBody, find_blocks, read_block
+from anna_tui.service.decisions.queries import get_dossier
+from anna_tui.service.memory import queries
+from anna_tui.service.memory.update import memory_of
+from anna_tui.service.sessions import get_session, working_project
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.decisions import records as decisions
+from anna_tui.store.memory import homes, runs, tasks
+
+Found = EditOutcome | SuiteRun | Chain | Task | BlockBody | DecisionRecord
+_BREAKAGES_SEARCHED = 2_000
+_LOOKS, _SECONDS_BETWEEN_LOOKS = 30, 0.05
+
+
+class NoSuchRecord(AnnaError):
+    """Also for another project's, so that an answer does not even show that it exists."""
+
+
+async def find_project(workspace: Workspace, folder: str | None) -> str:
+    """Only a named folder waits for its memory to catch up, as part of being checked."""
+    return (await queries.open_memory(workspace, folder))[0] if folder else await working_project(workspace)
+
+
+async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Found:
+    """A block comes as the agent last sent it, whatever anna did to it. Without a project, from any."""
+    database, record_id = workspace.database, printable(record_id).strip().strip("[]")
+    for decision in await decisions.starting(database, record_id, 1):
+        if decision.id == record_id and project in (None, decision.project):
+            return await get_dossier(workspace, record_id)
+    home = await homes.kind_and_session(database, record_id)
+    if not home or project not in (None, memory_of(await get_session(workspace, home[1]))):
+        raise NoSuchRecord(
+            f"There is no record {one_line(record_id, 40)}{' in this project' * bool(project)}."
+        )
+    match home:
+        case "edit", _:
+            return (await queries.stories_of(workspace, [await queries.find_edit(workspace, record_id)]))[0]
+        case "run", session_id:
+            return next(run for run in await runs.of_session(database, session_id) if run.id == record_id)
+        case "breakage", _:
+            return await queries.chain_of(workspace, await queries.find_breakage(workspace, record_id))
+        case "task", _:
+            return (await tasks.by_ids(database, [record_id]))[record_id]
+    return await read_block(workspace, (await find_blocks(workspace, [record_id]))[0])
+
+
+async def calling_block(workspace: Workspace, project: str, call_id: str) -> Block | None:
+    """Waits a moment, since an agent may run a tool before the reply that calls it has been recorded."""
+    for _ in range(_LOOKS):
+        if block_id := await homes.block_of_call(
+            workspace.database, project, printable(call_id), workspace.clock()
+        ):
+            return (await find_blocks(workspace, [block_id]))[0]
+        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+    return None
+
+
+async def related_failures(
+    workspace: Workspace, project: str, limit: int, *, file: str | None = None, text: str | None = None
+) -> list[Breakage]:
+    """Open ones first, then the newest. `file` may be a folder. `text` is in a test, an error or a file."""
+    found = [
+        each
+        for each in await queries.what_broke(workspace, project, _BREAKAGES_SEARCHED)
+        if (not file or _involves(each, file)) and (not text or _mentions(each, text))
+    ]
+    return sorted(found, key=lambda each: bool(each.ending))[:limit]
+
+
+def _files_of(breakage: Breakage) -> list[str]:
+    attempts = (edit for attempt in breakage.repair.attempts for edit in attempt.edits)
+    edited = [edit.file for edit in (*breakage.suspects, *attempts, *breakage.repair.fixes)]
+    return edited + [failure.file for failure in breakage.episode.failures]
+
+
+def _involves(breakage: Breakage, file: str) -> bool:
+    return file == "." or any(f"{each}/".startswith(f"{file}/") for each in _files_of(breakage))
+
+
+def _mentions(breakage: Breakage, text: str) -> bool:
+    errors = (failure.text for failure in breakage.episode.failures)
+    said = "\n".join([breakage.id, *breakage.episode.tests, *errors, *_files_of(breakage)]).casefold()
+    return all(word in said for word in text.casefold().split())

@@ -1,0 +1,160 @@
+"""Memory as the interface shows it: lines, ready to draw."""
+
+from collections.abc import Sequence
+
+from anna_tui.display import plural
+from anna_tui.memory.briefs import items
+from anna_tui.memory.text import phrases
+from anna_tui.model.briefs import BriefTrigger, Occasion
+from anna_tui.model.findings import EditOutcome, Line, Page, Tone
+from anna_tui.model.sessions import Session
+from anna_tui.render import memory, memory_overview
+from anna_tui.service.briefs.select import brief_counts, brief_for
+from anna_tui.service.memory import queries
+from anna_tui.service.memory import why as explaining
+from anna_tui.service.memory.update import memory_of
+from anna_tui.service.projects.identity import place_of
+from anna_tui.service.reports import decisions
+from anna_tui.service.reports import project as surveying
+from anna_tui.service.sessions import project_folder
+from anna_tui.service.state.queries import state_page
+from anna_tui.service.workspace import Workspace
+from anna_tui.store.memory import edits
+
+_MOST_BREAKAGES = 150
+_MOST_OPEN = 30
+_MOST_FIXED = 5
+
+
+async def glance(workspace: Workspace, session: Session, tab: str) -> Page:
+    if tab == "State":
+        return await state_page(workspace, session.id)
+    if tab == "Decisions":
+        return await decisions.listing(workspace, memory_of(session), session_id=session.id)
+    return await _open_breakages(workspace, session)
+
+
+async def _open_breakages(workspace: Workspace, session: Session) -> Page:
+    found = await queries.what_broke(workspace, memory_of(session), _MOST_OPEN, only_open=True)
+    found.sort(key=lambda each: each.episode.latest.origin.session_id != session.id)
+    claim = await surveying.standing_prediction(workspace, session)
+    lines = list(memory_overview.glance(found)) or [Line("No test is known to be failing.", Tone.DIM)]
+    lines += [memory.prediction(*claim)] if claim else []
+    latest = await queries.what_broke(workspace, memory_of(session), _MOST_FIXED, session_id=session.id)
+    return Page([*lines, *memory_overview.fixes(latest)], f"{len(found)} open" * bool(found))
+
+
+async def dashboard(
+    workspace: Workspace, project: str, session: Session | None, agent: str | None
+) -> dict[str, Page]:
+    """By the name of each pane."""
+    scope = workspace, project, agent
+    found = await queries.what_broke(workspace, project, _MOST_BREAKAGES, agent=agent)
+    still_open = await queries.what_broke(workspace, project, _MOST_OPEN, agent=agent, only_open=True)
+    tree = list(
+        memory_overview.consequences(list({each.id: each for each in (*found, *still_open)}.values()), agent)
+    )
+    patterns = await surveying.patterns_of(*scope)
+    outlook = await surveying.outlook_for(workspace, session, patterns) if session else None
+    measures = (
+        await surveying.rates_of(*scope),
+        await surveying.accuracies_of(*scope),
+        await brief_counts(*scope),
+    )
+    latest = f", of the latest {_MOST_BREAKAGES}" * (len(found) == _MOST_BREAKAGES)
+    return {
+        "Consequences": Page(
+            tree
+            or _note("Nothing has turned red yet.")
+            + _note("When a test fails, its cause and its fix will be here."),
+            f"{len(still_open)} open{latest}",
+        ),
+        "Patterns": Page(
+            [line for each in patterns for line in memory.pattern(each)] or _note(phrases.NO_PATTERNS),
+            plural(len(patterns), "pattern") * bool(patterns),
+        ),
+        "Current task": Page(list(memory.outlook(outlook)) if outlook else _note("No session is open.")),
+        "Rates": Page(list(memory.measures(*measures))),
+        "Decisions": await decisions.listing(workspace, project),
+    }
+
+
+async def account_of(workspace: Workspace, record_id: str) -> Page:
+    """A breakage's chain, an edit's story, a task's edits, or a decision with its lineage."""
+    if record_id.startswith("d-"):
+        return await decisions.account(workspace, record_id)
+    if record_id.startswith("b-"):
+        chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, record_id))
+        return Page(list(memory.chain(chain)))
+    if record_id.startswith("t-"):
+        found = await edits.of_task(workspace.database, record_id)
+    else:
+        found = [await queries.find_edit(workspace, record_id)]
+    return _stories(await queries.stories_of(workspace, found), "It made no edit.", diff_lines=2_000)
+
+
+async def tried(workspace: Workspace, project: str, text: str) -> Page:
+    matches = await queries.tried_before(workspace, project, text, 20)
+    lines = [line for each in matches for line in (*memory.match(each), Line())]
+    return Page(lines or _note("Nothing like that is on record."))
+
+
+async def why(workspace: Workspace, project: str, place: str) -> Page:
+    return _stories(
+        await explaining.why(workspace, project, place, 50), f"No edit on record wrote {place}.", 12
+    )
+
+
+async def recent_edits(workspace: Workspace, project: str, agent: str | None) -> Page:
+    return _stories(
+        await queries.latest_edits(workspace, project, 200, agent=agent), "No edits are on record.", 0
+    )
+
+
+async def test_runs(workspace: Workspace, session: Session) -> Page:
+    found = await queries.runs_of(workspace, session)
+    return Page([line for run in reversed(found) for line in memory.run(run)] or _note("It ran no tests."))
+
+
+async def brief_previews(workspace: Workspace, project: str, session: Session | None, prompt: str) -> Page:
+    """As a new session starts and is given the prompt, and after this session's next compaction."""
+    folder = session.folder if session else None
+    if not folder or (await place_of(workspace.database, folder)).project.id != project:  # it may have moved
+        folder = await project_folder(workspace, project)
+    cues = {"At the start of a new session": BriefTrigger(Occasion.START, "", "", folder)}
+    if prompt:
+        cues["On that prompt"] = BriefTrigger(Occasion.PROMPT, "", "", folder, prompt)
+    if session:
+        cues["After a compaction of this one"] = BriefTrigger(
+            Occasion.COMPACTION, session.id, session.agent, folder
+        )
+    lines = []
+    for title, cue in cues.items():
+        brief = await brief_for(workspace, cue)
+        size = f": about {items.tokens_in(brief.text)} tokens" if brief else ": nothing"
+        told = brief.text.split("\n") if brief else []
+        lines += [Line(title + size, Tone.HEADING), *(Line(f"  {text}") for text in told), Line()]
+    return Page(lines)
+
+
+async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence[str]) -> list[Line]:
+    """What memory knows about some blocks: how good a prediction's maker is, and what came of an edit."""
+    claims = [c for c in await surveying.predictions_of(workspace, session) if c.origin.block_id in block_ids]
+    lines = [memory.prediction(c, await surveying.record_before(workspace, session, c)) for c in claims]
+    for story in await queries.stories_of(
+        workspace, await edits.of_blocks(workspace.database, session.id, block_ids)
+    ):
+        lines.append(
+            Line(f"{story.edit.file}: {phrases.consequences(story)}.", memory.outcome_tone(story.outcome))
+        )
+    return lines
+
+
+def _stories(stories: Sequence[EditOutcome], nothing: str, diff_lines: int) -> Page:
+    return Page(
+        [line for each in stories for line in (*memory.story(each, diff_lines), Line())] or _note(nothing)
+    )
+
+
+def _note(text: str) -> list[Line]:
+    return [Line(text, Tone.DIM)]

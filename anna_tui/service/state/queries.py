@@ -1,0 +1,113 @@
+"""A session's working state and a project's lasting facts, for commands, screens and briefs."""
+
+from collections.abc import AsyncIterator, Iterable
+
+from msgspec.structs import replace
+
+from anna_tui.display import printable
+from anna_tui.errors import AnnaError
+from anna_tui.memory.state import brief, summaries
+from anna_tui.model.briefs import Item
+from anna_tui.model.findings import Page
+from anna_tui.model.memory import Checkout
+from anna_tui.model.states import Facts, SessionState
+from anna_tui.redact import redact
+from anna_tui.render import state as pages
+from anna_tui.service.memory.update import catch_up
+from anna_tui.service.sessions import get_session
+from anna_tui.service.state.update import archive_idle, archived_at, catch_up_states, read_state, update_state
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import projects, sessions, states
+from anna_tui.store.memory import breakages
+
+RECENT_SECONDS = 7 * 86_400
+_SESSIONS_SEARCHED, _MOST_OPEN, _MOST_UNFINISHED, _MOST_BRIEFED = 100, 100, 10, 2
+_LONGEST_NAME, _LONGEST_VALUE = 80, 2_000
+
+
+async def state_of(workspace: Workspace, session_id: str) -> SessionState:
+    """An archived state is read again from its blocks, and stays archived."""
+    await update_state(workspace, session_id)
+    await archive_idle(workspace)
+    database, session = workspace.database, await get_session(workspace, session_id)
+    state = await states.active(database, session_id) or await read_state(workspace, session)
+    summary, metadata = summaries.summary_of(state, session), await states.metadata(database, session_id)
+    return SessionState(session, state, summary, archived_at(workspace, session), metadata)
+
+
+async def state_page(workspace: Workspace, session_id: str) -> Page:
+    return pages.state_page(await state_of(workspace, session_id), workspace.clock())
+
+
+async def change_metadata(
+    workspace: Workspace, session_id: str, values: dict[str, str], removed: Iterable[str] = ()
+) -> None:
+    """All of it, or none."""
+    database = workspace.database
+    changes: dict[str, str | None] = dict.fromkeys(printable(name).strip() for name in removed)
+    async with database.transaction():
+        await get_session(workspace, session_id)
+        if unknown := changes.keys() - await states.metadata(database, session_id):
+            raise AnnaError(f"The state has no metadata named {min(unknown)!r}. `anna state` lists it.")
+        changes |= dict(_fit_to_store(name, value) for name, value in values.items())
+        await states.change_metadata(database, session_id, changes)
+
+
+def _fit_to_store(name: str, value: str) -> tuple[str, str]:
+    name = redact(printable(name).strip())
+    if not 0 < len(name) <= _LONGEST_NAME or "\n" in name:
+        raise AnnaError(f"Give the metadata a name of 1 to {_LONGEST_NAME} characters, on one line.")
+    if len(value) > _LONGEST_VALUE:
+        raise AnnaError(f"The value of {name} is over {_LONGEST_VALUE:,} characters. Shorten it.")
+    # With its name, since that is what shows some values to be secret.
+    return name, redact(f"{name}={printable(value)}").removeprefix(f"{name}=")
+
+
+async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts:
+    """With that many archived summaries. A limit of -1 is none."""
+    database = workspace.database
+    await catch_up(workspace, project)
+    await catch_up_states(workspace, project)
+    found = await states.archives(database, project, workspace.clock(), -1)
+    still_open = await breakages.latest(database, project, _MOST_OPEN, only_open=True)
+    red = {failure.name for each in still_open for failure in each.episode.remaining}
+    archived = [each for each in found if each.archived_at]
+    unfinished = summaries.unfinished_in(found[:_SESSIONS_SEARCHED], red)[:_MOST_UNFINISHED]
+    folder = await projects.folder_of(database, project)
+    return Facts(folder, summaries.testing_in(found), unfinished, archived if limit < 0 else archived[:limit])
+
+
+async def facts_page(workspace: Workspace, project: str) -> Page:
+    return pages.facts_page(await facts_of(workspace, project))
+
+
+async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[Item]:
+    """For the brief after a compaction. It writes nothing, since the agent is waiting."""
+    database = workspace.database
+    if session := await sessions.get(database, session_id, workspace.clock()):
+        state = await read_state(workspace, session)
+        for item in brief.state_items(state, session_id, await states.metadata(database, session_id)):
+            yield item
+
+
+async def start_items(
+    workspace: Workspace, checkout: Checkout, session_id: str, *, beside_others: bool = False
+) -> AsyncIterator[Item]:
+    """For the brief at a session's start. Failing tests are left to the items about breakages.
+
+    The test command is not worth a brief of its own, so it needs unfinished work or `beside_others`.
+    """
+    now = workspace.clock()
+    found = await states.archives(workspace.database, checkout.project, now, _SESSIONS_SEARCHED)
+    roots = await projects.roots_of(workspace.database, checkout)
+    recent = [
+        replace(each, archived_at=None)  # a session that is still open has not left its work
+        for each in found
+        if each.root in roots and now - each.last_active < RECENT_SECONDS
+    ]
+    unfinished = [each for each in summaries.unfinished_in(recent, ()) if each.session_id != session_id]
+    for archive in unfinished[:_MOST_BRIEFED]:
+        yield brief.unfinished_item(archive)
+    if unfinished or beside_others:
+        for fact in summaries.testing_in([each for each in found if each.session_id != session_id])[:1]:
+            yield brief.testing_item(fact)

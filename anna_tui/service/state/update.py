@@ -1,0 +1,95 @@
+"""Keeps each session's working state up with its blocks, and archives those that have gone idle."""
+
+import getpass
+from functools import cache
+
+from anna_tui.memory.state import plans, tests
+from anna_tui.memory.state.build import LAST_FEW, SessionTail, state_from
+from anna_tui.memory.state.summaries import digest_of
+from anna_tui.model.parts import Role
+from anna_tui.model.sessions import Session
+from anna_tui.model.states import WorkingState
+from anna_tui.service.memory.update import checkout_of, read_session
+from anna_tui.service.sessions import configured
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import sessions, states, tails
+from anna_tui.store.memory import runs
+
+RULES = 2
+"""Raise it when a rule changes, and each state is read again the next time that it is used."""
+_BLOCKS, _ENDING, _PROMPTS, _PLAN_CALLS, _EDITS, _RUNS = 40, 12, 30, 150, 200, 30
+
+
+async def update_state(workspace: Workspace, session_id: str) -> None:
+    """After its blocks are stored. This is also how a resumed session gets its state back."""
+    database = workspace.database
+    session = await sessions.get(database, session_id, workspace.clock())
+    if not session or await states.is_current(database, session, RULES):
+        return
+    await read_session(workspace, session_id)
+    state = await read_state(workspace, session)
+    root, digest = checkout_of(session).root, digest_of(state, session)
+    await states.save(database, session, RULES, root, state, digest, archived_at(workspace, session))
+
+
+async def note_permission_prompt(workspace: Workspace, session_id: str, *, is_open: bool) -> None:
+    """In the blocks, a call that needs permission looks like one that is running."""
+    if is_open:
+        await update_state(workspace, session_id)
+    await states.set_asking(workspace.database, session_id, is_open)
+
+
+async def archive_idle(workspace: Workspace) -> list[str]:
+    """For long-lived processes to call now and then: usually it is one read of a small index.
+
+    Any number of them may, and none has to. Returns the sessions whose states it archived.
+    """
+    return await states.archive_idle(workspace.database, workspace.clock(), _idle_seconds(workspace))
+
+
+async def catch_up_states(workspace: Workspace, project: str, since: float = 0) -> None:
+    """Does what was left undone while no anna was running."""
+    for session_id in await states.outdated(workspace.database, project, RULES, since):
+        await update_state(workspace, session_id)
+    await archive_idle(workspace)
+
+
+def archived_at(workspace: Workspace, session: Session) -> float | None:
+    due = session.last_active + _idle_seconds(workspace)
+    return due if due <= workspace.clock() else None
+
+
+async def read_state(workspace: Workspace, session: Session) -> WorkingState:
+    """From a bounded number of blocks, however long the session is."""
+    database, id = workspace.database, session.id
+    head = [
+        number for start, stop in session.head.spans[-_ENDING:] for number in range(start, stop)[-_ENDING:]
+    ]
+    ending = head[-_ENDING:]
+    async with database.transaction(write=False):
+        suite_runs = tests.decided(await runs.latest_of(database, id, _RUNS))
+        shown = [run.origin.number for run in (*suite_runs[-1:], tests.widest(suite_runs)) if run]
+        by_number = {each.number: each for each in await tails.numbered(database, id, ending + shown)}
+        tail = SessionTail(
+            moments=await tails.latest(database, id, _BLOCKS),
+            ending=[by_number[number] for number in ending if number in by_number],
+            prompts=await tails.messages(database, id, Role.USER, _PROMPTS),
+            replies=await tails.messages(database, id, Role.ASSISTANT, LAST_FEW),
+            planning=await tails.uses_of(database, id, plans.TOOLS, _PLAN_CALLS),
+            edits=await tails.edited_files(database, id, _EDITS),
+            runs=suite_runs,
+            run_calls=[by_number[number] for number in shown if number in by_number],
+        )
+    return state_from(tail, configured(workspace, session), _user())
+
+
+def _idle_seconds(workspace: Workspace) -> float:
+    return workspace.config.idle_minutes * 60
+
+
+@cache
+def _user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # an account without a name, as in some containers
+        return None

@@ -1,0 +1,145 @@
+"""Plans to get a context back under its budget, for the user to accept or for autopilot to apply."""
+
+from collections.abc import Container, Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.directives import Author, Directive, Verb
+from anna_tui.model.entries import BlockState, Entry
+from anna_tui.model.sessions import Session
+from anna_tui.model.views import ContextView
+from anna_tui.service.context.blocks import read_block
+from anna_tui.service.context.view import view_context
+from anna_tui.service.directives import advised_by, standing_in
+from anna_tui.service.history.actions import call_behind
+from anna_tui.service.sessions import budget_of, get_session
+from anna_tui.service.steering.changes import Proposal, commit, proposal_of, replacing, tokens_after
+from anna_tui.service.steering.holds import adjust
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering import budget, stubs
+from anna_tui.steering.budget import Level
+from anna_tui.steering.refusals import is_steerable, why_not
+from anna_tui.store import directives, turns
+from anna_tui.tools.names import name_of
+
+
+class BudgetPlan(Struct, frozen=True):
+    level: Level
+    proposal: Proposal
+    used_after: int
+
+
+async def plan_for(workspace: Workspace, view: ContextView, spared: Container[str] = ()) -> BudgetPlan | None:
+    """None if the budget is not nearly spent, or nothing that may be changed would help."""
+    level = budget.level_of(view.used, view.budget)
+    if not level or view.turn or not is_steerable(view):
+        return None
+    calibration = await turns.calibration(workspace.database, view.session.model or "")
+    chosen: dict[str, Directive] = {}
+    sizes: dict[str, int] = {}
+    used = view.used
+    for verb, entry in budget.moves(view, level):
+        if used <= budget.TARGET * view.budget:
+            break
+        if entry.block.id not in spared and (directive := await _directive(workspace, view, entry, verb)):
+            before, after = (
+                sizes.get(entry.block.id, entry.tokens),
+                tokens_after(entry, directive, calibration),
+            )
+            if after < before:
+                chosen[entry.block.id], sizes[entry.block.id], used = directive, after, used - before + after
+    return (
+        BudgetPlan(level, await proposal_of(workspace, view, list(chosen.values())), used) if chosen else None
+    )
+
+
+async def apply_plan(
+    workspace: Workspace,
+    proposal: Proposal,
+    *,
+    waits: bool = False,
+    author: Author = Author.USER,
+    advice: str = "plan",
+) -> None:
+    view = await view_context(workspace, proposal.session.id)
+    budget.verify((directive.block_id for directive in proposal.directives), view)
+    with advised_by(advice):
+        await commit(workspace, proposal, waits=waits, author=author)
+
+
+async def set_autopilot(workspace: Workspace, session: Session, on: bool) -> None:
+    await adjust(workspace, session.id, lambda controls: replace(controls, autopilot=on))
+
+
+async def fly(workspace: Workspace, session_id: str) -> None:
+    """After a turn: applies the plan, if autopilot is on and the plan is worth a broken cache."""
+    controls = await directives.controls(workspace.database, session_id)
+    if not controls.has_autopilot(workspace.config.autopilot):
+        return
+    session = await get_session(workspace, session_id)
+    if not budget.level_of(session.context_tokens, budget_of(workspace, session)):
+        return
+    view = await view_context(workspace, session_id)
+    plan = await plan_for(workspace, view, await _spared(workspace, session_id))
+    if plan and (
+        plan.level is Level.EMERGENCY or view.used - plan.used_after >= budget.LEAST_BATCH * view.budget
+    ):
+        await apply_plan(workspace, plan.proposal, author=Author.ANNA, advice="autopilot")
+
+
+async def shorten_oversized(workspace: Workspace, session_id: str) -> None:
+    """Before a request: compresses its oversized new results, which costs neither cache nor thinking."""
+    view = await view_context(workspace, session_id)
+    await _shorten(workspace, view, budget.oversized(view, workspace.config.oversized_tokens), "autopilot")
+
+
+async def shorten_named(workspace: Workspace, session_id: str, names: Container[str]) -> None:
+    """Before a request: compresses its new results of the commands and tools with those names."""
+    view = await view_context(workspace, session_id)
+    chosen = [
+        entry
+        for entry in budget.new_results(view)
+        if (call := await call_behind(workspace, entry.block)) and name_of(call.tool, call.traits) in names
+    ]
+    await _shorten(workspace, view, chosen, "always_compress")
+
+
+async def _shorten(workspace: Workspace, view: ContextView, entries: Iterable[Entry], advice: str) -> None:
+    spared = await _spared(workspace, view.session.id)
+    chosen = [
+        await _directive(workspace, view, e, Verb.COMPRESS) for e in entries if e.block.id not in spared
+    ]
+    if found := [directive for directive in chosen if directive]:
+        await apply_plan(
+            workspace, await proposal_of(workspace, view, found), author=Author.ANNA, advice=advice
+        )
+
+
+async def _spared(workspace: Workspace, session_id: str) -> set[str]:
+    """Autopilot leaves alone what the user has changed or taken back, and what the provider refused."""
+    changes = (await standing_in(workspace, session_id)).changes
+    return {
+        block_id
+        for block_id, directive in changes.items()
+        if not directive or directive.author is Author.USER
+    }
+
+
+async def _directive(workspace: Workspace, view: ContextView, entry: Entry, verb: Verb) -> Directive | None:
+    done = (
+        (BlockState.DROPPED, BlockState.EDITED)
+        if verb is Verb.DROP
+        else (BlockState.DROPPED, BlockState.EDITED, BlockState.COMPRESSED)
+    )
+    if entry.state in done:
+        return None
+    reading = await read_block(workspace, entry.block)
+    if why_not(entry, verb, reading.raw, reading.text, view):
+        return None
+    text = (
+        stubs.stub(entry, reading.raw)
+        if verb is Verb.DROP
+        else stubs.compressed(entry, reading.text, reading.raw)
+    )
+    return replacing(entry, verb, text) if text else None

@@ -1,0 +1,94 @@
+"""A fork starts with another session's history, so it needs what anna did to that history, and its pins."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import Directive, Verb
+from anna_tui.model.parts import Role
+from anna_tui.model.rewrites import InsertionStatus
+from anna_tui.service.directives import issue, standing_in
+from anna_tui.service.recording.block_ids import unused_ids
+from anna_tui.service.steering.pins import pins_in
+from anna_tui.service.workspace import Workspace
+from anna_tui.steering.rewrites import RequestIndex
+from anna_tui.store import blocks, rewrites
+from anna_tui.store.keys import block_with, next_number
+
+_DISTINCTIVE_LENGTH = 40
+_DISTINCTIVE_ID_LENGTH = 12
+
+
+class Fork(Struct, frozen=True):
+    session_id: str
+    origin_id: str
+    at: float
+    """When the origin made the last reply that the two share."""
+
+
+async def find_fork(workspace: Workspace, session_id: str, places: RequestIndex) -> Fork | None:
+    """Only a model's own output shows a shared history. Users repeat themselves."""
+    parts = places.request.parts
+    replies = (
+        (key, parts[index]) for key, index in places.keys.items() if parts[index].role is Role.ASSISTANT
+    )
+    keys = [
+        key
+        for key, part in replies
+        if (
+            len(part.call_id) >= _DISTINCTIVE_ID_LENGTH
+            if part.call_id
+            else part.opaque or len(part.text) >= _DISTINCTIVE_LENGTH
+        )
+    ]
+    found = await rewrites.origin_of(workspace.database, session_id, keys)
+    return Fork(session_id, *found) if found else None
+
+
+async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
+    database = workspace.database
+    async with database.transaction():
+        added = [
+            each
+            for each in await rewrites.insertions(database, fork.origin_id)
+            if each.fate is InsertionStatus.ACTIVE
+        ]
+        changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.proven]
+        await rewrites.add(database, fork.session_id, (e for e in changed if e.at <= fork.at), now)
+        standing = await standing_in(workspace, fork.origin_id)
+        batch = [
+            Directive(
+                Verb.PIN, (await _in_fork(workspace, fork, pin.block_id, pin.version)).id, 1, pin.position
+            )
+            for pin in standing.pins
+        ]
+        applied = {each.directive_id for each in changed if each.at <= fork.at}
+        for block_id, change in standing.changes.items():
+            if change and change.text and change.id not in applied:
+                block = await _in_fork(workspace, fork, block_id, change.version or 1)
+                batch.append(replace(change, block_id=block.id, version=1))
+        await issue(workspace, fork.session_id, batch)
+        # What restated one of the origin's pins has restated the fork's, which is therefore not owed.
+        own = {pin.block_id: pin.directive_id for pin in await pins_in(workspace, fork.session_id)}
+        heirs = {
+            pin.directive_id: own[new.block_id or ""] for pin, new in zip(standing.pins, batch, strict=False)
+        }
+        shared = (
+            replace(each, directive_ids=tuple(heirs.get(id, id) for id in each.directive_ids))
+            for each in added
+            if each.at <= fork.at
+        )
+        await rewrites.add_insertions(database, fork.session_id, shared, now)
+
+
+async def _in_fork(workspace: Workspace, fork: Fork, block_id: str, version: int) -> Block:
+    """The fork's own block for one of the origin's, copied if the fork's history no longer holds it."""
+    database = workspace.database
+    original = (await blocks.versions(database, block_id))[version - 1]
+    if own := await block_with(database, fork.session_id, original.key):
+        return own
+    [copy_id] = (await unused_ids(database, fork.session_id, {original.key})).values()
+    number = await next_number(database, fork.session_id)
+    copy = replace(original, id=copy_id, session_id=fork.session_id, number=number, version=1)
+    await blocks.add(database, [(copy, await blocks.content(database, original))])
+    return copy

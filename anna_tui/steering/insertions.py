@@ -1,0 +1,174 @@
+"""Decides which pins and notes a request must add, and where.
+
+Text is only ever added where nothing has been sent yet: at the end of a request, or after a summary
+that is new. From then on it is added again to every request with the same history. So neither pinning
+nor unpinning changes a prefix to which the provider has bound its cache and the model's thinking.
+"""
+
+from collections.abc import Container, Sequence
+
+from msgspec import Struct
+
+from anna_tui.model.blocks import Zone
+from anna_tui.model.directives import Directive, Pin
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.rewrites import Insertion, InsertionStatus, handed_notes
+from anna_tui.wire.keys import in_conversation
+from anna_tui.wire.parts import note_part
+from anna_tui.wire.request import Request
+
+_SHORTEST_QUOTE = 20  # characters; anything shorter turns up in other text by chance
+_INTRODUCTION = "The user pinned the following, to keep it in view. It is repeated word for word."
+
+
+class PinnedText(Struct, frozen=True):
+    pin: Pin
+    text: str
+    digest: str
+    origin: str
+    """Who said it, so that a tool's output is not taken for the user's words."""
+    typed: bool
+    """The user wrote it for the pin, so no request has held it before."""
+
+
+class _View(Struct, frozen=True):
+    """The parts in which a pin's text counts as present."""
+
+    start: int
+    parts: Sequence[Part]
+    digests: set[str]
+
+
+def replay(insertions: Sequence[Insertion], trails: dict[str, int]) -> list[tuple[int, Insertion]]:
+    """The insertions that belong in a request with these trails, each with its place."""
+    return [
+        (trails[each.trail], each)
+        for each in insertions
+        if each.trail in trails and each.fate is InsertionStatus.ACTIVE
+    ]
+
+
+def restate(
+    request: Request,
+    trails: dict[str, int],
+    pins: Sequence[PinnedText],
+    insertions: Sequence[Insertion],
+    *,
+    new_summary: int | None,
+    repeat_after_characters: float,
+) -> list[Insertion]:
+    """The insertions to add. There are none while the request's end cannot take text.
+
+    `new_summary` is the index of a summary on which no turn has been made yet.
+    """
+    parts = request.parts
+    if not pins or not trails:
+        return []
+    end = next(reversed(trails.values()))
+    present = replay(insertions, trails)
+    sent = {directive for insertion in insertions for directive in insertion.directive_ids}
+    due: dict[Zone, list[PinnedText]] = {Zone.PRIMACY: [], Zone.RECENCY: []}
+    summaries = (index for index in _summaries(parts) if parts[index].role is Role.ASSISTANT)
+    start = max(summaries, default=0)  # the provider ignores what comes before a summary in the model's turn
+    always_read = [part for part in parts[:start] if part.role is Role.SYSTEM]
+    views = {
+        Zone.PRIMACY: _view(parts, start, always_read),
+        Zone.RECENCY: _view(parts, _start_of_reach(parts, start, repeat_after_characters), []),
+    }
+    for pinned in pins:
+        zone = pinned.pin.position.zone
+        is_new_rule = pinned.typed and not any(_restates(each, pinned) for _, each in present)
+        owed = (is_new_rule or zone is Zone.RECENCY) and pinned.pin.directive_id not in sent
+        if owed or not _is_held(pinned, views[zone], present):
+            due[zone].append(pinned)
+    if not any(due.values()) or not _can_append(request, end):
+        return []
+    after_summary = new_summary if new_summary is not None and parts[new_summary].role is Role.USER else end
+    places = {Zone.PRIMACY: after_summary, Zone.RECENCY: end}
+    trail_at = {index: trail for trail, index in trails.items()}
+    return [
+        Insertion(trail_at[places[zone]], framed(group), tuple(each.pin.directive_id for each in group))
+        for zone, group in due.items()
+        if group
+    ]
+
+
+def note_key(text: str) -> str:
+    return f"{note_part(text).identity}#1"
+
+
+def append_notes(
+    request: Request,
+    trails: dict[str, int],
+    notes: Sequence[Directive],
+    insertions: Sequence[Insertion],
+    answered: Container[str],
+) -> list[Insertion]:
+    """A note is sent until a request with it is answered, and then lasts as long as that history."""
+    made = {
+        id for each in insertions if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids
+    }
+    sent = {note.id for note in notes if note.id in made and note_key(note.text or "") in answered}
+    sent |= {id for _, each in replay(insertions, trails) for id in each.directive_ids}
+    sent |= handed_notes(insertions)
+    unsent, end = [note for note in notes if note.id not in sent], next(reversed(trails), None)
+    if not unsent or not end or not _can_append(request, trails[end]):
+        return []
+    return [Insertion(end, note.text or "", (note.id,)) for note in unsent]
+
+
+def _can_append(request: Request, end: int) -> bool:
+    return request.parts[end].role is Role.USER and request.format.accepts_text(request.ending())
+
+
+def summary_index(parts: Sequence[Part], compacted: bool) -> int | None:
+    """The newest summary. If the agent says that it compacted, its opening message is one, however worded."""
+    marked = max(_summaries(parts), default=None)
+    if marked is not None or not compacted:
+        return marked
+    opening = (
+        i
+        for i, part in enumerate(parts)
+        if in_conversation(part) and part.kind not in (Kind.REMINDER, Kind.NOTE)
+    )
+    first = next(opening, None)
+    return first if first is not None and parts[first].kind is Kind.MESSAGE else None
+
+
+def framed(group: Sequence[PinnedText]) -> str:
+    """One delimited block. Its tag grows until no pinned text can close it."""
+    tag = "pinned"
+    while any(f"</{tag}" in each.text for each in group):
+        tag += "_"
+    pins = (f'<{tag}-item from="{each.origin}">\n{each.text}\n</{tag}-item>' for each in group)
+    return "\n".join([f"<{tag}>", _INTRODUCTION, *pins, f"</{tag}>"])
+
+
+def _summaries(parts: Sequence[Part]) -> list[int]:
+    summary = Kind.SUMMARY  # looking it up would take most of the loop's time
+    return [index for index, part in enumerate(parts) if part.kind is summary]
+
+
+def _view(parts: Sequence[Part], start: int, always_read: list[Part]) -> _View:
+    visible = parts[start:]
+    return _View(start, visible, {part.digest for part in (*always_read, *visible)})
+
+
+def _is_held(pinned: PinnedText, view: _View, present: Sequence[tuple[int, Insertion]]) -> bool:
+    if pinned.digest in view.digests:
+        return True
+    if any(_restates(each, pinned) for index, each in present if index >= view.start):
+        return True
+    quote, texts = pinned.text.strip(), (part.text for part in view.parts if part.kind is not Kind.THINKING)
+    return len(quote) >= _SHORTEST_QUOTE and any(quote in text for text in texts)
+
+
+def _restates(insertion: Insertion, pinned: PinnedText) -> bool:
+    return f">\n{pinned.text}\n</" in insertion.text
+
+
+def _start_of_reach(parts: Sequence[Part], earliest: int, characters: float) -> int:
+    for index in reversed(range(earliest, len(parts))):
+        if (characters := characters - len(parts[index].text)) <= 0:
+            return index
+    return earliest

@@ -1,0 +1,1 @@
+"""SQL that spans every table: export, restore, forget and doctor."""

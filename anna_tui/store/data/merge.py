@@ -1,0 +1,134 @@
+"""Merges a staged export into the store, in one transaction. It blocks."""
+
+import sqlite3
+from pathlib import Path
+
+from msgspec import Struct
+
+from anna_tui.store.compression import packed
+from anna_tui.store.data.row_ids import align
+from anna_tui.store.data.rows import columns_of
+from anna_tui.store.data.tables import EXPORTED, Holds, Table
+from anna_tui.store.faults import reported
+from anna_tui.store.schema import refuse_if_migrated
+
+_PATIENCE_MILLISECONDS = 20_000
+
+# For each session that both have: whether the export's conversation is further on, and whose directives
+# the other lacks.
+_COMPARE = """
+    CREATE TEMP TABLE shared AS SELECT id,
+        NOT EXISTS (SELECT 1 FROM store.leases WHERE name = 'session:' || own.id AND lapses > ?)
+            AND NOT EXISTS ({own_turns} EXCEPT {staged_turns})
+            AND ({staged_extent}) > ({own_extent}) AS is_ahead,
+        EXISTS ({own_directives} EXCEPT {staged_directives}) AS own_steers,
+        EXISTS ({staged_directives} EXCEPT {own_directives}) AS staged_steers,
+        EXISTS ({own_turns} EXCEPT {staged_turns}) AND EXISTS ({staged_turns} EXCEPT {own_turns}) AS forks
+    FROM store.sessions AS own WHERE id IN (SELECT id FROM main.sessions)"""
+_SIDES = {
+    "turns": "SELECT message_id FROM {0}.turns WHERE session_id = own.id",
+    "directives": "SELECT id FROM {0}.directives WHERE session_id = own.id",
+    "extent": "SELECT count(*), total(source = 'wire'),"
+    " (SELECT count(*) FROM {0}.blocks WHERE session_id = own.id AND kind != 'note')"
+    " FROM {0}.turns WHERE session_id = own.id",
+}
+_AHEAD, _NOT_AHEAD = "(SELECT id FROM shared WHERE is_ahead)", "(SELECT id FROM shared WHERE NOT is_ahead)"
+_STEERED_HERE = "(SELECT id FROM shared WHERE own_steers)"
+
+
+class Merged(Struct, frozen=True):
+    added: list[str]
+    updated: list[str]
+    """The export had later turns or directives for these sessions."""
+    conflicting: list[str]
+    """These went on differently in the two stores, and this store's turns or directives stand."""
+    rows: int
+
+
+def merge(connection: sqlite3.Connection, store: Path, now: float) -> Merged:
+    with reported(store):
+        connection.execute(f"UPDATE contents SET text = {packed('text')}")
+        connection.execute("ATTACH ? AS store", [bytes(store)])
+        connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MILLISECONDS}")
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            refuse_if_migrated(*connection.execute("PRAGMA store.user_version").fetchone())
+            align(connection)
+            return _merge(connection, now)
+
+
+def _merge(connection: sqlite3.Connection, now: float) -> Merged:
+    def ids(sql: str) -> list[str]:
+        return [row[0] for row in connection.execute(sql)]
+
+    sides = {"own": "store", "staged": "main"}
+    parts = {f"{side}_{name}": sql.format(at) for name, sql in _SIDES.items() for side, at in sides.items()}
+    connection.execute(_COMPARE.format_map(parts), [now])
+    added = ids("SELECT id FROM main.sessions WHERE id NOT IN (SELECT id FROM shared) ORDER BY rowid")
+    updated = "SELECT id FROM shared WHERE is_ahead OR staged_steers AND NOT own_steers"
+    connection.execute(f"DELETE FROM main.directives WHERE session_id IN {_STEERED_HERE}")
+    _lend_directed_blocks(connection, "store", "main", _AHEAD)
+    _lend_directed_blocks(connection, "main", "store", _NOT_AHEAD)
+    _make_room(connection)
+    rows = sum(_copy(connection, table) for table in EXPORTED)
+    connection.execute(f"UPDATE store.sessions SET revision = revision + 1 WHERE id IN ({updated})")
+    conflicting = ids("SELECT id FROM shared WHERE forks OR own_steers AND staged_steers")
+    return Merged(added, ids(updated), conflicting, rows)
+
+
+def _lend_directed_blocks(connection: sqlite3.Connection, lender: str, taker: str, sessions: str) -> None:
+    """A directive needs its block, such as a typed pin, whichever store's conversation stands."""
+    directed = f"SELECT block_id FROM {lender}.directives WHERE session_id IN {sessions}"
+    connection.execute(
+        f"INSERT INTO {taker}.blocks SELECT session_id,"
+        " row_number() OVER (PARTITION BY session_id ORDER BY number)"
+        f" + (SELECT coalesce(max(number), -1) FROM {taker}.blocks WHERE session_id = lent.session_id),"
+        f" id, key, kind, role, call_id, tool FROM {lender}.blocks AS lent"
+        f" WHERE id IN ({directed}) AND id NOT IN (SELECT id FROM {taker}.blocks)"
+    )
+    connection.execute(
+        f"INSERT OR IGNORE INTO {taker}.versions SELECT * FROM {lender}.versions"
+        f" WHERE block_id IN ({directed})"
+    )
+
+
+def _make_room(connection: sqlite3.Connection) -> None:
+    """For the conversations that replace the store's. Foreign keys are off, so nothing cascades."""
+    connection.execute(
+        "UPDATE main.sessions SET revision = max(sessions.revision, own.revision),"
+        " budget = coalesce(own.budget, sessions.budget)"
+        " FROM store.sessions AS own WHERE own.id = sessions.id"
+    )
+    connection.execute(f"UPDATE store.bookmarks SET rules = 0 WHERE session_id IN {_AHEAD}")  # read it again
+    for table in reversed(EXPORTED):
+        if table.holds is Holds.CONVERSATION and table.name != "sessions":
+            connection.execute(f"DELETE FROM store.{table.name} WHERE {_of_sessions(table, 'store', _AHEAD)}")
+        elif table.holds is Holds.STEERING:  # their fates may have moved on
+            replaced = "(SELECT id FROM shared WHERE is_ahead AND NOT own_steers)"
+            connection.execute(
+                f"DELETE FROM store.{table.name}"
+                f" WHERE session_id IN {replaced} AND id IN (SELECT id FROM main.{table.name})"
+            )
+
+
+def _copy(connection: sqlite3.Connection, table: Table) -> int:
+    left = {Holds.CONVERSATION: _NOT_AHEAD, Holds.STEERING: _STEERED_HERE}.get(table.holds)
+    wanted = f"NOT {_of_sessions(table, 'main', left)}" if left else "true"
+    if table.name == "contents":  # but none that only a conversation which is left out has
+        wanted = (
+            "id IN (SELECT content_id FROM store.versions UNION ALL SELECT content_id FROM main.versions"
+            f" JOIN main.blocks ON blocks.id = block_id WHERE session_id NOT IN {_NOT_AHEAD})"
+        )
+    conflict = table.on_conflict
+    if table.name == "sessions":  # not REPLACE, lest a trigger take it for a deletion
+        conflict = "DO UPDATE SET " + ", ".join(
+            f"{c} = excluded.{c}" for c in columns_of(connection, table.name)
+        )
+    sql = f"INSERT INTO store.{table.name} SELECT * FROM main.{table.name} NOT INDEXED WHERE {wanted}"
+    return connection.execute(f"{sql} ON CONFLICT {conflict}").rowcount
+
+
+def _of_sessions(table: Table, schema: str, sessions: str) -> str:
+    if table.name == "versions":
+        return f"block_id IN (SELECT id FROM {schema}.blocks WHERE session_id IN {sessions})"
+    return f"{'id' if table.name == 'sessions' else 'session_id'} IN {sessions}"

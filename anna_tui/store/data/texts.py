@@ -1,0 +1,162 @@
+"""Reads and replaces stored text wherever it is, so that secrets can be taken out of it."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+import msgspec
+import xxhash
+from msgspec import Struct
+
+from anna_tui.model.blocks import BlockFeatures, Content
+from anna_tui.model.parts import Kind, Role
+from anna_tui.store import word_index
+from anna_tui.store.compression import SOUND_TEXT, packed
+from anna_tui.store.data.tables import TABLES, Holds
+from anna_tui.store.database import Database, as_list
+from anna_tui.store.memory import cursors
+
+_BLOCKS_AT_ONCE = 500
+_IS_RULE = "type = 'rule' AND state = 'active'"
+_WORDS = """text || ifnull(
+    (SELECT char(10) || group_concat(atom, char(10)) FROM json_tree(details) WHERE type = 'text'), '')"""
+
+
+class StoredVersion(Struct, frozen=True):
+    block_id: str
+    version: int
+    kind: Kind
+    role: Role
+    call_id: str | None
+    tool: str | None
+    traits: BlockFeatures
+    content: Content
+    is_sent: bool
+    """Requests are made from this very text: it is a typed pin, or a change counts its placeholders."""
+
+
+class Column(Struct, frozen=True):
+    """One that can quote a block or the user, and is not worked out again from the blocks."""
+
+    table: str
+    name: str
+    session: str = "session_id"
+    is_json: bool = False
+    where: str = "true"
+    label: str = "''"
+    """SQL for a name that the row gives to the value."""
+    is_sent: bool = False
+    """Models get it exactly as it is stored, so it cannot be changed."""
+
+
+COLUMNS = (
+    Column("sessions", "title", "id"),
+    *(
+        Column(table, name, is_json=name == "items")
+        for table in ("action_history", "action_history_archive")
+        for name in ("name", "command", "error", "items")
+    ),
+    Column("notices", "text"),
+    Column("briefs", "text"),
+    Column("corrections", "correction", is_json=True),
+    Column("state_metadata", "value", label="name || '='"),
+    Column("learning_patterns", "data", "NULL", is_json=True),
+    Column("learning_patterns", "recommended_action", "NULL"),
+    Column("decision_events", "note", "NULL"),
+    Column("decisions", "text", where=f"NOT ({_IS_RULE})"),
+    Column("decisions", "details", is_json=True),
+    Column("decisions", "text", "NULL", where=_IS_RULE, is_sent=True),
+    *(Column(table, "text", is_sent=True) for table in ("directives", "insertions", "rewrites")),
+)
+
+
+class Replacement(Struct, frozen=True):
+    column: Column
+    session_id: str | None
+    old: str
+    new: str
+
+
+async def versions_of(database: Database, session_id: str) -> AsyncIterator[list[StoredVersion]]:
+    """In order, a batch at a time, and without those whose text is damaged."""
+    last = await database.value("SELECT max(number) FROM blocks WHERE session_id = ?", session_id)
+    sent = await database.rows(
+        "SELECT block_id FROM directives JOIN blocks ON blocks.id = block_id"
+        " WHERE directives.session_id = ? AND (kind = 'note' OR text GLOB '*[[]REDACTED *#*')",
+        session_id,
+    )
+    for first in range(0, (last or 0) + 1, _BLOCKS_AT_ONCE):
+        rows = await database.rows(
+            f"SELECT blocks.id, version, kind, role, call_id, tool, traits, {SOUND_TEXT}, shape FROM blocks"
+            " JOIN versions ON block_id = blocks.id JOIN contents ON contents.id = content_id"
+            " WHERE session_id = ? AND number >= ? AND number < ? ORDER BY number, version",
+            *(session_id, first, first + _BLOCKS_AT_ONCE),
+        )
+        yield [
+            StoredVersion(
+                id, version, Kind(kind), Role(role), call_id, tool,
+                msgspec.json.decode(traits, type=BlockFeatures), Content(text, shape), (id,) in sent,
+            )
+            for id, version, kind, role, call_id, tool, traits, text, shape in rows
+            if text is not None
+        ]  # fmt: skip
+
+
+async def values_in(database: Database, column: Column) -> list[tuple[str | None, str, str]]:
+    """Each with its session and its label."""
+    rows = await database.rows(
+        f"SELECT DISTINCT {column.session}, {column.label}, {column.name} FROM {column.table}"
+        f" WHERE {column.name} != '' AND {column.where}"
+    )
+    return [(session_id, label, value) for session_id, label, value in rows]
+
+
+async def replace_versions(database: Database, versions: Iterable[StoredVersion]) -> None:
+    for each in versions:
+        text, traits = each.content.text, msgspec.json.encode(each.traits).decode()
+        hash = xxhash.xxh3_128_digest(text.encode())
+        await database.run(
+            f"INSERT OR IGNORE INTO contents (hash, text) VALUES (?1, {packed('?2')})", hash, text
+        )
+        await database.run(
+            "UPDATE versions SET content_id = (SELECT id FROM contents WHERE hash = ?), traits = ?, shape = ?"
+            " WHERE block_id = ? AND version = ?",
+            *(hash, traits, each.content.shape, each.block_id, each.version),
+        )
+
+
+async def replace_values(database: Database, replacements: Sequence[Replacement]) -> None:
+    """Within the caller's transaction, since the trigger that guards decisions is gone meanwhile."""
+    guard = await database.value("SELECT sql FROM sqlite_master WHERE name = 'decision_changed'")
+    await database.run("DROP TRIGGER decision_changed")
+    for each in replacements:
+        column = each.column
+        changed = await database.rows(
+            f"UPDATE {column.table} SET {column.name} = ?"
+            f" WHERE {column.session} IS ? AND {column.name} = ? AND {column.where}"
+            f" RETURNING {'id' if column.table == 'decisions' else 'NULL'}",
+            *(each.new, each.session_id, each.old),
+        )
+        for decision_id in filter(None, (row[0] for row in changed)):
+            words = await database.value(f"SELECT {_WORDS} FROM decisions WHERE id = ?", decision_id)
+            await database.run("UPDATE decisions SET words = ? WHERE id = ?", words.casefold(), decision_id)
+    await database.run(guard)
+
+
+async def erase_copies(database: Database, session_ids: Iterable[str | None]) -> list[str]:
+    """What was made from the old texts. Returns the sessions whose memory has to be worked out again."""
+    rows = await database.rows(
+        "WITH listed AS (SELECT value FROM json_each(?)) SELECT id FROM sessions"
+        " WHERE id IN listed OR project IN (SELECT project FROM sessions WHERE id IN listed) ORDER BY rowid",
+        as_list(session_ids),
+    )
+    affected = [row[0] for row in rows]
+    await cursors.forget(database, affected)
+    listed = as_list(affected)
+    await database.run("DELETE FROM states WHERE session_id IN (SELECT value FROM json_each(?))", listed)
+    await database.run(  # so that whoever has their blocks in memory reads them again
+        "UPDATE sessions SET revision = revision + 1 WHERE id IN (SELECT value FROM json_each(?))", listed
+    )
+    await database.run("DELETE FROM contents WHERE id NOT IN (SELECT content_id FROM versions)")
+    await word_index.clear(database)
+    for index in (table.name for table in TABLES if table.holds is Holds.INDEX):
+        await database.run(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+    return affected

@@ -1,0 +1,127 @@
+"""How far memory has got: with reading each session, and with tracing each checkout."""
+
+import msgspec
+from msgspec import Struct
+
+from anna_tui.memory.extract.cursor import ExtractorState
+from anna_tui.model.memory import Checkout
+from anna_tui.store import projects
+from anna_tui.store.database import Database, as_list
+from anna_tui.store.memory.origins import as_json
+
+NO_PROJECT = "session:"
+"""With a session's id, the name under which the memory of a session without a project is kept."""
+_DERIVED = ("edits", "test_runs", "tasks", "claims", "breakages", "bookmarks")
+
+
+class MemoryProgress(Struct, frozen=True):
+    rules: int
+    revision: int | None
+    turn: int
+    message_id: str | None
+    """With `turn`, the last turn that was read. They no longer agree once turns have been renumbered."""
+    state: str
+
+    @staticmethod
+    def of(
+        bookmark: ExtractorState, rules: int, revision: int | None, turn: int, message_id: str | None
+    ) -> "MemoryProgress":
+        return MemoryProgress(rules, revision, turn, message_id, as_json(bookmark))
+
+    @property
+    def bookmark(self) -> ExtractorState:
+        return msgspec.json.decode(self.state, type=ExtractorState)
+
+
+class StaleCheckout(Struct, frozen=True):
+    id: int
+    since: float
+    revision: int
+
+
+async def unread_sessions(database: Database, project: str, rules: int) -> list[str]:
+    """Oldest first."""
+    rows = await database.rows(
+        "SELECT id FROM sessions WHERE (project = ?1 OR id = ?2) AND NOT EXISTS (SELECT 1 FROM bookmarks"
+        " INDEXED BY bookmarks_by_progress WHERE session_id = id AND rules = ?3"
+        " AND bookmarks.revision = sessions.revision) ORDER BY started",
+        *(project, project.removeprefix(NO_PROJECT), rules),
+    )
+    return [row[0] for row in rows]
+
+
+async def progress(database: Database, session_id: str) -> MemoryProgress | None:
+    sql = "SELECT rules, revision, turn, message_id, state FROM bookmarks WHERE session_id = ?"
+    return next((MemoryProgress(*row) for row in await database.rows(sql, session_id)), None)
+
+
+async def save(database: Database, session_id: str, reached: MemoryProgress) -> None:
+    values = msgspec.structs.astuple(reached)
+    await database.run("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?)", session_id, *values)
+
+
+async def forget(database: Database, session_ids: list[str]) -> None:
+    """Whatever was derived from the sessions, so that they are read again."""
+    of_sessions = "session_id IN (SELECT value FROM json_each(?))"
+    for table in ("edits", "test_runs"):
+        sql = f"SELECT checkout_id, min(at) FROM {table} WHERE {of_sessions} GROUP BY checkout_id"
+        for checkout_id, since in await database.rows(sql, as_list(session_ids)):
+            await mark_stale(database, checkout_id, since)
+    for table in _DERIVED:
+        await database.run(f"DELETE FROM {table} WHERE {of_sessions}", as_list(session_ids))
+
+
+async def sessions_of(database: Database, project: str) -> list[str]:
+    sql = "SELECT id FROM sessions WHERE project = ? OR id = ?"
+    return [row[0] for row in await database.rows(sql, project, project.removeprefix(NO_PROJECT))]
+
+
+async def checkout_id(database: Database, checkout: Checkout) -> int | None:
+    """A working tree that has moved keeps its id, and so its run of green and red."""
+    found: int | None = await database.value(
+        "SELECT id FROM checkouts WHERE project = ?1 AND root IN (SELECT value FROM json_each(?3))"
+        " ORDER BY root = ?2 DESC, id LIMIT 1",
+        *(checkout.project, checkout.root, as_list(await projects.roots_of(database, checkout))),
+    )
+    return found
+
+
+async def add_checkout(database: Database, checkout: Checkout) -> int:
+    sql = "INSERT INTO checkouts VALUES (NULL, ?, ?, NULL, 0) RETURNING id"
+    return await checkout_id(database, checkout) or int(
+        await database.value(sql, checkout.project, checkout.root)
+    )
+
+
+async def mark_stale(database: Database, checkout_id: int, since: float) -> None:
+    await database.run(
+        "UPDATE checkouts SET stale_from = min(coalesce(stale_from, ?2), ?2), revision = revision + 1"
+        " WHERE id = ?1",
+        *(checkout_id, since),
+    )
+
+
+async def stale_checkout(database: Database, project: str) -> StaleCheckout | None:
+    sql = "SELECT id, stale_from, revision FROM checkouts WHERE project = ? AND stale_from NOT NULL LIMIT 1"
+    return next((StaleCheckout(*row) for row in await database.rows(sql, project)), None)
+
+
+async def stale_projects(database: Database) -> list[str]:
+    sql = "SELECT DISTINCT project FROM checkouts WHERE stale_from NOT NULL"
+    return [row[0] for row in await database.rows(sql)]
+
+
+async def advance(database: Database, checkout: StaleCheckout, stale_from: float | None) -> bool:
+    """False if another process has changed the checkout since it was looked at."""
+    return bool(
+        await database.value(
+            "UPDATE checkouts SET stale_from = ?, revision = revision + 1 WHERE id = ? AND revision = ?"
+            " RETURNING 1",
+            *(stale_from, checkout.id, checkout.revision),
+        )
+    )
+
+
+async def revision_of(database: Database, project: str) -> int:
+    """Rises whenever the project's edits, runs or breakages change."""
+    return int(await database.value("SELECT total(revision) FROM checkouts WHERE project = ?", project))

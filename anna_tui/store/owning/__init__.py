@@ -1,1 +1,0 @@
-"""SQL that spans every table: copying out, merging in, erasing and checking."""

@@ -1,0 +1,1 @@
+"""What a tool call did, read once for every consumer. No I/O."""

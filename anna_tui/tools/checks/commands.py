@@ -1,0 +1,219 @@
+"""Finds the commands that start tests, directly or through a launcher or a task, and what they ask for."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.tools.checks.registry import RUNNERS
+from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, spellings
+from anna_tui.tools.shell import Command, absolute, commands_in
+
+OPERAND = "name"
+"""Stands for the option in a filter that was given as a bare word."""
+
+_LAUNCHER = re.compile(
+    r"npx|pnpx|bunx?|npm|pnpm|yarn|corepack|node|tsx|c8|nyc|cross-env|dotenv|uvx?|poetry|pipenv|pdm|hatch|rye"
+    r"|pixi|conda|(?:micro)?mamba|python[\d.]*|py|coverage|bundle|spring|mise|asdf|direnv|nix|devbox|rustup"
+    r"|docker(?:-compose)?|podman|xvfb-run|xargs|command|rtk|(?:ba|z)?sh"
+)
+_NO_LAUNCH = re.compile(
+    r"add|i|install|remove|rm|uninstall|update|upgrade|up|why|ls|list|info|view|show|pip3?|init|create|logs"
+    r"|which|cat|grep|rg|echo|-v|-V"
+)
+_TAKES_A_PACKAGE = {"--with", "--from", "--extra", "--group", "--package", "-p", "--filter"}
+_TASK_RUNNER = re.compile(
+    r"g?make|just|mise|task|mage|npm|pnpm|yarn|bun|deno|turbo|nx|lerna|rake|rails|mix|poe|pdm|hatch|pixi"
+    r"|invoke|composer|react-scripts|ng"
+)
+_TASK_USAGE = RunnerOptions(
+    subsets="--filter= -F= --workspace= -w= --scope= --project=",
+    folders="-C= --directory= --prefix= --dir= --cwd=",
+    dry="--dry-run --help",
+    others="-f= --file= --justfile=",
+)
+_TEST_TASK = re.compile(r"(?s)(?:.*[:_/.-])?(?:tests?|spec|e2e|pytest|vitest|jest|unittests?)(?:[:_.-].*)?|t")
+_CHORE = re.compile(r"build|compile|lint|clean|setup|install|type|gen|fmt|format|list")
+_BROAD_TASK = re.compile(r"check|\bci\b|verify|validate|\ball\b|cov|commit|unit|integration|test|qa")
+_TEST_SCRIPT = re.compile(r"(?s)(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
+_ECHO = re.compile(r"(?:[>$+] |\S+: commands\S*> )?([a-zA-Z.].*)")
+_MANIFESTS = (".toml", ".xml", ".sln", ".slnx", ".csproj", ".fsproj")
+_FARTHEST_WORD = 12
+
+
+class CheckCommand(Struct, frozen=True):
+    folder: str
+    runner: Runner | None = None
+    """None if only the output can tell."""
+    task: str = ""
+    arguments: tuple[str, ...] = ()
+    """What a task passes on to its runner."""
+    targets: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    bails: bool = False
+    certain: bool = True
+    """It is a test run whatever it prints."""
+
+
+def launch_of(command: Command) -> CheckCommand | None:
+    words, is_wrapped = command.words, False
+    for index, word in enumerate(words[:_FARTHEST_WORD]):
+        program = _program(word)
+        if is_wrapped and words[index - 1] in _TAKES_A_PACKAGE:
+            continue
+        if is_wrapped and _NO_LAUNCH.fullmatch(word):
+            return None
+        if word == "-c" and _program(words[index - 1]) in ("sh", "bash"):
+            inner = commands_in(shlex.join(words[index - 1 :]), command.folder)
+            return next(filter(None, (launch_of(each) for each in inner if "-c" not in each.words[:2])), None)
+        for runner, verbs, certain in _commands_by_program().get(program, ()):
+            if launch := _direct(runner, verbs, words[index + 1 :], command.folder):
+                return None if _is_dry(runner.usage, words[index + 1 :]) else replace(launch, certain=certain)
+        if not is_wrapped and not _LAUNCHER.fullmatch(program):
+            break
+        is_wrapped = True
+    return _task(command)
+
+
+def as_run_by(runner: Runner, launch: CheckCommand, lines: Sequence[str]) -> CheckCommand:
+    """A task's launch, once its runner is known. Most task runners echo the command that they run."""
+    if launch.runner:
+        return launch
+    echoes = [echo for echo in _echoes(lines, launch.folder) if echo.runner is runner]
+    if len(echoes) == 1:
+        inner = echoes[0]
+    else:
+        inner = replace(_parsed(runner.usage, launch.arguments, launch.folder), task=launch.task)
+    return replace(inner, runner=runner, filters=launch.filters + inner.filters)
+
+
+def echoed_runner(lines: Sequence[str]) -> Runner | None:
+    return next((echo.runner for echo in _echoes(lines, "") if echo.runner), None)
+
+
+def _echoes(lines: Sequence[str], folder: str) -> list[CheckCommand]:
+    scripts = [echo[1] for echo in map(_ECHO.match, lines[:40]) if echo and not echo[1].endswith("…")]
+    commands = [command for script in scripts for command in commands_in(script, folder)]
+    return list(filter(None, map(launch_of, commands)))
+
+
+@cache
+def _commands_by_program() -> dict[str, list[tuple[Runner, list[str], bool]]]:
+    found: dict[str, list[tuple[Runner, list[str], bool]]] = {}
+    for runner in RUNNERS:
+        for command in runner.usage.commands + runner.usage.builds:
+            program, *verbs = command.split()
+            found.setdefault(program, []).append((runner, verbs, command in runner.usage.commands))
+    return found
+
+
+def _program(word: str) -> str:
+    name = posixpath.basename(word.replace("\\", "/")).partition("@")[0]
+    return stem if (stem := name.rpartition(".")[0]) and name.endswith((".exe", ".cmd", ".bat")) else name
+
+
+def _is_dry(usage: RunnerOptions, arguments: Sequence[str]) -> bool:
+    dry = spellings(usage.dry) | {"--help", "-h", "--version"}
+    return any(word in dry or word.partition("=")[0] in dry for word in arguments)
+
+
+def _direct(runner: Runner, verbs: list[str], arguments: list[str], folder: str) -> CheckCommand | None:
+    operands, options = _split(runner.usage, arguments)
+    if runner.usage.operands is Operands.GOALS:
+        goals = [goal for goal in operands if fnmatchcase(goal, verbs[0])]
+        launch = replace(_parsed(runner.usage, arguments, folder), runner=runner, task=" ".join(goals))
+        return launch if goals else None
+    if operands[: len(verbs)] != verbs and not (verbs[0].startswith("-") and (verbs[0], "") in options):
+        return None
+    rest = list(arguments)
+    for verb in verbs:
+        if verb in rest:
+            rest.remove(verb)
+    return replace(_parsed(runner.usage, rest, folder), runner=runner)
+
+
+def _task(command: Command) -> CheckCommand | None:
+    words = command.words
+    is_launched = bool(_LAUNCHER.fullmatch(command.program))
+    programs = [_program(word) for word in words[: 4 if is_launched else 1]]
+    if "tox" in programs or "nox" in programs:
+        passed_on = words[words.index("--") + 1 :] if "--" in words else []
+        return CheckCommand(command.folder, task="test", arguments=tuple(passed_on), certain=False)
+    for index, program in enumerate(programs):
+        if _TASK_RUNNER.fullmatch(program) and (launch := _named_task(words[index:], command.folder)):
+            return launch
+    for index, program in enumerate(programs):
+        is_file = "/" in words[index] or "." in program
+        if is_file and (_TEST_SCRIPT.fullmatch(program[:100]) or words[index + 1 : index + 2] == ["test"]):
+            return CheckCommand(
+                command.folder, task=program, arguments=tuple(words[index + 1 :]), certain=False
+            )
+    return None
+
+
+def _named_task(words: list[str], folder: str) -> CheckCommand | None:
+    own = words[1 : words.index("--")] if "--" in words else words[1:]
+    operands, _ = _split(_TASK_USAGE, own)
+    names = [name for name in operands[:4] if "=" not in name and len(name) < 100]
+    if _is_dry(_TASK_USAGE, own) or (names and _NO_LAUNCH.fullmatch(names[0])):
+        return None
+    tests = [name for name in names if _TEST_TASK.fullmatch(name) and not _CHORE.search(name)]
+    task = next(iter(tests or filter(_BROAD_TASK.search, names)), "")
+    if not task and (names or words[0] not in ("make", "just")):
+        return None
+    launch = _parsed(_TASK_USAGE, own, folder)
+    # A variable or a workspace may narrow the run, in a way that only the task knows.
+    choices = [operand for operand in operands if "=" in operand]
+    choices += [f"--workspace={name}" for name in names[1:2] if names[0] == "workspace"]
+    after = words[words.index(task) + 1 :] if task else []
+    taken = {part for choice in (*choices, *launch.filters) for part in (choice, *choice.split("=", 1))}
+    passed_on = () if words[0].endswith("make") else tuple(word for word in after if word not in taken)
+    return CheckCommand(
+        launch.folder, None, task or "all", passed_on, (), (*launch.filters, *choices), certain=bool(tests)
+    )
+
+
+def _parsed(usage: RunnerOptions, arguments: Sequence[str], folder: str) -> CheckCommand:
+    operands, options = _split(usage, arguments)
+    choosing = spellings(f"{usage.names} {usage.skips} {usage.subsets} {usage.extras}")
+    filters = [f"{option}={value}" for option, value in options if option in choosing]
+    for option, value in options:
+        if option in spellings(usage.folders):
+            folder = _place(value, folder)
+    if usage.operands is Operands.NAMES:
+        filters += [f"{OPERAND}={operand}" for operand in operands]
+    return CheckCommand(
+        folder,
+        targets=tuple(_place(path, folder) for path in operands if usage.operands is Operands.PATHS),
+        filters=tuple(filters),
+        bails=any(option in spellings(usage.bails) for option, _ in options),
+    )
+
+
+def _place(path: str, folder: str) -> str:
+    """A project's manifest stands for its folder."""
+    path = absolute("./..." if path.startswith("$(go list ./...") else path, folder)
+    return (posixpath.dirname(path) or ".") if path.endswith(_MANIFESTS) else path
+
+
+def _split(usage: RunnerOptions, arguments: Sequence[str]) -> tuple[list[str], list[tuple[str, str]]]:
+    """The operands, and each option with its value."""
+    known = (
+        f"{usage.names} {usage.skips} {usage.subsets} {usage.extras} {usage.folders} {usage.others}".split()
+    )
+    operands, options = [], []
+    words = iter(arguments)
+    for word in words:
+        option, equals, value = word.partition("=")
+        if word.startswith("-"):
+            options.append((option, next(words, "") if not equals and f"{option}=" in known else value))
+            if re.fullmatch(r"-[vqsx]{2,}", word):
+                options += [(f"-{letter}", "") for letter in word[1:]]
+        elif not word.isdigit() and not word.startswith("+"):
+            operands.append(word)
+    return operands, options

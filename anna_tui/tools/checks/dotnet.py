@@ -1,0 +1,60 @@
+"""`dotnet test`, with VSTest's console logger or Microsoft.Testing.Platform."""
+
+import re
+from collections.abc import Sequence
+
+from anna_tui.model.checks import Failure
+from anna_tui.tools.checks.lines import excerpt, first, matches, sections
+from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
+
+_TEST = re.compile(
+    r"(?:  (?=[A-Z])|(?=[a-z]))([Ff]ailed|[Pp]assed|[Ss]kipped) (.+) [\[(](?:< )?\d++ ?m?[sm]\b[ \w]*+[\])]$"
+)
+_END = re.compile(r"(?:Passed|Failed)! |Test [Rr]un |Total tests: |Results File: |\[xUnit|Test summary")
+_SUMMARY = re.compile(r"(?:Passed|Failed)! ++- |Test summary: |Total tests: \d|Test run summary: ")
+_COUNT = re.compile(r"(?i)\b(failed|passed|succeeded): ++(\d{1,9})")
+_FRAME = re.compile(r"\s++at (?>.* in )(.+):(?:line )?\d++$")
+_NOISE = re.compile(r"\s*+(?:Error Message:|Stack Trace:|at (?:System|Xunit|NUnit|Microsoft)\.)")
+_ERROR = re.compile(r"\s*+(?:(\S[^(]*+)\(\d++,\d++\)|\S++ ?): error (?!TS|TESTERROR)[A-Z]{2,6}+\d++: ")
+_ABORTED = re.compile(r"Test Run Aborted|The active test run was aborted")
+_SUMMARY_LENGTH = 5  # lines
+
+
+def _read(lines: Sequence[str]) -> RunnerOutput:
+    found = RunnerOutput(stopped=any(map(_ABORTED.match, lines)))
+    for test, body in sections(lines, _TEST, _END):
+        outcome, name = test[1].lower(), test[2]
+        if outcome == "failed":
+            text = excerpt((line for line in body if not _NOISE.match(line)), _FRAME)
+            title = name.partition("(")[0].strip().rpartition(".")[2]
+            found.failures.append(Failure(name, text, title, first(_FRAME, reversed(body))))
+        else:
+            (found.passed if outcome == "passed" else found.skipped).append(name)
+    for index, line in enumerate(lines):
+        if _SUMMARY.match(line):
+            found.finished = True
+            summary = _COUNT.findall(line) or _COUNT.findall(
+                "\n".join(lines[index : index + _SUMMARY_LENGTH])
+            )
+            found.fails += sum(int(number) for word, number in summary if word.lower() == "failed")
+            found.passes += sum(int(number) for word, number in summary if word.lower() != "failed")
+    by_file: dict[str, list[str]] = {}
+    for error in matches(_ERROR, lines):
+        by_file.setdefault(error[1] or "", []).append(error.string.rpartition(" [")[0] or error.string)
+    found.failures += [Failure(text=excerpt(errors), file=file) for file, errors in by_file.items()]
+    return found
+
+
+RUNNER = Runner(
+    "dotnet",
+    "dotnet",
+    RunnerOptions(
+        commands=("dotnet test",),
+        names="--filter=",
+        dry="--list-tests -t",
+        others="-c= --configuration= -f= --framework= -l= --logger= -v= --verbosity= --collect="
+        " -s= --settings= --results-directory= -r= --runtime=",
+    ),
+    _read,
+    sums_up=False,
+)

@@ -1,0 +1,86 @@
+"""Elixir's ExUnit, through `mix test`."""
+
+import re
+from collections.abc import Sequence
+
+from anna_tui.model.checks import Failure
+from anna_tui.tools.checks.lines import counts_in, excerpt, first, matches, sections
+from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
+
+_FAILED = re.compile(r" *+\d++\) ((?:test|doctest|property|feature) (.*) \([A-Z][\w.]*+\))$")
+_INVALID = re.compile(r" *+\d++\) [A-Z][\w.]*+: failure on setup_all")
+_END = re.compile(r"\S|  \* ")
+_PLACE = re.compile(r"\s*+(?:\(\w++ [\d.]++\) |└─ )?([^\s:]+\.exs?):\d")
+_MODULE = re.compile(r"([A-Z][\w.]*+) \[\S+\.exs\]$")
+_TRACED = re.compile(r"  \* (test .*) \((skipped|excluded|[\d.]++ms)\) \[L#\d++\]$")
+_SUMMARY = re.compile(r"(?:\d++ (?:doctests?|propert\w++|features?|tests?), )++\d++ failures?")
+_RESULT = re.compile(r"Result: (\d{1,9})(?:/(\d{1,9}))? passed(.*)")  # from Elixir 1.20 on
+_NOT_COMPILED = re.compile(r"== Compilation error in file (\S++) ==")
+_GAVE_UP = re.compile(r"\*\* \(CompileError\) ([^\s:]++): cannot compile")
+_DIAGNOSTIC = re.compile(r" *+error: ")
+_DIAGNOSTIC_END = re.compile(r"$")
+_NO_START = re.compile(
+    r"\*\* \(Mix\) |Compilation failed due to warnings|Paths given to \"mix test\" did not match"
+)
+
+
+def _read(lines: Sequence[str]) -> RunnerOutput:
+    found = RunnerOutput()
+    for heading, body in sections(lines, _FAILED, _END):
+        found.failures.append(
+            Failure(heading[1], excerpt(body[1:] + body[:1], _PLACE), heading[2], first(_PLACE, body))
+        )
+    for heading, body in sections(lines, _INVALID, _END):
+        found.failures.append(Failure(text=excerpt([*body, heading.string]), file=first(_PLACE, body[::-1])))
+    errors = [
+        line
+        for error, body in sections(lines, _DIAGNOSTIC, _DIAGNOSTIC_END)
+        for line in (error.string, *body)
+    ]
+    for index, line in enumerate(lines):
+        if broken := _NOT_COMPILED.match(line):
+            found.failures.append(
+                Failure(text=excerpt([*errors, *lines[index + 1 : index + 9]]), file=broken[1])
+            )
+        elif _NO_START.match(line):
+            found.failures.append(Failure(text=excerpt(lines[index : index + 4])))
+    if not found.failures and (file := first(_GAVE_UP, lines)):  # `tail` leaves only the last word
+        found.failures.append(Failure(text=excerpt([*errors, *lines[-8:]]), file=file))
+    _read_trace(lines, found)
+    for summary in matches(_SUMMARY, lines):
+        counts = counts_in(summary.string.partition(" (")[0])  # what is in brackets is not in the total
+        total = sum(
+            count for word, count in counts.items() if word.startswith(("test", "doc", "prop", "feat"))
+        )
+        found.finished = True
+        found.stopped |= bool(counts["invalid"])
+        found.passes += max(0, total - counts["skipped"] - counts["excluded"])
+        found.fails += counts["failure"] + counts["failures"]
+    for result in matches(_RESULT, lines):
+        found.finished = True
+        found.stopped |= "invalid" in result[3]
+        found.passes += int(result[1])
+        found.fails += int(result[2] or result[1]) - int(result[1])
+    return found
+
+
+def _read_trace(lines: Sequence[str], found: RunnerOutput) -> None:
+    """A test that fails is listed like one that passes, so only the skipped ones are told apart."""
+    module = ""
+    for line in lines:
+        module = first(_MODULE, [line]) or module
+        if (test := _TRACED.match(line)) and test[2] == "skipped":
+            found.skipped.append(f"{test[1]} ({module})")
+
+
+RUNNER = Runner(
+    "exunit",
+    "elixir",
+    RunnerOptions(
+        commands=("mix test",),
+        subsets="--only= --exclude= --failed --stale --partitions=",
+        extras="--include=",
+        bails="--max-failures",
+    ),
+    _read,
+)

@@ -1,0 +1,105 @@
+"""What can happen to a run of any runner: it is declined, it never starts, or part of its output is lost."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+
+from msgspec import Struct
+
+from anna_tui.model.checks import Failure
+from anna_tui.tools.call import ToolResult
+from anna_tui.tools.checks.lines import excerpt, first, matches, without_foreign_frames
+from anna_tui.tools.shell import Command
+
+_DECLINED = re.compile(
+    r"user doesn't want to|(?:rejected|denied|declined|cancell?ed) by (?:the )?user|user (?:rejected|denied)"
+    r"|user did not allow|permission (?:to use|for this)|requires approval|haven't granted|<tool_use_error>"
+    r"|operation cancelled|interrupted by user for tool use|hook (?:error|blocked)|blocked by hook",
+    re.IGNORECASE,
+)
+_INTERRUPTED = re.compile(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
+_TRUNCATED = re.compile(r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated|\[\.\.\. omitted \d")
+_LINE_LIMIT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
+_LINE_NUMBER = re.compile(r"\d++[:-]")
+_FLAGS = re.compile(r"-[a-zA-Z]++")
+_FOR_FAILURES = re.compile(r"FAIL|fail|--- ?(?:$|[|)])")
+_SEARCHES = {"grep", "egrep", "rg"}
+_SIEVES = {*_SEARCHES, "sed", "awk", "cut", "sort", "uniq", "wc", "jq"}
+_TYPE_ERROR = re.compile(r"([^\s(:]++)(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d")
+_NO_START = re.compile(
+    r".*?(?:command not found|: not found$|No module named|Missing script|No rule to make target"
+    r"|Command \S+ not found|Failed to spawn|cd:.{0,300}[Nn]o such file|(?:not permitted|Permission denied)\b"
+    r"|[Ff]ailed to load config|Could not (?:find gem|locate Gemfile)|ENOENT.{0,300}package\.json)"
+    r"|(?:ba|z)?sh: .*No such file| ?(?:Exception during run: )?(?:Syntax|Reference|Type|Import)Error\b"
+    r"|Error: No test files found| ?(?:Exception during run: )?Error(?: \[\w+\])?: Cannot find "
+)
+_FRAME_FILE = re.compile(
+    r'\s*+(?:File "|at (?:[^(]*\()?|Exception during run: )?(?:file://)?(/[^\s:"]++)(?::|", line )\d'
+)
+
+
+class Losses(Struct, frozen=True):
+    end: bool
+    """The run may have gone on after the last line."""
+    middle: bool
+    """Lines before the last may be missing."""
+    keeps_failures: bool
+    """It went through nothing but a search for failures, among other things."""
+
+
+def was_declined(result: ToolResult) -> bool:
+    return bool(_DECLINED.search(result.output, 0, 300))
+
+
+def losses_of(commands: Sequence[Command], start: int, result: ToolResult, lines: Sequence[str]) -> Losses:
+    """For the command at `start`, given those that its output is piped through."""
+    length = sum(1 for _ in takewhile(lambda command: command.piped, commands[start:]))
+    pipeline = commands[start + 1 : start + 1 + length]
+    count = len(lines) - (lines[-1] == "")
+    full = {command.program for command in pipeline if count >= _line_limit(command)}
+    edges = result.output[:200] + result.output[-200:]
+    return Losses(
+        end="head" in full or bool(result.jobs) or bool(_INTERRUPTED.search(edges)),
+        middle="tail" in full
+        or any(command.program in _SIEVES for command in pipeline)
+        or bool(_TRUNCATED.search(result.output)),
+        keeps_failures=any(map(_seeks_failures, pipeline))
+        and all(_seeks_failures(each) or each.program in {"head", "tail"} - full for each in pipeline),
+    )
+
+
+def without_line_numbers(commands: Sequence[Command], lines: list[str]) -> list[str]:
+    """Those that `grep -n` puts before a runner's lines."""
+    if not any(before.piped and _is_search(each, "n") for before, each in pairwise(commands)):
+        return lines
+    return [line[number.end() :] if (number := _LINE_NUMBER.match(line)) else line for line in lines]
+
+
+def _is_search(command: Command, flag: str = "") -> bool:
+    flags = "".join(word for word in command.words if _FLAGS.fullmatch(word))
+    return command.program in _SEARCHES and flag in flags
+
+
+def _seeks_failures(command: Command) -> bool:
+    is_plain = _is_search(command) and not _is_search(command, "v")
+    return is_plain and any(map(_FOR_FAILURES.search, command.words[1:]))
+
+
+def start_failures(lines: Sequence[str]) -> list[Failure]:
+    """Why a test command printed nothing of its runner's."""
+    by_file: dict[str, list[str]] = {}
+    for error in matches(_TYPE_ERROR, lines):
+        by_file.setdefault(error[1], []).append(error.string)
+    if by_file:
+        return [Failure(text=excerpt(errors), file=file) for file, errors in by_file.items()]
+    for index, line in enumerate(lines):
+        if _NO_START.match(line):
+            said = without_foreign_frames([line, *lines[max(0, index - 6) : index + 12]])
+            return [Failure(text=excerpt(said), file=first(_FRAME_FILE, said[1:]))]
+    return []
+
+
+def _line_limit(command: Command) -> int:
+    if "-c" in command.words:
+        return 0  # counted in bytes, so assume the worst
+    return int(first(_LINE_LIMIT, command.words[1:]) or 10)

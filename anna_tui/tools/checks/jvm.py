@@ -1,0 +1,35 @@
+"""What Maven and Gradle have in common: the compilers' errors, and stack traces."""
+
+import re
+from collections.abc import Sequence
+
+from anna_tui.model.checks import Failure
+from anna_tui.tools.checks.lines import excerpt, sections
+
+_ERROR = re.compile(
+    r"(?:\[ERROR\] |e: |:\w++(?=/))?(?:file://)?(?P<said>(?P<file>(?:\w:)?[^\s:]+\.(?:java|kts?|scala|groovy))"
+    r"(?::\[\d++,\d++\] |:\d++: error: |:\d++:\d++ |: \(\d++, \d++\)).*)"
+)
+_ERROR_END = re.compile(r"(?!\s|\[ERROR\]   )")
+_FRAME = re.compile(r"\s++at ")
+_FOREIGN_FRAME = re.compile(
+    r"\s++(?:at (?:app//)?(?:java|jdk|sun|kotlin|junit"
+    r"|org\.(?:junit|assertj|apache|gradle|springframework|mockito))\b"
+    r"|\.\.\. \d)"
+)
+
+
+def build_failures(lines: Sequence[str]) -> list[Failure]:
+    by_file: dict[str, list[str]] = {}
+    for error, body in sections(lines, _ERROR, _ERROR_END):
+        details = [line.removeprefix("[ERROR]") for line in body]
+        by_file.setdefault(error["file"], []).extend([error["said"], *details])
+    return [Failure(text=excerpt(said), file=file) for file, said in by_file.items()]
+
+
+def failure_of(name: str, test_class: str, method: str, trace: Sequence[str]) -> Failure:
+    """The group is the class without its package, which some summaries leave out."""
+    group = test_class.rpartition(".")[2].partition("$")[0]
+    text = excerpt((line for line in trace if not _FOREIGN_FRAME.match(line)), _FRAME)
+    file = re.search(rf"\b{re.escape(group)}\.(?:java|kt|scala|groovy)\b", text)
+    return Failure(name, text, re.split(r"[(\[]", method)[0], file[0] if file else "", group)

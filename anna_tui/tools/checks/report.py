@@ -1,0 +1,169 @@
+"""Reads a tool call's commands and output as one report on its tests."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.model.checks import Failure, Report, RunStatus
+from anna_tui.tools.call import ToolResult
+from anna_tui.tools.checks.commands import CheckCommand, as_run_by, echoed_runner, launch_of
+from anna_tui.tools.checks.incomplete import (
+    Losses,
+    losses_of,
+    start_failures,
+    was_declined,
+    without_line_numbers,
+)
+from anna_tui.tools.checks.lines import lines_of
+from anna_tui.tools.checks.registry import RUNNERS
+from anna_tui.tools.checks.runner import Runner, RunnerOutput
+from anna_tui.tools.shell import Command, absolute
+
+_MOST_NAMES = 400
+_MOST_LAUNCHES = 12
+_WORST_FIRST = (RunStatus.FAILED, RunStatus.ERROR, RunStatus.UNKNOWN, RunStatus.PASSED)
+
+
+def runs_tests(commands: Sequence[Command]) -> bool:
+    return any(map(launch_of, commands))
+
+
+def report_of(commands: Sequence[Command], result: ToolResult, root: str) -> Report | None:
+    launches = [(at, launch) for at, command in enumerate(commands) if (launch := launch_of(command))]
+    if not launches:
+        return None
+    del launches[_MOST_LAUNCHES:]
+    lines = without_line_numbers(commands, lines_of(result.output))
+    asked = {launch.runner for _, launch in launches}
+    findings = {runner: runner.read(lines) for runner in RUNNERS if runner in asked or None in asked}
+    findings = _without_echoes(findings, asked)
+    parts = []
+    for at, launch in launches:
+        losses = losses_of(commands, at, result, lines)
+        for runner, found in findings.items():
+            is_its = launch.runner is runner or (
+                not launch.runner and (launch.certain or runner not in asked)
+            )
+            if is_its and found.is_recognised and (launch.certain or _shows_tests(found)):
+                part = _report(as_run_by(runner, launch, lines), found, losses, root)
+                parts.append(_doubted(part) if _is_contradicted(commands, at, result) else part)
+    if parts:
+        return _merged(list(dict.fromkeys(parts)))
+    at, launch = next(((at, launch) for at, launch in launches if launch.certain), launches[0])
+    if not launch.certain or was_declined(result):
+        return None
+    if told := launch.runner or echoed_runner(lines):
+        launch = as_run_by(told, launch, lines)
+    found = findings[told] if told in findings else RunnerOutput()
+    if not found.passed and not result.jobs:
+        found.failures = start_failures(lines)
+    return _report(launch, found, losses_of(commands, at, result, lines), root)
+
+
+def _without_echoes(
+    findings: dict[Runner, RunnerOutput], asked: set[Runner | None]
+) -> dict[Runner, RunnerOutput]:
+    """Runners that share a compiler all find its errors, so one is enough."""
+    kept: dict[Runner, RunnerOutput] = {}
+    for runner, found in findings.items():
+        if runner in asked or not found.failures or all(found.failures != o.failures for o in kept.values()):
+            kept[runner] = found
+    return kept
+
+
+def _shows_tests(found: RunnerOutput) -> bool:
+    return (found.finished and not found.implied) or found.status is RunStatus.FAILED
+
+
+def _report(launch: CheckCommand, found: RunnerOutput, losses: Losses, root: str) -> Report:
+    def located(path: str) -> str:
+        return _from_root(absolute(path, absolute(found.base, launch.folder)), root)
+
+    def placed(failure: Failure) -> Failure:
+        is_bare = failure.name and failure.group and "/" not in failure.file
+        return replace(failure, file=located(failure.file)) if failure.file and not is_bare else failure
+
+    failures = tuple(map(placed, _distinct(found.failures)))
+    sums_up = bool(launch.runner and launch.runner.sums_up)
+    is_whole = found.finished and (sums_up or not losses.end or _is_one_package(launch))
+    status = RunStatus.UNKNOWN if found.status is RunStatus.PASSED and not is_whole else found.status
+    has_only_passes = status is RunStatus.UNKNOWN and (found.passed or found.passes) and not found.stopped
+    if has_only_passes and losses.keeps_failures and not losses.end:
+        status = RunStatus.PASSED  # but partial, since the closing summary is gone
+    may_hide_more = launch.bails or len(failures) < found.fails or (losses.middle and not sums_up)
+    folder = _from_root(launch.folder, root)
+    return Report(
+        launch.runner.name if launch.runner else "",
+        status,
+        failures,
+        passed=_bounded([*map(located, found.passed_files), *found.passed]),
+        skipped=_bounded(found.skipped),
+        idle=_bounded(found.idle),
+        folder="" if folder == "." else folder,
+        targets=tuple(_from_root(target, root) for target in launch.targets),
+        filters=launch.filters,
+        task=launch.task,
+        partial=not is_whole or found.stopped or (status is not RunStatus.PASSED and may_hide_more),
+    )
+
+
+def _is_one_package(launch: CheckCommand) -> bool:
+    return len(launch.targets) == 1 and not launch.targets[0].endswith("...")
+
+
+def _is_contradicted(commands: Sequence[Command], at: int, result: ToolResult) -> bool:
+    """The exit code says something only if it is the runner's own, and a task may fail in another step."""
+    is_alone = all(command.program == "cd" for command in commands[:at]) and at == len(commands) - 1
+    return is_alone and bool(result.exit_code) and bool((launch := launch_of(commands[at])) and launch.runner)
+
+
+def _doubted(report: Report) -> Report:
+    return (
+        replace(report, status=RunStatus.UNKNOWN, partial=True)
+        if report.status is RunStatus.PASSED
+        else report
+    )
+
+
+def _merged(parts: list[Report]) -> Report:
+    if len(parts) == 1:
+        return parts[0]
+    runners = [part.runner for part in parts]
+    # Runs of one runner share their findings, and after a red one the next may never have started.
+    parts = [replace(p, partial=True) if p.is_red and runners.count(p.runner) > 1 else p for p in parts]
+    ran = [part for part in parts if part.status is not RunStatus.UNKNOWN or part.partial] or parts
+    worst = min(ran, key=lambda part: _WORST_FIRST.index(part.status))
+    return replace(
+        worst,
+        failures=tuple(_distinct(failure for part in parts for failure in part.failures)),
+        passed=_bounded(name for part in parts for name in part.passed),
+        skipped=_bounded(name for part in parts for name in part.skipped),
+        targets=_bounded(t for part in parts for t in part.targets) if all(p.targets for p in parts) else (),
+        filters=_bounded(choice for part in parts for choice in part.filters),
+        partial=any(part.partial for part in parts),
+        parts=tuple(parts),
+    )
+
+
+def _distinct(failures: Iterable[Failure]) -> list[Failure]:
+    """Runners repeat a failure in their summaries, and retries repeat it too. The first telling is kept."""
+    seen: dict[tuple[str, str, str], Failure] = {}
+    for failure in failures:
+        seen.setdefault((failure.name, failure.file, failure.group), failure)
+    return list(seen.values())
+
+
+def _bounded(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))[:_MOST_NAMES]
+
+
+def _from_root(path: str, root: str) -> str:
+    root = posixpath.normpath(root.replace("\\", "/")) if root else ""
+    if path.startswith("~/"):  # the home is not known, but the root is likely to be in it
+        path = (
+            "/".join([*root.split("/")[: 2 if root.startswith("/root") else 3], path[2:]]) if root else path
+        )
+    if root and f"{path}/".startswith(f"{root}/"):
+        return path[len(root) + 1 :] or "."
+    return path

@@ -1,0 +1,53 @@
+"""What Rust's runners have in common: cargo's options, the compiler's errors, and panics."""
+
+import re
+from collections.abc import Sequence
+
+from anna_tui.model.checks import Failure
+from anna_tui.tools.checks.lines import excerpt, first, sections
+from anna_tui.tools.checks.runner import Operands, RunnerOptions
+
+USAGE = RunnerOptions(
+    operands=Operands.NAMES,
+    skips="--skip=",
+    subsets="-p= --package= --exclude= --test= --bin= --example= --lib --bins --doc --ignored -E=",
+    extras="--features= -F= --all-features --include-ignored --run-ignored=",
+    folders="--manifest-path=",
+    dry="--no-run --list",
+    others="--target= --target-dir= --profile= -P= --color= --message-format= --format= --config=",
+)
+
+_ERROR = re.compile(r"error(?:\[E\d++\])?: (.*)")
+_ERROR_END = re.compile(r"$|warning")
+_PLACE = re.compile(r" *+--> ([^\s:]++):\d")
+_SHORT_ERROR = re.compile(r"([^\s:]+\.rs):\d++:\d++: error")
+_CARGO_ERROR = re.compile(
+    r"could not compile|failed to (?:parse|load|select|get|run custom)|no (?:test|library) target"
+    r"|linking with|could not find `Cargo|no matching package|package ID specification"
+    r"|no such command|unexpected argument '"
+)
+_PANIC = re.compile(r"\s*+thread '.*panicked at ")
+_TRACE_NOISE = re.compile(r"\s*+(?:note: |stack backtrace:|\d++: |at /rustc/)")
+
+
+def build_failures(lines: Sequence[str]) -> list[Failure]:
+    by_file: dict[str, list[str]] = {}
+    complaints: list[str] = []
+    for error, body in sections(lines, _ERROR, _ERROR_END):
+        if file := first(_PLACE, body[:2]):
+            by_file.setdefault(file, []).extend([error[0], *(line for line in body if line.strip(" |"))])
+        elif _CARGO_ERROR.match(error[1]) or error[0].startswith("error[E"):
+            complaints += [error[0], *body]
+    for line in lines:
+        if short := _SHORT_ERROR.match(line):
+            by_file.setdefault(short[1], []).append(line)
+    failures = [Failure(text=excerpt(said, _PLACE), file=file) for file, said in by_file.items()]
+    return failures or ([Failure(text=excerpt(complaints))] if complaints else [])
+
+
+def failure_of(name: str, output: Sequence[str], binary: str) -> Failure:
+    """The panic goes before whatever the test printed, and its message before its place."""
+    start = next((index for index, line in enumerate(output) if _PANIC.match(line)), len(output))
+    said = [*output[start + 1 : start + 4], *output[start : start + 1], *output[start + 4 :], *output[:start]]
+    text = excerpt(line for line in said if not _TRACE_NOISE.match(line))
+    return Failure(name, text, name.rpartition("::")[2], group=binary.replace("-", "_"))

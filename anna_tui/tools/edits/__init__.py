@@ -1,0 +1,1 @@
+"""Which files a tool call changed, and how. `detect` is the way in."""

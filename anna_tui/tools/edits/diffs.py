@@ -1,0 +1,81 @@
+"""The text of a change's diff."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+
+from anna_tui.display import changed_lines, one_line
+from anna_tui.tools.shell import Command
+
+_CONTEXT = 3
+_MOST_PAIRS = 250_000  # of lines to compare: difflib is quadratic at best
+
+
+def lines_of(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+def added(text: str) -> str:
+    return "\n".join(_marked("+", lines_of(text)))
+
+
+def removed(text: str) -> str:
+    return "\n".join(_marked("-", lines_of(text)))
+
+
+def replaced(old: str, new: str) -> str:
+    """The lines that differ, with a little context. Empty if none do."""
+    before, after = lines_of(old), lines_of(new)
+    if before == after:
+        return ""
+    start = _shared(before, after)
+    end = _shared(before[start:][::-1], after[start:][::-1])
+    gone, come = before[start : len(before) - end], after[start : len(after) - end]
+    above, below = before[max(0, start - _CONTEXT) : start], before[len(before) - end :][:_CONTEXT]
+    return "\n".join([*_marked(" ", above), *_compared(gone, come), *_marked(" ", below)])
+
+
+def typed(command: Command) -> str:
+    """For lines that cannot be known. On one line, so that no part of it reads as added or removed."""
+    words = shlex.join(word[:300] for word in command.words[:30])
+    return "$ " + one_line(words or "> " + "".join(name for name, _ in command.writes[:1]), 300)
+
+
+def joined(diffs: Iterable[str]) -> str:
+    """Known lines say more than the commands that also touched the file."""
+    distinct = [diff for diff in dict.fromkeys(diffs) if diff]
+    known = [diff for diff in distinct if not diff.startswith("$")]
+    if not known:
+        return "\n".join(distinct)
+    return "\n".join([known[0], *(diff if diff.startswith("@@") else "@@\n" + diff for diff in known[1:])])
+
+
+def _marked(mark: str, lines: list[str]) -> list[str]:
+    return [mark + line for line in lines]
+
+
+def _shared(before: list[str], after: list[str]) -> int:
+    differences = (index for index, (old, new) in enumerate(zip(before, after, strict=False)) if old != new)
+    return next(differences, min(len(before), len(after)))
+
+
+def _compared(gone: list[str], come: list[str]) -> list[str]:
+    in_both = set(gone).intersection(come)
+    if not in_both:
+        return _marked("-", gone) + _marked("+", come)
+    if len(gone) * len(come) > _MOST_PAIRS:
+        return _surplus("-", gone, come) + _surplus("+", come, gone) or _marked("-", gone) + _marked(
+            "+", come
+        )
+    lines = changed_lines("\n".join(gone) + "\n", "\n".join(come) + "\n")[1:]
+    return ["@@" if line.startswith("@@") else line for line in lines]
+
+
+def _surplus(mark: str, lines: list[str], others: list[str]) -> list[str]:
+    """The lines that `others` lacks, wherever they stand."""
+    spare, found = Counter(others), []
+    for line in lines:
+        spare[line] -= 1
+        if spare[line] < 0:
+            found.append(mark + line)
+    return found

@@ -1,0 +1,93 @@
+"""Git commands that change the working tree. Switching branches does not count."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.tools.edits import diffs, files, patches
+from anna_tui.tools.options import arguments_of, files_named
+from anna_tui.tools.shell import Command
+
+_FILE_NAME = re.compile(r"(?:\A\.|/\Z|\*|\.[A-Za-z]\w{0,9}\Z(?<!\.x))")
+_STASH_WAYS = {
+    "push": ChangeKind.STASH,
+    "save": ChangeKind.STASH,
+    "pop": ChangeKind.UNSTASH,
+    "apply": ChangeKind.UNSTASH,
+}
+
+
+def subcommand(command: Command) -> Command:
+    """`git -C api rm x` as `rm x`, run in `api`."""
+    words, folder, start = command.words, command.folder, 1
+    while start < len(words) - 1 and words[start].startswith("-"):
+        if words[start] == "-C":
+            folder = command.path(words[start + 1])
+        start += 2 if words[start] in ("-C", "-c", "--git-dir", "--work-tree") else 1
+    return replace(command, words=words[start:], folder=folder)
+
+
+def git(command: Command) -> list[Change]:
+    inner = subcommand(command)
+    if inner.program not in _SUBCOMMANDS or "--help" in inner.words:
+        return []
+    typed = diffs.typed(command)
+    changes = _SUBCOMMANDS[inner.program](inner)
+    return [replace(change, diff=typed) if change.diff.startswith("$") else change for change in changes]
+
+
+def _checkout(command: Command) -> list[Change]:
+    if "--" in command.words:
+        names = command.words[command.words.index("--") + 1 :]
+    else:
+        given = arguments_of(command.words[1:])
+        if given.has("-b", "-B", "--orphan", "-t", "--track", "--detach"):
+            return []
+        names = given.operands
+        if names and not (_FILE_NAME.search(names[0]) or given.has("--ours", "--theirs")):
+            names = names[1:]  # a revision
+    return _changed(command, names, ChangeKind.RESTORE) if names else []
+
+
+def _restore(command: Command) -> list[Change]:
+    given = arguments_of(command.words[1:], "-s --source")
+    only_index = given.has("-S", "--staged") and not given.has("-W", "--worktree")
+    return [] if only_index or not given.operands else _changed(command, given.operands, ChangeKind.RESTORE)
+
+
+def _reset(command: Command) -> list[Change]:
+    return _changed(command, [], ChangeKind.RESTORE) if "--hard" in command.words else []
+
+
+def _revert(command: Command) -> list[Change]:
+    return (
+        []
+        if {"--continue", "--quit"}.intersection(command.words)
+        else _changed(command, [], ChangeKind.RESTORE)
+    )
+
+
+def _stash(command: Command) -> list[Change]:
+    operands = arguments_of(command.words[1:], "-m --message").operands
+    if not operands or (command.words[1].startswith("-") and operands[0] not in _STASH_WAYS):
+        operands = ["push", *operands]
+    way = _STASH_WAYS.get(operands[0])
+    return _changed(command, operands[1:] if operands[0] == "push" else [], way) if way else []
+
+
+def _changed(command: Command, names: list[str], way: ChangeKind) -> list[Change]:
+    return [Change(file, way, "$") for file in files_named(command, names)]
+
+
+_SUBCOMMANDS: dict[str, Callable[[Command], Iterable[Change]]] = {
+    "apply": patches.unified_patch,
+    "checkout": _checkout,
+    "mv": files.move,
+    "reset": _reset,
+    "restore": _restore,
+    "revert": _revert,
+    "rm": files.remove,
+    "stash": _stash,
+}

@@ -1,0 +1,103 @@
+"""Stream editors: `sed -i` and `perl -pi`."""
+
+import re
+from collections.abc import Iterator
+
+from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.tools.edits import diffs
+from anna_tui.tools.options import Arguments, arguments_of, files_named
+from anna_tui.tools.shell import Command
+
+_SLASHED = r"(?:[^/\\\n]++|\\.)*+"
+_MARKED = r"(?:\\.|(?!(?P=mark)).)*+"
+_INSTRUCTION = re.compile(
+    rf"""[\s;{{}}]*+ (?:/(?P<address>{_SLASHED})/I?|[\d$~]++)? (?P<range>,(?:/{_SLASHED}/|[\d$+]++))? [ {{]*+
+    (?: s\{{(?P<braced_old>(?:[^{{}}\\]++|\\.|\{{[\d,]++\}})*+)\}}
+        \s*+\{{(?P<braced_new>(?:[^}}\\]++|\\.)*+)\}}\w*+
+      | s(?P<mark>[^\w\s\\{{])(?P<old>{_MARKED})(?P=mark)(?P<new>{_MARKED})(?P=mark)\w*+
+      | (?P<verb>[aic])(?:\\\n?|\ ++)(?P<text>(?:[^\\\n]++|\\.)*+)
+      | (?P<delete>d)\b )""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\([QE]|\W|[nt])", re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t", "Q": "", "E": ""}
+_BACKUP_SUFFIX = re.compile(r"(?:\.\w+|~)?")
+
+
+def sed(command: Command) -> list[Change]:
+    if not any(word.startswith("-") and "i" in word.lower() for word in command.words):
+        return []  # nearly every sed only prints
+    given = _sed_arguments(command)
+    if not given.has("-i", "--in-place"):
+        return []
+    script, files = _script_and_files(given)
+    return _modified(command, script, files)
+
+
+def sed_diff(command: Command) -> str:
+    """How what it prints differs from what it reads."""
+    return _diff(_script_and_files(_sed_arguments(command))[0])
+
+
+def perl(command: Command) -> list[Change]:
+    given = arguments_of(command.words[1:], "-e -E -M -I", suffixed="-i")
+    if not given.has("-i"):
+        return []
+    return _modified(command, "\n".join(given.values("-e", "-E")), given.operands)
+
+
+def substituted(pattern: str, replacement: str) -> str:
+    """The diff of a regular expression and its replacement."""
+    pattern = pattern.removeprefix("^")
+    pattern = pattern if pattern.endswith("\\$") else pattern.removesuffix("$")
+    return diffs.replaced(_plain(pattern), _plain(replacement))
+
+
+def _sed_arguments(command: Command) -> Arguments:
+    """BSD's `-i` takes its suffix as the next word."""
+    pairs = zip(command.words, command.words[1:], strict=False)
+    words = [
+        word for before, word in pairs if not (_ends_in_place(before) and _BACKUP_SUFFIX.fullmatch(word))
+    ]
+    return arguments_of(words, "-e --expression -f --file", suffixed="-i")
+
+
+def _ends_in_place(word: str) -> bool:
+    return word.startswith("-") and word.endswith("i")
+
+
+def _script_and_files(given: Arguments) -> tuple[str, list[str]]:
+    if given.has("-e", "--expression", "-f", "--file"):
+        return "\n".join(given.values("-e", "--expression")), given.operands
+    return "".join(given.operands[:1]), given.operands[1:]
+
+
+def _modified(command: Command, script: str, files: list[str]) -> list[Change]:
+    diff = _diff(script) or diffs.typed(command)
+    return [Change(file, ChangeKind.MODIFY, diff) for file in files_named(command, files)]
+
+
+def _diff(script: str) -> str:
+    return diffs.joined(map(_hunk, _instructions(script)))
+
+
+def _instructions(script: str) -> Iterator[re.Match[str]]:
+    """Up to the first that is not understood."""
+    position = 0
+    while found := _INSTRUCTION.match(script, position):
+        position = found.end()
+        yield found
+
+
+def _hunk(instruction: re.Match[str]) -> str:
+    address = instruction["address"] or ""
+    if instruction["verb"] == "c" or instruction["delete"]:
+        return substituted(address, instruction["text"] or "")
+    if instruction["verb"]:
+        return diffs.added(_plain(instruction["text"]))
+    old = instruction["old"] or instruction["braced_old"] or address
+    return substituted(old, instruction["new"] or instruction["braced_new"] or "")
+
+
+def _plain(text: str) -> str:
+    return _ESCAPE.sub(lambda found: _ESCAPES.get(found[1], found[1]), text)

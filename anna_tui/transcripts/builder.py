@@ -1,0 +1,142 @@
+"""Rebuilds one session's context from a log of additions, as the steps that the wire would give."""
+
+import time
+from collections.abc import Iterable
+from datetime import UTC, tzinfo
+from typing import Any
+
+from msgspec.structs import replace
+
+from anna_tui.model.parts import KeyedPart, Kind, Part
+from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.turns import ContextDelta, ModelCall
+from anna_tui.transcripts.format import File
+from anna_tui.transcripts.times import parse_time
+from anna_tui.wire.keys import Numbering
+
+
+class SessionBuilder:
+    def __init__(self, facts: SessionFacts, file: File) -> None:
+        self.facts = facts
+        self.context: list[KeyedPart] = []
+        self.call: ModelCall | None = None
+        """The latest call. It stays open to changes until the next one begins."""
+        self._file = file
+        self._at = self._call_at = file.modified
+        self._dated = False
+        self._called_at: dict[str | None, float] = {}
+        self._numbering = Numbering()
+        self._reply = range(0)
+        self._reported = 0
+        """How much of `context` the steps so far have described."""
+        self._steps: list[ContextDelta] = []
+        self._changed = False
+        self._compacted = False
+
+    def note_time(self, timestamp: Any, zone: tzinfo | None = UTC) -> None:
+        """Clocks in transcripts step back now and then. The file's order is the true one."""
+        if (at := parse_time(timestamp, zone)) is not None:
+            self._at, self._dated = max(at, self._at) if self._dated else at, True
+        elif timestamp and "time" not in self._file.warnings:
+            self._file.warnings["time"] = (
+                f"{self._file.path} has times that are not clear, such as {str(timestamp)[:40]!r}."
+                " The nearest known time stands in for them. Write them as 2026-12-31T23:59:00Z."
+            )
+
+    def age(self) -> float:
+        """The seconds since its latest record."""
+        return time.time() - self._at
+
+    def tick(self) -> None:
+        """For a log without times, so that what is later in it is later in memory too."""
+        self._at += 0.001
+
+    def learn(self, **facts: Any) -> None:
+        known = {name: fact for name, fact in facts.items() if fact and fact != getattr(self.facts, name)}
+        if known:
+            self.facts, self._changed = replace(self.facts, **known), True
+
+    def add(self, parts: Iterable[Part]) -> None:
+        self.context += (self._numbering.add(self._timed(part)) for part in parts)
+        self._changed = True
+
+    def begin_call(self, call: ModelCall) -> None:
+        self._end_call()
+        self.call = replace(call, compacted=self._compacted)
+        self._call_at, self._compacted, self._changed = self._at, False, True
+        self._reply = range(len(self.context), len(self.context))
+
+    def revise_call(self, **fields: Any) -> None:
+        if self.call:
+            self.call, self._changed = replace(self.call, **fields), True
+
+    def cancel_call(self) -> None:
+        """What was logged as a reply stays in the context, but makes no turn."""
+        self._compacted |= bool(self.call and self.call.compacted)
+        self.call = None
+
+    def add_reply(self, parts: Iterable[Part]) -> None:
+        """Logs put each result right after its call. Requests keep the whole reply together."""
+        added, end = [self._numbering.add(part) for part in parts], self._reply.stop
+        self.context[end:end] = added
+        if self._dated:
+            self._called_at |= {each.part.call_id: self._at for each in added if each.part.call_id}
+        self._reply = range(self._reply.start, end + len(added))
+        self._reported, self._changed = min(self._reported, end), True
+
+    @property
+    def reply(self) -> list[Part]:
+        return (
+            [entry.part for entry in self.context[self._reply.start : self._reply.stop]] if self.call else []
+        )
+
+    def rewind(self, length: int) -> None:
+        self._end_call()
+        if len(self.context) > max(length, self._reported):  # no request held it, and it is still kept
+            self._report_view()
+        self._numbering.remove(self.context[length:])
+        del self.context[length:]
+        self._reported, self._changed = min(self._reported, length), True
+
+    def restart(self, parts: Iterable[Part], compacted: bool = False) -> None:
+        parts = list(parts)
+        self.rewind(0)
+        self.add(parts)
+        self._compacted |= compacted
+
+    def parts(self, *, without: tuple[Kind, ...] = ()) -> list[Part]:
+        return [entry.part for entry in self.context if entry.part.kind not in without]
+
+    def drain(self, *, settle: bool, call_is_known: bool = True) -> list[ContextDelta]:
+        """The finished steps. With `settle`, also the open call and whatever follows it."""
+        if settle and self._changed and (self.context or self.call):
+            if call_is_known:
+                self._report_call()
+            self._report_view()
+            self._changed = False
+        steps, self._steps = self._steps, []
+        return steps
+
+    def _timed(self, part: Part) -> Part:
+        if part.kind is Kind.TOOL_RESULT and part.call_id in self._called_at:
+            seconds = round(self._at - self._called_at.pop(part.call_id), 3)
+            return replace(part, seconds=seconds) if seconds and part.seconds is None else part
+        return part
+
+    def _end_call(self) -> None:
+        self._report_call()
+        self.call = None
+
+    def _report_view(self) -> None:
+        self._steps.append(
+            ContextDelta(self.facts, self._at, self._reported, tuple(self.context[self._reported :]))
+        )
+        self._reported = len(self.context)
+
+    def _report_call(self) -> None:
+        if self.call:
+            start, stop = self._reply.start, self._reply.stop
+            keep = min(self._reported, start)
+            sent, reply = tuple(self.context[keep:start]), tuple(self.context[start:stop])
+            self._steps.append(ContextDelta(self.facts, self._call_at, keep, sent, reply, self.call))
+            self._reported = stop

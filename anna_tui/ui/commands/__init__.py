@@ -1,1 +1,0 @@
-"""What each action in the table does."""

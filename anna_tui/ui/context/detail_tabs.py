@@ -1,0 +1,150 @@
+"""What each tab of the detail pane says about a row."""
+
+import json
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.context.explain import kind_name, reasons
+from anna_tui.jsonio import as_object, as_objects, as_text, object_in
+from anna_tui.model.blocks import Activity
+from anna_tui.model.entries import BlockFlag
+from anna_tui.model.findings import Line
+from anna_tui.model.parts import Kind
+from anna_tui.model.views import ContextView
+from anna_tui.tools.literals import without_escapes
+from anna_tui.ui.context.rows import Row, fitted_title
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets import highlight
+
+if TYPE_CHECKING:
+    from anna_tui.service.context.blocks import BlockBody
+
+
+class Tab(StrEnum):
+    CONTENT = "Content"
+    DIFF = "Diff"
+    WHY = "Why"
+    RAW = "Raw"
+
+
+class Detail(Struct, frozen=True):
+    row: Row
+    view: ContextView
+    readings: list["BlockBody"]
+    """Of each member of the row."""
+    original: str
+    """The first text of the row's subject."""
+    remarks: list[Line]
+    """Memory's."""
+
+
+def body(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
+    row, lead = detail.row, detail.row.lead
+    size = (
+        ""
+        if BlockFlag.ABSENT in lead.flags
+        else f"{'~' * lead.estimated}{display.tokens(row.tokens)} tokens, "
+    )
+    facts = f"  turn {lead.turn}, {size}{row.subject.block.id}"
+    is_prose = not lead.tool and lead.block.size.characters  # its title would repeat its first line
+    title = Text(kind_name(lead)) if is_prose else fitted_title(row, width - len(facts))
+    title.stylize("bold")
+    yield Text.assemble(title, (facts, palette["dim"]))
+    yield from {Tab.CONTENT: _content, Tab.DIFF: _diff, Tab.WHY: _why, Tab.RAW: _raw}[tab](detail, palette)
+
+
+def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
+    lead = detail.row.lead
+    yield from highlight.plain(reasons(lead, detail.view)[0], palette, "dim")
+    for remark in detail.remarks:
+        yield from highlight.plain(remark.text, palette, remark.tone)
+    if detail.row.is_tool_list:
+        for entry in sorted(detail.row.members, key=lambda entry: -entry.tokens):
+            yield from highlight.plain(f"{display.tokens(entry.tokens):>6}  {entry.tool}", palette)
+        return
+    for reading in detail.readings:
+        block = reading.block
+        is_evident = block.kind is Kind.TOOL_CALL and block.traits.activity is Activity.READ
+        if replacement := next(entry for entry in detail.row.members if entry.block is block).treatment.text:
+            yield from highlight.log(replacement, palette)
+        elif block is lead.block or (reading.text and not is_evident):
+            yield from _text(reading, lead.subject.activity, lead.subject.path, palette)
+
+
+def _text(
+    reading: "BlockBody", activity: Activity | None, path: str | None, palette: Palette
+) -> Iterator[Text]:
+    block, text = reading.block, reading.text
+    if not text:
+        return highlight.plain(f"({block.traits.label or 'empty'})", palette, "dim")
+    if block.kind is Kind.TOOL_DEFINITION:
+        return _json(reading.raw, palette)
+    if block.kind is Kind.TOOL_CALL:
+        change = _change_made_by(reading)
+        return highlight.diff(change, palette) if change else highlight.plain(text, palette, "accent")
+    if block.kind is not Kind.TOOL_RESULT:
+        return highlight.code(text, "markdown", palette) if "```" in text else highlight.plain(text, palette)
+    if activity is Activity.READ and not block.traits.error:
+        return highlight.code(text, highlight.language_of(path), palette, numbered=block.traits.numbered)
+    return highlight.diff(text.split("\n"), palette) if "\n@@ " in text else highlight.log(text, palette)
+
+
+def _diff(detail: Detail, palette: Palette) -> Iterator[Text]:
+    lines = [line for reading in detail.readings for line in _change_made_by(reading)]
+    subject = detail.row.subject
+    current = subject.treatment.text or next(
+        each.text for each in detail.readings if each.block is subject.block
+    )
+    if current != detail.original:
+        lines += [
+            "*** As first sent, against what the model has now",
+            *display.changed_lines(detail.original, current),
+        ]
+    if not lines:
+        return highlight.plain("It changes no file, and has only one version.", palette, "dim")
+    return highlight.diff(lines, palette)
+
+
+def _why(detail: Detail, palette: Palette) -> Iterator[Text]:
+    row, view = detail.row, detail.view
+    for entry in [row.lead] if row.is_tool_list else reversed(row.members):
+        yield Text()
+        name = f"{kind_name(entry)} {entry.block.id}, in {view.zone_of[entry.block.id]}"
+        yield Text(name, palette[view.zone_of[entry.block.id]])
+        for reason in reasons(entry, view):
+            yield from highlight.plain(reason, palette)
+
+
+def _raw(detail: Detail, palette: Palette) -> Iterator[Text]:
+    for reading in detail.readings:
+        yield from _json(reading.raw, palette)
+
+
+def _json(value: Any, palette: Palette) -> Iterator[Text]:
+    return highlight.code(json.dumps(value, indent=2, ensure_ascii=False), "json", palette)
+
+
+def _change_made_by(reading: "BlockBody") -> list[str]:
+    """The lines of a diff, if the block is a call that edits a file."""
+    if reading.block.traits.activity is not Activity.EDIT:
+        return []
+    if (start := reading.text.find("*** Begin Patch")) >= 0:
+        patch = reading.text[start:].partition("*** End Patch")[0]
+        # Inside a script or JSON, the patch is a string literal.
+        return (patch if "\n" in patch else without_escapes(patch)).splitlines()
+    call = as_object(reading.raw)
+    arguments = as_object(call.get("input")) or object_in(
+        as_object(call.get("function", call)).get("arguments")
+    )
+    lines = []
+    for edit in as_objects(arguments.get("edits")) or [arguments]:
+        old = edit.get("old_string", edit.get("oldString"))
+        lines += display.changed_lines(
+            as_text(old), as_text(edit.get("new_string", edit.get("newString", edit.get("content"))))
+        )
+    return lines

@@ -1,0 +1,35 @@
+"""Pane 4 of the context screen: what memory has to say about the open session."""
+
+from rich.text import Text
+
+from anna_tui.model.findings import Page
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets.line_pane import LinePane
+from anna_tui.ui.widgets.pane import tabs
+
+_WILL_HOLD = {
+    "Memory": "Failing tests will be here, with the edits that broke them.",
+    "State": "The session's request, plan and files will be here.",
+    "Decisions": "Rules, lessons and decisions will be here.",
+}
+_TABS = tuple(_WILL_HOLD)
+
+
+class GlancePane(LinePane):
+    def __init__(self, key: str, palette: Palette) -> None:
+        super().__init__(palette, "glance")
+        self._key = key
+        self.tab = _TABS[0]
+        self.has_session = False
+        self.show_page(Page([]))
+
+    def show_page(self, page: Page, *, afresh: bool = False) -> None:
+        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}" + f"  ({page.summary})" * bool(page.summary))
+        self.show(page.lines, afresh=afresh)
+
+    def line(self, y: int) -> Text | None:
+        return super().line(y) if self.has_session else self.note(y, _WILL_HOLD[self.tab])
+
+    def turn_tab(self, step: int) -> None:
+        self.tab = _TABS[(_TABS.index(self.tab) + step) % len(_TABS)]
+        self.show_page(Page([]), afresh=True)

@@ -1,0 +1,186 @@
+"""A zone's entries as rows: folded, filtered, sorted and drawn."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.context.entries import STALENESS_STEPS
+from anna_tui.context.explain import tag_of, title_of
+from anna_tui.model.blocks import Activity
+from anna_tui.model.entries import BlockFlag, BlockState, Entry
+from anna_tui.model.parts import Kind
+from anna_tui.model.views import ContextView
+from anna_tui.ui.themes import Palette
+
+MARKS = {
+    BlockFlag.SUSPENDED: ("S", "error", "its change, pin or note is suspended: it could not be sent"),
+    BlockFlag.OMITTED: ("O", "accent", "left out of the project's new sessions"),
+    BlockFlag.CORRECTED: ("!", "warning", "corrected later"),
+    BlockFlag.ERROR: ("E", "error", "an error that is still unresolved"),
+    BlockFlag.CROWDING: ("X", "warning", "among the stalest, with the budget nearly spent"),
+    BlockFlag.SUPERSEDED: ("=", "dim", "the file was read again later"),
+    BlockFlag.OUTDATED: ("<", "dim", "the file was edited later"),
+}
+STATE_MARKS = {
+    BlockState.DROPPED: ("D", "dropped"),
+    BlockState.COMPRESSED: ("C", "compressed"),
+    BlockState.EDITED: ("M", "modified by you"),
+    BlockState.QUEUED: ("Q", "queued for a free moment, or a note that has yet to go"),
+}
+_DIMMING = {BlockFlag.STALE, BlockFlag.SUPERSEDED, BlockFlag.OUTDATED}
+_TAG_COLORS = {"user": "accent", "asst": "success", "edit": "warning", "anna": "pin", "summ": "pin"}
+
+
+class Order(StrEnum):
+    TURN = "turn"
+    TOKENS = "tokens"
+    STALENESS = "staleness"
+
+
+class Row(Struct):
+    """Blocks that read as one thing: a call and its result, or all the tool definitions."""
+
+    lead: Entry
+    """The one that the row is named after."""
+    members: list[Entry]
+
+    @property
+    def id(self) -> str:
+        return self.lead.block.id
+
+    @property
+    def subject(self) -> Entry:
+        """The one that is pinned or copied. An edit's substance is in its call, not its receipt."""
+        if self.lead.subject.activity is Activity.EDIT and not self.lead.block.traits.error:
+            return next((entry for entry in self.members if entry.block.kind is Kind.TOOL_CALL), self.lead)
+        return self.lead
+
+    @property
+    def tokens(self) -> int:
+        return sum(entry.tokens for entry in self.members)
+
+    @property
+    def staleness(self) -> float:
+        return sum(entry.staleness for entry in self.members)
+
+    @property
+    def is_tool_list(self) -> bool:
+        return self.lead.block.kind is Kind.TOOL_DEFINITION and len(self.members) > 1
+
+    @property
+    def title(self) -> str:
+        return f"{len(self.members)} tool definitions" if self.is_tool_list else title_of(self.lead)
+
+
+def fold(entries: Sequence[Entry]) -> list[Row]:
+    """Thinking that cannot be read joins what it led to. A pin always has a row to itself."""
+    rows: list[Row] = []
+    calls: dict[str | None, Row] = {}
+    for entry in entries:
+        block, last = entry.block, rows[-1] if rows and not rows[-1].lead.pin else None
+        if entry.pin:
+            rows.append(Row(entry, [entry]))
+        elif block.kind is Kind.TOOL_RESULT and (row := calls.pop(block.call_id, None)):
+            row.lead = entry
+            row.members.append(entry)
+        elif last and _is_plain_tool(entry) and _is_plain_tool(last.lead):
+            last.members.append(entry)
+        elif last and _is_sealed_thinking(last.lead) and last.lead.turn == entry.turn:
+            last.lead = entry
+            last.members.append(entry)
+        else:
+            rows.append(Row(entry, [entry]))
+        if block.kind is Kind.TOOL_CALL and not entry.pin:
+            calls[block.call_id] = rows[-1]
+    return rows
+
+
+def unfolded(entries: Sequence[Entry]) -> list[Row]:
+    return [Row(entry, [entry]) for entry in entries]
+
+
+def matching(rows: list[Row], query: str, containing: set[str], view: ContextView) -> list[Row]:
+    """`containing` has the ids of the blocks whose text holds the query."""
+
+    def matches(entry: Entry) -> bool:
+        named = (
+            tag_of(entry),
+            entry.block.kind,
+            entry.state,
+            title_of(entry),
+            *view.flags_of(entry),
+            "pinned" * bool(entry.pin),
+        )
+        return entry.block.id in containing or query.lower() in " ".join(named).lower()
+
+    return [row for row in rows if any(map(matches, row.members))] if query else rows
+
+
+def ordered(rows: list[Row], order: Order) -> list[Row]:
+    if order is Order.TURN:
+        return rows
+    return sorted(rows, key=lambda row: row.tokens if order is Order.TOKENS else row.staleness, reverse=True)
+
+
+def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
+    lead, flags = row.lead, frozenset().union(*map(view.flags_of, row.members))
+    mark, mark_color = next(
+        ((m, color) for flag, (m, color, _) in MARKS.items() if flag in flags), (" ", "dim")
+    )
+    if state := next(
+        (entry.state for entry in (row.subject, lead) if entry.state is not BlockState.KEPT), None
+    ):
+        mark, mark_color = STATE_MARKS[state][0], "accent"
+    if lead.pin:
+        mark, mark_color = "P", "pin"
+    dimmed, tag = (bool(flags & _DIMMING) or state is BlockState.DROPPED) and not lead.pin, tag_of(lead)
+    body = palette["dim" if dimmed else "foreground"]
+    turn = "" if BlockFlag.INSTRUCTIONS in flags else str(lead.turn)
+    size = "~" * any(entry.estimated for entry in row.members) + display.tokens(row.tokens)
+    steps = 0 if lead.pin or BlockFlag.INSTRUCTIONS in flags else bisect_right(STALENESS_STEPS, row.staleness)
+    turn_width = max(2, len(str(view.now + 1)))
+    was = f" (was {display.tokens(sum(e.original_tokens for e in row.members))})" * (
+        state not in (None, BlockState.QUEUED)
+    )
+    title = fitted_title(row, width - turn_width - 22 - len(was)).append(was)
+    title.stylize(body)
+    title.truncate(max(1, width - turn_width - 22), pad=True)
+    return Text.assemble(
+        (mark, palette[mark_color]),
+        (f" {turn:>{turn_width}} ", palette["dim"]),
+        (f"{tag:<6}", body if dimmed else palette[_TAG_COLORS.get(tag, view.zone_of[row.id])]),
+        title,
+        (f" {'kept' if BlockFlag.ABSENT in flags and lead.pin else size:>7} ", body),
+        (f"{'#' * steps:<4}", palette["warning" if steps > 2 else "dim"]),
+    )
+
+
+def fitted_title(row: Row, width: int) -> Text:
+    """A path that is too long loses its folders before its name."""
+    title, path = row.title, row.lead.subject.path
+    if path and len(title) > width:
+        title = title.replace(path, _shortened(path, len(path) - (len(title) - width)), 1)
+    text = Text(display.printable(title))
+    text.truncate(max(1, width), overflow="ellipsis")
+    return text
+
+
+def _shortened(path: str, length: int) -> str:
+    kept = max(length - 1, len(path.rpartition("/")[2]) + 1)
+    return path if kept >= len(path) else "…" + path[-kept:]
+
+
+def _is_plain_tool(entry: Entry) -> bool:
+    return (
+        entry.block.kind is Kind.TOOL_DEFINITION
+        and entry.state is BlockState.KEPT
+        and BlockFlag.OMITTED not in entry.flags
+    )
+
+
+def _is_sealed_thinking(entry: Entry) -> bool:
+    return entry.block.kind is Kind.THINKING and not entry.block.size.characters

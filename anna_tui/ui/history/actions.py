@@ -1,0 +1,101 @@
+"""What each action does on the history screen."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from anna_tui.model.actions import ActionFilter, ActionOutcome, ActionType
+from anna_tui.render.charts import CHARTS
+from anna_tui.render.history import parse_time
+from anna_tui.service.history.habits import learn
+from anna_tui.service.history.queries import agents_in_history, block_of, whole_command
+from anna_tui.service.history.recommendations import find_habit
+from anna_tui.ui.history.screen import TABS, HistoryScreen
+from anna_tui.ui.keymap import HISTORY_ACTIONS
+from anna_tui.ui.shared_actions.common import Everywhere
+from anna_tui.ui.shared_actions.navigation import Moving
+from anna_tui.ui.widgets import menus
+from anna_tui.ui.widgets.dialogs import Prompt
+from anna_tui.ui.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from anna_tui.ui.app import AnnaApp
+
+Narrowing = Callable[[], Awaitable[None]]
+
+
+class HistoryCommands(Moving, Everywhere):
+    _actions = HISTORY_ACTIONS
+
+    def __init__(self, app: "AnnaApp", history: HistoryScreen) -> None:
+        super().__init__(app, app.context)
+        self._history = history
+
+    @property
+    def _pane(self) -> Pane:
+        return self._history.pane
+
+    async def action_next_tab(self, step: int = 1) -> None:
+        tab = TABS[(TABS.index(self._history.tab) + step) % len(TABS)]
+        if tab == "Habits":
+            await learn(self._workspace)
+        await self._history.go_to(tab)
+
+    async def action_next_pane(self, step: int = 1) -> None:
+        await self.action_next_tab(step)
+
+    async def action_open(self) -> None:
+        history = self._history
+        if self._pane is history.table and (action := history.table.current):
+            await self._app.show_block((await block_of(self._workspace, action)).id)
+        elif self._pane is history.habits and (habit_id := history.habits.current.about):
+            await self._answer_advice(
+                await find_habit(self._workspace, habit_id), history.habits.current.text
+            )
+
+    async def action_filter(self) -> None:
+        prompt = Prompt("Words in the command or its error", self._history.wanted.text)
+        await self._ask(prompt, lambda text: self._narrow(text=text))
+
+    async def action_narrow(self) -> None:
+        by, view = partial(partial, self._narrow), self._screen.view
+        options: list[tuple[Narrowing, str, str]] = [
+            *((by(outcome=each), "outcome", each) for each in ActionOutcome),
+            *((by(type=each), "type", each) for each in ActionType),
+            *((by(agent=each), "agent", each) for each in await agents_in_history(self._workspace)),
+            *([(by(session_id=view.session.id), "session", "the one that is open")] if view else []),
+            (partial(self._ask_time, "since"), "date", "from a time on"),
+            (partial(self._ask_time, "before"), "date", "before a time"),
+        ]
+        await self._choose("Show only", menus.options(options, self._app.palette), lambda narrow: narrow())
+
+    async def action_back(self) -> None:
+        if self._history.wanted == ActionFilter():
+            await self._app.return_to_context()
+        else:
+            await self._history.filter_by(ActionFilter())
+
+    async def action_history(self) -> None:
+        await self._app.return_to_context()
+
+    action_quit = action_history
+
+    async def _text_to_copy(self) -> str:
+        action = self._history.table.current if self._pane is self._history.table else None
+        if not action:
+            return ""
+        return "\n".join(filter(None, (await whole_command(self._workspace, action), action.error)))
+
+    async def _narrow(self, **conditions: Any) -> None:
+        history = self._history
+        if history.tab not in CHARTS or conditions.keys() - {"since", "session_id"}:
+            history.tab = TABS[0]  # where it has an effect
+        await history.filter_by(replace(history.wanted, **conditions))
+
+    async def _ask_time(self, bound: str) -> None:
+        async def narrow(text: str) -> None:
+            await self._narrow(**{bound: parse_time(text, self._workspace.clock()) if text else None})
+
+        await self._ask(Prompt(f"{bound.capitalize()}: 2026-03-01, 2026-03-01T14:30, today or 7d"), narrow)

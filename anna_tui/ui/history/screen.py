@@ -1,0 +1,137 @@
+"""The history screen: every action as it happens, charts of them, and the habits that they show."""
+
+import asyncio
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from anna_tui import display
+from anna_tui.errors import AnnaError
+from anna_tui.model.actions import ActionFilter, HistoryCursor
+from anna_tui.model.findings import Line, Tone
+from anna_tui.render import habits
+from anna_tui.render.charts import CHARTS
+from anna_tui.service.history.habits import known_habits
+from anna_tui.service.history.queries import history_page, statistics
+from anna_tui.service.workspace import Workspace
+from anna_tui.ui import hints
+from anna_tui.ui.context.screen import ContextScreen
+from anna_tui.ui.history.chart_pane import ChartPane
+from anna_tui.ui.keymap import Keymap
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets.action_pane import ActionPane, identity
+from anna_tui.ui.widgets.header import Footer, Title
+from anna_tui.ui.widgets.line_pane import LinePane
+from anna_tui.ui.widgets.pane import Pane
+
+TABS = ("Actions", *CHARTS, "Habits")
+_TITLES = {
+    "Commonest": "The commonest actions",
+    "Success": "How often each action succeeds",
+    "Commands": "Your use of anna's commands and keys",
+    "Cost": "Tokens and cost by day",
+    "Resources": "The machine's resources",
+    "Habits": "Habits that anna has learned, with its confidence in each",
+}
+_PAGE = 200
+_MOST_BARS = 100
+_NO_ACTIONS = "No actions yet. Run an agent through anna, or `anna import`."
+
+
+class HistoryScreen(Screen[None]):
+    def __init__(self, workspace: Workspace, keymap: Keymap, palette: Palette) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.tab = TABS[0]
+        self.wanted = ActionFilter()
+        self.table = ActionPane(palette, "history", has_headings=True)
+        self.habits = LinePane(palette, "habits")
+        self._chart = ChartPane(palette)
+        self._title, self._footer = Title(palette, "History"), Footer(keymap, palette)
+        self._keys = keymap
+        self._older: HistoryCursor | None = None
+        self._loading = asyncio.Lock()
+
+    @property
+    def pane(self) -> Pane:
+        return self._chart if self.tab in CHARTS else self.table if self.tab == TABS[0] else self.habits
+
+    def compose(self) -> ComposeResult:
+        yield from (self._title, self.table, self._chart, self.habits, self._footer)
+
+    async def go_to(self, tab: str) -> None:
+        self.tab = tab
+        await self._load()
+
+    async def filter_by(self, wanted: ActionFilter) -> None:
+        self.wanted = wanted
+        await self._load(afresh=True)
+
+    async def resume(self, earlier: "HistoryScreen") -> None:
+        """With the filters of the last visit, and the cursor on the same action."""
+        self.wanted = earlier.wanted
+        await self._load(afresh=True, count=earlier.table.cursor + _PAGE)
+        if earlier.table.cursor and (action := earlier.table.current):
+            self.table.point_at(action)
+
+    async def reload(self) -> None:
+        """A chart reads the whole history, and so waits until its tab is opened again."""
+        if self.tab not in CHARTS:
+            await self._load()
+
+    async def on_pane_moved(self) -> None:
+        async with self._loading:
+            if self._older and self.table.cursor > len(self.table.actions) - _PAGE // 2:
+                try:
+                    page = await history_page(self.workspace, self.wanted, self._older, _PAGE)
+                except AnnaError as error:
+                    self.post_message(ContextScreen.Failed(error))
+                else:
+                    self._older = page.older
+                    self.table.show([*self.table.actions, *page.actions], "")
+
+    async def _load(self, *, afresh: bool = False, count: int = _PAGE) -> None:
+        wanted = self.wanted
+        async with self._loading:
+            if self.tab in CHARTS:
+                found = await statistics(self.workspace, wanted.since or 0, wanted.session_id, _MOST_BARS)
+                self._chart.show(CHARTS[self.tab](found))
+                wanted = ActionFilter(since=wanted.since, session_id=wanted.session_id)
+            elif self.pane is self.table:
+                await self._load_actions(afresh, count)
+            else:
+                lines = list(map(habits.line, await known_habits(self.workspace)))
+                self.habits.show(lines or [Line(habits.NO_HABITS, Tone.DIM)])
+                wanted = ActionFilter()
+        self._title.show(TABS, self.tab)
+        conditions = _conditions(wanted)
+        title = "  ".join([_TITLES.get(self.tab, self.tab), *conditions])
+        self.pane.label(title, f"{self._keys.key('back')} clears the filters" * bool(conditions))
+        is_table = self.pane is self.table
+        self._footer.show(hints.CHART if self.tab in CHARTS else hints.ACTIONS if is_table else hints.HABITS)
+        for pane in (self.table, self._chart, self.habits):
+            pane.display = pane is self.pane
+            pane.add_class("-current")
+
+    async def _load_actions(self, afresh: bool, count: int) -> None:
+        """Only the newest page is read again. The older ones stay, as long as it joins up with them."""
+        page = await history_page(self.workspace, self.wanted, None, count)
+        known = [] if afresh or not page.older else list(map(identity, self.table.actions))
+        joint = identity(page.actions[-1]) if known else None
+        older = self.table.actions[known.index(joint) + 1 :] if joint and joint in known else ()
+        self._older = self._older if older else page.older
+        empty = _NO_ACTIONS if self.wanted == ActionFilter() else "No action matches."
+        self.table.show([*page.actions, *older], empty, afresh=afresh)
+
+
+def _conditions(wanted: ActionFilter) -> list[str]:
+    conditions = (
+        wanted.text and f"/{wanted.text}",
+        wanted.type,
+        wanted.outcome,
+        wanted.agent,
+        wanted.session_id and f"session {wanted.session_id[:8]}",
+        wanted.since and f"from {display.moment(wanted.since)}",
+        wanted.before and f"before {display.moment(wanted.before)}",
+    )
+    return [display.printable(str(each)) for each in conditions if each]

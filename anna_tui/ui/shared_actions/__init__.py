@@ -1,0 +1,1 @@
+"""The key actions that more than one screen has."""

@@ -1,0 +1,63 @@
+"""Commands that record a decision, and that show what is carried forward to agents."""
+
+from functools import partial
+
+from anna_tui.display import one_line
+from anna_tui.errors import StoreError
+from anna_tui.model.blocks import Block
+from anna_tui.model.decisions import Decider, DecisionScope, DecisionType
+from anna_tui.service.context.blocks import read_block
+from anna_tui.ui.shared_actions.base import CommandGroup
+from anna_tui.ui.widgets import menus
+from anna_tui.ui.widgets.dialogs import Prompt
+
+_KINDS = [
+    ((DecisionType.RULE, DecisionScope.PROJECT), "project rule", "pinned here, and in each new session"),
+    ((DecisionType.RULE, DecisionScope.SESSION), "session rule", "pinned in this session"),
+    ((DecisionType.LESSON, DecisionScope.PROJECT), "lesson", "high priority, kept for 90 days"),
+    ((DecisionType.NOTE, DecisionScope.SESSION), "note", "low priority, kept for 30 days"),
+]
+_LONGEST_DRAFT = 400
+
+
+class Deciding(CommandGroup):
+    async def action_decide(self) -> None:
+        block = self._block_to_decide_on()
+        draft = one_line((await read_block(self._workspace, block)).text, _LONGEST_DRAFT) if block else ""
+        await self._ask_for_decision(draft, block)
+
+    async def _ask_for_decision(self, draft: str, block: Block | None) -> None:
+        async def classify(text: str) -> None:
+            await self._choose(
+                "Record it as", menus.options(_KINDS, self._app.palette), partial(record, text)
+            )
+
+        async def record(text: str, kind: tuple[DecisionType, DecisionScope]) -> None:
+            try:
+                await self._record(text, block, kind)
+            except StoreError:
+                await self._ask_for_decision(text, block)  # what was typed is not lost
+                raise
+
+        await self._ask(Prompt("Record a decision", draft), classify)
+
+    def _block_to_decide_on(self) -> Block | None:
+        row = self._board.zone.row
+        return row.subject.block if row and self._app.screen is self._screen else None
+
+    async def _record(self, text: str, block: Block | None, kind: tuple[DecisionType, DecisionScope]) -> None:
+        from anna_tui.render.decisions import confirmation
+        from anna_tui.service.decisions.manual import record
+
+        view = self._screen.view
+        recorded = await record(
+            self._workspace,
+            self._app.open_project(),
+            text,
+            author=Decider.USER,
+            type=kind[0],
+            scope=kind[1],
+            session_id=view.session.id if view else None,
+            block=block,
+        )
+        await self._done(confirmation(recorded.decision), recorded.warnings)

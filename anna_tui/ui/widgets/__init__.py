@@ -1,0 +1,1 @@
+"""The panes and dialogs that more than one screen uses."""

@@ -1,0 +1,94 @@
+"""A list of actions, newest first. It shows as many columns as it has room for."""
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.model.actions import Action, ActionOutcome, ActionType
+from anna_tui.render.history import command_cell, duration_cell
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets.pane import Pane, scrolled
+
+_COLORS = {
+    ActionOutcome.SUCCESS: "success",
+    ActionOutcome.FAILURE: "error",
+    ActionOutcome.CANCELLED: "warning",
+    ActionOutcome.PENDING: "dim",
+}
+# Each column's heading, its width, and the width that the pane needs to show it.
+_COLUMNS = (("Day", 10, 70), ("Time", 5, 0), ("By", 11, 100), ("Type", 9, 70), ("Outcome", 9, 0))
+_DURATION_WIDTH = 9
+
+
+def identity(action: Action) -> tuple[str, ActionType, int]:
+    """Its outcome may yet change."""
+    return action.session_id, action.type, action.number
+
+
+class ActionPane(Pane):
+    def __init__(self, palette: Palette, id: str, *, has_headings: bool = False) -> None:
+        super().__init__(palette, id)
+        self.actions: Sequence[Action] = ()
+        self.cursor = self._top = 0
+        self._headings = int(has_headings)
+        self._empty = ""
+
+    @property
+    def current(self) -> Action | None:
+        return self.actions[self.cursor] if self.actions else None
+
+    def show(self, actions: Sequence[Action], empty: str, *, afresh: bool = False) -> None:
+        """At the top, the cursor follows the newest. Anywhere else it stays on its action."""
+        if (actions, empty) == (self.actions, self._empty) and not afresh:
+            return
+        kept = identity(self.actions[self.cursor]) if self.cursor and not afresh else None
+        place = next((index for index, each in enumerate(actions) if identity(each) == kept), 0)
+        self._top += place - self.cursor
+        self.actions, self._empty, self.cursor = actions, empty, place
+        self.fit()
+
+    def point_at(self, action: Action) -> None:
+        places = (index for index, each in enumerate(self.actions) if identity(each) == identity(action))
+        self.move(next(places, self.cursor) - self.cursor)
+
+    def move(self, lines: int) -> None:
+        self.cursor = max(0, min(self.cursor + lines, len(self.actions) - 1))
+        self.fit()
+        self.post_message(self.Moved())
+
+    def fit(self) -> None:
+        height = max(1, self.size.height - self._headings)
+        self._top = scrolled(self._top, self.cursor, height, len(self.actions))
+        self.refresh()
+
+    def click_at(self, x: int, y: int) -> None:
+        self.move(self._top + y - self._headings - self.cursor)
+
+    def line(self, y: int) -> Text | None:
+        if y < self._headings:
+            return self._row(" ", [(name, "dim") for name, _, _ in _COLUMNS], ("Command", "dim"), "Duration")
+        if (index := self._top + y - self._headings) >= len(self.actions):
+            return None if self.actions else self.note(index, self._empty)
+        action, has_cursor = self.actions[index], index == self.cursor and self.has_class("-current")
+        day, time = display.moment(action.at).split()
+        cells = [(day, "dim"), (time, "dim"), (action.agent, "dim"), (action.type, "dim")]
+        command = command_cell(action), "foreground" if action.type.is_tool_call else "accent"
+        text = self._row(
+            ">" if has_cursor else " ",
+            [*cells, (action.outcome, _COLORS[action.outcome])],
+            command,
+            duration_cell(action.duration),
+        )
+        if has_cursor:
+            text.stylize(self.palette["cursor"])
+        return text
+
+    def _row(self, mark: str, cells: list[tuple[str, str]], command: tuple[str, str], duration: str) -> Text:
+        text = Text.assemble((mark, self.palette["accent"]))
+        for (cell, color), (_, width, needed) in zip(cells, _COLUMNS, strict=True):
+            if self.size.width >= needed:
+                text.append(f"{display.printable(cell):<{width}.{width}} ", self.palette[color])
+        text.append(display.printable(display.one_line(command[0], 300)), self.palette[command[1]])
+        text.truncate(max(1, self.size.width - _DURATION_WIDTH - 1), overflow="ellipsis", pad=True)
+        return text.append(f"{duration:>{_DURATION_WIDTH}} ", self.palette["dim"])

@@ -1,0 +1,150 @@
+"""The lines above and below the panes: the session, its budget, and the keys."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from rich.cells import cell_len
+from rich.style import Style
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.context.zones import NEAR_LIMIT
+from anna_tui.model.blocks import Zone
+from anna_tui.model.views import ContextView
+from anna_tui.ui.hints import Hints
+from anna_tui.ui.keymap import Keymap
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets.pane import Lines, tabs
+
+ZONE_GLYPHS = {Zone.PRIMACY: "▓", Zone.MIDDLE: "▒", Zone.RECENCY: "█"}
+_ROOMY = 100
+
+
+class Header(Lines):
+    def __init__(self, keymap: Keymap, palette: Palette, clock: Callable[[], float]) -> None:
+        super().__init__(palette)
+        self._keys = keymap
+        self._clock = clock
+        self._cache = ""
+        self._view: ContextView | None = None
+        self._query = ""
+
+    def show(self, view: ContextView | None, query: str) -> None:
+        self._view, self._query = view, query
+        self.tick()
+        self.refresh()
+
+    def tick(self) -> None:
+        """In minutes until the last one, so that an idle screen sends next to nothing."""
+        left = self._view.cache_expires - self._clock() if self._view else 0
+        cache = (
+            "cache cold" if left <= 0 else f"cache {left // 60:.0f}m" if left >= 60 else f"cache {left:.0f}s"
+        )
+        if cache != self._cache:
+            self._cache = cache
+            self.refresh()
+
+    def line(self, y: int) -> Text | None:
+        if y == 0:
+            return self._session_line()
+        return self._budget_line(self._view) if self._view else None
+
+    def _session_line(self) -> Text:
+        palette, view = self.palette, self._view
+        left = Text.assemble((" anna  ", palette["accent"]))
+        left.stylize("bold")
+        if not view:
+            return left + Text("no session yet", palette["dim"])
+        session, right = view.session, Text()
+        project = f"{Path(session.project_folder).name}: " if session.project_folder else ""
+        left.append(display.printable(project + (session.title or session.id)))
+        if self._query:
+            right.append(f"  /{display.printable(self._query)}", palette["accent"])
+        if view.turn:
+            back = f"{self._keys.key('back')} returns"
+            right.append(f"  AS SENT at turn {view.turn} of {len(view.turns)}, {back}", palette["warning"])
+        else:
+            if self.size.width >= _ROOMY:
+                right.append(display.printable(f"  {session.agent}  {session.model or ''}"), palette["dim"])
+            right.append(f"  turn {view.now}")
+            right.append("  autopilot" * view.autopilot, palette["accent"])
+            right.append(f"  {self._cache}" * bool(view.turns), palette["dim"])
+        right.append(*(("  LIVE ", palette["success"]) if session.live else ("  not live ", palette["dim"])))
+        left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
+        return left + right
+
+    def _budget_line(self, view: ContextView) -> Text:
+        share = view.used / view.budget
+        used = "~" * view.estimated + display.tokens(view.used)
+        figures = f" {used} of {display.tokens(view.budget)}  {share:.0%} "
+        if share >= NEAR_LIMIT:
+            figures += " over budget " if share > 1 else " nearly full "
+        width, whole = max(1, self.size.width - len(figures) - 3), max(view.budget, view.used)
+        bar, filled, so_far = Text(" ["), 0, 0
+        for zone, entries in view.zones.items():
+            tokens = sum(entry.tokens for entry in entries)
+            so_far += tokens
+            cells = min(width - filled, max(round(so_far / whole * width) - filled, bool(tokens)))
+            bar.append(ZONE_GLYPHS[zone] * cells, self.palette[zone])
+            filled += cells
+        color = "error" if share > 1 else "warning" if share >= NEAR_LIMIT else "foreground"
+        return Text.assemble(
+            bar, ("·" * (width - filled), self.palette["border"]), "]", (figures, self.palette[color])
+        )
+
+
+class Title(Lines):
+    """The top line of a screen with tabs."""
+
+    def __init__(self, palette: Palette, name: str) -> None:
+        super().__init__(palette, "title")
+        self.heading, self._tabs, self._current = name, "", ""
+
+    def show(self, names: Sequence[str], current: str) -> None:
+        self._tabs, self._current = tabs(names, current), current
+        self.refresh()
+
+    def line(self, y: int) -> Text | None:
+        left = Text.assemble(
+            (" anna  ", self.palette["accent"] + Style(bold=True)), display.printable(self.heading)
+        )
+        right = Text(display.printable(f"{self._tabs} "), self.palette["dim"])
+        right.highlight_words([f"<{self._current}>"], self.palette["accent"] + Style(bold=True))
+        if left.cell_len + right.cell_len > self.size.width:
+            left = left[len(" anna ") :]
+        left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
+        return left + right
+
+
+class Footer(Lines):
+    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+        super().__init__(palette)
+        self._keys = keymap
+        self._hints: Hints = {}
+        self._leaving = ""
+
+    def show(self, hints: Hints, leaving: str = "back") -> None:
+        """`leaving` is what the key for quitting does here."""
+        if (hints, leaving) != (self._hints, self._leaving):
+            self._hints, self._leaving = hints, leaving
+            self.refresh()
+
+    def line(self, y: int) -> Text | None:
+        """The way to the other keys always fits."""
+        right = self._joined(self._keyed({"palette": "commands", "help": "keys", "quit": self._leaving}))
+        room, fitting = self.size.width - right.cell_len, []
+        for key, hint in self._keyed(self._hints):
+            if (room := room - cell_len(key) - len(hint) - 3) >= 0:
+                fitting.append((key, hint))
+        left = self._joined(fitting)
+        left.truncate(max(0, self.size.width - right.cell_len), pad=True)
+        return left + right
+
+    def _keyed(self, hints: Hints) -> list[tuple[str, str]]:
+        return [(self._keys.key(name), hint) for name, hint in hints.items() if self._keys.keys[name]]
+
+    def _joined(self, hints: list[tuple[str, str]]) -> Text:
+        key_style, hint_style = self.palette["accent"], self.palette["dim"]
+        return Text.assemble(
+            *(piece for key, hint in hints for piece in ((f" {key}", key_style), (f" {hint} ", hint_style)))
+        )

@@ -1,0 +1,209 @@
+"""What the choosers list: sessions, actions, settings, search hits and the like."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+from rich.style import Style
+from rich.text import Text
+
+from anna_tui import display
+from anna_tui.model.blocks import Block
+from anna_tui.model.directives import Position
+from anna_tui.model.habits import Advice, SetBy, Setting
+from anna_tui.model.hits import Hit
+from anna_tui.model.sessions import Notice, Session, Waiting
+from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
+from anna_tui.service.context.compactions import Audit, audit_lines
+from anna_tui.settings import as_text
+from anna_tui.steering.receipts import Receipt
+from anna_tui.ui.context.rows import MARKS, STATE_MARKS
+from anna_tui.ui.keymap import KeyAction, Keymap
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets.dialogs import Choice, Value
+
+_ROOMY, _LABEL_WIDTH, _BEFORE_MATCH, _WIDEST_PROJECT = 90, 12, 20, 14
+_POSITIONS = {
+    Position.PRIMACY_TOP: "first after each summary",
+    Position.PRIMACY_BOTTOM: "last after each summary (the default)",
+    Position.RECENCY_TOP: "first at the end of the request, and repeated there",
+    Position.RECENCY_BOTTOM: "last at the end of the request, and repeated there",
+}
+_LEGEND = {
+    "P": "pinned",
+    "*": "selected",
+    **dict(STATE_MARKS.values()),
+    **{mark: meaning for mark, _, meaning in MARKS.values()},
+    "# to ####": "staleness: turns x tokens / relevance",
+    "~": "an estimate that the provider has yet to confirm",
+    "kept": "pinned, and restated by anna in place of the block itself",
+}
+
+
+def sessions(ordered: Sequence[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
+    def words(each: Session) -> str:
+        return " ".join(
+            filter(
+                None,
+                (each.id, each.agent, each.model, each.project_folder, each.title, _activity(each, now)[0]),
+            )
+        )
+
+    names = {Path(project or "-").name for project in {each.project_folder for each, _ in ordered}}
+    margin = min(_WIDEST_PROJECT, max(map(len, names), default=0))
+    return [
+        Choice(
+            each.id,
+            words(each),
+            partial(_session, each, depth, margin, now, palette),
+            " · ".join(filter(None, (each.id[:8], each.model, each.project_folder, each.title))),
+        )
+        for each, depth in ordered
+    ]
+
+
+def _activity(session: Session, now: float) -> tuple[str, str]:
+    """With its colour."""
+    if session.waiting:
+        return "ASKING" if session.waiting is Waiting.ANSWER else "WAITING", "warning"
+    return ("LIVE", "success") if session.live else (display.age(now - session.last_active), "dim")
+
+
+def _session(session: Session, depth: int, margin: int, now: float, palette: Palette, width: int) -> Text:
+    active = _activity(session, now)
+    turns = f"{display.plural(session.turns, 'turn'):>11}" * (width > _ROOMY)
+    right = Text.assemble(
+        (f" {session.agent:<11}{turns}", palette["dim"]),
+        f"{display.tokens(session.context_tokens):>7}",
+        (f"{active[0]:>9} ", palette[active[1]]),
+    )
+    project = Text(
+        "" if depth else display.printable(Path(session.project_folder or "-").name), palette["primacy"]
+    )
+    project.truncate(margin, overflow="ellipsis", pad=True)
+    branch = "  " * depth + "└ " if depth else "  "
+    left = Text.assemble(project, (branch, palette["dim"]), display.printable(session.title or session.id))
+    left.truncate(max(1, width - right.cell_len), overflow="ellipsis", pad=True)
+    return left + right
+
+
+def actions(keymap: Keymap, palette: Palette, listed: Iterable[KeyAction]) -> list[Choice[str]]:
+    return [_pair(action.id, " ".join(keymap.keys[action.id]), action.help, palette) for action in listed]
+
+
+def sections(
+    keymap: Keymap, palette: Palette, listed: Mapping[str, Iterable[KeyAction]]
+) -> list[Choice[str]]:
+    return [
+        choice
+        for heading, section in listed.items()
+        for choice in (_heading(heading, palette), *actions(keymap, palette, section))
+    ]
+
+
+def options(named: Iterable[tuple[Value, str, str]], palette: Palette) -> list[Choice[Value]]:
+    return [_pair(value, name, meaning, palette) for value, name, meaning in named]
+
+
+def advice(found: Iterable[Advice], palette: Palette) -> list[Choice[Advice]]:
+    return [_line(each, each.text, palette["foreground"], each.text) for each in found]
+
+
+def settings(found: Iterable[Setting], palette: Palette) -> list[Choice[Setting]]:
+    def choice(setting: Setting) -> Choice[Setting]:
+        value = display.printable(display.one_line(as_text(setting.value), 12))
+        text = Text.assemble(
+            (f"{setting.name:<25}", palette["accent"]),
+            f"{value:<13}",
+            (f"{setting.origin:<12}", palette["dim" if setting.origin is SetBy.DEFAULT else "warning"]),
+            (setting.description, palette["dim"]),
+        )
+        return Choice(setting, text.plain, lambda _: text.copy(), setting.description)
+
+    return list(map(choice, found))
+
+
+def hits(found: Iterable[Hit], palette: Palette) -> list[Choice[Hit]]:
+    return [Choice(hit, "", partial(_hit, hit, palette)) for hit in found]
+
+
+def _hit(hit: Hit, palette: Palette, width: int) -> Text:
+    where = f"{Path(hit.project_folder or '').name or '-':<12.12} " * (width > _ROOMY)
+    label = Text(display.printable(display.one_line(hit.label, 30)), palette["accent"])
+    label.truncate(_LABEL_WIDTH, overflow="ellipsis", pad=True)
+    text = Text.assemble((display.printable(f"{display.day(hit.at)} {where}"), palette["dim"]), label, " ")
+    at = max(0, hit.marks[0][0] - _BEFORE_MATCH) if hit.marks else 0
+    text.append("…" * bool(at), palette["dim"])
+    for start, stop in (*hit.marks, (len(hit.snippet), len(hit.snippet))):
+        text.append(display.printable(hit.snippet[at:start]))
+        text.append(
+            display.printable(hit.snippet[max(at, start) : stop]), palette["warning"] + Style(bold=True)
+        )
+        at = max(at, stop)
+    return text
+
+
+def legend(palette: Palette) -> list[Choice[str]]:
+    marks: list[Choice[str]] = [
+        _pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in _LEGEND.items()
+    ]
+    return [_heading("The marks on a row", palette), *marks]
+
+
+def positions(palette: Palette) -> list[Choice[Position]]:
+    return [_pair(position, position, meaning, palette) for position, meaning in _POSITIONS.items()]
+
+
+def themes(names: Iterable[str], palette: Palette) -> list[Choice[str]]:
+    return [_pair(name, name, "in use" * (name == palette.name), palette) for name in names]
+
+
+def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[str]]:
+    return [
+        replace(_pair(each.text, display.age(now - each.at), each.text, palette), more=each.text)
+        for each in reversed(found)
+    ]
+
+
+def receipt(found: Receipt, palette: Palette) -> list[Choice[int]]:
+    """Newest first. Choosing a turn goes to it."""
+    lines = found.lines[::-1]
+    heading, *rows = display.columns(RECEIPT_HEADINGS, list(map(receipt_row, lines)))
+    colors = ("warning" if line.miss else "foreground" for line in lines)
+    calls = [
+        _line(line.turn, row, palette[color], _miss_in(receipt_row(line)))
+        for line, row, color in zip(lines, rows, colors, strict=True)
+    ]
+    return [
+        _heading(receipt_total(found), palette),
+        replace(_heading(heading, palette), draw=lambda _: Text(heading, palette["dim"])),
+        *calls,
+    ]
+
+
+def _miss_in(row: Sequence[object]) -> str:
+    return f"Missed the cache for {row[-1]}" if row[-1] else ""
+
+
+def audits(found: list[Audit], palette: Palette) -> list[Choice[Block]]:
+    lines = [line for audit in reversed(found) for line in audit_lines(audit)]
+    return [
+        _line(block, "  " * bool(block) + text, palette["foreground" if block else "accent"], text)
+        for text, block in lines
+    ]
+
+
+def _heading(text: str, palette: Palette) -> Choice[Any]:
+    """Any filter hides it."""
+    return Choice(None, "", lambda _: Text(text, palette["foreground"] + Style(bold=True)), is_heading=True)
+
+
+def _line(value: Value | None, text: str, style: Style, more: str = "") -> Choice[Value]:
+    return Choice(value, text, lambda _: Text(display.printable(text), style), more)
+
+
+def _pair(value: Value | None, name: str, meaning: str, palette: Palette) -> Choice[Value]:
+    text = Text.assemble((f"{display.printable(name):<17}", palette["accent"]), display.printable(meaning))
+    return Choice(value, f"{name} {meaning} {value if isinstance(value, str) else ''}", lambda _: text.copy())

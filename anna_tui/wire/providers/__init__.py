@@ -1,0 +1,1 @@
+"""Each provider's API, as a `WireFormat`."""

@@ -1,0 +1,128 @@
+"""OpenAI's Chat Completions API, which many other servers speak too."""
+
+from typing import Any
+
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
+from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.turns import Usage
+from anna_tui.wire import parts
+from anna_tui.wire.format import Reply, WireFormat
+
+_TEXT_FIELDS = ("content", "reasoning_content", "reasoning")
+
+
+def tool_parts(tools: Any) -> list[Part]:
+    return [parts.definition_part(tool) for tool in as_objects(tools)]
+
+
+def message_parts(message: Json) -> list[Part]:
+    content = message.get("content")
+    match message.get("role"):
+        case "system" | "developer":
+            return parts.content_parts(Role.SYSTEM, content, Kind.SYSTEM)
+        case "tool" | "function":
+            return [parts.result_part(message.get("tool_call_id"), content, message)]
+        case "assistant":
+            thought = as_text(message.get("reasoning_content") or message.get("reasoning"))
+            thinking = [parts.thinking_part(thought, "", {"reasoning": thought})] if thought else []
+            calls = map(_call_part, as_objects(message.get("tool_calls")))
+            return [*thinking, *parts.content_parts(Role.ASSISTANT, content), *calls]
+    return parts.content_parts(Role.USER, content)
+
+
+def _call_part(call: Json) -> Part:
+    function = as_object(call.get("function") or call.get("custom"))
+    arguments = function.get("arguments", function.get("input"))
+    return parts.call_part(call.get("id"), function.get("name"), arguments, call)
+
+
+def accepts_text(ending: list[Json]) -> bool:
+    return True
+
+
+def insert(message: Json, index: int, texts: list[str]) -> list[Json]:
+    """Text joins a user's message, since some chat templates refuse two of those in a row."""
+    content, text = message.get("content"), "\n\n".join(texts)
+    if message.get("role") != "user":
+        return [message, {"role": "user", "content": text}]
+    if isinstance(content, str):
+        return [message | {"content": f"{content}\n\n{text}"}]
+    elements = parts.elements_of(content)
+    elements.insert(index + 1, {"type": "text", "text": text})
+    return [message | {"content": elements}]
+
+
+def bridged(messages: list[Json]) -> list[Json]:
+    """What `insert` made of a message, for a server that takes no user's message straight after a tool's."""
+    first, *added = messages
+    if added and first.get("role") == "tool":
+        return [first, {"role": "assistant", "content": "Received."}, *added]
+    return messages
+
+
+def read_usage(reported: Any) -> Usage | None:
+    usage = as_object(reported)
+    cache = as_object(usage.get("prompt_tokens_details"))
+    if not (prompt := as_count(usage.get("prompt_tokens"))):
+        return None
+    return Usage(
+        prompt,
+        as_count(usage.get("completion_tokens")),
+        as_count(cache.get("cached_tokens")),
+        as_count(cache.get("cache_write_tokens")),
+        as_count(as_object(usage.get("completion_tokens_details")).get("reasoning_tokens")) or None,
+    )
+
+
+def read_body(completion: Json, complete: bool = True) -> Reply:
+    choices = as_objects(completion.get("choices"))
+    message = as_object(choices[0].get("message")) if choices else {}
+    return Reply(
+        tuple(message_parts(message | {"role": "assistant"})),
+        read_usage(completion.get("usage")),
+        as_name(completion.get("id")),
+        complete=complete and bool(choices),
+    )
+
+
+def read_stream(chunks: list[Json]) -> Reply:
+    choices = [c for chunk in chunks for c in as_objects(chunk.get("choices")) if not c.get("index")]
+    deltas = [as_object(choice.get("delta")) for choice in choices]
+    message: Json = {field: "".join(as_text(delta.get(field)) for delta in deltas) for field in _TEXT_FIELDS}
+    message["tool_calls"] = _joined_calls(deltas)
+    # Groq reports usage in a field of its own.
+    usages = (chunk.get("usage") or as_object(chunk.get("x_groq")).get("usage") for chunk in reversed(chunks))
+    usage = next(filter(None, usages), None)
+    finished = any(choice.get("finish_reason") not in (None, "", "error") for choice in choices)
+    return read_body(
+        {"id": chunks[-1].get("id") if chunks else None, "choices": [{"message": message}], "usage": usage},
+        complete=finished or (bool(usage) and not any(chunk.get("error") for chunk in chunks)),
+    )
+
+
+def _joined_calls(deltas: list[Json]) -> list[Json]:
+    calls: dict[int, Json] = {}
+    for delta in deltas:
+        for piece in as_objects(delta.get("tool_calls")):
+            blank = {"id": None, "type": "function", "function": {"name": None, "arguments": ""}}
+            call: Json = calls.setdefault(as_count(piece.get("index")), blank)
+            function = as_object(piece.get("function"))
+            call["id"] = call["id"] or piece.get("id")
+            call["function"]["name"] = call["function"]["name"] or function.get("name")
+            call["function"]["arguments"] += as_text(function.get("arguments"))
+    return list(calls.values())
+
+
+FORMAT = WireFormat(
+    name="openai-chat",
+    provider="openai",
+    turn_path="/chat/completions",
+    history_field="messages",
+    preamble_fields={"tools": tool_parts},
+    message_parts=message_parts,
+    accepts_text=accepts_text,
+    insert=insert,
+    text_element=parts.text_element,
+    read_body=read_body,
+    read_stream=read_stream,
+)

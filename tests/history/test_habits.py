@@ -1,0 +1,186 @@
+import asyncio
+from datetime import datetime
+
+import pytest
+
+from anna_tui.errors import AnnaError
+from anna_tui.history import habits
+from anna_tui.model.actions import Action, ActionOutcome, ActionType, CommandUse
+from anna_tui.render import habits as wording
+from anna_tui.service import directives, settings
+from anna_tui.service.history import habits as learning
+from anna_tui.service.history import recommendations
+from anna_tui.service.history.queries import history_page, note_key_action, statistics
+from anna_tui.service.steering import autopilot, changes
+from anna_tui.store.history import actions, usage
+from tests.support.clients import ClaudeCode, noise
+from tests.support.work import Work
+
+
+def at(day, hour, second=0):
+    return datetime(2026, 3, day, hour).timestamp() + second
+
+
+def call(time, name):
+    return Action(
+        time, f"s{time // 3600}", ActionType.SHELL, 0, "codex", "me", name, name, ActionOutcome.SUCCESS
+    )
+
+
+async def sentences(workspace):
+    await learning.learn(workspace)
+    return [wording.sentence(habit) for habit in await learning.known_habits(workspace)]
+
+
+async def list_packages(client, word):
+    await client.ask("What is installed?", "npm ls --all")
+    call_id = client.open_call
+    return await client.give(noise(word, 300)), await client.result_block(call_id)
+
+
+async def compress_listings(workspace, client, times):
+    for n in range(times):
+        _, block = await list_packages(client, f"package{n}")
+        await changes.commit(workspace, await changes.propose_compress(workspace, [block]))
+    return await recommendations.advice_after_change(workspace, [block])
+
+
+async def test_a_repeated_directive_is_offered_and_once_accepted_takes_effect(timed_proxy, clock):
+    workspace, client = timed_proxy.workspace, ClaudeCode(timed_proxy)
+    assert await compress_listings(workspace, client, 2) == []
+    [advice] = await compress_listings(workspace, client, 1)
+    assert advice.text.startswith("You compressed `npm ls` output 3 times: always do so?")
+    assert await recommendations.advice_for_session(workspace, client.id) == [advice]
+    assert await recommendations.advice_for_session(workspace, "another") == []
+
+    await recommendations.accept(workspace, advice.habit.id)
+    clock.now += 2
+    received, block = await list_packages(client, "fresh")
+    assert received.count("fresh 0:") and not received.count("fresh 150:")
+    latest = (await history_page(workspace)).actions[0]
+    assert (latest.block_id, latest.user, latest.advice) == (block.id, "anna", "always_compress")
+    assert await recommendations.advice_for_block(workspace, block) == []
+    await client.work(noise("other", 300))
+    assert timed_proxy.provider.received[-1].count("other 150:")
+
+    await recommendations.dismiss(workspace, advice.habit.id)
+    clock.now += 2
+    assert (await list_packages(client, "whole"))[0].count("whole 150:")
+    assert await compress_listings(workspace, client, 1) == []
+
+
+async def test_what_was_undone_is_no_habit(proxy, workspace):
+    client = ClaudeCode(proxy)
+    assert await compress_listings(workspace, client, 3)
+    await directives.undo(workspace, await client.session())
+    await learning.learn(workspace)
+    assert await recommendations.open_advice(workspace) == []
+
+
+async def test_applying_plans_leads_to_autopilot_in_the_running_proxy(timed_proxy, clock):
+    workspace, client = timed_proxy.workspace, ClaudeCode(timed_proxy)
+    for n in range(3):
+        _, block = await list_packages(client, f"package{n}")
+        await autopilot.apply_plan(workspace, await changes.propose_compress(workspace, [block]))
+    await learning.learn(workspace)
+    [advice] = await recommendations.advice_for_session(workspace, client.id)
+    setting = await recommendations.accept(workspace, advice.habit.id)
+    assert (setting.name, setting.value, setting.origin) == ("autopilot", True, "user")
+    clock.now += 2
+    await client.work(noise("huge", 3_000))
+    received = timed_proxy.provider.received[-1]
+    assert received.count("huge 0:") and not received.count("huge 1500:")
+
+
+async def test_what_follows_a_failure_is_confirmed_by_new_evidence_alone(workspace, tmp_path):
+    work = Work(tmp_path)
+    for _ in range(3):
+        work.break_total()
+        work.mend_total()
+    work.red()
+    await work.store(workspace)
+    assert "After `pytest` fails, agents usually go on with `Edit` (3 of 3 times)." in await sentences(
+        workspace
+    )
+    await learning.learn(workspace)
+    [advice] = await recommendations.advice_for_session(workspace, work.session)
+    assert (advice.habit.confirmations, advice.habit.confidence) == (1, 0.6)
+    with pytest.raises(AnnaError, match="recommends no change"):
+        await recommendations.accept(workspace, advice.habit.id)
+
+    work.mend_total()
+    await work.store(workspace)
+    await learning.learn(workspace)
+    assert await recommendations.advice_for_session(workspace, work.session) == []
+    confirmed = await recommendations.confirm(workspace, advice.habit.id[:6])
+    assert (confirmed.confirmations, confirmed.confidence) == (3, 1)
+    assert confirmed.first_seen == advice.habit.first_seen < confirmed.last_confirmed
+
+
+async def test_hours_times_of_day_and_sequences(workspace):
+    made = []
+    for day in range(1, 6):
+        made += [call(at(day, 9, n), name) for n, name in enumerate(("git pull", "npm ci", "npm ci", "make"))]
+        made += [call(at(day, hour), "make") for hour in (10, 15)]
+    await actions.save(workspace.database, made)
+    assert {
+        "Agents often use `git pull`, then `npm ci`, then `make` (5 of 5 times).",
+        "Agents mostly use `git pull` in the morning (5 of 5 times).",
+        "Agents mostly use `npm ci` in the morning (5 of 5 times).",
+        "Peak hours, over 5 days: 09:00 to 11:00, 15:00 to 16:00.",
+        "Quiet hours, over 5 days: 11:00 to 15:00, 16:00 to 09:00.",
+    } == set(await sentences(workspace))
+    await workspace.database.run("DELETE FROM action_history")
+    await learning.learn(workspace)
+    assert len(await learning.known_habits(workspace, everything=True)) == 5
+    await learning.learn(workspace, afresh=True)
+    assert await learning.known_habits(workspace, everything=True) == []
+
+
+def test_what_the_user_does_when_the_machine_declines():
+    declines = [at(day, 9) for day in (1, 2, 3)]
+    uses = [CommandUse(time + 30, "doctor", "cli") for time in declines]
+    found = [each.data for each in habits.in_activity([], uses, declines) if each.type == "after_degraded"]
+    assert [(data["who"], data["then"], data["count"]) for data in found] == [("user", "doctor", 3)]
+
+
+async def test_experience_is_learned_but_never_over_the_users_word(workspace):
+    assert await learning.experience_level(workspace) == "beginner"
+    for n in range(40):
+        await usage.add(workspace.database, CommandUse(at(1 + n % 4, 9, n), f"action{n % 7}", "key"))
+    await learning.learn(workspace)
+    setting = await settings.get_setting(workspace, "experience")
+    assert (setting.value, setting.origin) == ("intermediate", "learning")
+    await settings.set_preference(workspace, "experience", "expert")
+    await learning.learn(workspace)
+    assert await learning.experience_level(workspace) == "expert"
+
+
+async def test_a_key_leads_to_the_directive_that_comes_during_it_or_soon_after(timed_proxy, clock):
+    workspace, client = timed_proxy.workspace, ClaudeCode(timed_proxy)
+    first, second = await client.work(noise("one", 200), noise("two", 200))
+    await note_key_action(workspace, "help")
+    await note_key_action(workspace, "breakdown")
+    await client.drop(first)
+    clock.now += 100
+    began = clock()
+    await client.drop(second)
+    await note_key_action(workspace, "drop", since=began)
+    assert await recommendations.mark_helpful(workspace, "help") == "help"
+    found = {
+        each.command: (each.led_to_action, each.helpful) for each in (await statistics(workspace)).commands
+    }
+    assert found == {"help": (0, 1), "breakdown": (1, 0), "drop": (1, 0)}
+
+
+async def test_a_key_leads_to_a_directive_that_is_stored_while_its_own_use_waits(timed_proxy, clock):
+    workspace, client = timed_proxy.workspace, ClaudeCode(timed_proxy)
+    _, block = await list_packages(client, "package")
+    proposal = await changes.propose_compress(workspace, [block])
+    async with workspace.database.transaction():
+        noting = asyncio.create_task(note_key_action(workspace, "compress", since=clock()))
+        await asyncio.sleep(0)
+        clock.now += 1
+        await directives.issue(workspace, block.session_id, proposal.directives)
+    await noting
+    assert [each.led_to_action for each in (await statistics(workspace)).commands] == [1]
