@@ -19,9 +19,9 @@ class InsertionStatus(StrEnum):
 
 
 class Insertion(Struct, frozen=True):
-    """Text that anna adds to every request whose history passes through `trail`."""
+    """Text that anna adds to every request whose history passes through `prefix_hash`."""
 
-    trail: str
+    prefix_hash: str
     text: str
     directive_ids: tuple[int, ...]
     """The pins that it restates, or its note."""
@@ -83,4 +83,4 @@ def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str,
 
 def handed_notes(insertions: Iterable[Insertion]) -> set[int]:
     """Those that a hook has put into the agent's own history."""
-    return {id for each in insertions if not each.trail for id in each.directive_ids}
+    return {id for each in insertions if not each.prefix_hash for id in each.directive_ids}

@@ -78,7 +78,7 @@ def fallbacks(
 def _in_order(
     places: RequestIndex, course: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
 ) -> Iterator[Fallback]:
-    request, present = places.request, replay(course.insertions, places.trails)
+    request, present = places.request, replay(course.insertions, places.prefix_hashes)
     new = [each for index, each in present if index >= places.unsent_from or each in added]
     # New text goes at the end or after a new summary, so it cuts off no thinking that was still valid.
     if refusals[0].is_of_binding and len(new) == len(present) and not _touched(places, course):
@@ -140,13 +140,15 @@ def _with_other_thinking(places: RequestIndex, course: SteeringState, base: Fall
 
 def _touched(places: RequestIndex, course: SteeringState) -> list[int]:
     """The parts at which anna has ever changed history that had been sent."""
-    withdrawn = (each.trail for each in course.insertions if each.fate is InsertionStatus.WITHDRAWN)
+    withdrawn = (each.prefix_hash for each in course.insertions if each.fate is InsertionStatus.WITHDRAWN)
     rewritten = [places.keys[each.key] for each in course.rewrites if each.key in places.keys]
-    return rewritten + [places.trails[trail] for trail in withdrawn if trail in places.trails]
+    return rewritten + [
+        places.prefix_hashes[prefix_hash] for prefix_hash in withdrawn if prefix_hash in places.prefix_hashes
+    ]
 
 
 def _growth(places: RequestIndex, course: SteeringState) -> int:
     """The characters by which the course lengthens the request."""
-    added = sum(len(each.text) for _, each in replay(course.insertions, places.trails))
+    added = sum(len(each.text) for _, each in replay(course.insertions, places.prefix_hashes))
     changed = applicable(places, latest(course.rewrites)).items()
     return added + sum(len(rewrite.text) - len(places.request.parts[i].text) for i, rewrite in changed)

@@ -39,18 +39,18 @@ class _View(Struct, frozen=True):
     digests: set[str]
 
 
-def replay(insertions: Sequence[Insertion], trails: dict[str, int]) -> list[tuple[int, Insertion]]:
-    """The insertions that belong in a request with these trails, each with its place."""
+def replay(insertions: Sequence[Insertion], prefix_hashes: dict[str, int]) -> list[tuple[int, Insertion]]:
+    """The insertions that belong in a request with these prefix hashes, each with its place."""
     return [
-        (trails[each.trail], each)
+        (prefix_hashes[each.prefix_hash], each)
         for each in insertions
-        if each.trail in trails and each.fate is InsertionStatus.ACTIVE
+        if each.prefix_hash in prefix_hashes and each.fate is InsertionStatus.ACTIVE
     ]
 
 
 def restate(
     request: Request,
-    trails: dict[str, int],
+    prefix_hashes: dict[str, int],
     pins: Sequence[PinnedText],
     insertions: Sequence[Insertion],
     *,
@@ -62,10 +62,10 @@ def restate(
     `new_summary` is the index of a summary on which no turn has been made yet.
     """
     parts = request.parts
-    if not pins or not trails:
+    if not pins or not prefix_hashes:
         return []
-    end = next(reversed(trails.values()))
-    present = replay(insertions, trails)
+    end = next(reversed(prefix_hashes.values()))
+    present = replay(insertions, prefix_hashes)
     sent = {directive for insertion in insertions for directive in insertion.directive_ids}
     due: dict[Zone, list[PinnedText]] = {Zone.PRIMACY: [], Zone.RECENCY: []}
     summaries = (index for index in _summaries(parts) if parts[index].role is Role.ASSISTANT)
@@ -85,9 +85,9 @@ def restate(
         return []
     after_summary = new_summary if new_summary is not None and parts[new_summary].role is Role.USER else end
     places = {Zone.PRIMACY: after_summary, Zone.RECENCY: end}
-    trail_at = {index: trail for trail, index in trails.items()}
+    hash_at = {index: prefix_hash for prefix_hash, index in prefix_hashes.items()}
     return [
-        Insertion(trail_at[places[zone]], framed(group), tuple(each.pin.directive_id for each in group))
+        Insertion(hash_at[places[zone]], framed(group), tuple(each.pin.directive_id for each in group))
         for zone, group in due.items()
         if group
     ]
@@ -99,7 +99,7 @@ def note_key(text: str) -> str:
 
 def append_notes(
     request: Request,
-    trails: dict[str, int],
+    prefix_hashes: dict[str, int],
     notes: Sequence[Directive],
     insertions: Sequence[Insertion],
     answered: Container[str],
@@ -109,10 +109,10 @@ def append_notes(
         id for each in insertions if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids
     }
     sent = {note.id for note in notes if note.id in made and note_key(note.text or "") in answered}
-    sent |= {id for _, each in replay(insertions, trails) for id in each.directive_ids}
+    sent |= {id for _, each in replay(insertions, prefix_hashes) for id in each.directive_ids}
     sent |= handed_notes(insertions)
-    unsent, end = [note for note in notes if note.id not in sent], next(reversed(trails), None)
-    if not unsent or not end or not _can_append(request, trails[end]):
+    unsent, end = [note for note in notes if note.id not in sent], next(reversed(prefix_hashes), None)
+    if not unsent or not end or not _can_append(request, prefix_hashes[end]):
         return []
     return [Insertion(end, note.text or "", (note.id,)) for note in unsent]
 

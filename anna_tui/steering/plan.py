@@ -76,7 +76,7 @@ def advance(places: RequestIndex, course: SteeringState, moment: TurnInfo) -> Re
     ended = [now for now, before in zip(earlier, course.insertions, strict=True) if now != before]
     withdrawn = [
         index
-        for index, each in replay(course.insertions, places.trails)
+        for index, each in replay(course.insertions, places.prefix_hashes)
         if _fate(each, places, course, moment) is InsertionStatus.WITHDRAWN
     ]
 
@@ -96,13 +96,13 @@ def advance(places: RequestIndex, course: SteeringState, moment: TurnInfo) -> Re
     request = replace(places.request, parts=parts)
     added = restate(
         request,
-        places.trails,
+        places.prefix_hashes,
         course.pins,
         earlier,
         new_summary=moment.new_summary,
         repeat_after_characters=moment.repeat_after_characters,
     )
-    added += append_notes(request, places.trails, course.notes, earlier, moment.answered)
+    added += append_notes(request, places.prefix_hashes, course.notes, earlier, moment.answered)
     if NO_BRIEFS_KEY not in active:
         added += _append_briefs(places, moment.briefs, earlier)
     if added and _needs_bridge(places, earlier) and bridge_key(request.model) not in active:
@@ -117,30 +117,32 @@ def is_brief(insertion: Insertion) -> bool:
 
 def _needs_bridge(places: RequestIndex, insertions: Sequence[Insertion]) -> bool:
     """Additions that were sent without one stay as they are, until the provider refuses them."""
-    return is_mistral(places.request.model) and not replay(insertions, places.trails)
+    return is_mistral(places.request.model) and not replay(insertions, places.prefix_hashes)
 
 
 def _unanswered_briefs(places: RequestIndex, insertions: Sequence[Insertion]) -> list[Insertion]:
     start = places.unsent_from
-    return [each for index, each in replay(insertions, places.trails) if index >= start and is_brief(each)]
+    return [
+        each for index, each in replay(insertions, places.prefix_hashes) if index >= start and is_brief(each)
+    ]
 
 
 def _append_briefs(
     places: RequestIndex, texts: Sequence[str], insertions: Sequence[Insertion]
 ) -> list[Insertion]:
     """A request that is sent again gets what it got before, and no more."""
-    request, end = places.request, next(reversed(places.trails), None)
-    if not texts or not end or request.parts[places.trails[end]].role is not Role.USER:
+    request, end = places.request, next(reversed(places.prefix_hashes), None)
+    if not texts or not end or request.parts[places.prefix_hashes[end]].role is not Role.USER:
         return []
     present = _unanswered_briefs(places, insertions)
-    if any(each.trail == end for each in present) or not request.format.accepts_text(request.ending()):
+    if any(each.prefix_hash == end for each in present) or not request.format.accepts_text(request.ending()):
         return []
     return [Insertion(end, text, ()) for text in texts if all(each.text != text for each in present)]
 
 
 def in_doubt(places: RequestIndex, course: SteeringState) -> set[str]:
     """The keys for which it matters whether the provider has ever answered a request with them."""
-    present = {id for _, each in replay(course.insertions, places.trails) for id in each.directive_ids}
+    present = {id for _, each in replay(course.insertions, places.prefix_hashes) for id in each.directive_ids}
     notes = {note_key(note.text or "") for note in course.notes if note.id not in present}
     return notes | {wish.key for wish in course.wishes}.intersection(places.newest_prompts)
 
@@ -164,6 +166,6 @@ def _fate(
     is_note = any(note.id in insertion.directive_ids for note in course.notes)
     return (
         InsertionStatus.RETIRED
-        if moment.compacted and insertion.trail in places.trails and not is_note
+        if moment.compacted and insertion.prefix_hash in places.prefix_hashes and not is_note
         else InsertionStatus.ACTIVE
     )

@@ -15,7 +15,7 @@ from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.rewrites import Effect, Rewrite, Secrets
 from anna_tui.steering.placeholders import filled, numbered_after, secret_spans
 from anna_tui.steering.stubs import editable_text
-from anna_tui.wire.keys import Numbering, trails, unused_key
+from anna_tui.wire.keys import Numbering, prefix_hashes, unused_key
 from anna_tui.wire.parts import digest
 from anna_tui.wire.request import Request
 from anna_tui.wire.rewrite import is_changeable
@@ -29,13 +29,13 @@ class RequestIndex(Struct, frozen=True):
 
     request: Request
     keys: dict[str, int]
-    trails: dict[str, int]
+    prefix_hashes: dict[str, int]
 
     @staticmethod
     def of(request: Request) -> "RequestIndex":
         keyed = map(Numbering().add, request.parts)
         return RequestIndex(
-            request, {each.key: index for index, each in enumerate(keyed)}, trails(request.parts)
+            request, {each.key: index for index, each in enumerate(keyed)}, prefix_hashes(request.parts)
         )
 
     def moved_to(self, request: Request) -> "RequestIndex":
@@ -44,11 +44,11 @@ class RequestIndex(Struct, frozen=True):
         shared = next(compress(count(), map(ne, before, parts)), min(len(before), len(parts)))
         if len(parts) - shared > _MOST_NEW_PARTS:
             return RequestIndex.of(request)
-        keys, found = _before(self.keys, shared), _before(self.trails, shared)
+        keys, found = _before(self.keys, shared), _before(self.prefix_hashes, shared)
         for index, part in enumerate(parts[shared:], shared):
             keys[unused_key(part, keys)] = index
-        for trail, index in trails(parts[shared:], next(reversed(found), "")).items():
-            found[trail] = shared + index
+        for prefix_hash, index in prefix_hashes(parts[shared:], next(reversed(found), "")).items():
+            found[prefix_hash] = shared + index
         return RequestIndex(request, keys, found)
 
     @property

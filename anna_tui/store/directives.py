@@ -60,7 +60,7 @@ async def anything_is_steered(database: Database) -> bool:
     )
 
 
-async def any_steered_on_trails(database: Database) -> bool:
+async def any_steered_by_prefix(database: Database) -> bool:
     """Whether any session that is known by its history alone is steered."""
     steered = " UNION ALL ".join(
         f"SELECT session_id FROM {table}" for table in ("directives", "controls", "rewrites")

@@ -35,7 +35,10 @@ async def insertions(database: Database, session_id: str) -> list[Insertion]:
 async def add_insertions(database: Database, session_id: str, added: Iterable[Insertion], at: float) -> None:
     await database.run_many(
         f"INSERT INTO insertions (session_id, {_INSERTION}) VALUES (?, ?, ?, ?, ?, ?)",
-        ((session_id, each.trail, each.text, as_list(each.directive_ids), each.fate, at) for each in added),
+        (
+            (session_id, each.prefix_hash, each.text, as_list(each.directive_ids), each.fate, at)
+            for each in added
+        ),
     )
 
 
@@ -43,7 +46,7 @@ async def end_insertions(database: Database, session_id: str, ended: Iterable[In
     await database.run_many(
         "UPDATE insertions SET fate = ?"
         " WHERE session_id = ? AND trail = ? AND directive_ids = ? AND fate = 'active'",
-        ((each.fate, session_id, each.trail, as_list(each.directive_ids)) for each in ended),
+        ((each.fate, session_id, each.prefix_hash, as_list(each.directive_ids)) for each in ended),
     )
 
 
@@ -51,12 +54,12 @@ async def any_insertions(database: Database) -> bool:
     return bool(await database.value("SELECT 1 FROM insertions LIMIT 1"))
 
 
-async def session_inserting_at(database: Database, trails: Iterable[str]) -> str | None:
-    """The session that last added text to a history with one of these trails."""
+async def session_inserting_at(database: Database, prefix_hashes: Iterable[str]) -> str | None:
+    """The session that last added text to a history with one of these prefix hashes."""
     found: str | None = await database.value(
         "SELECT session_id FROM insertions WHERE trail IN (SELECT value FROM json_each(?))"
         " AND fate = 'active' ORDER BY id DESC LIMIT 1",
-        as_list(trails),
+        as_list(prefix_hashes),
     )
     return found
 

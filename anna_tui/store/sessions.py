@@ -1,4 +1,4 @@
-"""Sessions, and the trails by which those without an id of their own are recognised."""
+"""Sessions, and the prefix hashes by which those without an id of their own are recognised."""
 
 from collections.abc import Iterable
 
@@ -102,18 +102,22 @@ async def touch(database: Database, session_id: str) -> None:
     await database.run("UPDATE sessions SET revision = revision + 1 WHERE id = ?", session_id)
 
 
-async def add_trails(database: Database, session_id: str, trails: Iterable[str], at: float) -> None:
+async def add_prefix_hashes(
+    database: Database, session_id: str, prefix_hashes: Iterable[str], at: float
+) -> None:
     tip = await database.value("SELECT max(at) FROM trails WHERE session_id = ?", session_id)
     if tip and is_ahead(tip, at):  # the clock was set back, and these must still come last
         at = tip + 0.001
-    await database.run_many("REPLACE INTO trails VALUES (?, ?, ?)", ((t, session_id, at) for t in trails))
+    await database.run_many(
+        "REPLACE INTO trails VALUES (?, ?, ?)", ((t, session_id, at) for t in prefix_hashes)
+    )
 
 
-async def on_trails(database: Database, trails: Iterable[str]) -> list[tuple[str, str, bool]]:
-    """Each known trail, a session that was there, and whether it still is. The most recent come last."""
+async def with_prefix_hashes(database: Database, prefix_hashes: Iterable[str]) -> list[tuple[str, str, bool]]:
+    """Each known prefix hash, a session that was there, and whether it still is, the most recent last."""
     rows = await database.rows(
         "SELECT trail, session_id, at = (SELECT max(at) FROM trails WHERE session_id = found.session_id)"
         " FROM trails AS found WHERE trail IN (SELECT value FROM json_each(?)) ORDER BY at",
-        as_list(trails),
+        as_list(prefix_hashes),
     )
-    return [(trail, session_id, bool(at_tip)) for trail, session_id, at_tip in rows]
+    return [(prefix_hash, session_id, bool(at_tip)) for prefix_hash, session_id, at_tip in rows]

@@ -2,7 +2,7 @@
 
 Aider builds each request anew. Between the things that were said it puts examples, a map of the repository
 and the files' current text, as made-up exchanges that change and move. Here they become system text, which
-is on no trail, so that what is left grows only at its end, like any other agent's history.
+counts towards no prefix hash, so that what is left grows only at its end, like any other agent's history.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Names for the places in a context: keys for blocks, and trails for histories."""
+"""Names for the places in a context: keys for blocks, and prefix hashes for histories."""
 
 from collections import Counter
 from collections.abc import Container, Iterable
@@ -29,20 +29,20 @@ def unused_key(part: Part, given: Container[str]) -> str:
 
 
 def in_conversation(part: Part) -> bool:
-    """Whether a part is on the trail. Agents reword system text and strip thinking as they go."""
+    """Whether a part counts towards prefix hashes. Agents reword system text and strip thinking."""
     return part.role is not Role.SYSTEM and part.kind is not Kind.THINKING
 
 
-def trails(parts: Iterable[Part], start: str = "") -> dict[str, int]:
+def prefix_hashes(parts: Iterable[Part], start: str = "") -> dict[str, int]:
     """A fingerprint of the conversation up to each of its parts, with that part's index.
 
-    Two requests share a trail exactly when they share the history that leads to it.
+    Two requests share a prefix_hash exactly when they share the history that leads to it.
     """
-    found, trail = {}, start
+    found, prefix_hash = {}, start
     for index, part in enumerate(parts):
         if in_conversation(part):
-            trail = digest(trail, part.identity)
-            found[trail] = index
+            prefix_hash = digest(prefix_hash, part.identity)
+            found[prefix_hash] = index
     return found
 
 

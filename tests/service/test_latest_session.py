@@ -65,9 +65,9 @@ async def test_a_session_that_goes_on_after_the_clock_is_set_back_takes_the_new_
     assert clock.now - 5 < (await client.session()).last_active <= clock.now
 
 
-async def test_the_last_trail_is_the_tip_whatever_the_clock_says(workspace, project):
+async def test_the_last_prefix_hash_is_the_tip_whatever_the_clock_says(workspace, project):
     await ended(workspace, project, "chat", -1)
-    await sessions.add_trails(workspace.database, "chat", ["first"], 3 * HOUR)
-    await sessions.add_trails(workspace.database, "chat", ["second"], HOUR)
-    found = await sessions.on_trails(workspace.database, ["first", "second"])
+    await sessions.add_prefix_hashes(workspace.database, "chat", ["first"], 3 * HOUR)
+    await sessions.add_prefix_hashes(workspace.database, "chat", ["second"], HOUR)
+    found = await sessions.with_prefix_hashes(workspace.database, ["first", "second"])
     assert found == [("first", "chat", False), ("second", "chat", True)]

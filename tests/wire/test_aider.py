@@ -4,7 +4,7 @@ from anna_tui.model.parts import Kind, Role
 from anna_tui.model.routes import Route
 from anna_tui.model.turns import Purpose
 from anna_tui.wire.callers import AIDER, agent_of, caller_of, purpose_of
-from anna_tui.wire.keys import in_conversation, trails
+from anna_tui.wire.keys import in_conversation, prefix_hashes
 from anna_tui.wire.providers import openai_chat
 from anna_tui.wire.request import RequestReader
 from anna_tui.wire.rewrite import Revision, revised
@@ -31,7 +31,7 @@ def test_the_conversation_only_grows_while_the_files_change_and_move():
         "Done.",
         "Multiply.",
     ]
-    assert [*trails(first.parts)] == [*trails(second.parts)][:1]
+    assert [*prefix_hashes(first.parts)] == [*prefix_hashes(second.parts)][:1]
     made_up = [part.kind for part in first.parts if part.role is Role.SYSTEM]
     assert made_up == [Kind.SYSTEM] * 5 + [Kind.REMINDER] * 2
 

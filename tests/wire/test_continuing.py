@@ -63,7 +63,7 @@ def test_a_request_reads_and_is_rewritten_as_if_it_were_the_first(seed, format):
             RequestIndex.of(fresh),
         )
         assert [*places.keys.items()] == [*expected.keys.items()]
-        assert [*places.trails.items()] == [*expected.trails.items()]
+        assert [*places.prefix_hashes.items()] == [*expected.prefix_hashes.items()]
         spoken = [index for index, part in enumerate(fresh.parts) if part.kind is Kind.MESSAGE]
         revision = Revision(
             dict.fromkeys(spoken[::5], chance.choice(["Cut.", "Cut.", "Gone."])),

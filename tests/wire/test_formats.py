@@ -13,7 +13,7 @@ from anna_tui.model.parts import Image
 from anna_tui.model.turns import Usage
 from anna_tui.wire import compression, images
 from anna_tui.wire.endpoints import endpoint_of, read_reply
-from anna_tui.wire.keys import Numbering, trails
+from anna_tui.wire.keys import Numbering, prefix_hashes
 from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 from anna_tui.wire.request import RequestReader
 from anna_tui.wire.rewrite import Revision, revised
@@ -75,7 +75,7 @@ def test_counts_may_be_spelled_as_text():
     assert openai_chat.read_usage({"prompt_tokens": "120", "completion_tokens": "many"}) == Usage(120, 0)
 
 
-def test_keys_and_trails_never_change():
+def test_keys_and_prefix_hashes_never_change():
     """Stored blocks and rewrites are found by them."""
     call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {}}
     parts = anthropic.message_parts(
@@ -86,7 +86,7 @@ def test_keys_and_trails_never_change():
         "user:4c88a9c9000c26f9efff036a83d7ef3c#2",
         "call:t1#1",
     ]
-    assert list(trails(parts))[-1] == "31c8e3949b0b70abfcfc0b5521b8ad6c"
+    assert list(prefix_hashes(parts))[-1] == "31c8e3949b0b70abfcfc0b5521b8ad6c"
 
 
 def test_a_cache_marker_and_the_spelling_of_content_do_not_change_a_key():
@@ -94,7 +94,7 @@ def test_a_cache_marker_and_the_spelling_of_content_do_not_change_a_key():
         "role": "user",
         "content": [{"type": "text", "text": "Hi.", "cache_control": {"type": "ephemeral"}}],
     }
-    assert trails(anthropic.message_parts(marked)) == trails(
+    assert prefix_hashes(anthropic.message_parts(marked)) == prefix_hashes(
         anthropic.message_parts({"role": "user", "content": "Hi."})
     )
 

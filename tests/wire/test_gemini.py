@@ -7,7 +7,7 @@ from anna_tui.model.parts import Kind, Role
 from anna_tui.model.turns import Purpose, Usage
 from anna_tui.wire.callers import caller_of, purpose_of, working_folder
 from anna_tui.wire.endpoints import endpoint_of, read_reply
-from anna_tui.wire.keys import trails
+from anna_tui.wire.keys import prefix_hashes
 from anna_tui.wire.providers import gemini
 from anna_tui.wire.request import RequestReader
 from anna_tui.wire.rewrite import Revision, is_changeable, revised
@@ -66,7 +66,7 @@ def test_either_spelling_and_any_signature_give_the_same_history():
     respelled = {"function_call": CALL["functionCall"], "thought_signature": "skip"}
     one = read(user("Hi."), model(CALL), user(RESULT))
     other = read(user("Hi."), model(respelled), user({"function_response": RESULT["functionResponse"]}))
-    assert trails(one.parts) == trails(other.parts)
+    assert prefix_hashes(one.parts) == prefix_hashes(other.parts)
     assert [part.call_id for part in one.parts] == [None, "read", "read"]
 
 

@@ -26,7 +26,7 @@ from anna_tui.wire.parts import digest
 MOST_BYTES = 9_500
 """Of one hook's text. From 10,000 on, agents give the model a preview and the name of a file."""
 _PIECE_BYTES = 8_500
-_NO_TRAIL = ""  # the agent repeats what a hook gave it, so no proxy must
+_NO_PREFIX_HASH = ""  # the agent repeats what a hook gave it, so no proxy must
 
 
 class Handover(Struct, frozen=True):
@@ -64,7 +64,7 @@ async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion
     if unsendable := {note.id for note in notes if note.id not in sent and has_placeholder(note.text or "")}:
         await suspend_unsendable(workspace, session_id, unsendable)
     return [
-        Insertion(_NO_TRAIL, _framed_note(note.text or ""), (note.id,), InsertionStatus.RETIRED)
+        Insertion(_NO_PREFIX_HASH, _framed_note(note.text or ""), (note.id,), InsertionStatus.RETIRED)
         for note in notes
         if note.id not in sent | unsendable
     ]

@@ -20,7 +20,7 @@ from anna_tui.wire.callers import GEMINI_CLI, agent_of, session_in_body, working
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
 from anna_tui.wire.format import Reply
-from anna_tui.wire.keys import Numbering, in_held_history, trails
+from anna_tui.wire.keys import Numbering, in_held_history, prefix_hashes
 from anna_tui.wire.notes import split_notes
 from anna_tui.wire.parts import note_part, unseen_part
 from anna_tui.wire.prompt_cache import cache_seconds, has_spare_marker
@@ -60,7 +60,7 @@ class Capture:
         if session_id in self._recorder.left_out:
             return None
         if not exchange.caller.session_id and not session_in_body(request):
-            await self._leave_trails(session_id, request, answer, reply)
+            await self._store_prefix_hashes(session_id, request, answer, reply)
         return session_id
 
     async def _identify(self, exchange: Exchange, request: Request) -> None:
@@ -70,17 +70,17 @@ class Capture:
         ):
             exchange.session_id, exchange.summary = known.session_id, known.summary
 
-    async def _leave_trails(
+    async def _store_prefix_hashes(
         self, session_id: str, request: Request, answer: Answer | None, reply: Reply | None
     ) -> None:
         if not answer and is_opening(request.parts):
             return  # or another conversation that opens with the same words would be taken for a retry
-        now, asked = self._workspace.clock(), [*trails(request.parts)][-1:]
-        await sessions.add_trails(self._database, session_id, asked, now)
+        now, asked = self._workspace.clock(), [*prefix_hashes(request.parts)][-1:]
+        await sessions.add_prefix_hashes(self._database, session_id, asked, now)
         if reply:
-            answered = [*trails(reply.parts, *asked)][-1:]
+            answered = [*prefix_hashes(reply.parts, *asked)][-1:]
             names = filter(None, (*answered, reply.response_id or reply.message_id, request.held_by_server))
-            await sessions.add_trails(self._database, session_id, names, now + 1e-6)
+            await sessions.add_prefix_hashes(self._database, session_id, names, now + 1e-6)
             self._recogniser.note_reply(session_id, request, reply.parts)
 
 

@@ -11,7 +11,7 @@ from anna_tui.store import calls, sessions
 from anna_tui.store.database import Database
 from anna_tui.wire import gemini_cli
 from anna_tui.wire.callers import GEMINI_CLI
-from anna_tui.wire.keys import in_conversation, trails
+from anna_tui.wire.keys import in_conversation, prefix_hashes
 from anna_tui.wire.request import Request
 
 _ASKS_FOR_SUMMARY = re.compile(r"summar", re.IGNORECASE)
@@ -36,11 +36,11 @@ class Recogniser:
 
     async def recognise(self, database: Database, request: Request, now: float) -> Recognised | None:
         held = request.held_by_server
-        places = {held: 0} if held else trails(request.parts)
-        known = await sessions.on_trails(database, places)
+        places = {held: 0} if held else prefix_hashes(request.parts)
+        known = await sessions.with_prefix_hashes(database, places)
         if not held and is_opening(request.parts):
             # The same opening words start a new conversation, unless they are still unanswered.
-            known = [(trail, session_id, at_tip) for trail, session_id, at_tip in known if at_tip]
+            known = [(prefix_hash, session_id, at_tip) for prefix_hash, session_id, at_tip in known if at_tip]
         if known:
             _, session_id, _ = max(reversed(known), key=lambda found: (places[found[0]], found[2]))
             return Recognised(session_id)

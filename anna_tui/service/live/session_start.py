@@ -16,7 +16,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewrites import RequestIndex, omissions
 from anna_tui.store import directives, rewrites, turns
 from anna_tui.wire.callers import GEMINI_CLI, session_in_body
-from anna_tui.wire.keys import trails
+from anna_tui.wire.keys import prefix_hashes
 from anna_tui.wire.request import Request, RequestReader
 
 _FRESH_SECONDS = 1.0
@@ -77,13 +77,13 @@ class Admission:
         )
 
     async def _recognise_if_steered(self, exchange: Exchange, request: Request) -> None:
-        briefed = await rewrites.session_inserting_at(self._database, trails(request.parts))
-        may_be_imported = exchange.caller.agent == GEMINI_CLI  # known by its calls, and on no trail yet
+        briefed = await rewrites.session_inserting_at(self._database, prefix_hashes(request.parts))
+        may_be_imported = exchange.caller.agent == GEMINI_CLI  # known by its calls, with no prefix hash yet
         if (
             briefed
             or may_be_imported
             or self._steers_all
-            or await directives.any_steered_on_trails(self._database)
+            or await directives.any_steered_by_prefix(self._database)
         ):
             await self.recognise(exchange, request)
         if not exchange.session_id and not is_opening(request.parts):

@@ -64,7 +64,7 @@ def rewritten(
     active = latest(course.rewrites)
     applied = applicable(places, active)
     additions = tuple(
-        (index, insertion.text) for index, insertion in replay(course.insertions, places.trails)
+        (index, insertion.text) for index, insertion in replay(course.insertions, places.prefix_hashes)
     )
     # A side request that has nothing of the session's history is left as it is.
     shares_history = is_turn or bool(additions) or any(key in places.keys for key in active)
