@@ -12,7 +12,7 @@ from anna_tui.errors import AnnaError
 
 Positive = Annotated[int, Meta(gt=0)]
 Dollars = Annotated[float, Meta(ge=0)]
-Settings = TypeVar("Settings")
+Shape = TypeVar("Shape")
 
 _PACKAGE = Path(__file__).parent
 # In a wheel the folder is inside the package. In a checkout it is beside it.
@@ -79,7 +79,7 @@ DESCRIPTIONS = {
     "briefs.red": "Tell an agent which edit is suspected when tests turn red.",
     "briefs.compaction": "Brief an agent after a compaction.",
 }
-"""Of each setting that can be a preference. The tables `models` and `keys` belong to the file alone."""
+"""What each setting means, if it can be a preference. `models` and `keys` belong to the file alone."""
 
 
 def load_config(path: Path) -> Config:
@@ -87,7 +87,7 @@ def load_config(path: Path) -> Config:
     return read_toml(path, Config) if path.exists() else Config()
 
 
-def read_toml(path: Path, shape: type[Settings]) -> Settings:
+def read_toml(path: Path, shape: type[Shape]) -> Shape:
     try:
         return msgspec.convert(tomllib.loads(decoding.read_text(path)), shape)
     except RecursionError:
@@ -104,6 +104,6 @@ def names_in(path: Path) -> set[str]:
 
 
 def theme_files() -> dict[str, Path]:
-    """The user's own replace shipped ones of the same name."""
+    """Each theme's file, by name. The user's own replace shipped ones of the same name."""
     folders = SHIPPED_THEMES, paths.user_themes()
     return {file.stem: file for folder in folders for file in sorted(folder.glob("*.toml"))}

@@ -15,7 +15,7 @@ from anna_tui.cli.terminal import print_text, say
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.routes import Route
 from anna_tui.proxy.addresses import bind, check_upstream, url_of
-from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
+from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace
 
 app = typer.Typer()
 Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]
@@ -73,7 +73,7 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
 
     async with AsyncExitStack() as stack:
         try:
-            workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
+            workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
             greet(workspace)
             await mention_older_secrets(workspace)
             await stack.enter_async_context(keeping_up(workspace))

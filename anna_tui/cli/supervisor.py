@@ -24,7 +24,7 @@ from anna_tui.launch.registry import Launcher, find_agent
 from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest
 from anna_tui.launch.supervise import supervise
 from anna_tui.proxy.addresses import bind, check_upstream, network_variables, url_of
-from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
+from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace
 
 _ROOM_NEEDED = 2**16  # bytes, for an agent's settings
 _USUAL_START_SECONDS, _LONGEST_START_SECONDS = 8.0, 30.0
@@ -165,7 +165,7 @@ def _scratch_folder(stack: ExitStack) -> Path:
 async def _fault_of_store() -> str | None:
     """Opening it reports a broken config or store here, and not in a child that nobody sees."""
     try:
-        async with open_workspace(patience=PROXY_PATIENCE) as workspace:
+        async with open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT) as workspace:
             greet(workspace)
             await mention_older_secrets(workspace)
     except (StoreError, OSError) as error:

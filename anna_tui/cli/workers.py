@@ -26,7 +26,7 @@ from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
 from anna_tui.launch.claude_jobs import SettingsLink
 from anna_tui.model.routes import Route
-from anna_tui.service.workspace import PROXY_PATIENCE, bypass_statement, open_workspace
+from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace, second_workspace
 
 if TYPE_CHECKING:
     from anna_tui.service.live.pipeline import RequestPipeline
@@ -190,13 +190,12 @@ async def _use_store(plan: ServerSpec, stack: AsyncExitStack) -> "RequestPipelin
     from anna_tui.service.hooks import Hooks
     from anna_tui.service.imports.tail import Tail
     from anna_tui.service.live.pipeline import open_traffic
-    from anna_tui.service.settings import second_workspace
 
     folder, witness, traffic = str(Path.cwd()), witness_of(plan), None
-    workspace = await stack.enter_async_context(open_workspace(patience=PROXY_PATIENCE))
+    workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
     await stack.enter_async_context(keeping_up(workspace))
     # Hooks have a connection of their own, so that they never queue behind recording.
-    own = await stack.enter_async_context(second_workspace(workspace, PROXY_PATIENCE))
+    own = await stack.enter_async_context(second_workspace(workspace, PROXY_LOCK_TIMEOUT))
     if plan.proxy is None:
         tail = Tail(workspace, Path(plan.scratch, "followed.json"))
         await stack.enter_async_context(tail.running())

@@ -32,6 +32,7 @@ async def serve(workspace: Workspace, project: str, *, is_fixed: bool) -> None:
     ) -> types.CallToolResult:
         try:
             tool = _parsed(call.name, call.arguments or {})
+            await workspace.refresh_settings()
             asker = await _asker(workspace, project, is_fixed, call.meta or {})
             await catch_up(workspace, asker.project)
             text, failed = await tool.answer(asker), False

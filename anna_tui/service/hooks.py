@@ -12,7 +12,7 @@ from anna_tui.errors import NewerStore, cause_of
 from anna_tui.memory.briefs import items
 from anna_tui.memory.briefs.triggers import sign_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
-from anna_tui.service.briefs.hook_pins import MOST_BYTES, Handover, note_compacted, note_handed, pins_due
+from anna_tui.service.briefs.hook_pins import Handover, note_compacted, note_handed, pins_due
 from anna_tui.service.briefs.inherited import InheritedBriefs
 from anna_tui.service.briefs.select import brief_for, note_given, prepare
 from anna_tui.service.imports.tail import Tail
@@ -20,6 +20,7 @@ from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
 from anna_tui.service.state.update import note_permission_prompt
 from anna_tui.service.workspace import Workspace
+from anna_tui.steering.hook_text import fits_a_hook
 
 _CATCHING_UP_SECONDS = 0.1  # of the 0.3 after which a hook gives up
 _REHEARSAL = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED a.py::test\n1 failed in 1s")
@@ -89,6 +90,7 @@ class Hooks:
             return
         try:
             await self._workspace.database.check_format()  # a brief that cannot be noted would be repeated
+            await self._workspace.refresh_settings()
             await self._answer(event, hand_over)
         except NewerStore:
             self._is_outdated = True
@@ -157,7 +159,7 @@ class Hooks:
         texts, given = [pins.text] * bool(pins.text), list[Brief]()
         for offered in filter(None, (overdue, own)):
             brief = items.without(offered, {item.key for each in given for item in each.items})
-            if brief and len("\n".join([*texts, brief.text]).encode()) <= MOST_BYTES:
+            if brief and fits_a_hook("\n".join([*texts, brief.text])):
                 texts.append(brief.text)
                 given.append(brief)
         if texts and not await hand_over("\n".join(texts)):

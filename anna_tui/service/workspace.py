@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
 from anna_tui.display import printable
-from anna_tui.errors import cause_of
+from anna_tui.errors import AnnaError, StoreError, cause_of
 from anna_tui.service.projects.maintenance import note_projects
 from anna_tui.settings import resolve
 from anna_tui.store import settings as preferences
@@ -20,20 +20,58 @@ from anna_tui.store.database import Database, connect
 from anna_tui.store.schema import migrate
 from anna_tui.store.sharing import Sharing
 
-PROXY_PATIENCE = 10.0
+PROXY_LOCK_TIMEOUT = 10.0
 """The seconds for which a process in an agent's way waits for another's lock."""
 _INTERFACE_PATIENCE = 5.0  # a key that writes holds up the keys after it
 
 
-class Workspace(Struct):
+class Settings:
+    """The settings in force: config.toml, and the store's preferences over it. A process has one.
+
+    A process that lasts refreshes it as each piece of work comes in: a request, a batch to record, a hook,
+    an MCP call or a timer's tick. Everything below those reads `Workspace.config`.
+    """
+
+    def __init__(self, config: Config, *, follows_file: bool = False) -> None:
+        """Unless it `follows_file`, `config` takes the file's place."""
+        self.current = config
+        self.given = None if follows_file else config
+        self._sources: object = None
+        self._reads_begun = self._newest_read = 0
+
+    async def reload(self, database: Database) -> list[str]:
+        """Reads both sources again. If they have changed, returns why any preference had to be ignored."""
+        read = self._reads_begun = self._reads_begun + 1
+        stored, file = await preferences.stored(database), paths.config_file()
+        if read < self._newest_read:  # another connection has overtaken this one
+            return []
+        self._newest_read, sources = read, (stored, file.exists() and file.read_bytes())
+        if sources == self._sources:
+            return []
+        self.current, refusals = resolve(self.given or load_config(file), names_in(file), stored)
+        self._sources = sources
+        return refusals
+
+
+class Workspace(Struct, frozen=True):
     database: Database
-    config: Config
-    """A process that lasts keeps it current with `follow_settings`."""
+    settings: Settings
     clock: Callable[[], float] = time.time
     is_new: bool = False
     """The store was made just now, so the user has yet to be told about it."""
-    last_read: Config = Config()
-    """The user's own settings, as they were when last read."""
+
+    @property
+    def config(self) -> Config:
+        return self.settings.current
+
+    async def refresh_settings(self) -> None:
+        """Takes up, for the whole process, whatever the user has changed in any process."""
+        try:
+            await self.settings.reload(self.database)
+        except StoreError:
+            raise
+        except (AnnaError, OSError):
+            pass  # a file that is half edited: the last good settings stand, and every command reports it
 
 
 @asynccontextmanager
@@ -41,28 +79,29 @@ async def open_workspace(
     store: Path | None = None,
     config: Config | None = None,
     clock: Callable[[], float] = time.time,
-    patience: float = 20.0,
+    lock_timeout: float = 20.0,
 ) -> AsyncIterator[Workspace]:
-    """The user's own, unless others are given. `patience` is the seconds to wait for another's lock."""
-    settings = config or load_config(paths.config_file())
-    async with connect(store or paths.store_file(), patience) as database:
+    """A process's first workspace, on the user's own store and config.toml unless others are given."""
+    settings = Settings(config or load_config(paths.config_file()), follows_file=not config)
+    async with connect(store or paths.store_file(), lock_timeout) as database:
         is_new = await migrate(database)
-        in_force = config or await with_preferences(database, settings)
-        await note_projects(database, in_force)
-        yield Workspace(database, in_force, clock, is_new, Config() if config else in_force)
+        for refusal in await settings.reload(database):  # to stop would also stop the command that mends it
+            print(f"anna: {printable(refusal)}", file=sys.stderr)
+        await note_projects(database, settings.current)
+        yield Workspace(database, settings, clock, is_new)
+
+
+@asynccontextmanager
+async def second_workspace(first: Workspace, lock_timeout: float) -> AsyncIterator[Workspace]:
+    """The same store, settings and clock, on a connection of its own."""
+    async with connect(first.database.path, lock_timeout) as database:
+        await migrate(database)
+        yield Workspace(database, first.settings, first.clock)
 
 
 def for_an_interface(workspace: Workspace) -> Workspace:
     """Whose keys go on working while another program holds the store's lock."""
     return replace(workspace, database=Sharing(workspace.database, _INTERFACE_PATIENCE))
-
-
-async def with_preferences(database: Database, from_file: Config) -> Config:
-    stored = await preferences.stored(database)
-    config, refusals = resolve(from_file, names_in(paths.config_file()) if stored else set(), stored)
-    for refusal in refusals:  # stopping here would also stop the command that mends it
-        print(f"anna: {printable(refusal)}", file=sys.stderr)
-    return config
 
 
 def storage_statement(workspace: Workspace) -> str:
@@ -81,5 +120,5 @@ def bypass_statement(error: Exception) -> str:
 
 
 async def change_marker(workspace: Workspace) -> tuple[int, int]:
-    """Cheap enough to poll. It differs whenever any process has changed the store."""
+    """A value that differs whenever any process has changed the store. It is cheap enough to poll."""
     return await workspace.database.change_marker()

@@ -271,9 +271,7 @@ class AnnaApp(App[None]):
             self.tell(message, "error")
 
     async def _catch_up(self) -> None:
-        from anna_tui.service.settings import follow_settings
-
-        await follow_settings(self._workspace)
+        await self._workspace.refresh_settings()
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):
             self._last_notice = notice.id
             self.tell(notice.text, "warning", seconds=10)

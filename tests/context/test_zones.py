@@ -6,6 +6,7 @@ from anna_tui.context.explain import by_kind, by_tool, reasons
 from anna_tui.model.directives import Position
 from anna_tui.service.sessions import set_budget
 from anna_tui.service.steering import pins
+from anna_tui.service.workspace import Settings
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog, entry_for
 
@@ -31,7 +32,7 @@ def read(log, path, **extent):
 @pytest.mark.parametrize("recent_turns", [5, 2])
 async def test_by_role_instructions_lead_and_the_last_turns_are_recent(workspace, log, recent_turns):
     log.chat(9)
-    view = await log.view(replace(workspace, config=Config(recent_turns=recent_turns)))
+    view = await log.view(replace(workspace, settings=Settings(Config(recent_turns=recent_turns))))
     assert [entry.block.kind for entry in view.zones["primacy"]] == ["unseen", "reminder"]
     assert {entry.turn for entry in view.zones["recency"]} == set(range(10 - recent_turns, 10))
     assert all(reasons(entry, view) for entry in view.entries)

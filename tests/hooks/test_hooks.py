@@ -12,7 +12,7 @@ from anna_tui.launch.integration import hook_command, hook_socket
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from tests.support.hooks import hooks_for
 from tests.support.proxy import eventually
 from tests.support.transcripts import START
@@ -171,7 +171,9 @@ async def test_an_unreadable_payload_gets_no_answer_and_the_user_is_told(socket,
 
 
 async def test_an_excluded_project_is_told_nothing(workspace, broken, tmp_path):
-    async with hooks_for(replace(workspace, config=Config(excluded_projects=[ROOT])), tmp_path) as socket:
+    async with hooks_for(
+        replace(workspace, settings=Settings(Config(excluded_projects=[ROOT]))), tmp_path
+    ) as socket:
         assert await socket.call("SessionStart") == ""
 
 

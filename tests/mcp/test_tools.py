@@ -12,6 +12,7 @@ from anna_tui.config import Config
 from anna_tui.mcp.format import MOST_CHARACTERS, PAGE_CHARACTERS
 from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.service.context.view import view_context
+from anna_tui.service.settings import set_preference
 from anna_tui.service.workspace import open_workspace
 from tests.support.clients import ClaudeCode, noise
 from tests.support.commands import anna, anna_json, complaint
@@ -117,6 +118,15 @@ async def test_a_stub_leads_back_to_its_original(proxy, project, verb):
     block, tool = re.search(r"\[anna \w+ block (\w+)[^]]*; (\w+) has it]", sent).groups()
     async with anna_mcp() as server:
         assert "row 100:" not in sent and original in await server.ask(tool, id=block)
+
+
+@pytest.mark.parametrize(("name", "value"), [("privacy", "metadata"), ("excluded_projects", ".")])
+async def test_a_stricter_preference_reaches_a_running_server(workspace, name, value):
+    async with anna_mcp() as server:
+        await server.ask("record", text="Keep prices in cents.")
+        await set_preference(workspace, name, value)
+        assert name in await server.error("record", text="Feed the walrus.")
+    assert not await workspace.database.rows("SELECT 1 FROM decisions WHERE text LIKE '%walrus%'")
 
 
 async def test_text_that_was_not_stored_is_neither_offered_nor_fetched(provider, project):

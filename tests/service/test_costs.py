@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from anna_tui.config import Config, ModelSettings
 from anna_tui.service.costs import rates_for, receipt_for
 from anna_tui.service.steering import changes
+from anna_tui.service.workspace import Settings
 from tests.support.clients import ClaudeCode, noise
 
 READ, WRITE, WRITE_1H = 0.2e-6, 5e-6, 8e-6
@@ -55,8 +56,8 @@ async def test_an_unknown_price_is_unknown_until_it_is_configured(proxy, workspa
     config = Config(
         models={"house-model": ModelSettings(input=2, output=8), "gpt-4o": ModelSettings(input=1)}
     )
-    assert rates_for(replace(workspace, config=config), "house-model", 0).cache_read == 2
-    assert rates_for(replace(workspace, config=config), "gpt-4o", 0).input == 1
+    assert rates_for(replace(workspace, settings=Settings(config)), "house-model", 0).cache_read == 2
+    assert rates_for(replace(workspace, settings=Settings(config)), "gpt-4o", 0).input == 1
 
 
 async def test_the_receipt_reports_a_loss_and_then_the_gain_that_a_twin_session_shows(proxy, workspace):

@@ -7,7 +7,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.model.habits import SetBy
 from anna_tui.service import settings
 from anna_tui.service.recording.privacy import is_excluded
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import open_workspace, second_workspace
 from anna_tui.settings import as_text
 
 
@@ -53,7 +53,7 @@ async def test_every_value_can_be_typed_as_it_is_shown(workspace):
         "Grep",
     ]
     await settings.set_preference(workspace, "briefs.red", "off")
-    briefs = (await settings.current_config(workspace)).briefs
+    briefs = workspace.config.briefs
     assert (briefs.red, briefs.start) == (False, True)
 
 
@@ -103,10 +103,18 @@ async def test_a_stored_preference_that_is_wrong_is_reported_and_can_be_reset(wo
     assert await settings.reset_preference(workspace, "budget") == ["budget"]
 
 
-async def test_a_second_connection_follows_a_reset_that_comes_before_its_first_look(workspace):
+async def test_every_workspace_of_a_process_has_a_change_as_soon_as_one_has_it(workspace):
     await settings.set_preference(workspace, "autopilot", "true")
-    async with settings.second_workspace(workspace, patience=1) as second:
+    async with open_workspace() as first, second_workspace(first, lock_timeout=1) as second:
         assert second.config.autopilot
         await settings.reset_preference(workspace, "autopilot")
-        await settings.follow_settings(second)
-        assert not second.config.autopilot
+        await second.refresh_settings()
+        assert not first.config.autopilot and not second.config.autopilot
+
+
+async def test_the_last_good_settings_stand_while_the_file_is_half_edited(workspace):
+    paths.config_file().parent.mkdir(parents=True, exist_ok=True)
+    for text, in_force in (("recent_turns = 7", 7), ("recent_turns = ", 7), ("recent_turns = 8", 8), ("", 5)):
+        paths.config_file().write_text(text)
+        await workspace.refresh_settings()
+        assert workspace.config.recent_turns == in_force

@@ -49,7 +49,7 @@ async def hooks_for(workspace, scratch, *, proxied=True):
     async with AsyncExitStack() as stack:
         listener, tail = stack.enter_context(hook_socket()), None
         if not proxied:
-            own = open_workspace(workspace.database.path, workspace.config, workspace.clock)
+            own = open_workspace(workspace.database.path, workspace.settings.given, workspace.clock)
             tail = Tail(await stack.enter_async_context(own), scratch / "followed.json")
             await stack.enter_async_context(tail.running())
         hooks = Hooks(workspace, scratch / "heard", tail.caught_up if tail else caught_up, tail)

@@ -36,7 +36,7 @@ async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=
     automatic = ("accept", "accept-encoding", "user-agent", "content-type")
     with bind(0) as listener:
         async with (
-            open_workspace(workspace.database.path, workspace.config, workspace.clock) as own,
+            open_workspace(workspace.database.path, workspace.settings.given, workspace.clock) as own,
             open_traffic(own, one_agent=one_agent) as traffic,
             serving(traffic, listener, Route(upstream or provider.url), routes),
             aiohttp.ClientSession(auto_decompress=False, skip_auto_headers=automatic) as client,

@@ -10,7 +10,7 @@ from anna_tui.demo.material import FOLDER
 from anna_tui.demo.player import SESSION_ID, Player
 from anna_tui.service.live import briefs
 from anna_tui.service.live.pipeline import open_traffic
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.ui.app import AnnaApp
 from anna_tui.ui.widgets.pane import Lines
 from tests.support.work import CodexWork, Work
@@ -111,7 +111,7 @@ async def week(workspace, project):
 def screen(workspace):
     @asynccontextmanager
     async def open_screen(session=SESSION_ID, size=(120, 36), **settings):
-        app = AnnaApp(replace(workspace, config=Config(**settings)), "/srv/shop", session)
+        app = AnnaApp(replace(workspace, settings=Settings(Config(**settings))), "/srv/shop", session)
         toasts = record_toasts(app)
         async with app.run_test(size=size, notifications=True) as pilot:
             driver = Driver(pilot, toasts)

@@ -14,17 +14,16 @@ from anna_tui.model.rewrites import Insertion, InsertionStatus
 from anna_tui.model.sessions import Session
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directives import standing_in
-from anna_tui.service.live.suspensions import suspend_unsendable
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.steering.pins import pinned_texts
+from anna_tui.service.steering.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
+from anna_tui.steering.hook_text import fits_a_hook, framed_note
 from anna_tui.steering.insertions import PinnedText, framed
 from anna_tui.steering.placeholders import has_placeholder
 from anna_tui.store import blocks, delivery, rewrites, sessions
 from anna_tui.wire.parts import digest
 
-MOST_BYTES = 9_500
-"""Of one hook's text. From 10,000 on, agents give the model a preview and the name of a file."""
 _PIECE_BYTES = 8_500
 _NO_PREFIX_HASH = ""  # the agent repeats what a hook gave it, so no proxy must
 
@@ -43,17 +42,9 @@ async def pins_due(workspace: Workspace, cue: BriefTrigger, *, compacted: bool) 
     """With the user's notes after them, as far as they have room."""
     due = await _pins_due(workspace, cue, compacted)
     for note in await _unsent_notes(workspace, cue.session_id):
-        if len((text := f"{due.text}\n{note.text}".lstrip()).encode()) <= MOST_BYTES:
+        if fits_a_hook(text := f"{due.text}\n{note.text}".lstrip()):
             due = replace(due, text=text, notes=(*due.notes, note))
     return due
-
-
-def fits_a_hook(note: str) -> bool:
-    return len(_framed_note(note).encode()) <= MOST_BYTES
-
-
-def _framed_note(text: str) -> str:
-    return f"<anna-note>\n{text}\n</anna-note>"
 
 
 async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion]:
@@ -64,7 +55,7 @@ async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion
     if unsendable := {note.id for note in notes if note.id not in sent and has_placeholder(note.text or "")}:
         await suspend_unsendable(workspace, session_id, unsendable)
     return [
-        Insertion(_NO_PREFIX_HASH, _framed_note(note.text or ""), (note.id,), InsertionStatus.RETIRED)
+        Insertion(_NO_PREFIX_HASH, framed_note(note.text or ""), (note.id,), InsertionStatus.RETIRED)
         for note in notes
         if note.id not in sent | unsendable
     ]
@@ -97,7 +88,7 @@ async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) ->
     }
     chosen: dict[str, PinnedText] = {}
     for key, piece in due.items():
-        if chosen and len(framed([*chosen.values(), piece]).encode()) > MOST_BYTES:
+        if chosen and not fits_a_hook(framed([*chosen.values(), piece])):
             break
         chosen[key] = piece
     text = framed(list(chosen.values())) if chosen else ""

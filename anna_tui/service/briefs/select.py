@@ -13,7 +13,6 @@ from anna_tui.service.history.actions import record_briefs
 from anna_tui.service.memory.update import checkout_of
 from anna_tui.service.projects.identity import follow, place_of
 from anna_tui.service.recording.privacy import is_withheld
-from anna_tui.service.settings import follow_settings
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions
 from anna_tui.store.memory import briefs as given_briefs
@@ -27,7 +26,6 @@ async def prepare(workspace: Workspace, folder: str) -> None:
 async def brief_for(workspace: Workspace, cue: BriefTrigger) -> Brief | None:
     """Nothing about the cue is stored."""
     database = workspace.database
-    await follow_settings(workspace)
     if await is_withheld(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
         return None
     is_fresh = cue.occasion is Occasion.COMPACTION

@@ -12,7 +12,6 @@ from anna_tui.service.data import export_format
 from anna_tui.service.derive import connect_sessions, derive
 from anna_tui.service.projects.identity import examine_stored
 from anna_tui.service.search import update_index
-from anna_tui.service.settings import follow_settings
 from anna_tui.service.workspace import Workspace
 from anna_tui.settings import as_text, value_of
 from anna_tui.store.data import older_records
@@ -34,7 +33,7 @@ async def restore(workspace: Workspace, file: Path) -> Merged:
         await derive(workspace, session_id)
     await connect_sessions(workspace)
     await update_index(workspace.database)
-    await follow_settings(workspace)
+    await workspace.refresh_settings()
     return merged
 
 

@@ -30,7 +30,6 @@ from anna_tui.service.decisions.queries import find_decision
 from anna_tui.service.projects.identity import ensure_stored
 from anna_tui.service.recording.privacy import is_withheld, keeps_text
 from anna_tui.service.sessions import project_folder
-from anna_tui.service.settings import follow_settings
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.placeholders import check_sendable
 from anna_tui.store.decisions import records
@@ -182,7 +181,6 @@ def _checked(text: str) -> str:
 
 async def _check_privacy(workspace: Workspace, project: str) -> None:
     """An agent's words are conversation, wherever they are written down."""
-    await follow_settings(workspace)
     if not keeps_text(workspace):
         raise AnnaError('Nothing was recorded: the user has anna store no text (privacy = "metadata").')
     if await is_withheld(workspace, await project_folder(workspace, project)):

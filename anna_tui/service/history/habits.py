@@ -12,7 +12,7 @@ from anna_tui.model.findings import Line
 from anna_tui.model.habits import Habit, HabitStatus, HabitType, Observation, SetBy
 from anna_tui.render import habits as wording
 from anna_tui.service.history.actions import catch_up
-from anna_tui.service.settings import current_config, get_setting, store_preference
+from anna_tui.service.settings import get_setting, store_preference
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.history import habits, machine, pages, usage
 
@@ -66,7 +66,7 @@ async def habit_lines(workspace: Workspace) -> list[Line]:
 
 async def experience_level(workspace: Workspace) -> str:
     """`beginner`, `intermediate` or `expert`: what was learned, unless the user has said."""
-    return (await current_config(workspace)).experience
+    return workspace.config.experience
 
 
 async def _latest(workspace: Workspace, wanted: ActionFilter, limit: int) -> list[Action]:

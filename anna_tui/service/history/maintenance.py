@@ -9,8 +9,7 @@ from anna_tui.history.health import health_of, is_constrained
 from anna_tui.machine import probes
 from anna_tui.service.history.habits import learn
 from anna_tui.service.notices import Notifier
-from anna_tui.service.settings import follow_settings, second_workspace
-from anna_tui.service.workspace import PROXY_PATIENCE, Workspace
+from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, Workspace, second_workspace
 from anna_tui.store.history import archive, machine
 
 SAMPLE_SECONDS, LEARN_SECONDS, ARCHIVE_SECONDS = 60, 15 * 60, 7 * 86_400
@@ -22,7 +21,7 @@ _OVERGROWN = 5
 @asynccontextmanager
 async def keeping_up(workspace: Workspace) -> AsyncIterator[None]:
     """In the background, and on a connection of its own, so that nothing queues behind it."""
-    async with second_workspace(workspace, PROXY_PATIENCE) as own:
+    async with second_workspace(workspace, PROXY_LOCK_TIMEOUT) as own:
         task = asyncio.create_task(_keep_up(own))
         try:
             yield
@@ -35,7 +34,7 @@ async def keeping_up(workspace: Workspace) -> AsyncIterator[None]:
 async def sample_if_due(workspace: Workspace) -> None:
     database, now = workspace.database, workspace.clock()
     if await archive.claim_turn(database, "sample", SAMPLE_SECONDS, now):
-        await follow_settings(workspace)
+        await workspace.refresh_settings()
         mode = workspace.config.monitoring
         readings = await asyncio.to_thread(probes.measure, database.path.parent, probes.MODES[mode])
         await machine.add(database, now, mode, health_of(readings), is_constrained(readings), readings)

@@ -16,7 +16,7 @@ from anna_tui.model.machine import Health
 from anna_tui.render import habits as wording
 from anna_tui.service.history.actions import call_behind
 from anna_tui.service.history.habits import known_habits, learn_from_directives
-from anna_tui.service.settings import current_config, get_setting, store_preference
+from anna_tui.service.settings import get_setting, store_preference
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.history import habits, machine, pages, usage
 from anna_tui.tools.names import name_of
@@ -26,7 +26,7 @@ _LATEST = 200
 
 async def open_advice(workspace: Workspace) -> list[Advice]:
     """An expert is spared the hints that there is nothing to accept in."""
-    config = await current_config(workspace)
+    config = workspace.config
     hints = () if config.experience == "expert" else (HabitType.AFTER_FAILURE, HabitType.AFTER_DEGRADED)
     return [
         Advice(habit, wording.advice_text(habit, config.experience))

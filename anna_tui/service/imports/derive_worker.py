@@ -14,7 +14,7 @@ from anna_tui.machine.side_process import SideProcess, answer, requests, side_pr
 from anna_tui.service.derive import connect_sessions, derive
 from anna_tui.service.memory.update import read_session, trace_all
 from anna_tui.service.search import update_index
-from anna_tui.service.workspace import Workspace
+from anna_tui.service.workspace import Settings, Workspace
 from anna_tui.store.database import PATIENCE, connect
 from anna_tui.store.history import metadata
 
@@ -59,7 +59,7 @@ async def _serve() -> None:
     asked = requests()
     store, config = next(asked)
     async with connect(store, PATIENCE, threaded=False) as database:
-        workspace = Workspace(database, config)
+        workspace = Workspace(database, Settings(config))
         session_ids = await _read_all(workspace, iter(asked.__next__, None))
         answer(pickle.dumps(True))
         await _derive_all(workspace, session_ids)

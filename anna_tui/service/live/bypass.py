@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from anna_tui import paths
 from anna_tui.config import Config
 from anna_tui.service.live.pipeline import RequestPipeline
-from anna_tui.service.workspace import Workspace
+from anna_tui.service.workspace import Settings, Workspace
 from anna_tui.store.standby import in_memory
 from anna_tui.wire.callers import Headers
 
@@ -20,7 +20,7 @@ class _Untouched(RequestPipeline):
 async def bypassing() -> AsyncIterator[RequestPipeline]:
     """It never goes back to the store, whose preferences on privacy it could not read."""
     async with in_memory(paths.store_file()) as database:
-        workspace = Workspace(database, Config())
+        workspace = Workspace(database, Settings(Config(), follows_file=True))
         traffic = _Untouched(workspace, workspace, False, None, lambda: False)
         async with traffic.backlog.running():
             yield traffic

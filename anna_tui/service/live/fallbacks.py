@@ -9,7 +9,7 @@ from anna_tui.model.rewrites import NO_BRIEFS_KEY, Effect, InsertionStatus, Rewr
 from anna_tui.model.turns import Purpose
 from anna_tui.service.live.exchange import Answer, Exchange, Rewritten
 from anna_tui.service.live.steering_state import rewritten
-from anna_tui.service.live.suspensions import described, suspend
+from anna_tui.service.steering.suspensions import described, suspend
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.fallbacks import Fallback, Refusal, fallbacks
 from anna_tui.steering.plan import SteeringState, is_brief

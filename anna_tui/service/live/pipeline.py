@@ -25,11 +25,10 @@ from anna_tui.service.live.session_id import Recogniser
 from anna_tui.service.live.session_start import Admission
 from anna_tui.service.live.worker import RecordingWorker
 from anna_tui.service.recording.liveness import Liveness
-from anna_tui.service.settings import second_workspace
 from anna_tui.service.steering.auto_compress import brings_output_of
 from anna_tui.service.steering.autopilot import shorten_named, shorten_oversized
 from anna_tui.service.steering.holds import wait_while_held
-from anna_tui.service.workspace import Workspace
+from anna_tui.service.workspace import Workspace, second_workspace
 from anna_tui.steering.budget import may_be_oversized
 from anna_tui.store import directives
 from anna_tui.store.quick_reads import reading_quickly

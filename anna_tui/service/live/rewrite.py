@@ -13,7 +13,7 @@ from anna_tui.service.live.fallbacks import keep_accepted
 from anna_tui.service.live.session_id import is_opening
 from anna_tui.service.live.steering_state import load_course, rewritten
 from anna_tui.service.live.summaries import flattened_rewrites
-from anna_tui.service.live.suspensions import suspend_unsendable
+from anna_tui.service.steering.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.insertions import summary_index
 from anna_tui.steering.plan import RewritePlan, SteeringState, TurnInfo, advance, in_doubt, pending_rewrites

@@ -1,6 +1,5 @@
 """Finds the session that a request is to be steered as, and gives a new one what it starts with."""
 
-import math
 import uuid
 
 from anna_tui.model.turns import Purpose
@@ -10,7 +9,6 @@ from anna_tui.service.live.exchange import Exchange
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.session_id import Recogniser, is_opening
 from anna_tui.service.projects.identity import place_of
-from anna_tui.service.settings import follow_settings
 from anna_tui.service.steering.forks import find_fork, inherit
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewrites import RequestIndex, omissions
@@ -18,8 +16,6 @@ from anna_tui.store import directives, rewrites, turns
 from anna_tui.wire.callers import GEMINI_CLI, session_in_body
 from anna_tui.wire.keys import prefix_hashes
 from anna_tui.wire.request import Request, RequestReader
-
-_FRESH_SECONDS = 1.0
 
 
 class Admission:
@@ -32,7 +28,6 @@ class Admission:
         self._recogniser = recogniser
         self._backlog = backlog
         self._met: set[str] = set()
-        self._settings_read_at = -math.inf
 
     @property
     def _steers_all(self) -> bool:
@@ -41,9 +36,7 @@ class Admission:
     async def admit(self, exchange: Exchange) -> str | None:
         """None if there is nothing to steer it by. Unless that takes reading it, the request is not read."""
         exchange.session_id = exchange.caller.session_id
-        if abs(exchange.at - self._settings_read_at) >= _FRESH_SECONDS:
-            await follow_settings(self._workspace)
-            self._settings_read_at = exchange.at
+        await self._workspace.refresh_settings()
         if exchange.session_id in self._met:
             return exchange.session_id
         if self._steers_all or await self._anything_applies():

@@ -16,7 +16,6 @@ from anna_tui.service.recording.blocks import Prepared, exposures_of, model_of, 
 from anna_tui.service.recording.privacy import is_wanted, keeps_text, without_text
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.recording.session_row import updated_session
-from anna_tui.service.settings import follow_settings
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, delivery, sessions, turns, word_index
 from anna_tui.store.history import metadata
@@ -60,7 +59,7 @@ class Recorder:
         """A transcript was ahead of a session that counts as live, whose context it left to the wire."""
 
     async def record(self, steps: Sequence[ContextDelta]) -> None:
-        await follow_settings(self._workspace)
+        await self._workspace.refresh_settings()
         by_session: dict[str, list[ContextDelta]] = {}
         for step in steps:
             by_session.setdefault(step.session.id, []).append(self._with_unseen(step))

@@ -20,7 +20,6 @@ from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
 from anna_tui.redact import redact
-from anna_tui.service.briefs.hook_pins import fits_a_hook
 from anna_tui.service.context.blocks import BlockBody, read_block
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import rates_for
@@ -28,6 +27,7 @@ from anna_tui.service.directives import issue, standing_in, typed_block
 from anna_tui.service.steering.reach import proxy_warnings
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering import placeholders, stubs
+from anna_tui.steering.hook_text import fits_a_hook, framed_note
 from anna_tui.steering.insertions import note_key
 from anna_tui.steering.prices import price_of
 from anna_tui.steering.refusals import check_changeable, check_steerable
@@ -158,7 +158,7 @@ async def add_note(workspace: Workspace, session: Session, text: str) -> list[st
     async with workspace.database.transaction():
         block = await typed_block(workspace, session, KeyedPart(note_key(part.text), part))
         await issue(workspace, session.id, [Directive(Verb.NOTE, block.id, block.version, text=part.text)])
-    if session.live and fits_a_hook(part.text):
+    if session.live and fits_a_hook(framed_note(part.text)):
         return []
     return await proxy_warnings(workspace, session, "long note" if session.live else "note")
 

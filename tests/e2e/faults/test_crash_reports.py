@@ -57,7 +57,7 @@ def assert_reported_without_values(text):
 
 
 def test_a_command(plant):
-    plant("sessions", "service.workspace:with_preferences")
+    plant("sessions", "service.workspace:Settings.reload")
     done = run("sessions")
     assert done.returncode == 1 and "KeyError" in done.stderr
     assert_reported_without_values(done.stdout + done.stderr)
@@ -84,7 +84,7 @@ def test_the_proxy_of_anna_run(plant, children, provider, home, target):
 
 
 def test_a_proxy_that_cannot_start_recording_still_relays(plant, children, provider, home):
-    plant("workers", "service.workspace:with_preferences")
+    plant("workers", "service.workspace:Settings.reload")
     Conversation(proxy := children.proxy("run", provider, home)).ask("Hello.")
     assert_reported_without_values(proxy.stop())
 

@@ -9,7 +9,7 @@ from anna_tui.memory.text.phrases import quoted
 from anna_tui.model.briefs import BriefTrigger, Channel, Item, Occasion, ToolUse
 from anna_tui.service.briefs.select import brief_counts, brief_for, note_given
 from anna_tui.service.memory.corrections import correct
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from tests.support.transcripts import START, tool_use
 from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, Work, pytest_output
 
@@ -31,7 +31,7 @@ async def workspace(home, clock):
 @pytest.fixture
 def tell(workspace):
     async def tell(occasion, prompt="", use=None, session="today", folder=ROOT, **settings):
-        configured = replace(workspace, config=Config(briefs=Briefs(**settings)))
+        configured = replace(workspace, settings=Settings(Config(briefs=Briefs(**settings))))
         if brief := await brief_for(
             configured, BriefTrigger(occasion, session, "claude-code", folder, prompt, use)
         ):

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from anna_tui.model.directives import Position
-from anna_tui.service.briefs.hook_pins import MOST_BYTES
 from anna_tui.service.context.view import view_context
 from anna_tui.service.directives import undo
 from anna_tui.service.imports.importer import import_paths
@@ -14,6 +13,7 @@ from anna_tui.service.sessions import get_session
 from anna_tui.service.steering import pins
 from anna_tui.service.steering.changes import add_note
 from anna_tui.service.steering.reach import proxy_warnings
+from anna_tui.steering.hook_text import MAX_HOOK_BYTES
 from tests.support.commands import anna
 from tests.support.hooks import hooks_for
 from tests.support.transcripts import ClaudeLog
@@ -107,7 +107,7 @@ async def test_a_long_pin_arrives_whole_over_several_hooks(agent):
     text = "\n".join(f"règle {number}: {RULE}" for number in range(400))
     await pins.pin(agent.workspace, [await agent.read(text)], Position.PRIMACY_BOTTOM)
     answers = [await agent.hook("SessionStart", source="compact")] + [await agent.hook() for _ in range(4)]
-    assert max(len(answer.encode()) for answer in answers) <= MOST_BYTES and not answers[-1]
+    assert max(len(answer.encode()) for answer in answers) <= MAX_HOOK_BYTES and not answers[-1]
     assert "".join(re.findall(r'">\n(.*?)\n</pinned-item>', "".join(answers), re.DOTALL)) == text
 
 
@@ -135,7 +135,7 @@ async def test_a_rule_is_sent_once_after_a_compaction_that_outruns_the_transcrip
 async def test_a_note_goes_with_one_hook_unless_it_is_undone_or_too_long(agent):
     await agent.read("Nothing.")
     workspace, session = agent.workspace, await agent.session()
-    [warning] = await add_note(workspace, session, "word " * MOST_BYTES)
+    [warning] = await add_note(workspace, session, "word " * MAX_HOOK_BYTES)
     assert "without anna's proxy" in warning and await add_note(workspace, session, "Take it back.") == []
     await undo(workspace, session)
     assert await add_note(workspace, session, "Use the staging database.") == []

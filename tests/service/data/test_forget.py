@@ -180,7 +180,7 @@ async def test_only_a_restore_brings_it_back_and_another_store_learns_to_leave_i
 
 
 async def test_it_says_so_when_a_reader_keeps_old_pages(project):
-    async with open_workspace(patience=0.1) as workspace:
+    async with open_workspace(lock_timeout=0.1) as workspace:
         await secret_work(project).store(workspace)
         reader = sqlite3.connect(paths.store_file())
         reader.execute("BEGIN").execute("SELECT * FROM sessions")

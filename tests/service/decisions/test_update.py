@@ -13,7 +13,7 @@ from anna_tui.service.decisions import manual, queries
 from anna_tui.service.decisions.update import decide_project
 from anna_tui.service.memory import corrections, update
 from anna_tui.service.memory.queries import what_broke
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from tests.support.answers import Say
 from tests.support.clients import ClaudeCode
 from tests.support.transcripts import START, ClaudeLog
@@ -243,7 +243,7 @@ async def test_the_brief_after_a_compaction_carries_them_most_important_first(
 ):
     work = whole_story(Work(home))
     error, *_ = await made(workspace, work, type="error")
-    workspace = replace(workspace, config=Config(decision_tokens=budget))
+    workspace = replace(workspace, settings=Settings(Config(decision_tokens=budget)))
     brief = await brief_for(workspace, BriefTrigger(Occasion.COMPACTION, work.session, "claude-code", ROOT))
     assert brief.items[0] == item_of(error) and plan_reads in brief.items[1].text
     await note_given(workspace, brief, Channel.HOOK)

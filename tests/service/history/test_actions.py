@@ -10,6 +10,7 @@ from anna_tui.service import directives
 from anna_tui.service.briefs.select import note_given
 from anna_tui.service.history.actions import catch_up
 from anna_tui.service.history.queries import block_of, history_page, statistics
+from anna_tui.service.workspace import Settings
 from anna_tui.store.history import archive
 from anna_tui.tools.names import command_name
 from tests.support.clients import ClaudeCode, noise
@@ -158,7 +159,7 @@ async def test_a_store_from_before_the_history_gets_one(proxy, workspace):
 
 
 async def test_with_metadata_alone_no_argument_is_kept(workspace, tmp_path):
-    workspace, work = replace(workspace, config=Config(privacy="metadata")), Work(tmp_path)
+    workspace, work = replace(workspace, settings=Settings(Config(privacy="metadata"))), Work(tmp_path)
     work.ask("Go.")
     work.shell("npm run marker", "Error: marker", failed=True)
     work.edit("marker.py", "a", "b")

@@ -14,7 +14,7 @@ from anna_tui.model.machine import Readings
 from anna_tui.service.history.maintenance import archive_if_due, keeping_up, sample_if_due
 from anna_tui.service.history.queries import note_key_action, statistics
 from anna_tui.service.settings import set_preference
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.store.history import archive
 from tests.support.proxy import eventually
 
@@ -86,7 +86,7 @@ async def test_a_probe_that_fails_is_recorded_as_failed(workspace, monkeypatch):
         raise psutil.AccessDenied
 
     monkeypatch.setattr(psutil, "virtual_memory", refuse)
-    await sample_if_due(replace(workspace, config=Config(monitoring="minimal")))
+    await sample_if_due(replace(workspace, settings=Settings(Config(monitoring="minimal"))))
     columns = "health, failed_probes, memory_total, disk_total > 0, cores"
     assert await logged(workspace, columns) == [("degraded", '["memory"]', None, 1, None)]
 
@@ -100,7 +100,7 @@ async def test_full_mode_counts_packages(workspace, tmp_path, monkeypatch, outda
     manager.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     packages._count.cache_clear()
-    await sample_if_due(replace(workspace, config=Config(monitoring="full")))
+    await sample_if_due(replace(workspace, settings=Settings(Config(monitoring="full"))))
     assert await logged(workspace, "packages, outdated, failed_probes") == [(2, count, json.dumps(failed))]
 
 

@@ -9,7 +9,7 @@ from anna_tui.model.parts import Kind
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.briefs.warnings import harmless_calls
 from anna_tui.service.notices import latest_notices
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, SYSTEM, ChatScript, ClaudeCode, Codex
 from tests.support.proxy import proxy_for
@@ -36,7 +36,9 @@ async def mended(workspace, broken, provider):
     """A proxy that has nothing to say as a session starts."""
     broken.mend_total()
     await broken.store(workspace)
-    async with proxy_for(replace(workspace, config=Config(briefs=Briefs(start=False))), provider) as proxy:
+    async with proxy_for(
+        replace(workspace, settings=Settings(Config(briefs=Briefs(start=False)))), provider
+    ) as proxy:
         yield proxy
 
 

@@ -12,6 +12,7 @@ from anna_tui.service import directives
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.steering import changes, pins
+from anna_tui.service.workspace import Settings
 from anna_tui.steering.placeholders import has_placeholder
 from tests.service.steering.test_changes import block_of, edit
 from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, Codex, noise
@@ -254,7 +255,7 @@ async def test_a_flattened_history_has_each_change_in_its_own_place(proxy, works
 async def test_nothing_of_a_dropped_result_is_left_in_a_flattened_history(
     workspace, provider, privacy, output
 ):
-    workspace = replace(workspace, config=replace(workspace.config, privacy=privacy))
+    workspace = replace(workspace, settings=Settings(replace(workspace.config, privacy=privacy)))
     async with proxy_for(workspace, provider) as proxy:
         client = OpenCode(proxy)
         await client.drop(*await client.work(output))

@@ -11,7 +11,7 @@ from anna_tui.model.directives import Position
 from anna_tui.service.live import pipeline
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.steering import pins
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ClaudeCode, Codex, noise
 from tests.support.proxy import proxy_for
@@ -62,7 +62,9 @@ async def test_a_typed_rule_goes_out_at_once_and_unpinning_keeps_the_prefix(prox
 
 @each_client
 async def test_a_recency_pin_is_repeated_once_enough_has_passed_it(workspace, provider, make_client):
-    async with proxy_for(replace(workspace, config=Config(repeat_pins_after_tokens=3000)), provider) as proxy:
+    async with proxy_for(
+        replace(workspace, settings=Settings(Config(repeat_pins_after_tokens=3000))), provider
+    ) as proxy:
         client = make_client(proxy)
         await client.pin((await client.work(RULE))[0], Position.RECENCY_BOTTOM)
         appended = await client.ask("Go on.")

@@ -7,8 +7,6 @@ import pytest
 from anna_tui import paths
 from anna_tui.config import Config
 from anna_tui.errors import AnnaError
-from anna_tui.model.decisions import Decider
-from anna_tui.service.decisions.manual import record
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.imports.watch import Follower
 from anna_tui.service.notices import latest_notices
@@ -17,7 +15,7 @@ from anna_tui.service.search import search
 from anna_tui.service.sessions import all_sessions
 from anna_tui.service.settings import set_preference
 from anna_tui.service.steering import changes
-from anna_tui.service.workspace import Workspace, open_workspace
+from anna_tui.service.workspace import Settings, Workspace, open_workspace
 from tests.support.answers import Say
 from tests.support.clients import ClaudeCode, Codex, noise
 from tests.support.commands import anna, anna_json
@@ -135,9 +133,9 @@ async def test_a_running_proxy_follows_the_file_and_its_last_good_settings(works
 
 
 @STRICTER
-async def test_a_preference_reaches_a_running_follower_and_mcp_server(workspace, project, name, value):
+async def test_a_preference_reaches_a_running_follower(workspace, project, name, value):
     (work := Work(project)).ask("Feed the walrus.")
-    async with open_workspace() as follower, open_workspace() as server:
+    async with open_workspace() as follower:
         following = asyncio.create_task(Follower(follower, [project]).run())
         await eventually(lambda: search(workspace, "walrus"))
         await set_preference(workspace, name, value)
@@ -150,8 +148,6 @@ async def test_a_preference_reaches_a_running_follower_and_mcp_server(workspace,
         following.cancel()
         with suppress(asyncio.CancelledError):
             await following
-        with pytest.raises(AnnaError, match=name):
-            await record(server, ROOT, f"Use {MARKER}.", author=Decider.AGENT)
     assert not files_with()
 
 
@@ -162,6 +158,6 @@ def test_a_project_is_excluded_by_any_of_its_names(home):
     (home / "tree/.git").write_text(f"gitdir: {home}/secret/.git/worktrees/a")
     (home / "link").symlink_to(home / "secret")
     for entry in ("~/secret", "secret", str(home / "link")):
-        workspace = Workspace(None, Config(excluded_projects=[entry]))
+        workspace = Workspace(None, Settings(Config(excluded_projects=[entry])))
         names = ("secret", "secret/src", "link", "tree", "secrets", "shop")
         assert [is_excluded(workspace, str(home / name)) for name in names] == [True] * 4 + [False] * 2

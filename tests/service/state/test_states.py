@@ -19,7 +19,7 @@ from anna_tui.service.state.queries import (
     state_page,
 )
 from anna_tui.service.state.update import archive_idle, update_state
-from anna_tui.service.workspace import open_workspace
+from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.store import leases, states
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ClaudeCode
@@ -238,7 +238,7 @@ async def test_an_idle_state_is_archived_and_comes_back_when_resumed(work, works
     await change_metadata(workspace, work.session, {"ticket": "SHOP-12"})
     assert await archive_idle(workspace) == []
     clock.now += HOUR
-    assert await archive_idle(replace(workspace, config=Config(idle_minutes=120))) == []
+    assert await archive_idle(replace(workspace, settings=Settings(Config(idle_minutes=120)))) == []
     assert await archive_idle(workspace) == [work.session]
     archived = await state_of(workspace, work.session)
     assert (archived.state, archived.archived_at) == (before, before.last_active + 30 * MINUTE)
@@ -382,7 +382,7 @@ async def test_a_store_without_text_still_shows_who_is_waiting(work, workspace):
     half_done(work)
     for number in range(4):
         work.shell(f"cat {number}")
-    private = replace(workspace, config=Config(privacy="metadata"))
+    private = replace(workspace, settings=Settings(Config(privacy="metadata")))
     assert not (await state(work, private)).flags
     work.say("Done.")
     found = await state(work, private)

@@ -8,6 +8,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.service import directives
 from anna_tui.service.sessions import set_budget
 from anna_tui.service.steering import autopilot
+from anna_tui.service.workspace import Settings
 from tests.support.clients import CLIENTS, ClaudeCode, noise
 from tests.support.proxy import proxy_for
 from tests.support.transcripts import entry_for
@@ -62,7 +63,9 @@ async def test_a_plan_is_verified_against_what_was_pinned_since(proxy, workspace
 
 @pytest.mark.parametrize("make_client", CLIENTS)
 async def test_autopilot_keeps_a_long_session_in_budget_in_a_few_batches(workspace, provider, make_client):
-    async with proxy_for(replace(workspace, config=Config(autopilot=True, budget=30_000)), provider) as proxy:
+    async with proxy_for(
+        replace(workspace, settings=Settings(Config(autopilot=True, budget=30_000))), provider
+    ) as proxy:
         await make_client(proxy).work(*(noise(f"log{n}", 150) for n in range(40)))
     requests = provider.received
     assert max(each.tokens for each in requests) < 30_000

@@ -9,6 +9,7 @@ from anna_tui.config import Config
 from anna_tui.errors import AnnaError
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.steering import holds
+from anna_tui.service.workspace import Settings
 from tests.support.clients import CLIENTS, ClaudeCode, noise
 from tests.support.proxy import eventually, proxy_for
 
@@ -56,7 +57,7 @@ async def test_side_requests_are_not_held(proxy, workspace):
     ("config", "headers"), [(Config(hold_seconds=0.2), {}), (Config(), {"x-stainless-timeout": "1"})]
 )
 async def test_a_forgotten_hold_releases_itself_and_says_so(workspace, provider, config, headers):
-    async with proxy_for(replace(workspace, config=config), provider) as proxy:
+    async with proxy_for(replace(workspace, settings=Settings(config)), provider) as proxy:
         client = ClaudeCode(proxy)
         await client.ask("Hello.")
         await holds.hold(workspace, await client.session())

@@ -4,8 +4,8 @@ import re
 from anna_tui.demo import story
 from anna_tui.service.context.view import view_context
 from anna_tui.service.directives import standing_in
-from anna_tui.service.live.suspensions import suspend
 from anna_tui.service.steering import pins
+from anna_tui.service.steering.suspensions import suspend
 from tests.support.proxy import eventually
 
 
