@@ -3,12 +3,26 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 
 from anna_tui.errors import AnnaError
 
 SYSTEM_HOME = Path("/var/lib/anna")
+
+
+class UserFolder(NamedTuple):
+    """A folder in which another program keeps the user's files, and which a variable can move."""
+
+    variable: str | None
+    default: str
+    """What stands for the variable if it is not set, relative to the home folder."""
+    below: str = ""
+
+    def path(self) -> Path:
+        moved = from_environment(self.variable) if self.variable else None
+        return (moved or Path.home() / self.default) / self.below
 
 
 def use_system_store() -> None:
@@ -37,14 +51,6 @@ def user_themes() -> Path:
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("anna")
-
-
-def claude_home() -> Path:
-    return from_environment("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
-
-
-def codex_home() -> Path:
-    return from_environment("CODEX_HOME") or Path.home() / ".codex"
 
 
 def _anna_home() -> Path | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from anna_tui import paths
+from anna_tui.agents import claude_code, codex
 
 
 def test_nothing_is_inherited(home):
@@ -13,7 +14,9 @@ def test_nothing_is_inherited(home):
     assert not [
         name for name in os.environ if name.startswith(("ANTHROPIC", "OPENAI", "CLAUDE", "CODEX", "ANNA"))
     ]
-    assert all(home in path.parents for path in (paths.store_file(), paths.claude_home(), paths.codex_home()))
+    assert all(
+        home in path.parents for path in (paths.store_file(), claude_code.HOME.path(), codex.HOME.path())
+    )
 
 
 def test_the_guard_refuses_what_is_not_loopback():

@@ -1,48 +1,30 @@
-"""The words by which agents' own text can be told from the user's."""
+"""Tells agents' own text from the user's, by the markers of all the profiles at once.
+
+A part is classified as it is parsed, and a stored block long after, when its agent may not be known.
+"""
 
 import re
+from collections.abc import Callable
 
+from anna_tui.agents.profile import Markers
+from anna_tui.agents.registry import PROFILES
 from anna_tui.model.parts import Kind
 
-_SUMMARY_OPENINGS = (
-    "This session is being continued from",
-    "Another language model started",
-    "I spoke to you previously about a number of things.",
-)
+
+def _all(field: Callable[[Markers], tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(text for profile in PROFILES for text in field(profile.markers))
+
+
+FILE_ANNOUNCEMENTS = _all(lambda markers: markers.file_announcements)
+SUMMARY_QUESTIONS = _all(lambda markers: markers.summary_questions)
+_SUMMARY_OPENINGS = _all(lambda markers: markers.summaries)
+_SUMMARY_REQUEST = re.compile("|".join(_all(lambda markers: markers.summary_requests)))
+_SUMMARISER = re.compile("|".join(_all(lambda markers: markers.summary_instructions)))
+_SIDE_QUESTION = re.compile("|".join(_all(lambda markers: markers.side_questions)))
 # These count only where a text opens. What follows is never searched for their end, which a file could fake.
-_TAGS = (
-    r"<(?:system-(?:reminder|note)|local-command-|command-(?:name|message)|bash-(?:input|std|exit)|ide_"
-    r"|task-notification|(?:teammate|agent|cross-session)-message|user-(?:prompt-submit-hook|memory-input)"
-    r"|environment_context|user_(?:instructions|shell_command|action)|turn_aborted|subagent_notification"
-    r"|recommended_plugins|codex_|hook_(?:context|prompt)|(?:skill|heartbeat|stdin)>|channel source=)"
-)
-_OPENINGS_BY_AGENT = {
-    "Claude Code": (
-        r"Caveat: The messages below|\[Request interrupted|\[SYSTEM NOTIFICATION|\[Image:? source: "
-        r"|[A-Z][\w:]+ hook (?:feedback|success|blocking error|additional context)\b.{0,99}:\s"
-        r"|Base directory for this skill: |\(Re-invocation of /|The user just ran /|Goal check-in: "
-        r"|(?:Another Claude session|A peer session|The coordinator) sent a message"
-        r"|A background agent completed a task|A session-scoped Stop hook is now active"
-        r"|Continue from where you left off\.$|Your response was cut off because|Your tool call was malformed"
-        r"|\[Your previous response had no visible output|Tool loaded\.$"
-    ),
-    "Codex": r"# AGENTS\.md instructions|Generate a file named AGENTS\.md that serves",
-    "OpenCode": (
-        r"Continue if you have next steps, or stop and ask|The following tool was executed by the user"
-        r"|Called the Read tool with the following input: |Read tool failed to read |<path>.*</path>\n<type>"
-        r"|(?:Reading|Failed to read|\[Binary) MCP resource|Attached media from tool result:"
-        r"|Use the above message and context to generate a prompt|Summarize the task tool output above"
-        r"|The plan at \S+ has been approved, you can now|Create or update `AGENTS\.md` for this repository\."
-        r"|You are a code reviewer\. Your job is to review code changes"
-    ),
-    "Gemini CLI": (
-        r"I ran the following shell command:\n```|System: P(?:lease continue|otential loop)|\[System: "
-        r"|Here is (?:a summary of changes in )?the user's editor context"
-        r"|You are an AI agent that brings the power of Gemini"
-    ),
-    "Aider": r"Here is the content of https?://\S+:\n",
-}
-_REMINDER = re.compile("|".join((_TAGS, *_OPENINGS_BY_AGENT.values())))
+_TAGS = f"<(?:{'|'.join(_all(lambda markers: markers.tags))})"
+_REMINDER = re.compile("|".join((_TAGS, *_all(lambda markers: markers.reminders))))
+_APPENDED = re.compile(rf"\n\s{{0,9}}(?:{_TAGS}|{'|'.join(_all(lambda markers: markers.attachments))})")
 # Agents add tags with every release. Theirs have names of several words, and wrap the whole text.
 _OPENING_TAG = re.compile(r"<[a-z]+(?:[-_][a-z]+)+(?: [^<>]*)?>")
 _CLOSING_TAG = re.compile(r"</[a-z]+(?:[-_][a-z]+)+>\s*\Z")
@@ -51,9 +33,6 @@ _COMMAND = re.compile(
     r"\s*(?:<command-args>(.*)</command-args>\s*)?",
     re.DOTALL,
 )
-_APPENDED = re.compile(
-    rf"\n\s{{0,9}}(?:{_TAGS}|--- Content from referenced files ---|Here is the content of https?://\S+:\n)"
-)
 _EDITOR_CONTEXT = re.compile(r"\s*# (?:Context from my IDE|Files mentioned by|Selected text|\w+ comments:)")
 _EDITOR_REQUEST = "## My request for Codex:"
 _QUEUED = re.compile(
@@ -61,9 +40,6 @@ _QUEUED = re.compile(
     re.DOTALL,
 )
 _APPROVED_PLAN = re.compile(r"(Implement the following plan:|PLEASE IMPLEMENT THIS PLAN:)\s*(?:# (.*))?")
-_SUMMARY_REQUEST = re.compile(r"create a detailed summary of|CONTEXT CHECKPOINT COMPACTION")
-_SUMMARISER = re.compile(r"<state_snapshot>|summariz(?:ation (?:assistant|agent)|ing conversations)")
-_SIDE_QUESTION = re.compile(r"This is a side question|\[SUGGESTION MODE|The user stepped away")
 # A brief, a note or pins from one of anna's hooks and nothing else, bare (Codex) or as Claude Code wraps it.
 _HOOK_TEXT = re.compile(
     r"\s*(?:<system-reminder>\n)?(?:[\w:.-]{1,200} hook additional context: )?"

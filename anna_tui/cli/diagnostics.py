@@ -6,9 +6,10 @@ import shutil
 import sys
 
 from anna_tui import paths
+from anna_tui.agents.registry import PROFILES
 from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
-from anna_tui.launch.registry import AGENTS, find_agent
+from anna_tui.launch.registry import find_agent
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.service.data.doctor import check_store, check_tokenizer
 from anna_tui.transcripts.discovery import agent_folders
@@ -46,9 +47,9 @@ def _check_config() -> Diagnosis:
 def _check_agents() -> Diagnosis:
     """They are looked for, and not started."""
     found, missing = [], []
-    for name in AGENTS:
+    for profile in PROFILES:
         try:
-            found.append(find_agent(name)[0])
+            found.append(find_agent(profile.command)[0])
         except AnnaError as error:
             missing.append(str(error))
     folders = [folder for folder in agent_folders() if os.path.lexists(folder)]

@@ -3,11 +3,11 @@
 import json
 import uuid
 
+from anna_tui.agents.aider import PROFILE
 from anna_tui.jsonio import Json, as_object, as_text
 from anna_tui.launch.aider_settings import AiderSettings
 from anna_tui.launch.gateways import Api, RouteCollector
 from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, split_option
-from anna_tui.wire.callers import AIDER
 
 # Each by the prefix of its models' names, and with the variables that Aider's LiteLLM reads.
 _APIS = (
@@ -33,7 +33,7 @@ def launch(invocation: LaunchRequest) -> Launch:
     if base := settings.values("openai-api-base"):
         theirs["OPENAI_API_BASE"] = base[-1]
     # Aider names no session. Its chat history counts each start as one, and so does anna.
-    routing = RouteCollector(invocation, AIDER, str(uuid.uuid4()))
+    routing = RouteCollector(invocation, PROFILE.name, str(uuid.uuid4()))
     ours = routing.agent_variables(_APIS, theirs) | loopback_exemption(theirs)
     # In the environment, since the list holds the user's own assignments, which may be secret.
     everything = [*assignments, *(f"{name}={value}" for name, value in ours.items())]

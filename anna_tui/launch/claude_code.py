@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+from anna_tui.agents.claude_code import PROFILE
 from anna_tui.jsonio import Json, as_object, as_text
 from anna_tui.launch.children import StartupFile
 from anna_tui.launch.claude_jobs import SettingsLink, link_to
@@ -18,7 +19,6 @@ from anna_tui.launch.spec import (
     split_option,
 )
 from anna_tui.model.routes import Inherited, Route
-from anna_tui.wire.callers import CLAUDE_CODE
 
 _BASE_URL, _ANTHROPIC = "ANTHROPIC_BASE_URL", "https://api.anthropic.com"
 _CLOUDS = {
@@ -47,7 +47,7 @@ def launch(invocation: LaunchRequest) -> Launch:
     if proxy_url := invocation.proxy_url_despite(obstacle):
         gateway = as_text(theirs.get(_BASE_URL))
         inherited = Inherited(_BASE_URL, is_users_choice=bool(gateway) and not invocation.upstream)
-        route = Route(invocation.upstream or gateway or _ANTHROPIC, CLAUDE_CODE, inherited=inherited)
+        route = Route(invocation.upstream or gateway or _ANTHROPIC, PROFILE.name, inherited=inherited)
         # The hint headers say which requests are turns, and when a compaction has happened.
         ours = {_BASE_URL: proxy_url, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"} | loopback_exemption(theirs)
         merged["env"] = as_object(merged.get("env")) | _STARTUP_FILE.undoing(ours, theirs, invocation.scratch)
@@ -98,7 +98,7 @@ def _obstacle(invocation: LaunchRequest, settings: ClaudeSettings, theirs: Json)
 
 
 def _add_hooks(settings: Json, socket: str) -> None:
-    hook = {"type": "command", "command": hook_command(socket, CLAUDE_CODE), "timeout": HOOK_TIMEOUT}
+    hook = {"type": "command", "command": hook_command(socket, PROFILE.name), "timeout": HOOK_TIMEOUT}
     for event in _EVENTS:
         _append(settings, "hooks", event, {"hooks": [hook]})
     _append(settings, "hooks", "Notification", {"hooks": [hook], "matcher": "permission_prompt"})

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from anna_tui import paths
+from anna_tui.agents.claude_code import HOME
 from anna_tui.jsonio import as_object, object_in
 
 
@@ -22,7 +23,7 @@ class SettingsLink(Struct, frozen=True):
         """Whether a job that was started with it is running."""
         import psutil  # it would delay the interface's first frame
 
-        workers = as_object(object_in(_read(paths.claude_home() / "daemon" / "roster.json")).get("workers"))
+        workers = as_object(object_in(_read(HOME.path() / "daemon" / "roster.json")).get("workers"))
         pids = (
             as_object(each).get("pid") for each in workers.values() if self._is_named_in(json.dumps(each))
         )
@@ -31,7 +32,7 @@ class SettingsLink(Struct, frozen=True):
     def release(self) -> None:
         """A job that is started again from now on runs as it would without anna."""
         link, draft = Path(self.path), Path(f"{self.path}.new")
-        jobs = paths.claude_home().glob("jobs/*/state.json")
+        jobs = HOME.path().glob("jobs/*/state.json")
         with suppress(OSError):  # the agent has ended, and its exit code must not be lost over this
             if not any(self._is_named_in(_read(job)) for job in jobs):
                 link.unlink()

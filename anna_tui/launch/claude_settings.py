@@ -5,7 +5,7 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from anna_tui import paths
+from anna_tui.agents.claude_code import HOME
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object, as_text, object_in
 from anna_tui.launch.gateways import read_settings_text
@@ -62,7 +62,7 @@ class ClaudeSettings:
         cache = _cached_policy()
         if object_in(cache):
             return True
-        logins = object_in(read_settings_text(paths.claude_home() / ".credentials.json"))
+        logins = object_in(read_settings_text(HOME.path() / ".credentials.json"))
         login = as_object(logins.get("claudeAiOauth"))
         account = as_object(self._state.get("oauthAccount"))  # macOS has the login in a keychain
         if plan := as_text(login.get("subscriptionType") or account.get("organizationType")):
@@ -86,7 +86,7 @@ class ClaudeSettings:
             option_values(self._invocation.arguments, "--setting-sources"),
         )
         files = [
-            ("user", paths.claude_home() / "settings.json"),
+            ("user", HOME.path() / "settings.json"),
             ("project", folder / ".claude" / "settings.json"),
             ("local", Path(project_of(str(folder))) / ".claude" / "settings.local.json"),
             ("local", folder / ".claude" / "settings.local.json"),
@@ -96,7 +96,7 @@ class ClaudeSettings:
 
 
 def _cached_policy() -> str:
-    return read_settings_text(paths.claude_home() / "remote-settings.json")
+    return read_settings_text(HOME.path() / "remote-settings.json")
 
 
 def _managed_layers() -> list[Json]:

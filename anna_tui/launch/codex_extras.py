@@ -4,10 +4,10 @@ import hashlib
 import json
 from typing import Any
 
+from anna_tui.agents.codex import PROFILE
 from anna_tui.jsonio import Json, as_object, as_objects
 from anna_tui.launch.integration import HOOK_TIMEOUT, hook_command
 from anna_tui.launch.spec import McpServer
-from anna_tui.wire.callers import CODEX
 
 _GRACE_SETTING, _GRACE_MS = "mcp_optional_startup_grace_ms", 5_000
 _EVENTS = {
@@ -24,7 +24,7 @@ def hook_overrides(socket: str, theirs: Json) -> list[str]:
     Codex runs a hook only if the hash of its definition is trusted. Anna names the hashes of its own, so
     every other hook stays as trusted as it was.
     """
-    hook = {"type": "command", "command": hook_command(socket, CODEX), "timeout": HOOK_TIMEOUT}
+    hook = {"type": "command", "command": hook_command(socket, PROFILE.name), "timeout": HOOK_TIMEOUT}
     overrides, state = [], dict(as_object(theirs.get("state")))
     for event, name in _EVENTS.items():
         earlier = as_objects(theirs.get(event))

@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from anna_tui import paths
+from anna_tui.agents.codex import HOME
 from anna_tui.config import read_toml
 from anna_tui.jsonio import Json, as_object, as_text, object_in
 from anna_tui.launch.gateways import read_settings_text
@@ -27,11 +27,11 @@ def with_values_detached(arguments: list[str]) -> list[str]:
 
 
 def effective_config(arguments: list[str]) -> Json:
-    own = {} if "--ignore-user-config" in arguments else _read(paths.codex_home() / "config.toml")
+    own = {} if "--ignore-user-config" in arguments else _read(HOME.path() / "config.toml")
     base = _merged(_read(SYSTEM_FOLDER / "config.toml"), own)
     profile = (option_values(arguments, "-p", "--profile") or [as_text(base.get("profile"))])[-1]
     in_table = as_object(as_object(base.get("profiles")).get(profile))
-    in_file = _read(paths.codex_home() / f"{profile}.config.toml")
+    in_file = _read(HOME.path() / f"{profile}.config.toml")
     return reduce(_merged, [in_table, in_file, flag_config(arguments), managed_config()], base)
 
 
@@ -50,7 +50,7 @@ def has_workspace_login(config: Json, invocation: LaunchRequest) -> bool:
         return False  # the key takes the login's place
     if invocation.environment.get("CODEX_ACCESS_TOKEN"):
         return True
-    login = object_in(read_settings_text(paths.codex_home() / "auth.json"))
+    login = object_in(read_settings_text(HOME.path() / "auth.json"))
     store = config.get("cli_auth_credentials_store")
     if store == "keyring" or (store == "auto" and not login):
         return True

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from anna_tui.agents.gemini_cli import PROFILE
 from anna_tui.jsonio import Json, as_object
 from anna_tui.launch.children import StartupFile
 from anna_tui.launch.gateways import Api, RouteCollector, parse_jsonc, read_dotenv, read_settings_text
 from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, loopback_exemption
-from anna_tui.wire.callers import GEMINI_CLI
 
 _BY_KEY = Api("google", ("GOOGLE_GEMINI_BASE_URL",), "https://generativelanguage.googleapis.com")
 _BY_LOGIN = Api("code-assist", ("CODE_ASSIST_ENDPOINT",), "https://cloudcode-pa.googleapis.com")
@@ -29,7 +29,7 @@ def launch(invocation: LaunchRequest) -> Launch:
     if not invocation.proxy_url_despite(obstacle):
         return Launch(invocation.arguments, None, tuple(warnings), obstacle=obstacle)
     theirs = in_file | dict(invocation.environment)
-    routing = RouteCollector(invocation, GEMINI_CLI)
+    routing = RouteCollector(invocation, PROFILE.name)
     environment = routing.agent_variables(_APIS, theirs, _MARKS) | loopback_exemption(theirs)
     chosen = settings.get("security", "auth", "selectedType") or theirs.get("GEMINI_CLI_AUTH_OVERRIDE")
     if not chosen and (chosen := _implied_sign_in(theirs)):

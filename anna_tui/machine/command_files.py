@@ -4,11 +4,12 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
-from anna_tui import paths
+from anna_tui.agents.profile import Profile
 from anna_tui.decoding import read_text
 from anna_tui.errors import AnnaError
 
@@ -17,28 +18,16 @@ _FRONT_MATTER = re.compile(r"\A--- *\n.*?\n--- *\n", re.DOTALL)
 _TEMPLATE_SETTING = re.compile(r'"template"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
 
-def of_codex(folder: str | None) -> Iterator[str]:
-    return _templates(paths.codex_home(), "prompts/*.md", _in_markdown)
-
-
-def of_gemini_cli(folder: str | None) -> Iterator[str]:
-    home = (paths.from_environment("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
-    for root in (home, *(each / ".gemini" for each in _up_to_repository(folder))):
-        yield from _templates(root, "commands/**/*.toml", _in_toml)
-    yield from _templates(home, "extensions/*/commands/**/*.toml", _in_toml)
-
-
-def of_opencode(folder: str | None) -> Iterator[str]:
-    home = (paths.from_environment("XDG_CONFIG_HOME") or Path.home() / ".config") / "opencode"
-    folders = _up_to_repository(folder)
-    roots = [home, Path.home() / ".opencode", *(each / ".opencode" for each in folders)]
-    if chosen := paths.from_environment("OPENCODE_CONFIG_DIR"):
-        roots.append(chosen)
-    for root in roots:
-        yield from _templates(root, "command*/**/*.md", _in_markdown)
-        yield from _templates(root, "skill*/**/SKILL.md", _in_markdown)
-    for root in (*roots, *folders):
-        yield from _templates(root, "opencode.json*", _in_settings)
+def command_templates(profile: Profile, folder: str | None) -> list[str]:
+    """The text of each command that the agent has when it runs in that folder."""
+    projects = _up_to_repository(folder)
+    templates: list[str] = []
+    for files in profile.command_files:
+        roots = {each.path() for each in files.user_folders}
+        roots |= {project / below for project in projects for below in files.project_folders}
+        for root, pattern in product(sorted(roots), files.patterns):
+            templates += _templates(root, pattern)
+    return templates
 
 
 def _up_to_repository(folder: str | None) -> list[Path]:
@@ -50,8 +39,9 @@ def _up_to_repository(folder: str | None) -> list[Path]:
     return found
 
 
-def _templates(root: Path, pattern: str, parse: Callable[[str], list[str]]) -> Iterator[str]:
-    """A file that cannot be read is no command for the agent either."""
+def _templates(root: Path, pattern: str) -> Iterator[str]:
+    """Skips a file that cannot be read, which is no command for the agent either."""
+    parse = {".md": _in_markdown, ".toml": _in_toml}.get(Path(pattern).suffix, _in_settings)
     with suppress(OSError, ValueError):
         for file in filter(Path.is_file, root.glob(pattern)):
             with suppress(OSError, ValueError, AnnaError):

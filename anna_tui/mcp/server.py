@@ -1,6 +1,6 @@
 """Offers the tools over MCP. The SDK is slow to import, so no other module may."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -10,6 +10,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from anna_tui.agents.registry import PROFILES
 from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError, cause_of
 from anna_tui.jsonio import as_text
@@ -73,10 +74,15 @@ def _parsed(name: str, arguments: dict[str, Any]) -> Tool:
 
 
 async def _asker(workspace: Workspace, project: str, is_fixed: bool, meta: Mapping[str, Any]) -> Asker:
-    """Codex names its session, and Claude Code its call. The latter's variable is wrong after --continue."""
-    call_id = as_text(meta.get("claudecode/toolUseId")) or None
+    """Finds the session and the call behind a request, as far as the agent's `meta` names them."""
+    call_id = _first_in(meta, (profile.mcp_call_field for profile in PROFILES)) or None
+    session_id = _first_in(meta, (profile.mcp_session_field for profile in PROFILES))
     with suppress(AnnaError):  # none is named, or anna has yet to see it
-        session = await get_session(workspace, printable(as_text(meta.get("threadId"))))
+        session = await get_session(workspace, printable(session_id))
         if session.project and (session.project == project or not is_fixed):
             return Asker(workspace, session.project, session.id, call_id)
     return Asker(workspace, project, None, call_id)
+
+
+def _first_in(meta: Mapping[str, Any], fields: Iterable[str | None]) -> str:
+    return next((as_text(meta[field]) for field in fields if field and field in meta), "")

@@ -3,28 +3,27 @@
 import errno
 import socket
 from collections.abc import Mapping
+from itertools import chain
 from urllib.parse import urlsplit
 
+from anna_tui.agents.registry import PROFILES
 from anna_tui.errors import AnnaError
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 AUTHORITY_VARIABLES = (
     "NODE_EXTRA_CA_CERTS",
-    "CODEX_CA_CERTIFICATE",
+    *(name for profile in PROFILES for name in profile.authority_variables),
     "SSL_CERT_FILE",
     "REQUESTS_CA_BUNDLE",
     "CURL_CA_BUNDLE",
 )
-IDENTITY_VARIABLES = (
-    "CLAUDE_CODE_CLIENT_CERT",
-    "CLAUDE_CODE_CLIENT_KEY",
-    "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
-)
+IDENTITY_VARIABLES = [names for profile in PROFILES if (names := profile.client_certificate_variables)]
 
 
 def network_variables(environment: Mapping[str, object]) -> dict[str, str]:
     """Those that say how a provider is reached."""
-    names = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", *AUTHORITY_VARIABLES, *IDENTITY_VARIABLES)
+    proxies = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
+    names = {*proxies, *AUTHORITY_VARIABLES, *chain(*IDENTITY_VARIABLES)}
     return {name: str(value) for name, value in environment.items() if name.upper() in names}
 
 

@@ -20,11 +20,12 @@ def tls_context(tell: Callable[[str], None]) -> ssl.SSLContext:
                 context.load_verify_locations(*((None, place) if Path(place).is_dir() else (place, None)))
             except OSError as error:
                 tell(f"{variable} is ignored: {place} {_fault(error, 'holds no PEM certificate')}.")
-    certificate, key, passphrase = IDENTITY_VARIABLES
-    if place := _path_in(certificate):
+    for certificate, key, passphrase in IDENTITY_VARIABLES:
+        if not (place := _path_in(certificate)):
+            continue
         try:
-            # Without a function for the passphrase, OpenSSL would ask for it on the agent's terminal.
-            context.load_cert_chain(place, _path_in(key), lambda: os.environ.get(passphrase, ""))
+            # Given no passphrase at all, OpenSSL would ask for one on the agent's terminal.
+            context.load_cert_chain(place, _path_in(key), os.environ.get(passphrase, ""))
         except (OSError, ValueError) as error:
             fault = _fault(error, f"is not PEM, or does not match {key} and {passphrase}")
             tell(f"{certificate} is ignored: {place} or its key {fault}.")

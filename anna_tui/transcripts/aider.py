@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from anna_tui import paths
+from anna_tui.agents.aider import PROFILE
 from anna_tui.jsonio import Json, as_name, as_text
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
@@ -19,7 +20,6 @@ from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, prov
 from anna_tui.transcripts.lines import LineReader
 from anna_tui.wire import parts
 from anna_tui.wire.aider import message_id
-from anna_tui.wire.callers import AIDER
 
 _FILE_NAME = ".aider.chat.history.md"
 _ID_LENGTH = 20
@@ -64,7 +64,9 @@ class Reader:
 
 class _Chat:
     def __init__(self, started: str, file: File) -> None:
-        self._thread = SessionBuilder(SessionFacts("", AIDER, "openai", folder=_folder_of(file.path)), file)
+        self._thread = SessionBuilder(
+            SessionFacts("", PROFILE.name, "openai", folder=_folder_of(file.path)), file
+        )
         self._thread.note_time(started, zone=None)
         self._started = "".join(filter(str.isdecimal, started))
         self._turns: set[str] = set()

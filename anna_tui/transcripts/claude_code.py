@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from anna_tui import paths
+from anna_tui.agents.claude_code import HOME, PROFILE
 from anna_tui.jsonio import Json, as_name, as_object, as_text
 from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
@@ -15,7 +15,7 @@ from anna_tui.model.turns import ContextDelta, ModelCall
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
-from anna_tui.wire.callers import CLAUDE_CODE, subagent_id
+from anna_tui.wire.callers import subagent_id
 from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
 from anna_tui.wire.providers import anthropic
 
@@ -71,7 +71,7 @@ class Reader:
     def _conversation(self, agent: str | None) -> "_Conversation":
         if agent not in self._conversations:
             main = self._session_id = self._session_id or self._fallback_id
-            facts = SessionFacts(main, CLAUDE_CODE, "anthropic")
+            facts = SessionFacts(main, PROFILE.name, "anthropic")
             if agent:
                 facts = replace(facts, id=subagent_id(main, agent), parent_id=main)
             self._conversations[agent] = _Conversation(SessionBuilder(facts, self._file))
@@ -202,7 +202,7 @@ def _is_prompt(part: Part) -> bool:
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
-    return [SearchPath(paths.claude_home() / "projects", "*.jsonl")]
+    return [SearchPath(HOME.path() / "projects", "*.jsonl")]
 
 
 FORMAT = TranscriptFormat("Claude Code", recognises, Reader, _places)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from anna_tui import paths
+from anna_tui.agents.codex import HOME, PROFILE
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
@@ -11,7 +11,6 @@ from anna_tui.model.turns import ContextDelta, ModelCall, Usage
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_misspelled
 from anna_tui.wire import parts
-from anna_tui.wire.callers import CODEX
 from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS
 from anna_tui.wire.providers import openai_responses
 
@@ -30,7 +29,7 @@ _NEXT_RECORD_SECONDS = 30
 class Reader:
     def __init__(self, file: File) -> None:
         fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
-        self._thread = SessionBuilder(SessionFacts(fallback_id, CODEX, "openai"), file)
+        self._thread = SessionBuilder(SessionFacts(fallback_id, PROFILE.name, "openai"), file)
         self._file = file
         self._introduced = False
         self._instructions: list[Part] = []
@@ -192,7 +191,7 @@ def _usage(info: Json) -> Usage | None:
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
-    return [SearchPath(paths.codex_home() / name, "*.jsonl") for name in ("sessions", "archived_sessions")]
+    return [SearchPath(HOME.path() / name, "*.jsonl") for name in ("sessions", "archived_sessions")]
 
 
 FORMAT = TranscriptFormat("Codex", recognises, Reader, _places)

@@ -12,15 +12,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from anna_tui import paths
+from anna_tui.agents.gemini_cli import HOME, PROFILE
 from anna_tui.jsonio import Json, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
-from anna_tui.wire import environment, parts
-from anna_tui.wire.callers import GEMINI_CLI
+from anna_tui.wire import parts
+from anna_tui.wire.environment import stated_folders
 from anna_tui.wire.providers import gemini
 
 _ROLES = {"user": Role.USER, "gemini": Role.ASSISTANT}
@@ -45,7 +45,7 @@ def recognises(record: Json) -> bool:
 class Reader:
     def __init__(self, file: File) -> None:
         self._file, self._path = file, file.path
-        facts = SessionFacts(as_name(file.path.stem) or "chat", GEMINI_CLI, "google")
+        facts = SessionFacts(as_name(file.path.stem) or "chat", PROFILE.name, "google")
         self._thread = SessionBuilder(facts, file)
         self._introduced = False
         self._project_hash = ""
@@ -131,7 +131,7 @@ class Reader:
     def _folder(self, part: Part, others: list[Part]) -> str | None:
         """A chat that is not in its own folder names its project only by a hash, and by the way."""
         if part.role is Role.SYSTEM:
-            return next(environment.of_gemini_cli(self._thread.parts()), None)
+            return next(stated_folders(self._thread.parts(), PROFILE), None)
         call = next((each for each in others if each.call_id == part.call_id and each.arguments), None)
         given = as_text(as_object(call.arguments).get("file_path"))[:500] if call else ""
         for end in _SEPARATOR.finditer(given):
@@ -203,7 +203,7 @@ def _project_root(path: Path) -> str | None:
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
-    folder = (paths.from_environment("GEMINI_CLI_HOME") or Path.home()) / ".gemini" / "tmp"
+    folder = HOME.path() / "tmp"
     return [SearchPath(folder, pattern) for pattern in ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")]
 
 

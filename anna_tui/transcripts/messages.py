@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 
+from anna_tui.agents.registry import UNKNOWN
 from anna_tui.jsonio import Json, as_name, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
@@ -12,7 +13,7 @@ from anna_tui.transcripts.documents import LIST_FIELDS
 from anna_tui.transcripts.format import File, TranscriptFormat, provider_of
 from anna_tui.wire import parts
 from anna_tui.wire.authorship import with_files_marked
-from anna_tui.wire.callers import UNKNOWN_AGENT, working_folder
+from anna_tui.wire.environment import working_folder
 from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 
 _ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
@@ -56,7 +57,7 @@ class Reader:
     def _begin(self, body: Json) -> None:
         model = as_name(body.get("model"))
         provider = "google" if "contents" in body else provider_of(model or "")
-        self._thread = SessionBuilder(SessionFacts("", UNKNOWN_AGENT, provider, model=model), self._file)
+        self._thread = SessionBuilder(SessionFacts("", UNKNOWN.name, provider, model=model), self._file)
         read_tools = gemini.tool_parts if "contents" in body else openai_responses.tool_parts
         self._add(
             read_tools(body.get("tools"))

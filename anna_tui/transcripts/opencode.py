@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from anna_tui.agents.opencode import PROFILE
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
@@ -9,7 +10,6 @@ from anna_tui.model.turns import ContextDelta, ModelCall, Usage
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.format import File, TranscriptFormat, is_misspelled, provider_of
 from anna_tui.wire import parts
-from anna_tui.wire.callers import OPENCODE
 
 _UNTITLED = ("New session - ", "Child session - ")
 _PIECES = ("text", "reasoning", "tool", "file", "compaction", "step-start", "step-finish")
@@ -54,7 +54,7 @@ class _Session:
     def __init__(self, info: Json, file: File) -> None:
         title = as_name(info.get("title")) or ""
         self._file = file
-        self.thread = SessionBuilder(SessionFacts(as_name(info["id"]) or "", OPENCODE, "openai"), file)
+        self.thread = SessionBuilder(SessionFacts(as_name(info["id"]) or "", PROFILE.name, "openai"), file)
         self.thread.learn(
             parent_id=as_name(info.get("parentID")),
             folder=as_name(info.get("directory")),

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from anna_tui.agents.aider import PROFILE
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.wire.parts import digest, text_part
 
@@ -32,9 +33,10 @@ _REMINDER = re.compile(
 )
 
 
-def is_from_aider(parts: Sequence[Part]) -> bool:
-    """Its calls for commit messages and summaries have other instructions, and are no turns."""
-    return bool(parts and _PROMPT.match(parts[0].text)) and any(_MADE_UP.match(part.text) for part in parts)
+def agent_in(parts: Sequence[Part]) -> str | None:
+    """Aider's name, if these are one of its turns. Commit messages and summaries have other instructions."""
+    is_turn = parts and _PROMPT.match(parts[0].text) and any(_MADE_UP.match(part.text) for part in parts)
+    return PROFILE.name if is_turn else None
 
 
 def message_id(reply: str) -> str:

@@ -1,4 +1,4 @@
-"""Finds the files that agents paste into a user's turn, which only their place tells from typed words."""
+"""Finds the files and summaries that agents add, which only their place tells from what was said."""
 
 from collections.abc import Iterable, Iterator
 
@@ -9,7 +9,6 @@ from anna_tui.model.parts import Kind, Part, Role
 
 Piece = tuple[Kind, Role, str]
 
-_OPENCODE_READS = ("Called the Read tool with the following input: ", "Reading MCP resource: ")
 _SKILL_RESULTS = ("Launching skill: ", "Launching command: ")
 _COMMAND, _SKILL, _INTERRUPTION = (
     "<command-message>",
@@ -24,11 +23,25 @@ def with_files_marked(parts: list[Part]) -> list[Part]:
     return [replace(part, kind=Kind.REMINDER) if index in files else part for index, part in enumerate(parts)]
 
 
+def mark_summary(parts: list[Part], start: int) -> None:
+    """Marks a summary that is given as the answer to a made-up question. The history begins at `start`."""
+    said = (index for index in range(start, len(parts)) if parts[index].kind is Kind.MESSAGE)
+    question, answer = next(said, None), next(said, None)
+    if question is None or answer is None or parts[question].text not in markers.SUMMARY_QUESTIONS:
+        return
+    if parts[answer].role is Role.ASSISTANT:
+        parts[question] = replace(parts[question], kind=Kind.REMINDER)
+        parts[answer] = replace(parts[answer], kind=Kind.SUMMARY)
+
+
 def file_indices(pieces: Iterable[Piece]) -> Iterator[int]:
     """Of the texts that pass for a message or a summary, though their turn announced a file."""
     expansions, follows_read = 0, False
     for index, (kind, role, text) in enumerate(pieces):
-        is_file, follows_read = follows_read, text.startswith(_OPENCODE_READS) and kind is Kind.REMINDER
+        is_file, follows_read = (
+            follows_read,
+            text.startswith(markers.FILE_ANNOUNCEMENTS) and kind is Kind.REMINDER,
+        )
         if role is Role.ASSISTANT or text.startswith(_INTERRUPTION):
             expansions, is_file = 0, False
         elif kind is Kind.TOOL_RESULT:

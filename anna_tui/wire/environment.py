@@ -1,4 +1,4 @@
-"""Where each agent tells the model its working folder.
+"""Finds the working folder that an agent states to the model.
 
 Instruction files, hooks and users write into the same request, and can spell the same line. So a line counts
 only in the place and the frame in which that agent puts its own.
@@ -7,73 +7,78 @@ only in the place and the frame in which that agent puts its own.
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
+from anna_tui.agents.profile import FolderLine, FolderPlace, Profile
+from anna_tui.agents.registry import PROFILES, UNKNOWN, profile_of
+from anna_tui.jsonio import as_name
 from anna_tui.model.parts import Kind, Part, Role
 
-_CLAUDE_BLOCK = (
-    r"# Environment\nYou have been invoked in the following environment: ?\n"
-    r" - Primary working directory: (.+)"
-)
-_CLAUDE_SECTION = re.compile(_CLAUDE_BLOCK)
-_CLAUDE_REMINDER = re.compile(rf"\A<system-reminder>\n{_CLAUDE_BLOCK}")
-_ENV_TAG = re.compile(r"<env>\n *Working directory: (.+)")
-_CODEX_CONTEXT = re.compile(r"\A\s*<environment_context>.*?<cwd>([^<\n]+)</cwd>", re.DOTALL)
-_GEMINI_CONTEXT = re.compile(
-    r"\A(?:<session_context>|This is the Gemini CLI\.)(?:.*\n){1,8}?"
-    r"(?:- \*\*Workspace Directories:\*\*\n +- |I'm currently working in the directory: )(.+)"
-)
-_FIRST_PARAGRAPH = re.compile(r"\A(?:.+\n){0,5}?Working directory: (.+)")
+_FIRST_PARAGRAPH = r"\A(?:.+\n){0,5}?Working directory: (.+)"
 
 
-def of_claude_code(parts: Sequence[Part]) -> Iterator[str]:
-    """By its version and model: in a system message, a reminder of its own, or the system prompt."""
+def working_folder(
+    parts: Sequence[Part], agent: str = UNKNOWN.name, started_in: str | None = None
+) -> str | None:
+    """Where the agent runs. `anna run` started it in `started_in`, but a flag can send it elsewhere."""
+    profile = profile_of(agent)
+    if not profile.folder_lines and (started_in or profile is not UNKNOWN):
+        return started_in
+    candidates = PROFILES if profile is UNKNOWN else [profile]
+    stated = [folder for each in candidates for folder in stated_folders(parts, each)]
+    if started_in and (started_in in stated or not stated):
+        return started_in
+    return as_name(stated[0] if stated else _in_first_paragraph(parts))
+
+
+def stated_folders(parts: Sequence[Part], profile: Profile) -> Iterator[str]:
+    """The folders named where this agent names its own, the likeliest first."""
+    for line in profile.folder_lines:
+        yield from _folders_at(line, parts)
+
+
+def _folders_at(line: FolderLine, parts: Sequence[Part]) -> Iterator[str]:
+    match line.place:
+        case FolderPlace.REMINDER:
+            return _in_reminders(line.pattern, parts)
+        case FolderPlace.BEFORE_PROMPT:
+            return _before_latest_prompt(line.pattern, parts)
+        case FolderPlace.SYSTEM_PROMPT:
+            texts = (part.text for part in parts if part.kind is Kind.SYSTEM)
+        case FolderPlace.PREAMBLE:
+            texts = (part.text for part in takewhile(lambda part: part.role is Role.SYSTEM, parts))
+    return (folder for text in texts for folder in _found(line.pattern, text))
+
+
+def _in_reminders(pattern: str, parts: Sequence[Part]) -> Iterator[str]:
     for part in parts:
         if part.kind is Kind.REMINDER and part.role is Role.SYSTEM:
-            found = _found(_CLAUDE_SECTION, part.text)
+            found = _found(pattern, part.text)
             # Where it does not open the message, a hook's output or a skill's text has come before it.
-            yield from found if _CLAUDE_SECTION.match(part.text) else reversed(found)
+            yield from found if found and re.match(pattern, part.text) else reversed(found)
         elif part.kind is Kind.REMINDER:
-            yield from _found(_CLAUDE_REMINDER, part.text)
-    yield from _in_system_prompt(_CLAUDE_SECTION, parts)
-    yield from in_env_tag(parts)
+            yield from _found(rf"\A<system-reminder>\n{pattern}", part.text)
 
 
-def in_env_tag(parts: Sequence[Part]) -> Iterator[str]:
-    """As OpenCode and earlier versions of Claude Code have it, ahead of any instruction file."""
-    return _in_system_prompt(_ENV_TAG, parts)
-
-
-def of_codex(parts: Sequence[Part]) -> Iterator[str]:
-    """The latest, since it can be resumed elsewhere. The last text of a turn is the user's own."""
+def _before_latest_prompt(pattern: str, parts: Sequence[Part]) -> Iterator[str]:
+    """Yields only the latest, since a session can be resumed elsewhere. A turn's last text is the user's."""
     has_prompt = False
     for part in reversed(parts):
         if part.role is Role.ASSISTANT:
             has_prompt = False
         elif part.role is Role.USER:
-            if has_prompt and part.kind is Kind.REMINDER and (found := _found(_CODEX_CONTEXT, part.text)):
+            if has_prompt and part.kind is Kind.REMINDER and (found := _found(pattern, part.text)):
                 yield found[0]
                 return
             has_prompt = True
 
 
-def of_gemini_cli(parts: Sequence[Part]) -> Iterator[str]:
-    """It opens the history, or in some versions the system prompt."""
-    for part in parts:
-        if part.role is not Role.SYSTEM:
-            return
-        yield from _found(_GEMINI_CONTEXT, part.text)
-
-
-def in_first_paragraph(parts: Sequence[Part]) -> Iterator[str]:
-    """Of the system prompt, where a program of the user's can name it and no agent puts a file."""
+def _in_first_paragraph(parts: Sequence[Part]) -> str | None:
+    """The folder at the top of the system prompt, where a user's script can name it and no file is put."""
     first = next((part.text for part in parts if part.kind is Kind.SYSTEM), "")
-    return iter(_found(_FIRST_PARAGRAPH, first))
-
-
-def _in_system_prompt(pattern: re.Pattern[str], parts: Sequence[Part]) -> Iterator[str]:
-    return (folder for part in parts if part.kind is Kind.SYSTEM for folder in _found(pattern, part.text))
+    return next(iter(_found(_FIRST_PARAGRAPH, first)), None)
 
 
 @lru_cache(maxsize=256)  # every request of a session has the same long texts
-def _found(pattern: re.Pattern[str], text: str) -> tuple[str, ...]:
-    return tuple(folder.strip() for folder in pattern.findall(text))
+def _found(pattern: str, text: str) -> tuple[str, ...]:
+    return tuple(folder.strip() for folder in re.findall(pattern, text))

@@ -8,8 +8,8 @@ from msgspec import Raw, Struct
 
 from anna_tui.jsonio import Json, Unreadable, as_name, as_object, decode
 from anna_tui.model.parts import Part
-from anna_tui.wire import aider, opencode
-from anna_tui.wire.authorship import with_files_marked
+from anna_tui.wire import aider
+from anna_tui.wire.authorship import mark_summary, with_files_marked
 from anna_tui.wire.format import WireFormat
 from anna_tui.wire.recent import Recent
 from anna_tui.wire.split import BodyLayout, Envelope, Split, split, split_after
@@ -27,7 +27,8 @@ class Request(Struct, frozen=True):
     field_ends: dict[str, int]
     """For each field of the preamble, the index after its last part."""
     envelope: Envelope | None = None
-    is_from_aider: bool = False
+    agent: str | None = None
+    """The agent that its prompt shows, for one that has no headers of its own."""
     tails: dict[int, str] = {}
     """By index, what the agent appended to a part for this one request. The part's text leaves it out."""
 
@@ -97,10 +98,10 @@ class RequestReader:
             history = _History(format.message_parts, found.layout, list(parts), starts)
             self._histories.put(id(history), history, len(body))
         starts = starts[:-1]
-        opencode.mark_summary(parts, starts[0] if starts else 0)
-        is_from_aider = aider.is_from_aider(parts)
-        parts, tails = aider.reframed(parts) if is_from_aider else (parts, {})
-        return Request(format, fields, messages, parts, starts, field_ends, envelope, is_from_aider, tails)
+        mark_summary(parts, starts[0] if starts else 0)
+        agent = aider.agent_in(parts)
+        parts, tails = aider.reframed(parts) if agent else (parts, {})
+        return Request(format, fields, messages, parts, starts, field_ends, envelope, agent, tails)
 
     def _split(self, format: WireFormat, body: bytes) -> tuple[Split, _History | None]:
         for earlier in self._histories.newest_first():

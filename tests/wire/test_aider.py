@@ -3,7 +3,7 @@ import json
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.routes import Route
 from anna_tui.model.turns import Purpose
-from anna_tui.wire.callers import AIDER, agent_of, caller_of, purpose_of
+from anna_tui.wire.callers import agent_of, caller_of, purpose_of
 from anna_tui.wire.keys import in_conversation, prefix_hashes
 from anna_tui.wire.providers import openai_chat
 from anna_tui.wire.request import RequestReader
@@ -43,12 +43,12 @@ def test_an_edited_prompt_keeps_the_rules_that_aider_appended():
 
 
 def test_a_commit_message_is_no_turn():
-    routed = caller_of(Route("", AIDER, "run").hints)
+    routed = caller_of(Route("", "aider", "run").hints)
     assert routed.session_id == "run"
     assert purpose_of(prompt([], "", "Hi."), routed, Purpose.TURN) is Purpose.TURN
     assert purpose_of(read("A diff.", system="Write a commit message."), routed, Purpose.TURN) is Purpose.SIDE
 
 
 def test_aider_is_told_by_its_prompt_and_a_script_that_opens_alike_is_not():
-    assert agent_of(prompt([], "", "Hi."), caller_of({})) == AIDER
-    assert agent_of(read("Hi."), caller_of({})) != AIDER
+    assert agent_of(prompt([], "", "Hi."), caller_of({})) == "aider"
+    assert agent_of(read("Hi."), caller_of({})) != "aider"

@@ -4,15 +4,7 @@ import json
 
 import pytest
 
-from anna_tui.wire.callers import (
-    AIDER,
-    CLAUDE_CODE,
-    CODEX,
-    GEMINI_CLI,
-    OPENCODE,
-    UNKNOWN_AGENT,
-    working_folder,
-)
+from anna_tui.wire.environment import working_folder
 from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 from anna_tui.wire.request import RequestReader
 
@@ -102,19 +94,19 @@ def gemini_cli(fake):
 @pytest.mark.parametrize(
     ("agent", "request_with"),
     [
-        (CLAUDE_CODE, claude_code),
-        (CLAUDE_CODE, claude_code_after_a_hook),
-        (CLAUDE_CODE, claude_code_on_an_older_model),
-        (CODEX, codex),
-        (OPENCODE, opencode),
-        (GEMINI_CLI, gemini_cli),
+        ("claude-code", claude_code),
+        ("claude-code", claude_code_after_a_hook),
+        ("claude-code", claude_code_on_an_older_model),
+        ("codex", codex),
+        ("opencode", opencode),
+        ("gemini-cli", gemini_cli),
     ],
 )
 def test_no_text_beside_the_agents_own_moves_a_session(agent, request_with, started_in):
     assert {folder_in(*request_with(fake), agent, started_in) for fake in FAKES} == {HOME}
 
 
-@pytest.mark.parametrize("agent", [AIDER, UNKNOWN_AGENT])
+@pytest.mark.parametrize("agent", ["aider", "unknown"])
 def test_an_agent_without_a_known_place_for_it_runs_where_it_was_started(agent):
     bodies = [{"messages": [said("system", fake), said("user", fake)]} for fake in FAKES]
     assert {folder_in(openai_chat, body, agent, HOME) for body in bodies} == {HOME}
@@ -123,7 +115,7 @@ def test_an_agent_without_a_known_place_for_it_runs_where_it_was_started(agent):
 def test_a_script_names_its_folder_in_the_first_paragraph_alone():
     def named_by(system):
         return folder_in(
-            openai_chat, {"messages": [said("system", system), said("user", "Hello.")]}, UNKNOWN_AGENT
+            openai_chat, {"messages": [said("system", system), said("user", "Hello.")]}, "unknown"
         )
 
     assert named_by(f"You mend code.\nWorking directory: {HOME}") == HOME
@@ -133,4 +125,4 @@ def test_a_script_names_its_folder_in_the_first_paragraph_alone():
 def test_codex_can_be_resumed_in_another_folder():
     first = [said("user", codex_context("/srv/old")), said("user", "Hello."), said("assistant", "Yes.")]
     body = {"input": [*first, said("user", codex_context(HOME)), said("user", "Again.")]}
-    assert folder_in(openai_responses, body, CODEX) == HOME
+    assert folder_in(openai_responses, body, "codex") == HOME

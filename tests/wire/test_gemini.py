@@ -5,8 +5,9 @@ import pytest
 from anna_tui.machine.price_list import rates_of, window_of
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.turns import Purpose, Usage
-from anna_tui.wire.callers import caller_of, purpose_of, working_folder
+from anna_tui.wire.callers import caller_of, purpose_of
 from anna_tui.wire.endpoints import endpoint_of, read_reply
+from anna_tui.wire.environment import working_folder
 from anna_tui.wire.keys import prefix_hashes
 from anna_tui.wire.providers import gemini
 from anna_tui.wire.request import RequestReader

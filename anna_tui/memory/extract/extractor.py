@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_text
 from anna_tui.memory.extract import aider, tasks
@@ -24,7 +25,6 @@ from anna_tui.model.parts import Kind, Role
 from anna_tui.tools.call import ToolCall, ToolResult, invocation_of, result_in
 from anna_tui.tools.checks.report import report_of, runs_tests
 from anna_tui.tools.edits.detect import changes_of, commits
-from anna_tui.wire.callers import AIDER, OPENCODE
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _MOST_WAITING = 40
@@ -43,10 +43,11 @@ class Extractor:
 
     def read(self, passage: BlockText) -> None:
         origin, text = passage.origin, passage.content.text
+        has_tool_calls = profile_of(origin.agent).has_tool_calls
         if passage.role is Role.SYSTEM:
-            if origin.agent == AIDER and passage.kind is Kind.SYSTEM:
+            if not has_tool_calls and passage.kind is Kind.SYSTEM:
                 self.bookmark.whole_files = self.bookmark.whole_files or "*file listing*" in text
-        elif origin.agent == AIDER and passage.kind is not Kind.THINKING:
+        elif not has_tool_calls and passage.kind is not Kind.THINKING:
             aider.read(self, passage)
         elif passage.kind is Kind.TOOL_CALL:
             self.call(origin, passage.tool, arguments_in(raw_json(passage.content)))
@@ -85,7 +86,7 @@ class Extractor:
             mark.git.commit()
         if runs_tests(invocation.commands):
             self._run(RunningCheck(call, (), "", stashed), invocation, result)
-        if call.origin.agent != OPENCODE:  # its tool has the same name as Claude Code's, but no lasting shell
+        if not profile_of(call.origin.agent).resets_shell_folder:
             mark.folder = folder_after(invocation, result, mark.folder)
 
     def prompt(self, origin: Origin, text: str) -> None:

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta
 from anna_tui.service.projects.identity import place_of
-from anna_tui.service.recording.openings import CLOCK_SLACK, LATEST_START, UNNAMED_ON_WIRE, opens_as_forgotten
+from anna_tui.service.recording.openings import CLOCK_SLACK, LATEST_START, opens_as_forgotten
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import delivery, files, forgotten, leases, sessions, twins
-from anna_tui.wire.gemini_cli import has_lasting_id
+from anna_tui.wire.replies import has_lasting_id
 
 
 class LiveMatcher:
@@ -41,7 +42,7 @@ class LiveMatcher:
 
     async def _renamed(self, steps: list[ContextDelta], id: str) -> list[ContextDelta]:
         facts = steps[-1].session
-        if facts.agent not in UNNAMED_ON_WIRE:
+        if profile_of(facts.agent).names_its_session:
             return steps
         parent = facts.parent_id
         if parent:  # it may be stored under its twin's id. Its file's name ends with the start of its own
@@ -53,7 +54,7 @@ class LiveMatcher:
     async def _find(self, steps: list[ContextDelta], live: set[str]) -> str | None:
         """None while it is too early to tell."""
         database, facts = self._workspace.database, steps[-1].session
-        if facts.agent not in UNNAMED_ON_WIRE or await sessions.get(database, facts.id, 0):
+        if profile_of(facts.agent).names_its_session or await sessions.get(database, facts.id, 0):
             return facts.id
         first = next((step for step in steps if step.call and step.reply), None)
         if not first and self._is_patient:

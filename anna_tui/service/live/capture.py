@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source
@@ -15,15 +16,16 @@ from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.insertions import summary_index
 from anna_tui.store import sessions, turns
-from anna_tui.wire import aider, gemini_cli
-from anna_tui.wire.callers import GEMINI_CLI, agent_of, session_in_body, working_folder
+from anna_tui.wire.callers import agent_of
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
+from anna_tui.wire.environment import working_folder
 from anna_tui.wire.format import Reply
 from anna_tui.wire.keys import Numbering, in_held_history, prefix_hashes
 from anna_tui.wire.notes import split_notes
 from anna_tui.wire.parts import note_part, unseen_part
 from anna_tui.wire.prompt_cache import cache_seconds, has_spare_marker
+from anna_tui.wire.replies import as_kept_by
 from anna_tui.wire.request import Request, RequestReader
 
 _HELD_BY_PROVIDER = unseen_part("Held by the provider: history that this request names and does not send.")
@@ -52,21 +54,22 @@ class Capture:
             return None
         is_known = bool(exchange.session_id)
         session_id = exchange.session_id = exchange.session_id or str(uuid.uuid4())
-        if exchange.caller.agent == GEMINI_CLI:
-            exchange.caller = replace(exchange.caller, parent_id=self._recogniser.parent_of(request))
-            self._recogniser.note_delegations(session_id, reply.parts if reply else ())
-        reply = reply and _as_the_agent_keeps(exchange, reply)
+        if delegation := exchange.caller.profile.delegation:
+            parent_id = self._recogniser.parent_of(delegation, request)
+            exchange.caller = replace(exchange.caller, parent_id=parent_id)
+            self._recogniser.note_delegations(delegation, session_id, reply.parts if reply else ())
+        reply = reply and as_kept_by(profile_of(agent_of(request, exchange.caller)), reply)
         await self._recorder.record([_step(session_id, exchange, request, reply, is_known)])
         if session_id in self._recorder.left_out:
             return None
-        if not exchange.caller.session_id and not session_in_body(request):
+        if not exchange.caller.session_id:
             await self._store_prefix_hashes(session_id, request, answer, reply)
         return session_id
 
     async def _identify(self, exchange: Exchange, request: Request) -> None:
-        exchange.session_id = exchange.session_id or exchange.caller.session_id or session_in_body(request)
+        exchange.session_id = exchange.session_id or exchange.caller.session_id
         if not exchange.session_id and (
-            known := await self._recogniser.recognise(self._database, request, exchange.at)
+            known := await self._recogniser.recognise(self._database, exchange.caller, request, exchange.at)
         ):
             exchange.session_id, exchange.summary = known.session_id, known.summary
 
@@ -90,16 +93,6 @@ def _reply(exchange: Exchange, answer: Answer) -> Reply | None:
         return None
     reply = read_reply(exchange.endpoint.format, decompress(answer.body, answer.encoding))
     return reply if reply.complete else None
-
-
-def _as_the_agent_keeps(exchange: Exchange, reply: Reply) -> Reply:
-    if exchange.request and exchange.request.is_from_aider:
-        said = "".join(part.text for part in reply.parts if part.kind is Kind.MESSAGE)
-        return replace(reply, message_id=aider.message_id(said))
-    if exchange.caller.agent == GEMINI_CLI:  # such a call is recorded once, from the next request
-        kept = (part for part in reply.parts if not gemini_cli.will_be_renamed(part))
-        return replace(reply, parts=tuple(kept))
-    return reply
 
 
 def _step(

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from anna_tui.agents.registry import UNKNOWN
 from anna_tui.model.briefs import Brief
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Insertion, Rewrite
 from anna_tui.model.turns import Purpose
 from anna_tui.steering.fallbacks import Fallback, Refusal
 from anna_tui.steering.plan import SteeringState
-from anna_tui.wire.callers import UNKNOWN_AGENT, Caller, agent_of, purpose_of, working_folder
+from anna_tui.wire.callers import Caller, agent_of, purpose_of
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import Endpoint
+from anna_tui.wire.environment import working_folder
 from anna_tui.wire.request import Request, RequestReader
 
 
@@ -64,7 +66,7 @@ class Exchange(Struct):
     def agent_folder(self, request: Request) -> str | None:
         """None for a plain script, which has no tools and no use for a project's rules or memory."""
         has_tools = any(part.kind is Kind.TOOL_DEFINITION for part in request.parts)
-        is_agent = self.caller.agent != UNKNOWN_AGENT or has_tools
+        is_agent = self.caller.agent != UNKNOWN.name or has_tools
         agent = agent_of(request, self.caller)
         return working_folder(request.parts, agent, self.folder) if is_agent else None
 

@@ -21,7 +21,6 @@ from anna_tui.steering.rewrites import RequestIndex, unfit_directives
 from anna_tui.steering.thinking_blocks import thinking_rewrites
 from anna_tui.store import blocks, directives, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
-from anna_tui.wire.callers import AIDER, OPENCODE
 from anna_tui.wire.prompt_cache import cache_seconds
 from anna_tui.wire.recent import Recent
 from anna_tui.wire.request import Request, RequestReader
@@ -75,7 +74,7 @@ class Steering:
             index = summary_index(request.parts, compacted=False)
             self._summarising[session_id] = None if index is None else request.parts[index].digest
         flattened = []
-        if exchange.caller.agent in (OPENCODE, AIDER) and (course.wishes or course.rewrites):
+        if exchange.caller.profile.flattens_history and (course.wishes or course.rewrites):
             last, _ = self._last_turns.get(session_id) or (None, {})
             flattened = await flattened_rewrites(self._workspace, session_id, request, last)
         if purpose is Purpose.SIDE and not flattened:

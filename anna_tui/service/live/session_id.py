@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from anna_tui.agents.profile import Delegation
 from anna_tui.model.parts import Part, Role
 from anna_tui.store import calls, sessions
 from anna_tui.store.database import Database
-from anna_tui.wire import gemini_cli
-from anna_tui.wire.callers import GEMINI_CLI
+from anna_tui.wire.callers import Caller
 from anna_tui.wire.keys import in_conversation, prefix_hashes
+from anna_tui.wire.replies import delegated_tasks, is_subagent
 from anna_tui.wire.request import Request
 
 _ASKS_FOR_SUMMARY = re.compile(r"summar", re.IGNORECASE)
@@ -32,9 +33,11 @@ class Recogniser:
         self._summaries: dict[str, str] = {}
         """For each session whose last reply may be a summary, that reply."""
         self._delegations: deque[tuple[str, str]] = deque(maxlen=_DELEGATIONS_KEPT)
-        """The tasks that Gemini CLI's sessions gave to sub-agents, each with its session."""
+        """The tasks that sessions gave to sub-agents, each with its session."""
 
-    async def recognise(self, database: Database, request: Request, now: float) -> Recognised | None:
+    async def recognise(
+        self, database: Database, caller: Caller, request: Request, now: float
+    ) -> Recognised | None:
         held = request.held_by_server
         places = {held: 0} if held else prefix_hashes(request.parts)
         known = await sessions.with_prefix_hashes(database, places)
@@ -44,7 +47,7 @@ class Recogniser:
         if known:
             _, session_id, _ = max(reversed(known), key=lambda found: (places[found[0]], found[2]))
             return Recognised(session_id)
-        return self._by_summary(request.parts) or await _by_calls(database, request, now)
+        return self._by_summary(request.parts) or await _by_calls(database, caller, request, now)
 
     def note_reply(self, session_id: str, request: Request, reply: Sequence[Part]) -> None:
         self._summaries.pop(session_id, None)
@@ -59,11 +62,11 @@ class Recogniser:
             if len(self._summaries) > _SUMMARIES_KEPT:
                 del self._summaries[next(iter(self._summaries))]
 
-    def note_delegations(self, session_id: str, reply: Sequence[Part]) -> None:
-        self._delegations.extend((task, session_id) for task in gemini_cli.delegated_tasks(reply) if task)
+    def note_delegations(self, delegation: Delegation, session_id: str, reply: Sequence[Part]) -> None:
+        self._delegations.extend((task, session_id) for task in delegated_tasks(delegation, reply) if task)
 
-    def parent_of(self, request: Request) -> str | None:
-        if not gemini_cli.is_subagent(request.parts):
+    def parent_of(self, delegation: Delegation, request: Request) -> str | None:
+        if not is_subagent(delegation, request.parts):
             return None
         opening = next((part.text for part in request.parts if in_conversation(part)), "")
         return next((session_id for task, session_id in reversed(self._delegations) if task in opening), None)
@@ -76,16 +79,16 @@ class Recogniser:
         return None
 
 
-async def _by_calls(database: Database, request: Request, now: float) -> Recognised | None:
-    """Gemini CLI's call ids outlast a compaction and a resume, and are in its transcript too."""
-    if request.format.name != "gemini":
+async def _by_calls(database: Database, caller: Caller, request: Request, now: float) -> Recognised | None:
+    """Finds a session by the call ids that its agent made, which are in its transcript too."""
+    if not caller.profile.makes_call_ids:
         return None
     ids = [
         part.call_id
         for part in request.parts
         if part.call_id and part.call_id != part.tool and len(part.call_id) >= _UNIQUE_CALL_ID
     ]
-    session_id = await calls.session_with(database, GEMINI_CLI, ids, now) if ids else None
+    session_id = await calls.session_with(database, caller.agent, ids, now) if ids else None
     return Recognised(session_id) if session_id else None
 
 

@@ -13,7 +13,6 @@ from anna_tui.service.steering.forks import find_fork, inherit
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewrites import RequestIndex, omissions
 from anna_tui.store import directives, rewrites, turns
-from anna_tui.wire.callers import GEMINI_CLI, session_in_body
 from anna_tui.wire.keys import prefix_hashes
 from anna_tui.wire.request import Request, RequestReader
 
@@ -41,7 +40,6 @@ class Admission:
             return exchange.session_id
         if self._steers_all or await self._anything_applies():
             request = exchange.parsed(self._reader)
-            exchange.session_id = exchange.session_id or session_in_body(request)
             if not exchange.session_id:
                 await self._recognise_if_steered(exchange, request)
             if exchange.purpose(self._reader) is not Purpose.TURN:
@@ -55,11 +53,8 @@ class Admission:
 
     async def recognise(self, exchange: Exchange, request: Request) -> None:
         """Sets the session of a request whose headers name none, if it is a known one."""
-        if session_id := session_in_body(request):
-            exchange.session_id = session_id
-            return
         await self._backlog.nearly_recorded()  # the reply that this request continues may be in it
-        if known := await self._recogniser.recognise(self._database, request, exchange.at):
+        if known := await self._recogniser.recognise(self._database, exchange.caller, request, exchange.at):
             exchange.session_id, exchange.summary = known.session_id, known.summary
 
     async def _anything_applies(self) -> bool:
@@ -71,7 +66,7 @@ class Admission:
 
     async def _recognise_if_steered(self, exchange: Exchange, request: Request) -> None:
         briefed = await rewrites.session_inserting_at(self._database, prefix_hashes(request.parts))
-        may_be_imported = exchange.caller.agent == GEMINI_CLI  # known by its calls, with no prefix hash yet
+        may_be_imported = exchange.caller.profile.makes_call_ids  # known by those, with no prefix hash yet
         if (
             briefed
             or may_be_imported

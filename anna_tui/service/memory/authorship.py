@@ -7,7 +7,8 @@ import asyncio
 from collections.abc import Sequence
 
 from anna_tui.agents.markers import kind_of_user_text
-from anna_tui.machine import command_files
+from anna_tui.agents.registry import profile_of
+from anna_tui.machine.command_files import command_templates
 from anna_tui.memory.text.templates import expansion_indices
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
@@ -15,13 +16,6 @@ from anna_tui.store import authorship
 from anna_tui.store.blocks import StoredBlock
 from anna_tui.store.database import Database
 from anna_tui.wire.authorship import file_indices
-from anna_tui.wire.callers import CODEX, GEMINI_CLI, OPENCODE
-
-_COMMAND_FILES = {
-    CODEX: command_files.of_codex,
-    GEMINI_CLI: command_files.of_gemini_cli,
-    OPENCODE: command_files.of_opencode,
-}
 
 
 async def correct_authorship(
@@ -35,7 +29,7 @@ async def correct_authorship(
     by_number |= {each.number: (each.kind, each.role, each.content.text) for each in found}
     numbers = sorted(by_number)
     pieces = [by_number[number] for number in numbers]
-    templates = await asyncio.to_thread(_templates, session)
+    templates = await asyncio.to_thread(command_templates, profile_of(session.agent), session.folder)
     pasted = {numbers[index] for index in (*file_indices(pieces), *expansion_indices(pieces, templates))}
     ids = {
         block.id
@@ -45,8 +39,3 @@ async def correct_authorship(
     if ids:
         await authorship.make_reminders(database, ids)
     return ids
-
-
-def _templates(session: Session) -> list[str]:
-    read = _COMMAND_FILES.get(session.agent)
-    return list(read(session.folder)) if read else []

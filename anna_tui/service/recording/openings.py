@@ -5,15 +5,14 @@ The proxy and a transcript give such a session different ids, and Aider's change
 
 from collections.abc import Iterable, Sequence
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind
 from anna_tui.model.turns import ContextDelta
 from anna_tui.store import blocks, forgotten, sessions, turns
 from anna_tui.store.database import Database
-from anna_tui.wire.callers import AIDER, GEMINI_CLI
-from anna_tui.wire.gemini_cli import has_lasting_id
+from anna_tui.wire.replies import has_lasting_id
 
-UNNAMED_ON_WIRE = (GEMINI_CLI, AIDER)
 CLOCK_SLACK = 60
 LATEST_START = 6 * 3600  # Aider's history has only the time at which it started, and it may then sit idle
 _DAY = 86_400
@@ -23,7 +22,7 @@ async def forget_openings(database: Database, session_ids: Iterable[str]) -> Non
     """Within the caller's transaction, before the sessions are erased."""
     for session_id in session_ids:
         session = await sessions.get(database, session_id, 0)
-        if not session or session.agent not in UNNAMED_ON_WIRE:
+        if not session or profile_of(session.agent).names_its_session:
             continue
         stored = await blocks.of_session(database, session_id)
         first = next(iter(await turns.of_session(database, session_id)), None)

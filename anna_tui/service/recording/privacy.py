@@ -4,6 +4,7 @@ import math
 
 from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.jsonio import as_object, encode
 from anna_tui.machine.projects import site_of
 from anna_tui.model.blocks import Content
@@ -17,7 +18,6 @@ from anna_tui.service.recording.blocks import Prepared
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten
 from anna_tui.store.database import Database
-from anna_tui.wire.callers import AIDER
 from anna_tui.wire.rewrite import takes_free_text
 
 _FROM_ANNA = (Kind.NOTE, Kind.UNSEEN)
@@ -60,7 +60,7 @@ async def _project_names(database: Database, folder: str, first: ContextDelta) -
     """Those under which it may have been forgotten. A lost folder may have been one of its worktrees."""
     place = await place_of(database, folder, first.at)
     names = [place.project.id, *map(forgotten.tree_name, place.site.lost_folders)]
-    if first.session.agent == AIDER and place.site.repository:  # its history goes with a move or a copy
+    if profile_of(first.session.agent).keeps_history_in_project and place.site.repository:
         names += place.site.repository.marks
     return names
 

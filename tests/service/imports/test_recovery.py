@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from anna_tui import paths
+from anna_tui.agents import claude_code
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Source, Usage
@@ -68,7 +68,7 @@ async def test_an_import_under_a_dead_proxy_s_lease_is_finished_by_the_next(work
 
 
 async def test_other_projects_and_earlier_sessions_are_left_alone(workspace, project, home):
-    (folder := paths.claude_home() / "projects/shop").mkdir(parents=True)
+    (folder := claude_code.HOME.path() / "projects/shop").mkdir(parents=True)
     since, now = time.time() - 1, datetime.now(UTC)
     ClaudeLog(folder / "a.jsonl", "ours", start=now, cwd=str(project)).chat(2)
     ClaudeLog(folder / "b.jsonl", "elsewhere", start=now, cwd=str(home / "diary")).chat(2)

@@ -1,0 +1,52 @@
+"""Codex's profile."""
+
+from anna_tui.agents.profile import (
+    CommandFiles,
+    FolderLine,
+    FolderPlace,
+    HeaderPattern,
+    Markers,
+    Profile,
+    RequestHeaders,
+    TurnTest,
+)
+from anna_tui.model.turns import Purpose
+from anna_tui.paths import UserFolder
+
+HOME = UserFolder("CODEX_HOME", ".codex")
+_METADATA = "x-codex-turn-metadata"
+
+PROFILE = Profile(
+    name="codex",
+    title="Codex",
+    command="codex",
+    install_command="npm install -g @openai/codex",
+    headers=RequestHeaders(
+        session=("thread-id", "session-id", "session_id"),
+        session_is_generic=True,
+        parent=("x-codex-parent-thread-id", "session-id"),
+        purposes=(
+            (HeaderPattern(_METADATA, "^compaction$", field="request_kind"), Purpose.COMPACTION),
+            (HeaderPattern(_METADATA, "^thread_title$", field="thread_source"), Purpose.SIDE),
+            (HeaderPattern(_METADATA, "^turn$", field="request_kind"), Purpose.TURN),
+            (HeaderPattern(_METADATA, ".", field="request_kind"), Purpose.SIDE),
+        ),
+        headless=HeaderPattern("originator", "^codex_exec$"),
+    ),
+    turn_test=TurnTest.PROMPT,
+    folder_lines=(
+        FolderLine(FolderPlace.BEFORE_PROMPT, r"(?s)\A\s*<environment_context>.*?<cwd>([^<\n]+)</cwd>"),
+    ),
+    markers=Markers(
+        tags=(
+            "environment_context|user_(?:instructions|shell_command|action)|turn_aborted",
+            "subagent_notification|recommended_plugins|codex_|hook_prompt|(?:skill|heartbeat|stdin)>",
+        ),
+        reminders=(r"# AGENTS\.md instructions", r"Generate a file named AGENTS\.md that serves"),
+        summaries=("Another language model started",),
+        summary_requests=("CONTEXT CHECKPOINT COMPACTION",),
+    ),
+    command_files=(CommandFiles(("prompts/*.md",), (HOME,)),),
+    mcp_session_field="threadId",
+    authority_variables=("CODEX_CA_CERTIFICATE",),
+)

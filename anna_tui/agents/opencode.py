@@ -1,0 +1,48 @@
+"""OpenCode's profile."""
+
+from anna_tui.agents.profile import (
+    CommandFiles,
+    FolderLine,
+    FolderPlace,
+    Markers,
+    Profile,
+    RequestHeaders,
+    TurnTest,
+)
+from anna_tui.paths import UserFolder
+
+_USER_FOLDERS = (
+    UserFolder("XDG_CONFIG_HOME", ".config", below="opencode"),
+    UserFolder(None, ".opencode"),
+    UserFolder("OPENCODE_CONFIG_DIR", ".opencode"),
+)
+
+PROFILE = Profile(
+    name="opencode",
+    title="OpenCode",
+    command="opencode",
+    install_command="npm install -g opencode-ai",
+    headers=RequestHeaders(session=("x-opencode-session-id",), parent=("x-opencode-parent-session-id",)),
+    turn_test=TurnTest.TOOLS,
+    folder_lines=(FolderLine(FolderPlace.SYSTEM_PROMPT, r"<env>\n *Working directory: (.+)"),),
+    markers=Markers(
+        reminders=(
+            r"Continue if you have next steps, or stop and ask|The following tool was executed by the user",
+            r"Called the Read tool with the following input: |Read tool failed to read ",
+            r"<path>.*</path>\n<type>|(?:Reading|Failed to read|\[Binary) MCP resource",
+            r"Attached media from tool result:|Use the above message and context to generate a prompt",
+            r"Summarize the task tool output above|The plan at \S+ has been approved, you can now",
+            r"Create or update `AGENTS\.md` for this repository\.",
+            r"You are a code reviewer\. Your job is to review code changes",
+        ),
+        file_announcements=("Called the Read tool with the following input: ", "Reading MCP resource: "),
+        summary_questions=("What did we do so far?",),
+        summary_instructions=("summariz(?:ation (?:assistant|agent)|ing conversations)",),
+    ),
+    command_files=(
+        CommandFiles(("command*/**/*.md", "skill*/**/SKILL.md"), _USER_FOLDERS, (".opencode",)),
+        CommandFiles(("opencode.json*",), _USER_FOLDERS, (".opencode", ".")),
+    ),
+    flattens_history=True,
+    resets_shell_folder=True,
+)

@@ -1,0 +1,137 @@
+"""The fields of a profile: what anna knows about one agent, as data."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from anna_tui.model.turns import Purpose
+from anna_tui.paths import UserFolder
+
+
+class HeaderPattern(Struct, frozen=True):
+    """A header whose value contains a match of a regular expression."""
+
+    name: str
+    pattern: str = ""
+    field: str | None = None
+    """If the header holds a JSON object, the field to look in."""
+
+
+class RequestHeaders(Struct, frozen=True):
+    """What an agent's headers say of a request. Names are in lower case, and the first present counts."""
+
+    user_agents: tuple[str, ...] = ()
+    """Texts in its `user-agent`, for requests that name no session."""
+    session: tuple[str, ...] = ()
+    session_is_generic: bool = False
+    """Other agents send these session headers too, so their own profiles are asked first."""
+    parent: tuple[str, ...] = ()
+    subagent: tuple[str, ...] = ()
+    """A sub-agent's own id, where `session` goes on naming its parent."""
+    purposes: tuple[tuple[HeaderPattern, Purpose], ...] = ()
+    compacted: HeaderPattern | None = None
+    """Marks the first request after a compaction."""
+    headless: HeaderPattern | None = None
+
+
+class TurnTest(Enum):
+    """How to tell a turn from a side request, when the headers do not say."""
+
+    NONE = auto()  # every request is a turn
+    PROMPT = auto()  # a side request is worded as one, or has neither tools nor history
+    TOOLS = auto()  # only a turn offers the agent's tools
+    INSTRUCTIONS = auto()  # only a turn has the system prompt by which the agent is recognised
+
+
+class FolderPlace(Enum):
+    """The part of a request in which an agent states its working folder."""
+
+    SYSTEM_PROMPT = auto()
+    REMINDER = auto()  # a system message, or the start of a <system-reminder>
+    BEFORE_PROMPT = auto()  # the latest reminder that comes before a prompt in the user's turn
+    PREAMBLE = auto()  # any system text before the conversation
+
+
+class FolderLine(Struct, frozen=True):
+    place: FolderPlace
+    pattern: str
+    """A regular expression whose one group is the folder."""
+
+
+class Markers(Struct, frozen=True):
+    """The texts that an agent writes into a conversation. They are regular expressions, unless stated."""
+
+    tags: tuple[str, ...] = ()
+    """What follows the `<` of a tag that opens a reminder."""
+    reminders: tuple[str, ...] = ()
+    """How its other texts in the user's turn open."""
+    attachments: tuple[str, ...] = ()
+    """How text opens that it appends to what the user typed."""
+    file_announcements: tuple[str, ...] = ()
+    """Plain openings of a reminder after which comes a file's text."""
+    summaries: tuple[str, ...] = ()
+    """Plain openings of the summary that replaces a history."""
+    summary_questions: tuple[str, ...] = ()
+    """Plain questions that it makes up, so as to give the summary as the model's answer."""
+    summary_requests: tuple[str, ...] = ()
+    """In the prompt that asks for a summary."""
+    summary_instructions: tuple[str, ...] = ()
+    """In the system prompt under which it asks for a summary."""
+    side_questions: tuple[str, ...] = ()
+    """In a prompt whose answer will not enter the history."""
+
+
+class Delegation(Struct, frozen=True):
+    """The tools that show a sub-agent, for an agent whose headers do not."""
+
+    start_tool: str
+    task_argument: str
+    finish_tool: str
+    """Only sub-agents have it. Its call is never sent back to the model."""
+
+
+class CommandFiles(Struct, frozen=True):
+    """Custom slash commands, whose text the agent sends as if the user had typed it."""
+
+    patterns: tuple[str, ...]
+    """Globs, within each of the folders."""
+    user_folders: tuple[UserFolder, ...] = ()
+    project_folders: tuple[str, ...] = ()
+    """Relative to the working folder, and to those above it in its repository."""
+
+
+class Profile(Struct, frozen=True):
+    """One agent. The defaults describe a client that anna does not know."""
+
+    name: str
+    """Stored with its sessions, so it never changes."""
+    title: str
+    command: str = ""
+    install_command: str = ""
+
+    headers: RequestHeaders = RequestHeaders()
+    turn_test: TurnTest = TurnTest.NONE
+    folder_lines: tuple[FolderLine, ...] = ()
+    markers: Markers = Markers()
+    delegation: Delegation | None = None
+    command_files: tuple[CommandFiles, ...] = ()
+    mcp_session_field: str | None = None
+    """In the `_meta` of its calls to an MCP server."""
+    mcp_call_field: str | None = None
+    authority_variables: tuple[str, ...] = ()
+    """Its own variables for certificate authorities, which the proxy must trust in its place."""
+    client_certificate_variables: tuple[str, str, str] | None = None
+    """For the certificate, its key and the key's passphrase."""
+
+    names_its_session: bool = True
+    """If not, a live session and its transcript have different ids, and are matched by how they open."""
+    makes_call_ids: bool = False
+    """It gives tool calls ids of its own, which outlast a compaction and a resume."""
+    has_tool_calls: bool = True
+    """If not, edits are text in the model's replies, and their outcomes are text in the user's turn."""
+    flattens_history: bool = False
+    """It asks for a summary with the whole history as one text."""
+    resets_shell_folder: bool = False
+    """Its shell tool has the name of one that stays where a command leaves it, but does not stay."""
+    keeps_history_in_project: bool = False
+    """Its transcript moves, and is copied, with the repository."""
