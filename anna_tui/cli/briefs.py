@@ -9,9 +9,10 @@ from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.model.briefs import BriefTrigger, Occasion
-from anna_tui.service.briefs.select import brief_for, prepare
+from anna_tui.service.briefs.select import brief_for
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.memory.queries import full_path, open_memory
-from anna_tui.service.sessions import find_session
+from anna_tui.service.sessions import find_session, project_at
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
@@ -40,7 +41,7 @@ async def brief(
     occasion = Occasion.PROMPT if prompt else Occasion.COMPACTION if compaction else Occasion.START
     folder = chosen.folder if chosen else full_path(project or ".")
     cue = BriefTrigger(occasion, chosen.id if chosen else "", "", folder, " ".join(prompt or ()))
-    await prepare(workspace, folder or name)
+    await derive(workspace, project=await project_at(workspace, folder or name))
     found = await brief_for(workspace, cue)
     if as_json:
         text, items = (found.text, found.items) if found else ("", ())

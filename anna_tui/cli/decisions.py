@@ -22,9 +22,9 @@ from anna_tui.render import decisions as accounts
 from anna_tui.render.json import decisions as records
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.decisions import manual, queries
-from anna_tui.service.decisions.update import decide_project
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.memory.queries import ALL, open_memory
-from anna_tui.service.memory.update import catch_up, memory_of
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace
 
@@ -111,7 +111,7 @@ async def decisions(
             print_json(records.dossier_record(dossier)) if as_json else print_lines(accounts.account(dossier))
         )
     name, chosen = await open_memory(workspace, project, session)
-    await decide_project(workspace, name)
+    await derive(workspace, project=name)
     found = await queries.query(
         workspace,
         name,
@@ -177,8 +177,7 @@ async def withdraw(
 
 async def _up_to_date(workspace: Workspace, id: str) -> Decision:
     decision = await queries.find_decision(workspace, id)
-    await catch_up(workspace, decision.project)
-    await decide_project(workspace, decision.project)
+    await derive(workspace, project=decision.project)
     return decision
 
 

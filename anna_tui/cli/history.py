@@ -11,7 +11,7 @@ from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.model.statistics import Statistics
 from anna_tui.render.history import command_cell, duration_cell, parse_time, share_cell
-from anna_tui.service.history.actions import catch_up
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.maintenance import archive_if_due
 from anna_tui.service.history.queries import agents_in_history, history_page, statistics
 from anna_tui.service.sessions import find_session
@@ -98,7 +98,7 @@ async def stats(
 
 async def _open(workspace: Workspace, session: str | None) -> str | None:
     """Brings the history up to date, and gives the id of the session that was named."""
-    await catch_up(workspace)
+    await derive(workspace, only="actions")
     await archive_if_due(workspace)
     return (await find_session(workspace, session)).id if session else None
 

@@ -15,8 +15,9 @@ from anna_tui.model.sessions import Session
 from anna_tui.render import memory
 from anna_tui.render.json import memory as records
 from anna_tui.service.briefs.select import brief_counts
+from anna_tui.service.derive import registry
 from anna_tui.service.history.habits import habit_lines
-from anna_tui.service.memory import queries, update
+from anna_tui.service.memory import queries
 from anna_tui.service.memory import why as explaining
 from anna_tui.service.memory.corrections import correct as record_correction
 from anna_tui.service.memory.queries import ALL, open_memory
@@ -115,7 +116,7 @@ async def tests(
     """List a session's test runs, as their output reads."""
     name = (await _open(workspace, project))[0] if project and not session else None
     chosen = await find_session(workspace, session, name)
-    await update.remember(workspace, chosen.id)
+    await registry.derive(workspace, session=chosen.id, only="memory")
     found = await queries.runs_of(workspace, chosen)
     if as_json:
         return print_json(list(map(records.run_record, found)))
@@ -248,7 +249,7 @@ async def correct(
 async def rebuild(workspace: Workspace, project: Project = None) -> None:
     """Work a project's memory out again from its sessions. Your corrections stay."""
     name, _ = await _open(workspace, project)
-    await update.rebuild(workspace, name)
+    await registry.rebuild(workspace, name)
     print_text(f"Rebuilt the memory of {await project_folder(workspace, name)}.")
 
 

@@ -15,7 +15,7 @@ from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError, cause_of
 from anna_tui.jsonio import as_text
 from anna_tui.mcp.tools import TOOLS, WRITERS, Asker, Tool
-from anna_tui.service.memory.update import catch_up
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
 
@@ -35,7 +35,7 @@ async def serve(workspace: Workspace, project: str, *, is_fixed: bool) -> None:
             tool = _parsed(call.name, call.arguments or {})
             await workspace.refresh_settings()
             asker = await _asker(workspace, project, is_fixed, call.meta or {})
-            await catch_up(workspace, asker.project)
+            await derive(workspace, project=asker.project, only="memory")
             text, failed = await tool.answer(asker), False
         except Exception as error:  # the SDK would give the model a bug's message
             text, failed = one_line(printable(cause_of(error)), _LONGEST_ERROR), True

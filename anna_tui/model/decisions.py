@@ -25,6 +25,7 @@ class DecisionType(StrEnum):
     NOTE = "note"
 
 
+PROPOSAL_DAYS = 30
 TERMS: dict[DecisionType, tuple[Priority, int | None]] = {
     DecisionType.ROUTING: (Priority.HIGH, 30),
     DecisionType.TASK: (Priority.MEDIUM, 7),

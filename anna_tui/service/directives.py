@@ -27,7 +27,7 @@ async def standing_in(workspace: Workspace, session_id: str) -> ActiveDirectives
 
 async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
     """Within the caller's transaction."""
-    from anna_tui.service.history.actions import record_directives  # a view needs none of it
+    from anna_tui.service.derive.actions import record_directives  # a view needs none of it
 
     now = workspace.clock()
     await directives.add_batch(workspace.database, session_id, batch, now)

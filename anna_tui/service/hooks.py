@@ -14,11 +14,13 @@ from anna_tui.memory.briefs.triggers import sign_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.service.briefs.hook_pins import Handover, note_compacted, note_handed, pins_due
 from anna_tui.service.briefs.inherited import InheritedBriefs
-from anna_tui.service.briefs.select import brief_for, note_given, prepare
+from anna_tui.service.briefs.select import brief_for, note_given
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.tail import Tail
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
-from anna_tui.service.state.update import note_permission_prompt
+from anna_tui.service.sessions import project_at
+from anna_tui.service.state.queries import note_permission_prompt
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.hook_text import fits_a_hook
 
@@ -70,7 +72,7 @@ class Hooks:
     async def warm_up(self, folder: str) -> None:
         """Does once, with nobody waiting, whatever is slow the first time."""
         try:
-            await prepare(self._workspace, folder)
+            await derive(self._workspace, project=await project_at(self._workspace, folder))
             start = BriefTrigger(Occasion.START, "", "", folder)
             prompt = replace(start, occasion=Occasion.PROMPT, prompt="Fix test_one in a.py.")
             for cue in (start, prompt, replace(start, occasion=Occasion.TOOL, use=_REHEARSAL)):

@@ -22,7 +22,11 @@ async def working_project(workspace: Workspace) -> str:
         folder = Path.cwd()
     except FileNotFoundError:
         raise AnnaError("The working folder no longer exists. Change to another.") from None
-    return (await follow(workspace.database, str(folder))).project.id
+    return await project_at(workspace, str(folder))
+
+
+async def project_at(workspace: Workspace, folder: str) -> str:
+    return (await follow(workspace.database, folder)).project.id
 
 
 async def project_folder(workspace: Workspace, project: str) -> str:

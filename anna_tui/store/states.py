@@ -6,7 +6,6 @@ from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import Archive, Digest, WorkingState
 from anna_tui.store import leases, projects, sessions
 from anna_tui.store.database import Database
-from anna_tui.store.memory.cursors import NO_PROJECT
 
 _STATE, _DIGEST = msgspec.json.Decoder(WorkingState), msgspec.json.Decoder(Digest)
 _ROOT = (  # where that working tree is now
@@ -16,38 +15,21 @@ _ROOT = (  # where that working tree is now
 _IDLE = "archived_at IS NULL AND last_active <= ?1 - ?2"
 
 
-async def is_current(database: Database, session: Session, rules: int) -> bool:
-    sql = "SELECT 1 FROM states WHERE session_id = ? AND revision = ? AND rules = ?"
-    return bool(await database.value(sql, session.id, session.revision, rules))
-
-
-async def outdated(database: Database, project: str, rules: int, since: float) -> list[str]:
-    """The project's sessions that were active since then, and whose states are behind them."""
-    rows = await database.rows(
-        "SELECT id FROM sessions WHERE (project = ?1 OR id = ?2) AND last_active >= ?3 AND NOT EXISTS"
-        " (SELECT 1 FROM states WHERE session_id = id AND rules = ?4 AND revision = sessions.revision)",
-        *(project, project.removeprefix(NO_PROJECT), since, rules),
-    )
-    return [row[0] for row in rows]
-
-
 async def save(
     database: Database,
     session: Session,
-    rules: int,
+    version: int,
     root: str,
     state: WorkingState,
     digest: Digest,
     archived_at: float | None,
 ) -> None:
-    """Unless the session has been forgotten, or another process has saved a later state."""
     record = None if archived_at else msgspec.json.encode(state).decode()
     await database.run(
         "REPLACE INTO states SELECT id, ?3, ?2, ?4, ?5, ?6,"
         " (SELECT source FROM turns WHERE session_id = ?1 ORDER BY number DESC LIMIT 1) IS 'wire', ?7, ?8, ?9"
-        " FROM sessions WHERE id = ?1"
-        " AND NOT EXISTS (SELECT 1 FROM states WHERE session_id = ?1 AND revision > ?2)",
-        *(session.id, session.revision, rules, state.last_active, archived_at, state.waiting, root),
+        " FROM sessions WHERE id = ?1",
+        *(session.id, session.revision, version, state.last_active, archived_at, state.waiting, root),
         *(msgspec.json.encode(digest).decode(), record),
     )
 

@@ -160,29 +160,29 @@ class AnnaApp(App[None]):
 
     def open_project(self) -> str:
         """The open session's, or else the working folder's."""
-        from anna_tui.service.memory.update import memory_of
+        from anna_tui.service.projects.checkouts import memory_of
 
         return memory_of(self.context.view.session) if self.context.view else self.project
 
     async def open_memory(self, record_id: str | None = None, project: str | None = None) -> None:
-        from anna_tui.service.derive import derive_project
+        from anna_tui.service.derive.registry import derive
         from anna_tui.ui.memory.actions import MemoryCommands
         from anna_tui.ui.memory.screen import MemoryScreen
 
         project, view = project or self.open_project(), self.context.view
         session = view.session if view and project == self.open_project() else None
-        await self._attempt(derive_project(self._workspace, project))
+        await self._attempt(derive(self._workspace, project=project))
         memory = MemoryScreen(self._workspace, self.keymap, self.palette, project, session)
         await self._cover_with(memory, commands := MemoryCommands(self, memory), memory.reload)
         if record_id:
             await commands.open_record(record_id)
 
     async def open_history(self) -> None:
-        from anna_tui.service.history.actions import catch_up
+        from anna_tui.service.derive.registry import derive
         from anna_tui.ui.history.actions import HistoryCommands
         from anna_tui.ui.history.screen import HistoryScreen
 
-        await self._attempt(catch_up(self._workspace))
+        await self._attempt(derive(self._workspace, only="actions"))
         history = HistoryScreen(self._workspace, self.keymap, self.palette)
         load = partial(history.resume, self._history) if self._history else history.reload
         await self._cover_with(history, HistoryCommands(self, history), load)

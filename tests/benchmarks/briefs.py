@@ -17,7 +17,7 @@ from anna_tui.model.briefs import BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.model.parts import KeyedPart, Kind, Role
 from anna_tui.model.turns import Source
 from anna_tui.service.briefs.select import brief_for, note_given
-from anna_tui.service.derive import derive_live
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.recording.block_ids import new_block
 from anna_tui.service.recording.blocks import prepare
 from anna_tui.service.recording.recorder import Recorder
@@ -87,7 +87,7 @@ async def main(files, show):
                                 )
                                 print(*brief.text.split("\n")[2:-1], "", sep="\n")
                     await recorder.record([step])
-                    await derive_live(workspace, step.session.id)
+                    await derive(workspace, session=step.session.id)
                     if step.call and (usage := step.call.usage):
                         totals.update(turns=1, prompt=usage.prompt_tokens, carried=session.carried)
                         totals["new"] += max(0, usage.prompt_tokens - session.size)

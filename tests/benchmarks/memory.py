@@ -19,9 +19,10 @@ from anna_tui.config import Config
 from anna_tui.memory.text.words import words_in
 from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
 from anna_tui.service.briefs import select
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.memory import queries as asking
-from anna_tui.service.memory import update, why
+from anna_tui.service.memory import why
 from anna_tui.service.reports import project
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import open_workspace
@@ -80,7 +81,7 @@ async def measure(folder):
     async with open_workspace(folder / "store.db", Config()) as workspace:
         if workspace.is_new:
             await build(workspace, folder, material)
-        await update.catch_up(workspace, root)
+        await derive(workspace, project=root, only="memory")
         database, session = workspace.database, await find_session(workspace, None, root)
         common, rare = material.vocabulary[:6], material.vocabulary[500:503]
         hot = f"src/{common[0]}.py"
@@ -98,7 +99,7 @@ async def measure(folder):
             "floor: one scan of the diffs": lambda: database.value(
                 "SELECT sum(instr(diff, 'zz')) FROM edits"
             ),
-            "is memory up to date?": lambda: update.catch_up(workspace, root),
+            "is memory up to date?": lambda: derive(workspace, project=root, only="memory"),
             "broke, latest 20": lambda: asking.what_broke(workspace, root, 20),
             "broke --open": lambda: asking.what_broke(workspace, root, only_open=True),
             "broke --session": lambda: asking.what_broke(workspace, root, session_id=session.id),

@@ -13,9 +13,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from anna_tui.config import Config
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.derive.state import read_state
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.sessions import all_sessions, get_session
-from anna_tui.service.state.update import read_state, update_state
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import sessions
 from tests.support.work import Work
@@ -45,7 +46,7 @@ async def reading(workspace, folder, rounds):
 
 async def listing(workspace):
     database, model = workspace.database, await get_session(workspace, f"rounds-{SHORT}")
-    await update_state(workspace, model.id)
+    await derive(workspace, session=model.id, only="state")
     async with database.transaction():
         for number in range(LISTED):
             await sessions.save(database, replace(model, id=f"copy-{number}"))
@@ -64,7 +65,7 @@ async def share_of_import(workspace, paths):
     async def update_all():
         await workspace.database.run("DELETE FROM states")
         for session in await all_sessions(workspace):
-            await update_state(workspace, session.id)
+            await derive(workspace, session=session.id, only="state")
 
     return await seconds(update_all) / importing
 

@@ -157,7 +157,7 @@ async def test_what_comes_before_the_cut_in_a_document_or_in_gzip_is_kept(projec
 
 async def test_a_line_beyond_the_limits_is_skipped_and_the_rest_is_read(workspace, project, monkeypatch):
     monkeypatch.setattr(
-        "anna_tui.service.imports.importer._WORTH_A_PROCESS", 2**30
+        "anna_tui.service.imports.importer.BYTES_WORTH_A_PROCESS", 2**30
     )  # it would not see the lower limit
     monkeypatch.setattr(lines, "MAX_RECORD_BYTES", 2**20)
     log = ClaudeLog(project / "a.jsonl")

@@ -21,7 +21,7 @@ from anna_tui.service.state.queries import start_items, state_items
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.decisions import records
-from anna_tui.store.memory import breakages, cursors, tallies
+from anna_tui.store.memory import breakages, checkouts, tallies
 
 _RECENT_SECONDS = 14 * 86_400
 _MOST_OPEN = 20
@@ -41,7 +41,7 @@ class Context(Struct, frozen=True):
 async def open_breakages(workspace: Workspace, checkout: Checkout, context: Context) -> list[Breakage]:
     """Newest first, and only in this working tree."""
     database, now = workspace.database, workspace.clock()
-    checkout_id = await cursors.checkout_id(database, checkout) or 0
+    checkout_id = await checkouts.checkout_id(database, checkout) or 0
     return [
         each
         for each in reversed(await breakages.open_at(database, checkout_id, now, _MOST_OPEN))

@@ -1,4 +1,7 @@
-"""Chooses what an agent is told at one moment: little, only if it is relevant, and never twice."""
+"""Chooses what an agent is told at one moment: little, only if it is relevant, and never twice.
+
+It reads memory as it stands, so callers derive the project's before the agent starts.
+"""
 
 from collections.abc import AsyncIterator
 
@@ -8,19 +11,13 @@ from anna_tui.model.memory import Checkout
 from anna_tui.service.briefs import recall, warnings
 from anna_tui.service.briefs.compaction import note_carried
 from anna_tui.service.briefs.recall import Context
-from anna_tui.service.derive import derive_project
-from anna_tui.service.history.actions import record_briefs
-from anna_tui.service.memory.update import checkout_of
-from anna_tui.service.projects.identity import follow, place_of
+from anna_tui.service.derive.actions import record_briefs
+from anna_tui.service.projects.checkouts import checkout_of
+from anna_tui.service.projects.identity import place_of
 from anna_tui.service.recording.privacy import is_withheld
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions
 from anna_tui.store.memory import briefs as given_briefs
-
-
-async def prepare(workspace: Workspace, folder: str) -> None:
-    """Briefs read memory as it stands, so it is brought up to date before they are asked for."""
-    await derive_project(workspace, (await follow(workspace.database, folder)).project.id)
 
 
 async def brief_for(workspace: Workspace, cue: BriefTrigger) -> Brief | None:

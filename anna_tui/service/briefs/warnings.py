@@ -22,10 +22,12 @@ from anna_tui.model.changes import Change
 from anna_tui.model.findings import Outcome
 from anna_tui.model.memory import Checkout, Edit, Origin
 from anna_tui.redact import redact
+from anna_tui.service.derive.blame import load_timeline
+from anna_tui.service.derive.memory import extractor_state
+from anna_tui.service.derive.registry import current_cursor
 from anna_tui.service.memory.queries import stories_of
-from anna_tui.service.memory.update import RULES, load_history
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.memory import breakages, cursors, edits
+from anna_tui.store.memory import breakages, checkouts, edits
 from anna_tui.tools.call import invocation_of
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.edits.detect import intended_changes
@@ -38,12 +40,8 @@ _LONGEST_OUTPUT = 200_000
 async def look_ahead(
     workspace: Workspace, cue: BriefTrigger, use: ToolUse, checkout: Checkout
 ) -> tuple[Extracted, Origin]:
-    progress = await cursors.progress(workspace.database, cue.session_id)
-    bookmark = (
-        progress.bookmark
-        if progress and progress.rules == RULES
-        else ExtractorState(checkout, cue.folder or "")
-    )
+    cursor = await current_cursor(workspace, "memory", cue.session_id)
+    bookmark = extractor_state(cursor) if cursor else ExtractorState(checkout, cue.folder or "")
     origin = Origin(workspace.clock(), cue.session_id, sys.maxsize, "", use.call_id, 0, cue.agent, "")
     half = _LONGEST_OUTPUT // 2
     output = use.output if len(use.output) < _LONGEST_OUTPUT else f"{use.output[:half]}\n{use.output[-half:]}"
@@ -54,10 +52,9 @@ async def look_ahead(
 
 async def harmless_calls(workspace: Workspace, session_id: str) -> list[PendingToolCall]:
     """Of the calls that await their results, those that no result can make worth a brief."""
-    progress = await cursors.progress(workspace.database, session_id)
-    if not progress or progress.rules != RULES:
+    if not (cursor := await current_cursor(workspace, "memory", session_id)):
         return []
-    bookmark = progress.bookmark
+    bookmark = extractor_state(cursor)
     return [
         call for call in bookmark.waiting.values() if await _is_harmless(workspace, bookmark.checkout, call)
     ]
@@ -111,9 +108,9 @@ async def _failing(
     workspace: Workspace, checkout: Checkout, ahead: Extracted, call: Origin
 ) -> list[Breakage]:
     database, since = workspace.database, call.at
-    checkout_id = await cursors.checkout_id(database, checkout) or 0
+    checkout_id = await checkouts.checkout_id(database, checkout) or 0
     async with database.transaction(write=False):
-        stored = await load_history(database, checkout_id, since, math.inf)
+        stored = await load_timeline(database, checkout_id, since, math.inf)
         standing = await breakages.open_at(database, checkout_id, since, MOST_OPEN)
     history = CheckoutTimeline(
         {edit.id: edit for edit in (*ahead.edits, *stored.edits)}.values(),

@@ -10,7 +10,7 @@ from anna_tui.display import moment, plural
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.machine.repositories import repository_at
 from anna_tui.model.rewrites import BINDING_KEY, Effect, Rewrite
-from anna_tui.service.derive import connect_sessions, derive
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.habits import learn
 from anna_tui.service.projects.identity import follow, last_seen_in, with_fragments
 from anna_tui.service.recording.openings import forget_openings
@@ -117,9 +117,7 @@ async def _names_of(database: Database, project: str) -> list[str]:
 
 async def _tidy_up(workspace: Workspace, neighbours: Iterable[str]) -> None:
     try:
-        for session_id in neighbours:
-            await derive(workspace, session_id)
-        await connect_sessions(workspace)
+        await derive(workspace, batch=list(neighbours))
         await learn(workspace, afresh=True)
         await update_index(workspace.database)
     finally:

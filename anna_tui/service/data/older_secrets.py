@@ -4,7 +4,7 @@ from anna_tui.display import plural
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.service.data.forget import compact
 from anna_tui.service.data.secret_search import SecretFindings, search_blocks, search_other_records
-from anna_tui.service.derive import connect_sessions, derive
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.search import update_index
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.data import older_records, texts
@@ -38,9 +38,7 @@ async def redact(workspace: Workspace) -> SecretFindings:
             else:
                 await older_records.remove(database, session_id)
     try:
-        for session_id in affected:
-            await derive(workspace, session_id)
-        await connect_sessions(workspace)
+        await derive(workspace, batch=affected)
         await update_index(database)
     finally:
         await compact(workspace)

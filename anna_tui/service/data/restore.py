@@ -9,7 +9,7 @@ from anna_tui.decoding import open_text
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.service.data import export_format
-from anna_tui.service.derive import connect_sessions, derive
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.projects.identity import examine_stored
 from anna_tui.service.search import update_index
 from anna_tui.service.workspace import Workspace
@@ -29,9 +29,7 @@ async def restore(workspace: Workspace, file: Path) -> Merged:
         async with workspace.database.transaction():
             await older_records.add(workspace.database, (*merged.added, *merged.updated))
     await examine_stored(workspace.database)
-    for session_id in (*merged.added, *merged.updated):
-        await derive(workspace, session_id)
-    await connect_sessions(workspace)
+    await derive(workspace, batch=[*merged.added, *merged.updated])
     await update_index(workspace.database)
     await workspace.refresh_settings()
     return merged

@@ -12,6 +12,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.decisions import (
     CURRENT,
     DAY,
+    PROPOSAL_DAYS,
     TERMS,
     AuditAction,
     AuditEvent,
@@ -35,7 +36,6 @@ from anna_tui.steering.placeholders import check_sendable
 from anna_tui.store.decisions import records
 
 LONGEST_TEXT = 2_000
-PROPOSAL_DAYS = 30
 _SECRET_LEFT_OUT = "A secret in it was not stored, and agents get the text without that word."
 
 

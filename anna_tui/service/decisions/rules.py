@@ -5,7 +5,7 @@ from anna_tui.model.decisions import AuditAction, AuditEvent, Decider, Decision,
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.sessions import Session
 from anna_tui.service.directives import issue
-from anna_tui.service.memory.update import memory_of
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.steering.pins import pin_rule, pins_in, rule_key
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import keys, notices, sessions

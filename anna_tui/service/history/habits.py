@@ -11,7 +11,7 @@ from anna_tui.model.actions import Action, ActionFilter, ActionType
 from anna_tui.model.findings import Line
 from anna_tui.model.habits import Habit, HabitStatus, HabitType, Observation, SetBy
 from anna_tui.render import habits as wording
-from anna_tui.service.history.actions import catch_up
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.settings import get_setting, store_preference
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.history import habits, machine, pages, usage
@@ -23,7 +23,7 @@ _OF_DIRECTIVES = (HabitType.REPEATED_DIRECTIVE, HabitType.REPEATED_PLAN)
 async def learn(workspace: Workspace, *, afresh: bool = False) -> None:
     """With `afresh`, as after forgetting, habits that the history no longer shows are removed."""
     database = workspace.database
-    await catch_up(workspace)
+    await derive(workspace, only="actions")
     record = (
         await _latest(workspace, ActionFilter(), _ACTIONS),
         await usage.latest(database, _USES),

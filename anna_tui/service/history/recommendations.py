@@ -14,7 +14,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.habits import Advice, Habit, HabitStatus, HabitType, SetBy, Setting
 from anna_tui.model.machine import Health
 from anna_tui.render import habits as wording
-from anna_tui.service.history.actions import call_behind
+from anna_tui.service.derive.actions import call_behind
 from anna_tui.service.history.habits import known_habits, learn_from_directives
 from anna_tui.service.settings import get_setting, store_preference
 from anna_tui.service.workspace import Workspace

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 """Is given the bytes read so far, and the bytes to read in all."""
 _Changed = dict[Found, ImportedFile | None]
-_WORTH_A_PROCESS = 2 * 2**20  # bytes
+BYTES_WORTH_A_PROCESS = 2 * 2**20
 _WRITE_DELAY = 5  # seconds between the time that a store notes for a change and that of its file
 
 
@@ -125,9 +125,9 @@ class OpenTranscript:
         if self._pipeline:
             await self._pipeline.behind.derive(session_id)
         else:
-            from anna_tui.service.derive import derive  # slow to load: see `_pipeline_for`
+            from anna_tui.service.derive.registry import derive  # slow to load: see `_pipeline_for`
 
-            await derive(self._workspace, session_id)
+            await derive(self._workspace, session=session_id, across_sessions=False)
 
     def _start(self) -> None:
         self._transcript = Transcript(self._path, self._wants)
@@ -230,7 +230,7 @@ def _pipeline_for(workspace: Workspace, changed: _Changed) -> Iterator[ImportWor
 
 
 def _is_much(some: Iterable[Found]) -> bool:
-    return sum(found.size for found in some) >= _WORTH_A_PROCESS
+    return sum(found.size for found in some) >= BYTES_WORTH_A_PROCESS
 
 
 async def _import_all(

@@ -7,7 +7,7 @@ from pathlib import Path
 from anna_tui.errors import AnnaError
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, Source
-from anna_tui.service.derive import connect_sessions, derive
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.importer import agent_places
 from anna_tui.service.imports.match_live import LiveMatcher
 from anna_tui.service.projects.identity import place_of
@@ -35,9 +35,7 @@ async def recover_turns(workspace: Workspace, folder: str, since: float) -> int:
         if found.modified_ns / 1e9 >= since:
             ids = {facts.id for facts in _active_in(found.path, since) if await is_ours(facts)}
             recorded |= await _record(workspace, found.path, ids, since)
-    for session_id in recorded:
-        await derive(workspace, session_id)
-    await connect_sessions(workspace)
+    await derive(workspace, batch=list(recorded))
     after = await _turns_by_session(workspace)
     return sum(after.get(id, 0) - before.get(id, 0) for id in recorded)
 

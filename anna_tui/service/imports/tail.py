@@ -14,11 +14,11 @@ from anna_tui.errors import StoreError, cause_of
 from anna_tui.machine import tokenizer
 from anna_tui.machine.price_list import window_of
 from anna_tui.service.decisions.rules import pin_rules
-from anna_tui.service.derive import derive_live
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.derive.state import archive_idle
 from anna_tui.service.imports.importer import OpenTranscript
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.liveness import Liveness
-from anna_tui.service.state.update import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import delivery, leases
 from anna_tui.transcripts import discovery
@@ -130,4 +130,4 @@ class Tail:
             del self._open[next(iter(self._open))]
         if imported.session_id:
             await pin_rules(self._workspace, imported.session_id)
-            await derive_live(self._workspace, imported.session_id)
+            await derive(self._workspace, session=imported.session_id)

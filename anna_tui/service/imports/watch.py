@@ -11,10 +11,10 @@ import watchfiles
 
 from anna_tui.display import plural
 from anna_tui.errors import NewerStore, StoreError, cause_of
-from anna_tui.service.derive import connect_sessions
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.derive.state import archive_idle
 from anna_tui.service.imports.importer import OpenTranscript, agent_places, is_unchanged
 from anna_tui.service.notices import Notifier
-from anna_tui.service.state.update import archive_idle
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, leases
 from anna_tui.store.files import ImportedFile
@@ -132,7 +132,7 @@ class Follower:
 
     async def _trace(self) -> None:
         try:
-            await connect_sessions(self._workspace)
+            await derive(self._workspace, batch=[])  # only the work across sessions is left
         except Exception as error:
             await self._notifier.tell(f"Memory is not up to date: {cause_of(error)}")
 

@@ -6,15 +6,14 @@ from contextlib import suppress
 
 from anna_tui.errors import StoreError, cause_of
 from anna_tui.jsonio import Unreadable
-from anna_tui.service.briefs.select import prepare
-from anna_tui.service.derive import derive_live
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.derive.state import archive_idle
 from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.exchange import Answer, Exchange
 from anna_tui.service.live.lookahead import Lookahead
-from anna_tui.service.memory.update import remember
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.liveness import Liveness
-from anna_tui.service.state.update import archive_idle
+from anna_tui.service.sessions import project_at
 from anna_tui.service.steering.autopilot import fly
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases
@@ -55,12 +54,18 @@ class RecordingWorker:
 
     async def remember(self, session_id: str, *, is_answered: bool) -> None:
         """As much of memory as the brief for the session's next request can depend on."""
-        await self._follow_up(_MEMORY_FAILURE, remember, session_id)
+        await self._derive(session_id, only="memory")
         if is_answered:
             await self._follow_up(_MEMORY_FAILURE, self._foresight.look, session_id)
 
     async def derive(self, session_id: str) -> None:
-        await self._follow_up(_MEMORY_FAILURE, derive_live, session_id)
+        await self._derive(session_id)
+
+    async def _derive(self, session_id: str, only: str | None = None) -> None:
+        try:
+            await derive(self._workspace, session=session_id, only=only)
+        except Exception as error:
+            await self._report(_MEMORY_FAILURE, error, session_id)
 
     async def _observe_patiently(self, exchange: Exchange, answer: Answer | None) -> str | None:
         """A lock will pass, and the queue can keep what comes meanwhile."""
@@ -91,7 +96,7 @@ class RecordingWorker:
 
     async def prepare(self, folder: str) -> None:
         try:
-            await prepare(self._workspace, folder)
+            await derive(self._workspace, project=await project_at(self._workspace, folder))
         except Exception as error:
             await self._report(_MEMORY_FAILURE, error)
 

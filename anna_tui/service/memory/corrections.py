@@ -7,7 +7,7 @@ from anna_tui.model.breakages import Breakage, Correction, EditRef, Verdict
 from anna_tui.redact import redact
 from anna_tui.service.memory.queries import find_breakage, find_edit
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.memory import breakages, cursors, edits
+from anna_tui.store.memory import breakages, checkouts, edits
 
 
 async def correct(
@@ -41,7 +41,7 @@ async def correct(
         await breakages.add_correction(database, breakage, correction, workspace.clock())
         await breakages.save(database, project, checkout_id, [breakage])
         # Whether later breakages repeat this one may have changed with it.
-        await cursors.mark_stale(database, checkout_id, breakage.episode.red.origin.at)
+        await checkouts.mark_stale(database, checkout_id, breakage.episode.red.origin.at)
     return replace(breakage, correction=correction)
 
 

@@ -1,4 +1,4 @@
-"""Questions about a project's edits, test runs and breakages. Call `catch_up` first."""
+"""Questions about a project's edits, test runs and breakages. Call `derive` or `open_memory` first."""
 
 import os
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ from anna_tui.model.breakages import Breakage
 from anna_tui.model.findings import Chain, EditOutcome, Match
 from anna_tui.model.memory import Edit, Revert, SuiteRun
 from anna_tui.model.sessions import Session
-from anna_tui.service.memory.update import catch_up, memory_of
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.projects.identity import follow
 from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace
@@ -36,7 +37,7 @@ async def open_memory(
         project = await _named_project(workspace, folder)
     else:
         project = await working_project(workspace)
-    await catch_up(workspace, project)
+    await derive(workspace, project=project, only="memory")
     return project, session
 
 

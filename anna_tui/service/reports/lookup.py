@@ -12,7 +12,7 @@ from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.service.context.blocks import BlockBody, find_blocks, read_block
 from anna_tui.service.decisions.queries import get_dossier
 from anna_tui.service.memory import queries
-from anna_tui.service.memory.update import memory_of
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import get_session, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records as decisions

@@ -12,7 +12,7 @@ from anna_tui.render import memory, memory_overview
 from anna_tui.service.briefs.select import brief_counts, brief_for
 from anna_tui.service.memory import queries
 from anna_tui.service.memory import why as explaining
-from anna_tui.service.memory.update import memory_of
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.reports import decisions
 from anna_tui.service.reports import project as surveying

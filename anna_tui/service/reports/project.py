@@ -11,7 +11,7 @@ from anna_tui.model.memory import Claim, ClaimKind
 from anna_tui.model.sessions import Session
 from anna_tui.service.decisions.queries import routing_patterns
 from anna_tui.service.memory.queries import tried_before, what_broke
-from anna_tui.service.memory.update import memory_of
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import tallies, tasks

@@ -13,9 +13,9 @@ from anna_tui.model.memory import Checkout
 from anna_tui.model.states import Facts, SessionState
 from anna_tui.redact import redact
 from anna_tui.render import state as pages
-from anna_tui.service.memory.update import catch_up
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.derive.state import archived_at, read_state
 from anna_tui.service.sessions import get_session
-from anna_tui.service.state.update import archive_idle, archived_at, catch_up_states, read_state, update_state
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects, sessions, states
 from anna_tui.store.memory import breakages
@@ -27,12 +27,18 @@ _LONGEST_NAME, _LONGEST_VALUE = 80, 2_000
 
 async def state_of(workspace: Workspace, session_id: str) -> SessionState:
     """An archived state is read again from its blocks, and stays archived."""
-    await update_state(workspace, session_id)
-    await archive_idle(workspace)
+    await derive(workspace, session=session_id, only="state")
     database, session = workspace.database, await get_session(workspace, session_id)
     state = await states.active(database, session_id) or await read_state(workspace, session)
     summary, metadata = summaries.summary_of(state, session), await states.metadata(database, session_id)
     return SessionState(session, state, summary, archived_at(workspace, session), metadata)
+
+
+async def note_permission_prompt(workspace: Workspace, session_id: str, *, is_open: bool) -> None:
+    """Notes that the agent is asking for permission, which its blocks cannot tell from a running call."""
+    if is_open:
+        await derive(workspace, session=session_id, only="state")
+    await states.set_asking(workspace.database, session_id, is_open)
 
 
 async def state_page(workspace: Workspace, session_id: str) -> Page:
@@ -66,8 +72,8 @@ def _fit_to_store(name: str, value: str) -> tuple[str, str]:
 async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts:
     """With that many archived summaries. A limit of -1 is none."""
     database = workspace.database
-    await catch_up(workspace, project)
-    await catch_up_states(workspace, project)
+    await derive(workspace, project=project, only="memory")
+    await derive(workspace, project=project, only="state")
     found = await states.archives(database, project, workspace.clock(), -1)
     still_open = await breakages.latest(database, project, _MOST_OPEN, only_open=True)
     red = {failure.name for each in still_open for failure in each.episode.remaining}

@@ -11,8 +11,8 @@ from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.context.view import view_context
+from anna_tui.service.derive.actions import call_behind
 from anna_tui.service.directives import advised_by, standing_in
-from anna_tui.service.history.actions import call_behind
 from anna_tui.service.sessions import budget_of, get_session
 from anna_tui.service.steering.changes import Proposal, commit, proposal_of, replacing, tokens_after
 from anna_tui.service.steering.holds import adjust

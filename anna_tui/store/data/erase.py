@@ -3,7 +3,7 @@
 from anna_tui.store import projects, word_index
 from anna_tui.store.data.tables import TABLES, Holds
 from anna_tui.store.database import Database, as_list
-from anna_tui.store.memory import cursors
+from anna_tui.store.memory import checkouts
 
 _LISTED = "(SELECT value FROM json_each(?1))"
 _ALONE = "(session_id IS NULL OR session_id NOT IN (SELECT id FROM sessions))"
@@ -61,7 +61,7 @@ async def erase(
     )
     neighbours = [row[0] for row in rows]
     await _erase_quotations(database, listed)
-    await cursors.forget(database, session_ids + neighbours)
+    await checkouts.forget(database, session_ids + neighbours)
     await database.run(f"DELETE FROM sessions WHERE id IN {_LISTED}", listed)
     await database.run(
         f"DELETE FROM leases WHERE name IN (SELECT 'session:' || value FROM {_LISTED})", listed
@@ -114,7 +114,7 @@ async def _erase_leftovers(database: Database) -> None:
     await projects.remove_unused(database)
     in_use = "SELECT coalesce(project, ?1 || id) FROM sessions"
     for table in ("checkouts", "undecided_breakages"):
-        await database.run(f"DELETE FROM {table} WHERE project NOT IN ({in_use})", cursors.NO_PROJECT)
+        await database.run(f"DELETE FROM {table} WHERE project NOT IN ({in_use})", checkouts.NO_PROJECT)
     await word_index.clear(database)
     for index in (table.name for table in TABLES if table.holds is Holds.INDEX):
         await database.run(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")

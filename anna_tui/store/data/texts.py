@@ -12,7 +12,7 @@ from anna_tui.store import word_index
 from anna_tui.store.compression import SOUND_TEXT, packed
 from anna_tui.store.data.tables import TABLES, Holds
 from anna_tui.store.database import Database, as_list
-from anna_tui.store.memory import cursors
+from anna_tui.store.memory import checkouts
 
 _BLOCKS_AT_ONCE = 500
 _IS_RULE = "type = 'rule' AND state = 'active'"
@@ -149,7 +149,7 @@ async def erase_copies(database: Database, session_ids: Iterable[str | None]) ->
         as_list(session_ids),
     )
     affected = [row[0] for row in rows]
-    await cursors.forget(database, affected)
+    await checkouts.forget(database, affected)
     listed = as_list(affected)
     await database.run("DELETE FROM states WHERE session_id IN (SELECT value FROM json_each(?))", listed)
     await database.run(  # so that whoever has their blocks in memory reads them again

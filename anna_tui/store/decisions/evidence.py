@@ -41,13 +41,6 @@ class Returned(Struct, frozen=True):
     failed: bool
 
 
-async def remembered(database: Database, session_id: str) -> tuple[int, int] | None:
-    """The revision at which memory last read the whole session, and the number of blocks that it had."""
-    sql = "SELECT revision, json_extract(state, '$.next_number') FROM bookmarks"
-    rows = await database.rows(f"{sql} WHERE session_id = ? AND revision NOT NULL", session_id)
-    return (rows[0][0], rows[0][1]) if rows else None
-
-
 async def tasks_in(database: Database, span: Span) -> list[Task]:
     sql = "SELECT record, json_extract(record, '$.origin.number') AS number FROM tasks"
     rows = await database.rows(f"{sql} WHERE {_IN_SPAN} ORDER BY number", *_bounds(span))

@@ -1,8 +1,7 @@
-"""The decisions that are made from traffic: what each is about, and how far each session has been read."""
+"""The decisions that are made from traffic: what each is about, and which breakages await one."""
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct
 from msgspec.structs import astuple
 
 from anna_tui.memory.decisions.patterns import RoutingCase
@@ -18,12 +17,6 @@ _LINK = """
     FROM decision_ties AS own CROSS JOIN decision_ties AS other
         ON (other.subject, other.relation, other.is_source) = (own.subject, own.relation, 1 - own.is_source)
     WHERE own.decision_id IN (SELECT value FROM json_each(?)) AND other.decision_id != own.decision_id"""
-
-
-class DecisionProgress(Struct, frozen=True):
-    revision: int
-    is_working: bool
-    state: str
 
 
 async def latest(database: Database, subjects: Iterable[str]) -> dict[str, Decision]:
@@ -51,29 +44,6 @@ async def tie(database: Database, ties: Sequence[tuple[str, PendingLink]]) -> No
         sql = "INSERT OR IGNORE INTO decision_ties VALUES (?, ?, ?, ?)"
         await database.run_many(sql, ((id, *astuple(each)) for id, each in ties))
         await database.run(_LINK, as_list({id for id, _ in ties}))
-
-
-async def progress(database: Database, session_id: str) -> DecisionProgress | None:
-    sql = "SELECT revision, is_working, state FROM decision_bookmarks WHERE session_id = ?"
-    rows = await database.rows(sql, session_id)
-    return next(
-        (DecisionProgress(revision, bool(is_working), state) for revision, is_working, state in rows), None
-    )
-
-
-async def save_progress(database: Database, session_id: str, reached: DecisionProgress) -> None:
-    await database.run("REPLACE INTO decision_bookmarks VALUES (?, ?, ?, ?)", session_id, *astuple(reached))
-
-
-async def undecided_sessions(database: Database, session_ids: Iterable[str], idle_before: float) -> list[str]:
-    """Those with new blocks, or with work that has since been left. Oldest first."""
-    rows = await database.rows(
-        "SELECT id FROM sessions LEFT JOIN decision_bookmarks AS mark ON session_id = id"
-        f" WHERE id {_IN} AND (mark.revision IS NOT sessions.revision OR is_working AND last_active < ?)"
-        " ORDER BY started",
-        *(as_list(session_ids), idle_before),
-    )
-    return [row[0] for row in rows]
 
 
 async def undecided_projects(database: Database) -> list[str]:

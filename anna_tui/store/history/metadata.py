@@ -24,25 +24,6 @@ _SAVE = """
         boot_id = coalesce(excluded.boot_id, boot_id), next_block = ?5, revision = ?6"""
 
 
-async def progress(database: Database, session_id: str) -> tuple[str, int, int] | None:
-    """The session's agent and revision, and the block to go on from. None if nothing is new."""
-    rows = await database.rows(
-        "SELECT sessions.agent, sessions.revision, coalesce(next_block, 0)"
-        " FROM sessions LEFT JOIN session_metadata AS seen ON session_id = id"
-        " WHERE id = ? AND seen.revision IS NOT sessions.revision",
-        session_id,
-    )
-    return (rows[0][0], rows[0][1], rows[0][2]) if rows else None
-
-
-async def sessions_behind(database: Database) -> list[str]:
-    rows = await database.rows(
-        "SELECT id FROM sessions LEFT JOIN session_metadata AS seen ON session_id = id"
-        " WHERE seen.revision IS NOT sessions.revision"
-    )
-    return [row[0] for row in rows]
-
-
 async def save(
     database: Database,
     session_id: str,

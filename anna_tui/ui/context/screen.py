@@ -169,13 +169,11 @@ class ContextScreen(Screen[None]):
 
     async def _catch_up_memory(self) -> None:
         await asyncio.sleep(_MEMORY_DELAY)
-        from anna_tui.service.derive import derive_project
-        from anna_tui.service.history.actions import record_actions
-        from anna_tui.service.memory.update import memory_of
+        from anna_tui.service.derive.registry import derive
+        from anna_tui.service.projects.checkouts import memory_of
 
         if view := self.view:  # if the store takes no writes, what memory has is still worth showing
-            await self._reporting(record_actions(self.workspace, view.session.id))
-            await self._reporting(derive_project(self.workspace, memory_of(view.session)))
+            await self._reporting(derive(self.workspace, project=memory_of(view.session)))
         self._has_memory = True
         self.show_glance()
         self.show_detail()

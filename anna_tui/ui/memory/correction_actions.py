@@ -11,10 +11,9 @@ from anna_tui.model.decisions import Decider, Decision, DecisionScope, DecisionS
 from anna_tui.render.decisions import confirmation
 from anna_tui.service.decisions import manual
 from anna_tui.service.decisions.queries import find_decision
-from anna_tui.service.derive import derive_project
+from anna_tui.service.derive.registry import derive, rebuild
 from anna_tui.service.memory.corrections import correct, possible_causes
 from anna_tui.service.memory.queries import find_breakage
-from anna_tui.service.memory.update import rebuild
 from anna_tui.ui.memory.screen import MemoryScreen
 from anna_tui.ui.shared_actions.base import CommandGroup
 from anna_tui.ui.widgets import menus
@@ -92,5 +91,5 @@ class Correcting(CommandGroup):
     async def _change(self, change: Change) -> None:
         if isinstance(result := await change(), manual.Recorded):
             await self._done(confirmation(result.decision), result.warnings)
-        await derive_project(self._workspace, self._memory.project)
+        await derive(self._workspace, project=self._memory.project)
         await self._memory.reload()

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from anna_tui.memory.text.statements import claims_in, reason_in, request_in
-from anna_tui.service.memory import update
+from anna_tui.service.derive import blame, memory
+from anna_tui.service.derive.registry import derive, rebuild
 from anna_tui.service.memory.queries import runs_of
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import open_workspace
@@ -79,12 +80,12 @@ async def test_a_fork_does_not_make_its_origins_edits_again(workspace, project, 
     assert [story.edit.origin.session_id for story in stories] == ["monday"]
 
 
-async def test_new_rules_rebuild_memory_when_it_is_next_used(workspace, project, monkeypatch):
+async def test_new_rules_rebuild_memory_when_it_is_next_used(workspace, project):
     (work := Work(project)).break_total()
     before = await work.breakages(workspace)
     await workspace.database.run("UPDATE edits SET reason = 'outdated'")
-    monkeypatch.setattr(update, "RULES", update.RULES + 1)
-    await update.catch_up(workspace, ROOT)
+    await workspace.database.run("UPDATE bookmarks SET rules = rules - 1")
+    await derive(workspace, project=ROOT, only="memory")
     assert await work.breakages(workspace) == before
     assert [story.edit.reason for story in await work.stories(workspace)] == [before[0].culprit.reason]
 
@@ -114,9 +115,9 @@ async def test_reading_as_it_happens_gives_what_a_rebuild_gives(tmp_path_factory
             STEPS[step](work)
             await work.store(workspace)
         live = await work.breakages(workspace), await work.stories(workspace)
-        monkeypatch.setattr(update, "_BLOCKS_AT_ONCE", 7)
-        monkeypatch.setattr(update, "_EVENTS_AT_ONCE", 3)
-        await update.rebuild(workspace, ROOT)
+        monkeypatch.setattr(memory, "BLOCKS_PER_BATCH", 7)
+        monkeypatch.setattr(blame, "EVENTS_PER_BATCH", 3)
+        await rebuild(workspace, ROOT)
         assert (await work.breakages(workspace), await work.stories(workspace)) == live
 
 

@@ -2,8 +2,9 @@
 
 import pytest
 
+from anna_tui.service.derive.registry import derive, rebuild
 from anna_tui.service.imports.importer import import_paths
-from anna_tui.service.memory import update
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.workspace import open_workspace
 from tests.support.clients import ClaudeCode
 from tests.support.proxy import proxy_for
@@ -105,12 +106,13 @@ async def test_earlier_turns_that_arrive_while_the_last_one_is_sent_again(worksp
         for request in ("Look at the cart.", "Look at the tax.", "Look at the till."):
             await client.ask(request)
         await client.turns()
-    project_name = await update.read_session(workspace, client.id)
+    project_name = memory_of(await client.session())
+    await derive(workspace, session=client.id, only="memory")
     # What the two leave in the store, if memory does not look in between.
     await workspace.database.run("UPDATE turns SET message_id = 'second answer' WHERE number = 3")
     await workspace.database.run("UPDATE turns SET number = number + 2")
     await workspace.database.run("UPDATE sessions SET revision = revision + 2")
-    await update.read_session(workspace, client.id)
+    await derive(workspace, session=client.id, only="memory")
     caught_up = await turns_named(workspace)
-    await update.rebuild(workspace, project_name)
+    await rebuild(workspace, project_name)
     assert caught_up == await turns_named(workspace) and caught_up[1][1:] == [3, 4]

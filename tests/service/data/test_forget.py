@@ -8,11 +8,12 @@ from anna_tui import paths
 from anna_tui.errors import AnnaError
 from anna_tui.model.briefs import BriefTrigger, Channel, Occasion
 from anna_tui.model.decisions import Decider
-from anna_tui.service.briefs.select import brief_counts, brief_for, note_given, prepare
+from anna_tui.service.briefs.select import brief_counts, brief_for, note_given
 from anna_tui.service.data.export import export_everything
 from anna_tui.service.data.forget import Target, compact, forget
 from anna_tui.service.data.restore import restore
 from anna_tui.service.decisions.manual import record
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.habits import known_habits, learn
 from anna_tui.service.history.recommendations import confirm
 from anna_tui.service.imports.importer import import_paths
@@ -20,7 +21,7 @@ from anna_tui.service.imports.watch import Follower
 from anna_tui.service.memory.queries import what_broke
 from anna_tui.service.notices import Notifier, latest_notices
 from anna_tui.service.search import search
-from anna_tui.service.sessions import all_sessions
+from anna_tui.service.sessions import all_sessions, project_at
 from anna_tui.service.workspace import open_workspace
 from tests.support.clients import ClaudeCode, noise
 from tests.support.commands import anna, anna_json, complaint, terminal
@@ -87,7 +88,7 @@ async def test_what_another_session_was_told_of_it_goes_too(project, is_red):
         if is_red:
             work.red()
         await work.store(workspace)
-        await prepare(workspace, ROOT)
+        await derive(workspace, project=await project_at(workspace, ROOT))
         brief = await brief_for(workspace, BriefTrigger(Occasion.START, "tuesday", "codex", ROOT))
         assert MARKER in brief.text and "monday" in [item.about for item in brief.items]
         await note_given(workspace, brief, Channel.HOOK)

@@ -10,8 +10,8 @@ from anna_tui.model.briefs import BriefTrigger, Channel, Occasion
 from anna_tui.model.decisions import DAY, Decider, DecisionState
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.decisions import manual, queries
-from anna_tui.service.decisions.update import decide_project
-from anna_tui.service.memory import corrections, update
+from anna_tui.service.derive.registry import derive, rebuild
+from anna_tui.service.memory import corrections
 from anna_tui.service.memory.queries import what_broke
 from anna_tui.service.workspace import Settings, open_workspace
 from tests.support.answers import Say
@@ -33,8 +33,7 @@ async def made(workspace, *works, **filters):
     """Oldest first."""
     for work in works:
         await work.store(workspace)
-    await update.catch_up(workspace, ROOT)
-    await decide_project(workspace, ROOT)
+    await derive(workspace, project=ROOT)
     return (await queries.query(workspace, ROOT, **filters))[::-1]
 
 
@@ -222,7 +221,7 @@ async def test_reading_line_by_line_again_or_after_a_rebuild_gives_the_same(work
     work = whole_story(Work(home))
     at_once = await made(workspace, work, states=DecisionState)
     assert {each.type for each in at_once} == {"routing", "task", "error", "rule"}
-    await update.rebuild(workspace, ROOT)
+    await rebuild(workspace, ROOT)
     assert await made(workspace, work, states=DecisionState) == at_once
 
     lines = work.log.path.read_text().splitlines(keepends=True)

@@ -8,7 +8,7 @@ from anna_tui.model.actions import ActionFilter, ActionType
 from anna_tui.model.briefs import Brief, Channel, Item, Topic
 from anna_tui.service import directives
 from anna_tui.service.briefs.select import note_given
-from anna_tui.service.history.actions import catch_up
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.queries import block_of, history_page, statistics
 from anna_tui.service.workspace import Settings
 from anna_tui.store.history import archive
@@ -119,7 +119,7 @@ async def test_reading_a_session_again_adds_nothing_even_to_what_is_archived(wor
     before = await recorded(workspace)
     await archive.move_old(workspace.database, "action_history", 1)
     await workspace.database.run("DELETE FROM session_metadata")
-    await catch_up(workspace)
+    await derive(workspace, only="actions")
     assert await recorded(workspace) == before and len(before) == 3
     assert await metadata(workspace, "actions") == [(3,)]
 
@@ -137,7 +137,7 @@ async def test_live_calls_directives_and_briefs_are_actions_with_a_snapshot(prox
     assert (drop.name, drop.subject, drop.block_id) == ("drop", "cat", (await client.result_block(call)).id)
     assert (told.type, told.user, told.items) == ("brief", "anna", ("cart.py",))
     assert all(action.resources["memory_available"] > 0 for action in (read, drop, told))
-    await catch_up(workspace)
+    await derive(workspace, only="actions")
     assert await metadata(workspace, "actions, directives, briefs, boot_id NOT NULL") == [(3, 1, 1, 1)]
 
 
@@ -154,7 +154,7 @@ async def test_a_store_from_before_the_history_gets_one(proxy, workspace):
     await client.drop(*await client.work(noise("listing", 200)))
     for table in ("action_history", "session_metadata"):
         await workspace.database.run(f"DELETE FROM {table}")
-    await catch_up(replace(workspace, clock=lambda: 2e9))
+    await derive(replace(workspace, clock=lambda: 2e9), only="actions")
     assert [(a.name, a.resources) for a in await recorded(workspace)] == [("cat", None), ("drop", None)]
 
 

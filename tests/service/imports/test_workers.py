@@ -5,9 +5,11 @@ import os
 
 import psutil
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.machine import tokenizer
-from anna_tui.service.imports import derive_worker, importer
+from anna_tui.service.derive import registry
+from anna_tui.service.imports import importer
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.workspace import open_workspace
 from tests.support.transcripts import ClaudeLog, CodexLog
@@ -37,7 +39,7 @@ async def alone(home, history, monkeypatch):
     """What one process makes of the history."""
     async with open_workspace(home / "alone.db") as other:
         outcome = await import_paths(other, [history]), await dump(other)
-    monkeypatch.setattr(importer, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(importer, "BYTES_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     return outcome
 
@@ -55,8 +57,7 @@ async def test_the_side_processes_do_the_work_and_the_store_is_the_same(
     workspace, history, alone, monkeypatch
 ):
     monkeypatch.delattr(tokenizer, "counter")
-    monkeypatch.delattr(derive_worker, "read_session")
-    monkeypatch.delattr(derive_worker, "derive")
+    monkeypatch.setattr(registry, "DERIVERS", [replace(each, step=None) for each in registry.DERIVERS])
     assert (await import_paths(workspace, [history]), await dump(workspace)) == alone
     assert alone[1]["edits"] and not side_processes()
 

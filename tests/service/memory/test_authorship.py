@@ -1,6 +1,7 @@
 """Only what the user typed becomes a rule, a request or a constraint."""
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.agents import markers
 from anna_tui.model.briefs import BriefTrigger, Occasion
@@ -8,11 +9,11 @@ from anna_tui.model.decisions import DecisionState
 from anna_tui.model.parts import Kind
 from anna_tui.service.briefs.select import brief_for
 from anna_tui.service.decisions import queries
-from anna_tui.service.derive import derive_project
+from anna_tui.service.derive import authorship, registry
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.importer import import_session
-from anna_tui.service.memory import authorship, update
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import get_session
-from anna_tui.service.state import update as updating
 from anna_tui.service.state.queries import state_of
 from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
@@ -37,8 +38,8 @@ async def workspace(clock):
 async def taken_for_the_users(workspace, session_id):
     """The proposed rules, and everything else in which anna quotes the user."""
     session = await get_session(workspace, session_id)
-    project = update.memory_of(session)
-    await derive_project(workspace, project)
+    project = memory_of(session)
+    await derive(workspace, project=project)
     decisions = [
         each for each in await queries.query(workspace, project) if each.state is not DecisionState.WITHDRAWN
     ]
@@ -231,8 +232,7 @@ async def test_what_an_earlier_release_took_for_the_users_is_withdrawn(workspace
     with monkeypatch.context() as earlier:
         for module in (markers, authorship):
             earlier.setattr(module, "kind_of_user_text", lambda text: Kind.MESSAGE)
-        for module in (update, updating):
-            earlier.setattr(module, "RULES", 1)
+        earlier.setattr(registry, "DERIVERS", [replace(each, version=1) for each in registry.DERIVERS])
         session_id, _ = await import_session(workspace, log.path)
         assert ORDER in (await taken_for_the_users(workspace, session_id))[0]
     await assert_only_own_words(workspace, session_id)

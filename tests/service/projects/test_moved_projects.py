@@ -11,9 +11,9 @@ import pytest
 
 from anna_tui import paths
 from anna_tui.service.data.forget import Target, forget, project_to_forget
+from anna_tui.service.derive.registry import rebuild
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.memory.queries import latest_edits, open_memory, what_broke
-from anna_tui.service.memory.update import rebuild
 from anna_tui.service.sessions import all_sessions, get_session
 from tests.support.commands import anna, anna_json, complaint
 from tests.support.repositories import RULE, decide, init, work_in, worked

@@ -9,6 +9,8 @@ from anna_tui.memory.briefs import items as briefs
 from anna_tui.model.memory import Checkout
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import StateFlag, SuiteCommand
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.derive.state import archive_idle
 from anna_tui.service.sessions import all_sessions
 from anna_tui.service.state.queries import (
     change_metadata,
@@ -18,7 +20,6 @@ from anna_tui.service.state.queries import (
     state_of,
     state_page,
 )
-from anna_tui.service.state.update import archive_idle, update_state
 from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.store import leases, states
 from tests.support.answers import Say
@@ -348,7 +349,7 @@ async def test_metadata_is_redacted_and_changed_all_or_nothing(work, workspace):
 
 
 async def test_a_session_that_is_gone_needs_no_state(workspace):
-    await update_state(workspace, "forgotten")
+    await derive(workspace, session="forgotten", only="state")
     assert await workspace.database.value("SELECT count(*) FROM states") == 0
 
 

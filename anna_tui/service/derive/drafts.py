@@ -9,6 +9,7 @@ from anna_tui.memory.text.ids import short_id
 from anna_tui.model.decisions import (
     CURRENT,
     DAY,
+    PROPOSAL_DAYS,
     TERMS,
     AuditAction,
     AuditEvent,
@@ -21,7 +22,6 @@ from anna_tui.model.decisions import (
     Link,
     Relation,
 )
-from anna_tui.service.decisions.manual import PROPOSAL_DAYS
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
 from anna_tui.store.decisions import records, subjects

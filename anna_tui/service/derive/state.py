@@ -1,7 +1,7 @@
-"""Keeps each session's working state up with its blocks, and archives those that have gone idle."""
+"""The deriver of working states. It also archives those that have gone idle."""
 
 import getpass
-from functools import cache
+from functools import cache, partial
 
 from anna_tui.memory.state import plans, tests
 from anna_tui.memory.state.build import LAST_FEW, SessionTail, state_from
@@ -9,34 +9,22 @@ from anna_tui.memory.state.summaries import digest_of
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import Session
 from anna_tui.model.states import WorkingState
-from anna_tui.service.memory.update import checkout_of, read_session
+from anna_tui.service.derive.deriver import Save
+from anna_tui.service.projects.checkouts import checkout_of
 from anna_tui.service.sessions import configured
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import sessions, states, tails
+from anna_tui.store import states, tails
+from anna_tui.store.cursors import Cursor
 from anna_tui.store.memory import runs
 
-RULES = 2
-"""Raise it when a rule changes, and each state is read again the next time that it is used."""
 _BLOCKS, _ENDING, _PROMPTS, _PLAN_CALLS, _EDITS, _RUNS = 40, 12, 30, 150, 200, 30
 
 
-async def update_state(workspace: Workspace, session_id: str) -> None:
-    """After its blocks are stored. This is also how a resumed session gets its state back."""
-    database = workspace.database
-    session = await sessions.get(database, session_id, workspace.clock())
-    if not session or await states.is_current(database, session, RULES):
-        return
-    await read_session(workspace, session_id)
+async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
     state = await read_state(workspace, session)
     root, digest = checkout_of(session).root, digest_of(state, session)
-    await states.save(database, session, RULES, root, state, digest, archived_at(workspace, session))
-
-
-async def note_permission_prompt(workspace: Workspace, session_id: str, *, is_open: bool) -> None:
-    """In the blocks, a call that needs permission looks like one that is running."""
-    if is_open:
-        await update_state(workspace, session_id)
-    await states.set_asking(workspace.database, session_id, is_open)
+    archived = archived_at(workspace, session)
+    return partial(states.save, workspace.database, session, cursor.version, root, state, digest, archived)
 
 
 async def archive_idle(workspace: Workspace) -> list[str]:
@@ -45,13 +33,6 @@ async def archive_idle(workspace: Workspace) -> list[str]:
     Any number of them may, and none has to. Returns the sessions whose states it archived.
     """
     return await states.archive_idle(workspace.database, workspace.clock(), _idle_seconds(workspace))
-
-
-async def catch_up_states(workspace: Workspace, project: str, since: float = 0) -> None:
-    """Does what was left undone while no anna was running."""
-    for session_id in await states.outdated(workspace.database, project, RULES, since):
-        await update_state(workspace, session_id)
-    await archive_idle(workspace)
 
 
 def archived_at(workspace: Workspace, session: Session) -> float | None:

@@ -1,4 +1,4 @@
-"""Makes decisions from traffic, once memory has read it. Each step does only what is new."""
+"""The deriver of decisions: routes, tasks, failing commands and proposed rules, and then breakages."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -13,84 +13,68 @@ from anna_tui.memory.text.prompts import words_of_user
 from anna_tui.model.decisions import Draft
 from anna_tui.model.memory import Task
 from anna_tui.model.sessions import Session
-from anna_tui.service.decisions.drafts import retract, settle
-from anna_tui.service.decisions.misquotes import withdraw_misquotes
-from anna_tui.service.memory.update import memory_of
+from anna_tui.service.derive.deriver import Save, idle_before
+from anna_tui.service.derive.drafts import retract, settle
+from anna_tui.service.derive.misquotes import withdraw_misquotes
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import sessions
+from anna_tui.store import cursors
+from anna_tui.store.cursors import Cursor
 from anna_tui.store.database import Database
 from anna_tui.store.decisions import evidence, subjects
 from anna_tui.store.decisions.evidence import Span
-from anna_tui.store.memory import breakages, cursors
+from anna_tui.store.memory import breakages, checkouts
 from anna_tui.store.memory.origins import as_json
 
 _BREAKAGES_AT_ONCE = 200
 
 
-class DecisionCursor(Struct):
-    next_number: int = 0
+class DecisionsState(Struct):
+    """What the deriver keeps in its cursor."""
+
     last_request: int = 0
     """The block of the last request, whose work may go on."""
     streaks: errors.Streaks = field(default_factory=errors.Streaks)
 
 
-async def decide_session(workspace: Workspace, session_id: str) -> None:
-    """Routing and task decisions, failing commands and proposed rules. Call it after `read_session`."""
-    database = workspace.database
+async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save | None:
+    """Reads as far as memory has, and waits if memory is in the middle of the session."""
+    database, is_idle = workspace.database, session.last_active < idle_before(workspace)
+    state = msgspec.json.decode(cursor.state or "{}", type=DecisionsState)
     async with database.transaction(write=False):
-        session = await sessions.get(database, session_id, workspace.clock())
-        if not (session and (remembered := await evidence.remembered(database, session_id))):
-            return
-        revision, stop = remembered
-        before, is_idle = (
-            await subjects.progress(database, session_id),
-            session.last_active < _idle_before(workspace),
-        )
-        if before and before.revision == revision and not (before.is_working and is_idle):
-            return
-        mark = msgspec.json.decode(before.state, type=DecisionCursor) if before else DecisionCursor()
-        new, unsettled = Span(session_id, mark.next_number, stop), Span(session_id, mark.last_request, stop)
+        memory = await cursors.get(database, cursors.MEMORY, session.id)
+        if not memory or memory.revision is None:
+            return None
+        stop = memory.next_block
+        new, unsettled = Span(session.id, cursor.next_block, stop), Span(session.id, state.last_request, stop)
         tasks = await evidence.tasks_in(database, unsettled)
         drafts, is_working = await _about_requests(database, session, tasks, unsettled, is_idle)
-        drafts += await _about_commands(database, new, tasks, mark.streaks)
+        drafts += await _about_commands(database, new, tasks, state.streaks)
         for block_id, at, text in await evidence.prompts_in(database, new):
-            drafts += proposals.drafts_of(words_of_user(text, session), session_id, at, block_id)
-    reached = DecisionCursor(stop, tasks[-1].origin.number if tasks else stop, mark.streaks)
-    async with database.transaction():
-        is_unchanged = (
-            await subjects.progress(database, session_id) == before
-        )  # or another process was quicker
-        if is_unchanged and await evidence.remembered(database, session_id):
-            if not before:
-                await withdraw_misquotes(workspace, session_id, tasks, drafts)
-            await settle(workspace, memory_of(session), drafts)
-            await subjects.save_progress(
-                database, session_id, subjects.DecisionProgress(revision, is_working, as_json(reached))
-            )
+            drafts += proposals.drafts_of(words_of_user(text, session), session.id, at, block_id)
+    state.last_request = tasks[-1].origin.number if tasks else stop
+    reached = Cursor(cursor.version, memory.revision, stop, as_json(state), expires_when_idle=is_working)
+
+    async def save() -> None:
+        if not await cursors.get(database, cursors.MEMORY, session.id):
+            return  # a rebuild has begun meanwhile
+        if not cursor.state:
+            await withdraw_misquotes(workspace, session.id, tasks, drafts)
+        await settle(workspace, memory_of(session), drafts)
+        await cursors.save_decisions(database, session.id, reached)
+
+    return save
 
 
-async def decide_errors(workspace: Workspace, project: str | None = None) -> None:
-    """From the breakages that have changed, in one project or in all. Call it after blame has been traced."""
+async def update_errors(workspace: Workspace, project: str | None) -> None:
+    """Makes error decisions from the breakages that have changed, in one project or in all."""
     database = workspace.database
     for each in [project] if project else await subjects.undecided_projects(database):
         while await subjects.has_undecided(database, each):
             async with database.transaction():
-                if await cursors.stale_checkout(database, each):
+                if await checkouts.stale_checkout(database, each):
                     break  # its breakages are being worked out again, and whoever does that calls this
                 await _about_breakages(workspace, each)
-
-
-async def decide_project(workspace: Workspace, project: str) -> None:
-    """Both, for whatever is outstanding, such as work that was simply left. Call it after `catch_up`."""
-    database = workspace.database
-    known = await cursors.sessions_of(database, project)
-    for session_id in await subjects.undecided_sessions(database, known, _idle_before(workspace)):
-        await decide_session(workspace, session_id)
-    await decide_errors(workspace, project)
-
-
-def _idle_before(workspace: Workspace) -> float:
-    return workspace.clock() - 60 * workspace.config.idle_minutes
 
 
 async def _about_requests(

@@ -1,4 +1,4 @@
-"""Makes actions of a session's tool calls, directives and briefs. Doing it again changes nothing."""
+"""The deriver of actions: a session's tool calls, directives and briefs, as rows of the history."""
 
 import json
 from collections.abc import Sequence
@@ -13,9 +13,12 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.machine import Readings
 from anna_tui.model.parts import Kind
+from anna_tui.model.sessions import Session
+from anna_tui.service.derive.deriver import Save
 from anna_tui.service.recording.privacy import keeps_text
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, directives, sessions
+from anna_tui.store.cursors import Cursor
 from anna_tui.store.history import actions, machine, metadata, usage
 from anna_tui.tools.names import label_of, name_of
 
@@ -23,12 +26,8 @@ _LIVE_SECONDS = 600.0  # a request that is older was not answered just now
 _REFUSED = "The provider refused a request with this change."
 
 
-async def record_actions(workspace: Workspace, session_id: str) -> None:
-    """What is new in the session since the last time."""
-    database = workspace.database
-    if not (progress := await metadata.progress(database, session_id)):
-        return
-    agent, revision, first = progress
+async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
+    database, session_id, agent, first = workspace.database, session.id, session.agent, cursor.next_block
     found = await actions.glimpses_from(database, session_id, first)
     replies = await actions.live_replies(database, session_id, workspace.clock() - _LIVE_SECONDS)
     readings = await _readings(workspace) if replies else None
@@ -40,9 +39,8 @@ async def record_actions(workspace: Workspace, session_id: str) -> None:
     # The last block is read again, to tell whether a prompt that follows it answers a reply.
     pending = (action.number for action in made if action.outcome is ActionOutcome.PENDING)
     next_block = next(pending, found[-1].number if found else first)
-    async with database.transaction():
-        if not await metadata.progress(database, session_id):
-            return  # another process was quicker, or the session has been forgotten
+
+    async def save() -> None:
         await _save(workspace, made)
         await _add_directives(workspace, session_id, agent)
         await _add_briefs(workspace, session_id)
@@ -53,14 +51,10 @@ async def record_actions(workspace: Workspace, session_id: str) -> None:
             was_answered=was_answered,
             boot_id=readings.boot_id if readings else None,
             next_block=next_block,
-            revision=revision,
+            revision=session.revision,
         )
 
-
-async def catch_up(workspace: Workspace) -> None:
-    """Also brings in the sessions of a store from before there was a history."""
-    for session_id in await metadata.sessions_behind(workspace.database):
-        await record_actions(workspace, session_id)
+    return save
 
 
 async def record_directives(

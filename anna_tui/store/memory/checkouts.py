@@ -1,63 +1,20 @@
-"""How far memory has got: with reading each session, and with tracing each checkout."""
+"""Checkouts, and the time from which the blame in each is out of date."""
 
-import msgspec
 from msgspec import Struct
 
-from anna_tui.memory.extract.cursor import ExtractorState
 from anna_tui.model.memory import Checkout
 from anna_tui.store import projects
 from anna_tui.store.database import Database, as_list
-from anna_tui.store.memory.origins import as_json
 
 NO_PROJECT = "session:"
 """With a session's id, the name under which the memory of a session without a project is kept."""
 _DERIVED = ("edits", "test_runs", "tasks", "claims", "breakages", "bookmarks")
 
 
-class MemoryProgress(Struct, frozen=True):
-    rules: int
-    revision: int | None
-    turn: int
-    message_id: str | None
-    """With `turn`, the last turn that was read. They no longer agree once turns have been renumbered."""
-    state: str
-
-    @staticmethod
-    def of(
-        bookmark: ExtractorState, rules: int, revision: int | None, turn: int, message_id: str | None
-    ) -> "MemoryProgress":
-        return MemoryProgress(rules, revision, turn, message_id, as_json(bookmark))
-
-    @property
-    def bookmark(self) -> ExtractorState:
-        return msgspec.json.decode(self.state, type=ExtractorState)
-
-
 class StaleCheckout(Struct, frozen=True):
     id: int
     since: float
     revision: int
-
-
-async def unread_sessions(database: Database, project: str, rules: int) -> list[str]:
-    """Oldest first."""
-    rows = await database.rows(
-        "SELECT id FROM sessions WHERE (project = ?1 OR id = ?2) AND NOT EXISTS (SELECT 1 FROM bookmarks"
-        " INDEXED BY bookmarks_by_progress WHERE session_id = id AND rules = ?3"
-        " AND bookmarks.revision = sessions.revision) ORDER BY started",
-        *(project, project.removeprefix(NO_PROJECT), rules),
-    )
-    return [row[0] for row in rows]
-
-
-async def progress(database: Database, session_id: str) -> MemoryProgress | None:
-    sql = "SELECT rules, revision, turn, message_id, state FROM bookmarks WHERE session_id = ?"
-    return next((MemoryProgress(*row) for row in await database.rows(sql, session_id)), None)
-
-
-async def save(database: Database, session_id: str, reached: MemoryProgress) -> None:
-    values = msgspec.structs.astuple(reached)
-    await database.run("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?)", session_id, *values)
 
 
 async def forget(database: Database, session_ids: list[str]) -> None:

@@ -1,0 +1,1 @@
+"""Works out edits, blame, working states, decisions and actions from stored blocks."""

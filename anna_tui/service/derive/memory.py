@@ -1,0 +1,109 @@
+"""The deriver of edits, test runs, tasks and claims. It reads a session in batches of blocks."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Callable
+
+import msgspec
+
+from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState
+from anna_tui.memory.extract.extractor import Extractor
+from anna_tui.model.memory import Checkout, Origin
+from anna_tui.model.parts import Kind, Role
+from anna_tui.model.sessions import Session
+from anna_tui.service.derive.authorship import correct_authorship
+from anna_tui.service.derive.deriver import Save
+from anna_tui.service.projects.checkouts import checkout_of, memory_of
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import blocks, cursors, projects, turns
+from anna_tui.store.blocks import StoredBlock
+from anna_tui.store.cursors import Cursor
+from anna_tui.store.database import Database
+from anna_tui.store.memory import checkouts, edits, runs, tasks
+from anna_tui.store.memory.origins import as_json
+from anna_tui.store.turns import StoredReply
+
+_KINDS = (Kind.SYSTEM, Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)
+BLOCKS_PER_BATCH = 1_000
+
+
+async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
+    database = workspace.database
+    resumed = await _resumable_state(database, session, cursor)
+    state = resumed or ExtractorState(
+        checkout_of(session), session.folder or "", former_project=session.former_project
+    )
+    extractor = Extractor(state, sorted(await projects.roots_of(database, state.checkout)))
+    async with database.transaction(write=False):
+        found = await blocks.texts_from(database, session.id, state.next_number, _KINDS, BLOCKS_PER_BATCH)
+        replies = await turns.replies(
+            database, session.id, state.next_number, found[-1].number if found else 0
+        )
+    not_typed = await correct_authorship(database, session, state.next_number, found)
+    turn_of = _turn_finder(replies, session.model or "")
+
+    def extract() -> None:
+        for block in found:
+            turn, model = turn_of(block)
+            origin = Origin(
+                block.at, session.id, block.number, block.id, block.call_id, turn, session.agent, model
+            )
+            if block.id not in not_typed:
+                extractor.read(BlockText(origin, block.kind, block.role, block.tool, block.content))
+            state.next_number = block.number + 1
+
+    await asyncio.to_thread(extract)
+    revision = session.revision if len(found) < BLOCKS_PER_BATCH else None
+    reached = Cursor(cursor.version, revision, state.next_number, as_json(state))
+    last_turn = (replies[-1].turn, replies[-1].message_id) if replies else (0, None)
+
+    async def save() -> None:
+        if not resumed:
+            await checkouts.forget(database, [session.id])
+        await _store(database, state.checkout, extractor.findings)
+        await cursors.save_memory(database, session.id, reached, last_turn)
+
+    return save
+
+
+def extractor_state(cursor: Cursor) -> ExtractorState:
+    return msgspec.json.decode(cursor.state, type=ExtractorState)
+
+
+async def _resumable_state(database: Database, session: Session, cursor: Cursor) -> ExtractorState | None:
+    """The state to go on from. None if the session is unread, renumbered or now in another project."""
+    if not cursor.state:
+        return None
+    state, (turn, message_id) = extractor_state(cursor), await cursors.last_turn_read(database, session.id)
+    is_renumbered = (await turns.number_of(database, session.id, message_id) or 0) != turn
+    return None if is_renumbered or state.checkout.project != memory_of(session) else state
+
+
+def _turn_finder(replies: list[StoredReply], first_model: str) -> Callable[[StoredBlock], tuple[int, str]]:
+    """Gives a block's turn and model, in such a way that turns which are yet to come will not change it."""
+    first_holders = {number: reply for reply in reversed(replies) for number in reply.blocks}
+    held = sorted(first_holders)
+
+    def turn_of(block: StoredBlock) -> tuple[int, str]:
+        if not (place := bisect_right(held, block.number)):
+            return 1, first_model
+        # A prompt is counted under the reply before it. The model's own words may be ahead of their turn.
+        reply = first_holders[held[place - 1]]
+        is_ahead = block.role is Role.ASSISTANT and block.number not in first_holders
+        return reply.turn + is_ahead, reply.model
+
+    return turn_of
+
+
+async def _store(database: Database, checkout: Checkout, findings: Extracted) -> None:
+    if findings.withdrawn:  # Aider said that they failed to apply
+        await edits.remove(database, findings.withdrawn)
+        checkout_id = await checkouts.add_checkout(database, checkout)
+        await checkouts.mark_stale(database, checkout_id, min(findings.withdrawn.values()))
+    await tasks.save(database, checkout.project, findings.tasks.values())
+    await tasks.save_claims(database, checkout.project, findings.claims)
+    if times := [edit.origin.at for edit in findings.edits] + [r.origin.at for r in findings.runs.values()]:
+        checkout_id = await checkouts.add_checkout(database, checkout)
+        await edits.add(database, checkout.project, checkout_id, findings.edits, findings.index)
+        await runs.save(database, checkout_id, findings.runs.values())
+        await checkouts.mark_stale(database, checkout_id, min(times))
