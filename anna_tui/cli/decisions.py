@@ -18,7 +18,7 @@ from anna_tui.model.decisions import (
     Priority,
     Relation,
 )
-from anna_tui.render import decisions as accounts
+from anna_tui.render.decisions import confirmation, details, lineage_lines
 from anna_tui.render.json import decisions as records
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.decisions import manual, queries
@@ -106,10 +106,8 @@ async def decisions(
     """List a project's decisions, or show one with its links and its audit trail."""
     text = " ".join(words or [])
     if queries.looks_like_id(text):
-        dossier = await queries.get_dossier(workspace, (await _up_to_date(workspace, text)).id)
-        return (
-            print_json(records.dossier_record(dossier)) if as_json else print_lines(accounts.account(dossier))
-        )
+        dossier = await queries.get_record(workspace, (await _up_to_date(workspace, text)).id)
+        return print_json(records.full_record(dossier)) if as_json else print_lines(details(dossier))
     name, chosen = await open_memory(workspace, project, session)
     await derive(workspace, project=name)
     found = await queries.query(
@@ -123,7 +121,7 @@ async def decisions(
     )
     found.reverse()
     if as_json:
-        return print_json(list(map(records.dossier_record, await queries.dossiers(workspace, found))))
+        return print_json(list(map(records.full_record, await queries.records_of(workspace, found))))
     rows = [
         (d.id, display.moment(d.at), d.type, d.priority, d.state, display.one_line(d.text, 240))
         for d in found
@@ -149,7 +147,7 @@ async def lineage(workspace: Workspace, id: Id, as_json: AsJson = False) -> None
     branches = await queries.lineage(workspace, decision)
     if as_json:
         return print_json(list(map(records.branch_record, branches)))
-    return print_lines(accounts.lineage(branches, decision.id))
+    return print_lines(lineage_lines(branches, decision.id))
 
 
 @app.command()
@@ -194,5 +192,5 @@ async def _report(workspace: Workspace, recorded: manual.Recorded, as_json: bool
     for warning in recorded.warnings:
         say(warning)
     if as_json:
-        return print_json(records.dossier_record(await queries.get_dossier(workspace, recorded.decision.id)))
-    return print_text(accounts.confirmation(recorded.decision))
+        return print_json(records.full_record(await queries.get_record(workspace, recorded.decision.id)))
+    return print_text(confirmation(recorded.decision))

@@ -10,10 +10,10 @@ from anna_tui.cli.options import AsJson, in_workspace
 from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text
 from anna_tui.errors import AnnaError
 from anna_tui.model.habits import Habit, Setting
-from anna_tui.render import habits as wording
+from anna_tui.render.habits import NO_ADVICE, NO_HABITS, habit_line, habit_sentence
 from anna_tui.service import settings
-from anna_tui.service.history import habits as learning
 from anna_tui.service.history import recommendations
+from anna_tui.service.history.habits import experience_level, known_habits, learn
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.settings import as_text
@@ -39,11 +39,11 @@ async def habits(
     as_json: AsJson = False,
 ) -> None:
     """List what anna has learned of how you and your agents work."""
-    await learning.learn(workspace)
-    found = await learning.known_habits(workspace, everything=everything)
+    await learn(workspace)
+    found = await known_habits(workspace, everything=everything)
     if as_json:
-        return print_json([_habit_record(habit, wording.sentence(habit)) for habit in found])
-    return print_prose("\n".join(wording.line(habit).text for habit in found) or wording.NO_HABITS)
+        return print_json([_habit_record(habit, habit_sentence(habit)) for habit in found])
+    return print_prose("\n".join(habit_line(habit).text for habit in found) or NO_HABITS)
 
 
 @advice.callback(invoke_without_command=True)
@@ -57,7 +57,7 @@ def advice_by_default(context: typer.Context, session: Applicable = None, as_jso
 @in_workspace
 async def list_advice(workspace: Workspace, session: Applicable = None, as_json: AsJson = False) -> None:
     """List the recommendations that you have not answered."""
-    await learning.learn(workspace)
+    await learn(workspace)
     if session:
         found = await recommendations.advice_for_session(
             workspace, (await find_session(workspace, session)).id
@@ -67,9 +67,9 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
     if as_json:
         return print_json([_habit_record(each.habit, each.text) for each in found])
     lines = [f"{each.habit.id}  {each.text}" for each in found]
-    if lines and await learning.experience_level(workspace) != "expert":
+    if lines and await experience_level(workspace) != "expert":
         lines += ["", "Answer with `anna advice accept ID`, `confirm ID` or `dismiss ID`."]
-    return print_prose("\n".join(lines) or wording.NO_ADVICE)
+    return print_prose("\n".join(lines) or NO_ADVICE)
 
 
 @advice.command()
@@ -83,14 +83,14 @@ async def accept(workspace: Workspace, habit: HabitId) -> None:
 @in_workspace
 async def confirm(workspace: Workspace, habit: HabitId) -> None:
     """Say that a habit is real, without changing a setting."""
-    print_text(f"Confirmed: {wording.sentence(await recommendations.confirm(workspace, habit))}")
+    print_text(f"Confirmed: {habit_sentence(await recommendations.confirm(workspace, habit))}")
 
 
 @advice.command()
 @in_workspace
 async def dismiss(workspace: Workspace, habit: HabitId) -> None:
     """Stop a recommendation from being offered, and take back its effect if it was accepted."""
-    print_text(f"Dismissed: {wording.sentence(await recommendations.dismiss(workspace, habit))}")
+    print_text(f"Dismissed: {habit_sentence(await recommendations.dismiss(workspace, habit))}")
 
 
 @advice.command()

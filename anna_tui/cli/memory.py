@@ -18,11 +18,11 @@ from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.derive import registry
 from anna_tui.service.history.habits import habit_lines
 from anna_tui.service.memory import queries
-from anna_tui.service.memory import why as explaining
 from anna_tui.service.memory.corrections import correct as record_correction
 from anna_tui.service.memory.queries import ALL, open_memory
+from anna_tui.service.memory.why import edits_behind, locate
 from anna_tui.service.recording.privacy import keeps_text
-from anna_tui.service.reports import project as surveying
+from anna_tui.service.reports.project import accuracies_of, find_agent, patterns_of, rates_of, task_advice
 from anna_tui.service.sessions import find_session, has_sessions, project_folder
 from anna_tui.service.workspace import Workspace
 
@@ -51,7 +51,7 @@ async def broke(
     if breakage_id:
         chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, breakage_id))
         return print_json(records.chain_record(chain)) if as_json else print_lines(memory.chain(chain))
-    agent, limit = await surveying.find_agent(workspace, name, agent), _limit(last, as_json)
+    agent, limit = await find_agent(workspace, name, agent), _limit(last, as_json)
     found = await queries.what_broke(
         workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
     )
@@ -83,16 +83,16 @@ async def edits(
         workspace,
         name,
         _limit(last, as_json),
-        file=explaining.locate(file, folder)[0] if file else None,
-        agent=await surveying.find_agent(workspace, name, agent),
+        file=locate(file, folder)[0] if file else None,
+        agent=await find_agent(workspace, name, agent),
         session_id=chosen.id if chosen else None,
     )
     found.reverse()
     if as_json:
-        return print_json(list(map(records.story_record, found)))
+        return print_json(list(map(records.edit_record, found)))
     nothing = f"No edits to {file or folder} are on record. {_NOTHING_YET}"
     if diff:
-        print_lines(*(memory.story(story, diff_lines=10**6) for story in found), empty=nothing)
+        print_lines(*(memory.edit_outcome(story, diff_lines=10**6) for story in found), empty=nothing)
     else:
         rows = [
             (
@@ -164,10 +164,10 @@ async def why(
 ) -> None:
     """Show the edits behind a file or a line: who asked for what, and the agent's reason."""
     name, _ = await _open(workspace, project)
-    found = await explaining.why(workspace, name, place, last or 5)
+    found = await edits_behind(workspace, name, place, last or 5)
     if as_json:
-        return print_json(list(map(records.story_record, found)))
-    return print_lines(*map(memory.story, found), empty=f"No edit on record wrote {place}.")
+        return print_json(list(map(records.edit_record, found)))
+    return print_lines(*map(memory.edit_outcome, found), empty=f"No edit on record wrote {place}.")
 
 
 @app.command()
@@ -177,7 +177,7 @@ async def patterns(
 ) -> None:
     """List what keeps breaking, what keeps working, and what to be wary of."""
     name, _ = await _open(workspace, project)
-    found = await surveying.patterns_of(workspace, name, await surveying.find_agent(workspace, name, agent))
+    found = await patterns_of(workspace, name, await find_agent(workspace, name, agent))
     if as_json:
         return print_json(list(map(records.pattern_record, found)))
     told = ([*memory.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found)
@@ -194,10 +194,10 @@ async def rates(
 ) -> None:
     """Show how often agents fix or repeat their mistakes, and how often their predictions hold."""
     name, _ = await _open(workspace, project)
-    scope = workspace, name, await surveying.find_agent(workspace, name, agent)
+    scope = workspace, name, await find_agent(workspace, name, agent)
     measures = (
-        await surveying.rates_of(*scope),
-        await surveying.accuracies_of(*scope),
+        await rates_of(*scope),
+        await accuracies_of(*scope),
         await brief_counts(*scope),
     )
     return (
@@ -211,8 +211,8 @@ async def task(workspace: Workspace, session: SessionName = None, as_json: AsJso
     """Show a session's current task, the past edits that bear on it, and a first step."""
     chosen = await find_session(workspace, session)
     name, _ = await _open(workspace, None, chosen.id)
-    outlook = await surveying.outlook_for(workspace, chosen, await surveying.patterns_of(workspace, name))
-    return print_json(records.outlook_record(outlook)) if as_json else print_lines(memory.outlook(outlook))
+    outlook = await task_advice(workspace, chosen, await patterns_of(workspace, name))
+    return print_json(records.advice_record(outlook)) if as_json else print_lines(memory.task_advice(outlook))
 
 
 @app.command()

@@ -67,7 +67,7 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
     stopped, url = workers.stop_event(), url_of(listener)
     listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
     from anna_tui.proxy.server import serving
-    from anna_tui.service.history.maintenance import keeping_up
+    from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.live.bypass import bypassing
     from anna_tui.service.live.pipeline import open_traffic
 
@@ -76,7 +76,7 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
             workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
             greet(workspace)
             await mention_older_secrets(workspace)
-            await stack.enter_async_context(keeping_up(workspace))
+            await stack.enter_async_context(running_maintenance(workspace))
             traffic = await stack.enter_async_context(open_traffic(workspace))
         except (StoreError, OSError) as error:
             say(bypass_statement(error))

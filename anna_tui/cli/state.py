@@ -7,8 +7,8 @@ import typer
 from anna_tui.cli.options import AsJson, Project, SessionName, in_workspace, positive
 from anna_tui.cli.terminal import print_json, print_lines
 from anna_tui.errors import AnnaError
-from anna_tui.render import state as pages
 from anna_tui.render.json import state as records
+from anna_tui.render.state import page_of_facts, page_of_state
 from anna_tui.service.memory.queries import ALL, open_memory
 from anna_tui.service.sessions import find_session
 from anna_tui.service.state.queries import change_metadata, facts_of, state_of
@@ -38,7 +38,7 @@ async def state(
     found = await state_of(workspace, session_id)
     if as_json:
         return print_json(records.state_record(found))
-    return print_lines(pages.state_page(found, workspace.clock()).lines)
+    return print_lines(page_of_state(found, workspace.clock()).lines)
 
 
 @app.command()
@@ -54,7 +54,7 @@ async def facts(
     """Show how a project runs its tests, what was left unfinished, and its archived sessions."""
     name, _ = await open_memory(workspace, project)
     found = await facts_of(workspace, name, last or (ALL if as_json else _SHOWN))
-    return print_json(records.facts_record(found)) if as_json else print_lines(pages.facts_page(found).lines)
+    return print_json(records.facts_record(found)) if as_json else print_lines(page_of_facts(found).lines)
 
 
 def _pair(setting: str) -> tuple[str, str]:

@@ -186,20 +186,20 @@ async def _serve_jobs(link: SettingsLink) -> None:
 
 async def _use_store(plan: ServerSpec, stack: AsyncExitStack) -> "RequestPipeline | None":
     from anna_tui.hooks.server import answering
-    from anna_tui.service.history.maintenance import keeping_up
+    from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.hooks import Hooks
     from anna_tui.service.imports.tail import Tail
     from anna_tui.service.live.pipeline import open_traffic
 
     folder, witness, traffic = str(Path.cwd()), witness_of(plan), None
     workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
-    await stack.enter_async_context(keeping_up(workspace))
+    await stack.enter_async_context(running_maintenance(workspace))
     # Hooks have a connection of their own, so that they never queue behind recording.
     own = await stack.enter_async_context(second_workspace(workspace, PROXY_LOCK_TIMEOUT))
     if plan.proxy is None:
         tail = Tail(workspace, Path(plan.scratch, "followed.json"))
         await stack.enter_async_context(tail.running())
-        hooks = Hooks(own, witness, tail.caught_up, tail)
+        hooks = Hooks(own, witness, tail.next_round, tail)
     else:
         traffic = await stack.enter_async_context(
             open_traffic(workspace, one_agent=True, folder=folder, has_hooks=lambda: hooks.are_heard())
@@ -222,11 +222,11 @@ async def _do_without_store(plan: ServerSpec, stack: AsyncExitStack) -> "Request
 
 async def _follow(places: list[Path]) -> None:
     os.nice(10)
-    from anna_tui.service.history.maintenance import keeping_up
+    from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.imports.watch import Follower
 
     stopped = stop_event(on_end_of_input=True)
-    async with open_workspace() as workspace, keeping_up(workspace):
+    async with open_workspace() as workspace, running_maintenance(workspace):
         task = asyncio.create_task(Follower(workspace, places).run())
         task.add_done_callback(lambda _: stopped.set())
         await stopped.wait()

@@ -39,14 +39,14 @@ def hit_lines(hit: Hit) -> list[Line]:
     return [Line(f"[{hit.id}] {source}: {phrases.quoted(hit.snippet, 240)}")]
 
 
-def account_of(found: Found, offset: int) -> str:
+def record_page(found: Found, offset: int) -> str:
     match found:
         case BlockBody():
             return _original(found, offset)
         case Chain():
             return evidence([memory.chain(found)])
         case EditOutcome():
-            return evidence([memory.story(found)])
+            return evidence([memory.edit_outcome(found)])
         case SuiteRun():
             return evidence([memory.run(found)])
         case DecisionRecord(decision=decision):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from anna_tui.display import one_line
-from anna_tui.mcp.format import account_of, evidence, hit_lines
+from anna_tui.mcp.format import evidence, hit_lines, record_page
 from anna_tui.memory.decisions.brief import item_of
 from anna_tui.model.decisions import Decider, DecisionScope, DecisionType, Priority
 from anna_tui.model.findings import Line
@@ -49,9 +49,9 @@ class FileHistory(Tool, frozen=True):
     path: Text
 
     async def answer(self, asker: Asker) -> str:
-        found = await why.why(asker.workspace, asker.project, self.path, _SHOWN)
+        found = await why.edits_behind(asker.workspace, asker.project, self.path, _SHOWN)
         return evidence(
-            (memory.story(story, _DIFF_LINES) for story in found),
+            (memory.edit_outcome(story, _DIFF_LINES) for story in found),
             f"No edit to {one_line(self.path)} is on record.",
         )
 
@@ -123,7 +123,7 @@ class FetchOriginal(Tool, frozen=True):
     offset: Annotated[int, Meta(ge=0)] = 0
 
     async def answer(self, asker: Asker) -> str:
-        return account_of(await lookup.fetch(asker.workspace, self.id, asker.project), self.offset)
+        return record_page(await lookup.fetch(asker.workspace, self.id, asker.project), self.offset)
 
 
 TOOLS: dict[str, type[Tool]] = {

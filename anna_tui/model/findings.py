@@ -38,7 +38,7 @@ class Match(Struct, frozen=True):
 
     score: float
     task: Task | None
-    stories: tuple[EditOutcome, ...]
+    outcomes: tuple[EditOutcome, ...]
     """Its edits that match, best first."""
 
 

@@ -17,12 +17,12 @@ from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.proxy.access import is_authorised
 from anna_tui.proxy.failures import error_response
 from anna_tui.render.json import memory
-from anna_tui.render.json.decisions import dossier_record
+from anna_tui.render.json.decisions import full_record
 from anna_tui.service.context.blocks import BlockBody
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.memory import queries, why
 from anna_tui.service.reports import lookup
-from anna_tui.service.reports import project as surveying
+from anna_tui.service.reports.project import find_agent
 from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace, open_workspace
 
@@ -93,7 +93,7 @@ async def _answered(question: Callable[[Workspace], Awaitable[Any]]) -> web.Resp
 async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only_mine: bool) -> Any:
     query = msgspec.convert(given, _EditsQuery, strict=False)
     project, session = await queries.open_memory(workspace, query.project, query.session)
-    agent = await surveying.find_agent(workspace, project, query.agent)
+    agent = await find_agent(workspace, project, query.agent)
     if only_mine and not session and not agent:
         session = await find_session(workspace, None, project)
     session_id = session.id if session and only_mine else None
@@ -105,7 +105,7 @@ async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only
         agent=agent,
         session_id=session_id,
     )
-    return list(map(memory.story_record, found))
+    return list(map(memory.edit_record, found))
 
 
 async def _failures(workspace: Workspace, given: dict[str, str]) -> Any:
@@ -121,7 +121,7 @@ async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -
     project = (await queries.open_memory(workspace, scope.project, scope.session))[0] if given else None
     match found := await lookup.fetch(workspace, record_id, project):
         case EditOutcome():
-            return {"record": "edit"} | memory.story_record(found)
+            return {"record": "edit"} | memory.edit_record(found)
         case SuiteRun():
             return {"record": "run"} | memory.run_record(found)
         case Chain():
@@ -129,7 +129,7 @@ async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -
         case Task():
             return {"record": "task"} | memory.task_record(found)
         case DecisionRecord():
-            return {"record": "decision"} | dossier_record(found)
+            return {"record": "decision"} | full_record(found)
         case BlockBody(block=block, text=text):
             names = ("id", "session_id", "kind", "role", "call_id", "tool")
             facts = {name: getattr(block, name) for name in names}

@@ -37,7 +37,7 @@ def confirmation(decision: Decision) -> str:
     return f"Recorded rule {decision.id}, for {where}."
 
 
-def account(dossier: DecisionRecord) -> Iterator[Line]:
+def details(dossier: DecisionRecord) -> Iterator[Line]:
     """All that is known of one."""
     decision, id = dossier.decision, dossier.decision.id
     kept = "it is withdrawn" if decision.keep_until is None else day(decision.keep_until)
@@ -67,7 +67,7 @@ def account(dossier: DecisionRecord) -> Iterator[Line]:
         yield Line(f"  {moment(event.at)}  {event.act} by {event.by}{note}", Tone.DIM, about=id)
 
 
-def lineage(branches: Sequence[Branch], chosen_id: str) -> Iterator[Line]:
+def lineage_lines(branches: Sequence[Branch], chosen_id: str) -> Iterator[Line]:
     for branch in branches:
         mark = "* " if branch.decision.id == chosen_id else "  "
         indent = "   " * (min(branch.depth, _DEEPEST) - 1)

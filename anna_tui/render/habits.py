@@ -16,7 +16,7 @@ _EFFECTS = {
 }
 
 
-def sentence(habit: Habit) -> str:
+def habit_sentence(habit: Habit) -> str:
     data = habit.data
     by_user = data.get("who") == "user"
     who, tally = "you" if by_user else "agents", f"({data.get('count')} of {data.get('of')} times)"
@@ -47,19 +47,19 @@ def sentence(habit: Habit) -> str:
 def advice_text(habit: Habit, experience: str) -> str:
     """A beginner is also told what would happen."""
     if not habit.recommendation:
-        return sentence(habit)
+        return habit_sentence(habit)
     if habit.type is HabitType.REPEATED_PLAN:
         question = "turn autopilot on?"
     else:
         question = "always do so?" if habit.data["verbs"] == ["compress"] else "always compress it?"
     explanation = f" {_EFFECTS[habit.type]}" if experience == "beginner" else ""
-    return f"{sentence(habit).removesuffix('.')}: {question}{explanation}"
+    return f"{habit_sentence(habit).removesuffix('.')}: {question}{explanation}"
 
 
-def line(habit: Habit) -> Line:
+def habit_line(habit: Habit) -> Line:
     status = "" if habit.status is HabitStatus.OPEN else f", {habit.status}"
     tone = Tone.DIM if habit.status is HabitStatus.DISMISSED else Tone.PLAIN
-    return Line(f"{habit.id}  {sentence(habit)} [{habit.confidence:.0%}{status}]", tone, about=habit.id)
+    return Line(f"{habit.id}  {habit_sentence(habit)} [{habit.confidence:.0%}{status}]", tone, about=habit.id)
 
 
 def _spans(hours: Sequence[int]) -> str:

@@ -97,7 +97,7 @@ def chain(found: Chain) -> Iterator[Line]:
         yield from _run("Green", episode.green, Tone.GOOD, found)
 
 
-def story(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[Line]:
+def edit_outcome(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[Line]:
     edit = found.edit
     lines = [Line(f"{edit.file}, {_when(edit.origin)}  [{edit.id}]", Tone.HEADING)]
     lines += [Line(f"  Asked: {phrases.quoted(found.request, 300)}")] * bool(found.request)
@@ -115,11 +115,11 @@ def story(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[Line]:
 
 
 def match(found: Match) -> Iterator[Line]:
-    first = found.stories[0].edit
+    first = found.outcomes[0].edit
     asked = phrases.quoted(found.task.request, 200) if found.task else "No request on record"
     yield Line(f"{found.score:.0%}  {asked}", Tone.HEADING, first.origin, first.id)
     yield Line(f"  {_when(first.origin)}", Tone.DIM, first.origin, first.id)
-    for each in found.stories:
+    for each in found.outcomes:
         edit, tone = each.edit, outcome_tone(each.outcome)
         yield Line(f"  {edit.file}: {phrases.consequences(each)}  [{edit.id}]", tone, edit.origin, edit.id)
         yield from [Line(f"    {phrases.quoted(edit.reason)}", Tone.DIM, edit.origin, edit.id)] * bool(
@@ -133,7 +133,7 @@ def pattern(found: Pattern) -> Iterator[Line]:
     yield Line(f"  {phrases.figures(found)}", Tone.DIM, about=example)
 
 
-def outlook(found: TaskAdvice) -> Iterator[Line]:
+def task_advice(found: TaskAdvice) -> Iterator[Line]:
     if not (task := found.task):
         yield Line("The session has no request yet.", Tone.DIM)
         return
@@ -143,7 +143,7 @@ def outlook(found: TaskAdvice) -> Iterator[Line]:
     yield from [Line(f"First step: {found.first_step}", Tone.HEADING)] * bool(found.first_step)
     if found.claim:
         yield prediction(*found.claim)
-    for each in (story for related in found.related for story in related.stories[:2]):
+    for each in (story for related in found.related for story in related.outcomes[:2]):
         edit = each.edit
         text = f"Before: {edit.file}, {moment(edit.origin.at)}: {phrases.consequences(each)}"
         yield Line(text, outcome_tone(each.outcome), edit.origin, edit.id)

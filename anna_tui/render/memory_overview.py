@@ -36,7 +36,7 @@ def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Itera
         )
 
 
-def glance(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
+def still_open(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
     for breakage in open_breakages:
         label, red = phrases.VERDICTS[breakage.verdict].upper(), breakage.episode.red.origin
         yield Line(f"{label}  {phrases.what_failed(breakage)}", tone_of(breakage), red, breakage.id)

@@ -32,7 +32,7 @@ _STEPS = {
 _OUTCOMES = {True: (" (failed)", Tone.BAD), False: ("", Tone.PLAIN), None: (" (no result yet)", Tone.DIM)}
 
 
-def state_page(found: SessionState, now: float) -> Page:
+def page_of_state(found: SessionState, now: float) -> Page:
     """A line's `about` is the id of its block. What is not known is left out."""
     session, state = found.session, found.state
     status = WAITING[session.waiting] if session.waiting else "archived" if found.archived_at else ""
@@ -60,7 +60,7 @@ def state_page(found: SessionState, now: float) -> Page:
     return Page(lines, " · ".join(filter(None, [status, state.intent, step or "", *flags])))
 
 
-def facts_page(facts: Facts) -> Page:
+def page_of_facts(facts: Facts) -> Page:
     """A line's `about` is the id of its session."""
     commands = (
         Line(

@@ -12,7 +12,7 @@ from anna_tui.errors import NewerStore, cause_of
 from anna_tui.memory.briefs import items
 from anna_tui.memory.briefs.triggers import sign_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
-from anna_tui.service.briefs.hook_pins import Handover, note_compacted, note_handed, pins_due
+from anna_tui.service.briefs.hook_pins import HookText, note_compacted, note_delivered, pins_due
 from anna_tui.service.briefs.inherited import InheritedBriefs
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.derive.registry import derive
@@ -138,7 +138,7 @@ class Hooks:
         if self._tail and (event.is_subagent or event.is_fork):
             pins = await pins_due(self._workspace, cue, compacted=False)
             if pins.text in heritage.frames:
-                await note_handed(self._workspace, cue.session_id, pins)
+                await note_delivered(self._workspace, cue.session_id, pins)
 
     async def _brief(self, cue: BriefTrigger) -> Brief | None:
         brief, heritage = await brief_for(self._workspace, cue), self._heritages.get(cue.session_id)
@@ -154,7 +154,7 @@ class Hooks:
         heritage = self._heritages.get(cue.session_id)
         owed = None if heritage and not heritage.is_known else self._owed.get(cue.session_id)
         compacted = cue.session_id in self._compacted
-        pins = await pins_due(self._workspace, cue, compacted=compacted) if self._tail else Handover()
+        pins = await pins_due(self._workspace, cue, compacted=compacted) if self._tail else HookText()
         own = await self._brief(cue) if cue.use or cue.prompt else None
         overdue = await self._brief(owed) if owed else None
         overdue = items.without(overdue, pins.rule_ids) if overdue else None
@@ -168,7 +168,7 @@ class Hooks:
             return
         for brief in given:
             await note_given(self._workspace, brief, Channel.HOOK)
-        await note_handed(self._workspace, cue.session_id, pins)
+        await note_delivered(self._workspace, cue.session_id, pins)
         if not pins.has_more:
             self._compacted.discard(cue.session_id)
         if owed and (not overdue or overdue in given):

@@ -21,8 +21,8 @@ from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
 from anna_tui.service.briefs import select
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.importer import import_paths
-from anna_tui.service.memory import queries as asking
 from anna_tui.service.memory import why
+from anna_tui.service.memory.queries import chain_of, latest_edits, runs_of, tried_before, what_broke
 from anna_tui.service.reports import project
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import open_workspace
@@ -85,10 +85,10 @@ async def measure(folder):
         database, session = workspace.database, await find_session(workspace, None, root)
         common, rare = material.vocabulary[:6], material.vocabulary[500:503]
         hot = f"src/{common[0]}.py"
-        [latest] = await asking.latest_edits(workspace, root, 1, file=hot)
+        [latest] = await latest_edits(workspace, root, 1, file=hot)
         (folder / "src").mkdir(exist_ok=True)
         (folder / hot).write_text("\n".join(latest.edit.change.added))
-        [breakage] = await asking.what_broke(workspace, root, 1)
+        [breakage] = await what_broke(workspace, root, 1)
 
         def brief(occasion, prompt="", use=None):
             return select.brief_for(workspace, BriefTrigger(occasion, session.id, "codex", root, prompt, use))
@@ -100,23 +100,23 @@ async def measure(folder):
                 "SELECT sum(instr(diff, 'zz')) FROM edits"
             ),
             "is memory up to date?": lambda: derive(workspace, project=root, only="memory"),
-            "broke, latest 20": lambda: asking.what_broke(workspace, root, 20),
-            "broke --open": lambda: asking.what_broke(workspace, root, only_open=True),
-            "broke --session": lambda: asking.what_broke(workspace, root, session_id=session.id),
-            "broke ID": lambda: asking.chain_of(workspace, breakage),
-            "tests": lambda: asking.runs_of(workspace, session),
-            "edits, latest 20": lambda: asking.latest_edits(workspace, root, 20),
-            "edits --agent": lambda: asking.latest_edits(workspace, root, 20, agent="codex"),
-            "edits of the busiest file": lambda: asking.latest_edits(workspace, root, 20, file=hot),
-            "edits of a folder": lambda: asking.latest_edits(workspace, root, 20, file="src"),
-            "why FILE:LINE, in that file": lambda: why.why(workspace, root, f"{hot}:1", 5),
-            "tried, rare words": lambda: asking.tried_before(workspace, root, " ".join(rare), 5),
-            "tried, the commonest words": lambda: asking.tried_before(workspace, root, " ".join(common), 5),
+            "broke, latest 20": lambda: what_broke(workspace, root, 20),
+            "broke --open": lambda: what_broke(workspace, root, only_open=True),
+            "broke --session": lambda: what_broke(workspace, root, session_id=session.id),
+            "broke ID": lambda: chain_of(workspace, breakage),
+            "tests": lambda: runs_of(workspace, session),
+            "edits, latest 20": lambda: latest_edits(workspace, root, 20),
+            "edits --agent": lambda: latest_edits(workspace, root, 20, agent="codex"),
+            "edits of the busiest file": lambda: latest_edits(workspace, root, 20, file=hot),
+            "edits of a folder": lambda: latest_edits(workspace, root, 20, file="src"),
+            "why FILE:LINE, in that file": lambda: why.edits_behind(workspace, root, f"{hot}:1", 5),
+            "tried, rare words": lambda: tried_before(workspace, root, " ".join(rare), 5),
+            "tried, the commonest words": lambda: tried_before(workspace, root, " ".join(common), 5),
             "patterns": lambda: project.patterns_of(workspace, root),
             "patterns --agent": lambda: project.patterns_of(workspace, root, "codex"),
             "rates": lambda: project.rates_of(workspace, root),
             "calibration": lambda: project.accuracies_of(workspace, root),
-            "task": lambda: project.outlook_for(workspace, session, []),
+            "task": lambda: project.task_advice(workspace, session, []),
             "brief at the start": lambda: brief(Occasion.START),
             "brief on a prompt": lambda: brief(Occasion.PROMPT, f"Fix {hot} and {' '.join(rare)}"),
             "brief after an edit": lambda: brief(Occasion.TOOL, use=ToolUse("Edit", edit, "Updated.")),

@@ -6,10 +6,10 @@ import pytest
 from anna_tui.errors import AnnaError
 from anna_tui.history import habits
 from anna_tui.model.actions import Action, ActionOutcome, ActionType, CommandUse
-from anna_tui.render import habits as wording
+from anna_tui.render.habits import habit_sentence
 from anna_tui.service import directives, settings
-from anna_tui.service.history import habits as learning
 from anna_tui.service.history import recommendations
+from anna_tui.service.history.habits import experience_level, known_habits, learn
 from anna_tui.service.history.queries import history_page, note_key_action, statistics
 from anna_tui.service.steering import autopilot, changes
 from anna_tui.store.history import actions, usage
@@ -28,8 +28,8 @@ def call(time, name):
 
 
 async def sentences(workspace):
-    await learning.learn(workspace)
-    return [wording.sentence(habit) for habit in await learning.known_habits(workspace)]
+    await learn(workspace)
+    return [habit_sentence(habit) for habit in await known_habits(workspace)]
 
 
 async def list_packages(client, word):
@@ -73,7 +73,7 @@ async def test_what_was_undone_is_no_habit(proxy, workspace):
     client = ClaudeCode(proxy)
     assert await compress_listings(workspace, client, 3)
     await directives.undo(workspace, await client.session())
-    await learning.learn(workspace)
+    await learn(workspace)
     assert await recommendations.open_advice(workspace) == []
 
 
@@ -82,7 +82,7 @@ async def test_applying_plans_leads_to_autopilot_in_the_running_proxy(timed_prox
     for n in range(3):
         _, block = await list_packages(client, f"package{n}")
         await autopilot.apply_plan(workspace, await changes.propose_compress(workspace, [block]))
-    await learning.learn(workspace)
+    await learn(workspace)
     [advice] = await recommendations.advice_for_session(workspace, client.id)
     setting = await recommendations.accept(workspace, advice.habit.id)
     assert (setting.name, setting.value, setting.origin) == ("autopilot", True, "user")
@@ -102,7 +102,7 @@ async def test_what_follows_a_failure_is_confirmed_by_new_evidence_alone(workspa
     assert "After `pytest` fails, agents usually go on with `Edit` (3 of 3 times)." in await sentences(
         workspace
     )
-    await learning.learn(workspace)
+    await learn(workspace)
     [advice] = await recommendations.advice_for_session(workspace, work.session)
     assert (advice.habit.confirmations, advice.habit.confidence) == (1, 0.6)
     with pytest.raises(AnnaError, match="recommends no change"):
@@ -110,7 +110,7 @@ async def test_what_follows_a_failure_is_confirmed_by_new_evidence_alone(workspa
 
     work.mend_total()
     await work.store(workspace)
-    await learning.learn(workspace)
+    await learn(workspace)
     assert await recommendations.advice_for_session(workspace, work.session) == []
     confirmed = await recommendations.confirm(workspace, advice.habit.id[:6])
     assert (confirmed.confirmations, confirmed.confidence) == (3, 1)
@@ -131,10 +131,10 @@ async def test_hours_times_of_day_and_sequences(workspace):
         "Quiet hours, over 5 days: 11:00 to 15:00, 16:00 to 09:00.",
     } == set(await sentences(workspace))
     await workspace.database.run("DELETE FROM action_history")
-    await learning.learn(workspace)
-    assert len(await learning.known_habits(workspace, everything=True)) == 5
-    await learning.learn(workspace, afresh=True)
-    assert await learning.known_habits(workspace, everything=True) == []
+    await learn(workspace)
+    assert len(await known_habits(workspace, everything=True)) == 5
+    await learn(workspace, afresh=True)
+    assert await known_habits(workspace, everything=True) == []
 
 
 def test_what_the_user_does_when_the_machine_declines():
@@ -145,15 +145,15 @@ def test_what_the_user_does_when_the_machine_declines():
 
 
 async def test_experience_is_learned_but_never_over_the_users_word(workspace):
-    assert await learning.experience_level(workspace) == "beginner"
+    assert await experience_level(workspace) == "beginner"
     for n in range(40):
         await usage.add(workspace.database, CommandUse(at(1 + n % 4, 9, n), f"action{n % 7}", "key"))
-    await learning.learn(workspace)
+    await learn(workspace)
     setting = await settings.get_setting(workspace, "experience")
     assert (setting.value, setting.origin) == ("intermediate", "learning")
     await settings.set_preference(workspace, "experience", "expert")
-    await learning.learn(workspace)
-    assert await learning.experience_level(workspace) == "expert"
+    await learn(workspace)
+    assert await experience_level(workspace) == "expert"
 
 
 async def test_a_key_leads_to_the_directive_that_comes_during_it_or_soon_after(timed_proxy, clock):

@@ -2,7 +2,7 @@ import pytest
 
 from anna_tui.memory import patterns
 from anna_tui.model.findings import Tally
-from anna_tui.service.reports import project as surveying
+from anna_tui.service.reports.project import accuracies_of, patterns_of, rates_of, untested_prediction
 from anna_tui.service.sessions import get_session
 from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, Work
 
@@ -10,7 +10,7 @@ from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, Work
 async def told(workspace, *works, agent=None):
     for work in works:
         await work.store(workspace)
-    return {each.text: each for each in await surveying.patterns_of(workspace, ROOT, agent)}
+    return {each.text: each for each in await patterns_of(workspace, ROOT, agent)}
 
 
 async def test_it_takes_three_cases_to_make_a_pattern(workspace, project):
@@ -82,25 +82,25 @@ async def test_rates_and_calibration(workspace, project):
     codex.break_total()
     await told(workspace, claude, codex)
 
-    rates = {rate.id: (rate.count, rate.cases) for rate in await surveying.rates_of(workspace, ROOT)}
+    rates = {rate.id: (rate.count, rate.cases) for rate in await rates_of(workspace, ROOT)}
     assert rates == {
         "fixed_itself": (1, 2),
         "repeated": (1, 2),
         "repeated_by_another": (1, 2),
         "first_try": (1, 3),
     }
-    assert [(rate.count, rate.cases) for rate in await surveying.rates_of(workspace, ROOT, "codex")][1] == (
+    assert [(rate.count, rate.cases) for rate in await rates_of(workspace, ROOT, "codex")][1] == (
         1,
         1,
     )
-    [accuracy] = await surveying.accuracies_of(workspace, ROOT)
+    [accuracy] = await accuracies_of(workspace, ROOT)
     assert (accuracy.agent, accuracy.model, accuracy.held, accuracy.tested) == (
         "claude-code",
         "claude-opus-4-6",
         1,
         2,
     )
-    claim, record = await surveying.standing_prediction(workspace, await get_session(workspace, "monday"))
+    claim, record = await untested_prediction(workspace, await get_session(workspace, "monday"))
     assert (claim.text, record) == ("That fixes the last case.", accuracy)
 
 

@@ -43,7 +43,7 @@ class Socket:
 
 @asynccontextmanager
 async def hooks_for(workspace, scratch, *, proxied=True):
-    async def caught_up():
+    async def next_round():
         pass
 
     async with AsyncExitStack() as stack:
@@ -52,6 +52,6 @@ async def hooks_for(workspace, scratch, *, proxied=True):
             own = open_workspace(workspace.database.path, workspace.settings.given, workspace.clock)
             tail = Tail(await stack.enter_async_context(own), scratch / "followed.json")
             await stack.enter_async_context(tail.running())
-        hooks = Hooks(workspace, scratch / "heard", tail.caught_up if tail else caught_up, tail)
+        hooks = Hooks(workspace, scratch / "heard", tail.next_round if tail else next_round, tail)
         await stack.enter_async_context(answering(hooks, listener))
         yield Socket(listener.getsockname(), hooks, tail)

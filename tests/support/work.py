@@ -84,7 +84,7 @@ class Work:
         await self.store(workspace)
         return (await what_broke(workspace, self.root))[::-1]
 
-    async def stories(self, workspace):
+    async def outcomes(self, workspace):
         await self.store(workspace)
         return (await latest_edits(workspace, self.root))[::-1]
 

@@ -14,7 +14,7 @@ LOOKBACK = 2 * REACH
 """How many earlier edits and runs a history needs, for the result to be that of starting from nothing."""
 
 
-def trace(
+def blame_since(
     history: CheckoutTimeline, standing: Sequence[Breakage], since: float
 ) -> tuple[list[Revert], list[Breakage]]:
     """`standing` are those that were open at that time. Returns only the breakages that are new or differ."""

@@ -29,7 +29,7 @@ def _steps(
                 f"Look at the edit to {culprit.file} at turn {culprit.origin.turn}:"
                 f" it is the first suspect for {phrases.what_failed(breakage)}, which still fails."
             )
-    stories = [story for match in related for story in match.stories]
+    stories = [story for match in related for story in match.outcomes]
     for story in stories:
         if story.outcome.is_warning:
             yield f"Read {story.edit.id} before editing {story.edit.file}: {phrases.consequences(story)}."

@@ -96,7 +96,7 @@ def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
     return any(name in mentions for name in (*map(posixpath.basename, files), *_titles(breakage)))
 
 
-def is_worth_telling(breakage: Breakage) -> bool:
+def is_worth_a_brief(breakage: Breakage) -> bool:
     """The next build shows a compiler's error as well as any memory could."""
     episode = breakage.episode
     return (
@@ -180,7 +180,7 @@ def _blamed(story: EditOutcome) -> Breakage | None:
     broken = (
         each for role, each in story.parts if role is EditRole.CULPRIT and each.verdict is Verdict.BROKE
     )
-    return next(filter(is_worth_telling, broken), None)
+    return next(filter(is_worth_a_brief, broken), None)
 
 
 def _outcome(story: EditOutcome) -> str:

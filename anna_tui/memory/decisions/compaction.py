@@ -19,7 +19,7 @@ _RANKS = {priority: rank for rank, priority in enumerate(Priority)}
 class Carried(Struct, frozen=True):
     items: list[Item]
     """Most important first. The last lists the overflow, if there is any."""
-    fates: dict[str, AuditAction]
+    treatments: dict[str, AuditAction]
     """By id: carried whole, summarised, listed by its id, or archived."""
 
 
@@ -59,7 +59,7 @@ def carry(decisions: Sequence[Decision], budget: int, now: float) -> Carried:
 def verify(decisions: Sequence[Decision], carried: Carried) -> None:
     """A critical decision is there word for word, or else is left for the agent to fetch."""
     for each in decisions:
-        fate = carried.fates.get(each.id)
+        fate = carried.treatments.get(each.id)
         is_whole = fate is AuditAction.CARRIED and item_of(each) in carried.items
         if each.priority is Priority.CRITICAL and not (is_whole or fate is AuditAction.LISTED):
             raise CriticalLost(each.id)

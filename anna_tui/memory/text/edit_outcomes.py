@@ -8,7 +8,7 @@ from anna_tui.model.findings import EditOutcome, Outcome
 from anna_tui.model.memory import Edit, Revert
 
 
-def story_of(
+def outcome_of(
     edit: Edit,
     request: str,
     parts: Sequence[tuple[EditRole, Breakage]],

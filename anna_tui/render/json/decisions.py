@@ -20,7 +20,7 @@ def decision_record(decision: Decision) -> Record:
     }
 
 
-def dossier_record(dossier: DecisionRecord) -> Record:
+def full_record(dossier: DecisionRecord) -> Record:
     links = (link.seen_from(dossier.decision.id) for link in dossier.links)
     return decision_record(dossier.decision) | {
         "links": [{"relation": relation, "id": id} for relation, id in links],

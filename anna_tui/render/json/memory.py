@@ -33,7 +33,7 @@ def run_record(run: SuiteRun) -> Record:
     }
 
 
-def story_record(story: EditOutcome) -> Record:
+def edit_record(story: EditOutcome) -> Record:
     edit, revert = story.edit, story.reverted
     return {
         "id": edit.id,
@@ -102,7 +102,7 @@ def match_record(match: Match) -> Record:
     return {
         "score": match.score,
         "task": match.task and task_record(match.task),
-        "edits": list(map(story_record, match.stories)),
+        "edits": list(map(edit_record, match.outcomes)),
     }
 
 
@@ -121,7 +121,7 @@ def pattern_record(pattern: Pattern) -> Record:
     }
 
 
-def outlook_record(outlook: TaskAdvice) -> Record:
+def advice_record(outlook: TaskAdvice) -> Record:
     claim = outlook.claim
     return {
         "task": outlook.task and task_record(outlook.task),

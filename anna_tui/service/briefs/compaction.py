@@ -21,7 +21,7 @@ async def note_carried(workspace: Workspace, brief: Brief) -> None:
     told, now = {item.about for item in brief.items}, workspace.clock()
     note = f"at a compaction of session {brief.session_id}"
     async with workspace.database.transaction():
-        fates = (await _carried(workspace, brief.project, brief.session_id)).fates
+        fates = (await _carried(workspace, brief.project, brief.session_id)).treatments
         events = [
             AuditEvent(id, now, act, Decider.ANNA, note)
             for id, act in fates.items()

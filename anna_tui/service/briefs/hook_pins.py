@@ -28,7 +28,7 @@ _PIECE_BYTES = 8_500
 _NO_PREFIX_HASH = ""  # the agent repeats what a hook gave it, so no proxy must
 
 
-class Handover(Struct, frozen=True):
+class HookText(Struct, frozen=True):
     text: str = ""
     keys: tuple[str, ...] = ()
     has_more: bool = False
@@ -38,7 +38,7 @@ class Handover(Struct, frozen=True):
     """Of the rules that go as pins although the store has no pin for them yet."""
 
 
-async def pins_due(workspace: Workspace, cue: BriefTrigger, *, compacted: bool) -> Handover:
+async def pins_due(workspace: Workspace, cue: BriefTrigger, *, compacted: bool) -> HookText:
     """With the user's notes after them, as far as they have room."""
     due = await _pins_due(workspace, cue, compacted)
     for note in await _unsent_notes(workspace, cue.session_id):
@@ -61,7 +61,7 @@ async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion
     ]
 
 
-async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) -> Handover:
+async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) -> HookText:
     """Right after a compaction, the store still shows the context that has just gone."""
     database = workspace.database
     session = await sessions.get(database, cue.session_id, workspace.clock())
@@ -76,7 +76,7 @@ async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) ->
         rules = [rule for rule in rules if not has_placeholder(rule.text)]  # from an earlier release
         pins, rule_ids = [_as_pin(rule) for rule in rules], frozenset(rule.id for rule in rules)
     if not pins:
-        return Handover()
+        return HookText()
     handed = await delivery.handed_pins(database, cue.session_id)
     now, interval = session.context_tokens if session else 0, workspace.config.repeat_pins_after_tokens
     due = {
@@ -92,10 +92,10 @@ async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) ->
             break
         chosen[key] = piece
     text = framed(list(chosen.values())) if chosen else ""
-    return Handover(text, tuple(chosen), len(chosen) < len(due), rule_ids=rule_ids)
+    return HookText(text, tuple(chosen), len(chosen) < len(due), rule_ids=rule_ids)
 
 
-async def note_handed(workspace: Workspace, session_id: str, handover: Handover) -> None:
+async def note_delivered(workspace: Workspace, session_id: str, handover: HookText) -> None:
     await delivery.add_handed_pins(workspace.database, session_id, handover.keys, workspace.clock())
     if handover.notes:
         await rewrites.add_insertions(workspace.database, session_id, handover.notes, workspace.clock())

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from msgspec import Struct
 
 from anna_tui.memory import patterns
-from anna_tui.memory.briefs import items as briefs
+from anna_tui.memory.briefs import items
 from anna_tui.memory.text.similarity import query_words
 from anna_tui.model.breakages import Breakage, EditRole, Verdict
 from anna_tui.model.briefs import Item
@@ -45,7 +45,7 @@ async def open_breakages(workspace: Workspace, checkout: Checkout, context: Cont
     return [
         each
         for each in reversed(await breakages.open_at(database, checkout_id, now, _MOST_OPEN))
-        if not each.ending and briefs.is_worth_telling(each) and not context.holds(each.episode.latest.origin)
+        if not each.ending and items.is_worth_a_brief(each) and not context.holds(each.episode.latest.origin)
     ]
 
 
@@ -59,12 +59,12 @@ async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -
 
 async def after_compaction(workspace: Workspace, checkout: Checkout, session_id: str) -> AsyncIterator[Item]:
     """Decisions have the first claim on the room. They also tell of the session's own breakages."""
-    items = await carried_items(workspace, checkout.project, session_id)
-    items += [item async for item in state_items(workspace, session_id)]
-    items += await _lately_failing(workspace, checkout, Context(session_id, 0))
-    removed = [briefs.quotable(text) for text in await _messages_taken_out(workspace, session_id)]
-    for item in items:
-        if not briefs.quotes_from(item, removed):
+    offered = await carried_items(workspace, checkout.project, session_id)
+    offered += [item async for item in state_items(workspace, session_id)]
+    offered += await _lately_failing(workspace, checkout, Context(session_id, 0))
+    removed = [items.quotable(text) for text in await _messages_taken_out(workspace, session_id)]
+    for item in offered:
+        if not items.quotes_from(item, removed):
             yield item
         elif decision := (await records.by_ids(workspace.database, [item.key])).get(item.key):
             if decision.author is Decider.USER:
@@ -83,7 +83,7 @@ async def _messages_taken_out(workspace: Workspace, session_id: str) -> list[str
 
 async def _lately_failing(workspace: Workspace, checkout: Checkout, context: Context) -> list[Item]:
     return [
-        briefs.still_failing(breakage)
+        items.still_failing(breakage)
         for breakage in await open_breakages(workspace, checkout, context)
         if workspace.clock() - breakage.episode.latest.origin.at < _RECENT_SECONDS
     ]
@@ -93,21 +93,21 @@ async def about(
     workspace: Workspace, checkout: Checkout, context: Context, prompt: str
 ) -> AsyncIterator[Item]:
     """What still fails, what broke and what was tried, where the prompt names it or is much like it."""
-    database, project, mentions = workspace.database, checkout.project, briefs.mentions_in(prompt)
+    database, project, mentions = workspace.database, checkout.project, items.mentions_in(prompt)
     if mentions:
         for breakage in await open_breakages(workspace, checkout, context):
-            if briefs.is_mentioned(breakage, mentions):
-                yield briefs.still_failing(breakage)
+            if items.is_mentioned(breakage, mentions):
+                yield items.still_failing(breakage)
         for breakage in await breakages.mentioning(database, project, mentions, 2):
             if breakage.verdict is Verdict.BROKE and not context.holds(breakage.episode.red.origin):
-                yield briefs.once_broken(breakage)
+                yield items.once_broken(breakage)
         effects = await tallies.effects(
             database, project, None, EditRole.CULPRIT, patterns.LEAST_COUNT, mentions
         )
         for pattern in patterns.breaking(effects):
-            yield briefs.recurring(pattern)
-    if briefs.is_request_for_work(prompt) and len(query_words(prompt)) >= _LEAST_WORDS:
+            yield items.recurring(pattern)
+    if items.is_request_for_work(prompt) and len(query_words(prompt)) >= _LEAST_WORDS:
         for match in await tried_before(workspace, project, prompt, 2):
-            mistakes = [story for story in match.stories if briefs.is_mistake(story)]
+            mistakes = [story for story in match.outcomes if items.is_mistake(story)]
             if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):
-                yield briefs.tried(mistakes[0])
+                yield items.tried(mistakes[0])

@@ -5,7 +5,7 @@ It reads memory as it stands, so callers derive the project's before the agent s
 
 from collections.abc import AsyncIterator
 
-from anna_tui.memory.briefs import items as briefs
+from anna_tui.memory.briefs.items import fitting, text_of
 from anna_tui.model.briefs import Brief, BriefCounts, BriefTrigger, Channel, Item, Occasion, Topic
 from anna_tui.model.memory import Checkout
 from anna_tui.service.briefs import recall, warnings
@@ -17,7 +17,7 @@ from anna_tui.service.projects.identity import place_of
 from anna_tui.service.recording.privacy import is_withheld
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions
-from anna_tui.store.memory import briefs as given_briefs
+from anna_tui.store.memory import briefs
 
 
 async def brief_for(workspace: Workspace, cue: BriefTrigger) -> Brief | None:
@@ -26,7 +26,7 @@ async def brief_for(workspace: Workspace, cue: BriefTrigger) -> Brief | None:
     if await is_withheld(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
         return None
     is_fresh = cue.occasion is Occasion.COMPACTION
-    since = workspace.clock() if is_fresh else await given_briefs.context_start(database, cue.session_id)
+    since = workspace.clock() if is_fresh else await briefs.context_start(database, cue.session_id)
     offers = await _offers(workspace, cue, checkout, Context(cue.session_id, since))
     found = {
         topic: [item async for item in items]
@@ -34,23 +34,23 @@ async def brief_for(workspace: Workspace, cue: BriefTrigger) -> Brief | None:
         if getattr(workspace.config.briefs, topic)
     }
     items = [item for each in found.values() for item in each]
-    given = await given_briefs.keys_given(database, cue.session_id, since) if items else set()
-    if not (chosen := briefs.fitting(items, given, after_compaction=is_fresh)):
+    given = await briefs.keys_given(database, cue.session_id, since) if items else set()
+    if not (chosen := fitting(items, given, after_compaction=is_fresh)):
         return None
     topic = next(topic for topic, each in found.items() if chosen[0] in each)
-    return Brief(checkout.project, cue.session_id, cue.agent, topic, tuple(chosen), briefs.text_of(chosen))
+    return Brief(checkout.project, cue.session_id, cue.agent, topic, tuple(chosen), text_of(chosen))
 
 
 async def note_given(workspace: Workspace, brief: Brief, channel: Channel) -> None:
     async with workspace.database.transaction():
-        await given_briefs.add(workspace.database, brief, channel, workspace.clock())
+        await briefs.add(workspace.database, brief, channel, workspace.clock())
         await record_briefs(workspace, brief.session_id)
     if brief.topic is Topic.COMPACTION:
         await note_carried(workspace, brief)
 
 
 async def brief_counts(workspace: Workspace, project: str, agent: str | None = None) -> BriefCounts:
-    return await given_briefs.counts(workspace.database, project, agent)
+    return await briefs.counts(workspace.database, project, agent)
 
 
 async def _checkout(workspace: Workspace, cue: BriefTrigger) -> Checkout | None:

@@ -10,7 +10,7 @@ from anna_tui.context.features import exposure_of
 from anna_tui.jsonio import as_text
 from anna_tui.memory.blame.failures import MOST_OPEN
 from anna_tui.memory.blame.timeline import CheckoutTimeline
-from anna_tui.memory.blame.update import trace
+from anna_tui.memory.blame.update import blame_since
 from anna_tui.memory.briefs import items
 from anna_tui.memory.extract.cursor import Extracted, ExtractorState, PendingToolCall
 from anna_tui.memory.extract.preview import foresee
@@ -25,7 +25,7 @@ from anna_tui.redact import redact
 from anna_tui.service.derive.blame import load_timeline
 from anna_tui.service.derive.memory import extractor_state
 from anna_tui.service.derive.registry import current_cursor
-from anna_tui.service.memory.queries import stories_of
+from anna_tui.service.memory.queries import outcomes_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import breakages, checkouts, edits
 from anna_tui.tools.call import invocation_of
@@ -72,7 +72,7 @@ async def repeats(workspace: Workspace, project: str, made: list[Edit]) -> Async
     """For each edit, the latest like it that broke a test or was taken back."""
     for edit in made:
         alike = [each for each in await _mistakes_like(workspace, project, edit.change) if each.id != edit.id]
-        stories = filter(items.is_mistake, await stories_of(workspace, alike))
+        stories = filter(items.is_mistake, await outcomes_of(workspace, alike))
         for story in sorted(stories, key=lambda story: story.outcome is not Outcome.BROKE)[:1]:
             yield items.repeated(story)
 
@@ -90,7 +90,7 @@ async def suspects(
     """For each test that the call shows failing, what its output cannot tell the agent."""
     if not any(run.report.failed for run in ahead.runs.values()):
         return
-    for breakage in filter(items.is_worth_telling, await _failing(workspace, checkout, ahead, call)):
+    for breakage in filter(items.is_worth_a_brief, await _failing(workspace, checkout, ahead, call)):
         red = breakage.episode.red.origin
         if red.session_id != call.session_id:
             yield items.still_failing(breakage)
@@ -120,6 +120,6 @@ async def _failing(
     known = {breakage.id: breakage for breakage in standing}
     return [
         replace(each, correction=known[each.id].correction) if each.id in known else each
-        for each in trace(history, standing, since)[1]
+        for each in blame_since(history, standing, since)[1]
         if each.episode.latest.run_id in ahead.runs
     ]

@@ -78,7 +78,7 @@ async def lessons_like(workspace: Workspace, project: str, text: str, limit: int
     return [written[number] for number, _ in best_matches(holders, len(written), limit)]
 
 
-async def dossiers(workspace: Workspace, decisions: Sequence[Decision]) -> list[DecisionRecord]:
+async def records_of(workspace: Workspace, decisions: Sequence[Decision]) -> list[DecisionRecord]:
     """Each with its links and its audit trail."""
     ids = [each.id for each in decisions]
     links: dict[str, list[Link]] = defaultdict(list)
@@ -91,9 +91,9 @@ async def dossiers(workspace: Workspace, decisions: Sequence[Decision]) -> list[
     return [DecisionRecord(each, tuple(links[each.id]), tuple(trails[each.id])) for each in decisions]
 
 
-async def get_dossier(workspace: Workspace, name: str, project: str | None = None) -> DecisionRecord:
+async def get_record(workspace: Workspace, name: str, project: str | None = None) -> DecisionRecord:
     await archive_expired(workspace)
-    return (await dossiers(workspace, [await find_decision(workspace, name, project)]))[0]
+    return (await records_of(workspace, [await find_decision(workspace, name, project)]))[0]
 
 
 async def lineage(workspace: Workspace, decision: Decision) -> list[Branch]:

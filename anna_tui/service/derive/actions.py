@@ -28,7 +28,7 @@ _REFUSED = "The provider refused a request with this change."
 
 async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
     database, session_id, agent, first = workspace.database, session.id, session.agent, cursor.next_block
-    found = await actions.glimpses_from(database, session_id, first)
+    found = await actions.block_headers_from(database, session_id, first)
     replies = await actions.live_replies(database, session_id, workspace.clock() - _LIVE_SECONDS)
     readings = await _readings(workspace) if replies else None
     live = {number for reply in replies for number in reply}

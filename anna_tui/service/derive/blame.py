@@ -5,7 +5,7 @@ import math
 
 from anna_tui.memory.blame.failures import MOST_OPEN
 from anna_tui.memory.blame.timeline import CheckoutTimeline
-from anna_tui.memory.blame.update import LOOKBACK, trace
+from anna_tui.memory.blame.update import LOOKBACK, blame_since
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.database import Database
 from anna_tui.store.memory import breakages, checkouts, edits, runs
@@ -25,10 +25,10 @@ async def update_blame(workspace: Workspace, project: str | None) -> None:
 async def _blame_batch(database: Database, project: str, checkout: StaleCheckout) -> None:
     since = checkout.since
     async with database.transaction(write=False):
-        until = await runs.end_of_stretch(database, checkout.id, since, EVENTS_PER_BATCH)
+        until = await runs.end_of_batch(database, checkout.id, since, EVENTS_PER_BATCH)
         timeline = await load_timeline(database, checkout.id, since, math.inf if until is None else until)
         open_breakages = await breakages.open_at(database, checkout.id, since, MOST_OPEN)
-    reverts, changed = await asyncio.to_thread(trace, timeline, open_breakages, since)
+    reverts, changed = await asyncio.to_thread(blame_since, timeline, open_breakages, since)
     stale_from = None if until is None else math.nextafter(until, math.inf)
     async with database.transaction():
         if await checkouts.advance(database, checkout, stale_from):

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import msgspec
 from msgspec import Struct, field
 
-from anna_tui.memory.decisions import errors, proposals
-from anna_tui.memory.decisions import routes as routing
-from anna_tui.memory.decisions import tasks as work
+from anna_tui.memory.decisions import errors, proposals, routes
+from anna_tui.memory.decisions.tasks import draft_of
 from anna_tui.memory.text.prompts import words_of_user
 from anna_tui.model.decisions import Draft
 from anna_tui.model.memory import Task
@@ -90,18 +89,16 @@ async def _about_requests(
     last_words = await evidence.last_words(database, session.id, spans)
     is_working = not (is_idle or (starts[-1] in last_words and last_words[starts[-1]].closes))
     calls = await evidence.routing_calls(database, whole)
-    if calls and is_working and await evidence.last_tool(database, whole) == routing.ADDS_A_STEP:
+    if calls and is_working and await evidence.last_tool(database, whole) == routes.ADDS_A_STEP:
         calls = [call for call in calls if call.number < starts[-1]]  # the list is still being written
     touches = await evidence.touches(database, whole) if len(tasks) > is_working else {}
     drafts = []
     for task, span in zip(tasks, spans, strict=True):
-        routes = routing.drafts_of(task, [call for call in calls if span.start <= call.number < span.stop])
-        drafts += routes
+        routed = routes.drafts_of(task, [call for call in calls if span.start <= call.number < span.stop])
+        drafts += routed
         has_ended = span.start in last_words and not (is_working and task is tasks[-1])
-        if has_ended and (routes or task.id in touches or session.parent_id):
-            drafts.append(
-                work.draft_of(task, last_words[span.start], touches.get(task.id, []), session.parent_id)
-            )
+        if has_ended and (routed or task.id in touches or session.parent_id):
+            drafts.append(draft_of(task, last_words[span.start], touches.get(task.id, []), session.parent_id))
     return drafts, is_working
 
 

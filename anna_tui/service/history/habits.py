@@ -6,11 +6,11 @@ from collections.abc import Container, Iterable
 import xxhash
 from msgspec.structs import replace
 
-from anna_tui.history import habits as observing
+from anna_tui.history.habits import in_activity, in_directives
 from anna_tui.model.actions import Action, ActionFilter, ActionType
 from anna_tui.model.findings import Line
 from anna_tui.model.habits import Habit, HabitStatus, HabitType, Observation, SetBy
-from anna_tui.render import habits as wording
+from anna_tui.render.habits import habit_line
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.settings import get_setting, store_preference
 from anna_tui.service.workspace import Workspace
@@ -29,7 +29,7 @@ async def learn(workspace: Workspace, *, afresh: bool = False) -> None:
         await usage.latest(database, _USES),
         await machine.declines(database),
     )
-    observed = await asyncio.to_thread(list, observing.in_activity(*record))
+    observed = await asyncio.to_thread(list, in_activity(*record))
     observed += await _observe_directives(workspace)
     async with database.transaction():
         await _merge(workspace, observed, tuple(HabitType))
@@ -61,7 +61,7 @@ async def known_habits(workspace: Workspace, *, everything: bool = False) -> lis
 async def habit_lines(workspace: Workspace) -> list[Line]:
     """Learns first."""
     await learn(workspace)
-    return list(map(wording.line, await known_habits(workspace)))
+    return list(map(habit_line, await known_habits(workspace)))
 
 
 async def experience_level(workspace: Workspace) -> str:
@@ -75,7 +75,7 @@ async def _latest(workspace: Workspace, wanted: ActionFilter, limit: int) -> lis
 
 async def _observe_directives(workspace: Workspace) -> list[Observation]:
     issued = await _latest(workspace, ActionFilter(type=ActionType.DIRECTIVE), _DIRECTIVES)
-    return list(observing.in_directives(issued))
+    return list(in_directives(issued))
 
 
 async def _merge(workspace: Workspace, observed: Iterable[Observation], types: Container[HabitType]) -> None:

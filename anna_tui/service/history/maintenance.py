@@ -19,7 +19,7 @@ _OVERGROWN = 5
 
 
 @asynccontextmanager
-async def keeping_up(workspace: Workspace) -> AsyncIterator[None]:
+async def running_maintenance(workspace: Workspace) -> AsyncIterator[None]:
     """In the background, and on a connection of its own, so that nothing queues behind it."""
     async with second_workspace(workspace, PROXY_LOCK_TIMEOUT) as own:
         task = asyncio.create_task(_keep_up(own))

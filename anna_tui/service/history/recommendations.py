@@ -13,7 +13,7 @@ from anna_tui.model.actions import ActionFilter, ActionOutcome
 from anna_tui.model.blocks import Block
 from anna_tui.model.habits import Advice, Habit, HabitStatus, HabitType, SetBy, Setting
 from anna_tui.model.machine import Health
-from anna_tui.render import habits as wording
+from anna_tui.render.habits import advice_text
 from anna_tui.service.derive.actions import call_behind
 from anna_tui.service.history.habits import known_habits, learn_from_directives
 from anna_tui.service.settings import get_setting, store_preference
@@ -29,7 +29,7 @@ async def open_advice(workspace: Workspace) -> list[Advice]:
     config = workspace.config
     hints = () if config.experience == "expert" else (HabitType.AFTER_FAILURE, HabitType.AFTER_DEGRADED)
     return [
-        Advice(habit, wording.advice_text(habit, config.experience))
+        Advice(habit, advice_text(habit, config.experience))
         for habit in await known_habits(workspace)
         if (habit.type in hints and habit.status is HabitStatus.OPEN) or _would_change(habit, config)
     ]

@@ -61,12 +61,12 @@ class OpenTranscript:
         workspace: Workspace,
         path: Path,
         before: ImportedFile | None = None,
-        is_patient: bool = False,
+        waits_for_wire: bool = False,
         pipeline: ImportWorkers | None = None,
     ) -> None:
-        """If it `is_patient`, what concerns a session that is live on the wire waits for a later call."""
-        self._workspace, self._path, self._before, self._is_patient = workspace, path, before, is_patient
-        self._pipeline = pipeline
+        """With `waits_for_wire`, the turns of a session that a proxy is relaying wait for a later call."""
+        self._workspace, self._path, self._before = workspace, path, before
+        self._waits_for_wire, self._pipeline = waits_for_wire, pipeline
         self._session_id = before.session_id if before else None
         self._live: set[str] = set()
         self._stored: set[str] = set()
@@ -88,7 +88,7 @@ class OpenTranscript:
     def is_left_out(self) -> bool:
         return bool(self._recorder.left_out) and not self.sessions
 
-    async def catch_up(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
+    async def import_new(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
         workspace, parents = self._workspace, dict[str, str | None]()
         async for batch in self._batches():
             self.file, steps = batch.file, await self._twins.release(batch.steps)
@@ -132,7 +132,7 @@ class OpenTranscript:
     def _start(self) -> None:
         self._transcript = Transcript(self._path, self._wants)
         self.file = self._transcript.file
-        self._twins = LiveMatcher(self._workspace, self._is_patient)
+        self._twins = LiveMatcher(self._workspace, self._waits_for_wire)
         self._recorder = Recorder(self._workspace, Source.TRANSCRIPT)
 
     async def _prepare(self) -> None:
@@ -141,7 +141,7 @@ class OpenTranscript:
         if await asyncio.to_thread(self._transcript.rereads_sessions):
             workspace, self._passed_over = self._workspace, False
             self._recorder = Recorder(workspace, Source.TRANSCRIPT)
-            self._live = await proxied_sessions(workspace) if self._is_patient else set()
+            self._live = await proxied_sessions(workspace) if self._waits_for_wire else set()
             self._stored = {each.id for each in await sessions.newest_first(workspace.database, 0)}
 
     def _wants(self, session_id: str, changed: float) -> bool:
@@ -256,7 +256,7 @@ async def _import_file(
     transcript: OpenTranscript, found: Found, report: ImportReport, on_offset: Callable[[int], None]
 ) -> None:
     try:
-        imported = await transcript.catch_up(found, on_offset)
+        imported = await transcript.import_new(found, on_offset)
     except NotATranscript as error:
         if found.named:
             report.failures.append(str(error))

@@ -19,10 +19,10 @@ from anna_tui.wire.replies import has_lasting_id
 
 
 class LiveMatcher:
-    def __init__(self, workspace: Workspace, is_patient: bool) -> None:
-        """If it `is_patient`, it holds steps back for as long as the wire may still tell them."""
+    def __init__(self, workspace: Workspace, waits_for_wire: bool) -> None:
+        """If it `waits_for_wire`, it holds steps back for as long as the wire may still tell them."""
         self._workspace = workspace
-        self._is_patient = is_patient
+        self._waits_for_wire = waits_for_wire
         self._ids: dict[str, str] = {}
         self.held: dict[str, list[ContextDelta]] = {}
 
@@ -30,7 +30,7 @@ class LiveMatcher:
         """Of these steps and those held before, the ones to record now, under their sessions' stored ids."""
         for step in steps:
             self.held.setdefault(step.session.id, []).append(step)
-        live = await proxied_sessions(self._workspace) if self._is_patient and self.held else set()
+        live = await proxied_sessions(self._workspace) if self._waits_for_wire and self.held else set()
         released: list[ContextDelta] = []
         for own_id, its_steps in list(self.held.items()):
             if own_id not in self._ids and (found := await self._find(its_steps, live)):
@@ -57,7 +57,7 @@ class LiveMatcher:
         if profile_of(facts.agent).names_its_session or await sessions.get(database, facts.id, 0):
             return facts.id
         first = next((step for step in steps if step.call and step.reply), None)
-        if not first and self._is_patient:
+        if not first and self._waits_for_wire:
             return None
         if first and (twin := await self._twin_of(first, facts)):
             return twin

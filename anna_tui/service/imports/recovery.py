@@ -42,7 +42,7 @@ async def recover_turns(workspace: Workspace, folder: str, since: float) -> int:
 
 async def _record(workspace: Workspace, file: Path, ids: set[str], since: float) -> set[str]:
     """Returns the ids under which those sessions are stored."""
-    twins, recorded = LiveMatcher(workspace, is_patient=False), set[str]()
+    twins, recorded = LiveMatcher(workspace, waits_for_wire=False), set[str]()
     recorder = Recorder(workspace, Source.TRANSCRIPT, outlives_proxy=True)
     for batch in _batches(file, since) if ids else ():
         steps = await twins.release([step for step in batch if step.session.id in ids])

@@ -61,7 +61,7 @@ class Tail:
             draft.write_bytes(msgspec.json.encode(self._followed))
             draft.replace(self._diary)
 
-    async def caught_up(self) -> None:
+    async def next_round(self) -> None:
         """Waits for a round that starts after this call."""
         async with self._rounds:
             self._wake.set()
@@ -122,7 +122,7 @@ class Tail:
         if not transcript or found.size < transcript.offset:
             transcript = OpenTranscript(self._workspace, found.path)
         try:
-            imported = await transcript.catch_up(found)
+            imported = await transcript.import_new(found)
         except NotATranscript:
             return  # a new transcript starts out empty
         self._open[found.path] = transcript

@@ -151,10 +151,10 @@ class Follower:
         before = self._known.get(str(path))
         if not transcript:
             saved = before if before and before.session_id and path not in self._held else None
-            transcript = OpenTranscript(self._workspace, path, saved, is_patient=True)
+            transcript = OpenTranscript(self._workspace, path, saved, waits_for_wire=True)
         self._known[str(path)] = ImportedFile(found.size, found.modified_ns, None, 0)
         try:
-            imported = self._known[str(path)] = await transcript.catch_up(found)
+            imported = self._known[str(path)] = await transcript.import_new(found)
         except NotATranscript:
             return  # agents keep other logs in these folders, and a new transcript starts out empty
         except Exception as error:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text.diffs import Diff, is_test_file
-from anna_tui.memory.text.edit_outcomes import story_of
+from anna_tui.memory.text.edit_outcomes import outcome_of
 from anna_tui.memory.text.similarity import best_matches, query_words
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.findings import Chain, EditOutcome, Match
@@ -118,10 +118,10 @@ async def latest_edits(
     found = await edits.latest(
         workspace.database, project, limit, file=file, agent=agent, session_id=session_id
     )
-    return await stories_of(workspace, found)
+    return await outcomes_of(workspace, found)
 
 
-async def stories_of(workspace: Workspace, found: Sequence[Edit]) -> list[EditOutcome]:
+async def outcomes_of(workspace: Workspace, found: Sequence[Edit]) -> list[EditOutcome]:
     database, ids = workspace.database, [edit.id for edit in found]
     asked = await tasks.by_ids(database, {edit.task_id for edit in found})
     roles, reverts = await breakages.roles_of(database, ids), await edits.reverts_of(database, ids)
@@ -132,7 +132,7 @@ async def stories_of(workspace: Workspace, found: Sequence[Edit]) -> list[EditOu
         for edit_id in (revert.edit_id, revert.by_edit_id):
             reverts_by_edit.setdefault(edit_id, []).append(revert)
     return [
-        story_of(
+        outcome_of(
             edit,
             asked[edit.task_id].request if edit.task_id in asked else "",
             [(role, involved[id]) for role, id in roles.get(edit.id, ()) if id in involved],
@@ -164,7 +164,7 @@ async def tried_before(
             groups.setdefault(places[serial][0] or serial, []).append((serial, score))
     chosen = [group[: 4 * _EDITS_PER_MATCH] for group in groups.values()][:limit]
     found = await edits.by_serials(database, (serial for group in chosen for serial, _ in group))
-    stories = dict(zip(found, await stories_of(workspace, list(found.values())), strict=True))
+    stories = dict(zip(found, await outcomes_of(workspace, list(found.values())), strict=True))
     asked = await tasks.by_ids(database, {edit.task_id for edit in found.values()})
     matches = []
     for group in chosen:

@@ -12,7 +12,7 @@ from anna_tui.machine.projects import project_of, worktree_of
 from anna_tui.memory.text.diffs import Diff
 from anna_tui.model.findings import EditOutcome
 from anna_tui.redact import redact
-from anna_tui.service.memory.queries import latest_edits, stories_of
+from anna_tui.service.memory.queries import latest_edits, outcomes_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
 from anna_tui.store.memory import edits
@@ -41,7 +41,7 @@ def locate(name: str, project: str) -> tuple[str, Path]:
     return path.relative_to(project).as_posix(), path
 
 
-async def why(workspace: Workspace, project: str, place: str, limit: int) -> list[EditOutcome]:
+async def edits_behind(workspace: Workspace, project: str, place: str, limit: int) -> list[EditOutcome]:
     """For FILE, its latest edits. For FILE:LINE, the edits that wrote that line, likeliest first."""
     if not place.strip():
         raise AnnaError("Name a file, or a line of one: `anna why src/cart.py:41`.")
@@ -58,7 +58,7 @@ async def why(workspace: Workspace, project: str, place: str, limit: int) -> lis
     if len(line) < _DISTINCTIVE_LENGTH:  # any edit may have a closing brace
         fits = {id: fit for id, fit in fits.items() if fit > 1 or not neighbours}
     writers = sorted((edit for edit in found if edit.id in fits), key=lambda edit: fits[edit.id] == 1)
-    return await stories_of(workspace, writers[:limit])
+    return await outcomes_of(workspace, writers[:limit])
 
 
 def _line_of(path: Path, number: int) -> tuple[str, set[str]]:

@@ -27,11 +27,11 @@ async def listing(workspace: Workspace, project: str, text: str = "", session_id
     )
 
 
-async def account(workspace: Workspace, decision_id: str) -> Page:
+async def details(workspace: Workspace, decision_id: str) -> Page:
     """All that is known of it, and the tree that it is in."""
-    dossier = await queries.get_dossier(workspace, decision_id)
-    tree = decisions.lineage(await queries.lineage(workspace, dossier.decision), decision_id)
-    return Page([*decisions.account(dossier), Line(), Line("Lineage", Tone.HEADING), *tree])
+    dossier = await queries.get_record(workspace, decision_id)
+    tree = decisions.lineage_lines(await queries.lineage(workspace, dossier.decision), decision_id)
+    return Page([*decisions.details(dossier), Line(), Line("Lineage", Tone.HEADING), *tree])
 
 
 def _row(decision: Decision) -> Line:

@@ -10,12 +10,12 @@ from anna_tui.model.decisions import DecisionRecord
 from anna_tui.model.findings import Chain, EditOutcome
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.service.context.blocks import BlockBody, find_blocks, read_block
-from anna_tui.service.decisions.queries import get_dossier
+from anna_tui.service.decisions.queries import get_record
 from anna_tui.service.memory import queries
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import get_session, working_project
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.decisions import records as decisions
+from anna_tui.store.decisions import records
 from anna_tui.store.memory import homes, runs, tasks
 
 Found = EditOutcome | SuiteRun | Chain | Task | BlockBody | DecisionRecord
@@ -35,9 +35,9 @@ async def find_project(workspace: Workspace, folder: str | None) -> str:
 async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Found:
     """A block comes as the agent last sent it, whatever anna did to it. Without a project, from any."""
     database, record_id = workspace.database, printable(record_id).strip().strip("[]")
-    for decision in await decisions.starting(database, record_id, 1):
+    for decision in await records.starting(database, record_id, 1):
         if decision.id == record_id and project in (None, decision.project):
-            return await get_dossier(workspace, record_id)
+            return await get_record(workspace, record_id)
     home = await homes.kind_and_session(database, record_id)
     if not home or project not in (None, memory_of(await get_session(workspace, home[1]))):
         raise NoSuchRecord(
@@ -45,7 +45,7 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
         )
     match home:
         case "edit", _:
-            return (await queries.stories_of(workspace, [await queries.find_edit(workspace, record_id)]))[0]
+            return (await queries.outcomes_of(workspace, [await queries.find_edit(workspace, record_id)]))[0]
         case "run", session_id:
             return next(run for run in await runs.of_session(database, session_id) if run.id == record_id)
         case "breakage", _:

@@ -11,11 +11,19 @@ from anna_tui.model.sessions import Session
 from anna_tui.render import memory, memory_overview
 from anna_tui.service.briefs.select import brief_counts, brief_for
 from anna_tui.service.memory import queries
-from anna_tui.service.memory import why as explaining
+from anna_tui.service.memory.why import edits_behind
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.reports import decisions
-from anna_tui.service.reports import project as surveying
+from anna_tui.service.reports.project import (
+    accuracies_of,
+    patterns_of,
+    predictions_of,
+    rates_of,
+    record_before,
+    task_advice,
+    untested_prediction,
+)
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.state.queries import state_page
 from anna_tui.service.workspace import Workspace
@@ -26,7 +34,7 @@ _MOST_OPEN = 30
 _MOST_FIXED = 5
 
 
-async def glance(workspace: Workspace, session: Session, tab: str) -> Page:
+async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
     if tab == "State":
         return await state_page(workspace, session.id)
     if tab == "Decisions":
@@ -37,8 +45,8 @@ async def glance(workspace: Workspace, session: Session, tab: str) -> Page:
 async def _open_breakages(workspace: Workspace, session: Session) -> Page:
     found = await queries.what_broke(workspace, memory_of(session), _MOST_OPEN, only_open=True)
     found.sort(key=lambda each: each.episode.latest.origin.session_id != session.id)
-    claim = await surveying.standing_prediction(workspace, session)
-    lines = list(memory_overview.glance(found)) or [Line("No test is known to be failing.", Tone.DIM)]
+    claim = await untested_prediction(workspace, session)
+    lines = list(memory_overview.still_open(found)) or [Line("No test is known to be failing.", Tone.DIM)]
     lines += [memory.prediction(*claim)] if claim else []
     latest = await queries.what_broke(workspace, memory_of(session), _MOST_FIXED, session_id=session.id)
     return Page([*lines, *memory_overview.fixes(latest)], f"{len(found)} open" * bool(found))
@@ -54,11 +62,11 @@ async def dashboard(
     tree = list(
         memory_overview.consequences(list({each.id: each for each in (*found, *still_open)}.values()), agent)
     )
-    patterns = await surveying.patterns_of(*scope)
-    outlook = await surveying.outlook_for(workspace, session, patterns) if session else None
+    patterns = await patterns_of(*scope)
+    outlook = await task_advice(workspace, session, patterns) if session else None
     measures = (
-        await surveying.rates_of(*scope),
-        await surveying.accuracies_of(*scope),
+        await rates_of(*scope),
+        await accuracies_of(*scope),
         await brief_counts(*scope),
     )
     latest = f", of the latest {_MOST_BREAKAGES}" * (len(found) == _MOST_BREAKAGES)
@@ -73,16 +81,16 @@ async def dashboard(
             [line for each in patterns for line in memory.pattern(each)] or _note(phrases.NO_PATTERNS),
             plural(len(patterns), "pattern") * bool(patterns),
         ),
-        "Current task": Page(list(memory.outlook(outlook)) if outlook else _note("No session is open.")),
+        "Current task": Page(list(memory.task_advice(outlook)) if outlook else _note("No session is open.")),
         "Rates": Page(list(memory.measures(*measures))),
         "Decisions": await decisions.listing(workspace, project),
     }
 
 
-async def account_of(workspace: Workspace, record_id: str) -> Page:
+async def record_page(workspace: Workspace, record_id: str) -> Page:
     """A breakage's chain, an edit's story, a task's edits, or a decision with its lineage."""
     if record_id.startswith("d-"):
-        return await decisions.account(workspace, record_id)
+        return await decisions.details(workspace, record_id)
     if record_id.startswith("b-"):
         chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, record_id))
         return Page(list(memory.chain(chain)))
@@ -90,7 +98,7 @@ async def account_of(workspace: Workspace, record_id: str) -> Page:
         found = await edits.of_task(workspace.database, record_id)
     else:
         found = [await queries.find_edit(workspace, record_id)]
-    return _stories(await queries.stories_of(workspace, found), "It made no edit.", diff_lines=2_000)
+    return _stories(await queries.outcomes_of(workspace, found), "It made no edit.", diff_lines=2_000)
 
 
 async def tried(workspace: Workspace, project: str, text: str) -> Page:
@@ -101,7 +109,7 @@ async def tried(workspace: Workspace, project: str, text: str) -> Page:
 
 async def why(workspace: Workspace, project: str, place: str) -> Page:
     return _stories(
-        await explaining.why(workspace, project, place, 50), f"No edit on record wrote {place}.", 12
+        await edits_behind(workspace, project, place, 50), f"No edit on record wrote {place}.", 12
     )
 
 
@@ -139,9 +147,9 @@ async def brief_previews(workspace: Workspace, project: str, session: Session | 
 
 async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence[str]) -> list[Line]:
     """What memory knows about some blocks: how good a prediction's maker is, and what came of an edit."""
-    claims = [c for c in await surveying.predictions_of(workspace, session) if c.origin.block_id in block_ids]
-    lines = [memory.prediction(c, await surveying.record_before(workspace, session, c)) for c in claims]
-    for story in await queries.stories_of(
+    claims = [c for c in await predictions_of(workspace, session) if c.origin.block_id in block_ids]
+    lines = [memory.prediction(c, await record_before(workspace, session, c)) for c in claims]
+    for story in await queries.outcomes_of(
         workspace, await edits.of_blocks(workspace.database, session.id, block_ids)
     ):
         lines.append(
@@ -152,7 +160,8 @@ async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence
 
 def _stories(stories: Sequence[EditOutcome], nothing: str, diff_lines: int) -> Page:
     return Page(
-        [line for each in stories for line in (*memory.story(each, diff_lines), Line())] or _note(nothing)
+        [line for each in stories for line in (*memory.edit_outcome(each, diff_lines), Line())]
+        or _note(nothing)
     )
 
 

@@ -73,7 +73,7 @@ async def record_before(workspace: Workspace, session: Session, claim: Claim) ->
     return await tallies.accuracy_before(workspace.database, memory_of(session), claim.origin)
 
 
-async def standing_prediction(workspace: Workspace, session: Session) -> tuple[Claim, Accuracy] | None:
+async def untested_prediction(workspace: Workspace, session: Session) -> tuple[Claim, Accuracy] | None:
     """The latest, if it was made for the current task and no run has tested it."""
     task, claims = (
         await tasks.latest_of(workspace.database, session.id),
@@ -84,11 +84,11 @@ async def standing_prediction(workspace: Workspace, session: Session) -> tuple[C
     return claims[-1], await record_before(workspace, session, claims[-1])
 
 
-async def outlook_for(workspace: Workspace, session: Session, known: list[Pattern]) -> TaskAdvice:
+async def task_advice(workspace: Workspace, session: Session, known: list[Pattern]) -> TaskAdvice:
     project, task = memory_of(session), await tasks.latest_of(workspace.database, session.id)
     related = (
         await tried_before(workspace, project, task.request, _RELATED_TASKS, besides=task.id) if task else []
     )
     open_breakages = await what_broke(workspace, project, 5, session_id=session.id, only_open=True)
     step = first_step(task, open_breakages, related, known)
-    return TaskAdvice(task, related, step, await standing_prediction(workspace, session))
+    return TaskAdvice(task, related, step, await untested_prediction(workspace, session))

@@ -12,7 +12,7 @@ from anna_tui.model.findings import Page
 from anna_tui.model.memory import Checkout
 from anna_tui.model.states import Facts, SessionState
 from anna_tui.redact import redact
-from anna_tui.render import state as pages
+from anna_tui.render.state import page_of_facts, page_of_state
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archived_at, read_state
 from anna_tui.service.sessions import get_session
@@ -42,7 +42,7 @@ async def note_permission_prompt(workspace: Workspace, session_id: str, *, is_op
 
 
 async def state_page(workspace: Workspace, session_id: str) -> Page:
-    return pages.state_page(await state_of(workspace, session_id), workspace.clock())
+    return page_of_state(await state_of(workspace, session_id), workspace.clock())
 
 
 async def change_metadata(
@@ -84,7 +84,7 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
 
 
 async def facts_page(workspace: Workspace, project: str) -> Page:
-    return pages.facts_page(await facts_of(workspace, project))
+    return page_of_facts(await facts_of(workspace, project))
 
 
 async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[Item]:

@@ -71,7 +71,7 @@ async def count_in(database: Database, session_id: str, type: ActionType) -> int
     return int(await database.value(sql, session_id, type))
 
 
-async def glimpses_from(database: Database, session_id: str, number: int) -> list[BlockHeader]:
+async def block_headers_from(database: Database, session_id: str, number: int) -> list[BlockHeader]:
     rows = await database.rows(_TOOL_BLOCKS, session_id, number)
     return [BlockHeader(*row[:7], _TRAITS.decode(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
 

@@ -76,7 +76,7 @@ async def next_statuses(database: Database, edit_ids: Iterable[str]) -> dict[str
     return {edit_id: RunStatus(status) for edit_id, status in rows if status}
 
 
-async def end_of_stretch(database: Database, checkout_id: int, since: float, length: int) -> float | None:
+async def end_of_batch(database: Database, checkout_id: int, since: float, length: int) -> float | None:
     """The time by which there have been that many edits or runs. None if there are fewer."""
     nth = "SELECT (SELECT at FROM {} WHERE checkout_id = ?1 AND at >= ?2 ORDER BY at LIMIT 1 OFFSET ?3) AS at"
     sql = f"SELECT min(at) FROM ({nth.format('edits')} UNION ALL {nth.format('test_runs')})"

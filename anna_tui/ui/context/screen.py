@@ -182,10 +182,10 @@ class ContextScreen(Screen[None]):
         if (view := self.view) and self._has_memory:
             from anna_tui.service.history.queries import history_page
             from anna_tui.service.history.recommendations import advice_for_session
-            from anna_tui.service.reports.pages import glance
+            from anna_tui.service.reports.pages import pane_page
 
             pane, own = self.board.glance, ActionFilter(session_id=view.session.id)
-            pane.show_page(await glance(self.workspace, view.session, pane.tab))
+            pane.show_page(await pane_page(self.workspace, view.session, pane.tab))
             self.board.actions.show((await history_page(self.workspace, own)).actions, "No actions yet.")
             self.banner.show_advice(await advice_for_session(self.workspace, view.session.id))
 

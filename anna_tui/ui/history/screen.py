@@ -100,7 +100,7 @@ class HistoryScreen(Screen[None]):
             elif self.pane is self.table:
                 await self._load_actions(afresh, count)
             else:
-                lines = list(map(habits.line, await known_habits(self.workspace)))
+                lines = list(map(habits.habit_line, await known_habits(self.workspace)))
                 self.habits.show(lines or [Line(habits.NO_HABITS, Tone.DIM)])
                 wanted = ActionFilter()
         self._title.show(TABS, self.tab)

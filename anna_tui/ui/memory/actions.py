@@ -100,7 +100,7 @@ class MemoryCommands(Moving, Correcting, Deciding, Everywhere):
             await self.action_show_turn()
 
     async def open_record(self, record_id: str) -> None:
-        load = partial(pages.account_of, self._workspace, record_id)
+        load = partial(pages.record_page, self._workspace, record_id)
         await self._memory.read(Account(_TITLES[record_id[:2]], load, record_id))
 
     async def action_filter(self) -> None:

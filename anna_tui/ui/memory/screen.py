@@ -12,7 +12,7 @@ from textual.widget import Widget
 from anna_tui.display import printable
 from anna_tui.model.findings import Line, Page
 from anna_tui.model.sessions import Session
-from anna_tui.service.reports import pages as presenting
+from anna_tui.service.reports.pages import dashboard
 from anna_tui.service.reports.project import agents_of
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
@@ -83,7 +83,7 @@ class MemoryScreen(Screen[None]):
         name = "this session" if is_alone else Path(await project_folder(self.workspace, self.project)).name
         self._title.heading = f"Memory of {name}"
         self._title.show(self._agents, self.agent or "all")
-        pages = await presenting.dashboard(self.workspace, self.project, self.session, self.agent)
+        pages = await dashboard(self.workspace, self.project, self.session, self.agent)
         for action, pane in self.panes.items():
             page = pages[PANES[action]]
             pane.label(

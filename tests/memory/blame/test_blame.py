@@ -45,7 +45,7 @@ async def test_a_whole_chain(workspace, project, agent):
     [claim] = (await chain_of(workspace, breakage)).claims
     assert (claim.text, claim.held) == ("This should fix it.", False)
 
-    broke, _, _, tried, mended = await work.stories(workspace)
+    broke, _, _, tried, mended = await work.outcomes(workspace)
     assert (broke.outcome, tried.outcome, mended.outcome) == ("broke", "did-not-fix", "fixed")
     assert (broke.request, broke.edit.reason) == ("Speed up the cart.", "Adding is cheaper than multiplying.")
     assert broke.reverted.delay > 0 and "undoing that" in broke.reverted.reason
@@ -121,7 +121,7 @@ async def test_a_test_that_has_passed_is_no_longer_new(workspace, work):
     work.green()
     culprit = work.edit("refund.py", "return -amount", "return amount")
     work.red(REFUND)
-    [breakage], (author, broke) = await work.breakages(workspace), await work.stories(workspace)
+    [breakage], (author, broke) = await work.breakages(workspace), await work.outcomes(workspace)
     assert (breakage.verdict, culprits(breakage)) == ("broke", [culprit])
     assert relations_of(broke)["broke"] == [author.edit.id]
 
@@ -196,7 +196,7 @@ async def test_a_failed_edit_is_no_edit(workspace, work):
     work.edit("cart.py", GOOD, BAD, failed=True)
     work.red()
     assert [each.verdict for each in await work.breakages(workspace)] == ["unknown"]
-    assert await work.stories(workspace) == []
+    assert await work.outcomes(workspace) == []
 
 
 @pytest.mark.parametrize(
@@ -246,7 +246,7 @@ async def test_git_throwing_edits_away_reverts_only_what_was_not_committed(works
     work.edit("mail.py", "retries = 1", "retries = 2")
     work.say("That was a dead end.")
     work.shell("git checkout -- cart.py")
-    stories = await work.stories(workspace)
+    stories = await work.outcomes(workspace)
     assert [each.reverted and each.reverted.reason for each in stories] == [
         None,
         "That was a dead end.",

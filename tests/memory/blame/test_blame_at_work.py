@@ -7,7 +7,7 @@ from anna_tui.memory.text import phrases
 from anna_tui.render import memory
 from anna_tui.render.memory_overview import glance
 from anna_tui.service.memory.queries import chain_of, tried_before
-from anna_tui.service.memory.why import why
+from anna_tui.service.memory.why import edits_behind
 from tests.support import outputs
 from tests.support.outputs import GO_GREEN, VITEST_GREEN, go_red, go_unbuilt, mix_red, vitest_red
 from tests.support.work import BAD, GOOD, TOTAL, Work, culprits, pytest_output
@@ -55,7 +55,7 @@ async def test_rewriting_a_new_line_is_no_revert(workspace, work, judged):
     culprit = work.edit("cart.py", "price = round(price)", "price = floor(price)")
     work.red()
     assert await judged() == [("broke", culprit, None)]
-    assert not any(story.reverted for story in await work.stories(workspace))
+    assert not any(story.reverted for story in await work.outcomes(workspace))
 
 
 async def test_a_patch_that_undoes_one_thing_can_break_another(work, judged):
@@ -343,9 +343,9 @@ async def test_what_was_tried_shows_the_code_before_its_documents(workspace, wor
         work.edit(file, "nothing", "gift wrap")
     await work.breakages(workspace)
     [match] = await tried_before(workspace, work.root, "gift wrap", 5)
-    assert [story.edit.file for story in match.stories][:2] == ["cart.py", "tests/test_cart.py"]
+    assert [story.edit.file for story in match.outcomes][:2] == ["cart.py", "tests/test_cart.py"]
 
 
 async def test_why_needs_a_file(workspace, work):
     with pytest.raises(AnnaError, match="Name a file"):
-        await why(workspace, work.root, "", 5)
+        await edits_behind(workspace, work.root, "", 5)

@@ -115,7 +115,7 @@ async def test_a_red_test_gets_its_suspects_before_the_store_has_the_run(workspa
     await work.store(workspace)
     text = await tell(Occasion.TOOL, use=RED)
     assert "test_total passed earlier in this session. First suspect: an edit to cart.py" in text
-    assert await work.breakages(workspace) == [] and len(await work.stories(workspace)) == 1
+    assert await work.breakages(workspace) == [] and len(await work.outcomes(workspace)) == 1
 
 
 async def test_a_new_tests_failure_is_no_news(workspace, project, tell):

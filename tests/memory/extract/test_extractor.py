@@ -61,7 +61,7 @@ async def test_paths_follow_the_shell_and_scratch_files_are_left_out(workspace, 
     work = Work(project)
     work.shell("cd src && ls")
     work.shell("sed -i 's/old_name/new_name/' cart.py && echo done > /tmp/notes.txt")
-    assert [(s.edit.file, s.edit.change.added) for s in await work.stories(workspace)] == [
+    assert [(s.edit.file, s.edit.change.added) for s in await work.outcomes(workspace)] == [
         ("src/cart.py", ["new_name"])
     ]
 
@@ -76,7 +76,7 @@ async def test_a_fork_does_not_make_its_origins_edits_again(workspace, project, 
             [{"type": "tool_result", "tool_use_id": "toolu_0123456789abcdef", "content": "Updated."}]
         )
     for work in copies[::order]:
-        stories = await work.stories(workspace)
+        stories = await work.outcomes(workspace)
     assert [story.edit.origin.session_id for story in stories] == ["monday"]
 
 
@@ -87,7 +87,7 @@ async def test_new_rules_rebuild_memory_when_it_is_next_used(workspace, project)
     await workspace.database.run("UPDATE bookmarks SET rules = rules - 1")
     await derive(workspace, project=ROOT, only="memory")
     assert await work.breakages(workspace) == before
-    assert [story.edit.reason for story in await work.stories(workspace)] == [before[0].culprit.reason]
+    assert [story.edit.reason for story in await work.outcomes(workspace)] == [before[0].culprit.reason]
 
 
 STEPS = {
@@ -114,11 +114,11 @@ async def test_reading_as_it_happens_gives_what_a_rebuild_gives(tmp_path_factory
         for step in steps:
             STEPS[step](work)
             await work.store(workspace)
-        live = await work.breakages(workspace), await work.stories(workspace)
+        live = await work.breakages(workspace), await work.outcomes(workspace)
         monkeypatch.setattr(memory, "BLOCKS_PER_BATCH", 7)
         monkeypatch.setattr(blame, "EVENTS_PER_BATCH", 3)
         await rebuild(workspace, ROOT)
-        assert (await work.breakages(workspace), await work.stories(workspace)) == live
+        assert (await work.breakages(workspace), await work.outcomes(workspace)) == live
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class Agent:
 
     async def hook(self, event="UserPromptSubmit", **fields):
         text = await self.socket.call(event, transcript_path=str(self.log.path), cwd=self.folder, **fields)
-        await self.socket.tail.caught_up()
+        await self.socket.tail.next_round()
         return text
 
     async def session(self):
@@ -99,7 +99,7 @@ async def test_a_recency_pin_is_repeated_as_the_context_grows(agent):
         agent.log.user("Go on.")
         agent.log.tokens = tokens
         agent.log.reply("Done.")
-        await agent.socket.tail.caught_up()
+        await agent.socket.tail.next_round()
     assert [*repeated, RULE in await agent.hook()] == [True, False, False, True]
 
 

@@ -52,7 +52,7 @@ async def test_superseding_swaps_the_pin_and_withdrawing_ends_it_in_forks_too(pr
     await manual.withdraw(workspace, new.id)
     assert [(await each.compact()).count(OTHER) for each in (client, fork)] == [0, 0]
     assert (await ClaudeCode(proxy).ask("Hello.")).count(OTHER) == 0
-    acts = [event.act for event in (await queries.get_dossier(workspace, new.id)).trail]
+    acts = [event.act for event in (await queries.get_record(workspace, new.id)).trail]
     assert acts == ["recorded", "pinned", "pinned", "withdrawn", "unpinned", "unpinned"]
 
 

@@ -38,7 +38,7 @@ async def made(workspace, *works, **filters):
 
 
 async def links(workspace, decision):
-    dossier = await queries.get_dossier(workspace, decision.id)
+    dossier = await queries.get_record(workspace, decision.id)
     return {link.seen_from(decision.id) for link in dossier.links}
 
 
@@ -246,7 +246,7 @@ async def test_the_brief_after_a_compaction_carries_them_most_important_first(
     brief = await brief_for(workspace, BriefTrigger(Occasion.COMPACTION, work.session, "claude-code", ROOT))
     assert brief.items[0] == item_of(error) and plan_reads in brief.items[1].text
     await note_given(workspace, brief, Channel.HOOK)
-    assert (await queries.get_dossier(workspace, error.id)).trail[-1].act == "carried"
+    assert (await queries.get_record(workspace, error.id)).trail[-1].act == "carried"
 
 
 async def test_a_fork_repeats_no_decision(workspace, home):

@@ -11,7 +11,7 @@ from anna_tui.config import Config
 from anna_tui.history.health import health_of, is_constrained
 from anna_tui.machine import packages
 from anna_tui.model.machine import Readings
-from anna_tui.service.history.maintenance import archive_if_due, keeping_up, sample_if_due
+from anna_tui.service.history.maintenance import archive_if_due, running_maintenance, sample_if_due
 from anna_tui.service.history.queries import note_key_action, statistics
 from anna_tui.service.settings import set_preference
 from anna_tui.service.workspace import Settings, open_workspace
@@ -105,7 +105,7 @@ async def test_full_mode_counts_packages(workspace, tmp_path, monkeypatch, outda
 
 
 async def test_upkeep_runs_in_the_background(workspace):
-    async with keeping_up(workspace):
+    async with running_maintenance(workspace):
         assert await eventually(lambda: logged(workspace, "mode")) == [("light",)]
 
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from anna_tui.config import Config
 from anna_tui.errors import AnnaError
-from anna_tui.memory.briefs import items as briefs
+from anna_tui.memory.briefs.items import text_of, tokens_in
 from anna_tui.model.memory import Checkout
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import StateFlag, SuiteCommand
@@ -331,8 +331,8 @@ async def test_the_state_fits_its_share_of_a_brief_and_cannot_close_the_frame(wo
     await work.store(workspace)
     items = [item async for item in state_items(workspace, work.session)]
     assert {"state request", "state constraints", "state plan", "state red"} <= {item.key for item in items}
-    assert briefs.tokens_in("".join(f"- {item.text}\n" for item in items)) <= 450
-    assert briefs.text_of(items).count("</anna-memory>") == 1
+    assert tokens_in("".join(f"- {item.text}\n" for item in items)) <= 450
+    assert text_of(items).count("</anna-memory>") == 1
     assert [item async for item in state_items(workspace, "unseen")] == []
 
 
