@@ -11,6 +11,7 @@ from anna_tui.cli.main import app
 from anna_tui.ui.keymap import SCREENS
 
 DOCS = Path(__file__).parents[1] / "docs"
+REFERENCE = DOCS / "reference"
 MARK = "<!-- The rest is written by `python -m tests.manual`. -->\n"
 
 
@@ -19,11 +20,12 @@ def row(*cells):
 
 
 def spelling(parameter, command):
-    """As the command's help has it."""
+    """An argument or option, spelled as in the command's help."""
     if parameter.param_type_name == "argument":
         name = (parameter.metavar or parameter.name.upper()).replace("...", "")
         name = name[1:-1] if name.startswith("[") else name
-        name += "…" * (parameter.nargs == -1)
+        if parameter.nargs == -1:
+            name += "…"
         return name if parameter.required else f"[{name}]"
     return parameter.get_help_record(typer.Context(command))[0]
 
@@ -49,16 +51,19 @@ def commands():
 
 
 def keys():
-    for screen, actions in SCREENS.items():
-        yield from ("", f"## {screen}", "", row("Keys", "Does", "Action"), "|---|---|---|")
+    first, *others = SCREENS.values()
+    shared = [action for action in first if all(action in actions for actions in others)]
+    own = {screen: [each for each in actions if each not in shared] for screen, actions in SCREENS.items()}
+    for heading, actions in {"Every screen": shared, **own}.items():
+        yield from ("", f"## {heading}", "", row("Keys", "Does", "Action"), "|---|---|---|")
         for action in actions:
             yield row(" ".join(f"`{key}`" for key in action.keys), action.help, f"`{action.id}`")
 
 
 def pages():
     for name, lines in (("commands.md", commands()), ("keys.md", keys())):
-        written = (DOCS / name).read_text().partition(MARK)[0]
-        yield DOCS / name, written + MARK + "\n".join(lines) + "\n"
+        written = (REFERENCE / name).read_text().partition(MARK)[0]
+        yield REFERENCE / name, written + MARK + "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

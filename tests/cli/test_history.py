@@ -11,7 +11,7 @@ from anna_tui.service.settings import set_preference
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.work import Work
 
-MANUAL = Path(__file__).parents[2] / "docs" / "history.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "store.md"
 TABLES = "action_history system_state_log user_preferences command_usage learning_patterns session_metadata"
 
 
