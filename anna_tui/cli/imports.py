@@ -29,10 +29,12 @@ async def import_(
     as_json: AsJson = False,
 ) -> None:
     """Import transcripts: files, folders, or with no path the agents' own."""
-    from anna_tui.service.imports.importer import import_alone
+    from anna_tui.machine.side_process import collect_seldom
+    from anna_tui.service.imports.importer import import_paths
 
+    collect_seldom()
     with progress_bar() as progress:
-        report = await import_alone(workspace, places or [], progress)
+        report = await import_paths(workspace, places or [], progress)
     for line in (*skipped_lines(report), *report.failures):
         say(line)
     found_any = report.imported or report.unchanged or report.left_out

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
@@ -16,13 +15,12 @@ from anna_tui.errors import AnnaError, StoreError, cause_of
 from anna_tui.service.projects.maintenance import note_projects
 from anna_tui.settings import resolve
 from anna_tui.store import settings as preferences
-from anna_tui.store.database import Database, connect
-from anna_tui.store.schema import migrate
-from anna_tui.store.sharing import Sharing
+from anna_tui.store.database import LOCK_TIMEOUT, Database, connect
 
 PROXY_LOCK_TIMEOUT = 10.0
 """The seconds for which a process in an agent's way waits for another's lock."""
-_INTERFACE_PATIENCE = 5.0  # a key that writes holds up the keys after it
+INTERFACE_LOCK_TIMEOUT = 5.0
+"""The same for the interface, where a key that writes holds up the keys after it."""
 
 
 class Settings:
@@ -79,12 +77,12 @@ async def open_workspace(
     store: Path | None = None,
     config: Config | None = None,
     clock: Callable[[], float] = time.time,
-    lock_timeout: float = 20.0,
+    lock_timeout: float = LOCK_TIMEOUT,
 ) -> AsyncIterator[Workspace]:
     """A process's first workspace, on the user's own store and config.toml unless others are given."""
     settings = Settings(config or load_config(paths.config_file()), follows_file=not config)
     async with connect(store or paths.store_file(), lock_timeout) as database:
-        is_new = await migrate(database)
+        is_new = await database.migrate()
         for refusal in await settings.reload(database):  # to stop would also stop the command that mends it
             print(f"anna: {printable(refusal)}", file=sys.stderr)
         await note_projects(database, settings.current)
@@ -95,13 +93,13 @@ async def open_workspace(
 async def second_workspace(first: Workspace, lock_timeout: float) -> AsyncIterator[Workspace]:
     """The same store, settings and clock, on a connection of its own."""
     async with connect(first.database.path, lock_timeout) as database:
-        await migrate(database)
+        await database.migrate()
         yield Workspace(database, first.settings, first.clock)
 
 
-def for_an_interface(workspace: Workspace) -> Workspace:
-    """Whose keys go on working while another program holds the store's lock."""
-    return replace(workspace, database=Sharing(workspace.database, _INTERFACE_PATIENCE))
+def shorten_lock_waits(workspace: Workspace) -> None:
+    """Keeps the interface's keys working while another program holds the store's lock."""
+    workspace.database.set_lock_timeout(INTERFACE_LOCK_TIMEOUT, after_failure=0.2)
 
 
 def storage_statement(workspace: Workspace) -> str:

@@ -30,8 +30,8 @@ def is_locked(error: BaseException) -> bool:
 
 
 def is_refused_statement(error: BaseException) -> bool:
-    """Whether a StoreError is about the SQL, as when a table or a column that it names is not there."""
-    return _code_of(error.__cause__) == sqlite3.SQLITE_ERROR
+    """Whether SQLite's error is about the SQL, as when a table or a column that it names is not there."""
+    return _code_of(error) == sqlite3.SQLITE_ERROR
 
 
 def is_damage(error: Exception) -> bool:

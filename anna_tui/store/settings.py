@@ -30,4 +30,4 @@ async def save(database: Database, setting: Setting, preference: Preference) -> 
 async def remove(database: Database, name: str | None) -> list[str]:
     """All of them, without a name. Returns the names of those that were there."""
     sql = "DELETE FROM user_preferences WHERE ?1 IS NULL OR name = ?1 RETURNING name"
-    return [row[0] for row in await database.rows(sql, name)]
+    return [row[0] for row in await database.run(sql, name)]

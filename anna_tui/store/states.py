@@ -52,7 +52,7 @@ async def archive_idle(database: Database, now: float, idle_seconds: float) -> l
     sql = (
         f"UPDATE states SET record = NULL, archived_at = last_active + ?2 WHERE {_IDLE} RETURNING session_id"
     )
-    return [row[0] for row in await database.rows(sql, now, idle_seconds)]
+    return [row[0] for row in await database.run(sql, now, idle_seconds)]
 
 
 async def archives(database: Database, project: str, now: float, limit: int) -> list[Archive]:

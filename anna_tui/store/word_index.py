@@ -35,7 +35,7 @@ async def extend(database: Database, limit: int) -> None:
 
 async def words_starting(database: Database, start: str, limit: int) -> list[str]:
     """Steps from each word to the next, without reading where any of them occurs."""
-    await database.run(
+    await database.rows(  # not `run`: a temporary table needs no lock on the store
         "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, search_words, instance)"
     )
     words: list[str] = []

@@ -21,7 +21,7 @@ from anna_tui.model.doctor import Diagnosis
 from anna_tui.model.memory import Origin
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
-from anna_tui.service.workspace import Workspace, change_marker, for_an_interface
+from anna_tui.service.workspace import Workspace, change_marker, shorten_lock_waits
 from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.keyboard import decode_keys_by_locale
 from anna_tui.ui.keymap import Keymap
@@ -56,7 +56,7 @@ class AnnaApp(App[None]):
         examine: Callable[[], list[Diagnosis]] = list,
     ) -> None:
         """Without a session, it shows whichever is most likely wanted, until the user presses a key."""
-        workspace = for_an_interface(workspace)
+        shorten_lock_waits(workspace)
         self.keymap = Keymap(workspace.config.keys)
         # Only with the terminal's own colours does Textual leave colour out, and not turn it to greys.
         no_color = "NO_COLOR" in os.environ

@@ -14,7 +14,6 @@ from anna_tui.service.search import search
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import blocks
 from anna_tui.store.compression import TEXT
-from anna_tui.store.quick_reads import reading_quickly
 from tests.support.commands import anna, anna_json, run
 from tests.support.traces import MARKER, files_with
 from tests.support.transcripts import SESSION, ClaudeLog
@@ -37,8 +36,6 @@ async def test_a_long_text_is_kept_small_and_comes_back_whole(workspace, block):
     [(size,)] = await kept_sizes(workspace)
     assert size < len(LONG) / 10
     assert (await blocks.content(workspace.database, block)).text == LONG
-    with reading_quickly(workspace.database) as quick:
-        assert (await blocks.content(quick, block)).text == LONG
 
 
 @pytest.mark.parametrize("is_packed", [True, False], ids=["packed", "as format 1 kept it"])

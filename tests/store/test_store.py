@@ -26,7 +26,7 @@ async def test_a_migration_that_fails_leaves_the_store_as_it_was(workspace, proj
     (broken := project / "999_broken.sql").write_text("CREATE TABLE half (a);\nNOT SQL;\n")
     monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, broken])
     with pytest.raises(StoreError):
-        await schema.migrate(workspace.database)
+        await workspace.database.migrate()
     assert not await workspace.database.rows("SELECT * FROM sqlite_master WHERE name = 'half'")
 
 

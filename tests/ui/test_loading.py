@@ -12,7 +12,6 @@ from anna_tui.errors import StoreError
 from anna_tui.service.context import blocks, view
 from anna_tui.service.history.queries import note_key_action
 from anna_tui.service.steering import autopilot
-from anna_tui.service.workspace import for_an_interface
 
 
 async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen, monkeypatch):
@@ -58,10 +57,9 @@ async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen
 
 async def test_reading_goes_on_while_a_write_waits_for_a_lock(ended_demo, screen, workspace):
     async with screen() as driver:
-        own = for_an_interface(workspace)
         with closing(sqlite3.connect(workspace.database.path, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
-            writing = asyncio.create_task(note_key_action(own, "pin"))
+            writing = asyncio.create_task(note_key_action(workspace, "pin"))
             await asyncio.sleep(0)
             await driver.pilot.press("[", "[")
             assert driver.app.context.view.turn == 13 and not writing.done()
@@ -72,17 +70,17 @@ async def test_reading_goes_on_while_a_write_waits_for_a_lock(ended_demo, screen
 async def test_a_decision_that_the_store_refuses_is_offered_again(demo, screen, workspace):
     async with screen() as driver:
         await driver.press(driver.app.keymap.key("decide"), *"Use tabs.", "enter")
-        await workspace.database.run("PRAGMA query_only = ON")
+        await workspace.database.rows("PRAGMA query_only = ON")
         await driver.press("enter")
         assert driver.app.screen.query_one("Input").value == "Use tabs."
-        await workspace.database.run("PRAGMA query_only = OFF")
+        await workspace.database.rows("PRAGMA query_only = OFF")
         await driver.press("enter", "enter")
         assert await workspace.database.value("SELECT count(*) FROM decisions WHERE text = 'Use tabs.'") == 1
 
 
 async def test_a_failure_behind_the_keys_is_told_once(demo, screen, workspace):
     async with screen() as driver:
-        await workspace.database.run("PRAGMA query_only = ON")
+        await workspace.database.rows("PRAGMA query_only = ON")
         for key in "123":
             await driver.press(key)
             await driver.settle()
@@ -90,7 +88,7 @@ async def test_a_failure_behind_the_keys_is_told_once(demo, screen, workspace):
 
 
 async def test_a_lock_that_lasts_is_told_and_the_rule_is_kept(ended_demo, screen, workspace, monkeypatch):
-    monkeypatch.setattr("anna_tui.service.workspace._INTERFACE_PATIENCE", 0.05)
+    monkeypatch.setattr("anna_tui.service.workspace.INTERFACE_LOCK_TIMEOUT", 0.05)
     async with screen() as driver:
         with closing(sqlite3.connect(workspace.database.path, timeout=60, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")

@@ -127,7 +127,7 @@ async def _tidy_up(workspace: Workspace, neighbours: Iterable[str]) -> None:
 async def compact(workspace: Workspace) -> None:
     """Leaves nothing of deleted rows in the store's files."""
     try:
-        cause = None if await erase.compact(workspace.database) else "another program is reading it"
+        cause = None if await workspace.database.vacuum() else "another program is reading it"
     except StoreError as error:
         cause = str(error.__cause__)
     if cause:

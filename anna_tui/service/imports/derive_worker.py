@@ -14,7 +14,7 @@ from anna_tui.machine.side_process import SideProcess, answer, requests, side_pr
 from anna_tui.service.derive.registry import derive, unfinished_sessions
 from anna_tui.service.search import update_index
 from anna_tui.service.workspace import Settings, Workspace
-from anna_tui.store.database import PATIENCE, connect
+from anna_tui.store.database import connect
 
 
 class DeriveWorker:
@@ -54,7 +54,7 @@ def main() -> None:
 async def _serve() -> None:
     asked = requests()
     store, config = next(asked)
-    async with connect(store, PATIENCE, threaded=False) as database:
+    async with connect(store) as database:
         workspace = Workspace(database, Settings(config))
         session_ids = []
         for session_id in iter(asked.__next__, None):

@@ -7,18 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.machine.projects import worktree_of
-from anna_tui.machine.side_process import collect_seldom
 from anna_tui.model.turns import Source
 from anna_tui.service.imports.match_live import LiveMatcher, proxied_sessions
 from anna_tui.service.imports.parse_worker import Batch, ParseWorker, reading_ahead
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, sessions, twins
-from anna_tui.store.database import PATIENCE, connect
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
@@ -180,15 +177,6 @@ async def import_paths(
             await _import_all(workspace, await _changed(workspace, learnt, report), pipeline, report, None)
         await pipeline.behind.finish()
     return report
-
-
-async def import_alone(
-    workspace: Workspace, paths: Iterable[Path], progress: Progress | None = None
-) -> ImportReport:
-    """The same, but faster, in a process that has nothing else to do. It blocks the event loop."""
-    collect_seldom()
-    async with connect(workspace.database.path, PATIENCE, threaded=False) as database:
-        return await import_paths(replace(workspace, database=database), paths, progress)
 
 
 async def import_session(

@@ -7,7 +7,7 @@ from anna_tui import paths
 from anna_tui.config import Config
 from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.service.workspace import Settings, Workspace
-from anna_tui.store.standby import in_memory
+from anna_tui.store.database import in_memory
 from anna_tui.wire.callers import Headers
 
 

@@ -4,8 +4,6 @@ import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from msgspec.structs import replace
-
 from anna_tui.context.models import encoding_of
 from anna_tui.errors import cause_of
 from anna_tui.jsonio import Unreadable
@@ -31,7 +29,6 @@ from anna_tui.service.steering.holds import wait_while_held
 from anna_tui.service.workspace import Workspace, second_workspace
 from anna_tui.steering.budget import may_be_oversized
 from anna_tui.store import directives
-from anna_tui.store.quick_reads import reading_quickly
 from anna_tui.wire.callers import Headers, caller_of, patience_of
 from anna_tui.wire.endpoints import endpoint_of
 from anna_tui.wire.request import RequestReader
@@ -183,9 +180,6 @@ async def open_traffic(
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Steering has a connection of its own, so that it never queues behind recording.
     async with second_workspace(workspace, _STEERING_PATIENCE) as steering:
-        with reading_quickly(steering.database) as quick:
-            traffic = RequestPipeline(
-                workspace, replace(steering, database=quick), one_agent, folder, has_hooks
-            )
-            async with traffic.backlog.running():
-                yield traffic
+        traffic = RequestPipeline(workspace, steering, one_agent, folder, has_hooks)
+        async with traffic.backlog.running():
+            yield traffic

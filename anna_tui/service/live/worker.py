@@ -18,7 +18,6 @@ from anna_tui.service.steering.autopilot import fly
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases
 from anna_tui.store.faults import is_locked
-from anna_tui.store.standby import stop_waiting
 
 _MEMORY_FAILURE = "Memory is not up to date"
 
@@ -79,7 +78,7 @@ class RecordingWorker:
                     await asyncio.sleep(0.1)
                     continue
                 if self.is_locked_out:
-                    await stop_waiting(self._workspace.database)
+                    self._workspace.database.set_lock_timeout(0)
                 raise
             self.is_locked_out = False
             await self._notifier.store()
@@ -92,7 +91,7 @@ class RecordingWorker:
                     pass
             except StoreError as error:
                 if is_locked(error):
-                    await stop_waiting(self._workspace.database)
+                    self._workspace.database.set_lock_timeout(0)
 
     async def prepare(self, folder: str) -> None:
         try:

@@ -118,9 +118,3 @@ async def _erase_leftovers(database: Database) -> None:
     await word_index.clear(database)
     for index in (table.name for table in TABLES if table.holds is Holds.INDEX):
         await database.run(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
-
-
-async def compact(database: Database) -> bool:
-    """Writes the file again without its free pages. False if a reader keeps old pages in the log."""
-    await database.run("VACUUM")
-    return not await database.value("PRAGMA wal_checkpoint(TRUNCATE)")

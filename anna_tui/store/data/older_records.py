@@ -31,7 +31,7 @@ async def add(database: Database, session_ids: Iterable[str]) -> None:
 async def mark(database: Database, session_id: str | None, review: Review) -> bool:
     """False if another process was quicker."""
     sql = "UPDATE older_records SET state = ?1 WHERE session_id IS ?2 AND state != ?1 RETURNING 1"
-    return bool(await database.rows(sql, review, session_id))
+    return bool(await database.run(sql, review, session_id))
 
 
 async def remove(database: Database, session_id: str | None) -> None:

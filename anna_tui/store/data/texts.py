@@ -129,7 +129,7 @@ async def replace_values(database: Database, replacements: Sequence[Replacement]
     await database.run("DROP TRIGGER decision_changed")
     for each in replacements:
         column = each.column
-        changed = await database.rows(
+        changed = await database.run(
             f"UPDATE {column.table} SET {column.name} = ?"
             f" WHERE {column.session} IS ? AND {column.name} = ? AND {column.where}"
             f" RETURNING {'id' if column.table == 'decisions' else 'NULL'}",

@@ -55,7 +55,7 @@ async def has_undecided(database: Database, project: str) -> bool:
 
 
 async def take_undecided(database: Database, project: str, limit: int) -> list[str]:
-    rows = await database.rows(
+    rows = await database.run(
         "DELETE FROM undecided_breakages"
         " WHERE id IN (SELECT id FROM undecided_breakages WHERE project = ? LIMIT ?) RETURNING id",
         *(project, limit),

@@ -13,7 +13,7 @@ async def claim_turn(database: Database, job: str, seconds: float, now: float) -
     is_due = "lapses <= ?2 OR lapses > ?2 + 2 * ?3"
     if await database.value(f"SELECT NOT ({is_due}) FROM leases WHERE name = ?1", job, now, seconds):
         return False  # without taking the write lock
-    claimed = await database.value(
+    claimed = await database.run(
         "INSERT INTO leases VALUES (?1, 'schedule', ?2 + ?3)"
         f" ON CONFLICT DO UPDATE SET lapses = ?2 + ?3 WHERE {is_due} RETURNING 1",
         *(job, now, seconds),

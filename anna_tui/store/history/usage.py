@@ -66,13 +66,13 @@ async def credit_latest(database: Database, now: float) -> None:
 
 async def mark(database: Database, command: str | None, helpful: bool) -> str | None:
     """The latest use of that command, or of any but those that do the marking. Returns its name."""
-    marked: str | None = await database.value(
+    marked = await database.run(
         "UPDATE command_usage SET helpful = ?2 WHERE (at, command) = (SELECT at, command FROM command_usage"
         " WHERE iif(?1 IS NULL, command != 'advice helpful', command = ?1) ORDER BY at DESC LIMIT 1)"
         " RETURNING command",
         *(command, helpful),
     )
-    return marked
+    return str(marked[0][0]) if marked else None
 
 
 async def latest(database: Database, limit: int) -> list[CommandUse]:

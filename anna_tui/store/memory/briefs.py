@@ -32,7 +32,7 @@ _KEYS = """
 
 
 async def add(database: Database, brief: Brief, channel: Channel, at: float) -> None:
-    brief_id = await database.value(
+    [(brief_id,)] = await database.run(
         "INSERT INTO briefs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
         *(brief.project, brief.session_id, at, brief.agent, brief.topic, channel, brief.text),
     )

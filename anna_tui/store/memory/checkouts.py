@@ -45,9 +45,10 @@ async def checkout_id(database: Database, checkout: Checkout) -> int | None:
 
 async def add_checkout(database: Database, checkout: Checkout) -> int:
     sql = "INSERT INTO checkouts VALUES (NULL, ?, ?, NULL, 0) RETURNING id"
-    return await checkout_id(database, checkout) or int(
-        await database.value(sql, checkout.project, checkout.root)
-    )
+    if known := await checkout_id(database, checkout):
+        return known
+    [(added,)] = await database.run(sql, checkout.project, checkout.root)
+    return int(added)
 
 
 async def mark_stale(database: Database, checkout_id: int, since: float) -> None:
@@ -71,7 +72,7 @@ async def stale_projects(database: Database) -> list[str]:
 async def advance(database: Database, checkout: StaleCheckout, stale_from: float | None) -> bool:
     """False if another process has changed the checkout since it was looked at."""
     return bool(
-        await database.value(
+        await database.run(
             "UPDATE checkouts SET stale_from = ?, revision = revision + 1 WHERE id = ? AND revision = ?"
             " RETURNING 1",
             *(stale_from, checkout.id, checkout.revision),

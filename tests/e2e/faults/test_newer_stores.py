@@ -11,8 +11,8 @@ from anna_tui import paths
 from anna_tui.errors import NewerStore
 from anna_tui.service.data.export import export_everything
 from anna_tui.service.data.restore import restore
-from anna_tui.service.workspace import for_an_interface
 from anna_tui.store import leases, notices
+from anna_tui.store import settings as preferences
 from anna_tui.store.schema import MIGRATED_MEANWHILE, MIGRATIONS
 from tests.e2e.faults.processes import Conversation, wait_for_turns
 from tests.support.commands import anna, complaint, terminal
@@ -59,14 +59,16 @@ def test_a_proxy_keeps_its_rewrites_stores_nothing_and_says_so_once(
 async def test_no_way_of_writing_gets_through(workspace, home):
     await export_everything(workspace, file := home / "all.json")
     rows = migrate()
-    for database in (workspace.database, for_an_interface(workspace).database):
-        with pytest.raises(NewerStore):
-            await notices.add(database, 0, None, "One statement.")
-        with pytest.raises(NewerStore):
-            await leases.mark_live(database, ["a", "b"], "holder", 0)
-        with pytest.raises(NewerStore):
-            async with database.transaction():
-                pass
+    database = workspace.database
+    with pytest.raises(NewerStore):
+        await notices.add(database, 0, None, "One statement.")
+    with pytest.raises(NewerStore):
+        await leases.mark_live(database, ["a", "b"], "holder", 0)
+    with pytest.raises(NewerStore):
+        async with database.transaction():
+            pass
+    with pytest.raises(NewerStore):
+        await preferences.remove(database, None)  # a write that returns rows
     with pytest.raises(NewerStore):
         await restore(workspace, file)
     with pytest.raises(NewerStore):  # it would bear the wrong format's number

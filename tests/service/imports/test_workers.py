@@ -95,10 +95,3 @@ async def test_an_interrupted_import_leaves_no_process_and_the_next_one_finishes
     assert [sorted(stored[table]) for table in ("edits", "tasks")] == [
         sorted(alone[1][table]) for table in ("edits", "tasks")
     ]
-
-
-async def test_an_import_that_has_its_process_to_itself_stores_the_same(
-    workspace, history, alone, monkeypatch
-):
-    monkeypatch.setattr(importer, "collect_seldom", lambda: None)  # it would outlast this test
-    assert (await importer.import_alone(workspace, [history]), await dump(workspace)) == alone
