@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from anna_tui import decoding, paths
+from anna_tui import paths, text_files
 from anna_tui.errors import AnnaError
 
 Positive = Annotated[int, Meta(gt=0)]
@@ -89,7 +89,7 @@ def load_config(path: Path) -> Config:
 
 def read_toml(path: Path, shape: type[Shape]) -> Shape:
     try:
-        return msgspec.convert(tomllib.loads(decoding.read_text(path)), shape)
+        return msgspec.convert(tomllib.loads(text_files.read_text(path)), shape)
     except RecursionError:
         raise AnnaError(f"{path}: it is nested too deeply. Correct it or remove it.") from None
     except (ValueError, msgspec.ValidationError) as error:  # not only TOML's own: a number can be too long

@@ -25,6 +25,7 @@ from anna_tui.service.steering import changes as changing
 from anna_tui.service.steering.changes import Proposal
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import describe
+from anna_tui.text_files import read_text
 
 app = typer.Typer()
 
@@ -82,7 +83,7 @@ async def edit(
     """Change a block's text, in $EDITOR or from a file."""
     [block] = await find_blocks(workspace, [block_id])
     if file:
-        text = editor.read_text(Path("/dev/stdin") if str(file) == "-" else file)
+        text = read_text(Path("/dev/stdin") if str(file) == "-" else file, newline="")
     elif command := editor.configured_editor() or ("vi" if sys.stdin.isatty() else None):
         text = await _edited_until_valid(workspace, block, command)
     else:

@@ -10,8 +10,8 @@ from itertools import product
 from pathlib import Path
 
 from anna_tui.agents.profile import Profile
-from anna_tui.decoding import read_text
 from anna_tui.errors import AnnaError
+from anna_tui.text_files import read_text
 
 _FRONT_MATTER = re.compile(r"\A--- *\n.*?\n--- *\n", re.DOTALL)
 # The settings may have comments, so the strings are picked out of them unparsed.

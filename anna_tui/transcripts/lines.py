@@ -7,8 +7,8 @@ from functools import partial
 from io import BufferedReader
 from itertools import islice
 
-from anna_tui.decoding import open_utf8
 from anna_tui.jsonio import Json, Unreadable, decode
+from anna_tui.text_files import open_utf8
 from anna_tui.transcripts.format import MAX_RECORD_BYTES, File
 
 _DECODER = json.JSONDecoder()

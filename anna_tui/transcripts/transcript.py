@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from anna_tui.decoding import Undecodable, open_utf8
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json
 from anna_tui.model.turns import ContextDelta
+from anna_tui.text_files import Undecodable, open_utf8
 from anna_tui.transcripts import aider, claude_code, codex, gemini_cli, messages, opencode, opencode_store
 from anna_tui.transcripts.documents import Documents
 from anna_tui.transcripts.format import File, Reader, Records

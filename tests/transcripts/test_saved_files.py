@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import lzma
 import os
 import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
 
+from anna_tui import json_stream
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.workspace import open_workspace
 from anna_tui.transcripts import documents, lines
@@ -34,10 +36,11 @@ def dumped(**options):
 ANY_TEXT = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16 and crlf": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "big-endian utf-16": lambda text: f"\ufeff{text}".encode("utf-16-be"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
     "no last line end": lambda text: text.rstrip("\n").encode(),
     "trimmed lines": lambda text: re.sub(r" +\n", "\n", text).encode(),
 }
@@ -76,7 +79,8 @@ def test_a_large_document_is_read_in_pieces_whatever_the_order_of_its_fields(pro
     path = work_in(format, project / "saved.json")
     [document] = records_in(path.read_text())
     clean = steps_of(path)
-    monkeypatch.setattr(documents, "_CHUNK", 7)
+    monkeypatch.setattr(json_stream, "CHUNK", 7)
+    monkeypatch.setattr(documents, "LONGEST_READ_WHOLE", 7)
     for fields in (document, dict(reversed(document.items()))):
         path.write_text(json.dumps(fields, indent=1))
         assert steps_of(path) == clean
@@ -128,6 +132,7 @@ async def test_a_time_that_could_be_two_is_named_and_not_guessed_at(workspace, p
     ("data", "cause"),
     [
         (b"", "It is empty."),
+        ("{}".encode("utf-16-be"), "nor UTF-16 with a byte-order mark"),
         (b"PK\x03\x04", "packed with zip"),
         (gzip.compress(b"{}" * 99)[:15], "damaged or cut short"),
         (b'{"anna_export": 1}\n', "anna restore"),

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TextIO
 
 from anna_tui import display
-from anna_tui.decoding import Undecodable, open_text
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import CHANGES
@@ -21,6 +20,7 @@ from anna_tui.service.directives import standing_in
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.data.rows import snapshot
+from anna_tui.text_files import Undecodable, open_text
 
 _PROSE = (Kind.MESSAGE, Kind.THINKING, Kind.SUMMARY)
 _FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE)

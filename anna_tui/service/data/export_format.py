@@ -18,7 +18,7 @@ _ENCODE = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class _Checksum:
-    """Of the values and not their spelling, so that a formatter does not change it."""
+    """A hash of the values and not their spelling, so that a formatter does not change it."""
 
     def __init__(self) -> None:
         self.hash = xxhash.xxh3_128()
@@ -30,17 +30,18 @@ class _Checksum:
 
 
 def write(file: TextIO, tables: Iterable[Rows], exported_at: str) -> dict[str, int]:
-    """Returns each table's number of rows."""
+    """Writes an export, and returns each table's number of rows."""
     checksum, counts = _Checksum(), dict[str, int]()
     head = {"anna_export": VERSION, "store_format": len(MIGRATIONS), "exported_at": exported_at}
     file.write(f'{_ENCODE(head)[:-1]},"tables":[')
     for given in tables:
         checksum.add([given.table])
         heading = _ENCODE({"name": given.table, "columns": given.columns})[:-1]
-        file.write(f'{"," * bool(counts)}\n{heading},"rows":[')
+        file.write(",\n" if counts else "\n")
+        file.write(f'{heading},"rows":[')
         count = 0
         for count, row in enumerate(given.rows, 1):
-            file.write(f"{',' * (count > 1)}\n{checksum.add(row)}")
+            file.write((",\n" if count > 1 else "\n") + checksum.add(row))
         counts[given.table] = count
         file.write("]}")
     file.write(f'\n],"checksum":"{checksum.hash.hexdigest()}"}}\n')
@@ -48,25 +49,25 @@ def write(file: TextIO, tables: Iterable[Rows], exported_at: str) -> dict[str, i
 
 
 def read(file: TextIO, name: str, stage: Stage) -> None:
-    """Loads all of it, or raises."""
-    stream, checksum, head = JsonStream(file), _Checksum(), dict[object, object]()
+    """Loads a whole export into the stage, or raises AnnaError."""
+    stream, checksum, head = JsonStream(file), _Checksum(), dict[str, object]()
     not_one = AnnaError(f"{name} is not an export of anna's. `anna export` makes one.")
     try:
         if stream.peek() != "{":
             raise not_one
-        for key in stream.keys():  # noqa: SIM118 - it is no dict
+        for key in stream.names():
             if key != "tables":
-                head[str(key)] = stream.value()
+                head[key] = stream.value()
             elif "anna_export" not in head:
                 raise not_one if not head.keys() & _OWN_FIELDS else Misfit(_REORDERED)
             else:
                 stage.migrate(_store_format(head, name))
-                for _ in stream.items():
+                for _ in stream.elements():
                     _read_table(stream, checksum, stage)
         if "anna_export" not in head:
             raise not_one
         _store_format(head, name)
-        stream.end()
+        stream.expect_end()
         if head.get("checksum") != checksum.hash.hexdigest():
             raise Misfit("its rows do not match its checksum")
     except (BadJson, Misfit) as error:
@@ -76,7 +77,7 @@ def read(file: TextIO, name: str, stage: Stage) -> None:
     stage.migrate(len(MIGRATIONS))
 
 
-def _store_format(head: dict[object, object], name: str) -> int:
+def _store_format(head: dict[str, object], name: str) -> int:
     given = head["anna_export"], head.get("store_format")
     version, store_format = (int(v) if isinstance(v, float) and v.is_integer() else v for v in given)
     if isinstance(version, int) and version > VERSION:
@@ -90,9 +91,9 @@ def _store_format(head: dict[object, object], name: str) -> int:
 
 def _read_table(stream: JsonStream, checksum: _Checksum, stage: Stage) -> None:
     heading: dict[str, Any] = {}
-    for key in stream.keys():  # noqa: SIM118
+    for key in stream.names():
         if key != "rows":
-            heading[str(key)] = stream.value()
+            heading[key] = stream.value()
         elif not isinstance(name := heading.get("name"), str) or not name.isidentifier():
             raise Misfit("a table has no name")
         else:
@@ -101,8 +102,8 @@ def _read_table(stream: JsonStream, checksum: _Checksum, stage: Stage) -> None:
 
 
 def _rows(stream: JsonStream, checksum: _Checksum) -> Iterator[list[Any]]:
-    for _ in stream.items():
-        if not isinstance(row := stream.value(), list):
+    for row in stream.values():
+        if not isinstance(row, list):
             raise Misfit("a row is not a list")
         checksum.add(row)
         yield row

@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 from anna_tui.config import Config
-from anna_tui.decoding import open_text
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.service.data import export_format
@@ -18,6 +17,7 @@ from anna_tui.store.data import older_records
 from anna_tui.store.data.merge import Merged, merge
 from anna_tui.store.data.rows import Stage
 from anna_tui.store.faults import reported
+from anna_tui.text_files import open_text
 
 _MOST_UNPACKED_BYTES = 2**36  # it is never all in memory
 

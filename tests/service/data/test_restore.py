@@ -1,5 +1,6 @@
 import gzip
 import json
+import lzma
 import sqlite3
 from contextlib import closing
 
@@ -92,7 +93,8 @@ def pretty(text):
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("utf-16-be"),
+        lambda text: f"\ufeff{text}".encode("utf-16-be"),
+        lambda text: lzma.compress(text.encode()),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: pretty(text).encode(),
         lambda text: json.dumps(json.loads(text)).encode(),
@@ -100,7 +102,7 @@ def pretty(text):
     ],
 )
 async def test_an_export_restores_the_same_however_it_was_saved(workspace, other, export, saved, monkeypatch):
-    monkeypatch.setattr(json_stream, "_CHUNK", 7)
+    monkeypatch.setattr(json_stream, "CHUNK", 7)
     export.write_bytes(saved(export.read_text()))
     await restore(other, export)
     here, there = dump(workspace.database.path), dump(other.database.path)
