@@ -5,7 +5,7 @@ import pytest
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text import phrases
 from anna_tui.render import memory
-from anna_tui.render.memory_overview import glance
+from anna_tui.render.memory_overview import still_open
 from anna_tui.service.memory.queries import chain_of, tried_before
 from anna_tui.service.memory.why import edits_behind
 from tests.support import outputs
@@ -273,7 +273,7 @@ async def test_a_plan_written_first_changes_no_code(workspace, work, judged):
     work.create("PLAN.md", "Mend the totals.")
     work.red()
     assert await judged() == [("already-failing", None, None)]
-    label, cause = glance(await work.breakages(workspace))
+    label, cause = still_open(await work.breakages(workspace))
     assert label.text.startswith("ALREADY FAILING") and cause.text.startswith("  It failed before")
 
 
