@@ -52,7 +52,7 @@ def successes(habits: Mapping[TaskHabit, Tally], fixes: Effects) -> Iterator[Pat
 
 
 def cautions(night: Tally, day: Tally, churn: Iterable[tuple[str, Tally]]) -> Iterator[Pattern]:
-    """The first two tallies are of reverts among edits."""
+    """Warnings about late hours and churn. `night` and `day` count the reverts among edits."""
     usual = day.count / day.chances if day.chances else None
     if (
         night.count >= LEAST_COUNT
@@ -68,7 +68,7 @@ def cautions(night: Tally, day: Tally, churn: Iterable[tuple[str, Tally]]) -> It
 
 
 def rate(id: str, outcomes: str) -> Rate:
-    """From a 1 or a 0 for each case, oldest first."""
+    """A rate with its trend, from a 1 or a 0 for each case, oldest first."""
     latest = outcomes[-_TREND_CASES:]
     halves = latest[: len(latest) // 2], latest[len(latest) // 2 :]
     earlier, lately = (
@@ -78,7 +78,7 @@ def rate(id: str, outcomes: str) -> Rate:
 
 
 def _together(effects: Effects) -> Iterator[tuple[str, tuple[str, ...], Tally]]:
-    """Tests that always go together make one pattern."""
+    """Groups the effects by file, so that tests which always go together make one pattern."""
     groups: dict[tuple[str, tuple[str, ...]], tuple[list[str], Tally]] = {}
     for file, test, tally in effects:
         groups.setdefault((file, tally.examples), ([], tally))[0].append(test)

@@ -18,13 +18,13 @@ class Bar(Struct, frozen=True):
     figures: tuple[str, ...]
     share: float = 0
     trend: str = ""
-    """In place of a bar."""
+    """A sparkline, shown in place of a bar."""
     tone: Tone = Tone.HEADING
 
 
 class Chart(Struct, frozen=True):
     headings: tuple[str, ...]
-    """Of the label, and of each figure."""
+    """The headings of the label and of each figure."""
     bars: list[Bar]
     empty: str
 
@@ -62,7 +62,7 @@ def cost(found: Statistics) -> Chart:
             (
                 display.tokens(day.prompt_tokens),
                 display.tokens(day.output_tokens),
-                display.dollars(day.cost) + "+?" * bool(day.unpriced_requests),
+                display.dollars(day.cost) + ("+?" if day.unpriced_requests else ""),
             ),
             (day.prompt_tokens + day.output_tokens) / most,
         )

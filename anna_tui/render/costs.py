@@ -29,7 +29,7 @@ def payback(price: Price) -> str:
 
 
 def price_in_brief(price: Price) -> str:
-    lost = f", loses {display.plural(price.thinking_lost, 'thinking block')}" * bool(price.thinking_lost)
+    lost = f", loses {display.plural(price.thinking_lost, 'thinking block')}" if price.thinking_lost else ""
     cost = f"{display.dollars(price.cost_once)} once" if price.cost_once is not None else "price unknown"
     return f"-{display.tokens(price.tokens_removed)}, {cost}{lost}, pays back {payback(price)}"
 

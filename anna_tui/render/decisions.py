@@ -21,13 +21,13 @@ def tone_of(decision: Decision) -> Tone:
 
 
 def headline(decision: Decision, lead: str = "") -> Line:
-    state = f" ({decision.state})" * (decision.state is not DecisionState.ACTIVE)
+    state = f" ({decision.state})" if decision.state is not DecisionState.ACTIVE else ""
     text = f"{lead}[{decision.id}] {day(decision.at)} {decision.type}{state}: {one_line(decision.text, 200)}"
     return Line(text, tone_of(decision), about=decision.id)
 
 
 def confirmation(decision: Decision) -> str:
-    """What the user is told as it is recorded."""
+    """What the user is told when a decision is recorded."""
     if decision.keep_until is not None:
         return f"Recorded {decision.type} {decision.id}, to be kept until {day(decision.keep_until)}."
     is_local = decision.scope is DecisionScope.SESSION
@@ -37,9 +37,9 @@ def confirmation(decision: Decision) -> str:
     return f"Recorded rule {decision.id}, for {where}."
 
 
-def details(dossier: DecisionRecord) -> Iterator[Line]:
-    """All that is known of one."""
-    decision, id = dossier.decision, dossier.decision.id
+def details(record: DecisionRecord) -> Iterator[Line]:
+    """All that is known of one decision."""
+    decision, id = record.decision, record.decision.id
     kept = "it is withdrawn" if decision.keep_until is None else day(decision.keep_until)
     yield Line(f"{decision.type.capitalize()} [{id}], {decision.state}", Tone.HEADING, about=id)
     yield from (Line(line, about=id) for line in decision.text.split("\n"))
@@ -57,13 +57,13 @@ def details(dossier: DecisionRecord) -> Iterator[Line]:
             yield from (Line(f"  - {each}", about=id) for each in value)
         elif value:
             yield Line(f"{label}: {value}", about=id)
-    if dossier.links:
+    if record.links:
         yield Line("Links", Tone.HEADING)
-    for relation, other in (link.seen_from(id) for link in dossier.links):
+    for relation, other in (link.seen_from(id) for link in record.links):
         yield Line(f"  {relation} [{other}]", about=other)
     yield Line("Audit trail", Tone.HEADING)
-    for event in dossier.trail:
-        note = f": {one_line(event.note, 300)}" * bool(event.note)
+    for event in record.trail:
+        note = f": {one_line(event.note, 300)}" if event.note else ""
         yield Line(f"  {moment(event.at)}  {event.act} by {event.by}{note}", Tone.DIM, about=id)
 
 

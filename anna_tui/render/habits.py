@@ -45,7 +45,7 @@ def habit_sentence(habit: Habit) -> str:
 
 
 def advice_text(habit: Habit, experience: str) -> str:
-    """A beginner is also told what would happen."""
+    """A habit's recommendation as a question. A beginner is also told what would happen."""
     if not habit.recommendation:
         return habit_sentence(habit)
     if habit.type is HabitType.REPEATED_PLAN:
@@ -64,6 +64,6 @@ def habit_line(habit: Habit) -> Line:
 
 def _spans(hours: Sequence[int]) -> str:
     runs = [[hour for _, hour in run] for _, run in groupby(enumerate(hours), lambda each: each[1] - each[0])]
-    if len(runs) > 1 and (runs[0][0], runs[-1][-1]) == (0, 23):  # one stretch, across midnight
+    if len(runs) > 1 and (runs[0][0], runs[-1][-1]) == (0, 23):  # one span, across midnight
         runs[-1] += runs.pop(0)
     return ", ".join(f"{run[0]:02}:00 to {run[-1] + 1:02}:00" for run in runs)

@@ -12,13 +12,13 @@ _UNITS = {"m": 60, "h": 3_600, "d": 86_400, "w": 7 * 86_400}
 
 
 def parse_time(text: str, now: float) -> float:
-    """A date, a date and time, `today`, `yesterday`, or an age such as `3d`. Dates are the user's own."""
+    """Reads a local date, a date and time, `today`, `yesterday`, or an age such as `3d`."""
     word = text.strip().lower()
     if ago := _AGO.fullmatch(word):
         return now - int(ago[1]) * _UNITS[ago[2]]
     if word in ("today", "yesterday"):
         midnight = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
-        return (midnight - timedelta(days=word == "yesterday")).timestamp()
+        return (midnight if word == "today" else midnight - timedelta(days=1)).timestamp()
     try:
         return datetime.fromisoformat(text.strip()).timestamp()
     except (ValueError, OverflowError):
@@ -37,7 +37,7 @@ def duration_cell(seconds: float | None) -> str:
 
 
 def command_cell(action: Action) -> str:
-    """A shell command speaks for itself. A path needs its tool or verb."""
+    """An action's command, after its tool or verb unless the command names that itself."""
     program = action.name.partition(" ")[0]
     if action.type.is_tool_call and program in action.command.split():
         return action.command

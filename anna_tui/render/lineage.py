@@ -7,7 +7,7 @@ from anna_tui.model.decisions import INVERSES, Branch, Decision, Link, Relation
 
 
 def tree(decisions: Mapping[str, Decision], links: Iterable[Link]) -> list[Branch]:
-    """Roots first, then oldest first. One with several parents is shown under each, and opened once."""
+    """The decisions as branches, roots first, then oldest first. One with several parents is opened once."""
     inside = [link for link in links if link.source_id in decisions and link.target_id in decisions]
     children: dict[str, list[Link]] = defaultdict(list)
     for link in sorted(
@@ -33,7 +33,7 @@ def tree(decisions: Mapping[str, Decision], links: Iterable[Link]) -> list[Branc
 
 
 def _without_inherited(links: list[Link]) -> list[Link]:
-    """Each version of a decision repeats its links. The one from its first version to their last will do."""
+    """Drops the links that each version of a decision repeats, but for the one from first to last."""
     earlier = {link.source_id: link.target_id for link in links if link.relation is Relation.SUPERSEDES}
     later, known = {old: new for new, old in earlier.items()}, set(links)
 

@@ -53,7 +53,7 @@ def summary(breakage: Breakage) -> Iterator[Line]:
     if said := phrases.symptom(breakage):
         yield Line(f"  {said}", origin=red, about=breakage.id)
     if culprit := breakage.culprit:
-        yield from _cited("  Cause:", culprit)
+        yield from _edit_ref("  Cause:", culprit)
     else:
         yield Line(f"  {phrases.reasoning(breakage)}", origin=red, about=breakage.id)
     if fixes := breakage.repair.fixes:
@@ -62,11 +62,11 @@ def summary(breakage: Breakage) -> Iterator[Line]:
 
 
 def chain(found: Chain) -> Iterator[Line]:
-    """From the last green run to the next, with every diff on the way."""
-    breakage, episode = found.breakage, found.breakage.episode
+    """A breakage from the last green run to the next, with every diff on the way."""
+    breakage, span = found.breakage, found.breakage.episode
     yield next(summary(breakage))
     yield Line(f"{phrases.reasoning(breakage)} Status: {phrases.status(breakage)}.", Tone.DIM)
-    yield Line(f"Lesson{' (yours)' * bool(breakage.correction.lesson)}: {phrases.lesson(breakage)}")
+    yield Line(f"Lesson{' (yours)' if breakage.correction.lesson else ''}: {phrases.lesson(breakage)}")
     if earlier := found.repeats:
         first = earlier.culprit.origin if earlier.culprit else earlier.episode.red.origin
         yield Line(
@@ -78,35 +78,37 @@ def chain(found: Chain) -> Iterator[Line]:
         yield from (Line(), Line(f"Asked: {phrases.quoted(found.request, 400)}"))
     for place, suspect in enumerate(breakage.suspects, 1):
         yield Line()
-        yield from _cited(f"Suspect {place}:", suspect, Tone.HEADING)
+        yield from _edit_ref(f"Suspect {place}:", suspect, Tone.HEADING)
         yield from _diff(found.edits.get(suspect.edit_id), _DIFF_LINES if place == 1 else _DIFF_LINES // 4)
     delay = breakage.seconds_to_discovery
     yield from _run(
-        "Red" + ("" if delay is None else f", {duration(delay)} later"), episode.red, Tone.BAD, found
+        "Red" + ("" if delay is None else f", {duration(delay)} later"), span.red, Tone.BAD, found
     )
-    texts = [failure.text for failure in episode.failures[:_MOST_FAILURES]]
-    for place, failure in enumerate(episode.failures[:_MOST_FAILURES]):
-        yield from [Line(f"  {failure.name}", Tone.BAD, episode.red.origin)] * bool(failure.name)
-        lines = failure.text.split("\n")[:_FAILURE_LINES] * (failure.text not in texts[:place])
-        yield from (Line(f"    {one_line(line, 300)}", origin=episode.red.origin) for line in lines if line)
+    texts = [failure.text for failure in span.failures[:_MOST_FAILURES]]
+    for place, failure in enumerate(span.failures[:_MOST_FAILURES]):
+        if failure.name:
+            yield Line(f"  {failure.name}", Tone.BAD, span.red.origin)
+        lines = [] if failure.text in texts[:place] else failure.text.split("\n")[:_FAILURE_LINES]
+        yield from (Line(f"    {one_line(line, 300)}", origin=span.red.origin) for line in lines if line)
     for attempt in breakage.repair.attempts:
         yield from _edits("Attempt:", attempt.edits, found)
         yield from _run("Still red", attempt.run, Tone.BAD, found)
     yield from _edits("Fix:", breakage.repair.fixes, found)
-    if episode.green:
-        yield from _run("Green", episode.green, Tone.GOOD, found)
+    if span.green:
+        yield from _run("Green", span.green, Tone.GOOD, found)
 
 
 def edit_outcome(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[Line]:
     edit = found.edit
     lines = [Line(f"{edit.file}, {_when(edit.origin)}  [{edit.id}]", Tone.HEADING)]
-    lines += [Line(f"  Asked: {phrases.quoted(found.request, 300)}")] * bool(found.request)
+    if found.request:
+        lines.append(Line(f"  Asked: {phrases.quoted(found.request, 300)}"))
     lines.append(Line(f"  Reason: {phrases.quoted(edit.reason, 300) if edit.reason else 'none was stated'}"))
     lines.append(Line(f"  Outcome: {phrases.consequences(found)}", outcome_tone(found.outcome)))
     if found.reverted and found.reverted.reason:
         lines.append(Line(f"  Reason for the revert: {phrases.quoted(found.reverted.reason, 300)}"))
-    links = [f"{name} {phrases.listed(ids, 4)}" for name, ids in relations_of(found).items() if ids]
-    lines += [Line(f"  Edits: {'; '.join(links)}", Tone.DIM)] * bool(links)
+    if links := [f"{name} {phrases.listed(ids, 4)}" for name, ids in relations_of(found).items() if ids]:
+        lines.append(Line(f"  Edits: {'; '.join(links)}", Tone.DIM))
     yield from (replace(line, origin=edit.origin, about=edit.id) for line in lines)
     for _, breakage in found.parts:
         text = f"  Breakage: {phrases.what_failed(breakage, 3)}, {phrases.status(breakage)}  [{breakage.id}]"
@@ -122,9 +124,8 @@ def match(found: Match) -> Iterator[Line]:
     for each in found.outcomes:
         edit, tone = each.edit, outcome_tone(each.outcome)
         yield Line(f"  {edit.file}: {phrases.consequences(each)}  [{edit.id}]", tone, edit.origin, edit.id)
-        yield from [Line(f"    {phrases.quoted(edit.reason)}", Tone.DIM, edit.origin, edit.id)] * bool(
-            edit.reason
-        )
+        if edit.reason:
+            yield Line(f"    {phrases.quoted(edit.reason)}", Tone.DIM, edit.origin, edit.id)
 
 
 def pattern(found: Pattern) -> Iterator[Line]:
@@ -139,11 +140,12 @@ def task_advice(found: TaskAdvice) -> Iterator[Line]:
         return
     yield Line(phrases.quoted(task.request, 200), origin=task.origin)
     done = f"{plural(task.edits, 'edit')}, {plural(task.runs, 'test run')}"
-    yield Line(done + f", the last {task.status}" * bool(task.status), Tone.DIM, task.origin)
-    yield from [Line(f"First step: {found.first_step}", Tone.HEADING)] * bool(found.first_step)
+    yield Line(f"{done}, the last {task.status}" if task.status else done, Tone.DIM, task.origin)
+    if found.first_step:
+        yield Line(f"First step: {found.first_step}", Tone.HEADING)
     if found.claim:
         yield prediction(*found.claim)
-    for each in (story for related in found.related for story in related.outcomes[:2]):
+    for each in (outcome for related in found.related for outcome in related.outcomes[:2]):
         edit = each.edit
         text = f"Before: {edit.file}, {moment(edit.origin.at)}: {phrases.consequences(each)}"
         yield Line(text, outcome_tone(each.outcome), edit.origin, edit.id)
@@ -182,20 +184,21 @@ def _when(origin: Origin) -> str:
     return f"{moment(origin.at)} by {origin.agent}, turn {origin.turn} of {origin.session_id[:8]}"
 
 
-def _cited(label: str, cited: EditRef, tone: Tone = Tone.PLAIN) -> Iterator[Line]:
+def _edit_ref(label: str, edit: EditRef, tone: Tone = Tone.PLAIN) -> Iterator[Line]:
     indent = " " * (len(label) - len(label.lstrip()) + 2)
     yield Line(
-        f"{label} {cited.file}, {_when(cited.origin)}  [{cited.edit_id}]", tone, cited.origin, cited.edit_id
+        f"{label} {edit.file}, {_when(edit.origin)}  [{edit.edit_id}]", tone, edit.origin, edit.edit_id
     )
-    details = [f"Reason: {phrases.quoted(cited.reason, 300)}"] * bool(cited.reason) + list(cited.evidence)
-    yield from (Line(indent + detail, Tone.DIM, cited.origin, cited.edit_id) for detail in details)
+    reason = [f"Reason: {phrases.quoted(edit.reason, 300)}"] if edit.reason else []
+    details = [*reason, *edit.evidence]
+    yield from (Line(indent + detail, Tone.DIM, edit.origin, edit.edit_id) for detail in details)
 
 
 def _edits(label: str, edits: Sequence[EditRef], found: Chain) -> Iterator[Line]:
-    for cited in edits:
+    for edit in edits:
         yield Line()
-        yield from _cited(label, cited, Tone.HEADING)
-        yield from _diff(found.edits.get(cited.edit_id), _DIFF_LINES)
+        yield from _edit_ref(label, edit, Tone.HEADING)
+        yield from _diff(found.edits.get(edit.edit_id), _DIFF_LINES)
 
 
 def _run(label: str, run: RunRef, tone: Tone, found: Chain) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""Many breakages at once: as a tree of consequences, and at a glance."""
+"""Many breakages at once: as a tree of consequences, and as short lists."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,7 +15,7 @@ _Branch = list[Line]
 
 
 def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Iterator[Line]:
-    """By agent: what it broke, what it fixed, and what it merely ran into. Open ones come first."""
+    """A tree by agent: what it broke, what it fixed, and what it merely ran into. Open ones come first."""
     groups: dict[str, dict[str, list[_Branch]]] = {}
 
     def add(agent: str, heading: str, branch: _Branch) -> None:
@@ -31,8 +31,8 @@ def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Itera
             add(fixes[-1].origin.agent, "Fixed", _fixed(breakage))
     for agent in sorted(agent for agent in groups if only_agent in (None, agent)):
         yield Line(agent, Tone.HEADING)
-        yield from _hung(
-            [[Line(f"{name} ({len(each)})"), *_hung(each)] for name, each in groups[agent].items() if each]
+        yield from _as_tree(
+            [[Line(f"{name} ({len(each)})"), *_as_tree(each)] for name, each in groups[agent].items() if each]
         )
 
 
@@ -41,7 +41,7 @@ def still_open(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
         label, red = phrases.VERDICTS[breakage.verdict].upper(), breakage.episode.red.origin
         yield Line(f"{label}  {phrases.what_failed(breakage)}", tone_of(breakage), red, breakage.id)
         attempts = len(breakage.repair.attempts)
-        tried = f"; {plural(attempts, 'failed attempt')}" * bool(attempts)
+        tried = f"; {plural(attempts, 'failed attempt')}" if attempts else ""
         cause = _cause(breakage)
         text = cause.text if breakage.culprit else phrases.reasoning(breakage)
         yield replace(cause, text=f"  {text.removesuffix('.') if tried else text}{tried}")
@@ -74,7 +74,7 @@ def _cause(breakage: Breakage) -> Line:
 
 def _fixed(breakage: Breakage) -> _Branch:
     fix, is_new = breakage.honest_fixes[-1], breakage.verdict is Verdict.NEW_TEST
-    head = f"{phrases.what_failed(breakage)}{' (new)' * is_new}: {phrases.status(breakage)}"
+    head = f"{phrases.what_failed(breakage)}{' (new)' if is_new else ''}: {phrases.status(breakage)}"
     return [
         Line(head, Tone.GOOD, fix.origin, breakage.id),
         Line(
@@ -90,7 +90,7 @@ def _short(path: str) -> str:
     return "/".join(path.split("/")[-2:])
 
 
-def _hung(branches: Sequence[_Branch]) -> Iterator[Line]:
+def _as_tree(branches: Sequence[_Branch]) -> Iterator[Line]:
     for branch in branches:
         first, rest = ("└ ", "  ") if branch is branches[-1] else ("├ ", "│ ")
         yield from (

@@ -33,7 +33,7 @@ _OUTCOMES = {True: (" (failed)", Tone.BAD), False: ("", Tone.PLAIN), None: (" (n
 
 
 def page_of_state(found: SessionState, now: float) -> Page:
-    """A line's `about` is the id of its block. What is not known is left out."""
+    """A session's state, without what is not known. A line's `about` is the id of its block."""
     session, state = found.session, found.state
     status = WAITING[session.waiting] if session.waiting else "archived" if found.archived_at else ""
     heading = [session.agent, state.user, f"active {age(now - state.last_active)}", status]
@@ -42,10 +42,10 @@ def page_of_state(found: SessionState, now: float) -> Page:
         tone = Tone.BAD if flag is StateFlag.TESTS_RED else Tone.WARNING
         lines.append(Line(f"{_label(flag).upper()}  {evidence}", tone))
     if request := state.request:
-        title = "Request" + f": {state.intent}" * bool(state.intent)
+        title = f"Request: {state.intent}" if state.intent else "Request"
         lines += _section(title, [Line(one_line(request.text, 300), about=request.block_id)])
     if plan := state.plan:
-        lines += _section("Plan" + f": {progress_of(plan)}" * bool(plan.steps), _plan(plan))
+        lines += _section(f"Plan: {progress_of(plan)}" if plan.steps else "Plan", _plan(plan))
     if request:
         lines += _section("Slots", _slots(state.slots))
     lines += _section("Entities", _entities(asdict(state.entities)))
@@ -61,7 +61,7 @@ def page_of_state(found: SessionState, now: float) -> Page:
 
 
 def page_of_facts(facts: Facts) -> Page:
-    """A line's `about` is the id of its session."""
+    """A project's lasting facts. A line's `about` is the id of its session."""
     commands = (
         Line(
             f"{fact.command.text}{where(fact.command)}"
@@ -79,7 +79,7 @@ def page_of_facts(facts: Facts) -> Page:
     lines += _section("Left unfinished", (line for each in undone for line in each))
     lines += _section("Archived sessions", (line for each in summaries for line in each))
     nothing = Line(f"No lasting facts about {facts.project} yet. They come from its sessions.", Tone.DIM)
-    return Page(lines[1:] or [nothing], f"{len(facts.unfinished)} unfinished" * bool(facts.unfinished))
+    return Page(lines[1:] or [nothing], f"{len(facts.unfinished)} unfinished" if facts.unfinished else "")
 
 
 def _section(title: str, lines: Iterable[Line]) -> list[Line]:

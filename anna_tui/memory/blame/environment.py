@@ -11,7 +11,7 @@ class EnvironmentSign(Struct, frozen=True):
     cause: str
     pattern: re.Pattern[str]
     certain: bool = True
-    """Otherwise an edit can cause it too, and it counts only when none is implicated."""
+    """If false, an edit can cause it too, and it counts only when none is implicated."""
     at_start: bool = False
     """It keeps tests from running. In a test's own failure, the words are those of the code under test."""
 
@@ -57,7 +57,7 @@ _SIGNS = (
 
 
 def sign_in(failure: Failure) -> tuple[EnvironmentSign, str] | None:
-    """With the words that show it."""
+    """The first sign of an environment problem in a failure, with the words that show it."""
     signs = (sign for sign in _SIGNS if not (sign.at_start and failure.name))
     return next(((sign, found[0]) for sign in signs if (found := sign.pattern.search(failure.text))), None)
 

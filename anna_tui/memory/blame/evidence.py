@@ -1,4 +1,4 @@
-"""What ties an edit to a failure: the failure's own words, its place, and what later mended it."""
+"""What ties an edit to a failure: the failure's own words, its place, and its later fix."""
 
 import posixpath
 import re
@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from anna_tui.display import one_line
-from anna_tui.memory.text.diffs import Diff, is_same_file, is_test_file, subject_of, telling
+from anna_tui.memory.text.diffs import Diff, distinctive, is_same_file, is_test_file, subject_of
 from anna_tui.memory.text.syntax import values_in
 from anna_tui.memory.text.words import looks_like_code, names_in, phrases_in, words_in
 from anna_tui.model.changes import ChangeKind
@@ -28,7 +28,7 @@ _PLAIN_WORD = 0.4  # of an identifier's weight
 
 class Evidence(Struct, frozen=True):
     weight: float
-    evidence: str
+    text: str
     direct: bool = False
     """It ties the edit to this very failure, and not merely to its neighbourhood."""
     vague: bool = False
@@ -54,7 +54,7 @@ def _module_of(spelled: str) -> str:
 
 
 class EvidenceFinder:
-    """One breakage's failures, against all of the edits that could have caused it."""
+    """Finds the evidence against each of the edits that could have caused one breakage's failures."""
 
     def __init__(
         self, failures: Sequence[Failure], candidates: list[Diff], fixes: list[Diff], diagnosis: str
@@ -63,8 +63,12 @@ class EvidenceFinder:
         self._candidates, self._fixes = candidates, fixes
         self._is_build = not any(failure.name for failure in failures)
         self._files = files_in(failures)
-        self._homes = {each.file for each in failures if each.file} or set(filter(is_test_file, self._files))
-        self._folders = {failure.group for failure in failures} | set(map(posixpath.dirname, self._homes))
+        self._test_files = {each.file for each in failures if each.file} or set(
+            filter(is_test_file, self._files)
+        )
+        self._folders = {failure.group for failure in failures} | set(
+            map(posixpath.dirname, self._test_files)
+        )
         self._whole_text = "\n".join(failure.text for failure in failures)
         text = _PATH.sub(lambda found: "" if _as_path(found) else found[0], self._whole_text)
         self._titles = {failure.title for failure in failures} - {""}
@@ -74,52 +78,52 @@ class EvidenceFinder:
         self._phrases, self._values = phrases_in(text), values_in(text)
         self._callees = self._names | (names & set(_CALLED.findall(text)))
         self._missing = set(map(_module_of, _MISSING.findall(self._whole_text))) - {""}
-        mended = names_in(diagnosis).union(*(fix.changed_names | fix.newly_mentioned for fix in fixes))
-        self._mended = set(filter(looks_like_code, mended))
-        self._near_fix = {name for fix in fixes for name in fix.names if looks_like_code(name)} - mended
+        in_fix = names_in(diagnosis).union(*(fix.changed_names | fix.newly_mentioned for fix in fixes))
+        self._in_fix = set(filter(looks_like_code, in_fix))
+        self._near_fix = {name for fix in fixes for name in fix.names if looks_like_code(name)} - in_fix
         self._spread: dict[str, Counter[Hashable]] = {}
 
-    def clues(self, diff: Diff) -> list[Evidence]:
-        """Strongest first."""
+    def evidence_for(self, diff: Diff) -> list[Evidence]:
+        """The evidence against one edit, strongest first."""
         if diff.is_prose and not self._points_into(diff.change.file):
             return []  # a document uses the code's names and messages without being its cause
         found = [
             *self._in_text(diff),
             *self._of_modules(diff),
             *self._by_place(diff),
-            *self._in_hindsight(diff),
+            *self._from_fixes(diff),
         ]
-        return sorted(found, key=lambda clue: -clue.weight)
+        return sorted(found, key=lambda each: -each.weight)
 
     def is_of_other_tests(self, diff: Diff) -> bool:
         if not is_test_file(file := diff.change.file):
             return False
         is_beside = not self._is_build and diff.adds_a_test and not any(map(diff.touches, self._titles))
-        return is_beside or (bool(self._homes) and not self._points_into(file))
+        return is_beside or (bool(self._test_files) and not self._points_into(file))
 
     def _in_text(self, diff: Diff) -> Iterator[Evidence]:
-        speaker, scale = ("The error", 3) if self._is_build else ("The failure", 1.5)
+        source, scale = ("The error", 3) if self._is_build else ("The failure", 1.5)
         weight, names = self._shared(self._names, diff, "changed_names")
         if names:
             verb = "added" if any(names[0] in line for line in diff.added) else "removed"
             yield Evidence(
-                weight * scale, f"{speaker} names `{names[0]}`, which this edit {verb}.", direct=True
+                weight * scale, f"{source} names `{names[0]}`, which this edit {verb}.", direct=True
             )
         weight, others = self._shared(self._names - diff.changed_names, diff, "nearby_names")
         if others:
-            evidence = f"{speaker} names `{others[0]}`, which is in the code that it changed."
-            yield Evidence(weight * scale / 2, evidence, looks_like_code(others[0]))
+            text = f"{source} names `{others[0]}`, which is in the code that it changed."
+            yield Evidence(weight * scale / 2, text, looks_like_code(others[0]))
         weight, redefined = self._shared(self._callees, diff, "redefined")
         if redefined:
-            evidence = f"{speaker} names `{redefined[0]}`, whose definition this edit changed."
-            yield Evidence(max(weight, 1) * scale, evidence, direct=True)
+            text = f"{source} names `{redefined[0]}`, whose definition this edit changed."
+            yield Evidence(max(weight, 1) * scale, text, direct=True)
         weight, values = self._shared(self._values, diff, "values")
         if values and not self._is_build:
-            yield Evidence(2 * weight, f"{speaker} shows the value {values[0]}, which this edit changed.")
+            yield Evidence(2 * weight, f"{source} shows the value {values[0]}, which this edit changed.")
         weight, phrases = self._shared(self._phrases, diff, "phrases")
         if phrases:
-            evidence = f"{speaker} says “{' '.join(phrases[0])}”, as do the lines that it changed."
-            yield Evidence(1 + weight, evidence, direct=True)
+            text = f"{source} says “{' '.join(phrases[0])}”, as do the lines that it changed."
+            yield Evidence(1 + weight, text, direct=True)
         if title := next((title for title in sorted(self._titles) if diff.touches(title)), None):
             yield Evidence(2, f"It changed the test {one_line(title, 60)} itself.", direct=True)
         weight, words = self._shared(self._words, diff, "words")
@@ -147,36 +151,37 @@ class EvidenceFinder:
                 1.5 / sum(map(self._points_into, namesakes)),
                 "The output points into the file that it changed.",
             )
-        elif subject_of(file) in map(subject_of, self._homes):
+        elif subject_of(file) in map(subject_of, self._test_files):
             yield Evidence(1.2, "It changed the file that the failing tests are named after.")
         elif any(is_same_file(posixpath.dirname(file), folder) for folder in self._folders):
             yield Evidence(0.6, "It changed a file in the same folder.")
         if diff.change.way is ChangeKind.DEPENDENCY:
-            is_named = any(name in self._whole_text for name in diff.names)
-            evidence = "It changed a dependency" + " that the output names" * is_named
-            yield Evidence(3 if is_named else 0.6, f"{evidence}.", is_named)
+            if any(name in self._whole_text for name in diff.names):
+                yield Evidence(3, "It changed a dependency that the output names.", direct=True)
+            else:
+                yield Evidence(0.6, "It changed a dependency.")
 
-    def _in_hindsight(self, diff: Diff) -> Iterator[Evidence]:
+    def _from_fixes(self, diff: Diff) -> Iterator[Evidence]:
         same_file = [fix for fix in self._fixes if fix.change.file == diff.change.file]
-        if any(telling(fix.removed & diff.added) for fix in same_file):
+        if any(distinctive(fix.removed & diff.added) for fix in same_file):
             yield Evidence(2.5, "The fix rewrote lines that it had added.", direct=True)
-        elif any(telling(fix.added & diff.removed) for fix in same_file):
+        elif any(distinctive(fix.added & diff.removed) for fix in same_file):
             yield Evidence(2.5, "The fix brought back lines that it had removed.", direct=True)
         elif same_file:
             yield Evidence(0.5, "The fix was made in the same file.")
-        weight, names = self._shared(self._mended, diff, "changed_names")
+        weight, names = self._shared(self._in_fix, diff, "changed_names")
         near_weight, near = self._shared(self._near_fix, diff, "names")
         if names or near:
             # A test that was brought up to date with a name was outdated by whatever changed that name.
             is_update = bool(names) and all(fix.is_of_tests for fix in self._fixes)
-            evidence = f"The fix was about `{(names or near)[0]}`, which it had changed."
-            yield Evidence(weight + near_weight / 2, evidence, is_update)
+            text = f"The fix was about `{(names or near)[0]}`, which it had changed."
+            yield Evidence(weight + near_weight / 2, text, is_update)
 
     def _points_into(self, file: str) -> bool:
         return any(is_same_file(file, spelled) for spelled in self._files)
 
     def _shared(self, wanted: set[Any], diff: Diff, view: str) -> tuple[float, list[Any]]:
-        """What a view of the diff has of `wanted`, rarest first. What many edits share counts less."""
+        """The weight and the items that a view of the diff shares with `wanted`, rarest first."""
         if not wanted:
             return 0, []
         if view not in self._spread:

@@ -18,65 +18,70 @@ _DIGITS = re.compile(r"\d+")
 _UPDATE = re.compile(r"(?<!\S)(?:--?(?:snapshot-)?update|(?:INSTA_)?UPDATE\w{0,20}=)|\binsta accept")
 
 
-def accepts_new_output(episode: FailureSpan) -> bool:
-    """The green run was told to write its snapshots anew."""
-    command = episode.green.command if episode.green else ""
-    is_short = episode.scope.runner in ("jest", "vitest", "bun") and "-u" in command.split()
+def accepts_new_output(span: FailureSpan) -> bool:
+    """Whether the green run was told to write its snapshots anew."""
+    command = span.green.command if span.green else ""
+    is_short = span.scope.runner in ("jest", "vitest", "bun") and "-u" in command.split()
     return is_short or bool(_UPDATE.search(command))
 
 
-def repair_of(episode: FailureSpan, history: CheckoutTimeline, *, is_blamed: bool) -> Repair:
-    """An agent that has just broken something is taken to be mending it. Any other edit needs a clue."""
+def repair_of(span: FailureSpan, timeline: CheckoutTimeline, *, is_blamed: bool) -> Repair:
+    """The failed attempts, the fixes and the ending of a failure.
+
+    An agent that has just broken something is taken to be fixing it. Any other edit needs evidence.
+    """
     attempts: list[Attempt] = []
-    mended: list[Edit] = []
-    start, errors = episode.red.origin, _errors_in(episode.failures)
-    reports = {run.id: run.report for run in history.reruns_of(episode)}
-    for run in filter(None, (*episode.still_red, episode.green)):
+    fixes: list[Edit] = []
+    start, errors = span.red.origin, _errors_in(span.failures)
+    reports = {run.id: run.report for run in timeline.reruns_of(span)}
+    for run in filter(None, (*span.still_red, span.green)):
         if run.stashed:
             continue
-        helped = run.origin.at in episode.cleared.values()
-        if not episode.tests and (report := reports.get(run.run_id)):
+        helped = run.origin.at in span.cleared.values()
+        if not span.tests and (report := reports.get(run.run_id)):
             # A build that now stops at other errors has come a layer further.
             before, errors = errors, _errors_in(report.failures)
             helped |= bool(before) and report.status is RunStatus.ERROR and before.isdisjoint(errors)
-        presumed = (helped or is_blamed) and history.is_one_sitting(episode.red.origin, run.origin)
-        changes = history.changes_between(start, run.origin, to_build=episode.scope.status is RunStatus.ERROR)
-        edits = _aimed_at(episode, changes, history, presumed)
+        presumed = (helped or is_blamed) and timeline.same_activity_window(span.red.origin, run.origin)
+        changes = timeline.changes_between(start, run.origin, to_build=span.scope.status is RunStatus.ERROR)
+        edits = _aimed_at(span, changes, timeline, presumed)
         if helped:
-            mended += edits
+            fixes += edits
         elif edits:
             attempts.append(Attempt(tuple(map(EditRef.of, edits)), run))
         start = run.origin
-    ending = _ending(episode, mended, history) if episode.green else None
-    return Repair(tuple(attempts), tuple(map(EditRef.of, mended)), ending)
+    ending = _ending(span, fixes, timeline) if span.green else None
+    return Repair(tuple(attempts), tuple(map(EditRef.of, fixes)), ending)
 
 
 def _errors_in(failures: Sequence[Failure]) -> set[str]:
-    """Without their line numbers, which move with any edit."""
+    """The failures' first lines without their line numbers, which move with any edit."""
     return {_DIGITS.sub("", symptom_of(failure)) for failure in failures} - {""}
 
 
-def _aimed_at(
-    episode: FailureSpan, edits: list[Edit], history: CheckoutTimeline, presumed: bool
-) -> list[Edit]:
-    if all(map(is_surely_environment, episode.failures)):
+def _aimed_at(span: FailureSpan, edits: list[Edit], timeline: CheckoutTimeline, presumed: bool) -> list[Edit]:
+    if all(map(is_surely_environment, span.failures)):
         return []
     if presumed and len(edits) <= _FEW:
         return edits
-    undoers = history.undoers_of_edits_before(episode.red.origin)
-    ranked = rank(episode.failures, edits, (), history)
-    bearing = [each for each in ranked if each.clues or each.edit.id in undoers] or ranked * presumed
-    chosen = {suspect.edit.id for suspect in bearing[:_MOST_EDITS]}
+    undoers = timeline.undoers_of_edits_before(span.red.origin)
+    ranked = rank(span.failures, edits, (), timeline)
+    relevant = [each for each in ranked if each.evidence or each.edit.id in undoers]
+    if presumed and not relevant:
+        relevant = ranked
+    chosen = {suspect.edit.id for suspect in relevant[:_MOST_EDITS]}
     return [edit for edit in edits if edit.id in chosen]
 
 
-def _ending(episode: FailureSpan, fixes: list[Edit], history: CheckoutTimeline) -> Ending:
+def _ending(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) -> Ending:
     if not fixes:
-        return Ending.TEST_REWRITTEN if accepts_new_output(episode) else Ending.UNCHANGED
-    homes = [failure.file for failure in episode.failures]
-    in_tests = [e for e in fixes if is_test_file(e.file) or any(is_same_file(e.file, home) for home in homes)]
-    diffs = list(map(history.diff, in_tests))
-    for failure in episode.failures:
+        return Ending.TEST_REWRITTEN if accepts_new_output(span) else Ending.UNCHANGED
+    test_files = [failure.file for failure in span.failures]
+    in_tests = [
+        e for e in fixes if is_test_file(e.file) or any(is_same_file(e.file, home) for home in test_files)
+    ]
+    diffs = list(map(timeline.diff, in_tests))
+    for failure in span.failures:
         is_deleted = any(
             diff.takes_out(failure.title)
             or (diff.change.way is ChangeKind.DELETE and is_same_file(diff.change.file, failure.file))
@@ -84,10 +89,10 @@ def _ending(episode: FailureSpan, fixes: list[Edit], history: CheckoutTimeline) 
         )
         if is_deleted and not any(diff.introduces(failure.title) for diff in diffs):
             return Ending.TEST_REWRITTEN if any(diff.writes_a_test for diff in diffs) else Ending.TEST_DELETED
-    if episode.tests and any(diff.skips_a_test for diff in diffs):
+    if span.tests and any(diff.skips_a_test for diff in diffs):
         return Ending.TEST_SKIPPED
-    undoers = history.undoers_of_edits_before(episode.red.origin)
+    undoers = timeline.undoers_of_edits_before(span.red.origin)
     if any(fix.id in undoers for fix in fixes):
         return Ending.REVERTED
-    only_tests = episode.tests and all(history.diff(fix).is_of_tests for fix in fixes)
+    only_tests = span.tests and all(timeline.diff(fix).is_of_tests for fix in fixes)
     return Ending.TEST_REWRITTEN if only_tests else Ending.FIXED

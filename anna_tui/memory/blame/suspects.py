@@ -19,37 +19,36 @@ _OTHER_TEST, _COSMETIC = 0.3, 0.1  # what is left of the case against such an ed
 
 class Suspect(Struct, frozen=True):
     edit: Edit
-    clues: list[Evidence]
+    evidence: list[Evidence]
     score: float
-    is_aside: bool
-    """It is about other tests."""
+    is_about_other_tests: bool
 
     @property
     def is_direct(self) -> bool:
-        return any(clue.direct for clue in self.clues)
+        return any(each.direct for each in self.evidence)
 
 
 def rank(
-    failures: Sequence[Failure], candidates: Sequence[Edit], fixes: Sequence[Edit], history: CheckoutTimeline
+    failures: Sequence[Failure], candidates: Sequence[Edit], fixes: Sequence[Edit], timeline: CheckoutTimeline
 ) -> list[Suspect]:
-    """Best first. `fixes` are the edits that later mended it, which know more than the failure does."""
-    diffs, diagnosis = list(map(history.diff, candidates)), " ".join(fix.reason for fix in fixes)
-    case = EvidenceFinder(failures[:MOST_FAILURES], diffs, list(map(history.diff, fixes)), diagnosis)
+    """The candidates as suspects, best first. `fixes` are the edits that later made the tests pass."""
+    diffs, diagnosis = list(map(timeline.diff, candidates)), " ".join(fix.reason for fix in fixes)
+    finder = EvidenceFinder(failures[:MOST_FAILURES], diffs, list(map(timeline.diff, fixes)), diagnosis)
     suspects = []
     for place, (edit, diff) in enumerate(zip(candidates, diffs, strict=True), 1):
-        clues = case.clues(diff)
-        score = sum(clue.weight for clue in clues) + _LATEST * place / len(candidates)
-        is_aside = case.is_of_other_tests(diff)
-        discount = _COSMETIC if diff.is_cosmetic else _OTHER_TEST if is_aside else 1
-        suspects.append(Suspect(edit, clues, score * discount, is_aside))
+        evidence = finder.evidence_for(diff)
+        score = sum(each.weight for each in evidence) + _LATEST * place / len(candidates)
+        is_about_other_tests = finder.is_of_other_tests(diff)
+        discount = _COSMETIC if diff.is_cosmetic else _OTHER_TEST if is_about_other_tests else 1
+        suspects.append(Suspect(edit, evidence, score * discount, is_about_other_tests))
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
-def author_of(failure: Failure, scope: Report, red: Origin, history: CheckoutTimeline) -> Edit | None:
+def author_of(failure: Failure, scope: Report, red: Origin, timeline: CheckoutTimeline) -> Edit | None:
     """The edit that added a test which has not passed since."""
-    if not (authors := writers_of(failure, red, history)):
+    if not (authors := writers_of(failure, red, timeline)):
         return None
-    if not (green := history.last_green(failure, scope, red)):
+    if not (green := timeline.last_green(failure, scope, red)):
         return authors[0]
     fresh = (edit for edit in authors if edit.origin > green.origin)
     # Writing a whole file again introduces every test in it, also those that are known to have passed.
@@ -57,12 +56,12 @@ def author_of(failure: Failure, scope: Report, red: Origin, history: CheckoutTim
     return next((edit for edit in fresh if not (is_known and edit.change.way is ChangeKind.WRITE)), None)
 
 
-def writers_of(failure: Failure, before: Origin, history: CheckoutTimeline) -> list[Edit]:
+def writers_of(failure: Failure, before: Origin, timeline: CheckoutTimeline) -> list[Edit]:
     """The edits that brought in the test's name, oldest first."""
     return [
         edit
-        for edit in (history.edits_between(None, before) if failure.title else [])
-        if _wrote(history.diff(edit), failure)
+        for edit in (timeline.edits_between(None, before) if failure.title else [])
+        if _wrote(timeline.diff(edit), failure)
     ]
 
 

@@ -1,4 +1,4 @@
-"""A stretch of one checkout's edits and test runs, by all of its agents, in order."""
+"""A part of one checkout's edits and test runs, by all of its agents, in order."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -31,16 +31,14 @@ class CheckoutTimeline:
         times = sorted([edit.origin.at for edit in self.edits] + [run.origin.at for run in self.runs])
         self._resumptions = [later for at, later in pairwise(times) if later - at > _PAUSE_SECONDS]
 
-    def is_one_sitting(self, a: Origin, b: Origin) -> bool:
-        """One session, or several that work without a pause, as an agent and its sub-agents do."""
-        sittings = {bisect_right(self._resumptions, origin.at) for origin in (a, b)}
-        return a.session_id == b.session_id or len(sittings) == 1
+    def same_activity_window(self, a: Origin, b: Origin) -> bool:
+        """Whether two moments are in one session, or in several that worked without a pause between them."""
+        windows = {bisect_right(self._resumptions, origin.at) for origin in (a, b)}
+        return a.session_id == b.session_id or len(windows) == 1
 
-    def reruns_of(self, episode: FailureSpan) -> list[SuiteRun]:
-        """The later runs in which it was still red."""
-        return [
-            self._runs_by_id[each.run_id] for each in episode.still_red if each.run_id in self._runs_by_id
-        ]
+    def reruns_of(self, span: FailureSpan) -> list[SuiteRun]:
+        """The later runs in which the failure was still red."""
+        return [self._runs_by_id[each.run_id] for each in span.still_red if each.run_id in self._runs_by_id]
 
     def diff(self, edit: Edit) -> Diff:
         if edit.id not in self._diffs:
@@ -48,13 +46,13 @@ class CheckoutTimeline:
         return self._diffs[edit.id]
 
     def edits_between(self, start: Origin | None, end: Origin) -> list[Edit]:
-        """A call that edits and then tests has made its edits before its run."""
+        """The edits after `start`, up to `end`. A call that edits and then tests made its edits first."""
         stop = bisect_right(self.edits, end, key=_origin)
         first = bisect_right(self.edits, start, key=_origin) if start else 0
         return self.edits[max(first, stop - REACH) : stop]
 
     def changes_between(self, start: Origin | None, end: Origin, *, to_build: bool = False) -> list[Edit]:
-        """Only the edits that can change what the code does. A formatter can mend a build's imports."""
+        """The edits in a range that can change what the code does. A formatter can fix a build's imports."""
         return [
             edit
             for edit in self.edits_between(start, end)
@@ -62,11 +60,11 @@ class CheckoutTimeline:
             if not self.diff(edit).is_cosmetic or (to_build and edit.change.way is ChangeKind.FORMAT)
         ]
 
-    def stashed_runs(self, episode: FailureSpan) -> list[SuiteRun]:
-        """Those with the agent's changes put aside, just before the failure or soon after it."""
+    def stashed_runs(self, span: FailureSpan) -> list[SuiteRun]:
+        """The runs with the agent's changes stashed, just before the failure or soon after it."""
         if not self._has_stashed_runs:
             return []
-        red, end = episode.red.origin, episode.green
+        red, end = span.red.origin, span.green
         start = next((edit.origin for edit in reversed(self.changes_between(None, red))), red)
         first = bisect_right(self.runs, start, key=_origin)
         nearby = self.runs[first : bisect_right(self.runs, red, key=_origin) + _STASH_REACH]
@@ -85,7 +83,7 @@ class CheckoutTimeline:
         )
 
     def runs_before(self, end: Origin) -> list[SuiteRun]:
-        """Newest first."""
+        """The runs before a moment, newest first."""
         stop = bisect_right(self.runs, end, key=_origin)
         return [run for run in self.runs[max(0, stop - REACH) : stop] if run.origin != end][::-1]
 
@@ -95,7 +93,10 @@ class CheckoutTimeline:
 
 
 def _surely_passed(report: Report, failure: Failure, scope: Report) -> bool:
-    """A package can pass without the test, as under other build tags. Blame would then stop too soon."""
+    """Whether the run shows that the test passed.
+
+    A package can pass without the test, as under other build tags. Blame would then stop too soon.
+    """
     is_same_suite = runs_the_same_suite(replace(report, targets=()), scope)
     if scope.status is RunStatus.FAILED and not (failure.name or failure.file or failure.group):
         return passes_all_of(report, scope)
@@ -104,7 +105,7 @@ def _surely_passed(report: Report, failure: Failure, scope: Report) -> bool:
     return not failure.name or failure.name in report.passed or is_same_suite
 
 
-def sighting_of(run: SuiteRun) -> RunRef:
+def run_ref(run: SuiteRun) -> RunRef:
     return RunRef(run.id, run.origin, run.command, run.stashed)
 
 

@@ -11,30 +11,28 @@ from anna_tui.model.breakages import Breakage, FailureSpan
 from anna_tui.model.memory import Revert
 
 LOOKBACK = 2 * REACH
-"""How many earlier edits and runs a history needs, for the result to be that of starting from nothing."""
+"""How many earlier edits and runs a timeline needs, to give the same result as the whole history."""
 
 
 def blame_since(
-    history: CheckoutTimeline, standing: Sequence[Breakage], since: float
+    timeline: CheckoutTimeline, open_breakages: Sequence[Breakage], since: float
 ) -> tuple[list[Revert], list[Breakage]]:
-    """`standing` are those that were open at that time. Returns only the breakages that are new or differ."""
-    reverts = list(reverts_in(history, since))
-    history.reverts += reverts
-    before = {breakage.id: breakage for breakage in standing}
-    episodes = follow((rewound(breakage.episode, since) for breakage in standing), history, since)
-    judged = (_judged(episode, before.get(episode.id), history, since) for episode in episodes)
+    """The reverts, and the new or changed breakages, from a time on. `open_breakages` were open then."""
+    reverts = list(reverts_in(timeline, since))
+    timeline.reverts += reverts
+    before = {breakage.id: breakage for breakage in open_breakages}
+    spans = follow((rewound(breakage.episode, since) for breakage in open_breakages), timeline, since)
+    judged = (_judged(span, before.get(span.id), timeline, since) for span in spans)
     return reverts, [breakage for breakage in judged if breakage != before.get(breakage.id)]
 
 
-def _judged(
-    episode: FailureSpan, before: Breakage | None, history: CheckoutTimeline, since: float
-) -> Breakage:
-    latest = episode.green or episode.latest
-    is_checked = any(run.origin.at >= since for run in history.stashed_runs(episode))
-    if before and episode == before.episode and latest.origin.at < since and not is_checked:
+def _judged(span: FailureSpan, before: Breakage | None, timeline: CheckoutTimeline, since: float) -> Breakage:
+    latest = span.green or span.latest
+    is_checked = any(run.origin.at >= since for run in timeline.stashed_runs(span))
+    if before and span == before.episode and latest.origin.at < since and not is_checked:
         return before
-    if before and not history.reaches(episode.red.origin, latest.origin):
+    if before and not timeline.reaches(span.red.origin, latest.origin):
         blame = before.found
     else:
-        blame = blame_for(episode, repair_of(episode, history, is_blamed=False).fixes, history)
-    return Breakage(episode, blame, repair_of(episode, history, is_blamed=blame.verdict.blames))
+        blame = blame_for(span, repair_of(span, timeline, is_blamed=False).fixes, timeline)
+    return Breakage(span, blame, repair_of(span, timeline, is_blamed=blame.verdict.blames))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from anna_tui.display import plural
 from anna_tui.memory.blame.evidence import files_in
-from anna_tui.memory.blame.other_causes import excuse_for
+from anna_tui.memory.blame.other_causes import other_cause
 from anna_tui.memory.blame.suspects import MOST_FAILURES, Suspect, author_of, rank, writers_of
-from anna_tui.memory.blame.timeline import CheckoutTimeline, sighting_of
+from anna_tui.memory.blame.timeline import CheckoutTimeline, run_ref
 from anna_tui.memory.text.diffs import is_same_file, is_test_file
 from anna_tui.model.breakages import Blame, EditRef, FailureSpan, Verdict
 from anna_tui.model.changes import ChangeKind
@@ -20,39 +20,39 @@ _FAR_BEHIND = 0.3
 _STALE_SECONDS = 7 * 86_400
 
 
-def blame_for(episode: FailureSpan, fixes: Sequence[EditRef], history: CheckoutTimeline) -> Blame:
-    red, failures = episode.red.origin, _named(episode, history)[:MOST_FAILURES]
-    greens = [history.last_green(failure, episode.scope, red) for failure in failures]
+def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTimeline) -> Blame:
+    red, failures = span.red.origin, _named(span, timeline)[:MOST_FAILURES]
+    greens = [timeline.last_green(failure, span.scope, red) for failure in failures]
     green = max(filter(None, greens), key=lambda run: run.origin, default=None)
-    candidates = _candidates(episode, green, history)
-    mending = {each.edit_id for each in fixes}
+    candidates = _candidates(span, green, timeline)
+    fix_ids = {each.edit_id for each in fixes}
     ranked = rank(
-        [*episode.failures[:MOST_FAILURES], *_seen_again(episode, history)],
+        [*span.failures[:MOST_FAILURES], *_seen_again(span, timeline)],
         candidates,
-        [edit for edit in history.edits if edit.id in mending],
-        history,
+        [edit for edit in timeline.edits if edit.id in fix_ids],
+        timeline,
     )
-    last_green = sighting_of(green) if green else None
-    if excuse := excuse_for(episode, green, ranked, history):
-        return Blame(*excuse, last_green=last_green)
-    if author := _author(episode, ranked, history):
+    last_green = run_ref(green) if green else None
+    if cause := other_cause(span, green, ranked, timeline):
+        return Blame(*cause, last_green=last_green)
+    if author := _author(span, ranked, timeline):
         evidence = (
             "It added the test."
             if any(each.name for each in failures)
             else "It added tests where the failure is."
         )
-        others = _cited(
+        others = _refs(
             [
                 each
                 for each in ranked
                 if each.is_direct and not is_test_file(each.edit.file) and each.edit is not author
             ]
         )
-        because = "The test is new, and has yet to pass." if not episode.green else "The test was new."
+        because = "The test is new, and has yet to pass." if not span.green else "The test was new."
         return Blame(Verdict.NEW_TEST, because, (EditRef.of(author, (evidence,)), *others)[:_MOST_SUSPECTS])
-    stash_cleared = _passed_stashed(episode, history)
-    if suspects := _implicated(red, green or stash_cleared, ranked, history):
-        victim = next(map(EditRef.of, writers_of(failures[0], suspects[0].origin, history)), None)
+    stash_cleared = _passed_stashed(span, timeline)
+    if suspects := _implicated(red, green or stash_cleared, ranked, timeline):
+        victim = next(map(EditRef.of, writers_of(failures[0], suspects[0].origin, timeline)), None)
         if green:
             because = (
                 f"It had passed, and {plural(len(candidates), 'edit')} came between then and the red run."
@@ -62,48 +62,50 @@ def blame_for(episode: FailureSpan, fixes: Sequence[EditRef], history: CheckoutT
         else:
             because = "No earlier run covered it, but the evidence points to an edit."
         return Blame(Verdict.BROKE, because, suspects, last_green, victim)
-    earlier = [edit.origin for edit in history.changes_between(None, red)] + ([green.origin] if green else [])
-    if not any(history.is_one_sitting(each, red) for each in earlier) and failures != [Failure()]:
+    earlier = [edit.origin for edit in timeline.changes_between(None, red)] + (
+        [green.origin] if green else []
+    )
+    if not any(timeline.same_activity_window(each, red) for each in earlier) and failures != [Failure()]:
         return Blame(
             Verdict.ALREADY_FAILING, "It failed before the session had changed any code.", (), last_green
         )
     return Blame(Verdict.UNKNOWN, "Nothing on record ties it to an edit.", (), last_green)
 
 
-def _seen_again(episode: FailureSpan, history: CheckoutTimeline) -> list[Failure]:
-    """An agent that cut the output short often runs the tests again at once, to read the rest."""
+def _seen_again(span: FailureSpan, timeline: CheckoutTimeline) -> list[Failure]:
+    """The same failures in reruns with no edit in between, as when an agent had cut the output short."""
     return [
         failure
-        for run in history.reruns_of(episode)
-        if not history.edits_between(episode.red.origin, run.origin)
+        for run in timeline.reruns_of(span)
+        if not timeline.edits_between(span.red.origin, run.origin)
         for failure in run.report.failures
-        if failure.name in episode.tests or not episode.tests
+        if failure.name in span.tests or not span.tests
     ]
 
 
-def _named(episode: FailureSpan, history: CheckoutTimeline) -> list[Failure]:
-    """Its failures, which a rerun may have had to name."""
-    is_cut = episode.failures == (Failure(),)
-    later = [each for each in _seen_again(episode, history) if each.name] if is_cut else []
-    return later or list(episode.failures)
+def _named(span: FailureSpan, timeline: CheckoutTimeline) -> list[Failure]:
+    """The span's failures, with names from a rerun if the first run's output had lost them."""
+    is_cut = span.failures == (Failure(),)
+    later = [each for each in _seen_again(span, timeline) if each.name] if is_cut else []
+    return later or list(span.failures)
 
 
-def _passed_stashed(episode: FailureSpan, history: CheckoutTimeline) -> SuiteRun | None:
-    runs = history.stashed_runs(episode) if episode.tests else []
-    return next((run for run in runs if shows_passing(run.report, episode.failures[0], episode.scope)), None)
+def _passed_stashed(span: FailureSpan, timeline: CheckoutTimeline) -> SuiteRun | None:
+    runs = timeline.stashed_runs(span) if span.tests else []
+    return next((run for run in runs if shows_passing(run.report, span.failures[0], span.scope)), None)
 
 
-def _candidates(episode: FailureSpan, green: SuiteRun | None, history: CheckoutTimeline) -> list[Edit]:
-    red = episode.red.origin
-    edits = history.edits_between(green.origin if green else None, red)
+def _candidates(span: FailureSpan, green: SuiteRun | None, timeline: CheckoutTimeline) -> list[Edit]:
+    red = span.red.origin
+    edits = timeline.edits_between(green.origin if green else None, red)
     by_id = {edit.id: edit for edit in edits}
     cancelled = set()
-    for revert in history.reverts:
+    for revert in timeline.reverts:
         if (undone := by_id.get(revert.edit_id)) and (undoer := by_id.get(revert.by_edit_id)):
             cancelled.add(undone.id)
             # A patch can take back one edit and make another.
-            if undoer.change.way is not ChangeKind.MODIFY or history.diff(undoer).only_undoes(
-                history.diff(undone)
+            if undoer.change.way is not ChangeKind.MODIFY or timeline.diff(undoer).only_undoes(
+                timeline.diff(undone)
             ):
                 cancelled.add(undoer.id)
     return [
@@ -115,49 +117,51 @@ def _candidates(episode: FailureSpan, green: SuiteRun | None, history: CheckoutT
     ]
 
 
-def _author(episode: FailureSpan, ranked: list[Suspect], history: CheckoutTimeline) -> Edit | None:
-    failures = _named(episode, history)[:MOST_FAILURES]
+def _author(span: FailureSpan, ranked: list[Suspect], timeline: CheckoutTimeline) -> Edit | None:
+    failures = _named(span, timeline)[:MOST_FAILURES]
     for failure in failures:
-        if author := author_of(failure, episode.scope, episode.red.origin, history):
+        if author := author_of(failure, span.scope, span.red.origin, timeline):
             return author
     if not ranked or any(failure.name for failure in failures):
         return None
     # Without a name there is only the place: the best suspect is in the very file that fails, with new tests.
-    best, files = ranked[0].edit, files_in([*failures, *_seen_again(episode, history)])
-    if not history.diff(best).is_of_tests or (files and not any(is_same_file(best.file, f) for f in files)):
+    best, files = ranked[0].edit, files_in([*failures, *_seen_again(span, timeline)])
+    if not timeline.diff(best).is_of_tests or (files and not any(is_same_file(best.file, f) for f in files)):
         return None
     beside = [
         each.edit for each in ranked if each.edit is best or (each.edit.file == best.file and each.is_direct)
     ]
-    return next((edit for edit in beside if history.diff(edit).adds_a_test), None)
+    return next((edit for edit in beside if timeline.diff(edit).adds_a_test), None)
 
 
 def _implicated(
-    red: Origin, green: SuiteRun | None, ranked: list[Suspect], history: CheckoutTimeline
+    red: Origin, green: SuiteRun | None, ranked: list[Suspect], timeline: CheckoutTimeline
 ) -> tuple[EditRef, ...]:
-    """Once a test is known to have passed, being the change since is evidence too."""
-    real = [suspect for suspect in ranked if not history.diff(suspect.edit).is_cosmetic or suspect.is_direct]
+    """The suspects worth naming. Once a test is known to have passed, being a change since is evidence."""
+    real = [suspect for suspect in ranked if not timeline.diff(suspect.edit).is_cosmetic or suspect.is_direct]
     if not green:
-        return _cited([each for each in real if _stands_alone(each, red, history)])
-    with_clues = [suspect for suspect in real if suspect.clues]
-    # Between two sittings the user may have changed anything, so there it takes a clue.
-    suspects = with_clues or (real if history.is_one_sitting(green.origin, red) else [])
+        return _refs([each for each in real if _is_enough_without_green(each, red, timeline)])
+    with_evidence = [suspect for suspect in real if suspect.evidence]
+    # During a pause the user may have changed anything, so across one it takes evidence.
+    suspects = with_evidence or (real if timeline.same_activity_window(green.origin, red) else [])
     timing = (
         "It is the only change to code" if len(real) == 1 else f"It is one of {len(real)} changes to code"
     )
-    return _cited(suspects, f"{timing} since the last green run.")
+    return _refs(suspects, f"{timing} since the last green run.")
 
 
-def _stands_alone(suspect: Suspect, red: Origin, history: CheckoutTimeline) -> bool:
-    """Whether the case against it holds although the test is not known to have passed."""
-    has_clue = any(not clue.vague for clue in suspect.clues)
-    is_near = has_clue and suspect.score >= _ENOUGH and history.is_one_sitting(suspect.edit.origin, red)
-    return not suspect.is_aside and (suspect.is_direct or is_near)
+def _is_enough_without_green(suspect: Suspect, red: Origin, timeline: CheckoutTimeline) -> bool:
+    """Whether the evidence against an edit holds although the test is not known to have passed."""
+    has_evidence = any(not each.vague for each in suspect.evidence)
+    is_near = (
+        has_evidence and suspect.score >= _ENOUGH and timeline.same_activity_window(suspect.edit.origin, red)
+    )
+    return not suspect.is_about_other_tests and (suspect.is_direct or is_near)
 
 
-def _cited(suspects: list[Suspect], *more: str) -> tuple[EditRef, ...]:
+def _refs(suspects: list[Suspect], *more: str) -> tuple[EditRef, ...]:
     return tuple(
-        EditRef.of(suspect.edit, (*(clue.evidence for clue in suspect.clues[:3]), *more))
+        EditRef.of(suspect.edit, (*(each.text for each in suspect.evidence[:3]), *more))
         for suspect in suspects[:_MOST_SUSPECTS]
         if suspect.score >= _FAR_BEHIND * suspects[0].score
     )

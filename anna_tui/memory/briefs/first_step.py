@@ -29,20 +29,21 @@ def _steps(
                 f"Look at the edit to {culprit.file} at turn {culprit.origin.turn}:"
                 f" it is the first suspect for {phrases.what_failed(breakage)}, which still fails."
             )
-    stories = [story for match in related for story in match.outcomes]
-    for story in stories:
-        if story.outcome.is_warning:
-            yield f"Read {story.edit.id} before editing {story.edit.file}: {phrases.consequences(story)}."
-    files = {*(task.files if task else ()), *(story.edit.file for story in stories)}
+    outcomes = [outcome for match in related for outcome in match.outcomes]
+    for outcome in outcomes:
+        if outcome.outcome.is_warning:
+            edit = outcome.edit
+            yield f"Read {edit.id} before editing {edit.file}: {phrases.consequences(outcome)}."
+    files = {*(task.files if task else ()), *(outcome.edit.file for outcome in outcomes)}
     for pattern in patterns:
         if pattern.kind is PatternKind.BREAKING and pattern.file in files:
             tests = phrases.listed(map(phrases.short_name, pattern.tests))
             yield f"Run {tests} after any edit to {pattern.file}."
     if task and task.untested:
         yield "Run the tests: the latest edits have not been tested."
-    for story in stories:
-        if story.outcome in (Outcome.FIXED, Outcome.PASSED):
-            edit = story.edit
-            yield f"Start from {edit.id}, a similar edit to {edit.file}: {phrases.consequences(story)}."
+    for outcome in outcomes:
+        if outcome.outcome in (Outcome.FIXED, Outcome.PASSED):
+            edit = outcome.edit
+            yield f"Start from {edit.id}, a similar edit to {edit.file}: {phrases.consequences(outcome)}."
     if task and not task.runs and not task.edits:
         yield "Run the tests before any edit, so that an old failure can be told from a new one."

@@ -31,6 +31,6 @@ def _flat(line: str) -> str:
 
 
 def _without_secrets(line: str) -> str:
-    """The whole word goes, or a model would take the rest of a URL or an assignment for the real one."""
+    """Removes each word with a placeholder in it, or a model would take the rest for the real value."""
     marked, count = _PLACEHOLDER.subn("\0", line)
     return _WORD.sub(lambda word: "…" if "\0" in word[0] else word[0], marked) if count else line

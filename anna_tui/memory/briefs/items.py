@@ -41,7 +41,7 @@ def tokens_in(text: str) -> int:
 
 
 def fitting(items: Iterable[Item], given: Container[str], *, after_compaction: bool) -> list[Item]:
-    """In order, those that are new to the context and have room in the frame."""
+    """The items that are new to the context and have room in the frame, in order."""
     tokens, most = (
         (MOST_TOKENS_AFTER_COMPACTION, math.inf) if after_compaction else (MOST_TOKENS, _MOST_ITEMS)
     )
@@ -63,7 +63,7 @@ def without(brief: Brief, keys: Container[str]) -> Brief | None:
 
 
 def quotable(text: str) -> str:
-    """All of it, spelled as a brief would quote it."""
+    """The whole text, spelled as a brief would quote it."""
     return phrases.quoted(text, len(text) + 1)
 
 
@@ -72,7 +72,7 @@ def quotes_from(item: Item, quotables: Sequence[str]) -> bool:
 
 
 def mentions_in(prompt: str) -> list[str]:
-    """The file names and identifiers in it. A pasted log names many files, and is about none of them."""
+    """The file names and identifiers in a prompt. A pasted log names many files, and is about none."""
     words = dict.fromkeys(word.strip(".-") for word in _MENTION.findall(prompt[:4_000]))
     files = [word for word in words if _FILE_NAME.search(word)]
     names = [word for word in words if word not in files and looks_like_code(word)]
@@ -80,12 +80,12 @@ def mentions_in(prompt: str) -> list[str]:
 
 
 def is_request_for_work(prompt: str) -> bool:
-    """Talk about the work shares words with any earlier task."""
+    """Whether a prompt asks for a change. Mere talk about the work shares words with any earlier task."""
     return len(prompt) <= _LONGEST_REQUEST and intent_of(prompt) in _CHANGING
 
 
 def has_news(breakage: Breakage, session_id: str) -> bool:
-    """The news is that it had passed. An agent that has just edited the test needs no pointer to that."""
+    """Whether the agent needs telling that the test had passed. It does not if it edited that test."""
     culprit = breakage.culprit
     is_own_test = culprit and culprit.origin.session_id == session_id and is_test_file(culprit.file)
     return bool(culprit and breakage.found.last_green and not is_own_test)
@@ -97,17 +97,17 @@ def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
 
 
 def is_worth_a_brief(breakage: Breakage) -> bool:
-    """The next build shows a compiler's error as well as any memory could."""
-    episode = breakage.episode
+    """Whether it is a failing test of the code. The next build shows a compiler's error anyway."""
+    span = breakage.episode
     return (
-        bool(episode.tests)
+        bool(span.tests)
         and breakage.verdict is not Verdict.ENVIRONMENT
-        and episode.scope.status is RunStatus.FAILED
+        and span.scope.status is RunStatus.FAILED
     )
 
 
-def is_mistake(story: EditOutcome) -> bool:
-    return bool(_blamed(story) or (story.reverted and story.edit.change.way is ChangeKind.MODIFY))
+def is_mistake(outcome: EditOutcome) -> bool:
+    return bool(_blamed(outcome) or (outcome.reverted and outcome.edit.change.way is ChangeKind.MODIFY))
 
 
 def still_failing(breakage: Breakage) -> Item:
@@ -122,7 +122,7 @@ def still_failing(breakage: Breakage) -> Item:
 
 
 def turned_red(breakage: Breakage) -> Item:
-    """For the agent that has the failure in front of it."""
+    """The item for an agent that has the failure in front of it."""
     green, red = breakage.found.last_green, breakage.episode.red.origin
     text = f"{_lead(breakage.id, red)} {phrases.what_failed(breakage, 2)}"
     if green:
@@ -152,18 +152,19 @@ def once_broken(breakage: Breakage) -> Item:
     return _item(breakage, text)
 
 
-def tried(story: EditOutcome) -> Item:
-    edit = story.edit
-    asked = f" for the request {_quoted(story.request)}" * bool(story.request)
-    text = f"{_lead(edit.id, edit.origin)} {_edit(EditRef.of(edit), with_id=False)}{asked}: {_outcome(story)}"
-    blamed = _blamed(story)
+def tried(outcome: EditOutcome) -> Item:
+    edit = outcome.edit
+    asked = f" for the request {_quoted(outcome.request)}" if outcome.request else ""
+    made = _edit(EditRef.of(edit), with_id=False)
+    text = f"{_lead(edit.id, edit.origin)} {made}{asked}: {_what_followed(outcome)}"
+    blamed = _blamed(outcome)
     return _item(blamed, text) if blamed else Item(edit.id, text, edit.id)
 
 
-def repeated(story: EditOutcome) -> Item:
-    edit, blamed = story.edit, _blamed(story)
+def repeated(outcome: EditOutcome) -> Item:
+    edit, blamed = outcome.edit, _blamed(outcome)
     text = f"{_lead(edit.id, edit.origin)} the change just made to {edit.file} was made before."
-    text += f" That time: {_outcome(story)}"
+    text += f" That time: {_what_followed(outcome)}"
     if blamed:
         text += f" The failure is recorded as [{blamed.id}].{_own_lesson(blamed)}"
     return Item(f"repeat {edit.id}", text, edit.id, edit.file, blamed.episode.tests[0] if blamed else None)
@@ -176,20 +177,20 @@ def recurring(pattern: Pattern) -> Item:
     return Item(pattern.text, text, pattern.tally.examples[0], pattern.file, pattern.tests[0])
 
 
-def _blamed(story: EditOutcome) -> Breakage | None:
+def _blamed(outcome: EditOutcome) -> Breakage | None:
     broken = (
-        each for role, each in story.parts if role is EditRole.CULPRIT and each.verdict is Verdict.BROKE
+        each for role, each in outcome.parts if role is EditRole.CULPRIT and each.verdict is Verdict.BROKE
     )
     return next(filter(is_worth_a_brief, broken), None)
 
 
-def _outcome(story: EditOutcome) -> str:
-    why = story.reverted.reason if story.reverted else ""
-    return phrases.consequences(story) + f" ({_quoted(why)})" * bool(why) + "."
+def _what_followed(outcome: EditOutcome) -> str:
+    why = outcome.reverted.reason if outcome.reverted else ""
+    return phrases.consequences(outcome) + (f" ({_quoted(why)})." if why else ".")
 
 
 def _item(breakage: Breakage, text: str) -> Item:
-    """By its test and its cause, since a breakage that is ahead of the store may get another id."""
+    """An item keyed by test and cause, since a breakage that is not stored yet may get another id."""
     test, culprit = breakage.episode.tests[0], breakage.culprit
     key = f"{min(breakage.episode.tests)} {culprit.file if culprit else ''}"
     return Item(key, text, breakage.id, culprit.file if culprit else None, test)
@@ -199,9 +200,10 @@ def _lead(id: str, origin: Origin) -> str:
     return f"[{id}] {day(origin.at)}, {origin.agent}:"
 
 
-def _edit(cited: EditRef, *, with_id: bool = True) -> str:
-    reason = f", made for the reason {_quoted(cited.reason)}" * bool(cited.reason)
-    return f"an edit to {cited.file}" + f" [{cited.edit_id}]" * with_id + reason
+def _edit(edit: EditRef, *, with_id: bool = True) -> str:
+    reason = f", made for the reason {_quoted(edit.reason)}" if edit.reason else ""
+    edit_id = f" [{edit.edit_id}]" if with_id else ""
+    return f"an edit to {edit.file}{edit_id}{reason}"
 
 
 def _attempts(breakage: Breakage) -> str:

@@ -25,7 +25,7 @@ def item_of(decision: Decision) -> Item:
 def summary_of(decision: Decision) -> Item:
     details = decision.details
     if isinstance(details, TaskDetails):
-        changed = f"changed {listed(map(posixpath.basename, details.files))}; " * bool(details.files)
+        changed = f"changed {listed(map(posixpath.basename, details.files))}; " if details.files else ""
         text = f"{quoted(details.request, _SUMMARY - 20)}: {changed}{OUTCOMES[details.outcome]}"
     elif isinstance(details, RoutingDetails) and details.steps:
         text = f"a {details.choice}, starting {quoted(details.steps[0], _SUMMARY - 10)}"
@@ -42,29 +42,29 @@ def _item(decision: Decision, text: str) -> Item:
 
 
 def _said(decision: Decision) -> str:
-    """Anna's own sentences already have their quotations marked."""
+    """The decision's text, quoted unless it is anna's own, whose quotations are already marked."""
     return decision.text if decision.details else quoted(decision.text, len(decision.text))
 
 
 def _particulars(decision: Decision) -> list[str]:
     match details := decision.details:
         case RoutingDetails():
-            told = {
+            facts = {
                 "Steps": "; ".join(quoted(step, 80) for step in details.steps[:8]),
                 "Considered": listed((quoted(each, 100) for each in details.alternatives), 2),
             }
         case TaskDetails():
-            told = {
+            facts = {
                 "Approach": details.approach and quoted(details.approach, 200),
                 "Tests written": listed(details.tests_written, 2),
             }
         case ErrorDetails():
             steps = list(dict.fromkeys(reversed(details.recovery_steps)))[: 1 if details.resolution else 2]
             label = "Ended by" if details.resolution else "Tried in vain"
-            told = {"Likely cause": details.root_cause or "", label: "; ".join(reversed(steps))}
+            facts = {"Likely cause": details.root_cause or "", label: "; ".join(reversed(steps))}
         case _:
-            told = {}
-    return [f"{label}: {text}" for label, text in told.items() if text]
+            facts = {}
+    return [f"{label}: {text}" for label, text in facts.items() if text]
 
 
 def _sentence(text: str) -> str:

@@ -28,10 +28,10 @@ class CriticalLost(Exception):
 
 
 def carry(decisions: Sequence[Decision], budget: int, now: float) -> Carried:
-    """Each threshold is tested on what the one before it has left."""
+    """Fits decisions into a budget. Each threshold is tested on what the one before it has left."""
     ranked = sorted(decisions, key=_rank)
     items = {each.id: item_of(each) for each in ranked}
-    fates = dict.fromkeys(items, AuditAction.CARRIED)
+    treatments = dict.fromkeys(items, AuditAction.CARRIED)
 
     def reaches(share: float) -> bool:
         return sum(map(cost_of, items.values())) >= share * budget
@@ -39,7 +39,7 @@ def carry(decisions: Sequence[Decision], budget: int, now: float) -> Carried:
     def summarise(chosen: list[Decision]) -> None:
         for each in chosen:
             if cost_of(summary := summary_of(each)) < cost_of(items[each.id]):
-                items[each.id], fates[each.id] = summary, AuditAction.SUMMARISED
+                items[each.id], treatments[each.id] = summary, AuditAction.SUMMARISED
 
     if reaches(_SUMMARISE_LOW):
         summarise([each for each in ranked if each.priority is Priority.LOW and now - each.at > _OLD_LOW])
@@ -47,31 +47,31 @@ def carry(decisions: Sequence[Decision], budget: int, now: float) -> Carried:
         for each in ranked:
             if each.priority is Priority.MEDIUM and now - each.at > _OLD_MEDIUM:
                 del items[each.id]
-                fates[each.id] = AuditAction.ARCHIVED
+                treatments[each.id] = AuditAction.ARCHIVED
     if reaches(_ONLY_CRITICAL):
         summarise([each for each in ranked if each.id in items and each.priority is not Priority.CRITICAL])
     fitting, overflow = _fit(list(items.values()), budget)
-    carried = Carried(fitting, fates | dict.fromkeys(overflow, AuditAction.LISTED))
+    carried = Carried(fitting, treatments | dict.fromkeys(overflow, AuditAction.LISTED))
     verify(decisions, carried)
     return carried
 
 
 def verify(decisions: Sequence[Decision], carried: Carried) -> None:
-    """A critical decision is there word for word, or else is left for the agent to fetch."""
+    """Raises unless each critical decision is there word for word, or is listed for the agent to fetch."""
     for each in decisions:
-        fate = carried.treatments.get(each.id)
-        is_whole = fate is AuditAction.CARRIED and item_of(each) in carried.items
-        if each.priority is Priority.CRITICAL and not (is_whole or fate is AuditAction.LISTED):
+        treatment = carried.treatments.get(each.id)
+        is_whole = treatment is AuditAction.CARRIED and item_of(each) in carried.items
+        if each.priority is Priority.CRITICAL and not (is_whole or treatment is AuditAction.LISTED):
             raise CriticalLost(each.id)
 
 
 def cost_of(item: Item) -> int:
-    """As it is sent, and rounded up, so that the parts never add up to less than the whole."""
+    """An item's tokens as it is sent, rounded up so that the parts never add up to less than the whole."""
     return tokens_in(printable(f"- {item.text}\n")) + 1
 
 
 def _rank(decision: Decision) -> tuple[int, bool, bool, float]:
-    """Within a priority: rules, then what is unresolved, then the newest."""
+    """The order: by priority, then rules, then what is unresolved, then the newest."""
     is_settled = isinstance(decision.details, ErrorDetails) and bool(decision.details.resolution)
     return _RANKS[decision.priority], decision.type is not DecisionType.RULE, is_settled, -decision.at
 
@@ -94,10 +94,10 @@ def _fit(items: list[Item], budget: int) -> tuple[list[Item], list[str]]:
     while named < len(overflow) and cost_of(_overflow(overflow, named + 1)) <= room:
         named += 1
     last = _overflow(overflow, named)
-    return fitting + [last] * (cost_of(last) <= room), overflow
+    return [*fitting, last] if cost_of(last) <= room else fitting, overflow
 
 
 def _overflow(ids: list[str], named: int) -> Item:
-    more = [f"{len(ids) - named} more in `anna decisions`"] * (named < len(ids))
+    more = [f"{len(ids) - named} more in `anna decisions`"] if named < len(ids) else []
     text = f"Decisions with no room here: {', '.join([*ids[:named], *more])}."
     return Item(text, text)

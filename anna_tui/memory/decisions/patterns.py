@@ -25,7 +25,7 @@ class RoutingCase(Struct, frozen=True):
 
 
 def routing_patterns(cases: Iterable[RoutingCase]) -> Iterator[Pattern]:
-    """`cases` are newest first."""
+    """The choices that mostly succeed or mostly fail for an intent. `cases` are newest first."""
     groups: dict[tuple[str, str], dict[bool, list[str]]] = defaultdict(lambda: {True: [], False: []})
     for case in cases:
         if case.intent != Intent.UNKNOWN and (succeeded := _succeeded(case)) is not None:
@@ -42,7 +42,7 @@ def routing_patterns(cases: Iterable[RoutingCase]) -> Iterator[Pattern]:
 
 
 def _succeeded(case: RoutingCase) -> bool | None:
-    """Untested changes show nothing either way, and nor do mere words where a change was asked for."""
+    """Whether a choice worked. None for untested changes, or mere words where a change was asked for."""
     if case.outcome is TaskOutcome.ANSWERED:
         return case.intent in _ASK_FOR_WORDS or None
     return None if case.outcome is TaskOutcome.UNTESTED else case.outcome is TaskOutcome.PASSED

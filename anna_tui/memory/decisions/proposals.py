@@ -6,10 +6,10 @@ from anna_tui.model.decisions import DecisionType, Draft
 from anna_tui.redact import PLACEHOLDER_START
 
 LONGEST_MESSAGE = 4_000
-"""Characters. Anything longer was pasted, not said."""
+"""In characters. A longer message was pasted, and proposes no rule."""
 _SHORTEST, _LONGEST, _MOST = 3, 50, 3  # words, words, proposals
 _OPENING = r"^(?:(?:and|also|but|ok|okay|no|oh|please|remember(?: to)?|note|important|rule)\b[,:!]? ){0,3}"
-_STANDING = re.compile(
+_GENERAL_RULE = re.compile(
     rf"{_OPENING}(?:never(?! mind)|always|(?:don['’]?t|do not) ever|rule:|remember:) "  # noqa: RUF001
     r"(?!\w+[^e]ed\b|\w+[^su]s\b)"  # "always fails" and "never worked" are complaints
     r"|\b(?:you|we) (?:(?:should|must) (?:never|always)|(?:never|always) (?:use|want))\b"
@@ -27,31 +27,31 @@ _LASTING_BAN = re.compile(
     r"|(?:directly|straight) (?:to|on|into) (?:main|master)|(?:to|on) (?:main|master) directly)\b",
     re.IGNORECASE,
 )
-_CLUES = re.compile(r"ever|always|rule|remember|now on|forward|future|in this|don.?t|do not")
-_PASSING = re.compile(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
+_RULE_WORDS = re.compile(r"ever|always|rule|remember|now on|forward|future|in this|don.?t|do not")
+_TEMPORARY = re.compile(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
 _WORD = re.compile(r"\w+")
 
 
 def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[Draft]:
-    if not _CLUES.search(message.lower()):
+    if not _RULE_WORDS.search(message.lower()):
         return []
     return [
         Draft(gist_of(sentence), DecisionType.RULE, session_id, at, block_id, sentence)
         for sentence in _sentences(message)
         if _SHORTEST <= len(sentence.split()) <= _LONGEST
-        and (_STANDING.search(sentence) or _LASTING_BAN.search(sentence))
-        and not _PASSING.search(sentence)
+        and (_GENERAL_RULE.search(sentence) or _LASTING_BAN.search(sentence))
+        and not _TEMPORARY.search(sentence)
         and PLACEHOLDER_START not in sentence  # it could never be confirmed
     ][:_MOST]
 
 
 def _sentences(message: str) -> list[str]:
-    """Of its prose. A user, unlike a model, often begins one in lower case."""
+    """The sentences of a message's prose. A user, unlike a model, often begins one in lower case."""
     prose = "\n".join(message.split("```")[::2]).replace("**", "")
     return [each.strip("#*- \t\r") for each in _SENTENCE_END.split(prose)]
 
 
 def gist_of(sentence: str) -> str:
-    """The same for a rule however it is capitalised or punctuated."""
+    """A rule's words, the same however it is capitalised or punctuated."""
     return " ".join(_WORD.findall(sentence.casefold()))

@@ -31,11 +31,11 @@ class LastWord(Struct, frozen=True):
     reply: str | None
     """Its text, if the agent had the last word."""
     first_call_id: str | None
-    """Of that work."""
+    """The first call of the request's work."""
 
     @property
     def closes(self) -> bool:
-        """A transcript can show the words that announce a call before it shows the call."""
+        """Whether it ends the work. A transcript can show the words that announce a call before the call."""
         return self.reply is not None and not self.reply.rstrip().endswith(":")
 
 
@@ -50,11 +50,11 @@ class Touch(Struct, frozen=True):
 def draft_of(task: Task, last: LastWord, edits: Sequence[Touch], parent_id: str | None) -> Draft:
     outcome = _outcome(task, last)
     approach = _opening_of(last.reply or "") or next((each.reason for each in edits if each.reason), "")
-    changed = f"changed {listed(task.files, 2)}; " * bool(task.files)
-    ties = [PendingLink(task.id, Relation.IMPLEMENTS, True), PendingLink(task.id, Relation.FIXES, True)]
-    ties += [PendingLink(task.id, Relation.CAUSED_BY, False), PendingLink(task.id, Relation.AROSE_IN, False)]
+    changed = f"changed {listed(task.files, 2)}; " if task.files else ""
+    links = [PendingLink(task.id, Relation.IMPLEMENTS, True), PendingLink(task.id, Relation.FIXES, True)]
+    links += [PendingLink(task.id, Relation.CAUSED_BY, False), PendingLink(task.id, Relation.AROSE_IN, False)]
     if parent_id:
-        ties.append(PendingLink(handover(parent_id, task.request), Relation.DELEGATED_BY, True))
+        links.append(PendingLink(handover(parent_id, task.request), Relation.DELEGATED_BY, True))
     return Draft(
         task.id if parent_id else call_name(last.first_call_id, task.id),  # a sub-agent may make no call
         DecisionType.TASK,
@@ -63,7 +63,7 @@ def draft_of(task: Task, last: LastWord, edits: Sequence[Touch], parent_id: str 
         last.block_id,
         f"{quoted(task.request, 100)}: {changed}{OUTCOMES[outcome]}",
         TaskDetails(task.request, approach, task.files, _tests_written(edits), outcome),
-        tuple(ties),
+        tuple(links),
     )
 
 
@@ -76,18 +76,18 @@ def _outcome(task: Task, last: LastWord) -> TaskOutcome:
 
 
 def _opening_of(reply: str) -> str:
-    """An agent's closing words begin with what it did, after a "Done!" or a heading."""
-    told = ""
+    """The start of a closing reply, where an agent says what it did, after any "Done!" or heading."""
+    opening = ""
     for sentence in sentences_of(reply[:2_000]):
-        if told and len(told) + len(sentence) > _LONGEST_APPROACH:
+        if opening and len(opening) + len(sentence) > _LONGEST_APPROACH:
             break
         if len(sentence.split()) >= _LEAST_WORDS and sentence[0] != "|" and sentence[-1] != ":":
-            told += f" {sentence}" + "." * (sentence[-1] not in ".!?)")
-    return one_line(told, _LONGEST_APPROACH)
+            opening += f" {sentence}" if sentence[-1] in ".!?)" else f" {sentence}."
+    return one_line(opening, _LONGEST_APPROACH)
 
 
 def _tests_written(edits: Sequence[Touch]) -> tuple[str, ...]:
-    """A test that was only moved or altered is also among the lines removed."""
+    """The names of the tests that the edits added, and did not merely move or alter."""
     written: dict[str, None] = {}
     for edit in edits:
         if is_test_file(edit.file):

@@ -21,23 +21,23 @@ MOST_TOKENS = 450
 
 
 def where(command: SuiteCommand) -> str:
-    return f" in {command.folder}" * bool(command.folder)
+    return f" in {command.folder}" if command.folder else ""
 
 
 def left_undone(digest: Digest) -> list[str]:
-    told = []
+    parts = []
     if steps := digest.steps_left:
-        told.append(f"{plural(len(steps), 'step')} of its plan not done: {_some(steps, 3, 90)}")
+        parts.append(f"{plural(len(steps), 'step')} of its plan not done: {_some(steps, 3, 90)}")
     if digest.cut_short:
-        told.append(f"it stopped before its reply, having last edited {digest.edited[0]}")
+        parts.append(f"it stopped before its reply, having last edited {digest.edited[0]}")
     if digest.failing:
-        told.append(f"still failing: {listed(map(short_name, digest.failing), 3)}")
-    return told
+        parts.append(f"still failing: {listed(map(short_name, digest.failing), 3)}")
+    return parts
 
 
 def unfinished_item(archive: Archive) -> Item:
     digest = archive.digest
-    asked = f" on the request {_quoted(digest.request, 110)}" * bool(digest.request)
+    asked = f" on the request {_quoted(digest.request, 110)}" if digest.request else ""
     text = f"{_lead(archive)} work{asked} was left unfinished; {'; '.join(left_undone(digest))}."
     return Item(f"unfinished {archive.session_id}", text, archive.session_id)
 
@@ -49,7 +49,7 @@ def testing_item(fact: TestingFact) -> Item:
 
 
 def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) -> list[Item]:
-    """The most needed first, as many as fit."""
+    """The items of a session's state, the most needed first, as many as fit."""
     items: list[Item] = []
     room = MOST_TOKENS
     for name, text in _state_lines(state, metadata):
@@ -63,7 +63,7 @@ def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) 
 def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tuple[str, str]]:
     slots, plan = state.slots, state.plan
     if state.request:
-        intent = f" ({state.intent})" * bool(state.intent)
+        intent = f" ({state.intent})" if state.intent else ""
         yield "request", f"The latest request{intent} was {_quoted(state.request.text, 220)}."
     if slots.constraints:
         yield "constraints", f"The user had said {_some(slots.constraints, 3, 110)}."
@@ -91,7 +91,7 @@ def _some(texts: Iterable[str], most: int, limit: int) -> str:
 
 
 def _quoted(text: str, size: int) -> str:
-    """Cut by bytes, as tokens are reckoned, so that no script crowds out the rest."""
+    """Quotes a text cut by bytes, as tokens are reckoned, so that no script crowds out the rest."""
     return quoted(text, len(text.encode(errors="replace")[:size].decode(errors="ignore")))
 
 

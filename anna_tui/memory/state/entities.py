@@ -56,7 +56,7 @@ def tests_in(text: str) -> list[str]:
 
 
 def symbols_in(text: str) -> list[str]:
-    """Of prose: in pasted output, most things that look like names are not about the work."""
+    """The identifiers in the opening prose. In pasted output, most names are not about the work."""
     spelled = (word for word in _words(text.partition("\n\n")[0][:400]) if word.isidentifier())
     return [word for word in spelled if looks_like_code(word) and not _TEST.fullmatch(word)]
 
@@ -82,5 +82,5 @@ def _words(text: str) -> list[str]:
 
 
 def _is_no_brand(word: str) -> bool:
-    """Such as Node.js."""
+    """Whether the word is not a name such as Node.js."""
     return not (word.endswith(".js") and word[:-3].isalpha() and word[:-3].istitle())

@@ -58,7 +58,7 @@ def progress_of(plan: AgentPlan) -> str:
 
 
 def testing_in(archives: Sequence[Archive]) -> list[TestingFact]:
-    """Those that most sessions lately used. `archives` has the newest first."""
+    """The test commands that most sessions lately used. `archives` has the newest first."""
     users: dict[SuiteCommand, list[Archive]] = {}
     for archive in [each for each in archives if each.digest.test_command][:_RECENT_SESSIONS]:
         if command := archive.digest.test_command:
@@ -68,7 +68,7 @@ def testing_in(archives: Sequence[Archive]) -> list[TestingFact]:
 
 
 def unfinished_in(archives: Sequence[Archive], still_red: Container[str]) -> list[Archive]:
-    """Work is taken to have been picked up once a later session in its checkout has changed its files."""
+    """The sessions that left work undone, unless a later one in the checkout has changed their files."""
     changed_later: dict[str, set[str]] = {}
     unfinished = []
     for archive in archives:

@@ -21,19 +21,19 @@ _SKIP = re.compile(
 )
 _TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$")
 _MOST_OF_IT = 0.8
-_SHORTEST_TELLING_LINE = 4
+_SHORTEST_DISTINCTIVE_LINE = 4
 _SHORTEST_PART = 5  # of a line, which is all that some edits give
 
 
 class Diff:
-    """Each view of the lines is worked out when it is first wanted."""
+    """Views of a change's lines, each worked out when it is first wanted."""
 
     def __init__(self, change: Change) -> None:
         self.change = change
 
     @cached_property
     def added(self) -> set[str]:
-        """Without their spacing, and without lines that only moved."""
+        """The added lines, without their spacing and without lines that only moved."""
         return self._lines[0] - self._lines[1]
 
     @cached_property
@@ -46,12 +46,12 @@ class Diff:
 
     @cached_property
     def changed_names(self) -> set[str]:
-        """Those that it brought in or took away."""
+        """The names that it brought in or took away."""
         return self._names[0] ^ self._names[1]
 
     @property
     def newly_mentioned(self) -> set[str]:
-        """In comments too, which is where a change to an expectation says why."""
+        """The names that it brought in, also in comments, where a change to an expectation says why."""
         return names_in("\n".join(self.added)) - names_in("\n".join(self.removed))
 
     @cached_property
@@ -78,7 +78,7 @@ class Diff:
 
     @cached_property
     def titles(self) -> set[str]:
-        """Of the tests that it added."""
+        """The titles of the tests that it added."""
         return syntax.titles_in(self._lines[0]) - syntax.titles_in(self._lines[1])
 
     @property
@@ -87,7 +87,7 @@ class Diff:
 
     @property
     def is_cosmetic(self) -> bool:
-        """It touches only prose, comments or spacing."""
+        """Whether it touches only prose, comments or spacing."""
         if self.change.way is ChangeKind.FORMAT or self.is_prose:
             return True
         return self.change.way is ChangeKind.MODIFY and _keeps_the_code(self.change)
@@ -99,13 +99,13 @@ class Diff:
 
     @cached_property
     def is_of_tests(self) -> bool:
-        """Rust keeps tests in the file that they test, so there the edit has to begin with one."""
+        """Whether it edits tests. Rust keeps them beside the code, so there it has to begin with one."""
         opening = next(iter(self._code[0]), "")
         return is_test_file(self.change.file) or syntax.opens_a_test(opening) or opening == "#[cfg(test)]"
 
     @property
     def writes_a_test(self) -> bool:
-        """Perhaps in place of another."""
+        """Whether it adds the first line of a test, perhaps in place of another."""
         return any(map(syntax.opens_a_test, self.added))
 
     @property
@@ -114,7 +114,7 @@ class Diff:
 
     @property
     def fingerprint(self) -> str | None:
-        """The same for the same change to the same file. None if its lines are unknown."""
+        """A hash that is the same for the same change to the same file. None if its lines are unknown."""
         if not (self.added or self.removed):
             return None
         return digest(self.change.file, *sorted(self.added), "", *sorted(self.removed))[:16]
@@ -122,7 +122,9 @@ class Diff:
     def undoes(self, earlier: "Diff") -> bool:
         if self.change.way is ChangeKind.DELETE:
             return earlier.change.way is ChangeKind.CREATE
-        if not telling(earlier.removed) and 2 * len(telling(self.added)) >= len(telling(earlier.added)):
+        if not distinctive(earlier.removed) and 2 * len(distinctive(self.added)) >= len(
+            distinctive(earlier.added)
+        ):
             return False  # it rewrote what the other had added
         return _mostly_within(earlier.added, self.removed, earlier.removed, self.added)
 
@@ -133,7 +135,7 @@ class Diff:
         return _mostly_within(earlier.added, self.added, earlier.removed, self.removed)
 
     def fit(self, line: str, neighbours: set[str]) -> int:
-        """0 unless it wrote the line. Then 1, and one more for each neighbour that it shows."""
+        """How surely it wrote a line: 0 if it did not, else 1 and one more for each neighbour shown."""
         if line not in self.added and not any(
             len(part) >= _SHORTEST_PART and part in line for part in self.added
         ):
@@ -142,14 +144,14 @@ class Diff:
 
     def introduces(self, title: str) -> bool:
         if title in self.change.diff:
-            return _spell(self.added, title) and not _spell(self._lines[1], title)
+            return _contain_title(self.added, title) and not _contain_title(self._lines[1], title)
         return " " in title and any(syntax.is_printed_as(written, title) for written in self.titles)
 
     def touches(self, title: str) -> bool:
-        return title in self.change.diff and _spell(set(self.change.diff.split("\n")), title)
+        return title in self.change.diff and _contain_title(set(self.change.diff.split("\n")), title)
 
     def takes_out(self, title: str) -> bool:
-        return _spell(self.removed, title) and not _spell(self._lines[0], title)
+        return _contain_title(self.removed, title) and not _contain_title(self._lines[0], title)
 
     @cached_property
     def _lines(self) -> tuple[set[str], set[str]]:
@@ -194,7 +196,10 @@ def subject_of(path: str) -> str:
 
 
 def is_same_file(path: str, spelled: str) -> bool:
-    """Tools spell a path from wherever they ran, and name TypeScript by what it was compiled to."""
+    """Whether a tool's spelling of a path means this file.
+
+    Tools spell a path from wherever they ran, and name TypeScript by what it was compiled to.
+    """
     if (
         path.endswith((".ts", ".tsx"))
         and spelled.endswith("js")
@@ -208,21 +213,21 @@ def is_within(path: str, place: str) -> bool:
     return place in (WHOLE_TREE, path) or path.startswith(f"{place}/")
 
 
-def telling(lines: set[str]) -> set[str]:
-    """Without those, such as a closing brace, that any two edits share."""
-    return {line for line in lines if len(line) >= _SHORTEST_TELLING_LINE}
+def distinctive(lines: set[str]) -> set[str]:
+    """The lines without those, such as a closing brace, that any two edits share."""
+    return {line for line in lines if len(line) >= _SHORTEST_DISTINCTIVE_LINE}
 
 
 def _mostly_within(
     added: set[str], other_added: set[str], removed: set[str], other_removed: set[str]
 ) -> bool:
-    sides = [(telling(added), other_added), (telling(removed), other_removed)]
+    sides = [(distinctive(added), other_added), (distinctive(removed), other_removed)]
     return any(lines for lines, _ in sides) and all(
         len(lines & others) >= _MOST_OF_IT * len(lines) for lines, others in sides
     )
 
 
-def _spell(lines: set[str], title: str) -> bool:
+def _contain_title(lines: set[str], title: str) -> bool:
     """Whether a line of code has the title as a whole, and not as the start of a longer one."""
     holders = [line for line in lines if title in line and not syntax.is_comment(line)] if title else []
     return any(re.search(rf"(?<!\w){re.escape(title)}(?!\w| \w{{3}})", line) for line in holders)

@@ -17,10 +17,10 @@ def outcome_of(
 ) -> EditOutcome:
     reverted = next((revert for revert in reverts if revert.edit_id == edit.id), None)
     undid = tuple(revert.edit_id for revert in reverts if revert.by_edit_id == edit.id)
-    return EditOutcome(edit, request, _outcome(parts, reverted, next_run), tuple(parts), reverted, undid)
+    return EditOutcome(edit, request, _kind(parts, reverted, next_run), tuple(parts), reverted, undid)
 
 
-def _outcome(
+def _kind(
     parts: Sequence[tuple[EditRole, Breakage]], reverted: Revert | None, next_run: RunStatus | None
 ) -> Outcome:
     roles = {role for role, _ in parts}
@@ -37,13 +37,15 @@ def _outcome(
     return Outcome.PASSED if next_run is RunStatus.PASSED else Outcome.RED
 
 
-def relations_of(story: EditOutcome) -> dict[str, list[str]]:
+def relations_of(outcome: EditOutcome) -> dict[str, list[str]]:
     """The edits whose tests it broke, whose breakages it fixed, and that were otherwise involved."""
-    broke = [b.found.victim.edit_id for role, b in story.parts if role is EditRole.CULPRIT and b.found.victim]
-    fixed = [b.culprit.edit_id for role, b in story.parts if role is EditRole.FIX and b.culprit]
-    others = [id for _, breakage in story.parts for id in breakage.roles]
-    others += [*story.undid, *([story.reverted.by_edit_id] if story.reverted else [])]
-    related = [id for id in others if id not in (story.edit.id, *broke, *fixed)]
+    broke = [
+        b.found.victim.edit_id for role, b in outcome.parts if role is EditRole.CULPRIT and b.found.victim
+    ]
+    fixed = [b.culprit.edit_id for role, b in outcome.parts if role is EditRole.FIX and b.culprit]
+    others = [id for _, breakage in outcome.parts for id in breakage.roles]
+    others += [*outcome.undid, *([outcome.reverted.by_edit_id] if outcome.reverted else [])]
+    related = [id for id in others if id not in (outcome.edit.id, *broke, *fixed)]
     return {
         name: list(dict.fromkeys(ids))
         for name, ids in {"broke": broke, "fixed": fixed, "related": related}.items()

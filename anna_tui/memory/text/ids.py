@@ -8,6 +8,6 @@ _ID_BYTES = 6
 
 
 def short_id(letter: str, *pieces: str) -> str:
-    """The letter says what kind of record it is."""
+    """An id that depends only on the pieces. The letter says what kind of record it is."""
     hashed = xxhash.xxh3_64_digest("\0".join(pieces).encode(errors="surrogatepass"))
     return f"{letter}-{base64.b32encode(hashed[:_ID_BYTES]).decode().lower()[:9]}"

@@ -21,7 +21,7 @@ class Intent(StrEnum):
 
 
 _OPENING = 600
-"""Characters. A request is made at the start; pasted material follows."""
+"""How many characters are read. A request is made at the start; pasted material follows."""
 _QUOTED = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|(?<!\S)[^\s/\\]*+[/\\]\S*|\b\w++\.\w{1,4}\b", re.DOTALL)
 _MAKE = r"(?:add(?:ing)?|write|create|generate|update|improve|extend) (?:(?!and |with |to |for )[\w-]+ ){0,3}"
 _ORDER = r"(?:^|(?<=please )|(?<=you )|(?<=can we )|(?<=could we )|(?<=let's )|(?<=lets )|(?<=[.,!] ))"
@@ -44,7 +44,7 @@ _ASKED = {
     Intent.FEATURE: r"implement(?:ing)?|add|create|introduce|(?:build|write) (?:an?|me)",
     Intent.CHANGE: rf"{_ORDER}(?:update|change|remove|delete|replace|move|upgrade|bump|switch|revert)",
 }
-_TROUBLE = re.compile(
+_COMPLAINT = re.compile(
     r"\b(?:bug|broken|broke|crash\w*|fail(?:s|ed|ing|ures?)|regression|traceback|\w*error:"
     r"|not work\w*|(?:an?|this|same|following) error)(?!\w)|n't work"
 )
@@ -62,11 +62,11 @@ def _verbs() -> re.Pattern[str]:
 def intent_of(text: str) -> Intent:
     """The first thing asked for. Without one, a complaint asks for a fix and a question for an answer."""
     words = " ".join(_QUOTED.sub("it", text[:_OPENING].lower()).split())
-    is_trouble, question = bool(_TROUBLE.search(words)), _QUESTION.match(words)
+    is_complaint, question = bool(_COMPLAINT.search(words)), _QUESTION.match(words)
     # In "How do I add a route?" nobody is told to add one.
-    start = words.find("?") + 1 if question and not is_trouble else 0
+    start = words.find("?") + 1 if question and not is_complaint else 0
     if asked := _verbs().search(words, start):
         return Intent(asked.lastgroup or "")
-    if is_trouble:
+    if is_complaint:
         return Intent.FIX
     return Intent.EXPLAIN if question else Intent.UNKNOWN

@@ -38,25 +38,25 @@ _LOCATION_ONLY = re.compile(r"#|[\w./-]+:\d+:?$")
 
 
 def short_name(test: str) -> str:
-    """Without its file and its class."""
+    """A test's name without its file and its class."""
     return one_line(_NAME_PARTS.split(test)[-1], 70)
 
 
 def listed(names: Iterable[str], most: int = 1) -> str:
     distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - most} more" * (len(distinct) > most)
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
     return ", ".join(distinct[:most]) + more
 
 
 def what_failed(breakage: Breakage, most: int = 1) -> str:
-    episode = breakage.episode
-    if episode.tests:
-        parents = [name for name in episode.tests if name.rpartition("/")[0] not in episode.tests]
+    span = breakage.episode
+    if span.tests:
+        parents = [name for name in span.tests if name.rpartition("/")[0] not in span.tests]
         return listed(map(short_name, parents), most)
-    if episode.scope.status is RunStatus.FAILED:
+    if span.scope.status is RunStatus.FAILED:
         return "a test whose name is not in the output"
-    places = [place for failure in episode.failures if (place := failure.file or failure.group)]
-    return f"the build of {listed(places)}" if places else f"the start of {episode.scope.runner}"
+    places = [place for failure in span.failures if (place := failure.file or failure.group)]
+    return f"the build of {listed(places)}" if places else f"the start of {span.scope.runner}"
 
 
 def symptom(breakage: Breakage, limit: int = 160) -> str:
@@ -64,7 +64,7 @@ def symptom(breakage: Breakage, limit: int = 160) -> str:
 
 
 def symptom_of(failure: Failure, limit: int = 160) -> str:
-    """Its first line that says something, and the next ones if it only leads up to them."""
+    """A failure's first line that says something, and the next ones if it only leads up to them."""
     lines = (line.removeprefix("E ").strip() for line in failure.text.split("\n"))
     said = [line for line in lines if line and not _LOCATION_ONLY.match(line) and not _LEGEND.match(line)]
     return one_line(" ".join(said[: 3 if said and said[0].endswith(":") else 1]), limit)
@@ -72,7 +72,7 @@ def symptom_of(failure: Failure, limit: int = 160) -> str:
 
 def status(breakage: Breakage) -> str:
     failed = len(breakage.repair.attempts)
-    attempts = f", {plural(failed, 'failed attempt')}" * bool(failed)
+    attempts = f", {plural(failed, 'failed attempt')}" if failed else ""
     if not breakage.ending:
         return f"open{attempts}"
     seconds = breakage.seconds_to_repair
@@ -80,7 +80,7 @@ def status(breakage: Breakage) -> str:
 
 
 def quoted(text: str, limit: int = 160) -> str:
-    """In marks that the text itself is not allowed."""
+    """The text in curly quotation marks. Its own become straight, so that it cannot end the quotation."""
     return f"“{one_line(text, limit).translate(_STRAIGHT_QUOTES)}”"
 
 
@@ -121,10 +121,10 @@ def _edits(edits: Iterable[EditRef]) -> str:
     )
 
 
-def consequences(story: EditOutcome) -> str:
+def consequences(outcome: EditOutcome) -> str:
     """What came of an edit, such as "broke test_add; reverted after 2m"."""
-    told = []
-    for role, breakage in story.parts:
+    parts = []
+    for role, breakage in outcome.parts:
         verb = {
             EditRole.CULPRIT: "broke" if breakage.verdict is Verdict.BROKE else "added the failing",
             EditRole.FIX: "fixed"
@@ -135,12 +135,12 @@ def consequences(story: EditOutcome) -> str:
             EditRole.ATTEMPT: "did not fix",
             EditRole.SUSPECT: "a lesser suspect for",
         }[role]
-        told.append(f"{verb} {what_failed(breakage)}")
-    if story.reverted:
-        told.append(f"reverted after {duration(story.reverted.delay)}")
-    if story.undid:
-        told.append(f"undid {listed(story.undid)}")
-    return "; ".join(told) or _NEXT_RUNS[story.outcome]
+        parts.append(f"{verb} {what_failed(breakage)}")
+    if outcome.reverted:
+        parts.append(f"reverted after {duration(outcome.reverted.delay)}")
+    if outcome.undid:
+        parts.append(f"undid {listed(outcome.undid)}")
+    return "; ".join(parts) or _NEXT_RUNS[outcome.outcome]
 
 
 def figures(pattern: Pattern) -> str:

@@ -19,7 +19,7 @@ _VAGUE = frozenset(
 
 
 def words_of_edit(edit: Edit, request: str) -> list[str]:
-    """What it can be found by."""
+    """The words by which an edit can be found."""
     change = edit.change
     lines = change.diff if change.diff.startswith("$") else "\n".join(change.added + change.removed)
     texts = {"request": request, "reason": edit.reason, "lines": lines[:_SCANNED]}
@@ -33,7 +33,7 @@ def query_words(text: str) -> list[str]:
 
 
 def best_matches(holders: Mapping[str, Sequence[int]], total: int, limit: int) -> list[tuple[int, float]]:
-    """From the edits that hold each word: the best, each with the share of the query that it matches."""
+    """The best edits, each with the share of the query that it matches. `holders` has the edits by word."""
     # A word that no edit has is as likely to be chatter as to be the point, so it weighs as a common one.
     weights = {word: math.log(2 + total / len(found)) if found else 1 for word, found in holders.items()}
     scores: dict[int, float] = defaultdict(float)

@@ -25,7 +25,7 @@ _CLAIMS = {
         re.IGNORECASE,
     ),
 }
-_CLUES = re.compile(r"should|will |ought|fix|solves|existing|related to|caused by|due to|already")
+_CLAIM_WORDS = re.compile(r"should|will |ought|fix|solves|existing|related to|caused by|due to|already")
 _HEDGED = re.compile(r"\?$|\b(?:if|whether|(?:I|we) (?:should|will))\b", re.IGNORECASE)
 _GO_ON = re.compile(
     r"(?:(?:y|yes|yeah|yep|ok|okay|sure|please|pls|good|great|thanks|now|and|continue|proceed|go|on|ahead"
@@ -45,8 +45,8 @@ def reason_in(text: str) -> str:
 
 
 def claims_in(text: str) -> dict[ClaimKind, str]:
-    """The first sentence of each kind."""
-    sentences = [each for each in sentences_of(text[:_SCANNED]) if _CLUES.search(each.lower())]
+    """The first sentence of each kind of claim in a reply."""
+    sentences = [each for each in sentences_of(text[:_SCANNED]) if _CLAIM_WORDS.search(each.lower())]
     return {
         kind: one_line(sentence, _LONGEST_REASON)
         for sentence in reversed(sentences)
@@ -56,12 +56,12 @@ def claims_in(text: str) -> dict[ClaimKind, str]:
 
 
 def request_in(prompt: str) -> str | None:
-    """None for a prompt that only tells the agent to go on."""
+    """The request in a prompt. None if it only tells the agent to go on."""
     request = one_line(typed_in(prompt), _LONGEST_REQUEST)
     return request if request and not _GO_ON.fullmatch(request) else None
 
 
 def sentences_of(text: str) -> list[str]:
-    """Of its prose, without code blocks or Markdown's marks."""
+    """The sentences of a text's prose, without code blocks or Markdown's marks."""
     prose = "\n".join(text.split("```")[::2]).replace("**", "")
     return [sentence for each in _SENTENCE_END.split(prose) if (sentence := each.strip("#*- \t"))]

@@ -29,7 +29,7 @@ def is_comment(line: str) -> bool:
 
 
 def code_of(lines: Iterable[str]) -> list[str]:
-    """Without comments and indentation."""
+    """The lines without their comments and indentation."""
     stripped = filter(None, map(str.strip, lines))
     return [
         line[:-_LONGEST_LINE] + _TRAILING_COMMENT.sub("", line[-_LONGEST_LINE:])
@@ -39,7 +39,7 @@ def code_of(lines: Iterable[str]) -> list[str]:
 
 
 def without_spacing(lines: Iterable[str]) -> str:
-    """The spaces in a string stay."""
+    """The lines joined without any spacing, except that in strings."""
     return "".join(_TOKEN.findall("\n".join(lines)))
 
 
@@ -57,11 +57,11 @@ def opens_a_test(line: str) -> bool:
 
 
 def titles_in(lines: Iterable[str]) -> set[str]:
-    """Of the tests that are named by a string."""
+    """The titles of the tests that are named by a string."""
     return {found[2] for line in lines if (found := _TITLE.match(line[:_LONGEST_LINE]))}
 
 
 def is_printed_as(written: str, title: str) -> bool:
-    """A runner may put the group's name before a title, and fills in its placeholders."""
+    """Whether a runner may print a title so: it may add the group, and it fills in placeholders."""
     stem, *rest = _PLACEHOLDER.split(written)
     return len(stem) >= _SHORTEST_STEM and (stem in title if rest else title.endswith(f" {stem}"))

@@ -12,7 +12,7 @@ _SHORTEST = 12  # characters; less wording than this is in typed prompts too
 
 
 def expansion_indices(pieces: Sequence[Piece], templates: Sequence[str]) -> Iterator[int]:
-    """Of the messages that one of the templates gave, with the files that it brought in."""
+    """The indices of the messages that a template gave, and of the files that it brought in."""
     wordings = [(_wording(each), bool(_FILE_SLOT.search(each))) for each in templates]
     start, has_files = 0, False
     for index, (kind, role, text) in enumerate(pieces):
@@ -29,9 +29,9 @@ def expansion_indices(pieces: Sequence[Piece], templates: Sequence[str]) -> Iter
 
 
 def _wording(template: str) -> list[str]:
-    """The fixed words of its longest stretch without a file."""
-    stretch = max(_FILE_SLOT.split(template), key=len)
-    return [" ".join(words.split()) for words in _SLOT.split(stretch)]
+    """The fixed words of the template's longest part without a file."""
+    longest = max(_FILE_SLOT.split(template), key=len)
+    return [" ".join(words.split()) for words in _SLOT.split(longest)]
 
 
 def _holds(message: str, wording: list[str]) -> bool:

@@ -20,12 +20,12 @@ COMMON = frozenset(
 
 
 def names_in(text: str) -> set[str]:
-    """Identifiers and words, as they are spelled."""
+    """The identifiers and uncommon words in a text, as they are spelled."""
     return {name for name in set(_NAME.findall(_without_placeholders(text))) if name.lower() not in COMMON}
 
 
 def words_in(text: str) -> list[str]:
-    """In lower case, each once, with identifiers split into their parts."""
+    """The uncommon words in a text: in lower case, each once, with identifiers split into their parts."""
     words = dict.fromkeys(map(str.lower, _WORD.findall(_without_placeholders(text))))
     return [word for word in words if 1 < len(word) <= 40 and word not in COMMON]
 
@@ -42,5 +42,5 @@ def looks_like_code(name: str) -> bool:
 
 
 def _without_placeholders(text: str) -> str:
-    """Two texts that each held a secret have nothing in common for that."""
+    """Removes the placeholders of secrets, which would make two unrelated texts seem alike."""
     return PLACEHOLDER.sub("\n", text)

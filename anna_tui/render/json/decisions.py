@@ -20,11 +20,11 @@ def decision_record(decision: Decision) -> Record:
     }
 
 
-def full_record(dossier: DecisionRecord) -> Record:
-    links = (link.seen_from(dossier.decision.id) for link in dossier.links)
-    return decision_record(dossier.decision) | {
+def full_record(record: DecisionRecord) -> Record:
+    links = (link.seen_from(record.decision.id) for link in record.links)
+    return decision_record(record.decision) | {
         "links": [{"relation": relation, "id": id} for relation, id in links],
-        "trail": [{"at": timestamp(e.at), "act": e.act, "by": e.by, "note": e.note} for e in dossier.trail],
+        "trail": [{"at": timestamp(e.at), "act": e.act, "by": e.by, "note": e.note} for e in record.trail],
     }
 
 

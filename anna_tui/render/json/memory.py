@@ -1,4 +1,4 @@
-"""Memory's findings as JSON. These names are public: add to them, and never change one."""
+"""Memory's findings as JSON."""
 
 from typing import Any
 
@@ -33,45 +33,45 @@ def run_record(run: SuiteRun) -> Record:
     }
 
 
-def edit_record(story: EditOutcome) -> Record:
-    edit, revert = story.edit, story.reverted
+def edit_record(outcome: EditOutcome) -> Record:
+    edit, revert = outcome.edit, outcome.reverted
     return {
         "id": edit.id,
         **origin_record(edit.origin),
         "file": edit.file,
         "way": edit.change.way,
         "diff": edit.change.diff,
-        "request": story.request,
+        "request": outcome.request,
         "reason": edit.reason,
-        "outcome": story.outcome,
-        "consequences": phrases.consequences(story),
-        "breakages": [{"id": breakage.id, "role": role} for role, breakage in story.parts],
-        "relations": relations_of(story),
+        "outcome": outcome.outcome,
+        "consequences": phrases.consequences(outcome),
+        "breakages": [{"id": breakage.id, "role": role} for role, breakage in outcome.parts],
+        "relations": relations_of(outcome),
         "reverted": revert and {"by": revert.by_edit_id, "seconds": revert.delay, "reason": revert.reason},
     }
 
 
 def breakage_record(breakage: Breakage) -> Record:
-    episode, repair, last_green = breakage.episode, breakage.repair, breakage.found.last_green
-    red = episode.red.origin
+    span, repair, last_green = breakage.episode, breakage.repair, breakage.found.last_green
+    red = span.red.origin
     return {
         "id": breakage.id,
         "red_call_id": red.call_id,
         **{name: value for name, value in origin_record(red).items() if name != "call_id"},
-        "command": episode.red.command,
-        "tests": episode.tests,
+        "command": span.red.command,
+        "tests": span.tests,
         "error": phrases.symptom(breakage, 400),
         "verdict": breakage.verdict,
         "because": phrases.reasoning(breakage),
-        "suspects": list(map(_cited, breakage.suspects)),
+        "suspects": list(map(_edit_ref, breakage.suspects)),
         "attempts": [
-            {"edits": list(map(_cited, each.edits)), "red_call_id": each.run.origin.call_id}
+            {"edits": list(map(_edit_ref, each.edits)), "red_call_id": each.run.origin.call_id}
             for each in repair.attempts
         ],
-        "fixes": list(map(_cited, repair.fixes)),
+        "fixes": list(map(_edit_ref, repair.fixes)),
         "fixed_by": list(dict.fromkeys(fix.origin.call_id for fix in repair.fixes)),
         "last_green_call_id": last_green and last_green.origin.call_id,
-        "green_call_id": episode.green and episode.green.origin.call_id,
+        "green_call_id": span.green and span.green.origin.call_id,
         "status": breakage.ending or "open",
         "seconds_to_discovery": breakage.seconds_to_discovery,
         "seconds_to_repair": breakage.seconds_to_repair,
@@ -121,12 +121,12 @@ def pattern_record(pattern: Pattern) -> Record:
     }
 
 
-def advice_record(outlook: TaskAdvice) -> Record:
-    claim = outlook.claim
+def advice_record(advice: TaskAdvice) -> Record:
+    claim = advice.claim
     return {
-        "task": outlook.task and task_record(outlook.task),
-        "related": list(map(match_record, outlook.related)),
-        "first_step": outlook.first_step,
+        "task": advice.task and task_record(advice.task),
+        "related": list(map(match_record, advice.related)),
+        "first_step": advice.first_step,
         "prediction": claim and claim_record(claim[0]) | {"accuracy": asdict(claim[1])},
     }
 
@@ -139,11 +139,11 @@ def measures_record(rates: list[Rate], accuracies: list[Accuracy], briefs: Brief
     }
 
 
-def _cited(cited: EditRef) -> Record:
+def _edit_ref(edit: EditRef) -> Record:
     return {
-        "edit_id": cited.edit_id,
-        **origin_record(cited.origin),
-        "file": cited.file,
-        "reason": cited.reason,
-        "evidence": cited.evidence,
+        "edit_id": edit.edit_id,
+        **origin_record(edit.origin),
+        "file": edit.file,
+        "reason": edit.reason,
+        "evidence": edit.evidence,
     }

@@ -1,4 +1,4 @@
-"""States and facts as JSON. These names are public: add to them, and never change one."""
+"""States and facts as JSON."""
 
 from typing import Any
 

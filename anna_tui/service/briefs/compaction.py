@@ -12,19 +12,19 @@ from anna_tui.store.decisions import records
 
 
 async def carried_items(workspace: Workspace, project: str, session_id: str) -> list[Item]:
-    """For the brief after a compaction, most important first. It changes nothing, so it suits a preview."""
+    """The decisions for the brief after a compaction, most important first. It changes nothing."""
     return (await _carried(workspace, project, session_id)).items
 
 
 async def note_carried(workspace: Workspace, brief: Brief) -> None:
-    """Once that brief has been given: archives what the budget called for, and adds to the audit trails."""
+    """Archives what the budget called for and adds to the audit trails, once that brief has been given."""
     told, now = {item.about for item in brief.items}, workspace.clock()
     note = f"at a compaction of session {brief.session_id}"
     async with workspace.database.transaction():
-        fates = (await _carried(workspace, brief.project, brief.session_id)).treatments
+        treatments = (await _carried(workspace, brief.project, brief.session_id)).treatments
         events = [
             AuditEvent(id, now, act, Decider.ANNA, note)
-            for id, act in fates.items()
+            for id, act in treatments.items()
             if id in told or act in (AuditAction.ARCHIVED, AuditAction.LISTED)
         ]
         await records.add_events(workspace.database, events)
@@ -35,9 +35,8 @@ async def _carried(workspace: Workspace, project: str, session_id: str) -> Carri
     found = await records.in_force(workspace.database, project, session_id, now)
     rules = [each for each in found if each.type is DecisionType.RULE]
     pinned = await pinned_rules(workspace, session_id, rules) if rules else set()  # their pins restate them
-    unusable = {
-        each.id for each in rules if PLACEHOLDER_START in each.text
-    }  # a rule goes whole or not at all
+    # A rule goes whole or not at all.
+    unusable = {each.id for each in rules if PLACEHOLDER_START in each.text}
     budget = min(workspace.config.decision_tokens, MOST_TOKENS_AFTER_COMPACTION - tokens_in(text_of([])))
     left_out = pinned | unusable
     return carry([each for each in found if each.id not in left_out and not is_hand_off(each)], budget, now)

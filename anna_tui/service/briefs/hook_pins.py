@@ -32,16 +32,16 @@ class HookText(Struct, frozen=True):
     text: str = ""
     keys: tuple[str, ...] = ()
     has_more: bool = False
-    """Than one hook can carry."""
+    """More pins are due than one hook can carry."""
     notes: tuple[Insertion, ...] = ()
     rule_ids: frozenset[str] = frozenset()
-    """Of the rules that go as pins although the store has no pin for them yet."""
+    """The rules that go as pins although the store has no pin for them yet."""
 
 
-async def pins_due(workspace: Workspace, cue: BriefTrigger, *, compacted: bool) -> HookText:
-    """With the user's notes after them, as far as they have room."""
-    due = await _pins_due(workspace, cue, compacted)
-    for note in await _unsent_notes(workspace, cue.session_id):
+async def pins_due(workspace: Workspace, trigger: BriefTrigger, *, compacted: bool) -> HookText:
+    """The pins that a hook should deliver now, and after them the user's notes as far as they have room."""
+    due = await _pins_due(workspace, trigger, compacted)
+    for note in await _unsent_notes(workspace, trigger.session_id):
         if fits_a_hook(text := f"{due.text}\n{note.text}".lstrip()):
             due = replace(due, text=text, notes=(*due.notes, note))
     return due
@@ -61,30 +61,30 @@ async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion
     ]
 
 
-async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) -> HookText:
-    """Right after a compaction, the store still shows the context that has just gone."""
+async def _pins_due(workspace: Workspace, trigger: BriefTrigger, compacted: bool) -> HookText:
+    """The pins that are due. Right after a compaction, the store still shows the context that has gone."""
     database = workspace.database
-    session = await sessions.get(database, cue.session_id, workspace.clock())
+    session = await sessions.get(database, trigger.session_id, workspace.clock())
     rule_ids: frozenset[str] = frozenset()
     if session:
         if compacted:
             await pin_rules(workspace, session.id)  # the import that stored it may not have got that far
         pins = await _out_of_view(workspace, session, compacted)
     else:
-        place = await place_of(database, cue.folder) if cue.folder else None
+        place = await place_of(database, trigger.folder) if trigger.folder else None
         rules = await rules_of(workspace, place.project.id) if place else []
         rules = [rule for rule in rules if not has_placeholder(rule.text)]  # from an earlier release
         pins, rule_ids = [_as_pin(rule) for rule in rules], frozenset(rule.id for rule in rules)
     if not pins:
         return HookText()
-    handed = await delivery.handed_pins(database, cue.session_id)
+    delivered = await delivery.handed_pins(database, trigger.session_id)
     now, interval = session.context_tokens if session else 0, workspace.config.repeat_pins_after_tokens
     due = {
         key: piece
         for pinned in pins
         for key, piece in _pieces(pinned)
-        if key not in handed
-        or (piece.pin.position.zone is Zone.RECENCY and now - (handed[key] or now) >= interval)
+        if key not in delivered
+        or (piece.pin.position.zone is Zone.RECENCY and now - (delivered[key] or now) >= interval)
     }
     chosen: dict[str, PinnedText] = {}
     for key, piece in due.items():
@@ -95,10 +95,10 @@ async def _pins_due(workspace: Workspace, cue: BriefTrigger, compacted: bool) ->
     return HookText(text, tuple(chosen), len(chosen) < len(due), rule_ids=rule_ids)
 
 
-async def note_delivered(workspace: Workspace, session_id: str, handover: HookText) -> None:
-    await delivery.add_handed_pins(workspace.database, session_id, handover.keys, workspace.clock())
-    if handover.notes:
-        await rewrites.add_insertions(workspace.database, session_id, handover.notes, workspace.clock())
+async def note_delivered(workspace: Workspace, session_id: str, given: HookText) -> None:
+    await delivery.add_handed_pins(workspace.database, session_id, given.keys, workspace.clock())
+    if given.notes:
+        await rewrites.add_insertions(workspace.database, session_id, given.notes, workspace.clock())
 
 
 async def note_compacted(workspace: Workspace, session_id: str) -> None:
@@ -106,9 +106,9 @@ async def note_compacted(workspace: Workspace, session_id: str) -> None:
 
 
 async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) -> list[PinnedText]:
-    standing = await standing_in(workspace, session.id)
-    pins = await pinned_texts(workspace, standing)
-    if left_out := {pin.directive_id for pin in standing.pins} - {each.pin.directive_id for each in pins}:
+    active = await standing_in(workspace, session.id)
+    pins = await pinned_texts(workspace, active)
+    if left_out := {pin.directive_id for pin in active.pins} - {each.pin.directive_id for each in pins}:
         await suspend_unsendable(workspace, session.id, left_out)
     if compacted or not pins:
         return pins
@@ -122,12 +122,12 @@ async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) 
 
 
 def _as_pin(rule: Decision) -> PinnedText:
-    """A new session has no transcript yet, so nothing that the rule could be pinned in."""
+    """A rule as a pin, for a new session that has no transcript yet to pin it in."""
     return PinnedText(Pin("", 1, Position.PRIMACY_BOTTOM, 0), rule.text, "", Role.USER, typed=True)
 
 
 def _pieces(pinned: PinnedText) -> Iterator[tuple[str, PinnedText]]:
-    """A long pin takes several hooks. It is cut between lines where it can be."""
+    """Cuts a pin into pieces that each fit a hook, between lines where it can."""
     rest, name, number = pinned.text, digest(pinned.pin.position.zone, pinned.text), 0
     while rest:
         text = rest.encode()[:_PIECE_BYTES].decode(errors="ignore")

@@ -1,4 +1,4 @@
-"""A fork or a sub-agent can start with another session's history, and so with the briefs that are in it."""
+"""The briefs that a fork or a sub-agent already has, from the history that it started with."""
 
 import asyncio
 import math
@@ -12,7 +12,7 @@ _WRITTEN_WITHIN = 5.0  # seconds after the first prompt; a fork that has no file
 
 
 class InheritedBriefs:
-    """What one context held when it began. The store only knows what was given under its own id."""
+    """The briefs that one context held when it began. The store only knows those given under its own id."""
 
     def __init__(self, *, is_fork: bool = False) -> None:
         self.is_known = False
@@ -20,14 +20,15 @@ class InheritedBriefs:
         self._is_fork = is_fork
         self._prompted_at = math.inf
 
-    async def read(self, cue: BriefTrigger, transcript: str | None, now: float) -> None:
-        """Claude Code writes a fork's history a moment after its first prompt, when more hooks may have run.
+    async def read(self, trigger: BriefTrigger, transcript: str | None, now: float) -> None:
+        """Looks for earlier briefs in the session's transcript, once it is there.
 
+        Claude Code writes a fork's history a moment after its first prompt, when more hooks may have run.
         To a sub-agent it names the parent's file.
         """
         file = Path(transcript or "")
-        is_own = cue.session_id in file.name and file.is_file()
-        if cue.occasion is not Occasion.START:
+        is_own = trigger.session_id in file.name and file.is_file()
+        if trigger.occasion is not Occasion.START:
             self._prompted_at = min(self._prompted_at, now)
         is_awaited = self._is_fork and now - self._prompted_at < _WRITTEN_WITHIN
         if is_awaited and not (is_own and await asyncio.to_thread(holds_a_reply, file)):
@@ -40,5 +41,5 @@ class InheritedBriefs:
         if not self.is_known:
             return None
         held = {line for frame in self.frames for line in frame.split("\n")}
-        told = {item.key for item in brief.items if held.issuperset(items.text_of([item]).split("\n"))}
-        return items.without(brief, told)
+        known = {item.key for item in brief.items if held.issuperset(items.text_of([item]).split("\n"))}
+        return items.without(brief, known)

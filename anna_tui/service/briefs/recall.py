@@ -39,7 +39,7 @@ class Context(Struct, frozen=True):
 
 
 async def open_breakages(workspace: Workspace, checkout: Checkout, context: Context) -> list[Breakage]:
-    """Newest first, and only in this working tree."""
+    """This working tree's failing tests that the agent cannot see for itself, newest first."""
     database, now = workspace.database, workspace.clock()
     checkout_id = await checkouts.checkout_id(database, checkout) or 0
     return [
@@ -58,7 +58,7 @@ async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -
 
 
 async def after_compaction(workspace: Workspace, checkout: Checkout, session_id: str) -> AsyncIterator[Item]:
-    """Decisions have the first claim on the room. They also tell of the session's own breakages."""
+    """The items after a compaction. Decisions come first, and cover the session's own breakages."""
     offered = await carried_items(workspace, checkout.project, session_id)
     offered += [item async for item in state_items(workspace, session_id)]
     offered += await _lately_failing(workspace, checkout, Context(session_id, 0))
@@ -74,7 +74,7 @@ async def after_compaction(workspace: Workspace, checkout: Checkout, session_id:
 
 
 async def _messages_taken_out(workspace: Workspace, session_id: str) -> list[str]:
-    """What the user dropped or edited must not come back by way of a brief."""
+    """The texts of the messages that the user dropped or edited, which no brief may bring back."""
     changes = (await standing_in(workspace, session_id)).changes
     ids = [id for id, change in changes.items() if change and change.verb is not Verb.COMPRESS]
     found = (await blocks.by_ids(workspace.database, ids)).values()
@@ -108,6 +108,6 @@ async def about(
             yield items.recurring(pattern)
     if items.is_request_for_work(prompt) and len(query_words(prompt)) >= _LEAST_WORDS:
         for match in await tried_before(workspace, project, prompt, 2):
-            mistakes = [story for story in match.outcomes if items.is_mistake(story)]
+            mistakes = [outcome for outcome in match.outcomes if items.is_mistake(outcome)]
             if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):
                 yield items.tried(mistakes[0])

@@ -20,25 +20,25 @@ from anna_tui.store import sessions
 from anna_tui.store.memory import briefs
 
 
-async def brief_for(workspace: Workspace, cue: BriefTrigger) -> Brief | None:
-    """Nothing about the cue is stored."""
+async def brief_for(workspace: Workspace, trigger: BriefTrigger) -> Brief | None:
+    """The brief for one moment, if there is anything to say. It stores nothing."""
     database = workspace.database
-    if await is_withheld(workspace, cue.folder) or not (checkout := await _checkout(workspace, cue)):
+    if await is_withheld(workspace, trigger.folder) or not (checkout := await _checkout(workspace, trigger)):
         return None
-    is_fresh = cue.occasion is Occasion.COMPACTION
-    since = workspace.clock() if is_fresh else await briefs.context_start(database, cue.session_id)
-    offers = await _offers(workspace, cue, checkout, Context(cue.session_id, since))
+    is_fresh = trigger.occasion is Occasion.COMPACTION
+    since = workspace.clock() if is_fresh else await briefs.context_start(database, trigger.session_id)
+    offers = await _offers(workspace, trigger, checkout, Context(trigger.session_id, since))
     found = {
         topic: [item async for item in items]
         for topic, items in offers.items()
         if getattr(workspace.config.briefs, topic)
     }
     items = [item for each in found.values() for item in each]
-    given = await briefs.keys_given(database, cue.session_id, since) if items else set()
+    given = await briefs.keys_given(database, trigger.session_id, since) if items else set()
     if not (chosen := fitting(items, given, after_compaction=is_fresh)):
         return None
     topic = next(topic for topic, each in found.items() if chosen[0] in each)
-    return Brief(checkout.project, cue.session_id, cue.agent, topic, tuple(chosen), text_of(chosen))
+    return Brief(checkout.project, trigger.session_id, trigger.agent, topic, tuple(chosen), text_of(chosen))
 
 
 async def note_given(workspace: Workspace, brief: Brief, channel: Channel) -> None:
@@ -53,28 +53,28 @@ async def brief_counts(workspace: Workspace, project: str, agent: str | None = N
     return await briefs.counts(workspace.database, project, agent)
 
 
-async def _checkout(workspace: Workspace, cue: BriefTrigger) -> Checkout | None:
-    """A session stays in the project that it began in, wherever its shell goes."""
-    session = await sessions.get(workspace.database, cue.session_id, workspace.clock())
+async def _checkout(workspace: Workspace, trigger: BriefTrigger) -> Checkout | None:
+    """The checkout to brief about. A session stays in its first project, wherever its shell goes."""
+    session = await sessions.get(workspace.database, trigger.session_id, workspace.clock())
     if session and session.project:
         return checkout_of(session)
-    place = await place_of(workspace.database, cue.folder) if cue.folder else None
+    place = await place_of(workspace.database, trigger.folder) if trigger.folder else None
     return Checkout(place.project.id, place.root) if place else None
 
 
 async def _offers(
-    workspace: Workspace, cue: BriefTrigger, checkout: Checkout, context: Context
+    workspace: Workspace, trigger: BriefTrigger, checkout: Checkout, context: Context
 ) -> dict[Topic, AsyncIterator[Item]]:
-    """Each is only worked out if it is read."""
-    if cue.use:
-        ahead, call = await warnings.look_ahead(workspace, cue, cue.use, checkout)
+    """The candidate items by topic. Each topic is only worked out if it is read."""
+    if trigger.use:
+        ahead, call = await warnings.look_ahead(workspace, trigger, trigger.use, checkout)
         made = [edit for edit in ahead.edits if edit.origin == call]
         return {
             Topic.RED: warnings.suspects(workspace, checkout, ahead, call),
             Topic.REPEAT: warnings.repeats(workspace, checkout.project, made),
         }
-    if cue.occasion is Occasion.PROMPT:
-        return {Topic.PROMPT: recall.about(workspace, checkout, context, cue.prompt)}
-    if cue.occasion is Occasion.COMPACTION:
-        return {Topic.COMPACTION: recall.after_compaction(workspace, checkout, cue.session_id)}
+    if trigger.occasion is Occasion.PROMPT:
+        return {Topic.PROMPT: recall.about(workspace, checkout, context, trigger.prompt)}
+    if trigger.occasion is Occasion.COMPACTION:
+        return {Topic.COMPACTION: recall.after_compaction(workspace, checkout, trigger.session_id)}
     return {Topic.START: recall.at_start(workspace, checkout, context)}

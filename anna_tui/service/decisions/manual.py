@@ -59,7 +59,7 @@ async def record(
     links: Sequence[tuple[Relation, str]] = (),
     block: Block | None = None,
 ) -> Recorded:
-    """What is left out is as in the decision that it supersedes, or else as is usual for its type.
+    """Records a decision. What is left out is as in the one that it supersedes, or as usual for its type.
 
     Only the user makes rules: anyone else's is a proposal.
     """
@@ -110,7 +110,7 @@ async def confirm(
 
 
 async def withdraw(workspace: Workspace, name: str, reason: str = "") -> Decision:
-    """It stays on record, but is no longer pinned or carried. A proposal is not made again."""
+    """Withdraws a decision: it stays on record, but is not pinned, carried or proposed again."""
     async with workspace.database.transaction():
         decision = await _changeable(workspace, name, None, Decider.USER)
         event = AuditEvent(
@@ -131,7 +131,7 @@ async def _add(
         )
     made = [Link(id, how, (await find_decision(workspace, to, decision.project)).id) for how, to in links]
     act = AuditAction.PROPOSED if decision.state is DecisionState.PROPOSED else AuditAction.RECORDED
-    events, heirs = [AuditEvent(id, decision.at, act, decision.author)], []
+    events, had_old = [AuditEvent(id, decision.at, act, decision.author)], []
     if old:
         made.append(Link(id, Relation.SUPERSEDES, old.id))
         events.append(AuditEvent(old.id, decision.at, AuditAction.SUPERSEDED, decision.author, f"by {id}"))
@@ -139,10 +139,10 @@ async def _add(
     await records.add_links(database, made)
     await records.add_events(database, events)
     if old:
-        heirs = await rules.lift(workspace, old)
+        had_old = await rules.lift(workspace, old)
     warnings = [_SECRET_LEFT_OUT] if PLACEHOLDER_START in decision.text else []
     if decision.type is DecisionType.RULE and decision.state is DecisionState.ACTIVE:
-        warnings += await rules.enforce(workspace, decision, heirs)
+        warnings += await rules.enforce(workspace, decision, had_old)
     return Recorded(decision, warnings)
 
 
@@ -180,7 +180,7 @@ def _checked(text: str) -> str:
 
 
 async def _check_privacy(workspace: Workspace, project: str) -> None:
-    """An agent's words are conversation, wherever they are written down."""
+    """Refuses an agent's decision where conversation is not stored, since its words are conversation."""
     if not keeps_text(workspace):
         raise AnnaError('Nothing was recorded: the user has anna store no text (privacy = "metadata").')
     if await is_withheld(workspace, await project_folder(workspace, project)):

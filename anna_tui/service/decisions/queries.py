@@ -35,7 +35,7 @@ def looks_like_id(text: str) -> bool:
 
 
 async def find_decision(workspace: Workspace, name: str, project: str | None = None) -> Decision:
-    """By its id or a unique prefix of it. If a project is given, another's is not found."""
+    """Finds a decision by its id or a unique prefix of it. If a project is given, another's is not found."""
     name = printable(name).strip()
     found = await records.starting(workspace.database, name, 20) if name else []
     found = [each for each in found if project in (None, each.project)]
@@ -57,10 +57,8 @@ async def query(
     states: Iterable[DecisionState] = CURRENT,
     limit: int = -1,
 ) -> list[Decision]:
-    """Newest first. Each word of `text` has to occur, in any case."""
-    with suppress(
-        StoreError
-    ):  # a store that takes no writes can still be read, and they wait for one that does
+    """The project's decisions, newest first. Each word of `text` has to occur, in any case."""
+    with suppress(StoreError):  # a store that takes no writes can still be read
         await archive_expired(workspace)
     words = printable(text).split()
     return await records.matching(workspace.database, project, session_id, type, words, states, limit)
@@ -79,16 +77,16 @@ async def lessons_like(workspace: Workspace, project: str, text: str, limit: int
 
 
 async def records_of(workspace: Workspace, decisions: Sequence[Decision]) -> list[DecisionRecord]:
-    """Each with its links and its audit trail."""
+    """The decisions, each with its links and its audit trail."""
     ids = [each.id for each in decisions]
     links: dict[str, list[Link]] = defaultdict(list)
-    trails: dict[str, list[AuditEvent]] = defaultdict(list)
+    events: dict[str, list[AuditEvent]] = defaultdict(list)
     for link in await records.links_of(workspace.database, ids):
         links[link.source_id].append(link)
         links[link.target_id].append(link)
     for event in await records.events_of(workspace.database, ids):
-        trails[event.decision_id].append(event)
-    return [DecisionRecord(each, tuple(links[each.id]), tuple(trails[each.id])) for each in decisions]
+        events[event.decision_id].append(event)
+    return [DecisionRecord(each, tuple(links[each.id]), tuple(events[each.id])) for each in decisions]
 
 
 async def get_record(workspace: Workspace, name: str, project: str | None = None) -> DecisionRecord:
@@ -97,7 +95,7 @@ async def get_record(workspace: Workspace, name: str, project: str | None = None
 
 
 async def lineage(workspace: Workspace, decision: Decision) -> list[Branch]:
-    """All that it stems from, up to the roots, and all that stems from it."""
+    """A decision's tree: all that it stems from, up to the roots, and all that stems from it."""
     database = workspace.database
     await archive_expired(workspace)
     async with database.transaction(write=False):

@@ -13,12 +13,12 @@ from anna_tui.store.decisions import records
 
 
 async def any_rules(workspace: Workspace) -> bool:
-    """In any project. Without one, a new session's first request need not be read for its folder."""
+    """Whether any project has a rule. If none has, a new session's first request need not be read."""
     return await records.any_rules(workspace.database)
 
 
 async def rules_of(workspace: Workspace, project: str, session_id: str | None = None) -> list[Decision]:
-    """The project's and the session's own, oldest first. The session need not be in the store."""
+    """The rules of a project and of a session, oldest first. The session need not be in the store."""
     return await records.rules(workspace.database, project, session_id)
 
 
@@ -34,14 +34,14 @@ async def pin_rules(workspace: Workspace, session_id: str) -> None:
 
 
 async def pinned_rules(workspace: Workspace, session_id: str, rules: list[Decision]) -> set[str]:
-    """The ids of those that the session has a pin for, or had until the user took it out."""
+    """The ids of the rules that the session has a pin for, or had until the user took it out."""
     return {rule.id for rule in rules if await _has_had(workspace, session_id, rule)}
 
 
-async def enforce(workspace: Workspace, rule: Decision, heirs: list[str]) -> list[str]:
+async def enforce(workspace: Workspace, rule: Decision, had_old: list[str]) -> list[str]:
     """Pins a new rule where it applies at once, within the caller's transaction. Returns warnings.
 
-    `heirs` are the sessions that had the rule which it supersedes.
+    `had_old` are the sessions that had the rule which it supersedes.
     """
     found = await sessions.newest_first(workspace.database, workspace.clock())
     warnings = [
@@ -51,14 +51,14 @@ async def enforce(workspace: Workspace, rule: Decision, heirs: list[str]) -> lis
         or (
             rule.scope is DecisionScope.PROJECT
             and session.project == rule.project
-            and (session.live or session.id in heirs)
+            and (session.live or session.id in had_old)
         )
     ]
     return [warning for warning in warnings if warning]
 
 
 async def lift(workspace: Workspace, rule: Decision) -> list[str]:
-    """Unpins it everywhere, within the caller's transaction. Returns the sessions that had it pinned."""
+    """Unpins a rule everywhere, within the caller's transaction. Returns the sessions that had it pinned."""
     lifted = []
     for session_id, block_id in (await keys.directed_blocks(workspace.database, rule_key(rule.id))).items():
         if any(each.block_id == block_id for each in await pins_in(workspace, session_id)):

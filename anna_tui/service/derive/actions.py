@@ -60,7 +60,7 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
 async def record_directives(
     workspace: Workspace, session_id: str, batch: Sequence[Directive], at: float, advice: str | None
 ) -> None:
-    """Those that were issued just now. Within the caller's transaction."""
+    """Logs directives that were issued just now, within the caller's transaction."""
     if session := await sessions.get(workspace.database, session_id, at):
         await _add_directives(workspace, session_id, session.agent, at, advice)
     if any(_is_the_users(directive) for directive in batch):
@@ -68,7 +68,7 @@ async def record_directives(
 
 
 async def record_briefs(workspace: Workspace, session_id: str) -> None:
-    """After one has been stored, and within the same transaction."""
+    """Logs a brief that was stored just now, within the caller's transaction."""
     added = await _add_briefs(workspace, session_id, is_fresh=True)
     await metadata.count_briefs(workspace.database, session_id, added)
 

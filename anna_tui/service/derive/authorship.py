@@ -21,7 +21,10 @@ from anna_tui.wire.authorship import file_indices
 async def correct_authorship(
     database: Database, session: Session, start: int, found: Sequence[StoredBlock]
 ) -> set[str]:
-    """Returns the ids of the blocks that it made reminders. `found` are those from the number `start` on."""
+    """Turns messages that the user did not type into reminders, and returns their ids.
+
+    `found` are the blocks from the number `start` on.
+    """
     messages = {each.number: each for each in found if each.kind is Kind.MESSAGE and each.role is Role.USER}
     if not messages:
         return set()

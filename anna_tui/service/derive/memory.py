@@ -90,7 +90,7 @@ def _turn_finder(replies: list[StoredReply], first_model: str) -> Callable[[Stor
         # A prompt is counted under the reply before it. The model's own words may be ahead of their turn.
         reply = first_holders[held[place - 1]]
         is_ahead = block.role is Role.ASSISTANT and block.number not in first_holders
-        return reply.turn + is_ahead, reply.model
+        return reply.turn + 1 if is_ahead else reply.turn, reply.model
 
     return turn_of
 

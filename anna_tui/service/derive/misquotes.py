@@ -22,10 +22,10 @@ _REASON = "it quotes text that the user did not type"
 async def withdraw_misquotes(
     workspace: Workspace, session_id: str, tasks: Sequence[Task], drafts: Sequence[Draft]
 ) -> None:
-    """Those whose quotation a new reading of the whole session did not give. It needs a transaction."""
+    """Withdraws each decision whose quotation a new reading did not give, in the caller's transaction."""
     database, now = workspace.database, workspace.clock()
     said = {task.request for task in tasks} | {each.text for each in drafts if each.type is DecisionType.RULE}
-    made = await subjects.standing_in(database, session_id)
+    made = await subjects.current_in(database, session_id)
     if ids := [each.id for each in made if (quote := _quote_in(each)) and quote not in said]:
         await records.add_events(
             database, [AuditEvent(id, now, AuditAction.WITHDRAWN, Decider.ANNA, _REASON) for id in ids]

@@ -28,9 +28,9 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
 
 
 async def archive_idle(workspace: Workspace) -> list[str]:
-    """For long-lived processes to call now and then: usually it is one read of a small index.
+    """Archives the states of idle sessions, and returns their ids.
 
-    Any number of them may, and none has to. Returns the sessions whose states it archived.
+    Any number of long-lived processes may call it now and then: usually it is one read of a small index.
     """
     return await states.archive_idle(workspace.database, workspace.clock(), _idle_seconds(workspace))
 
@@ -41,7 +41,7 @@ def archived_at(workspace: Workspace, session: Session) -> float | None:
 
 
 async def read_state(workspace: Workspace, session: Session) -> WorkingState:
-    """From a bounded number of blocks, however long the session is."""
+    """Works out a session's state from a bounded number of blocks, however long the session is."""
     database, id = workspace.database, session.id
     head = [
         number for start, stop in session.head.spans[-_ENDING:] for number in range(start, stop)[-_ENDING:]

@@ -1,1 +1,1 @@
-"""Recording what is done on this machine, showing it, and learning from it."""
+"""Shows the history of what is done on this machine, and learns from it."""

@@ -1,4 +1,4 @@
-"""Keeps the learned habits up with the history."""
+"""Learns habits from the history, and lists them."""
 
 import asyncio
 from collections.abc import Container, Iterable
@@ -21,7 +21,7 @@ _OF_DIRECTIVES = (HabitType.REPEATED_DIRECTIVE, HabitType.REPEATED_PLAN)
 
 
 async def learn(workspace: Workspace, *, afresh: bool = False) -> None:
-    """With `afresh`, as after forgetting, habits that the history no longer shows are removed."""
+    """Learns habits from the history. With `afresh`, those that it no longer shows are removed."""
     database = workspace.database
     await derive(workspace, only="actions")
     record = (
@@ -42,14 +42,14 @@ async def learn(workspace: Workspace, *, afresh: bool = False) -> None:
 
 
 async def learn_from_directives(workspace: Workspace) -> None:
-    """Cheap enough to follow each directive, so that its recommendation comes at once."""
+    """Learns from directives alone. That is cheap enough to do after each, so advice comes at once."""
     observed = await _observe_directives(workspace)
     async with workspace.database.transaction():
         await _merge(workspace, observed, _OF_DIRECTIVES)
 
 
 async def known_habits(workspace: Workspace, *, everything: bool = False) -> list[Habit]:
-    """By type, surest first. Those that were dismissed or have lapsed come only with `everything`."""
+    """The habits by type, surest first. Dismissed and lapsed ones come only with `everything`."""
     found = [
         habit
         for habit in await habits.stored(workspace.database)
@@ -59,7 +59,7 @@ async def known_habits(workspace: Workspace, *, everything: bool = False) -> lis
 
 
 async def habit_lines(workspace: Workspace) -> list[Line]:
-    """Learns first."""
+    """Learns, and then lists the habits."""
     await learn(workspace)
     return list(map(habit_line, await known_habits(workspace)))
 
@@ -79,26 +79,15 @@ async def _observe_directives(workspace: Workspace) -> list[Observation]:
 
 
 async def _merge(workspace: Workspace, observed: Iterable[Observation], types: Container[HabitType]) -> None:
-    """Only new evidence confirms a habit. One that is no longer seen lapses, unless it was answered."""
+    """Stores observations. Only new evidence confirms a habit, and an open one that is not seen lapses."""
     known = {habit.id: habit for habit in await habits.stored(workspace.database) if habit.type in types}
     now, changed = workspace.clock(), []
     for each in observed:
         if not (old := known.pop(id := _id_of(each), None)):
-            changed.append(
-                Habit(
-                    id,
-                    each.type,
-                    each.data,
-                    each.confidence,
-                    now,
-                    now,
-                    1,
-                    each.recommendation,
-                    HabitStatus.OPEN,
-                )
-            )
+            wanted, status = each.recommendation, HabitStatus.OPEN
+            changed.append(Habit(id, each.type, each.data, each.confidence, now, now, 1, wanted, status))
         elif old.data != each.data or not old.confidence:
-            confidence = max(each.confidence, old.confidence * (old.status is HabitStatus.CONFIRMED))
+            confidence = max(each.confidence, old.confidence if old.status is HabitStatus.CONFIRMED else 0)
             seen = replace(old, last_confirmed=now, confirmations=old.confirmations + 1)
             changed.append(replace(seen, data=each.data, confidence=confidence))
     changed += [
@@ -108,5 +97,5 @@ async def _merge(workspace: Workspace, observed: Iterable[Observation], types: C
 
 
 def _id_of(observation: Observation) -> str:
-    """The same in every store."""
+    """A habit's id, which is the same in every store."""
     return "h" + xxhash.xxh3_64_hexdigest(f"{observation.type} {observation.key}".encode())[:7]

@@ -20,9 +20,9 @@ _OVERGROWN = 5
 
 @asynccontextmanager
 async def running_maintenance(workspace: Workspace) -> AsyncIterator[None]:
-    """In the background, and on a connection of its own, so that nothing queues behind it."""
+    """Runs the recurring jobs in the background, on their own connection so that nothing waits for them."""
     async with second_workspace(workspace, PROXY_LOCK_TIMEOUT) as own:
-        task = asyncio.create_task(_keep_up(own))
+        task = asyncio.create_task(_run_jobs(own))
         try:
             yield
         finally:
@@ -41,7 +41,7 @@ async def sample_if_due(workspace: Workspace) -> None:
 
 
 async def archive_if_due(workspace: Workspace) -> int:
-    """Weekly, and sooner for a table that has far outgrown its size, as by an import. Returns rows moved."""
+    """Archives old rows weekly, and sooner from a table that has far outgrown its size. Returns how many."""
     database, moved = workspace.database, 0
     is_due = await archive.claim_turn(database, "archive", ARCHIVE_SECONDS, workspace.clock())
     for table, kept in archive.KEPT.items():
@@ -56,7 +56,7 @@ async def _learn_if_due(workspace: Workspace) -> None:
         await archive_if_due(workspace)
 
 
-async def _keep_up(workspace: Workspace) -> None:
+async def _run_jobs(workspace: Workspace) -> None:
     await asyncio.gather(
         _repeat(workspace, sample_if_due, 0, _TICK_SECONDS),
         _repeat(workspace, _learn_if_due, _SETTLING_SECONDS, SAMPLE_SECONDS),

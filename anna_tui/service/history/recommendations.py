@@ -25,7 +25,7 @@ _LATEST = 200
 
 
 async def open_advice(workspace: Workspace) -> list[Advice]:
-    """An expert is spared the hints that there is nothing to accept in."""
+    """The advice that is still open. An expert is spared the hints that have nothing to accept."""
     config = workspace.config
     hints = () if config.experience == "expert" else (HabitType.AFTER_FAILURE, HabitType.AFTER_DEGRADED)
     return [
@@ -38,13 +38,15 @@ async def open_advice(workspace: Workspace) -> list[Advice]:
 async def advice_for_block(workspace: Workspace, block: Block) -> list[Advice]:
     if not (call := await call_behind(workspace, block)):
         return []
-    types = [HabitType.REPEATED_DIRECTIVE, *[HabitType.AFTER_FAILURE] * block.traits.error]
+    types = [HabitType.REPEATED_DIRECTIVE]
+    if block.traits.error:
+        types.append(HabitType.AFTER_FAILURE)
     name = name_of(call.tool, call.traits)
     return [a for a in await open_advice(workspace) if a.habit.type in types and a.habit.data["name"] == name]
 
 
 async def advice_after_change(workspace: Workspace, changed: Iterable[Block]) -> list[Advice]:
-    """What there is to accept, now that the user has dropped or compressed these."""
+    """The recommendations that apply now that the user has dropped or compressed these blocks."""
     await learn_from_directives(workspace)
     calls = [await call_behind(workspace, block) for block in changed]
     names = {name_of(call.tool, call.traits) for call in calls if call}
@@ -56,7 +58,7 @@ async def advice_after_change(workspace: Workspace, changed: Iterable[Block]) ->
 
 
 async def advice_for_session(workspace: Workspace, session_id: str) -> list[Advice]:
-    """By what the session has done lately, and how the machine is doing now."""
+    """The advice that fits what the session has done lately, and how the machine is doing now."""
     if not (offered := await open_advice(workspace)):
         return []
     latest = (
@@ -75,7 +77,7 @@ async def advice_for_session(workspace: Workspace, session_id: str) -> list[Advi
 
 
 async def accept(workspace: Workspace, habit_id: str) -> Setting:
-    """Returns the setting that now carries it out."""
+    """Accepts a habit's recommendation, and returns the setting that now carries it out."""
     async with workspace.database.transaction():
         habit = await find_habit(workspace, habit_id)
         if not (wanted := habit.recommendation):
@@ -88,7 +90,7 @@ async def accept(workspace: Workspace, habit_id: str) -> Setting:
 
 
 async def confirm(workspace: Workspace, habit_id: str) -> Habit:
-    """The user says that it is so. No setting changes."""
+    """Marks a habit as true. No setting changes."""
     async with workspace.database.transaction():
         habit = await find_habit(workspace, habit_id)
         habit = replace(
@@ -103,7 +105,7 @@ async def confirm(workspace: Workspace, habit_id: str) -> Habit:
 
 
 async def dismiss(workspace: Workspace, habit_id: str) -> Habit:
-    """It is not offered again. If it had been accepted, its effect is taken back."""
+    """Stops offering a habit. If it had been accepted, its effect is taken back."""
     async with workspace.database.transaction():
         habit = await find_habit(workspace, habit_id)
         if habit.status is HabitStatus.ACCEPTED and (wanted := habit.recommendation):
@@ -118,7 +120,7 @@ async def dismiss(workspace: Workspace, habit_id: str) -> Habit:
 
 
 async def mark_helpful(workspace: Workspace, command: str | None = None, helpful: bool = True) -> str:
-    """The latest use of that command or key action, or of any. Returns its name."""
+    """Marks the latest use of a command or key action, or of any, as helpful or not. Returns its name."""
     if marked := await usage.mark(workspace.database, command and one_line(ascii(command)[1:-1]), helpful):
         return marked
     which = repr(one_line(command)) if command else "any command"

@@ -18,7 +18,7 @@ from anna_tui.store.database import connect
 
 
 class DeriveWorker:
-    """The import's end."""
+    """The import's handle on the process."""
 
     def __init__(self, process: SideProcess, workspace: Workspace) -> None:
         self._process, self._workspace = process, workspace
@@ -41,8 +41,8 @@ class DeriveWorker:
 
 
 @contextmanager
-def deriving_behind(workspace: Workspace, is_wanted: bool) -> Iterator[DeriveWorker]:
-    """Only with the real clock, since no other can be handed to a process."""
+def derive_worker(workspace: Workspace, is_wanted: bool) -> Iterator[DeriveWorker]:
+    """Starts the process if it is wanted and the clock is the real one, since no other can be passed on."""
     with side_process(__name__, is_wanted and workspace.clock is time.time) as process:
         yield DeriveWorker(process, workspace)
 

@@ -12,7 +12,7 @@ from anna_tui.errors import AnnaError, StoreError
 from anna_tui.machine.projects import worktree_of
 from anna_tui.model.turns import Source
 from anna_tui.service.imports.match_live import LiveMatcher, proxied_sessions
-from anna_tui.service.imports.parse_worker import Batch, ParseWorker, reading_ahead
+from anna_tui.service.imports.parse_worker import Batch, ParseWorker, parse_worker
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, sessions, twins
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from anna_tui.service.imports.derive_worker import DeriveWorker
 
 Progress = Callable[[int, int], None]
-"""Is given the bytes read so far, and the bytes to read in all."""
+"""A callback for the bytes read so far, and the bytes to read in all."""
 _Changed = dict[Found, ImportedFile | None]
 BYTES_WORTH_A_PROCESS = 2 * 2**20
 _WRITE_DELAY = 5  # seconds between the time that a store notes for a change and that of its file
@@ -46,8 +46,8 @@ class ImportReport(Struct):
 
 
 class ImportWorkers(Struct, frozen=True):
-    ahead: ParseWorker
-    behind: "DeriveWorker"
+    parser: ParseWorker
+    deriver: "DeriveWorker"
 
 
 class OpenTranscript:
@@ -59,17 +59,17 @@ class OpenTranscript:
         path: Path,
         before: ImportedFile | None = None,
         waits_for_wire: bool = False,
-        pipeline: ImportWorkers | None = None,
+        workers: ImportWorkers | None = None,
     ) -> None:
         """With `waits_for_wire`, the turns of a session that a proxy is relaying wait for a later call."""
         self._workspace, self._path, self._before = workspace, path, before
-        self._waits_for_wire, self._pipeline = waits_for_wire, pipeline
+        self._waits_for_wire, self._workers = waits_for_wire, workers
         self._session_id = before.session_id if before else None
         self._live: set[str] = set()
         self._stored: set[str] = set()
         self._passed_over = False
         self.sessions: list[str] = []
-        """Those that the last call recorded, without the sub-agents of the file's own."""
+        """The sessions that the last call recorded, without the sub-agents of the file's own."""
         self._start()
 
     @property
@@ -78,8 +78,8 @@ class OpenTranscript:
 
     @property
     def is_waiting(self) -> bool:
-        """For the wire. A session that has no turn yet only waits for its file to grow."""
-        return self._passed_over or any(step.call for steps in self._twins.held.values() for step in steps)
+        """Whether turns are held back for a proxy. A session without a turn only waits for its file."""
+        return self._passed_over or any(step.call for steps in self._matcher.held.values() for step in steps)
 
     @property
     def is_left_out(self) -> bool:
@@ -88,7 +88,7 @@ class OpenTranscript:
     async def import_new(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
         workspace, parents = self._workspace, dict[str, str | None]()
         async for batch in self._batches():
-            self.file, steps = batch.file, await self._twins.release(batch.steps)
+            self.file, steps = batch.file, await self._matcher.release(batch.steps)
             await self._recorder.record(steps)
             parents |= {step.session.id: step.session.parent_id for step in steps}
             if on_offset:
@@ -106,33 +106,33 @@ class OpenTranscript:
         return imported
 
     async def _batches(self) -> AsyncIterator[Batch]:
-        if self._pipeline:
-            while batch := await asyncio.to_thread(self._pipeline.ahead.next_batch, self._path):
+        if self._workers:
+            while batch := await asyncio.to_thread(self._workers.parser.next_batch, self._path):
                 yield batch
                 if batch.is_last:
                     return
             self._start()
-        await self._prepare()
+        await self._prepare_to_read()
         transcript, is_last = self._transcript, False
         while not is_last:
             steps = await asyncio.to_thread(transcript.read_batch)
             yield Batch(steps, transcript.file, is_last := transcript.finished)
 
     async def _derive(self, session_id: str) -> None:
-        if self._pipeline:
-            await self._pipeline.behind.derive(session_id)
+        if self._workers:
+            await self._workers.deriver.derive(session_id)
         else:
-            from anna_tui.service.derive.registry import derive  # slow to load: see `_pipeline_for`
+            from anna_tui.service.derive.registry import derive  # slow to load: see `_workers_for`
 
             await derive(self._workspace, session=session_id, across_sessions=False)
 
     def _start(self) -> None:
         self._transcript = Transcript(self._path, self._wants)
         self.file = self._transcript.file
-        self._twins = LiveMatcher(self._workspace, self._waits_for_wire)
+        self._matcher = LiveMatcher(self._workspace, self._waits_for_wire)
         self._recorder = Recorder(self._workspace, Source.TRANSCRIPT)
 
-    async def _prepare(self) -> None:
+    async def _prepare_to_read(self) -> None:
         if not await asyncio.to_thread(self._transcript.can_resume):
             self._start()
         if await asyncio.to_thread(self._transcript.rereads_sessions):
@@ -154,7 +154,7 @@ def is_unchanged(found: Found, before: ImportedFile | None) -> bool:
 
 
 async def agent_places(workspace: Workspace) -> list[SearchPath]:
-    """Aider keeps its history in the project, so it is looked for here and wherever an agent has worked."""
+    """Where agents keep transcripts. For Aider that is here, and wherever an agent has worked."""
     folders = await twins.folders(workspace.database)
     with suppress(FileNotFoundError):
         folders += [str(Path.cwd()), worktree_of(str(Path.cwd()))]
@@ -166,16 +166,16 @@ async def agent_places(workspace: Workspace) -> list[SearchPath]:
 async def import_paths(
     workspace: Workspace, paths: Iterable[Path], progress: Progress | None = None
 ) -> ImportReport:
-    """With no paths, from where the agents keep them. One bad file does not stop the others."""
+    """Imports files and folders, or with none, the agents' own. One bad file does not stop the others."""
     report, paths = ImportReport(), list(paths)
     places = [] if paths else await agent_places(workspace)
     changed = await _changed(workspace, discovery.find(paths) if paths else discovery.find_in(places), report)
-    with _pipeline_for(workspace, changed) as pipeline:
-        await _import_all(workspace, changed, pipeline, report, progress)
+    with _workers_for(workspace, changed) as workers:
+        await _import_all(workspace, changed, workers, report, progress)
         if not paths:
             learnt = discovery.find_in(set(await agent_places(workspace)).difference(places))
-            await _import_all(workspace, await _changed(workspace, learnt, report), pipeline, report, None)
-        await pipeline.behind.finish()
+            await _import_all(workspace, await _changed(workspace, learnt, report), workers, report, None)
+        await workers.deriver.finish()
     return report
 
 
@@ -193,7 +193,7 @@ async def import_session(
 
 
 async def _changed(workspace: Workspace, everything: list[Found], report: ImportReport) -> _Changed:
-    """The others are only reported."""
+    """The files that have changed since their last import. The others are counted in the report."""
     known, changed = await files.imported(workspace.database), {}
     for found in everything:
         before = known.get(str(found.path))
@@ -206,15 +206,15 @@ async def _changed(workspace: Workspace, everything: list[Found], report: Import
 
 
 @contextmanager
-def _pipeline_for(workspace: Workspace, changed: _Changed) -> Iterator[ImportWorkers]:
+def _workers_for(workspace: Workspace, changed: _Changed) -> Iterator[ImportWorkers]:
     # Most of a file that has only grown is stored already, so there is little in it to prepare.
     new = [found for found, before in changed.items() if not before]
-    with reading_ahead([found.path for found in new] if _is_much(new) else []) as ahead:
+    with parse_worker([found.path for found in new] if _is_much(new) else []) as parser:
         # Memory's rules are slow to load, and so is the tokenizer over there. This way they load together.
-        from anna_tui.service.imports.derive_worker import deriving_behind
+        from anna_tui.service.imports.derive_worker import derive_worker
 
-        with deriving_behind(workspace, _is_much(changed)) as behind:
-            yield ImportWorkers(ahead, behind)
+        with derive_worker(workspace, _is_much(changed)) as deriver:
+            yield ImportWorkers(parser, deriver)
 
 
 def _is_much(some: Iterable[Found]) -> bool:
@@ -224,7 +224,7 @@ def _is_much(some: Iterable[Found]) -> bool:
 async def _import_all(
     workspace: Workspace,
     changed: _Changed,
-    pipeline: ImportWorkers,
+    workers: ImportWorkers,
     report: ImportReport,
     progress: Progress | None,
 ) -> None:
@@ -235,7 +235,7 @@ async def _import_all(
             progress(done + offset, total)
 
     for found, before in changed.items():
-        transcript = OpenTranscript(workspace, found.path, before, pipeline=pipeline)
+        transcript = OpenTranscript(workspace, found.path, before, workers=workers)
         await _import_file(transcript, found, report, on_offset)
         done += found.size
 
@@ -257,8 +257,10 @@ async def _import_file(
     except OSError as error:
         report.failures.append(f"Cannot read {found.path}: {error.strerror}.")
     else:
-        report.left_out += transcript.is_left_out
-        report.imported += not transcript.is_left_out
+        if transcript.is_left_out:
+            report.left_out += 1
+        else:
+            report.imported += 1
         report.sessions += transcript.sessions
         report.warnings += transcript.file.warnings.values()
         if imported.skipped_lines:

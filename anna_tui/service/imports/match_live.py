@@ -20,14 +20,14 @@ from anna_tui.wire.replies import has_lasting_id
 
 class LiveMatcher:
     def __init__(self, workspace: Workspace, waits_for_wire: bool) -> None:
-        """If it `waits_for_wire`, it holds steps back for as long as the wire may still tell them."""
+        """With `waits_for_wire`, it holds steps back for as long as a proxy may still record them."""
         self._workspace = workspace
         self._waits_for_wire = waits_for_wire
         self._ids: dict[str, str] = {}
         self.held: dict[str, list[ContextDelta]] = {}
 
     async def release(self, steps: Sequence[ContextDelta]) -> list[ContextDelta]:
-        """Of these steps and those held before, the ones to record now, under their sessions' stored ids."""
+        """The steps to record now, from these and those held before, under their sessions' stored ids."""
         for step in steps:
             self.held.setdefault(step.session.id, []).append(step)
         live = await proxied_sessions(self._workspace) if self._waits_for_wire and self.held else set()
@@ -45,22 +45,22 @@ class LiveMatcher:
         if profile_of(facts.agent).names_its_session:
             return steps
         parent = facts.parent_id
-        if parent:  # it may be stored under its twin's id. Its file's name ends with the start of its own
+        if parent:  # it may be stored under the proxy's id. Its file's name ends with the start of its own
             imported = (await files.imported(self._workspace.database)).items()
             ending = f"-{parent[:8]}.jsonl"
             parent = next((file.session_id for path, file in imported if path.endswith(ending)), parent)
         return [replace(step, session=replace(step.session, id=id, parent_id=parent)) for step in steps]
 
     async def _find(self, steps: list[ContextDelta], live: set[str]) -> str | None:
-        """None while it is too early to tell."""
+        """The id to store the steps' session under. None while it is too early to tell."""
         database, facts = self._workspace.database, steps[-1].session
         if profile_of(facts.agent).names_its_session or await sessions.get(database, facts.id, 0):
             return facts.id
         first = next((step for step in steps if step.call and step.reply), None)
         if not first and self._waits_for_wire:
             return None
-        if first and (twin := await self._twin_of(first, facts)):
-            return twin
+        if first and (matched := await self._match_live_session(first, facts)):
+            return matched
         if await opens_as_forgotten(database, steps):
             await forgotten.add(database, "session", [facts.id], self._workspace.clock())
             return facts.id  # which no recorder takes now
@@ -72,7 +72,7 @@ class LiveMatcher:
                 return None
         return facts.id
 
-    async def _twin_of(self, first: ContextDelta, facts: SessionFacts) -> str | None:
+    async def _match_live_session(self, first: ContextDelta, facts: SessionFacts) -> str | None:
         """The session with the same first reply. Words can recur, so they need the same prompt and hour."""
         keys = {each.key for each in first.reply if has_lasting_id(each.part)}
         is_unique = bool(keys)

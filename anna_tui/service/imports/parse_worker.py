@@ -21,19 +21,19 @@ _BATCHES_AHEAD = 8
 class Batch(Struct, frozen=True):
     steps: list[ContextDelta]
     file: File
-    """As it stands after them."""
+    """The file as it stands after these steps."""
     is_last: bool
 
 
 class ParseWorker:
-    """The import's end, which takes the files in the order that it gave."""
+    """The import's handle on the process. It takes the files in the order that it gave them."""
 
     def __init__(self, process: SideProcess, paths: Sequence[Path]) -> None:
         self._process, self._paths = process, set(paths)
         process.send(paths)
 
     def next_batch(self, path: Path) -> Batch | None:
-        """Waits for it. None if the file is left to the caller, who then reads it from its start."""
+        """Waits for a file's next batch. None if the caller has to read the file itself, from its start."""
         while path in self._paths and (message := self._process.receive()):
             about, batch = message
             if about == path:  # or it is the rest of a file that the caller gave up on
@@ -42,13 +42,13 @@ class ParseWorker:
 
 
 @contextmanager
-def reading_ahead(paths: Sequence[Path]) -> Iterator[ParseWorker]:
+def parse_worker(paths: Sequence[Path]) -> Iterator[ParseWorker]:
     with side_process(__name__, bool(paths)) as process:
         yield ParseWorker(process, paths)
 
 
 def main() -> None:
-    """A thread reads on while the pipe is full."""
+    """Runs in the side process. A thread reads on while the pipe is full."""
     messages: Queue[bytes] = Queue(_BATCHES_AHEAD)
     Thread(target=_read_all, args=(next(requests()), messages), daemon=True).start()
     while message := messages.get():

@@ -41,18 +41,18 @@ async def recover_turns(workspace: Workspace, folder: str, since: float) -> int:
 
 
 async def _record(workspace: Workspace, file: Path, ids: set[str], since: float) -> set[str]:
-    """Returns the ids under which those sessions are stored."""
-    twins, recorded = LiveMatcher(workspace, waits_for_wire=False), set[str]()
+    """Records those sessions from a file, and returns the ids under which they are stored."""
+    matcher, recorded = LiveMatcher(workspace, waits_for_wire=False), set[str]()
     recorder = Recorder(workspace, Source.TRANSCRIPT, outlives_proxy=True)
     for batch in _batches(file, since) if ids else ():
-        steps = await twins.release([step for step in batch if step.session.id in ids])
+        steps = await matcher.release([step for step in batch if step.session.id in ids])
         await recorder.record(steps)
         recorded |= {step.session.id for step in steps}
     return recorded - recorder.left_out
 
 
 def _active_in(file: Path, since: float) -> set[SessionFacts]:
-    """Aider notes times to the second."""
+    """The sessions in a file that were active since a time, rounded down since Aider notes whole seconds."""
     return {step.session for batch in _batches(file, since) for step in batch if step.at >= int(since)}
 
 

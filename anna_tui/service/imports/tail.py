@@ -35,14 +35,14 @@ class _Followed(Struct, frozen=True):
 
 
 class Tail:
-    def __init__(self, workspace: Workspace, diary: Path) -> None:
-        """The file `diary` says what is followed, so that a restarted process carries on."""
+    def __init__(self, workspace: Workspace, state_file: Path) -> None:
+        """`state_file` says what is followed, so that a restarted process carries on."""
         self._workspace = workspace
-        self._diary = diary
+        self._state_file = state_file
         self._notifier = Notifier(workspace)
-        self._presence = Liveness(workspace, one_agent=True)
+        self._liveness = Liveness(workspace, one_agent=True)
         self._holder = uuid.uuid4().hex
-        stored = diary.read_bytes() if diary.exists() else b"{}"
+        stored = state_file.read_bytes() if state_file.exists() else b"{}"
         self._followed = msgspec.json.decode(stored, type=dict[str, _Followed])
         self._active = dict(self._followed)
         """The sessions whose hooks have called since the last round."""
@@ -57,9 +57,9 @@ class Tail:
         self._active[session_id] = followed = _Followed(transcript, is_subagent)
         if self._followed.get(session_id) != followed:
             self._followed[session_id], self._renewed = followed, 0
-            draft = self._diary.with_suffix(".new")
+            draft = self._state_file.with_suffix(".new")
             draft.write_bytes(msgspec.json.encode(self._followed))
-            draft.replace(self._diary)
+            draft.replace(self._state_file)
 
     async def next_round(self) -> None:
         """Waits for a round that starts after this call."""
@@ -69,7 +69,7 @@ class Tail:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """What the agent wrote last is read on the way out."""
+        """Follows the transcripts in the background. What the agent wrote last is read on the way out."""
         # Both hold the GIL while they load, which would make a hook miss its time if it happened later.
         tokenizer.counter(encoding_of(""))
         window_of("")
@@ -81,7 +81,7 @@ class Tail:
             self._wake.set()
             await task
             with suppress(StoreError):  # the leases will lapse
-                await self._presence.end()
+                await self._liveness.end()
                 await leases.release(self._workspace.database, self._holder, self._workspace.clock())
 
     async def _work(self) -> None:
@@ -112,9 +112,9 @@ class Tail:
             self._renewed = now
             await delivery.mark_unproxied(self._workspace.database, [*self._followed], self._holder, now)
         for session_id, followed in active.items():
-            await self._presence.note(session_id, is_subagent=followed.is_subagent)
+            await self._liveness.note(session_id, is_subagent=followed.is_subagent)
         if is_due:
-            await self._presence.renew()
+            await self._liveness.renew()
             await archive_idle(self._workspace)
 
     async def _import(self, found: Found) -> None:

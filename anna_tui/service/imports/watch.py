@@ -41,7 +41,7 @@ class Follower:
         self._known: dict[str, ImportedFile] = {}
         self._waiting: dict[Path, Found] = {}
         self._held: dict[Path, Found] = {}
-        """Files that tell of a session which is live on the wire. They are tried again at each beat."""
+        """Files about a session that is live on the wire. They are tried again at each heartbeat."""
         self._wake = asyncio.Event()
         self._has_lease = False
 
@@ -128,11 +128,11 @@ class Follower:
             while self._has_lease and (found := await self._next()):
                 await self._import(found)
             if self._has_lease:
-                await self._trace()
+                await self._derive_across_sessions()
 
-    async def _trace(self) -> None:
+    async def _derive_across_sessions(self) -> None:
         try:
-            await derive(self._workspace, batch=[])  # only the work across sessions is left
+            await derive(self._workspace, batch=[])
         except Exception as error:
             await self._notifier.tell(f"Memory is not up to date: {cause_of(error)}")
 

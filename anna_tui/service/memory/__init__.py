@@ -1,1 +1,1 @@
-"""Keeping memory up to date, asking it, and correcting it."""
+"""Questions to memory, and the user's corrections of it."""

@@ -1,4 +1,4 @@
-"""The user's word on a breakage."""
+"""The user's corrections of breakages."""
 
 from msgspec.structs import replace
 
@@ -20,11 +20,14 @@ async def correct(
     closed: bool | None = None,
     afresh: bool = False,
 ) -> Breakage:
-    """What is not given stays as last corrected, unless `afresh`. An empty lesson brings back anna's own."""
+    """Records a correction of a breakage.
+
+    What is not given stays as last corrected, unless `afresh`. An empty lesson brings back anna's own.
+    """
     database = workspace.database
     async with database.transaction():
         breakage = await find_breakage(workspace, breakage_id)
-        project, checkout_id = await breakages.home_of(database, breakage.id)
+        project, checkout_id = await breakages.project_and_checkout(database, breakage.id)
         before = Correction() if afresh else breakage.correction
         if suspect_id and verdict and not verdict.blames:
             raise AnnaError(
@@ -55,8 +58,8 @@ async def _suspect(workspace: Workspace, breakage: Breakage, project: str, edit_
 
 
 async def possible_causes(workspace: Workspace, breakage: Breakage, limit: int) -> list[EditRef]:
-    """The edits before it, newest first."""
-    _, checkout_id = await breakages.home_of(workspace.database, breakage.id)
+    """The edits before a breakage, newest first."""
+    _, checkout_id = await breakages.project_and_checkout(workspace.database, breakage.id)
     red = breakage.episode.red.origin
     earlier = await edits.around(workspace.database, checkout_id, red.at, red.at, limit)
     return [EditRef.of(edit) for edit in reversed(earlier) if edit.origin <= red]

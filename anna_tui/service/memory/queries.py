@@ -42,7 +42,7 @@ async def open_memory(
 
 
 async def _named_project(workspace: Workspace, folder: str) -> str:
-    """A folder that is gone has to have been a project's own, or one of its worktrees."""
+    """The project of a folder. One that is gone has to have been a project's own, or a worktree of it."""
     database, path = workspace.database, full_path(folder)
     place = await follow(database, path)
     if not os.path.isdir(path):  # noqa: PTH112 - it does not raise for a name that is too long
@@ -70,7 +70,7 @@ async def what_broke(
     agent: str | None = None,
     only_open: bool = False,
 ) -> list[Breakage]:
-    """Newest first."""
+    """The project's breakages, newest first."""
     database = workspace.database
     return await breakages.latest(
         database, project, limit, session_id=session_id, agent=agent, only_open=only_open
@@ -92,11 +92,11 @@ async def find_edit(workspace: Workspace, edit_id: str) -> Edit:
 
 
 async def chain_of(workspace: Workspace, breakage: Breakage) -> Chain:
-    database, episode = workspace.database, breakage.episode
+    database, span = workspace.database, breakage.episode
     involved = await edits.by_ids(database, breakage.roles)
     culprit = involved.get(breakage.culprit.edit_id) if breakage.culprit else None
     asked = await tasks.by_ids(database, [culprit.task_id] if culprit else [])
-    seen = filter(None, (episode.red, *episode.still_red, episode.green))
+    seen = filter(None, (span.red, *span.still_red, span.green))
     claims = await tasks.claims_about(database, (run.run_id for run in seen))
     earlier = await breakages.by_ids(
         database, filter(None, [await breakages.repeated_by(database, breakage.id)])
@@ -114,7 +114,7 @@ async def latest_edits(
     agent: str | None = None,
     session_id: str | None = None,
 ) -> list[EditOutcome]:
-    """Newest first."""
+    """The project's edits with their outcomes, newest first."""
     found = await edits.latest(
         workspace.database, project, limit, file=file, agent=agent, session_id=session_id
     )
@@ -164,16 +164,16 @@ async def tried_before(
             groups.setdefault(places[serial][0] or serial, []).append((serial, score))
     chosen = [group[: 4 * _EDITS_PER_MATCH] for group in groups.values()][:limit]
     found = await edits.by_serials(database, (serial for group in chosen for serial, _ in group))
-    stories = dict(zip(found, await outcomes_of(workspace, list(found.values())), strict=True))
+    outcomes = dict(zip(found, await outcomes_of(workspace, list(found.values())), strict=True))
     asked = await tasks.by_ids(database, {edit.task_id for edit in found.values()})
     matches = []
     for group in chosen:
-        group.sort(key=lambda each: (-each[1], _dullness(stories[each[0]])))
-        told = tuple(stories[serial] for serial, _ in group[:_EDITS_PER_MATCH])
-        matches.append(Match(group[0][1], asked.get(told[0].edit.task_id or ""), told))
+        group.sort(key=lambda each: (-each[1], _tie_break(outcomes[each[0]])))
+        shown = tuple(outcomes[serial] for serial, _ in group[:_EDITS_PER_MATCH])
+        matches.append(Match(group[0][1], asked.get(shown[0].edit.task_id or ""), shown))
     return matches
 
 
-def _dullness(story: EditOutcome) -> tuple[bool, ...]:
-    """Of equal matches, what went wrong comes first, then code, then tests, then documents."""
-    return not story.outcome.is_warning, Diff(story.edit.change).is_prose, is_test_file(story.edit.file)
+def _tie_break(outcome: EditOutcome) -> tuple[bool, ...]:
+    """Orders equal matches: what went wrong first, then code, then tests, then documents."""
+    return not outcome.outcome.is_warning, Diff(outcome.edit.change).is_prose, is_test_file(outcome.edit.file)

@@ -62,7 +62,7 @@ async def edits_behind(workspace: Workspace, project: str, place: str, limit: in
 
 
 def _line_of(path: Path, number: int) -> tuple[str, set[str]]:
-    """With the lines around it, all spaced as a `Diff` has them."""
+    """A line of a file and the lines around it, all spaced as a `Diff` has them."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             lines = list(islice(file, number + _NEIGHBOURS))
@@ -71,9 +71,8 @@ def _line_of(path: Path, number: int) -> tuple[str, set[str]]:
             f"Cannot read {path}: {error.strerror}. Leave out the line to see its edits."
         ) from None
     if not 1 <= number <= len(lines):
-        raise AnnaError(
-            f"{path} has no line {number}" + f": it has {plural(len(lines), 'line')}" * bool(number) + "."
-        )
+        length = f": it has {plural(len(lines), 'line')}" if number else ""
+        raise AnnaError(f"{path} has no line {number}{length}.")
     near = [" ".join(redact(line).split()) for line in lines[max(0, number - 1 - _NEIGHBOURS) :]]
     if not (line := near.pop(min(number - 1, _NEIGHBOURS))):
         raise AnnaError(f"Line {number} of {path} is blank. Name one next to it.")

@@ -13,14 +13,14 @@ _MOST_LISTED = 200
 
 
 async def listing(workspace: Workspace, project: str, text: str = "", session_id: str | None = None) -> Page:
-    """Proposals, then rules, then the rest, newest first. With a session, the rest are its own."""
+    """Lists proposals, then rules, then other decisions, newest first. With a session, only its others."""
     states = (DecisionState.PROPOSED, DecisionState.ACTIVE)
     rules = await queries.query(workspace, project, type=DecisionType.RULE, text=text, states=states)
     rules.sort(key=lambda rule: rule.state is not DecisionState.PROPOSED)
     latest = await queries.query(workspace, project, session_id=session_id, text=text, limit=_MOST_LISTED)
     found = {each.id: each for each in (*rules, *latest)}.values()
     proposed = sum(each.state is DecisionState.PROPOSED for each in rules)
-    summary = f"{plural(proposed, 'rule')} to confirm" * bool(proposed)
+    summary = f"{plural(proposed, 'rule')} to confirm" if proposed else ""
     return Page(
         list(map(_row, found)) or [Line("No decisions are on record. `anna decide` records one.", Tone.DIM)],
         summary,
@@ -28,10 +28,10 @@ async def listing(workspace: Workspace, project: str, text: str = "", session_id
 
 
 async def details(workspace: Workspace, decision_id: str) -> Page:
-    """All that is known of it, and the tree that it is in."""
-    dossier = await queries.get_record(workspace, decision_id)
-    tree = decisions.lineage_lines(await queries.lineage(workspace, dossier.decision), decision_id)
-    return Page([*decisions.details(dossier), Line(), Line("Lineage", Tone.HEADING), *tree])
+    """All that is known of a decision, and the tree that it is in."""
+    record = await queries.get_record(workspace, decision_id)
+    tree = decisions.lineage_lines(await queries.lineage(workspace, record.decision), decision_id)
+    return Page([*decisions.details(record), Line(), Line("Lineage", Tone.HEADING), *tree])
 
 
 def _row(decision: Decision) -> Line:

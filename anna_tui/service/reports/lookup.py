@@ -24,26 +24,25 @@ _LOOKS, _SECONDS_BETWEEN_LOOKS = 30, 0.05
 
 
 class NoSuchRecord(AnnaError):
-    """Also for another project's, so that an answer does not even show that it exists."""
+    """An unknown id. Another project's counts as unknown, so that no answer shows that it exists."""
 
 
 async def find_project(workspace: Workspace, folder: str | None) -> str:
-    """Only a named folder waits for its memory to catch up, as part of being checked."""
+    """The project of a named folder, with its memory up to date, or else that of the working folder."""
     return (await queries.open_memory(workspace, folder))[0] if folder else await working_project(workspace)
 
 
 async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Found:
-    """A block comes as the agent last sent it, whatever anna did to it. Without a project, from any."""
+    """The record with an id, from any project if none is given. A block is as the agent last sent it."""
     database, record_id = workspace.database, printable(record_id).strip().strip("[]")
     for decision in await records.starting(database, record_id, 1):
         if decision.id == record_id and project in (None, decision.project):
             return await get_record(workspace, record_id)
-    home = await homes.kind_and_session(database, record_id)
-    if not home or project not in (None, memory_of(await get_session(workspace, home[1]))):
-        raise NoSuchRecord(
-            f"There is no record {one_line(record_id, 40)}{' in this project' * bool(project)}."
-        )
-    match home:
+    source = await homes.kind_and_session(database, record_id)
+    if not source or project not in (None, memory_of(await get_session(workspace, source[1]))):
+        where = " in this project" if project else ""
+        raise NoSuchRecord(f"There is no record {one_line(record_id, 40)}{where}.")
+    match source:
         case "edit", _:
             return (await queries.outcomes_of(workspace, [await queries.find_edit(workspace, record_id)]))[0]
         case "run", session_id:
@@ -56,7 +55,7 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
 
 
 async def calling_block(workspace: Workspace, project: str, call_id: str) -> Block | None:
-    """Waits a moment, since an agent may run a tool before the reply that calls it has been recorded."""
+    """The block of a tool call. It waits a moment, since the tool may run before its call is recorded."""
     for _ in range(_LOOKS):
         if block_id := await homes.block_of_call(
             workspace.database, project, printable(call_id), workspace.clock()
@@ -69,7 +68,7 @@ async def calling_block(workspace: Workspace, project: str, call_id: str) -> Blo
 async def related_failures(
     workspace: Workspace, project: str, limit: int, *, file: str | None = None, text: str | None = None
 ) -> list[Breakage]:
-    """Open ones first, then the newest. `file` may be a folder. `text` is in a test, an error or a file."""
+    """The breakages about a file or folder, or with a text in a test, error or file. Open ones first."""
     found = [
         each
         for each in await queries.what_broke(workspace, project, _BREAKAGES_SEARCHED)

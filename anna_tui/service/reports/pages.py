@@ -35,6 +35,7 @@ _MOST_FIXED = 5
 
 
 async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
+    """One tab of the memory pane beside a session's context."""
     if tab == "State":
         return await state_page(workspace, session.id)
     if tab == "Decisions":
@@ -49,13 +50,13 @@ async def _open_breakages(workspace: Workspace, session: Session) -> Page:
     lines = list(memory_overview.still_open(found)) or [Line("No test is known to be failing.", Tone.DIM)]
     lines += [memory.prediction(*claim)] if claim else []
     latest = await queries.what_broke(workspace, memory_of(session), _MOST_FIXED, session_id=session.id)
-    return Page([*lines, *memory_overview.fixes(latest)], f"{len(found)} open" * bool(found))
+    return Page([*lines, *memory_overview.fixes(latest)], f"{len(found)} open" if found else "")
 
 
 async def dashboard(
     workspace: Workspace, project: str, session: Session | None, agent: str | None
 ) -> dict[str, Page]:
-    """By the name of each pane."""
+    """The pages of the memory screen, by the name of each pane."""
     scope = workspace, project, agent
     found = await queries.what_broke(workspace, project, _MOST_BREAKAGES, agent=agent)
     still_open = await queries.what_broke(workspace, project, _MOST_OPEN, agent=agent, only_open=True)
@@ -63,13 +64,13 @@ async def dashboard(
         memory_overview.consequences(list({each.id: each for each in (*found, *still_open)}.values()), agent)
     )
     patterns = await patterns_of(*scope)
-    outlook = await task_advice(workspace, session, patterns) if session else None
+    advice = await task_advice(workspace, session, patterns) if session else None
     measures = (
         await rates_of(*scope),
         await accuracies_of(*scope),
         await brief_counts(*scope),
     )
-    latest = f", of the latest {_MOST_BREAKAGES}" * (len(found) == _MOST_BREAKAGES)
+    latest = f", of the latest {_MOST_BREAKAGES}" if len(found) == _MOST_BREAKAGES else ""
     return {
         "Consequences": Page(
             tree
@@ -79,16 +80,16 @@ async def dashboard(
         ),
         "Patterns": Page(
             [line for each in patterns for line in memory.pattern(each)] or _note(phrases.NO_PATTERNS),
-            plural(len(patterns), "pattern") * bool(patterns),
+            plural(len(patterns), "pattern") if patterns else "",
         ),
-        "Current task": Page(list(memory.task_advice(outlook)) if outlook else _note("No session is open.")),
+        "Current task": Page(list(memory.task_advice(advice)) if advice else _note("No session is open.")),
         "Rates": Page(list(memory.measures(*measures))),
         "Decisions": await decisions.listing(workspace, project),
     }
 
 
 async def record_page(workspace: Workspace, record_id: str) -> Page:
-    """A breakage's chain, an edit's story, a task's edits, or a decision with its lineage."""
+    """A breakage's chain, an edit's outcome, a task's edits, or a decision with its lineage."""
     if record_id.startswith("d-"):
         return await decisions.details(workspace, record_id)
     if record_id.startswith("b-"):
@@ -98,7 +99,7 @@ async def record_page(workspace: Workspace, record_id: str) -> Page:
         found = await edits.of_task(workspace.database, record_id)
     else:
         found = [await queries.find_edit(workspace, record_id)]
-    return _stories(await queries.outcomes_of(workspace, found), "It made no edit.", diff_lines=2_000)
+    return _edits_page(await queries.outcomes_of(workspace, found), "It made no edit.", diff_lines=2_000)
 
 
 async def tried(workspace: Workspace, project: str, text: str) -> Page:
@@ -108,13 +109,13 @@ async def tried(workspace: Workspace, project: str, text: str) -> Page:
 
 
 async def why(workspace: Workspace, project: str, place: str) -> Page:
-    return _stories(
+    return _edits_page(
         await edits_behind(workspace, project, place, 50), f"No edit on record wrote {place}.", 12
     )
 
 
 async def recent_edits(workspace: Workspace, project: str, agent: str | None) -> Page:
-    return _stories(
+    return _edits_page(
         await queries.latest_edits(workspace, project, 200, agent=agent), "No edits are on record.", 0
     )
 
@@ -125,23 +126,23 @@ async def test_runs(workspace: Workspace, session: Session) -> Page:
 
 
 async def brief_previews(workspace: Workspace, project: str, session: Session | None, prompt: str) -> Page:
-    """As a new session starts and is given the prompt, and after this session's next compaction."""
+    """The briefs for a new session's start and for the prompt, and after this session's next compaction."""
     folder = session.folder if session else None
     if not folder or (await place_of(workspace.database, folder)).project.id != project:  # it may have moved
         folder = await project_folder(workspace, project)
-    cues = {"At the start of a new session": BriefTrigger(Occasion.START, "", "", folder)}
+    triggers = {"At the start of a new session": BriefTrigger(Occasion.START, "", "", folder)}
     if prompt:
-        cues["On that prompt"] = BriefTrigger(Occasion.PROMPT, "", "", folder, prompt)
+        triggers["On that prompt"] = BriefTrigger(Occasion.PROMPT, "", "", folder, prompt)
     if session:
-        cues["After a compaction of this one"] = BriefTrigger(
+        triggers["After a compaction of this one"] = BriefTrigger(
             Occasion.COMPACTION, session.id, session.agent, folder
         )
     lines = []
-    for title, cue in cues.items():
-        brief = await brief_for(workspace, cue)
+    for title, trigger in triggers.items():
+        brief = await brief_for(workspace, trigger)
         size = f": about {items.tokens_in(brief.text)} tokens" if brief else ": nothing"
-        told = brief.text.split("\n") if brief else []
-        lines += [Line(title + size, Tone.HEADING), *(Line(f"  {text}") for text in told), Line()]
+        texts = brief.text.split("\n") if brief else []
+        lines += [Line(title + size, Tone.HEADING), *(Line(f"  {text}") for text in texts), Line()]
     return Page(lines)
 
 
@@ -149,18 +150,20 @@ async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence
     """What memory knows about some blocks: how good a prediction's maker is, and what came of an edit."""
     claims = [c for c in await predictions_of(workspace, session) if c.origin.block_id in block_ids]
     lines = [memory.prediction(c, await record_before(workspace, session, c)) for c in claims]
-    for story in await queries.outcomes_of(
+    for outcome in await queries.outcomes_of(
         workspace, await edits.of_blocks(workspace.database, session.id, block_ids)
     ):
         lines.append(
-            Line(f"{story.edit.file}: {phrases.consequences(story)}.", memory.outcome_tone(story.outcome))
+            Line(
+                f"{outcome.edit.file}: {phrases.consequences(outcome)}.", memory.outcome_tone(outcome.outcome)
+            )
         )
     return lines
 
 
-def _stories(stories: Sequence[EditOutcome], nothing: str, diff_lines: int) -> Page:
+def _edits_page(outcomes: Sequence[EditOutcome], nothing: str, diff_lines: int) -> Page:
     return Page(
-        [line for each in stories for line in (*memory.edit_outcome(each, diff_lines), Line())]
+        [line for each in outcomes for line in (*memory.edit_outcome(each, diff_lines), Line())]
         or _note(nothing)
     )
 

@@ -51,15 +51,14 @@ async def agents_of(workspace: Workspace, project: str) -> list[str]:
 
 
 async def find_agent(workspace: Workspace, project: str, name: str | None) -> str | None:
-    """By its name or the start of it, such as `claude`."""
+    """Finds one of the project's agents by its name or the start of it, such as `claude`."""
     if not name:
         return None
     known = await agents_of(workspace, project)
     if not (found := next((agent for agent in known if agent.startswith(name.lower())), None)):
-        raise AnnaError(
-            f"No agent named {name} has worked on {await project_folder(workspace, project)}."
-            + f" These have: {', '.join(known)}." * bool(known)
-        )
+        folder = await project_folder(workspace, project)
+        others = f" These have: {', '.join(known)}." if known else ""
+        raise AnnaError(f"No agent named {name} has worked on {folder}.{others}")
     return found
 
 
@@ -69,12 +68,12 @@ async def predictions_of(workspace: Workspace, session: Session) -> list[Claim]:
 
 
 async def record_before(workspace: Workspace, session: Session, claim: Claim) -> Accuracy:
-    """How its maker's earlier predictions in the project turned out."""
+    """How the earlier predictions of a claim's agent and model turned out in the project."""
     return await tallies.accuracy_before(workspace.database, memory_of(session), claim.origin)
 
 
 async def untested_prediction(workspace: Workspace, session: Session) -> tuple[Claim, Accuracy] | None:
-    """The latest, if it was made for the current task and no run has tested it."""
+    """The latest prediction, if it was made for the current task and no run has tested it."""
     task, claims = (
         await tasks.latest_of(workspace.database, session.id),
         await predictions_of(workspace, session),

@@ -26,7 +26,7 @@ _LONGEST_NAME, _LONGEST_VALUE = 80, 2_000
 
 
 async def state_of(workspace: Workspace, session_id: str) -> SessionState:
-    """An archived state is read again from its blocks, and stays archived."""
+    """A session's state. An archived one is read again from its blocks, and stays archived."""
     await derive(workspace, session=session_id, only="state")
     database, session = workspace.database, await get_session(workspace, session_id)
     state = await states.active(database, session_id) or await read_state(workspace, session)
@@ -48,7 +48,7 @@ async def state_page(workspace: Workspace, session_id: str) -> Page:
 async def change_metadata(
     workspace: Workspace, session_id: str, values: dict[str, str], removed: Iterable[str] = ()
 ) -> None:
-    """All of it, or none."""
+    """Sets and removes metadata of a session's state: all of it, or none."""
     database = workspace.database
     changes: dict[str, str | None] = dict.fromkeys(printable(name).strip() for name in removed)
     async with database.transaction():
@@ -70,7 +70,7 @@ def _fit_to_store(name: str, value: str) -> tuple[str, str]:
 
 
 async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts:
-    """With that many archived summaries. A limit of -1 is none."""
+    """A project's lasting facts, with `limit` archived summaries. A limit of -1 is none."""
     database = workspace.database
     await derive(workspace, project=project, only="memory")
     await derive(workspace, project=project, only="state")
@@ -88,7 +88,7 @@ async def facts_page(workspace: Workspace, project: str) -> Page:
 
 
 async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[Item]:
-    """For the brief after a compaction. It writes nothing, since the agent is waiting."""
+    """A session's state for the brief after a compaction. It writes nothing, since the agent is waiting."""
     database = workspace.database
     if session := await sessions.get(database, session_id, workspace.clock()):
         state = await read_state(workspace, session)
@@ -99,9 +99,10 @@ async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[It
 async def start_items(
     workspace: Workspace, checkout: Checkout, session_id: str, *, beside_others: bool = False
 ) -> AsyncIterator[Item]:
-    """For the brief at a session's start. Failing tests are left to the items about breakages.
+    """Unfinished work and the test command, for the brief at a session's start.
 
-    The test command is not worth a brief of its own, so it needs unfinished work or `beside_others`.
+    Failing tests are left to the items about breakages. The test command is not worth a brief of its own,
+    so it needs unfinished work or `beside_others`.
     """
     now = workspace.clock()
     found = await states.archives(workspace.database, checkout.project, now, _SESSIONS_SEARCHED)

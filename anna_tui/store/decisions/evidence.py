@@ -48,7 +48,7 @@ async def tasks_in(database: Database, span: Span) -> list[Task]:
 
 
 async def prompts_in(database: Database, span: Span) -> list[tuple[str, float, str]]:
-    """Each one's block, time and text."""
+    """The block, time and text of each of the user's messages."""
     rows = await database.rows(
         f"SELECT blocks.id, since, {_TEXT} FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'message'"
         " AND role = 'user' AND json_extract(size, '$.characters') <= ?4 ORDER BY number",
@@ -88,7 +88,7 @@ async def last_tool(database: Database, span: Span) -> str | None:
 
 
 async def last_words(database: Database, session_id: str, spans: Sequence[Span]) -> dict[int, LastWord]:
-    """By the start of each span in which the agent did anything."""
+    """The last word of each span in which the agent did anything, by the start of the span."""
     rows = await database.rows(
         f"""WITH ends AS (SELECT json_extract(value, '$[0]') AS start, (
             SELECT number FROM blocks WHERE session_id = ?1
@@ -108,7 +108,7 @@ async def last_words(database: Database, session_id: str, spans: Sequence[Span])
 
 
 async def touches(database: Database, span: Span) -> dict[str, list[Touch]]:
-    """By task, for those with edits or test runs of their own. What a fork repeats is its origin's."""
+    """The edits of each task that has edits or test runs of its own. What a fork repeats is its origin's."""
     rows = await database.rows(
         "SELECT number, task_id, file, reason, iif(file LIKE '%test%' OR file LIKE '%spec%', diff, '')"
         f" FROM edits WHERE {_IN_SPAN} UNION ALL"
@@ -127,7 +127,7 @@ async def has_failures(database: Database, span: Span) -> bool:
 
 
 async def returned_in(database: Database, span: Span) -> list[Returned]:
-    """Without test runs, whose failures are breakages."""
+    """The results of commands and edits, without test runs, whose failures are breakages."""
     rows = await database.rows(
         "SELECT number, blocks.id, since, call_id, json_extract(traits, '$.activity') AS activity,"
         """ iif(kind = 'tool_call', json_extract(traits, '$.label'), NULL), instr(traits, '"error":true')"""
@@ -151,7 +151,7 @@ async def texts_of(database: Database, block_ids: Iterable[str]) -> dict[str, st
 
 
 async def task_ids(database: Database, ids: Iterable[str]) -> dict[str, str | None]:
-    """Of edits and test runs."""
+    """The task of each edit or test run."""
     select = "SELECT id, task_id FROM {} WHERE id IN (SELECT value FROM json_each(?1))"
     rows = await database.rows(
         f"{select.format('edits')} UNION ALL {select.format('test_runs')}", as_list(ids)

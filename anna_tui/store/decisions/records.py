@@ -58,7 +58,7 @@ def _row(decision: Decision, subject: str | None) -> Row:
 
 
 async def add(database: Database, added: Iterable[tuple[Decision, str | None]]) -> None:
-    """Each with its subject, if it was made from traffic."""
+    """Adds decisions, each with its subject if it was made from traffic."""
     sql = f"INSERT INTO decisions ({_STORED}, subject, words) VALUES ({marks(15)})"
     await database.run_many(sql, (_row(*each) for each in added))
 
@@ -80,7 +80,7 @@ async def matching(
     states: Iterable[DecisionState],
     limit: int,
 ) -> list[Decision]:
-    """Newest first. A limit of -1 is none."""
+    """The decisions that meet every filter, newest first. A limit of -1 is none."""
     return await _decisions(
         database,
         "WHERE project = ?1 AND (?2 IS NULL OR session_id = ?2) AND (?3 IS NULL OR decisions.type = ?3)"
@@ -92,7 +92,7 @@ async def matching(
 
 
 async def in_force(database: Database, project: str, session_id: str, now: float) -> list[Decision]:
-    """The session's own, and the whole project's."""
+    """The active decisions of a session and of its whole project."""
     return await _decisions(
         database,
         "WHERE project = ? AND state = 'active' AND (session_id = ? OR scope = 'project')"
@@ -102,7 +102,7 @@ async def in_force(database: Database, project: str, session_id: str, now: float
 
 
 async def rules(database: Database, project: str, session_id: str | None) -> list[Decision]:
-    """Those that apply to the session, oldest first."""
+    """The rules that apply to a session, oldest first."""
     return await _decisions(
         database,
         "INDEXED BY rules_in_force WHERE project = ? AND type = 'rule' AND state = 'active'"
@@ -123,7 +123,7 @@ async def expired_ids(database: Database, now: float) -> list[str]:
 
 
 async def add_events(database: Database, events: Sequence[AuditEvent]) -> None:
-    """The only way in which a decision's state changes."""
+    """Adds to the audit trails. It is the only way in which a decision's state changes."""
     await database.run_many(f"INSERT INTO decision_events VALUES (NULL, {marks(5)})", map(astuple, events))
     await database.run_many(
         "UPDATE decisions SET state = ? WHERE id = ?",
@@ -143,7 +143,7 @@ async def add_links(database: Database, links: Iterable[Link]) -> None:
 
 
 async def links_of(database: Database, ids: Iterable[str]) -> list[Link]:
-    """In either direction."""
+    """The links of the decisions, in either direction."""
     select = "SELECT * FROM decision_links WHERE {} IN (SELECT value FROM json_each(?1))"
     rows = await database.rows(
         f"{select.format('source_id')} UNION {select.format('target_id')}", as_list(ids)
@@ -152,7 +152,7 @@ async def links_of(database: Database, ids: Iterable[str]) -> list[Link]:
 
 
 async def kin_of(database: Database, decision_id: str) -> list[str]:
-    """It, its ancestors and its descendants."""
+    """The ids of a decision, its ancestors and its descendants."""
     rows = await database.rows(
         """WITH RECURSIVE
             up (id) AS (SELECT ?1 UNION SELECT target_id FROM decision_links JOIN up ON source_id = id),

@@ -24,26 +24,26 @@ async def latest(database: Database, subjects: Iterable[str]) -> dict[str, Decis
     return {row[0]: decision_of(row[1:]) for row in await database.rows(sql, as_list(subjects))}
 
 
-async def standing_in(database: Database, session_id: str) -> list[Decision]:
-    """Those made from its traffic that nothing has superseded or withdrawn."""
+async def current_in(database: Database, session_id: str) -> list[Decision]:
+    """The decisions made from a session's traffic that nothing has superseded or withdrawn."""
     sql = f"SELECT {COLUMNS} FROM decisions WHERE session_id = ? AND author = 'anna' AND state {_IN}"
     return list(map(decision_of, await database.rows(sql, session_id, as_list(CURRENT))))
 
 
 async def release(database: Database, ids: Iterable[str], *, with_subject: bool = False) -> None:
-    """No later decision will be linked to these. Without its subject, one no longer stands for it."""
+    """Stops later decisions from being linked to these. `with_subject` also frees their subjects."""
     listed = as_list(ids)
     await database.run(f"DELETE FROM decision_ties WHERE decision_id {_IN}", listed)
     if with_subject:
         await database.run(f"UPDATE decisions SET subject = NULL WHERE id {_IN}", listed)
 
 
-async def tie(database: Database, ties: Sequence[tuple[str, PendingLink]]) -> None:
-    """Each by its decision's id. Links are made wherever the other end is there."""
-    if ties:
+async def tie(database: Database, links: Sequence[tuple[str, PendingLink]]) -> None:
+    """Stores links that await their other end, each with its decision's id, and makes those that have it."""
+    if links:
         sql = "INSERT OR IGNORE INTO decision_ties VALUES (?, ?, ?, ?)"
-        await database.run_many(sql, ((id, *astuple(each)) for id, each in ties))
-        await database.run(_LINK, as_list({id for id, _ in ties}))
+        await database.run_many(sql, ((id, *astuple(each)) for id, each in links))
+        await database.run(_LINK, as_list({id for id, _ in links}))
 
 
 async def undecided_projects(database: Database) -> list[str]:
@@ -64,7 +64,7 @@ async def take_undecided(database: Database, project: str, limit: int) -> list[s
 
 
 async def routing_cases(database: Database, project: str, agent: str | None) -> list[RoutingCase]:
-    """Newest first."""
+    """The routing choices whose tasks have ended, newest first."""
     rows = await database.rows(
         """SELECT route.id, json_extract(route.details, '$.intent'),
             json_extract(route.details, '$.choice') AS choice,

@@ -44,7 +44,7 @@ def _json(value: object) -> str | None:
 
 
 async def save(database: Database, actions: Iterable[Action]) -> None:
-    """One that is there already changes only if it was waiting for its result."""
+    """Saves actions. One that is there already changes only if it was waiting for its result."""
     await database.run_many(
         f"INSERT INTO {CURRENT} ({COLUMNS}) VALUES ({', '.join('?' * len(Action.__struct_fields__))})"
         " ON CONFLICT (session_id, at, number, type) DO UPDATE"
@@ -87,13 +87,13 @@ async def red_runs_from(database: Database, session_id: str, number: int) -> dic
 
 
 async def live_replies(database: Database, session_id: str, since: float) -> list[BlockRanges]:
-    """Those that came through anna after that time."""
+    """The blocks of the replies that came through a proxy after a time."""
     sql = "SELECT reply FROM turns WHERE session_id = ? AND source = 'wire' AND at > ?"
     return [BlockRanges.parse(row[0]) for row in await database.rows(sql, session_id, since)]
 
 
 async def briefs_from(database: Database, session_id: str, skipped: int) -> list[Row]:
-    """The time, agent, topic, channel and files of each."""
+    """The time, agent, topic, channel and files of each of a session's briefs, but for the first few."""
     return await database.rows(
         "SELECT at, agent, topic, channel,"
         " (SELECT json_group_array(DISTINCT file) FROM brief_items WHERE brief_id = id AND file NOT NULL)"

@@ -9,7 +9,7 @@ _AT_ONCE = 1_000
 
 
 async def claim_turn(database: Database, job: str, seconds: float, now: float) -> bool:
-    """True for one caller in each period. The lease is never released, and survives a clock set back."""
+    """Whether it falls to this caller to do a recurring job in this period. It survives a clock set back."""
     is_due = "lapses <= ?2 OR lapses > ?2 + 2 * ?3"
     if await database.value(f"SELECT NOT ({is_due}) FROM leases WHERE name = ?1", job, now, seconds):
         return False  # without taking the write lock
@@ -26,7 +26,7 @@ async def size(database: Database, table: str) -> int:
 
 
 async def move_old(database: Database, table: str, kept: int) -> int:
-    """In short transactions, so that other writers get their turn. Returns how many rows it moved."""
+    """Archives all but the newest rows, in short transactions that let others write. Returns how many."""
     columns = ", ".join(Action.__struct_fields__) if table == CURRENT else "*"
     target = f"{table}_archive ({columns})" if table == CURRENT else f"{table}_archive"
     order = "at, id" if table == CURRENT else "at"

@@ -1,4 +1,4 @@
-"""What has been learned."""
+"""The habits that have been learned."""
 
 from collections.abc import Iterable
 

@@ -38,7 +38,7 @@ async def save(
 
 
 async def note_headless(database: Database, session_id: str) -> None:
-    """It comes before the first `save`, which fills in the rest."""
+    """Notes that nobody attends a session. It comes before the first `save`, which fills in the rest."""
     await database.run(
         "INSERT INTO session_metadata SELECT id, project, agent, started, last_active, NULL, 0,"
         " turns, 0, 0, 0, 0, NULL, 0, -1 FROM sessions WHERE id = ?"
@@ -48,6 +48,6 @@ async def note_headless(database: Database, session_id: str) -> None:
 
 
 async def count_briefs(database: Database, session_id: str, added: int) -> None:
-    """A brief leaves its session's revision as it was."""
+    """Adds briefs to the counts at once, since a brief leaves its session's revision as it was."""
     sql = "UPDATE session_metadata SET briefs = briefs + ?1, actions = actions + ?1 WHERE session_id = ?2"
     await database.run(sql, added, session_id)

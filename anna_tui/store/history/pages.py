@@ -49,7 +49,7 @@ async def page(
 
 
 async def agents(database: Database) -> list[str]:
-    """In the archive, the index is hopped through, one agent at a time."""
+    """The agents that have actions. In the archive, the index is hopped through one agent at a time."""
     rows = await database.rows(
         f"SELECT each.value FROM json_each(?) AS kinds, json_each(?) AS outcomes,"
         f" json_each(({_AGENTS})) AS each WHERE each.value NOT NULL UNION SELECT agent FROM {CURRENT}",
@@ -109,7 +109,7 @@ async def _way_into_archive(
 
 
 def _trigrams(words: list[str]) -> str:
-    """A query that every match meets. The index keeps no positions, so others may meet it too."""
+    """A trigram query that every match meets. The index keeps no positions, so others may meet it too."""
     starts = ((word, i) for word in words for i in (*range(0, len(word) - 2, 3), len(word) - 3) if i >= 0)
     trigrams = list(dict.fromkeys(word[i : i + 3] for word, i in starts))[:_MOST_TRIGRAMS]
     return " ".join('"{}"'.format(trigram.replace('"', '""')) for trigram in trigrams)

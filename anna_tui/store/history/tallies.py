@@ -34,7 +34,7 @@ async def commands(database: Database, since: float, limit: int) -> list[Command
 async def billed(
     database: Database, since: float, session_id: str | None
 ) -> list[tuple[str, str, int, int, int, Usage]]:
-    """For requests of one day and one price: day, model, cache seconds, a prompt's size, count and sum."""
+    """Sums the requests of each day and price: day, model, cache seconds, prompt size, count and usage."""
     rows = await database.rows(
         "SELECT date(at, 'unixepoch', 'localtime'), model, cache_seconds, max(prompt_tokens), count(*),"
         " sum(prompt_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens)"

@@ -30,7 +30,7 @@ async def add(database: Database, use: CommandUse) -> None:
 
 
 def add_without_waiting(store: Path, use: CommandUse) -> None:
-    """If the store is busy, the use waits in a file beside it for the next command to bring it in."""
+    """Logs a use. If the store is busy, it waits in a file beside it for the next command to bring it in."""
     waiting = store.with_name(f"{store.name}-uses")
     try:
         with closing(sqlite3.connect(f"{store.as_uri()}?mode=rw", uri=True, timeout=0)) as connection:
@@ -56,7 +56,7 @@ def _take(waiting: Path) -> Sequence[CommandUse]:
 
 
 async def credit_latest(database: Database, now: float) -> None:
-    """The user has just issued a directive, so the command or key just before it led to an action."""
+    """Notes that the latest command or key led to an action, since the user has just issued a directive."""
     await database.run(
         "UPDATE command_usage SET led_to_action = 1"
         " WHERE at = (SELECT max(at) FROM command_usage WHERE at BETWEEN ? AND ?)",
@@ -65,7 +65,7 @@ async def credit_latest(database: Database, now: float) -> None:
 
 
 async def mark(database: Database, command: str | None, helpful: bool) -> str | None:
-    """The latest use of that command, or of any but those that do the marking. Returns its name."""
+    """Marks the latest use of a command, or of any but the one that marks. Returns its name."""
     marked = await database.run(
         "UPDATE command_usage SET helpful = ?2 WHERE (at, command) = (SELECT at, command FROM command_usage"
         " WHERE iif(?1 IS NULL, command != 'advice helpful', command = ?1) ORDER BY at DESC LIMIT 1)"
@@ -76,6 +76,6 @@ async def mark(database: Database, command: str | None, helpful: bool) -> str | 
 
 
 async def latest(database: Database, limit: int) -> list[CommandUse]:
-    """Oldest first."""
+    """The latest uses, oldest first."""
     rows = await database.rows(f"SELECT {_COLUMNS} FROM command_usage ORDER BY at DESC LIMIT ?", limit)
     return [CommandUse(*row) for row in reversed(rows)]

@@ -48,17 +48,18 @@ async def latest(
     agent: str | None = None,
     only_open: bool = False,
 ) -> list[Breakage]:
-    """Newest first. An agent's are those that it caused, found or fixed. A limit of -1 is none."""
+    """Breakages, newest first. An agent's are those that it caused, found or fixed. A limit of -1 is none."""
+    scope = "session_id = ?2" if session_id else "project = ?1"
     return await _breakages(
         database,
-        f"WHERE {'session_id = ?2' if session_id else 'project = ?1'} {'AND ending IS NULL' * only_open}"
+        f"WHERE {scope} {'AND ending IS NULL' if only_open else ''}"
         " AND (?3 IS NULL OR ?3 IN (agent, fixed_by_agent)) ORDER BY red_at DESC, rowid DESC LIMIT ?4",
         *(project, session_id, agent, limit),
     )
 
 
 async def open_at(database: Database, checkout_id: int, at: float, limit: int) -> list[Breakage]:
-    """The latest that had begun by that time and were not yet green, oldest first."""
+    """The latest breakages that had begun by a time and were not yet green, oldest first."""
     begun = "SELECT rowid, red_at FROM breakages WHERE checkout_id = ?1 AND red_at < ?2"
     return await _breakages(
         database,
@@ -74,7 +75,7 @@ async def of_tests(database: Database, project: str, tests: Sequence[str], limit
 
 
 async def mentioning(database: Database, project: str, names: Sequence[str], limit: int) -> list[Breakage]:
-    """The same, by the name of a test or of the file that broke it, without their paths."""
+    """The latest regressions that are over, by the bare name of a test or of the file that broke it."""
     ends_so = " OR ".join(["'/' || file GLOB ? OR ':' || test GLOB ?"] * len(names))
     globs = [glob for name in names for glob in (f"*/{name}", f"*:{name}")]
     return await _past(database, project, f"({ends_so})", globs, limit)
@@ -101,8 +102,7 @@ async def roles_of(database: Database, edit_ids: Iterable[str]) -> dict[str, lis
     return roles
 
 
-async def home_of(database: Database, breakage_id: str) -> tuple[str, int]:
-    """Its project and its checkout."""
+async def project_and_checkout(database: Database, breakage_id: str) -> tuple[str, int]:
     [row] = await database.rows("SELECT project, checkout_id FROM breakages WHERE id = ?", breakage_id)
     return row[0], row[1]
 
@@ -120,7 +120,7 @@ async def remove_since(database: Database, checkout_id: int, since: float) -> No
 
 
 async def save(database: Database, project: str, checkout_id: int, found: Sequence[Breakage]) -> None:
-    """Each is given the user's latest correction of it."""
+    """Saves breakages, each with the user's latest correction of it."""
     found = await _corrected(database, found)
     await database.run(f"DELETE FROM breakages WHERE id {_IN}", as_list(each.id for each in found))
     await database.run_many(
@@ -163,7 +163,7 @@ async def add_correction(database: Database, breakage: Breakage, correction: Cor
 
 
 async def _corrected(database: Database, found: Sequence[Breakage]) -> list[Breakage]:
-    """A correction goes by its run and its tests, since later rules may group those differently."""
+    """Adds the corrections, found by run and tests since later rules may group failures differently."""
     rows = await database.rows(
         f"SELECT run_id, tests, correction FROM corrections WHERE run_id {_IN} ORDER BY id DESC",
         as_list(each.episode.red.run_id for each in found),

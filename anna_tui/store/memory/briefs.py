@@ -56,11 +56,11 @@ async def context_start(database: Database, session_id: str) -> float:
 
 
 async def keys_given(database: Database, session_id: str, since: float) -> set[str]:
-    """With those of a fork's origin, whose briefs the proxy goes on inserting."""
+    """The keys of the items that a session was given since a time, or inherited as a fork."""
     return {row[0] for row in await database.rows(_KEYS, session_id, since)}
 
 
 async def counts(database: Database, project: str, agent: str | None) -> BriefCounts:
-    """A fix or a repeat counts if the session that was told of a test went on to mend it, or to break it."""
+    """Counts briefs, and how often the session that was told of a test went on to fix it or break it."""
     [row] = await database.rows(_COUNTS, project, agent)
     return BriefCounts(*row)

@@ -18,7 +18,7 @@ class StaleCheckout(Struct, frozen=True):
 
 
 async def forget(database: Database, session_ids: list[str]) -> None:
-    """Whatever was derived from the sessions, so that they are read again."""
+    """Deletes whatever memory derived from the sessions, so that they are read again."""
     of_sessions = "session_id IN (SELECT value FROM json_each(?))"
     for table in ("edits", "test_runs"):
         sql = f"SELECT checkout_id, min(at) FROM {table} WHERE {of_sessions} GROUP BY checkout_id"
@@ -34,7 +34,7 @@ async def sessions_of(database: Database, project: str) -> list[str]:
 
 
 async def checkout_id(database: Database, checkout: Checkout) -> int | None:
-    """A working tree that has moved keeps its id, and so its run of green and red."""
+    """A checkout's id. A working tree that has moved keeps it, and so its run of green and red."""
     found: int | None = await database.value(
         "SELECT id FROM checkouts WHERE project = ?1 AND root IN (SELECT value FROM json_each(?3))"
         " ORDER BY root = ?2 DESC, id LIMIT 1",
@@ -70,7 +70,7 @@ async def stale_projects(database: Database) -> list[str]:
 
 
 async def advance(database: Database, checkout: StaleCheckout, stale_from: float | None) -> bool:
-    """False if another process has changed the checkout since it was looked at."""
+    """Moves the time from which blame is stale. False if another process has changed the checkout since."""
     return bool(
         await database.run(
             "UPDATE checkouts SET stale_from = ?, revision = revision + 1 WHERE id = ? AND revision = ?"
@@ -78,8 +78,3 @@ async def advance(database: Database, checkout: StaleCheckout, stale_from: float
             *(stale_from, checkout.id, checkout.revision),
         )
     )
-
-
-async def revision_of(database: Database, project: str) -> int:
-    """Rises whenever the project's edits, runs or breakages change."""
-    return int(await database.value("SELECT total(revision) FROM checkouts WHERE project = ?", project))

@@ -33,7 +33,7 @@ async def add(
     edits: Sequence[Edit],
     index: Mapping[str, tuple[str | None, list[str]]],
 ) -> None:
-    """`index` has their fingerprints and words. Of two sessions that tell of one, the earlier made it."""
+    """Adds edits, with fingerprints and words from `index`. One in two sessions belongs to the earlier."""
 
     def row(edit: Edit) -> Row:
         fingerprint, words = index[edit.id]
@@ -81,7 +81,7 @@ async def of_blocks(database: Database, session_id: str, block_ids: Iterable[str
 
 
 async def places(database: Database, serials: Iterable[int]) -> dict[int, tuple[str | None, float]]:
-    """Each one's task and time."""
+    """Each edit's task and time, by its serial number."""
     sql = "SELECT serial, task_id, at FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
     return {serial: (task_id, at) for serial, task_id, at in await database.rows(sql, as_list(serials))}
 
@@ -101,7 +101,7 @@ async def latest(
     session_id: str | None = None,
     holding: str | None = None,
 ) -> list[Edit]:
-    """Newest first. `file` may be a folder. `holding` is a text that the diff must contain."""
+    """The project's edits, newest first. `file` may be a folder. The diff must contain `holding`."""
     under = f"{file}/", f"{file}/\U0010ffff"
     is_folder = file not in (None, WHOLE_TREE) and await database.value(
         "SELECT 1 FROM edits WHERE project = ? AND file BETWEEN ? AND ? LIMIT 1", project, *under
@@ -139,7 +139,7 @@ async def mistakes_in(database: Database, project: str, file: str, limit: int) -
 async def around(
     database: Database, checkout_id: int, since: float, until: float, earlier: int
 ) -> list[Edit]:
-    """Those in the span, and a number of the ones before it."""
+    """The edits in a span of time, and a number of those before it."""
     before = await _edits(
         database,
         "WHERE checkout_id = ? AND at < ? ORDER BY at DESC, serial DESC LIMIT ?",
@@ -152,7 +152,7 @@ async def around(
 
 
 async def serials_with(database: Database, project: str, words: Sequence[str], limit: int) -> list[int]:
-    """Of the latest edits that have all of the words, in any inflection."""
+    """The serial numbers of the latest edits that have all of the words, in any inflection."""
     query = " AND ".join(f'"{word}"' for word in (_word_for(project), *words))
     sql = "SELECT json_group_array(rowid) FROM (SELECT rowid FROM edit_words(?) ORDER BY rowid DESC LIMIT ?)"
     return list(map(int, filter(None, (await database.value(sql, query, limit))[1:-1].split(","))))
@@ -164,12 +164,12 @@ async def count(database: Database, project: str, most: int) -> int:
 
 
 def _word_for(project: str) -> str:
-    """Indexed with each edit, so that a search never leaves its project."""
+    """The word that stands for a project in each edit's index, so that a search never leaves it."""
     return f"0{digest(project)[:12]}"
 
 
 async def reverts_of(database: Database, edit_ids: Iterable[str]) -> list[Revert]:
-    """Those that undid the edits, and those that the edits made."""
+    """The reverts that undid the edits, and those that the edits made."""
     ids = "IN (SELECT value FROM json_each(?1))"
     rows = await database.rows(f"{_REVERTS} WHERE edit_id {ids} OR by_edit_id {ids}", as_list(edit_ids))
     return [Revert(*row) for row in rows]

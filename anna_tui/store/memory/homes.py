@@ -16,7 +16,7 @@ async def kind_and_session(database: Database, record_id: str) -> tuple[str, str
 
 
 async def block_of_call(database: Database, project: str, call_id: str, now: float) -> str | None:
-    """Of a call that was just made, so only the project's latest sessions are searched."""
+    """The block of a call that was just made. Only the project's latest sessions are searched."""
     block_id: str | None = await database.value(
         "SELECT id FROM blocks WHERE call_id = ?1 AND kind = 'tool_call' AND session_id IN"
         " (SELECT id FROM sessions WHERE project = ?2"

@@ -19,33 +19,25 @@ def _run(row: Row) -> SuiteRun:
     return SuiteRun(id, Origin(*row[:WIDTH]), task_id, command, _REPORT.decode(report), bool(stashed))
 
 
+def _row(run: SuiteRun) -> Row:
+    return *astuple(run.origin), run.id, run.task_id, run.command, as_json(run.report), run.stashed
+
+
 async def _runs(database: Database, clauses: str, *parameters: object) -> list[SuiteRun]:
     return list(map(_run, await database.rows(f"SELECT {_COLUMNS} FROM test_runs {clauses}", *parameters)))
 
 
 async def save(database: Database, checkout_id: int, runs: Iterable[SuiteRun]) -> None:
-    """Again as more output arrives. Of two sessions that tell of a run, the earlier ran it."""
+    """Saves runs, and again as more output arrives. One in two sessions belongs to the earlier."""
     await database.run_many(
         f"REPLACE INTO test_runs ({_COLUMNS}, status, checkout_id) SELECT {marks(WIDTH + 7)} WHERE NOT EXISTS"
         f" (SELECT 1 FROM test_runs WHERE id = ?{WIDTH + 1} AND session_id != ?2 AND at <= ?1)",
-        (
-            (
-                *astuple(r.origin),
-                r.id,
-                r.task_id,
-                r.command,
-                as_json(r.report),
-                r.stashed,
-                r.report.status,
-                checkout_id,
-            )
-            for r in runs
-        ),
+        ((*_row(run), run.report.status, checkout_id) for run in runs),
     )
 
 
 async def latest_of(database: Database, session_id: str, limit: int) -> list[SuiteRun]:
-    """Oldest first."""
+    """A session's latest runs, oldest first."""
     newest = await _runs(database, "WHERE session_id = ? ORDER BY number DESC LIMIT ?", session_id, limit)
     return newest[::-1]
 
@@ -57,7 +49,7 @@ async def of_session(database: Database, session_id: str) -> list[SuiteRun]:
 async def around(
     database: Database, checkout_id: int, since: float, until: float, earlier: int
 ) -> list[SuiteRun]:
-    """Those in the span, and a number of the ones before it."""
+    """The runs in a span of time, and a number of those before it."""
     before = "WHERE checkout_id = ? AND at < ? ORDER BY at DESC LIMIT ?"
     span = "WHERE checkout_id = ? AND at BETWEEN ? AND ?"
     return await _runs(database, before, checkout_id, since, earlier) + await _runs(

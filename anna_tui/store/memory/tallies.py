@@ -58,7 +58,7 @@ async def effects(
 
 
 async def habits(database: Database, project: str, agent: str | None) -> dict[TaskHabit, Tally]:
-    """How often each was followed by a change that passed at the first try."""
+    """How often each habit was followed by a change that passed at the first try."""
     tallies = {}
     for habit in TaskHabit:
         rows = f"FROM tasks WHERE project = ?1 AND {_AGENT} AND habit = '{habit}' AND first_try"
@@ -75,7 +75,7 @@ async def habits(database: Database, project: str, agent: str | None) -> dict[Ta
 async def reverts_by_hour(
     database: Database, project: str, agent: str | None, hours: Sequence[int], utc_offset: float
 ) -> tuple[Tally, Tally]:
-    """Among the latest edits: of those made in the hours, and of the others."""
+    """How many of the latest edits were reverted: of those made in the hours, and of the others."""
 
     def in_hours(time: str) -> str:
         return f"CAST(({time} + ?3) / 3600 AS INTEGER) % 24 IN (SELECT value FROM json_each(?4))"
@@ -146,7 +146,7 @@ async def agents(database: Database, project: str) -> list[str]:
 
 
 def _tally(count: int, chances: int, cases: Sequence[Row]) -> Tally:
-    """Each case, newest first, is an id and how long it stood before it was reverted."""
+    """A tally from cases, newest first. Each is an id and the seconds until it was reverted."""
     delays = [case[1] for case in cases if case[1] is not None]
     examples = tuple(case[0] for case in cases[:_MOST_EXAMPLES])
     return Tally(count, max(count, chances), examples, fmean(delays) if delays else None)

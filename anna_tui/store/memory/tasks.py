@@ -14,22 +14,11 @@ _CLAIM = f"{ORIGIN}, kind, text, run_id, held"
 
 
 async def save(database: Database, project: str, tasks: Iterable[Task]) -> None:
-    await database.run_many(
-        f"REPLACE INTO tasks VALUES ({marks(8)})",
-        (
-            (
-                t.id,
-                project,
-                t.origin.session_id,
-                t.origin.at,
-                t.origin.agent,
-                t.habit,
-                t.first_try,
-                as_json(t),
-            )
-            for t in tasks
-        ),
-    )
+    def row(task: Task) -> Row:
+        at, session_id, agent = task.origin.at, task.origin.session_id, task.origin.agent
+        return task.id, project, session_id, at, agent, task.habit, task.first_try, as_json(task)
+
+    await database.run_many(f"REPLACE INTO tasks VALUES ({marks(8)})", map(row, tasks))
 
 
 async def by_ids(database: Database, ids: Iterable[str | None]) -> dict[str, Task]:
@@ -48,7 +37,7 @@ def _claim(row: Row) -> Claim:
 
 
 async def save_claims(database: Database, project: str, claims: Iterable[Claim]) -> None:
-    """A run has one claim of each kind, however many sessions repeat it."""
+    """Saves claims. A run has one of each kind, however many sessions repeat it."""
     await database.run_many(
         f"REPLACE INTO claims ({_CLAIM}, project) VALUES ({marks(WIDTH + 5)})",
         ((*astuple(c.origin), c.kind, c.text, c.run_id, c.held, project) for c in claims),
