@@ -11,6 +11,7 @@ from anna_tui.agents.profile import (
 )
 from anna_tui.paths import UserFolder
 
+DATA = UserFolder("XDG_DATA_HOME", ".local/share", below="opencode")
 _USER_FOLDERS = (
     UserFolder("XDG_CONFIG_HOME", ".config", below="opencode"),
     UserFolder(None, ".opencode"),

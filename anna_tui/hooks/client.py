@@ -9,13 +9,13 @@ import _socket
 import posix
 import sys
 
-PATIENCE = 0.3
+TIMEOUT_SECONDS = 0.3
 
 
 def main() -> None:
     _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.pthread_sigmask(_signal.SIG_UNBLOCK, [_signal.SIGALRM])
-    _signal.setitimer(_signal.ITIMER_REAL, PATIENCE)
+    _signal.setitimer(_signal.ITIMER_REAL, TIMEOUT_SECONDS)
     path, agent = sys.argv[1:]
     payload = sys.stdin.buffer.read()
     connection = _socket.socket(_socket.AF_UNIX)

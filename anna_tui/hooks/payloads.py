@@ -22,13 +22,17 @@ def read_event(agent: str, data: bytes) -> HookEvent:
     if not name or not session_id:
         raise Unreadable("it names no event or no session")
     if payload.get("notification_type") == "permission_prompt":  # also a sub-agent's holds up the session
-        cue = BriefTrigger(Occasion.TOOL, session_id, agent, as_name(payload.get("cwd")))
-        return HookEvent(name, cue, asks_permission=True)
+        trigger = BriefTrigger(Occasion.TOOL, session_id, agent, as_name(payload.get("cwd")))
+        return HookEvent(name, trigger, asks_permission=True)
     child = as_name(payload.get("agent_id"))
     session_id = subagent_id(session_id, child) if child else session_id
-    cue = _cue(name, payload, BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd"))))
+    trigger = _trigger(
+        name, payload, BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd")))
+    )
     transcript = as_name(payload.get("transcript_path"))
-    return HookEvent(name, cue, transcript, is_subagent=bool(child), is_fork=payload.get("source") == "fork")
+    return HookEvent(
+        name, trigger, transcript, is_subagent=bool(child), is_fork=payload.get("source") == "fork"
+    )
 
 
 def answer_to(event: HookEvent, text: str) -> bytes:
@@ -42,7 +46,7 @@ def _shown(text: str) -> str:
     return f"anna gave the agent {' and '.join(given)}. `anna` shows the text."
 
 
-def _cue(name: str, payload: Json, start: BriefTrigger) -> BriefTrigger:
+def _trigger(name: str, payload: Json, start: BriefTrigger) -> BriefTrigger:
     if name in ("SessionStart", "SubagentStart"):
         return replace(start, occasion=Occasion.COMPACTION) if payload.get("source") == "compact" else start
     if name == "UserPromptSubmit":

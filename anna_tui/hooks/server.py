@@ -11,7 +11,7 @@ from anna_tui.hooks.payloads import answer_to, read_event
 from anna_tui.service.hooks import Hooks
 
 _MOST_PAYLOAD_BYTES = 256 * 2**20
-_PATIENCE = 5.0  # for a client that has been stopped, since a running one gives up much sooner
+_TIMEOUT_SECONDS = 5.0  # for a client that has been stopped, since a running one gives up much sooner
 
 
 @asynccontextmanager
@@ -33,7 +33,7 @@ async def answering(hooks: Hooks, listener: socket.socket) -> AsyncIterator[None
 
 async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     try:
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             agent, length = (await reader.readuntil()).decode().split()
             event = read_event(agent, await reader.readexactly(min(int(length), _MOST_PAYLOAD_BYTES)))
 
@@ -56,6 +56,6 @@ async def _send(answer: bytes, reader: asyncio.StreamReader, writer: asyncio.Str
     """Returns whether the hook printed it in time."""
     writer.write(answer)
     try:
-        return await asyncio.wait_for(reader.read(1), _PATIENCE) == b"+"
+        return await asyncio.wait_for(reader.read(1), _TIMEOUT_SECONDS) == b"+"
     except (ConnectionError, TimeoutError):
         return False

@@ -18,7 +18,7 @@ from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, opti
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
 # A plugin would reach other shells than bash too, but makes OpenCode wait minutes for npm when offline.
 _STARTUP_FILE = StartupFile("BASH_ENV", mark="OPENCODE")
-_PATIENCE = 120  # seconds
+_TIMEOUT_SECONDS = 120
 _LISTED_MODEL = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
 # Where these libraries send requests when the catalogue gives no address.
 _DEFAULT_URLS = {
@@ -37,7 +37,7 @@ def launch(invocation: LaunchRequest) -> Launch:
     if server := invocation.mcp:
         command = [server.command, *server.arguments]
         entry = {"type": "local", "command": command, "environment": server.environment}
-        _put(config, ("mcp", server.name), entry | {"timeout": _PATIENCE * 1000})
+        _put(config, ("mcp", server.name), entry | {"timeout": _TIMEOUT_SECONDS * 1000})
     routing = RouteCollector(invocation)
     unrouted = _route_providers(invocation, config, routing) if invocation.proxy_url else []
     warnings = tuple(f"OpenCode's requests to {name} cannot be routed through anna." for name in unrouted)
@@ -102,7 +102,7 @@ def _ask(invocation: LaunchRequest, *question: str) -> str:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.DEVNULL,
-                timeout=_PATIENCE,
+                timeout=_TIMEOUT_SECONDS,
                 check=False,
             )
         text = answer.read_text(encoding="utf-8", errors="replace")

@@ -38,12 +38,12 @@ def recognises(record: Json) -> bool:
     return as_text(record.get("aider_line")).startswith(HEADING)
 
 
-class Reader:
+class AiderReader:
     def __init__(self, file: File) -> None:
         self._file = file
         self._splitter = Splitter()
         self._chat: _Chat | None = None
-        self._steps: list[ContextDelta] = []
+        self._deltas: list[ContextDelta] = []
 
     def feed(self, record: Json) -> None:
         self._take(self._splitter.feed(as_text(record.get("aider_line"))))
@@ -51,12 +51,12 @@ class Reader:
     def drain(self, *, settle: bool) -> list[ContextDelta]:
         if settle:
             self._take(self._splitter.take())
-        steps, self._steps = self._steps, []
-        return steps + (self._chat.drain(settle) if self._chat else [])
+        deltas, self._deltas = self._deltas, []
+        return deltas + (self._chat.drain(settle) if self._chat else [])
 
     def _take(self, chunk: Chunk | None) -> None:
         if chunk and chunk.voice is Voice.START:
-            self._steps += self._chat.drain(settle=True) if self._chat else []
+            self._deltas += self._chat.drain(settle=True) if self._chat else []
             self._chat = _Chat(chunk.text, self._file)
         elif chunk and self._chat:
             self._chat.feed(chunk)
@@ -64,10 +64,10 @@ class Reader:
 
 class _Chat:
     def __init__(self, started: str, file: File) -> None:
-        self._thread = SessionBuilder(
+        self._builder = SessionBuilder(
             SessionFacts("", PROFILE.name, "openai", folder=_folder_of(file.path)), file
         )
-        self._thread.note_time(started, zone=None)
+        self._builder.note_time(started, zone=None)
         self._started = "".join(filter(str.isdecimal, started))
         self._turns: set[str] = set()
         self._usage: Usage | None = None
@@ -80,49 +80,51 @@ class _Chat:
         if chunk.voice is Voice.NOTE:
             return self._note(chunk.text)
         self._end_report()
-        self._thread.tick()
+        self._builder.tick()
         return self._prompt(chunk.text) if chunk.voice is Voice.PROMPT else self._reply(chunk.text)
 
     def drain(self, settle: bool) -> list[ContextDelta]:
         if settle:
             self._end_report()
-        return self._thread.drain(settle=settle) if self._thread.facts.id else []
+        return self._builder.drain(settle=settle) if self._builder.facts.id else []
 
     def _prompt(self, text: str) -> None:
-        thread, word = self._thread, text.partition(" ")[0].strip()
-        self._name(text)
-        self._command = (
-            ran[1] if (ran := _COMMAND.match(text.strip())) else self._test_command * (word == "/test")
-        )
+        builder, word = self._builder, text.partition(" ")[0].strip()
+        self._assign_id(text)
+        if ran := _COMMAND.match(text.strip()):
+            self._command = ran[1]
+        else:
+            self._command = self._test_command if word == "/test" else ""
         if word in ("/clear", "/reset"):
-            thread.restart([])
+            builder.restart([])
         elif not text.startswith(("/", "!")) and text != "<blank>":  # `/ask` logs its question again
-            thread.add(parts.content_parts(Role.USER, text))
+            builder.add(parts.content_parts(Role.USER, text))
 
     def _reply(self, text: str) -> None:
-        thread, id = self._thread, message_id(text)
-        self._name(text)
-        id += f"/{len(self._turns) + 1}" * (id in self._turns)  # as the wire's repeats are told apart
+        builder, id = self._builder, message_id(text)
+        self._assign_id(text)
+        if id in self._turns:  # as the wire's repeats are told apart
+            id += f"/{len(self._turns) + 1}"
         self._turns.add(id)
-        thread.begin_call(ModelCall(id, thread.facts.model or "unknown", self._usage, is_abridged=True))
-        thread.add_reply(
+        builder.begin_call(ModelCall(id, builder.facts.model or "unknown", self._usage, is_abridged=True))
+        builder.add_reply(
             [parts.text_part(Role.ASSISTANT, text, {"type": "text", "text": text, "logged": True})]
         )
         self._usage, self._command = None, self._test_command
 
-    def _name(self, first_words: str) -> None:
-        if not (facts := self._thread.facts).id:
+    def _assign_id(self, first_words: str) -> None:
+        if not (facts := self._builder.facts).id:
             name = parts.digest(self._started, facts.folder or "", *first_words.split())
-            self._thread.learn(id=name[:_ID_LENGTH])
+            self._builder.learn(id=name[:_ID_LENGTH])
 
     def _note(self, text: str) -> None:
-        thread = self._thread
+        builder = self._builder
         if _USAGE.match(text):
             self._end_report()
             if not text.startswith("Tokens"):
                 self._usage = _usage(text)
-            elif thread.call and not thread.call.usage:
-                thread.revise_call(usage=_usage(text))
+            elif builder.call and not builder.call.usage:
+                builder.revise_call(usage=_usage(text))
         elif _REPORT.match(text) or _OUTCOME.match(text):
             if not (text.startswith("Applied") and self._report and self._report[0].startswith("Applied")):
                 self._end_report()
@@ -131,15 +133,17 @@ class _Chat:
             self._report.append(text)
         else:
             self._end_report()
-            self._aside(text)
+            self._other_note(text)
 
-    def _aside(self, text: str) -> None:
-        thread = self._thread
+    def _other_note(self, text: str) -> None:
+        builder = self._builder
         if model := _MODEL.match(text):
-            thread.learn(model=as_name(model[1]), provider=provider_of(model[1]))
-        elif not thread.facts.id and (repository := _REPOSITORY.match(text)):  # later, a command may print it
-            thread.learn(folder=as_name(repository[1]))
-        elif not thread.facts.id and (option := _TEST_OPTION.search(text)):
+            builder.learn(model=as_name(model[1]), provider=provider_of(model[1]))
+        elif not builder.facts.id and (
+            repository := _REPOSITORY.match(text)
+        ):  # later, a command may print it
+            builder.learn(folder=as_name(repository[1]))
+        elif not builder.facts.id and (option := _TEST_OPTION.search(text)):
             self._test_command = option[1]
         elif self._command and "\n" in text:
             self._report = [f"I ran this command:\n\n{self._command}\n\nAnd got this output:\n\n{text}"]
@@ -147,10 +151,10 @@ class _Chat:
             self._end_report()
 
     def _end_report(self) -> None:
-        if self._report and self._thread.facts.id:
+        if self._report and self._builder.facts.id:
             text = "\n".join(self._report)
-            self._thread.tick()
-            self._thread.add([parts.result_part(None, text, {"type": "tool_result", "content": text})])
+            self._builder.tick()
+            self._builder.add([parts.result_part(None, text, {"type": "tool_result", "content": text})])
         self._report = []
 
 
@@ -187,4 +191,6 @@ def _places(projects: Iterable[Path]) -> list[SearchPath]:
     return [SearchPath(named or folder / _FILE_NAME) for folder in projects]
 
 
-FORMAT = TranscriptFormat("Aider", recognises, Reader, _places, _opens, lambda file: LineReader(file, _line))
+FORMAT = TranscriptFormat(
+    PROFILE, recognises, AiderReader, _places, _opens, lambda file: LineReader(file, _line)
+)

@@ -1,4 +1,4 @@
-"""Rebuilds one session's context from a log of additions, as the steps that the wire would give."""
+"""Rebuilds one session's context from a log of additions, as the deltas that the wire would give."""
 
 import time
 from collections.abc import Iterable
@@ -28,8 +28,8 @@ class SessionBuilder:
         self._numbering = Numbering()
         self._reply = range(0)
         self._reported = 0
-        """How much of `context` the steps so far have described."""
-        self._steps: list[ContextDelta] = []
+        """How much of `context` the deltas so far have described."""
+        self._deltas: list[ContextDelta] = []
         self._changed = False
         self._compacted = False
 
@@ -108,14 +108,14 @@ class SessionBuilder:
         return [entry.part for entry in self.context if entry.part.kind not in without]
 
     def drain(self, *, settle: bool, call_is_known: bool = True) -> list[ContextDelta]:
-        """The finished steps. With `settle`, also the open call and whatever follows it."""
+        """The finished deltas. With `settle`, also the open call and whatever follows it."""
         if settle and self._changed and (self.context or self.call):
             if call_is_known:
                 self._report_call()
             self._report_view()
             self._changed = False
-        steps, self._steps = self._steps, []
-        return steps
+        deltas, self._deltas = self._deltas, []
+        return deltas
 
     def _timed(self, part: Part) -> Part:
         if part.kind is Kind.TOOL_RESULT and part.call_id in self._called_at:
@@ -128,7 +128,7 @@ class SessionBuilder:
         self.call = None
 
     def _report_view(self) -> None:
-        self._steps.append(
+        self._deltas.append(
             ContextDelta(self.facts, self._at, self._reported, tuple(self.context[self._reported :]))
         )
         self._reported = len(self.context)
@@ -138,5 +138,5 @@ class SessionBuilder:
             start, stop = self._reply.start, self._reply.stop
             keep = min(self._reported, start)
             sent, reply = tuple(self.context[keep:start]), tuple(self.context[start:stop])
-            self._steps.append(ContextDelta(self.facts, self._call_at, keep, sent, reply, self.call))
+            self._deltas.append(ContextDelta(self.facts, self._call_at, keep, sent, reply, self.call))
             self._reported = stop

@@ -16,6 +16,7 @@ from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
 from anna_tui.wire.callers import subagent_id
+from anna_tui.wire.parts import definition_parts
 from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
 from anna_tui.wire.providers import anthropic
 
@@ -31,7 +32,7 @@ def recognises(record: Json) -> bool:
     return is_message or (bool(shape) and _BOOKKEEPING.get(shape, "sessionId") in record)
 
 
-class Reader:
+class ClaudeCodeReader:
     """Sorts records into the main conversation and those of its sub-agents."""
 
     def __init__(self, file: File) -> None:
@@ -55,7 +56,7 @@ class Reader:
             self._conversation(self._agent(record)).feed(record)
 
     def drain(self, *, settle: bool) -> list[ContextDelta]:
-        return [step for each in self._conversations.values() for step in each.thread.drain(settle=settle)]
+        return [delta for each in self._conversations.values() for delta in each.builder.drain(settle=settle)]
 
     def _agent(self, record: Json) -> str | None:
         if "uuid" not in record and "message" not in record and len(self._conversations) == 1:
@@ -79,8 +80,8 @@ class Reader:
 
 
 class _Conversation:
-    def __init__(self, thread: SessionBuilder) -> None:
-        self.thread = thread
+    def __init__(self, builder: SessionBuilder) -> None:
+        self.builder = builder
         self._preamble: list[Part] = []
         self._seen: set[str] = set()
         self._ends: dict[str, int] = {}
@@ -90,12 +91,12 @@ class _Conversation:
         """What a compaction kept word for word. It follows the summary."""
 
     def feed(self, record: Json) -> None:
-        thread, uuid, shape = self.thread, as_text(record.get("uuid")), as_text(record.get("type"))
+        builder, uuid, shape = self.builder, as_text(record.get("uuid")), as_text(record.get("type"))
         if uuid and uuid in self._seen:
             return
-        thread.note_time(record.get("timestamp"))
-        folder = thread.facts.folder or as_name(record.get("cwd"))
-        thread.learn(folder=folder, is_headless=record.get("entrypoint") == "sdk-cli")
+        builder.note_time(record.get("timestamp"))
+        folder = builder.facts.folder or as_name(record.get("cwd"))
+        builder.learn(folder=folder, is_headless=record.get("entrypoint") == "sdk-cli")
         parts: list[Part] = []
         if shape == "assistant":
             parts = self._reply(as_object(record.get("message")))
@@ -108,24 +109,24 @@ class _Conversation:
         elif record.get("subtype") == "compact_boundary":
             self._compact(as_object(record.get("compactMetadata")))
         elif shape in _TITLE_FIELDS:
-            thread.learn(title=as_name(record.get(_TITLE_FIELDS[shape])))
+            builder.learn(title=as_name(record.get(_TITLE_FIELDS[shape])))
         if uuid:
             self._seen.add(uuid)
-            self._ends[uuid] = len(thread.context) - len(self._preamble)
+            self._ends[uuid] = len(builder.context) - len(self._preamble)
             self._parts_of[uuid] = parts
 
     def _reply(self, message: Json) -> list[Part]:
-        thread, model = self.thread, as_name(message.get("model")) or "unknown"
+        builder, model = self.builder, as_name(message.get("model")) or "unknown"
         reply = anthropic.read_body(message)
         if model == "<synthetic>":  # written by the client, in place of an answer
             return []
-        if thread.call and reply.message_id and thread.call.message_id == reply.message_id:
-            thread.revise_call(usage=reply.usage or thread.call.usage)
+        if builder.call and reply.message_id and builder.call.message_id == reply.message_id:
+            builder.revise_call(usage=reply.usage or builder.call.usage)
         else:
-            thread.begin_call(
+            builder.begin_call(
                 ModelCall(reply.message_id, model, reply.usage, cache_seconds=_cache_seconds(message))
             )
-        thread.add_reply(reply.parts)
+        builder.add_reply(reply.parts)
         return list(reply.parts)
 
     def _prompt(self, record: Json) -> list[Part]:
@@ -137,9 +138,9 @@ class _Conversation:
         elif parts and _is_prompt(parts[0]):
             self._rewind_to(as_text(record.get("parentUuid")))
             parts = parts if is_from_user(record) else _as_kind(Kind.REMINDER, parts)
-        self.thread.add(parts)
+        self.builder.add(parts)
         if record.get("isCompactSummary"):
-            self.thread.add(self._kept)
+            self.builder.add(self._kept)
             self._kept = []
         return parts
 
@@ -147,22 +148,22 @@ class _Conversation:
         """Hooks and parallel calls fork the chain too. Only a prompt that replaces a prompt is a rewind."""
         if parent in self._ends:
             end = len(self._preamble) + self._ends[parent]
-            if end < len(self.thread.context) and _is_prompt(self.thread.context[end].part):
-                self.thread.rewind(end)
+            if end < len(self.builder.context) and _is_prompt(self.builder.context[end].part):
+                self.builder.rewind(end)
 
     def _attachment(self, record: Json) -> list[Part]:
         if as_object(record.get("attachment")).get("type") == "thinking_stripped":
-            self.thread.restart(self.thread.parts(without=(Kind.THINKING,)))
+            self.builder.restart(self.builder.parts(without=(Kind.THINKING,)))
             self._ends.clear()
         parts = attachment_parts(record)
-        self.thread.add(parts)
+        self.builder.add(parts)
         return parts
 
     def _set_preamble(self, shape: Json) -> None:
-        tools = anthropic.tool_parts(shape.get("tools"))
+        tools = definition_parts(shape.get("tools"))
         preamble = tools + anthropic.system_parts(shape.get("system"))
         if tools and preamble != self._preamble:  # a shape without tools is a side request's
-            self.thread.restart(preamble + self.thread.parts()[len(self._preamble) :])
+            self.builder.restart(preamble + self.builder.parts()[len(self._preamble) :])
             self._preamble = preamble
 
     def _compact(self, metadata: Json) -> None:
@@ -176,7 +177,7 @@ class _Conversation:
         self._parts_of = {uuid: self._parts_of.get(uuid, []) for uuid in map(as_text, uuids)}
         self._kept = [part for parts in self._parts_of.values() for part in parts]
         self._ends.clear()
-        self.thread.restart(self._preamble, compacted=True)
+        self.builder.restart(self._preamble, compacted=True)
 
 
 def _as_kind(kind: Kind, parts: list[Part]) -> list[Part]:
@@ -205,4 +206,6 @@ def _places(projects: Iterable[Path]) -> list[SearchPath]:
     return [SearchPath(HOME.path() / "projects", "*.jsonl")]
 
 
-FORMAT = TranscriptFormat("Claude Code", recognises, Reader, _places)
+FORMAT = TranscriptFormat(
+    PROFILE, recognises, ClaudeCodeReader, _places, compaction_mark=b'"subtype":"compact_boundary"'
+)

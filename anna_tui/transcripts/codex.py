@@ -15,6 +15,7 @@ from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS
 from anna_tui.wire.providers import openai_responses
 
 _UUID_LENGTH = 36
+_NEXT_RECORD_SECONDS = 30
 _NEVER_SENT = ("ghost_snapshot", "other")
 _OWN_TYPES = ("session_meta", "response_item", "turn_context", "event_msg")
 
@@ -23,13 +24,10 @@ def recognises(record: Json) -> bool:
     return record.get("type") in _OWN_TYPES or ("payload" in record and _is_mistyped(record))
 
 
-_NEXT_RECORD_SECONDS = 30
-
-
-class Reader:
+class CodexReader:
     def __init__(self, file: File) -> None:
         fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
-        self._thread = SessionBuilder(SessionFacts(fallback_id, PROFILE.name, "openai"), file)
+        self._builder = SessionBuilder(SessionFacts(fallback_id, PROFILE.name, "openai"), file)
         self._file = file
         self._introduced = False
         self._instructions: list[Part] = []
@@ -45,12 +43,12 @@ class Reader:
     def feed(self, record: Json) -> None:
         payload = as_object(record.get("payload"))
         inherited = as_count(record.get("ordinal")) < self._own_from
-        self._thread.note_time(record.get("timestamp"))
+        self._builder.note_time(record.get("timestamp"))
         match record.get("type"):
             case "session_meta" if not self._introduced:
                 self._introduce(payload)
             case "turn_context":
-                self._thread.learn(model=as_name(payload.get("model")))
+                self._builder.learn(model=as_name(payload.get("model")))
             case "response_item" if payload.get("type") not in _NEVER_SENT:
                 self._item(payload, inherited)
             case "compacted":
@@ -62,17 +60,17 @@ class Reader:
 
     def drain(self, *, settle: bool) -> list[ContextDelta]:
         # A call's id is only certain once its usage and its output are both in.
-        call = self._thread.call
+        call = self._builder.call
         # Until the next record, a written summary looks like any other reply without a tool call.
-        may_be_summary = self._in_task and not any(part.call_id for part in self._thread.reply)
-        may_be_summary &= self._thread.age() < _NEXT_RECORD_SECONDS  # or else the file simply ends here
-        is_unfinished = self._usage_leads and all(part.kind is Kind.THINKING for part in self._thread.reply)
+        may_be_summary = self._in_task and not any(part.call_id for part in self._builder.reply)
+        may_be_summary &= self._builder.age() < _NEXT_RECORD_SECONDS  # or else the file simply ends here
+        is_unfinished = self._usage_leads and all(part.kind is Kind.THINKING for part in self._builder.reply)
         is_known = bool(call and call.usage and self._output) and not (may_be_summary or is_unfinished)
-        return self._thread.drain(settle=settle, call_is_known=is_known)
+        return self._builder.drain(settle=settle, call_is_known=is_known)
 
     def _introduce(self, meta: Json) -> None:
         spawn = as_object(as_object(as_object(meta.get("source")).get("subagent")).get("thread_spawn"))
-        self._thread.learn(
+        self._builder.learn(
             id=as_name(meta.get("id")),
             parent_id=as_name(meta.get("parent_thread_id") or spawn.get("parent_thread_id")),
             folder=as_name(meta.get("cwd")),
@@ -83,46 +81,46 @@ class Reader:
         self._instructions = openai_responses.instruction_parts(
             as_object(meta.get("base_instructions")).get("text")
         )
-        self._thread.add(self._instructions)
+        self._builder.add(self._instructions)
 
     def _item(self, item: Json, inherited: bool) -> None:
-        thread, found = self._thread, openai_responses.item_parts(_as_sent(item))
+        builder, found = self._builder, openai_responses.item_parts(_as_sent(item))
         if not found:
             return
         if self._instructions and found[0].identity == self._instructions[0].identity:
             # Current versions send the instructions as an item, so the header's copy is not a second one.
-            thread.restart(thread.parts()[len(self._instructions) :])
+            builder.restart(builder.parts()[len(self._instructions) :])
             self._instructions = []
         if found[0].role is not Role.ASSISTANT or inherited:
             self._replying &= found[0].kind is Kind.TOOL_RESULT
-            thread.add(found)
+            builder.add(found)
             return
         if not self._replying:
             self._begin_call()
         self._output.append(item)
-        thread.add_reply(found)
-        thread.revise_call(message_id=openai_responses.message_id(self._output))
+        builder.add_reply(found)
+        builder.revise_call(message_id=openai_responses.message_id(self._output))
 
     def _begin_call(self) -> None:
         self._drop_unbilled_call()
-        self._thread.begin_call(
+        self._builder.begin_call(
             ModelCall(
-                None, self._thread.facts.model or "unknown", None, cache_seconds=AUTOMATIC_CACHE_SECONDS
+                None, self._builder.facts.model or "unknown", None, cache_seconds=AUTOMATIC_CACHE_SECONDS
             )
         )
         self._output, self._replying = [], True
 
     def _drop_unbilled_call(self) -> None:
         """Output with no usage comes from a call that was interrupted."""
-        if self._thread.call and not self._thread.call.usage:
-            self._thread.cancel_call()
+        if self._builder.call and not self._builder.call.usage:
+            self._builder.cancel_call()
 
     def _event(self, event: Json) -> None:
         info = as_object(event.get("info"))
-        self._thread.learn(window=as_count((info or event).get("model_context_window")))
+        self._builder.learn(window=as_count((info or event).get("model_context_window")))
         if event.get("type") in ("task_started", "task_complete", "turn_aborted"):
             self._in_task = event["type"] == "task_started"
-            self._thread.revise_call()  # it may have been held back
+            self._builder.revise_call()  # it may have been held back
         elif event.get("type") == "thread_rolled_back":
             self._roll_back(as_count(event.get("num_turns")))
         elif event.get("type") == "token_count" and info:
@@ -132,33 +130,33 @@ class Reader:
             self._total = total
 
     def _bill(self, usage: Usage) -> None:
-        call = self._thread.call
+        call = self._builder.call
         if self._usage_leads is None:
             self._usage_leads = call is None
         if not call or call.usage:
             self._begin_call()
-        self._thread.revise_call(usage=usage)
+        self._builder.revise_call(usage=usage)
         self._replying = self._usage_leads
 
     def _roll_back(self, prompts: int) -> None:
-        starts = [index for index, part in enumerate(self._thread.parts()) if _is_prompt(part)]
+        starts = [index for index, part in enumerate(self._builder.parts()) if _is_prompt(part)]
         if prompts and starts:
             self._drop_unbilled_call()
-            self._thread.rewind(starts[-min(prompts, len(starts))])
+            self._builder.rewind(starts[-min(prompts, len(starts))])
             self._replying = False
 
     def _compact(self, payload: Json) -> None:
-        thread, summary = self._thread, as_text(payload.get("message"))
-        answer = [part.text.strip() for part in thread.reply if part.kind is Kind.MESSAGE]
+        builder, summary = self._builder, as_text(payload.get("message"))
+        answer = [part.text.strip() for part in builder.reply if part.kind is Kind.MESSAGE]
         if answer and answer[-1] and summary.rstrip().endswith(answer[-1]):
-            thread.cancel_call()  # it was the request for this summary
+            builder.cancel_call()  # it was the request for this summary
         self._drop_unbilled_call()
         items = as_objects(payload.get("replacement_history"))
         history = [part for item in items for part in openai_responses.item_parts(item)]
         if not history:
-            history = [*filter(_is_prompt, thread.parts())]
+            history = [*filter(_is_prompt, builder.parts())]
             history.append(parts.text_part(Role.USER, summary, {"message": summary}, Kind.SUMMARY))
-        thread.restart(self._instructions + history, compacted=True)
+        builder.restart(self._instructions + history, compacted=True)
         self._replying = False
 
 
@@ -194,4 +192,4 @@ def _places(projects: Iterable[Path]) -> list[SearchPath]:
     return [SearchPath(HOME.path() / name, "*.jsonl") for name in ("sessions", "archived_sessions")]
 
 
-FORMAT = TranscriptFormat("Codex", recognises, Reader, _places)
+FORMAT = TranscriptFormat(PROFILE, recognises, CodexReader, _places, compaction_mark=b'"type":"compacted"')

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
 from anna_tui.transcripts.format import SearchPath
-from anna_tui.transcripts.transcript import FORMATS, may_be_transcript
+from anna_tui.transcripts.registry import FORMATS
+from anna_tui.transcripts.transcript import may_be_transcript
 
 _NEVER_ENTERED = {".git", "node_modules", "site-packages"}
 

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
+from anna_tui.agents.profile import Profile
 from anna_tui.jsonio import Json
 from anna_tui.model.turns import ContextDelta
 
@@ -50,7 +51,7 @@ class Records(Protocol):
         """False if the file's changes can only be had by reading it from the start."""
 
 
-class Reader(Protocol):
+class TranscriptReader(Protocol):
     def feed(self, record: Json) -> None: ...
 
     def drain(self, *, settle: bool) -> list[ContextDelta]: ...
@@ -65,14 +66,18 @@ class SearchPath(Struct, frozen=True):
 
 
 class TranscriptFormat(Struct, frozen=True):
-    name: str
+    agent: Profile
     recognises: Callable[[Json], bool]
-    reader: Callable[[File], Reader]
+    reader: Callable[[File], TranscriptReader]
     places: Callable[[Iterable[Path]], list[SearchPath]] = lambda projects: []
     """Where its agent keeps it, given the folders that the user works in."""
     opens: Callable[[bytes], bool] = lambda head: False
     """For a format that is not JSON, whether a file that begins so is for its `records`."""
     records: Callable[[File], Records] | None = None
+    rereads_sessions: bool = False
+    """Its `records` give a session that has changed again from its start."""
+    compaction_mark: bytes | None = None
+    """Bytes in the record of a compaction, for an agent that runs anna's hooks."""
 
 
 @lru_cache

@@ -42,11 +42,11 @@ def recognises(record: Json) -> bool:
     return is_header or record.get("type") == "gemini"
 
 
-class Reader:
+class GeminiCliReader:
     def __init__(self, file: File) -> None:
         self._file, self._path = file, file.path
         facts = SessionFacts(as_name(file.path.stem) or "chat", PROFILE.name, "google")
-        self._thread = SessionBuilder(facts, file)
+        self._builder = SessionBuilder(facts, file)
         self._introduced = False
         self._project_hash = ""
         self._messages: dict[str, list[Part]] = {}
@@ -67,20 +67,20 @@ class Reader:
             self._header(as_object(record.get("$set", record)), replaces="$set" in record)
 
     def drain(self, *, settle: bool) -> list[ContextDelta]:
-        return self._thread.drain(settle=settle)
+        return self._builder.drain(settle=settle)
 
     def _header(self, header: Json, replaces: bool) -> None:
-        thread = self._thread
+        builder = self._builder
         if not self._introduced and "sessionId" in header:
             self._introduced, self._project_hash = True, as_text(header.get("projectHash"))
             is_child = header.get("kind") == "subagent" and self._path.parent.parent.name == "chats"
-            thread.note_time(header.get("startTime"))
-            thread.learn(
+            builder.note_time(header.get("startTime"))
+            builder.learn(
                 id=as_name(header["sessionId"]),
                 parent_id=as_name(self._path.parent.name) if is_child else None,
                 folder=_project_root(self._path),
             )
-        thread.learn(title=as_name(header.get("summary")))
+        builder.learn(title=as_name(header.get("summary")))
         messages = as_objects(header.get("messages"))
         for message in messages:
             self._message(message)
@@ -92,25 +92,25 @@ class Reader:
             if message.get("type") not in _NOTICES:
                 self._file.warn_of_unknown("type", message.get("type"))
             return
-        thread, id = self._thread, as_text(message.get("id")) or f"#{len(self._messages)}"
+        builder, id = self._builder, as_text(message.get("id")) or f"#{len(self._messages)}"
         usage, model = _usage(as_object(message.get("tokens"))), as_name(message.get("model"))
-        thread.note_time(message.get("timestamp"))
+        builder.note_time(message.get("timestamp"))
         if id not in self._messages and role is Role.ASSISTANT and (usage or model):
-            thread.begin_call(ModelCall(None, model or "unknown", usage))
+            builder.begin_call(ModelCall(None, model or "unknown", usage))
             self._replying = id
         elif id == self._replying and usage:
-            thread.revise_call(usage=usage)
+            builder.revise_call(usage=usage)
         known = self._messages.setdefault(id, [])
         before = {part.identity for part in known}
         new = [part for part in _parts_of(role, message) if part.identity not in before]
         known += new
         for part in self._unseen(new):
             if part.kind is Kind.TOOL_RESULT:  # a call bears the time at which it ended
-                thread.note_time(next(reversed(as_objects(message.get("toolCalls"))), {}).get("timestamp"))
+                builder.note_time(next(reversed(as_objects(message.get("toolCalls"))), {}).get("timestamp"))
             is_reply = id == self._replying and part.role is Role.ASSISTANT
-            (thread.add_reply if is_reply else thread.add)([part])
-        if not thread.facts.folder:
-            thread.learn(folder=as_name(next(filter(None, (self._folder(p, known) for p in new)), None)))
+            (builder.add_reply if is_reply else builder.add)([part])
+        if not builder.facts.folder:
+            builder.learn(folder=as_name(next(filter(None, (self._folder(p, known) for p in new)), None)))
 
     def _unseen(self, found: Iterable[Part]) -> list[Part]:
         fresh = []
@@ -126,12 +126,12 @@ class Reader:
         if ids != order:
             self._messages, self._paired, self._replying = {id: self._messages[id] for id in ids}, set(), None
             kept = self._unseen(part for found in self._messages.values() for part in found)
-            self._thread.restart(kept, compacted=ids != order[: len(ids)] and len(ids) < len(order))
+            self._builder.restart(kept, compacted=ids != order[: len(ids)] and len(ids) < len(order))
 
     def _folder(self, part: Part, others: list[Part]) -> str | None:
         """A chat that is not in its own folder names its project only by a hash, and by the way."""
         if part.role is Role.SYSTEM:
-            return next(stated_folders(self._thread.parts(), PROFILE), None)
+            return next(stated_folders(self._builder.parts(), PROFILE), None)
         call = next((each for each in others if each.call_id == part.call_id and each.arguments), None)
         given = as_text(as_object(call.arguments).get("file_path"))[:500] if call else ""
         for end in _SEPARATOR.finditer(given):
@@ -207,4 +207,4 @@ def _places(projects: Iterable[Path]) -> list[SearchPath]:
     return [SearchPath(folder, pattern) for pattern in ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")]
 
 
-FORMAT = TranscriptFormat("Gemini CLI", recognises, Reader, _places)
+FORMAT = TranscriptFormat(PROFILE, recognises, GeminiCliReader, _places)

@@ -6,7 +6,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-_COMPACTIONS = (b'"subtype":"compact_boundary"', b'"type":"compacted"')
+from anna_tui.transcripts.registry import FORMATS
+
+_COMPACTIONS = [format.compaction_mark for format in FORMATS if format.compaction_mark]
 _REPLY = re.compile(rb'"role": ?"assistant"')
 # As it is spelled inside a JSON string.
 _FRAME = re.compile(rb'<(anna-memory|pinned_*)>\\n(?:(?!<\1>\\n)(?:[^"\\]|\\.)){1,12000}?\\n</\1>')

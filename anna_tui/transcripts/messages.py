@@ -27,18 +27,18 @@ def recognises(record: Json) -> bool:
     return any(_is_message(_with_known_role(each)) for each in _history(record) or [record])
 
 
-class Reader:
+class MessageListReader:
     """Each body in a file is a session of its own."""
 
     def __init__(self, file: File) -> None:
         self._file = file
         self._bodies = 0
-        self._steps: list[ContextDelta] = []
+        self._deltas: list[ContextDelta] = []
         self._begin({})
 
     def feed(self, record: Json) -> None:
         if history := _history(record):
-            self._steps += self._settled()
+            self._deltas += self._settled()
             self._bodies += 1
             self._begin(record)
         for message in map(_with_known_role, history or [record]):
@@ -48,16 +48,16 @@ class Reader:
                 self._file.warn_of_unknown("role", role)
 
     def drain(self, *, settle: bool) -> list[ContextDelta]:
-        steps, self._steps = self._steps, []
-        return steps + (self._settled() if settle else self._thread.drain(settle=False))
+        deltas, self._deltas = self._deltas, []
+        return deltas + (self._settled() if settle else self._builder.drain(settle=False))
 
     def _settled(self) -> list[ContextDelta]:
-        return self._thread.drain(settle=bool(self._thread.facts.id))
+        return self._builder.drain(settle=bool(self._builder.facts.id))
 
     def _begin(self, body: Json) -> None:
         model = as_name(body.get("model"))
         provider = "google" if "contents" in body else provider_of(model or "")
-        self._thread = SessionBuilder(SessionFacts("", UNKNOWN.name, provider, model=model), self._file)
+        self._builder = SessionBuilder(SessionFacts("", UNKNOWN.name, provider, model=model), self._file)
         read_tools = gemini.tool_parts if "contents" in body else openai_responses.tool_parts
         self._add(
             read_tools(body.get("tools"))
@@ -66,21 +66,21 @@ class Reader:
         )
 
     def _add(self, found: list[Part]) -> None:
-        thread = self._thread
-        thread.tick()
+        builder = self._builder
+        builder.tick()
         for part in with_files_marked(found):
-            if not thread.facts.id and part.role is not Role.SYSTEM:
+            if not builder.facts.id and part.role is not Role.SYSTEM:
                 # The same file with more messages is the same session, and with other messages is not.
                 name = parts.digest(os.fspath(self._file.path), str(self._bodies), part.digest)
-                thread.learn(id=name[:_ID_LENGTH])
+                builder.learn(id=name[:_ID_LENGTH])
             if part.role is not Role.ASSISTANT or part.kind is Kind.TOOL_RESULT:
-                thread.add([part])
+                builder.add([part])
                 continue
-            if not thread.call or thread.context[-1].part.role is not Role.ASSISTANT:
-                thread.begin_call(ModelCall(None, thread.facts.model or "unknown", None))
-            thread.add_reply([part])
-        if not thread.facts.folder and not thread.call:  # agents name it before the model first replies
-            thread.learn(folder=working_folder(thread.parts()))
+            if not builder.call or builder.context[-1].part.role is not Role.ASSISTANT:
+                builder.begin_call(ModelCall(None, builder.facts.model or "unknown", None))
+            builder.add_reply([part])
+        if not builder.facts.folder and not builder.call:  # agents name it before the model first replies
+            builder.learn(folder=working_folder(builder.parts()))
 
 
 def _history(record: Json) -> list[Json]:
@@ -113,4 +113,4 @@ def _dialect(message: Json) -> Callable[[Json], list[Part]]:
     return anthropic.message_parts
 
 
-FORMAT = TranscriptFormat("A request or a list of messages", recognises, Reader)
+FORMAT = TranscriptFormat(UNKNOWN, recognises, MessageListReader)

@@ -13,7 +13,7 @@ from anna_tui.wire import parts
 
 _UNTITLED = ("New session - ", "Child session - ")
 _PIECES = ("text", "reasoning", "tool", "file", "compaction", "step-start", "step-finish")
-_BEFORE_SUMMARY = "What did we do so far?"
+[_BEFORE_SUMMARY] = PROFILE.markers.summary_questions
 _INTERRUPTED = "[Tool execution was interrupted]"
 
 
@@ -21,13 +21,13 @@ def recognises(record: Json) -> bool:
     return as_text(as_object(record.get("info")).get("id")).startswith("ses") and "messages" in record
 
 
-class Reader:
+class OpenCodeReader:
     """Holds one session at a time, since a store may have thousands."""
 
     def __init__(self, file: File) -> None:
         self._file = file
         self._session: _Session | None = None
-        self._steps: list[ContextDelta] = []
+        self._deltas: list[ContextDelta] = []
 
     def feed(self, record: Json) -> None:
         if "messages" in record:
@@ -41,12 +41,12 @@ class Reader:
     def drain(self, *, settle: bool) -> list[ContextDelta]:
         if settle:
             self._close()
-        steps, self._steps = self._steps, []
-        return steps + (self._session.thread.drain(settle=False) if self._session else [])
+        deltas, self._deltas = self._deltas, []
+        return deltas + (self._session.builder.drain(settle=False) if self._session else [])
 
     def _close(self) -> None:
         if self._session:
-            self._steps += self._session.close()
+            self._deltas += self._session.close()
             self._session = None
 
 
@@ -54,13 +54,13 @@ class _Session:
     def __init__(self, info: Json, file: File) -> None:
         title = as_name(info.get("title")) or ""
         self._file = file
-        self.thread = SessionBuilder(SessionFacts(as_name(info["id"]) or "", PROFILE.name, "openai"), file)
-        self.thread.learn(
+        self.builder = SessionBuilder(SessionFacts(as_name(info["id"]) or "", PROFILE.name, "openai"), file)
+        self.builder.learn(
             parent_id=as_name(info.get("parentID")),
             folder=as_name(info.get("directory")),
             title=None if title.startswith(_UNTITLED) else title,
         )
-        self.thread.note_time(as_object(info.get("time")).get("created"))
+        self.builder.note_time(as_object(info.get("time")).get("created"))
         self._undone_from = as_text(as_object(info.get("revert")).get("messageID"))
         self._starts: dict[str, int] = {}
         """Where each message since the last compaction begins in the context."""
@@ -68,14 +68,14 @@ class _Session:
         """What a compaction keeps word for word."""
 
     def feed(self, info: Json, pieces: list[Json]) -> None:
-        thread = self.thread
-        thread.note_time(as_object(info.get("time")).get("created"))
-        self._starts[as_name(info.get("id")) or "?"] = len(thread.context)
+        builder = self.builder
+        builder.note_time(as_object(info.get("time")).get("created"))
+        self._starts[as_name(info.get("id")) or "?"] = len(builder.context)
         for piece in pieces:
             if is_misspelled(as_text(piece.get("type")), _PIECES):
                 self._file.warn_of_unknown("type", piece["type"])
         if info.get("role") == "user":
-            thread.add(part for piece in pieces for part in self._prompt(piece))
+            builder.add(part for piece in pieces for part in self._prompt(piece))
         elif info.get("role") != "assistant":
             self._file.warn_of_unknown("role", info.get("role"))
         elif info.get("summary") is True:
@@ -86,13 +86,13 @@ class _Session:
 
     def close(self) -> list[ContextDelta]:
         if self._undone_from in self._starts:
-            self.thread.rewind(self._starts[self._undone_from])
-        return self.thread.drain(settle=True)
+            self.builder.rewind(self._starts[self._undone_from])
+        return self.builder.drain(settle=True)
 
     def _prompt(self, piece: Json) -> list[Part]:
         if piece.get("type") == "compaction":
             start = self._starts.get(as_text(piece.get("tail_start_id")))
-            self._kept = [] if start is None else self.thread.parts()[start:]
+            self._kept = [] if start is None else self.builder.parts()[start:]
         if piece.get("type") == "file" and as_text(piece.get("url")).startswith("data:"):
             return parts.content_parts(Role.USER, [_attachment(piece)])
         return _text(Role.USER, piece, Kind.REMINDER if piece.get("synthetic") else None)
@@ -101,27 +101,27 @@ class _Session:
         summary = [part for piece in pieces for part in _text(Role.ASSISTANT, piece, Kind.SUMMARY)]
         if summary and not info.get("error"):
             question = parts.content_parts(Role.USER, _BEFORE_SUMMARY, Kind.REMINDER)
-            self.thread.restart(question + summary + self._kept, compacted=True)
+            self.builder.restart(question + summary + self._kept, compacted=True)
             self._starts, self._kept = {}, []
 
     def _reply(self, info: Json, pieces: list[Json]) -> None:
-        thread, model = self.thread, as_name(info.get("modelID")) or "unknown"
+        builder, model = self.builder, as_name(info.get("modelID")) or "unknown"
         finish = next((piece for piece in pieces if piece.get("type") == "step-finish"), info)
         usage = _usage(as_object(finish.get("tokens")))
         reply = [part for piece in pieces for part in _said(piece)]
         if not reply and not usage:
             return
         if usage:
-            thread.learn(provider=provider_of(model), model=model)
-            thread.begin_call(ModelCall(None, model, usage))
-            thread.add_reply(reply)
+            builder.learn(provider=provider_of(model), model=model)
+            builder.begin_call(ModelCall(None, model, usage))
+            builder.add_reply(reply)
         else:  # it was cut short, or is a command that the user ran
-            thread.add(reply)
+            builder.add(reply)
         for piece in pieces:
             if piece.get("type") == "tool":
                 state = as_object(piece.get("state"))
-                thread.note_time(as_object(state.get("time")).get("end"))
-                thread.add([_result(piece, state)])
+                builder.note_time(as_object(state.get("time")).get("end"))
+                builder.add([_result(piece, state)])
 
 
 def _steps_in(pieces: list[Json]) -> list[list[Json]]:
@@ -157,7 +157,7 @@ def _said(piece: Json) -> list[Part]:
 def _result(piece: Json, state: Json) -> Part:
     """The exit code is kept for memory. The model is never told it."""
     failed = state.get("status") != "completed"
-    output = as_text(state.get("error") if failed else state.get("output")) or _INTERRUPTED * failed
+    output = (as_text(state.get("error")) or _INTERRUPTED) if failed else as_text(state.get("output"))
     raw = {"type": "tool_result", "tool_use_id": piece.get("callID"), "content": output, "is_error": failed}
     raw["exit_code"] = as_object(state.get("metadata")).get("exit")
     part = parts.result_part(piece.get("callID"), output, raw, failed=failed)
@@ -183,4 +183,4 @@ def _usage(tokens: Json) -> Usage | None:
     return Usage(prompt, output, read, written, reasoning or None) if prompt else None
 
 
-FORMAT = TranscriptFormat("OpenCode's export", recognises, Reader)
+FORMAT = TranscriptFormat(PROFILE, recognises, OpenCodeReader)

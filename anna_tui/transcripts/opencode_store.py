@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from anna_tui import paths
+from anna_tui.agents.opencode import DATA
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_count, as_object, object_in
 from anna_tui.transcripts import opencode
@@ -29,7 +29,7 @@ _PARTS = "SELECT CAST(data AS TEXT) FROM part WHERE message_id = ? ORDER BY id"
 _ABANDONED_SECONDS = 3600
 
 
-class Store:
+class OpenCodeStore:
     def __init__(self, file: File) -> None:
         self._file = file
         self._read_at: dict[str, int] = {}
@@ -79,7 +79,8 @@ class Store:
     def _object(self, data: str | None) -> Json:
         found = object_in(data)
         self._file.offset += len(data or "")
-        self._file.skipped += not found
+        if not found:
+            self._file.skipped += 1
         return found
 
     def _connect(self) -> closing[sqlite3.Connection]:
@@ -99,15 +100,15 @@ class Store:
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
     """A build from another channel than the stable one has a store of its own."""
-    folder = (paths.from_environment("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
+    folder = DATA.path()
     return [SearchPath(path) for path in (folder / "opencode.db", *sorted(folder.glob("opencode-*.db")))]
 
 
 FORMAT = replace(
     opencode.FORMAT,
-    name="OpenCode's store",
     recognises=lambda record: "opencode_store" in record,
     places=_places,
     opens=lambda head: head.startswith(_MAGIC),
-    records=Store,
+    records=OpenCodeStore,
+    rereads_sessions=True,
 )

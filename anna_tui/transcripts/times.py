@@ -29,7 +29,8 @@ def parse_time(value: Any, zone: tzinfo | None = UTC) -> float | None:
 
 def _moment(text: str) -> datetime:
     if date := _YEAR_FIRST.match(text):
-        clock = _UTC_NAME.sub(lambda name: "Z" * (name.end() == len(name.string)), text[date.end() :].upper())
+        rest = text[date.end() :].upper()
+        clock = _UTC_NAME.sub(lambda name: "Z" if name.end() == len(rest) else "", rest)
         return datetime.fromisoformat(f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{clock}")
     if text[:1].isdecimal() and not re.search(r"[a-z]{3}", text):
         return datetime.fromisoformat(text)

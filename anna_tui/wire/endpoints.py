@@ -12,13 +12,6 @@ from anna_tui.wire.format import Reply, WireFormat
 from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 
 FORMATS = (anthropic.FORMAT, openai_responses.FORMAT, openai_chat.FORMAT, gemini.FORMAT)
-_SUFFIXES = {
-    "": Purpose.TURN,
-    "/count_tokens": Purpose.COUNT,
-    "/input_tokens": Purpose.COUNT,
-    "/compact": Purpose.COMPACTION,
-}
-_GEMINI_PATH = re.compile(r"(?:/v1internal|/([^/]+)):(generateContent|streamGenerateContent|countTokens)$")
 
 
 class Endpoint(Struct, frozen=True):
@@ -27,17 +20,12 @@ class Endpoint(Struct, frozen=True):
 
 
 def endpoint_of(path: str) -> Endpoint | None:
-    """Gateways put their own prefixes on paths, so only the ending counts."""
-    path = path.rstrip("/")
-    if "/threads/" in path:  # the Assistants API has a /messages of its own
-        return None
-    if found := _GEMINI_PATH.search(path):
-        purpose = Purpose.COUNT if found[2] == "countTokens" else Purpose.TURN
-        return Endpoint(replace(gemini.FORMAT, model=as_name(found[1])), purpose)
+    """The format and purpose of a path. Gateways add their own prefixes, so only the ending counts."""
     for format in FORMATS:
-        for suffix, purpose in _SUFFIXES.items():
-            if path.endswith(format.turn_path + suffix):
-                return Endpoint(format, purpose)
+        for ending, purpose in format.paths.items():
+            if found := re.search(rf"{ending}/*\Z", path):
+                model = as_name(found.groupdict().get("model"))
+                return Endpoint(replace(format, model=model) if model else format, purpose)
     return None
 
 

@@ -49,6 +49,10 @@ def definition_part(tool: Json, name: str | None = None) -> Part:
     return Part(Kind.TOOL_DEFINITION, Role.SYSTEM, text, digest(text), f"tool:{name}", tool, tool=name)
 
 
+def definition_parts(tools: Any) -> list[Part]:
+    return [definition_part(tool) for tool in as_objects(tools)]
+
+
 def thinking_part(text: str, sealed: str, raw: Json, item_id: str | None = None) -> Part:
     """`sealed` is the signature or ciphertext, which stands for the full reasoning."""
     content = digest(text.strip(), sealed)
@@ -112,6 +116,15 @@ def content_parts(role: Role, content: Any, kind: Kind | None = None) -> list[Pa
 
 def text_element(role: Role, text: str) -> Json:
     return {"type": "text", "text": text}
+
+
+def replace_result(result: Json, text: str) -> None:
+    """Puts text in the place of a result's output, and keeps its cache marker."""
+    field = "output" if "call_id" in result else "content"
+    for element in as_objects(result.get(field)):
+        if "cache_control" in element:
+            result["cache_control"] = element["cache_control"]
+    result[field] = text
 
 
 def elements_of(content: Any) -> list[Json]:

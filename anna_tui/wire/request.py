@@ -105,11 +105,9 @@ class RequestReader:
 
     def _split(self, format: WireFormat, body: bytes) -> tuple[Split, _History | None]:
         for earlier in self._histories.newest_first():
-            if earlier.read is format.message_parts and (
-                found := split_after(earlier.layout, body, format.history_field)
-            ):
+            if earlier.read is format.message_parts and (found := split_after(earlier.layout, body, format)):
                 return found, earlier
-        return split(body, format.history_field), None
+        return split(body, format), None
 
     def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], is_message: bool = False) -> list[Part]:
         key = (read, xxhash.xxh3_128_intdigest(raw))

@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from anna_tui.jsonio import Json, as_object, as_objects, decode, encode, object_in
+from anna_tui.jsonio import Json, as_object, decode, encode, object_in
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.wire import prompt_cache
+from anna_tui.wire.endpoints import FORMATS
+from anna_tui.wire.format import WireFormat
 from anna_tui.wire.parts import elements_of
-from anna_tui.wire.providers import gemini, openai_chat
 from anna_tui.wire.request import Request
 
 BINDING_BETA = "thinking-binding-controls-2026-08-01"
@@ -53,13 +54,15 @@ def is_changeable(kind: Kind, raw: Any, text: str) -> bool:
     if kind in _CHANGEABLE:
         return shape in _CHANGEABLE[kind]
     if shape is None:
-        return not gemini.is_googles_own(as_object(raw))
+        return not any(format.is_providers_own(as_object(raw)) for format in FORMATS)
     return "text" in raw or shape in _MERELY_READ or object_in(text).get("type") != shape
 
 
 def arguments_field(call: Json) -> tuple[Json, str]:
-    if function := as_object(gemini.field(call, "functionCall")):
-        return function, "args"
+    """The object and the field that hold a call's arguments. A stored call may be in any format."""
+    for format in FORMATS:
+        if found := format.find_arguments(call):
+            return found
     holder = as_object(call.get("function") or call.get("custom")) or call
     return holder, "arguments" if "arguments" in holder else "input"
 
@@ -155,7 +158,7 @@ def _revised_message(request: Request, original: Raw, changes: _Changes, bridges
     for index in sorted({index for index, _ in changes.additions}, reverse=True):
         added = [text for after, text in changes.additions if after == index]
         replacement[:1] = request.format.insert(replacement[0], index, added)
-    return [Raw(encode(each)) for each in (openai_chat.bridged(replacement) if bridges else replacement)]
+    return [Raw(encode(each)) for each in (request.format.bridge(replacement) if bridges else replacement)]
 
 
 def _texts_between(request: Request, revision: Revision, start: int, stop: int) -> dict[int, str]:
@@ -173,20 +176,17 @@ def _substituted(
     for index, text in texts.items():
         part = parts[index]
         if not text:
-            _remove(value, part.raw)
+            _remove(request.format, value, part.raw)
         elif part.kind is Kind.TOOL_CALL:
             holder, field = arguments_field(part.raw)
             holder[field] = text if isinstance(holder.get(field), str) else object_in(text)
         elif part.kind is Kind.TOOL_RESULT:
-            _replace_result(part.raw, text)
+            request.format.replace_result(part.raw, text)
         elif isinstance(as_object(value).get("content"), str):
             value["content"] = text
         else:
-            kept = {
-                name: part.raw[name]
-                for name in ("cache_control", *gemini.SIGNATURE_FIELDS)
-                if name in part.raw
-            }
+            lasting = ("cache_control", *request.format.signature_fields)
+            kept = {name: part.raw[name] for name in lasting if name in part.raw}
             part.raw.clear()
             part.raw.update(request.format.text_element(part.role, text) | kept)
     if as_object(value).get("content") == [] and parts[0].role is Role.ASSISTANT:  # it held only thinking
@@ -194,34 +194,22 @@ def _substituted(
     return value
 
 
-def _replace_result(result: Json, text: str) -> None:
-    if function := as_object(gemini.field(result, "functionResponse")):
-        function.pop("parts", None)
-        function["response"] = {"output": text}
-        return
-    field = "output" if "call_id" in result else "content"
-    for element in as_objects(result.get(field)):
-        if "cache_control" in element:
-            result["cache_control"] = element["cache_control"]
-    result[field] = text
-
-
-def _remove(value: Any, target: Json) -> None:
+def _remove(format: WireFormat, value: Any, target: Json) -> None:
     """A cache marker passes to the element before. A group of tools goes with its last one."""
-    items = value if isinstance(value, list) else _members(value) or value.get("content") or []
+    items = value if isinstance(value, list) else _members(format, value) or value.get("content") or []
     for index, item in enumerate(items):
         if item is target:
             del items[index]
             if index and "cache_control" in target and not items[index - 1].get("defer_loading"):
                 items[index - 1]["cache_control"] = target["cache_control"]
             return
-        if members := _members(as_object(item)):
-            _remove(members, target)
+        if members := _members(format, as_object(item)):
+            _remove(format, members, target)
             if not members:
                 del items[index]
                 return
 
 
-def _members(group: Json) -> list[Any]:
-    members = group.get("tools") or gemini.field(group, "functionDeclarations")
+def _members(format: WireFormat, group: Json) -> list[Any]:
+    members = format.group_members(group)
     return members if isinstance(members, list) else []

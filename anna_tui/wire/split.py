@@ -4,10 +4,10 @@ import msgspec
 from msgspec import Raw, Struct
 
 from anna_tui.jsonio import Unreadable, as_object, decode, encode
+from anna_tui.wire.format import WireFormat
 
 _FIELDS = msgspec.json.Decoder(dict[str, Raw])
 _ITEMS = msgspec.json.Decoder(list[Raw])
-_ENVELOPES = ("request", "generateContentRequest")  # Gemini's, for Code Assist and for counting tokens
 _UNSETTLED = 8  # agents change the last few messages, as by moving a cache marker
 _STAND_IN = b"[0"
 
@@ -39,29 +39,29 @@ class Split(Struct, frozen=True):
     """How many of the messages are the earlier body's."""
 
 
-def split(body: bytes, history_field: str) -> Split:
-    fields, envelope = _opened(body, history_field)
-    messages = _messages(fields, history_field)
-    start = body.find(history := fields[history_field])
+def split(body: bytes, format: WireFormat) -> Split:
+    fields, envelope = _opened(body, format)
+    messages = _messages(fields, format.history_field)
+    start = body.find(history := fields[format.history_field])
     is_certain = start >= 0 and body.startswith(b"[", start) and body.find(history, start + 1) < 0
     layout = _extended(BodyLayout(body, start, [], []), messages) if is_certain else None
     return Split(fields, layout.messages if layout else messages, envelope, layout)
 
 
-def split_after(earlier: BodyLayout, body: bytes, history_field: str) -> Split | None:
+def split_after(earlier: BodyLayout, body: bytes, format: WireFormat) -> Split | None:
     """None unless the body is the earlier one with a new end."""
     if not (shared := _shared_messages(earlier, body)):
         return None
     view, start, cut = memoryview(body), earlier.start, earlier.ends[shared - 1]
-    fields, envelope = _opened(b"".join((view[:start], _STAND_IN, view[cut:])), history_field)
-    history = bytes(fields.get(history_field, b""))
+    fields, envelope = _opened(b"".join((view[:start], _STAND_IN, view[cut:])), format)
+    history = bytes(fields.get(format.history_field, b""))
     if not history.startswith(_STAND_IN) or not body.startswith(history[len(_STAND_IN) :], cut):
         return None
-    stand_in, *new = _messages(fields, history_field)
+    stand_in, *new = _messages(fields, format.history_field)
     known = BodyLayout(body, start, earlier.ends[:shared], earlier.messages[:shared])
     if bytes(stand_in) != _STAND_IN[1:] or not (layout := _extended(known, new)):
         return None
-    fields[history_field] = Raw(view[start : cut + len(history) - len(_STAND_IN)])
+    fields[format.history_field] = Raw(view[start : cut + len(history) - len(_STAND_IN)])
     return Split(fields, layout.messages, envelope, layout, shared)
 
 
@@ -86,9 +86,9 @@ def _extended(layout: BodyLayout, new: list[Raw]) -> BodyLayout | None:
     return BodyLayout(body, layout.start, ends, layout.messages + [message.copy() for message in new])
 
 
-def _opened(body: bytes, history_field: str) -> tuple[dict[str, Raw], Envelope | None]:
+def _opened(body: bytes, format: WireFormat) -> tuple[dict[str, Raw], Envelope | None]:
     fields = _fields(body)
-    if history_field not in fields and (name := next((n for n in _ENVELOPES if n in fields), None)):
+    if format.history_field not in fields and (name := next(filter(fields.get, format.envelopes), None)):
         return _fields(fields[name]), Envelope(fields, name)
     return fields, None
 

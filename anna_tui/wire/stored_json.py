@@ -8,20 +8,24 @@ from anna_tui.jsonio import as_object, decode, encode, object_in
 from anna_tui.model.blocks import Content, Exposure
 from anna_tui.model.parts import Kind, Part
 from anna_tui.redact import Secret, encodable, redact, replaced, secrets_in
-from anna_tui.wire.providers.gemini import SIGNATURE_FIELDS
+from anna_tui.wire.endpoints import FORMATS
 from anna_tui.wire.rewrite import arguments_field
 
 _REFERENCE = "$text"
 _SHORTEST_REFERENCE = 40
 _MAX_DEPTH = 64
-_SEALED_FIELDS = ("signature", "encrypted_content", *SIGNATURE_FIELDS)
+_SEALED_FIELDS = (
+    "signature",
+    "encrypted_content",
+    *(name for each in FORMATS for name in each.signature_fields),
+)
 _SEALED = re.compile(r"\[\d+ sealed characters\]")
 _PROTOCOL_FIELDS = ("type", "role", "status", "id", "call_id", "tool_use_id", "tool_call_id")
 _NAME = re.compile(r"[a-z_]+|(?:toolu|call|fc|ctc|msg|rs)_[A-Za-z0-9_]+")
 _BASE64 = re.compile(r"(?:data:[\w/+.;-]+,)?[A-Za-z0-9+/]{1000,}={0,2}")
 
 
-class _Text:
+class _RedactedText:
     """A part's text before and after redaction, with which the strings in its JSON are compared."""
 
     def __init__(self, real: str, exposure: Exposure | None) -> None:
@@ -42,7 +46,7 @@ class _Text:
 
 
 def content_of(part: Part, exposure: Exposure | None = None) -> Content:
-    text = _Text(part.text, exposure)
+    text = _RedactedText(part.text, exposure)
     if part.kind is Kind.TOOL_DEFINITION:  # its text is its JSON, and has to stay JSON
         return Content(encode(redacted(decode(text.real))).decode() if text.secrets else text.stored, "")
     return Content(text.stored, encode(_without_text(part.raw, "", text, 0)).decode())
@@ -63,10 +67,10 @@ def arguments_in(call: Any) -> Any:
 
 def redacted(value: Any, exposure: Exposure | None = None) -> Any:
     """A JSON value as it would come back from the store."""
-    return _without_text(value, "", _Text("", exposure), 0)
+    return _without_text(value, "", _RedactedText("", exposure), 0)
 
 
-def _without_text(value: Any, field: str, text: _Text, depth: int) -> Any:
+def _without_text(value: Any, field: str, text: _RedactedText, depth: int) -> Any:
     if depth > _MAX_DEPTH:
         return "[nested too deeply to store]"
     if isinstance(value, dict):
@@ -83,7 +87,7 @@ def _stored_name(name: str) -> str:
     return redact(name)
 
 
-def _stored_string(value: str, field: str, text: _Text) -> Any:
+def _stored_string(value: str, field: str, text: _RedactedText) -> Any:
     if field in _SEALED_FIELDS:  # only the provider can read these, and they outweigh all the text
         return value if _SEALED.fullmatch(value) else f"[{len(value)} sealed characters]"
     if (start := text.stored.find(value)) < 0:

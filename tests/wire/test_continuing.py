@@ -73,8 +73,8 @@ def test_a_request_reads_and_is_rewritten_as_if_it_were_the_first(seed, format):
 
 
 def test_only_the_new_end_of_a_request_is_scanned():
-    earlier = split(body_of(*"abcdefghijkl"), "messages").layout
-    found = split_after(earlier, body_of(*"abcdefghijKLM"), "messages")
+    earlier = split(body_of(*"abcdefghijkl"), anthropic.FORMAT).layout
+    found = split_after(earlier, body_of(*"abcdefghijKLM"), anthropic.FORMAT)
     assert (found.shared, len(found.messages)) == (10, 13)
 
 

@@ -4,16 +4,13 @@ from typing import Any
 
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Usage
+from anna_tui.model.turns import Purpose, Usage
 from anna_tui.wire import parts
 from anna_tui.wire.format import Reply, WireFormat
 
 _ROLES = {"assistant": Role.ASSISTANT, "system": Role.SYSTEM}
+_MESSAGES = r"\A(?!.*/threads/).*/messages"  # OpenAI's Assistants API has a /messages of its own
 _BILLING_LINE = "x-anthropic-billing-header"  # taken out before the model sees the prompt
-
-
-def tool_parts(tools: Any) -> list[Part]:
-    return [parts.definition_part(tool) for tool in as_objects(tools)]
 
 
 def system_parts(system: Any) -> list[Part]:
@@ -112,13 +109,12 @@ def read_stream(events: list[Json]) -> Reply:
 FORMAT = WireFormat(
     name="anthropic-messages",
     provider="anthropic",
-    turn_path="/messages",
+    paths={_MESSAGES: Purpose.TURN, f"{_MESSAGES}/count_tokens": Purpose.COUNT},
     history_field="messages",
-    preamble_fields={"tools": tool_parts, "system": system_parts},
+    preamble_fields={"tools": parts.definition_parts, "system": system_parts},
     message_parts=message_parts,
     accepts_text=accepts_text,
     insert=insert,
-    text_element=parts.text_element,
     read_body=read_body,
     read_stream=read_stream,
     uses_cache_markers=True,

@@ -14,11 +14,12 @@ from msgspec.structs import replace
 from anna_tui.agents import markers
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Usage
+from anna_tui.model.turns import Purpose, Usage
 from anna_tui.wire import images, parts
 from anna_tui.wire.format import Reply, WireFormat
 
-SIGNATURE_FIELDS = ("thoughtSignature", "thought_signature")
+_SIGNATURE_FIELDS = ("thoughtSignature", "thought_signature")
+_MODEL = r"(?:/v1internal|/(?P<model>[^/]+))"  # Code Assist names it in the body
 _OWN_TOOL_FIELDS = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
 _SPOKEN = (Kind.MESSAGE, Kind.SUMMARY)
 _URL_SAFE_BASE64 = str.maketrans("-_", "+/")
@@ -72,7 +73,7 @@ def element_part(role: Role, element: Json) -> Part:
     if media := as_object(field(element, "inlineData") or field(element, "fileData")):
         return _media_part(role, media, element)
     if "text" not in element:  # the work of Google's own tools, or a signature on its own
-        shown = {name: value for name, value in element.items() if name not in SIGNATURE_FIELDS}
+        shown = {name: value for name, value in element.items() if name not in _SIGNATURE_FIELDS}
         return parts.text_part(role, parts.as_json(shown) if shown else "", element, Kind.MESSAGE)
     text = as_text(element["text"])
     if element.get("thought"):
@@ -110,13 +111,19 @@ def _media_part(role: Role, media: Json, element: Json) -> Part:
     return Part(Kind.IMAGE, role, "", content, f"{Kind.IMAGE}:{content}", element, images=(image,))
 
 
-def is_googles_own(element: Json) -> bool:
-    """The call or the result of a tool that Google runs itself."""
+def _is_googles_own(element: Json) -> bool:
     return any(field(element, name) for name in _OWN_TOOL_FIELDS)
 
 
-def accepts_text(ending: list[Json]) -> bool:
-    return True
+def _find_arguments(element: Json) -> tuple[Json, str] | None:
+    call = as_object(field(element, "functionCall"))
+    return (call, "args") if call else None
+
+
+def _replace_result(element: Json, text: str) -> None:
+    result = as_object(field(element, "functionResponse"))
+    result.pop("parts", None)
+    result["response"] = {"output": text}
 
 
 def text_element(role: Role, text: str) -> Json:
@@ -176,7 +183,10 @@ def _joined(pieces: list[Json]) -> list[Json]:
 FORMAT = WireFormat(
     name="gemini",
     provider="google",
-    turn_path=":generateContent",
+    paths={
+        f"{_MODEL}:(?:generate|streamGenerate)Content": Purpose.TURN,
+        f"{_MODEL}:countTokens": Purpose.COUNT,
+    },
     history_field="contents",
     preamble_fields={
         "tools": tool_parts,
@@ -184,9 +194,14 @@ FORMAT = WireFormat(
         "system_instruction": system_parts,
     },
     message_parts=message_parts,
-    accepts_text=accepts_text,
     insert=insert,
     text_element=text_element,
     read_body=read_body,
     read_stream=read_stream,
+    replace_result=_replace_result,
+    group_members=lambda tool: field(tool, "functionDeclarations"),
+    find_arguments=_find_arguments,
+    is_providers_own=_is_googles_own,
+    signature_fields=_SIGNATURE_FIELDS,
+    envelopes=("request", "generateContentRequest"),  # for Code Assist, and for counting tokens
 )

@@ -4,15 +4,11 @@ from typing import Any
 
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Usage
+from anna_tui.model.turns import Purpose, Usage
 from anna_tui.wire import parts
 from anna_tui.wire.format import Reply, WireFormat
 
 _TEXT_FIELDS = ("content", "reasoning_content", "reasoning")
-
-
-def tool_parts(tools: Any) -> list[Part]:
-    return [parts.definition_part(tool) for tool in as_objects(tools)]
 
 
 def message_parts(message: Json) -> list[Part]:
@@ -36,10 +32,6 @@ def _call_part(call: Json) -> Part:
     return parts.call_part(call.get("id"), function.get("name"), arguments, call)
 
 
-def accepts_text(ending: list[Json]) -> bool:
-    return True
-
-
 def insert(message: Json, index: int, texts: list[str]) -> list[Json]:
     """Text joins a user's message, since some chat templates refuse two of those in a row."""
     content, text = message.get("content"), "\n\n".join(texts)
@@ -52,8 +44,7 @@ def insert(message: Json, index: int, texts: list[str]) -> list[Json]:
     return [message | {"content": elements}]
 
 
-def bridged(messages: list[Json]) -> list[Json]:
-    """What `insert` made of a message, for a server that takes no user's message straight after a tool's."""
+def _bridge(messages: list[Json]) -> list[Json]:
     first, *added = messages
     if added and first.get("role") == "tool":
         return [first, {"role": "assistant", "content": "Received."}, *added]
@@ -116,13 +107,12 @@ def _joined_calls(deltas: list[Json]) -> list[Json]:
 FORMAT = WireFormat(
     name="openai-chat",
     provider="openai",
-    turn_path="/chat/completions",
+    paths={"/chat/completions": Purpose.TURN},
     history_field="messages",
-    preamble_fields={"tools": tool_parts},
+    preamble_fields={"tools": parts.definition_parts},
     message_parts=message_parts,
-    accepts_text=accepts_text,
     insert=insert,
-    text_element=parts.text_element,
+    bridge=_bridge,
     read_body=read_body,
     read_stream=read_stream,
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Usage
+from anna_tui.model.turns import Purpose, Usage
 from anna_tui.wire import parts
 from anna_tui.wire.format import Reply, WireFormat
 
@@ -115,7 +115,11 @@ def read_stream(events: list[Json]) -> Reply:
 FORMAT = WireFormat(
     name="openai-responses",
     provider="openai",
-    turn_path="/responses",
+    paths={
+        "/responses": Purpose.TURN,
+        "/responses/input_tokens": Purpose.COUNT,
+        "/responses/compact": Purpose.COMPACTION,
+    },
     history_field="input",
     preamble_fields={"tools": tool_parts, "instructions": instruction_parts},
     message_parts=item_parts,

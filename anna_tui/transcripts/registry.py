@@ -1,0 +1,13 @@
+"""The transcript formats that anna reads. A file has the first format that recognises one of its records."""
+
+from anna_tui.transcripts import aider, claude_code, codex, gemini_cli, messages, opencode, opencode_store
+
+FORMATS = (
+    codex.FORMAT,
+    gemini_cli.FORMAT,
+    claude_code.FORMAT,
+    opencode.FORMAT,
+    opencode_store.FORMAT,
+    aider.FORMAT,
+    messages.FORMAT,  # last, since other formats' records may look like bare messages
+)
