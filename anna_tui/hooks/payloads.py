@@ -41,7 +41,7 @@ def answer_to(event: HookEvent, text: str) -> bytes:
 
 
 def _shown(text: str) -> str:
-    """To the user, from whom agents hide a hook's text."""
+    """The line that tells the user what the agent was given, since agents hide a hook's text."""
     given = (what for opening, what in _FRAMES.items() if f"\n{opening}" in f"\n{text}")
     return f"anna gave the agent {' and '.join(given)}. `anna` shows the text."
 
@@ -67,7 +67,7 @@ def _use(payload: Json, *, failed: bool) -> ToolUse:
 
 
 def _output(response: Any) -> str:
-    """Claude Code gives hooks a tool's result as an object, of which the model reads the streams."""
+    """A tool's result as text. Claude Code gives hooks an object, of which the model reads the streams."""
     fields = as_object(response)
     streams = (as_text(fields.get(name)) for name in ("stdout", "stderr"))
     return as_text(response) or "\n".join(filter(None, streams))

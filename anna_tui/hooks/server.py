@@ -53,7 +53,7 @@ async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.St
 
 
 async def _send(answer: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bool:
-    """Returns whether the hook printed it in time."""
+    """Sends an answer, and returns whether the hook printed it in time."""
     writer.write(answer)
     try:
         return await asyncio.wait_for(reader.read(1), _TIMEOUT_SECONDS) == b"+"

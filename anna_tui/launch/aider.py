@@ -1,4 +1,4 @@
-"""Aider. Its `.env` files outrank the environment, and its `--set-env` flag outranks them, for one run."""
+"""Launches Aider. Its `.env` files outrank the environment, and `--set-env` outranks them for one run."""
 
 import json
 import uuid
@@ -61,7 +61,7 @@ def launch(invocation: LaunchRequest) -> Launch:
 
 
 def _routed_models(settings: AiderSettings, routing: RouteCollector) -> tuple[list[Json], list[str]]:
-    """A model's own address outranks every variable. Returns the settings, if any changed, and warnings."""
+    """Routes models' own addresses, which outrank every variable. Returns changed settings, and warnings."""
     models, warnings, routes = settings.models(), [], len(routing.routes)
     for number, (name, model) in enumerate(models.items()):
         extras = as_object(model.get("extra_params"))

@@ -48,13 +48,13 @@ class AiderSettings:
         return [each for each in map(as_text, value if isinstance(value, list) else [value]) if each]
 
     def models(self) -> dict[str, Json]:
-        """The user's own settings for each, by its name."""
+        """The user's own settings for each model, by its name."""
         files = self._files(".aider.model.settings.yml", self.values("model-settings-file"))
         listed = (each for file in files for each in as_objects(_parse(read_settings_text(file), str(file))))
         return {as_text(each.get("name")): each for each in listed}
 
     def _files(self, name: str, given: list[str]) -> list[Path]:
-        """The weakest first. One that is given adds to the usual ones."""
+        """The settings files of that name, the weakest first. One that is given adds to the usual ones."""
         return [*(place / name for place in self._places), *map(self._folder.joinpath, given[-1:])]
 
     def _folders_to_edit(self) -> list[Path]:

@@ -13,7 +13,7 @@ class StartupFile(Struct, frozen=True):
     """A script that an agent's shell sources before each command."""
 
     variable: str
-    """The one that names the script."""
+    """The variable that names the script."""
     mark: str
     """A variable that the agent sets for its programs. A wrapper that starts the agent does not have it."""
 
@@ -32,7 +32,7 @@ class StartupFile(Struct, frozen=True):
 
 
 def _undo(name: str, ours: str, theirs: object) -> str:
-    """A variable that something else has set meanwhile is left alone."""
+    """The shell line that restores a variable, unless something else has set it meanwhile."""
     undo = f"unset {name}" if theirs is None else f"export {name}={shlex.quote(str(theirs))}"
     return f'[ "${{{name}-}}" != {shlex.quote(ours)} ] || {undo}\n'
 

@@ -1,4 +1,4 @@
-"""Claude Code. Its `--settings` flag outranks the user's files and environment, for one run."""
+"""Launches Claude Code, whose `--settings` flag outranks the user's files and environment for one run."""
 
 import json
 from contextlib import suppress
@@ -105,7 +105,7 @@ def _add_hooks(settings: Json, socket: str) -> None:
 
 
 def _append(settings: Json, section: str, name: str, value: object) -> None:
-    """After the user's own. Claude Code joins such lists to those in its settings files."""
+    """Adds a value to a list in the settings. Claude Code joins such lists to those in its files."""
     theirs = as_object(settings.get(section))
     earlier = theirs.get(name)
     settings[section] = theirs | {name: [*(earlier if isinstance(earlier, list) else ()), value]}

@@ -30,7 +30,7 @@ class SettingsLink(Struct, frozen=True):
         return any(isinstance(pid, int) and psutil.pid_exists(pid) for pid in pids)
 
     def release(self) -> None:
-        """A job that is started again from now on runs as it would without anna."""
+        """Gives the link back, so that a job that is started again runs as it would without anna."""
         link, draft = Path(self.path), Path(f"{self.path}.new")
         jobs = HOME.path().glob("jobs/*/state.json")
         with suppress(OSError):  # the agent has ended, and its exit code must not be lost over this

@@ -31,7 +31,7 @@ class ClaudeSettings:
         self._invocation = invocation
 
     def environment(self) -> Json:
-        """As Claude Code would have it, and pass it on to its programs."""
+        """The environment that Claude Code would have, and pass on to its programs."""
         environment: Json = dict(self._invocation.environment)
         for layer in self._layers:
             environment |= as_object(layer.get("env"))
@@ -41,7 +41,7 @@ class ClaudeSettings:
         return next((layer[name] for layer in reversed(self._layers) if name in layer), None)
 
     def managed_variables(self) -> set[str]:
-        """Those that an administrator has set, which no flag overrides."""
+        """The variables that an administrator has set, which no flag overrides."""
         return {name for layer in _managed_layers() for name in as_object(layer.get("env"))}
 
     def is_forced_on(self, *names: str) -> bool:
@@ -50,11 +50,11 @@ class ClaudeSettings:
         return any(layer.get(name) is True for layer in layers for name in names)
 
     def forbids_mcp_flag(self) -> bool:
-        """Claude Code then refuses to start with `--mcp-config`."""
+        """Whether a policy makes Claude Code refuse to start with `--mcp-config`."""
         return self.is_forced_on("disableSideloadFlags") or (MANAGED_FOLDER / "managed-mcp.json").exists()
 
     def has_cached_policy(self) -> bool:
-        """Also an empty one, which says that there is none."""
+        """Whether Claude Code has cached a policy, even an empty one, which says that there is none."""
         return bool(_cached_policy())
 
     def may_be_server_managed(self) -> bool:
@@ -80,7 +80,7 @@ class ClaudeSettings:
 
     @cached_property
     def _layers(self) -> list[Json]:
-        """From the weakest to the strongest."""
+        """Every source of settings, from the weakest to the strongest."""
         folder, chosen = (
             self._invocation.folder,
             option_values(self._invocation.arguments, "--setting-sources"),
@@ -112,7 +112,7 @@ def _read(file: Path) -> Json:
 
 
 def _read_given(file: Path) -> Json:
-    """It may be a pipe, as from `<(…)`."""
+    """Reads the file given as `--settings`, which may be a pipe, as from `<(…)`."""
     try:
         return _parse(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
     except OSError as error:
@@ -120,7 +120,7 @@ def _read_given(file: Path) -> Json:
 
 
 def _parse(text: str, source: str) -> Json:
-    """Going on without a broken file could send requests past the gateway that it names."""
+    """Parses settings or fails, since going on without them could send requests past their gateway."""
     try:
         return as_object(json.loads(text.strip() or "{}"))
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Codex. Its `-c` flag overrides one key of the user's configuration, for one run."""
+"""Launches Codex, whose `-c` flag overrides one key of the user's configuration for one run."""
 
 import hashlib
 import json
@@ -36,7 +36,7 @@ _EVENTS = {
 
 
 class _Provider:
-    """The one that Codex's configuration selects. Codex ignores `OPENAI_BASE_URL`."""
+    """The provider that Codex's configuration selects. Codex ignores `OPENAI_BASE_URL`."""
 
     def __init__(self, config: Json) -> None:
         self.name = as_text(config.get("model_provider")) or _BUILT_IN
@@ -93,7 +93,7 @@ def _obstacle(invocation: LaunchRequest, config: Json, provider: _Provider) -> O
 
 
 def _routing(invocation: LaunchRequest, provider: _Provider) -> tuple[list[str], Route]:
-    """Keeps the user's provider wherever it can: Codex only offers to resume that provider's sessions."""
+    """The overrides and the route. The provider stays where it can: Codex resumes only its sessions."""
     if invocation.upstream:
         route, path = Route(invocation.upstream.rstrip("/").removesuffix("/v1")), "/v1"
     elif provider.base_url:
@@ -110,7 +110,7 @@ def _routing(invocation: LaunchRequest, provider: _Provider) -> tuple[list[str],
 
 
 def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
-    """The last override of a key wins, so anna's go right after the user's."""
+    """Puts anna's overrides right after the user's, since the last override of a key wins."""
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     ends = [i + 2 for i, argument in enumerate(options[:-1]) if argument in ("-c", "--config")]
     ends += [i + 1 for i, argument in enumerate(options) if argument.startswith(("-c=", "--config="))]
@@ -119,7 +119,7 @@ def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
 
 
 def _hook_overrides(socket: str, theirs: Json) -> list[str]:
-    """`theirs` is what the user's own flags say of hooks, which an override would replace.
+    """The overrides that add anna's hooks to `theirs`, the hooks in the user's own flags.
 
     Codex runs a hook only if the hash of its definition is trusted. Anna names the hashes of its own, so
     every other hook stays as trusted as it was.
@@ -134,7 +134,7 @@ def _hook_overrides(socket: str, theirs: Json) -> list[str]:
 
 
 def _mcp_overrides(server: McpServer, config: Json) -> list[str]:
-    """Left to itself, Codex starts without the tools after a second, which is less than the server takes."""
+    """The overrides that add the MCP server, and make Codex wait for it longer than its usual second."""
     definition = {
         "command": server.command,
         "args": server.arguments,
@@ -153,7 +153,7 @@ def _hash(event: str, hook: Json) -> str:
 
 
 def _toml(value: Any) -> str:
-    """On one line, as `-c` takes it."""
+    """A value as TOML on one line, as `-c` takes it."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{_toml(key)}={_toml(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):

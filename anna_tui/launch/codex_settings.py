@@ -40,7 +40,7 @@ def flag_config(arguments: list[str]) -> Json:
 
 
 def managed_config() -> Json:
-    """An administrator's, which outranks the flags."""
+    """An administrator's configuration, which outranks the flags."""
     return _read(SYSTEM_FOLDER / "managed_config.toml")
 
 

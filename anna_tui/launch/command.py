@@ -1,4 +1,4 @@
-"""Any other command. The official SDKs take their base URLs from the environment."""
+"""Launches any other command, by the variables from which the official SDKs take their base URLs."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -40,14 +40,14 @@ def launch(invocation: LaunchRequest) -> Launch:
 
 
 def _hosts_reached(routes: Iterable[Route], *, is_given: bool) -> str:
-    """A gateway that the command loads by itself loses to anna's variables, and anna cannot see it."""
+    """Says where calls will go, since a gateway that the command loads itself loses to anna's variables."""
     hosts = dict.fromkeys(urlsplit(route.upstream).netloc.rpartition("@")[2] for route in routes)
     advice = "" if is_given else " If it loads a gateway of its own, export that base URL first."
     return f"This command's calls to models go to {', '.join(hosts)}.{advice}"
 
 
 def _dotenv_files(invocation: LaunchRequest) -> list[Path]:
-    """Those that the command names, and the nearest to its folder and to its script."""
+    """The `.env` files that the command names, and the nearest to its folder and to its script."""
     named = existing_paths(invocation.folder, (each.rpartition("=")[2] for each in invocation.arguments))
     files = [each for each in named if ".env" in each.name]
     for start in (invocation.folder, *(each.parent for each in named[:1])):

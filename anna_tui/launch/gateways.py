@@ -24,15 +24,15 @@ _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
 class Api(Struct, frozen=True):
     name: str
     variables: tuple[str, ...]
-    """Those that hold its base URL, the strongest first."""
+    """The variables that hold its base URL, the strongest first."""
     default: str
 
     def base_url(self, environment: Mapping[str, str]) -> str | None:
-        """The user's own."""
+        """The base URL that the user has set, if any."""
         return next(filter(None, map(environment.get, self.variables)), None)
 
     def variable_in_force(self, environment: Mapping[str, str]) -> str:
-        """The one that holds the user's own base URL, or else the one that fewest programs read."""
+        """The variable that holds the user's own base URL, or else the one that fewest programs read."""
         unset = next((name for name in self.variables if name.endswith("_API_BASE")), self.variables[0])
         return next(filter(environment.get, self.variables), unset)
 
@@ -49,7 +49,7 @@ class RouteCollector:
         self.routes: dict[str, Route] = {}
 
     def add(self, name: str, base_url: str, inherited: Inherited | None = None) -> str:
-        """Returns what to use in its place. It keeps its path, from which clients work out their own."""
+        """Routes a base URL, and returns its stand-in. It keeps the path, which clients build on."""
         try:
             upstream, path = split_base_url(base_url)
             is_url = urlsplit(base_url).scheme in ("http", "https")
@@ -66,7 +66,7 @@ class RouteCollector:
     def agent_variables(
         self, apis: Iterable[Api], environment: Mapping[str, str], marks: tuple[str, ...] = ()
     ) -> dict[str, str]:
-        """One for each API that has an address, since the agent's programs may inherit them."""
+        """Routes each API that has an address, by one variable only: the agent's programs may inherit it."""
         variables = {}
         for api in apis:
             name, theirs = api.variable_in_force(environment), api.base_url(environment)
@@ -77,12 +77,12 @@ class RouteCollector:
 
 
 def existing_paths(folder: Path, arguments: Iterable[str]) -> list[Path]:
-    """Unlike `Path.exists`, this does not raise for a prompt that is too long to be a name."""
+    """The arguments that are paths. Unlike `Path.exists`, it does not raise for a long prompt."""
     return [*filter(os.path.exists, (folder / each for each in arguments if each))]
 
 
 def read_settings_text(file: Path) -> str:
-    """Empty if there is no such file. Going on without one could send requests past its gateway."""
+    """A settings file's text, empty if there is none. Skipping an unreadable one could bypass a gateway."""
     try:
         return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Gemini CLI. Each way of signing in has a variable for its base URL, which outranks the `.env` files."""
+"""Launches Gemini CLI. Each way of signing in has a base URL variable, which outranks `.env` files."""
 
 import sys
 from collections.abc import Mapping
@@ -51,7 +51,7 @@ def launch(invocation: LaunchRequest) -> Launch:
 
 
 class _Settings:
-    """A folder that the user does not trust has no say."""
+    """Gemini CLI's settings. Those of a folder that the user does not trust are left out."""
 
     def __init__(self, invocation: LaunchRequest) -> None:
         self._home = Path(invocation.environment.get("GEMINI_CLI_HOME") or Path.home())

@@ -27,7 +27,7 @@ def private_folder() -> Path:
 
 @contextmanager
 def hook_socket(folder: Path | None = None) -> Iterator[socket.socket]:
-    """Listening, in the run's private folder or else in one of its own."""
+    """A listening socket for the hooks, in the run's private folder or else in one of its own."""
     with ExitStack() as stack:
         if not folder:
             stack.callback(shutil.rmtree, folder := private_folder())
@@ -38,7 +38,7 @@ def hook_socket(folder: Path | None = None) -> Iterator[socket.socket]:
 
 
 def hook_command(path: str, agent: str) -> str:
-    """For a shell. It succeeds even if anna is uninstalled under a running agent."""
+    """The shell command of a hook. It succeeds even if anna is uninstalled under a running agent."""
     return f"{shlex.join([sys.executable, '-IS', str(_CLIENT), path, agent])} || true"
 
 

@@ -1,4 +1,4 @@
-"""OpenCode. The configuration in OPENCODE_CONFIG_CONTENT outranks the user's files, for one run.
+"""Launches OpenCode, whose OPENCODE_CONFIG_CONTENT outranks the user's files for one run.
 
 Its settings come from many places and its providers from a catalogue, so OpenCode itself is asked for both.
 """
@@ -49,7 +49,7 @@ def launch(invocation: LaunchRequest) -> Launch:
 
 
 def _route_providers(invocation: LaunchRequest, config: Json, routing: RouteCollector) -> list[str]:
-    """Only those that the user has, since naming another would switch it on. Returns those left alone."""
+    """Routes the user's providers, and returns those that it cannot. Naming another would switch it on."""
     configured = as_object(
         parse_jsonc(_ask(invocation, "debug", "config"), "OpenCode's config").get("provider")
     )
@@ -69,7 +69,7 @@ def _route_providers(invocation: LaunchRequest, config: Json, routing: RouteColl
 
 
 def _model_urls(invocation: LaunchRequest) -> dict[str, dict[str, str]]:
-    """By provider and model. Empty where the address is worked out as a request is made."""
+    """Each model's address, by provider. It is empty where it is worked out as a request is made."""
     urls: dict[str, dict[str, str]] = defaultdict(dict)
     for model in map(object_in, _LISTED_MODEL.findall(_ask(invocation, "models", "--verbose"))):
         api = as_object(model.get("api"))
@@ -82,7 +82,7 @@ def _model_urls(invocation: LaunchRequest) -> dict[str, dict[str, str]]:
 
 
 def _signed_in(invocation: LaunchRequest) -> set[str]:
-    """With a subscription, where a plugin chooses the address."""
+    """The providers that are signed in with a subscription, for which a plugin chooses the address."""
     data = Path(invocation.environment.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
     logins = object_in(read_settings_text(data / "opencode" / "auth.json"))
     return {name for name, login in logins.items() if as_object(login).get("type") == "oauth"}

@@ -11,7 +11,7 @@ from anna_tui.launch.claude_jobs import SettingsLink
 from anna_tui.model.routes import Route
 
 NO_SCRATCH = Path(os.devnull)
-"""In place of the scratch folder, when no temporary file can be written."""
+"""Stands for the scratch folder when no temporary file can be written."""
 
 
 class McpServer(Struct, frozen=True):
@@ -21,7 +21,7 @@ class McpServer(Struct, frozen=True):
     command: str
     arguments: list[str]
     environment: dict[str, str]
-    """To be set for it, since agents filter their own. It holds paths, and no secret."""
+    """Paths, and no secret, to set for the server, since agents filter the environment that they pass on."""
 
 
 class Obstacle(Struct, frozen=True):
@@ -35,13 +35,13 @@ class Obstacle(Struct, frozen=True):
 
 class LaunchRequest(Struct, frozen=True):
     arguments: list[str]
-    """The user's, for the agent."""
+    """The user's arguments for the agent."""
     environment: Mapping[str, str]
     folder: Path
     proxy_url: str | None
-    """None if the agent's connection is to be left alone."""
+    """The proxy's address, or None if the agent's connection is to be left alone."""
     upstream: str | None
-    """If the user gave anna one."""
+    """The provider or gateway that the user gave anna, if any."""
     scratch: Path
     """A private folder that lasts as long as the agent."""
     program: str = ""
@@ -51,7 +51,7 @@ class LaunchRequest(Struct, frozen=True):
     insists_on_proxy: bool = False
 
     def proxy_url_despite(self, obstacle: Obstacle | None) -> str | None:
-        """None if the obstacle rules the proxy out."""
+        """The proxy's address, or None if the obstacle rules the proxy out."""
         is_clear = not obstacle or (obstacle.can_be_overridden and self.insists_on_proxy)
         return self.proxy_url if is_clear else None
 
@@ -59,27 +59,27 @@ class LaunchRequest(Struct, frozen=True):
 class Launch(Struct, frozen=True):
     arguments: list[str]
     route: Route | None = None
-    """For an agent with one provider."""
+    """The route of an agent with one provider."""
     warnings: tuple[str, ...] = ()
     environment: Mapping[str, str] = {}
-    """Set for the agent, over the user's own."""
+    """Variables to set for the agent, over the user's own."""
     has_hooks: bool = False
-    """Without them, briefs go through the proxy."""
+    """Whether the agent runs anna's hooks. Without them, briefs go through the proxy."""
     routes: Mapping[str, Route] = {}
-    """By name, for an agent with several providers."""
+    """The routes of an agent with several providers, by name."""
     their_environment: Mapping[str, object] = {}
-    """As the agent's own settings make it. The proxy takes the way to the network from it."""
+    """The environment as the agent's settings make it. The proxy takes its way to the network from it."""
     obstacle: Obstacle | None = None
     settings_link: SettingsLink | None = None
 
     @property
     def all_routes(self) -> list[Route]:
-        """Empty if the agent runs without the proxy."""
+        """The agent's routes, of which there are none if it runs without the proxy."""
         return [*filter(None, [self.route]), *self.routes.values()]
 
 
 def loopback_exemption(environment: Mapping[str, object]) -> dict[str, str]:
-    """An agent behind a network proxy would otherwise ask that proxy for anna's address."""
+    """Variables that keep an agent from asking its network proxy for anna's address."""
     if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
         return {}
     lists = [str(environment[name]) for name in ("no_proxy", "NO_PROXY") if environment.get(name)]

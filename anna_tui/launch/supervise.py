@@ -15,7 +15,7 @@ _WATCHED = _PASSED_ON | {signal.SIGCHLD}
 _SECONDS_BETWEEN_STARTS = 0.5  # so that a proxy that cannot start does not take a core
 
 StartProxy = Callable[[], subprocess.Popen[bytes]]
-"""The process that it starts finishes its work and exits when its standard input closes."""
+"""Starts the proxy's process, which finishes its work and exits when its standard input closes."""
 
 
 def supervise(
@@ -50,7 +50,7 @@ def supervise(
 
 @contextmanager
 def _signals_held() -> Iterator[set[int]]:
-    """Yields the mask from before. Blocked signals are taken one at a time, with no handlers to race."""
+    """Blocks the watched signals, to be taken one at a time with no handlers to race. Yields the old mask."""
     handler = signal.signal(signal.SIGCHLD, lambda *_: None)  # macOS discards a signal that has none
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _WATCHED)
     try:
@@ -85,7 +85,7 @@ def _exit_code(agent: int) -> int | None:
 
 
 def _next_signal_to_pass_on() -> int | None:
-    """The terminal sends ctrl+c to the agent as well, which must not get it twice."""
+    """Waits for a signal, and returns it unless the agent has had it too, as with the terminal's ctrl+c."""
     if hasattr(signal, "sigwaitinfo"):
         received = signal.sigwaitinfo(_WATCHED)
         number, from_terminal = received.si_signo, received.si_pid == 0 and _in_foreground()

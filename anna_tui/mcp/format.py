@@ -61,7 +61,7 @@ def record_page(found: Found, offset: int) -> str:
 
 
 def _original(reading: BlockBody, offset: int) -> str:
-    """Code has to come back as it was, closing tags included. So the frame is named after its content."""
+    """A page of a block's text. Its frame is named after its content, so closing tags can stay in it."""
     block, end = reading.block, offset + PAGE_CHARACTERS
     if is_withheld(block) or not reading.text:
         reason = NO_TEXT if is_withheld(block) else "it has no text"

@@ -23,7 +23,7 @@ _LONGEST_ERROR = 400
 
 
 async def serve(workspace: Workspace, project: str, *, is_fixed: bool) -> None:
-    """Until input ends. Unless the project `is_fixed`, a call that names its session gets that one's."""
+    """Serves MCP until input ends. Unless `is_fixed`, a call that names its session gets that project."""
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
@@ -47,7 +47,7 @@ async def serve(workspace: Workspace, project: str, *, is_fixed: bool) -> None:
 
 
 def _described(name: str, tool: type[Tool]) -> types.Tool:
-    """Limits and defaults are left out: they would cost tokens on every request, and an error states them."""
+    """A tool's MCP description. Limits and defaults would cost tokens, so only an error states them."""
     [schema] = msgspec.json.schema(tool)["$defs"].values()
     properties = {
         field: {"type": spec.get("type", "string")} | ({"enum": spec["enum"]} if "enum" in spec else {})

@@ -37,7 +37,7 @@ class Asker(Struct, frozen=True):
 
 
 class Tool(Struct, frozen=True, forbid_unknown_fields=True):
-    """Its fields are its arguments."""
+    """A call to a tool, whose fields are its arguments."""
 
     async def answer(self, asker: Asker) -> str:
         raise NotImplementedError

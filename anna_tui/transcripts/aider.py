@@ -71,10 +71,10 @@ class _Chat:
         self._started = "".join(filter(str.isdecimal, started))
         self._turns: set[str] = set()
         self._usage: Usage | None = None
-        """Early versions note it before the reply, and later ones after."""
+        """The usage for the next reply. Early versions note it before the reply, and later ones after."""
         self._report: list[str] = []
         self._test_command = self._command = ""
-        """The latter is the one whose output may be noted next."""
+        """`_command` is the command whose output may be noted next."""
 
     def feed(self, chunk: Chunk) -> None:
         if chunk.voice is Voice.NOTE:
@@ -171,7 +171,7 @@ def _usage(note: str) -> Usage | None:
 
 
 def _folder_of(path: Path) -> str | None:
-    """A copy that lies elsewhere does not say where it was made."""
+    """The project that a history lies in. A copy that lies elsewhere does not say where it was made."""
     is_at_home = path.name.startswith(_FILE_NAME) or (path.parent / ".git").exists()
     return as_name(os.fspath(path.parent)) if is_at_home else None
 

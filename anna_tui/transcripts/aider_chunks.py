@@ -39,7 +39,7 @@ class Splitter:
         self._has_breaks = False
         self._after_blank = True
         self._in_note = False
-        """A note of several lines has a mark on only the first, and a line break on only the last."""
+        """Whether a note is unfinished. Only its first line has a mark, and only its last a line break."""
         self._report_ended = False
 
     def take(self) -> Chunk | None:
@@ -60,7 +60,7 @@ class Splitter:
         return ended
 
     def _classify(self, line: str) -> tuple[Voice | None, str]:
-        """No voice for a line that belongs to the chunk before it."""
+        """A line's voice and its text. A line that belongs to the chunk before it has no voice."""
         has_break, trimmed = line.endswith(_LINE_BREAK), line.rstrip()
         last = self._chunk.voice if self._chunk else None
         if line.startswith(HEADING):

@@ -34,7 +34,7 @@ class SessionBuilder:
         self._compacted = False
 
     def note_time(self, timestamp: Any, zone: tzinfo | None = UTC) -> None:
-        """Clocks in transcripts step back now and then. The file's order is the true one."""
+        """Moves the time on to a record's. It never goes back, as transcripts' clocks now and then do."""
         if (at := parse_time(timestamp, zone)) is not None:
             self._at, self._dated = max(at, self._at) if self._dated else at, True
         elif timestamp and "time" not in self._file.warnings:
@@ -48,7 +48,7 @@ class SessionBuilder:
         return time.time() - self._at
 
     def tick(self) -> None:
-        """For a log without times, so that what is later in it is later in memory too."""
+        """Moves the time on a little, so that a log without times keeps its order in memory."""
         self._at += 0.001
 
     def learn(self, **facts: Any) -> None:
@@ -71,12 +71,12 @@ class SessionBuilder:
             self.call, self._changed = replace(self.call, **fields), True
 
     def cancel_call(self) -> None:
-        """What was logged as a reply stays in the context, but makes no turn."""
+        """Makes no turn of the open call. What was logged as its reply stays in the context."""
         self._compacted |= bool(self.call and self.call.compacted)
         self.call = None
 
     def add_reply(self, parts: Iterable[Part]) -> None:
-        """Logs put each result right after its call. Requests keep the whole reply together."""
+        """Adds to the open call's reply, ahead of any results: requests keep the whole reply together."""
         added, end = [self._numbering.add(part) for part in parts], self._reply.stop
         self.context[end:end] = added
         if self._dated:

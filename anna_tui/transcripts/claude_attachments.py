@@ -39,7 +39,7 @@ def attachment_parts(record: Json) -> list[Part]:
 
 
 def is_from_user(prompt: Json) -> bool:
-    """Tasks, timers and other agents send prompts too. Earlier versions have none of these fields."""
+    """Whether a prompt is the user's, and not a task's, a timer's or an agent's. Old ones do not say."""
     return (
         as_object(prompt.get("origin")).get("kind", "human") == "human"
         and prompt.get("commandMode", "prompt") == "prompt"

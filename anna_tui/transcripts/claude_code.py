@@ -145,7 +145,7 @@ class _Conversation:
         return parts
 
     def _rewind_to(self, parent: str) -> None:
-        """Hooks and parallel calls fork the chain too. Only a prompt that replaces a prompt is a rewind."""
+        """Rewinds if a prompt replaces a prompt. Hooks and parallel calls fork the chain too, and do not."""
         if parent in self._ends:
             end = len(self._preamble) + self._ends[parent]
             if end < len(self.builder.context) and _is_prompt(self.builder.context[end].part):
@@ -191,7 +191,7 @@ def _is_mistyped(record: Json) -> bool:
 
 
 def _cache_seconds(message: Json) -> int | None:
-    """It shows only in what a call wrote."""
+    """The cache's lifetime, which shows only in what a call wrote to it."""
     usage = as_object(message.get("usage"))
     if as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"):
         return LONG_CACHE_SECONDS

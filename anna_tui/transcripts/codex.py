@@ -32,12 +32,12 @@ class CodexReader:
         self._introduced = False
         self._instructions: list[Part] = []
         self._own_from = 0
-        """A sub-agent's file begins with its parent's history, whose calls are not its own."""
+        """The ordinal of its first own record. A sub-agent's file begins with its parent's history."""
         self._total: Json = {}
         self._output: list[Json] = []
         self._replying = False
         self._usage_leads: bool | None = None
-        """Early versions log a call's usage before its output, and later ones after."""
+        """Whether a call's usage is logged before its output, as in early versions."""
         self._in_task = False
 
     def feed(self, record: Json) -> None:
@@ -111,7 +111,7 @@ class CodexReader:
         self._output, self._replying = [], True
 
     def _drop_unbilled_call(self) -> None:
-        """Output with no usage comes from a call that was interrupted."""
+        """Cancels the open call if it has no usage, which means that it was interrupted."""
         if self._builder.call and not self._builder.call.usage:
             self._builder.cancel_call()
 
@@ -167,7 +167,7 @@ def _is_mistyped(record: Json) -> bool:
 
 
 def _as_sent(item: Json) -> Json:
-    """Some versions log a command's result as JSON in a string, and send it as plain text."""
+    """An item as it was sent. Some versions log a command's result as JSON, and send plain text."""
     logged = object_in(item.get("output"))
     metadata = as_object(logged.get("metadata"))
     if "exit_code" not in metadata or not isinstance(logged.get("output"), str):

@@ -54,12 +54,12 @@ def find(paths: Iterable[Path]) -> list[Found]:
 
 
 def find_in(places: Iterable[SearchPath]) -> list[Found]:
-    """Newest first. A place need not exist."""
+    """The transcripts in those places, newest first. A place need not exist."""
     return _newest_first(found for place in places for found in _walk(place))
 
 
 def describe(path: Path, pattern: str | None = None) -> Found | None:
-    """None if it does not look like a transcript, or leads nowhere: it has gone, or is a broken link."""
+    """A file's size and time, or None if it has gone, is a broken link or looks like no transcript."""
     if pattern and not path.match(pattern):
         return None
     with suppress(OSError):

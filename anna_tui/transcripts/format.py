@@ -34,10 +34,10 @@ class File(Struct):
     torn: bool = False
     """It ends in an unfinished record, which is read once it is whole."""
     warnings: dict[str, str] = field(default_factory=dict)
-    """The first of each kind."""
+    """The first warning of each kind."""
 
     def warn_of_unknown(self, field: str, value: object) -> None:
-        """For a record that holds part of the conversation. Agents' bookkeeping is passed over unsaid."""
+        """Warns that a record with part of the conversation was left out. Bookkeeping needs no warning."""
         self.warnings.setdefault(
             field, f"Records with the unknown {field} {str(value or '')[:40]!r} in {self.path} were left out."
         )
@@ -48,7 +48,7 @@ class Records(Protocol):
         """What was added since the last call, a little at a time."""
 
     def can_resume(self) -> bool:
-        """False if the file's changes can only be had by reading it from the start."""
+        """Whether reading on will bring the file's changes, without starting again."""
 
 
 class TranscriptReader(Protocol):
@@ -62,7 +62,7 @@ class SearchPath(Struct, frozen=True):
 
     path: Path
     pattern: str | None = None
-    """How their paths end. None if any file may be one."""
+    """A glob for how the transcripts' paths end, or None if any file may be one."""
 
 
 class TranscriptFormat(Struct, frozen=True):
@@ -87,5 +87,5 @@ def is_misspelled(word: str, known: tuple[str, ...]) -> bool:
 
 
 def provider_of(model: str) -> str:
-    """For agents that work with any. Most others speak OpenAI's API."""
+    """Guesses a model's provider, for agents that work with any. Most others speak OpenAI's API."""
     return "anthropic" if "claude" in model else "google" if "gemini" in model else "openai"

@@ -129,7 +129,7 @@ class GeminiCliReader:
             self._builder.restart(kept, compacted=ids != order[: len(ids)] and len(ids) < len(order))
 
     def _folder(self, part: Part, others: list[Part]) -> str | None:
-        """A chat that is not in its own folder names its project only by a hash, and by the way."""
+        """The project's folder, if this part shows it. A copy names it only by a hash, or in passing."""
         if part.role is Role.SYSTEM:
             return next(stated_folders(self._builder.parts(), PROFILE), None)
         call = next((each for each in others if each.call_id == part.call_id and each.arguments), None)
@@ -166,7 +166,7 @@ def _parts_of(role: Role, message: Json) -> list[Part]:
 
 
 def _is_expanded_command(message: Json) -> bool:
-    """`displayContent` is what was typed, where something else was sent."""
+    """Whether a slash command was typed (`displayContent`) and something else was sent."""
     typed, sent = (
         "".join(as_text(each.get("text")) for each in _elements(message.get(name)))
         for name in ("displayContent", "content")
@@ -180,7 +180,7 @@ def _elements(content: Any) -> list[Json]:
 
 
 def _as_sent(element: Json) -> Json:
-    """The chat puts the tool's name before each call's id, and requests do not."""
+    """An element as it was sent, without the tool's name that the chat puts before a call's id."""
     for name in ("functionCall", "functionResponse"):
         if (function := as_object(element.get(name))) and (id := as_text(function.get("id"))):
             return element | {name: function | {"id": id.removeprefix(f"{function.get('name')}__")}}

@@ -15,7 +15,7 @@ _FRAME = re.compile(rb'<(anna-memory|pinned_*)>\\n(?:(?!<\1>\\n)(?:[^"\\]|\\.)){
 
 
 def holds_a_reply(transcript: Path) -> bool:
-    """Until it does, the file may have only its opening records."""
+    """Whether a transcript has a reply yet. Until it does, it may have only its opening records."""
     with transcript.open("rb") as file:
         return any(line.endswith(b"\n") and _REPLY.search(line) for line in file)
 

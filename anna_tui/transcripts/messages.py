@@ -28,7 +28,7 @@ def recognises(record: Json) -> bool:
 
 
 class MessageListReader:
-    """Each body in a file is a session of its own."""
+    """Reads each request body in a file as a session of its own."""
 
     def __init__(self, file: File) -> None:
         self._file = file
@@ -101,7 +101,7 @@ def _is_message(value: Json) -> bool:
 
 
 def _dialect(message: Json) -> Callable[[Json], list[Part]]:
-    """Each message shows it, if it matters."""
+    """The parser for the format that a message is in, as far as that matters."""
     if "parts" in message:
         return gemini.message_parts
     if "role" not in message:

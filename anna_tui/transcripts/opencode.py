@@ -22,7 +22,7 @@ def recognises(record: Json) -> bool:
 
 
 class OpenCodeReader:
-    """Holds one session at a time, since a store may have thousands."""
+    """Reads OpenCode's sessions one at a time, since a store may have thousands."""
 
     def __init__(self, file: File) -> None:
         self._file = file
@@ -125,7 +125,7 @@ class _Session:
 
 
 def _steps_in(pieces: list[Json]) -> list[list[Json]]:
-    """In early versions one message spans several calls to the model."""
+    """Splits a message by call to the model, since in early versions one message spans several."""
     steps: list[list[Json]] = [[]]
     for piece in pieces:
         if piece.get("type") == "step-start" and any(p.get("type") == "step-finish" for p in steps[-1]):
@@ -155,7 +155,7 @@ def _said(piece: Json) -> list[Part]:
 
 
 def _result(piece: Json, state: Json) -> Part:
-    """The exit code is kept for memory. The model is never told it."""
+    """A tool's result. Its exit code is kept for memory, although the model is never told it."""
     failed = state.get("status") != "completed"
     output = (as_text(state.get("error")) or _INTERRUPTED) if failed else as_text(state.get("output"))
     raw = {"type": "tool_result", "tool_use_id": piece.get("callID"), "content": output, "is_error": failed}
@@ -174,7 +174,7 @@ def _attachment(piece: Json) -> Json:
 
 
 def _usage(tokens: Json) -> Usage | None:
-    """Its input leaves out the cache, and its output the reasoning."""
+    """A call's usage. OpenCode's input count leaves out the cache, and its output count the reasoning."""
     cache, reasoning = as_object(tokens.get("cache")), as_count(tokens.get("reasoning"))
     read, written = as_count(cache.get("read")), as_count(cache.get("write"))
     prompt, output = as_count(tokens.get("input")) + read + written, as_count(tokens.get("output"))

@@ -60,7 +60,7 @@ class OpenCodeStore:
             raise AnnaError(f"Cannot read the database {self._file.path}: it is damaged.") from None
 
     def _messages(self, session_id: str) -> Iterator[list[Json]]:
-        """A message is filled in as it streams, so it waits until it is complete or has been given up."""
+        """A session's messages. Each is filled in as it streams, so it waits until complete or abandoned."""
         waiting: list[Json] = []
         with self._connect() as store:
             for (id,) in store.execute(_MESSAGES, (session_id,)).fetchall():
@@ -84,7 +84,7 @@ class OpenCodeStore:
         return found
 
     def _connect(self) -> closing[sqlite3.Connection]:
-        """Every query is fetched at once, so that no lock outlasts it."""
+        """Opens the store read-only. Callers fetch each query at once, so that no lock outlasts it."""
         path = self._file.path.resolve()
         with path.open("rb") as file:
             if file.read(len(_MAGIC)) != _MAGIC:
@@ -99,7 +99,7 @@ class OpenCodeStore:
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
-    """A build from another channel than the stable one has a store of its own."""
+    """OpenCode's stores. A build from another channel than the stable one has its own."""
     folder = DATA.path()
     return [SearchPath(path) for path in (folder / "opencode.db", *sorted(folder.glob("opencode-*.db")))]
 

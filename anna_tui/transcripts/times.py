@@ -12,7 +12,7 @@ _UTC_NAME = re.compile(r" ?(?:UTC|GMT|Z)$|(?: UTC| GMT)(?=[+-])| (?=[+-]\d)")
 
 
 def parse_time(value: Any, zone: tzinfo | None = UTC) -> float | None:
-    """`zone` is for a time that names none, and None is the local one. `01/02/2026` is not guessed at."""
+    """A time in seconds, or None if it is unclear, like `01/02/2026`. A `zone` of None is the local one."""
     with suppress(TypeError, ValueError):
         if (moment := datetime.fromisoformat(value)).tzinfo:
             return _plausible(moment.timestamp())

@@ -40,7 +40,7 @@ def agent_in(parts: Sequence[Part]) -> str | None:
 
 
 def message_id(reply: str) -> str:
-    """Aider's chat history keeps no ids, so there and on the wire a turn goes by its reply."""
+    """A turn's id, made from its reply, since Aider's chat history keeps no ids."""
     return f"aider-{digest(reply.strip())}"
 
 

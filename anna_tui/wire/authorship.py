@@ -35,7 +35,7 @@ def mark_summary(parts: list[Part], start: int) -> None:
 
 
 def file_indices(pieces: Iterable[Piece]) -> Iterator[int]:
-    """Of the texts that pass for a message or a summary, though their turn announced a file."""
+    """The indices of texts that look like a message or a summary, but are a file that was announced."""
     expansions, follows_read = 0, False
     for index, (kind, role, text) in enumerate(pieces):
         is_file, follows_read = (
@@ -56,7 +56,7 @@ def file_indices(pieces: Iterable[Piece]) -> Iterator[int]:
 
 
 def _may_be_expansion(kind: Kind, text: str) -> bool:
-    """Claude Code can put reminders and images between a command and its text."""
+    """Whether it can be a command's text. Claude Code may put reminders and images before that."""
     if kind is Kind.REMINDER:
         return text.startswith(_SKILL) or markers.kind_of_user_text(text) is not Kind.REMINDER
     return kind in (Kind.MESSAGE, Kind.SUMMARY)

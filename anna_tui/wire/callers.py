@@ -17,7 +17,7 @@ from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.request import Request
 
 Headers = Mapping[str, str]
-"""With names in lower case."""
+"""A request's headers, with names in lower case."""
 
 _SPECIFIC_FIRST = sorted(PROFILES, key=lambda profile: profile.headers.session_is_generic)
 _LARGE_WINDOW = HeaderPattern("anthropic-beta", "context-1m")
@@ -29,11 +29,11 @@ class Caller(Struct, frozen=True):
     session_id: str | None = None
     parent_id: str | None = None
     purpose: Purpose | None = None
-    """If the agent states it."""
+    """Why the request was made, if the agent states it."""
     compacted: bool = False
     """The agent states that this is its first request since it compacted."""
     window: int | None = None
-    """If the request asks for a larger one than the model usually has."""
+    """The context window, if the request asks for a larger one than the model usually has."""
     is_headless: bool = False
     """It was given one task to do, as by `claude -p` or `codex exec`."""
 
@@ -123,13 +123,13 @@ def _purpose_by_prompt(request: Request) -> Purpose:
 
 
 def _triggers_compaction(request: Request) -> bool:
-    """The item comes last and has no parts, so no other message needs decoding."""
+    """Whether the request ends in a trigger item. That has no parts, so no other message is decoded."""
     ends_without_parts = request.starts[-1:] == [len(request.parts)]
     return ends_without_parts and request.ending()[-1].get("type") == "compaction_trigger"
 
 
 def _purpose_by_tools(request: Request) -> Purpose:
-    """Only a turn offers the agent's own tools. A web search offers one of the provider's."""
+    """The purpose by the tools on offer: a turn has the agent's own, and a web search just one."""
     if sum(part.kind is Kind.TOOL_DEFINITION for part in request.parts) > 1:
         return Purpose.TURN
     instructions = (part.text for part in request.parts if part.kind is Kind.SYSTEM)
@@ -137,7 +137,7 @@ def _purpose_by_tools(request: Request) -> Purpose:
 
 
 def _is_helper_call(request: Request) -> bool:
-    """Titles, quota probes and the like: they have no tools, and no history."""
+    """Whether it asks for a title, probes a quota or the like, and so has no tools and no history."""
     if any(part.kind is Kind.TOOL_DEFINITION or part.kind is Kind.TOOL_CALL for part in request.parts):
         return False
     return (

@@ -10,7 +10,7 @@ _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 def measure(data: str, low_detail: bool = False) -> Image:
-    """`data` is base64, or a URL. What cannot be measured has no size, and gets a typical cost."""
+    """The size of an image given as base64 or a URL. One that has none gets a typical cost."""
     start = data.find(",") + 1 if data.startswith("data:") else 0
     head = data[start : start + _HEADER_CHARACTERS]
     try:

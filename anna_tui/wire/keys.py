@@ -24,7 +24,7 @@ class Numbering:
 
 
 def unused_key(part: Part, given: Container[str]) -> str:
-    """What a numbering that has given those keys would give next."""
+    """The key that a numbering would give the part, after giving those keys."""
     return next(key for number in count(1) if (key := f"{part.identity}#{number}") not in given)
 
 
@@ -47,7 +47,7 @@ def prefix_hashes(parts: Iterable[Part], start: str = "") -> dict[str, int]:
 
 
 def in_held_history(occurrence: KeyedPart, at: float) -> KeyedPart:
-    """Repeats cannot be counted in a history that the provider holds, so each request's keys are its own."""
+    """A key for this request alone, since repeats cannot be counted in a history that the provider holds."""
     return KeyedPart(f"{occurrence.key}@{at}", occurrence.part)
 
 

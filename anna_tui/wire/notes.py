@@ -16,7 +16,7 @@ _FRAMES = re.compile(_FRAME, re.DOTALL)
 
 
 def split_notes(part: Part) -> tuple[Part, list[Part]]:
-    """Claude Code joins a hook's text to its own reminders. The rest keeps the identity of the whole."""
+    """Cuts hooks' notes out of a reminder that Claude Code joined them to. The rest keeps its identity."""
     if part.kind is not Kind.REMINDER or " hook additional context: <" not in part.text:
         return part, []
     notes = [

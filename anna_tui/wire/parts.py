@@ -54,7 +54,7 @@ def definition_parts(tools: Any) -> list[Part]:
 
 
 def thinking_part(text: str, sealed: str, raw: Json, item_id: str | None = None) -> Part:
-    """`sealed` is the signature or ciphertext, which stands for the full reasoning."""
+    """A part for reasoning. `sealed` is the signature or ciphertext that stands for its full text."""
     content = digest(text.strip(), sealed)
     identity = f"thinking:{item_id or content}"
     return Part(Kind.THINKING, Role.ASSISTANT, text, content, identity, raw, opaque=bool(sealed or item_id))
@@ -75,7 +75,7 @@ def compaction_part(role: Role, text: str, sealed: str, raw: Json) -> Part:
 
 
 def call_part(call_id: Any, tool: Any, arguments: Any, raw: Json) -> Part:
-    """`arguments` is an object, the JSON for one, or a custom tool's free text."""
+    """A part for a tool call. `arguments` is an object, the JSON for one, or a custom tool's free text."""
     call_id, tool = as_name(call_id), as_name(tool)
     if isinstance(arguments, str):
         text, arguments = arguments, object_in(arguments) or arguments
@@ -145,7 +145,7 @@ def content_part(role: Role, element: Json, kind: Kind | None = None) -> Part:
 
 
 def as_json(value: Any) -> str:
-    """Without the cache marker, which moves from request to request."""
+    """A value's JSON, without the cache marker, which moves from request to request."""
     if isinstance(value, dict) and "cache_control" in value:
         value = {name: field for name, field in value.items() if name != "cache_control"}
     return encode(value).decode()

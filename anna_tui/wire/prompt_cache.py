@@ -12,7 +12,7 @@ _STATED_LIFETIMES = {"30m": 1800, "12h": 43_200, "24h": 86_400}
 
 
 def cache_seconds(request: Request) -> int:
-    """0 if the request asks for no caching."""
+    """How long the provider will keep the request's prefix, or 0 if it asks for no caching."""
     if not request.format.uses_cache_markers:
         stated = as_object(request.field("prompt_cache_options")).get("ttl") or request.field(
             "prompt_cache_retention"

@@ -61,11 +61,11 @@ class _History(Struct, frozen=True):
     layout: BodyLayout
     parts: list[Part]
     starts: list[int]
-    """As in a request, and then the index after the last part."""
+    """The index of each message's first part, and then the index after the last part."""
 
 
 class RequestReader:
-    """Remembers recent messages by their bytes, since every request repeats the one before."""
+    """Parses requests, and remembers recent messages by their bytes, since each repeats the one before."""
 
     def __init__(self, capacity_bytes: int = 2 * 2**20) -> None:
         self._capacity = capacity_bytes

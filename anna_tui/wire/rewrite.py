@@ -24,12 +24,12 @@ _CHANGEABLE = {
 
 
 class Revision(Struct, frozen=True):
-    """Parts are named by their index in the request."""
+    """The changes to make to a request. Parts are named by their index in it."""
 
     texts: Mapping[int, str] = {}
-    """An empty text takes the part out."""
+    """The parts' new texts. An empty one takes its part out."""
     additions: tuple[tuple[int, str], ...] = ()
-    """Each goes after its part."""
+    """Texts to add, each after its part."""
     binds: bool = False
     """Asks Anthropic to leave out thinking whose prefix has changed, in place of refusing the request."""
     cache_before: int | None = None
@@ -39,7 +39,7 @@ class Revision(Struct, frozen=True):
 
 
 _Pieces = list[Raw | bytes]
-"""Joined once at the end, since an encoder would copy the whole body each time that it outgrew its buffer."""
+"""Pieces of a body, joined once at the end: an encoder would copy it all whenever its buffer grew."""
 Written = dict[tuple[object, ...], tuple[Raw, list[Raw]]]
 """By what was done to a message, that message and what it became."""
 
@@ -77,7 +77,7 @@ def can_bind(request: Request) -> bool:
 
 
 def revised(request: Request, revision: Revision, written: Written | None = None) -> bytes:
-    """`written` has what was made for the session's last request, and is left with this one's."""
+    """The request's body with the changes. `written` is the cache of the session's rewritten messages."""
     fields = _as_pieces(request.fields)
     start = 0
     for name, read in request.format.preamble_fields.items():
@@ -109,7 +109,7 @@ def _object_of(fields: Mapping[str, _Pieces]) -> _Pieces:
 
 
 class _Changes(Struct):
-    """To one message. Parts are named by their index in it."""
+    """The changes to one message. Parts are named by their index in it."""
 
     texts: dict[int, str] = {}
     additions: list[tuple[int, str]] = []
@@ -169,7 +169,7 @@ def _texts_between(request: Request, revision: Revision, start: int, stop: int) 
 def _substituted(
     request: Request, value: Any, read: Callable[[Any], list[Part]], texts: Mapping[int, str]
 ) -> Any:
-    """Each part's `raw` is its own object inside `value`, which is what gets changed."""
+    """`value` with new texts. Each part's `raw` is its own object inside it, and is changed in place."""
     if isinstance(value, str):
         return texts[0]
     parts = read(value)
@@ -195,7 +195,7 @@ def _substituted(
 
 
 def _remove(format: WireFormat, value: Any, target: Json) -> None:
-    """A cache marker passes to the element before. A group of tools goes with its last one."""
+    """Takes an element out. Its cache marker passes to the one before, and an emptied group goes too."""
     items = value if isinstance(value, list) else _members(format, value) or value.get("content") or []
     for index, item in enumerate(items):
         if item is target:

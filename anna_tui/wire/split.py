@@ -34,7 +34,7 @@ class Split(Struct, frozen=True):
     messages: list[Raw]
     envelope: Envelope | None
     layout: BodyLayout | None
-    """None if the messages are not the body's own bytes."""
+    """Where the messages are, unless they are not the body's own bytes."""
     shared: int = 0
     """How many of the messages are the earlier body's."""
 
@@ -49,7 +49,7 @@ def split(body: bytes, format: WireFormat) -> Split:
 
 
 def split_after(earlier: BodyLayout, body: bytes, format: WireFormat) -> Split | None:
-    """None unless the body is the earlier one with a new end."""
+    """Splits only the new end of a body. None unless it is the earlier one with a new end."""
     if not (shared := _shared_messages(earlier, body)):
         return None
     view, start, cut = memoryview(body), earlier.start, earlier.ends[shared - 1]
@@ -101,7 +101,7 @@ def _fields(body: bytes | Raw) -> dict[str, Raw]:
 
 
 def _messages(fields: dict[str, Raw], history_field: str) -> list[Raw]:
-    """A history of one message may be that message alone, or just its text."""
+    """The history as a list. A history of one message may be that message alone, or just its text."""
     raw = fields.get(history_field, Raw(b"null"))
     try:
         return _ITEMS.decode(raw)

@@ -34,7 +34,7 @@ class _RedactedText:
         self.stored = replaced(self.real, self.secrets)
 
     def redact(self, value: str, field: str) -> str:
-        """A piece of the text loses the same spans, since what marks a secret may lie outside the piece."""
+        """Redacts a string. A piece of the text loses the same spans, as a secret's sign may be outside."""
         if self.secrets and (start := self.real.find(value)) >= 0:
             end = start + len(value)
             within = (each for each in self.secrets if each.start < end and each.end > start)
@@ -59,7 +59,7 @@ def raw_json(content: Content) -> Any:
 
 
 def arguments_in(call: Any) -> Any:
-    """Of a stored tool call: an object, or a custom tool's free text."""
+    """A stored tool call's arguments: an object, or a custom tool's free text."""
     holder, field = arguments_field(as_object(call))
     given = holder.get(field)
     return object_in(given) or (given if isinstance(given, str) else as_object(given))

@@ -39,7 +39,7 @@ def _block_part(role: Role, block: Json) -> Part:
 
 
 def accepts_text(ending: list[Json]) -> bool:
-    """While one of the server's own tools is pending, the user's turn may hold results only."""
+    """Whether text may follow. While a server's own tool is pending, only results may."""
     replies = [message for message in ending if message.get("role") == "assistant"]
     blocks = as_objects(replies[-1].get("content")) if replies else []
     answered = [block.get("tool_use_id") for block in blocks]

@@ -39,7 +39,7 @@ def _listed(value: Any) -> list[Json]:
 
 
 def tool_parts(tools: Any) -> list[Part]:
-    """One of Google's own tools is an object with its name as the only field."""
+    """The tools' definitions. One of Google's own is an object with its name as the only field."""
     found: list[Part] = []
     for tool in _listed(tools):
         if (declared := field(tool, "functionDeclarations")) is not None:
@@ -84,7 +84,7 @@ def element_part(role: Role, element: Json) -> Part:
 
 
 def _paired(part: Part, function: Json) -> Part:
-    """Without ids, a result answers the latest call of its function."""
+    """Gives a part that has no call id its function's name, so that a result answers the latest call."""
     return part if part.call_id else replace(part, call_id=as_name(function.get("name")))
 
 
@@ -131,7 +131,7 @@ def text_element(role: Role, text: str) -> Json:
 
 
 def insert(content: Json, index: int, texts: list[str]) -> list[Json]:
-    """A turn of results must hold as many parts as there were calls, so text gets a turn of its own."""
+    """Adds texts. A turn of results must have one part for each call, so they get a turn of their own."""
     elements, added = _listed(content.get("parts")), [{"text": text} for text in texts]
     if any(field(element, "functionResponse") for element in elements):
         return [content, {"role": "user", "parts": added}]
@@ -169,7 +169,7 @@ def read_stream(events: list[Json]) -> Reply:
 
 
 def _joined(pieces: list[Json]) -> list[Json]:
-    """A stream brings each text in pieces."""
+    """Joins each text that a stream brought in pieces."""
     joined: list[Json] = []
     for piece in pieces:
         last = joined[-1] if joined else {}

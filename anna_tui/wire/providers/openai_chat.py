@@ -33,7 +33,7 @@ def _call_part(call: Json) -> Part:
 
 
 def insert(message: Json, index: int, texts: list[str]) -> list[Json]:
-    """Text joins a user's message, since some chat templates refuse two of those in a row."""
+    """Adds texts, within a user's message where it can: some chat templates refuse two of those in a row."""
     content, text = message.get("content"), "\n\n".join(texts)
     if message.get("role") != "user":
         return [message, {"role": "user", "content": text}]

@@ -14,7 +14,7 @@ _LAST_EVENTS = ("response.completed", "response.incomplete")
 
 
 def tool_parts(tools: Any) -> list[Part]:
-    """A namespace stands for the tools in it."""
+    """The tools' definitions, with those in a namespace in its place."""
     found: list[Part] = []
     for tool in as_objects(tools):
         members = as_objects(tool.get("tools")) if tool.get("type") == "namespace" else [tool]
@@ -57,7 +57,7 @@ def item_parts(item: Json) -> list[Part]:
 
 
 def message_id(output: Sequence[Json]) -> str | None:
-    """A transcript may lack the response's id, so a turn goes by an id in its output."""
+    """A turn's id, taken from its output, since a transcript may lack the response's id."""
     ids = [item.get("call_id") for item in output] + [item.get("id") for item in reversed(output)]
     return next(filter(None, map(as_name, ids)), None)
 
