@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from anna_tui.agents.registry import PROFILES
 from anna_tui.cli import workers
 from anna_tui.cli.options import greet, mention_older_secrets
 from anna_tui.cli.terminal import print_text, say
@@ -18,14 +19,13 @@ from anna_tui.proxy.addresses import bind, check_upstream, url_of
 from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace
 
 app = typer.Typer()
+_COMMANDS = ", ".join(profile.command for profile in PROFILES)
 Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]
 
 
 @app.command(context_settings={"allow_interspersed_args": False})
 def run(
-    agent: Annotated[
-        str, typer.Argument(metavar="AGENT", help="claude, codex, opencode, gemini, aider, or any command.")
-    ],
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=f"{_COMMANDS}, or any command.")],
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGS]...", help="For the agent.")] = None,
     upstream: Upstream = None,
     proxy: Annotated[

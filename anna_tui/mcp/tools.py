@@ -64,7 +64,8 @@ class WhatBroke(Tool, frozen=True):
     async def answer(self, asker: Asker) -> str:
         about = self.about.replace(f"{await project_folder(asker.workspace, asker.project)}/", "")
         found = await lookup.related_failures(asker.workspace, asker.project, _SHOWN, text=about)
-        return evidence(map(memory.summary, found), f"No {'such ' * bool(about)}failure is on record.")
+        nothing = "No such failure is on record." if about else "No failure is on record."
+        return evidence(map(memory.summary, found), nothing)
 
 
 class TriedBefore(Tool, frozen=True):

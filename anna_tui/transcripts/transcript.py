@@ -3,25 +3,16 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from anna_tui.agents.registry import PROFILES
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json
 from anna_tui.model.turns import ContextDelta
 from anna_tui.text_files import Undecodable, open_utf8
-from anna_tui.transcripts import aider, claude_code, codex, gemini_cli, messages, opencode, opencode_store
 from anna_tui.transcripts.documents import Documents
-from anna_tui.transcripts.format import File, Reader, Records
+from anna_tui.transcripts.format import File, Records, TranscriptReader
 from anna_tui.transcripts.lines import LineReader, is_json_lines
+from anna_tui.transcripts.registry import FORMATS
 
-FORMATS = (
-    codex.FORMAT,
-    gemini_cli.FORMAT,
-    claude_code.FORMAT,
-    opencode.FORMAT,
-    opencode_store.FORMAT,
-    aider.FORMAT,
-    messages.FORMAT,
-)
-KNOWN = "Claude Code, Codex, OpenCode, Gemini CLI or Aider, or a request or list of messages in JSON"
 _HEAD_BYTES = 4096
 _BATCH_BYTES = 2**20
 _BYTES_TO_RECOGNISE = 64 * 2**20
@@ -32,11 +23,13 @@ class NotATranscript(AnnaError):
         cause = cause or next(
             iter(file.warnings.values()), "" if file.offset or file.torn else "It is empty."
         )
-        super().__init__(f"{file.path} is not a transcript of {KNOWN}. {cause}".strip())
+        *others, last = (profile.title for profile in PROFILES)
+        known = f"{', '.join(others)} or {last}, or a request or list of messages in JSON"
+        super().__init__(f"{file.path} is not a transcript of {known}. {cause}".strip())
 
 
 def may_be_transcript(path: Path) -> bool:
-    """From its first bytes alone."""
+    """Whether a file's first bytes could be those of a transcript."""
     try:
         with open_utf8(path) as stream:
             head = stream.read(_HEAD_BYTES)
@@ -51,8 +44,9 @@ class Transcript:
         self.finished = False
         """The last batch reached the end of the file."""
         self._records: Records | None = None
+        self._rereads_sessions = False
         self._unread: Iterator[list[Json]] | None = None
-        self._reader: Reader | None = None
+        self._reader: TranscriptReader | None = None
 
     def can_resume(self) -> bool:
         """Whether more batches would bring what has changed in the file."""
@@ -61,10 +55,10 @@ class Transcript:
     def rereads_sessions(self) -> bool:
         """Whether a session that has changed comes again from its start, if it is wanted."""
         self._records = self._records or self._open()
-        return isinstance(self._records, opencode_store.Store)
+        return self._rereads_sessions
 
     def read_batch(self) -> list[ContextDelta]:
-        """The steps in about a megabyte more of the file, so that memory and locks are held briefly."""
+        """The deltas in about a megabyte more of the file, so that memory and locks are held briefly."""
         try:
             self.finished = self._read_on()
         except Undecodable as error:
@@ -98,11 +92,12 @@ class Transcript:
             head = stream.read(_HEAD_BYTES)
         for format in FORMATS:
             if format.records and format.opens(head):
+                self._rereads_sessions = format.rereads_sessions
                 return format.records(file)
         with open_utf8(file.path) as stream:
             return LineReader(file) if is_json_lines(stream) else Documents(file)
 
-    def _recognise(self, record: Json) -> Reader | None:
+    def _recognise(self, record: Json) -> TranscriptReader | None:
         if "anna_export" in record:
             raise NotATranscript(self.file, "It is an export: use `anna restore`.")
         self._reader = next((each.reader(self.file) for each in FORMATS if each.recognises(record)), None)
