@@ -7,8 +7,10 @@ from anna_tui.agents.profile import (
     Markers,
     Profile,
     RequestHeaders,
+    Tools,
     TurnTest,
 )
+from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.model.turns import Purpose
 from anna_tui.paths import UserFolder
 
@@ -61,6 +63,32 @@ PROFILE = Profile(
         summaries=("This session is being continued from",),
         summary_requests=("create a detailed summary of",),
         side_questions=("This is a side question", r"\[SUGGESTION MODE", "The user stepped away"),
+    ),
+    tools=Tools(
+        names={
+            ToolKind.READ: "read notebookread",
+            ToolKind.SEARCH: "grep glob ls",
+            ToolKind.EDIT: "edit multiedit",
+            ToolKind.WRITE: "write",
+            ToolKind.EDIT_NOTEBOOK: "notebookedit",
+            ToolKind.SHELL: "bash",
+            ToolKind.POLL: "bashoutput taskoutput tasklist",
+            ToolKind.SET_STEPS: "todowrite",
+            ToolKind.ADD_STEP: "taskcreate",
+            ToolKind.UPDATE_STEP: "taskupdate",
+            ToolKind.PROPOSE_PLAN: "exitplanmode exit_plan_mode",
+            ToolKind.ASK: "askuserquestion",
+            ToolKind.DELEGATE: "task agent",
+            ToolKind.HOSTED: "web_search",
+        },
+        stops={
+            Stop.DECLINED: (r"(?:Error: )?The user doesn't want|\[Request interrupted"),
+            Stop.SKIPPED: (r"(?:<tool_use_error>)?(?:Cancelled: |Sibling tool call errored)"),
+            Stop.REFUSED: (
+                r"<tool_use_error>|(?:Hook )?PreToolUse:|Permission (?:to use|for this)"
+                r"|This command requires approval|Claude requested permissions"
+            ),
+        },
     ),
     mcp_call_field="claudecode/toolUseId",  # its session variable is wrong after --continue
     client_certificate_variables=(

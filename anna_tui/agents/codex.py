@@ -8,8 +8,10 @@ from anna_tui.agents.profile import (
     Markers,
     Profile,
     RequestHeaders,
+    Tools,
     TurnTest,
 )
+from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.model.turns import Purpose
 from anna_tui.paths import UserFolder
 
@@ -45,6 +47,27 @@ PROFILE = Profile(
         reminders=(r"# AGENTS\.md instructions", r"Generate a file named AGENTS\.md that serves"),
         summaries=("Another language model started",),
         summary_requests=("CONTEXT CHECKPOINT COMPACTION",),
+    ),
+    tools=Tools(
+        names={
+            ToolKind.READ: "read_file view_image",
+            ToolKind.SEARCH: "grep_files list_dir",
+            ToolKind.PATCH: "apply_patch",
+            ToolKind.SHELL: "shell exec exec_command shell_command local_shell",
+            ToolKind.POLL: "write_stdin wait wait_agent list_agents",
+            ToolKind.SET_STEPS: "update_plan",
+            ToolKind.ASK: "request_user_input",
+            ToolKind.DELEGATE: "spawn_agent",
+            ToolKind.HOSTED: "web_search file_search image_generation",
+        },
+        stops={
+            Stop.DECLINED: (r"(?:exec command |patch )?rejected by user|<turn_aborted>"),
+            Stop.INTERRUPTED: (r"(?:Wall time:? [\d.]++ seconds\s)?aborted\b|Script terminated"),
+            Stop.REFUSED: (
+                r"\s*+Script error:|(?:exec command |patch )?rejected:|failed to parse function arg"
+                r"|\w{1,20} failed(?: for|:).{0,400}?(?:Rejected|CreateProcess)"
+            ),
+        },
     ),
     command_files=(CommandFiles(("prompts/*.md",), (HOME,)),),
     mcp_session_field="threadId",

@@ -8,8 +8,10 @@ from anna_tui.agents.profile import (
     Markers,
     Profile,
     RequestHeaders,
+    Tools,
     TurnTest,
 )
+from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.paths import UserFolder
 
 HOME = UserFolder("GEMINI_CLI_HOME", "", below=".gemini")
@@ -37,6 +39,26 @@ PROFILE = Profile(
         ),
         attachments=("--- Content from referenced files ---",),
         summary_instructions=("<state_snapshot>",),
+    ),
+    tools=Tools(
+        names={
+            ToolKind.READ: "read_file",
+            ToolKind.SEARCH: "glob list_directory grep_search search_file_content",
+            ToolKind.EDIT: "replace",
+            ToolKind.WRITE: "write_file",
+            ToolKind.SHELL: "run_shell_command",
+            ToolKind.SET_STEPS: "write_todos",
+            ToolKind.PROPOSE_PLAN: "exit_plan_mode",
+            ToolKind.ASK: "ask_user",
+            ToolKind.DELEGATE: "delegate_to_agent invoke_agent",
+        },
+        stops={
+            Stop.DECLINED: (r"\[Operation Cancelled\]|Tool execution cancell?ed|User did not allow"),
+            Stop.REFUSED: (
+                r'Path not in workspace|Tool "\w+" not found|Command rejected|Tool execution (?:denied|for)'
+            ),
+        },
+        edit_failures=(r"Error\b|Failed to |No changes (?:to|required)|params must|File path must"),
     ),
     delegation=Delegation(start_tool="invoke_agent", task_argument="prompt", finish_tool="complete_task"),
     command_files=(

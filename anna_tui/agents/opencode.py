@@ -7,8 +7,10 @@ from anna_tui.agents.profile import (
     Markers,
     Profile,
     RequestHeaders,
+    Tools,
     TurnTest,
 )
+from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.paths import UserFolder
 
 DATA = UserFolder("XDG_DATA_HOME", ".local/share", below="opencode")
@@ -39,6 +41,33 @@ PROFILE = Profile(
         file_announcements=("Called the Read tool with the following input: ", "Reading MCP resource: "),
         summary_questions=("What did we do so far?",),
         summary_instructions=("summariz(?:ation (?:assistant|agent)|ing conversations)",),
+    ),
+    tools=Tools(
+        names={
+            ToolKind.READ: "read",
+            ToolKind.SEARCH: "grep glob list",
+            ToolKind.EDIT: "edit multiedit",
+            ToolKind.WRITE: "write",
+            ToolKind.PATCH: "apply_patch patch",
+            ToolKind.SHELL: "bash",
+            ToolKind.SET_STEPS: "todowrite",
+            ToolKind.ASK: "question",
+            ToolKind.DELEGATE: "task",
+        },
+        stops={
+            Stop.DECLINED: (
+                r"(?:Error: )?The user (?:rejected|denied)|Tool execution aborted"
+                r"|\[Tool execution was interrupted"
+            ),
+            Stop.REFUSED: (
+                r"(?:Error: )?The user has specified a rule|The \w+ tool was called with invalid arguments"
+            ),
+        },
+        edit_failures=(
+            r"Error\b|Could not find |Found \w+ matches|No changes to|You must read"
+            r"|Path is a directory|Refusing |File (?:.{1,300} )?(?:not found|has been modified since)"
+            r"|oldString (?:not found|and newString must|cannot be)"
+        ),
     ),
     command_files=(
         CommandFiles(("command*/**/*.md", "skill*/**/SKILL.md"), _USER_FOLDERS, (".opencode",)),

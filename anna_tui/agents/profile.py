@@ -1,9 +1,11 @@
 """The fields of a profile: what anna knows about one agent, as data."""
 
+from collections.abc import Mapping
 from enum import Enum, auto
 
 from msgspec import Struct
 
+from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.model.turns import Purpose
 from anna_tui.paths import UserFolder
 
@@ -81,6 +83,17 @@ class Markers(Struct, frozen=True):
     """In a prompt whose answer will not enter the history."""
 
 
+class Tools(Struct, frozen=True, eq=False):
+    """An agent's own tools. Every profile's are tried on any call, since a block does not name its agent."""
+
+    names: Mapping[ToolKind, str] = {}
+    """In lower case, separated by spaces."""
+    stops: Mapping[Stop, str] = {}
+    """Regular expressions for how a result opens when its call was stopped."""
+    edit_failures: str = ""
+    """A regular expression for how an edit tool's failure opens, if it is not marked as an error."""
+
+
 class Delegation(Struct, frozen=True):
     """The tools that show a sub-agent, for an agent whose headers do not."""
 
@@ -113,6 +126,7 @@ class Profile(Struct, frozen=True):
     turn_test: TurnTest = TurnTest.NONE
     folder_lines: tuple[FolderLine, ...] = ()
     markers: Markers = Markers()
+    tools: Tools = Tools()
     delegation: Delegation | None = None
     command_files: tuple[CommandFiles, ...] = ()
     mcp_session_field: str | None = None

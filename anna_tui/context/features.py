@@ -2,16 +2,19 @@
 
 import re
 from itertools import islice
-from typing import Any
+from posixpath import basename
 
 from anna_tui.display import one_line
-from anna_tui.model.blocks import Activity, BlockFeatures, Exposure
+from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.model.tools import Stop
 from anna_tui.redact import PLACEHOLDER_START, redact
-from anna_tui.redact.exposure import exposure_of_command, exposure_of_file
-from anna_tui.tools.classify import action_of
+from anna_tui.tools.classify import CallSummary
+from anna_tui.tools.edits.errors import PATCH_FAILURE
+from anna_tui.tools.outcome import read_result
 
 _MOST_TERMS = 16
+_MOST_FILES = 100
 _SCANNED = 4_000  # characters at each end: failures are announced first or summed up last
 
 _FAILURE = re.compile(
@@ -20,7 +23,6 @@ _FAILURE = re.compile(
     r"|[= ]{0,80}(?:Tests:? +)?[1-9]\d{0,5} failed\b)"
 )
 _EXIT_CODE = re.compile(r'"exit_code": ?[1-9]')
-_DECLINED = ("The user doesn't want", "[Request interrupted")
 _CORRECTION = re.compile(
     r"(?:^|[.!?\n]\s{0,3})(?:(?:no|oh|hm+|but|ok|okay)[, ]{1,2})?"
     r"(?:actually\b|wait[,.!:—-]|wait (?:a|no|i|that)\b|no[,.!] |nope\b|scratch that|i was wrong|i meant\b"
@@ -35,38 +37,45 @@ _FIRST_RECORD = re.compile(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{
 _DEFINED = re.compile(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
 
 
-def exposure_of(tool: str | None, arguments: Any, text: str) -> Exposure | None:
-    """What a tool call reads or writes, as far as that bears on secrets."""
-    action = action_of(tool, arguments, text, None)
-    fields = arguments if isinstance(arguments, dict) else {}
-    paths: list[Any] = [*action.label.split(", ")] if action.activity is Activity.EDIT else [action.path]
-    paths += map(fields.get, ("path", "glob", "include"))  # of a search, or of an MCP server's tool
-    found = [exposure_of_file(path) for path in paths if isinstance(path, str)]
-    if action.activity in (Activity.SHELL, Activity.SEARCH):
-        found.append(exposure_of_command(action.label))
-    return max(filter(None, found), default=None)
+def call_features(call: CallSummary, text: str) -> BlockFeatures:
+    """A tool call's features. Its `text` is already redacted, and what comes from its arguments is not."""
+    label = redact(call.label, call.exposure if call.command_name else None)
+
+    def is_safe(name: str) -> bool:
+        """Alone, a word of a command may no longer look like the secret that it is."""
+        return label == call.label or all(word in label for word in basename(name).split())
+
+    path = redact(call.path) if call.path and (not call.command_name or is_safe(call.path)) else None
+    return BlockFeatures(
+        one_line(label or text),
+        call.activity,
+        path,
+        call.partial,
+        redacted=PLACEHOLDER_START in text,
+        terms=_terms(f"{path or ''}\n{text}"),
+        exposure=call.exposure,
+        edited=tuple(redact(file) for file in call.edited[:_MOST_FILES] if is_safe(file)),
+        goes_on=call.goes_on,
+        command_name=call.command_name and (call.command_name if is_safe(call.command_name) else "command"),
+    )
 
 
-def traits_of(part: Part, folder: str | None, exposure: Exposure | None = None) -> BlockFeatures:
-    """`part.text` is already redacted. Arguments are not, so whatever comes from them is redacted here."""
+def features_of(part: Part) -> BlockFeatures:
+    """The features of anything but a tool call. `part.text` is already redacted."""
     text, redacted = part.text, PLACEHOLDER_START in part.text
-    if part.kind is Kind.TOOL_CALL:
-        action = action_of(part.tool, part.arguments, text, folder)
-        label = one_line(redact(action.label, exposure if action.activity is Activity.SHELL else None))
-        path = action.path and redact(action.path)
-        terms = _terms(f"{path or ''}\n{text}")
-        return BlockFeatures(
-            label, action.activity, path, action.partial, redacted=redacted, terms=terms, exposure=exposure
-        )
     if part.kind is Kind.TOOL_RESULT:
+        result = read_result(text, part.failed)
+        stop = result.stop
+        is_error = stop is Stop.REFUSED or result.is_error or bool(PATCH_FAILURE.match(result.output))
         return BlockFeatures(
             one_line(text),
-            error=(part.failed and not text.startswith(_DECLINED)) or _shows_failure(text),
+            error=stop is not Stop.DECLINED and (is_error or _shows_failure(text)),
             redacted=redacted,
             numbered=bool(_NUMBERED.match(text)),
             opaque=part.opaque,
             seconds=part.seconds,
             terms=tuple(dict.fromkeys(found[1] for found in islice(_DEFINED.finditer(text), _MOST_TERMS))),
+            stop=stop,
         )
     if part.kind is Kind.MESSAGE:
         by_user = part.role is Role.USER

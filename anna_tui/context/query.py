@@ -7,7 +7,7 @@ from itertools import islice
 
 from anna_tui.display import printable
 from anna_tui.model.hits import Query
-from anna_tui.tools.literals import without_escapes
+from anna_tui.tools.javascript import without_escapes
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana, Han and Hangul run words together, and so do emoji.
 _UNSPACED = (

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from anna_tui.model.blocks import Activity, Block, BlockFeatures
 from anna_tui.model.entries import BlockFlag, Relations
 from anna_tui.model.parts import Kind, Role
+from anna_tui.model.tools import Stop
 
 _PREAMBLE = (Kind.SYSTEM, Kind.TOOL_DEFINITION, Kind.UNSEEN)
 _CORRECTION_REACH = 30  # blocks
@@ -59,7 +61,9 @@ class _Later:
         self._mentions: dict[str, int] = {}
         self._reads: dict[tuple[str | None, str], tuple[int, int]] = {}
         """The turn and the size of the next read of each extent."""
-        self._edits: dict[str | None, int] = {}
+        self._edits: dict[str, int] = {}
+        """The turn of the next edit of each file or folder."""
+        self._pattern_edits: dict[str, int] = {}
         self._verdicts: dict[str, _Verdict] = {}
         self._jobs: set[tuple[str | None, ...]] = set()
 
@@ -69,10 +73,14 @@ class _Later:
                 self._mentions[term] = self._mentions.get(term, 0) + 1
             return
         self._jobs.add(_job(call))
+        if block.traits.stop not in (None, Stop.INTERRUPTED):
+            return
         if call.traits.activity is Activity.READ and not block.traits.error:
             self._reads[_extent(call.traits)] = turn, block.size.characters
-        elif call.traits.activity is Activity.EDIT and not block.traits.error:
-            self._edits[call.traits.path] = turn
+        # A script that edits a file and then runs the tests has edited it, though they fail.
+        elif call.traits.goes_on or not block.traits.error:
+            for file in call.traits.edited_files:
+                (self._pattern_edits if "*" in file else self._edits)[file] = turn
 
     def verdict_on(self, block: Block, call: Block) -> _Verdict:
         """A call shares its result's, so that the two stay in one zone."""
@@ -92,9 +100,17 @@ class _Later:
             again = self._reads.get(_extent(subject)) or self._reads.get((subject.path, ""))
             if again and again[1] >= block.size.characters / 2:  # not a mere "unchanged since the last read"
                 return BlockFlag.SUPERSEDED, again[0]
-            if subject.path in self._edits:
-                return BlockFlag.OUTDATED, self._edits[subject.path]
+            if subject.path and (turns := self._turns_that_edit(subject.path)):
+                return BlockFlag.OUTDATED, min(turns)
         return None, None
+
+    def _turns_that_edit(self, file: str) -> list[int]:
+        turns = [turn for pattern, turn in self._pattern_edits.items() if _fits(file, pattern)]
+        while file:  # a folder that is removed or moved takes its files with it
+            if file in self._edits:
+                turns.append(self._edits[file])
+            file = file.rpartition("/")[0]
+        return turns
 
     def references_to(self, block: Block, call: Block) -> tuple[int, str | None]:
         most, by = 0, None
@@ -102,6 +118,11 @@ class _Later:
             if (count := self._mentions.get(term, 0)) > most:
                 most, by = count, term
         return most, by
+
+
+def _fits(file: str, pattern: str) -> bool:
+    """Whether a shell would expand the pattern to the file. One `*` stays within a folder."""
+    return ("**" in pattern or file.count("/") == pattern.count("/")) and fnmatchcase(file, pattern)
 
 
 def _extent(read: BlockFeatures) -> tuple[str | None, str]:

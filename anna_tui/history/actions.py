@@ -3,29 +3,29 @@
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
+from anna_tui.history.outcomes import duration_of, error_of, outcome_of
 from anna_tui.model.actions import Action, ActionOutcome, ActionType, BlockHeader
-from anna_tui.model.blocks import Activity
 from anna_tui.model.parts import Kind, Role
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.names import label_of, name_of
-from anna_tui.tools.outcome import ResultSummary, duration_of, error_of, outcome_of
 
 _LONGEST_WAIT = 300  # blocks that may pass before a call is taken to have no result
-_RUN_BY_PROVIDER = ("web_search", "file_search", "image_generation")  # the reply is their result
 
 
 def tool_calls(
     found: list[BlockHeader], session_id: str, agent: str, user: str | None
 ) -> tuple[list[Action], bool]:
-    """Also whether the user spoke after a reply."""
+    """An action for each tool call among the blocks, and whether the user spoke after a reply."""
     calls: list[BlockHeader] = []
     waiting: dict[str | None, int] = {}
-    results: dict[int, ResultSummary] = {}
+    results: dict[int, BlockHeader] = {}
     prompt = answered_prompt = -1
     has_replied = was_answered = False
     for block in found:
         if block.kind == Kind.TOOL_RESULT:
             if (number := waiting.pop(block.call_id, None)) is not None:
-                results[number] = ResultSummary(block.at, block.traits, block.flagged, block.ending)
+                results[number] = block
         elif block.role == Role.USER:
             prompt, was_answered = block.number, was_answered or has_replied
         elif block.role == Role.ASSISTANT:
@@ -39,7 +39,7 @@ def tool_calls(
 
 
 def with_red_runs(made: list[Action], found: list[BlockHeader], red: dict[str, str | None]) -> list[Action]:
-    """A script or a pipe can succeed though the tests that it ran did not. `red` is by call id."""
+    """The actions, failed where their tests were red, which a pipe can hide. `red` is by call id."""
     errors = {
         block.id: one_line(f"Failed: {red[block.call_id] or 'tests'}")
         for block in found
@@ -55,7 +55,7 @@ def with_red_runs(made: list[Action], found: list[BlockHeader], red: dict[str, s
 
 def _action(
     call: BlockHeader,
-    result: ResultSummary | None,
+    result: BlockHeader | None,
     given_up: int,
     session_id: str,
     agent: str,
@@ -64,14 +64,12 @@ def _action(
     traits = call.traits
     if result:
         outcome = outcome_of(traits, result)
-    elif call.tool in _RUN_BY_PROVIDER:
+    elif kind_of(call.tool) is ToolKind.HOSTED:
         outcome = ActionOutcome.SUCCESS
     else:
         outcome = ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
-    duration = duration_of(call.at, result) if result else None
-    items: tuple[str, ...] = (traits.path,) if traits.path else ()
-    if items and traits.activity is Activity.EDIT:  # a patch's label lists its files, unless it is cut short
-        items += tuple(file for file in traits.label.split(", ")[1:] if not file.endswith("…"))
+    duration = duration_of(call, result) if result else None
+    items = traits.edited_files or ((traits.path,) if traits.path else ())
     return Action(
         call.at, session_id, ActionType(traits.activity or "other"), call.number, agent, user,
         name_of(call.tool, traits), label_of(traits), outcome, duration,

@@ -5,6 +5,7 @@ from enum import IntEnum, StrEnum
 from msgspec import Struct
 
 from anna_tui.model.parts import Kind, Role
+from anna_tui.model.tools import Stop
 
 
 class Zone(StrEnum):
@@ -54,6 +55,23 @@ class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
     """For a result: how long its call took, if the source tells."""
     exposure: Exposure | None = None
     """For a call. Its result is redacted accordingly."""
+    edited: tuple[str, ...] = ()
+    """For a patch or a shell script: each file, folder or pattern that it would change."""
+    goes_on: bool = False
+    """Another command follows those edits, so an error need not be theirs."""
+    command_name: str | None = None
+    """For a shell script: the name under which it is counted."""
+    stop: Stop | None = None
+    """For a result whose call did not run to its end."""
+
+    @property
+    def edited_files(self) -> tuple[str, ...]:
+        """What a call would change, whichever tool it uses."""
+        if self.edited or self.activity is not Activity.EDIT or not self.path:
+            return self.edited
+        # An earlier release listed a patch's other files only in its label, which may be cut short.
+        others = self.label.removeprefix(self.path).split(", ")[1:]
+        return self.path, *(file for file in others if not file.endswith("…"))
 
 
 class Size(Struct, frozen=True, gc=False):

@@ -17,6 +17,15 @@ def tool_calls_in(source: str) -> list[tuple[str, Any]]:
     return [(name.lower(), arguments[0]) for name, arguments in calls_in(source, _TOOL)]
 
 
+def texts_of_field(source: str, name: str) -> list[str]:
+    """Each string that is given for a field of this name, in whatever object."""
+    reader, texts = _Reader(source), []
+    while token := reader.take():
+        if token.strip("\"'") == name and reader.skip(":") and isinstance(text := reader.value(), str):
+            texts.append(text)
+    return texts
+
+
 def calls_in(source: str, names: re.Pattern[str]) -> list[tuple[str, list[Any]]]:
     """Each call of a function that `names` finds: its first group, and at least one argument."""
     reader, calls = _Reader(source), []
@@ -26,6 +35,11 @@ def calls_in(source: str, names: re.Pattern[str]) -> list[tuple[str, list[Any]]]
         elif token in ("const", "let", "var", ",") and (name := reader.assigned_name()):
             reader.constants[name] = reader.value()
     return calls
+
+
+def without_escapes(literal: str) -> str:
+    """Restore line breaks, tabs and quotes. Unlike a JSON parser, this takes any piece of a literal."""
+    return literal.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
 
 
 class _Reader:

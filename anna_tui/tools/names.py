@@ -1,40 +1,60 @@
 """The name under which like tool calls are counted: `npm ls` for `cd web && npm ls --all | head`."""
 
 import re
+from collections.abc import Sequence
 
 from anna_tui.model.blocks import Activity, BlockFeatures
 from anna_tui.model.privacy import WITHHELD
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.catalog import kind_of
+from anna_tui.tools.checks.commands import launch_of
+from anna_tui.tools.edits.git import subcommand
+from anna_tui.tools.shell import Command, commands_in
 
-_SHELL_TOOLS = {"bash", "shell", "exec", "exec_command", "shell_command", "local_shell", "run_shell_command"}
-_PREAMBLE = re.compile(
-    r"(?:[({]\s*|(?:cd|export|source|\.|set|unset|echo|sleep) [^;&|]*(?:&&|;)\s*"
-    r"""|\w+=(?:"[^"]*"|'[^']*'|[^\s;$]*)(?: &&|;)? |timeout \d\S* |(?:sudo|env|time|nice|nohup) (?!-)"""
-    r"|(?:\S*/)?python[\d.]* -m |(?:uv|poetry|pipenv) run (?!-)|(?:bundle|pnpm) exec |(?:npx|bunx) (?!-))*+"
-)
-_PROGRAM = re.compile(r"(?:[^\s=]*/)?([A-Za-z_][\w.+-]{0,39})(?:[\s;|&]|$)(?:-C \S+ |--no-pager )*")
-_SUBCOMMAND = re.compile(r"(?:run )?[a-z][a-z:_-]{0,24}(?=[\s;|&]|$)")
+_PREAMBLE = re.compile(r"cd|pushd|popd|export|source|\.|set|unset|trap|echo|printf|sleep|for|read|\[\[?")
+_PROGRAM = re.compile(r"[A-Za-z_][\w.+-]{0,39}")
+_SUBCOMMAND = re.compile(r"(?:run )?[a-z][a-z:_-]{0,24}(?= |$)")
 _HAS_SUBCOMMANDS = re.compile(
     "git|gh|npm|pnpm|yarn|bun|deno|cargo|go|pip3?|uv|poetry|docker|podman|kubectl|helm|terraform|make|just|mise"
-    "|dotnet|mvn|gradlew?|mix|bundle|apt|apt-get|brew|systemctl|ruff|anna"
+    "|dotnet|mvn|gradlew?|mix|bundle|apt|apt-get|brew|systemctl|ruff|anna|pixi|pdm|hatch"
 )
 
 
 def name_of(tool: str | None, call: BlockFeatures) -> str:
-    """A call without a label, as when only metadata is stored, goes by its tool."""
-    is_shell_tool = (tool or "").lower() in _SHELL_TOOLS
-    if is_shell_tool and call.activity is Activity.EDIT:
+    """A stored call's name: that of its command, or else its tool's."""
+    if call.command_name:
+        return call.command_name
+    is_shell_tool = kind_of(tool) is ToolKind.SHELL
+    if is_shell_tool and call.activity is Activity.EDIT and label_of(call):
         return "apply_patch"
+    # A block that an earlier release stored has only the start of its command, as its label.
     is_command = call.activity is Activity.SHELL or (is_shell_tool and call.activity is not Activity.OTHER)
-    return (is_command and command_name(label_of(call))) or tool or "tool"
+    return (is_command and command_name(commands_in(label_of(call), ""))) or tool or "tool"
 
 
-def label_of(traits: BlockFeatures) -> str:
-    return "" if traits.label == WITHHELD else traits.label
+def label_of(features: BlockFeatures) -> str:
+    """Its label, or nothing if the user keeps no text."""
+    return "" if features.label == WITHHELD else features.label
 
 
-def command_name(command: str) -> str | None:
-    preamble = _PREAMBLE.match(command)
-    if not (program := _PROGRAM.match(command, preamble.end() if preamble else 0)):
+def command_name(commands: Sequence[Command]) -> str | None:
+    """A script goes by its test run, or else by the first command that does more than prepare."""
+    for command in commands:
+        if (launch := launch_of(command)) and launch.certain:
+            return _name(command.task_words if launch.task else command.words)
+    named = [command for command in commands if command.words]
+    if not (
+        main := next((each for each in named if not _PREAMBLE.fullmatch(each.program)), named and named[-1])
+    ):
         return None
-    subcommand = _HAS_SUBCOMMANDS.fullmatch(program[1]) and _SUBCOMMAND.match(command, program.end())
-    return f"{program[1]} {subcommand[0]}" if subcommand else program[1]
+    if "find" in main.wrappers:
+        return "find"
+    return _name(["git", *subcommand(main).words] if main.program == "git" else main.words)
+
+
+def _name(words: list[str]) -> str | None:
+    if not _PROGRAM.fullmatch(program := words[0].rpartition("/")[2].partition("@")[0]):
+        return None
+    rest = words[3:5] if words[1:2] == ["-C"] else words[1:3]
+    verb = _HAS_SUBCOMMANDS.fullmatch(program) and _SUBCOMMAND.match(" ".join(rest))
+    return f"{program} {verb[0]}" if verb else program

@@ -1,13 +1,8 @@
 """A command's options and operands, as `getopt` would read them."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
-
-from anna_tui.tools.shell import Command
-
-_COMPUTED = re.compile(r"\{\}|\$\{?[\w@]++\}?|\$\(.*\)|`.*", re.DOTALL)
 
 
 class Arguments(Struct, frozen=True):
@@ -25,26 +20,30 @@ class Arguments(Struct, frozen=True):
         return next(reversed(self.values(*names)), "")
 
 
-def arguments_of(words: Sequence[str], valued: str = "", suffixed: str = "") -> Arguments:
-    """`valued` lists the options that take a value. Those in `suffixed` take only one that is attached."""
+def arguments_of(
+    words: Sequence[str], valued: str = "", *, suffixed: str = "", leading: bool = False, whole: bool = False
+) -> Arguments:
+    """Tell options from operands. `valued` lists the options that take a value, separated by spaces.
+
+    `suffixed` is an option whose value counts only when attached, as in `sed -i.bak`. With `leading`, the
+    options end at the first operand. With `whole`, `-run` is one option and not three, and options go on
+    after `--`: test runners hand those to the tests.
+    """
     found, takes_value, rest = Arguments([], []), valued.split(), iter(words)
     for word in rest:
-        if word == "--":
+        if word == "--" and not whole:
             found.operands.extend(rest)
-        elif word.startswith("--") or word in takes_value:
+        elif not word.startswith("-") or word == "-":
+            found.operands.append(word)
+            if leading:
+                found.operands.extend(rest)
+        elif whole or word.startswith("--") or word in takes_value:
             name, equals, value = word.partition("=")
             found.options.append((name, next(rest, "") if name in takes_value and not equals else value))
-        elif word.startswith("-") and word != "-":
+        else:
             for index, letter in enumerate(word[1:], 2):
                 if (name := "-" + letter) in takes_value or name == suffixed:
                     found.options.append((name, word[index:] or ("" if name == suffixed else next(rest, ""))))
                     break
                 found.options.append((name, ""))
-        else:
-            found.operands.append(word)
     return found
-
-
-def files_named(command: Command, operands: Sequence[str]) -> list[str]:
-    """The command's folder stands for files that are only named when it runs."""
-    return [command.path("." if _COMPUTED.fullmatch(word) else word) for word in operands or ["."] if word]

@@ -1,64 +1,125 @@
-"""How a tool call ended, told from what is already known of its result."""
+"""How a tool call ended: its output without the agent's framing, its exit code, and what stopped it."""
 
+import json
 import re
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from anna_tui.display import one_line
-from anna_tui.model.actions import ActionOutcome
-from anna_tui.model.blocks import Activity, BlockFeatures
+from anna_tui.jsonio import as_object
+from anna_tui.model.tools import Stop
+from anna_tui.tools.catalog import stop_in
+from anna_tui.tools.javascript import without_escapes
 
-_CANCELLED = re.compile(
-    r"The user doesn't want|\[Request interrupted|\[Operation Cancelled\]|Tool execution aborted"
-    r"|(?:Wall time:? [\d.]+ seconds )?aborted\b|Script terminated|(?:exec command|patch) rejected by user"
-    r"|(?:<tool_use_error>)?Cancelled: "
+_REFUSAL_WORDS = re.compile(
+    r"(?i)(?:rejected|denied|declined|cancell?ed) by (?:the )?user|requires? approval|haven't granted"
+    r"|hook (?:error|blocked)|blocked by hook"
 )
-_FAILED = re.compile(r"Script failed|apply_patch verification failed|failed to parse function arg")
-_EXIT_CODE = re.compile(r'(?:Exit code:?|exited with code|"exit_code":) ?-?[1-9]')
-_WALL_TIME = re.compile(r"Wall time:? (\d{1,6}(?:\.\d+)?) seconds")
-_COMPLAINT = re.compile(r"(?i)error|fail|fatal|panic|denied|not found|no such")
-_WRAPPING = re.compile(
-    r"^(?:Chunk ID:|Wall time|Original token count:|Output:|Script (?:failed|completed)).*"
-    r"|</?tool_use_error>",
-    re.MULTILINE,
+_CUT_OFF = re.compile(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
+_TRUNCATED = re.compile(r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated|\[\.\.\. omitted \d")
+
+_HEADER = re.compile(
+    r"(?:Command: [^\n]*+\n(?=Chunk ID:))?"
+    r"(?:(?:Chunk ID:|Wall time|Original token count:|Total output lines:|Process (?:exited|running) with"
+    r"|Script (?:completed|failed|running|terminated)|Exit code)[^\n]{0,60}(?:\n|\Z))++(?:Output:\n?)?"
 )
-_SHORT = 400
+_EXIT_CODE = re.compile(r"(?:Exit code:?|exited with code) (-?\d{1,4})")
+_POLLED_EXIT_CODE = re.compile(r"<exit_code>(-?\d{1,4})<")
+_JOB = re.compile(r"running with (?:session|cell) ID (\S+)|in background with ID: ([\w-]+)")
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_RESULT_FIELD = re.compile(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
+_UNTRUSTED = re.compile(r"\s*<untrusted_context[^>\n]*>\n?(.*)</untrusted_context>", re.DOTALL)
+_GEMINI_HEADER = re.compile(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?", re.DOTALL)
+_GEMINI_FOOTER = re.compile(r"(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 
 
-class ResultSummary(Struct, frozen=True, gc=False):
-    at: float
-    traits: BlockFeatures
-    flagged: bool
-    """The agent marked it as an error."""
-    ending: str
-    """The last of its text, if it shows a failure."""
+class ToolResult(Struct, frozen=True):
+    output: str = ""
+    """Without the lines that the agent puts around it."""
+    exit_code: int | None = None
+    failed: bool = False
+    """The agent marked the call as an error."""
+    jobs: tuple[str, ...] = ()
+    """What later calls will ask for, while it is still running."""
+    terminated: bool = False
+    """The agent says that it ended the command early."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.failed or bool(self.exit_code)
+
+    @property
+    def stop(self) -> Stop | None:
+        if self.terminated:
+            return Stop.INTERRUPTED
+        if self.exit_code == 0:
+            return None  # it ran, whatever it printed
+        # Words that any output could hold count only in an error that no program exited with.
+        is_refused = self.failed and self.exit_code is None and _REFUSAL_WORDS.search(self.output, 0, 300)
+        return stop_in(self.output) or (Stop.REFUSED if is_refused else None)
+
+    @property
+    def never_ran(self) -> bool:
+        return self.stop not in (None, Stop.INTERRUPTED)
+
+    @property
+    def lacks_end(self) -> bool:
+        """The command may have gone on after the last line of the output."""
+        return bool(self.jobs or _CUT_OFF.search(self.output[:200] + self.output[-200:]))
+
+    @property
+    def lacks_middle(self) -> bool:
+        return bool(_TRUNCATED.search(self.output))
 
 
-def outcome_of(call: BlockFeatures, result: ResultSummary) -> ActionOutcome:
-    opening = result.traits.label
-    if _CANCELLED.match(opening):
-        return ActionOutcome.CANCELLED
-    # A file that was read may well hold a traceback, and that is no failure of the reading.
-    shows_failure = result.traits.error and (
-        call.activity is Activity.SHELL
-        or result.flagged
-        or bool(_EXIT_CODE.search(opening))
-        or (len(result.ending) < _SHORT and not result.traits.numbered)
+def read_stored_result(text: str, raw: Any) -> ToolResult:
+    """Read a result from its block's text and JSON, which may say more than the text."""
+    fields = as_object(raw)
+    response = as_object(as_object(fields.get("functionResponse")).get("response"))
+    result = read_result(text, bool(fields.get("is_error") or response.get("error")))
+    return replace(result, exit_code=code) if isinstance(code := fields.get("exit_code"), int) else result
+
+
+def read_result(text: str, failed: bool) -> ToolResult:
+    if wrapped := _UNTRUSTED.match(text):
+        text = wrapped[1]
+    if (opening := _GEMINI_HEADER.match(text)) and (result := _from_gemini(text[opening.end() :], failed)):
+        return result
+    header = found[0] if (found := _HEADER.match(text)) else ""
+    output, code = text[len(header) :], _EXIT_CODE.search(header) or _POLLED_EXIT_CODE.search(text, 0, 400)
+    exit_code = int(code[1]) if code else None
+    jobs = [session or task for session, task in _JOB.findall(header or text[:200])]
+    if header.startswith("Script") and '"output":' in output:  # a script printed a command's whole result
+        values = [(name, _value_of(literal)) for name, literal in _RESULT_FIELD.findall(output)]
+        output = "\n".join(value for _, value in values if isinstance(value, str))
+        exit_code = max((value for name, value in values if name == "exit_code"), key=bool, default=None)
+        jobs += [str(value) for name, value in values if name == "session_id"]
+    if "<status>running</status>" in text[:200]:
+        jobs.append("")  # whichever was asked for
+    failed = failed or header.startswith("Script failed")
+    return ToolResult(output, exit_code, failed, tuple(jobs), header.startswith("Script terminated"))
+
+
+def _from_gemini(text: str, failed: bool) -> ToolResult | None:
+    """Read a result of Gemini CLI's shell, which ends in what it knows. It may omit an exit code of 0."""
+    lines, facts = text.rstrip().split("\n"), {}
+    while len(lines) > 1 and (fact := _GEMINI_FOOTER.fullmatch(lines[-1])):
+        name = fact[0].partition(":")[0]
+        if name in facts or (name == "Error" and fact[1] != "(none)"):  # the command's own words
+            break
+        facts[name] = fact[1]
+        lines.pop()
+    if not facts:
+        return None
+    code = facts.get("Exit Code", "" if "Signal" in facts else "0")
+    return ToolResult(
+        "\n".join(lines) + "\n", int(code) if code.isdecimal() and len(code) < 12 else None, failed
     )
-    return ActionOutcome.FAILURE if shows_failure or _FAILED.match(opening) else ActionOutcome.SUCCESS
 
 
-def error_of(result: ResultSummary) -> str | None:
-    """Tools sum their failures up last."""
-    lines = _WRAPPING.sub("", result.ending.replace("\\n", "\n")).strip().splitlines()
-    line = next(filter(_COMPLAINT.search, reversed(lines)), lines[-1] if lines else result.traits.label)
-    return one_line(line.strip("= ")) or None
-
-
-def duration_of(called_at: float, result: ResultSummary) -> float | None:
-    """Unless the source tells, the time between the requests that brought the call and its result."""
-    if result.traits.seconds is not None:
-        return result.traits.seconds
-    if stated := _WALL_TIME.search(result.traits.label):
-        return float(stated[1])
-    return round(result.at - called_at, 3) if result.at > called_at else None
+def _value_of(literal: str) -> Any:
+    try:
+        return json.loads(literal, strict=False)
+    except ValueError:  # cut off in the middle
+        return without_escapes(literal.strip('"'))

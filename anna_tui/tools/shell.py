@@ -2,9 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, field
+
+from anna_tui.tools.wrappers import SHELLS, TASK_RUNNERS, Runs, Wrapped, program_of, wrapped_in
 
 _TOKEN = re.compile(
     r"""(?:[ \t\r]++|\\\n|\#[^\n]*+)*+
@@ -25,18 +27,17 @@ _IN_DOUBLE_QUOTES = re.compile(r'\\["\\$`\n]|' + _VARIABLE.pattern)
 _HERE = re.compile(r"\$(?:PWD\b|\{PWD\}|\(pwd\)|\(git rev-parse --show-toplevel\))")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}", "fi", "done"}
-_WRAPPERS = {"env", "export", "time", "timeout", "gtimeout", "sudo", "nohup", "nice", "exec", "stdbuf"}
-_WRAPPER_ARGUMENT = re.compile(r"-.*|[\d.]+[smh]?")
-_SHELLS = {"sh", "bash", "zsh", "dash"}
+_COMPUTED = re.compile(r"\{\}|\$\{?[\w@]++\}?|\$\(.*\)|`.*", re.DOTALL)
 _DEEPEST = 3
+_MOST_WRAPPERS = 8
 _LONGEST_PATH = 1024  # so that `cd a`, repeated, cannot fill the memory
 
 
 class Command(Struct):
     folder: str
-    """Where it runs, after any `cd` before it."""
+    """Where it runs, after any `cd` before it and any wrapper's option that moves it."""
     words: list[str] = field(default_factory=list)
-    """Unquoted, and without the assignments and wrappers such as `env` or `timeout` in front."""
+    """Unquoted, and without the assignments and wrappers such as `env` or `uv run` in front."""
     stdin: str | None = None
     """The text of its here-document or here-string."""
     writes: list[tuple[str, bool]] = field(default_factory=list)
@@ -47,17 +48,33 @@ class Command(Struct):
     """The next command runs only if this one succeeds."""
     reads: str | None = None
     """The file that its input is redirected from."""
+    wrappers: tuple[str, ...] = ()
+    """Those that were taken off its front, the outermost first."""
+    typed: list[str] = field(default_factory=list)
+    """All its words as they stand in the script, with their quotes and variables."""
+    shell_folder: str = ""
+    """Where the agent's own shell is meanwhile."""
 
     @property
     def program(self) -> str:
-        return posixpath.basename(self.words[0]) if self.words else ""
+        return program_of(self.words[0]) if self.words else ""
+
+    @property
+    def task_words(self) -> list[str]:
+        """Its words, behind the wrapper to which its program may be a task's name: `pixi run test`."""
+        runner, _, verb = self.wrappers[-1].partition(" ") if self.wrappers else ("", "", "")
+        return [runner, verb, *self.words] if runner in TASK_RUNNERS and verb == "run" else self.words
 
     def path(self, word: str) -> str:
         return absolute(word, self.folder)
 
+    def files(self, operands: Sequence[str]) -> list[str]:
+        """The operands as paths. Its folder stands for files that are only named when it runs."""
+        return [self.path("." if _COMPUTED.fullmatch(word) else word) for word in operands or ["."] if word]
+
 
 def absolute(path: str, folder: str) -> str:
-    """With forward slashes. It stays relative if the folder is unknown."""
+    """The path as seen from the folder, with forward slashes. It stays relative if the folder is unknown."""
     path = path.replace("\\", "/")
     if here := _HERE.match(path):
         path = "." + path[here.end() :]
@@ -71,17 +88,15 @@ def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
     outer_folders: list[str] = []
     previous = folder
     for command, end in _split(script, variables):
-        command.folder, command.piped = folder, end in ("|", "|&")
-        command.guards = end == "&&"
+        command.folder = command.shell_folder = folder
+        command.piped, command.guards = end in ("|", "|&"), end == "&&"
         _unwrap(command, variables)
         if command.program in ("cd", "pushd", "popd"):
-            folder, previous = _entered(command, previous), folder
+            folder, previous = _folder_after(command, previous), folder
         if command.program == "[[":
             command.writes.clear()  # its `>` compares
-        if inner := depth < _DEEPEST and _inner_script(command):
-            found += commands_in(inner, folder, depth + 1)
-        elif command.words or command.writes:
-            found.append(command)
+        if command.words or command.writes:
+            found += _opened(command, depth)
         if end == "(":
             outer_folders.append(folder)
         elif end == ")" and outer_folders:
@@ -89,7 +104,31 @@ def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
     return found
 
 
-def _entered(command: Command, previous: str) -> str:
+def commands_behind(command: Command, *ways: Runs, depth: int = 0) -> list[Command]:
+    """What the command starts in these ways, such as in a container, and what those start in turn."""
+    if depth >= _DEEPEST or not command.words or not (wrapped := wrapped_in(command.words, *ways)):
+        return []
+    if wrapped.wrapper == "ssh":  # it gives its words to a shell
+        started = commands_in(" ".join(wrapped.words), command.folder, _DEEPEST - 1)
+    else:
+        inner = Command(command.folder)
+        _enter(inner, wrapped)
+        _unwrap(inner, {})
+        started = _opened(inner, _DEEPEST - 1)
+    return started + [each for one in started for each in commands_behind(one, *ways, depth=depth + 1)]
+
+
+def _opened(command: Command, depth: int) -> list[Command]:
+    """The commands of the script that it gives to a shell, or else itself."""
+    if depth >= _DEEPEST or not (script := _inner_script(command)):
+        return [command]
+    found = commands_in(script, command.folder, depth + 1)
+    for each in found:
+        each.shell_folder = command.shell_folder
+    return found
+
+
+def _folder_after(command: Command, previous: str) -> str:
     if command.program == "popd" or command.words[-1] == "-":
         return previous
     return command.path(command.words[-1])[:_LONGEST_PATH] if command.words[1:] else "~"
@@ -116,6 +155,7 @@ def _split(script: str, variables: dict[str, str]) -> Iterator[tuple[Command, st
                 command.reads = word
             elif not redirect:
                 command.words.append(word)
+                command.typed.append(token["word"])
             redirect = ""
         else:
             line.append((command, token["end"]))
@@ -160,25 +200,31 @@ def _unquoted(word: str, variables: dict[str, str]) -> str:
 
 
 def _unwrap(command: Command, variables: dict[str, str]) -> None:
-    start, wrapped = 0, False
-    for word in command.words:
-        if _ASSIGNMENT.match(word):
-            name, _, value = word.partition("=")
-            variables[name] = value[:500]  # so that `a=$a$a`, repeated, cannot fill the memory
-        elif word in _WRAPPERS:
-            wrapped = True
-        elif word not in _KEYWORDS and not (wrapped and _is_for_wrapper(word, command.words[start - 1])):
-            break
-        start += 1
-    del command.words[:start]
+    """Take keywords, assignments and wrappers off the command's front, and note the assignments."""
+    for _ in range(_MOST_WRAPPERS):
+        start = 0
+        for word in command.words:
+            if _ASSIGNMENT.match(word):
+                name, _equals, value = word.partition("=")
+                variables[name] = value[:500]  # so that `a=$a$a`, repeated, cannot fill the memory
+            elif word not in _KEYWORDS:
+                break
+            start += 1
+        del command.words[:start]
+        if not command.words or not (wrapped := wrapped_in(command.words, Runs.HERE)):
+            return
+        _enter(command, wrapped)
 
 
-def _is_for_wrapper(word: str, previous: str) -> bool:
-    return previous in ("-u", "-s") or bool(_WRAPPER_ARGUMENT.fullmatch(word))
+def _enter(command: Command, wrapped: Wrapped) -> None:
+    command.words, command.wrappers = wrapped.words, (*command.wrappers, wrapped.wrapper)
+    if wrapped.folder:  # the shell opens the redirected files before the wrapper moves
+        command.writes = [(command.path(name), appends) for name, appends in command.writes]
+        command.folder = command.path(wrapped.folder)[:_LONGEST_PATH]
 
 
 def _inner_script(command: Command) -> str | None:
-    if command.program not in _SHELLS:
+    if command.program not in SHELLS:
         return None
     options = command.words[1:-1]
     if options and options[-1].startswith("-") and options[-1].endswith("c"):

@@ -10,10 +10,10 @@ import sysconfig
 from collections import Counter
 from pathlib import Path
 
-from anna_tui.context.features import exposure_of
 from anna_tui.errors import AnnaError
 from anna_tui.model.parts import Kind
 from anna_tui.redact import secrets_in
+from anna_tui.tools.classify import summarize
 from anna_tui.transcripts.transcript import Transcript
 from tests.support.secrets import samples
 
@@ -53,7 +53,7 @@ def blocks_in(folder):
     seen, exposures = set(), {}
     for part in (part for path in sorted(folder.rglob("*.*")) for part in parts_in(path)):
         if part.kind is Kind.TOOL_CALL:
-            exposures[part.call_id] = exposure_of(part.tool, part.arguments, part.text)
+            exposures[part.call_id] = summarize(part.tool, part.arguments).exposure
         if part.digest not in seen:
             seen.add(part.digest)
             yield part.text, exposures.get(part.call_id) if part.call_id else None

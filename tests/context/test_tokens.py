@@ -7,7 +7,6 @@ from anna_tui.context.models import encoding_of, image_tokens
 from anna_tui.machine.tokenizer import counter
 from anna_tui.model.parts import Image
 from anna_tui.service.workspace import open_workspace
-from anna_tui.tools.classify import action_of
 from tests.support.clients import noise
 from tests.support.transcripts import ClaudeLog
 
@@ -80,25 +79,6 @@ def test_the_encoding_follows_the_model():
     assert [encoding_of(m) for m in ("gpt-4-turbo", "gpt-4o", "gpt-4.1", "claude-opus-5")] == [
         "cl100k_base"
     ] + ["o200k_base"] * 3
-
-
-@pytest.mark.parametrize(
-    ("tool", "arguments", "expected"),
-    [
-        ("shell", {"command": ["bash", "-lc", "sed -n '1,80p' a.py"]}, ("read", "a.py", True)),
-        ("exec", 'text(await tools.exec_command({cmd: "cat \\"/srv/a.py\\""}))', ("read", "a.py", False)),
-        (
-            "exec",
-            'tools.apply_patch("*** Begin Patch\\n*** Update File: b.py\\n@@")',
-            ("edit", "b.py", False),
-        ),
-        ("Bash", {"command": "cat a.py > b.py"}, ("shell", None, False)),
-        ("Grep", {"pattern": "x", "path": "src"}, ("search", None, False)),
-    ],
-)
-def test_calls_are_understood_whichever_agent_makes_them(tool, arguments, expected):
-    action = action_of(tool, arguments, str(arguments), "/srv")
-    assert (action.activity, action.path, action.partial) == expected
 
 
 async def test_a_short_message_has_tokens_whatever_frame_was_learned(workspace, project):

@@ -10,8 +10,8 @@ import string
 from dataclasses import dataclass
 from pathlib import Path
 
-from anna_tui.context.features import exposure_of
 from anna_tui.redact import redact
+from anna_tui.tools.classify import summarize
 
 FOLDER = Path(__file__).parents[1] / "redact"
 _ALPHANUMERIC = string.ascii_letters + string.digits
@@ -38,7 +38,7 @@ class Sample:
     surroundings: list[str]
 
     def stored(self, wrapped=str):
-        exposure = exposure_of("Bash", {"command": self.command}, self.command)
+        exposure = summarize("Bash", {"command": self.command}).exposure
         return f"{redact(self.command, exposure)}\n{redact(wrapped(self.output), exposure)}"
 
     def left_in(self, text):

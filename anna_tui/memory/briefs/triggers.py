@@ -9,7 +9,7 @@ from anna_tui.memory.extract.preview import foresee
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.tools.call import invocation_of
+from anna_tui.tools.call import read_call
 
 _NOWHERE = Origin(0, "", 0, "", "", 0, "", "")
 _LONGEST_OUTPUT = 200_000
@@ -49,7 +49,7 @@ def new_uses(parts: Sequence[Part]) -> list[ToolUse]:
 
 def sign_in(use: ToolUse, folder: str) -> ResultSignal | None:
     """Most calls neither change a file nor show a test failing, and this tells so without the store."""
-    if len(use.output) > _LONGEST_OUTPUT or invocation_of(use.tool, use.arguments, folder).polls:
+    if len(use.output) > _LONGEST_OUTPUT or read_call(use.tool, use.arguments, folder).polls:
         return ResultSignal.FAILURE
     findings, _ = foresee(ExtractorState(Checkout("", "/"), folder), use, _NOWHERE)
     if any(run.report.failed for run in findings.runs.values()):

@@ -13,7 +13,7 @@ from anna_tui.model.blocks import Activity
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
 from anna_tui.model.checks import RunStatus
 from anna_tui.model.decisions import DecisionType, Draft, ErrorDetails, PendingLink, Relation
-from anna_tui.tools.call import result_of
+from anna_tui.tools.outcome import read_result
 
 KEEPS_FAILING = 3
 _MOST_STREAKS, _MOST_STEPS = 20, 6
@@ -139,7 +139,7 @@ def streak_draft(streak: Streak, session_id: str, output: str) -> Draft:
     """`output` is that of its last failure."""
     first, last = streak.first, streak.last_failure
     error = f"The command {quoted(_PLUMBING.sub('', first.label), 100)} failed {streak.failures} times"
-    lines = [line for line in result_of(output, True).output[-4_000:].split("\n") if line.strip()]
+    lines = [line for line in read_result(output, True).output[-4_000:].split("\n") if line.strip()]
     said = next((line for line in reversed(lines) if _TELLING.search(line)), lines[-1] if lines else "")
     resolution = "it then worked" if streak.success else None
     return Draft(

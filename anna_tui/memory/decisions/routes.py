@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.display import one_line, plural
-from anna_tui.jsonio import Json, as_object, as_text
+from anna_tui.jsonio import Json
 from anna_tui.memory.briefs.items import mentions_in
 from anna_tui.memory.text.intents import intent_of
 from anna_tui.memory.text.phrases import quoted
@@ -16,14 +16,12 @@ from anna_tui.memory.text.statements import request_in, sentences_of
 from anna_tui.memory.text.words import looks_like_code
 from anna_tui.model.decisions import Decision, DecisionType, Draft, PendingLink, Relation, RoutingDetails
 from anna_tui.model.memory import Task
-from anna_tui.tools.javascript import tool_calls_in
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.call import Invocation, first_text, invocations_in
+from anna_tui.tools.catalog import tools_for
 
-_DELEGATING = ("task", "agent", "spawn_agent", "delegate_to_agent")
-_PLANNING = ("exitplanmode", "exit_plan_mode")
-_LISTING = ("todowrite", "update_plan", "write_todos")
 _HAND_OFF = "sub-agent"
-ADDS_A_STEP = "taskcreate"
-TOOLS = (*_DELEGATING, *_PLANNING, *_LISTING, ADDS_A_STEP)
+TOOLS = tools_for(ToolKind.DELEGATE, ToolKind.PROPOSE_PLAN, ToolKind.SET_STEPS, ToolKind.ADD_STEP)
 SCRIPTED = ("update_plan", "spawn_agent")
 """Those that Codex may call from a script."""
 
@@ -77,8 +75,14 @@ def call_name(call_id: str | None, otherwise: str) -> str:
 def drafts_of(task: Task, calls: Sequence[RoutingCall]) -> list[Draft]:
     """One for each sub-agent and each written plan, and one for its to-do list."""
     unpacked = [inner for call in calls for inner in _unpacked(call)]
-    drafts = [_delegation(task, call) for call in unpacked if call.tool in _DELEGATING]
-    drafts += [_written_plan(task, call) for call in unpacked if call.tool in _PLANNING]
+    drafts = [
+        _delegation(task, call, used.fields) for call, used in unpacked if used.kind is ToolKind.DELEGATE
+    ]
+    drafts += [
+        _written_plan(task, call, used.fields)
+        for call, used in unpacked
+        if used.kind is ToolKind.PROPOSE_PLAN
+    ]
     return [draft for draft in (*drafts, _to_do_list(task, unpacked)) if draft]
 
 
@@ -87,16 +91,14 @@ def handover(parent_id: str, request: str) -> str:
     return f"{parent_id} {request[:200]}"
 
 
-def _unpacked(call: RoutingCall) -> Iterator[RoutingCall]:
-    if not isinstance(call.arguments, str):
-        yield call
-        return
-    for index, (tool, arguments) in enumerate(tool_calls_in(call.arguments)):
-        yield replace(call, call_id=f"{call.name} {index:016}", tool=tool, arguments=arguments)
+def _unpacked(call: RoutingCall) -> Iterator[tuple[RoutingCall, Invocation]]:
+    """Each tool that the call uses. Those in a script get an id of their own."""
+    is_script = isinstance(call.arguments, str)
+    for index, each in enumerate(invocations_in(call.tool, call.arguments)):
+        yield replace(call, call_id=f"{call.name} {index:016}") if is_script else call, each
 
 
-def _delegation(task: Task, call: RoutingCall) -> Draft | None:
-    fields = as_object(call.arguments)
+def _delegation(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
     prompt = _first(fields, "prompt", "message", "objective", "query")
     if not (job := _first(fields, "description", "task_name") or prompt):
         return None
@@ -110,8 +112,8 @@ def _delegation(task: Task, call: RoutingCall) -> Draft | None:
     return replace(draft, ties=(*draft.ties, tie))
 
 
-def _written_plan(task: Task, call: RoutingCall) -> Draft | None:
-    if not (plan := _first(as_object(call.arguments), "plan")):
+def _written_plan(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
+    if not (plan := _first(fields, "plan")):
         return None
     prose = "\n".join(plan.split("```")[::2])
     headings = _HEADING.findall(prose)
@@ -120,24 +122,21 @@ def _written_plan(task: Task, call: RoutingCall) -> Draft | None:
     return _draft(task, call, "written plan", f"Proposed the plan {quoted(title, 100)}", steps, prose, prose)
 
 
-def _to_do_list(task: Task, calls: Sequence[RoutingCall]) -> Draft | None:
+def _to_do_list(task: Task, calls: Sequence[tuple[RoutingCall, Invocation]]) -> Draft | None:
     """Ticking steps off is no decision. A list that is mostly new is one, and supersedes the first."""
     first: RoutingCall | None = None
     steps: list[str] = []
-    for call in calls:
-        fields = as_object(call.arguments)
-        if call.tool == ADDS_A_STEP and (step := _first(fields, "subject", "description")):
-            first, chosen, steps = first or call, call, [*steps, step]
-        elif call.tool in _LISTING:
-            given = fields.get("todos") or fields.get("plan")
-            entries = list(map(as_object, given)) if isinstance(given, list) else []
-            listed = [step for each in entries if (step := _first(each, "content", "step", "description"))]
-            is_under_way = 2 * sum(each.get("status") == "completed" for each in entries) >= len(entries)
+    why = ""
+    for call, used in calls:
+        listed = [text for text, _ in used.steps if text]
+        if used.kind is ToolKind.ADD_STEP and listed:
+            first, chosen, steps, why = first or call, call, [*steps, *listed], ""
+        elif used.kind is ToolKind.SET_STEPS:
+            is_under_way = 2 * sum(status == "completed" for _, status in used.steps) >= len(used.steps)
             if not is_under_way and 2 * len(set(listed) & set(steps)) < min(len(listed), len(steps) or 1):
-                first, chosen, steps = first or call, call, listed
+                first, chosen, steps, why = first or call, call, listed, _first(used.fields, "explanation")
     if not first:
         return None
-    why = _first(as_object(chosen.arguments), "explanation")
     text = f"Planned {plural(len(steps), 'step')}"
     return replace(_draft(task, chosen, "to-do list", text, steps, "\n".join(steps), why), subject=first.name)
 
@@ -171,4 +170,4 @@ def _is_alternative(sentence: str) -> bool:
 
 
 def _first(fields: Json, *names: str) -> str:
-    return next(filter(None, (as_text(fields.get(name)).strip() for name in names)), "")
+    return first_text(fields, *names).strip()

@@ -10,8 +10,9 @@ from anna_tui.memory.text.statements import reason_in
 from anna_tui.model.memory import Origin
 from anna_tui.model.parts import Kind, Role
 from anna_tui.tools import aider
-from anna_tui.tools.call import ToolCall, ToolResult
+from anna_tui.tools.call import ToolCall
 from anna_tui.tools.edits.aider import TextEdit, edits_in
+from anna_tui.tools.outcome import ToolResult
 from anna_tui.wire.stored_json import raw_json
 
 if TYPE_CHECKING:

@@ -22,9 +22,10 @@ from anna_tui.model.changes import Change
 from anna_tui.model.checks import Report, RunStatus
 from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task
 from anna_tui.model.parts import Kind, Role
-from anna_tui.tools.call import ToolCall, ToolResult, invocation_of, result_in
+from anna_tui.tools.call import ToolCall, read_call
 from anna_tui.tools.checks.report import report_of, runs_tests
 from anna_tui.tools.edits.detect import changes_of, commits
+from anna_tui.tools.outcome import ToolResult, read_stored_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _MOST_WAITING = 40
@@ -52,7 +53,7 @@ class Extractor:
         elif passage.kind is Kind.TOOL_CALL:
             self.call(origin, passage.tool, arguments_in(raw_json(passage.content)))
         elif passage.kind is Kind.TOOL_RESULT:
-            self.result(origin.call_id or "", result_in(text, raw_json(passage.content)))
+            self.result(origin.call_id or "", read_stored_result(text, raw_json(passage.content)))
         elif passage.role is Role.USER:
             self.prompt(origin, text)
         elif reason := reason_in(text):
@@ -74,7 +75,7 @@ class Extractor:
         mark = self.bookmark
         if not (call := mark.waiting.pop(call_id, None)):
             return
-        invocation = invocation_of(call.tool, call.arguments, call.folder)
+        invocation = read_call(call.tool, call.arguments, call.folder)
         if self._polled(invocation, result):
             return
         changes = in_checkout(changes_of(invocation, result), mark.checkout.root, self._roots)
@@ -125,7 +126,7 @@ class Extractor:
         asked = set(invocation.polls)
         jobs = [job for job in self.bookmark.running.values() if asked.intersection(job.names)]
         for job in jobs:
-            self._run(job, invocation_of(job.call.tool, job.call.arguments, job.call.folder), result)
+            self._run(job, read_call(job.call.tool, job.call.arguments, job.call.folder), result)
         return bool(jobs)
 
     def _run(self, job: RunningCheck, invocation: ToolCall, result: ToolResult) -> None:

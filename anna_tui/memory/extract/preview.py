@@ -4,7 +4,8 @@ from anna_tui.memory.extract.cursor import Extracted, ExtractorState, PendingToo
 from anna_tui.memory.extract.extractor import Extractor
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.memory import Origin
-from anna_tui.tools.call import ToolResult, invocation_of, result_of
+from anna_tui.tools.call import read_call
+from anna_tui.tools.outcome import ToolResult, read_result
 
 
 def foresee(bookmark: ExtractorState, use: ToolUse, origin: Origin) -> tuple[Extracted, Origin]:
@@ -17,7 +18,7 @@ def foresee(bookmark: ExtractorState, use: ToolUse, origin: Origin) -> tuple[Ext
     for earlier in list(bookmark.waiting.values()):
         if earlier.origin.at == call.origin.at and earlier.origin < call.origin:
             noticer.result(earlier.origin.call_id or "", ToolResult())
-    noticer.result(call.origin.call_id or "", result_of(use.output, use.failed))
+    noticer.result(call.origin.call_id or "", read_result(use.output, use.failed))
     return noticer.findings, call.origin
 
 
@@ -25,6 +26,6 @@ def _recorded(bookmark: ExtractorState, use: ToolUse) -> PendingToolCall | None:
     """A hook reports each command within a script under an id of its own."""
     if use.call_id in bookmark.waiting:
         return bookmark.waiting[use.call_id]
-    script = invocation_of(use.tool, use.arguments, bookmark.folder).script
+    script = read_call(use.tool, use.arguments, bookmark.folder).script
     calls = reversed(bookmark.waiting.values()) if script else ()
-    return next((c for c in calls if script in invocation_of(c.tool, c.arguments, c.folder).script), None)
+    return next((c for c in calls if script in read_call(c.tool, c.arguments, c.folder).script), None)

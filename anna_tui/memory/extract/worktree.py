@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from anna_tui.memory.text.diffs import is_within
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
-from anna_tui.tools.call import ToolCall, ToolResult
+from anna_tui.tools.call import ToolCall
+from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import absolute
 
 _MOST_EDITS = 300
@@ -86,6 +87,6 @@ def folder_after(invocation: ToolCall, result: ToolResult, folder: str) -> str:
         return folder
     if reset := _SHELL_RESET.search(result.output[-300:]):
         return absolute(reset[1].strip(), "")
-    moved = invocation.commands[-1].folder
+    moved = invocation.commands[-1].shell_folder
     is_unsure = "$" in moved or "(cd " in invocation.script or "cd: " in result.output[:200]
     return folder if is_unsure else moved

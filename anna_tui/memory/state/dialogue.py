@@ -13,12 +13,12 @@ from anna_tui.memory.text.statements import sentences_of
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import StateBlock
+from anna_tui.model.tools import Stop, ToolKind
+from anna_tui.tools.catalog import kind_of
+from anna_tui.tools.outcome import read_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
-PROPOSING_TOOLS = {"exitplanmode", "exit_plan_mode"}
-_ASKING_TOOLS = {"askuserquestion", "request_user_input", "question", "ask_user"}
-_STOPPED = ("The user doesn't want", "[Request interrupted", "<turn_aborted>", "[Operation Cancelled]")
-_POLLS = re.compile(r"wait|write_stdin|bashoutput|taskoutput|tasklist|list_agents|\bsleep ")
+_WAITS = re.compile(r"wait|write_stdin|\bsleep ")  # within a command or a script
 _COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
 _CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
 _REPEATS = 3
@@ -29,8 +29,8 @@ class Use(Struct, frozen=True):
     result: StateBlock | None
 
     @property
-    def tool(self) -> str:
-        return (self.call.tool or "").lower()
+    def kind(self) -> ToolKind:
+        return kind_of(self.call.tool)
 
     @property
     def arguments(self) -> Any:
@@ -42,12 +42,17 @@ class Use(Struct, frozen=True):
 
     @property
     def failed(self) -> bool | None:
-        return self.result.traits.error or self.output.startswith(_STOPPED) if self.result else None
+        return self.result.traits.error or _stop_of(self.result) is not None if self.result else None
 
 
 def _raw(moment: StateBlock) -> Any:
     """None where the user keeps no text."""
     return raw_json(moment.content) if moment.content.shape else None
+
+
+def _stop_of(block: StateBlock) -> Stop | None:
+    """An earlier release stored none among the features, and the agent's own notes have none."""
+    return block.traits.stop or read_result(block.content.text, False).stop
 
 
 def uses_in(moments: Sequence[StateBlock]) -> list[Use]:
@@ -80,7 +85,7 @@ def pause_at(ending: Sequence[StateBlock]) -> Pause:
     spoken = [each for each in ending if _is_spoken(each)]
     if not spoken or (last := spoken[-1]).kind is Kind.SUMMARY:
         return Pause()
-    if last.content.text.startswith(_STOPPED):
+    if last.role is not Role.ASSISTANT and _stop_of(last) is Stop.DECLINED:
         return Pause(Waiting.PROMPT, cut_short=True)
     if last.role is not Role.ASSISTANT:
         return Pause(cut_short=True)
@@ -96,14 +101,14 @@ def pause_at(ending: Sequence[StateBlock]) -> Pause:
 
 def _is_spoken(moment: StateBlock) -> bool:
     if moment.kind is Kind.REMINDER:
-        return moment.content.text.startswith(_STOPPED)
+        return _stop_of(moment) is Stop.DECLINED
     return moment.kind in (Kind.MESSAGE, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.SUMMARY)
 
 
 def _asked_by(use: Use) -> str:
-    if use.tool in PROPOSING_TOOLS:
+    if use.kind is ToolKind.PROPOSE_PLAN:
         return "It asks you to approve its plan."
-    if use.tool not in _ASKING_TOOLS:
+    if use.kind is not ToolKind.ASK:
         return ""
     asked = (as_text(each.get("question")) for each in as_objects(as_object(use.arguments).get("questions")))
     return one_line(" ".join(asked), 200) or "It has put a question to you."
@@ -123,8 +128,8 @@ def _asked_in(reply: str) -> str:
 def loop_in(uses: Sequence[Use]) -> str | None:
     """The same call with the same result: failing again and again, or with nothing else in between."""
     done = [use for use in uses if use.result and use.call.content.text]
-    done = [use for use in done if not _POLLS.search(f"{use.tool} {use.call.traits.label}")]
-    marks = [(use.tool, use.call.content.text, use.output) for use in done]
+    done = [use for use in done if use.kind is not ToolKind.POLL and not _WAITS.search(use.call.traits.label)]
+    marks = [(use.call.tool, use.call.content.text, use.output) for use in done]
     for use, mark in list(zip(done, marks, strict=True))[-2:]:
         if use.failed and marks.count(mark) >= _REPEATS:
             return (

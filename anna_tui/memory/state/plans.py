@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
-from anna_tui.jsonio import Json, as_object, as_objects, as_text
-from anna_tui.memory.state.dialogue import PROPOSING_TOOLS, Use
+from anna_tui.jsonio import Json, as_text
+from anna_tui.memory.state.dialogue import Use
 from anna_tui.model.states import AgentPlan, PlanStep, PlanStepStatus
-from anna_tui.tools.javascript import tool_calls_in
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.call import Invocation, invocations_in
+from anna_tui.tools.catalog import tools_for
 
-_WHOLE_LISTS = {"todowrite", "write_todos", "update_plan"}  # Claude Code and OpenCode; Gemini CLI; Codex
-TOOLS = _WHOLE_LISTS | PROPOSING_TOOLS | {"taskcreate", "taskupdate"}
+_PLANNING = (ToolKind.SET_STEPS, ToolKind.ADD_STEP, ToolKind.UPDATE_STEP, ToolKind.PROPOSE_PLAN)
+TOOLS = tools_for(*_PLANNING)
 _MOST_STEPS = 50
 _ABANDONED_AFTER = 4  # requests; agents seldom clear a list that they have moved on from
 _PROGRESS = {progress.value: progress for progress in PlanStepStatus}
@@ -24,17 +26,17 @@ def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
     steps: dict[str, PlanStep] = {}
     title, last = None, None
     for use in _since_last_list([use for use in uses if not use.failed]):
-        for tool, fields in _calls(use):
-            if tool == "taskcreate" and _is_over(steps):
+        for call in _calls(use):
+            kind, fields = call.kind, call.fields
+            if kind is ToolKind.ADD_STEP and _is_over(steps):
                 title, steps = None, {}
-            if tool in PROPOSING_TOOLS:
+            if kind is ToolKind.PROPOSE_PLAN:
                 title, steps = one_line(as_text(fields.get("plan")).lstrip("# \n").partition("\n")[0]), {}
-            elif tool in _WHOLE_LISTS:
-                listed = as_objects(fields.get("todos") or fields.get("plan"))
-                steps = {f"listed {index}": _step(each) for index, each in enumerate(listed)}
-            elif tool == "taskcreate":
+            elif kind is ToolKind.SET_STEPS:
+                steps = {f"listed {index}": step for index, step in enumerate(_steps(call))}
+            elif kind is ToolKind.ADD_STEP:
                 number = _TASK_NUMBER.search(use.output, 0, 40)
-                steps[number[1] if number else use.call.id] = _step(fields)
+                steps[number[1] if number else use.call.id] = _steps(call)[0]
             elif not _update(steps, fields):
                 continue
             last = use.call
@@ -47,19 +49,19 @@ def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
 
 def _since_last_list(uses: list[Use]) -> list[Use]:
     """A whole list replaces all before it, so those need not be read."""
-    return uses[max((i for i, use in enumerate(uses) if use.tool in _WHOLE_LISTS), default=0) :]
+    return uses[max((i for i, use in enumerate(uses) if use.kind is ToolKind.SET_STEPS), default=0) :]
 
 
-def _calls(use: Use) -> Iterator[tuple[str, Json]]:
-    arguments = use.arguments
-    calls = tool_calls_in(arguments) if isinstance(arguments, str) else [(use.tool, arguments)]
-    return ((tool, as_object(given)) for tool, given in calls if tool in TOOLS and given)
+def _calls(use: Use) -> Iterator[Invocation]:
+    found = invocations_in(use.call.tool, use.arguments)
+    return (each for each in found if each.kind in _PLANNING and each.arguments)
 
 
-def _step(fields: Json) -> PlanStep:
-    texts = (as_text(fields.get(name)) for name in ("content", "step", "subject", "description"))
-    progress = _PROGRESS.get(as_text(fields.get("status")), PlanStepStatus.PENDING)
-    return PlanStep(one_line(next(filter(None, texts), ""), 160), progress)
+def _steps(call: Invocation) -> list[PlanStep]:
+    return [
+        PlanStep(one_line(text, 160), _PROGRESS.get(status, PlanStepStatus.PENDING))
+        for text, status in call.steps
+    ]
 
 
 def _update(steps: dict[str, PlanStep], fields: Json) -> bool:

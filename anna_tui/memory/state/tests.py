@@ -7,7 +7,7 @@ from anna_tui.memory.state.dialogue import Use
 from anna_tui.model.checks import Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.states import StateBlock, SuiteCommand
-from anna_tui.tools.call import invocation_of
+from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.checks.scope import same_test, shows_passing, shows_skipped
 from anna_tui.tools.shell import commands_in
@@ -67,7 +67,7 @@ def command_of(run: SuiteRun, call: StateBlock, *, must_place: bool = False) -> 
 
     Where an earlier call left the shell is too unsure to tell, so only a folder in the call itself counts.
     """
-    invocation = invocation_of(call.tool, Use(call, None).arguments, "/unsaid")
+    invocation = read_call(call.tool, Use(call, None).arguments, "/unsaid")
     folder = run.report.folder
     if folder and (folder.startswith("/") or all(each.folder == "/unsaid" for each in invocation.commands)):
         if must_place:

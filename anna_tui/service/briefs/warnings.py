@@ -6,8 +6,6 @@ from collections.abc import AsyncIterator
 
 from msgspec.structs import replace
 
-from anna_tui.context.features import exposure_of
-from anna_tui.jsonio import as_text
 from anna_tui.memory.blame.failures import MOST_OPEN
 from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.memory.blame.update import blame_since
@@ -28,8 +26,9 @@ from anna_tui.service.derive.registry import current_cursor
 from anna_tui.service.memory.queries import outcomes_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import breakages, checkouts, edits
-from anna_tui.tools.call import invocation_of
+from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.report import runs_tests
+from anna_tui.tools.classify import summarize
 from anna_tui.tools.edits.detect import intended_changes
 from anna_tui.wire.stored_json import redacted
 
@@ -45,7 +44,7 @@ async def look_ahead(
     origin = Origin(workspace.clock(), cue.session_id, sys.maxsize, "", use.call_id, 0, cue.agent, "")
     half = _LONGEST_OUTPUT // 2
     output = use.output if len(use.output) < _LONGEST_OUTPUT else f"{use.output[:half]}\n{use.output[-half:]}"
-    exposure = exposure_of(use.tool, use.arguments, as_text(use.arguments))
+    exposure = summarize(use.tool, use.arguments).exposure
     arguments, output = redacted(use.arguments, exposure), redact(output, exposure)
     return foresee(bookmark, ToolUse(use.tool, arguments, output, use.failed, use.call_id), origin)
 
@@ -61,7 +60,7 @@ async def harmless_calls(workspace: Workspace, session_id: str) -> list[PendingT
 
 
 async def _is_harmless(workspace: Workspace, checkout: Checkout, call: PendingToolCall) -> bool:
-    invocation = invocation_of(call.tool, call.arguments, call.folder)
+    invocation = read_call(call.tool, call.arguments, call.folder)
     if invocation.polls or runs_tests(invocation.commands):
         return False
     changes = in_checkout(intended_changes(invocation), checkout.root)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from anna_tui.context.features import exposure_of, traits_of
+from anna_tui.context.features import call_features, features_of
 from anna_tui.jsonio import decode, encode
 from anna_tui.model.blocks import Activity, Exposure
 from anna_tui.model.parts import Kind, Part
@@ -17,6 +17,7 @@ from anna_tui.service.recording.blocks import Exposures
 from anna_tui.store.data import texts
 from anna_tui.store.data.texts import Replacement, StoredVersion
 from anna_tui.store.database import Database
+from anna_tui.tools.classify import summarize
 from anna_tui.wire.stored_json import arguments_in, content_of, raw_json
 
 _PLACEHOLDER = f"{PLACEHOLDER_START}secret]"
@@ -62,7 +63,7 @@ async def search_blocks(database: Database, session_id: str, findings: SecretFin
         for version in batch:
             part = _part_of(version)
             if part.kind is Kind.TOOL_CALL:
-                exposures[part.call_id] = exposure_of(part.tool, part.arguments, part.text)
+                exposures[part.call_id] = summarize(part.tool, part.arguments).exposure
             exposure = (
                 exposures.get(part.call_id) if part.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else None
             )
@@ -103,10 +104,18 @@ def _redacted(version: StoredVersion, part: Part, exposure: Exposure | None) -> 
     old, new = version.content, content_of(part, exposure)
     if new.text == old.text and new.shape.count(PLACEHOLDER_START) == old.shape.count(PLACEHOLDER_START):
         return None
-    fresh = traits_of(replace(part, text=new.text), None, exposure)
-    # A file's name is relative to a folder that is not at hand, and was no secret.
-    label = version.traits.label if fresh.activity in (Activity.READ, Activity.EDIT) else fresh.label
-    traits = replace(version.traits, label=label, terms=fresh.terms, redacted=True, exposure=fresh.exposure)
+    is_call = part.kind is Kind.TOOL_CALL
+    fresh = (
+        call_features(summarize(part.tool, part.arguments), new.text)
+        if is_call
+        else features_of(replace(part, text=new.text))
+    )
+    traits = replace(version.traits, terms=fresh.terms, redacted=True, exposure=fresh.exposure)
+    if fresh.command_name:
+        traits = replace(traits, label=fresh.label, command_name=fresh.command_name, edited=fresh.edited)
+    elif fresh.activity not in (Activity.READ, Activity.EDIT):
+        # A file's name is relative to a folder that is not at hand, and was no secret.
+        traits = replace(traits, label=fresh.label)
     return replace(version, content=new, traits=traits)
 
 

@@ -12,6 +12,7 @@ from anna_tui.memory.text.prompts import words_of_user
 from anna_tui.model.decisions import Draft
 from anna_tui.model.memory import Task
 from anna_tui.model.sessions import Session
+from anna_tui.model.tools import ToolKind
 from anna_tui.service.derive.deriver import Save, idle_before
 from anna_tui.service.derive.drafts import retract, settle
 from anna_tui.service.derive.misquotes import withdraw_misquotes
@@ -24,6 +25,7 @@ from anna_tui.store.decisions import evidence, subjects
 from anna_tui.store.decisions.evidence import Span
 from anna_tui.store.memory import breakages, checkouts
 from anna_tui.store.memory.origins import as_json
+from anna_tui.tools.catalog import kind_of
 
 _BREAKAGES_AT_ONCE = 200
 
@@ -89,7 +91,7 @@ async def _about_requests(
     last_words = await evidence.last_words(database, session.id, spans)
     is_working = not (is_idle or (starts[-1] in last_words and last_words[starts[-1]].closes))
     calls = await evidence.routing_calls(database, whole)
-    if calls and is_working and await evidence.last_tool(database, whole) == routes.ADDS_A_STEP:
+    if calls and is_working and kind_of(await evidence.last_tool(database, whole)) is ToolKind.ADD_STEP:
         calls = [call for call in calls if call.number < starts[-1]]  # the list is still being written
     touches = await evidence.touches(database, whole) if len(tasks) > is_working else {}
     drafts = []

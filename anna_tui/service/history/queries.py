@@ -14,7 +14,7 @@ from anna_tui.service.costs import rates_for
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.history import pages, tallies, usage
-from anna_tui.tools.classify import action_of
+from anna_tui.tools.classify import summarize
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _EVERYTHING = ActionFilter()
@@ -40,11 +40,13 @@ async def block_of(workspace: Workspace, action: Action) -> Block:
 
 async def whole_command(workspace: Workspace, action: Action) -> str:
     """The history keeps only the start of a shell command, on one line."""
-    if action.type is not ActionType.SHELL or not action.command:
+    if action.type not in (ActionType.SHELL, ActionType.EDIT) or not action.command:
         return command_cell(action)
     block = await block_of(workspace, action)
+    if action.type is ActionType.EDIT and not block.traits.command_name:
+        return command_cell(action)
     content = await blocks.content(workspace.database, block)
-    return action_of(block.tool, arguments_in(raw_json(content)), content.text, None).label
+    return summarize(block.tool, arguments_in(raw_json(content))).label or action.command
 
 
 async def agents_in_history(workspace: Workspace) -> list[str]:

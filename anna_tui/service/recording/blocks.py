@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from anna_tui.agents.markers import typed_in
-from anna_tui.context.features import exposure_of, traits_of
+from anna_tui.context.features import call_features, features_of
 from anna_tui.context.models import encoding_of
 from anna_tui.context.sizes import measure
 from anna_tui.display import one_line
@@ -14,6 +14,7 @@ from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.turns import ContextDelta
+from anna_tui.tools.classify import summarize
 from anna_tui.wire.stored_json import content_of
 
 Exposures = dict[str | None, Exposure | None]
@@ -46,13 +47,14 @@ def prepare(
         if part.kind is Kind.TOOL_CALL:
             exposures[part.call_id] = part.prepared.traits.exposure
         return part.prepared
-    if part.kind is Kind.TOOL_CALL:
-        exposures[part.call_id] = exposure_of(part.tool, part.arguments, part.text)
+    call = summarize(part.tool, part.arguments, folder) if part.kind is Kind.TOOL_CALL else None
+    if call:
+        exposures[part.call_id] = call.exposure
     exposure = exposures.get(part.call_id) if part.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else None
     content = content_of(part, exposure)
     redacted = replace(part, text=content.text)
     size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
-    traits = traits_of(redacted, folder, exposure)
+    traits = call_features(call, content.text) if call else features_of(redacted)
     if part.kind is Kind.MESSAGE and part.role is Role.USER:  # a session's title is its first prompt's label
         traits = replace(traits, label=one_line(typed_in(content.text)) or traits.label)
     return Prepared(content, size, traits)

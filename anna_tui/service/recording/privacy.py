@@ -71,5 +71,7 @@ def without_text(prepared: Prepared, part: Part) -> Prepared:
         return prepared
     raw = as_object(part.raw)
     outline = {"type": raw.get("type")} | ({"input": ""} if takes_free_text(raw) else {})
-    traits = replace(prepared.traits, label=WITHHELD, path=None, terms=(), redacted=False)
+    traits = replace(
+        prepared.traits, label=WITHHELD, path=None, terms=(), redacted=False, edited=(), command_name=None
+    )
     return Prepared(Content("", encode(outline).decode()), prepared.size, traits)

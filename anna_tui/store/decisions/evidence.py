@@ -129,7 +129,10 @@ async def has_failures(database: Database, span: Span) -> bool:
 async def returned_in(database: Database, span: Span) -> list[Returned]:
     """The results of commands and edits, without test runs, whose failures are breakages."""
     rows = await database.rows(
-        "SELECT number, blocks.id, since, call_id, json_extract(traits, '$.activity') AS activity,"
+        "SELECT number, blocks.id, since, call_id,"
+        # An edit by a command, such as `sed -i`, can keep failing like any other command.
+        " iif(json_extract(traits, '$.activity') = 'edit' AND json_extract(traits, '$.command_name')"
+        " NOT NULL, 'shell', json_extract(traits, '$.activity')) AS activity,"
         """ iif(kind = 'tool_call', json_extract(traits, '$.label'), NULL), instr(traits, '"error":true')"""
         f" FROM {_VERSIONS} WHERE {_IN_SPAN} AND (kind = 'tool_result' OR activity IN ('shell', 'edit')"
         f" AND number NOT IN (SELECT number FROM test_runs WHERE {_IN_SPAN})) ORDER BY number",

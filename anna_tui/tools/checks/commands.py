@@ -1,8 +1,7 @@
-"""Finds the commands that start tests, directly or through a launcher or a task, and what they ask for."""
+"""Finds the commands that start tests, directly or through a task, and what they ask for."""
 
 import posixpath
 import re
-import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -12,24 +11,15 @@ from msgspec.structs import replace
 
 from anna_tui.tools.checks.registry import RUNNERS
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, spellings
-from anna_tui.tools.shell import Command, absolute, commands_in
+from anna_tui.tools.options import arguments_of
+from anna_tui.tools.shell import Command, absolute, commands_behind, commands_in
+from anna_tui.tools.wrappers import TASK_RUNNERS, Runs, program_of
 
 OPERAND = "name"
 """Stands for the option in a filter that was given as a bare word."""
 
-_LAUNCHER = re.compile(
-    r"npx|pnpx|bunx?|npm|pnpm|yarn|corepack|node|tsx|c8|nyc|cross-env|dotenv|uvx?|poetry|pipenv|pdm|hatch|rye"
-    r"|pixi|conda|(?:micro)?mamba|python[\d.]*|py|coverage|bundle|spring|mise|asdf|direnv|nix|devbox|rustup"
-    r"|docker(?:-compose)?|podman|xvfb-run|xargs|command|rtk|(?:ba|z)?sh"
-)
-_NO_LAUNCH = re.compile(
-    r"add|i|install|remove|rm|uninstall|update|upgrade|up|why|ls|list|info|view|show|pip3?|init|create|logs"
-    r"|which|cat|grep|rg|echo|-v|-V"
-)
-_TAKES_A_PACKAGE = {"--with", "--from", "--extra", "--group", "--package", "-p", "--filter"}
-_TASK_RUNNER = re.compile(
-    r"g?make|just|mise|task|mage|npm|pnpm|yarn|bun|deno|turbo|nx|lerna|rake|rails|mix|poe|pdm|hatch|pixi"
-    r"|invoke|composer|react-scripts|ng"
+_OWN_VERBS = re.compile(
+    r"add|i|install|remove|rm|uninstall|update|upgrade|up|why|ls|list|info|view|show|init|create|logs|which"
 )
 _TASK_USAGE = RunnerOptions(
     subsets="--filter= -F= --workspace= -w= --scope= --project=",
@@ -42,8 +32,8 @@ _CHORE = re.compile(r"build|compile|lint|clean|setup|install|type|gen|fmt|format
 _BROAD_TASK = re.compile(r"check|\bci\b|verify|validate|\ball\b|cov|commit|unit|integration|test|qa")
 _TEST_SCRIPT = re.compile(r"(?s)(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
 _ECHO = re.compile(r"(?:[>$+] |\S+: commands\S*> )?([a-zA-Z.].*)")
+_BUNDLE = re.compile(r"-[vqsx]{2,}")
 _MANIFESTS = (".toml", ".xml", ".sln", ".slnx", ".csproj", ".fsproj")
-_FARTHEST_WORD = 12
 
 
 class CheckCommand(Struct, frozen=True):
@@ -61,23 +51,14 @@ class CheckCommand(Struct, frozen=True):
 
 
 def launch_of(command: Command) -> CheckCommand | None:
-    words, is_wrapped = command.words, False
-    for index, word in enumerate(words[:_FARTHEST_WORD]):
-        program = _program(word)
-        if is_wrapped and words[index - 1] in _TAKES_A_PACKAGE:
-            continue
-        if is_wrapped and _NO_LAUNCH.fullmatch(word):
-            return None
-        if word == "-c" and _program(words[index - 1]) in ("sh", "bash"):
-            inner = commands_in(shlex.join(words[index - 1 :]), command.folder)
-            return next(filter(None, (launch_of(each) for each in inner if "-c" not in each.words[:2])), None)
-        for runner, verbs, certain in _commands_by_program().get(program, ()):
-            if launch := _direct(runner, verbs, words[index + 1 :], command.folder):
-                return None if _is_dry(runner.usage, words[index + 1 :]) else replace(launch, certain=certain)
-        if not is_wrapped and not _LAUNCHER.fullmatch(program):
-            break
-        is_wrapped = True
-    return _task(command)
+    """The test run that the command asks for, if it may be one."""
+    candidates = [command, *commands_behind(command, Runs.PERHAPS, Runs.IN_CONTAINER)]
+    for each in candidates:
+        arguments = each.words[1:]
+        for runner, verbs, certain in _commands_by_program().get(each.program, ()):
+            if launch := _direct(runner, verbs, arguments, each.folder):
+                return None if _is_dry(runner.usage, arguments) else replace(launch, certain=certain)
+    return next(filter(None, map(_task, candidates)), None)
 
 
 def as_run_by(runner: Runner, launch: CheckCommand, lines: Sequence[str]) -> CheckCommand:
@@ -112,11 +93,6 @@ def _commands_by_program() -> dict[str, list[tuple[Runner, list[str], bool]]]:
     return found
 
 
-def _program(word: str) -> str:
-    name = posixpath.basename(word.replace("\\", "/")).partition("@")[0]
-    return stem if (stem := name.rpartition(".")[0]) and name.endswith((".exe", ".cmd", ".bat")) else name
-
-
 def _is_dry(usage: RunnerOptions, arguments: Sequence[str]) -> bool:
     dry = spellings(usage.dry) | {"--help", "-h", "--version"}
     return any(word in dry or word.partition("=")[0] in dry for word in arguments)
@@ -138,21 +114,18 @@ def _direct(runner: Runner, verbs: list[str], arguments: list[str], folder: str)
 
 
 def _task(command: Command) -> CheckCommand | None:
-    words = command.words
-    is_launched = bool(_LAUNCHER.fullmatch(command.program))
-    programs = [_program(word) for word in words[: 4 if is_launched else 1]]
-    if "tox" in programs or "nox" in programs:
+    """A task or a script whose name suggests tests."""
+    if not (words := command.words):
+        return None
+    program, task_words = command.program, command.task_words
+    if program in ("tox", "nox"):
         passed_on = words[words.index("--") + 1 :] if "--" in words else []
         return CheckCommand(command.folder, task="test", arguments=tuple(passed_on), certain=False)
-    for index, program in enumerate(programs):
-        if _TASK_RUNNER.fullmatch(program) and (launch := _named_task(words[index:], command.folder)):
-            return launch
-    for index, program in enumerate(programs):
-        is_file = "/" in words[index] or "." in program
-        if is_file and (_TEST_SCRIPT.fullmatch(program[:100]) or words[index + 1 : index + 2] == ["test"]):
-            return CheckCommand(
-                command.folder, task=program, arguments=tuple(words[index + 1 :]), certain=False
-            )
+    if program_of(task_words[0]) in TASK_RUNNERS and (launch := _named_task(task_words, command.folder)):
+        return launch
+    is_file = "/" in words[0] or "." in program
+    if is_file and (_TEST_SCRIPT.fullmatch(program[:100]) or words[1:2] == ["test"]):
+        return CheckCommand(command.folder, task=program, arguments=tuple(words[1:]), certain=False)
     return None
 
 
@@ -160,10 +133,11 @@ def _named_task(words: list[str], folder: str) -> CheckCommand | None:
     own = words[1 : words.index("--")] if "--" in words else words[1:]
     operands, _ = _split(_TASK_USAGE, own)
     names = [name for name in operands[:4] if "=" not in name and len(name) < 100]
-    if _is_dry(_TASK_USAGE, own) or (names and _NO_LAUNCH.fullmatch(names[0])):
-        return None
     tests = [name for name in names if _TEST_TASK.fullmatch(name) and not _CHORE.search(name)]
     task = next(iter(tests or filter(_BROAD_TASK.search, names)), "")
+    verbs = names[: names.index(task)] if task else names  # as in `npm install jest`, `mise task info test`
+    if _is_dry(_TASK_USAGE, own) or any(map(_OWN_VERBS.fullmatch, verbs)):
+        return None
     if not task and (names or words[0] not in ("make", "just")):
         return None
     launch = _parsed(_TASK_USAGE, own, folder)
@@ -202,18 +176,10 @@ def _place(path: str, folder: str) -> str:
 
 
 def _split(usage: RunnerOptions, arguments: Sequence[str]) -> tuple[list[str], list[tuple[str, str]]]:
-    """The operands, and each option with its value."""
-    known = (
-        f"{usage.names} {usage.skips} {usage.subsets} {usage.extras} {usage.folders} {usage.others}".split()
-    )
-    operands, options = [], []
-    words = iter(arguments)
-    for word in words:
-        option, equals, value = word.partition("=")
-        if word.startswith("-"):
-            options.append((option, next(words, "") if not equals and f"{option}=" in known else value))
-            if re.fullmatch(r"-[vqsx]{2,}", word):
-                options += [(f"-{letter}", "") for letter in word[1:]]
-        elif not word.isdigit() and not word.startswith("+"):
-            operands.append(word)
-    return operands, options
+    """The operands, and each option with its value. A number is some option's, and `+nightly` is cargo's."""
+    given = arguments_of(arguments, usage.valued, whole=True)
+    bundled = [
+        (f"-{letter}", "") for name, _ in given.options if _BUNDLE.fullmatch(name) for letter in name[1:]
+    ]
+    operands = [word for word in given.operands if not word.isdigit() and not word.startswith(("+", "-"))]
+    return operands, given.options + bundled

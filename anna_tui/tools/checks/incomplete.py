@@ -1,4 +1,4 @@
-"""What can happen to a run of any runner: it is declined, it never starts, or part of its output is lost."""
+"""What can happen to a run of any runner: it never starts, or part of its output is lost."""
 
 import re
 from collections.abc import Sequence
@@ -7,18 +7,10 @@ from itertools import pairwise, takewhile
 from msgspec import Struct
 
 from anna_tui.model.checks import Failure
-from anna_tui.tools.call import ToolResult
 from anna_tui.tools.checks.lines import excerpt, first, matches, without_foreign_frames
+from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
-_DECLINED = re.compile(
-    r"user doesn't want to|(?:rejected|denied|declined|cancell?ed) by (?:the )?user|user (?:rejected|denied)"
-    r"|user did not allow|permission (?:to use|for this)|requires approval|haven't granted|<tool_use_error>"
-    r"|operation cancelled|interrupted by user for tool use|hook (?:error|blocked)|blocked by hook",
-    re.IGNORECASE,
-)
-_INTERRUPTED = re.compile(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
-_TRUNCATED = re.compile(r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated|\[\.\.\. omitted \d")
 _LINE_LIMIT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
 _LINE_NUMBER = re.compile(r"\d++[:-]")
 _FLAGS = re.compile(r"-[a-zA-Z]++")
@@ -47,22 +39,17 @@ class Losses(Struct, frozen=True):
     """It went through nothing but a search for failures, among other things."""
 
 
-def was_declined(result: ToolResult) -> bool:
-    return bool(_DECLINED.search(result.output, 0, 300))
-
-
 def losses_of(commands: Sequence[Command], start: int, result: ToolResult, lines: Sequence[str]) -> Losses:
-    """For the command at `start`, given those that its output is piped through."""
+    """What was lost of the output of the command at `start`, in its pipeline or by the agent."""
     length = sum(1 for _ in takewhile(lambda command: command.piped, commands[start:]))
     pipeline = commands[start + 1 : start + 1 + length]
-    count = len(lines) - (lines[-1] == "")
+    count = len(lines) if lines[-1] else len(lines) - 1
     full = {command.program for command in pipeline if count >= _line_limit(command)}
-    edges = result.output[:200] + result.output[-200:]
     return Losses(
-        end="head" in full or bool(result.jobs) or bool(_INTERRUPTED.search(edges)),
+        end="head" in full or result.lacks_end,
         middle="tail" in full
         or any(command.program in _SIEVES for command in pipeline)
-        or bool(_TRUNCATED.search(result.output)),
+        or result.lacks_middle,
         keeps_failures=any(map(_seeks_failures, pipeline))
         and all(_seeks_failures(each) or each.program in {"head", "tail"} - full for each in pipeline),
     )

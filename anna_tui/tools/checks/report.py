@@ -6,18 +6,17 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from anna_tui.model.checks import Failure, Report, RunStatus
-from anna_tui.tools.call import ToolResult
 from anna_tui.tools.checks.commands import CheckCommand, as_run_by, echoed_runner, launch_of
 from anna_tui.tools.checks.incomplete import (
     Losses,
     losses_of,
     start_failures,
-    was_declined,
     without_line_numbers,
 )
 from anna_tui.tools.checks.lines import lines_of
 from anna_tui.tools.checks.registry import RUNNERS
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
+from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command, absolute
 
 _MOST_NAMES = 400
@@ -51,7 +50,7 @@ def report_of(commands: Sequence[Command], result: ToolResult, root: str) -> Rep
     if parts:
         return _merged(list(dict.fromkeys(parts)))
     at, launch = next(((at, launch) for at, launch in launches if launch.certain), launches[0])
-    if not launch.certain or was_declined(result):
+    if not launch.certain or result.never_ran:
         return None
     if told := launch.runner or echoed_runner(lines):
         launch = as_run_by(told, launch, lines)

@@ -37,6 +37,11 @@ class RunnerOptions(Struct, frozen=True):
     others: str = ""
     """Only those that take a value, so that it is not mistaken for an operand."""
 
+    @property
+    def valued(self) -> str:
+        known = f"{self.names} {self.skips} {self.subsets} {self.extras} {self.folders} {self.others}"
+        return " ".join(option[:-1] for option in known.split() if option.endswith("="))
+
 
 class RunnerOutput(Struct):
     """Filled in by a reader. Paths are as they were printed."""

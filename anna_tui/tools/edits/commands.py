@@ -8,13 +8,12 @@ from msgspec.structs import replace
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.edits import files, patches, substitutions
 from anna_tui.tools.edits.dependencies import MANAGERS, dependency_changes
-from anna_tui.tools.edits.formatters import FORMATTERS, formatted
+from anna_tui.tools.edits.formatters import formatted
 from anna_tui.tools.edits.git import git
 from anna_tui.tools.edits.node import node
 from anna_tui.tools.edits.python import python
 from anna_tui.tools.edits.redirects import printed, redirected
 from anna_tui.tools.shell import Command
-from anna_tui.tools.wrappers import launched
 
 _READERS: dict[str, Callable[[Command], Iterable[Change]]] = {
     "apply_patch": patches.apply_patch,
@@ -39,7 +38,7 @@ class CommandChanges(Struct, frozen=True):
 def steps_of(commands: Sequence[Command]) -> list[CommandChanges]:
     steps: list[CommandChanges] = []
     drafts, origin = _Drafts(), None
-    for command in map(launched, commands):
+    for command in commands:
         if command.stdin is None and (text := _input_of(command, steps, drafts)):
             command = replace(command, stdin=text)
         origin = origin or command
@@ -56,7 +55,7 @@ def _changes_by(command: Command) -> list[Change]:
     changes = list(_READERS[program](command)) if program in _READERS else []
     if program in MANAGERS:
         changes += dependency_changes(command)
-    return changes + formatted(command) if program in FORMATTERS else changes
+    return changes + formatted(command)
 
 
 def _input_of(command: Command, steps: list[CommandChanges], drafts: "_Drafts") -> str | None:

@@ -36,9 +36,11 @@ def replaced(old: str, new: str) -> str:
 
 
 def typed(command: Command) -> str:
-    """For lines that cannot be known. On one line, so that no part of it reads as added or removed."""
-    words = shlex.join(word[:300] for word in command.words[:30])
-    return "$ " + one_line(words or "> " + "".join(name for name, _ in command.writes[:1]), 300)
+    """The command, in place of lines that cannot be known. On one line, so none of it reads as a change."""
+    words = [word[:300] for word in command.words[:30]]
+    if words and words[0].rpartition("/")[2] != command.program:
+        words[0] = command.program  # an edit's id is made from this text, so `python3` stays `python`
+    return "$ " + one_line(shlex.join(words) or "> " + "".join(name for name, _ in command.writes[:1]), 300)
 
 
 def joined(diffs: Iterable[str]) -> str:

@@ -1,34 +1,15 @@
-"""How agents, shells and programs say that they did not do what they were asked."""
+"""How shells and programs say that they did not do what they were asked."""
 
 import re
 
 from msgspec import Struct
 
+from anna_tui.tools.catalog import SHELL_PREFIX
+
 
 def _any_line(*starts: str) -> re.Pattern[str]:
     return re.compile(rf"^(?:{'|'.join(starts)}).*", re.MULTILINE)
 
-
-_SHELL = r"(?:\S{0,40}sh|\(eval\))(?:: ?(?:eval|-c|line \d++|\d++)){0,2}: ?"
-
-REFUSAL = _any_line(
-    r"\s*+Script error:|<tool_use_error>|\[Request interrupted|\[Operation Cancelled\]|PreToolUse:",
-    r"(?:Error: )?The user (?:doesn't want|rejected|has specified a rule|denied)",
-    r"Permission (?:to use|for this)|This command requires approval|Claude requested permissions",
-    r"Tool execution (?:aborted|cancell?ed)|\[Tool execution was interrupted|Path not in workspace",
-    r"The \w+ tool was called with invalid arguments|Tool \"\w+\" not found",
-    r"Command rejected|Tool execution (?:denied|for)|(?:exec command |patch )?rejected(?: by user|:)",
-    r"\w{1,20} failed(?: for|:).{0,400}?(?:Rejected|CreateProcess)",
-    _SHELL + r"(?:[Ss]yntax error|parse error|unmatched|unexpected EOF)",
-)
-"""At the start of a result: the call never began."""
-
-TOOL_FAILURE = _any_line(
-    r"Error\b|Failed to |Could not find |oldString not found|Found \w+ matches|No changes to",
-    r"File (?:.{1,300} )?(?:not found|has been modified since)|You must read|params must|File path must",
-    r"No changes required|Path is a directory|oldString (?:and newString must|cannot be)|Refusing ",
-)
-"""At the start of an edit tool's result, since not every agent marks an error."""
 
 PATCH_FAILURE = _any_line(
     r"(?:Error: )?apply_patch verification failed|[Ii]nvalid patch|patch rejected|aborted by user",
@@ -41,7 +22,7 @@ COMMIT_FAILURE = _any_line(
 )
 
 _BY_SHELL = _any_line(
-    _SHELL + r".*(?:[Nn]o such file|not found|ermission denied|can't cd|cannot create|a dir)"
+    SHELL_PREFIX + r".*(?:[Nn]o such file|not found|ermission denied|can't cd|cannot create|a dir)"
 )
 _BY_PROGRAM = {
     "apply_patch": PATCH_FAILURE,

@@ -40,13 +40,16 @@ def surviving(steps: Sequence[CommandChanges], output: str, last_failed: bool) -
 def _needs(command: Command) -> list[str]:
     if command.program == "cd":
         return command.words[1:]
-    return command.words[:1] + [name for name, _ in command.writes]
+    wrappers = [wrapper.split()[0] for wrapper in command.wrappers]
+    return wrappers + command.words[:1] + [name for name, _ in command.writes]
 
 
 def _despite(complaint: Complaint, step: CommandChanges) -> list[Change]:
     """Most programs go on to their next file. Git, and a copy without its source, do nothing."""
     program, operands = step.command.program, step.command.words[1:]
-    is_named = not complaint.words.isdisjoint(map(posixpath.basename, operands[program == "git" :]))
+    is_named = not complaint.words.isdisjoint(
+        map(posixpath.basename, operands[1:] if program == "git" else operands)
+    )
     if complaint.is_general or (is_named and program in ("cp", "mv", "git")):
         return []
     return [change for change in step.changes if posixpath.basename(change.file) not in complaint.words]

@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.edits import diffs
-from anna_tui.tools.options import arguments_of, files_named
-from anna_tui.tools.shell import Command
+from anna_tui.tools.options import arguments_of
+from anna_tui.tools.shell import Command, commands_behind
+from anna_tui.tools.wrappers import TASK_RUNNERS, Runs, program_of
 
 
 class _Mode(Struct, frozen=True):
@@ -31,23 +32,22 @@ _MODES = {
     "rubocop": (_Mode(needs=("-a", "-A", "--autocorrect")),),
     "ruff": (_FORMAT, _Mode("check", _FIX), _Mode(needs=_FIX)),
 }
-_TASK_RUNNERS = {"npm", "pnpm", "yarn", "bun", "make", "just", "mise", "task"}
 _TASK = re.compile(r"(?:fmt|format)(?:[:-](?:fix|write))?|lint[:-]fix")
 _REHEARSALS = ("--check", "--check-only", "--diff", "--dry-run", "--check-formatted", "--verify-no-changes")
 _VALUED = "--config --line-length --select --ignore --exclude --ext --edition --package -p -local --profile"
 
-FORMATTERS = _MODES.keys() | _TASK_RUNNERS
-
 
 def formatted(command: Command) -> list[Change]:
-    if any(word in (*_REHEARSALS, "--version", "--help") for word in command.words):
-        return []
-    names = _task_operands(command) if command.program in _TASK_RUNNERS else _operands(command)
-    if names is None:
+    """The files or folders that the command formats, as a formatter or as a task."""
+    command = next(
+        (each for each in commands_behind(command, Runs.PERHAPS) if each.program in _MODES), command
+    )
+    names = _operands(command) if command.program in _MODES else _task_operands(command.task_words)
+    if names is None or any(word in (*_REHEARSALS, "--version", "--help") for word in command.words):
         return []
     diff = diffs.typed(command)
     names = [name.removesuffix("...") or "." for name in names]  # Go's way to say "and below"
-    return [Change(file, ChangeKind.FORMAT, diff) for file in files_named(command, names)]
+    return [Change(file, ChangeKind.FORMAT, diff) for file in command.files(names)]
 
 
 def _operands(command: Command) -> list[str] | None:
@@ -56,10 +56,13 @@ def _operands(command: Command) -> list[str] | None:
         if (not mode.verb or given.operands[:1] == [mode.verb]) and (
             not mode.needs or given.has(*mode.needs)
         ):
-            return [name for name in given.operands[bool(mode.verb) :] if not name.isdecimal()]
+            names = given.operands[1:] if mode.verb else given.operands
+            return [name for name in names if not name.isdecimal()]
     return None
 
 
-def _task_operands(command: Command) -> list[str] | None:
-    task = next((word for word in command.words[1:] if word != "run" and not word.startswith("-")), "")
-    return [] if _TASK.fullmatch(task) or (task == "lint" and "--fix" in command.words) else None
+def _task_operands(words: list[str]) -> list[str] | None:
+    if not words or program_of(words[0]) not in TASK_RUNNERS:
+        return None
+    task = next((word for word in words[1:] if word != "run" and not word.startswith("-")), "")
+    return [] if _TASK.fullmatch(task) or (task == "lint" and "--fix" in words) else None

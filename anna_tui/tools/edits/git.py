@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.edits import diffs, files, patches
-from anna_tui.tools.options import arguments_of, files_named
+from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command
 
 _FILE_NAME = re.compile(r"(?:\A\.|/\Z|\*|\.[A-Za-z]\w{0,9}\Z(?<!\.x))")
@@ -21,12 +21,9 @@ _STASH_WAYS = {
 
 def subcommand(command: Command) -> Command:
     """`git -C api rm x` as `rm x`, run in `api`."""
-    words, folder, start = command.words, command.folder, 1
-    while start < len(words) - 1 and words[start].startswith("-"):
-        if words[start] == "-C":
-            folder = command.path(words[start + 1])
-        start += 2 if words[start] in ("-C", "-c", "--git-dir", "--work-tree") else 1
-    return replace(command, words=words[start:], folder=folder)
+    given = arguments_of(command.words[1:], "-C -c --git-dir --work-tree", leading=True)
+    folder = command.path(given.value("-C")) if given.has("-C") else command.folder
+    return replace(command, words=given.operands, folder=folder)
 
 
 def git(command: Command) -> list[Change]:
@@ -78,7 +75,7 @@ def _stash(command: Command) -> list[Change]:
 
 
 def _changed(command: Command, names: list[str], way: ChangeKind) -> list[Change]:
-    return [Change(file, way, "$") for file in files_named(command, names)]
+    return [Change(file, way, "$") for file in command.files(names)]
 
 
 _SUBCOMMANDS: dict[str, Callable[[Command], Iterable[Change]]] = {

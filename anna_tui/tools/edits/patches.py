@@ -30,7 +30,12 @@ def codex_patch(patch: str, folder: str) -> Iterator[Change]:
 
 
 def apply_patch(command: Command) -> Iterator[Change]:
-    return codex_patch("\n".join([*command.words[1:], command.stdin or ""]), command.folder)
+    return codex_patch(patch_of(command), command.folder)
+
+
+def patch_of(command: Command) -> str:
+    """The text that `apply_patch` is given, as an argument or as its input."""
+    return "\n".join([*command.words[1:], command.stdin or ""])
 
 
 def unified_patch(command: Command) -> Iterator[Change]:

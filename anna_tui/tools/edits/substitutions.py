@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.edits import diffs
-from anna_tui.tools.options import Arguments, arguments_of, files_named
+from anna_tui.tools.options import Arguments, arguments_of
 from anna_tui.tools.shell import Command
 
 _SLASHED = r"(?:[^/\\\n]++|\\.)*+"
@@ -74,7 +74,7 @@ def _script_and_files(given: Arguments) -> tuple[str, list[str]]:
 
 def _modified(command: Command, script: str, files: list[str]) -> list[Change]:
     diff = _diff(script) or diffs.typed(command)
-    return [Change(file, ChangeKind.MODIFY, diff) for file in files_named(command, files)]
+    return [Change(file, ChangeKind.MODIFY, diff) for file in command.files(files)]
 
 
 def _diff(script: str) -> str:

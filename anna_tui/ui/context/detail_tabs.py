@@ -16,7 +16,7 @@ from anna_tui.model.entries import BlockFlag
 from anna_tui.model.findings import Line
 from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
-from anna_tui.tools.literals import without_escapes
+from anna_tui.tools.javascript import without_escapes
 from anna_tui.ui.context.rows import Row, fitted_title
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets import highlight

@@ -24,9 +24,10 @@ from anna_tui.service.data.restore import restore
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store.data.health import health_of
-from anna_tui.tools.call import invocation_of, result_of
+from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.report import report_of
 from anna_tui.tools.edits.detect import changes_of
+from anna_tui.tools.outcome import read_result
 from anna_tui.tools.shell import commands_in
 from anna_tui.transcripts.transcript import Transcript
 from anna_tui.wire import sse
@@ -141,9 +142,9 @@ def test_transcripts(project, format):
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.split()[0])
 def test_shell_commands(script):
-    changed, result = 0, result_of("1 passed in 1s", False)
+    changed, result = 0, read_result("1 passed in 1s", False)
     for text in mutations(script, 400):
-        changed += bool(changes_of(invocation_of("Bash", {"command": text}, "/shop"), result))
+        changed += bool(changes_of(read_call("Bash", {"command": text}, "/shop"), result))
         report_of(commands_in(text, "/shop"), result, "/shop")
     assert changed > 20
 
@@ -155,7 +156,9 @@ def test_output_of_runners(runner):
         command, _, output = file.read_text().partition("\n")
         commands = commands_in(command.removeprefix("$ "), "/shop")
         for text in mutations(output, 30):
-            statuses[(report := report_of(commands, result_of(text, False), "/shop")) and report.status] += 1
+            statuses[
+                (report := report_of(commands, read_result(text, False), "/shop")) and report.status
+            ] += 1
     assert statuses["passed"] and statuses["failed"]
 
 

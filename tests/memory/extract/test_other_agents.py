@@ -11,8 +11,8 @@ from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import RunStatus
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Role
-from anna_tui.tools.call import result_in
 from anna_tui.tools.edits.aider import edits_in
+from anna_tui.tools.outcome import read_stored_result
 
 RED = "FAILED tests/test_cart.py::test_total - assert 1 == 2\n1 failed, 2 passed in 0.02s\n"
 RAN = f"I ran this command:\n\npytest -q\n\nAnd got this output:\n\n{RED}\n"
@@ -69,7 +69,7 @@ class Chat:
     ],
 )
 def test_gemini_s_wrapper_is_taken_off_a_command_s_output(text, output, code):
-    result = result_in(text, {})
+    result = read_stored_result(text, {})
     assert (result.output, result.exit_code) == (output, code)
 
 

@@ -12,7 +12,6 @@ from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.queries import block_of, history_page, statistics
 from anna_tui.service.workspace import Settings
 from anna_tui.store.history import archive
-from anna_tui.tools.names import command_name
 from tests.support.clients import ClaudeCode, noise
 from tests.support.transcripts import tool_use
 from tests.support.work import TOTAL, CodexWork, Work
@@ -25,22 +24,6 @@ async def recorded(workspace, **wanted):
 
 async def metadata(workspace, columns):
     return await workspace.database.rows(f"SELECT {columns} FROM session_metadata")
-
-
-@pytest.mark.parametrize(
-    ("command", "name"),
-    [
-        ("npm ls --all | head", "npm ls"),
-        ("cd web && npm run build", "npm run build"),
-        ("CI=1 timeout 60 .venv/bin/python -m pytest -q", "pytest"),
-        ("git -C app --no-pager diff HEAD", "git diff"),
-        ("uv run mypy src", "mypy"),
-        ("echo hunter", "echo"),
-        ("$EDITOR x", None),
-    ],
-)
-def test_like_commands_share_a_name(command, name):
-    assert command_name(command) == name
 
 
 @pytest.mark.parametrize("agent", [Work, CodexWork])

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from anna_tui.model.checks import RunStatus
-from anna_tui.tools.call import ToolResult
 from anna_tui.tools.checks.registry import RUNNERS
 from anna_tui.tools.checks.report import report_of, runs_tests
 from anna_tui.tools.checks.scope import shows_passing
+from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import commands_in
 
 ROOT = "/srv/shop"

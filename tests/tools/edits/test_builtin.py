@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anna_tui.model.changes import Change, ChangeKind
-from anna_tui.tools.call import invocation_of, result_of
+from anna_tui.tools.call import read_call
 from anna_tui.tools.edits.detect import changes_of, intended_changes
 from anna_tui.tools.edits.diffs import replaced
+from anna_tui.tools.outcome import read_result
 
 EDIT = {"file_path": "/shop/a.py", "old_string": "x = 1", "new_string": "x = 2"}
 EDITED = Change("/shop/a.py", ChangeKind.MODIFY, "-x = 1\n+x = 2")
@@ -18,7 +19,7 @@ MISMATCH = "apply_patch verification failed: Failed to find expected lines in /s
 
 
 def changes(tool, arguments, output="", failed=False):
-    return changes_of(invocation_of(tool, arguments, "/shop"), result_of(output, failed))
+    return changes_of(read_call(tool, arguments, "/shop"), read_result(output, failed))
 
 
 def script(*patches):
@@ -40,7 +41,7 @@ def script(*patches):
     ],
 )
 def test_every_agent_makes_the_same_edit(tool, arguments):
-    assert changes(tool, arguments) == intended_changes(invocation_of(tool, arguments, "/shop")) == [EDITED]
+    assert changes(tool, arguments) == intended_changes(read_call(tool, arguments, "/shop")) == [EDITED]
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anna_tui.tools.call import ToolResult, invocation_of
+from anna_tui.tools.call import read_call
 from anna_tui.tools.edits.detect import changes_of, commits, intended_changes
+from anna_tui.tools.outcome import ToolResult
 
 
 def bash(script):
-    return invocation_of("Bash", {"command": script}, "/shop")
+    return read_call("Bash", {"command": script}, "/shop")
 
 
 def brief(changes):
@@ -173,7 +174,7 @@ def test_any_script_gives_well_formed_changes(script, output, failed):
 
 @given(st.sampled_from(["Edit", "Write", "NotebookEdit", "apply_patch"]), FIELDS | st.text(), st.text())
 def test_any_arguments_are_taken(tool, arguments, output):
-    changes_of(invocation_of(tool, arguments, ""), ToolResult(output))
+    changes_of(read_call(tool, arguments, ""), ToolResult(output))
 
 
 @pytest.mark.parametrize(

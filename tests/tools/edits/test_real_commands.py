@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 
-from anna_tui.tools.call import ToolResult, invocation_of
+from anna_tui.tools.call import read_call
 from anna_tui.tools.edits.detect import changes_of
+from anna_tui.tools.outcome import ToolResult
 
 FILES = {"a.py": "one\ntwo\nthree\n", "lib/b.py": "four\nfive\n"}
 DIFF = "--- a/a.py\n+++ b/a.py\n@@ -1,3 +1,3 @@\n one\n-two\n+2\n three\n"
@@ -92,7 +93,7 @@ def test_agrees_with_the_disk(name, project):
     before = lines_on_disk(project)
     run = subprocess.run(["bash", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     after = lines_on_disk(project)
-    invocation = invocation_of("Bash", {"command": script}, str(project))
+    invocation = read_call("Bash", {"command": script}, str(project))
     found = changes_of(invocation, ToolResult(run.stdout, run.returncode))
 
     changes = {change.file: change for change in found if change.file.startswith(f"{project}/")}
