@@ -38,7 +38,7 @@ def duration(seconds: float) -> str:
 
 
 def moment(at: float) -> str:
-    """In the user's time zone."""
+    """The date and time, in the user's time zone."""
     return datetime.fromtimestamp(at).strftime("%Y-%m-%d %H:%M")
 
 
@@ -47,12 +47,16 @@ def day(at: float) -> str:
 
 
 def timestamp(at: float) -> str:
-    """For JSON."""
+    """The time in ISO 8601 and UTC, for JSON."""
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (" and more" if len(names) > most else "")
 
 
 def dollars(amount: float | None) -> str:

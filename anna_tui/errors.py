@@ -11,7 +11,7 @@ _FRAMES_IN_A_LINE, _FRAMES_IN_FULL, _MOST_ERRORS = 4, 30, 8
 
 
 class AnnaError(Exception):
-    """Its message names the cause and, where there is one, the remedy."""
+    """A failure that the user is told about. Its message names the cause and any remedy."""
 
 
 class StoreError(AnnaError):
@@ -23,7 +23,7 @@ class NewerStore(StoreError):
 
 
 def cause_of(error: BaseException) -> str:
-    """One line that is safe to show and to store."""
+    """An error's cause, in one line that is safe to show and to store."""
     if isinstance(error, AnnaError):
         return str(error)
     if is_about_a_file(error) and isinstance(error, OSError):
@@ -32,7 +32,7 @@ def cause_of(error: BaseException) -> str:
 
 
 def is_about_a_file(error: BaseException) -> bool:
-    """Whether it is the state of the disk, and no bug."""
+    """Whether an error comes from the state of the disk, and is no bug."""
     faults = ("ENOSPC", "EDQUOT", "EFBIG", "EROFS", "EACCES", "EPERM", "EIO", "ENOENT", "EMFILE", "ELOOP")
     return isinstance(error, OSError) and errno.errorcode.get(error.errno or 0) in faults
 
@@ -59,6 +59,6 @@ def full_report(error: BaseException | None) -> str:
 
 
 def _names_in(error: BaseException) -> str:
-    """These name a part of the program, and never data."""
+    """The attribute, variable or module that an error names. That is a part of the program, never data."""
     is_named = isinstance(error, AttributeError | NameError | ImportError)
     return f": {name}" if is_named and (name := getattr(error, "name", None)) else ""

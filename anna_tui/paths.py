@@ -26,7 +26,7 @@ class UserFolder(NamedTuple):
 
 
 def use_system_store() -> None:
-    """For this process and those that it starts. Like any other store, it belongs to one account."""
+    """Makes this process, and those that it starts, use the system's store. One account owns it."""
     with suppress(OSError):
         SYSTEM_HOME.mkdir(mode=0o700, exist_ok=True)
     if not SYSTEM_HOME.is_dir() or not os.access(SYSTEM_HOME, os.R_OK | os.W_OK | os.X_OK):
@@ -38,11 +38,11 @@ def use_system_store() -> None:
 
 
 def store_file() -> Path:
-    return (_anna_home() or platformdirs.user_data_path("anna")) / "context.db"
+    return (from_environment("ANNA_HOME") or platformdirs.user_data_path("anna")) / "context.db"
 
 
 def config_file() -> Path:
-    return (_anna_home() or platformdirs.user_config_path("anna")) / "config.toml"
+    return (from_environment("ANNA_HOME") or platformdirs.user_config_path("anna")) / "config.toml"
 
 
 def user_themes() -> Path:
@@ -51,10 +51,6 @@ def user_themes() -> Path:
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("anna")
-
-
-def _anna_home() -> Path | None:
-    return from_environment("ANNA_HOME")
 
 
 def from_environment(name: str) -> Path | None:

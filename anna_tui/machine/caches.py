@@ -10,7 +10,7 @@ _SEAL_BYTES = 16
 
 
 def read(file: Path, edition: str) -> bytes | None:
-    """None unless it is whole, and was made from the same edition of its source."""
+    """The cached data, or None unless it is whole and was made from the same edition of its source."""
     try:
         sealed = file.read_bytes()
     except OSError:

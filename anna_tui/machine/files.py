@@ -1,4 +1,4 @@
-"""Files that the user asks for."""
+"""Files that the user names for anna to write."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,7 @@ def typed_path(name: str) -> Path:
 
 
 def write_new_file(path: Path, text: str) -> None:
-    """Readable by the user alone, and never over another."""
+    """Writes a file that only the user can read. It never replaces another."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except OSError as error:

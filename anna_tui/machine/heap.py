@@ -4,6 +4,6 @@ import ctypes
 
 
 def return_free_memory() -> None:
-    """glibc keeps what was freed between live blocks. Other C libraries have no such call, and less need."""
+    """Has glibc return freed memory to the system. Other C libraries have no such call, and less need."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

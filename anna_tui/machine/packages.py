@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-_PATIENCE = 20.0
+_TIMEOUT = 20.0
 _FRESH_SECONDS = 3_600
 
 
@@ -36,12 +36,12 @@ _OUTDATED = (
 
 
 def count_installed() -> int | None:
-    """None if no known package manager can tell."""
+    """The number of installed packages. None if no known package manager can tell."""
     return _count(_INSTALLED, time.time() // _FRESH_SECONDS)
 
 
 def count_outdated() -> int | None:
-    """Against the lists that the package manager last fetched."""
+    """The number of packages with an upgrade, by the lists that the package manager last fetched."""
     return _count(_OUTDATED, time.time() // _FRESH_SECONDS)
 
 
@@ -54,7 +54,7 @@ def _count(listings: tuple[_Listing, ...], _hour: float) -> int | None:
         stdin=subprocess.DEVNULL,
         capture_output=True,
         env=os.environ | {"LC_ALL": "C"},
-        timeout=_PATIENCE,
+        timeout=_TIMEOUT,
     )
     if done.returncode not in listing.exit_codes:
         raise subprocess.CalledProcessError(done.returncode, listing.command)

@@ -24,12 +24,12 @@ _SUPPLEMENT = {
 
 
 def window_of(model: str) -> int:
-    """Without a model, it only loads the list."""
+    """A model's context window, in tokens. Without a model, it serves to load the list."""
     return (_listed_window(model) if model else _look_up_window(model)) or presumed_window(model)
 
 
 def rates_of(model: str, prompt_tokens: int) -> Rates | None:
-    """Some models cost more per token once a prompt passes a size."""
+    """A model's prices for a prompt of that size, since some charge more per token for a long one."""
     if not (listed := _listed(model)):
         return _SUPPLEMENT.get(model)
     prices = listed.get_prices(datetime.now(UTC))
@@ -48,7 +48,7 @@ def rates_of(model: str, prompt_tokens: int) -> Rates | None:
 
 @cache
 def _listed_window(model: str) -> int | None:
-    """Remembered on disk, since an import needs nothing else of the list."""
+    """A model's window by the list. It is cached on disk, since an import needs nothing else of the list."""
     file, spec = paths.cache_folder() / "windows", find_spec("genai_prices")
     edition = str(Path(spec.origin).stat().st_ctime_ns) if spec and spec.origin else ""
     windows: dict[str, int | None] = json.loads(caches.read(file, edition) or b"{}")
@@ -64,7 +64,7 @@ def _look_up_window(model: str) -> int | None:
 
 @cache
 def _listed(model: str) -> "ModelInfo | None":
-    """The first call takes a quarter of a second."""
+    """A model's entry in the list. The first call takes a quarter of a second."""
     from genai_prices.data_snapshot import get_snapshot
 
     try:

@@ -31,7 +31,7 @@ _HYPERVISORS = {
 
 
 def measure(folder: Path, names: Iterable[str]) -> Readings:
-    """`folder` is on the disk that matters."""
+    """Runs the named probes. The disk that is measured is the one with `folder`."""
     found: dict[str, Any] = {}
     failed = []
     for name in names:
@@ -94,7 +94,7 @@ def _container() -> str | None:
 
 
 def _hypervisor() -> str | None:
-    """None where the system does not tell."""
+    """The hypervisor's name, or `none`. None where the system does not tell."""
     maker = " ".join(_text(Path("/sys/class/dmi/id", name)) for name in ("sys_vendor", "product_name"))
     if known := next((name for mark, name in _HYPERVISORS.items() if mark in maker.lower()), None):
         return known
@@ -127,7 +127,7 @@ def _outdated(_: Path) -> dict[str, Any]:
 
 
 def _text(path: Path) -> str:
-    """Empty on a system that has no such file."""
+    """A file's text, which is empty on a system that has no such file."""
     return path.read_text(errors="replace").strip() if path.exists() else ""
 
 

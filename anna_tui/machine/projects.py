@@ -13,14 +13,14 @@ _WORKTREE_HOLDERS = ("worktrees", ".worktrees")
 
 class Site(Struct, frozen=True):
     folder: str
-    """Without symbolic links."""
+    """The folder, without symbolic links."""
     root: str
     """The top of its working tree, or else itself, as an agent in that folder spells it."""
     is_gone: bool
-    """Or it is a worktree that has lost its repository. Either way, the disk no longer tells all."""
+    """The folder no longer exists, or is a worktree that has lost its repository."""
     repository: Repository | None = None
     top: str | None = None
-    """Of the working tree in which that repository was found."""
+    """The top of the working tree in which that repository was found."""
     lost_folders: tuple[str, ...] = ()
     """If it is gone: itself and its parents below `top`, in both spellings. The deepest come first."""
 
@@ -62,21 +62,21 @@ def _lost_site(spelled: Path, nearest: Path, real: Path) -> Site:
 
 
 def project_of(folder: str) -> str:
-    """The folder of the git repository around it, whichever worktree it is in. Otherwise itself."""
+    """The folder of the git repository around a folder, from any of its worktrees. Else the folder itself."""
     worktree = worktree_of(folder)
     repository = repository_at(Path(worktree))
     return repository.folder if repository else worktree
 
 
 def worktree_as_spelled(folder: str) -> str:
-    """As the paths of an agent in that folder begin, if it got there through a symbolic link."""
+    """The top of a folder's working tree as an agent there spells it, perhaps through a symbolic link."""
     worktree = worktree_of(folder)
     spellings = (str(each) for each in (Path(folder), *Path(folder).parents))
     return next((each for each in spellings if os.path.realpath(each) == worktree), worktree)
 
 
 def worktree_of(folder: str) -> str:
-    """The top of the git working tree around it. Otherwise the folder itself."""
+    """The top of the git working tree around a folder. Otherwise the folder itself."""
     if not os.path.isdir(folder):  # noqa: PTH112
         return folder
     start = Path(folder).resolve()
@@ -84,5 +84,9 @@ def worktree_of(folder: str) -> str:
 
 
 def _is_top(folder: Path) -> bool:
-    """Codex's sandbox puts an empty `.git` in each writable folder, /tmp too, while a command runs."""
+    """Whether a folder is the top of a working tree.
+
+    An empty `.git` does not count: Codex's sandbox puts one in each writable folder, /tmp too, while a
+    command runs.
+    """
     return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))

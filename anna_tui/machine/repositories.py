@@ -18,7 +18,7 @@ _NOT_UTF8 = re.compile("[\ud800-\udfff]")
 
 
 def repository_at(top: Path) -> Repository | None:
-    """Of which this folder is a working tree, or the bare repository itself."""
+    """The repository that has a working tree in this folder, or that is bare and is this folder."""
     if not (git := _git_folder(top)):
         return None
     times = {}
@@ -43,7 +43,10 @@ def repository_at(top: Path) -> Repository | None:
 
 
 def linked_worktrees(top: Path) -> Iterator[str]:
-    """Also those that were deleted and not yet pruned. A copy lists the original's, which are left out."""
+    """The folders of a repository's linked worktrees, also of those deleted and not yet pruned.
+
+    A copy of a repository lists the original's, which are left out.
+    """
     if git := _git_folder(top):
         for entry in _entries(git / "worktrees"):
             if pointer := _text(entry / "gitdir").strip():
@@ -52,7 +55,7 @@ def linked_worktrees(top: Path) -> Iterator[str]:
                     yield name_of(worktree)
 
 
-def whereabouts(known: Repository) -> Repository | None:
+def find_repository(known: Repository) -> Repository | None:
     """The repository as it is now, if it has stayed where it was or has only been renamed."""
     folder = Path(known.folder)
     in_place = repository_at(folder)
@@ -65,7 +68,7 @@ def whereabouts(known: Repository) -> Repository | None:
 
 
 def name_of(folder: Path) -> str:
-    """If it is not UTF-8, as agents report it, which is also how the store can hold it."""
+    """A folder's name as agents report it and the store holds it: with U+FFFD for what is not UTF-8."""
     return _NOT_UTF8.sub("\ufffd", str(folder))
 
 
@@ -79,7 +82,7 @@ def _origin(config: str) -> str:
 
 
 def _git_folder(top: Path) -> Path | None:
-    """The one that all of a repository's worktrees share."""
+    """The git folder that all of a repository's worktrees share."""
     git = top / ".git"
     if pointer := _text(git):
         git = top / pointer.removeprefix("gitdir:").strip()
@@ -91,7 +94,7 @@ def _git_folder(top: Path) -> Path | None:
 
 
 def _main_worktree(top: Path, git: Path) -> Path:
-    """A submodule's git folder is elsewhere, and a bare repository has only its own."""
+    """The folder of the main working tree. A submodule's git folder is elsewhere; a bare one is its own."""
     if git.name == ".git":
         return git.parent
     pointer = _text(top / ".git").removeprefix("gitdir:").strip()
@@ -99,7 +102,7 @@ def _main_worktree(top: Path, git: Path) -> Path:
 
 
 def _text(file: Path) -> str:
-    """The start of it, or nothing if it cannot be read."""
+    """The start of a file, or nothing if it cannot be read."""
     with suppress(OSError, ValueError):
         if file.is_file():
             with file.open("rb") as opened:
@@ -114,5 +117,5 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _hash(text: str) -> str:
-    """A log names its author, and an address may hold a password."""
+    """A hash to store in a text's place, since a log names its author and an address may hold a password."""
     return xxhash.xxh3_64_hexdigest(os.fsencode(text))

@@ -14,7 +14,7 @@ _in_use: set[str] = set()
 
 @contextmanager
 def scratch_folder(prefix: str) -> Iterator[Path]:
-    """For the main thread."""
+    """A private folder that is removed afterwards, also on SIGHUP or SIGTERM. For the main thread only."""
     fatal = [each for each in (signal.SIGHUP, signal.SIGTERM) if signal.getsignal(each) is signal.SIG_DFL]
     with tempfile.TemporaryDirectory(prefix=prefix) as folder:
         _in_use.add(folder)
@@ -29,7 +29,7 @@ def scratch_folder(prefix: str) -> Iterator[Path]:
 
 
 def exit_as_if_by(signal_number: int) -> NoReturn:
-    """At once, as the signal would have it, but for the folders."""
+    """Removes the scratch folders, and ends the process at once as the signal would."""
     for folder in _in_use:
         shutil.rmtree(folder, ignore_errors=True)  # there is nobody left to tell
     os._exit(128 + signal_number)

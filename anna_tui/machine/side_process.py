@@ -15,7 +15,10 @@ _PIPE_BYTES = 2**20  # the most that Linux allows by default; other systems igno
 
 
 class SideProcess:
-    """Nothing here raises if it has died or was never started. Its work is then left to the caller."""
+    """The parent's end of the pipes.
+
+    Nothing raises if the process has died or was never started: its work is then left to the caller.
+    """
 
     def __init__(self, process: Popen[bytes] | None = None) -> None:
         self._requests, self._answers = (process.stdin, process.stdout) if process else (None, None)
@@ -53,25 +56,25 @@ def side_process(module: str, is_wanted: bool) -> Iterator[SideProcess]:
 
 
 def run(module: str) -> None:
-    """In the side process, which ends without taking its objects apart one by one."""
+    """Runs the module's `main` in the side process. It exits without taking its objects apart one by one."""
     collect_seldom()
     import_module(module).main()
     os._exit(0)
 
 
 def requests() -> Iterator[Any]:
-    """In the side process. They end when the first one does."""
+    """The parent's messages, in the side process. They end when the parent does."""
     return _messages_in(sys.stdin.buffer)
 
 
 def answer(pickled: bytes) -> None:
-    """In the side process. If the first one has gone, the broken pipe ends this one too."""
+    """Sends an answer from the side process. If the parent has gone, the broken pipe ends this one too."""
     sys.stdout.buffer.write(pickled)
     sys.stdout.buffer.flush()
 
 
 def collect_seldom() -> None:
-    """For a process with one job, which makes millions of objects and hardly a cycle."""
+    """Makes garbage collection rare, for a process that makes millions of objects and hardly a cycle."""
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # or Python would search them all once more as it ends
 

@@ -16,7 +16,7 @@ def redact(text: str, exposure: Exposure | None = None) -> str:
 
 
 def encodable(text: str) -> str:
-    """The text without lone surrogates, which neither SQLite nor a tokenizer accepts."""
+    """The text without lone surrogates, which SQLite does not accept."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from anna_tui.model.blocks import Exposure
 from anna_tui.redact.exposure import exposure_of_line
-from anna_tui.redact.names import CLUES, NameKind, claim_of
+from anna_tui.redact.names import KEYWORDS, NameKind, kind_of_name
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
 
@@ -28,7 +28,9 @@ _LINK = rf"""(?P<link>
     | (?P<tag>>|{_QUOTE}>|</key>{_INDENT}<string>)
     | (?P<space>(?:[ ]is:?|[ ]string[ ]=|[ \t]{{1,40}}+\|)?[ \t])
     )[ \t]{{0,40}}+"""
-_AFTER_CLUE = {clue: re.compile(rf"{clue}[\w.-]{{0,40}}+{_LINK}", re.VERBOSE) for clue in CLUES}
+_AFTER_KEYWORD = {
+    keyword: re.compile(rf"{keyword}[\w.-]{{0,40}}+{_LINK}", re.VERBOSE) for keyword in KEYWORDS
+}
 _AFTER_ANY_NAME = re.compile(rf"\w\b(?![.-]){_LINK}", re.VERBOSE)
 
 _QUOTED = re.compile(
@@ -53,11 +55,11 @@ _MARGIN = re.compile(
 
 
 def assigned_secrets(plain: str, lower: str, exposure: Exposure | None) -> Iterator[Secret]:
-    """`lower` is `plain` in lower case, in which the names are found."""
+    """The values of secrets' names. `lower` is `plain` in lower case, in which the names are found."""
     if _holds_credentials(exposure):
         patterns = [_AFTER_ANY_NAME]
     else:
-        patterns = [pattern for clue, pattern in _AFTER_CLUE.items() if clue in lower]
+        patterns = [pattern for keyword, pattern in _AFTER_KEYWORD.items() if keyword in lower]
     for pattern in patterns:
         position = 0
         while link := pattern.search(lower, position):
@@ -75,8 +77,8 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
     lead = plain[max(0, link.start("link") - _LOOKBACK) : link.start("link")].rpartition("\n")[2]
     before = lead.rstrip(_NAME_CHARACTERS)
     name = lead[len(before) :]
-    claim = claim_of(name) or (NameKind.PERHAPS if _holds_credentials(exposure) and link["sign"] else None)
-    if claim in (None, NameKind.PUBLIC) or before.endswith("://"):  # a URL has a form of its own
+    kind = kind_of_name(name) or (NameKind.PERHAPS if _holds_credentials(exposure) and link["sign"] else None)
+    if kind in (None, NameKind.PUBLIC) or before.endswith("://"):  # a URL has a form of its own
         return None
     starts_line, quoted = bool(_MARGIN.fullmatch(before)), _QUOTED.match(plain, link.end())
     if starts_line and not exposure:
@@ -89,11 +91,11 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
     if exposure and starts_line and link["sign"] and not quoted:  # such a file needs no quotes for spaces
         end = _end_of(_MORE_WORDS, plain, end, end + _JUDGED)
     is_variable = syntax is Syntax.CREDENTIALS and name.isupper() and link["link"] == "="
-    if not is_secret(name, claim, plain[start:end], syntax, may_be_code=not (quoted or is_variable)):
+    if not is_secret(name, kind, plain[start:end], syntax, may_be_code=not (quoted or is_variable)):
         return None
     if not quoted and end == start + _JUDGED:
         end = _end_of(_WORD, plain, end, len(plain))
-    return Secret(start, end, "password" if claim is NameKind.PASSWORD else "secret")
+    return Secret(start, end, "password" if kind is NameKind.PASSWORD else "secret")
 
 
 def _end_of(pattern: re.Pattern[str], plain: str, start: int, limit: int) -> int:
@@ -102,7 +104,10 @@ def _end_of(pattern: re.Pattern[str], plain: str, start: int, limit: int) -> int
 
 
 def _default_in(plain: str, start: int, end: int) -> tuple[int, int]:
-    """As a shell and Spring write it. Empty if the colon brings an error's text or a substring."""
+    """The span of a variable's default, as a shell and Spring write it.
+
+    It is empty if the colon brings an error's text or a substring.
+    """
     found = _DEFAULT.match(plain, start, end)
     return found.span(1) if found else (start, start)
 
@@ -125,9 +130,9 @@ def _end_of_bare(link: re.Match[str], plain: str, name: str, before: str) -> int
 def _syntax(
     link: re.Match[str], name: str, before: str, starts_line: bool, is_quoted: bool, exposure: Exposure | None
 ) -> Syntax | None:
-    """None if what follows the name is no value of it."""
+    """How the value after a name is written. None if what follows the name is no value of it."""
     if link["space"] and starts_line and _LAST_IN_LINE.match(link.string, link.end()):
-        if is_quoted and claim_of(name) is NameKind.PASSWORD:  # as in Gradle
+        if is_quoted and kind_of_name(name) is NameKind.PASSWORD:  # as in Gradle
             return Syntax.STRING
         if _holds_credentials(exposure) and link[0].endswith("  "):  # a table of names and values
             return Syntax.CREDENTIALS

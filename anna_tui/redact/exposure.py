@@ -40,7 +40,7 @@ def exposure_of_file(path: str) -> Exposure | None:
 
 
 def exposure_of_line(text: str, start: int) -> Exposure | None:
-    """Of the file that a search names in front of the line, or that a diff names above it."""
+    """The exposure of the file that a search names in front of a line, or that a diff names above it."""
     if (found := _MATCH_IN_FILE.match(text, start)) and "." in found[1]:
         return exposure_of_file(found[1])
     header = text.rfind("+++ b/", max(0, start - _LONGEST_DIFF), start)

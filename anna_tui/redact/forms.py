@@ -62,7 +62,7 @@ _AWS_SECRET = r"""[^\n]{0,40}?[\s,:"']([a-z0-9/+]{40})(?![\w/+=])"""
 _STORED_KEY_ID = MASK * len("[REDACTED AWS key id]")  # in an older record
 _SCHEME = r"""[ \\"']{0,5}(?:[a-z-]{3,12} )?"""
 
-# Under a clue that each of their matches has, since one search for it then spares several.
+# Under a keyword that each of their matches has, since one search for it then spares several.
 _FORMS = {
     "://": (
         _form("password", _URL_PASSWORD),
@@ -138,8 +138,8 @@ _COOKIE = re.compile(r"=([^\s;]++)")
 
 
 def secrets_by_form(plain: str, lower: str) -> Iterator[Secret]:
-    """`lower` is `plain` in lower case."""
-    for form in [form for clue, forms in _FORMS.items() if clue in lower for form in forms]:
+    """The secrets that a known form shows. `lower` is `plain` in lower case."""
+    for form in [form for keyword, forms in _FORMS.items() if keyword in lower for form in forms]:
         for found in form.pattern.finditer(lower):
             start, end = found.span(found.lastindex or 0)
             if form.accepts(plain[start:end]):
@@ -149,7 +149,7 @@ def secrets_by_form(plain: str, lower: str) -> Iterator[Secret]:
 
 
 def cookies_in(plain: str, start: int, end: int) -> Iterator[Secret]:
-    """A theme or a language stays."""
+    """The cookies in a span whose values look generated, unlike a theme or a language."""
     for cookie in _COOKIE.finditer(plain, start, end):
         if _is_generated(cookie[1]):
             yield Secret(*cookie.span(1), "cookie")

@@ -17,8 +17,21 @@ class NameKind(Enum):
     """Not even that is."""
 
 
-CLUES = ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "pepper", "psk", "_pat", "mnemonic")
-"""One of these is in every name that makes a claim outside a file of credentials."""
+KEYWORDS = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "salt",
+    "pepper",
+    "psk",
+    "_pat",
+    "mnemonic",
+)
+"""One of these is in every name that announces a secret, outside a file of credentials."""
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
@@ -52,26 +65,26 @@ _HARMLESS = frozenset(
 
 
 @lru_cache(maxsize=4096)
-def claim_of(name: str) -> NameKind | None:
-    """None if the name says nothing either way."""
+def kind_of_name(name: str) -> NameKind | None:
+    """What kind of value a name announces. None if it says nothing either way."""
     words = [word.lower() for word in _WORD.findall(name)]
     for index in reversed(range(len(words))):
         word, before, after = words[index], "".join(words[index - 1 : index]), words[index + 1 :]
-        if not (claim := _claim_of_word(word, before)):
+        if not (kind := _kind_of_word(word, before)):
             continue
         if _ABOUT.intersection(after) or name == "OLDPWD":
             return NameKind.PUBLIC
         if before in ("existing", "pull"):  # Kubernetes refers to its secrets by name
             return NameKind.PUBLIC
-        if before in _HARMLESS and claim in (NameKind.TOKEN, NameKind.PERHAPS):
-            return NameKind.PERHAPS if name.isupper() and claim is NameKind.TOKEN else NameKind.PUBLIC
+        if before in _HARMLESS and kind in (NameKind.TOKEN, NameKind.PERHAPS):
+            return NameKind.PERHAPS if name.isupper() and kind is NameKind.TOKEN else NameKind.PUBLIC
         if word == "pass" and before and not (name.isupper() or _HAS_PASSWORD.fullmatch(before)):
             return NameKind.TOKEN  # compilers and renderers make passes too
-        return claim if after in ([], ["base"], ["data"], ["value"]) else NameKind.PERHAPS
+        return kind if after in ([], ["base"], ["data"], ["value"]) else NameKind.PERHAPS
     return NameKind.PUBLIC if _ABOUT.intersection(words[-1:]) else None
 
 
-def _claim_of_word(word: str, before: str) -> NameKind | None:
+def _kind_of_word(word: str, before: str) -> NameKind | None:
     if _PASSWORD.fullmatch(word):
         return NameKind.PASSWORD
     if _SECRET.fullmatch(word) or _SECRET.fullmatch(before + word):

@@ -38,7 +38,7 @@ def _plain(text: str) -> str:
 
 
 def _merged(found: list[Secret]) -> list[Secret]:
-    """Of those that start together, the first that was found names the whole."""
+    """Joins the secrets that overlap. Of those that start together, the first found names the whole."""
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda each: each.start):
         if merged and secret.start < (last := merged[-1]).end:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from anna_tui.redact.names import NameKind, claim_of
+from anna_tui.redact.names import NameKind, kind_of_name
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
 
@@ -21,7 +21,7 @@ _LONGEST_HEADER = 400  # characters
 
 
 def secrets_in_tables(plain: str, lower: str) -> Iterator[Secret]:
-    """`lower` is `plain` in lower case."""
+    """The cells under a secret's heading. `lower` is `plain` in lower case."""
     for pattern in [pattern for word, pattern in _ENDS_OF_HEADINGS.items() if word in lower]:
         position = 0
         while heading := pattern.search(lower, position):
@@ -50,11 +50,11 @@ def _secrets_in_row(header: re.Match[str], row: re.Match[str]) -> Iterator[Secre
     separator, start = header["separator"], row.start("cells")
     for heading, cell in zip(header["cells"].split(separator), row["cells"].split(separator), strict=True):
         name, value = heading.strip(), cell.strip(' \r"')
-        claim = claim_of(name)
+        kind = kind_of_name(name)
         # Judged as code is, since a table in a manual lists the names of variables.
-        if claim in (NameKind.PASSWORD, NameKind.SECRET, NameKind.TOKEN) and is_secret(
-            name, claim, value, Syntax.CODE, may_be_code=True
+        if kind in (NameKind.PASSWORD, NameKind.SECRET, NameKind.TOKEN) and is_secret(
+            name, kind, value, Syntax.CODE, may_be_code=True
         ):
             at = start + cell.index(value)
-            yield Secret(at, at + len(value), "password" if claim is NameKind.PASSWORD else "secret")
+            yield Secret(at, at + len(value), "password" if kind is NameKind.PASSWORD else "secret")
         start += len(cell) + len(separator)

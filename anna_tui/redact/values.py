@@ -102,7 +102,7 @@ def is_place(value: str) -> bool:
 
 
 def _share_in_words(value: str) -> float:
-    """Of its letters and digits."""
+    """The share of a value's letters and digits that are in words."""
     value = value[:_JUDGED]
     pieces = _PIECE.findall(value)
     # Chance makes runs of capitals far more often than camel case does.

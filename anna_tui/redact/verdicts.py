@@ -46,26 +46,26 @@ _SHORTEST_TOKEN = 12
 _SHORTEST_PHRASE = 11  # longer than "passphrase"
 
 
-def is_secret(name: str, claim: NameKind, value: str, syntax: Syntax, *, may_be_code: bool) -> bool:
+def is_secret(name: str, kind: NameKind, value: str, syntax: Syntax, *, may_be_code: bool) -> bool:
     if MASK in value:  # an earlier release stopped at punctuation, and left the rest
         return value.startswith(MASK) and " " not in value and sum(map(str.isalnum, value)) >= 3
     if name.lower() == "pwd" and value.startswith(("/", "$")):  # the working folder
         return False
     if syntax is Syntax.CREDENTIALS and _is_login(name, value):
         return True
-    if len(value) < _shortest(claim, value, syntax) or is_stand_in(value) or is_place(value):
+    if len(value) < _shortest(kind, value, syntax) or is_stand_in(value) or is_place(value):
         return False
     if may_be_code and is_expression(value):
         return False
     if syntax is Syntax.CREDENTIALS:
-        return claim is not NameKind.PERHAPS or (_is_generated(value) and not _NO_KEY.search(value))
+        return kind is not NameKind.PERHAPS or (_is_generated(value) and not _NO_KEY.search(value))
     if syntax is Syntax.STRING and len(value) >= 32 and name.endswith(("KEY", "SALT")) and is_jumble(value):
         return "\\" not in value  # WordPress's have every kind of character, but so has a pattern
-    if claim is NameKind.PERHAPS or syntax is Syntax.PROSE:
+    if kind is NameKind.PERHAPS or syntax is Syntax.PROSE:
         is_vague = name.lower() in ("key", "keys", "tokens") and syntax in (Syntax.CODE, Syntax.PROSE)
-        is_doubly_unsure = claim is NameKind.PERHAPS and syntax is Syntax.PROSE
+        is_doubly_unsure = kind is NameKind.PERHAPS and syntax is Syntax.PROSE
         return not is_vague and not is_doubly_unsure and _looks_like_key(value)
-    return _is_no_code(claim, value) if syntax is Syntax.CODE else _is_no_label(name, claim, value, syntax)
+    return _is_no_code(kind, value) if syntax is Syntax.CODE else _is_no_label(name, kind, value, syntax)
 
 
 def _is_login(name: str, value: str) -> bool:
@@ -75,37 +75,37 @@ def _is_login(name: str, value: str) -> bool:
     return is_jumble(login[1]) or name.endswith(("AUTH", "CREDS", "CREDENTIALS"))
 
 
-def _is_no_label(name: str, claim: NameKind, value: str, syntax: Syntax) -> bool:
+def _is_no_label(name: str, kind: NameKind, value: str, syntax: Syntax) -> bool:
     """Whether a literal is the secret itself, and not a field's name or a message about it."""
     if _LABEL.fullmatch(value) and _speaks_of_secrets(value):
         is_literal = value.isalpha() or (syntax is Syntax.SETTING and name.isupper())
         return is_literal and _is_phrase(value) and len(value) >= _SHORTEST_PHRASE
     if " " in value:
-        if claim is NameKind.PASSWORD and value.count(" ") < 3 and any(map(looks_made_up, value.split())):
+        if kind is NameKind.PASSWORD and value.count(" ") < 3 and any(map(looks_made_up, value.split())):
             return True
         is_long = value.count(" ") >= 3 or name.lower().endswith(("phrase", "psk"))
-        return claim is not NameKind.TOKEN and is_long and _is_phrase(value) and not _SENTENCE.search(value)
+        return kind is not NameKind.TOKEN and is_long and _is_phrase(value) and not _SENTENCE.search(value)
     return (
-        claim is not NameKind.TOKEN
+        kind is not NameKind.TOKEN
         or syntax is Syntax.SETTING
         or looks_random(value)
-        or _is_chosen(claim, value)
+        or _is_chosen(kind, value)
     )
 
 
-def _shortest(claim: NameKind, value: str, syntax: Syntax) -> int:
-    if claim is NameKind.PERHAPS:
+def _shortest(kind: NameKind, value: str, syntax: Syntax) -> int:
+    if kind is NameKind.PERHAPS:
         return 16
     if syntax is Syntax.PROSE:
         return _SHORTEST_TOKEN
-    if claim is NameKind.PASSWORD or (syntax is Syntax.CREDENTIALS and not value.isdigit()):
+    if kind is NameKind.PASSWORD or (syntax is Syntax.CREDENTIALS and not value.isdigit()):
         return 4
     return 8
 
 
-def _is_chosen(claim: NameKind, value: str) -> bool:
+def _is_chosen(kind: NameKind, value: str) -> bool:
     """Whether a person thought it up."""
-    if claim is NameKind.PASSWORD:
+    if kind is NameKind.PASSWORD:
         return looks_made_up(value) or bool(_CAPITALISED_WITH_DIGIT.fullmatch(value))
     is_name_or_number = value.endswith(("Key", "Token", "Secret")) or value[0].isdigit()
     return len(value) >= _SHORTEST_TOKEN and not is_name_or_number and looks_made_up(value)
@@ -125,16 +125,16 @@ def _speaks_of_secrets(value: str) -> bool:
 
 
 def _is_phrase(value: str) -> bool:
-    """Unlike a variable's name."""
+    """Whether a value reads like words, and not like a variable's name."""
     return value.islower() and "_" not in value and "." not in value
 
 
-def _is_no_code(claim: NameKind, value: str) -> bool:
+def _is_no_code(kind: NameKind, value: str) -> bool:
     """Whether a value without quotes is a secret, and not a variable or a type."""
-    if _is_chosen(claim, value):
+    if _is_chosen(kind, value):
         return True
     if _IDENTIFIER.fullmatch(value) and (_speaks_of_secrets(value) or _TYPE.match(value)):
         return False
-    if claim is NameKind.PASSWORD and len(value) > len("value1") and _THOUGHT_UP.fullmatch(value):
+    if kind is NameKind.PASSWORD and len(value) > len("value1") and _THOUGHT_UP.fullmatch(value):
         return True
-    return looks_random(value) and (claim is NameKind.PASSWORD or not any(mark in value for mark in "\"'"))
+    return looks_random(value) and (kind is NameKind.PASSWORD or not any(mark in value for mark in "\"'"))

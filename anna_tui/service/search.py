@@ -1,4 +1,4 @@
-"""Searching every session's blocks and edits, and every decision."""
+"""Searches every session's blocks and edits, and every decision."""
 
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -11,10 +11,11 @@ from anna_tui.store import search as index
 from anna_tui.store import word_index
 from anna_tui.store.database import Database
 
-_RANKED = 200
+MOST_RANKED = 200
+"""How many of the newest matches are ranked."""
 _SHORTEST_PREFIX = 3
 _PREFIX_WEIGHT = 0.25
-_INDEXED_AT_ONCE = 2_000  # so that steering never waits long for the lock
+INDEXED_AT_ONCE = 2_000  # so that steering never waits long for the lock
 
 
 async def search(
@@ -26,7 +27,7 @@ async def search(
     types: Sequence[HitType] = tuple(HitType),
     limit: int = 20,
 ) -> list[Hit]:
-    """The best first. Any text is a query, and one that is blank finds nothing."""
+    """The hits for a query, the best first. Any text is a query, and one that is blank finds nothing."""
     query, database = parse(text), workspace.database
     if not query.phrases and not query.symbols:
         return []
@@ -54,10 +55,13 @@ async def search(
 
 
 async def update_index(database: Database) -> None:
-    """Recording keeps it up, so there is much to do only in a store that is older than the index."""
+    """Indexes the texts that the index lacks.
+
+    Recording keeps it current, so there is much to do only in a store that is older than the index.
+    """
     while await word_index.is_behind(database):
         async with database.transaction():
-            await word_index.extend(database, _INDEXED_AT_ONCE)
+            await word_index.extend(database, INDEXED_AT_ONCE)
 
 
 async def _best(
@@ -67,8 +71,11 @@ async def _best(
     newest: Callable[[str, int], Awaitable[dict[int, str]]],
     hit_for: Callable[[int], Awaitable[Hit]],
 ) -> list[Hit]:
-    """Only the newest matches are ranked, so that a common word takes no longer than a rare one."""
-    most, matcher = max(_RANKED, limit), Matcher(query)
+    """The best of the newest matches.
+
+    Only these are ranked, so that a common word is as fast as a rare one.
+    """
+    most, matcher = max(MOST_RANKED, limit), Matcher(query)
     words = index.expression(query.phrases)
     texts = await newest(words, most)
     if len(texts) >= most and len(query.phrases) > 1:

@@ -10,7 +10,7 @@ from anna_tui.store.database import Database, as_list
 async def added_by_agent(
     database: Database, session_id: str, start: int, stop: int
 ) -> dict[int, tuple[Kind, Role, str]]:
-    """By number, the reminders and attachments in the user's turns of that half-open range."""
+    """The reminders and attachments in the user's turns of that half-open range, by number."""
     rows = await database.rows(
         f"SELECT number, kind, {TEXT} FROM blocks JOIN versions ON block_id = blocks.id AND version = 1"
         " JOIN contents ON contents.id = content_id WHERE session_id = ? AND number >= ? AND number < ?"

@@ -16,7 +16,7 @@ from anna_tui.store.faults import EXAMINE
 _SELECT = """
     SELECT id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits
     FROM blocks JOIN versions ON block_id = id"""
-_SIZE, _TRAITS = msgspec.json.Decoder(Size), msgspec.json.Decoder(BlockFeatures)
+_SIZE, _FEATURES = msgspec.json.Decoder(Size), msgspec.json.Decoder(BlockFeatures)
 _KINDS, _ROLES = {kind.value: kind for kind in Kind}, {role.value: role for role in Role}
 
 
@@ -24,7 +24,7 @@ def _block(row: Row) -> Block:
     id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits = row
     return Block(
         id, session_id, number, key, _KINDS[kind], _ROLES[role], call_id, tool,
-        version, since, digest, _SIZE.decode(size), _TRAITS.decode(traits),
+        version, since, digest, _SIZE.decode(size), _FEATURES.decode(traits),
     )  # fmt: skip
 
 
@@ -33,7 +33,7 @@ def _json(record: Size | BlockFeatures) -> str:
 
 
 async def of_session(database: Database, session_id: str, as_of: float | None = None) -> dict[int, Block]:
-    """By number, each in its latest version, or in the one that it had at a time."""
+    """A session's blocks by number, each in its latest version, or in the one that it had at a time."""
     rows = await database.rows(
         f"{_SELECT} WHERE session_id = ?1 AND (?2 IS NULL OR version = 1 OR since <= ?2)"
         " ORDER BY number, version",
@@ -54,12 +54,12 @@ async def numbers_by_key(database: Database, session_id: str, keys: Iterable[str
 
 
 async def versions(database: Database, block_id: str) -> list[Block]:
-    """Oldest first. There are none if the block is unknown."""
+    """A block's versions, oldest first. There are none if the block is unknown."""
     return list(map(_block, await database.rows(f"{_SELECT} WHERE id = ? ORDER BY version", block_id)))
 
 
 async def change_times(database: Database, session_id: str) -> dict[int, list[float]]:
-    """For each block that the agent has changed, by number, when it did."""
+    """When the agent changed each block that it has changed, by the block's number."""
     sql = (
         "SELECT number, since FROM blocks JOIN versions ON block_id = id WHERE session_id = ? AND version > 1"
     )
@@ -106,7 +106,7 @@ class StoredBlock(Struct, frozen=True):
 async def texts_from(
     database: Database, session_id: str, number: int, kinds: Iterable[Kind], limit: int
 ) -> list[StoredBlock]:
-    """In order from that number on, as the agent first sent them."""
+    """A session's blocks from that number on, in order, as the agent first sent them."""
     rows = await database.rows(
         f"SELECT number, blocks.id, since, call_id, tool, kind, role, {TEXT}, shape FROM blocks"
         " JOIN versions ON block_id = blocks.id AND version = 1 JOIN contents ON contents.id = content_id"
@@ -121,7 +121,7 @@ async def texts_from(
 
 
 async def ids_containing(database: Database, session_id: str, text: str) -> set[str]:
-    """Ignores the case of ASCII letters."""
+    """The session's blocks that hold a text, whatever the case of its ASCII letters."""
     rows = await database.rows(
         "SELECT blocks.id FROM blocks JOIN versions ON block_id = blocks.id"
         f" JOIN contents ON contents.id = content_id WHERE session_id = ? AND instr(lower({TEXT}), lower(?))",
@@ -139,7 +139,7 @@ async def taken_ids(database: Database, ids: Iterable[str]) -> set[str]:
 
 
 async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> None:
-    """New blocks, and new versions of known ones."""
+    """Stores new blocks, and new versions of known ones."""
     hashes = [xxhash.xxh3_128_digest(content.text.encode()) for _, content in added]
     await database.run_many(
         f"INSERT INTO contents (hash, text) SELECT ?1, {packed('?2')}"

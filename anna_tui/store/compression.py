@@ -1,4 +1,7 @@
-"""In `contents`, a long text is a BLOB that zlib has packed. A short one is TEXT, as all were in format 1."""
+"""Compresses long texts in the table `contents`.
+
+A long text is a BLOB that zlib has packed. A short one is TEXT, as all were in format 1.
+"""
 
 import sqlite3
 import zlib
@@ -11,7 +14,7 @@ SOUND_TEXT = "iif(typeof(contents.text) = 'blob', CAST(inflate(contents.text) AS
 """SQL for a row's text, whichever way it is kept. NULL if it is damaged."""
 DAMAGED = "[anna: this text was damaged in the store]"
 TEXT = f"ifnull({SOUND_TEXT}, '{DAMAGED}')"
-"""The same for reading many rows, where one that is damaged must not cost the rest."""
+"""SQL for a row's text or else `DAMAGED`, so that one damaged row does not cost a reader the rest."""
 
 
 def packed(text: str) -> str:
@@ -21,7 +24,7 @@ def packed(text: str) -> str:
 
 
 class PackingConnection(sqlite3.Connection):
-    """Has the functions that this SQL calls. No table, index or trigger needs them."""
+    """A connection with the SQL functions `deflate` and `inflate`. No table, index or trigger needs them."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)

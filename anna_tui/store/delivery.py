@@ -1,4 +1,4 @@
-"""Sessions that anna reaches by hooks alone, and the pins that it has handed them."""
+"""Sessions that anna reaches by hooks alone, and the pins that it has sent them that way."""
 
 from collections.abc import Iterable
 
@@ -16,13 +16,16 @@ async def mark_unproxied(database: Database, session_ids: Iterable[str], holder:
 
 
 async def is_unproxied(database: Database, session_id: str, now: float) -> bool:
-    """Whether it is running under `anna run --no-proxy`, so that its transcript is all that tells of it."""
+    """Whether a session runs under `anna run --no-proxy`, so that its transcript is the only record."""
     sql = f"SELECT 1 FROM leases WHERE name = ?1 AND {leases.is_held('?2')}"
     return bool(await database.value(sql, _UNPROXIED + session_id, now))
 
 
 async def handed_pins(database: Database, session_id: str) -> dict[str, int | None]:
-    """The size of the first request with each, once that is known. A compaction voids those before it."""
+    """The pins sent by hook since the last compaction.
+
+    Each has the size of the first request that carried it, once that is known.
+    """
     rows = await database.rows(
         """SELECT key, (
             SELECT prompt_tokens FROM turns WHERE session_id = ?1 AND turns.at > handed_pins.at

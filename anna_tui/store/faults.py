@@ -39,7 +39,7 @@ def is_damage(error: Exception) -> bool:
 
 
 def remedy_outside(path: Path, error: Exception) -> str | None:
-    """None unless the fault is in the store's surroundings, and the store itself may well be sound."""
+    """What to do about a fault in the store's surroundings, such as a full disk. None for any other."""
     if is_damage(error):
         return None
     if _code_of(error) == sqlite3.SQLITE_BUSY:

@@ -1,4 +1,4 @@
-"""Which transcript files have been imported, and as they were when."""
+"""Which transcript files have been imported, with the size and time that each had then."""
 
 import os
 from pathlib import Path
@@ -21,7 +21,7 @@ async def imported(database: Database) -> dict[str, ImportedFile]:
 
 
 async def save(database: Database, path: Path, file: ImportedFile) -> None:
-    """Unless its session was left out: the path would tell of what the user wants no record of."""
+    """Notes a file as imported, unless its session was left out: even the path would be a record of it."""
     await database.run(
         "REPLACE INTO files SELECT ?1, ?2, ?3, ?4, ?5"
         " WHERE ?4 IS NULL OR EXISTS (SELECT 1 FROM sessions WHERE id = ?4)",

@@ -19,7 +19,11 @@ async def add(database: Database, kind: Subject, names: Iterable[str], until: fl
 async def covers(
     database: Database, session_ids: Iterable[str | None], projects: Iterable[str], started: float
 ) -> bool:
-    """A forgotten session stays out for good. Of a project, or of everything, only what began before."""
+    """Whether a session must stay out of the store.
+
+    A forgotten session stays out for good. Forgetting a project, or everything, covers only the sessions that
+    began before.
+    """
     return bool(
         await database.value(
             "SELECT 1 FROM forgotten"
@@ -32,7 +36,7 @@ async def covers(
 
 
 async def has_opening(database: Database, names: Iterable[str], at: float) -> bool:
-    """Whether a session that opened so, and had not ended by then, was forgotten."""
+    """Whether a forgotten session had one of these openings, and had not ended by that time."""
     return bool(
         await database.value(
             "SELECT 1 FROM forgotten"
@@ -43,7 +47,7 @@ async def has_opening(database: Database, names: Iterable[str], at: float) -> bo
 
 
 async def among(database: Database, kind: Subject, names: Iterable[str]) -> set[str]:
-    """Those of the names that have been added."""
+    """Those of the names that are listed as this kind."""
     by_hash = {_hash(name): name for name in names}
     sql = "SELECT name_hash FROM forgotten WHERE kind = ? AND name_hash IN (SELECT value FROM json_each(?))"
     return {by_hash[row[0]] for row in await database.rows(sql, kind, as_list(by_hash))}

@@ -43,7 +43,7 @@ async def at(database: Database, folders: Iterable[str]) -> list[Project]:
 
 
 async def related_to(database: Database, repository: Repository) -> list[Project]:
-    """Those with its folder, its origin or one of its marks."""
+    """The projects that have a repository's folder, its origin or one of its marks."""
     return await _projects(
         database,
         "WHERE folder = ?2 OR origin = ?3"
@@ -57,18 +57,18 @@ async def without_repository(database: Database) -> list[Project]:
 
 
 async def unexamined(database: Database) -> list[Project]:
-    """Those from a store or an export that knew projects by their folders alone."""
+    """The projects from a store or an export that knew them by their folders alone."""
     return await _projects(database, "WHERE marks IS NULL")
 
 
 async def ids_from(database: Database, folder: str) -> set[str]:
-    """Of the projects that began in a folder."""
+    """The ids of the projects that began in a folder."""
     sql = "SELECT project FROM projects WHERE project = ?1 OR project BETWEEN ?1 || '//0' AND ?1 || '//:'"
     return {row[0] for row in await database.rows(sql, folder)}
 
 
 async def former_ids(database: Database, project: str) -> list[str]:
-    """Those that it had in the stores that it was restored from."""
+    """The ids that a project had in the stores that it was restored from."""
     sql = "SELECT DISTINCT former_project FROM sessions WHERE project = ? AND former_project NOT NULL"
     return [row[0] for row in await database.rows(sql, project)]
 
@@ -90,7 +90,7 @@ async def save(database: Database, project: Project) -> None:
 
 
 async def worktrees(database: Database, project: str) -> dict[str, bool]:
-    """Each with whether it is, or was, the main one."""
+    """The folders of a project's working trees, each with whether it is, or was, the main one."""
     rows = await database.rows("SELECT folder, is_main FROM worktrees WHERE project = ?", project)
     return {folder: bool(is_main) for folder, is_main in rows}
 

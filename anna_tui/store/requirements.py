@@ -2,15 +2,14 @@
 
 import sqlite3
 from contextlib import closing
-from functools import cache
 
 OLDEST_SQLITE = (3, 35)  # RETURNING, AS MATERIALIZED, and ON CONFLICT DO UPDATE without a target
 REMEDY = "Reinstall anna on a Python that brings its own, such as conda-forge's or uv's."
-_PROBES = {"FTS5": "CREATE VIRTUAL TABLE probe USING fts5 (text)", "JSON": "SELECT json('1')"}
+EXTENSION_PROBES = {"FTS5": "CREATE VIRTUAL TABLE probe USING fts5 (text)", "JSON": "SELECT json('1')"}
 
 
 def sqlite_shortfall() -> str | None:
-    """What this SQLite lacks, in a sentence. None if it will do."""
+    """A sentence on what this SQLite lacks. None if it will do."""
     found = f"This Python uses SQLite {sqlite3.sqlite_version}"
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         return f"{found}, and anna needs {'.'.join(map(str, OLDEST_SQLITE))} or later."
@@ -19,11 +18,10 @@ def sqlite_shortfall() -> str | None:
     return None
 
 
-@cache
 def _missing_extensions() -> list[str]:
     missing = []
     with closing(sqlite3.connect(":memory:")) as connection:
-        for name, probe in _PROBES.items():
+        for name, probe in EXTENSION_PROBES.items():
             try:
                 connection.execute(probe)
             except sqlite3.OperationalError:

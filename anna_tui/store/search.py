@@ -12,8 +12,10 @@ from anna_tui.store import projects, word_index
 from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database, as_list
 
-_MOST_LISTED = 4_000
-_MOST_COMPLETIONS = 64
+MOST_LISTED = 4_000
+"""The most rows that a search lists by id, rather than finding them by a join."""
+MOST_COMPLETIONS = 64
+"""The most whole words that stand in for a prefix."""
 _HOLDERS = (
     "versions CROSS JOIN blocks ON blocks.id = block_id CROSS JOIN sessions ON sessions.id = session_id"
 )
@@ -21,13 +23,13 @@ _IS_SHOWN = "kind != 'unseen'"
 _IS_EDIT = "EXISTS (SELECT 1 FROM edits WHERE edits.block_id = blocks.id)"
 
 
-class Filter(Struct, frozen=True):
+class BlockFilter(Struct, frozen=True):
     """Which blocks a search may find."""
 
     condition: str
     parameters: tuple[object, ...]
     recent_ids: list[int]
-    """The texts of those in the latest sessions, which may be all of them."""
+    """The ids of their texts in the latest sessions, which may be all of them."""
 
 
 def expression(phrases: Sequence[str]) -> str:
@@ -35,12 +37,15 @@ def expression(phrases: Sequence[str]) -> str:
 
 
 def _quoted(text: str) -> str:
-    """For FTS5, to which nothing within double quotes is an operator."""
+    """The text as a string of FTS5, in which nothing is an operator."""
     return '"{}"'.format(text.replace('"', '""'))
 
 
 async def prefix_expression(database: Database, phrases: Sequence[str], shortest: int) -> str | None:
-    """In which each phrase may end within a word. None if none has enough of one at its end."""
+    """An FTS5 expression in which each phrase may end within a word.
+
+    None if no phrase ends in `shortest` letters or digits.
+    """
     open_ended = [phrase for phrase in phrases if phrase[-shortest:].rjust(shortest).isalnum()]
     if not open_ended:
         return None
@@ -49,15 +54,18 @@ async def prefix_expression(database: Database, phrases: Sequence[str], shortest
 
 
 async def _completed(database: Database, start: str) -> str:
-    """FTS5 gathers every match of a prefix before it gives the first. It does not for a few whole words."""
+    """An FTS5 expression for the words with that start.
+
+    A few whole words are faster than a prefix, whose every match FTS5 gathers before it gives the first.
+    """
     if start.isascii() and start.isalnum():
-        words = await word_index.words_starting(database, start.lower(), _MOST_COMPLETIONS + 1)
-        if 0 < len(words) <= _MOST_COMPLETIONS:
+        words = await word_index.words_starting(database, start.lower(), MOST_COMPLETIONS + 1)
+        if 0 < len(words) <= MOST_COMPLETIONS:
             return f"({' OR '.join(map(_quoted, words))})"
     return f"{expression([start])}*"
 
 
-async def block_filter(database: Database, scope: SearchScope, types: Sequence[HitType]) -> Filter:
+async def block_filter(database: Database, scope: SearchScope, types: Sequence[HitType]) -> BlockFilter:
     given = {"sessions.id = ?": scope.session_id, "sessions.project = ?": scope.project}
     in_scope = " AND ".join(condition for condition, value in given.items() if value) or "true"
     of_type, holders = _IS_SHOWN, "blocks ON blocks.session_id = recent.id"
@@ -73,22 +81,23 @@ async def block_filter(database: Database, scope: SearchScope, types: Sequence[H
         "SELECT json_group_array(content_id) FROM (SELECT content_id"
         f" FROM (SELECT id FROM sessions WHERE {in_scope} ORDER BY last_active DESC LIMIT -1) AS recent"
         f" CROSS JOIN {holders} CROSS JOIN versions ON versions.block_id = blocks.id"
-        f" WHERE {of_type} LIMIT {_MOST_LISTED})",
+        f" WHERE {of_type} LIMIT {MOST_LISTED})",
         *parameters,
     )
-    return Filter(f"{of_type} AND {in_scope}", parameters, json.loads(listed))
+    return BlockFilter(f"{of_type} AND {in_scope}", parameters, json.loads(listed))
 
 
 async def newest_texts(
-    database: Database, words: str, query: Query, among: Filter, limit: int
+    database: Database, words: str, query: Query, among: BlockFilter, limit: int
 ) -> dict[int, str]:
-    """By content id, those that match the expression `words`, if there is one, and have the symbols.
+    """The texts that match the expression `words`, if there is one, and have the query's symbols, by id.
 
     The latest sessions' come first. It takes a list to know them, since an import stores them in any order.
     """
     row, ids = "search_words.rowid" if words else "contents.id", among.recent_ids
     source = f"search_words CROSS JOIN contents ON contents.id = {row}" if words else "contents"
-    matches = ["search_words MATCH ?"] * bool(words) + [f"instr({TEXT}, ?)"] * len(query.symbols)
+    matches = ["search_words MATCH ?"] if words else []
+    matches += [f"instr({TEXT}, ?)" for _ in query.symbols]
 
     async def texts(condition: str, *parameters: object) -> dict[int, str]:
         rows = await database.rows(
@@ -98,17 +107,17 @@ async def newest_texts(
         )
         return {row[0]: row[1] for row in rows}
 
-    # The `+` keeps SQLite from running the whole match once for each id.
-    listed = f"{row} BETWEEN ? AND ? AND {'+' * bool(words)}{row} IN (SELECT value FROM json_each(?))"
+    unindexed = f"+{row}" if words else row  # or SQLite would run the whole match once for each id
+    listed = f"{row} BETWEEN ? AND ? AND {unindexed} IN (SELECT value FROM json_each(?))"
     recent = await texts(listed, min(ids), max(ids), as_list(ids)) if ids else {}
-    if len(recent) == limit or len(ids) < _MOST_LISTED:
+    if len(recent) == limit or len(ids) < MOST_LISTED:
         return recent
     is_held = f"EXISTS (SELECT 1 FROM {_HOLDERS} WHERE content_id = {row} AND {among.condition})"
     return recent | await texts(f"{row} > 0 AND {is_held}", *among.parameters)
 
 
-async def hit_for(database: Database, content_id: int, among: Filter) -> Hit:
-    """The last block to have been stored with that text, or the edit that the block made."""
+async def hit_for(database: Database, content_id: int, among: BlockFilter) -> Hit:
+    """The hit for a text: the last block to have been stored with it, or the edit that this block made."""
     [(block_id, session_id, number, kind, role, tool, since, project, agent)] = await database.rows(
         "SELECT block_id, session_id, number, kind, role, tool, since, project, agent"
         f" FROM {_HOLDERS} WHERE content_id = ? AND {among.condition}"
@@ -139,8 +148,8 @@ async def _first_turn(database: Database, session_id: str, number: int, since: f
         "(SELECT max(at) FROM turns WHERE session_id = ?1 AND at < ?2), 0) ORDER BY at, number LIMIT ?3"
     )
     for limit in (3, -1):  # it is nearly always among the first, unless many turns have one time
-        for turn, *runs in await database.rows(sql, session_id, since, limit):
-            if any(number in BlockRanges.parse(each) for each in runs):
+        for turn, *ranges in await database.rows(sql, session_id, since, limit):
+            if any(number in BlockRanges.parse(each) for each in ranges):
                 return int(turn)
     return None
 
@@ -148,12 +157,12 @@ async def _first_turn(database: Database, session_id: str, number: int, since: f
 async def newest_decisions(
     database: Database, words: str, query: Query, scope: SearchScope, limit: int
 ) -> dict[int, str]:
-    """By row, their texts with their details."""
+    """The text and details of the latest decisions that match, by row."""
     given = {"project = ?": scope.project, "session_id = ?": scope.session_id}
     conditions: dict[str, object] = {sql: value for sql, value in given.items() if value}
     source, order = "decision_rows", "row DESC"
     if words:
-        if conditions and len(few := await _decision_rows(database, conditions)) < _MOST_LISTED:
+        if conditions and len(few := await _decision_rows(database, conditions)) < MOST_LISTED:
             conditions = {"-search_words.rowid IN (SELECT value FROM json_each(?))": as_list(few)}
         conditions["search_words MATCH ? AND search_words.rowid < 0"] = words
         source, order = (
@@ -173,7 +182,7 @@ async def _decision_rows(database: Database, conditions: dict[str, object]) -> l
     rows: list[int] = json.loads(
         await database.value(
             "SELECT json_group_array(row) FROM (SELECT row FROM decisions CROSS JOIN decision_rows"
-            f" ON decision_id = id WHERE {' AND '.join(conditions)} LIMIT {_MOST_LISTED})",
+            f" ON decision_id = id WHERE {' AND '.join(conditions)} LIMIT {MOST_LISTED})",
             *conditions.values(),
         )
     )

@@ -38,7 +38,7 @@ async def get(database: Database, session_id: str, now: float) -> Session | None
 
 
 async def density(database: Database, session_id: str) -> float | None:
-    """In tokens per character."""
+    """The session's tokens per character."""
     found: float | None = await database.value(
         "SELECT tokens_per_character FROM sessions WHERE id = ?", session_id
     )
@@ -50,14 +50,14 @@ async def newest_first(database: Database, now: float) -> list[Session]:
 
 
 async def any_in(database: Database, project: str | None) -> bool:
-    """Without a project, in any."""
+    """Whether the project has a session or, without a project, whether the store has."""
     return bool(
         await database.value("SELECT 1 FROM sessions WHERE ?1 IS NULL OR project = ?1 LIMIT 1", project)
     )
 
 
 async def latest_id(database: Database, project: str, now: float) -> str | None:
-    """A live session before an ended one, and a sub-agent's only if there is no other."""
+    """The project's latest session: a live one before an ended one, and a sub-agent's as a last resort."""
     latest: str | None = await database.value(
         "SELECT id FROM sessions WHERE project = ?2"
         f" ORDER BY parent_id IS NULL DESC, {leases.is_live('?1')} DESC, {latest_first('?1')} LIMIT 1",
@@ -67,7 +67,7 @@ async def latest_id(database: Database, project: str, now: float) -> str | None:
 
 
 async def likeliest_id(database: Database, project: str, now: float) -> str | None:
-    """The first in the picker's order: live, then of the project, then recent."""
+    """The first session in the picker's order: live, then of the project, then recent."""
     likeliest: str | None = await database.value(
         "SELECT id FROM sessions ORDER BY parent_id IS NULL DESC,"
         f" {leases.is_live('?1')} DESC, project IS ?2 DESC, {latest_first('?1')} LIMIT 1",
@@ -82,7 +82,7 @@ async def ids_starting(database: Database, prefix: str, limit: int) -> list[str]
 
 
 async def save(database: Database, session: Session) -> None:
-    """Leaves the budget alone: that is the user's to set."""
+    """Adds or updates a session. It leaves the budget alone, which is the user's to set."""
     values = [str(session.head) if name == "head" else getattr(session, name) for name in _NAMES]
     updates = ", ".join(f"{name} = excluded.{name}" for name in _NAMES[1:])
     await database.run(

@@ -17,7 +17,7 @@ async def stored(database: Database) -> list[Preference]:
 
 
 async def save(database: Database, setting: Setting, preference: Preference) -> None:
-    """What the user has set, only the user changes."""
+    """Stores a preference. One that the user has set, only the user changes."""
     await database.run(
         "INSERT INTO user_preferences VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE"
         " SET value = ?2, type = ?3, description = ?4, set_at = ?5, set_by = ?6"
@@ -28,6 +28,6 @@ async def save(database: Database, setting: Setting, preference: Preference) -> 
 
 
 async def remove(database: Database, name: str | None) -> list[str]:
-    """All of them, without a name. Returns the names of those that were there."""
+    """Removes a preference or, without a name, all of them. Returns the names that were there."""
     sql = "DELETE FROM user_preferences WHERE ?1 IS NULL OR name = ?1 RETURNING name"
     return [row[0] for row in await database.run(sql, name)]

@@ -40,15 +40,15 @@ async def active(database: Database, session_id: str) -> WorkingState | None:
 
 
 async def set_asking(database: Database, session_id: str, is_asking: bool) -> None:
-    """For a question that no block shows. The next state that is saved ends it too."""
+    """Marks a session as waiting on a question that no block shows. The next saved state clears it too."""
     sql = "UPDATE states SET waiting = coalesce(?, json_extract(record, '$.waiting')) WHERE session_id = ?"
     await database.run(sql, Waiting.ANSWER if is_asking else None, session_id)
 
 
 async def archive_idle(database: Database, now: float, idle_seconds: float) -> list[str]:
-    """Each is dated when it fell idle. The write lock is taken only if there is something to do."""
+    """Archives the states of idle sessions, dated when each fell idle, and returns the sessions' ids."""
     if not await database.value(f"SELECT 1 FROM states WHERE {_IDLE} LIMIT 1", now, idle_seconds):
-        return []
+        return []  # without taking the write lock
     sql = (
         f"UPDATE states SET record = NULL, archived_at = last_active + ?2 WHERE {_IDLE} RETURNING session_id"
     )
@@ -56,7 +56,7 @@ async def archive_idle(database: Database, now: float, idle_seconds: float) -> l
 
 
 async def archives(database: Database, project: str, now: float, limit: int) -> list[Archive]:
-    """Newest first, without sub-agents'. A limit of -1 is none."""
+    """The digests of a project's sessions, newest first, without sub-agents'. A limit of -1 is none."""
     rows = await database.rows(
         f"SELECT id, agent, {_ROOT}, states.last_active, archived_at,"
         f" {leases.is_live('?3')}, digest"
@@ -76,7 +76,7 @@ async def metadata(database: Database, session_id: str) -> dict[str, str]:
 
 
 async def change_metadata(database: Database, session_id: str, changes: dict[str, str | None]) -> None:
-    """None removes a name."""
+    """Sets a session's metadata. A value of None removes its name."""
     await database.run_many(
         "DELETE FROM state_metadata WHERE session_id = ? AND name = ?", ((session_id, n) for n in changes)
     )

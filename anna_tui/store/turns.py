@@ -45,7 +45,7 @@ class StoredReply(Struct, frozen=True):
 
 
 async def replies(database: Database, session_id: str, first: int, last: int) -> list[StoredReply]:
-    """At least those that start within these blocks, the one that starts before them, and the latest."""
+    """The replies that may hold a block from `first` to `last`, and the session's latest reply."""
     start = "CAST(reply AS INTEGER)"  # of its first span
     before = f"SELECT coalesce(max({start}), 0) FROM turns WHERE session_id = ?1 AND {start} <= ?2"
     rows = await database.rows(
@@ -108,7 +108,7 @@ async def remove_side_calls(database: Database, session_id: str) -> None:
 
 
 async def side_calls(database: Database, session_id: str) -> list[SideCall]:
-    """Those with usage."""
+    """A session's side calls that reported usage."""
     rows = await database.rows(
         f"SELECT at, purpose, model, cache_seconds, {_USAGE} FROM side_calls"
         " WHERE session_id = ? AND prompt_tokens",
@@ -123,7 +123,10 @@ async def any_from_wire(database: Database, session_id: str) -> bool:
 
 
 async def cache_expiry(database: Database, session_id: str) -> float | None:
-    """None if the session has no turn. A side call that read most of the same prompt has renewed it."""
+    """When the provider's cache of a session's prompt expires, or None if it has no turn.
+
+    A side call that read most of the same prompt has renewed it.
+    """
     expiry: float | None = await database.value(
         """SELECT cache_seconds + max(at, coalesce((
             SELECT max(at) FROM side_calls

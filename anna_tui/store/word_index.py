@@ -23,7 +23,7 @@ async def is_behind(database: Database) -> bool:
 
 
 async def extend(database: Database, limit: int) -> None:
-    """With the oldest texts that it lacks, within the caller's transaction."""
+    """Indexes the oldest texts that the index lacks, within the caller's transaction."""
     for source, (sql, sign) in _SOURCES.items():
         if rows := await database.rows(sql, await _progress(database, source), limit):
             await database.run_many(
@@ -34,7 +34,7 @@ async def extend(database: Database, limit: int) -> None:
 
 
 async def words_starting(database: Database, start: str, limit: int) -> list[str]:
-    """Steps from each word to the next, without reading where any of them occurs."""
+    """The indexed words with that start. It steps from word to word, without reading where they occur."""
     await database.rows(  # not `run`: a temporary table needs no lock on the store
         "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab (main, search_words, instance)"
     )

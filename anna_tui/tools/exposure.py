@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from anna_tui.model.blocks import Exposure
 from anna_tui.redact.exposure import exposure_of_file
-from anna_tui.redact.names import NameKind, claim_of
+from anna_tui.redact.names import NameKind, kind_of_name
 from anna_tui.tools.call import ToolCall, first_text
 from anna_tui.tools.shell import Command, commands_behind, commands_in
 from anna_tui.tools.wrappers import Runs
@@ -59,7 +59,7 @@ def _exposure_by(command: Command) -> Exposure | None:
     words = (_SUBSTITUTION.sub("", word[:_SCANNED]) for word in command.words[1:])
     text = " ".join([command.program, *(word for word in words if not _PROSE.search(word))])[:_SCANNED]
     if _PRINTS_SECRET.match(text) or any(
-        claim_of(name) not in (None, NameKind.PUBLIC) for name in _variables_printed(command, text)
+        kind_of_name(name) not in (None, NameKind.PUBLIC) for name in _variables_printed(command, text)
     ):
         return Exposure.SECRET
     if _LISTS_CREDENTIALS.match(text):

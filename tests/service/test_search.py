@@ -62,7 +62,7 @@ async def test_edits_and_decisions_are_found_as_what_they_are(workspace, project
 
 @pytest.mark.parametrize("most_listed", [1, 1000])
 async def test_a_search_can_keep_to_a_project_or_a_session(workspace, project, monkeypatch, most_listed):
-    monkeypatch.setattr(index, "_MOST_LISTED", most_listed)
+    monkeypatch.setattr(index, "MOST_LISTED", most_listed)
     await said(workspace, project, "Feed the walrus.", "A walrus on Monday.")
     await said(workspace, project, "Feed the walrus.", name="tuesday", root="/srv/zoo", hours=24)
     assert len(await snippets(workspace, "walrus")) == 2  # one text is one hit
@@ -81,15 +81,15 @@ async def test_words_in_order_come_first_however_old_and_beginnings_of_words_las
     assert [text[:8] for text in await snippets(workspace, "cache miss")] == [
         *("The cach", "We miss ", "Miss one", "A cached")
     ]
-    monkeypatch.setattr(searching, "_RANKED", 1)
+    monkeypatch.setattr(searching, "MOST_RANKED", 1)
     assert await snippets(workspace, "cache miss", limit=1) == ["The cache miss."]
 
 
 async def test_of_many_matches_the_latest_sessions_are_ranked(workspace, project, monkeypatch):
     await said(workspace, project, "A walrus today.", name="tuesday", hours=24)
     await said(workspace, project, "A walrus once.", "A walrus twice.")
-    monkeypatch.setattr(searching, "_RANKED", 1)
-    monkeypatch.setattr(index, "_MOST_LISTED", 2)
+    monkeypatch.setattr(searching, "MOST_RANKED", 1)
+    monkeypatch.setattr(index, "MOST_LISTED", 2)
     assert await snippets(workspace, "walrus", limit=1) == ["A walrus today."]
 
 
@@ -158,7 +158,7 @@ async def test_a_store_of_the_first_format_gets_the_index(workspace, project, mo
             columns = ", ".join(row[1] for row in old.execute(f"PRAGMA main.table_info({table})"))
             old.execute(f"INSERT INTO {table} SELECT {columns} FROM new.{table}")
     old.close()
-    monkeypatch.setattr(searching, "_INDEXED_AT_ONCE", 4)
+    monkeypatch.setattr(searching, "INDEXED_AT_ONCE", 4)
     async with open_workspace(store) as migrated:
         assert len(await snippets(migrated, "walrus")) == 9
 
@@ -174,7 +174,7 @@ async def test_the_command_takes_text_that_looks_like_an_option(workspace, proje
 async def test_the_start_of_a_word_finds_each_of_its_endings(
     workspace, project, monkeypatch, most_completions
 ):
-    monkeypatch.setattr(index, "_MOST_COMPLETIONS", most_completions)
+    monkeypatch.setattr(index, "MOST_COMPLETIONS", most_completions)
     texts = ["a walrus", "a Walruses", "a walruß", "a wälrus2"]
     await said(workspace, project, *texts, "a wall", "a walt")
     assert sorted(await snippets(workspace, "a WALR")) == sorted(texts)

@@ -34,6 +34,7 @@ def test_doctor_does_not_pass_an_old_sqlite(old_sqlite):
 
 
 def test_an_extension_that_was_left_out_is_named(monkeypatch):
-    monkeypatch.setitem(requirements._PROBES, "FTS5", "CREATE VIRTUAL TABLE probe USING absent (text)")
-    monkeypatch.setattr(requirements, "_missing_extensions", requirements._missing_extensions.__wrapped__)
+    monkeypatch.setitem(
+        requirements.EXTENSION_PROBES, "FTS5", "CREATE VIRTUAL TABLE probe USING absent (text)"
+    )
     assert "built without FTS5" in requirements.sqlite_shortfall()

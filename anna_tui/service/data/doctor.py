@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 
 from anna_tui.context.models import encoding_of
-from anna_tui.display import plural
+from anna_tui.display import first_few, plural
+from anna_tui.errors import AnnaError
 from anna_tui.machine import tokenizer
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.store import requirements
@@ -16,7 +17,6 @@ from anna_tui.store.schema import MIGRATIONS
 _MEGABYTE = 2**20
 _LEAST_ROOM = 200 * _MEGABYTE
 _MOST_WASTE = 50 * _MEGABYTE
-_MOST_NAMED = 5
 
 
 def check_store(store: Path) -> list[Diagnosis]:
@@ -25,10 +25,8 @@ def check_store(store: Path) -> list[Diagnosis]:
     permissions = _check_permissions(folder, files)
     size = sum(file.stat().st_size for file in files)  # examining it removes a log that a crash left behind
     if shortfall := requirements.sqlite_shortfall():
-        health, integrity = (
-            None,
-            Diagnosis("integrity", DiagnosisStatus.PROBLEM, shortfall, requirements.REMEDY),
-        )
+        health = None
+        integrity = Diagnosis("integrity", DiagnosisStatus.PROBLEM, shortfall, requirements.REMEDY)
     else:
         health = health_of(store) if store in files else None
         integrity = _check_integrity(store, health)
@@ -38,7 +36,7 @@ def check_store(store: Path) -> list[Diagnosis]:
 def check_tokenizer() -> Diagnosis:
     try:
         tokenizer.counter(encoding := encoding_of(""))("Count these words.")
-    except (ImportError, OSError, ValueError) as error:
+    except (AnnaError, ImportError, OSError, ValueError) as error:
         return Diagnosis(
             "tokenizer", DiagnosisStatus.PROBLEM, f"It cannot be loaded: {error}", "Reinstall anna."
         )
@@ -62,8 +60,7 @@ def _check_integrity(store: Path, health: StoreHealth | None) -> Diagnosis:
         detail = f"{store} is of format {health.store_format}, and this anna reads up to {len(MIGRATIONS)}."
         return Diagnosis("integrity", DiagnosisStatus.PROBLEM, detail, "Upgrade anna.")
     if damaged := health.damaged_sessions:
-        named = ", ".join(damaged[:_MOST_NAMED]) + " and more" * (len(damaged) > _MOST_NAMED)
-        detail = f"{store} has damaged text in {plural(len(damaged), 'session')}: {named}."
+        detail = f"{store} has damaged text in {plural(len(damaged), 'session')}: {first_few(damaged)}."
         remedy = (
             "The rest is sound, and `anna export` saves it. `anna forget --session` removes such a session."
         )

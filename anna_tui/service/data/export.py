@@ -1,4 +1,4 @@
-"""Everything in the store as JSON, or one session as Markdown."""
+"""Exports everything in the store as JSON, or one session as Markdown."""
 
 import asyncio
 import os
@@ -62,7 +62,7 @@ def _refuse_the_store(workspace: Workspace, file: Path) -> None:
 
 
 async def export_everything(workspace: Workspace, to: Path | TextIO) -> dict[str, int]:
-    """Returns each table's number of rows."""
+    """Writes the export, and returns each table's number of rows."""
 
     def export() -> dict[str, int]:
         with _opened(workspace, to) as file, snapshot(workspace.database.path) as tables:
@@ -72,7 +72,7 @@ async def export_everything(workspace: Workspace, to: Path | TextIO) -> dict[str
 
 
 async def warnings_of(workspace: Workspace) -> list[str]:
-    """About an export of everything."""
+    """What to tell the user about an export of everything."""
     if not (count := await blocks.count_damaged_texts(workspace.database)):
         return []
     return [
@@ -98,7 +98,10 @@ def _opened(workspace: Workspace, to: Path | TextIO) -> Iterator[TextIO]:
 
 
 async def _sections(workspace: Workspace, session: Session) -> AsyncIterator[str]:
-    """Every block in the order of its first appearance, so also what a compaction has taken away."""
+    """The Markdown of a session.
+
+    It has every block in the order of its first appearance, so also what a compaction has taken away.
+    """
     facts = {
         "Session": session.id,
         "Agent": session.agent,
@@ -129,7 +132,10 @@ def _heading(block: Block) -> str:
 
 
 def _body(text: str, kind: Kind) -> str:
-    """Prose is Markdown already, unless it leaves a fence open that would swallow what follows."""
+    """A block's text as Markdown.
+
+    Prose is fenced only if it leaves a fence open that would swallow the rest.
+    """
     return text.strip("\n") if kind in _PROSE and len(_FENCE.findall(text)) % 2 == 0 else _fenced(text)
 
 

@@ -8,7 +8,7 @@ import xxhash
 
 from anna_tui.errors import AnnaError
 from anna_tui.json_stream import BadJson, JsonStream
-from anna_tui.store.data.rows import Misfit, Rows, Stage
+from anna_tui.store.data.rows import InvalidExport, Rows, Stage
 from anna_tui.store.schema import MIGRATIONS
 
 VERSION = 1
@@ -59,7 +59,7 @@ def read(file: TextIO, name: str, stage: Stage) -> None:
             if key != "tables":
                 head[key] = stream.value()
             elif "anna_export" not in head:
-                raise not_one if not head.keys() & _OWN_FIELDS else Misfit(_REORDERED)
+                raise not_one if not head.keys() & _OWN_FIELDS else InvalidExport(_REORDERED)
             else:
                 stage.migrate(_store_format(head, name))
                 for _ in stream.elements():
@@ -69,8 +69,8 @@ def read(file: TextIO, name: str, stage: Stage) -> None:
         _store_format(head, name)
         stream.expect_end()
         if head.get("checksum") != checksum.hash.hexdigest():
-            raise Misfit("its rows do not match its checksum")
-    except (BadJson, Misfit) as error:
+            raise InvalidExport("its rows do not match its checksum")
+    except (BadJson, InvalidExport) as error:
         raise AnnaError(
             f"{name} is damaged: {error}. Nothing was changed. Copy or export it again."
         ) from None
@@ -83,7 +83,7 @@ def _store_format(head: dict[str, object], name: str) -> int:
     if isinstance(version, int) and version > VERSION:
         raise AnnaError(f"{name} is from a newer anna (export version {version}). Upgrade anna.")
     if version != VERSION or not isinstance(store_format, int) or store_format < 1:
-        raise Misfit("it does not begin with its version and its store's format")
+        raise InvalidExport("it does not begin with its version and its store's format")
     if store_format > len(MIGRATIONS):
         raise AnnaError(f"{name} is from a newer anna (store format {store_format}). Upgrade anna.")
     return store_format
@@ -95,7 +95,7 @@ def _read_table(stream: JsonStream, checksum: _Checksum, stage: Stage) -> None:
         if key != "rows":
             heading[key] = stream.value()
         elif not isinstance(name := heading.get("name"), str) or not name.isidentifier():
-            raise Misfit("a table has no name")
+            raise InvalidExport("a table has no name")
         else:
             checksum.add([name])
             stage.load(Rows(name, heading.get("columns", []), _rows(stream, checksum)))
@@ -104,6 +104,6 @@ def _read_table(stream: JsonStream, checksum: _Checksum, stage: Stage) -> None:
 def _rows(stream: JsonStream, checksum: _Checksum) -> Iterator[list[Any]]:
     for row in stream.values():
         if not isinstance(row, list):
-            raise Misfit("a row is not a list")
+            raise InvalidExport("a row is not a list")
         checksum.add(row)
         yield row

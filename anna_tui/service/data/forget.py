@@ -22,11 +22,11 @@ from anna_tui.store.database import Database
 
 
 class Target(Struct, frozen=True):
-    """Give one of them."""
+    """What to forget: a session, a project, or all before a time. Give one of them."""
 
     session_id: str | None = None
     project: str | None = None
-    """Its id."""
+    """The project's id."""
     before: float | None = None
 
 
@@ -34,7 +34,7 @@ class Loss(Struct, frozen=True):
     sessions: list[str]
     decisions: int
     live: list[str]
-    """Those of the sessions that an agent is still working in."""
+    """The sessions among them that an agent is still working in."""
     spanning: int
     """Sessions that began before the date and went on after it, and so stay whole."""
 
@@ -50,14 +50,11 @@ def live_warning(loss: Loss) -> str:
 
 
 async def project_to_forget(workspace: Workspace, folder: str) -> str:
-    """The folder's project. If nothing of that is stored, one that was there before and has vanished."""
+    """The id of the folder's project or, if that is not stored, of one that was there and has vanished."""
     database = workspace.database
     place = await follow(database, folder)
     project = place.project
-    if place.site.is_gone and project.folder not in (
-        folder,
-        place.site.folder,
-    ):  # it may be a slip of the keys
+    if place.site.is_gone and project.folder not in (folder, place.site.folder):  # perhaps a typing error
         raise AnnaError(f"{folder} is not there. To forget all of the project {project.folder}, name that.")
     if await projects.get(database, project.id):
         return project.id
@@ -81,14 +78,14 @@ async def forget(workspace: Workspace, target: Target) -> Loss:
     database, now = workspace.database, workspace.clock()
     async with database.transaction():
         loss = await loss_of(workspace, target)
-        thinkers = await erase.steered_thinkers(database, loss.live)
+        with_thinking = await erase.steered_with_thinking(database, loss.live)
         project_ids = await _project_ids(database, target)
         for project in project_ids:
             await forgotten.add(database, "project", await _names_of(database, project), now)
         await forget_openings(database, loss.sessions)
         neighbours = await erase.erase(database, loss.sessions, project_ids, target.before)
         # Without anna's changes, the provider refuses their history unless it may leave thinking out.
-        for session_id, model in thinkers.items():
+        for session_id, model in with_thinking.items():
             if claude_version(model) and binds_thinking(model):
                 await rewrites.add(database, session_id, [Rewrite(BINDING_KEY, Effect.BIND)], now)
         await forgotten.add(database, "session", loss.sessions, now)
@@ -108,7 +105,7 @@ async def _project_ids(database: Database, target: Target) -> list[str]:
 
 
 async def _names_of(database: Database, project: str) -> list[str]:
-    """By which a transcript could bring it back."""
+    """The names by which a transcript could bring a project back."""
     stored, folder = await projects.get(database, project), await projects.folder_of(database, project)
     trees = await projects.worktrees(database, project) if stored and stored.repository else {}
     repository = stored.repository if stored else repository_at(Path(folder))
@@ -125,7 +122,7 @@ async def _tidy_up(workspace: Workspace, neighbours: Iterable[str]) -> None:
 
 
 async def compact(workspace: Workspace) -> None:
-    """Leaves nothing of deleted rows in the store's files."""
+    """Rewrites the store's files, so that nothing of deleted rows is left in them."""
     try:
         cause = None if await workspace.database.vacuum() else "another program is reading it"
     except StoreError as error:

@@ -1,6 +1,6 @@
 """Reports the secrets in records that an earlier anna stored, and redacts them when asked to."""
 
-from anna_tui.display import plural
+from anna_tui.display import first_few, plural
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.service.data.forget import compact
 from anna_tui.service.data.secret_search import SecretFindings, search_blocks, search_other_records
@@ -9,8 +9,6 @@ from anna_tui.service.search import update_index
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.data import older_records, texts
 from anna_tui.store.data.older_records import Review
-
-_MOST_NAMED = 5
 
 
 async def find(workspace: Workspace) -> SecretFindings:
@@ -25,7 +23,7 @@ async def find(workspace: Workspace) -> SecretFindings:
 
 
 async def redact(workspace: Workspace) -> SecretFindings:
-    """Leaves nothing of what it finds in the store's file, its log or its indexes."""
+    """Redacts the older records, and leaves nothing of their secrets in the store's files or indexes."""
     database = workspace.database
     reviewed, findings = await older_records.reviews(database), await find(workspace)
     async with database.transaction():
@@ -51,21 +49,18 @@ def described(findings: SecretFindings) -> str:
 
 
 def check_of(findings: SecretFindings) -> Diagnosis | None:
-    """None if there is nothing to say."""
+    """The doctor's warning about the findings. None if there is nothing to say."""
     details, remedies = [], []
     if findings.count:
         details.append(f"Found in {described(findings)}, from before anna knew them.")
         remedies.append("Run `anna doctor --redact`.")
     if sessions := sorted(filter(None, findings.kept)):
-        named = ", ".join(each[:8] for each in sessions[:_MOST_NAMED])
-        more = " and more" if len(sessions) > _MOST_NAMED else ""
-        details.append(f"Pins or changes that anna must send as they are hold some, in {named}{more}.")
+        named = first_few([each[:8] for each in sessions])
+        details.append(f"Pins or changes that anna must send as they are hold some, in {named}.")
         remedies.append("Once such a session is over, remove it with `anna forget --session`.")
     if None in findings.kept:
         details.append("A rule in force holds one.")
         remedies.append("Withdraw the rule, and then run `anna doctor --redact`.")
-    return (
-        Diagnosis("secrets", DiagnosisStatus.WARNING, " ".join(details), "\n".join(remedies))
-        if details
-        else None
-    )
+    if not details:
+        return None
+    return Diagnosis("secrets", DiagnosisStatus.WARNING, " ".join(details), "\n".join(remedies))

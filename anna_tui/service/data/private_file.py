@@ -14,7 +14,7 @@ from anna_tui.errors import AnnaError
 
 @contextmanager
 def private_file(path: Path) -> Iterator[TextIO]:
-    """Gzipped if its name says so."""
+    """Opens the file for text, which is gzipped if its name ends in `.gz`."""
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
             with path.open("w", encoding="utf-8") as direct:

@@ -23,7 +23,7 @@ _MOST_UNPACKED_BYTES = 2**36  # it is never all in memory
 
 
 async def restore(workspace: Workspace, file: Path) -> Merged:
-    """The store is not touched until all of the file has been read and found sound."""
+    """Merges an export into the store, which is untouched until the whole file has been found sound."""
     merged = await asyncio.to_thread(_stage_and_merge, file, workspace.database.path, workspace.clock())
     if merged.rows:  # an earlier anna may have made the export
         async with workspace.database.transaction():
@@ -38,12 +38,12 @@ async def restore(workspace: Workspace, file: Path) -> Merged:
 def described(merged: Merged) -> str:
     if not merged.rows:
         return "The store has all of it already."
-    updated = f", and updated {len(merged.updated):,}" * bool(merged.updated)
+    updated = f", and updated {len(merged.updated):,}" if merged.updated else ""
     return f"Restored {plural(len(merged.added), 'session')}{updated} ({plural(merged.rows, 'row')})."
 
 
 def warnings_of(merged: Merged, before: Config, after: Config) -> list[str]:
-    """With the settings from before the restore and after it, since an export has preferences too."""
+    """What to tell the user after a restore. An export has preferences too, so the settings may differ."""
     warnings = [
         f"Session {session_id} went on differently here. Where the two differ, this store's stands."
         for session_id in merged.conflicting

@@ -16,7 +16,7 @@ _SECONDS = 1.0  # of one command's time. The next command reads on from there.
 
 
 async def secret_notice(workspace: Workspace) -> str | None:
-    """It costs one small query, except in the first commands after an upgrade or a restore."""
+    """The notice, if it is due. It costs one small query, except just after an upgrade or a restore."""
     with suppress(StoreError):  # it can wait, and the command may well work
         reviews = await older_records.reviews(workspace.database)
         unread = [session_id for session_id, review in reviews.items() if review is Review.UNREAD]

@@ -21,11 +21,11 @@ from anna_tui.tools.classify import summarize
 from anna_tui.wire.stored_json import arguments_in, content_of, raw_json
 
 _PLACEHOLDER = f"{PLACEHOLDER_START}secret]"
-_TELLING = 6  # characters, by which a copy of a secret is recognised
+_RECOGNISABLE = 6  # characters, by which a copy of a secret is recognised
 _LEAD = 4  # characters in front of one that could be a plain word
 
 
-class _Known(NamedTuple):
+class _KnownSecret(NamedTuple):
     lead: str
     """What has to come before it for a copy to count."""
     secret: str
@@ -33,13 +33,13 @@ class _Known(NamedTuple):
 
 class SecretFindings(Struct):
     versions: list[StoredVersion] = field(default_factory=list)
-    """As they would be once redacted."""
+    """The blocks with secrets, as they would be once redacted."""
     replacements: list[Replacement] = field(default_factory=list)
     sessions: set[str | None] = field(default_factory=set)
-    """Those that these belong to. None stands for no session."""
+    """The sessions of both. None stands for no session."""
     kept: set[str | None] = field(default_factory=set)
     """The sessions in which anna sends a secret to the model. None stands for the rules in force."""
-    known: defaultdict[str | None, set[_Known]] = field(default_factory=lambda: defaultdict(set))
+    known: defaultdict[str | None, set[_KnownSecret]] = field(default_factory=lambda: defaultdict(set))
     """Each session's secrets, since a title or an action may quote one without what marked it."""
 
     @property
@@ -48,7 +48,7 @@ class SecretFindings(Struct):
 
 
 async def holds_secrets(database: Database, session_id: str | None) -> bool:
-    """Whether a session's blocks do or, for None, the records outside any block."""
+    """Whether a session's blocks hold a secret or, for None, the records outside any block."""
     findings = SecretFindings()
     if session_id:
         await search_blocks(database, session_id, findings)
@@ -78,7 +78,7 @@ async def search_blocks(database: Database, session_id: str, findings: SecretFin
 
 
 async def search_other_records(database: Database, findings: SecretFindings) -> None:
-    """After the blocks, whose secrets they may quote."""
+    """Searches the records outside any block. Search the blocks first, whose secrets these may quote."""
     for column in texts.COLUMNS:
         for session_id, label, old in await texts.values_in(database, column):
             value = decode(old) if column.is_json else label + old
@@ -100,7 +100,10 @@ def _part_of(version: StoredVersion) -> Part:
 
 
 def _redacted(version: StoredVersion, part: Part, exposure: Exposure | None) -> StoredVersion | None:
-    """None if it holds no secret. Its key, its digest and its size stay, so requests still find it."""
+    """The version without its secrets, or None if it has none.
+
+    Its key, its digest and its size stay, so requests still find it.
+    """
     old, new = version.content, content_of(part, exposure)
     if new.text == old.text and new.shape.count(PLACEHOLDER_START) == old.shape.count(PLACEHOLDER_START):
         return None
@@ -119,17 +122,17 @@ def _redacted(version: StoredVersion, part: Part, exposure: Exposure | None) -> 
     return replace(version, content=new, traits=traits)
 
 
-def _known_in(text: str, exposure: Exposure | None) -> Iterator[_Known]:
-    """A password such as `postgres` also occurs as a plain word, so it needs what came before it."""
+def _known_in(text: str, exposure: Exposure | None) -> Iterator[_KnownSecret]:
+    """The text's secrets. One that is also a plain word, such as `postgres`, comes with what precedes it."""
     for found in secrets_in(text, exposure):
         secret, lead = text[found.start : found.end], text[max(0, found.start - _LEAD) : found.start]
-        if len(secret) >= _TELLING and not (secret.isalpha() and secret.islower()):
-            yield _Known("", secret)
+        if len(secret) >= _RECOGNISABLE and not (secret.isalpha() and secret.islower()):
+            yield _KnownSecret("", secret)
         elif len(lead) == _LEAD:
-            yield _Known(lead, secret)
+            yield _KnownSecret(lead, secret)
 
 
-def _cleaned(value: Any, known: Collection[_Known]) -> Any:
+def _cleaned(value: Any, known: Collection[_KnownSecret]) -> Any:
     if isinstance(value, dict):
         return {name: _cleaned(item, known) for name, item in value.items()}
     if isinstance(value, list):
@@ -139,18 +142,18 @@ def _cleaned(value: Any, known: Collection[_Known]) -> Any:
     for lead, secret in known:
         if lead:
             value = value.replace(lead + secret, lead + _PLACEHOLDER)
-        elif secret[:_TELLING] in value:
+        elif secret[:_RECOGNISABLE] in value:
             value = _without(secret, value)
     return redact(value)
 
 
 def _without(secret: str, text: str) -> str:
-    """A quotation may have been cut short in the middle of it."""
-    first, *rest = text.split(secret[:_TELLING])
-    tail = secret[_TELLING:]
+    """The text without its copies of a secret, even one that a quotation cut short."""
+    first, *rest = text.split(secret[:_RECOGNISABLE])
+    tail = secret[_RECOGNISABLE:]
     for piece in rest:
         shared = commonprefix([piece, tail])  # noqa: RUF071 - these are no paths
         after = piece[len(shared) :]
         is_copy = shared == tail or after.startswith("…")
-        first += _PLACEHOLDER + after if is_copy else secret[:_TELLING] + piece
+        first += _PLACEHOLDER + after if is_copy else secret[:_RECOGNISABLE] + piece
     return first

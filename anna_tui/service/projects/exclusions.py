@@ -22,7 +22,7 @@ def covers_folder(entries: Sequence[str], folder: str) -> bool:
 
 
 async def covers_place(database: Database, entries: Sequence[str], place: ProjectLocation) -> bool:
-    """Whether it belongs to an excluded project, by what anna saw earlier."""
+    """Whether a location belongs to an excluded project, going by what anna saw earlier."""
     site, excluded = place.site, _folders(entries)
     former = {
         folder
@@ -38,7 +38,7 @@ async def covers_place(database: Database, entries: Sequence[str], place: Projec
 
 
 async def note_repositories(database: Database, entries: Sequence[str], top: str | None = None) -> None:
-    """Of the entries themselves, and of one working tree that may lie beneath them."""
+    """Notes the repositories of the excluded folders, and of the working tree `top` if it is beneath one."""
     excluded, names = _folders(entries), set()
     for folder in excluded | ({top} if top else set()):
         if repository := repository_at(Path(folder)):
@@ -52,7 +52,7 @@ async def note_repositories(database: Database, entries: Sequence[str], top: str
 
 
 def _names(excluded: Iterable[str], signs: Iterable[str]) -> set[str]:
-    """Each holds its entry, so that it lapses when the user removes that."""
+    """The names under which signs are stored. Each holds its entry, so it lapses when that is removed."""
     return {f"{entry}\0{sign}" for entry in excluded for sign in signs}
 
 
@@ -61,7 +61,7 @@ def _folders(entries: Sequence[str]) -> set[str]:
 
 
 def _spellings(folder: str) -> tuple[str, str]:
-    """A transcript may name a folder by a symbolic link, or one that is gone."""
+    """A folder as it is written and without symbolic links, since a transcript may use either."""
     spelled = os.path.normpath(os.path.expanduser(folder)).replace("\0", "")  # noqa: PTH111 - it does not raise
     in_home = os.path.join(os.path.expanduser("~"), spelled)  # noqa: PTH111, PTH118
     return in_home, os.path.realpath(in_home)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from anna_tui.errors import StoreError
 from anna_tui.machine.projects import Site, site_of
-from anna_tui.machine.repositories import linked_worktrees, repository_at, whereabouts
+from anna_tui.machine.repositories import find_repository, linked_worktrees, repository_at
 from anna_tui.model.projects import Project, Repository, first_folder, project_id
 from anna_tui.store import projects
 from anna_tui.store.database import Database
@@ -18,14 +18,14 @@ from anna_tui.store.database import Database
 
 class ProjectLocation(Struct, frozen=True):
     project: Project
-    """As it is now. It need not be stored."""
+    """The project as it is now. It need not be stored."""
     root: str
     """The top of the working tree, as an agent there spells it."""
     site: Site
 
 
 async def place_of(database: Database, folder: str, at: float = math.inf) -> ProjectLocation:
-    """Where work in a folder belongs, now or at an earlier time. It only reads, so a request can wait."""
+    """Where work in a folder belongs, now or at an earlier time. It only reads, so it waits for no lock."""
     site = site_of(folder)
     if site.is_gone or not site.repository:
         for project in await projects.at(database, (site.folder, folder)):
@@ -41,7 +41,7 @@ async def place_of(database: Database, folder: str, at: float = math.inf) -> Pro
 
 
 async def follow(database: Database, folder: str) -> ProjectLocation:
-    """As `place_of`, but it notes what has changed about a stored project, such as a move."""
+    """Locates a folder, and notes what has changed about its project if that is stored, such as a move."""
     place = await place_of(database, folder)
     if (stored := await projects.get(database, place.project.id)) and (
         stored != place.project or await _new_worktrees(database, place)
@@ -55,14 +55,14 @@ async def follow(database: Database, folder: str) -> ProjectLocation:
 
 
 async def register(database: Database, folder: str, at: float = math.inf) -> ProjectLocation:
-    """For a folder that is about to have a record. Within the caller's transaction."""
+    """Locates a folder that is about to have a record, and stores its project. Needs a transaction."""
     place = await place_of(database, folder, at)
     await _save(database, place)
     return place
 
 
 async def ensure_stored(database: Database, project: str) -> None:
-    """For a project's id that is about to have a record. Within the caller's transaction."""
+    """Stores the project with that id, which is about to have a record. Needs a transaction."""
     if not await projects.get(database, project) and Path(folder := first_folder(project)).is_absolute():
         place = await place_of(database, folder)
         await (
@@ -95,7 +95,7 @@ async def examine_stored(database: Database) -> None:
 async def last_seen_in(database: Database, folder: str) -> list[Project]:
     """The stored projects whose folder this is, after following any that was renamed."""
     for project in await projects.at(database, [folder]):
-        if project.repository and (found := whereabouts(project.repository)) and found.folder != folder:
+        if project.repository and (found := find_repository(project.repository)) and found.folder != folder:
             await projects.save(database, _updated(project, found))
             await projects.add_worktrees(database, project.id, {found.folder: True})
     return await projects.at(database, [folder])
@@ -158,7 +158,7 @@ def _continues(found: Repository, project: Project) -> bool:
         return True
     is_restored = known.inode is None
     if known.shares_marks(found) or (known.shares_origin(found) and (is_in_place or is_restored)):
-        original = whereabouts(known)
+        original = find_repository(known)
         return original is None or original.inode == found.inode
     return False
 
@@ -189,7 +189,7 @@ async def _save(database: Database, place: ProjectLocation) -> None:
 
 
 async def _new_worktrees(database: Database, place: ProjectLocation) -> dict[str, bool]:
-    """Those on disk that the store lacks, each with whether it is the main one."""
+    """The working trees on disk that the store lacks, each with whether it is the main one."""
     project, site = place.project, place.site
     if not (
         project.repository and site.repository and site.top and project.repository.is_same(site.repository)

@@ -11,7 +11,7 @@ from anna_tui.store.database import Database
 
 
 async def note_projects(database: Database, config: Config) -> None:
-    """It writes only if something has changed."""
+    """Notes moved and excluded projects. It writes only if something has changed."""
     with suppress(StoreError, FileNotFoundError):  # whatever needs the store or the folder will say so
         await examine_stored(database)
         await note_repositories(database, config.excluded_projects)

@@ -12,7 +12,7 @@ _ALONE = "(session_id IS NULL OR session_id NOT IN (SELECT id FROM sessions))"
 async def chosen_sessions(
     database: Database, session_id: str | None, project_ids: list[str], before: float | None
 ) -> list[str]:
-    """With their sub-agents'."""
+    """The ids of the sessions that match any of the three, with their sub-agents'."""
     rows = await database.rows(
         "WITH RECURSIVE chosen (id) AS ("
         "SELECT id FROM sessions WHERE id = ? OR project IN (SELECT value FROM json_each(?))"
@@ -38,8 +38,8 @@ async def count_spanning(database: Database, moment: float | None) -> int:
     return int(await database.value(sql, moment))
 
 
-async def steered_thinkers(database: Database, session_ids: list[str]) -> dict[str, str]:
-    """Those with thinking that followed a change of anna's, each with its model."""
+async def steered_with_thinking(database: Database, session_ids: list[str]) -> dict[str, str]:
+    """The model of each of those sessions that has both thinking and a change of anna's."""
     rows = await database.rows(
         f"SELECT id, model FROM sessions WHERE id IN {_LISTED} AND model NOT NULL"
         " AND id IN (SELECT session_id FROM insertions UNION SELECT session_id FROM rewrites)"
@@ -52,7 +52,7 @@ async def steered_thinkers(database: Database, session_ids: list[str]) -> dict[s
 async def erase(
     database: Database, session_ids: list[str], project_ids: list[str], before: float | None
 ) -> list[str]:
-    """Within the caller's transaction. Returns the sessions whose memory has to be worked out again."""
+    """Deletes the rows, within the caller's transaction. Returns the sessions to derive again."""
     listed = as_list(session_ids)
     rows = await database.rows(
         f"SELECT id FROM sessions WHERE project IN (SELECT project FROM sessions WHERE id IN {_LISTED})"
@@ -84,7 +84,7 @@ async def erase(
 
 
 async def _erase_quotations(database: Database, listed: str) -> None:
-    """What anna wrote for other sessions about these."""
+    """Deletes what anna wrote for other sessions about the listed ones."""
     breakages = (
         f"SELECT id FROM breakages WHERE project IN (SELECT project FROM sessions WHERE id IN {_LISTED})"
         " AND EXISTS (SELECT 1 FROM json_each(?1) WHERE instr(record, json_quote(value)))"
@@ -110,11 +110,16 @@ async def _erase_quotations(database: Database, listed: str) -> None:
 
 
 async def _erase_leftovers(database: Database) -> None:
-    await database.run("DELETE FROM contents WHERE id NOT IN (SELECT content_id FROM versions)")
     await projects.remove_unused(database)
     in_use = "SELECT coalesce(project, ?1 || id) FROM sessions"
     for table in ("checkouts", "undecided_breakages"):
         await database.run(f"DELETE FROM {table} WHERE project NOT IN ({in_use})", checkouts.NO_PROJECT)
+    await erase_unused_texts(database)
+
+
+async def erase_unused_texts(database: Database) -> None:
+    """Deletes the texts that no block has any more, and their words from every index."""
+    await database.run("DELETE FROM contents WHERE id NOT IN (SELECT content_id FROM versions)")
     await word_index.clear(database)
     for index in (table.name for table in TABLES if table.holds is Holds.INDEX):
         await database.run(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")

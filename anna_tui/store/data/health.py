@@ -1,4 +1,4 @@
-"""Looks at a store without changing it, however broken it is. It blocks."""
+"""Examines a store without changing it, however broken it is. It blocks."""
 
 import sqlite3
 from contextlib import closing
@@ -20,7 +20,7 @@ class StoreHealth(Struct, frozen=True):
     store_format: int = 0
     free_bytes: int = 0
     damaged_sessions: list[str] = []
-    """Those with a text that cannot be unpacked, which SQLite's own check does not notice."""
+    """The sessions with a text that cannot be unpacked, which SQLite's own check does not notice."""
     obstacle: str | None = None
     """If it could not be examined, for a reason that is not damage: what to do about that."""
 

@@ -9,10 +9,9 @@ from anna_tui.store.compression import packed
 from anna_tui.store.data.row_ids import align
 from anna_tui.store.data.rows import columns_of
 from anna_tui.store.data.tables import EXPORTED, Holds, Table
+from anna_tui.store.database import LOCK_TIMEOUT
 from anna_tui.store.faults import reported
 from anna_tui.store.schema import refuse_if_migrated
-
-_PATIENCE_MILLISECONDS = 20_000
 
 # For each session that both have: whether the export's conversation is further on, and whose directives
 # the other lacks.
@@ -49,7 +48,7 @@ def merge(connection: sqlite3.Connection, store: Path, now: float) -> Merged:
     with reported(store):
         connection.execute(f"UPDATE contents SET text = {packed('text')}")
         connection.execute("ATTACH ? AS store", [bytes(store)])
-        connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MILLISECONDS}")
+        connection.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000:.0f}")
         with connection:
             connection.execute("BEGIN IMMEDIATE")
             refuse_if_migrated(*connection.execute("PRAGMA store.user_version").fetchone())
@@ -67,33 +66,33 @@ def _merge(connection: sqlite3.Connection, now: float) -> Merged:
     added = ids("SELECT id FROM main.sessions WHERE id NOT IN (SELECT id FROM shared) ORDER BY rowid")
     updated = "SELECT id FROM shared WHERE is_ahead OR staged_steers AND NOT own_steers"
     connection.execute(f"DELETE FROM main.directives WHERE session_id IN {_STEERED_HERE}")
-    _lend_directed_blocks(connection, "store", "main", _AHEAD)
-    _lend_directed_blocks(connection, "main", "store", _NOT_AHEAD)
-    _make_room(connection)
+    _copy_directed_blocks(connection, "store", "main", _AHEAD)
+    _copy_directed_blocks(connection, "main", "store", _NOT_AHEAD)
+    _delete_replaced(connection)
     rows = sum(_copy(connection, table) for table in EXPORTED)
     connection.execute(f"UPDATE store.sessions SET revision = revision + 1 WHERE id IN ({updated})")
     conflicting = ids("SELECT id FROM shared WHERE forks OR own_steers AND staged_steers")
     return Merged(added, ids(updated), conflicting, rows)
 
 
-def _lend_directed_blocks(connection: sqlite3.Connection, lender: str, taker: str, sessions: str) -> None:
-    """A directive needs its block, such as a typed pin, whichever store's conversation stands."""
-    directed = f"SELECT block_id FROM {lender}.directives WHERE session_id IN {sessions}"
+def _copy_directed_blocks(connection: sqlite3.Connection, source: str, target: str, sessions: str) -> None:
+    """Copies the blocks that directives name, such as typed pins, to the side whose conversation stands."""
+    directed = f"SELECT block_id FROM {source}.directives WHERE session_id IN {sessions}"
     connection.execute(
-        f"INSERT INTO {taker}.blocks SELECT session_id,"
+        f"INSERT INTO {target}.blocks SELECT session_id,"
         " row_number() OVER (PARTITION BY session_id ORDER BY number)"
-        f" + (SELECT coalesce(max(number), -1) FROM {taker}.blocks WHERE session_id = lent.session_id),"
-        f" id, key, kind, role, call_id, tool FROM {lender}.blocks AS lent"
-        f" WHERE id IN ({directed}) AND id NOT IN (SELECT id FROM {taker}.blocks)"
+        f" + (SELECT coalesce(max(number), -1) FROM {target}.blocks WHERE session_id = copied.session_id),"
+        f" id, key, kind, role, call_id, tool FROM {source}.blocks AS copied"
+        f" WHERE id IN ({directed}) AND id NOT IN (SELECT id FROM {target}.blocks)"
     )
     connection.execute(
-        f"INSERT OR IGNORE INTO {taker}.versions SELECT * FROM {lender}.versions"
+        f"INSERT OR IGNORE INTO {target}.versions SELECT * FROM {source}.versions"
         f" WHERE block_id IN ({directed})"
     )
 
 
-def _make_room(connection: sqlite3.Connection) -> None:
-    """For the conversations that replace the store's. Foreign keys are off, so nothing cascades."""
+def _delete_replaced(connection: sqlite3.Connection) -> None:
+    """Deletes the conversations that the export's replace. Foreign keys are off, so nothing cascades."""
     connection.execute(
         "UPDATE main.sessions SET revision = max(sessions.revision, own.revision),"
         " budget = coalesce(own.budget, sessions.budget)"
@@ -103,7 +102,7 @@ def _make_room(connection: sqlite3.Connection) -> None:
     for table in reversed(EXPORTED):
         if table.holds is Holds.CONVERSATION and table.name != "sessions":
             connection.execute(f"DELETE FROM store.{table.name} WHERE {_of_sessions(table, 'store', _AHEAD)}")
-        elif table.holds is Holds.STEERING:  # their fates may have moved on
+        elif table.holds is Holds.STEERING:  # their status may have changed
             replaced = "(SELECT id FROM shared WHERE is_ahead AND NOT own_steers)"
             connection.execute(
                 f"DELETE FROM store.{table.name}"

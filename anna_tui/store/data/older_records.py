@@ -7,7 +7,7 @@ from anna_tui.store.database import Database
 
 
 class Review(StrEnum):
-    """Records without secrets have no row."""
+    """How far a session's older records have been searched. One without secrets has no row."""
 
     UNREAD = "unread"
     FOUND = "found"
@@ -17,7 +17,7 @@ class Review(StrEnum):
 
 
 async def reviews(database: Database) -> dict[str | None, Review]:
-    """By session, the latest first. None stands for the records outside any block."""
+    """Each session's review, the latest first. None stands for the records outside any block."""
     rows = await database.rows("SELECT session_id, state FROM older_records ORDER BY rowid DESC")
     return {session_id: Review(state) for session_id, state in rows}
 
@@ -29,7 +29,7 @@ async def add(database: Database, session_ids: Iterable[str]) -> None:
 
 
 async def mark(database: Database, session_id: str | None, review: Review) -> bool:
-    """False if another process was quicker."""
+    """Sets a session's review. Returns False if another process was quicker."""
     sql = "UPDATE older_records SET state = ?1 WHERE session_id IS ?2 AND state != ?1 RETURNING 1"
     return bool(await database.run(sql, review, session_id))
 

@@ -59,7 +59,7 @@ def _is_same(theirs: Project, ours: Project) -> bool:
     return bool(theirs.repository and ours.repository and theirs.repository.is_same(ours.repository))
 
 
-def _are_akin(theirs: Project, ours: Project) -> bool:
+def _are_related(theirs: Project, ours: Project) -> bool:
     """Whether they are copies or clones of one repository."""
     one, other = theirs.repository, ours.repository
     return bool(one and other and (one.shares_marks(other) or one.shares_origin(other)))
@@ -71,9 +71,9 @@ def _lacks_repository(theirs: Project, ours: Project) -> bool:
 
 _MATCHES: tuple[Callable[[Project, Project], bool], ...] = (  # the surest come first
     _is_same,
-    lambda theirs, ours: _are_akin(theirs, ours) and theirs.folder == ours.folder,
-    lambda theirs, ours: _are_akin(theirs, ours) and first_folder(theirs.id) == first_folder(ours.id),
-    lambda theirs, ours: _are_akin(theirs, ours) and not _is_here(theirs),
+    lambda theirs, ours: _are_related(theirs, ours) and theirs.folder == ours.folder,
+    lambda theirs, ours: _are_related(theirs, ours) and first_folder(theirs.id) == first_folder(ours.id),
+    lambda theirs, ours: _are_related(theirs, ours) and not _is_here(theirs),
     lambda theirs, ours: _lacks_repository(theirs, ours) and theirs.id == ours.id,
     lambda theirs, ours: _lacks_repository(theirs, ours) and theirs.folder == ours.folder,
 )

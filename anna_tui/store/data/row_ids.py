@@ -19,7 +19,7 @@ def align(connection: sqlite3.Connection) -> None:
 
 
 def _align_blocks(connection: sqlite3.Connection) -> None:
-    """A block has the same id in every store, unless that clashed with another's in one of them."""
+    """Gives blocks the store's ids. They differ only where an id clashed with another in one of the two."""
     connection.execute("CREATE INDEX main.staged_keys ON blocks (session_id, key)")
     connection.execute(
         "INSERT OR IGNORE INTO new_ids SELECT staged.id, own.id FROM store.blocks AS own"
@@ -39,7 +39,7 @@ def _align_blocks(connection: sqlite3.Connection) -> None:
 
 
 def _align_numbers(connection: sqlite3.Connection, table: Table) -> None:
-    """A row that the store lacks goes after the store's own, in the order that it had."""
+    """Renumbers a table's rows. One that the store lacks goes after the store's own, in its old order."""
     [(offset,)] = connection.execute(
         f"SELECT max(coalesce((SELECT max(id) FROM store.{table.name}), 0),"
         " coalesce((SELECT seq FROM store.sqlite_sequence WHERE name = ?), 0))",
@@ -57,7 +57,7 @@ def _align_numbers(connection: sqlite3.Connection, table: Table) -> None:
     )
 
     def new(id: str) -> str:
-        """Without the `+`, the column's type would keep SQLite from using the key of `new_ids`."""
+        """SQL for the new id. Without the `+`, the column's type would keep SQLite from using an index."""
         return f"coalesce((SELECT new FROM new_ids WHERE old = +{id}), {id} + {offset})"
 
     # A list of ids is looked up by its text, so it has to be spelled as Python spells it.

@@ -14,6 +14,7 @@ from anna_tui.store.faults import reported
 from anna_tui.store.schema import MIGRATIONS, refuse_if_migrated
 
 _IS_TABLE = "SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'table' AND rootpage"
+_BAD_ROW = (sqlite3.IntegrityError, sqlite3.ProgrammingError, ValueError, TypeError, OverflowError)
 
 
 class Rows(Struct, frozen=True):
@@ -23,12 +24,12 @@ class Rows(Struct, frozen=True):
     """Bytes are spelled in hexadecimal, and no text is packed."""
 
 
-class Misfit(Exception):
-    """Rows that no store of their format could have held."""
+class InvalidExport(Exception):
+    """An export holds rows that no store of its format could have held."""
 
 
 def columns_of(connection: sqlite3.Connection, table: str) -> dict[str, str]:
-    """Each with its type."""
+    """The type of each of a table's columns, by name."""
     return dict(connection.execute("SELECT name, type FROM pragma_table_info(?, 'main')", [table]))
 
 
@@ -51,7 +52,7 @@ def snapshot(store: Path) -> Iterator[Iterator[Rows]]:
 
 
 class Stage:
-    """A database without a name, which leaves no file behind however anna ends.
+    """The scratch database into which an export is loaded. It leaves no file behind, however anna ends.
 
     An export is loaded in the format that it was made in, and then migrated as any store would be.
     """
@@ -69,21 +70,15 @@ class Stage:
         known = columns_of(self.connection, given.table)
         is_table = self.connection.execute(_IS_TABLE, [given.table]).fetchone()
         if not is_table or given.columns != list(known):
-            raise Misfit(f"anna has no table {given.table!r} with those columns")
+            raise InvalidExport(f"anna has no table {given.table!r} with those columns")
         blobs = [index for index, type in enumerate(known.values()) if type == "BLOB"]
         rows = ([bytes.fromhex(v) if i in blobs else v for i, v in enumerate(row)] for row in given.rows)
         sql = f"INSERT INTO {given.table} VALUES ({', '.join('?' * len(known))})"
         self.connection.execute("BEGIN")
         try:
             self.connection.executemany(sql, rows if blobs else given.rows)
-        except (
-            sqlite3.IntegrityError,
-            sqlite3.ProgrammingError,
-            ValueError,
-            TypeError,
-            OverflowError,
-        ) as error:
-            raise Misfit(f"a row does not fit the table {given.table} ({error})") from None
+        except _BAD_ROW as error:
+            raise InvalidExport(f"a row does not fit the table {given.table} ({error})") from None
         self.connection.execute("COMMIT")
 
     def close(self) -> None:

@@ -8,9 +8,8 @@ from msgspec import Struct
 
 from anna_tui.model.blocks import BlockFeatures, Content
 from anna_tui.model.parts import Kind, Role
-from anna_tui.store import word_index
 from anna_tui.store.compression import SOUND_TEXT, packed
-from anna_tui.store.data.tables import TABLES, Holds
+from anna_tui.store.data.erase import erase_unused_texts
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.memory import checkouts
 
@@ -33,8 +32,8 @@ class StoredVersion(Struct, frozen=True):
     """Requests are made from this very text: it is a typed pin, or a change counts its placeholders."""
 
 
-class Column(Struct, frozen=True):
-    """One that can quote a block or the user, and is not worked out again from the blocks."""
+class TextColumn(Struct, frozen=True):
+    """A column that can quote a block or the user, and is not derived again from the blocks."""
 
     table: str
     name: str
@@ -48,35 +47,35 @@ class Column(Struct, frozen=True):
 
 
 COLUMNS = (
-    Column("sessions", "title", "id"),
+    TextColumn("sessions", "title", "id"),
     *(
-        Column(table, name, is_json=name == "items")
+        TextColumn(table, name, is_json=name == "items")
         for table in ("action_history", "action_history_archive")
         for name in ("name", "command", "error", "items")
     ),
-    Column("notices", "text"),
-    Column("briefs", "text"),
-    Column("corrections", "correction", is_json=True),
-    Column("state_metadata", "value", label="name || '='"),
-    Column("learning_patterns", "data", "NULL", is_json=True),
-    Column("learning_patterns", "recommended_action", "NULL"),
-    Column("decision_events", "note", "NULL"),
-    Column("decisions", "text", where=f"NOT ({_IS_RULE})"),
-    Column("decisions", "details", is_json=True),
-    Column("decisions", "text", "NULL", where=_IS_RULE, is_sent=True),
-    *(Column(table, "text", is_sent=True) for table in ("directives", "insertions", "rewrites")),
+    TextColumn("notices", "text"),
+    TextColumn("briefs", "text"),
+    TextColumn("corrections", "correction", is_json=True),
+    TextColumn("state_metadata", "value", label="name || '='"),
+    TextColumn("learning_patterns", "data", "NULL", is_json=True),
+    TextColumn("learning_patterns", "recommended_action", "NULL"),
+    TextColumn("decision_events", "note", "NULL"),
+    TextColumn("decisions", "text", where=f"NOT ({_IS_RULE})"),
+    TextColumn("decisions", "details", is_json=True),
+    TextColumn("decisions", "text", "NULL", where=_IS_RULE, is_sent=True),
+    *(TextColumn(table, "text", is_sent=True) for table in ("directives", "insertions", "rewrites")),
 )
 
 
 class Replacement(Struct, frozen=True):
-    column: Column
+    column: TextColumn
     session_id: str | None
     old: str
     new: str
 
 
 async def versions_of(database: Database, session_id: str) -> AsyncIterator[list[StoredVersion]]:
-    """In order, a batch at a time, and without those whose text is damaged."""
+    """A session's blocks in every version, a batch at a time, without those whose text is damaged."""
     last = await database.value("SELECT max(number) FROM blocks WHERE session_id = ?", session_id)
     sent = await database.rows(
         "SELECT block_id FROM directives JOIN blocks ON blocks.id = block_id"
@@ -100,8 +99,8 @@ async def versions_of(database: Database, session_id: str) -> AsyncIterator[list
         ]  # fmt: skip
 
 
-async def values_in(database: Database, column: Column) -> list[tuple[str | None, str, str]]:
-    """Each with its session and its label."""
+async def values_in(database: Database, column: TextColumn) -> list[tuple[str | None, str, str]]:
+    """A column's distinct values, each after its session and its label."""
     rows = await database.rows(
         f"SELECT DISTINCT {column.session}, {column.label}, {column.name} FROM {column.table}"
         f" WHERE {column.name} != '' AND {column.where}"
@@ -124,7 +123,7 @@ async def replace_versions(database: Database, versions: Iterable[StoredVersion]
 
 
 async def replace_values(database: Database, replacements: Sequence[Replacement]) -> None:
-    """Within the caller's transaction, since the trigger that guards decisions is gone meanwhile."""
+    """Replaces values. It needs a transaction, since it lifts the trigger that guards decisions."""
     guard = await database.value("SELECT sql FROM sqlite_master WHERE name = 'decision_changed'")
     await database.run("DROP TRIGGER decision_changed")
     for each in replacements:
@@ -142,7 +141,7 @@ async def replace_values(database: Database, replacements: Sequence[Replacement]
 
 
 async def erase_copies(database: Database, session_ids: Iterable[str | None]) -> list[str]:
-    """What was made from the old texts. Returns the sessions whose memory has to be worked out again."""
+    """Deletes what was made from the old texts. Returns the sessions to derive again."""
     rows = await database.rows(
         "WITH listed AS (SELECT value FROM json_each(?)) SELECT id FROM sessions"
         " WHERE id IN listed OR project IN (SELECT project FROM sessions WHERE id IN listed) ORDER BY rowid",
@@ -155,8 +154,5 @@ async def erase_copies(database: Database, session_ids: Iterable[str | None]) ->
     await database.run(  # so that whoever has their blocks in memory reads them again
         "UPDATE sessions SET revision = revision + 1 WHERE id IN (SELECT value FROM json_each(?))", listed
     )
-    await database.run("DELETE FROM contents WHERE id NOT IN (SELECT content_id FROM versions)")
-    await word_index.clear(database)
-    for index in (table.name for table in TABLES if table.holds is Holds.INDEX):
-        await database.run(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+    await erase_unused_texts(database)
     return affected
