@@ -33,7 +33,7 @@ def resolve(
 
 
 def settings_of(config: Config, in_file: Container[str], stored: Iterable[Preference]) -> list[Setting]:
-    """`config` is resolved already."""
+    """Every setting with its value and origin. `config` is resolved already."""
     prevailing = {p.name: p for p in stored if _prevails(p, in_file) and _is_in_force(p, config)}
     found = []
     for name, description in DESCRIPTIONS.items():
@@ -103,7 +103,7 @@ def parse(setting: Setting, text: str) -> Any:
 
 
 def as_text(value: Any) -> str:
-    """As `parse` would take it back."""
+    """A value as text that `parse` would take back."""
     if isinstance(value, list) and not any("," in str(item) for item in value):
         return ", ".join(map(str, value))
     if value is None:
@@ -126,7 +126,7 @@ def _is_in_force(preference: Preference, config: Config) -> bool:
 
 
 def _type_of(name: str) -> tuple[str, tuple[str, ...]]:
-    """And its choices."""
+    """The name of a setting's type, and its choices."""
     from msgspec import inspect
 
     shape: Any = inspect.type_info(Config)

@@ -142,19 +142,19 @@ async def _serve(plan: ServerSpec) -> None:
         return
     async with AsyncExitStack() as stack:
         last_of_all = stack.enter_context(ExitStack())
-        traffic, fault = None, plan.fault
+        pipeline, fault = None, plan.fault
         try:
-            traffic = None if fault else await _use_store(plan, stack)
+            pipeline = None if fault else await _use_store(plan, stack)
         except Exception as error:  # a restart would meet it again, and the agent would wait for ever
             fault = bypass_statement(error)
         if fault:
             say(fault)  # for when the agent exits, since its screen may have hidden the first time
-            traffic = await _do_without_store(plan, stack)
-        if traffic and plan.proxy is not None:
+            pipeline = await _do_without_store(plan, stack)
+        if pipeline and plan.proxy is not None:
             from anna_tui.proxy.server import serving
 
             listener = socket.socket(fileno=plan.proxy)
-            await stack.enter_async_context(serving(traffic, listener, plan.route, plan.routes))
+            await stack.enter_async_context(serving(pipeline, listener, plan.route, plan.routes))
         gc.freeze()  # a full collection over all that was imported would take a good part of a hook's time
         with suppress(BrokenPipeError):  # the parent has gone, and the end of input will say so
             os.write(sys.stdout.fileno(), b"\n")
@@ -191,7 +191,7 @@ async def _use_store(plan: ServerSpec, stack: AsyncExitStack) -> "RequestPipelin
     from anna_tui.service.imports.tail import Tail
     from anna_tui.service.live.pipeline import open_traffic
 
-    folder, witness, traffic = str(Path.cwd()), witness_of(plan), None
+    folder, witness, pipeline = str(Path.cwd()), witness_of(plan), None
     workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
     await stack.enter_async_context(running_maintenance(workspace))
     # Hooks have a connection of their own, so that they never queue behind recording.
@@ -201,14 +201,14 @@ async def _use_store(plan: ServerSpec, stack: AsyncExitStack) -> "RequestPipelin
         await stack.enter_async_context(tail.running())
         hooks = Hooks(own, witness, tail.next_round, tail)
     else:
-        traffic = await stack.enter_async_context(
-            open_traffic(workspace, one_agent=True, folder=folder, has_hooks=lambda: hooks.are_heard())
+        pipeline = await stack.enter_async_context(
+            open_traffic(workspace, one_agent=True, folder=folder, has_hooks=witness.exists)
         )
-        hooks = Hooks(own, witness, traffic.backlog.recorded, None)
+        hooks = Hooks(own, witness, pipeline.queue.recorded, None)
     if plan.hooks is not None:
         await stack.enter_async_context(answering(hooks, socket.socket(fileno=plan.hooks)))
         await hooks.warm_up(folder)
-    return traffic
+    return pipeline
 
 
 async def _do_without_store(plan: ServerSpec, stack: AsyncExitStack) -> "RequestPipeline":

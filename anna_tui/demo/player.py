@@ -29,9 +29,9 @@ _BYTES_PER_TOKEN = 2.6
 
 
 class Player:
-    def __init__(self, workspace: Workspace, traffic: RequestPipeline) -> None:
+    def __init__(self, workspace: Workspace, pipeline: RequestPipeline) -> None:
         self._workspace = workspace
-        self._traffic = traffic
+        self._pipeline = pipeline
         self._messages: list[Json] = []
         self._unsent: list[Json] = [_text(material.PROJECT_RULES)]
         self._turn = 0
@@ -69,14 +69,16 @@ class Player:
             "cache_control": {"type": "ephemeral"},
         }
         headers = {"x-claude-code-session-id": SESSION_ID, "x-claude-code-request-class": "main"}
-        if exchange := await self._traffic.begin(
+        if outgoing := await self._pipeline.begin(
             "/v1/messages", headers, json.dumps(request, separators=(",", ":")).encode()
         ):
-            usage = self._usage(exchange.rewritten.body if exchange.rewritten else exchange.body, reply)
+            usage = self._usage(
+                outgoing.rewritten.body if outgoing.rewritten else outgoing.incoming.body, reply
+            )
             message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
-            await self._traffic.accepted(exchange)
-            self._traffic.backlog.record(exchange, Answer(200, json.dumps(message).encode()))
-            await self._traffic.backlog.recorded()
+            await self._pipeline.accepted(outgoing)
+            self._pipeline.queue.record(outgoing.captured(Answer(200, json.dumps(message).encode())))
+            await self._pipeline.queue.recorded()
 
     def _usage(self, body: bytes, reply: list[Json]) -> dict[str, int]:
         """Whatever the request shares with the last one is read from the cache, and the rest is written."""
@@ -100,8 +102,8 @@ async def playing(workspace: Workspace) -> AsyncIterator[None]:
             await asyncio.sleep(_SECONDS_PER_TURN)
             await player.play(beat)
 
-    async with open_traffic(workspace, folder=material.FOLDER) as traffic:
-        await (player := Player(workspace, traffic)).play_opening()
+    async with open_traffic(workspace, folder=material.FOLDER) as pipeline:
+        await (player := Player(workspace, pipeline)).play_opening()
         task = asyncio.create_task(play_on(player))
         try:
             yield

@@ -56,7 +56,7 @@ class Rewrite(Struct, frozen=True):
     size: Size = Size()
     verb: Verb | None = None
     directive_id: int | None = None
-    proven: bool = True
+    accepted: bool = True
     """False until the provider has accepted a request that carries it."""
     at: float = 0.0
     secrets: Secrets | None = None

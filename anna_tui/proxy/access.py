@@ -13,7 +13,7 @@ _PREFIX = "anna_"  # so that a provider's key is told apart without reading the 
 
 
 def token(*, renew: bool = False) -> str:
-    """Made when it is first asked for. Until then, nobody gets in."""
+    """The token, made when it is first asked for. Until then, nobody gets in."""
     path = _token_file()
     try:
         if renew or not _stored().startswith(_PREFIX.encode()):
@@ -27,7 +27,7 @@ def token(*, renew: bool = False) -> str:
 
 
 def is_authorised(headers: Mapping[str, str]) -> bool:
-    """The file is read each time, so that a renewal takes effect in proxies that are running."""
+    """Whether the headers hold the token. It is read each time, so a renewal reaches running proxies."""
     scheme, _, offered = headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not offered.lstrip().startswith(_PREFIX):
         return False
@@ -50,7 +50,7 @@ def _stored() -> bytes:
 
 
 def _write(path: Path, text: str, *, replace: bool) -> None:
-    """Whole or not at all. Of two processes that make the first token at once, both print the same."""
+    """Writes the token atomically. Two processes that make the first at once both print the same."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".token-")
     try:

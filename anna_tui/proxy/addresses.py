@@ -21,14 +21,14 @@ IDENTITY_VARIABLES = [names for profile in PROFILES if (names := profile.client_
 
 
 def network_variables(environment: Mapping[str, object]) -> dict[str, str]:
-    """Those that say how a provider is reached."""
+    """The variables that say how a provider is reached."""
     proxies = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
     names = {*proxies, *AUTHORITY_VARIABLES, *chain(*IDENTITY_VARIABLES)}
     return {name: str(value) for name, value in environment.items() if name.upper() in names}
 
 
 def bind(port: int) -> socket.socket:
-    """Port 0 takes any that is free. The socket does not accept connections yet."""
+    """A loopback socket that does not accept connections yet. Port 0 takes any that is free."""
     listener = socket.socket()
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
@@ -47,7 +47,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 def check_upstream(upstream: str | None, listener: socket.socket) -> None:
-    """The URL is left out of the messages, since it can hold a password."""
+    """Raises for an upstream that cannot work. No message quotes the URL, which can hold a password."""
     if upstream is None:
         return
     try:

@@ -31,7 +31,7 @@ class UpstreamFailure(Struct, frozen=True):
 
 
 def error_response(status: int, message: str, *, lasting: bool = False) -> web.Response:
-    """In a shape that each provider's clients show to their user."""
+    """An error in a shape that each provider's clients show to their user."""
     error = {"type": _ERROR_TYPES.get(status, "api_error"), "message": message}
     # Otherwise the official SDKs retry a 5xx for minutes before they show its message.
     headers = {"x-should-retry": "false"} if lasting else {}
@@ -39,7 +39,7 @@ def error_response(status: int, message: str, *, lasting: bool = False) -> web.R
 
 
 def failure_of(error: Exception, proxy: NetworkProxy | None) -> UpstreamFailure:
-    way = f" through {proxy}" * bool(proxy)
+    way = f" through {proxy}" if proxy else ""
     match error:
         case aiohttp.ClientConnectorCertificateError(certificate_error=refusal):
             return UpstreamFailure(_untrusted(refusal, way), lasting=True)
@@ -54,7 +54,7 @@ def failure_of(error: Exception, proxy: NetworkProxy | None) -> UpstreamFailure:
         case aiohttp.ClientProxyConnectionError():
             return UpstreamFailure(f"{proxy} cannot be reached ({_reason(error)}). Check that variable.")
         case TimeoutError():
-            remedy = " If your network needs a proxy, set HTTPS_PROXY." * (not proxy)
+            remedy = "" if proxy else " If your network needs a proxy, set HTTPS_PROXY."
             return UpstreamFailure(f"it timed out{way}.{remedy}")
         case aiohttp.ClientConnectorDNSError() if not proxy:
             return UpstreamFailure("its name was not found. If your network needs a proxy, set HTTPS_PROXY.")

@@ -19,12 +19,12 @@ from anna_tui.proxy.failures import error_response
 from anna_tui.render.json import memory
 from anna_tui.render.json.decisions import full_record
 from anna_tui.service.context.blocks import BlockBody
-from anna_tui.service.live.queue import RecordingQueue
+from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.service.memory import queries, why
 from anna_tui.service.reports import lookup
 from anna_tui.service.reports.project import find_agent
 from anna_tui.service.sessions import find_session, project_folder
-from anna_tui.service.workspace import Workspace, open_workspace
+from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, Workspace, second_workspace
 
 _STATUSES: dict[type[AnnaError], int] = {lookup.NoSuchRecord: 404, StoreError: 503}
 _Name = Annotated[str, Meta(min_length=1, max_length=2_000)]
@@ -47,7 +47,7 @@ class _FailuresQuery(_Scope, frozen=True):
     limit: _Limit = 20
 
 
-async def answer(request: web.Request, backlog: RecordingQueue) -> web.Response:
+async def answer(request: web.Request, pipeline: RequestPipeline) -> web.Response:
     if not is_authorised(request.headers):
         refusal = error_response(401, "Send `Authorization: Bearer TOKEN`. `anna token` prints the token.")
         refusal.headers["www-authenticate"] = "Bearer"
@@ -62,9 +62,9 @@ async def answer(request: web.Request, backlog: RecordingQueue) -> web.Response:
         refusal = error_response(405, "Memory can only be read here. Use GET.")
         refusal.headers["allow"] = "GET"
         return refusal
-    await backlog.nearly_derived()
+    await pipeline.queue.nearly_derived()
     # A client that hangs up must not leave a connection to the store half opened.
-    return await asyncio.shield(_answered(question))
+    return await asyncio.shield(_answered(pipeline.workspace, question))
 
 
 def _question(request: web.Request) -> Callable[[Workspace], Awaitable[Any]] | None:
@@ -79,10 +79,10 @@ def _question(request: web.Request) -> Callable[[Workspace], Awaitable[Any]] | N
     return None
 
 
-async def _answered(question: Callable[[Workspace], Awaitable[Any]]) -> web.Response:
-    """With a connection of its own, so that a slow question holds up neither steering nor recording."""
+async def _answered(first: Workspace, question: Callable[[Workspace], Awaitable[Any]]) -> web.Response:
+    """Answers on a connection of its own, so that a slow question holds up no steering or recording."""
     try:
-        async with open_workspace() as workspace:
+        async with second_workspace(first, PROXY_LOCK_TIMEOUT) as workspace:
             return web.json_response(await question(workspace), headers={"cache-control": "no-store"})
     except msgspec.ValidationError as error:
         return error_response(400, f"Bad query: {one_line(str(error))}.")
@@ -137,6 +137,6 @@ async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -
 
 
 async def _file(workspace: Workspace, path: str, project: str) -> str:
-    """A relative one starts at the top of the project: the caller cannot know the proxy's folder."""
+    """A path as memory has it. A relative one starts at the project's top, not in the proxy's folder."""
     top = await project_folder(workspace, project)
     return why.locate(str(Path(top, path)), top)[0] if Path(top).is_absolute() else path

@@ -37,7 +37,7 @@ def network_proxy(scheme: str, host: str, port: int) -> NetworkProxy | None:
 
 
 def _covers(entry: str, host: str, port: int) -> bool:
-    """An entry of NO_PROXY is `*`, a domain with or without a port, an address, or a range of addresses."""
+    """Whether an entry of NO_PROXY (`*`, a domain, a domain and port, an address or a range) matches."""
     entry = entry.removesuffix(f":{port}") if entry.count(":") == 1 or "]" in entry else entry
     try:
         return ipaddress.ip_address(host) in ipaddress.ip_network(entry.strip("[]"), strict=False)

@@ -43,7 +43,7 @@ def inherited_environment(connection: Connection) -> dict[str, str] | None:
 
 
 def _account_of(connection: Connection) -> int | None:
-    """None if no process holds the client's socket any longer."""
+    """The user id of the client's socket, or None if no process holds it any longer."""
     if not hasattr(socket, "AF_NETLINK"):
         raise OSError
     ends = connection.client, connection.server
@@ -61,7 +61,7 @@ def _account_of(connection: Connection) -> int | None:
 
 
 def _own_processes() -> Iterator[psutil.Process]:
-    """The newest first, since a client has usually just started."""
+    """The user's processes, newest first, since a client has usually just started."""
     for pid in reversed(psutil.pids()):
         with suppress(psutil.Error):
             if (process := psutil.Process(pid)).uids().effective == os.geteuid():

@@ -31,14 +31,14 @@ class NoDestination(AnnaError):
 class Destination(Struct, frozen=True):
     url: URL
     hints: Mapping[str, str] = {}
-    """Read as if the request had these headers."""
+    """Facts that are read as if the request had these headers."""
     is_agents: bool = True
-    """Otherwise the request is relayed and nothing more."""
+    """The request is the agent's own. Any other is only relayed."""
 
 
 class Router(Struct, frozen=True):
     default: Route | None
-    """For a request whose path names no route. Without it, the request's credential decides."""
+    """The route for a request whose path names no route. Without it, the request's credential decides."""
     routes: Mapping[str, Route]
 
     async def destination(
@@ -61,7 +61,7 @@ class Router(Struct, frozen=True):
 
 
 async def _is_from_a_child(connection: Connection, inherited: Inherited) -> bool:
-    """Not every request of an agent names it, so in doubt the request is the agent's."""
+    """Whether a program that the agent started sent the request. In doubt, the agent did."""
     environment = await asyncio.to_thread(inherited_environment, connection)
     if environment is None:
         return False

@@ -19,7 +19,6 @@ from anna_tui.proxy.relay import MAX_CALL_BYTES, Relay
 from anna_tui.proxy.router import NoDestination, Router
 from anna_tui.proxy.trust import tls_context
 from anna_tui.service.live.pipeline import RequestPipeline
-from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.wire.endpoints import endpoint_of
 
 CONNECT_SECONDS = 30
@@ -30,14 +29,14 @@ _MEMORY_PATHS = ("/agent-memory/", "/memory/")
 
 @asynccontextmanager
 async def serving(
-    traffic: RequestPipeline,
+    pipeline: RequestPipeline,
     listener: socket.socket,
     default: Route | None,
     routes: Mapping[str, Route] | None = None,
 ) -> AsyncIterator[None]:
     for name in ("aiohttp.server", "aiohttp.client", "aiohttp.internal", "asyncio"):
         logging.getLogger(name).addFilter(without_values)
-    tls = tls_context(traffic.backlog.tell)
+    tls = tls_context(pipeline.queue.post_notice)
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=tls, socket_factory=_probed_socket),
         # A model may think for as long as it likes. The agent decides when to give up.
@@ -47,7 +46,7 @@ async def serving(
         auto_decompress=False,
         max_field_size=_MAX_HEADER_BYTES,
     ) as client:
-        gate = _Gate(Router(default, routes or {}), Relay(traffic, client), traffic.backlog)
+        gate = _Gate(Router(default, routes or {}), Relay(pipeline, client), pipeline)
         application = web.Application(client_max_size=MAX_CALL_BYTES)
         application.router.add_route("*", "/{path:.*}", gate.handle)
         runner = web.AppRunner(
@@ -69,10 +68,10 @@ async def serving(
 class _Gate:
     """Lets the user's requests in, and hands each to the memory routes or to the relay."""
 
-    def __init__(self, router: Router, relay: Relay, backlog: RecordingQueue) -> None:
+    def __init__(self, router: Router, relay: Relay, pipeline: RequestPipeline) -> None:
         self._router = router
         self._relay = relay
-        self._backlog = backlog
+        self._pipeline = pipeline
         self._admitted: WeakSet[object] = WeakSet()
         """The connections that are known to be the user's."""
 
@@ -85,7 +84,7 @@ class _Gate:
             if not request.transport or request.transport.is_closing():
                 return web.Response(status=400)  # the client left in the middle of its request
             cause = str(error) if isinstance(error, AnnaError) else f"It hit a bug: {crash_report(error)}."
-            self._backlog.tell(message := f"anna could not handle a request. {cause}")
+            self._pipeline.queue.post_notice(message := f"anna could not handle a request. {cause}")
             if request.writer.output_size:
                 request.transport.close()  # part of an answer is out
             return error_response(500, message, lasting=isinstance(error, AnnaError))
@@ -95,7 +94,7 @@ class _Gate:
         if f"{request.path}/".startswith(_MEMORY_PATHS) or is_authorised(request.headers):
             from anna_tui.proxy import memory_routes
 
-            return await memory_routes.answer(request, self._backlog)
+            return await memory_routes.answer(request, self._pipeline)
         connection = Connection(request.get_extra_info("peername"), request.get_extra_info("sockname"))
         if request.transport not in self._admitted:
             if not is_from_this_account(connection):
@@ -109,7 +108,7 @@ class _Gate:
             )
         except NoDestination as refusal:
             if endpoint_of(request.path):
-                self._backlog.tell(str(refusal))
+                self._pipeline.queue.post_notice(str(refusal))
             return error_response(400, str(refusal), lasting=True)
         return await self._relay.pass_on(
             request, destination.url, destination.hints, is_agents=destination.is_agents

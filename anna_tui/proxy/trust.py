@@ -8,8 +8,8 @@ from pathlib import Path
 from anna_tui.proxy.addresses import AUTHORITY_VARIABLES, IDENTITY_VARIABLES
 
 
-def tls_context(tell: Callable[[str], None]) -> ssl.SSLContext:
-    """A file that cannot be used is reported and left out, as the provider may not need it."""
+def tls_context(report: Callable[[str], None]) -> ssl.SSLContext:
+    """The TLS settings for providers. A file that cannot be used is reported and left out."""
     context = ssl.create_default_context()
     context.set_alpn_protocols(["http/1.1"])
     # Python 3.13 refuses many company authorities for a missing extension, which no agent asks for.
@@ -19,7 +19,7 @@ def tls_context(tell: Callable[[str], None]) -> ssl.SSLContext:
             try:
                 context.load_verify_locations(*((None, place) if Path(place).is_dir() else (place, None)))
             except OSError as error:
-                tell(f"{variable} is ignored: {place} {_fault(error, 'holds no PEM certificate')}.")
+                report(f"{variable} is ignored: {place} {_fault(error, 'holds no PEM certificate')}.")
     for certificate, key, passphrase in IDENTITY_VARIABLES:
         if not (place := _path_in(certificate)):
             continue
@@ -28,7 +28,7 @@ def tls_context(tell: Callable[[str], None]) -> ssl.SSLContext:
             context.load_cert_chain(place, _path_in(key), os.environ.get(passphrase, ""))
         except (OSError, ValueError) as error:
             fault = _fault(error, f"is not PEM, or does not match {key} and {passphrase}")
-            tell(f"{certificate} is ignored: {place} or its key {fault}.")
+            report(f"{certificate} is ignored: {place} or its key {fault}.")
     return context
 
 

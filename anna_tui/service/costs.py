@@ -12,7 +12,7 @@ from anna_tui.store import blocks, rewrites, turns
 
 
 def rates_for(workspace: Workspace, model: str, prompt_tokens: int) -> Rates | None:
-    """The user's figures come before the list's."""
+    """A model's prices. The user's figures come before the price list's."""
     listed, given = rates_of(model, prompt_tokens), workspace.config.models.get(model)
 
     def rate(name: str, otherwise: float) -> float:

@@ -1,4 +1,4 @@
-"""The log of directives: adding to it, reading where it stands, undo and redo."""
+"""The log of directives: adding to it, reading what is in force, undo and redo."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ async def standing_in(workspace: Workspace, session_id: str) -> ActiveDirectives
 
 
 async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
-    """Within the caller's transaction."""
+    """Adds a batch of directives to a session's log, within the caller's transaction."""
     from anna_tui.service.derive.actions import record_directives  # a view needs none of it
 
     now = workspace.clock()
@@ -37,7 +37,7 @@ async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive
 
 @contextmanager
 def advised_by(advice: str) -> Iterator[None]:
-    """The history names it as what led to the directives that this task issues meanwhile."""
+    """Has the history name this advice as the cause of the directives that the task issues meanwhile."""
     token = _advice.set(advice)
     try:
         yield
@@ -46,7 +46,7 @@ def advised_by(advice: str) -> Iterator[None]:
 
 
 async def undo(workspace: Workspace, session: Session) -> str:
-    """Returns what was undone, in words."""
+    """Undoes the last batch, and returns what that was, in words."""
     async with workspace.database.transaction():
         return await _step(workspace, session, Verb.UNDO, (await standing_in(workspace, session.id)).undoable)
 
@@ -66,19 +66,19 @@ async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[
     return describe(batch)
 
 
-async def typed_block(workspace: Workspace, session: Session, occurrence: KeyedPart) -> Block:
+async def typed_block(workspace: Workspace, session: Session, keyed: KeyedPart) -> Block:
     """The block for something that the user wrote, made within the caller's transaction if it is new."""
     from anna_tui.service.recording.block_ids import new_block, unused_ids
     from anna_tui.service.recording.blocks import prepare
 
     database = workspace.database
-    if known := await block_with(database, session.id, occurrence.key):
+    if known := await block_with(database, session.id, keyed.key):
         return known
     # Loading the tokenizer would make the user wait, and the provider's usage will size it anyway.
-    prepared = prepare(occurrence.part, session.model or "", None, lambda text: len(text.encode()) // 4 + 1)
-    [block_id] = (await unused_ids(database, session.id, {occurrence.key})).values()
+    prepared = prepare(keyed.part, session.model or "", None, lambda text: len(text.encode()) // 4 + 1)
+    [block_id] = (await unused_ids(database, session.id, {keyed.key})).values()
     number = await next_number(database, session.id)
-    block = new_block(block_id, session.id, number, occurrence, prepared, workspace.clock())
+    block = new_block(block_id, session.id, number, keyed, prepared, workspace.clock())
     await blocks.add(database, [(block, prepared.content)])
     return block
 

@@ -30,7 +30,7 @@ _REHEARSAL = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED 
 
 class HookEvent(Struct, frozen=True):
     name: str
-    """As the agent calls it."""
+    """The event's name, as the agent has it."""
     cue: BriefTrigger
     transcript: str | None = None
     is_subagent: bool = False
@@ -43,7 +43,7 @@ HandOver = Callable[[str], Awaitable[bool]]
 
 
 class Hooks:
-    """With a proxy they bring briefs alone. Without one they also bring pins, and name the transcripts."""
+    """Answers hooks with briefs. Without a proxy they also bring pins, and name the transcripts."""
 
     def __init__(
         self, workspace: Workspace, witness: Path, caught_up: Callable[[], Awaitable[None]], tail: Tail | None
@@ -121,7 +121,7 @@ class Hooks:
             await self._deliver(cue, hand_over)
 
     async def _note_asking(self, session_id: str | None) -> None:
-        """No hook tells of the user's answer, so any other hook stands for it."""
+        """Records that a permission prompt has opened or closed. Any other hook means that it has closed."""
         if session_id or self._asking:
             concerned, self._asking = session_id or self._asking or "", session_id
             await note_permission_prompt(self._workspace, concerned, is_open=bool(session_id))
@@ -145,7 +145,7 @@ class Hooks:
         return heritage.news_in(brief) if brief and heritage else brief
 
     async def _nearly_caught_up(self) -> None:
-        """The edit that broke a test, or the work that a compaction ends, may not be in the store yet."""
+        """Waits a moment for recording, which may have the edit that broke a test or the work so far."""
         waiting = asyncio.ensure_future(self._caught_up())
         await asyncio.wait([waiting], timeout=_CATCHING_UP_SECONDS)
         waiting.cancel()

@@ -15,15 +15,15 @@ from anna_tui.store.schema import MIGRATED_MEANWHILE
 _QUIET_SECONDS = 60.0
 _MOST_KEPT = 20
 _migrated_stores: set[Path] = set()
-"""Those of which this process has said so. It is one cause, however many of its parts then fail."""
+"""The stores that this process has reported as migrated. That is said once, however much then fails."""
 
 
 class Notifier:
-    """Writes to standard error as well as the store, since the store may be what failed."""
+    """Posts notices to the store, and to standard error too, since the store may be what failed."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._told: dict[str, float] = {}
+        self._announced: dict[str, float] = {}
         self._unstored: deque[tuple[float, str | None, str]] = deque(maxlen=_MOST_KEPT)
 
     async def tell(self, text: str, session_id: str | None = None) -> None:
@@ -31,7 +31,7 @@ class Notifier:
             await self.store()
 
     def say(self, text: str, session_id: str | None = None) -> bool:
-        """Leaves the storing for later. Returns whether it was news."""
+        """Prints a notice, and keeps it for `store`. Returns False for one that was just given."""
         if MIGRATED_MEANWHILE in text:
             if (store := self._workspace.database.path) not in _migrated_stores:
                 _migrated_stores.add(store)
@@ -40,16 +40,16 @@ class Notifier:
         from anna_tui.redact import redact  # its patterns would delay the interface's first frame
 
         text, now = one_line(redact(text), 400), self._workspace.clock()
-        self._told = {each: at for each, at in self._told.items() if now - at < _QUIET_SECONDS}
-        if text in self._told:
+        self._announced = {each: at for each, at in self._announced.items() if now - at < _QUIET_SECONDS}
+        if text in self._announced:
             return False
-        self._told[text] = now
+        self._announced[text] = now
         self._unstored.append((now, session_id, text))
         _print(text)
         return True
 
     async def store(self) -> None:
-        """What the store does not take now is kept for the next time."""
+        """Stores the notices so far. What the store does not take now is kept for the next time."""
         while self._unstored:
             notice = self._unstored.popleft()
             try:

@@ -34,7 +34,7 @@ async def project_folder(workspace: Workspace, project: str) -> str:
 
 
 async def all_sessions(workspace: Workspace) -> list[Session]:
-    """Newest first. A sub-agent whose parent was never seen stands on its own."""
+    """All sessions, newest first. A sub-agent whose parent was never seen stands on its own."""
     found = await sessions.newest_first(workspace.database, workspace.clock())
     ids = {session.id for session in found}
     return [configured(workspace, s if s.parent_id in ids else replace(s, parent_id=None)) for s in found]
@@ -47,12 +47,12 @@ async def get_session(workspace: Workspace, session_id: str) -> Session:
 
 
 async def is_stored(workspace: Workspace, session_id: str) -> bool:
-    """It may have been forgotten since it was opened."""
+    """Whether a session is still in the store. It may have been forgotten since it was opened."""
     return await sessions.get(workspace.database, session_id, workspace.clock()) is not None
 
 
 async def find_session(workspace: Workspace, name: str | None, project: str | None = None) -> Session:
-    """By its id or a unique prefix of it. Without a name, the given or current project's live or latest."""
+    """The session with this id or unique prefix, or else the project's live or latest one."""
     if name := name and printable(name):
         ids = await sessions.ids_starting(workspace.database, name, limit=3)
         if len(ids) > 1 and ids[0] != name:
@@ -82,7 +82,7 @@ async def turns_of(workspace: Workspace, session: Session) -> list[Turn]:
 
 
 async def set_budget(workspace: Workspace, session: Session, budget: int | None) -> None:
-    """None goes back to the configured budget, or else the window."""
+    """Sets a session's budget. None goes back to the configured budget, or else the window."""
     await sessions.set_budget(workspace.database, session.id, budget)
 
 
@@ -91,7 +91,7 @@ def budget_of(workspace: Workspace, session: Session) -> int:
 
 
 def parse_budget(text: str) -> int | None:
-    """`150000`, `150k`, `1M`, or `default`."""
+    """Reads a budget: `150000`, `150k`, `1M`, or `default`."""
     spelled = text.strip().lower().replace("_", "")
     if spelled == "default":
         return None
@@ -121,7 +121,7 @@ def picker_order(found: list[Session], project: str) -> list[tuple[Session, int]
 
 
 def configured(workspace: Workspace, session: Session) -> Session:
-    """With the user's settings applied. A transcript does not show its agent quit, so waiting lapses."""
+    """A session with the settings applied. No transcript shows its agent quit, so waiting lapses."""
     now = workspace.clock()
     is_idle = now - session.last_active >= workspace.config.idle_minutes * 60 or is_ahead(
         session.last_active, now

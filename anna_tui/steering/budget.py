@@ -15,9 +15,9 @@ from anna_tui.steering.compress import is_source
 from anna_tui.wire.request import Request
 
 TARGET = 0.65
-"""Well under the first mark, because each batch of changes breaks the cache."""
+"""The share of the budget that a plan aims at. It is low, because each batch of changes breaks the cache."""
 LEAST_BATCH = 0.05
-"""Of the budget. Short of an emergency, autopilot waits until it can gain this much."""
+"""The share of the budget that a plan must gain for autopilot to apply it, short of an emergency."""
 _MOST_FOR_ONE_FILE = 0.25  # of the budget
 _SMALLEST_WORTH_CHANGING = 200
 
@@ -36,7 +36,7 @@ def level_of(used: int, budget: int) -> Level | None:
 
 
 def moves(view: ContextView, level: Level) -> Iterator[tuple[Verb, Entry]]:
-    """The most painless first. A later move on the same block replaces an earlier one."""
+    """The changes to consider, the least harmful first. A later one to a block replaces an earlier."""
 
     def stalest(zone: Zone) -> list[Entry]:
         worthwhile = (e for e in view.zones[zone] if e.tokens >= _SMALLEST_WORTH_CHANGING)
@@ -51,12 +51,12 @@ def moves(view: ContextView, level: Level) -> Iterator[tuple[Verb, Entry]]:
 
 
 def may_be_oversized(request: Request, tokens: int) -> bool:
-    """A quick look, without a tokenizer, at the results that follow the model's last reply."""
+    """Whether a result after the model's last reply could be that large, judged without a tokenizer."""
     return any(len(part.text) > 1.5 * tokens for part in _newest_results(request))
 
 
 def calls_worth_shortening(request: Request) -> Iterator[Part]:
-    """Those whose results follow the model's last reply, and are long enough to gain from it."""
+    """The calls whose results follow the model's last reply, and are long enough to gain from it."""
     ids = {
         part.call_id for part in _newest_results(request) if len(part.text) > 1.5 * _SMALLEST_WORTH_CHANGING
     }
@@ -70,7 +70,7 @@ def _newest_results(request: Request) -> Iterator[Part]:
 
 
 def new_results(view: ContextView) -> Iterator[Entry]:
-    """Those that have yet to be sent, and may be changed."""
+    """The results that have yet to be sent, and may be changed."""
     for entry in view.entries:
         if entry.block.kind is Kind.TOOL_RESULT and entry.turn > view.now and not is_protected(entry, view):
             yield entry
@@ -82,7 +82,7 @@ def oversized(view: ContextView, tokens: int) -> Iterator[Entry]:
     for entry in new_results(view):
         is_file = entry.block.traits.numbered or is_source(entry.subject.path)
         is_read_again = entry.subject.path is not None and entry.subject.label in shortened
-        limit = max(tokens, _MOST_FOR_ONE_FILE * view.budget * is_file)
+        limit = max(tokens, _MOST_FOR_ONE_FILE * view.budget) if is_file else tokens
         if entry.tokens > limit and not is_read_again:
             yield entry
 
@@ -99,7 +99,7 @@ def is_protected(entry: Entry, view: ContextView) -> bool:
 
 
 def verify(block_ids: Iterable[str | None], view: ContextView) -> None:
-    """Checked against the context as it is when the plan is applied, which may not be when it was made."""
+    """Raises if a plan would change a block that is protected now, whatever it was when planned."""
     protected = {entry.block.id for entry in view.entries if is_protected(entry, view)}
     if touched := protected.intersection(block_ids):
         raise AnnaError(

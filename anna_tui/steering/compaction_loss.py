@@ -27,7 +27,7 @@ def stems_of(text: str) -> set[str]:
 
 
 def forgotten_instructions(message: str, remembered: set[str]) -> Iterator[str]:
-    """A summary rewords, so an instruction counts as mentioned if most of its own words are there."""
+    """A message's instructions that the summary lacks. One counts as there if most of its words are."""
     for sentence in _SENTENCE_END.split(message):
         if (
             len(sentence) <= _LONGEST_INSTRUCTION

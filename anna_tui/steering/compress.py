@@ -33,7 +33,7 @@ def is_source(path: str | None) -> bool:
 
 
 def compress(text: str, path: str | None = None, *, numbered: bool = False) -> str:
-    """`path` is the file that the text was read from, and `numbered` whether its lines carry numbers."""
+    """A shorter text. `path` is the file that it was read from, and `numbered` says its lines are."""
     lines = _unwrapped(text.split("\n"))
     bare = (
         [_LINE_NUMBER.sub("", line, 1) if _LINE_NUMBER.match(line) else line for line in lines]
@@ -57,7 +57,7 @@ def compress(text: str, path: str | None = None, *, numbered: bool = False) -> s
 
 
 def compress_arguments(arguments: Any) -> str:
-    """A tool call keeps all of its arguments' names."""
+    """A tool call's arguments with shorter values, and all of their names."""
     return json.dumps(
         {
             name: _cut(value, _LONGEST_STRING) if isinstance(value, str) else _sketch(value, 1)
@@ -68,7 +68,7 @@ def compress_arguments(arguments: Any) -> str:
 
 
 def _unwrapped(lines: list[str]) -> list[str]:
-    """Codex's scripts print a command's whole output as one JSON string."""
+    """Splits into lines an output that was printed as one JSON string, as Codex's scripts do."""
     unwrapped: list[str] = []
     for line in lines:
         fields = object_in(line) if '"output"' in line else {}
@@ -80,7 +80,7 @@ def _unwrapped(lines: list[str]) -> list[str]:
 
 
 def _keeping(lines: Sequence[str], kept: set[int], whole: Container[int] = ()) -> str:
-    """The lines in `whole` are never cut short."""
+    """The kept lines, with a mark for each gap. Those in `whole` are never cut short."""
 
     def pieces() -> Iterator[str]:
         for is_kept, run in groupby(range(len(lines)), kept.__contains__):
@@ -117,7 +117,7 @@ def _group_of(line: str) -> str:
 
 
 def _json_shape(lines: Sequence[str]) -> str | None:
-    """JSON may follow a few lines of status. In a report, whatever tells of a failure stays whole."""
+    """An outline of JSON, which may follow a few lines of status. What tells of a failure stays whole."""
     start = next((i for i, line in enumerate(lines[:_HEAD]) if line.startswith(("{", "["))), None)
     try:
         value = None if start is None else decode("\n".join(lines[start:]))
@@ -135,7 +135,7 @@ def _sketch(value: Any, depth: int) -> Any:
         return value if _has_failure(value) else "[… nested values omitted]"
     if isinstance(value, list):
         items = [item for index, item in enumerate(value) if index < _SAMPLE or _has_failure(item)]
-        rest = [f"[… {plural(len(value) - len(items), 'item')} omitted]"] * (len(items) < len(value))
+        rest = [f"[… {plural(len(value) - len(items), 'item')} omitted]"] if len(items) < len(value) else []
         return [_sketch(item, depth + 1) for item in items] + rest
     if depth and _has_failure({name: item for name, item in value.items() if isinstance(item, str)}):
         return value

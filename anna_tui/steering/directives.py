@@ -25,7 +25,7 @@ class ActiveDirectives(Struct, frozen=True):
 
 
 def standing_of(log: Sequence[Directive]) -> ActiveDirectives:
-    done, undone, suspended = _played(log)
+    done, undone, suspended = _replay_log(log)
     issued = [directive for batch in done for directive in batch]
     in_force = [directive for directive in issued if directive.id not in suspended]
     changes: dict[str, Directive | None] = {d.block_id: None for d in log if d.block_id and d.verb in CHANGES}
@@ -48,11 +48,11 @@ def standing_of(log: Sequence[Directive]) -> ActiveDirectives:
 
 def describe(batch: Sequence[Directive]) -> str:
     verbs = " and ".join(dict.fromkeys(directive.verb for directive in batch))
-    by = ", by autopilot" * (batch[0].author is Author.ANNA)
+    by = ", by autopilot" if batch[0].author is Author.ANNA else ""
     return verbs if batch[0].verb is Verb.NOTE else f"{verbs} {plural(len(batch), 'block')}{by}"
 
 
-def _played(log: Sequence[Directive]) -> tuple[list[Batch], list[Batch], set[int | None]]:
+def _replay_log(log: Sequence[Directive]) -> tuple[list[Batch], list[Batch], set[int | None]]:
     """The batches that are done and undone, and the ids of suspended directives. A redo tries those again."""
     done: list[Batch] = []
     undone: list[Batch] = []

@@ -36,7 +36,10 @@ class Refusal(Struct, frozen=True):
 
     @staticmethod
     def of(status: int, complaint: str) -> "Refusal | None":
-        """None for a server's own failure. llama.cpp also answers 500 when a chat template objects."""
+        """Reads a refusal.
+
+        None for a server's own failure. llama.cpp also answers 500 when a chat template objects.
+        """
         if status == 500 and not _OF_TEMPLATE.search(complaint):
             return None
         is_of_length = status == 413 or bool(_OF_LENGTH.search(complaint))
@@ -45,61 +48,61 @@ class Refusal(Struct, frozen=True):
 
 
 class Fallback(Struct, frozen=True):
-    """How a course has to change for one more try. It is stored only if that try is accepted."""
+    """How the steering state has to change for one more try. It is stored only if that try is accepted."""
 
     rewrites: Sequence[Rewrite] = ()
     withdrawn: Sequence[Insertion] = ()
-    ends_trial: bool = False
+    drops_pending: bool = False
     """The rewrites that the provider has never accepted are left out."""
     undone: Sequence[Rewrite] = ()
     """The changes that it had accepted, and that are taken back."""
 
-    def applied_to(self, course: SteeringState) -> SteeringState:
-        kept = [rewrite for rewrite in course.rewrites if rewrite.proven or not self.ends_trial]
+    def applied_to(self, state: SteeringState) -> SteeringState:
+        kept = [rewrite for rewrite in state.rewrites if rewrite.accepted or not self.drops_pending]
         insertions = [
             replace(each, fate=InsertionStatus.WITHDRAWN) if each in self.withdrawn else each
-            for each in course.insertions
+            for each in state.insertions
         ]
-        return replace(course, insertions=insertions, rewrites=[*kept, *self.rewrites])
+        return replace(state, insertions=insertions, rewrites=[*kept, *self.rewrites])
 
 
 def fallbacks(
-    places: RequestIndex, course: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
+    indexed: RequestIndex, state: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
 ) -> Iterator[Fallback]:
-    """Some may come to the same request as others. `added` has the insertions that are new in this one."""
-    for fallback in _in_order(places, course, added, refusals):
+    """The fallbacks to try, of which some may give the same request. `added` has its new insertions."""
+    for fallback in _in_order(indexed, state, added, refusals):
         # What is too long already is not sent again with dropped text put back.
         if not refusals[0].is_of_length or (
-            _growth(places, fallback.applied_to(course)) < _growth(places, course)
+            _growth(indexed, fallback.applied_to(state)) < _growth(indexed, state)
         ):
             yield fallback
 
 
 def _in_order(
-    places: RequestIndex, course: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
+    indexed: RequestIndex, state: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
 ) -> Iterator[Fallback]:
-    request, present = places.request, replay(course.insertions, places.prefix_hashes)
-    new = [each for index, each in present if index >= places.unsent_from or each in added]
+    request, present = indexed.request, replay(state.insertions, indexed.prefix_hashes)
+    new = [each for index, each in present if index >= indexed.unsent_from or each in added]
     # New text goes at the end or after a new summary, so it cuts off no thinking that was still valid.
-    if refusals[0].is_of_binding and len(new) == len(present) and not _touched(places, course):
+    if refusals[0].is_of_binding and len(new) == len(present) and not _touched(indexed, state):
         return
     if refusals[0].is_of_thinking:
-        yield from _with_other_thinking(places, course, Fallback())
+        yield from _with_other_thinking(indexed, state, Fallback())
     if any(request.parts[index].kind is Kind.TOOL_RESULT for index, _ in present):
         yield Fallback([Rewrite(bridge_key(request.model), Effect.ADAPT)])
 
-    proven = latest(rewrite for rewrite in course.rewrites if rewrite.proven)
-    without_trial = Fallback(thinking_rewrites(places, proven), ends_trial=True)
+    accepted = latest(rewrite for rewrite in state.rewrites if rewrite.accepted)
+    without_pending = Fallback(thinking_rewrites(indexed, accepted), drops_pending=True)
     yield Fallback(withdrawn=[each for each in new if is_brief(each)])
-    yield without_trial
+    yield without_pending
     yield Fallback(withdrawn=new)
-    yield replace(without_trial, withdrawn=new)
+    yield replace(without_pending, withdrawn=new)
 
-    own = _own_bytes(places, proven, [each for _, each in present])
+    own = _own_bytes(indexed, accepted, [each for _, each in present])
     yield own
     # Thinking that was made on the rewritten history does not fit the agent's own.
     if _has_turned_to_thinking(refusals):
-        yield from _with_other_thinking(places, course, own)
+        yield from _with_other_thinking(indexed, state, own)
 
 
 def _has_turned_to_thinking(refusals: Sequence[Refusal]) -> bool:
@@ -112,43 +115,45 @@ def _has_turned_to_thinking(refusals: Sequence[Refusal]) -> bool:
     return refusals[-1].is_of_thinking and not all(each.is_of_thinking for each in refusals)
 
 
-def _own_bytes(places: RequestIndex, active: dict[str, Rewrite], present: Sequence[Insertion]) -> Fallback:
+def _own_bytes(indexed: RequestIndex, active: dict[str, Rewrite], present: Sequence[Insertion]) -> Fallback:
     restored = [
         Rewrite(key, Effect.RESTORE)
         for key, rewrite in active.items()
-        if rewrite.effect is not Effect.RESTORE and (key in places.keys or key == BINDING_KEY)
+        if rewrite.effect is not Effect.RESTORE and (key in indexed.keys or key == BINDING_KEY)
     ]
     undone = [
         rewrite
-        for index, rewrite in applicable(places, active).items()
-        if places.request.parts[index].kind is not Kind.THINKING
+        for index, rewrite in applicable(indexed, active).items()
+        if indexed.request.parts[index].kind is not Kind.THINKING
     ]
-    return Fallback(restored, present, ends_trial=True, undone=undone)
+    return Fallback(restored, present, drops_pending=True, undone=undone)
 
 
-def _with_other_thinking(places: RequestIndex, course: SteeringState, base: Fallback) -> Iterator[Fallback]:
-    """A model's name need not tell what it wants. Only thinking after something that anna did is touched."""
-    request, course = places.request, base.applied_to(course)
-    active = latest(course.rewrites)
-    if not (touched := _touched(places, course)):
+def _with_other_thinking(indexed: RequestIndex, state: SteeringState, base: Fallback) -> Iterator[Fallback]:
+    """Tries each mark on the thinking after anna's changes, since a model's name need not tell which."""
+    request, state = indexed.request, base.applied_to(state)
+    active = latest(state.rewrites)
+    if not (touched := _touched(indexed, state)):
         return
     for mark in dict.fromkeys((mark_for(request, active), *MARKS)):
         learned = Rewrite(thinking_key(request.model), Effect.ADAPT, mark)
-        marks = thinking_rewrites(places, active | latest([learned]), min(touched) - 1)
+        marks = thinking_rewrites(indexed, active | latest([learned]), min(touched) - 1)
         yield replace(base, rewrites=[*base.rewrites, learned, *marks])
 
 
-def _touched(places: RequestIndex, course: SteeringState) -> list[int]:
+def _touched(indexed: RequestIndex, state: SteeringState) -> list[int]:
     """The parts at which anna has ever changed history that had been sent."""
-    withdrawn = (each.prefix_hash for each in course.insertions if each.fate is InsertionStatus.WITHDRAWN)
-    rewritten = [places.keys[each.key] for each in course.rewrites if each.key in places.keys]
+    withdrawn = (each.prefix_hash for each in state.insertions if each.fate is InsertionStatus.WITHDRAWN)
+    rewritten = [indexed.keys[each.key] for each in state.rewrites if each.key in indexed.keys]
     return rewritten + [
-        places.prefix_hashes[prefix_hash] for prefix_hash in withdrawn if prefix_hash in places.prefix_hashes
+        indexed.prefix_hashes[prefix_hash]
+        for prefix_hash in withdrawn
+        if prefix_hash in indexed.prefix_hashes
     ]
 
 
-def _growth(places: RequestIndex, course: SteeringState) -> int:
-    """The characters by which the course lengthens the request."""
-    added = sum(len(each.text) for _, each in replay(course.insertions, places.prefix_hashes))
-    changed = applicable(places, latest(course.rewrites)).items()
-    return added + sum(len(rewrite.text) - len(places.request.parts[i].text) for i, rewrite in changed)
+def _growth(indexed: RequestIndex, state: SteeringState) -> int:
+    """The characters by which the state lengthens the request."""
+    added = sum(len(each.text) for _, each in replay(state.insertions, indexed.prefix_hashes))
+    changed = applicable(indexed, latest(state.rewrites)).items()
+    return added + sum(len(rewrite.text) - len(indexed.request.parts[i].text) for i, rewrite in changed)

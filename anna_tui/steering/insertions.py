@@ -84,10 +84,10 @@ def restate(
     if not any(due.values()) or not _can_append(request, end):
         return []
     after_summary = new_summary if new_summary is not None and parts[new_summary].role is Role.USER else end
-    places = {Zone.PRIMACY: after_summary, Zone.RECENCY: end}
+    positions = {Zone.PRIMACY: after_summary, Zone.RECENCY: end}
     hash_at = {index: prefix_hash for prefix_hash, index in prefix_hashes.items()}
     return [
-        Insertion(hash_at[places[zone]], framed(group), tuple(each.pin.directive_id for each in group))
+        Insertion(hash_at[positions[zone]], framed(group), tuple(each.pin.directive_id for each in group))
         for zone, group in due.items()
         if group
     ]
@@ -104,7 +104,7 @@ def append_notes(
     insertions: Sequence[Insertion],
     answered: Container[str],
 ) -> list[Insertion]:
-    """A note is sent until a request with it is answered, and then lasts as long as that history."""
+    """The notes to add. Each is sent until a request with it is answered, and then stays in history."""
     made = {
         id for each in insertions if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids
     }

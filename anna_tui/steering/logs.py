@@ -54,7 +54,8 @@ def failures(lines: Sequence[str]) -> set[int]:
             remaining = 0
         if remaining or (in_report and not routine[index]):
             kept.add(index)
-            remaining -= remaining > 0 and not line[:1].isspace()
+            if remaining and not line[:1].isspace():
+                remaining -= 1
     return kept
 
 
@@ -71,14 +72,14 @@ def tells_of_failure(line: str) -> bool:
 
 
 def _is_routine(line: str) -> bool:
-    """A passing test's name may have any word in it. A line of progress that has one of failure means it."""
+    """Whether a line is a passing test, whatever its name says, or progress with no word of failure."""
     if _PASSED.search(line):
         return not line.startswith("E   ")
     return bool(_PROGRESS.match(line)) and not _FAILURE.search(line)
 
 
 def _start_of_lead_in(plain: Sequence[str], routine: Sequence[bool], index: int) -> int:
-    """Go prints a test's messages before its verdict."""
+    """Where the lines that lead up to a failure start. Go prints a test's messages before its verdict."""
     reach = _LONGEST_QUIET if plain[index].lstrip().startswith("--- FAIL") else _LEAD_IN
     start = index
     while start and index - start < reach and not routine[start - 1]:

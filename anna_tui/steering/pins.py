@@ -8,7 +8,7 @@ from anna_tui.model.directives import Directive, Pin, Position, Verb
 
 
 def pins_of(directives: Iterable[Directive]) -> list[Pin]:
-    """In their order: by position, and within one as they were pinned or moved."""
+    """The pins in their order: by position, and within one as they were pinned or moved."""
     groups: dict[Position, list[Pin]] = {position: [] for position in Position}
     current: dict[str, Pin] = {}
     for directive in directives:
@@ -28,7 +28,7 @@ def pins_of(directives: Iterable[Directive]) -> list[Pin]:
 
 
 def move(pins: Sequence[Pin], pin: Pin, step: int) -> Directive | None:
-    """One place later (1) or earlier (-1), from the top of a zone to its bottom. None at the ends."""
+    """The directive that moves a pin one place later (1) or earlier (-1). None at the ends of its zone."""
     group = [other for other in pins if other.position is pin.position]
     rank = group.index(pin) + step
     if 0 <= rank < len(group):

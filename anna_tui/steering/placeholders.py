@@ -30,7 +30,7 @@ def has_placeholder(text: str) -> bool:
 
 
 def check_sendable(text: str, what: str) -> None:
-    """For words that the user typed, which anna has to store in order to send them."""
+    """Raises if typed words hold a secret or a placeholder, since anna stores what it sends."""
     if has_placeholder(text):
         raise AnnaError(f"The {what} has a placeholder, which the model would take for the real value.")
     if has_placeholder(redact(text)):
@@ -38,7 +38,7 @@ def check_sendable(text: str, what: str) -> None:
 
 
 def check_no_new_secret(text: str, stored: str, exposure: Exposure | None) -> None:
-    """Lines that the store has already are no new secret, whatever anna makes of them today."""
+    """Raises if an edit adds a secret. Lines that the store has already never count as one."""
     known = set(stored.split("\n"))
     plain = _PLACEHOLDER.sub(rf"{PLACEHOLDER_START}\1]", text)
     redacted = set(redact(plain, exposure).split("\n"))
@@ -98,7 +98,7 @@ def literal_pieces(stored: str) -> list[str]:
 
 
 def filled(text: str, secrets: Sequence[str]) -> str:
-    """A placeholder whose secret is not among these leaves a gap that nobody would take for a value."""
+    """The text with its secrets put back. A missing one leaves a gap that nobody takes for a value."""
 
     def secret(found: re.Match[str]) -> str:
         number = int(found[2] or 0)
@@ -108,7 +108,7 @@ def filled(text: str, secrets: Sequence[str]) -> str:
 
 
 def before_placeholder(label: str) -> str:
-    """A label may have been cut short in the middle of one."""
+    """A label up to its first placeholder, which may have been cut short."""
     start, found, _ = label.partition(PLACEHOLDER_START.rstrip())
     return f"{start}…" if found else label
 
@@ -141,7 +141,7 @@ def _sole_match(wanted: tuple[str, ...], known: Sequence[tuple[str, ...]]) -> in
 
 
 def _gaps(pieces: Sequence[str], real: str) -> list[Span] | None:
-    """Between the pieces, with each as early as it can be."""
+    """The spans between the pieces, with each as early as it can be."""
     first, *middle, last = pieces
     if not (real.startswith(first) and real.endswith(last)):
         return None

@@ -33,7 +33,7 @@ class SteeringState(Struct, frozen=True):
     """What the user wants of a session, and what anna has done to it so far."""
 
     pins: Sequence[PinnedText]
-    wishes: Sequence[PendingChange]
+    changes: Sequence[PendingChange]
     notes: Sequence[Directive]
     withdrawn_notes: frozenset[int]
     insertions: list[Insertion]
@@ -43,7 +43,7 @@ class SteeringState(Struct, frozen=True):
 
     @property
     def is_empty(self) -> bool:
-        return not any((self.pins, self.wishes, self.notes, self.insertions, self.rewrites, self.unsendable))
+        return not any((self.pins, self.changes, self.notes, self.insertions, self.rewrites, self.unsendable))
 
     @property
     def has_only_briefs(self) -> bool:
@@ -57,13 +57,13 @@ class TurnInfo(Struct, frozen=True):
     cache_is_cold: bool
     repeat_after_characters: float
     answered: Container[str]
-    """Of the keys that `in_doubt` gives, those that an answered request has held."""
+    """Those of the keys from `in_doubt` that an answered request has held."""
     briefs: Sequence[str] = ()
 
 
 class RewritePlan(Struct, frozen=True):
-    course: SteeringState
-    """With all of this done."""
+    state: SteeringState
+    """The state once the plan is carried out."""
     ended: list[Insertion]
     insertions: list[Insertion]
     rewrites: list[Rewrite]
@@ -71,43 +71,43 @@ class RewritePlan(Struct, frozen=True):
     """The first part that is not as it was in the last request."""
 
 
-def advance(places: RequestIndex, course: SteeringState, moment: TurnInfo) -> RewritePlan:
-    earlier = [replace(each, fate=_fate(each, places, course, moment)) for each in course.insertions]
-    ended = [now for now, before in zip(earlier, course.insertions, strict=True) if now != before]
+def advance(indexed: RequestIndex, state: SteeringState, turn: TurnInfo) -> RewritePlan:
+    earlier = [replace(each, fate=_status(each, indexed, state, turn)) for each in state.insertions]
+    ended = [now for now, before in zip(earlier, state.insertions, strict=True) if now != before]
     withdrawn = [
         index
-        for index, each in replay(course.insertions, places.prefix_hashes)
-        if _fate(each, places, course, moment) is InsertionStatus.WITHDRAWN
+        for index, each in replay(state.insertions, indexed.prefix_hashes)
+        if _status(each, indexed, state, turn) is InsertionStatus.WITHDRAWN
     ]
 
-    active = latest(course.rewrites)
-    is_free = moment.cache_is_cold or moment.new_summary is not None or moment.compacted
-    free_from = 0 if is_free else min([places.unsent_from, *withdrawn])
-    repeated = [key for key in places.newest_prompts if key in moment.answered]
-    rewrites = due_rewrites(places, course.wishes, active, free_from=free_from, repeated=repeated)
+    active = latest(state.rewrites)
+    is_free = turn.cache_is_cold or turn.new_summary is not None or turn.compacted
+    free_from = 0 if is_free else min([indexed.unsent_from, *withdrawn])
+    repeated = [key for key in indexed.newest_prompts if key in turn.answered]
+    rewrites = due_rewrites(indexed, state.changes, active, free_from=free_from, repeated=repeated)
     changed = min(
-        (index for index in (first_changed(places, rewrites), *withdrawn) if index is not None), default=None
+        (index for index in (first_changed(indexed, rewrites), *withdrawn) if index is not None), default=None
     )
-    # An undo cannot be put on trial, since there is nothing further back to retreat to.
+    # An undo counts as accepted at once, since a retry has nothing further back to go to.
     undoes = bool(withdrawn) or any(rewrite.effect is Effect.RESTORE for rewrite in rewrites)
-    rewrites += thinking_rewrites(places, active, changed, proven=undoes)
+    rewrites += thinking_rewrites(indexed, active, changed, accepted=undoes)
 
-    parts = as_sent(places.request.parts, applicable(places, active | latest(rewrites)))
-    request = replace(places.request, parts=parts)
+    parts = as_sent(indexed.request.parts, applicable(indexed, active | latest(rewrites)))
+    request = replace(indexed.request, parts=parts)
     added = restate(
         request,
-        places.prefix_hashes,
-        course.pins,
+        indexed.prefix_hashes,
+        state.pins,
         earlier,
-        new_summary=moment.new_summary,
-        repeat_after_characters=moment.repeat_after_characters,
+        new_summary=turn.new_summary,
+        repeat_after_characters=turn.repeat_after_characters,
     )
-    added += append_notes(request, places.prefix_hashes, course.notes, earlier, moment.answered)
+    added += append_notes(request, indexed.prefix_hashes, state.notes, earlier, turn.answered)
     if NO_BRIEFS_KEY not in active:
-        added += _append_briefs(places, moment.briefs, earlier)
-    if added and _needs_bridge(places, earlier) and bridge_key(request.model) not in active:
+        added += _append_briefs(indexed, turn.briefs, earlier)
+    if added and _needs_bridge(indexed, earlier) and bridge_key(request.model) not in active:
         rewrites.append(Rewrite(bridge_key(request.model), Effect.ADAPT))
-    advanced = replace(course, insertions=earlier + added, rewrites=course.rewrites + rewrites)
+    advanced = replace(state, insertions=earlier + added, rewrites=state.rewrites + rewrites)
     return RewritePlan(advanced, ended, added, rewrites, changed)
 
 
@@ -115,57 +115,57 @@ def is_brief(insertion: Insertion) -> bool:
     return not insertion.directive_ids
 
 
-def _needs_bridge(places: RequestIndex, insertions: Sequence[Insertion]) -> bool:
-    """Additions that were sent without one stay as they are, until the provider refuses them."""
-    return is_mistral(places.request.model) and not replay(insertions, places.prefix_hashes)
+def _needs_bridge(indexed: RequestIndex, insertions: Sequence[Insertion]) -> bool:
+    """Whether the model needs a reply before added text. What was sent without stays, until refused."""
+    return is_mistral(indexed.request.model) and not replay(insertions, indexed.prefix_hashes)
 
 
-def _unanswered_briefs(places: RequestIndex, insertions: Sequence[Insertion]) -> list[Insertion]:
-    start = places.unsent_from
+def _unanswered_briefs(indexed: RequestIndex, insertions: Sequence[Insertion]) -> list[Insertion]:
+    start = indexed.unsent_from
     return [
-        each for index, each in replay(insertions, places.prefix_hashes) if index >= start and is_brief(each)
+        each for index, each in replay(insertions, indexed.prefix_hashes) if index >= start and is_brief(each)
     ]
 
 
 def _append_briefs(
-    places: RequestIndex, texts: Sequence[str], insertions: Sequence[Insertion]
+    indexed: RequestIndex, texts: Sequence[str], insertions: Sequence[Insertion]
 ) -> list[Insertion]:
-    """A request that is sent again gets what it got before, and no more."""
-    request, end = places.request, next(reversed(places.prefix_hashes), None)
-    if not texts or not end or request.parts[places.prefix_hashes[end]].role is not Role.USER:
+    """The briefs' insertions. A request that is sent again gets what it got before, and no more."""
+    request, end = indexed.request, next(reversed(indexed.prefix_hashes), None)
+    if not texts or not end or request.parts[indexed.prefix_hashes[end]].role is not Role.USER:
         return []
-    present = _unanswered_briefs(places, insertions)
+    present = _unanswered_briefs(indexed, insertions)
     if any(each.prefix_hash == end for each in present) or not request.format.accepts_text(request.ending()):
         return []
     return [Insertion(end, text, ()) for text in texts if all(each.text != text for each in present)]
 
 
-def in_doubt(places: RequestIndex, course: SteeringState) -> set[str]:
+def in_doubt(indexed: RequestIndex, state: SteeringState) -> set[str]:
     """The keys for which it matters whether the provider has ever answered a request with them."""
-    present = {id for _, each in replay(course.insertions, places.prefix_hashes) for id in each.directive_ids}
-    notes = {note_key(note.text or "") for note in course.notes if note.id not in present}
-    return notes | {wish.key for wish in course.wishes}.intersection(places.newest_prompts)
+    present = {id for _, each in replay(state.insertions, indexed.prefix_hashes) for id in each.directive_ids}
+    notes = {note_key(note.text or "") for note in state.notes if note.id not in present}
+    return notes | {change.key for change in state.changes}.intersection(indexed.newest_prompts)
 
 
-def pending_rewrites(places: RequestIndex, course: SteeringState) -> list[Rewrite]:
+def pending_rewrites(indexed: RequestIndex, state: SteeringState) -> list[Rewrite]:
     """The changes that are to go with the next request, for one that must not advance the session."""
-    active = latest(course.rewrites)
-    rewrites = due_rewrites(places, course.wishes, active, free_from=len(places.request.parts))
-    return rewrites + thinking_rewrites(places, active, first_changed(places, rewrites), proven=False)
+    active = latest(state.rewrites)
+    rewrites = due_rewrites(indexed, state.changes, active, free_from=len(indexed.request.parts))
+    return rewrites + thinking_rewrites(indexed, active, first_changed(indexed, rewrites), accepted=False)
 
 
-def _fate(
-    insertion: Insertion, places: RequestIndex, course: SteeringState, moment: TurnInfo
+def _status(
+    insertion: Insertion, indexed: RequestIndex, state: SteeringState, turn: TurnInfo
 ) -> InsertionStatus:
     if insertion.fate is not InsertionStatus.ACTIVE:
         return insertion.fate
-    if course.withdrawn_notes.intersection(insertion.directive_ids):
+    if state.withdrawn_notes.intersection(insertion.directive_ids):
         return InsertionStatus.WITHDRAWN
     # What was added to the old history must not come back, even if the new one reads the same. A note
     # has to, if this is the retry of the request that first carried it.
-    is_note = any(note.id in insertion.directive_ids for note in course.notes)
+    is_note = any(note.id in insertion.directive_ids for note in state.notes)
     return (
         InsertionStatus.RETIRED
-        if moment.compacted and insertion.prefix_hash in places.prefix_hashes and not is_note
+        if turn.compacted and insertion.prefix_hash in indexed.prefix_hashes and not is_note
         else InsertionStatus.ACTIVE
     )

@@ -17,7 +17,7 @@ _MARKER_REACH = 16  # blocks; a marker looks back 20, and the next request adds 
 def price_of(
     view: ContextView, new_tokens: Mapping[str, int], rates: Rates | None, *, cache_is_warm: bool
 ) -> Price:
-    """`new_tokens` has the size that each changed block will have, by id."""
+    """The price of a change. `new_tokens` has the size that each changed block will have, by id."""
     model, entries = view.session.model or "", view.entries
     changed = [index for index, entry in enumerate(entries) if entry.block.id in new_tokens]
     if not changed:
@@ -55,7 +55,7 @@ def price_of(
 
 
 def _last_cache_entry(view: ContextView, changed: int) -> int:
-    """Entries end where requests did, which is before a reply. Older GPT models match any prefix."""
+    """Where the last cache entry before a change ends: before a reply, or anywhere for older GPTs."""
     if (gpt_version(view.session.model or "") or (9, 9)) < (5, 6):
         return changed
     entries = view.entries

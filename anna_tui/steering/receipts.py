@@ -11,7 +11,7 @@ from anna_tui.model.rewrites import Effect, Rewrite
 from anna_tui.model.turns import Purpose, SideCall, Turn, Usage
 
 RatesFor = Callable[[str, int], Rates | None]
-"""Is given a model and the size of a prompt."""
+"""Gives the prices for a model and a prompt's size."""
 
 _MARKED_SLACK = 64  # tokens
 _AUTOMATIC_SLACK = 2048  # without markers, a cache grows in steps and leaves a prompt's end out
@@ -42,7 +42,7 @@ class ReceiptLine(Struct, frozen=True):
     usage: Usage
     cost: float | None
     saved: float | None
-    """By anna, in dollars. Negative where it cost money."""
+    """What anna saved, in dollars. Negative where it cost money."""
     tokens_saved: int
     miss: Miss | None
 
@@ -55,7 +55,7 @@ class CallHistory(Struct, frozen=True):
     """For each block that the agent has changed, when it did."""
     rewrites: Sequence[Rewrite]
     note_tokens: Mapping[int, int]
-    """For each block that anna added."""
+    """The size of each block that anna added."""
 
 
 class Receipt(Struct, frozen=True):
@@ -158,5 +158,5 @@ def _first_difference(before: Turn, turn: Turn, history: CallHistory, missed: in
 
 
 def _total(amounts: list[float | None]) -> float | None:
-    """Unknown if any part is."""
+    """The sum, or None if any amount is unknown."""
     return None if None in amounts else sum(filter(None, amounts), 0.0)

@@ -76,15 +76,15 @@ class PendingChange(Struct, frozen=True):
     key: str
     digest: str
     directive: Directive | None
-    """None asks for the agent's own block."""
+    """The change that is wanted. None asks for the agent's own block."""
     pinned: bool = False
     stored: str = ""
     """The text that the directive was made from, if it has kept any of its placeholders."""
 
 
-def applicable(places: RequestIndex, active: Mapping[str, Rewrite]) -> dict[int, Rewrite]:
-    found = ((places.keys.get(rewrite.key), rewrite) for rewrite in active.values() if rewrite.alters)
-    parts = places.request.parts
+def applicable(indexed: RequestIndex, active: Mapping[str, Rewrite]) -> dict[int, Rewrite]:
+    found = ((indexed.keys.get(rewrite.key), rewrite) for rewrite in active.values() if rewrite.alters)
+    parts = indexed.request.parts
     return {index: rewrite for index, rewrite in found if index is not None and _fits(rewrite, parts[index])}
 
 
@@ -105,69 +105,69 @@ def as_sent(parts: Sequence[Part], applied: Mapping[int, Rewrite]) -> list[Part]
 
 
 def due_rewrites(
-    places: RequestIndex,
-    wishes: Sequence[PendingChange],
+    indexed: RequestIndex,
+    changes: Sequence[PendingChange],
     active: Mapping[str, Rewrite],
     *,
     free_from: int,
     repeated: Container[str] = (),
 ) -> list[Rewrite]:
-    """A queued change waits until its place is free: from `free_from` on, or behind another change.
+    """The rewrites to make now. A queued one waits until it is from `free_from` on, or behind another.
 
     `repeated` has the keys of prompts that were answered before, and that the user has now said anew.
     """
     due: list[Rewrite] = []
     queued: list[Rewrite] = []
-    for wish in wishes:
-        if (index := places.keys.get(wish.key)) is None:
+    for change in changes:
+        if (index := indexed.keys.get(change.key)) is None:
             continue
-        current, directive, part = active.get(wish.key), wish.directive, places.request.parts[index]
+        current, directive, part = active.get(change.key), change.directive, indexed.request.parts[index]
         if directive is None:
             if current and current.effect is Effect.REPLACE:
-                due.append(Rewrite(wish.key, Effect.RESTORE))
+                due.append(Rewrite(change.key, Effect.RESTORE))
         elif current and current.directive_id == directive.id and not current.alters:
             continue  # it has lapsed
-        elif wish.key in repeated or _reuses_id(part, wish):
-            due.append(Rewrite(wish.key, Effect.RESTORE, directive_id=directive.id))
+        elif change.key in repeated or _reuses_id(part, change):
+            due.append(Rewrite(change.key, Effect.RESTORE, directive_id=directive.id))
         elif current and current.directive_id == directive.id and _fits(current, part):
             continue
-        elif _may_replace(wish, directive, part) and (rewrite := _replacement(wish, directive, part)):
+        elif _may_replace(change, directive, part) and (rewrite := _replacement(change, directive, part)):
             (queued if directive.waits else due).append(rewrite)
-    if (changed := first_changed(places, due)) is not None:
+    if (changed := first_changed(indexed, due)) is not None:
         free_from = min(free_from, changed)
-    return due + [rewrite for rewrite in queued if places.keys[rewrite.key] >= free_from]
+    return due + [rewrite for rewrite in queued if indexed.keys[rewrite.key] >= free_from]
 
 
 def unfit_directives(
-    places: RequestIndex, wishes: Sequence[PendingChange], active: Mapping[str, Rewrite]
+    indexed: RequestIndex, changes: Sequence[PendingChange], active: Mapping[str, Rewrite]
 ) -> list[int]:
-    """Those with placeholders whose secrets cannot be found in this request."""
+    """The directives with placeholders whose secrets cannot be found in this request."""
     unfit = []
-    for wish in wishes:
-        if wish.stored and wish.directive and wish.key in places.keys:
-            current, part = active.get(wish.key), places.request.parts[places.keys[wish.key]]
-            is_done = current and current.directive_id == wish.directive.id and _fits(current, part)
-            if not is_done and not _replacement(wish, wish.directive, part):
-                unfit.append(wish.directive.id)
+    for change in changes:
+        if change.stored and change.directive and change.key in indexed.keys:
+            current, part = active.get(change.key), indexed.request.parts[indexed.keys[change.key]]
+            is_done = current and current.directive_id == change.directive.id and _fits(current, part)
+            if not is_done and not _replacement(change, change.directive, part):
+                unfit.append(change.directive.id)
     return unfit
 
 
-def first_changed(places: RequestIndex, rewrites: Iterable[Rewrite]) -> int | None:
-    """Not counting rewrites that merely lapse, or that follow from another, as those of thinking do."""
+def first_changed(indexed: RequestIndex, rewrites: Iterable[Rewrite]) -> int | None:
+    """The first part that the rewrites change, not counting those that lapse or follow from another."""
     real = (
         r
         for r in rewrites
         if r.effect is Effect.REPLACE or (r.effect is Effect.RESTORE and not r.directive_id)
     )
-    return min((places.keys[rewrite.key] for rewrite in real if rewrite.key in places.keys), default=None)
+    return min((indexed.keys[rewrite.key] for rewrite in real if rewrite.key in indexed.keys), default=None)
 
 
-def omissions(places: RequestIndex, tools: Collection[str]) -> list[Rewrite]:
+def omissions(indexed: RequestIndex, tools: Collection[str]) -> list[Rewrite]:
     """Leaves tools out of a session's first request, unless the request could not do without them."""
-    request = places.request
+    request = indexed.request
     offered = {
         key: request.parts[index].tool or ""
-        for key, index in places.keys.items()
+        for key, index in indexed.keys.items()
         if request.parts[index].kind is Kind.TOOL_DEFINITION
         and not as_object(request.parts[index].raw).get("defer_loading")
     }
@@ -176,21 +176,23 @@ def omissions(places: RequestIndex, tools: Collection[str]) -> list[Rewrite]:
     return [Rewrite(key, Effect.REMOVE) for key in keys[: len(offered) - 1]]
 
 
-def _may_replace(wish: PendingChange, directive: Directive, part: Part) -> bool:
-    return (directive.verb is Verb.EDIT or not wish.pinned) and is_changeable(part.kind, part.raw, part.text)
+def _may_replace(change: PendingChange, directive: Directive, part: Part) -> bool:
+    return (directive.verb is Verb.EDIT or not change.pinned) and is_changeable(
+        part.kind, part.raw, part.text
+    )
 
 
-def _replacement(wish: PendingChange, directive: Directive, part: Part) -> Rewrite | None:
-    """None if it would have to be sent with a placeholder."""
+def _replacement(change: PendingChange, directive: Directive, part: Part) -> Rewrite | None:
+    """A directive's rewrite, or None if it would have to be sent with a placeholder."""
     text, size = directive.text or "", directive.size or Size()
-    rewrite = Rewrite(wish.key, Effect.REPLACE, text, size, directive.verb, directive.id, proven=False)
-    if not wish.stored:
+    rewrite = Rewrite(change.key, Effect.REPLACE, text, size, directive.verb, directive.id, accepted=False)
+    if not change.stored:
         return replace(rewrite, text=filled(text, ()))  # a stub from an earlier release may have one
     try:
-        text = numbered_after(text, wish.stored)
+        text = numbered_after(text, change.stored)
     except AnnaError:
         return None
-    spans = secret_spans(wish.stored.strip(), _source(part))
+    spans = secret_spans(change.stored.strip(), _source(part))
     return replace(rewrite, text=text, secrets=Secrets(part.digest, tuple(spans))) if spans else None
 
 
@@ -202,13 +204,13 @@ def _fits(rewrite: Rewrite, part: Part) -> bool:
     return not rewrite.secrets or rewrite.secrets.digest == part.digest
 
 
-def _before(places: dict[str, int], index: int) -> dict[str, int]:
-    kept = places.copy()
+def _before(positions: dict[str, int], index: int) -> dict[str, int]:
+    kept = positions.copy()
     while kept and next(reversed(kept.values())) >= index:
         kept.popitem()
     return kept
 
 
-def _reuses_id(part: Part, wish: PendingChange) -> bool:
-    """Some servers number their calls afresh, so that "call_0" comes to mean another."""
-    return bool(part.call_id) and len(part.call_id or "") < _SHORT_ID and part.digest != wish.digest
+def _reuses_id(part: Part, change: PendingChange) -> bool:
+    """Whether the key now names another call. Some servers number theirs afresh, from "call_0"."""
+    return bool(part.call_id) and len(part.call_id or "") < _SHORT_ID and part.digest != change.digest

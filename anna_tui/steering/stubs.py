@@ -17,19 +17,20 @@ _LEAST_GAIN = 0.1
 
 
 def stub(entry: Entry, raw: Any) -> str:
-    """It names a call and its result by their subject, and quotes none of what was dropped."""
+    """The text for a dropped block. It names a call or a result by its subject, and quotes nothing."""
     block = entry.block
-    subject = entry.subject.path if block.kind is Kind.TOOL_CALL else entry.subject.label * bool(entry.tool)
+    label = entry.subject.label if entry.tool else ""
+    subject = entry.subject.path if block.kind is Kind.TOOL_CALL else label
     shown = "" if subject == WITHHELD else display.one_line(before_placeholder(subject or ""), 60)
     named = " ".join(filter(None, (entry.tool, shown)))
     what = f"{block.role} message" if block.kind is Kind.MESSAGE else block.kind.replace("_", " ")
-    what += f" of {named}" * bool(named)
+    what += f" of {named}" if named else ""
     size = display.tokens(entry.original_tokens)
     return _in_form(f"[anna dropped block {block.id}: {what}, {size} tokens{_way_back(block)}]", entry, raw)
 
 
 def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
-    """One block of a dead end holds its lesson. The others are as small as a block can be."""
+    """The text for a block of a dead end. One holds the lesson, and the others are as small as can be."""
     words = (
         f"[anna dropped a dead end, block {entry.block.id}{_way_back(entry.block)}. Lesson: {lesson}]"
         if lesson
@@ -39,7 +40,7 @@ def lesson_stub(entry: Entry, raw: Any, lesson: str | None) -> str:
 
 
 def compressed(entry: Entry, text: str, raw: Any) -> str | None:
-    """None if there is too little to gain. An edit is compressed as edited."""
+    """A block's shorter text, or None if there is too little to gain. An edit is compressed as edited."""
     block, edit = entry.block, entry.treatment.text if entry.state is BlockState.EDITED else None
     length = len(edit or numbered(text))
     text = edit or numbered(editable_text(block.kind, raw, text))
@@ -52,7 +53,7 @@ def compressed(entry: Entry, text: str, raw: Any) -> str | None:
         shorter = f"[anna omitted block {block.id}: see the later read of {file}{_way_back(block)}]"
     else:
         path = entry.subject.path if block.kind is Kind.TOOL_RESULT else None
-        images = ", and left out its images" * bool(block.size.fixed)
+        images = ", and left out its images" if block.size.fixed else ""
         kept = compress(text, path, numbered=block.traits.numbered)
         shorter = f"[anna compressed block {block.id}{images}{_way_back(block)}]\n{kept}"
     return shorter if len(shorter) <= length * (1 - _LEAST_GAIN) else None

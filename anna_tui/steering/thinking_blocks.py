@@ -17,10 +17,10 @@ MARKS = (Effect.STALE, Effect.VOID, Effect.REMOVE)
 
 
 def thinking_rewrites(
-    places: RequestIndex, active: Mapping[str, Rewrite], changed: int | None = None, *, proven: bool = True
+    indexed: RequestIndex, active: Mapping[str, Rewrite], changed: int | None = None, *, accepted: bool = True
 ) -> list[Rewrite]:
     """Marks the thinking after the part at `changed`, and fits the earlier marks to the request's model."""
-    request, marks = places.request, _marks(active)
+    request, marks = indexed.request, _marks(active)
     if not request.format.signs_thinking or (changed is None and not marks):
         return []
     mark = mark_for(request, active)
@@ -29,15 +29,15 @@ def thinking_rewrites(
         needs_thinking_back(request.model) or thinking_key(request.model) in active
     )
     settled = {mark} if is_wanted_back else {mark, Effect.REMOVE}
-    due = {key for key, effect in marks.items() if key in places.keys and effect not in settled}
+    due = {key for key, effect in marks.items() if key in indexed.keys and effect not in settled}
     if due and mark is Effect.REMOVE:  # what is kept must have no gap
-        first = min(places.keys[key] for key in due) - 1
+        first = min(indexed.keys[key] for key in due) - 1
         changed = first if changed is None else min(changed, first)
     if changed is not None:
-        due |= {key for key in _signed_after(places, changed) if marks.get(key) not in settled}
-    rewrites = [Rewrite(key, mark, proven=proven) for key in sorted(due, key=places.keys.__getitem__)]
+        due |= {key for key in _signed_after(indexed, changed) if marks.get(key) not in settled}
+    rewrites = [Rewrite(key, mark, accepted=accepted) for key in sorted(due, key=indexed.keys.__getitem__)]
     if rewrites and mark is Effect.VOID and not _is_bound(active):
-        rewrites.append(Rewrite(BINDING_KEY, Effect.BIND, proven=proven))
+        rewrites.append(Rewrite(BINDING_KEY, Effect.BIND, accepted=accepted))
     return rewrites
 
 
@@ -46,9 +46,10 @@ def asks_to_bind(request: Request, active: Mapping[str, Rewrite]) -> bool:
 
 
 def mark_for(request: Request, active: Mapping[str, Rewrite]) -> Effect:
-    """Where it can, a session asks the provider to leave thinking out, which is safe in a tool loop too.
+    """What this request's model needs done with thinking that a change has cut off.
 
-    Otherwise anna removes it. A session stays on the route that it took first, until that is refused.
+    Where it can, a session asks the provider to leave it out, which is safe in a tool loop too. Otherwise
+    anna removes it. A session stays on the route that it took first, until that is refused.
     """
     if not request.format.signs_thinking:
         return Effect.STALE
@@ -72,6 +73,6 @@ def _marks(active: Mapping[str, Rewrite]) -> dict[str, Effect]:
     return {key: r.effect for key, r in active.items() if r.effect in MARKS and key.startswith("thinking:")}
 
 
-def _signed_after(places: RequestIndex, changed: int) -> list[str]:
-    later = ((key, places.request.parts[index]) for key, index in places.keys.items() if index > changed)
+def _signed_after(indexed: RequestIndex, changed: int) -> list[str]:
+    later = ((key, indexed.request.parts[index]) for key, index in indexed.keys.items() if index > changed)
     return [key for key, part in later if part.kind is Kind.THINKING and part.opaque]

@@ -38,7 +38,7 @@ def _controls(row: Row) -> Controls:
     )
 
 
-async def glance(database: Database, session_id: str) -> tuple[Marker, Controls]:
+async def marker_and_controls(database: Database, session_id: str) -> tuple[Marker, Controls]:
     """The one query that every request makes."""
     [row] = await database.rows(
         f"""SELECT

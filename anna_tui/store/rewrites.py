@@ -78,7 +78,7 @@ async def add(database: Database, session_id: str, added: Iterable[Rewrite], at:
                 *(
                     r.verb,
                     r.directive_id,
-                    r.proven,
+                    r.accepted,
                     at,
                     r.secrets and msgspec.json.encode(r.secrets).decode(),
                 ),

@@ -33,7 +33,7 @@ async def ask(proxy, account):
         done = await asyncio.to_thread(subprocess.run, ["bash", "-c", script], **options)
     except OSError:
         pytest.skip("only root can act as another account")
-    await proxy.traffic.backlog.recorded()
+    await proxy.pipeline.queue.recorded()
     return done.stdout
 
 

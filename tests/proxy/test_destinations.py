@@ -72,13 +72,13 @@ async def test_a_refusal_names_the_remedy_and_nothing_leaves_the_machine(workspa
             monkeypatch.setenv(name, value)
         url = f"{url_of(listener)}/v1/chat/completions"
         async with (
-            open_traffic(workspace) as traffic,
-            serving(traffic, listener, None),
+            open_traffic(workspace) as pipeline,
+            serving(pipeline, listener, None),
             aiohttp.ClientSession() as client,
             client.post(url, json=call, headers=bearer("gsk_k")) as refused,
             client.post(url, json=call, headers=bearer("sk-proj-k")) as served,
         ):
             assert (refused.status, served.status) == (400, 200) and "--upstream" in await refused.text()
-            await traffic.backlog.recorded()
+            await pipeline.queue.recorded()
     assert [each.headers["host"] for each in internet.received] == ["api.openai.com"]
     assert "--upstream" in (await latest_notices(workspace))[0].text

@@ -83,7 +83,7 @@ async def arrived(requests):
 
 
 async def notices(client):
-    await client.proxy.traffic.backlog.recorded()
+    await client.proxy.pipeline.queue.recorded()
     return [notice.text for notice in await latest_notices(client.proxy.workspace)]
 
 
@@ -225,7 +225,7 @@ async def test_a_bug_is_reported_by_its_place_and_not_its_values(proxy, monkeypa
 
     client = ClaudeCode(proxy)
     with monkeypatch.context() as patch:
-        patch.setattr(proxy.traffic, "begin", begin)
+        patch.setattr(proxy.pipeline, "begin", begin)
         response, answer = await proxy.post(client.path, b"private", {"x-api-key": "plain-credential"})
     [notice] = await notices(client)
     assert response.status == 500 and "RuntimeError from test_faults.py:" in notice

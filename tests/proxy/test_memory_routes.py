@@ -119,9 +119,11 @@ async def test_the_token_is_private_lasts_and_can_be_renewed(get, workspace):
     assert file.stat().st_mode & 0o777 == 0o600
 
 
-async def test_a_damaged_store_gets_503(get, home, monkeypatch):
-    (home / "context.db").write_text("This is no database. " * 100)
-    monkeypatch.setenv("ANNA_HOME", str(home))
+async def test_a_damaged_store_gets_503(get, home, workspace):
+    store = workspace.database.path
+    store.parent.rename(home / "as it was")
+    store.parent.mkdir()
+    store.write_text("This is no database. " * 100)
     assert "Cannot use the store" in await get(ROUTES[0], 503)
 
 

@@ -19,14 +19,14 @@ class Proxy:
     url: str
     workspace: Workspace
     provider: Provider
-    traffic: RequestPipeline
+    pipeline: RequestPipeline
     client: aiohttp.ClientSession
 
     async def post(self, path, body, headers):
         """Returns the response and its bytes, once anna has recorded the exchange."""
         async with self.client.post(self.url + path, data=body, headers=headers) as response:
             answer = await response.read()
-        await self.traffic.backlog.recorded()
+        await self.pipeline.queue.recorded()
         return response, answer
 
 
@@ -37,11 +37,11 @@ async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=
     with bind(0) as listener:
         async with (
             open_workspace(workspace.database.path, workspace.settings.given, workspace.clock) as own,
-            open_traffic(own, one_agent=one_agent) as traffic,
-            serving(traffic, listener, Route(upstream or provider.url), routes),
+            open_traffic(own, one_agent=one_agent) as pipeline,
+            serving(pipeline, listener, Route(upstream or provider.url), routes),
             aiohttp.ClientSession(auto_decompress=False, skip_auto_headers=automatic) as client,
         ):
-            yield Proxy(url_of(listener), workspace, provider, traffic, client)
+            yield Proxy(url_of(listener), workspace, provider, pipeline, client)
 
 
 async def eventually(condition, seconds=20):

@@ -69,17 +69,17 @@ async def workspace(home):
 
 @pytest.fixture
 async def demo(workspace, monkeypatch):
-    monkeypatch.setattr(briefs, "_PATIENCE", 60)  # so that a busy machine does not cost it its brief
-    async with open_traffic(workspace, folder=FOLDER) as traffic:
-        await (player := Player(workspace, traffic)).play_opening()
+    monkeypatch.setattr(briefs, "BRIEF_TIMEOUT", 60)  # so that a busy machine does not cost it its brief
+    async with open_traffic(workspace, folder=FOLDER) as pipeline:
+        await (player := Player(workspace, pipeline)).play_opening()
         yield player
 
 
 @pytest.fixture
 async def ended_demo(workspace):
     """For tests that lock the store: a recorder's heartbeat would hold up the connection that they share."""
-    async with open_traffic(workspace, folder=FOLDER) as traffic:
-        await Player(workspace, traffic).play_opening()
+    async with open_traffic(workspace, folder=FOLDER) as pipeline:
+        await Player(workspace, pipeline).play_opening()
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ class BlockVersion(Struct, frozen=True):
 
 
 async def find_blocks(workspace: Workspace, ids: Sequence[str]) -> list[Block]:
-    """Each in its latest version, once, in the order given."""
+    """The blocks with these ids: each once, in its latest version, in the order given."""
     found = await blocks.by_ids(workspace.database, ids)
     for block_id in ids:
         if block_id not in found:

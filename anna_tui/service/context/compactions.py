@@ -34,7 +34,7 @@ class Restored(Struct, frozen=True):
 
 class Audit(Struct, frozen=True):
     turn: int
-    """The first after the compaction."""
+    """The first turn after the compaction."""
     tokens_before: int | None
     tokens_after: int | None
     gone: list[Block]
@@ -46,7 +46,7 @@ class Audit(Struct, frozen=True):
 
 
 async def audits_of(workspace: Workspace, session: Session) -> list[Audit]:
-    """Oldest first."""
+    """What each of the session's compactions took and anna restored, oldest first."""
     database = workspace.database
     history, stored = (
         await turns.of_session(database, session.id),
@@ -103,7 +103,7 @@ async def _audit(
 
 
 def _last_use_of_each_file(gone: Sequence[Block]) -> dict[str, Block]:
-    """A read's substance is its result, and an edit's its call."""
+    """For each file, the block that last held its text: a read's result, or an edit's call."""
     substance: dict[Activity | None, Kind] = {Activity.READ: Kind.TOOL_RESULT, Activity.EDIT: Kind.TOOL_CALL}
     return {
         call.traits.path: block
@@ -132,13 +132,14 @@ async def _restored(
 
 
 def audit_lines(audit: Audit) -> list[tuple[str, Block | None]]:
-    """In words, each line with the block that it is about."""
+    """An audit in words, each line with the block that it is about."""
     sizes = " to ".join(display.tokens(n) for n in (audit.tokens_before, audit.tokens_after) if n)
+    heading = f"Compacted before turn {audit.turn}"
     kinds = Counter(
         _NOUNS.get(block.kind, block.kind.replace("_", " ")) for block in audit.gone
     ).most_common()
     lines: list[tuple[str, Block | None]] = [
-        (f"Compacted before turn {audit.turn}{f': {sizes} tokens' * bool(sizes)}", None),
+        (f"{heading}: {sizes} tokens" if sizes else heading, None),
         (f"  Gone: {', '.join(display.plural(count, kind) for kind, count in kinds) or 'nothing'}", None),
     ]
     if audit.sealed:

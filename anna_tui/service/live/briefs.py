@@ -1,141 +1,132 @@
 """Briefs for agents that have no hooks: chosen from the end of a request, and added to it."""
 
 import asyncio
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
+from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from anna_tui.memory.briefs import items
 from anna_tui.memory.briefs.triggers import ResultSignal, new_prompt, new_uses, sign_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
-from anna_tui.model.parts import Part
 from anna_tui.model.turns import Purpose
 from anna_tui.service.briefs.select import brief_for, note_given
-from anna_tui.service.live.exchange import Exchange
+from anna_tui.service.live.compaction import Compaction, CompactionDetector
+from anna_tui.service.live.exchange import Incoming, Outgoing
 from anna_tui.service.live.lookahead import Lookahead
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.session_id import is_opening
-from anna_tui.service.live.session_start import Admission
+from anna_tui.service.live.sessions import LiveSession
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.insertions import summary_index
-from anna_tui.wire.request import Request, RequestReader
 
+BRIEF_TIMEOUT = 3.0
+"""The seconds after which a request goes without its brief."""
 _MOST_BRIEFS = 3
-_PATIENCE = 3.0
-_Signs = list[tuple[ToolUse, ResultSignal]]
+
+
+class BriefSignals(Struct, frozen=True):
+    """What the end of a request shows, before memory is asked."""
+
+    folder: str
+    results: list[tuple[ToolUse, ResultSignal]]
+    """The new tool results that may call for a brief."""
+    is_due: bool
+    """There is something to ask memory about: such a result, a prompt, a start or a compaction."""
+
+
+def gives_briefs(workspace: Workspace, has_hooks: Callable[[], bool]) -> bool:
+    return any(astuple(workspace.config.briefs)) and not has_hooks()
 
 
 class ProxyBriefs:
     def __init__(
         self,
         workspace: Workspace,
-        reader: RequestReader,
-        admission: Admission,
-        backlog: RecordingQueue,
-        foresight: Lookahead,
-        has_hooks: Callable[[], bool],
+        queue: RecordingQueue,
+        lookahead: Lookahead,
+        compactions: CompactionDetector,
+        are_given: Callable[[], bool],
     ) -> None:
         self._workspace = workspace
-        self._reader = reader
-        self._admission = admission
-        self._backlog = backlog
-        self._foresight = foresight
-        self._has_hooks = has_hooks
-        self._folders: dict[str, str | None] = {}
-        """None for a session that gets no briefs, whose requests then need no reading."""
-        self._prepared: set[str] = set()
-        self._met: set[str] = set()
-        self._summaries: set[str] = set()
-        self._unconfirmed: dict[str, list[Brief]] = {}
-        """Offered with a request that the provider has yet to accept."""
+        self._queue = queue
+        self._lookahead = lookahead
+        self._compactions = compactions
+        self._are_given = are_given
+        self._prepared_folders: set[str] = set()
 
-    @property
-    def are_given(self) -> bool:
-        return any(astuple(self._workspace.config.briefs)) and not self._has_hooks()
+    def signals_in(self, incoming: Incoming, named: LiveSession | None) -> BriefSignals | None:
+        """None if the request can get no brief. `named` is the session that its headers name."""
+        if not self._are_given() or (named and named.folder == ""):
+            return None
+        if incoming.purpose is not Purpose.TURN or incoming.request.held_by_server:
+            return None
+        if named and named.folder is None:
+            named.folder = incoming.agent_folder or ""
+        folder = named.folder if named else incoming.agent_folder
+        if not folder or is_excluded(self._workspace, folder):
+            return None
+        if folder not in self._prepared_folders:
+            self._prepared_folders.add(folder)
+            self._queue.prepare_memory(folder)
+        parts = incoming.request.parts
+        uses = new_uses(parts) if keeps_text(self._workspace) else []
+        doubtful = (use for use in uses if not self._lookahead.clears(use))
+        results = [(use, signal) for use in doubtful if (signal := sign_in(use, folder))]
+        may_be_compacted = incoming.caller.compacted or self._compactions.has_unseen_summary(incoming)
+        is_due = bool(results or new_prompt(parts) or may_be_compacted or is_opening(parts))
+        return BriefSignals(folder, results, is_due)
 
-    async def choose(self, exchange: Exchange) -> None:
-        """Sets the exchange's briefs. That may take finding its session."""
-        if not self.are_given or not self._folders.get(exchange.session_id or "", True):
-            return
-        request = exchange.parsed(self._reader)
-        if exchange.purpose(self._reader) is not Purpose.TURN or request.held_by_server:
-            return
-        if not (folder := self._folder_of(exchange, request)):
-            return
-        parts, compacted = request.parts, exchange.caller.compacted
-        signs = self._signs_in(parts, folder)
-        summary = summary_index(parts, compacted)
-        is_unseen = summary is not None and parts[summary].digest not in self._summaries
-        if new_prompt(parts) or signs or is_unseen or compacted or is_opening(parts):
-            async with asyncio.timeout(_PATIENCE):
-                await self._choose(exchange, request, folder, signs)
-        else:
-            exchange.briefs = tuple(self._unconfirmed.get(exchange.session_id or "", ()))
+    async def choose(
+        self, incoming: Incoming, session: LiveSession, signals: BriefSignals, compaction: Compaction
+    ) -> tuple[Brief, ...]:
+        """The request's briefs, with any that the provider has yet to accept from an earlier one."""
+        if signals.is_due:
+            async with asyncio.timeout(BRIEF_TIMEOUT):
+                await self._wait_for_memory(incoming, signals, compaction)
+                triggers = _triggers(incoming, session, signals, compaction)
+                session.was_briefed = True
+                session.unconfirmed_briefs = await self._briefs_for(triggers, session.unconfirmed_briefs)
+        return session.unconfirmed_briefs
 
-    async def settle(self, exchange: Exchange) -> None:
-        """The provider has accepted the request: with its briefs, or only without them."""
-        session_id = exchange.session_id or ""
-        self._unconfirmed.pop(session_id, None)
-        sent = {text for _, text in exchange.rewritten.additions} if exchange.rewritten else set()
-        for brief in exchange.briefs:
+    async def note_accepted(self, outgoing: Outgoing, session: LiveSession) -> None:
+        """Records as given those briefs that the accepted try still had."""
+        session.unconfirmed_briefs = ()
+        sent = {text for _, text in outgoing.rewritten.additions} if outgoing.rewritten else set()
+        for brief in outgoing.briefs:
             if brief.text in sent:
                 await note_given(self._workspace, brief, Channel.PROXY)
 
-    def _folder_of(self, exchange: Exchange, request: Request) -> str | None:
-        if known := self._folders.get(exchange.session_id or ""):
-            return known
-        folder = exchange.agent_folder(request)
-        folder = None if is_excluded(self._workspace, folder) else folder
-        if exchange.session_id:
-            self._folders[exchange.session_id] = folder
-        if folder and folder not in self._prepared:
-            self._prepared.add(folder)
-            self._backlog.prepare_memory(folder)
-        return folder
+    async def _wait_for_memory(
+        self, incoming: Incoming, signals: BriefSignals, compaction: Compaction
+    ) -> None:
+        has_failure = any(signal is ResultSignal.FAILURE for _, signal in signals.results)
+        if has_failure and (named := incoming.caller.session_id):  # any other has waited to be identified
+            await self._queue.nearly_recorded(named)  # it may hold the edit that broke a test
+        if compaction.calls_for_brief:
+            await self._queue.nearly_derived()  # the brief tells where the work stands
 
-    def _signs_in(self, parts: Sequence[Part], folder: str) -> _Signs:
-        uses = new_uses(parts) if keeps_text(self._workspace) else []
-        doubtful = (use for use in uses if not self._foresight.clears(use))
-        return [(use, sign) for use in doubtful if (sign := sign_in(use, folder))]
-
-    async def _choose(self, exchange: Exchange, request: Request, folder: str, signs: _Signs) -> None:
-        parts, compacted = request.parts, exchange.caller.compacted
-        if not exchange.session_id:
-            await self._admission.recognise(exchange, request)
-        elif any(sign is ResultSignal.FAILURE for _, sign in signs):
-            await self._backlog.nearly_recorded(exchange.session_id)  # it may hold the edit that broke a test
-        session_id = exchange.session_id or str(uuid.uuid4())
-        if not self._folders.get(session_id, True):
-            return
-        prompt = new_prompt(parts)
-        summary = summary_index(parts, compacted) if exchange.summary is None else exchange.summary
-        if summary is not None:
-            is_unseen = parts[summary].digest not in self._summaries
-            self._summaries.add(parts[summary].digest)
-            compacted |= is_opening(parts[summary:]) or (is_unseen and session_id in self._met)
-            prompt = new_prompt(parts[summary + 1 :])
-        if compacted:
-            await self._backlog.nearly_derived()  # the brief tells where the work stands
-        cue = BriefTrigger(
-            Occasion.COMPACTION if compacted else Occasion.START, session_id, exchange.caller.agent, folder
-        )
-        cues = [cue] * (compacted or session_id not in self._met)
-        cues += [replace(cue, occasion=Occasion.TOOL, use=use) for use, _ in signs]
-        cues += [replace(cue, occasion=Occasion.PROMPT, prompt=prompt)] * bool(prompt)
-        self._met.add(session_id)
-        if chosen := await self._briefs_for(cues, self._unconfirmed.get(session_id, [])):
-            self._unconfirmed[session_id] = chosen
-        if chosen or is_opening(parts):
-            exchange.session_id, exchange.briefs = session_id, tuple(chosen)
-
-    async def _briefs_for(self, cues: list[BriefTrigger], earlier: list[Brief]) -> list[Brief]:
-        """None of them is on record as given yet, so they have to be kept from repeating each other."""
+    async def _briefs_for(
+        self, triggers: list[BriefTrigger], earlier: tuple[Brief, ...]
+    ) -> tuple[Brief, ...]:
+        """Adds to the earlier ones. None is on record as given yet, so they are kept from repeating here."""
         chosen = list(earlier)
-        for cue in cues:
-            if len(chosen) < _MOST_BRIEFS and (brief := await brief_for(self._workspace, cue)):
+        for trigger in triggers:
+            if len(chosen) < _MOST_BRIEFS and (brief := await brief_for(self._workspace, trigger)):
                 told = {item.key for each in chosen for item in each.items}
                 if news := items.without(brief, told):
                     chosen.append(news)
-        return chosen
+        return tuple(chosen)
+
+
+def _triggers(
+    incoming: Incoming, session: LiveSession, signals: BriefSignals, compaction: Compaction
+) -> list[BriefTrigger]:
+    occasion = Occasion.COMPACTION if compaction.calls_for_brief else Occasion.START
+    first = BriefTrigger(occasion, session.id, incoming.caller.agent, signals.folder)
+    triggers = [first] if compaction.calls_for_brief or not session.was_briefed else []
+    triggers += [replace(first, occasion=Occasion.TOOL, use=use) for use, _ in signals.results]
+    after_summary = 0 if compaction.summary is None else compaction.summary + 1
+    if prompt := new_prompt(incoming.request.parts[after_summary:]):
+        triggers.append(replace(first, occasion=Occasion.PROMPT, prompt=prompt))
+    return triggers

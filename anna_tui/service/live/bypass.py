@@ -18,9 +18,9 @@ class _Untouched(RequestPipeline):
 
 @asynccontextmanager
 async def bypassing() -> AsyncIterator[RequestPipeline]:
-    """It never goes back to the store, whose preferences on privacy it could not read."""
+    """A pipeline that touches no request. It never turns to the store, whose settings it could not read."""
     async with in_memory(paths.store_file()) as database:
         workspace = Workspace(database, Settings(Config(), follows_file=True))
-        traffic = _Untouched(workspace, workspace, False, None, lambda: False)
-        async with traffic.backlog.running():
-            yield traffic
+        pipeline = _Untouched(workspace, workspace, False, None, lambda: False)
+        async with pipeline.queue.running():
+            yield pipeline

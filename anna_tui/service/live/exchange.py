@@ -1,6 +1,8 @@
-"""A request on its way through the proxy, and the answer that it got."""
+"""A call to a model at each stage of its way through the proxy: incoming, outgoing and captured."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -10,12 +12,66 @@ from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Insertion, Rewrite
 from anna_tui.model.turns import Purpose
 from anna_tui.steering.fallbacks import Fallback, Refusal
+from anna_tui.steering.insertions import summary_index
 from anna_tui.steering.plan import SteeringState
 from anna_tui.wire.callers import Caller, agent_of, purpose_of
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import Endpoint
 from anna_tui.wire.environment import working_folder
+from anna_tui.wire.keys import prefix_hashes
 from anna_tui.wire.request import Request, RequestReader
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Incoming:
+    """The agent's own request. It is parsed at most once, and only when something asks what is in it.
+
+    It holds no headers, so that no credential can reach the store or a log through it.
+    """
+
+    endpoint: Endpoint
+    caller: Caller
+    at: float
+    body: bytes
+    encoding: str | None
+    reader: RequestReader
+    started_in: str | None = None
+    """Where `anna run` started the agent, for one that does not say where it works."""
+
+    @cached_property
+    def request(self) -> Request:
+        return self.reader.read(self.endpoint.format, decompress(self.body, self.encoding))
+
+    @cached_property
+    def purpose(self) -> Purpose:
+        return purpose_of(self.request, self.caller, self.endpoint.purpose)
+
+    @cached_property
+    def prefix_hashes(self) -> dict[str, int]:
+        return prefix_hashes(self.request.parts)
+
+    @cached_property
+    def summary(self) -> int | None:
+        """The index of the newest part that is worded like a summary, or that the agent says is one."""
+        return summary_index(self.request.parts, self.caller.compacted)
+
+    @cached_property
+    def agent_folder(self) -> str | None:
+        """Where the agent works. A plain script has no tools, and no use for a project's rules or memory."""
+        parts = self.request.parts
+        if self.caller.agent == UNKNOWN.name and all(part.kind is not Kind.TOOL_DEFINITION for part in parts):
+            return None
+        return working_folder(parts, agent_of(self.request, self.caller), self.started_in)
+
+
+class Identity(Struct, frozen=True):
+    """The session that a request belongs to."""
+
+    session_id: str
+    summary: int | None = None
+    """The index of the summary by which it was recognised, however that is worded."""
+    is_new: bool = False
+    """The request named no session and continued none, so the id was made for it."""
 
 
 class Rewritten(Struct, frozen=True):
@@ -24,59 +80,70 @@ class Rewritten(Struct, frozen=True):
     body: bytes
     """Uncompressed."""
     beta: str | None
-    """To add to the `anthropic-beta` header."""
+    """A feature to add to the `anthropic-beta` header."""
     additions: tuple[tuple[int, str], ...]
     rewrites: tuple[Rewrite, ...]
-
-
-class Exchange(Struct):
-    """Holds no headers, so that no credential can reach the store or a log through it."""
-
-    endpoint: Endpoint
-    caller: Caller
-    at: float
-    body: bytes
-    encoding: str | None
-    request: Request | None = None
-    """Parsed at most once, by whichever of steering and recording needs it first."""
-    known_purpose: Purpose | None = None
-    is_shown: bool = False
-    """Recording has taken it up without its answer."""
-    rewritten: Rewritten | None = None
-    course: SteeringState | None = None
-    """By which it was first written, if there is one."""
-    added: Sequence[Insertion] = ()
-    """The insertions that it is the first to carry."""
-    briefs: tuple[Brief, ...] = ()
-    """To be added to it, unless its history has them already."""
-    refusals: dict[int, Refusal] = {}
-    """In their order, by the fingerprint of the body that was refused."""
-    fallback: Fallback | None = None
-    """What it was last sent with, if it has been refused."""
-    session_id: str | None = None
-    summary: int | None = None
-    """The index of a part that is known to be a summary, although it is not worded like one."""
-    folder: str | None = None
-    """Where `anna run` started the agent, for one that does not say where it works."""
-
-    def parsed(self, reader: RequestReader) -> Request:
-        self.request = self.request or reader.read(self.endpoint.format, decompress(self.body, self.encoding))
-        return self.request
-
-    def agent_folder(self, request: Request) -> str | None:
-        """None for a plain script, which has no tools and no use for a project's rules or memory."""
-        has_tools = any(part.kind is Kind.TOOL_DEFINITION for part in request.parts)
-        is_agent = self.caller.agent != UNKNOWN.name or has_tools
-        agent = agent_of(request, self.caller)
-        return working_folder(request.parts, agent, self.folder) if is_agent else None
-
-    def purpose(self, reader: RequestReader) -> Purpose:
-        if not self.known_purpose:
-            self.known_purpose = purpose_of(self.parsed(reader), self.caller, self.endpoint.purpose)
-        return self.known_purpose
 
 
 class Answer(Struct, frozen=True):
     status: int
     body: bytes
     encoding: str | None = None
+
+
+class Captured(Struct, frozen=True):
+    """What recording is given: a request, what anna did to it, and its answer if that has come."""
+
+    incoming: Incoming
+    identity: Identity | None
+    at: float
+    answer: Answer | None = None
+    additions: tuple[tuple[int, str], ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
+
+    @property
+    def session_id(self) -> str | None:
+        return self.identity.session_id if self.identity else None
+
+
+class Pending(Struct, frozen=True):
+    """What a request's first try was written from, which the provider has yet to accept."""
+
+    state: SteeringState
+    new_insertions: Sequence[Insertion] = ()
+
+
+class Outgoing(Struct, frozen=True):
+    """One try at sending a request. It is in one of three states.
+
+    | State     | `pending` | `fallback` | If refused               | If accepted                     |
+    |-----------|-----------|------------|--------------------------|---------------------------------|
+    | unsteered | None      | None       | The refusal is relayed   | There is nothing to store       |
+    | first try | set       | None       | A retry, if any is left  | Its new rewrites are accepted   |
+    | retry     | set       | set        | The next, if any is left | Its fallback is stored for good |
+
+    Each retry gives up more, down to the agent's own bytes, and no body is sent twice. If all are refused,
+    the fault was not anna's: the last refusal is relayed, and nothing is given up.
+    """
+
+    incoming: Incoming
+    identity: Identity | None
+    """None if nothing can apply to the request, so that finding its session is left to recording."""
+    at: float
+    """When it was first sent, which a hold makes later than its arrival."""
+    briefs: tuple[Brief, ...] = ()
+    """Those that are added to it, unless its history has them already."""
+    rewritten: Rewritten | None = None
+    """None sends the agent's own bytes."""
+    pending: Pending | None = None
+    fallback: Fallback | None = None
+    refusals: Mapping[int, Refusal] = {}
+    """Those of the earlier tries, in order, by the fingerprint of the body that was refused."""
+
+    @property
+    def session_id(self) -> str | None:
+        return self.identity.session_id if self.identity else None
+
+    def captured(self, answer: Answer | None = None) -> Captured:
+        changes = (self.rewritten.additions, self.rewritten.rewrites) if self.rewritten else ((), ())
+        return Captured(self.incoming, self.identity, self.at, answer, *changes)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from anna_tui.jsonio import Unreadable
 from anna_tui.model.rewrites import NO_BRIEFS_KEY, Effect, InsertionStatus, Rewrite, latest
 from anna_tui.model.turns import Purpose
-from anna_tui.service.live.exchange import Answer, Exchange, Rewritten
+from anna_tui.service.live.exchange import Answer, Outgoing, Rewritten
 from anna_tui.service.live.steering_state import rewritten
 from anna_tui.service.steering.suspensions import described, suspend
 from anna_tui.service.workspace import Workspace
@@ -16,38 +16,38 @@ from anna_tui.steering.plan import SteeringState, is_brief
 from anna_tui.steering.rewrites import RequestIndex
 from anna_tui.store import rewrites
 from anna_tui.wire.compression import decompress
-from anna_tui.wire.request import RequestReader
 
 _COMPLAINT_BYTES = 1_000  # some servers go on to quote the request
 
 
-def fall_back(exchange: Exchange, course: SteeringState, answer: Answer, reader: RequestReader) -> bool:
-    """Whether there is a request left to try, which is then the exchange's."""
-    complaint = b""
+def next_try(refused: Outgoing, answer: Answer) -> Outgoing | None:
+    """The first fallback that gives a body which has not been refused yet, if there is one."""
+    incoming, complaint = refused.incoming, b""
     with suppress(Unreadable):
         complaint = decompress(answer.body, answer.encoding)[:_COMPLAINT_BYTES]
-    if not (refusal := Refusal.of(answer.status, complaint.decode(errors="replace"))):
-        return False
-    if answer.status == 413 and exchange.encoding:  # a rewrite goes uncompressed, however little it adds
+    refusal = Refusal.of(answer.status, complaint.decode(errors="replace"))
+    if not (refusal and (pending := refused.pending)):
+        return None
+    if answer.status == 413 and incoming.encoding:  # a rewrite goes uncompressed, however little it adds
         refusal = replace(refusal, is_of_length=False)
-    exchange.refusals[_fingerprint(exchange.rewritten)] = refusal
-    places, is_turn = RequestIndex.of(exchange.parsed(reader)), exchange.purpose(reader) is Purpose.TURN
-    for fallback in fallbacks(places, course, exchange.added, list(exchange.refusals.values())):
-        outgoing = rewritten(places, fallback.applied_to(course), is_turn=is_turn)
-        if _fingerprint(outgoing) not in exchange.refusals:
-            exchange.fallback, exchange.rewritten = fallback, outgoing
-            return True
-    return False
+    refusals = {**refused.refusals, _fingerprint(refused.rewritten): refusal}
+    indexed, is_turn = RequestIndex.of(incoming.request), incoming.purpose is Purpose.TURN
+    for fallback in fallbacks(indexed, pending.state, pending.new_insertions, list(refusals.values())):
+        sent = rewritten(indexed, fallback.applied_to(pending.state), is_turn=is_turn)
+        if _fingerprint(sent) not in refusals:
+            return replace(refused, rewritten=sent, fallback=fallback, refusals=refusals)
+    return None
 
 
-async def keep_accepted(workspace: Workspace, exchange: Exchange, course: SteeringState) -> list[str]:
+async def keep_accepted(
+    workspace: Workspace, session_id: str, outgoing: Outgoing, state: SteeringState
+) -> list[str]:
     """Makes the turn that the provider took the session's history. Returns what the user has to know."""
-    database, session_id = workspace.database, exchange.session_id or ""
-    fallback = exchange.fallback or Fallback()
-    on_trial = [rewrite for rewrite in course.rewrites if not rewrite.proven]
+    database, fallback = workspace.database, outgoing.fallback or Fallback()
+    pending = [rewrite for rewrite in state.rewrites if not rewrite.accepted]
     # A full window is no reason to give up a pin, least of all just before a compaction.
-    is_full = any(refusal.is_of_length for refusal in exchange.refusals.values())
-    refused = [*fallback.undone, *(on_trial if fallback.ends_trial else ())]
+    is_full = any(refusal.is_of_length for refusal in outgoing.refusals.values())
+    refused = [*fallback.undone, *(pending if fallback.drops_pending else ())]
     ids = {rewrite.directive_id for rewrite in refused if rewrite.effect is Effect.REPLACE}
     added = list(latest(fallback.rewrites).values())
     ends_briefs = not is_full and any(map(is_brief, fallback.withdrawn))
@@ -56,9 +56,11 @@ async def keep_accepted(workspace: Workspace, exchange: Exchange, course: Steeri
     if not is_full:
         ids |= {id for each in fallback.withdrawn for id in each.directive_ids}
     async with database.transaction():
-        if on_trial:
-            await rewrites.settle(database, session_id, accepted=not fallback.ends_trial, up_to=exchange.at)
-        await rewrites.add(database, session_id, added, exchange.at)
+        if pending:
+            await rewrites.settle(
+                database, session_id, accepted=not fallback.drops_pending, up_to=outgoing.at
+            )
+        await rewrites.add(database, session_id, added, outgoing.at)
         withdrawn = (replace(each, fate=InsertionStatus.WITHDRAWN) for each in fallback.withdrawn)
         await rewrites.end_insertions(database, session_id, withdrawn)
         suspended = (
@@ -95,5 +97,5 @@ def _is_unaccounted(fallback: Fallback, suspended: set[int]) -> bool:
     )
 
 
-def _fingerprint(outgoing: Rewritten | None) -> int:
-    return hash(outgoing and outgoing.body)
+def _fingerprint(sent: Rewritten | None) -> int:
+    return hash(sent and sent.body)

@@ -11,7 +11,7 @@ from typing import Any
 
 Work = Coroutine[Any, Any, None]
 NO_SESSION = ""
-_PAUSE_SECONDS = 0.01  # several times what a request needs to get through
+PAUSE_SECONDS = 0.01  # several times what a request needs to get through
 
 
 @dataclass(eq=False)
@@ -42,15 +42,15 @@ class Jobs:
         return job
 
     def pause(self) -> None:
-        """For a moment, unless someone is waiting."""
-        self._paused_until = time.monotonic() + _PAUSE_SECONDS
+        """Stops the work for a moment, unless someone is waiting for it."""
+        self._paused_until = time.monotonic() + PAUSE_SECONDS
 
     def unfinished(self) -> list[Job]:
         return [self._current, *self._waiting] if self._current else list(self._waiting)
 
     @contextmanager
     def hurried(self, session_id: str | None = None) -> Iterator[None]:
-        """Meanwhile there is no pause, and that session's jobs go before the others."""
+        """While it is open the work never pauses, and that session's jobs go before the others."""
         self._hurrying.append(session_id)
         self._hurried.set()
         try:
@@ -65,7 +65,7 @@ class Jobs:
             while not self._waiting:
                 self._added.clear()
                 await self._added.wait()
-            await self._sit_out_pause()
+            await self._wait_out_pause()
             job = self._current = self._take_next()
             try:
                 await self._with_pauses(job.start())
@@ -83,8 +83,8 @@ class Jobs:
         self._waiting.remove(job := next(first, self._waiting[0]) if wanted else self._waiting[0])
         return job
 
-    async def _sit_out_pause(self) -> None:
-        """Only the pause that is on now, so that no amount of traffic stops the work altogether."""
+    async def _wait_out_pause(self) -> None:
+        """Waits out the pause that is on now and no later one, so that traffic cannot stop all work."""
         if not self._hurrying and (left := self._paused_until - time.monotonic()) > 0:
             with suppress(TimeoutError):
                 async with asyncio.timeout(left):
@@ -102,7 +102,7 @@ class Jobs:
             try:
                 failure = None
                 yield awaited
-                yield from self._sit_out_pause().__await__()
+                yield from self._wait_out_pause().__await__()
             except BaseException as error:
                 failure = error
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from cachetools import FIFOCache
+
 from anna_tui.memory.extract.cursor import PendingToolCall
 from anna_tui.model.briefs import ToolUse
 from anna_tui.service.briefs.warnings import harmless_calls
@@ -13,16 +15,13 @@ _MOST_CALLS = 256
 class Lookahead:
     def __init__(self, is_needed: Callable[[], bool]) -> None:
         self._is_needed = is_needed
-        self._harmless: dict[str | None, PendingToolCall] = {}
+        self._harmless: FIFOCache[str | None, PendingToolCall] = FIFOCache(_MOST_CALLS)
 
     async def look(self, workspace: Workspace, session_id: str) -> None:
-        """Once memory has read the session's last reply."""
+        """Notes which calls of the session's last reply bring no brief. Memory must have read that reply."""
         if self._is_needed():
-            self._harmless |= {
-                call.origin.call_id: call for call in await harmless_calls(workspace, session_id)
-            }
-            while len(self._harmless) > _MOST_CALLS:
-                del self._harmless[next(iter(self._harmless))]
+            for call in await harmless_calls(workspace, session_id):
+                self._harmless[call.origin.call_id] = call
 
     def clears(self, use: ToolUse) -> bool:
         """Whether it is known to bring no brief. Some servers reuse ids, so the whole call has to match."""

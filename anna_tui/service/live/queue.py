@@ -1,51 +1,58 @@
-"""The queue of what has yet to be recorded or told, worked off behind the requests."""
+"""The queue of what has yet to be recorded or posted, worked off behind the requests."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from weakref import WeakSet
 
 from anna_tui.errors import AnnaError
 from anna_tui.machine.heap import return_free_memory
-from anna_tui.service.live.exchange import Answer, Exchange
+from anna_tui.service.live.exchange import Captured, Incoming
 from anna_tui.service.live.jobs import NO_SESSION, Job, Jobs, Work
 from anna_tui.service.live.worker import RecordingWorker
 
+RECORDING_TIMEOUT = 1.0
+"""The seconds for which a request waits for recording that it would gain from, but can do without."""
+DERIVE_DELAY = 0.3
+"""Seconds. By then the agent's next request is often with the model, and is covered too."""
 _URGENT_BYTES, _MOST_QUEUED_BYTES = 64 * 2**20, 256 * 2**20
-_DERIVE_AFTER = 0.3  # seconds; by then the agent's next request is often with the model, and is covered too
-_PATIENCE = 1.0
 
 
 class RecordingQueue:
-    def __init__(self, filing: RecordingWorker) -> None:
-        self._filing = filing
-        self._jobs = Jobs(lambda error, job: filing.note_failure(error, job.session_id or None))
+    def __init__(self, worker: RecordingWorker) -> None:
+        self._worker = worker
+        self._jobs = Jobs(lambda error, job: worker.note_failure(error, job.session_id or None))
         self._queued_bytes = 0
-        self._unstarted: dict[int, tuple[Job, Answer | None]] = {}
-        """By the identity of their exchanges."""
+        self._unstarted: dict[Incoming, tuple[Job, Captured]] = {}
+        """For each request that is waiting, the latest that is known of it."""
+        self._started: WeakSet[Incoming] = WeakSet()
         self._underived: dict[str, asyncio.TimerHandle | None] = {}
-        """None once the job is in the queue."""
+        """For each session with new turns, the timer for its derivation. None once that is queued."""
 
-    def record(self, exchange: Exchange, answer: Answer | None) -> Job | None:
-        """Without an answer, shows the request's blocks while the model works on it."""
-        if id(exchange) in self._unstarted:
-            job = self._unstarted[id(exchange)][0]
+    def record(self, captured: Captured) -> Job | None:
+        """Queues a request. Without its answer, that shows its blocks while the model works on it."""
+        incoming = captured.incoming
+        if incoming in self._unstarted:
+            job, _ = self._unstarted[incoming]
         elif self._queued_bytes > _MOST_QUEUED_BYTES:
-            self.tell("Recording is too far behind, and is leaving requests out.", exchange.session_id)
+            self.post_notice("Recording is too far behind, and is leaving requests out.", captured.session_id)
             return None
         else:
-            self._queued_bytes += len(exchange.body)
-            job = self._add(lambda: self._record(exchange), exchange.session_id, not exchange.is_shown)
-        self._unstarted[id(exchange)] = job, answer
+            self._queued_bytes += len(incoming.body)
+            job = self._add(
+                lambda: self._record(incoming), captured.session_id, incoming not in self._started
+            )
+        self._unstarted[incoming] = job, captured
         return job
 
-    def tell(self, text: str, session_id: str | None = None) -> None:
-        self._add(lambda: self._filing.notify(text, session_id))
+    def post_notice(self, text: str, session_id: str | None = None) -> None:
+        self._add(lambda: self._worker.post_notice(text, session_id))
 
     def prepare_memory(self, folder: str) -> None:
-        self._add(lambda: self._filing.prepare(folder), None, is_needed_next=True)
+        self._add(lambda: self._worker.prepare_memory(folder), None, is_needed_next=True)
 
     def give_way(self) -> None:
-        """A request has come, and needs the processor for a moment. Losing a turn would be worse, though."""
+        """Leaves the processor to a request that has just come, unless the queue is close to overflowing."""
         if self._queued_bytes < _URGENT_BYTES:
             self._jobs.pause()
 
@@ -58,29 +65,30 @@ class RecordingQueue:
                 await self._jobs.unfinished()[-1].done.wait()
 
     async def nearly_derived(self) -> None:
+        """Like `recorded`, but gives up after a while."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.recorded(), _PATIENCE)
+            await asyncio.wait_for(self.recorded(), RECORDING_TIMEOUT)
 
     async def nearly_recorded(self, session_id: str | None = None) -> None:
-        """Waits a while for the exchanges so far, or for the edits and test runs of one session's."""
+        """Waits a while for the requests so far, or for the edits and test runs of one session's."""
         jobs = [job for job in self._jobs.unfinished() if job.session_id != NO_SESSION]
         if session_id:
             jobs = [job for job in jobs if job.is_needed_next and job.session_id in (session_id, None)]
         if jobs:
             with self._jobs.hurried(session_id), suppress(TimeoutError):  # earlier turns will then have to do
-                async with asyncio.timeout(_PATIENCE):
+                async with asyncio.timeout(RECORDING_TIMEOUT):
                     for job in jobs:
                         await job.done.wait()
 
-    async def record_now(self, exchange: Exchange) -> None:
-        """Raises rather than hold the request for as long as another program holds the store."""
-        job = self.record(exchange, None)
+    async def record_now(self, captured: Captured) -> None:
+        """Records a request and waits for that. It raises if another program has locked the store."""
+        job = self.record(captured)
         with self._jobs.hurried():
             while job:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(job.done.wait(), 0.5)
                     return
-                if self._filing.is_locked_out:
+                if self._worker.is_locked_out:
                     raise AnnaError("another program has locked the store")
 
     def _add(
@@ -88,26 +96,26 @@ class RecordingQueue:
     ) -> Job:
         async def work() -> None:
             try:
-                await self._filing.skip_locks_if_closing()
+                await self._worker.skip_locks_if_closing()
             finally:
                 await start()  # it keeps the counts by which the exit knows that all is done
 
         return self._jobs.add(Job(work, session_id, is_needed_next))
 
-    async def _record(self, exchange: Exchange) -> None:
-        _, answer = self._unstarted.pop(id(exchange))
-        exchange.is_shown = True
+    async def _record(self, incoming: Incoming) -> None:
+        _, captured = self._unstarted.pop(incoming)
+        self._started.add(incoming)
         try:
-            session_id = await self._filing.record(exchange, answer)
+            session_id = await self._worker.record(captured)
         finally:
-            self._queued_bytes -= len(exchange.body)
+            self._queued_bytes -= len(incoming.body)
         if not session_id:
             return
         if not self._has_later_request(session_id):  # when recording is behind, once will do for them all
-            await self._filing.remember(session_id, is_answered=bool(answer))
+            await self._worker.update_memory(session_id, is_answered=bool(captured.answer))
         if session_id not in self._underived:
             loop = asyncio.get_running_loop()
-            self._underived[session_id] = loop.call_later(_DERIVE_AFTER, self._queue_derivation, session_id)
+            self._underived[session_id] = loop.call_later(DERIVE_DELAY, self._queue_derivation, session_id)
 
     def _has_later_request(self, session_id: str) -> bool:
         return any(job.session_id == session_id and job.is_needed_next for job, _ in self._unstarted.values())
@@ -115,7 +123,7 @@ class RecordingQueue:
     def _queue_derivation(self, session_id: str) -> None:
         async def derive() -> None:
             del self._underived[session_id]
-            await self._filing.derive(session_id)
+            await self._worker.derive(session_id)
             if not self._underived and not self._queued_bytes:
                 return_free_memory()  # it takes a millisecond, so only in a lull
 
@@ -126,15 +134,15 @@ class RecordingQueue:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """The queue is drained on the way out."""
-        beating = self._filing.beat(lambda: bool(self._queued_bytes))
+        """Works off the queue in the background, and drains it on the way out."""
+        beating = self._worker.heartbeat(lambda: bool(self._queued_bytes))
         tasks = [asyncio.create_task(self._jobs.work()), asyncio.create_task(beating)]
         try:
             yield
         finally:
-            self._filing.is_closing = True
+            self._worker.is_closing = True
             await self.recorded()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self._filing.end()
+            await self._worker.end()

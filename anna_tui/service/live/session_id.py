@@ -1,17 +1,19 @@
-"""Tells conversations apart by their history, for clients that name no session."""
+"""Finds the session of a request: by its headers, or else by its history."""
 
 import re
+import uuid
 from collections import deque
 from collections.abc import Sequence
 
-from msgspec import Struct
+from cachetools import FIFOCache
 
 from anna_tui.agents.profile import Delegation
 from anna_tui.model.parts import Part, Role
-from anna_tui.store import calls, sessions
+from anna_tui.model.turns import Purpose
+from anna_tui.service.live.exchange import Identity, Incoming
+from anna_tui.store import calls, rewrites, sessions
 from anna_tui.store.database import Database
-from anna_tui.wire.callers import Caller
-from anna_tui.wire.keys import in_conversation, prefix_hashes
+from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.replies import delegated_tasks, is_subagent
 from anna_tui.wire.request import Request
 
@@ -22,32 +24,28 @@ _DELEGATIONS_KEPT = 32
 _UNIQUE_CALL_ID = 8  # characters
 
 
-class Recognised(Struct, frozen=True):
-    session_id: str
-    summary: int | None = None
-    """If the history was replaced by a summary, the index of the part that holds it."""
+class SessionFinder:
+    """The one place that decides which session a request belongs to, and that makes new sessions' ids."""
 
-
-class Recogniser:
     def __init__(self) -> None:
-        self._summaries: dict[str, str] = {}
+        self._summaries: FIFOCache[str, str] = FIFOCache(_SUMMARIES_KEPT)
         """For each session whose last reply may be a summary, that reply."""
         self._delegations: deque[tuple[str, str]] = deque(maxlen=_DELEGATIONS_KEPT)
         """The tasks that sessions gave to sub-agents, each with its session."""
 
-    async def recognise(
-        self, database: Database, caller: Caller, request: Request, now: float
-    ) -> Recognised | None:
-        held = request.held_by_server
-        places = {held: 0} if held else prefix_hashes(request.parts)
-        known = await sessions.with_prefix_hashes(database, places)
-        if not held and is_opening(request.parts):
-            # The same opening words start a new conversation, unless they are still unanswered.
-            known = [(prefix_hash, session_id, at_tip) for prefix_hash, session_id, at_tip in known if at_tip]
-        if known:
-            _, session_id, _ = max(reversed(known), key=lambda found: (places[found[0]], found[2]))
-            return Recognised(session_id)
-        return self._by_summary(request.parts) or await _by_calls(database, caller, request, now)
+    async def identify(self, database: Database, incoming: Incoming) -> Identity | None:
+        """A turn that belongs to no known session begins a new one. Any other call then has none."""
+        if incoming.caller.session_id:
+            return Identity(incoming.caller.session_id)
+        known = (
+            await _by_prefix(database, incoming)
+            or self._by_summary(incoming.request.parts)
+            or await _by_calls(database, incoming)
+            or await _by_insertion(database, incoming)
+        )
+        if known or incoming.purpose is not Purpose.TURN:
+            return known
+        return Identity(str(uuid.uuid4()), is_new=True)
 
     def note_reply(self, session_id: str, request: Request, reply: Sequence[Part]) -> None:
         self._summaries.pop(session_id, None)
@@ -59,8 +57,6 @@ class Recogniser:
         said = [part.text.strip() for part in reply if in_conversation(part)]
         if said and len(said[-1]) >= _SHORTEST_SUMMARY:
             self._summaries[session_id] = said[-1]
-            if len(self._summaries) > _SUMMARIES_KEPT:
-                del self._summaries[next(iter(self._summaries))]
 
     def note_delegations(self, delegation: Delegation, session_id: str, reply: Sequence[Part]) -> None:
         self._delegations.extend((task, session_id) for task in delegated_tasks(delegation, reply) if task)
@@ -71,26 +67,49 @@ class Recogniser:
         opening = next((part.text for part in request.parts if in_conversation(part)), "")
         return next((session_id for task, session_id in reversed(self._delegations) if task in opening), None)
 
-    def _by_summary(self, parts: Sequence[Part]) -> Recognised | None:
-        for session_id, summary in reversed(self._summaries.items()):
+    def _by_summary(self, parts: Sequence[Part]) -> Identity | None:
+        for session_id, summary in reversed(list(self._summaries.items())):
             for index, part in enumerate(parts):
                 if summary in part.text:
-                    return Recognised(session_id, index)
+                    return Identity(session_id, index)
         return None
 
 
-async def _by_calls(database: Database, caller: Caller, request: Request, now: float) -> Recognised | None:
+async def _by_prefix(database: Database, incoming: Incoming) -> Identity | None:
+    """Finds the session that shares the longest history with the request."""
+    held = incoming.request.held_by_server
+    ends = {held: 0} if held else incoming.prefix_hashes
+    known = await sessions.with_prefix_hashes(database, ends)
+    if not held and is_opening(incoming.request.parts):
+        # The same opening words start a new conversation, unless they are still unanswered.
+        known = [(prefix, session_id, at_tip) for prefix, session_id, at_tip in known if at_tip]
+    if not known:
+        return None
+    _, session_id, _ = max(reversed(known), key=lambda found: (ends[found[0]], found[2]))
+    return Identity(session_id)
+
+
+async def _by_calls(database: Database, incoming: Incoming) -> Identity | None:
     """Finds a session by the call ids that its agent made, which are in its transcript too."""
-    if not caller.profile.makes_call_ids:
+    if not incoming.caller.profile.makes_call_ids:
         return None
     ids = [
         part.call_id
-        for part in request.parts
+        for part in incoming.request.parts
         if part.call_id and part.call_id != part.tool and len(part.call_id) >= _UNIQUE_CALL_ID
     ]
-    session_id = await calls.session_with(database, caller.agent, ids, now) if ids else None
-    return Recognised(session_id) if session_id else None
+    session_id = await calls.session_with(database, incoming.caller.agent, ids, incoming.at) if ids else None
+    return Identity(session_id) if session_id else None
+
+
+async def _by_insertion(database: Database, incoming: Incoming) -> Identity | None:
+    """Finds a session by the text that anna added to it, which must be repeated while recording is behind."""
+    if is_opening(incoming.request.parts):
+        return None
+    session_id = await rewrites.session_inserting_at(database, incoming.prefix_hashes)
+    return Identity(session_id) if session_id else None
 
 
 def is_opening(parts: Sequence[Part]) -> bool:
+    """Whether the model has yet to say anything in these parts."""
     return all(part.role is not Role.ASSISTANT for part in parts)

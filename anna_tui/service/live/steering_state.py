@@ -1,4 +1,4 @@
-"""Loads a session's course from the store, and writes a request as that course has it."""
+"""Loads a session's steering state from the store, and writes a request by that state."""
 
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
@@ -19,13 +19,13 @@ from anna_tui.store import blocks, rewrites
 from anna_tui.wire.rewrite import BINDING_BETA, Revision, Written, revised
 
 
-async def load_course(workspace: Workspace, session_id: str) -> SteeringState:
+async def load_state(workspace: Workspace, session_id: str) -> SteeringState:
     database = workspace.database
     async with database.transaction(write=False):
         standing = await standing_in(workspace, session_id)
         changed, pinned = await blocks.by_ids(database, standing.changes), {p.block_id for p in standing.pins}
-        wishes = [
-            await _wish(workspace, block, standing.changes[block.id], block.id in pinned)
+        changes = [
+            await _pending_change(workspace, block, standing.changes[block.id], block.id in pinned)
             for block in changed.values()
             if block.kind is not Kind.TOOL_DEFINITION  # those are for sessions that have yet to start
         ]
@@ -38,10 +38,10 @@ async def load_course(workspace: Workspace, session_id: str) -> SteeringState:
     notes = [note for note in standing.notes if note.id in sent or not has_placeholder(note.text or "")]
     unsendable = [pin.directive_id for pin in standing.pins if all(pin != each.pin for each in pins)]
     unsendable += [note.id for note in standing.notes if note not in notes]
-    return SteeringState(pins, wishes, notes, standing.withdrawn_notes, insertions, history, unsendable)
+    return SteeringState(pins, changes, notes, standing.withdrawn_notes, insertions, history, unsendable)
 
 
-async def _wish(
+async def _pending_change(
     workspace: Workspace, block: Block, directive: Directive | None, is_pinned: bool
 ) -> PendingChange:
     stored = ""
@@ -53,32 +53,35 @@ async def _wish(
 
 
 def rewritten(
-    places: RequestIndex,
-    course: SteeringState,
+    indexed: RequestIndex,
+    state: SteeringState,
     *,
     is_turn: bool,
     changed: int | None = None,
     written: Written | None = None,
 ) -> Rewritten | None:
-    """None if the agent's own bytes will do. `changed` is where this request first departs from the last."""
-    active = latest(course.rewrites)
-    applied = applicable(places, active)
+    """The request as the state has it, or None if the agent's own bytes will do.
+
+    `changed` is where this request first departs from the last.
+    """
+    active = latest(state.rewrites)
+    applied = applicable(indexed, active)
     additions = tuple(
-        (index, insertion.text) for index, insertion in replay(course.insertions, places.prefix_hashes)
+        (index, insertion.text) for index, insertion in replay(state.insertions, indexed.prefix_hashes)
     )
     # A side request that has nothing of the session's history is left as it is.
-    shares_history = is_turn or bool(additions) or any(key in places.keys for key in active)
-    binds = shares_history and asks_to_bind(places.request, active)
+    shares_history = is_turn or bool(additions) or any(key in indexed.keys for key in active)
+    binds = shares_history and asks_to_bind(indexed.request, active)
     texts = {
-        index: text_for(places.request.parts[index], rewrite)
+        index: text_for(indexed.request.parts[index], rewrite)
         for index, rewrite in applied.items()
         if rewrite.effect is not Effect.VOID
     }
     if not (texts or additions or binds):
         return None
-    on_trial = first_changed(places, (rewrite for rewrite in applied.values() if not rewrite.proven))
-    departures = [index for index in (changed, on_trial) if index is not None and index < places.unsent_from]
-    bridges = bridge_key(places.request.model) in active
+    pending = first_changed(indexed, (rewrite for rewrite in applied.values() if not rewrite.accepted))
+    departures = [index for index in (changed, pending) if index is not None and index < indexed.unsent_from]
+    bridges = bridge_key(indexed.request.model) in active
     revision = Revision(texts, additions, binds, min(departures, default=None), bridges)
-    body = revised(places.request, revision, written)
+    body = revised(indexed.request, revision, written)
     return Rewritten(body, BINDING_BETA if binds else None, additions, tuple(applied.values()))

@@ -14,14 +14,14 @@ _ID_BYTES = 5  # eight characters
 
 
 def new_block(
-    block_id: str, session_id: str, number: int, occurrence: KeyedPart, prepared: Prepared, at: float
+    block_id: str, session_id: str, number: int, keyed: KeyedPart, prepared: Prepared, at: float
 ) -> Block:
-    part = occurrence.part
+    part = keyed.part
     return Block(
         id=block_id,
         session_id=session_id,
         number=number,
-        key=occurrence.key,
+        key=keyed.key,
         kind=part.kind,
         role=part.role,
         call_id=part.call_id,

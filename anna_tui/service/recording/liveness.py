@@ -18,7 +18,7 @@ class Liveness:
         self._until: dict[str, float] = {}
 
     async def note(self, session_id: str, *, is_subagent: bool) -> None:
-        """A running agent's session stays live however idle, until it moves to another, as by /clear."""
+        """Marks a session as live. A running agent's stays so until it moves to another, as by /clear."""
         was_live = session_id in self._until
         if is_subagent or not self._one_agent:
             self._until[session_id] = self._workspace.clock() + (

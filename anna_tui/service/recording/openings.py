@@ -19,7 +19,7 @@ _DAY = 86_400
 
 
 async def forget_openings(database: Database, session_ids: Iterable[str]) -> None:
-    """Within the caller's transaction, before the sessions are erased."""
+    """Notes how the sessions opened, within the caller's transaction and before they are erased."""
     for session_id in session_ids:
         session = await sessions.get(database, session_id, 0)
         if not session or profile_of(session.agent).names_its_session:
@@ -55,5 +55,5 @@ def _words(prompts: list[str], replies: list[str]) -> str:
 
 
 def _dated(signs: list[str], times: list[float]) -> set[str]:
-    """Words recur, so they count only on the same day."""
+    """Each sign with each time's day. Words recur, so they count only on the same day."""
     return {f"{at // _DAY:.0f} {sign}" for at in times for sign in signs if sign}

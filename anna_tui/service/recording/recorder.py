@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 
+from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -22,8 +23,8 @@ from anna_tui.store.history import metadata
 from anna_tui.wire.parts import unseen_part
 from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
 
-_LEDGERS_KEPT = 40
-_INDEX_ARREARS = 100  # texts from elsewhere that each write also indexes
+_BUFFERS_KEPT = 40
+_EXTRA_TO_INDEX = 100  # texts from elsewhere that each write also indexes
 _NOT_IN_TRANSCRIPT = KeyedPart(
     "unseen#1",
     unseen_part(
@@ -35,7 +36,7 @@ _NOT_IN_TRANSCRIPT = KeyedPart(
 _Preparations = dict[tuple[str, str], Prepared]
 
 
-class _Place(Struct, frozen=True):
+class _SourcePosition(Struct, frozen=True):
     """Where a source stands in a session."""
 
     view: BlockRanges = BlockRanges()
@@ -43,7 +44,7 @@ class _Place(Struct, frozen=True):
 
 
 class Recorder:
-    """For one source of steps: a proxy, or one transcript file."""
+    """Stores the steps of one source: a proxy, or one transcript file."""
 
     def __init__(self, workspace: Workspace, source: Source, *, outlives_proxy: bool = False) -> None:
         """If it `outlives_proxy`, it pays no heed to the lease that a dead one has left on a session."""
@@ -51,8 +52,8 @@ class Recorder:
         self._database = workspace.database
         self._source = source
         self._outlives_proxy = outlives_proxy
-        self._places: dict[str, _Place] = {}
-        self._ledgers: dict[str, tuple[int | None, SessionBuffer]] = {}
+        self._positions: dict[str, _SourcePosition] = {}
+        self._buffers: LRUCache[str, tuple[int | None, SessionBuffer]] = LRUCache(_BUFFERS_KEPT)
         self.left_out: set[str] = set()
         """The sessions that it was given and did not record, since they are excluded or forgotten."""
         self.has_deferred = False
@@ -67,7 +68,7 @@ class Recorder:
             try:
                 await self._record(session_id, its_steps)
             except BaseException:
-                self._ledgers.pop(session_id, None)  # it may hold what was rolled back
+                self._buffers.pop(session_id, None)  # it may hold what was rolled back
                 raise
 
     def _with_unseen(self, step: ContextDelta) -> ContextDelta:
@@ -79,37 +80,37 @@ class Recorder:
 
     async def _record(self, session_id: str, steps: list[ContextDelta]) -> None:
         async with self._database.transaction(write=False):
-            session, ledger = await self._load(session_id)
-        if not await self._admit(steps[0], session):
+            session, buffer = await self._load(session_id)
+        if not await self._should_record(steps[0], session):
             return
-        prepared = await asyncio.to_thread(self._prepare, steps, ledger, {})
+        prepared = await asyncio.to_thread(self._prepare, steps, buffer, {})
         async with self._database.transaction():
             session, current = await self._load(session_id)
-            if current is not ledger:  # another process wrote in between
-                if not await self._admit(steps[0], session):
+            if current is not buffer:  # another process wrote in between
+                if not await self._should_record(steps[0], session):
                     return
-                ledger, prepared = current, self._prepare(steps, current, prepared)
-            head, place = await self._apply(steps, ledger, prepared, live=await self._is_proxied(session))
-            changes = ledger.take_changes()
+                buffer, prepared = current, self._prepare(steps, current, prepared)
+            head, position = await self._apply(steps, buffer, prepared, live=await self._is_proxied(session))
+            changes = buffer.take_changes()
             title = session.title if session else None
-            session = await updated_session(self._workspace, session, steps, ledger, head)
+            session = await updated_session(self._workspace, session, steps, buffer, head)
             if not keeps_text(self._workspace):
                 session = replace(session, title=title)
             await sessions.save(self._database, session)
             if steps[-1].session.is_headless:
                 await metadata.note_headless(self._database, session_id)
             await blocks.add(self._database, changes.blocks)
-            await word_index.extend(self._database, len(changes.blocks) + _INDEX_ARREARS)
+            await word_index.extend(self._database, len(changes.blocks) + _EXTRA_TO_INDEX)
             await blocks.resize(self._database, changes.resized.values())
             for turn in changes.discarded:
                 await turns.remove(self._database, session_id, turn.message_id)
                 call = ModelCall(turn.message_id, turn.model, turn.usage, cache_seconds=turn.cache_seconds)
                 await turns.add_side_call(self._database, session_id, turn.at, Purpose.DISCARDED, call)
             await turns.save(self._database, session_id, changes.turns.values())
-        self._places[session_id], self._ledgers[session_id] = place, (session.revision, ledger)
+        self._positions[session_id], self._buffers[session_id] = position, (session.revision, buffer)
 
-    async def _admit(self, first: ContextDelta, stored: Session | None) -> bool:
-        """Later steps, and a sub-agent's, may not tell the folder for which a session was left out."""
+    async def _should_record(self, first: ContextDelta, stored: Session | None) -> bool:
+        """Whether to record a session. A refusal is remembered, since later steps may name no folder."""
         facts = first.session
         if not stored and self.left_out & {facts.id, facts.parent_id}:
             self.left_out.add(facts.id)
@@ -129,9 +130,9 @@ class Recorder:
     async def _load(self, session_id: str) -> tuple[Session | None, SessionBuffer]:
         session = await sessions.get(self._database, session_id, self._workspace.clock())
         revision = session.revision if session else None
-        cached = self._ledgers.pop(session_id, None)
+        cached = self._buffers.pop(session_id, None)
         if not cached or cached[0] != revision:
-            ledger = SessionBuffer(
+            buffer = SessionBuffer(
                 session_id,
                 await blocks.of_session(self._database, session_id),
                 await turns.of_session(self._database, session_id),
@@ -139,69 +140,71 @@ class Recorder:
                 if self._source is Source.TRANSCRIPT
                 else set(),
             )
-            cached = revision, ledger
-        self._ledgers[session_id] = cached
-        if len(self._ledgers) > _LEDGERS_KEPT:
-            del self._ledgers[next(iter(self._ledgers))]
+            cached = revision, buffer
+        self._buffers[session_id] = cached
         return session, cached[1]
 
     def _prepare(
-        self, steps: list[ContextDelta], ledger: SessionBuffer, prepared: _Preparations
+        self, steps: list[ContextDelta], buffer: SessionBuffer, prepared: _Preparations
     ) -> _Preparations:
-        exposures = exposures_of(ledger.blocks.values())
+        exposures = exposures_of(buffer.blocks.values())
         for step in steps:
-            model = model_of(step) or (ledger.last.model if ledger.last else "")
-            for occurrence in self._lacking(step, ledger):
-                if (name := (occurrence.key, occurrence.part.digest)) not in prepared:
-                    ready = prepare(occurrence.part, model, step.session.folder, exposures=exposures)
+            model = model_of(step) or (buffer.last.model if buffer.last else "")
+            for keyed in self._lacking(step, buffer):
+                if (name := (keyed.key, keyed.part.digest)) not in prepared:
+                    ready = prepare(keyed.part, model, step.session.folder, exposures=exposures)
                     is_kept = keeps_text(self._workspace)
-                    prepared[name] = ready if is_kept else without_text(ready, occurrence.part)
+                    prepared[name] = ready if is_kept else without_text(ready, keyed.part)
         return prepared
 
-    def _lacking(self, step: ContextDelta, ledger: SessionBuffer) -> Iterator[KeyedPart]:
-        return (each for each in (*step.sent, *step.reply) if ledger.lacks(each, self._source))
+    def _lacking(self, step: ContextDelta, buffer: SessionBuffer) -> Iterator[KeyedPart]:
+        return (each for each in (*step.sent, *step.reply) if buffer.lacks(each, self._source))
 
     async def _apply(
-        self, steps: list[ContextDelta], ledger: SessionBuffer, prepared: _Preparations, live: bool
-    ) -> tuple[BlockRanges | None, _Place]:
+        self, steps: list[ContextDelta], buffer: SessionBuffer, prepared: _Preparations, live: bool
+    ) -> tuple[BlockRanges | None, _SourcePosition]:
         """Returns the session's new head, if it has one, and where the source now stands."""
         ids = await unused_ids(
-            self._database, ledger.session_id, {key for key, _ in prepared if not ledger.knows(key)}
+            self._database, buffer.session_id, {key for key, _ in prepared if not buffer.knows(key)}
         )
         models = {step.call.model for step in steps if step.call}
         calibrations = {model: await turns.calibration(self._database, model) for model in models}
-        head, place = None, self._places.get(ledger.session_id, _Place())
+        head, position = None, self._positions.get(buffer.session_id, _SourcePosition())
         for step in steps:
-            for occurrence in self._lacking(step, ledger):
-                ready = prepared[occurrence.key, occurrence.part.digest]
-                ledger.add_block(ids.pop(occurrence.key, None), occurrence, ready, step.at)
-            place = self._advance(step, ledger, place, calibrations)
-            is_ahead = _is_ahead(step, place, ledger.last)
+            for keyed in self._lacking(step, buffer):
+                ready = prepared[keyed.key, keyed.part.digest]
+                buffer.add_block(ids.pop(keyed.key, None), keyed, ready, step.at)
+            position = self._advance(step, buffer, position, calibrations)
+            is_ahead = _is_ahead(step, position, buffer.last)
             if self._source is Source.WIRE or (is_ahead and not live):
-                head = place.view
+                head = position.view
             elif is_ahead:
                 self.has_deferred = True
         for model, calibration in calibrations.items():
             await turns.save_calibration(self._database, model, calibration)
-        return head, place
+        return head, position
 
     def _advance(
-        self, step: ContextDelta, ledger: SessionBuffer, place: _Place, calibrations: dict[str, Calibration]
-    ) -> _Place:
-        if self._source is Source.WIRE and ledger.last:  # any number of proxies may serve one session
-            place = _Place(ledger.last.after, ledger.last.message_id)
-        kept = place.view.first(step.keep)
+        self,
+        step: ContextDelta,
+        buffer: SessionBuffer,
+        position: _SourcePosition,
+        calibrations: dict[str, Calibration],
+    ) -> _SourcePosition:
+        if self._source is Source.WIRE and buffer.last:  # any number of proxies may serve one session
+            position = _SourcePosition(buffer.last.after, buffer.last.message_id)
+        kept = position.view.first(step.keep)
         # A request that continues a server's history sends its tools again, and they are there already.
-        context = kept.plus(BlockRanges().plus(ledger.numbers(step.sent)).without(kept))
-        reply = BlockRanges().plus(ledger.numbers(step.reply))
+        context = kept.plus(BlockRanges().plus(buffer.numbers(step.sent)).without(kept))
+        reply = BlockRanges().plus(buffer.numbers(step.reply))
         if not (call := step.call):
-            return _Place(context, place.message_id)
-        before = ledger.turns.get(place.message_id or "")
+            return _SourcePosition(context, position.message_id)
+        before = buffer.turns.get(position.message_id or "")
         inherited = before.cache_seconds if before else SHORT_CACHE_SECONDS
-        removed_size, removed_tokens = ledger.removed_by(call.rewrites, calibrations[call.model])
+        removed_size, removed_tokens = buffer.removed_by(call.rewrites, calibrations[call.model])
         seen = Turn(
             number=0,
-            message_id=ledger.message_id(call, context, reply, self._source),
+            message_id=buffer.message_id(call, context, reply, self._source),
             at=step.at,
             source=self._source,
             model=call.model,
@@ -215,14 +218,14 @@ class Recorder:
             removed_size=removed_size,
             removed_tokens=removed_tokens,
         )
-        turn, learned = ledger.add_turn(seen, before, calibrations[call.model])
+        turn, learned = buffer.add_turn(seen, before, calibrations[call.model])
         if not call.is_abridged:
             calibrations[call.model] = learned
-        return _Place(seen.after, turn.message_id if turn else None)
+        return _SourcePosition(seen.after, turn.message_id if turn else None)
 
 
-def _is_ahead(step: ContextDelta, place: _Place, last: Turn | None) -> bool:
+def _is_ahead(step: ContextDelta, position: _SourcePosition, last: Turn | None) -> bool:
     """Whether a transcript's step tells of a later context than anything on record."""
     if not last:
         return True
-    return last.source is Source.TRANSCRIPT and (step.at >= last.at or place.message_id == last.message_id)
+    return last.source is Source.TRANSCRIPT and (step.at >= last.at or position.message_id == last.message_id)

@@ -47,26 +47,24 @@ class SessionBuffer:
     def knows(self, key: str) -> bool:
         return key in self._numbers
 
-    def lacks(self, occurrence: KeyedPart, source: Source) -> bool:
-        """Only the wire can show that a known block has changed."""
-        number = self._numbers.get(occurrence.key)
-        return number is None or (
-            source is Source.WIRE and self.blocks[number].digest != occurrence.part.digest
-        )
+    def lacks(self, keyed: KeyedPart, source: Source) -> bool:
+        """Whether the part is new or has changed. Only the wire can show a change."""
+        number = self._numbers.get(keyed.key)
+        return number is None or (source is Source.WIRE and self.blocks[number].digest != keyed.part.digest)
 
-    def add_block(self, block_id: str | None, occurrence: KeyedPart, prepared: Prepared, at: float) -> None:
-        """Without an id, a new version of the block that has the occurrence's key."""
+    def add_block(self, block_id: str | None, keyed: KeyedPart, prepared: Prepared, at: float) -> None:
+        """Adds a block or, given no id, a new version of the block that has the part's key."""
         if block_id:
-            block = new_block(block_id, self.session_id, len(self.blocks), occurrence, prepared, at)
+            block = new_block(block_id, self.session_id, len(self.blocks), keyed, prepared, at)
         else:
-            old = self.blocks[self._numbers[occurrence.key]]
-            block = new_block(old.id, self.session_id, old.number, occurrence, prepared, at)
+            old = self.blocks[self._numbers[keyed.key]]
+            block = new_block(old.id, self.session_id, old.number, keyed, prepared, at)
             block = replace(block, kind=old.kind, version=old.version + 1)
         self.blocks[block.number], self._numbers[block.key] = block, block.number
         self._changes.blocks.append((block, prepared.content))
 
-    def numbers(self, occurrences: Iterable[KeyedPart]) -> list[int]:
-        return [self._numbers[occurrence.key] for occurrence in occurrences]
+    def numbers(self, parts: Iterable[KeyedPart]) -> list[int]:
+        return [self._numbers[keyed.key] for keyed in parts]
 
     def add_turn(
         self, seen: Turn, before: Turn | None, calibration: Calibration
@@ -75,24 +73,24 @@ class SessionBuffer:
         if seen.message_id in self._side_calls:
             return before, calibration
         if seen.source is Source.WIRE:
-            seen, before = self._sort_out_repeats(seen, before)
+            seen, before = self._resolve_repeats(seen, before)
         known = self.turns.get(seen.message_id)
         if not known and before and seen.source is Source.TRANSCRIPT and self._wire_turns:
             seen = replace(seen, at=max(seen.at, before.at))  # Aider's history has only the time of its start
         turn = _merged(known, seen) if known else replace(seen, number=len(self.turns) + 1)
         if before and before.message_id != turn.message_id and turn.predicted_tokens is None:
-            turn, calibration = self._foretell(turn, before, calibration)
+            turn, calibration = self._predict(turn, before, calibration)
         if turn != known:
             self._put(turn)
             self._size_thinking(turn, calibration)
         return turn, calibration
 
     def message_id(self, call: ModelCall, context: BlockRanges, reply: BlockRanges, source: Source) -> str:
-        """A call without an id is the wire's turn with the same reply or usage, or goes by its context."""
+        """The id of a call's turn: its own, that of a matching turn on the wire, or its context's hash."""
         if call.message_id:
             return call.message_id
         shared = reversed(list(reply)) if source is Source.TRANSCRIPT else ()
-        by_reply = (twin for number in shared if (twin := self._wire_turns.get(number, "")) in self.turns)
+        by_reply = (id for number in shared if (id := self._wire_turns.get(number, "")) in self.turns)
         by_usage = (
             t.message_id
             for t in (self.turns.values() if self._wire_turns else ())
@@ -101,7 +99,7 @@ class SessionBuffer:
         return next(chain(by_reply, by_usage), None) or digest(str(context))
 
     def removed_by(self, rewrites: Iterable[Rewrite], calibration: Calibration) -> tuple[int, int]:
-        """Before and after calibration."""
+        """The tokens that the rewrites took out, before and after calibration."""
         altered = [(self.blocks[self._numbers[each.key]], each) for each in rewrites if self.knows(each.key)]
         return (
             sum(block.size.counted + block.size.fixed - each.size.counted for block, each in altered),
@@ -120,7 +118,7 @@ class SessionBuffer:
         changes, self._changes = self._changes, Changes()
         return changes
 
-    def _sort_out_repeats(self, seen: Turn, before: Turn | None) -> tuple[Turn, Turn | None]:
+    def _resolve_repeats(self, seen: Turn, before: Turn | None) -> tuple[Turn, Turn | None]:
         if before and before.source is Source.WIRE and before.context == seen.context:
             del self.turns[before.message_id]
             self._changes.discarded.append(before)
@@ -132,13 +130,13 @@ class SessionBuffer:
             seen = replace(seen, message_id=f"{seen.message_id}/{len(self.turns) + 1}")
         return seen, before
 
-    def _foretell(self, turn: Turn, before: Turn, calibration: Calibration) -> tuple[Turn, Calibration]:
+    def _predict(self, turn: Turn, before: Turn, calibration: Calibration) -> tuple[Turn, Calibration]:
         expected = forecast(before, turn.context, self.blocks, calibration)
         compacted = turn.compacted or was_compacted(before.after, turn.context, self.blocks)
         if turn.removed_size == before.removed_size:
             turn = replace(turn, removed_tokens=before.removed_tokens)
         else:
-            untouched = expected.tokens + before.removed_tokens * bool(before.usage)
+            untouched = expected.tokens + (before.removed_tokens if before.usage else 0)
             expected = Forecast(max(1, untouched - turn.removed_tokens), {}, instructive=False)
             if turn.usage and turn.removed_size and not compacted:  # the usage says better than an estimate
                 turn = replace(turn, removed_tokens=untouched - turn.usage.prompt_tokens)
@@ -171,7 +169,7 @@ def _order(turn: Turn) -> tuple[float, int]:
 
 
 def _merged(known: Turn, seen: Turn) -> Turn:
-    """The wire is the authority. A transcript may tell of a reply a piece at a time."""
+    """Two records of one turn, merged. The wire prevails, and a transcript may give a reply in pieces."""
     if seen.source is Source.WIRE:
         compacted = known.compacted or seen.compacted
         return replace(

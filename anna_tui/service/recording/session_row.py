@@ -21,13 +21,13 @@ async def updated_session(
     workspace: Workspace,
     session: Session | None,
     steps: Sequence[ContextDelta],
-    ledger: SessionBuffer,
+    buffer: SessionBuffer,
     head: BlockRanges | None,
 ) -> Session:
-    """Within the caller's transaction."""
+    """The session after the steps. Its project is registered within the caller's transaction."""
     if session and is_ahead(session.last_active, workspace.clock()):
         session = replace(session, last_active=steps[-1].at)
-    session = _summed_up(session, steps, ledger, head)
+    session = _summed_up(session, steps, buffer, head)
     if session.project or not session.folder:
         return session
     place = await register(workspace.database, session.folder, session.last_active)
@@ -35,7 +35,7 @@ async def updated_session(
 
 
 def _summed_up(
-    session: Session | None, steps: Sequence[ContextDelta], ledger: SessionBuffer, head: BlockRanges | None
+    session: Session | None, steps: Sequence[ContextDelta], buffer: SessionBuffer, head: BlockRanges | None
 ) -> Session:
     facts, first_at, last_at = steps[-1].session, steps[0].at, steps[-1].at
     session = session or Session(facts.id, facts.agent, facts.provider, first_at, last_at)
@@ -44,28 +44,28 @@ def _summed_up(
         started=min(session.started, first_at),
         last_active=max(session.last_active, last_at),
         parent_id=session.parent_id or facts.parent_id,
-        model=ledger.last.model if ledger.last else facts.model or session.model,
+        model=buffer.last.model if buffer.last else facts.model or session.model,
         folder=session.folder or facts.folder,
-        title=one_line(redact(facts.title)) if facts.title else session.title or _first_prompt(ledger),
-        turns=len(ledger.turns),
+        title=one_line(redact(facts.title)) if facts.title else session.title or _first_prompt(buffer),
+        turns=len(buffer.turns),
         head=session.head if head is None else head,
         revision=session.revision + 1,
     )
-    return _with_window(_with_size(session, ledger), facts.window)
+    return _with_window(_with_size(session, buffer), facts.window)
 
 
-def _first_prompt(ledger: SessionBuffer) -> str | None:
-    return next((block.traits.label for block in ledger.blocks.values() if is_prompt(block)), None)
+def _first_prompt(buffer: SessionBuffer) -> str | None:
+    return next((block.traits.label for block in buffer.blocks.values() if is_prompt(block)), None)
 
 
-def _with_size(session: Session, ledger: SessionBuffer) -> Session:
-    last = ledger.last
+def _with_size(session: Session, buffer: SessionBuffer) -> Session:
+    last = buffer.last
     if not last or not last.usage:
-        counted = sum(ledger.blocks[number].size.counted for number in session.head)
+        counted = sum(buffer.blocks[number].size.counted for number in session.head)
         return replace(session, context_tokens=(last.predicted_tokens if last else None) or counted)
     session = replace(session, context_tokens=last.usage.prompt_tokens)
     if last.source is Source.WIRE and (
-        characters := sum(ledger.blocks[n].size.characters for n in last.context)
+        characters := sum(buffer.blocks[n].size.characters for n in last.context)
     ):
         return replace(session, tokens_per_character=last.usage.prompt_tokens / characters)
     return session

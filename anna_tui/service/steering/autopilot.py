@@ -31,7 +31,7 @@ class BudgetPlan(Struct, frozen=True):
 
 
 async def plan_for(workspace: Workspace, view: ContextView, spared: Container[str] = ()) -> BudgetPlan | None:
-    """None if the budget is not nearly spent, or nothing that may be changed would help."""
+    """A plan to get back under budget. None if there is no need, or nothing that may change would help."""
     level = budget.level_of(view.used, view.budget)
     if not level or view.turn or not is_steerable(view):
         return None
@@ -72,7 +72,7 @@ async def set_autopilot(workspace: Workspace, session: Session, on: bool) -> Non
     await adjust(workspace, session.id, lambda controls: replace(controls, autopilot=on))
 
 
-async def fly(workspace: Workspace, session_id: str) -> None:
+async def run_autopilot(workspace: Workspace, session_id: str) -> None:
     """After a turn: applies the plan, if autopilot is on and the plan is worth a broken cache."""
     controls = await directives.controls(workspace.database, session_id)
     if not controls.has_autopilot(workspace.config.autopilot):
@@ -117,7 +117,7 @@ async def _shorten(workspace: Workspace, view: ContextView, entries: Iterable[En
 
 
 async def _spared(workspace: Workspace, session_id: str) -> set[str]:
-    """Autopilot leaves alone what the user has changed or taken back, and what the provider refused."""
+    """The blocks that autopilot leaves alone: what the user changed or took back, or a provider refused."""
     changes = (await standing_in(workspace, session_id)).changes
     return {
         block_id

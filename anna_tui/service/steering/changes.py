@@ -41,13 +41,13 @@ class Proposal(Struct, frozen=True):
     session: Session
     directives: list[Directive]
     price: Price
-    """If it is applied now."""
+    """What it costs if it is applied now."""
     price_when_free: Price
     warnings: list[str]
 
 
 async def propose_drop(workspace: Workspace, chosen: Sequence[Block], lesson: str | None = None) -> Proposal:
-    """With a lesson, the blocks and the other halves of their tool calls become that one sentence."""
+    """Proposes stubs. With a lesson, the blocks and their calls' other halves become that sentence."""
     view, entries = await _entries_for(workspace, chosen)
     placeholders.check_sendable(lesson or "", "lesson")
     lesson = lesson and one_line(redact(lesson), 2000)
@@ -76,7 +76,7 @@ async def propose_drop(workspace: Workspace, chosen: Sequence[Block], lesson: st
 
 
 async def propose_compress(workspace: Workspace, chosen: Sequence[Block]) -> Proposal:
-    """Blocks that would get no shorter are passed over."""
+    """Proposes shorter texts, passing over the blocks that would get no shorter."""
     view, entries = await _entries_for(workspace, chosen)
     directives = []
     for entry in entries:
@@ -92,7 +92,10 @@ async def propose_compress(workspace: Workspace, chosen: Sequence[Block]) -> Pro
 
 
 async def text_to_edit(workspace: Workspace, block: Block) -> str:
-    """As the model has it now, unless that is a stub. Arguments come as JSON, and placeholders numbered."""
+    """A block's text as the model has it, unless that is a stub.
+
+    Arguments come as JSON, and placeholders numbered.
+    """
     view, [entry] = await _entries_for(workspace, [block])
     return _editable_text(entry, await _changeable(workspace, view, entry, Verb.EDIT))
 
@@ -118,7 +121,7 @@ async def propose_edit(workspace: Workspace, block: Block, text: str) -> Proposa
 
 
 async def propose_keep(workspace: Workspace, chosen: Sequence[Block]) -> Proposal:
-    """Brings back the agent's own text, whatever was done to other blocks since."""
+    """Proposes the agent's own text again, whatever was done to other blocks since."""
     view, entries = await _entries_for(workspace, chosen)
     changed = [
         e
@@ -149,7 +152,7 @@ async def commit(
 
 
 async def add_note(workspace: Workspace, session: Session, text: str) -> list[str]:
-    """Returns warnings. The note goes out with the next request, and costs no cache."""
+    """Adds a note to the next request, which costs no cache, and returns any warnings."""
     if not text.strip():
         raise AnnaError("There is no text for the note.")
     placeholders.check_sendable(text, "note")
@@ -164,7 +167,7 @@ async def add_note(workspace: Workspace, session: Session, text: str) -> list[st
 
 
 def replacing(entry: Entry, verb: Verb, text: str, count: Callable[[str], int] | None = None) -> Directive:
-    """Without a tokenizer, the new text is taken to be as dense as the old."""
+    """A directive that replaces a block's text. Without `count`, the new is taken to be as dense."""
     block = entry.block
     density = block.size.counted / block.size.characters if block.size.characters else 0.3
     size = measure(note_part(text), "", count or (lambda new: round(len(new.encode()) * density)))

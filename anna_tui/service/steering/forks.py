@@ -1,4 +1,4 @@
-"""A fork starts with another session's history, so it needs what anna did to that history, and its pins."""
+"""Finds the session that a fork came from, and gives the fork its pins and what anna did to its history."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,11 +26,11 @@ class Fork(Struct, frozen=True):
     """When the origin made the last reply that the two share."""
 
 
-async def find_fork(workspace: Workspace, session_id: str, places: RequestIndex) -> Fork | None:
-    """Only a model's own output shows a shared history. Users repeat themselves."""
-    parts = places.request.parts
+async def find_fork(workspace: Workspace, session_id: str, indexed: RequestIndex) -> Fork | None:
+    """Where a session branched off, judged by the model's output alone: users repeat themselves."""
+    parts = indexed.request.parts
     replies = (
-        (key, parts[index]) for key, index in places.keys.items() if parts[index].role is Role.ASSISTANT
+        (key, parts[index]) for key, index in indexed.keys.items() if parts[index].role is Role.ASSISTANT
     )
     keys = [
         key
@@ -53,7 +53,7 @@ async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
             for each in await rewrites.insertions(database, fork.origin_id)
             if each.fate is InsertionStatus.ACTIVE
         ]
-        changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.proven]
+        changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.accepted]
         await rewrites.add(database, fork.session_id, (e for e in changed if e.at <= fork.at), now)
         standing = await standing_in(workspace, fork.origin_id)
         batch = [

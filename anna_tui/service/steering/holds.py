@@ -25,7 +25,7 @@ async def release(workspace: Workspace, session: Session) -> bool:
 
 
 async def send_one(workspace: Workspace, session: Session) -> None:
-    """The hold stays on for the next request."""
+    """Lets the held request go, and keeps the hold on for the next."""
 
     def let_pass(controls: Controls) -> Controls:
         if not controls.is_holding(workspace.clock()):
@@ -36,7 +36,7 @@ async def send_one(workspace: Workspace, session: Session) -> None:
 
 
 async def adjust(workspace: Workspace, session_id: str, change: Callable[[Controls], Controls]) -> Controls:
-    """Returns the controls as they were."""
+    """Changes a session's controls, and returns them as they were."""
     async with workspace.database.transaction():
         before = await directives.controls(workspace.database, session_id)
         await directives.save_controls(workspace.database, session_id, change(before))
@@ -45,7 +45,7 @@ async def adjust(workspace: Workspace, session_id: str, change: Callable[[Contro
 
 
 async def wait_while_held(workspace: Workspace, session_id: str, since: float, seconds: float) -> bool:
-    """For the proxy. Returns False if the time ran out, which also ends the hold."""
+    """Waits until the user lets a request go. Returns False if time ran out, which also ends the hold."""
     deadline = since + seconds
     before = await adjust(workspace, session_id, lambda c: replace(c, held_at=since, held_until=deadline))
     try:

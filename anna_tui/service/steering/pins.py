@@ -36,7 +36,7 @@ class Pinned(Struct, frozen=True):
 
 
 async def pin(workspace: Workspace, chosen: Sequence[Block], position: Position) -> Pinned:
-    """All of them, or none if one is refused."""
+    """Pins all of the blocks, or none if one is refused."""
     async with workspace.database.transaction():
         return await _pin(workspace, chosen, position)
 
@@ -53,19 +53,19 @@ async def pin_text(workspace: Workspace, session: Session, text: str, position: 
 
 
 async def pin_rule(workspace: Workspace, session: Session, rule_id: str, text: str) -> None:
-    """Within the caller's transaction."""
+    """Pins one of the project's rules, within the caller's transaction."""
     part = note_part(text)
     block = await typed_block(workspace, session, KeyedPart(rule_key(rule_id), part))
     await _pin(workspace, [block], Position.PRIMACY_BOTTOM)
 
 
 def rule_key(rule_id: str) -> str:
-    """Of the block that holds a rule in each session. A fork's copy keeps it."""
+    """The key of the block that holds a rule in each session. A fork's copy keeps it."""
     return f"{_TYPED}rule:{rule_id}"
 
 
 async def unpin(workspace: Workspace, chosen: Sequence[Block]) -> None:
-    """What a request has already restated stays there until the next compaction, to keep the cache."""
+    """Unpins the blocks. What was restated stays until the next compaction, to keep the cache."""
     async with workspace.database.transaction():
         for session_id in dict.fromkeys(block.session_id for block in chosen):
             pins = [await _pin_on(workspace, block) for block in chosen if block.session_id == session_id]
@@ -73,7 +73,7 @@ async def unpin(workspace: Workspace, chosen: Sequence[Block]) -> None:
 
 
 async def move_pin(workspace: Workspace, block: Block, step: int) -> bool:
-    """One place later (1) or earlier (-1). False if it is already at that end of its zone."""
+    """Moves a pin one place later (1) or earlier (-1). False if it is already at that end of its zone."""
     async with workspace.database.transaction():
         directive = move(await pins_in(workspace, block.session_id), await _pin_on(workspace, block), step)
         if directive:
@@ -86,7 +86,7 @@ async def pins_in(workspace: Workspace, session_id: str) -> list[Pin]:
 
 
 async def pinned_texts(workspace: Workspace, standing: ActiveDirectives) -> list[PinnedText]:
-    """Each as it read when it was pinned or last edited, whatever the agent has done to the block since.
+    """Each pin's text as it was pinned or last edited, whatever the agent has done to the block since.
 
     One from which a secret is missing is left out.
     """
@@ -107,13 +107,13 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
         its_blocks = [block for block in chosen if block.session_id == session_id]
         standing = await standing_in(workspace, session_id)
         for block in its_blocks:
-            warnings += await _vet(workspace, block, standing)
+            warnings += await _check_pinnable(workspace, block, standing)
         already = standing.pins
         await _check_room(workspace, session, its_blocks, already)
         unchanged = {each.block_id for each in already if each.position is position}
         wanted = [Directive(Verb.PIN, b.id, b.version, position) for b in its_blocks if b.id not in unchanged]
         await issue(workspace, session_id, wanted)
-        repeated = sum(block.size.counted for block in its_blocks) * (position.zone is Zone.RECENCY)
+        repeated = sum(block.size.counted for block in its_blocks) if position.zone is Zone.RECENCY else 0
         if repeated > (interval := workspace.config.repeat_pins_after_tokens) / 10:
             more, every = display.tokens(repeated), display.tokens(interval)
             warnings.append(f"A recency pin is repeated: {more} more tokens for every {every} that pass.")
@@ -122,7 +122,7 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
     return Pinned(list(chosen), list(dict.fromkeys(warnings)))
 
 
-async def _vet(workspace: Workspace, block: Block, standing: ActiveDirectives) -> list[str]:
+async def _check_pinnable(workspace: Workspace, block: Block, standing: ActiveDirectives) -> list[str]:
     if block.kind in _REFUSALS:
         raise AnnaError(_REFUSALS[block.kind])
     if is_withheld(block):
@@ -141,7 +141,7 @@ async def _vet(workspace: Workspace, block: Block, standing: ActiveDirectives) -
 async def _text_to_restate(
     workspace: Workspace, block: Block, standing: ActiveDirectives
 ) -> tuple[str, str] | None:
-    """With its digest. None if a secret is missing from it."""
+    """A pin's text and its digest. None if a secret is missing from it."""
     if (change := standing.changes.get(block.id)) and change.verb is Verb.EDIT and change.text:
         return None if has_placeholder(change.text) else (change.text, digest(change.text.strip()))
     text = (await blocks.content(workspace.database, block)).text
@@ -174,7 +174,7 @@ async def _pin_on(workspace: Workspace, block: Block) -> Pin:
 
 
 async def _is_delegation(workspace: Workspace, block: Block) -> bool:
-    """What stands as the user's message in a sub-agent's session was written by its parent."""
+    """Whether a block is the user's message in a sub-agent's session, which its parent wrote."""
     if block.kind is not Kind.MESSAGE or block.role is not Role.USER:
         return False
     return bool((await get_session(workspace, block.session_id)).parent_id)

@@ -14,7 +14,7 @@ _PINNING = (Verb.PIN, Verb.MOVE)
 async def suspend(
     workspace: Workspace, session_id: str, ids: Container[int | None], *, with_earlier: bool = False
 ) -> list[Directive]:
-    """Within the caller's transaction. Returns those of the ids' directives that were in force.
+    """Suspends directives within the caller's transaction, and returns those that were in force.
 
     A block's earlier change comes back into force, unless `with_earlier` suspends that too.
     """
@@ -35,7 +35,7 @@ async def suspend(
 
 
 async def suspend_unsendable(workspace: Workspace, session_id: str, ids: Container[int | None]) -> None:
-    """For directives that could only be sent with a placeholder."""
+    """Suspends the directives that could only be sent with a placeholder, and posts a notice."""
     async with workspace.database.transaction():
         if suspended := await suspend(workspace, session_id, ids):
             notice = (
@@ -46,7 +46,7 @@ async def suspend_unsendable(workspace: Workspace, session_id: str, ids: Contain
 
 
 def described(suspended: Sequence[Directive]) -> str:
-    """Such as "your drop and pin, which are suspended (a1b2 c3d4)"."""
+    """Suspended directives in words, such as "your drop and pin, which are suspended (a1b2 c3d4)"."""
     verbs = sorted({Verb.PIN if each.verb in _PINNING else each.verb for each in suspended})
     ids = one_line(" ".join(dict.fromkeys(each.block_id or "" for each in suspended)), 120)
     return f"your {' and '.join(verbs)}, which {'are' if len(verbs) > 1 else 'is'} suspended ({ids})"

@@ -75,7 +75,7 @@ def test_the_interface(plant, project, target):
 
 
 @pytest.mark.parametrize(
-    "target", ["service.live.capture:Capture.observe", "service.live.session_start:Admission.admit"]
+    "target", ["service.live.capture:Capture.record", "service.live.pipeline:start_session"]
 )
 def test_the_proxy_of_anna_run(plant, children, provider, home, target):
     plant("workers", target)

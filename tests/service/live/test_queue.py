@@ -6,18 +6,18 @@ import math
 import pytest
 
 from anna_tui.service.live import jobs
-from anna_tui.service.live import queue as backlog_module
-from anna_tui.service.live.exchange import Answer, Exchange
+from anna_tui.service.live.exchange import Answer, Identity, Incoming, Outgoing
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.wire.callers import Caller
 from anna_tui.wire.endpoints import endpoint_of
+from anna_tui.wire.request import RequestReader
 from tests.support.proxy import eventually
 
 ANSWER = Answer(200, b"{}")
 
 
 class Log:
-    """Takes the place of filing, so that a test can hold a job up."""
+    """Takes the place of the worker, so that a test can hold a job up."""
 
     is_locked_out = False
 
@@ -25,12 +25,12 @@ class Log:
         self.done, self.remembered, self.may_finish = [], [], asyncio.Event()
         self.may_finish.set()
 
-    async def record(self, exchange, answer):
+    async def record(self, captured):
         await self.may_finish.wait()
-        self.done.append(f"{'answer' if answer else 'request'} {exchange.session_id}")
-        return exchange.session_id
+        self.done.append(f"{'answer' if captured.answer else 'request'} {captured.session_id}")
+        return captured.session_id
 
-    async def remember(self, session_id, *, is_answered):
+    async def update_memory(self, session_id, *, is_answered):
         self.remembered.append(session_id)
 
     async def derive(self, session_id):
@@ -42,11 +42,12 @@ class Log:
     async def nothing(self, *_):
         pass
 
-    beat = end = skip_locks_if_closing = nothing
+    heartbeat = end = skip_locks_if_closing = nothing
 
 
-def exchange_of(session_id):
-    return Exchange(endpoint_of("/v1/messages"), Caller("unknown"), 0, b"{}", None, session_id=session_id)
+def request_of(session_id, body=b"{}"):
+    incoming = Incoming(endpoint_of("/v1/messages"), Caller("unknown"), 0, body, None, RequestReader())
+    return Outgoing(incoming, session_id and Identity(session_id), 0)
 
 
 async def let_others_run():
@@ -60,26 +61,26 @@ def log():
 
 
 @pytest.fixture
-async def backlog(log, monkeypatch):
-    monkeypatch.setattr(backlog_module, "_PATIENCE", 60)
-    monkeypatch.setattr(backlog_module, "_DERIVE_AFTER", 600)
-    monkeypatch.setattr(jobs, "_PAUSE_SECONDS", math.inf)
+async def queue(log, monkeypatch):
+    monkeypatch.setattr("anna_tui.service.live.queue.RECORDING_TIMEOUT", 60)
+    monkeypatch.setattr("anna_tui.service.live.queue.DERIVE_DELAY", 600)
+    monkeypatch.setattr(jobs, "PAUSE_SECONDS", math.inf)
     async with (made := RecordingQueue(log)).running():
         yield made
         log.may_finish.set()
 
 
-async def test_what_piles_up_is_done_once(backlog, log):
-    backlog.record(first := exchange_of("a"), None)
-    backlog.record(first, ANSWER)
-    backlog.record(exchange_of("a"), ANSWER)
-    await backlog.recorded()
+async def test_what_piles_up_is_done_once(queue, log):
+    queue.record((first := request_of("a")).captured())
+    queue.record(first.captured(ANSWER))
+    queue.record(request_of("a").captured(ANSWER))
+    await queue.recorded()
     assert log.done == ["answer a", "answer a", "derive a"] and log.remembered == ["a"]
 
 
-async def test_derivations_follow_although_nobody_waits(backlog, log, monkeypatch):
-    monkeypatch.setattr(backlog_module, "_DERIVE_AFTER", 0.01)
-    backlog.record(exchange_of("a"), ANSWER)
+async def test_derivations_follow_although_nobody_waits(queue, log, monkeypatch):
+    monkeypatch.setattr("anna_tui.service.live.queue.DERIVE_DELAY", 0.01)
+    queue.record(request_of("a").captured(ANSWER))
 
     async def is_derived():
         return log.done == ["answer a", "derive a"]
@@ -87,39 +88,38 @@ async def test_derivations_follow_although_nobody_waits(backlog, log, monkeypatc
     assert await eventually(is_derived)
 
 
-async def test_a_session_that_is_waited_for_goes_first_but_never_past_what_may_be_its_own(backlog, log):
-    backlog.give_way()
+async def test_a_session_that_is_waited_for_goes_first_but_never_past_what_may_be_its_own(queue, log):
+    queue.give_way()
     for session_id in ("a", None, "b", "c", "b"):
-        backlog.record(exchange_of(session_id), ANSWER)
-    await backlog.nearly_recorded("b")
+        queue.record(request_of(session_id).captured(ANSWER))
+    await queue.nearly_recorded("b")
     assert log.done[:3] == ["answer None", "answer b", "answer b"]
 
 
-async def test_a_request_waits_neither_for_other_sessions_nor_for_an_answer_alone(backlog, log):
-    await backlog.record_now(shown := exchange_of("a"))
+async def test_a_request_waits_neither_for_other_sessions_nor_for_an_answer_alone(queue, log):
+    await queue.record_now((shown := request_of("a")).captured())
     log.may_finish.clear()
-    backlog.record(exchange_of("b"), ANSWER)
-    backlog.record(shown, ANSWER)
-    await asyncio.wait_for(backlog.nearly_recorded("a"), 20)
+    queue.record(request_of("b").captured(ANSWER))
+    queue.record(shown.captured(ANSWER))
+    await asyncio.wait_for(queue.nearly_recorded("a"), 20)
     assert log.done == ["request a"]
 
 
-async def test_a_job_stands_still_for_a_request_until_someone_needs_it(backlog, log):
+async def test_a_job_stands_still_for_a_request_until_someone_needs_it(queue, log):
     log.may_finish.clear()
-    backlog.record(exchange_of("a"), ANSWER)
+    queue.record(request_of("a").captured(ANSWER))
     await let_others_run()
-    backlog.give_way()
+    queue.give_way()
     log.may_finish.set()
     await let_others_run()
     assert not log.done
-    await backlog.nearly_recorded("a")
+    await queue.nearly_recorded("a")
     assert log.done == ["answer a"]
 
 
-async def test_recording_stops_giving_way_long_before_it_would_lose_a_turn(backlog, log):
-    (large := exchange_of("a")).body = bytes(100 * 2**20)
-    backlog.record(large, ANSWER)
-    backlog.give_way()
+async def test_recording_stops_giving_way_long_before_it_would_lose_a_turn(queue, log):
+    queue.record(request_of("a", bytes(100 * 2**20)).captured(ANSWER))
+    queue.give_way()
     await let_others_run()
     assert log.done == ["answer a"]
 
@@ -129,15 +129,15 @@ class Panic(BaseException):
 
 
 @pytest.mark.parametrize("error", [KeyError, Panic, asyncio.CancelledError])
-@pytest.mark.parametrize("step", ["skip_locks_if_closing", "record", "remember", "derive"])
-async def test_a_job_that_raises_is_told_of_and_holds_up_neither_the_rest_nor_the_exit(log, step, error):
+@pytest.mark.parametrize("step", ["skip_locks_if_closing", "record", "update_memory", "derive"])
+async def test_a_job_that_raises_is_reported_and_holds_up_neither_the_rest_nor_the_exit(log, step, error):
     async def fail_once(*_, **__):
         delattr(log, step)
         raise error
 
     setattr(log, step, fail_once)
-    async with asyncio.timeout(60), (backlog := RecordingQueue(log)).running():
-        backlog.record(exchange_of("a"), ANSWER)
-        backlog.record(exchange_of("b"), ANSWER)
+    async with asyncio.timeout(60), (queue := RecordingQueue(log)).running():
+        queue.record(request_of("a").captured(ANSWER))
+        queue.record(request_of("b").captured(ANSWER))
     assert {"answer b", "derive b"} <= set(log.done)
     assert sum(each.startswith(error.__name__) for each in log.done) == 1

@@ -215,7 +215,7 @@ async def test_the_restatement_is_a_block_and_the_pin_is_still_listed(proxy):
 
 
 async def test_with_the_store_locked_the_last_rewrite_still_goes_out(workspace, provider, monkeypatch):
-    monkeypatch.setattr(pipeline, "_STEERING_PATIENCE", 0.05)
+    monkeypatch.setattr(pipeline, "STEERING_LOCK_TIMEOUT", 0.05)
     async with proxy_for(workspace, provider) as proxy:
         client = ClaudeCode(proxy)
         await client.ask("Hello.")

@@ -15,7 +15,7 @@ from anna_tui.wire.request import Request
 async def flattened_rewrites(
     workspace: Workspace, session_id: str, request: Request, last_turn: RequestIndex | None
 ) -> list[Rewrite]:
-    """For this request alone. They are never stored, and so may hold its secrets.
+    """The rewrites for this request alone. They are never stored, and so may hold its secrets.
 
     `last_turn` supplies the text of the blocks that the store has none for.
     """
@@ -36,4 +36,4 @@ async def flattened_rewrites(
             sources.append(SourceBlock(block, reading.text, reading.raw, entry.treatment.text))
     text = with_changes(parts[-1].text, sources)
     key = next(reversed(RequestIndex.of(request).keys))
-    return [] if text == parts[-1].text else [Rewrite(key, Effect.REPLACE, text, proven=False)]
+    return [] if text == parts[-1].text else [Rewrite(key, Effect.REPLACE, text, accepted=False)]
