@@ -37,16 +37,16 @@ _OUTDATED = (
 
 def count_installed() -> int | None:
     """The number of installed packages. None if no known package manager can tell."""
-    return _count(_INSTALLED, time.time() // _FRESH_SECONDS)
+    return cached_count(_INSTALLED, time.time() // _FRESH_SECONDS)
 
 
 def count_outdated() -> int | None:
     """The number of packages with an upgrade, by the lists that the package manager last fetched."""
-    return _count(_OUTDATED, time.time() // _FRESH_SECONDS)
+    return cached_count(_OUTDATED, time.time() // _FRESH_SECONDS)
 
 
 @lru_cache(maxsize=2)
-def _count(listings: tuple[_Listing, ...], _hour: float) -> int | None:
+def cached_count(listings: tuple[_Listing, ...], _hour: float) -> int | None:
     if not (listing := next((each for each in listings if shutil.which(each.command.split()[0])), None)):
         return None
     done = subprocess.run(

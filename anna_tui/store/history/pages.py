@@ -9,7 +9,7 @@ from anna_tui.store.history.actions import ARCHIVE, COLUMNS, CURRENT, action_fro
 _MOST_WORDS = 16
 _LONGEST_WORD = 200
 _MOST_TRIGRAMS = 12
-_FEW_MATCHES = 20_000
+FEW_MATCHES = 20_000
 _AGENTS = f"""
     WITH RECURSIVE found (agent) AS (
         SELECT min(agent) FROM {ARCHIVE} WHERE type = kinds.value AND outcome = outcomes.value
@@ -116,5 +116,5 @@ def _trigrams(words: list[str]) -> str:
 
 
 async def _are_few(database: Database, select: str, *parameters: object) -> bool:
-    count = await database.value(f"SELECT count(*) FROM ({select} LIMIT {_FEW_MATCHES})", *parameters)
-    return bool(count < _FEW_MATCHES)
+    count = await database.value(f"SELECT count(*) FROM ({select} LIMIT {FEW_MATCHES})", *parameters)
+    return bool(count < FEW_MATCHES)

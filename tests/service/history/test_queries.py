@@ -52,7 +52,7 @@ async def stored(workspace):
 
 @pytest.mark.parametrize("few_matches", [1, 20_000])
 async def test_pages_hold_each_match_once_newest_first(workspace, stored, monkeypatch, few_matches):
-    monkeypatch.setattr(pages, "_FEW_MATCHES", few_matches)
+    monkeypatch.setattr(pages, "FEW_MATCHES", few_matches)
     for wanted in FILTERS:
         page = await history_page(workspace, wanted, limit=7)
         found = page.actions

@@ -38,8 +38,8 @@ async def made(workspace, *works, **filters):
 
 
 async def links(workspace, decision):
-    dossier = await queries.get_record(workspace, decision.id)
-    return {link.seen_from(decision.id) for link in dossier.links}
+    record = await queries.get_record(workspace, decision.id)
+    return {link.seen_from(decision.id) for link in record.links}
 
 
 def plan(work, steps=STEPS, done=0):
