@@ -1,6 +1,5 @@
 """Claude Code's settings and login, from wherever it would take them."""
 
-import json
 import sys
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from anna_tui.agents.claude_code import HOME
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object, as_text, object_in
-from anna_tui.launch.gateways import read_settings_text
+from anna_tui.launch.gateways import parse_settings, read_settings_text
 from anna_tui.launch.spec import LaunchRequest, option_values
 from anna_tui.machine.projects import project_of
 
@@ -26,7 +25,7 @@ class ClaudeSettings:
         self.given_file = None if flag.lstrip().startswith("{") else invocation.folder / flag
         if self.given_file and not self.given_file.exists():
             raise AnnaError(f"The settings file {self.given_file} does not exist.")
-        self.given = _read_given(self.given_file) if self.given_file else _parse(flag, "--settings")
+        self.given = _read_given(self.given_file) if self.given_file else parse_settings(flag, "--settings")
         """What the user passed as `--settings`."""
         self._invocation = invocation
 
@@ -108,20 +107,12 @@ def _managed_layers() -> list[Json]:
 
 
 def _read(file: Path) -> Json:
-    return _parse(read_settings_text(file), str(file))
+    return parse_settings(read_settings_text(file), str(file))
 
 
 def _read_given(file: Path) -> Json:
     """Reads the file given as `--settings`, which may be a pipe, as from `<(…)`."""
     try:
-        return _parse(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
+        return parse_settings(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
     except OSError as error:
         raise AnnaError(f"Cannot read {file}: {error.strerror}.") from None
-
-
-def _parse(text: str, source: str) -> Json:
-    """Parses settings or fails, since going on without them could send requests past their gateway."""
-    try:
-        return as_object(json.loads(text.strip() or "{}"))
-    except ValueError as error:
-        raise AnnaError(f"{source} is not valid JSON ({error}), so anna cannot tell its gateway.") from None

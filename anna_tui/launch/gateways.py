@@ -3,11 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import json5
 from msgspec import Struct
 
 from anna_tui.errors import AnnaError
@@ -16,9 +17,6 @@ from anna_tui.launch.spec import LaunchRequest, split_base_url
 from anna_tui.model.routes import Inherited, Route, route_url
 
 _VERSION = re.compile(r"/v\d\w*$")
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
 
 
 class Api(Struct, frozen=True):
@@ -96,11 +94,14 @@ def read_dotenv(file: Path, *, interpolate: bool = True) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def parse_jsonc(text: str, source: str) -> Json:
-    """JSON that may have comments and trailing commas."""
-    for extra in (_COMMENT, _TRAILING_COMMA):
-        text = extra.sub(lambda found: found[1] or "", text)
+def parse_settings(text: str, source: str, loads: Callable[[str], object] = json.loads) -> Json:
+    """The object in a text of JSON. Going on without a broken one could send requests past its gateway."""
     try:
-        return as_object(json.loads(text.strip() or "{}"))
-    except ValueError as error:
+        return as_object(loads(text.strip() or "{}"))
+    except (ValueError, RecursionError) as error:
         raise AnnaError(f"{source} is not valid JSON ({error}), so anna cannot tell its gateway.") from None
+
+
+def parse_jsonc(text: str, source: str) -> Json:
+    """The object in a text of JSON that may have comments and trailing commas. json5 is slow."""
+    return parse_settings(text, source, json5.loads)

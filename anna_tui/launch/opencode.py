@@ -12,7 +12,7 @@ from pathlib import Path
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object, as_text, object_in
 from anna_tui.launch.children import StartupFile
-from anna_tui.launch.gateways import RouteCollector, parse_jsonc, read_settings_text
+from anna_tui.launch.gateways import RouteCollector, parse_jsonc, parse_settings, read_settings_text
 from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, option_values
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
@@ -51,7 +51,7 @@ def launch(invocation: LaunchRequest) -> Launch:
 def _route_providers(invocation: LaunchRequest, config: Json, routing: RouteCollector) -> list[str]:
     """Routes the user's providers, and returns those that it cannot. Naming another would switch it on."""
     configured = as_object(
-        parse_jsonc(_ask(invocation, "debug", "config"), "OpenCode's config").get("provider")
+        parse_settings(_ask(invocation, "debug", "config"), "OpenCode's config").get("provider")
     )
     signed_in, unrouted = _signed_in(invocation), []
     for name, urls in _model_urls(invocation).items():

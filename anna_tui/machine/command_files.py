@@ -1,21 +1,23 @@
 """The custom slash commands of agents that send a command's text as if the user had typed it."""
 
-import json
 import os
 import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
+import json5
+
 from anna_tui.agents.profile import Profile
 from anna_tui.errors import AnnaError
+from anna_tui.jsonio import as_object, as_text
+from anna_tui.redact import encodable
 from anna_tui.text_files import read_text
 
 _FRONT_MATTER = re.compile(r"\A--- *\n.*?\n--- *\n", re.DOTALL)
-# The settings may have comments, so the strings are picked out of them unparsed.
-_TEMPLATE_SETTING = re.compile(r'"template"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
 
 def command_templates(profile: Profile, folder: str | None) -> list[str]:
@@ -40,11 +42,14 @@ def _up_to_repository(folder: str | None) -> list[Path]:
 
 
 def _templates(root: Path, pattern: str) -> Iterator[str]:
-    """Skips a file that cannot be read, which is no command for the agent either."""
+    """The templates in the files that match.
+
+    A file that cannot be read is no command for the agent either.
+    """
     parse = {".md": _in_markdown, ".toml": _in_toml}.get(Path(pattern).suffix, _in_settings)
     with suppress(OSError, ValueError):
         for file in filter(Path.is_file, root.glob(pattern)):
-            with suppress(OSError, ValueError, AnnaError):
+            with suppress(OSError, ValueError, RecursionError, AnnaError):
                 yield from parse(read_text(file))
 
 
@@ -56,5 +61,10 @@ def _in_toml(text: str) -> list[str]:
     return [str(tomllib.loads(text).get("prompt", ""))]
 
 
+@lru_cache(maxsize=16)  # json5 takes a tenth of a second for 10 KB, and this is asked for every prompt
 def _in_settings(text: str) -> list[str]:
-    return [json.loads(string) for string in _TEMPLATE_SETTING.findall(text)]
+    commands = as_object(as_object(json5.loads(text)).get("command")).values()
+    # json5 leaves an escaped pair of surrogates as two characters.
+    return [
+        encodable(template) for each in commands if (template := as_text(as_object(each).get("template")))
+    ]

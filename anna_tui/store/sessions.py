@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
 from anna_tui.store import leases, projects
@@ -121,3 +123,34 @@ async def with_prefix_hashes(database: Database, prefix_hashes: Iterable[str]) -
         as_list(prefix_hashes),
     )
     return [(prefix_hash, session_id, bool(at_tip)) for prefix_hash, session_id, at_tip in rows]
+
+
+class SessionStart(Struct, frozen=True):
+    id: str
+    started: float
+    project: str | None
+
+
+async def with_block_keys(
+    database: Database, agent: str, keys: set[str], active_since: float
+) -> list[SessionStart]:
+    """An agent's sessions that have a block for each of the keys, so that a transcript may be of one.
+
+    They are from the wire, or from a repository that has since moved and taken Aider's history along.
+    """
+    rows = await database.rows(
+        "SELECT id, started, project FROM sessions WHERE last_active >= ? AND agent = ?"
+        " AND (EXISTS (SELECT 1 FROM turns WHERE session_id = sessions.id AND source = 'wire')"
+        "  OR (project, root) IN (SELECT project, worktrees.folder FROM worktrees JOIN projects"
+        "   USING (project) WHERE is_main AND worktrees.folder != projects.folder))"
+        " AND ? = (SELECT count(*) FROM blocks"
+        "  WHERE session_id = sessions.id AND key IN (SELECT value FROM json_each(?)))",
+        *(active_since, agent, len(keys), as_list(keys)),
+    )
+    return [SessionStart(*row) for row in rows]
+
+
+async def folders(database: Database) -> list[str]:
+    """Every folder and project that a session has worked in."""
+    rows = await database.rows("SELECT folder FROM sessions UNION SELECT folder FROM projects")
+    return [folder for (folder,) in rows if folder]

@@ -1,11 +1,17 @@
-"""Working states, their digests and their metadata."""
+"""Working states with their digests and metadata, and the latest blocks and edits that they come from."""
+
+from collections.abc import Iterable
 
 import msgspec
 
+from anna_tui.model.blocks import BlockFeatures, Content
+from anna_tui.model.changes import ChangeKind
+from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session, Waiting
-from anna_tui.model.states import Archive, Digest, WorkingState
+from anna_tui.model.states import Archive, Digest, StateBlock, WorkingState
 from anna_tui.store import leases, projects, sessions
-from anna_tui.store.database import Database
+from anna_tui.store.compression import TEXT
+from anna_tui.store.database import Database, as_list
 
 _STATE, _DIGEST = msgspec.json.Decoder(WorkingState), msgspec.json.Decoder(Digest)
 _ROOT = (  # where that working tree is now
@@ -13,6 +19,12 @@ _ROOT = (  # where that working tree is now
     f" {projects.folder_column('sessions.project')}, states.root)"
 )
 _IDLE = "archived_at IS NULL AND last_active <= ?1 - ?2"
+_FEATURES = msgspec.json.Decoder(BlockFeatures)
+_TEXTS = (
+    "blocks JOIN versions ON block_id = blocks.id AND version = 1 JOIN contents ON contents.id = content_id"
+)
+_IN = "IN (SELECT value FROM json_each(?2))"
+_SPOKEN = "kind IN ('message', 'tool_call', 'tool_result')"
 
 
 async def save(
@@ -84,3 +96,56 @@ async def change_metadata(database: Database, session_id: str, changes: dict[str
         "INSERT INTO state_metadata VALUES (?, ?, ?)",
         ((session_id, name, value) for name, value in changes.items() if value is not None),
     )
+
+
+async def _state_blocks(database: Database, clauses: str, *parameters: object) -> list[StateBlock]:
+    """The session's blocks that the clauses select, oldest first."""
+    rows = await database.rows(
+        f"SELECT number, blocks.id, since, kind, role, call_id, tool, traits, {TEXT}, shape FROM {_TEXTS}"
+        f" WHERE session_id = ?1 AND {clauses}",
+        *parameters,
+    )
+    found = (
+        StateBlock(
+            number, id, at, Kind(kind), Role(role), call_id, tool, _FEATURES.decode(traits), Content(*content)
+        )
+        for number, id, at, kind, role, call_id, tool, traits, *content in rows
+    )
+    return sorted(found, key=lambda block: block.number)
+
+
+async def latest_blocks(database: Database, session_id: str, limit: int) -> list[StateBlock]:
+    """The session's latest messages, calls and results."""
+    return await _state_blocks(database, f"{_SPOKEN} ORDER BY number DESC LIMIT ?2", session_id, limit)
+
+
+async def latest_messages(database: Database, session_id: str, role: Role, limit: int) -> list[StateBlock]:
+    clauses = "kind = 'message' AND role = ?2 ORDER BY number DESC LIMIT ?3"
+    return await _state_blocks(database, clauses, session_id, role, limit)
+
+
+async def numbered_blocks(database: Database, session_id: str, numbers: Iterable[int]) -> list[StateBlock]:
+    """The blocks with those numbers, without the system's own, such as tool definitions."""
+    return await _state_blocks(database, f"number {_IN} AND role != 'system'", session_id, as_list(numbers))
+
+
+async def latest_tool_uses(
+    database: Database, session_id: str, tools: Iterable[str], limit: int
+) -> list[StateBlock]:
+    """The latest calls of those tools, by themselves or from a script, with their results."""
+    calls = (
+        f"SELECT call_id FROM blocks AS call WHERE session_id = ?1 AND kind = 'tool_call'"
+        f" AND (lower(tool) {_IN}"
+        " OR tool = 'exec' AND EXISTS (SELECT 1 FROM versions JOIN contents ON contents.id = content_id"
+        f" WHERE block_id = call.id AND instr({TEXT}, 'tools.update_plan'))) ORDER BY number DESC LIMIT ?3"
+    )
+    clauses = f"call_id IN ({calls}) ORDER BY number DESC LIMIT 2 * ?3"
+    return await _state_blocks(database, clauses, session_id, as_list(tools), limit)
+
+
+async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:
+    """The files of the latest edits, newest first, each with its block's number. None that was deleted."""
+    sql = "SELECT file, number, way FROM edits WHERE session_id = ? ORDER BY at DESC, serial DESC LIMIT ?"
+    rows = await database.rows(sql, session_id, limit)
+    last_changes = {file: way for file, _, way in reversed(rows)}
+    return [(file, number) for file, number, _ in rows if last_changes[file] != ChangeKind.DELETE]

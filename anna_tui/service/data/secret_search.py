@@ -13,11 +13,11 @@ from anna_tui.jsonio import decode, encode
 from anna_tui.model.blocks import Activity, Exposure
 from anna_tui.model.parts import Kind, Part
 from anna_tui.redact import PLACEHOLDER_START, redact, secrets_in
-from anna_tui.service.recording.blocks import Exposures
+from anna_tui.service.recording.blocks import Exposures, call_and_exposure
 from anna_tui.store.data import texts
 from anna_tui.store.data.texts import Replacement, StoredVersion
 from anna_tui.store.database import Database
-from anna_tui.tools.classify import summarize
+from anna_tui.tools.classify import CallSummary
 from anna_tui.wire.stored_json import arguments_in, content_of, raw_json
 
 _PLACEHOLDER = f"{PLACEHOLDER_START}secret]"
@@ -62,12 +62,8 @@ async def search_blocks(database: Database, session_id: str, findings: SecretFin
     async for batch in texts.versions_of(database, session_id):
         for version in batch:
             part = _part_of(version)
-            if part.kind is Kind.TOOL_CALL:
-                exposures[part.call_id] = summarize(part.tool, part.arguments).exposure
-            exposure = (
-                exposures.get(part.call_id) if part.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else None
-            )
-            if not (redacted := _redacted(version, part, exposure)):
+            call, exposure = call_and_exposure(part, None, exposures)
+            if not (redacted := _redacted(version, part, call, exposure)):
                 continue
             findings.known[session_id].update(_known_in(part.text, exposure))
             if version.is_sent:
@@ -99,7 +95,9 @@ def _part_of(version: StoredVersion) -> Part:
     return Part(version.kind, version.role, text, "", "", raw, version.call_id, version.tool, arguments)
 
 
-def _redacted(version: StoredVersion, part: Part, exposure: Exposure | None) -> StoredVersion | None:
+def _redacted(
+    version: StoredVersion, part: Part, call: CallSummary | None, exposure: Exposure | None
+) -> StoredVersion | None:
     """The version without its secrets, or None if it has none.
 
     Its key, its digest and its size stay, so requests still find it.
@@ -107,12 +105,7 @@ def _redacted(version: StoredVersion, part: Part, exposure: Exposure | None) -> 
     old, new = version.content, content_of(part, exposure)
     if new.text == old.text and new.shape.count(PLACEHOLDER_START) == old.shape.count(PLACEHOLDER_START):
         return None
-    is_call = part.kind is Kind.TOOL_CALL
-    fresh = (
-        call_features(summarize(part.tool, part.arguments), new.text)
-        if is_call
-        else features_of(replace(part, text=new.text))
-    )
+    fresh = call_features(call, new.text) if call else features_of(replace(part, text=new.text))
     traits = replace(version.traits, terms=fresh.terms, redacted=True, exposure=fresh.exposure)
     if fresh.command_name:
         traits = replace(traits, label=fresh.label, command_name=fresh.command_name, edited=fresh.edited)

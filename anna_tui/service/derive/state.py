@@ -13,7 +13,7 @@ from anna_tui.service.derive.deriver import Save
 from anna_tui.service.projects.checkouts import checkout_of
 from anna_tui.service.sessions import configured
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import states, tails
+from anna_tui.store import states
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.memory import runs
 
@@ -50,14 +50,14 @@ async def read_state(workspace: Workspace, session: Session) -> WorkingState:
     async with database.transaction(write=False):
         suite_runs = tests.decided(await runs.latest_of(database, id, _RUNS))
         shown = [run.origin.number for run in (*suite_runs[-1:], tests.widest(suite_runs)) if run]
-        by_number = {each.number: each for each in await tails.numbered(database, id, ending + shown)}
+        by_number = {each.number: each for each in await states.numbered_blocks(database, id, ending + shown)}
         tail = SessionTail(
-            moments=await tails.latest(database, id, _BLOCKS),
+            moments=await states.latest_blocks(database, id, _BLOCKS),
             ending=[by_number[number] for number in ending if number in by_number],
-            prompts=await tails.messages(database, id, Role.USER, _PROMPTS),
-            replies=await tails.messages(database, id, Role.ASSISTANT, LAST_FEW),
-            planning=await tails.uses_of(database, id, plans.TOOLS, _PLAN_CALLS),
-            edits=await tails.edited_files(database, id, _EDITS),
+            prompts=await states.latest_messages(database, id, Role.USER, _PROMPTS),
+            replies=await states.latest_messages(database, id, Role.ASSISTANT, LAST_FEW),
+            planning=await states.latest_tool_uses(database, id, plans.TOOLS, _PLAN_CALLS),
+            edits=await states.edited_files(database, id, _EDITS),
             runs=suite_runs,
             run_calls=[by_number[number] for number in shown if number in by_number],
         )

@@ -15,7 +15,7 @@ from anna_tui.service.imports.match_live import LiveMatcher, proxied_sessions
 from anna_tui.service.imports.parse_worker import Batch, ParseWorker, parse_worker
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import files, sessions, twins
+from anna_tui.store import files, sessions
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
@@ -155,7 +155,7 @@ def is_unchanged(found: Found, before: ImportedFile | None) -> bool:
 
 async def agent_places(workspace: Workspace) -> list[SearchPath]:
     """Where agents keep transcripts. For Aider that is here, and wherever an agent has worked."""
-    folders = await twins.folders(workspace.database)
+    folders = await sessions.folders(workspace.database)
     with suppress(FileNotFoundError):
         folders += [str(Path.cwd()), worktree_of(str(Path.cwd()))]
     return discovery.agent_places(

@@ -14,7 +14,7 @@ from anna_tui.model.turns import ContextDelta
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.recording.openings import CLOCK_SLACK, LATEST_START, opens_as_forgotten
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import delivery, files, forgotten, leases, sessions, twins
+from anna_tui.store import delivery, files, forgotten, leases, sessions
 from anna_tui.wire.replies import has_lasting_id
 
 
@@ -85,7 +85,7 @@ class LiveMatcher:
         project = (await place_of(database, facts.folder, first.at)).project.id if facts.folder else None
         fitting = [
             each
-            for each in await twins.holding(database, facts.agent, keys, first.at - CLOCK_SLACK)
+            for each in await sessions.with_block_keys(database, facts.agent, keys, first.at - CLOCK_SLACK)
             if (is_unique or each.started < first.at + LATEST_START)
             and (not project or each.project in (project, None))
         ]

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import msgspec
+from cachetools import LRUCache
 from msgspec import Struct
 
 from anna_tui.context.models import encoding_of
@@ -46,7 +47,7 @@ class Tail:
         self._followed = msgspec.json.decode(stored, type=dict[str, _Followed])
         self._active = dict(self._followed)
         """The sessions whose hooks have called since the last round."""
-        self._open: dict[Path, OpenTranscript] = {}
+        self._open = LRUCache[Path, OpenTranscript](_FILES_KEPT_OPEN)
         self._read: dict[Path, Found] = {}
         self._renewed = 0.0
         self._wake = asyncio.Event()
@@ -126,8 +127,6 @@ class Tail:
         except NotATranscript:
             return  # a new transcript starts out empty
         self._open[found.path] = transcript
-        if len(self._open) > _FILES_KEPT_OPEN:
-            del self._open[next(iter(self._open))]
         if imported.session_id:
             await pin_rules(self._workspace, imported.session_id)
             await derive(self._workspace, session=imported.session_id)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import watchfiles
+from cachetools import LRUCache
 
 from anna_tui.display import plural
 from anna_tui.errors import NewerStore, StoreError, cause_of
@@ -37,7 +38,7 @@ class Follower:
         self._named = [SearchPath(path) if path.is_file() else SearchPath(path, "*.jsonl") for path in paths]
         self._holder = uuid.uuid4().hex
         self._notifier = Notifier(workspace)
-        self._open: dict[Path, OpenTranscript] = {}
+        self._open = LRUCache[Path, OpenTranscript](_FILES_KEPT_OPEN)
         self._known: dict[str, ImportedFile] = {}
         self._waiting: dict[Path, Found] = {}
         self._held: dict[Path, Found] = {}
@@ -163,8 +164,6 @@ class Follower:
         self._open[path] = transcript
         if transcript.is_waiting:
             self._held[path] = found
-        if len(self._open) > _FILES_KEPT_OPEN:
-            del self._open[next(iter(self._open))]
         if transcript.file.skipped > (before.skipped_lines if before else 0):
             skipped = plural(transcript.file.skipped, "unreadable line")
             await self._notifier.tell(f"Skipped {skipped} in {path}.", imported.session_id)

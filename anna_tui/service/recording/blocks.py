@@ -14,7 +14,7 @@ from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.turns import ContextDelta
-from anna_tui.tools.classify import summarize
+from anna_tui.tools.classify import CallSummary, summarize
 from anna_tui.wire.stored_json import content_of
 
 Exposures = dict[str | None, Exposure | None]
@@ -47,10 +47,7 @@ def prepare(
         if part.kind is Kind.TOOL_CALL:
             exposures[part.call_id] = part.prepared.traits.exposure
         return part.prepared
-    call = summarize(part.tool, part.arguments, folder) if part.kind is Kind.TOOL_CALL else None
-    if call:
-        exposures[part.call_id] = call.exposure
-    exposure = exposures.get(part.call_id) if part.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) else None
+    call, exposure = call_and_exposure(part, folder, exposures)
     content = content_of(part, exposure)
     redacted = replace(part, text=content.text)
     size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
@@ -58,6 +55,17 @@ def prepare(
     if part.kind is Kind.MESSAGE and part.role is Role.USER:  # a session's title is its first prompt's label
         traits = replace(traits, label=one_line(typed_in(content.text)) or traits.label)
     return Prepared(content, size, traits)
+
+
+def call_and_exposure(
+    part: Part, folder: str | None, exposures: Exposures
+) -> tuple[CallSummary | None, Exposure | None]:
+    """A part's summary if it is a call, and its exposure. A call's goes into `exposures` for its result."""
+    if part.kind is Kind.TOOL_CALL:
+        call = summarize(part.tool, part.arguments, folder)
+        exposures[part.call_id] = call.exposure
+        return call, call.exposure
+    return None, exposures.get(part.call_id) if part.kind is Kind.TOOL_RESULT else None
 
 
 def exposures_of(blocks: Iterable[Block]) -> Exposures:

@@ -168,7 +168,7 @@ async def test_gemini_clis_transcript_says_that_a_command_was_typed(workspace, p
         (".opencode/commands/git/ship.md", "\ufeff--- \r\nagent: a\r\n---\r\nShip $1 as these\r\nsay:\r\n"),
         (
             "opencode.jsonc",
-            '{ // ours\n"command": {"ship": {"template": "Ship $1 as these say:\\n!`cat x`"}}}',
+            '{ // ours\n"command": {"ship": {"template": "Ship $1 as these say:\\n!`cat x`"},},}',
         ),
     ],
 )

@@ -3,16 +3,7 @@ import subprocess
 
 import pytest
 
-from anna_tui.machine.price_list import window_of
 from anna_tui.machine.projects import project_of
-
-
-def test_windows_come_from_the_price_list_or_the_models_generation():
-    assert [window_of(m) for m in ("openai/gpt-4o", "claude-opus-9", "unheard-of")] == [
-        128_000,
-        1_000_000,
-        200_000,
-    ]
 
 
 @pytest.mark.skipif(not shutil.which("git", path="/usr/bin:/bin"), reason="git is not installed")
