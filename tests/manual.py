@@ -53,7 +53,10 @@ def commands():
 def keys():
     first, *others = SCREENS.values()
     shared = [action for action in first if all(action in actions for actions in others)]
-    own = {screen: [each for each in actions if each not in shared] for screen, actions in SCREENS.items()}
+    own = {
+        f"The {name} screen": [each for each in table if each not in shared]
+        for name, table in SCREENS.items()
+    }
     for heading, actions in {"Every screen": shared, **own}.items():
         yield from ("", f"## {heading}", "", row("Keys", "Does", "Action"), "|---|---|---|")
         for action in actions:

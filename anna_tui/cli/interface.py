@@ -110,7 +110,7 @@ async def _play_demo(store: Path) -> None:
 
     async with open_workspace(store) as workspace, playing(workspace):
         interface = AnnaApp(
-            workspace, await working_project(workspace), SESSION_ID, [GREETING], examine=_examine
+            workspace, await working_project(workspace), SESSION_ID, [GREETING], diagnose=_examine
         )
         await _while_attached(interface.run_async())
     raise typer.Exit(interface.return_code or 0)

@@ -1,4 +1,4 @@
-"""Everything that a key can do. The keys, the help and the palette are all made from this."""
+"""Everything that a key can do on each screen. The help, the palette and the footers are made from this."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from anna_tui.errors import AnnaError
 
 class KeyAction(Struct, frozen=True):
     id: str
-    """Its name in `config.toml`, and after `action_` the name of the method that does it."""
+    """Its name in `config.toml`. The method `action_ID` of the screen's actions does it."""
     keys: tuple[str, ...]
     help: str
 
@@ -103,22 +103,11 @@ CONTEXT_SECTIONS = {
     ),
 }
 CONTEXT_ACTIONS = tuple(action for section in CONTEXT_SECTIONS.values() for action in section)
-_NARROW = KeyAction("narrow", ("f",), "Show one type, outcome, agent, session or span of dates")
-_ONLY_IN_MEMORY = (
-    KeyAction("show_turn", ("w",), "Show what the model saw then"),
-    KeyAction("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision"),
-    KeyAction("why", ("W",), "Ask why a file or a line is as it is"),
-    KeyAction("edits", ("E",), "List the latest edits"),
-    KeyAction("tests", ("T",), "List the session's test runs"),
-    KeyAction("facts", ("F",), "Show lasting facts: how tests are run, and what was left unfinished"),
-    KeyAction("brief", ("I",), "Preview what an agent would be told"),
-    KeyAction("rebuild", (), "Work the project's memory out again"),
-)
-ACTIONS = (*CONTEXT_ACTIONS, *_ONLY_IN_MEMORY, _NARROW)
-_BY_ID = {action.id: action for action in ACTIONS}
+_BY_ID = {action.id: action for action in CONTEXT_ACTIONS}
 
 
-def _meaning(id: str, help: str) -> KeyAction:
+def _reworded(id: str, help: str) -> KeyAction:
+    """An action of the context screen, with what it means on another."""
     return KeyAction(id, _BY_ID[id].keys, help)
 
 
@@ -128,87 +117,154 @@ def _same(ids: str) -> list[KeyAction]:
 
 _EVERYWHERE = (
     *_same("down up page_down page_up top bottom save search advice helpful settings palette"),
-    _meaning("help", "Show the keys"),
+    _reworded("help", "Show the keys"),
 )
 MEMORY_ACTIONS = (
-    _meaning("open", "Open the causal chain, or the record on this line"),
-    _meaning("filter", "Ask whether something was tried before, or find decisions"),
-    _meaning("next_tab", "Show the next agent, or all"),
-    _meaning("previous_tab", "Show the previous agent"),
-    _meaning("edit", "Edit a breakage's lesson, or supersede a decision"),
-    _meaning("decide", "Record a decision"),
-    *_ONLY_IN_MEMORY,
-    _meaning("primacy", "Go to Consequences"),
-    _meaning("middle", "Go to Patterns"),
-    _meaning("recency", "Go to the current task"),
-    _meaning("pane_4", "Go to the rates"),
-    _meaning("pane_5", "Go to Decisions"),
+    _reworded("open", "Open the causal chain, or the record on this line"),
+    _reworded("filter", "Ask whether something was tried before, or find decisions"),
+    _reworded("next_tab", "Show the next agent, or all"),
+    _reworded("previous_tab", "Show the previous agent"),
+    _reworded("edit", "Edit a breakage's lesson, or supersede a decision"),
+    _reworded("decide", "Record a decision"),
+    KeyAction("show_turn", ("w",), "Show what the model saw then"),
+    KeyAction("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision"),
+    KeyAction("why", ("W",), "Ask why a file or a line is as it is"),
+    KeyAction("edits", ("E",), "List the latest edits"),
+    KeyAction("tests", ("T",), "List the session's test runs"),
+    KeyAction("facts", ("F",), "Show lasting facts: how tests are run, and what was left unfinished"),
+    KeyAction("brief", ("I",), "Preview what an agent would be told"),
+    KeyAction("rebuild", (), "Work the project's memory out again"),
+    _reworded("primacy", "Go to Consequences"),
+    _reworded("middle", "Go to Patterns"),
+    _reworded("recency", "Go to the current task"),
+    _reworded("pane_4", "Go to the rates"),
+    _reworded("pane_5", "Go to Decisions"),
     *_same("next_pane previous_pane zoom history"),
-    _meaning("copy", "Copy the line, or all that is being read"),
+    _reworded("copy", "Copy the line, or all that is being read"),
     *_EVERYWHERE,
-    _meaning("memory", "Return to the context"),
-    _meaning("back", "Go back"),
-    _meaning("quit", "Go back"),
+    _reworded("memory", "Return to the context"),
+    _reworded("back", "Go back"),
+    _reworded("quit", "Go back"),
 )
 HISTORY_ACTIONS = (
-    _meaning("open", "Go to the action's block, or answer a habit"),
-    _meaning("filter", "Filter by words in the command or its error"),
-    _NARROW,
-    _meaning("next_tab", "Next tab: the charts, and habits"),
-    _meaning("previous_tab", "Previous tab"),
-    _meaning("next_pane", "Next tab"),
-    _meaning("previous_pane", "Previous tab"),
-    _meaning("copy", "Copy the command and its error"),
+    _reworded("open", "Go to the action's block, or answer a habit"),
+    _reworded("filter", "Filter by words in the command or its error"),
+    KeyAction("narrow", ("f",), "Show one type, outcome, agent, session or span of dates"),
+    _reworded("next_tab", "Next tab: the charts, and habits"),
+    _reworded("previous_tab", "Previous tab"),
+    _reworded("next_pane", "Next tab"),
+    _reworded("previous_pane", "Previous tab"),
+    _reworded("copy", "Copy the command and its error"),
     *_EVERYWHERE,
     *_same("memory"),
-    _meaning("history", "Return to the context"),
-    _meaning("back", "Clear the filters, or go back"),
-    _meaning("quit", "Go back"),
+    _reworded("history", "Return to the context"),
+    _reworded("back", "Clear the filters, or go back"),
+    _reworded("quit", "Go back"),
 )
-SCREENS = {
-    "The context screen": CONTEXT_ACTIONS,
-    "The memory screen": MEMORY_ACTIONS,
-    "The history screen": HISTORY_ACTIONS,
+SCREENS = {"context": CONTEXT_ACTIONS, "memory": MEMORY_ACTIONS, "history": HISTORY_ACTIONS}
+"""An action has the same keys on every screen. A key may serve different actions on different screens."""
+ACTIONS = (
+    *CONTEXT_ACTIONS,
+    *{
+        action.id: action for table in SCREENS.values() for action in table if action.id not in _BY_ID
+    }.values(),
+)
+
+Hints = Mapping[str, str]
+"""What a footer offers: actions by their ids, each with its word. The first get the room."""
+_AWAY = {"memory": "memory", "history": "history", "sessions": "sessions"}
+_ASIDE = {"zoom": "zoom", "back": "back", **_AWAY}
+_ON_A_RECORD = {"show_turn": "turn", "correct": "correct", "edit": "edit"}
+HINTS: Mapping[str, Mapping[str, Hints]] = {
+    "context": {
+        "zone": {"pin": "pin", "drop": "drop", "compress": "compress", **_AWAY}
+        | {"undo": "undo", "filter": "filter", "edit": "edit", "select": "select", "search": "search"},
+        "empty": {"settings": "settings"},
+        "detail": {"next_tab": "tab", "copy": "copy", "pin": "pin", "drop": "drop", **_ASIDE},
+        "memory": {"open": "open", "next_tab": "tab", **_ASIDE},
+        "actions": {"open": "block", **_ASIDE},
+        "timeline": {"earlier": "earlier", "later": "later", **_ASIDE},
+        "breakdown": _ASIDE,
+    },
+    "memory": {
+        "dashboard": {
+            "open": "open",
+            "filter": "tried",
+            "why": "why",
+            "decide": "decide",
+            "next_tab": "agent",
+        }
+        | _ON_A_RECORD,
+        "decisions": {
+            "open": "open",
+            "correct": "confirm",
+            "decide": "decide",
+            "filter": "find",
+            "edit": "supersede",
+        },
+        "report": {"open": "open", **_ON_A_RECORD, "copy": "copy"},
+    },
+    "history": {
+        "actions": {
+            "open": "block",
+            "filter": "filter",
+            "narrow": "only",
+            "next_tab": "charts",
+            "copy": "copy",
+        },
+        "chart": {"next_tab": "next", "previous_tab": "previous", "narrow": "only"},
+        "habits": {"open": "answer", "next_tab": "next", "previous_tab": "previous"},
+    },
 }
 _NAMED_KEYS = {key.value for key in Keys} | {"space"}
 _ALWAYS_QUIT = ("ctrl+c", "ctrl+q")
 
 
 class Keymap:
+    """The keys in force. One that the user gives to an action is taken from the others on its screens."""
+
     def __init__(self, remapped: Mapping[str, str | list[str]]) -> None:
-        """A key that the user gives to one action is taken from the action that had it by default."""
         chosen = {name: (keys,) if isinstance(keys, str) else tuple(keys) for name, keys in remapped.items()}
         _check(chosen)
-        taken = {key for keys in chosen.values() for key in keys}
-        self.keys = {
-            a.id: chosen.get(a.id, tuple(key for key in a.keys if key not in taken)) for a in ACTIONS
+        self.keys = {action.id: action.keys for action in ACTIONS}
+        for name, keys in chosen.items():
+            for other in _on_a_screen_with(name):
+                self.keys[other] = tuple(key for key in self.keys[other] if key not in keys)
+        self.keys |= chosen
+        self.displaced = [a.id for a in ACTIONS if a.keys and not self.keys[a.id] and a.id not in chosen]
+        """The actions that have lost every key to another."""
+        self._actions = {
+            screen: {key: action.id for action in table for key in self.keys[action.id]}
+            for screen, table in SCREENS.items()
         }
-        self.displaced = [
-            action.id
-            for action in ACTIONS
-            if action.keys and not self.keys[action.id] and action.id not in chosen
-        ]
-        self._actions = {key: name for name, keys in self.keys.items() for key in keys}
 
-    def action_for(self, event: Key) -> str | None:
-        return self._actions.get(event.key) or self._actions.get(event.character or "")
+    def action_for(self, screen: str, event: Key) -> str | None:
+        actions = self._actions[screen]
+        return actions.get(event.key) or actions.get(event.character or "")
 
     def key(self, action_id: str) -> str:
-        """As a hint names it."""
+        """The action's first key, as a hint names it."""
         keys = self.keys[action_id]
         return keys[0].replace("escape", "esc") if keys else f"({action_id})"
 
 
+def _on_a_screen_with(action_id: str) -> set[str]:
+    screens = ({action.id for action in table} for table in SCREENS.values())
+    return {other for ids in screens if action_id in ids for other in ids}
+
+
 def _check(chosen: dict[str, tuple[str, ...]]) -> None:
-    known, owners = {action.id for action in ACTIONS}, dict.fromkeys(_ALWAYS_QUIT, "quit")
+    owners = {key: ["quit"] for key in _ALWAYS_QUIT}
     for name, keys in chosen.items():
-        if name not in known:
+        if not (neighbours := _on_a_screen_with(name)):
             raise _bad(f"there is no action {name!r}. `anna keys` lists them")
         for key in keys:
             if key not in _NAMED_KEYS and not (len(key) == 1 and key.isprintable()):
                 raise _bad(f"{key!r} is not a key. Use one character, or a name such as enter, f2 or ctrl+g")
-            if owners.setdefault(key, name) != name:
-                raise _bad(f"{key!r} is given to both {owners[key]} and {name}")
+            for owner in owners.setdefault(key, []):
+                if owner != name and owner in neighbours:
+                    raise _bad(f"{key!r} is given to both {owner} and {name}")
+            owners[key].append(name)
 
 
 def _bad(problem: str) -> AnnaError:

@@ -78,7 +78,7 @@ def _style(meaning: str, color: str, file: Path) -> Style:
 
 
 def _check_syntax(style: str, file: Path) -> None:
-    """Rich would fall back to its default without a word."""
+    """Refuses an unknown syntax style. Rich would fall back to its default without a word."""
     from pygments.styles import get_all_styles
 
     if style not in (known := ["ansi_dark", "ansi_light", *get_all_styles()]):

@@ -22,7 +22,7 @@ class KeyLog:
         self._unstored[-1:] = [(action_id, began, True) for action_id, began, _ in self._unstored[-1:]]
 
     async def store(self) -> None:
-        """Once their dialogs have closed, so that the directives which they led to are known."""
+        """Stores the actions taken. Call it with no dialog open, when their directives are known."""
         while self._unstored:
             from anna_tui.service.history.queries import note_key_action
 

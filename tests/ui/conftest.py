@@ -1,9 +1,12 @@
+import asyncio
 import itertools
 import time
+import unicodedata
 from contextlib import asynccontextmanager
 
 import pytest
 from msgspec.structs import replace
+from textual import events
 
 from anna_tui.config import Config
 from anna_tui.demo.material import FOLDER
@@ -12,39 +15,88 @@ from anna_tui.service.live import briefs
 from anna_tui.service.live.pipeline import open_traffic
 from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.ui.app import AnnaApp
-from anna_tui.ui.widgets.pane import Lines
+from anna_tui.ui.poller import Poller
+from anna_tui.ui.widgets.pane import LineWidget
 from tests.support.work import CodexWork, Work
+
+DEADLINE = 120
 
 
 class Driver:
-    """Presses keys, and reads the screen as text."""
+    """Presses keys, and reads the screen as text.
 
-    def __init__(self, pilot, toasts):
-        self.pilot = pilot
-        self.toasts = toasts
-        self.app = pilot.app
-        self.board = pilot.app.context.board
+    It waits for what the app has to do, never for a time: `Pilot.press` and `Pilot.pause` sleep until the
+    process looks idle, which is slow, and on a loaded machine too soon. It also polls in the app's place.
+    """
+
+    def __init__(self, app):
+        self.app = app
+        self.panes = app.context.panes
+        self.pilot = None
+        self.toasts = record_toasts(app)
+        self._messages = 0
+
+    def count_message(self, message):
+        if not isinstance(message, events.Callback):  # the pilot waits by means of these
+            self._messages += 1
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        await self.type(*keys)
         await self.settle()
 
-    async def settle(self):
-        await self.pilot.pause()
-        await self.app.poll()
-        while any(not worker.is_finished for worker in self.app.workers if worker.group != "polling"):
-            await self.pilot.pause(0.01)
-        await self.pilot.pause()
+    async def type(self, *keys):
+        """Presses keys without waiting for the work that they start in the background."""
+        for key in keys:
+            character = " " if key == "space" else key if len(key) == 1 else None
+            if character and not character.isalnum():
+                key = unicodedata.name(character).lower().replace(" ", "_")
+            self.app.post_message(events.Key(key, character))
+            await self.drain()
 
-    async def until(self, condition, seconds=60):
-        deadline = time.monotonic() + seconds
+    async def drain(self):
+        """Waits until every message has been handled, and those that it led to."""
+        deadline, quiet_rounds = time.monotonic() + DEADLINE, 0
+        while quiet_rounds < 2:
+            assert time.monotonic() < deadline, "the messages never end"
+            before = self._messages
+            await self.pilot.pause(0)
+            quiet_rounds = quiet_rounds + 1 if self._messages == before else 0
+
+    async def settle(self):
+        """Waits for the work in the background, and then for the screen to show what the store has."""
+        await self._finish_work()
+        await self.app.poller.poll()
+        await self._finish_work()
+
+    async def _finish_work(self):
+        await self.drain()
+        while not self._is_idle():
+            await self.until(self._is_idle)
+
+    def _is_idle(self):
+        return all(worker.is_finished for worker in self.app.workers)
+
+    async def until(self, condition):
+        deadline = time.monotonic() + DEADLINE
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting\n{self.text()}"
-            await self.pilot.pause(0.01)
+            await asyncio.sleep(0.005)
+        await self.drain()
 
-    def text(self, selector=Lines):
+    async def press_until(self, key, condition):
+        for _ in range(100):
+            if condition():
+                return
+            await self.press(key)
+        pytest.fail(f"{key} never got there\n{self.text()}")
+
+    def text(self, selector=LineWidget):
         shown = (widget for widget in self.app.screen.query(selector) if widget.size.area)
         return "\n".join(widget.render_line(y).text for widget in shown for y in range(widget.size.height))
+
+
+async def do_nothing(_):
+    pass
 
 
 def record_toasts(app):
@@ -108,13 +160,15 @@ async def week(workspace, project):
 
 
 @pytest.fixture
-def screen(workspace):
+def screen(workspace, monkeypatch):
+    monkeypatch.setattr(Poller, "run", do_nothing)
+
     @asynccontextmanager
     async def open_screen(session=SESSION_ID, size=(120, 36), **settings):
         app = AnnaApp(replace(workspace, settings=Settings(Config(**settings))), "/srv/shop", session)
-        toasts = record_toasts(app)
-        async with app.run_test(size=size, notifications=True) as pilot:
-            driver = Driver(pilot, toasts)
+        driver = Driver(app)
+        async with app.run_test(size=size, notifications=True, message_hook=driver.count_message) as pilot:
+            driver.pilot = pilot
             await driver.settle()
             yield driver
 

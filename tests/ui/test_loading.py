@@ -25,19 +25,19 @@ async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen,
 
     async with screen() as driver:
         await driver.press("2")
-        await driver.app.context._loading.acquire()  # the demo's own turn is not to be slowed
         await demo.play(story.LIVE[0])
         monkeypatch.setattr(view, "_MANY_BLOCKS", 0)
         monkeypatch.setattr(view, "classify", slowly)
-        driver.app.context._loading.release()
+        polling = asyncio.create_task(driver.app.poller.poll())
         try:
             await driver.until(began.is_set)
-            await driver.pilot.press("j")
-            assert driver.board.zone.row.title.startswith("I'll start") and "turn 14" in driver.text("Header")
+            await driver.type("j")
+            assert driver.panes.zone.row.title.startswith("I'll start") and "turn 14" in driver.text("Header")
         finally:
             may_finish.set()
-        await driver.until(lambda: "turn 15" in driver.text("Header"))
-        assert driver.board.zone.row.title.startswith("I'll start")
+        await polling
+        await driver.settle()
+        assert "turn 15" in driver.text("Header") and driver.panes.zone.row.title.startswith("I'll start")
 
 
 @pytest.mark.parametrize(("module", "name"), [(blocks, "versions_of"), (autopilot, "plan_for")])
@@ -52,7 +52,7 @@ async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen
             lambda: "The store is locked." in "".join([driver.text("#detail"), *driver.toasts])
         )
         await driver.press("2")
-        assert driver.app.is_running and driver.board.zone.id == "middle"
+        assert driver.app.is_running and driver.panes.zone.id == "middle"
 
 
 async def test_reading_goes_on_while_a_write_waits_for_a_lock(ended_demo, screen, workspace):
@@ -61,7 +61,7 @@ async def test_reading_goes_on_while_a_write_waits_for_a_lock(ended_demo, screen
             other.execute("BEGIN IMMEDIATE")
             writing = asyncio.create_task(note_key_action(workspace, "pin"))
             await asyncio.sleep(0)
-            await driver.pilot.press("[", "[")
+            await driver.type("[", "[")
             assert driver.app.context.view.turn == 13 and not writing.done()
         await writing
         assert await workspace.database.value("SELECT command FROM command_usage") == "pin"

@@ -6,7 +6,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from anna_tui.demo import story
-from anna_tui.ui.context import screen as context_screen
+from anna_tui.ui.context import loader
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
 
 SIZES = {"wide": (120, 36), "narrow": (80, 24)}
@@ -66,7 +66,7 @@ def looks_like(snapshot):
 
 
 def everything_shown(driver):
-    lines = driver.app.context.query("Lines")
+    lines = driver.app.context.query("LineWidget")
     return driver.text() + "\n".join(
         each.render_line(y).text for each in lines for y in range(each.size.height)
     )
@@ -124,10 +124,8 @@ async def test_sessions(workspace, demo, screen, looks_like, project, size):
 
 @pytest.mark.parametrize("size", SIZES)
 async def test_empty(screen, looks_like, monkeypatch, home, size):
-    statement = context_screen.storage_statement
-    monkeypatch.setattr(
-        context_screen, "storage_statement", lambda w: statement(w).replace(str(home), "/home/dev")
-    )
+    statement = loader.storage_statement
+    monkeypatch.setattr(loader, "storage_statement", lambda w: statement(w).replace(str(home), "/home/dev"))
     async with screen(None, SIZES[size]) as driver:
         assert "anna run claude" in driver.text()
         await looks_like(driver)

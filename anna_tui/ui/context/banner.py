@@ -10,13 +10,13 @@ from anna_tui.model.habits import Advice
 from anna_tui.model.views import ContextView
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import Lines
+from anna_tui.ui.widgets.pane import LineWidget
 
 if TYPE_CHECKING:
     from anna_tui.service.steering.autopilot import BudgetPlan
 
 
-class Banner(Lines):
+class Banner(LineWidget):
     def __init__(self, keymap: Keymap, palette: Palette, clock: Callable[[], float]) -> None:
         super().__init__(palette)
         self._keys = keymap
@@ -55,11 +55,9 @@ class Banner(Lines):
     def _hold(self, view: ContextView) -> list[str]:
         controls, now, key = view.controls, self._clock(), self._keys.key
         if not controls.is_holding(now):
-            return [f"HOLD is on: the next request will wait. {key('hold')} ends it"] * controls.hold
-        age, left = (
-            display.clock(now - (controls.held_at or now)),
-            display.clock((controls.held_until or now) - now),
-        )
+            return [f"HOLD is on: the next request will wait. {key('hold')} ends it"] if controls.hold else []
+        age = display.clock(now - (controls.held_at or now))
+        left = display.clock((controls.held_until or now) - now)
         return [
             f"HELD {age}  {key('send')} sends request {len(view.turns) + 1},"
             f" {key('hold')} ends the hold. It goes by itself in {left}"

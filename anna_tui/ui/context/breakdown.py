@@ -27,7 +27,7 @@ class Breakdown(Pane):
 
     @property
     def _groups(self) -> tuple[list[Share], list[Share]]:
-        """Worked out when they are first looked at, which is seldom."""
+        """The shares by kind and by tool. They are worked out only when looked at, which is seldom."""
         entries = self._view.entries if self._view else []
         self._shares = self._shares or (by_kind(entries), by_tool(entries))
         return self._shares

@@ -6,7 +6,7 @@ from itertools import islice
 
 from rich.text import Text
 
-from anna_tui.ui.context.detail_tabs import Detail, Tab, body
+from anna_tui.ui.context.detail_tabs import Detail, Tab, lines_of
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets import highlight
 from anna_tui.ui.widgets.pane import Pane, tabs
@@ -25,7 +25,7 @@ class DetailPane(Pane):
         self._top = 0
 
     def show(self, subject: Detail | str) -> None:
-        """A row, or a message for when there is none. The same row keeps its scroll position."""
+        """Shows a row, or a message for when there is none. The same row keeps its scroll position."""
         before, self._subject = self._subject, subject
         if not (
             isinstance(before, Detail) and isinstance(subject, Detail) and before.row.id == subject.row.id
@@ -47,11 +47,10 @@ class DetailPane(Pane):
         self._lines += islice(self._rest, max(0, top + height + 1 - len(self._lines)))
         if height:
             self._top = max(0, min(top, len(self._lines) - height))
-        more = "more below" * (len(self._lines) > self._top + height)
-        self.label(
-            f"[{self._key}] {tabs(Tab, self._tab)}",
-            "  ".join(filter(None, (f"line {self._top + 1}" * bool(self._top), more))),
-        )
+        place = [f"line {self._top + 1}"] if self._top else []
+        if len(self._lines) > self._top + height:
+            place.append("more below")
+        self.label(f"[{self._key}] {tabs(Tab, self._tab)}", "  ".join(place))
         self.refresh()
 
     def line(self, y: int) -> Text | None:
@@ -62,13 +61,13 @@ class DetailPane(Pane):
         for line in (
             highlight.plain(subject, self.palette)
             if isinstance(subject, str)
-            else body(subject, self._tab, self.palette, width)
+            else lines_of(subject, self._tab, self.palette, width)
         ):
             line.expand_tabs(4)
             yield from [line] if line.cell_len <= width else self._hanging(line, width)
 
     def _hanging(self, line: Text, width: int) -> Iterator[Text]:
-        """The rest of a long line stays clear of its number and its indentation."""
+        """Wraps a long line, keeping the rest of it clear of its number and its indentation."""
         margin = min(len(line.plain) - len(_MARGIN.sub("", line.plain, 1)), width // 3)
         for index, piece in enumerate(line[margin:].wrap(self.app.console, width - margin)):
             piece.style = line.style

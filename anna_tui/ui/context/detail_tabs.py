@@ -20,6 +20,7 @@ from anna_tui.tools.javascript import without_escapes
 from anna_tui.ui.context.rows import Row, fitted_title
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets import highlight
+from anna_tui.ui.widgets.marks import size_of
 
 if TYPE_CHECKING:
     from anna_tui.service.context.blocks import BlockBody
@@ -35,21 +36,17 @@ class Tab(StrEnum):
 class Detail(Struct, frozen=True):
     row: Row
     view: ContextView
-    readings: list["BlockBody"]
-    """Of each member of the row."""
+    bodies: list["BlockBody"]
+    """One for each member of the row."""
     original: str
     """The first text of the row's subject."""
     remarks: list[Line]
-    """Memory's."""
+    """What memory has to say of the row."""
 
 
-def body(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
+def lines_of(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
     row, lead = detail.row, detail.row.lead
-    size = (
-        ""
-        if BlockFlag.ABSENT in lead.flags
-        else f"{'~' * lead.estimated}{display.tokens(row.tokens)} tokens, "
-    )
+    size = "" if BlockFlag.ABSENT in lead.flags else f"{size_of(row.tokens, lead.estimated)} tokens, "
     facts = f"  turn {lead.turn}, {size}{row.subject.block.id}"
     is_prose = not lead.tool and lead.block.size.characters  # its title would repeat its first line
     title = Text(kind_name(lead)) if is_prose else fitted_title(row, width - len(facts))
@@ -67,25 +64,23 @@ def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
         for entry in sorted(detail.row.members, key=lambda entry: -entry.tokens):
             yield from highlight.plain(f"{display.tokens(entry.tokens):>6}  {entry.tool}", palette)
         return
-    for reading in detail.readings:
-        block = reading.block
+    for body in detail.bodies:
+        block = body.block
         is_evident = block.kind is Kind.TOOL_CALL and block.traits.activity is Activity.READ
         if replacement := next(entry for entry in detail.row.members if entry.block is block).treatment.text:
             yield from highlight.log(replacement, palette)
-        elif block is lead.block or (reading.text and not is_evident):
-            yield from _text(reading, lead.subject.activity, lead.subject.path, palette)
+        elif block is lead.block or (body.text and not is_evident):
+            yield from _text(body, lead.subject.activity, lead.subject.path, palette)
 
 
-def _text(
-    reading: "BlockBody", activity: Activity | None, path: str | None, palette: Palette
-) -> Iterator[Text]:
-    block, text = reading.block, reading.text
+def _text(body: "BlockBody", activity: Activity | None, path: str | None, palette: Palette) -> Iterator[Text]:
+    block, text = body.block, body.text
     if not text:
         return highlight.plain(f"({block.traits.label or 'empty'})", palette, "dim")
     if block.kind is Kind.TOOL_DEFINITION:
-        return _json(reading.raw, palette)
+        return _json(body.raw, palette)
     if block.kind is Kind.TOOL_CALL:
-        change = _change_made_by(reading)
+        change = _change_made_by(body)
         return highlight.diff(change, palette) if change else highlight.plain(text, palette, "accent")
     if block.kind is not Kind.TOOL_RESULT:
         return highlight.code(text, "markdown", palette) if "```" in text else highlight.plain(text, palette)
@@ -95,10 +90,10 @@ def _text(
 
 
 def _diff(detail: Detail, palette: Palette) -> Iterator[Text]:
-    lines = [line for reading in detail.readings for line in _change_made_by(reading)]
+    lines = [line for body in detail.bodies for line in _change_made_by(body)]
     subject = detail.row.subject
     current = subject.treatment.text or next(
-        each.text for each in detail.readings if each.block is subject.block
+        each.text for each in detail.bodies if each.block is subject.block
     )
     if current != detail.original:
         lines += [
@@ -121,23 +116,23 @@ def _why(detail: Detail, palette: Palette) -> Iterator[Text]:
 
 
 def _raw(detail: Detail, palette: Palette) -> Iterator[Text]:
-    for reading in detail.readings:
-        yield from _json(reading.raw, palette)
+    for body in detail.bodies:
+        yield from _json(body.raw, palette)
 
 
 def _json(value: Any, palette: Palette) -> Iterator[Text]:
     return highlight.code(json.dumps(value, indent=2, ensure_ascii=False), "json", palette)
 
 
-def _change_made_by(reading: "BlockBody") -> list[str]:
+def _change_made_by(body: "BlockBody") -> list[str]:
     """The lines of a diff, if the block is a call that edits a file."""
-    if reading.block.traits.activity is not Activity.EDIT:
+    if body.block.traits.activity is not Activity.EDIT:
         return []
-    if (start := reading.text.find("*** Begin Patch")) >= 0:
-        patch = reading.text[start:].partition("*** End Patch")[0]
+    if (start := body.text.find("*** Begin Patch")) >= 0:
+        patch = body.text[start:].partition("*** End Patch")[0]
         # Inside a script or JSON, the patch is a string literal.
         return (patch if "\n" in patch else without_escapes(patch)).splitlines()
-    call = as_object(reading.raw)
+    call = as_object(body.raw)
     arguments = as_object(call.get("input")) or object_in(
         as_object(call.get("function", call)).get("arguments")
     )

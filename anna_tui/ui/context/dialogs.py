@@ -19,7 +19,7 @@ _PREVIEW_LINES = 4
 
 
 class PriceDialog(ModalScreen[bool | None]):
-    """Answers whether the change is to wait for a free moment."""
+    """Shows a change's price. Its answer is whether the change is to wait for a free moment."""
 
     def __init__(self, proposal: Proposal, palette: Palette, *, can_wait: bool) -> None:
         super().__init__()
@@ -30,25 +30,30 @@ class PriceDialog(ModalScreen[bool | None]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = Content(describe(self._proposal.directives).capitalize())
-            dialog.border_subtitle = f"enter now  {'f at the next free moment  ' * self._can_wait}esc cancels"
+            wait = "f at the next free moment  " if self._can_wait else ""
+            dialog.border_subtitle = f"enter now  {wait}esc cancels"
             yield Static(Content.from_rich_text(Text("\n").join(self._lines())))
 
     def on_key(self, event: events.Key) -> None:
-        if self.is_active and event.key in ("enter", "escape", "q", *"f" * self._can_wait):
+        if self.is_active and (
+            event.key in ("enter", "escape", "q") or (event.key == "f" and self._can_wait)
+        ):
             self.dismiss(_WAITS_BY_KEY.get(event.key))
 
     def _lines(self) -> list[Text]:
         proposal, palette = self._proposal, self._palette
         both = zip(price_lines(proposal.price), price_lines(proposal.price_when_free), strict=True)
-        rows = [(name, now, free * self._can_wait) for (name, now), (_, free) in both]
-        heading, *table = display.columns(("", "now", "at a free moment" * self._can_wait), rows)
+        rows = [(name, now, free if self._can_wait else "") for (name, now), (_, free) in both]
+        heading, *table = display.columns(("", "now", "at a free moment" if self._can_wait else ""), rows)
         texts = [each.text for each in proposal.directives if each.text]
         shown = [
             display.printable(display.one_line(line, 70))
             for text in texts
             for line in text.split("\n", _PREVIEW_LINES)
         ]
-        preview = ["", *shown[:_PREVIEW_LINES], *["…"] * (len(shown) > _PREVIEW_LINES)] * bool(shown)
+        preview = ["", *shown[:_PREVIEW_LINES]] if shown else []
+        if len(shown) > _PREVIEW_LINES:
+            preview.append("…")
         return [
             Text(heading, palette["dim"]),
             *map(Text, table),
@@ -58,7 +63,7 @@ class PriceDialog(ModalScreen[bool | None]):
 
 
 class EditorDialog(ModalScreen[str | None]):
-    """For when there is no $EDITOR. Escapes are spelled out in it, since a terminal would obey them."""
+    """The editor for when $EDITOR is not set. It spells escapes out, since a terminal would obey them."""
 
     def __init__(self, text: str) -> None:
         super().__init__()

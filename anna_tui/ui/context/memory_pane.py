@@ -15,16 +15,17 @@ _WILL_HOLD = {
 _TABS = tuple(_WILL_HOLD)
 
 
-class GlancePane(LinePane):
+class MemoryPane(LinePane):
     def __init__(self, key: str, palette: Palette) -> None:
-        super().__init__(palette, "glance")
+        super().__init__(palette, "memory")
         self._key = key
         self.tab = _TABS[0]
         self.has_session = False
         self.show_page(Page([]))
 
     def show_page(self, page: Page, *, afresh: bool = False) -> None:
-        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}" + f"  ({page.summary})" * bool(page.summary))
+        summary = f"  ({page.summary})" if page.summary else ""
+        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}{summary}")
         self.show(page.lines, afresh=afresh)
 
     def line(self, y: int) -> Text | None:

@@ -15,22 +15,8 @@ from anna_tui.model.entries import BlockFlag, BlockState, Entry
 from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
 from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets.marks import MARKS, STATE_MARKS, size_of
 
-MARKS = {
-    BlockFlag.SUSPENDED: ("S", "error", "its change, pin or note is suspended: it could not be sent"),
-    BlockFlag.OMITTED: ("O", "accent", "left out of the project's new sessions"),
-    BlockFlag.CORRECTED: ("!", "warning", "corrected later"),
-    BlockFlag.ERROR: ("E", "error", "an error that is still unresolved"),
-    BlockFlag.CROWDING: ("X", "warning", "among the stalest, with the budget nearly spent"),
-    BlockFlag.SUPERSEDED: ("=", "dim", "the file was read again later"),
-    BlockFlag.OUTDATED: ("<", "dim", "the file was edited later"),
-}
-STATE_MARKS = {
-    BlockState.DROPPED: ("D", "dropped"),
-    BlockState.COMPRESSED: ("C", "compressed"),
-    BlockState.EDITED: ("M", "modified by you"),
-    BlockState.QUEUED: ("Q", "queued for a free moment, or a note that has yet to go"),
-}
 _DIMMING = {BlockFlag.STALE, BlockFlag.SUPERSEDED, BlockFlag.OUTDATED}
 _TAG_COLORS = {"user": "accent", "asst": "success", "edit": "warning", "anna": "pin", "summ": "pin"}
 
@@ -45,7 +31,7 @@ class Row(Struct):
     """Blocks that read as one thing: a call and its result, or all the tool definitions."""
 
     lead: Entry
-    """The one that the row is named after."""
+    """The entry that the row is named after."""
     members: list[Entry]
 
     @property
@@ -54,7 +40,7 @@ class Row(Struct):
 
     @property
     def subject(self) -> Entry:
-        """The one that is pinned or copied. An edit's substance is in its call, not its receipt."""
+        """The entry that is pinned or copied. An edit's substance is in its call, not its result."""
         if self.lead.subject.activity is Activity.EDIT and not self.lead.block.traits.error:
             return next((entry for entry in self.members if entry.block.kind is Kind.TOOL_CALL), self.lead)
         return self.lead
@@ -77,7 +63,7 @@ class Row(Struct):
 
 
 def fold(entries: Sequence[Entry]) -> list[Row]:
-    """Thinking that cannot be read joins what it led to. A pin always has a row to itself."""
+    """Groups entries into rows. Unreadable thinking joins what it led to, and a pin stands alone."""
     rows: list[Row] = []
     calls: dict[str | None, Row] = {}
     for entry in entries:
@@ -104,7 +90,7 @@ def unfolded(entries: Sequence[Entry]) -> list[Row]:
 
 
 def matching(rows: list[Row], query: str, containing: set[str], view: ContextView) -> list[Row]:
-    """`containing` has the ids of the blocks whose text holds the query."""
+    """The rows that the filter lets through. `containing` has the ids of the blocks whose text matches."""
 
     def matches(entry: Entry) -> bool:
         named = (
@@ -113,7 +99,7 @@ def matching(rows: list[Row], query: str, containing: set[str], view: ContextVie
             entry.state,
             title_of(entry),
             *view.flags_of(entry),
-            "pinned" * bool(entry.pin),
+            "pinned" if entry.pin else "",
         )
         return entry.block.id in containing or query.lower() in " ".join(named).lower()
 
@@ -140,12 +126,11 @@ def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
     dimmed, tag = (bool(flags & _DIMMING) or state is BlockState.DROPPED) and not lead.pin, tag_of(lead)
     body = palette["dim" if dimmed else "foreground"]
     turn = "" if BlockFlag.INSTRUCTIONS in flags else str(lead.turn)
-    size = "~" * any(entry.estimated for entry in row.members) + display.tokens(row.tokens)
+    size = size_of(row.tokens, any(entry.estimated for entry in row.members))
     steps = 0 if lead.pin or BlockFlag.INSTRUCTIONS in flags else bisect_right(STALENESS_STEPS, row.staleness)
     turn_width = max(2, len(str(view.now + 1)))
-    was = f" (was {display.tokens(sum(e.original_tokens for e in row.members))})" * (
-        state not in (None, BlockState.QUEUED)
-    )
+    original = sum(entry.original_tokens for entry in row.members)
+    was = "" if state in (None, BlockState.QUEUED) else f" (was {display.tokens(original)})"
     title = fitted_title(row, width - turn_width - 22 - len(was)).append(was)
     title.stylize(body)
     title.truncate(max(1, width - turn_width - 22), pad=True)
@@ -160,7 +145,7 @@ def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
 
 
 def fitted_title(row: Row, width: int) -> Text:
-    """A path that is too long loses its folders before its name."""
+    """The row's title, cut to the width. A path loses its folders before its name."""
     title, path = row.title, row.lead.subject.path
     if path and len(title) > width:
         title = title.replace(path, _shortened(path, len(path) - (len(title) - width)), 1)

@@ -29,15 +29,15 @@ class Timeline(Pane):
     def show(self, view: ContextView | None) -> None:
         self._view, turns = view, view.turns if view else []
         peak, compactions = max(map(_size, turns), default=0), sum(turn.compacted for turn in turns)
-        summary = f"  {display.plural(len(turns), 'turn')}, peak {display.tokens(peak)}" * bool(turns)
-        legend = [f"C {display.plural(compactions, 'compaction')}"] * bool(compactions)
+        summary = f"  {display.plural(len(turns), 'turn')}, peak {display.tokens(peak)}" if turns else ""
+        legend = [f"C {display.plural(compactions, 'compaction')}"] if compactions else []
         if view and 0 < view.now <= len(turns):
             legend.append(f"^ turn {view.now}: {display.tokens(_size(turns[view.now - 1]))}")
         self.label(f"[{self._key}] Timeline{summary}", "  ".join(legend))
         self.fit()
 
     def fit(self) -> None:
-        """A column stands for several turns when they outnumber the columns, and shows the largest."""
+        """Shares the turns out among the columns. A column with several shows the largest."""
         turns = self._view.turns if self._view else []
         count, width = len(turns), min(self.size.width, len(turns) * _WIDEST_BAR)
         starts = [column * count // width for column in range(width)]

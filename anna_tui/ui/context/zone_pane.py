@@ -10,6 +10,7 @@ from anna_tui.ui.context import rows
 from anna_tui.ui.context.rows import Order, Row
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.header import ZONE_GLYPHS
+from anna_tui.ui.widgets.marks import size_of
 from anna_tui.ui.widgets.pane import Pane, scrolled
 
 _HOLDS = {
@@ -38,7 +39,7 @@ class ZonePane(Pane):
         return self.rows[self._cursor] if self.rows else None
 
     def show(self, view: ContextView | None, shown: list[Row], *, afresh: bool = False) -> None:
-        """The cursor stays on its block, and on its line of the pane. Afresh, recency starts at its end."""
+        """Shows new rows. The cursor keeps its block and its line; afresh, recency starts at its end."""
         before, line = self.row, self._cursor - self._top
         self._view, self.rows = view, rows.ordered(shown, self.order)
         if afresh or not before:
@@ -51,17 +52,14 @@ class ZonePane(Pane):
         if self.zone is Zone.RECENCY:  # new rows come into view for as long as the cursor's can stay
             self._top = min(self._cursor, len(self.rows)) if self.has_cursor else len(self.rows)
         entries = view.zones[self.zone] if view else []
-        total = "~" * any(e.estimated and e.tokens for e in entries) + display.tokens(
-            sum(e.tokens for e in entries)
-        )
+        total = size_of(sum(e.tokens for e in entries), any(e.estimated and e.tokens for e in entries))
         self._summary = f"{total} in {display.plural(len(entries), 'block')}" if entries else "empty"
         self._settle(follow=self.has_cursor or self.zone is not Zone.RECENCY)
         self.refresh()
 
     def point_at(self, block_id: str) -> bool:
-        """Whether the block is here."""
-        holders = (i for i, row in enumerate(self.rows) if any(e.block.id == block_id for e in row.members))
-        if (index := next(holders, None)) is not None:
+        """Moves the cursor to a block, and returns whether it is in this zone."""
+        if (index := self._index_of(block_id)) is not None:
             self.move(index - self._cursor)
         return index is not None
 
@@ -142,12 +140,11 @@ class ZonePane(Pane):
         self.relabel()
 
     def relabel(self) -> None:
-        order = f", by {self.order}" * (self.order is not Order.TURN)
+        order = "" if self.order is Order.TURN else f", by {self.order}"
         title = f"[{self._key}] {self.zone.title()} {ZONE_GLYPHS[self.zone]} {self._summary}{order}"
         chosen = self.chosen() if self.selected or self.range_start else []
-        selection = f"{len(chosen)} selected, {display.tokens(sum(row.tokens for row in chosen))}  " * bool(
-            chosen
-        )
+        tokens = display.tokens(sum(row.tokens for row in chosen))
+        selection = f"{len(chosen)} selected, {tokens}  " if chosen else ""
         self.label(title, f"{selection}{self._cursor + 1} of {len(self.rows)}" if self.rows else "")
 
     def _range(self) -> range:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -13,54 +13,44 @@ from anna_tui.service.history.habits import learn
 from anna_tui.service.history.queries import agents_in_history, block_of, whole_command
 from anna_tui.service.history.recommendations import find_habit
 from anna_tui.ui.history.screen import TABS, HistoryScreen
-from anna_tui.ui.keymap import HISTORY_ACTIONS
-from anna_tui.ui.shared_actions.common import Everywhere
-from anna_tui.ui.shared_actions.navigation import Moving
-from anna_tui.ui.widgets import menus
+from anna_tui.ui.host import Host
+from anna_tui.ui.shared_actions.common import CommonActions
 from anna_tui.ui.widgets.dialogs import Prompt
-from anna_tui.ui.widgets.pane import Pane
-
-if TYPE_CHECKING:
-    from anna_tui.ui.app import AnnaApp
 
 Narrowing = Callable[[], Awaitable[None]]
 
 
-class HistoryCommands(Moving, Everywhere):
-    _actions = HISTORY_ACTIONS
+def create(host: Host) -> "HistoryActions":
+    return HistoryActions(host, HistoryScreen(host.workspace, host.keymap, host.palette))
 
-    def __init__(self, app: "AnnaApp", history: HistoryScreen) -> None:
-        super().__init__(app, app.context)
-        self._history = history
 
-    @property
-    def _pane(self) -> Pane:
-        return self._history.pane
+class HistoryActions(CommonActions):
+    screen: HistoryScreen
 
     async def action_next_tab(self, step: int = 1) -> None:
-        tab = TABS[(TABS.index(self._history.tab) + step) % len(TABS)]
+        tab = TABS[(TABS.index(self.screen.tab) + step) % len(TABS)]
         if tab == "Habits":
             await learn(self._workspace)
-        await self._history.go_to(tab)
+        await self.screen.go_to(tab)
 
     async def action_next_pane(self, step: int = 1) -> None:
         await self.action_next_tab(step)
 
     async def action_open(self) -> None:
-        history = self._history
-        if self._pane is history.table and (action := history.table.current):
-            await self._app.show_block((await block_of(self._workspace, action)).id)
-        elif self._pane is history.habits and (habit_id := history.habits.current.about):
+        history = self.screen
+        if self.screen.pane is history.table and (action := history.table.current):
+            await self._host.show_block((await block_of(self._workspace, action)).id)
+        elif self.screen.pane is history.habits and (habit_id := history.habits.current.about):
             await self._answer_advice(
                 await find_habit(self._workspace, habit_id), history.habits.current.text
             )
 
     async def action_filter(self) -> None:
-        prompt = Prompt("Words in the command or its error", self._history.wanted.text)
+        prompt = Prompt("Words in the command or its error", self.screen.wanted.text)
         await self._ask(prompt, lambda text: self._narrow(text=text))
 
     async def action_narrow(self) -> None:
-        by, view = partial(partial, self._narrow), self._screen.view
+        by, view = partial(partial, self._narrow), self._host.view
         options: list[tuple[Narrowing, str, str]] = [
             *((by(outcome=each), "outcome", each) for each in ActionOutcome),
             *((by(type=each), "type", each) for each in ActionType),
@@ -69,27 +59,25 @@ class HistoryCommands(Moving, Everywhere):
             (partial(self._ask_time, "since"), "date", "from a time on"),
             (partial(self._ask_time, "before"), "date", "before a time"),
         ]
-        await self._choose("Show only", menus.options(options, self._app.palette), lambda narrow: narrow())
+        await self._choose_option("Show only", options, lambda narrow: narrow())
 
     async def action_back(self) -> None:
-        if self._history.wanted == ActionFilter():
-            await self._app.return_to_context()
+        if self.screen.wanted == ActionFilter():
+            await self._host.return_to_context()
         else:
-            await self._history.filter_by(ActionFilter())
+            await self.screen.filter_by(ActionFilter())
 
-    async def action_history(self) -> None:
-        await self._app.return_to_context()
-
-    action_quit = action_history
+    async def action_quit(self) -> None:
+        await self._host.return_to_context()
 
     async def _text_to_copy(self) -> str:
-        action = self._history.table.current if self._pane is self._history.table else None
+        action = self.screen.table.current if self.screen.pane is self.screen.table else None
         if not action:
             return ""
         return "\n".join(filter(None, (await whole_command(self._workspace, action), action.error)))
 
     async def _narrow(self, **conditions: Any) -> None:
-        history = self._history
+        history = self.screen
         if history.tab not in CHARTS or conditions.keys() - {"since", "session_id"}:
             history.tab = TABS[0]  # where it has an effect
         await history.filter_by(replace(history.wanted, **conditions))

@@ -42,7 +42,7 @@ class ChartPane(Pane):
         bar = chart.bars[self._top + y - 1]
         text = self._cells((bar.label, *bar.figures), "foreground")
         room = max(1, self.size.width - text.cell_len - 1)
-        drawn = bar.trend[-room:] or "▆" * max(bool(bar.share), round(bar.share * room))
+        drawn = bar.trend[-room:] or "▆" * max(1 if bar.share else 0, round(bar.share * room))
         return text.append(drawn, self.palette[bar.tone])
 
     def _cells(self, cells: Sequence[str], color: str) -> Text:

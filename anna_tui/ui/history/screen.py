@@ -3,26 +3,24 @@
 import asyncio
 
 from textual.app import ComposeResult
-from textual.screen import Screen
 
 from anna_tui import display
-from anna_tui.errors import AnnaError
 from anna_tui.model.actions import ActionFilter, HistoryCursor
 from anna_tui.model.findings import Line, Tone
 from anna_tui.render import habits
 from anna_tui.render.charts import CHARTS
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.habits import known_habits
 from anna_tui.service.history.queries import history_page, statistics
 from anna_tui.service.workspace import Workspace
-from anna_tui.ui import hints
-from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.history.chart_pane import ChartPane
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.action_pane import ActionPane, identity
-from anna_tui.ui.widgets.header import Footer, Title
+from anna_tui.ui.widgets.header import Title
 from anna_tui.ui.widgets.line_pane import LinePane
 from anna_tui.ui.widgets.pane import Pane
+from anna_tui.ui.widgets.screen import MainScreen
 
 TABS = ("Actions", *CHARTS, "Habits")
 _TITLES = {
@@ -38,17 +36,17 @@ _MOST_BARS = 100
 _NO_ACTIONS = "No actions yet. Run an agent through anna, or `anna import`."
 
 
-class HistoryScreen(Screen[None]):
+class HistoryScreen(MainScreen):
+    NAME = "history"
+
     def __init__(self, workspace: Workspace, keymap: Keymap, palette: Palette) -> None:
-        super().__init__()
-        self.workspace = workspace
+        super().__init__(workspace, keymap, palette)
         self.tab = TABS[0]
         self.wanted = ActionFilter()
         self.table = ActionPane(palette, "history", has_headings=True)
         self.habits = LinePane(palette, "habits")
         self._chart = ChartPane(palette)
-        self._title, self._footer = Title(palette, "History"), Footer(keymap, palette)
-        self._keys = keymap
+        self._title = Title(palette, "History")
         self._older: HistoryCursor | None = None
         self._loading = asyncio.Lock()
 
@@ -57,7 +55,7 @@ class HistoryScreen(Screen[None]):
         return self._chart if self.tab in CHARTS else self.table if self.tab == TABS[0] else self.habits
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self.table, self._chart, self.habits, self._footer)
+        yield from (self._title, self.table, self._chart, self.habits, self.footer)
 
     async def go_to(self, tab: str) -> None:
         self.tab = tab
@@ -67,28 +65,30 @@ class HistoryScreen(Screen[None]):
         self.wanted = wanted
         await self._load(afresh=True)
 
-    async def resume(self, earlier: "HistoryScreen") -> None:
-        """With the filters of the last visit, and the cursor on the same action."""
-        self.wanted = earlier.wanted
-        await self._load(afresh=True, count=earlier.table.cursor + _PAGE)
-        if earlier.table.cursor and (action := earlier.table.current):
-            self.table.point_at(action)
+    async def derive(self) -> None:
+        await derive(self.workspace, only="actions")
+
+    async def load(self, last_visit: "HistoryScreen | None") -> None:
+        """Opens with the filters of the last visit, and the cursor on the same action."""
+        self.wanted, table = (last_visit or self).wanted, (last_visit or self).table
+        await self._load(afresh=True, count=table.cursor + _PAGE)
+        if table.cursor and table.current:
+            self.table.point_at(table.current)
 
     async def reload(self) -> None:
-        """A chart reads the whole history, and so waits until its tab is opened again."""
+        """Reads the tab again, unless it is a chart: that reads the whole history."""
         if self.tab not in CHARTS:
             await self._load()
 
     async def on_pane_moved(self) -> None:
+        await self.report_failure(self._load_older())
+
+    async def _load_older(self) -> None:
         async with self._loading:
             if self._older and self.table.cursor > len(self.table.actions) - _PAGE // 2:
-                try:
-                    page = await history_page(self.workspace, self.wanted, self._older, _PAGE)
-                except AnnaError as error:
-                    self.post_message(ContextScreen.Failed(error))
-                else:
-                    self._older = page.older
-                    self.table.show([*self.table.actions, *page.actions], "")
+                page = await history_page(self.workspace, self.wanted, self._older, _PAGE)
+                self._older = page.older
+                self.table.show([*self.table.actions, *page.actions], "")
 
     async def _load(self, *, afresh: bool = False, count: int = _PAGE) -> None:
         wanted = self.wanted
@@ -106,15 +106,15 @@ class HistoryScreen(Screen[None]):
         self._title.show(TABS, self.tab)
         conditions = _conditions(wanted)
         title = "  ".join([_TITLES.get(self.tab, self.tab), *conditions])
-        self.pane.label(title, f"{self._keys.key('back')} clears the filters" * bool(conditions))
+        self.pane.label(title, f"{self.keymap.key('back')} clears the filters" if conditions else "")
         is_table = self.pane is self.table
-        self._footer.show(hints.CHART if self.tab in CHARTS else hints.ACTIONS if is_table else hints.HABITS)
+        self.footer.show("chart" if self.tab in CHARTS else "actions" if is_table else "habits")
         for pane in (self.table, self._chart, self.habits):
             pane.display = pane is self.pane
             pane.add_class("-current")
 
     async def _load_actions(self, afresh: bool, count: int) -> None:
-        """Only the newest page is read again. The older ones stay, as long as it joins up with them."""
+        """Reads the newest page again. The older ones stay, as long as it joins up with them."""
         page = await history_page(self.workspace, self.wanted, None, count)
         known = [] if afresh or not page.older else list(map(identity, self.table.actions))
         joint = identity(page.actions[-1]) if known else None

@@ -2,144 +2,223 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+from anna_tui.display import moment, printable
 from anna_tui.errors import AnnaError
+from anna_tui.memory.text import phrases
+from anna_tui.model.breakages import Breakage, Verdict
+from anna_tui.model.decisions import Decider, Decision, DecisionScope, DecisionState
 from anna_tui.model.findings import Page
+from anna_tui.render.decisions import confirmation
+from anna_tui.service.decisions import manual
 from anna_tui.service.decisions.queries import find_decision
+from anna_tui.service.derive.registry import rebuild
+from anna_tui.service.memory.corrections import correct, possible_causes
+from anna_tui.service.memory.queries import find_breakage
 from anna_tui.service.reports import decisions, pages
 from anna_tui.service.state.queries import facts_page
-from anna_tui.ui.keymap import MEMORY_ACTIONS
-from anna_tui.ui.memory.correction_actions import Correcting
-from anna_tui.ui.memory.screen import Account, MemoryScreen
-from anna_tui.ui.shared_actions.common import Everywhere
-from anna_tui.ui.shared_actions.decisions import Deciding
-from anna_tui.ui.shared_actions.navigation import Moving
+from anna_tui.ui.host import Host
+from anna_tui.ui.memory.screen import MemoryScreen, Report
+from anna_tui.ui.shared_actions.base import open_project
+from anna_tui.ui.shared_actions.common import CommonActions
+from anna_tui.ui.shared_actions.decisions import DecisionActions
 from anna_tui.ui.widgets.dialogs import Prompt
-from anna_tui.ui.widgets.line_pane import LinePane
-
-if TYPE_CHECKING:
-    from anna_tui.ui.app import AnnaApp
 
 _TITLES = {"b-": "Causal chain", "d-": "Decision", "e-": "Edit", "t-": "Task"}
 
 
-class MemoryCommands(Moving, Correcting, Deciding, Everywhere):
-    _actions = MEMORY_ACTIONS
+_MOST_CAUSES = 100
 
-    def __init__(self, app: "AnnaApp", memory: MemoryScreen) -> None:
-        super().__init__(app, app.context)
-        self._memory = memory
+Change = Callable[[], Awaitable[object]]
+Option = tuple[Change, str, str]
 
-    @property
-    def _pane(self) -> LinePane:
-        return self._memory.pane
+
+def create(host: Host, project: str | None = None) -> "MemoryActions":
+    """The screen for a project's memory, by default the open one's, with its actions."""
+    own = open_project(host)
+    session = host.view.session if host.view and project in (None, own) else None
+    return MemoryActions(
+        host, MemoryScreen(host.workspace, host.keymap, host.palette, project or own, session)
+    )
+
+
+class MemoryActions(DecisionActions, CommonActions):
+    screen: MemoryScreen
 
     # Moving about
 
     def action_primacy(self) -> None:
-        self._memory.go_to(self._memory.panes["primacy"])
+        self.screen.go_to(self.screen.panes["primacy"])
 
     def action_middle(self) -> None:
-        self._memory.go_to(self._memory.panes["middle"])
+        self.screen.go_to(self.screen.panes["middle"])
 
     def action_recency(self) -> None:
-        self._memory.go_to(self._memory.panes["recency"])
+        self.screen.go_to(self.screen.panes["recency"])
 
     def action_pane_4(self) -> None:
-        self._memory.go_to(self._memory.panes["pane_4"])
+        self.screen.go_to(self.screen.panes["pane_4"])
 
     def action_pane_5(self) -> None:
-        self._memory.go_to(self._memory.panes["pane_5"])
+        self.screen.go_to(self.screen.panes["pane_5"])
 
     async def action_next_pane(self, step: int = 1) -> None:
-        panes = list(self._memory.panes.values())
-        if self._pane in panes:
-            self._memory.go_to(panes[(panes.index(self._pane) + step) % len(panes)])
+        panes = list(self.screen.panes.values())
+        if self.screen.pane in panes:
+            self.screen.go_to(panes[(panes.index(self.screen.pane) + step) % len(panes)])
 
     async def action_next_tab(self, step: int = 1) -> None:
-        await self._memory.turn_agent(step)
+        await self.screen.turn_agent(step)
 
     def action_zoom(self) -> None:
-        self._memory.zoomed = not self._memory.zoomed
-        self._memory.lay_out()
+        self.screen.zoomed = not self.screen.zoomed
+        self.screen.lay_out()
 
     async def action_back(self) -> None:
-        if self._memory.accounts:
-            await self._memory.stop_reading()
-        elif self._memory.zoomed:
+        if self.screen.reports:
+            await self.screen.stop_reading()
+        elif self.screen.zoomed:
             self.action_zoom()
         else:
-            await self.action_memory()
+            await self._host.return_to_context()
 
     action_quit = action_back
 
-    async def action_memory(self) -> None:
-        await self._app.return_to_context()
-
     async def action_show_turn(self) -> None:
-        line = self._memory.line
+        line = self.screen.line
         if line.origin:
-            return await self._app.show_origin(line.origin)
+            return await self._host.show_origin(line.origin)
         is_decision = line.about and line.about.startswith("d-")
         if not (
             block_id := is_decision and (await find_decision(self._workspace, line.about or "")).block_id
         ):
             raise AnnaError("This line is not about a turn.")
-        return await self._app.show_block(block_id)
+        return await self._host.show_block(block_id)
 
     # Asking
 
     async def action_open(self) -> None:
-        about, accounts = self._memory.line.about, self._memory.accounts
+        about, reports = self.screen.line.about, self.screen.reports
         if about and about[:2] not in _TITLES:  # a lasting fact, which is about a session
-            await self._app.choose_session(about)
-        elif about and not (accounts and accounts[-1].about == about):
+            await self._host.show_session(about)
+        elif about and not (reports and reports[-1].about == about):
             await self.open_record(about)
-        elif about or self._memory.line.origin:
+        elif about or self.screen.line.origin:
             await self.action_show_turn()
 
     async def open_record(self, record_id: str) -> None:
         load = partial(pages.record_page, self._workspace, record_id)
-        await self._memory.read(Account(_TITLES[record_id[:2]], load, record_id))
+        await self.screen.read(Report(_TITLES[record_id[:2]], load, record_id))
 
     async def action_filter(self) -> None:
-        if self._pane is self._memory.panes["pane_5"]:
-            return await self._inquire("Find decisions with these words", "Decisions", decisions.listing)
-        return await self._inquire("Was this tried before?", "Tried", pages.tried)
+        if self.screen.pane is self.screen.panes["pane_5"]:
+            return await self._ask_for_report(
+                "Find decisions with these words", "Decisions", decisions.listing
+            )
+        return await self._ask_for_report("Was this tried before?", "Tried", pages.tried)
 
     async def action_why(self) -> None:
-        await self._inquire("Why is this as it is? FILE or FILE:LINE", "Why", pages.why)
+        await self._ask_for_report("Why is this as it is? FILE or FILE:LINE", "Why", pages.why)
 
     async def action_edits(self) -> None:
-        load = partial(pages.recent_edits, self._workspace, self._memory.project, self._memory.agent)
-        await self._memory.read(Account("Latest edits", load))
+        load = partial(pages.recent_edits, self._workspace, self.screen.project, self.screen.agent)
+        await self.screen.read(Report("Latest edits", load))
 
     async def action_tests(self) -> None:
         load = partial(pages.test_runs, self._workspace, self._view.session)
-        await self._memory.read(Account("This session's test runs", load))
+        await self.screen.read(Report("This session's test runs", load))
 
     async def action_facts(self) -> None:
-        load = partial(facts_page, self._workspace, self._memory.project)
-        await self._memory.read(Account("Lasting facts", load))
+        load = partial(facts_page, self._workspace, self.screen.project)
+        await self.screen.read(Report("Lasting facts", load))
 
     async def action_brief(self) -> None:
-        memory = self._memory
+        memory = self.screen
 
         async def preview(prompt: str) -> None:
             load = partial(pages.brief_previews, self._workspace, memory.project, memory.session, prompt)
-            await memory.read(Account("What an agent would be told", load))
+            await memory.read(Report("What an agent would be told", load))
 
         await self._ask(Prompt("Preview the briefs. Type a prompt, or leave it empty"), preview)
 
-    async def _inquire(self, question: str, title: str, answer: Callable[..., Awaitable[Page]]) -> None:
+    async def _ask_for_report(
+        self, question: str, title: str, answer: Callable[..., Awaitable[Page]]
+    ) -> None:
         async def show(text: str) -> None:
-            await self._memory.read(
-                Account(f"{title}: {text}", partial(answer, self._workspace, self._memory.project, text))
+            await self.screen.read(
+                Report(f"{title}: {text}", partial(answer, self._workspace, self.screen.project, text))
             )
 
         await self._ask(Prompt(question), show)
 
     async def _text_to_copy(self) -> str:
-        lines = self._pane.lines if self._memory.accounts else [self._memory.line]
+        lines = self.screen.pane.lines if self.screen.reports else [self.screen.line]
         return "\n".join(line.text for line in lines)
+
+    # Correcting
+
+    async def action_edit(self) -> None:
+        subject = await self._subject()
+        if isinstance(subject, Breakage):
+            prompt = Prompt("Lesson. Empty brings back anna's own", phrases.lesson(subject))
+            change = partial(correct, self._workspace, subject.id)
+            return await self._ask(prompt, lambda text: self._change(partial(change, lesson=text)))
+        supersede = partial(
+            manual.record, self._workspace, subject.project, author=Decider.USER, supersedes=subject.id
+        )
+        prompt = Prompt("The decision that supersedes it", subject.text)
+        return await self._ask(prompt, lambda text: self._change(partial(supersede, text)))
+
+    async def action_correct(self) -> None:
+        subject = await self._subject()
+        if isinstance(subject, Breakage):
+            title, options = f"Correct {phrases.what_failed(subject)}", await self._breakage_options(subject)
+        else:
+            title, options = f"{subject.type.capitalize()} {subject.id}", self._decision_options(subject)
+        await self._choose_option(printable(title), options, self._change)
+
+    async def action_rebuild(self) -> None:
+        await self._change(partial(rebuild, self._workspace, self.screen.project))
+
+    async def _breakage_options(self, breakage: Breakage) -> list[Option]:
+        amend = partial(partial, correct, self._workspace, breakage.id)
+        is_closed = breakage.correction.closed
+        options: list[Option] = [
+            *((amend(verdict=each), "verdict", each) for each in Verdict if each is not breakage.verdict),
+            (
+                amend(closed=not is_closed),
+                "status",
+                "reopen it" if is_closed else "close it: it is dealt with",
+            ),
+            (amend(afresh=True), "reset", "withdraw your corrections"),
+        ]
+        for cause in await possible_causes(self._workspace, breakage, _MOST_CAUSES):
+            text = f"{moment(cause.origin.at)}  {cause.file}  {cause.reason}"
+            options.append((amend(suspect_id=cause.edit_id), "cause", text))
+        return options
+
+    def _decision_options(self, decision: Decision) -> list[Option]:
+        confirm = partial(partial, manual.confirm, self._workspace, decision.id)
+        withdraw = partial(manual.withdraw, self._workspace, decision.id)
+        if decision.state is not DecisionState.PROPOSED:
+            return [(withdraw, "withdraw", "it stays on record, but is no longer pinned or carried")]
+        return [
+            (confirm(DecisionScope.PROJECT), "confirm", "for every new session of the project"),
+            (confirm(DecisionScope.SESSION), "confirm", "for its session alone"),
+            (withdraw, "turn it down", "it is not proposed again"),
+        ]
+
+    async def _subject(self) -> Breakage | Decision:
+        reading = (report.about for report in reversed(self.screen.reports))
+        for about in filter(None, (self.screen.line.about, *reading)):
+            if about.startswith("b-"):
+                return await find_breakage(self._workspace, about)
+            if about.startswith("d-"):
+                return await find_decision(self._workspace, about)
+        raise AnnaError("Move to a breakage or a decision first.")
+
+    async def _change(self, change: Change) -> None:
+        if isinstance(result := await change(), manual.Recorded):
+            await self._done(confirmation(result.decision), result.warnings)
+        await self.screen.derive()
+        await self.screen.reload()

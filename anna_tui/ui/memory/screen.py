@@ -6,22 +6,22 @@ from pathlib import Path
 from msgspec import Struct
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.screen import Screen
 from textual.widget import Widget
 
 from anna_tui.display import printable
 from anna_tui.model.findings import Line, Page
 from anna_tui.model.sessions import Session
-from anna_tui.service.reports.pages import dashboard
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.reports import pages
 from anna_tui.service.reports.project import agents_of
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
-from anna_tui.ui import hints
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.header import Footer, Title
+from anna_tui.ui.widgets.header import Title
 from anna_tui.ui.widgets.line_pane import LinePane
 from anna_tui.ui.widgets.pane import Pane, is_narrow
+from anna_tui.ui.widgets.screen import MainScreen
 
 PANES = {
     "primacy": "Consequences",
@@ -30,52 +30,55 @@ PANES = {
     "pane_4": "Rates",
     "pane_5": "Decisions",
 }
-"""By the action whose key goes to each."""
+"""The name of each pane, by the action that goes to it."""
 _LISTS = ("Consequences", "Decisions")
 
 
-class Account(Struct, frozen=True):
-    """Something to read at full size. It is loaded again whenever memory changes."""
+class Report(Struct, frozen=True):
+    """A page to read at full size. It is loaded again whenever memory changes."""
 
     title: str
     load: Callable[[], Awaitable[Page]]
     about: str | None = None
 
 
-class MemoryScreen(Screen[None]):
+class MemoryScreen(MainScreen):
+    NAME = "memory"
+
     def __init__(
         self, workspace: Workspace, keymap: Keymap, palette: Palette, project: str, session: Session | None
     ) -> None:
-        super().__init__()
-        self.workspace, self.project, self.session = workspace, project, session
+        super().__init__(workspace, keymap, palette)
+        self.project, self.session = project, session
         self.agent: str | None = None
         self.panes = {
             action: LinePane(palette, name.lower().replace(" ", "-"), wraps=name not in _LISTS)
             for action, name in PANES.items()
         }
         self.reader = LinePane(palette, "reader")
-        self.accounts: list[Account] = []
-        """The last is the one being read."""
+        self.reports: list[Report] = []
+        """The reports that are open. The last is the one being read."""
         self.zoomed = False
         self._chosen = self.panes["primacy"]
-        self._keys = keymap
         self._title = Title(palette, "Memory")
-        self._footer = Footer(keymap, palette)
         self._agents = ["all"]
         first, second, *right = self.panes.values()
         self._columns = Vertical(first, second, self.reader), Vertical(*right)
-        self._board = Widget(*self._columns, id="memory")
+        self._dashboard = Widget(*self._columns, id="dashboard")
 
     @property
     def pane(self) -> LinePane:
-        return self.reader if self.accounts else self._chosen
+        return self.reader if self.reports else self._chosen
 
     @property
     def line(self) -> Line:
         return self.pane.current
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._board, self._footer)
+        yield from (self._title, self._dashboard, self.footer)
+
+    async def derive(self) -> None:
+        await derive(self.workspace, project=self.project)
 
     async def reload(self) -> None:
         self._agents = ["all", *await agents_of(self.workspace, self.project)]
@@ -83,18 +86,16 @@ class MemoryScreen(Screen[None]):
         name = "this session" if is_alone else Path(await project_folder(self.workspace, self.project)).name
         self._title.heading = f"Memory of {name}"
         self._title.show(self._agents, self.agent or "all")
-        pages = await dashboard(self.workspace, self.project, self.session, self.agent)
+        dashboard = await pages.dashboard(self.workspace, self.project, self.session, self.agent)
         for action, pane in self.panes.items():
-            page = pages[PANES[action]]
-            pane.label(
-                f"[{self._keys.key(action)}] {PANES[action]}" + f"  {page.summary}" * bool(page.summary)
-            )
+            page = dashboard[PANES[action]]
+            pane.label(f"[{self.keymap.key(action)}] {PANES[action]}  {page.summary}".rstrip())
             is_new = not pane.lines
             pane.show(page.lines)
             if is_new and PANES[action] in _LISTS:
                 pane.point_at_first_record()
-        if self.accounts:
-            self.reader.show((await self.accounts[-1].load()).lines)
+        if self.reports:
+            self.reader.show((await self.reports[-1].load()).lines)
         self.lay_out()
 
     async def turn_agent(self, step: int) -> None:
@@ -103,21 +104,21 @@ class MemoryScreen(Screen[None]):
         self.agent = agents[place] if place else None
         await self.reload()
 
-    async def read(self, account: Account) -> None:
-        page = await account.load()
-        self.accounts.append(account)
-        self.reader.label(printable(account.title), f"{self._keys.key('back')} returns")
+    async def read(self, report: Report) -> None:
+        page = await report.load()
+        self.reports.append(report)
+        self.reader.label(printable(report.title), f"{self.keymap.key('back')} returns")
         self.reader.show(page.lines, afresh=True)
         self.lay_out()
 
     async def stop_reading(self) -> None:
-        self.accounts.pop()
-        if self.accounts:
-            await self.read(self.accounts.pop())
+        self.reports.pop()
+        if self.reports:
+            await self.read(self.reports.pop())
         self.lay_out()
 
     def go_to(self, pane: LinePane) -> None:
-        self._chosen, self.accounts = pane, []
+        self._chosen, self.reports = pane, []
         self.lay_out()
 
     def on_pane_clicked(self, event: Pane.Clicked) -> None:
@@ -128,12 +129,10 @@ class MemoryScreen(Screen[None]):
         self.lay_out()
 
     def lay_out(self) -> None:
-        narrow, alone = is_narrow(self), self.zoomed or bool(self.accounts)
+        narrow, alone = is_narrow(self), self.zoomed or bool(self.reports)
         is_deciding = self.pane is self.panes["pane_5"]
-        self._footer.show(
-            hints.READING if self.accounts else hints.DECISIONS if is_deciding else hints.MEMORY
-        )
-        self._board.set_class(narrow, "-narrow").set_class(alone, "-alone")
+        self.footer.show("report" if self.reports else "decisions" if is_deciding else "dashboard")
+        self._dashboard.set_class(narrow, "-narrow").set_class(alone, "-alone")
         for pane in (*self.panes.values(), self.reader):
             pane.display = pane is self.pane or not (alone or pane is self.reader)
             pane.set_class(pane is self.pane, "-current").set_class(

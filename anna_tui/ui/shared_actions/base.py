@@ -1,42 +1,56 @@
-"""What all commands have to hand: the screen, a way to ask, and a way to fail."""
+"""The base of a screen's actions: how they are performed, ask the user, and fail."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from inspect import isawaitable
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from textual.screen import ModalScreen
 
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.views import ContextView
-from anna_tui.ui.context.screen import ContextScreen
+from anna_tui.service.projects.checkouts import memory_of
+from anna_tui.ui.host import Host
+from anna_tui.ui.keymap import SCREENS
+from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Choice, Chooser, Prompt
-
-if TYPE_CHECKING:
-    from anna_tui.ui.app import AnnaApp
+from anna_tui.ui.widgets.screen import MainScreen
 
 Answer = TypeVar("Answer")
 
 
-class CommandGroup:
-    def __init__(self, app: "AnnaApp", screen: ContextScreen) -> None:
-        self._app = app
-        self._screen = screen
-        self._board = screen.board
-        self._workspace = screen.workspace
+def open_project(host: Host) -> str:
+    """The project of the open session, or else of the working folder."""
+    return memory_of(host.view.session) if host.view else host.project
+
+
+class ScreenActions:
+    """Has a method `action_ID` for each action in its screen's table of keys."""
+
+    def __init__(self, host: Host, screen: MainScreen) -> None:
+        self.screen = screen
+        self._host = host
+        self._workspace = host.workspace
 
     async def perform(self, action_id: str) -> None:
-        """A key that means nothing on this screen does nothing."""
-        if action := getattr(self, f"action_{action_id}", None):
-            self._app.usage.begin(action_id)
-            await self._attempt(action)
+        """Runs an action. One that is named after a screen needs no method: it opens that, or leaves it."""
+        self._host.key_log.begin(action_id)
+        if action_id == self.screen.NAME:
+            await self._host.return_to_context()
+        elif action_id in SCREENS:
+            await self._attempt(partial(self._host.open_screen, action_id))
+        else:
+            await self._attempt(getattr(self, f"action_{action_id}"))
 
-    async def _choose(
-        self, title: str, choices: list[Choice[Answer]], then: Callable[[Answer], object]
-    ) -> None:
-        await self._ask(Chooser(title, choices, self._app.palette), then)
+    @property
+    def _view(self) -> ContextView:
+        if not self._host.view:
+            raise AnnaError("There is no session yet.")
+        return self._host.view
 
     async def _ask(self, dialog: ModalScreen[Answer | None], then: Callable[[Answer], object]) -> None:
+        """Opens a dialog and returns at once. `then` gets the answer, unless the user cancels."""
+
         async def answered(answer: Answer | None) -> None:
             if answer is None:
                 return
@@ -44,31 +58,37 @@ class CommandGroup:
             if isinstance(failure, StoreError) and isinstance(dialog, Prompt):  # what was typed is not lost
                 await self._ask(cast("ModalScreen[Answer | None]", dialog.after_failure(str(answer))), then)
 
-        await self._app.push_screen(dialog, answered)
+        await self.screen.app.push_screen(dialog, answered)
+
+    async def _choose(
+        self,
+        title: str,
+        choices: list[Choice[Answer]],
+        then: Callable[[Answer], object],
+        *,
+        empty: str = "",
+        start: object = None,
+    ) -> None:
+        await self._ask(Chooser(title, choices, self._host.palette, empty, start), then)
+
+    async def _choose_option(
+        self, title: str, options: Iterable[tuple[Answer, str, str]], then: Callable[[Answer], object]
+    ) -> None:
+        """Offers options, each as its value, its name and what it means."""
+        await self._choose(title, menus.options(options, self._host.palette), then)
 
     async def _done(self, message: str, warnings: Sequence[str] = ()) -> None:
-        self._app.tell(" ".join([message, *warnings]), "warning" if warnings else "information")
-        self._board.deselect()
-        await self._screen.reload()
+        """Confirms a change, and shows the context as it now is."""
+        self._host.toast(" ".join([message, *warnings]), "warning" if warnings else "information")
+        await self._host.reload_context()
 
     async def _attempt(self, action: Callable[[], Awaitable[object] | object]) -> AnnaError | None:
-        """A failure is told to the user, and returned."""
+        """Runs an action. A failure is shown to the user, and returned."""
         try:
             if isawaitable(result := action()):
                 await result
         except AnnaError as error:
-            self._app.usage.fail()
-            self._app.tell(str(error), "error")
+            self._host.key_log.fail()
+            self._host.toast(str(error), "error")
             return error
         return None
-
-    @property
-    def _view(self) -> ContextView:
-        if not self._screen.view:
-            raise AnnaError("There is no session yet.")
-        return self._screen.view
-
-    @property
-    def _turn(self) -> int:
-        """The context as it stands counts as the turn after the last."""
-        return self._view.turn or self._view.now + 1

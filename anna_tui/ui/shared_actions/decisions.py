@@ -1,4 +1,4 @@
-"""Commands that record a decision, and that show what is carried forward to agents."""
+"""The action that records a decision."""
 
 from functools import partial
 
@@ -6,9 +6,10 @@ from anna_tui.display import one_line
 from anna_tui.errors import StoreError
 from anna_tui.model.blocks import Block
 from anna_tui.model.decisions import Decider, DecisionScope, DecisionType
+from anna_tui.render.decisions import confirmation
 from anna_tui.service.context.blocks import read_block
-from anna_tui.ui.shared_actions.base import CommandGroup
-from anna_tui.ui.widgets import menus
+from anna_tui.service.decisions import manual
+from anna_tui.ui.shared_actions.base import ScreenActions, open_project
 from anna_tui.ui.widgets.dialogs import Prompt
 
 _KINDS = [
@@ -20,7 +21,7 @@ _KINDS = [
 _LONGEST_DRAFT = 400
 
 
-class Deciding(CommandGroup):
+class DecisionActions(ScreenActions):
     async def action_decide(self) -> None:
         block = self._block_to_decide_on()
         draft = one_line((await read_block(self._workspace, block)).text, _LONGEST_DRAFT) if block else ""
@@ -28,9 +29,7 @@ class Deciding(CommandGroup):
 
     async def _ask_for_decision(self, draft: str, block: Block | None) -> None:
         async def classify(text: str) -> None:
-            await self._choose(
-                "Record it as", menus.options(_KINDS, self._app.palette), partial(record, text)
-            )
+            await self._choose_option("Record it as", _KINDS, partial(record, text))
 
         async def record(text: str, kind: tuple[DecisionType, DecisionScope]) -> None:
             try:
@@ -42,17 +41,13 @@ class Deciding(CommandGroup):
         await self._ask(Prompt("Record a decision", draft), classify)
 
     def _block_to_decide_on(self) -> Block | None:
-        row = self._board.zone.row
-        return row.subject.block if row and self._app.screen is self._screen else None
+        return None
 
     async def _record(self, text: str, block: Block | None, kind: tuple[DecisionType, DecisionScope]) -> None:
-        from anna_tui.render.decisions import confirmation
-        from anna_tui.service.decisions.manual import record
-
-        view = self._screen.view
-        recorded = await record(
+        view = self._host.view
+        recorded = await manual.record(
             self._workspace,
-            self._app.open_project(),
+            open_project(self._host),
             text,
             author=Decider.USER,
             type=kind[0],

@@ -1,14 +1,10 @@
-"""Commands that move within whichever pane has the focus, on any screen."""
+"""Actions that move within whichever pane has the focus."""
 
-from anna_tui.ui.shared_actions.base import CommandGroup
-from anna_tui.ui.widgets.pane import END, Pane
+from anna_tui.ui.shared_actions.base import ScreenActions
+from anna_tui.ui.widgets.pane import END
 
 
-class Moving(CommandGroup):
-    @property
-    def _pane(self) -> Pane:
-        return self._board.pane
-
+class NavigationActions(ScreenActions):
     async def action_next_pane(self, step: int = 1) -> None:
         raise NotImplementedError
 
@@ -22,19 +18,19 @@ class Moving(CommandGroup):
         await self.action_next_tab(-1)
 
     def action_down(self) -> None:
-        self._pane.move(1)
+        self.screen.pane.move(1)
 
     def action_up(self) -> None:
-        self._pane.move(-1)
+        self.screen.pane.move(-1)
 
     def action_page_down(self) -> None:
-        self._pane.move(max(1, self._pane.size.height // 2))
+        self.screen.pane.move(max(1, self.screen.pane.size.height // 2))
 
     def action_page_up(self) -> None:
-        self._pane.move(-max(1, self._pane.size.height // 2))
+        self.screen.pane.move(-max(1, self.screen.pane.size.height // 2))
 
     def action_top(self) -> None:
-        self._pane.move(-END)
+        self.screen.pane.move(-END)
 
     def action_bottom(self) -> None:
-        self._pane.move(END)
+        self.screen.pane.move(END)

@@ -22,7 +22,7 @@ _DURATION_WIDTH = 9
 
 
 def identity(action: Action) -> tuple[str, ActionType, int]:
-    """Its outcome may yet change."""
+    """What tells an action from others, though its outcome may yet change."""
     return action.session_id, action.type, action.number
 
 
@@ -31,7 +31,7 @@ class ActionPane(Pane):
         super().__init__(palette, id)
         self.actions: Sequence[Action] = ()
         self.cursor = self._top = 0
-        self._headings = int(has_headings)
+        self._headings = 1 if has_headings else 0
         self._empty = ""
 
     @property
@@ -39,7 +39,7 @@ class ActionPane(Pane):
         return self.actions[self.cursor] if self.actions else None
 
     def show(self, actions: Sequence[Action], empty: str, *, afresh: bool = False) -> None:
-        """At the top, the cursor follows the newest. Anywhere else it stays on its action."""
+        """Shows new actions. At the top the cursor follows the newest; elsewhere it stays on its action."""
         if (actions, empty) == (self.actions, self._empty) and not afresh:
             return
         kept = identity(self.actions[self.cursor]) if self.cursor and not afresh else None

@@ -42,7 +42,7 @@ class Choice(Struct, Generic[Value], frozen=True):
     words: str
     """What the filter looks in."""
     draw: Callable[[int], Text]
-    """Is given the width."""
+    """Draws its line, given the width."""
     more: str = ""
     """Shown below the list, for what the line may have to cut."""
     is_heading: bool = False
@@ -64,7 +64,7 @@ class _Choices(Pane, Generic[Value]):
         self.move(0)
 
     def move(self, lines: int) -> None:
-        """The cursor steps over headings."""
+        """Moves the cursor, stepping over headings."""
         aim, places = max(0, min(self.cursor + lines, len(self.choices) - 1)), range(len(self.choices))
         back, on = places[aim::-1], places[aim:]
         nearest = chain(back, on) if lines < 0 else chain(on, back)
@@ -98,7 +98,7 @@ class _More(Pane):
     text = ""
 
     def move(self, lines: int) -> None:
-        """It shows what fits."""
+        """Does nothing: the pane shows only what fits."""
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()
@@ -108,7 +108,7 @@ class _More(Pane):
 
 
 class Chooser(ModalScreen[Value | None]):
-    """Typing narrows the list to the choices that hold every word."""
+    """A list to choose from. Typing narrows it to the choices that hold every word."""
 
     def __init__(
         self,
@@ -131,7 +131,7 @@ class Chooser(ModalScreen[Value | None]):
 
     def compose(self) -> ComposeResult:
         self._dialog.border_title = Content(self._title)
-        self._dialog.styles.height = (len(self._all) or 2) + 3 + _MORE_HEIGHT * self._more.display
+        self._dialog.styles.height = (len(self._all) or 2) + 3 + (_MORE_HEIGHT if self._more.display else 0)
         yield self._dialog
 
     def on_mount(self) -> None:
@@ -153,8 +153,8 @@ class Chooser(ModalScreen[Value | None]):
         self._more.text = printable(one_line(current.more, 400)) if current else ""
         self._more.refresh()
         counted = [not choice.is_heading for choice in listed.choices]
-        place = f"{sum(counted[: listed.cursor + 1])} of {sum(counted)}  " * (len(counted) > 1)
-        choosing = "enter chooses  " * bool(current and current.value is not None)
+        place = f"{sum(counted[: listed.cursor + 1])} of {sum(counted)}  " if len(counted) > 1 else ""
+        choosing = "enter chooses  " if current and current.value is not None else ""
         self._dialog.border_subtitle = f"{place}{choosing}esc closes"
 
     def on_key(self, event: events.Key) -> None:
@@ -178,18 +178,18 @@ class Chooser(ModalScreen[Value | None]):
 
 
 class Finder(Chooser[Value]):
-    """Its choices are looked up anew as the user types."""
+    """A chooser whose choices are looked up anew as the user types."""
 
     def __init__(
         self,
         title: str,
         find: Callable[[str], Awaitable[Sequence[Choice[Value]]]],
         palette: Palette,
-        advice: str,
+        hint: str,
     ) -> None:
-        """`advice` is shown until something is typed."""
-        super().__init__(title, (), palette, advice)
-        self._advice = advice
+        """`hint` is shown until something is typed."""
+        super().__init__(title, (), palette, hint)
+        self._hint = hint
         self._find = find
         self._input.placeholder = "Type to search"
 
@@ -200,7 +200,7 @@ class Finder(Chooser[Value]):
     async def _look_up(self, query: str) -> None:
         await asyncio.sleep(_TYPING_PAUSE)
         try:
-            found, self._list.empty = await self._find(query), "Nothing matches." if query else self._advice
+            found, self._list.empty = await self._find(query), "Nothing matches." if query else self._hint
         except AnnaError as error:
             found, self._list.empty = (), printable(str(error))
         self._list.show(found)
@@ -214,7 +214,7 @@ class Prompt(ModalScreen[str | None]):
         self._on_change = on_change
 
     def after_failure(self, value: str) -> "Prompt":
-        """A new one, since a dialog is shown only once."""
+        """The same prompt with the text typed before. It is a new one, since a dialog is shown only once."""
         return Prompt(_FAILED + self._title.removeprefix(_FAILED), value, self._on_change)
 
     def compose(self) -> ComposeResult:

@@ -1,6 +1,6 @@
 """The lines above and below the panes: the session, its budget, and the keys."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -11,16 +11,16 @@ from anna_tui import display
 from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
-from anna_tui.ui.hints import Hints
-from anna_tui.ui.keymap import Keymap
+from anna_tui.ui.keymap import Hints, Keymap
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import Lines, tabs
+from anna_tui.ui.widgets.marks import size_of
+from anna_tui.ui.widgets.pane import LineWidget, tabs
 
 ZONE_GLYPHS = {Zone.PRIMACY: "▓", Zone.MIDDLE: "▒", Zone.RECENCY: "█"}
 _ROOMY = 100
 
 
-class Header(Lines):
+class Header(LineWidget):
     def __init__(self, keymap: Keymap, palette: Palette, clock: Callable[[], float]) -> None:
         super().__init__(palette)
         self._keys = keymap
@@ -35,7 +35,7 @@ class Header(Lines):
         self.refresh()
 
     def tick(self) -> None:
-        """In minutes until the last one, so that an idle screen sends next to nothing."""
+        """Counts the cache's life down, in minutes until the last, so that an idle screen sends little."""
         left = self._view.cache_expires - self._clock() if self._view else 0
         cache = (
             "cache cold" if left <= 0 else f"cache {left // 60:.0f}m" if left >= 60 else f"cache {left:.0f}s"
@@ -67,15 +67,17 @@ class Header(Lines):
             if self.size.width >= _ROOMY:
                 right.append(display.printable(f"  {session.agent}  {session.model or ''}"), palette["dim"])
             right.append(f"  turn {view.now}")
-            right.append("  autopilot" * view.autopilot, palette["accent"])
-            right.append(f"  {self._cache}" * bool(view.turns), palette["dim"])
+            if view.autopilot:
+                right.append("  autopilot", palette["accent"])
+            if view.turns:
+                right.append(f"  {self._cache}", palette["dim"])
         right.append(*(("  LIVE ", palette["success"]) if session.live else ("  not live ", palette["dim"])))
         left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
         return left + right
 
     def _budget_line(self, view: ContextView) -> Text:
         share = view.used / view.budget
-        used = "~" * view.estimated + display.tokens(view.used)
+        used = size_of(view.used, view.estimated)
         figures = f" {used} of {display.tokens(view.budget)}  {share:.0%} "
         if share >= NEAR_LIMIT:
             figures += " over budget " if share > 1 else " nearly full "
@@ -84,7 +86,7 @@ class Header(Lines):
         for zone, entries in view.zones.items():
             tokens = sum(entry.tokens for entry in entries)
             so_far += tokens
-            cells = min(width - filled, max(round(so_far / whole * width) - filled, bool(tokens)))
+            cells = min(width - filled, max(round(so_far / whole * width) - filled, 1 if tokens else 0))
             bar.append(ZONE_GLYPHS[zone] * cells, self.palette[zone])
             filled += cells
         color = "error" if share > 1 else "warning" if share >= NEAR_LIMIT else "foreground"
@@ -93,7 +95,7 @@ class Header(Lines):
         )
 
 
-class Title(Lines):
+class Title(LineWidget):
     """The top line of a screen with tabs."""
 
     def __init__(self, palette: Palette, name: str) -> None:
@@ -116,21 +118,23 @@ class Title(Lines):
         return left + right
 
 
-class Footer(Lines):
-    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+class Footer(LineWidget):
+    def __init__(self, keymap: Keymap, palette: Palette, places: Mapping[str, Hints]) -> None:
         super().__init__(palette)
         self._keys = keymap
+        self._places = places
         self._hints: Hints = {}
         self._leaving = ""
 
-    def show(self, hints: Hints, leaving: str = "back") -> None:
-        """`leaving` is what the key for quitting does here."""
+    def show(self, place: str, leaving: str = "back") -> None:
+        """Offers the hints for a place on the screen. `leaving` is what the key for quitting does there."""
+        hints = self._places[place]
         if (hints, leaving) != (self._hints, self._leaving):
             self._hints, self._leaving = hints, leaving
             self.refresh()
 
     def line(self, y: int) -> Text | None:
-        """The way to the other keys always fits."""
+        """The hints that fit, and always the way to the other keys."""
         right = self._joined(self._keyed({"palette": "commands", "help": "keys", "quit": self._leaving}))
         room, fitting = self.size.width - right.cell_len, []
         for key, hint in self._keyed(self._hints):

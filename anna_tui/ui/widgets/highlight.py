@@ -21,7 +21,7 @@ _DIFF_COLORS = {"+": "success", "-": "error", "@": "accent", "*": "accent"}
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """Colour codes in a log are noise. Any other escape is spelled out."""
+    """The text's lines without colour codes, and with any other escape spelled out."""
     for line in text.split("\n"):
         line = printable(_COLOR_CODE.sub("", line).removesuffix("\r"))
         yield from (line[at : at + _LONGEST_LINE] for at in range(0, len(line) or 1, _LONGEST_LINE))
@@ -47,8 +47,8 @@ def language_of(path: str | None) -> str:
 
 
 def code(text: str, language: str, palette: Palette, *, numbered: bool = False) -> Iterator[Text]:
-    """With `numbered`, the numbers that a read tool put before the lines are kept from the lexer."""
-    from rich.syntax import Syntax  # slow to import, and the first frame can do without it
+    """Highlights source. With `numbered`, a read tool's line numbers are kept from the lexer."""
+    from rich.syntax import Syntax
 
     syntax, lines = (
         Syntax("", language, theme=palette.syntax, background_color="default"),
@@ -72,7 +72,7 @@ def code(text: str, language: str, palette: Palette, *, numbered: bool = False) 
 
 
 def _foreground_only(line: Text) -> Text:
-    """A syntax theme brings its own background, which would not match the pane's."""
+    """The line without its syntax theme's background, which would not match the pane's."""
     bare = Text(line.plain)
     for start, end, style in line.spans:
         if isinstance(style, Style) and style.color:

@@ -31,7 +31,7 @@ class LinePane(Pane):
         return self.lines[self._cursor] if self.lines else Line()
 
     def show(self, lines: Sequence[Line], *, afresh: bool = False) -> None:
-        """The cursor stays on its record."""
+        """Shows new lines. The cursor stays on its record."""
         if afresh:
             self._cursor = self._top = 0
         elif lines == self.lines:
@@ -44,7 +44,7 @@ class LinePane(Pane):
         self.fit()
 
     def point_at_first_record(self) -> None:
-        """There is nothing to open on a heading."""
+        """Moves the cursor past any heading, on which there is nothing to open."""
         self.move(next((index for index, line in enumerate(self.lines) if line.about), 0) - self._cursor)
 
     def fit(self) -> None:
@@ -87,10 +87,11 @@ class LinePane(Pane):
             return [text.plain]
         margin = min(len(text) - len(text.plain.lstrip()), width // 3)
         pieces = text[margin:].wrap(self.app.console, width - margin - 2)
-        return [" " * (margin + 2 * bool(place)) + piece.plain.rstrip() for place, piece in enumerate(pieces)]
+        first, *rest = (" " * margin + piece.plain.rstrip() for piece in pieces)
+        return [first, *(f"  {piece}" for piece in rest)]
 
 
-class Reader(ModalScreen[None]):
+class TextDialog(ModalScreen[None]):
     """An overlay of lines to read."""
 
     def __init__(self, title: str, lines: Sequence[Line], palette: Palette) -> None:

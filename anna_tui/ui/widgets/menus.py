@@ -19,10 +19,10 @@ from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import Audit, audit_lines
 from anna_tui.settings import as_text
 from anna_tui.steering.receipts import Receipt
-from anna_tui.ui.context.rows import MARKS, STATE_MARKS
 from anna_tui.ui.keymap import KeyAction, Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.dialogs import Choice, Value
+from anna_tui.ui.widgets.marks import LEGEND
 
 _ROOMY, _LABEL_WIDTH, _BEFORE_MATCH, _WIDEST_PROJECT = 90, 12, 20, 14
 _POSITIONS = {
@@ -30,15 +30,6 @@ _POSITIONS = {
     Position.PRIMACY_BOTTOM: "last after each summary (the default)",
     Position.RECENCY_TOP: "first at the end of the request, and repeated there",
     Position.RECENCY_BOTTOM: "last at the end of the request, and repeated there",
-}
-_LEGEND = {
-    "P": "pinned",
-    "*": "selected",
-    **dict(STATE_MARKS.values()),
-    **{mark: meaning for mark, _, meaning in MARKS.values()},
-    "# to ####": "staleness: turns x tokens / relevance",
-    "~": "an estimate that the provider has yet to confirm",
-    "kept": "pinned, and restated by anna in place of the block itself",
 }
 
 
@@ -65,7 +56,7 @@ def sessions(ordered: Sequence[tuple[Session, int]], now: float, palette: Palett
 
 
 def _activity(session: Session, now: float) -> tuple[str, str]:
-    """With its colour."""
+    """Whether the session is live or waiting, or else its age; and the colour for that."""
     if session.waiting:
         return "ASKING" if session.waiting is Waiting.ANSWER else "WAITING", "warning"
     return ("LIVE", "success") if session.live else (display.age(now - session.last_active), "dim")
@@ -73,7 +64,7 @@ def _activity(session: Session, now: float) -> tuple[str, str]:
 
 def _session(session: Session, depth: int, margin: int, now: float, palette: Palette, width: int) -> Text:
     active = _activity(session, now)
-    turns = f"{display.plural(session.turns, 'turn'):>11}" * (width > _ROOMY)
+    turns = f"{display.plural(session.turns, 'turn'):>11}" if width > _ROOMY else ""
     right = Text.assemble(
         (f" {session.agent:<11}{turns}", palette["dim"]),
         f"{display.tokens(session.context_tokens):>7}",
@@ -130,12 +121,13 @@ def hits(found: Iterable[Hit], palette: Palette) -> list[Choice[Hit]]:
 
 
 def _hit(hit: Hit, palette: Palette, width: int) -> Text:
-    where = f"{Path(hit.project_folder or '').name or '-':<12.12} " * (width > _ROOMY)
+    where = f"{Path(hit.project_folder or '').name or '-':<12.12} " if width > _ROOMY else ""
     label = Text(display.printable(display.one_line(hit.label, 30)), palette["accent"])
     label.truncate(_LABEL_WIDTH, overflow="ellipsis", pad=True)
     text = Text.assemble((display.printable(f"{display.day(hit.at)} {where}"), palette["dim"]), label, " ")
     at = max(0, hit.marks[0][0] - _BEFORE_MATCH) if hit.marks else 0
-    text.append("…" * bool(at), palette["dim"])
+    if at:
+        text.append("…", palette["dim"])
     for start, stop in (*hit.marks, (len(hit.snippet), len(hit.snippet))):
         text.append(display.printable(hit.snippet[at:start]))
         text.append(
@@ -147,7 +139,7 @@ def _hit(hit: Hit, palette: Palette, width: int) -> Text:
 
 def legend(palette: Palette) -> list[Choice[str]]:
     marks: list[Choice[str]] = [
-        _pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in _LEGEND.items()
+        _pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in LEGEND.items()
     ]
     return [_heading("The marks on a row", palette), *marks]
 
@@ -157,7 +149,7 @@ def positions(palette: Palette) -> list[Choice[Position]]:
 
 
 def themes(names: Iterable[str], palette: Palette) -> list[Choice[str]]:
-    return [_pair(name, name, "in use" * (name == palette.name), palette) for name in names]
+    return [_pair(name, name, "in use" if name == palette.name else "", palette) for name in names]
 
 
 def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[str]]:
@@ -168,7 +160,7 @@ def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[st
 
 
 def receipt(found: Receipt, palette: Palette) -> list[Choice[int]]:
-    """Newest first. Choosing a turn goes to it."""
+    """The session's calls, newest first. Choosing one goes to its turn."""
     lines = found.lines[::-1]
     heading, *rows = display.columns(RECEIPT_HEADINGS, list(map(receipt_row, lines)))
     colors = ("warning" if line.miss else "foreground" for line in lines)
@@ -190,13 +182,13 @@ def _miss_in(row: Sequence[object]) -> str:
 def audits(found: list[Audit], palette: Palette) -> list[Choice[Block]]:
     lines = [line for audit in reversed(found) for line in audit_lines(audit)]
     return [
-        _line(block, "  " * bool(block) + text, palette["foreground" if block else "accent"], text)
+        _line(block, f"  {text}" if block else text, palette["foreground" if block else "accent"], text)
         for text, block in lines
     ]
 
 
 def _heading(text: str, palette: Palette) -> Choice[Any]:
-    """Any filter hides it."""
+    """A heading, which any filter hides."""
     return Choice(None, "", lambda _: Text(text, palette["foreground"] + Style(bold=True)), is_heading=True)
 
 

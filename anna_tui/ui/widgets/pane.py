@@ -18,7 +18,9 @@ END = 10**9
 """A move that goes as far as there is to go."""
 
 
-class Lines(Widget):
+class LineWidget(Widget):
+    """A widget that is drawn a line at a time, by `line`."""
+
     ALLOW_SELECT = False
 
     def __init__(self, palette: Palette, id: str | None = None) -> None:
@@ -42,7 +44,7 @@ class Lines(Widget):
         return strip.adjust_cell_length(width).apply_style(style)
 
 
-class Pane(Lines):
+class Pane(LineWidget):
     _label = ("", "")
     _fitted_to = Size()
 
@@ -58,7 +60,7 @@ class Pane(Lines):
         raise NotImplementedError
 
     def fit(self) -> None:
-        """For panes whose lines depend on their size."""
+        """Lays the lines out again, in a pane where they depend on its size."""
 
     def on_show(self) -> None:
         self.fit()
@@ -69,7 +71,7 @@ class Pane(Lines):
             self.fit()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual sends no `Resize` if anything asked for a size between a change and the next layout."""
+        """Fits the pane first. Textual sends no `Resize` if its size was asked for before the layout."""
         self.on_resize()
         return super().render_lines(crop)
 
@@ -79,10 +81,10 @@ class Pane(Lines):
         return Text.assemble(" ", pieces[y]) if y < len(pieces) else None
 
     def click_at(self, x: int, y: int) -> None:
-        """For panes with something to point at."""
+        """Points at what was clicked, in a pane that has something to point at."""
 
     def label(self, title: str, subtitle: str = "") -> None:
-        """As `Content`, because Textual would read a string as markup."""
+        """Sets the border's titles, as `Content`, because Textual would read a string as markup."""
         if (title, subtitle) != self._label:  # setting either repaints the pane
             self._label = title, subtitle
             self.border_title, self.border_subtitle = Content(title), Content(subtitle) if subtitle else None

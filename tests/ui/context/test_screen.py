@@ -2,18 +2,11 @@ import asyncio
 
 import pytest
 
-from anna_tui import paths
-from anna_tui.config import theme_files
 from anna_tui.demo import story
-from anna_tui.errors import AnnaError
 from anna_tui.service.directives import standing_in
 from anna_tui.service.notices import Notifier
 from anna_tui.service.steering import pins
-from anna_tui.ui.context.actions import ContextCommands
-from anna_tui.ui.history.actions import HistoryCommands
-from anna_tui.ui.keymap import ACTIONS, CONTEXT_ACTIONS, HISTORY_ACTIONS, MEMORY_ACTIONS, Keymap
-from anna_tui.ui.memory.actions import MemoryCommands
-from anna_tui.ui.themes import load_palette
+from anna_tui.ui.keymap import CONTEXT_ACTIONS
 from tests.support.clients import noise
 from tests.support.transcripts import SESSION, ClaudeLog
 
@@ -39,7 +32,7 @@ async def test_a_selection_is_pinned_at_the_chosen_position(workspace, demo, scr
     async with screen() as driver:
         await driver.press("2", "space", "space", "P", *"recency-top", "enter")
         assert (await pinned(workspace))[1:] == [("Login is b", "recency-top"), ("I'll start", "recency-top")]
-        assert not driver.board.selection()
+        assert not driver.panes.selection()
 
 
 async def test_a_typed_rule_is_pinned_and_a_budget_set(workspace, demo, screen):
@@ -63,11 +56,11 @@ async def test_refusals_and_sessions_that_are_not_live_are_toasted(workspace, sc
 async def test_new_traffic_appears_and_never_moves_the_cursor(demo, screen):
     async with screen() as driver:
         await driver.press("k")
-        block = driver.board.zone.row.id
+        block = driver.panes.zone.row.id
         await demo.play(story.LIVE[0])
         await driver.settle()
         assert "One query can fetch" in driver.text("#recency")
-        assert driver.board.zone.row.id == block
+        assert driver.panes.zone.row.id == block
 
 
 async def test_an_earlier_turn_stays_put_and_compactions_can_be_jumped_to(demo, screen):
@@ -88,11 +81,11 @@ async def test_an_earlier_turn_stays_put_and_compactions_can_be_jumped_to(demo, 
 async def test_the_filter_looks_in_text_and_flags_and_escape_clears_it(demo, screen):
     async with screen() as driver:
         await driver.press("2", "/", *"412 QUERIES", "enter")
-        assert [row.title for row in driver.board.zone.rows] == ["pytest -v"]
+        assert [row.title for row in driver.panes.zone.rows] == ["pytest -v"]
         await driver.press("/", *"superseded", "enter")
-        assert [row.title for row in driver.board.zone.rows] == ["src/auth/session.py"]
+        assert [row.title for row in driver.panes.zone.rows] == ["src/auth/session.py"]
         await driver.press("escape")
-        assert len(driver.board.zone.rows) > 10
+        assert len(driver.panes.zone.rows) > 10
 
 
 async def test_the_picker_filters_and_opens(workspace, demo, screen, project):
@@ -106,7 +99,7 @@ async def test_the_picker_filters_and_opens(workspace, demo, screen, project):
 async def test_polls_that_overlap_show_a_notice_once(workspace, screen):
     async with screen(None) as driver:
         await Notifier(workspace).tell("The disk is full.")
-        await asyncio.gather(driver.app.poll(), driver.app.poll())
+        await asyncio.gather(driver.app.poller.poll(), driver.app.poller.poll())
         assert driver.toasts == ["The disk is full."]
 
 
@@ -127,8 +120,8 @@ async def test_every_action_can_be_taken_anywhere(workspace, screen, project, se
         await log.view(workspace)
     async with screen(session, size) as driver:
         for action in CONTEXT_ACTIONS[:-1]:
-            await driver.app._commands[driver.app.context].perform(action.id)
-            await driver.pilot.pause()
+            await driver.app.screen_actions.perform(action.id)
+            await driver.drain()
             if driver.app.screen is not driver.app.context:
                 await driver.press("escape")
         assert driver.app.is_running and driver.app.screen is driver.app.context
@@ -154,66 +147,10 @@ async def test_a_long_block_scrolls_to_its_end_and_is_copied_whole(workspace, sc
         await driver.press("enter", "G", "y")
         assert "row 499" in driver.text() and driver.app.clipboard == noise("row", 500)
         await driver.press("q")
-        assert driver.app.is_running and not driver.board.zoomed
+        assert driver.app.is_running and not driver.panes.zoomed
 
 
 async def test_a_remapped_key_works_and_shows_in_the_footer(workspace, demo, screen):
     async with screen(keys={"pin": ["m", "f2"]}) as driver:
         await driver.press("2", "p", "m", "f2")
         assert len(await pinned(workspace)) == 3 and " m pin " in driver.text()
-
-
-@pytest.mark.parametrize(
-    ("keys", "problem"),
-    [
-        ({"pinn": "x"}, "no action 'pinn'"),
-        ({"pin": "contrl+x"}, "is not a key"),
-        ({"pin": "w", "copy": "w"}, "both pin and copy"),
-        ({"pin": "ctrl+c"}, "both quit and pin"),
-    ],
-)
-def test_a_bad_keymap_is_reported(keys, problem):
-    with pytest.raises(AnnaError, match=problem):
-        Keymap(keys)
-
-
-@pytest.mark.parametrize(
-    ("table", "methods"),
-    [
-        (CONTEXT_ACTIONS, ContextCommands),
-        (MEMORY_ACTIONS, MemoryCommands),
-        (HISTORY_ACTIONS, HistoryCommands),
-    ],
-)
-def test_the_table_and_the_methods_agree(table, methods):
-    assert {f"action_{action.id}" for action in table} == {
-        name for name in dir(methods) if name.startswith("action_")
-    }
-    keys = [key for action in ACTIONS for key in action.keys]
-    assert len(keys) == len(set(keys))
-    assert Keymap({"pin": "y"}).displaced == ["copy"]
-
-
-async def test_a_users_theme_fills_in_from_the_shipped_one_and_can_be_chosen(demo, screen):
-    paths.user_themes().mkdir(parents=True)
-    (paths.user_themes() / "mine.toml").write_text('[colors]\npin = "red"\n')
-    assert list(theme_files()) == ["dark", "high-contrast", "light", "terminal", "mine"]
-    async with screen() as driver:
-        await driver.press(":", *"theme", "enter")
-        await driver.press(*"mine", "enter")
-        assert driver.app.palette.colors == load_palette("dark").colors | {"pin": "red"}
-
-
-@pytest.mark.parametrize(
-    ("line", "problem"),
-    [
-        ('colors.pin = "reddish"', "not a colour"),
-        ('colors.pim = "red"', "no colour named"),
-        ('syntax = "monokay"', "no syntax style"),
-    ],
-)
-def test_a_bad_theme_is_reported(line, problem):
-    paths.user_themes().mkdir(parents=True)
-    (paths.user_themes() / "mine.toml").write_text(line)
-    with pytest.raises(AnnaError, match=problem):
-        load_palette("mine")

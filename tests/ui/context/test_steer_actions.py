@@ -83,7 +83,7 @@ async def test_a_compressed_block_is_copied_as_the_model_has_it(demo, screen):
         original = driver.app.clipboard
         await driver.press("c", "enter")
         await driver.press("y")
-        assert driver.app.clipboard == driver.board.zone.row.subject.treatment.text != original
+        assert driver.app.clipboard == driver.panes.zone.row.subject.treatment.text != original
 
 
 async def test_a_rule_with_a_secret_is_refused_and_a_suspended_one_stays_in_view(workspace, demo, screen):
@@ -94,4 +94,5 @@ async def test_a_rule_with_a_secret_is_refused_and_a_suspended_one_stays_in_view
         pin = (await pins.pins_in(workspace, "demo"))[-1]
         async with workspace.database.transaction():
             await suspend(workspace, "demo", [pin.directive_id])
-        await driver.until(lambda: re.search(r"\bS .*Use tabs|Use tabs.*\bS\b", driver.text()))
+        await driver.settle()
+        assert re.search(r"\bS .*Use tabs|Use tabs.*\bS\b", driver.text())

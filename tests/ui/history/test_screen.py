@@ -19,7 +19,7 @@ async def test_filters_narrow_the_history_and_enter_goes_to_the_block(week, scre
         [action] = driver.app.overlay.table.actions
         await driver.press("enter")
         assert (driver.app.screen, driver.app.context.view.session.id) == (driver.app.context, "wednesday")
-        assert action.block_id in [entry.block.id for entry in driver.board.zone.row.members]
+        assert action.block_id in [entry.block.id for entry in driver.panes.zone.row.members]
 
 
 async def test_the_filters_and_the_cursor_are_kept_for_the_next_visit(week, screen):
@@ -43,14 +43,14 @@ async def test_keys_work_while_the_doctor_does(demo, screen):
         return [Diagnosis("size", DiagnosisStatus.WARNING, "The disk is nearly full.", "Free some.")]
 
     async with screen() as driver:
-        driver.app.examine = examine
+        driver.app.diagnose = examine
         try:
-            await driver.pilot.press(":", *"doctor", "enter")
+            await driver.type(":", *"doctor", "enter")
             await driver.until(lambda: "Checking the store" in driver.text())
-            await driver.pilot.press("escape")
+            await driver.type("escape")
             await driver.until(lambda: driver.app.screen is driver.app.context)
-            await driver.pilot.press("2")
-            await driver.until(lambda: driver.board.zone.id == "middle")
+            await driver.type("2")
+            await driver.until(lambda: driver.panes.zone.id == "middle")
         finally:
             finished.set()
         await driver.press(":", *"doctor", "enter")
@@ -188,8 +188,8 @@ async def test_every_action_can_be_taken_with_no_history(screen, size):
         for action in (*HISTORY_ACTIONS, *[HISTORY_ACTIONS[3]] * 7):
             if not driver.app.overlay:
                 await driver.press("h")
-            await driver.app._commands[driver.app.overlay].perform(action.id)
-            await driver.pilot.pause()
+            await driver.app.screen_actions.perform(action.id)
+            await driver.drain()
             if driver.app.screen not in (driver.app.overlay, driver.app.context):
                 await driver.press("escape")
         assert driver.app.is_running

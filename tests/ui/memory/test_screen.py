@@ -15,8 +15,7 @@ async def test_from_a_consequence_to_what_the_model_saw(week, screen):
         assert "claude-code" not in driver.text("#consequences")
         await driver.press("g", "j", "j", "enter")
         assert f"+{BAD}" in driver.text("#reader") and "The same mistake was made" in driver.text("#reader")
-        while "Suspect 1" not in driver.app.overlay.line.text:
-            await driver.press("j")
+        await driver.press_until("j", lambda: "Suspect 1" in driver.app.overlay.line.text)
         turn = driver.app.overlay.line.origin.turn
         await driver.press("w")
         view = driver.app.context.view
@@ -30,7 +29,7 @@ async def test_correcting_a_verdict_and_a_lesson(workspace, week, screen):
         await driver.press("e", *"Timing", "enter")
         assert "Lesson (yours): Timing" in driver.text("#reader")
         await driver.press("V", *"close", "enter", "q", "q")
-        assert "No test is known to be failing" in driver.text("#glance")
+        assert "No test is known to be failing" in driver.text("#memory")
     assert (await what_broke(workspace, ROOT))[0].correction.lesson == "Timing"
 
 
@@ -50,7 +49,7 @@ async def test_new_breakages_appear_and_the_cursor_stays(workspace, project, scr
     (work := Work(project)).break_total()
     await work.store(workspace)
     async with screen("monday") as driver:
-        assert "BROKE  test_total" in driver.text("#glance")
+        assert "BROKE  test_total" in driver.text("#memory")
         await driver.press("m", "j", "j")
         before = driver.app.overlay.line.about
         work.edit("mail.py", "retries = 1", "retries = 0")
@@ -63,7 +62,7 @@ async def test_new_breakages_appear_and_the_cursor_stays(workspace, project, scr
 
 async def test_a_prediction_is_shown_with_its_makers_record(week, screen):
     async with screen("thursday") as driver:
-        assert "0 of 1 held" in " ".join(driver.text("#glance").split())
+        assert "0 of 1 held" in " ".join(driver.text("#memory").split())
         await driver.press("3", "G")
         assert "0 of 1 held" in " ".join(driver.text("#detail").split())
 
@@ -78,8 +77,8 @@ async def test_every_action_can_be_taken_anywhere(workspace, project, screen, se
         for action in MEMORY_ACTIONS:
             if not driver.app.overlay:
                 await driver.press("m", "j", "j")
-            await driver.app._commands[driver.app.overlay].perform(action.id)
-            await driver.pilot.pause()
+            await driver.app.screen_actions.perform(action.id)
+            await driver.drain()
             if driver.app.screen not in (driver.app.overlay, driver.app.context):
                 await driver.press("escape")
         assert driver.app.is_running

@@ -10,11 +10,10 @@ async def test_a_key_on_a_block_records_a_rule_which_is_pinned(workspace, demo, 
         await driver.press("2", "R", *"Keep logins fast", "enter", "enter")
         assert "Keep logins fast" in driver.text("#primacy")
         await driver.press("4", ",")
-        assert "RULE     Keep logins fast" in driver.text("#glance")
-        while "Keep logins" not in driver.board.glance.current.text:
-            await driver.press("j")
+        assert "RULE     Keep logins fast" in driver.text("#memory")
+        await driver.press_until("j", lambda: "Keep logins" in driver.panes.memory.current.text)
         await driver.press("enter", "w")
-        assert driver.board.zone.row.lead.block.traits.label == "Login is broken, please fix it."
+        assert driver.panes.zone.row.lead.block.traits.label == "Login is broken, please fix it."
 
 
 async def test_a_proposed_rule_is_confirmed_superseded_and_withdrawn(workspace, project, screen):
@@ -37,7 +36,7 @@ async def test_a_proposed_rule_is_confirmed_superseded_and_withdrawn(workspace, 
 async def test_the_state_is_shown_and_takes_metadata(workspace, week, screen):
     async with screen("thursday") as driver:
         await driver.press(":", *"metadata", "enter", *"ticket=SHOP-12", "enter", "4", ".", "+")
-        assert all(words in driver.text("#glance") for words in ("TESTS RED", "Speed up the cart."))
+        assert all(words in driver.text("#memory") for words in ("TESTS RED", "Speed up the cart."))
     assert (await state_of(workspace, "thursday")).metadata == {"ticket": "SHOP-12"}
 
 

@@ -1,0 +1,59 @@
+"""The base of every screen that is not a dialog."""
+
+from collections.abc import Awaitable
+from typing import ClassVar, Self
+
+from textual.message import Message
+from textual.screen import Screen
+
+from anna_tui.errors import AnnaError
+from anna_tui.service.workspace import Workspace
+from anna_tui.ui.keymap import HINTS, Keymap
+from anna_tui.ui.themes import Palette
+from anna_tui.ui.widgets.header import Footer
+from anna_tui.ui.widgets.pane import Pane
+
+
+class MainScreen(Screen[None]):
+    NAME: ClassVar[str]
+    """Its name in `keymap.SCREENS` and `keymap.HINTS`, and that of its package."""
+
+    class Failed(Message):
+        """Something failed that no key had asked for."""
+
+        def __init__(self, error: AnnaError) -> None:
+            super().__init__()
+            self.error = error
+
+    def __init__(self, workspace: Workspace, keymap: Keymap, palette: Palette) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.keymap = keymap
+        self.footer = Footer(keymap, palette, HINTS[self.NAME])
+
+    @property
+    def pane(self) -> Pane:
+        """The pane that the keys move in."""
+        raise NotImplementedError
+
+    async def reload(self) -> None:
+        """Reads from the store what the screen shows."""
+        raise NotImplementedError
+
+    async def derive(self) -> None:
+        """Brings the derived records that it shows up to date, before it opens."""
+
+    async def load(self, last_visit: Self | None) -> None:
+        """Fills the screen once it has opened. `last_visit` is the same screen as it was last left."""
+        await self.reload()
+
+    async def show_changes(self) -> None:
+        """Follows a change to the store, by any process."""
+        await self.reload()
+
+    async def report_failure(self, work: Awaitable[None]) -> None:
+        """Awaits the work. If it fails, the user gets a toast and the caller goes on."""
+        try:
+            await work
+        except AnnaError as error:
+            self.post_message(self.Failed(error))
