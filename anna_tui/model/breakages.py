@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from anna_tui.model.checks import Failure, Report
 from anna_tui.model.memory import Edit, Origin
@@ -124,7 +124,7 @@ class Correction(Struct, frozen=True, omit_defaults=True):
 
 
 class Breakage(Struct, frozen=True, omit_defaults=True):
-    episode: FailureSpan
+    span: FailureSpan = field(name="episode")
     found: Blame
     """By anna's rules."""
     repair: Repair
@@ -132,7 +132,7 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
 
     @property
     def id(self) -> str:
-        return self.episode.id
+        return self.span.id
 
     @property
     def verdict(self) -> Verdict:
@@ -165,12 +165,12 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
 
     @property
     def seconds_to_discovery(self) -> float | None:
-        return self.episode.red.origin.at - self.culprit.origin.at if self.culprit else None
+        return self.span.red.origin.at - self.culprit.origin.at if self.culprit else None
 
     @property
     def seconds_to_repair(self) -> float | None:
-        green = self.episode.green
-        return green.origin.at - self.episode.red.origin.at if green else None
+        green = self.span.green
+        return green.origin.at - self.span.red.origin.at if green else None
 
     @property
     def roles(self) -> dict[str, EditRole]:

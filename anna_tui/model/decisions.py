@@ -220,4 +220,4 @@ class Draft(Struct, frozen=True):
     block_id: str
     text: str
     details: Details | None = None
-    ties: tuple[PendingLink, ...] = ()
+    pending_links: tuple[PendingLink, ...] = ()

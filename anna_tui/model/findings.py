@@ -27,7 +27,7 @@ class EditOutcome(Struct, frozen=True):
 
     edit: Edit
     request: str
-    outcome: Outcome
+    kind: Outcome
     parts: tuple[tuple[EditRole, Breakage], ...]
     reverted: Revert | None
     undid: tuple[str, ...]

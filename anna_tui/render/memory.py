@@ -45,7 +45,7 @@ def tone_of(breakage: Breakage) -> Tone:
 
 
 def summary(breakage: Breakage) -> Iterator[Line]:
-    red, name = breakage.episode.red.origin, phrases.VERDICTS[breakage.verdict]
+    red, name = breakage.span.red.origin, phrases.VERDICTS[breakage.verdict]
     yield Line(
         f"{name}: {phrases.what_failed(breakage, 3)}  [{breakage.id}]", tone_of(breakage), red, breakage.id
     )
@@ -63,12 +63,12 @@ def summary(breakage: Breakage) -> Iterator[Line]:
 
 def chain(found: Chain) -> Iterator[Line]:
     """A breakage from the last green run to the next, with every diff on the way."""
-    breakage, span = found.breakage, found.breakage.episode
+    breakage, span = found.breakage, found.breakage.span
     yield next(summary(breakage))
     yield Line(f"{phrases.reasoning(breakage)} Status: {phrases.status(breakage)}.", Tone.DIM)
     yield Line(f"Lesson{' (yours)' if breakage.correction.lesson else ''}: {phrases.lesson(breakage)}")
     if earlier := found.repeats:
-        first = earlier.culprit.origin if earlier.culprit else earlier.episode.red.origin
+        first = earlier.culprit.origin if earlier.culprit else earlier.span.red.origin
         yield Line(
             f"The same mistake was made {_when(first)}  [{earlier.id}]", Tone.WARNING, first, earlier.id
         )
@@ -104,7 +104,7 @@ def edit_outcome(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[
     if found.request:
         lines.append(Line(f"  Asked: {phrases.quoted(found.request, 300)}"))
     lines.append(Line(f"  Reason: {phrases.quoted(edit.reason, 300) if edit.reason else 'none was stated'}"))
-    lines.append(Line(f"  Outcome: {phrases.consequences(found)}", outcome_tone(found.outcome)))
+    lines.append(Line(f"  Outcome: {phrases.consequences(found)}", outcome_tone(found.kind)))
     if found.reverted and found.reverted.reason:
         lines.append(Line(f"  Reason for the revert: {phrases.quoted(found.reverted.reason, 300)}"))
     if links := [f"{name} {phrases.listed(ids, 4)}" for name, ids in relations_of(found).items() if ids]:
@@ -122,7 +122,7 @@ def match(found: Match) -> Iterator[Line]:
     yield Line(f"{found.score:.0%}  {asked}", Tone.HEADING, first.origin, first.id)
     yield Line(f"  {_when(first.origin)}", Tone.DIM, first.origin, first.id)
     for each in found.outcomes:
-        edit, tone = each.edit, outcome_tone(each.outcome)
+        edit, tone = each.edit, outcome_tone(each.kind)
         yield Line(f"  {edit.file}: {phrases.consequences(each)}  [{edit.id}]", tone, edit.origin, edit.id)
         if edit.reason:
             yield Line(f"    {phrases.quoted(edit.reason)}", Tone.DIM, edit.origin, edit.id)
@@ -148,7 +148,7 @@ def task_advice(found: TaskAdvice) -> Iterator[Line]:
     for each in (outcome for related in found.related for outcome in related.outcomes[:2]):
         edit = each.edit
         text = f"Before: {edit.file}, {moment(edit.origin.at)}: {phrases.consequences(each)}"
-        yield Line(text, outcome_tone(each.outcome), edit.origin, edit.id)
+        yield Line(text, outcome_tone(each.kind), edit.origin, edit.id)
 
 
 def prediction(claim: Claim, accuracy: Accuracy) -> Line:

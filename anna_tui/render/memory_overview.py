@@ -26,7 +26,7 @@ def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Itera
         if culprit and breakage.verdict is Verdict.BROKE:
             add(culprit.origin.agent, "Broke", _caused(breakage))
         elif not fixes:
-            add(breakage.episode.red.origin.agent, "Ran into", _caused(breakage))
+            add(breakage.span.red.origin.agent, "Ran into", _caused(breakage))
         if fixes:
             add(fixes[-1].origin.agent, "Fixed", _fixed(breakage))
     for agent in sorted(agent for agent in groups if only_agent in (None, agent)):
@@ -38,7 +38,7 @@ def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Itera
 
 def still_open(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
     for breakage in open_breakages:
-        label, red = phrases.VERDICTS[breakage.verdict].upper(), breakage.episode.red.origin
+        label, red = phrases.VERDICTS[breakage.verdict].upper(), breakage.span.red.origin
         yield Line(f"{label}  {phrases.what_failed(breakage)}", tone_of(breakage), red, breakage.id)
         attempts = len(breakage.repair.attempts)
         tried = f"; {plural(attempts, 'failed attempt')}" if attempts else ""
@@ -56,7 +56,7 @@ def fixes(breakages: Sequence[Breakage]) -> Iterator[Line]:
 
 
 def _caused(breakage: Breakage) -> _Branch:
-    red, status = breakage.episode.red.origin, phrases.status(breakage).replace("open", "OPEN", 1)
+    red, status = breakage.span.red.origin, phrases.status(breakage).replace("open", "OPEN", 1)
     return [
         Line(f"{phrases.what_failed(breakage)}: {status}", tone_of(breakage), red, breakage.id),
         _cause(breakage),
@@ -66,7 +66,7 @@ def _caused(breakage: Breakage) -> _Branch:
 def _cause(breakage: Breakage) -> Line:
     if not (culprit := breakage.culprit):
         text = f"{breakage.verdict}: {phrases.reasoning(breakage)}"
-        return Line(text, Tone.DIM, breakage.episode.red.origin, breakage.id)
+        return Line(text, Tone.DIM, breakage.span.red.origin, breakage.id)
     lead = "cause:" if breakage.verdict is Verdict.BROKE else "new in"
     text = f"{lead} {_short(culprit.file)}, turn {culprit.origin.turn}, {day(culprit.origin.at)}"
     return Line(text, Tone.DIM, culprit.origin, breakage.id)

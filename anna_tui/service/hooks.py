@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from anna_tui.errors import NewerStore, cause_of
 from anna_tui.memory.briefs import items
-from anna_tui.memory.briefs.triggers import sign_in
+from anna_tui.memory.briefs.triggers import signal_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.service.briefs.hook_pins import HookText, note_compacted, note_delivered, pins_due
 from anna_tui.service.briefs.inherited import InheritedBriefs
@@ -107,7 +107,7 @@ class Hooks:
             return
         if self._tail:
             self._tail.follow(cue.session_id, event.transcript, is_subagent=event.is_subagent)
-        if cue.use and not (keeps_text(self._workspace) and sign_in(cue.use, cue.folder or "")):
+        if cue.use and not (keeps_text(self._workspace) and signal_in(cue.use, cue.folder or "")):
             cue = replace(cue, use=None)
         if cue.use or cue.occasion is Occasion.COMPACTION:
             await self._nearly_caught_up()

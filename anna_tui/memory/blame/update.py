@@ -21,7 +21,7 @@ def blame_since(
     reverts = list(reverts_in(timeline, since))
     timeline.reverts += reverts
     before = {breakage.id: breakage for breakage in open_breakages}
-    spans = follow((rewound(breakage.episode, since) for breakage in open_breakages), timeline, since)
+    spans = follow((rewound(breakage.span, since) for breakage in open_breakages), timeline, since)
     judged = (_judged(span, before.get(span.id), timeline, since) for span in spans)
     return reverts, [breakage for breakage in judged if breakage != before.get(breakage.id)]
 
@@ -29,7 +29,7 @@ def blame_since(
 def _judged(span: FailureSpan, before: Breakage | None, timeline: CheckoutTimeline, since: float) -> Breakage:
     latest = span.green or span.latest
     is_checked = any(run.origin.at >= since for run in timeline.stashed_runs(span))
-    if before and span == before.episode and latest.origin.at < since and not is_checked:
+    if before and span == before.span and latest.origin.at < since and not is_checked:
         return before
     if before and not timeline.reaches(span.red.origin, latest.origin):
         blame = before.found

@@ -31,7 +31,7 @@ def _steps(
             )
     outcomes = [outcome for match in related for outcome in match.outcomes]
     for outcome in outcomes:
-        if outcome.outcome.is_warning:
+        if outcome.kind.is_warning:
             edit = outcome.edit
             yield f"Read {edit.id} before editing {edit.file}: {phrases.consequences(outcome)}."
     files = {*(task.files if task else ()), *(outcome.edit.file for outcome in outcomes)}
@@ -42,7 +42,7 @@ def _steps(
     if task and task.untested:
         yield "Run the tests: the latest edits have not been tested."
     for outcome in outcomes:
-        if outcome.outcome in (Outcome.FIXED, Outcome.PASSED):
+        if outcome.kind in (Outcome.FIXED, Outcome.PASSED):
             edit = outcome.edit
             yield f"Start from {edit.id}, a similar edit to {edit.file}: {phrases.consequences(outcome)}."
     if task and not task.runs and not task.edits:

@@ -92,13 +92,13 @@ def has_news(breakage: Breakage, session_id: str) -> bool:
 
 
 def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
-    files = [each.file for each in breakage.suspects[:1]] + [each.file for each in breakage.episode.failures]
+    files = [each.file for each in breakage.suspects[:1]] + [each.file for each in breakage.span.failures]
     return any(name in mentions for name in (*map(posixpath.basename, files), *_titles(breakage)))
 
 
 def is_worth_a_brief(breakage: Breakage) -> bool:
     """Whether it is a failing test of the code. The next build shows a compiler's error anyway."""
-    span = breakage.episode
+    span = breakage.span
     return (
         bool(span.tests)
         and breakage.verdict is not Verdict.ENVIRONMENT
@@ -111,7 +111,7 @@ def is_mistake(outcome: EditOutcome) -> bool:
 
 
 def still_failing(breakage: Breakage) -> Item:
-    latest, failed = breakage.episode.latest, phrases.what_failed(breakage, 2)
+    latest, failed = breakage.span.latest, phrases.what_failed(breakage, 2)
     text = f"{_lead(breakage.id, latest.origin)} {failed} failed when last run ({_quoted(latest.command)})."
     if culprit := breakage.culprit:
         verb = "First suspect:" if breakage.verdict is Verdict.BROKE else "The test is new, from"
@@ -123,7 +123,7 @@ def still_failing(breakage: Breakage) -> Item:
 
 def turned_red(breakage: Breakage) -> Item:
     """The item for an agent that has the failure in front of it."""
-    green, red = breakage.found.last_green, breakage.episode.red.origin
+    green, red = breakage.found.last_green, breakage.span.red.origin
     text = f"{_lead(breakage.id, red)} {phrases.what_failed(breakage, 2)}"
     if green:
         here = green.origin.session_id == red.session_id
@@ -136,7 +136,7 @@ def turned_red(breakage: Breakage) -> Item:
 
 
 def once_broken(breakage: Breakage) -> Item:
-    culprit, red = breakage.culprit, breakage.episode.red.origin
+    culprit, red = breakage.culprit, breakage.span.red.origin
     text = f"{_lead(breakage.id, red)} {phrases.what_failed(breakage)}"
     if breakage.verdict is Verdict.FLAKY:
         return _item(breakage, f"{text} failed, and then passed with no edit in between.")
@@ -167,7 +167,7 @@ def repeated(outcome: EditOutcome) -> Item:
     text += f" That time: {_what_followed(outcome)}"
     if blamed:
         text += f" The failure is recorded as [{blamed.id}].{_own_lesson(blamed)}"
-    return Item(f"repeat {edit.id}", text, edit.id, edit.file, blamed.episode.tests[0] if blamed else None)
+    return Item(f"repeat {edit.id}", text, edit.id, edit.file, blamed.span.tests[0] if blamed else None)
 
 
 def recurring(pattern: Pattern) -> Item:
@@ -191,8 +191,8 @@ def _what_followed(outcome: EditOutcome) -> str:
 
 def _item(breakage: Breakage, text: str) -> Item:
     """An item keyed by test and cause, since a breakage that is not stored yet may get another id."""
-    test, culprit = breakage.episode.tests[0], breakage.culprit
-    key = f"{min(breakage.episode.tests)} {culprit.file if culprit else ''}"
+    test, culprit = breakage.span.tests[0], breakage.culprit
+    key = f"{min(breakage.span.tests)} {culprit.file if culprit else ''}"
     return Item(key, text, breakage.id, culprit.file if culprit else None, test)
 
 
@@ -221,7 +221,7 @@ def _own_lesson(breakage: Breakage) -> str:
 
 
 def _titles(breakage: Breakage) -> list[str]:
-    return [failure.title for failure in breakage.episode.failures]
+    return [failure.title for failure in breakage.span.failures]
 
 
 def _quoted(text: str) -> str:

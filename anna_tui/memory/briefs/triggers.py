@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from anna_tui.agents.markers import typed_in
 from anna_tui.memory.extract.cursor import ExtractorState
-from anna_tui.memory.extract.preview import foresee
+from anna_tui.memory.extract.preview import preview
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Part, Role
@@ -47,11 +47,11 @@ def new_uses(parts: Sequence[Part]) -> list[ToolUse]:
     return uses
 
 
-def sign_in(use: ToolUse, folder: str) -> ResultSignal | None:
-    """Most calls neither change a file nor show a test failing, and this tells so without the store."""
+def signal_in(use: ToolUse, folder: str) -> ResultSignal | None:
+    """Whether a result may be worth a brief, told without the store. Most show no edit and no failure."""
     if len(use.output) > _LONGEST_OUTPUT or read_call(use.tool, use.arguments, folder).polls:
         return ResultSignal.FAILURE
-    findings, _ = foresee(ExtractorState(Checkout("", "/"), folder), use, _NOWHERE)
+    findings, _ = preview(ExtractorState(Checkout("", "/"), folder), use, _NOWHERE)
     if any(run.report.failed for run in findings.runs.values()):
         return ResultSignal.FAILURE
     return ResultSignal.EDIT if findings.edits else None

@@ -18,16 +18,19 @@ from anna_tui.tools.outcome import read_result
 KEEPS_FAILING = 3
 _MOST_STREAKS, _MOST_STEPS = 20, 6
 _PLUMBING = re.compile(r" (?:2>&1|\| ?(?:head|tail)\b).*")
-_TELLING = re.compile(
+_ERROR_WORDS = re.compile(
     r"error|fatal|panic|denied|not found|no such|cannot|can't|unable|refused|invalid", re.IGNORECASE
 )
 
 
-def is_trouble(breakage: Breakage) -> bool:
-    """A compiler's error that is gone by the next run, or a new test that starts red, is ordinary work."""
-    episode, failures = breakage.episode, 1 + len(breakage.episode.still_red)
+def deserves_decision(breakage: Breakage) -> bool:
+    """Whether a breakage is a regression, keeps failing, or has a lesson from the user.
+
+    A compiler's error that is gone by the next run, or a new test that starts red, is ordinary work.
+    """
+    span, failures = breakage.span, 1 + len(breakage.span.still_red)
     is_regression = breakage.verdict is Verdict.BROKE and (
-        episode.scope.status is RunStatus.FAILED or failures > 1
+        span.scope.status is RunStatus.FAILED or failures > 1
     )
     return is_regression or failures >= KEEPS_FAILING or bool(breakage.correction.lesson)
 
@@ -41,11 +44,12 @@ class BreakageTasks(Struct, frozen=True):
     repeats_id: str | None
 
 
-def breakage_draft(breakage: Breakage, setting: BreakageTasks) -> Draft:
-    episode, culprit, said = breakage.episode, breakage.culprit, phrases.symptom(breakage, 100)
+def breakage_draft(breakage: Breakage, tasks: BreakageTasks) -> Draft:
+    span, culprit, said = breakage.span, breakage.culprit, phrases.symptom(breakage, 100)
     subject = phrases.what_failed(breakage)
-    error = (subject if episode.tests else subject[0].upper() + subject[1:]) + " failed"
-    error += f" with {quoted(said)}" * bool(said)
+    error = (subject if span.tests else subject[0].upper() + subject[1:]) + " failed"
+    if said:
+        error += f" with {quoted(said)}"
     cause = None if breakage.verdict is Verdict.UNKNOWN else phrases.reasoning(breakage)
     if culprit and breakage.verdict is Verdict.BROKE:
         cause = _edits([culprit])
@@ -58,29 +62,31 @@ def breakage_draft(breakage: Breakage, setting: BreakageTasks) -> Draft:
     return Draft(
         breakage.id,
         DecisionType.ERROR,
-        episode.red.origin.session_id,
-        (episode.green or episode.latest).origin.at,
-        episode.red.origin.block_id,
+        span.red.origin.session_id,
+        (span.green or span.latest).origin.at,
+        span.red.origin.block_id,
         f"{error}; {resolution or 'still open'}",
         ErrorDetails(error, cause, tuple(steps[-_MOST_STEPS:]), resolution, breakage.id),
-        tuple(_ties(breakage, setting)),
+        tuple(_links(breakage, tasks)),
     )
 
 
-def _ties(breakage: Breakage, setting: BreakageTasks) -> Iterator[PendingLink]:
+def _links(breakage: Breakage, tasks: BreakageTasks) -> Iterator[PendingLink]:
     yield PendingLink(breakage.id, Relation.REPEATS, False)
-    if setting.repeats_id:
-        yield PendingLink(setting.repeats_id, Relation.REPEATS, True)
-    if parent := setting.caused_in or setting.seen_in:
-        yield PendingLink(parent, Relation.CAUSED_BY if setting.caused_in else Relation.AROSE_IN, True)
-    if setting.fixed_in not in (None, parent):
-        yield PendingLink(setting.fixed_in or "", Relation.FIXES, False)
+    if tasks.repeats_id:
+        yield PendingLink(tasks.repeats_id, Relation.REPEATS, True)
+    if parent := tasks.caused_in or tasks.seen_in:
+        yield PendingLink(parent, Relation.CAUSED_BY if tasks.caused_in else Relation.AROSE_IN, True)
+    if tasks.fixed_in not in (None, parent):
+        yield PendingLink(tasks.fixed_in or "", Relation.FIXES, False)
 
 
 def _edits(edits: Iterable[EditRef]) -> str:
     edits = list(edits)
     reason = next((each.reason for each in edits if each.reason), "")
-    return f"an edit to {listed(each.file for each in edits)}" + f" ({quoted(reason, 80)})" * bool(reason)
+    return f"an edit to {listed(each.file for each in edits)}" + (
+        f" ({quoted(reason, 80)})" if reason else ""
+    )
 
 
 class Try(Struct, frozen=True):
@@ -88,7 +94,7 @@ class Try(Struct, frozen=True):
 
     at: float
     block_id: str
-    """Of its result."""
+    """The block of its result."""
     activity: Activity
     label: str
     failed: bool
@@ -111,7 +117,7 @@ class Streaks(Struct):
     last_step: str | None = None
 
     def follow(self, tries: Iterable[Try]) -> list[Streak]:
-        """Returns those that have changed and are long enough to tell of."""
+        """Takes in further tries, and returns the streaks that changed and are long enough to record."""
         changed: dict[str, Streak] = {}
         for each in tries:
             command = _PLUMBING.sub("", each.label) if each.activity is Activity.SHELL else None
@@ -136,11 +142,11 @@ class Streaks(Struct):
 
 
 def streak_draft(streak: Streak, session_id: str, output: str) -> Draft:
-    """`output` is that of its last failure."""
+    """The error decision about a command that keeps failing. `output` is that of its last failure."""
     first, last = streak.first, streak.last_failure
     error = f"The command {quoted(_PLUMBING.sub('', first.label), 100)} failed {streak.failures} times"
     lines = [line for line in read_result(output, True).output[-4_000:].split("\n") if line.strip()]
-    said = next((line for line in reversed(lines) if _TELLING.search(line)), lines[-1] if lines else "")
+    said = next((line for line in reversed(lines) if _ERROR_WORDS.search(line)), lines[-1] if lines else "")
     resolution = "it then worked" if streak.success else None
     return Draft(
         first.block_id,

@@ -23,7 +23,7 @@ from anna_tui.tools.catalog import tools_for
 _HAND_OFF = "sub-agent"
 TOOLS = tools_for(ToolKind.DELEGATE, ToolKind.PROPOSE_PLAN, ToolKind.SET_STEPS, ToolKind.ADD_STEP)
 SCRIPTED = ("update_plan", "spawn_agent")
-"""Those that Codex may call from a script."""
+"""The tools that Codex may call from a script."""
 
 _MOST_STEPS, _MOST_NAMES, _MOST_ALTERNATIVES = 12, 8, 3
 _DISTINCTIVE_ID_LENGTH = 16
@@ -52,7 +52,7 @@ class RoutingCall(Struct, frozen=True):
     at: float
     call_id: str | None
     tool: str
-    """In lower case."""
+    """The tool's name in lower case."""
     arguments: Any
     said: str
     """The agent's last words before it."""
@@ -63,17 +63,17 @@ class RoutingCall(Struct, frozen=True):
 
 
 def is_hand_off(decision: Decision) -> bool:
-    """That a sub-agent was asked tells a compacted agent nothing: what it found is in the summary."""
+    """Whether it only records that a sub-agent was asked. After a compaction, that is of no use."""
     return isinstance(decision.details, RoutingDetails) and decision.details.choice.startswith(_HAND_OFF)
 
 
 def call_name(call_id: str | None, otherwise: str) -> str:
-    """A fork repeats calls under their old ids, and they still happened once."""
+    """A name for a call that is the same in a fork, which repeats calls under their old ids."""
     return call_id if call_id and len(call_id) >= _DISTINCTIVE_ID_LENGTH else otherwise
 
 
 def drafts_of(task: Task, calls: Sequence[RoutingCall]) -> list[Draft]:
-    """One for each sub-agent and each written plan, and one for its to-do list."""
+    """A request's routing decisions: one for each sub-agent and written plan, and one for its to-do list."""
     unpacked = [inner for call in calls for inner in _unpacked(call)]
     drafts = [
         _delegation(task, call, used.fields) for call, used in unpacked if used.kind is ToolKind.DELEGATE
@@ -86,7 +86,7 @@ def drafts_of(task: Task, calls: Sequence[RoutingCall]) -> list[Draft]:
     return [draft for draft in (*drafts, _to_do_list(task, unpacked)) if draft]
 
 
-def handover(parent_id: str, request: str) -> str:
+def delegation_key(parent_id: str, request: str) -> str:
     """What a call and the sub-agent's session that it starts have in common."""
     return f"{parent_id} {request[:200]}"
 
@@ -106,10 +106,10 @@ def _delegation(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
     draft = _draft(
         task, call, f"{_HAND_OFF} {kind}", f"Handed {quoted(job, 80)} to sub-agent {kind}", (), prompt
     )
-    tie = PendingLink(
-        handover(task.origin.session_id, request_in(prompt) or ""), Relation.DELEGATED_BY, False
+    link = PendingLink(
+        delegation_key(task.origin.session_id, request_in(prompt) or ""), Relation.DELEGATED_BY, False
     )
-    return replace(draft, ties=(*draft.ties, tie))
+    return replace(draft, pending_links=(*draft.pending_links, link))
 
 
 def _written_plan(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
@@ -123,7 +123,7 @@ def _written_plan(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
 
 
 def _to_do_list(task: Task, calls: Sequence[tuple[RoutingCall, Invocation]]) -> Draft | None:
-    """Ticking steps off is no decision. A list that is mostly new is one, and supersedes the first."""
+    """The decision for a to-do list. One that is mostly new supersedes the first; ticking off does not."""
     first: RoutingCall | None = None
     steps: list[str] = []
     why = ""
@@ -159,9 +159,9 @@ def _draft(
         confidence[0] if confidence else None,
     )
     text = f"{text} for {quoted(task.request, 100)}"
-    ties = (PendingLink(task.id, Relation.IMPLEMENTS, False),)
+    links = (PendingLink(task.id, Relation.IMPLEMENTS, False),)
     return Draft(
-        call.name, DecisionType.ROUTING, task.origin.session_id, call.at, call.block_id, text, details, ties
+        call.name, DecisionType.ROUTING, task.origin.session_id, call.at, call.block_id, text, details, links
     )
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from anna_tui.display import one_line
 from anna_tui.memory.decisions.brief import OUTCOMES
-from anna_tui.memory.decisions.routes import call_name, handover
+from anna_tui.memory.decisions.routes import call_name, delegation_key
 from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.memory.text.phrases import listed, quoted
 from anna_tui.memory.text.statements import sentences_of
@@ -54,7 +54,7 @@ def draft_of(task: Task, last: LastWord, edits: Sequence[Touch], parent_id: str 
     links = [PendingLink(task.id, Relation.IMPLEMENTS, True), PendingLink(task.id, Relation.FIXES, True)]
     links += [PendingLink(task.id, Relation.CAUSED_BY, False), PendingLink(task.id, Relation.AROSE_IN, False)]
     if parent_id:
-        links.append(PendingLink(handover(parent_id, task.request), Relation.DELEGATED_BY, True))
+        links.append(PendingLink(delegation_key(parent_id, task.request), Relation.DELEGATED_BY, True))
     return Draft(
         task.id if parent_id else call_name(last.first_call_id, task.id),  # a sub-agent may make no call
         DecisionType.TASK,

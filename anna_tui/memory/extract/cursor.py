@@ -1,4 +1,4 @@
-"""What a reading of a session is given, what it keeps between two blocks, and what it finds."""
+"""What the extractor is given, what it keeps between two blocks, and what it finds."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ class AiderProposal(Struct, frozen=True):
     assumed: list[str]
     """The ids under which they are on record meanwhile."""
     task: Task | None
-    """As it was without them."""
+    """The task as it was without them."""
 
 
 class ExtractorState(Struct):
@@ -64,13 +64,13 @@ class ExtractorState(Struct):
     red_run_id: str | None = None
     proposal: AiderProposal | None = None
     on_wire: bool = False
-    """The last reply to Aider came from the wire, and not from its history."""
+    """Whether the last reply to Aider came from the wire, and not from its history."""
     whole_files: bool | None = None
     """Whether Aider asks for whole files. None if its system prompt has not been seen."""
     last_output: str = ""
     """A digest of the command output that Aider has just reported. It sends a test's output twice."""
     former_project: str | None = None
-    """Ids are made from it if there is one, so that a restore does not change them."""
+    """The project's id before a restore. Ids are made from it, so that the restore does not change them."""
 
 
 class Extracted(Struct):

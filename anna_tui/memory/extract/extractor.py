@@ -1,6 +1,6 @@
 """Reads a session's blocks in order, and notes its tasks, edits, test runs and claims.
 
-All that it has to keep between two blocks is in its bookmark, so it can stop and go on anywhere.
+All that it has to keep between two blocks is in its state, so it can stop and go on anywhere.
 """
 
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_text
-from anna_tui.memory.extract import aider, tasks
+from anna_tui.memory.extract import tasks
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState, PendingToolCall, RunningCheck
 from anna_tui.memory.extract.worktree import folder_after, in_checkout
 from anna_tui.memory.text.diffs import Diff
@@ -36,138 +36,135 @@ _DISTINCTIVE_ID_LENGTH = 16
 
 
 class Extractor:
-    def __init__(self, bookmark: ExtractorState, roots: Collection[str] = ()) -> None:
+    def __init__(self, state: ExtractorState, roots: Collection[str] = ()) -> None:
         """`roots` are all the folders that the working tree has been in."""
         self._roots = roots
-        self.bookmark = bookmark
+        self.state = state
         self.findings = Extracted()
 
-    def read(self, passage: BlockText) -> None:
-        origin, text = passage.origin, passage.content.text
-        has_tool_calls = profile_of(origin.agent).has_tool_calls
-        if passage.role is Role.SYSTEM:
-            if not has_tool_calls and passage.kind is Kind.SYSTEM:
-                self.bookmark.whole_files = self.bookmark.whole_files or "*file listing*" in text
-        elif not has_tool_calls and passage.kind is not Kind.THINKING:
-            aider.read(self, passage)
-        elif passage.kind is Kind.TOOL_CALL:
-            self.call(origin, passage.tool, arguments_in(raw_json(passage.content)))
-        elif passage.kind is Kind.TOOL_RESULT:
-            self.result(origin.call_id or "", read_stored_result(text, raw_json(passage.content)))
-        elif passage.role is Role.USER:
-            self.prompt(origin, text)
+    def read(self, block: BlockText) -> None:
+        origin, text = block.origin, block.content.text
+        if block.role is Role.SYSTEM:
+            return
+        if block.kind is Kind.TOOL_CALL:
+            self.on_call(origin, block.tool, arguments_in(raw_json(block.content)))
+        elif block.kind is Kind.TOOL_RESULT:
+            self.on_result(origin.call_id or "", read_stored_result(text, raw_json(block.content)))
+        elif block.role is Role.USER:
+            self.on_prompt(origin, text)
         elif reason := reason_in(text):
-            self.bookmark.reason, self.bookmark.calls_since_reason = reason, 0
-            if passage.kind is Kind.MESSAGE:
-                self.claims(origin, text)
+            self.state.reason, self.state.calls_since_reason = reason, 0
+            if block.kind is Kind.MESSAGE:
+                self.on_reply(origin, text)
 
-    def call(self, origin: Origin, tool: str | None, arguments: Any) -> None:
-        mark = self.bookmark
-        reason = mark.reason if mark.calls_since_reason <= _REASON_LASTS else ""
-        task_id = mark.task.id if mark.task else None
-        mark.waiting[origin.call_id or ""] = PendingToolCall(
-            origin, tool, arguments, mark.folder, reason, task_id
+    def on_call(self, origin: Origin, tool: str | None, arguments: Any) -> None:
+        state = self.state
+        reason = state.reason if state.calls_since_reason <= _REASON_LASTS else ""
+        task_id = state.task.id if state.task else None
+        state.waiting[origin.call_id or ""] = PendingToolCall(
+            origin, tool, arguments, state.folder, reason, task_id
         )
-        if len(mark.waiting) > _MOST_WAITING:
-            del mark.waiting[next(iter(mark.waiting))]
+        if len(state.waiting) > _MOST_WAITING:
+            del state.waiting[next(iter(state.waiting))]
 
-    def result(self, call_id: str, result: ToolResult) -> None:
-        mark = self.bookmark
-        if not (call := mark.waiting.pop(call_id, None)):
+    def on_result(self, call_id: str, result: ToolResult) -> None:
+        state = self.state
+        if not (call := state.waiting.pop(call_id, None)):
             return
-        invocation = read_call(call.tool, call.arguments, call.folder)
-        if self._polled(invocation, result):
+        tool_call = read_call(call.tool, call.arguments, call.folder)
+        if self._polled(tool_call, result):
             return
-        changes = in_checkout(changes_of(invocation, result), mark.checkout.root, self._roots)
-        stashed = mark.git.follow_stash(invocation, changes)
+        changes = in_checkout(changes_of(tool_call, result), state.checkout.root, self._roots)
+        stashed = state.git.follow_stash(tool_call, changes)
         for change in changes:
-            self.edit(call, invocation, change)
-        mark.calls_since_reason += not changes
-        if commits(invocation, result):
-            mark.git.commit()
-        if runs_tests(invocation.commands):
-            self._run(RunningCheck(call, (), "", stashed), invocation, result)
+            self.add_edit(call, tool_call, change)
+        if not changes:
+            state.calls_since_reason += 1
+        if commits(tool_call, result):
+            state.git.commit()
+        if runs_tests(tool_call.commands):
+            self._run(RunningCheck(call, (), "", stashed), tool_call, result)
         if not profile_of(call.origin.agent).resets_shell_folder:
-            mark.folder = folder_after(invocation, result, mark.folder)
+            state.folder = folder_after(tool_call, result, state.folder)
 
-    def prompt(self, origin: Origin, text: str) -> None:
-        mark = self.bookmark
+    def on_prompt(self, origin: Origin, text: str) -> None:
+        state = self.state
         if request := request_in(text):
-            self.put(Task(short_id("t", origin.block_id), origin, request))
-            mark.reason = ""
+            self.set_task(Task(short_id("t", origin.block_id), origin, request))
+            state.reason = ""
 
-    def claims(self, origin: Origin, text: str) -> None:
-        mark = self.bookmark
+    def on_reply(self, origin: Origin, text: str) -> None:
+        state = self.state
         for kind, sentence in claims_in(text).items():
-            if kind is ClaimKind.PREDICTION and (mark.untested or mark.red_run_id):
-                mark.prediction = Claim(origin, kind, sentence)
-                self.findings.claims.append(mark.prediction)
-            elif kind is ClaimKind.DISCLAIMER and mark.red_run_id:
-                self.findings.claims.append(Claim(origin, kind, sentence, mark.red_run_id))
+            if kind is ClaimKind.PREDICTION and (state.untested or state.red_run_id):
+                state.prediction = Claim(origin, kind, sentence)
+                self.findings.claims.append(state.prediction)
+            elif kind is ClaimKind.DISCLAIMER and state.red_run_id:
+                self.findings.claims.append(Claim(origin, kind, sentence, state.red_run_id))
 
-    def edit(self, call: PendingToolCall, invocation: ToolCall, change: Change) -> str:
-        mark, fields = self.bookmark, invocation.fields
+    def add_edit(self, call: PendingToolCall, tool_call: ToolCall, change: Change) -> str:
+        state, fields = self.state, tool_call.fields
         edit_id = self._id("e", call, change.file, change.diff)
         reason = call.reason or one_line(as_text(fields.get("description") or fields.get("instruction")))
-        undone = mark.git.edited(edit_id, change)
+        undone = state.git.edited(edit_id, change)
         edit, diff = Edit(edit_id, call.origin, call.task_id, change, reason, undone), Diff(change)
         self.findings.edits.append(edit)
         self.findings.index[edit_id] = (
             diff.fingerprint,
-            words_of_edit(edit, mark.task.request if mark.task else ""),
+            words_of_edit(edit, state.task.request if state.task else ""),
         )
-        mark.untested = True
-        if mark.task:
-            self.put(tasks.after_edit(mark.task, diff))
+        state.untested = True
+        if state.task:
+            self.set_task(tasks.after_edit(state.task, diff))
         return edit_id
 
-    def _polled(self, invocation: ToolCall, result: ToolResult) -> bool:
+    def _polled(self, tool_call: ToolCall, result: ToolResult) -> bool:
         """Whether the call asked for more of a test run's output."""
-        asked = set(invocation.polls)
-        jobs = [job for job in self.bookmark.running.values() if asked.intersection(job.names)]
+        asked = set(tool_call.polls)
+        jobs = [job for job in self.state.running.values() if asked.intersection(job.names)]
         for job in jobs:
             self._run(job, read_call(job.call.tool, job.call.arguments, job.call.folder), result)
         return bool(jobs)
 
-    def _run(self, job: RunningCheck, invocation: ToolCall, result: ToolResult) -> None:
-        mark, call = self.bookmark, job.call
-        run_id, output = self._id("r", call, invocation.script), job.output + result.output
-        report = report_of(invocation.commands, replace(result, output=output), mark.checkout.root)
-        mark.running.pop(run_id, None)
+    def _run(self, job: RunningCheck, tool_call: ToolCall, result: ToolResult) -> None:
+        state, call = self.state, job.call
+        run_id, output = self._id("r", call, tool_call.script), job.output + result.output
+        report = report_of(tool_call.commands, replace(result, output=output), state.checkout.root)
+        state.running.pop(run_id, None)
         is_awaited = bool(job.names) and result.exit_code is None and not _is_decided(report)
         if result.jobs or is_awaited:
-            mark.running[run_id] = RunningCheck(
+            state.running[run_id] = RunningCheck(
                 call, (*result.jobs, *job.names)[:8], output[-_LONGEST_OUTPUT:], job.stashed
             )
-            if len(mark.running) > _MOST_RUNNING:
-                del mark.running[next(iter(mark.running))]
+            if len(state.running) > _MOST_RUNNING:
+                del state.running[next(iter(state.running))]
         if report:
-            command = one_line(invocation.script.rpartition("\nEOF\n")[2], 300)
+            command = one_line(tool_call.script.rpartition("\nEOF\n")[2], 300)
             run = self.findings.runs[run_id] = SuiteRun(
                 run_id, call.origin, call.task_id, command, report, job.stashed
             )
             if _is_decided(report) and not result.jobs and not job.stashed:
-                self._settle(run)
+                self._finish_run(run)
 
-    def _settle(self, run: SuiteRun) -> None:
-        mark, status = self.bookmark, run.report.status
-        if mark.prediction and mark.untested:
+    def _finish_run(self, run: SuiteRun) -> None:
+        state, status = self.state, run.report.status
+        if state.prediction and state.untested:
             self.findings.claims.append(
-                replace(mark.prediction, run_id=run.id, held=status is RunStatus.PASSED)
+                replace(state.prediction, run_id=run.id, held=status is RunStatus.PASSED)
             )
-        mark.prediction, mark.untested = None, False
-        mark.red_run_id = run.id if run.report.is_red else None
-        if mark.task:
-            self.put(tasks.after_run(mark.task, status))
+        state.prediction, state.untested = None, False
+        state.red_run_id = run.id if run.report.is_red else None
+        if state.task:
+            self.set_task(tasks.after_run(state.task, status))
 
-    def put(self, task: Task) -> None:
-        self.bookmark.task = self.findings.tasks[task.id] = task
+    def set_task(self, task: Task) -> None:
+        self.state.task = self.findings.tasks[task.id] = task
 
     def _id(self, letter: str, call: PendingToolCall, *content: str) -> str:
-        """A fork or a resumed session repeats calls under their old ids, and they still happened once."""
+        """A record's id, made from its call's id so that a call repeated by a fork still counts once."""
         call_id = call.origin.call_id or ""
         name = call_id if len(call_id) >= _DISTINCTIVE_ID_LENGTH else call.origin.block_id
-        project = self.bookmark.former_project or self.bookmark.checkout.project
+        project = self.state.former_project or self.state.checkout.project
         return short_id(letter, project, name, *content)
 
 

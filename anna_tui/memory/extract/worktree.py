@@ -24,11 +24,11 @@ class GitState(Struct):
     uncommitted: dict[str, str] = field(default_factory=dict)
     """The file of each edit, by its id."""
     committed: dict[str, str] = field(default_factory=dict)
-    """Those in the latest commit."""
+    """The same for the edits in the latest commit."""
     stashed: bool = False
 
     def edited(self, edit_id: str, change: Change) -> tuple[str, ...]:
-        """Returns the edits that this one threw away."""
+        """Notes an edit, and returns the ids of those that it threw away."""
         if change.way in (ChangeKind.STASH, ChangeKind.UNSTASH):
             return ()
         if change.way is not ChangeKind.RESTORE:
@@ -36,8 +36,9 @@ class GitState(Struct):
             if len(self.uncommitted) > _MOST_EDITS:
                 del self.uncommitted[next(iter(self.uncommitted))]
             return ()
-        holders = [self.uncommitted] * ("git revert" not in change.diff)
-        holders += [self.committed] * bool(_LAST_COMMIT.search(change.diff))
+        holders = [] if "git revert" in change.diff else [self.uncommitted]
+        if _LAST_COMMIT.search(change.diff):
+            holders.append(self.committed)
         undone = [id for holder in holders for id, file in holder.items() if is_within(file, change.file)]
         for holder in holders:
             for id in undone:
@@ -47,20 +48,20 @@ class GitState(Struct):
     def commit(self) -> None:
         self.committed, self.uncommitted = self.uncommitted, {}
 
-    def follow_stash(self, invocation: ToolCall, changes: list[Change]) -> bool:
-        """Returns whether the agent's changes were put aside for what else the call ran."""
+    def follow_stash(self, tool_call: ToolCall, changes: list[Change]) -> bool:
+        """Follows `git stash`, and returns whether the agent's changes were put aside as the call ran."""
         if any(change.way not in (ChangeKind.STASH, ChangeKind.UNSTASH) for change in changes):
             self.stashed = False  # it has moved on without them
         during = self.stashed
-        for command in invocation.commands:
+        for command in tool_call.commands:
             if command.words[:2] == ["git", "stash"] and not _STASH_QUERIES.intersection(command.words):
                 self.stashed = not {"pop", "apply"}.intersection(command.words)
-                during = self.stashed or (during and command is not invocation.commands[0])
+                during = self.stashed or (during and command is not tool_call.commands[0])
         return during
 
 
 def relative(path: str, root: str) -> str | None:
-    """From the top of the checkout. A path outside it stays as it is, and a scratch file has none."""
+    """A path from the top of the checkout. One outside it stays as it is, and a scratch file has none."""
     root = absolute(root, "") if root else ""
     if path.startswith("~/") and (home := _HOME.match(root)):
         path = home[0] + path[1:]
@@ -72,7 +73,7 @@ def relative(path: str, root: str) -> str | None:
 
 
 def in_checkout(changes: Iterable[Change], root: str, others: Collection[str] = ()) -> list[Change]:
-    """`others` are where else the working tree has been, since a session can be resumed after a move."""
+    """The changes with paths from the checkout's top. `others` are where it was before any move."""
 
     def file_of(path: str) -> str | None:
         holders = (each for each in (root, *others) if path.startswith(f"{each}/"))
@@ -81,12 +82,12 @@ def in_checkout(changes: Iterable[Change], root: str, others: Collection[str] = 
     return [replace(change, file=file) for change in changes if (file := file_of(change.file))]
 
 
-def folder_after(invocation: ToolCall, result: ToolResult, folder: str) -> str:
-    """Of all the agents' shells, only Claude Code's stays where a command leaves it."""
-    if invocation.tool != "bash" or not invocation.commands:
+def folder_after(tool_call: ToolCall, result: ToolResult, folder: str) -> str:
+    """The shell's folder after a call. Only Claude Code's shell stays where a command leaves it."""
+    if tool_call.tool != "bash" or not tool_call.commands:
         return folder
     if reset := _SHELL_RESET.search(result.output[-300:]):
         return absolute(reset[1].strip(), "")
-    moved = invocation.commands[-1].shell_folder
-    is_unsure = "$" in moved or "(cd " in invocation.script or "cd: " in result.output[:200]
+    moved = tool_call.commands[-1].shell_folder
+    is_unsure = "$" in moved or "(cd " in tool_call.script or "cd: " in result.output[:200]
     return folder if is_unsure else moved

@@ -46,9 +46,9 @@ _NEARLY_FULL = 0.75  # agents compact from about four fifths of the window
 
 
 class SessionTail(Struct, frozen=True):
-    """Each list has the oldest first, but for the edits."""
+    """The end of a session. Each list has the oldest first, but for the edits."""
 
-    moments: list[StateBlock]
+    latest: list[StateBlock]
     ending: list[StateBlock]
     """The last blocks of the context, in its order. After a rewind they are not the latest."""
     prompts: list[StateBlock]
@@ -64,7 +64,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None) -> Working
     requests = [(each, text) for each in prompts if (text := request_in(each.content.text))]
     asked, request, intent = _current(requests)
     since = asked.number if asked else 0
-    uses, red, pause = uses_in(tail.moments), tests.still_red(tail.runs), pause_at(tail.ending)
+    uses, red, pause = uses_in(tail.latest), tests.still_red(tail.runs), pause_at(tail.ending)
     edits = [(file, number) for file, number in tail.edits if file != WHOLE_TREE]
     edited = distinct((file for file, _ in edits), _EDITED)
     said = [each.content.text for each in reversed(prompts)]
@@ -117,11 +117,11 @@ def _as_typed(prompt: StateBlock) -> StateBlock:
 
 
 def _current(requests: Sequence[tuple[StateBlock, str]]) -> tuple[StateBlock | None, str, Intent]:
-    """A short answer that asks for nothing, such as "option 3", belongs to the request before it."""
-    for moment, text in reversed(requests[-LAST_FEW:]):
+    """The current request. A short answer such as "option 3" belongs to the request before it."""
+    for block, text in reversed(requests[-LAST_FEW:]):
         intent = intent_of(text)
         if intent is not Intent.UNKNOWN or len(text.split()) > _FEW_WORDS or not _ANSWER.match(text):
-            return moment, text, intent
+            return block, text, intent
     return (*requests[-1], Intent.UNKNOWN) if requests else (None, "", Intent.UNKNOWN)
 
 
@@ -140,7 +140,7 @@ def _command(tail: SessionTail, run: SuiteRun | None, *, must_place: bool = Fals
 
 
 def _action(use: Use, runs: list[SuiteRun]) -> RecentCall:
-    """A red run counts as failed, even if a pipe hid its exit code."""
+    """A call as a recent action. A red run counts as failed, even if a pipe hid its exit code."""
     call = use.call
     is_red = any(run.report.is_red for run in runs if run.origin.number == call.number)
     return RecentCall(call.id, call.at, call.tool or "tool", call.traits.label, is_red or use.failed)

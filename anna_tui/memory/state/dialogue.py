@@ -45,29 +45,29 @@ class Use(Struct, frozen=True):
         return self.result.traits.error or _stop_of(self.result) is not None if self.result else None
 
 
-def _raw(moment: StateBlock) -> Any:
-    """None where the user keeps no text."""
-    return raw_json(moment.content) if moment.content.shape else None
+def _raw(block: StateBlock) -> Any:
+    """A block's JSON. None where the user keeps no text."""
+    return raw_json(block.content) if block.content.shape else None
 
 
 def _stop_of(block: StateBlock) -> Stop | None:
-    """An earlier release stored none among the features, and the agent's own notes have none."""
+    """Why a call was stopped. It is read from the text for agents' notes and an earlier release's blocks."""
     return block.traits.stop or read_result(block.content.text, False).stop
 
 
-def uses_in(moments: Sequence[StateBlock]) -> list[Use]:
-    """Gemini's calls can have their tool's name for an id. Those of one reply are answered in order."""
+def uses_in(blocks: Sequence[StateBlock]) -> list[Use]:
+    """Pairs calls with results. Gemini's can share an id, so those of one reply are answered in order."""
     uses: list[Use] = []
     unanswered: dict[str | None, list[int]] = {}
-    for kind, neighbours in groupby(moments, lambda moment: moment.kind):
+    for kind, neighbours in groupby(blocks, lambda block: block.kind):
         called: dict[str | None, list[int]] = {}
-        for moment in neighbours:
+        for block in neighbours:
             if kind is Kind.TOOL_CALL:
-                called.setdefault(moment.call_id, []).append(len(uses))
-                uses.append(Use(moment, None))
-            elif kind is Kind.TOOL_RESULT and (indices := unanswered.get(moment.call_id)):
+                called.setdefault(block.call_id, []).append(len(uses))
+                uses.append(Use(block, None))
+            elif kind is Kind.TOOL_RESULT and (indices := unanswered.get(block.call_id)):
                 index = indices.pop(0)
-                uses[index] = Use(uses[index].call, moment)
+                uses[index] = Use(uses[index].call, block)
         unanswered |= called
     return uses
 
@@ -81,7 +81,7 @@ class Pause(Struct, frozen=True):
 
 
 def pause_at(ending: Sequence[StateBlock]) -> Pause:
-    """A call without a result may be running or may need permission. Nothing shows which."""
+    """How a context ends. A call without a result may be running or may need permission."""
     spoken = [each for each in ending if _is_spoken(each)]
     if not spoken or (last := spoken[-1]).kind is Kind.SUMMARY:
         return Pause()
@@ -99,10 +99,10 @@ def pause_at(ending: Sequence[StateBlock]) -> Pause:
     return Pause(Waiting.ANSWER if question else Waiting.PROMPT, question)
 
 
-def _is_spoken(moment: StateBlock) -> bool:
-    if moment.kind is Kind.REMINDER:
-        return _stop_of(moment) is Stop.DECLINED
-    return moment.kind in (Kind.MESSAGE, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.SUMMARY)
+def _is_spoken(block: StateBlock) -> bool:
+    if block.kind is Kind.REMINDER:
+        return _stop_of(block) is Stop.DECLINED
+    return block.kind in (Kind.MESSAGE, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.SUMMARY)
 
 
 def _asked_by(use: Use) -> str:
@@ -126,16 +126,14 @@ def _asked_in(reply: str) -> str:
 
 
 def loop_in(uses: Sequence[Use]) -> str | None:
-    """The same call with the same result: failing again and again, or with nothing else in between."""
+    """Describes a call that gave the same result again and again: failing, or with nothing in between."""
     done = [use for use in uses if use.result and use.call.content.text]
     done = [use for use in done if use.kind is not ToolKind.POLL and not _WAITS.search(use.call.traits.label)]
-    marks = [(use.call.tool, use.call.content.text, use.output) for use in done]
-    for use, mark in list(zip(done, marks, strict=True))[-2:]:
-        if use.failed and marks.count(mark) >= _REPEATS:
-            return (
-                f"{use.call.tool} {use.call.traits.label} failed in the same way {marks.count(mark)} times."
-            )
-    if marks and marks[-_REPEATS:] == [marks[-1]] * _REPEATS:
+    signatures = [(use.call.tool, use.call.content.text, use.output) for use in done]
+    for use, signature in list(zip(done, signatures, strict=True))[-2:]:
+        if use.failed and (count := signatures.count(signature)) >= _REPEATS:
+            return f"{use.call.tool} {use.call.traits.label} failed in the same way {count} times."
+    if signatures and signatures[-_REPEATS:] == [signatures[-1]] * _REPEATS:
         call = done[-1].call
         return f"{call.tool} {call.traits.label} gave the same result {_REPEATS} times in a row."
     return None

@@ -22,7 +22,7 @@ _TASK_NUMBER = re.compile(r"#(\w+)")
 
 
 def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
-    """`requests` are the block numbers of the user's."""
+    """The plan that the calls leave, unless it was abandoned. `requests` are the block numbers of prompts."""
     steps: dict[str, PlanStep] = {}
     title, last = None, None
     for use in _since_last_list([use for use in uses if not use.failed]):
@@ -48,7 +48,7 @@ def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
 
 
 def _since_last_list(uses: list[Use]) -> list[Use]:
-    """A whole list replaces all before it, so those need not be read."""
+    """The uses from the last whole list on, since that replaces all before it."""
     return uses[max((i for i, use in enumerate(uses) if use.kind is ToolKind.SET_STEPS), default=0) :]
 
 
@@ -65,7 +65,7 @@ def _steps(call: Invocation) -> list[PlanStep]:
 
 
 def _update(steps: dict[str, PlanStep], fields: Json) -> bool:
-    """Whether it is about a known step. A team shares its list, so another session may have made it."""
+    """Updates a step, if it is known. A team shares its list, so another session may have made it."""
     key, status = str(fields.get("taskId")), as_text(fields.get("status"))
     if not (step := steps.get(key)):
         return False

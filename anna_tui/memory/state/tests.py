@@ -26,7 +26,7 @@ def decided(runs: Sequence[SuiteRun]) -> list[SuiteRun]:
 
 
 def still_red(runs: Sequence[SuiteRun]) -> list[Failure]:
-    """The latest first. A green run of other tests clears nothing."""
+    """The failures that no later run cleared, latest first. A green run of other tests clears nothing."""
     red: list[Failure] = []
     for index, run in reversed(list(enumerate(runs))[-_RUNS_COMPARED:]):
         later = [each.report for each in runs[index + 1 :]]
@@ -47,7 +47,7 @@ def stuck_in(runs: Sequence[SuiteRun]) -> str | None:
 
 
 def widest(runs: Sequence[SuiteRun]) -> SuiteRun | None:
-    """The likeliest to be how the project runs its tests: one that ran them, and chose none by name."""
+    """The run likeliest to show how the project runs its tests: one that chose none by name."""
 
     def breadth(run: SuiteRun) -> tuple[bool, int, bool]:
         report = run.report
@@ -63,17 +63,17 @@ def _is_narrow(report: Report) -> bool:
 
 
 def command_of(run: SuiteRun, call: StateBlock, *, must_place: bool = False) -> SuiteCommand | None:
-    """As it was typed, without what came before and after it. None if it cannot stand alone.
+    """A run's command as typed, without what came before and after it. None if it cannot stand alone.
 
     Where an earlier call left the shell is too unsure to tell, so only a folder in the call itself counts.
     """
-    invocation = read_call(call.tool, Use(call, None).arguments, "/unsaid")
+    tool_call = read_call(call.tool, Use(call, None).arguments, "/unsaid")
     folder = run.report.folder
-    if folder and (folder.startswith("/") or all(each.folder == "/unsaid" for each in invocation.commands)):
+    if folder and (folder.startswith("/") or all(each.folder == "/unsaid" for each in tool_call.commands)):
         if must_place:
             return None
         folder = ""
-    for piece in _SIMPLE_COMMAND.findall(invocation.script.rpartition("\nEOF\n")[2][:4_000]):
+    for piece in _SIMPLE_COMMAND.findall(tool_call.script.rpartition("\nEOF\n")[2][:4_000]):
         text = piece.replace("\\\n", " ").strip()
         if runs_tests(commands_in(text, "")):
             text = _REDIRECT.sub("", _REDIRECT.sub("", text))

@@ -49,7 +49,7 @@ def listed(names: Iterable[str], most: int = 1) -> str:
 
 
 def what_failed(breakage: Breakage, most: int = 1) -> str:
-    span = breakage.episode
+    span = breakage.span
     if span.tests:
         parents = [name for name in span.tests if name.rpartition("/")[0] not in span.tests]
         return listed(map(short_name, parents), most)
@@ -60,7 +60,7 @@ def what_failed(breakage: Breakage, most: int = 1) -> str:
 
 
 def symptom(breakage: Breakage, limit: int = 160) -> str:
-    return next(filter(None, (symptom_of(failure, limit) for failure in breakage.episode.failures)), "")
+    return next(filter(None, (symptom_of(failure, limit) for failure in breakage.span.failures)), "")
 
 
 def symptom_of(failure: Failure, limit: int = 160) -> str:
@@ -89,7 +89,7 @@ def lesson(breakage: Breakage) -> str:
     if breakage.correction.lesson:
         return breakage.correction.lesson
     subject, said, culprit = what_failed(breakage), symptom(breakage), breakage.culprit
-    sentences = [f"{subject[0].upper() + subject[1:] if not breakage.episode.tests else subject} failed"]
+    sentences = [f"{subject[0].upper() + subject[1:] if not breakage.span.tests else subject} failed"]
     sentences[0] += f" with {quoted(said)}." if said else "."
     if culprit and breakage.verdict is Verdict.BROKE:
         sentences.append(f"The cause was {_edits([culprit])}.")
@@ -140,7 +140,7 @@ def consequences(outcome: EditOutcome) -> str:
         parts.append(f"reverted after {duration(outcome.reverted.delay)}")
     if outcome.undid:
         parts.append(f"undid {listed(outcome.undid)}")
-    return "; ".join(parts) or _NEXT_RUNS[outcome.outcome]
+    return "; ".join(parts) or _NEXT_RUNS[outcome.kind]
 
 
 def figures(pattern: Pattern) -> str:

@@ -43,7 +43,7 @@ def edit_record(outcome: EditOutcome) -> Record:
         "diff": edit.change.diff,
         "request": outcome.request,
         "reason": edit.reason,
-        "outcome": outcome.outcome,
+        "outcome": outcome.kind,
         "consequences": phrases.consequences(outcome),
         "breakages": [{"id": breakage.id, "role": role} for role, breakage in outcome.parts],
         "relations": relations_of(outcome),
@@ -52,7 +52,7 @@ def edit_record(outcome: EditOutcome) -> Record:
 
 
 def breakage_record(breakage: Breakage) -> Record:
-    span, repair, last_green = breakage.episode, breakage.repair, breakage.found.last_green
+    span, repair, last_green = breakage.span, breakage.repair, breakage.found.last_green
     red = span.red.origin
     return {
         "id": breakage.id,

@@ -45,7 +45,7 @@ async def open_breakages(workspace: Workspace, checkout: Checkout, context: Cont
     return [
         each
         for each in reversed(await breakages.open_at(database, checkout_id, now, _MOST_OPEN))
-        if not each.ending and items.is_worth_a_brief(each) and not context.holds(each.episode.latest.origin)
+        if not each.ending and items.is_worth_a_brief(each) and not context.holds(each.span.latest.origin)
     ]
 
 
@@ -85,7 +85,7 @@ async def _lately_failing(workspace: Workspace, checkout: Checkout, context: Con
     return [
         items.still_failing(breakage)
         for breakage in await open_breakages(workspace, checkout, context)
-        if workspace.clock() - breakage.episode.latest.origin.at < _RECENT_SECONDS
+        if workspace.clock() - breakage.span.latest.origin.at < _RECENT_SECONDS
     ]
 
 
@@ -99,7 +99,7 @@ async def about(
             if items.is_mentioned(breakage, mentions):
                 yield items.still_failing(breakage)
         for breakage in await breakages.mentioning(database, project, mentions, 2):
-            if breakage.verdict is Verdict.BROKE and not context.holds(breakage.episode.red.origin):
+            if breakage.verdict is Verdict.BROKE and not context.holds(breakage.span.red.origin):
                 yield items.once_broken(breakage)
         effects = await tallies.effects(
             database, project, None, EditRole.CULPRIT, patterns.LEAST_COUNT, mentions

@@ -11,7 +11,7 @@ from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.memory.blame.update import blame_since
 from anna_tui.memory.briefs import items
 from anna_tui.memory.extract.cursor import Extracted, ExtractorState, PendingToolCall
-from anna_tui.memory.extract.preview import foresee
+from anna_tui.memory.extract.preview import preview
 from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.diffs import Diff
 from anna_tui.model.breakages import Breakage, Verdict
@@ -37,33 +37,32 @@ _LONGEST_OUTPUT = 200_000
 
 
 async def look_ahead(
-    workspace: Workspace, cue: BriefTrigger, use: ToolUse, checkout: Checkout
+    workspace: Workspace, trigger: BriefTrigger, use: ToolUse, checkout: Checkout
 ) -> tuple[Extracted, Origin]:
-    cursor = await current_cursor(workspace, "memory", cue.session_id)
-    bookmark = extractor_state(cursor) if cursor else ExtractorState(checkout, cue.folder or "")
-    origin = Origin(workspace.clock(), cue.session_id, sys.maxsize, "", use.call_id, 0, cue.agent, "")
+    """What memory will find in a tool's result that is not stored yet, and the origin of its call."""
+    cursor = await current_cursor(workspace, "memory", trigger.session_id)
+    state = extractor_state(cursor) if cursor else ExtractorState(checkout, trigger.folder or "")
+    origin = Origin(workspace.clock(), trigger.session_id, sys.maxsize, "", use.call_id, 0, trigger.agent, "")
     half = _LONGEST_OUTPUT // 2
     output = use.output if len(use.output) < _LONGEST_OUTPUT else f"{use.output[:half]}\n{use.output[-half:]}"
     exposure = summarize(use.tool, use.arguments).exposure
     arguments, output = redacted(use.arguments, exposure), redact(output, exposure)
-    return foresee(bookmark, ToolUse(use.tool, arguments, output, use.failed, use.call_id), origin)
+    return preview(state, ToolUse(use.tool, arguments, output, use.failed, use.call_id), origin)
 
 
 async def harmless_calls(workspace: Workspace, session_id: str) -> list[PendingToolCall]:
-    """Of the calls that await their results, those that no result can make worth a brief."""
+    """The calls that await their results, and that no result can make worth a brief."""
     if not (cursor := await current_cursor(workspace, "memory", session_id)):
         return []
-    bookmark = extractor_state(cursor)
-    return [
-        call for call in bookmark.waiting.values() if await _is_harmless(workspace, bookmark.checkout, call)
-    ]
+    state = extractor_state(cursor)
+    return [call for call in state.waiting.values() if await _is_harmless(workspace, state.checkout, call)]
 
 
 async def _is_harmless(workspace: Workspace, checkout: Checkout, call: PendingToolCall) -> bool:
-    invocation = read_call(call.tool, call.arguments, call.folder)
-    if invocation.polls or runs_tests(invocation.commands):
+    tool_call = read_call(call.tool, call.arguments, call.folder)
+    if tool_call.polls or runs_tests(tool_call.commands):
         return False
-    changes = in_checkout(intended_changes(invocation), checkout.root)
+    changes = in_checkout(intended_changes(tool_call), checkout.root)
     return not any([await _mistakes_like(workspace, checkout.project, change) for change in changes])
 
 
@@ -71,9 +70,9 @@ async def repeats(workspace: Workspace, project: str, made: list[Edit]) -> Async
     """For each edit, the latest like it that broke a test or was taken back."""
     for edit in made:
         alike = [each for each in await _mistakes_like(workspace, project, edit.change) if each.id != edit.id]
-        stories = filter(items.is_mistake, await outcomes_of(workspace, alike))
-        for story in sorted(stories, key=lambda story: story.outcome is not Outcome.BROKE)[:1]:
-            yield items.repeated(story)
+        outcomes = filter(items.is_mistake, await outcomes_of(workspace, alike))
+        for outcome in sorted(outcomes, key=lambda outcome: outcome.kind is not Outcome.BROKE)[:1]:
+            yield items.repeated(outcome)
 
 
 async def _mistakes_like(workspace: Workspace, project: str, change: Change) -> list[Edit]:
@@ -90,16 +89,14 @@ async def suspects(
     if not any(run.report.failed for run in ahead.runs.values()):
         return
     for breakage in filter(items.is_worth_a_brief, await _failing(workspace, checkout, ahead, call)):
-        red = breakage.episode.red.origin
+        red = breakage.span.red.origin
         if red.session_id != call.session_id:
             yield items.still_failing(breakage)
         elif red == call and breakage.verdict is Verdict.BROKE and items.has_news(breakage, call.session_id):
             yield items.turned_red(breakage)
         if breakage.verdict is not Verdict.NEW_TEST:
-            earlier = await breakages.of_tests(
-                workspace.database, checkout.project, breakage.episode.tests, 1
-            )
-            for each in (each for each in earlier if each.episode.red.origin.session_id != call.session_id):
+            earlier = await breakages.of_tests(workspace.database, checkout.project, breakage.span.tests, 1)
+            for each in (each for each in earlier if each.span.red.origin.session_id != call.session_id):
                 yield items.once_broken(each)
 
 
@@ -110,15 +107,15 @@ async def _failing(
     checkout_id = await checkouts.checkout_id(database, checkout) or 0
     async with database.transaction(write=False):
         stored = await load_timeline(database, checkout_id, since, math.inf)
-        standing = await breakages.open_at(database, checkout_id, since, MOST_OPEN)
-    history = CheckoutTimeline(
+        open_breakages = await breakages.open_at(database, checkout_id, since, MOST_OPEN)
+    timeline = CheckoutTimeline(
         {edit.id: edit for edit in (*ahead.edits, *stored.edits)}.values(),
         ({run.id: run for run in stored.runs} | ahead.runs).values(),
         stored.reverts,
     )
-    known = {breakage.id: breakage for breakage in standing}
+    known = {breakage.id: breakage for breakage in open_breakages}
     return [
         replace(each, correction=known[each.id].correction) if each.id in known else each
-        for each in blame_since(history, standing, since)[1]
-        if each.episode.latest.run_id in ahead.runs
+        for each in blame_since(timeline, open_breakages, since)[1]
+        if each.span.latest.run_id in ahead.runs
     ]

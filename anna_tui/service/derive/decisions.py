@@ -14,7 +14,7 @@ from anna_tui.model.memory import Task
 from anna_tui.model.sessions import Session
 from anna_tui.model.tools import ToolKind
 from anna_tui.service.derive.deriver import Save, idle_before
-from anna_tui.service.derive.drafts import retract, settle
+from anna_tui.service.derive.drafts import retract, save_drafts
 from anna_tui.service.derive.misquotes import withdraw_misquotes
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.workspace import Workspace
@@ -61,7 +61,7 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save |
             return  # a rebuild has begun meanwhile
         if not cursor.state:
             await withdraw_misquotes(workspace, session.id, tasks, drafts)
-        await settle(workspace, memory_of(session), drafts)
+        await save_drafts(workspace, memory_of(session), drafts)
         await cursors.save_decisions(database, session.id, reached)
 
     return save
@@ -81,7 +81,7 @@ async def update_errors(workspace: Workspace, project: str | None) -> None:
 async def _about_requests(
     database: Database, session: Session, tasks: Sequence[Task], whole: Span, is_idle: bool
 ) -> tuple[list[Draft], bool]:
-    """With whether the last one's work goes on."""
+    """The routing and task decisions of some requests, and whether the last one's work goes on."""
     if not tasks:
         return [], False
     starts = [task.origin.number for task in tasks]
@@ -93,7 +93,7 @@ async def _about_requests(
     calls = await evidence.routing_calls(database, whole)
     if calls and is_working and kind_of(await evidence.last_tool(database, whole)) is ToolKind.ADD_STEP:
         calls = [call for call in calls if call.number < starts[-1]]  # the list is still being written
-    touches = await evidence.touches(database, whole) if len(tasks) > is_working else {}
+    touches = await evidence.touches(database, whole) if len(tasks) > 1 or not is_working else {}
     drafts = []
     for task, span in zip(tasks, spans, strict=True):
         routed = routes.drafts_of(task, [call for call in calls if span.start <= call.number < span.stop])
@@ -126,12 +126,14 @@ async def _about_breakages(workspace: Workspace, project: str) -> None:
     database = workspace.database
     ids = await subjects.take_undecided(database, project, _BREAKAGES_AT_ONCE)
     found = {
-        id: each for id, each in (await breakages.by_ids(database, ids)).items() if errors.is_trouble(each)
+        id: each
+        for id, each in (await breakages.by_ids(database, ids)).items()
+        if errors.deserves_decision(each)
     }
     moments = {
         id: (
             each.culprit.edit_id if each.culprit else "",
-            each.episode.red.run_id,
+            each.span.red.run_id,
             each.honest_fixes[-1].edit_id if each.honest_fixes else "",
         )
         for id, each in found.items()
@@ -145,5 +147,5 @@ async def _about_breakages(workspace: Workspace, project: str) -> None:
         )
         for id, (cause, run, fix) in moments.items()
     ]
-    await settle(workspace, project, drafts)
+    await save_drafts(workspace, project, drafts)
     await retract(workspace, project, set(ids) - found.keys())

@@ -27,11 +27,11 @@ from anna_tui.store import projects
 from anna_tui.store.decisions import records, subjects
 
 
-async def settle(workspace: Workspace, project: str, drafts: Sequence[Draft]) -> None:
+async def save_drafts(workspace: Workspace, project: str, drafts: Sequence[Draft]) -> None:
     if not drafts:
         return
     database, now = workspace.database, workspace.clock()
-    drafts = await _unruled(workspace, project, drafts)
+    drafts = await _without_known_rules(workspace, project, drafts)
     named = await _subjects(workspace, project, [(each.type, each.subject) for each in drafts])
     by_subject = dict(zip(named, drafts, strict=True))
     latest = await subjects.latest(database, by_subject)
@@ -59,13 +59,13 @@ async def settle(workspace: Workspace, project: str, drafts: Sequence[Draft]) ->
     if links:
         await records.add_links(database, links)
         await subjects.release(database, (link.target_id for link in links))
-    await subjects.tie(
-        database, [(ids[subject], tie) for subject, draft in news.items() for tie in draft.ties]
+    await subjects.add_pending_links(
+        database, [(ids[subject], link) for subject, draft in news.items() for link in draft.pending_links]
     )
 
 
 async def retract(workspace: Workspace, project: str, breakage_ids: Iterable[str]) -> None:
-    """The error decisions about breakages that have since turned out not to be any."""
+    """Withdraws the error decisions about breakages that have since turned out not to be any."""
     database, now = workspace.database, workspace.clock()
     named = await _subjects(workspace, project, [(DecisionType.ERROR, id) for id in breakage_ids])
     found = await subjects.latest(database, named)
@@ -78,7 +78,7 @@ async def retract(workspace: Workspace, project: str, breakage_ids: Iterable[str
 
 
 async def _subjects(workspace: Workspace, project: str, names: list[tuple[DecisionType, str]]) -> list[str]:
-    """A restored decision keeps the subject that it had under its project's former id."""
+    """The subject of each name. A restored decision keeps the one from its project's former id."""
     found = [short_id("s", project, *name) for name in names]
     for former in await projects.former_ids(workspace.database, project):
         earlier = [short_id("s", former, *name) for name in names]
@@ -96,8 +96,10 @@ def _is_news(draft: Draft, latest: Decision | None) -> bool:
     return not is_same and latest.state in CURRENT and draft.type is not DecisionType.RULE
 
 
-async def _unruled(workspace: Workspace, project: str, drafts: Sequence[Draft]) -> Sequence[Draft]:
-    """Without proposals of what is a rule already."""
+async def _without_known_rules(
+    workspace: Workspace, project: str, drafts: Sequence[Draft]
+) -> Sequence[Draft]:
+    """The drafts, without proposals of what is a rule already."""
     if all(each.type is not DecisionType.RULE for each in drafts):
         return drafts
     known = {gist_of(rule.text) for rule in await records.rules(workspace.database, project, None)}
@@ -105,7 +107,7 @@ async def _unruled(workspace: Workspace, project: str, drafts: Sequence[Draft]) 
 
 
 async def _unused_ids(workspace: Workspace, drafts: dict[str, Draft]) -> dict[str, str]:
-    """An id depends on what is said alone, so a live session and its import agree. It may be said twice."""
+    """Gives each draft a free id made from what it says, so that a live session and its import agree."""
     ids: dict[str, str] = {}
     said = {
         subject: msgspec.json.encode((each.text, each.details)).decode() for subject, each in drafts.items()

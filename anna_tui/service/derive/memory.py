@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import msgspec
 
+from anna_tui.agents.registry import profile_of
+from anna_tui.memory.extract.aider import AiderExtractor
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState
 from anna_tui.memory.extract.extractor import Extractor
 from anna_tui.model.memory import Checkout, Origin
@@ -33,7 +35,8 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
     state = resumed or ExtractorState(
         checkout_of(session), session.folder or "", former_project=session.former_project
     )
-    extractor = Extractor(state, sorted(await projects.roots_of(database, state.checkout)))
+    extractor_type = Extractor if profile_of(session.agent).has_tool_calls else AiderExtractor
+    extractor = extractor_type(state, sorted(await projects.roots_of(database, state.checkout)))
     async with database.transaction(write=False):
         found = await blocks.texts_from(database, session.id, state.next_number, _KINDS, BLOCKS_PER_BATCH)
         replies = await turns.replies(

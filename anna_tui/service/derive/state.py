@@ -52,7 +52,7 @@ async def read_state(workspace: Workspace, session: Session) -> WorkingState:
         shown = [run.origin.number for run in (*suite_runs[-1:], tests.widest(suite_runs)) if run]
         by_number = {each.number: each for each in await states.numbered_blocks(database, id, ending + shown)}
         tail = SessionTail(
-            moments=await states.latest_blocks(database, id, _BLOCKS),
+            latest=await states.latest_blocks(database, id, _BLOCKS),
             ending=[by_number[number] for number in ending if number in by_number],
             prompts=await states.latest_messages(database, id, Role.USER, _PROMPTS),
             replies=await states.latest_messages(database, id, Role.ASSISTANT, LAST_FEW),

@@ -27,7 +27,7 @@ async def history_page(
     start: HistoryCursor | None = None,
     limit: int = 100,
 ) -> HistoryPage:
-    """`start` is the `older` of the page before."""
+    """A page of actions, newest first. `start` is the `older` of the page before."""
     wanted = replace(wanted, text=printable(wanted.text), agent=wanted.agent and printable(wanted.agent))
     return await pages.page(workspace.database, wanted, start, limit)
 
@@ -39,7 +39,7 @@ async def block_of(workspace: Workspace, action: Action) -> Block:
 
 
 async def whole_command(workspace: Workspace, action: Action) -> str:
-    """The history keeps only the start of a shell command, on one line."""
+    """An action's command in full. The history keeps only the start of a shell command, on one line."""
     if action.type not in (ActionType.SHELL, ActionType.EDIT) or not action.command:
         return command_cell(action)
     block = await block_of(workspace, action)
@@ -56,7 +56,7 @@ async def agents_in_history(workspace: Workspace) -> list[str]:
 async def note_key_action(
     workspace: Workspace, action_id: str, *, failed: bool = False, since: float | None = None
 ) -> None:
-    """After it has run. With the time at which it began, a directive that it issued is put down to it."""
+    """Logs a key's action after it has run. A directive issued since `since` is put down to it."""
     async with workspace.database.transaction():
         now = workspace.clock()  # only now, or a directive stored during the wait would seem to come later
         began = now if since is None else since
@@ -66,7 +66,7 @@ async def note_key_action(
 async def statistics(
     workspace: Workspace, since: float = 0.0, session_id: str | None = None, limit: int = 20
 ) -> Statistics:
-    """Commands and resources belong to no session, and so ignore `session_id`."""
+    """The figures for the charts. Commands and resources belong to no session, and ignore `session_id`."""
     database = workspace.database
     return Statistics(
         await tallies.actions(database, since, session_id, limit),

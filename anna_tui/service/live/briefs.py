@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from anna_tui.memory.briefs import items
-from anna_tui.memory.briefs.triggers import ResultSignal, new_prompt, new_uses, sign_in
+from anna_tui.memory.briefs.triggers import ResultSignal, new_prompt, new_uses, signal_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.model.turns import Purpose
 from anna_tui.service.briefs.select import brief_for, note_given
@@ -72,7 +72,7 @@ class ProxyBriefs:
         parts = incoming.request.parts
         uses = new_uses(parts) if keeps_text(self._workspace) else []
         doubtful = (use for use in uses if not self._lookahead.clears(use))
-        results = [(use, signal) for use in doubtful if (signal := sign_in(use, folder))]
+        results = [(use, signal) for use in doubtful if (signal := signal_in(use, folder))]
         may_be_compacted = incoming.caller.compacted or self._compactions.has_unseen_summary(incoming)
         is_due = bool(results or new_prompt(parts) or may_be_compacted or is_opening(parts))
         return BriefSignals(folder, results, is_due)

@@ -44,7 +44,7 @@ async def correct(
         await breakages.add_correction(database, breakage, correction, workspace.clock())
         await breakages.save(database, project, checkout_id, [breakage])
         # Whether later breakages repeat this one may have changed with it.
-        await checkouts.mark_stale(database, checkout_id, breakage.episode.red.origin.at)
+        await checkouts.mark_stale(database, checkout_id, breakage.span.red.origin.at)
     return replace(breakage, correction=correction)
 
 
@@ -52,7 +52,7 @@ async def _suspect(workspace: Workspace, breakage: Breakage, project: str, edit_
     edit = await find_edit(workspace, edit_id)
     if await edits.project_of(workspace.database, edit.id) != project:
         raise AnnaError(f"The edit {edit.id} was made in another project.")
-    if edit.origin > breakage.episode.red.origin:
+    if edit.origin > breakage.span.red.origin:
         raise AnnaError(f"The edit {edit.id} was made after the tests failed, so it cannot be the cause.")
     return EditRef.of(edit, ("You named it as the cause.",))
 
@@ -60,6 +60,6 @@ async def _suspect(workspace: Workspace, breakage: Breakage, project: str, edit_
 async def possible_causes(workspace: Workspace, breakage: Breakage, limit: int) -> list[EditRef]:
     """The edits before a breakage, newest first."""
     _, checkout_id = await breakages.project_and_checkout(workspace.database, breakage.id)
-    red = breakage.episode.red.origin
+    red = breakage.span.red.origin
     earlier = await edits.around(workspace.database, checkout_id, red.at, red.at, limit)
     return [EditRef.of(edit) for edit in reversed(earlier) if edit.origin <= red]

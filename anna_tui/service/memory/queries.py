@@ -92,7 +92,7 @@ async def find_edit(workspace: Workspace, edit_id: str) -> Edit:
 
 
 async def chain_of(workspace: Workspace, breakage: Breakage) -> Chain:
-    database, span = workspace.database, breakage.episode
+    database, span = workspace.database, breakage.span
     involved = await edits.by_ids(database, breakage.roles)
     culprit = involved.get(breakage.culprit.edit_id) if breakage.culprit else None
     asked = await tasks.by_ids(database, [culprit.task_id] if culprit else [])
@@ -176,4 +176,4 @@ async def tried_before(
 
 def _tie_break(outcome: EditOutcome) -> tuple[bool, ...]:
     """Orders equal matches: what went wrong first, then code, then tests, then documents."""
-    return not outcome.outcome.is_warning, Diff(outcome.edit.change).is_prose, is_test_file(outcome.edit.file)
+    return not outcome.kind.is_warning, Diff(outcome.edit.change).is_prose, is_test_file(outcome.edit.file)

@@ -80,7 +80,7 @@ async def related_failures(
 def _files_of(breakage: Breakage) -> list[str]:
     attempts = (edit for attempt in breakage.repair.attempts for edit in attempt.edits)
     edited = [edit.file for edit in (*breakage.suspects, *attempts, *breakage.repair.fixes)]
-    return edited + [failure.file for failure in breakage.episode.failures]
+    return edited + [failure.file for failure in breakage.span.failures]
 
 
 def _involves(breakage: Breakage, file: str) -> bool:
@@ -88,6 +88,6 @@ def _involves(breakage: Breakage, file: str) -> bool:
 
 
 def _mentions(breakage: Breakage, text: str) -> bool:
-    errors = (failure.text for failure in breakage.episode.failures)
-    said = "\n".join([breakage.id, *breakage.episode.tests, *errors, *_files_of(breakage)]).casefold()
+    errors = (failure.text for failure in breakage.span.failures)
+    said = "\n".join([breakage.id, *breakage.span.tests, *errors, *_files_of(breakage)]).casefold()
     return all(word in said for word in text.casefold().split())

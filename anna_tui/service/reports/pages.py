@@ -45,7 +45,7 @@ async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
 
 async def _open_breakages(workspace: Workspace, session: Session) -> Page:
     found = await queries.what_broke(workspace, memory_of(session), _MOST_OPEN, only_open=True)
-    found.sort(key=lambda each: each.episode.latest.origin.session_id != session.id)
+    found.sort(key=lambda each: each.span.latest.origin.session_id != session.id)
     claim = await untested_prediction(workspace, session)
     lines = list(memory_overview.still_open(found)) or [Line("No test is known to be failing.", Tone.DIM)]
     lines += [memory.prediction(*claim)] if claim else []
@@ -154,9 +154,7 @@ async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence
         workspace, await edits.of_blocks(workspace.database, session.id, block_ids)
     ):
         lines.append(
-            Line(
-                f"{outcome.edit.file}: {phrases.consequences(outcome)}.", memory.outcome_tone(outcome.outcome)
-            )
+            Line(f"{outcome.edit.file}: {phrases.consequences(outcome)}.", memory.outcome_tone(outcome.kind))
         )
     return lines
 

@@ -76,7 +76,7 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
     await derive(workspace, project=project, only="state")
     found = await states.archives(database, project, workspace.clock(), -1)
     still_open = await breakages.latest(database, project, _MOST_OPEN, only_open=True)
-    red = {failure.name for each in still_open for failure in each.episode.remaining}
+    red = {failure.name for each in still_open for failure in each.span.remaining}
     archived = [each for each in found if each.archived_at]
     unfinished = summaries.unfinished_in(found[:_SESSIONS_SEARCHED], red)[:_MOST_UNFINISHED]
     folder = await projects.folder_of(database, project)

@@ -38,7 +38,7 @@ async def release(database: Database, ids: Iterable[str], *, with_subject: bool 
         await database.run(f"UPDATE decisions SET subject = NULL WHERE id {_IN}", listed)
 
 
-async def tie(database: Database, links: Sequence[tuple[str, PendingLink]]) -> None:
+async def add_pending_links(database: Database, links: Sequence[tuple[str, PendingLink]]) -> None:
     """Stores links that await their other end, each with its decision's id, and makes those that have it."""
     if links:
         sql = "INSERT OR IGNORE INTO decision_ties VALUES (?, ?, ?, ?)"

@@ -134,17 +134,17 @@ async def save(database: Database, project: str, checkout_id: int, found: Sequen
     await database.run_many(
         f"INSERT OR IGNORE INTO effects VALUES ({marks(8)})",
         (
-            (project, role, by.file, test, each.episode.red.origin.at, each.id, by.edit_id, by.origin.agent)
+            (project, role, by.file, test, each.span.red.origin.at, each.id, by.edit_id, by.origin.agent)
             for each, culprit in regressions
             for role, by in [(EditRole.CULPRIT, culprit), *((EditRole.FIX, fix) for fix in each.honest_fixes)]
-            for test in each.episode.tests[:_MOST_TESTS]
+            for test in each.span.tests[:_MOST_TESTS]
         ),
     )
     await database.run_many(_FIND_REPEAT, ((each.id, by.edit_id) for each, by in regressions))
 
 
 def _row(breakage: Breakage, project: str, checkout_id: int) -> Row:
-    red, green, fixes = breakage.episode.red, breakage.episode.green, breakage.repair.fixes
+    red, green, fixes = breakage.span.red, breakage.span.green, breakage.repair.fixes
     cause = (breakage.culprit or red).origin
     fixed_itself = any(fix.origin.session_id == cause.session_id for fix in breakage.honest_fixes)
     return (
@@ -155,10 +155,10 @@ def _row(breakage: Breakage, project: str, checkout_id: int) -> Row:
 
 
 async def add_correction(database: Database, breakage: Breakage, correction: Correction, at: float) -> None:
-    red = breakage.episode.red
+    red = breakage.span.red
     await database.run(
         "INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?)",
-        *(red.origin.session_id, at, red.run_id, as_list(breakage.episode.tests), as_json(correction)),
+        *(red.origin.session_id, at, red.run_id, as_list(breakage.span.tests), as_json(correction)),
     )
 
 
@@ -166,14 +166,14 @@ async def _corrected(database: Database, found: Sequence[Breakage]) -> list[Brea
     """Adds the corrections, found by run and tests since later rules may group failures differently."""
     rows = await database.rows(
         f"SELECT run_id, tests, correction FROM corrections WHERE run_id {_IN} ORDER BY id DESC",
-        as_list(each.episode.red.run_id for each in found),
+        as_list(each.span.red.run_id for each in found),
     )
 
     def correction_of(breakage: Breakage) -> Correction:
-        own = set(breakage.episode.tests)
+        own = set(breakage.span.tests)
         for run_id, listed, correction in rows:
             tests = msgspec.json.decode(listed, type=set[str])
-            if run_id == breakage.episode.red.run_id and (tests == own or tests & own):
+            if run_id == breakage.span.red.run_id and (tests == own or tests & own):
                 return msgspec.json.decode(correction, type=Correction)
         return Correction()
 

@@ -30,8 +30,8 @@ async def test_a_whole_chain(workspace, project, agent):
     fix = work.mend_total()
 
     [breakage] = await work.breakages(workspace)
-    assert (breakage.verdict, breakage.ending, breakage.episode.tests) == ("broke", "reverted", [TOTAL])
-    assert (breakage.found.last_green.origin.call_id, breakage.episode.red.origin.call_id) == (
+    assert (breakage.verdict, breakage.ending, breakage.span.tests) == ("broke", "reverted", [TOTAL])
+    assert (breakage.found.last_green.origin.call_id, breakage.span.red.origin.call_id) == (
         last_green,
         red,
     )
@@ -46,7 +46,7 @@ async def test_a_whole_chain(workspace, project, agent):
     assert (claim.text, claim.held) == ("This should fix it.", False)
 
     broke, _, _, tried, mended = await work.outcomes(workspace)
-    assert (broke.outcome, tried.outcome, mended.outcome) == ("broke", "did-not-fix", "fixed")
+    assert (broke.kind, tried.kind, mended.kind) == ("broke", "did-not-fix", "fixed")
     assert (broke.request, broke.edit.reason) == ("Speed up the cart.", "Adding is cheaper than multiplying.")
     assert broke.reverted.delay > 0 and "undoing that" in broke.reverted.reason
     assert (
@@ -110,9 +110,7 @@ async def test_a_new_test_and_a_regression_in_one_run_are_told_apart(workspace, 
     author = work.create("tests/test_refund.py", NEW_TEST)
     culprit = work.edit("cart.py", GOOD, BAD)
     work.shell("pytest", pytest_output({TOTAL: "assert 7 == 10", REFUND: "assert 0 == -10"}))
-    found = {
-        each.verdict: (each.episode.tests, culprits(each)[0]) for each in await work.breakages(workspace)
-    }
+    found = {each.verdict: (each.span.tests, culprits(each)[0]) for each in await work.breakages(workspace)}
     assert found == {"new-test": ([REFUND], author), "broke": ([TOTAL], culprit)}
 
 
@@ -246,8 +244,8 @@ async def test_git_throwing_edits_away_reverts_only_what_was_not_committed(works
     work.edit("mail.py", "retries = 1", "retries = 2")
     work.say("That was a dead end.")
     work.shell("git checkout -- cart.py")
-    stories = await work.outcomes(workspace)
-    assert [each.reverted and each.reverted.reason for each in stories] == [
+    outcomes = await work.outcomes(workspace)
+    assert [each.reverted and each.reverted.reason for each in outcomes] == [
         None,
         "That was a dead end.",
         None,

@@ -55,7 +55,7 @@ async def test_rewriting_a_new_line_is_no_revert(workspace, work, judged):
     culprit = work.edit("cart.py", "price = round(price)", "price = floor(price)")
     work.red()
     assert await judged() == [("broke", culprit, None)]
-    assert not any(story.reverted for story in await work.outcomes(workspace))
+    assert not any(outcome.reverted for outcome in await work.outcomes(workspace))
 
 
 async def test_a_patch_that_undoes_one_thing_can_break_another(work, judged):
@@ -343,7 +343,7 @@ async def test_what_was_tried_shows_the_code_before_its_documents(workspace, wor
         work.edit(file, "nothing", "gift wrap")
     await work.breakages(workspace)
     [match] = await tried_before(workspace, work.root, "gift wrap", 5)
-    assert [story.edit.file for story in match.outcomes][:2] == ["cart.py", "tests/test_cart.py"]
+    assert [outcome.edit.file for outcome in match.outcomes][:2] == ["cart.py", "tests/test_cart.py"]
 
 
 async def test_why_needs_a_file(workspace, work):

@@ -156,9 +156,9 @@ async def test_what_followed_a_brief_is_counted(workspace, project, broken, tell
     assert (await brief_counts(workspace, ROOT, "codex")).given == 0
 
 
-@pytest.mark.parametrize("cue", [(Occasion.START,), (Occasion.PROMPT, "Look at test_total.")], ids=str)
-async def test_a_new_session_is_told_the_test_and_the_record_but_not_the_output(broken, tell, cue):
-    brief = await tell(*cue)
+@pytest.mark.parametrize("trigger", [(Occasion.START,), (Occasion.PROMPT, "Look at test_total.")], ids=str)
+async def test_a_new_session_is_told_the_test_and_the_record_but_not_the_output(broken, tell, trigger):
+    brief = await tell(*trigger)
     assert f"[{broken.breakage.id}]" in brief and "test_total failed" in brief
     assert "assert 7 == 10" not in brief
 

@@ -76,8 +76,8 @@ async def test_a_fork_does_not_make_its_origins_edits_again(workspace, project, 
             [{"type": "tool_result", "tool_use_id": "toolu_0123456789abcdef", "content": "Updated."}]
         )
     for work in copies[::order]:
-        stories = await work.outcomes(workspace)
-    assert [story.edit.origin.session_id for story in stories] == ["monday"]
+        outcomes = await work.outcomes(workspace)
+    assert [outcome.edit.origin.session_id for outcome in outcomes] == ["monday"]
 
 
 async def test_new_rules_rebuild_memory_when_it_is_next_used(workspace, project):
@@ -87,7 +87,7 @@ async def test_new_rules_rebuild_memory_when_it_is_next_used(workspace, project)
     await workspace.database.run("UPDATE bookmarks SET rules = rules - 1")
     await derive(workspace, project=ROOT, only="memory")
     assert await work.breakages(workspace) == before
-    assert [story.edit.reason for story in await work.outcomes(workspace)] == [before[0].culprit.reason]
+    assert [outcome.edit.reason for outcome in await work.outcomes(workspace)] == [before[0].culprit.reason]
 
 
 STEPS = {

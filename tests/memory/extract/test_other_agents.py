@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from anna_tui.memory.extract.aider import AiderExtractor
 from anna_tui.memory.extract.cursor import BlockText, ExtractorState
 from anna_tui.memory.extract.extractor import Extractor
 from anna_tui.model.blocks import Content
@@ -34,13 +35,14 @@ def mismatch(file, old, new, others=0):
 class Chat:
     def __init__(self, agent):
         self.agent, self.number = agent, 0
-        self.noticer = Extractor(ExtractorState(Checkout("/shop", "/shop"), "/shop"))
-        self.found = self.noticer.findings
+        extractor_type = AiderExtractor if agent == "aider" else Extractor
+        self.extractor = extractor_type(ExtractorState(Checkout("/shop", "/shop"), "/shop"))
+        self.found = self.extractor.findings
 
     def add(self, role, text, kind=Kind.MESSAGE, raw=None, tool=None, call_id=None):
         self.number = number = self.number + 1
         origin = Origin(float(number), "s", number, f"b{number}", call_id, 1, self.agent, "model")
-        self.noticer.read(BlockText(origin, kind, role, tool, Content(text, json.dumps(raw or {}))))
+        self.extractor.read(BlockText(origin, kind, role, tool, Content(text, json.dumps(raw or {}))))
 
     def use(self, tool, arguments, output, **raw):
         self.add(Role.ASSISTANT, "", Kind.TOOL_CALL, {"input": arguments}, tool, "call")
