@@ -44,7 +44,7 @@ class Calibration(Struct, frozen=True):
         return sum(self.weights[name] * amount for name, amount in measures.items())
 
     def estimate(self, block: Block) -> int:
-        """A frame can be learned as less than nothing, which would leave a short message no tokens at all."""
+        """The block's tokens, and at least half the public count: a frame can be learned as negative."""
         names, amounts = _measured(block)
         weighed = round(sum(map(mul, map(self.weights.__getitem__, names), amounts)))
         return max(1, block.size.counted // 2, weighed) + block.size.fixed
@@ -59,7 +59,10 @@ def measures_of(blocks: Iterable[Block], sign: int = 1, into: Measures | None = 
 
 
 def _measured(block: Block) -> tuple[tuple[str, ...], tuple[float, ...]]:
-    """The measures of texture are taken relative to typical text, so that they do not rival `counted`."""
+    """The names and amounts of a block's measures.
+
+    Those of texture are taken relative to typical text, so that they do not rival `counted`.
+    """
     size, counted = block.size, block.size.counted
     return _NAMES["listing" if block.traits.numbered else _CATEGORIES.get(block.kind, "prose")], (
         1,
@@ -79,40 +82,40 @@ def is_public(model: str) -> bool:
 
 
 @lru_cache
-def _beliefs(model: str) -> dict[str, tuple[float, float]]:
+def _priors(model: str) -> dict[str, tuple[float, float]]:
     """Each weight's mean and standard deviation before any usage is seen."""
     claude = claude_version(model)
     ratio = 1.0 if not claude else 1.55 if claude >= (4, 7) else 1.17
-    doubt, texture = 0.2 if is_public(model) else 1.0, 1.0 if claude else 0.0
-    beliefs = {
-        "counted": (ratio, 0.15 * doubt),
-        "characters": (0.04 * texture, 0.04 * doubt),
-        "lines": (0.0, 0.3 * doubt),
-        "capitals": (0.2 * texture, 0.15 * doubt),
-        "symbols": (0.1 * texture, 0.1 * doubt),
-        "turn": (0.0, 10 * doubt),
+    spread, texture = 0.2 if is_public(model) else 1.0, 1.0 if claude else 0.0
+    priors = {
+        "counted": (ratio, 0.15 * spread),
+        "characters": (0.04 * texture, 0.04 * spread),
+        "lines": (0.0, 0.3 * spread),
+        "capitals": (0.2 * texture, 0.15 * spread),
+        "symbols": (0.1 * texture, 0.1 * spread),
+        "turn": (0.0, 10 * spread),
         "unbilled reply": (20.0, 20.0),
         # The share of earlier thinking that the provider leaves out once the user speaks again.
         "shed thinking": (float(is_public(model) and (gpt_version(model) or (0, 0)) < (5, 6)), 0.3),
     }
     for category, frame in (_CLAUDE_FRAMES if claude else _OTHER_FRAMES).items():
-        beliefs[f"{category} counted"] = (0.0, 0.07 * doubt)
-        beliefs[f"{category} frame"] = (frame, 30 * doubt)
-    return beliefs
+        priors[f"{category} counted"] = (0.0, 0.07 * spread)
+        priors[f"{category} frame"] = (frame, 30 * spread)
+    return priors
 
 
 def calibration_for(model: str, stored: Calibration | None = None) -> Calibration:
-    """What was learned is kept only while it is about the same measures."""
-    beliefs = _beliefs(model)
-    if stored and list(stored.weights) == list(beliefs):
+    """The model's stored calibration, or a fresh one if that is about other measures."""
+    priors = _priors(model)
+    if stored and list(stored.weights) == list(priors):
         return stored
-    variances = [deviation**2 for _, deviation in beliefs.values()]
+    variances = [deviation**2 for _, deviation in priors.values()]
     covariance = [[v if i == j else 0.0 for j in range(len(variances))] for i, v in enumerate(variances)]
-    return Calibration({name: mean for name, (mean, _) in beliefs.items()}, covariance)
+    return Calibration({name: mean for name, (mean, _) in priors.items()}, covariance)
 
 
 def learn(calibration: Calibration, model: str, measures: Measures, error: float) -> Calibration:
-    """`error` is the reported tokens less the forecast that was made from `measures`."""
+    """The calibration after one turn. `error` is the reported tokens less the forecast from `measures`."""
     amounts = [measures.get(name, 0.0) for name in calibration.weights]
     pulls = [sum(map(mul, row, amounts)) for row in calibration.covariance]
     variance = sum(map(mul, pulls, amounts)) + _noise(model, measures)
@@ -130,7 +133,7 @@ def learn(calibration: Calibration, model: str, measures: Measures, error: float
         [(cell - gain * pull) * kept for cell, pull in zip(row, pulls, strict=True)]
         for row, gain in zip(calibration.covariance, gains, strict=True)
     ]
-    for index, (_, deviation) in enumerate(_beliefs(model).values()):
+    for index, (_, deviation) in enumerate(_priors(model).values()):
         covariance[index][index] += deviation**2 * _FORGETTING
     return Calibration(weights, covariance, surprises)
 

@@ -8,7 +8,7 @@ from anna_tui.model.ranges import BlockRanges
 
 
 def was_compacted(before: BlockRanges, context: BlockRanges, blocks: Mapping[int, Block]) -> bool:
-    """A rewind cuts a history's end. A compaction cuts its beginning, or brings a summary."""
+    """Whether a history lost its beginning, or gained a summary. A rewind cuts only its end."""
     gone, added = before.without(context), context.without(before)
     if not gone:
         return False

@@ -37,7 +37,7 @@ def make_entries(
     now: int,
     pins: Mapping[str, Position],
 ) -> list[Entry]:
-    """`now` is the turn that is shown."""
+    """An entry for each block, as of the turn `now`."""
     calls, entries = calls_of(blocks), []
     # There are only a few sets of flags. Sharing them keeps a large context in the processor's cache.
     distinct: dict[frozenset[BlockFlag], frozenset[BlockFlag]] = {}

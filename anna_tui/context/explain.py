@@ -58,7 +58,7 @@ def title_of(entry: Entry) -> str:
 
 
 def reasons(entry: Entry, view: ContextView) -> list[str]:
-    """The first one is what decided its zone."""
+    """Sentences on why the block is where it is. The first is what decided its zone."""
     flags, age = view.flags_of(entry), max(0, view.now - entry.turn)
     overtaken = [
         text.format(entry.relations.overtaken_at) for flag, text in _OVERTAKEN.items() if flag in flags
@@ -96,10 +96,10 @@ def _placement(entry: Entry, view: ContextView, age: int) -> list[str]:
         return ["It came after the last turn." if entry.turn > view.now else f"It is from {recent}."]
     if age < view.recent_turns:
         return []
-    unsettled = " Its error was never settled, but is too old to hold it there." * (
-        BlockFlag.ERROR in entry.flags
-    )
-    return [f"{display.plural(age, 'turn')} old, and recency holds {recent}.{unsettled}"]
+    reason = f"{display.plural(age, 'turn')} old, and recency holds {recent}."
+    if BlockFlag.ERROR in entry.flags:
+        reason += " Its error was never settled, but is too old to hold it there."
+    return [reason]
 
 
 def _treatment(entry: Entry) -> list[str]:
@@ -123,7 +123,7 @@ def by_kind(entries: list[Entry]) -> list[Share]:
 
 
 def by_tool(entries: list[Entry]) -> list[Share]:
-    """A tool's definition, its calls and their results together."""
+    """Each tool's share: its definition, its calls and their results together."""
     return _shares([(entry.tool, entry) for entry in entries if entry.tool])
 
 

@@ -51,7 +51,7 @@ def forecast(
 
 
 def bills_all_of(usage: Usage, reply: Sequence[Block]) -> bool:
-    """Many transcripts hold the output count from the start of the stream, which is next to nothing."""
+    """Whether the output count covers the reply. Many transcripts hold the one from the stream's start."""
     if usage.reasoning_tokens is not None:
         return True
     calls = sum(block.kind is Kind.TOOL_CALL for block in reply)

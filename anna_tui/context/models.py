@@ -41,12 +41,12 @@ def is_mistral(model: str) -> bool:
 
 
 def encoding_of(model: str) -> str:
-    """Models without a public tokenizer are counted with o200k, and calibrated."""
+    """The public encoding to count with. Models without their own get o200k, and are calibrated."""
     return "cl100k_base" if re.search(r"gpt-(3\.5|4(?![o.]))", model) else "o200k_base"
 
 
 def presumed_window(model: str) -> int:
-    """For a model that the price list does not have."""
+    """The window of a model that the price list does not have."""
     if "gemini" in model:
         return _GEMINI_WINDOW
     return LARGE_WINDOW if (claude_version(model) or (0, 0)) >= (4, 6) else DEFAULT_WINDOW

@@ -25,7 +25,7 @@ _SNIPPET, _LEAD = 160, 40
 
 
 def parse(typed: str) -> Query:
-    """Every term must match. Double quotes keep words together, and nothing else is an operator."""
+    """Read a query, of which every term must match. Double quotes are the only operator."""
     found = _TERM.findall(unicodedata.normalize("NFC", _UNSTORABLE.sub(" ", typed)))
     terms = dict.fromkeys(filter(None, (_shortened(quoted or bare) for quoted, bare in found)))
     chosen = list(islice(terms, _MOST_TERMS))
@@ -33,7 +33,7 @@ def parse(typed: str) -> Query:
 
 
 def indexable(text: str) -> str:
-    """Makes a word of each character in scripts without spaces, so that a phrase finds any part of them."""
+    """The text for the search index. In scripts without spaces, each character becomes a word."""
     text = _unescaped(text)
     return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
@@ -45,12 +45,13 @@ class Matcher:
         self._whole = re.compile(_pattern(" ".join(query.phrases))) if len(phrases) > 1 else None
 
     def score(self, text: str) -> float:
-        """As BM25 weighs repeats against length, and double for the words in the order typed."""
+        """How well the text matches: as in BM25, and more for the words in the order typed."""
         plain = self._plain(_unescaped(text))
         damping = 1.2 * (0.25 + 0.75 * len(text) / _USUAL_LENGTH)
         counts = (len(list(islice(term.finditer(plain), 8))) or 1 for term in self._terms)
         in_order = bool(self._whole and self._whole.search(plain))
-        return sum(count / (count + damping) for count in counts) / len(self._terms) + in_order
+        score = sum(count / (count + damping) for count in counts) / len(self._terms)
+        return score + 1 if in_order else score
 
     def snippet(self, text: str) -> tuple[str, tuple[tuple[int, int], ...]]:
         """One line that is safe to print, and the places of the matches in it."""
@@ -58,19 +59,19 @@ class Matcher:
         places = (pattern.search(plain) for pattern in filter(None, (self._whole, *self._terms)))
         start = max(0, next((place.start() for place in places if place), 0) - _LEAD)
         words = printable(" ".join(text[start : start + _SNIPPET].split()))
-        line = "…" * bool(start) + words + "…" * (start + _SNIPPET < len(text))
+        line = ("…" if start else "") + words + ("…" if start + _SNIPPET < len(text) else "")
         shown = _folded(line)
         return line, tuple(sorted(place.span() for term in self._terms for place in term.finditer(shown)))
 
     def _plain(self, text: str) -> str:
-        """Folding is slow, and most texts have their matches without it."""
+        """The text in lower case, and without accents only if a match needs that, since it is slow."""
         lower = text.lower()
         is_enough = len(lower) == len(text) and all(term.search(lower) for term in self._terms)
         return lower if text.isascii() or is_enough else _folded(text)
 
 
 def _unescaped(text: str) -> str:
-    r"""Codex keeps patches and output in string literals, where `\n` would join the word after it."""
+    """The text without escapes, if it is a string literal, as Codex's patches and output are."""
     if (escaped := text.count("\\n")) < 2 or escaped <= text.count("\n") or '"' not in text:
         return text
     pieces = text.split("\\\\")  # an escaped backslash begins no escape
@@ -89,7 +90,7 @@ def _pattern(phrase: str) -> str:
 
 
 def _folded(text: str) -> str:
-    """In lower case and without accents, with every character still in its place."""
+    """The text in lower case and without accents, with every character still in its place."""
     return text.lower() if text.isascii() else text.translate({ord(c): _base(c) for c in set(text)})
 
 

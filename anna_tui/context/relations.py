@@ -20,7 +20,7 @@ _Verdict = tuple[BlockFlag | None, int | None]
 
 
 def calls_of(blocks: Sequence[Block]) -> list[Block]:
-    """For a tool result, its call if that is in the context. For any other block, itself."""
+    """Each block itself, but for a tool result its call, if that is in the context."""
     calls: dict[str | None, Block] = {}
     found = []
     for block in blocks:
@@ -33,7 +33,7 @@ def calls_of(blocks: Sequence[Block]) -> list[Block]:
 def relate(
     blocks: Sequence[Block], calls: Sequence[Block], turns: Sequence[int], whole: Sequence[bool]
 ) -> list[Relations]:
-    """One pass from the newest block back, carrying what is known about everything after it.
+    """Each block's relations, found in one pass from the newest back.
 
     A read that is no longer `whole` supersedes nothing.
     """
@@ -57,6 +57,8 @@ def relate(
 
 
 class _Later:
+    """What is known about the blocks after the one at hand."""
+
     def __init__(self) -> None:
         self._mentions: dict[str, int] = {}
         self._reads: dict[tuple[str | None, str], tuple[int, int]] = {}
@@ -83,7 +85,7 @@ class _Later:
                 (self._pattern_edits if "*" in file else self._edits)[file] = turn
 
     def verdict_on(self, block: Block, call: Block) -> _Verdict:
-        """A call shares its result's, so that the two stay in one zone."""
+        """The block's flag. A call shares its result's, so that the two stay in one zone."""
         if block.kind is Kind.TOOL_CALL:
             return self._verdicts.pop(block.id, (None, None))
         self._verdicts[call.id] = verdict = self._judge(block, call)
@@ -138,7 +140,10 @@ def _job(call: Block) -> tuple[str | None, ...]:
 
 
 def _corrections(blocks: Sequence[Block], turns: Sequence[int]) -> dict[int, int]:
-    """A correction points at the nearest edit or statement that shares its terms, else at the nearest."""
+    """The turn at which each corrected block was taken back, by the block's index.
+
+    A correction points at the nearest edit or statement that shares its terms, else at the nearest.
+    """
     corrected = {}
     for index, block in enumerate(blocks):
         if block.traits.correction:

@@ -67,7 +67,7 @@ def _estimates(
 
 
 def _apportion(total: int, weights: list[int]) -> list[int]:
-    """Rounds the running sum, so that the shares add up exactly."""
+    """Split the total by the weights. Rounding the running sum makes the shares add up exactly."""
     whole, so_far, given, shares = sum(weights) or 1, 0, 0, []
     for weight in weights:
         so_far += weight

@@ -17,17 +17,18 @@ _STATES = {Verb.COMPRESS: BlockState.COMPRESSED, Verb.EDIT: BlockState.EDITED}
 
 
 class Steered(Struct, frozen=True):
-    """A view of an earlier turn has no wishes, and the same rewrites twice."""
+    """The rewrites and directives of a view. One of an earlier turn has only that turn's rewrites."""
 
     at_last_turn: Mapping[str, Rewrite]
     now: Mapping[str, Rewrite]
-    wishes: Mapping[str, Directive | None] = {}
+    wanted: Mapping[str, Directive | None] = {}
+    """By block id: the change that the user asks for, or None to have the block as it was."""
     flags: Mapping[str, BlockFlag] = {}
-    """By block id, like the wishes."""
+    """By block id, like `wanted`."""
 
 
 def treat(block: Block, reported: int | None, steered: Steered, calibration: Calibration) -> Treatment:
-    """`reported` is the block's share of the last turn's prompt, if it was in it."""
+    """What becomes of a block. `reported` is its share of the last turn's prompt, if it was in it."""
     sent = _altering(steered.at_last_turn.get(block.key))
     rewrite, queued = _next_sent(block, steered)
     as_reported = reported is not None and rewrite == sent
@@ -35,13 +36,10 @@ def treat(block: Block, reported: int | None, steered: Steered, calibration: Cal
         reported if reported is not None and as_reported else rewritten_tokens(block, rewrite, calibration)
     )
     original = tokens if not rewrite else reported if reported and not sent else calibration.estimate(block)
-    state = (
-        BlockState.QUEUED
-        if queued
-        else _STATES.get(rewrite.verb or Verb.DROP, BlockState.DROPPED)
-        if rewrite
-        else BlockState.KEPT
-    )
+    if queued:
+        state = BlockState.QUEUED
+    else:
+        state = _STATES.get(rewrite.verb or Verb.DROP, BlockState.DROPPED) if rewrite else BlockState.KEPT
     flags = frozenset({flag}) if (flag := steered.flags.get(block.id)) else _NO_FLAGS
     return Treatment(
         tokens,
@@ -57,15 +55,17 @@ def treat(block: Block, reported: int | None, steered: Steered, calibration: Cal
 def _next_sent(block: Block, steered: Steered) -> tuple[Rewrite | None, bool]:
     """The rewrite that the next request will carry, and whether a change is waiting besides."""
     current = steered.now.get(block.key)
-    if block.id not in steered.wishes or block.kind is Kind.TOOL_DEFINITION:
+    if block.id not in steered.wanted or block.kind is Kind.TOOL_DEFINITION:
         return _altering(current), False
-    if not (wish := steered.wishes[block.id]):
+    if not (directive := steered.wanted[block.id]):
         return None, False
-    if current and current.directive_id == wish.id:
+    if current and current.directive_id == directive.id:
         return _altering(current), False
-    if wish.waits:
+    if directive.waits:
         return _altering(current), True
-    return Rewrite(block.key, Effect.REPLACE, wish.text or "", wish.size or Size(), wish.verb), False
+    return Rewrite(
+        block.key, Effect.REPLACE, directive.text or "", directive.size or Size(), directive.verb
+    ), False
 
 
 def _altering(rewrite: Rewrite | None) -> Rewrite | None:

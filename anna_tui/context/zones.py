@@ -11,7 +11,7 @@ from anna_tui.model.entries import BlockFlag, Entry
 
 NEAR_LIMIT = 0.8
 _COMFORTABLE = 0.7
-ERROR_PATIENCE = 6
+ERROR_RECENCY_FACTOR = 6
 """An unresolved error stays in recency this many times as long as other blocks."""
 
 _SINKING = frozenset({BlockFlag.SUPERSEDED, BlockFlag.OUTDATED})
@@ -31,8 +31,8 @@ class _Horizons(dict[frozenset[BlockFlag], int | None]):
         self._now, self._recent_turns = now, recent_turns
 
     def __missing__(self, flags: frozenset[BlockFlag]) -> int | None:
-        patience = ERROR_PATIENCE if BlockFlag.ERROR in flags else 1
-        horizon = self._now + 1 if flags & _SINKING else self._now - self._recent_turns * patience
+        factor = ERROR_RECENCY_FACTOR if BlockFlag.ERROR in flags else 1
+        horizon = self._now + 1 if flags & _SINKING else self._now - self._recent_turns * factor
         self[flags] = None if BlockFlag.INSTRUCTIONS in flags else horizon
         return self[flags]
 
@@ -40,7 +40,7 @@ class _Horizons(dict[frozenset[BlockFlag], int | None]):
 def classify(
     entries: Sequence[Entry], pinned: Sequence[Entry], *, now: int, recent_turns: int, used: int, budget: int
 ) -> ZoneLayout:
-    """`pinned` is in the pins' order."""
+    """Sort the entries into zones. `pinned` is in the pins' order."""
     primacy: list[Entry] = []
     middle: list[Entry] = []
     recency: list[Entry] = []

@@ -21,11 +21,11 @@ _LEVELS = (("expert", 200, 15, 10), ("intermediate", 30, 6, 3), ("beginner", 0, 
 
 
 def in_directives(issued: Sequence[Action]) -> Iterator[Observation]:
-    """Only what the user chose, and let stand."""
+    """Habits in the directives that the user chose, and did not undo."""
     own = [a for a in issued if a.user != "anna" and a.outcome is ActionOutcome.SUCCESS]
-    standing = {action.block_id: action for action in own if action.block_id}.values()
+    latest = {action.block_id: action for action in own if action.block_id}.values()
     verbs: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for action in standing:
+    for action in latest:
         if action.subject and not action.advice and action.name in (Verb.COMPRESS, Verb.DROP):
             verbs[action.subject][action.name] += 1
     for name, counts in verbs.items():
@@ -41,7 +41,7 @@ def in_directives(issued: Sequence[Action]) -> Iterator[Observation]:
 def in_activity(
     actions: Sequence[Action], uses: Sequence[CommandUse], declines: Sequence[float]
 ) -> Iterator[Observation]:
-    """`declines` are the times at which the machine stopped being healthy."""
+    """Habits in tool calls and commands. `declines` are when the machine stopped being healthy."""
     calls = [action for action in actions if action.type.is_tool_call]
     by_hand = [use for use in uses if use.interactive]
     sessions: defaultdict[str, list[Action]] = defaultdict(list)
@@ -56,7 +56,7 @@ def in_activity(
         yield from _times_of_day(who, each)
         yield from _followers(HabitType.AFTER_DEGRADED, who, _next_steps([(at, "") for at in declines], each))
     yield from _sequences("agent", [[call.name for call in each] for each in sessions.values()], 3)
-    yield from _sequences("user", _sittings([use for use in by_hand if use.source == "cli"]), 2)
+    yield from _sequences("user", _activity_windows([use for use in by_hand if use.source == "cli"]), 2)
     after_failures = (
         (failed.name, then.name)
         for each in sessions.values()
@@ -72,7 +72,7 @@ def in_activity(
 
 
 def _hours(times: Sequence[float]) -> Iterator[Observation]:
-    """An hour counts once on each day that it was active, so that one busy afternoon is no habit."""
+    """Peak and quiet hours. An hour counts once a day, so that one busy afternoon is no habit."""
     active = {datetime.fromtimestamp(at).strftime("%F %H") for at in times}
     days, counts = len({each[:10] for each in active}), Counter(int(each[-2:]) for each in active)
     if len(active) < _LEAST_HOURS or days < LEAST:
@@ -100,19 +100,19 @@ def _times_of_day(who: str, steps: Sequence[tuple[float, str]]) -> list[Observat
     return _strongest(found)
 
 
-def _sittings(uses: Sequence[CommandUse]) -> list[list[str]]:
-    sittings: list[list[str]] = []
+def _activity_windows(uses: Sequence[CommandUse]) -> list[list[str]]:
+    windows: list[list[str]] = []
     ended = None
     for use in uses:
         if ended is None or use.at - ended > _SOON_SECONDS:
-            sittings.append([])
-        sittings[-1].append(use.command)
+            windows.append([])
+        windows[-1].append(use.command)
         ended = use.at + (use.duration or 0)
-    return sittings
+    return windows
 
 
 def _sequences(who: str, runs: Iterable[Sequence[str]], length: int) -> list[Observation]:
-    """Doing one thing several times in a row counts as doing it once."""
+    """The usual sequences of this length. Doing one thing several times in a row counts once."""
     counts: Counter[tuple[str, ...]] = Counter()
     openings: Counter[tuple[str, ...]] = Counter()
     for run in runs:

@@ -6,7 +6,7 @@ _GIB = 2**30
 
 
 def health_of(readings: Readings) -> Health:
-    """A large disk with a small share free still has room, so it takes both to count."""
+    """How healthy the machine is. A disk is short of room only if both its share and its bytes are."""
     memory = _share(readings.memory_available, readings.memory_total)
     disk = _share(readings.disk_free, readings.disk_total)
     free, load = readings.disk_free or 0, (readings.load or 0) / (readings.cores or 1)
@@ -24,7 +24,7 @@ def is_constrained(readings: Readings) -> bool | None:
 
 
 def snapshot_of(readings: Readings) -> dict[str, float | str]:
-    """The little that is kept with an action."""
+    """The few readings that are kept with an action."""
     measured = {name: getattr(readings, name) for name in ("memory_available", "disk_free", "load")}
     return {"health": health_of(readings)} | {name: n for name, n in measured.items() if n is not None}
 

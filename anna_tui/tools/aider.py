@@ -46,6 +46,7 @@ def is_report(text: str) -> bool:
 
 
 def is_rejection(text: str) -> bool:
+    """Whether Aider says that it could not apply some or all of a reply."""
     return bool(_SOME_FAILED.search(text) or _MALFORMED.search(text))
 
 
@@ -58,7 +59,10 @@ def tells_of_undo(text: str) -> bool:
 
 
 def applied(edits: list[TextEdit], report: str) -> list[TextEdit]:
-    """Aider applies the blocks that match and quotes the others. A malformed reply is not applied at all."""
+    """The edits that Aider's report shows to have been applied.
+
+    Aider applies the blocks that match and quotes the others. A malformed reply is not applied at all.
+    """
     if _MALFORMED.search(report):
         return []
     if _SOME_FAILED.search(report):

@@ -95,7 +95,7 @@ def invocations_in(tool: str | None, arguments: Any) -> list[Invocation]:
 
 def first_text(fields: Json, *names: str) -> str:
     """The first of these fields that holds any text. Agents name the same argument differently."""
-    return next(filter(None, (as_text(fields.get(name)) for name in names)), "")
+    return next((fields[name] for name in names if name in fields and as_text(fields[name])), "")
 
 
 def _with_listed_commands(found: list[Invocation], source: str) -> list[Invocation]:

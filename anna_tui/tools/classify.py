@@ -14,7 +14,7 @@ from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.tools import ToolKind
 from anna_tui.tools.call import ToolCall, first_text, read_call
 from anna_tui.tools.checks.report import runs_tests
-from anna_tui.tools.edits.commands import CommandChanges, steps_of
+from anna_tui.tools.edits.commands import CommandChanges, changes_by_command
 from anna_tui.tools.edits.merge import merged
 from anna_tui.tools.edits.patches import codex_patch, patch_of
 from anna_tui.tools.exposure import exposure_of
@@ -58,7 +58,7 @@ def summarize(tool: str | None, arguments: Any, folder: str | None = None) -> Ca
         summary = CallSummary(Activity.EDIT, path, path)
     elif patched:
         files = _distinct(_relative(file, call) for file in patched)
-        steps = steps_of(call.commands)
+        steps = changes_by_command(call.commands)
         edited = _distinct([*files, *_edited(steps, call)])
         summary = CallSummary(Activity.EDIT, ", ".join(files), files[0], False, edited, _goes_on(steps))
     elif call.script:
@@ -88,7 +88,7 @@ def _read(call: ToolCall) -> CallSummary:
 
 def _script(call: ToolCall, tool: str) -> CallSummary:
     """A script is an edit only if it does nothing else. What it edits on the way is noted all the same."""
-    steps = steps_of(call.commands)
+    steps = changes_by_command(call.commands)
     edited, name = _edited(steps, call), command_name(call.commands) or tool
     label, goes_on = _LEADING_CD.sub("", call.script.strip()), bool(edited) and _goes_on(steps)
     summary = CallSummary(Activity.SHELL, label, edited=edited, goes_on=goes_on, command_name=name)

@@ -69,7 +69,7 @@ class _Reader:
         return items
 
     def value(self, depth: int = 0) -> Any:
-        """Takes nothing that is not part of a literal, so that a call within is still found."""
+        """Read a literal value, or give None. Anything else is left, so that a call within is found."""
         terms = [self._term(depth)]
         while isinstance(terms[0], str) and self.skip("+"):
             terms.append(self._term(depth))

@@ -7,7 +7,7 @@ from anna_tui.model.blocks import Activity, BlockFeatures
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.tools import ToolKind
 from anna_tui.tools.catalog import kind_of
-from anna_tui.tools.checks.commands import launch_of
+from anna_tui.tools.checks.commands import check_in
 from anna_tui.tools.edits.git import subcommand
 from anna_tui.tools.shell import Command, commands_in
 
@@ -40,8 +40,8 @@ def label_of(features: BlockFeatures) -> str:
 def command_name(commands: Sequence[Command]) -> str | None:
     """A script goes by its test run, or else by the first command that does more than prepare."""
     for command in commands:
-        if (launch := launch_of(command)) and launch.certain:
-            return _name(command.task_words if launch.task else command.words)
+        if (check := check_in(command)) and check.certain:
+            return _name(command.task_words if check.task else command.words)
     named = [command for command in commands if command.words]
     if not (
         main := next((each for each in named if not _PREAMBLE.fullmatch(each.program)), named and named[-1])

@@ -82,6 +82,7 @@ def read_stored_result(text: str, raw: Any) -> ToolResult:
 
 
 def read_result(text: str, failed: bool) -> ToolResult:
+    """Read a result from its text. `failed` is whether the agent marked it as an error."""
     if wrapped := _UNTRUSTED.match(text):
         text = wrapped[1]
     if (opening := _GEMINI_HEADER.match(text)) and (result := _from_gemini(text[opening.end() :], failed)):

@@ -34,6 +34,8 @@ _LONGEST_PATH = 1024  # so that `cd a`, repeated, cannot fill the memory
 
 
 class Command(Struct):
+    """One simple command of a script: a program with its arguments and redirections."""
+
     folder: str
     """Where it runs, after any `cd` before it and any wrapper's option that moves it."""
     words: list[str] = field(default_factory=list)
@@ -83,6 +85,7 @@ def absolute(path: str, folder: str) -> str:
 
 
 def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
+    """The script's commands in order, each with its folder and without its wrappers."""
     found: list[Command] = []
     variables: dict[str, str] = {}
     outer_folders: list[str] = []

@@ -32,7 +32,7 @@ class Runs(Enum):
 
 
 class Wrapper(Struct, frozen=True):
-    """Spellings are separated by commas, and options by spaces."""
+    """How one kind of wrapper is called. Spellings are separated by commas, and options by spaces."""
 
     spellings: str
     valued: str = ""

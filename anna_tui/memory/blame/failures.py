@@ -13,7 +13,7 @@ from anna_tui.memory.text.ids import short_id
 from anna_tui.model.breakages import FailureSpan
 from anna_tui.model.checks import Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
-from anna_tui.tools.checks.scope import as_sequel, passes_all_of, same_test, shows_passing, shows_skipped
+from anna_tui.tools.checks.scope import passes_all_of, same_test, shows_passing, shows_skipped, without_reruns
 
 MOST_OPEN = 50
 """How many open failures are followed. Older ones are dropped."""
@@ -114,7 +114,7 @@ def _after(span: FailureSpan, run: SuiteRun, own: list[Failure], timeline: Check
 
 
 def _is_gone(failure: Failure, span: FailureSpan, run: SuiteRun, timeline: CheckoutTimeline) -> bool:
-    report = as_sequel(run.report)
+    report = without_reruns(run.report)
     if failure == Failure() and span.scope.status is RunStatus.FAILED:
         if naming := _naming_of(span, timeline):
             return all(shows_passing(report, each, naming) for each in naming.failures)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.javascript import explanation, outermost_file
 from anna_tui.tools.checks.lines import matches
-from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
+from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
 _FILE = re.compile(r"(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$")
 _TEST = re.compile(r"(\((?:pass|fail|skip|todo)\)|[✓✗»]) (.*?)(?: \[[\d.]++m?s\])?$")
@@ -64,6 +64,7 @@ RUNNER = Runner(
     "javascript",
     RunnerOptions(
         commands=("bun test",),
+        operands=Operands.FRAGMENTS,
         names="-t= --test-name-pattern=",
         subsets="--only",
         folders="--cwd=",

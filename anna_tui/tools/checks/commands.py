@@ -9,7 +9,7 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.tools.checks.registry import RUNNERS
+from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, spellings
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command, absolute, commands_behind, commands_in
@@ -37,6 +37,8 @@ _MANIFESTS = (".toml", ".xml", ".sln", ".slnx", ".csproj", ".fsproj")
 
 
 class CheckCommand(Struct, frozen=True):
+    """What a command asks a test runner to do."""
+
     folder: str
     runner: Runner | None = None
     """None if only the output can tell."""
@@ -50,27 +52,27 @@ class CheckCommand(Struct, frozen=True):
     """It is a test run whatever it prints."""
 
 
-def launch_of(command: Command) -> CheckCommand | None:
+def check_in(command: Command) -> CheckCommand | None:
     """The test run that the command asks for, if it may be one."""
     candidates = [command, *commands_behind(command, Runs.PERHAPS, Runs.IN_CONTAINER)]
     for each in candidates:
         arguments = each.words[1:]
         for runner, verbs, certain in _commands_by_program().get(each.program, ()):
-            if launch := _direct(runner, verbs, arguments, each.folder):
-                return None if _is_dry(runner.usage, arguments) else replace(launch, certain=certain)
+            if check := _direct(runner, verbs, arguments, each.folder):
+                return None if _is_dry(runner.usage, arguments) else replace(check, certain=certain)
     return next(filter(None, map(_task, candidates)), None)
 
 
-def as_run_by(runner: Runner, launch: CheckCommand, lines: Sequence[str]) -> CheckCommand:
-    """A task's launch, once its runner is known. Most task runners echo the command that they run."""
-    if launch.runner:
-        return launch
-    echoes = [echo for echo in _echoes(lines, launch.folder) if echo.runner is runner]
+def as_run_by(runner: Runner, check: CheckCommand, lines: Sequence[str]) -> CheckCommand:
+    """A task's command, completed now that its runner is known. Most task runners echo what they run."""
+    if check.runner:
+        return check
+    echoes = [echo for echo in _echoes(lines, check.folder) if echo.runner is runner]
     if len(echoes) == 1:
         inner = echoes[0]
     else:
-        inner = replace(_parsed(runner.usage, launch.arguments, launch.folder), task=launch.task)
-    return replace(inner, runner=runner, filters=launch.filters + inner.filters)
+        inner = replace(_parsed(runner.usage, check.arguments, check.folder), task=check.task)
+    return replace(inner, runner=runner, filters=check.filters + inner.filters)
 
 
 def echoed_runner(lines: Sequence[str]) -> Runner | None:
@@ -80,13 +82,13 @@ def echoed_runner(lines: Sequence[str]) -> Runner | None:
 def _echoes(lines: Sequence[str], folder: str) -> list[CheckCommand]:
     scripts = [echo[1] for echo in map(_ECHO.match, lines[:40]) if echo and not echo[1].endswith("…")]
     commands = [command for script in scripts for command in commands_in(script, folder)]
-    return list(filter(None, map(launch_of, commands)))
+    return list(filter(None, map(check_in, commands)))
 
 
 @cache
 def _commands_by_program() -> dict[str, list[tuple[Runner, list[str], bool]]]:
     found: dict[str, list[tuple[Runner, list[str], bool]]] = {}
-    for runner in RUNNERS:
+    for runner in runners().values():
         for command in runner.usage.commands + runner.usage.builds:
             program, *verbs = command.split()
             found.setdefault(program, []).append((runner, verbs, command in runner.usage.commands))
@@ -102,8 +104,8 @@ def _direct(runner: Runner, verbs: list[str], arguments: list[str], folder: str)
     operands, options = _split(runner.usage, arguments)
     if runner.usage.operands is Operands.GOALS:
         goals = [goal for goal in operands if fnmatchcase(goal, verbs[0])]
-        launch = replace(_parsed(runner.usage, arguments, folder), runner=runner, task=" ".join(goals))
-        return launch if goals else None
+        check = replace(_parsed(runner.usage, arguments, folder), runner=runner, task=" ".join(goals))
+        return check if goals else None
     if operands[: len(verbs)] != verbs and not (verbs[0].startswith("-") and (verbs[0], "") in options):
         return None
     rest = list(arguments)
@@ -121,8 +123,8 @@ def _task(command: Command) -> CheckCommand | None:
     if program in ("tox", "nox"):
         passed_on = words[words.index("--") + 1 :] if "--" in words else []
         return CheckCommand(command.folder, task="test", arguments=tuple(passed_on), certain=False)
-    if program_of(task_words[0]) in TASK_RUNNERS and (launch := _named_task(task_words, command.folder)):
-        return launch
+    if program_of(task_words[0]) in TASK_RUNNERS and (check := _named_task(task_words, command.folder)):
+        return check
     is_file = "/" in words[0] or "." in program
     if is_file and (_TEST_SCRIPT.fullmatch(program[:100]) or words[1:2] == ["test"]):
         return CheckCommand(command.folder, task=program, arguments=tuple(words[1:]), certain=False)
@@ -140,37 +142,38 @@ def _named_task(words: list[str], folder: str) -> CheckCommand | None:
         return None
     if not task and (names or words[0] not in ("make", "just")):
         return None
-    launch = _parsed(_TASK_USAGE, own, folder)
+    check = _parsed(_TASK_USAGE, own, folder)
     # A variable or a workspace may narrow the run, in a way that only the task knows.
     choices = [operand for operand in operands if "=" in operand]
     choices += [f"--workspace={name}" for name in names[1:2] if names[0] == "workspace"]
     after = words[words.index(task) + 1 :] if task else []
-    taken = {part for choice in (*choices, *launch.filters) for part in (choice, *choice.split("=", 1))}
+    taken = {part for choice in (*choices, *check.filters) for part in (choice, *choice.split("=", 1))}
     passed_on = () if words[0].endswith("make") else tuple(word for word in after if word not in taken)
     return CheckCommand(
-        launch.folder, None, task or "all", passed_on, (), (*launch.filters, *choices), certain=bool(tests)
+        check.folder, None, task or "all", passed_on, (), (*check.filters, *choices), certain=bool(tests)
     )
 
 
 def _parsed(usage: RunnerOptions, arguments: Sequence[str], folder: str) -> CheckCommand:
     operands, options = _split(usage, arguments)
-    choosing = spellings(f"{usage.names} {usage.skips} {usage.subsets} {usage.extras}")
+    choosing = spellings(f"{usage.names} {usage.skips} {usage.subsets} {usage.reruns} {usage.extras}")
     filters = [f"{option}={value}" for option, value in options if option in choosing]
     for option, value in options:
         if option in spellings(usage.folders):
             folder = _place(value, folder)
     if usage.operands is Operands.NAMES:
         filters += [f"{OPERAND}={operand}" for operand in operands]
+    paths = [] if usage.operands in (Operands.NAMES, Operands.GOALS) else operands
     return CheckCommand(
         folder,
-        targets=tuple(_place(path, folder) for path in operands if usage.operands is Operands.PATHS),
+        targets=tuple(_place(path, folder) for path in paths),
         filters=tuple(filters),
         bails=any(option in spellings(usage.bails) for option, _ in options),
     )
 
 
 def _place(path: str, folder: str) -> str:
-    """A project's manifest stands for its folder."""
+    """An operand as a path. A project's manifest stands for its folder."""
     path = absolute("./..." if path.startswith("$(go list ./...") else path, folder)
     return (posixpath.dirname(path) or ".") if path.endswith(_MANIFESTS) else path
 

@@ -65,7 +65,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
 
 
 def _read_trace(lines: Sequence[str], found: RunnerOutput) -> None:
-    """A test that fails is listed like one that passes, so only the skipped ones are told apart."""
+    """Note the skipped tests that --trace lists. It lists a failure just like a pass."""
     module = ""
     for line in lines:
         module = first(_MODULE, [line]) or module
@@ -78,7 +78,8 @@ RUNNER = Runner(
     "elixir",
     RunnerOptions(
         commands=("mix test",),
-        subsets="--only= --exclude= --failed --stale --partitions=",
+        subsets="--only= --exclude= --stale --partitions=",
+        reruns="--failed",
         extras="--include=",
         bails="--max-failures",
     ),

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.lines import excerpt, first, matches, sections
-from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
+from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
 _RESULT = re.compile(r"\s*+--- (FAIL|PASS|SKIP): (\S++)(?: \([\d.]++s\))?$")
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME|PAUSE) ++(\S++)")
@@ -52,7 +52,7 @@ def _read(printed: Sequence[str]) -> RunnerOutput:
 
 
 def _read_packages(lines: Sequence[str], builds: dict[str, Failure], found: RunnerOutput) -> None:
-    """A package's line comes after the output of its tests."""
+    """Read each package's verdict, and the output of its tests, which comes before it."""
     start = 0
     for index, line in enumerate(lines):
         if not (verdict := _PACKAGE.match(line)):
@@ -90,7 +90,7 @@ def _read_packages(lines: Sequence[str], builds: dict[str, Failure], found: Runn
 
 
 def _read_tests(lines: Sequence[str], package: str, found: RunnerOutput) -> None:
-    """With -v a test's output comes before its result, and otherwise after."""
+    """Read one package's tests. With -v a test's output comes before its result, and otherwise after."""
     output: dict[str, list[str]] = {}
     failed: list[str] = []
     current = ""
@@ -126,7 +126,10 @@ def _failure(name: str, output: Sequence[str], package: str) -> Failure:
 
 
 def _complaints_first(output: Sequence[str]) -> list[str]:
-    """t.Log and t.Error print alike. Helpers log at length, while a test complains from its own file."""
+    """A test's output, with the entries that look like complaints first.
+
+    t.Log and t.Error print alike. Helpers log at length, while a test complains from its own file.
+    """
     entries: list[list[str]] = [[]]
     for line in output:
         if _LOG.match(line):
@@ -143,7 +146,7 @@ def _complaints_first(output: Sequence[str]) -> list[str]:
 
 
 def _crash_in(lines: Sequence[str]) -> list[str]:
-    """Its message, and the frames that are the project's own."""
+    """A crash's message, and the frames that are the project's own."""
     start = next((index for index, line in enumerate(lines) if _CRASH.match(line)), len(lines))
     crash = list(lines[start : start + 1])
     for call, place in zip(lines[start:], lines[start + 1 :], strict=False):
@@ -189,7 +192,7 @@ def _read_gotestsum(lines: Sequence[str], found: RunnerOutput) -> None:
 
 
 def _without_json(lines: Sequence[str]) -> Iterator[str]:
-    """Events become the text that they carry, with the packages, which run at once, set apart."""
+    """The lines, with JSON events turned into their text and sorted by package: packages run at once."""
     by_package: dict[str, list[str]] = {}
     for line in lines:
         if not line.startswith(('{"Time":', '{"Action":', '{"ImportPath":')):
@@ -214,6 +217,7 @@ RUNNER = Runner(
     "go",
     RunnerOptions(
         commands=("go test", "gotestsum", "go tool gotestsum", "richgo test", "gotest"),
+        operands=Operands.PACKAGES,
         names="-run= --run= -test.run=",
         skips="-skip=",
         subsets="-short",

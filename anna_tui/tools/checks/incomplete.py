@@ -16,7 +16,7 @@ _LINE_NUMBER = re.compile(r"\d++[:-]")
 _FLAGS = re.compile(r"-[a-zA-Z]++")
 _FOR_FAILURES = re.compile(r"FAIL|fail|--- ?(?:$|[|)])")
 _SEARCHES = {"grep", "egrep", "rg"}
-_SIEVES = {*_SEARCHES, "sed", "awk", "cut", "sort", "uniq", "wc", "jq"}
+_LINE_FILTERS = {*_SEARCHES, "sed", "awk", "cut", "sort", "uniq", "wc", "jq"}
 _TYPE_ERROR = re.compile(r"([^\s(:]++)(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d")
 _NO_START = re.compile(
     r".*?(?:command not found|: not found$|No module named|Missing script|No rule to make target"
@@ -31,6 +31,8 @@ _FRAME_FILE = re.compile(
 
 
 class Losses(Struct, frozen=True):
+    """What may be missing from a run's output."""
+
     end: bool
     """The run may have gone on after the last line."""
     middle: bool
@@ -48,7 +50,7 @@ def losses_of(commands: Sequence[Command], start: int, result: ToolResult, lines
     return Losses(
         end="head" in full or result.lacks_end,
         middle="tail" in full
-        or any(command.program in _SIEVES for command in pipeline)
+        or any(command.program in _LINE_FILTERS for command in pipeline)
         or result.lacks_middle,
         keeps_failures=any(map(_seeks_failures, pipeline))
         and all(_seeks_failures(each) or each.program in {"head", "tail"} - full for each in pipeline),
@@ -56,7 +58,7 @@ def losses_of(commands: Sequence[Command], start: int, result: ToolResult, lines
 
 
 def without_line_numbers(commands: Sequence[Command], lines: list[str]) -> list[str]:
-    """Those that `grep -n` puts before a runner's lines."""
+    """The lines without the numbers that `grep -n` puts before them."""
     if not any(before.piped and _is_search(each, "n") for before, each in pairwise(commands)):
         return lines
     return [line[number.end() :] if (number := _LINE_NUMBER.match(line)) else line for line in lines]

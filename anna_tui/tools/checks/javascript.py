@@ -10,7 +10,7 @@ _SOURCE_NEARBY = re.compile(r"\s*+\d*+ ?\|")
 
 
 def explanation(body: Sequence[str]) -> str:
-    """Of the source around the error, only the line that the caret points at."""
+    """A failure's text. Of the source around the error, it keeps only the line that the caret points at."""
     kept = [
         line
         for line, below in zip(body, [*body[1:], ""], strict=False)

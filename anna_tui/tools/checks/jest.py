@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.javascript import Outline, explanation, outermost_file
 from anna_tui.tools.checks.lines import counts_in, matches, sections
-from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
+from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
 _FILE = re.compile(r" ?(PASS|FAIL) ++(?:[\w@/-]++ ++)?(\S+\.[cm]?[jt]sx?)(?: \([\d.]++ ?m?s.*\))?$")
 _FAILED = re.compile(r"  ● (?!Console$|Cannot log after)(.*)")
@@ -75,10 +75,12 @@ RUNNER = Runner(
     "javascript",
     RunnerOptions(
         commands=("jest", "jest.js"),
+        operands=Operands.FRAGMENTS,
         names="-t= --testNamePattern=",
         skips="--testPathIgnorePatterns=",
         subsets="--testPathPattern= --testPathPatterns= --selectProjects= --config= -c= --shard="
-        " --onlyChanged -o --onlyFailures --findRelatedTests",
+        " --onlyChanged -o --findRelatedTests",
+        reruns="--onlyFailures",
         folders="--rootDir=",
         bails="--bail -b",
         dry="--listTests --showConfig --clearCache --init",

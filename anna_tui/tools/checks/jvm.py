@@ -28,7 +28,7 @@ def build_failures(lines: Sequence[str]) -> list[Failure]:
 
 
 def failure_of(name: str, test_class: str, method: str, trace: Sequence[str]) -> Failure:
-    """The group is the class without its package, which some summaries leave out."""
+    """A test's failure. Its group is the class without its package, which some summaries leave out."""
     group = test_class.rpartition(".")[2].partition("$")[0]
     text = excerpt((line for line in trace if not _FOREIGN_FRAME.match(line)), _FRAME)
     file = re.search(rf"\b{re.escape(group)}\.(?:java|kt|scala|groovy)\b", text)

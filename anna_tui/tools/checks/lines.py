@@ -55,7 +55,7 @@ def sections(
 
 
 def counts_in(summary: str) -> Counter[str]:
-    """Reads "2 failed, 5 passed"."""
+    """The counts in a summary such as "2 failed, 5 passed"."""
     counts: Counter[str] = Counter()
     for number, word in _COUNT.findall(summary):
         counts[word] += int(number)
@@ -63,7 +63,7 @@ def counts_in(summary: str) -> Counter[str]:
 
 
 def without_foreign_frames(lines: Sequence[str]) -> list[str]:
-    """The first line is the message, which may well name a library."""
+    """The lines without libraries' stack frames. The first is the message, and always stays."""
     said = [line for line in lines if line.strip()]
     return said[:1] + [line for line in said[1:] if not _FOREIGN_FRAME.search(line)]
 

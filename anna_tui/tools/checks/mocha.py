@@ -41,7 +41,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
 
 
 def _failure(block: Sequence[str]) -> Failure | None:
-    """Its name takes a line for each suite, and ends with a colon."""
+    """Read a numbered failure. Its name takes a line for each suite, and ends with a colon."""
     end = next((index for index, line in enumerate(block[:_DEEPEST]) if line.endswith(":")), None)
     if end is None or "" in block[:end]:
         return None

@@ -46,14 +46,16 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
                 found.failures.append(Failure(name, explanation(said), name, file))
     for count in matches(_COUNT, lines):
         found.finished |= count[1] == "duration_ms"
-        found.passes += int(count[2]) * (count[1] == "pass")
-        found.fails += int(count[2]) * (count[1] in ("fail", "cancelled"))
+        if count[1] == "pass":
+            found.passes += int(count[2])
+        elif count[1] in ("fail", "cancelled"):
+            found.fails += int(count[2])
     found.fails = max(0, found.fails - len({failure.file for failure in found.failures if not failure.name}))
     return found
 
 
 def _load_error(lines: Sequence[str]) -> str:
-    """The file's process printed it, somewhere before the result."""
+    """Why a file did not load, which its process printed somewhere before the result."""
     at = next((index for index, line in enumerate(lines) if _THROWN.match(line)), None)
     if at is None:
         return ""

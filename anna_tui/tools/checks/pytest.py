@@ -66,7 +66,7 @@ def _read_counts(lines: Sequence[str], found: RunnerOutput) -> None:
 
 
 def _failures(lines: Sequence[str], red: dict[str, str]) -> list[Failure]:
-    """Tracebacks are headed `Class.test`, while only the lists give a test's whole id."""
+    """The failures with their tracebacks. Those are headed `Class.test`; only the lists give a whole id."""
     tracebacks: dict[str, list[list[str]]] = {}
     failures = []
     for heading, body in sections(lines, _HEADING, _SECTION_END):
@@ -113,7 +113,8 @@ RUNNER = Runner(
         commands=("pytest", "py.test"),
         names="-k=",
         skips="--deselect= --ignore= --ignore-glob=",
-        subsets="-m= --lf --last-failed --sw --stepwise --testmon",
+        subsets="-m= --sw --stepwise --testmon",
+        reruns="--lf --last-failed",
         bails="-x --exitfirst --maxfail",
         dry="--collect-only --co --markers --fixtures --setup-plan",
         others="-n= -p= -c= -o= -W= -r= --tb= --cov= --cov-report= --rootdir= --dist= --color= --capture="

@@ -1,37 +1,36 @@
-"""Every runner that anna can read."""
+"""Every test runner that anna can read. Each is a module of this package that defines `RUNNER`."""
 
-from anna_tui.tools.checks import (
-    bun,
-    cargo,
-    dotnet,
-    exunit,
-    go,
-    gradle,
-    jest,
-    maven,
-    mocha,
-    nextest,
-    node,
-    pytest,
-    rspec,
-    unittest,
-    vitest,
+from functools import cache
+from importlib import import_module
+
+from anna_tui.tools.checks.runner import Runner, RunnerOptions
+
+_MODULES = (
+    "bun",
+    "cargo",
+    "dotnet",
+    "exunit",
+    "go",
+    "gradle",
+    "jest",
+    "maven",
+    "mocha",
+    "nextest",
+    "node",
+    "pytest",
+    "rspec",
+    "unittest",
+    "vitest",
 )
 
-RUNNERS = (
-    bun.RUNNER,
-    cargo.RUNNER,
-    dotnet.RUNNER,
-    exunit.RUNNER,
-    go.RUNNER,
-    gradle.RUNNER,
-    jest.RUNNER,
-    maven.RUNNER,
-    mocha.RUNNER,
-    nextest.RUNNER,
-    node.RUNNER,
-    pytest.RUNNER,
-    rspec.RUNNER,
-    unittest.RUNNER,
-    vitest.RUNNER,
-)
+
+@cache
+def runners() -> dict[str, Runner]:
+    """The runners by name. They load on first use, since their patterns take a while to compile."""
+    found = (import_module(f"{__package__}.{module}").RUNNER for module in _MODULES)
+    return {runner.name: runner for runner in found}
+
+
+def usage_of(name: str) -> RunnerOptions:
+    """How the runner of a report is called. A task whose runner is unknown has no options."""
+    return runners()[name].usage if name in runners() else RunnerOptions()

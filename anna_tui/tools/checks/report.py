@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from anna_tui.model.checks import Failure, Report, RunStatus
-from anna_tui.tools.checks.commands import CheckCommand, as_run_by, echoed_runner, launch_of
+from anna_tui.tools.checks.commands import CheckCommand, as_run_by, check_in, echoed_runner
 from anna_tui.tools.checks.incomplete import (
     Losses,
     losses_of,
@@ -14,56 +14,57 @@ from anna_tui.tools.checks.incomplete import (
     without_line_numbers,
 )
 from anna_tui.tools.checks.lines import lines_of
-from anna_tui.tools.checks.registry import RUNNERS
+from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command, absolute
 
 _MOST_NAMES = 400
-_MOST_LAUNCHES = 12
+_MOST_CHECKS = 12
 _WORST_FIRST = (RunStatus.FAILED, RunStatus.ERROR, RunStatus.UNKNOWN, RunStatus.PASSED)
 
 
 def runs_tests(commands: Sequence[Command]) -> bool:
-    return any(map(launch_of, commands))
+    return any(map(check_in, commands))
 
 
 def report_of(commands: Sequence[Command], result: ToolResult, root: str) -> Report | None:
-    launches = [(at, launch) for at, command in enumerate(commands) if (launch := launch_of(command))]
-    if not launches:
+    """The report on the tests that the commands ran, or None if they ran none."""
+    checks = [(at, check) for at, command in enumerate(commands) if (check := check_in(command))]
+    if not checks:
         return None
-    del launches[_MOST_LAUNCHES:]
+    del checks[_MOST_CHECKS:]
     lines = without_line_numbers(commands, lines_of(result.output))
-    asked = {launch.runner for _, launch in launches}
-    findings = {runner: runner.read(lines) for runner in RUNNERS if runner in asked or None in asked}
-    findings = _without_echoes(findings, asked)
+    asked = {check.runner for _, check in checks}
+    findings = {
+        runner: runner.read(lines) for runner in runners().values() if runner in asked or None in asked
+    }
+    findings = _without_repeats(findings, asked)
     parts = []
-    for at, launch in launches:
+    for at, check in checks:
         losses = losses_of(commands, at, result, lines)
         for runner, found in findings.items():
-            is_its = launch.runner is runner or (
-                not launch.runner and (launch.certain or runner not in asked)
-            )
-            if is_its and found.is_recognised and (launch.certain or _shows_tests(found)):
-                part = _report(as_run_by(runner, launch, lines), found, losses, root)
-                parts.append(_doubted(part) if _is_contradicted(commands, at, result) else part)
+            is_its = check.runner is runner or (not check.runner and (check.certain or runner not in asked))
+            if is_its and found.is_recognised and (check.certain or _shows_tests(found)):
+                part = _report(as_run_by(runner, check, lines), found, losses, root)
+                parts.append(_unconfirmed(part) if _is_contradicted(commands, at, result) else part)
     if parts:
         return _merged(list(dict.fromkeys(parts)))
-    at, launch = next(((at, launch) for at, launch in launches if launch.certain), launches[0])
-    if not launch.certain or result.never_ran:
+    at, check = next(((at, check) for at, check in checks if check.certain), checks[0])
+    if not check.certain or result.never_ran:
         return None
-    if told := launch.runner or echoed_runner(lines):
-        launch = as_run_by(told, launch, lines)
+    if told := check.runner or echoed_runner(lines):
+        check = as_run_by(told, check, lines)
     found = findings[told] if told in findings else RunnerOutput()
     if not found.passed and not result.jobs:
         found.failures = start_failures(lines)
-    return _report(launch, found, losses_of(commands, at, result, lines), root)
+    return _report(check, found, losses_of(commands, at, result, lines), root)
 
 
-def _without_echoes(
+def _without_repeats(
     findings: dict[Runner, RunnerOutput], asked: set[Runner | None]
 ) -> dict[Runner, RunnerOutput]:
-    """Runners that share a compiler all find its errors, so one is enough."""
+    """The findings, less those that repeat another runner's: all that share a compiler find its errors."""
     kept: dict[Runner, RunnerOutput] = {}
     for runner, found in findings.items():
         if runner in asked or not found.failures or all(found.failures != o.failures for o in kept.values()):
@@ -75,49 +76,49 @@ def _shows_tests(found: RunnerOutput) -> bool:
     return (found.finished and not found.implied) or found.status is RunStatus.FAILED
 
 
-def _report(launch: CheckCommand, found: RunnerOutput, losses: Losses, root: str) -> Report:
+def _report(check: CheckCommand, found: RunnerOutput, losses: Losses, root: str) -> Report:
     def located(path: str) -> str:
-        return _from_root(absolute(path, absolute(found.base, launch.folder)), root)
+        return _from_root(absolute(path, absolute(found.base, check.folder)), root)
 
     def placed(failure: Failure) -> Failure:
         is_bare = failure.name and failure.group and "/" not in failure.file
         return replace(failure, file=located(failure.file)) if failure.file and not is_bare else failure
 
     failures = tuple(map(placed, _distinct(found.failures)))
-    sums_up = bool(launch.runner and launch.runner.sums_up)
-    is_whole = found.finished and (sums_up or not losses.end or _is_one_package(launch))
+    sums_up = bool(check.runner and check.runner.sums_up)
+    is_whole = found.finished and (sums_up or not losses.end or _is_one_package(check))
     status = RunStatus.UNKNOWN if found.status is RunStatus.PASSED and not is_whole else found.status
     has_only_passes = status is RunStatus.UNKNOWN and (found.passed or found.passes) and not found.stopped
     if has_only_passes and losses.keeps_failures and not losses.end:
         status = RunStatus.PASSED  # but partial, since the closing summary is gone
-    may_hide_more = launch.bails or len(failures) < found.fails or (losses.middle and not sums_up)
-    folder = _from_root(launch.folder, root)
+    may_hide_more = check.bails or len(failures) < found.fails or (losses.middle and not sums_up)
+    folder = _from_root(check.folder, root)
     return Report(
-        launch.runner.name if launch.runner else "",
+        check.runner.name if check.runner else "",
         status,
         failures,
         passed=_bounded([*map(located, found.passed_files), *found.passed]),
         skipped=_bounded(found.skipped),
         idle=_bounded(found.idle),
         folder="" if folder == "." else folder,
-        targets=tuple(_from_root(target, root) for target in launch.targets),
-        filters=launch.filters,
-        task=launch.task,
+        targets=tuple(_from_root(target, root) for target in check.targets),
+        filters=check.filters,
+        task=check.task,
         partial=not is_whole or found.stopped or (status is not RunStatus.PASSED and may_hide_more),
     )
 
 
-def _is_one_package(launch: CheckCommand) -> bool:
-    return len(launch.targets) == 1 and not launch.targets[0].endswith("...")
+def _is_one_package(check: CheckCommand) -> bool:
+    return len(check.targets) == 1 and not check.targets[0].endswith("...")
 
 
 def _is_contradicted(commands: Sequence[Command], at: int, result: ToolResult) -> bool:
-    """The exit code says something only if it is the runner's own, and a task may fail in another step."""
+    """Whether the runner itself exited with an error. A task's exit code may be another step's."""
     is_alone = all(command.program == "cd" for command in commands[:at]) and at == len(commands) - 1
-    return is_alone and bool(result.exit_code) and bool((launch := launch_of(commands[at])) and launch.runner)
+    return is_alone and bool(result.exit_code) and bool((check := check_in(commands[at])) and check.runner)
 
 
-def _doubted(report: Report) -> Report:
+def _unconfirmed(report: Report) -> Report:
     return (
         replace(report, status=RunStatus.UNKNOWN, partial=True)
         if report.status is RunStatus.PASSED
@@ -128,9 +129,9 @@ def _doubted(report: Report) -> Report:
 def _merged(parts: list[Report]) -> Report:
     if len(parts) == 1:
         return parts[0]
-    runners = [part.runner for part in parts]
+    names = [part.runner for part in parts]
     # Runs of one runner share their findings, and after a red one the next may never have started.
-    parts = [replace(p, partial=True) if p.is_red and runners.count(p.runner) > 1 else p for p in parts]
+    parts = [replace(p, partial=True) if p.is_red and names.count(p.runner) > 1 else p for p in parts]
     ran = [part for part in parts if part.status is not RunStatus.UNKNOWN or part.partial] or parts
     worst = min(ran, key=lambda part: _WORST_FIRST.index(part.status))
     return replace(
@@ -146,7 +147,7 @@ def _merged(parts: list[Report]) -> Report:
 
 
 def _distinct(failures: Iterable[Failure]) -> list[Failure]:
-    """Runners repeat a failure in their summaries, and retries repeat it too. The first telling is kept."""
+    """The first of each failure. Runners repeat one in their summaries, and so do retries."""
     seen: dict[tuple[str, str, str], Failure] = {}
     for failure in failures:
         seen.setdefault((failure.name, failure.file, failure.group), failure)

@@ -53,7 +53,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
 
 
 def _title(name: str) -> str:
-    """Nothing marks where the groups' descriptions end, but the last words are likely the example's own."""
+    """The last words of an example's name, as its title: nothing marks where its groups' words end."""
     return " ".join(name.split()[1:][-_LONGEST_TITLE:]) or name
 
 
@@ -64,7 +64,8 @@ RUNNER = Runner(
         commands=("rspec", "parallel_rspec"),
         names="-e= --example= -E= --example-matches=",
         skips="--exclude-pattern=",
-        subsets="-t= --tag= -P= --pattern= --only-failures --next-failure",
+        subsets="-t= --tag= -P= --pattern= --next-failure",
+        reruns="--only-failures",
         bails="--fail-fast --next-failure",
         dry="--dry-run --init",
         others="-f= --format= -r= --require= -I= -o= --out= --order=",

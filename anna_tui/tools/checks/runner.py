@@ -9,13 +9,17 @@ from anna_tui.model.checks import Failure, RunStatus
 
 
 class Operands(Enum):
+    """What a runner's operands are."""
+
     PATHS = auto()
+    FRAGMENTS = auto()  # paths, or any part of one
+    PACKAGES = auto()  # folders without those below them, unless they end in `...`
     NAMES = auto()
     GOALS = auto()  # a build tool's, in any order
 
 
 class RunnerOptions(Struct, frozen=True):
-    """Options are separated by spaces. Those that take a value end in `=`."""
+    """How a runner is called. Options are separated by spaces, and those that take a value end in `=`."""
 
     commands: tuple[str, ...] = ()
     builds: tuple[str, ...] = ()
@@ -27,6 +31,8 @@ class RunnerOptions(Struct, frozen=True):
     """Leave out the tests whose names or files match."""
     subsets: str = ""
     """Choose tests by something that their names do not show."""
+    reruns: str = ""
+    """Choose the tests that failed the last time."""
     extras: str = ""
     """Bring in tests that are otherwise left out."""
     folders: str = ""
@@ -44,7 +50,7 @@ class RunnerOptions(Struct, frozen=True):
 
 
 class RunnerOutput(Struct):
-    """Filled in by a reader. Paths are as they were printed."""
+    """What a runner printed, as its reader fills it in. Paths are as they were printed."""
 
     failures: list[Failure] = []
     passed: list[str] = []

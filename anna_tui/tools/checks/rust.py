@@ -46,7 +46,7 @@ def build_failures(lines: Sequence[str]) -> list[Failure]:
 
 
 def failure_of(name: str, output: Sequence[str], binary: str) -> Failure:
-    """The panic goes before whatever the test printed, and its message before its place."""
+    """A test's failure, with the panic's message first, then its place, then what the test printed."""
     start = next((index for index, line in enumerate(output) if _PANIC.match(line)), len(output))
     said = [*output[start + 1 : start + 4], *output[start : start + 1], *output[start + 4 :], *output[:start]]
     text = excerpt(line for line in said if not _TRACE_NOISE.match(line))

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from anna_tui.model.checks import Failure, Report, RunStatus
 from anna_tui.tools.checks.commands import OPERAND
-from anna_tui.tools.checks.registry import RUNNERS
-from anna_tui.tools.checks.runner import RunnerOptions, spellings
+from anna_tui.tools.checks.registry import runners, usage_of
+from anna_tui.tools.checks.runner import spellings
 from anna_tui.tools.checks.selection import (
     ends_alike,
     is_selected,
@@ -14,12 +14,9 @@ from anna_tui.tools.checks.selection import (
     runs_the_same_suite,
 )
 
-_RUNNERS = {runner.name: runner for runner in RUNNERS}
-_RERUNS = {"--lf", "--last-failed", "--failed", "--onlyFailures", "--only-failures"}
-
 
 def same_test(a: Failure, b: Failure) -> bool:
-    """Two failures without a name are the same if they are of one file or group."""
+    """Whether two failures are of one test. Without names, they are if their file or group is the same."""
     if not _same_name(a.name, b.name) or (a.group and b.group and not ends_alike(a.group, b.group)):
         return False
     if a.group and b.group:  # then the file is only where it went wrong this time
@@ -30,43 +27,45 @@ def same_test(a: Failure, b: Failure) -> bool:
 
 
 def shows_skipped(report: Report, failure: Failure) -> bool:
-    """A run that chooses tests by name may list all the others as skipped, which says nothing about them."""
+    """Whether the run skipped the test. One that chooses by name may list all others as skipped."""
     return any(
-        _is_listed(failure, part.skipped) and is_selected(part, failure, _unnamed(part), _usage(part))
+        _is_listed(failure, part.skipped) and is_selected(part, failure, _unnamed(part))
         for part in report.parts or (report,)
     )
 
 
 def shows_passing(report: Report, failure: Failure, origin: Report) -> bool:
+    """Whether the run shows that a failure which was seen in `origin` is gone."""
     sources = [part for part in origin.parts if failure in part.failures] or [origin]
     return all(any(_shows(part, failure, source) for part in report.parts or (report,)) for source in sources)
 
 
 def passes_all_of(report: Report, origin: Report) -> bool:
-    """Whether it ran whatever the other did, and is green."""
+    """Whether the run is green, and ran whatever `origin` did."""
     return (
         report.status is RunStatus.PASSED
         and report.runner == origin.runner
         and runs_the_same_suite(replace(report, targets=()), origin)
         and is_targeted(report, Failure(), origin)
-        and is_selected(report, Failure(), origin, _usage(report))
+        and is_selected(report, Failure(), origin)
     )
 
 
-def as_sequel(report: Report) -> Report:
-    """Without the options that rerun what failed before, which leave no such failure out."""
-    filters = tuple(each for each in report.filters if each.partition("=")[0] not in _RERUNS)
-    return replace(report, filters=filters, parts=tuple(map(as_sequel, report.parts)))
+def without_reruns(report: Report) -> Report:
+    """The report without its options that rerun what failed, since they leave no failure out."""
+    reruns = {option for runner in runners().values() for option in spellings(runner.usage.reruns)}
+    filters = tuple(each for each in report.filters if each.partition("=")[0] not in reruns)
+    return replace(report, filters=filters, parts=tuple(map(without_reruns, report.parts)))
 
 
 def _shows(report: Report, failure: Failure, origin: Report) -> bool:
-    if not _speak_alike(report, origin):
+    if not _same_language(report, origin):
         return False
     if not (failure.name or failure.file or failure.group):
         return report.status in (RunStatus.PASSED, RunStatus.FAILED) or bool(report.passed)
     if not (is_within(report.folder, origin.folder) or is_within(origin.folder, report.folder)):
         return False
-    if any(_stands_against(other, failure) for other in report.failures):
+    if any(_still_fails(other, failure) for other in report.failures):
         return False
     return _shows_run(report, failure, origin) if failure.name else _shows_built(report, failure, origin)
 
@@ -79,7 +78,7 @@ def _shows_run(report: Report, failure: Failure, origin: Report) -> bool:
         return False
     if any(_same_name(failure.name, name) for name in report.passed):
         return True
-    if not is_selected(report, failure, origin, _usage(report)):
+    if not is_selected(report, failure, origin):
         return False
     if _is_listed(failure, report.passed) or _has_its_place(failure, report.passed):
         return True
@@ -97,7 +96,7 @@ def _shows_built(report: Report, failure: Failure, origin: Report) -> bool:
         return False
     # Choosing tests by name does not keep their files from being built.
     return (
-        is_selected(_unnamed(report), failure, origin, _usage(report))
+        is_selected(_unnamed(report), failure, origin)
         and is_targeted(report, failure, origin)
         and runs_the_same_suite(report, origin)
     )
@@ -108,7 +107,7 @@ def _lists_every_failure(report: Report, origin: Report) -> bool:
     return is_complete and report.runner == origin.runner and runs_the_same_suite(report, origin)
 
 
-def _stands_against(other: Failure, failure: Failure) -> bool:
+def _still_fails(other: Failure, failure: Failure) -> bool:
     if other.name:
         return same_test(other, failure)
     if other.group and failure.group:
@@ -116,31 +115,27 @@ def _stands_against(other: Failure, failure: Failure) -> bool:
     return not (other.file and failure.file) or ends_alike(other.file, failure.file)
 
 
-def _speak_alike(a: Report, b: Report) -> bool:
-    """A task that failed before its runner started has none, so any later runner may be the one."""
-    if a.runner in _RUNNERS and b.runner in _RUNNERS:
-        return _RUNNERS[a.runner].language == _RUNNERS[b.runner].language
+def _same_language(a: Report, b: Report) -> bool:
+    """Whether the runs may be of one language. A task that failed before its runner started fits any."""
+    if a.runner in runners() and b.runner in runners():
+        return runners()[a.runner].language == runners()[b.runner].language
     return a.runner == b.runner or not b.runner
 
 
 def _unnamed(report: Report) -> Report:
-    """Without the filters that choose by name."""
-    by_name = {OPERAND, *spellings(_usage(report).names)}
+    """The report without the filters that choose by name."""
+    by_name = {OPERAND, *spellings(usage_of(report.runner).names)}
     return replace(report, filters=tuple(f for f in report.filters if f.partition("=")[0] not in by_name))
 
 
-def _usage(report: Report) -> RunnerOptions:
-    return _RUNNERS[report.runner].usage if report.runner in _RUNNERS else RunnerOptions()
-
-
 def _same_name(a: str, b: str) -> bool:
-    """Only a name that starts with a file can have another prefix."""
+    """Whether two names are one test's. Only a name that starts with a file can differ in its prefix."""
     starts_with_file = "." in a.partition("::")[0].partition(" ")[0] and ("::" in a or " > " in a)
     return a == b or (starts_with_file and ends_alike(a, b) and ("::" in b or " > " in b))
 
 
 def _is_listed(failure: Failure, names: tuple[str, ...]) -> bool:
-    """By its own name, or that of the test that it is a subtest of."""
+    """Whether the names hold the test's own, or that of the test that it is a subtest of."""
     return any(_same_name(failure.name, name) or failure.name.startswith(f"{name}/") for name in names)
 
 

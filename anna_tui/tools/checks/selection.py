@@ -6,22 +6,10 @@ from fnmatch import fnmatchcase
 
 from anna_tui.model.checks import Failure, Report
 from anna_tui.tools.checks.commands import OPERAND
-from anna_tui.tools.checks.runner import RunnerOptions, spellings
+from anna_tui.tools.checks.registry import usage_of
+from anna_tui.tools.checks.runner import Operands, spellings
 
-_PLAIN_TASKS = {
-    "",
-    "t",
-    "test",
-    "tests",
-    "spec",
-    "check",
-    "ci",
-    "all",
-    "verify",
-    "build",
-    "install",
-    "package",
-}
+_PLAIN_TASK = re.compile("|t|tests?|spec|check|ci|all|verify|build|install|package")
 _GROUP = re.compile(r"\((?:\?:)?([^()]*+)\)")
 _SEPARATOR = re.compile(r" [>›] ")  # noqa: RUF001
 _PROPERTY = re.compile(r"(?:FullyQualifiedName|DisplayName|Name|ClassName)[~=]")
@@ -35,12 +23,13 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def ends_alike(a: str, b: str) -> bool:
-    """One is the other, seen from a folder further up."""
+    """Whether one path is the other, seen from a folder further up."""
     a, b = a.lstrip("./"), b.lstrip("./")
     return a == b or a.endswith(f"/{b}") or b.endswith(f"/{a}")
 
 
 def is_targeted(report: Report, failure: Failure, origin: Report) -> bool:
+    """Whether the run's targets take in a failure that was seen in `origin`."""
     asked, asked_before = _scope(report), _scope(origin)
     if all(any(_includes(target, before, report) for target in asked) for before in asked_before):
         return True
@@ -48,17 +37,21 @@ def is_targeted(report: Report, failure: Failure, origin: Report) -> bool:
 
 
 def runs_the_same_suite(report: Report, origin: Report) -> bool:
-    """A task such as `test:unit` or `test:e2e` has tests of its own."""
+    """Whether both runs are of one suite. A task such as `test:e2e` has tests of its own."""
     if report.task == origin.task:
         return True
-    return report.task in _PLAIN_TASKS and (origin.task in _PLAIN_TASKS or bool(report.targets))
+    return _has_plain_task(report) and (_has_plain_task(origin) or bool(report.targets))
 
 
-def is_selected(report: Report, failure: Failure, origin: Report, usage: RunnerOptions) -> bool:
-    """A filter that cannot be worked out from the test's name admits it only if the origin had it too."""
+def is_selected(report: Report, failure: Failure, origin: Report) -> bool:
+    """Whether the run's filters admit a failure that was seen in `origin`.
+
+    A filter that cannot be worked out from the test's name admits it only if the origin had it too.
+    """
     chosen, chosen_before = _by_option(report), _by_option(origin)
+    usage = usage_of(report.runner)
     extras = spellings(usage.extras)
-    may_have_extras = report.task not in _PLAIN_TASKS or report.task == origin.task != ""
+    may_have_extras = not _has_plain_task(report) or report.task == origin.task != ""
     for option in extras & chosen_before.keys():
         if not may_have_extras and not chosen_before[option] <= chosen.get(option, set()):
             return False
@@ -77,21 +70,29 @@ def is_selected(report: Report, failure: Failure, origin: Report, usage: RunnerO
     return True
 
 
+def _has_plain_task(report: Report) -> bool:
+    return bool(_PLAIN_TASK.fullmatch(report.task))
+
+
+def _by_package(report: Report) -> bool:
+    return usage_of(report.runner).operands is Operands.PACKAGES
+
+
 def _scope(report: Report) -> tuple[str, ...]:
-    if report.targets or report.runner != "go":
+    if report.targets or not _by_package(report):
         return report.targets or (report.folder or ".",)
     return (posixpath.join(report.folder, "...") if report.task else report.folder or ".",)
 
 
 def _includes(outer: str, inner: str, report: Report) -> bool:
-    if report.runner == "go" and not outer.endswith("..."):  # a package does not include those under it
+    if _by_package(report) and not outer.endswith("..."):  # a package does not include those under it
         return outer == inner
     inner = inner.removesuffix("...").partition("::")[0] if outer != inner else inner
     return outer == inner or is_within(inner, outer.removesuffix("...").rstrip("/"))
 
 
 def _holds(target: str, failure: Failure, report: Report) -> bool:
-    if report.runner == "go":
+    if _by_package(report):
         return _holds_package(target, failure.group, report.folder)
     path, _, inside = target.partition(":")
     given = posixpath.basename(path)
@@ -107,7 +108,7 @@ def _holds(target: str, failure: Failure, report: Report) -> bool:
         return True
     if not failure.file:
         return False
-    is_fragment = report.runner in ("jest", "vitest", "bun") and bool(report.targets)
+    is_fragment = usage_of(report.runner).operands is Operands.FRAGMENTS and bool(report.targets)
     fragment = path.removeprefix(f"{report.folder}/")
     return (
         is_within(failure.file, path)
@@ -118,7 +119,7 @@ def _holds(target: str, failure: Failure, report: Report) -> bool:
 
 
 def _holds_package(target: str, package: str, folder: str) -> bool:
-    """An import path ends with the package's folder, counted from a module root that is not known."""
+    """Whether the target names the package, whose import path starts at a root that is not known."""
     path = target.removesuffix("...").rstrip("/")
     tails = {path, path.removeprefix(f"{folder}/"), path.partition("/")[2] if path == folder else path}
     if not target.endswith("..."):
@@ -172,6 +173,7 @@ def _alternatives(pattern: str) -> list[str]:
 
 
 def _fits(pattern: str, name: str) -> bool:
-    """As a glob, because a regular expression from outside could take for ever."""
+    """Whether the name matches. The pattern is read as a glob: as a regex it could take for ever."""
     glob = pattern.removeprefix("^").removesuffix("$").replace(".*", "*").replace("\\", "").replace(".", "?")
-    return fnmatchcase(name, "*" * (not pattern.startswith("^")) + glob + "*" * (not pattern.endswith("$")))
+    before, after = "" if pattern.startswith("^") else "*", "" if pattern.endswith("$") else "*"
+    return fnmatchcase(name, before + glob + after)

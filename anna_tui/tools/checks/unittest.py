@@ -32,7 +32,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
 
 
 def _read_progress(lines: Sequence[str], found: RunnerOutput) -> None:
-    """A docstring, or whatever the test prints, comes between its name and its outcome."""
+    """Read the verbose list. A docstring or a test's output may come between a name and its outcome."""
     test, is_explained = None, bool(found.failures)
     for line in lines:
         test = _STARTED.match(line) or test

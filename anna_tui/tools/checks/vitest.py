@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.javascript import explanation, outermost_file
 from anna_tui.tools.checks.lines import counts_in, first, matches, sections
-from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
+from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
 _PROJECT = r"(?:\|[^|]++\| | [\w@/-]++  )?"
 _FILE = r"(?P<file>[^\s>]+\.(?:[cm]?[jt]sx?|vue|svelte))"
@@ -48,7 +48,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
 
 
 def _read_progress(lines: Sequence[str], found: RunnerOutput) -> None:
-    """It names failures too, in case the output ends before they are explained."""
+    """Read the list of results, and its failures too if the output ends before they are explained."""
     is_explained, file = any(failure.name for failure in found.failures), ""
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
         if result := _FILE_RESULT.match(line):
@@ -75,6 +75,7 @@ RUNNER = Runner(
     "javascript",
     RunnerOptions(
         commands=("vitest run", "vitest watch", "vitest", "vitest.mjs run", "vitest.mjs"),
+        operands=Operands.FRAGMENTS,
         names="-t= --testNamePattern=",
         skips="--exclude=",
         subsets="--project= --changed --shard= --config= -c=",

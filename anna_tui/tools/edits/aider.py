@@ -15,7 +15,6 @@ _FENCE = re.compile(r"(`{3,4})[\w+#.-]*|<(source|code|pre|codeblock|sourcecode)>
 _FILE_NAME = re.compile(r"(?:\w:)?[^:;,!?=\"'<>|{}]*(?:[./\\][\w-]+|file|FILE|README|LICENSE)")
 _LONGEST_NAME = 250
 _NAME_REACH = 3  # lines above a block
-_NO_FILE = "/dev/null"
 
 
 class TextEdit(Struct, frozen=True):
@@ -27,7 +26,7 @@ class TextEdit(Struct, frozen=True):
 
 
 def edits_in(reply: str, whole_files: bool) -> list[TextEdit]:
-    """A listing under a file's name is an edit only where the model was asked for `whole_files`."""
+    """The edits in a reply. A listing under a file's name is one only with `whole_files`."""
     lines = diffs.lines_of(reply)
     return [*_replacements(lines)] or [*_hunks(lines)] or ([*_listings(lines)] if whole_files else [])
 
@@ -73,11 +72,9 @@ def _hunks(lines: list[str]) -> Iterator[TextEdit]:
 
 
 def _target(old: str, new: str) -> tuple[str, ChangeKind]:
-    if old.startswith(("a/", _NO_FILE)) and new.startswith(("b/", _NO_FILE)):
+    if old.startswith(("a/", diffs.NO_FILE)) and new.startswith(("b/", diffs.NO_FILE)):
         old, new = old.removeprefix("a/"), new.removeprefix("b/")
-    if new == _NO_FILE:
-        return old, ChangeKind.DELETE
-    return new, ChangeKind.CREATE if old == _NO_FILE else ChangeKind.MODIFY
+    return diffs.target_of(old, new)
 
 
 def _listings(lines: list[str]) -> Iterator[TextEdit]:

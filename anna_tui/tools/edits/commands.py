@@ -35,16 +35,16 @@ class CommandChanges(Struct, frozen=True):
     changes: list[Change]
 
 
-def steps_of(commands: Sequence[Command]) -> list[CommandChanges]:
+def changes_by_command(commands: Sequence[Command]) -> list[CommandChanges]:
     steps: list[CommandChanges] = []
-    drafts, origin = _Drafts(), None
+    written, origin = _WrittenFiles(), None
     for command in commands:
-        if command.stdin is None and (text := _input_of(command, steps, drafts)):
+        if command.stdin is None and (text := _input_of(command, steps, written)):
             command = replace(command, stdin=text)
         origin = origin or command
-        changes = drafts.carried(command, _changes_by(command))
+        changes = written.carried(command, _changes_by(command))
         if command.writes or command.program == "tee":
-            changes += drafts.note(command, list(redirected(command, origin)))
+            changes += written.note(command, list(redirected(command, origin)))
         steps.append(CommandChanges(command, changes))
         origin = origin if command.piped else None
     return steps
@@ -58,13 +58,13 @@ def _changes_by(command: Command) -> list[Change]:
     return changes + formatted(command)
 
 
-def _input_of(command: Command, steps: list[CommandChanges], drafts: "_Drafts") -> str | None:
+def _input_of(command: Command, steps: list[CommandChanges], written: "_WrittenFiles") -> str | None:
     if steps and steps[-1].command.piped:
         return printed(steps[-1].command)
-    return drafts.text_for(command) if command.program in _RUNS_A_FILE else None
+    return written.text_for(command) if command.program in _RUNS_A_FILE else None
 
 
-class _Drafts:
+class _WrittenFiles:
     """Files that the script has written, and may go on to run, apply or put in place.
 
     Each is used once, which keeps the work linear.
@@ -87,7 +87,10 @@ class _Drafts:
         return next(filter(None, (self._texts.pop(command.path(name), None) for name in names)), None)
 
     def carried(self, command: Command, changes: list[Change]) -> list[Change]:
-        """A copy of a draft has the draft's lines. `sed … a > b; mv b a` is an edit of `a` alone."""
+        """The changes of a `cp` or `mv`, with the lines of a file that the script wrote before.
+
+        `sed … a > b; mv b a` is an edit of `a` alone.
+        """
         if not self._changes or command.program not in ("cp", "mv"):
             return changes
         by_file = {change.file: change for change in changes}

@@ -9,7 +9,7 @@ from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.catalog import is_edit_failure
 from anna_tui.tools.edits.builtin import tool_changes
-from anna_tui.tools.edits.commands import steps_of
+from anna_tui.tools.edits.commands import changes_by_command
 from anna_tui.tools.edits.errors import COMMIT_FAILURE, PATCH_FAILURE
 from anna_tui.tools.edits.failures import surviving
 from anna_tui.tools.edits.git import subcommand
@@ -25,7 +25,7 @@ _COMMITTED = re.compile(r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
 def intended_changes(call: ToolCall) -> list[Change]:
     """What the call would change if it succeeded."""
     patched = [change for patch in call.patches for change in codex_patch(patch, call.folder)]
-    scripted = [change for step in steps_of(call.commands) for change in step.changes]
+    scripted = [change for step in changes_by_command(call.commands) for change in step.changes]
     return merged(tool_changes(call) + patched + scripted)
 
 
@@ -35,7 +35,7 @@ def changes_of(call: ToolCall, result: ToolResult) -> list[Change]:
         if result.failed or result.never_ran or is_edit_failure(result.output):
             return []
         return [replace(changes[0], way=ChangeKind.CREATE)] if result.output.startswith(_CREATED) else changes
-    changes, steps = _patched(call, result), steps_of(call.commands)
+    changes, steps = _patched(call, result), changes_by_command(call.commands)
     if any(step.changes for step in steps) and not result.never_ran:
         is_one_script = bool(call.fields) or len(steps) == 1  # JavaScript can start several
         changes += surviving(steps, result.output, is_one_script and result.is_error)
@@ -66,7 +66,7 @@ def _is_commit(command: Command) -> bool:
 
 
 def _patched(call: ToolCall, result: ToolResult) -> list[Change]:
-    """A script stops at the first patch that fails, and those before it stand."""
+    """The changes by the call's patches. A script stops at one that fails, and those before it stand."""
     patches = [list(codex_patch(patch, call.folder)) for patch in call.patches]
     if not patches:
         return []

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from anna_tui.display import changed_lines, one_line
+from anna_tui.model.changes import ChangeKind
 from anna_tui.tools.shell import Command
 
+NO_FILE = "/dev/null"
 _CONTEXT = 3
 _MOST_PAIRS = 250_000  # of lines to compare: difflib is quadratic at best
 
@@ -44,12 +46,19 @@ def typed(command: Command) -> str:
 
 
 def joined(diffs: Iterable[str]) -> str:
-    """Known lines say more than the commands that also touched the file."""
+    """Several diffs of one file as one. Known lines replace the commands that also touched it."""
     distinct = [diff for diff in dict.fromkeys(diffs) if diff]
     known = [diff for diff in distinct if not diff.startswith("$")]
     if not known:
         return "\n".join(distinct)
     return "\n".join([known[0], *(diff if diff.startswith("@@") else "@@\n" + diff for diff in known[1:])])
+
+
+def target_of(old: str, new: str) -> tuple[str, ChangeKind]:
+    """The file that a unified diff's two headers name, and what happens to it."""
+    if new == NO_FILE:
+        return old, ChangeKind.DELETE
+    return new, ChangeKind.CREATE if old == NO_FILE else ChangeKind.MODIFY
 
 
 def _marked(mark: str, lines: list[str]) -> list[str]:
@@ -66,9 +75,8 @@ def _compared(gone: list[str], come: list[str]) -> list[str]:
     if not in_both:
         return _marked("-", gone) + _marked("+", come)
     if len(gone) * len(come) > _MOST_PAIRS:
-        return _surplus("-", gone, come) + _surplus("+", come, gone) or _marked("-", gone) + _marked(
-            "+", come
-        )
+        surplus = _surplus("-", gone, come) + _surplus("+", come, gone)
+        return surplus or _marked("-", gone) + _marked("+", come)
     lines = changed_lines("\n".join(gone) + "\n", "\n".join(come) + "\n")[1:]
     return ["@@" if line.startswith("@@") else line for line in lines]
 

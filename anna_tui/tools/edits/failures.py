@@ -13,24 +13,27 @@ from anna_tui.tools.shell import Command
 
 _TRACEBACK = re.compile(r'^  File "([^"\n]++)", line (\d{1,7}), in <module>', re.MULTILINE)
 _EXIT = re.compile(r"""(?:exit|SystemExit)\(f?["']([^"'{\\\n]{4,200})""")
-_TELLTALES = {"AssertionError": "assert", "ValueError": "index(", "FileNotFoundError": "read"}
+_ERROR_SIGNS = {"AssertionError": "assert", "ValueError": "index(", "FileNotFoundError": "read"}
 _MOST_TRACEBACKS = 20
 
 
 def surviving(steps: Sequence[CommandChanges], output: str, last_failed: bool) -> Iterator[Change]:
-    """An exit code speaks only of the last command, which either failed or was never reached."""
+    """The changes that happened, going by the output.
+
+    An exit code speaks only of the last command, which either failed or was never reached.
+    """
     complaint_of = cache(partial(complaint_by, output=output))
-    missed, deaths, skipping = missed_by_shell(output), _deaths(steps, output), False
+    missed, crashes, skipping = missed_by_shell(output), _crashes(steps, output), False
     for index, step in enumerate(steps):
         command = step.command
         if skipping or missed.intersection(_needs(command)):
             skipping = command.guards or command.piped
             continue
-        if index in deaths:
-            changes = python(command, deaths[index])
+        if index in crashes:
+            changes = python(command, crashes[index])
         else:
-            changes = _despite(complaint_of(command.program), step) if step.changes else []
-        failed = index in deaths or len(changes) < len(step.changes)
+            changes = _changes_despite(complaint_of(command.program), step) if step.changes else []
+        failed = index in crashes or len(changes) < len(step.changes)
         if last_failed and index == len(steps) - 1 and not failed:
             changes = [change for change in changes if _outlives_an_error(change, output)]
         yield from changes
@@ -44,8 +47,11 @@ def _needs(command: Command) -> list[str]:
     return wrappers + command.words[:1] + [name for name, _ in command.writes]
 
 
-def _despite(complaint: Complaint, step: CommandChanges) -> list[Change]:
-    """Most programs go on to their next file. Git, and a copy without its source, do nothing."""
+def _changes_despite(complaint: Complaint, step: CommandChanges) -> list[Change]:
+    """The changes that a command made though it complained.
+
+    Most programs go on to their next file. Git, and a copy without its source, do nothing.
+    """
     program, operands = step.command.program, step.command.words[1:]
     is_named = not complaint.words.isdisjoint(
         map(posixpath.basename, operands[1:] if program == "git" else operands)
@@ -56,11 +62,11 @@ def _despite(complaint: Complaint, step: CommandChanges) -> list[Change]:
 
 
 def _outlives_an_error(change: Change, output: str) -> bool:
-    """A linter fails for what it could not fix, and git for a conflict that it has written out."""
+    """Whether the change is made even by a command that fails: a linter's fixes, or git's conflicts."""
     return change.way is ChangeKind.FORMAT or "CONFLICT (" in output[:2000]
 
 
-def _deaths(steps: Sequence[CommandChanges], output: str) -> dict[int, int]:
+def _crashes(steps: Sequence[CommandChanges], output: str) -> dict[int, int]:
     """The Python scripts that died, by their place among the steps, and the line at which each did."""
     scripts = {
         index: source.split("\n")
@@ -69,15 +75,15 @@ def _deaths(steps: Sequence[CommandChanges], output: str) -> dict[int, int]:
     }
     if not scripts:
         return {}
-    deaths = {index: line for index, lines in scripts.items() if (line := _exit_taken(lines, output))}
-    signs = [sign for error, sign in _TELLTALES.items() if f"\n{error}" in output]
+    crashes = {index: line for index, lines in scripts.items() if (line := _exit_taken(lines, output))}
+    signs = [sign for error, sign in _ERROR_SIGNS.items() if f"\n{error}" in output]
     for name, digits in _TRACEBACK.findall(output)[:_MOST_TRACEBACKS]:
         line = max(int(digits), 1)
         fits = [index for index in scripts if line <= len(scripts[index]) and _runs(steps[index], name)]
         telling = [index for index in fits if any(sign in scripts[index][line - 1] for sign in signs)]
         if fits:  # every inline script goes by the same name, and a later one usually checks an earlier one
-            deaths.setdefault((telling or fits)[-1], line)
-    return deaths
+            crashes.setdefault((telling or fits)[-1], line)
+    return crashes
 
 
 def _runs(step: CommandChanges, name: str) -> bool:

@@ -60,7 +60,7 @@ def transfers(command: Command) -> list[tuple[str, str]]:
 
 
 def _is_folder(target: str, source: str) -> bool:
-    """A file seldom loses its extension by being moved."""
+    """Whether the target looks like a folder. A file seldom loses its extension by being moved."""
     name = posixpath.basename(target)
     return name in ("", ".", "..") or (
         "." not in name and _matters(source) and "." in posixpath.basename(source)

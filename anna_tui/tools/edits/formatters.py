@@ -33,7 +33,7 @@ _MODES = {
     "ruff": (_FORMAT, _Mode("check", _FIX), _Mode(needs=_FIX)),
 }
 _TASK = re.compile(r"(?:fmt|format)(?:[:-](?:fix|write))?|lint[:-]fix")
-_REHEARSALS = ("--check", "--check-only", "--diff", "--dry-run", "--check-formatted", "--verify-no-changes")
+_DRY_RUNS = ("--check", "--check-only", "--diff", "--dry-run", "--check-formatted", "--verify-no-changes")
 _VALUED = "--config --line-length --select --ignore --exclude --ext --edition --package -p -local --profile"
 
 
@@ -43,7 +43,7 @@ def formatted(command: Command) -> list[Change]:
         (each for each in commands_behind(command, Runs.PERHAPS) if each.program in _MODES), command
     )
     names = _operands(command) if command.program in _MODES else _task_operands(command.task_words)
-    if names is None or any(word in (*_REHEARSALS, "--version", "--help") for word in command.words):
+    if names is None or any(word in (*_DRY_RUNS, "--version", "--help") for word in command.words):
         return []
     diff = diffs.typed(command)
     names = [name.removesuffix("...") or "." for name in names]  # Go's way to say "and below"

@@ -11,7 +11,7 @@ from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command
 
 _FILE_NAME = re.compile(r"(?:\A\.|/\Z|\*|\.[A-Za-z]\w{0,9}\Z(?<!\.x))")
-_STASH_WAYS = {
+_STASH_KINDS = {
     "push": ChangeKind.STASH,
     "save": ChangeKind.STASH,
     "pop": ChangeKind.UNSTASH,
@@ -68,9 +68,9 @@ def _revert(command: Command) -> list[Change]:
 
 def _stash(command: Command) -> list[Change]:
     operands = arguments_of(command.words[1:], "-m --message").operands
-    if not operands or (command.words[1].startswith("-") and operands[0] not in _STASH_WAYS):
+    if not operands or (command.words[1].startswith("-") and operands[0] not in _STASH_KINDS):
         operands = ["push", *operands]
-    way = _STASH_WAYS.get(operands[0])
+    way = _STASH_KINDS.get(operands[0])
     return _changed(command, operands[1:] if operands[0] == "push" else [], way) if way else []
 
 

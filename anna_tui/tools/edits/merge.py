@@ -7,20 +7,21 @@ _MADE = (ChangeKind.WRITE, ChangeKind.CREATE, ChangeKind.MOVE)
 
 
 def merged(changes: list[Change]) -> list[Change]:
+    """One change for each file, in the order in which they were first touched."""
     if len(changes) < 2:
         return changes
     by_file: dict[str, list[Change]] = {}
     for change in _without_round_trips(changes):
         by_file.setdefault(change.file, []).append(change)
     return [
-        Change(file, _way_of(history), diffs.joined(change.diff for change in history))
+        Change(file, _net_kind(history), diffs.joined(change.diff for change in history))
         for file, history in by_file.items()
         if not _is_renamed_draft(history)
     ]
 
 
 def _without_round_trips(changes: list[Change]) -> list[Change]:
-    """A stash that the same call takes back leaves the tree as it was."""
+    """The changes, less each stash that the same call takes back."""
     cancelled: set[int] = set()
     stashed: list[int] = []
     for index, change in enumerate(changes):
@@ -36,8 +37,8 @@ def _is_renamed_draft(history: list[Change]) -> bool:
     return history[0].way is ChangeKind.WRITE and history[-1].way is ChangeKind.MOVE
 
 
-def _way_of(history: list[Change]) -> ChangeKind:
-    """The last way, but touching a file up does not hide what was done to it before."""
+def _net_kind(history: list[Change]) -> ChangeKind:
+    """The kind of a file's net change: its last, unless that only touches the file up."""
     way = history[0].way
     for change in history[1:]:
         if way is ChangeKind.DELETE and change.way is ChangeKind.CREATE:

@@ -9,11 +9,10 @@ from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command, absolute
 
 _SECTION = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
-_SECTION_WAYS = {"Add": ChangeKind.CREATE, "Update": ChangeKind.MODIFY, "Delete": ChangeKind.DELETE}
+_SECTION_KINDS = {"Add": ChangeKind.CREATE, "Update": ChangeKind.MODIFY, "Delete": ChangeKind.DELETE}
 _FILE_HEADER = re.compile(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]++).*+\n(?=@@)", re.MULTILINE)
 _LINE_NUMBERS = re.compile(r"^@@ -[\d,]++ \+[\d,]++ @@")
-_NO_FILE = "/dev/null"
-_REHEARSALS = ("--check", "--dry-run", "--stat", "--numstat", "--cached")
+_DRY_RUNS = ("--check", "--dry-run", "--stat", "--numstat", "--cached")
 
 
 def codex_patch(patch: str, folder: str) -> Iterator[Change]:
@@ -26,7 +25,7 @@ def codex_patch(patch: str, folder: str) -> Iterator[Change]:
         elif verb == "Delete":
             yield Change(file, ChangeKind.DELETE, f"$ rm {name.strip()}")
         elif diff or verb == "Add":
-            yield Change(file, _SECTION_WAYS[verb], diff)
+            yield Change(file, _SECTION_KINDS[verb], diff)
 
 
 def apply_patch(command: Command) -> Iterator[Change]:
@@ -39,9 +38,9 @@ def patch_of(command: Command) -> str:
 
 
 def unified_patch(command: Command) -> Iterator[Change]:
-    """For `patch` and `git apply`."""
+    """The changes by `patch` or `git apply`."""
     given = arguments_of(command.words[1:], "-p --strip -d --directory -i --input -F")
-    if given.has(*_REHEARSALS):
+    if given.has(*_DRY_RUNS):
         return
     folder = command.path(given.value("-d", "--directory") or ".")
     files = list(_groups(_FILE_HEADER.split(command.stdin or ""), 3))
@@ -51,16 +50,8 @@ def unified_patch(command: Command) -> Iterator[Change]:
         diff = _hunks(body)
         if given.has("-R", "--reverse"):
             old, new, diff = new, old, _reversed(diff)
-        way = (
-            ChangeKind.CREATE
-            if old == _NO_FILE
-            else ChangeKind.DELETE
-            if new == _NO_FILE
-            else ChangeKind.MODIFY
-        )
-        name = _stripped(
-            (old if way is ChangeKind.DELETE else new).strip('"\r '), given.value("-p", "--strip")
-        )
+        name, way = diffs.target_of(old, new)
+        name = _stripped(name.strip('"\r '), given.value("-p", "--strip"))
         if command.program == "patch" and given.operands and len(files) == 1:
             name = given.operands[0]
         yield Change(absolute(name, folder), way, diff)

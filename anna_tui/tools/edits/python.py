@@ -43,7 +43,7 @@ def source_of(command: Command) -> str:
 
 
 def python(command: Command, last_line: int = sys.maxsize) -> list[Change]:
-    """`last_line` is where the script died."""
+    """The files that the script writes. `last_line` is where it died, if it did."""
     source = source_of(command)
     if not any(sign in source for sign in _SIGNS_OF_WRITING):
         return []
@@ -72,7 +72,7 @@ class _Script:
         self._steps = self._characters = 0
 
     def run(self, statements: list[ast.stmt]) -> _Value:
-        """Takes every branch, and gives the value that is returned."""
+        """Follow the statements down every branch, and give the value that is returned."""
         result: _Value = None
         for statement in statements:
             match statement:
@@ -249,7 +249,7 @@ def _sum(left: _Value, right: _Value) -> _Value:
 
 
 def _written(value: _Value) -> str:
-    """The diff of putting it into a file."""
+    """The diff of writing the value into a file."""
     if isinstance(value, list):
         return "\n".join(diffs.added(line) for line in value if isinstance(line, str) and line)
     return diffs.added(value) if isinstance(value, str) else _diff_of(value)

@@ -10,23 +10,7 @@ from anna_tui.tools.edits.substitutions import sed_diff
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command
 
-_FILTERS = {
-    "cat",
-    "sed",
-    "awk",
-    "jq",
-    "yq",
-    "sort",
-    "head",
-    "tail",
-    "tr",
-    "echo",
-    "printf",
-    "curl",
-    "perl",
-    "tee",
-    ":",
-}
+_FILTER = re.compile("cat|sed|awk|jq|yq|sort|head|tail|tr|echo|printf|curl|perl|tee|:")
 _LOG = re.compile(r"\A/dev/|\.(?:log|out|err|pid)\Z|/(?:NUL|\$null)\Z", re.IGNORECASE)
 _NOTE_SUFFIXES = {"", ".txt", ".diff", ".patch"}
 _REPORTING = re.compile(r"test|spec|lint|bench|cover|jest|mypy|ruff|audit")
@@ -36,7 +20,7 @@ _CONVERSION = re.compile(r"%[-\d.]{0,8}[a-z%]")
 
 
 def printed(command: Command) -> str | None:
-    """Its output, where the command spells that out."""
+    """The command's output, if the command spells it out."""
     match command.program, command.words[1:]:
         case ("cat", [] | ["-"]) | ("tee", _):
             return command.stdin
@@ -50,7 +34,7 @@ def printed(command: Command) -> str | None:
 
 
 def redirected(command: Command, origin: Command) -> Iterator[Change]:
-    """`origin` is the first command of its pipeline."""
+    """The files that the command's output is written to. `origin` starts its pipeline."""
     targets = list(command.writes)
     if command.program == "tee":
         given = arguments_of(command.words[1:])
@@ -69,7 +53,7 @@ def _is_capture(file: str, origin: Command) -> bool:
     """Whether the output is kept to be read, and not as part of the project."""
     if _LOG.search(file):
         return True
-    if origin.program in _FILTERS or origin.words[:2] == ["git", "show"]:
+    if _FILTER.fullmatch(origin.program) or origin.words[:2] == ["git", "show"]:
         return False
     stem, suffix = posixpath.splitext(posixpath.basename(file))
     if suffix in _NOTE_SUFFIXES:
@@ -84,7 +68,7 @@ def _unescaped(text: str) -> str:
 
 
 def _formatted(template: str, values: list[str]) -> str:
-    """`printf` uses its template again while values remain."""
+    """What `printf` prints. It uses its template again while values remain."""
     remaining = values[::-1]
 
     def fill(conversion: re.Match[str]) -> str:

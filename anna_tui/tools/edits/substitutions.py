@@ -35,7 +35,7 @@ def sed(command: Command) -> list[Change]:
 
 
 def sed_diff(command: Command) -> str:
-    """How what it prints differs from what it reads."""
+    """How what `sed` prints differs from what it reads."""
     return _diff(_script_and_files(_sed_arguments(command))[0])
 
 
@@ -54,7 +54,7 @@ def substituted(pattern: str, replacement: str) -> str:
 
 
 def _sed_arguments(command: Command) -> Arguments:
-    """BSD's `-i` takes its suffix as the next word."""
+    """The arguments of `sed`, less the backup suffix that BSD's `-i` takes as its next word."""
     pairs = zip(command.words, command.words[1:], strict=False)
     words = [
         word for before, word in pairs if not (_ends_in_place(before) and _BACKUP_SUFFIX.fullmatch(word))
@@ -82,7 +82,7 @@ def _diff(script: str) -> str:
 
 
 def _instructions(script: str) -> Iterator[re.Match[str]]:
-    """Up to the first that is not understood."""
+    """The script's instructions, up to the first that is not understood."""
     position = 0
     while found := _INSTRUCTION.match(script, position):
         position = found.end()

@@ -31,6 +31,7 @@ def marked_work(folder):
         work.break_total(f"Never touch {MARKER}.")
         work.edit(f"{MARKER}.py", "a", MARKER, f"I chose {MARKER}.")
         work.shell(f"{MARKER} --flag {MARKER}", f"Error: {MARKER}", failed=True)
+        work.shell(f"sed -i s/a/b/ {MARKER}.txt")
         work.say(f"Done with {MARKER}.")
         work.log.write({"type": "summary", "summary": f"About {MARKER}"})
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from anna_tui.model.checks import RunStatus
-from anna_tui.tools.checks.registry import RUNNERS
+from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.report import report_of, runs_tests
 from anna_tui.tools.checks.scope import shows_passing
 from anna_tui.tools.outcome import ToolResult
@@ -55,7 +55,7 @@ def expected(case):
 
 
 def test_every_runner_has_real_output():
-    assert {runner.name for runner in RUNNERS} == {case.partition("/")[0] for case in CASES}
+    assert set(runners()) == {case.partition("/")[0] for case in CASES}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -68,7 +68,7 @@ def test_output_decides_whatever_starts_the_runner_and_however_it_exits(case):
     assert read(command, output.replace("\n", "\r\n")) == read(command, output)
 
 
-@pytest.mark.parametrize("runner", [runner.name for runner in RUNNERS])
+@pytest.mark.parametrize("runner", list(runners()))
 def test_a_green_run_shows_the_red_ones_test_passing(runner):
     red, green = read(*recorded(f"{runner}/failed")), read(*recorded(f"{runner}/passed"))
     assert any(failure.text for failure in red.failures)
