@@ -37,13 +37,15 @@ def _note(words: list[str], started: float, exit_code: int) -> None:
         return
     if not (found := _command_in(words)):
         return
+    import asyncio
+
     from anna_tui.model.actions import CommandUse
     from anna_tui.store.history.usage import add_without_waiting
 
     name, flags = found
     is_interactive = bool(sys.stdin and not sys.stdin.closed and sys.stdin.isatty())
     use = CommandUse(started, name, "cli", flags, exit_code, round(time.time() - started, 3), is_interactive)
-    add_without_waiting(store, use)
+    asyncio.run(add_without_waiting(store, use))
 
 
 def _command_in(words: list[str]) -> tuple[str, str] | None:

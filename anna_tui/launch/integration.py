@@ -1,12 +1,11 @@
 """How an agent reaches anna during one run: the hooks' socket and command, and the MCP server."""
 
 import shlex
-import shutil
 import socket
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from anna_tui import paths
@@ -26,12 +25,9 @@ def private_folder() -> Path:
 
 
 @contextmanager
-def hook_socket(folder: Path | None = None) -> Iterator[socket.socket]:
-    """A listening socket for the hooks, in the run's private folder or else in one of its own."""
-    with ExitStack() as stack:
-        if not folder:
-            stack.callback(shutil.rmtree, folder := private_folder())
-        listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+def hook_socket(folder: Path) -> Iterator[socket.socket]:
+    """The socket on which anna listens for hooks, in the run's private folder."""
+    with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(folder / "hooks"))
         listener.listen(socket.SOMAXCONN)
         yield listener

@@ -14,7 +14,6 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import ActiveDirectives, describe, standing_of
 from anna_tui.store import blocks, directives, sessions
 from anna_tui.store.history import actions
-from anna_tui.store.keys import block_with, next_number
 
 NOT_LIVE = "This session is not running through anna. The {} takes effect once it is resumed through anna."
 
@@ -72,12 +71,12 @@ async def typed_block(workspace: Workspace, session: Session, keyed: KeyedPart) 
     from anna_tui.service.recording.blocks import prepare
 
     database = workspace.database
-    if known := await block_with(database, session.id, keyed.key):
+    if known := await blocks.by_key(database, session.id, keyed.key):
         return known
     # Loading the tokenizer would make the user wait, and the provider's usage will size it anyway.
     prepared = prepare(keyed.part, session.model or "", None, lambda text: len(text.encode()) // 4 + 1)
     [block_id] = (await unused_ids(database, session.id, {keyed.key})).values()
-    number = await next_number(database, session.id)
+    number = await blocks.next_number(database, session.id)
     block = new_block(block_id, session.id, number, keyed, prepared, workspace.clock())
     await blocks.add(database, [(block, prepared.content)])
     return block

@@ -53,6 +53,22 @@ async def numbers_by_key(database: Database, session_id: str, keys: Iterable[str
     return {row[0]: row[1] for row in await database.rows(sql, session_id, as_list(keys))}
 
 
+async def by_key(database: Database, session_id: str, key: str) -> Block | None:
+    block_id = await database.value("SELECT id FROM blocks WHERE session_id = ? AND key = ?", session_id, key)
+    return (await versions(database, block_id))[-1] if block_id else None
+
+
+async def next_number(database: Database, session_id: str) -> int:
+    last = await database.value("SELECT max(number) FROM blocks WHERE session_id = ?", session_id)
+    return 0 if last is None else int(last) + 1
+
+
+async def directed_by_key(database: Database, key: str) -> dict[str, str]:
+    """The id of each session's block with that key, where a directive names it."""
+    sql = "SELECT blocks.session_id, block_id FROM directives CROSS JOIN blocks ON blocks.id = block_id"
+    return {row[0]: row[1] for row in await database.rows(f"{sql} WHERE key = ?", key)}
+
+
 async def versions(database: Database, block_id: str) -> list[Block]:
     """A block's versions, oldest first. There are none if the block is unknown."""
     return list(map(_block, await database.rows(f"{_SELECT} WHERE id = ? ORDER BY version", block_id)))

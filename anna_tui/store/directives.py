@@ -15,7 +15,7 @@ _CONTROLS = "hold, passes, held_at, held_until, autopilot"
 
 
 class Marker(Struct, frozen=True):
-    """Changes whenever a session's directives, insertions or rewrites do."""
+    """A value that changes whenever a session's directives, insertions or rewrites do."""
 
     last_directive: int | None
     last_insertion: int | None
@@ -39,7 +39,7 @@ def _controls(row: Row) -> Controls:
 
 
 async def marker_and_controls(database: Database, session_id: str) -> tuple[Marker, Controls]:
-    """The one query that every request makes."""
+    """A session's marker and its switches, in the one query that every request makes."""
     [row] = await database.rows(
         f"""SELECT
             (SELECT max(id) FROM directives WHERE session_id = ?1),

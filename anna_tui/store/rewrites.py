@@ -89,7 +89,10 @@ async def add(database: Database, session_id: str, added: Iterable[Rewrite], at:
 
 
 async def settle(database: Database, session_id: str, *, accepted: bool, up_to: float) -> None:
-    """Rewrites that the provider never accepted are no part of any history. Their directives remain."""
+    """Marks the pending rewrites as accepted, or deletes them if they were refused.
+
+    Their directives remain.
+    """
     action = "UPDATE rewrites SET proven = 1" if accepted else "DELETE FROM rewrites"
     await database.run(f"{action} WHERE session_id = ? AND NOT proven AND at <= ?", session_id, up_to)
 

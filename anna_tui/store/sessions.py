@@ -154,3 +154,14 @@ async def folders(database: Database) -> list[str]:
     """Every folder and project that a session has worked in."""
     rows = await database.rows("SELECT folder FROM sessions UNION SELECT folder FROM projects")
     return [folder for (folder,) in rows if folder]
+
+
+async def with_tool_call(database: Database, agent: str, call_ids: Iterable[str], now: float) -> str | None:
+    """The most recent of an agent's sessions that made one of these calls."""
+    found: str | None = await database.value(
+        "SELECT id FROM sessions WHERE agent = ?1 AND EXISTS (SELECT 1 FROM blocks"
+        " WHERE session_id = sessions.id AND call_id IN (SELECT value FROM json_each(?2)))"
+        f" ORDER BY {latest_first('?3')} LIMIT 1",
+        *(agent, as_list(call_ids), now),
+    )
+    return found

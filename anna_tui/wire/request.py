@@ -1,9 +1,10 @@
 """A request body, split so that the messages seen before are neither parsed nor written again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import xxhash
+from cachetools import Cache, LRUCache
 from msgspec import Raw, Struct
 
 from anna_tui.jsonio import Json, Unreadable, as_name, as_object, decode
@@ -11,10 +12,12 @@ from anna_tui.model.parts import Part
 from anna_tui.wire import aider
 from anna_tui.wire.authorship import mark_summary, with_files_marked
 from anna_tui.wire.format import WireFormat
-from anna_tui.wire.recent import Recent
+from anna_tui.wire.recent import request_cache
 from anna_tui.wire.split import BodyLayout, Envelope, Split, split, split_after
 
 _ENDING_MESSAGES = 4  # enough to reach back to the model's last reply
+
+_PARSED_BYTES = 4 * 2**20
 
 
 class Request(Struct, frozen=True):
@@ -64,15 +67,19 @@ class _History(Struct, frozen=True):
     """The index of each message's first part, and then the index after the last part."""
 
 
+class _Parsed(Struct, frozen=True):
+    parts: list[Part]
+    size: int
+
+
 class RequestReader:
     """Parses requests, and remembers recent messages by their bytes, since each repeats the one before."""
 
-    def __init__(self, capacity_bytes: int = 2 * 2**20) -> None:
-        self._capacity = capacity_bytes
-        self._size = 0
-        self._recent: dict[tuple[object, int], list[Part]] = {}
-        self._older: dict[tuple[object, int], list[Part]] = {}
-        self._histories: Recent[_History] = Recent()
+    def __init__(self) -> None:
+        self._parsed = LRUCache[tuple[object, int], _Parsed](
+            _PARSED_BYTES, getsizeof=lambda parsed: min(parsed.size, _PARSED_BYTES)
+        )
+        self._histories: Cache[Hashable, _History] = request_cache(lambda kept: len(kept.layout.body))
 
     def read(self, format: WireFormat, body: bytes, *, will_continue: bool = True) -> Request:
         found, earlier = self._split(format, body)
@@ -94,9 +101,9 @@ class RequestReader:
             starts.append(len(parts))
         if found.layout and will_continue:
             if earlier and found.shared * 2 >= len(earlier.layout.ends):  # or the two merely open alike
-                self._histories.take(id(earlier))
+                self._histories.pop(id(earlier), None)
             history = _History(format.message_parts, found.layout, list(parts), starts)
-            self._histories.put(id(history), history, len(body))
+            self._histories[id(history)] = history
         starts = starts[:-1]
         mark_summary(parts, starts[0] if starts else 0)
         agent = aider.agent_in(parts)
@@ -104,22 +111,17 @@ class RequestReader:
         return Request(format, fields, messages, parts, starts, field_ends, envelope, agent, tails)
 
     def _split(self, format: WireFormat, body: bytes) -> tuple[Split, _History | None]:
-        for earlier in self._histories.newest_first():
+        for earlier in reversed(list(self._histories.values())):
             if earlier.read is format.message_parts and (found := split_after(earlier.layout, body, format)):
                 return found, earlier
         return split(body, format), None
 
     def _parts(self, raw: Raw, read: Callable[[Any], list[Part]], is_message: bool = False) -> list[Part]:
         key = (read, xxhash.xxh3_128_intdigest(raw))
-        if (parts := self._recent.get(key)) is not None:
-            return parts
-        if (parts := self._older.get(key)) is None:
+        if (parsed := self._parsed.get(key)) is None:
             value = decode(raw)
             if is_message and not isinstance(value, dict):
                 raise Unreadable("a message is not an object")
             parts = with_files_marked(read(value)) if is_message else read(value)
-        if self._size > self._capacity:
-            self._older, self._recent, self._size = self._recent, {}, 0
-        self._recent[key] = parts
-        self._size += len(raw)
-        return parts
+            parsed = self._parsed[key] = _Parsed(parts, len(raw))
+        return parsed.parts

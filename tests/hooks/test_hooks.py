@@ -8,12 +8,12 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config
-from anna_tui.launch.integration import hook_command, hook_socket
+from anna_tui.launch.integration import hook_command
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
 from anna_tui.service.workspace import Settings, open_workspace
-from tests.support.hooks import hooks_for
+from tests.support.hooks import hooks_for, private_hook_socket
 from tests.support.proxy import eventually
 from tests.support.transcripts import START
 from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, pytest_output
@@ -65,7 +65,7 @@ async def test_the_client_prints_a_brief_which_then_counts_as_given(socket, work
 
 
 def test_the_client_ends_quietly_when_nobody_answers_or_nobody_is_there():
-    with hook_socket() as silent:
+    with private_hook_socket() as silent:
         path = silent.getsockname()
         assert run_client(path) == run_client(path, b" " * 2**22) == (0, b"", b"")
     assert run_client(path) == (0, b"", b"")
@@ -74,7 +74,7 @@ def test_the_client_ends_quietly_when_nobody_answers_or_nobody_is_there():
 def test_a_long_temporary_folder_still_gives_a_private_socket(tmp_path, monkeypatch):
     (deep := tmp_path / ("deep" * 30)).mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(deep))
-    with hook_socket() as listener:
+    with private_hook_socket() as listener:
         assert type(deep)(listener.getsockname()).parent.stat().st_mode & 0o777 == 0o700
 
 

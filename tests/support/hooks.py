@@ -2,11 +2,12 @@
 
 import asyncio
 import json
-from contextlib import AsyncExitStack, asynccontextmanager
+import shutil
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from anna_tui.hooks.server import answering
-from anna_tui.launch.integration import hook_socket
+from anna_tui.launch.integration import hook_socket, private_folder
 from anna_tui.service.hooks import Hooks
 from anna_tui.service.imports.tail import Tail
 from anna_tui.service.workspace import open_workspace
@@ -41,13 +42,24 @@ class Socket:
         return answer
 
 
+@contextmanager
+def private_hook_socket():
+    """In a folder such as a run has."""
+    folder = private_folder()
+    try:
+        with hook_socket(folder) as listener:
+            yield listener
+    finally:
+        shutil.rmtree(folder)
+
+
 @asynccontextmanager
 async def hooks_for(workspace, scratch, *, proxied=True):
     async def next_round():
         pass
 
     async with AsyncExitStack() as stack:
-        listener, tail = stack.enter_context(hook_socket()), None
+        listener, tail = stack.enter_context(private_hook_socket()), None
         if not proxied:
             own = open_workspace(workspace.database.path, workspace.settings.given, workspace.clock)
             tail = Tail(await stack.enter_async_context(own), scratch / "followed.json")

@@ -9,7 +9,7 @@ from anna_tui.jsonio import Unreadable
 from anna_tui.model.parts import Kind
 from anna_tui.steering.rewrites import RequestIndex
 from anna_tui.wire.providers import anthropic, gemini
-from anna_tui.wire.recent import Recent
+from anna_tui.wire.recent import CAPACITY_BYTES, MOST_ENTRIES, request_cache
 from anna_tui.wire.request import RequestReader
 from anna_tui.wire.rewrite import Revision, revised
 from anna_tui.wire.split import split, split_after
@@ -102,17 +102,17 @@ def test_a_broken_end_is_refused_although_the_start_is_known(ending):
 
 
 def test_what_is_kept_stays_within_its_limit():
-    recent = Recent(capacity_bytes=10)
+    sizes = request_cache(int)
     for name in "abca":
-        recent.put(name, name, 4)
-    assert list(recent.newest_first()) == ["a", "c"]
-    recent.put("large", "large", 50)
-    assert (recent.take("a"), recent.take("large"), recent.take("large")) == (None, "large", None)
+        sizes[name] = CAPACITY_BYTES * 0.4
+    assert list(sizes) == ["c", "a"]
+    sizes["large"] = CAPACITY_BYTES * 5
+    assert list(sizes) == ["large"]
 
 
 def test_what_is_never_renewed_is_let_go():
-    recent = Recent()
-    recent.put("ended", "ended", 1)
-    for _ in range(100):
-        recent.put("going", "going", 1)
-    assert list(recent.newest_first()) == ["going"]
+    sizes = request_cache(int)
+    sizes.update(dict.fromkeys(range(1000), 1))
+    assert len(sizes) == MOST_ENTRIES
+    sizes.expire(sizes.timer() + 3600)
+    assert not list(sizes)

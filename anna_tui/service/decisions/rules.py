@@ -8,7 +8,7 @@ from anna_tui.service.directives import issue
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.steering.pins import pin_rule, pins_in, rule_key
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import keys, notices, sessions
+from anna_tui.store import blocks, notices, sessions
 from anna_tui.store.decisions import records
 
 
@@ -60,7 +60,7 @@ async def enforce(workspace: Workspace, rule: Decision, had_old: list[str]) -> l
 async def lift(workspace: Workspace, rule: Decision) -> list[str]:
     """Unpins a rule everywhere, within the caller's transaction. Returns the sessions that had it pinned."""
     lifted = []
-    for session_id, block_id in (await keys.directed_blocks(workspace.database, rule_key(rule.id))).items():
+    for session_id, block_id in (await blocks.directed_by_key(workspace.database, rule_key(rule.id))).items():
         if any(each.block_id == block_id for each in await pins_in(workspace, session_id)):
             await issue(workspace, session_id, [Directive(Verb.UNPIN, block_id)])
             await _note(workspace, rule, AuditAction.UNPINNED, session_id)
@@ -69,7 +69,7 @@ async def lift(workspace: Workspace, rule: Decision) -> list[str]:
 
 
 async def _has_had(workspace: Workspace, session_id: str, rule: Decision) -> bool:
-    return bool(await keys.block_with(workspace.database, session_id, rule_key(rule.id)))
+    return bool(await blocks.by_key(workspace.database, session_id, rule_key(rule.id)))
 
 
 async def _pin_once(workspace: Workspace, rule: Decision, session: Session) -> str | None:

@@ -1,5 +1,8 @@
 """Applies a session's directives to a request before it is forwarded. It has to be quick."""
 
+from collections.abc import Hashable
+
+from cachetools import Cache
 from msgspec.structs import replace
 
 from anna_tui.jsonio import Unreadable
@@ -20,7 +23,7 @@ from anna_tui.steering.thinking_blocks import thinking_rewrites
 from anna_tui.store import blocks, directives, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.prompt_cache import cache_seconds
-from anna_tui.wire.recent import Recent
+from anna_tui.wire.recent import request_cache
 from anna_tui.wire.request import Request
 from anna_tui.wire.rewrite import Written
 
@@ -29,6 +32,10 @@ _SIDE_CALL_REFUSED = (
     "The provider refused a summary or side request with anna's changes. That one went through without"
     " some of them."
 )
+
+
+def _size_of(last_turn: tuple[RequestIndex, Written]) -> int:
+    return sum(map(len, last_turn[0].request.fields.values()))
 
 
 class CannotSteer(Exception):
@@ -40,7 +47,7 @@ class Steering:
         self._workspace = workspace
         self._database = workspace.database
         self._compactions = compactions
-        self._last_turns: Recent[tuple[RequestIndex, Written]] = Recent()
+        self._last_turns: Cache[Hashable, tuple[RequestIndex, Written]] = request_cache(_size_of)
         """By session. Whole requests are bounded by their bytes, and so are no part of a `LiveSession`."""
 
     async def steer(
@@ -85,7 +92,7 @@ class Steering:
         if incoming.purpose is Purpose.COMPACTION:
             self._compactions.note_summary_request(incoming, session)
         if incoming.caller.profile.flattens_history and (state.changes or state.rewrites):
-            last, _ = self._last_turns.get(session.id) or (None, {})
+            last, _ = self._last_turns.get(session.id, (None, {}))
             flattened = await flattened_rewrites(self._workspace, session.id, incoming.request, last)
         if incoming.purpose is Purpose.SIDE and not flattened:
             return with_last_rewrite(outgoing, session)
@@ -98,9 +105,9 @@ class Steering:
         self, outgoing: Outgoing, session: LiveSession, state: SteeringState, compaction: Compaction
     ) -> Outgoing:
         request = outgoing.incoming.request
-        last, written = self._last_turns.take(session.id) or (None, {})
+        last, written = self._last_turns.pop(session.id, (None, {}))
         indexed = last.moved_to(request) if last else RequestIndex.of(request)
-        self._last_turns.put(session.id, (indexed, written), sum(map(len, request.fields.values())))
+        self._last_turns[session.id] = indexed, written
         if state.has_only_briefs and not outgoing.briefs and not outgoing.incoming.caller.compacted:
             # Most requests of most sessions: nothing can be new, so the store is not asked.
             sent = rewritten(indexed, state, is_turn=True, written=written)

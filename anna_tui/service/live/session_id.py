@@ -11,7 +11,7 @@ from anna_tui.agents.profile import Delegation
 from anna_tui.model.parts import Part, Role
 from anna_tui.model.turns import Purpose
 from anna_tui.service.live.exchange import Identity, Incoming
-from anna_tui.store import calls, rewrites, sessions
+from anna_tui.store import rewrites, sessions
 from anna_tui.store.database import Database
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.replies import delegated_tasks, is_subagent
@@ -98,7 +98,9 @@ async def _by_calls(database: Database, incoming: Incoming) -> Identity | None:
         for part in incoming.request.parts
         if part.call_id and part.call_id != part.tool and len(part.call_id) >= _UNIQUE_CALL_ID
     ]
-    session_id = await calls.session_with(database, incoming.caller.agent, ids, incoming.at) if ids else None
+    session_id = (
+        await sessions.with_tool_call(database, incoming.caller.agent, ids, incoming.at) if ids else None
+    )
     return Identity(session_id) if session_id else None
 
 

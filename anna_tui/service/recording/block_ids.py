@@ -10,7 +10,7 @@ from anna_tui.service.recording.blocks import Prepared
 from anna_tui.store import blocks as stored_blocks
 from anna_tui.store.database import Database
 
-_ID_BYTES = 5  # eight characters
+ID_BYTES = 5  # eight characters
 
 
 def new_block(
@@ -47,4 +47,4 @@ async def unused_ids(database: Database, session_id: str, keys: set[str]) -> dic
 
 
 def _short_id(name: str, attempt: int) -> str:
-    return base64.b32encode(xxhash.xxh3_64_digest(name.encode(), attempt)[:_ID_BYTES]).decode().lower()
+    return base64.b32encode(xxhash.xxh3_64_digest(name.encode(), attempt)[:ID_BYTES]).decode().lower()

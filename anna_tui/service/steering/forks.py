@@ -13,7 +13,6 @@ from anna_tui.service.steering.pins import pins_in
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewrites import RequestIndex
 from anna_tui.store import blocks, rewrites
-from anna_tui.store.keys import block_with, next_number
 
 _DISTINCTIVE_LENGTH = 40
 _DISTINCTIVE_ID_LENGTH = 12
@@ -85,10 +84,10 @@ async def _in_fork(workspace: Workspace, fork: Fork, block_id: str, version: int
     """The fork's own block for one of the origin's, copied if the fork's history no longer holds it."""
     database = workspace.database
     original = (await blocks.versions(database, block_id))[version - 1]
-    if own := await block_with(database, fork.session_id, original.key):
+    if own := await blocks.by_key(database, fork.session_id, original.key):
         return own
     [copy_id] = (await unused_ids(database, fork.session_id, {original.key})).values()
-    number = await next_number(database, fork.session_id)
+    number = await blocks.next_number(database, fork.session_id)
     copy = replace(original, id=copy_id, session_id=fork.session_id, number=number, version=1)
     await blocks.add(database, [(copy, await blocks.content(database, original))])
     return copy

@@ -1,18 +1,17 @@
 """Uses of anna's own commands and keys."""
 
 import os
-import sqlite3
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import astuple
 
+from anna_tui.errors import StoreError
 from anna_tui.model.actions import CommandUse
-from anna_tui.store.database import Database
+from anna_tui.store.database import Database, connect
+from anna_tui.store.faults import is_locked
 from anna_tui.store.history.machine import FRESH_SECONDS
-from anna_tui.store.schema import refuse_if_migrated
 
 _LEADS_WITHIN = 60.0
 _COLUMNS = ", ".join(CommandUse.__struct_fields__)
@@ -29,19 +28,14 @@ async def add(database: Database, use: CommandUse) -> None:
     await database.run(_ADD, *astuple(use))
 
 
-def add_without_waiting(store: Path, use: CommandUse) -> None:
+async def add_without_waiting(store: Path, use: CommandUse) -> None:
     """Logs a use. If the store is busy, it waits in a file beside it for the next command to bring it in."""
     waiting = store.with_name(f"{store.name}-uses")
     try:
-        with closing(sqlite3.connect(f"{store.as_uri()}?mode=rw", uri=True, timeout=0)) as connection:
-            connection.execute("PRAGMA synchronous = NORMAL")
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                refuse_if_migrated(*connection.execute("PRAGMA user_version").fetchone())
-                connection.execute(_ADD, astuple(use))
-                connection.executemany(_ADD, map(astuple, _take(waiting)))
-    except sqlite3.OperationalError as error:
-        if "locked" not in str(error):
+        async with connect(store, lock_timeout=0) as database, database.transaction():
+            await database.run_many(_ADD, map(astuple, [use, *_take(waiting)]))
+    except StoreError as error:
+        if not is_locked(error):
             raise
         with open(waiting, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(msgspec.json.encode(use) + b"\n")

@@ -9,10 +9,10 @@ import pytest
 
 from anna_tui import paths
 from anna_tui.errors import cause_of, full_report
-from anna_tui.launch.integration import hook_command, hook_socket
+from anna_tui.launch.integration import hook_command
 from tests.e2e.faults.processes import Conversation
 from tests.support.commands import anna, run, terminal, wait_until
-from tests.support.hooks import hooks_for
+from tests.support.hooks import hooks_for, private_hook_socket
 from tests.support.transcripts import ClaudeLog
 
 SECRET = "swordfish-of-no-known-shape"
@@ -127,7 +127,7 @@ async def test_the_answer_to_a_hook(workspace, project, monkeypatch, capfd):
 
 
 def test_a_hook_whose_anna_has_gone():
-    with hook_socket() as listener:
+    with private_hook_socket() as listener:
         command = hook_command(listener.getsockname(), "claude-code")
     done = subprocess.run(command, shell=True, input=SECRET, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
