@@ -8,7 +8,7 @@ from anna_tui.display import one_line
 from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.tools import Stop
-from anna_tui.redact import PLACEHOLDER_START, redact
+from anna_tui.redact import has_placeholder, redact
 from anna_tui.tools.classify import CallSummary
 from anna_tui.tools.edits.errors import PATCH_FAILURE
 from anna_tui.tools.outcome import read_result
@@ -51,7 +51,7 @@ def call_features(call: CallSummary, text: str) -> BlockFeatures:
         call.activity,
         path,
         call.partial,
-        redacted=PLACEHOLDER_START in text,
+        redacted=has_placeholder(text),
         terms=_terms(f"{path or ''}\n{text}"),
         exposure=call.exposure,
         edited=tuple(redact(file) for file in call.edited[:_MOST_FILES] if is_safe(file)),
@@ -62,7 +62,7 @@ def call_features(call: CallSummary, text: str) -> BlockFeatures:
 
 def features_of(part: Part) -> BlockFeatures:
     """The features of anything but a tool call. `part.text` is already redacted."""
-    text, redacted = part.text, PLACEHOLDER_START in part.text
+    text, redacted = part.text, has_placeholder(part.text)
     if part.kind is Kind.TOOL_RESULT:
         result = read_result(text, part.failed)
         stop = result.stop

@@ -14,7 +14,7 @@ from anna_tui.model.findings import Chain, EditOutcome, Line
 from anna_tui.model.hits import Hit
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.model.privacy import NO_TEXT, is_withheld
-from anna_tui.redact import PLACEHOLDER_START
+from anna_tui.redact import has_placeholder
 from anna_tui.render import memory
 from anna_tui.service.context.blocks import BlockBody
 from anna_tui.service.reports.lookup import Found
@@ -80,10 +80,10 @@ def _original(body: BlockBody, offset: int) -> str:
 def _without_secrets(text: str) -> tuple[str, str]:
     """The lines that anna has as they were, and a sentence about the others."""
     lines = text.split("\n")
-    numbers = [str(number) for number, line in enumerate(lines, 1) if PLACEHOLDER_START in line]
+    numbers = [str(number) for number, line in enumerate(lines, 1) if has_placeholder(line)]
     if not numbers:
         return text, ""
-    return "\n".join(line for line in lines if PLACEHOLDER_START not in line), (
+    return "\n".join(line for line in lines if not has_placeholder(line)), (
         f" It is incomplete: anna stores no secrets, so the lines that held one are left out"
         f" (line {phrases.listed(numbers, 20)}). Read the source again if you need them."
     )

@@ -4,9 +4,26 @@ The result is the text with some spans replaced by placeholders, and all else as
 """
 
 from anna_tui.model.blocks import Exposure
-from anna_tui.redact.placeholders import PLACEHOLDER, PLACEHOLDER_START, Secret, replaced
+from anna_tui.redact.placeholders import (
+    OWN_PLACEHOLDER,
+    PLACEHOLDER,
+    PLACEHOLDER_START,
+    Secret,
+    has_placeholder,
+    replaced,
+)
 
-__all__ = ["PLACEHOLDER", "PLACEHOLDER_START", "Secret", "encodable", "redact", "replaced", "secrets_in"]
+__all__ = [
+    "OWN_PLACEHOLDER",
+    "PLACEHOLDER",
+    "PLACEHOLDER_START",
+    "Secret",
+    "encodable",
+    "has_placeholder",
+    "redact",
+    "replaced",
+    "secrets_in",
+]
 
 
 def redact(text: str, exposure: Exposure | None = None) -> str:

@@ -7,6 +7,11 @@ from msgspec import Struct
 
 PLACEHOLDER_START = "[REDACTED "
 PLACEHOLDER = re.compile(r"\[REDACTED [\w #/]{1,50}\]")
+"""Whatever has a placeholder's form, also if a user wrote it."""
+# Only anna's own kinds, since a user may well write `[REDACTED customer name]` and mean just that.
+_KIND = r"(?:[A-Za-z]{1,20} )?(?:key|key id|token|secret|password|credential|hash|cookie|webhook|JWT)"
+OWN_PLACEHOLDER = re.compile(re.escape(PLACEHOLDER_START) + rf"({_KIND})(?: #(\d{{1,7}})/\d{{1,7}})?\]")
+"""One that anna wrote. Its groups are the kind and, in a text that the user is changing, the number."""
 
 
 class Secret(Struct, frozen=True):
@@ -19,6 +24,10 @@ class Secret(Struct, frozen=True):
     @property
     def placeholder(self) -> str:
         return f"{PLACEHOLDER_START}{self.kind}]"
+
+
+def has_placeholder(text: str) -> bool:
+    return bool(OWN_PLACEHOLDER.search(text))
 
 
 def replaced(text: str, secrets: Iterable[Secret]) -> str:

@@ -11,11 +11,16 @@ from itertools import count
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Exposure
-from anna_tui.redact import PLACEHOLDER_START, encodable, redact, replaced, secrets_in
+from anna_tui.redact import (
+    OWN_PLACEHOLDER,
+    PLACEHOLDER_START,
+    encodable,
+    has_placeholder,
+    redact,
+    replaced,
+    secrets_in,
+)
 
-# Only anna's own kinds, since a user may well write `[REDACTED customer name]` and mean just that.
-_KIND = r"(?:[A-Za-z]{1,20} )?(?:key|key id|token|secret|password|credential|hash|cookie|webhook|JWT)"
-_PLACEHOLDER = re.compile(re.escape(PLACEHOLDER_START) + rf"({_KIND})(?: #(\d{{1,7}})/\d{{1,7}})?\]")
 _CONTEXT = 200  # characters on each side by which a placeholder is told from the others
 _HOLDS_SECRET = (
     "The {} holds what looks like a secret. anna stores no secrets, so it could not send this one."
@@ -23,10 +28,6 @@ _HOLDS_SECRET = (
 )
 
 Span = tuple[int, int]
-
-
-def has_placeholder(text: str) -> bool:
-    return bool(_PLACEHOLDER.search(text))
 
 
 def check_sendable(text: str, what: str) -> None:
@@ -40,20 +41,22 @@ def check_sendable(text: str, what: str) -> None:
 def check_no_new_secret(text: str, stored: str, exposure: Exposure | None) -> None:
     """Raises if an edit adds a secret. Lines that the store has already never count as one."""
     known = set(stored.split("\n"))
-    plain = _PLACEHOLDER.sub(rf"{PLACEHOLDER_START}\1]", text)
+    plain = OWN_PLACEHOLDER.sub(rf"{PLACEHOLDER_START}\1]", text)
     redacted = set(redact(plain, exposure).split("\n"))
     if any(line not in known and line not in redacted for line in plain.split("\n")):
         raise AnnaError(_HOLDS_SECRET.format("new text"))
 
 
 def numbered(stored: str) -> str:
-    total, numbers = len(_PLACEHOLDER.findall(stored)), count(1)
-    return _PLACEHOLDER.sub(lambda found: f"{PLACEHOLDER_START}{found[1]} #{next(numbers)}/{total}]", stored)
+    total, numbers = len(OWN_PLACEHOLDER.findall(stored)), count(1)
+    return OWN_PLACEHOLDER.sub(
+        lambda found: f"{PLACEHOLDER_START}{found[1]} #{next(numbers)}/{total}]", stored
+    )
 
 
 def numbered_after(text: str, stored: str) -> str:
     """Gives each placeholder in a changed text its number in the stored one, or refuses to guess."""
-    originals = [found[0] for found in _PLACEHOLDER.finditer(numbered(stored))]
+    originals = [found[0] for found in OWN_PLACEHOLDER.finditer(numbered(stored))]
     numbers = {placeholder: number for number, placeholder in enumerate(originals)}
     before, after = _surroundings(stored), _surroundings(text)
     is_in_order = [each[1] for each in before] == [each[1] for each in after]
@@ -74,7 +77,7 @@ def numbered_after(text: str, stored: str) -> str:
             )
         return originals[number]
 
-    return _PLACEHOLDER.sub(original, text)
+    return OWN_PLACEHOLDER.sub(original, text)
 
 
 def secret_spans(stored: str, real: str) -> list[Span] | None:
@@ -94,7 +97,7 @@ def secret_spans(stored: str, real: str) -> list[Span] | None:
 
 def literal_pieces(stored: str) -> list[str]:
     """The text around its placeholders."""
-    return _PLACEHOLDER.split(stored)[:: _PLACEHOLDER.groups + 1]
+    return OWN_PLACEHOLDER.split(stored)[:: OWN_PLACEHOLDER.groups + 1]
 
 
 def filled(text: str, secrets: Sequence[str]) -> str:
@@ -104,7 +107,7 @@ def filled(text: str, secrets: Sequence[str]) -> str:
         number = int(found[2] or 0)
         return secrets[number - 1] if 0 < number <= len(secrets) else "…"
 
-    return _PLACEHOLDER.sub(secret, text)
+    return OWN_PLACEHOLDER.sub(secret, text)
 
 
 def before_placeholder(label: str) -> str:
@@ -116,7 +119,7 @@ def before_placeholder(label: str) -> str:
 def whole_cut(text: str, limit: int) -> int:
     """The nearest place up to `limit` at which a text can be cut without splitting a placeholder."""
     start = text.rfind(PLACEHOLDER_START, 0, limit + len(PLACEHOLDER_START) - 1)
-    found = _PLACEHOLDER.match(text, start) if start >= 0 else None
+    found = OWN_PLACEHOLDER.match(text, start) if start >= 0 else None
     return start if found and found.end() > limit else limit
 
 
@@ -124,7 +127,7 @@ def _surroundings(text: str) -> list[tuple[str, ...]]:
     """For each placeholder, from the most telling: two lines, its line, its lead-in, and its name."""
     found: list[tuple[str, ...]] = []
     pieces = literal_pieces(text)
-    for index, placeholder in enumerate(_PLACEHOLDER.finditer(text)):
+    for index, placeholder in enumerate(OWN_PLACEHOLDER.finditer(text)):
         *above, lead = pieces[index][-_CONTEXT:].split("\n")
         name, rest = placeholder[1], pieces[index + 1][:_CONTEXT].partition("\n")[0]
         line = f"{lead}\0{name}\0{rest}"

@@ -3,7 +3,7 @@
 import re
 
 from anna_tui.model.decisions import DecisionType, Draft
-from anna_tui.redact import PLACEHOLDER_START
+from anna_tui.redact import has_placeholder
 
 LONGEST_MESSAGE = 4_000
 """In characters. A longer message was pasted, and proposes no rule."""
@@ -42,7 +42,7 @@ def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[D
         if _SHORTEST <= len(sentence.split()) <= _LONGEST
         and (_GENERAL_RULE.search(sentence) or _LASTING_BAN.search(sentence))
         and not _TEMPORARY.search(sentence)
-        and PLACEHOLDER_START not in sentence  # it could never be confirmed
+        and not has_placeholder(sentence)  # it could never be confirmed
     ][:_MOST]
 
 

@@ -5,7 +5,7 @@ from anna_tui.memory.decisions.compaction import Carried, carry
 from anna_tui.memory.decisions.routes import is_hand_off
 from anna_tui.model.briefs import Brief, Item
 from anna_tui.model.decisions import AuditAction, AuditEvent, Decider, DecisionType
-from anna_tui.redact import PLACEHOLDER_START
+from anna_tui.redact import has_placeholder
 from anna_tui.service.decisions.rules import pinned_rules
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
@@ -36,7 +36,7 @@ async def _carried(workspace: Workspace, project: str, session_id: str) -> Carri
     rules = [each for each in found if each.type is DecisionType.RULE]
     pinned = await pinned_rules(workspace, session_id, rules) if rules else set()  # their pins restate them
     # A rule goes whole or not at all.
-    unusable = {each.id for each in rules if PLACEHOLDER_START in each.text}
+    unusable = {each.id for each in rules if has_placeholder(each.text)}
     budget = min(workspace.config.decision_tokens, MOST_TOKENS_AFTER_COMPACTION - tokens_in(text_of([])))
     left_out = pinned | unusable
     return carry([each for each in found if each.id not in left_out and not is_hand_off(each)], budget, now)

@@ -12,6 +12,7 @@ from anna_tui.model.directives import Pin, Position
 from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Insertion, InsertionStatus
 from anna_tui.model.sessions import Session
+from anna_tui.redact import has_placeholder
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directives import standing_in
 from anna_tui.service.projects.identity import place_of
@@ -20,7 +21,6 @@ from anna_tui.service.steering.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.hook_text import fits_a_hook, framed_note
 from anna_tui.steering.insertions import PinnedText, framed
-from anna_tui.steering.placeholders import has_placeholder
 from anna_tui.store import blocks, delivery, rewrites, sessions
 from anna_tui.wire.parts import digest
 

@@ -25,7 +25,7 @@ from anna_tui.model.decisions import (
     Priority,
     Relation,
 )
-from anna_tui.redact import PLACEHOLDER_START, redact
+from anna_tui.redact import has_placeholder, redact
 from anna_tui.service.decisions import rules
 from anna_tui.service.decisions.queries import find_decision
 from anna_tui.service.projects.identity import ensure_stored
@@ -140,7 +140,7 @@ async def _add(
     await records.add_events(database, events)
     if old:
         had_old = await rules.lift(workspace, old)
-    warnings = [_SECRET_LEFT_OUT] if PLACEHOLDER_START in decision.text else []
+    warnings = [_SECRET_LEFT_OUT] if has_placeholder(decision.text) else []
     if decision.type is DecisionType.RULE and decision.state is DecisionState.ACTIVE:
         warnings += await rules.enforce(workspace, decision, had_old)
     return Recorded(decision, warnings)

@@ -4,13 +4,13 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Effect, InsertionStatus, bridge_key, latest
+from anna_tui.redact import has_placeholder
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.directives import standing_in
 from anna_tui.service.live.exchange import Rewritten
 from anna_tui.service.steering.pins import pinned_texts
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.insertions import replay
-from anna_tui.steering.placeholders import has_placeholder
 from anna_tui.steering.plan import SteeringState
 from anna_tui.steering.rewrites import PendingChange, RequestIndex, applicable, first_changed, text_for
 from anna_tui.steering.stubs import editable_text

@@ -19,7 +19,7 @@ from anna_tui.model.money import Price
 from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
-from anna_tui.redact import redact
+from anna_tui.redact import has_placeholder, redact
 from anna_tui.service.context.blocks import BlockBody, read_block
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import rates_for
@@ -108,7 +108,7 @@ async def propose_edit(workspace: Workspace, block: Block, text: str) -> Proposa
     stored = stubs.editable_text(block.kind, reading.raw, reading.text)
     placeholders.check_no_new_secret(text, stored, entry.subject.exposure)
     text = placeholders.numbered_after(text, stored)
-    if entry.pin and placeholders.has_placeholder(text):
+    if entry.pin and has_placeholder(text):
         raise AnnaError("A pinned block cannot keep a secret, since anna could not restate it. Take it out.")
     if not text.strip():
         raise AnnaError("A block cannot be empty. Drop it instead.")

@@ -12,13 +12,14 @@ from anna_tui.model.directives import Directive, Pin, Position, Verb
 from anna_tui.model.parts import KeyedPart, Kind, Role
 from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.sessions import Session
+from anna_tui.redact import has_placeholder
 from anna_tui.service.directives import NOT_LIVE, issue, standing_in, typed_block
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import ActiveDirectives
 from anna_tui.steering.insertions import PinnedText
 from anna_tui.steering.pins import move
-from anna_tui.steering.placeholders import before_placeholder, check_sendable, has_placeholder
+from anna_tui.steering.placeholders import before_placeholder, check_sendable
 from anna_tui.store import blocks, turns
 from anna_tui.wire.parts import digest, note_part
 

@@ -6,14 +6,15 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
+from anna_tui.model.decisions import Decider, DecisionType
 from anna_tui.model.directives import Directive, Position, Verb
-from anna_tui.redact import PLACEHOLDER
+from anna_tui.redact import PLACEHOLDER, has_placeholder
 from anna_tui.service import directives
 from anna_tui.service.context.blocks import read_block
+from anna_tui.service.decisions import manual
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.steering import changes, pins
 from anna_tui.service.workspace import Settings
-from anna_tui.steering.placeholders import has_placeholder
 from tests.service.steering.test_changes import block_of, edit
 from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, Codex, noise
 from tests.support.proxy import proxy_for
@@ -296,3 +297,10 @@ async def test_a_value_typed_into_an_env_file_is_a_secret_by_its_name(proxy):
         await edit(client, await client.result_block(call), "PORT=8080\nDB_PASS=swordfish\n")
     await edit(client, await client.result_block(call), "PORT=9090\n")
     assert (await client.ask("Go on.")).count("PORT=9090") == 1
+
+
+@pytest.mark.parametrize(("word", "is_secret"), [(OWN_MARK, False), (FIRST, True)])
+async def test_a_decision_warns_of_a_secret_only_if_one_was_left_out(workspace, project, word, is_secret):
+    text = f"Bill {word} by the month."
+    recorded = await manual.record(workspace, str(project), text, author=Decider.USER, type=DecisionType.NOTE)
+    assert any("secret" in warning for warning in recorded.warnings) == is_secret
