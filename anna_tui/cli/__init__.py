@@ -1,1 +1,5 @@
-"""The commands, and the wiring between the other packages, which they import lazily."""
+"""The commands, and the processes that anna starts for itself.
+
+`anna --help` imports every module with a command in it. So whatever is slow to import (Textual, aiohttp, MCP,
+the importer) is imported inside the function that needs it.
+"""

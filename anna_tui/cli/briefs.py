@@ -40,9 +40,9 @@ async def brief(
         chosen = await find_session(workspace, None, name)
     occasion = Occasion.PROMPT if prompt else Occasion.COMPACTION if compaction else Occasion.START
     folder = chosen.folder if chosen else full_path(project or ".")
-    cue = BriefTrigger(occasion, chosen.id if chosen else "", "", folder, " ".join(prompt or ()))
+    trigger = BriefTrigger(occasion, chosen.id if chosen else "", "", folder, " ".join(prompt or ()))
     await derive(workspace, project=await project_at(workspace, folder or name))
-    found = await brief_for(workspace, cue)
+    found = await brief_for(workspace, trigger)
     if as_json:
         text, items = (found.text, found.items) if found else ("", ())
         ids = [item.about for item in items if item.about]

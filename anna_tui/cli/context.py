@@ -1,7 +1,6 @@
 """Commands that read sessions and their contexts."""
 
-from itertools import takewhile
-from operator import eq
+from os.path import commonprefix
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from anna_tui.cli.options import AsJson, BlockId, SessionName, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, print_text, terminal_width
 from anna_tui.context.explain import by_kind, by_tool, reasons, tag_of, title_of
 from anna_tui.errors import AnnaError
-from anna_tui.model.entries import BlockState
+from anna_tui.model.entries import BlockState, Entry
 from anna_tui.service.context.blocks import find_blocks, read_block, versions_of
 from anna_tui.service.context.view import view_context
 from anna_tui.service.notices import latest_notices
@@ -60,10 +59,10 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
 
 
 def _short_ids(ids: list[str]) -> dict[str, str]:
-    """The start of each that no other has, which any command takes in its place."""
+    """The start of each id that no other has, which any command takes in its place."""
     ordered = ["", *sorted(ids), ""]
     return {
-        id: id[: max(_SHORT_ID, *(1 + sum(takewhile(bool, map(eq, id, other))) for other in (before, after)))]
+        id: id[: max(_SHORT_ID, *(1 + len(commonprefix([id, other])) for other in (before, after)))]  # noqa: RUF071
         for before, id, after in zip(ordered, ordered[1:], ordered[2:], strict=False)
     }
 
@@ -81,7 +80,7 @@ async def turns(workspace: Workspace, session: SessionName = None, as_json: AsJs
         (
             *(turn.number, display.moment(turn.at)),
             *(record[f"{name}_tokens"] for name in counts),
-            "compacted" * turn.compacted,
+            "compacted" if turn.compacted else "",
         )
         for turn, record in zip(found, listed, strict=True)
     ]
@@ -104,12 +103,8 @@ async def blocks(
             entry.turn,
             view.zone_of[entry.block.id],
             tag_of(entry),
-            "~" * entry.estimated + display.tokens(entry.tokens),
-            ",".join(
-                ["pinned"] * bool(entry.pin)
-                + [entry.state] * (entry.state is not BlockState.KEPT)
-                + sorted(view.flags_of(entry))
-            ),
+            f"{'~' if entry.estimated else ''}{display.tokens(entry.tokens)}",
+            ",".join([*_steering_of(entry), *sorted(view.flags_of(entry))]),
             title_of(entry),
         )
         for entry in view.entries
@@ -120,6 +115,11 @@ async def blocks(
         empty="No blocks yet.",
         spare=(">turn",),
     )
+
+
+def _steering_of(entry: Entry) -> list[str]:
+    pinned = ["pinned"] if entry.pin else []
+    return pinned if entry.state is BlockState.KEPT else [*pinned, entry.state]
 
 
 @app.command()
@@ -136,7 +136,7 @@ async def show(
 ) -> None:
     """Print a block's text as the model has it."""
     [block] = await find_blocks(workspace, [block_id])
-    view, reading = await view_context(workspace, block.session_id), await read_block(workspace, block)
+    view, body = await view_context(workspace, block.session_id), await read_block(workspace, block)
     entry = next((entry for entry in view.entries if entry.block.id == block.id), None)
     if why:
         lines = reasons(entry, view) if entry else ["It is no longer in the context."]
@@ -146,11 +146,11 @@ async def show(
         raise AnnaError(
             f"There is no version {wanted}: the block has {display.plural(len(versions), 'version')}."
         )
-    text = versions[wanted - 1].text if wanted else (entry.treatment.text if entry else None) or reading.text
+    text = versions[wanted - 1].text if wanted else (entry.treatment.text if entry else None) or body.text
     if diff:
         text = "\n".join(display.changed_lines(versions[0].text, text)) or "It is as the agent first sent it."
     if as_json or raw:
-        return print_json(reading.raw if raw else json_output.reading_record(reading, text, versions))
+        return print_json(body.raw if raw else json_output.body_record(body, text, versions))
     return print_text(text or f"({block.traits.label or 'empty'})")
 
 

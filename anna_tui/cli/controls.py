@@ -1,4 +1,4 @@
-"""Commands for a session's switches, and for the account of what became of it."""
+"""Commands for a session's budget and switches, and for what its calls cost and its compactions lost."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -13,7 +13,7 @@ from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import audit_lines, audits_of
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import receipt_for
-from anna_tui.service.sessions import find_session
+from anna_tui.service.sessions import budget_of, find_session, parse_budget, set_budget
 from anna_tui.service.steering import holds
 from anna_tui.service.steering.autopilot import set_autopilot
 from anna_tui.service.steering.reach import proxy_warnings
@@ -25,6 +25,22 @@ app = typer.Typer()
 class Switch(StrEnum):
     ON = "on"
     OFF = "off"
+
+
+@app.command()
+@in_workspace
+async def budget(
+    workspace: Workspace,
+    tokens: Annotated[
+        str | None, typer.Argument(metavar="[TOKENS]", help="Such as 150k, or `default`.")
+    ] = None,
+    session: SessionOption = None,
+) -> None:
+    """Print or set the tokens that a session's context is measured against."""
+    found = await find_session(workspace, session)
+    if tokens is not None:
+        await set_budget(workspace, found, parse_budget(tokens))
+    print(budget_of(workspace, await find_session(workspace, found.id)))
 
 
 @app.command()

@@ -9,7 +9,7 @@ from anna_tui.errors import crash_report, full_report
 
 
 def report_without_values() -> None:
-    """For this process, from now on."""
+    """Installs the hooks that report a crash, for the rest of this process."""
     sys.excepthook = lambda _, error, __: _report(error)
     threading.excepthook = lambda failure: _report(failure.exc_value)
     sys.unraisablehook = lambda failure: _report(failure.exc_value)
@@ -24,7 +24,7 @@ def _report(error: BaseException | None) -> None:
 
 
 def _without_values(record: logging.LogRecord) -> bool:
-    """asyncio's records quote a task's result and a callback's arguments, and MCP's a whole message."""
+    """Reduces a log record to its place. Those of asyncio and MCP quote results, arguments and messages."""
     if getattr(record, "has_no_values", False):  # the proxy has seen to it
         return True
     error = record.exc_info[1] if record.exc_info else None

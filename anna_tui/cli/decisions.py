@@ -19,7 +19,7 @@ from anna_tui.model.decisions import (
     Relation,
 )
 from anna_tui.render.decisions import confirmation, details, lineage_lines
-from anna_tui.render.json import decisions as records
+from anna_tui.render.json.decisions import branch_record, full_record
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.decisions import manual, queries
 from anna_tui.service.derive.registry import derive
@@ -106,8 +106,8 @@ async def decisions(
     """List a project's decisions, or show one with its links and its audit trail."""
     text = " ".join(words or [])
     if queries.looks_like_id(text):
-        dossier = await queries.get_record(workspace, (await _up_to_date(workspace, text)).id)
-        return print_json(records.full_record(dossier)) if as_json else print_lines(details(dossier))
+        record = await queries.get_record(workspace, (await _up_to_date(workspace, text)).id)
+        return print_json(full_record(record)) if as_json else print_lines(details(record))
     name, chosen = await open_memory(workspace, project, session)
     await derive(workspace, project=name)
     found = await queries.query(
@@ -121,12 +121,12 @@ async def decisions(
     )
     found.reverse()
     if as_json:
-        return print_json(list(map(records.full_record, await queries.records_of(workspace, found))))
+        return print_json(list(map(full_record, await queries.records_of(workspace, found))))
     rows = [
         (d.id, display.moment(d.at), d.type, d.priority, d.state, display.one_line(d.text, 240))
         for d in found
     ]
-    such = "such " * bool(text or type or state or session)
+    such = "such " if text or type or state or session else ""
     folder = await project_folder(workspace, name)
     nothing = f"No {such}decisions are on record for {folder}. `anna decide` records one."
     print_table(
@@ -146,7 +146,7 @@ async def lineage(workspace: Workspace, id: Id, as_json: AsJson = False) -> None
     decision = await _up_to_date(workspace, id)
     branches = await queries.lineage(workspace, decision)
     if as_json:
-        return print_json(list(map(records.branch_record, branches)))
+        return print_json(list(map(branch_record, branches)))
     return print_lines(lineage_lines(branches, decision.id))
 
 
@@ -192,5 +192,5 @@ async def _report(workspace: Workspace, recorded: manual.Recorded, as_json: bool
     for warning in recorded.warnings:
         say(warning)
     if as_json:
-        return print_json(records.full_record(await queries.get_record(workspace, recorded.decision.id)))
+        return print_json(full_record(await queries.get_record(workspace, recorded.decision.id)))
     return print_text(confirmation(recorded.decision))

@@ -45,7 +45,7 @@ def _check_config() -> Diagnosis:
 
 
 def _check_agents() -> Diagnosis:
-    """They are looked for, and not started."""
+    """Looks for the agents, without starting any, and checks that their transcripts can be read."""
     found, missing = [], []
     for profile in PROFILES:
         try:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from anna_tui import display, paths
 from anna_tui.cli.options import AsJson, in_workspace
-from anna_tui.cli.terminal import print_json, print_prose, say
+from anna_tui.cli.terminal import confirm, print_json, print_prose, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
@@ -63,10 +63,8 @@ def examine() -> tuple[list[Diagnosis], SecretFindings]:
     try:
         findings = asyncio.run(_find())
     except AnnaError as error:
-        return [
-            *checks,
-            Diagnosis("secrets", DiagnosisStatus.WARNING, f"Not looked for. {error}"),
-        ], SecretFindings()
+        skipped = Diagnosis("secrets", DiagnosisStatus.WARNING, f"Not looked for. {error}")
+        return [*checks, skipped], SecretFindings()
     return [*checks, *filter(None, [older_secrets.check_of(findings)])], findings
 
 
@@ -80,7 +78,7 @@ def _print(checks: list[Diagnosis]) -> None:
 
 def _agrees(findings: SecretFindings) -> bool:
     question = f"Redact the secrets in {older_secrets.described(findings)} now? It cannot be undone."
-    return sys.stdin.isatty() and sys.stderr.isatty() and typer.confirm(question, err=True)
+    return sys.stderr.isatty() and confirm(question)  # nobody expects it, so it must not wait unseen
 
 
 async def _find() -> SecretFindings:

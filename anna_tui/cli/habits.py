@@ -104,7 +104,7 @@ async def helpful(
 ) -> None:
     """Mark the latest use of one of anna's commands as helpful."""
     name = await recommendations.mark_helpful(workspace, " ".join(command or ()) or None, not no)
-    print_text(f"Marked `{name}` as {'not ' * no}helpful.")
+    print_text(f"Marked `{name}` as {'not helpful' if no else 'helpful'}.")
 
 
 @prefs.callback(invoke_without_command=True)

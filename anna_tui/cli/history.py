@@ -1,4 +1,4 @@
-"""`anna history` and `anna stats`: the record, across projects."""
+"""`anna history` and `anna stats`: what was done, across projects."""
 
 from typing import Annotated, Any
 

@@ -1,4 +1,4 @@
-"""Commands that bring sessions in, or change what is stored about one."""
+"""`anna import`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import asdict
 
-from anna_tui.cli.options import AsJson, SessionOption, in_workspace
+from anna_tui.cli.options import AsJson, in_workspace
 from anna_tui.cli.terminal import print_json, print_prose, print_text, progress_bar, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
-from anna_tui.service.sessions import budget_of, find_session, parse_budget, set_budget
 from anna_tui.service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -45,16 +44,20 @@ async def import_(
     elif not found_any and not report.failures:
         print_prose(_nothing_found(), margin=0)
     elif found_any:
-        others = f", {plural(report.not_transcripts, 'other file')} passed over" * bool(
-            report.not_transcripts
-        )
-        others += f", {report.left_out:,} left out as excluded or forgotten" * bool(report.left_out)
-        read = len(report.sessions) - report.unchanged
-        held = f" with {read:,} main sessions" * (read > report.imported)
-        count = plural(report.imported, "transcript")
-        print_text(f"Imported {count}{held} ({report.unchanged:,} unchanged{others}).")
+        print_text(_summary(report))
     if report.failures:
         raise typer.Exit(1)
+
+
+def _summary(report: "ImportReport") -> str:
+    others = [f"{report.unchanged:,} unchanged"]
+    if report.not_transcripts:
+        others.append(f"{plural(report.not_transcripts, 'other file')} passed over")
+    if report.left_out:
+        others.append(f"{report.left_out:,} left out as excluded or forgotten")
+    read = len(report.sessions) - report.unchanged
+    held = f" with {read:,} main sessions" if read > report.imported else ""
+    return f"Imported {plural(report.imported, 'transcript')}{held} ({', '.join(others)})."
 
 
 def _nothing_found() -> str:
@@ -70,19 +73,3 @@ def skipped_lines(report: "ImportReport") -> list[str]:
         f"Skipped {plural(count, 'unreadable line')} in {path}."
         for path, count in report.skipped_lines.items()
     ]
-
-
-@app.command()
-@in_workspace
-async def budget(
-    workspace: Workspace,
-    tokens: Annotated[
-        str | None, typer.Argument(metavar="[TOKENS]", help="Such as 150k, or `default`.")
-    ] = None,
-    session: SessionOption = None,
-) -> None:
-    """Print or set the tokens that a session's context is measured against."""
-    found = await find_session(workspace, session)
-    if tokens is not None:
-        await set_budget(workspace, found, parse_budget(tokens))
-    print(budget_of(workspace, await find_session(workspace, found.id)))

@@ -82,7 +82,7 @@ def keys(as_json: AsJson = False) -> None:
 async def _show(
     workspace: Workspace, session_id: str | None, greetings: list[str], follow: list[Path]
 ) -> None:
-    """With nothing to follow, it follows the agents' own folders."""
+    """Runs the interface, importing new turns from `follow`, or else from the agents' own folders."""
     _take_terminal()
     gc.disable()  # until the first frame: all that it would examine is there to stay
     from anna_tui.ui.app import AnnaApp
@@ -98,7 +98,7 @@ async def _show(
         greetings = [notice, *greetings]
     with workers.following(follow) as start_following:
         interface = AnnaApp(
-            workspace, await working_project(workspace), session_id, greetings, after_first_frame, _examine
+            workspace, await working_project(workspace), session_id, greetings, after_first_frame, _diagnose
         )
         await _while_attached(interface.run_async())
     raise typer.Exit(interface.return_code or 0)
@@ -110,14 +110,14 @@ async def _play_demo(store: Path) -> None:
 
     async with open_workspace(store) as workspace, playing(workspace):
         interface = AnnaApp(
-            workspace, await working_project(workspace), SESSION_ID, [GREETING], diagnose=_examine
+            workspace, await working_project(workspace), SESSION_ID, [GREETING], diagnose=_diagnose
         )
         await _while_attached(interface.run_async())
     raise typer.Exit(interface.return_code or 0)
 
 
 async def _while_attached(running: Awaitable[None]) -> None:
-    """A dropped link brings no SIGHUP if whatever started anna ignores it, and Textual would run for ever."""
+    """Ends anna if its terminal goes. Where SIGHUP is ignored, Textual would run for ever."""
 
     async def watch() -> None:
         while os.isatty(0):
@@ -131,7 +131,7 @@ async def _while_attached(running: Awaitable[None]) -> None:
         watching.cancel()
 
 
-def _examine() -> list[Diagnosis]:
+def _diagnose() -> list[Diagnosis]:
     from anna_tui.cli.doctor import examine
 
     return examine()[0]

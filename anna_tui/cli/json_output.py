@@ -76,8 +76,8 @@ def block_record(entry: Entry, view: ContextView) -> Record:
     }
 
 
-def reading_record(reading: BlockBody, text: str, versions: list[BlockVersion]) -> Record:
-    block = reading.block
+def body_record(body: BlockBody, text: str, versions: list[BlockVersion]) -> Record:
+    block = body.block
     return {
         "id": block.id,
         "session_id": block.session_id,
@@ -86,7 +86,7 @@ def reading_record(reading: BlockBody, text: str, versions: list[BlockVersion]) 
         "call_id": block.call_id,
         "text": text,
         "versions": [{"origin": each.origin, "at": timestamp(each.at)} for each in versions],
-        "raw": reading.raw,
+        "raw": body.raw,
     }
 
 

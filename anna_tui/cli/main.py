@@ -8,9 +8,8 @@ import typer
 
 from anna_tui import paths
 from anna_tui.cli.crashes import report_without_values
-from anna_tui.cli.legacy_locale import as_typed, use_utf8_file_names
+from anna_tui.cli.locales import as_typed, tolerate_any_text, use_utf8_file_names
 from anna_tui.cli.registry import LazyCommands
-from anna_tui.cli.streams import tolerate_any_text
 from anna_tui.cli.terminal import say
 from anna_tui.cli.usage_log import noting_use
 from anna_tui.errors import AnnaError, cause_of, full_report, is_about_a_file
@@ -38,9 +37,9 @@ def anna(
     then `anna run claude`. `anna help COMMAND` gives a command's options.
     """
     if version:
-        from importlib.metadata import version as version_of
+        from importlib import metadata
 
-        print(f"anna {version_of('anna-tui')}")
+        print(f"anna {metadata.version('anna-tui')}")
         raise typer.Exit
     if system:
         paths.use_system_store()

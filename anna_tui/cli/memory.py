@@ -13,12 +13,20 @@ from anna_tui.model.breakages import Verdict
 from anna_tui.model.findings import Line
 from anna_tui.model.sessions import Session
 from anna_tui.render import memory
-from anna_tui.render.json import memory as records
+from anna_tui.render.json.memory import (
+    advice_record,
+    breakage_record,
+    chain_record,
+    edit_record,
+    match_record,
+    measures_record,
+    pattern_record,
+    run_record,
+)
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.derive import registry
 from anna_tui.service.history.habits import habit_lines
-from anna_tui.service.memory import queries
-from anna_tui.service.memory.corrections import correct as record_correction
+from anna_tui.service.memory import corrections, queries
 from anna_tui.service.memory.queries import ALL, open_memory
 from anna_tui.service.memory.why import edits_behind, locate
 from anna_tui.service.recording.privacy import keeps_text
@@ -50,13 +58,13 @@ async def broke(
     name, chosen = await _open(workspace, project, session)
     if breakage_id:
         chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, breakage_id))
-        return print_json(records.chain_record(chain)) if as_json else print_lines(memory.chain(chain))
+        return print_json(chain_record(chain)) if as_json else print_lines(memory.chain(chain))
     agent, limit = await find_agent(workspace, name, agent), _limit(last, as_json)
     found = await queries.what_broke(
         workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
     )
     if as_json:
-        return print_json(list(map(records.breakage_record, reversed(found))))
+        return print_json(list(map(breakage_record, reversed(found))))
     nothing = f"Nothing {'is' if only_open else 'has turned'} red"
     print_lines(*map(memory.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
     return _mention_more(len(found), last)
@@ -89,10 +97,10 @@ async def edits(
     )
     found.reverse()
     if as_json:
-        return print_json(list(map(records.edit_record, found)))
+        return print_json(list(map(edit_record, found)))
     nothing = f"No edits to {file or folder} are on record. {_NOTHING_YET}"
     if diff:
-        print_lines(*(memory.edit_outcome(story, diff_lines=10**6) for story in found), empty=nothing)
+        print_lines(*(memory.edit_outcome(each, diff_lines=10**6) for each in found), empty=nothing)
     else:
         rows = [
             (
@@ -119,7 +127,7 @@ async def tests(
     await registry.derive(workspace, session=chosen.id, only="memory")
     found = await queries.runs_of(workspace, chosen)
     if as_json:
-        return print_json(list(map(records.run_record, found)))
+        return print_json(list(map(run_record, found)))
     rows = [
         (
             *(run.origin.turn, display.moment(run.origin.at), run.report.runner, run.report.status),
@@ -148,7 +156,7 @@ async def tried(
     name, _ = await _open(workspace, project)
     found = await queries.tried_before(workspace, name, " ".join(text), limit)
     if as_json:
-        return print_json(list(map(records.match_record, found)))
+        return print_json(list(map(match_record, found)))
     nothing = await _or_unknown(workspace, name, "Nothing like that is on record")
     return print_lines(*map(memory.match, found), empty=nothing)
 
@@ -166,7 +174,7 @@ async def why(
     name, _ = await _open(workspace, project)
     found = await edits_behind(workspace, name, place, last or 5)
     if as_json:
-        return print_json(list(map(records.edit_record, found)))
+        return print_json(list(map(edit_record, found)))
     return print_lines(*map(memory.edit_outcome, found), empty=f"No edit on record wrote {place}.")
 
 
@@ -179,9 +187,11 @@ async def patterns(
     name, _ = await _open(workspace, project)
     found = await patterns_of(workspace, name, await find_agent(workspace, name, agent))
     if as_json:
-        return print_json(list(map(records.pattern_record, found)))
-    told = ([*memory.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found)
-    print_lines(*told, empty=phrases.NO_PATTERNS)
+        return print_json(list(map(pattern_record, found)))
+    paragraphs = (
+        [*memory.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found
+    )
+    print_lines(*paragraphs, empty=phrases.NO_PATTERNS)
     habits = await habit_lines(workspace)
     heading = Line("\nHabits, in all projects. `anna habits` lists them all.")
     return print_lines([heading, *habits[:_HABITS_SHOWN]]) if habits else None
@@ -200,9 +210,7 @@ async def rates(
         await accuracies_of(*scope),
         await brief_counts(*scope),
     )
-    return (
-        print_json(records.measures_record(*measures)) if as_json else print_lines(memory.measures(*measures))
-    )
+    return print_json(measures_record(*measures)) if as_json else print_lines(memory.measures(*measures))
 
 
 @app.command()
@@ -211,8 +219,8 @@ async def task(workspace: Workspace, session: SessionName = None, as_json: AsJso
     """Show a session's current task, the past edits that bear on it, and a first step."""
     chosen = await find_session(workspace, session)
     name, _ = await _open(workspace, None, chosen.id)
-    outlook = await task_advice(workspace, chosen, await patterns_of(workspace, name))
-    return print_json(records.advice_record(outlook)) if as_json else print_lines(memory.task_advice(outlook))
+    advice = await task_advice(workspace, chosen, await patterns_of(workspace, name))
+    return print_json(advice_record(advice)) if as_json else print_lines(memory.task_advice(advice))
 
 
 @app.command()
@@ -230,7 +238,7 @@ async def correct(
     """Correct a breakage's verdict, suspect or lesson."""
     if not reset and (verdict, suspect, lesson, closed) == (None,) * 4:
         raise AnnaError("Say what to correct: --verdict, --suspect, --lesson, --close or --reset.")
-    corrected = await record_correction(
+    corrected = await corrections.correct(
         workspace,
         breakage_id,
         verdict=verdict,
@@ -240,7 +248,7 @@ async def correct(
         afresh=reset,
     )
     if as_json:
-        return print_json(records.breakage_record(corrected))
+        return print_json(breakage_record(corrected))
     return print_lines([*memory.summary(corrected), Line(f"  Lesson: {phrases.lesson(corrected)}")])
 
 
@@ -262,7 +270,7 @@ async def _open(
 
 
 async def _or_unknown(workspace: Workspace, project: str, nothing: str) -> str:
-    """In the wrong folder, to hear that nothing has broken would mislead."""
+    """Adds where anna looked, and whether it has any session there: it may be the wrong folder."""
     nothing = f"{nothing} in {await project_folder(workspace, project)}."
     if await has_sessions(workspace, project):
         return nothing
@@ -270,7 +278,7 @@ async def _or_unknown(workspace: Workspace, project: str, nothing: str) -> str:
 
 
 def _limit(last: int | None, as_json: bool) -> int:
-    """A program gets everything, and a person a screenful."""
+    """How many to list. A program gets everything, and a person a screenful."""
     return last or (ALL if as_json else _SHOWN)
 
 

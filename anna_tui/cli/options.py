@@ -17,7 +17,7 @@ _MOST = 10**9
 
 
 def positive(count: int | None) -> int | None:
-    """Typer's own bounds would be spelled out in each option's help."""
+    """Checks a count. Typer's own bounds would be spelled out in each option's help."""
     if count is not None and not 1 <= count <= _MOST:
         raise typer.BadParameter(f"{count} is too {'small' if count < 1 else 'large'}. Give 1 to {_MOST:,}.")
     return count

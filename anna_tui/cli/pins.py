@@ -14,7 +14,7 @@ from anna_tui.model.directives import Position
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.context.view import view_context
 from anna_tui.service.sessions import find_session
-from anna_tui.service.steering import pins as pinning
+from anna_tui.service.steering import pins
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()
@@ -43,9 +43,9 @@ async def pin(
     if (text is None) == (not block_ids):
         raise AnnaError("Give either the blocks to pin, or a rule with --text.")
     if text is None:
-        pinned = await pinning.pin(workspace, await find_blocks(workspace, block_ids or []), position)
+        pinned = await pins.pin(workspace, await find_blocks(workspace, block_ids or []), position)
     else:
-        pinned = await pinning.pin_text(workspace, await find_session(workspace, session), text, position)
+        pinned = await pins.pin_text(workspace, await find_session(workspace, session), text, position)
     for warning in pinned.warnings:
         say(warning)
     if as_json:
@@ -57,13 +57,13 @@ async def pin(
 @in_workspace
 async def unpin(workspace: Workspace, block_ids: BlockIds) -> None:
     """Stop restating blocks."""
-    await pinning.unpin(workspace, await find_blocks(workspace, block_ids))
+    await pins.unpin(workspace, await find_blocks(workspace, block_ids))
     print_text(f"Unpinned {', '.join(block_ids)}.")
 
 
-@app.command()
+@app.command("pins")
 @in_workspace
-async def pins(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
+async def list_pins(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """List a session's pins, in the order in which they are restated."""
     view = await view_context(workspace, (await find_session(workspace, session)).id)
     pinned = [entry for zone in view.zones.values() for entry in zone if entry.pin]
@@ -88,7 +88,7 @@ async def move(
 ) -> None:
     """Move a pin one place among the pins of its zone."""
     [block] = await find_blocks(workspace, [block_id])
-    moved = await pinning.move_pin(workspace, block, 1 if direction is Direction.DOWN else -1)
+    moved = await pins.move_pin(workspace, block, 1 if direction is Direction.DOWN else -1)
     print_text(
         f"Moved {block.id} {direction}." if moved else f"{block.id} is already at that end of its zone."
     )

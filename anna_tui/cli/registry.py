@@ -14,8 +14,7 @@ _SECTIONS = {
     "Steer a session": {
         "pins": "pin unpin pins move",
         "steer": "drop compress edit keep note undo redo plan",
-        "imports": "budget",
-        "controls": "hold send release autopilot receipt audit",
+        "controls": "budget hold send release autopilot receipt audit",
     },
     "Ask a project's memory": {"memory": "broke edits tests tried why patterns rates task correct rebuild"},
     "Carry things forward to agents": {
@@ -27,8 +26,7 @@ _SECTIONS = {
     "Look across projects": {"search": "search", "history": "history stats", "habits": "habits advice"},
     "Look after anna and your data": {
         "habits": "prefs",
-        "export": "export restore",
-        "forget": "forget",
+        "data": "export restore forget",
         "doctor": "doctor",
         "context": "notices",
     },
@@ -67,7 +65,7 @@ class LazyCommands(TyperGroup):
                 print(ctx.get_help())
                 raise typer.Exit
             has_verbs = hasattr(self.get_command(ctx, names[0]), "commands")
-            args = [*names[: 1 + has_verbs], "--help"]
+            args = [*names[: 2 if has_verbs else 1], "--help"]
         if args[0] not in _MODULE_OF and (near := get_close_matches(args[0], _MODULE_OF)):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {' or '.join(near)}?")
         return super().resolve_command(ctx, args)

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from anna_tui.agents.registry import PROFILES
-from anna_tui.cli import workers
 from anna_tui.cli.options import greet, mention_older_secrets
+from anna_tui.cli.server import stop_event
 from anna_tui.cli.terminal import print_text, say
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.routes import Route
@@ -46,8 +46,8 @@ def run(
         raise AnnaError("--upstream is where the proxy forwards to. Give it or --no-proxy, not both.")
     if proxy and no_proxy:
         raise AnnaError("Give --proxy or --no-proxy, not both.")
-    means = Channels(proxy=proxy if proxy or no_proxy else None, hooks=not no_hooks, mcp=not no_mcp)
-    raise typer.Exit(run_agent(agent, arguments or [], upstream, means))
+    channels = Channels(proxy=proxy if proxy or no_proxy else None, hooks=not no_hooks, mcp=not no_mcp)
+    raise typer.Exit(run_agent(agent, arguments or [], upstream, channels))
 
 
 @app.command()
@@ -64,7 +64,7 @@ def serve(
 
 
 async def _serve(listener: socket.socket, upstream: str | None) -> None:
-    stopped, url = workers.stop_event(), url_of(listener)
+    stopped, url = stop_event(), url_of(listener)
     listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
     from anna_tui.proxy.server import serving
     from anna_tui.service.history.maintenance import running_maintenance
@@ -77,11 +77,11 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
             greet(workspace)
             await mention_older_secrets(workspace)
             await stack.enter_async_context(running_maintenance(workspace))
-            traffic = await stack.enter_async_context(open_traffic(workspace))
+            pipeline = await stack.enter_async_context(open_traffic(workspace))
         except (StoreError, OSError) as error:
             say(bypass_statement(error))
-            traffic = await stack.enter_async_context(bypassing())
-        await stack.enter_async_context(serving(traffic, listener, Route(upstream) if upstream else None))
+            pipeline = await stack.enter_async_context(bypassing())
+        await stack.enter_async_context(serving(pipeline, listener, Route(upstream) if upstream else None))
         gc.freeze()  # a full collection over all that was loaded would stall a request
         print_text(
             f"Listening on {url}\n  ANTHROPIC_BASE_URL={url}\n  OPENAI_BASE_URL={url}/v1"

@@ -9,8 +9,8 @@ from anna_tui import display
 from anna_tui.cli.options import AsJson, OneSession, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, say, terminal_width
 from anna_tui.model.hits import Hit, HitType
-from anna_tui.service import search as searching
 from anna_tui.service.memory.queries import open_memory
+from anna_tui.service.search import search
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
@@ -18,9 +18,9 @@ app = typer.Typer()
 _BEFORE_MATCH = 8
 
 
-@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@app.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @in_workspace
-async def search(
+async def search_command(
     workspace: Workspace,
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words that must all be there.")],
     project: Annotated[str | None, typer.Option(metavar="DIR", help="Only this project's.")] = None,
@@ -30,7 +30,7 @@ async def search(
     as_json: AsJson = False,
 ) -> None:
     """Search all sessions' blocks and edits, and all decisions."""
-    hits = await searching.search(
+    hits = await search(
         workspace,
         " ".join(words),
         project=(await open_memory(workspace, project))[0] if project else None,
@@ -64,6 +64,6 @@ def _record(hit: Hit) -> dict[str, object]:
 
 
 def _from_the_match(hit: Hit) -> str:
-    """So that cutting the line to fit does not cut the match."""
+    """The snippet from just before its match, so that cutting the line to fit leaves the match."""
     start = max(0, hit.marks[0][0] - _BEFORE_MATCH) if hit.marks else 0
-    return "…" * bool(start) + hit.snippet[start:]
+    return f"…{hit.snippet[start:]}" if start else hit.snippet

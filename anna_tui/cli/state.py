@@ -7,7 +7,7 @@ import typer
 from anna_tui.cli.options import AsJson, Project, SessionName, in_workspace, positive
 from anna_tui.cli.terminal import print_json, print_lines
 from anna_tui.errors import AnnaError
-from anna_tui.render.json import state as records
+from anna_tui.render.json.state import facts_record, state_record
 from anna_tui.render.state import page_of_facts, page_of_state
 from anna_tui.service.memory.queries import ALL, open_memory
 from anna_tui.service.sessions import find_session
@@ -37,7 +37,7 @@ async def state(
         await change_metadata(workspace, session_id, dict(map(_pair, to_set or [])), to_unset or [])
     found = await state_of(workspace, session_id)
     if as_json:
-        return print_json(records.state_record(found))
+        return print_json(state_record(found))
     return print_lines(page_of_state(found, workspace.clock()).lines)
 
 
@@ -54,7 +54,7 @@ async def facts(
     """Show how a project runs its tests, what was left unfinished, and its archived sessions."""
     name, _ = await open_memory(workspace, project)
     found = await facts_of(workspace, name, last or (ALL if as_json else _SHOWN))
-    return print_json(records.facts_record(found)) if as_json else print_lines(page_of_facts(found).lines)
+    return print_json(facts_record(found)) if as_json else print_lines(page_of_facts(found).lines)
 
 
 def _pair(setting: str) -> tuple[str, str]:

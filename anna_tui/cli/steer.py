@@ -20,8 +20,7 @@ from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.context.view import view_context
 from anna_tui.service.history.recommendations import advice_after_change
 from anna_tui.service.sessions import find_session
-from anna_tui.service.steering import autopilot
-from anna_tui.service.steering import changes as changing
+from anna_tui.service.steering import autopilot, changes
 from anna_tui.service.steering.changes import Proposal
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import describe
@@ -50,8 +49,8 @@ async def drop(
     as_json: AsJson = False,
 ) -> None:
     """Replace blocks by one-line stubs, or leave a tool out of the project's new sessions."""
-    proposal = await changing.propose_drop(workspace, await find_blocks(workspace, block_ids), lesson)
-    await _decide(workspace, proposal, when, dry_run, as_json)
+    proposal = await changes.propose_drop(workspace, await find_blocks(workspace, block_ids), lesson)
+    await _commit_and_report(workspace, proposal, when, dry_run, as_json)
 
 
 @app.command()
@@ -64,8 +63,8 @@ async def compress(
     as_json: AsJson = False,
 ) -> None:
     """Shorten blocks by leaving things out. Failures stay word for word."""
-    proposal = await changing.propose_compress(workspace, await find_blocks(workspace, block_ids))
-    await _decide(workspace, proposal, when, dry_run, as_json)
+    proposal = await changes.propose_compress(workspace, await find_blocks(workspace, block_ids))
+    await _commit_and_report(workspace, proposal, when, dry_run, as_json)
 
 
 @app.command()
@@ -88,7 +87,9 @@ async def edit(
         text = await _edited_until_valid(workspace, block, command)
     else:
         raise AnnaError("There is no terminal for an editor. Give the new text with --file.")
-    await _decide(workspace, await changing.propose_edit(workspace, block, text), when, dry_run, as_json)
+    await _commit_and_report(
+        workspace, await changes.propose_edit(workspace, block, text), when, dry_run, as_json
+    )
 
 
 @app.command()
@@ -97,8 +98,8 @@ async def keep(
     workspace: Workspace, block_ids: BlockIds, dry_run: DryRun = False, as_json: AsJson = False
 ) -> None:
     """Take back the drop, compression or edit of blocks, whenever it was made."""
-    proposal = await changing.propose_keep(workspace, await find_blocks(workspace, block_ids))
-    await _decide(workspace, proposal, When.NOW, dry_run, as_json)
+    proposal = await changes.propose_keep(workspace, await find_blocks(workspace, block_ids))
+    await _commit_and_report(workspace, proposal, When.NOW, dry_run, as_json)
 
 
 @app.command()
@@ -109,7 +110,7 @@ async def note(
     session: SessionOption = None,
 ) -> None:
     """Tell the model something with its next request."""
-    for warning in await changing.add_note(workspace, await find_session(workspace, session), text):
+    for warning in await changes.add_note(workspace, await find_session(workspace, session), text):
         say(warning)
     print_text("The note goes out with the next request.")
 
@@ -155,11 +156,11 @@ async def plan(
 
 
 async def _edited_until_valid(workspace: Workspace, block: Block, command: str) -> str:
-    """A refused draft goes back to the editor, until the user leaves it as it is."""
-    draft = await changing.text_to_edit(workspace, block)
+    """The block's text as the user edits it. A refused draft goes back, until it is left as it is."""
+    draft = await changes.text_to_edit(workspace, block)
     while (text := editor.edited(draft, command)) != draft and sys.stdin.isatty():
         try:
-            await changing.propose_edit(workspace, block, text)
+            await changes.propose_edit(workspace, block, text)
             break
         except AnnaError as error:
             say(str(error))
@@ -167,9 +168,11 @@ async def _edited_until_valid(workspace: Workspace, block: Block, command: str) 
     return text
 
 
-async def _decide(workspace: Workspace, proposal: Proposal, when: When, dry_run: bool, as_json: bool) -> None:
+async def _commit_and_report(
+    workspace: Workspace, proposal: Proposal, when: When, dry_run: bool, as_json: bool
+) -> None:
     if not dry_run:
-        await changing.commit(workspace, proposal, waits=when is When.FREE)
+        await changes.commit(workspace, proposal, waits=when is When.FREE)
     _report(proposal, when, dry_run, as_json, {})
     if not (dry_run or as_json):
         changed = await find_blocks(workspace, [d.block_id for d in proposal.directives if d.block_id])
@@ -182,10 +185,8 @@ def _report(proposal: Proposal, when: When, dry_run: bool, as_json: bool, more: 
     for warning in proposal.warnings:
         say(warning)
     if as_json:
-        changes = [
-            {"id": each.block_id, "verb": each.verb, "text": each.text} for each in proposal.directives
-        ]
-        return print_json(asdict(price) | {"applied": not dry_run, "when": when, "changes": changes} | more)
+        listed = [{"id": each.block_id, "verb": each.verb, "text": each.text} for each in proposal.directives]
+        return print_json(asdict(price) | {"applied": not dry_run, "when": when, "changes": listed} | more)
     timing = "at the next free moment" if when is When.FREE else "with the next request"
     ids = display.one_line(" ".join(directive.block_id or "" for directive in proposal.directives), 80)
     print_text(f"{'Would' if dry_run else 'Will'} {describe(proposal.directives)} {timing}: {ids}")

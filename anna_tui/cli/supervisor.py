@@ -16,8 +16,10 @@ from msgspec.structs import replace
 
 from anna_tui.cli import workers
 from anna_tui.cli.options import greet, mention_older_secrets
+from anna_tui.cli.server import ServerSpec
 from anna_tui.cli.server_log import shown_afterwards
 from anna_tui.cli.terminal import say
+from anna_tui.display import plural
 from anna_tui.errors import StoreError, cause_of
 from anna_tui.launch.integration import hook_socket, mcp_server, private_folder
 from anna_tui.launch.registry import Launcher, find_agent
@@ -32,33 +34,34 @@ _OUT_OF_REACH = (
     "Without hooks or a proxy, anna cannot give {} briefs, pins or changes, or show it as live."
     " `anna` and `anna import` still read its transcripts, if it keeps any."
 )
-_UNHEARD = (
+_NO_HOOK_CALLED = (
     "No hook reached anna, so it gave the agent nothing. Check that the agent's hooks are not turned off."
 )
-_STAYS = "A background job still runs through anna, so anna's server stays until that job stops."
+_SERVER_STAYS = "A background job still runs through anna, so anna's server stays until that job stops."
 
 
 class Channels(Struct, frozen=True):
     """The ways in which anna may reach the agent."""
 
     proxy: bool | None
-    """None for wherever it leaves the agent the same."""
+    """None is to use it wherever the agent stays the same."""
     hooks: bool
     mcp: bool
 
 
-def run_agent(agent: str, arguments: list[str], upstream: str | None, means: Channels) -> int:
+def run_agent(agent: str, arguments: list[str], upstream: str | None, channels: Channels) -> int:
+    """Runs the agent to its end, and returns its exit code."""
     program, launcher = find_agent(agent)
     with ExitStack() as sockets, ExitStack() as files:
-        scratch, fault = _scratch_folder(files), asyncio.run(_fault_of_store())
-        if fault:
-            say(fault)
-        if fault or scratch == NO_SCRATCH:
-            means = replace(means, hooks=False, mcp=False)
+        scratch, bypass_reason = _scratch_folder(files), asyncio.run(_check_store())
+        if bypass_reason:
+            say(bypass_reason)
+        if bypass_reason or scratch == NO_SCRATCH:
+            channels = replace(channels, hooks=False, mcp=False)
         # This process owns the sockets, so calls wait in their queues while its child starts or restarts.
-        listener = None if means.proxy is False else sockets.enter_context(bind(0))
-        hooks = sockets.enter_context(hook_socket(scratch)) if means.hooks else None
-        invocation = LaunchRequest(
+        listener = None if channels.proxy is False else sockets.enter_context(bind(0))
+        hooks = sockets.enter_context(hook_socket(scratch)) if channels.hooks else None
+        request = LaunchRequest(
             arguments,
             os.environ,
             Path.cwd(),
@@ -66,37 +69,37 @@ def run_agent(agent: str, arguments: list[str], upstream: str | None, means: Cha
             upstream=upstream,
             scratch=scratch,
             program=program,
-            mcp=mcp_server(os.environ) if means.mcp else None,
+            mcp=mcp_server(os.environ) if channels.mcp else None,
             hook_socket=hooks.getsockname() if hooks else None,
-            insists_on_proxy=bool(means.proxy or upstream),
+            insists_on_proxy=bool(channels.proxy or upstream),
         )
-        launch = _prepare(launcher, invocation)
+        launch = _prepare(launcher, request)
         if launch.settings_link:
             files.callback(launch.settings_link.release)
         proxy = _open_proxy(listener, launch) if listener and launch.all_routes else None
         for line in _introduction(launch, Path(agent).name):
             say(line)
-        plan = workers.ServerSpec(
+        spec = ServerSpec(
             str(scratch),
             proxy,
             hooks.fileno() if hooks and launch.has_hooks else None,
             launch.route,
             dict(launch.routes),
             network_variables(launch.their_environment),
-            fault,
+            bypass_reason,
             launch.settings_link,
         )
-        return _run([program, *launch.arguments], {**os.environ, **launch.environment}, plan, files)
+        return _run([program, *launch.arguments], {**os.environ, **launch.environment}, spec, files)
 
 
-def _prepare(launcher: Launcher, invocation: LaunchRequest) -> Launch:
-    """With no room for the files that it needs, the agent runs as it would without anna."""
+def _prepare(launcher: Launcher, request: LaunchRequest) -> Launch:
+    """Works out how to start the agent. With no room for anna's files, it runs as it would without anna."""
     try:
-        return launcher(invocation)
+        return launcher(request)
     except OSError:
-        if invocation.scratch != NO_SCRATCH or invocation.upstream:  # it would not go to that upstream
+        if request.scratch != NO_SCRATCH or request.upstream:  # it would not go to that upstream
             raise
-        return Launch(invocation.arguments)
+        return Launch(request.arguments)
 
 
 def _introduction(launch: Launch, agent: str) -> Iterator[str]:
@@ -112,19 +115,19 @@ def _introduction(launch: Launch, agent: str) -> Iterator[str]:
 
 
 def _open_proxy(listener: socket.socket, launch: Launch) -> int:
-    """Returns its descriptor."""
+    """Starts listening on the proxy's socket, and returns its descriptor."""
     for route in launch.all_routes:
         check_upstream(route.upstream, listener)
     listener.listen(socket.SOMAXCONN)
     return listener.fileno()
 
 
-def _run(command: list[str], environment: dict[str, str], plan: workers.ServerSpec, files: ExitStack) -> int:
-    has_hooks, began = plan.hooks is not None, time.time()
+def _run(command: list[str], environment: dict[str, str], spec: ServerSpec, files: ExitStack) -> int:
+    has_hooks, began = spec.hooks is not None, time.time()
     servers: list[subprocess.Popen[bytes]] = []
 
     def start_server() -> subprocess.Popen[bytes]:
-        servers.append(workers.start_server(plan, log))
+        servers.append(workers.start_server(spec, log))
         return servers[-1]
 
     with shown_afterwards() as log:  # the terminal is the agent's until it exits
@@ -132,20 +135,18 @@ def _run(command: list[str], environment: dict[str, str], plan: workers.ServerSp
             command, environment, start_server, _wait_for if has_hooks else None, workers.dismiss
         )
     *replaced, last = servers
-    if deaths := len(replaced) + bool(last.returncode):
-        from anna_tui.cli.recovery import recover
-
-        say(recover(deaths, began))
+    if deaths := len(servers if last.returncode else replaced):
+        say(_recover(deaths, began))
     if last.returncode is None:
         files.pop_all()  # they are the server's to remove now
-        say(_STAYS)
-    elif has_hooks and plan.proxy is None and not workers.witness_of(plan).exists():
-        say(_UNHEARD)
+        say(_SERVER_STAYS)
+    elif has_hooks and spec.proxy is None and not spec.marker_file.exists():
+        say(_NO_HOOK_CALLED)
     return code
 
 
 def _wait_for(server: subprocess.Popen[bytes]) -> None:
-    """A request can wait for the child in the socket's queue. A hook cannot."""
+    """Holds the agent back until the server is ready. A request could wait for it, but a hook cannot."""
     if not workers.is_ready(server, _USUAL_START_SECONDS):
         say("Bringing this project's memory up to date.")
         workers.is_ready(server, _LONGEST_START_SECONDS)
@@ -162,8 +163,8 @@ def _scratch_folder(stack: ExitStack) -> Path:
     return folder
 
 
-async def _fault_of_store() -> str | None:
-    """Opening it reports a broken config or store here, and not in a child that nobody sees."""
+async def _check_store() -> str | None:
+    """Why the store cannot be used, if so. It is opened here, since nobody sees what the child prints."""
     try:
         async with open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT) as workspace:
             greet(workspace)
@@ -171,3 +172,22 @@ async def _fault_of_store() -> str | None:
     except (StoreError, OSError) as error:
         return bypass_statement(error)
     return None
+
+
+def _recover(deaths: int, since: float) -> str:
+    """Fills in the turns that the server lost, and returns what to tell the user."""
+    died = f"anna's server died {plural(deaths, 'time')}."
+    try:
+        gained = asyncio.run(_recover_turns(since))
+    except Exception as error:  # the agent's exit code is still to be returned
+        return f"{died} What it had yet to record may be missing: {cause_of(error)}"
+    if gained:
+        return f"{died} Filled in {plural(gained, 'turn')} from the agent's transcript."
+    return f"{died} No transcript has a turn that it missed."
+
+
+async def _recover_turns(since: float) -> int:
+    from anna_tui.service.imports.recovery import recover_turns
+
+    async with open_workspace() as workspace:
+        return await recover_turns(workspace, str(Path.cwd()), since)

@@ -17,7 +17,7 @@ _LEAD = re.compile(r"\S+  +(?=\S)| *")
 def table(
     headings: Sequence[str], rows: Sequence[Sequence[object]], width: int, spare: Sequence[str], wraps: bool
 ) -> list[str]:
-    """Empty columns go first, then the `spare` ones in their order, and then the widest are cut."""
+    """A table's lines. To fit, it loses empty columns, then the `spare` ones, and then cuts the widest."""
     every = zip(headings, zip(*cells_of(headings, rows), strict=True), strict=True)
     columns = {heading: cells for heading, cells in every if any(cells[1:])}
     widths = {heading: max(map(cell_len, cells)) for heading, cells in columns.items()}
@@ -40,7 +40,7 @@ def table(
 
 
 def wrapped(line: str, width: int, margin: int | None = None) -> list[str]:
-    """By default, the rest of a long line stays clear of its indentation, or of the id that leads it."""
+    """Wraps a line. By default the rest stays clear of its indentation, or of the id that leads it."""
     if len(line := line.expandtabs(4)) <= width:
         return [line]
     if margin is None:
@@ -58,7 +58,7 @@ def _span(widths: Sequence[int]) -> int:
 
 
 def _cell(text: str, heading: str, width: int) -> str:
-    """A path loses its folders before its name."""
+    """The text, cut and padded to the width. A path loses its folders before its name."""
     text = _cut(text[::-1], width)[::-1] if heading == "file" else _cut(text, width)
     padding = " " * (width - cell_len(text))
     return padding + text if heading.startswith(">") else text + padding

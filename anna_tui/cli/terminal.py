@@ -9,17 +9,29 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from anna_tui.display import columns, printable
+from anna_tui.errors import AnnaError
 
 if TYPE_CHECKING:
     from anna_tui.model.findings import Line
 
 _TONES = {"dim": 2, "error": 31, "success": 32, "warning": 33, "accent": 1}
-"""As SGR codes, so that the terminal's own colours apply."""
+"""Each tone's SGR code, so that the terminal's own colours apply."""
 
 
 def say(message: str) -> None:
-    """For errors and asides, which stay out of a command's output."""
+    """Prints an error or an aside on standard error, out of a command's output."""
     print(f"anna: {' '.join(printable(message).splitlines())}", file=sys.stderr, flush=True)
+
+
+def confirm(question: str, *, without_terminal: str = "") -> bool:
+    """Asks a question of yes or no. With no terminal it is no, or else the error `without_terminal`."""
+    if sys.stdin and sys.stdin.isatty():
+        import typer  # the workers print through this module too, and have no use for it
+
+        return typer.confirm(printable(question), err=True)
+    if without_terminal:
+        raise AnnaError(without_terminal)
+    return False
 
 
 def print_text(text: str) -> None:
@@ -31,7 +43,7 @@ def print_json(value: Any) -> None:
 
 
 def print_prose(text: str, tone: str = "", margin: int | None = None) -> None:
-    """In a terminal it is wrapped and coloured. `margin` indents the rest of a long line."""
+    """Prints text, wrapped and coloured in a terminal. `margin` indents the rest of a long line."""
     if not (width := terminal_width()):
         return print_text(text)
     from anna_tui.cli import tables
@@ -61,7 +73,7 @@ def print_table(
     spare: Sequence[str] = (),
     wraps: bool = False,
 ) -> None:
-    """A narrow terminal does without the `spare` columns. The last column is cut there, unless it `wraps`."""
+    """Prints a table. A narrow terminal loses the `spare` columns, and cuts the last unless it `wraps`."""
     if not rows:
         print_prose(empty, margin=0)
     elif width := terminal_width():
@@ -73,13 +85,13 @@ def print_table(
 
 
 def terminal_width() -> int | None:
-    """None for a pipe or a file."""
+    """The width of standard output, or None for a pipe or a file."""
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """On standard error, if a person is watching."""
+    """Yields the function that moves an import's bar, or None if standard error is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return

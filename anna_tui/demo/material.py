@@ -85,7 +85,7 @@ def lock_file() -> str:
 
 
 def test_log(failures: dict[str, str]) -> str:
-    """`failures` has the error of each test that fails."""
+    """pytest's output. `failures` has the error of each test that fails."""
     tests = [f"tests/test_{thing}.py::test_{verb}" for thing in _THINGS for verb in _VERBS]
     tests.append("tests/test_auth.py::test_login")
     lines = [f"{test} {'FAILED' if test in failures else 'PASSED'}" for test in tests]

@@ -4,11 +4,10 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from itertools import takewhile
-from operator import eq
+from os.path import commonprefix
 
 from anna_tui.demo import material, story
-from anna_tui.demo.story import Beat
+from anna_tui.demo.story import ScriptedTurn
 from anna_tui.jsonio import Json
 from anna_tui.model.directives import Position
 from anna_tui.service.context.view import view_context
@@ -38,25 +37,25 @@ class Player:
         self._last_prompt = ""
 
     async def play_opening(self) -> None:
-        for beat in story.OPENING:
-            await self.play(beat)
+        for turn in story.OPENING:
+            await self.play(turn)
         view = await view_context(self._workspace, SESSION_ID)
         rule = [entry.block for entry in view.entries if entry.block.traits.label == story.RULE]
         await pins.pin(self._workspace, rule, Position.PRIMACY_BOTTOM)
         await set_budget(self._workspace, view.session, _BUDGET)
 
-    async def play(self, beat: Beat) -> None:
+    async def play(self, turn: ScriptedTurn) -> None:
         self._turn += 1
-        if beat.compacts:
+        if turn.compacts:
             self._messages, self._unsent = [], [_text(material.PROJECT_RULES), _text(story.SUMMARY)]
         self._messages.append(
-            {"role": "user", "content": self._unsent + ([_text(beat.prompt)] if beat.prompt else [])}
+            {"role": "user", "content": self._unsent + ([_text(turn.prompt)] if turn.prompt else [])}
         )
-        reply, self._unsent = [_text(beat.says)] if beat.says else [], []
-        if beat.tool:
+        reply, self._unsent = [_text(turn.says)] if turn.says else [], []
+        if turn.tool:
             call_id = f"toolu_demo{self._turn:02}"
-            reply.append({"type": "tool_use", "id": call_id, "name": beat.tool, "input": beat.arguments})
-            self._unsent = [{"type": "tool_result", "tool_use_id": call_id, "content": beat.result}]
+            reply.append({"type": "tool_use", "id": call_id, "name": turn.tool, "input": turn.arguments})
+            self._unsent = [{"type": "tool_result", "tool_use_id": call_id, "content": turn.result}]
         await self._exchange(reply)
         self._messages.append({"role": "assistant", "content": reply})
 
@@ -81,9 +80,9 @@ class Player:
             await self._pipeline.queue.recorded()
 
     def _usage(self, body: bytes, reply: list[Json]) -> dict[str, int]:
-        """Whatever the request shares with the last one is read from the cache, and the rest is written."""
+        """Makes up a usage. What the request shares with the last one counts as read from the cache."""
         prompt = json.dumps([json.loads(body)[field] for field in ("tools", "system", "messages")])
-        read = sum(takewhile(bool, map(eq, prompt, self._last_prompt)))
+        read = len(commonprefix([prompt, self._last_prompt]))  # noqa: RUF071
         self._last_prompt = prompt
         sizes = {
             "cache_read_input_tokens": read,
@@ -95,12 +94,12 @@ class Player:
 
 @asynccontextmanager
 async def playing(workspace: Workspace) -> AsyncIterator[None]:
-    """The opening is there at once. The rest arrives a turn at a time."""
+    """Plays the opening at once, and then the rest in the background, a turn at a time."""
 
     async def play_on(player: Player) -> None:
-        for beat in story.LIVE:
+        for turn in story.LIVE:
             await asyncio.sleep(_SECONDS_PER_TURN)
-            await player.play(beat)
+            await player.play(turn)
 
     async with open_traffic(workspace, folder=material.FOLDER) as pipeline:
         await (player := Player(workspace, pipeline)).play_opening()

@@ -1,4 +1,4 @@
-"""An agent mends a slow login, takes a wrong turn, is corrected, and compacts."""
+"""The demo's script: an agent mends a slow login, takes a wrong turn, is corrected, and compacts."""
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ SUMMARY = (
 )
 
 
-class Beat(Struct, frozen=True):
+class ScriptedTurn(Struct, frozen=True):
     """One turn: what the model says, the tool that it calls, and what comes back."""
 
     says: str = ""
@@ -25,17 +25,17 @@ class Beat(Struct, frozen=True):
     compacts: bool = False
 
 
-def _read(path: str, source: str, says: str = "", prompt: str | None = None) -> Beat:
-    return Beat(says, "Read", {"file_path": f"{FOLDER}/{path}"}, numbered(source), prompt)
+def _read(path: str, source: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
+    return ScriptedTurn(says, "Read", {"file_path": f"{FOLDER}/{path}"}, numbered(source), prompt)
 
 
-def _run(command: str, output: str, says: str = "", prompt: str | None = None) -> Beat:
-    return Beat(says, "Bash", {"command": command}, output, prompt)
+def _run(command: str, output: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
+    return ScriptedTurn(says, "Bash", {"command": command}, output, prompt)
 
 
-def _edit(path: str, old: str, new: str, says: str, prompt: str | None = None) -> Beat:
+def _edit(path: str, old: str, new: str, says: str, prompt: str | None = None) -> ScriptedTurn:
     arguments = {"file_path": f"{FOLDER}/{path}", "old_string": old, "new_string": new}
-    return Beat(says, "Edit", arguments, f"Updated {path}.", prompt)
+    return ScriptedTurn(says, "Edit", arguments, f"Updated {path}.", prompt)
 
 
 _EAGER = "    user.permissions = load_permissions(user)\n    return user"
@@ -57,11 +57,11 @@ OPENING = (
     _run("pytest -v", test_log(_SLOW)),
     _read("package-lock.json", material.lock_file(), "A dependency may have changed."),
     _read("src/auth/user.py", USER_PY),
-    Beat("load_permissions runs one query per grant. An index on the grants table might help."),
+    ScriptedTurn("load_permissions runs one query per grant. An index on the grants table might help."),
     _read("src/auth/models.py", material.models_py(), "Understood. I'll leave the schema alone.", RULE),
-    Beat("", "Grep", {"pattern": r"user\.permissions"}, material.grep_hits()),
+    ScriptedTurn("", "Grep", {"pattern": r"user\.permissions"}, material.grep_hits()),
     _edit("src/auth/user.py", _EAGER, "    return user", "Loading permissions lazily should fix it."),
-    Beat("user_lookup no longer loads permissions up front."),
+    ScriptedTurn("user_lookup no longer loads permissions up front."),
     _read(
         "src/auth/session.py",
         SESSION_PY,
@@ -78,10 +78,12 @@ OPENING = (
 LIVE = (
     _edit("src/auth/user.py", _ONE_BY_ONE, _TOGETHER, "One query can fetch all the permissions."),
     _run("pytest -v", test_log({})),
-    Beat("Login now takes two queries in place of 412, and all 61 tests pass."),
+    ScriptedTurn("Login now takes two queries in place of 412, and all 61 tests pass."),
     _run("npm ls --all --json", material.lock_file(), "", "Good. Are our JavaScript packages up to date?"),
-    Beat("They all match the lock file."),
-    Beat("I'll carry on from the summary.", prompt="Now speed up the orders page.", compacts=True),
+    ScriptedTurn("They all match the lock file."),
+    ScriptedTurn("I'll carry on from the summary.", prompt="Now speed up the orders page.", compacts=True),
     _read("src/order/models.py", material.models_py(), "", "Go ahead."),
-    Beat("An index would help, but your pinned rule keeps me out of migrations/. I'll batch the queries."),
+    ScriptedTurn(
+        "An index would help, but your pinned rule keeps me out of migrations/. I'll batch the queries."
+    ),
 )

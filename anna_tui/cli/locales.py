@@ -4,12 +4,37 @@ Agents name files in UTF-8 in every locale, so anna has to as well. Only what th
 the locale's encoding.
 """
 
+import codecs
 import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
 _OPTION = "anna_terminal_encoding"
+_LOOKALIKES = {
+    character: lookalike
+    for lookalike, characters in {
+        "-": "─━▔—╴╶╸╺",
+        "|": "│┃▏▎▍▌▐▕",
+        "+": "┌┐└┘├┤┬┴┼╭╮╯╰┏┓┗┛┣┫╋✓✔",
+        "#": "█▉▊▋▇▆",
+        "=": "▓▅▄▀",
+        ":": "▒▃",
+        ".": "░·",
+        "_": "▂▁",
+        "~": "…",
+        '"': "“”",
+        ">": "→»▶",
+        "<": "←",
+        "^": "↑",
+        "v": "↓",
+        "*": "●✎",
+        "o": "○∅",
+        "x": "✗",
+    }.items()
+    for character in characters
+}
 
 
 def use_utf8_file_names() -> None:
@@ -42,3 +67,26 @@ def _is_path(argument: str) -> bool:
 
 def _decoded(argument: str) -> str:
     return os.fsencode(argument).decode(sys._xoptions.get(_OPTION, "utf-8"), "replace")
+
+
+def tolerate_any_text() -> None:
+    """Makes printing safe. A terminal gets lookalikes, which keep the layout, and a pipe gets escapes."""
+    codecs.register_error("lookalike", _lookalikes)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="lookalike" if stream.isatty() else "backslashreplace")
+
+
+def stdout_as_file() -> TextIO:
+    """Standard output, for a file format that is UTF-8 in every locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    return sys.stdout
+
+
+def _lookalikes(error: UnicodeError) -> tuple[str, int]:
+    from rich.cells import cell_len
+
+    assert isinstance(error, UnicodeEncodeError)
+    unspelt = error.object[error.start : error.end]
+    return "".join(_LOOKALIKES.get(each) or "?" * cell_len(each) for each in unspelt), error.end
