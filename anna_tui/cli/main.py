@@ -11,7 +11,7 @@ from anna_tui.cli.crashes import report_without_values
 from anna_tui.cli.locales import as_typed, tolerate_any_text, use_utf8_file_names
 from anna_tui.cli.registry import LazyCommands
 from anna_tui.cli.terminal import say
-from anna_tui.cli.usage_log import noting_use
+from anna_tui.cli.usage_log import logging_use
 from anna_tui.errors import AnnaError, cause_of, full_report, is_about_a_file
 
 app = typer.Typer(
@@ -53,7 +53,7 @@ def main() -> None:
     use_utf8_file_names()
     report_without_values()
     tolerate_any_text()
-    with noting_use(sys.argv[1:]):
+    with logging_use(sys.argv[1:]):
         _run()
 
 

@@ -1,4 +1,4 @@
-"""Notes each use of a command, once it has done its work: its name and flags, and never a value."""
+"""Logs each use of a command, once it has done its work: its name and flags, and never a value."""
 
 import sys
 import time
@@ -15,24 +15,24 @@ _ASIDES = {"--help", "-h", "--version"}
 
 
 @contextmanager
-def noting_use(arguments: Sequence[str]) -> Iterator[None]:
+def logging_use(arguments: Sequence[str]) -> Iterator[None]:
     started, exit_code = time.time(), 1
     try:
         yield
         exit_code = 0
     except SystemExit as ending:
-        exit_code = ending.code if isinstance(ending.code, int) else int(ending.code is not None)
+        exit_code = ending.code if isinstance(ending.code, int) else 0 if ending.code is None else 1
         raise
     finally:
         try:
             words = dropwhile("--system".__eq__, takewhile("--".__ne__, arguments))
-            _note(list(words), started, exit_code)
+            _log(list(words), started, exit_code)
         except Exception as error:  # the command's own outcome stands, whatever is wrong with the store
             if not exit_code and sys.stderr.isatty():
                 say(f"This use of anna was not added to the history: {error}.")
 
 
-def _note(words: list[str], started: float, exit_code: int) -> None:
+def _log(words: list[str], started: float, exit_code: int) -> None:
     if _ASIDES.intersection(words) or not (store := paths.store_file()).exists():
         return
     if not (found := _command_in(words)):
@@ -49,7 +49,7 @@ def _note(words: list[str], started: float, exit_code: int) -> None:
 
 
 def _command_in(words: list[str]) -> tuple[str, str] | None:
-    """Its name and flags. Only words that the command itself defines are kept."""
+    """The command's name and flags. Only words that the command itself defines are kept."""
     if not words:
         return "open", ""
     command: Any = LazyCommands().get_command(None, words[0])

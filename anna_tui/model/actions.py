@@ -33,11 +33,11 @@ class Action(Struct, frozen=True, gc=False):
     session_id: str
     type: ActionType
     number: int
-    """Its block's, for a tool call. Otherwise its place among the session's directives or briefs."""
+    """The block's number, for a tool call. Otherwise its place among the session's directives or briefs."""
     agent: str
     user: str | None
     name: str
-    """What it has in common with others of its kind: `git status`, `Read`, `compress`."""
+    """The name under which it is counted: `git status`, `Read`, `compress`."""
     command: str
     outcome: ActionOutcome
     duration: float | None = None
@@ -81,7 +81,7 @@ class HistoryCursor(Struct, frozen=True, order=True):
 
     at: float
     is_current: bool
-    """Not in the archive."""
+    """Whether the row is in the current table, and not in the archive."""
     id: int
 
 

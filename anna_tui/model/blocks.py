@@ -54,7 +54,7 @@ class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
     seconds: float | None = None
     """For a result: how long its call took, if the source tells."""
     exposure: Exposure | None = None
-    """For a call. Its result is redacted accordingly."""
+    """What a call exposes. Its result is redacted accordingly."""
     edited: tuple[str, ...] = ()
     """For a patch or a shell script: each file, folder or pattern that it would change."""
     goes_on: bool = False
@@ -62,7 +62,7 @@ class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
     command_name: str | None = None
     """For a shell script: the name under which it is counted."""
     stop: Stop | None = None
-    """For a result whose call did not run to its end."""
+    """Why a result's call did not run to its end."""
 
     @property
     def edited_files(self) -> tuple[str, ...]:
@@ -75,16 +75,16 @@ class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
 
 
 class Size(Struct, frozen=True, gc=False):
-    """What a token estimate is made from. A tokenizer that is not public differs most on these."""
+    """The counts that a token estimate is made from: those on which private tokenizers differ most."""
 
     counted: int = 0
-    """By the public tokenizer, before calibration."""
+    """Its tokens by the public tokenizer, before calibration."""
     characters: int = 0
     lines: int = 0
     capitals: int = 0
     symbols: int = 0
     fixed: int = 0
-    """Already in the provider's tokens: images, and thinking that cannot be read."""
+    """The tokens that need no calibration: those of images, and of thinking that cannot be read."""
 
 
 class Block(Struct, frozen=True, gc=False):

@@ -41,7 +41,7 @@ class EditRole(StrEnum):
 
 
 class EditRef(Struct, frozen=True, omit_defaults=True):
-    """An edit, as a breakage tells of it."""
+    """A breakage's reference to an edit."""
 
     edit_id: str
     origin: Origin
@@ -55,7 +55,7 @@ class EditRef(Struct, frozen=True, omit_defaults=True):
 
 
 class RunRef(Struct, frozen=True, omit_defaults=True):
-    """A test run, as a breakage tells of it."""
+    """A breakage's reference to a test run."""
 
     run_id: str
     origin: Origin
@@ -64,7 +64,7 @@ class RunRef(Struct, frozen=True, omit_defaults=True):
 
 
 class Attempt(Struct, frozen=True):
-    """Edits after which it still failed."""
+    """Edits after which the tests still failed."""
 
     edits: tuple[EditRef, ...]
     run: RunRef
@@ -102,7 +102,7 @@ class Blame(Struct, frozen=True, omit_defaults=True):
     verdict: Verdict
     because: str
     suspects: tuple[EditRef, ...] = ()
-    """Best first."""
+    """The edits that may have caused it, the likeliest first."""
     last_green: RunRef | None = None
     victim: EditRef | None = None
     """The earlier edit that wrote the test."""
@@ -126,7 +126,7 @@ class Correction(Struct, frozen=True, omit_defaults=True):
 class Breakage(Struct, frozen=True, omit_defaults=True):
     span: FailureSpan = field(name="episode")
     found: Blame
-    """By anna's rules."""
+    """The blame by anna's rules, before any correction."""
     repair: Repair
     correction: Correction = Correction()
 
@@ -154,12 +154,12 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
 
     @property
     def ending(self) -> Ending | None:
-        """None while it is open."""
+        """How it ended, or None while it is open."""
         return self.repair.ending or (Ending.CLOSED if self.correction.closed else None)
 
     @property
     def honest_fixes(self) -> tuple[EditRef, ...]:
-        """None, if it is still open or its test was merely silenced."""
+        """The edits that mended it. There are none if it is open, or its test was merely silenced."""
         is_mended = self.ending in (Ending.FIXED, Ending.REVERTED, Ending.TEST_REWRITTEN)
         return self.repair.fixes if is_mended else ()
 
@@ -174,7 +174,7 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
 
     @property
     def roles(self) -> dict[str, EditRole]:
-        """By edit. One that had several parts has the most telling."""
+        """Each edit's role, by its id. An edit that had several gets the most important."""
         roles = {each.edit_id: EditRole.SUSPECT for each in self.suspects}
         roles |= {
             each.edit_id: EditRole.ATTEMPT for attempt in self.repair.attempts for each in attempt.edits

@@ -18,13 +18,13 @@ class ToolUse(Struct, frozen=True):
     arguments: Any
     """An object, or a custom tool's free text."""
     output: str
-    """As the model is given it."""
+    """The result, as the model is given it."""
     failed: bool = False
     call_id: str | None = None
 
 
 class BriefTrigger(Struct, frozen=True):
-    """It can be ahead of the store, which may not even know the session yet."""
+    """A moment that may call for a brief. The store may not even know its session yet."""
 
     occasion: Occasion
     session_id: str
@@ -49,7 +49,7 @@ class Item(Struct, frozen=True):
     """One record in a brief."""
 
     key: str
-    """The same for whatever would tell the agent the same thing."""
+    """What it has in common with any item that tells the agent the same thing."""
     text: str
     about: str | None = None
     """The record's id."""

@@ -16,7 +16,7 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """A test that failed or, without a name, something that kept tests from running."""
 
     name: str = ""
-    """As the runner printed it."""
+    """The test's name, as the runner printed it."""
     text: str = ""
     """The lines that say why, word for word."""
     title: str = ""

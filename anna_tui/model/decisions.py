@@ -8,7 +8,7 @@ DAY = 86_400
 
 
 class Priority(StrEnum):
-    """Most important first."""
+    """How much a decision matters, the most important first."""
 
     CRITICAL = "critical"
     HIGH = "high"
@@ -61,7 +61,7 @@ CURRENT = (DecisionState.PROPOSED, DecisionState.ACTIVE, DecisionState.ARCHIVED)
 
 
 class Relation(StrEnum):
-    """From a decision to one that it stems from."""
+    """How a decision relates to one that it stems from."""
 
     SUPERSEDES = "supersedes"
     IMPLEMENTS = "implements"
@@ -105,7 +105,7 @@ class RoutingDetails(Struct, frozen=True, tag="routing", tag_field="kind"):
     steps: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
-    """Identifiers."""
+    """The identifiers that it names."""
     alternatives: tuple[str, ...] = ()
     confidence: str | None = None
 
@@ -122,7 +122,7 @@ class ErrorDetails(Struct, frozen=True, tag="error", tag_field="kind"):
     error: str
     root_cause: str | None
     recovery_steps: tuple[str, ...]
-    """If there is a resolution, the last of them brought it."""
+    """What was tried. If there is a resolution, the last step brought it."""
     resolution: str | None
     breakage_id: str | None = None
 
@@ -138,7 +138,7 @@ class Decision(Struct, frozen=True):
     at: float
     priority: Priority
     keep_until: float | None
-    """None is until it is withdrawn."""
+    """When it is archived. With None it is kept until it is withdrawn."""
     author: Decider
     scope: DecisionScope
     text: str
@@ -199,7 +199,7 @@ class Branch(Struct, frozen=True):
     depth: int
     parent_id: str | None
     relation: str | None
-    """Of its parent to it. A root has none."""
+    """The relation of its parent to it. A root has none."""
 
 
 class PendingLink(Struct, frozen=True):
@@ -211,7 +211,7 @@ class PendingLink(Struct, frozen=True):
 
 
 class Draft(Struct, frozen=True):
-    """What traffic says now about a subject. If it said otherwise before, that decision is superseded."""
+    """A decision as derived from a session. It supersedes an earlier one on its subject that differs."""
 
     subject: str
     type: DecisionType

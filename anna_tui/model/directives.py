@@ -51,12 +51,12 @@ class Directive(Struct, frozen=True):
     """What takes the block's place, or a note's words."""
     size: Size | None = None
     waits: bool = False
-    """For a free moment."""
+    """Whether it waits for a moment at which it costs no cache."""
     target: int | None = None
     """The directive that is suspended."""
     author: Author = Author.USER
     batch: int = 0
-    """Shared by the directives of one command, which are undone together."""
+    """A number that the directives of one command share. They are undone together."""
     at: float = 0.0
     id: int = 0
 
@@ -74,11 +74,11 @@ class Controls(Struct, frozen=True):
 
     hold: bool = False
     passes: int = 0
-    """Rises by one for each held request that the user sends."""
+    """The number of held requests that the user has sent."""
     held_at: float | None = None
     held_until: float | None = None
     autopilot: bool | None = None
-    """None leaves it to the configuration."""
+    """Whether autopilot is on. None leaves it to the settings."""
 
     def has_autopilot(self, configured: bool) -> bool:
         return configured if self.autopilot is None else self.autopilot

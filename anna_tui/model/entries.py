@@ -62,7 +62,7 @@ class Entry(Struct, frozen=True, gc=False):
     tokens: int
     treatment: Treatment
     subject: BlockFeatures
-    """For a tool result, the traits of its call. Otherwise its own."""
+    """For a tool result, the features of its call. Otherwise its own."""
     tool: str | None
     relations: Relations
     flags: frozenset[BlockFlag]

@@ -46,7 +46,7 @@ class Chain(Struct, frozen=True):
     breakage: Breakage
     edits: dict[str, Edit]
     request: str
-    """The one that its culprit was made for."""
+    """The request that its culprit was made for."""
     claims: list[Claim]
     repeats: Breakage | None
 
@@ -61,9 +61,9 @@ class Tally(Struct, frozen=True):
     count: int
     chances: int
     examples: tuple[str, ...] = ()
-    """Ids, newest first."""
+    """The ids of some cases, newest first."""
     seconds_to_revert: float | None = None
-    """The mean, over those of its edits that were reverted."""
+    """The mean time to a revert, over those of its edits that were reverted."""
 
 
 class Pattern(Struct, frozen=True):
@@ -103,7 +103,7 @@ class TaskAdvice(Struct, frozen=True):
 
 
 class Tone(StrEnum):
-    """Named as the themes' colours are."""
+    """A line's colour, named as in the themes."""
 
     PLAIN = "foreground"
     DIM = "dim"
@@ -114,13 +114,13 @@ class Tone(StrEnum):
 
 
 class Line(Struct, frozen=True):
-    """A line of an account, for the interface and the command line alike."""
+    """A line of a report, for the interface and the command line alike."""
 
     text: str = ""
     tone: Tone = Tone.PLAIN
     origin: Origin | None = None
     about: str | None = None
-    """The id of the record that it tells of."""
+    """The id of the record that it is about."""
 
 
 class Page(Struct, frozen=True):

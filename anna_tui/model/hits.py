@@ -7,9 +7,9 @@ from msgspec import Struct
 
 class Query(Struct, frozen=True):
     phrases: tuple[str, ...]
-    """Each has a word, and so can be looked up in the index."""
+    """The parts that have a word, and so can be looked up in the index."""
     symbols: tuple[str, ...]
-    """Such as `->`, which only the text itself shows."""
+    """The parts that have none, such as `->`, which only the text itself shows."""
 
 
 class SearchScope(Struct, frozen=True):
@@ -26,7 +26,7 @@ class HitType(StrEnum):
 class Hit(Struct, frozen=True, kw_only=True):
     type: HitType
     id: str
-    """Of the block, the edit or the decision."""
+    """The id of the block, the edit or the decision."""
     label: str
     """A block's role or tool, an edit's files, or a decision's type."""
     at: float
@@ -36,7 +36,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     agent: str | None = None
     block_id: str | None = None
     turn: int | None = None
-    """The first that holds the block. None if no turn has yet."""
+    """The first turn that holds the block, or None if none does yet."""
     snippet: str = ""
     marks: tuple[tuple[int, int], ...] = ()
     """Where the query's words start and stop in the snippet."""

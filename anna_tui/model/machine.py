@@ -12,7 +12,7 @@ class Health(StrEnum):
 
 
 class Readings(Struct, frozen=True):
-    """Sizes are in bytes."""
+    """One sample of the machine. Sizes are in bytes."""
 
     memory_total: int | None = None
     memory_available: int | None = None

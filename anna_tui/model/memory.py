@@ -49,7 +49,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
     first_try: bool | None = None
     """Whether the first run after a change to the code passed."""
     status: RunStatus | None = None
-    """Of its last run."""
+    """The status of its last run."""
 
 
 class Edit(Struct, frozen=True):

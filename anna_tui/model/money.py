@@ -1,4 +1,4 @@
-"""What tokens cost, and what a change to a context does."""
+"""What tokens cost, and what a change to a context costs and saves."""
 
 from msgspec import Struct
 
@@ -33,9 +33,9 @@ class Price(Struct, frozen=True):
     tokens_removed: int
     tokens_recached: int
     thinking_lost: int
-    """In blocks."""
+    """The number of thinking blocks that the model loses."""
     cost_once: float | None
-    """In dollars, like the saving. None if the model's price is unknown."""
+    """The one-off cost, in dollars like the saving. None if the model's price is unknown."""
     saving_per_request: float | None
     payback_requests: int | None
-    """None if it never pays back."""
+    """The requests after which it has paid for itself, or None if it never does."""

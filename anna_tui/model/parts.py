@@ -28,7 +28,7 @@ class Role(StrEnum):
 
 
 class Image(Struct, frozen=True):
-    """Sizes are 0 for an image that is given by reference."""
+    """An image's size, which is 0 if it is given by reference."""
 
     width: int = 0
     height: int = 0
@@ -40,7 +40,7 @@ class Part(Struct, frozen=True):
     role: Role
     text: str
     digest: str
-    """Of the normalised, unredacted content."""
+    """The hash of its normalised, unredacted content."""
     identity: str
     """The part's key without its occurrence number. Stored rewrites depend on how it is made."""
     raw: Any

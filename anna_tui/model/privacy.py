@@ -3,7 +3,7 @@
 from anna_tui.model.blocks import Block
 
 WITHHELD = "text not stored"
-"""Its label."""
+"""The label of such a block."""
 NO_TEXT = 'its text was not stored (privacy = "metadata")'
 
 

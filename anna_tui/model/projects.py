@@ -10,9 +10,9 @@ class Repository(Struct, frozen=True):
 
     folder: str
     marks: frozenset[str]
-    """A move or a copy keeps them, and no other repository has any of them. Each may change in time."""
+    """Signs that a move or a copy keeps, and that no other repository has. Each may change in time."""
     inode: str | None
-    """With its device. It tells the original from a copy, but a new repository may be given it again."""
+    """Its device and inode. They tell the original from a copy, but a new repository may reuse them."""
     origin: str | None
     """A hash of the remote's address, which all clones share."""
     created: float
@@ -21,7 +21,7 @@ class Repository(Struct, frozen=True):
         return not self.marks.isdisjoint(other.marks)
 
     def is_same(self, other: "Repository") -> bool:
-        """The very one, and not a copy."""
+        """Whether it is the very same repository, and not a copy."""
         return self.inode == other.inode and self.shares_marks(other)
 
     def shares_origin(self, other: "Repository") -> bool:
@@ -35,11 +35,11 @@ class Project(Struct, frozen=True):
     """Where it was last seen, which is how the user names it."""
     repository: Repository | None = None
     missing_since: float | None = None
-    """If its folder was gone before anna could look at it. A repository made later is another project."""
+    """When its folder was found gone, if anna never saw it. A later repository is another project."""
 
 
 def project_id(folder: str, taken: set[str]) -> str:
-    """A project's first folder. If another project began there too, with a suffix that no path has."""
+    """A new project's id: its first folder, with a suffix that no path has if that is taken."""
     candidates = (f"{folder}//{number}" for number in range(2, len(taken) + 2))
     return next(each for each in (folder, *candidates) if each not in taken)
 

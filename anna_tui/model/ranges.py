@@ -13,7 +13,7 @@ from msgspec import Struct
 
 class BlockRanges(Struct, frozen=True):
     spans: tuple[tuple[int, int], ...] = ()
-    """Half-open, in context order."""
+    """The ranges, half-open and in context order."""
 
     @staticmethod
     def parse(text: str) -> "BlockRanges":

@@ -1,4 +1,4 @@
-"""One proxy in front of several providers: each has a base URL of its own, which a route leads on."""
+"""Routes, by which one proxy serves several providers. Each has a base URL of its own."""
 
 from collections.abc import Mapping
 from urllib.parse import quote
@@ -23,14 +23,14 @@ class Route(Struct, frozen=True):
     upstream: str
     agent: str | None = None
     session_id: str | None = None
-    """For an agent that names no session, and has only one."""
+    """The session of an agent that names none, and has only one."""
     inherited: Inherited | None = None
     follows_chatgpt_login: bool = False
     """As in Codex's built-in provider, a request with that login goes to ChatGPT instead."""
 
     @property
     def hints(self) -> dict[str, str]:
-        """Read as if the request had these headers. They are not forwarded."""
+        """The headers that a request on this route is taken to have. They are not forwarded."""
         hints = {AGENT_HEADER: self.agent, SESSION_HEADER: self.session_id}
         return {name: value for name, value in hints.items() if value}
 

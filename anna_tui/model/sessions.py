@@ -47,7 +47,7 @@ class Session(Struct, frozen=True):
     model: str | None = None
     folder: str | None = None
     project: str | None = None
-    """Its id. The user knows it by `project_folder`."""
+    """The project's id. The user knows it by `project_folder`."""
     title: str | None = None
     turns: int = 0
     context_tokens: int = 0
@@ -59,7 +59,7 @@ class Session(Struct, frozen=True):
     """The latest known context: the last turn's, its reply, and whatever has followed."""
     tokens_per_character: float | None = None
     revision: int = 0
-    """Rises with every change to the session, its blocks or its directives."""
+    """A number that rises with every change to the session, its blocks or its directives."""
     live: bool = False
     waiting: Waiting | None = None
     root: str | None = None

@@ -35,7 +35,7 @@ class RecentCall(Struct, frozen=True):
     tool: str
     text: str
     failed: bool | None
-    """None until its result is in."""
+    """Whether it failed, or None until its result is in."""
 
 
 class PlanStepStatus(StrEnum):
@@ -65,7 +65,7 @@ class AgentPlan(Struct, frozen=True):
 
     @property
     def step(self) -> int | None:
-        """The one in progress, or else the next, counted from 1."""
+        """The step in progress, or else the next, counted from 1."""
         progress = [step.progress for step in self.steps]
         return next(
             (progress.index(p) + 1 for p in (PlanStepStatus.ACTIVE, PlanStepStatus.PENDING) if p in progress),
@@ -74,7 +74,7 @@ class AgentPlan(Struct, frozen=True):
 
 
 class Entities(Struct, frozen=True):
-    """Each kind with the latest first."""
+    """What a session has mentioned, each kind with the latest first."""
 
     files: tuple[str, ...] = ()
     symbols: tuple[str, ...] = ()
@@ -115,22 +115,22 @@ class WorkingState(Struct, frozen=True):
     plan: AgentPlan | None
     slots: Slots
     messages: tuple[Remark, ...]
-    """Oldest first, as are the replies and the actions."""
+    """The user's latest messages, oldest first, as are the replies and the actions."""
     replies: tuple[Remark, ...]
     actions: tuple[RecentCall, ...]
     waiting: Waiting | None
     flags: dict[StateFlag, str]
-    """Each with its evidence."""
+    """The flags that are up, each with its evidence."""
     edited: tuple[str, ...]
     failing: tuple[str, ...]
     cut_short: bool
     """Its last words were not a reply: the agent is at work, or was stopped."""
     test_command: SuiteCommand | None
-    """The widest that it has lately run."""
+    """The widest test command that it has lately run."""
 
 
 class Digest(Struct, frozen=True, omit_defaults=True):
-    """What outlasts a state."""
+    """The summary of a working state that is kept once it is archived."""
 
     summary: str
     request: str = ""
@@ -146,10 +146,10 @@ class Archive(Struct, frozen=True):
     session_id: str
     agent: str
     root: str
-    """Of its checkout."""
+    """The top of its checkout."""
     last_active: float
     archived_at: float | None
-    """None while the session is still active."""
+    """When it was archived, or None while the session is still active."""
     live: bool
     digest: Digest
 
@@ -169,10 +169,10 @@ class TestingFact(Struct, frozen=True):
 
 
 class Facts(Struct, frozen=True):
-    """Of a project. Each list has the most telling first."""
+    """The lasting facts of a project. Each list has the most important first."""
 
     project: str
-    """Its folder."""
+    """The project's folder."""
     testing: list[TestingFact]
     unfinished: list[Archive]
     archives: list[Archive]

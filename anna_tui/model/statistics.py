@@ -9,11 +9,11 @@ class ActionCount(Struct, frozen=True):
     successes: int
     failures: int
     seconds: float | None
-    """The mean, over those whose duration is known."""
+    """The mean duration, over the actions whose duration is known."""
 
     @property
     def success_rate(self) -> float | None:
-        """Of those that ran to an end."""
+        """The share that succeeded, of the actions that ran to an end."""
         return self.successes / ended if (ended := self.successes + self.failures) else None
 
 
@@ -28,16 +28,16 @@ class CommandCount(Struct, frozen=True):
 
 class DayOfUse(Struct, frozen=True):
     day: str
-    """In the user's time zone."""
+    """The date, in the user's time zone."""
     prompt_tokens: int
     output_tokens: int
     cost: float
-    """In dollars, of the requests whose model has a price."""
+    """The dollars spent on the requests whose model has a price."""
     unpriced_requests: int
 
 
 class ResourcePoint(Struct, frozen=True):
-    """Means over a stretch of time. Memory and disk are the shares in use."""
+    """Means over a span of time. Memory and disk are the shares in use."""
 
     at: float
     samples: int

@@ -46,7 +46,7 @@ class ModelCall(Struct, frozen=True):
     spare_marker: bool = True
     """Whether anna could add a cache marker to a request like it."""
     rewrites: tuple[Rewrite, ...] = ()
-    """Those that altered its request."""
+    """The rewrites that altered its request."""
     is_abridged: bool = False
     """Its source leaves out text that changes between calls, so its usage cannot calibrate anything."""
 
@@ -63,7 +63,7 @@ class ContextDelta(Struct, frozen=True):
     """How a source's view of a context moved on.
 
     The request is the first `keep` blocks of that source's previous view, then `sent`. Adding `reply`
-    gives the new view. A step without a `call` moves the view and makes no turn.
+    gives the new view. A delta without a `call` moves the view and makes no turn.
     """
 
     session: SessionFacts

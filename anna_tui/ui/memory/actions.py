@@ -18,7 +18,7 @@ from anna_tui.service.memory.queries import find_breakage
 from anna_tui.service.reports import decisions, pages
 from anna_tui.service.state.queries import facts_page
 from anna_tui.ui.host import Host
-from anna_tui.ui.memory.screen import MemoryScreen, Report
+from anna_tui.ui.memory.screen import MemoryScreen, OpenReport
 from anna_tui.ui.shared_actions.base import open_project
 from anna_tui.ui.shared_actions.common import CommonActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
@@ -108,7 +108,7 @@ class MemoryActions(DecisionActions, CommonActions):
 
     async def open_record(self, record_id: str) -> None:
         load = partial(pages.record_page, self._workspace, record_id)
-        await self.screen.read(Report(_TITLES[record_id[:2]], load, record_id))
+        await self.screen.read(OpenReport(_TITLES[record_id[:2]], load, record_id))
 
     async def action_filter(self) -> None:
         if self.screen.pane is self.screen.panes["pane_5"]:
@@ -122,22 +122,22 @@ class MemoryActions(DecisionActions, CommonActions):
 
     async def action_edits(self) -> None:
         load = partial(pages.recent_edits, self._workspace, self.screen.project, self.screen.agent)
-        await self.screen.read(Report("Latest edits", load))
+        await self.screen.read(OpenReport("Latest edits", load))
 
     async def action_tests(self) -> None:
         load = partial(pages.test_runs, self._workspace, self._view.session)
-        await self.screen.read(Report("This session's test runs", load))
+        await self.screen.read(OpenReport("This session's test runs", load))
 
     async def action_facts(self) -> None:
         load = partial(facts_page, self._workspace, self.screen.project)
-        await self.screen.read(Report("Lasting facts", load))
+        await self.screen.read(OpenReport("Lasting facts", load))
 
     async def action_brief(self) -> None:
         memory = self.screen
 
         async def preview(prompt: str) -> None:
             load = partial(pages.brief_previews, self._workspace, memory.project, memory.session, prompt)
-            await memory.read(Report("What an agent would be told", load))
+            await memory.read(OpenReport("What an agent would be told", load))
 
         await self._ask(Prompt("Preview the briefs. Type a prompt, or leave it empty"), preview)
 
@@ -146,7 +146,7 @@ class MemoryActions(DecisionActions, CommonActions):
     ) -> None:
         async def show(text: str) -> None:
             await self.screen.read(
-                Report(f"{title}: {text}", partial(answer, self._workspace, self.screen.project, text))
+                OpenReport(f"{title}: {text}", partial(answer, self._workspace, self.screen.project, text))
             )
 
         await self._ask(Prompt(question), show)

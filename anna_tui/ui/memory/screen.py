@@ -34,7 +34,7 @@ PANES = {
 _LISTS = ("Consequences", "Decisions")
 
 
-class Report(Struct, frozen=True):
+class OpenReport(Struct, frozen=True):
     """A page to read at full size. It is loaded again whenever memory changes."""
 
     title: str
@@ -56,7 +56,7 @@ class MemoryScreen(MainScreen):
             for action, name in PANES.items()
         }
         self.reader = LinePane(palette, "reader")
-        self.reports: list[Report] = []
+        self.reports: list[OpenReport] = []
         """The reports that are open. The last is the one being read."""
         self.zoomed = False
         self._chosen = self.panes["primacy"]
@@ -104,7 +104,7 @@ class MemoryScreen(MainScreen):
         self.agent = agents[place] if place else None
         await self.reload()
 
-    async def read(self, report: Report) -> None:
+    async def read(self, report: OpenReport) -> None:
         page = await report.load()
         self.reports.append(report)
         self.reader.label(printable(report.title), f"{self.keymap.key('back')} returns")
