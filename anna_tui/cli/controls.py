@@ -13,10 +13,10 @@ from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import audit_lines, audits_of
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import receipt_for
+from anna_tui.service.directives import proxy_warnings
 from anna_tui.service.sessions import budget_of, find_session, parse_budget, set_budget
 from anna_tui.service.steering import holds
 from anna_tui.service.steering.autopilot import set_autopilot
-from anna_tui.service.steering.reach import proxy_warnings
 from anna_tui.service.workspace import Workspace
 
 app = typer.Typer()

@@ -69,7 +69,7 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
     from anna_tui.proxy.server import serving
     from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.live.bypass import bypassing
-    from anna_tui.service.live.pipeline import open_traffic
+    from anna_tui.service.live.pipeline import open_pipeline
 
     async with AsyncExitStack() as stack:
         try:
@@ -77,7 +77,7 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
             greet(workspace)
             await mention_older_secrets(workspace)
             await stack.enter_async_context(running_maintenance(workspace))
-            pipeline = await stack.enter_async_context(open_traffic(workspace))
+            pipeline = await stack.enter_async_context(open_pipeline(workspace))
         except (StoreError, OSError) as error:
             say(bypass_statement(error))
             pipeline = await stack.enter_async_context(bypassing())

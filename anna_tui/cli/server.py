@@ -126,7 +126,7 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
     from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.hooks import Hooks
     from anna_tui.service.imports.tail import Tail
-    from anna_tui.service.live.pipeline import open_traffic
+    from anna_tui.service.live.pipeline import open_pipeline
 
     folder, pipeline = str(Path.cwd()), None
     workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
@@ -139,7 +139,7 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
         hooks = Hooks(own, spec.marker_file, tail.next_round, tail)
     else:
         pipeline = await stack.enter_async_context(
-            open_traffic(workspace, one_agent=True, folder=folder, has_hooks=spec.marker_file.exists)
+            open_pipeline(workspace, one_agent=True, folder=folder, has_hooks=spec.marker_file.exists)
         )
         hooks = Hooks(own, spec.marker_file, pipeline.queue.recorded, None)
     if spec.hooks is not None:

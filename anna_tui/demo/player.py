@@ -12,7 +12,7 @@ from anna_tui.jsonio import Json
 from anna_tui.model.directives import Position
 from anna_tui.service.context.view import view_context
 from anna_tui.service.live.exchange import Answer
-from anna_tui.service.live.pipeline import RequestPipeline, open_traffic
+from anna_tui.service.live.pipeline import RequestPipeline, open_pipeline
 from anna_tui.service.sessions import set_budget
 from anna_tui.service.steering import pins
 from anna_tui.service.workspace import Workspace
@@ -101,7 +101,7 @@ async def playing(workspace: Workspace) -> AsyncIterator[None]:
             await asyncio.sleep(_SECONDS_PER_TURN)
             await player.play(turn)
 
-    async with open_traffic(workspace, folder=material.FOLDER) as pipeline:
+    async with open_pipeline(workspace, folder=material.FOLDER) as pipeline:
         await (player := Player(workspace, pipeline)).play_opening()
         task = asyncio.create_task(play_on(player))
         try:

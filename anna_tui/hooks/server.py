@@ -45,9 +45,9 @@ async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.St
         return  # the hook gave up before it had said what it was about
     except NewerStore as error:  # no notice can be stored, and the terminal is the agent's
         await _send(json.dumps({"systemMessage": f"anna: {error}"}).encode() + b"\n", reader, writer)
-        await hooks.tell(str(error))
+        await hooks.post_notice(str(error))
     except Exception as error:
-        await hooks.tell(f"A hook was not answered: {cause_of(error)}")
+        await hooks.post_notice(f"A hook was not answered: {cause_of(error)}")
     finally:
         writer.close()
 

@@ -25,7 +25,7 @@ class Insertion(Struct, frozen=True):
     text: str
     directive_ids: tuple[int, ...]
     """The pins that it restates, or its note."""
-    fate: InsertionStatus = InsertionStatus.ACTIVE
+    status: InsertionStatus = InsertionStatus.ACTIVE
     at: float = 0.0
 
 
@@ -79,6 +79,12 @@ def bridge_key(model: str) -> str:
 
 def latest(rewrites: Iterable[Rewrite], as_of: float | None = None) -> dict[str, Rewrite]:
     return {each.key: each for each in rewrites if as_of is None or each.at <= as_of}
+
+
+def sent_directives(insertions: Iterable[Insertion]) -> set[int]:
+    """The ids of the pins and notes that have gone out, and have not been withdrawn."""
+    kept = (each for each in insertions if each.status is not InsertionStatus.WITHDRAWN)
+    return {id for each in kept for id in each.directive_ids}
 
 
 def handed_notes(insertions: Iterable[Insertion]) -> set[int]:

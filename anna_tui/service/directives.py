@@ -11,17 +11,21 @@ from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.sessions import Session
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.directives import ActiveDirectives, describe, standing_of
-from anna_tui.store import blocks, directives, sessions
+from anna_tui.steering.directives import ActiveDirectives, active_in, describe
+from anna_tui.store import blocks, delivery, directives, sessions
 from anna_tui.store.history import actions
 
 NOT_LIVE = "This session is not running through anna. The {} takes effect once it is resumed through anna."
+NEEDS_PROXY = (
+    "This session runs without anna's proxy, which a {0} needs."
+    " The {0} takes effect once it is resumed without --no-proxy."
+)
 
 _advice: ContextVar[str | None] = ContextVar("advice", default=None)
 
 
-async def standing_in(workspace: Workspace, session_id: str) -> ActiveDirectives:
-    return standing_of(await directives.of_session(workspace.database, session_id))
+async def active_directives(workspace: Workspace, session_id: str) -> ActiveDirectives:
+    return active_in(await directives.of_session(workspace.database, session_id))
 
 
 async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
@@ -44,15 +48,27 @@ def advised_by(advice: str) -> Iterator[None]:
         _advice.reset(token)
 
 
+async def proxy_warnings(workspace: Workspace, session: Session, what: str) -> list[str]:
+    """Why a "change", a "note" or a "hold", which only a proxy can carry out, will not reach the agent."""
+    if not session.live:
+        return [NOT_LIVE.format(what)]
+    is_unproxied = await delivery.is_unproxied(workspace.database, session.id, workspace.clock())
+    return [NEEDS_PROXY.format(what)] if is_unproxied else []
+
+
 async def undo(workspace: Workspace, session: Session) -> str:
     """Undoes the last batch, and returns what that was, in words."""
     async with workspace.database.transaction():
-        return await _step(workspace, session, Verb.UNDO, (await standing_in(workspace, session.id)).undoable)
+        return await _step(
+            workspace, session, Verb.UNDO, (await active_directives(workspace, session.id)).undoable
+        )
 
 
 async def redo(workspace: Workspace, session: Session) -> str:
     async with workspace.database.transaction():
-        return await _step(workspace, session, Verb.REDO, (await standing_in(workspace, session.id)).redoable)
+        return await _step(
+            workspace, session, Verb.REDO, (await active_directives(workspace, session.id)).redoable
+        )
 
 
 async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[Directive]) -> str:
@@ -87,7 +103,9 @@ async def omitted_tools(workspace: Workspace, project: str | None, agent: str) -
     latest: dict[str, Directive] = {}
     for session_id in await directives.sessions_that_drop_tools(workspace.database, project, agent):
         in_force = [
-            d for d in (await standing_in(workspace, session_id)).in_force if d.verb in (Verb.DROP, Verb.KEEP)
+            d
+            for d in (await active_directives(workspace, session_id)).in_force
+            if d.verb in (Verb.DROP, Verb.KEEP)
         ]
         found = await blocks.by_ids(workspace.database, (directive.block_id or "" for directive in in_force))
         for directive in in_force:

@@ -26,11 +26,11 @@ class Notifier:
         self._announced: dict[str, float] = {}
         self._unstored: deque[tuple[float, str | None, str]] = deque(maxlen=_MOST_KEPT)
 
-    async def tell(self, text: str, session_id: str | None = None) -> None:
-        if self.say(text, session_id):
+    async def post(self, text: str, session_id: str | None = None) -> None:
+        if self.announce(text, session_id):
             await self.store()
 
-    def say(self, text: str, session_id: str | None = None) -> bool:
+    def announce(self, text: str, session_id: str | None = None) -> bool:
         """Prints a notice, and keeps it for `store`. Returns False for one that was just given."""
         if MIGRATED_MEANWHILE in text:
             if (store := self._workspace.database.path) not in _migrated_stores:

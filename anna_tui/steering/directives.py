@@ -24,7 +24,7 @@ class ActiveDirectives(Struct, frozen=True):
     redoable: list[Directive]
 
 
-def standing_of(log: Sequence[Directive]) -> ActiveDirectives:
+def active_in(log: Sequence[Directive]) -> ActiveDirectives:
     done, undone, suspended = _replay_log(log)
     issued = [directive for batch in done for directive in batch]
     in_force = [directive for directive in issued if directive.id not in suspended]

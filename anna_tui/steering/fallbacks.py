@@ -60,7 +60,7 @@ class Fallback(Struct, frozen=True):
     def applied_to(self, state: SteeringState) -> SteeringState:
         kept = [rewrite for rewrite in state.rewrites if rewrite.accepted or not self.drops_pending]
         insertions = [
-            replace(each, fate=InsertionStatus.WITHDRAWN) if each in self.withdrawn else each
+            replace(each, status=InsertionStatus.WITHDRAWN) if each in self.withdrawn else each
             for each in state.insertions
         ]
         return replace(state, insertions=insertions, rewrites=[*kept, *self.rewrites])
@@ -143,7 +143,7 @@ def _with_other_thinking(indexed: RequestIndex, state: SteeringState, base: Fall
 
 def _touched(indexed: RequestIndex, state: SteeringState) -> list[int]:
     """The parts at which anna has ever changed history that had been sent."""
-    withdrawn = (each.prefix_hash for each in state.insertions if each.fate is InsertionStatus.WITHDRAWN)
+    withdrawn = (each.prefix_hash for each in state.insertions if each.status is InsertionStatus.WITHDRAWN)
     rewritten = [indexed.keys[each.key] for each in state.rewrites if each.key in indexed.keys]
     return rewritten + [
         indexed.prefix_hashes[prefix_hash]

@@ -12,7 +12,7 @@ from msgspec import Struct
 from anna_tui.model.blocks import Zone
 from anna_tui.model.directives import Directive, Pin
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.rewrites import Insertion, InsertionStatus, handed_notes
+from anna_tui.model.rewrites import Insertion, InsertionStatus, handed_notes, sent_directives
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.parts import note_part
 from anna_tui.wire.request import Request
@@ -44,7 +44,7 @@ def replay(insertions: Sequence[Insertion], prefix_hashes: dict[str, int]) -> li
     return [
         (prefix_hashes[each.prefix_hash], each)
         for each in insertions
-        if each.prefix_hash in prefix_hashes and each.fate is InsertionStatus.ACTIVE
+        if each.prefix_hash in prefix_hashes and each.status is InsertionStatus.ACTIVE
     ]
 
 
@@ -105,9 +105,7 @@ def append_notes(
     answered: Container[str],
 ) -> list[Insertion]:
     """The notes to add. Each is sent until a request with it is answered, and then stays in history."""
-    made = {
-        id for each in insertions if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids
-    }
+    made = sent_directives(insertions)
     sent = {note.id for note in notes if note.id in made and note_key(note.text or "") in answered}
     sent |= {id for _, each in replay(insertions, prefix_hashes) for id in each.directive_ids}
     sent |= handed_notes(insertions)

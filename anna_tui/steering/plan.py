@@ -72,7 +72,7 @@ class RewritePlan(Struct, frozen=True):
 
 
 def advance(indexed: RequestIndex, state: SteeringState, turn: TurnInfo) -> RewritePlan:
-    earlier = [replace(each, fate=_status(each, indexed, state, turn)) for each in state.insertions]
+    earlier = [replace(each, status=_status(each, indexed, state, turn)) for each in state.insertions]
     ended = [now for now, before in zip(earlier, state.insertions, strict=True) if now != before]
     withdrawn = [
         index
@@ -157,8 +157,8 @@ def pending_rewrites(indexed: RequestIndex, state: SteeringState) -> list[Rewrit
 def _status(
     insertion: Insertion, indexed: RequestIndex, state: SteeringState, turn: TurnInfo
 ) -> InsertionStatus:
-    if insertion.fate is not InsertionStatus.ACTIVE:
-        return insertion.fate
+    if insertion.status is not InsertionStatus.ACTIVE:
+        return insertion.status
     if state.withdrawn_notes.intersection(insertion.directive_ids):
         return InsertionStatus.WITHDRAWN
     # What was added to the old history must not come back, even if the new one reads the same. A note

@@ -36,7 +36,7 @@ async def add_insertions(database: Database, session_id: str, added: Iterable[In
     await database.run_many(
         f"INSERT INTO insertions (session_id, {_INSERTION}) VALUES (?, ?, ?, ?, ?, ?)",
         (
-            (session_id, each.prefix_hash, each.text, as_list(each.directive_ids), each.fate, at)
+            (session_id, each.prefix_hash, each.text, as_list(each.directive_ids), each.status, at)
             for each in added
         ),
     )
@@ -46,7 +46,7 @@ async def end_insertions(database: Database, session_id: str, ended: Iterable[In
     await database.run_many(
         "UPDATE insertions SET fate = ?"
         " WHERE session_id = ? AND trail = ? AND directive_ids = ? AND fate = 'active'",
-        ((each.fate, session_id, each.prefix_hash, as_list(each.directive_ids)) for each in ended),
+        ((each.status, session_id, each.prefix_hash, as_list(each.directive_ids)) for each in ended),
     )
 
 

@@ -85,7 +85,7 @@ def agent_of(request: Request, caller: Caller) -> str:
     return request.agent or caller.agent
 
 
-def patience_of(headers: Headers) -> float:
+def timeout_of(headers: Headers) -> float:
     """The seconds after which the client gives up on a request, as the official SDKs state it."""
     stated = headers.get("x-stainless-timeout", "").partition(".")[0]
     return float(stated) if stated.isdecimal() else math.inf

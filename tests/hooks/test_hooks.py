@@ -177,8 +177,7 @@ async def test_an_excluded_project_is_told_nothing(workspace, broken, tmp_path):
         assert await socket.call("SessionStart") == ""
 
 
-async def test_the_next_process_knows_that_hooks_work(socket, workspace, tmp_path):
-    assert not socket.hooks.are_heard()
+async def test_the_first_hook_leaves_a_file_by_which_any_process_knows_that_hooks_work(socket, tmp_path):
+    assert not (tmp_path / "heard").exists()
     await socket.call("SessionStart")
-    async with hooks_for(workspace, tmp_path) as restarted:
-        assert restarted.hooks.are_heard()
+    assert (tmp_path / "heard").exists()

@@ -9,7 +9,7 @@ import aiohttp
 from anna_tui.model.routes import Route
 from anna_tui.proxy.addresses import bind, url_of
 from anna_tui.proxy.server import serving
-from anna_tui.service.live.pipeline import RequestPipeline, open_traffic
+from anna_tui.service.live.pipeline import RequestPipeline, open_pipeline
 from anna_tui.service.workspace import Workspace, open_workspace
 from tests.support.provider import Provider
 
@@ -37,7 +37,7 @@ async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=
     with bind(0) as listener:
         async with (
             open_workspace(workspace.database.path, workspace.settings.given, workspace.clock) as own,
-            open_traffic(own, one_agent=one_agent) as pipeline,
+            open_pipeline(own, one_agent=one_agent) as pipeline,
             serving(pipeline, listener, Route(upstream or provider.url), routes),
             aiohttp.ClientSession(auto_decompress=False, skip_auto_headers=automatic) as client,
         ):

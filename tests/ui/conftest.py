@@ -12,7 +12,7 @@ from anna_tui.config import Config
 from anna_tui.demo.material import FOLDER
 from anna_tui.demo.player import SESSION_ID, Player
 from anna_tui.service.live import briefs
-from anna_tui.service.live.pipeline import open_traffic
+from anna_tui.service.live.pipeline import open_pipeline
 from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.ui.app import AnnaApp
 from anna_tui.ui.poller import Poller
@@ -122,7 +122,7 @@ async def workspace(home):
 @pytest.fixture
 async def demo(workspace, monkeypatch):
     monkeypatch.setattr(briefs, "BRIEF_TIMEOUT", 60)  # so that a busy machine does not cost it its brief
-    async with open_traffic(workspace, folder=FOLDER) as pipeline:
+    async with open_pipeline(workspace, folder=FOLDER) as pipeline:
         await (player := Player(workspace, pipeline)).play_opening()
         yield player
 
@@ -130,7 +130,7 @@ async def demo(workspace, monkeypatch):
 @pytest.fixture
 async def ended_demo(workspace):
     """For tests that lock the store: a recorder's heartbeat would hold up the connection that they share."""
-    async with open_traffic(workspace, folder=FOLDER) as pipeline:
+    async with open_pipeline(workspace, folder=FOLDER) as pipeline:
         await Player(workspace, pipeline).play_opening()
 
 

@@ -10,11 +10,11 @@ from anna_tui.model.briefs import BriefTrigger
 from anna_tui.model.decisions import Decision
 from anna_tui.model.directives import Pin, Position
 from anna_tui.model.parts import Role
-from anna_tui.model.rewrites import Insertion, InsertionStatus
+from anna_tui.model.rewrites import Insertion, InsertionStatus, sent_directives
 from anna_tui.model.sessions import Session
 from anna_tui.redact import has_placeholder
 from anna_tui.service.decisions.rules import pin_rules, rules_of
-from anna_tui.service.directives import standing_in
+from anna_tui.service.directives import active_directives
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.steering.pins import pinned_texts
 from anna_tui.service.steering.suspensions import suspend_unsendable
@@ -48,10 +48,10 @@ async def pins_due(workspace: Workspace, trigger: BriefTrigger, *, compacted: bo
 
 
 async def _unsent_notes(workspace: Workspace, session_id: str) -> list[Insertion]:
-    if not (notes := (await standing_in(workspace, session_id)).notes):
+    if not (notes := (await active_directives(workspace, session_id)).notes):
         return []
     earlier = await rewrites.insertions(workspace.database, session_id)
-    sent = {id for each in earlier if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids}
+    sent = sent_directives(earlier)
     if unsendable := {note.id for note in notes if note.id not in sent and has_placeholder(note.text or "")}:
         await suspend_unsendable(workspace, session_id, unsendable)
     return [
@@ -106,7 +106,7 @@ async def note_compacted(workspace: Workspace, session_id: str) -> None:
 
 
 async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) -> list[PinnedText]:
-    active = await standing_in(workspace, session.id)
+    active = await active_directives(workspace, session.id)
     pins = await pinned_texts(workspace, active)
     if left_out := {pin.directive_id for pin in active.pins} - {each.pin.directive_id for each in pins}:
         await suspend_unsendable(workspace, session.id, left_out)

@@ -15,7 +15,7 @@ from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind
 from anna_tui.service.briefs.compaction import carried_items
 from anna_tui.service.context.blocks import read_block
-from anna_tui.service.directives import standing_in
+from anna_tui.service.directives import active_directives
 from anna_tui.service.memory.queries import tried_before
 from anna_tui.service.state.queries import start_items, state_items
 from anna_tui.service.workspace import Workspace
@@ -75,7 +75,7 @@ async def after_compaction(workspace: Workspace, checkout: Checkout, session_id:
 
 async def _messages_taken_out(workspace: Workspace, session_id: str) -> list[str]:
     """The texts of the messages that the user dropped or edited, which no brief may bring back."""
-    changes = (await standing_in(workspace, session_id)).changes
+    changes = (await active_directives(workspace, session_id)).changes
     ids = [id for id, change in changes.items() if change and change.verb is not Verb.COMPRESS]
     found = (await blocks.by_ids(workspace.database, ids)).values()
     return [(await read_block(workspace, block)).text for block in found if block.kind is Kind.MESSAGE]

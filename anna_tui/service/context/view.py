@@ -15,11 +15,11 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Position, Verb
 from anna_tui.model.entries import BlockFlag, BlockState, Entry, Relations, Treatment
 from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import InsertionStatus, handed_notes, latest
+from anna_tui.model.rewrites import handed_notes, latest, sent_directives
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Source, Turn
 from anna_tui.model.views import ContextView
-from anna_tui.service.directives import omitted_tools, standing_in
+from anna_tui.service.directives import active_directives, omitted_tools
 from anna_tui.service.sessions import budget_of, get_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import ActiveDirectives
@@ -37,19 +37,17 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             raise AnnaError(f"There is no turn {turn}: the session has {plural(len(history), 'turn')}.")
         last = history[:turn][-1] if history else None
         stored = await blocks.of_session(database, session_id, last.at if last and turn else None)
-        standing, controls = (
-            await standing_in(workspace, session_id),
+        active, controls = (
+            await active_directives(workspace, session_id),
             await directives.controls(database, session_id),
         )
-        steered = await _steered(
-            workspace, session, standing, stored.values(), last, is_past=turn is not None
-        )
-        unsent = await _unsent_notes(workspace, session_id, standing, history)
+        steered = await _steered(workspace, session, active, stored.values(), last, is_past=turn is not None)
+        unsent = await _unsent_notes(workspace, session_id, active, history)
         cache_expires = await turns.cache_expiry(database, session_id)
         calibration = await turns.calibration(database, (last.model if last else session.model) or "")
 
     def assemble() -> ContextView:
-        now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in standing.pins}
+        now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in active.pins}
         numbers = last.context if last and turn else session.head
         entered = entry_turns(history[:turn]) | dict.fromkeys(
             numbers.without(last.after) if last else numbers, now + 1
@@ -61,7 +59,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins
         )
         if not turn:
-            suspended = {b.id for b in stored.values() if b.kind is Kind.NOTE} & standing.suspended
+            suspended = {b.id for b in stored.values() if b.kind is Kind.NOTE} & active.suspended
             absent = (pins.keys() | unsent | suspended) - {block.id for block in shown}
             entries += _absent(absent, pins, suspended, stored, entered, now)
 
@@ -93,7 +91,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
 async def _steered(
     workspace: Workspace,
     session: Session,
-    standing: ActiveDirectives,
+    active: ActiveDirectives,
     stored: Iterable[Block],
     last: Turn | None,
     *,
@@ -105,7 +103,7 @@ async def _steered(
         return Steered(at_last_turn, at_last_turn)
     omitted, pinned = (
         await omitted_tools(workspace, session.project, session.agent),
-        {p.block_id for p in standing.pins},
+        {p.block_id for p in active.pins},
     )
     flags = (
         {b.id: BlockFlag.OMITTED for b in stored if b.kind is Kind.TOOL_DEFINITION and b.tool in omitted}
@@ -115,29 +113,27 @@ async def _steered(
     # A pin stops a drop or a compression that has not been sent yet.
     wishes = {
         id: wish
-        for id, wish in standing.changes.items()
+        for id, wish in active.changes.items()
         if id not in pinned or not wish or wish.verb is Verb.EDIT
     }
     return Steered(
-        at_last_turn, latest(history), wishes, flags | dict.fromkeys(standing.suspended, BlockFlag.SUSPENDED)
+        at_last_turn, latest(history), wishes, flags | dict.fromkeys(active.suspended, BlockFlag.SUSPENDED)
     )
 
 
 async def _unsent_notes(
-    workspace: Workspace, session_id: str, standing: ActiveDirectives, history: list[Turn]
+    workspace: Workspace, session_id: str, active: ActiveDirectives, history: list[Turn]
 ) -> set[str]:
-    if not standing.notes:
+    if not active.notes:
         return set()
     insertions = await rewrites.insertions(workspace.database, session_id)
-    made = {
-        id for each in insertions if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids
-    }
+    made = sent_directives(insertions)
     handed = handed_notes(insertions)
     notes = await blocks.by_ids(
-        workspace.database, (note.block_id or "" for note in standing.notes if note.id not in handed)
+        workspace.database, (note.block_id or "" for note in active.notes if note.id not in handed)
     )
     unanswered = {block.id for block in notes.values() if not any(block.number in t.context for t in history)}
-    return unanswered | {note.block_id for note in standing.notes if note.block_id and note.id not in made}
+    return unanswered | {note.block_id for note in active.notes if note.block_id and note.id not in made}
 
 
 def _reported_tokens(

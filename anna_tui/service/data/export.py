@@ -16,7 +16,7 @@ from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import Session
 from anna_tui.service.data import export_format
 from anna_tui.service.data.private_file import private_file
-from anna_tui.service.directives import standing_in
+from anna_tui.service.directives import active_directives
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.data.rows import snapshot
@@ -113,8 +113,8 @@ async def _sections(workspace: Workspace, session: Session) -> AsyncIterator[str
     }
     yield f"# {session.title or session.id}"
     yield "\n".join(f"- {name}: {value}" for name, value in facts.items() if value)
-    standing = await standing_in(workspace, session.id)
-    pinned = {pin.block_id: pin.position for pin in standing.pins}
+    active = await active_directives(workspace, session.id)
+    pinned = {pin.block_id: pin.position for pin in active.pins}
     for block in (await blocks.of_session(workspace.database, session.id)).values():
         if block.kind in (Kind.UNSEEN, Kind.TOOL_DEFINITION):
             continue
@@ -122,7 +122,7 @@ async def _sections(workspace: Workspace, session: Session) -> AsyncIterator[str
         position = f", pinned to {pinned[block.id]}" if block.id in pinned else ""
         yield f"## {_heading(block)}\n\n*{block.id}, {display.moment(block.since)}{position}*"
         yield _body(text, block.kind) if text.strip() else f"*({block.traits.label or 'empty'})*"
-        if (change := standing.changes.get(block.id)) and change.verb in CHANGES and change.text:
+        if (change := active.changes.get(block.id)) and change.verb in CHANGES and change.text:
             yield f"After anna's {change.verb}:\n\n{_fenced(change.text)}"
 
 

@@ -72,6 +72,6 @@ async def _repeat(
         try:
             await job(workspace)
         except Exception as error:
-            await notifier.tell(f"The history was not kept up: {cause_of(error)}")
+            await notifier.post(f"The history was not kept up: {cause_of(error)}")
             await asyncio.sleep(SAMPLE_SECONDS)
         await asyncio.sleep(every)

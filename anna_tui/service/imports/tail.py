@@ -96,7 +96,7 @@ class Tail:
                 try:
                     await self._round()
                 except Exception as error:
-                    await self._notifier.tell(f"A transcript was not read: {cause_of(error)}")
+                    await self._notifier.post(f"A transcript was not read: {cause_of(error)}")
                 self._rounds.notify_all()
 
     async def _round(self) -> None:

@@ -53,7 +53,7 @@ class Follower:
                 tasks.create_task(self._watch())
                 await self._work()
         except ExceptionGroup as failures:
-            await self._notifier.tell(f"Transcripts are no longer followed: {failures.exceptions[0]}")
+            await self._notifier.post(f"Transcripts are no longer followed: {failures.exceptions[0]}")
             raise
         finally:
             with suppress(StoreError):  # the lease will lapse
@@ -75,7 +75,7 @@ class Follower:
             except StoreError as error:
                 if isinstance(error, NewerStore):
                     self._has_lease = False
-                await self._notifier.tell(str(error))
+                await self._notifier.post(str(error))
             for path in self._held:
                 self._known.pop(str(path), None)
             self._waiting, self._held = self._held | self._waiting, {}
@@ -107,7 +107,7 @@ class Follower:
                     if any(map(_is_new_folder, changes)):  # it may have been filled before it was watched
                         await self._scan(places)
         except (OSError, RuntimeError) as error:
-            await self._notifier.tell(
+            await self._notifier.post(
                 f"Cannot watch transcripts for changes ({error}). Looking now and then."
             )
 
@@ -135,7 +135,7 @@ class Follower:
         try:
             await derive(self._workspace, batch=[])
         except Exception as error:
-            await self._notifier.tell(f"Memory is not up to date: {cause_of(error)}")
+            await self._notifier.post(f"Memory is not up to date: {cause_of(error)}")
 
     async def _next(self) -> Found | None:
         """The newest changed file. A live session's waits, since the wire already tells its turns."""
@@ -159,17 +159,17 @@ class Follower:
         except NotATranscript:
             return  # agents keep other logs in these folders, and a new transcript starts out empty
         except Exception as error:
-            await self._notifier.tell(f"Cannot import {path}: {cause_of(error)}")
+            await self._notifier.post(f"Cannot import {path}: {cause_of(error)}")
             return
         self._open[path] = transcript
         if transcript.is_waiting:
             self._held[path] = found
         if transcript.file.skipped > (before.skipped_lines if before else 0):
             skipped = plural(transcript.file.skipped, "unreadable line")
-            await self._notifier.tell(f"Skipped {skipped} in {path}.", imported.session_id)
+            await self._notifier.post(f"Skipped {skipped} in {path}.", imported.session_id)
         for kind, warning in transcript.file.warnings.items():
             if kind != "damage":  # a document that is being rewritten is cut short for a moment
-                await self._notifier.tell(warning, imported.session_id)
+                await self._notifier.post(warning, imported.session_id)
 
 
 def _is_new_folder(change: tuple[watchfiles.Change, str]) -> bool:

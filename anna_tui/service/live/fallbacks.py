@@ -61,7 +61,7 @@ async def keep_accepted(
                 database, session_id, accepted=not fallback.drops_pending, up_to=outgoing.at
             )
         await rewrites.add(database, session_id, added, outgoing.at)
-        withdrawn = (replace(each, fate=InsertionStatus.WITHDRAWN) for each in fallback.withdrawn)
+        withdrawn = (replace(each, status=InsertionStatus.WITHDRAWN) for each in fallback.withdrawn)
         await rewrites.end_insertions(database, session_id, withdrawn)
         suspended = (
             await suspend(workspace, session_id, ids, with_earlier=bool(fallback.undone)) if ids else []

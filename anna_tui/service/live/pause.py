@@ -4,8 +4,7 @@ from anna_tui.model.directives import Controls
 from anna_tui.model.turns import Purpose
 from anna_tui.service.live.exchange import Captured, Identity, Incoming
 from anna_tui.service.live.queue import RecordingQueue
-from anna_tui.service.steering.auto_compress import brings_output_of
-from anna_tui.service.steering.autopilot import shorten_named, shorten_oversized
+from anna_tui.service.steering.autopilot import brings_output_of, shorten_named, shorten_oversized
 from anna_tui.service.steering.holds import wait_while_held
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.budget import may_be_oversized

@@ -29,7 +29,7 @@ from anna_tui.service.live.worker import RecordingWorker
 from anna_tui.service.recording.liveness import Liveness
 from anna_tui.service.workspace import Workspace, second_workspace
 from anna_tui.store import directives
-from anna_tui.wire.callers import Headers, caller_of, patience_of
+from anna_tui.wire.callers import Headers, caller_of, timeout_of
 from anna_tui.wire.endpoints import endpoint_of
 from anna_tui.wire.request import RequestReader
 
@@ -94,7 +94,7 @@ class RequestPipeline:
                 return replace(outgoing, identity=None)
 
             marker, controls = await directives.marker_and_controls(self.workspace.database, session.id)
-            if await pause(self.workspace, self.queue, incoming, identity, controls, patience_of(headers)):
+            if await pause(self.workspace, self.queue, incoming, identity, controls, timeout_of(headers)):
                 outgoing = replace(outgoing, at=self.workspace.clock())
                 marker, _ = await directives.marker_and_controls(self.workspace.database, session.id)
             return await self._steering.steer(outgoing, session, marker, compaction)
@@ -154,7 +154,7 @@ class RequestPipeline:
 
 
 @asynccontextmanager
-async def open_traffic(
+async def open_pipeline(
     workspace: Workspace,
     *,
     one_agent: bool = False,

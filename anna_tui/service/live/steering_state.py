@@ -3,10 +3,10 @@
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import Effect, InsertionStatus, bridge_key, latest
+from anna_tui.model.rewrites import Effect, bridge_key, latest, sent_directives
 from anna_tui.redact import has_placeholder
 from anna_tui.service.context.blocks import read_block
-from anna_tui.service.directives import standing_in
+from anna_tui.service.directives import active_directives
 from anna_tui.service.live.exchange import Rewritten
 from anna_tui.service.steering.pins import pinned_texts
 from anna_tui.service.workspace import Workspace
@@ -22,23 +22,21 @@ from anna_tui.wire.rewrite import BINDING_BETA, Revision, Written, revised
 async def load_state(workspace: Workspace, session_id: str) -> SteeringState:
     database = workspace.database
     async with database.transaction(write=False):
-        standing = await standing_in(workspace, session_id)
-        changed, pinned = await blocks.by_ids(database, standing.changes), {p.block_id for p in standing.pins}
+        active = await active_directives(workspace, session_id)
+        changed, pinned = await blocks.by_ids(database, active.changes), {p.block_id for p in active.pins}
         changes = [
-            await _pending_change(workspace, block, standing.changes[block.id], block.id in pinned)
+            await _pending_change(workspace, block, active.changes[block.id], block.id in pinned)
             for block in changed.values()
             if block.kind is not Kind.TOOL_DEFINITION  # those are for sessions that have yet to start
         ]
-        pins = await pinned_texts(workspace, standing)
+        pins = await pinned_texts(workspace, active)
         insertions = await rewrites.insertions(database, session_id)
         history = await rewrites.of_session(database, session_id)
-    sent = {
-        id for each in insertions if each.fate is not InsertionStatus.WITHDRAWN for id in each.directive_ids
-    }
-    notes = [note for note in standing.notes if note.id in sent or not has_placeholder(note.text or "")]
-    unsendable = [pin.directive_id for pin in standing.pins if all(pin != each.pin for each in pins)]
-    unsendable += [note.id for note in standing.notes if note not in notes]
-    return SteeringState(pins, changes, notes, standing.withdrawn_notes, insertions, history, unsendable)
+    sent = sent_directives(insertions)
+    notes = [note for note in active.notes if note.id in sent or not has_placeholder(note.text or "")]
+    unsendable = [pin.directive_id for pin in active.pins if all(pin != each.pin for each in pins)]
+    unsendable += [note.id for note in active.notes if note not in notes]
+    return SteeringState(pins, changes, notes, active.withdrawn_notes, insertions, history, unsendable)
 
 
 async def _pending_change(

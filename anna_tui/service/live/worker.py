@@ -46,7 +46,7 @@ class RecordingWorker:
                 return session.id
         except Unreadable as error:
             name = captured.incoming.endpoint.format.name
-            await self._notifier.tell(
+            await self._notifier.post(
                 f"A call to {name} was relayed untouched and not recorded: {error}", captured.session_id
             )
         except Exception as error:
@@ -77,7 +77,7 @@ class RecordingWorker:
             except Exception as error:
                 self.is_locked_out = is_locked(error)
                 if self.is_locked_out and not self.is_closing:
-                    self._notifier.say("Another program has locked the store. Recording waits for it.")
+                    self._notifier.announce("Another program has locked the store. Recording waits for it.")
                     await asyncio.sleep(0.1)
                     continue
                 if self.is_locked_out:
@@ -109,10 +109,10 @@ class RecordingWorker:
 
     def note_failure(self, error: BaseException, session_id: str | None) -> None:
         """Reports an error that escaped a job. The next heartbeat, or the exit, stores the notice."""
-        self._notifier.say(f"Something was not recorded: {cause_of(error)}", session_id)
+        self._notifier.announce(f"Something was not recorded: {cause_of(error)}", session_id)
 
     async def post_notice(self, text: str, session_id: str | None) -> None:
-        if self._notifier.say(text, session_id) and not self.is_locked_out:
+        if self._notifier.announce(text, session_id) and not self.is_locked_out:
             await self._notifier.store()
 
     async def heartbeat(self, is_behind: Callable[[], bool]) -> None:

@@ -18,7 +18,7 @@ from anna_tui.tools.classify import CallSummary, summarize
 from anna_tui.wire.stored_json import content_of
 
 Exposures = dict[str | None, Exposure | None]
-"""By a call's id. A result is redacted according to what its call read."""
+"""What each call read, by its id. A result is redacted accordingly."""
 
 
 class Prepared(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Prepared(Struct, frozen=True):
 
 
 class _PreparedPart(Part, frozen=True, kw_only=True):
-    """A part that brings the work with it."""
+    """A part that was prepared ahead, for this model."""
 
     model: str
     prepared: Prepared
@@ -41,7 +41,7 @@ def prepare(
     count: Callable[[str], int] | None = None,
     exposures: Exposures | None = None,
 ) -> Prepared:
-    """Unless it is told how to count, it uses the model's tokenizer. A call adds itself to `exposures`."""
+    """Redacts and measures a part, by default with the model's tokenizer. A call joins `exposures`."""
     exposures = {} if exposures is None else exposures
     if isinstance(part, _PreparedPart) and part.model == model:
         if part.kind is Kind.TOOL_CALL:
@@ -73,7 +73,7 @@ def exposures_of(blocks: Iterable[Block]) -> Exposures:
 
 
 def model_of(step: ContextDelta) -> str:
-    """Empty if the step does not tell."""
+    """The step's model, or "" if it names none."""
     return (step.call.model if step.call else step.session.model) or ""
 
 
@@ -83,13 +83,13 @@ def prepared_ahead(
     """The same steps, on which `prepare` has nothing left to do. It keeps the two mappings up."""
     seen: set[tuple[str, str]] = set()
 
-    def ready(step: ContextDelta, occurrence: KeyedPart) -> KeyedPart:
-        if (name := (step.session.id, occurrence.key)) in seen:
-            return occurrence
+    def ready(step: ContextDelta, keyed: KeyedPart) -> KeyedPart:
+        if (name := (step.session.id, keyed.key)) in seen:
+            return keyed
         seen.add(name)
-        part, model = occurrence.part, model_of(step) or last_models.get(step.session.id, "")
+        part, model = keyed.part, model_of(step) or last_models.get(step.session.id, "")
         prepared = prepare(part, model, step.session.folder, exposures=exposures)
-        return KeyedPart(occurrence.key, _PreparedPart(**asdict(part), model=model, prepared=prepared))
+        return KeyedPart(keyed.key, _PreparedPart(**asdict(part), model=model, prepared=prepared))
 
     done = [
         replace(

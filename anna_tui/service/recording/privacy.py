@@ -28,7 +28,7 @@ def keeps_text(workspace: Workspace) -> bool:
 
 
 def is_excluded(workspace: Workspace, folder: str | None) -> bool:
-    """By the settings and the disk alone. `is_withheld` also knows what has been moved or removed."""
+    """Whether the settings exclude a folder. `is_withheld` also knows what has been moved or removed."""
     return exclusions.covers_folder(workspace.config.excluded_projects, folder) if folder else False
 
 
@@ -57,7 +57,7 @@ async def is_wanted(workspace: Workspace, first: ContextDelta, stored: Session |
 
 
 async def _project_names(database: Database, folder: str, first: ContextDelta) -> list[str]:
-    """Those under which it may have been forgotten. A lost folder may have been one of its worktrees."""
+    """The names under which a folder's project may have been forgotten, lost worktrees included."""
     place = await place_of(database, folder, first.at)
     names = [place.project.id, *map(forgotten.tree_name, place.site.lost_folders)]
     if profile_of(first.session.agent).keeps_history_in_project and place.site.repository:
@@ -66,7 +66,7 @@ async def _project_names(database: Database, folder: str, first: ContextDelta) -
 
 
 def without_text(prepared: Prepared, part: Part) -> Prepared:
-    """Keeps its size and what kind of thing it is, which is all that it takes to count it or drop it."""
+    """A prepared part with only its size and kind, which are enough to count it or drop it."""
     if part.kind in _FROM_ANNA:
         return prepared
     raw = as_object(part.raw)

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.context.features import call_features
 from anna_tui.model.directives import Author, Directive, Verb
 from anna_tui.model.entries import BlockState, Entry
 from anna_tui.model.sessions import Session
@@ -12,7 +13,7 @@ from anna_tui.model.views import ContextView
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.context.view import view_context
 from anna_tui.service.derive.actions import call_behind
-from anna_tui.service.directives import advised_by, standing_in
+from anna_tui.service.directives import active_directives, advised_by
 from anna_tui.service.sessions import budget_of, get_session
 from anna_tui.service.steering.changes import Proposal, commit, proposal_of, replacing, tokens_after
 from anna_tui.service.steering.holds import adjust
@@ -21,7 +22,9 @@ from anna_tui.steering import budget, stubs
 from anna_tui.steering.budget import Level
 from anna_tui.steering.refusals import is_steerable, why_not
 from anna_tui.store import directives, turns
+from anna_tui.tools.classify import summarize
 from anna_tui.tools.names import name_of
+from anna_tui.wire.request import Request
 
 
 class BudgetPlan(Struct, frozen=True):
@@ -94,6 +97,14 @@ async def shorten_oversized(workspace: Workspace, session_id: str) -> None:
     await _shorten(workspace, view, budget.oversized(view, workspace.config.oversized_tokens), "autopilot")
 
 
+def brings_output_of(request: Request, names: Container[str]) -> bool:
+    """Whether a request has new results for `shorten_named`, judged before anything is stored."""
+    return any(
+        name_of(call.tool, call_features(summarize(call.tool, call.arguments), "")) in names
+        for call in budget.calls_worth_shortening(request)
+    )
+
+
 async def shorten_named(workspace: Workspace, session_id: str, names: Container[str]) -> None:
     """Before a request: compresses its new results of the commands and tools with those names."""
     view = await view_context(workspace, session_id)
@@ -118,7 +129,7 @@ async def _shorten(workspace: Workspace, view: ContextView, entries: Iterable[En
 
 async def _spared(workspace: Workspace, session_id: str) -> set[str]:
     """The blocks that autopilot leaves alone: what the user changed or took back, or a provider refused."""
-    changes = (await standing_in(workspace, session_id)).changes
+    changes = (await active_directives(workspace, session_id)).changes
     return {
         block_id
         for block_id, directive in changes.items()

@@ -23,8 +23,7 @@ from anna_tui.redact import has_placeholder, redact
 from anna_tui.service.context.blocks import BlockBody, read_block
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import rates_for
-from anna_tui.service.directives import issue, standing_in, typed_block
-from anna_tui.service.steering.reach import proxy_warnings
+from anna_tui.service.directives import active_directives, issue, proxy_warnings, typed_block
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering import placeholders, stubs
 from anna_tui.steering.hook_text import fits_a_hook, framed_note
@@ -144,7 +143,7 @@ async def commit(
     workspace: Workspace, proposal: Proposal, *, waits: bool = False, author: Author = Author.USER
 ) -> None:
     async with workspace.database.transaction():
-        pinned = {pin.block_id for pin in (await standing_in(workspace, proposal.session.id)).pins}
+        pinned = {pin.block_id for pin in (await active_directives(workspace, proposal.session.id)).pins}
         if any(d.block_id in pinned and d.verb in (Verb.DROP, Verb.COMPRESS) for d in proposal.directives):
             raise AnnaError("One of the blocks has been pinned since. Nothing was changed.")
         batch = [replace(directive, waits=waits, author=author) for directive in proposal.directives]

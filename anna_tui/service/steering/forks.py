@@ -7,7 +7,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import InsertionStatus
-from anna_tui.service.directives import issue, standing_in
+from anna_tui.service.directives import active_directives, issue
 from anna_tui.service.recording.block_ids import unused_ids
 from anna_tui.service.steering.pins import pins_in
 from anna_tui.service.workspace import Workspace
@@ -50,19 +50,19 @@ async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
         added = [
             each
             for each in await rewrites.insertions(database, fork.origin_id)
-            if each.fate is InsertionStatus.ACTIVE
+            if each.status is InsertionStatus.ACTIVE
         ]
         changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.accepted]
         await rewrites.add(database, fork.session_id, (e for e in changed if e.at <= fork.at), now)
-        standing = await standing_in(workspace, fork.origin_id)
+        active = await active_directives(workspace, fork.origin_id)
         batch = [
             Directive(
                 Verb.PIN, (await _in_fork(workspace, fork, pin.block_id, pin.version)).id, 1, pin.position
             )
-            for pin in standing.pins
+            for pin in active.pins
         ]
         applied = {each.directive_id for each in changed if each.at <= fork.at}
-        for block_id, change in standing.changes.items():
+        for block_id, change in active.changes.items():
             if change and change.text and change.id not in applied:
                 block = await _in_fork(workspace, fork, block_id, change.version or 1)
                 batch.append(replace(change, block_id=block.id, version=1))
@@ -70,7 +70,7 @@ async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
         # What restated one of the origin's pins has restated the fork's, which is therefore not owed.
         own = {pin.block_id: pin.directive_id for pin in await pins_in(workspace, fork.session_id)}
         heirs = {
-            pin.directive_id: own[new.block_id or ""] for pin, new in zip(standing.pins, batch, strict=False)
+            pin.directive_id: own[new.block_id or ""] for pin, new in zip(active.pins, batch, strict=False)
         }
         shared = (
             replace(each, directive_ids=tuple(heirs.get(id, id) for id in each.directive_ids))

@@ -13,7 +13,7 @@ from anna_tui.model.parts import KeyedPart, Kind, Role
 from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.sessions import Session
 from anna_tui.redact import has_placeholder
-from anna_tui.service.directives import NOT_LIVE, issue, standing_in, typed_block
+from anna_tui.service.directives import NOT_LIVE, active_directives, issue, typed_block
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import ActiveDirectives
@@ -83,19 +83,19 @@ async def move_pin(workspace: Workspace, block: Block, step: int) -> bool:
 
 
 async def pins_in(workspace: Workspace, session_id: str) -> list[Pin]:
-    return (await standing_in(workspace, session_id)).pins
+    return (await active_directives(workspace, session_id)).pins
 
 
-async def pinned_texts(workspace: Workspace, standing: ActiveDirectives) -> list[PinnedText]:
+async def pinned_texts(workspace: Workspace, active: ActiveDirectives) -> list[PinnedText]:
     """Each pin's text as it was pinned or last edited, whatever the agent has done to the block since.
 
     One from which a secret is missing is left out.
     """
     database, found = workspace.database, []
-    for each in standing.pins:
+    for each in active.pins:
         block = (await blocks.versions(database, each.block_id))[each.version - 1]
         call = await blocks.call_for(database, block) if block.kind is Kind.TOOL_RESULT else None
-        if restated := await _text_to_restate(workspace, block, standing):
+        if restated := await _text_to_restate(workspace, block, active):
             origin = "parent agent" if await _is_delegation(workspace, block) else _origin(block, call)
             found.append(PinnedText(each, *restated, origin, block.key.startswith(_TYPED)))
     return found
@@ -106,10 +106,10 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
     for session_id in dict.fromkeys(block.session_id for block in chosen):
         session = await get_session(workspace, session_id)
         its_blocks = [block for block in chosen if block.session_id == session_id]
-        standing = await standing_in(workspace, session_id)
+        active = await active_directives(workspace, session_id)
         for block in its_blocks:
-            warnings += await _check_pinnable(workspace, block, standing)
-        already = standing.pins
+            warnings += await _check_pinnable(workspace, block, active)
+        already = active.pins
         await _check_room(workspace, session, its_blocks, already)
         unchanged = {each.block_id for each in already if each.position is position}
         wanted = [Directive(Verb.PIN, b.id, b.version, position) for b in its_blocks if b.id not in unchanged]
@@ -123,14 +123,14 @@ async def _pin(workspace: Workspace, chosen: Sequence[Block], position: Position
     return Pinned(list(chosen), list(dict.fromkeys(warnings)))
 
 
-async def _check_pinnable(workspace: Workspace, block: Block, standing: ActiveDirectives) -> list[str]:
+async def _check_pinnable(workspace: Workspace, block: Block, active: ActiveDirectives) -> list[str]:
     if block.kind in _REFUSALS:
         raise AnnaError(_REFUSALS[block.kind])
     if is_withheld(block):
         raise AnnaError(f"Block {block.id} cannot be pinned: {NO_TEXT}. Type it with `anna pin --text`.")
     if not block.size.characters:
         raise AnnaError("Only text can be pinned, and this block has none that anna can read.")
-    if await _text_to_restate(workspace, block, standing) is None:
+    if await _text_to_restate(workspace, block, active) is None:
         raise AnnaError(
             f"Block {block.id} cannot be pinned: it holds a secret, which anna does not store and so"
             " could not restate after a compaction. Edit the secret out first, or type the rest with"
@@ -140,10 +140,10 @@ async def _check_pinnable(workspace: Workspace, block: Block, standing: ActiveDi
 
 
 async def _text_to_restate(
-    workspace: Workspace, block: Block, standing: ActiveDirectives
+    workspace: Workspace, block: Block, active: ActiveDirectives
 ) -> tuple[str, str] | None:
     """A pin's text and its digest. None if a secret is missing from it."""
-    if (change := standing.changes.get(block.id)) and change.verb is Verb.EDIT and change.text:
+    if (change := active.changes.get(block.id)) and change.verb is Verb.EDIT and change.text:
         return None if has_placeholder(change.text) else (change.text, digest(change.text.strip()))
     text = (await blocks.content(workspace.database, block)).text
     # A file may well speak of placeholders. Then the digest, which is of the real text, is still its own.

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from anna_tui.display import one_line
 from anna_tui.model.directives import CHANGES, Author, Directive, Verb
-from anna_tui.service.directives import issue, standing_in
+from anna_tui.service.directives import active_directives, issue
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import notices
 
@@ -18,7 +18,7 @@ async def suspend(
 
     A block's earlier change comes back into force, unless `with_earlier` suspends that too.
     """
-    in_force = (await standing_in(workspace, session_id)).in_force
+    in_force = (await active_directives(workspace, session_id)).in_force
     named = [directive for directive in in_force if directive.id in ids]
     pinned = {each.block_id for each in named if each.verb in _PINNING}
     changed = {each.block_id for each in named if each.verb in CHANGES and with_earlier}

@@ -10,10 +10,10 @@ from anna_tui.model.directives import Position
 from anna_tui.model.parts import Kind
 from anna_tui.service import directives
 from anna_tui.service.context.compactions import audits_of
+from anna_tui.service.directives import proxy_warnings
 from anna_tui.service.history.habits import learn_from_directives
 from anna_tui.service.steering import autopilot, changes, holds, pins
 from anna_tui.service.steering.changes import Proposal
-from anna_tui.service.steering.reach import proxy_warnings
 from anna_tui.steering.directives import describe
 from anna_tui.ui.context.dialogs import EditorDialog, PriceDialog
 from anna_tui.ui.context.layout import PaneLayout

@@ -7,12 +7,11 @@ import pytest
 
 from anna_tui.model.directives import Position
 from anna_tui.service.context.view import view_context
-from anna_tui.service.directives import undo
+from anna_tui.service.directives import proxy_warnings, undo
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.sessions import get_session
 from anna_tui.service.steering import pins
 from anna_tui.service.steering.changes import add_note
-from anna_tui.service.steering.reach import proxy_warnings
 from anna_tui.steering.hook_text import MAX_HOOK_BYTES
 from tests.support.commands import anna
 from tests.support.hooks import hooks_for

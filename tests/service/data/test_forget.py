@@ -106,7 +106,7 @@ async def test_habits_and_notices_that_came_of_it_go_too(workspace, project):
     await learn(workspace)
     habit = next(each for each in await known_habits(workspace) if MARKER in str(each.data))
     await confirm(workspace, habit.id)
-    await Notifier(workspace).tell(f"Cannot import /logs/-srv-{MARKER}/monday.jsonl.")
+    await Notifier(workspace).post(f"Cannot import /logs/-srv-{MARKER}/monday.jsonl.")
     await forget(workspace, Target(project=ROOT))
     assert not files_with() and not files_with("monday")
 

@@ -15,7 +15,7 @@ from anna_tui.service.data.export import export_everything
 from anna_tui.service.data.restore import restore
 from anna_tui.service.decisions.manual import record, withdraw
 from anna_tui.service.decisions.queries import find_decision
-from anna_tui.service.directives import standing_in, undo
+from anna_tui.service.directives import active_directives, undo
 from anna_tui.service.memory.queries import what_broke
 from anna_tui.service.recording import block_ids
 from anna_tui.service.search import search
@@ -61,7 +61,8 @@ async def pin(workspace, text, session_id="monday"):
 
 async def pins(workspace, session_id="monday"):
     return [
-        each.text for each in await pinning.pinned_texts(workspace, await standing_in(workspace, session_id))
+        each.text
+        for each in await pinning.pinned_texts(workspace, await active_directives(workspace, session_id))
     ]
 
 

@@ -8,7 +8,7 @@ import pytest
 from anna_tui.errors import AnnaError
 from anna_tui.model.directives import Position
 from anna_tui.service import directives
-from anna_tui.service.directives import standing_in
+from anna_tui.service.directives import active_directives
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.steering import changes as changing
 from anna_tui.service.steering import pins as pinning
@@ -129,7 +129,7 @@ async def test_random_conversations(provider, clock, make_client, seed):
                     assert all(
                         now.count(pin.text)
                         for pin in await pinning.pinned_texts(
-                            workspace, await standing_in(workspace, play.client.id)
+                            workspace, await active_directives(workspace, play.client.id)
                         )
                         if pin.typed
                     )
@@ -207,7 +207,9 @@ async def test_every_directive_outlasts_model_switches(
         stubs = [
             e.treatment.text for e in view.entries if e.state == "dropped" and e.block.kind == "tool_result"
         ]
-        pins = await pinning.pinned_texts(play.workspace, await standing_in(play.workspace, play.client.id))
+        pins = await pinning.pinned_texts(
+            play.workspace, await active_directives(play.workspace, play.client.id)
+        )
         assert all(map(received.count, [*stubs, *(pin.text for pin in pins if pin.typed)]))
         assert not await latest_notices(play.workspace)
         changes += received.raw != play.client.sent
@@ -235,6 +237,6 @@ async def test_a_provider_with_new_objections_gets_what_it_took_again(
         tries = len(provider.received)
         again = await play.client.send(play.client.history[: -len(play.client.echo(received.reply))])
         assert len(provider.received) == tries + 1 and again.extends(received)
-        standing = await standing_in(play.workspace, play.client.id)
-        assert not standing.suspended or await latest_notices(play.workspace)
+        active = await active_directives(play.workspace, play.client.id)
+        assert not active.suspended or await latest_notices(play.workspace)
     assert provider.refusals

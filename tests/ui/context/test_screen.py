@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from anna_tui.demo import story
-from anna_tui.service.directives import standing_in
+from anna_tui.service.directives import active_directives
 from anna_tui.service.notices import Notifier
 from anna_tui.service.steering import pins
 from anna_tui.ui.keymap import CONTEXT_ACTIONS
@@ -14,7 +14,7 @@ from tests.support.transcripts import SESSION, ClaudeLog
 async def pinned(workspace, session="demo"):
     return [
         (each.text[:10], each.pin.position)
-        for each in await pins.pinned_texts(workspace, await standing_in(workspace, session))
+        for each in await pins.pinned_texts(workspace, await active_directives(workspace, session))
     ]
 
 
@@ -98,7 +98,7 @@ async def test_the_picker_filters_and_opens(workspace, demo, screen, project):
 
 async def test_polls_that_overlap_show_a_notice_once(workspace, screen):
     async with screen(None) as driver:
-        await Notifier(workspace).tell("The disk is full.")
+        await Notifier(workspace).post("The disk is full.")
         await asyncio.gather(driver.app.poller.poll(), driver.app.poller.poll())
         assert driver.toasts == ["The disk is full."]
 
@@ -107,7 +107,7 @@ async def test_without_a_session_the_first_to_appear_is_opened(workspace, screen
     async with screen(None) as driver:
         (log := ClaudeLog(project / "a.jsonl")).user("Add coupons.")
         await log.view(workspace)
-        await Notifier(workspace).tell("Something [/went] wrong.")
+        await Notifier(workspace).post("Something [/went] wrong.")
         await driver.settle()
         assert "Add coupons." in driver.text("#recency") and driver.toasts == ["Something [/went] wrong."]
 

@@ -3,7 +3,7 @@ import re
 
 from anna_tui.demo import story
 from anna_tui.service.context.view import view_context
-from anna_tui.service.directives import standing_in
+from anna_tui.service.directives import active_directives
 from anna_tui.service.steering import pins
 from anna_tui.service.steering.suspensions import suspend
 from tests.support.proxy import eventually
@@ -73,7 +73,8 @@ async def test_one_key_accepts_the_plan_and_one_pins_a_lost_block_back(workspace
         await driver.settle()
         await driver.press("C", *"session.py", "enter")
         assert (
-            "def login" in (await pins.pinned_texts(workspace, await standing_in(workspace, "demo")))[-1].text
+            "def login"
+            in (await pins.pinned_texts(workspace, await active_directives(workspace, "demo")))[-1].text
         )
 
 
