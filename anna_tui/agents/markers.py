@@ -83,7 +83,7 @@ def is_hook_text(text: str) -> bool:
 
 
 def is_session_context(text: str) -> bool:
-    """With which Gemini CLI opens a conversation."""
+    """Whether it is the text with which Gemini CLI opens a conversation."""
     return text.startswith(("<session_context>", "This is the Gemini CLI. We are setting up"))
 
 

@@ -76,18 +76,18 @@ class Markers(Struct, frozen=True):
     summary_questions: tuple[str, ...] = ()
     """Plain questions that it makes up, so as to give the summary as the model's answer."""
     summary_requests: tuple[str, ...] = ()
-    """In the prompt that asks for a summary."""
+    """Words in the prompt that asks for a summary."""
     summary_instructions: tuple[str, ...] = ()
-    """In the system prompt under which it asks for a summary."""
+    """Words in the system prompt under which it asks for a summary."""
     side_questions: tuple[str, ...] = ()
-    """In a prompt whose answer will not enter the history."""
+    """Words in a prompt whose answer will not enter the history."""
 
 
 class Tools(Struct, frozen=True, eq=False):
     """An agent's own tools. Every profile's are tried on any call, since a block does not name its agent."""
 
     names: Mapping[ToolKind, str] = {}
-    """In lower case, separated by spaces."""
+    """The tools of each kind, in lower case and separated by spaces."""
     stops: Mapping[Stop, str] = {}
     """Regular expressions for how a result opens when its call was stopped."""
     edit_failures: str = ""
@@ -100,24 +100,24 @@ class Delegation(Struct, frozen=True):
     start_tool: str
     task_argument: str
     finish_tool: str
-    """Only sub-agents have it. Its call is never sent back to the model."""
+    """The tool that ends a task, which only sub-agents have. Its call is never sent back to the model."""
 
 
 class CommandFiles(Struct, frozen=True):
     """Custom slash commands, whose text the agent sends as if the user had typed it."""
 
     patterns: tuple[str, ...]
-    """Globs, within each of the folders."""
+    """Globs for the files, within each of the folders."""
     user_folders: tuple[UserFolder, ...] = ()
     project_folders: tuple[str, ...] = ()
-    """Relative to the working folder, and to those above it in its repository."""
+    """Folders relative to the working folder, and to those above it in its repository."""
 
 
 class Profile(Struct, frozen=True):
     """One agent. The defaults describe a client that anna does not know."""
 
     name: str
-    """Stored with its sessions, so it never changes."""
+    """The name stored with its sessions, which therefore never changes."""
     title: str
     command: str = ""
     install_command: str = ""
@@ -130,22 +130,22 @@ class Profile(Struct, frozen=True):
     delegation: Delegation | None = None
     command_files: tuple[CommandFiles, ...] = ()
     mcp_session_field: str | None = None
-    """In the `_meta` of its calls to an MCP server."""
+    """The field that names the session in the `_meta` of its MCP calls. The next names the call."""
     mcp_call_field: str | None = None
     authority_variables: tuple[str, ...] = ()
     """Its own variables for certificate authorities, which the proxy must trust in its place."""
     client_certificate_variables: tuple[str, str, str] | None = None
-    """For the certificate, its key and the key's passphrase."""
+    """Its variables for a client certificate, that certificate's key and the key's passphrase."""
 
     names_its_session: bool = True
-    """If not, a live session and its transcript have different ids, and are matched by how they open."""
+    """Its requests carry its transcript's session id. If not, the two are matched by how they open."""
     makes_call_ids: bool = False
     """It gives tool calls ids of its own, which outlast a compaction and a resume."""
     has_tool_calls: bool = True
-    """If not, edits are text in the model's replies, and their outcomes are text in the user's turn."""
+    """It acts through tool calls. If not, edits are text in replies, and outcomes in the user's turn."""
     flattens_history: bool = False
     """It asks for a summary with the whole history as one text."""
     resets_shell_folder: bool = False
-    """Its shell tool has the name of one that stays where a command leaves it, but does not stay."""
+    """Its `bash` tool starts each command in the working folder, whatever `cd` came before."""
     keeps_history_in_project: bool = False
     """Its transcript moves, and is copied, with the repository."""
