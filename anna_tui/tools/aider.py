@@ -34,7 +34,7 @@ _OWN_WORDS = (
 )
 
 
-class Ran(Struct, frozen=True):
+class CommandRun(Struct, frozen=True):
     command: str
     output: str
     exit_code: int | None = None
@@ -50,11 +50,11 @@ def is_rejection(text: str) -> bool:
     return bool(_SOME_FAILED.search(text) or _MALFORMED.search(text))
 
 
-def tells_of_commit(text: str) -> bool:
+def reports_commit(text: str) -> bool:
     return bool(_COMMITTED.search(text))
 
 
-def tells_of_undo(text: str) -> bool:
+def reports_undo(text: str) -> bool:
     return bool(_UNDONE.search(text))
 
 
@@ -83,12 +83,12 @@ def changes_by(edits: list[TextEdit], folder: str) -> list[Change]:
     return merged([Change(absolute(edit.file, folder), edit.way, edit.diff) for edit in edits])
 
 
-def commands_in_report(text: str) -> list[Ran]:
+def commands_in_report(text: str) -> list[CommandRun]:
     if ran := _RAN.match(text):
-        return [Ran(ran[1].strip(), text[ran.end() :])]
+        return [CommandRun(ran[1].strip(), text[ran.end() :])]
     pieces = (_SUGGESTED if text.startswith("Output from ") else _SCRIPTED).split(text)
     return [
-        Ran(command.strip(), output, int(code[1]) if (code := _RETURN_CODE.search(output)) else None)
+        CommandRun(command.strip(), output, int(code[1]) if (code := _RETURN_CODE.search(output)) else None)
         for command, output in zip(pieces[1::2], pieces[2::2], strict=True)
     ]
 

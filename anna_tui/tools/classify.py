@@ -106,7 +106,7 @@ def _script(call: ToolCall, tool: str) -> CallSummary:
 def _edited(steps: Sequence[CommandChanges], call: ToolCall) -> tuple[str, ...]:
     changes = merged([change for step in steps for change in step.changes])
     files = (_relative(change.file, call) for change in changes if _is_certain(change))
-    return _distinct(file for file in files if file != ".")
+    return _distinct(file for file in files if file != "." and "$" not in file)
 
 
 def _goes_on(steps: Sequence[CommandChanges]) -> bool:

@@ -215,6 +215,18 @@ async def test_a_patch_outdates_every_file_in_it(workspace, tmp_path):
     assert seen.outdated == seen.edits == list(seen.action.items) == list(FILES)
 
 
+async def test_a_wrapper_that_moves_leaves_the_shell_where_it_is(workspace, tmp_path):
+    work = Work(tmp_path)
+    work.shell("uv run --directory web pytest", GREEN)
+    work.shell("bash -c 'cd web && ls'")
+    seen = await seen_after(workspace, work, lambda: work.shell(SED))
+    assert seen.edits == ["cart.py"]
+    assert (seen.state.test_command.text, seen.state.test_command.folder) == (
+        "uv run --directory web pytest",
+        "",
+    )
+
+
 async def test_the_history_has_the_whole_of_a_command_that_edits(workspace, tmp_path):
     work, command = Work(tmp_path), "cat > cart.py <<'E'\n" + "LIMIT = 20\n" * 30 + "E"
     seen = await seen_after(workspace, work, lambda: work.shell(command))

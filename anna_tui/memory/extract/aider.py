@@ -55,11 +55,11 @@ class AiderExtractor(Extractor):
             self._withdraw(proposal)
             if self._text_edits(proposal.call, aider.applied(proposal.edits, text)) or proposal.assumed:
                 state.proposal = None
-        if aider.tells_of_commit(text):
+        if aider.reports_commit(text):
             state.git.commit()
         commands = aider.commands_in_report(text)
-        if aider.tells_of_undo(text):
-            commands.append(aider.Ran("git reset --hard HEAD~1", ""))
+        if aider.reports_undo(text):
+            commands.append(aider.CommandRun("git reset --hard HEAD~1", ""))
         for ran in commands:
             seen, state.last_output = state.last_output, short_id("o", ran.command, ran.output[:200].strip())
             if seen != state.last_output:

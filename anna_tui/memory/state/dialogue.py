@@ -18,7 +18,7 @@ from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.outcome import read_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
-_WAITS = re.compile(r"wait|write_stdin|\bsleep ")  # within a command or a script
+_WAITS = re.compile(r"wait|write_stdin|\bsleep ")
 _COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
 _CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
 _REPEATS = 3
@@ -125,10 +125,14 @@ def _asked_in(reply: str) -> str:
     return ""
 
 
+def _waits(call: StateBlock) -> bool:
+    return bool(_WAITS.search(f"{call.tool} {call.traits.label}"))
+
+
 def loop_in(uses: Sequence[Use]) -> str | None:
     """Describes a call that gave the same result again and again: failing, or with nothing in between."""
     done = [use for use in uses if use.result and use.call.content.text]
-    done = [use for use in done if use.kind is not ToolKind.POLL and not _WAITS.search(use.call.traits.label)]
+    done = [use for use in done if use.kind is not ToolKind.POLL and not _waits(use.call)]
     signatures = [(use.call.tool, use.call.content.text, use.output) for use in done]
     for use, signature in list(zip(done, signatures, strict=True))[-2:]:
         if use.failed and (count := signatures.count(signature)) >= _REPEATS:

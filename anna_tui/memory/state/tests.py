@@ -69,7 +69,12 @@ def command_of(run: SuiteRun, call: StateBlock, *, must_place: bool = False) -> 
     """
     tool_call = read_call(call.tool, Use(call, None).arguments, "/unsaid")
     folder = run.report.folder
-    if folder and (folder.startswith("/") or all(each.folder == "/unsaid" for each in tool_call.commands)):
+    shell_stays = all(each.shell_folder == "/unsaid" for each in tool_call.commands)
+    if any(each.folder != each.shell_folder and runs_tests([each]) for each in tool_call.commands):
+        if not shell_stays:
+            return None
+        folder = ""  # the command names its own, as in `uv run --directory web pytest`
+    elif folder and (folder.startswith("/") or shell_stays):
         if must_place:
             return None
         folder = ""

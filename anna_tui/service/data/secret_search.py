@@ -108,7 +108,7 @@ def _redacted(
     fresh = call_features(call, new.text) if call else features_of(replace(part, text=new.text))
     traits = replace(version.traits, terms=fresh.terms, redacted=True, exposure=fresh.exposure)
     if fresh.command_name:
-        traits = replace(traits, label=fresh.label, command_name=fresh.command_name, edited=fresh.edited)
+        traits = replace(traits, label=fresh.label, command_name=fresh.command_name)
     elif fresh.activity not in (Activity.READ, Activity.EDIT):
         # A file's name is relative to a folder that is not at hand, and was no secret.
         traits = replace(traits, label=fresh.label)

@@ -10,13 +10,11 @@ from rich.text import Text
 
 from anna_tui import display
 from anna_tui.context.explain import kind_name, reasons
-from anna_tui.jsonio import as_object, as_objects, as_text, object_in
 from anna_tui.model.blocks import Activity
 from anna_tui.model.entries import BlockFlag
 from anna_tui.model.findings import Line
 from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
-from anna_tui.tools.javascript import without_escapes
 from anna_tui.ui.context.rows import Row, fitted_title
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets import highlight
@@ -80,7 +78,7 @@ def _text(body: "BlockBody", activity: Activity | None, path: str | None, palett
     if block.kind is Kind.TOOL_DEFINITION:
         return _json(body.raw, palette)
     if block.kind is Kind.TOOL_CALL:
-        change = _change_made_by(body)
+        change = [] if block.traits.command_name else _change_made_by(body)  # a command is shown as typed
         return highlight.diff(change, palette) if change else highlight.plain(text, palette, "accent")
     if block.kind is not Kind.TOOL_RESULT:
         return highlight.code(text, "markdown", palette) if "```" in text else highlight.plain(text, palette)
@@ -125,21 +123,18 @@ def _json(value: Any, palette: Palette) -> Iterator[Text]:
 
 
 def _change_made_by(body: "BlockBody") -> list[str]:
-    """The lines of a diff, if the block is a call that edits a file."""
+    """The lines of a diff, if the block is a call that edits files."""
     if body.block.traits.activity is not Activity.EDIT:
         return []
-    if (start := body.text.find("*** Begin Patch")) >= 0:
-        patch = body.text[start:].partition("*** End Patch")[0]
-        # Inside a script or JSON, the patch is a string literal.
-        return (patch if "\n" in patch else without_escapes(patch)).splitlines()
-    call = as_object(body.raw)
-    arguments = as_object(call.get("input")) or object_in(
-        as_object(call.get("function", call)).get("arguments")
-    )
+    # These are slow to import, and the first frame can do without them.
+    from anna_tui.tools.call import read_call
+    from anna_tui.tools.edits.detect import intended_changes
+    from anna_tui.wire.stored_json import arguments_in
+
+    changes = intended_changes(read_call(body.block.tool, arguments_in(body.raw), ""))
     lines = []
-    for edit in as_objects(arguments.get("edits")) or [arguments]:
-        old = edit.get("old_string", edit.get("oldString"))
-        lines += display.changed_lines(
-            as_text(old), as_text(edit.get("new_string", edit.get("newString", edit.get("content"))))
-        )
+    for change in changes:
+        if len(changes) > 1:
+            lines.append(f"*** {change.file}")
+        lines += change.diff.splitlines()
     return lines
