@@ -11,9 +11,9 @@ class EnvironmentSign(Struct, frozen=True):
     cause: str
     pattern: re.Pattern[str]
     certain: bool = True
-    """If false, an edit can cause it too, and it counts only when none is implicated."""
+    """Whether no edit can cause it. An uncertain sign counts only when no edit is implicated."""
     at_start: bool = False
-    """It keeps tests from running. In a test's own failure, the words are those of the code under test."""
+    """Whether it only counts before tests run. In a test's failure, the words come from the tested code."""
 
 
 def _sign(cause: str, pattern: str, *, certain: bool = True, at_start: bool = False) -> EnvironmentSign:

@@ -30,9 +30,9 @@ class Evidence(Struct, frozen=True):
     weight: float
     text: str
     direct: bool = False
-    """It ties the edit to this very failure, and not merely to its neighbourhood."""
+    """Whether it ties the edit to this very failure, and not merely to its neighbourhood."""
     vague: bool = False
-    """It helps to rank suspects, but makes none."""
+    """Whether it only helps to rank suspects, and is too weak to make one."""
 
 
 def files_in(failures: Sequence[Failure]) -> set[str]:

@@ -121,7 +121,7 @@ def _is_gone(failure: Failure, span: FailureSpan, run: SuiteRun, timeline: Check
         return passes_all_of(report, span.scope)
     if shows_passing(report, failure, span.scope):
         return True
-    # A test that skips itself, as for want of Docker, has not been mended.
+    # A test that skips itself, as for want of Docker, has not been fixed.
     edits = timeline.edits_between(span.red.origin, run.origin) if shows_skipped(run.report, failure) else []
     return any(timeline.diff(edit).skips_a_test for edit in edits)
 

@@ -18,9 +18,9 @@ _RANKS = {priority: rank for rank, priority in enumerate(Priority)}
 
 class Carried(Struct, frozen=True):
     items: list[Item]
-    """Most important first. The last lists the overflow, if there is any."""
+    """The items of the brief, most important first. The last lists the overflow, if there is any."""
     treatments: dict[str, AuditAction]
-    """By id: carried whole, summarised, listed by its id, or archived."""
+    """What became of each decision, by its id: carried whole, summarised, listed or archived."""
 
 
 class CriticalLost(Exception):

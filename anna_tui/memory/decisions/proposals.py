@@ -6,7 +6,7 @@ from anna_tui.model.decisions import DecisionType, Draft
 from anna_tui.redact import has_placeholder
 
 LONGEST_MESSAGE = 4_000
-"""In characters. A longer message was pasted, and proposes no rule."""
+"""The most characters in a message that can propose a rule. A longer one was pasted."""
 _SHORTEST, _LONGEST, _MOST = 3, 50, 3  # words, words, proposals
 _OPENING = r"^(?:(?:and|also|but|ok|okay|no|oh|please|remember(?: to)?|note|important|rule)\b[,:!]? ){0,3}"
 _GENERAL_RULE = re.compile(

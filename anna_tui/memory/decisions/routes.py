@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from anna_tui.display import one_line, plural
 from anna_tui.jsonio import Json
 from anna_tui.memory.briefs.items import mentions_in
+from anna_tui.memory.text.ids import call_name
 from anna_tui.memory.text.intents import intent_of
 from anna_tui.memory.text.phrases import quoted
 from anna_tui.memory.text.statements import request_in, sentences_of
@@ -26,7 +27,6 @@ SCRIPTED = ("update_plan", "spawn_agent")
 """The tools that Codex may call from a script."""
 
 _MOST_STEPS, _MOST_NAMES, _MOST_ALTERNATIVES = 12, 8, 3
-_DISTINCTIVE_ID_LENGTH = 16
 _SCANNED = 8_000
 _FILE = re.compile(r"\w\w\.(?!com$|org$|io$)[a-z]{1,4}$")
 _HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
@@ -65,11 +65,6 @@ class RoutingCall(Struct, frozen=True):
 def is_hand_off(decision: Decision) -> bool:
     """Whether it only records that a sub-agent was asked. After a compaction, that is of no use."""
     return isinstance(decision.details, RoutingDetails) and decision.details.choice.startswith(_HAND_OFF)
-
-
-def call_name(call_id: str | None, otherwise: str) -> str:
-    """A name for a call that is the same in a fork, which repeats calls under their old ids."""
-    return call_id if call_id and len(call_id) >= _DISTINCTIVE_ID_LENGTH else otherwise
 
 
 def drafts_of(task: Task, calls: Sequence[RoutingCall]) -> list[Draft]:

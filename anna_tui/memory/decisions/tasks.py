@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from anna_tui.display import one_line
 from anna_tui.memory.decisions.brief import OUTCOMES
-from anna_tui.memory.decisions.routes import call_name, delegation_key
+from anna_tui.memory.decisions.routes import delegation_key
 from anna_tui.memory.text.diffs import is_test_file
+from anna_tui.memory.text.ids import call_name
 from anna_tui.memory.text.phrases import listed, quoted
 from anna_tui.memory.text.statements import sentences_of
 from anna_tui.model.checks import RunStatus

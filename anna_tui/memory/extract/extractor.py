@@ -15,7 +15,7 @@ from anna_tui.memory.extract import tasks
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState, PendingToolCall, RunningCheck
 from anna_tui.memory.extract.worktree import folder_after, in_checkout
 from anna_tui.memory.text.diffs import Diff
-from anna_tui.memory.text.ids import short_id
+from anna_tui.memory.text.ids import call_name, short_id
 from anna_tui.memory.text.similarity import words_of_edit
 from anna_tui.memory.text.statements import claims_in, reason_in, request_in
 from anna_tui.model.changes import Change
@@ -32,7 +32,6 @@ _MOST_WAITING = 40
 _MOST_RUNNING = 4
 _LONGEST_OUTPUT = 400_000
 _REASON_LASTS = 3  # calls that edit nothing; after that, the words were about something else
-_DISTINCTIVE_ID_LENGTH = 16
 
 
 class Extractor:
@@ -162,10 +161,8 @@ class Extractor:
 
     def _id(self, letter: str, call: PendingToolCall, *content: str) -> str:
         """A record's id, made from its call's id so that a call repeated by a fork still counts once."""
-        call_id = call.origin.call_id or ""
-        name = call_id if len(call_id) >= _DISTINCTIVE_ID_LENGTH else call.origin.block_id
         project = self.state.former_project or self.state.checkout.project
-        return short_id(letter, project, name, *content)
+        return short_id(letter, project, call_name(call.origin.call_id, call.origin.block_id), *content)
 
 
 def _is_decided(report: Report | None) -> bool:

@@ -17,8 +17,7 @@ from anna_tui.memory.state.plans import plan_in
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.intents import Intent, intent_of
-from anna_tui.memory.text.prompts import is_prompt, words_of_user
-from anna_tui.memory.text.statements import request_in
+from anna_tui.memory.text.statements import is_prompt, request_in, words_of_user
 from anna_tui.model.blocks import Activity
 from anna_tui.model.changes import WHOLE_TREE
 from anna_tui.model.checks import Failure

@@ -25,7 +25,7 @@ _OPENING = 600
 _QUOTED = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|(?<!\S)[^\s/\\]*+[/\\]\S*|\b\w++\.\w{1,4}\b", re.DOTALL)
 _MAKE = r"(?:add(?:ing)?|write|create|generate|update|improve|extend) (?:(?!and |with |to |for )[\w-]+ ){0,3}"
 _ORDER = r"(?:^|(?<=please )|(?<=you )|(?<=can we )|(?<=could we )|(?<=let's )|(?<=lets )|(?<=[.,!] ))"
-"""Where a word that is also a noun can only be a verb."""
+"""Matches the places where a word that is also a noun can only be a verb."""
 # Where two begin at the same word, the first listed wins: "add tests" is not a feature.
 _ASKED = {
     Intent.FIX: r"fix(?:ing)?|debug|repair|resolve|troubleshoot|diagnose"

@@ -3,8 +3,11 @@
 import re
 
 from anna_tui.agents.markers import typed_in
+from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
 from anna_tui.model.memory import ClaimKind
+from anna_tui.model.sessions import Session
+from anna_tui.tools.aider import is_report
 
 _LONGEST_REASON = 280
 _LONGEST_REQUEST = 600
@@ -65,3 +68,13 @@ def sentences_of(text: str) -> list[str]:
     """The sentences of a text's prose, without code blocks or Markdown's marks."""
     prose = "\n".join(text.split("```")[::2]).replace("**", "")
     return [sentence for each in _SENTENCE_END.split(prose) if (sentence := each.strip("#*- \t"))]
+
+
+def is_prompt(message: str, session: Session) -> bool:
+    """Aider has no tool results, so it reports on commands and edits in the user's turn."""
+    return profile_of(session.agent).has_tool_calls or not is_report(message)
+
+
+def words_of_user(message: str, session: Session) -> str:
+    """What the user typed of a message. A sub-agent's prompts are its parent's words."""
+    return typed_in(message) if is_prompt(message, session) and not session.parent_id else ""

@@ -23,7 +23,7 @@ from anna_tui.model.decisions import (
     Link,
 )
 from anna_tui.model.findings import Pattern
-from anna_tui.render.lineage import tree
+from anna_tui.render.decisions import lineage_tree
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records, subjects
 
@@ -100,7 +100,7 @@ async def lineage(workspace: Workspace, decision: Decision) -> list[Branch]:
     await archive_expired(workspace)
     async with database.transaction(write=False):
         found = await records.by_ids(database, await records.kin_of(database, decision.id))
-        return tree(found, await records.links_of(database, found))
+        return lineage_tree(found, await records.links_of(database, found))
 
 
 async def routing_patterns(workspace: Workspace, project: str, agent: str | None = None) -> list[Pattern]:

@@ -8,14 +8,13 @@ from msgspec import Struct, field
 
 from anna_tui.memory.decisions import errors, proposals, routes
 from anna_tui.memory.decisions.tasks import draft_of
-from anna_tui.memory.text.prompts import words_of_user
+from anna_tui.memory.text.statements import words_of_user
 from anna_tui.model.decisions import Draft
 from anna_tui.model.memory import Task
 from anna_tui.model.sessions import Session
 from anna_tui.model.tools import ToolKind
 from anna_tui.service.derive.deriver import Save, idle_before
-from anna_tui.service.derive.drafts import retract, save_drafts
-from anna_tui.service.derive.misquotes import withdraw_misquotes
+from anna_tui.service.derive.drafts import retract, save_drafts, withdraw_misquotes
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import cursors

@@ -15,7 +15,7 @@ Save = Callable[[], Awaitable[None]]
 class Deriver(Struct, frozen=True):
     name: str
     version: int
-    """Raise it when a rule changes. Each session is then read from its start, the next time it is used."""
+    """The version of its rules. Once it is raised, each session is read from its start when next used."""
     step: Callable[[Workspace, Session, Cursor], Awaitable[Save | None]]
     """Reads on from the cursor, outside the write lock. It gives None if it cannot go on for now."""
     cursors: str

@@ -1,4 +1,4 @@
-"""Turns drafts into decisions, within the caller's transaction. What is already on record is left alone."""
+"""Turns drafts into decisions, and withdraws those that no longer hold, in the caller's transaction."""
 
 from collections.abc import Iterable, Sequence
 
@@ -21,7 +21,10 @@ from anna_tui.model.decisions import (
     Draft,
     Link,
     Relation,
+    RoutingDetails,
+    TaskDetails,
 )
+from anna_tui.model.memory import Task
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
 from anna_tui.store.decisions import records, subjects
@@ -66,15 +69,10 @@ async def save_drafts(workspace: Workspace, project: str, drafts: Sequence[Draft
 
 async def retract(workspace: Workspace, project: str, breakage_ids: Iterable[str]) -> None:
     """Withdraws the error decisions about breakages that have since turned out not to be any."""
-    database, now = workspace.database, workspace.clock()
     named = await _subjects(workspace, project, [(DecisionType.ERROR, id) for id in breakage_ids])
-    found = await subjects.latest(database, named)
-    if ids := [each.id for each in found.values() if each.state in CURRENT]:
-        note = "later evidence shows no such error"
-        await records.add_events(
-            database, [AuditEvent(id, now, AuditAction.WITHDRAWN, Decider.ANNA, note) for id in ids]
-        )
-        await subjects.release(database, ids, with_subject=True)
+    found = await subjects.latest(workspace.database, named)
+    ids = [each.id for each in found.values() if each.state in CURRENT]
+    await _withdraw(workspace, ids, "later evidence shows no such error")
 
 
 async def _subjects(workspace: Workspace, project: str, names: list[tuple[DecisionType, str]]) -> list[str]:
@@ -139,3 +137,29 @@ def _decision(id: str, project: str, draft: Draft) -> Decision:
         details=draft.details,
         state=DecisionState.PROPOSED if is_proposal else DecisionState.ACTIVE,
     )
+
+
+async def withdraw_misquotes(
+    workspace: Workspace, session_id: str, tasks: Sequence[Task], drafts: Sequence[Draft]
+) -> None:
+    """Withdraws each decision whose quotation a new reading did not give, in the caller's transaction."""
+    said = {task.request for task in tasks} | {each.text for each in drafts if each.type is DecisionType.RULE}
+    made = await subjects.current_in(workspace.database, session_id)
+    ids = [each.id for each in made if (quote := _quote_in(each)) and quote not in said]
+    await _withdraw(workspace, ids, "it quotes text that the user did not type")
+
+
+async def _withdraw(workspace: Workspace, ids: list[str], reason: str) -> None:
+    """Withdraws decisions and frees their subjects, so that the same can be decided again."""
+    if ids:
+        events = [
+            AuditEvent(id, workspace.clock(), AuditAction.WITHDRAWN, Decider.ANNA, reason) for id in ids
+        ]
+        await records.add_events(workspace.database, events)
+        await subjects.release(workspace.database, ids, with_subject=True)
+
+
+def _quote_in(decision: Decision) -> str | None:
+    if isinstance(decision.details, TaskDetails | RoutingDetails):
+        return decision.details.request
+    return decision.text if decision.type is DecisionType.RULE else None

@@ -16,7 +16,7 @@ DERIVERS = (
     Deriver("decisions", 2, decisions.step, cursors.DECISIONS, decisions.update_errors),
     Deriver("actions", 1, actions.step, cursors.ACTIONS),
 )
-"""In the order in which they run. The others all read the edits and test runs that memory has found."""
+"""The derivers, in the order in which they run. The others read what memory has found."""
 
 
 async def derive(

@@ -16,7 +16,7 @@ from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import get_session, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
-from anna_tui.store.memory import homes, runs, tasks
+from anna_tui.store.memory import lookup, runs, tasks
 
 Found = EditOutcome | SuiteRun | Chain | Task | BlockBody | DecisionRecord
 _BREAKAGES_SEARCHED = 2_000
@@ -38,7 +38,7 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
     for decision in await records.starting(database, record_id, 1):
         if decision.id == record_id and project in (None, decision.project):
             return await get_record(workspace, record_id)
-    source = await homes.kind_and_session(database, record_id)
+    source = await lookup.kind_and_session(database, record_id)
     if not source or project not in (None, memory_of(await get_session(workspace, source[1]))):
         where = " in this project" if project else ""
         raise NoSuchRecord(f"There is no record {one_line(record_id, 40)}{where}.")
@@ -57,7 +57,7 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
 async def calling_block(workspace: Workspace, project: str, call_id: str) -> Block | None:
     """The block of a tool call. It waits a moment, since the tool may run before its call is recorded."""
     for _ in range(_LOOKS):
-        if block_id := await homes.block_of_call(
+        if block_id := await lookup.block_of_call(
             workspace.database, project, printable(call_id), workspace.clock()
         ):
             return (await find_blocks(workspace, [block_id]))[0]

@@ -1,4 +1,4 @@
-"""Where a record of any kind came from."""
+"""Finds the session of any record by its id, and the block of a tool call."""
 
 from anna_tui.store import leases, sessions
 from anna_tui.store.database import Database
