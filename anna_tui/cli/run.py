@@ -68,8 +68,7 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
     listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
     from anna_tui.proxy.server import serving
     from anna_tui.service.history.maintenance import running_maintenance
-    from anna_tui.service.live.bypass import bypassing
-    from anna_tui.service.live.pipeline import open_pipeline
+    from anna_tui.service.live.pipeline import bypassing, open_pipeline
 
     async with AsyncExitStack() as stack:
         try:

@@ -149,7 +149,7 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
 
 
 async def _start_without_store(spec: ServerSpec, stack: AsyncExitStack) -> "RequestPipeline":
-    from anna_tui.service.live.bypass import bypassing
+    from anna_tui.service.live.pipeline import bypassing
 
     if spec.hooks is not None:  # hanging up spares each hook its wait
         listener = socket.socket(fileno=spec.hooks)

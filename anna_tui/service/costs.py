@@ -16,13 +16,8 @@ def rates_for(workspace: Workspace, model: str, prompt_tokens: int) -> Rates | N
     listed, given = rates_of(model, prompt_tokens), workspace.config.models.get(model)
 
     def rate(name: str, otherwise: float) -> float:
-        return float(
-            next(
-                r
-                for r in (getattr(given, name, None), getattr(listed, name, None), otherwise)
-                if r is not None
-            )
-        )
+        figures = getattr(given, name, None), getattr(listed, name, None), otherwise
+        return float(next(figure for figure in figures if figure is not None))
 
     if not listed and not (given and given.input is not None and given.output is not None):
         return None

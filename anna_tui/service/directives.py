@@ -83,8 +83,7 @@ async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[
 
 async def typed_block(workspace: Workspace, session: Session, keyed: KeyedPart) -> Block:
     """The block for something that the user wrote, made within the caller's transaction if it is new."""
-    from anna_tui.service.recording.block_ids import new_block, unused_ids
-    from anna_tui.service.recording.blocks import prepare
+    from anna_tui.service.recording.blocks import new_block, prepare, unused_ids
 
     database = workspace.database
     if known := await blocks.by_key(database, session.id, keyed.key):

@@ -18,8 +18,7 @@ from anna_tui.model.parts import KeyedPart, Kind, Role
 from anna_tui.model.turns import Source
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.derive.registry import derive
-from anna_tui.service.recording.block_ids import new_block
-from anna_tui.service.recording.blocks import prepare
+from anna_tui.service.recording.blocks import new_block, prepare
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import open_workspace
 from anna_tui.transcripts.transcript import Transcript

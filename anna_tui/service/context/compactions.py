@@ -48,10 +48,8 @@ class Audit(Struct, frozen=True):
 async def audits_of(workspace: Workspace, session: Session) -> list[Audit]:
     """What each of the session's compactions took and anna restored, oldest first."""
     database = workspace.database
-    history, stored = (
-        await turns.of_session(database, session.id),
-        await blocks.of_session(database, session.id),
-    )
+    history = await turns.of_session(database, session.id)
+    stored = await blocks.of_session(database, session.id)
     restored = await _restored(workspace, session, history, stored)
     compactions = [(before, turn) for before, turn in pairwise(history) if turn.compacted]
     ends = [turn.number for _, turn in compactions[1:]] + [len(history) + 1]

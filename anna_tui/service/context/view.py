@@ -37,10 +37,8 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             raise AnnaError(f"There is no turn {turn}: the session has {plural(len(history), 'turn')}.")
         last = history[:turn][-1] if history else None
         stored = await blocks.of_session(database, session_id, last.at if last and turn else None)
-        active, controls = (
-            await active_directives(workspace, session_id),
-            await directives.controls(database, session_id),
-        )
+        active = await active_directives(workspace, session_id)
+        controls = await directives.controls(database, session_id)
         steered = await _steered(workspace, session, active, stored.values(), last, is_past=turn is not None)
         unsent = await _unsent_notes(workspace, session_id, active, history)
         cache_expires = await turns.cache_expiry(database, session_id)
@@ -101,23 +99,21 @@ async def _steered(
     at_last_turn = latest(history, last.at) if last and last.source is Source.WIRE else {}
     if is_past:
         return Steered(at_last_turn, at_last_turn)
-    omitted, pinned = (
-        await omitted_tools(workspace, session.project, session.agent),
-        {p.block_id for p in active.pins},
-    )
+    omitted = await omitted_tools(workspace, session.project, session.agent)
+    pinned = {p.block_id for p in active.pins}
     flags = (
         {b.id: BlockFlag.OMITTED for b in stored if b.kind is Kind.TOOL_DEFINITION and b.tool in omitted}
         if omitted
         else {}
     )
     # A pin stops a drop or a compression that has not been sent yet.
-    wishes = {
-        id: wish
-        for id, wish in active.changes.items()
-        if id not in pinned or not wish or wish.verb is Verb.EDIT
+    changes = {
+        id: change
+        for id, change in active.changes.items()
+        if id not in pinned or not change or change.verb is Verb.EDIT
     }
     return Steered(
-        at_last_turn, latest(history), wishes, flags | dict.fromkeys(active.suspended, BlockFlag.SUSPENDED)
+        at_last_turn, latest(history), changes, flags | dict.fromkeys(active.suspended, BlockFlag.SUSPENDED)
     )
 
 

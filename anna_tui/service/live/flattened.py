@@ -32,8 +32,8 @@ async def flattened_rewrites(
             part = last_turn.request.parts[last_turn.keys[block.key]]
             sources.append(SourceBlock(block, part.text, part.raw, entry.treatment.text))
         else:
-            reading = await read_block(workspace, block)
-            sources.append(SourceBlock(block, reading.text, reading.raw, entry.treatment.text))
+            body = await read_block(workspace, block)
+            sources.append(SourceBlock(block, body.text, body.raw, entry.treatment.text))
     text = with_changes(parts[-1].text, sources)
     key = next(reversed(RequestIndex.of(request).keys))
     return [] if text == parts[-1].text else [Rewrite(key, Effect.REPLACE, text, accepted=False)]

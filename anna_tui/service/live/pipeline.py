@@ -7,6 +7,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from anna_tui import paths
+from anna_tui.config import Config
 from anna_tui.context.models import encoding_of
 from anna_tui.errors import cause_of
 from anna_tui.jsonio import Unreadable
@@ -27,8 +29,9 @@ from anna_tui.service.live.session_start import may_be_steered, start_session
 from anna_tui.service.live.sessions import LiveSessions
 from anna_tui.service.live.worker import RecordingWorker
 from anna_tui.service.recording.liveness import Liveness
-from anna_tui.service.workspace import Workspace, second_workspace
+from anna_tui.service.workspace import Settings, Workspace, second_workspace
 from anna_tui.store import directives
+from anna_tui.store.database import in_memory
 from anna_tui.wire.callers import Headers, caller_of, timeout_of
 from anna_tui.wire.endpoints import endpoint_of
 from anna_tui.wire.request import RequestReader
@@ -63,7 +66,7 @@ class RequestPipeline:
         capture, liveness = Capture(recording, self._finder), Liveness(recording, one_agent)
         self.queue = RecordingQueue(RecordingWorker(recording, capture, liveness, lookahead))
         self._briefs = ProxyBriefs(steering, self.queue, lookahead, self._compactions, are_briefs_given)
-        self._steering = Steering(steering, self._compactions)
+        self._steering = Steering(steering, self.queue, self._compactions)
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Outgoing | None:
         """The first try at sending a request. None for one that is no call to a model."""
@@ -119,8 +122,7 @@ class RequestPipeline:
             return
         session = self._sessions[outgoing.session_id]
         with self._posting_failure("The outcome of a change was not stored", session.id):
-            for notice in await self._steering.note_accepted(outgoing, session):
-                self.queue.post_notice(notice, session.id)
+            await self._steering.note_accepted(outgoing, session)
             if outgoing.briefs:
                 await self._briefs.note_accepted(outgoing, session)
 
@@ -131,7 +133,7 @@ class RequestPipeline:
         return None
 
     async def _identify(self, incoming: Incoming, signals: BriefSignals | None) -> Identity | None:
-        """Finding a session by its history can mean a wait, so it is done only if the request may change."""
+        """The request's session. Finding it by history can mean a wait, so that is done only if needed."""
         if not incoming.caller.session_id:
             if not ((signals and signals.is_due) or await may_be_steered(self.workspace, incoming)):
                 return None
@@ -174,5 +176,20 @@ async def open_pipeline(
     # Steering has a connection of its own, so that it never queues behind recording.
     async with second_workspace(workspace, STEERING_LOCK_TIMEOUT) as steering:
         pipeline = RequestPipeline(workspace, steering, one_agent, folder, has_hooks)
+        async with pipeline.queue.running():
+            yield pipeline
+
+
+class _Untouched(RequestPipeline):
+    async def begin(self, path: str, headers: Headers, body: bytes) -> None:
+        return None
+
+
+@asynccontextmanager
+async def bypassing() -> AsyncIterator[RequestPipeline]:
+    """A pipeline that only relays, for a proxy that cannot open the store and so cannot know its settings."""
+    async with in_memory(paths.store_file()) as database:
+        workspace = Workspace(database, Settings(Config(), follows_file=True))
+        pipeline = _Untouched(workspace, workspace, False, None, lambda: False)
         async with pipeline.queue.running():
             yield pipeline

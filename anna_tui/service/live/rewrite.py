@@ -13,6 +13,7 @@ from anna_tui.service.live.compaction import Compaction, CompactionDetector
 from anna_tui.service.live.exchange import Incoming, Outgoing, Pending, Rewritten
 from anna_tui.service.live.fallbacks import keep_accepted
 from anna_tui.service.live.flattened import flattened_rewrites
+from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.sessions import LiveSession
 from anna_tui.service.live.steering_state import load_state, rewritten
 from anna_tui.service.steering.suspensions import suspend_unsendable
@@ -43,9 +44,10 @@ class CannotSteer(Exception):
 
 
 class Steering:
-    def __init__(self, workspace: Workspace, compactions: CompactionDetector) -> None:
+    def __init__(self, workspace: Workspace, queue: RecordingQueue, compactions: CompactionDetector) -> None:
         self._workspace = workspace
         self._database = workspace.database
+        self._queue = queue
         self._compactions = compactions
         self._last_turns: Cache[Hashable, tuple[RequestIndex, Written]] = request_cache(_size_of)
         """By session. Whole requests are bounded by their bytes, and so are no part of a `LiveSession`."""
@@ -72,18 +74,22 @@ class Steering:
         compaction = compaction or self._compactions.detect(incoming, outgoing.identity, session)
         return await self._steer_turn(outgoing, session, state, compaction)
 
-    async def note_accepted(self, outgoing: Outgoing, session: LiveSession) -> list[str]:
-        """Makes an accepted try the session's history. Returns what the user has to know."""
-        pending, fallback = outgoing.pending, outgoing.fallback
+    async def note_accepted(self, outgoing: Outgoing, session: LiveSession) -> None:
+        """Makes an accepted try the session's history, and posts a notice of what it gave up."""
+        pending, fallback, incoming = outgoing.pending, outgoing.fallback, outgoing.incoming
         if not pending or (not fallback and all(each.accepted for each in pending.state.rewrites)):
-            return []
-        if (purpose := outgoing.incoming.purpose) is not Purpose.TURN:  # it leaves no history to keep
-            has_lost = fallback and (fallback.drops_pending or fallback.withdrawn)
-            return [_SIDE_CALL_REFUSED] if has_lost and purpose is not Purpose.COUNT else []
-        notices = await keep_accepted(self._workspace, session.id, outgoing, pending.state)
-        # At once, so that the last good rewrite in memory is this one.
-        session.marker, session.state = None, await load_state(self._workspace, session.id)
-        return notices
+            return
+        if incoming.purpose is Purpose.TURN:  # any other call leaves no history to keep
+            for notice in await keep_accepted(self._workspace, session.id, outgoing, pending.state):
+                self._queue.post_notice(notice, session.id)
+            # At once, so that the last good rewrite in memory is this one.
+            session.marker, session.state = None, await load_state(self._workspace, session.id)
+        elif (
+            fallback
+            and (fallback.drops_pending or fallback.withdrawn)
+            and incoming.purpose is not Purpose.COUNT
+        ):
+            self._queue.post_notice(_SIDE_CALL_REFUSED, session.id)
 
     async def _steer_side_call(
         self, outgoing: Outgoing, session: LiveSession, state: SteeringState

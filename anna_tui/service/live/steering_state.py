@@ -45,8 +45,8 @@ async def _pending_change(
     stored = ""
     if directive and directive.verb is not Verb.DROP and has_placeholder(directive.text or ""):
         version = (await blocks.versions(workspace.database, block.id))[(directive.version or 1) - 1]
-        reading = await read_block(workspace, version)
-        stored = editable_text(block.kind, reading.raw, reading.text)
+        body = await read_block(workspace, version)
+        stored = editable_text(block.kind, body.raw, body.text)
     return PendingChange(block.key, block.digest, directive, is_pinned, stored)
 
 

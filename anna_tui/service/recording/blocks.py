@@ -1,7 +1,9 @@
-"""Makes a part ready for the store. This is the slow half of recording, so it runs outside any lock."""
+"""Makes a block of a part: redacted, measured and given an id. The slow steps run outside any lock."""
 
+import base64
 from collections.abc import Callable, Iterable, Sequence
 
+import xxhash
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
@@ -14,9 +16,12 @@ from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.turns import ContextDelta
+from anna_tui.store import blocks as stored_blocks
+from anna_tui.store.database import Database
 from anna_tui.tools.classify import CallSummary, summarize
 from anna_tui.wire.stored_json import content_of
 
+_ID_BYTES = 5  # eight characters
 Exposures = dict[str | None, Exposure | None]
 """What each call read, by its id. A result is redacted accordingly."""
 
@@ -101,3 +106,40 @@ def prepared_ahead(
     ]
     last_models |= {step.session.id: step.call.model for step in steps if step.call}
     return done
+
+
+def new_block(
+    block_id: str, session_id: str, number: int, keyed: KeyedPart, prepared: Prepared, at: float
+) -> Block:
+    part = keyed.part
+    return Block(
+        id=block_id,
+        session_id=session_id,
+        number=number,
+        key=keyed.key,
+        kind=part.kind,
+        role=part.role,
+        call_id=part.call_id,
+        tool=part.tool,
+        version=1,
+        since=at,
+        digest=part.digest,
+        size=prepared.size,
+        traits=prepared.traits,
+    )
+
+
+async def unused_ids(database: Database, session_id: str, keys: set[str]) -> dict[str, str]:
+    """An id for each key. It is the same in every store, unless it would clash with one in this store."""
+    ids: dict[str, str] = {}
+    attempt = 0
+    while waiting := sorted(keys - ids.keys()):
+        candidates = {_short_id(f"{session_id} {key}", attempt): key for key in waiting}
+        taken = await stored_blocks.taken_ids(database, candidates) | set(ids.values())
+        ids |= {key: block_id for block_id, key in candidates.items() if block_id not in taken}
+        attempt += 1
+    return ids
+
+
+def _short_id(name: str, attempt: int) -> str:
+    return base64.b32encode(xxhash.xxh3_64_digest(name.encode(), attempt)[:_ID_BYTES]).decode().lower()

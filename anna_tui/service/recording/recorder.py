@@ -12,8 +12,7 @@ from anna_tui.model.parts import KeyedPart
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source, Turn
-from anna_tui.service.recording.block_ids import unused_ids
-from anna_tui.service.recording.blocks import Prepared, exposures_of, model_of, prepare
+from anna_tui.service.recording.blocks import Prepared, exposures_of, model_of, prepare, unused_ids
 from anna_tui.service.recording.privacy import is_wanted, keeps_text, without_text
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.recording.session_row import updated_session

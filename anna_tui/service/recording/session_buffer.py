@@ -15,8 +15,7 @@ from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.rewrites import Rewrite
 from anna_tui.model.turns import ModelCall, Source, Turn
-from anna_tui.service.recording.block_ids import new_block
-from anna_tui.service.recording.blocks import Prepared
+from anna_tui.service.recording.blocks import Prepared, new_block
 from anna_tui.wire.parts import digest
 
 

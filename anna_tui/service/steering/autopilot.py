@@ -46,10 +46,8 @@ async def plan_for(workspace: Workspace, view: ContextView, spared: Container[st
         if used <= budget.TARGET * view.budget:
             break
         if entry.block.id not in spared and (directive := await _directive(workspace, view, entry, verb)):
-            before, after = (
-                sizes.get(entry.block.id, entry.tokens),
-                tokens_after(entry, directive, calibration),
-            )
+            before = sizes.get(entry.block.id, entry.tokens)
+            after = tokens_after(entry, directive, calibration)
             if after < before:
                 chosen[entry.block.id], sizes[entry.block.id], used = directive, after, used - before + after
     return (
@@ -145,12 +143,8 @@ async def _directive(workspace: Workspace, view: ContextView, entry: Entry, verb
     )
     if entry.state in done:
         return None
-    reading = await read_block(workspace, entry.block)
-    if why_not(entry, verb, reading.raw, reading.text, view):
+    body = await read_block(workspace, entry.block)
+    if why_not(entry, verb, body.raw, body.text, view):
         return None
-    text = (
-        stubs.stub(entry, reading.raw)
-        if verb is Verb.DROP
-        else stubs.compressed(entry, reading.text, reading.raw)
-    )
+    text = stubs.stub(entry, body.raw) if verb is Verb.DROP else stubs.compressed(entry, body.text, body.raw)
     return replacing(entry, verb, text) if text else None

@@ -79,8 +79,8 @@ async def propose_compress(workspace: Workspace, chosen: Sequence[Block]) -> Pro
     view, entries = await _entries_for(workspace, chosen)
     directives = []
     for entry in entries:
-        reading = await _changeable(workspace, view, entry, Verb.COMPRESS)
-        if text := stubs.compressed(entry, reading.text, reading.raw):
+        body = await _changeable(workspace, view, entry, Verb.COMPRESS)
+        if text := stubs.compressed(entry, body.text, body.raw):
             directives.append(replacing(entry, Verb.COMPRESS, text))
     if not directives:
         raise AnnaError(
@@ -101,10 +101,10 @@ async def text_to_edit(workspace: Workspace, block: Block) -> str:
 
 async def propose_edit(workspace: Workspace, block: Block, text: str) -> Proposal:
     view, [entry] = await _entries_for(workspace, [block])
-    reading = await _changeable(workspace, view, entry, Verb.EDIT)
-    before = _editable_text(entry, reading)
+    body = await _changeable(workspace, view, entry, Verb.EDIT)
+    before = _editable_text(entry, body)
     text = text if before.endswith("\n") else text.removesuffix("\n")  # editors add a last line break
-    stored = stubs.editable_text(block.kind, reading.raw, reading.text)
+    stored = stubs.editable_text(block.kind, body.raw, body.text)
     placeholders.check_no_new_secret(text, stored, entry.subject.exposure)
     text = placeholders.numbered_after(text, stored)
     if entry.pin and has_placeholder(text):
@@ -113,7 +113,7 @@ async def propose_edit(workspace: Workspace, block: Block, text: str) -> Proposa
         raise AnnaError("A block cannot be empty. Drop it instead.")
     if text == before and entry.state is not BlockState.DROPPED:
         raise AnnaError("The text is unchanged.")
-    if stubs.has_json_arguments(block.kind, reading.raw) and not object_in(text):
+    if stubs.has_json_arguments(block.kind, body.raw) and not object_in(text):
         raise AnnaError("A tool call's arguments must be a JSON object.")
     count = tokenizer.counter(encoding_of(view.session.model or ""))
     return await proposal_of(workspace, view, [replacing(entry, Verb.EDIT, text, count)])
@@ -221,12 +221,12 @@ async def _entries_for(workspace: Workspace, chosen: Sequence[Block]) -> tuple[C
 
 
 async def _changeable(workspace: Workspace, view: ContextView, entry: Entry, verb: Verb) -> BlockBody:
-    reading = await read_block(workspace, entry.block)
-    check_changeable(entry, verb, reading.raw, reading.text, view)
-    return reading
+    body = await read_block(workspace, entry.block)
+    check_changeable(entry, verb, body.raw, body.text, view)
+    return body
 
 
-def _editable_text(entry: Entry, reading: BlockBody) -> str:
+def _editable_text(entry: Entry, body: BlockBody) -> str:
     if entry.state in (BlockState.EDITED, BlockState.COMPRESSED) and entry.treatment.text:
         return entry.treatment.text
-    return placeholders.numbered(stubs.editable_text(entry.block.kind, reading.raw, reading.text))
+    return placeholders.numbered(stubs.editable_text(entry.block.kind, body.raw, body.text))

@@ -16,9 +16,8 @@ from anna_tui.redact import has_placeholder
 from anna_tui.service.directives import NOT_LIVE, active_directives, issue, typed_block
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.directives import ActiveDirectives
+from anna_tui.steering.directives import ActiveDirectives, move
 from anna_tui.steering.insertions import PinnedText
-from anna_tui.steering.pins import move
 from anna_tui.steering.placeholders import before_placeholder, check_sendable
 from anna_tui.store import blocks, turns
 from anna_tui.wire.parts import digest, note_part

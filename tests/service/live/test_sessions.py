@@ -62,3 +62,22 @@ async def test_a_brief_is_not_given_again_after_an_eviction(proxy, workspace, pr
     await evict(proxy)
     second = await client.ask("Fix cart.py, please.")
     assert first.count(OPENING) == second.count(OPENING) == 1 and second.extends(first)
+
+
+async def test_the_outcome_of_a_retry_is_kept_although_the_session_was_evicted_meanwhile(
+    proxy, workspace, monkeypatch
+):
+    client, accepted = ClaudeCode(proxy), proxy.pipeline.accepted
+    junk, _ = await client.work(noise("junk"), "last")
+    await client.drop(junk)
+    proxy.provider.objection = lambda received: received.count("anna dropped") and "No."
+
+    async def evict_first(outgoing):
+        await proxy.pipeline.begin(client.path, {"x-claude-code-session-id": "another"}, b"{}")
+        await accepted(outgoing)
+
+    monkeypatch.setattr(proxy.pipeline, "accepted", evict_first)
+    retried, later = await client.ask("Go on."), await client.ask("And on.")
+    assert later.extends(retried) and later.raw == client.sent and len(proxy.provider.refusals) == 1
+    [notice] = await latest_notices(workspace)
+    assert "your drop, which is suspended" in notice.text
