@@ -16,6 +16,7 @@ from anna_tui.service.memory.queries import latest_edits, outcomes_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
 from anna_tui.store.memory import edits
+from anna_tui.text_files import open_text
 
 _LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
 _NEIGHBOURS = 3
@@ -64,7 +65,7 @@ async def edits_behind(workspace: Workspace, project: str, place: str, limit: in
 def _line_of(path: Path, number: int) -> tuple[str, set[str]]:
     """A line of a file and the lines around it, all spaced as a `Diff` has them."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
+        with open_text(path) as file:
             lines = list(islice(file, number + _NEIGHBOURS))
     except OSError as error:
         raise AnnaError(
