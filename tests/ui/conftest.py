@@ -1,8 +1,9 @@
 import asyncio
 import itertools
+import sqlite3
 import time
 import unicodedata
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import pytest
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from anna_tui.ui.widgets.pane import LineWidget
 from tests.support.work import CodexWork, Work
 
 DEADLINE = 120
+BUILT_AT = 1_796_200_000
 
 
 class Driver:
@@ -111,32 +113,72 @@ def record_toasts(app):
     return toasts
 
 
+def slow_clock(start):
+    """A clock that barely moves, so that screens come out the same."""
+    ticks = itertools.count()
+    return lambda: start + next(ticks) / 400_000
+
+
 @pytest.fixture
 async def workspace(home):
-    """With a clock that barely moves, so that screens come out the same."""
-    ticks = itertools.count()
-    async with open_workspace(clock=lambda: 1_796_200_000 + next(ticks) / 400_000) as opened:
+    async with open_workspace(clock=slow_clock(BUILT_AT + 0.5)) as opened:
         yield opened
 
 
-@pytest.fixture
-async def demo(workspace, monkeypatch):
-    monkeypatch.setattr(briefs, "BRIEF_TIMEOUT", 60)  # so that a busy machine does not cost it its brief
-    async with open_pipeline(workspace, folder=FOLDER) as pipeline:
-        await (player := Player(workspace, pipeline)).play_opening()
-        yield player
+@pytest.fixture(scope="session")
+def built_stores(tmp_path_factory):
+    return tmp_path_factory.mktemp("stores")
+
+
+def copy_store(source, target):
+    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+        original.backup(copy)
+
+
+async def fill(workspace, folder, build):
+    """Gives the workspace a copy of the store that `build` makes, which takes longer than most tests."""
+    if not (built := folder / "built.db").exists():
+        folder.mkdir(exist_ok=True)
+        async with open_workspace(folder / "context.db", clock=slow_clock(BUILT_AT)) as own, build(own):
+            copy_store(own.database.path, built)
+    copy_store(built, workspace.database.path)
 
 
 @pytest.fixture
-async def ended_demo(workspace):
-    """For tests that lock the store: a recorder's heartbeat would hold up the connection that they share."""
-    async with open_pipeline(workspace, folder=FOLDER) as pipeline:
-        await Player(workspace, pipeline).play_opening()
+def playing_demo(monkeypatch):
+    monkeypatch.setattr(briefs, "BRIEF_TIMEOUT", DEADLINE)  # a busy machine must not cost it its brief
+
+    @asynccontextmanager
+    async def play(workspace):
+        async with open_pipeline(workspace, folder=FOLDER) as pipeline:
+            await (player := Player(workspace, pipeline)).play_opening()
+            yield player
+
+    return play
 
 
 @pytest.fixture
-async def week(workspace, project):
+async def demo(workspace, built_stores, playing_demo):
+    """The demo's opening. Its session shows as live, but nothing is recording it."""
+    await fill(workspace, built_stores / "demo", playing_demo)
+
+
+@pytest.fixture
+async def player(workspace, playing_demo):
+    """The demo's opening, for a test that plays on from there."""
+    async with playing_demo(workspace) as playing:
+        yield playing
+
+
+@pytest.fixture
+async def week(workspace, built_stores):
+    await fill(workspace, built_stores / "week", working_week)
+
+
+@asynccontextmanager
+async def working_week(workspace):
     """Two agents make one mistake three times, and it is still open."""
+    project = workspace.database.path.parent
     monday, wednesday = Work(project, hours=-72), CodexWork(project, "wednesday", hours=-24)
     monday.break_total()
     monday.edit("cart.py", "count = 0", "count = 1", "The count starts too low. This should fix it.")
@@ -157,6 +199,7 @@ async def week(workspace, project):
     thursday.say("It was rounding. The test should pass now.")
     for work in (monday, wednesday, thursday):
         await work.store(workspace)
+    yield
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from anna_tui.service.history.queries import note_key_action
 from anna_tui.service.steering import autopilot
 
 
-async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen, monkeypatch):
+async def test_keys_work_while_a_large_context_is_worked_out_again(player, screen, monkeypatch):
     began, may_finish, classify = threading.Event(), threading.Event(), view.classify
 
     def slowly(*arguments, **named):
@@ -25,7 +25,7 @@ async def test_keys_work_while_a_large_context_is_worked_out_again(demo, screen,
 
     async with screen() as driver:
         await driver.press("2")
-        await demo.play(story.LIVE[0])
+        await player.play(story.LIVE[0])
         monkeypatch.setattr(view, "_MANY_BLOCKS", 0)
         monkeypatch.setattr(view, "classify", slowly)
         polling = asyncio.create_task(driver.app.poller.poll())
@@ -55,7 +55,7 @@ async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen
         assert driver.app.is_running and driver.panes.zone.id == "middle"
 
 
-async def test_reading_goes_on_while_a_write_waits_for_a_lock(ended_demo, screen, workspace):
+async def test_reading_goes_on_while_a_write_waits_for_a_lock(demo, screen, workspace):
     async with screen() as driver:
         with closing(sqlite3.connect(workspace.database.path, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
@@ -87,7 +87,7 @@ async def test_a_failure_behind_the_keys_is_told_once(demo, screen, workspace):
         assert sum("readonly" in toast for toast in driver.toasts) == 1
 
 
-async def test_a_lock_that_lasts_is_told_and_the_rule_is_kept(ended_demo, screen, workspace, monkeypatch):
+async def test_a_lock_that_lasts_is_told_and_the_rule_is_kept(demo, screen, workspace, monkeypatch):
     monkeypatch.setattr("anna_tui.service.workspace.INTERFACE_LOCK_TIMEOUT", 0.05)
     async with screen() as driver:
         with closing(sqlite3.connect(workspace.database.path, timeout=60, isolation_level=None)) as other:

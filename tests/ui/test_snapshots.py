@@ -88,9 +88,9 @@ async def test_scene(demo, screen, looks_like, scene, size):
     [(5, "2"), (8, "1 G"), (8, "t +"), (8, "C")],
     ids=["crowded", "compacted", "timeline", "audit"],
 )
-async def test_later(demo, screen, looks_like, turns, keys, size):
-    for beat in story.LIVE[:turns]:
-        await demo.play(beat)
+async def test_later(player, screen, looks_like, turns, keys, size):
+    for scripted in story.LIVE[:turns]:
+        await player.play(scripted)
     async with screen(size=SIZES[size]) as driver:
         await driver.press(*keys.split())
         assert f"turn {14 + turns}" in everything_shown(driver)

@@ -53,21 +53,21 @@ async def test_refusals_and_sessions_that_are_not_live_are_toasted(workspace, sc
         assert "takes effect once it is resumed through anna" in driver.toasts[1]
 
 
-async def test_new_traffic_appears_and_never_moves_the_cursor(demo, screen):
+async def test_new_traffic_appears_and_never_moves_the_cursor(player, screen):
     async with screen() as driver:
         await driver.press("k")
         block = driver.panes.zone.row.id
-        await demo.play(story.LIVE[0])
+        await player.play(story.LIVE[0])
         await driver.settle()
         assert "One query can fetch" in driver.text("#recency")
         assert driver.panes.zone.row.id == block
 
 
-async def test_an_earlier_turn_stays_put_and_compactions_can_be_jumped_to(demo, screen):
+async def test_an_earlier_turn_stays_put_and_compactions_can_be_jumped_to(player, screen):
     async with screen() as driver:
         await driver.press("[", "[")
-        for beat in story.LIVE:
-            await demo.play(beat)
+        for scripted in story.LIVE:
+            await player.play(scripted)
         await driver.settle()
         assert "AS SENT at turn 13 of 22" in driver.text()
         await driver.press("}")

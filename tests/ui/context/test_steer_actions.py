@@ -46,13 +46,13 @@ async def test_the_built_in_editor_makes_a_version_with_a_diff(workspace, demo, 
         assert "+Now: Login is broken" in driver.text("#detail")
 
 
-async def test_a_held_request_shows_its_age_and_its_key(workspace, demo, screen):
+async def test_a_held_request_shows_its_age_and_its_key(workspace, player, screen):
     async def is_held():
         return (await view_context(workspace, "demo")).controls.is_holding(workspace.clock())
 
     async with screen(size=(80, 24)) as driver:
         await driver.press("i")
-        turn = asyncio.create_task(demo.play(story.LIVE[0]))
+        turn = asyncio.create_task(player.play(story.LIVE[0]))
         await eventually(is_held)
         await driver.settle()
         assert "HELD 0:00  a sends request 15" in driver.text()
@@ -62,14 +62,14 @@ async def test_a_held_request_shows_its_age_and_its_key(workspace, demo, screen)
         assert "turn 15" in driver.text() and "HOLD" not in driver.text()
 
 
-async def test_one_key_accepts_the_plan_and_one_pins_a_lost_block_back(workspace, demo, screen):
-    for beat in story.LIVE[:5]:
-        await demo.play(beat)
+async def test_one_key_accepts_the_plan_and_one_pins_a_lost_block_back(workspace, player, screen):
+    for scripted in story.LIVE[:5]:
+        await player.play(scripted)
     async with screen() as driver:
         assert "PLAN" in driver.text()
         await driver.press("A")
         assert "PLAN" not in driver.text() and await changed(workspace)
-        await demo.play(story.LIVE[5])
+        await player.play(story.LIVE[5])
         await driver.settle()
         await driver.press("C", *"session.py", "enter")
         assert (
