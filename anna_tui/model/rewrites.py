@@ -43,7 +43,7 @@ class Secrets(Struct, frozen=True):
     """Where the agent's block has the secrets that a rewrite's numbered placeholders stand for."""
 
     digest: str
-    """Of that block. The spans mean nothing in any other."""
+    """The hash of that block. The spans mean nothing in any other."""
     spans: tuple[tuple[int, int], ...]
 
 
@@ -68,12 +68,12 @@ class Rewrite(Struct, frozen=True):
 
 
 def thinking_key(model: str) -> str:
-    """Its rewrite's text is the effect that the model needs on thinking after a change."""
+    """The key of the rewrite whose text names what the model needs done to thinking after a change."""
     return f"thinking of {model}"
 
 
 def bridge_key(model: str) -> str:
-    """The model needs a reply of its own between a tool's message and a user's."""
+    """The key of the rewrite which notes that the model needs a reply between a tool and a user."""
     return f"bridge for {model}"
 
 
@@ -88,5 +88,5 @@ def sent_directives(insertions: Iterable[Insertion]) -> set[int]:
 
 
 def handed_notes(insertions: Iterable[Insertion]) -> set[int]:
-    """Those that a hook has put into the agent's own history."""
+    """The ids of the notes that a hook has put into the agent's own history."""
     return {id for each in insertions if not each.prefix_hash for id in each.directive_ids}

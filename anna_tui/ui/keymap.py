@@ -119,6 +119,7 @@ _EVERYWHERE = (
     *_same("down up page_down page_up top bottom save search advice helpful settings palette"),
     _reworded("help", "Show the keys"),
 )
+"""What every screen has, besides `copy`, `back` and `quit`, which each words in its own way."""
 MEMORY_ACTIONS = (
     _reworded("open", "Open the causal chain, or the record on this line"),
     _reworded("filter", "Ask whether something was tried before, or find decisions"),

@@ -1,5 +1,11 @@
 """The help, and what commands print in a terminal of 80 columns."""
 
+import os
+import pty
+import select
+import subprocess
+from contextlib import suppress
+
 import pytest
 from rich.cells import cell_len
 
@@ -55,15 +61,15 @@ def test_prose_hangs_from_its_indentation_or_its_id():
 
 
 def test_sessions_show_their_titles_and_ids_that_are_short_but_unique(project):
-    twin = SESSION[:12] + "f" * 20
-    for name, session in (("a", SESSION), ("b", twin)):
+    similar = SESSION[:12] + "f" * 20
+    for name, session in (("a", SESSION), ("b", similar)):
         ClaudeLog(project / f"{name}.jsonl", session=session).user(f"Add coupons, part {name}.")
     anna("import", project)
     with terminal("anna", "sessions", size=(80, 24)) as window:
         window.shows("Add coupons, part a.", "Add coupons, part b.", "exited with 0")
         short = [line.split()[0] for line in window.screen().splitlines() if "coupons" in line]
-    assert sorted(short) == sorted([SESSION[:13], twin[:13]])
-    assert all(anna_json("blocks", each) for each in short) and twin in anna("sessions")
+    assert sorted(short) == sorted([SESSION[:13], similar[:13]])
+    assert all(anna_json("blocks", each) for each in short) and similar in anna("sessions")
 
 
 def test_finding_nothing_says_where_it_looked(home, project):
@@ -72,3 +78,17 @@ def test_finding_nothing_says_where_it_looked(home, project):
     ClaudeLog(project / "a.jsonl", cwd=str(project)).user("Add coupons.")
     anna("import", project)
     assert anna("broke") == f"Nothing has turned red in {project}.\n"
+
+
+def test_an_import_shows_its_progress_on_a_terminal(project):
+    """It reads all that was written, since the bar is wiped from the screen at the end."""
+    ClaudeLog(project / "a.jsonl").chat(3)
+    screen, its_end = pty.openpty()
+    written = b""
+    with subprocess.Popen(["anna", "import", project], stdout=its_end, stderr=its_end):
+        os.close(its_end)
+        with suppress(OSError):  # Linux's way to say that the other end has closed
+            while select.select([screen], [], [], 120)[0] and (more := os.read(screen, 4096)):
+                written += more
+    os.close(screen)
+    assert b"Importing" in written and b"Imported 1 transcript" in written

@@ -30,7 +30,8 @@ def test_a_footer_offers_only_its_screens_actions(name):
 def test_a_remapped_key_is_taken_only_from_actions_on_the_same_screen():
     assert Keymap({"pin": "y"}).displaced == ["copy"]
     keymap = Keymap({"pin": "w", "narrow": "w"})
-    assert [keymap.action_for(name, Key("w", "w")) for name in SCREENS] == ["pin", "show_turn", "narrow"]
+    for name, action in {"context": "pin", "memory": "show_turn", "history": "narrow"}.items():
+        assert keymap.action_for(name, Key("w", "w")) == action
     assert keymap.displaced == []
 
 

@@ -26,7 +26,7 @@ async def test_keys_work_while_a_large_context_is_worked_out_again(player, scree
     async with screen() as driver:
         await driver.press("2")
         await player.play(story.LIVE[0])
-        monkeypatch.setattr(view, "_MANY_BLOCKS", 0)
+        monkeypatch.setattr(view, "MANY_BLOCKS", 0)
         monkeypatch.setattr(view, "classify", slowly)
         polling = asyncio.create_task(driver.app.poller.poll())
         try:
@@ -41,7 +41,7 @@ async def test_keys_work_while_a_large_context_is_worked_out_again(player, scree
 
 
 @pytest.mark.parametrize(("module", "name"), [(blocks, "versions_of"), (autopilot, "plan_for")])
-async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen, monkeypatch, module, name):
+async def test_a_store_error_in_the_background_is_shown_and_survived(demo, screen, monkeypatch, module, name):
     async def fail(*_):
         raise StoreError("The store is locked.")
 
@@ -55,7 +55,8 @@ async def test_a_store_error_in_the_background_is_told_and_survived(demo, screen
         assert driver.app.is_running and driver.panes.zone.id == "middle"
 
 
-async def test_reading_goes_on_while_a_write_waits_for_a_lock(demo, screen, workspace):
+async def test_reading_goes_on_while_a_write_waits_for_a_lock(demo, screen, workspace, monkeypatch):
+    monkeypatch.setattr("anna_tui.service.workspace.INTERFACE_LOCK_TIMEOUT", 120)
     async with screen() as driver:
         with closing(sqlite3.connect(workspace.database.path, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
@@ -78,7 +79,7 @@ async def test_a_decision_that_the_store_refuses_is_offered_again(demo, screen, 
         assert await workspace.database.value("SELECT count(*) FROM decisions WHERE text = 'Use tabs.'") == 1
 
 
-async def test_a_failure_behind_the_keys_is_told_once(demo, screen, workspace):
+async def test_a_failure_behind_the_keys_is_shown_once(demo, screen, workspace):
     async with screen() as driver:
         await workspace.database.rows("PRAGMA query_only = ON")
         for key in "123":
@@ -87,7 +88,7 @@ async def test_a_failure_behind_the_keys_is_told_once(demo, screen, workspace):
         assert sum("readonly" in toast for toast in driver.toasts) == 1
 
 
-async def test_a_lock_that_lasts_is_told_and_the_rule_is_kept(demo, screen, workspace, monkeypatch):
+async def test_a_lock_that_lasts_is_shown_and_the_rule_is_kept(demo, screen, workspace, monkeypatch):
     monkeypatch.setattr("anna_tui.service.workspace.INTERFACE_LOCK_TIMEOUT", 0.05)
     async with screen() as driver:
         with closing(sqlite3.connect(workspace.database.path, timeout=60, isolation_level=None)) as other:

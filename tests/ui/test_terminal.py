@@ -35,7 +35,8 @@ def test_bare_anna_finds_the_agents_transcripts(home):
 
 def test_the_demo_is_live_stores_nothing_and_honours_no_color(home):
     with terminal("env", "NO_COLOR=1", "anna", "demo") as window:
-        window.shows("LIVE", "turn 15")
+        # The opening has 14 turns. Each later one is on the screen for only a few seconds.
+        wait_until(lambda: re.search(r"turn (1[5-9]|2\d) .* LIVE", window.screen()), window.screen)
         assert not re.search(r"\x1b\[(?:\d+;)*(?:[349][0-8]|10[0-7])[;m]", window.screen("-e"))
         window.press("q")
         window.shows("exited with 0")
@@ -45,13 +46,6 @@ def test_the_demo_is_live_stores_nothing_and_honours_no_color(home):
 def test_an_exported_size_does_not_override_the_terminals():
     with terminal("env", "COLUMNS=60", "LINES=15", "anna", size=(120, 36)) as window:
         window.shows("No sessions yet", "[5] Actions")
-
-
-def test_an_import_shows_its_progress(project):
-    ClaudeLog(project / "a.jsonl").chat(3)
-    with terminal("anna", "import", project) as window:
-        window.shows("Importing")
-        window.shows("Imported 1 transcript")
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import ActiveDirectives
 from anna_tui.store import blocks, directives, rewrites, turns
 
-_MANY_BLOCKS = 1_000
+MANY_BLOCKS = 1_000
 
 
 async def view_context(workspace: Workspace, session_id: str, turn: int | None = None) -> ContextView:
@@ -83,7 +83,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         )
 
     # A large context would hold up the interface's keys, or the proxy's streams.
-    return await asyncio.to_thread(assemble) if len(stored) > _MANY_BLOCKS else assemble()
+    return await asyncio.to_thread(assemble) if len(stored) > MANY_BLOCKS else assemble()
 
 
 async def _steered(

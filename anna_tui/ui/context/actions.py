@@ -17,12 +17,13 @@ from anna_tui.ui.context.steer_actions import SteerActions
 from anna_tui.ui.keymap import CONTEXT_SECTIONS
 from anna_tui.ui.shared_actions.common import CommonActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
+from anna_tui.ui.shared_actions.navigation import TabActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Prompt
 from anna_tui.ui.widgets.pane import END, Pane
 
 
-class ContextActions(SteerActions, DataActions, DecisionActions, CommonActions):
+class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, CommonActions):
     # Rows
 
     def action_select(self) -> None:

@@ -15,6 +15,7 @@ from anna_tui.service.history.recommendations import find_habit
 from anna_tui.ui.history.screen import TABS, HistoryScreen
 from anna_tui.ui.host import Host
 from anna_tui.ui.shared_actions.common import CommonActions
+from anna_tui.ui.shared_actions.navigation import TabActions
 from anna_tui.ui.widgets.dialogs import Prompt
 
 Narrowing = Callable[[], Awaitable[None]]
@@ -24,7 +25,7 @@ def create(host: Host) -> "HistoryActions":
     return HistoryActions(host, HistoryScreen(host.workspace, host.keymap, host.palette))
 
 
-class HistoryActions(CommonActions):
+class HistoryActions(TabActions, CommonActions):
     screen: HistoryScreen
 
     async def action_next_tab(self, step: int = 1) -> None:
@@ -66,9 +67,6 @@ class HistoryActions(CommonActions):
             await self._host.return_to_context()
         else:
             await self.screen.filter_by(ActionFilter())
-
-    async def action_quit(self) -> None:
-        await self._host.return_to_context()
 
     async def _text_to_copy(self) -> str:
         action = self.screen.table.current if self.screen.pane is self.screen.table else None

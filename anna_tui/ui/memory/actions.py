@@ -22,6 +22,7 @@ from anna_tui.ui.memory.screen import MemoryScreen, OpenReport
 from anna_tui.ui.shared_actions.base import open_project
 from anna_tui.ui.shared_actions.common import CommonActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
+from anna_tui.ui.shared_actions.navigation import TabActions
 from anna_tui.ui.widgets.dialogs import Prompt
 
 _TITLES = {"b-": "Causal chain", "d-": "Decision", "e-": "Edit", "t-": "Task"}
@@ -42,7 +43,7 @@ def create(host: Host, project: str | None = None) -> "MemoryActions":
     )
 
 
-class MemoryActions(DecisionActions, CommonActions):
+class MemoryActions(DecisionActions, TabActions, CommonActions):
     screen: MemoryScreen
 
     # Moving about

@@ -20,6 +20,12 @@ _HOW_TO_SEARCH = 'Type some words of a message, a command, an error or a path, o
 class CommonActions(NavigationActions, SettingsActions):
     """The class to derive a screen's actions from."""
 
+    async def action_back(self) -> None:
+        await self._host.return_to_context()
+
+    async def action_quit(self) -> None:
+        await self._host.return_to_context()
+
     async def action_search(self) -> None:
         async def find(text: str) -> list[Choice[Hit]]:
             return menus.hits(await search(self._workspace, text, limit=_MOST_HITS), self._host.palette)
@@ -49,7 +55,8 @@ class CommonActions(NavigationActions, SettingsActions):
         await self._choose("Keys", choices, self.perform)
 
     async def _text_to_copy(self) -> str:
-        raise NotImplementedError
+        """What `copy` and `save` take."""
+        return ""
 
     async def _something_to_copy(self) -> str:
         if not (text := await self._text_to_copy()):

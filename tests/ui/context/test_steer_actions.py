@@ -57,7 +57,7 @@ async def test_a_held_request_shows_its_age_and_its_key(workspace, player, scree
         await driver.settle()
         assert "HELD 0:00  a sends request 15" in driver.text()
         await driver.press("a")
-        await turn
+        await asyncio.wait_for(turn, 120)
         await driver.press("i")
         assert "turn 15" in driver.text() and "HOLD" not in driver.text()
 
