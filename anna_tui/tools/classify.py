@@ -20,7 +20,7 @@ from anna_tui.tools.edits.patches import codex_patch, patch_of
 from anna_tui.tools.exposure import exposure_of
 from anna_tui.tools.names import command_name
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute
+from anna_tui.tools.shell import Command, absolute, without_tilde
 
 _EDITING_TOOLS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
 _SUBJECT_FIELDS = ("pattern", "query", "url", "description", "subject", "task_name", "skill", "prompt")
@@ -153,6 +153,7 @@ def _is_search(command: Command) -> bool:
 
 def _relative(path: str, call: ToolCall) -> str:
     folder = absolute(call.folder, "")
+    path = without_tilde(path, folder)
     return "." if path == folder else path.removeprefix(f"{folder}/")
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from anna_tui.tools.wrappers import SHELLS, TASK_RUNNERS, Runs, Wrapped, program_of, wrapped_in
 
+HOME = re.compile(r"(?:\w:)?/(?:home|Users)/[^/]+|/root")
 _TOKEN = re.compile(
     r"""(?:[ \t\r]++|\\\n|\#[^\n]*+)*+
     (?: (?P<redirect>\d?>&[\d-]|&>>?|\d?>[>|]?|<<<|<<-?|<)
@@ -82,6 +83,11 @@ def absolute(path: str, folder: str) -> str:
         path = "." + path[here.end() :]
     is_rooted = path[1:3] == ":/" or path.startswith(("~", "$"))
     return posixpath.normpath(path if is_rooted else posixpath.join(folder.replace("\\", "/"), path))
+
+
+def without_tilde(path: str, folder: str) -> str:
+    """The path with its `~` spelled out. The home is not known, but a folder within it shows it."""
+    return home[0] + path[1:] if path.startswith("~/") and (home := HOME.match(folder)) else path
 
 
 def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:

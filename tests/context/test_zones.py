@@ -120,3 +120,11 @@ async def test_the_breakdown_adds_up(workspace, log):
     view = await log.view(workspace)
     assert sum(share.tokens for share in by_kind(view.entries)) == view.used
     assert [(share.name, share.blocks) for share in by_tool(view.entries)] == [("Read", 2), ("Bash", 2)]
+
+
+async def test_a_later_test_run_settles_a_script_that_edited_and_then_failed_them(workspace, log):
+    failed = log.tool("Bash", {"command": "echo 'A = 1' >> a.py && pytest"}, TRACEBACK)
+    log.chat(8)
+    assert zone(await log.view(workspace), failed) == "recency"
+    log.tool("Bash", {"command": "uv run pytest tests"}, "3 passed")
+    assert zone(await log.view(workspace), failed) == "middle"

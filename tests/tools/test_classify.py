@@ -36,6 +36,10 @@ def test_calls_are_understood_whichever_agent_makes_them(tool, arguments, expect
     assert (call.activity, call.path, call.partial) == expected
 
 
+def test_a_path_from_the_home_is_the_same_file():
+    assert summarize("Bash", {"command": "cd ~/shop && cat a.py"}, "/home/dev/shop").path == "a.py"
+
+
 def test_a_program_that_is_not_spelled_out_goes_by_the_tool():
     assert bash("$EDITOR x").command_name == "Bash"
 

@@ -10,11 +10,10 @@ from anna_tui.memory.text.diffs import is_within
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import absolute
+from anna_tui.tools.shell import HOME, absolute, without_tilde
 
 _MOST_EDITS = 300
-_HOME = re.compile(r"(?:\w:)?/(?:home|Users)/[^/]+|/root")
-_SCRATCH = re.compile(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{_HOME.pattern})/(?:\.|AppData/)")
+_SCRATCH = re.compile(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{HOME.pattern})/(?:\.|AppData/)")
 _LAST_COMMIT = re.compile(r"git revert\b.{0,40}\bHEAD(?![~^])|\bHEAD(?:~1?|\^)(?![\d^~])")
 _SHELL_RESET = re.compile(r"Shell cwd was reset to (.+)")
 _STASH_QUERIES = {"list", "show", "drop", "clear"}
@@ -63,8 +62,7 @@ class GitState(Struct):
 def relative(path: str, root: str) -> str | None:
     """A path from the top of the checkout. One outside it stays as it is, and a scratch file has none."""
     root = absolute(root, "") if root else ""
-    if path.startswith("~/") and (home := _HOME.match(root)):
-        path = home[0] + path[1:]
+    path = without_tilde(path, root)
     if path == root:
         return WHOLE_TREE
     if root and path.startswith(inside := root.rstrip("/") + "/"):

@@ -17,7 +17,7 @@ from anna_tui.tools.checks.lines import lines_of
 from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import Command, absolute
+from anna_tui.tools.shell import Command, absolute, without_tilde
 
 _MOST_NAMES = 400
 _MOST_CHECKS = 12
@@ -160,10 +160,7 @@ def _bounded(names: Iterable[str]) -> tuple[str, ...]:
 
 def _from_root(path: str, root: str) -> str:
     root = posixpath.normpath(root.replace("\\", "/")) if root else ""
-    if path.startswith("~/"):  # the home is not known, but the root is likely to be in it
-        path = (
-            "/".join([*root.split("/")[: 2 if root.startswith("/root") else 3], path[2:]]) if root else path
-        )
+    path = without_tilde(path, root)
     if root and f"{path}/".startswith(f"{root}/"):
         return path[len(root) + 1 :] or "."
     return path
