@@ -21,7 +21,7 @@ from anna_tui.store.database import Database
 from anna_tui.tools.classify import CallSummary, summarize
 from anna_tui.wire.stored_json import content_of
 
-_ID_BYTES = 5  # eight characters
+ID_BYTES = 5  # eight characters
 Exposures = dict[str | None, Exposure | None]
 """What each call read, by its id. A result is redacted accordingly."""
 
@@ -142,4 +142,4 @@ async def unused_ids(database: Database, session_id: str, keys: set[str]) -> dic
 
 
 def _short_id(name: str, attempt: int) -> str:
-    return base64.b32encode(xxhash.xxh3_64_digest(name.encode(), attempt)[:_ID_BYTES]).decode().lower()
+    return base64.b32encode(xxhash.xxh3_64_digest(name.encode(), attempt)[:ID_BYTES]).decode().lower()

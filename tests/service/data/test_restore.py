@@ -17,7 +17,6 @@ from anna_tui.service.decisions.manual import record, withdraw
 from anna_tui.service.decisions.queries import find_decision
 from anna_tui.service.directives import active_directives, undo
 from anna_tui.service.memory.queries import what_broke
-from anna_tui.service.recording import block_ids
 from anna_tui.service.search import search
 from anna_tui.service.sessions import get_session
 from anna_tui.service.steering import pins as pinning
@@ -214,7 +213,7 @@ async def test_a_withdrawal_is_merged_and_never_undone(workspace, other, home):
 
 
 async def test_blocks_whose_ids_clash_are_all_kept(workspace, other, project, home, monkeypatch):
-    monkeypatch.setattr(block_ids, "ID_BYTES", 1)
+    monkeypatch.setattr("anna_tui.service.recording.blocks.ID_BYTES", 1)
     for name, store in (("monday", workspace), ("tuesday", other)):
         (work := Work(project, name)).log.chat(40)
         await work.store(store)
