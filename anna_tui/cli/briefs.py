@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli.options import AsJson, Project, in_workspace
+from anna_tui.cli.options import AsJson, Commands, Project
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory.briefs.items import tokens_in
@@ -15,11 +15,10 @@ from anna_tui.service.memory.queries import full_path, open_memory
 from anna_tui.service.sessions import find_session, project_at
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
-@in_workspace
 async def brief(
     workspace: Workspace,
     prompt: Annotated[

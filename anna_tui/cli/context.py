@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from anna_tui import display
 from anna_tui.cli import json_output
-from anna_tui.cli.options import AsJson, BlockId, SessionName, in_workspace
+from anna_tui.cli.options import AsJson, BlockId, Commands, SessionName
 from anna_tui.cli.terminal import print_json, print_table, print_text, terminal_width
 from anna_tui.context.explain import by_kind, by_tool, reasons, tag_of, title_of
 from anna_tui.errors import AnnaError
@@ -27,13 +27,12 @@ from anna_tui.service.sessions import (
 )
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 _SHORT_ID = 8
 AtTurn = Annotated[int | None, typer.Option("--turn", metavar="N", help="As the model saw it at this turn.")]
 
 
 @app.command()
-@in_workspace
 async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
     """List the sessions of all projects."""
     found, now = await all_sessions(workspace), workspace.clock()
@@ -68,7 +67,6 @@ def _short_ids(ids: list[str]) -> dict[str, str]:
 
 
 @app.command()
-@in_workspace
 async def turns(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """List a session's turns, with the provider's usage and anna's forecast."""
     found = await turns_of(workspace, await find_session(workspace, session))
@@ -89,7 +87,6 @@ async def turns(workspace: Workspace, session: SessionName = None, as_json: AsJs
 
 
 @app.command()
-@in_workspace
 async def blocks(
     workspace: Workspace, session: SessionName = None, turn: AtTurn = None, as_json: AsJson = False
 ) -> None:
@@ -123,7 +120,6 @@ def _steering_of(entry: Entry) -> list[str]:
 
 
 @app.command()
-@in_workspace
 async def show(
     workspace: Workspace,
     block_id: BlockId,
@@ -155,7 +151,6 @@ async def show(
 
 
 @app.command()
-@in_workspace
 async def breakdown(
     workspace: Workspace, session: SessionName = None, turn: AtTurn = None, as_json: AsJson = False
 ) -> None:
@@ -176,7 +171,6 @@ async def breakdown(
 
 
 @app.command()
-@in_workspace
 async def notices(workspace: Workspace, as_json: AsJson = False) -> None:
     """List what lately went wrong in the background, such as a request that could not be read."""
     found = await latest_notices(workspace)

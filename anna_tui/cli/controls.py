@@ -7,7 +7,7 @@ import typer
 
 from anna_tui import display
 from anna_tui.cli import json_output
-from anna_tui.cli.options import AsJson, SessionName, SessionOption, in_workspace
+from anna_tui.cli.options import AsJson, Commands, SessionName, SessionOption
 from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text, say
 from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import audit_lines, audits_of
@@ -19,7 +19,7 @@ from anna_tui.service.steering import holds
 from anna_tui.service.steering.autopilot import set_autopilot
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 
 
 class Switch(StrEnum):
@@ -28,7 +28,6 @@ class Switch(StrEnum):
 
 
 @app.command()
-@in_workspace
 async def budget(
     workspace: Workspace,
     tokens: Annotated[
@@ -44,7 +43,6 @@ async def budget(
 
 
 @app.command()
-@in_workspace
 async def hold(workspace: Workspace, session: SessionName = None) -> None:
     """Stop each of a session's requests before it is sent, to inspect and change it."""
     found = await find_session(workspace, session)
@@ -59,7 +57,6 @@ async def hold(workspace: Workspace, session: SessionName = None) -> None:
 
 
 @app.command()
-@in_workspace
 async def send(workspace: Workspace, session: SessionName = None) -> None:
     """Send the held request, and go on holding."""
     await holds.send_one(workspace, await find_session(workspace, session))
@@ -67,7 +64,6 @@ async def send(workspace: Workspace, session: SessionName = None) -> None:
 
 
 @app.command()
-@in_workspace
 async def release(workspace: Workspace, session: SessionName = None) -> None:
     """Send the held request, and end the hold."""
     was_waiting = await holds.release(workspace, await find_session(workspace, session))
@@ -75,7 +71,6 @@ async def release(workspace: Workspace, session: SessionName = None) -> None:
 
 
 @app.command()
-@in_workspace
 async def autopilot(
     workspace: Workspace,
     switch: Annotated[
@@ -93,7 +88,6 @@ async def autopilot(
 
 
 @app.command()
-@in_workspace
 async def receipt(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """Show what each call cost, what anna saved or added, and why the cache missed."""
     found = await receipt_for(workspace, await find_session(workspace, session))
@@ -110,7 +104,6 @@ async def receipt(workspace: Workspace, session: SessionName = None, as_json: As
 
 
 @app.command()
-@in_workspace
 async def audit(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """Show what each compaction took, what its summary forgot, and which pins were restored."""
     audits = await audits_of(workspace, await find_session(workspace, session))

@@ -7,7 +7,7 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui.cli.locales import stdout_as_file
-from anna_tui.cli.options import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, Commands
 from anna_tui.cli.terminal import confirm, print_json, print_text, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
@@ -17,11 +17,10 @@ from anna_tui.service.memory.queries import full_path
 from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command("export")
-@in_workspace
 async def export_command(
     workspace: Workspace,
     file: Annotated[Path, typer.Argument(help="`-` is standard output. A name with .gz is gzipped.")],
@@ -55,7 +54,6 @@ async def export_command(
 
 
 @app.command("restore")
-@in_workspace
 async def restore_command(
     workspace: Workspace,
     file: Annotated[Path, typer.Argument(help="What `anna export` wrote. `-` is standard input.")],
@@ -70,7 +68,6 @@ async def restore_command(
 
 
 @app.command("forget")
-@in_workspace
 async def forget_command(
     workspace: Workspace,
     session: Annotated[

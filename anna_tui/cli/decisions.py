@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, Last, OneSession, Project, in_workspace
+from anna_tui.cli.options import AsJson, Commands, Last, OneSession, Project
 from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.model.decisions import (
@@ -28,13 +28,12 @@ from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `anna decisions` lists it.")]
 _SHOWN = 20
 
 
 @app.command()
-@in_workspace
 async def decide(
     workspace: Workspace,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="In quotes.")],
@@ -88,7 +87,6 @@ async def decide(
 
 
 @app.command()
-@in_workspace
 async def decisions(
     workspace: Workspace,
     words: Annotated[
@@ -140,7 +138,6 @@ async def decisions(
 
 
 @app.command()
-@in_workspace
 async def lineage(workspace: Workspace, id: Id, as_json: AsJson = False) -> None:
     """Trace a decision to its root, and on to what came of it."""
     decision = await _up_to_date(workspace, id)
@@ -151,7 +148,6 @@ async def lineage(workspace: Workspace, id: Id, as_json: AsJson = False) -> None
 
 
 @app.command()
-@in_workspace
 async def confirm(
     workspace: Workspace,
     id: Id,
@@ -164,7 +160,6 @@ async def confirm(
 
 
 @app.command()
-@in_workspace
 async def withdraw(
     workspace: Workspace, id: Id, reason: Annotated[str, typer.Option(help="For its audit trail.")] = ""
 ) -> None:

@@ -36,12 +36,10 @@ def _check_config() -> Diagnosis:
         Keymap(config.keys)
         load_palette(config.theme)
     except (AnnaError, OSError) as error:
-        return Diagnosis(
-            "config", DiagnosisStatus.PROBLEM, str(error), f"Edit {file}. Without it, the defaults apply."
-        )
-    if not file.exists():
-        return Diagnosis("config", DiagnosisStatus.OK, f"There is no {file}, so the defaults apply.")
-    return Diagnosis("config", DiagnosisStatus.OK, f"{file} is valid.")
+        remedy = f"Edit {file}. Without it, the defaults apply."
+        return Diagnosis("config", DiagnosisStatus.PROBLEM, str(error), remedy)
+    detail = f"{file} is valid." if file.exists() else f"There is no {file}, so the defaults apply."
+    return Diagnosis("config", DiagnosisStatus.OK, detail)
 
 
 def _check_agents() -> Diagnosis:
@@ -55,14 +53,12 @@ def _check_agents() -> Diagnosis:
     folders = [folder for folder in agent_folders() if os.path.lexists(folder)]
     if closed := [str(folder) for folder in folders if not os.access(folder, os.R_OK | os.X_OK)]:
         detail = f"The transcripts in {', '.join(closed)} cannot be read."
-        return Diagnosis(
-            "agents", DiagnosisStatus.WARNING, detail, "Run anna as the account that runs the agents."
-        )
-    if not found:
-        return Diagnosis(
-            "agents", DiagnosisStatus.WARNING, "No agent is installed for `anna run`.", "\n".join(missing)
-        )
-    return Diagnosis("agents", DiagnosisStatus.OK, f"Found {', '.join(found)}.")
+        remedy = "Run anna as the account that runs the agents."
+    elif not found:
+        detail, remedy = "No agent is installed for `anna run`.", "\n".join(missing)
+    else:
+        return Diagnosis("agents", DiagnosisStatus.OK, f"Found {', '.join(found)}.")
+    return Diagnosis("agents", DiagnosisStatus.WARNING, detail, remedy)
 
 
 def _check_terminal() -> Diagnosis:

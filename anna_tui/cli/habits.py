@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, Commands, in_workspace
 from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text
 from anna_tui.errors import AnnaError
 from anna_tui.model.habits import Habit, Setting
@@ -18,7 +18,7 @@ from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.settings import as_text
 
-app, advice, prefs = typer.Typer(), typer.Typer(rich_markup_mode=None), typer.Typer(rich_markup_mode=None)
+app, advice, prefs = Commands(), Commands(rich_markup_mode=None), Commands(rich_markup_mode=None)
 app.add_typer(advice, name="advice")
 app.add_typer(prefs, name="prefs")
 
@@ -30,7 +30,6 @@ Applicable = Annotated[
 
 
 @app.command()
-@in_workspace
 async def habits(
     workspace: Workspace,
     everything: Annotated[
@@ -50,11 +49,10 @@ async def habits(
 def advice_by_default(context: typer.Context, session: Applicable = None, as_json: AsJson = False) -> None:
     """List anna's recommendations, and accept, confirm or dismiss one."""
     if not context.invoked_subcommand:
-        list_advice(session, as_json)
+        in_workspace(list_advice)(session, as_json)
 
 
 @advice.command("list")
-@in_workspace
 async def list_advice(workspace: Workspace, session: Applicable = None, as_json: AsJson = False) -> None:
     """List the recommendations that you have not answered."""
     await learn(workspace)
@@ -73,28 +71,24 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
 
 
 @advice.command()
-@in_workspace
 async def accept(workspace: Workspace, habit: HabitId) -> None:
     """Put a recommendation into effect."""
     print_text(f"Accepted. {settings.statement(await recommendations.accept(workspace, habit))}")
 
 
 @advice.command()
-@in_workspace
 async def confirm(workspace: Workspace, habit: HabitId) -> None:
     """Say that a habit is real, without changing a setting."""
     print_text(f"Confirmed: {habit_sentence(await recommendations.confirm(workspace, habit))}")
 
 
 @advice.command()
-@in_workspace
 async def dismiss(workspace: Workspace, habit: HabitId) -> None:
     """Stop a recommendation from being offered, and take back its effect if it was accepted."""
     print_text(f"Dismissed: {habit_sentence(await recommendations.dismiss(workspace, habit))}")
 
 
 @advice.command()
-@in_workspace
 async def helpful(
     workspace: Workspace,
     command: Annotated[
@@ -111,11 +105,10 @@ async def helpful(
 def prefs_by_default(context: typer.Context, as_json: AsJson = False) -> None:
     """List, get, set or reset preferences, which override config.toml."""
     if not context.invoked_subcommand:
-        list_prefs(as_json)
+        in_workspace(list_prefs)(as_json)
 
 
 @prefs.command("list")
-@in_workspace
 async def list_prefs(workspace: Workspace, as_json: AsJson = False) -> None:
     """List the settings, with their values and where each comes from."""
     found = await settings.all_settings(workspace)
@@ -126,7 +119,6 @@ async def list_prefs(workspace: Workspace, as_json: AsJson = False) -> None:
 
 
 @prefs.command()
-@in_workspace
 async def get(workspace: Workspace, name: Name, as_json: AsJson = False) -> None:
     """Print a setting's value."""
     setting = await settings.get_setting(workspace, name)
@@ -134,7 +126,6 @@ async def get(workspace: Workspace, name: Name, as_json: AsJson = False) -> None
 
 
 @prefs.command("set", context_settings={"ignore_unknown_options": True})  # so that -1 is refused as a value
-@in_workspace
 async def set_value(
     workspace: Workspace,
     name: Name,
@@ -145,7 +136,6 @@ async def set_value(
 
 
 @prefs.command()
-@in_workspace
 async def reset(
     workspace: Workspace,
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="As `anna prefs` lists it.")] = None,

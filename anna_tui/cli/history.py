@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, OneSession, in_workspace, positive
+from anna_tui.cli.options import AsJson, Commands, OneSession, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.model.statistics import Statistics
@@ -17,7 +17,7 @@ from anna_tui.service.history.queries import agents_in_history, history_page, st
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 
 _TIME = "a date, a date and time, today, yesterday, or an age such as 7d"
 _RESOURCE_ROWS = 12
@@ -25,7 +25,6 @@ Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time
 
 
 @app.command()
-@in_workspace
 async def history(
     workspace: Workspace,
     text: Annotated[
@@ -73,7 +72,6 @@ async def history(
 
 
 @app.command()
-@in_workspace
 async def stats(
     workspace: Workspace,
     session: OneSession = None,

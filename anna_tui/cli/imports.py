@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import asdict
 
-from anna_tui.cli.options import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, Commands
 from anna_tui.cli.terminal import print_json, print_prose, print_text, progress_bar, say
 from anna_tui.display import plural
 from anna_tui.errors import AnnaError
@@ -15,11 +15,10 @@ from anna_tui.service.workspace import Workspace
 if TYPE_CHECKING:
     from anna_tui.service.imports.importer import ImportReport
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command("import")
-@in_workspace
 async def import_(
     workspace: Workspace,
     places: Annotated[

@@ -14,7 +14,7 @@ import typer
 from anna_tui import paths
 from anna_tui.cli import workers
 from anna_tui.cli.imports import skipped_lines
-from anna_tui.cli.options import AsJson, in_workspace
+from anna_tui.cli.options import AsJson, Commands, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, progress_bar
 from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
@@ -24,7 +24,7 @@ from anna_tui.service.data.secret_notice import secret_notice
 from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
-app = typer.Typer()
+app = Commands()
 _TERMINAL_CHECK_SECONDS = 2
 
 
@@ -34,7 +34,6 @@ async def open_latest(workspace: Workspace) -> None:
 
 
 @app.command("open")
-@in_workspace
 async def open_(
     workspace: Workspace,
     name: Annotated[str, typer.Argument(metavar="SESSION|FILE", help="The start of an id, or a transcript.")],

@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli.options import in_workspace
+from anna_tui.cli.options import Commands
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
-@in_workspace
 async def mcp(
     workspace: Workspace,
     project: Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, Last, OneSession, Project, SessionName, in_workspace
+from anna_tui.cli.options import AsJson, Commands, Last, OneSession, Project, SessionName
 from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text import phrases
@@ -34,14 +34,13 @@ from anna_tui.service.reports.project import accuracies_of, find_agent, patterns
 from anna_tui.service.sessions import find_session, has_sessions, project_folder
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 OneAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
 _SHOWN, _HABITS_SHOWN = 20, 5
 _NOTHING_YET = "Memory comes from `anna run` and `anna import`."
 
 
 @app.command()
-@in_workspace
 async def broke(
     workspace: Workspace,
     breakage_id: Annotated[
@@ -71,7 +70,6 @@ async def broke(
 
 
 @app.command()
-@in_workspace
 async def edits(
     workspace: Workspace,
     file: Annotated[
@@ -117,7 +115,6 @@ async def edits(
 
 
 @app.command()
-@in_workspace
 async def tests(
     workspace: Workspace, session: SessionName = None, project: Project = None, as_json: AsJson = False
 ) -> None:
@@ -144,7 +141,6 @@ async def tests(
 
 
 @app.command()
-@in_workspace
 async def tried(
     workspace: Workspace,
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A task or a change, in any words.")],
@@ -162,7 +158,6 @@ async def tried(
 
 
 @app.command()
-@in_workspace
 async def why(
     workspace: Workspace,
     place: Annotated[str, typer.Argument(metavar="FILE[:LINE]", help="Such as src/cart.py:41.")],
@@ -179,7 +174,6 @@ async def why(
 
 
 @app.command()
-@in_workspace
 async def patterns(
     workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
 ) -> None:
@@ -198,7 +192,6 @@ async def patterns(
 
 
 @app.command()
-@in_workspace
 async def rates(
     workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
 ) -> None:
@@ -214,7 +207,6 @@ async def rates(
 
 
 @app.command()
-@in_workspace
 async def task(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """Show a session's current task, the past edits that bear on it, and a first step."""
     chosen = await find_session(workspace, session)
@@ -224,7 +216,6 @@ async def task(workspace: Workspace, session: SessionName = None, as_json: AsJso
 
 
 @app.command()
-@in_workspace
 async def correct(
     workspace: Workspace,
     breakage_id: Annotated[str, typer.Argument(metavar="ID", help="As `anna broke` lists it.")],
@@ -253,7 +244,6 @@ async def correct(
 
 
 @app.command()
-@in_workspace
 async def rebuild(workspace: Workspace, project: Project = None) -> None:
     """Work a project's memory out again from its sessions. Your corrections stay."""
     name, _ = await _open(workspace, project)

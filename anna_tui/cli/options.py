@@ -4,7 +4,7 @@ import asyncio
 import functools
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any, Concatenate, ParamSpec
+from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 import typer
 
@@ -13,6 +13,7 @@ from anna_tui.service.data.secret_notice import secret_notice
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
 Parameters = ParamSpec("Parameters")
+Function = TypeVar("Function", bound=Callable[..., Any])
 _MOST = 10**9
 
 
@@ -64,3 +65,16 @@ def in_workspace(
     signature = inspect.signature(command)
     wrapper.__signature__ = signature.replace(parameters=[*signature.parameters.values()][1:])  # type: ignore[attr-defined]
     return wrapper
+
+
+class Commands(typer.Typer):
+    """A module's commands. One that is a coroutine gets the user's workspace as its first argument."""
+
+    def command(self, name: str | None = None, **settings: Any) -> Callable[[Function], Function]:
+        register = super().command(name, **settings)
+
+        def add(function: Function) -> Function:
+            register(in_workspace(function) if inspect.iscoroutinefunction(function) else function)
+            return function
+
+        return add

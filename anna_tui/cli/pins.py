@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from anna_tui.cli import json_output
-from anna_tui.cli.options import AsJson, BlockId, BlockIds, SessionName, SessionOption, in_workspace
+from anna_tui.cli.options import AsJson, BlockId, BlockIds, Commands, SessionName, SessionOption
 from anna_tui.cli.terminal import print_json, print_table, print_text, say
 from anna_tui.context.explain import tag_of, title_of
 from anna_tui.errors import AnnaError
@@ -17,7 +17,7 @@ from anna_tui.service.sessions import find_session
 from anna_tui.service.steering import pins
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 
 
 class Direction(StrEnum):
@@ -26,7 +26,6 @@ class Direction(StrEnum):
 
 
 @app.command()
-@in_workspace
 async def pin(
     workspace: Workspace,
     block_ids: Annotated[
@@ -54,7 +53,6 @@ async def pin(
 
 
 @app.command()
-@in_workspace
 async def unpin(workspace: Workspace, block_ids: BlockIds) -> None:
     """Stop restating blocks."""
     await pins.unpin(workspace, await find_blocks(workspace, block_ids))
@@ -62,7 +60,6 @@ async def unpin(workspace: Workspace, block_ids: BlockIds) -> None:
 
 
 @app.command("pins")
-@in_workspace
 async def list_pins(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """List a session's pins, in the order in which they are restated."""
     view = await view_context(workspace, (await find_session(workspace, session)).id)
@@ -78,7 +75,6 @@ async def list_pins(workspace: Workspace, session: SessionName = None, as_json: 
 
 
 @app.command()
-@in_workspace
 async def move(
     workspace: Workspace,
     block_id: BlockId,

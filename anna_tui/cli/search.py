@@ -6,7 +6,7 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, OneSession, in_workspace
+from anna_tui.cli.options import AsJson, Commands, OneSession
 from anna_tui.cli.terminal import print_json, print_table, say, terminal_width
 from anna_tui.model.hits import Hit, HitType
 from anna_tui.service.memory.queries import open_memory
@@ -14,12 +14,11 @@ from anna_tui.service.search import search
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 _BEFORE_MATCH = 8
 
 
 @app.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
-@in_workspace
 async def search_command(
     workspace: Workspace,
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words that must all be there.")],

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli.options import AsJson, Project, SessionName, in_workspace, positive
+from anna_tui.cli.options import AsJson, Commands, Project, SessionName, positive
 from anna_tui.cli.terminal import print_json, print_lines
 from anna_tui.errors import AnnaError
 from anna_tui.render.json.state import facts_record, state_record
@@ -14,12 +14,11 @@ from anna_tui.service.sessions import find_session
 from anna_tui.service.state.queries import change_metadata, facts_of, state_of
 from anna_tui.service.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 _SHOWN = 10
 
 
 @app.command()
-@in_workspace
 async def state(
     workspace: Workspace,
     session: SessionName = None,
@@ -42,7 +41,6 @@ async def state(
 
 
 @app.command()
-@in_workspace
 async def facts(
     workspace: Workspace,
     project: Project = None,

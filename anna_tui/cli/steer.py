@@ -9,7 +9,7 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, BlockId, BlockIds, SessionName, SessionOption, in_workspace
+from anna_tui.cli.options import AsJson, BlockId, BlockIds, Commands, SessionName, SessionOption
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.machine import editor
@@ -26,7 +26,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import describe
 from anna_tui.text_files import read_text
 
-app = typer.Typer()
+app = Commands()
 
 
 class When(StrEnum):
@@ -39,7 +39,6 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the price, and ch
 
 
 @app.command()
-@in_workspace
 async def drop(
     workspace: Workspace,
     block_ids: BlockIds,
@@ -54,7 +53,6 @@ async def drop(
 
 
 @app.command()
-@in_workspace
 async def compress(
     workspace: Workspace,
     block_ids: BlockIds,
@@ -68,7 +66,6 @@ async def compress(
 
 
 @app.command()
-@in_workspace
 async def edit(
     workspace: Workspace,
     block_id: BlockId,
@@ -93,7 +90,6 @@ async def edit(
 
 
 @app.command()
-@in_workspace
 async def keep(
     workspace: Workspace, block_ids: BlockIds, dry_run: DryRun = False, as_json: AsJson = False
 ) -> None:
@@ -103,7 +99,6 @@ async def keep(
 
 
 @app.command()
-@in_workspace
 async def note(
     workspace: Workspace,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="In quotes.")],
@@ -116,21 +111,18 @@ async def note(
 
 
 @app.command()
-@in_workspace
 async def undo(workspace: Workspace, session: SessionName = None) -> None:
     """Take back the last directive."""
     print_text(f"Undone: {await directives.undo(workspace, await find_session(workspace, session))}.")
 
 
 @app.command()
-@in_workspace
 async def redo(workspace: Workspace, session: SessionName = None) -> None:
     """Do again what was last undone."""
     print_text(f"Redone: {await directives.redo(workspace, await find_session(workspace, session))}.")
 
 
 @app.command()
-@in_workspace
 async def plan(
     workspace: Workspace,
     session: SessionName = None,

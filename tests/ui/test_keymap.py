@@ -12,7 +12,8 @@ async def test_a_screens_table_and_its_methods_agree(screen, name):
             await driver.press(driver.app.keymap.key(name))
         assert name == driver.app.screen.NAME
         methods = {each for each in dir(driver.app.screen_actions) if each.startswith("action_")}
-    assert methods == {f"action_{action.id}" for action in SCREENS[name] if action.id not in SCREENS}
+        places = {*SCREENS, *driver.app.screen.keyed_panes}
+    assert methods == {f"action_{action.id}" for action in SCREENS[name] if action.id not in places}
 
 
 @pytest.mark.parametrize("name", SCREENS)

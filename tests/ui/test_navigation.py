@@ -53,3 +53,18 @@ async def test_the_memory_screen_opens_on_a_record(week, screen):
 async def test_pane_4_shows_what_the_session_fixed(week, screen):
     async with screen("wednesday") as driver:
         assert "FIXED  test_total, by the edit at turn" in driver.text("#memory")
+
+
+async def test_tab_and_a_click_move_between_panes(week, screen):
+    async with screen("thursday") as driver:
+        visited = []
+        for key in ("tab", "tab", "tab", "tab", "tab", "tab", "shift+tab", "m", "tab", "5", "tab"):
+            await driver.press(key)
+            visited.append(driver.app.screen.pane.id)
+        assert visited[:7] == ["detail", "memory", "actions", "timeline", "breakdown", "primacy", "breakdown"]
+        assert visited[7:] == ["consequences", "patterns", "decisions", "consequences"]
+        for pane in ("rates", "middle"):
+            await driver.pilot.click(f"#{pane}")
+            await driver.drain()
+            assert driver.app.screen.pane.id == pane
+            await driver.press("m")

@@ -5,7 +5,7 @@ from functools import partial
 from anna_tui.config import theme_files
 from anna_tui.display import tokens
 from anna_tui.errors import AnnaError
-from anna_tui.model.blocks import Block, Zone
+from anna_tui.model.blocks import Block
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.costs import receipt_for
 from anna_tui.service.notices import latest_notices
@@ -15,12 +15,11 @@ from anna_tui.ui.context.data_actions import DataActions
 from anna_tui.ui.context.rows import Order
 from anna_tui.ui.context.steer_actions import SteerActions
 from anna_tui.ui.keymap import CONTEXT_SECTIONS
-from anna_tui.ui.shared_actions.common import CommonActions
+from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
-from anna_tui.ui.shared_actions.navigation import TabActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Prompt
-from anna_tui.ui.widgets.pane import END, Pane
+from anna_tui.ui.widgets.pane import END
 
 
 class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, CommonActions):
@@ -91,34 +90,6 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
 
     # Panes
 
-    def action_primacy(self) -> None:
-        self._go_to(self._panes.zones[Zone.PRIMACY])
-
-    def action_middle(self) -> None:
-        self._go_to(self._panes.zones[Zone.MIDDLE])
-
-    def action_recency(self) -> None:
-        self._go_to(self._panes.zones[Zone.RECENCY])
-
-    def action_detail(self) -> None:
-        self._go_to(self._panes.detail)
-
-    def action_pane_4(self) -> None:
-        self._go_to(self._panes.memory)
-
-    def action_pane_5(self) -> None:
-        self._go_to(self._panes.actions)
-
-    def action_timeline(self) -> None:
-        self._go_to(self._panes.timeline)
-
-    def action_breakdown(self) -> None:
-        self._go_to(self._panes.breakdown)
-
-    async def action_next_pane(self, step: int = 1) -> None:
-        panes = self._panes.all
-        self._go_to(panes[(panes.index(self.screen.pane) + step) % len(panes)])
-
     async def action_next_tab(self, step: int = 1) -> None:
         if self.screen.pane is self._panes.timeline:
             self._panes.timeline.move(step)
@@ -138,7 +109,7 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
                 return await self._host.open_screen("memory")
             return await (self._host.show_record(about) if "-" in about else self._host.show_block(about))
         self._panes.zoomed = True
-        return self._go_to(self._panes.detail)
+        return self.screen.go_to(self._panes.detail)
 
     def action_zoom(self) -> None:
         self._panes.zoomed = not self._panes.zoomed
@@ -148,7 +119,7 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
         panes, screen = self._panes, self.screen
         if panes.is_full_size or screen.pane is not panes.zone:
             panes.zoomed = False
-            self._go_to(panes.zone)
+            self.screen.go_to(panes.zone)
         elif panes.selection():
             panes.deselect()
         elif screen.query_text:
@@ -161,10 +132,6 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
             await self.action_back()
         else:
             self.screen.app.exit()
-
-    def _go_to(self, pane: Pane) -> None:
-        self._panes.go_to(pane)
-        self.screen.show_detail()
 
     # Lists and prompts
 

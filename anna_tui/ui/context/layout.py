@@ -37,7 +37,9 @@ class PaneLayout(Widget):
         self._sharing: list[Pane] = [self.actions, self.timeline, self.breakdown]
         self._shown = self._sharing[0]
         """Which of the three has their one place: the last that was visited."""
-        self.all: list[Pane] = [*self.zones.values(), self.detail, self.memory, *self._sharing]
+        self.by_action: dict[str, Pane] = {zone.value: pane for zone, pane in self.zones.items()}
+        self.by_action |= {"detail": self.detail, "pane_4": self.memory, "pane_5": self.actions}
+        self.by_action |= {"timeline": self.timeline, "breakdown": self.breakdown}
         self.zone = self.zones[Zone.RECENCY]
         """The zone with the cursor. It keeps it while another pane has the focus."""
         self.current: Pane = self.zone
@@ -102,7 +104,7 @@ class PaneLayout(Widget):
         else:
             place = "zone" if self.current is self.zone else str(self.current.id)
             self._footer.show(place, "back" if alone else "quit")
-        for pane in self.all:
+        for pane in self.by_action.values():
             fits = pane not in self._sharing or (pane is self._shown and not narrow)
             pane.display = pane is self.current if alone else fits
             pane.set_class(pane is self.current, "-current")

@@ -38,6 +38,7 @@ class ContextScreen(MainScreen):
         self.plan: BudgetPlan | None = None
         self.query_text = ""
         self.panes = PaneLayout(keymap, palette, self.footer)
+        self.keyed_panes = self.panes.by_action
         self.drawn = asyncio.Event()
         """Set after the first frame, which the loads in the background wait for."""
         self._header = Header(keymap, palette, workspace.clock)
@@ -52,10 +53,13 @@ class ContextScreen(MainScreen):
     def compose(self) -> ComposeResult:
         yield from (self._header, self._banner, self.panes, self.footer)
 
-    async def open_session(self, session_id: str) -> None:
+    def go_to(self, pane: Pane) -> None:
+        self.panes.go_to(pane)
+        self.show_detail()
+
+    async def open_session(self, session_id: str, turn: int | None = None) -> None:
         async with self._loading:
-            self.query_text = ""
-            await self._load(session_id, None, afresh=True)
+            await self._load(session_id, turn, afresh=True)
 
     def close_session(self) -> None:
         self.view, self.plan, self.query_text = None, None, ""
@@ -85,15 +89,12 @@ class ContextScreen(MainScreen):
 
     async def show_origin(self, origin: Origin) -> None:
         """Shows what the model saw as it wrote a block, with the cursor on the last thing it had read."""
-        async with self._loading:
-            self.query_text = ""
-            await self._load(origin.session_id, origin.turn, afresh=True)
+        await self.open_session(origin.session_id, origin.turn)
         self._point_at(origin.block_id)
 
     async def show_block(self, block: Block) -> None:
         """Points at a block in the context or, if it is gone from there, at the last turn that had it."""
         async with self._loading:
-            self.query_text = ""
             await self._load(block.session_id, None, afresh=True)
             if self.view and block.id not in self.view.zone_of:
                 had = (turn.number for turn in reversed(self.view.turns) if block.number in turn.context)
@@ -134,14 +135,12 @@ class ContextScreen(MainScreen):
     def on_pane_moved(self) -> None:
         self.show_detail()
 
-    def on_pane_clicked(self, event: Pane.Clicked) -> None:
-        self.panes.go_to(event.pane)
-        self.show_detail()
-
     async def on_timeline_picked(self, event: Timeline.Picked) -> None:
         await self.report_failure(self.go_to_turn(event.turn))
 
     async def _load(self, session_id: str, turn: int | None, *, afresh: bool = False) -> None:
+        if afresh:
+            self.query_text = ""
         self.view = await view_context(self.workspace, session_id, turn)
         if afresh and not self.panes.actions.actions:
             self.panes.actions.show([], "")

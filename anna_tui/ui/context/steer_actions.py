@@ -22,6 +22,12 @@ from anna_tui.ui.shared_actions.base import ScreenActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Prompt
 
+_POSITIONS = {
+    Position.PRIMACY_TOP: "first after each summary",
+    Position.PRIMACY_BOTTOM: "last after each summary (the default)",
+    Position.RECENCY_TOP: "first at the end of the request, and repeated there",
+    Position.RECENCY_BOTTOM: "last at the end of the request, and repeated there",
+}
 _NO_DRAFT = ("", "", "")
 
 
@@ -45,7 +51,7 @@ class SteerActions(ScreenActions):
             await self._pin(None)
 
     async def action_pin_to(self) -> None:
-        await self._choose("Pin to", menus.positions(self._host.palette), self._pin)
+        await self._choose_option("Pin to", [(each, each, _POSITIONS[each]) for each in Position], self._pin)
 
     async def action_pin_text(self) -> None:
         session = self._view.session

@@ -14,8 +14,7 @@ from anna_tui.service.history.queries import agents_in_history, block_of, whole_
 from anna_tui.service.history.recommendations import find_habit
 from anna_tui.ui.history.screen import TABS, HistoryScreen
 from anna_tui.ui.host import Host
-from anna_tui.ui.shared_actions.common import CommonActions
-from anna_tui.ui.shared_actions.navigation import TabActions
+from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.widgets.dialogs import Prompt
 
 Narrowing = Callable[[], Awaitable[None]]
@@ -32,7 +31,7 @@ class HistoryActions(TabActions, CommonActions):
         tab = TABS[(TABS.index(self.screen.tab) + step) % len(TABS)]
         if tab == "Habits":
             await learn(self._workspace)
-        await self.screen.go_to(tab)
+        await self.screen.open_tab(tab)
 
     async def action_next_pane(self, step: int = 1) -> None:
         await self.action_next_tab(step)

@@ -57,7 +57,7 @@ class HistoryScreen(MainScreen):
     def compose(self) -> ComposeResult:
         yield from (self._title, self.table, self._chart, self.habits, self.footer)
 
-    async def go_to(self, tab: str) -> None:
+    async def open_tab(self, tab: str) -> None:
         self.tab = tab
         await self._load()
 

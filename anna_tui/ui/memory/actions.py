@@ -20,9 +20,8 @@ from anna_tui.service.state.queries import facts_page
 from anna_tui.ui.host import Host
 from anna_tui.ui.memory.screen import MemoryScreen, OpenReport
 from anna_tui.ui.shared_actions.base import open_project
-from anna_tui.ui.shared_actions.common import CommonActions
+from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
-from anna_tui.ui.shared_actions.navigation import TabActions
 from anna_tui.ui.widgets.dialogs import Prompt
 
 _TITLES = {"b-": "Causal chain", "d-": "Decision", "e-": "Edit", "t-": "Task"}
@@ -47,26 +46,6 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
     screen: MemoryScreen
 
     # Moving about
-
-    def action_primacy(self) -> None:
-        self.screen.go_to(self.screen.panes["primacy"])
-
-    def action_middle(self) -> None:
-        self.screen.go_to(self.screen.panes["middle"])
-
-    def action_recency(self) -> None:
-        self.screen.go_to(self.screen.panes["recency"])
-
-    def action_pane_4(self) -> None:
-        self.screen.go_to(self.screen.panes["pane_4"])
-
-    def action_pane_5(self) -> None:
-        self.screen.go_to(self.screen.panes["pane_5"])
-
-    async def action_next_pane(self, step: int = 1) -> None:
-        panes = list(self.screen.panes.values())
-        if self.screen.pane in panes:
-            self.screen.go_to(panes[(panes.index(self.screen.pane) + step) % len(panes)])
 
     async def action_next_tab(self, step: int = 1) -> None:
         await self.screen.turn_agent(step)

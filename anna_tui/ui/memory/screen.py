@@ -51,7 +51,7 @@ class MemoryScreen(MainScreen):
         super().__init__(workspace, keymap, palette)
         self.project, self.session = project, session
         self.agent: str | None = None
-        self.panes = {
+        self.keyed_panes = self.panes = {
             action: LinePane(palette, name.lower().replace(" ", "-"), wraps=name not in _LISTS)
             for action, name in PANES.items()
         }
@@ -117,13 +117,10 @@ class MemoryScreen(MainScreen):
             await self.read(self.reports.pop())
         self.lay_out()
 
-    def go_to(self, pane: LinePane) -> None:
-        self._chosen, self.reports = pane, []
-        self.lay_out()
-
-    def on_pane_clicked(self, event: Pane.Clicked) -> None:
-        if isinstance(event.pane, LinePane) and event.pane is not self.reader:
-            self.go_to(event.pane)
+    def go_to(self, pane: Pane) -> None:
+        if isinstance(pane, LinePane) and pane is not self.reader:
+            self._chosen, self.reports = pane, []
+            self.lay_out()
 
     def on_resize(self) -> None:
         self.lay_out()

@@ -25,7 +25,7 @@ def open_project(host: Host) -> str:
 
 
 class ScreenActions:
-    """Has a method `action_ID` for each action in its screen's table of keys."""
+    """Has a method `action_ID` for each action of its screen, but those that go to a screen or a pane."""
 
     def __init__(self, host: Host, screen: MainScreen) -> None:
         self.screen = screen
@@ -33,12 +33,13 @@ class ScreenActions:
         self._workspace = host.workspace
 
     async def perform(self, action_id: str) -> None:
-        """Runs an action. One that is named after a screen needs no method: it opens that, or leaves it."""
         self._host.key_log.begin(action_id)
         if action_id == self.screen.NAME:
             await self._host.return_to_context()
         elif action_id in SCREENS:
             await self._attempt(partial(self._host.open_screen, action_id))
+        elif action_id in self.screen.keyed_panes:
+            self.screen.go_to(self.screen.keyed_panes[action_id])
         else:
             await self._attempt(getattr(self, f"action_{action_id}"))
 

@@ -8,17 +8,36 @@ from anna_tui.machine.files import typed_path, write_new_file
 from anna_tui.model.hits import Hit, HitType
 from anna_tui.service.search import search
 from anna_tui.ui.keymap import SCREENS
-from anna_tui.ui.shared_actions.navigation import NavigationActions
+from anna_tui.ui.shared_actions.base import ScreenActions
 from anna_tui.ui.shared_actions.settings import SettingsActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Choice, Finder, Prompt
+from anna_tui.ui.widgets.pane import END
 
 _MOST_HITS = 60
 _HOW_TO_SEARCH = 'Type some words of a message, a command, an error or a path, or "a phrase" in quotes.'
 
 
-class CommonActions(NavigationActions, SettingsActions):
+class CommonActions(SettingsActions):
     """The class to derive a screen's actions from."""
+
+    def action_down(self) -> None:
+        self.screen.pane.move(1)
+
+    def action_up(self) -> None:
+        self.screen.pane.move(-1)
+
+    def action_page_down(self) -> None:
+        self.screen.pane.move(max(1, self.screen.pane.size.height // 2))
+
+    def action_page_up(self) -> None:
+        self.screen.pane.move(-max(1, self.screen.pane.size.height // 2))
+
+    def action_top(self) -> None:
+        self.screen.pane.move(-END)
+
+    def action_bottom(self) -> None:
+        self.screen.pane.move(END)
 
     async def action_back(self) -> None:
         await self._host.return_to_context()
@@ -72,3 +91,21 @@ class CommonActions(NavigationActions, SettingsActions):
             await self._host.show_record(hit.id, hit.project)
         else:
             await self._host.show_block(hit.block_id or "")
+
+
+class TabActions(ScreenActions):
+    """The actions of a screen with several panes and tabs."""
+
+    async def action_next_pane(self, step: int = 1) -> None:
+        panes = list(self.screen.keyed_panes.values())
+        if self.screen.pane in panes:
+            self.screen.go_to(panes[(panes.index(self.screen.pane) + step) % len(panes)])
+
+    async def action_previous_pane(self) -> None:
+        await self.action_next_pane(-1)
+
+    async def action_next_tab(self, step: int = 1) -> None:
+        raise NotImplementedError
+
+    async def action_previous_tab(self) -> None:
+        await self.action_next_tab(-1)

@@ -11,7 +11,6 @@ from rich.text import Text
 
 from anna_tui import display
 from anna_tui.model.blocks import Block
-from anna_tui.model.directives import Position
 from anna_tui.model.habits import Advice, SetBy, Setting
 from anna_tui.model.hits import Hit
 from anna_tui.model.sessions import Notice, Session, Waiting
@@ -25,12 +24,6 @@ from anna_tui.ui.widgets.dialogs import Choice, Value
 from anna_tui.ui.widgets.marks import LEGEND
 
 _ROOMY, _LABEL_WIDTH, _BEFORE_MATCH, _WIDEST_PROJECT = 90, 12, 20, 14
-_POSITIONS = {
-    Position.PRIMACY_TOP: "first after each summary",
-    Position.PRIMACY_BOTTOM: "last after each summary (the default)",
-    Position.RECENCY_TOP: "first at the end of the request, and repeated there",
-    Position.RECENCY_BOTTOM: "last at the end of the request, and repeated there",
-}
 
 
 def sessions(ordered: Sequence[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
@@ -142,10 +135,6 @@ def legend(palette: Palette) -> list[Choice[str]]:
         _pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in LEGEND.items()
     ]
     return [_heading("The marks on a row", palette), *marks]
-
-
-def positions(palette: Palette) -> list[Choice[Position]]:
-    return [_pair(position, position, meaning, palette) for position, meaning in _POSITIONS.items()]
 
 
 def themes(names: Iterable[str], palette: Palette) -> list[Choice[str]]:

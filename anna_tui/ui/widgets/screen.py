@@ -1,6 +1,6 @@
 """The base of every screen that is not a dialog."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from typing import ClassVar, Self
 
 from textual.message import Message
@@ -30,11 +30,19 @@ class MainScreen(Screen[None]):
         self.workspace = workspace
         self.keymap = keymap
         self.footer = Footer(keymap, palette, HINTS[self.NAME])
+        self.keyed_panes: Mapping[str, Pane] = {}
+        """The panes that have a key, by its action's id, in the order in which `next_pane` visits them."""
 
     @property
     def pane(self) -> Pane:
         """The pane that the keys move in."""
         raise NotImplementedError
+
+    def go_to(self, pane: Pane) -> None:
+        """Gives a pane the focus, on a screen that shows several."""
+
+    def on_pane_clicked(self, event: Pane.Clicked) -> None:
+        self.go_to(event.pane)
 
     async def reload(self) -> None:
         """Reads from the store what the screen shows."""
