@@ -15,26 +15,12 @@ ERROR_RECENCY_FACTOR = 6
 """An unresolved error stays in recency this many times as long as other blocks."""
 
 _SINKING = frozenset({BlockFlag.SUPERSEDED, BlockFlag.OUTDATED})
-_STALENESS = attrgetter("staleness")
 
 
 class ZoneLayout(Struct, frozen=True):
     zones: dict[Zone, list[Entry]]
     crowding: list[Entry]
     """The stalest blocks, worst first, if the budget is nearly spent."""
-
-
-class _Horizons(dict[frozenset[BlockFlag], int | None]):
-    """For each set of flags, the turn after which a block is in recency, or None if it is in primacy."""
-
-    def __init__(self, now: int, recent_turns: int) -> None:
-        self._now, self._recent_turns = now, recent_turns
-
-    def __missing__(self, flags: frozenset[BlockFlag]) -> int | None:
-        factor = ERROR_RECENCY_FACTOR if BlockFlag.ERROR in flags else 1
-        horizon = self._now + 1 if flags & _SINKING else self._now - self._recent_turns * factor
-        self[flags] = None if BlockFlag.INSTRUCTIONS in flags else horizon
-        return self[flags]
 
 
 def classify(
@@ -44,14 +30,13 @@ def classify(
     primacy: list[Entry] = []
     middle: list[Entry] = []
     recency: list[Entry] = []
-    horizons = _Horizons(now, recent_turns)
     for entry in entries:
         if entry.pin:
             continue
-        horizon = horizons[entry.flags]
-        if horizon is None:
+        span = recent_turns * ERROR_RECENCY_FACTOR if BlockFlag.ERROR in entry.flags else recent_turns
+        if BlockFlag.INSTRUCTIONS in entry.flags:
             primacy.append(entry)
-        elif entry.turn > horizon:
+        elif entry.turn > now - span and entry.flags.isdisjoint(_SINKING):
             recency.append(entry)
         else:
             middle.append(entry)
@@ -66,7 +51,7 @@ def classify(
 
 
 def _stalest(middle: list[Entry], excess: int) -> list[Entry]:
-    ranked = sorted(middle, key=_STALENESS, reverse=True)
+    ranked = sorted(middle, key=attrgetter("staleness"), reverse=True)
     while ranked and not ranked[-1].staleness:
         ranked.pop()
     for count, entry in enumerate(ranked, 1):

@@ -155,10 +155,8 @@ def _followers(type: HabitType, who: str, pairs: Iterable[tuple[str, str]]) -> l
 
 def _experience(uses: Sequence[CommandUse]) -> Observation:
     worked = [use for use in uses if not use.exit_code]
-    commands, days = (
-        {use.command for use in worked},
-        {datetime.fromtimestamp(use.at).date() for use in worked},
-    )
+    commands = {use.command for use in worked}
+    days = {datetime.fromtimestamp(use.at).date() for use in worked}
     measures = len(worked), len(commands), len(days)
     level = next(name for name, *least in _LEVELS if all(map(int.__ge__, measures, least)))
     data = {"level": level} | dict(zip(("count", "commands", "days"), measures, strict=True))

@@ -71,10 +71,8 @@ def summarize(tool: str | None, arguments: Any, folder: str | None = None) -> Ca
 
 def _patches(call: ToolCall) -> list[tuple[str, str]]:
     """Each patch in Codex's format, with the folder that its paths start from."""
-    typed = (each for each in call.commands if each.program == "apply_patch")
-    return [(patch, call.folder) for patch in call.patches] + [
-        (patch_of(each), each.folder) for each in typed
-    ]
+    typed = [(patch_of(each), each.folder) for each in call.commands if each.program == "apply_patch"]
+    return [(patch, call.folder) for patch in call.patches] + typed
 
 
 def _read(call: ToolCall) -> CallSummary:
@@ -87,7 +85,7 @@ def _read(call: ToolCall) -> CallSummary:
 
 
 def _script(call: ToolCall, tool: str) -> CallSummary:
-    """A script is an edit only if it does nothing else. What it edits on the way is noted all the same."""
+    """Sum up a shell script. It is an edit only if it does nothing else, but its files are always noted."""
     steps = changes_by_command(call.commands)
     edited, name = _edited(steps, call), command_name(call.commands) or tool
     label, goes_on = _LEADING_CD.sub("", call.script.strip()), bool(edited) and _goes_on(steps)
@@ -114,7 +112,7 @@ def _goes_on(steps: Sequence[CommandChanges]) -> bool:
 
 
 def _is_certain(change: Change) -> bool:
-    """A formatter or git that is given a folder or a pattern leaves most files in it as they were."""
+    """Whether all that it names changes. A formatter or git leaves most files in a folder as they were."""
     name = posixpath.basename(change.file)
     return change.way in _BY_HAND or ("." in name and not _NOT_ONE_FILE.search(name))
 

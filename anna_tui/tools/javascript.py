@@ -1,5 +1,6 @@
 """The tool calls in a piece of JavaScript, as far as their arguments are spelled out in it."""
 
+import json
 import re
 from typing import Any
 
@@ -40,6 +41,14 @@ def calls_in(source: str, names: re.Pattern[str]) -> list[tuple[str, list[Any]]]
 def without_escapes(literal: str) -> str:
     """Restore line breaks, tabs and quotes. Unlike a JSON parser, this takes any piece of a literal."""
     return literal.replace("\\n", "\n").replace("\\t", "\t").replace('\\"', '"')
+
+
+def json_value(literal: str) -> Any:
+    """The value of a JSON string or number, which may be cut off in the middle."""
+    try:
+        return json.loads(literal, strict=False)
+    except ValueError:
+        return without_escapes(literal.strip('"'))
 
 
 class _Reader:

@@ -38,15 +38,13 @@ def label_of(features: BlockFeatures) -> str:
 
 
 def command_name(commands: Sequence[Command]) -> str | None:
-    """A script goes by its test run, or else by the first command that does more than prepare."""
+    """A script's name: that of its test run, or else of the first command that does more than prepare."""
     for command in commands:
         if (check := check_in(command)) and check.certain:
             return _name(command.task_words if check.task else command.words)
-    named = [command for command in commands if command.words]
-    if not (
-        main := next((each for each in named if not _PREAMBLE.fullmatch(each.program)), named and named[-1])
-    ):
+    if not (named := [command for command in commands if command.words]):
         return None
+    main = next((each for each in named if not _PREAMBLE.fullmatch(each.program)), named[-1])
     if "find" in main.wrappers:
         return "find"
     return _name(["git", *subcommand(main).words] if main.program == "git" else main.words)

@@ -1,6 +1,5 @@
 """How a tool call ended: its output without the agent's framing, its exit code, and what stopped it."""
 
-import json
 import re
 from typing import Any
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from anna_tui.jsonio import as_object
 from anna_tui.model.tools import Stop
 from anna_tui.tools.catalog import stop_in
-from anna_tui.tools.javascript import without_escapes
+from anna_tui.tools.javascript import json_value
 
 _REFUSAL_WORDS = re.compile(
     r"(?i)(?:rejected|denied|declined|cancell?ed) by (?:the )?user|requires? approval|haven't granted"
@@ -92,7 +91,7 @@ def read_result(text: str, failed: bool) -> ToolResult:
     exit_code = int(code[1]) if code else None
     jobs = [session or task for session, task in _JOB.findall(header or text[:200])]
     if header.startswith("Script") and '"output":' in output:  # a script printed a command's whole result
-        values = [(name, _value_of(literal)) for name, literal in _RESULT_FIELD.findall(output)]
+        values = [(name, json_value(literal)) for name, literal in _RESULT_FIELD.findall(output)]
         output = "\n".join(value for _, value in values if isinstance(value, str))
         exit_code = max((value for name, value in values if name == "exit_code"), key=bool, default=None)
         jobs += [str(value) for name, value in values if name == "session_id"]
@@ -117,10 +116,3 @@ def _from_gemini(text: str, failed: bool) -> ToolResult | None:
     return ToolResult(
         "\n".join(lines) + "\n", int(code) if code.isdecimal() and len(code) < 12 else None, failed
     )
-
-
-def _value_of(literal: str) -> Any:
-    try:
-        return json.loads(literal, strict=False)
-    except ValueError:  # cut off in the middle
-        return without_escapes(literal.strip('"'))

@@ -214,7 +214,7 @@ def _unwrap(command: Command, variables: dict[str, str]) -> None:
         start = 0
         for word in command.words:
             if _ASSIGNMENT.match(word):
-                name, _equals, value = word.partition("=")
+                name, value = word.split("=", 1)
                 variables[name] = value[:500]  # so that `a=$a$a`, repeated, cannot fill the memory
             elif word not in _KEYWORDS:
                 break

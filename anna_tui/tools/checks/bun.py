@@ -19,9 +19,8 @@ _UNHANDLED = "# Unhandled error between tests"
 
 def _read(lines: Sequence[str]) -> RunnerOutput:
     tallies = matches(_COUNT, lines)
-    is_bare = [each[2] for each in tallies] == ["pass", "fail"] and len(list(filter(None, lines))) == len(
-        tallies
-    )
+    is_all_tallies = len(list(filter(None, lines))) == len(tallies)
+    is_bare = is_all_tallies and [each[2] for each in tallies] == ["pass", "fail"]
     found = RunnerOutput(finished=is_bare or any(map(_RAN.match, lines)))
     file, start = "", 0
     for index, line in enumerate(lines):

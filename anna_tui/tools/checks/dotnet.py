@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
-from anna_tui.tools.checks.lines import excerpt, first, matches, sections
+from anna_tui.tools.checks.lines import excerpt, failures_by_file, first, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
 _TEST = re.compile(
@@ -38,10 +38,9 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
             )
             found.fails += sum(int(number) for word, number in summary if word.lower() == "failed")
             found.passes += sum(int(number) for word, number in summary if word.lower() != "failed")
-    by_file: dict[str, list[str]] = {}
-    for error in matches(_ERROR, lines):
-        by_file.setdefault(error[1] or "", []).append(error.string.rpartition(" [")[0] or error.string)
-    found.failures += [Failure(text=excerpt(errors), file=file) for file, errors in by_file.items()]
+    found.failures += failures_by_file(
+        (error[1] or "", error.string.rpartition(" [")[0] or error.string) for error in matches(_ERROR, lines)
+    )
     return found
 
 

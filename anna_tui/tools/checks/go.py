@@ -1,6 +1,5 @@
 """`go test`: plain, with -v or -json, and through gotestsum."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.lines import excerpt, first, matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
+from anna_tui.tools.javascript import json_value
 
 _RESULT = re.compile(r"\s*+--- (FAIL|PASS|SKIP): (\S++)(?: \([\d.]++s\))?$")
 _RUNNING = re.compile(r"=== (?:RUN|CONT|NAME|PAUSE) ++(\S++)")
@@ -198,18 +198,11 @@ def _without_json(lines: Sequence[str]) -> Iterator[str]:
         if not line.startswith(('{"Time":', '{"Action":', '{"ImportPath":')):
             yield line
             continue
-        event = {name: _decoded(literal) for name, literal in _EVENT_FIELD.findall(line)}
+        event = {name: json_value(f'{literal}"') for name, literal in _EVENT_FIELD.findall(line)}
         if "Output" in event:
             by_package.setdefault(event.get("Package", ""), []).append(event["Output"].rstrip())
     for output in by_package.values():
         yield from output
-
-
-def _decoded(literal: str) -> str:
-    try:
-        return str(json.loads(f'{literal}"'))
-    except ValueError:  # cut inside an escape
-        return literal[1:]
 
 
 RUNNER = Runner(

@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from msgspec import Struct
 
 from anna_tui.model.checks import Failure
-from anna_tui.tools.checks.lines import excerpt, first, matches, without_foreign_frames
+from anna_tui.tools.checks.lines import excerpt, failures_by_file, first, matches, without_foreign_frames
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
@@ -76,11 +76,8 @@ def _seeks_failures(command: Command) -> bool:
 
 def start_failures(lines: Sequence[str]) -> list[Failure]:
     """Why a test command printed nothing of its runner's."""
-    by_file: dict[str, list[str]] = {}
-    for error in matches(_TYPE_ERROR, lines):
-        by_file.setdefault(error[1], []).append(error.string)
-    if by_file:
-        return [Failure(text=excerpt(errors), file=file) for file, errors in by_file.items()]
+    if failures := failures_by_file((error[1], error.string) for error in matches(_TYPE_ERROR, lines)):
+        return failures
     for index, line in enumerate(lines):
         if _NO_START.match(line):
             said = without_foreign_frames([line, *lines[max(0, index - 6) : index + 12]])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
-from anna_tui.tools.checks.lines import excerpt, sections
+from anna_tui.tools.checks.lines import excerpt, failures_by_file, sections
 
 _ERROR = re.compile(
     r"(?:\[ERROR\] |e: |:\w++(?=/))?(?:file://)?(?P<said>(?P<file>(?:\w:)?[^\s:]+\.(?:java|kts?|scala|groovy))"
@@ -20,11 +20,11 @@ _FOREIGN_FRAME = re.compile(
 
 
 def build_failures(lines: Sequence[str]) -> list[Failure]:
-    by_file: dict[str, list[str]] = {}
-    for error, body in sections(lines, _ERROR, _ERROR_END):
-        details = [line.removeprefix("[ERROR]") for line in body]
-        by_file.setdefault(error["file"], []).extend([error["said"], *details])
-    return [Failure(text=excerpt(said), file=file) for file, said in by_file.items()]
+    return failures_by_file(
+        (error["file"], line.removeprefix("[ERROR]"))
+        for error, body in sections(lines, _ERROR, _ERROR_END)
+        for line in (error["said"], *body)
+    )
 
 
 def failure_of(name: str, test_class: str, method: str, trace: Sequence[str]) -> Failure:

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from anna_tui.model.checks import Failure
+
 _LONGEST_LINE = 1000  # which also bounds what any pattern can cost
 _LONGEST_QUOTE = 300
 _LONGEST_TEXT = 1500
@@ -52,6 +54,14 @@ def sections(
             body.append(line)
     if current:
         yield current, body
+
+
+def failures_by_file(errors: Iterable[tuple[str, str]]) -> list[Failure]:
+    """One failure for each file, from a compiler's lines, each of which comes with its file."""
+    by_file: dict[str, list[str]] = {}
+    for file, line in errors:
+        by_file.setdefault(file, []).append(line)
+    return [Failure(text=excerpt(said), file=file) for file, said in by_file.items()]
 
 
 def counts_in(summary: str) -> Counter[str]:

@@ -47,7 +47,9 @@ def report_of(commands: Sequence[Command], result: ToolResult, root: str) -> Rep
             is_its = check.runner is runner or (not check.runner and (check.certain or runner not in asked))
             if is_its and found.is_recognised and (check.certain or _shows_tests(found)):
                 part = _report(as_run_by(runner, check, lines), found, losses, root)
-                parts.append(_unconfirmed(part) if _is_contradicted(commands, at, result) else part)
+                if part.status is RunStatus.PASSED and _is_contradicted(commands, at, result):
+                    part = replace(part, status=RunStatus.UNKNOWN, partial=True)
+                parts.append(part)
     if parts:
         return _merged(list(dict.fromkeys(parts)))
     at, check = next(((at, check) for at, check in checks if check.certain), checks[0])
@@ -116,14 +118,6 @@ def _is_contradicted(commands: Sequence[Command], at: int, result: ToolResult) -
     """Whether the runner itself exited with an error. A task's exit code may be another step's."""
     is_alone = all(command.program == "cd" for command in commands[:at]) and at == len(commands) - 1
     return is_alone and bool(result.exit_code) and bool((check := check_in(commands[at])) and check.runner)
-
-
-def _unconfirmed(report: Report) -> Report:
-    return (
-        replace(report, status=RunStatus.UNKNOWN, partial=True)
-        if report.status is RunStatus.PASSED
-        else report
-    )
 
 
 def _merged(parts: list[Report]) -> Report:

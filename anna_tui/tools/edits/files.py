@@ -37,12 +37,8 @@ def move(command: Command) -> Iterator[Change]:
 
 
 def copy(command: Command) -> list[Change]:
-    diff = diffs.typed(command)
-    return [
-        Change(command.path(target), ChangeKind.WRITE, diff)
-        for _, target in transfers(command)
-        if _matters(target)
-    ]
+    targets, diff = (target for _, target in transfers(command)), diffs.typed(command)
+    return [Change(command.path(target), ChangeKind.WRITE, diff) for target in targets if _matters(target)]
 
 
 def transfers(command: Command) -> list[tuple[str, str]]:

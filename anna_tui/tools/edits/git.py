@@ -59,11 +59,8 @@ def _reset(command: Command) -> list[Change]:
 
 
 def _revert(command: Command) -> list[Change]:
-    return (
-        []
-        if {"--continue", "--quit"}.intersection(command.words)
-        else _changed(command, [], ChangeKind.RESTORE)
-    )
+    is_under_way = {"--continue", "--quit"}.intersection(command.words)
+    return [] if is_under_way else _changed(command, [], ChangeKind.RESTORE)
 
 
 def _stash(command: Command) -> list[Change]:

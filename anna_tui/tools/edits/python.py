@@ -258,8 +258,6 @@ def _written(value: _Value) -> str:
 def _replacement(old: _Value, new: _Value) -> str:
     if not isinstance(old, str):
         return _written(new)
-    return (
-        diffs.replaced(old, new)
-        if isinstance(new, str)
-        else diffs.joined([diffs.removed(old), _written(new)])
-    )
+    if isinstance(new, str):
+        return diffs.replaced(old, new)
+    return diffs.joined([diffs.removed(old), _written(new)])
