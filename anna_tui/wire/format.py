@@ -55,3 +55,12 @@ class WireFormat(Struct, frozen=True):
     """Its thinking is bound to the exact context that came before it."""
     model: str | None = None
     """The model, if the path names it and the body does not."""
+
+
+def paths_below(turn: str) -> dict[str, Purpose]:
+    """A turn's path, and those below it that count or compact. A gateway may offer these for any API."""
+    return {
+        turn: Purpose.TURN,
+        f"{turn}/(?:count|input)_tokens": Purpose.COUNT,
+        f"{turn}/compact": Purpose.COMPACTION,
+    }

@@ -60,6 +60,8 @@ def test_headers_state_the_purpose(headers, purpose):
         ("/v1/messages/count_tokens", ("anthropic-messages", Purpose.COUNT, None)),
         ("/v1/responses/compact", ("openai-responses", Purpose.COMPACTION, None)),
         ("/v1/responses/input_tokens", ("openai-responses", Purpose.COUNT, None)),
+        ("/v1/messages/compact", ("anthropic-messages", Purpose.COMPACTION, None)),
+        ("/v1/chat/completions/count_tokens", ("openai-chat", Purpose.COUNT, None)),
         ("/v1/chat/completions", ("openai-chat", Purpose.TURN, None)),
         ("/v1beta/models/flash:streamGenerateContent", ("gemini", Purpose.TURN, "flash")),
         ("/v1internal:countTokens", ("gemini", Purpose.COUNT, None)),

@@ -4,9 +4,9 @@ from typing import Any
 
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Purpose, Usage
+from anna_tui.model.turns import Usage
 from anna_tui.wire import parts
-from anna_tui.wire.format import Reply, WireFormat
+from anna_tui.wire.format import Reply, WireFormat, paths_below
 
 _ROLES = {"assistant": Role.ASSISTANT, "system": Role.SYSTEM}
 _MESSAGES = r"\A(?!.*/threads/).*/messages"  # OpenAI's Assistants API has a /messages of its own
@@ -109,7 +109,7 @@ def read_stream(events: list[Json]) -> Reply:
 FORMAT = WireFormat(
     name="anthropic-messages",
     provider="anthropic",
-    paths={_MESSAGES: Purpose.TURN, f"{_MESSAGES}/count_tokens": Purpose.COUNT},
+    paths=paths_below(_MESSAGES),
     history_field="messages",
     preamble_fields={"tools": parts.definition_parts, "system": system_parts},
     message_parts=message_parts,

@@ -4,9 +4,9 @@ from typing import Any
 
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Purpose, Usage
+from anna_tui.model.turns import Usage
 from anna_tui.wire import parts
-from anna_tui.wire.format import Reply, WireFormat
+from anna_tui.wire.format import Reply, WireFormat, paths_below
 
 _TEXT_FIELDS = ("content", "reasoning_content", "reasoning")
 
@@ -107,7 +107,7 @@ def _joined_calls(deltas: list[Json]) -> list[Json]:
 FORMAT = WireFormat(
     name="openai-chat",
     provider="openai",
-    paths={"/chat/completions": Purpose.TURN},
+    paths=paths_below("/chat/completions"),
     history_field="messages",
     preamble_fields={"tools": parts.definition_parts},
     message_parts=message_parts,

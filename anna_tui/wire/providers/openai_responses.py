@@ -5,9 +5,9 @@ from typing import Any
 
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Purpose, Usage
+from anna_tui.model.turns import Usage
 from anna_tui.wire import parts
-from anna_tui.wire.format import Reply, WireFormat
+from anna_tui.wire.format import Reply, WireFormat, paths_below
 
 _ROLES = {"assistant": Role.ASSISTANT, "system": Role.SYSTEM, "developer": Role.SYSTEM}
 _LAST_EVENTS = ("response.completed", "response.incomplete")
@@ -115,11 +115,7 @@ def read_stream(events: list[Json]) -> Reply:
 FORMAT = WireFormat(
     name="openai-responses",
     provider="openai",
-    paths={
-        "/responses": Purpose.TURN,
-        "/responses/input_tokens": Purpose.COUNT,
-        "/responses/compact": Purpose.COMPACTION,
-    },
+    paths=paths_below("/responses"),
     history_field="input",
     preamble_fields={"tools": tool_parts, "instructions": instruction_parts},
     message_parts=item_parts,
