@@ -51,6 +51,8 @@ class WireFormat(Struct, frozen=True):
     envelopes: tuple[str, ...] = ()
     """Fields of a body that may hold the whole request."""
     uses_cache_markers: bool = False
+    leaves_out_call_ids: bool = False
+    """Its replies' calls may have no ids, so those in a history can be an agent's own."""
     signs_thinking: bool = False
     """Its thinking is bound to the exact context that came before it."""
     model: str | None = None

@@ -16,7 +16,7 @@ from anna_tui.wire.stored_json import arguments_in, content_of, raw_json
 from tests.support import answers
 from tests.support.answers import Say
 from tests.support.clients import GeminiCli, noise
-from tests.support.provider import event_text
+from tests.support.provider import Say, event_text
 
 CALL = {"functionCall": {"name": "read", "args": {"path": "a.py"}}, "thoughtSignature": "c2ln"}
 RESULT = {"functionResponse": {"name": "read", "response": {"output": "print(1)"}}}
@@ -132,10 +132,12 @@ async def test_a_call_that_gemini_cli_gives_an_id_is_one_block(proxy):
     assert [call_id for (call_id,) in await proxy.workspace.database.rows(sql)] == calls
 
 
-async def test_a_session_whose_beginning_was_cut_is_known_by_its_calls(proxy):
+@pytest.mark.parametrize("headers", [{}, {"user-agent": "a-gateway/1.0"}, {"x-anna-agent": "mine"}])
+async def test_a_session_whose_beginning_was_cut_is_known_by_its_calls(proxy, headers):
     client = GeminiCli(proxy)
     await client.work(noise("a"), noise("b"))
     first = client.id
     client.history[:3] = [client.user("In short, a file was read.")]
-    await client.ask("Go on.")
+    client.history.append(client.user("Go on."))
+    await client.turn(Say("Done."), headers)
     assert client.id == first

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cachetools import FIFOCache
 
 from anna_tui.agents.profile import Delegation
+from anna_tui.agents.registry import PROFILES
 from anna_tui.model.parts import Part, Role
 from anna_tui.model.turns import Purpose
 from anna_tui.service.live.exchange import Identity, Incoming
@@ -22,6 +23,7 @@ _SHORTEST_SUMMARY = 30
 _SUMMARIES_KEPT = 32
 _DELEGATIONS_KEPT = 32
 _UNIQUE_CALL_ID = 8  # characters
+_MAKERS_OF_CALL_IDS = [profile.name for profile in PROFILES if profile.makes_call_ids]
 
 
 class SessionFinder:
@@ -90,18 +92,18 @@ async def _by_prefix(database: Database, incoming: Incoming) -> Identity | None:
 
 
 async def _by_calls(database: Database, incoming: Incoming) -> Identity | None:
-    """Finds a session by the call ids that its agent made, which are in its transcript too."""
-    if not incoming.caller.profile.makes_call_ids:
+    """Finds a session by the call ids that its agent made, even if the headers no longer show that agent."""
+    if not incoming.request.format.leaves_out_call_ids:
         return None
     ids = [
         part.call_id
         for part in incoming.request.parts
         if part.call_id and part.call_id != part.tool and len(part.call_id) >= _UNIQUE_CALL_ID
     ]
-    session_id = (
-        await sessions.with_tool_call(database, incoming.caller.agent, ids, incoming.at) if ids else None
-    )
-    return Identity(session_id) if session_id else None
+    for agent in _MAKERS_OF_CALL_IDS:
+        if ids and (session_id := await sessions.with_tool_call(database, agent, ids, incoming.at)):
+            return Identity(session_id)
+    return None
 
 
 async def _by_insertion(database: Database, incoming: Incoming) -> Identity | None:

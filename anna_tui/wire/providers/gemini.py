@@ -203,5 +203,6 @@ FORMAT = WireFormat(
     find_arguments=_find_arguments,
     is_providers_own=_is_googles_own,
     signature_fields=_SIGNATURE_FIELDS,
+    leaves_out_call_ids=True,
     envelopes=("request", "generateContentRequest"),  # for Code Assist, and for counting tokens
 )
