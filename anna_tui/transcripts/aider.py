@@ -14,7 +14,7 @@ from anna_tui.jsonio import Json, as_name, as_text
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
-from anna_tui.transcripts.aider_chunks import HEADING, Chunk, Splitter, Voice
+from anna_tui.transcripts.aider_chunks import Chunk, Splitter, Voice, is_heading
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, provider_of
 from anna_tui.transcripts.lines import LineReader
@@ -35,7 +35,7 @@ _CHATTER = re.compile(r"(?:Attempt to fix|Add|Allow|Create) .*\? |Only \d+ refle
 
 
 def recognises(record: Json) -> bool:
-    return as_text(record.get("aider_line")).startswith(HEADING)
+    return is_heading(as_text(record.get("aider_line")))
 
 
 class AiderReader:
@@ -183,7 +183,7 @@ def _line(line: bytes) -> tuple[list[Json], bool]:
 
 
 def _opens(head: bytes) -> bool:
-    return b"\n" + HEADING.encode() in b"\n" + head.replace(b"\r", b"\n")
+    return any(is_heading(line.decode(errors="replace")) for line in head.splitlines())
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:

@@ -9,7 +9,8 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-HEADING = "# aider chat started at"
+_HEADING = "# aider chat started at"
+_NO_BREAK_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")  # editors and browsers put them for spaces
 _LINE_BREAK = "  "
 # For a history that an editor has trimmed.
 _FIRST_NOTE = re.compile(r"> (?:Tokens: |\d+ prompt tokens|Applied edit to |Add |Allow |The LLM |\S+$)")
@@ -31,6 +32,11 @@ class Chunk(Struct):
     @property
     def text(self) -> str:
         return "\n".join(self.lines).strip("\n")
+
+
+def is_heading(line: str) -> bool:
+    """Whether it is the line that Aider writes each time it starts."""
+    return line.translate(_NO_BREAK_SPACES).startswith(_HEADING)
 
 
 class Splitter:
@@ -61,25 +67,26 @@ class Splitter:
 
     def _classify(self, line: str) -> tuple[Voice | None, str]:
         """A line's voice and its text. A line that belongs to the chunk before it has no voice."""
-        has_break, trimmed = line.endswith(_LINE_BREAK), line.rstrip()
+        plain, trimmed = line.translate(_NO_BREAK_SPACES), line.rstrip()  # the text keeps its own spaces
+        has_break = plain.endswith(_LINE_BREAK)
         last = self._chunk.voice if self._chunk else None
-        if line.startswith(HEADING):
+        if plain.startswith(_HEADING):
             self._in_note = False
-            return Voice.START, trimmed.removeprefix(HEADING).strip()
-        if self._in_note and self._note_goes_on(trimmed, has_break):
+            return Voice.START, plain.removeprefix(_HEADING).strip()
+        if self._in_note and self._note_goes_on(plain.rstrip(), has_break):
             return None, trimmed
-        if line.startswith("> ") or trimmed == ">":
-            is_known = not self._has_breaks and _FIRST_NOTE.match(trimmed)
+        if plain.startswith("> ") or trimmed == ">":
+            is_known = not self._has_breaks and _FIRST_NOTE.match(plain.rstrip())
             if has_break or is_known or last is not Voice.REPLY:
                 self._has_breaks |= has_break
-                self._in_note = not has_break and (self._has_breaks or bool(_REPORT_START.match(line)))
+                self._in_note = not has_break and (self._has_breaks or bool(_REPORT_START.match(plain)))
                 self._report_ended = False
                 return Voice.NOTE, trimmed[2:]
-        elif (line.startswith("#### ") or trimmed == "####") and (has_break or not self._has_breaks):
+        elif (plain.startswith("#### ") or trimmed == "####") and (has_break or not self._has_breaks):
             self._has_breaks |= has_break
             if has_break or last is not Voice.PROMPT or not self._after_blank or line[5:6] == "/":
                 is_new = last is not Voice.PROMPT or self._after_blank
-                return Voice.PROMPT if is_new else None, line[5:].removesuffix(_LINE_BREAK)
+                return Voice.PROMPT if is_new else None, line[5:-2] if has_break else line[5:]
         if not trimmed or (last is Voice.NOTE and not self._after_blank):
             self._in_note = bool(trimmed) and self._has_breaks and not has_break
             return None, line if last is Voice.REPLY else trimmed

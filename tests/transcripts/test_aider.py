@@ -126,3 +126,21 @@ async def test_an_edit_is_found_though_every_line_has_gained_a_space(workspace, 
     log.path.write_text(log.path.read_text().replace("\n", " \n"))
     await log.view(workspace)
     assert [file for file, _ in (await remembered(workspace))[0]] == ["a.py"]
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
+@pytest.mark.parametrize(
+    ("plain", "typed"), [("#### ", "####_"), ("\n> ", "\n>_"), ("  \n", "_ \n"), ("# aider", "#_aider")]
+)
+async def test_a_no_break_space_in_a_mark_counts_as_a_space(workspace, log, plain, typed, space):
+    log.user(f"Why{space}?")
+    log.reply(f"####{space}Because")
+    log.user("Go on.")
+    log.reply("Done.")
+    log.path.write_text(log.path.read_text().replace(plain, typed.replace("_", space)))
+    view = await log.view(workspace)
+    roles = [entry.block.role for entry in view.entries if entry.block.kind == "message"]
+    assert roles == ["user", "assistant"] * 2
+    assert [turn.usage for turn in view.turns] == [Usage(2_600, 32, 0, 0)] * 2
+    stored = {text for (text,) in await workspace.database.rows("SELECT text FROM contents")}
+    assert {f"Why{space}?", f"####{space}Because", "Go on.", "Done."} <= stored
