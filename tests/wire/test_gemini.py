@@ -16,7 +16,7 @@ from anna_tui.wire.stored_json import arguments_in, content_of, raw_json
 from tests.support import answers
 from tests.support.answers import Say
 from tests.support.clients import GeminiCli, noise
-from tests.support.provider import Say, event_text
+from tests.support.provider import event_text
 
 CALL = {"functionCall": {"name": "read", "args": {"path": "a.py"}}, "thoughtSignature": "c2ln"}
 RESULT = {"functionResponse": {"name": "read", "response": {"output": "print(1)"}}}
