@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from anna_tui.machine.packages import count_installed, count_outdated
 from anna_tui.model.machine import Readings
 
 Probe = Callable[[Path], dict[str, Any]]
@@ -114,18 +115,6 @@ def _login(_: Path) -> dict[str, Any]:
     return {"login": "console" if has("TERM") else "service"}
 
 
-def _packages(_: Path) -> dict[str, Any]:
-    from anna_tui.machine.packages import count_installed
-
-    return {"packages": count_installed()}
-
-
-def _outdated(_: Path) -> dict[str, Any]:
-    from anna_tui.machine.packages import count_outdated
-
-    return {"outdated": count_outdated()}
-
-
 def _text(path: Path) -> str:
     """A file's text, which is empty on a system that has no such file."""
     return path.read_text(errors="replace").strip() if path.exists() else ""
@@ -138,7 +127,7 @@ PROBES: dict[str, Probe] = {
     "boot": _boot,
     "virtualisation": _virtualisation,
     "login": _login,
-    "packages": _packages,
-    "outdated": _outdated,
+    "packages": lambda _: {"packages": count_installed()},
+    "outdated": lambda _: {"outdated": count_outdated()},
 }
 MODES = {"minimal": ("memory", "disk"), "light": tuple(PROBES)[:6], "full": tuple(PROBES)}

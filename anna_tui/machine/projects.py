@@ -51,14 +51,8 @@ def _lost_site(spelled: Path, nearest: Path, real: Path) -> Site:
         lost = [each for each in lost if not top.is_relative_to(each) and not root.is_relative_to(each)]
         root = next((each for each in lost if each.parent.name in _WORKTREE_HOLDERS), root)
     lost.sort(key=lambda each: -len(each.parts))
-    return Site(
-        name_of(real),
-        name_of(root),
-        True,
-        repository,
-        name_of(top) if repository else None,
-        tuple(dict.fromkeys(map(name_of, lost))),
-    )
+    names = tuple(dict.fromkeys(map(name_of, lost)))
+    return Site(name_of(real), name_of(root), True, repository, name_of(top) if repository else None, names)
 
 
 def project_of(folder: str) -> str:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,7 +12,8 @@ from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError, StoreError, cause_of
-from anna_tui.service.projects.maintenance import note_projects
+from anna_tui.service.projects.exclusions import note_repositories
+from anna_tui.service.projects.identity import examine_stored, follow
 from anna_tui.settings import resolve
 from anna_tui.store import settings as preferences
 from anna_tui.store.database import LOCK_TIMEOUT, Database, connect
@@ -85,7 +86,7 @@ async def open_workspace(
         is_new = await database.migrate()
         for refusal in await settings.reload(database):  # to stop would also stop the command that mends it
             print(f"anna: {printable(refusal)}", file=sys.stderr)
-        await note_projects(database, settings.current)
+        await _note_projects(database, settings.current)
         yield Workspace(database, settings, clock, is_new)
 
 
@@ -120,3 +121,11 @@ def bypass_statement(error: Exception) -> str:
 async def change_marker(workspace: Workspace) -> tuple[int, int]:
     """A value that differs whenever any process has changed the store. It is cheap enough to poll."""
     return await workspace.database.change_marker()
+
+
+async def _note_projects(database: Database, config: Config) -> None:
+    """Notes moved and excluded projects while the disk still shows them. It writes only on a change."""
+    with suppress(StoreError, FileNotFoundError):  # whatever needs the store or the folder will say so
+        await examine_stored(database)
+        await note_repositories(database, config.excluded_projects)
+        await follow(database, str(Path.cwd()))

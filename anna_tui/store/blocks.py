@@ -10,7 +10,7 @@ from anna_tui.errors import StoreError
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Size
 from anna_tui.model.parts import Kind, Role
 from anna_tui.store.compression import SOUND_TEXT, TEXT, packed
-from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.database import Database, Row, as_json, as_list
 from anna_tui.store.faults import EXAMINE
 
 _SELECT = """
@@ -26,10 +26,6 @@ def _block(row: Row) -> Block:
         id, session_id, number, key, _KINDS[kind], _ROLES[role], call_id, tool,
         version, since, digest, _SIZE.decode(size), _FEATURES.decode(traits),
     )  # fmt: skip
-
-
-def _json(record: Size | BlockFeatures) -> str:
-    return msgspec.json.encode(record).decode()
 
 
 async def of_session(database: Database, session_id: str, as_of: float | None = None) -> dict[int, Block]:
@@ -173,7 +169,7 @@ async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> Non
     await database.run_many(
         "INSERT INTO versions VALUES (?, ?, ?, ?, (SELECT id FROM contents WHERE hash = ?), ?, ?, ?)",
         (
-            (b.id, b.version, b.since, b.digest, hash, _json(b.size), _json(b.traits), content.shape)
+            (b.id, b.version, b.since, b.digest, hash, as_json(b.size), as_json(b.traits), content.shape)
             for hash, (b, content) in zip(hashes, added, strict=True)
         ),
     )
@@ -182,5 +178,23 @@ async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> Non
 async def resize(database: Database, blocks: Iterable[Block]) -> None:
     await database.run_many(
         "UPDATE versions SET size = ? WHERE block_id = ? AND version = ?",
-        ((_json(block.size), block.id, block.version) for block in blocks),
+        ((as_json(block.size), block.id, block.version) for block in blocks),
     )
+
+
+async def added_by_agent(
+    database: Database, session_id: str, start: int, stop: int
+) -> dict[int, tuple[Kind, Role, str]]:
+    """The reminders and attachments in the user's turns of that half-open range, by number."""
+    rows = await database.rows(
+        f"SELECT number, kind, {TEXT} FROM blocks JOIN versions ON block_id = blocks.id AND version = 1"
+        " JOIN contents ON contents.id = content_id WHERE session_id = ? AND number >= ? AND number < ?"
+        " AND role = 'user' AND kind IN ('reminder', 'image', 'document')",
+        *(session_id, start, stop),
+    )
+    return {number: (Kind(kind), Role.USER, text) for number, kind, text in rows}
+
+
+async def make_reminders(database: Database, block_ids: Iterable[str]) -> None:
+    sql = "UPDATE blocks SET kind = 'reminder' WHERE id IN (SELECT value FROM json_each(?))"
+    await database.run(sql, as_list(block_ids))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import aiosqlite
+import msgspec
 
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.store import requirements, schema
@@ -196,6 +197,10 @@ async def in_memory(path: Path) -> AsyncIterator[Database]:
 def as_list(values: Iterable[object]) -> str:
     """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
     return json.dumps(list(values))
+
+
+def as_json(record: object) -> str:
+    return msgspec.json.encode(record).decode()
 
 
 def _without_surrogates(parameters: Row) -> Row:

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Author, Controls, Directive, Position, Verb
-from anna_tui.store.database import Database, Row
+from anna_tui.store.database import Database, Row, as_json
 
 _COLUMNS = "verb, block_id, version, position, rank, text, size, waits, target, author, batch, at"
 _CONTROLS = "hold, passes, held_at, held_until, autopilot"
@@ -93,7 +93,7 @@ async def add_batch(database: Database, session_id: str, directives: Iterable[Di
         (
             (
                 *(session_id, d.verb, d.block_id, d.version, d.position, d.rank, d.text),
-                *(d.size and msgspec.json.encode(d.size).decode(), d.waits, d.target, d.author, batch, at),
+                *(d.size and as_json(d.size), d.waits, d.target, d.author, batch, at),
             )
             for d in directives
         ),

@@ -25,9 +25,8 @@ def project_in(row: Row) -> Project:
 
 
 async def _projects(database: Database, clauses: str, *parameters: object) -> list[Project]:
-    return list(
-        map(project_in, await database.rows(f"SELECT {COLUMNS} FROM projects {clauses}", *parameters))
-    )
+    rows = await database.rows(f"SELECT {COLUMNS} FROM projects {clauses}", *parameters)
+    return list(map(project_in, rows))
 
 
 async def get(database: Database, project: str) -> Project | None:
@@ -75,24 +74,20 @@ async def former_ids(database: Database, project: str) -> list[str]:
 
 async def save(database: Database, project: Project) -> None:
     found = project.repository
-    signs = (
-        (as_list(sorted(found.marks)), found.inode, found.origin, found.created)
-        if found
-        else ("[]", None, None, None)
-    )
-    await database.run(
-        "REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?, ?)",
-        project.id,
-        project.folder,
-        *signs,
-        project.missing_since,
-    )
+    marks = as_list(sorted(found.marks) if found else ())
+    signs = (found.inode, found.origin, found.created) if found else (None, None, None)
+    sql = "REPLACE INTO projects VALUES (?, ?, ?, ?, ?, ?, ?)"
+    await database.run(sql, project.id, project.folder, marks, *signs, project.missing_since)
 
 
 async def worktrees(database: Database, project: str) -> dict[str, bool]:
     """The folders of a project's working trees, each with whether it is, or was, the main one."""
     rows = await database.rows("SELECT folder, is_main FROM worktrees WHERE project = ?", project)
     return {folder: bool(is_main) for folder, is_main in rows}
+
+
+async def main_worktrees(database: Database, project: str) -> set[str]:
+    return {folder for folder, is_main in (await worktrees(database, project)).items() if is_main}
 
 
 async def add_worktrees(database: Database, project: str, folders: dict[str, bool]) -> None:
@@ -108,7 +103,7 @@ async def with_worktree(database: Database, folder: str) -> list[Project]:
 
 async def roots_of(database: Database, checkout: Checkout) -> set[str]:
     """All the folders that one working tree has been in. The main one moves with its repository."""
-    main = {folder for folder, is_main in (await worktrees(database, checkout.project)).items() if is_main}
+    main = await main_worktrees(database, checkout.project)
     return main if checkout.root in main else {checkout.root}
 
 

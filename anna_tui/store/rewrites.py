@@ -8,7 +8,7 @@ import msgspec
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Verb
 from anna_tui.model.rewrites import Effect, Insertion, InsertionStatus, Rewrite, Secrets
-from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.database import Database, Row, as_json, as_list
 
 _INSERTION = "trail, text, directive_ids, fate, at"
 _REWRITE = "key, effect, text, size, verb, directive_id, proven, at, secrets"
@@ -70,22 +70,12 @@ async def of_session(database: Database, session_id: str) -> list[Rewrite]:
 
 
 async def add(database: Database, session_id: str, added: Iterable[Rewrite], at: float) -> None:
-    await database.run_many(
-        f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 10)})",
-        (
-            (
-                *(session_id, r.key, r.effect, r.text, msgspec.json.encode(r.size).decode()),
-                *(
-                    r.verb,
-                    r.directive_id,
-                    r.accepted,
-                    at,
-                    r.secrets and msgspec.json.encode(r.secrets).decode(),
-                ),
-            )
-            for r in added
-        ),
-    )
+    def row(r: Rewrite) -> Row:
+        size, secrets = as_json(r.size), r.secrets and as_json(r.secrets)
+        return session_id, r.key, r.effect, r.text, size, r.verb, r.directive_id, r.accepted, at, secrets
+
+    sql = f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 10)})"
+    await database.run_many(sql, map(row, added))
 
 
 async def settle(database: Database, session_id: str, *, accepted: bool, up_to: float) -> None:

@@ -1,6 +1,5 @@
 """Finds blocks, edits and decisions by the index of words."""
 
-import json
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -77,14 +76,14 @@ async def block_filter(database: Database, scope: SearchScope, types: Sequence[H
     elif HitType.EDIT not in types:
         of_type += f" AND NOT {_IS_EDIT}"
     parameters = tuple(filter(None, given.values()))
-    listed = await database.value(
-        "SELECT json_group_array(content_id) FROM (SELECT content_id"
+    listed = await database.rows(
+        "SELECT content_id"
         f" FROM (SELECT id FROM sessions WHERE {in_scope} ORDER BY last_active DESC LIMIT -1) AS recent"
         f" CROSS JOIN {holders} CROSS JOIN versions ON versions.block_id = blocks.id"
-        f" WHERE {of_type} LIMIT {MOST_LISTED})",
+        f" WHERE {of_type} LIMIT {MOST_LISTED}",
         *parameters,
     )
-    return BlockFilter(f"{of_type} AND {in_scope}", parameters, json.loads(listed))
+    return BlockFilter(f"{of_type} AND {in_scope}", parameters, [id for (id,) in listed])
 
 
 async def newest_texts(
@@ -179,14 +178,12 @@ async def newest_decisions(
 
 
 async def _decision_rows(database: Database, conditions: dict[str, object]) -> list[int]:
-    rows: list[int] = json.loads(
-        await database.value(
-            "SELECT json_group_array(row) FROM (SELECT row FROM decisions CROSS JOIN decision_rows"
-            f" ON decision_id = id WHERE {' AND '.join(conditions)} LIMIT {MOST_LISTED})",
-            *conditions.values(),
-        )
+    rows = await database.rows(
+        "SELECT row FROM decisions CROSS JOIN decision_rows ON decision_id = id"
+        f" WHERE {' AND '.join(conditions)} LIMIT {MOST_LISTED}",
+        *conditions.values(),
     )
-    return rows
+    return [row for (row,) in rows]
 
 
 async def decision_hit(database: Database, row: int) -> Hit:

@@ -11,7 +11,7 @@ from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import Archive, Digest, StateBlock, WorkingState
 from anna_tui.store import leases, projects, sessions
 from anna_tui.store.compression import TEXT
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import Database, as_json, as_list
 
 _STATE, _DIGEST = msgspec.json.Decoder(WorkingState), msgspec.json.Decoder(Digest)
 _ROOT = (  # where that working tree is now
@@ -36,13 +36,13 @@ async def save(
     digest: Digest,
     archived_at: float | None,
 ) -> None:
-    record = None if archived_at else msgspec.json.encode(state).decode()
+    record = None if archived_at else as_json(state)
     await database.run(
         "REPLACE INTO states SELECT id, ?3, ?2, ?4, ?5, ?6,"
         " (SELECT source FROM turns WHERE session_id = ?1 ORDER BY number DESC LIMIT 1) IS 'wire', ?7, ?8, ?9"
         " FROM sessions WHERE id = ?1",
         *(session.id, session.revision, version, state.last_active, archived_at, state.waiting, root),
-        *(msgspec.json.encode(digest).decode(), record),
+        *(as_json(digest), record),
     )
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from anna_tui.context.calibration import Calibration, calibration_for
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.turns import ModelCall, Purpose, SideCall, Source, Turn, Usage
-from anna_tui.store.database import Database, Row
+from anna_tui.store.database import Database, Row, as_json
 
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
 _TURN = (
@@ -91,15 +91,8 @@ async def add_side_call(
     await database.run(
         f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, cache_seconds, {_USAGE})"
         f" VALUES ({', '.join('?' * 11)})",
-        *(
-            session_id,
-            call.message_id,
-            at,
-            purpose,
-            call.model,
-            call.cache_seconds or 0,
-            *_counts(call.usage),
-        ),
+        *(session_id, call.message_id, at, purpose, call.model, call.cache_seconds or 0),
+        *_counts(call.usage),
     )
 
 
@@ -148,6 +141,4 @@ async def calibration(database: Database, model: str) -> Calibration:
 
 
 async def save_calibration(database: Database, model: str, learned: Calibration) -> None:
-    await database.run(
-        "REPLACE INTO calibrations VALUES (?, ?)", model, msgspec.json.encode(learned).decode()
-    )
+    await database.run("REPLACE INTO calibrations VALUES (?, ?)", model, as_json(learned))

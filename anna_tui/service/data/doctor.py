@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 from anna_tui.context.models import encoding_of
@@ -44,47 +45,43 @@ def check_tokenizer() -> Diagnosis:
 
 
 def _check_integrity(store: Path, health: StoreHealth | None) -> Diagnosis:
+    problem = partial(Diagnosis, "integrity", DiagnosisStatus.PROBLEM)
     if not health:
         return Diagnosis("integrity", DiagnosisStatus.OK, f"There is no store yet. It will be {store}.")
     if health.obstacle:
         detail = f"{store} could not be examined, and may well be sound: {health.faults[0]}."
-        return Diagnosis("integrity", DiagnosisStatus.PROBLEM, detail, health.obstacle)
+        return problem(detail, health.obstacle)
     if health.faults:
         remedy = (
             f"Stop anna, move {store.name}* aside, and run `anna restore` on an export, or `anna import`."
         )
-        return Diagnosis(
-            "integrity", DiagnosisStatus.PROBLEM, f"{store}: {'; '.join(health.faults)}.", remedy
-        )
+        return problem(f"{store}: {'; '.join(health.faults)}.", remedy)
     if health.store_format > len(MIGRATIONS):
         detail = f"{store} is of format {health.store_format}, and this anna reads up to {len(MIGRATIONS)}."
-        return Diagnosis("integrity", DiagnosisStatus.PROBLEM, detail, "Upgrade anna.")
+        return problem(detail, "Upgrade anna.")
     if damaged := health.damaged_sessions:
         detail = f"{store} has damaged text in {plural(len(damaged), 'session')}: {first_few(damaged)}."
         remedy = (
             "The rest is sound, and `anna export` saves it. `anna forget --session` removes such a session."
         )
-        return Diagnosis("integrity", DiagnosisStatus.PROBLEM, detail, remedy)
+        return problem(detail, remedy)
     return Diagnosis("integrity", DiagnosisStatus.OK, f"{store} is sound (format {health.store_format}).")
 
 
 def _check_size(folder: Path, size: int, health: StoreHealth | None) -> Diagnosis:
     room = shutil.disk_usage(folder).free
     detail = f"The store takes {size / _MEGABYTE:,.1f} MB, and its disk has {room / _MEGABYTE:,.0f} MB free."
+    warning = partial(Diagnosis, "size", DiagnosisStatus.WARNING)
     if room < max(_LEAST_ROOM, 2 * size):  # which is what compacting it takes
-        return Diagnosis(
-            "size", DiagnosisStatus.WARNING, detail, "Free some space, or move the store and set ANNA_HOME."
-        )
+        return warning(detail, "Free some space, or move the store and set ANNA_HOME.")
     if health and health.free_bytes > max(_MOST_WASTE, size / 4):
         detail += f" {health.free_bytes / _MEGABYTE:,.0f} MB of the store is unused."
-        return Diagnosis("size", DiagnosisStatus.WARNING, detail, "Run `anna doctor --compact`.")
+        return warning(detail, "Run `anna doctor --compact`.")
     return Diagnosis("size", DiagnosisStatus.OK, detail)
 
 
 def _check_permissions(folder: Path, files: list[Path]) -> Diagnosis:
-    def problem(detail: str, remedy: str) -> Diagnosis:
-        return Diagnosis("permissions", DiagnosisStatus.PROBLEM, detail, remedy)
-
+    problem = partial(Diagnosis, "permissions", DiagnosisStatus.PROBLEM)
     if not folder.is_dir():
         return problem(f"{folder} is not a folder.", "Move it aside, or set ANNA_HOME to a folder.")
     if os.statvfs(folder).f_flag & os.ST_RDONLY:

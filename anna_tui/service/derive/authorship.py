@@ -12,7 +12,7 @@ from anna_tui.machine.command_files import command_templates
 from anna_tui.memory.text.templates import expansion_indices
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
-from anna_tui.store import authorship
+from anna_tui.store import blocks
 from anna_tui.store.blocks import StoredBlock
 from anna_tui.store.database import Database
 from anna_tui.wire.authorship import file_indices
@@ -28,7 +28,7 @@ async def correct_authorship(
     messages = {each.number: each for each in found if each.kind is Kind.MESSAGE and each.role is Role.USER}
     if not messages:
         return set()
-    by_number = await authorship.added_by_agent(database, session.id, start, max(messages))
+    by_number = await blocks.added_by_agent(database, session.id, start, max(messages))
     by_number |= {each.number: (each.kind, each.role, each.content.text) for each in found}
     numbers = sorted(by_number)
     pieces = [by_number[number] for number in numbers]
@@ -40,5 +40,5 @@ async def correct_authorship(
         if number in pasted or kind_of_user_text(block.content.text) is Kind.REMINDER
     }
     if ids:
-        await authorship.make_reminders(database, ids)
+        await blocks.make_reminders(database, ids)
     return ids

@@ -24,11 +24,7 @@ def covers_folder(entries: Sequence[str], folder: str) -> bool:
 async def covers_place(database: Database, entries: Sequence[str], place: ProjectLocation) -> bool:
     """Whether a location belongs to an excluded project, going by what anna saw earlier."""
     site, excluded = place.site, _folders(entries)
-    former = {
-        folder
-        for folder, is_main in (await projects.worktrees(database, place.project.id)).items()
-        if is_main
-    }
+    former = await projects.main_worktrees(database, place.project.id)
     signs = (*site.lost_folders, *(site.repository.marks if site.repository else ()))
     return (
         covers_folder(entries, place.project.folder)

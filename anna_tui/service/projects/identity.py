@@ -30,14 +30,12 @@ async def place_of(database: Database, folder: str, at: float = math.inf) -> Pro
     if site.is_gone or not site.repository:
         for project in await projects.at(database, (site.folder, folder)):
             if not project.repository:
-                return ProjectLocation(
-                    project if site.is_gone else replace(project, missing_since=None), site.root, site
-                )
-    return await _in_repository(database, site, at) or ProjectLocation(
-        await _new_project(database, site.folder, None, time.time() if site.is_gone else None),
-        site.root,
-        site,
-    )
+                current = project if site.is_gone else replace(project, missing_since=None)
+                return ProjectLocation(current, site.root, site)
+    if place := await _in_repository(database, site, at):
+        return place
+    new = await _new_project(database, site.folder, None, time.time() if site.is_gone else None)
+    return ProjectLocation(new, site.root, site)
 
 
 async def follow(database: Database, folder: str) -> ProjectLocation:
@@ -65,11 +63,10 @@ async def ensure_stored(database: Database, project: str) -> None:
     """Stores the project with that id, which is about to have a record. Needs a transaction."""
     if not await projects.get(database, project) and Path(folder := first_folder(project)).is_absolute():
         place = await place_of(database, folder)
-        await (
-            _save(database, place)
-            if place.project.id == project
-            else projects.save(database, Project(project, folder))
-        )
+        if place.project.id == project:
+            await _save(database, place)
+        else:
+            await projects.save(database, Project(project, folder))
 
 
 async def examine_stored(database: Database) -> None:
@@ -85,11 +82,8 @@ async def examine_stored(database: Database) -> None:
                 project = replace(project, missing_since=time.time())
             await projects.save(database, project)
             if repository:
-                await projects.add_worktrees(
-                    database,
-                    project.id,
-                    await _new_worktrees(database, ProjectLocation(project, site.root, site)),
-                )
+                worktrees = await _new_worktrees(database, ProjectLocation(project, site.root, site))
+                await projects.add_worktrees(database, project.id, worktrees)
 
 
 async def last_seen_in(database: Database, folder: str) -> list[Project]:
@@ -174,9 +168,8 @@ def _updated(project: Project, found: Repository) -> Project:
 async def _new_project(
     database: Database, folder: str, repository: Repository | None, missing_since: float | None = None
 ) -> Project:
-    return Project(
-        project_id(folder, await projects.ids_from(database, folder)), folder, repository, missing_since
-    )
+    id = project_id(folder, await projects.ids_from(database, folder))
+    return Project(id, folder, repository, missing_since)
 
 
 async def _save(database: Database, place: ProjectLocation) -> None:

@@ -10,7 +10,7 @@ from anna_tui.model.blocks import BlockFeatures, Content
 from anna_tui.model.parts import Kind, Role
 from anna_tui.store.compression import SOUND_TEXT, packed
 from anna_tui.store.data.erase import erase_unused_texts
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import Database, as_json, as_list
 from anna_tui.store.memory import checkouts
 
 _BLOCKS_AT_ONCE = 500
@@ -110,7 +110,7 @@ async def values_in(database: Database, column: TextColumn) -> list[tuple[str | 
 
 async def replace_versions(database: Database, versions: Iterable[StoredVersion]) -> None:
     for each in versions:
-        text, traits = each.content.text, msgspec.json.encode(each.traits).decode()
+        text, traits = each.content.text, as_json(each.traits)
         hash = xxhash.xxh3_128_digest(text.encode())
         await database.run(
             f"INSERT OR IGNORE INTO contents (hash, text) VALUES (?1, {packed('?2')})", hash, text
