@@ -8,7 +8,8 @@ from anna_tui.display import one_line
 from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.tools import Stop
-from anna_tui.redact import has_placeholder, redact
+from anna_tui.redact import redact
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.tools.classify import CallSummary
 from anna_tui.tools.edits.errors import PATCH_FAILURE
 from anna_tui.tools.outcome import read_result

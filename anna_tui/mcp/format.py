@@ -14,7 +14,7 @@ from anna_tui.model.findings import Chain, EditOutcome, Line
 from anna_tui.model.hits import Hit
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.model.privacy import NO_TEXT, is_withheld
-from anna_tui.redact import has_placeholder
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.render import memory
 from anna_tui.service.context.blocks import BlockBody
 from anna_tui.service.reports.lookup import Found

@@ -4,26 +4,7 @@ The result is the text with some spans replaced by placeholders, and all else as
 """
 
 from anna_tui.model.blocks import Exposure
-from anna_tui.redact.placeholders import (
-    OWN_PLACEHOLDER,
-    PLACEHOLDER,
-    PLACEHOLDER_START,
-    Secret,
-    has_placeholder,
-    replaced,
-)
-
-__all__ = [
-    "OWN_PLACEHOLDER",
-    "PLACEHOLDER",
-    "PLACEHOLDER_START",
-    "Secret",
-    "encodable",
-    "has_placeholder",
-    "redact",
-    "replaced",
-    "secrets_in",
-]
+from anna_tui.redact.placeholders import Secret, replaced
 
 
 def redact(text: str, exposure: Exposure | None = None) -> str:

@@ -11,15 +11,8 @@ from itertools import count
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Exposure
-from anna_tui.redact import (
-    OWN_PLACEHOLDER,
-    PLACEHOLDER_START,
-    encodable,
-    has_placeholder,
-    redact,
-    replaced,
-    secrets_in,
-)
+from anna_tui.redact import encodable, redact, secrets_in
+from anna_tui.redact.placeholders import OWN_PLACEHOLDER, PLACEHOLDER_START, has_placeholder, replaced
 
 _CONTEXT = 200  # characters on each side by which a placeholder is told from the others
 _HOLDS_SECRET = (

@@ -7,7 +7,8 @@ from typing import Any
 from anna_tui.jsonio import as_object, decode, encode, object_in
 from anna_tui.model.blocks import Content, Exposure
 from anna_tui.model.parts import Kind, Part
-from anna_tui.redact import Secret, encodable, redact, replaced, secrets_in
+from anna_tui.redact import encodable, redact, secrets_in
+from anna_tui.redact.placeholders import Secret, replaced
 from anna_tui.wire.endpoints import FORMATS
 from anna_tui.wire.rewrite import arguments_field
 

@@ -3,7 +3,7 @@
 import re
 
 from anna_tui.model.decisions import DecisionType, Draft
-from anna_tui.redact import has_placeholder
+from anna_tui.redact.placeholders import has_placeholder
 
 LONGEST_MESSAGE = 4_000
 """The most characters in a message that can propose a rule. A longer one was pasted."""

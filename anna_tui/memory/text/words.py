@@ -2,7 +2,7 @@
 
 import re
 
-from anna_tui.redact import PLACEHOLDER
+from anna_tui.redact.placeholders import PLACEHOLDER
 
 _NAME = re.compile(r"[^\W\d]\w{2,79}+")
 _WORD = re.compile(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")

@@ -5,7 +5,7 @@ from anna_tui.memory.decisions.compaction import Carried, carry
 from anna_tui.memory.decisions.routes import is_hand_off
 from anna_tui.model.briefs import Brief, Item
 from anna_tui.model.decisions import AuditAction, AuditEvent, Decider, DecisionType
-from anna_tui.redact import has_placeholder
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.decisions.rules import pinned_rules
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records

@@ -12,7 +12,7 @@ from anna_tui.model.directives import Pin, Position
 from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Insertion, InsertionStatus, sent_directives
 from anna_tui.model.sessions import Session
-from anna_tui.redact import has_placeholder
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directives import active_directives
 from anna_tui.service.projects.identity import place_of

@@ -12,7 +12,8 @@ from anna_tui.context.features import call_features, features_of
 from anna_tui.jsonio import decode, encode
 from anna_tui.model.blocks import Activity, Exposure
 from anna_tui.model.parts import Kind, Part
-from anna_tui.redact import PLACEHOLDER_START, redact, secrets_in
+from anna_tui.redact import redact, secrets_in
+from anna_tui.redact.placeholders import PLACEHOLDER_START
 from anna_tui.service.recording.blocks import Exposures, call_and_exposure
 from anna_tui.store.data import texts
 from anna_tui.store.data.texts import Replacement, StoredVersion

@@ -25,7 +25,8 @@ from anna_tui.model.decisions import (
     Priority,
     Relation,
 )
-from anna_tui.redact import has_placeholder, redact
+from anna_tui.redact import redact
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.decisions import rules
 from anna_tui.service.decisions.queries import find_decision
 from anna_tui.service.projects.identity import ensure_stored

@@ -4,7 +4,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Effect, bridge_key, latest, sent_directives
-from anna_tui.redact import has_placeholder
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.directives import active_directives
 from anna_tui.service.live.exchange import Rewritten

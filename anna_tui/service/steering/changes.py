@@ -19,7 +19,8 @@ from anna_tui.model.money import Price
 from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
-from anna_tui.redact import has_placeholder, redact
+from anna_tui.redact import redact
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.context.blocks import BlockBody, read_block
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import rates_for

@@ -12,7 +12,7 @@ from anna_tui.model.directives import Directive, Pin, Position, Verb
 from anna_tui.model.parts import KeyedPart, Kind, Role
 from anna_tui.model.privacy import NO_TEXT, is_withheld
 from anna_tui.model.sessions import Session
-from anna_tui.redact import has_placeholder
+from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.directives import NOT_LIVE, active_directives, issue, typed_block
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from anna_tui.errors import AnnaError
 from anna_tui.model.decisions import Decider, DecisionType
 from anna_tui.model.directives import Directive, Position, Verb
-from anna_tui.redact import PLACEHOLDER, has_placeholder
+from anna_tui.redact.placeholders import PLACEHOLDER, has_placeholder
 from anna_tui.service import directives
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.decisions import manual
