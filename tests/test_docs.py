@@ -10,6 +10,7 @@ from anna_tui.config import Config
 from tests.manual import DOCS, REFERENCE, pages
 
 ROOT = DOCS.parent
+SOURCE = ROOT / "anna_tui"
 README = ROOT / "README.md"
 PAGES = sorted(DOCS.rglob("*.md"))
 
@@ -66,6 +67,13 @@ def test_the_tests_and_benchmarks_that_a_page_names_exist(page):
     for module in re.findall(r"python -m (tests[\w.]*)", text):
         path = ROOT.joinpath(*module.split("."))
         assert path.is_dir() or path.with_suffix(".py").exists(), module
+
+
+def test_the_modules_that_the_architecture_page_names_exist():
+    paths = re.findall(
+        r"`((?!tests/|snapshots/)[a-z_]+/[a-z_/]*(?:\.py)?)`", (DOCS / "architecture.md").read_text()
+    )
+    assert [path for path in paths if not (SOURCE / path).exists()] == []
 
 
 @each_page
