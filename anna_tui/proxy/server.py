@@ -14,10 +14,10 @@ from anna_tui.model.routes import Route
 from anna_tui.proxy.access import is_authorised
 from anna_tui.proxy.addresses import LOOPBACK_NAMES
 from anna_tui.proxy.failures import error_response, without_values
+from anna_tui.proxy.network import tls_context
 from anna_tui.proxy.peers import Connection, is_from_this_account
 from anna_tui.proxy.relay import MAX_CALL_BYTES, Relay
 from anna_tui.proxy.router import NoDestination, Router
-from anna_tui.proxy.trust import tls_context
 from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.wire.endpoints import endpoint_of
 

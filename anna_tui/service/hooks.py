@@ -22,7 +22,7 @@ from anna_tui.service.recording.privacy import is_excluded, keeps_text
 from anna_tui.service.sessions import project_at
 from anna_tui.service.state.queries import note_permission_prompt
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.hook_text import fits_a_hook
+from anna_tui.steering.insertions import fits_a_hook
 
 _RECORDING_TIMEOUT = 0.1  # seconds, of the 0.3 after which a hook gives up
 _SAMPLE_USE = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED a.py::test\n1 failed in 1s")

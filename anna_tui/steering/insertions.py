@@ -17,6 +17,8 @@ from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.parts import note_part
 from anna_tui.wire.request import Request
 
+MAX_HOOK_BYTES = 9_500
+"""From 10,000 on, agents give the model a preview of a hook's text and the name of a file."""
 _SHORTEST_QUOTE = 20  # characters; anything shorter turns up in other text by chance
 _INTRODUCTION = "The user pinned the following, to keep it in view. It is repeated word for word."
 
@@ -140,6 +142,15 @@ def framed(group: Sequence[PinnedText]) -> str:
         tag += "_"
     pins = (f'<{tag}-item from="{each.origin}">\n{each.text}\n</{tag}-item>' for each in group)
     return "\n".join([f"<{tag}>", _INTRODUCTION, *pins, f"</{tag}>"])
+
+
+def framed_note(text: str) -> str:
+    """A note as a hook delivers it."""
+    return f"<anna-note>\n{text}\n</anna-note>"
+
+
+def fits_a_hook(text: str) -> bool:
+    return len(text.encode()) <= MAX_HOOK_BYTES
 
 
 def _summaries(parts: Sequence[Part]) -> list[int]:

@@ -19,8 +19,7 @@ from anna_tui.service.projects.identity import place_of
 from anna_tui.service.steering.pins import pinned_texts
 from anna_tui.service.steering.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.hook_text import fits_a_hook, framed_note
-from anna_tui.steering.insertions import PinnedText, framed
+from anna_tui.steering.insertions import PinnedText, fits_a_hook, framed, framed_note
 from anna_tui.store import blocks, delivery, rewrites, sessions
 from anna_tui.wire.parts import digest
 

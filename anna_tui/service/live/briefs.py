@@ -13,10 +13,10 @@ from anna_tui.model.turns import Purpose
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.live.compaction import Compaction, CompactionDetector
 from anna_tui.service.live.exchange import Incoming, Outgoing
-from anna_tui.service.live.lookahead import Lookahead
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.session_id import is_opening
 from anna_tui.service.live.sessions import LiveSession
+from anna_tui.service.live.worker import Lookahead
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
 from anna_tui.service.workspace import Workspace
 

@@ -20,14 +20,13 @@ from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.compaction import CompactionDetector
 from anna_tui.service.live.exchange import Answer, Identity, Incoming, Outgoing
 from anna_tui.service.live.fallbacks import next_try
-from anna_tui.service.live.lookahead import Lookahead
 from anna_tui.service.live.pause import pause
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.rewrite import CannotSteer, Steering, with_last_rewrite
 from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.live.session_start import may_be_steered, start_session
 from anna_tui.service.live.sessions import LiveSessions
-from anna_tui.service.live.worker import RecordingWorker
+from anna_tui.service.live.worker import Lookahead, RecordingWorker
 from anna_tui.service.recording.liveness import Liveness
 from anna_tui.service.workspace import Settings, Workspace, second_workspace
 from anna_tui.store import directives

@@ -12,10 +12,9 @@ from anna_tui.model.turns import Purpose
 from anna_tui.service.live.compaction import Compaction, CompactionDetector
 from anna_tui.service.live.exchange import Incoming, Outgoing, Pending, Rewritten
 from anna_tui.service.live.fallbacks import keep_accepted
-from anna_tui.service.live.flattened import flattened_rewrites
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.sessions import LiveSession
-from anna_tui.service.live.steering_state import load_state, rewritten
+from anna_tui.service.live.steering_state import flattened_rewrites, load_state, rewritten
 from anna_tui.service.steering.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.plan import RewritePlan, SteeringState, TurnInfo, advance, in_doubt, pending_rewrites

@@ -2,20 +2,25 @@
 
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
-from anna_tui.model.parts import Kind
-from anna_tui.model.rewrites import Effect, bridge_key, latest, sent_directives
+from anna_tui.model.entries import BlockFlag
+from anna_tui.model.parts import Kind, Role
+from anna_tui.model.privacy import is_withheld
+from anna_tui.model.rewrites import Effect, Rewrite, bridge_key, latest, sent_directives
 from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.context.blocks import read_block
+from anna_tui.service.context.view import view_context
 from anna_tui.service.directives import active_directives
 from anna_tui.service.live.exchange import Rewritten
 from anna_tui.service.steering.pins import pinned_texts
 from anna_tui.service.workspace import Workspace
+from anna_tui.steering.flattened import SourceBlock, is_flattened, with_changes
 from anna_tui.steering.insertions import replay
 from anna_tui.steering.plan import SteeringState
 from anna_tui.steering.rewrites import PendingChange, RequestIndex, applicable, first_changed, text_for
 from anna_tui.steering.stubs import editable_text
 from anna_tui.steering.thinking_blocks import asks_to_bind
 from anna_tui.store import blocks, rewrites
+from anna_tui.wire.request import Request
 from anna_tui.wire.rewrite import BINDING_BETA, Revision, Written, revised
 
 
@@ -83,3 +88,31 @@ def rewritten(
     revision = Revision(texts, additions, binds, min(departures, default=None), bridges)
     body = revised(indexed.request, revision, written)
     return Rewritten(body, BINDING_BETA if binds else None, additions, tuple(applied.values()))
+
+
+async def flattened_rewrites(
+    workspace: Workspace, session_id: str, request: Request, last_turn: RequestIndex | None
+) -> list[Rewrite]:
+    """Keeps what the user has changed out of a request for a summary that has the history as one text.
+
+    These rewrites are never stored, and so may hold the request's secrets.
+    `last_turn` supplies the text of the blocks that the store has none for.
+    """
+    parts = request.parts
+    if not parts or parts[-1].kind is not Kind.MESSAGE or not is_flattened(parts[-1].text):
+        return []
+    sources = []
+    for entry in (await view_context(workspace, session_id)).entries:
+        block = entry.block
+        is_history = block.role is not Role.SYSTEM and block.kind not in (Kind.THINKING, Kind.NOTE)
+        if not is_history or BlockFlag.ABSENT in entry.flags:
+            continue
+        if is_withheld(block) and last_turn and block.key in last_turn.keys:
+            part = last_turn.request.parts[last_turn.keys[block.key]]
+            sources.append(SourceBlock(block, part.text, part.raw, entry.treatment.text))
+        else:
+            body = await read_block(workspace, block)
+            sources.append(SourceBlock(block, body.text, body.raw, entry.treatment.text))
+    text = with_changes(parts[-1].text, sources)
+    key = next(reversed(RequestIndex.of(request).keys))
+    return [] if text == parts[-1].text else [Rewrite(key, Effect.REPLACE, text, accepted=False)]

@@ -4,14 +4,18 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
+from cachetools import FIFOCache
+
 from anna_tui.errors import StoreError, cause_of
 from anna_tui.jsonio import Unreadable
+from anna_tui.memory.extract.cursor import PendingToolCall
+from anna_tui.model.briefs import ToolUse
 from anna_tui.model.sessions import SessionFacts
+from anna_tui.service.briefs.warnings import harmless_calls
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archive_idle
 from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.exchange import Captured
-from anna_tui.service.live.lookahead import Lookahead
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.liveness import Liveness
 from anna_tui.service.sessions import project_at
@@ -20,7 +24,27 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases
 from anna_tui.store.faults import is_locked
 
+_MOST_CALLS = 256
 _MEMORY_FAILURE = "Memory is not up to date"
+
+
+class Lookahead:
+    """Looks at a reply's tool calls while the agent runs them, so that their results hold up no request."""
+
+    def __init__(self, is_needed: Callable[[], bool]) -> None:
+        self._is_needed = is_needed
+        self._harmless: FIFOCache[str | None, PendingToolCall] = FIFOCache(_MOST_CALLS)
+
+    async def look(self, workspace: Workspace, session_id: str) -> None:
+        """Notes which calls of the session's last reply bring no brief. Memory must have read that reply."""
+        if self._is_needed():
+            for call in await harmless_calls(workspace, session_id):
+                self._harmless[call.origin.call_id] = call
+
+    def clears(self, use: ToolUse) -> bool:
+        """Whether it is known to bring no brief. Some servers reuse ids, so the whole call has to match."""
+        call = self._harmless.pop(use.call_id, None)
+        return call is not None and (call.tool, call.arguments) == (use.tool, use.arguments)
 
 
 class RecordingWorker:

@@ -27,8 +27,7 @@ from anna_tui.service.costs import rates_for
 from anna_tui.service.directives import active_directives, issue, proxy_warnings, typed_block
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering import placeholders, stubs
-from anna_tui.steering.hook_text import fits_a_hook, framed_note
-from anna_tui.steering.insertions import note_key
+from anna_tui.steering.insertions import fits_a_hook, framed_note, note_key
 from anna_tui.steering.prices import price_of
 from anna_tui.steering.refusals import check_changeable, check_steerable
 from anna_tui.store import turns

@@ -12,7 +12,7 @@ from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.sessions import get_session
 from anna_tui.service.steering import pins
 from anna_tui.service.steering.changes import add_note
-from anna_tui.steering.hook_text import MAX_HOOK_BYTES
+from anna_tui.steering.insertions import MAX_HOOK_BYTES
 from tests.support.commands import anna
 from tests.support.hooks import hooks_for
 from tests.support.transcripts import ClaudeLog
