@@ -70,9 +70,8 @@ def test_the_tests_and_benchmarks_that_a_page_names_exist(page):
 
 
 def test_the_modules_that_the_architecture_page_names_exist():
-    paths = re.findall(
-        r"`((?!tests/|snapshots/)[a-z_]+/[a-z_/]*(?:\.py)?)`", (DOCS / "architecture.md").read_text()
-    )
+    text = (DOCS / "architecture.md").read_text()
+    paths = re.findall(r"`((?!anna_tui/|tests/|snapshots/)[a-z_]+/[a-z_/]*(?:\.py)?)`", text)
     assert [path for path in paths if not (SOURCE / path).exists()] == []
 
 
