@@ -40,6 +40,13 @@ def object_in(text: Any) -> Json:
         return {}
 
 
+def value_at(value: Any, *names: str) -> Any:
+    """The value in nested objects, or None if one on the way is missing or is no object."""
+    for name in names:
+        value = as_object(value).get(name)
+    return value
+
+
 def as_object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 

@@ -21,18 +21,14 @@ def read_event(agent: str, data: bytes) -> HookEvent:
     name, session_id = as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
     if not name or not session_id:
         raise Unreadable("it names no event or no session")
+    start = BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd")))
     if payload.get("notification_type") == "permission_prompt":  # also a sub-agent's holds up the session
-        trigger = BriefTrigger(Occasion.TOOL, session_id, agent, as_name(payload.get("cwd")))
-        return HookEvent(name, trigger, asks_permission=True)
-    child = as_name(payload.get("agent_id"))
-    session_id = subagent_id(session_id, child) if child else session_id
-    trigger = _trigger(
-        name, payload, BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd")))
-    )
-    transcript = as_name(payload.get("transcript_path"))
-    return HookEvent(
-        name, trigger, transcript, is_subagent=bool(child), is_fork=payload.get("source") == "fork"
-    )
+        return HookEvent(name, replace(start, occasion=Occasion.TOOL), asks_permission=True)
+    if child := as_name(payload.get("agent_id")):
+        start = replace(start, session_id=subagent_id(session_id, child))
+    transcript, is_fork = as_name(payload.get("transcript_path")), payload.get("source") == "fork"
+    trigger = _trigger(name, payload, start)
+    return HookEvent(name, trigger, transcript, is_subagent=bool(child), is_fork=is_fork)
 
 
 def answer_to(event: HookEvent, text: str) -> bytes:

@@ -8,16 +8,8 @@ from anna_tui.jsonio import Json, as_object, as_text
 from anna_tui.launch.children import StartupFile
 from anna_tui.launch.claude_jobs import SettingsLink, link_to
 from anna_tui.launch.claude_settings import ClaudeSettings
-from anna_tui.launch.integration import HOOK_TIMEOUT, hook_command
-from anna_tui.launch.spec import (
-    NO_SCRATCH,
-    Launch,
-    LaunchRequest,
-    McpServer,
-    Obstacle,
-    loopback_exemption,
-    split_option,
-)
+from anna_tui.launch.integration import hook_definition
+from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest, Obstacle, loopback_exemption, split_option
 from anna_tui.model.routes import Inherited, Route
 
 _BASE_URL, _ANTHROPIC = "ANTHROPIC_BASE_URL", "https://api.anthropic.com"
@@ -66,8 +58,9 @@ def launch(invocation: LaunchRequest) -> Launch:
         )
     elif server := invocation.mcp:
         _append(merged, "permissions", "allow", f"mcp__{server.name}")
+        servers = json.dumps({"mcpServers": {server.name: server.definition()}})
         # With "=", since the flag would otherwise take the user's prompt for one more file.
-        arguments = [f"--mcp-config={_mcp_config(server)}", *arguments]
+        arguments = [f"--mcp-config={servers}", *arguments]
     flag, link = _write(merged, settings, invocation)
     return Launch(
         ["--settings", flag, *arguments],
@@ -98,7 +91,7 @@ def _obstacle(invocation: LaunchRequest, settings: ClaudeSettings, theirs: Json)
 
 
 def _add_hooks(settings: Json, socket: str) -> None:
-    hook = {"type": "command", "command": hook_command(socket, PROFILE.name), "timeout": HOOK_TIMEOUT}
+    hook = hook_definition(socket, PROFILE.name)
     for event in _EVENTS:
         _append(settings, "hooks", event, {"hooks": [hook]})
     _append(settings, "hooks", "Notification", {"hooks": [hook], "matcher": "permission_prompt"})
@@ -109,11 +102,6 @@ def _append(settings: Json, section: str, name: str, value: object) -> None:
     theirs = as_object(settings.get(section))
     earlier = theirs.get(name)
     settings[section] = theirs | {name: [*(earlier if isinstance(earlier, list) else ()), value]}
-
-
-def _mcp_config(server: McpServer) -> str:
-    definition = {"command": server.command, "args": server.arguments, "env": server.environment}
-    return json.dumps({"mcpServers": {server.name: definition}})
 
 
 def _write(

@@ -7,7 +7,7 @@ from pathlib import Path
 from anna_tui.agents.claude_code import HOME
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object, as_text, object_in
-from anna_tui.launch.gateways import parse_settings, read_settings_text
+from anna_tui.launch.gateways import parse_settings, read_settings, read_settings_text
 from anna_tui.launch.spec import LaunchRequest, option_values
 from anna_tui.machine.projects import project_of
 
@@ -75,15 +75,13 @@ class ClaudeSettings:
     def _state(self) -> Json:
         """Claude Code's own record, which can take megabytes."""
         folder = self._invocation.environment.get("CLAUDE_CONFIG_DIR") or Path.home()
-        return _read(Path(folder) / ".claude.json")
+        return read_settings(Path(folder) / ".claude.json")
 
     @cached_property
     def _layers(self) -> list[Json]:
         """Every source of settings, from the weakest to the strongest."""
-        folder, chosen = (
-            self._invocation.folder,
-            option_values(self._invocation.arguments, "--setting-sources"),
-        )
+        folder = self._invocation.folder
+        chosen = option_values(self._invocation.arguments, "--setting-sources")
         files = [
             ("user", HOME.path() / "settings.json"),
             ("project", folder / ".claude" / "settings.json"),
@@ -91,7 +89,7 @@ class ClaudeSettings:
             ("local", folder / ".claude" / "settings.local.json"),
         ]
         wanted = [file for source, file in files if not chosen or source in chosen[-1]]
-        return [self._state, *map(_read, wanted), self.given, *_managed_layers()]
+        return [self._state, *map(read_settings, wanted), self.given, *_managed_layers()]
 
 
 def _cached_policy() -> str:
@@ -99,15 +97,8 @@ def _cached_policy() -> str:
 
 
 def _managed_layers() -> list[Json]:
-    files = [
-        MANAGED_FOLDER / "managed-settings.json",
-        *sorted(MANAGED_FOLDER.glob("managed-settings.d/*.json")),
-    ]
-    return [*map(_read, files)]
-
-
-def _read(file: Path) -> Json:
-    return parse_settings(read_settings_text(file), str(file))
+    additions = sorted(MANAGED_FOLDER.glob("managed-settings.d/*.json"))
+    return [read_settings(file) for file in (MANAGED_FOLDER / "managed-settings.json", *additions)]
 
 
 def _read_given(file: Path) -> Json:

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from anna_tui.agents.codex import PROFILE
-from anna_tui.jsonio import Json, as_object, as_objects, as_text
+from anna_tui.jsonio import Json, as_object, as_objects, as_text, value_at
 from anna_tui.launch.codex_settings import (
     effective_config,
     flag_config,
@@ -13,7 +13,7 @@ from anna_tui.launch.codex_settings import (
     managed_config,
     with_values_detached,
 )
-from anna_tui.launch.integration import HOOK_TIMEOUT, hook_command
+from anna_tui.launch.integration import hook_definition
 from anna_tui.launch.spec import (
     Launch,
     LaunchRequest,
@@ -41,14 +41,10 @@ class _Provider:
     def __init__(self, config: Json) -> None:
         self.name = as_text(config.get("model_provider")) or _BUILT_IN
         self.is_built_in = self.name == _BUILT_IN
-        self.table = as_object(as_object(config.get("model_providers")).get(self.name))
-        self.key = "openai_base_url" if self.is_built_in else f"model_providers.{self.name}.base_url"
-        self.base_url = self.base_url_in(config)
-
-    def base_url_in(self, config: Json) -> str:
-        if self.is_built_in:
-            return as_text(config.get("openai_base_url"))
-        return as_text(as_object(as_object(config.get("model_providers")).get(self.name)).get("base_url"))
+        self.table = as_object(value_at(config, "model_providers", self.name))
+        self.key = ("openai_base_url",) if self.is_built_in else ("model_providers", self.name, "base_url")
+        """Where a configuration holds its base URL."""
+        self.base_url = as_text(value_at(config, *self.key))
 
 
 def launch(invocation: LaunchRequest) -> Launch:
@@ -60,14 +56,11 @@ def launch(invocation: LaunchRequest) -> Launch:
         _routing(invocation, provider) if invocation.proxy_url_despite(obstacle) else ([], None)
     )
     is_disabled = "hooks" in option_values(arguments, "--disable") or (
-        as_object(config.get("features")).get("hooks") is False
-        and "hooks" not in option_values(arguments, "--enable")
+        value_at(config, "features", "hooks") is False and "hooks" not in option_values(arguments, "--enable")
     )
     has_hooks = bool(invocation.hook_socket) and not is_disabled
     if has_hooks:
-        overrides += _hook_overrides(
-            invocation.hook_socket or "", as_object(flag_config(arguments).get("hooks"))
-        )
+        overrides += _hook_overrides(invocation.hook_socket or "", arguments)
     if invocation.mcp:
         overrides += _mcp_overrides(invocation.mcp, config)
     return Launch(
@@ -84,7 +77,7 @@ def _obstacle(invocation: LaunchRequest, config: Json, provider: _Provider) -> O
     if "--oss" in invocation.arguments or is_signed or not (provider.is_built_in or provider.table):
         return Obstacle("Of Codex's built-in providers, anna can route only OpenAI")
     managed = managed_config()
-    if provider.base_url_in(managed) or (invocation.upstream and "model_provider" in managed):
+    if as_text(value_at(managed, *provider.key)) or (invocation.upstream and "model_provider" in managed):
         return Obstacle("A managed configuration fixes Codex's provider")
     if not provider.base_url and has_workspace_login(config, invocation):
         change = "Behind a proxy, Codex skips the regional backend that a ChatGPT workspace may require"
@@ -106,7 +99,7 @@ def _routing(invocation: LaunchRequest, provider: _Provider) -> tuple[list[str],
         # Under its built-in provider Codex compacts in a way that only OpenAI's own servers support.
         definition = f'{{name="anna",base_url={url},wire_api="responses",requires_openai_auth=true}}'
         return [f"model_providers.anna={definition}", 'model_provider="anna"'], route
-    return [f"{provider.key}={url}"], route
+    return [f"{'.'.join(provider.key)}={url}"], route
 
 
 def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
@@ -118,13 +111,14 @@ def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
     return [*arguments[:at], *(word for override in overrides for word in ("-c", override)), *arguments[at:]]
 
 
-def _hook_overrides(socket: str, theirs: Json) -> list[str]:
-    """The overrides that add anna's hooks to `theirs`, the hooks in the user's own flags.
+def _hook_overrides(socket: str, arguments: list[str]) -> list[str]:
+    """The overrides that add anna's hooks to those in the user's own flags.
 
     Codex runs a hook only if the hash of its definition is trusted. Anna names the hashes of its own, so
     every other hook stays as trusted as it was.
     """
-    hook = {"type": "command", "command": hook_command(socket, PROFILE.name), "timeout": HOOK_TIMEOUT}
+    hook = hook_definition(socket, PROFILE.name)
+    theirs = as_object(flag_config(arguments).get("hooks"))
     overrides, state = [], dict(as_object(theirs.get("state")))
     for event, name in _EVENTS.items():
         earlier = as_objects(theirs.get(event))
@@ -135,12 +129,7 @@ def _hook_overrides(socket: str, theirs: Json) -> list[str]:
 
 def _mcp_overrides(server: McpServer, config: Json) -> list[str]:
     """The overrides that add the MCP server, and make Codex wait for it longer than its usual second."""
-    definition = {
-        "command": server.command,
-        "args": server.arguments,
-        "env": server.environment,
-        "default_tools_approval_mode": "approve",
-    }
+    definition = server.definition() | {"default_tools_approval_mode": "approve"}
     grace = [] if _GRACE_SETTING in config else [f"{_GRACE_SETTING}={_GRACE_MS}"]
     return [f"mcp_servers.{server.name}={_toml(definition)}", *grace]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from anna_tui.agents.codex import HOME
 from anna_tui.config import read_toml
-from anna_tui.jsonio import Json, as_object, as_text, object_in
+from anna_tui.jsonio import Json, as_object, as_text, object_in, value_at
 from anna_tui.launch.gateways import read_settings_text
 from anna_tui.launch.spec import LaunchRequest, option_values
 
@@ -30,7 +30,7 @@ def effective_config(arguments: list[str]) -> Json:
     own = {} if "--ignore-user-config" in arguments else _read(HOME.path() / "config.toml")
     base = _merged(_read(SYSTEM_FOLDER / "config.toml"), own)
     profile = (option_values(arguments, "-p", "--profile") or [as_text(base.get("profile"))])[-1]
-    in_table = as_object(as_object(base.get("profiles")).get(profile))
+    in_table = as_object(value_at(base, "profiles", profile))
     in_file = _read(HOME.path() / f"{profile}.config.toml")
     return reduce(_merged, [in_table, in_file, flag_config(arguments), managed_config()], base)
 
@@ -54,7 +54,7 @@ def has_workspace_login(config: Json, invocation: LaunchRequest) -> bool:
     store = config.get("cli_auth_credentials_store")
     if store == "keyring" or (store == "auto" and not login):
         return True
-    token = as_text(as_object(login.get("tokens")).get("id_token"))
+    token = as_text(value_at(login, "tokens", "id_token"))
     return bool(token) and login.get("auth_mode") != "apikey" and _plan_in(token) not in _PERSONAL_PLANS
 
 
@@ -63,7 +63,7 @@ def _plan_in(token: str) -> object:
         claims = object_in(base64.urlsafe_b64decode(token.split(".")[1] + "==").decode())
     except (IndexError, ValueError):
         return None
-    return as_object(claims.get("https://api.openai.com/auth")).get("chatgpt_plan_type")
+    return value_at(claims, "https://api.openai.com/auth", "chatgpt_plan_type")
 
 
 def _read(file: Path) -> Json:

@@ -8,7 +8,6 @@ from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import json5
 from msgspec import Struct
 
 from anna_tui.errors import AnnaError
@@ -102,6 +101,5 @@ def parse_settings(text: str, source: str, loads: Callable[[str], object] = json
         raise AnnaError(f"{source} is not valid JSON ({error}), so anna cannot tell its gateway.") from None
 
 
-def parse_jsonc(text: str, source: str) -> Json:
-    """The object in a text of JSON that may have comments and trailing commas. json5 is slow."""
-    return parse_settings(text, source, json5.loads)
+def read_settings(file: Path, loads: Callable[[str], object] = json.loads) -> Json:
+    return parse_settings(read_settings_text(file), str(file), loads)

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import json5
+
 from anna_tui.agents.gemini_cli import PROFILE
-from anna_tui.jsonio import Json, as_object
+from anna_tui.jsonio import Json, value_at
 from anna_tui.launch.children import StartupFile
-from anna_tui.launch.gateways import Api, RouteCollector, parse_jsonc, read_dotenv, read_settings_text
+from anna_tui.launch.gateways import Api, RouteCollector, read_dotenv, read_settings
 from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, loopback_exemption
 
 _BY_KEY = Api("google", ("GOOGLE_GEMINI_BASE_URL",), "https://generativelanguage.googleapis.com")
@@ -69,21 +71,14 @@ class _Settings:
         self.dotenv = next((file for file in files if file.is_file()), None)
 
     def get(self, *path: str) -> Any:
-        for layer in self._layers:
-            value: Any = layer
-            for name in path:
-                value = as_object(value).get(name)
-            if value is not None:
-                return value
-        return None
+        values = (value_at(layer, *path) for layer in self._layers)
+        return next((value for value in values if value is not None), None)
 
     def _trusts(self, invocation: LaunchRequest) -> bool:
         environment = invocation.environment
-        stated = (
-            "true"
-            if "--skip-trust" in invocation.arguments
-            else environment.get("GEMINI_CLI_TRUST_WORKSPACE")
-        )
+        stated = environment.get("GEMINI_CLI_TRUST_WORKSPACE")
+        if "--skip-trust" in invocation.arguments:
+            stated = "true"
         if stated == "false" or environment.get("GEMINI_RESTRICTED_MODE") == "true":
             return False
         if stated == "true" or self.get("security", "folderTrust", "enabled") is False:
@@ -99,7 +94,7 @@ class _Settings:
 
 
 def _read(file: Path) -> Json:
-    return parse_jsonc(read_settings_text(file), str(file))
+    return read_settings(file, json5.loads)  # they may have comments
 
 
 def _obstacle(invocation: LaunchRequest, settings: _Settings, in_file: Mapping[str, str]) -> Obstacle | None:

@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from anna_tui import paths
+from anna_tui.jsonio import Json
 from anna_tui.launch.spec import McpServer
 
-HOOK_TIMEOUT = 5
+_HOOK_TIMEOUT = 5
 """The seconds that an agent is told to allow. The hook gives up long before by itself."""
 _CLIENT = Path(__file__).parents[1] / "hooks" / "client.py"
 _LONGEST_FOLDER = 70  # bytes; a socket's whole path may take about 100
@@ -33,9 +34,10 @@ def hook_socket(folder: Path) -> Iterator[socket.socket]:
         yield listener
 
 
-def hook_command(path: str, agent: str) -> str:
-    """The shell command of a hook. It succeeds even if anna is uninstalled under a running agent."""
-    return f"{shlex.join([sys.executable, '-IS', str(_CLIENT), path, agent])} || true"
+def hook_definition(path: str, agent: str) -> Json:
+    """A hook, as agents' settings hold it. It succeeds even if anna is uninstalled under a running agent."""
+    command = f"{shlex.join([sys.executable, '-IS', str(_CLIENT), path, agent])} || true"
+    return {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT}
 
 
 def mcp_server(environment: Mapping[str, str]) -> McpServer:

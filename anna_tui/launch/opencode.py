@@ -9,10 +9,12 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
+import json5
+
 from anna_tui.errors import AnnaError
-from anna_tui.jsonio import Json, as_object, as_text, object_in
+from anna_tui.jsonio import Json, as_object, as_text, object_in, value_at
 from anna_tui.launch.children import StartupFile
-from anna_tui.launch.gateways import RouteCollector, parse_jsonc, parse_settings, read_settings_text
+from anna_tui.launch.gateways import RouteCollector, parse_settings, read_settings_text
 from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, option_values
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
@@ -33,7 +35,7 @@ _URL_VARIABLES = {"@ai-sdk/anthropic": "ANTHROPIC_BASE_URL", "@ai-sdk/openai": "
 
 
 def launch(invocation: LaunchRequest) -> Launch:
-    config = parse_jsonc(invocation.environment.get(_CONTENT, ""), _CONTENT)
+    config = parse_settings(invocation.environment.get(_CONTENT, ""), _CONTENT, json5.loads)
     if server := invocation.mcp:
         command = [server.command, *server.arguments]
         entry = {"type": "local", "command": command, "environment": server.environment}
@@ -50,12 +52,10 @@ def launch(invocation: LaunchRequest) -> Launch:
 
 def _route_providers(invocation: LaunchRequest, config: Json, routing: RouteCollector) -> list[str]:
     """Routes the user's providers, and returns those that it cannot. Naming another would switch it on."""
-    configured = as_object(
-        parse_settings(_ask(invocation, "debug", "config"), "OpenCode's config").get("provider")
-    )
+    configured = parse_settings(_ask(invocation, "debug", "config"), "OpenCode's config")
     signed_in, unrouted = _signed_in(invocation), []
     for name, urls in _model_urls(invocation).items():
-        theirs = as_text(as_object(as_object(configured.get(name)).get("options")).get("baseURL"))
+        theirs = as_text(value_at(configured, "provider", name, "options", "baseURL"))
         distinct = [theirs] if theirs else sorted(set(urls.values()))
         if name in signed_in or not all(url.startswith("http") and "${" not in url for url in distinct):
             unrouted.append(name)
@@ -74,10 +74,9 @@ def _model_urls(invocation: LaunchRequest) -> dict[str, dict[str, str]]:
     for model in map(object_in, _LISTED_MODEL.findall(_ask(invocation, "models", "--verbose"))):
         api = as_object(model.get("api"))
         library = as_text(api.get("npm"))
-        default = invocation.environment.get(_URL_VARIABLES.get(library, "")) or _DEFAULT_URLS.get(
-            library, ""
-        )
-        urls[as_text(model.get("providerID"))][as_text(model.get("id"))] = as_text(api.get("url")) or default
+        theirs = invocation.environment.get(_URL_VARIABLES.get(library, ""))
+        url = as_text(api.get("url")) or theirs or _DEFAULT_URLS.get(library, "")
+        urls[as_text(model.get("providerID"))][as_text(model.get("id"))] = url
     return urls
 
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from anna_tui.jsonio import Json
 from anna_tui.launch.claude_jobs import SettingsLink
 from anna_tui.model.routes import Route
 
@@ -22,6 +23,9 @@ class McpServer(Struct, frozen=True):
     arguments: list[str]
     environment: dict[str, str]
     """Paths, and no secret, to set for the server, since agents filter the environment that they pass on."""
+
+    def definition(self) -> Json:
+        return {"command": self.command, "args": self.arguments, "env": self.environment}
 
 
 class Obstacle(Struct, frozen=True):

@@ -14,7 +14,7 @@ from anna_tui.agents.registry import PROFILES
 from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError, cause_of
 from anna_tui.jsonio import as_text
-from anna_tui.mcp.tools import TOOLS, WRITERS, Asker, Tool
+from anna_tui.mcp.tools import TOOLS, Asker, Record, Tool
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.sessions import get_session
 from anna_tui.service.workspace import Workspace
@@ -53,7 +53,7 @@ def _described(name: str, tool: type[Tool]) -> types.Tool:
         field: {"type": spec.get("type", "string")} | ({"enum": spec["enum"]} if "enum" in spec else {})
         for field, spec in schema["properties"].items()
     }
-    hints = {"destructive_hint": False} if name in WRITERS else {"read_only_hint": True}
+    hints = {"destructive_hint": False} if tool is Record else {"read_only_hint": True}
     return types.Tool(
         name=name,
         description=schema["description"],

@@ -51,7 +51,7 @@ class FileHistory(Tool, frozen=True):
     async def answer(self, asker: Asker) -> str:
         found = await why.edits_behind(asker.workspace, asker.project, self.path, _SHOWN)
         return evidence(
-            (memory.edit_outcome(story, _DIFF_LINES) for story in found),
+            (memory.edit_outcome(edit, _DIFF_LINES) for edit in found),
             f"No edit to {one_line(self.path)} is on record.",
         )
 
@@ -135,4 +135,3 @@ TOOLS: dict[str, type[Tool]] = {
     "record": Record,
     "fetch_original": FetchOriginal,
 }
-WRITERS = {"record"}

@@ -64,9 +64,8 @@ class AiderReader:
 
 class _Chat:
     def __init__(self, started: str, file: File) -> None:
-        self._builder = SessionBuilder(
-            SessionFacts("", PROFILE.name, "openai", folder=_folder_of(file.path)), file
-        )
+        facts = SessionFacts("", PROFILE.name, "openai", folder=_folder_of(file.path))
+        self._builder = SessionBuilder(facts, file)
         self._builder.note_time(started, zone=None)
         self._started = "".join(filter(str.isdecimal, started))
         self._turns: set[str] = set()
@@ -107,9 +106,8 @@ class _Chat:
             id += f"/{len(self._turns) + 1}"
         self._turns.add(id)
         builder.begin_call(ModelCall(id, builder.facts.model or "unknown", self._usage, is_abridged=True))
-        builder.add_reply(
-            [parts.text_part(Role.ASSISTANT, text, {"type": "text", "text": text, "logged": True})]
-        )
+        raw = {"type": "text", "text": text, "logged": True}
+        builder.add_reply([parts.text_part(Role.ASSISTANT, text, raw)])
         self._usage, self._command = None, self._test_command
 
     def _assign_id(self, first_words: str) -> None:
@@ -137,13 +135,12 @@ class _Chat:
 
     def _other_note(self, text: str) -> None:
         builder = self._builder
+        is_starting = not builder.facts.id  # later, a command may print the same lines
         if model := _MODEL.match(text):
             builder.learn(model=as_name(model[1]), provider=provider_of(model[1]))
-        elif not builder.facts.id and (
-            repository := _REPOSITORY.match(text)
-        ):  # later, a command may print it
+        elif is_starting and (repository := _REPOSITORY.match(text)):
             builder.learn(folder=as_name(repository[1]))
-        elif not builder.facts.id and (option := _TEST_OPTION.search(text)):
+        elif is_starting and (option := _TEST_OPTION.search(text)):
             self._test_command = option[1]
         elif self._command and "\n" in text:
             self._report = [f"I ran this command:\n\n{self._command}\n\nAnd got this output:\n\n{text}"]

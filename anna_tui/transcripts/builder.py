@@ -61,7 +61,7 @@ class SessionBuilder:
         self._changed = True
 
     def begin_call(self, call: ModelCall) -> None:
-        self._end_call()
+        self._report_call()
         self.call = replace(call, compacted=self._compacted)
         self._call_at, self._compacted, self._changed = self._at, False, True
         self._reply = range(len(self.context), len(self.context))
@@ -86,12 +86,12 @@ class SessionBuilder:
 
     @property
     def reply(self) -> list[Part]:
-        return (
-            [entry.part for entry in self.context[self._reply.start : self._reply.stop]] if self.call else []
-        )
+        entries = self.context[self._reply.start : self._reply.stop] if self.call else []
+        return [entry.part for entry in entries]
 
     def rewind(self, length: int) -> None:
-        self._end_call()
+        self._report_call()
+        self.call = None
         if len(self.context) > max(length, self._reported):  # no request held it, and it is still kept
             self._report_view()
         self._numbering.remove(self.context[length:])
@@ -123,14 +123,9 @@ class SessionBuilder:
             return replace(part, seconds=seconds) if seconds and part.seconds is None else part
         return part
 
-    def _end_call(self) -> None:
-        self._report_call()
-        self.call = None
-
     def _report_view(self) -> None:
-        self._deltas.append(
-            ContextDelta(self.facts, self._at, self._reported, tuple(self.context[self._reported :]))
-        )
+        added = tuple(self.context[self._reported :])
+        self._deltas.append(ContextDelta(self.facts, self._at, self._reported, added))
         self._reported = len(self.context)
 
     def _report_call(self) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from anna_tui.agents.claude_code import HOME, PROFILE
-from anna_tui.jsonio import Json, as_name, as_object, as_text
+from anna_tui.jsonio import Json, as_name, as_object, as_text, value_at
 from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
@@ -16,7 +16,7 @@ from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
 from anna_tui.wire.callers import subagent_id
-from anna_tui.wire.parts import definition_parts
+from anna_tui.wire.parts import as_kind, definition_parts
 from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
 from anna_tui.wire.providers import anthropic
 
@@ -132,12 +132,12 @@ class _Conversation:
     def _prompt(self, record: Json) -> list[Part]:
         parts = anthropic.message_parts(as_object(record.get("message")))
         if record.get("isCompactSummary"):
-            parts = _as_kind(Kind.SUMMARY, parts)
+            parts = as_kind(Kind.SUMMARY, parts)
         elif record.get("isMeta"):
-            parts = _as_kind(Kind.REMINDER, parts)
+            parts = as_kind(Kind.REMINDER, parts)
         elif parts and _is_prompt(parts[0]):
             self._rewind_to(as_text(record.get("parentUuid")))
-            parts = parts if is_from_user(record) else _as_kind(Kind.REMINDER, parts)
+            parts = parts if is_from_user(record) else as_kind(Kind.REMINDER, parts)
         self.builder.add(parts)
         if record.get("isCompactSummary"):
             self.builder.add(self._kept)
@@ -152,7 +152,7 @@ class _Conversation:
                 self.builder.rewind(end)
 
     def _attachment(self, record: Json) -> list[Part]:
-        if as_object(record.get("attachment")).get("type") == "thinking_stripped":
+        if value_at(record, "attachment", "type") == "thinking_stripped":
             self.builder.restart(self.builder.parts(without=(Kind.THINKING,)))
             self._ends.clear()
         parts = attachment_parts(record)
@@ -167,7 +167,7 @@ class _Conversation:
             self._preamble = preamble
 
     def _compact(self, metadata: Json) -> None:
-        uuids = as_object(metadata.get("preservedMessages")).get("uuids")
+        uuids = value_at(metadata, "preservedMessages", "uuids")
         if not isinstance(uuids, list):
             segment, order = as_object(metadata.get("preservedSegment")), list(self._parts_of)
             head, tail = segment.get("headUuid"), segment.get("tailUuid")
@@ -180,10 +180,6 @@ class _Conversation:
         self.builder.restart(self._preamble, compacted=True)
 
 
-def _as_kind(kind: Kind, parts: list[Part]) -> list[Part]:
-    return [replace(part, kind=kind) if part.kind in (Kind.MESSAGE, Kind.SUMMARY) else part for part in parts]
-
-
 def _is_mistyped(record: Json) -> bool:
     if "attachment" in record:
         return record.get("type") != "attachment"
@@ -192,10 +188,9 @@ def _is_mistyped(record: Json) -> bool:
 
 def _cache_seconds(message: Json) -> int | None:
     """The cache's lifetime, which shows only in what a call wrote to it."""
-    usage = as_object(message.get("usage"))
-    if as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"):
+    if value_at(message, "usage", "cache_creation", "ephemeral_1h_input_tokens"):
         return LONG_CACHE_SECONDS
-    return SHORT_CACHE_SECONDS if usage.get("cache_creation_input_tokens") else None
+    return SHORT_CACHE_SECONDS if value_at(message, "usage", "cache_creation_input_tokens") else None
 
 
 def _is_prompt(part: Part) -> bool:

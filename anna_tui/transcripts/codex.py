@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from anna_tui.agents.codex import HOME, PROFILE
-from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in, value_at
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
@@ -69,18 +69,16 @@ class CodexReader:
         return self._builder.drain(settle=settle, call_is_known=is_known)
 
     def _introduce(self, meta: Json) -> None:
-        spawn = as_object(as_object(as_object(meta.get("source")).get("subagent")).get("thread_spawn"))
+        spawner = value_at(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
         self._builder.learn(
             id=as_name(meta.get("id")),
-            parent_id=as_name(meta.get("parent_thread_id") or spawn.get("parent_thread_id")),
+            parent_id=as_name(meta.get("parent_thread_id") or spawner),
             folder=as_name(meta.get("cwd")),
             is_headless=meta.get("source") == "exec" or meta.get("originator") == "codex_exec",
         )
         self._introduced = True
         self._own_from = as_count(meta.get("subagent_history_start_ordinal"))
-        self._instructions = openai_responses.instruction_parts(
-            as_object(meta.get("base_instructions")).get("text")
-        )
+        self._instructions = openai_responses.instruction_parts(value_at(meta, "base_instructions", "text"))
         self._builder.add(self._instructions)
 
     def _item(self, item: Json, inherited: bool) -> None:
@@ -103,11 +101,8 @@ class CodexReader:
 
     def _begin_call(self) -> None:
         self._drop_unbilled_call()
-        self._builder.begin_call(
-            ModelCall(
-                None, self._builder.facts.model or "unknown", None, cache_seconds=AUTOMATIC_CACHE_SECONDS
-            )
-        )
+        model = self._builder.facts.model or "unknown"
+        self._builder.begin_call(ModelCall(None, model, None, cache_seconds=AUTOMATIC_CACHE_SECONDS))
         self._output, self._replying = [], True
 
     def _drop_unbilled_call(self) -> None:

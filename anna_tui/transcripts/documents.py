@@ -14,7 +14,7 @@ LONGEST_READ_WHOLE = 2**20
 
 
 class Documents:
-    """A large object comes with only the first of its messages, and the others follow as records."""
+    """Reads a file's JSON values. A large object has only its first message, and the rest follow it."""
 
     def __init__(self, file: File) -> None:
         self._file = file

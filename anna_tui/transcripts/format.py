@@ -17,17 +17,13 @@ MAX_RECORD_BYTES = 64 * 2**20
 _LEAST_LIKENESS = 0.75
 
 
-def _any_session(session_id: str, changed: float) -> bool:
-    return True
-
-
 class File(Struct):
     """A transcript that is being read, and what has been found wrong with it."""
 
     path: Path
-    modified: float
-    wants: Callable[[str, float], bool] = _any_session
+    wants: Callable[[str, float], bool] | None = None
     """Where a file's sessions can be read singly, whether to read one that last changed at that time."""
+    modified: float = 0.0
     offset: int = 0
     """The bytes read so far, once unpacked."""
     skipped: int = 0

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from anna_tui.agents.opencode import PROFILE
-from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, value_at
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
@@ -18,7 +18,7 @@ _INTERRUPTED = "[Tool execution was interrupted]"
 
 
 def recognises(record: Json) -> bool:
-    return as_text(as_object(record.get("info")).get("id")).startswith("ses") and "messages" in record
+    return as_text(value_at(record, "info", "id")).startswith("ses") and "messages" in record
 
 
 class OpenCodeReader:
@@ -60,8 +60,8 @@ class _Session:
             folder=as_name(info.get("directory")),
             title=None if title.startswith(_UNTITLED) else title,
         )
-        self.builder.note_time(as_object(info.get("time")).get("created"))
-        self._undone_from = as_text(as_object(info.get("revert")).get("messageID"))
+        self.builder.note_time(value_at(info, "time", "created"))
+        self._undone_from = as_text(value_at(info, "revert", "messageID"))
         self._starts: dict[str, int] = {}
         """Where each message since the last compaction begins in the context."""
         self._kept: list[Part] = []
@@ -69,7 +69,7 @@ class _Session:
 
     def feed(self, info: Json, pieces: list[Json]) -> None:
         builder = self.builder
-        builder.note_time(as_object(info.get("time")).get("created"))
+        builder.note_time(value_at(info, "time", "created"))
         self._starts[as_name(info.get("id")) or "?"] = len(builder.context)
         for piece in pieces:
             if is_misspelled(as_text(piece.get("type")), _PIECES):
@@ -120,7 +120,7 @@ class _Session:
         for piece in pieces:
             if piece.get("type") == "tool":
                 state = as_object(piece.get("state"))
-                builder.note_time(as_object(state.get("time")).get("end"))
+                builder.note_time(value_at(state, "time", "end"))
                 builder.add([_result(piece, state)])
 
 
@@ -141,15 +141,14 @@ def _text(role: Role, piece: Json, kind: Kind | None = None) -> list[Part]:
 
 def _said(piece: Json) -> list[Part]:
     if piece.get("type") == "tool":
-        id, tool, given = piece.get("callID"), piece.get("tool"), as_object(piece.get("state")).get("input")
-        return [
-            parts.call_part(id, tool, given, {"type": "tool_use", "id": id, "name": tool, "input": given})
-        ]
+        id, tool, given = piece.get("callID"), piece.get("tool"), value_at(piece, "state", "input")
+        raw = {"type": "tool_use", "id": id, "name": tool, "input": given}
+        return [parts.call_part(id, tool, given, raw)]
     if piece.get("type") != "reasoning":
         return _text(Role.ASSISTANT, piece)
-    text, notes = as_text(piece.get("text")), as_object(piece.get("metadata"))
-    signature = as_text(as_object(notes.get("anthropic")).get("signature"))
-    item_id = as_name(as_object(notes.get("openai")).get("itemId"))
+    text = as_text(piece.get("text"))
+    signature = as_text(value_at(piece, "metadata", "anthropic", "signature"))
+    item_id = as_name(value_at(piece, "metadata", "openai", "itemId"))
     raw = {"type": "reasoning", "text": text}
     return [parts.thinking_part(text, signature, raw, item_id)] if text or signature or item_id else []
 
@@ -159,10 +158,10 @@ def _result(piece: Json, state: Json) -> Part:
     failed = state.get("status") != "completed"
     output = (as_text(state.get("error")) or _INTERRUPTED) if failed else as_text(state.get("output"))
     raw = {"type": "tool_result", "tool_use_id": piece.get("callID"), "content": output, "is_error": failed}
-    raw["exit_code"] = as_object(state.get("metadata")).get("exit")
+    raw["exit_code"] = value_at(state, "metadata", "exit")
     part = parts.result_part(piece.get("callID"), output, raw, failed=failed)
     attached = parts.content_parts(Role.USER, [*map(_attachment, as_objects(state.get("attachments")))])
-    start, end = (as_count(as_object(state.get("time")).get(name)) for name in ("start", "end"))
+    start, end = (as_count(value_at(state, "time", name)) for name in ("start", "end"))
     images = tuple(image for each in attached for image in each.images)
     return replace(part, images=images, seconds=(end - start) / 1000 if 0 < start <= end else None)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents.opencode import DATA
 from anna_tui.errors import AnnaError
-from anna_tui.jsonio import Json, as_count, as_object, object_in
+from anna_tui.jsonio import Json, as_count, object_in, value_at
 from anna_tui.transcripts import opencode
 from anna_tui.transcripts.format import MAX_RECORD_BYTES, File, SearchPath
 
@@ -40,6 +40,7 @@ class OpenCodeStore:
 
     def read(self) -> Iterator[list[Json]]:
         """Each session that has changed, from its start, the newest last."""
+        wants = self._file.wants
         try:
             with self._connect() as store:
                 if store.execute(_TABLES).fetchone() != (3,):
@@ -48,7 +49,7 @@ class OpenCodeStore:
                 sessions = store.execute(_SESSIONS).fetchall()
             yield [{"info": {}, "messages": [], "opencode_store": True}]  # it may hold nothing new
             for id, parent, folder, title, revert, created, changed in sessions:
-                if self._read_at.get(id) != changed and self._file.wants(id, as_count(changed) / 1000):
+                if self._read_at.get(id) != changed and (not wants or wants(id, as_count(changed) / 1000)):
                     info = {"id": id, "parentID": parent, "directory": folder, "title": title}
                     info |= {"revert": object_in(revert), "time": {"created": created}}
                     yield [{"info": info, "messages": []}]
@@ -72,7 +73,7 @@ class OpenCodeStore:
                         waiting = []
                     waiting.append({"info": info, "parts": pieces})
                     is_abandoned = as_count(updated) / 1000 < time.time() - _ABANDONED_SECONDS
-                    if is_abandoned or as_object(info.get("time")).get("completed"):
+                    if is_abandoned or value_at(info, "time", "completed"):
                         yield waiting
                         waiting = []
 

@@ -40,7 +40,7 @@ def may_be_transcript(path: Path) -> bool:
 
 class Transcript:
     def __init__(self, path: Path, wants: Callable[[str, float], bool] | None = None) -> None:
-        self.file = File(path, 0.0, wants) if wants else File(path, 0.0)
+        self.file = File(path, wants)
         self.finished = False
         """The last batch reached the end of the file."""
         self._records: Records | None = None

@@ -1,20 +1,26 @@
-"""Finds the files and summaries that agents add, which only their place tells from what was said."""
+"""Finds the files, summaries and hooks' notes that agents put among what was said."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from anna_tui.agents import markers
 from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.wire.parts import note_part
 
 Piece = tuple[Kind, Role, str]
 
 _SKILL_RESULTS = ("Launching skill: ", "Launching command: ")
-_COMMAND, _SKILL, _INTERRUPTION = (
-    "<command-message>",
-    "Base directory for this skill: ",
-    "[Request interrupted",
+_COMMAND = "<command-message>"
+_SKILL = "Base directory for this skill: "
+_INTERRUPTION = "[Request interrupted"
+# A brief, a note or pins, and how Claude Code introduces a hook's text.
+_FRAME = r"<(anna-memory|anna-note|pinned_*)>\n(?:(?!<\1>\n).)*?\n</\1>"
+_MERGED = re.compile(
+    rf"^[\w:.-]{{1,200}} hook additional context: (?:{_FRAME}\s*)+", re.DOTALL | re.MULTILINE
 )
+_FRAMES = re.compile(_FRAME, re.DOTALL)
 
 
 def with_files_marked(parts: list[Part]) -> list[Part]:
@@ -38,10 +44,8 @@ def file_indices(pieces: Iterable[Piece]) -> Iterator[int]:
     """The indices of texts that look like a message or a summary, but are a file that was announced."""
     expansions, follows_read = 0, False
     for index, (kind, role, text) in enumerate(pieces):
-        is_file, follows_read = (
-            follows_read,
-            text.startswith(markers.FILE_ANNOUNCEMENTS) and kind is Kind.REMINDER,
-        )
+        is_file = follows_read
+        follows_read = kind is Kind.REMINDER and text.startswith(markers.FILE_ANNOUNCEMENTS)
         if role is Role.ASSISTANT or text.startswith(_INTERRUPTION):
             expansions, is_file = 0, False
         elif kind is Kind.TOOL_RESULT:
@@ -60,3 +64,15 @@ def _may_be_expansion(kind: Kind, text: str) -> bool:
     if kind is Kind.REMINDER:
         return text.startswith(_SKILL) or markers.kind_of_user_text(text) is not Kind.REMINDER
     return kind in (Kind.MESSAGE, Kind.SUMMARY)
+
+
+def split_notes(part: Part) -> tuple[Part, list[Part]]:
+    """Cuts hooks' notes out of a reminder that Claude Code joined them to. The rest keeps its identity."""
+    if part.kind is not Kind.REMINDER or " hook additional context: <" not in part.text:
+        return part, []
+    notes = [
+        note_part(frame[0]) for found in _MERGED.finditer(part.text) for frame in _FRAMES.finditer(found[0])
+    ]
+    if not notes or not (rest := _MERGED.sub("", part.text)).strip():
+        return part, []
+    return replace(part, text=rest, raw=part.raw | {"text": rest}), notes

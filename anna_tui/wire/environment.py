@@ -5,11 +5,11 @@ only in the place and the frame in which that agent puts its own.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
-from anna_tui.agents.profile import FolderLine, FolderPlace, Profile
+from anna_tui.agents.profile import FolderPlace, Profile
 from anna_tui.agents.registry import PROFILES, UNKNOWN, profile_of
 from anna_tui.jsonio import as_name
 from anna_tui.model.parts import Kind, Part, Role
@@ -34,20 +34,17 @@ def working_folder(
 def stated_folders(parts: Sequence[Part], profile: Profile) -> Iterator[str]:
     """The folders named where this agent names its own, the likeliest first."""
     for line in profile.folder_lines:
-        yield from _folders_at(line, parts)
-
-
-def _folders_at(line: FolderLine, parts: Sequence[Part]) -> Iterator[str]:
-    match line.place:
-        case FolderPlace.REMINDER:
-            return _in_reminders(line.pattern, parts)
-        case FolderPlace.BEFORE_PROMPT:
-            return _before_latest_prompt(line.pattern, parts)
-        case FolderPlace.SYSTEM_PROMPT:
-            texts = (part.text for part in parts if part.kind is Kind.SYSTEM)
-        case FolderPlace.PREAMBLE:
-            texts = (part.text for part in takewhile(lambda part: part.role is Role.SYSTEM, parts))
-    return (folder for text in texts for folder in _found(line.pattern, text))
+        texts: Iterable[str] = ()
+        match line.place:
+            case FolderPlace.REMINDER:
+                yield from _in_reminders(line.pattern, parts)
+            case FolderPlace.BEFORE_PROMPT:
+                yield from _before_latest_prompt(line.pattern, parts)
+            case FolderPlace.SYSTEM_PROMPT:
+                texts = (part.text for part in parts if part.kind is Kind.SYSTEM)
+            case FolderPlace.PREAMBLE:
+                texts = (part.text for part in takewhile(lambda part: part.role is Role.SYSTEM, parts))
+        yield from (folder for text in texts for folder in _found(line.pattern, text))
 
 
 def _in_reminders(pattern: str, parts: Sequence[Part]) -> Iterator[str]:

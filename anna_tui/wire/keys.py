@@ -36,7 +36,7 @@ def in_conversation(part: Part) -> bool:
 def prefix_hashes(parts: Iterable[Part], start: str = "") -> dict[str, int]:
     """A fingerprint of the conversation up to each of its parts, with that part's index.
 
-    Two requests share a prefix_hash exactly when they share the history that leads to it.
+    Two requests share a prefix hash exactly when they share the history that leads to it.
     """
     found, prefix_hash = {}, start
     for index, part in enumerate(parts):

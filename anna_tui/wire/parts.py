@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from typing import Any
 
 import xxhash
+from msgspec.structs import replace
 
 from anna_tui.agents import markers
-from anna_tui.jsonio import Json, as_name, as_object, as_objects, as_text, encode, object_in
+from anna_tui.jsonio import Json, as_name, as_object, as_objects, as_text, encode, object_in, value_at
 from anna_tui.model.parts import Image, Kind, Part, Role
 from anna_tui.wire import images
 
@@ -42,9 +43,7 @@ def unseen_part(explanation: str) -> Part:
 
 
 def definition_part(tool: Json, name: str | None = None) -> Part:
-    name = as_name(
-        name or tool.get("name") or as_object(tool.get("function")).get("name") or tool.get("type")
-    )
+    name = as_name(name or tool.get("name") or value_at(tool, "function", "name") or tool.get("type"))
     text = as_json(tool)
     return Part(Kind.TOOL_DEFINITION, Role.SYSTEM, text, digest(text), f"tool:{name}", tool, tool=name)
 
@@ -63,15 +62,8 @@ def thinking_part(text: str, sealed: str, raw: Json, item_id: str | None = None)
 def compaction_part(role: Role, text: str, sealed: str, raw: Json) -> Part:
     """A summary that the provider wrote."""
     content = digest(text.strip(), sealed)
-    return Part(
-        Kind.SUMMARY,
-        role,
-        text,
-        content,
-        f"compaction:{as_name(raw.get('id')) or content}",
-        raw,
-        opaque=not text,
-    )
+    identity = f"compaction:{as_name(raw.get('id')) or content}"
+    return Part(Kind.SUMMARY, role, text, content, identity, raw, opaque=not text)
 
 
 def call_part(call_id: Any, tool: Any, arguments: Any, raw: Json) -> Part:
@@ -114,6 +106,11 @@ def content_parts(role: Role, content: Any, kind: Kind | None = None) -> list[Pa
     return [content_part(role, element, kind) for element in elements_of(content)]
 
 
+def as_kind(kind: Kind, found: Iterable[Part]) -> list[Part]:
+    """The parts, with that kind for those that were taken for a message or a summary."""
+    return [replace(part, kind=kind) if part.kind in (Kind.MESSAGE, Kind.SUMMARY) else part for part in found]
+
+
 def text_element(role: Role, text: str) -> Json:
     return {"type": "text", "text": text}
 
@@ -138,7 +135,7 @@ def content_part(role: Role, element: Json, kind: Kind | None = None) -> Part:
     if shape in _TEXT_TYPES:
         return text_part(role, as_text(element.get("text")), element, kind)
     if shape in _IMAGE_TYPES:
-        return _attachment(Kind.IMAGE, role, element, [_image(element)])
+        return _attachment(Kind.IMAGE, role, element, (_image(element),))
     if shape in _DOCUMENT_TYPES:
         return _attachment(Kind.DOCUMENT, role, element)
     return text_part(role, as_json(element), element, kind or Kind.MESSAGE)
@@ -151,17 +148,15 @@ def as_json(value: Any) -> str:
     return encode(value).decode()
 
 
-def _attachment(kind: Kind, role: Role, element: Json, pictures: Iterable[Image] = ()) -> Part:
+def _attachment(kind: Kind, role: Role, element: Json, pictures: tuple[Image, ...] = ()) -> Part:
     source = as_object(element.get("source"))
     text = as_text(source.get("data")) if source.get("type") == "text" else ""
     content = digest(as_json(element))
     opaque = kind is Kind.DOCUMENT and not text
-    return Part(
-        kind, role, text, content, f"{kind}:{content}", element, opaque=opaque, images=tuple(pictures)
-    )
+    return Part(kind, role, text, content, f"{kind}:{content}", element, opaque=opaque, images=pictures)
 
 
 def _image(element: Json) -> Image:
     link = as_object(element.get("image_url"))
-    data = as_object(element.get("source")).get("data") or link.get("url") or element.get("image_url")
+    data = value_at(element, "source", "data") or link.get("url") or element.get("image_url")
     return images.measure(as_text(data), (link or element).get("detail") == "low")

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config
-from anna_tui.launch.integration import hook_command
+from anna_tui.launch.integration import hook_definition
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
@@ -49,7 +49,7 @@ async def given(workspace):
 
 
 def run_client(path, payload=b"{}"):
-    command = hook_command(path, "claude-code").removesuffix(" || true")
+    command = hook_definition(path, "claude-code")["command"].removesuffix(" || true")
     done = subprocess.run(command, shell=True, input=payload, capture_output=True, timeout=30)
     return done.returncode, done.stdout, done.stderr
 

@@ -73,10 +73,6 @@ class OpenTranscript:
         self._start()
 
     @property
-    def offset(self) -> int:
-        return self.file.offset
-
-    @property
     def is_waiting(self) -> bool:
         """Whether turns are held back for a proxy. A session without a turn only waits for its file."""
         return self._passed_over or any(step.call for steps in self._matcher.held.values() for step in steps)
@@ -92,7 +88,7 @@ class OpenTranscript:
             await self._recorder.record(steps)
             parents |= {step.session.id: step.session.parent_id for step in steps}
             if on_offset:
-                on_offset(min(self.offset, found.size))
+                on_offset(min(self.file.offset, found.size))
         recorded = [id for id in parents if id not in self._recorder.left_out]
         for session_id in recorded:
             await self._derive(session_id)

@@ -120,7 +120,7 @@ class Tail:
 
     async def _import(self, found: Found) -> None:
         transcript = self._open.pop(found.path, None)
-        if not transcript or found.size < transcript.offset:
+        if not transcript or found.size < transcript.file.offset:
             transcript = OpenTranscript(self._workspace, found.path)
         try:
             imported = await transcript.import_new(found)

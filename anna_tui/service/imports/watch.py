@@ -60,9 +60,8 @@ class Follower:
                 await leases.release(self._workspace.database, self._holder, self._workspace.clock())
 
     async def _keep_lease(self) -> None:
-        name = (
-            f"follow:{sorted(map(str, [each.path for each in self._named] or discovery.agent_folders()))!a}"
-        )
+        folders = [each.path for each in self._named] or discovery.agent_folders()
+        name = f"follow:{sorted(map(str, folders))!a}"
         while True:
             had = self._has_lease
             try:
@@ -129,13 +128,10 @@ class Follower:
             while self._has_lease and (found := await self._next()):
                 await self._import(found)
             if self._has_lease:
-                await self._derive_across_sessions()
-
-    async def _derive_across_sessions(self) -> None:
-        try:
-            await derive(self._workspace, batch=[])
-        except Exception as error:
-            await self._notifier.post(f"Memory is not up to date: {cause_of(error)}")
+                try:
+                    await derive(self._workspace, batch=[])  # only what spans sessions is left
+                except Exception as error:
+                    await self._notifier.post(f"Memory is not up to date: {cause_of(error)}")
 
     async def _next(self) -> Found | None:
         """The newest changed file. A live session's waits, since the wire already tells its turns."""

@@ -16,13 +16,13 @@ from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import sessions, turns
+from anna_tui.wire.authorship import split_notes
 from anna_tui.wire.callers import agent_of
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
 from anna_tui.wire.environment import working_folder
 from anna_tui.wire.format import Reply
 from anna_tui.wire.keys import Numbering, in_held_history, prefix_hashes
-from anna_tui.wire.notes import split_notes
 from anna_tui.wire.parts import note_part, unseen_part
 from anna_tui.wire.prompt_cache import cache_seconds, has_spare_marker
 from anna_tui.wire.replies import as_kept_by

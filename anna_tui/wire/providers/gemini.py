@@ -21,7 +21,6 @@ from anna_tui.wire.format import Reply, WireFormat
 _SIGNATURE_FIELDS = ("thoughtSignature", "thought_signature")
 _MODEL = r"(?:/v1internal|/(?P<model>[^/]+))"  # Code Assist names it in the body
 _OWN_TOOL_FIELDS = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
-_SPOKEN = (Kind.MESSAGE, Kind.SUMMARY)
 _URL_SAFE_BASE64 = str.maketrans("-_", "+/")
 
 
@@ -59,10 +58,7 @@ def message_parts(content: Json) -> list[Part]:
     found = [element_part(role, element) for element in _listed(content.get("parts"))]
     # Gemini CLI appends the files that a prompt mentions with @, as more parts of it.
     files = next((i for i, part in enumerate(found) if markers.opens_mentioned_files(part.text)), len(found))
-    return [
-        replace(part, kind=Kind.REMINDER) if index >= files and part.kind in _SPOKEN else part
-        for index, part in enumerate(found)
-    ]
+    return found[:files] + parts.as_kind(Kind.REMINDER, found[files:])
 
 
 def element_part(role: Role, element: Json) -> Part:
@@ -111,10 +107,6 @@ def _media_part(role: Role, media: Json, element: Json) -> Part:
     return Part(Kind.IMAGE, role, "", content, f"{Kind.IMAGE}:{content}", element, images=(image,))
 
 
-def _is_googles_own(element: Json) -> bool:
-    return any(field(element, name) for name in _OWN_TOOL_FIELDS)
-
-
 def _find_arguments(element: Json) -> tuple[Json, str] | None:
     call = as_object(field(element, "functionCall"))
     return (call, "args") if call else None
@@ -124,10 +116,6 @@ def _replace_result(element: Json, text: str) -> None:
     result = as_object(field(element, "functionResponse"))
     result.pop("parts", None)
     result["response"] = {"output": text}
-
-
-def text_element(role: Role, text: str) -> Json:
-    return {"text": text}
 
 
 def insert(content: Json, index: int, texts: list[str]) -> list[Json]:
@@ -145,10 +133,6 @@ def read_usage(reported: Any) -> Usage | None:
     thoughts = as_count(usage.get("thoughtsTokenCount"))
     output = as_count(usage.get("candidatesTokenCount")) + thoughts
     return Usage(prompt, output, as_count(usage.get("cachedContentTokenCount")), 0, thoughts or None)
-
-
-def read_body(response: Json) -> Reply:
-    return read_stream([response])
 
 
 def read_stream(events: list[Json]) -> Reply:
@@ -195,13 +179,13 @@ FORMAT = WireFormat(
     },
     message_parts=message_parts,
     insert=insert,
-    text_element=text_element,
-    read_body=read_body,
+    text_element=lambda role, text: {"text": text},
+    read_body=lambda response: read_stream([response]),
     read_stream=read_stream,
     replace_result=_replace_result,
     group_members=lambda tool: field(tool, "functionDeclarations"),
     find_arguments=_find_arguments,
-    is_providers_own=_is_googles_own,
+    is_providers_own=lambda element: any(field(element, name) for name in _OWN_TOOL_FIELDS),
     signature_fields=_SIGNATURE_FIELDS,
     leaves_out_call_ids=True,
     envelopes=("request", "generateContentRequest"),  # for Code Assist, and for counting tokens

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, value_at
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.turns import Usage
 from anna_tui.wire import parts
@@ -61,7 +61,7 @@ def read_usage(reported: Any) -> Usage | None:
         as_count(usage.get("completion_tokens")),
         as_count(cache.get("cached_tokens")),
         as_count(cache.get("cache_write_tokens")),
-        as_count(as_object(usage.get("completion_tokens_details")).get("reasoning_tokens")) or None,
+        as_count(value_at(usage, "completion_tokens_details", "reasoning_tokens")) or None,
     )
 
 
@@ -82,7 +82,7 @@ def read_stream(chunks: list[Json]) -> Reply:
     message: Json = {field: "".join(as_text(delta.get(field)) for delta in deltas) for field in _TEXT_FIELDS}
     message["tool_calls"] = _joined_calls(deltas)
     # Groq reports usage in a field of its own.
-    usages = (chunk.get("usage") or as_object(chunk.get("x_groq")).get("usage") for chunk in reversed(chunks))
+    usages = (chunk.get("usage") or value_at(chunk, "x_groq", "usage") for chunk in reversed(chunks))
     usage = next(filter(None, usages), None)
     finished = any(choice.get("finish_reason") not in (None, "", "error") for choice in choices)
     return read_body(

@@ -62,10 +62,6 @@ def message_id(output: Sequence[Json]) -> str | None:
     return next(filter(None, map(as_name, ids)), None)
 
 
-def accepts_text(ending: list[Json]) -> bool:
-    return ending[-1].get("type") != "compaction_trigger"
-
-
 def text_element(role: Role, text: str) -> Json:
     if role is Role.ASSISTANT:
         return {"type": "output_text", "text": text, "annotations": []}
@@ -119,7 +115,7 @@ FORMAT = WireFormat(
     history_field="input",
     preamble_fields={"tools": tool_parts, "instructions": instruction_parts},
     message_parts=item_parts,
-    accepts_text=accepts_text,
+    accepts_text=lambda ending: ending[-1].get("type") != "compaction_trigger",
     insert=insert,
     text_element=text_element,
     read_body=read_body,

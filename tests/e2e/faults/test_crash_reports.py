@@ -9,7 +9,7 @@ import pytest
 
 from anna_tui import paths
 from anna_tui.errors import cause_of, full_report
-from anna_tui.launch.integration import hook_command
+from anna_tui.launch.integration import hook_definition
 from tests.e2e.faults.processes import Conversation
 from tests.support.commands import anna, run, terminal, wait_until
 from tests.support.hooks import hooks_for, private_hook_socket
@@ -128,7 +128,7 @@ async def test_the_answer_to_a_hook(workspace, project, monkeypatch, capfd):
 
 def test_a_hook_whose_anna_has_gone():
     with private_hook_socket() as listener:
-        command = hook_command(listener.getsockname(), "claude-code")
+        command = hook_definition(listener.getsockname(), "claude-code")["command"]
     done = subprocess.run(command, shell=True, input=SECRET, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 

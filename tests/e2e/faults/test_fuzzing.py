@@ -30,8 +30,7 @@ from anna_tui.tools.edits.detect import changes_of
 from anna_tui.tools.outcome import read_result
 from anna_tui.tools.shell import commands_in
 from anna_tui.transcripts.transcript import Transcript
-from anna_tui.wire import sse
-from anna_tui.wire.endpoints import endpoint_of, read_reply
+from anna_tui.wire.endpoints import endpoint_of, read_reply, server_sent_events
 from anna_tui.wire.stored_json import content_of
 from tests.support.clients import CLIENTS, noise
 from tests.support.garble import garbled
@@ -123,9 +122,9 @@ def test_events_come_back_and_a_cut_stream_gives_the_first_of_them(events, end, 
     stream = "".join(
         end.join([": ping", *(f"data: {line}" for line in lines), end]) for lines in spelled
     ).encode()
-    assert sse.events(stream) == events
-    cut = sse.events(stream[: data.draw(st.integers(0, len(stream)))])
-    assert cut == events[: len(cut)] == sse.events(stream + junk)[: len(cut)]
+    assert server_sent_events(stream) == events
+    cut = server_sent_events(stream[: data.draw(st.integers(0, len(stream)))])
+    assert cut == events[: len(cut)] == server_sent_events(stream + junk)[: len(cut)]
 
 
 @pytest.mark.parametrize("format", WRITERS)
