@@ -63,9 +63,7 @@ def test_a_command(plant):
     assert_reported_without_values(done.stdout + done.stderr)
 
 
-@pytest.mark.parametrize(
-    "target", ["ui.app:AnnaApp._catch_up", "ui.shared_actions.base:CommandGroup.perform"]
-)
+@pytest.mark.parametrize("target", ["ui.poller:Poller.poll", "ui.shared_actions.base:ScreenActions.perform"])
 def test_the_interface(plant, project, target):
     ClaudeLog(project / "a.jsonl").chat(1)
     plant("a.jsonl", target)
@@ -90,7 +88,7 @@ def test_a_proxy_that_cannot_start_recording_still_relays(plant, children, provi
 
 
 def test_the_mcp_server(plant, children):
-    plant("mcp", "mcp.server:catch_up")
+    plant("mcp", "mcp.server:derive")
     server = children.start("anna", "mcp")
 
     def ask(id, method, **params):
