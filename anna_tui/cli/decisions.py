@@ -19,7 +19,7 @@ from anna_tui.model.decisions import (
     Relation,
 )
 from anna_tui.render.decisions import confirmation, details, lineage_lines
-from anna_tui.render.json.decisions import branch_record, full_record
+from anna_tui.render.records import branch_record, full_record
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.decisions import manual, queries
 from anna_tui.service.derive.registry import derive

@@ -13,7 +13,7 @@ from anna_tui.model.habits import Habit, Setting
 from anna_tui.render.habits import NO_ADVICE, NO_HABITS, habit_line, habit_sentence
 from anna_tui.service import settings
 from anna_tui.service.history import recommendations
-from anna_tui.service.history.habits import experience_level, known_habits, learn
+from anna_tui.service.history.habits import known_habits, learn
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 from anna_tui.settings import as_text
@@ -65,7 +65,7 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
     if as_json:
         return print_json([_habit_record(each.habit, each.text) for each in found])
     lines = [f"{each.habit.id}  {each.text}" for each in found]
-    if lines and await experience_level(workspace) != "expert":
+    if lines and workspace.config.experience != "expert":
         lines += ["", "Answer with `anna advice accept ID`, `confirm ID` or `dismiss ID`."]
     return print_prose("\n".join(lines) or NO_ADVICE)
 

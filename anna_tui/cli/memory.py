@@ -12,17 +12,7 @@ from anna_tui.memory.text import phrases
 from anna_tui.model.breakages import Verdict
 from anna_tui.model.findings import Line
 from anna_tui.model.sessions import Session
-from anna_tui.render import memory
-from anna_tui.render.json.memory import (
-    advice_record,
-    breakage_record,
-    chain_record,
-    edit_record,
-    match_record,
-    measures_record,
-    pattern_record,
-    run_record,
-)
+from anna_tui.render import memory, records
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.derive import registry
 from anna_tui.service.history.habits import habit_lines
@@ -57,13 +47,13 @@ async def broke(
     name, chosen = await _open(workspace, project, session)
     if breakage_id:
         chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, breakage_id))
-        return print_json(chain_record(chain)) if as_json else print_lines(memory.chain(chain))
+        return print_json(records.chain_record(chain)) if as_json else print_lines(memory.chain(chain))
     agent, limit = await find_agent(workspace, name, agent), _limit(last, as_json)
     found = await queries.what_broke(
         workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
     )
     if as_json:
-        return print_json(list(map(breakage_record, reversed(found))))
+        return print_json(list(map(records.breakage_record, reversed(found))))
     nothing = f"Nothing {'is' if only_open else 'has turned'} red"
     print_lines(*map(memory.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
     return _mention_more(len(found), last)
@@ -95,7 +85,7 @@ async def edits(
     )
     found.reverse()
     if as_json:
-        return print_json(list(map(edit_record, found)))
+        return print_json(list(map(records.edit_record, found)))
     nothing = f"No edits to {file or folder} are on record. {_NOTHING_YET}"
     if diff:
         print_lines(*(memory.edit_outcome(each, diff_lines=10**6) for each in found), empty=nothing)
@@ -124,7 +114,7 @@ async def tests(
     await registry.derive(workspace, session=chosen.id, only="memory")
     found = await queries.runs_of(workspace, chosen)
     if as_json:
-        return print_json(list(map(run_record, found)))
+        return print_json(list(map(records.run_record, found)))
     rows = [
         (
             *(run.origin.turn, display.moment(run.origin.at), run.report.runner, run.report.status),
@@ -152,7 +142,7 @@ async def tried(
     name, _ = await _open(workspace, project)
     found = await queries.tried_before(workspace, name, " ".join(text), limit)
     if as_json:
-        return print_json(list(map(match_record, found)))
+        return print_json(list(map(records.match_record, found)))
     nothing = await _or_unknown(workspace, name, "Nothing like that is on record")
     return print_lines(*map(memory.match, found), empty=nothing)
 
@@ -169,7 +159,7 @@ async def why(
     name, _ = await _open(workspace, project)
     found = await edits_behind(workspace, name, place, last or 5)
     if as_json:
-        return print_json(list(map(edit_record, found)))
+        return print_json(list(map(records.edit_record, found)))
     return print_lines(*map(memory.edit_outcome, found), empty=f"No edit on record wrote {place}.")
 
 
@@ -181,7 +171,7 @@ async def patterns(
     name, _ = await _open(workspace, project)
     found = await patterns_of(workspace, name, await find_agent(workspace, name, agent))
     if as_json:
-        return print_json(list(map(pattern_record, found)))
+        return print_json(list(map(records.pattern_record, found)))
     paragraphs = (
         [*memory.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found
     )
@@ -198,12 +188,10 @@ async def rates(
     """Show how often agents fix or repeat their mistakes, and how often their predictions hold."""
     name, _ = await _open(workspace, project)
     scope = workspace, name, await find_agent(workspace, name, agent)
-    measures = (
-        await rates_of(*scope),
-        await accuracies_of(*scope),
-        await brief_counts(*scope),
+    measures = await rates_of(*scope), await accuracies_of(*scope), await brief_counts(*scope)
+    return (
+        print_json(records.measures_record(*measures)) if as_json else print_lines(memory.measures(*measures))
     )
-    return print_json(measures_record(*measures)) if as_json else print_lines(memory.measures(*measures))
 
 
 @app.command()
@@ -212,7 +200,7 @@ async def task(workspace: Workspace, session: SessionName = None, as_json: AsJso
     chosen = await find_session(workspace, session)
     name, _ = await _open(workspace, None, chosen.id)
     advice = await task_advice(workspace, chosen, await patterns_of(workspace, name))
-    return print_json(advice_record(advice)) if as_json else print_lines(memory.task_advice(advice))
+    return print_json(records.advice_record(advice)) if as_json else print_lines(memory.task_advice(advice))
 
 
 @app.command()
@@ -239,7 +227,7 @@ async def correct(
         afresh=reset,
     )
     if as_json:
-        return print_json(breakage_record(corrected))
+        return print_json(records.breakage_record(corrected))
     return print_lines([*memory.summary(corrected), Line(f"  Lesson: {phrases.lesson(corrected)}")])
 
 

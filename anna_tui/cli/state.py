@@ -7,7 +7,7 @@ import typer
 from anna_tui.cli.options import AsJson, Commands, Project, SessionName, positive
 from anna_tui.cli.terminal import print_json, print_lines
 from anna_tui.errors import AnnaError
-from anna_tui.render.json.state import facts_record, state_record
+from anna_tui.render.records import facts_record, state_record
 from anna_tui.render.state import page_of_facts, page_of_state
 from anna_tui.service.memory.queries import ALL, open_memory
 from anna_tui.service.sessions import find_session

@@ -1,18 +1,25 @@
 """Turns counts into patterns and rates, and keeps quiet where the counts are small."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from msgspec import Struct
+
+from anna_tui.memory.text.intents import Intent
 from anna_tui.memory.text.phrases import listed, short_name
+from anna_tui.model.decisions import TaskOutcome
 from anna_tui.model.findings import Pattern, PatternKind, Rate, Tally
 from anna_tui.model.memory import TaskHabit
 
 LEAST_COUNT = 3
 NIGHT_HOURS = (22, 23, 0, 1, 2, 3, 4)
-_LEAST_SUCCESS = 0.6
+_LEAST_SHARE = 0.6
 _LEAST_EXCESS = 1.5
 _Z = 1.28  # one-sided, 90%
 _TREND_CASES, _LEAST_TREND_CASES = 40, 10
+_MOST_EXAMPLES = 3
+_ASK_FOR_WORDS = (Intent.EXPLAIN, Intent.REVIEW, Intent.PLAN)
 _HABITS = {
     TaskHabit.TESTS_FIRST: "Tests first, then a clean change",
     TaskHabit.BASELINE: "A test run before any edit, then a clean change",
@@ -26,6 +33,15 @@ RATES = {
 
 Effects = Iterable[tuple[str, str, Tally]]
 """A file, a test, and how often an edit to the one had some effect on the other."""
+
+
+class RoutingCase(Struct, frozen=True):
+    """A request for which a choice was made, however many times."""
+
+    decision_id: str
+    intent: str
+    choice: str
+    outcome: TaskOutcome
 
 
 def confidence(tally: Tally) -> float:
@@ -43,22 +59,35 @@ def breaking(effects: Effects) -> Iterator[Pattern]:
 
 def successes(habits: Mapping[TaskHabit, Tally], fixes: Effects) -> Iterator[Pattern]:
     for habit, tally in habits.items():
-        if tally.count >= max(LEAST_COUNT, _LEAST_SUCCESS * tally.chances):
+        if tally.count >= max(LEAST_COUNT, _LEAST_SHARE * tally.chances):
             yield Pattern(PatternKind.SUCCESS, _HABITS[habit], tally, confidence(tally))
     for file, tests, tally in _together(fixes):
-        if tally.count >= _LEAST_SUCCESS * tally.chances:
+        if tally.count >= _LEAST_SHARE * tally.chances:
             text = f"Edits to {file} fix {listed(map(short_name, tests))}"
             yield Pattern(PatternKind.SUCCESS, text, tally, confidence(tally), file, tests)
 
 
+def routing(cases: Iterable[RoutingCase]) -> Iterator[Pattern]:
+    """The choices that mostly succeed or mostly fail for an intent. `cases` are newest first."""
+    groups: dict[tuple[str, str], dict[bool, list[str]]] = defaultdict(lambda: {True: [], False: []})
+    for case in cases:
+        if case.intent != Intent.UNKNOWN and (succeeded := _succeeded(case)) is not None:
+            groups[case.intent, case.choice][succeeded].append(case.decision_id)
+    for (intent, choice), by_success in groups.items():
+        chances = sum(map(len, by_success.values()))
+        for succeeded, ids in by_success.items():
+            if len(ids) >= max(LEAST_COUNT, _LEAST_SHARE * chances):
+                tally = Tally(len(ids), chances, tuple(ids[:_MOST_EXAMPLES]))
+                kind = PatternKind.SUCCESS if succeeded else PatternKind.CAUTION
+                verb = "succeeds" if succeeded else "ends red or cut short"
+                text = f"For {intent} requests, a {choice} {verb}"
+                yield Pattern(kind, text, tally, confidence(tally))
+
+
 def cautions(night: Tally, day: Tally, churn: Iterable[tuple[str, Tally]]) -> Iterator[Pattern]:
     """Warnings about late hours and churn. `night` and `day` count the reverts among edits."""
-    usual = day.count / day.chances if day.chances else None
-    if (
-        night.count >= LEAST_COUNT
-        and usual is not None
-        and night.count > _LEAST_EXCESS * usual * night.chances
-    ):
+    usual = day.count / day.chances if day.chances else math.inf
+    if night.count >= LEAST_COUNT and night.count > _LEAST_EXCESS * usual * night.chances:
         shares = f"{night.count / night.chances:.0%}, against {usual:.0%}"
         text = f"Edits made late at night are reverted more often ({shares})"
         yield Pattern(PatternKind.CAUTION, text, night, confidence(night))
@@ -83,3 +112,10 @@ def _together(effects: Effects) -> Iterator[tuple[str, tuple[str, ...], Tally]]:
     for file, test, tally in effects:
         groups.setdefault((file, tally.examples), ([], tally))[0].append(test)
     return ((file, tuple(tests), tally) for (file, _), (tests, tally) in groups.items())
+
+
+def _succeeded(case: RoutingCase) -> bool | None:
+    """Whether a choice worked. None for untested changes, or mere words where a change was asked for."""
+    if case.outcome is TaskOutcome.ANSWERED:
+        return case.intent in _ASK_FOR_WORDS or None
+    return None if case.outcome is TaskOutcome.UNTESTED else case.outcome is TaskOutcome.PASSED

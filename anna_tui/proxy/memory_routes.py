@@ -16,8 +16,7 @@ from anna_tui.model.findings import Chain, EditOutcome
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.proxy.access import is_authorised
 from anna_tui.proxy.failures import error_response
-from anna_tui.render.json import memory
-from anna_tui.render.json.decisions import full_record
+from anna_tui.render import records
 from anna_tui.service.context.blocks import BlockBody
 from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.service.memory import queries, why
@@ -105,7 +104,7 @@ async def _edits(workspace: Workspace, path: str, given: dict[str, str], *, only
         agent=agent,
         session_id=session_id,
     )
-    return list(map(memory.edit_record, found))
+    return list(map(records.edit_record, found))
 
 
 async def _failures(workspace: Workspace, given: dict[str, str]) -> Any:
@@ -113,7 +112,7 @@ async def _failures(workspace: Workspace, given: dict[str, str]) -> Any:
     project, _ = await queries.open_memory(workspace, query.project, query.session)
     file = query.file and await _file(workspace, query.file, project)
     found = await lookup.related_failures(workspace, project, query.limit, file=file, text=query.text)
-    return list(map(memory.breakage_record, found))
+    return list(map(records.breakage_record, found))
 
 
 async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -> Any:
@@ -121,15 +120,15 @@ async def _record(workspace: Workspace, record_id: str, given: dict[str, str]) -
     project = (await queries.open_memory(workspace, scope.project, scope.session))[0] if given else None
     match found := await lookup.fetch(workspace, record_id, project):
         case EditOutcome():
-            return {"record": "edit"} | memory.edit_record(found)
+            return {"record": "edit"} | records.edit_record(found)
         case SuiteRun():
-            return {"record": "run"} | memory.run_record(found)
+            return {"record": "run"} | records.run_record(found)
         case Chain():
-            return {"record": "breakage"} | memory.chain_record(found)
+            return {"record": "breakage"} | records.chain_record(found)
         case Task():
-            return {"record": "task"} | memory.task_record(found)
+            return {"record": "task"} | records.task_record(found)
         case DecisionRecord():
-            return {"record": "decision"} | full_record(found)
+            return {"record": "decision"} | records.full_record(found)
         case BlockBody(block=block, text=text):
             names = ("id", "session_id", "kind", "role", "call_id", "tool")
             facts = {name: getattr(block, name) for name in names}

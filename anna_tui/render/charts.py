@@ -56,18 +56,11 @@ def commands(found: Statistics) -> Chart:
 
 def cost(found: Statistics) -> Chart:
     most = max((day.prompt_tokens + day.output_tokens for day in found.days), default=0) or 1
-    bars = [
-        Bar(
-            day.day,
-            (
-                display.tokens(day.prompt_tokens),
-                display.tokens(day.output_tokens),
-                display.dollars(day.cost) + ("+?" if day.unpriced_requests else ""),
-            ),
-            (day.prompt_tokens + day.output_tokens) / most,
-        )
-        for day in reversed(found.days)
-    ]
+    bars = []
+    for day in reversed(found.days):
+        dollars = display.dollars(day.cost) + ("+?" if day.unpriced_requests else "")
+        figures = display.tokens(day.prompt_tokens), display.tokens(day.output_tokens), dollars
+        bars.append(Bar(day.day, figures, (day.prompt_tokens + day.output_tokens) / most))
     return Chart(("Day", "Prompt", "Output", "Cost"), bars, "No request with known usage yet.")
 
 

@@ -6,16 +6,13 @@ from anna_tui.steering.receipts import Receipt, ReceiptLine
 
 
 def price_lines(price: Price) -> list[tuple[str, str]]:
-    removed = display.tokens(abs(price.tokens_removed))
+    removed, saving = display.tokens(abs(price.tokens_removed)), price.saving_per_request
     return [
         ("Tokens removed" if price.tokens_removed >= 0 else "Tokens added", removed),
         ("Cached again", display.tokens(price.tokens_recached)),
         ("Thinking lost", display.plural(price.thinking_lost, "block")),
         ("One-off cost", display.dollars(price.cost_once)),
-        (
-            "Saving per request",
-            display.dollars(price.saving_per_request and max(0, price.saving_per_request)),
-        ),
+        ("Saving per request", display.dollars(saving and max(0, saving))),
         ("Pays back", payback(price)),
     ]
 

@@ -77,9 +77,8 @@ def chain(found: Chain) -> Iterator[Line]:
     if found.request:
         yield from (Line(), Line(f"Asked: {phrases.quoted(found.request, 400)}"))
     for place, suspect in enumerate(breakage.suspects, 1):
-        yield Line()
-        yield from _edit_ref(f"Suspect {place}:", suspect, Tone.HEADING)
-        yield from _diff(found.edits.get(suspect.edit_id), _DIFF_LINES if place == 1 else _DIFF_LINES // 4)
+        most = _DIFF_LINES if place == 1 else _DIFF_LINES // 4
+        yield from _edits(f"Suspect {place}:", [suspect], found, most)
     delay = breakage.seconds_to_discovery
     yield from _run(
         "Red" + ("" if delay is None else f", {duration(delay)} later"), span.red, Tone.BAD, found
@@ -160,9 +159,8 @@ def prediction(claim: Claim, accuracy: Accuracy) -> Line:
 
 def measures(rates: Sequence[Rate], accuracies: Sequence[Accuracy], briefs: BriefCounts) -> Iterator[Line]:
     yield from (Line(f"{rate.name}: {phrases.share(rate)}") for rate in rates)
-    yield from (
-        Line(f"Predictions of {each.agent} {each.model}: {phrases.track_record(each)}") for each in accuracies
-    )
+    for each in accuracies:
+        yield Line(f"Predictions of {each.agent} {each.model}: {phrases.track_record(each)}")
     followed = f"{briefs.fixes_after} fixed after one, {briefs.repeats_after} repeated after a warning"
     yield Line(f"Briefs: {briefs.given:,} given, {followed}")
 
@@ -194,11 +192,11 @@ def _edit_ref(label: str, edit: EditRef, tone: Tone = Tone.PLAIN) -> Iterator[Li
     yield from (Line(indent + detail, Tone.DIM, edit.origin, edit.edit_id) for detail in details)
 
 
-def _edits(label: str, edits: Sequence[EditRef], found: Chain) -> Iterator[Line]:
+def _edits(label: str, edits: Sequence[EditRef], found: Chain, most: int = _DIFF_LINES) -> Iterator[Line]:
     for edit in edits:
         yield Line()
         yield from _edit_ref(label, edit, Tone.HEADING)
-        yield from _diff(found.edits.get(edit.edit_id), _DIFF_LINES)
+        yield from _diff(found.edits.get(edit.edit_id), most)
 
 
 def _run(label: str, run: RunRef, tone: Tone, found: Chain) -> Iterator[Line]:
@@ -208,11 +206,8 @@ def _run(label: str, run: RunRef, tone: Tone, found: Chain) -> Iterator[Line]:
     for claim in (claim for claim in found.claims if claim.run_id == run.run_id):
         lead = "The agent had predicted" if claim.kind is ClaimKind.PREDICTION else "The agent then said"
         is_wrong = claim.held is False or (claim.held is None and found.breakage.verdict is Verdict.BROKE)
-        yield Line(
-            f"  {lead}: {phrases.quoted(claim.text, 300)}",
-            Tone.WARNING if is_wrong else Tone.DIM,
-            claim.origin,
-        )
+        tone = Tone.WARNING if is_wrong else Tone.DIM
+        yield Line(f"  {lead}: {phrases.quoted(claim.text, 300)}", tone, claim.origin)
 
 
 def _diff(edit: Edit | None, most: int) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from anna_tui.display import day, plural
 from anna_tui.memory.text import phrases
-from anna_tui.model.breakages import Breakage, Verdict
+from anna_tui.model.breakages import Breakage, EditRef, Verdict
 from anna_tui.model.findings import Line, Tone
 from anna_tui.render.memory import tone_of
 
@@ -68,8 +68,7 @@ def _cause(breakage: Breakage) -> Line:
         text = f"{breakage.verdict}: {phrases.reasoning(breakage)}"
         return Line(text, Tone.DIM, breakage.span.red.origin, breakage.id)
     lead = "cause:" if breakage.verdict is Verdict.BROKE else "new in"
-    text = f"{lead} {_short(culprit.file)}, turn {culprit.origin.turn}, {day(culprit.origin.at)}"
-    return Line(text, Tone.DIM, culprit.origin, breakage.id)
+    return Line(f"{lead} {_where(culprit)}", Tone.DIM, culprit.origin, breakage.id)
 
 
 def _fixed(breakage: Breakage) -> _Branch:
@@ -77,22 +76,16 @@ def _fixed(breakage: Breakage) -> _Branch:
     head = f"{phrases.what_failed(breakage)}{' (new)' if is_new else ''}: {phrases.status(breakage)}"
     return [
         Line(head, Tone.GOOD, fix.origin, breakage.id),
-        Line(
-            f"fix: {_short(fix.file)}, turn {fix.origin.turn}, {day(fix.origin.at)}",
-            Tone.DIM,
-            fix.origin,
-            breakage.id,
-        ),
+        Line(f"fix: {_where(fix)}", Tone.DIM, fix.origin, breakage.id),
     ]
 
 
-def _short(path: str) -> str:
-    return "/".join(path.split("/")[-2:])
+def _where(edit: EditRef) -> str:
+    return f"{'/'.join(edit.file.split('/')[-2:])}, turn {edit.origin.turn}, {day(edit.origin.at)}"
 
 
 def _as_tree(branches: Sequence[_Branch]) -> Iterator[Line]:
     for branch in branches:
         first, rest = ("└ ", "  ") if branch is branches[-1] else ("├ ", "│ ")
-        yield from (
-            replace(line, text=(rest if place else first) + line.text) for place, line in enumerate(branch)
-        )
+        for place, line in enumerate(branch):
+            yield replace(line, text=(rest if place else first) + line.text)

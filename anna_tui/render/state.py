@@ -62,22 +62,18 @@ def page_of_state(found: SessionState, now: float) -> Page:
 
 def page_of_facts(facts: Facts) -> Page:
     """A project's lasting facts. A line's `about` is the id of its session."""
-    commands = (
-        Line(
-            f"{fact.command.text}{where(fact.command)}"
-            f"  ({plural(fact.sessions, 'session')}, last on {day(fact.latest.last_active)})",
-            about=fact.latest.session_id,
-        )
-        for fact in facts.testing
-    )
-    undone = (
-        _about(each, [one_line(each.digest.request, 160), *left_undone(each.digest)], Tone.WARNING)
-        for each in facts.unfinished
-    )
-    summaries = (_about(each, [each.digest.summary], Tone.PLAIN) for each in facts.archives)
+    commands, undone, summaries = [], [], []
+    for fact in facts.testing:
+        used = f"{plural(fact.sessions, 'session')}, last on {day(fact.latest.last_active)}"
+        text = f"{fact.command.text}{where(fact.command)}  ({used})"
+        commands.append(Line(text, about=fact.latest.session_id))
+    for each in facts.unfinished:
+        undone += _about(each, [one_line(each.digest.request, 160), *left_undone(each.digest)], Tone.WARNING)
+    for each in facts.archives:
+        summaries += _about(each, [each.digest.summary], Tone.PLAIN)
     lines = _section("Tests are run with", commands)
-    lines += _section("Left unfinished", (line for each in undone for line in each))
-    lines += _section("Archived sessions", (line for each in summaries for line in each))
+    lines += _section("Left unfinished", undone)
+    lines += _section("Archived sessions", summaries)
     nothing = Line(f"No lasting facts about {facts.project} yet. They come from its sessions.", Tone.DIM)
     return Page(lines[1:] or [nothing], f"{len(facts.unfinished)} unfinished" if facts.unfinished else "")
 

@@ -9,7 +9,7 @@ from anna_tui.model.actions import Action, ActionOutcome, ActionType, CommandUse
 from anna_tui.render.habits import habit_sentence
 from anna_tui.service import directives, settings
 from anna_tui.service.history import recommendations
-from anna_tui.service.history.habits import experience_level, known_habits, learn
+from anna_tui.service.history.habits import known_habits, learn
 from anna_tui.service.history.queries import history_page, note_key_action, statistics
 from anna_tui.service.steering import autopilot, changes
 from anna_tui.store.history import actions, usage
@@ -145,7 +145,7 @@ def test_what_the_user_does_when_the_machine_declines():
 
 
 async def test_experience_is_learned_but_never_over_the_users_word(workspace):
-    assert await experience_level(workspace) == "beginner"
+    assert workspace.config.experience == "beginner"
     for n in range(40):
         await usage.add(workspace.database, CommandUse(at(1 + n % 4, 9, n), f"action{n % 7}", "key"))
     await learn(workspace)
@@ -153,7 +153,7 @@ async def test_experience_is_learned_but_never_over_the_users_word(workspace):
     assert (setting.value, setting.origin) == ("intermediate", "learning")
     await settings.set_preference(workspace, "experience", "expert")
     await learn(workspace)
-    assert await experience_level(workspace) == "expert"
+    assert workspace.config.experience == "expert"
 
 
 async def test_a_key_leads_to_the_directive_that_comes_during_it_or_soon_after(timed_proxy, clock):

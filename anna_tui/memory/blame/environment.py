@@ -7,35 +7,31 @@ from msgspec import Struct
 from anna_tui.model.checks import Failure
 
 
-class EnvironmentSign(Struct, frozen=True):
+class Sign(Struct, frozen=True):
     cause: str
-    pattern: re.Pattern[str]
+    pattern: str
     certain: bool = True
     """Whether no edit can cause it. An uncertain sign counts only when no edit is implicated."""
     at_start: bool = False
     """Whether it only counts before tests run. In a test's failure, the words come from the tested code."""
 
 
-def _sign(cause: str, pattern: str, *, certain: bool = True, at_start: bool = False) -> EnvironmentSign:
-    return EnvironmentSign(cause, re.compile(pattern, re.IGNORECASE), certain, at_start)
-
-
 _SIGNS = (
-    _sign("a sandbox denied it access", r"operation not permitted|read-only file system|\bEPERM\b"),
-    _sign("Docker could not be reached", r"docker\.sock|docker daemon|valid docker environment"),
-    _sign("the machine ran out of room", r"no space left|too many open files|cannot allocate memory"),
-    _sign(
+    Sign("a sandbox denied it access", r"operation not permitted|read-only file system|\bEPERM\b"),
+    Sign("Docker could not be reached", r"docker\.sock|docker daemon|valid docker environment"),
+    Sign("the machine ran out of room", r"no space left|too many open files|cannot allocate memory"),
+    Sign(
         "the network could not be reached",
         r"network is unreachable|no such host|could not resolve host|name resolution|\bEAI_AGAIN\b",
     ),
-    _sign(
+    Sign(
         "the toolchain is missing or mismatched",
         r"command not found|: \d{1,4}: [\w.-]{1,40}: not found|does not match go tool version"
         r"|requires go >=|No module named '?pytest\b|Failed to spawn|JAVA_HOME|toolchain not available"
         r"|exec format error",
         at_start=True,
     ),
-    _sign(
+    Sign(
         "the command was wrong, or was run from the wrong folder",
         r"file or directory not found|ERROR: not found:|unrecognized arguments|missing script|unknown option"
         r"|No test files found|No rule to make target|named files must be|directory not found|\bcd: "
@@ -43,11 +39,11 @@ _SIGNS = (
         r"|could not find `Cargo\.toml`|flag provided but not defined",
         at_start=True,
     ),
-    _sign("a program is not installed", r"command not found|executable file not found", certain=False),
-    _sign("it was denied access", r"permission denied|\bEACCES\b", certain=False),
-    _sign("a port was taken", r"address already in use|\bEADDRINUSE\b", certain=False),
-    _sign("a service was not running", r"connection refused|\bECONNREFUSED\b", certain=False),
-    _sign(
+    Sign("a program is not installed", r"command not found|executable file not found", certain=False),
+    Sign("it was denied access", r"permission denied|\bEACCES\b", certain=False),
+    Sign("a port was taken", r"address already in use|\bEADDRINUSE\b", certain=False),
+    Sign("a service was not running", r"connection refused|\bECONNREFUSED\b", certain=False),
+    Sign(
         "a dependency is not installed",
         r"No module named|Cannot find (?:module|package)|missing dependency|cannot load such file"
         r"|Could not resolve dependencies|missing go\.sum entry|Unchecked dependencies",
@@ -56,10 +52,12 @@ _SIGNS = (
 )
 
 
-def sign_in(failure: Failure) -> tuple[EnvironmentSign, str] | None:
+def sign_in(failure: Failure) -> tuple[Sign, str] | None:
     """The first sign of an environment problem in a failure, with the words that show it."""
-    signs = (sign for sign in _SIGNS if not (sign.at_start and failure.name))
-    return next(((sign, found[0]) for sign in signs if (found := sign.pattern.search(failure.text))), None)
+    for sign in _SIGNS:
+        if not (sign.at_start and failure.name) and (found := re.search(sign.pattern, failure.text, re.I)):
+            return sign, found[0]
+    return None
 
 
 def is_surely_environment(failure: Failure) -> bool:

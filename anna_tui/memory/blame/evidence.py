@@ -41,10 +41,8 @@ def files_in(failures: Sequence[Failure]) -> set[str]:
 
 
 def _as_path(found: re.Match[str]) -> str:
-    path, is_call = (
-        found[0].rstrip(".("),
-        found[1] and not found.string[found.end() : found.end() + 1].isdigit(),
-    )
+    path = found[0].rstrip(".(")
+    is_call = found[1] and not found.string[found.end() : found.end() + 1].isdigit()
     return path if (_FILE_NAME.search(path) and not is_call) or path.count("/") > 1 else ""
 
 
@@ -63,12 +61,9 @@ class EvidenceFinder:
         self._candidates, self._fixes = candidates, fixes
         self._is_build = not any(failure.name for failure in failures)
         self._files = files_in(failures)
-        self._test_files = {each.file for each in failures if each.file} or set(
-            filter(is_test_file, self._files)
-        )
-        self._folders = {failure.group for failure in failures} | set(
-            map(posixpath.dirname, self._test_files)
-        )
+        own_files = {failure.file for failure in failures} - {""}
+        self._test_files = own_files or set(filter(is_test_file, self._files))
+        self._folders = {*(failure.group for failure in failures), *map(posixpath.dirname, self._test_files)}
         self._whole_text = "\n".join(failure.text for failure in failures)
         text = _PATH.sub(lambda found: "" if _as_path(found) else found[0], self._whole_text)
         self._titles = {failure.title for failure in failures} - {""}
@@ -106,9 +101,8 @@ class EvidenceFinder:
         weight, names = self._shared(self._names, diff, "changed_names")
         if names:
             verb = "added" if any(names[0] in line for line in diff.added) else "removed"
-            yield Evidence(
-                weight * scale, f"{source} names `{names[0]}`, which this edit {verb}.", direct=True
-            )
+            text = f"{source} names `{names[0]}`, which this edit {verb}."
+            yield Evidence(weight * scale, text, direct=True)
         weight, others = self._shared(self._names - diff.changed_names, diff, "nearby_names")
         if others:
             text = f"{source} names `{others[0]}`, which is in the code that it changed."
@@ -128,16 +122,13 @@ class EvidenceFinder:
             yield Evidence(2, f"It changed the test {one_line(title, 60)} itself.", direct=True)
         weight, words = self._shared(self._words, diff, "words")
         if len(words) > 1:
-            yield Evidence(
-                weight / 2, f"Its lines share words with the failure: {', '.join(words[:3])}.", vague=True
-            )
+            text = f"Its lines share words with the failure: {', '.join(words[:3])}."
+            yield Evidence(weight / 2, text, vague=True)
 
     def _of_modules(self, diff: Diff) -> Iterator[Evidence]:
+        is_gone = diff.change.way in (ChangeKind.DELETE, ChangeKind.MOVE)
         for module in sorted(self._missing):
-            if (
-                diff.change.way in (ChangeKind.DELETE, ChangeKind.MOVE)
-                and subject_of(diff.change.file) == module
-            ):
+            if is_gone and subject_of(diff.change.file) == module:
                 yield Evidence(5, f"`{module}` cannot be found, and this edit took it away.", direct=True)
             elif module in map(str.lower, diff.changed_names):
                 yield Evidence(1, f"`{module}` cannot be found, and this edit names it.", direct=True)
@@ -147,10 +138,8 @@ class EvidenceFinder:
         if self._points_into(file):
             name = posixpath.basename(file)
             namesakes = {each.change.file for each in self._candidates if each.change.file.endswith(name)}
-            yield Evidence(
-                1.5 / sum(map(self._points_into, namesakes)),
-                "The output points into the file that it changed.",
-            )
+            weight = 1.5 / sum(map(self._points_into, namesakes))
+            yield Evidence(weight, "The output points into the file that it changed.")
         elif subject_of(file) in map(subject_of, self._test_files):
             yield Evidence(1.2, "It changed the file that the failing tests are named after.")
         elif any(is_same_file(posixpath.dirname(file), folder) for folder in self._folders):
@@ -191,6 +180,5 @@ class EvidenceFinder:
             / self._spread[view][mark]
             for mark in wanted & getattr(diff, view)
         }
-        return min(sum(weights.values()), _MOST_SHARED), sorted(
-            weights, key=lambda mark: (-weights[mark], mark)
-        )
+        rarest_first = sorted(weights, key=lambda mark: (-weights[mark], mark))
+        return min(sum(weights.values()), _MOST_SHARED), rarest_first

@@ -58,11 +58,8 @@ def author_of(failure: Failure, scope: Report, red: Origin, timeline: CheckoutTi
 
 def writers_of(failure: Failure, before: Origin, timeline: CheckoutTimeline) -> list[Edit]:
     """The edits that brought in the test's name, oldest first."""
-    return [
-        edit
-        for edit in (timeline.edits_between(None, before) if failure.title else [])
-        if _wrote(timeline.diff(edit), failure)
-    ]
+    edits = timeline.edits_between(None, before) if failure.title else []
+    return [edit for edit in edits if _wrote(timeline.diff(edit), failure)]
 
 
 def _wrote(diff: Diff, failure: Failure) -> bool:

@@ -21,33 +21,24 @@ _STALE_SECONDS = 7 * 86_400
 
 
 def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTimeline) -> Blame:
-    red, failures = span.red.origin, _named(span, timeline)[:MOST_FAILURES]
+    red, seen_again = span.red.origin, _seen_again(span, timeline)
+    # A rerun may give the names that the first run's output had lost.
+    named_later = [each for each in seen_again if each.name] if span.failures == (Failure(),) else []
+    failures = (named_later or list(span.failures))[:MOST_FAILURES]
     greens = [timeline.last_green(failure, span.scope, red) for failure in failures]
     green = max(filter(None, greens), key=lambda run: run.origin, default=None)
     candidates = _candidates(span, green, timeline)
     fix_ids = {each.edit_id for each in fixes}
-    ranked = rank(
-        [*span.failures[:MOST_FAILURES], *_seen_again(span, timeline)],
-        candidates,
-        [edit for edit in timeline.edits if edit.id in fix_ids],
-        timeline,
-    )
+    fix_edits = [edit for edit in timeline.edits if edit.id in fix_ids]
+    ranked = rank([*span.failures[:MOST_FAILURES], *seen_again], candidates, fix_edits, timeline)
     last_green = run_ref(green) if green else None
     if cause := other_cause(span, green, ranked, timeline):
         return Blame(*cause, last_green=last_green)
-    if author := _author(span, ranked, timeline):
-        evidence = (
-            "It added the test."
-            if any(each.name for each in failures)
-            else "It added tests where the failure is."
-        )
-        others = _refs(
-            [
-                each
-                for each in ranked
-                if each.is_direct and not is_test_file(each.edit.file) and each.edit is not author
-            ]
-        )
+    if author := _author(span, failures, ranked, timeline):
+        is_named = any(each.name for each in failures)
+        evidence = "It added the test." if is_named else "It added tests where the failure is."
+        in_code = [each for each in ranked if each.is_direct and not is_test_file(each.edit.file)]
+        others = _refs([each for each in in_code if each.edit is not author])
         because = "The test is new, and has yet to pass." if not span.green else "The test was new."
         return Blame(Verdict.NEW_TEST, because, (EditRef.of(author, (evidence,)), *others)[:_MOST_SUSPECTS])
     stash_cleared = _passed_stashed(span, timeline)
@@ -62,13 +53,12 @@ def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTim
         else:
             because = "No earlier run covered it, but the evidence points to an edit."
         return Blame(Verdict.BROKE, because, suspects, last_green, victim)
-    earlier = [edit.origin for edit in timeline.changes_between(None, red)] + (
-        [green.origin] if green else []
-    )
+    earlier = [edit.origin for edit in timeline.changes_between(None, red)]
+    if green:
+        earlier.append(green.origin)
     if not any(timeline.same_activity_window(each, red) for each in earlier) and failures != [Failure()]:
-        return Blame(
-            Verdict.ALREADY_FAILING, "It failed before the session had changed any code.", (), last_green
-        )
+        because = "It failed before the session had changed any code."
+        return Blame(Verdict.ALREADY_FAILING, because, (), last_green)
     return Blame(Verdict.UNKNOWN, "Nothing on record ties it to an edit.", (), last_green)
 
 
@@ -81,13 +71,6 @@ def _seen_again(span: FailureSpan, timeline: CheckoutTimeline) -> list[Failure]:
         for failure in run.report.failures
         if failure.name in span.tests or not span.tests
     ]
-
-
-def _named(span: FailureSpan, timeline: CheckoutTimeline) -> list[Failure]:
-    """The span's failures, with names from a rerun if the first run's output had lost them."""
-    is_cut = span.failures == (Failure(),)
-    later = [each for each in _seen_again(span, timeline) if each.name] if is_cut else []
-    return later or list(span.failures)
 
 
 def _passed_stashed(span: FailureSpan, timeline: CheckoutTimeline) -> SuiteRun | None:
@@ -117,8 +100,9 @@ def _candidates(span: FailureSpan, green: SuiteRun | None, timeline: CheckoutTim
     ]
 
 
-def _author(span: FailureSpan, ranked: list[Suspect], timeline: CheckoutTimeline) -> Edit | None:
-    failures = _named(span, timeline)[:MOST_FAILURES]
+def _author(
+    span: FailureSpan, failures: list[Failure], ranked: list[Suspect], timeline: CheckoutTimeline
+) -> Edit | None:
     for failure in failures:
         if author := author_of(failure, span.scope, span.red.origin, timeline):
             return author
@@ -144,10 +128,8 @@ def _implicated(
     with_evidence = [suspect for suspect in real if suspect.evidence]
     # During a pause the user may have changed anything, so across one it takes evidence.
     suspects = with_evidence or (real if timeline.same_activity_window(green.origin, red) else [])
-    timing = (
-        "It is the only change to code" if len(real) == 1 else f"It is one of {len(real)} changes to code"
-    )
-    return _refs(suspects, f"{timing} since the last green run.")
+    which = "the only change" if len(real) == 1 else f"one of {len(real)} changes"
+    return _refs(suspects, f"It is {which} to code since the last green run.")
 
 
 def _is_enough_without_green(suspect: Suspect, red: Origin, timeline: CheckoutTimeline) -> bool:

@@ -8,21 +8,13 @@ from anna_tui.model.findings import Match, Outcome, Pattern, PatternKind
 from anna_tui.model.memory import Task
 
 
-def first_step(
-    task: Task | None,
-    open_breakages: Sequence[Breakage],
-    related: Sequence[Match],
-    patterns: Sequence[Pattern],
-) -> str | None:
-    return next(_steps(task, open_breakages, related, patterns), None)
-
-
-def _steps(
+def first_steps(
     task: Task | None,
     open_breakages: Sequence[Breakage],
     related: Sequence[Match],
     patterns: Sequence[Pattern],
 ) -> Iterator[str]:
+    """The steps that memory can suggest, best first."""
     for breakage in open_breakages:
         if culprit := breakage.culprit:
             yield (

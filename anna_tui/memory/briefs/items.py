@@ -85,7 +85,7 @@ def is_request_for_work(prompt: str) -> bool:
 
 
 def has_news(breakage: Breakage, session_id: str) -> bool:
-    """Whether the agent needs telling that the test had passed. It does not if it edited that test."""
+    """Whether it is news to the agent that the test had passed. It is not if it edited that test."""
     culprit = breakage.culprit
     is_own_test = culprit and culprit.origin.session_id == session_id and is_test_file(culprit.file)
     return bool(culprit and breakage.found.last_green and not is_own_test)
@@ -93,17 +93,14 @@ def has_news(breakage: Breakage, session_id: str) -> bool:
 
 def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
     files = [each.file for each in breakage.suspects[:1]] + [each.file for each in breakage.span.failures]
-    return any(name in mentions for name in (*map(posixpath.basename, files), *_titles(breakage)))
+    titles = [failure.title for failure in breakage.span.failures]
+    return any(name in mentions for name in (*map(posixpath.basename, files), *titles))
 
 
 def is_worth_a_brief(breakage: Breakage) -> bool:
     """Whether it is a failing test of the code. The next build shows a compiler's error anyway."""
-    span = breakage.span
-    return (
-        bool(span.tests)
-        and breakage.verdict is not Verdict.ENVIRONMENT
-        and span.scope.status is RunStatus.FAILED
-    )
+    is_of_tests = bool(breakage.span.tests) and breakage.span.scope.status is RunStatus.FAILED
+    return is_of_tests and breakage.verdict is not Verdict.ENVIRONMENT
 
 
 def is_mistake(outcome: EditOutcome) -> bool:
@@ -171,10 +168,9 @@ def repeated(outcome: EditOutcome) -> Item:
 
 
 def recurring(pattern: Pattern) -> Item:
-    text = (
-        f"{pattern.text}: {plural(pattern.tally.count, 'time')} so far, latest [{pattern.tally.examples[0]}]."
-    )
-    return Item(pattern.text, text, pattern.tally.examples[0], pattern.file, pattern.tests[0])
+    latest = pattern.tally.examples[0]
+    text = f"{pattern.text}: {plural(pattern.tally.count, 'time')} so far, latest [{latest}]."
+    return Item(pattern.text, text, latest, pattern.file, pattern.tests[0])
 
 
 def _blamed(outcome: EditOutcome) -> Breakage | None:
@@ -207,21 +203,14 @@ def _edit(edit: EditRef, *, with_id: bool = True) -> str:
 
 
 def _attempts(breakage: Breakage) -> str:
-    attempts = breakage.repair.attempts
-    if not attempts:
+    if not (failed := breakage.repair.attempts):
         return ""
-    return (
-        f" {plural(len(attempts), 'attempt')} did not fix it, the last being {_edit(attempts[-1].edits[-1])}."
-    )
+    return f" {plural(len(failed), 'attempt')} did not fix it, the last being {_edit(failed[-1].edits[-1])}."
 
 
 def _own_lesson(breakage: Breakage) -> str:
     lesson = breakage.correction.lesson
     return f" The user's lesson: {phrases.quoted(lesson, 300)}" if lesson else ""
-
-
-def _titles(breakage: Breakage) -> list[str]:
-    return [failure.title for failure in breakage.span.failures]
 
 
 def _quoted(text: str) -> str:

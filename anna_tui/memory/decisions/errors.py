@@ -1,7 +1,7 @@
 """Error decisions: from a breakage, and from a command that keeps failing."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -35,21 +35,9 @@ def deserves_decision(breakage: Breakage) -> bool:
     return is_regression or failures >= KEEPS_FAILING or bool(breakage.correction.lesson)
 
 
-class BreakageTasks(Struct, frozen=True):
-    """The requests during which a breakage was caused, seen and fixed, and the breakage that it repeats."""
-
-    caused_in: str | None
-    seen_in: str | None
-    fixed_in: str | None
-    repeats_id: str | None
-
-
-def breakage_draft(breakage: Breakage, tasks: BreakageTasks) -> Draft:
-    span, culprit, said = breakage.span, breakage.culprit, phrases.symptom(breakage, 100)
-    subject = phrases.what_failed(breakage)
-    error = (subject if span.tests else subject[0].upper() + subject[1:]) + " failed"
-    if said:
-        error += f" with {quoted(said)}"
+def breakage_draft(breakage: Breakage, task_of: Mapping[str, str], repeats_id: str | None) -> Draft:
+    """The error decision about a breakage. `task_of` has the task of each of its edits and runs, by id."""
+    span, culprit, error = breakage.span, breakage.culprit, phrases.failure_of(breakage, 100)
     cause = None if breakage.verdict is Verdict.UNKNOWN else phrases.reasoning(breakage)
     if culprit and breakage.verdict is Verdict.BROKE:
         cause = _edits([culprit])
@@ -67,26 +55,25 @@ def breakage_draft(breakage: Breakage, tasks: BreakageTasks) -> Draft:
         span.red.origin.block_id,
         f"{error}; {resolution or 'still open'}",
         ErrorDetails(error, cause, tuple(steps[-_MOST_STEPS:]), resolution, breakage.id),
-        tuple(_links(breakage, tasks)),
+        tuple(_links(breakage, task_of, repeats_id)),
     )
 
 
-def _links(breakage: Breakage, tasks: BreakageTasks) -> Iterator[PendingLink]:
+def _links(breakage: Breakage, task_of: Mapping[str, str], repeats_id: str | None) -> Iterator[PendingLink]:
     yield PendingLink(breakage.id, Relation.REPEATS, False)
-    if tasks.repeats_id:
-        yield PendingLink(tasks.repeats_id, Relation.REPEATS, True)
-    if parent := tasks.caused_in or tasks.seen_in:
-        yield PendingLink(parent, Relation.CAUSED_BY if tasks.caused_in else Relation.AROSE_IN, True)
-    if tasks.fixed_in not in (None, parent):
-        yield PendingLink(tasks.fixed_in or "", Relation.FIXES, False)
+    if repeats_id:
+        yield PendingLink(repeats_id, Relation.REPEATS, True)
+    caused_in = task_of.get(breakage.culprit.edit_id) if breakage.culprit else None
+    if parent := caused_in or task_of.get(breakage.span.red.run_id):
+        yield PendingLink(parent, Relation.CAUSED_BY if caused_in else Relation.AROSE_IN, True)
+    fixed_in = task_of.get(breakage.honest_fixes[-1].edit_id) if breakage.honest_fixes else None
+    if fixed_in and fixed_in != parent:
+        yield PendingLink(fixed_in, Relation.FIXES, False)
 
 
-def _edits(edits: Iterable[EditRef]) -> str:
-    edits = list(edits)
-    reason = next((each.reason for each in edits if each.reason), "")
-    return f"an edit to {listed(each.file for each in edits)}" + (
-        f" ({quoted(reason, 80)})" if reason else ""
-    )
+def _edits(edits: Sequence[EditRef]) -> str:
+    reason = next((f" ({quoted(each.reason, 80)})" for each in edits if each.reason), "")
+    return f"an edit to {listed(each.file for each in edits)}{reason}"
 
 
 class Try(Struct, frozen=True):
@@ -147,6 +134,7 @@ def streak_draft(streak: Streak, session_id: str, output: str) -> Draft:
     error = f"The command {quoted(_PLUMBING.sub('', first.label), 100)} failed {streak.failures} times"
     lines = [line for line in read_result(output, True).output[-4_000:].split("\n") if line.strip()]
     said = next((line for line in reversed(lines) if _ERROR_WORDS.search(line)), lines[-1] if lines else "")
+    cause = f"it said {quoted(one_line(said, 160))}" if said else None
     resolution = "it then worked" if streak.success else None
     return Draft(
         first.block_id,
@@ -155,8 +143,6 @@ def streak_draft(streak: Streak, session_id: str, output: str) -> Draft:
         (streak.success or last).at,
         last.block_id,
         f"{error}; {resolution or 'still open'}",
-        ErrorDetails(
-            error, f"it said {quoted(one_line(said, 160))}" if said else None, streak.steps, resolution
-        ),
+        ErrorDetails(error, cause, streak.steps, resolution),
         (PendingLink(first.task_id, Relation.AROSE_IN, True),) if first.task_id else (),
     )

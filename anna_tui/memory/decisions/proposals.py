@@ -2,6 +2,7 @@
 
 import re
 
+from anna_tui.memory.text.statements import prose_of
 from anna_tui.model.decisions import DecisionType, Draft
 from anna_tui.redact.placeholders import has_placeholder
 
@@ -29,6 +30,7 @@ _LASTING_BAN = re.compile(
 )
 _RULE_WORDS = re.compile(r"ever|always|rule|remember|now on|forward|future|in this|don.?t|do not")
 _TEMPORARY = re.compile(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
+# A user, unlike a model, often begins a sentence in lower case.
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
 _WORD = re.compile(r"\w+")
 
@@ -36,20 +38,15 @@ _WORD = re.compile(r"\w+")
 def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[Draft]:
     if not _RULE_WORDS.search(message.lower()):
         return []
+    pieces = _SENTENCE_END.split(prose_of(message).replace("**", ""))
     return [
         Draft(gist_of(sentence), DecisionType.RULE, session_id, at, block_id, sentence)
-        for sentence in _sentences(message)
+        for sentence in (each.strip("#*- \t\r") for each in pieces)
         if _SHORTEST <= len(sentence.split()) <= _LONGEST
         and (_GENERAL_RULE.search(sentence) or _LASTING_BAN.search(sentence))
         and not _TEMPORARY.search(sentence)
         and not has_placeholder(sentence)  # it could never be confirmed
     ][:_MOST]
-
-
-def _sentences(message: str) -> list[str]:
-    """The sentences of a message's prose. A user, unlike a model, often begins one in lower case."""
-    prose = "\n".join(message.split("```")[::2]).replace("**", "")
-    return [each.strip("#*- \t\r") for each in _SENTENCE_END.split(prose)]
 
 
 def gist_of(sentence: str) -> str:

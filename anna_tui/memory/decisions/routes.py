@@ -13,7 +13,7 @@ from anna_tui.memory.briefs.items import mentions_in
 from anna_tui.memory.text.ids import call_name
 from anna_tui.memory.text.intents import intent_of
 from anna_tui.memory.text.phrases import quoted
-from anna_tui.memory.text.statements import request_in, sentences_of
+from anna_tui.memory.text.statements import prose_of, request_in, sentences_of
 from anna_tui.memory.text.words import looks_like_code
 from anna_tui.model.decisions import Decision, DecisionType, Draft, PendingLink, Relation, RoutingDetails
 from anna_tui.model.memory import Task
@@ -71,12 +71,10 @@ def drafts_of(task: Task, calls: Sequence[RoutingCall]) -> list[Draft]:
     """A request's routing decisions: one for each sub-agent and written plan, and one for its to-do list."""
     unpacked = [inner for call in calls for inner in _unpacked(call)]
     drafts = [
-        _delegation(task, call, used.fields) for call, used in unpacked if used.kind is ToolKind.DELEGATE
-    ]
-    drafts += [
-        _written_plan(task, call, used.fields)
+        draft_of(task, call, used.fields)
+        for kind, draft_of in ((ToolKind.DELEGATE, _delegation), (ToolKind.PROPOSE_PLAN, _written_plan))
         for call, used in unpacked
-        if used.kind is ToolKind.PROPOSE_PLAN
+        if used.kind is kind
     ]
     return [draft for draft in (*drafts, _to_do_list(task, unpacked)) if draft]
 
@@ -98,19 +96,17 @@ def _delegation(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
     if not (job := _first(fields, "description", "task_name") or prompt):
         return None
     kind = one_line(_first(fields, "subagent_type", "agent_type", "agent_name") or "general-purpose", 40)
-    draft = _draft(
-        task, call, f"{_HAND_OFF} {kind}", f"Handed {quoted(job, 80)} to sub-agent {kind}", (), prompt
-    )
-    link = PendingLink(
-        delegation_key(task.origin.session_id, request_in(prompt) or ""), Relation.DELEGATED_BY, False
-    )
+    text = f"Handed {quoted(job, 80)} to sub-agent {kind}"
+    draft = _draft(task, call, f"{_HAND_OFF} {kind}", text, (), prompt)
+    key = delegation_key(task.origin.session_id, request_in(prompt) or "")
+    link = PendingLink(key, Relation.DELEGATED_BY, False)
     return replace(draft, pending_links=(*draft.pending_links, link))
 
 
 def _written_plan(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
     if not (plan := _first(fields, "plan")):
         return None
-    prose = "\n".join(plan.split("```")[::2])
+    prose = prose_of(plan)
     headings = _HEADING.findall(prose)
     steps = _STAGE.findall(prose) or _NUMBERED.findall(prose) or headings[1:]
     title = next(iter(headings), plan)

@@ -11,16 +11,15 @@ from msgspec.structs import replace
 from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_text
-from anna_tui.memory.extract import tasks
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState, PendingToolCall, RunningCheck
 from anna_tui.memory.extract.worktree import folder_after, in_checkout
-from anna_tui.memory.text.diffs import Diff
+from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.ids import call_name, short_id
 from anna_tui.memory.text.similarity import words_of_edit
 from anna_tui.memory.text.statements import claims_in, reason_in, request_in
 from anna_tui.model.changes import Change
 from anna_tui.model.checks import Report, RunStatus
-from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task
+from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task, TaskHabit
 from anna_tui.model.parts import Kind, Role
 from anna_tui.tools.call import ToolCall, read_call
 from anna_tui.tools.checks.report import report_of, runs_tests
@@ -30,6 +29,7 @@ from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _MOST_WAITING = 40
 _MOST_RUNNING = 4
+_MOST_FILES = 40  # of one task
 _LONGEST_OUTPUT = 400_000
 _REASON_LASTS = 3  # calls that edit nothing; after that, the words were about something else
 
@@ -87,10 +87,9 @@ class Extractor:
             state.folder = folder_after(tool_call, result, state.folder)
 
     def on_prompt(self, origin: Origin, text: str) -> None:
-        state = self.state
         if request := request_in(text):
             self.set_task(Task(short_id("t", origin.block_id), origin, request))
-            state.reason = ""
+            self.state.reason = ""
 
     def on_reply(self, origin: Origin, text: str) -> None:
         state = self.state
@@ -108,13 +107,11 @@ class Extractor:
         undone = state.git.edited(edit_id, change)
         edit, diff = Edit(edit_id, call.origin, call.task_id, change, reason, undone), Diff(change)
         self.findings.edits.append(edit)
-        self.findings.index[edit_id] = (
-            diff.fingerprint,
-            words_of_edit(edit, state.task.request if state.task else ""),
-        )
+        words = words_of_edit(edit, state.task.request if state.task else "")
+        self.findings.index[edit_id] = diff.fingerprint, words
         state.untested = True
         if state.task:
-            self.set_task(tasks.after_edit(state.task, diff))
+            self.set_task(_after_edit(state.task, diff))
         return edit_id
 
     def _polled(self, tool_call: ToolCall, result: ToolResult) -> bool:
@@ -139,22 +136,20 @@ class Extractor:
                 del state.running[next(iter(state.running))]
         if report:
             command = one_line(tool_call.script.rpartition("\nEOF\n")[2], 300)
-            run = self.findings.runs[run_id] = SuiteRun(
-                run_id, call.origin, call.task_id, command, report, job.stashed
-            )
+            run = SuiteRun(run_id, call.origin, call.task_id, command, report, job.stashed)
+            self.findings.runs[run_id] = run
             if _is_decided(report) and not result.jobs and not job.stashed:
                 self._finish_run(run)
 
     def _finish_run(self, run: SuiteRun) -> None:
         state, status = self.state, run.report.status
         if state.prediction and state.untested:
-            self.findings.claims.append(
-                replace(state.prediction, run_id=run.id, held=status is RunStatus.PASSED)
-            )
+            tested = replace(state.prediction, run_id=run.id, held=status is RunStatus.PASSED)
+            self.findings.claims.append(tested)
         state.prediction, state.untested = None, False
         state.red_run_id = run.id if run.report.is_red else None
         if state.task:
-            self.set_task(tasks.after_run(state.task, status))
+            self.set_task(_after_run(state.task, status))
 
     def set_task(self, task: Task) -> None:
         self.state.task = self.findings.tasks[task.id] = task
@@ -167,3 +162,19 @@ class Extractor:
 
 def _is_decided(report: Report | None) -> bool:
     return report is not None and report.status is not RunStatus.UNKNOWN
+
+
+def _after_edit(task: Task, diff: Diff) -> Task:
+    file, habit = diff.change.file, task.habit
+    if task.first_try is None and task.runs and not (task.untested or diff.is_cosmetic or is_test_file(file)):
+        habit = TaskHabit.TESTS_FIRST if any(map(is_test_file, task.files)) else TaskHabit.BASELINE
+    untested = task.untested + (not diff.is_cosmetic)
+    files = task.files if file in task.files else (*task.files, file)[:_MOST_FILES]
+    return replace(task, files=files, edits=task.edits + 1, untested=untested, habit=habit)
+
+
+def _after_run(task: Task, status: RunStatus) -> Task:
+    first_try = task.first_try
+    if first_try is None and task.untested and not all(map(is_test_file, task.files)):
+        first_try = status is RunStatus.PASSED
+    return replace(task, runs=task.runs + 1, untested=0, first_try=first_try, status=status)

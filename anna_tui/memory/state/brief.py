@@ -7,15 +7,7 @@ from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.memory.state.summaries import progress_of
 from anna_tui.memory.text.phrases import listed, quoted, short_name
 from anna_tui.model.briefs import Item
-from anna_tui.model.states import (
-    AgentPlan,
-    Archive,
-    Digest,
-    StateFlag,
-    SuiteCommand,
-    TestingFact,
-    WorkingState,
-)
+from anna_tui.model.states import Archive, Digest, StateFlag, SuiteCommand, TestingFact, WorkingState
 
 MOST_TOKENS = 450
 
@@ -68,7 +60,8 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
     if slots.constraints:
         yield "constraints", f"The user had said {_some(slots.constraints, 3, 110)}."
     if plan and plan.remaining:
-        yield "plan", _plan_line(plan)
+        left = _some((step.text for step in plan.remaining), 4, 70)
+        yield "plan", f"Its plan had {progress_of(plan)}. Left: {left}."
     if red := state.flags.get(StateFlag.TESTS_RED):
         said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
         yield "red", f"Tests were red: {one_line(red, 160)}{said}."
@@ -80,10 +73,6 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
         yield "edited", f"Files edited, latest first: {listed(state.edited, 4)}."
     if metadata:
         yield "metadata", f"The user noted {_some([f'{k}: {v}' for k, v in metadata.items()], 4, 80)}."
-
-
-def _plan_line(plan: AgentPlan) -> str:
-    return f"Its plan had {progress_of(plan)}. Left: {_some([step.text for step in plan.remaining], 4, 70)}."
 
 
 def _some(texts: Iterable[str], most: int, limit: int) -> str:

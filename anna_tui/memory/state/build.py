@@ -145,8 +145,8 @@ def _action(use: Use, runs: list[SuiteRun]) -> RecentCall:
     return RecentCall(call.id, call.at, call.tool or "tool", call.traits.label, is_red or use.failed)
 
 
-def _last_few(moments: list[StateBlock]) -> tuple[Remark, ...]:
-    texts = ((each, request_in(each.content.text) or each.content.text) for each in moments[-LAST_FEW:])
+def _last_few(messages: list[StateBlock]) -> tuple[Remark, ...]:
+    texts = ((each, request_in(each.content.text) or each.content.text) for each in messages[-LAST_FEW:])
     return tuple(Remark(each.id, each.at, one_line(text, 300)) for each, text in texts if text)
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_object, as_objects, as_text
-from anna_tui.memory.text.statements import sentences_of
+from anna_tui.memory.text.statements import prose_of, sentences_of
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import StateBlock
@@ -85,10 +85,8 @@ def pause_at(ending: Sequence[StateBlock]) -> Pause:
     spoken = [each for each in ending if _is_spoken(each)]
     if not spoken or (last := spoken[-1]).kind is Kind.SUMMARY:
         return Pause()
-    if last.role is not Role.ASSISTANT and _stop_of(last) is Stop.DECLINED:
-        return Pause(Waiting.PROMPT, cut_short=True)
     if last.role is not Role.ASSISTANT:
-        return Pause(cut_short=True)
+        return Pause(Waiting.PROMPT if _stop_of(last) is Stop.DECLINED else None, cut_short=True)
     reply = list(takewhile(lambda each: each.role is Role.ASSISTANT, reversed(spoken)))
     if calls := [Use(each, None) for each in reply if each.kind is Kind.TOOL_CALL]:
         question = next(filter(None, map(_asked_by, calls)), "")
@@ -116,7 +114,7 @@ def _asked_by(use: Use) -> str:
 
 def _asked_in(reply: str) -> str:
     """A question in its last paragraph, or just before a closing list of choices."""
-    paragraphs = "\n".join(reply.split("```")[::2]).strip().split("\n\n")
+    paragraphs = prose_of(reply).strip().split("\n\n")
     ends_in_list = bool(re.match(r"\s*(?:[-*]|\w[.)]) ", paragraphs[-1]))
     closing = paragraphs[-2].rpartition("\n")[2] if ends_in_list and len(paragraphs) > 1 else paragraphs[-1]
     for sentence in reversed(sentences_of(closing[-1_000:])):
@@ -125,14 +123,10 @@ def _asked_in(reply: str) -> str:
     return ""
 
 
-def _waits(call: StateBlock) -> bool:
-    return bool(_WAITS.search(f"{call.tool} {call.traits.label}"))
-
-
 def loop_in(uses: Sequence[Use]) -> str | None:
     """Describes a call that gave the same result again and again: failing, or with nothing in between."""
-    done = [use for use in uses if use.result and use.call.content.text]
-    done = [use for use in done if use.kind is not ToolKind.POLL and not _waits(use.call)]
+    done = [use for use in uses if use.result and use.call.content.text and use.kind is not ToolKind.POLL]
+    done = [use for use in done if not _WAITS.search(f"{use.call.tool} {use.call.traits.label}")]
     signatures = [(use.call.tool, use.call.content.text, use.output) for use in done]
     for use, signature in list(zip(done, signatures, strict=True))[-2:]:
         if use.failed and (count := signatures.count(signature)) >= _REPEATS:

@@ -1,7 +1,7 @@
 """An agent's plan or to-do list, from the calls by which it keeps one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -26,7 +26,8 @@ def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
     steps: dict[str, PlanStep] = {}
     title, last = None, None
     for use in _since_last_list([use for use in uses if not use.failed]):
-        for call in _calls(use):
+        calls = invocations_in(use.call.tool, use.arguments)
+        for call in (each for each in calls if each.kind in _PLANNING and each.arguments):
             kind, fields = call.kind, call.fields
             if kind is ToolKind.ADD_STEP and _is_over(steps):
                 title, steps = None, {}
@@ -50,11 +51,6 @@ def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
 def _since_last_list(uses: list[Use]) -> list[Use]:
     """The uses from the last whole list on, since that replaces all before it."""
     return uses[max((i for i, use in enumerate(uses) if use.kind is ToolKind.SET_STEPS), default=0) :]
-
-
-def _calls(use: Use) -> Iterator[Invocation]:
-    found = invocations_in(use.call.tool, use.arguments)
-    return (each for each in found if each.kind in _PLANNING and each.arguments)
 
 
 def _steps(call: Invocation) -> list[PlanStep]:

@@ -122,9 +122,8 @@ class Diff:
     def undoes(self, earlier: "Diff") -> bool:
         if self.change.way is ChangeKind.DELETE:
             return earlier.change.way is ChangeKind.CREATE
-        if not distinctive(earlier.removed) and 2 * len(distinctive(self.added)) >= len(
-            distinctive(earlier.added)
-        ):
+        adds_as_much = 2 * len(distinctive(self.added)) >= len(distinctive(earlier.added))
+        if adds_as_much and not distinctive(earlier.removed):
             return False  # it rewrote what the other had added
         return _mostly_within(earlier.added, self.removed, earlier.removed, self.added)
 
@@ -200,11 +199,8 @@ def is_same_file(path: str, spelled: str) -> bool:
 
     Tools spell a path from wherever they ran, and name TypeScript by what it was compiled to.
     """
-    if (
-        path.endswith((".ts", ".tsx"))
-        and spelled.endswith("js")
-        and (built := _COMPILED.search(spelled[-300:]))
-    ):
+    may_be_compiled = path.endswith((".ts", ".tsx")) and spelled.endswith("js")
+    if may_be_compiled and (built := _COMPILED.search(spelled[-300:])):
         path, spelled = posixpath.splitext(path)[0], built[1]
     return bool(spelled) and (f"/{path}".endswith(f"/{spelled}") or spelled.endswith(f"/{path}"))
 

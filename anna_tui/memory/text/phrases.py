@@ -1,7 +1,7 @@
 """Memory's findings in a sentence or two. Whatever stands in quotation marks is from the record."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from anna_tui.display import duration, one_line, plural
 from anna_tui.model.breakages import Breakage, EditRef, EditRole, Ending, Verdict
@@ -59,6 +59,14 @@ def what_failed(breakage: Breakage, most: int = 1) -> str:
     return f"the build of {listed(places)}" if places else f"the start of {span.scope.runner}"
 
 
+def failure_of(breakage: Breakage, limit: int = 160) -> str:
+    """What failed and with which words, as the start of a sentence."""
+    subject, said = what_failed(breakage), symptom(breakage, limit)
+    if not breakage.span.tests:
+        subject = subject[0].upper() + subject[1:]
+    return f"{subject} failed with {quoted(said)}" if said else f"{subject} failed"
+
+
 def symptom(breakage: Breakage, limit: int = 160) -> str:
     return next(filter(None, (symptom_of(failure, limit) for failure in breakage.span.failures)), "")
 
@@ -88,9 +96,7 @@ def lesson(breakage: Breakage) -> str:
     """What failed, why, and what worked."""
     if breakage.correction.lesson:
         return breakage.correction.lesson
-    subject, said, culprit = what_failed(breakage), symptom(breakage), breakage.culprit
-    sentences = [f"{subject[0].upper() + subject[1:] if not breakage.span.tests else subject} failed"]
-    sentences[0] += f" with {quoted(said)}." if said else "."
+    culprit, sentences = breakage.culprit, [f"{failure_of(breakage)}."]
     if culprit and breakage.verdict is Verdict.BROKE:
         sentences.append(f"The cause was {_edits([culprit])}.")
     else:
@@ -112,26 +118,20 @@ def reasoning(breakage: Breakage) -> str:
     return f"You corrected the verdict from {breakage.found.verdict} to {breakage.verdict}."
 
 
-def _edits(edits: Iterable[EditRef]) -> str:
-    edits = list(edits)
-    reason = next((each.reason for each in edits if each.reason), None)
+def _edits(edits: Sequence[EditRef]) -> str:
+    reason = next((f" ({quoted(each.reason)})" for each in edits if each.reason), "")
     what = "an edit" if len(edits) == 1 else "edits"
-    return f"{what} to {listed((each.file for each in edits), 2)}" + (
-        f" ({quoted(reason)})" if reason else ""
-    )
+    return f"{what} to {listed((each.file for each in edits), 2)}{reason}"
 
 
 def consequences(outcome: EditOutcome) -> str:
     """What came of an edit, such as "broke test_add; reverted after 2m"."""
     parts = []
     for role, breakage in outcome.parts:
+        other_fix = "silenced" if breakage.ending else "partly fixed"
         verb = {
             EditRole.CULPRIT: "broke" if breakage.verdict is Verdict.BROKE else "added the failing",
-            EditRole.FIX: "fixed"
-            if breakage.honest_fixes
-            else "silenced"
-            if breakage.ending
-            else "partly fixed",
+            EditRole.FIX: "fixed" if breakage.honest_fixes else other_fix,
             EditRole.ATTEMPT: "did not fix",
             EditRole.SUSPECT: "a lesser suspect for",
         }[role]

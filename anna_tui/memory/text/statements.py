@@ -64,9 +64,14 @@ def request_in(prompt: str) -> str | None:
     return request if request and not _GO_ON.fullmatch(request) else None
 
 
+def prose_of(text: str) -> str:
+    """The text without its fenced code blocks."""
+    return "\n".join(text.split("```")[::2])
+
+
 def sentences_of(text: str) -> list[str]:
     """The sentences of a text's prose, without code blocks or Markdown's marks."""
-    prose = "\n".join(text.split("```")[::2]).replace("**", "")
+    prose = prose_of(text).replace("**", "")
     return [sentence for each in _SENTENCE_END.split(prose) if (sentence := each.strip("#*- \t"))]
 
 

@@ -131,16 +131,9 @@ async def _add(
             "A link cannot supersede a decision. Name that decision as the one that is superseded."
         )
     made = [Link(id, how, (await find_decision(workspace, to, decision.project)).id) for how, to in links]
-    act = AuditAction.PROPOSED if decision.state is DecisionState.PROPOSED else AuditAction.RECORDED
-    events, had_old = [AuditEvent(id, decision.at, act, decision.author)], []
-    if old:
-        made.append(Link(id, Relation.SUPERSEDES, old.id))
-        events.append(AuditEvent(old.id, decision.at, AuditAction.SUPERSEDED, decision.author, f"by {id}"))
-    await records.add(database, [(decision, None)])
+    await records.add(database, [(decision, None)], {id: old.id} if old else {}, decision.at)
     await records.add_links(database, made)
-    await records.add_events(database, events)
-    if old:
-        had_old = await rules.lift(workspace, old)
+    had_old = await rules.lift(workspace, old) if old else []
     warnings = [_SECRET_LEFT_OUT] if has_placeholder(decision.text) else []
     if decision.type is DecisionType.RULE and decision.state is DecisionState.ACTIVE:
         warnings += await rules.enforce(workspace, decision, had_old)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError, StoreError
-from anna_tui.memory.decisions import patterns
+from anna_tui.memory import patterns
 from anna_tui.memory.text.similarity import best_matches, query_words
 from anna_tui.memory.text.words import words_in
 from anna_tui.model.decisions import (
@@ -105,7 +105,7 @@ async def lineage(workspace: Workspace, decision: Decision) -> list[Branch]:
 
 async def routing_patterns(workspace: Workspace, project: str, agent: str | None = None) -> list[Pattern]:
     """Which choices succeeded for which intent, surest first."""
-    found = patterns.routing_patterns(await subjects.routing_cases(workspace.database, project, agent))
+    found = patterns.routing(await subjects.routing_cases(workspace.database, project, agent))
     return sorted(found, key=lambda pattern: -pattern.confidence)
 
 

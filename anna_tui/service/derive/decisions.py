@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 
 import msgspec
 from msgspec import Struct, field
@@ -84,9 +85,7 @@ async def _about_requests(
     if not tasks:
         return [], False
     starts = [task.origin.number for task in tasks]
-    spans = [
-        Span(session.id, start, stop) for start, stop in zip(starts, [*starts[1:], whole.stop], strict=True)
-    ]
+    spans = [Span(session.id, start, stop) for start, stop in pairwise([*starts, whole.stop])]
     last_words = await evidence.last_words(database, session.id, spans)
     is_working = not (is_idle or (starts[-1] in last_words and last_words[starts[-1]].closes))
     calls = await evidence.routing_calls(database, whole)
@@ -109,13 +108,8 @@ async def _about_commands(
     if not (streaks.by_command or await evidence.has_failures(database, new)):
         return []
     starts, ids = [task.origin.number for task in tasks], [None, *(task.id for task in tasks)]
-    changed = streaks.follow(
-        errors.Try(r.at, r.block_id, r.activity, r.label, r.failed, ids[bisect_right(starts, r.number)])
-        for r in await evidence.returned_in(database, new)
-    )
-    outputs = (
-        await evidence.texts_of(database, (each.last_failure.block_id for each in changed)) if changed else {}
-    )
+    changed = streaks.follow(await evidence.tries_in(database, new, lambda n: ids[bisect_right(starts, n)]))
+    outputs = await evidence.texts_of(database, (each.last_failure.block_id for each in changed))
     return [
         errors.streak_draft(each, new.session_id, outputs[each.last_failure.block_id]) for each in changed
     ]
@@ -124,27 +118,9 @@ async def _about_commands(
 async def _about_breakages(workspace: Workspace, project: str) -> None:
     database = workspace.database
     ids = await subjects.take_undecided(database, project, _BREAKAGES_AT_ONCE)
-    found = {
-        id: each
-        for id, each in (await breakages.by_ids(database, ids)).items()
-        if errors.deserves_decision(each)
-    }
-    moments = {
-        id: (
-            each.culprit.edit_id if each.culprit else "",
-            each.span.red.run_id,
-            each.honest_fixes[-1].edit_id if each.honest_fixes else "",
-        )
-        for id, each in found.items()
-    }
-    task_of = await evidence.task_ids(database, (id for each in moments.values() for id in each))
-    repeats = await evidence.repeats(database, found)
-    drafts = [
-        errors.breakage_draft(
-            found[id],
-            errors.BreakageTasks(task_of.get(cause), task_of.get(run), task_of.get(fix), repeats[id]),
-        )
-        for id, (cause, run, fix) in moments.items()
-    ]
+    found = list(filter(errors.deserves_decision, (await breakages.by_ids(database, ids)).values()))
+    involved = (id for each in found for id in (each.span.red.run_id, *each.roles))
+    task_of, repeats = await evidence.task_ids(database, involved), await breakages.repeats(database, ids)
+    drafts = [errors.breakage_draft(each, task_of, repeats.get(each.id)) for each in found]
     await save_drafts(workspace, project, drafts)
-    await retract(workspace, project, set(ids) - found.keys())
+    await retract(workspace, project, set(ids) - {each.id for each in found})

@@ -19,8 +19,6 @@ from anna_tui.model.decisions import (
     DecisionState,
     DecisionType,
     Draft,
-    Link,
-    Relation,
     RoutingDetails,
     TaskDetails,
 )
@@ -33,35 +31,18 @@ from anna_tui.store.decisions import records, subjects
 async def save_drafts(workspace: Workspace, project: str, drafts: Sequence[Draft]) -> None:
     if not drafts:
         return
-    database, now = workspace.database, workspace.clock()
+    database = workspace.database
     drafts = await _without_known_rules(workspace, project, drafts)
     named = await _subjects(workspace, project, [(each.type, each.subject) for each in drafts])
     by_subject = dict(zip(named, drafts, strict=True))
     latest = await subjects.latest(database, by_subject)
     news = {subject: each for subject, each in by_subject.items() if _is_news(each, latest.get(subject))}
     ids = await _unused_ids(workspace, news)
-    made = {subject: _decision(ids[subject], project, draft) for subject, draft in news.items()}
-    links = [
-        Link(ids[subject], Relation.SUPERSEDES, latest[subject].id) for subject in news if subject in latest
-    ]
-    events = [
-        AuditEvent(
-            each.id,
-            now,
-            AuditAction.PROPOSED if each.state is DecisionState.PROPOSED else AuditAction.RECORDED,
-            Decider.ANNA,
-        )
-        for each in made.values()
-    ]
-    events += [
-        AuditEvent(link.target_id, now, AuditAction.SUPERSEDED, Decider.ANNA, f"by {link.source_id}")
-        for link in links
-    ]
-    await records.add(database, ((decision, subject) for subject, decision in made.items()))
-    await records.add_events(database, events)
-    if links:
-        await records.add_links(database, links)
-        await subjects.release(database, (link.target_id for link in links))
+    made = [(_decision(ids[subject], project, draft), subject) for subject, draft in news.items()]
+    superseded = {ids[subject]: latest[subject].id for subject in news if subject in latest}
+    await records.add(database, made, superseded, workspace.clock())
+    if superseded:
+        await subjects.release(database, superseded.values())
     await subjects.add_pending_links(
         database, [(ids[subject], link) for subject, draft in news.items() for link in draft.pending_links]
     )
@@ -87,7 +68,7 @@ async def _subjects(workspace: Workspace, project: str, names: list[tuple[Decisi
 
 
 def _is_news(draft: Draft, latest: Decision | None) -> bool:
-    """What the user has withdrawn or superseded stays so, and no rule is proposed twice."""
+    """Whether a draft calls for a decision. What was taken back stays so, and no rule is proposed twice."""
     if latest is None:
         return True
     is_same = (latest.text, latest.details) == (draft.text, draft.details)

@@ -99,13 +99,13 @@ def _turn_finder(replies: list[StoredReply], first_model: str) -> Callable[[Stor
 
 
 async def _store(database: Database, checkout: Checkout, findings: Extracted) -> None:
-    if findings.withdrawn:  # Aider said that they failed to apply
-        await edits.remove(database, findings.withdrawn)
-        checkout_id = await checkouts.add_checkout(database, checkout)
-        await checkouts.mark_stale(database, checkout_id, min(findings.withdrawn.values()))
     await tasks.save(database, checkout.project, findings.tasks.values())
     await tasks.save_claims(database, checkout.project, findings.claims)
-    if times := [edit.origin.at for edit in findings.edits] + [r.origin.at for r in findings.runs.values()]:
+    times = [edit.origin.at for edit in findings.edits] + [run.origin.at for run in findings.runs.values()]
+    if findings.withdrawn:  # Aider said that they failed to apply
+        await edits.remove(database, findings.withdrawn)
+        times += findings.withdrawn.values()
+    if times:
         checkout_id = await checkouts.add_checkout(database, checkout)
         await edits.add(database, checkout.project, checkout_id, findings.edits, findings.index)
         await runs.save(database, checkout_id, findings.runs.values())

@@ -1,8 +1,8 @@
 """The deriver of working states. It also archives those that have gone idle."""
 
-import getpass
-from functools import cache, partial
+from functools import partial
 
+from anna_tui.machine.probes import user_name
 from anna_tui.memory.state import plans, tests
 from anna_tui.memory.state.build import LAST_FEW, SessionTail, state_from
 from anna_tui.memory.state.summaries import digest_of
@@ -61,16 +61,8 @@ async def read_state(workspace: Workspace, session: Session) -> WorkingState:
             runs=suite_runs,
             run_calls=[by_number[number] for number in shown if number in by_number],
         )
-    return state_from(tail, configured(workspace, session), _user())
+    return state_from(tail, configured(workspace, session), user_name())
 
 
 def _idle_seconds(workspace: Workspace) -> float:
     return workspace.config.idle_minutes * 60
-
-
-@cache
-def _user() -> str | None:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # an account without a name, as in some containers
-        return None

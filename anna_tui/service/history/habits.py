@@ -64,11 +64,6 @@ async def habit_lines(workspace: Workspace) -> list[Line]:
     return list(map(habit_line, await known_habits(workspace)))
 
 
-async def experience_level(workspace: Workspace) -> str:
-    """`beginner`, `intermediate` or `expert`: what was learned, unless the user has said."""
-    return workspace.config.experience
-
-
 async def _latest(workspace: Workspace, wanted: ActionFilter, limit: int) -> list[Action]:
     return (await pages.page(workspace.database, wanted, None, limit)).actions[::-1]
 

@@ -98,9 +98,7 @@ async def chain_of(workspace: Workspace, breakage: Breakage) -> Chain:
     asked = await tasks.by_ids(database, [culprit.task_id] if culprit else [])
     seen = filter(None, (span.red, *span.still_red, span.green))
     claims = await tasks.claims_about(database, (run.run_id for run in seen))
-    earlier = await breakages.by_ids(
-        database, filter(None, [await breakages.repeated_by(database, breakage.id)])
-    )
+    earlier = await breakages.by_ids(database, (await breakages.repeats(database, [breakage.id])).values())
     request = next((task.request for task in asked.values()), "")
     return Chain(breakage, involved, request, claims, next(iter(earlier.values()), None))
 

@@ -1,6 +1,6 @@
 """Memory as the interface shows it: lines, ready to draw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from anna_tui.display import plural
 from anna_tui.memory.briefs import items
@@ -15,15 +15,7 @@ from anna_tui.service.memory.why import edits_behind
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.reports import decisions
-from anna_tui.service.reports.project import (
-    accuracies_of,
-    patterns_of,
-    predictions_of,
-    rates_of,
-    record_before,
-    task_advice,
-    untested_prediction,
-)
+from anna_tui.service.reports import project as reports
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.state.queries import state_page
 from anna_tui.service.workspace import Workspace
@@ -46,7 +38,7 @@ async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
 async def _open_breakages(workspace: Workspace, session: Session) -> Page:
     found = await queries.what_broke(workspace, memory_of(session), _MOST_OPEN, only_open=True)
     found.sort(key=lambda each: each.span.latest.origin.session_id != session.id)
-    claim = await untested_prediction(workspace, session)
+    claim = await reports.untested_prediction(workspace, session)
     lines = list(memory_overview.still_open(found)) or [Line("No test is known to be failing.", Tone.DIM)]
     lines += [memory.prediction(*claim)] if claim else []
     latest = await queries.what_broke(workspace, memory_of(session), _MOST_FIXED, session_id=session.id)
@@ -60,29 +52,23 @@ async def dashboard(
     scope = workspace, project, agent
     found = await queries.what_broke(workspace, project, _MOST_BREAKAGES, agent=agent)
     still_open = await queries.what_broke(workspace, project, _MOST_OPEN, agent=agent, only_open=True)
-    tree = list(
-        memory_overview.consequences(list({each.id: each for each in (*found, *still_open)}.values()), agent)
-    )
-    patterns = await patterns_of(*scope)
-    advice = await task_advice(workspace, session, patterns) if session else None
-    measures = (
-        await rates_of(*scope),
-        await accuracies_of(*scope),
-        await brief_counts(*scope),
-    )
+    shown = list({each.id: each for each in (*found, *still_open)}.values())
+    tree = list(memory_overview.consequences(shown, agent)) or [
+        Line("Nothing has turned red yet.", Tone.DIM),
+        Line("When a test fails, its cause and its fix will be here.", Tone.DIM),
+    ]
+    patterns = await reports.patterns_of(*scope)
+    advice = await reports.task_advice(workspace, session, patterns) if session else None
+    measures = await reports.rates_of(*scope), await reports.accuracies_of(*scope), await brief_counts(*scope)
     latest = f", of the latest {_MOST_BREAKAGES}" if len(found) == _MOST_BREAKAGES else ""
     return {
-        "Consequences": Page(
-            tree
-            or _note("Nothing has turned red yet.")
-            + _note("When a test fails, its cause and its fix will be here."),
-            f"{len(still_open)} open{latest}",
-        ),
-        "Patterns": Page(
-            [line for each in patterns for line in memory.pattern(each)] or _note(phrases.NO_PATTERNS),
+        "Consequences": Page(tree, f"{len(still_open)} open{latest}"),
+        "Patterns": _page(
+            (line for each in patterns for line in memory.pattern(each)),
+            phrases.NO_PATTERNS,
             plural(len(patterns), "pattern") if patterns else "",
         ),
-        "Current task": Page(list(memory.task_advice(advice)) if advice else _note("No session is open.")),
+        "Current task": _page(memory.task_advice(advice) if advice else (), "No session is open."),
         "Rates": Page(list(memory.measures(*measures))),
         "Decisions": await decisions.listing(workspace, project),
     }
@@ -105,24 +91,22 @@ async def record_page(workspace: Workspace, record_id: str) -> Page:
 async def tried(workspace: Workspace, project: str, text: str) -> Page:
     matches = await queries.tried_before(workspace, project, text, 20)
     lines = [line for each in matches for line in (*memory.match(each), Line())]
-    return Page(lines or _note("Nothing like that is on record."))
+    return _page(lines, "Nothing like that is on record.")
 
 
 async def why(workspace: Workspace, project: str, place: str) -> Page:
-    return _edits_page(
-        await edits_behind(workspace, project, place, 50), f"No edit on record wrote {place}.", 12
-    )
+    found = await edits_behind(workspace, project, place, 50)
+    return _edits_page(found, f"No edit on record wrote {place}.", diff_lines=12)
 
 
 async def recent_edits(workspace: Workspace, project: str, agent: str | None) -> Page:
-    return _edits_page(
-        await queries.latest_edits(workspace, project, 200, agent=agent), "No edits are on record.", 0
-    )
+    found = await queries.latest_edits(workspace, project, 200, agent=agent)
+    return _edits_page(found, "No edits are on record.", diff_lines=0)
 
 
 async def test_runs(workspace: Workspace, session: Session) -> Page:
     found = await queries.runs_of(workspace, session)
-    return Page([line for run in reversed(found) for line in memory.run(run)] or _note("It ran no tests."))
+    return _page((line for run in reversed(found) for line in memory.run(run)), "It ran no tests.")
 
 
 async def brief_previews(workspace: Workspace, project: str, session: Session | None, prompt: str) -> Page:
@@ -148,23 +132,18 @@ async def brief_previews(workspace: Workspace, project: str, session: Session | 
 
 async def remarks_on(workspace: Workspace, session: Session, block_ids: Sequence[str]) -> list[Line]:
     """What memory knows about some blocks: how good a prediction's maker is, and what came of an edit."""
-    claims = [c for c in await predictions_of(workspace, session) if c.origin.block_id in block_ids]
-    lines = [memory.prediction(c, await record_before(workspace, session, c)) for c in claims]
-    for outcome in await queries.outcomes_of(
-        workspace, await edits.of_blocks(workspace.database, session.id, block_ids)
-    ):
-        lines.append(
-            Line(f"{outcome.edit.file}: {phrases.consequences(outcome)}.", memory.outcome_tone(outcome.kind))
-        )
+    claims = [c for c in await reports.predictions_of(workspace, session) if c.origin.block_id in block_ids]
+    lines = [memory.prediction(c, await reports.record_before(workspace, session, c)) for c in claims]
+    made = await edits.of_blocks(workspace.database, session.id, block_ids)
+    for each in await queries.outcomes_of(workspace, made):
+        lines.append(Line(f"{each.edit.file}: {phrases.consequences(each)}.", memory.outcome_tone(each.kind)))
     return lines
 
 
 def _edits_page(outcomes: Sequence[EditOutcome], nothing: str, diff_lines: int) -> Page:
-    return Page(
-        [line for each in outcomes for line in (*memory.edit_outcome(each, diff_lines), Line())]
-        or _note(nothing)
-    )
+    lines = (line for each in outcomes for line in (*memory.edit_outcome(each, diff_lines), Line()))
+    return _page(lines, nothing)
 
 
-def _note(text: str) -> list[Line]:
-    return [Line(text, Tone.DIM)]
+def _page(lines: Iterable[Line], nothing: str, summary: str = "") -> Page:
+    return Page(list(lines) or [Line(nothing, Tone.DIM)], summary)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from anna_tui.errors import AnnaError
 from anna_tui.memory import patterns
-from anna_tui.memory.briefs.first_step import first_step
+from anna_tui.memory.briefs.first_step import first_steps
 from anna_tui.model.breakages import EditRole
 from anna_tui.model.findings import Accuracy, Pattern, Rate, TaskAdvice
 from anna_tui.model.memory import Claim, ClaimKind
@@ -74,10 +74,8 @@ async def record_before(workspace: Workspace, session: Session, claim: Claim) ->
 
 async def untested_prediction(workspace: Workspace, session: Session) -> tuple[Claim, Accuracy] | None:
     """The latest prediction, if it was made for the current task and no run has tested it."""
-    task, claims = (
-        await tasks.latest_of(workspace.database, session.id),
-        await predictions_of(workspace, session),
-    )
+    task = await tasks.latest_of(workspace.database, session.id)
+    claims = await predictions_of(workspace, session)
     if not claims or claims[-1].held is not None or (task and claims[-1].origin < task.origin):
         return None
     return claims[-1], await record_before(workspace, session, claims[-1])
@@ -89,5 +87,5 @@ async def task_advice(workspace: Workspace, session: Session, known: list[Patter
         await tried_before(workspace, project, task.request, _RELATED_TASKS, besides=task.id) if task else []
     )
     open_breakages = await what_broke(workspace, project, 5, session_id=session.id, only_open=True)
-    step = first_step(task, open_breakages, related, known)
+    step = next(first_steps(task, open_breakages, related, known), None)
     return TaskAdvice(task, related, step, await untested_prediction(workspace, session))

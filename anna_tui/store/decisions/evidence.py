@@ -1,11 +1,12 @@
 """The few blocks and records that decisions are made from. The choosing is done here, in SQL."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 
 from anna_tui.memory.decisions import proposals, routes
+from anna_tui.memory.decisions.errors import Try
 from anna_tui.memory.decisions.tasks import LastWord, Touch
 from anna_tui.model.blocks import Activity, Content
 from anna_tui.model.memory import Task
@@ -22,7 +23,7 @@ _IN_SPAN = "session_id = ?1 AND number >= ?2 AND number < ?3"
 _CALL_REACH = 200  # blocks between a call and its result
 
 
-class Span(Struct, frozen=True):
+class Span(NamedTuple):
     """A half-open range of one session's blocks."""
 
     session_id: str
@@ -30,20 +31,9 @@ class Span(Struct, frozen=True):
     stop: int
 
 
-class Returned(Struct, frozen=True):
-    """The result of a command or an edit."""
-
-    number: int
-    block_id: str
-    at: float
-    activity: Activity
-    label: str
-    failed: bool
-
-
 async def tasks_in(database: Database, span: Span) -> list[Task]:
     sql = "SELECT record, json_extract(record, '$.origin.number') AS number FROM tasks"
-    rows = await database.rows(f"{sql} WHERE {_IN_SPAN} ORDER BY number", *_bounds(span))
+    rows = await database.rows(f"{sql} WHERE {_IN_SPAN} ORDER BY number", *span)
     return [_TASK.decode(row[0]) for row in rows]
 
 
@@ -52,7 +42,7 @@ async def prompts_in(database: Database, span: Span) -> list[tuple[str, float, s
     rows = await database.rows(
         f"SELECT blocks.id, since, {_TEXT} FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'message'"
         " AND role = 'user' AND json_extract(size, '$.characters') <= ?4 ORDER BY number",
-        *(*_bounds(span), proposals.LONGEST_MESSAGE),
+        *(*span, proposals.LONGEST_MESSAGE),
     )
     return [(id, at, text) for id, at, text in rows]
 
@@ -69,7 +59,7 @@ async def routing_calls(database: Database, span: Span) -> list[routes.RoutingCa
             SELECT iif(role = 'assistant', {_TEXT}, '') FROM {_VERSIONS}
             WHERE session_id = ?1 AND number < place AND kind = 'message' ORDER BY number DESC LIMIT 1
         ) FROM calls ORDER BY place""",
-        *(*_bounds(span), as_list(routes.TOOLS)),
+        *(*span, as_list(routes.TOOLS)),
     )
     return [
         routes.RoutingCall(
@@ -83,7 +73,7 @@ async def last_tool(database: Database, span: Span) -> str | None:
     sql = (
         f"SELECT lower(tool) FROM blocks WHERE {_IN_SPAN} AND kind = 'tool_call' ORDER BY number DESC LIMIT 1"
     )
-    tool: str | None = await database.value(sql, *_bounds(span))
+    tool: str | None = await database.value(sql, *span)
     return tool
 
 
@@ -113,7 +103,7 @@ async def touches(database: Database, span: Span) -> dict[str, list[Touch]]:
         "SELECT number, task_id, file, reason, iif(file LIKE '%test%' OR file LIKE '%spec%', diff, '')"
         f" FROM edits WHERE {_IN_SPAN} UNION ALL"
         f" SELECT number, task_id, NULL, NULL, NULL FROM test_runs WHERE {_IN_SPAN} ORDER BY 1",
-        *_bounds(span),
+        *span,
     )
     found: dict[str, list[Touch]] = {}
     for _, task_id, file, reason, diff in rows:
@@ -123,11 +113,11 @@ async def touches(database: Database, span: Span) -> dict[str, list[Touch]]:
 
 async def has_failures(database: Database, span: Span) -> bool:
     sql = f"SELECT 1 FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'tool_result'"
-    return bool(await database.value(f"""{sql} AND instr(traits, '"error":true') LIMIT 1""", *_bounds(span)))
+    return bool(await database.value(f"""{sql} AND instr(traits, '"error":true') LIMIT 1""", *span))
 
 
-async def returned_in(database: Database, span: Span) -> list[Returned]:
-    """The results of commands and edits, without test runs, whose failures are breakages."""
+async def tries_in(database: Database, span: Span, task_at: Callable[[int], str | None]) -> list[Try]:
+    """The commands and edits that returned in the span. Test runs are left to the breakages."""
     rows = await database.rows(
         "SELECT number, blocks.id, since, call_id,"
         # An edit by a command, such as `sed -i`, can keep failing like any other command.
@@ -144,7 +134,7 @@ async def returned_in(database: Database, span: Span) -> list[Returned]:
         if activity and label != WITHHELD:
             waiting[call_id] = Activity(activity), label or ""
         elif not activity and (call := waiting.pop(call_id, None)) and number >= span.start:
-            found.append(Returned(number, block_id, at, *call, bool(failed)))
+            found.append(Try(at, block_id, *call, bool(failed), task_at(number)))
     return found
 
 
@@ -153,19 +143,8 @@ async def texts_of(database: Database, block_ids: Iterable[str]) -> dict[str, st
     return {row[0]: row[1] for row in await database.rows(sql, as_list(block_ids))}
 
 
-async def task_ids(database: Database, ids: Iterable[str]) -> dict[str, str | None]:
-    """The task of each edit or test run."""
+async def task_ids(database: Database, ids: Iterable[str]) -> dict[str, str]:
+    """The task of each edit or test run that has one."""
     select = "SELECT id, task_id FROM {} WHERE id IN (SELECT value FROM json_each(?1))"
-    rows = await database.rows(
-        f"{select.format('edits')} UNION ALL {select.format('test_runs')}", as_list(ids)
-    )
-    return {row[0]: row[1] for row in rows}
-
-
-async def repeats(database: Database, breakage_ids: Iterable[str]) -> dict[str, str | None]:
-    rows = await database.rows(f"SELECT id, repeats_id FROM breakages WHERE id {_IN}", as_list(breakage_ids))
-    return {row[0]: row[1] for row in rows}
-
-
-def _bounds(span: Span) -> tuple[str, int, int]:
-    return span.session_id, span.start, span.stop
+    sql = f"{select.format('edits')} UNION ALL {select.format('test_runs')}"
+    return {id: task_id for id, task_id in await database.rows(sql, as_list(ids)) if task_id}

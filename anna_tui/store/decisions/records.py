@@ -1,6 +1,6 @@
 """Decisions, their links and their audit trails."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 from msgspec.structs import astuple
@@ -57,10 +57,23 @@ def _row(decision: Decision, subject: str | None) -> Row:
     return *fields, details and as_json(details), state, subject, words
 
 
-async def add(database: Database, added: Iterable[tuple[Decision, str | None]]) -> None:
-    """Adds decisions, each with its subject if it was made from traffic."""
+async def add(
+    database: Database, added: Sequence[tuple[Decision, str | None]], superseded: Mapping[str, str], at: float
+) -> None:
+    """Adds decisions and starts their audit trails. One that was made from traffic comes with its subject.
+
+    `superseded` has the id of the decision that each replaces, if any, by its own.
+    """
+    events = []
+    for new, _ in added:
+        act = AuditAction.PROPOSED if new.state is DecisionState.PROPOSED else AuditAction.RECORDED
+        events.append(AuditEvent(new.id, at, act, new.author))
+        if old_id := superseded.get(new.id):
+            events.append(AuditEvent(old_id, at, AuditAction.SUPERSEDED, new.author, f"by {new.id}"))
     sql = f"INSERT INTO decisions ({_STORED}, subject, words) VALUES ({marks(15)})"
     await database.run_many(sql, (_row(*each) for each in added))
+    await add_links(database, (Link(new, Relation.SUPERSEDES, old) for new, old in superseded.items()))
+    await add_events(database, events)
 
 
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Decision]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import astuple
 
-from anna_tui.memory.decisions.patterns import RoutingCase
+from anna_tui.memory.patterns import RoutingCase
 from anna_tui.model.decisions import CURRENT, Decision, PendingLink, TaskOutcome
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.decisions.records import COLUMNS, decision_of

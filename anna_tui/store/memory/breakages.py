@@ -107,10 +107,10 @@ async def project_and_checkout(database: Database, breakage_id: str) -> tuple[st
     return row[0], row[1]
 
 
-async def repeated_by(database: Database, breakage_id: str) -> str | None:
-    """The earlier breakage that was the same mistake."""
-    earlier: str | None = await database.value("SELECT repeats_id FROM breakages WHERE id = ?", breakage_id)
-    return earlier
+async def repeats(database: Database, ids: Iterable[str]) -> dict[str, str]:
+    """For each breakage that repeats a mistake, the id of the earlier one."""
+    rows = await database.rows(f"SELECT id, repeats_id FROM breakages WHERE id {_IN}", as_list(ids))
+    return {id: earlier for id, earlier in rows if earlier}
 
 
 async def remove_since(database: Database, checkout_id: int, since: float) -> None:

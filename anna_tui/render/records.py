@@ -1,26 +1,25 @@
-"""Memory's findings as JSON."""
-
-from typing import Any
+"""Memory, decisions and states as JSON. The field names are public: add to them, and never change one."""
 
 from msgspec.structs import asdict
 
 from anna_tui.display import timestamp
+from anna_tui.jsonio import Json
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.edit_outcomes import relations_of
 from anna_tui.model.breakages import Breakage, Correction, EditRef
 from anna_tui.model.briefs import BriefCounts
+from anna_tui.model.decisions import Branch, Decision, DecisionRecord
 from anna_tui.model.findings import Accuracy, Chain, EditOutcome, Match, Pattern, Rate, TaskAdvice
 from anna_tui.model.memory import Claim, Origin, SuiteRun, Task
+from anna_tui.model.states import AgentPlan, Archive, Facts, RecentCall, Remark, SessionState, SuiteCommand
 
-Record = dict[str, Any]
 
-
-def origin_record(origin: Origin) -> Record:
+def origin_record(origin: Origin) -> Json:
     names = ("call_id", "block_id", "session_id", "turn", "agent", "model")
     return {"at": timestamp(origin.at), **{name: getattr(origin, name) for name in names}}
 
 
-def run_record(run: SuiteRun) -> Record:
+def run_record(run: SuiteRun) -> Json:
     report = run.report
     return {
         "id": run.id,
@@ -33,7 +32,7 @@ def run_record(run: SuiteRun) -> Record:
     }
 
 
-def edit_record(outcome: EditOutcome) -> Record:
+def edit_record(outcome: EditOutcome) -> Json:
     edit, revert = outcome.edit, outcome.reverted
     return {
         "id": edit.id,
@@ -51,7 +50,7 @@ def edit_record(outcome: EditOutcome) -> Record:
     }
 
 
-def breakage_record(breakage: Breakage) -> Record:
+def breakage_record(breakage: Breakage) -> Json:
     span, repair, last_green = breakage.span, breakage.repair, breakage.found.last_green
     red = span.red.origin
     return {
@@ -80,7 +79,7 @@ def breakage_record(breakage: Breakage) -> Record:
     }
 
 
-def chain_record(chain: Chain) -> Record:
+def chain_record(chain: Chain) -> Json:
     return breakage_record(chain.breakage) | {
         "request": chain.request,
         "diffs": {id: edit.change.diff for id, edit in chain.edits.items()},
@@ -89,16 +88,16 @@ def chain_record(chain: Chain) -> Record:
     }
 
 
-def claim_record(claim: Claim) -> Record:
+def claim_record(claim: Claim) -> Json:
     return {**origin_record(claim.origin), "kind": claim.kind, "text": claim.text, "held": claim.held}
 
 
-def task_record(task: Task) -> Record:
+def task_record(task: Task) -> Json:
     names = ("request", "files", "edits", "runs", "first_try", "status")
     return {"id": task.id, **origin_record(task.origin), **{name: getattr(task, name) for name in names}}
 
 
-def match_record(match: Match) -> Record:
+def match_record(match: Match) -> Json:
     return {
         "score": match.score,
         "task": match.task and task_record(match.task),
@@ -106,7 +105,7 @@ def match_record(match: Match) -> Record:
     }
 
 
-def pattern_record(pattern: Pattern) -> Record:
+def pattern_record(pattern: Pattern) -> Json:
     tally = pattern.tally
     return {
         "kind": pattern.kind,
@@ -121,7 +120,7 @@ def pattern_record(pattern: Pattern) -> Record:
     }
 
 
-def advice_record(advice: TaskAdvice) -> Record:
+def advice_record(advice: TaskAdvice) -> Json:
     claim = advice.claim
     return {
         "task": advice.task and task_record(advice.task),
@@ -131,7 +130,7 @@ def advice_record(advice: TaskAdvice) -> Record:
     }
 
 
-def measures_record(rates: list[Rate], accuracies: list[Accuracy], briefs: BriefCounts) -> Record:
+def measures_record(rates: list[Rate], accuracies: list[Accuracy], briefs: BriefCounts) -> Json:
     return {
         "rates": list(map(asdict, rates)),
         "calibration": list(map(asdict, accuracies)),
@@ -139,11 +138,103 @@ def measures_record(rates: list[Rate], accuracies: list[Accuracy], briefs: Brief
     }
 
 
-def _edit_ref(edit: EditRef) -> Record:
+def _edit_ref(edit: EditRef) -> Json:
     return {
         "edit_id": edit.edit_id,
         **origin_record(edit.origin),
         "file": edit.file,
         "reason": edit.reason,
         "evidence": edit.evidence,
+    }
+
+
+def decision_record(decision: Decision) -> Json:
+    record = asdict(decision)
+    record["project"] = record.pop("project_folder")
+    return record | {
+        "at": timestamp(decision.at),
+        "keep_until": None if decision.keep_until is None else timestamp(decision.keep_until),
+        "details": asdict(decision.details) if decision.details else None,
+    }
+
+
+def full_record(record: DecisionRecord) -> Json:
+    links = (link.seen_from(record.decision.id) for link in record.links)
+    return decision_record(record.decision) | {
+        "links": [{"relation": relation, "id": id} for relation, id in links],
+        "trail": [{"at": timestamp(e.at), "act": e.act, "by": e.by, "note": e.note} for e in record.trail],
+    }
+
+
+def branch_record(branch: Branch) -> Json:
+    place = {"depth": branch.depth, "parent_id": branch.parent_id, "relation": branch.relation}
+    return decision_record(branch.decision) | place
+
+
+def state_record(found: SessionState) -> Json:
+    session, state, slots = found.session, found.state, found.state.slots
+    return {
+        "session_id": session.id,
+        "agent": session.agent,
+        "project": session.project_folder,
+        "user": state.user,
+        "last_active": timestamp(state.last_active),
+        "waiting": session.waiting is not None,
+        "waiting_for": session.waiting,
+        "request": state.request and _dated(state.request),
+        "intent": state.intent,
+        "entities": asdict(state.entities),
+        "plan": state.plan and _plan(state.plan),
+        "slots": {
+            "target": slots.target,
+            "verify": slots.verify and _command(slots.verify),
+            "constraints": slots.constraints,
+            "open": slots.open,
+        },
+        "messages": list(map(_dated, state.messages)),
+        "replies": list(map(_dated, state.replies)),
+        "actions": list(map(_dated, state.actions)),
+        "flags": list(state.flags),
+        "evidence": state.flags,
+        "metadata": found.metadata,
+        "summary": found.summary,
+        "archived_at": found.archived_at and timestamp(found.archived_at),
+    }
+
+
+def facts_record(facts: Facts) -> Json:
+    return {
+        "project": facts.project,
+        "tests": [_command(f.command) | {"sessions": f.sessions} | _source(f.latest) for f in facts.testing],
+        "unfinished": [
+            _source(each)
+            | {name: getattr(each.digest, name) for name in ("request", "steps_left", "cut_short", "failing")}
+            for each in facts.unfinished
+        ],
+        "archived": [
+            _source(each) | {"archived_at": timestamp(each.archived_at or 0), "summary": each.digest.summary}
+            for each in facts.archives
+        ],
+    }
+
+
+def _dated(record: Remark | RecentCall) -> Json:
+    return asdict(record) | {"at": timestamp(record.at)}
+
+
+def _plan(plan: AgentPlan) -> Json:
+    steps = [{"text": step.text, "status": step.progress} for step in plan.steps]
+    return {"block_id": plan.block_id, "title": plan.title, "steps": steps, "step": plan.step}
+
+
+def _command(command: SuiteCommand) -> Json:
+    return {"command": command.text, "folder": command.folder}
+
+
+def _source(archive: Archive) -> Json:
+    return {
+        "session_id": archive.session_id,
+        "agent": archive.agent,
+        "checkout": archive.root,
+        "last_active": timestamp(archive.last_active),
     }
