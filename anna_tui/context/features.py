@@ -4,18 +4,19 @@ import re
 from itertools import islice
 from posixpath import basename
 
+from msgspec.structs import replace
+
 from anna_tui.display import one_line
 from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.tools import Stop
 from anna_tui.redact import redact
 from anna_tui.redact.placeholders import has_placeholder
-from anna_tui.tools.classify import CallSummary
 from anna_tui.tools.edits.errors import PATCH_FAILURE
 from anna_tui.tools.outcome import read_result
 
 _MOST_TERMS = 16
-_MOST_FILES = 100
+MOST_FILES = 100
 _SCANNED = 4_000  # characters at each end: failures are announced first or summed up last
 
 _FAILURE = re.compile(
@@ -38,8 +39,8 @@ _FIRST_RECORD = re.compile(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{
 _DEFINED = re.compile(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
 
 
-def call_features(call: CallSummary, text: str) -> BlockFeatures:
-    """A tool call's features. Its `text` is already redacted, and what comes from its arguments is not."""
+def call_features(call: BlockFeatures, text: str) -> BlockFeatures:
+    """A call's features as they are stored, from its summary. Its `text` is already redacted."""
     label = redact(call.label, call.exposure if call.command_name else None)
 
     def is_safe(name: str) -> bool:
@@ -47,16 +48,13 @@ def call_features(call: CallSummary, text: str) -> BlockFeatures:
         return label == call.label or all(word in label for word in basename(name).split())
 
     path = redact(call.path) if call.path and (not call.command_name or is_safe(call.path)) else None
-    return BlockFeatures(
-        one_line(label or text),
-        call.activity,
-        path,
-        call.partial,
+    return replace(
+        call,
+        label=one_line(label or text),
+        path=path,
         redacted=has_placeholder(text),
         terms=_terms(f"{path or ''}\n{text}"),
-        exposure=call.exposure,
-        edited=tuple(redact(file) for file in call.edited[:_MOST_FILES] if is_safe(file)),
-        goes_on=call.goes_on,
+        edited=tuple(redact(file) for file in call.edited[:MOST_FILES] if is_safe(file)),
         command_name=call.command_name and (call.command_name if is_safe(call.command_name) else "command"),
     )
 

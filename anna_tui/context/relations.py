@@ -81,10 +81,10 @@ class _Later:
             return
         if call.traits.activity is Activity.READ and not block.traits.error:
             self._reads[_extent(call.traits)] = turn, block.size.characters
-        # A script that edits a file and then runs the tests has edited it, though they fail.
-        elif call.traits.goes_on or not block.traits.error:
-            for file in call.traits.edited_files:
-                (self._pattern_edits if "*" in file else self._edits)[file] = turn
+        if (changed := block.traits.changed) is None:
+            changed = () if block.traits.error else call.traits.edited_files
+        for file in changed:
+            (self._pattern_edits if "*" in file else self._edits)[file] = turn
 
     def verdict_on(self, block: Block, call: Block) -> _Verdict:
         """The block's flag. A call shares its result's, so that the two stay in one zone."""

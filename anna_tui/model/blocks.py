@@ -63,6 +63,10 @@ class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
     """For a shell script: the name under which it is counted."""
     stop: Stop | None = None
     """Why a result's call did not run to its end."""
+    changed: tuple[str, ...] | None = None
+    """For the result of a patch or a script that edits: what it did change. None if that is not known."""
+    shell_folder: str = ""
+    """Where a `cd` has left the agent's shell: before a call, or after a result that moves it."""
 
     @property
     def edited_files(self) -> tuple[str, ...]:

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.jsonio import as_text
-from anna_tui.model.blocks import Activity, Exposure
+from anna_tui.jsonio import Json, as_text
+from anna_tui.model.blocks import Activity, BlockFeatures
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.tools import ToolKind
 from anna_tui.tools.call import ToolCall, first_text, read_call
@@ -20,7 +19,7 @@ from anna_tui.tools.edits.patches import codex_patch, patch_of
 from anna_tui.tools.exposure import exposure_of
 from anna_tui.tools.names import command_name
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute, without_tilde
+from anna_tui.tools.shell import Command, absolute, from_root
 
 _EDITING_TOOLS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
 _SUBJECT_FIELDS = ("pattern", "query", "url", "description", "subject", "task_name", "skill", "prompt")
@@ -32,41 +31,41 @@ _PATCHED_FILE = re.compile(r"\*\*\* (?:Update|Add|Delete) File: ([^\n\\\"]++)")
 _NOT_ONE_FILE = re.compile(r"[*?$`{]")
 
 
-class CallSummary(Struct, frozen=True):
-    """A call's `BlockFeatures` before redaction. Paths within the call's folder are relative to it."""
+def summarize(
+    tool: str | None, arguments: Any, root: str | None = None, shell_folder: str = ""
+) -> BlockFeatures:
+    """What the call would do if it succeeded, not yet redacted, with paths as seen from the session's `root`.
 
-    activity: Activity
-    label: str
-    path: str | None = None
-    partial: bool = False
-    edited: tuple[str, ...] = ()
-    goes_on: bool = False
-    command_name: str | None = None
-    exposure: Exposure | None = None
-
-
-def summarize(tool: str | None, arguments: Any, folder: str | None = None) -> CallSummary:
-    """What the call would do if it succeeded. Its label is empty if no argument names a subject."""
-    call = read_call(tool, arguments, folder or "")
+    Its label is empty if no argument names a subject.
+    """
+    root = root or ""
+    call = read_call(tool, arguments, absolute(shell_folder, root) if shell_folder else root)
     patched = [change.file for patch in _patches(call) for change in codex_patch(*patch)]
     if call.patches and not patched:  # a script puts its patch together as it runs
         patched = [absolute(name, call.folder) for name in _PATCHED_FILE.findall(as_text(arguments))]
-    if call.path and call.kind is ToolKind.READ:
-        summary = _read(call)
-    elif call.path and call.kind in _EDITING_TOOLS:
-        path = _relative(absolute(call.path, call.folder), call)
-        summary = CallSummary(Activity.EDIT, path, path)
+    if call.path and call.kind in (ToolKind.READ, *_EDITING_TOOLS):
+        path = from_root(absolute(call.path, call.folder), root)
+        summary = (
+            _read(call.fields, path)
+            if call.kind is ToolKind.READ
+            else BlockFeatures(path, Activity.EDIT, path)
+        )
     elif patched:
-        files = _distinct(_relative(file, call) for file in patched)
-        steps = changes_by_command(call.commands)
-        edited = _distinct([*files, *_edited(steps, call)])
-        summary = CallSummary(Activity.EDIT, ", ".join(files), files[0], False, edited, _goes_on(steps))
+        files, steps = _distinct(from_root(file, root) for file in patched), changes_by_command(call.commands)
+        edited, label = _distinct([*files, *_edited(steps, root)]), ", ".join(files)
+        summary = BlockFeatures(label, Activity.EDIT, files[0], edited=edited, goes_on=_goes_on(steps))
     elif call.script:
-        summary = _script(call, tool or "tool")
+        summary = _script(call, tool or "tool", root)
     else:
         activity = Activity.SEARCH if call.kind is ToolKind.SEARCH else Activity.OTHER
-        summary = CallSummary(activity, first_text(call.fields, *_SUBJECT_FIELDS) or call.path)
-    return replace(summary, exposure=exposure_of(call, patched))
+        summary = BlockFeatures(first_text(call.fields, *_SUBJECT_FIELDS) or call.path, activity)
+    return replace(summary, exposure=exposure_of(call, patched), shell_folder=shell_folder)
+
+
+def files_in(changes: Iterable[Change], root: str) -> tuple[str, ...]:
+    """The files, folders and patterns that the changes are certain to affect, as seen from the root."""
+    files = (from_root(change.file, root) for change in changes if _is_certain(change))
+    return _distinct(file for file in files if file != "." and "$" not in file)
 
 
 def _patches(call: ToolCall) -> list[tuple[str, str]]:
@@ -75,36 +74,35 @@ def _patches(call: ToolCall) -> list[tuple[str, str]]:
     return [(patch, call.folder) for patch in call.patches] + typed
 
 
-def _read(call: ToolCall) -> CallSummary:
-    fields, path = call.fields, _relative(absolute(call.path, call.folder), call)
+def _read(fields: Json, path: str) -> BlockFeatures:
     offset, limit = fields.get("offset"), fields.get("limit")
     extent = (f" from {offset}" if offset else "") + (f" ({limit} lines)" if limit else "")
     if "start_line" in fields or "end_line" in fields:
         extent = f" lines {fields.get('start_line', 1)} to {fields.get('end_line', 'the end')}"
-    return CallSummary(Activity.READ, path + extent, path, partial=bool(extent))
+    return BlockFeatures(path + extent, Activity.READ, path, partial=bool(extent))
 
 
-def _script(call: ToolCall, tool: str) -> CallSummary:
+def _script(call: ToolCall, tool: str, root: str) -> BlockFeatures:
     """Sum up a shell script. It is an edit only if it does nothing else, but its files are always noted."""
     steps = changes_by_command(call.commands)
-    edited, name = _edited(steps, call), command_name(call.commands) or tool
+    edited, editors = _edited(steps, root), [step.command for step in steps if step.changes]
+    is_edit = edited and all(map(_only_edits, steps))
+    name = command_name(editors if is_edit else call.commands) or tool
     label, goes_on = _LEADING_CD.sub("", call.script.strip()), bool(edited) and _goes_on(steps)
-    summary = CallSummary(Activity.SHELL, label, edited=edited, goes_on=goes_on, command_name=name)
-    if edited and all(map(_only_edits, steps)):
-        name = command_name([step.command for step in steps if step.changes]) or tool
-        return replace(summary, activity=Activity.EDIT, path=edited[0], command_name=name)
+    summary = BlockFeatures(label, Activity.SHELL, edited=edited, goes_on=goes_on, command_name=name)
+    if is_edit:
+        return replace(summary, activity=Activity.EDIT, path=edited[0])
     commands = [command for command in call.commands if command.program != "cd"]
-    if not commands or any(step.changes for step in steps) or runs_tests(commands):
+    if not commands or editors:
         return summary
     if read := _file_read_by(commands):
-        return replace(summary, activity=Activity.READ, path=_relative(read[0], call), partial=read[1])
-    return replace(summary, activity=Activity.SEARCH) if _is_search(commands[0]) else summary
+        return replace(summary, activity=Activity.READ, path=from_root(read[0], root), partial=read[1])
+    is_search = _is_search(commands[0]) and not runs_tests(commands)
+    return replace(summary, activity=Activity.SEARCH) if is_search else summary
 
 
-def _edited(steps: Sequence[CommandChanges], call: ToolCall) -> tuple[str, ...]:
-    changes = merged([change for step in steps for change in step.changes])
-    files = (_relative(change.file, call) for change in changes if _is_certain(change))
-    return _distinct(file for file in files if file != "." and "$" not in file)
+def _edited(steps: Sequence[CommandChanges], root: str) -> tuple[str, ...]:
+    return files_in(merged([change for step in steps for change in step.changes]), root)
 
 
 def _goes_on(steps: Sequence[CommandChanges]) -> bool:
@@ -147,12 +145,6 @@ def _excerpted(command: Command) -> list[str] | None:
 
 def _is_search(command: Command) -> bool:
     return command.program in _SEARCHES or "find" in command.wrappers or command.words[:2] == ["git", "grep"]
-
-
-def _relative(path: str, call: ToolCall) -> str:
-    folder = absolute(call.folder, "")
-    path = without_tilde(path, folder)
-    return "." if path == folder else path.removeprefix(f"{folder}/")
 
 
 def _distinct(files: Iterable[str]) -> tuple[str, ...]:

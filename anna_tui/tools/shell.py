@@ -56,7 +56,7 @@ class Command(Struct):
     typed: list[str] = field(default_factory=list)
     """All its words as they stand in the script, with their quotes and variables."""
     shell_folder: str = ""
-    """Where the agent's own shell is meanwhile."""
+    """Where the agent's own shell is once it has run."""
 
     @property
     def program(self) -> str:
@@ -90,6 +90,13 @@ def without_tilde(path: str, folder: str) -> str:
     return home[0] + path[1:] if path.startswith("~/") and (home := HOME.match(folder)) else path
 
 
+def from_root(path: str, root: str) -> str:
+    """The path as seen from the root, if it is within it."""
+    root = absolute(root, "")
+    path = without_tilde(path, root)
+    return "." if path == root else path.removeprefix(f"{root}/")
+
+
 def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
     """The script's commands in order, each with its folder and without its wrappers."""
     found: list[Command] = []
@@ -102,6 +109,7 @@ def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
         _unwrap(command, variables)
         if command.program in ("cd", "pushd", "popd"):
             folder, previous = _folder_after(command, previous), folder
+            command.shell_folder = folder
         if command.program == "[[":
             command.writes.clear()  # its `>` compares
         if command.words or command.writes:

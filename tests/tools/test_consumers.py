@@ -18,6 +18,8 @@ from tests.support.work import ROOT, TOTAL, CodexWork, Work, pytest_output
 FILES = ("cart.py", "tax.py", "web/app.ts")
 GREEN, RED = pytest_output(), pytest_output({TOTAL: "assert 7 == 10"})
 SED = "sed -i 's/10/20/' cart.py"
+PYTHON_EDIT = "python3 - <<'E'\nassert False\nopen('cart.py', 'w').write('A = 1')\nE"
+CRASH = 'Traceback (most recent call last):\n  File "<stdin>", line 1, in <module>\nAssertionError'
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,18 @@ CASES = [
     ),
     edit(SED, "sed", "", output="sed: -e expression #1, char 3: unterminated `s' command", outcome="failure"),
     Case(f"{SED} && pytest", "pytest", edits="cart.py", output=RED, run="failed", outcome="failure"),
+    Case(f"{SED}; ls", "sed", output="sed: can't read cart.py: No such file or directory\ntax.py"),
+    Case(
+        f"{SED} tax.py; ls",
+        "sed",
+        edits="tax.py",
+        output="sed: can't read cart.py: No such file or directory",
+    ),
+    Case(
+        f"cd api && {SED} && ls", "sed", output="bash: cd: api: No such file or directory", outcome="failure"
+    ),
+    Case(f"{PYTHON_EDIT}\npytest", "pytest", output=f"{CRASH}\n{RED}", run="failed", outcome="failure"),
+    Case("ruff check --fix tax.py", "ruff check", edits="tax.py", output="Found 1 error.", outcome="failure"),
     Case("git checkout -- cart.py", "git checkout", edits="cart.py"),
     Case("yarn prettier --write web/app.ts", "yarn prettier", edits="web/app.ts"),
     Case("uv run --directory web prettier -w app.ts", "prettier", edits="web/app.ts"),
@@ -225,6 +239,42 @@ async def test_a_wrapper_that_moves_leaves_the_shell_where_it_is(workspace, tmp_
         "uv run --directory web pytest",
         "",
     )
+
+
+@pytest.mark.parametrize("stored_midway", [False, True])
+@pytest.mark.parametrize(
+    ("earlier", "output", "failed", "name", "edited"),
+    [
+        (["cd web && ls"], "", False, "app.ts", "web/app.ts"),
+        (["cd web"], "", False, "../tax.py", "tax.py"),
+        (["cd web", "ls", "cd .."], "", False, "cart.py", "cart.py"),
+        (["cd web && make && cd .."], "", False, "cart.py", "cart.py"),
+        (["cd web && make && cd .."], "Exit code 2", True, "app.ts", "web/app.ts"),
+        (["cd api"], "bash: cd: api: No such file or directory", True, "cart.py", "cart.py"),
+        (["cd web && ls"], STOPS[0][0], True, "cart.py", "cart.py"),
+        (["cd /opt && ls"], f"Shell cwd was reset to {ROOT}", False, "cart.py", "cart.py"),
+    ],
+)
+async def test_a_relative_path_starts_where_earlier_calls_left_the_shell(
+    workspace, tmp_path, stored_midway, earlier, output, failed, name, edited
+):
+    work = Work(tmp_path)
+    work.ask("Raise the limit.")
+    reads = {file: work.shell(f"cat {file}", "LIMIT = 10\n" * 50) for file in FILES}
+    for command in earlier:
+        call = {"type": "tool_use", "id": command, "name": "Bash", "input": {"command": command}}
+        work.log.reply(call)
+        if stored_midway:
+            await work.store(workspace)
+        work.log.user(
+            [{"type": "tool_result", "tool_use_id": command, "content": output, "is_error": failed}]
+        )
+        if stored_midway:
+            await work.store(workspace)
+    work.shell(f"sed -i s/10/20/ {name}")
+    view = await work.log.view(workspace)
+    assert [file for file, id in reads.items() if BlockFlag.OUTDATED in entry_for(view, id).flags] == [edited]
+    assert [each.edit.change.file for each in await latest_edits(workspace, ROOT)] == [edited]
 
 
 async def test_the_history_has_the_whole_of_a_command_that_edits(workspace, tmp_path):

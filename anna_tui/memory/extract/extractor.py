@@ -12,7 +12,7 @@ from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_text
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState, PendingToolCall, RunningCheck
-from anna_tui.memory.extract.worktree import folder_after, in_checkout
+from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.ids import call_name, short_id
 from anna_tui.memory.text.similarity import words_of_edit
@@ -23,7 +23,7 @@ from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task
 from anna_tui.model.parts import Kind, Role
 from anna_tui.tools.call import ToolCall, read_call
 from anna_tui.tools.checks.report import report_of, runs_tests
-from anna_tui.tools.edits.detect import changes_of, commits
+from anna_tui.tools.edits.detect import changes_of, commits, folder_after
 from anna_tui.tools.outcome import ToolResult, read_stored_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
 

@@ -9,13 +9,11 @@ from msgspec.structs import replace
 from anna_tui.memory.text.diffs import is_within
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
 from anna_tui.tools.call import ToolCall
-from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import HOME, absolute, without_tilde
 
 _MOST_EDITS = 300
 _SCRATCH = re.compile(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{HOME.pattern})/(?:\.|AppData/)")
 _LAST_COMMIT = re.compile(r"git revert\b.{0,40}\bHEAD(?![~^])|\bHEAD(?:~1?|\^)(?![\d^~])")
-_SHELL_RESET = re.compile(r"Shell cwd was reset to (.+)")
 _STASH_QUERIES = {"list", "show", "drop", "clear"}
 
 
@@ -78,14 +76,3 @@ def in_checkout(changes: Iterable[Change], root: str, others: Collection[str] = 
         return relative(path, next(holders, root))
 
     return [replace(change, file=file) for change in changes if (file := file_of(change.file))]
-
-
-def folder_after(tool_call: ToolCall, result: ToolResult, folder: str) -> str:
-    """The shell's folder after a call. Only Claude Code's shell stays where a command leaves it."""
-    if tool_call.tool != "bash" or not tool_call.commands:
-        return folder
-    if reset := _SHELL_RESET.search(result.output[-300:]):
-        return absolute(reset[1].strip(), "")
-    moved = tool_call.commands[-1].shell_folder
-    is_unsure = "$" in moved or "(cd " in tool_call.script or "cd: " in result.output[:200]
-    return folder if is_unsure else moved

@@ -10,15 +10,15 @@ from msgspec.structs import replace
 
 from anna_tui.context.features import call_features, features_of
 from anna_tui.jsonio import decode, encode
-from anna_tui.model.blocks import Activity, Exposure
+from anna_tui.model.blocks import Activity, BlockFeatures, Exposure
 from anna_tui.model.parts import Kind, Part
 from anna_tui.redact import redact, secrets_in
 from anna_tui.redact.placeholders import PLACEHOLDER_START
-from anna_tui.service.recording.blocks import Exposures, call_and_exposure
+from anna_tui.service.recording.blocks import call_and_exposure
+from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.store.data import texts
 from anna_tui.store.data.texts import Replacement, StoredVersion
 from anna_tui.store.database import Database
-from anna_tui.tools.classify import CallSummary
 from anna_tui.wire.stored_json import arguments_in, content_of, raw_json
 
 _PLACEHOLDER = f"{PLACEHOLDER_START}secret]"
@@ -59,11 +59,13 @@ async def holds_secrets(database: Database, session_id: str | None) -> bool:
 
 
 async def search_blocks(database: Database, session_id: str, findings: SecretFindings) -> None:
-    exposures: Exposures = {}
+    calls = EarlierCalls()
     async for batch in texts.versions_of(database, session_id):
         for version in batch:
             part = _part_of(version)
-            call, exposure = call_and_exposure(part, None, exposures)
+            call, exposure = call_and_exposure(part, None, calls)
+            if call:
+                calls.note(part, call, None)
             if not (redacted := _redacted(version, part, call, exposure)):
                 continue
             findings.known[session_id].update(_known_in(part.text, exposure))
@@ -97,7 +99,7 @@ def _part_of(version: StoredVersion) -> Part:
 
 
 def _redacted(
-    version: StoredVersion, part: Part, call: CallSummary | None, exposure: Exposure | None
+    version: StoredVersion, part: Part, call: BlockFeatures | None, exposure: Exposure | None
 ) -> StoredVersion | None:
     """The version without its secrets, or None if it has none.
 

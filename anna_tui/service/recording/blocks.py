@@ -1,7 +1,7 @@
 """Makes a block of a part: redacted, measured and given an id. The slow steps run outside any lock."""
 
 import base64
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import xxhash
 from msgspec import Struct
@@ -16,14 +16,13 @@ from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.turns import ContextDelta
+from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.store import blocks as stored_blocks
 from anna_tui.store.database import Database
-from anna_tui.tools.classify import CallSummary, summarize
+from anna_tui.tools.classify import summarize
 from anna_tui.wire.stored_json import content_of
 
 ID_BYTES = 5  # eight characters
-Exposures = dict[str | None, Exposure | None]
-"""What each call read, by its id. A result is redacted accordingly."""
 
 
 class Prepared(Struct, frozen=True):
@@ -44,37 +43,35 @@ def prepare(
     model: str,
     folder: str | None,
     count: Callable[[str], int] | None = None,
-    exposures: Exposures | None = None,
+    calls: EarlierCalls | None = None,
 ) -> Prepared:
-    """Redacts and measures a part, by default with the model's tokenizer. A call joins `exposures`."""
-    exposures = {} if exposures is None else exposures
+    """Redacts and measures a part, by default with the model's tokenizer, and notes it in `calls`."""
+    calls = calls or EarlierCalls()
     if isinstance(part, _PreparedPart) and part.model == model:
-        if part.kind is Kind.TOOL_CALL:
-            exposures[part.call_id] = part.prepared.traits.exposure
+        calls.note(part, part.prepared.traits, part.prepared.content)
         return part.prepared
-    call, exposure = call_and_exposure(part, folder, exposures)
+    call, exposure = call_and_exposure(part, folder, calls)
     content = content_of(part, exposure)
     redacted = replace(part, text=content.text)
     size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
     traits = call_features(call, content.text) if call else features_of(redacted)
-    if part.kind is Kind.MESSAGE and part.role is Role.USER:  # a session's title is its first prompt's label
+    if part.kind is Kind.TOOL_RESULT:
+        traits = calls.with_effects(redacted, traits, folder or "")
+    elif part.kind is Kind.MESSAGE and part.role is Role.USER:
+        # A session's title is its first prompt's label.
         traits = replace(traits, label=one_line(typed_in(content.text)) or traits.label)
+    calls.note(part, traits, content)
     return Prepared(content, size, traits)
 
 
 def call_and_exposure(
-    part: Part, folder: str | None, exposures: Exposures
-) -> tuple[CallSummary | None, Exposure | None]:
-    """A part's summary if it is a call, and its exposure. A call's goes into `exposures` for its result."""
+    part: Part, folder: str | None, calls: EarlierCalls
+) -> tuple[BlockFeatures | None, Exposure | None]:
+    """A part's summary if it is a call, and its exposure. A result has its call's."""
     if part.kind is Kind.TOOL_CALL:
-        call = summarize(part.tool, part.arguments, folder)
-        exposures[part.call_id] = call.exposure
+        call = summarize(part.tool, part.arguments, folder, calls.shell_folder)
         return call, call.exposure
-    return None, exposures.get(part.call_id) if part.kind is Kind.TOOL_RESULT else None
-
-
-def exposures_of(blocks: Iterable[Block]) -> Exposures:
-    return {block.call_id: block.traits.exposure for block in blocks if block.kind is Kind.TOOL_CALL}
+    return None, calls.exposures.get(part.call_id) if part.kind is Kind.TOOL_RESULT else None
 
 
 def model_of(step: ContextDelta) -> str:
@@ -83,7 +80,7 @@ def model_of(step: ContextDelta) -> str:
 
 
 def prepared_ahead(
-    steps: Sequence[ContextDelta], last_models: dict[str, str], exposures: Exposures
+    steps: Sequence[ContextDelta], last_models: dict[str, str], calls: dict[str, EarlierCalls]
 ) -> list[ContextDelta]:
     """The same steps, on which `prepare` has nothing left to do. It keeps the two mappings up."""
     seen: set[tuple[str, str]] = set()
@@ -93,7 +90,8 @@ def prepared_ahead(
             return keyed
         seen.add(name)
         part, model = keyed.part, model_of(step) or last_models.get(step.session.id, "")
-        prepared = prepare(part, model, step.session.folder, exposures=exposures)
+        earlier = calls.setdefault(step.session.id, EarlierCalls(step.session.agent))
+        prepared = prepare(part, model, step.session.folder, calls=earlier)
         return KeyedPart(keyed.key, _PreparedPart(**asdict(part), model=model, prepared=prepared))
 
     done = [

@@ -2,17 +2,20 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.context.calibration import Calibration
-from anna_tui.model.parts import KeyedPart
+from anna_tui.errors import StoreError
+from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source, Turn
-from anna_tui.service.recording.blocks import Prepared, exposures_of, model_of, prepare, unused_ids
+from anna_tui.service.recording.blocks import Prepared, model_of, prepare, unused_ids
+from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.service.recording.privacy import is_wanted, keeps_text, without_text
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.recording.session_row import updated_session
@@ -23,6 +26,7 @@ from anna_tui.wire.parts import unseen_part
 from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
 
 _BUFFERS_KEPT = 40
+_LONGEST_WAIT = 100  # blocks between a call and its result
 _EXTRA_TO_INDEX = 100  # texts from elsewhere that each write also indexes
 _NOT_IN_TRANSCRIPT = KeyedPart(
     "unseen#1",
@@ -80,15 +84,17 @@ class Recorder:
     async def _record(self, session_id: str, steps: list[ContextDelta]) -> None:
         async with self._database.transaction(write=False):
             session, buffer = await self._load(session_id)
+            calls = await self._earlier_calls(buffer, steps[0].session.agent)
         if not await self._should_record(steps[0], session):
             return
-        prepared = await asyncio.to_thread(self._prepare, steps, buffer, {})
+        prepared = await asyncio.to_thread(self._prepare, steps, buffer, calls, {})
         async with self._database.transaction():
             session, current = await self._load(session_id)
             if current is not buffer:  # another process wrote in between
                 if not await self._should_record(steps[0], session):
                     return
-                buffer, prepared = current, self._prepare(steps, current, prepared)
+                calls = await self._earlier_calls(current, steps[0].session.agent)
+                buffer, prepared = current, self._prepare(steps, current, calls, prepared)
             head, position = await self._apply(steps, buffer, prepared, live=await self._is_proxied(session))
             changes = buffer.take_changes()
             title = session.title if session else None
@@ -143,15 +149,26 @@ class Recorder:
         self._buffers[session_id] = cached
         return session, cached[1]
 
+    async def _earlier_calls(self, buffer: SessionBuffer, agent: str) -> EarlierCalls:
+        calls, stored = EarlierCalls(agent), buffer.blocks.values()
+        answered = {block.call_id for block in stored if block.kind is Kind.TOOL_RESULT}
+        for block in stored:
+            content = None
+            is_recent = block.number >= len(stored) - _LONGEST_WAIT
+            if block.kind is Kind.TOOL_CALL and is_recent and block.call_id not in answered:
+                with suppress(StoreError):  # a damaged text must not stop the recording
+                    content = await blocks.content(self._database, block)
+            calls.note(block, block.traits, content)
+        return calls
+
     def _prepare(
-        self, steps: list[ContextDelta], buffer: SessionBuffer, prepared: _Preparations
+        self, steps: list[ContextDelta], buffer: SessionBuffer, calls: EarlierCalls, prepared: _Preparations
     ) -> _Preparations:
-        exposures = exposures_of(buffer.blocks.values())
         for step in steps:
             model = model_of(step) or (buffer.last.model if buffer.last else "")
             for keyed in self._lacking(step, buffer):
                 if (name := (keyed.key, keyed.part.digest)) not in prepared:
-                    ready = prepare(keyed.part, model, step.session.folder, exposures=exposures)
+                    ready = prepare(keyed.part, model, step.session.folder, calls=calls)
                     is_kept = keeps_text(self._workspace)
                     prepared[name] = ready if is_kept else without_text(ready, keyed.part)
         return prepared

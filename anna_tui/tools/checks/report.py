@@ -1,23 +1,17 @@
 """Reads a tool call's commands and output as one report on its tests."""
 
-import posixpath
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from anna_tui.model.checks import Failure, Report, RunStatus
 from anna_tui.tools.checks.commands import CheckCommand, as_run_by, check_in, echoed_runner
-from anna_tui.tools.checks.incomplete import (
-    Losses,
-    losses_of,
-    start_failures,
-    without_line_numbers,
-)
+from anna_tui.tools.checks.incomplete import Losses, losses_of, start_failures, without_line_numbers
 from anna_tui.tools.checks.lines import lines_of
 from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import Command, absolute, without_tilde
+from anna_tui.tools.shell import Command, absolute, from_root
 
 _MOST_NAMES = 400
 _MOST_CHECKS = 12
@@ -80,7 +74,7 @@ def _shows_tests(found: RunnerOutput) -> bool:
 
 def _report(check: CheckCommand, found: RunnerOutput, losses: Losses, root: str) -> Report:
     def located(path: str) -> str:
-        return _from_root(absolute(path, absolute(found.base, check.folder)), root)
+        return from_root(absolute(path, absolute(found.base, check.folder)), root)
 
     def placed(failure: Failure) -> Failure:
         is_bare = failure.name and failure.group and "/" not in failure.file
@@ -94,7 +88,7 @@ def _report(check: CheckCommand, found: RunnerOutput, losses: Losses, root: str)
     if has_only_passes and losses.keeps_failures and not losses.end:
         status = RunStatus.PASSED  # but partial, since the closing summary is gone
     may_hide_more = check.bails or len(failures) < found.fails or (losses.middle and not sums_up)
-    folder = _from_root(check.folder, root)
+    folder = from_root(check.folder, root)
     return Report(
         check.runner.name if check.runner else "",
         status,
@@ -103,7 +97,7 @@ def _report(check: CheckCommand, found: RunnerOutput, losses: Losses, root: str)
         skipped=_bounded(found.skipped),
         idle=_bounded(found.idle),
         folder="" if folder == "." else folder,
-        targets=tuple(_from_root(target, root) for target in check.targets),
+        targets=tuple(from_root(target, root) for target in check.targets),
         filters=check.filters,
         task=check.task,
         partial=not is_whole or found.stopped or (status is not RunStatus.PASSED and may_hide_more),
@@ -150,11 +144,3 @@ def _distinct(failures: Iterable[Failure]) -> list[Failure]:
 
 def _bounded(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))[:_MOST_NAMES]
-
-
-def _from_root(path: str, root: str) -> str:
-    root = posixpath.normpath(root.replace("\\", "/")) if root else ""
-    path = without_tilde(path, root)
-    if root and f"{path}/".startswith(f"{root}/"):
-        return path[len(root) + 1 :] or "."
-    return path

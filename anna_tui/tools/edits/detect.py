@@ -1,4 +1,4 @@
-"""What a tool call changes: one `Change` for each file, in the order in which they were first touched."""
+"""What a tool call changes: files, each once and in the order first touched, git, and the shell's folder."""
 
 import posixpath
 import re
@@ -16,10 +16,11 @@ from anna_tui.tools.edits.git import subcommand
 from anna_tui.tools.edits.merge import merged
 from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import Command
+from anna_tui.tools.shell import Command, absolute
 
 _CREATED = ("File created successfully", "Successfully created", "Created new file")
 _COMMITTED = re.compile(r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
+_SHELL_RESET = re.compile(r"Shell cwd was reset to (.+)")
 
 
 def intended_changes(call: ToolCall) -> list[Change]:
@@ -55,6 +56,18 @@ def commits(call: ToolCall, result: ToolResult) -> bool:
     is_quiet = any(word.startswith(("-q", "--quiet")) for word in commands[index].words)
     was_reached = all(command.program in ("cd", "git") for command in commands[:index])
     return not result.is_error or (is_quiet and was_reached and index < len(commands) - 1)
+
+
+def folder_after(call: ToolCall, result: ToolResult, folder: str) -> str:
+    """The shell's folder after a call. Only Claude Code's shell stays where a command leaves it."""
+    if call.tool != "bash" or not call.commands or result.never_ran:
+        return folder
+    if reset := _SHELL_RESET.search(result.output[-300:]):
+        return absolute(reset[1].strip(), "")
+    last = call.commands[-1]
+    moved = last.folder if result.is_error and last.program == "cd" else last.shell_folder
+    is_unsure = "$" in moved or "(cd " in call.script or "cd: " in result.output[:200]
+    return folder if is_unsure else moved
 
 
 def _is_commit(command: Command) -> bool:
