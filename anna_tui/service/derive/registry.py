@@ -38,13 +38,8 @@ async def derive(
         if not (found := await sessions.get(workspace.database, session, workspace.clock())):
             return
         batch, project = [session], memory_of(found)
-    first = DERIVERS[0]
     for deriver in [_named(only)] if only else DERIVERS:
-        stale = await _stale(workspace, deriver, batch, project)
-        if stale and deriver is not first:
-            for session_id in await _stale(workspace, first, stale):
-                await _advance(workspace, first, session_id)
-        for session_id in stale:
+        for session_id in await _stale(workspace, deriver, batch, project):
             await _advance(workspace, deriver, session_id)
         if across_sessions and deriver.across_sessions:
             await deriver.across_sessions(workspace, project)
@@ -85,13 +80,17 @@ async def _stale(
 
 async def _advance(workspace: Workspace, deriver: Deriver, session_id: str) -> None:
     """Repeats the deriver's step until it has read the session to its end."""
-    database = workspace.database
+    database, first = workspace.database, DERIVERS[0]
     while True:
         async with database.transaction(write=False):
             session = await sessions.get(database, session_id, workspace.clock())
             before = await cursors.get(database, deriver.cursors, session_id)
             if not (session and await _stale(workspace, deriver, [session_id])):
                 return
+            awaits_memory = deriver is not first and await _stale(workspace, first, [session_id])
+        if awaits_memory:  # checked for this very revision, since another process may be recording
+            await _advance(workspace, first, session_id)
+            continue
         start = before if before and before.version == deriver.version else Cursor(deriver.version)
         if not (save := await deriver.step(workspace, session, start)):
             return

@@ -88,6 +88,25 @@ async def test_one_deriver_alone_still_finds_memory_read(workspace, stored, step
     assert failed == [("pytest",)]  # its exit code was lost in a pipe, so only memory knows that it was red
 
 
+async def test_memory_also_reads_a_turn_that_arrives_while_other_sessions_are_derived(
+    workspace, stored, monkeypatch
+):
+    memory, state, *_ = registry.DERIVERS
+    is_read = {}
+
+    async def step(workspace, session, cursor):
+        read = await current_cursor(workspace, "memory", session.id)
+        is_read[session.id] = read.revision == session.revision
+        if session.id == "monday":  # as another process would, on recording a turn
+            await workspace.database.run("UPDATE sessions SET revision = revision + 1 WHERE id = 'elsewhere'")
+        return await state.step(workspace, session, cursor)
+
+    await forget_cursors(workspace)
+    monkeypatch.setattr(registry, "DERIVERS", [memory, replace(state, step=step)])
+    await derive(workspace)
+    assert is_read == {"monday": True, "elsewhere": True}
+
+
 @pytest.mark.parametrize("name", ["memory", "state", "decisions"])
 async def test_a_new_version_reads_from_the_start_and_keeps_what_the_user_said(
     workspace, stored, steps, monkeypatch, name
