@@ -128,6 +128,9 @@ def consequences(outcome: EditOutcome) -> str:
     """What came of an edit, such as "broke test_add; reverted after 2m"."""
     parts = []
     for role, breakage in outcome.parts:
+        if role is EditRole.CULPRIT and breakage.verdict is not Verdict.BROKE and not breakage.span.tests:
+            parts.append("added failing tests")  # the output names none, as when they do not compile
+            continue
         other_fix = "silenced" if breakage.ending else "partly fixed"
         verb = {
             EditRole.CULPRIT: "broke" if breakage.verdict is Verdict.BROKE else "added the failing",

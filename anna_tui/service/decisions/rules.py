@@ -12,11 +12,6 @@ from anna_tui.store import blocks, notices, sessions
 from anna_tui.store.decisions import records
 
 
-async def any_rules(workspace: Workspace) -> bool:
-    """Whether any project has a rule. If none has, a new session's first request need not be read."""
-    return await records.any_rules(workspace.database)
-
-
 async def rules_of(workspace: Workspace, project: str, session_id: str | None = None) -> list[Decision]:
     """The rules of a project and of a session, oldest first. The session need not be in the store."""
     return await records.rules(workspace.database, project, session_id)

@@ -16,13 +16,11 @@ EVENTS_PER_BATCH = 1_000
 
 async def update_blame(workspace: Workspace, project: str | None) -> None:
     """Brings blame up to date in one project, or in all."""
-    database = workspace.database
-    for each in [project] if project else await checkouts.stale_projects(database):
-        while stale := await checkouts.stale_checkout(database, each):
-            await _blame_batch(database, each, stale)
+    while stale := await checkouts.stale_checkout(workspace.database, project):
+        await _blame_batch(workspace.database, stale)
 
 
-async def _blame_batch(database: Database, project: str, checkout: StaleCheckout) -> None:
+async def _blame_batch(database: Database, checkout: StaleCheckout) -> None:
     since = checkout.since
     async with database.transaction(write=False):
         until = await runs.end_of_batch(database, checkout.id, since, EVENTS_PER_BATCH)
@@ -34,7 +32,7 @@ async def _blame_batch(database: Database, project: str, checkout: StaleCheckout
         if await checkouts.advance(database, checkout, stale_from):
             await edits.replace_reverts(database, checkout.id, since, reverts)
             await breakages.remove_since(database, checkout.id, since)
-            await breakages.save(database, project, checkout.id, changed)
+            await breakages.save(database, checkout.project, checkout.id, changed)
 
 
 async def load_timeline(database: Database, checkout_id: int, since: float, until: float) -> CheckoutTimeline:

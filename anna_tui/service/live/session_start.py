@@ -2,7 +2,7 @@
 
 from anna_tui.model.rewrites import Rewrite
 from anna_tui.model.turns import Purpose
-from anna_tui.service.decisions.rules import any_rules, pin_rules, rules_of
+from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directives import omitted_tools
 from anna_tui.service.live.exchange import Captured, Identity, Incoming
 from anna_tui.service.live.queue import RecordingQueue
@@ -13,6 +13,7 @@ from anna_tui.service.steering.forks import find_fork, inherit
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewrites import RequestIndex, omissions
 from anna_tui.store import directives, rewrites, turns
+from anna_tui.store.decisions import records
 
 
 async def may_be_steered(workspace: Workspace, incoming: Incoming) -> bool:
@@ -72,7 +73,7 @@ async def _is_steering_in_use(workspace: Workspace) -> bool:
         _steers_every_session(workspace)
         or await directives.anything_is_steered(workspace.database)
         or await rewrites.any_insertions(workspace.database)
-        or await any_rules(workspace)
+        or await records.any_rules(workspace.database)
     )
 
 
@@ -89,7 +90,7 @@ async def _project_of(workspace: Workspace, incoming: Incoming) -> str | None:
 
 
 async def _has_rules(workspace: Workspace, incoming: Incoming) -> bool:
-    project = await _project_of(workspace, incoming) if await any_rules(workspace) else None
+    project = await _project_of(workspace, incoming) if await records.any_rules(workspace.database) else None
     return bool(project and await rules_of(workspace, project))
 
 

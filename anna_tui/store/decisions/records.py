@@ -125,6 +125,7 @@ async def rules(database: Database, project: str, session_id: str | None) -> lis
 
 
 async def any_rules(database: Database) -> bool:
+    """Whether any project has a rule. If none has, a new session's first request need not be read."""
     return bool(
         await database.value("SELECT 1 FROM decisions WHERE type = 'rule' AND state = 'active' LIMIT 1")
     )

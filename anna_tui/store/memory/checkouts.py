@@ -13,6 +13,7 @@ _DERIVED = ("edits", "test_runs", "tasks", "claims", "breakages", "bookmarks")
 
 class StaleCheckout(Struct, frozen=True):
     id: int
+    project: str
     since: float
     revision: int
 
@@ -59,14 +60,11 @@ async def mark_stale(database: Database, checkout_id: int, since: float) -> None
     )
 
 
-async def stale_checkout(database: Database, project: str) -> StaleCheckout | None:
-    sql = "SELECT id, stale_from, revision FROM checkouts WHERE project = ? AND stale_from NOT NULL LIMIT 1"
-    return next((StaleCheckout(*row) for row in await database.rows(sql, project)), None)
-
-
-async def stale_projects(database: Database) -> list[str]:
-    sql = "SELECT DISTINCT project FROM checkouts WHERE stale_from NOT NULL"
-    return [row[0] for row in await database.rows(sql)]
+async def stale_checkout(database: Database, project: str | None) -> StaleCheckout | None:
+    """A checkout whose blame is out of date, in one project or in any."""
+    sql = "SELECT id, project, stale_from, revision FROM checkouts WHERE stale_from NOT NULL"
+    rows = await database.rows(f"{sql} AND (?1 IS NULL OR project = ?1) LIMIT 1", project)
+    return StaleCheckout(*rows[0]) if rows else None
 
 
 async def advance(database: Database, checkout: StaleCheckout, stale_from: float | None) -> bool:

@@ -114,6 +114,14 @@ async def test_a_new_test_and_a_regression_in_one_run_are_told_apart(workspace, 
     assert found == {"new-test": ([REFUND], author), "broke": ([TOTAL], culprit)}
 
 
+async def test_new_tests_that_do_not_compile_are_described_without_a_name(workspace, work):
+    work.create("cart/cart_test.go", "func TestRefund(t *testing.T) {\n\tRefund(10)\n}\n")
+    error = "cart/cart_test.go:2:2: undefined: Refund"
+    work.shell("go test ./...", f"# shop/cart\n{error}\nFAIL\tshop/cart [build failed]\nFAIL")
+    [outcome] = await work.outcomes(workspace)
+    assert phrases.consequences(outcome) == "added failing tests"
+
+
 async def test_a_test_that_has_passed_is_no_longer_new(workspace, work):
     work.create("tests/test_refund.py", NEW_TEST)
     work.green()
