@@ -105,9 +105,9 @@ class Database:
     async def vacuum(self) -> bool:
         """Writes the file again without its free pages. False if a reader keeps old pages in the log."""
         await self.rows("VACUUM")
-        # A checkpoint can outlast readers only by SQLite's own wait, during which no writer gets in.
-        await self.rows(f"PRAGMA busy_timeout = {self._lock_timeout * 1000:.0f}")
         try:
+            # A checkpoint can outlast readers only by SQLite's own wait, during which no writer gets in.
+            await self.rows(f"PRAGMA busy_timeout = {self._lock_timeout * 1000:.0f}")
             return not await self.value("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
             await self.rows("PRAGMA busy_timeout = 0")
@@ -147,9 +147,9 @@ class Database:
             try:
                 await self._execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield
-                await self._connection.commit()
+                await self.rows("COMMIT")  # it waits for readers, in a copy without a write-ahead log
             except BaseException:
-                await asyncio.shield(self._connection.rollback())
+                await self._connection.rollback()  # aiosqlite goes through with it, even if this is cancelled
                 raise
             finally:
                 self._transaction_owner = None

@@ -3,10 +3,12 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from itertools import count
 
 import pytest
 
 from anna_tui.errors import StoreError
+from anna_tui.store.database import connect
 
 COUNT = "SELECT count(*) FROM things"
 ADD = "INSERT INTO things VALUES (1)"
@@ -62,6 +64,37 @@ async def test_a_write_that_waits_can_be_cancelled(database, other):
     other.rollback()
     await database.run(ADD)
     assert await database.value(COUNT) == 1
+
+
+async def test_a_transaction_that_is_cancelled_at_any_step_is_all_or_nothing(database, other):
+    async def add_two():
+        async with database.transaction():
+            await database.run(ADD)
+            await database.run(ADD)
+
+    for steps in count():
+        writing = asyncio.create_task(add_two())
+        for _ in range(steps):
+            await asyncio.to_thread(int)  # about as long as a statement takes
+        while writing.cancel():  # also while it rolls back
+            await asyncio.sleep(0)
+        assert await database.value(COUNT) % 2 == 0
+        other.execute("BEGIN IMMEDIATE")  # no lock is left
+        other.rollback()
+        if not writing.cancelled():
+            return writing.result()
+
+
+async def test_a_commit_waits_for_a_reader_of_a_copy_that_has_no_write_ahead_log(database, tmp_path):
+    await database.rows("VACUUM INTO ?", str(copy := tmp_path / "copy.db"))
+    async with connect(copy, FOR_EVER) as copied:
+        with closing(sqlite3.connect(copy, isolation_level=None)) as reader:
+            reader.execute("BEGIN")
+            reader.execute(COUNT).fetchall()
+            async with copied.transaction():
+                await copied.run(ADD)
+                asyncio.get_running_loop().call_later(0.05, reader.rollback)
+        assert await copied.value(COUNT) == 1
 
 
 async def test_a_lock_that_outlasted_one_write_is_not_waited_for_again(database, other):
