@@ -1,10 +1,11 @@
 """Files that only save time. One that is missing, damaged, stale or unwritable costs no more than that."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 import xxhash
+
+from anna_tui.machine.files import draft_of
 
 _SEAL_BYTES = 16
 
@@ -20,14 +21,10 @@ def read(file: Path, edition: str) -> bytes | None:
 
 
 def write(file: Path, edition: str, data: bytes) -> None:
-    draft = file.with_suffix(f".{os.getpid()}")
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(_seal(edition, data) + data)
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)  # half of it would take the last room on a full disk
+        with draft_of(file) as draft:
+            draft.write(_seal(edition, data) + data)
 
 
 def _seal(edition: str, data: bytes) -> bytes:

@@ -1,7 +1,13 @@
-"""Files that the user names for anna to write."""
+"""Writes files that only the user can read, and leaves no half of one behind."""
 
+import gzip
+import io
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from anna_tui.errors import AnnaError
 
@@ -25,3 +31,33 @@ def write_new_file(path: Path, text: str) -> None:
     except OSError as error:
         path.unlink()
         raise AnnaError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[TextIO]:
+    """Opens a file that only its owner can read, and that appears whole or not at all. `.gz` is gzipped."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+            with path.open("w", encoding="utf-8") as direct:
+                yield direct
+        else:
+            with draft_of(Path(os.path.realpath(path))) as file:
+                packed = gzip.GzipFile("", "wb", 6, file) if path.suffix == ".gz" else file
+                with io.TextIOWrapper(packed, "utf-8", newline="\n") as text:
+                    yield text
+    except OSError as error:
+        raise AnnaError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[io.BufferedWriter]:
+    """A private file that takes the place of `path` once it is whole. Nothing is left of one that fails."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".anna-")
+    try:
+        with open(descriptor, "wb", closefd=False) as file:
+            yield file
+        os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        os.close(descriptor)
+        Path(draft).unlink(missing_ok=True)

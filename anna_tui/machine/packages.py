@@ -4,9 +4,8 @@ import os
 import re
 import shutil
 import subprocess
-import time
-from functools import lru_cache
 
+from cachetools.func import ttl_cache
 from msgspec import Struct
 
 _TIMEOUT = 20.0
@@ -20,14 +19,14 @@ class _Listing(Struct, frozen=True):
     exit_codes: tuple[int, ...] = (0,)
 
 
-_INSTALLED = (
+INSTALLED = (
     _Listing("dpkg-query --list", ".i "),
     _Listing("pacman -Qq"),
     _Listing("rpm -qa"),
     _Listing("apk info"),
     _Listing("brew list -1"),
 )
-_OUTDATED = (
+OUTDATED = (  # by the lists that the package manager last fetched
     _Listing("apt list --upgradable", r".*\[upgradable"),
     _Listing("pacman -Quq", exit_codes=(0, 1)),
     _Listing("dnf --cacheonly --quiet check-update", r"\S+\.\w+ +\d", (0, 100)),
@@ -35,18 +34,9 @@ _OUTDATED = (
 )
 
 
-def count_installed() -> int | None:
-    """The number of installed packages. None if no known package manager can tell."""
-    return cached_count(_INSTALLED, time.time() // _FRESH_SECONDS)
-
-
-def count_outdated() -> int | None:
-    """The number of packages with an upgrade, by the lists that the package manager last fetched."""
-    return cached_count(_OUTDATED, time.time() // _FRESH_SECONDS)
-
-
-@lru_cache(maxsize=2)
-def cached_count(listings: tuple[_Listing, ...], _hour: float) -> int | None:
+@ttl_cache(ttl=_FRESH_SECONDS)
+def count(listings: tuple[_Listing, ...]) -> int | None:
+    """The number of packages by the first listing whose command is here. None if there is none."""
     if not (listing := next((each for each in listings if shutil.which(each.command.split()[0])), None)):
         return None
     done = subprocess.run(

@@ -24,7 +24,7 @@ _SUPPLEMENT = {
 
 
 def window_of(model: str) -> int:
-    """A model's context window, in tokens. Without a model, it serves to load the list."""
+    """A model's context window, in tokens. An empty name loads the list, for a caller that warms up."""
     return (_listed_window(model) if model else _look_up_window(model)) or presumed_window(model)
 
 

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from anna_tui.machine.packages import count_installed, count_outdated
+from anna_tui.machine import packages
 from anna_tui.model.machine import Readings
 
 Probe = Callable[[Path], dict[str, Any]]
@@ -127,7 +127,7 @@ PROBES: dict[str, Probe] = {
     "boot": _boot,
     "virtualisation": _virtualisation,
     "login": _login,
-    "packages": lambda _: {"packages": count_installed()},
-    "outdated": lambda _: {"outdated": count_outdated()},
+    "packages": lambda _: {"packages": packages.count(packages.INSTALLED)},
+    "outdated": lambda _: {"outdated": packages.count(packages.OUTDATED)},
 }
 MODES = {"minimal": ("memory", "disk"), "light": tuple(PROBES)[:6], "full": tuple(PROBES)}

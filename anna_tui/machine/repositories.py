@@ -9,12 +9,12 @@ from pathlib import Path
 import xxhash
 
 from anna_tui.model.projects import Repository
+from anna_tui.redact import encodable
 
 # Git makes these with the repository and seldom touches them. Only a template brings the first two.
 _SELDOM_CHANGED = ("description", "hooks", "objects/info", "config")
 _MOST_BYTES = 65_536
 _OWN_COMMIT = re.compile(r"^.*\tcommit\b.*$", re.MULTILINE)  # two clones may log the same `clone`
-_NOT_UTF8 = re.compile("[\ud800-\udfff]")
 
 
 def repository_at(top: Path) -> Repository | None:
@@ -69,7 +69,7 @@ def find_repository(known: Repository) -> Repository | None:
 
 def name_of(folder: Path) -> str:
     """A folder's name as agents report it and the store holds it: with U+FFFD for what is not UTF-8."""
-    return _NOT_UTF8.sub("\ufffd", str(folder))
+    return encodable(str(folder))
 
 
 def _origin(config: str) -> str:

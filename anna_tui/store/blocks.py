@@ -13,6 +13,7 @@ from anna_tui.store.compression import SOUND_TEXT, TEXT, packed
 from anna_tui.store.database import Database, Row, as_json, as_list
 from anna_tui.store.faults import EXAMINE
 
+WITH_TEXTS = "blocks JOIN versions ON block_id = blocks.id JOIN contents ON contents.id = content_id"
 _SELECT = """
     SELECT id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits
     FROM blocks JOIN versions ON block_id = id"""
@@ -46,7 +47,7 @@ async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Block]:
 
 async def numbers_by_key(database: Database, session_id: str, keys: Iterable[str]) -> dict[str, int]:
     sql = "SELECT key, number FROM blocks WHERE session_id = ? AND key IN (SELECT value FROM json_each(?))"
-    return {row[0]: row[1] for row in await database.rows(sql, session_id, as_list(keys))}
+    return dict(await database.rows(sql, session_id, as_list(keys)))
 
 
 async def by_key(database: Database, session_id: str, key: str) -> Block | None:
@@ -55,14 +56,14 @@ async def by_key(database: Database, session_id: str, key: str) -> Block | None:
 
 
 async def next_number(database: Database, session_id: str) -> int:
-    last = await database.value("SELECT max(number) FROM blocks WHERE session_id = ?", session_id)
-    return 0 if last is None else int(last) + 1
+    sql = "SELECT coalesce(max(number) + 1, 0) FROM blocks WHERE session_id = ?"
+    return int(await database.value(sql, session_id))
 
 
 async def directed_by_key(database: Database, key: str) -> dict[str, str]:
     """The id of each session's block with that key, where a directive names it."""
     sql = "SELECT blocks.session_id, block_id FROM directives CROSS JOIN blocks ON blocks.id = block_id"
-    return {row[0]: row[1] for row in await database.rows(f"{sql} WHERE key = ?", key)}
+    return dict(await database.rows(f"{sql} WHERE key = ?", key))
 
 
 async def versions(database: Database, block_id: str) -> list[Block]:
@@ -120,9 +121,8 @@ async def texts_from(
 ) -> list[StoredBlock]:
     """A session's blocks from that number on, in order, as the agent first sent them."""
     rows = await database.rows(
-        f"SELECT number, blocks.id, since, call_id, tool, kind, role, {TEXT}, shape FROM blocks"
-        " JOIN versions ON block_id = blocks.id AND version = 1 JOIN contents ON contents.id = content_id"
-        " WHERE session_id = ? AND number >= ? AND kind IN (SELECT value FROM json_each(?))"
+        f"SELECT number, blocks.id, since, call_id, tool, kind, role, {TEXT}, shape FROM {WITH_TEXTS}"
+        " WHERE session_id = ? AND number >= ? AND version = 1 AND kind IN (SELECT value FROM json_each(?))"
         " ORDER BY number LIMIT ?",
         *(session_id, number, as_list(kinds), limit),
     )
@@ -134,30 +134,29 @@ async def texts_from(
 
 async def ids_containing(database: Database, session_id: str, text: str) -> set[str]:
     """The session's blocks that hold a text, whatever the case of its ASCII letters."""
-    rows = await database.rows(
-        "SELECT blocks.id FROM blocks JOIN versions ON block_id = blocks.id"
-        f" JOIN contents ON contents.id = content_id WHERE session_id = ? AND instr(lower({TEXT}), lower(?))",
-        session_id,
-        text,
-    )
-    return {row[0] for row in rows}
+    sql = f"SELECT blocks.id FROM {WITH_TEXTS} WHERE session_id = ? AND instr(lower({TEXT}), lower(?))"
+    return set(await database.column(sql, session_id, text))
 
 
 async def taken_ids(database: Database, ids: Iterable[str]) -> set[str]:
-    rows = await database.rows(
-        "SELECT id FROM blocks WHERE id IN (SELECT value FROM json_each(?))", as_list(ids)
+    sql = "SELECT id FROM blocks WHERE id IN (SELECT value FROM json_each(?))"
+    return set(await database.column(sql, as_list(ids)))
+
+
+async def add_texts(database: Database, texts: Sequence[str]) -> list[bytes]:
+    """Stores the texts that the store lacks. Returns the hash of each text."""
+    hashes = [xxhash.xxh3_128_digest(text.encode()) for text in texts]
+    await database.run_many(
+        f"INSERT INTO contents (hash, text) SELECT ?1, {packed('?2')}"
+        " WHERE NOT EXISTS (SELECT 1 FROM contents WHERE hash = ?1)",
+        zip(hashes, texts, strict=True),
     )
-    return {row[0] for row in rows}
+    return hashes
 
 
 async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> None:
     """Stores new blocks, and new versions of known ones."""
-    hashes = [xxhash.xxh3_128_digest(content.text.encode()) for _, content in added]
-    await database.run_many(
-        f"INSERT INTO contents (hash, text) SELECT ?1, {packed('?2')}"
-        " WHERE NOT EXISTS (SELECT 1 FROM contents WHERE hash = ?1)",
-        ((hash, content.text) for hash, (_, content) in zip(hashes, added, strict=True)),
-    )
+    hashes = await add_texts(database, [content.text for _, content in added])
     await database.run_many(
         "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -187,9 +186,8 @@ async def added_by_agent(
 ) -> dict[int, tuple[Kind, Role, str]]:
     """The reminders and attachments in the user's turns of that half-open range, by number."""
     rows = await database.rows(
-        f"SELECT number, kind, {TEXT} FROM blocks JOIN versions ON block_id = blocks.id AND version = 1"
-        " JOIN contents ON contents.id = content_id WHERE session_id = ? AND number >= ? AND number < ?"
-        " AND role = 'user' AND kind IN ('reminder', 'image', 'document')",
+        f"SELECT number, kind, {TEXT} FROM {WITH_TEXTS} WHERE session_id = ? AND number >= ? AND number < ?"
+        " AND version = 1 AND role = 'user' AND kind IN ('reminder', 'image', 'document')",
         *(session_id, start, stop),
     )
     return {number: (Kind(kind), Role.USER, text) for number, kind, text in rows}

@@ -3,33 +3,32 @@
 import asyncio
 import json
 import os
-import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import aiosqlite
 import msgspec
 
 from anna_tui.errors import AnnaError, StoreError
+from anna_tui.redact import encodable
 from anna_tui.store import requirements, schema
 from anna_tui.store.compression import PackingConnection
 from anna_tui.store.faults import is_locked, is_refused_statement, reported
 
 T = TypeVar("T")
-Row = Sequence[Any]
+Row = tuple[Any, ...]
 LOCK_TIMEOUT = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.02  # seconds between two attempts at a lock
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _PAGE_BYTES = 2048  # each of some 130 tables and indexes takes a page at least
 _LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
 
 
 class Database:
-    """An aiosqlite connection that tasks share. `rows` and `value` read; `run` and `run_many` write.
+    """An aiosqlite connection that tasks share. Only `run` and `run_many` write rows.
 
     Every write is in a transaction, which first checks that no newer anna has migrated the store.
 
@@ -54,6 +53,9 @@ class Database:
         """Runs a statement that needs no write transaction: a query, a pragma or VACUUM."""
         return await self._retry_while_locked(lambda: self._execute(sql, parameters))
 
+    async def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [value for (value,) in await self.rows(sql, *parameters)]
+
     async def value(self, sql: str, *parameters: object) -> Any:
         rows = await self.rows(sql, *parameters)
         return rows[0][0] if rows else None
@@ -63,7 +65,7 @@ class Database:
         async with self._ensure_transaction():
             return await self._execute(sql, parameters)
 
-    async def run_many(self, sql: str, rows: Iterable[Row]) -> None:
+    async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         if batch := list(rows):
             async with self._ensure_transaction(), self._exclusive_use():
                 await self._connection.executemany(sql, batch)
@@ -112,12 +114,13 @@ class Database:
         finally:
             await self.rows("PRAGMA busy_timeout = 0")
 
-    async def _execute(self, sql: str, parameters: Row = ()) -> list[Row]:
+    async def _execute(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         async with self._exclusive_use():
             try:
-                return list(await self._connection.execute_fetchall(sql, parameters))
-            except UnicodeEncodeError:
-                return list(await self._connection.execute_fetchall(sql, _without_surrogates(parameters)))
+                return cast(list[Row], await self._connection.execute_fetchall(sql, parameters))
+            except UnicodeEncodeError:  # a file's name that is not UTF-8, which agents report with U+FFFD
+                parameters = [encodable(each) if isinstance(each, str) else each for each in parameters]
+                return cast(list[Row], await self._connection.execute_fetchall(sql, parameters))
             except aiosqlite.Error as error:
                 if is_refused_statement(error):  # perhaps because a newer anna has changed its tables
                     [(store_format,)] = await self._connection.execute_fetchall("PRAGMA user_version")
@@ -201,8 +204,3 @@ def as_list(values: Iterable[object]) -> str:
 
 def as_json(record: object) -> str:
     return msgspec.json.encode(record).decode()
-
-
-def _without_surrogates(parameters: Row) -> Row:
-    """Puts U+FFFD for the bytes of a file's name that are not UTF-8, which is how agents report them too."""
-    return [_SURROGATE.sub("\ufffd", each) if isinstance(each, str) else each for each in parameters]

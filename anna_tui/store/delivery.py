@@ -9,10 +9,7 @@ _UNPROXIED = "unproxied:"
 
 
 async def mark_unproxied(database: Database, session_ids: Iterable[str], holder: str, now: float) -> None:
-    expires = now + leases.LIFETIME_SECONDS
-    await database.run_many(
-        "REPLACE INTO leases VALUES (?, ?, ?)", ((_UNPROXIED + id, holder, expires) for id in session_ids)
-    )
+    await leases.take_over(database, (_UNPROXIED + id for id in session_ids), holder, now)
 
 
 async def is_unproxied(database: Database, session_id: str, now: float) -> bool:
@@ -36,7 +33,7 @@ async def handed_pins(database: Database, session_id: str) -> dict[str, int | No
         ), 0)""",
         session_id,
     )
-    return {row[0]: row[1] for row in rows}
+    return dict(rows)
 
 
 async def add_handed_pins(database: Database, session_id: str, keys: Iterable[str], at: float) -> None:

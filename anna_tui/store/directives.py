@@ -20,7 +20,8 @@ class Marker(Struct, frozen=True):
     last_directive: int | None
     last_insertion: int | None
     last_rewrite: int | None
-    unsettled: tuple[int, int]
+    active_insertions: int
+    pending_rewrites: int
 
 
 def _directive(row: Row) -> Directive:
@@ -51,7 +52,7 @@ async def marker_and_controls(database: Database, session_id: str) -> tuple[Mark
         FROM (SELECT 1) LEFT JOIN controls ON session_id = ?1""",
         session_id,
     )
-    return Marker(row[0], row[1], row[2], (row[3], row[4])), _controls(row[5:])
+    return Marker(*row[:5]), _controls(row[5:])
 
 
 async def anything_is_steered(database: Database) -> bool:
@@ -76,14 +77,12 @@ async def of_session(database: Database, session_id: str) -> list[Directive]:
 
 
 async def sessions_that_drop_tools(database: Database, project: str | None, agent: str) -> list[str]:
-    rows = await database.rows(
+    return await database.column(
         "SELECT DISTINCT sessions.id FROM directives JOIN blocks ON blocks.id = block_id"
         " JOIN sessions ON sessions.id = directives.session_id"
         " WHERE kind = 'tool_definition' AND verb IN ('drop', 'keep') AND project = ? AND agent = ?",
-        project,
-        agent,
+        *(project, agent),
     )
-    return [row[0] for row in rows]
 
 
 async def add_batch(database: Database, session_id: str, directives: Iterable[Directive], at: float) -> None:

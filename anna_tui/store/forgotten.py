@@ -50,7 +50,7 @@ async def among(database: Database, kind: Subject, names: Iterable[str]) -> set[
     """Those of the names that are listed as this kind."""
     by_hash = {_hash(name): name for name in names}
     sql = "SELECT name_hash FROM forgotten WHERE kind = ? AND name_hash IN (SELECT value FROM json_each(?))"
-    return {by_hash[row[0]] for row in await database.rows(sql, kind, as_list(by_hash))}
+    return {by_hash[hash] for hash in await database.column(sql, kind, as_list(by_hash))}
 
 
 def tree_name(folder: str) -> str:

@@ -29,18 +29,19 @@ async def claim(database: Database, name: str, holder: str, now: float) -> bool:
     return bool(await database.value("SELECT holder = ? FROM leases WHERE name = ?", holder, name))
 
 
+async def take_over(database: Database, names: Iterable[str], holder: str, now: float) -> None:
+    """Takes or renews leases, whoever holds them."""
+    rows = ((name, holder, now + LIFETIME_SECONDS) for name in names)
+    await database.run_many("REPLACE INTO leases VALUES (?, ?, ?)", rows)
+
+
 async def mark_live(database: Database, session_ids: Iterable[str], holder: str, now: float) -> None:
-    lapses = now + LIFETIME_SECONDS
-    await database.run_many(
-        "REPLACE INTO leases VALUES ('session:' || ?, ?, ?)", ((s, holder, lapses) for s in session_ids)
-    )
+    await take_over(database, (f"session:{id}" for id in session_ids), holder, now)
 
 
 async def live_sessions(database: Database, now: float) -> set[str]:
-    rows = await database.rows(
-        f"SELECT name FROM leases WHERE name LIKE 'session:%' AND {is_held('?1')}", now
-    )
-    return {row[0].removeprefix("session:") for row in rows}
+    sql = f"SELECT name FROM leases WHERE name LIKE 'session:%' AND {is_held('?1')}"
+    return {name.removeprefix("session:") for name in await database.column(sql, now)}
 
 
 async def release(database: Database, holder: str, now: float) -> None:

@@ -63,13 +63,13 @@ async def unexamined(database: Database) -> list[Project]:
 async def ids_from(database: Database, folder: str) -> set[str]:
     """The ids of the projects that began in a folder."""
     sql = "SELECT project FROM projects WHERE project = ?1 OR project BETWEEN ?1 || '//0' AND ?1 || '//:'"
-    return {row[0] for row in await database.rows(sql, folder)}
+    return set(await database.column(sql, folder))
 
 
 async def former_ids(database: Database, project: str) -> list[str]:
     """The ids that a project had in the stores that it was restored from."""
     sql = "SELECT DISTINCT former_project FROM sessions WHERE project = ? AND former_project NOT NULL"
-    return [row[0] for row in await database.rows(sql, project)]
+    return await database.column(sql, project)
 
 
 async def save(database: Database, project: Project) -> None:

@@ -100,4 +100,4 @@ async def origin_of(database: Database, fork_id: str, keys: Iterable[str]) -> tu
         fork_id,
         as_list(keys),
     )
-    return (rows[0][0], rows[0][1]) if rows else None
+    return rows[0] if rows else None

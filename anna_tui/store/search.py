@@ -76,14 +76,14 @@ async def block_filter(database: Database, scope: SearchScope, types: Sequence[H
     elif HitType.EDIT not in types:
         of_type += f" AND NOT {_IS_EDIT}"
     parameters = tuple(filter(None, given.values()))
-    listed = await database.rows(
+    recent_ids = await database.column(
         "SELECT content_id"
         f" FROM (SELECT id FROM sessions WHERE {in_scope} ORDER BY last_active DESC LIMIT -1) AS recent"
         f" CROSS JOIN {holders} CROSS JOIN versions ON versions.block_id = blocks.id"
         f" WHERE {of_type} LIMIT {MOST_LISTED}",
         *parameters,
     )
-    return BlockFilter(f"{of_type} AND {in_scope}", parameters, [id for (id,) in listed])
+    return BlockFilter(f"{of_type} AND {in_scope}", parameters, recent_ids)
 
 
 async def newest_texts(
@@ -104,7 +104,7 @@ async def newest_texts(
             f" WHERE {' AND '.join(matches)} AND {condition} ORDER BY {row} DESC LIMIT ?",
             *(*filter(None, [words]), *query.symbols, *parameters, limit),
         )
-        return {row[0]: row[1] for row in rows}
+        return dict(rows)
 
     unindexed = f"+{row}" if words else row  # or SQLite would run the whole match once for each id
     listed = f"{row} BETWEEN ? AND ? AND {unindexed} IN (SELECT value FROM json_each(?))"
@@ -178,12 +178,11 @@ async def newest_decisions(
 
 
 async def _decision_rows(database: Database, conditions: dict[str, object]) -> list[int]:
-    rows = await database.rows(
+    return await database.column(
         "SELECT row FROM decisions CROSS JOIN decision_rows ON decision_id = id"
         f" WHERE {' AND '.join(conditions)} LIMIT {MOST_LISTED}",
         *conditions.values(),
     )
-    return [row for (row,) in rows]
 
 
 async def decision_hit(database: Database, row: int) -> Hit:

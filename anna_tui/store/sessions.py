@@ -41,9 +41,8 @@ async def get(database: Database, session_id: str, now: float) -> Session | None
 
 async def density(database: Database, session_id: str) -> float | None:
     """The session's tokens per character."""
-    found: float | None = await database.value(
-        "SELECT tokens_per_character FROM sessions WHERE id = ?", session_id
-    )
+    sql = "SELECT tokens_per_character FROM sessions WHERE id = ?"
+    found: float | None = await database.value(sql, session_id)
     return found
 
 
@@ -53,9 +52,8 @@ async def newest_first(database: Database, now: float) -> list[Session]:
 
 async def any_in(database: Database, project: str | None) -> bool:
     """Whether the project has a session or, without a project, whether the store has."""
-    return bool(
-        await database.value("SELECT 1 FROM sessions WHERE ?1 IS NULL OR project = ?1 LIMIT 1", project)
-    )
+    sql = "SELECT 1 FROM sessions WHERE ?1 IS NULL OR project = ?1 LIMIT 1"
+    return bool(await database.value(sql, project))
 
 
 async def latest_id(database: Database, project: str, now: float) -> str | None:
@@ -80,7 +78,7 @@ async def likeliest_id(database: Database, project: str, now: float) -> str | No
 
 async def ids_starting(database: Database, prefix: str, limit: int) -> list[str]:
     sql = "SELECT id FROM sessions WHERE substr(id, 1, length(?1)) = ?1 ORDER BY length(id) LIMIT ?2"
-    return [row[0] for row in await database.rows(sql, prefix, limit)]
+    return await database.column(sql, prefix, limit)
 
 
 async def save(database: Database, session: Session) -> None:
@@ -152,8 +150,8 @@ async def with_block_keys(
 
 async def folders(database: Database) -> list[str]:
     """Every folder and project that a session has worked in."""
-    rows = await database.rows("SELECT folder FROM sessions UNION SELECT folder FROM projects")
-    return [folder for (folder,) in rows if folder]
+    sql = "SELECT folder FROM sessions UNION SELECT folder FROM projects"
+    return list(filter(None, await database.column(sql)))
 
 
 async def with_tool_call(database: Database, agent: str, call_ids: Iterable[str], now: float) -> str | None:

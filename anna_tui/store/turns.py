@@ -131,8 +131,8 @@ async def cache_expiry(database: Database, session_id: str) -> float | None:
 
 
 async def side_call_ids(database: Database, session_id: str) -> set[str]:
-    rows = await database.rows("SELECT message_id FROM side_calls WHERE session_id = ?", session_id)
-    return {row[0] for row in rows if row[0]}
+    sql = "SELECT message_id FROM side_calls WHERE session_id = ? AND message_id != ''"
+    return set(await database.column(sql, session_id))
 
 
 async def calibration(database: Database, model: str) -> Calibration:

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from anna_tui import paths
 from anna_tui.cli.main import app
 from anna_tui.errors import AnnaError
-from anna_tui.service.data.export import private_file
+from anna_tui.machine.files import private_file
 from tests.support.clients import ClaudeCode, noise
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.proxy import proxy_for

@@ -82,7 +82,8 @@ async def test_a_transaction_that_is_cancelled_at_any_step_is_all_or_nothing(dat
         other.execute("BEGIN IMMEDIATE")  # no lock is left
         other.rollback()
         if not writing.cancelled():
-            return writing.result()
+            break
+    assert writing.exception() is None and await database.value(COUNT) >= 2
 
 
 async def test_a_commit_waits_for_a_reader_of_a_copy_that_has_no_write_ahead_log(database, tmp_path):

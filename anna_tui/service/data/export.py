@@ -1,11 +1,8 @@
 """Exports everything in the store as JSON, or one session as Markdown."""
 
 import asyncio
-import gzip
-import io
 import os
 import re
-import tempfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +10,7 @@ from typing import TextIO
 
 from anna_tui import display
 from anna_tui.errors import AnnaError
+from anna_tui.machine.files import private_file
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import CHANGES
 from anna_tui.model.parts import Kind
@@ -144,32 +142,3 @@ def _body(text: str, kind: Kind) -> str:
 def _fenced(text: str) -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return "\n".join((fence, text.strip("\n"), fence))
-
-
-@contextmanager
-def private_file(path: Path) -> Iterator[TextIO]:
-    """Opens a file that only its owner can read, and that appears whole or not at all. `.gz` is gzipped."""
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-            with path.open("w", encoding="utf-8") as direct:
-                yield direct
-        else:
-            with _draft_of(Path(os.path.realpath(path))) as file:
-                packed = gzip.GzipFile("", "wb", 6, file) if path.suffix == ".gz" else file
-                with io.TextIOWrapper(packed, "utf-8", newline="\n") as text:
-                    yield text
-    except OSError as error:
-        raise AnnaError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-@contextmanager
-def _draft_of(path: Path) -> Iterator[io.BufferedWriter]:
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".anna-export-")
-    try:
-        with open(descriptor, "wb", closefd=False) as file:
-            yield file
-        os.fsync(descriptor)
-        Path(draft).replace(path)
-    finally:
-        os.close(descriptor)
-        Path(draft).unlink(missing_ok=True)

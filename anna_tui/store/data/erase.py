@@ -13,14 +13,13 @@ async def chosen_sessions(
     database: Database, session_id: str | None, project_ids: list[str], before: float | None
 ) -> list[str]:
     """The ids of the sessions that match any of the three, with their sub-agents'."""
-    rows = await database.rows(
+    return await database.column(
         "WITH RECURSIVE chosen (id) AS ("
         "SELECT id FROM sessions WHERE id = ? OR project IN (SELECT value FROM json_each(?))"
         " OR last_active < ?"
         " UNION SELECT sessions.id FROM sessions JOIN chosen ON parent_id = chosen.id) SELECT id FROM chosen",
         *(session_id, as_list(project_ids), before),
     )
-    return [row[0] for row in rows]
 
 
 async def count_decisions(
@@ -46,7 +45,7 @@ async def steered_with_thinking(database: Database, session_ids: list[str]) -> d
         " AND EXISTS (SELECT 1 FROM blocks WHERE session_id = sessions.id AND kind = 'thinking')",
         as_list(session_ids),
     )
-    return {row[0]: row[1] for row in rows}
+    return dict(rows)
 
 
 async def erase(
@@ -54,12 +53,11 @@ async def erase(
 ) -> list[str]:
     """Deletes the rows, within the caller's transaction. Returns the sessions to derive again."""
     listed = as_list(session_ids)
-    rows = await database.rows(
+    neighbours = await database.column(
         f"SELECT id FROM sessions WHERE project IN (SELECT project FROM sessions WHERE id IN {_LISTED})"
         f" AND id NOT IN {_LISTED} ORDER BY rowid",
         listed,
     )
-    neighbours = [row[0] for row in rows]
     await _erase_quotations(database, listed)
     await checkouts.forget(database, session_ids + neighbours)
     await database.run(f"DELETE FROM sessions WHERE id IN {_LISTED}", listed)
@@ -67,7 +65,7 @@ async def erase(
         f"DELETE FROM leases WHERE name IN (SELECT 'session:' || value FROM {_LISTED})", listed
     )
     for table in TABLES:
-        columns = {row[0] for row in await database.rows("SELECT name FROM pragma_table_info(?)", table.name)}
+        columns = await database.column("SELECT name FROM pragma_table_info(?)", table.name)
         delete = f"DELETE FROM {table.name} WHERE"
         if "session_id" in columns:
             ids = as_list(session_ids + neighbours) if table.holds is Holds.DERIVED else listed

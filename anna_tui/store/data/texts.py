@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 
 import msgspec
-import xxhash
 from msgspec import Struct
 
 from anna_tui.model.blocks import BlockFeatures, Content
 from anna_tui.model.parts import Kind, Role
-from anna_tui.store.compression import SOUND_TEXT, packed
+from anna_tui.store.blocks import WITH_TEXTS, add_texts, next_number
+from anna_tui.store.compression import SOUND_TEXT
 from anna_tui.store.data.erase import erase_unused_texts
 from anna_tui.store.database import Database, as_json, as_list
 from anna_tui.store.memory import checkouts
@@ -76,23 +76,22 @@ class Replacement(Struct, frozen=True):
 
 async def versions_of(database: Database, session_id: str) -> AsyncIterator[list[StoredVersion]]:
     """A session's blocks in every version, a batch at a time, without those whose text is damaged."""
-    last = await database.value("SELECT max(number) FROM blocks WHERE session_id = ?", session_id)
-    sent = await database.rows(
+    sent = await database.column(
         "SELECT block_id FROM directives JOIN blocks ON blocks.id = block_id"
         " WHERE directives.session_id = ? AND (kind = 'note' OR text GLOB '*[[]REDACTED *#*')",
         session_id,
     )
-    for first in range(0, (last or 0) + 1, _BLOCKS_AT_ONCE):
+    for first in range(0, await next_number(database, session_id), _BLOCKS_AT_ONCE):
         rows = await database.rows(
-            f"SELECT blocks.id, version, kind, role, call_id, tool, traits, {SOUND_TEXT}, shape FROM blocks"
-            " JOIN versions ON block_id = blocks.id JOIN contents ON contents.id = content_id"
-            " WHERE session_id = ? AND number >= ? AND number < ? ORDER BY number, version",
+            f"SELECT blocks.id, version, kind, role, call_id, tool, traits, {SOUND_TEXT}, shape"
+            f" FROM {WITH_TEXTS} WHERE session_id = ? AND number >= ? AND number < ?"
+            " ORDER BY number, version",
             *(session_id, first, first + _BLOCKS_AT_ONCE),
         )
         yield [
             StoredVersion(
                 id, version, Kind(kind), Role(role), call_id, tool,
-                msgspec.json.decode(traits, type=BlockFeatures), Content(text, shape), (id,) in sent,
+                msgspec.json.decode(traits, type=BlockFeatures), Content(text, shape), id in sent,
             )
             for id, version, kind, role, call_id, tool, traits, text, shape in rows
             if text is not None
@@ -101,24 +100,19 @@ async def versions_of(database: Database, session_id: str) -> AsyncIterator[list
 
 async def values_in(database: Database, column: TextColumn) -> list[tuple[str | None, str, str]]:
     """A column's distinct values, each after its session and its label."""
-    rows = await database.rows(
+    return await database.rows(
         f"SELECT DISTINCT {column.session}, {column.label}, {column.name} FROM {column.table}"
         f" WHERE {column.name} != '' AND {column.where}"
     )
-    return [(session_id, label, value) for session_id, label, value in rows]
 
 
 async def replace_versions(database: Database, versions: Iterable[StoredVersion]) -> None:
     for each in versions:
-        text, traits = each.content.text, as_json(each.traits)
-        hash = xxhash.xxh3_128_digest(text.encode())
-        await database.run(
-            f"INSERT OR IGNORE INTO contents (hash, text) VALUES (?1, {packed('?2')})", hash, text
-        )
+        [hash] = await add_texts(database, [each.content.text])
         await database.run(
             "UPDATE versions SET content_id = (SELECT id FROM contents WHERE hash = ?), traits = ?, shape = ?"
             " WHERE block_id = ? AND version = ?",
-            *(hash, traits, each.content.shape, each.block_id, each.version),
+            *(hash, as_json(each.traits), each.content.shape, each.block_id, each.version),
         )
 
 
@@ -142,12 +136,11 @@ async def replace_values(database: Database, replacements: Sequence[Replacement]
 
 async def erase_copies(database: Database, session_ids: Iterable[str | None]) -> list[str]:
     """Deletes what was made from the old texts. Returns the sessions to derive again."""
-    rows = await database.rows(
+    affected = await database.column(
         "WITH listed AS (SELECT value FROM json_each(?)) SELECT id FROM sessions"
         " WHERE id IN listed OR project IN (SELECT project FROM sessions WHERE id IN listed) ORDER BY rowid",
         as_list(session_ids),
     )
-    affected = [row[0] for row in rows]
     await checkouts.forget(database, affected)
     listed = as_list(affected)
     await database.run("DELETE FROM states WHERE session_id IN (SELECT value FROM json_each(?))", listed)

@@ -99,7 +99,7 @@ async def test_full_mode_counts_packages(workspace, tmp_path, monkeypatch, outda
     manager.write_text(f"#!/bin/sh\nif [ $1 = -Qq ]; then echo git; echo vim; else {outdated}; fi\n")
     manager.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    packages.cached_count.cache_clear()
+    packages.count.cache_clear()
     await sample_if_due(replace(workspace, settings=Settings(Config(monitoring="full"))))
     assert await logged(workspace, "packages, outdated, failed_probes") == [(2, count, json.dumps(failed))]
 
