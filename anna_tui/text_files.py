@@ -27,7 +27,8 @@ def read_text(path: Path, *, newline: str | None = None) -> str:
     except OSError as error:
         raise AnnaError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
-        raise _not_utf8(path, line=error.object.count(b"\n", 0, error.start) + 1) from None
+        before = error.object[: error.start].decode(error.encoding)
+        raise _not_utf8(path, line=before.count("\n") + 1) from None
     if "\0" in text:
         raise _not_utf8(path, line=text.count("\n", 0, text.index("\0")) + 1)
     return io.StringIO(text, newline).read()

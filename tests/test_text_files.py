@@ -68,7 +68,12 @@ def test_a_compressed_file_that_is_cut_damaged_or_huge_is_refused_with_the_cause
 
 
 @pytest.mark.parametrize(
-    ("data", "line"), [("a\nb\ncafé".encode("cp1252"), 3), ("a\nb".encode("utf-16")[:-1], 2)]
+    ("data", "line"),
+    [
+        ("a\nb\ncafé".encode("cp1252"), 3),
+        ("a\nb".encode("utf-16")[:-1], 2),
+        ("上\n上上b".encode("utf-16")[:-1], 2),  # one byte of U+4E0A is a line feed's
+    ],
 )
 def test_the_line_that_is_not_text_is_named(tmp_path, data, line):
     (path := tmp_path / "notes").write_bytes(data)
