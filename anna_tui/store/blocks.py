@@ -10,7 +10,7 @@ from anna_tui.errors import StoreError
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Size
 from anna_tui.model.parts import Kind, Role
 from anna_tui.store.compression import SOUND_TEXT, TEXT, packed
-from anna_tui.store.database import Database, Row, as_json, as_list
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list
 from anna_tui.store.faults import EXAMINE
 
 WITH_TEXTS = "blocks JOIN versions ON block_id = blocks.id JOIN contents ON contents.id = content_id"
@@ -41,12 +41,12 @@ async def of_session(database: Database, session_id: str, as_of: float | None = 
 
 
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Block]:
-    sql = f"{_SELECT} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY version"
+    sql = f"{_SELECT} WHERE id {IN_LIST} ORDER BY version"
     return {block.id: block for block in map(_block, await database.rows(sql, as_list(ids)))}
 
 
 async def numbers_by_key(database: Database, session_id: str, keys: Iterable[str]) -> dict[str, int]:
-    sql = "SELECT key, number FROM blocks WHERE session_id = ? AND key IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT key, number FROM blocks WHERE session_id = ? AND key {IN_LIST}"
     return dict(await database.rows(sql, session_id, as_list(keys)))
 
 
@@ -122,7 +122,7 @@ async def texts_from(
     """A session's blocks from that number on, in order, as the agent first sent them."""
     rows = await database.rows(
         f"SELECT number, blocks.id, since, call_id, tool, kind, role, {TEXT}, shape FROM {WITH_TEXTS}"
-        " WHERE session_id = ? AND number >= ? AND version = 1 AND kind IN (SELECT value FROM json_each(?))"
+        f" WHERE session_id = ? AND number >= ? AND version = 1 AND kind {IN_LIST}"
         " ORDER BY number LIMIT ?",
         *(session_id, number, as_list(kinds), limit),
     )
@@ -139,7 +139,7 @@ async def ids_containing(database: Database, session_id: str, text: str) -> set[
 
 
 async def taken_ids(database: Database, ids: Iterable[str]) -> set[str]:
-    sql = "SELECT id FROM blocks WHERE id IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT id FROM blocks WHERE id {IN_LIST}"
     return set(await database.column(sql, as_list(ids)))
 
 
@@ -194,5 +194,5 @@ async def added_by_agent(
 
 
 async def make_reminders(database: Database, block_ids: Iterable[str]) -> None:
-    sql = "UPDATE blocks SET kind = 'reminder' WHERE id IN (SELECT value FROM json_each(?))"
+    sql = f"UPDATE blocks SET kind = 'reminder' WHERE id {IN_LIST}"
     await database.run(sql, as_list(block_ids))

@@ -66,7 +66,7 @@ async def stale_sessions(
     else:
         rest, values = f"sessions WHERE {stale} ORDER BY started", []
     sql = f"{_WITH} ({table}) SELECT sessions.id FROM {rest}"
-    return [row[0] for row in await database.rows(sql, version, idle_before, *values)]
+    return await database.column(sql, version, idle_before, *values)
 
 
 async def save_memory(
@@ -81,7 +81,7 @@ async def save_memory(
 async def last_turn_read(database: Database, session_id: str) -> tuple[int, str | None]:
     """The number and message id of the last turn that memory read. Renumbering makes the two disagree."""
     rows = await database.rows("SELECT turn, message_id FROM bookmarks WHERE session_id = ?", session_id)
-    return (rows[0][0], rows[0][1]) if rows else (0, None)
+    return rows[0] if rows else (0, None)
 
 
 async def save_decisions(database: Database, session_id: str, cursor: Cursor) -> None:

@@ -22,6 +22,8 @@ T = TypeVar("T")
 Row = tuple[Any, ...]
 LOCK_TIMEOUT = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""SQL for being among the values of one parameter, of any length. `as_list` makes that parameter."""
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.02  # seconds between two attempts at a lock
 _PAGE_BYTES = 2048  # each of some 130 tables and indexes takes a page at least
 _LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
@@ -198,8 +200,12 @@ async def in_memory(path: Path) -> AsyncIterator[Database]:
 
 
 def as_list(values: Iterable[object]) -> str:
-    """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
+    """A parameter for `IN_LIST`, or for another use of `json_each`."""
     return json.dumps(list(values))
+
+
+def marks(count: int) -> str:
+    return ", ".join("?" * count)
 
 
 def as_json(record: object) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Author, Controls, Directive, Position, Verb
-from anna_tui.store.database import Database, Row, as_json
+from anna_tui.store.database import Database, Row, as_json, marks
 
 _COLUMNS = "verb, block_id, version, position, rank, text, size, waits, target, author, batch, at"
 _CONTROLS = "hold, passes, held_at, held_until, autopilot"
@@ -88,7 +88,7 @@ async def sessions_that_drop_tools(database: Database, project: str | None, agen
 async def add_batch(database: Database, session_id: str, directives: Iterable[Directive], at: float) -> None:
     batch = await database.value("SELECT coalesce(max(id), 0) + 1 FROM directives")
     await database.run_many(
-        f"INSERT INTO directives (session_id, {_COLUMNS}) VALUES ({', '.join('?' * 13)})",
+        f"INSERT INTO directives (session_id, {_COLUMNS}) VALUES ({marks(13)})",
         (
             (
                 *(session_id, d.verb, d.block_id, d.version, d.position, d.rank, d.text),

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import Literal
 
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, as_list
 
 Subject = Literal["session", "opening", "project", "everything", "excluded"]
 
@@ -39,8 +39,7 @@ async def has_opening(database: Database, names: Iterable[str], at: float) -> bo
     """Whether a forgotten session had one of these openings, and had not ended by that time."""
     return bool(
         await database.value(
-            "SELECT 1 FROM forgotten"
-            " WHERE kind = 'opening' AND name_hash IN (SELECT value FROM json_each(?)) AND until > ?",
+            f"SELECT 1 FROM forgotten WHERE kind = 'opening' AND name_hash {IN_LIST} AND until > ?",
             *(as_list(map(_hash, names)), at),
         )
     )
@@ -49,7 +48,7 @@ async def has_opening(database: Database, names: Iterable[str], at: float) -> bo
 async def among(database: Database, kind: Subject, names: Iterable[str]) -> set[str]:
     """Those of the names that are listed as this kind."""
     by_hash = {_hash(name): name for name in names}
-    sql = "SELECT name_hash FROM forgotten WHERE kind = ? AND name_hash IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT name_hash FROM forgotten WHERE kind = ? AND name_hash {IN_LIST}"
     return {by_hash[hash] for hash in await database.column(sql, kind, as_list(by_hash))}
 
 

@@ -8,7 +8,7 @@ import msgspec
 from anna_tui.model.blocks import Size
 from anna_tui.model.directives import Verb
 from anna_tui.model.rewrites import Effect, Insertion, InsertionStatus, Rewrite, Secrets
-from anna_tui.store.database import Database, Row, as_json, as_list
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 _INSERTION = "trail, text, directive_ids, fate, at"
 _REWRITE = "key, effect, text, size, verb, directive_id, proven, at, secrets"
@@ -57,7 +57,7 @@ async def any_insertions(database: Database) -> bool:
 async def session_inserting_at(database: Database, prefix_hashes: Iterable[str]) -> str | None:
     """The session that last added text to a history with one of these prefix hashes."""
     found: str | None = await database.value(
-        "SELECT session_id FROM insertions WHERE trail IN (SELECT value FROM json_each(?))"
+        f"SELECT session_id FROM insertions WHERE trail {IN_LIST}"
         " AND fate = 'active' ORDER BY id DESC LIMIT 1",
         as_list(prefix_hashes),
     )
@@ -74,7 +74,7 @@ async def add(database: Database, session_id: str, added: Iterable[Rewrite], at:
         size, secrets = as_json(r.size), r.secrets and as_json(r.secrets)
         return session_id, r.key, r.effect, r.text, size, r.verb, r.directive_id, r.accepted, at, secrets
 
-    sql = f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({', '.join('?' * 10)})"
+    sql = f"INSERT INTO rewrites (session_id, {_REWRITE}) VALUES ({marks(10)})"
     await database.run_many(sql, map(row, added))
 
 

@@ -9,7 +9,7 @@ from anna_tui.model.hits import Hit, HitType, Query, SearchScope
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.store import projects, word_index
 from anna_tui.store.compression import TEXT
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, as_list
 
 MOST_LISTED = 4_000
 """The most rows that a search lists by id, rather than finding them by a join."""
@@ -107,7 +107,7 @@ async def newest_texts(
         return dict(rows)
 
     unindexed = f"+{row}" if words else row  # or SQLite would run the whole match once for each id
-    listed = f"{row} BETWEEN ? AND ? AND {unindexed} IN (SELECT value FROM json_each(?))"
+    listed = f"{row} BETWEEN ? AND ? AND {unindexed} {IN_LIST}"
     recent = await texts(listed, min(ids), max(ids), as_list(ids)) if ids else {}
     if len(recent) == limit or len(ids) < MOST_LISTED:
         return recent
@@ -162,7 +162,7 @@ async def newest_decisions(
     source, order = "decision_rows", "row DESC"
     if words:
         if conditions and len(few := await _decision_rows(database, conditions)) < MOST_LISTED:
-            conditions = {"-search_words.rowid IN (SELECT value FROM json_each(?))": as_list(few)}
+            conditions = {f"-search_words.rowid {IN_LIST}": as_list(few)}
         conditions["search_words MATCH ? AND search_words.rowid < 0"] = words
         source, order = (
             "search_words CROSS JOIN decision_rows ON row = -search_words.rowid",

@@ -7,7 +7,7 @@ from msgspec import Struct
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
 from anna_tui.store import leases, projects
-from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.database import IN_LIST, Database, Row, as_list, marks
 
 _RECORDED = (
     "id, agent, provider, started, last_active, parent_id, model, folder, project, title, turns,"
@@ -86,7 +86,7 @@ async def save(database: Database, session: Session) -> None:
     values = [str(session.head) if name == "head" else getattr(session, name) for name in _NAMES]
     updates = ", ".join(f"{name} = excluded.{name}" for name in _NAMES[1:])
     await database.run(
-        f"INSERT INTO sessions ({_RECORDED}) VALUES ({', '.join('?' * len(values))})"
+        f"INSERT INTO sessions ({_RECORDED}) VALUES ({marks(len(values))})"
         f" ON CONFLICT (id) DO UPDATE SET {updates}",
         *values,
     )
@@ -117,7 +117,7 @@ async def with_prefix_hashes(database: Database, prefix_hashes: Iterable[str]) -
     """Each known prefix hash, a session that was there, and whether it still is, the most recent last."""
     rows = await database.rows(
         "SELECT trail, session_id, at = (SELECT max(at) FROM trails WHERE session_id = found.session_id)"
-        " FROM trails AS found WHERE trail IN (SELECT value FROM json_each(?)) ORDER BY at",
+        f" FROM trails AS found WHERE trail {IN_LIST} ORDER BY at",
         as_list(prefix_hashes),
     )
     return [(prefix_hash, session_id, bool(at_tip)) for prefix_hash, session_id, at_tip in rows]
@@ -142,7 +142,7 @@ async def with_block_keys(
         "  OR (project, root) IN (SELECT project, worktrees.folder FROM worktrees JOIN projects"
         "   USING (project) WHERE is_main AND worktrees.folder != projects.folder))"
         " AND ? = (SELECT count(*) FROM blocks"
-        "  WHERE session_id = sessions.id AND key IN (SELECT value FROM json_each(?)))",
+        f"  WHERE session_id = sessions.id AND key {IN_LIST})",
         *(active_since, agent, len(keys), as_list(keys)),
     )
     return [SessionStart(*row) for row in rows]

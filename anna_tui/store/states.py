@@ -10,6 +10,7 @@ from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import Archive, Digest, StateBlock, WorkingState
 from anna_tui.store import leases, projects, sessions
+from anna_tui.store.blocks import WITH_TEXTS
 from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database, as_json, as_list
 
@@ -20,9 +21,6 @@ _ROOT = (  # where that working tree is now
 )
 _IDLE = "archived_at IS NULL AND last_active <= ?1 - ?2"
 _FEATURES = msgspec.json.Decoder(BlockFeatures)
-_TEXTS = (
-    "blocks JOIN versions ON block_id = blocks.id AND version = 1 JOIN contents ON contents.id = content_id"
-)
 _IN = "IN (SELECT value FROM json_each(?2))"
 _SPOKEN = "kind IN ('message', 'tool_call', 'tool_result')"
 
@@ -84,7 +82,7 @@ async def archives(database: Database, project: str, now: float, limit: int) -> 
 
 async def metadata(database: Database, session_id: str) -> dict[str, str]:
     sql = "SELECT name, value FROM state_metadata WHERE session_id = ? ORDER BY name"
-    return {row[0]: row[1] for row in await database.rows(sql, session_id)}
+    return dict(await database.rows(sql, session_id))
 
 
 async def change_metadata(database: Database, session_id: str, changes: dict[str, str | None]) -> None:
@@ -101,8 +99,8 @@ async def change_metadata(database: Database, session_id: str, changes: dict[str
 async def _state_blocks(database: Database, clauses: str, *parameters: object) -> list[StateBlock]:
     """The session's blocks that the clauses select, oldest first."""
     rows = await database.rows(
-        f"SELECT number, blocks.id, since, kind, role, call_id, tool, traits, {TEXT}, shape FROM {_TEXTS}"
-        f" WHERE session_id = ?1 AND {clauses}",
+        f"SELECT number, blocks.id, since, kind, role, call_id, tool, traits, {TEXT}, shape FROM {WITH_TEXTS}"
+        f" WHERE session_id = ?1 AND version = 1 AND {clauses}",
         *parameters,
     )
     found = (

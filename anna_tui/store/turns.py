@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from anna_tui.context.calibration import Calibration, calibration_for
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.turns import ModelCall, Purpose, SideCall, Source, Turn, Usage
-from anna_tui.store.database import Database, Row, as_json
+from anna_tui.store.database import Database, Row, as_json, marks
 
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
 _TURN = (
@@ -68,7 +68,7 @@ async def number_of(database: Database, session_id: str, message_id: str | None)
 
 async def save(database: Database, session_id: str, turns: Iterable[Turn]) -> None:
     await database.run_many(
-        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({', '.join('?' * 19)})",
+        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({marks(19)})",
         (
             (
                 *(session_id, turn.number, turn.message_id, turn.at, turn.source, turn.model),
@@ -90,7 +90,7 @@ async def add_side_call(
 ) -> None:
     await database.run(
         f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, cache_seconds, {_USAGE})"
-        f" VALUES ({', '.join('?' * 11)})",
+        f" VALUES ({marks(11)})",
         *(session_id, call.message_id, at, purpose, call.model, call.cache_seconds or 0),
         *_counts(call.usage),
     )

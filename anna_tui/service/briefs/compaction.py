@@ -36,7 +36,6 @@ async def _carried(workspace: Workspace, project: str, session_id: str) -> Carri
     rules = [each for each in found if each.type is DecisionType.RULE]
     pinned = await pinned_rules(workspace, session_id, rules) if rules else set()  # their pins restate them
     # A rule goes whole or not at all.
-    unusable = {each.id for each in rules if has_placeholder(each.text)}
+    left_out = pinned | {each.id for each in rules if has_placeholder(each.text)}
     budget = min(workspace.config.decision_tokens, MOST_TOKENS_AFTER_COMPACTION - tokens_in(text_of([])))
-    left_out = pinned | unusable
     return carry([each for each in found if each.id not in left_out and not is_hand_off(each)], budget, now)

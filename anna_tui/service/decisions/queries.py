@@ -113,8 +113,6 @@ async def archive_expired(workspace: Workspace) -> None:
     database, now = workspace.database, workspace.clock()
     if await records.expired_ids(database, now):
         async with database.transaction():
-            expired = await records.expired_ids(database, now)
-            await records.add_events(
-                database,
-                [AuditEvent(id, now, AuditAction.ARCHIVED, Decider.ANNA, "it expired") for id in expired],
-            )
+            ids = await records.expired_ids(database, now)
+            events = [AuditEvent(id, now, AuditAction.ARCHIVED, Decider.ANNA, "it expired") for id in ids]
+            await records.add_events(database, events)

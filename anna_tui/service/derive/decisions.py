@@ -20,11 +20,10 @@ from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import cursors
 from anna_tui.store.cursors import Cursor
-from anna_tui.store.database import Database
+from anna_tui.store.database import Database, as_json
 from anna_tui.store.decisions import evidence, subjects
 from anna_tui.store.decisions.evidence import Span
 from anna_tui.store.memory import breakages, checkouts
-from anna_tui.store.memory.origins import as_json
 from anna_tui.tools.catalog import kind_of
 
 _BREAKAGES_AT_ONCE = 200

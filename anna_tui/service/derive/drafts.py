@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-import msgspec
-
 from anna_tui.memory.decisions.proposals import gist_of
 from anna_tui.memory.text.ids import short_id
 from anna_tui.model.decisions import (
@@ -25,6 +23,7 @@ from anna_tui.model.decisions import (
 from anna_tui.model.memory import Task
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
+from anna_tui.store.database import as_json
 from anna_tui.store.decisions import records, subjects
 
 
@@ -88,9 +87,7 @@ async def _without_known_rules(
 async def _unused_ids(workspace: Workspace, drafts: dict[str, Draft]) -> dict[str, str]:
     """Gives each draft a free id made from what it says, so that a live session and its import agree."""
     ids: dict[str, str] = {}
-    said = {
-        subject: msgspec.json.encode((each.text, each.details)).decode() for subject, each in drafts.items()
-    }
+    said = {subject: as_json((each.text, each.details)) for subject, each in drafts.items()}
     attempt = 0
     while waiting := said.keys() - ids.keys():
         candidates = {short_id("d", subject, said[subject], str(attempt)): subject for subject in waiting}

@@ -20,9 +20,8 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, cursors, projects, turns
 from anna_tui.store.blocks import StoredBlock
 from anna_tui.store.cursors import Cursor
-from anna_tui.store.database import Database
+from anna_tui.store.database import Database, as_json
 from anna_tui.store.memory import checkouts, edits, runs, tasks
-from anna_tui.store.memory.origins import as_json
 from anna_tui.store.turns import StoredReply
 
 _KINDS = (Kind.SYSTEM, Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)

@@ -24,12 +24,9 @@ async def learn(workspace: Workspace, *, afresh: bool = False) -> None:
     """Learns habits from the history. With `afresh`, those that it no longer shows are removed."""
     database = workspace.database
     await derive(workspace, only="actions")
-    record = (
-        await _latest(workspace, ActionFilter(), _ACTIONS),
-        await usage.latest(database, _USES),
-        await machine.declines(database),
-    )
-    observed = await asyncio.to_thread(list, in_activity(*record))
+    actions = await latest_actions(workspace, ActionFilter(), _ACTIONS)
+    uses = await usage.latest(database, _USES)
+    observed = await asyncio.to_thread(list, in_activity(actions, uses, await machine.declines(database)))
     observed += await _observe_directives(workspace)
     async with database.transaction():
         await _merge(workspace, observed, tuple(HabitType))
@@ -64,12 +61,13 @@ async def habit_lines(workspace: Workspace) -> list[Line]:
     return list(map(habit_line, await known_habits(workspace)))
 
 
-async def _latest(workspace: Workspace, wanted: ActionFilter, limit: int) -> list[Action]:
+async def latest_actions(workspace: Workspace, wanted: ActionFilter, limit: int) -> list[Action]:
+    """The latest actions that pass a filter, oldest first."""
     return (await pages.page(workspace.database, wanted, None, limit)).actions[::-1]
 
 
 async def _observe_directives(workspace: Workspace) -> list[Observation]:
-    issued = await _latest(workspace, ActionFilter(type=ActionType.DIRECTIVE), _DIRECTIVES)
+    issued = await latest_actions(workspace, ActionFilter(type=ActionType.DIRECTIVE), _DIRECTIVES)
     return list(in_directives(issued))
 
 

@@ -77,10 +77,8 @@ async def statistics(
 
 
 async def _days(workspace: Workspace, since: float, session_id: str | None) -> list[DayOfUse]:
-    days = []
-    for day, groups in groupby(
-        await tallies.billed(workspace.database, since, session_id), lambda row: row[0]
-    ):
+    days, billed = [], await tallies.billed(workspace.database, since, session_id)
+    for day, groups in groupby(billed, lambda row: row[0]):
         prompt = output = unpriced = 0
         cost = 0.0
         for _, model, cache_seconds, size, requests, used in groups:

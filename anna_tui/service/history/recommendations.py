@@ -15,10 +15,10 @@ from anna_tui.model.habits import Advice, Habit, HabitStatus, HabitType, SetBy, 
 from anna_tui.model.machine import Health
 from anna_tui.render.habits import advice_text
 from anna_tui.service.derive.actions import call_behind
-from anna_tui.service.history.habits import known_habits, learn_from_directives
+from anna_tui.service.history.habits import known_habits, latest_actions, learn_from_directives
 from anna_tui.service.settings import get_setting, store_preference
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.history import habits, machine, pages, usage
+from anna_tui.store.history import habits, machine, usage
 from anna_tui.tools.names import name_of
 
 _LATEST = 200
@@ -50,27 +50,22 @@ async def advice_after_change(workspace: Workspace, changed: Iterable[Block]) ->
     await learn_from_directives(workspace)
     calls = [await call_behind(workspace, block) for block in changed]
     names = {name_of(call.tool, call.traits) for call in calls if call}
-    return [
-        a
-        for a in await open_advice(workspace)
-        if a.habit.recommendation and a.habit.data.get("name") in names
-    ]
+    offered = await open_advice(workspace)
+    return [each for each in offered if each.habit.recommendation and each.habit.data.get("name") in names]
 
 
 async def advice_for_session(workspace: Workspace, session_id: str) -> list[Advice]:
     """The advice that fits what the session has done lately, and how the machine is doing now."""
     if not (offered := await open_advice(workspace)):
         return []
-    latest = (
-        await pages.page(workspace.database, ActionFilter(session_id=session_id), None, _LATEST)
-    ).actions
+    latest = await latest_actions(workspace, ActionFilter(session_id=session_id), _LATEST)
     calls = [action for action in latest if action.type.is_tool_call]
     ended = [call for call in calls if call.outcome is not ActionOutcome.PENDING]
     readings = await machine.fresh(workspace.database, workspace.clock())
     applicable: dict[HabitType, set[str | None]] = {
         HabitType.REPEATED_DIRECTIVE: {call.name for call in calls},
         HabitType.REPEATED_PLAN: {None for action in latest if action.advice == "plan"},
-        HabitType.AFTER_FAILURE: {call.name for call in ended[:1] if call.outcome is ActionOutcome.FAILURE},
+        HabitType.AFTER_FAILURE: {call.name for call in ended[-1:] if call.outcome is ActionOutcome.FAILURE},
         HabitType.AFTER_DEGRADED: {""} if readings and health_of(readings) is not Health.HEALTHY else set(),
     }
     return [each for each in offered if each.habit.data.get("name") in applicable[each.habit.type]]

@@ -20,7 +20,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects, sessions, states
 from anna_tui.store.memory import breakages
 
-RECENT_SECONDS = 7 * 86_400
+_RECENT_SECONDS = 7 * 86_400
 _SESSIONS_SEARCHED, _MOST_OPEN, _MOST_UNFINISHED, _MOST_BRIEFED = 100, 100, 10, 2
 _LONGEST_NAME, _LONGEST_VALUE = 80, 2_000
 
@@ -110,7 +110,7 @@ async def start_items(
     recent = [
         replace(each, archived_at=None)  # a session that is still open has not left its work
         for each in found
-        if each.root in roots and now - each.last_active < RECENT_SECONDS
+        if each.root in roots and now - each.last_active < _RECENT_SECONDS
     ]
     unfinished = [each for each in summaries.unfinished_in(recent, ()) if each.session_id != session_id]
     for archive in unfinished[:_MOST_BRIEFED]:

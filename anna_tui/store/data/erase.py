@@ -2,7 +2,7 @@
 
 from anna_tui.store import projects, word_index
 from anna_tui.store.data.tables import TABLES, Holds
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.memory import checkouts
 
 _LISTED = "(SELECT value FROM json_each(?1))"
@@ -15,7 +15,7 @@ async def chosen_sessions(
     """The ids of the sessions that match any of the three, with their sub-agents'."""
     return await database.column(
         "WITH RECURSIVE chosen (id) AS ("
-        "SELECT id FROM sessions WHERE id = ? OR project IN (SELECT value FROM json_each(?))"
+        f"SELECT id FROM sessions WHERE id = ? OR project {IN_LIST}"
         " OR last_active < ?"
         " UNION SELECT sessions.id FROM sessions JOIN chosen ON parent_id = chosen.id) SELECT id FROM chosen",
         *(session_id, as_list(project_ids), before),

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from anna_tui.store.compression import TEXT, PackingConnection
 from anna_tui.store.data.tables import EXPORTED
+from anna_tui.store.database import marks
 from anna_tui.store.faults import reported
 from anna_tui.store.schema import MIGRATIONS, refuse_if_migrated
 
@@ -73,7 +74,7 @@ class Stage:
             raise InvalidExport(f"anna has no table {given.table!r} with those columns")
         blobs = [index for index, type in enumerate(known.values()) if type == "BLOB"]
         rows = ([bytes.fromhex(v) if i in blobs else v for i, v in enumerate(row)] for row in given.rows)
-        sql = f"INSERT INTO {given.table} VALUES ({', '.join('?' * len(known))})"
+        sql = f"INSERT INTO {given.table} VALUES ({marks(len(known))})"
         self.connection.execute("BEGIN")
         try:
             self.connection.executemany(sql, rows if blobs else given.rows)

@@ -10,7 +10,7 @@ from anna_tui.model.parts import Kind, Role
 from anna_tui.store.blocks import WITH_TEXTS, add_texts, next_number
 from anna_tui.store.compression import SOUND_TEXT
 from anna_tui.store.data.erase import erase_unused_texts
-from anna_tui.store.database import Database, as_json, as_list
+from anna_tui.store.database import IN_LIST, Database, as_json, as_list
 from anna_tui.store.memory import checkouts
 
 _BLOCKS_AT_ONCE = 500
@@ -143,9 +143,9 @@ async def erase_copies(database: Database, session_ids: Iterable[str | None]) ->
     )
     await checkouts.forget(database, affected)
     listed = as_list(affected)
-    await database.run("DELETE FROM states WHERE session_id IN (SELECT value FROM json_each(?))", listed)
+    await database.run(f"DELETE FROM states WHERE session_id {IN_LIST}", listed)
     await database.run(  # so that whoever has their blocks in memory reads them again
-        "UPDATE sessions SET revision = revision + 1 WHERE id IN (SELECT value FROM json_each(?))", listed
+        f"UPDATE sessions SET revision = revision + 1 WHERE id {IN_LIST}", listed
     )
     await erase_unused_texts(database)
     return affected

@@ -12,11 +12,10 @@ from anna_tui.model.blocks import Activity, Content
 from anna_tui.model.memory import Task
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.store.compression import TEXT
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _TASK = msgspec.json.Decoder(Task)
-_IN = "IN (SELECT value FROM json_each(?))"
 _VERSIONS = "blocks CROSS JOIN versions ON block_id = blocks.id AND version = 1"
 _TEXT = f"(SELECT {TEXT} FROM contents WHERE contents.id = content_id)"
 _IN_SPAN = "session_id = ?1 AND number >= ?2 AND number < ?3"
@@ -39,12 +38,11 @@ async def tasks_in(database: Database, span: Span) -> list[Task]:
 
 async def prompts_in(database: Database, span: Span) -> list[tuple[str, float, str]]:
     """The block, time and text of each of the user's messages."""
-    rows = await database.rows(
+    return await database.rows(
         f"SELECT blocks.id, since, {_TEXT} FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'message'"
         " AND role = 'user' AND json_extract(size, '$.characters') <= ?4 ORDER BY number",
         *(*span, proposals.LONGEST_MESSAGE),
     )
-    return [(id, at, text) for id, at, text in rows]
 
 
 async def routing_calls(database: Database, span: Span) -> list[routes.RoutingCall]:
@@ -139,8 +137,8 @@ async def tries_in(database: Database, span: Span, task_at: Callable[[int], str 
 
 
 async def texts_of(database: Database, block_ids: Iterable[str]) -> dict[str, str]:
-    sql = f"SELECT block_id, {_TEXT} FROM versions WHERE version = 1 AND block_id {_IN}"
-    return {row[0]: row[1] for row in await database.rows(sql, as_list(block_ids))}
+    sql = f"SELECT block_id, {_TEXT} FROM versions WHERE version = 1 AND block_id {IN_LIST}"
+    return dict(await database.rows(sql, as_list(block_ids)))
 
 
 async def task_ids(database: Database, ids: Iterable[str]) -> dict[str, str]:

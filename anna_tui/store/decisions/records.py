@@ -19,13 +19,11 @@ from anna_tui.model.decisions import (
     Relation,
 )
 from anna_tui.store import projects
-from anna_tui.store.database import Database, Row, as_list
-from anna_tui.store.memory.origins import as_json, marks
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 _STORED = ", ".join(Decision.__struct_fields__[:-1])
 COLUMNS = f"{_STORED}, {projects.folder_column('decisions.project')}"
 _DETAILS: msgspec.json.Decoder[Details] = msgspec.json.Decoder(Details)
-_IN = "IN (SELECT value FROM json_each(?))"
 _STATES = {
     AuditAction.SUPERSEDED: DecisionState.SUPERSEDED,
     AuditAction.WITHDRAWN: DecisionState.WITHDRAWN,
@@ -77,7 +75,7 @@ async def add(
 
 
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Decision]:
-    return {each.id: each for each in await _decisions(database, f"WHERE id {_IN}", as_list(ids))}
+    return {each.id: each for each in await _decisions(database, f"WHERE id {IN_LIST}", as_list(ids))}
 
 
 async def starting(database: Database, prefix: str, limit: int) -> list[Decision]:
@@ -126,14 +124,13 @@ async def rules(database: Database, project: str, session_id: str | None) -> lis
 
 async def any_rules(database: Database) -> bool:
     """Whether any project has a rule. If none has, a new session's first request need not be read."""
-    return bool(
-        await database.value("SELECT 1 FROM decisions WHERE type = 'rule' AND state = 'active' LIMIT 1")
-    )
+    sql = "SELECT 1 FROM decisions WHERE type = 'rule' AND state = 'active' LIMIT 1"
+    return bool(await database.value(sql))
 
 
 async def expired_ids(database: Database, now: float) -> list[str]:
     sql = "SELECT id FROM decisions WHERE state IN ('active', 'proposed') AND keep_until <= ?"
-    return [row[0] for row in await database.rows(sql, now)]
+    return await database.column(sql, now)
 
 
 async def add_events(database: Database, events: Sequence[AuditEvent]) -> None:
@@ -146,8 +143,8 @@ async def add_events(database: Database, events: Sequence[AuditEvent]) -> None:
 
 
 async def events_of(database: Database, ids: Iterable[str]) -> list[AuditEvent]:
-    sql = f"SELECT decision_id, at, act, actor, note FROM decision_events WHERE decision_id {_IN} ORDER BY id"
-    rows = await database.rows(sql, as_list(ids))
+    sql = f"SELECT decision_id, at, act, actor, note FROM decision_events WHERE decision_id {IN_LIST}"
+    rows = await database.rows(f"{sql} ORDER BY id", as_list(ids))
     return [AuditEvent(id, at, AuditAction(act), Decider(by), note) for id, at, act, by, note in rows]
 
 
@@ -167,11 +164,10 @@ async def links_of(database: Database, ids: Iterable[str]) -> list[Link]:
 
 async def kin_of(database: Database, decision_id: str) -> list[str]:
     """The ids of a decision, its ancestors and its descendants."""
-    rows = await database.rows(
+    return await database.column(
         """WITH RECURSIVE
             up (id) AS (SELECT ?1 UNION SELECT target_id FROM decision_links JOIN up ON source_id = id),
             down (id) AS (SELECT ?1 UNION SELECT source_id FROM decision_links JOIN down ON target_id = id)
         SELECT id FROM up UNION SELECT id FROM down""",
         decision_id,
     )
-    return [row[0] for row in rows]

@@ -6,10 +6,9 @@ from msgspec.structs import astuple
 
 from anna_tui.memory.patterns import RoutingCase
 from anna_tui.model.decisions import CURRENT, Decision, PendingLink, TaskOutcome
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.decisions.records import COLUMNS, decision_of
 
-_IN = "IN (SELECT value FROM json_each(?))"
 _LINK = """
     INSERT OR IGNORE INTO decision_links
     SELECT iif(own.is_source, own.decision_id, other.decision_id), own.relation,
@@ -20,22 +19,22 @@ _LINK = """
 
 
 async def latest(database: Database, subjects: Iterable[str]) -> dict[str, Decision]:
-    sql = f"SELECT subject, {COLUMNS} FROM decisions WHERE subject {_IN} ORDER BY rowid"
+    sql = f"SELECT subject, {COLUMNS} FROM decisions WHERE subject {IN_LIST} ORDER BY rowid"
     return {row[0]: decision_of(row[1:]) for row in await database.rows(sql, as_list(subjects))}
 
 
 async def current_in(database: Database, session_id: str) -> list[Decision]:
     """The decisions made from a session's traffic that nothing has superseded or withdrawn."""
-    sql = f"SELECT {COLUMNS} FROM decisions WHERE session_id = ? AND author = 'anna' AND state {_IN}"
+    sql = f"SELECT {COLUMNS} FROM decisions WHERE session_id = ? AND author = 'anna' AND state {IN_LIST}"
     return list(map(decision_of, await database.rows(sql, session_id, as_list(CURRENT))))
 
 
 async def release(database: Database, ids: Iterable[str], *, with_subject: bool = False) -> None:
     """Stops later decisions from being linked to these. `with_subject` also frees their subjects."""
     listed = as_list(ids)
-    await database.run(f"DELETE FROM decision_ties WHERE decision_id {_IN}", listed)
+    await database.run(f"DELETE FROM decision_ties WHERE decision_id {IN_LIST}", listed)
     if with_subject:
-        await database.run(f"UPDATE decisions SET subject = NULL WHERE id {_IN}", listed)
+        await database.run(f"UPDATE decisions SET subject = NULL WHERE id {IN_LIST}", listed)
 
 
 async def add_pending_links(database: Database, links: Sequence[tuple[str, PendingLink]]) -> None:
@@ -47,7 +46,7 @@ async def add_pending_links(database: Database, links: Sequence[tuple[str, Pendi
 
 
 async def undecided_projects(database: Database) -> list[str]:
-    return [row[0] for row in await database.rows("SELECT DISTINCT project FROM undecided_breakages")]
+    return await database.column("SELECT DISTINCT project FROM undecided_breakages")
 
 
 async def has_undecided(database: Database, project: str) -> bool:

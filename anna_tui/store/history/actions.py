@@ -9,7 +9,7 @@ from anna_tui.model.actions import Action, ActionOutcome, ActionType, BlockHeade
 from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.store.compression import TEXT
-from anna_tui.store.database import Database, Row, as_list
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 CURRENT, ARCHIVE = "action_history", "action_history_archive"
 COLUMNS = ", ".join(Action.__struct_fields__)
@@ -36,17 +36,14 @@ def action_from(row: Row) -> Action:
 
 def _row(action: Action) -> Row:
     *head, items, block_id, subject, advice, resources = astuple(action)
-    return *head, _json(items), block_id, subject, advice, _json(resources)
-
-
-def _json(value: object) -> str | None:
-    return msgspec.json.encode(value).decode() if value else None
+    items, resources = (as_json(each) if each else None for each in (items, resources))
+    return *head, items, block_id, subject, advice, resources
 
 
 async def save(database: Database, actions: Iterable[Action]) -> None:
     """Saves actions. One that is there already changes only if it was waiting for its result."""
     await database.run_many(
-        f"INSERT INTO {CURRENT} ({COLUMNS}) VALUES ({', '.join('?' * len(Action.__struct_fields__))})"
+        f"INSERT INTO {CURRENT} ({COLUMNS}) VALUES ({marks(len(Action.__struct_fields__))})"
         " ON CONFLICT (session_id, at, number, type) DO UPDATE"
         " SET outcome = excluded.outcome, duration = excluded.duration, error = excluded.error"
         " WHERE outcome = 'pending'",
@@ -61,7 +58,7 @@ async def set_directives_outcome(
     for table in (CURRENT, ARCHIVE):
         await database.run(
             f"UPDATE {table} SET outcome = ? WHERE session_id = ? AND at = ? AND +type = 'directive'"
-            " AND block_id IN (SELECT value FROM json_each(?))",
+            f" AND block_id {IN_LIST}",
             *(outcome, session_id, at, ids),
         )
 
@@ -83,7 +80,7 @@ async def red_runs_from(database: Database, session_id: str, number: int) -> dic
         " WHERE session_id = ? AND number >= ? AND status IN ('failed', 'error')",
         *(session_id, number),
     )
-    return {row[0]: row[1] for row in rows}
+    return dict(rows)
 
 
 async def live_replies(database: Database, session_id: str, since: float) -> list[BlockRanges]:

@@ -1,8 +1,7 @@
 """Moves old rows to their archives, and says when a recurring job is due."""
 
-from anna_tui.model.actions import Action
 from anna_tui.store.database import Database
-from anna_tui.store.history.actions import CURRENT
+from anna_tui.store.history.actions import COLUMNS, CURRENT
 
 KEPT = {CURRENT: 10_000, "system_state_log": 50_000, "command_usage": 5_000}
 _AT_ONCE = 1_000
@@ -27,7 +26,7 @@ async def size(database: Database, table: str) -> int:
 
 async def move_old(database: Database, table: str, kept: int) -> int:
     """Archives all but the newest rows, in short transactions that let others write. Returns how many."""
-    columns = ", ".join(Action.__struct_fields__) if table == CURRENT else "*"
+    columns = COLUMNS if table == CURRENT else "*"
     target = f"{table}_archive ({columns})" if table == CURRENT else f"{table}_archive"
     order = "at, id" if table == CURRENT else "at"
     moved = 0

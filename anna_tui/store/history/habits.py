@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 import msgspec
+from msgspec.structs import astuple
 
 from anna_tui.model.habits import Habit, HabitStatus, HabitType, Recommendation
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 
 async def stored(database: Database) -> list[Habit]:
@@ -20,19 +21,13 @@ async def stored(database: Database) -> list[Habit]:
 
 
 async def save(database: Database, habits: Iterable[Habit]) -> None:
-    await database.run_many(
-        "REPLACE INTO learning_patterns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            (
-                *(h.id, h.type, msgspec.json.encode(h.data).decode(), h.confidence, h.first_seen),
-                *(h.last_confirmed, h.confirmations),
-                *(h.recommendation and msgspec.json.encode(h.recommendation).decode(), h.status),
-            )
-            for h in habits
-        ),
-    )
+    await database.run_many(f"REPLACE INTO learning_patterns VALUES ({marks(9)})", map(_row, habits))
+
+
+def _row(habit: Habit) -> Row:
+    id, type, data, *figures, recommendation, status = astuple(habit)
+    return id, type, as_json(data), *figures, recommendation and as_json(recommendation), status
 
 
 async def keep_only(database: Database, ids: Iterable[str]) -> None:
-    sql = "DELETE FROM learning_patterns WHERE id NOT IN (SELECT value FROM json_each(?))"
-    await database.run(sql, as_list(ids))
+    await database.run(f"DELETE FROM learning_patterns WHERE id NOT {IN_LIST}", as_list(ids))

@@ -5,7 +5,7 @@ import json
 from msgspec.structs import astuple
 
 from anna_tui.model.machine import Health, Readings
-from anna_tui.store.database import Database
+from anna_tui.store.database import Database, marks
 
 FRESH_SECONDS = 90.0
 """For this long, a sample stands for the machine's state."""
@@ -18,7 +18,7 @@ async def add(
     values = at, mode, health, constrained, *astuple(readings)[:-1], json.dumps(readings.failed_probes)
     await database.run(
         f"INSERT OR IGNORE INTO system_state_log (at, mode, health, constrained, {_READINGS})"
-        f" VALUES ({', '.join('?' * len(values))})",
+        f" VALUES ({marks(len(values))})",
         *values,
     )
 
@@ -36,8 +36,7 @@ async def fresh(database: Database, now: float) -> Readings | None:
 
 async def declines(database: Database) -> list[float]:
     """When the machine stopped being healthy, oldest first."""
-    rows = await database.rows(
+    return await database.column(
         "SELECT at FROM (SELECT at, health, lag(health, 1, 'healthy') OVER (ORDER BY at) AS before"
         " FROM system_state_log) WHERE health != 'healthy' AND before = 'healthy'"
     )
-    return [row[0] for row in rows]

@@ -3,7 +3,7 @@
 import re
 
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType, HistoryCursor, HistoryPage
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.history.actions import ARCHIVE, COLUMNS, CURRENT, action_from
 
 _MOST_WORDS = 16
@@ -18,7 +18,6 @@ _AGENTS = f"""
             WHERE type = kinds.value AND outcome = outcomes.value AND agent > found.agent
         ) FROM found WHERE agent NOT NULL
     ) SELECT json_group_array(agent) FROM found"""
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 _Conditions = list[tuple[str, object]]
 
@@ -50,12 +49,11 @@ async def page(
 
 async def agents(database: Database) -> list[str]:
     """The agents that have actions. In the archive, the index is hopped through one agent at a time."""
-    rows = await database.rows(
+    return await database.column(
         f"SELECT each.value FROM json_each(?) AS kinds, json_each(?) AS outcomes,"
         f" json_each(({_AGENTS})) AS each WHERE each.value NOT NULL UNION SELECT agent FROM {CURRENT}",
         *(as_list(ActionType), as_list(ActionOutcome)),
     )
-    return [row[0] for row in rows]
 
 
 def _conditions(
@@ -95,9 +93,9 @@ async def _way_into_archive(
         return by_time
     # With every value spelled out, one index serves any mix of the three, and each run of it is cut short.
     kinds = {
-        f"type {_IN_LIST}": as_list([wanted.type] if wanted.type else ActionType),
-        f"outcome {_IN_LIST}": as_list([wanted.outcome] if wanted.outcome else ActionOutcome),
-        f"agent {_IN_LIST}": as_list([wanted.agent] if wanted.agent else await agents(database)),
+        f"type {IN_LIST}": as_list([wanted.type] if wanted.type else ActionType),
+        f"outcome {IN_LIST}": as_list([wanted.outcome] if wanted.outcome else ActionOutcome),
+        f"agent {IN_LIST}": as_list([wanted.agent] if wanted.agent else await agents(database)),
     }
     # A run in which the words never occur would be read to its end.
     if words and not await _are_few(

@@ -6,12 +6,10 @@ import msgspec
 from msgspec.structs import replace
 
 from anna_tui.model.breakages import Breakage, Correction, EditRole, Verdict
-from anna_tui.store.database import Database, Row, as_list
-from anna_tui.store.memory.origins import as_json, marks
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 _BREAKAGE = msgspec.json.Decoder(Breakage)
 _MOST_TESTS = 10
-_IN = "IN (SELECT value FROM json_each(?))"
 # The same mistake is the same change again, or a change to the same file that breaks the same test.
 _FIND_REPEAT = """
     UPDATE breakages SET (repeats_id, repeats_agent) = (
@@ -36,7 +34,7 @@ async def _breakages(database: Database, clauses: str, *parameters: object) -> l
 
 
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Breakage]:
-    return {each.id: each for each in await _breakages(database, f"WHERE id {_IN}", as_list(ids))}
+    return {each.id: each for each in await _breakages(database, f"WHERE id {IN_LIST}", as_list(ids))}
 
 
 async def latest(
@@ -71,7 +69,7 @@ async def open_at(database: Database, checkout_id: int, at: float, limit: int) -
 
 async def of_tests(database: Database, project: str, tests: Sequence[str], limit: int) -> list[Breakage]:
     """The latest regressions of any of the tests that are over."""
-    return await _past(database, project, f"test {_IN}", [as_list(tests)], limit)
+    return await _past(database, project, f"test {IN_LIST}", [as_list(tests)], limit)
 
 
 async def mentioning(database: Database, project: str, names: Sequence[str], limit: int) -> list[Breakage]:
@@ -95,21 +93,20 @@ async def _past(
 async def roles_of(database: Database, edit_ids: Iterable[str]) -> dict[str, list[tuple[EditRole, str]]]:
     """For each edit, its parts and the ids of the breakages in which it had them."""
     roles: dict[str, list[tuple[EditRole, str]]] = {}
-    for edit_id, id, role in await database.rows(
-        f"SELECT * FROM roles WHERE edit_id {_IN}", as_list(edit_ids)
-    ):
+    rows = await database.rows(f"SELECT * FROM roles WHERE edit_id {IN_LIST}", as_list(edit_ids))
+    for edit_id, id, role in rows:
         roles.setdefault(edit_id, []).append((EditRole(role), id))
     return roles
 
 
 async def project_and_checkout(database: Database, breakage_id: str) -> tuple[str, int]:
     [row] = await database.rows("SELECT project, checkout_id FROM breakages WHERE id = ?", breakage_id)
-    return row[0], row[1]
+    return row
 
 
 async def repeats(database: Database, ids: Iterable[str]) -> dict[str, str]:
     """For each breakage that repeats a mistake, the id of the earlier one."""
-    rows = await database.rows(f"SELECT id, repeats_id FROM breakages WHERE id {_IN}", as_list(ids))
+    rows = await database.rows(f"SELECT id, repeats_id FROM breakages WHERE id {IN_LIST}", as_list(ids))
     return {id: earlier for id, earlier in rows if earlier}
 
 
@@ -122,7 +119,7 @@ async def remove_since(database: Database, checkout_id: int, since: float) -> No
 async def save(database: Database, project: str, checkout_id: int, found: Sequence[Breakage]) -> None:
     """Saves breakages, each with the user's latest correction of it."""
     found = await _corrected(database, found)
-    await database.run(f"DELETE FROM breakages WHERE id {_IN}", as_list(each.id for each in found))
+    await database.run(f"DELETE FROM breakages WHERE id {IN_LIST}", as_list(each.id for each in found))
     await database.run_many(
         f"INSERT INTO breakages VALUES ({marks(15)})", (_row(each, project, checkout_id) for each in found)
     )
@@ -165,7 +162,7 @@ async def add_correction(database: Database, breakage: Breakage, correction: Cor
 async def _corrected(database: Database, found: Sequence[Breakage]) -> list[Breakage]:
     """Adds the corrections, found by run and tests since later rules may group failures differently."""
     rows = await database.rows(
-        f"SELECT run_id, tests, correction FROM corrections WHERE run_id {_IN} ORDER BY id DESC",
+        f"SELECT run_id, tests, correction FROM corrections WHERE run_id {IN_LIST} ORDER BY id DESC",
         as_list(each.span.red.run_id for each in found),
     )
 

@@ -23,6 +23,11 @@ _COUNTS = f"""
         count(DISTINCT breakage_id) FILTER (WHERE role = 'culprit' AND in_same_file AND NOT is_the_one)
     FROM later"""
 
+_CONTEXT_START = """
+    SELECT max(
+        coalesce((SELECT max(at) FROM briefs WHERE session_id = ?1 AND topic = 'compaction'), 0),
+        coalesce((SELECT max(at) FROM turns WHERE session_id = ?1 AND number <
+            (SELECT max(number) FROM turns WHERE session_id = ?1 AND compacted)) + 0.001, 0))"""
 _KEYS = """
     WITH inserted AS (SELECT text FROM insertions WHERE session_id = ?1 AND fate = 'active' AND at >= ?2)
     SELECT key FROM briefs JOIN brief_items ON brief_id = id WHERE session_id = ?1 AND at >= ?2
@@ -44,20 +49,12 @@ async def add(database: Database, brief: Brief, channel: Channel, at: float) -> 
 
 async def context_start(database: Database, session_id: str) -> float:
     """When the session's context was last replaced by a summary: 0 if it never was."""
-    return float(
-        await database.value(
-            "SELECT max("
-            " coalesce((SELECT max(at) FROM briefs WHERE session_id = ?1 AND topic = 'compaction'), 0),"
-            " coalesce((SELECT max(at) FROM turns WHERE session_id = ?1 AND number <"
-            "  (SELECT max(number) FROM turns WHERE session_id = ?1 AND compacted)) + 0.001, 0))",
-            session_id,
-        )
-    )
+    return float(await database.value(_CONTEXT_START, session_id))
 
 
 async def keys_given(database: Database, session_id: str, since: float) -> set[str]:
     """The keys of the items that a session was given since a time, or inherited as a fork."""
-    return {row[0] for row in await database.rows(_KEYS, session_id, since)}
+    return set(await database.column(_KEYS, session_id, since))
 
 
 async def counts(database: Database, project: str, agent: str | None) -> BriefCounts:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from anna_tui.model.memory import Checkout
 from anna_tui.store import projects
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import IN_LIST, Database, as_list
 
 NO_PROJECT = "session:"
 """With a session's id, the name under which the memory of a session without a project is kept."""
@@ -20,18 +20,17 @@ class StaleCheckout(Struct, frozen=True):
 
 async def forget(database: Database, session_ids: list[str]) -> None:
     """Deletes whatever memory derived from the sessions, so that they are read again."""
-    of_sessions = "session_id IN (SELECT value FROM json_each(?))"
     for table in ("edits", "test_runs"):
-        sql = f"SELECT checkout_id, min(at) FROM {table} WHERE {of_sessions} GROUP BY checkout_id"
+        sql = f"SELECT checkout_id, min(at) FROM {table} WHERE session_id {IN_LIST} GROUP BY checkout_id"
         for checkout_id, since in await database.rows(sql, as_list(session_ids)):
             await mark_stale(database, checkout_id, since)
     for table in _DERIVED:
-        await database.run(f"DELETE FROM {table} WHERE {of_sessions}", as_list(session_ids))
+        await database.run(f"DELETE FROM {table} WHERE session_id {IN_LIST}", as_list(session_ids))
 
 
 async def sessions_of(database: Database, project: str) -> list[str]:
     sql = "SELECT id FROM sessions WHERE project = ? OR id = ?"
-    return [row[0] for row in await database.rows(sql, project, project.removeprefix(NO_PROJECT))]
+    return await database.column(sql, project, project.removeprefix(NO_PROJECT))
 
 
 async def checkout_id(database: Database, checkout: Checkout) -> int | None:
@@ -69,10 +68,5 @@ async def stale_checkout(database: Database, project: str | None) -> StaleChecko
 
 async def advance(database: Database, checkout: StaleCheckout, stale_from: float | None) -> bool:
     """Moves the time from which blame is stale. False if another process has changed the checkout since."""
-    return bool(
-        await database.run(
-            "UPDATE checkouts SET stale_from = ?, revision = revision + 1 WHERE id = ? AND revision = ?"
-            " RETURNING 1",
-            *(stale_from, checkout.id, checkout.revision),
-        )
-    )
+    sql = "UPDATE checkouts SET stale_from = ?, revision = revision + 1 WHERE id = ? AND revision = ?"
+    return bool(await database.run(f"{sql} RETURNING 1", stale_from, checkout.id, checkout.revision))

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import msgspec
 from msgspec.structs import astuple
 
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
 from anna_tui.model.memory import Edit, Origin, Revert
-from anna_tui.store.database import Database, Row, as_list
-from anna_tui.store.memory.origins import ORIGIN, WIDTH, marks
+from anna_tui.store.database import IN_LIST, Database, Row, as_list, marks
+from anna_tui.store.memory.origins import ORIGIN, WIDTH
 from anna_tui.wire.parts import digest
 
 _COLUMNS = f"{ORIGIN}, id, task_id, file, way, diff, reason, undoes"
@@ -17,9 +18,8 @@ _REVERTS = "SELECT edit_id, by_edit_id, at, delay, reason FROM reverts"
 
 def _edit(row: Row) -> Edit:
     id, task_id, file, way, diff, reason, undoes = row[WIDTH:]
-    return Edit(
-        id, Origin(*row[:WIDTH]), task_id, Change(file, ChangeKind(way), diff), reason, tuple(undoes.split())
-    )
+    change = Change(file, ChangeKind(way), diff)
+    return Edit(id, Origin(*row[:WIDTH]), task_id, change, reason, tuple(undoes.split()))
 
 
 async def _edits(database: Database, clauses: str, *parameters: object) -> list[Edit]:
@@ -37,16 +37,9 @@ async def add(
 
     def row(edit: Edit) -> Row:
         fingerprint, words = index[edit.id]
-        return (
-            *(*astuple(edit.origin), edit.id, edit.task_id, *astuple(edit.change), edit.reason),
-            *(
-                " ".join(edit.undoes),
-                project,
-                checkout_id,
-                fingerprint,
-                " ".join([_word_for(project), *words]),
-            ),
-        )
+        own = edit.id, edit.task_id, *astuple(edit.change), edit.reason, " ".join(edit.undoes)
+        indexed = " ".join([_word_for(project), *words])
+        return *astuple(edit.origin), *own, project, checkout_id, fingerprint, indexed
 
     await database.run_many("DELETE FROM edits WHERE id = ? AND at > ?", ((e.id, e.origin.at) for e in edits))
     await database.run_many(
@@ -57,16 +50,16 @@ async def add(
 
 
 async def remove(database: Database, ids: Iterable[str]) -> None:
-    await database.run("DELETE FROM edits WHERE id IN (SELECT value FROM json_each(?))", as_list(ids))
+    await database.run(f"DELETE FROM edits WHERE id {IN_LIST}", as_list(ids))
 
 
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Edit]:
-    found = await _edits(database, "WHERE id IN (SELECT value FROM json_each(?))", as_list(ids))
+    found = await _edits(database, f"WHERE id {IN_LIST}", as_list(ids))
     return {edit.id: edit for edit in found}
 
 
 async def by_serials(database: Database, serials: Iterable[int]) -> dict[int, Edit]:
-    sql = f"SELECT serial, {_COLUMNS} FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT serial, {_COLUMNS} FROM edits WHERE serial {IN_LIST}"
     return {row[0]: _edit(row[1:]) for row in await database.rows(sql, as_list(serials))}
 
 
@@ -76,13 +69,13 @@ async def of_task(database: Database, task_id: str) -> list[Edit]:
 
 
 async def of_blocks(database: Database, session_id: str, block_ids: Iterable[str]) -> list[Edit]:
-    clauses = "WHERE session_id = ? AND block_id IN (SELECT value FROM json_each(?)) ORDER BY +serial"
+    clauses = f"WHERE session_id = ? AND block_id {IN_LIST} ORDER BY +serial"
     return await _edits(database, clauses, session_id, as_list(block_ids))
 
 
 async def places(database: Database, serials: Iterable[int]) -> dict[int, tuple[str | None, float]]:
     """Each edit's task and time, by its serial number."""
-    sql = "SELECT serial, task_id, at FROM edits WHERE serial IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT serial, task_id, at FROM edits WHERE serial {IN_LIST}"
     return {serial: (task_id, at) for serial, task_id, at in await database.rows(sql, as_list(serials))}
 
 
@@ -140,13 +133,8 @@ async def around(
     database: Database, checkout_id: int, since: float, until: float, earlier: int
 ) -> list[Edit]:
     """The edits in a span of time, and a number of those before it."""
-    before = await _edits(
-        database,
-        "WHERE checkout_id = ? AND at < ? ORDER BY at DESC, serial DESC LIMIT ?",
-        checkout_id,
-        since,
-        earlier,
-    )
+    newest = "WHERE checkout_id = ? AND at < ? ORDER BY at DESC, serial DESC LIMIT ?"
+    before = await _edits(database, newest, checkout_id, since, earlier)
     span = "WHERE checkout_id = ? AND at BETWEEN ? AND ? ORDER BY at, serial"
     return before[::-1] + await _edits(database, span, checkout_id, since, until)
 
@@ -155,7 +143,7 @@ async def serials_with(database: Database, project: str, words: Sequence[str], l
     """The serial numbers of the latest edits that have all of the words, in any inflection."""
     query = " AND ".join(f'"{word}"' for word in (_word_for(project), *words))
     sql = "SELECT json_group_array(rowid) FROM (SELECT rowid FROM edit_words(?) ORDER BY rowid DESC LIMIT ?)"
-    return list(map(int, filter(None, (await database.value(sql, query, limit))[1:-1].split(","))))
+    return msgspec.json.decode(await database.value(sql, query, limit), type=list[int])
 
 
 async def count(database: Database, project: str, most: int) -> int:

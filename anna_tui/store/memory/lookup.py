@@ -12,7 +12,7 @@ _FIND = " UNION ALL ".join(
 
 async def kind_and_session(database: Database, record_id: str) -> tuple[str, str] | None:
     rows = await database.rows(_FIND, record_id)
-    return (rows[0][0], rows[0][1]) if rows else None
+    return rows[0] if rows else None
 
 
 async def block_of_call(database: Database, project: str, call_id: str, now: float) -> str | None:

@@ -7,8 +7,8 @@ from msgspec.structs import astuple
 
 from anna_tui.model.checks import Report, RunStatus
 from anna_tui.model.memory import Origin, SuiteRun
-from anna_tui.store.database import Database, Row, as_list
-from anna_tui.store.memory.origins import ORIGIN, WIDTH, as_json, marks
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
+from anna_tui.store.memory.origins import ORIGIN, WIDTH
 
 _COLUMNS = f"{ORIGIN}, id, task_id, command, report, stashed"
 _REPORT = msgspec.json.Decoder(Report)
@@ -50,11 +50,10 @@ async def around(
     database: Database, checkout_id: int, since: float, until: float, earlier: int
 ) -> list[SuiteRun]:
     """The runs in a span of time, and a number of those before it."""
-    before = "WHERE checkout_id = ? AND at < ? ORDER BY at DESC LIMIT ?"
+    newest = "WHERE checkout_id = ? AND at < ? ORDER BY at DESC LIMIT ?"
     span = "WHERE checkout_id = ? AND at BETWEEN ? AND ?"
-    return await _runs(database, before, checkout_id, since, earlier) + await _runs(
-        database, span, checkout_id, since, until
-    )
+    before = await _runs(database, newest, checkout_id, since, earlier)
+    return before + await _runs(database, span, checkout_id, since, until)
 
 
 async def next_statuses(database: Database, edit_ids: Iterable[str]) -> dict[str, RunStatus]:
@@ -62,7 +61,7 @@ async def next_statuses(database: Database, edit_ids: Iterable[str]) -> dict[str
     rows = await database.rows(
         "SELECT id, (SELECT status FROM test_runs WHERE session_id = edits.session_id"
         " AND number >= edits.number AND status != ? AND NOT stashed ORDER BY number LIMIT 1)"
-        " FROM edits WHERE id IN (SELECT value FROM json_each(?))",
+        f" FROM edits WHERE id {IN_LIST}",
         *(RunStatus.UNKNOWN, as_list(edit_ids)),
     )
     return {edit_id: RunStatus(status) for edit_id, status in rows if status}

@@ -141,8 +141,7 @@ async def accuracy_before(database: Database, project: str, claim: Origin) -> Ac
 
 
 async def agents(database: Database, project: str) -> list[str]:
-    rows = await database.rows("SELECT DISTINCT agent FROM sessions WHERE project = ? ORDER BY 1", project)
-    return [row[0] for row in rows]
+    return await database.column("SELECT DISTINCT agent FROM sessions WHERE project = ? ORDER BY 1", project)
 
 
 def _tally(count: int, chances: int, cases: Sequence[Row]) -> Tally:

@@ -6,8 +6,8 @@ import msgspec
 from msgspec.structs import astuple
 
 from anna_tui.model.memory import Claim, ClaimKind, Origin, Task
-from anna_tui.store.database import Database, Row, as_list
-from anna_tui.store.memory.origins import ORIGIN, WIDTH, as_json, marks
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
+from anna_tui.store.memory.origins import ORIGIN, WIDTH
 
 _TASK = msgspec.json.Decoder(Task)
 _CLAIM = f"{ORIGIN}, kind, text, run_id, held"
@@ -22,7 +22,7 @@ async def save(database: Database, project: str, tasks: Iterable[Task]) -> None:
 
 
 async def by_ids(database: Database, ids: Iterable[str | None]) -> dict[str, Task]:
-    sql = "SELECT id, record FROM tasks WHERE id IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT id, record FROM tasks WHERE id {IN_LIST}"
     return {id: _TASK.decode(record) for id, record in await database.rows(sql, as_list(ids))}
 
 
@@ -50,5 +50,5 @@ async def claims_of(database: Database, session_id: str) -> list[Claim]:
 
 
 async def claims_about(database: Database, run_ids: Iterable[str]) -> list[Claim]:
-    sql = f"SELECT {_CLAIM} FROM claims WHERE run_id IN (SELECT value FROM json_each(?)) ORDER BY at"
+    sql = f"SELECT {_CLAIM} FROM claims WHERE run_id {IN_LIST} ORDER BY at"
     return list(map(_claim, await database.rows(sql, as_list(run_ids))))
