@@ -48,12 +48,22 @@ def test_an_exported_size_does_not_override_the_terminals():
         window.shows("No sessions yet", "[5] Actions")
 
 
-@pytest.mark.parametrize(
-    ("editor", "shown"), [("sed -i -e s/Never/Always/", "Always edit it."), ("false", "exited with 1, so")]
-)
-def test_the_users_editor_gets_the_terminal_and_gives_it_back(project, editor, shown):
+def test_the_users_editor_gets_the_terminal_and_gives_it_back(project):
     (log := ClaudeLog(project / "a.jsonl")).user("Never edit it.")
-    with terminal("env", f"EDITOR={editor}", "anna", "open", log.path) as window:
+    with terminal("env", "EDITOR=sed -i -e s/Never/Always/", "anna", "open", log.path) as window:
         window.shows("Never edit it.")
         window.press("e")
-        window.shows(shown, "Recency")
+        window.shows("Always edit it.", "Recency")
+
+
+def test_an_editor_that_fails_gives_the_terminal_back_and_changes_nothing(project):
+    (log := ClaudeLog(project / "a.jsonl")).user("Never edit it.")
+    editor = """EDITOR=sh -c 'sed -i -e s/Never/Always/ "$1"; echo editing; read -r line; exit 1' sh"""
+    with terminal("env", editor, "anna", "open", log.path) as window:
+        window.shows("Never edit it.")
+        window.press("e")
+        window.shows("editing")
+        window.press("Enter")
+        window.shows("Recency")
+        window.press("?")  # a price for the edit would be in the way of this key
+        window.shows("Keys and marks")

@@ -1,5 +1,6 @@
 import asyncio
 import re
+from contextlib import nullcontext
 
 from anna_tui.demo import story
 from anna_tui.service.context.view import view_context
@@ -44,6 +45,15 @@ async def test_the_built_in_editor_makes_a_version_with_a_diff(workspace, demo, 
         await driver.press("escape", "e", "escape")  # a cancelled draft is resumed
         await driver.press("enter", ".")
         assert "+Now: Login is broken" in driver.text("#detail")
+
+
+async def test_an_editor_that_fails_is_reported(workspace, demo, screen, monkeypatch):
+    monkeypatch.setenv("EDITOR", "false")
+    async with screen() as driver:
+        driver.app.suspend = nullcontext  # there is no terminal to hand over
+        await driver.press("2", "e")
+        assert driver.toasts[-1] == "false exited with 1, so nothing was changed."
+        assert driver.app.screen is driver.app.context
 
 
 async def test_a_held_request_shows_its_age_and_its_key(workspace, player, screen):
