@@ -27,6 +27,10 @@ def tokens(count: float) -> str:
     return f"{count / 1_000_000:.1f}".removesuffix(".0") + "M"
 
 
+def size_of(count: int, is_estimate: bool) -> str:
+    return f"~{tokens(count)}" if is_estimate else tokens(count)
+
+
 def age(seconds: float) -> str:
     return f"{duration(seconds)} ago" if seconds >= 60 else "just now"
 

@@ -25,7 +25,7 @@ async def brief(
         list[str] | None, typer.Argument(metavar="[PROMPT]", help="What you would ask the agent.")
     ] = None,
     session: Annotated[
-        str | None, typer.Option("--session", metavar="SESSION", help="For this one, and not a new one.")
+        str | None, typer.Option(metavar="SESSION", help="For this one, and not a new one.")
     ] = None,
     project: Project = None,
     compaction: Annotated[bool, typer.Option("--compaction", help="As after a compaction.")] = False,

@@ -100,18 +100,14 @@ async def blocks(
             entry.turn,
             view.zone_of[entry.block.id],
             tag_of(entry),
-            f"{'~' if entry.estimated else ''}{display.tokens(entry.tokens)}",
+            display.size_of(entry.tokens, entry.estimated),
             ",".join([*_steering_of(entry), *sorted(view.flags_of(entry))]),
             title_of(entry),
         )
         for entry in view.entries
     ]
-    return print_table(
-        ("id", ">turn", "zone", "kind", ">tokens", "flags", "what"),
-        rows,
-        empty="No blocks yet.",
-        spare=(">turn",),
-    )
+    headings = ("id", ">turn", "zone", "kind", ">tokens", "flags", "what")
+    return print_table(headings, rows, empty="No blocks yet.", spare=(">turn",))
 
 
 def _steering_of(entry: Entry) -> list[str]:

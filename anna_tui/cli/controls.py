@@ -47,8 +47,7 @@ async def hold(workspace: Workspace, session: SessionName = None) -> None:
     """Stop each of a session's requests before it is sent, to inspect and change it."""
     found = await find_session(workspace, session)
     await holds.hold(workspace, found)
-    for warning in await proxy_warnings(workspace, found, "hold"):
-        say(warning)
+    say(*await proxy_warnings(workspace, found, "hold"))
     limit = display.clock(workspace.config.hold_seconds)
     print_text(
         f"Holding. `anna send` sends one request, and `anna release` ends the hold,"
@@ -82,8 +81,8 @@ async def autopilot(
     found = await find_session(workspace, session)
     if switch:
         await set_autopilot(workspace, found, switch is Switch.ON)
-    for warning in await proxy_warnings(workspace, found, "change") if switch is Switch.ON else ():
-        say(warning)
+    if switch is Switch.ON:
+        say(*await proxy_warnings(workspace, found, "change"))
     print(Switch.ON if (await view_context(workspace, found.id)).autopilot else Switch.OFF)
 
 
@@ -93,13 +92,8 @@ async def receipt(workspace: Workspace, session: SessionName = None, as_json: As
     found = await receipt_for(workspace, await find_session(workspace, session))
     if as_json:
         return print_json(json_output.receipt_record(found))
-    print_table(
-        RECEIPT_HEADINGS,
-        list(map(receipt_row, found.lines)),
-        empty="No call has reported usage yet.",
-        spare=(">output", ">written"),
-        wraps=True,
-    )
+    rows, empty = list(map(receipt_row, found.lines)), "No call has reported usage yet."
+    print_table(RECEIPT_HEADINGS, rows, empty=empty, spare=(">output", ">written"), wraps=True)
     return print_text(receipt_total(found))
 
 

@@ -25,7 +25,7 @@ async def export_command(
     workspace: Workspace,
     file: Annotated[Path, typer.Argument(help="`-` is standard output. A name with .gz is gzipped.")],
     session: Annotated[
-        str | None, typer.Option("--session", metavar="SESSION", help="Write this session as Markdown.")
+        str | None, typer.Option(metavar="SESSION", help="Write this session as Markdown.")
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace FILE even if it is no earlier export.")
@@ -49,8 +49,7 @@ async def export_command(
         warnings = await export.warnings_of(workspace)
     if file.is_file() and to is file:
         print_text(f"Exported {what} to {file}.")
-    for warning in warnings:
-        say(warning)
+    say(*warnings)
 
 
 @app.command("restore")
@@ -62,8 +61,7 @@ async def restore_command(
     """Merge an export into the store."""
     before = workspace.config
     merged = await restore.restore(workspace, Path("/dev/stdin") if str(file) == "-" else file)
-    for warning in restore.warnings_of(merged, before, workspace.config):
-        say(warning)
+    say(*restore.warnings_of(merged, before, workspace.config))
     return print_json(asdict(merged)) if as_json else print_text(restore.described(merged))
 
 
@@ -71,7 +69,7 @@ async def restore_command(
 async def forget_command(
     workspace: Workspace,
     session: Annotated[
-        str | None, typer.Option("--session", metavar="SESSION", help="A session, with its sub-agents'.")
+        str | None, typer.Option(metavar="SESSION", help="A session, with its sub-agents'.")
     ] = None,
     project: Annotated[str | None, typer.Option(metavar="DIR", help="Everything of a project.")] = None,
     before: Annotated[str | None, typer.Option(metavar="DATE", help="All that ended before it.")] = None,

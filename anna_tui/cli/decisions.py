@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, Commands, Last, OneSession, Project
+from anna_tui.cli.options import AsJson, Commands, Last, OneSession, Project, limit_of, mention_more
 from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.model.decisions import (
@@ -23,14 +23,13 @@ from anna_tui.render.records import branch_record, full_record
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.decisions import manual, queries
 from anna_tui.service.derive.registry import derive
-from anna_tui.service.memory.queries import ALL, open_memory
+from anna_tui.service.memory.queries import open_memory
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import find_session, project_folder
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `anna decisions` lists it.")]
-_SHOWN = 20
 
 
 @app.command()
@@ -115,7 +114,7 @@ async def decisions(
         type=type,
         text=text,
         states=state or (DecisionState if everything else CURRENT),
-        limit=last or (ALL if as_json else _SHOWN),
+        limit=limit_of(last, as_json),
     )
     found.reverse()
     if as_json:
@@ -127,11 +126,9 @@ async def decisions(
     such = "such " if text or type or state or session else ""
     folder = await project_folder(workspace, name)
     nothing = f"No {such}decisions are on record for {folder}. `anna decide` records one."
-    print_table(
-        ("id", "at", "type", "priority", "state", "decision"), rows, empty=nothing, spare=("priority", "at")
-    )
-    if len(found) == _SHOWN and not last:
-        say(f"These are the latest {_SHOWN}. --last N shows more.")
+    headings = ("id", "at", "type", "priority", "state", "decision")
+    print_table(headings, rows, empty=nothing, spare=("priority", "at"))
+    mention_more(len(found), last)
     if any(each.state is DecisionState.PROPOSED for each in found):
         say("`anna confirm ID` makes a proposed rule yours, and `anna withdraw ID` turns it down.")
     return None
@@ -184,8 +181,7 @@ def _link(spelled: str) -> tuple[Relation, str]:
 
 
 async def _report(workspace: Workspace, recorded: manual.Recorded, as_json: bool) -> None:
-    for warning in recorded.warnings:
-        say(warning)
+    say(*recorded.warnings)
     if as_json:
         return print_json(full_record(await queries.get_record(workspace, recorded.decision.id)))
     return print_text(confirmation(recorded.decision))

@@ -24,9 +24,7 @@ app.add_typer(prefs, name="prefs")
 
 HabitId = Annotated[str, typer.Argument(metavar="ID", help="A habit's id, or the start of it.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="As `anna prefs` lists it.")]
-Applicable = Annotated[
-    str | None, typer.Option("--session", metavar="SESSION", help="Only what applies to it.")
-]
+Applicable = Annotated[str | None, typer.Option(metavar="SESSION", help="Only what applies to it.")]
 
 
 @app.command()
@@ -57,9 +55,8 @@ async def list_advice(workspace: Workspace, session: Applicable = None, as_json:
     """List the recommendations that you have not answered."""
     await learn(workspace)
     if session:
-        found = await recommendations.advice_for_session(
-            workspace, (await find_session(workspace, session)).id
-        )
+        chosen = await find_session(workspace, session)
+        found = await recommendations.advice_for_session(workspace, chosen.id)
     else:
         found = await recommendations.open_advice(workspace)
     if as_json:

@@ -10,7 +10,7 @@ from anna_tui.cli.options import AsJson, Commands, OneSession, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.model.statistics import Statistics
-from anna_tui.render.history import command_cell, duration_cell, parse_time, share_cell
+from anna_tui.render.history import command_cell, duration_cell, parse_time, share_cell, why_empty
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.maintenance import archive_if_due
 from anna_tui.service.history.queries import agents_in_history, history_page, statistics
@@ -63,12 +63,9 @@ async def history(
         for a in found
     ]
     headings = "time", "session", "agent", "type", "outcome", ">duration", "block", "command"
-    empty = (
-        "No actions yet. Run an agent through anna, or `anna import`."
-        if wanted == ActionFilter()
-        else "No action matches."
+    return print_table(
+        headings, rows, empty=why_empty(wanted), spare=("type", "agent", ">duration", "session")
     )
-    return print_table(headings, rows, empty=empty, spare=("type", "agent", ">duration", "session"))
 
 
 @app.command()

@@ -33,8 +33,7 @@ async def import_(
     collect_seldom()
     with progress_bar() as progress:
         report = await import_paths(workspace, places or [], progress)
-    for line in (*skipped_lines(report), *report.failures):
-        say(line)
+    say(*problems_in(report))
     found_any = report.imported or report.unchanged or report.left_out
     if places and not found_any and not report.failures:
         raise AnnaError(f"There are no transcripts that anna can read in {', '.join(map(str, places))}.")
@@ -67,8 +66,8 @@ def _nothing_found() -> str:
     return f"Imported 0 transcripts. The agents have none in their folders:{folders}\n{remedy}"
 
 
-def skipped_lines(report: "ImportReport") -> list[str]:
-    return report.warnings + [
-        f"Skipped {plural(count, 'unreadable line')} in {path}."
-        for path, count in report.skipped_lines.items()
-    ]
+def problems_in(report: "ImportReport") -> list[str]:
+    skipped = (
+        f"Skipped {plural(n, 'unreadable line')} in {path}." for path, n in report.skipped_lines.items()
+    )
+    return [*report.warnings, *skipped, *report.failures]

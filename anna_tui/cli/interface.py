@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Awaitable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +13,7 @@ import typer
 
 from anna_tui import paths
 from anna_tui.cli import workers
-from anna_tui.cli.imports import skipped_lines
+from anna_tui.cli.imports import problems_in
 from anna_tui.cli.options import AsJson, Commands, in_workspace
 from anna_tui.cli.terminal import print_json, print_table, progress_bar
 from anna_tui.config import load_config
@@ -51,7 +51,7 @@ async def open_(
     with progress_bar() as progress:
         session_id, report = await import_session(workspace, file, progress)
     follow = [file.resolve(), file.resolve().with_suffix("") / "subagents"]
-    return await _show(workspace, session_id, [*skipped_lines(report), *report.failures], follow)
+    return await _show(workspace, session_id, problems_in(report), follow)
 
 
 @app.command()
@@ -70,12 +70,8 @@ def keys(as_json: AsJson = False) -> None:
     bound = Keymap(load_config(paths.config_file()).keys).keys
     if as_json:
         return print_json([{"action": a.id, "keys": bound[a.id], "help": a.help} for a in ACTIONS])
-    return print_table(
-        ("action", "keys", "does"),
-        [(a.id, " ".join(bound[a.id]), a.help) for a in ACTIONS],
-        empty="",
-        wraps=True,
-    )
+    rows = [(a.id, " ".join(bound[a.id]), a.help) for a in ACTIONS]
+    return print_table(("action", "keys", "does"), rows, empty="", wraps=True)
 
 
 async def _show(
@@ -84,7 +80,6 @@ async def _show(
     """Runs the interface, importing new turns from `follow`, or else from the agents' own folders."""
     _take_terminal()
     gc.disable()  # until the first frame: all that it would examine is there to stay
-    from anna_tui.ui.app import AnnaApp
 
     def after_first_frame() -> None:
         gc.freeze()
@@ -96,38 +91,36 @@ async def _show(
     if notice := await secret_notice(workspace):
         greetings = [notice, *greetings]
     with workers.following(follow) as start_following:
-        interface = AnnaApp(
-            workspace, await working_project(workspace), session_id, greetings, after_first_frame, _diagnose
-        )
-        await _while_attached(interface.run_async())
-    raise typer.Exit(interface.return_code or 0)
+        await _run_interface(workspace, session_id, greetings, after_first_frame)
 
 
 async def _play_demo(store: Path) -> None:
     from anna_tui.demo.player import GREETING, SESSION_ID, playing
-    from anna_tui.ui.app import AnnaApp
 
     async with open_workspace(store) as workspace, playing(workspace):
-        interface = AnnaApp(
-            workspace, await working_project(workspace), SESSION_ID, [GREETING], diagnose=_diagnose
-        )
-        await _while_attached(interface.run_async())
+        await _run_interface(workspace, SESSION_ID, [GREETING], lambda: None)
+
+
+async def _run_interface(
+    workspace: Workspace, session_id: str | None, greetings: list[str], after_first_frame: Callable[[], None]
+) -> None:
+    from anna_tui.ui.app import AnnaApp
+
+    project = await working_project(workspace)
+    interface = AnnaApp(workspace, project, session_id, greetings, after_first_frame, _diagnose)
+    watching = asyncio.create_task(_exit_without_terminal())
+    try:
+        await interface.run_async()
+    finally:
+        watching.cancel()
     raise typer.Exit(interface.return_code or 0)
 
 
-async def _while_attached(running: Awaitable[None]) -> None:
+async def _exit_without_terminal() -> None:
     """Ends anna if its terminal goes. Where SIGHUP is ignored, Textual would run for ever."""
-
-    async def watch() -> None:
-        while os.isatty(0):
-            await asyncio.sleep(_TERMINAL_CHECK_SECONDS)
-        exit_as_if_by(signal.SIGHUP)  # there is no screen left to restore
-
-    watching = asyncio.create_task(watch())
-    try:
-        await running
-    finally:
-        watching.cancel()
+    while os.isatty(0):
+        await asyncio.sleep(_TERMINAL_CHECK_SECONDS)
+    exit_as_if_by(signal.SIGHUP)  # there is no screen left to restore
 
 
 def _diagnose() -> list[Diagnosis]:

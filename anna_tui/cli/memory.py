@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, Commands, Last, OneSession, Project, SessionName
+from anna_tui.cli.options import (
+    AsJson,
+    Commands,
+    Last,
+    OneSession,
+    Project,
+    SessionName,
+    limit_of,
+    mention_more,
+)
 from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text import phrases
@@ -17,7 +26,7 @@ from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.derive import registry
 from anna_tui.service.history.habits import habit_lines
 from anna_tui.service.memory import corrections, queries
-from anna_tui.service.memory.queries import ALL, open_memory
+from anna_tui.service.memory.queries import open_memory
 from anna_tui.service.memory.why import edits_behind, locate
 from anna_tui.service.recording.privacy import keeps_text
 from anna_tui.service.reports.project import accuracies_of, find_agent, patterns_of, rates_of, task_advice
@@ -25,8 +34,8 @@ from anna_tui.service.sessions import find_session, has_sessions, project_folder
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
-OneAgent = Annotated[str | None, typer.Option("--agent", metavar="AGENT", help="Only this agent's.")]
-_SHOWN, _HABITS_SHOWN = 20, 5
+OneAgent = Annotated[str | None, typer.Option(metavar="AGENT", help="Only this agent's.")]
+_HABITS_SHOWN = 5
 _NOTHING_YET = "Memory comes from `anna run` and `anna import`."
 
 
@@ -48,7 +57,7 @@ async def broke(
     if breakage_id:
         chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, breakage_id))
         return print_json(records.chain_record(chain)) if as_json else print_lines(memory.chain(chain))
-    agent, limit = await find_agent(workspace, name, agent), _limit(last, as_json)
+    agent, limit = await find_agent(workspace, name, agent), limit_of(last, as_json)
     found = await queries.what_broke(
         workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
     )
@@ -56,7 +65,7 @@ async def broke(
         return print_json(list(map(records.breakage_record, reversed(found))))
     nothing = f"Nothing {'is' if only_open else 'has turned'} red"
     print_lines(*map(memory.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
-    return _mention_more(len(found), last)
+    return mention_more(len(found), last)
 
 
 @app.command()
@@ -78,7 +87,7 @@ async def edits(
     found = await queries.latest_edits(
         workspace,
         name,
-        _limit(last, as_json),
+        limit_of(last, as_json),
         file=locate(file, folder)[0] if file else None,
         agent=await find_agent(workspace, name, agent),
         session_id=chosen.id if chosen else None,
@@ -101,7 +110,7 @@ async def edits(
             for s in found
         ]
         print_table(("id", "at", "agent", "file", "outcome"), rows, empty=nothing, spare=("agent", "at"))
-    return _mention_more(len(found), last)
+    return mention_more(len(found), last)
 
 
 @app.command()
@@ -122,12 +131,8 @@ async def tests(
         )
         for run in found
     ]
-    return print_table(
-        (">turn", "at", "runner", "status", "command", "failed"),
-        rows,
-        empty="It ran no tests.",
-        spare=("runner", "at"),
-    )
+    headings = (">turn", "at", "runner", "status", "command", "failed")
+    return print_table(headings, rows, empty="It ran no tests.", spare=("runner", "at"))
 
 
 @app.command()
@@ -253,13 +258,3 @@ async def _or_unknown(workspace: Workspace, project: str, nothing: str) -> str:
     if await has_sessions(workspace, project):
         return nothing
     return f"{nothing} No session is on record there: `anna sessions` lists the projects that have one."
-
-
-def _limit(last: int | None, as_json: bool) -> int:
-    """How many to list. A program gets everything, and a person a screenful."""
-    return last or (ALL if as_json else _SHOWN)
-
-
-def _mention_more(count: int, last: int | None) -> None:
-    if count == _SHOWN and not last:
-        say(f"These are the latest {_SHOWN}. --last N shows more.")

@@ -15,6 +15,7 @@ from anna_tui.service.workspace import Workspace, open_workspace, storage_statem
 Parameters = ParamSpec("Parameters")
 Function = TypeVar("Function", bound=Callable[..., Any])
 _MOST = 10**9
+_SCREENFUL = 20
 
 
 def positive(count: int | None) -> int | None:
@@ -28,13 +29,23 @@ SESSION_HELP = "A session's id or the start of it. By default, this project's li
 SessionName = Annotated[
     str | None, typer.Argument(metavar="[SESSION]", help=SESSION_HELP, show_default=False)
 ]
-SessionOption = Annotated[str | None, typer.Option("--session", metavar="SESSION", help=SESSION_HELP)]
-OneSession = Annotated[str | None, typer.Option("--session", metavar="SESSION", help="Only this session's.")]
+SessionOption = Annotated[str | None, typer.Option(metavar="SESSION", help=SESSION_HELP)]
+OneSession = Annotated[str | None, typer.Option(metavar="SESSION", help="Only this session's.")]
 Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
 Last = Annotated[int | None, typer.Option(callback=positive, metavar="N", help="Only the latest N.")]
 BlockId = Annotated[str, typer.Argument(metavar="BLOCK", help="As `anna blocks` lists it.")]
 BlockIds = Annotated[list[str], typer.Argument(metavar="BLOCK...", help="As `anna blocks` lists them.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+
+
+def limit_of(last: int | None, as_json: bool, screenful: int = _SCREENFUL) -> int:
+    """How many to list. Without --last, a program gets everything, and a person a screenful."""
+    return last or (_MOST if as_json else screenful)
+
+
+def mention_more(count: int, last: int | None) -> None:
+    if count == _SCREENFUL and not last:
+        say(f"These are the latest {_SCREENFUL}. --last N shows more.")
 
 
 def greet(workspace: Workspace) -> None:

@@ -45,8 +45,7 @@ async def pin(
         pinned = await pins.pin(workspace, await find_blocks(workspace, block_ids or []), position)
     else:
         pinned = await pins.pin_text(workspace, await find_session(workspace, session), text, position)
-    for warning in pinned.warnings:
-        say(warning)
+    say(*pinned.warnings)
     if as_json:
         return print_json([{"id": block.id, "pin": position} for block in pinned.blocks])
     return print_text(f"Pinned {', '.join(block.id for block in pinned.blocks)} to {position}.")
@@ -67,11 +66,8 @@ async def list_pins(workspace: Workspace, session: SessionName = None, as_json: 
     if as_json:
         return print_json([json_output.block_record(entry, view) for entry in pinned])
     rows = [(entry.block.id, entry.pin, tag_of(entry), title_of(entry)) for entry in pinned]
-    return print_table(
-        ("id", "position", "kind", "what"),
-        rows,
-        empty="Nothing is pinned. `anna pin` pins a block or a rule.",
-    )
+    empty = "Nothing is pinned. `anna pin` pins a block or a rule."
+    return print_table(("id", "position", "kind", "what"), rows, empty=empty)
 
 
 @app.command()

@@ -21,7 +21,7 @@ _SECTIONS = {
         "decisions": "decide decisions lineage confirm withdraw",
         "state": "state facts",
         "briefs": "brief",
-        "mcp": "mcp token",
+        "run": "mcp token",
     },
     "Look across projects": {"search": "search", "history": "history stats", "habits": "habits advice"},
     "Look after anna and your data": {

@@ -1,4 +1,4 @@
-"""Commands that put anna between an agent and its provider."""
+"""Commands that put anna between an agent and its provider, or serve it memory."""
 
 import asyncio
 import gc
@@ -10,15 +10,15 @@ from typing import Annotated
 import typer
 
 from anna_tui.agents.registry import PROFILES
-from anna_tui.cli.options import greet, mention_older_secrets
+from anna_tui.cli.options import Commands, greet, mention_older_secrets
 from anna_tui.cli.server import stop_event
 from anna_tui.cli.terminal import print_text, say
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.routes import Route
 from anna_tui.proxy.addresses import bind, check_upstream, url_of
-from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace
+from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, Workspace, bypass_statement, open_workspace
 
-app = typer.Typer()
+app = Commands()
 _COMMANDS = ", ".join(profile.command for profile in PROFILES)
 Upstream = Annotated[str | None, typer.Option(metavar="URL", help="The provider or gateway to forward to.")]
 
@@ -61,6 +61,30 @@ def serve(
     with bind(port) as listener:
         check_upstream(upstream, listener)
         asyncio.run(_serve(listener, upstream))
+
+
+@app.command()
+async def mcp(
+    workspace: Workspace,
+    project: Annotated[
+        str | None, typer.Option(metavar="DIR", help="By default, that of the agent which starts it.")
+    ] = None,
+) -> None:
+    """Serve one project's memory to an agent, by MCP on standard input and output."""
+    from anna_tui.mcp.server import serve
+    from anna_tui.service.reports.lookup import find_project
+
+    await serve(workspace, await find_project(workspace, project), is_fixed=bool(project))
+
+
+@app.command()
+def token(
+    renew: Annotated[bool, typer.Option("--renew", help="Make a new one, and end the old one.")] = False,
+) -> None:
+    """Print the token for the proxy's memory routes."""
+    from anna_tui.proxy import access
+
+    print(access.token(renew=renew))
 
 
 async def _serve(listener: socket.socket, upstream: str | None) -> None:

@@ -48,12 +48,8 @@ async def search_command(
         )
         for hit in hits
     ]
-    return print_table(
-        ("id", "type", "day", "session", ">turn", "match"),
-        rows,
-        empty="Nothing matches.",
-        spare=("type", ">turn", "day"),
-    )
+    headings = ("id", "type", "day", "session", ">turn", "match")
+    return print_table(headings, rows, empty="Nothing matches.", spare=("type", ">turn", "day"))
 
 
 def _record(hit: Hit) -> dict[str, object]:

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from anna_tui.cli.options import AsJson, Commands, Project, SessionName, positive
+from anna_tui.cli.options import AsJson, Commands, Project, SessionName, limit_of, positive
 from anna_tui.cli.terminal import print_json, print_lines
 from anna_tui.errors import AnnaError
 from anna_tui.render.records import facts_record, state_record
 from anna_tui.render.state import page_of_facts, page_of_state
-from anna_tui.service.memory.queries import ALL, open_memory
+from anna_tui.service.memory.queries import open_memory
 from anna_tui.service.sessions import find_session
 from anna_tui.service.state.queries import change_metadata, facts_of, state_of
 from anna_tui.service.workspace import Workspace
@@ -51,7 +51,7 @@ async def facts(
 ) -> None:
     """Show how a project runs its tests, what was left unfinished, and its archived sessions."""
     name, _ = await open_memory(workspace, project)
-    found = await facts_of(workspace, name, last or (ALL if as_json else _SHOWN))
+    found = await facts_of(workspace, name, limit_of(last, as_json, _SHOWN))
     return print_json(facts_record(found)) if as_json else print_lines(page_of_facts(found).lines)
 
 

@@ -84,9 +84,8 @@ async def edit(
         text = await _edited_until_valid(workspace, block, command)
     else:
         raise AnnaError("There is no terminal for an editor. Give the new text with --file.")
-    await _commit_and_report(
-        workspace, await changes.propose_edit(workspace, block, text), when, dry_run, as_json
-    )
+    proposal = await changes.propose_edit(workspace, block, text)
+    await _commit_and_report(workspace, proposal, when, dry_run, as_json)
 
 
 @app.command()
@@ -105,8 +104,7 @@ async def note(
     session: SessionOption = None,
 ) -> None:
     """Tell the model something with its next request."""
-    for warning in await changes.add_note(workspace, await find_session(workspace, session), text):
-        say(warning)
+    say(*await changes.add_note(workspace, await find_session(workspace, session), text))
     print_text("The note goes out with the next request.")
 
 
@@ -134,11 +132,8 @@ async def plan(
     view = await view_context(workspace, (await find_session(workspace, session)).id)
     found, spent = await autopilot.plan_for(workspace, view), f"{view.used / view.budget:.0%}"
     if not found:
-        return (
-            print_json(None)
-            if as_json
-            else print_text(f"At {spent} of the budget, there is nothing to propose.")
-        )
+        nothing = f"At {spent} of the budget, there is nothing to propose."
+        return print_json(None) if as_json else print_text(nothing)
     if apply:
         await autopilot.apply_plan(workspace, found.proposal, waits=when is When.FREE)
     if not as_json:
@@ -174,8 +169,7 @@ async def _commit_and_report(
 
 def _report(proposal: Proposal, when: When, dry_run: bool, as_json: bool, more: dict[str, object]) -> None:
     price = proposal.price_when_free if when is When.FREE else proposal.price
-    for warning in proposal.warnings:
-        say(warning)
+    say(*proposal.warnings)
     if as_json:
         listed = [{"id": each.block_id, "verb": each.verb, "text": each.text} for each in proposal.directives]
         return print_json(asdict(price) | {"applied": not dry_run, "when": when, "changes": listed} | more)

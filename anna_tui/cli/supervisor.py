@@ -3,12 +3,16 @@
 import asyncio
 import os
 import shutil
+import signal
 import socket
 import subprocess
+import sys
 import tempfile
+import threading
 import time
+from collections import deque
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,7 +21,6 @@ from msgspec.structs import replace
 from anna_tui.cli import workers
 from anna_tui.cli.options import greet, mention_older_secrets
 from anna_tui.cli.server import ServerSpec
-from anna_tui.cli.server_log import shown_afterwards
 from anna_tui.cli.terminal import say
 from anna_tui.display import plural
 from anna_tui.errors import StoreError, cause_of
@@ -29,6 +32,7 @@ from anna_tui.proxy.addresses import bind, check_upstream, network_variables, ur
 from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace
 
 _ROOM_NEEDED = 2**16  # bytes, for an agent's settings
+_LOG_LINES, _LONGEST_LOG_LINE = 10, 2_000
 _USUAL_START_SECONDS, _LONGEST_START_SECONDS = 8.0, 30.0
 _OUT_OF_REACH = (
     "Without hooks or a proxy, anna cannot give {} briefs, pins or changes, or show it as live."
@@ -77,8 +81,7 @@ def run_agent(agent: str, arguments: list[str], upstream: str | None, channels: 
         if launch.settings_link:
             files.callback(launch.settings_link.release)
         proxy = _open_proxy(listener, launch) if listener and launch.all_routes else None
-        for line in _introduction(launch, Path(agent).name):
-            say(line)
+        say(*_introduction(launch, Path(agent).name))
         spec = ServerSpec(
             str(scratch),
             proxy,
@@ -130,7 +133,7 @@ def _run(command: list[str], environment: dict[str, str], spec: ServerSpec, file
         servers.append(workers.start_server(spec, log))
         return servers[-1]
 
-    with shown_afterwards() as log:  # the terminal is the agent's until it exits
+    with _server_log() as log:  # the terminal is the agent's until it exits
         code = supervise(
             command, environment, start_server, _wait_for if has_hooks else None, workers.dismiss
         )
@@ -143,6 +146,32 @@ def _run(command: list[str], environment: dict[str, str], spec: ServerSpec, file
     elif has_hooks and spec.proxy is None and not spec.marker_file.exists():
         say(_NO_HOOK_CALLED)
     return code
+
+
+@contextmanager
+def _server_log() -> Iterator[int]:
+    """Yields the child's standard error, which is shown at the end. No file: the disk may be full."""
+    reading, writing = os.pipe()
+    lines: deque[str] = deque(maxlen=_LOG_LINES)
+
+    def collect() -> None:
+        with os.fdopen(reading, errors="replace") as pipe:
+            while line := pipe.readline(_LONGEST_LOG_LINE):
+                if line in lines:  # each restart of the child says the same
+                    lines.remove(line)
+                lines.append(line)
+
+    collector = threading.Thread(target=collect, daemon=True)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())  # they are the supervisor's
+    collector.start()
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    try:
+        yield writing
+    finally:
+        os.close(writing)
+        collector.join(5)
+        with suppress(OSError):  # the terminal has gone
+            sys.stderr.writelines(list(lines))
 
 
 def _wait_for(server: subprocess.Popen[bytes]) -> None:

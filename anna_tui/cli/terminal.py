@@ -18,9 +18,10 @@ _TONES = {"dim": 2, "error": 31, "success": 32, "warning": 33, "accent": 1}
 """Each tone's SGR code, so that the terminal's own colours apply."""
 
 
-def say(message: str) -> None:
-    """Prints an error or an aside on standard error, out of a command's output."""
-    print(f"anna: {' '.join(printable(message).splitlines())}", file=sys.stderr, flush=True)
+def say(*messages: str) -> None:
+    """Prints errors or asides, a line each, on standard error: out of a command's output."""
+    for message in messages:
+        print(f"anna: {' '.join(printable(message).splitlines())}", file=sys.stderr, flush=True)
 
 
 def confirm(question: str, *, without_terminal: str = "") -> bool:

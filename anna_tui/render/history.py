@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from anna_tui import display
 from anna_tui.errors import AnnaError
-from anna_tui.model.actions import Action
+from anna_tui.model.actions import Action, ActionFilter
 
 _AGO = re.compile(r"(\d{1,5})([mhdw])")
 _UNITS = {"m": 60, "h": 3_600, "d": 86_400, "w": 7 * 86_400}
@@ -26,6 +26,12 @@ def parse_time(text: str, now: float) -> float:
             f"{display.one_line(text)!r} is not a time."
             " Write it like 2026-03-01, 2026-03-01T14:30, today or 7d."
         ) from None
+
+
+def why_empty(wanted: ActionFilter) -> str:
+    if wanted == ActionFilter():
+        return "No actions yet. Run an agent through anna, or `anna import`."
+    return "No action matches."
 
 
 def duration_cell(seconds: float | None) -> str:

@@ -12,14 +12,13 @@ from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions, parse_budget, picker_order, set_budget
 from anna_tui.service.state.queries import change_metadata
 from anna_tui.ui.context.data_actions import DataActions
-from anna_tui.ui.context.rows import Order
+from anna_tui.ui.context.rows import LEGEND, Order
 from anna_tui.ui.context.steer_actions import SteerActions
-from anna_tui.ui.keymap import CONTEXT_SECTIONS
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Prompt
-from anna_tui.ui.widgets.pane import END
+from anna_tui.ui.widgets.pane import END, cycled
 
 
 class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, CommonActions):
@@ -43,8 +42,8 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
         await self._attempt(partial(self.screen.filter_by, query))
 
     def action_sort(self) -> None:
-        zone, orders = self._panes.zone, list(Order)
-        zone.order = orders[(orders.index(zone.order) + 1) % len(orders)]
+        zone = self._panes.zone
+        zone.order = cycled(list(Order), zone.order, 1)
         self.screen.redraw()
         zone.move(-END)
 
@@ -150,9 +149,8 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
             await set_budget(self._workspace, session, parse_budget(text))
             await self.screen.reload()
 
-        await self._ask(
-            Prompt(f"Token budget, now {tokens(self._view.budget)}: such as 150k, or default"), apply
-        )
+        prompt = Prompt(f"Token budget, now {tokens(self._view.budget)}: such as 150k, or default")
+        await self._ask(prompt, apply)
 
     async def action_metadata(self) -> None:
         session_id = self._view.session.id
@@ -169,18 +167,16 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
 
     async def action_theme(self) -> None:
         palette, title = self._host.palette, "Theme, until you quit. To keep one, change the setting"
-        choices = menus.themes(theme_files(), palette)
+        choices = menus.values(theme_files(), palette.name, palette)
         await self._choose(title, choices, self._host.use_theme, start=palette.name)
 
     async def action_notices(self) -> None:
-        choices = menus.notices(
-            await latest_notices(self._workspace), self._workspace.clock(), self._host.palette
-        )
+        found = await latest_notices(self._workspace)
+        choices = menus.notices(found, self._workspace.clock(), self._host.palette)
         await self._choose("Notices", choices, self._host.toast, empty="Nothing has gone wrong.")
 
     async def action_help(self) -> None:
-        palette = self._host.palette
-        choices = menus.sections(self._host.keymap, palette, CONTEXT_SECTIONS) + menus.legend(palette)
+        choices = menus.keys_and_marks(self._host.keymap, self._host.palette, LEGEND)
         await self._choose("Keys and marks", choices, self.perform)
 
     async def action_receipt(self) -> None:

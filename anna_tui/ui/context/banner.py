@@ -10,7 +10,7 @@ from anna_tui.model.habits import Advice
 from anna_tui.model.views import ContextView
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import LineWidget
+from anna_tui.ui.widgets.pane import LineWidget, cut
 
 if TYPE_CHECKING:
     from anna_tui.service.steering.autopilot import BudgetPlan
@@ -48,9 +48,7 @@ class Banner(LineWidget):
     def line(self, y: int) -> Text | None:
         if y >= len(self._messages):
             return None
-        text = Text(f" {self._messages[y]}", self.palette["warning"])
-        text.truncate(self.size.width, overflow="ellipsis")
-        return text
+        return cut(Text(f" {self._messages[y]}", self.palette["warning"]), self.size.width)
 
     def _hold(self, view: ContextView) -> list[str]:
         controls, now, key = view.controls, self._clock(), self._keys.key

@@ -6,7 +6,7 @@ from anna_tui import display
 from anna_tui.context.explain import Share, by_kind, by_tool
 from anna_tui.model.views import ContextView
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import Pane
+from anna_tui.ui.widgets.pane import Pane, cut
 
 _NAME_WIDTH = 17
 _FIGURES_WIDTH = 11
@@ -18,7 +18,6 @@ class Breakdown(Pane):
         self.label(f"[{key}] Breakdown by kind and by tool")
         self._view: ContextView | None = None
         self._shares: tuple[list[Share], list[Share]] | None = None
-        self._top = 0
 
     def show(self, view: ContextView | None) -> None:
         self._view, self._shares = view, None
@@ -49,12 +48,9 @@ class Breakdown(Pane):
         return Text.assemble(*cells)
 
     def _cell(self, share: Share, width: int) -> Text:
-        fraction, room = (
-            share.tokens / max(1, self._view.used if self._view else 0),
-            width - _FIGURES_WIDTH - 2,
-        )
-        name = Text(" " + display.printable(share.name))
-        name.truncate(max(1, min(_NAME_WIDTH + 1, room + 1)), overflow="ellipsis", pad=True)
+        fraction = share.tokens / max(1, self._view.used if self._view else 0)
+        room = width - _FIGURES_WIDTH - 2
+        name = cut(Text(" " + display.printable(share.name)), max(1, min(_NAME_WIDTH, room) + 1), pad=True)
         bar = "▆" * round(fraction * max(0, room - _NAME_WIDTH - 1))
         figures = (f"{display.tokens(share.tokens):>6}", (f"{fraction:>5.0%} ", self.palette["dim"]))
         cell = Text.assemble(name, *figures, (bar, self.palette["middle"]))

@@ -62,20 +62,13 @@ class DataActions(ScreenActions):
             await self._offer_to_forget(forget.Target(before=parse_time(text, self._workspace.clock())))
 
         session, offer = self._view.session, partial(partial, self._offer_to_forget)
-        id = session.project
         options: list[tuple[Callable[[], Awaitable[None]], str, str]] = [
-            (offer(forget.Target(session.id)), "this session", session.title or session.id),
-            *(
-                [(offer(forget.Target(project=id)), "its project", session.project_folder or id)]
-                if id
-                else []
-            ),
-            (
-                partial(self._ask, Prompt("Forget all before: 2026-03-01 or 90d"), before),
-                "by date",
-                "all sessions that ended before it",
-            ),
+            (offer(forget.Target(session.id)), "this session", session.title or session.id)
         ]
+        if id := session.project:
+            options.append((offer(forget.Target(project=id)), "its project", session.project_folder or id))
+        ask_for_date = partial(self._ask, Prompt("Forget all before: 2026-03-01 or 90d"), before)
+        options.append((ask_for_date, "by date", "all sessions that ended before it"))
         await self._choose_option("Forget", options, lambda choose: choose())
 
     async def action_doctor(self) -> None:
@@ -105,9 +98,7 @@ class DataActions(ScreenActions):
     async def _confirm(self, question: str, verb: str, job: Callable[[], Awaitable[str]]) -> None:
         options = [(False, "keep", "change nothing"), (True, verb, "there is no undo")]
         await self._choose_option(
-            printable(question),
-            options,
-            lambda is_sure: self._in_background(job) if is_sure else None,
+            printable(question), options, lambda is_sure: self._in_background(job) if is_sure else None
         )
 
     async def _with_file(self, question: str, job: Callable[[Path], Awaitable[str]]) -> None:

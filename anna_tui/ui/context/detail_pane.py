@@ -9,7 +9,7 @@ from rich.text import Text
 from anna_tui.ui.context.detail_tabs import Detail, Tab, lines_of
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets import highlight
-from anna_tui.ui.widgets.pane import Pane, tabs
+from anna_tui.ui.widgets.pane import Pane, cycled, tabs
 
 _MARGIN = re.compile(r"^ *(?:\d+  +)?")
 
@@ -22,20 +22,17 @@ class DetailPane(Pane):
         self._subject: Detail | str = ""
         self._lines: list[Text] = []
         self._rest: Iterator[Text] = iter(())
-        self._top = 0
 
     def show(self, subject: Detail | str) -> None:
         """Shows a row, or a message for when there is none. The same row keeps its scroll position."""
-        before, self._subject = self._subject, subject
-        if not (
-            isinstance(before, Detail) and isinstance(subject, Detail) and before.row.id == subject.row.id
-        ):
+        was_on = self._subject.row.id if isinstance(self._subject, Detail) else None
+        if isinstance(subject, str) or subject.row.id != was_on:
             self._top = 0
+        self._subject = subject
         self.fit()
 
     def turn_tab(self, step: int) -> None:
-        order = list(Tab)
-        self._tab, self._top = order[(order.index(self._tab) + step) % len(order)], 0
+        self._tab, self._top = cycled(list(Tab), self._tab, step), 0
         self.fit()
 
     def fit(self) -> None:

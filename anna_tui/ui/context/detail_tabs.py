@@ -18,7 +18,6 @@ from anna_tui.model.views import ContextView
 from anna_tui.ui.context.rows import Row, fitted_title
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets import highlight
-from anna_tui.ui.widgets.marks import size_of
 
 if TYPE_CHECKING:
     from anna_tui.service.context.blocks import BlockBody
@@ -44,7 +43,7 @@ class Detail(Struct, frozen=True):
 
 def lines_of(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
     row, lead = detail.row, detail.row.lead
-    size = "" if BlockFlag.ABSENT in lead.flags else f"{size_of(row.tokens, lead.estimated)} tokens, "
+    size = "" if BlockFlag.ABSENT in lead.flags else f"{display.size_of(row.tokens, lead.estimated)} tokens, "
     facts = f"  turn {lead.turn}, {size}{row.subject.block.id}"
     is_prose = not lead.tool and lead.block.size.characters  # its title would repeat its first line
     title = Text(kind_name(lead)) if is_prose else fitted_title(row, width - len(facts))
@@ -132,9 +131,6 @@ def _change_made_by(body: "BlockBody") -> list[str]:
     from anna_tui.wire.stored_json import arguments_in
 
     changes = intended_changes(read_call(body.block.tool, arguments_in(body.raw), ""))
-    lines = []
-    for change in changes:
-        if len(changes) > 1:
-            lines.append(f"*** {change.file}")
-        lines += change.diff.splitlines()
-    return lines
+    if len(changes) == 1:
+        return changes[0].diff.splitlines()
+    return [line for change in changes for line in (f"*** {change.file}", *change.diff.splitlines())]

@@ -5,7 +5,7 @@ from rich.text import Text
 from anna_tui.model.findings import Page
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.line_pane import LinePane
-from anna_tui.ui.widgets.pane import tabs
+from anna_tui.ui.widgets.pane import cycled, tabs
 
 _WILL_HOLD = {
     "Memory": "Failing tests will be here, with the edits that broke them.",
@@ -32,5 +32,5 @@ class MemoryPane(LinePane):
         return super().line(y) if self.has_session else self.note(y, _WILL_HOLD[self.tab])
 
     def turn_tab(self, step: int) -> None:
-        self.tab = _TABS[(_TABS.index(self.tab) + step) % len(_TABS)]
+        self.tab = cycled(_TABS, self.tab, step)
         self.show_page(Page([]), afresh=True)

@@ -15,8 +15,32 @@ from anna_tui.model.entries import BlockFlag, BlockState, Entry
 from anna_tui.model.parts import Kind
 from anna_tui.model.views import ContextView
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.marks import MARKS, STATE_MARKS, size_of
+from anna_tui.ui.widgets.pane import cut
 
+_MARKS = {
+    BlockFlag.SUSPENDED: ("S", "error", "its change, pin or note is suspended: it could not be sent"),
+    BlockFlag.OMITTED: ("O", "accent", "left out of the project's new sessions"),
+    BlockFlag.CORRECTED: ("!", "warning", "corrected later"),
+    BlockFlag.ERROR: ("E", "error", "an error that is still unresolved"),
+    BlockFlag.CROWDING: ("X", "warning", "among the stalest, with the budget nearly spent"),
+    BlockFlag.SUPERSEDED: ("=", "dim", "the file was read again later"),
+    BlockFlag.OUTDATED: ("<", "dim", "the file was edited later"),
+}
+_STATE_MARKS = {
+    BlockState.DROPPED: ("D", "dropped"),
+    BlockState.COMPRESSED: ("C", "compressed"),
+    BlockState.EDITED: ("M", "modified by you"),
+    BlockState.QUEUED: ("Q", "queued for a free moment, or a note that has yet to go"),
+}
+LEGEND = {
+    "P": "pinned",
+    "*": "selected",
+    **dict(_STATE_MARKS.values()),
+    **{mark: meaning for mark, _, meaning in _MARKS.values()},
+    "# to ####": "staleness: turns x tokens / relevance",
+    "~": "an estimate that the provider has yet to confirm",
+    "kept": "pinned, and restated by anna in place of the block itself",
+}
 _DIMMING = {BlockFlag.STALE, BlockFlag.SUPERSEDED, BlockFlag.OUTDATED}
 _TAG_COLORS = {"user": "accent", "asst": "success", "edit": "warning", "anna": "pin", "summ": "pin"}
 
@@ -93,14 +117,8 @@ def matching(rows: list[Row], query: str, containing: set[str], view: ContextVie
     """The rows that the filter lets through. `containing` has the ids of the blocks whose text matches."""
 
     def matches(entry: Entry) -> bool:
-        named = (
-            tag_of(entry),
-            entry.block.kind,
-            entry.state,
-            title_of(entry),
-            *view.flags_of(entry),
-            "pinned" if entry.pin else "",
-        )
+        steering = (*view.flags_of(entry), "pinned" if entry.pin else "")
+        named = (tag_of(entry), entry.block.kind, entry.state, title_of(entry), *steering)
         return entry.block.id in containing or query.lower() in " ".join(named).lower()
 
     return [row for row in rows if any(map(matches, row.members))] if query else rows
@@ -114,19 +132,12 @@ def ordered(rows: list[Row], order: Order) -> list[Row]:
 
 def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
     lead, flags = row.lead, frozenset().union(*map(view.flags_of, row.members))
-    mark, mark_color = next(
-        ((m, color) for flag, (m, color, _) in MARKS.items() if flag in flags), (" ", "dim")
-    )
-    if state := next(
-        (entry.state for entry in (row.subject, lead) if entry.state is not BlockState.KEPT), None
-    ):
-        mark, mark_color = STATE_MARKS[state][0], "accent"
-    if lead.pin:
-        mark, mark_color = "P", "pin"
+    state = next((entry.state for entry in (row.subject, lead) if entry.state is not BlockState.KEPT), None)
+    mark, mark_color = _mark(lead, state, flags)
     dimmed, tag = (bool(flags & _DIMMING) or state is BlockState.DROPPED) and not lead.pin, tag_of(lead)
     body = palette["dim" if dimmed else "foreground"]
     turn = "" if BlockFlag.INSTRUCTIONS in flags else str(lead.turn)
-    size = size_of(row.tokens, any(entry.estimated for entry in row.members))
+    size = display.size_of(row.tokens, any(entry.estimated for entry in row.members))
     steps = 0 if lead.pin or BlockFlag.INSTRUCTIONS in flags else bisect_right(STALENESS_STEPS, row.staleness)
     turn_width = max(2, len(str(view.now + 1)))
     original = sum(entry.original_tokens for entry in row.members)
@@ -149,9 +160,15 @@ def fitted_title(row: Row, width: int) -> Text:
     title, path = row.title, row.lead.subject.path
     if path and len(title) > width:
         title = title.replace(path, _shortened(path, len(path) - (len(title) - width)), 1)
-    text = Text(display.printable(title))
-    text.truncate(max(1, width), overflow="ellipsis")
-    return text
+    return cut(Text(display.printable(title)), max(1, width))
+
+
+def _mark(lead: Entry, state: BlockState | None, flags: frozenset[BlockFlag]) -> tuple[str, str]:
+    if lead.pin:
+        return "P", "pin"
+    if state:
+        return _STATE_MARKS[state][0], "accent"
+    return next(((mark, color) for flag, (mark, color, _) in _MARKS.items() if flag in flags), (" ", "dim"))
 
 
 def _shortened(path: str, length: int) -> str:

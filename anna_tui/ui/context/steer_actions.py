@@ -133,10 +133,8 @@ class SteerActions(ScreenActions):
         session = self._view.session
 
         async def add(text: str) -> None:
-            await self._done(
-                "The note goes out with the next request.",
-                await changes.add_note(self._workspace, session, text),
-            )
+            warnings = await changes.add_note(self._workspace, session, text)
+            await self._done("The note goes out with the next request.", warnings)
 
         await self._ask(Prompt("A note for the model"), add)
 

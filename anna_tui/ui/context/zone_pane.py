@@ -10,7 +10,6 @@ from anna_tui.ui.context import rows
 from anna_tui.ui.context.rows import Order, Row
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.header import ZONE_GLYPHS
-from anna_tui.ui.widgets.marks import size_of
 from anna_tui.ui.widgets.pane import Pane, scrolled
 
 _HOLDS = {
@@ -32,7 +31,7 @@ class ZonePane(Pane):
         self._key = key
         self._view: ContextView | None = None
         self._summary = ""
-        self._cursor = self._top = 0
+        self._cursor = 0
 
     @property
     def row(self) -> Row | None:
@@ -52,9 +51,11 @@ class ZonePane(Pane):
         if self.zone is Zone.RECENCY:  # new rows come into view for as long as the cursor's can stay
             self._top = min(self._cursor, len(self.rows)) if self.has_cursor else len(self.rows)
         entries = view.zones[self.zone] if view else []
-        total = size_of(sum(e.tokens for e in entries), any(e.estimated and e.tokens for e in entries))
+        total = display.size_of(
+            sum(e.tokens for e in entries), any(e.estimated and e.tokens for e in entries)
+        )
         self._summary = f"{total} in {display.plural(len(entries), 'block')}" if entries else "empty"
-        self._settle(follow=self.has_cursor or self.zone is not Zone.RECENCY)
+        self._settle()
         self.refresh()
 
     def point_at(self, block_id: str) -> bool:
@@ -113,7 +114,7 @@ class ZonePane(Pane):
 
     def fit(self) -> None:
         if self.size.height:
-            self._settle(follow=self.has_cursor or self.zone is not Zone.RECENCY)
+            self._settle()
 
     def line(self, y: int) -> Text | None:
         index = self._top + y
@@ -123,19 +124,18 @@ class ZonePane(Pane):
         if index >= len(self.rows):
             return None
         row, at_cursor = self.rows[index], self.has_cursor and index == self._cursor
-        marks = (">" if at_cursor else " ") + (
-            "*" if row.id in self.selected or index in self._range() else " "
-        )
-        text = Text.assemble(
-            (marks, self.palette["accent"]), rows.draw(row, self._view, self.palette, self.size.width - 2)
-        )
+        is_selected = row.id in self.selected or index in self._range()
+        marks = (">" if at_cursor else " ") + ("*" if is_selected else " ")
+        drawn = rows.draw(row, self._view, self.palette, self.size.width - 2)
+        text = Text.assemble((marks, self.palette["accent"]), drawn)
         if at_cursor:
             text.stylize(self.palette["foreground"] + self.palette["cursor"], 3)
             text.stylize(self.palette["cursor"], 0, 3)
         return text
 
-    def _settle(self, follow: bool) -> None:
+    def _settle(self) -> None:
         height, count = max(1, self.size.height), len(self.rows)
+        follow = self.has_cursor or self.zone is not Zone.RECENCY
         self._top = scrolled(self._top, self._cursor, height, count) if follow else max(0, count - height)
         self.relabel()
 
@@ -152,7 +152,5 @@ class ZonePane(Pane):
         return range(0) if start is None else range(min(start, self._cursor), max(start, self._cursor) + 1)
 
     def _index_of(self, block_id: str) -> int | None:
-        holders = (
-            i for i, row in enumerate(self.rows) for entry in row.members if entry.block.id == block_id
-        )
+        holders = (i for i, row in enumerate(self.rows) for each in row.members if each.block.id == block_id)
         return next(holders, None)

@@ -16,6 +16,7 @@ from anna_tui.ui.history.screen import TABS, HistoryScreen
 from anna_tui.ui.host import Host
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.widgets.dialogs import Prompt
+from anna_tui.ui.widgets.pane import cycled
 
 Narrowing = Callable[[], Awaitable[None]]
 
@@ -28,7 +29,7 @@ class HistoryActions(TabActions, CommonActions):
     screen: HistoryScreen
 
     async def action_next_tab(self, step: int = 1) -> None:
-        tab = TABS[(TABS.index(self.screen.tab) + step) % len(TABS)]
+        tab = cycled(TABS, self.screen.tab, step)
         if tab == "Habits":
             await learn(self._workspace)
         await self.screen.open_tab(tab)
@@ -41,9 +42,8 @@ class HistoryActions(TabActions, CommonActions):
         if self.screen.pane is history.table and (action := history.table.current):
             await self._host.show_block((await block_of(self._workspace, action)).id)
         elif self.screen.pane is history.habits and (habit_id := history.habits.current.about):
-            await self._answer_advice(
-                await find_habit(self._workspace, habit_id), history.habits.current.text
-            )
+            habit = await find_habit(self._workspace, habit_id)
+            await self._answer_advice(habit, history.habits.current.text)
 
     async def action_filter(self) -> None:
         prompt = Prompt("Words in the command or its error", self.screen.wanted.text)

@@ -7,7 +7,7 @@ from rich.text import Text
 from anna_tui.display import printable
 from anna_tui.render.charts import Chart
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import Pane
+from anna_tui.ui.widgets.pane import Pane, cut
 
 _WIDEST_LABEL = 28
 
@@ -17,7 +17,6 @@ class ChartPane(Pane):
         super().__init__(palette, "chart")
         self._chart = Chart((), [], "")
         self._widths: list[int] = []
-        self._top = 0
 
     def show(self, chart: Chart) -> None:
         if chart.headings != self._chart.headings:
@@ -46,8 +45,7 @@ class ChartPane(Pane):
         return text.append(drawn, self.palette[bar.tone])
 
     def _cells(self, cells: Sequence[str], color: str) -> Text:
-        label = Text(printable(f" {cells[0]}").replace("\n", " "))
-        label.truncate(self._widths[0] + 1, overflow="ellipsis", pad=True)
+        label = cut(Text(printable(f" {cells[0]}").replace("\n", " ")), self._widths[0] + 1, pad=True)
         figures = "".join(
             f"  {cell:>{width}}" for cell, width in zip(cells[1:], self._widths[1:], strict=True)
         )

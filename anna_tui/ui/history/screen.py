@@ -9,6 +9,7 @@ from anna_tui.model.actions import ActionFilter, HistoryCursor
 from anna_tui.model.findings import Line, Tone
 from anna_tui.render import habits
 from anna_tui.render.charts import CHARTS
+from anna_tui.render.history import why_empty
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.habits import known_habits
 from anna_tui.service.history.queries import history_page, statistics
@@ -33,7 +34,6 @@ _TITLES = {
 }
 _PAGE = 200
 _MOST_BARS = 100
-_NO_ACTIONS = "No actions yet. Run an agent through anna, or `anna import`."
 
 
 class HistoryScreen(MainScreen):
@@ -120,8 +120,7 @@ class HistoryScreen(MainScreen):
         joint = identity(page.actions[-1]) if known else None
         older = self.table.actions[known.index(joint) + 1 :] if joint and joint in known else ()
         self._older = self._older if older else page.older
-        empty = _NO_ACTIONS if self.wanted == ActionFilter() else "No action matches."
-        self.table.show([*page.actions, *older], empty, afresh=afresh)
+        self.table.show([*page.actions, *older], why_empty(self.wanted), afresh=afresh)
 
 
 def _conditions(wanted: ActionFilter) -> list[str]:

@@ -18,15 +18,13 @@ from anna_tui.service.memory.queries import find_breakage
 from anna_tui.service.reports import decisions, pages
 from anna_tui.service.state.queries import facts_page
 from anna_tui.ui.host import Host
-from anna_tui.ui.memory.screen import MemoryScreen, OpenReport
+from anna_tui.ui.memory.screen import MemoryScreen
 from anna_tui.ui.shared_actions.base import open_project
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
 from anna_tui.ui.widgets.dialogs import Prompt
 
 _TITLES = {"b-": "Causal chain", "d-": "Decision", "e-": "Edit", "t-": "Task"}
-
-
 _MOST_CAUSES = 100
 
 Change = Callable[[], Awaitable[object]]
@@ -37,9 +35,8 @@ def create(host: Host, project: str | None = None) -> "MemoryActions":
     """The screen for a project's memory, by default the open one's, with its actions."""
     own = open_project(host)
     session = host.view.session if host.view and project in (None, own) else None
-    return MemoryActions(
-        host, MemoryScreen(host.workspace, host.keymap, host.palette, project or own, session)
-    )
+    screen = MemoryScreen(host.workspace, host.keymap, host.palette, project or own, session)
+    return MemoryActions(host, screen)
 
 
 class MemoryActions(DecisionActions, TabActions, CommonActions):
@@ -68,12 +65,10 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
         line = self.screen.line
         if line.origin:
             return await self._host.show_origin(line.origin)
-        is_decision = line.about and line.about.startswith("d-")
-        if not (
-            block_id := is_decision and (await find_decision(self._workspace, line.about or "")).block_id
-        ):
-            raise AnnaError("This line is not about a turn.")
-        return await self._host.show_block(block_id)
+        about = line.about or ""
+        if about.startswith("d-") and (block_id := (await find_decision(self._workspace, about)).block_id):
+            return await self._host.show_block(block_id)
+        raise AnnaError("This line is not about a turn.")
 
     # Asking
 
@@ -88,36 +83,34 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
 
     async def open_record(self, record_id: str) -> None:
         load = partial(pages.record_page, self._workspace, record_id)
-        await self.screen.read(OpenReport(_TITLES[record_id[:2]], load, record_id))
+        await self.screen.read(_TITLES[record_id[:2]], load, record_id)
 
     async def action_filter(self) -> None:
         if self.screen.pane is self.screen.panes["pane_5"]:
-            return await self._ask_for_report(
-                "Find decisions with these words", "Decisions", decisions.listing
-            )
-        return await self._ask_for_report("Was this tried before?", "Tried", pages.tried)
+            await self._ask_for_report("Find decisions with these words", "Decisions", decisions.listing)
+        else:
+            await self._ask_for_report("Was this tried before?", "Tried", pages.tried)
 
     async def action_why(self) -> None:
         await self._ask_for_report("Why is this as it is? FILE or FILE:LINE", "Why", pages.why)
 
     async def action_edits(self) -> None:
         load = partial(pages.recent_edits, self._workspace, self.screen.project, self.screen.agent)
-        await self.screen.read(OpenReport("Latest edits", load))
+        await self.screen.read("Latest edits", load)
 
     async def action_tests(self) -> None:
         load = partial(pages.test_runs, self._workspace, self._view.session)
-        await self.screen.read(OpenReport("This session's test runs", load))
+        await self.screen.read("This session's test runs", load)
 
     async def action_facts(self) -> None:
-        load = partial(facts_page, self._workspace, self.screen.project)
-        await self.screen.read(OpenReport("Lasting facts", load))
+        await self.screen.read("Lasting facts", partial(facts_page, self._workspace, self.screen.project))
 
     async def action_brief(self) -> None:
         memory = self.screen
 
         async def preview(prompt: str) -> None:
             load = partial(pages.brief_previews, self._workspace, memory.project, memory.session, prompt)
-            await memory.read(OpenReport("What an agent would be told", load))
+            await memory.read("What an agent would be told", load)
 
         await self._ask(Prompt("Preview the briefs. Type a prompt, or leave it empty"), preview)
 
@@ -125,9 +118,8 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
         self, question: str, title: str, answer: Callable[..., Awaitable[Page]]
     ) -> None:
         async def show(text: str) -> None:
-            await self.screen.read(
-                OpenReport(f"{title}: {text}", partial(answer, self._workspace, self.screen.project, text))
-            )
+            load = partial(answer, self._workspace, self.screen.project, text)
+            await self.screen.read(f"{title}: {text}", load)
 
         await self._ask(Prompt(question), show)
 
@@ -163,13 +155,10 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
     async def _breakage_options(self, breakage: Breakage) -> list[Option]:
         amend = partial(partial, correct, self._workspace, breakage.id)
         is_closed = breakage.correction.closed
+        status = "reopen it" if is_closed else "close it: it is dealt with"
         options: list[Option] = [
             *((amend(verdict=each), "verdict", each) for each in Verdict if each is not breakage.verdict),
-            (
-                amend(closed=not is_closed),
-                "status",
-                "reopen it" if is_closed else "close it: it is dealt with",
-            ),
+            (amend(closed=not is_closed), "status", status),
             (amend(afresh=True), "reset", "withdraw your corrections"),
         ]
         for cause in await possible_causes(self._workspace, breakage, _MOST_CAUSES):

@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from msgspec import Struct
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
@@ -34,12 +34,12 @@ PANES = {
 _LISTS = ("Consequences", "Decisions")
 
 
-class OpenReport(Struct, frozen=True):
+class OpenReport(NamedTuple):
     """A page to read at full size. It is loaded again whenever memory changes."""
 
     title: str
     load: Callable[[], Awaitable[Page]]
-    about: str | None = None
+    about: str | None
 
 
 class MemoryScreen(MainScreen):
@@ -104,17 +104,17 @@ class MemoryScreen(MainScreen):
         self.agent = agents[place] if place else None
         await self.reload()
 
-    async def read(self, report: OpenReport) -> None:
-        page = await report.load()
-        self.reports.append(report)
-        self.reader.label(printable(report.title), f"{self.keymap.key('back')} returns")
+    async def read(self, title: str, load: Callable[[], Awaitable[Page]], about: str | None = None) -> None:
+        page = await load()
+        self.reports.append(OpenReport(title, load, about))
+        self.reader.label(printable(title), f"{self.keymap.key('back')} returns")
         self.reader.show(page.lines, afresh=True)
         self.lay_out()
 
     async def stop_reading(self) -> None:
         self.reports.pop()
         if self.reports:
-            await self.read(self.reports.pop())
+            await self.read(*self.reports.pop())
         self.lay_out()
 
     def go_to(self, pane: Pane) -> None:
@@ -132,9 +132,8 @@ class MemoryScreen(MainScreen):
         self._dashboard.set_class(narrow, "-narrow").set_class(alone, "-alone")
         for pane in (*self.panes.values(), self.reader):
             pane.display = pane is self.pane or not (alone or pane is self.reader)
-            pane.set_class(pane is self.pane, "-current").set_class(
-                narrow and pane is not self.pane, "-shrunk"
-            )
+            pane.set_class(pane is self.pane, "-current")
+            pane.set_class(narrow and pane is not self.pane, "-shrunk")
         for column in self._columns:
             column.display = any(pane.display for pane in column.children)
             column.set_class(self.pane in column.children, "-current")

@@ -12,7 +12,7 @@ from anna_tui.ui.shared_actions.base import ScreenActions
 from anna_tui.ui.shared_actions.settings import SettingsActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Choice, Finder, Prompt
-from anna_tui.ui.widgets.pane import END
+from anna_tui.ui.widgets.pane import END, cycled
 
 _MOST_HITS = 60
 _HOW_TO_SEARCH = 'Type some words of a message, a command, an error or a path, or "a phrase" in quotes.'
@@ -99,7 +99,7 @@ class TabActions(ScreenActions):
     async def action_next_pane(self, step: int = 1) -> None:
         panes = list(self.screen.keyed_panes.values())
         if self.screen.pane in panes:
-            self.screen.go_to(panes[(panes.index(self.screen.pane) + step) % len(panes)])
+            self.screen.go_to(cycled(panes, self.screen.pane, step))
 
     async def action_previous_pane(self) -> None:
         await self.action_next_pane(-1)

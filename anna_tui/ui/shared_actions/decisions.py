@@ -27,32 +27,28 @@ class DecisionActions(ScreenActions):
         draft = one_line((await read_block(self._workspace, block)).text, _LONGEST_DRAFT) if block else ""
         await self._ask_for_decision(draft, block)
 
-    async def _ask_for_decision(self, draft: str, block: Block | None) -> None:
-        async def classify(text: str) -> None:
-            await self._choose_option("Record it as", _KINDS, partial(record, text))
-
-        async def record(text: str, kind: tuple[DecisionType, DecisionScope]) -> None:
-            try:
-                await self._record(text, block, kind)
-            except StoreError:
-                await self._ask_for_decision(text, block)  # what was typed is not lost
-                raise
-
-        await self._ask(Prompt("Record a decision", draft), classify)
-
     def _block_to_decide_on(self) -> Block | None:
         return None
 
+    async def _ask_for_decision(self, draft: str, block: Block | None) -> None:
+        async def classify(text: str) -> None:
+            await self._choose_option("Record it as", _KINDS, partial(self._record, text, block))
+
+        await self._ask(Prompt("Record a decision", draft), classify)
+
     async def _record(self, text: str, block: Block | None, kind: tuple[DecisionType, DecisionScope]) -> None:
-        view = self._host.view
-        recorded = await manual.record(
-            self._workspace,
-            open_project(self._host),
-            text,
-            author=Decider.USER,
-            type=kind[0],
-            scope=kind[1],
-            session_id=view.session.id if view else None,
-            block=block,
-        )
+        try:
+            recorded = await manual.record(
+                self._workspace,
+                open_project(self._host),
+                text,
+                author=Decider.USER,
+                type=kind[0],
+                scope=kind[1],
+                session_id=self._host.view.session.id if self._host.view else None,
+                block=block,
+            )
+        except StoreError:
+            await self._ask_for_decision(text, block)  # what was typed is not lost
+            raise
         await self._done(confirmation(recorded.decision), recorded.warnings)

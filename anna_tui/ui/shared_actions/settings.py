@@ -35,14 +35,11 @@ class SettingsActions(ScreenActions):
 
     async def _ask_for_value(self, setting: Setting) -> None:
         apply = partial(self._set, setting.name)
-        values = ("true", "false") if setting.type == "boolean" else setting.choices
-        if not values:
-            title = f"{setting.name}. Leave it empty to reset it"
-            return await self._ask(Prompt(title, as_text(setting.value)), apply)
-        now = as_text(setting.value)
-        options = [(value, value, "in use" if value == now else "") for value in values]
-        options.append((_RESET, "reset", "to config.toml's value, or the default"))
-        return await self._choose(setting.name, menus.options(options, self._host.palette), apply, start=now)
+        now, palette = as_text(setting.value), self._host.palette
+        if not (values := ("true", "false") if setting.type == "boolean" else setting.choices):
+            return await self._ask(Prompt(f"{setting.name}. Leave it empty to reset it", now), apply)
+        reset = menus.options([(_RESET, "reset", "to config.toml's value, or the default")], palette)
+        return await self._choose(setting.name, menus.values(values, now, palette) + reset, apply, start=now)
 
     async def _set(self, name: str, text: str) -> None:
         if text.strip() == _RESET:

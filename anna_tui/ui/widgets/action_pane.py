@@ -8,7 +8,7 @@ from anna_tui import display
 from anna_tui.model.actions import Action, ActionOutcome, ActionType
 from anna_tui.render.history import command_cell, duration_cell
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import Pane, scrolled
+from anna_tui.ui.widgets.pane import Pane, cut, scrolled
 
 _COLORS = {
     ActionOutcome.SUCCESS: "success",
@@ -30,7 +30,7 @@ class ActionPane(Pane):
     def __init__(self, palette: Palette, id: str, *, has_headings: bool = False) -> None:
         super().__init__(palette, id)
         self.actions: Sequence[Action] = ()
-        self.cursor = self._top = 0
+        self.cursor = 0
         self._headings = 1 if has_headings else 0
         self._empty = ""
 
@@ -74,12 +74,8 @@ class ActionPane(Pane):
         day, time = display.moment(action.at).split()
         cells = [(day, "dim"), (time, "dim"), (action.agent, "dim"), (action.type, "dim")]
         command = command_cell(action), "foreground" if action.type.is_tool_call else "accent"
-        text = self._row(
-            ">" if has_cursor else " ",
-            [*cells, (action.outcome, _COLORS[action.outcome])],
-            command,
-            duration_cell(action.duration),
-        )
+        cells.append((action.outcome, _COLORS[action.outcome]))
+        text = self._row(">" if has_cursor else " ", cells, command, duration_cell(action.duration))
         if has_cursor:
             text.stylize(self.palette["cursor"])
         return text
@@ -90,5 +86,5 @@ class ActionPane(Pane):
             if self.size.width >= needed:
                 text.append(f"{display.printable(cell):<{width}.{width}} ", self.palette[color])
         text.append(display.printable(display.one_line(command[0], 300)), self.palette[command[1]])
-        text.truncate(max(1, self.size.width - _DURATION_WIDTH - 1), overflow="ellipsis", pad=True)
+        cut(text, max(1, self.size.width - _DURATION_WIDTH - 1), pad=True)
         return text.append(f"{duration:>{_DURATION_WIDTH}} ", self.palette["dim"])

@@ -13,27 +13,45 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input
+from textual.widget import Widget
+from textual.widgets import Input, TextArea
 
 from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import Pane, scrolled
+from anna_tui.ui.widgets.pane import LineWidget, Pane, cut, scrolled
 
 Value = TypeVar("Value")
 _TYPING_PAUSE = 0.08
 _MORE_HEIGHT = 3
 _FAILED = "That failed. "
-_MOVES = {
-    "down": 1,
-    "up": -1,
-    "tab": 1,
-    "shift+tab": -1,
-    "ctrl+n": 1,
-    "ctrl+p": -1,
-    "pagedown": 10,
-    "pageup": -10,
-}
+_NEXT = {"down": 1, "tab": 1, "ctrl+n": 1, "pagedown": 10}
+_PREVIOUS = {"up": -1, "shift+tab": -1, "ctrl+p": -1, "pageup": -10}
+
+
+class Dialog(ModalScreen[Value | None]):
+    """Widgets in a frame that names the dialog's keys. Its answer is None if it is cancelled."""
+
+    def __init__(self, title: str, keys: str, *widgets: Widget) -> None:
+        super().__init__()
+        self._first = widgets[0]
+        self._frame = Vertical(*widgets, classes="dialog")
+        self._frame.border_title, self._frame.border_subtitle = Content(title), keys
+
+    def compose(self) -> ComposeResult:
+        yield self._frame
+
+    def on_mount(self) -> None:
+        if isinstance(self._first, Input | TextArea):
+            self._first.cursor_blink = False
+            self.set_focus(self._first)
+
+    def answer(self, value: Value | None) -> None:
+        if self.is_active:  # a second key may arrive while it closes
+            self.dismiss(value)
+
+    def key_escape(self) -> None:
+        self.answer(None)
 
 
 class Choice(Struct, Generic[Value], frozen=True):
@@ -52,7 +70,7 @@ class _Choices(Pane, Generic[Value]):
     def __init__(self, palette: Palette, empty: str) -> None:
         super().__init__(palette, "choices")
         self.choices: Sequence[Choice[Value]] = ()
-        self.cursor = self._top = 0
+        self.cursor = 0
         self.empty = empty
 
     @property
@@ -85,8 +103,7 @@ class _Choices(Pane, Generic[Value]):
         index, width = self._top + y, self.size.width - 2
         if index >= len(self.choices):
             return None if self.choices else self.note(y, self.empty)
-        text = self.choices[index].draw(width)
-        text.truncate(width, overflow="ellipsis", pad=True)
+        text = cut(self.choices[index].draw(width), width, pad=True)
         if index != self.cursor:
             return Text.assemble("  ", text)
         text = Text.assemble(("> ", self.palette["accent"]), text)
@@ -94,20 +111,14 @@ class _Choices(Pane, Generic[Value]):
         return text
 
 
-class _More(Pane):
+class _More(LineWidget):
     text = ""
-
-    def move(self, lines: int) -> None:
-        """Does nothing: the pane shows only what fits."""
-
-    def on_click(self, event: events.Click) -> None:
-        event.prevent_default()
 
     def line(self, y: int) -> Text | None:
         return self.note(y, self.text)
 
 
-class Chooser(ModalScreen[Value | None]):
+class Chooser(Dialog[Value]):
     """A list to choose from. Typing narrows it to the choices that hold every word."""
 
     def __init__(
@@ -119,24 +130,16 @@ class Chooser(ModalScreen[Value | None]):
         start: object = None,
     ) -> None:
         """`empty` is said if there are no choices at all. The cursor begins on the value `start`."""
-        super().__init__()
-        self._title = title
         self._all = choices
         self._start = start
         self._list = _Choices[Value](palette, "Nothing matches." if choices else empty)
         self._more = _More(palette, "more")
         self._more.display = any(choice.more for choice in choices)
         self._input = Input(placeholder="Type to filter", compact=True)
-        self._dialog = Vertical(self._input, self._list, self._more, classes="dialog")
-
-    def compose(self) -> ComposeResult:
-        self._dialog.border_title = Content(self._title)
-        self._dialog.styles.height = (len(self._all) or 2) + 3 + (_MORE_HEIGHT if self._more.display else 0)
-        yield self._dialog
+        super().__init__(title, "", self._input, self._list, self._more)
+        self._frame.styles.height = (len(choices) or 2) + 3 + (_MORE_HEIGHT if self._more.display else 0)
 
     def on_mount(self) -> None:
-        self._input.cursor_blink = False
-        self.set_focus(self._input)
         self._narrow("")
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -155,16 +158,12 @@ class Chooser(ModalScreen[Value | None]):
         counted = [not choice.is_heading for choice in listed.choices]
         place = f"{sum(counted[: listed.cursor + 1])} of {sum(counted)}  " if len(counted) > 1 else ""
         choosing = "enter chooses  " if current and current.value is not None else ""
-        self._dialog.border_subtitle = f"{place}{choosing}esc closes"
+        self._frame.border_subtitle = f"{place}{choosing}esc closes"
 
     def on_key(self, event: events.Key) -> None:
-        if event.key == "escape":
-            self.dismiss(None)
-        elif event.key in _MOVES:
-            self._list.move(_MOVES[event.key])
-        else:
-            return
-        event.prevent_default().stop()
+        if lines := _NEXT.get(event.key) or _PREVIOUS.get(event.key):
+            self._list.move(lines)
+            event.prevent_default().stop()
 
     def _narrow(self, query: str) -> None:
         words = query.lower().split()
@@ -173,8 +172,8 @@ class Chooser(ModalScreen[Value | None]):
         self._list.show(found, 0 if words or self._start is None else next(starts, 0))
 
     def _choose(self) -> None:
-        if self._list.current and self.is_active:
-            self.dismiss(self._list.current.value)
+        if self._list.current:
+            self.answer(self._list.current.value)
 
 
 class Finder(Chooser[Value]):
@@ -194,7 +193,7 @@ class Finder(Chooser[Value]):
         self._input.placeholder = "Type to search"
 
     def _narrow(self, query: str) -> None:
-        self._dialog.styles.height = "100%"
+        self._frame.styles.height = "100%"
         self.run_worker(partial(self._look_up, query), exclusive=True)  # type: ignore[arg-type]
 
     async def _look_up(self, query: str) -> None:
@@ -206,10 +205,9 @@ class Finder(Chooser[Value]):
         self._list.show(found)
 
 
-class Prompt(ModalScreen[str | None]):
+class Prompt(Dialog[str]):
     def __init__(self, title: str, value: str = "", on_change: Callable[[str], object] | None = None) -> None:
-        super().__init__()
-        self._input = Input(value, compact=True)
+        super().__init__(title, "enter accepts  esc cancels", Input(value, compact=True))
         self._title = title
         self._on_change = on_change
 
@@ -217,23 +215,9 @@ class Prompt(ModalScreen[str | None]):
         """The same prompt with the text typed before. It is a new one, since a dialog is shown only once."""
         return Prompt(_FAILED + self._title.removeprefix(_FAILED), value, self._on_change)
 
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = Content(self._title), "enter accepts  esc cancels"
-            yield self._input
-
-    def on_mount(self) -> None:
-        self._input.cursor_blink = False
-        self.set_focus(self._input)
-
     def on_input_changed(self, event: Input.Changed) -> None:
         if self._on_change:
             self._on_change(event.value)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        if self.is_active:
-            self.dismiss(event.value)
-
-    def key_escape(self) -> None:
-        if self.is_active:
-            self.dismiss(None)
+        self.answer(event.value)

@@ -13,8 +13,7 @@ from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.ui.keymap import Hints, Keymap
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.marks import size_of
-from anna_tui.ui.widgets.pane import LineWidget, tabs
+from anna_tui.ui.widgets.pane import LineWidget, cut, tabs
 
 ZONE_GLYPHS = {Zone.PRIMACY: "▓", Zone.MIDDLE: "▒", Zone.RECENCY: "█"}
 _ROOMY = 100
@@ -72,12 +71,11 @@ class Header(LineWidget):
             if view.turns:
                 right.append(f"  {self._cache}", palette["dim"])
         right.append(*(("  LIVE ", palette["success"]) if session.live else ("  not live ", palette["dim"])))
-        left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
-        return left + right
+        return cut(left, max(8, self.size.width - right.cell_len), pad=True) + right
 
     def _budget_line(self, view: ContextView) -> Text:
         share = view.used / view.budget
-        used = size_of(view.used, view.estimated)
+        used = display.size_of(view.used, view.estimated)
         figures = f" {used} of {display.tokens(view.budget)}  {share:.0%} "
         if share >= NEAR_LIMIT:
             figures += " over budget " if share > 1 else " nearly full "
@@ -107,15 +105,13 @@ class Title(LineWidget):
         self.refresh()
 
     def line(self, y: int) -> Text | None:
-        left = Text.assemble(
-            (" anna  ", self.palette["accent"] + Style(bold=True)), display.printable(self.heading)
-        )
+        bright = self.palette["accent"] + Style(bold=True)
+        left = Text.assemble((" anna  ", bright), display.printable(self.heading))
         right = Text(display.printable(f"{self._tabs} "), self.palette["dim"])
-        right.highlight_words([f"<{self._current}>"], self.palette["accent"] + Style(bold=True))
+        right.highlight_words([f"<{self._current}>"], bright)
         if left.cell_len + right.cell_len > self.size.width:
             left = left[len(" anna ") :]
-        left.truncate(max(8, self.size.width - right.cell_len), overflow="ellipsis", pad=True)
-        return left + right
+        return cut(left, max(8, self.size.width - right.cell_len), pad=True) + right
 
 
 class Footer(LineWidget):

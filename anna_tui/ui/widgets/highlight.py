@@ -32,9 +32,8 @@ def plain(text: str, palette: Palette, color: str = "foreground") -> Iterator[Te
 
 
 def log(text: str, palette: Palette) -> Iterator[Text]:
-    return (
-        Text(line, palette["error" if _FAILURE.search(line) else "foreground"]) for line in lines_of(text)
-    )
+    for line in lines_of(text):
+        yield Text(line, palette["error" if _FAILURE.search(line) else "foreground"])
 
 
 def diff(lines: Iterable[str], palette: Palette) -> Iterator[Text]:
@@ -50,10 +49,8 @@ def code(text: str, language: str, palette: Palette, *, numbered: bool = False) 
     """Highlights source. With `numbered`, a read tool's line numbers are kept from the lexer."""
     from rich.syntax import Syntax
 
-    syntax, lines = (
-        Syntax("", language, theme=palette.syntax, background_color="default"),
-        list(lines_of(text)),
-    )
+    syntax = Syntax("", language, theme=palette.syntax, background_color="default")
+    lines = list(lines_of(text))
     for start in range(0, len(lines), _CHUNK_LINES):
         chunk = lines[start : start + _CHUNK_LINES]
         gutters = [_LINE_NUMBER.match(line) if numbered else None for line in chunk]

@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from anna_tui.display import printable
 from anna_tui.model.findings import Line
 from anna_tui.ui.themes import Palette
-from anna_tui.ui.widgets.pane import END, Pane, scrolled
+from anna_tui.ui.widgets.pane import END, Pane, cut, scrolled
 
 _STEPS = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": 10, "pageup": -10, "G": END, "g": -END}
 _MARGIN = re.compile("[ │├└]*")
@@ -24,7 +24,7 @@ class LinePane(Pane):
         self._wraps = wraps
         self._rows: list[tuple[int, str]] = []
         """Each row on the screen: the index of its line, and its piece of that."""
-        self._cursor = self._top = 0
+        self._cursor = 0
 
     @property
     def current(self) -> Line:
@@ -76,7 +76,7 @@ class LinePane(Pane):
             (piece[:margin], self.palette["dim"]),
             (piece[margin:], self.palette[self.lines[index].tone]),
         )
-        text.truncate(self.size.width, overflow="ellipsis", pad=True)
+        cut(text, self.size.width, pad=True)
         if has_cursor:
             text.stylize(self.palette["cursor"])
         return text

@@ -18,22 +18,18 @@ from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import Audit, audit_lines
 from anna_tui.settings import as_text
 from anna_tui.steering.receipts import Receipt
-from anna_tui.ui.keymap import KeyAction, Keymap
+from anna_tui.ui.keymap import CONTEXT_SECTIONS, KeyAction, Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.dialogs import Choice, Value
-from anna_tui.ui.widgets.marks import LEGEND
+from anna_tui.ui.widgets.pane import cut
 
 _ROOMY, _LABEL_WIDTH, _BEFORE_MATCH, _WIDEST_PROJECT = 90, 12, 20, 14
 
 
 def sessions(ordered: Sequence[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
     def words(each: Session) -> str:
-        return " ".join(
-            filter(
-                None,
-                (each.id, each.agent, each.model, each.project_folder, each.title, _activity(each, now)[0]),
-            )
-        )
+        facts = (each.id, each.agent, each.model, each.project_folder, each.title, _activity(each, now)[0])
+        return " ".join(filter(None, facts))
 
     names = {Path(project or "-").name for project in {each.project_folder for each, _ in ordered}}
     margin = min(_WIDEST_PROJECT, max(map(len, names), default=0))
@@ -63,32 +59,32 @@ def _session(session: Session, depth: int, margin: int, now: float, palette: Pal
         f"{display.tokens(session.context_tokens):>7}",
         (f"{active[0]:>9} ", palette[active[1]]),
     )
-    project = Text(
-        "" if depth else display.printable(Path(session.project_folder or "-").name), palette["primacy"]
-    )
-    project.truncate(margin, overflow="ellipsis", pad=True)
+    name = "" if depth else display.printable(Path(session.project_folder or "-").name)
+    project = cut(Text(name, palette["primacy"]), margin, pad=True)
     branch = "  " * depth + "└ " if depth else "  "
     left = Text.assemble(project, (branch, palette["dim"]), display.printable(session.title or session.id))
-    left.truncate(max(1, width - right.cell_len), overflow="ellipsis", pad=True)
-    return left + right
+    return cut(left, max(1, width - right.cell_len), pad=True) + right
 
 
 def actions(keymap: Keymap, palette: Palette, listed: Iterable[KeyAction]) -> list[Choice[str]]:
     return [_pair(action.id, " ".join(keymap.keys[action.id]), action.help, palette) for action in listed]
 
 
-def sections(
-    keymap: Keymap, palette: Palette, listed: Mapping[str, Iterable[KeyAction]]
-) -> list[Choice[str]]:
-    return [
-        choice
-        for heading, section in listed.items()
-        for choice in (_heading(heading, palette), *actions(keymap, palette, section))
-    ]
+def keys_and_marks(keymap: Keymap, palette: Palette, legend: Mapping[str, str]) -> list[Choice[str]]:
+    """The context screen's help."""
+    choices: list[Choice[str]] = []
+    for heading, section in CONTEXT_SECTIONS.items():
+        choices += [_heading(heading, palette), *actions(keymap, palette, section)]
+    choices.append(_heading("The marks on a row", palette))
+    return choices + [_pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in legend.items()]
 
 
 def options(named: Iterable[tuple[Value, str, str]], palette: Palette) -> list[Choice[Value]]:
     return [_pair(value, name, meaning, palette) for value, name, meaning in named]
+
+
+def values(names: Iterable[str], current: str, palette: Palette) -> list[Choice[str]]:
+    return [_pair(name, name, "in use" if name == current else "", palette) for name in names]
 
 
 def advice(found: Iterable[Advice], palette: Palette) -> list[Choice[Advice]]:
@@ -116,7 +112,7 @@ def hits(found: Iterable[Hit], palette: Palette) -> list[Choice[Hit]]:
 def _hit(hit: Hit, palette: Palette, width: int) -> Text:
     where = f"{Path(hit.project_folder or '').name or '-':<12.12} " if width > _ROOMY else ""
     label = Text(display.printable(display.one_line(hit.label, 30)), palette["accent"])
-    label.truncate(_LABEL_WIDTH, overflow="ellipsis", pad=True)
+    cut(label, _LABEL_WIDTH, pad=True)
     text = Text.assemble((display.printable(f"{display.day(hit.at)} {where}"), palette["dim"]), label, " ")
     at = max(0, hit.marks[0][0] - _BEFORE_MATCH) if hit.marks else 0
     if at:
@@ -130,17 +126,6 @@ def _hit(hit: Hit, palette: Palette, width: int) -> Text:
     return text
 
 
-def legend(palette: Palette) -> list[Choice[str]]:
-    marks: list[Choice[str]] = [
-        _pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in LEGEND.items()
-    ]
-    return [_heading("The marks on a row", palette), *marks]
-
-
-def themes(names: Iterable[str], palette: Palette) -> list[Choice[str]]:
-    return [_pair(name, name, "in use" if name == palette.name else "", palette) for name in names]
-
-
 def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[str]]:
     return [
         replace(_pair(each.text, display.age(now - each.at), each.text, palette), more=each.text)
@@ -151,21 +136,16 @@ def notices(found: list[Notice], now: float, palette: Palette) -> list[Choice[st
 def receipt(found: Receipt, palette: Palette) -> list[Choice[int]]:
     """The session's calls, newest first. Choosing one goes to its turn."""
     lines = found.lines[::-1]
-    heading, *rows = display.columns(RECEIPT_HEADINGS, list(map(receipt_row, lines)))
-    colors = ("warning" if line.miss else "foreground" for line in lines)
-    calls = [
-        _line(line.turn, row, palette[color], _miss_in(receipt_row(line)))
-        for line, row, color in zip(lines, rows, colors, strict=True)
-    ]
-    return [
+    cells = list(map(receipt_row, lines))
+    heading, *rows = display.columns(RECEIPT_HEADINGS, cells)
+    choices = [
         _heading(receipt_total(found), palette),
         replace(_heading(heading, palette), draw=lambda _: Text(heading, palette["dim"])),
-        *calls,
     ]
-
-
-def _miss_in(row: Sequence[object]) -> str:
-    return f"Missed the cache for {row[-1]}" if row[-1] else ""
+    for line, row, (*_, miss) in zip(lines, rows, cells, strict=True):
+        more = f"Missed the cache for {miss}" if miss else ""
+        choices.append(_line(line.turn, row, palette["warning" if line.miss else "foreground"], more))
+    return choices
 
 
 def audits(found: list[Audit], palette: Palette) -> list[Choice[Block]]:

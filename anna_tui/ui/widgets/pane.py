@@ -1,6 +1,7 @@
 """A bordered pane that draws only the lines in view, so that their number costs nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from rich.style import Style
 from rich.text import Text
@@ -13,6 +14,7 @@ from textual.widget import Widget
 
 from anna_tui.ui.themes import Palette
 
+Item = TypeVar("Item")
 _LEAST_WIDTH, _LEAST_HEIGHT = 100, 28
 END = 10**9
 """A move that goes as far as there is to go."""
@@ -31,6 +33,11 @@ class LineWidget(Widget):
     def line(self, y: int) -> Text | None:
         raise NotImplementedError
 
+    def note(self, y: int, text: str) -> Text | None:
+        """A line of a widget that has only this to say."""
+        pieces = Text(text, self.palette["dim"]).wrap(self.app.console, max(1, self.size.width - 2))
+        return Text.assemble(" ", pieces[y]) if y < len(pieces) else None
+
     def render_lines(self, crop: Region) -> list[Strip]:
         self._base = self.rich_style  # it walks up the tree, which is too slow for each line
         return super().render_lines(crop)
@@ -47,6 +54,8 @@ class LineWidget(Widget):
 class Pane(LineWidget):
     _label = ("", "")
     _fitted_to = Size()
+    _top = 0
+    """The first line in view."""
 
     class Clicked(Message):
         def __init__(self, pane: "Pane") -> None:
@@ -75,11 +84,6 @@ class Pane(LineWidget):
         self.on_resize()
         return super().render_lines(crop)
 
-    def note(self, y: int, text: str) -> Text | None:
-        """A line of a pane that has only this to say."""
-        pieces = Text(text, self.palette["dim"]).wrap(self.app.console, max(1, self.size.width - 2))
-        return Text.assemble(" ", pieces[y]) if y < len(pieces) else None
-
     def click_at(self, x: int, y: int) -> None:
         """Points at what was clicked, in a pane that has something to point at."""
 
@@ -103,6 +107,17 @@ class Pane(LineWidget):
 
 def tabs(names: Iterable[str], current: str) -> str:
     return " ".join(f"<{name}>" if name == current else f" {name} " for name in names).rstrip()
+
+
+def cycled(items: Sequence[Item], current: Item, step: int) -> Item:
+    """The item that is `step` places on from `current`. The first follows the last."""
+    return items[(items.index(current) + step) % len(items)]
+
+
+def cut(text: Text, width: int, *, pad: bool = False) -> Text:
+    """Cuts the text in place, with an ellipsis, and returns it."""
+    text.truncate(width, overflow="ellipsis", pad=pad)
+    return text
 
 
 def is_narrow(widget: Widget) -> bool:
