@@ -25,10 +25,6 @@ def entry_turns(turns: Iterable[Turn]) -> dict[int, int]:
     return entered
 
 
-def relevance_boost(references: int) -> float:
-    return 1 + math.log2(1 + references)
-
-
 def make_entries(
     blocks: Sequence[Block],
     turns: Sequence[int],
@@ -46,7 +42,7 @@ def make_entries(
     for block, call, turn, treatment, relations in zip(
         blocks, calls, turns, treatments, related, strict=True
     ):
-        boost, pin = relevance_boost(relations.references), pins.get(block.id)
+        boost, pin = 1 + math.log2(1 + relations.references), pins.get(block.id)
         staleness = max(0, now - turn) * treatment.tokens / boost
         flags = relations.flags | treatment.flags if treatment.flags else relations.flags
         if block.traits.redacted:

@@ -27,8 +27,8 @@ _SNIPPET, _LEAD = 160, 40
 def parse(typed: str) -> Query:
     """Read a query, of which every term must match. Double quotes are the only operator."""
     found = _TERM.findall(unicodedata.normalize("NFC", _UNSTORABLE.sub(" ", typed)))
-    terms = dict.fromkeys(filter(None, (_shortened(quoted or bare) for quoted, bare in found)))
-    chosen = list(islice(terms, _MOST_TERMS))
+    terms = dict.fromkeys((quoted or bare).strip()[:_LONGEST_TERM] for quoted, bare in found)
+    chosen = list(filter(None, terms))[:_MOST_TERMS]
     return Query(tuple(filter(_WORD.search, chosen)), tuple(t for t in chosen if not _WORD.search(t)))
 
 
@@ -76,10 +76,6 @@ def _unescaped(text: str) -> str:
         return text
     pieces = text.split("\\\\")  # an escaped backslash begins no escape
     return "\\".join(map(without_escapes, pieces))
-
-
-def _shortened(term: str) -> str:
-    return term.strip()[:_LONGEST_TERM]
 
 
 def _pattern(phrase: str) -> str:

@@ -68,7 +68,7 @@ class _Later:
         self._pattern_edits: dict[str, int] = {}
         self._verdicts: dict[str, _Verdict] = {}
         self._jobs: set[tuple[str | None, ...]] = set()
-        self._command_names: set[str | None] = set()
+        self._names: set[str | None] = set()
 
     def note(self, block: Block, call: Block, turn: int) -> None:
         if block.kind is not Kind.TOOL_RESULT:
@@ -76,7 +76,7 @@ class _Later:
                 self._mentions[term] = self._mentions.get(term, 0) + 1
             return
         self._jobs.add(_job(call))
-        self._command_names.add(call.traits.command_name)
+        self._names.add(call.traits.command_name)
         if block.traits.stop not in (None, Stop.INTERRUPTED):
             return
         if call.traits.activity is Activity.READ and not block.traits.error:
@@ -100,10 +100,8 @@ class _Later:
             job = _job(call)
             settled = any(job[:length] in self._jobs for length in range(2, len(job) + 1))
             # A script that edits and then tests has the edit for its label, and the tests for its name.
-            settled |= (
-                bool(subject.goes_on and subject.command_name) and subject.command_name in self._command_names
-            )
-            return None if settled else BlockFlag.ERROR, None
+            ran_again = subject.goes_on and subject.command_name and subject.command_name in self._names
+            return None if settled or ran_again else BlockFlag.ERROR, None
         if block.kind is Kind.TOOL_RESULT and subject.activity is Activity.READ:
             again = self._reads.get(_extent(subject)) or self._reads.get((subject.path, ""))
             if again and again[1] >= block.size.characters / 2:  # not a mere "unchanged since the last read"

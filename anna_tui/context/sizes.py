@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
@@ -68,9 +69,6 @@ def _estimates(
 
 def _apportion(total: int, weights: list[int]) -> list[int]:
     """Split the total by the weights. Rounding the running sum makes the shares add up exactly."""
-    whole, so_far, given, shares = sum(weights) or 1, 0, 0, []
-    for weight in weights:
-        so_far += weight
-        shares.append(total * so_far // whole - given)
-        given += shares[-1]
-    return shares
+    whole = sum(weights) or 1
+    bounds = (total * so_far // whole for so_far in accumulate(weights, initial=0))
+    return [end - start for start, end in pairwise(bounds)]

@@ -31,25 +31,16 @@ def treat(block: Block, reported: int | None, steered: Steered, calibration: Cal
     """What becomes of a block. `reported` is its share of the last turn's prompt, if it was in it."""
     sent = _altering(steered.at_last_turn.get(block.key))
     rewrite, queued = _next_sent(block, steered)
-    as_reported = reported is not None and rewrite == sent
-    tokens = (
-        reported if reported is not None and as_reported else rewritten_tokens(block, rewrite, calibration)
-    )
+    share = reported if rewrite == sent else None
+    tokens = rewritten_tokens(block, rewrite, calibration) if share is None else share
     original = tokens if not rewrite else reported if reported and not sent else calibration.estimate(block)
     if queued:
         state = BlockState.QUEUED
     else:
         state = _STATES.get(rewrite.verb or Verb.DROP, BlockState.DROPPED) if rewrite else BlockState.KEPT
     flags = frozenset({flag}) if (flag := steered.flags.get(block.id)) else _NO_FLAGS
-    return Treatment(
-        tokens,
-        original,
-        not as_reported,
-        state,
-        rewrite.text or None if rewrite else None,
-        flags,
-        pending=rewrite != sent,
-    )
+    text = rewrite.text or None if rewrite else None
+    return Treatment(tokens, original, share is None, state, text, flags, pending=rewrite != sent)
 
 
 def _next_sent(block: Block, steered: Steered) -> tuple[Rewrite | None, bool]:
@@ -59,13 +50,11 @@ def _next_sent(block: Block, steered: Steered) -> tuple[Rewrite | None, bool]:
         return _altering(current), False
     if not (directive := steered.wanted[block.id]):
         return None, False
-    if current and current.directive_id == directive.id:
-        return _altering(current), False
-    if directive.waits:
-        return _altering(current), True
-    return Rewrite(
-        block.key, Effect.REPLACE, directive.text or "", directive.size or Size(), directive.verb
-    ), False
+    is_applied = bool(current and current.directive_id == directive.id)
+    if is_applied or directive.waits:
+        return _altering(current), not is_applied
+    text, size = directive.text or "", directive.size or Size()
+    return Rewrite(block.key, Effect.REPLACE, text, size, directive.verb), False
 
 
 def _altering(rewrite: Rewrite | None) -> Rewrite | None:

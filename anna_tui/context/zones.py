@@ -51,9 +51,7 @@ def classify(
 
 
 def _stalest(middle: list[Entry], excess: int) -> list[Entry]:
-    ranked = sorted(middle, key=attrgetter("staleness"), reverse=True)
-    while ranked and not ranked[-1].staleness:
-        ranked.pop()
+    ranked = sorted((entry for entry in middle if entry.staleness), key=attrgetter("staleness"), reverse=True)
     for count, entry in enumerate(ranked, 1):
         if (excess := excess - entry.tokens) <= 0:
             return ranked[:count]

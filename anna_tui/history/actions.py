@@ -1,15 +1,24 @@
-"""Pairs tool calls with their results, and makes an action of each."""
+"""Pairs tool calls with their results, and makes an action of each, with its outcome and duration."""
+
+import re
 
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
-from anna_tui.history.outcomes import duration_of, error_of, outcome_of
 from anna_tui.model.actions import Action, ActionOutcome, ActionType, BlockHeader
+from anna_tui.model.blocks import Activity, BlockFeatures
 from anna_tui.model.parts import Kind, Role
-from anna_tui.model.tools import ToolKind
-from anna_tui.tools.catalog import kind_of
+from anna_tui.model.tools import Stop, ToolKind
+from anna_tui.tools.catalog import kind_of, stop_in
+from anna_tui.tools.edits.errors import PATCH_FAILURE
 from anna_tui.tools.names import label_of, name_of
+from anna_tui.tools.outcome import read_result
 
+_EXIT_CODE = re.compile(r'(?:Exit code:?|exited with code|"exit_code":) ?-?[1-9]|^Script failed')
+_WALL_TIME = re.compile(r"Wall time:? (\d{1,6}(?:\.\d+)?) seconds")
+_COMPLAINT = re.compile(r"(?i)error|fail|fatal|panic|denied|not found|no such")
+_ERROR_TAG = re.compile(r"</?tool_use_error>")
+_SHORT = 400
 _LONGEST_WAIT = 300  # blocks that may pass before a call is taken to have no result
 
 
@@ -63,15 +72,56 @@ def _action(
 ) -> Action:
     traits = call.traits
     if result:
-        outcome = outcome_of(traits, result)
+        outcome = _outcome_of(traits, result)
     elif kind_of(call.tool) is ToolKind.HOSTED:
         outcome = ActionOutcome.SUCCESS
     else:
         outcome = ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
-    duration = duration_of(call, result) if result else None
+    duration = _duration_of(call, result) if result else None
     items = traits.edited_files or ((traits.path,) if traits.path else ())
     return Action(
         call.at, session_id, ActionType(traits.activity or "other"), call.number, agent, user,
         name_of(call.tool, traits), label_of(traits), outcome, duration,
-        error_of(result) if result and outcome is ActionOutcome.FAILURE else None, items, call.id,
+        _error_of(result) if result and outcome is ActionOutcome.FAILURE else None, items, call.id,
     )  # fmt: skip
+
+
+def _outcome_of(call: BlockFeatures, result: BlockHeader) -> ActionOutcome:
+    features = result.traits
+    # An earlier release stored no stop, but the label has the start of the result.
+    if stop := features.stop or stop_in(features.label):
+        return ActionOutcome.FAILURE if stop is Stop.REFUSED else ActionOutcome.CANCELLED
+    # A file that was read may well hold a traceback, and that is no failure of the reading.
+    shows_failure = (features.error or features.label.startswith("Script failed")) and (
+        call.activity in (Activity.SHELL, Activity.EDIT)
+        or result.flagged
+        or bool(_EXIT_CODE.search(features.label))
+        or (len(result.ending) < _SHORT and not features.numbered)
+    )
+    is_failure = shows_failure or _patch_failure(features.label)
+    return ActionOutcome.FAILURE if is_failure else ActionOutcome.SUCCESS
+
+
+def _error_of(result: BlockHeader) -> str | None:
+    """The line that says what went wrong. Tools sum their failures up last."""
+    if failure := _patch_failure(result.traits.label):  # the lines that it could not find come after this
+        return failure
+    ending = read_result(result.ending, True)
+    output = ending.output.strip() or (f"Exit code {ending.exit_code}" if ending.exit_code else "")
+    lines = _ERROR_TAG.sub("", output.replace("\\n", "\n")).strip().splitlines()
+    line = next(filter(_COMPLAINT.search, reversed(lines)), lines[-1] if lines else result.traits.label)
+    return one_line(line.strip("= ")) or None
+
+
+def _patch_failure(label: str) -> str | None:
+    found = PATCH_FAILURE.match(label.rpartition("Script error: ")[2])
+    return found[0] if found else None
+
+
+def _duration_of(call: BlockHeader, result: BlockHeader) -> float | None:
+    """The seconds that the source tells, or else those between the call's request and the result's."""
+    if result.traits.seconds is not None:
+        return result.traits.seconds
+    if stated := _WALL_TIME.search(result.traits.label):
+        return float(stated[1])
+    return round(result.at - call.at, 3) if result.at > call.at else None

@@ -15,13 +15,13 @@ from anna_tui.tools.call import ToolCall, first_text, read_call
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.edits.commands import CommandChanges, changes_by_command
 from anna_tui.tools.edits.merge import merged
-from anna_tui.tools.edits.patches import codex_patch, patch_of
+from anna_tui.tools.edits.patches import apply_patch, codex_patch
 from anna_tui.tools.exposure import exposure_of
 from anna_tui.tools.names import command_name
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command, absolute, from_root
 
-_EDITING_TOOLS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
+_FILE_TOOLS = (ToolKind.READ, ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
 _SUBJECT_FIELDS = ("pattern", "query", "url", "description", "subject", "task_name", "skill", "prompt")
 _BY_HAND = (ChangeKind.MODIFY, ChangeKind.WRITE, ChangeKind.CREATE, ChangeKind.DELETE, ChangeKind.MOVE)
 _INCIDENTAL = {"cd", "mkdir", "chmod", "echo", "printf"}
@@ -40,16 +40,15 @@ def summarize(
     """
     root = root or ""
     call = read_call(tool, arguments, absolute(shell_folder, root) if shell_folder else root)
-    patched = [change.file for patch in _patches(call) for change in codex_patch(*patch)]
+    patches = [codex_patch(patch, call.folder) for patch in call.patches]
+    patches += [apply_patch(command) for command in call.commands if command.program == "apply_patch"]
+    patched = [change.file for patch in patches for change in patch]
     if call.patches and not patched:  # a script puts its patch together as it runs
         patched = [absolute(name, call.folder) for name in _PATCHED_FILE.findall(as_text(arguments))]
-    if call.path and call.kind in (ToolKind.READ, *_EDITING_TOOLS):
+    if call.kind in _FILE_TOOLS and call.path:
         path = from_root(absolute(call.path, call.folder), root)
-        summary = (
-            _read(call.fields, path)
-            if call.kind is ToolKind.READ
-            else BlockFeatures(path, Activity.EDIT, path)
-        )
+        is_read = call.kind is ToolKind.READ
+        summary = _read(call.fields, path) if is_read else BlockFeatures(path, Activity.EDIT, path)
     elif patched:
         files, steps = _distinct(from_root(file, root) for file in patched), changes_by_command(call.commands)
         edited, label = _distinct([*files, *_edited(steps, root)]), ", ".join(files)
@@ -66,12 +65,6 @@ def files_in(changes: Iterable[Change], root: str) -> tuple[str, ...]:
     """The files, folders and patterns that the changes are certain to affect, as seen from the root."""
     files = (from_root(change.file, root) for change in changes if _is_certain(change))
     return _distinct(file for file in files if file != "." and "$" not in file)
-
-
-def _patches(call: ToolCall) -> list[tuple[str, str]]:
-    """Each patch in Codex's format, with the folder that its paths start from."""
-    typed = [(patch_of(each), each.folder) for each in call.commands if each.program == "apply_patch"]
-    return [(patch, call.folder) for patch in call.patches] + typed
 
 
 def _read(fields: Json, path: str) -> BlockFeatures:

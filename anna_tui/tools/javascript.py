@@ -130,11 +130,8 @@ class _Reader:
             code, name = found.groups()
             if code:
                 return found[0] if is_raw else _unescaped(code)
-            return (
-                self._spelled(self.constants[name])
-                if literal[0] == "`" and name in self.constants
-                else found[0]
-            )
+            is_known = literal[0] == "`" and name in self.constants
+            return self._spelled(self.constants[name]) if is_known else found[0]
 
         text = _ESCAPE.sub(resolved, literal[1:].removesuffix(literal[0]))
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

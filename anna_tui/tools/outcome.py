@@ -113,6 +113,5 @@ def _from_gemini(text: str, failed: bool) -> ToolResult | None:
     if not facts:
         return None
     code = facts.get("Exit Code", "" if "Signal" in facts else "0")
-    return ToolResult(
-        "\n".join(lines) + "\n", int(code) if code.isdecimal() and len(code) < 12 else None, failed
-    )
+    exit_code = int(code) if code.isdecimal() and len(code) < 12 else None
+    return ToolResult("\n".join(lines) + "\n", exit_code, failed)

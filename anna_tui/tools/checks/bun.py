@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.javascript import explanation, outermost_file
-from anna_tui.tools.checks.lines import matches
+from anna_tui.tools.checks.lines import counts_in, matches
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
 _FILE = re.compile(r"(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$")
@@ -34,9 +34,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
         elif (test := _TEST.match(line)) and (file or line.startswith("(")):
             _note(test, lines[start:index], file, found)
             start = index + 1
-    counts = {"pass": 0, "fail": 0, "error": 0}
-    for count in tallies if found.finished else ():
-        counts[count[2]] += int(count[1])
+    counts = counts_in(" ".join(f"{each[1]} {each[2]}" for each in tallies if found.finished))
     found.passes, found.fails = counts["pass"], max(0, counts["fail"] - counts["error"])
     if counts["error"] and not found.failures:
         found.failures.append(Failure(text=_text(lines)))
@@ -48,9 +46,8 @@ def _note(test: re.Match[str], body: Sequence[str], file: str, found: RunnerOutp
     if mark not in ("(fail)", "✗"):
         (found.passed if mark in ("(pass)", "✓") else found.skipped).append(name)
     elif file or all(failure.name != name for failure in found.failures):
-        found.failures.append(
-            Failure(name, _text(body), name.rpartition(" > ")[2], file or outermost_file(body))
-        )
+        title = name.rpartition(" > ")[2]
+        found.failures.append(Failure(name, _text(body), title, file or outermost_file(body)))
 
 
 def _text(body: Sequence[str]) -> str:

@@ -50,10 +50,5 @@ def _read_binary(lines: Sequence[str], found: RunnerOutput) -> None:
     found.failures += [rust.failure_of(name, outputs.get(name, []), binary) for name in dict.fromkeys(failed)]
 
 
-RUNNER = Runner(
-    "cargo",
-    "rust",
-    replace(rust.USAGE, commands=("cargo test", "cargo t", "cargo insta test")),
-    _read,
-    sums_up=False,
-)
+_USAGE = replace(rust.USAGE, commands=("cargo test", "cargo t", "cargo insta test"))
+RUNNER = Runner("cargo", "rust", _USAGE, _read, sums_up=False)

@@ -101,7 +101,7 @@ def _is_dry(usage: RunnerOptions, arguments: Sequence[str]) -> bool:
 
 
 def _direct(runner: Runner, verbs: list[str], arguments: list[str], folder: str) -> CheckCommand | None:
-    operands, options = _split(runner.usage, arguments)
+    operands, options = _split(runner.usage, arguments) if verbs else ([], [])
     if runner.usage.operands is Operands.GOALS:
         goals = [goal for goal in operands if fnmatchcase(goal, verbs[0])]
         check = replace(_parsed(runner.usage, arguments, folder), runner=runner, task=" ".join(goals))

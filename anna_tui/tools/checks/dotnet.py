@@ -33,9 +33,8 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
     for index, line in enumerate(lines):
         if _SUMMARY.match(line):
             found.finished = True
-            summary = _COUNT.findall(line) or _COUNT.findall(
-                "\n".join(lines[index : index + _SUMMARY_LENGTH])
-            )
+            whole = "\n".join(lines[index : index + _SUMMARY_LENGTH])
+            summary = _COUNT.findall(line) or _COUNT.findall(whole)
             found.fails += sum(int(number) for word, number in summary if word.lower() == "failed")
             found.passes += sum(int(number) for word, number in summary if word.lower() != "failed")
     found.failures += failures_by_file(

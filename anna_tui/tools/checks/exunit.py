@@ -27,21 +27,16 @@ _NO_START = re.compile(
 def _read(lines: Sequence[str]) -> RunnerOutput:
     found = RunnerOutput()
     for heading, body in sections(lines, _FAILED, _END):
-        found.failures.append(
-            Failure(heading[1], excerpt(body[1:] + body[:1], _PLACE), heading[2], first(_PLACE, body))
-        )
+        text = excerpt(body[1:] + body[:1], _PLACE)
+        found.failures.append(Failure(heading[1], text, heading[2], first(_PLACE, body)))
     for heading, body in sections(lines, _INVALID, _END):
         found.failures.append(Failure(text=excerpt([*body, heading.string]), file=first(_PLACE, body[::-1])))
-    errors = [
-        line
-        for error, body in sections(lines, _DIAGNOSTIC, _DIAGNOSTIC_END)
-        for line in (error.string, *body)
-    ]
+    diagnostics = sections(lines, _DIAGNOSTIC, _DIAGNOSTIC_END)
+    errors = [line for error, body in diagnostics for line in (error.string, *body)]
     for index, line in enumerate(lines):
         if broken := _NOT_COMPILED.match(line):
-            found.failures.append(
-                Failure(text=excerpt([*errors, *lines[index + 1 : index + 9]]), file=broken[1])
-            )
+            said = [*errors, *lines[index + 1 : index + 9]]
+            found.failures.append(Failure(text=excerpt(said), file=broken[1]))
         elif _NO_START.match(line):
             found.failures.append(Failure(text=excerpt(lines[index : index + 4])))
     if not found.failures and (file := first(_GAVE_UP, lines)):  # `tail` leaves only the last word
@@ -49,9 +44,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
     _read_trace(lines, found)
     for summary in matches(_SUMMARY, lines):
         counts = counts_in(summary.string.partition(" (")[0])  # what is in brackets is not in the total
-        total = sum(
-            count for word, count in counts.items() if word.startswith(("test", "doc", "prop", "feat"))
-        )
+        total = sum(counts[word] for word in counts if word.startswith(("test", "doc", "prop", "feat")))
         found.finished = True
         found.stopped |= bool(counts["invalid"])
         found.passes += max(0, total - counts["skipped"] - counts["excluded"])

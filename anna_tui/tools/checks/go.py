@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -44,9 +45,9 @@ def _read(printed: Sequence[str]) -> RunnerOutput:
         _read_packages(lines, builds, found)
     built = {*found.passed, *found.idle, *(failure.group for failure in found.failures if failure.name)}
     found.failures[:0] = [failure for package, failure in builds.items() if package not in built]
-    if not found.is_recognised and (errors := [error.string for error in matches(_TOOL_ERROR, lines)]):
+    if not found.is_recognised and (errors := list(filter(_TOOL_ERROR.match, lines))):
         found.failures.append(Failure(text=excerpt(errors)))
-    if not found.is_recognised and (errors := [error.string for error in matches(_DIAGNOSTIC, lines)]):
+    if not found.is_recognised and (errors := list(filter(_DIAGNOSTIC.match, lines))):
         found.failures.append(Failure(text=excerpt(errors), file=first(_DIAGNOSTIC, errors)))
     return found
 
@@ -76,16 +77,11 @@ def _read_packages(lines: Sequence[str], builds: dict[str, Failure], found: Runn
             found.fails += max(1, len(found.failures) - before)
     rest = lines[start:]
     _read_tests(rest, "", found)
-    is_in_a_test = any(_RESULT.match(line) or _RUNNING.match(line) for line in rest)
-    if is_in_a_test:
+    if any(_RESULT.match(line) or _RUNNING.match(line) for line in rest):  # no package's verdict follows
         found.finished = "PASS" in rest or "FAIL" in rest
         found.passes += "PASS" in rest
-    if (
-        "FAIL" in lines
-        and (found.is_recognised or set(lines) <= {"FAIL", ""})
-        and not found.failures
-        and not builds
-    ):
+    is_go = found.is_recognised or set(lines) <= {"FAIL", ""}
+    if is_go and "FAIL" in lines and not found.failures and not builds:
         found.fails = max(found.fails, 1)
 
 
@@ -149,7 +145,7 @@ def _crash_in(lines: Sequence[str]) -> list[str]:
     """A crash's message, and the frames that are the project's own."""
     start = next((index for index, line in enumerate(lines) if _CRASH.match(line)), len(lines))
     crash = list(lines[start : start + 1])
-    for call, place in zip(lines[start:], lines[start + 1 :], strict=False):
+    for call, place in pairwise(lines[start:]):
         if _FRAME.match(place) and not _LIBRARY_FRAME.search(place):
             crash += [call, place]
     return crash
@@ -159,14 +155,11 @@ def _build_failures(lines: Sequence[str]) -> dict[str, Failure]:
     failures = {}
     refused = {verdict[2] for verdict in matches(_PACKAGE, lines) if "failed]" in verdict[3]}
     for heading, body in sections(lines, _HEADING, _AFTER_DIAGNOSTICS):
-        package, file = (
-            heading[1].removesuffix("_test") if "[" in heading[0] else heading[1],
-            first(_DIAGNOSTIC, body),
-        )
+        package = heading[1].removesuffix("_test") if "[" in heading[0] else heading[1]
+        file = first(_DIAGNOSTIC, body)
         if file or (body and package in refused):
-            failures[package] = Failure(
-                text=excerpt(body), file=file, group="" if package[0] == "." else package
-            )
+            group = "" if package[0] == "." else package
+            failures[package] = Failure(text=excerpt(body), file=file, group=group)
         elif refused and any(line.startswith("compile: ") for line in body):
             failures.setdefault("", Failure(text=excerpt(body)))
     return failures

@@ -8,6 +8,7 @@ from anna_tui.tools.checks import jvm
 from anna_tui.tools.checks.lines import excerpt, matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
+_PROGRAMS = ("gradle", "gradlew")
 _TEST = re.compile(r"(\w[^>]*+> .*) (FAILED|PASSED|SKIPPED)$")
 _UNINDENTED = re.compile(r"\S")
 _COUNTS = re.compile(r"\d++ tests? completed, (\d{1,9}) failed")
@@ -25,9 +26,8 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
     for test, trace in sections(lines, _TEST, _UNINDENTED):
         name, outcome = test.groups()
         if outcome == "FAILED":
-            found.failures.append(
-                jvm.failure_of(name, name.partition(" > ")[0], name.rpartition(" > ")[2], trace)
-            )
+            path = name.split(" > ")
+            found.failures.append(jvm.failure_of(name, path[0], path[-1], trace))
         else:
             (found.passed if outcome == "PASSED" else found.skipped).append(name)
     builds = {build[1] for build in matches(_BUILD, lines)}
@@ -46,14 +46,8 @@ RUNNER = Runner(
     "gradle",
     "jvm",
     RunnerOptions(
-        commands=tuple(
-            f"{program} {task}"
-            for program in ("gradle", "gradlew")
-            for task in ("test", "*:test", "*[a-z]Test")
-        ),
-        builds=tuple(
-            f"{program} {task}" for program in ("gradle", "gradlew") for task in ("*check", "*build")
-        ),
+        commands=tuple(f"{name} {task}" for name in _PROGRAMS for task in ("test", "*:test", "*[a-z]Test")),
+        builds=tuple(f"{name} {task}" for name in _PROGRAMS for task in ("*check", "*build")),
         operands=Operands.GOALS,
         names="--tests=",
         subsets="-x= --exclude-task=",

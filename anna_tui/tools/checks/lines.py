@@ -56,12 +56,14 @@ def sections(
         yield current, body
 
 
-def failures_by_file(errors: Iterable[tuple[str, str]]) -> list[Failure]:
+def failures_by_file(
+    errors: Iterable[tuple[str, str]], place: re.Pattern[str] | None = None
+) -> list[Failure]:
     """One failure for each file, from a compiler's lines, each of which comes with its file."""
     by_file: dict[str, list[str]] = {}
     for file, line in errors:
         by_file.setdefault(file, []).append(line)
-    return [Failure(text=excerpt(said), file=file) for file, said in by_file.items()]
+    return [Failure(text=excerpt(said, place), file=file) for file, said in by_file.items()]
 
 
 def counts_in(summary: str) -> Counter[str]:

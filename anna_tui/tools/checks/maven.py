@@ -34,9 +34,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
         jvm.failure_of(f"{row[1]}.{row[2]}", row[1], row[2], [row[0][7:]]) for row in matches(_LISTED, lines)
     ]
     known = {(failure.group, failure.title) for failure in explained}
-    found.failures = explained + [
-        failure for failure in listed if (failure.group, failure.title) not in known
-    ]
+    found.failures = explained + [each for each in listed if (each.group, each.title) not in known]
     for counts in matches(_COUNTS, lines):
         run, failed, errors, skipped = map(int, counts.groups()[:4])
         if not counts["timed"]:

@@ -17,12 +17,10 @@ _DEEPEST = 10
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:
-    found = RunnerOutput(
-        passes=sum(int(count[1]) for count in matches(_PASSING, lines)),
-        fails=sum(int(count[1]) for count in matches(_FAILING, lines)),
-    )
+    found = RunnerOutput(finished=any(map(_PASSING.match, lines)))
+    found.passes = sum(int(count[1]) for count in matches(_PASSING, lines))
+    found.fails = sum(int(count[1]) for count in matches(_FAILING, lines))
     summary = next((index for index, line in enumerate(lines) if _PASSING.match(line)), 0)
-    found.finished = any(map(_PASSING.match, lines))
     for heading, body in sections(lines[summary:], _NUMBERED, _PASSING):
         if (failure := _failure([heading[1], *body])) and (found.fails or any(map(_FRAME.match, body))):
             found.failures.append(failure)

@@ -60,9 +60,8 @@ def _load_error(lines: Sequence[str]) -> str:
     if at is None:
         return ""
     frames = [line for line in lines[at + 1 : at + 15] if "    at " in line]
-    return explanation(
-        [line.removeprefix("# ") for line in (lines[at], *lines[max(0, at - 4) : at], *frames)]
-    )
+    said = [lines[at], *lines[max(0, at - 4) : at], *frames]
+    return explanation([line.removeprefix("# ") for line in said])
 
 
 RUNNER = Runner(

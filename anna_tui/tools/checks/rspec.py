@@ -39,9 +39,8 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
         text = excerpt([*body, *([f"# {rerun['place']}"] if rerun else [])], _FRAME)
         found.failures.append(Failure(name, text, _title(name), file))
     for heading, body in sections(lines, _NOT_LOADED, _NOT_LOADED_END):
-        found.failures.append(
-            Failure(text=excerpt(without_foreign_frames(body), _FRAME), file=heading[1] or "")
-        )
+        text = excerpt(without_foreign_frames(body), _FRAME)
+        found.failures.append(Failure(text=text, file=heading[1] or ""))
     for summary in matches(_SUMMARY, lines):
         counts = counts_in(summary.string)
         found.finished = True

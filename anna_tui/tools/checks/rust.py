@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
-from anna_tui.tools.checks.lines import excerpt, first, sections
+from anna_tui.tools.checks.lines import excerpt, failures_by_file, first, matches, sections
 from anna_tui.tools.checks.runner import Operands, RunnerOptions
 
 USAGE = RunnerOptions(
@@ -31,18 +31,15 @@ _TRACE_NOISE = re.compile(r"\s*+(?:note: |stack backtrace:|\d++: |at /rustc/)")
 
 
 def build_failures(lines: Sequence[str]) -> list[Failure]:
-    by_file: dict[str, list[str]] = {}
+    placed: list[tuple[str, str]] = []
     complaints: list[str] = []
     for error, body in sections(lines, _ERROR, _ERROR_END):
         if file := first(_PLACE, body[:2]):
-            by_file.setdefault(file, []).extend([error[0], *(line for line in body if line.strip(" |"))])
+            placed += [(file, line) for line in (error[0], *body) if line.strip(" |")]
         elif _CARGO_ERROR.match(error[1]) or error[0].startswith("error[E"):
             complaints += [error[0], *body]
-    for line in lines:
-        if short := _SHORT_ERROR.match(line):
-            by_file.setdefault(short[1], []).append(line)
-    failures = [Failure(text=excerpt(said, _PLACE), file=file) for file, said in by_file.items()]
-    return failures or ([Failure(text=excerpt(complaints))] if complaints else [])
+    placed += [(short[1], short.string) for short in matches(_SHORT_ERROR, lines)]
+    return failures_by_file(placed, _PLACE) or ([Failure(text=excerpt(complaints))] if complaints else [])
 
 
 def failure_of(name: str, output: Sequence[str], binary: str) -> Failure:

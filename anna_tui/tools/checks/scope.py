@@ -82,7 +82,7 @@ def _shows_run(report: Report, failure: Failure, origin: Report) -> bool:
         return False
     if _is_listed(failure, report.passed) or _has_its_place(failure, report.passed):
         return True
-    return targeted and _lists_every_failure(report, origin)
+    return targeted and not report.partial and _ran_the_suite_of(report, origin)
 
 
 def _shows_built(report: Report, failure: Failure, origin: Report) -> bool:
@@ -92,19 +92,14 @@ def _shows_built(report: Report, failure: Failure, origin: Report) -> bool:
         return True
     if any(not other.name for other in report.failures):
         return False  # what is broken now may be all that hides it
-    if report.status not in (RunStatus.PASSED, RunStatus.FAILED) or report.runner != origin.runner:
-        return False
     # Choosing tests by name does not keep their files from being built.
-    return (
-        is_selected(_unnamed(report), failure, origin)
-        and is_targeted(report, failure, origin)
-        and runs_the_same_suite(report, origin)
-    )
+    is_chosen = is_selected(_unnamed(report), failure, origin) and is_targeted(report, failure, origin)
+    return is_chosen and _ran_the_suite_of(report, origin)
 
 
-def _lists_every_failure(report: Report, origin: Report) -> bool:
-    is_complete = report.status in (RunStatus.PASSED, RunStatus.FAILED) and not report.partial
-    return is_complete and report.runner == origin.runner and runs_the_same_suite(report, origin)
+def _ran_the_suite_of(report: Report, origin: Report) -> bool:
+    has_verdict = report.status in (RunStatus.PASSED, RunStatus.FAILED)
+    return has_verdict and report.runner == origin.runner and runs_the_same_suite(report, origin)
 
 
 def _still_fails(other: Failure, failure: Failure) -> bool:

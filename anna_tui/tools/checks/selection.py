@@ -97,11 +97,8 @@ def _holds(target: str, failure: Failure, report: Report) -> bool:
     path, _, inside = target.partition(":")
     given = posixpath.basename(path)
     if inside.startswith(":"):
-        node = failure.name.partition("::")[2]
-        is_node = not failure.name or f"{node}::".replace("[", "::[").startswith(
-            f"{inside[1:]}::".replace("[", "::[")
-        )
-        return is_node and ends_alike(path, failure.file)
+        node, asked = (f"{id}::".replace("[", "::[") for id in (failure.name.partition("::")[2], inside[1:]))
+        return (not failure.name or node.startswith(asked)) and ends_alike(path, failure.file)
     if inside and failure.name:
         return bool(re.search(rf"{re.escape(given)}:{re.escape(inside)}\b", failure.text))
     if failure.group and f"{failure.group}.{failure.title}.".startswith(f"{given}."):
@@ -164,9 +161,8 @@ def _alternatives(pattern: str) -> list[str]:
         if not waiting:
             break
         if group := _GROUP.search(text := waiting.pop()):
-            waiting += [
-                text[: group.start()] + choice + text[group.end() :] for choice in group[1].split("|")
-            ]
+            before, after = text[: group.start()], text[group.end() :]
+            waiting += [before + choice + after for choice in group[1].split("|")]
         else:
             done += text.split("|")
     return done

@@ -18,8 +18,7 @@ _FRAME = re.compile(r' *+File "((?![^"]*(?:/unittest/|site-packages/|<frozen))[^
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:
-    found = RunnerOutput()
-    found.failures = [_failure(heading, body) for heading, body in sections(lines, _FAILED, _END)]
+    found = RunnerOutput([_failure(heading, body) for heading, body in sections(lines, _FAILED, _END)])
     _read_progress(lines, found)
     for index, line in enumerate(lines):
         if (ran := _RAN.match(line)) and (verdicts := matches(_VERDICT, lines[index : index + 4])):

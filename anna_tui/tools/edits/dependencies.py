@@ -69,8 +69,6 @@ def dependency_changes(command: Command) -> list[Change]:
                 packages = [name for name in operands[len(verb) :] if name and not name.startswith(".")]
                 diff = "\n".join(mark + " ".join(name.split()) for name in packages)
                 file = absolute(manifest, command.path(given.value(*manager.moves_to) or "."))
-                is_change = diff or verbs is manager.updates
-                return (
-                    [Change(file, ChangeKind.DEPENDENCY, diff or diffs.typed(command))] if is_change else []
-                )
+                if diff or verbs is manager.updates:
+                    return [Change(file, ChangeKind.DEPENDENCY, diff or diffs.typed(command))]
     return []

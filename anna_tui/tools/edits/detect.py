@@ -5,10 +5,12 @@ import re
 
 from msgspec.structs import replace
 
+from anna_tui.jsonio import as_objects
 from anna_tui.model.changes import Change, ChangeKind
-from anna_tui.tools.call import ToolCall
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.call import ToolCall, first_text
 from anna_tui.tools.catalog import is_edit_failure
-from anna_tui.tools.edits.builtin import tool_changes
+from anna_tui.tools.edits import diffs
 from anna_tui.tools.edits.commands import changes_by_command
 from anna_tui.tools.edits.errors import COMMIT_FAILURE, PATCH_FAILURE
 from anna_tui.tools.edits.failures import surviving
@@ -27,12 +29,12 @@ def intended_changes(call: ToolCall) -> list[Change]:
     """What the call would change if it succeeded."""
     patched = [change for patch in call.patches for change in codex_patch(patch, call.folder)]
     scripted = [change for step in changes_by_command(call.commands) for change in step.changes]
-    return merged(tool_changes(call) + patched + scripted)
+    return merged(_by_edit_tool(call) + patched + scripted)
 
 
 def changes_of(call: ToolCall, result: ToolResult) -> list[Change]:
     """What the call did change."""
-    if changes := tool_changes(call):
+    if changes := _by_edit_tool(call):
         if result.failed or result.never_ran or is_edit_failure(result.output):
             return []
         return [replace(changes[0], way=ChangeKind.CREATE)] if result.output.startswith(_CREATED) else changes
@@ -78,12 +80,32 @@ def _is_commit(command: Command) -> bool:
     )
 
 
+def _by_edit_tool(call: ToolCall) -> list[Change]:
+    """The change by one of the agents' own tools for editing or writing a file."""
+    match call.kind:
+        case ToolKind.EDIT:
+            pairs = [
+                (first_text(edit, "old_string", "oldString"), first_text(edit, "new_string", "newString"))
+                for edit in as_objects(call.fields.get("edits")) or [call.fields]
+            ]
+            # Replacing nothing is how these tools make a file.
+            way = ChangeKind.MODIFY if pairs[0][0] else ChangeKind.CREATE
+            diff = diffs.joined(diffs.replaced(old, new) for old, new in pairs)
+        case ToolKind.WRITE:
+            way, diff = ChangeKind.WRITE, diffs.added(first_text(call.fields, "content"))
+        case ToolKind.EDIT_NOTEBOOK:
+            source = "" if call.fields.get("edit_mode") == "delete" else first_text(call.fields, "new_source")
+            way, diff = ChangeKind.MODIFY, diffs.added(source) or "$ NotebookEdit"
+        case _:
+            return []
+    is_change = call.path and (diff or way is ChangeKind.WRITE)
+    return [Change(absolute(call.path, call.folder), way, diff)] if is_change else []
+
+
 def _patched(call: ToolCall, result: ToolResult) -> list[Change]:
     """The changes by the call's patches. A script stops at one that fails, and those before it stand."""
     patches = [list(codex_patch(patch, call.folder)) for patch in call.patches]
-    if not patches:
-        return []
-    if failure := PATCH_FAILURE.search(result.output):
+    if patches and (failure := PATCH_FAILURE.search(result.output)):
         words = {posixpath.basename(word.rstrip(":")) for word in failure[0].split()}
         named = (
             i for i, patch in enumerate(patches) if any(posixpath.basename(c.file) in words for c in patch)

@@ -71,8 +71,7 @@ def _shared(before: list[str], after: list[str]) -> int:
 
 
 def _compared(gone: list[str], come: list[str]) -> list[str]:
-    in_both = set(gone).intersection(come)
-    if not in_both:
+    if set(gone).isdisjoint(come):
         return _marked("-", gone) + _marked("+", come)
     if len(gone) * len(come) > _MOST_PAIRS:
         surplus = _surplus("-", gone, come) + _surplus("+", come, gone)

@@ -58,7 +58,7 @@ class Complaint(Struct, frozen=True):
 
 
 def complaint_by(program: str, output: str) -> Complaint:
-    lines = _lines(_BY_PROGRAM[program], output) if program in _BY_PROGRAM else []
+    lines = [found[0] for found in _BY_PROGRAM[program].finditer(output)] if program in _BY_PROGRAM else []
     words = {word.rpartition("/")[2].removesuffix(".rej") for line in lines for word in _WORD.findall(line)}
     return Complaint(not all(map(_ABOUT_A_FILE.search, lines)), frozenset(words))
 
@@ -67,10 +67,6 @@ def missed_by_shell(output: str) -> set[str]:
     """The programs, folders and files that the shell could not find or open."""
     return {
         part.strip().removeprefix("can't cd to ").removeprefix("cannot create ")
-        for line in _lines(_BY_SHELL, output)
+        for line in _BY_SHELL.findall(output)
         for part in line.split(": ")[1:]
     }
-
-
-def _lines(pattern: re.Pattern[str], output: str) -> list[str]:
-    return [found[0] for found in pattern.finditer(output)]

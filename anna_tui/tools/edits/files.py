@@ -31,9 +31,8 @@ def move(command: Command) -> Iterator[Change]:
         if _matters(source):
             yield Change(command.path(source), ChangeKind.MOVE, diff)
         if _matters(target):
-            yield Change(
-                command.path(target), ChangeKind.MOVE if _matters(source) else ChangeKind.WRITE, diff
-            )
+            way = ChangeKind.MOVE if _matters(source) else ChangeKind.WRITE
+            yield Change(command.path(target), way, diff)
 
 
 def copy(command: Command) -> list[Change]:

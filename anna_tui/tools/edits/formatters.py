@@ -39,9 +39,8 @@ _VALUED = "--config --line-length --select --ignore --exclude --ext --edition --
 
 def formatted(command: Command) -> list[Change]:
     """The files or folders that the command formats, as a formatter or as a task."""
-    command = next(
-        (each for each in commands_behind(command, Runs.PERHAPS) if each.program in _MODES), command
-    )
+    behind = commands_behind(command, Runs.PERHAPS)
+    command = next((each for each in behind if each.program in _MODES), command)
     names = _operands(command) if command.program in _MODES else _task_operands(command.task_words)
     if names is None or any(word in (*_DRY_RUNS, "--version", "--help") for word in command.words):
         return []
@@ -53,9 +52,8 @@ def formatted(command: Command) -> list[Change]:
 def _operands(command: Command) -> list[str] | None:
     given = arguments_of(command.words[1:], _VALUED)
     for mode in _MODES[command.program]:
-        if (not mode.verb or given.operands[:1] == [mode.verb]) and (
-            not mode.needs or given.has(*mode.needs)
-        ):
+        has_verb = not mode.verb or given.operands[:1] == [mode.verb]
+        if has_verb and (not mode.needs or given.has(*mode.needs)):
             names = given.operands[1:] if mode.verb else given.operands
             return [name for name in names if not name.isdecimal()]
     return None

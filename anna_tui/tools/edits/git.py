@@ -1,7 +1,7 @@
 """Git commands that change the working tree. Switching branches does not count."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -28,11 +28,29 @@ def subcommand(command: Command) -> Command:
 
 def git(command: Command) -> list[Change]:
     inner = subcommand(command)
-    if inner.program not in _SUBCOMMANDS or "--help" in inner.words:
-        return []
-    typed = diffs.typed(command)
-    changes = _SUBCOMMANDS[inner.program](inner)
-    return [replace(change, diff=typed) if change.diff.startswith("$") else change for change in changes]
+    changes = [] if "--help" in inner.words else _changes_by(inner)
+    return [replace(c, diff=diffs.typed(command)) if c.diff.startswith("$") else c for c in changes]
+
+
+def _changes_by(command: Command) -> Iterable[Change]:
+    match command.program:
+        case "apply":
+            return patches.unified_patch(command)
+        case "mv":
+            return files.move(command)
+        case "rm":
+            return files.remove(command)
+        case "checkout":
+            return _checkout(command)
+        case "restore":
+            return _restore(command)
+        case "stash":
+            return _stash(command)
+        case "reset" if "--hard" in command.words:
+            return _changed(command, [], ChangeKind.RESTORE)
+        case "revert" if {"--continue", "--quit"}.isdisjoint(command.words):
+            return _changed(command, [], ChangeKind.RESTORE)
+    return []
 
 
 def _checkout(command: Command) -> list[Change]:
@@ -54,15 +72,6 @@ def _restore(command: Command) -> list[Change]:
     return [] if only_index or not given.operands else _changed(command, given.operands, ChangeKind.RESTORE)
 
 
-def _reset(command: Command) -> list[Change]:
-    return _changed(command, [], ChangeKind.RESTORE) if "--hard" in command.words else []
-
-
-def _revert(command: Command) -> list[Change]:
-    is_under_way = {"--continue", "--quit"}.intersection(command.words)
-    return [] if is_under_way else _changed(command, [], ChangeKind.RESTORE)
-
-
 def _stash(command: Command) -> list[Change]:
     operands = arguments_of(command.words[1:], "-m --message").operands
     if not operands or (command.words[1].startswith("-") and operands[0] not in _STASH_KINDS):
@@ -73,15 +82,3 @@ def _stash(command: Command) -> list[Change]:
 
 def _changed(command: Command, names: list[str], way: ChangeKind) -> list[Change]:
     return [Change(file, way, "$") for file in command.files(names)]
-
-
-_SUBCOMMANDS: dict[str, Callable[[Command], Iterable[Change]]] = {
-    "apply": patches.unified_patch,
-    "checkout": _checkout,
-    "mv": files.move,
-    "reset": _reset,
-    "restore": _restore,
-    "revert": _revert,
-    "rm": files.remove,
-    "stash": _stash,
-}

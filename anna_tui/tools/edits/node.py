@@ -12,13 +12,11 @@ _CALLS = re.compile(r"(?:\A|\.)((?:write|append|read)File(?:Sync)?|replace(?:All
 
 
 def node(command: Command) -> list[Change]:
-    source = (
-        arguments_of(command.words[1:], "-e --eval -p").value("-e", "--eval", "-p") or command.stdin or ""
-    )
+    inline = arguments_of(command.words[1:], "-e --eval -p").value("-e", "--eval", "-p")
     changes: list[Change] = []
     hunks: list[str] = []
     read = set()
-    for name, arguments in calls_in(source, _CALLS):
+    for name, arguments in calls_in(inline or command.stdin or "", _CALLS):
         match name.removesuffix("Sync"), arguments:
             case "readFile", [str(file), *_]:
                 read.add(file)

@@ -29,12 +29,8 @@ def codex_patch(patch: str, folder: str) -> Iterator[Change]:
 
 
 def apply_patch(command: Command) -> Iterator[Change]:
-    return codex_patch(patch_of(command), command.folder)
-
-
-def patch_of(command: Command) -> str:
-    """The text that `apply_patch` is given, as an argument or as its input."""
-    return "\n".join([*command.words[1:], command.stdin or ""])
+    """The changes by the patch that `apply_patch` is given, as an argument or as its input."""
+    return codex_patch("\n".join([*command.words[1:], command.stdin or ""]), command.folder)
 
 
 def unified_patch(command: Command) -> Iterator[Change]:

@@ -18,7 +18,6 @@ _SIGNS_OF_WRITING = ("write", "dump", "open(", "unlink", "remove", "shutil", "re
 _MOST_STEPS = 20_000  # loops and calls multiply the work
 _MOST_CHARACTERS = 2**23  # so that a string added to itself over and over cannot fill the memory
 _MODULES = {"os", "path", "pathlib", "Path", "re", "shutil", "io", "codecs", "textwrap"}
-_UNKNOWN = "$unknown"
 
 
 class _Text(Struct, frozen=True):
@@ -51,15 +50,11 @@ def python(command: Command, last_line: int = sys.maxsize) -> list[Change]:
     with warnings.catch_warnings(), suppress(SyntaxError, ValueError, RecursionError, MemoryError, _Stopped):
         warnings.simplefilter("ignore")
         script.run(ast.parse(source).body)
-    typed = diffs.typed(command)
-    return [
-        Change(
-            command.path(name),
-            ChangeKind.MODIFY if way is ChangeKind.WRITE and name in script.read else way,
-            diff or typed,
-        )
-        for name, way, diff in script.changes
-    ]
+    changes, typed = [], diffs.typed(command)
+    for name, way, diff in script.changes:
+        is_rewritten = way is ChangeKind.WRITE and name in script.read
+        changes.append(Change(command.path(name), ChangeKind.MODIFY if is_rewritten else way, diff or typed))
+    return changes
 
 
 class _Script:
@@ -157,9 +152,7 @@ class _Script:
         return [self._value(argument) for argument in call.args + named]
 
     def _called(self, function: ast.FunctionDef, call: ast.Call) -> _Value:
-        given = dict(
-            zip((name.arg for name in function.args.args), map(self._value, call.args), strict=False)
-        )
+        given = {p.arg: self._value(node) for p, node in zip(function.args.args, call.args, strict=False)}
         given |= {keyword.arg: self._value(keyword.value) for keyword in call.keywords if keyword.arg}
         self._names.update(given)
         last_line, self._last_line = self._last_line, sys.maxsize  # the line is that of the outermost call
@@ -172,7 +165,7 @@ class _Script:
         if subject is None and _last_name(owner) in _MODULES:
             return self._function(name, arguments)
         match name, subject, arguments:
-            case "open", _, _:
+            case "open" | "unlink" | "sub" | "subn", _, _:
                 return self._function(name, [subject, *arguments])
             case ("read" | "readlines", _File(file), _) | ("read_text" | "read_bytes", str(file), _):
                 self.read.add(file)
@@ -181,8 +174,6 @@ class _Script:
                 self.changes.append((file, ChangeKind.WRITE, _written(text)))
             case "write_text" | "write_bytes", str(file), [text, *_]:
                 self.changes.append((file, ChangeKind.WRITE, _written(text)))
-            case "unlink", str(file), _:
-                self.changes.append((file, ChangeKind.DELETE, ""))
             case "replace", str(text), [str(old), str(new), *_] if len(text) * len(new) < _MOST_CHARACTERS:
                 return text.replace(old, new)
             case "replace", _, [old, new, *_]:
@@ -195,8 +186,6 @@ class _Script:
                 return separator[:10].join(map(_spelled, lines))
             case "join", _, [lines]:
                 return lines
-            case "sub" | "subn", _, _:
-                return self._function(name, [subject, *arguments])
             case _:
                 return subject  # `strip`, `resolve`, `items` and their kind keep what matters here
         return None
@@ -235,7 +224,7 @@ def _last_name(node: ast.expr) -> str:
 
 
 def _spelled(value: _Value) -> str:
-    return value if isinstance(value, str) else _UNKNOWN
+    return value if isinstance(value, str) else "$unknown"
 
 
 def _diff_of(value: _Value) -> str:

@@ -1,7 +1,7 @@
 """Stream editors: `sed -i` and `perl -pi`."""
 
 import re
-from collections.abc import Iterator
+from itertools import pairwise
 
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.edits import diffs
@@ -28,10 +28,7 @@ def sed(command: Command) -> list[Change]:
     if not any(word.startswith("-") and "i" in word.lower() for word in command.words):
         return []  # nearly every sed only prints
     given = _sed_arguments(command)
-    if not given.has("-i", "--in-place"):
-        return []
-    script, files = _script_and_files(given)
-    return _modified(command, script, files)
+    return _modified(command, *_script_and_files(given)) if given.has("-i", "--in-place") else []
 
 
 def sed_diff(command: Command) -> str:
@@ -55,15 +52,12 @@ def substituted(pattern: str, replacement: str) -> str:
 
 def _sed_arguments(command: Command) -> Arguments:
     """The arguments of `sed`, less the backup suffix that BSD's `-i` takes as its next word."""
-    pairs = zip(command.words, command.words[1:], strict=False)
     words = [
-        word for before, word in pairs if not (_ends_in_place(before) and _BACKUP_SUFFIX.fullmatch(word))
+        word
+        for before, word in pairwise(command.words)
+        if not (before.startswith("-") and before.endswith("i") and _BACKUP_SUFFIX.fullmatch(word))
     ]
     return arguments_of(words, "-e --expression -f --file", suffixed="-i")
-
-
-def _ends_in_place(word: str) -> bool:
-    return word.startswith("-") and word.endswith("i")
 
 
 def _script_and_files(given: Arguments) -> tuple[str, list[str]]:
@@ -78,15 +72,12 @@ def _modified(command: Command, script: str, files: list[str]) -> list[Change]:
 
 
 def _diff(script: str) -> str:
-    return diffs.joined(map(_hunk, _instructions(script)))
-
-
-def _instructions(script: str) -> Iterator[re.Match[str]]:
-    """The script's instructions, up to the first that is not understood."""
-    position = 0
+    """The diff of the script's instructions, up to the first that is not understood."""
+    hunks, position = [], 0
     while found := _INSTRUCTION.match(script, position):
         position = found.end()
-        yield found
+        hunks.append(_hunk(found))
+    return diffs.joined(hunks)
 
 
 def _hunk(instruction: re.Match[str]) -> str:
