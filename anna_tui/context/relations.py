@@ -100,8 +100,9 @@ class _Later:
             job = _job(call)
             settled = any(job[:length] in self._jobs for length in range(2, len(job) + 1))
             # A script that edits and then tests has the edit for its label, and the tests for its name.
-            ran_again = subject.goes_on and subject.command_name and subject.command_name in self._names
-            return None if settled or ran_again else BlockFlag.ERROR, None
+            if subject.edited and subject.activity is Activity.SHELL:
+                settled |= subject.command_name in self._names
+            return None if settled else BlockFlag.ERROR, None
         if block.kind is Kind.TOOL_RESULT and subject.activity is Activity.READ:
             again = self._reads.get(_extent(subject)) or self._reads.get((subject.path, ""))
             if again and again[1] >= block.size.characters / 2:  # not a mere "unchanged since the last read"

@@ -57,8 +57,6 @@ class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
     """What a call exposes. Its result is redacted accordingly."""
     edited: tuple[str, ...] = ()
     """For a patch or a shell script: each file, folder or pattern that it would change."""
-    goes_on: bool = False
-    """Another command follows those edits, so an error need not be theirs."""
     command_name: str | None = None
     """For a shell script: the name under which it is counted."""
     stop: Stop | None = None

@@ -50,9 +50,9 @@ def summarize(
         is_read = call.kind is ToolKind.READ
         summary = _read(call.fields, path) if is_read else BlockFeatures(path, Activity.EDIT, path)
     elif patched:
-        files, steps = _distinct(from_root(file, root) for file in patched), changes_by_command(call.commands)
-        edited, label = _distinct([*files, *_edited(steps, root)]), ", ".join(files)
-        summary = BlockFeatures(label, Activity.EDIT, files[0], edited=edited, goes_on=_goes_on(steps))
+        files = _distinct(from_root(file, root) for file in patched)
+        edited = _distinct([*files, *_edited(changes_by_command(call.commands), root)])
+        summary = BlockFeatures(", ".join(files), Activity.EDIT, files[0], edited=edited)
     elif call.script:
         summary = _script(call, tool or "tool", root)
     else:
@@ -81,8 +81,8 @@ def _script(call: ToolCall, tool: str, root: str) -> BlockFeatures:
     edited, editors = _edited(steps, root), [step.command for step in steps if step.changes]
     is_edit = edited and all(map(_only_edits, steps))
     name = command_name(editors if is_edit else call.commands) or tool
-    label, goes_on = _LEADING_CD.sub("", call.script.strip()), bool(edited) and _goes_on(steps)
-    summary = BlockFeatures(label, Activity.SHELL, edited=edited, goes_on=goes_on, command_name=name)
+    label = _LEADING_CD.sub("", call.script.strip())
+    summary = BlockFeatures(label, Activity.SHELL, edited=edited, command_name=name)
     if is_edit:
         return replace(summary, activity=Activity.EDIT, path=edited[0])
     commands = [command for command in call.commands if command.program != "cd"]
@@ -96,10 +96,6 @@ def _script(call: ToolCall, tool: str, root: str) -> BlockFeatures:
 
 def _edited(steps: Sequence[CommandChanges], root: str) -> tuple[str, ...]:
     return files_in(merged([change for step in steps for change in step.changes]), root)
-
-
-def _goes_on(steps: Sequence[CommandChanges]) -> bool:
-    return bool(steps) and not steps[-1].changes and steps[-1].command.program not in _INCIDENTAL
 
 
 def _is_certain(change: Change) -> bool:
