@@ -61,15 +61,17 @@ def commits(call: ToolCall, result: ToolResult) -> bool:
 
 
 def folder_after(call: ToolCall, result: ToolResult, folder: str) -> str:
-    """The shell's folder after a call. Only Claude Code's shell stays where a command leaves it."""
-    if call.tool != "bash" or not call.commands or result.never_ran:
+    """The shell's folder after a call.
+
+    Only Claude Code's shell stays where a command leaves it, and only if that succeeds in the foreground.
+    """
+    if call.tool != "bash" or not call.commands:
         return folder
     if reset := _SHELL_RESET.search(result.output[-300:]):
         return absolute(reset[1].strip(), "")
-    last = call.commands[-1]
-    moved = last.folder if result.is_error and last.program == "cd" else last.shell_folder
-    is_unsure = "$" in moved or "(cd " in call.script or "cd: " in result.output[:200]
-    return folder if is_unsure else moved
+    moved = call.commands[-1].shell_folder
+    is_unsure = "$" in moved or "(cd " in call.script or "cd:" in result.output[:200]
+    return folder if is_unsure or result.is_error or result.stop or result.jobs else moved
 
 
 def _is_commit(command: Command) -> bool:
