@@ -111,3 +111,17 @@ class Content(Struct, frozen=True):
     text: str
     shape: str
     """The source's JSON, with references into `text` in place of long strings."""
+
+
+class StoredBlock(Struct, frozen=True):
+    """A block with its text, as the agent first sent it. Memory and working states are read from these."""
+
+    number: int
+    id: str
+    at: float
+    kind: Kind
+    role: Role
+    call_id: str | None
+    tool: str | None
+    traits: BlockFeatures
+    content: Content

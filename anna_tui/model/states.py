@@ -4,23 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from anna_tui.model.blocks import BlockFeatures, Content
-from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session, Waiting
-
-
-class StateBlock(Struct, frozen=True):
-    """A block with its text, as a state is read from it."""
-
-    number: int
-    id: str
-    at: float
-    kind: Kind
-    role: Role
-    call_id: str | None
-    tool: str | None
-    traits: BlockFeatures
-    content: Content
 
 
 class Remark(Struct, frozen=True):

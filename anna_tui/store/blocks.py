@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 import xxhash
-from msgspec import Struct
 
 from anna_tui.errors import StoreError
-from anna_tui.model.blocks import Block, BlockFeatures, Content, Size
+from anna_tui.model.blocks import Block, BlockFeatures, Content, Size, StoredBlock
 from anna_tui.model.parts import Kind, Role
 from anna_tui.store.compression import SOUND_TEXT, TEXT, packed
 from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list
@@ -105,31 +104,26 @@ async def count_damaged_texts(database: Database) -> int:
     return int(await database.value(f"SELECT count(*) FROM contents WHERE {SOUND_TEXT} IS NULL"))
 
 
-class StoredBlock(Struct, frozen=True):
-    number: int
-    id: str
-    at: float
-    call_id: str | None
-    tool: str | None
-    kind: Kind
-    role: Role
-    content: Content
+async def with_texts(database: Database, clauses: str, *parameters: object) -> list[StoredBlock]:
+    """The blocks that the clauses select, oldest first. The first parameter is their session's id."""
+    rows = await database.rows(
+        f"SELECT number, blocks.id, since, kind, role, call_id, tool, traits, {TEXT}, shape FROM {WITH_TEXTS}"
+        f" WHERE session_id = ?1 AND version = 1 AND {clauses}",
+        *parameters,
+    )
+    found = []
+    for number, id, at, kind, role, call_id, tool, traits, text, shape in rows:
+        traits, content = _FEATURES.decode(traits), Content(text, shape)
+        found.append(StoredBlock(number, id, at, _KINDS[kind], _ROLES[role], call_id, tool, traits, content))
+    return sorted(found, key=lambda block: block.number)
 
 
 async def texts_from(
     database: Database, session_id: str, number: int, kinds: Iterable[Kind], limit: int
 ) -> list[StoredBlock]:
     """A session's blocks from that number on, in order, as the agent first sent them."""
-    rows = await database.rows(
-        f"SELECT number, blocks.id, since, call_id, tool, kind, role, {TEXT}, shape FROM {WITH_TEXTS}"
-        f" WHERE session_id = ? AND number >= ? AND version = 1 AND kind {IN_LIST}"
-        " ORDER BY number LIMIT ?",
-        *(session_id, number, as_list(kinds), limit),
-    )
-    return [
-        StoredBlock(number, id, at, call_id, tool, _KINDS[kind], _ROLES[role], Content(text, shape))
-        for number, id, at, call_id, tool, kind, role, text, shape in rows
-    ]
+    clauses = f"number >= ? AND kind {IN_LIST} ORDER BY number LIMIT ?"
+    return await with_texts(database, clauses, session_id, number, as_list(kinds), limit)
 
 
 async def ids_containing(database: Database, session_id: str, text: str) -> set[str]:

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import msgspec
 
-from anna_tui.model.blocks import BlockFeatures, Content
+from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.parts import Kind, Role
+from anna_tui.model.parts import Role
 from anna_tui.model.sessions import Session, Waiting
-from anna_tui.model.states import Archive, Digest, StateBlock, WorkingState
+from anna_tui.model.states import Archive, Digest, WorkingState
 from anna_tui.store import leases, projects, sessions
-from anna_tui.store.blocks import WITH_TEXTS
+from anna_tui.store.blocks import with_texts
 from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database, as_json, as_list
 
@@ -20,7 +20,6 @@ _ROOT = (  # where that working tree is now
     f" {projects.folder_column('sessions.project')}, states.root)"
 )
 _IDLE = "archived_at IS NULL AND last_active <= ?1 - ?2"
-_FEATURES = msgspec.json.Decoder(BlockFeatures)
 _IN = "IN (SELECT value FROM json_each(?2))"
 _SPOKEN = "kind IN ('message', 'tool_call', 'tool_result')"
 
@@ -96,40 +95,24 @@ async def change_metadata(database: Database, session_id: str, changes: dict[str
     )
 
 
-async def _state_blocks(database: Database, clauses: str, *parameters: object) -> list[StateBlock]:
-    """The session's blocks that the clauses select, oldest first."""
-    rows = await database.rows(
-        f"SELECT number, blocks.id, since, kind, role, call_id, tool, traits, {TEXT}, shape FROM {WITH_TEXTS}"
-        f" WHERE session_id = ?1 AND version = 1 AND {clauses}",
-        *parameters,
-    )
-    found = (
-        StateBlock(
-            number, id, at, Kind(kind), Role(role), call_id, tool, _FEATURES.decode(traits), Content(*content)
-        )
-        for number, id, at, kind, role, call_id, tool, traits, *content in rows
-    )
-    return sorted(found, key=lambda block: block.number)
-
-
-async def latest_blocks(database: Database, session_id: str, limit: int) -> list[StateBlock]:
+async def latest_blocks(database: Database, session_id: str, limit: int) -> list[StoredBlock]:
     """The session's latest messages, calls and results."""
-    return await _state_blocks(database, f"{_SPOKEN} ORDER BY number DESC LIMIT ?2", session_id, limit)
+    return await with_texts(database, f"{_SPOKEN} ORDER BY number DESC LIMIT ?2", session_id, limit)
 
 
-async def latest_messages(database: Database, session_id: str, role: Role, limit: int) -> list[StateBlock]:
+async def latest_messages(database: Database, session_id: str, role: Role, limit: int) -> list[StoredBlock]:
     clauses = "kind = 'message' AND role = ?2 ORDER BY number DESC LIMIT ?3"
-    return await _state_blocks(database, clauses, session_id, role, limit)
+    return await with_texts(database, clauses, session_id, role, limit)
 
 
-async def numbered_blocks(database: Database, session_id: str, numbers: Iterable[int]) -> list[StateBlock]:
+async def numbered_blocks(database: Database, session_id: str, numbers: Iterable[int]) -> list[StoredBlock]:
     """The blocks with those numbers, without the system's own, such as tool definitions."""
-    return await _state_blocks(database, f"number {_IN} AND role != 'system'", session_id, as_list(numbers))
+    return await with_texts(database, f"number {_IN} AND role != 'system'", session_id, as_list(numbers))
 
 
 async def latest_tool_uses(
     database: Database, session_id: str, tools: Iterable[str], limit: int
-) -> list[StateBlock]:
+) -> list[StoredBlock]:
     """The latest calls of those tools, by themselves or from a script, with their results."""
     calls = (
         f"SELECT call_id FROM blocks AS call WHERE session_id = ?1 AND kind = 'tool_call'"
@@ -138,7 +121,7 @@ async def latest_tool_uses(
         f" WHERE block_id = call.id AND instr({TEXT}, 'tools.update_plan'))) ORDER BY number DESC LIMIT ?3"
     )
     clauses = f"call_id IN ({calls}) ORDER BY number DESC LIMIT 2 * ?3"
-    return await _state_blocks(database, clauses, session_id, as_list(tools), limit)
+    return await with_texts(database, clauses, session_id, as_list(tools), limit)
 
 
 async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:

@@ -18,7 +18,7 @@ from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.statements import is_prompt, request_in, words_of_user
-from anna_tui.model.blocks import Activity
+from anna_tui.model.blocks import Activity, StoredBlock
 from anna_tui.model.changes import WHOLE_TREE
 from anna_tui.model.checks import Failure
 from anna_tui.model.memory import SuiteRun
@@ -28,7 +28,6 @@ from anna_tui.model.states import (
     RecentCall,
     Remark,
     Slots,
-    StateBlock,
     StateFlag,
     SuiteCommand,
     WorkingState,
@@ -47,15 +46,15 @@ _NEARLY_FULL = 0.75  # agents compact from about four fifths of the window
 class SessionTail(Struct, frozen=True):
     """The end of a session. Each list has the oldest first, but for the edits."""
 
-    latest: list[StateBlock]
-    ending: list[StateBlock]
+    latest: list[StoredBlock]
+    ending: list[StoredBlock]
     """The last blocks of the context, in its order. After a rewind they are not the latest."""
-    prompts: list[StateBlock]
-    replies: list[StateBlock]
-    planning: list[StateBlock]
+    prompts: list[StoredBlock]
+    replies: list[StoredBlock]
+    planning: list[StoredBlock]
     edits: list[tuple[str, int]]
     runs: list[SuiteRun]
-    run_calls: list[StateBlock]
+    run_calls: list[StoredBlock]
 
 
 def state_from(tail: SessionTail, session: Session, user: str | None) -> WorkingState:
@@ -111,11 +110,11 @@ def state_from(tail: SessionTail, session: Session, user: str | None) -> Working
     )
 
 
-def _as_typed(prompt: StateBlock) -> StateBlock:
+def _as_typed(prompt: StoredBlock) -> StoredBlock:
     return replace(prompt, content=replace(prompt.content, text=typed_in(prompt.content.text)))
 
 
-def _current(requests: Sequence[tuple[StateBlock, str]]) -> tuple[StateBlock | None, str, Intent]:
+def _current(requests: Sequence[tuple[StoredBlock, str]]) -> tuple[StoredBlock | None, str, Intent]:
     """The current request. A short answer such as "option 3" belongs to the request before it."""
     for block, text in reversed(requests[-LAST_FEW:]):
         intent = intent_of(text)
@@ -145,7 +144,7 @@ def _action(use: Use, runs: list[SuiteRun]) -> RecentCall:
     return RecentCall(call.id, call.at, call.tool or "tool", call.traits.label, is_red or use.failed)
 
 
-def _last_few(messages: list[StateBlock]) -> tuple[Remark, ...]:
+def _last_few(messages: list[StoredBlock]) -> tuple[Remark, ...]:
     texts = ((each, request_in(each.content.text) or each.content.text) for each in messages[-LAST_FEW:])
     return tuple(Remark(each.id, each.at, one_line(text, 300)) for each, text in texts if text)
 

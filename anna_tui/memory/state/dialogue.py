@@ -10,9 +10,9 @@ from msgspec import Struct
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_object, as_objects, as_text
 from anna_tui.memory.text.statements import prose_of, sentences_of
+from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Waiting
-from anna_tui.model.states import StateBlock
 from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.outcome import read_result
@@ -25,8 +25,8 @@ _REPEATS = 3
 
 
 class Use(Struct, frozen=True):
-    call: StateBlock
-    result: StateBlock | None
+    call: StoredBlock
+    result: StoredBlock | None
 
     @property
     def kind(self) -> ToolKind:
@@ -45,17 +45,17 @@ class Use(Struct, frozen=True):
         return self.result.traits.error or _stop_of(self.result) is not None if self.result else None
 
 
-def _raw(block: StateBlock) -> Any:
+def _raw(block: StoredBlock) -> Any:
     """A block's JSON. None where the user keeps no text."""
     return raw_json(block.content) if block.content.shape else None
 
 
-def _stop_of(block: StateBlock) -> Stop | None:
+def _stop_of(block: StoredBlock) -> Stop | None:
     """Why a call was stopped. It is read from the text for agents' notes and an earlier release's blocks."""
     return block.traits.stop or read_result(block.content.text, False).stop
 
 
-def uses_in(blocks: Sequence[StateBlock]) -> list[Use]:
+def uses_in(blocks: Sequence[StoredBlock]) -> list[Use]:
     """Pairs calls with results. Gemini's can share an id, so those of one reply are answered in order."""
     uses: list[Use] = []
     unanswered: dict[str | None, list[int]] = {}
@@ -80,7 +80,7 @@ class Pause(Struct, frozen=True):
     cut_short: bool = False
 
 
-def pause_at(ending: Sequence[StateBlock]) -> Pause:
+def pause_at(ending: Sequence[StoredBlock]) -> Pause:
     """How a context ends. A call without a result may be running or may need permission."""
     spoken = [each for each in ending if _is_spoken(each)]
     if not spoken or (last := spoken[-1]).kind is Kind.SUMMARY:
@@ -97,7 +97,7 @@ def pause_at(ending: Sequence[StateBlock]) -> Pause:
     return Pause(Waiting.ANSWER if question else Waiting.PROMPT, question)
 
 
-def _is_spoken(block: StateBlock) -> bool:
+def _is_spoken(block: StoredBlock) -> bool:
     if block.kind is Kind.REMINDER:
         return _stop_of(block) is Stop.DECLINED
     return block.kind in (Kind.MESSAGE, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.SUMMARY)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.memory.state.dialogue import Use
+from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.checks import Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
-from anna_tui.model.states import StateBlock, SuiteCommand
+from anna_tui.model.states import SuiteCommand
 from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.checks.scope import same_test, shows_passing, shows_skipped
@@ -62,7 +63,7 @@ def _is_narrow(report: Report) -> bool:
     return bool(report.filters) or any(_ONE_FILE.search(target) for target in report.targets)
 
 
-def command_of(run: SuiteRun, call: StateBlock, *, must_place: bool = False) -> SuiteCommand | None:
+def command_of(run: SuiteRun, call: StoredBlock, *, must_place: bool = False) -> SuiteCommand | None:
     """A run's command as typed, without what came before and after it. None if it cannot stand alone.
 
     Where an earlier call left the shell is too unsure to tell, so only a folder in the call itself counts.

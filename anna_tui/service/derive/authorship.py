@@ -10,10 +10,10 @@ from anna_tui.agents.markers import kind_of_user_text
 from anna_tui.agents.registry import profile_of
 from anna_tui.machine.command_files import command_templates
 from anna_tui.memory.text.templates import expansion_indices
+from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
 from anna_tui.store import blocks
-from anna_tui.store.blocks import StoredBlock
 from anna_tui.store.database import Database
 from anna_tui.wire.authorship import file_indices
 

@@ -10,6 +10,7 @@ from anna_tui.agents.registry import profile_of
 from anna_tui.memory.extract.aider import AiderExtractor
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState
 from anna_tui.memory.extract.extractor import Extractor
+from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
@@ -18,7 +19,6 @@ from anna_tui.service.derive.deriver import Save
 from anna_tui.service.projects.checkouts import checkout_of, memory_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, cursors, projects, turns
-from anna_tui.store.blocks import StoredBlock
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.database import Database, as_json
 from anna_tui.store.memory import checkouts, edits, runs, tasks

@@ -1,13 +1,12 @@
 from anna_tui.memory.state.dialogue import uses_in
-from anna_tui.model.blocks import BlockFeatures, Content
+from anna_tui.model.blocks import BlockFeatures, Content, StoredBlock
 from anna_tui.model.parts import Kind, Role
-from anna_tui.model.states import StateBlock
 
 
 def test_calls_that_share_an_id_get_their_own_results():
     kinds = [Kind.TOOL_CALL, Kind.MESSAGE, Kind.TOOL_CALL, Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.TOOL_RESULT]
     moments = [
-        StateBlock(
+        StoredBlock(
             number,
             str(number),
             0,
