@@ -13,7 +13,8 @@ from anna_tui.store import settings as preferences
 
 
 async def all_settings(workspace: Workspace) -> list[Setting]:
-    await workspace.refresh_settings()
+    """Every setting as it stands now. It raises for a faulty config.toml, with which no change would show."""
+    await workspace.settings.reload(workspace.database)
     found = settings.settings_of(
         workspace.config,
         names_in(paths.config_file()),

@@ -118,3 +118,12 @@ async def test_the_last_good_settings_stand_while_the_file_is_half_edited(worksp
         paths.config_file().write_text(text)
         await workspace.refresh_settings()
         assert workspace.config.recent_turns == in_force
+
+
+async def test_no_preference_is_set_while_the_file_keeps_it_from_taking_effect(workspace):
+    paths.config_file().parent.mkdir(parents=True, exist_ok=True)
+    paths.config_file().write_text("recent_trns = 7")
+    with pytest.raises(AnnaError, match="recent_trns"):
+        await settings.set_preference(workspace, "privacy", "metadata")
+    paths.config_file().write_text("")
+    assert await in_force("privacy") == ("full", "default")
