@@ -10,25 +10,30 @@ from msgspec.structs import replace
 from anna_tui import paths
 from anna_tui.config import Config
 from anna_tui.context.models import encoding_of
-from anna_tui.errors import cause_of
+from anna_tui.errors import StoreError, cause_of
 from anna_tui.jsonio import Unreadable
 from anna_tui.machine import tokenizer
 from anna_tui.machine.heap import return_free_memory
 from anna_tui.machine.price_list import window_of
+from anna_tui.model.directives import Controls
+from anna_tui.model.turns import Purpose
 from anna_tui.service.live.briefs import BriefSignals, ProxyBriefs, gives_briefs
 from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.compaction import CompactionDetector
-from anna_tui.service.live.exchange import Answer, Identity, Incoming, Outgoing
+from anna_tui.service.live.exchange import Answer, Captured, Identity, Incoming, Outgoing
 from anna_tui.service.live.fallbacks import next_try
-from anna_tui.service.live.pause import pause
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.rewrite import CannotSteer, Steering, with_last_rewrite
 from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.live.session_start import may_be_steered, start_session
 from anna_tui.service.live.sessions import LiveSessions
+from anna_tui.service.live.steering_state import load_state
 from anna_tui.service.live.worker import Lookahead, RecordingWorker
 from anna_tui.service.recording.liveness import Liveness
+from anna_tui.service.steering.autopilot import brings_output_of, shorten_named, shorten_oversized
+from anna_tui.service.steering.holds import wait_while_held
 from anna_tui.service.workspace import Settings, Workspace, second_workspace
+from anna_tui.steering.budget import may_be_oversized
 from anna_tui.store import directives
 from anna_tui.store.database import in_memory
 from anna_tui.wire.callers import Headers, caller_of, timeout_of
@@ -37,6 +42,7 @@ from anna_tui.wire.request import RequestReader
 
 STEERING_LOCK_TIMEOUT = 5.0
 """The seconds for which a request waits for another program's lock on the store."""
+_SHARE_OF_TIMEOUT = 0.5  # for a hold; the rest of the agent's time limit is the provider's
 _SWITCH_SECONDS = 0.0002
 
 
@@ -96,7 +102,7 @@ class RequestPipeline:
                 return replace(outgoing, identity=None)
 
             marker, controls = await directives.marker_and_controls(self.workspace.database, session.id)
-            if await pause(self.workspace, self.queue, incoming, identity, controls, timeout_of(headers)):
+            if await self._pause(incoming, identity, controls, timeout_of(headers)):
                 outgoing = replace(outgoing, at=self.workspace.clock())
                 marker, _ = await directives.marker_and_controls(self.workspace.database, session.id)
             return await self._steering.steer(outgoing, session, marker, compaction)
@@ -107,7 +113,7 @@ class RequestPipeline:
             self.queue.post_notice(
                 f"New directives were not applied to a request: {cause}", outgoing.session_id
             )
-            return self._with_last_rewrite(outgoing)
+            return await self._with_last_rewrite(outgoing)
 
     def retry(self, refused: Outgoing, refusal: Answer) -> Outgoing | None:
         """The next try at a refused request, with less of anna's in it. None if there is no other."""
@@ -139,10 +145,38 @@ class RequestPipeline:
             await self.queue.nearly_recorded()  # the reply that this request continues may be in it
         return await self._finder.identify(self.workspace.database, incoming)
 
-    def _with_last_rewrite(self, outgoing: Outgoing) -> Outgoing:
+    async def _pause(
+        self, incoming: Incoming, identity: Identity, controls: Controls, agent_timeout: float
+    ) -> bool:
+        """Stops a request so that autopilot or the user can change its blocks. Returns whether it did."""
+        workspace, config, session_id = self.workspace, self.workspace.config, identity.session_id
+        has_autopilot, names = controls.has_autopilot(config.autopilot), config.always_compress
+        is_oversized = has_autopilot and may_be_oversized(incoming.request, config.oversized_tokens)
+        is_named = bool(names) and brings_output_of(incoming.request, names)
+        if not (controls.hold or is_oversized or is_named) or incoming.purpose is not Purpose.TURN:
+            return False
+        await self.queue.record_now(Captured(incoming, identity, incoming.at))  # directives need its blocks
+        if is_named:
+            await shorten_named(workspace, session_id, names)
+        if is_oversized:
+            await shorten_oversized(workspace, session_id)
+        seconds = min(config.hold_seconds, agent_timeout * _SHARE_OF_TIMEOUT)
+        if controls.hold and not await wait_while_held(workspace, session_id, incoming.at, seconds):
+            self.queue.post_notice(
+                f"A request was held for {seconds:.0f} s, so anna sent it and ended the hold"
+                " before the agent gave up.",
+                session_id,
+            )
+        return True
+
+    async def _with_last_rewrite(self, outgoing: Outgoing) -> Outgoing:
         if outgoing.session_id:
-            with self._posting_failure("A request went out without anna's changes", outgoing.session_id):
-                return with_last_rewrite(outgoing, self._sessions[outgoing.session_id])
+            session = self._sessions[outgoing.session_id]
+            with self._posting_failure("A request went out without anna's changes", session.id):
+                # After an eviction or a restart it is not in memory, but a locked store can still be read.
+                with suppress(StoreError):
+                    session.state = session.state or await load_state(self.workspace, session.id)
+                return with_last_rewrite(outgoing, session)
         return outgoing
 
     @contextmanager

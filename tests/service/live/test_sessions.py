@@ -1,11 +1,18 @@
 """A session that is evicted from the proxy's memory goes on as if it had stayed."""
 
+import json
+import sqlite3
+from contextlib import closing
+from functools import partial
+
 import pytest
 
 from anna_tui.memory.briefs.frame import OPENING
-from anna_tui.service.live import sessions
+from anna_tui.service.live import pipeline, sessions
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import all_sessions
+from anna_tui.service.steering import holds
+from anna_tui.service.workspace import open_workspace
 from tests.support.clients import CLIENTS, ClaudeCode, noise
 from tests.support.proxy import proxy_for
 from tests.support.work import CodexWork
@@ -81,3 +88,27 @@ async def test_the_outcome_of_a_retry_is_kept_although_the_session_was_evicted_m
     assert later.extends(retried) and later.raw == client.sent and len(proxy.provider.refusals) == 1
     [notice] = await latest_notices(workspace)
     assert "your drop, which is suspended" in notice.text
+
+
+async def test_an_evicted_sessions_rewrites_are_replayed_while_the_store_is_locked(
+    workspace, provider, monkeypatch
+):
+    monkeypatch.setattr(sessions, "MAX_LIVE_SESSIONS", 1)
+    monkeypatch.setattr(pipeline, "STEERING_LOCK_TIMEOUT", 0.05)
+    monkeypatch.setattr("tests.support.proxy.open_workspace", partial(open_workspace, lock_timeout=0.05))
+    async with proxy_for(workspace, provider) as proxy:
+        client = ClaudeCode(proxy)
+        junk, _ = await client.work(noise("junk"), "last")
+        await client.drop(junk)
+        await client.pin_text("Use tabs.")
+        before = await client.ask("Go on.")
+        await evict(proxy)
+        await holds.hold(workspace, await client.session())  # which has to write before it steers
+        client.history.append(client.user("And on."))
+        url, body = proxy.url + client.path, json.dumps(client.body(client.history))
+        with closing(sqlite3.connect(workspace.database.path)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            async with proxy.client.post(url, data=body, headers=client.headers()) as response:
+                assert response.status == 200
+    last = provider.received[-1]
+    assert last.extends(before) and (last.count("junk 3"), last.count("Use tabs.")) == (0, 1)
