@@ -11,6 +11,7 @@ from yarl import URL
 
 from anna_tui.proxy.failures import UpstreamFailure, error_response, failure_of
 from anna_tui.proxy.network import NetworkProxy, network_proxy
+from anna_tui.proxy.router import Destination
 from anna_tui.service.live.exchange import Answer, Outgoing
 from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.steering.fallbacks import REFUSING_STATUSES
@@ -37,14 +38,10 @@ class Relay:
         self._client = client
         self._network_proxy = cache(network_proxy)
 
-    async def pass_on(
-        self, request: web.Request, url: URL, hints: Mapping[str, str], *, is_agents: bool = True
-    ) -> web.StreamResponse:
-        """Relays a request. Only the agent's calls to a model are steered and recorded.
-
-        `hints` are read as if they were among its headers.
-        """
-        if not is_agents or request.method != "POST" or not endpoint_of(request.path):
+    async def pass_on(self, request: web.Request, destination: Destination) -> web.StreamResponse:
+        """Relays a request. Only the agent's calls to a model are steered and recorded."""
+        url = destination.url
+        if not destination.is_agents or request.method != "POST" or not endpoint_of(request.path):
             is_small = not request.body_exists or (request.content_length or _SMALL_BYTES) < _SMALL_BYTES
             upload = await request.read() if is_small else request.content.iter_any()
             return await self._forward(request, url, upload, None)
@@ -62,7 +59,7 @@ class Relay:
             )
             return await self._forward(request, url, body, None)
         seen = CIMultiDict(request.headers)
-        seen.update(hints)
+        seen.update(destination.hints)
         return await self._forward(request, url, body, await self._pipeline.begin(request.path, seen, body))
 
     async def _forward(
@@ -119,9 +116,8 @@ class Relay:
         if outgoing and (rewritten := outgoing.rewritten):
             sent = rewritten.body
             headers.popall("content-encoding", None)
-            if rewritten.beta and rewritten.beta not in (
-                betas := ",".join(headers.getall("anthropic-beta", ()))
-            ):
+            betas = ",".join(headers.getall("anthropic-beta", ()))
+            if rewritten.beta and rewritten.beta not in betas:
                 headers["anthropic-beta"] = f"{betas},{rewritten.beta}".lstrip(",")
         if "authorization" in headers:  # it takes the place of a password in the upstream's URL
             url = url.with_user(None)

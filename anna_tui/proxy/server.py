@@ -110,9 +110,7 @@ class _Gate:
             if endpoint_of(request.path):
                 self._pipeline.queue.post_notice(str(refusal))
             return error_response(400, str(refusal), lasting=True)
-        return await self._relay.pass_on(
-            request, destination.url, destination.hints, is_agents=destination.is_agents
-        )
+        return await self._relay.pass_on(request, destination)
 
 
 def _is_from_a_local_program(request: web.Request) -> bool:

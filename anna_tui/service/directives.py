@@ -1,8 +1,6 @@
 """The log of directives: adding to it, reading what is in force, undo and redo."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.actions import ActionOutcome
@@ -21,31 +19,21 @@ NEEDS_PROXY = (
     " The {0} takes effect once it is resumed without --no-proxy."
 )
 
-_advice: ContextVar[str | None] = ContextVar("advice", default=None)
-
 
 async def active_directives(workspace: Workspace, session_id: str) -> ActiveDirectives:
     return active_in(await directives.of_session(workspace.database, session_id))
 
 
-async def issue(workspace: Workspace, session_id: str, batch: Sequence[Directive]) -> None:
-    """Adds a batch of directives to a session's log, within the caller's transaction."""
+async def issue(
+    workspace: Workspace, session_id: str, batch: Sequence[Directive], advice: str | None = None
+) -> None:
+    """Adds a batch to a session's log, within the caller's transaction. `advice` is what caused it."""
     from anna_tui.service.derive.actions import record_directives  # a view needs none of it
 
     now = workspace.clock()
     await directives.add_batch(workspace.database, session_id, batch, now)
     await sessions.touch(workspace.database, session_id)
-    await record_directives(workspace, session_id, batch, now, _advice.get())
-
-
-@contextmanager
-def advised_by(advice: str) -> Iterator[None]:
-    """Has the history name this advice as the cause of the directives that the task issues meanwhile."""
-    token = _advice.set(advice)
-    try:
-        yield
-    finally:
-        _advice.reset(token)
+    await record_directives(workspace, session_id, batch, now, advice)
 
 
 async def proxy_warnings(workspace: Workspace, session: Session, what: str) -> list[str]:
@@ -58,26 +46,22 @@ async def proxy_warnings(workspace: Workspace, session: Session, what: str) -> l
 
 async def undo(workspace: Workspace, session: Session) -> str:
     """Undoes the last batch, and returns what that was, in words."""
-    async with workspace.database.transaction():
-        return await _step(
-            workspace, session, Verb.UNDO, (await active_directives(workspace, session.id)).undoable
-        )
+    return await _undo_or_redo(workspace, session, Verb.UNDO)
 
 
 async def redo(workspace: Workspace, session: Session) -> str:
+    return await _undo_or_redo(workspace, session, Verb.REDO)
+
+
+async def _undo_or_redo(workspace: Workspace, session: Session, verb: Verb) -> str:
     async with workspace.database.transaction():
-        return await _step(
-            workspace, session, Verb.REDO, (await active_directives(workspace, session.id)).redoable
-        )
-
-
-async def _step(workspace: Workspace, session: Session, verb: Verb, batch: list[Directive]) -> str:
-    if not batch:
-        raise AnnaError(f"There is nothing to {verb}.")
-    await issue(workspace, session.id, [Directive(verb)])
-    outcome = ActionOutcome.CANCELLED if verb is Verb.UNDO else ActionOutcome.SUCCESS
-    block_ids = (directive.block_id for directive in batch)
-    await actions.set_directives_outcome(workspace.database, session.id, batch[0].at, block_ids, outcome)
+        active = await active_directives(workspace, session.id)
+        if not (batch := active.undoable if verb is Verb.UNDO else active.redoable):
+            raise AnnaError(f"There is nothing to {verb}.")
+        await issue(workspace, session.id, [Directive(verb)])
+        outcome = ActionOutcome.CANCELLED if verb is Verb.UNDO else ActionOutcome.SUCCESS
+        block_ids = (directive.block_id for directive in batch)
+        await actions.set_directives_outcome(workspace.database, session.id, batch[0].at, block_ids, outcome)
     return describe(batch)
 
 
@@ -101,11 +85,8 @@ async def omitted_tools(workspace: Workspace, project: str | None, agent: str) -
     """The tools that this agent's new sessions in the project start without."""
     latest: dict[str, Directive] = {}
     for session_id in await directives.sessions_that_drop_tools(workspace.database, project, agent):
-        in_force = [
-            d
-            for d in (await active_directives(workspace, session_id)).in_force
-            if d.verb in (Verb.DROP, Verb.KEEP)
-        ]
+        active = await active_directives(workspace, session_id)
+        in_force = [directive for directive in active.in_force if directive.verb in (Verb.DROP, Verb.KEEP)]
         found = await blocks.by_ids(workspace.database, (directive.block_id or "" for directive in in_force))
         for directive in in_force:
             block = found[directive.block_id or ""]

@@ -92,9 +92,8 @@ def is_protected(entry: Entry, view: ContextView) -> bool:
     is_work = block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) or (
         block.kind is Kind.MESSAGE and block.role is Role.ASSISTANT
     )
-    is_recent_error = (block.traits.error or BlockFlag.ERROR in entry.flags) and view.zone_of[
-        block.id
-    ] is Zone.RECENCY
+    is_error = block.traits.error or BlockFlag.ERROR in entry.flags
+    is_recent_error = is_error and view.zone_of[block.id] is Zone.RECENCY
     return not is_work or is_recent_error or entry.pin is not None
 
 

@@ -35,20 +35,13 @@ def is_source(path: str | None) -> bool:
 def compress(text: str, path: str | None = None, *, numbered: bool = False) -> str:
     """A shorter text. `path` is the file that it was read from, and `numbered` says its lines are."""
     lines = _unwrapped(text.split("\n"))
-    bare = (
-        [_LINE_NUMBER.sub("", line, 1) if _LINE_NUMBER.match(line) else line for line in lines]
-        if numbered
-        else lines
-    )
+    bare = [_LINE_NUMBER.sub("", line) for line in lines] if numbered else lines
     if is_source(path):
         return _keeping(lines, {i for i, line in enumerate(bare) if _OUTLINE.match(line)} or _sample(bare))
     if any(line.startswith(("diff --git ", "+++ b/")) for line in bare):
         failures = logs.failures(bare) if logs.has_results(bare) else set()
-        return _keeping(
-            lines,
-            {0} | failures | {i for i, line in enumerate(bare) if line.startswith(_DIFF_OUTLINE)},
-            failures,
-        )
+        outline = {i for i, line in enumerate(bare) if line.startswith(_DIFF_OUTLINE)}
+        return _keeping(lines, {0} | failures | outline, failures)
     if shape := _json_shape(bare):
         return shape
     if failures := logs.failures(bare):

@@ -17,8 +17,8 @@ from anna_tui.model.rewrites import (
     latest,
     thinking_key,
 )
-from anna_tui.steering.insertions import replay
-from anna_tui.steering.plan import SteeringState, is_brief
+from anna_tui.steering.insertions import is_brief, replay
+from anna_tui.steering.plan import SteeringState
 from anna_tui.steering.rewrites import RequestIndex, applicable
 from anna_tui.steering.thinking_blocks import MARKS, mark_for, thinking_rewrites
 
@@ -81,7 +81,7 @@ def fallbacks(
 def _in_order(
     indexed: RequestIndex, state: SteeringState, added: Sequence[Insertion], refusals: Sequence[Refusal]
 ) -> Iterator[Fallback]:
-    request, present = indexed.request, replay(state.insertions, indexed.prefix_hashes)
+    request, present = indexed.request, replay(state.insertions, indexed)
     new = [each for index, each in present if index >= indexed.unsent_from or each in added]
     # New text goes at the end or after a new summary, so it cuts off no thinking that was still valid.
     if refusals[0].is_of_binding and len(new) == len(present) and not _touched(indexed, state):
@@ -145,15 +145,11 @@ def _touched(indexed: RequestIndex, state: SteeringState) -> list[int]:
     """The parts at which anna has ever changed history that had been sent."""
     withdrawn = (each.prefix_hash for each in state.insertions if each.status is InsertionStatus.WITHDRAWN)
     rewritten = [indexed.keys[each.key] for each in state.rewrites if each.key in indexed.keys]
-    return rewritten + [
-        indexed.prefix_hashes[prefix_hash]
-        for prefix_hash in withdrawn
-        if prefix_hash in indexed.prefix_hashes
-    ]
+    return rewritten + [indexed.prefix_hashes[each] for each in withdrawn if each in indexed.prefix_hashes]
 
 
 def _growth(indexed: RequestIndex, state: SteeringState) -> int:
     """The characters by which the state lengthens the request."""
-    added = sum(len(each.text) for _, each in replay(state.insertions, indexed.prefix_hashes))
+    added = sum(len(each.text) for _, each in replay(state.insertions, indexed))
     changed = applicable(indexed, latest(state.rewrites)).items()
     return added + sum(len(rewrite.text) - len(indexed.request.parts[i].text) for i, rewrite in changed)

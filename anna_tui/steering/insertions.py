@@ -1,4 +1,4 @@
-"""Decides which pins and notes a request must add, and where.
+"""Decides which pins, notes and briefs a request must add, and where.
 
 Text is only ever added where nothing has been sent yet: at the end of a request, or after a summary
 that is new. From then on it is added again to every request with the same history. So neither pinning
@@ -13,9 +13,9 @@ from anna_tui.model.blocks import Zone
 from anna_tui.model.directives import Directive, Pin
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.rewrites import Insertion, InsertionStatus, handed_notes, sent_directives
+from anna_tui.steering.rewrites import RequestIndex
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.parts import note_part
-from anna_tui.wire.request import Request
 
 MAX_HOOK_BYTES = 9_500
 """From 10,000 on, agents give the model a preview of a hook's text and the name of a file."""
@@ -41,21 +41,23 @@ class _View(Struct, frozen=True):
     digests: set[str]
 
 
-def replay(insertions: Sequence[Insertion], prefix_hashes: dict[str, int]) -> list[tuple[int, Insertion]]:
-    """The insertions that belong in a request with these prefix hashes, each with its place."""
+def replay(insertions: Sequence[Insertion], indexed: RequestIndex) -> list[tuple[int, Insertion]]:
+    """The insertions that belong in a request, each with its place."""
     return [
-        (prefix_hashes[each.prefix_hash], each)
+        (indexed.prefix_hashes[each.prefix_hash], each)
         for each in insertions
-        if each.prefix_hash in prefix_hashes and each.status is InsertionStatus.ACTIVE
+        if each.prefix_hash in indexed.prefix_hashes and each.status is InsertionStatus.ACTIVE
     ]
 
 
+def is_brief(insertion: Insertion) -> bool:
+    return not insertion.directive_ids
+
+
 def restate(
-    request: Request,
-    prefix_hashes: dict[str, int],
+    indexed: RequestIndex,
     pins: Sequence[PinnedText],
     insertions: Sequence[Insertion],
-    *,
     new_summary: int | None,
     repeat_after_characters: float,
 ) -> list[Insertion]:
@@ -63,11 +65,9 @@ def restate(
 
     `new_summary` is the index of a summary on which no turn has been made yet.
     """
-    parts = request.parts
-    if not pins or not prefix_hashes:
+    if not pins:
         return []
-    end = next(reversed(prefix_hashes.values()))
-    present = replay(insertions, prefix_hashes)
+    parts, present = indexed.request.parts, replay(insertions, indexed)
     sent = {directive for insertion in insertions for directive in insertion.directive_ids}
     due: dict[Zone, list[PinnedText]] = {Zone.PRIMACY: [], Zone.RECENCY: []}
     summaries = (index for index in _summaries(parts) if parts[index].role is Role.ASSISTANT)
@@ -83,13 +83,14 @@ def restate(
         owed = (is_new_rule or zone is Zone.RECENCY) and pinned.pin.directive_id not in sent
         if owed or not _is_held(pinned, views[zone], present):
             due[zone].append(pinned)
-    if not any(due.values()) or not _can_append(request, end):
+    if not any(due.values()) or not (end := _open_end(indexed)):
         return []
-    after_summary = new_summary if new_summary is not None and parts[new_summary].role is Role.USER else end
-    positions = {Zone.PRIMACY: after_summary, Zone.RECENCY: end}
-    hash_at = {index: prefix_hash for prefix_hash, index in prefix_hashes.items()}
+    places = {Zone.PRIMACY: end, Zone.RECENCY: end}
+    if new_summary is not None and parts[new_summary].role is Role.USER:
+        hash_at = {index: prefix_hash for prefix_hash, index in indexed.prefix_hashes.items()}
+        places[Zone.PRIMACY] = hash_at[new_summary]
     return [
-        Insertion(hash_at[positions[zone]], framed(group), tuple(each.pin.directive_id for each in group))
+        Insertion(places[zone], framed(group), tuple(each.pin.directive_id for each in group))
         for zone, group in due.items()
         if group
     ]
@@ -100,8 +101,7 @@ def note_key(text: str) -> str:
 
 
 def append_notes(
-    request: Request,
-    prefix_hashes: dict[str, int],
+    indexed: RequestIndex,
     notes: Sequence[Directive],
     insertions: Sequence[Insertion],
     answered: Container[str],
@@ -109,16 +109,32 @@ def append_notes(
     """The notes to add. Each is sent until a request with it is answered, and then stays in history."""
     made = sent_directives(insertions)
     sent = {note.id for note in notes if note.id in made and note_key(note.text or "") in answered}
-    sent |= {id for _, each in replay(insertions, prefix_hashes) for id in each.directive_ids}
+    sent |= {id for _, each in replay(insertions, indexed) for id in each.directive_ids}
     sent |= handed_notes(insertions)
-    unsent, end = [note for note in notes if note.id not in sent], next(reversed(prefix_hashes), None)
-    if not unsent or not end or not _can_append(request, prefix_hashes[end]):
+    unsent = [note for note in notes if note.id not in sent]
+    if not unsent or not (end := _open_end(indexed)):
         return []
     return [Insertion(end, note.text or "", (note.id,)) for note in unsent]
 
 
-def _can_append(request: Request, end: int) -> bool:
-    return request.parts[end].role is Role.USER and request.format.accepts_text(request.ending())
+def append_briefs(
+    indexed: RequestIndex, texts: Sequence[str], insertions: Sequence[Insertion]
+) -> list[Insertion]:
+    """The briefs to add. A request that is sent again gets what it got before, and no more."""
+    if not texts or not (end := _open_end(indexed)):
+        return []
+    start = indexed.unsent_from
+    unanswered = [each for index, each in replay(insertions, indexed) if index >= start and is_brief(each)]
+    if any(each.prefix_hash == end for each in unanswered):
+        return []
+    return [Insertion(end, text, ()) for text in texts if all(each.text != text for each in unanswered)]
+
+
+def _open_end(indexed: RequestIndex) -> str | None:
+    """The prefix hash of the request's end, if text can be added there."""
+    request, end = indexed.request, next(reversed(indexed.prefix_hashes), None)
+    is_users = end and request.parts[indexed.prefix_hashes[end]].role is Role.USER
+    return end if is_users and request.format.accepts_text(request.ending()) else None
 
 
 def summary_index(parts: Sequence[Part], compacted: bool) -> int | None:

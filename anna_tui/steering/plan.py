@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from anna_tui.context.models import is_mistral
 from anna_tui.model.directives import Directive
-from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import (
     NO_BRIEFS_KEY,
     Effect,
@@ -17,7 +16,15 @@ from anna_tui.model.rewrites import (
     bridge_key,
     latest,
 )
-from anna_tui.steering.insertions import PinnedText, append_notes, note_key, replay, restate
+from anna_tui.steering.insertions import (
+    PinnedText,
+    append_briefs,
+    append_notes,
+    is_brief,
+    note_key,
+    replay,
+    restate,
+)
 from anna_tui.steering.rewrites import (
     PendingChange,
     RequestIndex,
@@ -76,7 +83,7 @@ def advance(indexed: RequestIndex, state: SteeringState, turn: TurnInfo) -> Rewr
     ended = [now for now, before in zip(earlier, state.insertions, strict=True) if now != before]
     withdrawn = [
         index
-        for index, each in replay(state.insertions, indexed.prefix_hashes)
+        for index, each in replay(state.insertions, indexed)
         if _status(each, indexed, state, turn) is InsertionStatus.WITHDRAWN
     ]
 
@@ -85,64 +92,33 @@ def advance(indexed: RequestIndex, state: SteeringState, turn: TurnInfo) -> Rewr
     free_from = 0 if is_free else min([indexed.unsent_from, *withdrawn])
     repeated = [key for key in indexed.newest_prompts if key in turn.answered]
     rewrites = due_rewrites(indexed, state.changes, active, free_from=free_from, repeated=repeated)
-    changed = min(
-        (index for index in (first_changed(indexed, rewrites), *withdrawn) if index is not None), default=None
-    )
+    first = first_changed(indexed, rewrites)
+    changed = min(withdrawn if first is None else [first, *withdrawn], default=None)
     # An undo counts as accepted at once, since a retry has nothing further back to go to.
     undoes = bool(withdrawn) or any(rewrite.effect is Effect.RESTORE for rewrite in rewrites)
     rewrites += thinking_rewrites(indexed, active, changed, accepted=undoes)
 
     parts = as_sent(indexed.request.parts, applicable(indexed, active | latest(rewrites)))
-    request = replace(indexed.request, parts=parts)
-    added = restate(
-        request,
-        indexed.prefix_hashes,
-        state.pins,
-        earlier,
-        new_summary=turn.new_summary,
-        repeat_after_characters=turn.repeat_after_characters,
-    )
-    added += append_notes(request, indexed.prefix_hashes, state.notes, earlier, turn.answered)
+    as_read = replace(indexed, request=replace(indexed.request, parts=parts))
+    added = restate(as_read, state.pins, earlier, turn.new_summary, turn.repeat_after_characters)
+    added += append_notes(indexed, state.notes, earlier, turn.answered)
     if NO_BRIEFS_KEY not in active:
-        added += _append_briefs(indexed, turn.briefs, earlier)
-    if added and _needs_bridge(indexed, earlier) and bridge_key(request.model) not in active:
-        rewrites.append(Rewrite(bridge_key(request.model), Effect.ADAPT))
+        added += append_briefs(indexed, turn.briefs, earlier)
+    bridge = bridge_key(indexed.request.model)
+    if added and _needs_bridge(indexed, earlier) and bridge not in active:
+        rewrites.append(Rewrite(bridge, Effect.ADAPT))
     advanced = replace(state, insertions=earlier + added, rewrites=state.rewrites + rewrites)
     return RewritePlan(advanced, ended, added, rewrites, changed)
 
 
-def is_brief(insertion: Insertion) -> bool:
-    return not insertion.directive_ids
-
-
 def _needs_bridge(indexed: RequestIndex, insertions: Sequence[Insertion]) -> bool:
     """Whether the model needs a reply before added text. What was sent without stays, until refused."""
-    return is_mistral(indexed.request.model) and not replay(insertions, indexed.prefix_hashes)
-
-
-def _unanswered_briefs(indexed: RequestIndex, insertions: Sequence[Insertion]) -> list[Insertion]:
-    start = indexed.unsent_from
-    return [
-        each for index, each in replay(insertions, indexed.prefix_hashes) if index >= start and is_brief(each)
-    ]
-
-
-def _append_briefs(
-    indexed: RequestIndex, texts: Sequence[str], insertions: Sequence[Insertion]
-) -> list[Insertion]:
-    """The briefs' insertions. A request that is sent again gets what it got before, and no more."""
-    request, end = indexed.request, next(reversed(indexed.prefix_hashes), None)
-    if not texts or not end or request.parts[indexed.prefix_hashes[end]].role is not Role.USER:
-        return []
-    present = _unanswered_briefs(indexed, insertions)
-    if any(each.prefix_hash == end for each in present) or not request.format.accepts_text(request.ending()):
-        return []
-    return [Insertion(end, text, ()) for text in texts if all(each.text != text for each in present)]
+    return is_mistral(indexed.request.model) and not replay(insertions, indexed)
 
 
 def in_doubt(indexed: RequestIndex, state: SteeringState) -> set[str]:
     """The keys for which it matters whether the provider has ever answered a request with them."""
-    present = {id for _, each in replay(state.insertions, indexed.prefix_hashes) for id in each.directive_ids}
+    present = {id for _, each in replay(state.insertions, indexed) for id in each.directive_ids}
     notes = {note_key(note.text or "") for note in state.notes if note.id not in present}
     return notes | {change.key for change in state.changes}.intersection(indexed.newest_prompts)
 
@@ -164,8 +140,6 @@ def _status(
     # What was added to the old history must not come back, even if the new one reads the same. A note
     # has to, if this is the retry of the request that first carried it.
     is_note = any(note.id in insertion.directive_ids for note in state.notes)
-    return (
-        InsertionStatus.RETIRED
-        if turn.compacted and insertion.prefix_hash in indexed.prefix_hashes and not is_note
-        else InsertionStatus.ACTIVE
-    )
+    if turn.compacted and insertion.prefix_hash in indexed.prefix_hashes and not is_note:
+        return InsertionStatus.RETIRED
+    return InsertionStatus.ACTIVE

@@ -109,11 +109,8 @@ def _without_anna(usage: Usage, tokens_saved: int, read: int) -> Usage:
 
 def _cached(usage: Usage) -> int:
     """What the next request could have read. Providers whose writes are free report none."""
-    return (
-        usage.cache_read_tokens + usage.cache_write_tokens
-        if usage.cache_write_tokens
-        else usage.prompt_tokens
-    )
+    written = usage.cache_write_tokens
+    return usage.cache_read_tokens + written if written else usage.prompt_tokens
 
 
 def _miss(before: Turn, turn: Turn, history: CallHistory) -> Miss | None:

@@ -29,12 +29,8 @@ def check_steerable(view: ContextView) -> None:
         )
 
 
-def check_changeable(entry: Entry, verb: Verb, raw: Any, text: str, view: ContextView) -> None:
-    if reason := why_not(entry, verb, raw, text, view):
-        raise AnnaError(f"Cannot {verb} block {entry.block.id}: {reason}.")
-
-
 def why_not(entry: Entry, verb: Verb, raw: Any, text: str, view: ContextView) -> str | None:
+    """Why the block cannot be changed in that way, or None if it can."""
     block = entry.block
     if block.kind in _BY_KIND:
         return _BY_KIND[block.kind]

@@ -101,11 +101,7 @@ async def _steered(
         return Steered(at_last_turn, at_last_turn)
     omitted = await omitted_tools(workspace, session.project, session.agent)
     pinned = {p.block_id for p in active.pins}
-    flags = (
-        {b.id: BlockFlag.OMITTED for b in stored if b.kind is Kind.TOOL_DEFINITION and b.tool in omitted}
-        if omitted
-        else {}
-    )
+    flags = {b.id: BlockFlag.OMITTED for b in stored if b.kind is Kind.TOOL_DEFINITION and b.tool in omitted}
     # A pin stops a drop or a compression that has not been sent yet.
     changes = {
         id: change
@@ -138,13 +134,8 @@ def _reported_tokens(
     if not turn or not turn.usage:
         return {}
     sent = [stored[number] for number in turn.context]
-    return dict(
-        zip(
-            turn.context,
-            reconcile(sent, steered.at_last_turn, calibration, turn.usage.prompt_tokens),
-            strict=True,
-        )
-    )
+    tokens = reconcile(sent, steered.at_last_turn, calibration, turn.usage.prompt_tokens)
+    return dict(zip(turn.context, tokens, strict=True))
 
 
 def _absent(
@@ -157,17 +148,13 @@ def _absent(
 ) -> list[Entry]:
     """Pins and notes that are not in the request. Only the text that anna adds for them takes tokens."""
     everything = list(stored.values()) if ids else []
+    queued = ids - pins.keys() - suspended
     return [
         Entry(
             block=block,
             turn=entered.get(block.number, now + 1),
             tokens=0,
-            treatment=Treatment(
-                0,
-                0,
-                True,
-                BlockState.KEPT if block.id in pins or block.id in suspended else BlockState.QUEUED,
-            ),
+            treatment=Treatment(0, 0, True, BlockState.QUEUED if block.id in queued else BlockState.KEPT),
             subject=call.traits,
             tool=call.tool,
             relations=Relations(),

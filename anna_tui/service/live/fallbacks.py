@@ -12,7 +12,8 @@ from anna_tui.service.live.steering_state import rewritten
 from anna_tui.service.steering.suspensions import described, suspend
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.fallbacks import Fallback, Refusal, fallbacks
-from anna_tui.steering.plan import SteeringState, is_brief
+from anna_tui.steering.insertions import is_brief
+from anna_tui.steering.plan import SteeringState
 from anna_tui.steering.rewrites import RequestIndex
 from anna_tui.store import rewrites
 from anna_tui.wire.compression import decompress

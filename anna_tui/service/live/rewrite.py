@@ -20,7 +20,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.plan import RewritePlan, SteeringState, TurnInfo, advance, in_doubt, pending_rewrites
 from anna_tui.steering.rewrites import RequestIndex, unfit_directives
 from anna_tui.steering.thinking_blocks import thinking_rewrites
-from anna_tui.store import blocks, directives, rewrites, sessions, turns
+from anna_tui.store import blocks, rewrites, sessions, turns
 from anna_tui.store.directives import Marker
 from anna_tui.wire.prompt_cache import cache_seconds
 from anna_tui.wire.recent import request_cache
@@ -122,23 +122,18 @@ class Steering:
         sent = rewritten(indexed, plan.state, is_turn=True, changed=plan.changed, written=written)
         if plan.ended or plan.insertions or plan.rewrites:
             _check(outgoing.incoming, sent)
-            await self._store(session, state, plan, outgoing.at)
+            await self._store(session, plan, outgoing.at)
         session.cached_until = outgoing.at + cache_seconds(request)
         if ids := [*state.unsendable, *unfit_directives(indexed, state.changes, latest(state.rewrites))]:
             await suspend_unsendable(self._workspace, session.id, ids)
         return replace(outgoing, rewritten=sent, pending=Pending(plan.state, plan.insertions))
 
-    async def _store(self, session: LiveSession, state: SteeringState, plan: RewritePlan, at: float) -> None:
-        """Stores a plan. If it only adds text, and nothing else has changed, the state needs no reloading."""
-        database, marker, is_current = self._database, session.marker, session.state is state
-        async with database.transaction():
-            before, _ = await directives.marker_and_controls(database, session.id)
-            await rewrites.end_insertions(database, session.id, plan.ended)
-            await rewrites.add_insertions(database, session.id, plan.insertions, at)
-            await rewrites.add(database, session.id, plan.rewrites, at)
-            is_exact = is_current and before == marker and not (plan.ended or plan.rewrites)
-            after = (await directives.marker_and_controls(database, session.id))[0] if is_exact else None
-        session.marker, session.state = after, plan.state
+    async def _store(self, session: LiveSession, plan: RewritePlan, at: float) -> None:
+        async with self._database.transaction():
+            await rewrites.end_insertions(self._database, session.id, plan.ended)
+            await rewrites.add_insertions(self._database, session.id, plan.insertions, at)
+            await rewrites.add(self._database, session.id, plan.rewrites, at)
+        session.marker, session.state = None, plan.state
 
     async def _turn_info(
         self, outgoing: Outgoing, session: LiveSession, compaction: Compaction, doubtful_keys: set[str]

@@ -69,9 +69,7 @@ def rewritten(
     """
     active = latest(state.rewrites)
     applied = applicable(indexed, active)
-    additions = tuple(
-        (index, insertion.text) for index, insertion in replay(state.insertions, indexed.prefix_hashes)
-    )
+    additions = tuple((index, insertion.text) for index, insertion in replay(state.insertions, indexed))
     # A side request that has nothing of the session's history is left as it is.
     shares_history = is_turn or bool(additions) or any(key in indexed.keys for key in active)
     binds = shares_history and asks_to_bind(indexed.request, active)

@@ -21,13 +21,11 @@ class Liveness:
         """Marks a session as live. A running agent's stays so until it moves to another, as by /clear."""
         was_live = session_id in self._until
         if is_subagent or not self._one_agent:
-            self._until[session_id] = self._workspace.clock() + (
-                _SUBAGENT_SECONDS if is_subagent else _SERVED_SECONDS
-            )
+            seconds = _SUBAGENT_SECONDS if is_subagent else _SERVED_SECONDS
+            self._until[session_id] = self._workspace.clock() + seconds
         else:
-            self._until = {id: until for id, until in self._until.items() if until < math.inf} | {
-                session_id: math.inf
-            }
+            subagents = {id: until for id, until in self._until.items() if until < math.inf}
+            self._until = subagents | {session_id: math.inf}
         if not was_live:
             await self.renew()
 

@@ -123,9 +123,8 @@ class SessionBuffer:
             self._changes.discarded.append(before)
             self.last = max(self.turns.values(), key=_order, default=None)
             before = self.last
-        if (
-            known := self.turns.get(seen.message_id)
-        ) and known.source is Source.WIRE:  # a server that reuses ids
+        known = self.turns.get(seen.message_id)
+        if known and known.source is Source.WIRE:  # a server that reuses ids
             seen = replace(seen, message_id=f"{seen.message_id}/{len(self.turns) + 1}")
         return seen, before
 

@@ -13,7 +13,7 @@ from anna_tui.model.views import ContextView
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.context.view import view_context
 from anna_tui.service.derive.actions import call_behind
-from anna_tui.service.directives import active_directives, advised_by
+from anna_tui.service.directives import active_directives
 from anna_tui.service.sessions import budget_of, get_session
 from anna_tui.service.steering.changes import Proposal, commit, proposal_of, replacing, tokens_after
 from anna_tui.service.steering.holds import adjust
@@ -50,9 +50,9 @@ async def plan_for(workspace: Workspace, view: ContextView, spared: Container[st
             after = tokens_after(entry, directive, calibration)
             if after < before:
                 chosen[entry.block.id], sizes[entry.block.id], used = directive, after, used - before + after
-    return (
-        BudgetPlan(level, await proposal_of(workspace, view, list(chosen.values())), used) if chosen else None
-    )
+    if not chosen:
+        return None
+    return BudgetPlan(level, await proposal_of(workspace, view, list(chosen.values())), used)
 
 
 async def apply_plan(
@@ -65,8 +65,7 @@ async def apply_plan(
 ) -> None:
     view = await view_context(workspace, proposal.session.id)
     budget.verify((directive.block_id for directive in proposal.directives), view)
-    with advised_by(advice):
-        await commit(workspace, proposal, waits=waits, author=author)
+    await commit(workspace, proposal, waits=waits, author=author, advice=advice)
 
 
 async def set_autopilot(workspace: Workspace, session: Session, on: bool) -> None:
@@ -120,28 +119,18 @@ async def _shorten(workspace: Workspace, view: ContextView, entries: Iterable[En
         await _directive(workspace, view, e, Verb.COMPRESS) for e in entries if e.block.id not in spared
     ]
     if found := [directive for directive in chosen if directive]:
-        await apply_plan(
-            workspace, await proposal_of(workspace, view, found), author=Author.ANNA, advice=advice
-        )
+        proposal = await proposal_of(workspace, view, found)
+        await apply_plan(workspace, proposal, author=Author.ANNA, advice=advice)
 
 
 async def _spared(workspace: Workspace, session_id: str) -> set[str]:
     """The blocks that autopilot leaves alone: what the user changed or took back, or a provider refused."""
     changes = (await active_directives(workspace, session_id)).changes
-    return {
-        block_id
-        for block_id, directive in changes.items()
-        if not directive or directive.author is Author.USER
-    }
+    return {block_id for block_id, change in changes.items() if not change or change.author is Author.USER}
 
 
 async def _directive(workspace: Workspace, view: ContextView, entry: Entry, verb: Verb) -> Directive | None:
-    done = (
-        (BlockState.DROPPED, BlockState.EDITED)
-        if verb is Verb.DROP
-        else (BlockState.DROPPED, BlockState.EDITED, BlockState.COMPRESSED)
-    )
-    if entry.state in done:
+    if entry.state in (BlockState.DROPPED, BlockState.EDITED):
         return None
     body = await read_block(workspace, entry.block)
     if why_not(entry, verb, body.raw, body.text, view):

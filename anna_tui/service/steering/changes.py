@@ -29,7 +29,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering import placeholders, stubs
 from anna_tui.steering.insertions import fits_a_hook, framed_note, note_key
 from anna_tui.steering.prices import price_of
-from anna_tui.steering.refusals import check_changeable, check_steerable
+from anna_tui.steering.refusals import check_steerable, why_not
 from anna_tui.store import turns
 from anna_tui.wire.parts import note_part
 
@@ -64,13 +64,11 @@ async def propose_drop(workspace: Workspace, chosen: Sequence[Block], lesson: st
         raw = (await _changeable(workspace, view, entry, Verb.DROP)).raw
         if entry.block.kind is Kind.TOOL_DEFINITION:
             directives.append(Directive(Verb.DROP, entry.block.id, entry.block.version))
-        else:
-            stub = (
-                stubs.lesson_stub(entry, raw, lesson if entry is teacher else None)
-                if lesson
-                else stubs.stub(entry, raw)
-            )
+        elif lesson:
+            stub = stubs.lesson_stub(entry, raw, lesson if entry is teacher else None)
             directives.append(replacing(entry, Verb.DROP, stub))
+        else:
+            directives.append(replacing(entry, Verb.DROP, stubs.stub(entry, raw)))
     return await proposal_of(workspace, view, directives)
 
 
@@ -134,20 +132,24 @@ async def propose_keep(workspace: Workspace, chosen: Sequence[Block]) -> Proposa
         raise AnnaError(
             "That would bring a secret back into a pin, which anna could not restate. Unpin it first."
         )
-    return await proposal_of(
-        workspace, view, [Directive(Verb.KEEP, e.block.id, e.block.version) for e in changed]
-    )
+    directives = [Directive(Verb.KEEP, entry.block.id, entry.block.version) for entry in changed]
+    return await proposal_of(workspace, view, directives)
 
 
 async def commit(
-    workspace: Workspace, proposal: Proposal, *, waits: bool = False, author: Author = Author.USER
+    workspace: Workspace,
+    proposal: Proposal,
+    *,
+    waits: bool = False,
+    author: Author = Author.USER,
+    advice: str | None = None,
 ) -> None:
     async with workspace.database.transaction():
         pinned = {pin.block_id for pin in (await active_directives(workspace, proposal.session.id)).pins}
         if any(d.block_id in pinned and d.verb in (Verb.DROP, Verb.COMPRESS) for d in proposal.directives):
             raise AnnaError("One of the blocks has been pinned since. Nothing was changed.")
         batch = [replace(directive, waits=waits, author=author) for directive in proposal.directives]
-        await issue(workspace, proposal.session.id, batch)
+        await issue(workspace, proposal.session.id, batch, advice)
 
 
 async def add_note(workspace: Workspace, session: Session, text: str) -> list[str]:
@@ -196,17 +198,14 @@ async def proposal_of(workspace: Workspace, view: ContextView, directives: list[
     if new_tokens:
         warnings += await proxy_warnings(workspace, session, "change")
     price = price_of(view, new_tokens, rates, cache_is_warm=workspace.clock() < view.cache_expires)
-    return Proposal(
-        session, directives, price, price_of(view, new_tokens, rates, cache_is_warm=False), warnings
-    )
+    when_free = price_of(view, new_tokens, rates, cache_is_warm=False)
+    return Proposal(session, directives, price, when_free, warnings)
 
 
 def tokens_after(entry: Entry, directive: Directive, calibration: Calibration) -> int:
-    return (
-        calibration.estimate(replace(entry.block, size=directive.size))
-        if directive.size
-        else entry.original_tokens
-    )
+    if not directive.size:
+        return entry.original_tokens
+    return calibration.estimate(replace(entry.block, size=directive.size))
 
 
 async def _entries_for(workspace: Workspace, chosen: Sequence[Block]) -> tuple[ContextView, list[Entry]]:
@@ -222,7 +221,8 @@ async def _entries_for(workspace: Workspace, chosen: Sequence[Block]) -> tuple[C
 
 async def _changeable(workspace: Workspace, view: ContextView, entry: Entry, verb: Verb) -> BlockBody:
     body = await read_block(workspace, entry.block)
-    check_changeable(entry, verb, body.raw, body.text, view)
+    if reason := why_not(entry, verb, body.raw, body.text, view):
+        raise AnnaError(f"Cannot {verb} block {entry.block.id}: {reason}.")
     return body
 
 
