@@ -143,7 +143,7 @@ async def show(
         text = "\n".join(display.changed_lines(versions[0].text, text)) or "It is as the agent first sent it."
     if as_json or raw:
         return print_json(body.raw if raw else json_output.body_record(body, text, versions))
-    return print_text(text or f"({block.traits.label or 'empty'})")
+    return print_text(text or f"({block.features.label or 'empty'})")
 
 
 @app.command()

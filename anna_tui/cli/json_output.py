@@ -71,7 +71,7 @@ def block_record(entry: Entry, view: ContextView) -> Record:
         "state": entry.state,
         "original_tokens": entry.original_tokens,
         "title": title_of(entry),
-        "preview": block.traits.label if block.kind is Kind.TOOL_RESULT else title_of(entry),
+        "preview": block.features.label if block.kind is Kind.TOOL_RESULT else title_of(entry),
         "why": reasons(entry, view),
     }
 
@@ -118,7 +118,9 @@ def audit_record(audit: Audit) -> Record:
         "tokens_before": audit.tokens_before,
         "tokens_after": audit.tokens_after,
         "sealed": audit.sealed,
-        "gone": [{"id": block.id, "kind": block.kind, "preview": block.traits.label} for block in audit.gone],
+        "gone": [
+            {"id": block.id, "kind": block.kind, "preview": block.features.label} for block in audit.gone
+        ],
         "instructions": [{"id": each.block.id, "text": each.what} for each in audit.instructions],
         "files": [{"id": each.block.id, "path": each.what} for each in audit.files],
         "restored": [{"id": each.block.id, "turn": each.turn} for each in audit.restored],

@@ -64,7 +64,7 @@ def _measured(block: Block) -> tuple[tuple[str, ...], tuple[float, ...]]:
     Those of texture are taken relative to typical text, so that they do not rival `counted`.
     """
     size, counted = block.size, block.size.counted
-    return _NAMES["listing" if block.traits.numbered else _CATEGORIES.get(block.kind, "prose")], (
+    return _NAMES["listing" if block.features.numbered else _CATEGORIES.get(block.kind, "prose")], (
         1,
         counted,
         counted,

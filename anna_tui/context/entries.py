@@ -45,12 +45,12 @@ def make_entries(
         boost, pin = 1 + math.log2(1 + relations.references), pins.get(block.id)
         staleness = max(0, now - turn) * treatment.tokens / boost
         flags = relations.flags | treatment.flags if treatment.flags else relations.flags
-        if block.traits.redacted:
+        if block.features.redacted:
             flags |= {BlockFlag.REDACTED}
         if staleness >= STALENESS_STEPS[1] and not pin and BlockFlag.INSTRUCTIONS not in flags:
             flags |= {BlockFlag.STALE}
         flags = distinct.setdefault(flags, flags)
-        tokens, subject = treatment.tokens, call.traits
+        tokens, subject = treatment.tokens, call.features
         entries.append(
             Entry(block, turn, tokens, treatment, subject, call.tool, relations, flags, boost, staleness, pin)
         )

@@ -51,7 +51,7 @@ def relate(
         references, term = later.references_to(block, call)
         if flag or references:
             found[index] = Relations(frozenset({flag} if flag else ()), overtaken_at, references, term)
-        if whole[index] or call.traits.activity is not Activity.READ:
+        if whole[index] or call.features.activity is not Activity.READ:
             later.note(block, call, turn)
     return found
 
@@ -72,17 +72,17 @@ class _Later:
 
     def note(self, block: Block, call: Block, turn: int) -> None:
         if block.kind is not Kind.TOOL_RESULT:
-            for term in block.traits.terms:
+            for term in block.features.terms:
                 self._mentions[term] = self._mentions.get(term, 0) + 1
             return
         self._jobs.add(_job(call))
-        self._names.add(call.traits.command_name)
-        if block.traits.stop not in (None, Stop.INTERRUPTED):
+        self._names.add(call.features.command_name)
+        if block.features.stop not in (None, Stop.INTERRUPTED):
             return
-        if call.traits.activity is Activity.READ and not block.traits.error:
-            self._reads[_extent(call.traits)] = turn, block.size.characters
-        if (changed := block.traits.changed) is None:
-            changed = () if block.traits.error else call.traits.edited_files
+        if call.features.activity is Activity.READ and not block.features.error:
+            self._reads[_extent(call.features)] = turn, block.size.characters
+        if (changed := block.features.changed) is None:
+            changed = () if block.features.error else call.features.edited_files
         for file in changed:
             (self._pattern_edits if "*" in file else self._edits)[file] = turn
 
@@ -94,8 +94,8 @@ class _Later:
         return verdict
 
     def _judge(self, block: Block, call: Block) -> _Verdict:
-        subject = call.traits
-        if block.traits.error and subject.activity is not Activity.SEARCH:
+        subject = call.features
+        if block.features.error and subject.activity is not Activity.SEARCH:
             # A later run of the same job settles it: as a success, or as the newer error.
             job = _job(call)
             settled = any(job[:length] in self._jobs for length in range(2, len(job) + 1))
@@ -121,7 +121,7 @@ class _Later:
 
     def references_to(self, block: Block, call: Block) -> tuple[int, str | None]:
         most, by = 0, None
-        for term in block.traits.terms if call is block else call.traits.terms + block.traits.terms:
+        for term in block.features.terms if call is block else call.features.terms + block.features.terms:
             if (count := self._mentions.get(term, 0)) > most:
                 most, by = count, term
         return most, by
@@ -138,9 +138,9 @@ def _extent(read: BlockFeatures) -> tuple[str | None, str]:
 
 def _job(call: Block) -> tuple[str | None, ...]:
     """What a retry would have in common with the call: its file, or its command without options."""
-    if call.traits.activity is not Activity.SHELL:
-        return call.traits.activity, call.traits.path or call.tool or call.id
-    words = _COMMAND_END.split(call.traits.label, maxsplit=1)[0].split()
+    if call.features.activity is not Activity.SHELL:
+        return call.features.activity, call.features.path or call.tool or call.id
+    words = _COMMAND_END.split(call.features.label, maxsplit=1)[0].split()
     return Activity.SHELL, *(word for word in words if word[0] != "-" and "=" not in word)
 
 
@@ -151,11 +151,11 @@ def _corrections(blocks: Sequence[Block], turns: Sequence[int]) -> dict[int, int
     """
     corrected = {}
     for index, block in enumerate(blocks):
-        if block.traits.correction:
+        if block.features.correction:
             reach = range(index - 1, max(-1, index - _CORRECTION_REACH), -1)
             candidates = [i for i in reach if _can_be_corrected(blocks[i], block)]
-            terms = set(block.traits.terms)
-            related = [i for i in candidates if terms.intersection(blocks[i].traits.terms)]
+            terms = set(block.features.terms)
+            related = [i for i in candidates if terms.intersection(blocks[i].features.terms)]
             edits = [i for i in related if blocks[i].kind is Kind.TOOL_CALL]
             if candidates:
                 corrected[(edits or related or candidates)[0]] = turns[index]
@@ -165,4 +165,4 @@ def _corrections(blocks: Sequence[Block], turns: Sequence[int]) -> dict[int, int
 def _can_be_corrected(block: Block, correction: Block) -> bool:
     if block.kind is Kind.MESSAGE:
         return block.role is Role.ASSISTANT or correction.role is Role.USER
-    return block.traits.activity is Activity.EDIT
+    return block.features.activity is Activity.EDIT

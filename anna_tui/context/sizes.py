@@ -44,7 +44,7 @@ def reconcile(
     if reported is None or not blocks:
         return estimates
     # What cannot be read takes the difference, so that it is not spread over the blocks that can.
-    unreadable = [i for i, b in enumerate(blocks) if b.traits.opaque and b.kind is not Kind.THINKING]
+    unreadable = [i for i, b in enumerate(blocks) if b.features.opaque and b.kind is not Kind.THINKING]
     unseen = [index for index in unreadable if blocks[index].kind is Kind.UNSEEN]
     missing = reported - sum(estimates)
     if missing >= 0 and (takers := unseen or unreadable):

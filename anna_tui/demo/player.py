@@ -40,7 +40,7 @@ class Player:
         for turn in story.OPENING:
             await self.play(turn)
         view = await view_context(self._workspace, SESSION_ID)
-        rule = [entry.block for entry in view.entries if entry.block.traits.label == story.RULE]
+        rule = [entry.block for entry in view.entries if entry.block.features.label == story.RULE]
         await pins.pin(self._workspace, rule, Position.PRIMACY_BOTTOM)
         await set_budget(self._workspace, view.session, _BUDGET)
 

@@ -70,24 +70,24 @@ def _action(
     agent: str,
     user: str | None,
 ) -> Action:
-    traits = call.traits
+    features = call.features
     if result:
-        outcome = _outcome_of(traits, result)
+        outcome = _outcome_of(features, result)
     elif kind_of(call.tool) is ToolKind.HOSTED:
         outcome = ActionOutcome.SUCCESS
     else:
         outcome = ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
     duration = _duration_of(call, result) if result else None
-    items = traits.edited_files or ((traits.path,) if traits.path else ())
+    items = features.edited_files or ((features.path,) if features.path else ())
     return Action(
-        call.at, session_id, ActionType(traits.activity or "other"), call.number, agent, user,
-        name_of(call.tool, traits), label_of(traits), outcome, duration,
+        call.at, session_id, ActionType(features.activity or "other"), call.number, agent, user,
+        name_of(call.tool, features), label_of(features), outcome, duration,
         _error_of(result) if result and outcome is ActionOutcome.FAILURE else None, items, call.id,
     )  # fmt: skip
 
 
 def _outcome_of(call: BlockFeatures, result: BlockHeader) -> ActionOutcome:
-    features = result.traits
+    features = result.features
     # An earlier release stored no stop, but the label has the start of the result.
     if stop := features.stop or stop_in(features.label):
         return ActionOutcome.FAILURE if stop is Stop.REFUSED else ActionOutcome.CANCELLED
@@ -104,12 +104,12 @@ def _outcome_of(call: BlockFeatures, result: BlockHeader) -> ActionOutcome:
 
 def _error_of(result: BlockHeader) -> str | None:
     """The line that says what went wrong. Tools sum their failures up last."""
-    if failure := _patch_failure(result.traits.label):  # the lines that it could not find come after this
+    if failure := _patch_failure(result.features.label):  # the lines that it could not find come after this
         return failure
     ending = read_result(result.ending, True)
     output = ending.output.strip() or (f"Exit code {ending.exit_code}" if ending.exit_code else "")
     lines = _ERROR_TAG.sub("", output.replace("\\n", "\n")).strip().splitlines()
-    line = next(filter(_COMPLAINT.search, reversed(lines)), lines[-1] if lines else result.traits.label)
+    line = next(filter(_COMPLAINT.search, reversed(lines)), lines[-1] if lines else result.features.label)
     return one_line(line.strip("= ")) or None
 
 
@@ -120,8 +120,8 @@ def _patch_failure(label: str) -> str | None:
 
 def _duration_of(call: BlockHeader, result: BlockHeader) -> float | None:
     """The seconds that the source tells, or else those between the call's request and the result's."""
-    if result.traits.seconds is not None:
-        return result.traits.seconds
-    if stated := _WALL_TIME.search(result.traits.label):
+    if result.features.seconds is not None:
+        return result.features.seconds
+    if stated := _WALL_TIME.search(result.features.label):
         return float(stated[1])
     return round(result.at - call.at, 3) if result.at > call.at else None

@@ -70,7 +70,7 @@ def _original(body: BlockBody, offset: int) -> str:
     page = printable(text[offset:end])
     tag = f"anna-memory-{xxhash.xxh3_64_hexdigest(page.encode())[:12]}"
     what = f"Block {block.id}, {block.kind.replace('_', ' ')} of {moment(block.since)}."
-    images = " Its images are not kept." if block.size.fixed and not block.traits.opaque else ""
+    images = " Its images are not kept." if block.size.fixed and not block.features.opaque else ""
     more = ""
     if end < len(text):
         more = f"\nThat was up to character {end} of {len(text)}. For more, give offset={end}."

@@ -60,7 +60,7 @@ class BlockHeader(Struct, frozen=True, gc=False):
     call_id: str | None
     tool: str | None
     at: float
-    traits: BlockFeatures
+    features: BlockFeatures
     flagged: bool
     ending: str
 

@@ -104,7 +104,7 @@ class Block(Struct, frozen=True, gc=False):
     since: float
     digest: str
     size: Size
-    traits: BlockFeatures
+    features: BlockFeatures
 
 
 class Content(Struct, frozen=True):
@@ -123,5 +123,5 @@ class StoredBlock(Struct, frozen=True):
     role: Role
     call_id: str | None
     tool: str | None
-    traits: BlockFeatures
+    features: BlockFeatures
     content: Content

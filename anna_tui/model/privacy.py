@@ -8,4 +8,4 @@ NO_TEXT = 'its text was not stored (privacy = "metadata")'
 
 
 def is_withheld(block: Block) -> bool:
-    return block.traits.label == WITHHELD
+    return block.features.label == WITHHELD

@@ -80,7 +80,7 @@ def oversized(view: ContextView, tokens: int) -> Iterator[Entry]:
     """New results to compress before they are sent, leaving those that the agent would only ask for again."""
     shortened = {entry.subject.label for entry in view.entries if entry.state is BlockState.COMPRESSED}
     for entry in new_results(view):
-        is_file = entry.block.traits.numbered or is_source(entry.subject.path)
+        is_file = entry.block.features.numbered or is_source(entry.subject.path)
         is_read_again = entry.subject.path is not None and entry.subject.label in shortened
         limit = max(tokens, _MOST_FOR_ONE_FILE * view.budget) if is_file else tokens
         if entry.tokens > limit and not is_read_again:
@@ -92,7 +92,7 @@ def is_protected(entry: Entry, view: ContextView) -> bool:
     is_work = block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT) or (
         block.kind is Kind.MESSAGE and block.role is Role.ASSISTANT
     )
-    is_error = block.traits.error or BlockFlag.ERROR in entry.flags
+    is_error = block.features.error or BlockFlag.ERROR in entry.flags
     is_recent_error = is_error and view.zone_of[block.id] is Zone.RECENCY
     return not is_work or is_recent_error or entry.pin is not None
 

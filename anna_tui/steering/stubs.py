@@ -54,7 +54,7 @@ def compressed(entry: Entry, text: str, raw: Any) -> str | None:
     else:
         path = entry.subject.path if block.kind is Kind.TOOL_RESULT else None
         images = ", and left out its images" if block.size.fixed else ""
-        kept = compress(text, path, numbered=block.traits.numbered)
+        kept = compress(text, path, numbered=block.features.numbered)
         shorter = f"[anna compressed block {block.id}{images}{_way_back(block)}]\n{kept}"
     return shorter if len(shorter) <= length * (1 - _LEAST_GAIN) else None
 

@@ -21,10 +21,10 @@ _KINDS, _ROLES = {kind.value: kind for kind in Kind}, {role.value: role for role
 
 
 def _block(row: Row) -> Block:
-    id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, traits = row
+    id, session_id, number, key, kind, role, call_id, tool, version, since, digest, size, features = row
     return Block(
         id, session_id, number, key, _KINDS[kind], _ROLES[role], call_id, tool,
-        version, since, digest, _SIZE.decode(size), _FEATURES.decode(traits),
+        version, since, digest, _SIZE.decode(size), _FEATURES.decode(features),
     )  # fmt: skip
 
 
@@ -112,9 +112,11 @@ async def with_texts(database: Database, clauses: str, *parameters: object) -> l
         *parameters,
     )
     found = []
-    for number, id, at, kind, role, call_id, tool, traits, text, shape in rows:
-        traits, content = _FEATURES.decode(traits), Content(text, shape)
-        found.append(StoredBlock(number, id, at, _KINDS[kind], _ROLES[role], call_id, tool, traits, content))
+    for number, id, at, kind, role, call_id, tool, features, text, shape in rows:
+        features, content = _FEATURES.decode(features), Content(text, shape)
+        found.append(
+            StoredBlock(number, id, at, _KINDS[kind], _ROLES[role], call_id, tool, features, content)
+        )
     return sorted(found, key=lambda block: block.number)
 
 
@@ -162,7 +164,7 @@ async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> Non
     await database.run_many(
         "INSERT INTO versions VALUES (?, ?, ?, ?, (SELECT id FROM contents WHERE hash = ?), ?, ?, ?)",
         (
-            (b.id, b.version, b.since, b.digest, hash, as_json(b.size), as_json(b.traits), content.shape)
+            (b.id, b.version, b.since, b.digest, hash, as_json(b.size), as_json(b.features), content.shape)
             for hash, (b, content) in zip(hashes, added, strict=True)
         ),
     )

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from anna_tui.model.decisions import Decider
 from anna_tui.model.hits import HitType
-from anna_tui.service import search as searching
 from anna_tui.service.context.view import view_context
 from anna_tui.service.decisions.manual import record
 from anna_tui.service.search import search
@@ -81,14 +80,14 @@ async def test_words_in_order_come_first_however_old_and_beginnings_of_words_las
     assert [text[:8] for text in await snippets(workspace, "cache miss")] == [
         *("The cach", "We miss ", "Miss one", "A cached")
     ]
-    monkeypatch.setattr(searching, "MOST_RANKED", 1)
+    monkeypatch.setattr("anna_tui.service.search.MOST_RANKED", 1)
     assert await snippets(workspace, "cache miss", limit=1) == ["The cache miss."]
 
 
 async def test_of_many_matches_the_latest_sessions_are_ranked(workspace, project, monkeypatch):
     await said(workspace, project, "A walrus today.", name="tuesday", hours=24)
     await said(workspace, project, "A walrus once.", "A walrus twice.")
-    monkeypatch.setattr(searching, "MOST_RANKED", 1)
+    monkeypatch.setattr("anna_tui.service.search.MOST_RANKED", 1)
     monkeypatch.setattr(index, "MOST_LISTED", 2)
     assert await snippets(workspace, "walrus", limit=1) == ["A walrus today."]
 
@@ -158,7 +157,7 @@ async def test_a_store_of_the_first_format_gets_the_index(workspace, project, mo
             columns = ", ".join(row[1] for row in old.execute(f"PRAGMA main.table_info({table})"))
             old.execute(f"INSERT INTO {table} SELECT {columns} FROM new.{table}")
     old.close()
-    monkeypatch.setattr(searching, "INDEXED_AT_ONCE", 4)
+    monkeypatch.setattr("anna_tui.service.search.INDEXED_AT_ONCE", 4)
     async with open_workspace(store) as migrated:
         assert len(await snippets(migrated, "walrus")) == 9
 

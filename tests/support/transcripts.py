@@ -130,7 +130,7 @@ def message(role, text):
 
 
 def labels(view):
-    return [entry.block.traits.label for entry in view.entries if entry.block.kind != "unseen"]
+    return [entry.block.features.label for entry in view.entries if entry.block.kind != "unseen"]
 
 
 def entry_for(view, call_id, kind="tool_result"):

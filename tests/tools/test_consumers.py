@@ -170,7 +170,7 @@ async def seen_after(workspace, work, call):
     return Seen(
         [file for file, id in reads.items() if BlockFlag.OUTDATED in entry_for(view, id).flags],
         entry_for(view, call_id).subject,
-        entry_for(view, call_id).block.traits.error,
+        entry_for(view, call_id).block.features.error,
         sorted(each.edit.change.file for each in await latest_edits(workspace, ROOT)),
         [run.report.status for run in await runs_of(workspace, view.session)],
         (await state_of(workspace, work.session)).state,

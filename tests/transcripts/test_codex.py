@@ -118,7 +118,7 @@ async def test_a_result_logged_as_json_reads_as_it_was_sent(workspace, log):
     log.call("a", "make")
     log.output("a", json.dumps({"output": "no rule", "metadata": {"exit_code": 2, "duration_seconds": 0.1}}))
     last = (await log.view(workspace)).entries[-1]
-    assert last.block.traits.label == "Exit code: 2 Wall time: 0.1 seconds Output: no rule"
+    assert last.block.features.label == "Exit code: 2 Wall time: 0.1 seconds Output: no rule"
     assert "error" in last.flags
 
 

@@ -141,7 +141,7 @@ def _action(use: Use, runs: list[SuiteRun]) -> RecentCall:
     """A call as a recent action. A red run counts as failed, even if a pipe hid its exit code."""
     call = use.call
     is_red = any(run.report.is_red for run in runs if run.origin.number == call.number)
-    return RecentCall(call.id, call.at, call.tool or "tool", call.traits.label, is_red or use.failed)
+    return RecentCall(call.id, call.at, call.tool or "tool", call.features.label, is_red or use.failed)
 
 
 def _last_few(messages: list[StoredBlock]) -> tuple[Remark, ...]:
@@ -161,12 +161,12 @@ def _entities(
         return chain.from_iterable(map(find, texts))
 
     latest = uses[::-1]
-    read = [use.call.traits.path or "" for use in latest if use.call.traits.activity is Activity.READ]
+    read = [use.call.features.path or "" for use in latest if use.call.features.activity is Activity.READ]
     files = distinct([*edited[:5], *read, *edited], _ENTITIES)
     spelled = (file.removeprefix(f"{folder}/") for file in named(entities.files_in))
     unseen = [name for name in spelled if not any(is_same_file(file, name) for file in files)]
-    changes = (use.call.content.text for use in latest if use.call.traits.activity is Activity.EDIT)
-    fetched = (use.call.traits.label for use in latest if use.call.traits.activity is Activity.OTHER)
+    changes = (use.call.content.text for use in latest if use.call.features.activity is Activity.EDIT)
+    fetched = (use.call.features.label for use in latest if use.call.features.activity is Activity.OTHER)
     failed = (use.output for use in latest[:_ACTIONS] if use.failed)
     return Entities(
         files=distinct([*files, *unseen], _ENTITIES + 2),

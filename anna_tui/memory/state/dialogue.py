@@ -42,7 +42,7 @@ class Use(Struct, frozen=True):
 
     @property
     def failed(self) -> bool | None:
-        return self.result.traits.error or _stop_of(self.result) is not None if self.result else None
+        return self.result.features.error or _stop_of(self.result) is not None if self.result else None
 
 
 def _raw(block: StoredBlock) -> Any:
@@ -52,7 +52,7 @@ def _raw(block: StoredBlock) -> Any:
 
 def _stop_of(block: StoredBlock) -> Stop | None:
     """Why a call was stopped. It is read from the text for agents' notes and an earlier release's blocks."""
-    return block.traits.stop or read_result(block.content.text, False).stop
+    return block.features.stop or read_result(block.content.text, False).stop
 
 
 def uses_in(blocks: Sequence[StoredBlock]) -> list[Use]:
@@ -126,12 +126,12 @@ def _asked_in(reply: str) -> str:
 def loop_in(uses: Sequence[Use]) -> str | None:
     """Describes a call that gave the same result again and again: failing, or with nothing in between."""
     done = [use for use in uses if use.result and use.call.content.text and use.kind is not ToolKind.POLL]
-    done = [use for use in done if not _WAITS.search(f"{use.call.tool} {use.call.traits.label}")]
+    done = [use for use in done if not _WAITS.search(f"{use.call.tool} {use.call.features.label}")]
     signatures = [(use.call.tool, use.call.content.text, use.output) for use in done]
     for use, signature in list(zip(done, signatures, strict=True))[-2:]:
         if use.failed and (count := signatures.count(signature)) >= _REPEATS:
-            return f"{use.call.tool} {use.call.traits.label} failed in the same way {count} times."
+            return f"{use.call.tool} {use.call.features.label} failed in the same way {count} times."
     if signatures and signatures[-_REPEATS:] == [signatures[-1]] * _REPEATS:
         call = done[-1].call
-        return f"{call.tool} {call.traits.label} gave the same result {_REPEATS} times in a row."
+        return f"{call.tool} {call.features.label} gave the same result {_REPEATS} times in a row."
     return None

@@ -89,7 +89,7 @@ async def _audit(
         before.usage.prompt_tokens if before.usage else None,
         turn.usage.prompt_tokens if turn.usage else None,
         gone,
-        any(block.traits.opaque for block in summaries),
+        any(block.features.opaque for block in summaries),
         instructions,
         [
             Lost(block, path)
@@ -104,9 +104,11 @@ def _last_use_of_each_file(gone: Sequence[Block]) -> dict[str, Block]:
     """For each file, the block that last held its text: a read's result, or an edit's call."""
     substance: dict[Activity | None, Kind] = {Activity.READ: Kind.TOOL_RESULT, Activity.EDIT: Kind.TOOL_CALL}
     return {
-        call.traits.path: block
+        call.features.path: block
         for block, call in zip(gone, calls_of(gone), strict=True)
-        if call.traits.path and block.kind is substance.get(call.traits.activity) and not block.traits.error
+        if call.features.path
+        and block.kind is substance.get(call.features.activity)
+        and not block.features.error
     }
 
 
@@ -148,6 +150,6 @@ def audit_lines(audit: Audit) -> list[tuple[str, Block | None]]:
     ]
     lines += [(f"File not mentioned: {each.what}", each.block) for each in audit.files]
     return lines + [
-        (f"Pin restored at turn {each.turn}: {each.block.traits.label}", each.block)
+        (f"Pin restored at turn {each.turn}: {each.block.features.label}", each.block)
         for each in audit.restored
     ]

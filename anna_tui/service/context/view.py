@@ -155,7 +155,7 @@ def _absent(
             turn=entered.get(block.number, now + 1),
             tokens=0,
             treatment=Treatment(0, 0, True, BlockState.QUEUED if block.id in queued else BlockState.KEPT),
-            subject=call.traits,
+            subject=call.features,
             tool=call.tool,
             relations=Relations(),
             flags=frozenset(

@@ -121,7 +121,7 @@ async def _sections(workspace: Workspace, session: Session) -> AsyncIterator[str
         text = (await blocks.content(workspace.database, block)).text
         position = f", pinned to {pinned[block.id]}" if block.id in pinned else ""
         yield f"## {_heading(block)}\n\n*{block.id}, {display.moment(block.since)}{position}*"
-        yield _body(text, block.kind) if text.strip() else f"*({block.traits.label or 'empty'})*"
+        yield _body(text, block.kind) if text.strip() else f"*({block.features.label or 'empty'})*"
         if (change := active.changes.get(block.id)) and change.verb in CHANGES and change.text:
             yield f"After anna's {change.verb}:\n\n{_fenced(change.text)}"
 

@@ -109,13 +109,13 @@ def _redacted(
     if new.text == old.text and new.shape.count(PLACEHOLDER_START) == old.shape.count(PLACEHOLDER_START):
         return None
     fresh = call_features(call, new.text) if call else features_of(replace(part, text=new.text))
-    traits = replace(version.traits, terms=fresh.terms, redacted=True, exposure=fresh.exposure)
+    features = replace(version.features, terms=fresh.terms, redacted=True, exposure=fresh.exposure)
     if fresh.command_name:
-        traits = replace(traits, label=fresh.label, command_name=fresh.command_name)
+        features = replace(features, label=fresh.label, command_name=fresh.command_name)
     elif fresh.activity not in (Activity.READ, Activity.EDIT):
         # A file's name is relative to a folder that is not at hand, and was no secret.
-        traits = replace(traits, label=fresh.label)
-    return replace(version, content=new, traits=traits)
+        features = replace(features, label=fresh.label)
+    return replace(version, content=new, features=features)
 
 
 def _known_in(text: str, exposure: Exposure | None) -> Iterator[_KnownSecret]:

@@ -93,7 +93,7 @@ async def _add_directives(
     for number, directive in enumerate(issued[done:], done):
         block = targets.get(directive.block_id or "")
         call = block and await call_behind(workspace, block)
-        about = call.traits if call else block.traits if block else None
+        about = call.features if call else block.features if block else None
         is_refusal, is_fresh = directive.verb is Verb.SUSPEND, directive.at == now
         made.append(
             Action(
@@ -104,7 +104,7 @@ async def _add_directives(
                 error=_REFUSED if is_refusal else None,
                 items=(about.path,) if about and about.path else (),
                 block_id=directive.block_id,
-                subject=name_of(call.tool, call.traits) if call and call is not block else None,
+                subject=name_of(call.tool, call.features) if call and call is not block else None,
                 advice=advice if is_fresh else None,
                 resources=resources if is_fresh else None,
             )

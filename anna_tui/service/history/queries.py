@@ -43,7 +43,7 @@ async def whole_command(workspace: Workspace, action: Action) -> str:
     if action.type not in (ActionType.SHELL, ActionType.EDIT) or not action.command:
         return command_cell(action)
     block = await block_of(workspace, action)
-    if action.type is ActionType.EDIT and not block.traits.command_name:
+    if action.type is ActionType.EDIT and not block.features.command_name:
         return command_cell(action)
     content = await blocks.content(workspace.database, block)
     return summarize(block.tool, arguments_in(raw_json(content))).label or action.command

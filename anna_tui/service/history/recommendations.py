@@ -39,9 +39,9 @@ async def advice_for_block(workspace: Workspace, block: Block) -> list[Advice]:
     if not (call := await call_behind(workspace, block)):
         return []
     types = [HabitType.REPEATED_DIRECTIVE]
-    if block.traits.error:
+    if block.features.error:
         types.append(HabitType.AFTER_FAILURE)
-    name = name_of(call.tool, call.traits)
+    name = name_of(call.tool, call.features)
     return [a for a in await open_advice(workspace) if a.habit.type in types and a.habit.data["name"] == name]
 
 
@@ -49,7 +49,7 @@ async def advice_after_change(workspace: Workspace, changed: Iterable[Block]) ->
     """The recommendations that apply now that the user has dropped or compressed these blocks."""
     await learn_from_directives(workspace)
     calls = [await call_behind(workspace, block) for block in changed]
-    names = {name_of(call.tool, call.traits) for call in calls if call}
+    names = {name_of(call.tool, call.features) for call in calls if call}
     offered = await open_advice(workspace)
     return [each for each in offered if each.habit.recommendation and each.habit.data.get("name") in names]
 

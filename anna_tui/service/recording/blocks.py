@@ -28,7 +28,7 @@ ID_BYTES = 5  # eight characters
 class Prepared(Struct, frozen=True):
     content: Content
     size: Size
-    traits: BlockFeatures
+    features: BlockFeatures
 
 
 class _PreparedPart(Part, frozen=True, kw_only=True):
@@ -48,20 +48,20 @@ def prepare(
     """Redacts and measures a part, by default with the model's tokenizer, and notes it in `calls`."""
     calls = calls or EarlierCalls()
     if isinstance(part, _PreparedPart) and part.model == model:
-        calls.note(part, part.prepared.traits, part.prepared.content)
+        calls.note(part, part.prepared.features, part.prepared.content)
         return part.prepared
     call, exposure = call_and_exposure(part, folder, calls)
     content = content_of(part, exposure)
     redacted = replace(part, text=content.text)
     size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
-    traits = call_features(call, content.text) if call else features_of(redacted)
+    features = call_features(call, content.text) if call else features_of(redacted)
     if part.kind is Kind.TOOL_RESULT:
-        traits = calls.with_effects(redacted, traits, folder or "")
+        features = calls.with_effects(redacted, features, folder or "")
     elif part.kind is Kind.MESSAGE and part.role is Role.USER:
         # A session's title is its first prompt's label.
-        traits = replace(traits, label=one_line(typed_in(content.text)) or traits.label)
-    calls.note(part, traits, content)
-    return Prepared(content, size, traits)
+        features = replace(features, label=one_line(typed_in(content.text)) or features.label)
+    calls.note(part, features, content)
+    return Prepared(content, size, features)
 
 
 def call_and_exposure(
@@ -123,7 +123,7 @@ def new_block(
         since=at,
         digest=part.digest,
         size=prepared.size,
-        traits=prepared.traits,
+        features=prepared.features,
     )
 
 

@@ -71,6 +71,6 @@ def without_text(prepared: Prepared, part: Part) -> Prepared:
         return prepared
     raw = as_object(part.raw)
     outline = {"type": raw.get("type")} | ({"input": ""} if takes_free_text(raw) else {})
-    traits = replace(prepared.traits, label=WITHHELD, terms=(), redacted=False, command_name=None)
-    traits = replace(traits, path=None, edited=(), changed=None, shell_folder="")
-    return Prepared(Content("", encode(outline).decode()), prepared.size, traits)
+    features = replace(prepared.features, label=WITHHELD, terms=(), redacted=False, command_name=None)
+    features = replace(features, path=None, edited=(), changed=None, shell_folder="")
+    return Prepared(Content("", encode(outline).decode()), prepared.size, features)

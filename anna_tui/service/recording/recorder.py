@@ -158,7 +158,7 @@ class Recorder:
             if block.kind is Kind.TOOL_CALL and is_recent and block.call_id not in answered:
                 with suppress(StoreError):  # a damaged text must not stop the recording
                     content = await blocks.content(self._database, block)
-            calls.note(block, block.traits, content)
+            calls.note(block, block.features, content)
         return calls
 
     def _prepare(

@@ -154,7 +154,7 @@ class SessionBuffer:
 
     def _size_thinking(self, turn: Turn, calibration: Calibration) -> None:
         reply = [self.blocks[number] for number in turn.reply]
-        sealed = [block for block in reply if block.kind is Kind.THINKING and block.traits.opaque]
+        sealed = [block for block in reply if block.kind is Kind.THINKING and block.features.opaque]
         if turn.usage and sealed:
             share = hidden_thinking(turn.usage, reply, calibration) // len(sealed)
             for block in sealed:

@@ -55,7 +55,7 @@ def _summed_up(
 
 
 def _first_prompt(buffer: SessionBuffer) -> str | None:
-    return next((block.traits.label for block in buffer.blocks.values() if is_prompt(block)), None)
+    return next((block.features.label for block in buffer.blocks.values() if is_prompt(block)), None)
 
 
 def _with_size(session: Session, buffer: SessionBuffer) -> Session:

@@ -108,7 +108,7 @@ async def shorten_named(workspace: Workspace, session_id: str, names: Container[
     chosen = [
         entry
         for entry in budget.new_results(view)
-        if (call := await call_behind(workspace, entry.block)) and name_of(call.tool, call.traits) in names
+        if (call := await call_behind(workspace, entry.block)) and name_of(call.tool, call.features) in names
     ]
     await _shorten(workspace, view, chosen, "always_compress")
 

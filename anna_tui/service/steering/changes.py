@@ -128,7 +128,7 @@ async def propose_keep(workspace: Workspace, chosen: Sequence[Block]) -> Proposa
     ]
     if not changed:
         raise AnnaError("There is no drop, compression or edit there to take back.")
-    if any(e.pin and e.state is BlockState.EDITED and e.block.traits.redacted for e in changed):
+    if any(e.pin and e.state is BlockState.EDITED and e.block.features.redacted for e in changed):
         raise AnnaError(
             "That would bring a secret back into a pin, which anna could not restate. Unpin it first."
         )

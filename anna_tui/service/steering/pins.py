@@ -183,6 +183,6 @@ async def _is_delegation(workspace: Workspace, block: Block) -> bool:
 def _origin(block: Block, call: Block | None) -> str:
     if block.kind in (Kind.MESSAGE, Kind.NOTE):
         return block.role
-    subject = " ".join(filter(None, (call.tool, call.traits.path))) if call else block.tool
+    subject = " ".join(filter(None, (call.tool, call.features.path))) if call else block.tool
     name = block.kind.replace("_", " ") + (f" of {subject}" if subject else "")
     return re.sub(r'["<>\n]', "", before_placeholder(name))

@@ -26,7 +26,7 @@ class StoredVersion(Struct, frozen=True):
     role: Role
     call_id: str | None
     tool: str | None
-    traits: BlockFeatures
+    features: BlockFeatures
     content: Content
     is_sent: bool
     """Requests are made from this very text: it is a typed pin, or a change counts its placeholders."""
@@ -91,9 +91,9 @@ async def versions_of(database: Database, session_id: str) -> AsyncIterator[list
         yield [
             StoredVersion(
                 id, version, Kind(kind), Role(role), call_id, tool,
-                msgspec.json.decode(traits, type=BlockFeatures), Content(text, shape), id in sent,
+                msgspec.json.decode(features, type=BlockFeatures), Content(text, shape), id in sent,
             )
-            for id, version, kind, role, call_id, tool, traits, text, shape in rows
+            for id, version, kind, role, call_id, tool, features, text, shape in rows
             if text is not None
         ]  # fmt: skip
 
@@ -112,7 +112,7 @@ async def replace_versions(database: Database, versions: Iterable[StoredVersion]
         await database.run(
             "UPDATE versions SET content_id = (SELECT id FROM contents WHERE hash = ?), traits = ?, shape = ?"
             " WHERE block_id = ? AND version = ?",
-            *(hash, as_json(each.traits), each.content.shape, each.block_id, each.version),
+            *(hash, as_json(each.features), each.content.shape, each.block_id, each.version),
         )
 
 

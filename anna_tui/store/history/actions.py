@@ -13,7 +13,7 @@ from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, ma
 
 CURRENT, ARCHIVE = "action_history", "action_history_archive"
 COLUMNS = ", ".join(Action.__struct_fields__)
-_TRAITS = msgspec.json.Decoder(BlockFeatures)
+_FEATURES = msgspec.json.Decoder(BlockFeatures)
 _TOOL_BLOCKS = f"""
     SELECT number, blocks.id, kind, role, call_id, tool, since,
         iif(kind = 'message', '{{}}', traits), kind = 'tool_result' AND shape LIKE '%"is_error":true%',
@@ -70,7 +70,7 @@ async def count_in(database: Database, session_id: str, type: ActionType) -> int
 
 async def block_headers_from(database: Database, session_id: str, number: int) -> list[BlockHeader]:
     rows = await database.rows(_TOOL_BLOCKS, session_id, number)
-    return [BlockHeader(*row[:7], _TRAITS.decode(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
+    return [BlockHeader(*row[:7], _FEATURES.decode(row[7]), *row[8:]) for row in rows]  # type: ignore[call-arg]
 
 
 async def red_runs_from(database: Database, session_id: str, number: int) -> dict[str, str | None]:

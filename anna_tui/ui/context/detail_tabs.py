@@ -63,7 +63,7 @@ def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
         return
     for body in detail.bodies:
         block = body.block
-        is_evident = block.kind is Kind.TOOL_CALL and block.traits.activity is Activity.READ
+        is_evident = block.kind is Kind.TOOL_CALL and block.features.activity is Activity.READ
         if replacement := next(entry for entry in detail.row.members if entry.block is block).treatment.text:
             yield from highlight.log(replacement, palette)
         elif block is lead.block or (body.text and not is_evident):
@@ -73,16 +73,16 @@ def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
 def _text(body: "BlockBody", activity: Activity | None, path: str | None, palette: Palette) -> Iterator[Text]:
     block, text = body.block, body.text
     if not text:
-        return highlight.plain(f"({block.traits.label or 'empty'})", palette, "dim")
+        return highlight.plain(f"({block.features.label or 'empty'})", palette, "dim")
     if block.kind is Kind.TOOL_DEFINITION:
         return _json(body.raw, palette)
     if block.kind is Kind.TOOL_CALL:
-        change = [] if block.traits.command_name else _change_made_by(body)  # a command is shown as typed
+        change = [] if block.features.command_name else _change_made_by(body)  # a command is shown as typed
         return highlight.diff(change, palette) if change else highlight.plain(text, palette, "accent")
     if block.kind is not Kind.TOOL_RESULT:
         return highlight.code(text, "markdown", palette) if "```" in text else highlight.plain(text, palette)
-    if activity is Activity.READ and not block.traits.error:
-        return highlight.code(text, highlight.language_of(path), palette, numbered=block.traits.numbered)
+    if activity is Activity.READ and not block.features.error:
+        return highlight.code(text, highlight.language_of(path), palette, numbered=block.features.numbered)
     return highlight.diff(text.split("\n"), palette) if "\n@@ " in text else highlight.log(text, palette)
 
 
@@ -123,7 +123,7 @@ def _json(value: Any, palette: Palette) -> Iterator[Text]:
 
 def _change_made_by(body: "BlockBody") -> list[str]:
     """The lines of a diff, if the block is a call that edits files."""
-    if body.block.traits.activity is not Activity.EDIT:
+    if body.block.features.activity is not Activity.EDIT:
         return []
     # These are slow to import, and the first frame can do without them.
     from anna_tui.tools.call import read_call

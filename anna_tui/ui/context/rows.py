@@ -65,7 +65,7 @@ class Row(Struct):
     @property
     def subject(self) -> Entry:
         """The entry that is pinned or copied. An edit's substance is in its call, not its result."""
-        if self.lead.subject.activity is Activity.EDIT and not self.lead.block.traits.error:
+        if self.lead.subject.activity is Activity.EDIT and not self.lead.block.features.error:
             return next((entry for entry in self.members if entry.block.kind is Kind.TOOL_CALL), self.lead)
         return self.lead
 

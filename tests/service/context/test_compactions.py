@@ -37,7 +37,7 @@ async def test_an_audit_says_in_which_request_each_pin_was_restored(proxy, works
     await client.ask("Go on.")
     await client.compact()
     first, second = await audits_of(workspace, await client.session())
-    assert [(each.block.traits.label[:9], each.turn) for each in first.restored] == [
+    assert [(each.block.features.label[:9], each.turn) for each in first.restored] == [
         ("The first", 4),
         ("Use tabs.", 5),
     ]

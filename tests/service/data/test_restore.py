@@ -19,7 +19,7 @@ from anna_tui.service.directives import active_directives, undo
 from anna_tui.service.memory.queries import what_broke
 from anna_tui.service.search import search
 from anna_tui.service.sessions import get_session
-from anna_tui.service.steering import pins as pinning
+from anna_tui.service.steering.pins import pin_text, pinned_texts
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import schema
 from anna_tui.store.data.tables import EXPORTED, TABLES
@@ -55,13 +55,12 @@ async def merge(source, target, home):
 
 
 async def pin(workspace, text, session_id="monday"):
-    await pinning.pin_text(workspace, await get_session(workspace, session_id), text, Position.PRIMACY_BOTTOM)
+    await pin_text(workspace, await get_session(workspace, session_id), text, Position.PRIMACY_BOTTOM)
 
 
 async def pins(workspace, session_id="monday"):
     return [
-        each.text
-        for each in await pinning.pinned_texts(workspace, await active_directives(workspace, session_id))
+        each.text for each in await pinned_texts(workspace, await active_directives(workspace, session_id))
     ]
 
 

@@ -10,8 +10,8 @@ from anna_tui.model.directives import Position
 from anna_tui.service import directives
 from anna_tui.service.directives import active_directives
 from anna_tui.service.notices import latest_notices
-from anna_tui.service.steering import changes as changing
-from anna_tui.service.steering import pins as pinning
+from anna_tui.service.steering.changes import add_note, commit, propose_compress, propose_drop, propose_edit
+from anna_tui.service.steering.pins import pin, pinned_texts
 from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, noise
@@ -40,24 +40,22 @@ class Play:
 
     async def commit(self, proposal):
         waits = self.chance.random() < 0.3
-        await changing.commit(self.workspace, proposal, waits=waits)
+        await commit(self.workspace, proposal, waits=waits)
         self.has_queued |= waits
         # What has not been sent yet changes no prefix, so a queued change may go at once.
         return not waits
 
     async def drop(self):
         lesson = self.chance.choice([None, "That was a dead end."])
-        return await self.commit(
-            await changing.propose_drop(self.workspace, await self.some_blocks(), lesson)
-        )
+        return await self.commit(await propose_drop(self.workspace, await self.some_blocks(), lesson))
 
     async def compress(self):
-        return await self.commit(await changing.propose_compress(self.workspace, await self.some_blocks()))
+        return await self.commit(await propose_compress(self.workspace, await self.some_blocks()))
 
     async def edit(self):
         [block] = await self.some_blocks(1)
         return await self.commit(
-            await changing.propose_edit(self.workspace, block, f'{{"n": {self.chance.random()}}}')
+            await propose_edit(self.workspace, block, f'{{"n": {self.chance.random()}}}')
         )
 
     async def undo(self):
@@ -67,13 +65,13 @@ class Play:
         return bool(await directives.redo(self.workspace, await self.client.session()))
 
     async def note(self):
-        await changing.add_note(self.workspace, await self.client.session(), f"Note {self.chance.random()}.")
+        await add_note(self.workspace, await self.client.session(), f"Note {self.chance.random()}.")
 
     async def pin(self):
         await self.client.pin_text(f"Rule {self.chance.random()} holds.", self.chance.choice(list(Position)))
 
     async def pin_block(self):
-        await pinning.pin(self.workspace, await self.some_blocks(1), self.chance.choice(list(Position)))
+        await pin(self.workspace, await self.some_blocks(1), self.chance.choice(list(Position)))
 
     async def idle(self):
         self.clock.now += 4000
@@ -128,7 +126,7 @@ async def test_random_conversations(provider, clock, make_client, seed):
                     assert may_change or now.extends(play.before), events
                     assert all(
                         now.count(pin.text)
-                        for pin in await pinning.pinned_texts(
+                        for pin in await pinned_texts(
                             workspace, await active_directives(workspace, play.client.id)
                         )
                         if pin.typed
@@ -207,9 +205,7 @@ async def test_every_directive_outlasts_model_switches(
         stubs = [
             e.treatment.text for e in view.entries if e.state == "dropped" and e.block.kind == "tool_result"
         ]
-        pins = await pinning.pinned_texts(
-            play.workspace, await active_directives(play.workspace, play.client.id)
-        )
+        pins = await pinned_texts(play.workspace, await active_directives(play.workspace, play.client.id))
         assert all(map(received.count, [*stubs, *(pin.text for pin in pins if pin.typed)]))
         assert not await latest_notices(play.workspace)
         changes += received.raw != play.client.sent

@@ -39,7 +39,7 @@ def exported():
     ],
 )
 def test_what_a_call_exposes(tool, arguments, exposure):
-    assert prepare(call_part("1", tool, arguments, {}), "", None, len).traits.exposure is exposure
+    assert prepare(call_part("1", tool, arguments, {}), "", None, len).features.exposure is exposure
 
 
 async def test_a_result_that_comes_in_a_later_import():

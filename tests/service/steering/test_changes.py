@@ -373,7 +373,7 @@ async def test_a_block_that_the_provider_acts_on_cannot_become_text(proxy, works
     client = ClaudeCode(proxy)
     client.history = [client.user("Hello."), {"role": role, "content": [element]}]
     await client.turn(Say("Done."))
-    [block] = [e.block for e in (await client.view()).entries if element["type"] in e.block.traits.label]
+    [block] = [e.block for e in (await client.view()).entries if element["type"] in e.block.features.label]
     for attempt in (changes.propose_drop(workspace, [block]), edit(client, block, "Text.")):
         with pytest.raises(AnnaError, match=f"it is a {element['type']} block"):
             await attempt

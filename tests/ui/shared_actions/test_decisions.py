@@ -13,7 +13,7 @@ async def test_a_key_on_a_block_records_a_rule_which_is_pinned(workspace, demo, 
         assert "RULE     Keep logins fast" in driver.text("#memory")
         await driver.press_until("j", lambda: "Keep logins" in driver.panes.memory.current.text)
         await driver.press("enter", "w")
-        assert driver.panes.zone.row.lead.block.traits.label == "Login is broken, please fix it."
+        assert driver.panes.zone.row.lead.block.features.label == "Login is broken, please fix it."
 
 
 async def test_a_proposed_rule_is_confirmed_superseded_and_withdrawn(workspace, project, screen):
