@@ -13,16 +13,9 @@ from anna_tui.launch.codex_settings import (
     managed_config,
     with_values_detached,
 )
+from anna_tui.launch.gateways import split_base_url
 from anna_tui.launch.integration import hook_definition
-from anna_tui.launch.spec import (
-    Launch,
-    LaunchRequest,
-    McpServer,
-    Obstacle,
-    loopback_exemption,
-    option_values,
-    split_base_url,
-)
+from anna_tui.launch.spec import Launch, LaunchRequest, McpServer, Obstacle, loopback_exemption, option_values
 from anna_tui.model.routes import Route
 
 _BUILT_IN, _OPENAI = "openai", "https://api.openai.com"
@@ -90,7 +83,7 @@ def _routing(invocation: LaunchRequest, provider: _Provider) -> tuple[list[str],
     if invocation.upstream:
         route, path = Route(invocation.upstream.rstrip("/").removesuffix("/v1")), "/v1"
     elif provider.base_url:
-        upstream, path = split_base_url(provider.base_url)
+        upstream, path = split_base_url(provider.name, provider.base_url)
         route = Route(upstream)
     else:
         route, path = Route(_OPENAI, follows_chatgpt_login=True), "/v1"

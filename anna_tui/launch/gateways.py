@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,7 +13,7 @@ from msgspec import Struct
 
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object
-from anna_tui.launch.spec import LaunchRequest, split_base_url
+from anna_tui.launch.spec import LaunchRequest
 from anna_tui.model.routes import Inherited, Route, route_url
 
 _VERSION = re.compile(r"/v\d\w*$")
@@ -47,13 +48,7 @@ class RouteCollector:
 
     def add(self, name: str, base_url: str, inherited: Inherited | None = None) -> str:
         """Routes a base URL, and returns its stand-in. It keeps the path, which clients build on."""
-        try:
-            upstream, path = split_base_url(base_url)
-            is_url = urlsplit(base_url).scheme in ("http", "https")
-        except ValueError:
-            is_url = False
-        if not is_url:
-            raise AnnaError(f"Your base URL for {name} must begin with http:// or https:// and name a host.")
+        upstream, path = split_base_url(name, base_url)
         if given := self._invocation.upstream:
             version = _VERSION.search(path)
             upstream, path = _VERSION.sub("", given.rstrip("/")), version[0] if version else ""
@@ -71,6 +66,14 @@ class RouteCollector:
                 inherited = Inherited(name, bool(theirs) and not self._invocation.upstream, marks)
                 variables[name] = self.add(api.name, theirs or api.default, inherited)
         return variables
+
+
+def split_base_url(name: str, url: str) -> tuple[str, str]:
+    """The upstream, and the path that the agent keeps, so that it builds the same paths as before."""
+    with suppress(ValueError):
+        if (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname:
+            return parts._replace(path="").geturl(), parts.path.rstrip("/")
+    raise AnnaError(f"Your base URL for {name} must begin with http:// or https:// and name a host.")
 
 
 def existing_paths(folder: Path, arguments: Iterable[str]) -> list[Path]:

@@ -8,13 +8,14 @@ import re
 import subprocess
 from collections import defaultdict
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import json5
 
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object, as_text, object_in, value_at
 from anna_tui.launch.children import StartupFile
-from anna_tui.launch.gateways import RouteCollector, parse_settings, read_settings_text
+from anna_tui.launch.gateways import RouteCollector, existing_paths, parse_settings, read_settings_text
 from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, option_values
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
@@ -89,29 +90,27 @@ def _signed_in(invocation: LaunchRequest) -> set[str]:
 
 def _ask(invocation: LaunchRequest, *question: str) -> str:
     arguments, folder = invocation.arguments, invocation.folder
-    projects = (folder / name for name in (*option_values(arguments, "--dir"), *arguments[:1]))
+    projects = existing_paths(folder, (*option_values(arguments, "--dir"), *arguments[:1]))
     project = next((each for each in projects if each.name != "run" and each.is_dir()), folder)
-    asked, answer = f"`opencode {' '.join(question)}`", invocation.scratch / "answer"
-    try:
-        with answer.open("wb") as output:  # it exits before a pipe has taken a long answer
+    asked = f"`opencode {' '.join(question)}`"
+    with TemporaryFile(dir=invocation.scratch) as answer:  # it exits before a pipe has taken a long one
+        try:
             done = subprocess.run(
                 [invocation.program, *question],
                 cwd=project,
                 env={**invocation.environment, "PWD": str(project)},
                 stdin=subprocess.DEVNULL,
-                stdout=output,
+                stdout=answer,
                 stderr=subprocess.DEVNULL,
                 timeout=_TIMEOUT_SECONDS,
                 check=False,
             )
-        text = answer.read_text(encoding="utf-8", errors="replace")
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise AnnaError(f"{asked} failed ({error}), so anna cannot tell its gateway.") from None
-    finally:
-        answer.unlink(missing_ok=True)
-    if done.returncode:
-        raise AnnaError(f"{asked} failed, so anna cannot tell its gateway. Run it to see why.")
-    return text
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise AnnaError(f"{asked} failed ({error}), so anna cannot tell its gateway.") from None
+        if done.returncode:
+            raise AnnaError(f"{asked} failed, so anna cannot tell its gateway. Run it to see why.")
+        answer.seek(0)
+        return answer.read().decode(errors="replace")
 
 
 def _put(config: Json, path: tuple[str, ...], value: object) -> None:

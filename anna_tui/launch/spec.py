@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from msgspec import Struct
 
@@ -86,10 +85,13 @@ def loopback_exemption(environment: Mapping[str, object]) -> dict[str, str]:
     """Variables that keep an agent from asking its network proxy for anna's address."""
     if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):
         return {}
-    lists = [str(environment[name]) for name in ("no_proxy", "NO_PROXY") if environment.get(name)]
-    if lists and all("127.0.0.1" in each.replace(",", " ").split() or each == "*" for each in lists):
-        return {}
-    return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{lists[0]},127.0.0.1" if lists else "127.0.0.1")
+    lower, upper = (str(environment.get(name) or "") for name in ("no_proxy", "NO_PROXY"))
+    lists = {"no_proxy": lower or upper, "NO_PROXY": upper or lower}  # programs differ in which they prefer
+    return {
+        name: f"{hosts},127.0.0.1".removeprefix(",")
+        for name, hosts in lists.items()
+        if hosts != "*" and "127.0.0.1" not in hosts.replace(",", " ").split()
+    }
 
 
 def option_values(arguments: list[str], *names: str) -> list[str]:
@@ -115,9 +117,3 @@ def split_option(arguments: list[str], *names: str) -> tuple[list[str], list[str
         else:
             values.append(following)
     return values, others
-
-
-def split_base_url(url: str) -> tuple[str, str]:
-    """The upstream, and the path that the agent keeps, so that it builds the same paths as before."""
-    parts = urlsplit(url)
-    return parts._replace(path="").geturl(), parts.path.rstrip("/")

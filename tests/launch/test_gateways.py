@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from anna_tui.errors import AnnaError
-from anna_tui.launch import aider, command, gemini_cli, opencode
-from anna_tui.launch.spec import LaunchRequest, McpServer, option_values
+from anna_tui.launch import aider, codex, command, gemini_cli, opencode
+from anna_tui.launch.spec import LaunchRequest, McpServer, loopback_exemption, option_values
 
 PROXY = "http://127.0.0.1:1"
 
@@ -53,10 +53,12 @@ def test_a_gateway_that_a_command_may_load_from_a_file_is_neither_hidden_nor_use
     assert ".env sets OPENAI_BASE_URL" in launched.warnings[0]
 
 
-@pytest.mark.parametrize("url", ["llm.test/v1", "http://[", "ftp://llm.test"])
+@pytest.mark.parametrize("url", ["llm.test/v1", "http://[", "ftp://llm.test", "http:///v1"])
 def test_a_gateway_that_is_no_url_is_refused(launch, url):
     with pytest.raises(AnnaError, match="base URL for openai"):
         launch(command, OPENAI_BASE_URL=url)
+    with pytest.raises(AnnaError, match="base URL for openai"):
+        launch(codex, "-c", f"openai_base_url={url}")
 
 
 @pytest.mark.parametrize("module", [command, aider, gemini_cli, opencode])
@@ -154,6 +156,25 @@ def test_opencode_is_asked_for_its_providers(launch, home):
     (home / "models").unlink()
     with pytest.raises(AnnaError, match="`opencode models --verbose` failed"):
         launch(opencode, program=home / "opencode")
+
+
+def test_opencode_may_be_given_a_prompt_that_is_too_long_for_a_file_name(launch):
+    prompt = f"--prompt={'A long prompt. ' * 50}"
+    assert launch(opencode, prompt, program="true").arguments == [prompt]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ({}, {"no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}),
+        ({"NO_PROXY": "lab"}, {"no_proxy": "lab,127.0.0.1", "NO_PROXY": "lab,127.0.0.1"}),
+        ({"no_proxy": "a", "NO_PROXY": "b"}, {"no_proxy": "a,127.0.0.1", "NO_PROXY": "b,127.0.0.1"}),
+        ({"no_proxy": "*", "NO_PROXY": "b"}, {"NO_PROXY": "b,127.0.0.1"}),
+        ({"NO_PROXY": "lab, 127.0.0.1"}, {}),
+    ],
+)
+def test_each_list_of_exempt_hosts_keeps_its_own_entries(theirs, ours):
+    assert loopback_exemption({"HTTPS_PROXY": "http://proxy.test"} | theirs) == ours
 
 
 def test_a_network_proxy_in_a_dotenv_file_becomes_annas_and_spares_loopback(launch, project):
