@@ -5,9 +5,9 @@ import socket
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 import psutil
-from msgspec import Struct
 
 # From Linux's sock_diag(7): a request for one TCP socket, and the part of the answer that is needed.
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _REQUEST = 4, 20, 1
@@ -18,7 +18,7 @@ _ANSWER = struct.Struct("=4xH10x6x2s56xII")  # message type, remote port, user i
 _ROOT = 0
 
 
-class Connection(Struct, frozen=True):
+class Connection(NamedTuple):
     client: tuple[str, int]
     server: tuple[str, int]
 
@@ -46,9 +46,8 @@ def _account_of(connection: Connection) -> int | None:
     """The user id of the client's socket, or None if no process holds it any longer."""
     if not hasattr(socket, "AF_NETLINK"):
         raise OSError
-    ends = connection.client, connection.server
-    ports = [port.to_bytes(2) for _, port in ends]
-    hosts = [socket.inet_aton(host) for host, _ in ends]
+    ports = [port.to_bytes(2) for _, port in connection]
+    hosts = [socket.inet_aton(host) for host, _ in connection]
     question = _QUESTION.pack(socket.AF_INET, socket.IPPROTO_TCP, _ANY_STATE, *ports, *hosts, _NO_COOKIE)
     header = _HEADER.pack(_HEADER.size + len(question), _SOCK_DIAG_BY_FAMILY, _REQUEST, 0, 0)
     with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
@@ -73,8 +72,7 @@ def _holds(process: psutil.Process, connection: Connection) -> bool:
         sockets = [each for each in process.net_connections("tcp") if each.laddr and each.raddr]
     except psutil.Error:
         return False
-    ends = connection.client, connection.server
-    return any((_as_ipv4(*each.laddr), _as_ipv4(*each.raddr)) == ends for each in sockets)
+    return any((_as_ipv4(*each.laddr), _as_ipv4(*each.raddr)) == connection for each in sockets)
 
 
 def _as_ipv4(host: str, port: int) -> tuple[str, int]:

@@ -1,8 +1,9 @@
 """Where a request is forwarded to, and whether it is the agent's."""
 
 import asyncio
+import re
 from collections.abc import Mapping
-from urllib.parse import quote
+from urllib.parse import parse_qs, quote
 
 from msgspec import Struct
 from yarl import URL
@@ -10,9 +11,15 @@ from yarl import URL
 from anna_tui.errors import AnnaError
 from anna_tui.model.routes import Inherited, Route, find_route
 from anna_tui.proxy.peers import Connection, inherited_environment
-from anna_tui.proxy.providers import CHATGPT, has_chatgpt_login, provider_url
 from anna_tui.wire.callers import caller_of
 
+_ANTHROPIC, _OPENAI = "https://api.anthropic.com", "https://api.openai.com/v1"
+_CHATGPT = "https://chatgpt.com/backend-api/codex"
+_GEMINI, _CODE_ASSIST = "https://generativelanguage.googleapis.com", "https://cloudcode-pa.googleapis.com"
+_CHATGPT_LOGIN = "chatgpt-account-id"
+_CREDENTIAL_HEADER = re.compile(r"(?i)((?<!proxy-)authorization|-auth|api-?key|-security-token)$")
+_OPENAI_KEY = re.compile(r"sk-(proj|svcacct|admin)-|sk-[\w-]+T3BlbkFJ")
+_GEMINI_PATH = re.compile(r"(/upload)?/v1(beta|alpha)?/(?!projects/|publishers/|chat/|responses|messages)")
 _AS_TYPED = "%/:?[]@!$&'()*+,;="
 _UNKNOWN_PROVIDER = (
     "anna did not forward a request, because its key is not one of Anthropic's, OpenAI's or Google's."
@@ -49,8 +56,8 @@ class Router(Struct, frozen=True):
             if not (known := provider_url(path, headers)):
                 raise NoDestination(_UNKNOWN_PROVIDER)
             return Destination(URL(known, encoded=True))
-        if route.follows_chatgpt_login and has_chatgpt_login(headers):
-            return Destination(_joined(CHATGPT, path.removeprefix("/v1")))
+        if route.follows_chatgpt_login and _CHATGPT_LOGIN in headers:
+            return Destination(_joined(_CHATGPT, path.removeprefix("/v1")))
         url, inherited = _joined(route.upstream, path), route.inherited
         names_agent = caller_of(headers).agent == route.agent
         if not inherited or names_agent or not await _is_from_a_child(connection, inherited):
@@ -58,6 +65,35 @@ class Router(Struct, frozen=True):
         if not inherited.is_users_choice:
             raise NoDestination(_UNKNOWN_HOST.format(variable=inherited.variable))
         return Destination(url, is_agents=False)
+
+
+def provider_url(path_and_query: str, headers: Mapping[str, str]) -> str | None:
+    """The request's URL at the provider that issued all of its credentials, if anna knows their form.
+
+    Paths and other headers prove nothing, since many companies serve the same APIs.
+    """
+    path, _, query = path_and_query.partition("?")
+    offered = [value for name, value in headers.items() if _CREDENTIAL_HEADER.search(name)]
+    offered += parse_qs(query).get("key", [])
+    issuers = {_issuer(each.split()[-1], path, headers) for each in offered if each.strip()}
+    if len(issuers) != 1 or not (base := issuers.pop()):
+        return None
+    return base + (path_and_query.removeprefix("/v1") if base in (_OPENAI, _CHATGPT) else path_and_query)
+
+
+def _issuer(credential: str, path: str, headers: Mapping[str, str]) -> str | None:
+    if credential.startswith("sk-ant-"):
+        return _ANTHROPIC
+    if _OPENAI_KEY.match(credential):
+        return _OPENAI
+    if credential.startswith("eyJ") and _CHATGPT_LOGIN in headers:
+        return _CHATGPT
+    if credential.startswith("ya29.") and path.startswith("/v1internal"):
+        return _CODE_ASSIST
+    # Vertex AI takes the same credentials, at a host for each region.
+    if credential.startswith(("AIza", "AQ.", "ya29.")) and _GEMINI_PATH.match(path):
+        return _GEMINI
+    return None
 
 
 async def _is_from_a_child(connection: Connection, inherited: Inherited) -> bool:

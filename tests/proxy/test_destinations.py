@@ -4,7 +4,7 @@ import aiohttp
 import pytest
 
 from anna_tui.proxy.addresses import bind, url_of
-from anna_tui.proxy.providers import provider_url
+from anna_tui.proxy.router import provider_url
 from anna_tui.proxy.server import serving
 from anna_tui.service.live.pipeline import open_pipeline
 from anna_tui.service.notices import latest_notices
