@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from anna_tui.memory.briefs import items
 from anna_tui.memory.briefs.triggers import ResultSignal, new_prompt, new_uses, signal_in
@@ -33,10 +33,6 @@ class BriefSignals(Struct, frozen=True):
     """The new tool results that may call for a brief."""
     is_due: bool
     """There is something to ask memory about: such a result, a prompt, a start or a compaction."""
-
-
-def gives_briefs(workspace: Workspace, has_hooks: Callable[[], bool]) -> bool:
-    return any(astuple(workspace.config.briefs)) and not has_hooks()
 
 
 class ProxyBriefs:

@@ -91,19 +91,24 @@ class Answer(Struct, frozen=True):
     encoding: str | None = None
 
 
-class Captured(Struct, frozen=True):
-    """What recording is given: a request, what anna did to it, and its answer if that has come."""
-
+class _Sent(Struct, frozen=True):
     incoming: Incoming
     identity: Identity | None
+    """None if nothing can apply to the request, so that finding its session is left to recording."""
     at: float
-    answer: Answer | None = None
-    additions: tuple[tuple[int, str], ...] = ()
-    rewrites: tuple[Rewrite, ...] = ()
+    """When it was first sent, which a hold makes later than its arrival."""
 
     @property
     def session_id(self) -> str | None:
         return self.identity.session_id if self.identity else None
+
+
+class Captured(_Sent, frozen=True):
+    """What recording is given: a request, what anna did to it, and its answer if that has come."""
+
+    answer: Answer | None = None
+    additions: tuple[tuple[int, str], ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
 
 
 class Pending(Struct, frozen=True):
@@ -113,7 +118,7 @@ class Pending(Struct, frozen=True):
     new_insertions: Sequence[Insertion] = ()
 
 
-class Outgoing(Struct, frozen=True):
+class Outgoing(_Sent, frozen=True):
     """One try at sending a request. It is in one of three states.
 
     | State     | `pending` | `fallback` | If refused               | If accepted                     |
@@ -126,11 +131,6 @@ class Outgoing(Struct, frozen=True):
     the fault was not anna's: the last refusal is relayed, and nothing is given up.
     """
 
-    incoming: Incoming
-    identity: Identity | None
-    """None if nothing can apply to the request, so that finding its session is left to recording."""
-    at: float
-    """When it was first sent, which a hold makes later than its arrival."""
     briefs: tuple[Brief, ...] = ()
     """Those that are added to it, unless its history has them already."""
     rewritten: Rewritten | None = None
@@ -139,10 +139,6 @@ class Outgoing(Struct, frozen=True):
     fallback: Fallback | None = None
     refusals: Mapping[int, Refusal] = {}
     """Those of the earlier tries, in order, by the fingerprint of the body that was refused."""
-
-    @property
-    def session_id(self) -> str | None:
-        return self.identity.session_id if self.identity else None
 
     def captured(self, answer: Answer | None = None) -> Captured:
         changes = (self.rewritten.additions, self.rewritten.rewrites) if self.rewritten else ((), ())

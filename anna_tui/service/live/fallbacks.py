@@ -64,9 +64,7 @@ async def keep_accepted(
         await rewrites.add(database, session_id, added, outgoing.at)
         withdrawn = (replace(each, status=InsertionStatus.WITHDRAWN) for each in fallback.withdrawn)
         await rewrites.end_insertions(database, session_id, withdrawn)
-        suspended = (
-            await suspend(workspace, session_id, ids, with_earlier=bool(fallback.undone)) if ids else []
-        )
+        suspended = await suspend(workspace, session_id, ids, with_earlier=bool(fallback.undone))
 
     notices = []
     if suspended:

@@ -3,9 +3,8 @@
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from functools import partial
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from anna_tui import paths
 from anna_tui.config import Config
@@ -17,13 +16,13 @@ from anna_tui.machine.heap import return_free_memory
 from anna_tui.machine.price_list import window_of
 from anna_tui.model.directives import Controls
 from anna_tui.model.turns import Purpose
-from anna_tui.service.live.briefs import BriefSignals, ProxyBriefs, gives_briefs
+from anna_tui.service.live.briefs import BriefSignals, ProxyBriefs
 from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.compaction import CompactionDetector
 from anna_tui.service.live.exchange import Answer, Captured, Identity, Incoming, Outgoing
 from anna_tui.service.live.fallbacks import next_try
 from anna_tui.service.live.queue import RecordingQueue
-from anna_tui.service.live.rewrite import CannotSteer, Steering, with_last_rewrite
+from anna_tui.service.live.rewrite import Steering, with_last_rewrite
 from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.live.session_start import may_be_steered, start_session
 from anna_tui.service.live.sessions import LiveSessions
@@ -66,7 +65,10 @@ class RequestPipeline:
         self._finder = SessionFinder()
         self._sessions = LiveSessions()
         self._compactions = CompactionDetector()
-        are_briefs_given = partial(gives_briefs, steering, has_hooks)
+
+        def are_briefs_given() -> bool:
+            return any(astuple(steering.config.briefs)) and not has_hooks()
+
         lookahead = Lookahead(is_needed=are_briefs_given)
         capture, liveness = Capture(recording, self._finder), Liveness(recording, one_agent)
         self.queue = RecordingQueue(RecordingWorker(recording, capture, liveness, lookahead))
@@ -109,10 +111,8 @@ class RequestPipeline:
         except Unreadable:
             return outgoing  # recording will fail on it too, and say so
         except Exception as error:
-            cause = str(error) if isinstance(error, CannotSteer) else cause_of(error)
-            self.queue.post_notice(
-                f"New directives were not applied to a request: {cause}", outgoing.session_id
-            )
+            notice = f"New directives were not applied to a request: {cause_of(error)}"
+            self.queue.post_notice(notice, outgoing.session_id)
             return await self._with_last_rewrite(outgoing)
 
     def retry(self, refused: Outgoing, refusal: Answer) -> Outgoing | None:

@@ -39,9 +39,8 @@ class RecordingQueue:
             return None
         else:
             self._queued_bytes += len(incoming.body)
-            job = self._add(
-                lambda: self._record(incoming), captured.session_id, incoming not in self._started
-            )
+            is_first = incoming not in self._started
+            job = self._add(lambda: self._record(incoming), captured.session_id, is_needed_next=is_first)
         self._unstarted[incoming] = job, captured
         return job
 

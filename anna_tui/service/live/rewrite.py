@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from cachetools import Cache
 from msgspec.structs import replace
 
+from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Unreadable
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import latest
@@ -17,7 +18,7 @@ from anna_tui.service.live.sessions import LiveSession
 from anna_tui.service.live.steering_state import flattened_rewrites, load_state, rewritten
 from anna_tui.service.steering.suspensions import suspend_unsendable
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.plan import RewritePlan, SteeringState, TurnInfo, advance, in_doubt, pending_rewrites
+from anna_tui.steering.plan import SteeringState, TurnInfo, advance, in_doubt, pending_rewrites
 from anna_tui.steering.rewrites import RequestIndex, unfit_directives
 from anna_tui.steering.thinking_blocks import thinking_rewrites
 from anna_tui.store import blocks, rewrites, sessions, turns
@@ -36,10 +37,6 @@ _SIDE_CALL_REFUSED = (
 
 def _size_of(last_turn: tuple[RequestIndex, Written]) -> int:
     return sum(map(len, last_turn[0].request.fields.values()))
-
-
-class CannotSteer(Exception):
-    """The request goes out as it did before, and the user is told why."""
 
 
 class Steering:
@@ -67,7 +64,7 @@ class Steering:
         if incoming.request.held_by_server:
             if state.has_only_briefs:  # which the provider holds as well
                 return outgoing
-            raise CannotSteer("the provider holds this session's history, so anna cannot see or change it")
+            raise AnnaError("the provider holds this session's history, so anna cannot see or change it")
         if incoming.purpose is not Purpose.TURN:
             return await self._steer_side_call(outgoing, session, state)
         compaction = compaction or self._compactions.detect(incoming, outgoing.identity, session)
@@ -75,19 +72,15 @@ class Steering:
 
     async def note_accepted(self, outgoing: Outgoing, session: LiveSession) -> None:
         """Makes an accepted try the session's history, and posts a notice of what it gave up."""
-        pending, fallback, incoming = outgoing.pending, outgoing.fallback, outgoing.incoming
+        pending, fallback = outgoing.pending, outgoing.fallback
         if not pending or (not fallback and all(each.accepted for each in pending.state.rewrites)):
             return
-        if incoming.purpose is Purpose.TURN:  # any other call leaves no history to keep
+        if (purpose := outgoing.incoming.purpose) is Purpose.TURN:  # any other call leaves no history to keep
             for notice in await keep_accepted(self._workspace, session.id, outgoing, pending.state):
                 self._queue.post_notice(notice, session.id)
             # At once, so that the last good rewrite in memory is this one.
             session.marker, session.state = None, await load_state(self._workspace, session.id)
-        elif (
-            fallback
-            and (fallback.drops_pending or fallback.withdrawn)
-            and incoming.purpose is not Purpose.COUNT
-        ):
+        elif purpose is not Purpose.COUNT and fallback and (fallback.drops_pending or fallback.withdrawn):
             self._queue.post_notice(_SIDE_CALL_REFUSED, session.id)
 
     async def _steer_side_call(
@@ -121,19 +114,17 @@ class Steering:
         plan = advance(indexed, state, turn)
         sent = rewritten(indexed, plan.state, is_turn=True, changed=plan.changed, written=written)
         if plan.ended or plan.insertions or plan.rewrites:
-            _check(outgoing.incoming, sent)
-            await self._store(session, plan, outgoing.at)
+            if sent and not _is_intact(outgoing.incoming, sent):
+                raise AnnaError("the rewritten request did not pass anna's own check")
+            async with self._database.transaction():
+                await rewrites.end_insertions(self._database, session.id, plan.ended)
+                await rewrites.add_insertions(self._database, session.id, plan.insertions, outgoing.at)
+                await rewrites.add(self._database, session.id, plan.rewrites, outgoing.at)
+            session.marker, session.state = None, plan.state
         session.cached_until = outgoing.at + cache_seconds(request)
         if ids := [*state.unsendable, *unfit_directives(indexed, state.changes, latest(state.rewrites))]:
             await suspend_unsendable(self._workspace, session.id, ids)
         return replace(outgoing, rewritten=sent, pending=Pending(plan.state, plan.insertions))
-
-    async def _store(self, session: LiveSession, plan: RewritePlan, at: float) -> None:
-        async with self._database.transaction():
-            await rewrites.end_insertions(self._database, session.id, plan.ended)
-            await rewrites.add_insertions(self._database, session.id, plan.insertions, at)
-            await rewrites.add(self._database, session.id, plan.rewrites, at)
-        session.marker, session.state = None, plan.state
 
     async def _turn_info(
         self, outgoing: Outgoing, session: LiveSession, compaction: Compaction, doubtful_keys: set[str]
@@ -173,15 +164,13 @@ def with_last_rewrite(outgoing: Outgoing, session: LiveSession) -> Outgoing:
     return replace(outgoing, rewritten=sent, pending=Pending(state))
 
 
-def _check(incoming: Incoming, sent: Rewritten | None) -> None:
-    """Raises unless every call and result is still where it was, whatever else the rewrite does."""
+def _is_intact(incoming: Incoming, sent: Rewritten) -> bool:
+    """Whether every call and result is still where it was, whatever else the rewrite does."""
     try:
-        read = sent and incoming.reader.read(incoming.request.format, sent.body, will_continue=False)
-        is_intact = not read or _tool_use(read) == _tool_use(incoming.request)
+        read = incoming.reader.read(incoming.request.format, sent.body, will_continue=False)
     except Unreadable:
-        is_intact = False
-    if not is_intact:
-        raise CannotSteer("the rewritten request did not pass anna's own check")
+        return False
+    return _tool_use(read) == _tool_use(incoming.request)
 
 
 def _tool_use(request: Request) -> list[tuple[Kind, str | None]]:

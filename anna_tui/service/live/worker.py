@@ -61,20 +61,13 @@ class RecordingWorker:
 
     async def record(self, captured: Captured) -> str | None:
         """Records a request, and returns the id of the session that it has advanced."""
-        try:
+        async with self._reporting("A request was not recorded", captured.session_id):
             if session := await self._record_despite_locks(captured):
                 await self._liveness.note(session.id, is_subagent=bool(session.parent_id))
                 if captured.answer:
                     async with self._reporting("Autopilot did not run", session.id):
                         await run_autopilot(self._workspace, session.id)
                 return session.id
-        except Unreadable as error:
-            name = captured.incoming.endpoint.format.name
-            await self._notifier.post(
-                f"A call to {name} was relayed untouched and not recorded: {error}", captured.session_id
-            )
-        except Exception as error:
-            await self._report("A request was not recorded", error, captured.session_id)
         return None
 
     async def update_memory(self, session_id: str, *, is_answered: bool) -> None:
@@ -98,6 +91,11 @@ class RecordingWorker:
         while True:
             try:
                 session = await self._capture.record(captured)
+            except Unreadable as error:
+                name = captured.incoming.endpoint.format.name
+                notice = f"A call to {name} was relayed untouched and not recorded: {error}"
+                self._notifier.announce(notice, captured.session_id)
+                session = None
             except Exception as error:
                 self.is_locked_out = is_locked(error)
                 if self.is_locked_out and not self.is_closing:
@@ -125,11 +123,8 @@ class RecordingWorker:
         try:
             yield
         except Exception as error:
-            await self._report(failure, error, session_id)
-
-    async def _report(self, failure: str, error: Exception, session_id: str | None = None) -> None:
-        self.is_locked_out = is_locked(error)
-        await self.post_notice(f"{failure}: {cause_of(error)}", session_id)
+            self.is_locked_out = is_locked(error)
+            await self.post_notice(f"{failure}: {cause_of(error)}", session_id)
 
     def note_failure(self, error: BaseException, session_id: str | None) -> None:
         """Reports an error that escaped a job. The next heartbeat, or the exit, stores the notice."""
@@ -144,15 +139,13 @@ class RecordingWorker:
             await asyncio.sleep(leases.HEARTBEAT_SECONDS)
             if self.is_closing or (self.is_locked_out and is_behind()):
                 continue  # its own wait for the lock would come between any two statements of recording
-            try:
+            async with self._reporting("Sessions are not shown as live"):
                 await self._liveness.renew()
                 await archive_idle(self._workspace)
                 if not is_behind():  # or recording may have met the lock while this waited its turn
                     self.is_locked_out = False
                 if not self.is_locked_out:
                     await self._notifier.store()
-            except Exception as error:
-                await self._report("Sessions are not shown as live", error)
 
     async def end(self) -> None:
         if not self.is_locked_out:

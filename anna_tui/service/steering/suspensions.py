@@ -1,6 +1,6 @@
 """Takes directives out of force when they cannot be sent, and says which."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Sequence
 
 from anna_tui.display import one_line
 from anna_tui.model.directives import CHANGES, Author, Directive, Verb
@@ -12,13 +12,13 @@ _PINNING = (Verb.PIN, Verb.MOVE)
 
 
 async def suspend(
-    workspace: Workspace, session_id: str, ids: Container[int | None], *, with_earlier: bool = False
+    workspace: Workspace, session_id: str, ids: Collection[int | None], *, with_earlier: bool = False
 ) -> list[Directive]:
     """Suspends directives within the caller's transaction, and returns those that were in force.
 
     A block's earlier change comes back into force, unless `with_earlier` suspends that too.
     """
-    in_force = (await active_directives(workspace, session_id)).in_force
+    in_force = (await active_directives(workspace, session_id)).in_force if ids else []
     named = [directive for directive in in_force if directive.id in ids]
     pinned = {each.block_id for each in named if each.verb in _PINNING}
     changed = {each.block_id for each in named if each.verb in CHANGES and with_earlier}
@@ -34,7 +34,7 @@ async def suspend(
     return named
 
 
-async def suspend_unsendable(workspace: Workspace, session_id: str, ids: Container[int | None]) -> None:
+async def suspend_unsendable(workspace: Workspace, session_id: str, ids: Collection[int | None]) -> None:
     """Suspends the directives that could only be sent with a placeholder, and posts a notice."""
     async with workspace.database.transaction():
         if suspended := await suspend(workspace, session_id, ids):
