@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 
 from anna_tui.model.blocks import Exposure
-from anna_tui.redact.exposure import exposure_of_line
+from anna_tui.redact.exposure import WITH_CREDENTIALS, exposure_of_line
 from anna_tui.redact.names import KEYWORDS, NameKind, kind_of_name
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
@@ -56,7 +56,7 @@ _MARGIN = re.compile(
 
 def assigned_secrets(plain: str, lower: str, exposure: Exposure | None) -> Iterator[Secret]:
     """The values of secrets' names. `lower` is `plain` in lower case, in which the names are found."""
-    if _holds_credentials(exposure):
+    if exposure in WITH_CREDENTIALS:
         patterns = [_AFTER_ANY_NAME]
     else:
         patterns = [pattern for keyword, pattern in _AFTER_KEYWORD.items() if keyword in lower]
@@ -69,15 +69,11 @@ def assigned_secrets(plain: str, lower: str, exposure: Exposure | None) -> Itera
                 yield secret
 
 
-def _holds_credentials(exposure: Exposure | None) -> bool:
-    return exposure in (Exposure.CREDENTIALS, Exposure.SECRET)
-
-
 def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) -> Secret | None:
     lead = plain[max(0, link.start("link") - _LOOKBACK) : link.start("link")].rpartition("\n")[2]
     before = lead.rstrip(_NAME_CHARACTERS)
     name = lead[len(before) :]
-    kind = kind_of_name(name) or (NameKind.PERHAPS if _holds_credentials(exposure) and link["sign"] else None)
+    kind = kind_of_name(name) or (NameKind.PERHAPS if exposure in WITH_CREDENTIALS and link["sign"] else None)
     if kind in (None, NameKind.PUBLIC) or before.endswith("://"):  # a URL has a form of its own
         return None
     starts_line, quoted = bool(_MARGIN.fullmatch(before)), _QUOTED.match(plain, link.end())
@@ -134,7 +130,7 @@ def _syntax(
     if link["space"] and starts_line and _LAST_IN_LINE.match(link.string, link.end()):
         if is_quoted and kind_of_name(name) is NameKind.PASSWORD:  # as in Gradle
             return Syntax.STRING
-        if _holds_credentials(exposure) and link[0].endswith("  "):  # a table of names and values
+        if exposure in WITH_CREDENTIALS and link[0].endswith("  "):  # a table of names and values
             return Syntax.CREDENTIALS
     if not (link["sign"] or link["entry"]):
         return _syntax_without_sign(link, name, before, is_quoted)
@@ -142,7 +138,7 @@ def _syntax(
         return Syntax.SETTING
     is_tight = link["link"] == "=" and link[0].endswith("=")
     is_for_shell = is_tight and (name.startswith("-") or (name.isupper() and (starts_line or not is_quoted)))
-    if _holds_credentials(exposure) and (starts_line or is_quoted or is_tight):
+    if exposure in WITH_CREDENTIALS and (starts_line or is_quoted or is_tight):
         return Syntax.CREDENTIALS
     if name == "PASS" and not is_tight:  # a test's outcome
         return None

@@ -4,6 +4,7 @@ import re
 
 from anna_tui.model.blocks import Exposure
 
+WITH_CREDENTIALS = (Exposure.CREDENTIALS, Exposure.SECRET)
 _NOT_THE_REAL_ONE = re.compile(r"[._-](?:example|sample|template|dist|md|[cm]?[jt]s|py|sh|rs|go)$")
 _CREDENTIALS_FILE = re.compile(
     r"\.env(?:rc|[._*-][\w.*-]*+)?|[\w.-]+\.env|\.dev\.vars|\.flaskenv|environ|\.secrets?"

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 
-from msgspec import Struct
-
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.values import MASK, is_expression, is_jumble, is_stand_in, looks_made_up, looks_random
 
@@ -30,15 +28,10 @@ def _is_no_word(value: str) -> bool:
     return looks_random(value) or looks_made_up(value) or bool(_APP_PASSWORD.fullmatch(value))
 
 
-class _Form(Struct, frozen=True):
-    kind: str
-    pattern: re.Pattern[str]
-    """For text in lower case. The last group that matched is the value."""
-    accepts: Callable[[str], bool]
-
-
-def _form(kind: str, pattern: str, accepts: Callable[[str], bool] = is_given) -> _Form:
-    return _Form(kind, re.compile(pattern), accepts)
+class _Form:
+    def __init__(self, kind: str, pattern: str, accepts: Callable[[str], bool] = is_given) -> None:
+        """`pattern` is for text in lower case. The last group that matched is the value."""
+        self.kind, self.pattern, self.accepts = kind, re.compile(pattern), accepts
 
 
 _QUOTE = r"""\\{0,7}+["']"""
@@ -65,72 +58,72 @@ _SCHEME = r"""[ \\"']{0,5}(?:[a-z-]{3,12} )?"""
 # Under a keyword that each of their matches has, since one search for it then spares several.
 _FORMS = {
     "://": (
-        _form("password", _URL_PASSWORD),
-        _form("credential", r"://([\w-]{16,128}+)(?::|:x-oauth-basic)?@", _is_generated),
-        _form(
+        _Form("password", _URL_PASSWORD),
+        _Form("credential", r"://([\w-]{16,128}+)(?::|:x-oauth-basic)?@", _is_generated),
+        _Form(
             "credential", r"=(?:(?<=[?&]code=)|(?<=[?&]sid=)|(?<=[?&]ticket=))([\w%.=-]{20,}+)", _is_generated
         ),
-        _form("access token", r"/bot(\d{6,12}+:[\w-]{30,}+)"),  # Telegram
-        _form("credential", r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{16,}+)", _is_generated),
+        _Form("access token", r"/bot(\d{6,12}+:[\w-]{30,}+)"),  # Telegram
+        _Form("credential", r"sig(?<=[?&;-]sig)(?:nature)?=([\w%+/=-]{16,}+)", _is_generated),
     ),
     "hook": (
-        _form("webhook", rf"hook(?:{_WEBHOOKS})([\w/@-]{{12,}}+)", _is_generated),
-        _form("webhook", r"""hook(?:_?url)?[ :=\\"']{1,8}+https://(?:[\w.-]++/)++([\w-]++)""", _is_generated),
+        _Form("webhook", rf"hook(?:{_WEBHOOKS})([\w/@-]{{12,}}+)", _is_generated),
+        _Form("webhook", r"""hook(?:_?url)?[ :=\\"']{1,8}+https://(?:[\w.-]++/)++([\w-]++)""", _is_generated),
     ),
     "@": (
-        _form("password", r""":([^\s:"'`]{1,128})@tcp\("""),  # Go's driver for MySQL
-        _form("password", r"oracle:thin:\w++/([^\s@]{1,128}+)@"),
+        _Form("password", r""":([^\s:"'`]{1,128})@tcp\("""),  # Go's driver for MySQL
+        _Form("password", r"oracle:thin:\w++/([^\s@]{1,128}+)@"),
     ),
-    "bearer ": (_form("credential", rf"bearer {_CREDENTIAL}", _is_generated),),
+    "bearer ": (_Form("credential", rf"bearer {_CREDENTIAL}", _is_generated),),
     "auth": (
-        _form(
+        _Form(
             "credential",
             rf"""authorization[\\"'\]]{{0,4}} ?(?:[:=]|,(?=[ \\"']++[a-z]++ )){_SCHEME}{_CREDENTIAL}""",
             _is_no_word,
         ),
-        _form("password", rf"auth=?\({_USER_AND_PASSWORD}", _is_no_word),
+        _Form("password", rf"auth=?\({_USER_AND_PASSWORD}", _is_no_word),
     ),
     "pass": (
-        _form("password", r"pass:(?<=[ '\"]pass:)([^\s\"'`\\;]++)", _is_no_word),  # OpenSSL
-        _form("password", r"-pass(?:in|out|word)? pass:([^\s\"'`\\;]++)"),
-        _form("password", rf"htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} (?:[^\s|>]++ ){{1,2}}(?![|>&]){ARGUMENT}"),
-        _form("password", rf"echo (?:-n )?{ARGUMENT} ?\|[^\n|]{{0,200}}?(?:--password-stdin|chpasswd)"),
-        _form("password", rf"password(?<= password) {_SQL_STRING}(?=\s{{0,3}}(?:[;\"\\]|$|[a-z]{{5}}))"),
-        _form("password", _NETRC),
-        _form(
+        _Form("password", r"pass:(?<=[ '\"]pass:)([^\s\"'`\\;]++)", _is_no_word),  # OpenSSL
+        _Form("password", r"-pass(?:in|out|word)? pass:([^\s\"'`\\;]++)"),
+        _Form("password", rf"htpasswd -[a-z]{{0,3}}b[a-z]{{0,3}} (?:[^\s|>]++ ){{1,2}}(?![|>&]){ARGUMENT}"),
+        _Form("password", rf"echo (?:-n )?{ARGUMENT} ?\|[^\n|]{{0,200}}?(?:--password-stdin|chpasswd)"),
+        _Form("password", rf"password(?<= password) {_SQL_STRING}(?=\s{{0,3}}(?:[;\"\\]|$|[a-z]{{5}}))"),
+        _Form("password", _NETRC),
+        _Form(
             "password",
             rf"password [\w@ .'-]{{1,50}}+:(?:{_BLANK_LINES}| )([^\s\"]{{12,}}+){_LINE_END}",
             _is_generated,
         ),
-        _form("password", r"requirepass \"?([^\s\"\\]++)", _is_no_word),
-        _form("password", rf"--requirepass {ARGUMENT}"),
+        _Form("password", r"requirepass \"?([^\s\"\\]++)", _is_no_word),
+        _Form("password", rf"--requirepass {ARGUMENT}"),
     ),
     "login": (
-        _form("password", rf"login\({_USER_AND_PASSWORD}", _is_no_word),
-        _form("access token", r"vault login ([\w.-]++)", _is_generated),
+        _Form("password", rf"login\({_USER_AND_PASSWORD}", _is_no_word),
+        _Form("access token", r"vault login ([\w.-]++)", _is_generated),
     ),
-    "securestring": (_form("password", rf"convertto-securestring (?:-string )?{ARGUMENT}"),),
-    "credential": (_form("password", rf"credentials?\({_USER_AND_PASSWORD}", _is_no_word),),
+    "securestring": (_Form("password", rf"convertto-securestring (?:-string )?{ARGUMENT}"),),
+    "credential": (_Form("password", rf"credentials?\({_USER_AND_PASSWORD}", _is_no_word),),
     "connect": (
-        _form("password", rf"connect(?:ion)?\([^,()\n]{{1,200}}+,{_USER_AND_PASSWORD}", _is_no_word),
+        _Form("password", rf"connect(?:ion)?\([^,()\n]{{1,200}}+,{_USER_AND_PASSWORD}", _is_no_word),
     ),
-    "sqlplus ": (_form("password", r"""sqlplus (?:-\w++ ){0,8}+\w++/([^\s@"'\\]++)"""),),
-    "appid=": (_form("credential", r"appid=(?<=[?&]appid=)([0-9a-f]{32})\b"),),
-    "akia": (_form("secret", rf"akia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
-    "asia": (_form("secret", rf"asia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
-    _STORED_KEY_ID: (_form("secret", rf"{_STORED_KEY_ID}{_AWS_SECRET}", is_jumble),),
-    "fwogzxivyxdz": (_form("access token", r"(fwogzxivyxdz[\w/+%=]{60,}+)"),),  # of an AWS session
-    "iqojb3jpz2lu": (_form("access token", r"(iqojb3jpz2lu[\w/+%=]{60,}+)"),),
-    "identified ": (_form("password", rf"identified (?:with \w++ )?by {_SQL_STRING}(?!\.)"),),
-    "$": (_form("password hash", r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+-]{20,}+)", looks_random),),
+    "sqlplus ": (_Form("password", r"""sqlplus (?:-\w++ ){0,8}+\w++/([^\s@"'\\]++)"""),),
+    "appid=": (_Form("credential", r"appid=(?<=[?&]appid=)([0-9a-f]{32})\b"),),
+    "akia": (_Form("secret", rf"akia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
+    "asia": (_Form("secret", rf"asia[a-z0-9]{{16}}\b{_AWS_SECRET}", is_jumble),),
+    _STORED_KEY_ID: (_Form("secret", rf"{_STORED_KEY_ID}{_AWS_SECRET}", is_jumble),),
+    "fwogzxivyxdz": (_Form("access token", r"(fwogzxivyxdz[\w/+%=]{60,}+)"),),  # of an AWS session
+    "iqojb3jpz2lu": (_Form("access token", r"(iqojb3jpz2lu[\w/+%=]{60,}+)"),),
+    "identified ": (_Form("password", rf"identified (?:with \w++ )?by {_SQL_STRING}(?!\.)"),),
+    "$": (_Form("password hash", r"(\$(?:2[aby]|[156y]|apr1|argon2i?d?)\$[\w./$=,+-]{20,}+)", looks_random),),
     "key": (
-        _form(
+        _Form(
             "secret",
             r"key(?:(?<=api key)|(?<=secret key)|(?<=access key))(?: is)?:? ([\w+/=-]{16,}+)",
             _is_generated,
         ),
-        _form("secret", r"key \d: ([\w+/=]{40,}+)", _is_generated),  # for unsealing Vault
-        _form("private key", r"private-lines: \d++\s++((?:[\w+/=]{20,64}+\s++){0,60}[\w+/=]++)"),  # PuTTY
+        _Form("secret", r"key \d: ([\w+/=]{40,}+)", _is_generated),  # for unsealing Vault
+        _Form("private key", r"private-lines: \d++\s++((?:[\w+/=]{20,64}+\s++){0,60}[\w+/=]++)"),  # PuTTY
     ),
 }
 _COOKIES = re.compile(r"""cookie[\\"']{0,4}(?::|, )[ \\"']{0,4}((?:[\w.-]{1,80}+=[^\s;"'\\]*+;? ?)++)""")

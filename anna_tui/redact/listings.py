@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from anna_tui.model.blocks import Exposure
+from anna_tui.redact.exposure import WITH_CREDENTIALS
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.values import MASK, is_jumble, is_place, is_stand_in, looks_random
 
@@ -35,7 +36,7 @@ _SHORTEST_KEY = 16
 def listed_secrets(plain: str, exposure: Exposure | None) -> Iterator[Secret]:
     if _MANIFEST.search(plain):
         yield from _manifest_data(plain)
-    if exposure not in (Exposure.CREDENTIALS, Exposure.SECRET):
+    if exposure not in WITH_CREDENTIALS:
         return
     for pattern, kind in ((_PGPASS, "password"), (_NETRC, "password"), (_COOKIE_JAR, "cookie")):
         for found in pattern.finditer(plain):

@@ -21,10 +21,6 @@ class Secret(Struct, frozen=True):
     end: int
     kind: str
 
-    @property
-    def placeholder(self) -> str:
-        return f"{PLACEHOLDER_START}{self.kind}]"
-
 
 def has_placeholder(text: str) -> bool:
     return bool(OWN_PLACEHOLDER.search(text))
@@ -34,6 +30,6 @@ def replaced(text: str, secrets: Iterable[Secret]) -> str:
     """The text with a placeholder for each secret. They come in order, and do not overlap."""
     pieces, position = [], 0
     for secret in secrets:
-        pieces += [text[position : secret.start], secret.placeholder]
+        pieces += [text[position : secret.start], f"{PLACEHOLDER_START}{secret.kind}]"]
         position = secret.end
     return "".join(pieces) + text[position:]

@@ -36,7 +36,7 @@ def active_in(log: Sequence[Directive]) -> ActiveDirectives:
     notes = [directive for directive in in_force if directive.verb is Verb.NOTE]
     return ActiveDirectives(
         in_force=in_force,
-        pins=pins_of(in_force),
+        pins=_pins_of(in_force),
         changes=changes,
         notes=notes,
         withdrawn_notes=frozenset(d.id for d in log if d.verb is Verb.NOTE) - {note.id for note in notes},
@@ -46,7 +46,7 @@ def active_in(log: Sequence[Directive]) -> ActiveDirectives:
     )
 
 
-def pins_of(directives: Iterable[Directive]) -> list[Pin]:
+def _pins_of(directives: Iterable[Directive]) -> list[Pin]:
     """The pins in their order: by position, and within one as they were pinned or moved."""
     groups: dict[Position, list[Pin]] = {position: [] for position in Position}
     current: dict[str, Pin] = {}

@@ -33,12 +33,19 @@ class PinnedText(Struct, frozen=True):
     """The user wrote it for the pin, so no request has held it before."""
 
 
-class _View(Struct, frozen=True):
+class _View:
     """The parts in which a pin's text counts as present."""
 
-    start: int
-    parts: Sequence[Part]
-    digests: set[str]
+    def __init__(self, parts: Sequence[Part], start: int, always_read: Sequence[Part] = ()) -> None:
+        self._start, self._parts = start, parts[start:]
+        self._digests = {part.digest for part in (*always_read, *self._parts)}
+
+    def holds(self, pinned: PinnedText, present: Sequence[tuple[int, Insertion]]) -> bool:
+        in_view = (each for index, each in present if index >= self._start)
+        if pinned.digest in self._digests or any(_restates(each, pinned) for each in in_view):
+            return True
+        quote, texts = pinned.text.strip(), (p.text for p in self._parts if p.kind is not Kind.THINKING)
+        return len(quote) >= _SHORTEST_QUOTE and any(quote in text for text in texts)
 
 
 def replay(insertions: Sequence[Insertion], indexed: RequestIndex) -> list[tuple[int, Insertion]]:
@@ -74,14 +81,14 @@ def restate(
     start = max(summaries, default=0)  # the provider ignores what comes before a summary in the model's turn
     always_read = [part for part in parts[:start] if part.role is Role.SYSTEM]
     views = {
-        Zone.PRIMACY: _view(parts, start, always_read),
-        Zone.RECENCY: _view(parts, _start_of_reach(parts, start, repeat_after_characters), []),
+        Zone.PRIMACY: _View(parts, start, always_read),
+        Zone.RECENCY: _View(parts, _start_of_reach(parts, start, repeat_after_characters)),
     }
     for pinned in pins:
         zone = pinned.pin.position.zone
         is_new_rule = pinned.typed and not any(_restates(each, pinned) for _, each in present)
         owed = (is_new_rule or zone is Zone.RECENCY) and pinned.pin.directive_id not in sent
-        if owed or not _is_held(pinned, views[zone], present):
+        if owed or not views[zone].holds(pinned, present):
             due[zone].append(pinned)
     if not any(due.values()) or not (end := _open_end(indexed)):
         return []
@@ -172,20 +179,6 @@ def fits_a_hook(text: str) -> bool:
 def _summaries(parts: Sequence[Part]) -> list[int]:
     summary = Kind.SUMMARY  # looking it up would take most of the loop's time
     return [index for index, part in enumerate(parts) if part.kind is summary]
-
-
-def _view(parts: Sequence[Part], start: int, always_read: list[Part]) -> _View:
-    visible = parts[start:]
-    return _View(start, visible, {part.digest for part in (*always_read, *visible)})
-
-
-def _is_held(pinned: PinnedText, view: _View, present: Sequence[tuple[int, Insertion]]) -> bool:
-    if pinned.digest in view.digests:
-        return True
-    if any(_restates(each, pinned) for index, each in present if index >= view.start):
-        return True
-    quote, texts = pinned.text.strip(), (part.text for part in view.parts if part.kind is not Kind.THINKING)
-    return len(quote) >= _SHORTEST_QUOTE and any(quote in text for text in texts)
 
 
 def _restates(insertion: Insertion, pinned: PinnedText) -> bool:

@@ -81,11 +81,9 @@ class RewritePlan(Struct, frozen=True):
 def advance(indexed: RequestIndex, state: SteeringState, turn: TurnInfo) -> RewritePlan:
     earlier = [replace(each, status=_status(each, indexed, state, turn)) for each in state.insertions]
     ended = [now for now, before in zip(earlier, state.insertions, strict=True) if now != before]
-    withdrawn = [
-        index
-        for index, each in replay(state.insertions, indexed)
-        if _status(each, indexed, state, turn) is InsertionStatus.WITHDRAWN
-    ]
+    places = indexed.prefix_hashes
+    taken_out = (each.prefix_hash for each in ended if each.status is InsertionStatus.WITHDRAWN)
+    withdrawn = [places[each] for each in taken_out if each in places]
 
     active = latest(state.rewrites)
     is_free = turn.cache_is_cold or turn.new_summary is not None or turn.compacted
@@ -105,15 +103,11 @@ def advance(indexed: RequestIndex, state: SteeringState, turn: TurnInfo) -> Rewr
     if NO_BRIEFS_KEY not in active:
         added += append_briefs(indexed, turn.briefs, earlier)
     bridge = bridge_key(indexed.request.model)
-    if added and _needs_bridge(indexed, earlier) and bridge not in active:
+    # Mistral needs a reply before added text. What was sent without one stays, until it is refused.
+    if added and is_mistral(indexed.request.model) and not replay(earlier, indexed) and bridge not in active:
         rewrites.append(Rewrite(bridge, Effect.ADAPT))
     advanced = replace(state, insertions=earlier + added, rewrites=state.rewrites + rewrites)
     return RewritePlan(advanced, ended, added, rewrites, changed)
-
-
-def _needs_bridge(indexed: RequestIndex, insertions: Sequence[Insertion]) -> bool:
-    """Whether the model needs a reply before added text. What was sent without stays, until refused."""
-    return is_mistral(indexed.request.model) and not replay(insertions, indexed)
 
 
 def in_doubt(indexed: RequestIndex, state: SteeringState) -> set[str]:

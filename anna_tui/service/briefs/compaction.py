@@ -3,7 +3,7 @@
 from anna_tui.memory.briefs.items import MOST_TOKENS_AFTER_COMPACTION, text_of, tokens_in
 from anna_tui.memory.decisions.compaction import Carried, carry
 from anna_tui.memory.decisions.routes import is_hand_off
-from anna_tui.model.briefs import Brief, Item
+from anna_tui.model.briefs import Brief
 from anna_tui.model.decisions import AuditAction, AuditEvent, Decider, DecisionType
 from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.decisions.rules import pinned_rules
@@ -11,17 +11,12 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
 
 
-async def carried_items(workspace: Workspace, project: str, session_id: str) -> list[Item]:
-    """The decisions for the brief after a compaction, most important first. It changes nothing."""
-    return (await _carried(workspace, project, session_id)).items
-
-
 async def note_carried(workspace: Workspace, brief: Brief) -> None:
     """Archives what the budget called for and adds to the audit trails, once that brief has been given."""
     told, now = {item.about for item in brief.items}, workspace.clock()
     note = f"at a compaction of session {brief.session_id}"
     async with workspace.database.transaction():
-        treatments = (await _carried(workspace, brief.project, brief.session_id)).treatments
+        treatments = (await carried(workspace, brief.project, brief.session_id)).treatments
         events = [
             AuditEvent(id, now, act, Decider.ANNA, note)
             for id, act in treatments.items()
@@ -30,7 +25,8 @@ async def note_carried(workspace: Workspace, brief: Brief) -> None:
         await records.add_events(workspace.database, events)
 
 
-async def _carried(workspace: Workspace, project: str, session_id: str) -> Carried:
+async def carried(workspace: Workspace, project: str, session_id: str) -> Carried:
+    """The decisions for the brief after a compaction, most important first. It changes nothing."""
     now = workspace.clock()
     found = await records.in_force(workspace.database, project, session_id, now)
     rules = [each for each in found if each.type is DecisionType.RULE]

@@ -13,7 +13,7 @@ from anna_tui.model.decisions import Decider, Priority
 from anna_tui.model.directives import Verb
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind
-from anna_tui.service.briefs.compaction import carried_items
+from anna_tui.service.briefs.compaction import carried
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.directives import active_directives
 from anna_tui.service.memory.queries import tried_before
@@ -59,7 +59,7 @@ async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -
 
 async def after_compaction(workspace: Workspace, checkout: Checkout, session_id: str) -> AsyncIterator[Item]:
     """The items after a compaction. Decisions come first, and cover the session's own breakages."""
-    offered = await carried_items(workspace, checkout.project, session_id)
+    offered = (await carried(workspace, checkout.project, session_id)).items
     offered += [item async for item in state_items(workspace, session_id)]
     offered += await _lately_failing(workspace, checkout, Context(session_id, 0))
     removed = [items.quotable(text) for text in await _messages_taken_out(workspace, session_id)]

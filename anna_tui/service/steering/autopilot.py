@@ -115,10 +115,8 @@ async def shorten_named(workspace: Workspace, session_id: str, names: Container[
 
 async def _shorten(workspace: Workspace, view: ContextView, entries: Iterable[Entry], advice: str) -> None:
     spared = await _spared(workspace, view.session.id)
-    chosen = [
-        await _directive(workspace, view, e, Verb.COMPRESS) for e in entries if e.block.id not in spared
-    ]
-    if found := [directive for directive in chosen if directive]:
+    free = [entry for entry in entries if entry.block.id not in spared]
+    if found := [each for entry in free if (each := await _directive(workspace, view, entry, Verb.COMPRESS))]:
         proposal = await proposal_of(workspace, view, found)
         await apply_plan(workspace, proposal, author=Author.ANNA, advice=advice)
 

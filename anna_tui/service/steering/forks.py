@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Directive, Verb
-from anna_tui.model.parts import Role
+from anna_tui.model.parts import Part, Role
 from anna_tui.model.rewrites import InsertionStatus
 from anna_tui.service.directives import active_directives, issue
 from anna_tui.service.recording.blocks import unused_ids
@@ -27,41 +27,30 @@ class Fork(Struct, frozen=True):
 
 async def find_fork(workspace: Workspace, session_id: str, indexed: RequestIndex) -> Fork | None:
     """Where a session branched off, judged by the model's output alone: users repeat themselves."""
-    parts = indexed.request.parts
-    replies = (
-        (key, parts[index]) for key, index in indexed.keys.items() if parts[index].role is Role.ASSISTANT
-    )
-    keys = [
-        key
-        for key, part in replies
-        if (
-            len(part.call_id) >= _DISTINCTIVE_ID_LENGTH
-            if part.call_id
-            else part.opaque or len(part.text) >= _DISTINCTIVE_LENGTH
-        )
-    ]
+    keys = [key for key, index in indexed.keys.items() if _is_distinctive(indexed.request.parts[index])]
     found = await rewrites.origin_of(workspace.database, session_id, keys)
     return Fork(session_id, *found) if found else None
+
+
+def _is_distinctive(part: Part) -> bool:
+    if part.role is not Role.ASSISTANT:
+        return False
+    if part.call_id:
+        return len(part.call_id) >= _DISTINCTIVE_ID_LENGTH
+    return part.opaque or len(part.text) >= _DISTINCTIVE_LENGTH
 
 
 async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
     database = workspace.database
     async with database.transaction():
-        added = [
-            each
-            for each in await rewrites.insertions(database, fork.origin_id)
-            if each.status is InsertionStatus.ACTIVE
-        ]
-        changed = [each for each in await rewrites.of_session(database, fork.origin_id) if each.accepted]
-        await rewrites.add(database, fork.session_id, (e for e in changed if e.at <= fork.at), now)
-        active = await active_directives(workspace, fork.origin_id)
-        batch = [
-            Directive(
-                Verb.PIN, (await _in_fork(workspace, fork, pin.block_id, pin.version)).id, 1, pin.position
-            )
-            for pin in active.pins
-        ]
-        applied = {each.directive_id for each in changed if each.at <= fork.at}
+        history = await rewrites.of_session(database, fork.origin_id)
+        changed = [each for each in history if each.accepted and each.at <= fork.at]
+        await rewrites.add(database, fork.session_id, changed, now)
+        active, batch = await active_directives(workspace, fork.origin_id), []
+        for pin in active.pins:
+            block = await _in_fork(workspace, fork, pin.block_id, pin.version)
+            batch.append(Directive(Verb.PIN, block.id, 1, pin.position))
+        applied = {each.directive_id for each in changed}
         for block_id, change in active.changes.items():
             if change and change.text and change.id not in applied:
                 block = await _in_fork(workspace, fork, block_id, change.version or 1)
@@ -72,11 +61,11 @@ async def inherit(workspace: Workspace, fork: Fork, now: float) -> None:
         heirs = {
             pin.directive_id: own[new.block_id or ""] for pin, new in zip(active.pins, batch, strict=False)
         }
-        shared = (
+        shared = [
             replace(each, directive_ids=tuple(heirs.get(id, id) for id in each.directive_ids))
-            for each in added
-            if each.at <= fork.at
-        )
+            for each in await rewrites.insertions(database, fork.origin_id)
+            if each.status is InsertionStatus.ACTIVE and each.at <= fork.at
+        ]
         await rewrites.add_insertions(database, fork.session_id, shared, now)
 
 

@@ -20,7 +20,7 @@ from anna_tui.model.decisions import (
     Priority,
 )
 from anna_tui.model.directives import Directive, Verb
-from anna_tui.service.briefs.compaction import carried_items, note_carried
+from anna_tui.service.briefs.compaction import carried, note_carried
 from anna_tui.service.briefs.select import brief_for
 from anna_tui.service.context.view import view_context
 from anna_tui.service.decisions import manual, queries
@@ -113,7 +113,7 @@ async def test_a_preview_changes_nothing_and_a_given_brief_is_audited(clock):
         expired = await record("critical", days=1)
         clock.now += 8 * DAY
         marker = await workspace.database.change_marker()
-        items = await carried_items(workspace, PROJECT, "monday")
+        items = (await carried(workspace, PROJECT, "monday")).items
         assert [item.about for item in items] == [shared, low]
         assert await workspace.database.change_marker() == marker
 

@@ -4,7 +4,7 @@ import pytest
 
 from anna_tui.model.decisions import Decider, DecisionScope, DecisionType
 from anna_tui.model.directives import Position
-from anna_tui.service.briefs.compaction import carried_items
+from anna_tui.service.briefs.compaction import carried
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.decisions import manual, queries, rules
 from anna_tui.service.notices import latest_notices
@@ -29,7 +29,7 @@ async def test_a_projects_rule_is_in_a_new_sessions_first_request_and_survives(p
     assert (first.count(RULE), first.count(OTHER)) == (1, 0)
     later = await client.ask("Go on.")
     assert later.extends(first) and later.count(RULE) == 1
-    assert await carried_items(workspace, ROOT, client.id) == []
+    assert (await carried(workspace, ROOT, client.id)).items == []
     assert (await client.compact()).count(RULE) == 1
 
 
@@ -72,8 +72,8 @@ async def test_a_rule_that_the_user_unpinned_is_not_pinned_again(proxy, workspac
     await pins.unpin(workspace, await find_blocks(workspace, [pin.block_id]))
     await rules.pin_rules(workspace, client.id)
     assert await pins.pins_in(workspace, client.id) == []
-    assert await carried_items(workspace, ROOT, client.id) == []
-    assert await carried_items(workspace, ROOT, "one that never had it")
+    assert (await carried(workspace, ROOT, client.id)).items == []
+    assert (await carried(workspace, ROOT, "one that never had it")).items
 
 
 async def test_rules_that_have_no_room_are_reported_and_the_rest_are_pinned(proxy, workspace):
