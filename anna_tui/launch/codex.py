@@ -6,19 +6,13 @@ from typing import Any
 
 from anna_tui.agents.codex import PROFILE
 from anna_tui.jsonio import Json, as_object, as_objects, as_text, value_at
-from anna_tui.launch.codex_settings import (
-    effective_config,
-    flag_config,
-    has_workspace_login,
-    managed_config,
-    with_values_detached,
-)
+from anna_tui.launch.codex_settings import CodexSettings
 from anna_tui.launch.gateways import split_base_url
 from anna_tui.launch.integration import hook_definition
 from anna_tui.launch.spec import Launch, LaunchRequest, McpServer, Obstacle, loopback_exemption, option_values
 from anna_tui.model.routes import Route
 
-_BUILT_IN, _OPENAI = "openai", "https://api.openai.com"
+_OPENAI = "https://api.openai.com"
 _GRACE_SETTING, _GRACE_MS = "mcp_optional_startup_grace_ms", 5_000
 _EVENTS = {
     "SessionStart": "session_start",
@@ -28,32 +22,18 @@ _EVENTS = {
 }
 
 
-class _Provider:
-    """The provider that Codex's configuration selects. Codex ignores `OPENAI_BASE_URL`."""
-
-    def __init__(self, config: Json) -> None:
-        self.name = as_text(config.get("model_provider")) or _BUILT_IN
-        self.is_built_in = self.name == _BUILT_IN
-        self.table = as_object(value_at(config, "model_providers", self.name))
-        self.key = ("openai_base_url",) if self.is_built_in else ("model_providers", self.name, "base_url")
-        """Where a configuration holds its base URL."""
-        self.base_url = as_text(value_at(config, *self.key))
-
-
 def launch(invocation: LaunchRequest) -> Launch:
-    arguments = with_values_detached(invocation.arguments)
-    config = effective_config(arguments)
-    provider = _Provider(config)
-    obstacle = _obstacle(invocation, config, provider) if invocation.proxy_url else None
-    overrides, route = (
-        _routing(invocation, provider) if invocation.proxy_url_despite(obstacle) else ([], None)
-    )
+    settings = CodexSettings(invocation)
+    arguments, config = settings.arguments, settings.config
+    obstacle = _obstacle(invocation, settings) if invocation.proxy_url else None
+    is_routed = invocation.proxy_url_despite(obstacle)
+    overrides, route = _routing(invocation, settings) if is_routed else ([], None)
     is_disabled = "hooks" in option_values(arguments, "--disable") or (
         value_at(config, "features", "hooks") is False and "hooks" not in option_values(arguments, "--enable")
     )
     has_hooks = bool(invocation.hook_socket) and not is_disabled
     if has_hooks:
-        overrides += _hook_overrides(invocation.hook_socket or "", arguments)
+        overrides += _hook_overrides(invocation.hook_socket or "", settings.flags)
     if invocation.mcp:
         overrides += _mcp_overrides(invocation.mcp, config)
     return Launch(
@@ -65,34 +45,35 @@ def launch(invocation: LaunchRequest) -> Launch:
     )
 
 
-def _obstacle(invocation: LaunchRequest, config: Json, provider: _Provider) -> Obstacle | None:
-    is_signed = "aws" in provider.table or provider.name.startswith("amazon-bedrock")
-    if "--oss" in invocation.arguments or is_signed or not (provider.is_built_in or provider.table):
+def _obstacle(invocation: LaunchRequest, settings: CodexSettings) -> Obstacle | None:
+    table = as_object(value_at(settings.config, "model_providers", settings.provider))
+    is_signed = "aws" in table or settings.provider.startswith("amazon-bedrock")
+    if "--oss" in invocation.arguments or is_signed or not (settings.is_built_in or table):
         return Obstacle("Of Codex's built-in providers, anna can route only OpenAI")
-    managed = managed_config()
-    if as_text(value_at(managed, *provider.key)) or (invocation.upstream and "model_provider" in managed):
+    managed = settings.managed
+    if as_text(value_at(managed, *settings.url_key)) or (invocation.upstream and "model_provider" in managed):
         return Obstacle("A managed configuration fixes Codex's provider")
-    if not provider.base_url and has_workspace_login(config, invocation):
+    if not settings.base_url and settings.has_workspace_login():
         change = "Behind a proxy, Codex skips the regional backend that a ChatGPT workspace may require"
         return Obstacle(change, can_be_overridden=True)
     return None
 
 
-def _routing(invocation: LaunchRequest, provider: _Provider) -> tuple[list[str], Route]:
+def _routing(invocation: LaunchRequest, settings: CodexSettings) -> tuple[list[str], Route]:
     """The overrides and the route. The provider stays where it can: Codex resumes only its sessions."""
     if invocation.upstream:
         route, path = Route(invocation.upstream.rstrip("/").removesuffix("/v1")), "/v1"
-    elif provider.base_url:
-        upstream, path = split_base_url(provider.name, provider.base_url)
+    elif settings.base_url:
+        upstream, path = split_base_url(settings.provider, settings.base_url)
         route = Route(upstream)
     else:
         route, path = Route(_OPENAI, follows_chatgpt_login=True), "/v1"
     url = json.dumps(f"{invocation.proxy_url}{path}")
-    if provider.is_built_in and invocation.upstream:
+    if settings.is_built_in and invocation.upstream:
         # Under its built-in provider Codex compacts in a way that only OpenAI's own servers support.
         definition = f'{{name="anna",base_url={url},wire_api="responses",requires_openai_auth=true}}'
         return [f"model_providers.anna={definition}", 'model_provider="anna"'], route
-    return [f"{'.'.join(provider.key)}={url}"], route
+    return [f"{'.'.join(settings.url_key)}={url}"], route
 
 
 def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
@@ -104,14 +85,14 @@ def _with_overrides(arguments: list[str], overrides: list[str]) -> list[str]:
     return [*arguments[:at], *(word for override in overrides for word in ("-c", override)), *arguments[at:]]
 
 
-def _hook_overrides(socket: str, arguments: list[str]) -> list[str]:
+def _hook_overrides(socket: str, flags: Json) -> list[str]:
     """The overrides that add anna's hooks to those in the user's own flags.
 
     Codex runs a hook only if the hash of its definition is trusted. Anna names the hashes of its own, so
     every other hook stays as trusted as it was.
     """
     hook = hook_definition(socket, PROFILE.name)
-    theirs = as_object(flag_config(arguments).get("hooks"))
+    theirs = as_object(flags.get("hooks"))
     overrides, state = [], dict(as_object(theirs.get("state")))
     for event, name in _EVENTS.items():
         earlier = as_objects(theirs.get(event))
