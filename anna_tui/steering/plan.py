@@ -25,14 +25,7 @@ from anna_tui.steering.insertions import (
     replay,
     restate,
 )
-from anna_tui.steering.rewrites import (
-    PendingChange,
-    RequestIndex,
-    applicable,
-    as_sent,
-    due_rewrites,
-    first_changed,
-)
+from anna_tui.steering.rewrites import PendingChange, RequestIndex, as_sent, due_rewrites, first_changed
 from anna_tui.steering.thinking_blocks import thinking_rewrites
 
 
@@ -96,8 +89,7 @@ def advance(indexed: RequestIndex, state: SteeringState, turn: TurnInfo) -> Rewr
     undoes = bool(withdrawn) or any(rewrite.effect is Effect.RESTORE for rewrite in rewrites)
     rewrites += thinking_rewrites(indexed, active, changed, accepted=undoes)
 
-    parts = as_sent(indexed.request.parts, applicable(indexed, active | latest(rewrites)))
-    as_read = replace(indexed, request=replace(indexed.request, parts=parts))
+    as_read = as_sent(indexed, active | latest(rewrites))
     added = restate(as_read, state.pins, earlier, turn.new_summary, turn.repeat_after_characters)
     added += append_notes(indexed, state.notes, earlier, turn.answered)
     if NO_BRIEFS_KEY not in active:

@@ -96,12 +96,12 @@ def text_for(part: Part, rewrite: Rewrite) -> str:
     return filled(rewrite.text, [real[start:end] for start, end in rewrite.secrets.spans])
 
 
-def as_sent(parts: Sequence[Part], applied: Mapping[int, Rewrite]) -> list[Part]:
-    """The parts as the model will read them."""
-    sent = list(parts)
-    for index, rewrite in applied.items():
-        sent[index] = replace(parts[index], text=rewrite.text, digest=digest(rewrite.text.strip()))
-    return sent
+def as_sent(indexed: RequestIndex, active: Mapping[str, Rewrite]) -> RequestIndex:
+    """The request with its parts as the model will read them. Keys and prefix hashes stay the agent's."""
+    parts = list(indexed.request.parts)
+    for index, rewrite in applicable(indexed, active).items():
+        parts[index] = replace(parts[index], text=rewrite.text, digest=digest(rewrite.text.strip()))
+    return replace(indexed, request=replace(indexed.request, parts=parts))
 
 
 def due_rewrites(
