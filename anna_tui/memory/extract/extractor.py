@@ -168,7 +168,7 @@ def _after_edit(task: Task, diff: Diff) -> Task:
     file, habit = diff.change.file, task.habit
     if task.first_try is None and task.runs and not (task.untested or diff.is_cosmetic or is_test_file(file)):
         habit = TaskHabit.TESTS_FIRST if any(map(is_test_file, task.files)) else TaskHabit.BASELINE
-    untested = task.untested + (not diff.is_cosmetic)
+    untested = task.untested if diff.is_cosmetic else task.untested + 1
     files = task.files if file in task.files else (*task.files, file)[:_MOST_FILES]
     return replace(task, files=files, edits=task.edits + 1, untested=untested, habit=habit)
 

@@ -95,7 +95,7 @@ class OpenTranscript:
         self.sessions = [id for id in recorded if not parents[id]] or recorded[:1]
         is_known = self._session_id and all(map(parents.get, recorded))  # or only sub-agents have gone on
         self._session_id = self._session_id if is_known or not self.sessions else self.sessions[-1]
-        skipped = self.file.skipped + self.file.torn
+        skipped = self.file.skipped + 1 if self.file.torn else self.file.skipped
         imported = ImportedFile(found.size, found.modified_ns, self._session_id, skipped)
         if not (self.is_waiting or self.is_left_out or self._recorder.has_deferred):
             await files.save(workspace.database, found.path, imported)
