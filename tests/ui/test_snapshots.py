@@ -9,6 +9,8 @@ from anna_tui.demo import story
 from anna_tui.ui.context import loader
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
 
+pytestmark = pytest.mark.slow
+
 SIZES = {"wide": (120, 36), "narrow": (80, 24)}
 SCENES = {
     # The keys to press, and what must then be on the screen.
@@ -60,6 +62,7 @@ def looks_like(snapshot):
     async def compare(driver):
         driver.app.clear_notifications()
         await driver.settle()
+        driver.app.screen.refresh()  # or what is behind a dialog would wait for the next frame's timer
         assert driver.app.export_screenshot() == snapshot.use_extension(InSnapshotsFolder)
 
     return compare
