@@ -12,7 +12,7 @@ from anna_tui.errors import AnnaError
 _PASSED_ON = {signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
 _FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
 _WATCHED = _PASSED_ON | {signal.SIGCHLD}
-_SECONDS_BETWEEN_STARTS = 0.5  # so that a proxy that cannot start does not take a core
+SECONDS_BETWEEN_STARTS = 0.5  # so that a proxy that cannot start does not take a core
 
 StartProxy = Callable[[], subprocess.Popen[bytes]]
 """Starts the proxy's process, which finishes its work and exits when its standard input closes."""
@@ -39,7 +39,7 @@ def supervise(
             while (code := _exit_code(agent)) is None:
                 if proxy.poll() is not None:
                     proxy.communicate()
-                    time.sleep(max(0, started + _SECONDS_BETWEEN_STARTS - time.monotonic()))
+                    time.sleep(max(0, started + SECONDS_BETWEEN_STARTS - time.monotonic()))
                     proxy, started = start_proxy(), time.monotonic()
                 if number := _next_signal_to_pass_on():
                     os.kill(agent, number)

@@ -12,6 +12,8 @@ from tests.support.clients import noise
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.transcripts import SESSION, ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def imported(project):

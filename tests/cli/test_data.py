@@ -17,6 +17,8 @@ from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.proxy import proxy_for
 from tests.support.work import ROOT, CodexWork, Work
 
+pytestmark = pytest.mark.slow
+
 OF_A_SESSION = "turns blocks breakdown pins receipt audit tests state task"
 OF_A_PROJECT = "broke edits patterns rates decisions facts"
 OF_EVERYTHING = "sessions notices history prefs"

@@ -1,7 +1,11 @@
 """The commands for decisions, run as a user would."""
 
+import pytest
+
 from tests.support.commands import anna, anna_json, complaint
 from tests.support.work import Work
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_a_proposal_to_a_withdrawn_rule(home, project):

@@ -9,6 +9,8 @@ from anna_tui import paths
 from tests.support.commands import anna, complaint, terminal
 from tests.support.work import Work
 
+pytestmark = pytest.mark.slow
+
 OTHERS = {
     "app.py": b"print('shop')\n",
     "README.md": b"# Shop\n\n- Session: a visit\n",

@@ -3,6 +3,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from anna_tui import paths
 from anna_tui.service.history.habits import learn
 from anna_tui.service.history.maintenance import sample_if_due
@@ -10,6 +12,8 @@ from anna_tui.service.history.queries import note_key_action
 from anna_tui.service.settings import set_preference
 from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.work import Work
+
+pytestmark = pytest.mark.slow
 
 MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "store.md"
 TABLES = "action_history system_state_log user_preferences command_usage learning_patterns session_metadata"

@@ -7,6 +7,8 @@ import pytest
 from tests.support.commands import anna, anna_json, complaint
 from tests.support.work import BAD, GOOD, TOTAL, CodexWork, Work
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def work(home, project):

@@ -1,8 +1,12 @@
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.support.commands import anna, anna_json, complaint
 from tests.support.transcripts import START
 from tests.support.work import Work
+
+pytestmark = pytest.mark.slow
 
 
 def imported(folder, project, hours_ago):

@@ -8,6 +8,8 @@ import pytest
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json, complaint, run
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = (sys.executable, Path(__file__).with_name("sdk_script.py"))
 SDKS = {
     "anthropic_messages": ("claude-sonnet-4-5", "anthropic", "/a/v1/messages"),

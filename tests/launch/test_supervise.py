@@ -11,6 +11,8 @@ import pytest
 
 from tests.support.commands import anna, anna_json, complaint, run, terminal
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = """
 import json, os, signal, subprocess, sys, time, urllib.request
 

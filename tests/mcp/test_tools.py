@@ -19,6 +19,8 @@ from tests.support.commands import anna, anna_json, complaint
 from tests.support.proxy import proxy_for
 from tests.support.work import GOOD, CodexWork, Work
 
+pytestmark = pytest.mark.slow
+
 
 class Server:
     def __init__(self, client):

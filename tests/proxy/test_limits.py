@@ -19,6 +19,8 @@ from anna_tui.wire.compression import MAX_BODY_BYTES
 from tests.support.networks import upstream_with
 from tests.support.proxy import eventually
 
+pytestmark = pytest.mark.slow
+
 MB = 2**20
 LIMIT = MAX_BODY_BYTES // MB
 

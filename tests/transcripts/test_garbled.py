@@ -12,6 +12,8 @@ from tests.support.garble import garbled
 from tests.support.histories import WRITERS, OpenCodeStore, opencode_work, work_in
 from tests.support.transcripts import ClaudeLog, CodexLog, message
 
+pytestmark = pytest.mark.slow
+
 
 def claude_records(project):
     log = ClaudeLog(project / "claude.txt")

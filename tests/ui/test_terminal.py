@@ -7,6 +7,8 @@ import pytest
 from tests.support.commands import anna_json, terminal, wait_until
 from tests.support.transcripts import ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("size", [(120, 36), (80, 24)])
 def test_a_file_is_opened_pinned_by_keys_and_followed(project, size):

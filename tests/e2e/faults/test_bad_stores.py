@@ -20,6 +20,8 @@ from tests.support.commands import anna, complaint, run, terminal, wait_until
 from tests.support.transcripts import ClaudeLog
 from tests.support.work import Work
 
+pytestmark = pytest.mark.slow
+
 COMMANDS = ("run", "serve")
 PIN = "Never touch vendor/."
 # An offset in the file, and what to put there. Permissions would not stop root, nor a file that is open.

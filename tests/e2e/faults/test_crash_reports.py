@@ -15,6 +15,8 @@ from tests.support.commands import anna, run, terminal, wait_until
 from tests.support.hooks import hooks_for, private_hook_socket
 from tests.support.transcripts import ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 SECRET = "swordfish-of-no-known-shape"
 SITE = """
 import importlib, os, runpy, sys

@@ -1,12 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
+
 from anna_tui import paths
 from anna_tui.store.data.health import health_of
 from tests.e2e.faults.processes import Conversation, query
 from tests.support.clients import noise
 from tests.support.commands import anna, terminal, wait_until
 from tests.support.transcripts import ClaudeLog
+
+pytestmark = pytest.mark.slow
 
 AGENTS, TURNS, FILES = 8, 10, 30
 

@@ -37,6 +37,8 @@ from tests.support.garble import garbled
 from tests.support.histories import WRITERS, work_in
 from tests.support.work import Work
 
+pytestmark = pytest.mark.slow
+
 EFFORT = int(os.environ.get("PYTEST_FUZZ", 1))
 OUTPUTS = Path(__file__).parents[2] / "tools" / "checks" / "outputs"
 PIECES = re.compile(r"\w+|\s+|.", re.DOTALL)

@@ -4,16 +4,20 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.e2e.faults.processes import Conversation, wait_for_turns
 from tests.support.commands import anna, wait_until
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[3]
 
 # Its proxy dies as it starts, and its agent ends once the hundredth has.
 CRASH_LOOP = """
 import subprocess
-from anna_tui.agents import supervise
-supervise._SECONDS_BETWEEN_STARTS = 0
+from anna_tui.launch import supervise
+supervise.SECONDS_BETWEEN_STARTS = 0
 agent = ["/bin/sh", "-c", "until [ $(wc -l < starts) -ge 100 ]; do sleep 0.05; done; exit 7"]
 open("starts", "w").close()
 raise SystemExit(supervise.supervise(agent, {}, lambda: subprocess.Popen("echo >> starts", shell=True)))

@@ -15,6 +15,8 @@ from tests.e2e.faults.processes import Conversation, wait_for_turns
 from tests.support.commands import anna_json
 from tests.support.transcripts import ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 CAP = 768 * 2**20
 # The heap and threads' stacks count against it. macOS takes the limit and does not enforce it.
 CAPPED = (

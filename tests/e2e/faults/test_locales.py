@@ -11,6 +11,8 @@ from tests.e2e.faults.processes import query
 from tests.support.commands import terminal, wait_until
 from tests.support.work import Work
 
+pytestmark = pytest.mark.slow
+
 TITLE = "Fix the café → 日本 now"
 LISTINGS = "sessions turns blocks broke edits state history decisions stats keys doctor --help"
 

@@ -19,6 +19,8 @@ from tests.support.commands import anna, complaint, terminal
 from tests.support.hooks import hooks_for
 from tests.support.work import ROOT, Work
 
+pytestmark = pytest.mark.slow
+
 PIN = "Never touch vendor/."
 
 

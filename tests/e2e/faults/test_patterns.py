@@ -7,6 +7,8 @@ import pytest
 
 from tests.e2e.faults.patterns import Use, all_uses, cpu_seconds, hostile_lines
 
+pytestmark = pytest.mark.slow
+
 # At this length a linear pattern needs milliseconds, and a quadratic one many seconds of processor time.
 LENGTH, DEADLINE = 150_000, 2.0
 SCREENING_LENGTH, SUSPECTS = 1_500, 2

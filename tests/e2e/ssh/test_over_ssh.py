@@ -13,6 +13,8 @@ from tests.e2e.faults.processes import AGENT, Conversation, wait_for_turns
 from tests.support.commands import TMUX, Terminal, anna_json, wait_until
 from tests.support.transcripts import ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 WIDE = "购物车 🚀 합계 café"
 
 

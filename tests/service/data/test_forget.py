@@ -30,6 +30,8 @@ from tests.support.traces import MARKER, dump, files_with, indexes_with
 from tests.support.transcripts import START, ClaudeLog
 from tests.support.work import GOOD, ROOT, Work
 
+pytestmark = pytest.mark.slow
+
 NOON = START.timestamp() + 2 * 3600
 
 

@@ -18,6 +18,8 @@ from tests.support.commands import anna, anna_json, run, terminal
 from tests.support.proxy import proxy_for
 from tests.support.transcripts import ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 IN_FILE, IN_COMMAND, IN_EDIT, IN_PROMPT, BARE = (
     "Zq7kx2vWm9pT4h",
     "Jd8wq3Xn5bRk7c",

@@ -7,6 +7,8 @@ import pytest
 from tests.support.commands import anna, anna_json
 from tests.support.repositories import RULE, clone, init, worked
 
+pytestmark = pytest.mark.slow
+
 LESSON = "A total is a product."
 
 

@@ -12,6 +12,8 @@ from tests.support.followers import following
 from tests.support.proxy import eventually, proxy_for
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, labels
 
+pytestmark = pytest.mark.slow
+
 
 async def dump(workspace):
     tables = ("blocks", "versions", "turns", "contents")

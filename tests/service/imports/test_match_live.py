@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime
 
+import pytest
+
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Source, Usage
@@ -18,6 +20,8 @@ from tests.support.followers import following
 from tests.support.histories import AiderLog, GeminiLog, OpenCodeStore, opencode_work, remembered, replacement
 from tests.support.proxy import eventually, proxy_for
 from tests.support.transcripts import SESSION
+
+pytestmark = pytest.mark.slow
 
 EDIT = replacement("a.py", "x", "y")
 

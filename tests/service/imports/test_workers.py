@@ -14,6 +14,8 @@ from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.workspace import open_workspace
 from tests.support.transcripts import ClaudeLog, CodexLog
 
+pytestmark = pytest.mark.slow
+
 TABLES = ("sessions", "blocks", "versions", "contents", "turns", "edits", "tasks", "action_history", "files")
 
 

@@ -17,6 +17,8 @@ from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, noise
 from tests.support.proxy import proxy_for
 
+pytestmark = pytest.mark.slow
+
 
 class WithoutBinding(ClaudeCode):
     fields = {"thinking": {"type": "between_tools"}}

@@ -19,6 +19,8 @@ from tests.support.commands import anna, anna_json, complaint
 from tests.support.repositories import RULE, decide, init, work_in, worked
 from tests.support.work import BAD, GOOD
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_test_left_red_before_a_move_is_mended_after_it(workspace, home):
     monday = work_in(old := init(home / "cart"), home)

@@ -23,6 +23,8 @@ from tests.support.proxy import eventually, proxy_for
 from tests.support.traces import MARKER, dump, files_with, indexes_with
 from tests.support.work import ROOT, CodexWork, Work
 
+pytestmark = pytest.mark.slow
+
 METADATA = Config(privacy="metadata")
 
 

@@ -13,6 +13,8 @@ from tests.support.clients import CLIENTS, ClaudeCode, noise
 from tests.support.proxy import proxy_for
 from tests.support.transcripts import entry_for
 
+pytestmark = pytest.mark.slow
+
 FAILURE = "FAILED tests/test_cart.py::test_total\n" + noise("E   assert", 100)
 
 

@@ -10,6 +10,8 @@ from anna_tui.ui.keymap import CONTEXT_ACTIONS
 from tests.support.clients import noise
 from tests.support.transcripts import SESSION, ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 
 async def pinned(workspace, session="demo"):
     return [

@@ -10,6 +10,8 @@ from anna_tui.service.settings import get_setting
 from anna_tui.ui.keymap import HISTORY_ACTIONS
 from tests.support.work import CodexWork, Work
 
+pytestmark = pytest.mark.slow
+
 
 async def test_filters_narrow_the_history_and_enter_goes_to_the_block(week, screen):
     async with screen("thursday") as driver:

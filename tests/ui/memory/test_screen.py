@@ -4,6 +4,8 @@ from anna_tui.service.memory.queries import what_broke
 from anna_tui.ui.keymap import MEMORY_ACTIONS
 from tests.support.work import BAD, ROOT, Work
 
+pytestmark = pytest.mark.slow
+
 
 async def test_from_a_consequence_to_what_the_model_saw(week, screen):
     async with screen("thursday") as driver:
