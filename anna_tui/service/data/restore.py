@@ -25,11 +25,12 @@ _MOST_UNPACKED_BYTES = 2**36  # it is never all in memory
 async def restore(workspace: Workspace, file: Path) -> Merged:
     """Merges an export into the store, which is untouched until the whole file has been found sound."""
     merged = await asyncio.to_thread(_stage_and_merge, file, workspace.database.path, workspace.clock())
+    changed = [*merged.added, *merged.updated]
     if merged.rows:  # an earlier anna may have made the export
         async with workspace.database.transaction():
-            await older_records.add(workspace.database, (*merged.added, *merged.updated))
+            await older_records.add(workspace.database, changed)
     await examine_stored(workspace.database)
-    await derive(workspace, batch=[*merged.added, *merged.updated])
+    await derive(workspace, batch=changed)
     await update_index(workspace.database)
     await workspace.refresh_settings()
     return merged
@@ -64,4 +65,4 @@ def _stage_and_merge(file: Path, store: Path, now: float) -> Merged:
                 export_format.read(text, str(file), stage)
         except OSError as error:
             raise AnnaError(f"Cannot read {file}: {error.strerror}.") from None
-        return merge(stage.connection, store, now)
+        return merge(stage, store, now)

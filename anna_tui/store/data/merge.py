@@ -10,7 +10,6 @@ from anna_tui.store.data.row_ids import align
 from anna_tui.store.data.rows import columns_of
 from anna_tui.store.data.tables import EXPORTED, Holds, Table
 from anna_tui.store.database import LOCK_TIMEOUT
-from anna_tui.store.faults import reported
 from anna_tui.store.schema import refuse_if_migrated
 
 # For each session that both have: whether the export's conversation is further on, and whose directives
@@ -45,15 +44,14 @@ class Merged(Struct, frozen=True):
 
 
 def merge(connection: sqlite3.Connection, store: Path, now: float) -> Merged:
-    with reported(store):
-        connection.execute(f"UPDATE contents SET text = {packed('text')}")
-        connection.execute("ATTACH ? AS store", [bytes(store)])
-        connection.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000:.0f}")
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")
-            refuse_if_migrated(*connection.execute("PRAGMA store.user_version").fetchone())
-            align(connection)
-            return _merge(connection, now)
+    connection.execute(f"UPDATE contents SET text = {packed('text')}")
+    connection.execute("ATTACH ? AS store", [bytes(store)])
+    connection.execute(f"PRAGMA busy_timeout = {LOCK_TIMEOUT * 1000:.0f}")
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        refuse_if_migrated(*connection.execute("PRAGMA store.user_version").fetchone())
+        align(connection)
+        return _merge(connection, now)
 
 
 def _merge(connection: sqlite3.Connection, now: float) -> Merged:

@@ -52,35 +52,32 @@ def snapshot(store: Path) -> Iterator[Iterator[Rows]]:
         yield (rows_of(table.name) for table in EXPORTED)
 
 
-class Stage:
+class Stage(PackingConnection):
     """The scratch database into which an export is loaded. It leaves no file behind, however anna ends.
 
     An export is loaded in the format that it was made in, and then migrated as any store would be.
     """
 
     def __init__(self) -> None:
-        self.connection = PackingConnection("", isolation_level=None)
+        super().__init__("", isolation_level=None)
         self._format = 0
 
     def migrate(self, store_format: int) -> None:
         for migration in MIGRATIONS[self._format : store_format]:
-            self.connection.executescript(migration.read_text(encoding="utf-8"))
+            self.executescript(migration.read_text(encoding="utf-8"))
         self._format = store_format
 
     def load(self, given: Rows) -> None:
-        known = columns_of(self.connection, given.table)
-        is_table = self.connection.execute(_IS_TABLE, [given.table]).fetchone()
+        known = columns_of(self, given.table)
+        is_table = self.execute(_IS_TABLE, [given.table]).fetchone()
         if not is_table or given.columns != list(known):
             raise InvalidExport(f"anna has no table {given.table!r} with those columns")
         blobs = [index for index, type in enumerate(known.values()) if type == "BLOB"]
         rows = ([bytes.fromhex(v) if i in blobs else v for i, v in enumerate(row)] for row in given.rows)
         sql = f"INSERT INTO {given.table} VALUES ({marks(len(known))})"
-        self.connection.execute("BEGIN")
+        self.execute("BEGIN")
         try:
-            self.connection.executemany(sql, rows if blobs else given.rows)
+            self.executemany(sql, rows if blobs else given.rows)
         except _BAD_ROW as error:
             raise InvalidExport(f"a row does not fit the table {given.table} ({error})") from None
-        self.connection.execute("COMMIT")
-
-    def close(self) -> None:
-        self.connection.close()
+        self.execute("COMMIT")
