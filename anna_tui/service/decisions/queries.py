@@ -58,8 +58,7 @@ async def query(
     limit: int = -1,
 ) -> list[Decision]:
     """The project's decisions, newest first. Each word of `text` has to occur, in any case."""
-    with suppress(StoreError):  # a store that takes no writes can still be read
-        await archive_expired(workspace)
+    await _archive_expired(workspace)
     words = printable(text).split()
     return await records.matching(workspace.database, project, session_id, type, words, states, limit)
 
@@ -90,14 +89,14 @@ async def records_of(workspace: Workspace, decisions: Sequence[Decision]) -> lis
 
 
 async def get_record(workspace: Workspace, name: str, project: str | None = None) -> DecisionRecord:
-    await archive_expired(workspace)
+    await _archive_expired(workspace)
     return (await records_of(workspace, [await find_decision(workspace, name, project)]))[0]
 
 
 async def lineage(workspace: Workspace, decision: Decision) -> list[Branch]:
     """A decision's tree: all that it stems from, up to the roots, and all that stems from it."""
     database = workspace.database
-    await archive_expired(workspace)
+    await _archive_expired(workspace)
     async with database.transaction(write=False):
         found = await records.by_ids(database, await records.kin_of(database, decision.id))
         return lineage_tree(found, await records.links_of(database, found))
@@ -109,10 +108,11 @@ async def routing_patterns(workspace: Workspace, project: str, agent: str | None
     return sorted(found, key=lambda pattern: -pattern.confidence)
 
 
-async def archive_expired(workspace: Workspace) -> None:
+async def _archive_expired(workspace: Workspace) -> None:
     database, now = workspace.database, workspace.clock()
     if await records.expired_ids(database, now):
-        async with database.transaction():
-            ids = await records.expired_ids(database, now)
-            events = [AuditEvent(id, now, AuditAction.ARCHIVED, Decider.ANNA, "it expired") for id in ids]
-            await records.add_events(database, events)
+        with suppress(StoreError):  # a store that takes no writes can still be read
+            async with database.transaction():
+                ids = await records.expired_ids(database, now)
+                events = [AuditEvent(id, now, AuditAction.ARCHIVED, Decider.ANNA, "it expired") for id in ids]
+                await records.add_events(database, events)

@@ -3,6 +3,7 @@
 import sqlite3
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.config import Config
 from anna_tui.errors import AnnaError
@@ -126,3 +127,12 @@ async def test_a_deleted_session_takes_its_decisions_but_not_the_projects_rules(
     rule = await record(workspace, session_id=work.session, scope=DecisionScope.PROJECT)
     await workspace.database.run("DELETE FROM sessions")
     assert await queries.query(workspace, ROOT, states=DecisionState) == [rule]
+
+
+async def test_a_store_that_takes_no_writes_shows_a_decision_that_is_due_to_be_archived(workspace):
+    note = await record(workspace, type=DecisionType.NOTE, days=1)
+    later = replace(workspace, clock=lambda: note.keep_until + 1)
+    await workspace.database.rows("PRAGMA query_only = ON")
+    assert await queries.query(later, ROOT) == [note]
+    assert (await queries.get_record(later, note.id)).decision == note
+    assert await queries.lineage(later, note)
