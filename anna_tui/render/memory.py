@@ -36,7 +36,7 @@ _PATTERN_TONES = {
 }
 
 
-def tone_of(breakage: Breakage) -> Tone:
+def _tone_of(breakage: Breakage) -> Tone:
     if breakage.ending in (Ending.TEST_SKIPPED, Ending.TEST_DELETED):
         return Tone.WARNING
     if breakage.ending:
@@ -44,18 +44,21 @@ def tone_of(breakage: Breakage) -> Tone:
     return Tone.BAD if breakage.verdict.blames else Tone.WARNING
 
 
+def breakage_line(breakage: Breakage, text: str, tone: Tone | None = None) -> Line:
+    """A line that leads to a breakage's red run. It has the breakage's own tone, unless one is given."""
+    return Line(text, tone or _tone_of(breakage), breakage.span.red.origin, breakage.id)
+
+
 def summary(breakage: Breakage) -> Iterator[Line]:
     red, name = breakage.span.red.origin, phrases.VERDICTS[breakage.verdict]
-    yield Line(
-        f"{name}: {phrases.what_failed(breakage, 3)}  [{breakage.id}]", tone_of(breakage), red, breakage.id
-    )
-    yield Line(f"  {phrases.status(breakage)}; seen {_when(red)}", Tone.DIM, red, breakage.id)
+    yield breakage_line(breakage, f"{name}: {phrases.what_failed(breakage, 3)}  [{breakage.id}]")
+    yield breakage_line(breakage, f"  {phrases.status(breakage)}; seen {_when(red)}", Tone.DIM)
     if said := phrases.symptom(breakage):
-        yield Line(f"  {said}", origin=red, about=breakage.id)
+        yield breakage_line(breakage, f"  {said}", Tone.PLAIN)
     if culprit := breakage.culprit:
-        yield from _edit_ref("  Cause:", culprit)
+        yield from _edit_ref("Cause:", culprit, indent="  ")
     else:
-        yield Line(f"  {phrases.reasoning(breakage)}", origin=red, about=breakage.id)
+        yield breakage_line(breakage, f"  {phrases.reasoning(breakage)}", Tone.PLAIN)
     if fixes := breakage.repair.fixes:
         files = phrases.listed((fix.file for fix in fixes), 3)
         yield Line(f"  Fix: {files}  [{fixes[-1].edit_id}]", origin=fixes[-1].origin, about=fixes[-1].edit_id)
@@ -111,7 +114,7 @@ def edit_outcome(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[
     yield from (replace(line, origin=edit.origin, about=edit.id) for line in lines)
     for _, breakage in found.parts:
         text = f"  Breakage: {phrases.what_failed(breakage, 3)}, {phrases.status(breakage)}  [{breakage.id}]"
-        yield replace(next(summary(breakage)), text=text)
+        yield breakage_line(breakage, text)
     yield from _diff(edit, diff_lines)
 
 
@@ -182,20 +185,18 @@ def _when(origin: Origin) -> str:
     return f"{moment(origin.at)} by {origin.agent}, turn {origin.turn} of {origin.session_id[:8]}"
 
 
-def _edit_ref(label: str, edit: EditRef, tone: Tone = Tone.PLAIN) -> Iterator[Line]:
-    indent = " " * (len(label) - len(label.lstrip()) + 2)
-    yield Line(
-        f"{label} {edit.file}, {_when(edit.origin)}  [{edit.edit_id}]", tone, edit.origin, edit.edit_id
-    )
+def _edit_ref(label: str, edit: EditRef, indent: str = "", tone: Tone = Tone.PLAIN) -> Iterator[Line]:
+    head = f"{indent}{label} {edit.file}, {_when(edit.origin)}  [{edit.edit_id}]"
+    yield Line(head, tone, edit.origin, edit.edit_id)
     reason = [f"Reason: {phrases.quoted(edit.reason, 300)}"] if edit.reason else []
-    details = [*reason, *edit.evidence]
-    yield from (Line(indent + detail, Tone.DIM, edit.origin, edit.edit_id) for detail in details)
+    for detail in (*reason, *edit.evidence):
+        yield Line(f"{indent}  {detail}", Tone.DIM, edit.origin, edit.edit_id)
 
 
 def _edits(label: str, edits: Sequence[EditRef], found: Chain, most: int = _DIFF_LINES) -> Iterator[Line]:
     for edit in edits:
         yield Line()
-        yield from _edit_ref(label, edit, Tone.HEADING)
+        yield from _edit_ref(label, edit, tone=Tone.HEADING)
         yield from _diff(found.edits.get(edit.edit_id), most)
 
 

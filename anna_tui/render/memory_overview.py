@@ -8,7 +8,7 @@ from anna_tui.display import day, plural
 from anna_tui.memory.text import phrases
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
 from anna_tui.model.findings import Line, Tone
-from anna_tui.render.memory import tone_of
+from anna_tui.render.memory import breakage_line
 
 _Branch = list[Line]
 """A line, and those that hang from it."""
@@ -38,8 +38,8 @@ def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Itera
 
 def still_open(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
     for breakage in open_breakages:
-        label, red = phrases.VERDICTS[breakage.verdict].upper(), breakage.span.red.origin
-        yield Line(f"{label}  {phrases.what_failed(breakage)}", tone_of(breakage), red, breakage.id)
+        label = phrases.VERDICTS[breakage.verdict].upper()
+        yield breakage_line(breakage, f"{label}  {phrases.what_failed(breakage)}")
         attempts = len(breakage.repair.attempts)
         tried = f"; {plural(attempts, 'failed attempt')}" if attempts else ""
         cause = _cause(breakage)
@@ -56,17 +56,13 @@ def fixes(breakages: Sequence[Breakage]) -> Iterator[Line]:
 
 
 def _caused(breakage: Breakage) -> _Branch:
-    red, status = breakage.span.red.origin, phrases.status(breakage).replace("open", "OPEN", 1)
-    return [
-        Line(f"{phrases.what_failed(breakage)}: {status}", tone_of(breakage), red, breakage.id),
-        _cause(breakage),
-    ]
+    status = phrases.status(breakage).replace("open", "OPEN", 1)
+    return [breakage_line(breakage, f"{phrases.what_failed(breakage)}: {status}"), _cause(breakage)]
 
 
 def _cause(breakage: Breakage) -> Line:
     if not (culprit := breakage.culprit):
-        text = f"{breakage.verdict}: {phrases.reasoning(breakage)}"
-        return Line(text, Tone.DIM, breakage.span.red.origin, breakage.id)
+        return breakage_line(breakage, f"{breakage.verdict}: {phrases.reasoning(breakage)}", Tone.DIM)
     lead = "cause:" if breakage.verdict is Verdict.BROKE else "new in"
     return Line(f"{lead} {_where(culprit)}", Tone.DIM, culprit.origin, breakage.id)
 
