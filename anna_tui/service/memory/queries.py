@@ -58,7 +58,7 @@ def full_path(folder: str) -> str:
 
 
 async def runs_of(workspace: Workspace, session: Session) -> list[SuiteRun]:
-    return await runs.of_session(workspace.database, session.id)
+    return await runs.latest_of(workspace.database, session.id, ALL)
 
 
 async def what_broke(

@@ -16,7 +16,7 @@ from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import get_session, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
-from anna_tui.store.memory import lookup, runs, tasks
+from anna_tui.store.memory import lookup, tasks
 
 Found = EditOutcome | SuiteRun | Chain | Task | BlockBody | DecisionRecord
 _BREAKAGES_SEARCHED = 2_000
@@ -39,14 +39,15 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
         if decision.id == record_id and project in (None, decision.project):
             return await get_record(workspace, record_id)
     source = await lookup.kind_and_session(database, record_id)
-    if not source or project not in (None, memory_of(await get_session(workspace, source[1]))):
+    session = await get_session(workspace, source[1]) if source else None
+    if not session or project not in (None, memory_of(session)):
         where = " in this project" if project else ""
         raise NoSuchRecord(f"There is no record {one_line(record_id, 40)}{where}.")
     match source:
         case "edit", _:
             return (await queries.outcomes_of(workspace, [await queries.find_edit(workspace, record_id)]))[0]
-        case "run", session_id:
-            return next(run for run in await runs.of_session(database, session_id) if run.id == record_id)
+        case "run", _:
+            return next(run for run in await queries.runs_of(workspace, session) if run.id == record_id)
         case "breakage", _:
             return await queries.chain_of(workspace, await queries.find_breakage(workspace, record_id))
         case "task", _:

@@ -29,8 +29,8 @@ _FIND_REPEAT = """
 
 
 async def _breakages(database: Database, clauses: str, *parameters: object) -> list[Breakage]:
-    rows = await database.rows(f"SELECT record FROM breakages {clauses}", *parameters)
-    return [_BREAKAGE.decode(row[0]) for row in rows]
+    records = await database.column(f"SELECT record FROM breakages {clauses}", *parameters)
+    return list(map(_BREAKAGE.decode, records))
 
 
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Breakage]:

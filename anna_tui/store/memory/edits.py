@@ -12,7 +12,6 @@ from anna_tui.store.memory.origins import ORIGIN, WIDTH
 from anna_tui.wire.parts import digest
 
 _COLUMNS = f"{ORIGIN}, id, task_id, file, way, diff, reason, undoes"
-_SELECT = f"SELECT {_COLUMNS} FROM edits"
 _REVERTS = "SELECT edit_id, by_edit_id, at, delay, reason FROM reverts"
 
 
@@ -23,7 +22,7 @@ def _edit(row: Row) -> Edit:
 
 
 async def _edits(database: Database, clauses: str, *parameters: object) -> list[Edit]:
-    return list(map(_edit, await database.rows(f"{_SELECT} {clauses}", *parameters)))
+    return list(map(_edit, await database.rows(f"SELECT {_COLUMNS} FROM edits {clauses}", *parameters)))
 
 
 async def add(
@@ -54,8 +53,7 @@ async def remove(database: Database, ids: Iterable[str]) -> None:
 
 
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Edit]:
-    found = await _edits(database, f"WHERE id {IN_LIST}", as_list(ids))
-    return {edit.id: edit for edit in found}
+    return {edit.id: edit for edit in await _edits(database, f"WHERE id {IN_LIST}", as_list(ids))}
 
 
 async def by_serials(database: Database, serials: Iterable[int]) -> dict[int, Edit]:

@@ -14,17 +14,16 @@ _COLUMNS = f"{ORIGIN}, id, task_id, command, report, stashed"
 _REPORT = msgspec.json.Decoder(Report)
 
 
-def _run(row: Row) -> SuiteRun:
-    id, task_id, command, report, stashed = row[WIDTH:]
-    return SuiteRun(id, Origin(*row[:WIDTH]), task_id, command, _REPORT.decode(report), bool(stashed))
-
-
 def _row(run: SuiteRun) -> Row:
     return *astuple(run.origin), run.id, run.task_id, run.command, as_json(run.report), run.stashed
 
 
 async def _runs(database: Database, clauses: str, *parameters: object) -> list[SuiteRun]:
-    return list(map(_run, await database.rows(f"SELECT {_COLUMNS} FROM test_runs {clauses}", *parameters)))
+    rows = await database.rows(f"SELECT {_COLUMNS} FROM test_runs {clauses}", *parameters)
+    return [
+        SuiteRun(id, Origin(*origin), task_id, command, _REPORT.decode(report), bool(stashed))
+        for *origin, id, task_id, command, report, stashed in rows
+    ]
 
 
 async def save(database: Database, checkout_id: int, runs: Iterable[SuiteRun]) -> None:
@@ -37,13 +36,9 @@ async def save(database: Database, checkout_id: int, runs: Iterable[SuiteRun]) -
 
 
 async def latest_of(database: Database, session_id: str, limit: int) -> list[SuiteRun]:
-    """A session's latest runs, oldest first."""
+    """A session's latest runs, oldest first. A limit of -1 is none."""
     newest = await _runs(database, "WHERE session_id = ? ORDER BY number DESC LIMIT ?", session_id, limit)
     return newest[::-1]
-
-
-async def of_session(database: Database, session_id: str) -> list[SuiteRun]:
-    return await _runs(database, "WHERE session_id = ? ORDER BY number", session_id)
 
 
 async def around(
