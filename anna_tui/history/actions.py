@@ -43,7 +43,17 @@ def tool_calls(
                 calls.append(block)
                 waiting[block.call_id] = block.number
     given_up = max(answered_prompt, found[-1].number - _LONGEST_WAIT if found else 0)
-    made = [_action(call, results.get(call.number), given_up, session_id, agent, user) for call in calls]
+    made = []
+    for call in calls:
+        features, result = call.features, results.get(call.number)
+        outcome = _outcome_of(features, result) if result else _outcome_without_result(call, given_up)
+        error = _error_of(result) if result and outcome is ActionOutcome.FAILURE else None
+        items = features.edited_files or ((features.path,) if features.path else ())
+        made.append(Action(
+            call.at, session_id, ActionType(features.activity or "other"), call.number, agent, user,
+            name_of(call.tool, features), label_of(features), outcome,
+            _duration_of(call, result) if result else None, error, items, call.id,
+        ))  # fmt: skip
     return made, was_answered
 
 
@@ -62,28 +72,10 @@ def with_red_runs(made: list[Action], found: list[BlockHeader], red: dict[str, s
     ]
 
 
-def _action(
-    call: BlockHeader,
-    result: BlockHeader | None,
-    given_up: int,
-    session_id: str,
-    agent: str,
-    user: str | None,
-) -> Action:
-    features = call.features
-    if result:
-        outcome = _outcome_of(features, result)
-    elif kind_of(call.tool) is ToolKind.HOSTED:
-        outcome = ActionOutcome.SUCCESS
-    else:
-        outcome = ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
-    duration = _duration_of(call, result) if result else None
-    items = features.edited_files or ((features.path,) if features.path else ())
-    return Action(
-        call.at, session_id, ActionType(features.activity or "other"), call.number, agent, user,
-        name_of(call.tool, features), label_of(features), outcome, duration,
-        _error_of(result) if result and outcome is ActionOutcome.FAILURE else None, items, call.id,
-    )  # fmt: skip
+def _outcome_without_result(call: BlockHeader, given_up: int) -> ActionOutcome:
+    if kind_of(call.tool) is ToolKind.HOSTED:
+        return ActionOutcome.SUCCESS
+    return ActionOutcome.CANCELLED if call.number < given_up else ActionOutcome.PENDING
 
 
 def _outcome_of(call: BlockFeatures, result: BlockHeader) -> ActionOutcome:

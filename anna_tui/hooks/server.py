@@ -36,18 +36,14 @@ async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.St
         async with asyncio.timeout(_TIMEOUT_SECONDS):
             agent, length = (await reader.readuntil()).decode().split()
             event = read_event(agent, await reader.readexactly(min(int(length), _MOST_PAYLOAD_BYTES)))
-
-        async def hand_over(text: str) -> bool:
-            return await _send(answer_to(event, text), reader, writer)
-
-        await hooks.answer(event, hand_over)
+        await hooks.answer(event, lambda text: _send(answer_to(event, text), reader, writer))
     except (asyncio.IncompleteReadError, ConnectionError, TimeoutError):
         return  # the hook gave up before it had said what it was about
     except NewerStore as error:  # no notice can be stored, and the terminal is the agent's
         await _send(json.dumps({"systemMessage": f"anna: {error}"}).encode() + b"\n", reader, writer)
-        await hooks.post_notice(str(error))
+        await hooks.notifier.post(str(error))
     except Exception as error:
-        await hooks.post_notice(f"A hook was not answered: {cause_of(error)}")
+        await hooks.notifier.post(f"A hook was not answered: {cause_of(error)}")
     finally:
         writer.close()
 

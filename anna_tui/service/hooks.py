@@ -60,11 +60,11 @@ class Hooks:
         self, workspace: Workspace, marker: Path, recorded: Callable[[], Awaitable[None]], tail: Tail | None
     ) -> None:
         """The file `marker` is made once a hook has called, since agents may skip hooks without a word."""
+        self.notifier = Notifier(workspace)
         self._workspace = workspace
         self._marker = marker
         self._recorded = recorded
         self._tail = tail
-        self._notifier = Notifier(workspace)
         self._has_been_called = False
         self._is_outdated = False
         self._sessions: defaultdict[str, _HookSession] = defaultdict(_HookSession)
@@ -80,10 +80,7 @@ class Hooks:
             for trigger in (start, prompt, replace(start, occasion=Occasion.TOOL, use=_SAMPLE_USE)):
                 await brief_for(self._workspace, trigger)
         except Exception as error:
-            await self.post_notice(f"Memory is not up to date: {cause_of(error)}")
-
-    async def post_notice(self, text: str) -> None:
-        await self._notifier.post(text)
+            await self.notifier.post(f"Memory is not up to date: {cause_of(error)}")
 
     async def answer(self, event: HookEvent, send: Send) -> None:
         """Answers one hook. It raises NewerStore once, for the user to be told, and then falls silent."""

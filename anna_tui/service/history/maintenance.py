@@ -22,13 +22,16 @@ _OVERGROWN = 5
 async def running_maintenance(workspace: Workspace) -> AsyncIterator[None]:
     """Runs the recurring jobs in the background, on their own connection so that nothing waits for them."""
     async with second_workspace(workspace, PROXY_LOCK_TIMEOUT) as own:
-        task = asyncio.create_task(_run_jobs(own))
+        jobs = asyncio.gather(
+            _repeat(own, sample_if_due, 0, _TICK_SECONDS),
+            _repeat(own, _learn_if_due, _SETTLING_SECONDS, SAMPLE_SECONDS),
+        )
         try:
             yield
         finally:
-            task.cancel()
+            jobs.cancel()
             with suppress(asyncio.CancelledError):
-                await task
+                await jobs
 
 
 async def sample_if_due(workspace: Workspace) -> None:
@@ -54,13 +57,6 @@ async def _learn_if_due(workspace: Workspace) -> None:
     if await archive.claim_turn(workspace.database, "learn", LEARN_SECONDS, workspace.clock()):
         await learn(workspace)
         await archive_if_due(workspace)
-
-
-async def _run_jobs(workspace: Workspace) -> None:
-    await asyncio.gather(
-        _repeat(workspace, sample_if_due, 0, _TICK_SECONDS),
-        _repeat(workspace, _learn_if_due, _SETTLING_SECONDS, SAMPLE_SECONDS),
-    )
 
 
 async def _repeat(
