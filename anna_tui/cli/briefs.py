@@ -48,6 +48,6 @@ async def brief(
         return print_json({"occasion": occasion, "text": text, "tokens": tokens_in(text), "ids": ids})
     if not getattr(workspace.config.briefs, occasion):
         return say(f"This kind of brief is turned off: see briefs.{occasion} in config.toml.")
-    return (
-        print_text(found.text) if found else say("Nothing is relevant, so the agent would be told nothing.")
-    )
+    if not found:
+        return say("Nothing is relevant, so the agent would be told nothing.")
+    return print_text(found.text)

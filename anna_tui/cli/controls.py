@@ -1,7 +1,6 @@
 """Commands for a session's budget and switches, and for what its calls cost and its compactions lost."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,11 +19,6 @@ from anna_tui.service.steering.autopilot import set_autopilot
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
-
-
-class Switch(StrEnum):
-    ON = "on"
-    OFF = "off"
 
 
 @app.command()
@@ -73,17 +67,18 @@ async def release(workspace: Workspace, session: SessionName = None) -> None:
 async def autopilot(
     workspace: Workspace,
     switch: Annotated[
-        Switch | None, typer.Argument(metavar="[on|off]", help="Without it, prints which holds.")
+        Literal["on", "off"] | None,
+        typer.Argument(metavar="[on|off]", help="Without it, prints which holds."),
     ] = None,
     session: SessionOption = None,
 ) -> None:
     """Print or set whether anna applies a session's budget plans by itself."""
     found = await find_session(workspace, session)
     if switch:
-        await set_autopilot(workspace, found, switch is Switch.ON)
-    if switch is Switch.ON:
+        await set_autopilot(workspace, found, switch == "on")
+    if switch == "on":
         say(*await proxy_warnings(workspace, found, "change"))
-    print(Switch.ON if (await view_context(workspace, found.id)).autopilot else Switch.OFF)
+    print("on" if (await view_context(workspace, found.id)).autopilot else "off")
 
 
 @app.command()

@@ -143,9 +143,8 @@ async def reset(
         raise AnnaError("Name one setting to reset, or give --all.")
     removed = await settings.reset_preference(workspace, name and display.printable(name))
     now = [s for s in await settings.all_settings(workspace) if s.name in removed]
-    print_text(
-        "\n".join(map(settings.statement, now)) or ("Removed." if removed else "There was nothing to reset.")
-    )
+    otherwise = "Removed." if removed else "There was nothing to reset."
+    print_text("\n".join(map(settings.statement, now)) or otherwise)
 
 
 def _setting_record(setting: Setting) -> dict[str, Any]:

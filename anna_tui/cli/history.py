@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, Commands, OneSession, positive
+from anna_tui.cli.options import AsJson, Commands, OneAgent, OneSession, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.model.statistics import Statistics
@@ -34,7 +34,7 @@ async def history(
     session: OneSession = None,
     type: Annotated[ActionType | None, typer.Option(help="Only this type.")] = None,
     outcome: Annotated[ActionOutcome | None, typer.Option(help="Only this outcome.")] = None,
-    agent: Annotated[str | None, typer.Option(metavar="AGENT", help="Only this agent's.")] = None,
+    agent: OneAgent = None,
     since: Since = None,
     before: Annotated[str | None, typer.Option(metavar="TIME", help="Before this time.")] = None,
     as_json: AsJson = False,

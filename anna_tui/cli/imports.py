@@ -39,10 +39,10 @@ async def import_(
         raise AnnaError(f"There are no transcripts that anna can read in {', '.join(map(str, places))}.")
     if as_json:
         print_json(asdict(report))
-    elif not found_any and not report.failures:
-        print_prose(_nothing_found(), margin=0)
     elif found_any:
         print_text(_summary(report))
+    elif not report.failures:
+        print_prose(_nothing_found(), margin=0)
     if report.failures:
         raise typer.Exit(1)
 

@@ -9,6 +9,7 @@ from anna_tui.cli.options import (
     AsJson,
     Commands,
     Last,
+    OneAgent,
     OneSession,
     Project,
     SessionName,
@@ -34,7 +35,6 @@ from anna_tui.service.sessions import find_session, has_sessions, project_folder
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
-OneAgent = Annotated[str | None, typer.Option(metavar="AGENT", help="Only this agent's.")]
 _HABITS_SHOWN = 5
 _NOTHING_YET = "Memory comes from `anna run` and `anna import`."
 
@@ -194,9 +194,9 @@ async def rates(
     name, _ = await _open(workspace, project)
     scope = workspace, name, await find_agent(workspace, name, agent)
     measures = await rates_of(*scope), await accuracies_of(*scope), await brief_counts(*scope)
-    return (
-        print_json(records.measures_record(*measures)) if as_json else print_lines(memory.measures(*measures))
-    )
+    if as_json:
+        return print_json(records.measures_record(*measures))
+    return print_lines(memory.measures(*measures))
 
 
 @app.command()

@@ -31,6 +31,7 @@ SessionName = Annotated[
 ]
 SessionOption = Annotated[str | None, typer.Option(metavar="SESSION", help=SESSION_HELP)]
 OneSession = Annotated[str | None, typer.Option(metavar="SESSION", help="Only this session's.")]
+OneAgent = Annotated[str | None, typer.Option(metavar="AGENT", help="Only this agent's.")]
 Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, the working folder's.")]
 Last = Annotated[int | None, typer.Option(callback=positive, metavar="N", help="Only the latest N.")]
 BlockId = Annotated[str, typer.Argument(metavar="BLOCK", help="As `anna blocks` lists it.")]

@@ -1,7 +1,6 @@
 """Commands that pin."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,11 +17,6 @@ from anna_tui.service.steering import pins
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
-
-
-class Direction(StrEnum):
-    UP = "up"
-    DOWN = "down"
 
 
 @app.command()
@@ -75,12 +69,12 @@ async def move(
     workspace: Workspace,
     block_id: BlockId,
     direction: Annotated[
-        Direction, typer.Argument(metavar="up|down", help="Earlier or later in the request.")
+        Literal["up", "down"], typer.Argument(metavar="up|down", help="Earlier or later in the request.")
     ],
 ) -> None:
     """Move a pin one place among the pins of its zone."""
     [block] = await find_blocks(workspace, [block_id])
-    moved = await pins.move_pin(workspace, block, 1 if direction is Direction.DOWN else -1)
+    moved = await pins.move_pin(workspace, block, 1 if direction == "down" else -1)
     print_text(
         f"Moved {block.id} {direction}." if moved else f"{block.id} is already at that end of its zone."
     )

@@ -1,9 +1,8 @@
 """Commands that change what a request carries. Each prints its price."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from msgspec.structs import asdict
@@ -27,13 +26,7 @@ from anna_tui.steering.directives import describe
 from anna_tui.text_files import read_text
 
 app = Commands()
-
-
-class When(StrEnum):
-    NOW = "now"
-    FREE = "free"
-
-
+When = Literal["now", "free"]
 Timing = Annotated[When, typer.Option(help="With the next request, or when it costs no cache.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the price, and change nothing.")]
 
@@ -43,7 +36,7 @@ async def drop(
     workspace: Workspace,
     block_ids: BlockIds,
     lesson: Annotated[str | None, typer.Option(help="One sentence to leave in place of them all.")] = None,
-    when: Timing = When.NOW,
+    when: Timing = "now",
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -56,7 +49,7 @@ async def drop(
 async def compress(
     workspace: Workspace,
     block_ids: BlockIds,
-    when: Timing = When.NOW,
+    when: Timing = "now",
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -72,7 +65,7 @@ async def edit(
     file: Annotated[
         Path | None, typer.Option(metavar="F", help="The new text, or - for standard input.")
     ] = None,
-    when: Timing = When.NOW,
+    when: Timing = "now",
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
@@ -94,7 +87,7 @@ async def keep(
 ) -> None:
     """Take back the drop, compression or edit of blocks, whenever it was made."""
     proposal = await changes.propose_keep(workspace, await find_blocks(workspace, block_ids))
-    await _commit_and_report(workspace, proposal, When.NOW, dry_run, as_json)
+    await _commit_and_report(workspace, proposal, "now", dry_run, as_json)
 
 
 @app.command()
@@ -125,7 +118,7 @@ async def plan(
     workspace: Workspace,
     session: SessionName = None,
     apply: Annotated[bool, typer.Option("--apply", help="Accept the plan.")] = False,
-    when: Timing = When.NOW,
+    when: Timing = "now",
     as_json: AsJson = False,
 ) -> None:
     """Propose how to get back under budget, once 80% of it is spent."""
@@ -135,7 +128,7 @@ async def plan(
         nothing = f"At {spent} of the budget, there is nothing to propose."
         return print_json(None) if as_json else print_text(nothing)
     if apply:
-        await autopilot.apply_plan(workspace, found.proposal, waits=when is When.FREE)
+        await autopilot.apply_plan(workspace, found.proposal, waits=when == "free")
     if not as_json:
         print_text(f"From {spent} of the budget to {found.used_after / view.budget:.0%}.")
     figures = {"level": found.level, "used": view.used, "used_after": found.used_after, "budget": view.budget}
@@ -159,7 +152,7 @@ async def _commit_and_report(
     workspace: Workspace, proposal: Proposal, when: When, dry_run: bool, as_json: bool
 ) -> None:
     if not dry_run:
-        await changes.commit(workspace, proposal, waits=when is When.FREE)
+        await changes.commit(workspace, proposal, waits=when == "free")
     _report(proposal, when, dry_run, as_json, {})
     if not (dry_run or as_json):
         changed = await find_blocks(workspace, [d.block_id for d in proposal.directives if d.block_id])
@@ -168,12 +161,12 @@ async def _commit_and_report(
 
 
 def _report(proposal: Proposal, when: When, dry_run: bool, as_json: bool, more: dict[str, object]) -> None:
-    price = proposal.price_when_free if when is When.FREE else proposal.price
+    price = proposal.price_when_free if when == "free" else proposal.price
     say(*proposal.warnings)
     if as_json:
         listed = [{"id": each.block_id, "verb": each.verb, "text": each.text} for each in proposal.directives]
         return print_json(asdict(price) | {"applied": not dry_run, "when": when, "changes": listed} | more)
-    timing = "at the next free moment" if when is When.FREE else "with the next request"
+    timing = "at the next free moment" if when == "free" else "with the next request"
     ids = display.one_line(" ".join(directive.block_id or "" for directive in proposal.directives), 80)
     print_text(f"{'Would' if dry_run else 'Will'} {describe(proposal.directives)} {timing}: {ids}")
     return print_text("\n".join(f"  {name:<20}{value}" for name, value in price_lines(price)))
