@@ -39,12 +39,9 @@ def settings_of(config: Config, in_file: Container[str], stored: Iterable[Prefer
     for name, description in DESCRIPTIONS.items():
         (type, choices), preference = _type_of(name), prevailing.get(name)
         origin = preference.set_by if preference else SetBy.FILE if name in in_file else SetBy.DEFAULT
-        values = value_of(Config(), name), value_of(config, name)
-        found.append(
-            Setting(
-                name, type, description, choices, *values, origin, preference.set_at if preference else None
-            )
-        )
+        default, value = value_of(Config(), name), value_of(config, name)
+        set_at = preference.set_at if preference else None
+        found.append(Setting(name, type, description, choices, default, value, origin, set_at))
     return found
 
 

@@ -8,7 +8,7 @@ from os.path import commonprefix
 
 from anna_tui.demo import material, story
 from anna_tui.demo.story import ScriptedTurn
-from anna_tui.jsonio import Json
+from anna_tui.jsonio import Json, encode
 from anna_tui.model.directives import Position
 from anna_tui.service.context.view import view_context
 from anna_tui.service.live.exchange import Answer
@@ -48,9 +48,8 @@ class Player:
         self._turn += 1
         if turn.compacts:
             self._messages, self._unsent = [], [_text(material.PROJECT_RULES), _text(story.SUMMARY)]
-        self._messages.append(
-            {"role": "user", "content": self._unsent + ([_text(turn.prompt)] if turn.prompt else [])}
-        )
+        prompt = [_text(turn.prompt)] if turn.prompt else []
+        self._messages.append({"role": "user", "content": self._unsent + prompt})
         reply, self._unsent = [_text(turn.says)] if turn.says else [], []
         if turn.tool:
             call_id = f"toolu_demo{self._turn:02}"
@@ -68,12 +67,8 @@ class Player:
             "cache_control": {"type": "ephemeral"},
         }
         headers = {"x-claude-code-session-id": SESSION_ID, "x-claude-code-request-class": "main"}
-        if outgoing := await self._pipeline.begin(
-            "/v1/messages", headers, json.dumps(request, separators=(",", ":")).encode()
-        ):
-            usage = self._usage(
-                outgoing.rewritten.body if outgoing.rewritten else outgoing.incoming.body, reply
-            )
+        if outgoing := await self._pipeline.begin("/v1/messages", headers, encode(request)):
+            usage = self._usage((outgoing.rewritten or outgoing.incoming).body, reply)
             message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
             await self._pipeline.accepted(outgoing)
             self._pipeline.queue.record(outgoing.captured(Answer(200, json.dumps(message).encode())))

@@ -104,8 +104,8 @@ class SessionBuilder:
         self.add(parts)
         self._compacted |= compacted
 
-    def parts(self, *, without: tuple[Kind, ...] = ()) -> list[Part]:
-        return [entry.part for entry in self.context if entry.part.kind not in without]
+    def parts(self) -> list[Part]:
+        return [entry.part for entry in self.context]
 
     def drain(self, *, settle: bool, call_is_known: bool = True) -> list[ContextDelta]:
         """The finished deltas. With `settle`, also the open call and whatever follows it."""

@@ -153,7 +153,7 @@ class _Conversation:
 
     def _attachment(self, record: Json) -> list[Part]:
         if value_at(record, "attachment", "type") == "thinking_stripped":
-            self.builder.restart(self.builder.parts(without=(Kind.THINKING,)))
+            self.builder.restart(part for part in self.builder.parts() if part.kind is not Kind.THINKING)
             self._ends.clear()
         parts = attachment_parts(record)
         self.builder.add(parts)

@@ -44,7 +44,7 @@ def recognises(record: Json) -> bool:
 
 class GeminiCliReader:
     def __init__(self, file: File) -> None:
-        self._file, self._path = file, file.path
+        self._file = file
         facts = SessionFacts(as_name(file.path.stem) or "chat", PROFILE.name, "google")
         self._builder = SessionBuilder(facts, file)
         self._introduced = False
@@ -70,15 +70,15 @@ class GeminiCliReader:
         return self._builder.drain(settle=settle)
 
     def _header(self, header: Json, replaces: bool) -> None:
-        builder = self._builder
+        builder, path = self._builder, self._file.path
         if not self._introduced and "sessionId" in header:
             self._introduced, self._project_hash = True, as_text(header.get("projectHash"))
-            is_child = header.get("kind") == "subagent" and self._path.parent.parent.name == "chats"
+            is_child = header.get("kind") == "subagent" and path.parent.parent.name == "chats"
             builder.note_time(header.get("startTime"))
             builder.learn(
                 id=as_name(header["sessionId"]),
-                parent_id=as_name(self._path.parent.name) if is_child else None,
-                folder=_project_root(self._path),
+                parent_id=as_name(path.parent.name) if is_child else None,
+                folder=_project_root(path),
             )
         builder.learn(title=as_name(header.get("summary")))
         messages = as_objects(header.get("messages"))

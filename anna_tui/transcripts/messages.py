@@ -38,7 +38,7 @@ class MessageListReader:
 
     def feed(self, record: Json) -> None:
         if history := _history(record):
-            self._deltas += self._settled()
+            self._deltas = self.drain(settle=True)
             self._bodies += 1
             self._begin(record)
         for message in map(_with_known_role, history or [record]):
@@ -49,10 +49,7 @@ class MessageListReader:
 
     def drain(self, *, settle: bool) -> list[ContextDelta]:
         deltas, self._deltas = self._deltas, []
-        return deltas + (self._settled() if settle else self._builder.drain(settle=False))
-
-    def _settled(self) -> list[ContextDelta]:
-        return self._builder.drain(settle=bool(self._builder.facts.id))
+        return deltas + self._builder.drain(settle=settle and bool(self._builder.facts.id))
 
     def _begin(self, body: Json) -> None:
         model = as_name(body.get("model"))
