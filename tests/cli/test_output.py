@@ -14,6 +14,8 @@ from anna_tui.cli.registry import LazyCommands
 from tests.support.commands import anna, anna_json, run, terminal
 from tests.support.transcripts import SESSION, ClaudeLog
 
+pytestmark = pytest.mark.slow
+
 HEADINGS = ("id", "agent", "waiting", ">turns", "file", "title")
 ROWS = [
     ("a" * 20, "claude-code", None, 7, "src/" * 12 + "cart.py", "購入の合計を直す" * 9),

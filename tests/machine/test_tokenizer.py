@@ -70,12 +70,14 @@ def test_special_tokens_lone_surrogates_and_a_million_spaces_are_just_text():
     assert 1000 < count(" " * 1_000_000) < 20_000
 
 
+@pytest.mark.slow
 def test_processes_that_start_at_once_leave_one_vocabulary_that_the_next_reads(vocabulary):
     assert any(rebuilt_by_new_processes(3))
     assert list(vocabulary.parent.iterdir()) == [vocabulary]
     assert rebuilt_by_new_processes() == [False]
 
 
+@pytest.mark.slow
 def test_a_damaged_vocabulary_is_written_again(vocabulary):
     rebuilt_by_new_processes()
     whole = vocabulary.read_bytes()

@@ -1,11 +1,14 @@
 """No answer of the MCP server holds a secret's placeholder."""
 
+import pytest
+
 from tests.mcp.test_tools import anna_mcp, result_of
 from tests.support.work import Work
 
 URL = "postgres://app:s3cr3tPassw0rd@db/shop"
 
 
+@pytest.mark.slow
 async def test_answers_leave_out_what_held_a_secret(workspace, home, project):
     work = Work(home, root=project)
     work.ask(f"Point the cart at {URL} please.")

@@ -70,6 +70,7 @@ async def test_a_damaged_text_is_reported_as_a_fault_of_the_store(workspace, blo
         await blocks.content(workspace.database, block)
 
 
+@pytest.mark.slow
 def test_damaged_texts_are_found_and_cost_nothing_else(project, home, monkeypatch):
     (work := Work(project)).break_total()
     work.say(LONG)

@@ -22,6 +22,7 @@ def old_sqlite(home, monkeypatch):
 
 
 @pytest.mark.parametrize("command", ["import", "sessions", "mcp", "serve --port 0", "run touch started"])
+@pytest.mark.slow
 def test_an_old_sqlite_is_named_at_once(old_sqlite, project, command):
     assert "SQLite 3.31.1, and anna needs 3.35" in complaint(*command.split())
     assert not paths.store_file().exists() and not (project / "started").exists()

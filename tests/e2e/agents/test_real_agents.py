@@ -1,8 +1,6 @@
 """The real Claude Code and Codex, started by `anna run`, against the strict provider."""
 
 import json
-import os
-import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +9,7 @@ import pytest
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json, run, wait_until
 
-pytestmark = pytest.mark.agents
+pytestmark = [pytest.mark.agents, pytest.mark.usefixtures("real_agents")]
 RULE = "Never touch the files under migrations/."
 QUIET_CODEX = """
 check_for_update_on_startup = false
@@ -20,22 +18,6 @@ analytics.enabled = false
 feedback.enabled = false
 features = { plugins = false, apps = false, daemon_auto_start = false, daemon_updates = false }
 """
-
-
-@pytest.fixture(autouse=True)
-def real_agents(agents_folder, home, project, monkeypatch):
-    if not agents_folder:
-        pytest.skip("the real agents are not installed; .ci/run installs them and runs these tests")
-    if any(name.startswith(("en", "eth", "wl")) for _, name in socket.if_nameindex()):
-        pytest.skip("the real agents only run without a network; use .ci/isolated")
-    monkeypatch.setenv("PATH", f"{agents_folder}:{os.environ['PATH']}")
-    for name in ("ANTHROPIC_API_KEY", "CODEX_API_KEY", "GATEWAY_KEY"):
-        monkeypatch.setenv(name, "dummy")
-    for name in ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"):
-        monkeypatch.setenv(name, "1")
-    (project / "rules.txt").write_text(RULE)
-    (project / "junk.txt").write_text("dull\n" * 50 + "Nothing to see here.\n")
-    subprocess.run(["git", "init", "-q"], check=True)
 
 
 class Claude:

@@ -20,7 +20,7 @@ from tests.support.commands import anna, anna_json
 from tests.support.transcripts import START
 from tests.support.work import Work
 
-pytestmark = pytest.mark.agents
+pytestmark = [pytest.mark.agents, pytest.mark.usefixtures("real_agents")]
 both = pytest.mark.parametrize("agent", [Claude(), Codex()], ids=["claude", "codex"])
 
 

@@ -107,6 +107,7 @@ STEPS = {
 
 @settings(max_examples=25, suppress_health_check=list(HealthCheck))
 @given(steps=st.lists(st.sampled_from(sorted(STEPS)), min_size=4, max_size=14))
+@pytest.mark.slow
 async def test_reading_as_it_happens_gives_what_a_rebuild_gives(tmp_path_factory, monkeypatch, steps):
     folder = tmp_path_factory.mktemp("work")
     async with open_workspace(folder / "store.db") as workspace:

@@ -29,6 +29,8 @@ from tests.support.traces import dump
 from tests.support.transcripts import labels
 from tests.support.work import ROOT, Work
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def other(home):

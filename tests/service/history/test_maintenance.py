@@ -57,6 +57,7 @@ async def test_the_machine_is_sampled_once_a_minute_however_many_processes_run(c
         assert sum(point.samples for point in (await statistics(one)).resources) == 3
 
 
+@pytest.mark.slow
 async def test_real_proxies_take_one_sample_between_them_whenever_one_is_due(workspace):
     database, proxies = workspace.database, []
     try:

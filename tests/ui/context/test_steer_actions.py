@@ -2,12 +2,16 @@ import asyncio
 import re
 from contextlib import nullcontext
 
+import pytest
+
 from anna_tui.demo import story
 from anna_tui.service.context.view import view_context
 from anna_tui.service.directives import active_directives
 from anna_tui.service.steering import pins
 from anna_tui.service.steering.suspensions import suspend
 from tests.support.proxy import eventually
+
+pytestmark = pytest.mark.slow
 
 
 async def changed(workspace):
