@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.e2e.agents.test_real_agents import Claude, Codex, configure, converse, real_agents  # noqa: F401
+from tests.e2e.agents.test_real_agents import Claude, Codex, configure, converse
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json
 
-pytestmark = pytest.mark.agents
+pytestmark = [pytest.mark.agents, pytest.mark.usefixtures("real_agents")]
 RULE, NOTE = "Leave the files under vendor/ alone.", "Prices are kept in cents."
 
 

@@ -3,12 +3,12 @@
 import pytest
 
 from anna_tui import paths
-from tests.e2e.agents.test_real_agents import Claude, Codex, configure, converse, real_agents  # noqa: F401
+from tests.e2e.agents.test_real_agents import Claude, Codex, configure, converse
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json
 from tests.support.traces import MARKER, dump, files_with, indexes_with
 
-pytestmark = pytest.mark.agents
+pytestmark = [pytest.mark.agents, pytest.mark.usefixtures("real_agents")]
 
 
 @pytest.mark.parametrize("agent", [Claude(), Codex()], ids=["claude", "codex"])
