@@ -70,6 +70,7 @@ PROFILE = Profile(
         },
     ),
     command_files=(CommandFiles(("prompts/*.md",), (HOME,)),),
+    logs_allowances=True,
     mcp_session_field="threadId",
     authority_variables=("CODEX_CA_CERTIFICATE",),
 )

@@ -147,5 +147,7 @@ class Profile(Struct, frozen=True):
     """It asks for a summary with the whole history as one text."""
     resets_shell_folder: bool = False
     """Its `bash` tool starts each command in the working folder, whatever `cd` came before."""
+    logs_allowances: bool = False
+    """Its transcripts show whether it runs on a subscription."""
     keeps_history_in_project: bool = False
     """Its transcript moves, and is copied, with the repository."""

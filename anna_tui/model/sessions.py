@@ -67,6 +67,8 @@ class Session(Struct, frozen=True):
     former_project: str | None = None
     """Its project's id in the store that it was restored from, if that differed."""
     project_folder: str | None = None
+    on_plan: bool = False
+    """It ran on a subscription, so its dollars are only list-price equivalents."""
 
 
 class Notice(Struct, frozen=True):

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from anna_tui.model.allowances import Reading
 from anna_tui.model.parts import KeyedPart
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.rewrites import Rewrite
@@ -72,6 +73,8 @@ class ContextDelta(Struct, frozen=True):
     sent: tuple[KeyedPart, ...]
     reply: tuple[KeyedPart, ...] = ()
     call: ModelCall | None = None
+    readings: tuple[Reading, ...] = ()
+    """What the source has learnt of a subscription's allowances since its last delta."""
 
 
 class Turn(Struct, frozen=True):

@@ -9,12 +9,14 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
+from anna_tui.model.allowances import Reading
 from anna_tui.proxy.failures import UpstreamFailure, error_response, failure_of
 from anna_tui.proxy.network import NetworkProxy, network_proxy
 from anna_tui.proxy.router import Destination
 from anna_tui.service.live.exchange import Answer, Outgoing
 from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.steering.fallbacks import REFUSING_STATUSES
+from anna_tui.wire.allowances import read_headers
 from anna_tui.wire.compression import MAX_BODY_BYTES
 from anna_tui.wire.endpoints import endpoint_of
 
@@ -66,7 +68,7 @@ class Relay:
         self, request: web.Request, url: URL, body: _Body, outgoing: Outgoing | None
     ) -> web.StreamResponse:
         proxy = self._network_proxy(url.scheme, (url.host or "").lower(), url.port or 0)
-        response, kept = web.StreamResponse(status=502), bytearray()
+        response, kept, reading = web.StreamResponse(status=502), bytearray(), None
 
         def show_request() -> None:
             if outgoing:
@@ -84,6 +86,7 @@ class Relay:
                     break
                 outgoing = next_try
             async with answer:
+                reading = read_headers(request.headers, answer.headers, self._pipeline.workspace.clock())
                 if outgoing and answer.status < 300:
                     await self._pipeline.accepted(outgoing)
                 headers = _end_to_end(answer.headers)
@@ -99,7 +102,7 @@ class Relay:
             # Also when the client has gone: Codex hangs up as soon as it has seen the last event.
             showing.cancel()
             if outgoing:
-                self._record(outgoing, response, kept)
+                self._record(outgoing, response, kept, reading)
         return response
 
     async def _ask(
@@ -134,13 +137,15 @@ class Relay:
             proxy_headers=tunnel or None,
         )
 
-    def _record(self, outgoing: Outgoing, response: web.StreamResponse, body: bytearray) -> None:
+    def _record(
+        self, outgoing: Outgoing, response: web.StreamResponse, body: bytearray, reading: Reading | None
+    ) -> None:
         if len(body) > MAX_BODY_BYTES:
             too_large = f"An answer of more than {MAX_BODY_BYTES >> 20} MB was relayed and not recorded."
             self._queue.post_notice(too_large, outgoing.session_id)
             return
         encoding = response.headers.get("content-encoding")
-        self._queue.record(outgoing.captured(Answer(response.status, bytes(body), encoding)))
+        self._queue.record(outgoing.captured(Answer(response.status, bytes(body), encoding, reading)))
 
     def _failed(
         self, request: web.Request, response: web.StreamResponse, url: URL, failure: UpstreamFailure

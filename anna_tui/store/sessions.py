@@ -16,7 +16,8 @@ _RECORDED = (
 _NAMES = _RECORDED.split(", ")
 _SELECT = f"""
     SELECT {_RECORDED}, budget, {leases.is_live("?1")}, waiting, relayed,
-        {projects.folder_column("sessions.project")}
+        {projects.folder_column("sessions.project")},
+        EXISTS (SELECT 1 FROM allowance_levels WHERE allowance_levels.session_id = sessions.id)
     FROM sessions LEFT JOIN (SELECT session_id, waiting, relayed FROM states) ON session_id = id"""
 
 
@@ -26,10 +27,11 @@ def latest_first(now: str) -> str:
 
 
 def _session(row: Row) -> Session:
-    fields = dict(zip([*_NAMES, "budget", "live", "waiting", "relayed", "project_folder"], row, strict=True))
+    names = [*_NAMES, "budget", "live", "waiting", "relayed", "project_folder", "on_plan"]
+    fields = dict(zip(names, row, strict=True))
     has_ended = fields.pop("relayed") and not fields["live"]
     fields["waiting"] = Waiting(fields["waiting"]) if fields["waiting"] and not has_ended else None
-    fields |= {name: bool(fields[name]) for name in ("live", "window_reported")}
+    fields |= {name: bool(fields[name]) for name in ("live", "window_reported", "on_plan")}
     fields["head"] = BlockRanges.parse(fields["head"])
     return Session(**fields)
 

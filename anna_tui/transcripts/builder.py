@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from anna_tui.model.allowances import Reading
 from anna_tui.model.parts import KeyedPart, Kind, Part
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall
@@ -30,6 +31,7 @@ class SessionBuilder:
         self._reported = 0
         """How much of `context` the deltas so far have described."""
         self._deltas: list[ContextDelta] = []
+        self._readings: list[Reading] = []
         self._changed = False
         self._compacted = False
 
@@ -55,6 +57,10 @@ class SessionBuilder:
         known = {name: fact for name, fact in facts.items() if fact and fact != getattr(self.facts, name)}
         if known:
             self.facts, self._changed = replace(self.facts, **known), True
+
+    def note_reading(self, reading: Reading) -> None:
+        self._readings.append(reading)
+        self._changed = True
 
     def add(self, parts: Iterable[Part]) -> None:
         self.context += (self._numbering.add(self._timed(part)) for part in parts)
@@ -115,6 +121,8 @@ class SessionBuilder:
             self._report_view()
             self._changed = False
         deltas, self._deltas = self._deltas, []
+        if deltas and self._readings:
+            deltas[-1], self._readings = replace(deltas[-1], readings=tuple(self._readings)), []
         return deltas
 
     def _timed(self, part: Part) -> Part:

@@ -9,6 +9,7 @@ from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
 from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.codex_limits import LimitsReader
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_misspelled
 from anna_tui.wire import parts
 from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS
@@ -29,6 +30,7 @@ class CodexReader:
         fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
         self._builder = SessionBuilder(SessionFacts(fallback_id, PROFILE.name, "openai"), file)
         self._file = file
+        self._limits = LimitsReader()
         self._introduced = False
         self._instructions: list[Part] = []
         self._own_from = 0
@@ -44,9 +46,12 @@ class CodexReader:
         payload = as_object(record.get("payload"))
         inherited = as_count(record.get("ordinal")) < self._own_from
         self._builder.note_time(record.get("timestamp"))
+        if reading := self._limits.read(record, inherited):
+            self._builder.note_reading(reading)
         match record.get("type"):
             case "session_meta" if not self._introduced:
                 self._introduce(payload)
+                self._limits.introduce(payload, record.get("timestamp"))
             case "turn_context":
                 self._builder.learn(model=as_name(payload.get("model")))
             case "response_item" if payload.get("type") not in _NEVER_SENT:

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
+from anna_tui.model.allowances import Reading
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source
@@ -15,7 +16,8 @@ from anna_tui.service.live.exchange import Captured, Identity, Incoming
 from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import sessions, turns
+from anna_tui.store import allowances, sessions, turns
+from anna_tui.wire.allowances import with_events
 from anna_tui.wire.authorship import split_notes
 from anna_tui.wire.callers import agent_of
 from anna_tui.wire.compression import decompress
@@ -45,8 +47,11 @@ class Capture:
         reply = _reply(captured) if incoming.purpose is not Purpose.COUNT else None
         identity = captured.identity or await self._identify(incoming)
         if not identity or incoming.purpose is not Purpose.TURN:
+            session_id = identity.session_id if identity else None
+            if session_id not in self._recorder.left_out:
+                await allowances.add(self._database, session_id, _readings(captured))
             if reply:
-                await self._record_side_call(captured, identity.session_id if identity else None, reply)
+                await self._record_side_call(captured, session_id, reply)
             return None
         facts = self._facts(incoming, identity)
         if delegation := incoming.caller.profile.delegation:
@@ -110,6 +115,15 @@ def _reply(captured: Captured) -> Reply | None:
     return reply if reply.complete else None
 
 
+def _readings(captured: Captured) -> tuple[Reading, ...]:
+    """What the answer says of a subscription's allowances. A refusal says it too."""
+    if not (answer := captured.answer):
+        return ()
+    body = decompress(answer.body, answer.encoding) if answer.body and answer.status < 300 else b""
+    reading = with_events(answer.reading, body, captured.at)
+    return (reading,) if reading else ()
+
+
 def _delta(captured: Captured, identity: Identity, facts: SessionFacts, reply: Reply | None) -> ContextDelta:
     held, numbering = captured.incoming.request.held_by_server, Numbering()
 
@@ -127,6 +141,7 @@ def _delta(captured: Captured, identity: Identity, facts: SessionFacts, reply: R
         sent=tuple(sent),
         reply=tuple(map(keyed, reply.parts)) if reply else (),
         call=_call(captured, reply) if reply else None,
+        readings=_readings(captured),
     )
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from anna_tui.agents.registry import UNKNOWN
+from anna_tui.model.allowances import Reading
 from anna_tui.model.briefs import Brief
 from anna_tui.model.parts import Kind
 from anna_tui.model.rewrites import Insertion, Rewrite
@@ -89,6 +90,8 @@ class Answer(Struct, frozen=True):
     status: int
     body: bytes
     encoding: str | None = None
+    reading: Reading | None = None
+    """What its headers say of a subscription's allowances."""
 
 
 class _Sent(Struct, frozen=True):

@@ -20,7 +20,7 @@ from anna_tui.service.recording.privacy import is_wanted, keeps_text, without_te
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.recording.session_row import updated_session
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, delivery, sessions, turns, word_index
+from anna_tui.store import allowances, blocks, delivery, sessions, turns, word_index
 from anna_tui.store.history import metadata
 from anna_tui.wire.parts import unseen_part
 from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
@@ -112,6 +112,7 @@ class Recorder:
                 call = ModelCall(turn.message_id, turn.model, turn.usage, cache_seconds=turn.cache_seconds)
                 await turns.add_side_call(self._database, session_id, turn.at, Purpose.DISCARDED, call)
             await turns.save(self._database, session_id, changes.turns.values())
+            await allowances.add(self._database, session_id, (r for step in steps for r in step.readings))
         self._positions[session_id], self._buffers[session_id] = position, (session.revision, buffer)
 
     async def _should_record(self, first: ContextDelta, stored: Session | None) -> bool:
@@ -125,6 +126,7 @@ class Recorder:
             self.left_out.add(facts.id)
             if not stored:
                 await turns.remove_side_calls(self._database, facts.id)
+                await allowances.remove(self._database, facts.id)
         return facts.id not in self.left_out
 
     async def _is_proxied(self, session: Session | None) -> bool:

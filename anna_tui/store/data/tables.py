@@ -67,6 +67,7 @@ TABLES = (
     Table("insertions", Holds.STEERING, "session_id, at, trail", {"directive_ids": "directives"}),
     Table("rewrites", Holds.STEERING, "session_id, at, key, effect", {"directive_id": "directives"}),
     Table("side_calls", Holds.RECORDS, "session_id, at, message_id"),
+    Table("allowance_levels", Holds.RECORDS),
     Table("notices", Holds.RECORDS, "at, text"),
     Table("corrections", Holds.RECORDS, "at, run_id"),
     Table("briefs", Holds.RECORDS, "session_id, at, topic"),
