@@ -28,11 +28,13 @@ def window_of(model: str) -> int:
     return (_listed_window(model) if model else _look_up_window(model)) or presumed_window(model)
 
 
-def rates_of(model: str, prompt_tokens: int) -> Rates | None:
+def rates_of(model: str, prompt_tokens: int, at: float, tier: str | None = None) -> Rates | None:
     """A model's prices for a prompt of that size, since some charge more per token for a long one."""
     if not (listed := _listed(model)):
         return _SUPPLEMENT.get(model)
-    prices = listed.get_prices(datetime.now(UTC))
+    prices = listed.get_prices(
+        datetime.fromtimestamp(at, UTC), {"service_tier": tier, "speed": tier} if tier else None
+    )
 
     def rate(name: str, otherwise: float | None) -> Any:
         price = getattr(prices, f"{name}_mtok")

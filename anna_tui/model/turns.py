@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui.model.allowances import Reading
 from anna_tui.model.parts import KeyedPart
@@ -26,7 +27,30 @@ class Purpose(StrEnum):
     DISCARDED = "discarded"  # the agent sent the same request again, and kept the second answer
 
 
-class Usage(Struct, frozen=True):
+class Pass(Struct, frozen=True, omit_defaults=True):
+    """One run of a model, in a call that took several."""
+
+    usage: "Usage"
+    model: str | None = None
+    """None for the model that was called."""
+
+
+class Extras(Struct, frozen=True, omit_defaults=True):
+    """What a call's price depends on, beyond its counts."""
+
+    tier: str | None = None
+    """Such as fast, priority, flex or batch. None is the standard one."""
+    web_searches: int = 0
+    long_write_tokens: int | None = None
+    """The share of the cache writes that lasts an hour. None if the call's cache lifetime has to tell."""
+    passes: tuple[Pass, ...] = ()
+    """If there are any, they are billed in place of the call's counts."""
+
+
+NO_EXTRAS = Extras()
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
     prompt_tokens: int
     """The whole context, cache reads and writes included."""
     output_tokens: int = 0
@@ -34,6 +58,18 @@ class Usage(Struct, frozen=True):
     cache_write_tokens: int = 0
     reasoning_tokens: int | None = None
     """The share of the output that was thinking, if the provider says."""
+    extras: Extras = NO_EXTRAS
+
+    def by_pass(self, model: str) -> list[tuple[str, "Usage"]]:
+        """The model and the usage of each pass, which add up to the bill of a call to `model`."""
+        billed = []
+        for number, each in enumerate(self.extras.passes):
+            searches = 0 if number else self.extras.web_searches
+            extras = replace(each.usage.extras, web_searches=searches)
+            if each.model in (None, model):
+                extras = replace(extras, tier=self.extras.tier)
+            billed.append((each.model or model, replace(each.usage, extras=extras)))
+        return billed or [(model, self)]
 
 
 class ModelCall(Struct, frozen=True):
@@ -55,6 +91,19 @@ class ModelCall(Struct, frozen=True):
 class SideCall(Struct, frozen=True):
     at: float
     purpose: Purpose
+    model: str
+    cache_seconds: int
+    usage: Usage
+
+
+class BilledCall(Struct, frozen=True):
+    """A turn or a side call that somebody paid for."""
+
+    at: float
+    day: str
+    """The date, in the user's time zone."""
+    project: str | None
+    session_id: str | None
     model: str
     cache_seconds: int
     usage: Usage

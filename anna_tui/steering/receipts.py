@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui.model.blocks import Block
-from anna_tui.model.money import Rates
 from anna_tui.model.rewrites import Effect, Rewrite
 from anna_tui.model.turns import Purpose, SideCall, Turn, Usage
 
-RatesFor = Callable[[str, int], Rates | None]
-"""Gives the prices for a model and a prompt's size."""
+CostOf = Callable[[str, Usage, float, int], float | None]
+"""Gives the dollars for one pass, from its model, usage, time and cache lifetime."""
 
 _MARKED_SLACK = 64  # tokens
 _AUTOMATIC_SLACK = 2048  # without markers, a cache grows in steps and leaves a prompt's end out
@@ -70,16 +70,15 @@ class Receipt(Struct, frozen=True):
         return _total([line.saved for line in self.lines])
 
 
-def receipt_of(history: CallHistory, rates_for: RatesFor) -> Receipt:
-    lines = list(_turn_lines(history, rates_for))
+def receipt_of(history: CallHistory, cost_of: CostOf) -> Receipt:
+    lines = list(_turn_lines(history, cost_of))
     for side in history.side_calls:
-        rates = rates_for(side.model, side.usage.prompt_tokens)
-        cost = rates.cost(side.usage, side.cache_seconds) if rates else None
+        cost = _cost(side, side.usage, cost_of)
         lines.append(ReceiptLine(side.at, None, side.purpose, side.model, side.usage, cost, 0.0, 0, None))
     return Receipt(sorted(lines, key=lambda line: line.at))
 
 
-def _turn_lines(history: CallHistory, rates_for: RatesFor) -> Iterator[ReceiptLine]:
+def _turn_lines(history: CallHistory, cost_of: CostOf) -> Iterator[ReceiptLine]:
     before, saved_before = None, 0
     for turn in history.turns:
         if not (usage := turn.usage):
@@ -89,14 +88,21 @@ def _turn_lines(history: CallHistory, rates_for: RatesFor) -> Iterator[ReceiptLi
         read = usage.cache_read_tokens + (saved_before if usage.cache_read_tokens and not miss else 0)
         if miss and miss.cause is Cause.ANNA and before and before.usage:
             read = _cached(before.usage) + saved_before
-        cost = saved = None
-        if rates := rates_for(turn.model, usage.prompt_tokens):
-            cost = rates.cost(usage, turn.cache_seconds)
-            saved = rates.cost(_without_anna(usage, tokens_saved, read), turn.cache_seconds) - cost
+        # Only the pass that shows the context can be compared with what it would have been.
+        actual = replace(usage, extras=replace(usage.extras, passes=()))
+        paid = _cost(turn, actual, cost_of)
+        unsteered = _cost(turn, _without_anna(actual, tokens_saved, read), cost_of)
+        cost = _cost(turn, usage, cost_of)
+        saved = None if paid is None or unsteered is None else unsteered - paid
         yield ReceiptLine(
             turn.at, turn.number, Purpose.TURN, turn.model, usage, cost, saved, tokens_saved, miss
         )
         before, saved_before = turn, tokens_saved
+
+
+def _cost(call: Turn | SideCall, usage: Usage, cost_of: CostOf) -> float | None:
+    passes = usage.by_pass(call.model)
+    return _total([cost_of(model, used, call.at, call.cache_seconds) for model, used in passes])
 
 
 def _without_anna(usage: Usage, tokens_saved: int, read: int) -> Usage:
@@ -104,7 +110,11 @@ def _without_anna(usage: Usage, tokens_saved: int, read: int) -> Usage:
     prompt = usage.prompt_tokens + tokens_saved
     read = max(0, min(read, prompt))
     written = max(0, usage.cache_read_tokens + usage.cache_write_tokens + tokens_saved - read)
-    return Usage(prompt, usage.output_tokens, read, written if usage.cache_write_tokens else 0)
+    if not usage.cache_write_tokens:
+        return replace(usage, prompt_tokens=prompt, cache_read_tokens=read)
+    long = usage.extras.long_write_tokens
+    extras = replace(usage.extras, long_write_tokens=long and long * written // usage.cache_write_tokens)
+    return Usage(prompt, usage.output_tokens, read, written, extras=extras)
 
 
 def _cached(usage: Usage) -> int:

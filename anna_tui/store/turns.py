@@ -1,6 +1,7 @@
 """Turns, the calls that were not turns, and what their usage taught about each model's tokens."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -8,10 +9,21 @@ from msgspec.structs import astuple
 
 from anna_tui.context.calibration import Calibration, calibration_for
 from anna_tui.model.ranges import BlockRanges
-from anna_tui.model.turns import ModelCall, Purpose, SideCall, Source, Turn, Usage
+from anna_tui.model.turns import (
+    NO_EXTRAS,
+    BilledCall,
+    Extras,
+    ModelCall,
+    Purpose,
+    SideCall,
+    Source,
+    Turn,
+    Usage,
+)
 from anna_tui.store.database import Database, Row, as_json, marks
 
-_USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens"
+_USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, extras"
+_EXTRAS = msgspec.json.Decoder(Extras)
 _TURN = (
     "number, message_id, at, source, model, context, reply, predicted_tokens, compacted, cache_seconds,"
     f" spare_marker, removed_size, removed_tokens, {_USAGE}"
@@ -23,13 +35,20 @@ def _turn(row: Row) -> Turn:
     seconds, spare, size, removed, *counts = row[9:]
     return Turn(
         number, message_id, at, Source(source), model, BlockRanges.parse(context), BlockRanges.parse(reply),
-        None if counts[0] is None else Usage(*counts), predicted, bool(compacted),
+        None if counts[0] is None else _usage(*counts), predicted, bool(compacted),
         seconds, bool(spare), size, removed,
     )  # fmt: skip
 
 
-def _counts(usage: Usage | None) -> tuple[int | None, ...]:
-    return astuple(usage) if usage else (None,) * 5
+def _usage(*columns: Any) -> Usage:
+    prompt, output, read, written, reasoning, extras = columns
+    return Usage(prompt, output, read, written, reasoning, _EXTRAS.decode(extras) if extras else NO_EXTRAS)
+
+
+def _columns(usage: Usage | None) -> tuple[int | str | None, ...]:
+    if not usage:
+        return (None,) * 6
+    return *astuple(usage)[:-1], None if usage.extras == NO_EXTRAS else as_json(usage.extras)
 
 
 async def of_session(database: Database, session_id: str) -> list[Turn]:
@@ -68,13 +87,13 @@ async def number_of(database: Database, session_id: str, message_id: str | None)
 
 async def save(database: Database, session_id: str, turns: Iterable[Turn]) -> None:
     await database.run_many(
-        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({marks(19)})",
+        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({marks(20)})",
         (
             (
                 *(session_id, turn.number, turn.message_id, turn.at, turn.source, turn.model),
                 *(str(turn.context), str(turn.reply), turn.predicted_tokens, turn.compacted),
                 *(turn.cache_seconds, turn.spare_marker, turn.removed_size, turn.removed_tokens),
-                *_counts(turn.usage),
+                *_columns(turn.usage),
             )
             for turn in turns
         ),
@@ -90,9 +109,9 @@ async def add_side_call(
 ) -> None:
     await database.run(
         f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, cache_seconds, {_USAGE})"
-        f" VALUES ({marks(11)})",
+        f" VALUES ({marks(12)})",
         *(session_id, call.message_id, at, purpose, call.model, call.cache_seconds or 0),
-        *_counts(call.usage),
+        *_columns(call.usage),
     )
 
 
@@ -107,7 +126,25 @@ async def side_calls(database: Database, session_id: str) -> list[SideCall]:
         " WHERE session_id = ? AND prompt_tokens",
         session_id,
     )
-    return [SideCall(row[0], Purpose(row[1]), row[2], row[3], Usage(*row[4:])) for row in rows]
+    return [SideCall(row[0], Purpose(row[1]), row[2], row[3], _usage(*row[4:])) for row in rows]
+
+
+async def billed(database: Database, since: float, session_id: str | None) -> list[BilledCall]:
+    """The turns and side calls that were paid for, oldest first, of one session or of all."""
+    columns = f"session_id, model, cache_seconds, {_USAGE}"
+    rows = await database.rows(
+        "SELECT at, date(at, 'unixepoch', 'localtime'),"
+        f" (SELECT project FROM sessions WHERE id = session_id), {columns}"
+        f" FROM (SELECT at, {columns} FROM turns"
+        f" UNION ALL SELECT at, {columns} FROM side_calls WHERE purpose != 'count')"
+        f" WHERE prompt_tokens AND at >= ?1 AND {'session_id = ?2' if session_id else '?2 IS NULL'}"
+        " ORDER BY at",
+        *(since, session_id),
+    )
+    return [
+        BilledCall(at, day, project, session, model, seconds, _usage(*usage))
+        for at, day, project, session, model, seconds, *usage in rows
+    ]
 
 
 async def any_from_wire(database: Database, session_id: str) -> bool:

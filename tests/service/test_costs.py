@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config, ModelSettings
+from anna_tui.model.turns import Usage
 from anna_tui.service.costs import rates_for, receipt_for
 from anna_tui.service.steering import changes
 from anna_tui.service.workspace import Settings
@@ -56,8 +57,10 @@ async def test_an_unknown_price_is_unknown_until_it_is_configured(proxy, workspa
     config = Config(
         models={"house-model": ModelSettings(input=2, output=8), "gpt-4o": ModelSettings(input=1)}
     )
-    assert rates_for(replace(workspace, settings=Settings(config)), "house-model", 0).cache_read == 2
-    assert rates_for(replace(workspace, settings=Settings(config)), "gpt-4o", 0).input == 1
+    assert (
+        rates_for(replace(workspace, settings=Settings(config)), "house-model", Usage(1), 0).cache_read == 2
+    )
+    assert rates_for(replace(workspace, settings=Settings(config)), "gpt-4o", Usage(1), 0).input == 1
 
 
 @pytest.mark.slow

@@ -122,7 +122,9 @@ def test_only_gemini_clis_requests_with_its_tools_are_turns():
 
 def test_windows_and_prices_are_known():
     assert window_of("gemini-3-pro-preview") == window_of("gemini-9-unheard-of") == 1_048_576
-    assert rates_of("gemini-3-pro-preview", 300_000).input > rates_of("gemini-3-pro-preview", 1_000).input
+    assert (
+        rates_of("gemini-3-pro-preview", 300_000, 0).input > rates_of("gemini-3-pro-preview", 1_000, 0).input
+    )
 
 
 async def test_a_call_that_gemini_cli_gives_an_id_is_one_block(proxy):

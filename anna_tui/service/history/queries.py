@@ -1,7 +1,5 @@
 """Reading the history: pages of actions, and the series for charts."""
 
-from itertools import groupby
-
 from msgspec.structs import replace
 
 from anna_tui.display import printable
@@ -10,7 +8,7 @@ from anna_tui.model.actions import Action, ActionFilter, ActionType, CommandUse,
 from anna_tui.model.blocks import Block
 from anna_tui.model.statistics import DayOfUse, Statistics
 from anna_tui.render.history import command_cell
-from anna_tui.service.costs import rates_for
+from anna_tui.service.costs import charges, spending_by
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.history import pages, tallies, usage
@@ -77,15 +75,8 @@ async def statistics(
 
 
 async def _days(workspace: Workspace, since: float, session_id: str | None) -> list[DayOfUse]:
-    days, billed = [], await tallies.billed(workspace.database, since, session_id)
-    for day, groups in groupby(billed, lambda row: row[0]):
-        prompt = output = unpriced = 0
-        cost = 0.0
-        for _, model, cache_seconds, size, requests, used in groups:
-            prompt, output = prompt + used.prompt_tokens, output + used.output_tokens
-            if rates := rates_for(workspace, model, size):
-                cost += rates.cost(used, cache_seconds)
-            else:
-                unpriced += requests
-        days.append(DayOfUse(day, prompt, output, round(cost, 6), unpriced))
-    return days
+    days = spending_by(await charges(workspace, since, session_id), lambda charge: charge.call.day)
+    return [
+        DayOfUse(day, spent.prompt_tokens, spent.output_tokens, spent.cost, spent.unpriced_requests)
+        for day, spent in days.items()
+    ]

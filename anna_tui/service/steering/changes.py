@@ -18,6 +18,7 @@ from anna_tui.model.entries import BlockFlag, BlockState, Entry
 from anna_tui.model.money import Price
 from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.sessions import Session
+from anna_tui.model.turns import NO_EXTRAS, Usage
 from anna_tui.model.views import ContextView
 from anna_tui.redact import redact
 from anna_tui.redact.placeholders import has_placeholder
@@ -186,7 +187,9 @@ async def proposal_of(workspace: Workspace, view: ContextView, directives: list[
         for id, tokens in new_tokens.items()
         if by_id[id].state is not BlockState.QUEUED or tokens != by_id[id].tokens
     }
-    rates = rates_for(workspace, session.model or "", view.used)
+    last = view.turns[-1].usage if view.turns else None
+    usage = Usage(view.used, extras=last.extras if last else NO_EXTRAS)
+    rates = rates_for(workspace, session.model or "", usage, workspace.clock())
     warnings = []
     if any(d.verb is Verb.EDIT and entry.block.size.fixed for entry, d in changed):
         warnings.append("The edit replaces the block's images too.")

@@ -1,11 +1,7 @@
 """Sums over the history, archives included."""
 
 from anna_tui.model.statistics import ActionCount, CommandCount, ResourcePoint
-from anna_tui.model.turns import Usage
 from anna_tui.store.database import Database
-
-_BILLED = "at, session_id, model, cache_seconds, " + ", ".join(Usage.__struct_fields__[:4])
-_PRICE_STEP = 8_000  # the prompt sizes at which prices change are multiples of it
 
 
 def _of_session(session_id: str | None) -> str:
@@ -29,22 +25,6 @@ async def commands(database: Database, since: float, limit: int) -> list[Command
         *(since, limit),
     )
     return [CommandCount(*row) for row in rows]
-
-
-async def billed(
-    database: Database, since: float, session_id: str | None
-) -> list[tuple[str, str, int, int, int, Usage]]:
-    """Sums the requests of each day and price: day, model, cache seconds, prompt size, count and usage."""
-    rows = await database.rows(
-        "SELECT date(at, 'unixepoch', 'localtime'), model, cache_seconds, max(prompt_tokens), count(*),"
-        " sum(prompt_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens)"
-        f" FROM (SELECT {_BILLED} FROM turns"
-        f" UNION ALL SELECT {_BILLED} FROM side_calls WHERE purpose != 'count')"
-        f" WHERE prompt_tokens AND at >= ?1 AND {_of_session(session_id)}"
-        f" GROUP BY 1, 2, 3, (prompt_tokens - 1) / {_PRICE_STEP} ORDER BY 1",
-        *(since, session_id),
-    )
-    return [(day, model, cache, size, count, Usage(*sums)) for day, model, cache, size, count, *sums in rows]
 
 
 async def resources(database: Database, since: float, points: int) -> list[ResourcePoint]:
