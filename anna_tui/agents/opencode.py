@@ -49,10 +49,10 @@ PROFILE = Profile(
             ToolKind.EDIT: "edit multiedit",
             ToolKind.WRITE: "write",
             ToolKind.PATCH: "apply_patch patch",
-            ToolKind.SHELL: "bash",
+            ToolKind.SHELL: "bash shell",
             ToolKind.SET_STEPS: "todowrite",
             ToolKind.ASK: "question",
-            ToolKind.DELEGATE: "task",
+            ToolKind.DELEGATE: "task subagent",
         },
         stops={
             Stop.DECLINED: (

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from anna_tui.cli.options import AsJson, Commands
 from anna_tui.cli.terminal import print_json, print_prose, print_text, progress_bar, say
-from anna_tui.display import plural
+from anna_tui.display import first_few, plural
 from anna_tui.errors import AnnaError
 from anna_tui.service.workspace import Workspace
 
@@ -39,8 +39,12 @@ async def import_(
         raise AnnaError(f"There are no transcripts that anna can read in {', '.join(map(str, places))}.")
     if as_json:
         print_json(asdict(report))
-    elif found_any:
+    elif found_any or report.passed_over:
         print_text(_summary(report))
+        if report.passed_over:
+            print_text(f"Not read as transcripts: {first_few(report.passed_over, 3)}.")
+        for note in report.notes:
+            print_prose(note, margin=0)
     elif not report.failures:
         print_prose(_nothing_found(), margin=0)
     if report.failures:

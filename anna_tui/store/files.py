@@ -20,6 +20,11 @@ async def imported(database: Database) -> dict[str, ImportedFile]:
     return {os.fsdecode(path): ImportedFile(*rest) for path, *rest in rows}
 
 
+async def has_any_of(database: Database, agent: str) -> bool:
+    query = "SELECT 1 FROM files JOIN sessions ON sessions.id = files.session_id WHERE agent = ? LIMIT 1"
+    return bool(await database.rows(query, agent))
+
+
 async def save(database: Database, path: Path, file: ImportedFile) -> None:
     """Notes a file as imported, unless its session was left out: even the path would be a record of it."""
     await database.run(

@@ -1,16 +1,19 @@
 """How a tool call ended: its output without the agent's framing, its exit code, and what stopped it."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 from msgspec.structs import replace
 
 from anna_tui.jsonio import as_object
+from anna_tui.model.changes import Change
 from anna_tui.model.tools import Stop
 from anna_tui.tools.catalog import stop_in
 from anna_tui.tools.javascript import json_value
 
+APPLIED_FIELD = "applied_changes"
 _REFUSAL_WORDS = re.compile(
     r"(?i)(?:rejected|denied|declined|cancell?ed) by (?:the )?user|requires? approval|haven't granted"
     r"|hook (?:error|blocked)|blocked by hook"
@@ -43,6 +46,8 @@ class ToolResult(Struct, frozen=True):
     """What later calls will ask for, while it is still running."""
     terminated: bool = False
     """The agent says that it ended the command early."""
+    applied: tuple[Change, ...] = ()
+    """What the agent logged as changed, beyond what the call spells."""
 
     @property
     def is_error(self) -> bool:
@@ -77,7 +82,16 @@ def read_stored_result(text: str, raw: Any) -> ToolResult:
     fields = as_object(raw)
     response = as_object(as_object(fields.get("functionResponse")).get("response"))
     result = read_result(text, bool(fields.get("is_error") or response.get("error")))
+    if applied := applied_in(raw):
+        result = replace(result, applied=applied)
     return replace(result, exit_code=code) if isinstance(code := fields.get("exit_code"), int) else result
+
+
+def applied_in(raw: Any) -> tuple[Change, ...]:
+    """The changes that a transcript's reader has noted in a result's JSON."""
+    with suppress(ValidationError):
+        return convert(as_object(raw).get(APPLIED_FIELD, ()), tuple[Change, ...])
+    return ()
 
 
 def read_result(text: str, failed: bool) -> ToolResult:

@@ -14,6 +14,7 @@ from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
+from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
 from anna_tui.wire.callers import subagent_id
 from anna_tui.wire.parts import as_kind, definition_parts
@@ -22,6 +23,10 @@ from anna_tui.wire.providers import anthropic
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TITLE_FIELDS = {"ai-title": "aiTitle", "custom-title": "customTitle"}
+_OTHER_FILES = (
+    r"/(?:(?:session-)?memory|tool-results|workflows)/"
+    r"|(?:\.meta|/sessions-index|/bridge-pointer|/custom-title)\.json$|\.md$"
+)
 _BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "snapshot"}
 _WITH_MESSAGES = ("user", "assistant", "api-request-blob")  # the last repeats what a request held
 
@@ -36,7 +41,7 @@ class ClaudeCodeReader:
     """Sorts records into the main conversation and those of its sub-agents."""
 
     def __init__(self, file: File) -> None:
-        name = Path(file.path.name.removesuffix(".gz")).stem
+        name = unpacked(file.path).stem
         # A resumed session's file can begin with records that still bear the old session's id.
         self._session_id = name if _UUID.fullmatch(name) else None
         self._fallback_id = as_name(name) or "transcript"
@@ -89,6 +94,8 @@ class _Conversation:
         self._parts_of: dict[str, list[Part]] = {}
         self._kept: list[Part] = []
         """What a compaction kept word for word. It follows the summary."""
+        self._is_named = False
+        """The user has given it a title, which the model's does not replace."""
 
     def feed(self, record: Json) -> None:
         builder, uuid, shape = self.builder, as_text(record.get("uuid")), as_text(record.get("type"))
@@ -108,7 +115,8 @@ class _Conversation:
             self._set_preamble(as_object(record.get("shape")))
         elif record.get("subtype") == "compact_boundary":
             self._compact(as_object(record.get("compactMetadata")))
-        elif shape in _TITLE_FIELDS:
+        elif shape in _TITLE_FIELDS and not (self._is_named and shape == "ai-title"):
+            self._is_named = shape == "custom-title"
             builder.learn(title=as_name(record.get(_TITLE_FIELDS[shape])))
         if uuid:
             self._seen.add(uuid)
@@ -198,7 +206,7 @@ def _is_prompt(part: Part) -> bool:
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
-    return [SearchPath(HOME.path() / "projects", "*.jsonl")]
+    return [SearchPath(HOME.path() / "projects", "*.jsonl", _OTHER_FILES)]
 
 
 FORMAT = TranscriptFormat(

@@ -9,7 +9,10 @@ from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
 from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.codex_edits import AppliedPatches
+from anna_tui.transcripts.codex_history import FOLDERS, earlier_records
 from anna_tui.transcripts.codex_limits import LimitsReader
+from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_misspelled
 from anna_tui.wire import parts
 from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS
@@ -27,7 +30,7 @@ def recognises(record: Json) -> bool:
 
 class CodexReader:
     def __init__(self, file: File) -> None:
-        fallback_id = as_name(Path(file.path.name.removesuffix(".gz")).stem[-_UUID_LENGTH:]) or "rollout"
+        fallback_id = as_name(unpacked(file.path).stem[-_UUID_LENGTH:]) or "rollout"
         self._builder = SessionBuilder(SessionFacts(fallback_id, PROFILE.name, "openai"), file)
         self._file = file
         self._limits = LimitsReader()
@@ -41,17 +44,23 @@ class CodexReader:
         self._usage_leads: bool | None = None
         """Whether a call's usage is logged before its output, as in early versions."""
         self._in_task = False
+        self._patches = AppliedPatches()
 
     def feed(self, record: Json) -> None:
+        if record.get("type") == "session_meta" and not self._introduced:
+            self._introduce(meta := as_object(record.get("payload")))
+            self._limits.introduce(meta, record.get("timestamp"))
+            for earlier, is_copy in earlier_records(self._file, record):
+                self._read(earlier, is_copy)
+        self._read(record)
+
+    def _read(self, record: Json, is_copy: bool = False) -> None:
         payload = as_object(record.get("payload"))
         inherited = as_count(record.get("ordinal")) < self._own_from
         self._builder.note_time(record.get("timestamp"))
-        if reading := self._limits.read(record, inherited):
+        if reading := self._limits.read(record, inherited or is_copy):
             self._builder.note_reading(reading)
         match record.get("type"):
-            case "session_meta" if not self._introduced:
-                self._introduce(payload)
-                self._limits.introduce(payload, record.get("timestamp"))
             case "turn_context":
                 self._builder.learn(model=as_name(payload.get("model")))
             case "response_item" if payload.get("type") not in _NEVER_SENT:
@@ -87,8 +96,8 @@ class CodexReader:
         self._builder.add(self._instructions)
 
     def _item(self, item: Json, inherited: bool) -> None:
-        builder, found = self._builder, openai_responses.item_parts(_as_sent(item))
-        if not found:
+        builder = self._builder
+        if not (found := [*map(self._patches.attached_to, openai_responses.item_parts(_as_sent(item)))]):
             return
         if self._instructions and found[0].identity == self._instructions[0].identity:
             # Current versions send the instructions as an item, so the header's copy is not a second one.
@@ -116,6 +125,7 @@ class CodexReader:
             self._builder.cancel_call()
 
     def _event(self, event: Json) -> None:
+        self._patches.note_event(event)
         info = as_object(event.get("info"))
         self._builder.learn(window=as_count((info or event).get("model_context_window")))
         if event.get("type") in ("task_started", "task_complete", "turn_aborted"):
@@ -189,7 +199,7 @@ def _usage(info: Json) -> Usage | None:
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
-    return [SearchPath(HOME.path() / name, "*.jsonl") for name in ("sessions", "archived_sessions")]
+    return [SearchPath(HOME.path() / name, "*.jsonl") for name in FOLDERS]
 
 
 FORMAT = TranscriptFormat(PROFILE, recognises, CodexReader, _places, compaction_mark=b'"type":"compacted"')

@@ -1,20 +1,22 @@
 """Finds transcript files."""
 
 import os
+import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
+from anna_tui.transcripts.folders import real, unpacked, walk
 from anna_tui.transcripts.format import SearchPath
 from anna_tui.transcripts.registry import FORMATS
 from anna_tui.transcripts.transcript import may_be_transcript
 
-_NEVER_ENTERED = {".git", "node_modules", "site-packages"}
+_LITTER = re.compile(r"/(?:\.[^/]*|Thumbs\.db|desktop\.ini)$|\.(?:lock|tmp)$")
 
 
 class Found(Struct, frozen=True):
@@ -23,6 +25,17 @@ class Found(Struct, frozen=True):
     modified_ns: int
     named: bool = False
     """The user asked for this very file, so it is an error if it is no transcript."""
+    is_other: bool = False
+    """It lies among files of other kinds, so it is no news if it is no transcript."""
+
+
+class Listing(Struct):
+    transcripts: list[Found] = field(default_factory=list)
+    """The newest first."""
+    passed_over: list[Path] = field(default_factory=list)
+    """What cannot be read, or is not named like a transcript, and is not known to be something else."""
+    links: dict[Path, Path] = field(default_factory=dict)
+    """The target of each symbolic link, with the link."""
 
 
 def agent_places(projects: Iterable[Path]) -> list[SearchPath]:
@@ -54,23 +67,52 @@ def find(paths: Iterable[Path]) -> list[Found]:
 
 
 def find_in(places: Iterable[SearchPath]) -> list[Found]:
-    """The transcripts in those places, newest first. A place need not exist."""
-    return _newest_first(found for place in places for found in _walk(place))
+    return survey(places).transcripts
 
 
-def describe(path: Path, pattern: str | None = None) -> Found | None:
+def survey(places: Iterable[SearchPath]) -> Listing:
+    """What is in those places, each file once however many links lead to it. A place need not exist."""
+    listing, strangers = Listing(), {}
+    for place in places:
+        top = real(place.path)
+        if found := _describe(top, top, "*"):
+            listing.transcripts.append(found)
+        for path, target in walk(top, listing.links):
+            if found := _describe(path, target, place.pattern):
+                listing.transcripts.append(replace(found, is_other=_is_other(path.relative_to(top), place)))
+            elif not _is_other(path.relative_to(top), place):
+                strangers[target] = path
+    listing.transcripts = _newest_first(listing.transcripts)
+    taken = {found.path for found in listing.transcripts}
+    listing.passed_over = sorted(path for target, path in strangers.items() if target not in taken)
+    return listing
+
+
+def describe_in(path: Path, places: Iterable[SearchPath], links: Mapping[Path, Path]) -> Found | None:
+    """The transcript at a path, if one of the places holds it, or links to it."""
+    target = real(path)
+    linked = [links[each] / target.relative_to(each) for each in (target, *target.parents) if each in links]
+    found = (
+        _describe(spelled, target, place.pattern)
+        for place in places
+        for spelled in (target, *linked)
+        if spelled.is_relative_to(real(place.path))
+    )
+    return next(filter(None, found), None)
+
+
+def _describe(path: Path, target: Path, pattern: str | None) -> Found | None:
     """A file's size and time, or None if it has gone, is a broken link or looks like no transcript."""
-    if pattern and not path.match(pattern):
+    if pattern and not unpacked(path).match(pattern):
         return None
     with suppress(OSError):
-        if (found := _status(path)) and (pattern or path.suffix == ".jsonl" or may_be_transcript(path)):
+        if (found := _status(target)) and (pattern or path.suffix == ".jsonl" or may_be_transcript(target)):
             return found
     return None
 
 
-def describe_in(path: Path, places: Iterable[SearchPath]) -> Found | None:
-    around = (place for place in places if path.is_relative_to(os.path.realpath(place.path)))
-    return next(filter(None, (describe(path, place.pattern) for place in around)), None)
+def _is_other(path: Path, place: SearchPath) -> bool:
+    return bool(_LITTER.search(f"/{path}") or (place.others and re.search(place.others, f"/{path}")))
 
 
 def _status(path: Path) -> Found | None:
@@ -83,15 +125,6 @@ def _status(path: Path) -> Found | None:
             log = path.with_name(f"{path.name}-wal").stat()
             size, modified_ns = size + log.st_size, max(modified_ns, log.st_mtime_ns)
     return Found(path, size, modified_ns)
-
-
-def _walk(place: SearchPath) -> Iterator[Found]:
-    top = Path(os.path.realpath(place.path))
-    if found := describe(top, "*"):
-        yield found
-    for parent, folders, names in os.walk(top):
-        folders[:] = [name for name in folders if name not in _NEVER_ENTERED]
-        yield from filter(None, (describe(Path(parent, name), place.pattern) for name in names))
 
 
 def _newest_first(files: Iterable[Found]) -> list[Found]:

@@ -58,7 +58,9 @@ class SearchPath(Struct, frozen=True):
 
     path: Path
     pattern: str | None = None
-    """A glob for how the transcripts' paths end, or None if any file may be one."""
+    """A glob for how the transcripts' paths end once unpacked, or None if any file may be one."""
+    others: str = ""
+    """A regular expression for the paths there, from a `/` on, that are known to be no transcripts."""
 
 
 class TranscriptFormat(Struct, frozen=True):

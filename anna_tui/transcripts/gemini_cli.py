@@ -204,7 +204,8 @@ def _project_root(path: Path) -> str | None:
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:
     folder = HOME.path() / "tmp"
-    return [SearchPath(folder, pattern) for pattern in ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")]
+    patterns = ("chats/*.json", "chats/*.jsonl", "chats/*/*.jsonl")
+    return [SearchPath(folder, pattern, others="^(?!.*/chats/)") for pattern in patterns]
 
 
 FORMAT = TranscriptFormat(PROFILE, recognises, GeminiCliReader, _places)

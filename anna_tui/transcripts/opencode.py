@@ -9,6 +9,7 @@ from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.format import File, TranscriptFormat, is_misspelled, provider_of
+from anna_tui.transcripts.opencode_v2 import in_first_shape
 from anna_tui.wire import parts
 
 _UNTITLED = ("New session - ", "Child session - ")
@@ -35,8 +36,9 @@ class OpenCodeReader:
             info = as_object(record.get("info"))
             self._session = _Session(info, self._file) if as_name(info.get("id")) else None
         if self._session:
-            for message in as_objects(record.get("messages", [record])):
-                self._session.feed(as_object(message.get("info")), as_objects(message.get("parts")))
+            for each in as_objects(record.get("messages", [record])):
+                if message := in_first_shape(each) if "type" in each and "info" not in each else each:
+                    self._session.feed(as_object(message.get("info")), as_objects(message.get("parts")))
 
     def drain(self, *, settle: bool) -> list[ContextDelta]:
         if settle:
@@ -57,7 +59,7 @@ class _Session:
         self.builder = SessionBuilder(SessionFacts(as_name(info["id"]) or "", PROFILE.name, "openai"), file)
         self.builder.learn(
             parent_id=as_name(info.get("parentID")),
-            folder=as_name(info.get("directory")),
+            folder=as_name(info.get("directory") or value_at(info, "location", "directory")),
             title=None if title.startswith(_UNTITLED) else title,
         )
         self.builder.note_time(value_at(info, "time", "created"))
@@ -100,7 +102,7 @@ class _Session:
     def _compact(self, info: Json, pieces: list[Json]) -> None:
         summary = [part for piece in pieces for part in _text(Role.ASSISTANT, piece, Kind.SUMMARY)]
         if summary and not info.get("error"):
-            question = parts.content_parts(Role.USER, _BEFORE_SUMMARY, Kind.REMINDER)
+            question = parts.content_parts(Role.USER, info.get("question", _BEFORE_SUMMARY), Kind.REMINDER)
             self.builder.restart(question + summary + self._kept, compacted=True)
             self._starts, self._kept = {}, []
 

@@ -71,12 +71,12 @@ class Extractor:
         if not (call := state.waiting.pop(call_id, None)):
             return
         tool_call = read_call(call.tool, call.arguments, call.folder)
-        if self._polled(tool_call, result):
-            return
         changes = in_checkout(changes_of(tool_call, result), state.checkout.root, self._roots)
         stashed = state.git.follow_stash(tool_call, changes)
         for change in changes:
             self.add_edit(call, tool_call, change)
+        if self._polled(tool_call, result):
+            return
         if not changes:
             state.calls_since_reason += 1
         if commits(tool_call, result):

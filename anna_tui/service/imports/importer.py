@@ -17,8 +17,8 @@ from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, sessions
 from anna_tui.store.files import ImportedFile
-from anna_tui.transcripts import discovery
-from anna_tui.transcripts.discovery import Found
+from anna_tui.transcripts import discovery, retention
+from anna_tui.transcripts.discovery import Found, Listing
 from anna_tui.transcripts.format import SearchPath
 from anna_tui.transcripts.transcript import NotATranscript, Transcript
 
@@ -43,6 +43,13 @@ class ImportReport(Struct):
     skipped_lines: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    """The files that `not_transcripts` counts."""
+    notes: list[str] = field(default_factory=list)
+
+    def pass_over(self, path: Path) -> None:
+        self.not_transcripts += 1
+        self.passed_over.append(str(path))
 
 
 class ImportWorkers(Struct, frozen=True):
@@ -165,13 +172,19 @@ async def import_paths(
     """Imports files and folders, or with none, the agents' own. One bad file does not stop the others."""
     report, paths = ImportReport(), list(paths)
     places = [] if paths else await agent_places(workspace)
-    changed = await _changed(workspace, discovery.find(paths) if paths else discovery.find_in(places), report)
+    listing = Listing(discovery.find(paths)) if paths else discovery.survey(places)
+    for path in listing.passed_over:
+        report.pass_over(path)
+    changed = await _changed(workspace, listing.transcripts, report)
+    was_told = await _has_expiring_sessions(workspace)
     with _workers_for(workspace, changed) as workers:
         await _import_all(workspace, changed, workers, report, progress)
         if not paths:
             learnt = discovery.find_in(set(await agent_places(workspace)).difference(places))
             await _import_all(workspace, await _changed(workspace, learnt, report), workers, report, None)
         await workers.deriver.finish()
+    if not was_told and await _has_expiring_sessions(workspace):
+        report.notes += filter(None, [retention.retention_note(unless_chosen=True)])
     return report
 
 
@@ -186,6 +199,10 @@ async def import_session(
     if not imported or not imported.session_id:
         raise AnnaError(next(iter(report.failures + report.warnings), f"{file} holds no conversation yet."))
     return imported.session_id, report
+
+
+async def _has_expiring_sessions(workspace: Workspace) -> bool:
+    return await files.has_any_of(workspace.database, retention.AGENT)
 
 
 async def _changed(workspace: Workspace, everything: list[Found], report: ImportReport) -> _Changed:
@@ -244,8 +261,8 @@ async def _import_file(
     except NotATranscript as error:
         if found.named:
             report.failures.append(str(error))
-        else:
-            report.not_transcripts += 1
+        elif not found.is_other:
+            report.pass_over(found.path)
     except StoreError:
         raise
     except AnnaError as error:

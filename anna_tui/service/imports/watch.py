@@ -21,6 +21,7 @@ from anna_tui.store import files, leases
 from anna_tui.store.files import ImportedFile
 from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found
+from anna_tui.transcripts.folders import real
 from anna_tui.transcripts.format import SearchPath
 from anna_tui.transcripts.transcript import NotATranscript
 
@@ -43,6 +44,8 @@ class Follower:
         self._waiting: dict[Path, Found] = {}
         self._held: dict[Path, Found] = {}
         """Files about a session that is live on the wire. They are tried again at each heartbeat."""
+        self._links: dict[Path, Path] = {}
+        """What the places link to. Its changes are not reported through the link."""
         self._wake = asyncio.Event()
         self._has_lease = False
 
@@ -87,23 +90,22 @@ class Follower:
             folders = [place for place in places if place.pattern]
             with suppress(TimeoutError):
                 async with asyncio.timeout(_RESCAN_SECONDS), asyncio.TaskGroup() as tasks:
-                    watching = tasks.create_task(self._queue_changes(present := _present(folders)))
+                    present, links = _present(folders), self._links
+                    watching = tasks.create_task(self._queue_changes(present))
                     await asyncio.sleep(0)  # the watch begins first, or a change could fall between the two
                     await self._scan(places)
-                    while _present(folders) == present:
+                    while _present(folders) == present and self._links == links:
                         await asyncio.sleep(_POLL_SECONDS)
                         await self._scan([place for place in places if not place.pattern])
                     watching.cancel()
 
     async def _queue_changes(self, places: list[SearchPath]) -> None:
-        folders = {Path(os.path.realpath(place.path)) for place in places}
+        folders = {*(real(place.path) for place in places), *filter(os.path.exists, self._links)}
         try:
             if folders:
                 async for changes in watchfiles.awatch(*folders, watch_filter=None, debounce=300, step=100):
-                    self._queue(
-                        [discovery.describe_in(Path(os.path.realpath(path)), places) for _, path in changes]
-                    )
-                    if any(map(_is_new_folder, changes)):  # it may have been filled before it was watched
+                    self._queue([discovery.describe_in(Path(at), places, self._links) for _, at in changes])
+                    if any(map(_is_new_place, changes)):  # it may have been filled before it was watched
                         await self._scan(places)
         except (OSError, RuntimeError) as error:
             await self._notifier.post(
@@ -111,7 +113,9 @@ class Follower:
             )
 
     async def _scan(self, places: list[SearchPath]) -> None:
-        self._queue(await asyncio.to_thread(discovery.find_in, places))
+        listing = await asyncio.to_thread(discovery.survey, places)
+        self._links = self._links | listing.links
+        self._queue(listing.transcripts)
 
     def _queue(self, found: Sequence[Found | None]) -> None:
         if changed := {file.path: file for file in found if file and not self._is_current(file)}:
@@ -168,8 +172,9 @@ class Follower:
                 await self._notifier.post(warning, imported.session_id)
 
 
-def _is_new_folder(change: tuple[watchfiles.Change, str]) -> bool:
-    return change[0] is watchfiles.Change.added and os.path.isdir(change[1])  # noqa: PTH112
+def _is_new_place(change: tuple[watchfiles.Change, str]) -> bool:
+    kind, path = change
+    return kind is watchfiles.Change.added and (os.path.isdir(path) or os.path.islink(path))  # noqa: PTH112, PTH114
 
 
 def _present(places: list[SearchPath]) -> list[SearchPath]:

@@ -16,10 +16,12 @@ from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.turns import ContextDelta
+from anna_tui.redact.exposure import exposure_of_file
 from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.store import blocks as stored_blocks
 from anna_tui.store.database import Database
 from anna_tui.tools.classify import summarize
+from anna_tui.tools.outcome import applied_in
 from anna_tui.wire.stored_json import content_of
 
 ID_BYTES = 5  # eight characters
@@ -71,7 +73,10 @@ def call_and_exposure(
     if part.kind is Kind.TOOL_CALL:
         call = summarize(part.tool, part.arguments, folder, calls.shell_folder)
         return call, call.exposure
-    return None, calls.exposures.get(part.call_id) if part.kind is Kind.TOOL_RESULT else None
+    if part.kind is not Kind.TOOL_RESULT:
+        return None, None
+    found = [calls.exposures.get(part.call_id), *(exposure_of_file(c.file) for c in applied_in(part.raw))]
+    return None, max(filter(None, found), default=None)
 
 
 def model_of(step: ContextDelta) -> str:

@@ -11,7 +11,7 @@ from anna_tui.model.parts import Kind, Part
 from anna_tui.tools.call import read_call
 from anna_tui.tools.classify import files_in
 from anna_tui.tools.edits.detect import changes_of, folder_after, intended_changes
-from anna_tui.tools.outcome import read_stored_result
+from anna_tui.tools.outcome import applied_in, read_stored_result
 from anna_tui.tools.shell import absolute, from_root
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
@@ -40,12 +40,14 @@ class EarlierCalls:
     def with_effects(self, part: Part, features: BlockFeatures, root: str) -> BlockFeatures:
         """A result's features, with the files that its call changed and where it left the shell."""
         if not (waiting := self._waiting.pop(part.call_id, None)):
-            return features
+            applied = files_in(applied_in(part.raw), root)[:MOST_FILES]
+            return replace(features, changed=applied) if applied else features
         tool, asked, content = waiting
         call = read_call(tool, arguments_in(raw_json(content)), absolute(asked.shell_folder, root))
         result = read_stored_result(part.text, part.raw)
         # Of a patch that a script puts together as it runs, only the names of its files are known.
-        if asked.edited and ((changes := changes_of(call, result)) or intended_changes(call)):
+        changes = changes_of(call, result) if asked.edited or result.applied else []
+        if changes or (asked.edited and intended_changes(call)):
             features = replace(features, changed=files_in(changes, root)[:MOST_FILES])
         if self._shell_stays and (folder := folder_after(call, result, call.folder)) != call.folder:
             features = replace(features, shell_folder=from_root(folder, root))

@@ -42,7 +42,7 @@ def changes_of(call: ToolCall, result: ToolResult) -> list[Change]:
     if any(step.changes for step in steps) and not result.never_ran:
         is_one_script = bool(call.fields) or len(steps) == 1  # JavaScript can start several
         changes += surviving(steps, result.output, is_one_script and result.is_error)
-    return merged(changes)
+    return merged(changes + [replace(each, file=absolute(each.file, call.folder)) for each in result.applied])
 
 
 def commits(call: ToolCall, result: ToolResult) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from anna_tui.jsonio import Json, as_text
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.options import arguments_of
@@ -26,6 +27,20 @@ def codex_patch(patch: str, folder: str) -> Iterator[Change]:
             yield Change(file, ChangeKind.DELETE, f"$ rm {name.strip()}")
         elif diff or verb == "Add":
             yield Change(file, _SECTION_KINDS[verb], diff)
+
+
+def logged_changes(file: str, logged: Json) -> Iterator[Change]:
+    """The changes in Codex's record of what a patch did to one file."""
+    diff = _hunks(as_text(logged.get("unified_diff")))
+    if logged.get("type") == "add":
+        yield Change(file, ChangeKind.CREATE, diffs.added(as_text(logged.get("content"))))
+    elif logged.get("type") == "delete":
+        yield Change(file, ChangeKind.DELETE, f"$ rm {file}")
+    elif new_name := as_text(logged.get("move_path")):
+        yield Change(file, ChangeKind.MOVE, move := f"$ mv {file} {new_name}")
+        yield Change(new_name, ChangeKind.MOVE, diff or move)
+    elif diff:
+        yield Change(file, ChangeKind.MODIFY, diff)
 
 
 def apply_patch(command: Command) -> Iterator[Change]:

@@ -1,0 +1,67 @@
+"""The patches that Codex logs as applied, where a script built them as it ran and so no call spells them."""
+
+from collections.abc import Iterator
+from posixpath import basename
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from anna_tui.jsonio import Json, as_name, as_object, as_text
+from anna_tui.model.changes import Change
+from anna_tui.model.parts import Kind, Part
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.call import read_call
+from anna_tui.tools.catalog import kind_of
+from anna_tui.tools.edits.detect import intended_changes
+from anna_tui.tools.edits.patches import logged_changes
+from anna_tui.tools.outcome import APPLIED_FIELD, read_result
+
+
+class AppliedPatches:
+    """Hands each such patch to the next result of a script, for memory. The model is never told of it."""
+
+    def __init__(self) -> None:
+        self._call_ids: set[str | None] = set()
+        self._running: dict[str | None, Part] = {}
+        self._changes: list[Change] = []
+
+    def note_event(self, event: Json) -> None:
+        item = as_object(event.get("item"))
+        if event.get("type") == "patch_apply_end" and event.get("success"):
+            self._note(event.get("call_id"), event)
+        elif event.get("type") == "item_completed" and item.get("type") == "FileChange":
+            if item.get("status", "completed") == "completed":
+                self._note(item.get("id"), item)
+        elif event.get("type") == "task_started":
+            self._running, self._changes = {}, []
+
+    def attached_to(self, part: Part) -> Part:
+        """The next part of the conversation, with the changes so far if it is a script's result."""
+        if part.kind is Kind.TOOL_CALL:
+            self._call_ids.add(part.call_id)
+            if kind_of(part.tool) in (ToolKind.SHELL, ToolKind.POLL):
+                self._running[part.call_id] = part
+        elif part.kind is Kind.TOOL_RESULT and part.call_id in self._running:
+            if not read_result(part.text[:200], False).jobs:
+                del self._running[part.call_id]
+            if changes := self._changes:
+                self._changes = []
+                return replace(part, raw=part.raw | {APPLIED_FIELD: to_builtins(changes)})
+        return part
+
+    def _note(self, id: object, patch: Json) -> None:
+        if (name := as_name(id)) and name in self._call_ids:  # a call of its own, or logged in both ways
+            return
+        self._call_ids.add(name)
+        spelled = list(self._spelled())
+        for path, logged in as_object(patch.get("changes")).items():
+            changes = logged_changes(as_text(path), as_object(logged))
+            self._changes += [new for new in changes if not any(_covers(each, new) for each in spelled)]
+
+    def _spelled(self) -> Iterator[Change]:
+        for call in self._running.values():
+            yield from intended_changes(read_call(call.tool, call.arguments, ""))
+
+
+def _covers(spelled: Change, applied: Change) -> bool:
+    return basename(spelled.file) == basename(applied.file) and set(applied.added) <= set(spelled.added)
