@@ -5,15 +5,25 @@ import re
 
 from anna_tui.model.parts import Image
 
-_CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?")
-_GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d))?")
+_CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?", re.IGNORECASE)
+_GPT_VERSION = re.compile(r"gpt-(\d)(?:[-.](\d)(?!\d))?", re.IGNORECASE)
 _MISTRAL = re.compile(r"(?:mi|code|dev|magi|mini|lean)stral|[mp]ixtral", re.IGNORECASE)
 _NEEDS_THINKING_BACK = re.compile(r"deepseek|kimi|moonshot", re.IGNORECASE)
 _OTHER_FAMILIES = re.compile(r"glm|qwen|minimax|mimo|gpt|gemini|gemma|grok|llama|nemotron", re.IGNORECASE)
+# What Bedrock, Vertex and gateways put around a name: a path, a region and a maker, a revision or an option.
+_WRAPPING = re.compile(
+    r"\A(?:.*/)?(?:[a-z-]+\.(?=[a-z]))*(?:databricks-)?"
+    r"|(?:-v\d+)?[@\[].*|-v\d+:\d.*|:(?:thinking|nitro|floor|online|exacto)\Z"
+)
 _TYPICAL_IMAGE = Image(1024, 1024)
 DEFAULT_WINDOW = 200_000
 LARGE_WINDOW = 1_000_000
 _GEMINI_WINDOW = 1_048_576
+
+
+def plain_name(model: str) -> str:
+    """A model's name as its maker writes it."""
+    return _WRAPPING.sub("", model.lower())
 
 
 def claude_version(model: str) -> tuple[int, int] | None:
@@ -28,7 +38,12 @@ def binds_thinking(model: str) -> bool:
     """Whether a change to the history invalidates later thinking. An unknown name may stand for Claude."""
     if version := claude_version(model):
         return version >= (5, 1)
-    return not (needs_thinking_back(model) or is_mistral(model) or _OTHER_FAMILIES.search(model))
+    return not is_other_than_claude(model)
+
+
+def is_other_than_claude(model: str) -> bool:
+    """Whether its name shows another family."""
+    return needs_thinking_back(model) or is_mistral(model) or bool(_OTHER_FAMILIES.search(model))
 
 
 def needs_thinking_back(model: str) -> bool:

@@ -1,26 +1,24 @@
 """Models' windows and prices, from the list that ships inside genai-prices."""
 
 import json
-from datetime import UTC, datetime
-from functools import cache
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from anna_tui import paths
-from anna_tui.context.models import presumed_window
+from anna_tui.context.models import plain_name, presumed_window
 from anna_tui.machine import caches
 from anna_tui.model.money import Rates
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from genai_prices.types import ModelInfo, ModelPrice
 
-# Current models that the list lacks.
-_SUPPLEMENT = {
-    "claude-opus-5-6": Rates(4, 20, 0.2, 5, 8),
-    "claude-fable-5-2": Rates(8, 40, 0.2, 10, 16),
-    "claude-mythos-5-2": Rates(8, 40, 0.2, 10, 16),
-}
+_BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)+[a-z]")
+_PRICE_PERIOD = 1800  # seconds; prices change with the date, and some with the time of day
 
 
 def window_of(model: str) -> int:
@@ -29,30 +27,54 @@ def window_of(model: str) -> int:
 
 
 def rates_of(model: str, prompt_tokens: int, at: float, tier: str | None = None) -> Rates | None:
-    """A model's prices for a prompt of that size, since some charge more per token for a long one."""
-    if not (listed := _listed(model)):
-        return _SUPPLEMENT.get(model)
-    prices = listed.get_prices(
-        datetime.fromtimestamp(at, UTC), {"service_tier": tier, "speed": tier} if tier else None
-    )
+    """A model's prices at some time, for a prompt of that size, since some charge more for a long one."""
+    steps = _steps(model, tier, at // _PRICE_PERIOD)
+    return next((rates for least, rates in steps if prompt_tokens >= least), None)
 
-    def rate(name: str, otherwise: float | None) -> Any:
-        price = getattr(prices, f"{name}_mtok")
-        if hasattr(price, "tiers"):
-            price = [price.base, *(tier.price for tier in price.tiers if prompt_tokens > tier.start)][-1]
-        return otherwise if price is None else float(price)
 
-    if (base := rate("input", None)) is None:
-        return None
-    write = rate("cache_write", base)
-    return Rates(base, rate("output", 0), rate("cache_read", base), write, rate("cache_write_1h", write))
+@lru_cache(1024)
+def _steps(model: str, tier: str | None, period: float) -> list[tuple[int, Rates]]:
+    """The prompt sizes from which other prices hold, largest first, with those prices."""
+    if model.endswith(":free"):  # on OpenRouter
+        return [(0, Rates(0, 0, 0, 0, 0))]
+    if not (entries := _listed(model)):
+        return []
+    prices = _prices(entries[0], tier, datetime.fromtimestamp(period * _PRICE_PERIOD, UTC))
+    if prices.input_mtok is None:
+        return []
+    sizes = {step.start + 1 for price in vars(prices).values() for step in getattr(price, "tiers", ())}
+    return [(size, _rates(prices, size)) for size in sorted({0, *sizes}, reverse=True)]
+
+
+def _prices(listed: "ModelInfo", tier: str | None, at: datetime) -> "ModelPrice":
+    if not tier:
+        return listed.get_prices(at)
+    # The list dates a tier's prices from the day they were checked. An earlier call paid for the tier too.
+    variants = (each for each in listed.price_variants or () if tier in each.when.values())
+    first = min((getattr(each.constraint, "start_date", date.min) for each in variants), default=date.min)
+    context = dict.fromkeys(("service_tier", "speed", "processing"), tier)
+    return listed.get_prices(max(at, datetime.combine(first, time.min, UTC)), context)
+
+
+def _rates(prices: "ModelPrice", prompt_tokens: int) -> Rates:
+    from genai_prices.types import calc_unit_price
+
+    def rate(name: str, otherwise: float = 0) -> float:
+        price = getattr(prices, name)
+        return otherwise if price is None else float(calc_unit_price(price, 1, prompt_tokens, 1))
+
+    base = rate("input_mtok")
+    read, write = rate("cache_read_mtok", base), rate("cache_write_mtok", base)
+    long_write = rate("cache_write_1h_mtok", write)
+    return Rates(base, rate("output_mtok"), read, write, long_write, rate("web_searches_kcount"))
 
 
 @cache
 def _listed_window(model: str) -> int | None:
     """A model's window by the list. It is cached on disk, since an import needs nothing else of the list."""
     file, spec = paths.cache_folder() / "windows", find_spec("genai_prices")
-    edition = str(Path(spec.origin).stat().st_ctime_ns) if spec and spec.origin else ""
+    sources = (__file__, spec.origin) if spec and spec.origin else ()
+    edition = str(max((Path(source).stat().st_ctime_ns for source in sources), default=""))
     windows: dict[str, int | None] = json.loads(caches.read(file, edition) or b"{}")
     if model not in windows:
         windows[model] = _look_up_window(model)
@@ -61,15 +83,22 @@ def _listed_window(model: str) -> int | None:
 
 
 def _look_up_window(model: str) -> int | None:
-    return listed.context_window if (listed := _listed(model)) else None
+    return next(filter(None, (entry.context_window for entry in _listed(model))), None)
 
 
 @cache
-def _listed(model: str) -> "ModelInfo | None":
-    """A model's entry in the list. The first call takes a quarter of a second."""
+def _listed(model: str) -> "list[ModelInfo]":
+    """A model's entries in the list, the most fitting first. The first call takes a quarter of a second."""
     from genai_prices.data_snapshot import get_snapshot
 
-    try:
-        return get_snapshot().find_provider_model(model.rpartition("/")[2], None, None, None)[1]
-    except LookupError:
-        return None
+    last = model.rpartition("/")[2]
+    places: list[tuple[str, str | None]] = [(last, None), (plain_name(model), None)]
+    if _BEDROCK_NAME.match(last):  # its regions have prices of their own
+        places.insert(0, (last, "aws"))
+    if "/" in model:
+        places.append((model, "openrouter"))
+    found = []
+    for name, provider in places:
+        with suppress(LookupError):
+            found.append(get_snapshot().find_provider_model(name, None, provider, None)[1])
+    return found

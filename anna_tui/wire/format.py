@@ -19,6 +19,8 @@ class Reply(Struct, frozen=True):
     response_id: str | None = None
     """What a later request may name in place of the history."""
     complete: bool = True
+    states_tier: bool = False
+    """The provider said which tier served it, which may not be the one that was asked for."""
 
 
 class WireFormat(Struct, frozen=True):

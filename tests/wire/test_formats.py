@@ -66,9 +66,8 @@ def test_the_context_of_a_call_with_several_passes_is_its_last():
         {"type": "message", "input_tokens": 150},
         {"type": "advisor"},
     ]
-    assert anthropic.read_usage({"input_tokens": 250, "output_tokens": 9, "iterations": passes}) == Usage(
-        150, 9
-    )
+    usage = anthropic.read_usage({"input_tokens": 250, "output_tokens": 9, "iterations": passes})
+    assert (usage.prompt_tokens, usage.output_tokens) == (150, 9)
 
 
 def test_counts_may_be_spelled_as_text():

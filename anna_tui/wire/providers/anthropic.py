@@ -2,14 +2,19 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Usage
+from anna_tui.model.turns import Extras, Pass, Usage
 from anna_tui.wire import parts
 from anna_tui.wire.format import Reply, WireFormat, paths_below
+from anna_tui.wire.usage import latest, long_writes, tier_of, web_searches, with_extras
 
 _ROLES = {"assistant": Role.ASSISTANT, "system": Role.SYSTEM}
 _MESSAGES = r"\A(?!.*/threads/).*/messages"  # OpenAI's Assistants API has a /messages of its own
+_PROMPT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_ANSWERING_PASSES = ("message", "fallback_message")
 _BILLING_LINE = "x-anthropic-billing-header"  # taken out before the model sees the prompt
 
 
@@ -57,14 +62,43 @@ def insert(message: Json, index: int, texts: list[str]) -> list[Json]:
 
 
 def read_usage(reported: Any) -> Usage | None:
+    """A call's usage. The totals leave some passes out, and the context is that of the last to answer."""
     total = as_object(reported)
-    # The totals add up every pass of the call. The context's size is that of the last pass.
-    passes = [entry for entry in as_objects(total.get("iterations")) if entry.get("type") == "message"]
-    context = passes[-1] if passes else total
-    read = as_count(context.get("cache_read_input_tokens"))
-    written = as_count(context.get("cache_creation_input_tokens"))
-    prompt = as_count(context.get("input_tokens")) + read + written
-    return Usage(prompt, as_count(total.get("output_tokens")), read, written) if prompt else None
+    entries = [(entry, used) for entry in as_objects(total.get("iterations")) if (used := _counts(entry))]
+    answers = [used for entry, used in entries if entry.get("type") in _ANSWERING_PASSES]
+    context = answers[-1] if answers else _counts(total) or next((used for _, used in entries), None)
+    if not context:
+        return None
+    was_handed_on = any(entry.get("type") == "fallback_message" for entry, _ in entries)
+    # The call's own passes go by the name that it was made with, which the user's prices know.
+    own = () if was_handed_on else ("message", "compaction")
+    passes = [
+        Pass(used, None if each.get("type") in own else as_name(each.get("model"))) for each, used in entries
+    ]
+    if not answers and _counts(total):
+        passes.append(Pass(context))
+    output = as_count(total.get("output_tokens")) or context.output_tokens
+    return with_extras(
+        replace(context, output_tokens=output),
+        tier=tier_of(total.get("speed"), total.get("service_tier")),
+        web_searches=web_searches(total),
+        passes=tuple(passes) if len(passes) > 1 or was_handed_on else (),
+    )
+
+
+def _counts(counts: Json) -> Usage | None:
+    fresh, read, written = (as_count(counts.get(name)) for name in _PROMPT_COUNTS)
+    extras = Extras(long_write_tokens=long_writes(counts.get("cache_creation")))
+    prompt, output = fresh + read + written, as_count(counts.get("output_tokens"))
+    return Usage(prompt, output, read, written, extras=extras) if prompt else None
+
+
+def _updated(usage: Json, later: Json) -> Json:
+    """Counts are cumulative, so later ones replace earlier. Zeros stand only beside a new prompt count."""
+    stated = {name: later[name] for name in _PROMPT_COUNTS if later.get(name) is not None}
+    is_recounted = any(count and count != usage.get(name) for name, count in stated.items())
+    has_moved = is_recounted and sum(map(as_count, stated.values())) >= as_count(usage.get("input_tokens"))
+    return latest([usage, later]) | (stated if has_moved else {})
 
 
 def read_body(message: Json, complete: bool = True) -> Reply:
@@ -73,6 +107,7 @@ def read_body(message: Json, complete: bool = True) -> Reply:
         read_usage(message.get("usage")),
         as_name(message.get("id")),
         complete=complete and message.get("type") != "error",
+        states_tier=bool(as_object(message.get("usage")).get("speed")),
     )
 
 
@@ -93,8 +128,8 @@ def read_stream(events: list[Json]) -> Reply:
                 for field, piece in as_object(event.get("delta")).items():
                     if field != "type" and isinstance(piece, str):
                         pieces.setdefault((index, field), []).append(piece)
-            case "message_delta":  # its counts are cumulative, so they replace the earlier ones
-                usage |= {name: n for name, n in as_object(event.get("usage")).items() if n is not None}
+            case "message_delta":
+                usage = _updated(usage, as_object(event.get("usage")))
     for (index, field), texts in pieces.items():
         block = blocks.setdefault(index, {})
         if field == "partial_json":

@@ -14,9 +14,10 @@ from msgspec.structs import replace
 from anna_tui.agents import markers
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
-from anna_tui.model.turns import Purpose, Usage
+from anna_tui.model.turns import Pass, Purpose, Usage
 from anna_tui.wire import images, parts
 from anna_tui.wire.format import Reply, WireFormat
+from anna_tui.wire.usage import latest, tier_of, with_extras
 
 _SIGNATURE_FIELDS = ("thoughtSignature", "thought_signature")
 _MODEL = r"(?:/v1internal|/(?P<model>[^/]+))"  # Code Assist names it in the body
@@ -132,7 +133,18 @@ def read_usage(reported: Any) -> Usage | None:
         return None
     thoughts = as_count(usage.get("thoughtsTokenCount"))
     output = as_count(usage.get("candidatesTokenCount")) + thoughts
-    return Usage(prompt, output, as_count(usage.get("cachedContentTokenCount")), 0, thoughts or None)
+    context = Usage(prompt, output, as_count(usage.get("cachedContentTokenCount")), 0, thoughts or None)
+    # What the provider's own tools fetched is billed as input, and is no part of the context.
+    fetched = as_count(usage.get("toolUsePromptTokenCount"))
+    tier = tier_of(usage.get("serviceTier"), as_text(usage.get("trafficType")).removeprefix("ON_DEMAND_"))
+    return with_extras(context, tier=tier, passes=(Pass(context), Pass(Usage(fetched))) if fetched else ())
+
+
+def _searches(chunks: list[Json], candidates: list[Json]) -> int:
+    """The web searches that are billed: each query, but before Gemini 3 one for the whole prompt."""
+    queries = latest(each.get("groundingMetadata") for each in candidates).get("webSearchQueries")
+    count = len(set(filter(None, map(as_text, queries)))) if isinstance(queries, list) else 0
+    return min(count, 1) if any("gemini-2" in as_text(c.get("modelVersion")) for c in chunks) else count
 
 
 def read_stream(events: list[Json]) -> Reply:
@@ -142,11 +154,11 @@ def read_stream(events: list[Json]) -> Reply:
     ]
     candidates = [c for chunk in chunks for c in as_objects(chunk.get("candidates")) if not c.get("index")]
     pieces = [piece for each in candidates for piece in _listed(as_object(each.get("content")).get("parts"))]
-    usages = (read_usage(chunk.get("usageMetadata")) for chunk in reversed(chunks))
+    usage = read_usage(latest(chunk.get("usageMetadata") for chunk in chunks))
     found = (element_part(Role.ASSISTANT, element) for element in _joined(pieces))
     return Reply(
         tuple(part for part in found if part.text or part.kind is not Kind.MESSAGE),
-        next(filter(None, usages), None),
+        with_extras(usage, web_searches=_searches(chunks, candidates)),
         next(filter(None, (as_name(chunk.get("responseId")) for chunk in chunks)), None),
         complete=any(candidate.get("finishReason") for candidate in candidates),
     )

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, value_at
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.turns import Usage
 from anna_tui.wire import parts
 from anna_tui.wire.format import Reply, WireFormat, paths_below
+from anna_tui.wire.usage import latest, openai_usage, tier_of, with_extras
 
 _TEXT_FIELDS = ("content", "reasoning_content", "reasoning")
 
@@ -52,27 +55,21 @@ def _bridge(messages: list[Json]) -> list[Json]:
 
 
 def read_usage(reported: Any) -> Usage | None:
-    usage = as_object(reported)
-    cache = as_object(usage.get("prompt_tokens_details"))
-    if not (prompt := as_count(usage.get("prompt_tokens"))):
-        return None
-    return Usage(
-        prompt,
-        as_count(usage.get("completion_tokens")),
-        as_count(cache.get("cached_tokens")),
-        as_count(cache.get("cache_write_tokens")),
-        as_count(value_at(usage, "completion_tokens_details", "reasoning_tokens")) or None,
-    )
+    usage = openai_usage(as_object(reported), "prompt_tokens", "completion_tokens")
+    # Many servers report no reasoning tokens for a model that did reason.
+    return usage and replace(usage, reasoning_tokens=usage.reasoning_tokens or None)
 
 
 def read_body(completion: Json, complete: bool = True) -> Reply:
     choices = as_objects(completion.get("choices"))
     message = as_object(choices[0].get("message")) if choices else {}
+    tier = completion.get("service_tier")
     return Reply(
         tuple(message_parts(message | {"role": "assistant"})),
-        read_usage(completion.get("usage")),
+        with_extras(read_usage(completion.get("usage")), tier=tier_of(tier)),
         as_name(completion.get("id")),
         complete=complete and bool(choices),
+        states_tier=tier not in (None, "auto"),
     )
 
 
@@ -81,12 +78,12 @@ def read_stream(chunks: list[Json]) -> Reply:
     deltas = [as_object(choice.get("delta")) for choice in choices]
     message: Json = {field: "".join(as_text(delta.get(field)) for delta in deltas) for field in _TEXT_FIELDS}
     message["tool_calls"] = _joined_calls(deltas)
-    # Groq reports usage in a field of its own.
-    usages = (chunk.get("usage") or value_at(chunk, "x_groq", "usage") for chunk in reversed(chunks))
-    usage = next(filter(None, usages), None)
+    # Groq reports usage in a field of its own, and Kimi in the choice.
+    usage = latest(each.get("usage") or value_at(each, "x_groq", "usage") for each in (*choices, *chunks))
+    facts = latest({name: chunk.get(name) for name in ("id", "service_tier")} for chunk in chunks)
     finished = any(choice.get("finish_reason") not in (None, "", "error") for choice in choices)
     return read_body(
-        {"id": chunks[-1].get("id") if chunks else None, "choices": [{"message": message}], "usage": usage},
+        facts | {"choices": [{"message": message}], "usage": usage},
         complete=finished or (bool(usage) and not any(chunk.get("error") for chunk in chunks)),
     )
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text
+from anna_tui.jsonio import Json, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.turns import Usage
 from anna_tui.wire import parts
 from anna_tui.wire.format import Reply, WireFormat, paths_below
+from anna_tui.wire.usage import latest, openai_usage, tier_of, with_extras
 
 _ROLES = {"assistant": Role.ASSISTANT, "system": Role.SYSTEM, "developer": Role.SYSTEM}
 _LAST_EVENTS = ("response.completed", "response.incomplete")
@@ -74,29 +75,27 @@ def insert(item: Json, index: int, texts: list[str]) -> list[Json]:
 
 
 def read_usage(reported: Any) -> Usage | None:
-    usage = as_object(reported)
-    cache = as_object(usage.get("input_tokens_details"))
-    output = as_object(usage.get("output_tokens_details"))
-    if not (prompt := as_count(usage.get("input_tokens"))):
-        return None
-    return Usage(
-        prompt,
-        as_count(usage.get("output_tokens")),
-        as_count(cache.get("cached_tokens")),
-        as_count(cache.get("cache_write_tokens")),
-        as_count(output["reasoning_tokens"]) if "reasoning_tokens" in output else None,
-    )
+    return openai_usage(as_object(reported), "input_tokens", "output_tokens")
+
+
+def searches_in(output: list[Json]) -> int:
+    """The web searches that are billed. Opening a page, or finding text in one, is not."""
+    calls = (item for item in output if item.get("type") == "web_search_call")
+    return sum(as_object(call.get("action")).get("type", "search") == "search" for call in calls)
 
 
 def read_body(response: Json, complete: bool = True) -> Reply:
     output = as_objects(response.get("output"))
     response_id = as_name(response.get("id"))
+    usage, tier = read_usage(response.get("usage")), response.get("service_tier")
+    searches = (usage and usage.extras.web_searches) or searches_in(output)
     return Reply(
         tuple(part for item in output for part in item_parts(item)),
-        read_usage(response.get("usage")),
+        with_extras(usage, tier=tier_of(tier), web_searches=searches),
         message_id(output) or response_id,
         response_id,
         complete and not response.get("error"),
+        states_tier=tier not in (None, "auto"),
     )
 
 
@@ -105,7 +104,10 @@ def read_stream(events: list[Json]) -> Reply:
     response = as_object(last.get("response"))
     # Some servers leave the last event's output empty, and only these items are sure to be whole.
     done = [event.get("item") for event in events if event.get("type") == "response.output_item.done"]
-    return read_body(response | {"output": done or response.get("output")}, complete=bool(last))
+    usage = latest(as_object(event.get("response")).get("usage") for event in events)
+    return read_body(
+        response | {"output": done or response.get("output"), "usage": usage}, complete=bool(last)
+    )
 
 
 FORMAT = WireFormat(
