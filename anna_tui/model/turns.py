@@ -60,6 +60,11 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     """The share of the output that was thinking, if the provider says."""
     extras: Extras = NO_EXTRAS
 
+    @property
+    def counts(self) -> "Usage":
+        """What every source of a call agrees on."""
+        return replace(self, extras=NO_EXTRAS)
+
     def by_pass(self, model: str) -> list[tuple[str, "Usage"]]:
         """The model and the usage of each pass, which add up to the bill of a call to `model`."""
         billed = []
@@ -122,6 +127,8 @@ class ContextDelta(Struct, frozen=True):
     sent: tuple[KeyedPart, ...]
     reply: tuple[KeyedPart, ...] = ()
     call: ModelCall | None = None
+    side_calls: tuple[SideCall, ...] = ()
+    """The calls that a transcript bills and that were no turns."""
     readings: tuple[Reading, ...] = ()
     """What the source has learnt of a subscription's allowances since its last delta."""
 

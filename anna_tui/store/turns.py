@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from anna_tui.context.cache_life import cache_life
 from anna_tui.context.calibration import Calibration, calibration_for
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.turns import (
@@ -24,6 +25,8 @@ from anna_tui.store.database import Database, Row, as_json, marks
 
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, extras"
 _EXTRAS = msgspec.json.Decoder(Extras)
+# A transcript has no id for a compaction, and dates it by its end. So it is known by its counts.
+_SAME_CALL = "session_id = ? AND abs(at - ?) < 1800 AND prompt_tokens = ? AND output_tokens = ?"
 _TURN = (
     "number, message_id, at, source, model, context, reply, predicted_tokens, compacted, cache_seconds,"
     f" spare_marker, removed_size, removed_tokens, {_USAGE}"
@@ -107,12 +110,26 @@ async def remove(database: Database, session_id: str, message_id: str) -> None:
 async def add_side_call(
     database: Database, session_id: str | None, at: float, purpose: Purpose, call: ModelCall
 ) -> None:
+    if call.usage:  # its transcript may have been read first
+        await database.run(
+            f"DELETE FROM side_calls WHERE {_SAME_CALL} AND purpose = 'compaction' AND message_id IS NULL",
+            *(session_id, at, call.usage.prompt_tokens, call.usage.output_tokens),
+        )
     await database.run(
         f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, cache_seconds, {_USAGE})"
         f" VALUES ({marks(12)})",
         *(session_id, call.message_id, at, purpose, call.model, call.cache_seconds or 0),
         *_columns(call.usage),
     )
+
+
+async def add_logged_side_call(database: Database, session_id: str, side: SideCall) -> None:
+    """Stores a transcript's side call, unless the proxy or an earlier import has stored it."""
+    same = session_id, side.at, side.usage.prompt_tokens, side.usage.output_tokens
+    sql = f"SELECT 1 FROM side_calls WHERE {_SAME_CALL} UNION ALL SELECT 1 FROM turns WHERE {_SAME_CALL}"
+    if not await database.value(sql, *same, *same):
+        call = ModelCall(None, side.model, side.usage, cache_seconds=side.cache_seconds)
+        await add_side_call(database, session_id, side.at, side.purpose, call)
 
 
 async def remove_side_calls(database: Database, session_id: str) -> None:
@@ -153,18 +170,18 @@ async def any_from_wire(database: Database, session_id: str) -> bool:
 
 
 async def cache_expiry(database: Database, session_id: str) -> float | None:
-    """When the provider's cache of a session's prompt expires, or None if it has no turn.
+    """When the provider's cache of a session's prompt is surely gone, or None if it has no turn.
 
     A side call that read most of the same prompt has renewed it.
     """
-    expiry: float | None = await database.value(
-        """SELECT cache_seconds + max(at, coalesce((
+    rows = await database.rows(
+        """SELECT model, cache_seconds, max(at, coalesce((
             SELECT max(at) FROM side_calls
             WHERE session_id = ?1 AND cache_read_tokens > turns.prompt_tokens / 2
         ), 0)) FROM turns WHERE session_id = ?1 ORDER BY number DESC LIMIT 1""",
         session_id,
     )
-    return expiry
+    return next((used + cache_life(model, seconds).most for model, seconds, used in rows), None)
 
 
 async def side_call_ids(database: Database, session_id: str) -> set[str]:

@@ -7,10 +7,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from anna_tui.context.cache_life import usual_cache_seconds
 from anna_tui.model.allowances import Reading
 from anna_tui.model.parts import KeyedPart, Kind, Part
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import ContextDelta, ModelCall
+from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, SideCall, Usage
 from anna_tui.transcripts.format import File
 from anna_tui.transcripts.times import parse_time
 from anna_tui.wire.keys import Numbering
@@ -32,6 +33,7 @@ class SessionBuilder:
         """How much of `context` the deltas so far have described."""
         self._deltas: list[ContextDelta] = []
         self._readings: list[Reading] = []
+        self._side_calls: list[SideCall] = []
         self._changed = False
         self._compacted = False
 
@@ -60,6 +62,13 @@ class SessionBuilder:
 
     def note_reading(self, reading: Reading) -> None:
         self._readings.append(reading)
+        self._changed = True
+
+    def bill_compaction(self, model: str, usage: Usage) -> None:
+        """Notes the call that wrote a summary."""
+        self._side_calls.append(
+            SideCall(self._at, Purpose.COMPACTION, model, usual_cache_seconds(model), usage)
+        )
         self._changed = True
 
     def add(self, parts: Iterable[Part]) -> None:
@@ -123,6 +132,8 @@ class SessionBuilder:
         deltas, self._deltas = self._deltas, []
         if deltas and self._readings:
             deltas[-1], self._readings = replace(deltas[-1], readings=tuple(self._readings)), []
+        if deltas and self._side_calls:
+            deltas[-1], self._side_calls = replace(deltas[-1], side_calls=tuple(self._side_calls)), []
         return deltas
 
     def _timed(self, part: Part) -> Part:

@@ -7,7 +7,7 @@ from anna_tui.agents.codex import HOME, PROFILE
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in, value_at
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
-from anna_tui.model.turns import ContextDelta, ModelCall, Usage
+from anna_tui.model.turns import ContextDelta, Extras, ModelCall, Usage
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.codex_edits import AppliedPatches
 from anna_tui.transcripts.codex_history import FOLDERS, earlier_records
@@ -17,10 +17,18 @@ from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_m
 from anna_tui.wire import parts
 from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS
 from anna_tui.wire.providers import openai_responses
+from anna_tui.wire.usage import tier_of, with_extras
 
 _UUID_LENGTH = 36
 _NEXT_RECORD_SECONDS = 30
 _NEVER_SENT = ("ghost_snapshot", "other")
+_COUNTS = (
+    "input_tokens",
+    "output_tokens",
+    "cached_input_tokens",
+    "cache_write_input_tokens",
+    "reasoning_output_tokens",
+)
 _OWN_TYPES = ("session_meta", "response_item", "turn_context", "event_msg")
 
 
@@ -44,6 +52,9 @@ class CodexReader:
         self._usage_leads: bool | None = None
         """Whether a call's usage is logged before its output, as in early versions."""
         self._in_task = False
+        self._tier: str | None = None
+        self._last_response: Json = {}
+        """The latest record of a response's usage. A compaction's is logged in no other way."""
         self._patches = AppliedPatches()
 
     def feed(self, record: Json) -> None:
@@ -63,9 +74,16 @@ class CodexReader:
         match record.get("type"):
             case "turn_context":
                 self._builder.learn(model=as_name(payload.get("model")))
+                if "service_tier" in payload:
+                    self._tier = tier_of(payload["service_tier"])
+            case "token_usage_record":
+                self._last_response = payload
             case "response_item" if payload.get("type") not in _NEVER_SENT:
                 self._item(payload, inherited)
             case "compacted":
+                usage = self._take_summary_call(payload)
+                if usage and not inherited and not is_copy:
+                    self._builder.bill_compaction(self._builder.facts.model or "unknown", usage)
                 self._compact(payload)
             case "event_msg" if not inherited:
                 self._event(payload)
@@ -131,10 +149,12 @@ class CodexReader:
         if event.get("type") in ("task_started", "task_complete", "turn_aborted"):
             self._in_task = event["type"] == "task_started"
             self._builder.revise_call()  # it may have been held back
+        elif event.get("type") == "thread_settings_applied":
+            self._tier = tier_of(value_at(event, "thread_settings", "service_tier"))
         elif event.get("type") == "thread_rolled_back":
             self._roll_back(as_count(event.get("num_turns")))
         elif event.get("type") == "token_count" and info:
-            total, usage = as_object(info.get("total_token_usage")), _usage(info)
+            total, usage = as_object(info.get("total_token_usage")), self._usage(info.get("last_token_usage"))
             if usage and (total != self._total or not total):  # the same count is often logged again
                 self._bill(usage)
             self._total = total
@@ -145,7 +165,8 @@ class CodexReader:
             self._usage_leads = call is None
         if not call or call.usage:
             self._begin_call()
-        self._builder.revise_call(usage=usage)
+        searches = openai_responses.searches_in(self._output)
+        self._builder.revise_call(usage=with_extras(usage, web_searches=searches))
         self._replying = self._usage_leads
 
     def _roll_back(self, prompts: int) -> None:
@@ -155,11 +176,25 @@ class CodexReader:
             self._builder.rewind(starts[-min(prompts, len(starts))])
             self._replying = False
 
+    def _take_summary_call(self, compacted: Json) -> Usage | None:
+        """The usage of the call that wrote a summary. If that is the open call, it is made no turn."""
+        builder, response = self._builder, self._last_response
+        is_named = response.get("response_id", "") == compacted.get("compaction_response_id")
+        named = self._usage(response.get("usage")) if is_named else None
+        logged = builder.call and builder.call.usage
+        answer = [part.text.strip() for part in builder.reply if part.kind is Kind.MESSAGE]
+        wrote_it = answer and answer[-1] and as_text(compacted.get("message")).rstrip().endswith(answer[-1])
+        if wrote_it or (named and named == logged):
+            builder.cancel_call()
+            named = logged or named
+        return named if response.get("thread_id") in (None, builder.facts.id) else None
+
+    def _usage(self, reported: object) -> Usage | None:
+        prompt, output, read, written, reasoning = (as_count(as_object(reported).get(n)) for n in _COUNTS)
+        return Usage(prompt, output, read, written, reasoning, Extras(self._tier)) if prompt else None
+
     def _compact(self, payload: Json) -> None:
         builder, summary = self._builder, as_text(payload.get("message"))
-        answer = [part.text.strip() for part in builder.reply if part.kind is Kind.MESSAGE]
-        if answer and answer[-1] and summary.rstrip().endswith(answer[-1]):
-            builder.cancel_call()  # it was the request for this summary
         self._drop_unbilled_call()
         items = as_objects(payload.get("replacement_history"))
         history = [part for item in items for part in openai_responses.item_parts(item)]
@@ -188,14 +223,6 @@ def _as_sent(item: Json) -> Json:
 
 def _is_prompt(part: Part) -> bool:
     return part.kind is Kind.MESSAGE and part.role is Role.USER
-
-
-def _usage(info: Json) -> Usage | None:
-    last = as_object(info.get("last_token_usage"))
-    if not (prompt := as_count(last.get("input_tokens"))):
-        return None
-    fields = ("output_tokens", "cached_input_tokens", "cache_write_input_tokens", "reasoning_output_tokens")
-    return Usage(prompt, *(as_count(last.get(field)) for field in fields))
 
 
 def _places(projects: Iterable[Path]) -> list[SearchPath]:

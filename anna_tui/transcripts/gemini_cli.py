@@ -30,6 +30,7 @@ _USAGE_FIELDS = {
     "output": "candidatesTokenCount",
     "cached": "cachedContentTokenCount",
     "thoughts": "thoughtsTokenCount",
+    "tool": "toolUsePromptTokenCount",
 }
 _PAIRED = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _SEPARATOR = re.compile(r"[/\\]")

@@ -100,6 +100,8 @@ class _Session:
         return _text(Role.USER, piece, Kind.REMINDER if piece.get("synthetic") else None)
 
     def _compact(self, info: Json, pieces: list[Json]) -> None:
+        if usage := _usage(info, pieces):
+            self.builder.bill_compaction(as_name(info.get("modelID")) or "unknown", usage)
         summary = [part for piece in pieces for part in _text(Role.ASSISTANT, piece, Kind.SUMMARY)]
         if summary and not info.get("error"):
             question = parts.content_parts(Role.USER, info.get("question", _BEFORE_SUMMARY), Kind.REMINDER)
@@ -108,8 +110,7 @@ class _Session:
 
     def _reply(self, info: Json, pieces: list[Json]) -> None:
         builder, model = self.builder, as_name(info.get("modelID")) or "unknown"
-        finish = next((piece for piece in pieces if piece.get("type") == "step-finish"), info)
-        usage = _usage(as_object(finish.get("tokens")))
+        usage = _usage(info, pieces)
         reply = [part for piece in pieces for part in _said(piece)]
         if not reply and not usage:
             return
@@ -174,8 +175,10 @@ def _attachment(piece: Json) -> Json:
     return {"type": "file", "file": {"filename": piece.get("filename"), "file_data": piece.get("url")}}
 
 
-def _usage(tokens: Json) -> Usage | None:
+def _usage(info: Json, pieces: list[Json]) -> Usage | None:
     """A call's usage. OpenCode's input count leaves out the cache, and its output count the reasoning."""
+    finish = next((piece for piece in pieces if piece.get("type") == "step-finish"), info)
+    tokens = as_object(finish.get("tokens"))
     cache, reasoning = as_object(tokens.get("cache")), as_count(tokens.get("reasoning"))
     read, written = as_count(cache.get("read")), as_count(cache.get("write"))
     prompt, output = as_count(tokens.get("input")) + read + written, as_count(tokens.get("output"))

@@ -1,8 +1,8 @@
 """How long a provider keeps a request's prefix, and where Anthropic's cache markers can go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from anna_tui.jsonio import Json, as_object, as_objects, value_at
+from anna_tui.jsonio import Json, as_object, as_objects, decode, value_at
 from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part
 from anna_tui.wire.request import Request
@@ -10,23 +10,38 @@ from anna_tui.wire.request import Request
 SHORT_CACHE_SECONDS = 300
 AUTOMATIC_CACHE_SECONDS = 1800
 _MOST_MARKERS = 4
-_STATED_LIFETIMES = {"30m": 1800, "12h": 43_200, "24h": 86_400}
+_MARKER = b'"cache_control"'
+_STATED_LIFETIMES = {"in_memory": SHORT_CACHE_SECONDS, "12h": 43_200}
 
 
 def cache_seconds(request: Request) -> int:
-    """How long the provider will keep the request's prefix, or 0 if it asks for no caching."""
-    if not request.format.uses_cache_markers:
-        stated = value_at(request.field("prompt_cache_options"), "ttl")
-        stated = stated or request.field("prompt_cache_retention")
-        return _STATED_LIFETIMES.get(str(stated), AUTOMATIC_CACHE_SECONDS)
-    last = as_object(request.field("cache_control")) or _first_marker(reversed(request.parts))
-    if not last:
+    """The lifetime that the request asks for its prefix, or 0 if it asks for no caching."""
+    if markers := _markers(request):
+        is_long = any(marker.get("ttl") == "1h" for marker in markers)
+        return LONG_CACHE_SECONDS if is_long else SHORT_CACHE_SECONDS
+    if request.format.uses_cache_markers or "claude" in request.model.lower():
         return 0
-    return LONG_CACHE_SECONDS if last.get("ttl") == "1h" else SHORT_CACHE_SECONDS
+    stated = value_at(request.field("prompt_cache_options"), "ttl") or request.field("prompt_cache_retention")
+    return _STATED_LIFETIMES.get(str(stated), AUTOMATIC_CACHE_SECONDS)
+
+
+def _markers(request: Request) -> list[Json]:
+    """The markers that cover some of the history, or else the last one before it."""
+    found = [as_object(request.field("cache_control"))]
+    for raw in request.messages:
+        if _MARKER in bytes(raw) and (message := as_object(decode(raw))).get("role") != "system":
+            found += _markers_in(message)
+    return [*filter(None, found)] or [*filter(None, [_first_marker(reversed(request.parts))])]
+
+
+def _markers_in(holder: Json) -> Iterator[Json]:
+    yield as_object(holder.get("cache_control"))
+    for inner in (*as_objects(holder.get("content")), *as_objects(holder.get("tool_calls"))):
+        yield from _markers_in(inner)
 
 
 def has_spare_marker(request: Request) -> bool:
-    return sum(bytes(raw).count(b'"cache_control"') for raw in request.fields.values()) < _MOST_MARKERS
+    return sum(bytes(raw).count(_MARKER) for raw in request.fields.values()) < _MOST_MARKERS
 
 
 def spare_marker(request: Request, before: int) -> tuple[int, Json] | None:
@@ -45,9 +60,4 @@ def spare_marker(request: Request, before: int) -> tuple[int, Json] | None:
 
 
 def _first_marker(parts: Iterable[Part]) -> Json:
-    for part in parts:
-        raw = as_object(part.raw)
-        for holder in (raw, *as_objects(raw.get("content"))):
-            if marker := as_object(holder.get("cache_control")):
-                return marker
-    return {}
+    return next((marker for part in parts for marker in _markers_in(as_object(part.raw)) if marker), {})

@@ -26,8 +26,9 @@ from anna_tui.wire.environment import working_folder
 from anna_tui.wire.format import Reply
 from anna_tui.wire.keys import Numbering, in_held_history, prefix_hashes
 from anna_tui.wire.parts import note_part, unseen_part
-from anna_tui.wire.prompt_cache import cache_seconds, has_spare_marker
+from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS, cache_seconds, has_spare_marker
 from anna_tui.wire.replies import as_kept_by
+from anna_tui.wire.usage import tier_of, with_extras
 
 _HELD_BY_PROVIDER = unseen_part("Held by the provider: history that this request names and does not send.")
 
@@ -147,8 +148,13 @@ def _delta(captured: Captured, identity: Identity, facts: SessionFacts, reply: R
 
 def _call(captured: Captured, reply: Reply) -> ModelCall:
     request, compacted = captured.incoming.request, captured.incoming.caller.compacted
-    cache = cache_seconds(request), has_spare_marker(request)
-    return ModelCall(reply.message_id, request.model, reply.usage, compacted, *cache, captured.rewrites)
+    usage, seconds = reply.usage, cache_seconds(request)
+    if not reply.states_tier and (tier := tier_of(request.field("speed"), request.field("service_tier"))):
+        usage = with_extras(usage, tier=tier)
+    if not seconds and usage and (usage.cache_read_tokens or usage.cache_write_tokens):
+        seconds = AUTOMATIC_CACHE_SECONDS  # it was cached unasked
+    cache = seconds, has_spare_marker(request)
+    return ModelCall(reply.message_id, request.model, usage, compacted, *cache, captured.rewrites)
 
 
 def _as_the_model_saw(

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from cachetools import Cache
 from msgspec.structs import replace
 
+from anna_tui.context.cache_life import cache_life
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Unreadable
 from anna_tui.model.parts import Kind
@@ -121,7 +122,7 @@ class Steering:
                 await rewrites.add_insertions(self._database, session.id, plan.insertions, outgoing.at)
                 await rewrites.add(self._database, session.id, plan.rewrites, outgoing.at)
             session.marker, session.state = None, plan.state
-        session.cached_until = outgoing.at + cache_seconds(request)
+        session.cached_until = outgoing.at + cache_life(request.model, cache_seconds(request)).most
         if ids := [*state.unsendable, *unfit_directives(indexed, state.changes, latest(state.rewrites))]:
             await suspend_unsendable(self._workspace, session.id, ids)
         return replace(outgoing, rewritten=sent, pending=Pending(plan.state, plan.insertions))

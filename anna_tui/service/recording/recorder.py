@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.context.cache_life import usual_cache_seconds
 from anna_tui.context.calibration import Calibration
 from anna_tui.errors import StoreError
 from anna_tui.model.parts import KeyedPart, Kind
@@ -23,7 +24,6 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import allowances, blocks, delivery, sessions, turns, word_index
 from anna_tui.store.history import metadata
 from anna_tui.wire.parts import unseen_part
-from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
 
 _BUFFERS_KEPT = 40
 _LONGEST_WAIT = 100  # blocks between a call and its result
@@ -112,6 +112,8 @@ class Recorder:
                 call = ModelCall(turn.message_id, turn.model, turn.usage, cache_seconds=turn.cache_seconds)
                 await turns.add_side_call(self._database, session_id, turn.at, Purpose.DISCARDED, call)
             await turns.save(self._database, session_id, changes.turns.values())
+            for side in (side for step in steps for side in step.side_calls):
+                await turns.add_logged_side_call(self._database, session_id, side)
             await allowances.add(self._database, session_id, (r for step in steps for r in step.readings))
         self._positions[session_id], self._buffers[session_id] = position, (session.revision, buffer)
 
@@ -218,7 +220,9 @@ class Recorder:
         if not (call := step.call):
             return _SourcePosition(context, position.message_id)
         before = buffer.turns.get(position.message_id or "")
-        inherited = before.cache_seconds if before else SHORT_CACHE_SECONDS
+        inherited = usual_cache_seconds(call.model)
+        if before and usual_cache_seconds(before.model) == inherited:  # not from another provider's model
+            inherited = before.cache_seconds
         removed_size, removed_tokens = buffer.removed_by(call.rewrites, calibrations[call.model])
         seen = Turn(
             number=0,

@@ -93,7 +93,7 @@ class SessionBuffer:
         by_usage = (
             t.message_id
             for t in (self.turns.values() if self._wire_turns else ())
-            if t.source is Source.WIRE and t.usage and t.usage == call.usage
+            if t.source is Source.WIRE and t.usage and call.usage and t.usage.counts == call.usage.counts
         )
         return next(chain(by_reply, by_usage), None) or digest(str(context))
 
