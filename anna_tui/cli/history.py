@@ -1,4 +1,4 @@
-"""`anna history` and `anna stats`: what was done, across projects."""
+"""`anna history`: what was done, across projects."""
 
 from typing import Annotated, Any
 
@@ -9,18 +9,16 @@ from anna_tui import display
 from anna_tui.cli.options import AsJson, Commands, OneAgent, OneSession, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
-from anna_tui.model.statistics import Statistics
-from anna_tui.render.history import command_cell, duration_cell, parse_time, share_cell, why_empty
+from anna_tui.render.history import command_cell, duration_cell, parse_time, why_empty
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.maintenance import archive_if_due
-from anna_tui.service.history.queries import agents_in_history, history_page, statistics
+from anna_tui.service.history.queries import agents_in_history, history_page
 from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
 
 _TIME = "a date, a date and time, today, yesterday, or an age such as 7d"
-_RESOURCE_ROWS = 12
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time on: {_TIME}.")]
 
 
@@ -42,7 +40,7 @@ async def history(
     """List the latest tool calls, directives and briefs, newest first."""
     start, end = (parse_time(each, workspace.clock()) if each else None for each in (since, before))
     wanted = ActionFilter(
-        " ".join(text or ()), type, outcome, agent, start, end, await _open(workspace, session)
+        " ".join(text or ()), type, outcome, agent, start, end, await open_history(workspace, session)
     )
     found = (await history_page(workspace, wanted, limit=last)).actions
     if agent and not found and agent not in (known := await agents_in_history(workspace)) and known:
@@ -68,30 +66,7 @@ async def history(
     )
 
 
-@app.command()
-async def stats(
-    workspace: Workspace,
-    session: OneSession = None,
-    since: Since = None,
-    top: Annotated[
-        int, typer.Option(callback=positive, metavar="N", help="How many actions and commands.")
-    ] = 15,
-    as_json: AsJson = False,
-) -> None:
-    """Show the commonest actions and commands, tokens and cost by day, and the machine's resources."""
-    start = parse_time(since, workspace.clock()) if since else 0.0
-    found = await statistics(workspace, start, await _open(workspace, session), top)
-    if not as_json:
-        return _print_statistics(found)
-    record = msgspec.to_builtins(found)
-    for each, counted in zip(record["actions"], found.actions, strict=True):
-        each["success_rate"] = counted.success_rate
-    for each in record["resources"]:
-        each["at"] = display.timestamp(each["at"])
-    return print_json(record)
-
-
-async def _open(workspace: Workspace, session: str | None) -> str | None:
+async def open_history(workspace: Workspace, session: str | None) -> str | None:
     """Brings the history up to date, and gives the id of the session that was named."""
     await derive(workspace, only="actions")
     await archive_if_due(workspace)
@@ -101,44 +76,3 @@ async def _open(workspace: Workspace, session: str | None) -> str | None:
 def _action_record(action: Action) -> dict[str, Any]:
     fields = msgspec.structs.asdict(action) | {"at": display.timestamp(action.at)}
     return {name.removesuffix("_id"): value for name, value in fields.items() if name != "number"}
-
-
-def _print_statistics(found: Statistics) -> None:
-    print_table(
-        ("action", ">count", ">failed", ">success", ">mean"),
-        [
-            (a.name, a.count, a.failures, share_cell(a.success_rate), duration_cell(a.seconds))
-            for a in found.actions
-        ],
-        empty="No actions yet.",
-    )
-    print()
-    print_table(
-        ("command", "from", ">uses", ">failed", ">led to action", ">helpful"),
-        list(map(msgspec.structs.astuple, found.commands)),
-        empty="No uses of anna's commands.",
-    )
-    print()
-    print_table(
-        ("day", ">prompt", ">output", ">cost", ">unpriced requests"),
-        [
-            (
-                d.day,
-                display.tokens(d.prompt_tokens),
-                display.tokens(d.output_tokens),
-                display.dollars(d.cost),
-                d.unpriced_requests or None,
-            )
-            for d in found.days
-        ],
-        empty="No requests with known usage.",
-    )
-    print()
-    print_table(
-        ("from", ">memory", ">disk", ">load", ">samples", ">unhealthy"),
-        [
-            (display.moment(p.at), share_cell(p.memory), share_cell(p.disk), p.load, p.samples, p.unhealthy)
-            for p in found.resources[-_RESOURCE_ROWS:]
-        ],
-        empty="No samples of the machine yet. They are taken while the interface or a proxy runs.",
-    )

@@ -23,7 +23,12 @@ _SECTIONS = {
         "briefs": "brief",
         "run": "mcp token",
     },
-    "Look across projects": {"search": "search", "history": "history stats", "habits": "habits advice"},
+    "Look across projects": {
+        "search": "search",
+        "history": "history",
+        "statistics": "stats",
+        "habits": "habits advice",
+    },
     "Look after anna and your data": {
         "habits": "prefs",
         "data": "export restore forget",

@@ -74,6 +74,7 @@ class ActionFilter(Struct, frozen=True):
     since: float | None = None
     before: float | None = None
     session_id: str | None = None
+    project: str | None = None
 
 
 class HistoryCursor(Struct, frozen=True, order=True):

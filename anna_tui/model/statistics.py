@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+from anna_tui.model.allowances import Allowance
+from anna_tui.model.money import Spending
+
 
 class ActionCount(Struct, frozen=True):
     name: str
@@ -26,14 +29,14 @@ class CommandCount(Struct, frozen=True):
     helpful: int
 
 
-class DayOfUse(Struct, frozen=True):
-    day: str
-    """The date, in the user's time zone."""
-    prompt_tokens: int
-    output_tokens: int
-    cost: float
-    """The dollars spent on the requests whose model has a price."""
-    unpriced_requests: int
+class Outlay(Spending, frozen=True, omit_defaults=True):
+    """What one project, session, model or day cost, or all of them."""
+
+    equivalent_cost: float
+    """The part of `cost` that ran on a subscription, and so is only a list-price equivalent."""
+    name: str | None = None
+    """A project's folder, a session's id, a model, or a date in the user's time zone."""
+    title: str | None = None
 
 
 class ResourcePoint(Struct, frozen=True):
@@ -48,8 +51,16 @@ class ResourcePoint(Struct, frozen=True):
 
 
 class Statistics(Struct, frozen=True):
+    at: float
+    """When they were taken."""
     actions: list[ActionCount]
     """Commonest first."""
     commands: list[CommandCount]
-    days: list[DayOfUse]
+    totals: Outlay
+    projects: list[Outlay]
+    """Dearest first, like the sessions and the models."""
+    sessions: list[Outlay]
+    models: list[Outlay]
+    days: list[Outlay]
+    limits: list[Allowance]
     resources: list[ResourcePoint]

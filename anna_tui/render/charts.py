@@ -6,16 +6,20 @@ from msgspec import Struct
 
 from anna_tui import display
 from anna_tui.model.findings import Tone
-from anna_tui.model.statistics import Statistics
+from anna_tui.model.statistics import Outlay, Statistics
+from anna_tui.render.allowances import NEARLY_USED, name_of, percent, share_rows, timing
+from anna_tui.render.costs import outlay_dollars, outlay_notes, outlay_sections
 from anna_tui.render.history import duration_cell, share_cell
 
 _EIGHTHS = "▁▂▃▄▅▆▇█"
 _GOOD_RATE, _FAIR_RATE = 0.9, 0.7
+_MOST_IN_SECTION = 10
 
 
 class Bar(Struct, frozen=True):
     label: str
-    figures: tuple[str, ...]
+    figures: tuple[str, ...] = ()
+    """Without any, the row is a line of text."""
     share: float = 0
     trend: str = ""
     """A sparkline, shown in place of a bar."""
@@ -55,13 +59,37 @@ def commands(found: Statistics) -> Chart:
 
 
 def cost(found: Statistics) -> Chart:
-    most = max((day.prompt_tokens + day.output_tokens for day in found.days), default=0) or 1
-    bars = []
-    for day in reversed(found.days):
-        dollars = display.dollars(day.cost) + ("+?" if day.unpriced_requests else "")
-        figures = display.tokens(day.prompt_tokens), display.tokens(day.output_tokens), dollars
-        bars.append(Bar(day.day, figures, (day.prompt_tokens + day.output_tokens) / most))
-    return Chart(("Day", "Prompt", "Output", "Cost"), bars, "No request with known usage yet.")
+    total = found.totals
+
+    def bar(label: str, outlay: Outlay, most: float) -> Bar:
+        counts = display.tokens(outlay.prompt_tokens), display.tokens(outlay.output_tokens)
+        return Bar(label, (*counts, outlay_dollars(outlay, total)), outlay.cost / most if most else 0)
+
+    bars = [bar("Total", total, 0), *map(Bar, outlay_notes(total))]
+    for kind, rows in outlay_sections(found, _MOST_IN_SECTION).items():
+        most = max((outlay.cost for _, outlay in rows), default=0)
+        bars += Bar(""), Bar(f"By {kind}")
+        bars += (bar(*row, most) for row in (reversed(rows) if kind == "day" else rows))
+    return Chart(
+        ("", "Prompt", "Output", "Cost"), bars if total.requests else [], "No request with known usage yet."
+    )
+
+
+def plan(found: Statistics) -> Chart:
+    bars: list[Bar] = []
+    for each in found.limits:
+        tone = Tone.BAD if each.used >= 1 else Tone.WARNING if each.used >= NEARLY_USED else Tone.GOOD
+        bars += (
+            Bar(name_of(each, found.limits), (percent(each.used),), min(1, each.used), tone=tone),
+            Bar(timing(each, found.at)),
+        )
+        bars += (
+            Bar(f"  {label}", (percent(share, "~"),), min(1, share))
+            for label, share in share_rows(each, _MOST_IN_SECTION)
+        )
+        bars.append(Bar(""))
+    empty = "No open allowance is known. A subscription's come from `anna run` and from Codex's transcripts."
+    return Chart(("Allowance", "Used"), bars, empty)
 
 
 def resources(found: Statistics) -> Chart:
@@ -86,6 +114,7 @@ CHARTS = {
     "Success": success,
     "Commands": commands,
     "Cost": cost,
+    "Plan": plan,
     "Resources": resources,
 }
 

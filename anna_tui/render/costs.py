@@ -1,7 +1,11 @@
 """Prices and receipts in words, for the interface and the command line alike."""
 
+from collections import Counter
+from pathlib import PurePath
+
 from anna_tui import display
 from anna_tui.model.money import Price
+from anna_tui.model.statistics import Outlay, Statistics
 from anna_tui.steering.receipts import Receipt, ReceiptLine
 
 
@@ -58,3 +62,41 @@ def receipt_row(line: ReceiptLine) -> tuple[str, ...]:
         effect,
         miss,
     )
+
+
+def outlay_sections(found: Statistics, most: int) -> dict[str, list[tuple[str, Outlay]]]:
+    """The dearest projects, sessions and models, and every day, each with its label."""
+    names = Counter(PurePath(each.name or "").name for each in found.projects)
+
+    def project_label(folder: str) -> str:
+        name = PurePath(folder).name
+        return name if name and names[name] == 1 else folder or "no project"
+
+    return {
+        "project": [(project_label(each.name or ""), each) for each in found.projects[:most]],
+        "session": [(session_label(each.name, each.title), each) for each in found.sessions[:most]],
+        "model": [(each.name or "", each) for each in found.models[:most]],
+        "day": [(each.name or "", each) for each in found.days],
+    }
+
+
+def session_label(session_id: str | None, title: str | None) -> str:
+    return display.one_line(f"{session_id[:8]} {title or ''}", 60) if session_id else "no session"
+
+
+def outlay_dollars(outlay: Outlay, total: Outlay) -> str:
+    """Its cost, with the marks that `outlay_notes` explains."""
+    mark = "*" if outlay.equivalent_cost else " " if total.equivalent_cost else ""
+    return display.dollars(outlay.cost) + ("+?" if outlay.unpriced_requests else "") + mark
+
+
+def outlay_notes(total: Outlay) -> list[str]:
+    notes = []
+    if total.equivalent_cost:
+        part = display.dollars(total.equivalent_cost)
+        notes.append(f"* Has list-price equivalents: {part} of the total ran on a subscription.")
+    if total.unpriced_requests:
+        notes.append(
+            f"+? Leaves out {display.plural(total.unpriced_requests, 'request')} with no known price."
+        )
+    return notes

@@ -17,7 +17,8 @@ from statistics import median
 from anna_tui.config import Config
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType, HistoryCursor
 from anna_tui.service.history.habits import learn
-from anna_tui.service.history.queries import history_page, statistics
+from anna_tui.service.history.queries import history_page
+from anna_tui.service.history.statistics import statistics
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store.history import actions, archive
 from tests.benchmarks.memory import Material

@@ -10,7 +10,8 @@ from anna_tui.render.habits import habit_sentence
 from anna_tui.service import directives, settings
 from anna_tui.service.history import recommendations
 from anna_tui.service.history.habits import known_habits, learn
-from anna_tui.service.history.queries import history_page, note_key_action, statistics
+from anna_tui.service.history.queries import history_page, note_key_action
+from anna_tui.service.history.statistics import statistics
 from anna_tui.service.steering import autopilot, changes
 from anna_tui.store.history import actions, usage
 from tests.support.clients import ClaudeCode, noise

@@ -55,6 +55,10 @@ class Provider(ThreadingHTTPServer):
         self.script = lambda received: Say("Done.")
         self.objection = lambda received: None
         """Gives the complaint about a request that breaks a rule of this provider's own."""
+        self.headers = {}
+        """What it adds to the headers of each answer."""
+        self.first_events = []
+        """What it sends ahead of each stream's own events."""
         self.received = []
         self.cache = strictness.Cache()
         self.clock = time.time
@@ -139,7 +143,12 @@ class Handler(BaseHTTPRequestHandler):
         events = [{"response": event} for event in events] if is_wrapped else events
         if not body.get("stream") and ending != "/streamGenerateContent":
             return 200, json.dumps(whole).encode()
-        return 200, "".join(map(event_text, events)).encode(), "text/event-stream", say.breaks_off
+        return (
+            200,
+            "".join(map(event_text, [*self.server.first_events, *events])).encode(),
+            "text/event-stream",
+            say.breaks_off,
+        )
 
     def send(self, received, status, body, content_type="application/json", breaks_off=False):
         self.send_response(status)
@@ -150,6 +159,7 @@ class Handler(BaseHTTPRequestHandler):
             "content-type": content_type,
             "transfer-encoding": "chunked",
             "retry-after": "3",
+            **self.server.headers,
         }.items():
             self.send_header(name, value)
         self.end_headers()

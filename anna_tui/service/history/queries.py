@@ -1,4 +1,4 @@
-"""Reading the history: pages of actions, and the series for charts."""
+"""Reading the history, a page of actions at a time."""
 
 from msgspec.structs import replace
 
@@ -6,17 +6,14 @@ from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.actions import Action, ActionFilter, ActionType, CommandUse, HistoryCursor, HistoryPage
 from anna_tui.model.blocks import Block
-from anna_tui.model.statistics import DayOfUse, Statistics
 from anna_tui.render.history import command_cell
-from anna_tui.service.costs import charges, spending_by
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
-from anna_tui.store.history import pages, tallies, usage
+from anna_tui.store.history import pages, usage
 from anna_tui.tools.classify import summarize
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _EVERYTHING = ActionFilter()
-_RESOURCE_POINTS = 48
 
 
 async def history_page(
@@ -59,24 +56,3 @@ async def note_key_action(
         now = workspace.clock()  # only now, or a directive stored during the wait would seem to come later
         began = now if since is None else since
         await usage.add(workspace.database, CommandUse(began, action_id, "key", "", int(failed), now - began))
-
-
-async def statistics(
-    workspace: Workspace, since: float = 0.0, session_id: str | None = None, limit: int = 20
-) -> Statistics:
-    """The figures for the charts. Commands and resources belong to no session, and ignore `session_id`."""
-    database = workspace.database
-    return Statistics(
-        await tallies.actions(database, since, session_id, limit),
-        await tallies.commands(database, since, limit),
-        await _days(workspace, since, session_id),
-        await tallies.resources(database, since, _RESOURCE_POINTS),
-    )
-
-
-async def _days(workspace: Workspace, since: float, session_id: str | None) -> list[DayOfUse]:
-    days = spending_by(await charges(workspace, since, session_id), lambda charge: charge.call.day)
-    return [
-        DayOfUse(day, spent.prompt_tokens, spent.output_tokens, spent.cost, spent.unpriced_requests)
-        for day, spent in days.items()
-    ]

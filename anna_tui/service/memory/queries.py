@@ -34,14 +34,14 @@ async def open_memory(
     if session:
         project = memory_of(session)
     elif folder:
-        project = await _named_project(workspace, folder)
+        project = await named_project(workspace, folder)
     else:
         project = await working_project(workspace)
     await derive(workspace, project=project, only="memory")
     return project, session
 
 
-async def _named_project(workspace: Workspace, folder: str) -> str:
+async def named_project(workspace: Workspace, folder: str) -> str:
     """The project of a folder. One that is gone has to have been a project's own, or a worktree of it."""
     database, path = workspace.database, full_path(folder)
     place = await follow(database, path)

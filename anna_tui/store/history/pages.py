@@ -64,6 +64,7 @@ def _conditions(
         ("outcome = ?", wanted.outcome),
         ("agent = ?", wanted.agent),
         ("session_id = ?", wanted.session_id),
+        ("session_id IN (SELECT id FROM sessions WHERE project = ?)", wanted.project),
         ("at >= ?", wanted.since),
         ("at < ?", wanted.before),
     ]

@@ -8,12 +8,15 @@ def _of_session(session_id: str | None) -> str:
     return "session_id = ?2" if session_id else "?2 IS NULL"
 
 
-async def actions(database: Database, since: float, session_id: str | None, limit: int) -> list[ActionCount]:
+async def actions(
+    database: Database, since: float, session_id: str | None, project: str | None, limit: int
+) -> list[ActionCount]:
     rows = await database.rows(
         "SELECT name, count(*), sum(outcome = 'success'), sum(outcome = 'failure'), round(avg(duration), 3)"
         f" FROM all_actions WHERE at >= ?1 AND {_of_session(session_id)}"
+        " AND (?4 IS NULL OR session_id IN (SELECT id FROM sessions WHERE project = ?4))"
         " GROUP BY name ORDER BY 2 DESC, name LIMIT ?3",
-        *(since, session_id, limit),
+        *(since, session_id, limit, project),
     )
     return [ActionCount(*row) for row in rows]
 

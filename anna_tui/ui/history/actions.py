@@ -56,6 +56,7 @@ class HistoryActions(TabActions, CommonActions):
             *((by(type=each), "type", each) for each in ActionType),
             *((by(agent=each), "agent", each) for each in await agents_in_history(self._workspace)),
             *([(by(session_id=view.session.id), "session", "the one that is open")] if view else []),
+            (by(project=(view and view.session.project) or self._host.project), "project", "this one"),
             (partial(self._ask_time, "since"), "date", "from a time on"),
             (partial(self._ask_time, "before"), "date", "before a time"),
         ]
@@ -75,7 +76,7 @@ class HistoryActions(TabActions, CommonActions):
 
     async def _narrow(self, **conditions: Any) -> None:
         history = self.screen
-        if history.tab not in CHARTS or conditions.keys() - {"since", "session_id"}:
+        if history.tab not in CHARTS or conditions.keys() - {"since", "session_id", "project"}:
             history.tab = TABS[0]  # where it has an effect
         await history.filter_by(replace(history.wanted, **conditions))
 

@@ -9,7 +9,7 @@ from anna_tui.render.charts import Chart
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import Pane, cut
 
-_WIDEST_LABEL = 28
+_WIDEST_LABEL = 36
 
 
 class ChartPane(Pane):
@@ -21,7 +21,7 @@ class ChartPane(Pane):
     def show(self, chart: Chart) -> None:
         if chart.headings != self._chart.headings:
             self._top = 0
-        rows = [chart.headings, *((bar.label, *bar.figures) for bar in chart.bars)]
+        rows = [chart.headings, *((bar.label, *bar.figures) for bar in chart.bars if bar.figures)]
         self._chart = chart
         self._widths = [min(_WIDEST_LABEL, max(map(len, column))) for column in zip(*rows, strict=True)]
         self.move(0)
@@ -39,6 +39,8 @@ class ChartPane(Pane):
         if self._top + y > len(chart.bars):
             return None
         bar = chart.bars[self._top + y - 1]
+        if not bar.figures:
+            return Text(printable(f" {bar.label}"), self.palette["dim"])
         text = self._cells((bar.label, *bar.figures), "foreground")
         room = max(1, self.size.width - text.cell_len - 1)
         drawn = bar.trend[-room:] or "▆" * max(1 if bar.share else 0, round(bar.share * room))

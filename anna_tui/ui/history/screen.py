@@ -12,7 +12,8 @@ from anna_tui.render.charts import CHARTS
 from anna_tui.render.history import why_empty
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.habits import known_habits
-from anna_tui.service.history.queries import history_page, statistics
+from anna_tui.service.history.queries import history_page
+from anna_tui.service.history.statistics import statistics
 from anna_tui.service.workspace import Workspace
 from anna_tui.ui.history.chart_pane import ChartPane
 from anna_tui.ui.keymap import Keymap
@@ -28,7 +29,8 @@ _TITLES = {
     "Commonest": "The commonest actions",
     "Success": "How often each action succeeds",
     "Commands": "Your use of anna's commands and keys",
-    "Cost": "Tokens and cost by day",
+    "Cost": "Tokens and cost at list prices",
+    "Plan": "Your plan's allowances, and each session's estimated share",
     "Resources": "The machine's resources",
     "Habits": "Habits that anna has learned, with its confidence in each",
 }
@@ -94,9 +96,11 @@ class HistoryScreen(MainScreen):
         wanted = self.wanted
         async with self._loading:
             if self.tab in CHARTS:
-                found = await statistics(self.workspace, wanted.since or 0, wanted.session_id, _MOST_BARS)
+                since, session_id, project = wanted.since, wanted.session_id, wanted.project
+                found = await statistics(self.workspace, since or 0, session_id, project, _MOST_BARS)
                 self._chart.show(CHARTS[self.tab](found))
-                wanted = ActionFilter(since=wanted.since, session_id=wanted.session_id)
+                applied = ActionFilter(since=since, session_id=session_id, project=project)
+                wanted = ActionFilter() if self.tab == "Plan" else applied
             elif self.pane is self.table:
                 await self._load_actions(afresh, count)
             else:
@@ -130,6 +134,7 @@ def _conditions(wanted: ActionFilter) -> list[str]:
         wanted.outcome,
         wanted.agent,
         wanted.session_id and f"session {wanted.session_id[:8]}",
+        wanted.project and "this project",
         wanted.since and f"from {display.moment(wanted.since)}",
         wanted.before and f"before {display.moment(wanted.before)}",
     )

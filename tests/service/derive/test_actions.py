@@ -9,7 +9,8 @@ from anna_tui.model.briefs import Brief, Channel, Item, Topic
 from anna_tui.service import directives
 from anna_tui.service.briefs.select import note_given
 from anna_tui.service.derive.registry import derive
-from anna_tui.service.history.queries import block_of, history_page, statistics
+from anna_tui.service.history.queries import block_of, history_page
+from anna_tui.service.history.statistics import statistics
 from anna_tui.service.workspace import Settings
 from anna_tui.store.history import archive
 from tests.support.clients import ClaudeCode, noise
@@ -159,7 +160,7 @@ async def test_statistics_count_actions_and_price_each_day(workspace, tmp_path):
         await work.store(workspace)
     found = await statistics(workspace)
     assert [(a.name, a.count, a.success_rate) for a in found.actions] == [("pytest", 4, 0.5), ("Edit", 2, 1)]
-    assert [day.day for day in found.days] == ["2026-12-01", "2026-12-02"]
+    assert [day.name for day in found.days] == ["2026-12-01", "2026-12-02"]
     # Four requests, each with 3 fresh tokens at $5 a million, the rest at $0.50, and 50 of output at $25.
     prompt = 15_400 + 15_800 + 16_200 + 16_600
     assert found.days[0].prompt_tokens == prompt

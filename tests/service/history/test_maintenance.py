@@ -12,7 +12,8 @@ from anna_tui.history.health import health_of, is_constrained
 from anna_tui.machine import packages
 from anna_tui.model.machine import Readings
 from anna_tui.service.history.maintenance import archive_if_due, running_maintenance, sample_if_due
-from anna_tui.service.history.queries import note_key_action, statistics
+from anna_tui.service.history.queries import note_key_action
+from anna_tui.service.history.statistics import statistics
 from anna_tui.service.settings import set_preference
 from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.store.history import archive

@@ -5,7 +5,7 @@ import pytest
 
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.service.history.habits import learn
-from anna_tui.service.history.queries import statistics
+from anna_tui.service.history.statistics import statistics
 from anna_tui.service.settings import get_setting
 from anna_tui.ui.keymap import HISTORY_ACTIONS
 from tests.support.work import CodexWork, Work
