@@ -50,6 +50,12 @@ def day(at: float) -> str:
     return moment(at).partition(" ")[0]
 
 
+def upcoming(at: float, now: float) -> str:
+    """A time ahead, in the user's time zone, with only as much of its date as is needed."""
+    date = "" if day(at) == day(now) else "%a " if at - now < 6 * 86_400 else "%b %d "
+    return datetime.fromtimestamp(at).strftime(f"{date}%H:%M")
+
+
 def timestamp(at: float) -> str:
     """The time in ISO 8601 and UTC, for JSON."""
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

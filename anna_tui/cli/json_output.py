@@ -109,7 +109,7 @@ def receipt_record(receipt: Receipt) -> Record:
         }
         for line in receipt.lines
     ]
-    return {"cost": receipt.cost, "saved": receipt.saved, "calls": calls}
+    return {"cost": receipt.cost, "saved": receipt.saved, "on_plan": receipt.on_plan, "calls": calls}
 
 
 def audit_record(audit: Audit) -> Record:

@@ -13,7 +13,7 @@ from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.machine import editor
 from anna_tui.model.blocks import Block
-from anna_tui.render.costs import price_lines
+from anna_tui.render.costs import ON_PLAN, price_lines
 from anna_tui.service import directives
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.context.view import view_context
@@ -165,8 +165,10 @@ def _report(proposal: Proposal, when: When, dry_run: bool, as_json: bool, more: 
     say(*proposal.warnings)
     if as_json:
         listed = [{"id": each.block_id, "verb": each.verb, "text": each.text} for each in proposal.directives]
-        return print_json(asdict(price) | {"applied": not dry_run, "when": when, "changes": listed} | more)
+        outcome = {"on_plan": proposal.session.on_plan, "applied": not dry_run, "when": when}
+        return print_json(asdict(price) | outcome | {"changes": listed} | more)
     timing = "at the next free moment" if when == "free" else "with the next request"
     ids = display.one_line(" ".join(directive.block_id or "" for directive in proposal.directives), 80)
     print_text(f"{'Would' if dry_run else 'Will'} {describe(proposal.directives)} {timing}: {ids}")
-    return print_text("\n".join(f"  {name:<20}{value}" for name, value in price_lines(price)))
+    lines = [f"  {name:<20}{value}" for name, value in price_lines(price)]
+    return print_text("\n".join([*lines, ON_PLAN] if proposal.session.on_plan else lines))

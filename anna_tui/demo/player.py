@@ -9,6 +9,7 @@ from os.path import commonprefix
 from anna_tui.demo import material, story
 from anna_tui.demo.story import ScriptedTurn
 from anna_tui.jsonio import Json, encode
+from anna_tui.model.allowances import Gauge, Reading
 from anna_tui.model.directives import Position
 from anna_tui.service.context.view import view_context
 from anna_tui.service.live.exchange import Answer
@@ -16,6 +17,7 @@ from anna_tui.service.live.pipeline import RequestPipeline, open_pipeline
 from anna_tui.service.sessions import set_budget
 from anna_tui.service.steering import pins
 from anna_tui.service.workspace import Workspace
+from anna_tui.wire.allowances import CLAUDE
 
 SESSION_ID = "demo"
 GREETING = (
@@ -25,6 +27,7 @@ GREETING = (
 _BUDGET = 23_000
 _SECONDS_PER_TURN = 3.0
 _BYTES_PER_TOKEN = 2.6
+_HOUR = 3_600
 
 
 class Player:
@@ -35,6 +38,7 @@ class Player:
         self._unsent: list[Json] = [_text(material.PROJECT_RULES)]
         self._turn = 0
         self._last_prompt = ""
+        self._began = workspace.clock()
 
     async def play_opening(self) -> None:
         for turn in story.OPENING:
@@ -71,8 +75,17 @@ class Player:
             usage = self._usage((outgoing.rewritten or outgoing.incoming).body, reply)
             message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
             await self._pipeline.accepted(outgoing)
-            self._pipeline.queue.record(outgoing.captured(Answer(200, json.dumps(message).encode())))
+            answer = Answer(200, json.dumps(message).encode(), reading=self._reading())
+            self._pipeline.queue.record(outgoing.captured(answer))
             await self._pipeline.queue.recorded()
+
+    def _reading(self) -> Reading:
+        """Makes up a subscription, of which some was used before the session began."""
+        gauges = (
+            Gauge("5h", 5 * _HOUR, (48 + self._turn) / 100, self._began + 2 * _HOUR),
+            Gauge("7d", 168 * _HOUR, (27 + self._turn // 4) / 100, self._began + 90 * _HOUR),
+        )
+        return Reading(self._workspace.clock(), CLAUDE, gauges)
 
     def _usage(self, body: bytes, reply: list[Json]) -> dict[str, int]:
         """Makes up a usage. What the request shares with the last one counts as read from the cache."""

@@ -8,7 +8,7 @@ from statistics import median_low
 
 from msgspec import Struct
 
-from anna_tui.model.allowances import SAME_RESET_SECONDS, Level
+from anna_tui.model.allowances import SAME_RESET_SECONDS, PlanLevel
 
 _POINT = 0.0101  # providers round to a hundredth
 _REFUND = 0.05  # a smaller fall comes from answers that overtook each other
@@ -19,7 +19,7 @@ _SPREAD = 3  # how many times its usual part of an allowance a dollar may take
 class Window(Struct):
     """The levels that were read of one allowance between two resets, oldest first."""
 
-    levels: list[Level]
+    levels: list[PlanLevel]
     account: str | None
     counts_from: float
     """When it began, or when the provider last handed some of it back."""
@@ -27,16 +27,16 @@ class Window(Struct):
     sessions: set[str]
 
     @property
-    def last(self) -> Level:
+    def last(self) -> PlanLevel:
         return self.levels[-1]
 
-    def fits(self, level: Level) -> bool:
+    def fits(self, level: PlanLevel) -> bool:
         last = self.last
         is_undated = level.resets_at is None and last.resets_at is None
         is_same_reset = is_undated or abs(level.lapses_at - last.lapses_at) <= SAME_RESET_SECONDS
         return is_same_reset and self._may_share(level.plan, level.window, level.account)
 
-    def add(self, level: Level) -> None:
+    def add(self, level: PlanLevel) -> None:
         if level.used < self.used - _REFUND:
             self.levels, self.counts_from, self.used = [], level.at, 0
         self.levels.append(level)
@@ -56,7 +56,7 @@ class Window(Struct):
         return (plan, window) == (self.last.plan, self.last.window) and not is_other_account
 
 
-def open_windows(levels: Iterable[Level], now: float) -> list[Window]:
+def open_windows(levels: Iterable[PlanLevel], now: float) -> list[Window]:
     """The windows that have not reset, from levels in the order that they were read."""
     windows: list[Window] = []
     for level in levels:
@@ -68,7 +68,7 @@ def open_windows(levels: Iterable[Level], now: float) -> list[Window]:
     return sorted(standing, key=lambda w: (w.last.plan, w.account or "", w.last.seconds, w.last.window))
 
 
-class Use(Struct, frozen=True, gc=False):
+class Draw(Struct, frozen=True, gc=False):
     """A call that may have drawn on an allowance."""
 
     at: float
@@ -78,46 +78,46 @@ class Use(Struct, frozen=True, gc=False):
 
 class _Rise(Struct, frozen=True):
     size: float
-    uses: Sequence[Use]
+    draws: Sequence[Draw]
     """The calls since the rise before."""
     is_watched: bool
     """Those calls followed each other without a pause, in which use elsewhere could have built up."""
 
     @property
     def dollars(self) -> float:
-        return sum(use.dollars for use in self.uses)
+        return sum(draw.dollars for draw in self.draws)
 
 
-def shares_of(window: Window, uses: Sequence[Use]) -> dict[str, float]:
-    """Each session's estimated part of what is used. `uses` are in order, and the rest went elsewhere.
+def shares_of(window: Window, draws: Sequence[Draw]) -> dict[str, float]:
+    """Each session's estimated part of what is used. `draws` are in order, and the rest went elsewhere.
 
     Providers do not say how they weigh tokens. So each rise is split among the calls since the last, by
     their list prices. Where it is more than those can account for, they get only what a dollar usually takes.
     """
-    rises, shares = list(_rises(window, uses)), defaultdict[str, float](float)
+    rises, shares = list(_rises(window, draws)), defaultdict[str, float](float)
     rate = _usual_rate(rises[1:])
     before = 0.0  # the price of the call before, which a level may be late to count
     for rise in rises:
         if dollars := rise.dollars:
             most = max(dollars, before) * _SPREAD if rise.is_watched else dollars
             own = rise.size if rise.size <= rate * most + _POINT else rate * dollars
-            before = rise.uses[-1].dollars
-            for use in rise.uses:
-                shares[use.session_id] += own * use.dollars / dollars
+            before = rise.draws[-1].dollars
+            for draw in rise.draws:
+                shares[draw.session_id] += own * draw.dollars / dollars
     return shares
 
 
-def _rises(window: Window, uses: Sequence[Use]) -> Iterator[_Rise]:
-    times, first = [use.at for use in uses], window.levels[0]
+def _rises(window: Window, draws: Sequence[Draw]) -> Iterator[_Rise]:
+    times, first = [draw.at for draw in draws], window.levels[0]
     start, end = bisect_right(times, window.counts_from), bisect_right(times, first.at)
     # The first level is what had been used before the call that brought it.
-    yield _Rise(first.used, uses[start : max(start, end - 1)], is_watched=False)
+    yield _Rise(first.used, draws[start : max(start, end - 1)], is_watched=False)
     before = first
     for level in window.levels:
         if level.used > before.used:
             start, end = end, bisect_right(times, level.at)
             pauses = (b - a for a, b in pairwise([before.at, *times[start:end], level.at]))
-            yield _Rise(level.used - before.used, uses[start:end], max(pauses) < _PAUSE_SECONDS)
+            yield _Rise(level.used - before.used, draws[start:end], max(pauses) < _PAUSE_SECONDS)
             before = level
 
 

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 SAME_RESET_SECONDS = 600.0
 """How far two readings of one window may differ on when it resets."""
+_NEARLY_USED = 0.9
 
 
 class Gauge(Struct, frozen=True):
@@ -29,7 +30,7 @@ class Reading(Struct, frozen=True):
     """A short hash of the account's id. A transcript names none."""
 
 
-class Level(Struct, frozen=True, gc=False):
+class PlanLevel(Struct, frozen=True, gc=False):
     """One gauge of one reading, as it is stored."""
 
     session_id: str
@@ -45,7 +46,7 @@ class Level(Struct, frozen=True, gc=False):
     """When it resets, or by when it must have."""
 
 
-class Share(Struct, frozen=True):
+class SessionShare(Struct, frozen=True):
     """The estimated part of an allowance that a session and its sub-agents used."""
 
     session: str
@@ -62,6 +63,13 @@ class Allowance(Struct, frozen=True):
     used: float
     resets_at: float | None
     read_at: float
-    sessions: list[Share]
+    sessions: list[SessionShare]
     """Largest first."""
     elsewhere: float
+
+    @property
+    def is_nearly_used(self) -> bool:
+        return self.used >= _NEARLY_USED
+
+    def has_reset(self, now: float) -> bool:
+        return self.resets_at is not None and self.resets_at <= now

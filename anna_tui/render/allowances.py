@@ -6,8 +6,6 @@ from anna_tui import display
 from anna_tui.model.allowances import Allowance
 from anna_tui.render.costs import session_label
 
-NEARLY_USED = 0.9
-
 
 def percent(share: float, mark: str = "") -> str:
     return "<1%" if 0 < share < 0.005 else f"{mark}{share:.0%}"
@@ -22,7 +20,7 @@ def name_of(allowance: Allowance, among: Sequence[Allowance]) -> str:
 
 def timing(allowance: Allowance, now: float) -> str:
     read, resets = f"read {display.age(now - allowance.read_at)}", allowance.resets_at
-    return f"resets {_when(resets, now)}, {read}" if resets else read
+    return f"resets {display.upcoming(resets, now)}, {read}" if resets else read
 
 
 def share_rows(allowance: Allowance, most: int) -> list[tuple[str, float]]:
@@ -31,14 +29,3 @@ def share_rows(allowance: Allowance, most: int) -> list[tuple[str, float]]:
     if others := allowance.sessions[most:]:
         rows.append((display.plural(len(others), "other session"), sum(each.share for each in others)))
     return [*rows, ("elsewhere", allowance.elsewhere)]
-
-
-def in_brief(allowance: Allowance, now: float) -> str:
-    """A few characters for a header. When it resets matters only once it is nearly used."""
-    brief, resets = f"{allowance.window} {percent(allowance.used)}", allowance.resets_at
-    is_pressing = resets and allowance.used >= NEARLY_USED
-    return f"{brief}, {display.duration(resets - now)} to reset" if resets and is_pressing else brief
-
-
-def _when(at: float, now: float) -> str:
-    return display.moment(at).removeprefix(f"{display.day(now)} ")

@@ -7,7 +7,7 @@ from msgspec import Struct
 from anna_tui import display
 from anna_tui.model.findings import Tone
 from anna_tui.model.statistics import Outlay, Statistics
-from anna_tui.render.allowances import NEARLY_USED, name_of, percent, share_rows, timing
+from anna_tui.render.allowances import name_of, percent, share_rows, timing
 from anna_tui.render.costs import outlay_dollars, outlay_notes, outlay_sections
 from anna_tui.render.history import duration_cell, share_cell
 
@@ -78,7 +78,7 @@ def cost(found: Statistics) -> Chart:
 def plan(found: Statistics) -> Chart:
     bars: list[Bar] = []
     for each in found.limits:
-        tone = Tone.BAD if each.used >= 1 else Tone.WARNING if each.used >= NEARLY_USED else Tone.GOOD
+        tone = Tone.BAD if each.used >= 1 else Tone.WARNING if each.is_nearly_used else Tone.GOOD
         bars += (
             Bar(name_of(each, found.limits), (percent(each.used),), min(1, each.used), tone=tone),
             Bar(timing(each, found.at)),

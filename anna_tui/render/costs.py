@@ -8,6 +8,8 @@ from anna_tui.model.money import Price
 from anna_tui.model.statistics import Outlay, Statistics
 from anna_tui.steering.receipts import Receipt, ReceiptLine
 
+ON_PLAN = "Dollars are list-price equivalents: the session runs on a subscription."
+
 
 def price_lines(price: Price) -> list[tuple[str, str]]:
     removed, saving = display.tokens(abs(price.tokens_removed)), price.saving_per_request
@@ -29,9 +31,10 @@ def payback(price: Price) -> str:
     )
 
 
-def price_in_brief(price: Price) -> str:
+def price_in_brief(price: Price, on_plan: bool) -> str:
     lost = f", loses {display.plural(price.thinking_lost, 'thinking block')}" if price.thinking_lost else ""
-    cost = f"{display.dollars(price.cost_once)} once" if price.cost_once is not None else "price unknown"
+    once = "once (list-price equivalent)" if on_plan else "once"
+    cost = f"{display.dollars(price.cost_once)} {once}" if price.cost_once is not None else "price unknown"
     return f"-{display.tokens(price.tokens_removed)}, {cost}{lost}, pays back {payback(price)}"
 
 
@@ -44,6 +47,8 @@ def receipt_total(receipt: Receipt) -> str:
         if not saved
         else f"anna {'saved' if saved > 0 else 'added'} ~{display.dollars(abs(saved))}"
     )
+    if receipt.on_plan:
+        return f"On a subscription: {display.dollars(receipt.cost)} in list-price equivalents. {effect}."
     return f"Spent {display.dollars(receipt.cost)} at list prices. {effect}."
 
 

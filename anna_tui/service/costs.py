@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from anna_tui.machine.price_list import rates_of
 from anna_tui.model.money import Charge, Rates, Spending
 from anna_tui.model.parts import Kind
@@ -84,4 +86,4 @@ async def receipt_for(workspace: Workspace, session: Session) -> Receipt:
                 n: calibration.estimate(block) for n, block in stored.items() if block.kind is Kind.NOTE
             },
         )
-    return receipt_of(history, partial(cost_of, workspace))
+    return replace(receipt_of(history, partial(cost_of, workspace)), on_plan=session.on_plan)

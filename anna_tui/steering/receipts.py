@@ -60,6 +60,8 @@ class CallHistory(Struct, frozen=True):
 
 class Receipt(Struct, frozen=True):
     lines: list[ReceiptLine]
+    on_plan: bool = False
+    """The session ran on a subscription, so that nobody paid these dollars."""
 
     @property
     def cost(self) -> float | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from anna_tui.model.allowances import SAME_RESET_SECONDS, Gauge, Level, Reading
+from anna_tui.model.allowances import SAME_RESET_SECONDS, Gauge, PlanLevel, Reading
 from anna_tui.model.sessions import CLOCK_SLACK
 from anna_tui.store.database import Database, marks
 
-_COLUMNS = ", ".join(Level.__struct_fields__)
+_COLUMNS = ", ".join(PlanLevel.__struct_fields__)
 _NO_WINDOW = Gauge("", 0, 0, None)
 _UNSTATED_SECONDS = 3_600  # for which a level stands if neither its window's length nor its reset is known
 
@@ -28,7 +28,7 @@ async def remove(database: Database, session_id: str) -> None:
     await database.run("DELETE FROM allowance_levels WHERE session_id = ?", session_id)
 
 
-async def current(database: Database, now: float, *, only_latest: bool = False) -> list[Level]:
+async def current(database: Database, now: float, *, only_latest: bool = False) -> list[PlanLevel]:
     """The levels of the windows that may still be open, oldest first. Or only each session's latest."""
     chosen = _COLUMNS.replace(" at,", " max(at),") if only_latest else _COLUMNS
     rows = await database.rows(
@@ -37,4 +37,4 @@ async def current(database: Database, now: float, *, only_latest: bool = False) 
         f" {'GROUP BY session_id, plan, account, window' if only_latest else ''} ORDER BY 2, used",
         *(now - SAME_RESET_SECONDS, now + CLOCK_SLACK),
     )
-    return [Level(*row) for row in rows]
+    return [PlanLevel(*row) for row in rows]

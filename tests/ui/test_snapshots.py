@@ -28,7 +28,8 @@ SCENES = {
     "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "pytest -v (was"),
     "editor": ("2 e", "Login is broken"),
     "hold": ("i", "HOLD is on"),
-    "receipt": ("$", "Spent $"),
+    "receipt": ("$", "list-price equivalents"),
+    "allowances": ("h , , ,", "elsewhere"),
     "positions": ("P", "recency-bottom"),
     "rule": ("r U s e space t a b s", "git status"),
     "help": ("?", "Steer the session"),
@@ -45,7 +46,7 @@ MEMORY_SCENES = {
     "brief": ("m I enter", "<anna-memory>"),
     "history": ("h j j", "Outcome"),
     "success": ("h . .", "Success"),
-    "cost": ("h , , ,", "Prompt"),
+    "cost": ("h , , , ,", "By project"),
     "search": ("S c a r t", "Speed up the cart."),
     "settings": ("O", "recent_turns"),
 }

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
-from anna_tui.history.allowances import Use, Window, open_windows, shares_of
-from anna_tui.model.allowances import Allowance, Share
+from anna_tui.history.allowances import Draw, Window, open_windows, shares_of
+from anna_tui.model.allowances import Allowance, SessionShare
 from anna_tui.model.money import Charge
 from anna_tui.model.sessions import Session
 from anna_tui.service.costs import charges
@@ -29,14 +29,14 @@ async def open_allowances(workspace: Workspace) -> list[Allowance]:
     found = []
     for window in windows:
         drawing = await _drawing_on(workspace, window, sessions)
-        uses = [_use(charge) for charge in charged if charge.call.session_id in drawing]
-        found.append(_with_shares(_allowance(window), shares_of(window, uses), sessions))
+        draws = [_draw(charge) for charge in charged if charge.call.session_id in drawing]
+        found.append(_with_shares(_allowance(window), shares_of(window, draws), sessions))
     return found
 
 
 async def binding_allowance(workspace: Workspace, session: Session) -> Allowance | None:
-    """The fullest of the windows that a live session draws on. Its shares are not worked out."""
-    if not (session.live and session.on_plan):
+    """The fullest of the windows that a session draws on. Its shares are not worked out."""
+    if not session.on_plan:
         return None
     now = workspace.clock()
     windows = open_windows(await allowances.current(workspace.database, now, only_latest=True), now)
@@ -59,9 +59,9 @@ async def _drawing_on(workspace: Workspace, window: Window, sessions: Mapping[st
     }
 
 
-def _use(charge: Charge) -> Use:
+def _draw(charge: Charge) -> Draw:
     guess = (charge.usage.prompt_tokens + charge.usage.output_tokens) * _DOLLARS_PER_TOKEN
-    return Use(charge.call.at, charge.call.session_id or "", charge.cost or guess)
+    return Draw(charge.call.at, charge.call.session_id or "", charge.cost or guess)
 
 
 def _allowance(window: Window) -> Allowance:
@@ -75,7 +75,7 @@ def _with_shares(
     sums = defaultdict[str, float](float)
     for session_id, share in shares.items():
         sums[_main_session(session_id, sessions)] += share
-    listed = [Share(id, sessions[id].title, round(share, _DIGITS)) for id, share in sums.items()]
+    listed = [SessionShare(id, sessions[id].title, round(share, _DIGITS)) for id, share in sums.items()]
     listed = sorted((each for each in listed if each.share), key=lambda each: -each.share)
     elsewhere = max(0.0, round(allowance.used - sum(sums.values()), _DIGITS))
     return replace(allowance, sessions=listed, elsewhere=elsewhere)

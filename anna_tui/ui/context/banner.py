@@ -72,5 +72,5 @@ class Banner(LineWidget):
         return [
             f"{name}  {describe(plan.proposal.directives)}, to {plan.used_after / view.budget:.0%}."
             f" {self._keys.key('accept_plan')} accepts",
-            f"      {price_in_brief(plan.proposal.price)}",
+            f"      {price_in_brief(plan.proposal.price, view.session.on_plan)}",
         ]

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widgets import Static, TextArea
 
 from anna_tui import display
-from anna_tui.render.costs import price_lines
+from anna_tui.render.costs import ON_PLAN, price_lines
 from anna_tui.service.steering.changes import Proposal
 from anna_tui.steering.directives import describe
 from anna_tui.ui.themes import Palette
@@ -41,6 +41,7 @@ def _lines(proposal: Proposal, palette: Palette, can_wait: bool) -> list[Text]:
     return [
         Text(heading, palette["dim"]),
         *map(Text, table),
+        *([Text(ON_PLAN, palette["dim"])] if proposal.session.on_plan else []),
         *(Text(line, palette["dim"]) for line in preview),
         *(Text(warning, palette["warning"]) for warning in proposal.warnings),
     ]

@@ -73,13 +73,17 @@ class ContextScreen(MainScreen):
                 await self._load(self.view.session.id, self.view.turn)
 
     async def show_changes(self) -> None:
-        """Loads memory and the actions again. The poller reloads the view, if its session has changed."""
+        """Loads what other sessions can change. The poller reloads the view, if its session has changed."""
         self.show_memory()
+        self._in_background(self._load_allowance)
 
     def tick(self) -> None:
         """Moves the clocks on."""
         self._header.tick()
         self._banner.tick()
+        if (shown := self._header.allowance) and shown.has_reset(self.workspace.clock()):
+            self._header.show_allowance(None)
+            self._in_background(self._load_allowance)
 
     async def go_to_turn(self, turn: int) -> None:
         """Shows what was sent at a turn. Past the last turn is the context as it stands."""
@@ -142,12 +146,15 @@ class ContextScreen(MainScreen):
         if afresh:
             self.query_text = ""
         self.view = await view_context(self.workspace, session_id, turn)
+        if afresh:
+            self._header.show_allowance(None)
         if afresh and not self.panes.actions.actions:
             self.panes.actions.show([], "")
         await self._find_matches()
         self.plan = None
         self.redraw(afresh=afresh)
         self._in_background(self._load_plan)
+        self._in_background(self._load_allowance)
         if afresh:
             self._in_background(self._derive_memory)
 
@@ -180,6 +187,12 @@ class ContextScreen(MainScreen):
 
         self.plan = await plan_for(self.workspace, self.view) if self.view else None
         self._banner.show(self.view, self.plan)
+
+    async def _load_allowance(self) -> None:
+        from anna_tui.service.history.allowances import binding_allowance
+
+        live = self.view.session if self.view and self.view.session.live else None
+        self._header.show_allowance(await binding_allowance(self.workspace, live) if live else None)
 
     async def _find_matches(self) -> None:
         if self.view and self.query_text:

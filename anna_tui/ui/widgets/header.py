@@ -9,6 +9,7 @@ from rich.text import Text
 
 from anna_tui import display
 from anna_tui.context.zones import NEAR_LIMIT
+from anna_tui.model.allowances import Allowance
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.ui.keymap import Hints, Keymap
@@ -27,11 +28,17 @@ class Header(LineWidget):
         self._cache = ""
         self._view: ContextView | None = None
         self._query = ""
+        self.allowance: Allowance | None = None
 
     def show(self, view: ContextView | None, query: str) -> None:
         self._view, self._query = view, query
         self.tick()
         self.refresh()
+
+    def show_allowance(self, allowance: Allowance | None) -> None:
+        if allowance != self.allowance:
+            self.allowance = allowance
+            self.refresh()
 
     def tick(self) -> None:
         """Counts the cache's life down, in minutes until the last, so that an idle screen sends little."""
@@ -70,6 +77,9 @@ class Header(LineWidget):
                 right.append("  autopilot", palette["accent"])
             if view.turns:
                 right.append(f"  {self._cache}", palette["dim"])
+            if allowance := self.allowance:
+                color = "error" if allowance.used >= 1 else "warning" if allowance.is_nearly_used else "dim"
+                right.append(display.printable(f"  {_in_brief(allowance, self._clock())}"), palette[color])
         right.append(*(("  LIVE ", palette["success"]) if session.live else ("  not live ", palette["dim"])))
         return cut(left, max(8, self.size.width - right.cell_len), pad=True) + right
 
@@ -93,6 +103,14 @@ class Header(LineWidget):
         )
 
 
+def _in_brief(allowance: Allowance, now: float) -> str:
+    """When it resets is worth the room only once it is nearly used."""
+    brief, resets = f"{allowance.window} {allowance.used:.0%}", allowance.resets_at
+    return (
+        f"{brief}, resets {display.upcoming(resets, now)}" if resets and allowance.is_nearly_used else brief
+    )
+
+
 class Title(LineWidget):
     """The top line of a screen with tabs."""
 
@@ -107,7 +125,9 @@ class Title(LineWidget):
     def line(self, y: int) -> Text | None:
         bright = self.palette["accent"] + Style(bold=True)
         left = Text.assemble((" anna  ", bright), display.printable(self.heading))
-        right = Text(display.printable(f"{self._tabs} "), self.palette["dim"])
+        is_crowded = cell_len(f" {self.heading}{self._tabs} ") > self.size.width
+        names = self._tabs.replace("  ", " ") if is_crowded else self._tabs
+        right = Text(display.printable(f"{names} "), self.palette["dim"])
         right.highlight_words([f"<{self._current}>"], bright)
         if left.cell_len + right.cell_len > self.size.width:
             left = left[len(" anna ") :]

@@ -3,11 +3,13 @@ import threading
 
 import pytest
 
+from anna_tui.demo import story
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.service.history.habits import learn
 from anna_tui.service.history.statistics import statistics
 from anna_tui.service.settings import get_setting
 from anna_tui.ui.keymap import HISTORY_ACTIONS
+from tests.support.transcripts import ClaudeLog
 from tests.support.work import CodexWork, Work
 
 pytestmark = pytest.mark.slow
@@ -195,3 +197,30 @@ async def test_every_action_can_be_taken_with_no_history(screen, size):
             if driver.app.screen not in (driver.app.overlay, driver.app.context):
                 await driver.press("escape")
         assert driver.app.is_running
+
+
+async def test_the_cost_bars_plot_dollars_and_narrow_to_the_project(week, workspace, screen, tmp_path):
+    log = ClaudeLog(tmp_path / "blog.jsonl", "blog", cwd="/srv/blog")
+    log.tokens = 900_000  # the most tokens, and all of them cheap
+    log.user("Tidy the blog.")
+    log.reply("Done.", model="claude-haiku-4-5")
+    await log.view(workspace)
+    async with screen("thursday") as driver:
+        await driver.press("h", *",,,,")
+        rows = {row.split()[0]: row for row in driver.text("#chart").splitlines() if "▆" in row}
+        assert "900.4k" in rows["claude-haiku-4-5"]
+        assert rows["claude-haiku-4-5"].count("▆") < rows["claude-opus-4-6"].count("▆")
+        await driver.press("f", *"project", "enter")
+        assert "shop" in driver.text("#chart") and "blog" not in driver.text("#chart")
+
+
+async def test_the_header_has_the_fullest_allowance_and_the_tab_its_shares(player, screen):
+    async with screen() as driver:
+        assert "5h 62%" in driver.text("Header")
+        await player.play(story.LIVE[0])
+        await driver.settle()
+        assert "5h 63%" in driver.text("Header")
+        await driver.press("h", *",,,")
+        assert all(
+            words in driver.text("#chart") for words in ("Claude 7d", "resets", "Login is", "elsewhere")
+        )
