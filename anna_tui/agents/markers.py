@@ -34,7 +34,14 @@ _COMMAND = re.compile(
     re.DOTALL,
 )
 _EDITOR_CONTEXT = re.compile(r"\s*# (?:Context from my IDE|Files mentioned by|Selected text|\w+ comments:)")
-_EDITOR_REQUEST = "## My request for Codex:"
+_EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_PASTED = re.compile(r"\s*# Files mentioned by the user:\s+## (.+): \S")
+_GOAL = re.compile(
+    r"\s*<command-name>(/(?:goal|plan|loop))</command-name>\s*<command-message>[^<]*</command-message>"
+    r"\s*<command-args>(\s*\S+\s+\S.*)</command-args>\s*",
+    re.DOTALL,
+)
+_EDITOR_NOTE_END = re.compile(r"</ide_\w+>")
 _QUEUED = re.compile(
     r"The user sent a new message while you were working:\n(.*)\n\n(?:This is how Claude Code|IMPORTANT: )",
     re.DOTALL,
@@ -73,9 +80,22 @@ def typed_in(message: str) -> str:
         return f"{plan[1]} {plan[2] or ''}".strip()
     if queued := _QUEUED.match(message):
         message = queued[1]
-    elif _EDITOR_CONTEXT.match(message) or f"\n{_EDITOR_REQUEST}\n" in message:
-        message = message.rpartition(_EDITOR_REQUEST)[2]  # the last, since a selected text may hold one
+    elif _EDITOR_CONTEXT.match(message) or "\n## My request for Codex:\n" in message:
+        message = _EDITOR_REQUEST.split(message)[-1]  # the last, since a selected text may hold one
     return _APPENDED.split(message, maxsplit=1)[0].strip()
+
+
+def subject_of(message: str) -> str:
+    """What the user typed or, if they only pasted a text or named a file, the agent's name for that."""
+    return typed_in(message) or (pasted[1] if (pasted := _PASTED.match(message)) else "")
+
+
+def request_behind(reminder: str) -> str:
+    """The request in a command that sets the agent to work, or after an editor's note. Only for show."""
+    if goal := _GOAL.fullmatch(reminder):
+        return f"{goal[1]} {goal[2]}"
+    *notes, rest = _EDITOR_NOTE_END.split(reminder) if reminder[:99].lstrip().startswith("<ide_") else [""]
+    return typed_in(rest) if notes and kind_of_user_text(rest) is Kind.MESSAGE else ""
 
 
 def is_hook_text(text: str) -> bool:

@@ -65,6 +65,8 @@ class BlockFeatures(Struct, frozen=True, gc=False, omit_defaults=True):
     """For the result of a patch or a script that edits: what it did change. None if that is not known."""
     shell_folder: str = ""
     """Where a `cd` has left the agent's shell: before a call, or after a result that moves it."""
+    holds_request: bool = False
+    """It is the agent's text around a request of the user's, which is its label."""
 
     @property
     def edited_files(self) -> tuple[str, ...]:

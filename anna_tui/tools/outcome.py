@@ -1,19 +1,18 @@
 """How a tool call ended: its output without the agent's framing, its exit code, and what stopped it."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct, ValidationError, convert
+from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.jsonio import as_object
-from anna_tui.model.changes import Change
+from anna_tui.jsonio import Json, as_object, as_objects, as_text
+from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.tools import Stop
 from anna_tui.tools.catalog import stop_in
 from anna_tui.tools.javascript import json_value
 
-APPLIED_FIELD = "applied_changes"
+_APPLIED = "applied_changes"
 _REFUSAL_WORDS = re.compile(
     r"(?i)(?:rejected|denied|declined|cancell?ed) by (?:the )?user|requires? approval|haven't granted"
     r"|hook (?:error|blocked)|blocked by hook"
@@ -87,11 +86,18 @@ def read_stored_result(text: str, raw: Any) -> ToolResult:
     return replace(result, exit_code=code) if isinstance(code := fields.get("exit_code"), int) else result
 
 
+def with_applied(raw: Json, changes: list[Change]) -> Json:
+    """A result's JSON, with changes noted in it. As keys, paths are safe from a secret file's redaction."""
+    return raw | {_APPLIED: [{each.file: {"type": each.way.value, "diff": each.diff}} for each in changes]}
+
+
 def applied_in(raw: Any) -> tuple[Change, ...]:
-    """The changes that a transcript's reader has noted in a result's JSON."""
-    with suppress(ValidationError):
-        return convert(as_object(raw).get(APPLIED_FIELD, ()), tuple[Change, ...])
-    return ()
+    return tuple(
+        Change(file, ChangeKind(change["type"]), as_text(change.get("diff")))
+        for noted in as_objects(as_object(raw).get(_APPLIED))
+        for file, change in noted.items()
+        if as_object(change).get("type") in list(ChangeKind)
+    )
 
 
 def read_result(text: str, failed: bool) -> ToolResult:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from posixpath import basename
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from anna_tui.jsonio import Json, as_name, as_object, as_text
@@ -14,7 +13,7 @@ from anna_tui.tools.call import read_call
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.edits.detect import intended_changes
 from anna_tui.tools.edits.patches import logged_changes
-from anna_tui.tools.outcome import APPLIED_FIELD, read_result
+from anna_tui.tools.outcome import read_result, with_applied
 
 
 class AppliedPatches:
@@ -46,7 +45,7 @@ class AppliedPatches:
                 del self._running[part.call_id]
             if changes := self._changes:
                 self._changes = []
-                return replace(part, raw=part.raw | {APPLIED_FIELD: to_builtins(changes)})
+                return replace(part, raw=with_applied(part.raw, changes))
         return part
 
     def _note(self, id: object, patch: Json) -> None:
@@ -64,4 +63,6 @@ class AppliedPatches:
 
 
 def _covers(spelled: Change, applied: Change) -> bool:
-    return basename(spelled.file) == basename(applied.file) and set(applied.added) <= set(spelled.added)
+    """Codex compares the file anew, so it may log as added a line that the patch only had for context."""
+    lines = {line[1:] for line in spelled.diff.split("\n") if not line.startswith("-")}
+    return basename(spelled.file) == basename(applied.file) and lines.issuperset(applied.added)

@@ -25,6 +25,8 @@ def in_first_shape(message: Json) -> Json | None:
             info |= _call(message) | {"summary": True, "question": ""}  # version 1 makes one up for it
             info["time"] = {"created": created, "completed": created}
             pieces = [_text(message.get(field)) for field in ("summary", "recent")]
+        case unknown if "content" in message or "text" in message:
+            info["role"], pieces = unknown, []  # for the reader to warn of
         case _:
             return None
     return {"info": info, "parts": pieces}

@@ -7,17 +7,16 @@ import xxhash
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from anna_tui.agents.markers import typed_in
 from anna_tui.context.features import call_features, features_of
 from anna_tui.context.models import encoding_of
 from anna_tui.context.sizes import measure
-from anna_tui.display import one_line
 from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
-from anna_tui.model.parts import KeyedPart, Kind, Part, Role
+from anna_tui.model.parts import KeyedPart, Kind, Part
 from anna_tui.model.turns import ContextDelta
 from anna_tui.redact.exposure import exposure_of_file
 from anna_tui.service.recording.calls import EarlierCalls
+from anna_tui.service.recording.titles import labelled
 from anna_tui.store import blocks as stored_blocks
 from anna_tui.store.database import Database
 from anna_tui.tools.classify import summarize
@@ -59,9 +58,8 @@ def prepare(
     features = call_features(call, content.text) if call else features_of(redacted)
     if part.kind is Kind.TOOL_RESULT:
         features = calls.with_effects(redacted, features, folder or "")
-    elif part.kind is Kind.MESSAGE and part.role is Role.USER:
-        # A session's title is its first prompt's label.
-        features = replace(features, label=one_line(typed_in(content.text)) or features.label)
+    else:
+        features = labelled(redacted, features)
     calls.note(part, features, content)
     return Prepared(content, size, features)
 
