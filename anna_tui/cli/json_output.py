@@ -102,6 +102,12 @@ def receipt_record(receipt: Receipt) -> Record:
             "at": timestamp(line.at),
             "model": line.model,
             **{name: getattr(line.usage, name) for name in _USAGE_COUNTS},
+            "tier": line.usage.extras.tier,
+            "web_searches": line.usage.extras.web_searches,
+            "passes": [
+                {"model": model, **{name: getattr(used, name) for name in _USAGE_COUNTS}}
+                for model, used in line.usage.by_pass(line.model)
+            ],
             "cost": line.cost,
             "saved": line.saved,
             "tokens_saved": line.tokens_saved,

@@ -4,8 +4,10 @@ from collections import Counter
 from pathlib import PurePath
 
 from anna_tui import display
+from anna_tui.context.cache_life import CacheLife
 from anna_tui.model.money import Price
 from anna_tui.model.statistics import Outlay, Statistics
+from anna_tui.model.turns import Extras
 from anna_tui.steering.receipts import Receipt, ReceiptLine
 
 ON_PLAN = "Dollars are list-price equivalents: the session runs on a subscription."
@@ -38,6 +40,16 @@ def price_in_brief(price: Price, on_plan: bool) -> str:
     return f"-{display.tokens(price.tokens_removed)}, {cost}{lost}, pays back {payback(price)}"
 
 
+def cache_state(left: float, life: CacheLife) -> str:
+    """How long the cache is sure to last, given the seconds that are `left` until it is surely gone."""
+    if left <= 0:
+        return "cache cold"
+    if (sure := left - (life.most - life.least)) <= 0:
+        return "cache unsure"
+    span = f"{sure // 60:.0f}m" if sure >= 60 else f"{sure:.0f}s"
+    return f"cache {span}{'+' * (life.most > life.least)}"
+
+
 def receipt_total(receipt: Receipt) -> str:
     saved = receipt.saved
     if receipt.cost is None or saved is None:
@@ -52,7 +64,16 @@ def receipt_total(receipt: Receipt) -> str:
     return f"Spent {display.dollars(receipt.cost)} at list prices. {effect}."
 
 
-RECEIPT_HEADINGS = (">turn", ">prompt", ">read", ">written", ">output", ">cost", ">anna", "cache miss")
+RECEIPT_HEADINGS = (
+    ">turn",
+    ">prompt",
+    ">read",
+    ">written",
+    ">output",
+    ">cost",
+    ">anna",
+    "cache miss; extras",
+)
 
 
 def receipt_row(line: ReceiptLine) -> tuple[str, ...]:
@@ -65,8 +86,15 @@ def receipt_row(line: ReceiptLine) -> tuple[str, ...]:
         *map(display.tokens, counts),
         display.dollars(line.cost),
         effect,
-        miss,
+        "; ".join(filter(None, (miss, _extras(usage.extras)))),
     )
+
+
+def _extras(extras: Extras) -> str:
+    """What was billed that the counts do not show."""
+    passes = len(extras.passes) > 1 and f"{len(extras.passes)} passes"
+    searches = extras.web_searches and f"{extras.web_searches} web search{'es' * (extras.web_searches > 1)}"
+    return ", ".join(remark for remark in (extras.tier, passes, searches) if remark)
 
 
 def outlay_sections(found: Statistics, most: int) -> dict[str, list[tuple[str, Outlay]]]:
