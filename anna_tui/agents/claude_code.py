@@ -1,6 +1,7 @@
 """Claude Code's profile."""
 
 from anna_tui.agents.profile import (
+    CompactionRule,
     FolderLine,
     FolderPlace,
     HeaderPattern,
@@ -89,6 +90,13 @@ PROFILE = Profile(
                 r"|This command requires approval|Claude requested permissions"
             ),
         },
+    ),
+    compaction=CompactionRule(
+        reserve=20_000,
+        margin=13_000,
+        windows=((r"claude-(?:3|[a-z]+-4(?![-.][7-9]\b))", 200_000),),  # up to 4.6
+        tuned_windows=(("claude-", 400_000),),
+        asks_for_window=True,
     ),
     mcp_call_field="claudecode/toolUseId",  # its session variable is wrong after --continue
     client_certificate_variables=(

@@ -2,6 +2,7 @@
 
 from anna_tui.agents.profile import (
     CommandFiles,
+    CompactionRule,
     FolderLine,
     FolderPlace,
     HeaderPattern,
@@ -16,6 +17,9 @@ from anna_tui.model.turns import Purpose
 from anna_tui.paths import UserFolder
 
 HOME = UserFolder("CODEX_HOME", ".codex")
+USABLE_SHARE = 0.95
+"""The share of a model's window that Codex states as its own."""
+COMPACTION_SHARE = 0.9
 _METADATA = "x-codex-turn-metadata"
 
 PROFILE = Profile(
@@ -68,6 +72,15 @@ PROFILE = Profile(
                 r"|\w{1,20} failed(?: for|:).{0,400}?(?:Rejected|CreateProcess)"
             ),
         },
+    ),
+    compaction=CompactionRule(
+        share=COMPACTION_SHARE / USABLE_SHARE,
+        windows=(
+            (r"gpt-6\.[12]-sol|gpt-6\.1-terra", 475_000),
+            ("gpt-daybreak-red", 353_400),
+            ("codex-spark", 121_600),
+            ("", 258_400),
+        ),
     ),
     command_files=(CommandFiles(("prompts/*.md",), (HOME,)),),
     logs_allowances=True,

@@ -2,6 +2,7 @@
 
 from anna_tui.agents.profile import (
     CommandFiles,
+    CompactionRule,
     Delegation,
     FolderLine,
     FolderPlace,
@@ -61,6 +62,7 @@ PROFILE = Profile(
         edit_failures=(r"Error\b|Failed to |No changes (?:to|required)|params must|File path must"),
     ),
     delegation=Delegation(start_tool="invoke_agent", task_argument="prompt", finish_tool="complete_task"),
+    compaction=CompactionRule(share=0.5, windows=(("gemma-4", 256_000), ("", 1_048_576))),
     command_files=(
         CommandFiles(("commands/**/*.toml",), (HOME,), (".gemini",)),
         CommandFiles(("extensions/*/commands/**/*.toml",), (HOME,)),

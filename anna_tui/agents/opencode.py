@@ -2,6 +2,7 @@
 
 from anna_tui.agents.profile import (
     CommandFiles,
+    CompactionRule,
     FolderLine,
     FolderPlace,
     Markers,
@@ -68,6 +69,10 @@ PROFILE = Profile(
             r"|Path is a directory|Refusing |File (?:.{1,300} )?(?:not found|has been modified since)"
             r"|oldString (?:not found|and newString must|cannot be)"
         ),
+    ),
+    compaction=CompactionRule(
+        reserve=32_000,
+        windows=((r"gpt-5\.[4-9](?!-mini|-nano)", 922_000), ("gpt-5(?!.*(?:chat|spark))", 272_000)),
     ),
     command_files=(
         CommandFiles(("command*/**/*.md", "skill*/**/SKILL.md"), _USER_FOLDERS, (".opencode",)),

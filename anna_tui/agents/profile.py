@@ -1,5 +1,6 @@
 """The fields of a profile: what anna knows about one agent, as data."""
 
+import re
 from collections.abc import Mapping
 from enum import Enum, auto
 
@@ -113,6 +114,33 @@ class CommandFiles(Struct, frozen=True):
     """Folders relative to the working folder, and to those above it in its repository."""
 
 
+class CompactionRule(Struct, frozen=True):
+    """When an agent compacts by itself: at a share of its window less a reserve, and a margin short of that.
+
+    Each table gives tokens by a regular expression for models' names, and the first that matches counts.
+    """
+
+    share: float = 1
+    reserve: int = 0
+    margin: int = 0
+    windows: tuple[tuple[str, int], ...] = ()
+    """The windows that it takes models to have, where those differ from the models' own."""
+    tuned_windows: tuple[tuple[str, int], ...] = ()
+    """The parts of larger windows that it keeps to, unless it is told otherwise."""
+    asks_for_window: bool = False
+    """Each of its requests asks for a larger window, for as long as it has one."""
+
+    def window_of(self, model: str) -> int | None:
+        return _look_up(self.windows, model)
+
+    def tuned_window_of(self, model: str) -> int | None:
+        return _look_up(self.tuned_windows, model)
+
+
+def _look_up(table: tuple[tuple[str, int], ...], model: str) -> int | None:
+    return next((tokens for pattern, tokens in table if re.search(pattern, model)), None)
+
+
 class Profile(Struct, frozen=True):
     """One agent. The defaults describe a client that anna does not know."""
 
@@ -128,6 +156,8 @@ class Profile(Struct, frozen=True):
     markers: Markers = Markers()
     tools: Tools = Tools()
     delegation: Delegation | None = None
+    compaction: CompactionRule | None = None
+    """None if no size of the whole context makes it compact."""
     command_files: tuple[CommandFiles, ...] = ()
     mcp_session_field: str | None = None
     """The field that names the session in the `_meta` of its MCP calls. The next names the call."""

@@ -4,16 +4,20 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
-from msgspec.structs import asdict
 
 from anna_tui import display
 from anna_tui.cli import json_output
 from anna_tui.cli.options import AsJson, BlockId, Commands, SessionName
 from anna_tui.cli.terminal import print_json, print_table, print_text, terminal_width
-from anna_tui.context.explain import by_kind, by_tool, reasons, tag_of, title_of
+from anna_tui.context.breakdown import breakdown_of
+from anna_tui.context.explain import reasons, tag_of, title_of
 from anna_tui.errors import AnnaError
 from anna_tui.model.entries import BlockState, Entry
+from anna_tui.model.limits import Limit
+from anna_tui.model.sessions import Session
+from anna_tui.render.budgets import budget_record, turns_left_phrase
 from anna_tui.service.context.blocks import find_blocks, read_block, versions_of
 from anna_tui.service.context.view import view_context
 from anna_tui.service.notices import latest_notices
@@ -22,6 +26,7 @@ from anna_tui.service.sessions import (
     budget_of,
     find_session,
     picker_order,
+    turns_left,
     turns_of,
     working_project,
 )
@@ -29,6 +34,7 @@ from anna_tui.service.workspace import Workspace
 
 app = Commands()
 _SHORT_ID = 8
+_MOST_FILES = 10
 AtTurn = Annotated[int | None, typer.Option("--turn", metavar="N", help="As the model saw it at this turn.")]
 
 
@@ -36,8 +42,11 @@ AtTurn = Annotated[int | None, typer.Option("--turn", metavar="N", help="As the 
 async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
     """List the sessions of all projects."""
     found, now = await all_sessions(workspace), workspace.clock()
+    left = await turns_left(workspace, found)
     if as_json:
-        return print_json([json_output.session_record(each, budget_of(workspace, each)) for each in found])
+        return print_json(
+            [_session_record(each, budget_of(workspace, each), left[each.id]) for each in found]
+        )
     short = _short_ids([each.id for each in found]) if terminal_width() else {}
     rows = [
         (
@@ -47,14 +56,21 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
             each.waiting and f"for {each.waiting}",
             each.turns,
             display.tokens(each.context_tokens),
+            left[each.id],
             Path(each.project_folder or "").name,
             each.title,
         )
         for each, depth in picker_order(found, await working_project(workspace))
     ]
-    headings = ("id", "agent", "active", "waiting", ">turns", ">context", "project", "title")
+    headings = ("id", "agent", "active", "waiting", ">turns", ">context", ">turns left", "project", "title")
     empty = "No sessions yet. Try `anna import` or `anna run claude`."
-    return print_table(headings, rows, empty=empty, spare=(">turns", ">context", "agent"))
+    return print_table(headings, rows, empty=empty, spare=(">turns left", ">turns", ">context", "agent"))
+
+
+def _session_record(session: Session, budget: Limit, left: int | None) -> json_output.Record:
+    return json_output.session_record(session, budget.tokens) | budget_record(
+        budget, session.context_tokens, left
+    )
 
 
 def _short_ids(ids: list[str]) -> dict[str, str]:
@@ -150,19 +166,22 @@ async def show(
 async def breakdown(
     workspace: Workspace, session: SessionName = None, turn: AtTurn = None, as_json: AsJson = False
 ) -> None:
-    """Show what fills a context, by kind of block and by tool."""
+    """Show what fills a context: by kind of block, by tool and by file, and the reads that were repeated."""
     view = await view_context(workspace, (await find_session(workspace, session)).id, turn)
-    groups = {"kind": by_kind(view.entries), "tool": by_tool(view.entries)}
+    found = breakdown_of(view.entries)
     if as_json:
-        return print_json({f"by_{name}": list(map(asdict, shares)) for name, shares in groups.items()})
-    for name, shares in groups.items():
+        figures = {"used": view.used, "budget": view.budget, "turns_left": view.turns_left}
+        return print_json(msgspec.to_builtins(found) | figures)
+    outlook = "" if view.turns_left is None else f", {turns_left_phrase(view.turns_left)}"
+    print_text(f"{display.size_of(view.used, view.estimated)} of {display.tokens(view.budget)}{outlook}")
+    for name, shares in found.groups.items():
         rows = [
             (s.name, s.blocks, display.tokens(s.tokens), f"{s.tokens / max(view.used, 1):.0%}")
-            for s in shares
+            for s in (shares[:_MOST_FILES] if shares is found.by_file else shares)
         ]
-        if name != "kind":
+        if rows:
             print()
-        print_table((name, ">blocks", ">tokens", ">share"), rows, empty=f"Nothing by {name}.")
+            print_table((name, ">blocks", ">tokens", ">share"), rows, empty="")
     return None
 
 

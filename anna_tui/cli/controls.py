@@ -8,12 +8,13 @@ from anna_tui import display
 from anna_tui.cli import json_output
 from anna_tui.cli.options import AsJson, Commands, SessionName, SessionOption
 from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text, say
+from anna_tui.render.budgets import budget_record, budget_sentence
 from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import audit_lines, audits_of
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import receipt_for
 from anna_tui.service.directives import proxy_warnings
-from anna_tui.service.sessions import budget_of, find_session, parse_budget, set_budget
+from anna_tui.service.sessions import budget_of, find_session, parse_budget, set_budget, turns_left
 from anna_tui.service.steering import holds
 from anna_tui.service.steering.autopilot import set_autopilot
 from anna_tui.service.workspace import Workspace
@@ -28,12 +29,18 @@ async def budget(
         str | None, typer.Argument(metavar="[TOKENS]", help="Such as 150k, or `default`.")
     ] = None,
     session: SessionOption = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Print or set the tokens that a session's context is measured against."""
+    """Print or set the tokens that a session's context is measured against, and see the turns left."""
     found = await find_session(workspace, session)
     if tokens is not None:
         await set_budget(workspace, found, parse_budget(tokens))
-    print(budget_of(workspace, await find_session(workspace, found.id)))
+        found = await find_session(workspace, found.id)
+    limit, left = budget_of(workspace, found), (await turns_left(workspace, [found]))[found.id]
+    if as_json:
+        return print_json(budget_record(limit, found.context_tokens, left))
+    print(limit.tokens, flush=True)
+    return say(budget_sentence(limit, found.context_tokens, left))
 
 
 @app.command()

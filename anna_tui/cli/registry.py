@@ -13,7 +13,7 @@ _SECTIONS = {
     "Read a context": {"context": "sessions turns blocks show breakdown"},
     "Steer a session": {
         "pins": "pin unpin pins move",
-        "steer": "drop compress edit keep note undo redo plan",
+        "steer": "drop trim compress edit keep note undo redo plan",
         "controls": "budget hold send release autopilot receipt audit",
     },
     "Ask a project's memory": {"memory": "broke edits tests tried why patterns rates task correct rebuild"},

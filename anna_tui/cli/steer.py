@@ -21,6 +21,7 @@ from anna_tui.service.history.recommendations import advice_after_change
 from anna_tui.service.sessions import find_session
 from anna_tui.service.steering import autopilot, changes
 from anna_tui.service.steering.changes import Proposal
+from anna_tui.service.steering.largest import propose_largest
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.directives import describe
 from anna_tui.text_files import read_text
@@ -43,6 +44,19 @@ async def drop(
     """Replace blocks by one-line stubs, or leave a tool out of the project's new sessions."""
     proposal = await changes.propose_drop(workspace, await find_blocks(workspace, block_ids), lesson)
     await _commit_and_report(workspace, proposal, when, dry_run, as_json)
+
+
+@app.command()
+async def trim(
+    workspace: Workspace,
+    session: SessionName = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Drop it.")] = False,
+    when: Timing = "now",
+    as_json: AsJson = False,
+) -> None:
+    """Propose to drop a context's largest file or result, or that file's repeated reads."""
+    proposal = await propose_largest(workspace, (await find_session(workspace, session)).id)
+    await _commit_and_report(workspace, proposal, when, not apply, as_json)
 
 
 @app.command()

@@ -91,6 +91,7 @@ def run_agent(agent: str, arguments: list[str], upstream: str | None, channels: 
             network_variables(launch.their_environment),
             bypass_reason,
             launch.settings_link,
+            dict(launch.compaction),
         )
         return _run([program, *launch.arguments], {**os.environ, **launch.environment}, spec, files)
 

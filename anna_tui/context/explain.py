@@ -1,9 +1,5 @@
 """Says in words what a block is, and why it is where it is."""
 
-from collections import Counter
-
-from msgspec import Struct
-
 from anna_tui import display
 from anna_tui.model.blocks import Activity, Zone
 from anna_tui.model.entries import BlockFlag, BlockState, Entry
@@ -33,12 +29,6 @@ _OVERTAKEN = {
     BlockFlag.OUTDATED: "The file was edited at turn {}, so this copy sinks.",
     BlockFlag.CORRECTED: "A correction at turn {} takes it back.",
 }
-
-
-class Share(Struct, frozen=True):
-    name: str
-    blocks: int
-    tokens: int
 
 
 def tag_of(entry: Entry) -> str:
@@ -118,15 +108,6 @@ def _treatment(entry: Entry) -> list[str]:
     ]
 
 
-def by_kind(entries: list[Entry]) -> list[Share]:
-    return _shares([(kind_name(entry), entry) for entry in entries])
-
-
-def by_tool(entries: list[Entry]) -> list[Share]:
-    """Each tool's share: its definition, its calls and their results together."""
-    return _shares([(entry.tool, entry) for entry in entries if entry.tool])
-
-
 def kind_name(entry: Entry) -> str:
     block = entry.block
     if block.kind is Kind.UNSEEN:
@@ -134,13 +115,3 @@ def kind_name(entry: Entry) -> str:
     if block.kind is Kind.MESSAGE:
         return "user message" if block.role is Role.USER else "model reply"
     return block.kind.replace("_", " ")
-
-
-def _shares(named: list[tuple[str, Entry]]) -> list[Share]:
-    blocks: Counter[str] = Counter()
-    tokens: Counter[str] = Counter()
-    for name, entry in named:
-        if BlockFlag.ABSENT not in entry.flags:
-            blocks[name] += 1
-            tokens[name] += entry.tokens
-    return [Share(name, blocks[name], count) for name, count in tokens.most_common()]

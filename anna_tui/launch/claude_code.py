@@ -6,8 +6,9 @@ from contextlib import suppress
 from anna_tui.agents.claude_code import PROFILE
 from anna_tui.jsonio import Json, as_object, as_text
 from anna_tui.launch.children import StartupFile
+from anna_tui.launch.claude_compaction import compaction_of
 from anna_tui.launch.claude_jobs import SettingsLink, link_to
-from anna_tui.launch.claude_settings import ClaudeSettings
+from anna_tui.launch.claude_settings import ClaudeSettings, is_on
 from anna_tui.launch.integration import hook_definition
 from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest, Obstacle, loopback_exemption, split_option
 from anna_tui.model.routes import Inherited, Route
@@ -70,12 +71,13 @@ def launch(invocation: LaunchRequest) -> Launch:
         has_hooks=has_hooks,
         their_environment=theirs,
         settings_link=link,
+        compaction=compaction_of(settings, invocation.arguments),
     )
 
 
 def _obstacle(invocation: LaunchRequest, settings: ClaudeSettings, theirs: Json) -> Obstacle | None:
     for variable, cloud in _CLOUDS.items():
-        if str(theirs.get(variable, "")).strip().lower() in ("1", "true", "yes", "on"):
+        if is_on(theirs.get(variable)):
             return Obstacle(f"Claude Code is on {cloud} ({variable}), which anna cannot route")
     if _BASE_URL in settings.managed_variables():
         return Obstacle(f"Managed settings fix Claude Code's {_BASE_URL}")

@@ -92,6 +92,10 @@ class ClaudeSettings:
         return [self._state, *map(read_settings, wanted), self.given, *_managed_layers()]
 
 
+def is_on(variable: object) -> bool:
+    return str(variable).strip().lower() in ("1", "true", "yes", "on")
+
+
 def _cached_policy() -> str:
     return read_settings_text(HOME.path() / "remote-settings.json")
 

@@ -4,12 +4,14 @@ import hashlib
 import json
 from typing import Any
 
-from anna_tui.agents.codex import PROFILE
+from anna_tui.agents.codex import COMPACTION_SHARE, PROFILE, USABLE_SHARE
 from anna_tui.jsonio import Json, as_object, as_objects, as_text, value_at
 from anna_tui.launch.codex_settings import CodexSettings
+from anna_tui.launch.compaction import tokens_in
 from anna_tui.launch.gateways import split_base_url
 from anna_tui.launch.integration import hook_definition
 from anna_tui.launch.spec import Launch, LaunchRequest, McpServer, Obstacle, loopback_exemption, option_values
+from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.routes import Route
 
 _OPENAI = "https://api.openai.com"
@@ -42,7 +44,17 @@ def launch(invocation: LaunchRequest) -> Launch:
         environment=loopback_exemption(invocation.environment) if route else {},
         has_hooks=has_hooks,
         obstacle=obstacle,
+        compaction=_compaction(config),
     )
+
+
+def _compaction(config: Json) -> dict[str, CompactionSettings]:
+    window, tokens = map(
+        tokens_in, map(config.get, ("model_context_window", "model_auto_compact_token_limit"))
+    )
+    if window and tokens:
+        tokens = min(tokens, round(COMPACTION_SHARE * window))
+    return {"": CompactionSettings(window=window and round(USABLE_SHARE * window), tokens=tokens)}
 
 
 def _obstacle(invocation: LaunchRequest, settings: CodexSettings) -> Obstacle | None:

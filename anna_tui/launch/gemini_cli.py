@@ -10,8 +10,10 @@ import json5
 from anna_tui.agents.gemini_cli import PROFILE
 from anna_tui.jsonio import Json, value_at
 from anna_tui.launch.children import StartupFile
+from anna_tui.launch.compaction import share_in
 from anna_tui.launch.gateways import Api, RouteCollector, read_dotenv, read_settings
 from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, loopback_exemption
+from anna_tui.model.limits import CompactionSettings
 
 _BY_KEY = Api("google", ("GOOGLE_GEMINI_BASE_URL",), "https://generativelanguage.googleapis.com")
 _BY_LOGIN = Api("code-assist", ("CODE_ASSIST_ENDPOINT",), "https://cloudcode-pa.googleapis.com")
@@ -49,6 +51,7 @@ def launch(invocation: LaunchRequest) -> Launch:
         _STARTUP_FILE.undoing(environment, loaded, invocation.scratch),
         routes=routing.routes,
         their_environment=loaded,
+        compaction={"": CompactionSettings(share=share_in(settings.get("model", "compressionThreshold")))},
     )
 
 

@@ -15,13 +15,17 @@ import json5
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object, as_text, object_in, value_at
 from anna_tui.launch.children import StartupFile
+from anna_tui.launch.compaction import tokens_in
 from anna_tui.launch.gateways import RouteCollector, existing_paths, parse_settings, read_settings_text
 from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, option_values
+from anna_tui.model.limits import CompactionSettings
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
 # A plugin would reach other shells than bash too, but makes OpenCode wait minutes for npm when offline.
 _STARTUP_FILE = StartupFile("BASH_ENV", mark="OPENCODE")
 _TIMEOUT_SECONDS = 120
+_LONGEST_ANSWER, _USUAL_RESERVE = 32_000, 20_000
+_MOST_MODELS = 1_000  # their limits reach anna's server in one variable, of at most 128 KB
 _LISTED_MODEL = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
 # Where these libraries send requests when the catalogue gives no address.
 _DEFAULT_URLS = {
@@ -41,21 +45,45 @@ def launch(invocation: LaunchRequest) -> Launch:
         command = [server.command, *server.arguments]
         entry = {"type": "local", "command": command, "environment": server.environment}
         _put(config, ("mcp", server.name), entry | {"timeout": _TIMEOUT_SECONDS * 1000})
-    routing = RouteCollector(invocation)
-    unrouted = _route_providers(invocation, config, routing) if invocation.proxy_url else []
+    routing, configured, models = RouteCollector(invocation), Json(), []
+    if invocation.proxy_url:
+        configured = parse_settings(_ask(invocation, "debug", "config"), "OpenCode's config")
+        models = [*map(object_in, _LISTED_MODEL.findall(_ask(invocation, "models", "--verbose")))]
+    unrouted = _route_providers(invocation, config, routing, configured, models) if models else []
     warnings = tuple(f"OpenCode's requests to {name} cannot be routed through anna." for name in unrouted)
     environment = {_CONTENT: json.dumps(config)}
     if routing.routes:
         environment |= loopback_exemption(invocation.environment)
         environment = _STARTUP_FILE.undoing(environment, invocation.environment, invocation.scratch)
-    return Launch(invocation.arguments, None, warnings, environment, routes=routing.routes)
+    compaction = {
+        as_text(value_at(model, "api", "id") or model.get("id")): _compaction(model, configured)
+        for model in models[:_MOST_MODELS]
+    }
+    return Launch(
+        invocation.arguments, None, warnings, environment, routes=routing.routes, compaction=compaction
+    )
 
 
-def _route_providers(invocation: LaunchRequest, config: Json, routing: RouteCollector) -> list[str]:
+def _compaction(model: Json, configured: Json) -> CompactionSettings:
+    """OpenCode keeps room for an answer, out of a model's limit on input or else out of its window."""
+    window, most_in, most_out = (
+        tokens_in(value_at(model, "limit", name)) for name in ("context", "input", "output")
+    )
+    if not window or value_at(configured, "compaction", "auto") is False:
+        return CompactionSettings(window=window, is_off=True)
+    answer = min(most_out or _LONGEST_ANSWER, _LONGEST_ANSWER)
+    reserve = tokens_in(value_at(configured, "compaction", "reserved")) or min(answer, _USUAL_RESERVE)
+    return CompactionSettings(
+        window=window, tokens=tokens_in(most_in - reserve if most_in else window - answer)
+    )
+
+
+def _route_providers(
+    invocation: LaunchRequest, config: Json, routing: RouteCollector, configured: Json, models: list[Json]
+) -> list[str]:
     """Routes the user's providers, and returns those that it cannot. Naming another would switch it on."""
-    configured = parse_settings(_ask(invocation, "debug", "config"), "OpenCode's config")
     signed_in, unrouted = _signed_in(invocation), []
-    for name, urls in _model_urls(invocation).items():
+    for name, urls in _model_urls(invocation, models).items():
         theirs = as_text(value_at(configured, "provider", name, "options", "baseURL"))
         distinct = [theirs] if theirs else sorted(set(urls.values()))
         if name in signed_in or not all(url.startswith("http") and "${" not in url for url in distinct):
@@ -69,10 +97,10 @@ def _route_providers(invocation: LaunchRequest, config: Json, routing: RouteColl
     return unrouted
 
 
-def _model_urls(invocation: LaunchRequest) -> dict[str, dict[str, str]]:
+def _model_urls(invocation: LaunchRequest, models: list[Json]) -> dict[str, dict[str, str]]:
     """Each model's address, by provider. It is empty where it is worked out as a request is made."""
     urls: dict[str, dict[str, str]] = defaultdict(dict)
-    for model in map(object_in, _LISTED_MODEL.findall(_ask(invocation, "models", "--verbose"))):
+    for model in models:
         api = as_object(model.get("api"))
         library = as_text(api.get("npm"))
         theirs = invocation.environment.get(_URL_VARIABLES.get(library, ""))

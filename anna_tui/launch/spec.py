@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from anna_tui.jsonio import Json
 from anna_tui.launch.claude_jobs import SettingsLink
+from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.routes import Route
 
 NO_SCRATCH = Path(os.devnull)
@@ -74,6 +75,8 @@ class Launch(Struct, frozen=True):
     """The environment as the agent's settings make it. The proxy takes its way to the network from it."""
     obstacle: Obstacle | None = None
     settings_link: SettingsLink | None = None
+    compaction: Mapping[str, CompactionSettings] = {}
+    """What its settings say of compaction, by a part of a model's name. The longest that fits counts."""
 
     @property
     def all_routes(self) -> list[Route]:

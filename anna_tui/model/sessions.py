@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from anna_tui.model.limits import CompactionSettings, Trigger
 from anna_tui.model.ranges import BlockRanges
 
 CLOCK_SLACK = 60.0
@@ -28,6 +29,8 @@ class SessionFacts(Struct, frozen=True):
     window: int | None = None
     is_headless: bool = False
     """The agent states that it runs without its interface, as `claude -p` and `codex exec` do."""
+    trigger: Trigger | None = None
+    """What set off its latest compaction."""
 
 
 class Waiting(StrEnum):
@@ -67,6 +70,14 @@ class Session(Struct, frozen=True):
     former_project: str | None = None
     """Its project's id in the store that it was restored from, if that differed."""
     project_folder: str | None = None
+    compaction_settings: CompactionSettings = CompactionSettings()
+    compacted_model: str | None = None
+    compacted_at: int | None = None
+    """The tokens at which it last compacted by itself, with `compacted_model`."""
+    peak_tokens: int = 0
+    """Its largest prompt with its present model and window."""
+    compactions_on_record: tuple[int, ...] = ()
+    """The tokens at which its agent has lately compacted by itself with this model, in any session."""
     on_plan: bool = False
     """It ran on a subscription, so its dollars are only list-price equivalents."""
 

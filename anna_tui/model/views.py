@@ -22,6 +22,8 @@ class ContextView(Struct, frozen=True):
     used: int
     estimated: bool
     budget: int
+    turns_left: int | None
+    """How many more turns fit in the budget, if the recent ones show a pace."""
     recent_turns: int
     cache_expires: float
     controls: Controls

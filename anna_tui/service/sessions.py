@@ -4,8 +4,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from anna_tui.context import pace
+from anna_tui.context.limits import compaction_limit
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
+from anna_tui.model.limits import Basis, Limit
 from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import Turn
 from anna_tui.service.projects.identity import follow
@@ -82,12 +85,28 @@ async def turns_of(workspace: Workspace, session: Session) -> list[Turn]:
 
 
 async def set_budget(workspace: Workspace, session: Session, budget: int | None) -> None:
-    """Sets a session's budget. None goes back to the configured budget, or else the window."""
+    """Sets a session's budget. None goes back to the configured budget, or else the agent's limit."""
     await sessions.set_budget(workspace.database, session.id, budget)
 
 
-def budget_of(workspace: Workspace, session: Session) -> int:
-    return session.budget or min(workspace.config.budget or session.window, session.window)
+def budget_of(workspace: Workspace, session: Session) -> Limit:
+    """The tokens that a context is measured against: the user's budget, or else the agent's limit."""
+    if chosen := session.budget or min(workspace.config.budget or 0, session.window):
+        return Limit(chosen, Basis.USER)
+    return limit_of(workspace, session)
+
+
+def limit_of(workspace: Workspace, session: Session) -> Limit:
+    """How far a context can grow before it is compacted. A window that the user has set comes first."""
+    settings = workspace.config.models.get(session.model or "")
+    return Limit(settings.window, Basis.USER) if settings and settings.window else compaction_limit(session)
+
+
+async def turns_left(workspace: Workspace, found: list[Session]) -> dict[str, int | None]:
+    """How many more turns fit in each session's budget at its recent pace, by its id."""
+    recent = await turns.latest(workspace.database, (session.id for session in found), pace.RECENT_TURNS)
+    room = {session.id: budget_of(workspace, session).tokens - session.context_tokens for session in found}
+    return {id: pace.turns_left(recent.get(id, ()), tokens) for id, tokens in room.items()}
 
 
 def parse_budget(text: str) -> int | None:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError, StoreError, cause_of
+from anna_tui.model.limits import CompactionSettings
 from anna_tui.service.projects.exclusions import note_repositories
 from anna_tui.service.projects.identity import examine_stored, follow
 from anna_tui.settings import resolve
@@ -58,6 +59,8 @@ class Workspace(Struct, frozen=True):
     clock: Callable[[], float] = time.time
     is_new: bool = False
     """The store was made just now, so the user has yet to be told about it."""
+    launched: Mapping[str, CompactionSettings] = {}
+    """The settings of the agent that this process serves for `anna run`, as in `Launch.compaction`."""
 
     @property
     def config(self) -> Config:

@@ -2,22 +2,34 @@
 
 from collections.abc import Iterable
 
+import msgspec
 from msgspec import Struct
 
+from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
 from anna_tui.store import leases, projects
-from anna_tui.store.database import IN_LIST, Database, Row, as_list, marks
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 _RECORDED = (
     "id, agent, provider, started, last_active, parent_id, model, folder, project, title, turns,"
-    " context_tokens, window, window_reported, head, tokens_per_character, revision, root, former_project"
+    " context_tokens, window, window_reported, head, tokens_per_character, revision, root, former_project,"
+    " compaction_settings, compacted_model, compacted_at, peak_tokens"
 )
 _NAMES = _RECORDED.split(", ")
+# A point that came of one run's own settings says nothing about other runs.
+_ON_RECORD = """
+    SELECT json_group_array(compacted_at) FROM (
+        SELECT compacted_at FROM sessions AS other
+        WHERE agent = sessions.agent AND compacted_model = sessions.model AND compacted_at NOT NULL
+            AND json_remove(compaction_settings, '$.is_untuned') = '{}'
+        ORDER BY last_active DESC LIMIT 5
+    )"""
 _SELECT = f"""
     SELECT {_RECORDED}, budget, {leases.is_live("?1")}, waiting, relayed,
         {projects.folder_column("sessions.project")},
-        EXISTS (SELECT 1 FROM allowance_levels WHERE allowance_levels.session_id = sessions.id)
+        EXISTS (SELECT 1 FROM allowance_levels WHERE allowance_levels.session_id = sessions.id),
+        ({_ON_RECORD})
     FROM sessions LEFT JOIN (SELECT session_id, waiting, relayed FROM states) ON session_id = id"""
 
 
@@ -27,12 +39,27 @@ def latest_first(now: str) -> str:
 
 
 def _session(row: Row) -> Session:
-    names = [*_NAMES, "budget", "live", "waiting", "relayed", "project_folder", "on_plan"]
+    names = [
+        *_NAMES,
+        "budget",
+        "live",
+        "waiting",
+        "relayed",
+        "project_folder",
+        "on_plan",
+        "compactions_on_record",
+    ]
     fields = dict(zip(names, row, strict=True))
     has_ended = fields.pop("relayed") and not fields["live"]
     fields["waiting"] = Waiting(fields["waiting"]) if fields["waiting"] and not has_ended else None
     fields |= {name: bool(fields[name]) for name in ("live", "window_reported", "on_plan")}
     fields["head"] = BlockRanges.parse(fields["head"])
+    fields["compaction_settings"] = msgspec.json.decode(
+        fields["compaction_settings"], type=CompactionSettings
+    )
+    fields["compactions_on_record"] = msgspec.json.decode(
+        fields["compactions_on_record"], type=tuple[int, ...]
+    )
     return Session(**fields)
 
 
@@ -85,7 +112,8 @@ async def ids_starting(database: Database, prefix: str, limit: int) -> list[str]
 
 async def save(database: Database, session: Session) -> None:
     """Adds or updates a session. It leaves the budget alone, which is the user's to set."""
-    values = [str(session.head) if name == "head" else getattr(session, name) for name in _NAMES]
+    as_text = {"head": str(session.head), "compaction_settings": as_json(session.compaction_settings)}
+    values = [as_text.get(name, getattr(session, name)) for name in _NAMES]
     updates = ", ".join(f"{name} = excluded.{name}" for name in _NAMES[1:])
     await database.run(
         f"INSERT INTO sessions ({_RECORDED}) VALUES ({marks(len(values))})"

@@ -21,7 +21,7 @@ from anna_tui.model.turns import (
     Turn,
     Usage,
 )
-from anna_tui.store.database import Database, Row, as_json, marks
+from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, extras"
 _EXTRAS = msgspec.json.Decoder(Extras)
@@ -57,6 +57,18 @@ def _columns(usage: Usage | None) -> tuple[int | str | None, ...]:
 async def of_session(database: Database, session_id: str) -> list[Turn]:
     rows = await database.rows(f"SELECT {_TURN} FROM turns WHERE session_id = ? ORDER BY number", session_id)
     return list(map(_turn, rows))
+
+
+async def latest(database: Database, session_ids: Iterable[str], count: int) -> dict[str, list[Turn]]:
+    """The last turns of each session, in order."""
+    found: dict[str, list[Turn]] = {}
+    for row in await database.rows(
+        f"SELECT session_id, {_TURN} FROM turns WHERE session_id {IN_LIST}"
+        " AND number > (SELECT turns FROM sessions WHERE id = session_id) - ? ORDER BY number",
+        *(as_list(session_ids), count),
+    ):
+        found.setdefault(row[0], []).append(_turn(row[1:]))
+    return found
 
 
 class StoredReply(Struct, frozen=True):

@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from anna_tui.agents.claude_code import HOME, PROFILE
-from anna_tui.jsonio import Json, as_name, as_object, as_text, value_at
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_text, value_at
+from anna_tui.model.limits import trigger_named
 from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
@@ -186,6 +187,9 @@ class _Conversation:
         self._kept = [part for parts in self._parts_of.values() for part in parts]
         self._ends.clear()
         self.builder.restart(self._preamble, compacted=True)
+        self.builder.learn(
+            trigger=trigger_named(metadata.get("trigger"), as_count(metadata.get("preTokens")))
+        )
 
 
 def _is_mistyped(record: Json) -> bool:

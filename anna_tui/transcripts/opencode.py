@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents.opencode import PROFILE
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, value_at
+from anna_tui.model.limits import Trigger, trigger_named
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
@@ -95,6 +96,7 @@ class _Session:
         if piece.get("type") == "compaction":
             start = self._starts.get(as_text(piece.get("tail_start_id")))
             self._kept = [] if start is None else self.builder.parts()[start:]
+            self.builder.learn(trigger=Trigger(piece["auto"] is True) if "auto" in piece else None)
         if piece.get("type") == "file" and as_text(piece.get("url")).startswith("data:"):
             return parts.content_parts(Role.USER, [_attachment(piece)])
         return _text(Role.USER, piece, Kind.REMINDER if piece.get("synthetic") else None)
@@ -106,6 +108,7 @@ class _Session:
         if summary and not info.get("error"):
             question = parts.content_parts(Role.USER, info.get("question", _BEFORE_SUMMARY), Kind.REMINDER)
             self.builder.restart(question + summary + self._kept, compacted=True)
+            self.builder.learn(trigger=trigger_named(info.get("reason")))
             self._starts, self._kept = {}, []
 
     def _reply(self, info: Json, pieces: list[Json]) -> None:

@@ -23,7 +23,7 @@ def in_first_shape(message: Json) -> Json | None:
         case "compaction" if message.get("status", "completed") == "completed":
             created = value_at(message, "time", "created")
             info |= _call(message) | {"summary": True, "question": ""}  # version 1 makes one up for it
-            info["time"] = {"created": created, "completed": created}
+            info |= {"time": {"created": created, "completed": created}, "reason": message.get("reason")}
             pieces = [_text(message.get(field)) for field in ("summary", "recent")]
         case unknown if "content" in message or "text" in message:
             info["role"], pieces = unknown, []  # for the reader to warn of

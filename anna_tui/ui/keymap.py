@@ -40,6 +40,7 @@ CONTEXT_SECTIONS = {
         KeyAction("pin_up", ("K",), "Move the pin up"),
         KeyAction("drop", ("d",), "Drop, leaving a one-line stub"),
         KeyAction("drop_with_lesson", ("D",), "Drop a dead end, leaving its lesson"),
+        KeyAction("drop_largest", ("X",), "Drop the largest file or result, or its repeated reads"),
         KeyAction("compress", ("c",), "Compress, keeping failures word for word"),
         KeyAction("edit", ("e",), "Edit the block's text"),
         KeyAction("keep", ("u",), "Bring back the agent's own text"),
@@ -78,7 +79,7 @@ CONTEXT_SECTIONS = {
         KeyAction("pane_4", ("4",), "Go to memory, the working state and decisions at a glance"),
         KeyAction("pane_5", ("5",), "Go to the latest actions"),
         KeyAction("timeline", ("t",), "Go to the timeline"),
-        KeyAction("breakdown", ("b",), "Go to the breakdown by kind and tool"),
+        KeyAction("breakdown", ("b",), "Go to the breakdown by kind, tool and file"),
         KeyAction("next_pane", ("tab",), "Go to the next pane"),
         KeyAction("previous_pane", ("shift+tab",), "Go to the previous pane"),
         KeyAction("next_tab", (".", "right"), "Next tab of the detail pane, or of pane 4"),
@@ -185,7 +186,7 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
         "memory": {"open": "open", "next_tab": "tab", **_ASIDE},
         "actions": {"open": "block", **_ASIDE},
         "timeline": {"earlier": "earlier", "later": "later", **_ASIDE},
-        "breakdown": _ASIDE,
+        "breakdown": {"drop_largest": "drop largest", **_ASIDE},
     },
     "memory": {
         "dashboard": {

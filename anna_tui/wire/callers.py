@@ -10,6 +10,7 @@ from anna_tui.agents import markers
 from anna_tui.agents.profile import HeaderPattern, Profile, TurnTest
 from anna_tui.agents.registry import PROFILES, UNKNOWN, profile_of
 from anna_tui.jsonio import as_name, as_object, as_text, object_in
+from anna_tui.model.limits import Trigger, trigger_named
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.routes import AGENT_HEADER, SESSION_HEADER
 from anna_tui.model.turns import Purpose
@@ -36,6 +37,8 @@ class Caller(Struct, frozen=True):
     """The context window, if the request asks for a larger one than the model usually has."""
     is_headless: bool = False
     """It was given one task to do, as by `claude -p` or `codex exec`."""
+    trigger: Trigger | None = None
+    """What it states to have set off the compaction before this request."""
 
     @property
     def profile(self) -> Profile:
@@ -66,6 +69,7 @@ def _caller_in_session(profile: Profile, session: str, headers: Headers) -> Call
         compacted=_has(known.compacted, headers),
         window=1_000_000 if _has(_LARGE_WINDOW, headers) else None,
         is_headless=_has(known.headless, headers),
+        trigger=trigger_named(headers.get(known.compacted.name)) if known.compacted else None,
     )
 
 

@@ -2,7 +2,8 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config
-from anna_tui.context.explain import by_kind, by_tool, reasons
+from anna_tui.context.breakdown import breakdown_of
+from anna_tui.context.explain import reasons
 from anna_tui.model.directives import Position
 from anna_tui.service.sessions import set_budget
 from anna_tui.service.steering import pins
@@ -118,8 +119,11 @@ async def test_the_breakdown_adds_up(workspace, log):
     read(log, "a.py")
     log.tool("Bash", {"command": "ls"}, "a.py")
     view = await log.view(workspace)
-    assert sum(share.tokens for share in by_kind(view.entries)) == view.used
-    assert [(share.name, share.blocks) for share in by_tool(view.entries)] == [("Read", 2), ("Bash", 2)]
+    assert sum(share.tokens for share in breakdown_of(view.entries).by_kind) == view.used
+    assert [(share.name, share.blocks) for share in breakdown_of(view.entries).by_tool] == [
+        ("Read", 2),
+        ("Bash", 2),
+    ]
 
 
 async def test_a_later_test_run_settles_a_script_that_edited_and_then_failed_them(workspace, log):

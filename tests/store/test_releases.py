@@ -14,8 +14,8 @@ from tests.support.proxy import proxy_for
 from tests.support.strictness import prompt_of
 
 RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
-# A block's share of the provider's total is worked out when it is asked for, and a release may refine it.
-FROM_ESTIMATES = {"tokens", "original_tokens", "staleness", "why"}
+# A block's share of the total, and the default budget, are worked out when asked for, and may be refined.
+FROM_ESTIMATES = {"tokens", "original_tokens", "staleness", "why", "budget"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda file: file.name)

@@ -40,7 +40,7 @@ _ANSWER = re.compile(
     r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both"
     r"|the (?:first|second|last)|please (?:do|keep|continue)|\w[.)]?$)(?!\w)"
 )
-_NEARLY_FULL = 0.75  # agents compact from about four fifths of the window
+_NEARLY_FULL = 0.75
 
 
 class SessionTail(Struct, frozen=True):
@@ -57,7 +57,7 @@ class SessionTail(Struct, frozen=True):
     run_calls: list[StoredBlock]
 
 
-def state_from(tail: SessionTail, session: Session, user: str | None) -> WorkingState:
+def state_from(tail: SessionTail, session: Session, user: str | None, limit: int) -> WorkingState:
     prompts = [_as_typed(each) for each in tail.prompts if is_prompt(each.content.text, session)]
     requests = [(each, text) for each in prompts if (text := request_in(each.content.text))]
     asked, request, intent = _current(requests)
@@ -74,7 +74,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None) -> Working
         intent = Intent.CHANGE
     is_red = bool(red) or bool(tail.runs and tail.runs[-1].report.is_red)
     spoken_to = tail.prompts[-1].number if tail.prompts else 0
-    fullness = session.context_tokens / session.window if session.window else 0
+    fullness = session.context_tokens / limit if limit else 0
     flags = {
         StateFlag.AWAITING_CONFIRMATION: not session.parent_id and pause.question,
         StateFlag.TESTS_RED: is_red
@@ -84,7 +84,8 @@ def state_from(tail: SessionTail, session: Session, user: str | None) -> Working
             loop_in([use for use in uses if use.call.number > spoken_to][-12:])
             or tests.stuck_in([run for run in tail.runs if run.origin.number > spoken_to])
         ),
-        StateFlag.NEAR_COMPACTION: fullness >= _NEARLY_FULL and f"The window is {fullness:.0%} full.",
+        StateFlag.NEAR_COMPACTION: fullness >= _NEARLY_FULL
+        and f"The context is at {fullness:.0%} of its limit.",
     }
     return WorkingState(
         user=user,

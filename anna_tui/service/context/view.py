@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from anna_tui.context.calibration import Calibration
 from anna_tui.context.entries import entry_turns, make_entries
+from anna_tui.context.pace import turns_left
 from anna_tui.context.relations import calls_of
 from anna_tui.context.sizes import reconcile
 from anna_tui.context.treatments import Steered, treat
@@ -62,7 +63,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             entries += _absent(absent, pins, suspended, stored, entered, now)
 
         by_id = {entry.block.id: entry for entry in entries if entry.pin}
-        used, budget = sum(entry.tokens for entry in entries), budget_of(workspace, session)
+        used, budget = sum(entry.tokens for entry in entries), budget_of(workspace, session).tokens
         recent_turns, pinned = workspace.config.recent_turns, [by_id[id] for id in pins if id in by_id]
         layout = classify(entries, pinned, now=now, recent_turns=recent_turns, used=used, budget=budget)
         return ContextView(
@@ -76,6 +77,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             used=used,
             estimated=any(entry.estimated and entry.tokens for entry in entries),
             budget=budget,
+            turns_left=None if turn else turns_left(history, budget - used),
             recent_turns=recent_turns,
             cache_expires=cache_expires or 0,
             controls=controls,

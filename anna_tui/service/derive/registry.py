@@ -12,7 +12,7 @@ from anna_tui.store.memory import checkouts
 
 DERIVERS = (
     Deriver("memory", 3, memory.step, cursors.MEMORY, blame.update_blame),
-    Deriver("state", 3, state.step, cursors.STATE, lambda workspace, _: state.archive_idle(workspace)),
+    Deriver("state", 4, state.step, cursors.STATE, lambda workspace, _: state.archive_idle(workspace)),
     Deriver("decisions", 2, decisions.step, cursors.DECISIONS, decisions.update_errors),
     Deriver("actions", 1, actions.step, cursors.ACTIONS),
 )

@@ -11,7 +11,7 @@ from anna_tui.model.sessions import Session
 from anna_tui.model.states import WorkingState
 from anna_tui.service.derive.deriver import Save
 from anna_tui.service.projects.checkouts import checkout_of
-from anna_tui.service.sessions import configured
+from anna_tui.service.sessions import configured, limit_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import states
 from anna_tui.store.cursors import Cursor
@@ -61,7 +61,7 @@ async def read_state(workspace: Workspace, session: Session) -> WorkingState:
             runs=suite_runs,
             run_calls=[by_number[number] for number in shown if number in by_number],
         )
-    return state_from(tail, configured(workspace, session), user_name())
+    return state_from(tail, configured(workspace, session), user_name(), limit_of(workspace, session).tokens)
 
 
 def _idle_seconds(workspace: Workspace) -> float:

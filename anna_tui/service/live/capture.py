@@ -91,6 +91,7 @@ class Capture:
             working_folder(request.parts, agent, incoming.started_in),
             window=caller.window,
             is_headless=caller.is_headless,
+            trigger=caller.trigger,
         )
 
     async def _store_prefix_hashes(self, session_id: str, captured: Captured, reply: Reply | None) -> None:

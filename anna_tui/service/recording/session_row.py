@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from anna_tui.context.forecast import is_prompt
-from anna_tui.context.models import LARGE_WINDOW
 from anna_tui.display import one_line
-from anna_tui.machine.price_list import window_of
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import ContextDelta, Source
 from anna_tui.redact import redact
 from anna_tui.service.projects.identity import register
+from anna_tui.service.recording.limits import with_limits
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.workspace import Workspace
 
@@ -27,7 +26,9 @@ async def updated_session(
     """The session after the steps. Its project is registered within the caller's transaction."""
     if session and is_ahead(session.last_active, workspace.clock()):
         session = replace(session, last_active=steps[-1].at)
+    model_before = session.model if session else None
     session = _summed_up(session, steps, buffer, head)
+    session = with_limits(session, steps, buffer, model_before, workspace.launched)
     if session.project or not session.folder:
         return session
     place = await register(workspace.database, session.folder, session.last_active)
@@ -51,7 +52,7 @@ def _summed_up(
         head=session.head if head is None else head,
         revision=session.revision + 1,
     )
-    return _with_window(_with_size(session, buffer), facts.window)
+    return _with_size(session, buffer)
 
 
 def _first_prompt(buffer: SessionBuffer) -> str | None:
@@ -69,12 +70,3 @@ def _with_size(session: Session, buffer: SessionBuffer) -> Session:
     ):
         return replace(session, tokens_per_character=last.usage.prompt_tokens / characters)
     return session
-
-
-def _with_window(session: Session, reported: int | None) -> Session:
-    if reported or session.window_reported:
-        return replace(session, window=reported or session.window, window_reported=True)
-    listed = window_of(session.model or "")
-    # Some models have a larger window on request, which shows only once a context outgrows the usual one.
-    outgrown = session.context_tokens > listed
-    return replace(session, window=max(listed, LARGE_WINDOW) if outgrown else listed)

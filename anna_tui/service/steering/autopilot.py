@@ -78,7 +78,7 @@ async def run_autopilot(workspace: Workspace, session_id: str) -> None:
     if not controls.has_autopilot(workspace.config.autopilot):
         return
     session = await get_session(workspace, session_id)
-    if not budget.level_of(session.context_tokens, budget_of(workspace, session)):
+    if not budget.level_of(session.context_tokens, budget_of(workspace, session).tokens):
         return
     view = await view_context(workspace, session_id)
     plan = await plan_for(workspace, view, await _spared(workspace, session_id))

@@ -1,58 +1,70 @@
-"""What fills the context, by kind of block and by tool."""
+"""What fills the context: by kind of block, by tool and by file, and the reads that were repeated."""
+
+from itertools import chain
 
 from rich.text import Text
 
 from anna_tui import display
-from anna_tui.context.explain import Share, by_kind, by_tool
+from anna_tui.context.breakdown import Share, breakdown_of
 from anna_tui.model.views import ContextView
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import Pane, cut
 
-_NAME_WIDTH = 17
-_FIGURES_WIDTH = 11
+_NAME_WIDTH = 28
+_FIGURES_WIDTH = 12
+_NARROWEST_COLUMN = 28
+_MOST_STACKED = 8
+
+_Cell = str | Share
+"""A group's heading, or one of its shares."""
 
 
 class Breakdown(Pane):
     def __init__(self, key: str, palette: Palette) -> None:
         super().__init__(palette, "breakdown")
-        self.label(f"[{key}] Breakdown by kind and by tool")
+        self.label(f"[{key}] Breakdown")
         self._view: ContextView | None = None
-        self._shares: tuple[list[Share], list[Share]] | None = None
+        self._groups: dict[str, list[Share]] | None = None
 
     def show(self, view: ContextView | None) -> None:
-        self._view, self._shares = view, None
+        self._view, self._groups = view, None
         if self.display and self.size:
             self.move(0)
 
     @property
-    def _groups(self) -> tuple[list[Share], list[Share]]:
-        """The shares by kind and by tool. They are worked out only when looked at, which is seldom."""
-        entries = self._view.entries if self._view else []
-        self._shares = self._shares or (by_kind(entries), by_tool(entries))
-        return self._shares
+    def _columns(self) -> list[list[_Cell]]:
+        """The groups side by side, or stacked in pairs. They are worked out only when looked at."""
+        if self._groups is None:
+            self._groups = breakdown_of(self._view.entries if self._view else []).groups
+        groups: list[list[_Cell]] = [[name, *shares] for name, shares in self._groups.items() if shares]
+        if len(groups) <= 2 or self.size.width >= _NARROWEST_COLUMN * len(groups):
+            return groups
+        kinds, tools, *files = groups
+        return [[*kinds, "", *tools], [*chain(*([*each[: _MOST_STACKED + 1], ""] for each in files))][:-1]]
 
     def move(self, lines: int) -> None:
-        self._top = max(0, min(self._top + lines, max(map(len, self._groups)) - max(1, self.size.height)))
+        longest = max(map(len, self._columns), default=0)
+        self._top = max(0, min(self._top + lines, longest - max(1, self.size.height)))
         self.refresh()
 
     def fit(self) -> None:
         self.move(0)
 
     def line(self, y: int) -> Text | None:
-        if not any(self._groups):
+        if not (columns := self._columns):
             return self.note(y, "What fills the context will be here.")
-        index, half = self._top + y, self.size.width // 2
-        cells = (
-            self._cell(shares[index], half) if index < len(shares) else " " * half for shares in self._groups
-        )
-        return Text.assemble(*cells)
+        index, width = self._top + y, self.size.width // len(columns)
+        cells = (self._cell(column[index] if index < len(column) else "", width) for column in columns)
+        return Text.assemble(*(cut(cell, width, pad=True) for cell in cells))
 
-    def _cell(self, share: Share, width: int) -> Text:
+    def _cell(self, share: _Cell, width: int) -> Text:
+        if isinstance(share, str):
+            return Text(f" {share.capitalize()}", self.palette["dim"])
         fraction = share.tokens / max(1, self._view.used if self._view else 0)
-        room = width - _FIGURES_WIDTH - 2
-        name = cut(Text(" " + display.printable(share.name)), max(1, min(_NAME_WIDTH, room) + 1), pad=True)
-        bar = "▆" * round(fraction * max(0, room - _NAME_WIDTH - 1))
+        room = max(2, width - _FIGURES_WIDTH - 1)
+        name, fits = display.printable(share.name), min(_NAME_WIDTH, room)
+        if "/" in name and len(name) > fits:  # a path is known by its end
+            name = "…" + name[1 - fits :]
         figures = (f"{display.tokens(share.tokens):>6}", (f"{fraction:>5.0%} ", self.palette["dim"]))
-        cell = Text.assemble(name, *figures, (bar, self.palette["middle"]))
-        cell.truncate(width, pad=True)
-        return cell
+        bar = "▆" * round(fraction * (room - fits))
+        return Text.assemble(" ", cut(Text(name), fits, pad=True), *figures, (bar, self.palette["middle"]))

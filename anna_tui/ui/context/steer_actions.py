@@ -14,6 +14,7 @@ from anna_tui.service.directives import proxy_warnings
 from anna_tui.service.history.habits import learn_from_directives
 from anna_tui.service.steering import autopilot, changes, holds, pins
 from anna_tui.service.steering.changes import Proposal
+from anna_tui.service.steering.largest import propose_largest
 from anna_tui.steering.directives import describe
 from anna_tui.ui.context.dialogs import EditorDialog, PriceDialog
 from anna_tui.ui.context.layout import PaneLayout
@@ -103,6 +104,9 @@ class SteerActions(ScreenActions):
             await self._offer(await changes.propose_drop(self._workspace, blocks, lesson))
 
         await self._ask(Prompt("The lesson, in one sentence"), offer)
+
+    async def action_drop_largest(self) -> None:
+        await self._offer(await propose_largest(self._workspace, self._view.session.id))
 
     async def action_compress(self) -> None:
         await self._offer(await changes.propose_compress(self._workspace, self._subjects()))

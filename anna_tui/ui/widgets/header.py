@@ -12,6 +12,7 @@ from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.model.allowances import Allowance
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
+from anna_tui.render.budgets import turns_left_phrase
 from anna_tui.ui.keymap import Hints, Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import LineWidget, cut, tabs
@@ -89,6 +90,8 @@ class Header(LineWidget):
         figures = f" {used} of {display.tokens(view.budget)}  {share:.0%} "
         if share >= NEAR_LIMIT:
             figures += " over budget " if share > 1 else " nearly full "
+        if view.turns_left is not None and share <= 1:
+            figures += f" {turns_left_phrase(view.turns_left)} "
         width, whole = max(1, self.size.width - len(figures) - 3), max(view.budget, view.used)
         bar, filled, so_far = Text(" ["), 0, 0
         for zone, entries in view.zones.items():

@@ -226,11 +226,13 @@ async def test_edits_that_leave_the_same_tests_red_are_a_loop_and_polling_is_not
     assert StateFlag.LOOPING in (await state(work, workspace)).flags
 
 
-async def test_a_full_window_is_near_compaction(work, workspace):
-    work.log.tokens = 170_000
+async def test_a_context_close_to_its_agents_limit_is_near_compaction(work, workspace):
+    work.log.tokens = 141_500
     work.ask("Go through it all.")
     work.log.reply("Done.", model="claude-haiku-4-5")
-    assert (await state(work, workspace)).flags == {StateFlag.NEAR_COMPACTION: "The window is 85% full."}
+    assert (await state(work, workspace)).flags == {
+        StateFlag.NEAR_COMPACTION: "The context is at 85% of its limit."
+    }
 
 
 async def test_an_idle_state_is_archived_and_comes_back_when_resumed(work, workspace, clock):
