@@ -8,11 +8,13 @@ from rich.style import Style
 from rich.text import Text
 
 from anna_tui import display
+from anna_tui.context.cache_life import cache_life
 from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.model.allowances import Allowance
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.render.budgets import turns_left_phrase
+from anna_tui.render.costs import cache_state
 from anna_tui.ui.keymap import Hints, Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import LineWidget, cut, tabs
@@ -43,10 +45,10 @@ class Header(LineWidget):
 
     def tick(self) -> None:
         """Counts the cache's life down, in minutes until the last, so that an idle screen sends little."""
-        left = self._view.cache_expires - self._clock() if self._view else 0
-        cache = (
-            "cache cold" if left <= 0 else f"cache {left // 60:.0f}m" if left >= 60 else f"cache {left:.0f}s"
-        )
+        view, cache = self._view, ""
+        if view and view.turns:
+            life = cache_life(view.turns[-1].model, view.turns[-1].cache_seconds)
+            cache = cache_state(view.cache_expires - self._clock(), life)
         if cache != self._cache:
             self._cache = cache
             self.refresh()
