@@ -6,7 +6,7 @@ import typer
 
 from anna_tui import display
 from anna_tui.cli import json_output
-from anna_tui.cli.options import AsJson, Commands, SessionName, SessionOption
+from anna_tui.cli.options import AsJson, Commands, SessionName, SessionOption, finish_upgrade
 from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text, say
 from anna_tui.render.budgets import budget_record, budget_sentence
 from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
@@ -91,6 +91,7 @@ async def autopilot(
 @app.command()
 async def receipt(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """Show what each call cost, what anna saved or added, and why the cache missed."""
+    await finish_upgrade(workspace)
     found = await receipt_for(workspace, await find_session(workspace, session))
     if as_json:
         return print_json(json_output.receipt_record(found))

@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, Commands, OneAgent, OneSession, positive
+from anna_tui.cli.options import AsJson, Commands, OneAgent, OneSession, finish_upgrade, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.render.history import command_cell, duration_cell, parse_time, why_empty
@@ -68,6 +68,7 @@ async def history(
 
 async def open_history(workspace: Workspace, session: str | None) -> str | None:
     """Brings the history up to date, and gives the id of the session that was named."""
+    await finish_upgrade(workspace)
     await derive(workspace, only="actions")
     await archive_if_due(workspace)
     return (await find_session(workspace, session)).id if session else None

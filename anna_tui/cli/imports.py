@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import asdict
 
-from anna_tui.cli.options import AsJson, Commands
+from anna_tui.cli.options import AsJson, Commands, finish_upgrade
 from anna_tui.cli.terminal import print_json, print_prose, print_text, progress_bar, say
 from anna_tui.display import first_few, plural
 from anna_tui.errors import AnnaError
@@ -33,6 +33,7 @@ async def import_(
     collect_seldom()
     with progress_bar() as progress:
         report = await import_paths(workspace, places or [], progress)
+    await finish_upgrade(workspace)
     say(*problems_in(report))
     found_any = report.imported or report.unchanged or report.left_out
     if places and not found_any and not report.failures:

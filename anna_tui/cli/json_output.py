@@ -115,7 +115,8 @@ def receipt_record(receipt: Receipt) -> Record:
         }
         for line in receipt.lines
     ]
-    return {"cost": receipt.cost, "saved": receipt.saved, "on_plan": receipt.on_plan, "calls": calls}
+    totals = {name: getattr(receipt, name) for name in ("cost", "saved", "on_plan", "copied_turns")}
+    return totals | {"calls": calls}
 
 
 def audit_record(audit: Audit) -> Record:

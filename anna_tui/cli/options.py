@@ -8,8 +8,9 @@ from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar
 
 import typer
 
-from anna_tui.cli.terminal import say
+from anna_tui.cli.terminal import progress_bar, say
 from anna_tui.service.data.secret_notice import secret_notice
+from anna_tui.service.imports.upgrade import has_outdated, reread_outdated
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
 
 Parameters = ParamSpec("Parameters")
@@ -57,6 +58,14 @@ def greet(workspace: Workspace) -> None:
 async def mention_older_secrets(workspace: Workspace) -> None:
     if notice := await secret_notice(workspace):
         say(notice)
+
+
+async def finish_upgrade(workspace: Workspace) -> None:
+    """Reads again what an earlier release imported, so that the figures that follow are right."""
+    if await has_outdated(workspace):
+        say("Reading transcripts again after the upgrade. This happens once.")
+        with progress_bar() as progress:
+            await reread_outdated(workspace, progress)
 
 
 def in_workspace(

@@ -84,13 +84,17 @@ def following(places: Sequence[Path]) -> Iterator[Callable[[], None]]:
 async def _follow(places: list[Path]) -> None:
     os.nice(10)
     from anna_tui.service.history.maintenance import running_maintenance
+    from anna_tui.service.imports.upgrade import reread_outdated
     from anna_tui.service.imports.watch import Follower
 
     stopped = stop_event(on_end_of_input=True)
     async with open_workspace() as workspace, running_maintenance(workspace):
         task = asyncio.create_task(Follower(workspace, places).run())
+        upgrade = asyncio.create_task(reread_outdated(workspace))
         task.add_done_callback(lambda _: stopped.set())
         await stopped.wait()
+        upgrade.cancel()
+        await asyncio.gather(upgrade, return_exceptions=True)  # what it has not read stays due
         task.cancel()
         with suppress(asyncio.CancelledError):
             await task

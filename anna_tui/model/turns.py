@@ -91,6 +91,8 @@ class ModelCall(Struct, frozen=True):
     """The rewrites that altered its request."""
     is_abridged: bool = False
     """Its source leaves out text that changes between calls, so its usage cannot calibrate anything."""
+    is_copied: bool = False
+    """Its transcript shows that it came with another session's history."""
 
 
 class SideCall(Struct, frozen=True):
@@ -150,6 +152,8 @@ class Turn(Struct, frozen=True):
     """What anna's rewrites took out of its request, before calibration. It changes only when they do."""
     removed_tokens: int
     """The same in the provider's tokens, as near as its usage shows."""
+    is_copied: bool = False
+    """As its transcript shows. Which session pays for it is settled later."""
 
     @property
     def after(self) -> BlockRanges:

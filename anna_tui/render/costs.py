@@ -59,6 +59,8 @@ def receipt_total(receipt: Receipt) -> str:
         if not saved
         else f"anna {'saved' if saved > 0 else 'added'} ~{display.dollars(abs(saved))}"
     )
+    if receipt.copied_turns:
+        effect += f". Not counted: {display.plural(receipt.copied_turns, 'turn')} copied from another session"
     if receipt.on_plan:
         return f"On a subscription: {display.dollars(receipt.cost)} in list-price equivalents. {effect}."
     return f"Spent {display.dollars(receipt.cost)} at list prices. {effect}."

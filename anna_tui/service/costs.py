@@ -11,9 +11,10 @@ from anna_tui.model.money import Charge, Rates, Spending
 from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Usage
+from anna_tui.service.derive.copies import settle_copies
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.receipts import CallHistory, Receipt, receipt_of
-from anna_tui.store import blocks, rewrites, turns
+from anna_tui.store import blocks, copies, rewrites, turns
 
 _Key = TypeVar("_Key")
 
@@ -44,6 +45,7 @@ def cost_of(workspace: Workspace, model: str, usage: Usage, at: float, cache_sec
 
 async def charges(workspace: Workspace, since: float = 0.0, session_id: str | None = None) -> list[Charge]:
     """What was paid for, oldest first, in one session or in all."""
+    await settle_copies(workspace)
     return [
         Charge(call, model, usage, cost_of(workspace, model, usage, call.at, call.cache_seconds))
         for call in await turns.billed(workspace.database, since, session_id)
@@ -73,6 +75,7 @@ def spending_by(charged: Iterable[Charge], key: Callable[[Charge], _Key]) -> dic
 
 async def receipt_for(workspace: Workspace, session: Session) -> Receipt:
     database = workspace.database
+    await settle_copies(workspace)
     async with database.transaction(write=False):
         stored = await blocks.of_session(database, session.id)
         calibration = await turns.calibration(database, session.model or "")
@@ -82,6 +85,7 @@ async def receipt_for(workspace: Workspace, session: Session) -> Receipt:
             blocks=stored,
             changed_at=await blocks.change_times(database, session.id),
             rewrites=await rewrites.of_session(database, session.id),
+            copied=await copies.origins(database, session.id),
             note_tokens={
                 n: calibration.estimate(block) for n, block in stored.items() if block.kind is Kind.NOTE
             },

@@ -1,6 +1,6 @@
 """What a session cost, what anna changed about that, and why the cache missed when it did."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -56,10 +56,13 @@ class CallHistory(Struct, frozen=True):
     rewrites: Sequence[Rewrite]
     note_tokens: Mapping[int, int]
     """The size of each block that anna added."""
+    copied: Container[str] = ()
+    """The message ids of the turns that another session paid for."""
 
 
 class Receipt(Struct, frozen=True):
     lines: list[ReceiptLine]
+    copied_turns: int = 0
     on_plan: bool = False
     """The session ran on a subscription, so that nobody paid these dollars."""
 
@@ -74,16 +77,20 @@ class Receipt(Struct, frozen=True):
 
 def receipt_of(history: CallHistory, cost_of: CostOf) -> Receipt:
     lines = list(_turn_lines(history, cost_of))
+    copied = sum(turn.message_id in history.copied for turn in history.turns)
     for side in history.side_calls:
         cost = _cost(side, side.usage, cost_of)
         lines.append(ReceiptLine(side.at, None, side.purpose, side.model, side.usage, cost, 0.0, 0, None))
-    return Receipt(sorted(lines, key=lambda line: line.at))
+    return Receipt(sorted(lines, key=lambda line: line.at), copied_turns=copied)
 
 
 def _turn_lines(history: CallHistory, cost_of: CostOf) -> Iterator[ReceiptLine]:
     before, saved_before = None, 0
     for turn in history.turns:
         if not (usage := turn.usage):
+            continue
+        if turn.message_id in history.copied:
+            before = turn
             continue
         added = sum(tokens for number, tokens in history.note_tokens.items() if number in turn.context)
         tokens_saved, miss = turn.removed_tokens - added, _miss(before, turn, history) if before else None

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from anna_tui.store.database import Database
 
+_OUTDATED = -1  # the size that a migration gives a file, to have it read again
+
 
 class ImportedFile(Struct, frozen=True):
     size: int
@@ -32,3 +34,15 @@ async def save(database: Database, path: Path, file: ImportedFile) -> None:
         " WHERE ?4 IS NULL OR EXISTS (SELECT 1 FROM sessions WHERE id = ?4)",
         *(os.fsencode(path), file.size, file.modified_ns, file.session_id, file.skipped_lines),
     )
+
+
+async def outdated(database: Database) -> list[Path]:
+    """The files that an earlier release imported, and that are still there."""
+    paths = await database.column("SELECT path FROM files WHERE size = ? ORDER BY rowid", _OUTDATED)
+    return [Path(os.fsdecode(path)) for path in paths if os.path.isfile(path)]  # noqa: PTH113 - it never raises
+
+
+async def stop_rereading(database: Database, paths: list[Path]) -> None:
+    """Makes outdated files count as merely changed."""
+    sql = "UPDATE files SET size = 0 WHERE path = ? AND size = ?"
+    await database.run_many(sql, ((os.fsencode(path), _OUTDATED) for path in paths))

@@ -21,6 +21,7 @@ from anna_tui.model.turns import (
     Turn,
     Usage,
 )
+from anna_tui.store.copies import IS_OWN_SIDE_CALL, IS_OWN_TURN
 from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 _USAGE = "prompt_tokens, output_tokens, cache_read_tokens, cache_write_tokens, reasoning_tokens, extras"
@@ -29,17 +30,17 @@ _EXTRAS = msgspec.json.Decoder(Extras)
 _SAME_CALL = "session_id = ? AND abs(at - ?) < 1800 AND prompt_tokens = ? AND output_tokens = ?"
 _TURN = (
     "number, message_id, at, source, model, context, reply, predicted_tokens, compacted, cache_seconds,"
-    f" spare_marker, removed_size, removed_tokens, {_USAGE}"
+    f" spare_marker, removed_size, removed_tokens, is_copied, {_USAGE}"
 )
 
 
 def _turn(row: Row) -> Turn:
     number, message_id, at, source, model, context, reply, predicted, compacted = row[:9]
-    seconds, spare, size, removed, *counts = row[9:]
+    seconds, spare, size, removed, is_copied, *counts = row[9:]
     return Turn(
         number, message_id, at, Source(source), model, BlockRanges.parse(context), BlockRanges.parse(reply),
         None if counts[0] is None else _usage(*counts), predicted, bool(compacted),
-        seconds, bool(spare), size, removed,
+        seconds, bool(spare), size, removed, bool(is_copied),
     )  # fmt: skip
 
 
@@ -102,13 +103,13 @@ async def number_of(database: Database, session_id: str, message_id: str | None)
 
 async def save(database: Database, session_id: str, turns: Iterable[Turn]) -> None:
     await database.run_many(
-        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({marks(20)})",
+        f"REPLACE INTO turns (session_id, {_TURN}) VALUES ({marks(21)})",
         (
             (
                 *(session_id, turn.number, turn.message_id, turn.at, turn.source, turn.model),
                 *(str(turn.context), str(turn.reply), turn.predicted_tokens, turn.compacted),
                 *(turn.cache_seconds, turn.spare_marker, turn.removed_size, turn.removed_tokens),
-                *_columns(turn.usage),
+                *(turn.is_copied, *_columns(turn.usage)),
             )
             for turn in turns
         ),
@@ -149,10 +150,10 @@ async def remove_side_calls(database: Database, session_id: str) -> None:
 
 
 async def side_calls(database: Database, session_id: str) -> list[SideCall]:
-    """A session's side calls that reported usage."""
+    """A session's own side calls that reported usage."""
     rows = await database.rows(
         f"SELECT at, purpose, model, cache_seconds, {_USAGE} FROM side_calls"
-        " WHERE session_id = ? AND prompt_tokens",
+        f" WHERE session_id = ? AND prompt_tokens AND {IS_OWN_SIDE_CALL}",
         session_id,
     )
     return [SideCall(row[0], Purpose(row[1]), row[2], row[3], _usage(*row[4:])) for row in rows]
@@ -164,8 +165,8 @@ async def billed(database: Database, since: float, session_id: str | None) -> li
     rows = await database.rows(
         "SELECT at, date(at, 'unixepoch', 'localtime'),"
         f" (SELECT project FROM sessions WHERE id = session_id), {columns}"
-        f" FROM (SELECT at, {columns} FROM turns"
-        f" UNION ALL SELECT at, {columns} FROM side_calls WHERE purpose != 'count')"
+        f" FROM (SELECT at, {columns} FROM turns WHERE {IS_OWN_TURN}"
+        f" UNION ALL SELECT at, {columns} FROM side_calls WHERE purpose != 'count' AND {IS_OWN_SIDE_CALL})"
         f" WHERE prompt_tokens AND at >= ?1 AND {'session_id = ?2' if session_id else '?2 IS NULL'}"
         " ORDER BY at",
         *(since, session_id),

@@ -12,6 +12,7 @@ from anna_tui.model.allowances import Reading
 from anna_tui.model.parts import KeyedPart, Kind, Part
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, SideCall, Usage
+from anna_tui.transcripts.call_ids import CallIds
 from anna_tui.transcripts.format import File
 from anna_tui.transcripts.times import parse_time
 from anna_tui.wire.keys import Numbering
@@ -23,9 +24,16 @@ class SessionBuilder:
         self.context: list[KeyedPart] = []
         self.call: ModelCall | None = None
         """The latest call. It stays open to changes until the next one begins."""
+        self.is_copying = False
+        """The records that come now are another session's history."""
         self._file = file
         self._at = self._call_at = file.modified
-        self._dated = False
+        self._opened: float | None = None
+        """The time of its first record. What is dated earlier was copied."""
+        self._is_older = False
+        self._has_called = False
+        self._parts_sent = 0
+        self._ids = CallIds()
         self._called_at: dict[str | None, float] = {}
         self._numbering = Numbering()
         self._reply = range(0)
@@ -38,14 +46,20 @@ class SessionBuilder:
         self._compacted = False
 
     def note_time(self, timestamp: Any, zone: tzinfo | None = UTC) -> None:
-        """Moves the time on to a record's. It never goes back, as transcripts' clocks now and then do."""
+        """Moves the time on to a record's. After the first call it never goes back, as clocks can."""
         if (at := parse_time(timestamp, zone)) is not None:
-            self._at, self._dated = max(at, self._at) if self._dated else at, True
+            self._at = max(at, self._at) if self._has_called and self._opened is not None else at
+            self._opened = at if self._opened is None else self._opened
+            self._is_older = at < self._opened
         elif timestamp and "time" not in self._file.warnings:
             self._file.warnings["time"] = (
                 f"{self._file.path} has times that are not clear, such as {str(timestamp)[:40]!r}."
                 " The nearest known time stands in for them. Write them as 2026-12-31T23:59:00Z."
             )
+
+    @property
+    def at(self) -> float:
+        return self._at
 
     def age(self) -> float:
         """The seconds since its latest record."""
@@ -72,12 +86,16 @@ class SessionBuilder:
         self._changed = True
 
     def add(self, parts: Iterable[Part]) -> None:
-        self.context += (self._numbering.add(self._timed(part)) for part in parts)
+        added = [self._numbering.add(self._timed(part)) for part in parts]
+        self.context += added
+        self._parts_sent += len(added)
         self._changed = True
 
     def begin_call(self, call: ModelCall) -> None:
         self._report_call()
-        self.call = replace(call, compacted=self._compacted)
+        self.call = replace(call, compacted=self._compacted, is_copied=self.is_copying or self._is_older)
+        self._has_called = True
+        self._ids.begin(self._parts_sent)
         self._call_at, self._compacted, self._changed = self._at, False, True
         self._reply = range(len(self.context), len(self.context))
 
@@ -94,7 +112,7 @@ class SessionBuilder:
         """Adds to the open call's reply, ahead of any results: requests keep the whole reply together."""
         added, end = [self._numbering.add(part) for part in parts], self._reply.stop
         self.context[end:end] = added
-        if self._dated:
+        if self._opened is not None:
             self._called_at |= {each.part.call_id: self._at for each in added if each.part.call_id}
         self._reply = range(self._reply.start, end + len(added))
         self._reported, self._changed = min(self._reported, end), True
@@ -103,6 +121,10 @@ class SessionBuilder:
     def reply(self) -> list[Part]:
         entries = self.context[self._reply.start : self._reply.stop] if self.call else []
         return [entry.part for entry in entries]
+
+    @property
+    def since_reply(self) -> list[Part]:
+        return [entry.part for entry in self.context[self._reply.stop :]]
 
     def rewind(self, length: int) -> None:
         self._report_call()
@@ -152,5 +174,6 @@ class SessionBuilder:
             start, stop = self._reply.start, self._reply.stop
             keep = min(self._reported, start)
             sent, reply = tuple(self.context[keep:start]), tuple(self.context[start:stop])
-            self._deltas.append(ContextDelta(self.facts, self._call_at, keep, sent, reply, self.call))
+            call = self._ids.told_apart(self.call, reply)
+            self._deltas.append(ContextDelta(self.facts, self._call_at, keep, sent, reply, call))
             self._reported = stop

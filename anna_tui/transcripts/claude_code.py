@@ -14,6 +14,7 @@ from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall
 from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.call_ids import continues
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
 from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
@@ -90,6 +91,7 @@ class _Conversation:
         self.builder = builder
         self._preamble: list[Part] = []
         self._seen: set[str] = set()
+        self._request_id = ""
         self._ends: dict[str, int] = {}
         """For each record since the last compaction, how much of the conversation there was after it."""
         self._parts_of: dict[str, list[Part]] = {}
@@ -107,7 +109,8 @@ class _Conversation:
         builder.learn(folder=folder, is_headless=record.get("entrypoint") == "sdk-cli")
         parts: list[Part] = []
         if shape == "assistant":
-            parts = self._reply(as_object(record.get("message")))
+            builder.is_copying = _is_copied(record, builder.facts.parent_id or builder.facts.id)
+            parts = self._reply(as_object(record.get("message")), as_text(record.get("requestId")))
         elif shape == "user":
             parts = self._prompt(record)
         elif shape == "attachment":
@@ -124,12 +127,13 @@ class _Conversation:
             self._ends[uuid] = len(builder.context) - len(self._preamble)
             self._parts_of[uuid] = parts
 
-    def _reply(self, message: Json) -> list[Part]:
+    def _reply(self, message: Json, request_id: str) -> list[Part]:
         builder, model = self.builder, as_name(message.get("model")) or "unknown"
         reply = anthropic.read_body(message)
         if model == "<synthetic>":  # written by the client, in place of an answer
             return []
-        if builder.call and reply.message_id and builder.call.message_id == reply.message_id:
+        request_ids, self._request_id = (self._request_id, request_id), request_id
+        if builder.call and continues(builder.call, reply, request_ids, builder.since_reply):
             builder.revise_call(usage=reply.usage or builder.call.usage)
         else:
             builder.begin_call(
@@ -190,6 +194,11 @@ class _Conversation:
         self.builder.learn(
             trigger=trigger_named(metadata.get("trigger"), as_count(metadata.get("preTokens")))
         )
+
+
+def _is_copied(record: Json, session_id: str) -> bool:
+    makers = (record.get(name) for name in ("sessionId", "requestSessionId"))
+    return "forkedFrom" in record or any(maker and maker != session_id for maker in makers)
 
 
 def _is_mistyped(record: Json) -> bool:

@@ -21,6 +21,7 @@ from anna_tui.wire.usage import tier_of, with_extras
 
 _UUID_LENGTH = 36
 _NEXT_RECORD_SECONDS = 30
+_REPLAY_GAP_SECONDS = 1
 _NEVER_SENT = ("ghost_snapshot", "other")
 _COUNTS = (
     "input_tokens",
@@ -52,6 +53,8 @@ class CodexReader:
         self._usage_leads: bool | None = None
         """Whether a call's usage is logged before its output, as in early versions."""
         self._in_task = False
+        self._in_replay = False
+        """A fork opens with its origin's records, written in one burst under new times."""
         self._tier: str | None = None
         self._last_response: Json = {}
         """The latest record of a response's usage. A compaction's is logged in no other way."""
@@ -68,7 +71,8 @@ class CodexReader:
     def _read(self, record: Json, is_copy: bool = False) -> None:
         payload = as_object(record.get("payload"))
         inherited = as_count(record.get("ordinal")) < self._own_from
-        self._builder.note_time(record.get("timestamp"))
+        self._note_time(record, payload)
+        self._builder.is_copying = is_copy or self._in_replay
         if reading := self._limits.read(record, inherited or is_copy):
             self._builder.note_reading(reading)
         match record.get("type"):
@@ -99,6 +103,14 @@ class CodexReader:
         is_unfinished = self._usage_leads and all(part.kind is Kind.THINKING for part in self._builder.reply)
         is_known = bool(call and call.usage and self._output) and not (may_be_summary or is_unfinished)
         return self._builder.drain(settle=settle, call_is_known=is_known)
+
+    def _note_time(self, record: Json, payload: Json) -> None:
+        builder, before = self._builder, self._builder.at
+        builder.note_time(record.get("timestamp"))
+        if record.get("type") == "session_meta" and not builder.call:
+            self._in_replay = bool(payload.get("forked_from_id")) or payload.get("id") != builder.facts.id
+        elif builder.at - before > _REPLAY_GAP_SECONDS:
+            self._in_replay = False
 
     def _introduce(self, meta: Json) -> None:
         spawner = value_at(meta, "source", "subagent", "thread_spawn", "parent_thread_id")

@@ -17,7 +17,7 @@ from anna_tui.model.sessions import Session
 from anna_tui.service.derive.deriver import Save
 from anna_tui.service.recording.privacy import keeps_text
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, directives, sessions
+from anna_tui.store import blocks, copies, directives, sessions
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.history import actions, machine, metadata, usage
 from anna_tui.tools.names import label_of, name_of
@@ -41,7 +41,9 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
     next_block = next(pending, found[-1].number if found else first)
 
     async def save() -> None:
-        await _save(workspace, made)
+        if copied := await copies.blocks_of(database, session_id):
+            await actions.remove_calls(database, session_id, copied)
+        await _save(workspace, [action for action in made if action.number not in copied])
         await _add_directives(workspace, session_id, agent)
         await _add_briefs(workspace, session_id)
         await metadata.save(

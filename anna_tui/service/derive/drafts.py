@@ -21,8 +21,9 @@ from anna_tui.model.decisions import (
     TaskDetails,
 )
 from anna_tui.model.memory import Task
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import projects
+from anna_tui.store import blocks, projects
 from anna_tui.store.database import as_json
 from anna_tui.store.decisions import records, subjects
 
@@ -125,6 +126,15 @@ async def withdraw_misquotes(
     made = await subjects.current_in(workspace.database, session_id)
     ids = [each.id for each in made if (quote := _quote_in(each)) and quote not in said]
     await _withdraw(workspace, ids, "it quotes text that the user did not type")
+
+
+async def withdraw_copied(workspace: Workspace, session_id: str, copied: BlockRanges) -> None:
+    """Withdraws the decisions about work that turns out to be another session's. A rule is the project's."""
+    made = await subjects.current_in(workspace.database, session_id)
+    about = await blocks.by_ids(workspace.database, (each.block_id or "" for each in made))
+    foreign = {block.id for block in about.values() if block.number in copied}
+    ids = [each.id for each in made if each.type is not DecisionType.RULE and each.block_id in foreign]
+    await _withdraw(workspace, ids, "its session only copied this work from another")
 
 
 async def _withdraw(workspace: Workspace, ids: list[str], reason: str) -> None:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 
 import msgspec
+from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
 from anna_tui.memory.extract.aider import AiderExtractor
@@ -13,12 +14,13 @@ from anna_tui.memory.extract.extractor import Extractor
 from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind, Role
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.service.derive.authorship import correct_authorship
 from anna_tui.service.derive.deriver import Save
 from anna_tui.service.projects.checkouts import checkout_of, memory_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, cursors, projects, turns
+from anna_tui.store import blocks, copies, cursors, projects, turns
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.database import Database, as_json
 from anna_tui.store.memory import checkouts, edits, runs, tasks
@@ -62,7 +64,8 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
     async def save() -> None:
         if not resumed:
             await checkouts.forget(database, [session.id])
-        await _store(database, state.checkout, extractor.findings)
+        copied = await copies.blocks_of(database, session.id)
+        await _store(database, state.checkout, _own(extractor.findings, copied))
         await cursors.save_memory(database, session.id, reached, last_turn)
 
     return save
@@ -95,6 +98,17 @@ def _turn_finder(replies: list[StoredReply], first_model: str) -> Callable[[Stor
         return reply.turn + 1 if is_ahead else reply.turn, reply.model
 
     return turn_of
+
+
+def _own(findings: Extracted, copied: BlockRanges) -> Extracted:
+    """The findings, without those from blocks that another session made."""
+    return replace(
+        findings,
+        tasks={id: task for id, task in findings.tasks.items() if task.origin.number not in copied},
+        edits=[edit for edit in findings.edits if edit.origin.number not in copied],
+        runs={id: run for id, run in findings.runs.items() if run.origin.number not in copied},
+        claims=[claim for claim in findings.claims if claim.origin.number not in copied],
+    )
 
 
 async def _store(database: Database, checkout: Checkout, findings: Extracted) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from anna_tui.service.derive import actions, blame, decisions, memory, state
+from anna_tui.service.derive.copies import settle_copies
 from anna_tui.service.derive.deriver import Deriver, idle_before
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.workspace import Workspace
@@ -38,6 +39,8 @@ async def derive(
         if not (found := await sessions.get(workspace.database, session, workspace.clock())):
             return
         batch, project = [session], memory_of(found)
+    if (affected := await settle_copies(workspace, batch, project)) and batch is not None:
+        batch = list(dict.fromkeys([*batch, *affected]))
     for deriver in [_named(only)] if only else DERIVERS:
         for session_id in await _stale(workspace, deriver, batch, project):
             await _advance(workspace, deriver, session_id)

@@ -239,6 +239,7 @@ class Recorder:
             spare_marker=call.spare_marker,
             removed_size=removed_size,
             removed_tokens=removed_tokens,
+            is_copied=call.is_copied,
         )
         turn, learned = buffer.add_turn(seen, before, calibrations[call.model])
         if not call.is_abridged:

@@ -14,7 +14,7 @@ from anna_tui.model.blocks import Block, Content
 from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.rewrites import Rewrite
-from anna_tui.model.turns import ModelCall, Source, Turn
+from anna_tui.model.turns import NO_EXTRAS, ModelCall, Source, Turn
 from anna_tui.service.recording.blocks import Prepared, new_block
 from anna_tui.wire.parts import digest
 
@@ -174,7 +174,13 @@ def _merged(known: Turn, seen: Turn) -> Turn:
             seen, number=known.number, predicted_tokens=known.predicted_tokens, compacted=compacted
         )
     if known.source is Source.WIRE:
-        return replace(known, usage=known.usage or seen.usage, compacted=known.compacted or seen.compacted)
-    return replace(
-        known, usage=seen.usage or known.usage, reply=known.reply.plus(seen.reply.without(known.reply))
-    )
+        usage = known.usage or seen.usage
+        if usage and seen.usage and usage.extras == NO_EXTRAS:  # an earlier release kept only the counts
+            usage = replace(usage, extras=seen.usage.extras)
+        return replace(known, usage=usage, compacted=known.compacted or seen.compacted)
+    known = replace(known, usage=seen.usage or known.usage)
+    if seen.context != known.context:
+        known = replace(known, reply=known.reply.plus(seen.reply.without(known.reply)))
+    else:  # it is being read again, perhaps by better rules
+        known = replace(known, reply=seen.reply, cache_seconds=seen.cache_seconds)
+    return replace(known, at=min(known.at, seen.at) if seen.is_copied else known.at, is_copied=seen.is_copied)

@@ -1,6 +1,6 @@
 """Deletes sessions, projects and old rows, and then every trace of them in the store's files."""
 
-from anna_tui.store import projects, word_index
+from anna_tui.store import copies, projects, word_index
 from anna_tui.store.data.tables import TABLES, Holds
 from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.memory import checkouts
@@ -59,6 +59,7 @@ async def erase(
         listed,
     )
     await _erase_quotations(database, listed)
+    heirs = await copies.release(database, session_ids)
     await checkouts.forget(database, session_ids + neighbours)
     await database.run(f"DELETE FROM sessions WHERE id IN {_LISTED}", listed)
     await database.run(
@@ -78,7 +79,7 @@ async def erase(
         await database.run("DELETE FROM notices WHERE session_id IS NULL")
         await database.run("DELETE FROM files WHERE session_id IS NULL")
     await _erase_leftovers(database)
-    return neighbours
+    return list(dict.fromkeys(neighbours + heirs))
 
 
 async def _erase_quotations(database: Database, listed: str) -> None:

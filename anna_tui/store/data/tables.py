@@ -55,6 +55,7 @@ TABLES = (
     Table("blocks", Holds.CONVERSATION),
     Table("versions", Holds.CONVERSATION, refers={"content_id": "contents"}),
     Table("turns", Holds.CONVERSATION),
+    Table("copies", Holds.CONVERSATION),
     Table("action_history_archive", Holds.CONVERSATION, _ACTION),
     Table("action_history", Holds.CONVERSATION, _ACTION),
     Table("session_metadata", Holds.CONVERSATION),
@@ -94,6 +95,7 @@ TABLES = (
     Table("forgotten", Holds.RECORDS, on_conflict=_later("until")),
     *_all(Holds.DERIVED, "bookmarks tasks edits test_runs claims reverts breakages roles effects checkouts"),
     *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages states"),
+    Table("copy_bookmarks", Holds.LOCAL),
     *_all(Holds.INDEX, "edit_words action_words"),
     *_all(Holds.LOCAL, "search_words search_progress decision_rows leases handed_pins older_records"),
 )

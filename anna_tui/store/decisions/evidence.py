@@ -11,6 +11,7 @@ from anna_tui.memory.decisions.tasks import LastWord, Touch
 from anna_tui.model.blocks import Activity, Content
 from anna_tui.model.memory import Task
 from anna_tui.model.privacy import WITHHELD
+from anna_tui.store import copies
 from anna_tui.store.compression import TEXT
 from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.wire.stored_json import arguments_in, raw_json
@@ -127,9 +128,9 @@ async def tries_in(database: Database, span: Span, task_at: Callable[[int], str 
         *(span.session_id, span.start - _CALL_REACH, span.stop),
     )
     waiting: dict[str, tuple[Activity, str]] = {}
-    found = []
+    found, copied = [], await copies.blocks_of(database, span.session_id)
     for number, block_id, at, call_id, activity, label, failed in rows:
-        if activity and label != WITHHELD:
+        if activity and label != WITHHELD and number not in copied:
             waiting[call_id] = Activity(activity), label or ""
         elif not activity and (call := waiting.pop(call_id, None)) and number >= span.start:
             found.append(Try(at, block_id, *call, bool(failed), task_at(number)))

@@ -51,6 +51,15 @@ async def save(database: Database, actions: Iterable[Action]) -> None:
     )
 
 
+async def remove_calls(database: Database, session_id: str, blocks: BlockRanges) -> None:
+    """Removes the actions that were made from those of a session's blocks."""
+    for table in (CURRENT, ARCHIVE):
+        await database.run(
+            f"DELETE FROM {table} WHERE session_id = ? AND +type NOT IN (?, ?) AND number {IN_LIST}",
+            *(session_id, ActionType.DIRECTIVE, ActionType.BRIEF, as_list(blocks)),
+        )
+
+
 async def set_directives_outcome(
     database: Database, session_id: str, at: float, block_ids: Iterable[str | None], outcome: ActionOutcome
 ) -> None:

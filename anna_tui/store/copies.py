@@ -1,0 +1,180 @@
+"""Which turns and blocks of a session came from another, and the candidates for that."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from anna_tui.model.copies import HeldCall, Holder
+from anna_tui.model.ranges import BlockRanges
+from anna_tui.store.database import IN_LIST, Database, Row, as_list
+from anna_tui.store.memory import checkouts
+
+IS_OWN_TURN = """NOT EXISTS (
+    SELECT 1 FROM copies WHERE session_id = turns.session_id AND message_id = turns.message_id)"""
+# A copied history brings along the calls that compacted it.
+IS_OWN_SIDE_CALL = """NOT (purpose = 'compaction' AND EXISTS (
+    SELECT 1 FROM side_calls AS made
+    WHERE made.session_id IN (SELECT origin_id FROM copies WHERE copies.session_id = side_calls.session_id)
+        AND made.prompt_tokens = side_calls.prompt_tokens
+        AND made.output_tokens = side_calls.output_tokens))"""
+
+_LONGEST_ANSWER = 1800  # seconds between a request on the wire and its reply in a transcript
+_HELD = (
+    "{0}.session_id, {0}.message_id, {0}.at, {0}.source = 'wire', {0}.is_copied, {0}.output_tokens,"
+    " {0}.context, {0}.reply,"
+    " (SELECT origin_id FROM copies WHERE session_id = {0}.session_id AND message_id = {0}.message_id)"
+)
+# Each is a range of one index. A copy that is marked may have been given a new time.
+_NEAR = (
+    "other.prompt_tokens IS own.prompt_tokens AND other.at = own.at",
+    "other.prompt_tokens = own.prompt_tokens AND other.source != own.source"
+    f" AND other.at BETWEEN own.at - {_LONGEST_ANSWER} AND own.at + {_LONGEST_ANSWER}",
+    "other.prompt_tokens = own.prompt_tokens AND own.is_copied",
+    "other.prompt_tokens = own.prompt_tokens AND other.is_copied",
+)
+_LOOKALIKES = " UNION ".join(
+    f"""SELECT {_HELD.format("own")}, {_HELD.format("other")} AS other_origin
+    FROM turns AS own CROSS JOIN turns AS other ON {near}
+    WHERE own.session_id = ?1 AND other.session_id != ?1 AND 'transcript' IN (own.source, other.source)
+        AND other.cache_read_tokens IS own.cache_read_tokens AND coalesce(other_origin, ?1) = ?1
+        AND (other.session_id IN (SELECT session_id FROM copy_bookmarks)
+            OR other.session_id IN (SELECT origin_id FROM copies WHERE session_id = ?1))"""
+    for near in _NEAR
+)
+_IS_NAMED_CALL = "{0}.kind = 'tool_call' AND length({0}.call_id) >= 16"  # as the index has it
+_TEXT_OF = "(SELECT content_id FROM versions WHERE block_id = {0}.id AND version = 1)"
+
+
+class SharedToolCall(Struct, frozen=True):
+    number: int
+    other_id: str
+    other_number: int
+    is_other_older: bool
+
+
+def _held(row: Row) -> HeldCall:
+    session_id, message_id, at, is_from_wire, is_copied, output, context, reply, origin_id = row
+    ranges = BlockRanges.parse(context), BlockRanges.parse(reply)
+    return HeldCall(
+        session_id, message_id, at, bool(is_from_wire), bool(is_copied), output, *ranges, origin_id
+    )
+
+
+async def lookalikes(database: Database, session_id: str) -> list[tuple[HeldCall, HeldCall]]:
+    """Pairs a session's turns with those of other sessions that could be the same calls.
+
+    It passes over the copies of third sessions' turns, and sessions that may be only half imported.
+    """
+    rows = await database.rows(_LOOKALIKES, session_id)
+    return [(_held(row[: len(row) // 2]), _held(row[len(row) // 2 :])) for row in rows]
+
+
+async def calls_of(database: Database, session_id: str) -> list[HeldCall]:
+    sql = f"SELECT {_HELD.format('turns')} FROM turns WHERE session_id = ?"
+    return list(map(_held, await database.rows(sql, session_id)))
+
+
+async def holder(database: Database, session_id: str) -> Holder:
+    [(parent_id, project, last_active)] = await database.rows(
+        "SELECT parent_id, project, last_active FROM sessions WHERE id = ?", session_id
+    )
+    times = await database.column("SELECT at FROM turns WHERE session_id = ? ORDER BY at", session_id)
+    keys = await database.rows("SELECT number, key FROM blocks WHERE session_id = ?", session_id)
+    return Holder(session_id, parent_id, project, [*times, last_active], dict(keys))
+
+
+async def asked_aside(database: Database, session_id: str) -> dict[str, str]:
+    """The parent's id, for each turn of a sub-agent that the wire showed as its parent's side call."""
+    rows = await database.rows(
+        "SELECT turns.message_id, parent_id FROM sessions"
+        " CROSS JOIN side_calls ON side_calls.session_id = parent_id CROSS JOIN turns"
+        " ON (turns.session_id, turns.message_id) = (sessions.id, side_calls.message_id)"
+        " WHERE sessions.id = ? AND turns.prompt_tokens = side_calls.prompt_tokens AND source = 'transcript'",
+        session_id,
+    )
+    return dict(rows)
+
+
+async def shared_tool_calls(database: Database, session_id: str, first: int = 0) -> list[SharedToolCall]:
+    """A session's tool calls, from some block on, that another has with the same long id and text."""
+    start = "(SELECT started, id FROM sessions WHERE id = {}.session_id)"
+    rows = await database.rows(
+        f"SELECT own.number, other.session_id, other.number, {start.format('other')} < {start.format('own')}"
+        " FROM blocks AS own CROSS JOIN blocks AS other USING (call_id)"
+        " WHERE own.session_id = ?1 AND own.number >= ?2 AND other.session_id != ?1"
+        f" AND {_IS_NAMED_CALL.format('own')} AND {_IS_NAMED_CALL.format('other')}"
+        f" AND {_TEXT_OF.format('own')} = {_TEXT_OF.format('other')}",
+        *(session_id, first),
+    )
+    return [SharedToolCall(*row) for row in rows]
+
+
+async def tool_calls(database: Database, session_id: str) -> set[int]:
+    sql = "SELECT number FROM blocks WHERE session_id = ? AND kind = 'tool_call'"
+    return set(await database.column(sql, session_id))
+
+
+async def origins(database: Database, session_id: str) -> dict[str, str]:
+    """For each of a session's copied turns, by its message id, the session that made it."""
+    sql = "SELECT message_id, origin_id FROM copies WHERE session_id = ?"
+    return dict(await database.rows(sql, session_id))
+
+
+async def set_origin(database: Database, session_id: str, message_id: str, origin_id: str | None) -> None:
+    if origin_id:
+        await database.run("REPLACE INTO copies VALUES (?, ?, ?)", session_id, message_id, origin_id)
+    else:
+        await database.run(
+            "DELETE FROM copies WHERE session_id = ? AND message_id = ?", session_id, message_id
+        )
+
+
+async def blocks_of(database: Database, session_id: str) -> BlockRanges:
+    """The blocks that came to a session from another."""
+    sql = "SELECT blocks FROM copy_bookmarks WHERE session_id = ?"
+    return BlockRanges.parse(await database.value(sql, session_id) or "")
+
+
+async def set_blocks(database: Database, session_id: str, blocks: BlockRanges) -> None:
+    await database.run("UPDATE copy_bookmarks SET blocks = ? WHERE session_id = ?", str(blocks), session_id)
+
+
+async def mark_settled(database: Database, session_id: str) -> None:
+    await database.run(
+        "INSERT INTO copy_bookmarks SELECT id, revision,"
+        " (SELECT coalesce(max(number) + 1, 0) FROM blocks WHERE session_id = ?1), '' FROM sessions"
+        " WHERE id = ?1"
+        " ON CONFLICT DO UPDATE SET revision = excluded.revision, next_block = excluded.next_block",
+        session_id,
+    )
+
+
+async def unsettle(database: Database, session_ids: Iterable[str]) -> None:
+    sql = f"UPDATE copy_bookmarks SET revision = NULL WHERE session_id {IN_LIST}"
+    await database.run(sql, as_list(session_ids))
+
+
+async def heirs_of(database: Database, session_id: str) -> list[str]:
+    return await database.column("SELECT DISTINCT session_id FROM copies WHERE origin_id = ?", session_id)
+
+
+async def release(database: Database, origin_ids: list[str]) -> list[str]:
+    """Drops the claims of sessions that are being forgotten. Returns the sessions that may inherit them."""
+    await database.run(f"DELETE FROM copies WHERE origin_id {IN_LIST}", as_list(origin_ids))
+    heirs = await database.run(
+        f"UPDATE copy_bookmarks SET revision = NULL WHERE blocks != '' AND session_id NOT {IN_LIST}"
+        " RETURNING session_id",
+        as_list(origin_ids),
+    )
+    return [session_id for (session_id,) in heirs]
+
+
+async def start_over(database: Database, session_ids: list[str]) -> None:
+    """Makes memory, the decisions and the history read those sessions again from their first block."""
+    await checkouts.forget(database, session_ids)
+    for change in (
+        "DELETE FROM states",
+        "DELETE FROM decision_bookmarks",
+        "UPDATE session_metadata SET next_block = 0, revision = -1",
+    ):
+        await database.run(f"{change} WHERE session_id {IN_LIST}", as_list(session_ids))
