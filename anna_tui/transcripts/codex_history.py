@@ -28,6 +28,7 @@ def earlier_records(file: File, header: Json) -> Iterator[tuple[Json, bool]]:
                 f"{file.path} goes on from the rollout {name}, which is missing or unreadable."
                 " Its earlier history is left out."
             )
+            file.lacks_start = True
             break
         read.add(path)
         is_copy |= value_at(header, "payload", "id") != thread

@@ -29,6 +29,8 @@ class File(Struct):
     skipped: int = 0
     torn: bool = False
     """It ends in an unfinished record, which is read once it is whole."""
+    lacks_start: bool = False
+    """Its earlier history is in another file, which was not found and may yet turn up."""
     warnings: dict[str, str] = field(default_factory=dict)
     """The first warning of each kind."""
 

@@ -95,13 +95,17 @@ async def test_a_fork_finds_its_base_archived_and_compressed(workspace, home):
     assert await said(workspace, "origin") == "A? A. Later? Later."
 
 
-async def test_a_missing_base_is_named_and_the_rest_is_read(workspace, home):
+async def test_a_missing_base_is_named_and_is_read_when_it_turns_up(workspace, home):
     origin = Rollout(home, "origin", "origin")
     Rollout(home, "fork", "fork", 1, origin.turn("A", 1000)).turn("B", 1200)
-    origin.path.unlink()
+    away = origin.path.rename(home / "away")
     [warning] = (await import_paths(workspace, [])).warnings
     assert "the rollout origin, which is missing" in warning
     assert await said(workspace, "fork") == "B? B."
+    away.rename(origin.path)
+    assert (await import_paths(workspace, [])).warnings == []
+    assert await said(workspace, "fork") == "A? A. B? B."
+    assert await prompts(workspace, "fork") == [1000, 1200]
 
 
 async def test_rollouts_that_name_each_other_are_read_once(workspace, home):

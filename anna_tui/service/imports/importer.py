@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.machine.projects import worktree_of
@@ -105,7 +106,10 @@ class OpenTranscript:
         skipped = self.file.skipped + 1 if self.file.torn else self.file.skipped
         imported = ImportedFile(found.size, found.modified_ns, self._session_id, skipped)
         if not (self.is_waiting or self.is_left_out or self._recorder.has_deferred):
-            await files.save(workspace.database, found.path, imported)
+            saved = (
+                replace(imported, modified_ns=0) if self.file.lacks_start else imported
+            )  # to read it again
+            await files.save(workspace.database, found.path, saved)
         return imported
 
     async def _batches(self) -> AsyncIterator[Batch]:

@@ -42,6 +42,7 @@ class SessionBuffer:
         self._is_out_of_order = False
         self._wire_turns = {n: t.message_id for t in turns if t.source is Source.WIRE for n in t.reply}
         """For each block that a reply on the wire held, by number, that reply's turn."""
+        self._by_reply = {turn.reply: turn for turn in turns if turn.reply.spans}
 
     def knows(self, key: str) -> bool:
         return key in self._numbers
@@ -85,9 +86,12 @@ class SessionBuffer:
         return turn, calibration
 
     def message_id(self, call: ModelCall, context: BlockRanges, reply: BlockRanges, source: Source) -> str:
-        """The id of a call's turn: its own, that of a matching turn on the wire, or its context's hash."""
+        """The id of a call's turn: its own, that of a matching turn on record, or its context's hash."""
         if call.message_id:
             return call.message_id
+        known = self._by_reply.get(reply) if source is Source.TRANSCRIPT else None
+        if known and known.usage and call.usage and known.usage.counts == call.usage.counts:
+            return known.message_id  # its file is read again, perhaps with more or less of its history
         shared = reversed(list(reply)) if source is Source.TRANSCRIPT else ()
         by_reply = (id for number in shared if (id := self._wire_turns.get(number, "")) in self.turns)
         by_usage = (

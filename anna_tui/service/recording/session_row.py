@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from anna_tui.context.forecast import is_prompt
 from anna_tui.display import one_line
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session, is_ahead
@@ -13,6 +12,7 @@ from anna_tui.redact import redact
 from anna_tui.service.projects.identity import register
 from anna_tui.service.recording.limits import with_limits
 from anna_tui.service.recording.session_buffer import SessionBuffer
+from anna_tui.service.recording.titles import title_of
 from anna_tui.service.workspace import Workspace
 
 
@@ -47,16 +47,14 @@ def _summed_up(
         parent_id=session.parent_id or facts.parent_id,
         model=buffer.last.model if buffer.last else facts.model or session.model,
         folder=session.folder or facts.folder,
-        title=one_line(redact(facts.title)) if facts.title else session.title or _first_prompt(buffer),
+        title=one_line(redact(facts.title)) if facts.title else session.title,
         turns=len(buffer.turns),
         head=session.head if head is None else head,
         revision=session.revision + 1,
     )
+    if not facts.title:
+        session = replace(session, title=title_of(session, buffer.blocks.values(), buffer.turns.values()))
     return _with_size(session, buffer)
-
-
-def _first_prompt(buffer: SessionBuffer) -> str | None:
-    return next((block.features.label for block in buffer.blocks.values() if is_prompt(block)), None)
 
 
 def _with_size(session: Session, buffer: SessionBuffer) -> Session:

@@ -12,6 +12,7 @@ from anna_tui.model.blocks import Block, BlockFeatures
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.sessions import Session
+from anna_tui.model.turns import Turn
 
 _SCANNED = 2_000
 _LINK = re.compile(r"\[([^\[\]\n]++)\]\([^\s()]++\)")
@@ -32,13 +33,16 @@ def labelled(part: Part, features: BlockFeatures) -> BlockFeatures:
     return features
 
 
-def title_of(session: Session, blocks: Iterable[Block]) -> str | None:
+def title_of(session: Session, blocks: Iterable[Block], turns: Iterable[Turn]) -> str | None:
     """A greeting or a slip of the finger stands in until there is a request."""
     prompts = [block for block in blocks if is_prompt(block) or block.features.holds_request]
     labels = [block.features.label for block in prompts if block.features.label != WITHHELD]
     if session.title and session.title not in labels:  # it is the agent's
         return session.title
     requests = [block for block in prompts if _is_request(block)]
+    if session.parent_id and (own := next((turn for turn in turns if not turn.is_copied), None)):
+        # Its parent's requests may come before its own task.
+        requests = [block for block in requests if block.number in own.context][-1:] or requests
     return requests[0].features.label if requests else next(iter(labels), None)
 
 
