@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from anna_tui.context.models import claude_version, gpt_version, is_other_than_claude
-from anna_tui.model.money import LONG_CACHE_SECONDS
-from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS, SHORT_CACHE_SECONDS
+from anna_tui.model.money import AUTOMATIC_CACHE_SECONDS, LONG_CACHE_SECONDS, SHORT_CACHE_SECONDS
 
 _DAY = 86_400
 

@@ -4,7 +4,9 @@ from msgspec import Struct
 
 from anna_tui.model.turns import BilledCall, Usage
 
+SHORT_CACHE_SECONDS = 300
 LONG_CACHE_SECONDS = 3600
+AUTOMATIC_CACHE_SECONDS = 1800
 
 
 class Rates(Struct, frozen=True):

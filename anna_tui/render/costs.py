@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import PurePath
 
 from anna_tui import display
-from anna_tui.context.cache_life import CacheLife
 from anna_tui.model.money import Price
 from anna_tui.model.statistics import Outlay, Statistics
 from anna_tui.model.turns import Extras
@@ -38,16 +37,6 @@ def price_in_brief(price: Price, on_plan: bool) -> str:
     once = "once (list-price equivalent)" if on_plan else "once"
     cost = f"{display.dollars(price.cost_once)} {once}" if price.cost_once is not None else "price unknown"
     return f"-{display.tokens(price.tokens_removed)}, {cost}{lost}, pays back {payback(price)}"
-
-
-def cache_state(left: float, life: CacheLife) -> str:
-    """How long the cache is sure to last, given the seconds that are `left` until it is surely gone."""
-    if left <= 0:
-        return "cache cold"
-    if (sure := left - (life.most - life.least)) <= 0:
-        return "cache unsure"
-    span = f"{sure // 60:.0f}m" if sure >= 60 else f"{sure:.0f}s"
-    return f"cache {span}{'+' * (life.most > life.least)}"
 
 
 def receipt_total(receipt: Receipt) -> str:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.context.cache_life import cache_life
 from anna_tui.model.blocks import Block
 from anna_tui.model.rewrites import Effect, Rewrite
 from anna_tui.model.turns import Purpose, SideCall, Turn, Usage
@@ -147,9 +148,14 @@ def _miss(before: Turn, turn: Turn, history: CallHistory) -> Miss | None:
         for s in history.side_calls
         if s.at < turn.at and s.usage.cache_read_tokens > before.usage.prompt_tokens / 2
     )
-    if turn.at - max([before.at, *renewals]) > before.cache_seconds:
-        return Miss(missed, Cause.EXPIRED, f"the cache expired after {before.cache_seconds // 60} minutes")
-    return _first_difference(before, turn, history, missed)
+    idle = turn.at - max([before.at, *renewals])
+    longest = cache_life(before.model, before.cache_seconds).most
+    if idle > longest:
+        return Miss(missed, Cause.EXPIRED, f"the cache expired after {longest // 60} minutes")
+    miss = _first_difference(before, turn, history, missed)
+    if miss.cause is Cause.UNKNOWN and idle > before.cache_seconds:
+        return Miss(missed, Cause.EXPIRED, f"the cache expired within {idle // 60:.0f} minutes")
+    return miss
 
 
 def _first_difference(before: Turn, turn: Turn, history: CallHistory, missed: int) -> Miss:

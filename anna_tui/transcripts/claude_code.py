@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from anna_tui.agents.claude_code import HOME, PROFILE
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_text, value_at
 from anna_tui.model.limits import trigger_named
-from anna_tui.model.money import LONG_CACHE_SECONDS
+from anna_tui.model.money import LONG_CACHE_SECONDS, SHORT_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall
@@ -20,7 +20,6 @@ from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
 from anna_tui.wire.callers import subagent_id
 from anna_tui.wire.parts import as_kind, definition_parts
-from anna_tui.wire.prompt_cache import SHORT_CACHE_SECONDS
 from anna_tui.wire.providers import anthropic
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from anna_tui.agents.codex import HOME, PROFILE
 from anna_tui.jsonio import Json, as_count, as_name, as_object, as_objects, as_text, object_in, value_at
+from anna_tui.model.money import AUTOMATIC_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, Extras, ModelCall, Usage
@@ -15,7 +16,6 @@ from anna_tui.transcripts.codex_limits import LimitsReader
 from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_misspelled
 from anna_tui.wire import parts
-from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS
 from anna_tui.wire.providers import openai_responses
 from anna_tui.wire.usage import tier_of, with_extras
 

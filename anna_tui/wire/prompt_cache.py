@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from anna_tui.jsonio import Json, as_object, as_objects, decode, value_at
-from anna_tui.model.money import LONG_CACHE_SECONDS
+from anna_tui.model.money import AUTOMATIC_CACHE_SECONDS, LONG_CACHE_SECONDS, SHORT_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part
 from anna_tui.wire.request import Request
 
-SHORT_CACHE_SECONDS = 300
-AUTOMATIC_CACHE_SECONDS = 1800
 _MOST_MARKERS = 4
 _MARKER = b'"cache_control"'
 _STATED_LIFETIMES = {"in_memory": SHORT_CACHE_SECONDS, "12h": 43_200}

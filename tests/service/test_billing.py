@@ -11,10 +11,11 @@ from anna_tui.config import Config, ModelSettings
 from anna_tui.context.cache_life import cache_life
 from anna_tui.machine.price_list import rates_of, window_of
 from anna_tui.model.turns import Extras, Usage
-from anna_tui.render.costs import cache_state, receipt_row
+from anna_tui.render.costs import receipt_row
 from anna_tui.service.costs import charges, cost_of, receipt_for, spending, spending_by
 from anna_tui.service.imports.importer import import_session
 from anna_tui.service.workspace import Settings
+from anna_tui.ui.widgets.header import cache_state
 from tests.support.answers import Say
 from tests.support.clients import ChatScript, ClaudeCode, Codex, noise
 from tests.support.histories import OpenCodeSession
@@ -220,6 +221,18 @@ async def test_a_queued_change_waits_until_gpts_cache_is_surely_gone(timed_proxy
 def test_the_countdown_promises_only_what_is_sure(model, seconds, idle, shown):
     life = cache_life(model, seconds)
     assert cache_state(life.most - idle, life) == shown
+
+
+async def test_a_miss_after_a_pause_is_annas_if_gpts_cache_may_have_lasted(timed_proxy, clock):
+    client = Codex(timed_proxy)
+    junk, *_ = await client.work(noise("junk"), noise("kept", 900))
+    clock.now += 2700
+    await client.drop(junk)
+    await client.ask("Go on.")
+    clock.now += 2700
+    await client.ask("And on.")
+    receipt = await receipt_for(timed_proxy.workspace, await client.session())
+    assert [line.miss.cause for line in receipt.lines[-2:]] == ["anna", "expired"]
 
 
 def marked(ttl):

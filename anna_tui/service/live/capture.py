@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
 from anna_tui.model.allowances import Reading
+from anna_tui.model.money import AUTOMATIC_CACHE_SECONDS
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source
@@ -26,7 +27,7 @@ from anna_tui.wire.environment import working_folder
 from anna_tui.wire.format import Reply
 from anna_tui.wire.keys import Numbering, in_held_history, prefix_hashes
 from anna_tui.wire.parts import note_part, unseen_part
-from anna_tui.wire.prompt_cache import AUTOMATIC_CACHE_SECONDS, cache_seconds, has_spare_marker
+from anna_tui.wire.prompt_cache import cache_seconds, has_spare_marker
 from anna_tui.wire.replies import as_kept_by
 from anna_tui.wire.usage import tier_of, with_extras
 

@@ -8,19 +8,28 @@ from rich.style import Style
 from rich.text import Text
 
 from anna_tui import display
-from anna_tui.context.cache_life import cache_life
+from anna_tui.context.cache_life import CacheLife, cache_life
 from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.model.allowances import Allowance
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.render.budgets import turns_left_phrase
-from anna_tui.render.costs import cache_state
 from anna_tui.ui.keymap import Hints, Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import LineWidget, cut, tabs
 
 ZONE_GLYPHS = {Zone.PRIMACY: "▓", Zone.MIDDLE: "▒", Zone.RECENCY: "█"}
 _ROOMY = 100
+
+
+def cache_state(left: float, life: CacheLife) -> str:
+    """How long the cache is sure to last, given the seconds that are `left` until it is surely gone."""
+    if left <= 0:
+        return "cache cold"
+    if (sure := left - (life.most - life.least)) <= 0:
+        return "cache unsure"
+    span = f"{sure // 60:.0f}m" if sure >= 60 else f"{sure:.0f}s"
+    return f"cache {span}{'+' * (life.most > life.least)}"
 
 
 class Header(LineWidget):
