@@ -61,7 +61,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
 DESCRIPTIONS = {
     "theme": "The interface's colours.",
     "recent_turns": "How many turns recency holds.",
-    "budget": "Tokens to measure a context against. With none, the window.",
+    "budget": "Tokens to measure a context against. With none, where its agent compacts.",
     "repeat_pins_after_tokens": "How much may pass a recency pin before it is repeated.",
     "autopilot": "Apply budget plans unasked.",
     "oversized_tokens": "From this size on, autopilot compresses a result before it is first sent.",

@@ -29,5 +29,7 @@ def pace_of(turns: Sequence[Turn]) -> float | None:
 
 def turns_left(turns: Sequence[Turn], room: int) -> int | None:
     """The turns that fit in so many tokens at the recent pace, or None if there is no pace to go by."""
-    pace = pace_of(turns)
-    return max(0, int(room / pace)) if pace else None
+    if not (pace := pace_of(turns)):
+        return None
+    left = max(0, int(room / pace))
+    return round(left, 2 - len(str(left)))  # a third digit would claim more than a pace can tell
