@@ -7,6 +7,7 @@ from itertools import permutations
 import pytest
 
 from anna_tui.service.context.view import view_context
+from anna_tui.service.costs import charges
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.wire.compression import zstd
 from tests.support.histories import remembered
@@ -93,6 +94,20 @@ async def test_a_fork_finds_its_base_archived_and_compressed(workspace, home):
     assert (report.imported, report.warnings, report.passed_over) == (3, [], [])
     assert await said(workspace, "leaf") == "A? A. B? B. C? C."
     assert await said(workspace, "origin") == "A? A. Later? Later."
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+async def test_a_base_is_billed_and_remembered_once_in_any_order(workspace, home, order):
+    origin = Rollout(home, "origin", "origin")
+    origin.script("await tools.apply_patch(built)", {"a.py": added("x")})
+    fork = Rollout(home, "fork", "fork", 1, origin.turn("A", 2000))
+    edited = Rollout(home, "edited", "fork", 2, fork.turn("B", 3000))
+    edited.turn("C", 4000)
+    for index in order:
+        await import_paths(workspace, [(origin, fork, edited)[index].path])
+    billed = [(each.call.session_id, each.usage.prompt_tokens) for each in await charges(workspace, 0)]
+    assert billed == [("origin", 1005), ("origin", 2000), ("fork", 3000), ("fork", 4000)]
+    assert (await remembered(workspace))[0] == [("a.py", "+x")]
 
 
 async def test_a_missing_base_is_named_and_is_read_when_it_turns_up(workspace, home):
