@@ -49,11 +49,14 @@ def _steps(model: str, tier: str | None, period: float) -> list[tuple[int, Rates
 def _prices(listed: "ModelInfo", tier: str | None, at: datetime) -> "ModelPrice":
     if not tier:
         return listed.get_prices(at)
-    # The list dates a tier's prices from the day they were checked. An earlier call paid for the tier too.
     variants = (each for each in listed.price_variants or () if tier in each.when.values())
-    first = min((getattr(each.constraint, "start_date", date.min) for each in variants), default=date.min)
-    context = dict.fromkeys(("service_tier", "speed", "processing"), tier)
-    return listed.get_prices(max(at, datetime.combine(first, time.min, UTC)), context)
+    days = sorted(getattr(each.constraint, "start_date", date.min) for each in variants)
+    starts = [datetime.combine(day, time.min, UTC) for day in days]
+    if starts and at < starts[0]:
+        # The list dates a tier's prices from the day they were checked. An earlier call paid for the tier
+        # too, most likely as on a day when the standard prices were the same.
+        at = next((each for each in starts if listed.get_prices(each) == listed.get_prices(at)), starts[0])
+    return listed.get_prices(at, dict.fromkeys(("service_tier", "speed", "processing"), tier))
 
 
 def _rates(prices: "ModelPrice", prompt_tokens: int) -> Rates:

@@ -263,3 +263,10 @@ async def test_the_longest_marker_in_the_history_says_when_the_cache_is_gone(tim
     ]
     await client.ask("Go on.")
     assert (await client.view()).cache_expires == pytest.approx(clock.now + 3600, abs=1)
+
+
+@pytest.mark.parametrize("day", ["2026-07-20", "2026-09-01", "2026-11-01", "2026-12-05"])
+def test_a_tier_doubles_the_price_of_its_day_also_before_the_list_has_it(day):
+    at = datetime.fromisoformat(day).timestamp()
+    standard, priority = (rates_of("gpt-5.6-sol", 1, at, tier) for tier in (None, "priority"))
+    assert (priority.input, priority.output) == (2 * standard.input, 2 * standard.output)
