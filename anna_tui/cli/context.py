@@ -9,7 +9,7 @@ import typer
 
 from anna_tui import display
 from anna_tui.cli import json_output
-from anna_tui.cli.options import AsJson, BlockId, Commands, SessionName
+from anna_tui.cli.options import AsJson, BlockId, Commands, SessionName, finish_upgrade
 from anna_tui.cli.terminal import print_json, print_table, print_text, terminal_width
 from anna_tui.context.breakdown import breakdown_of
 from anna_tui.context.explain import reasons, tag_of, title_of
@@ -85,6 +85,7 @@ def _short_ids(ids: list[str]) -> dict[str, str]:
 @app.command()
 async def turns(workspace: Workspace, session: SessionName = None, as_json: AsJson = False) -> None:
     """List a session's turns, with the provider's usage and anna's forecast."""
+    await finish_upgrade(workspace)
     found = await turns_of(workspace, await find_session(workspace, session))
     listed = list(map(json_output.turn_record, found))
     if as_json:

@@ -86,11 +86,12 @@ async def _follow(places: list[Path]) -> None:
     from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.imports.upgrade import reread_outdated
     from anna_tui.service.imports.watch import Follower
+    from anna_tui.transcripts.discovery import agent_folders
 
     stopped = stop_event(on_end_of_input=True)
     async with open_workspace() as workspace, running_maintenance(workspace):
         task = asyncio.create_task(Follower(workspace, places).run())
-        upgrade = asyncio.create_task(reread_outdated(workspace))
+        upgrade = asyncio.create_task(reread_outdated(workspace, followed=places or agent_folders()))
         task.add_done_callback(lambda _: stopped.set())
         await stopped.wait()
         upgrade.cancel()

@@ -35,12 +35,16 @@ _NEAR = (
 _LOOKALIKES = " UNION ".join(
     f"""SELECT {_HELD.format("own")}, {_HELD.format("other")} AS other_origin
     FROM turns AS own CROSS JOIN turns AS other ON {near}
-    WHERE own.session_id = ?1 AND other.session_id != ?1 AND 'transcript' IN (own.source, other.source)
+    WHERE own.session_id = ?1 AND own.number >= ?2 AND other.session_id != ?1
+        AND 'transcript' IN (own.source, other.source)
         AND other.cache_read_tokens IS own.cache_read_tokens AND coalesce(other_origin, ?1) = ?1
         AND (other.session_id IN (SELECT session_id FROM copy_bookmarks)
             OR other.session_id IN (SELECT origin_id FROM copies WHERE session_id = ?1))"""
     for near in _NEAR
 )
+_CHECKSUM = """(
+    SELECT json_array(total(at), total(prompt_tokens), total(is_copied), total(source = 'wire'))
+    FROM turns WHERE session_id = ?1 AND number < {})"""
 _IS_NAMED_CALL = "{0}.kind = 'tool_call' AND length({0}.call_id) >= 16"  # as the index has it
 _TEXT_OF = "(SELECT content_id FROM versions WHERE block_id = {0}.id AND version = 1)"
 
@@ -60,12 +64,12 @@ def _held(row: Row) -> HeldCall:
     )
 
 
-async def lookalikes(database: Database, session_id: str) -> list[tuple[HeldCall, HeldCall]]:
-    """Pairs a session's turns with those of other sessions that could be the same calls.
+async def lookalikes(database: Database, session_id: str, first: int) -> list[tuple[HeldCall, HeldCall]]:
+    """Pairs a session's turns, from some number on, with other sessions' that could be the same calls.
 
     It passes over the copies of third sessions' turns, and sessions that may be only half imported.
     """
-    rows = await database.rows(_LOOKALIKES, session_id)
+    rows = await database.rows(_LOOKALIKES, session_id, first)
     return [(_held(row[: len(row) // 2]), _held(row[len(row) // 2 :])) for row in rows]
 
 
@@ -114,10 +118,10 @@ async def tool_calls(database: Database, session_id: str) -> set[int]:
     return set(await database.column(sql, session_id))
 
 
-async def origins(database: Database, session_id: str) -> dict[str, str]:
+async def origins(database: Database, session_id: str, first: int = 0) -> dict[str, str]:
     """For each of a session's copied turns, by its message id, the session that made it."""
-    sql = "SELECT message_id, origin_id FROM copies WHERE session_id = ?"
-    return dict(await database.rows(sql, session_id))
+    sql = "SELECT message_id, origin_id FROM copies NATURAL JOIN turns WHERE session_id = ? AND number >= ?"
+    return dict(await database.rows(sql, session_id, first))
 
 
 async def set_origin(database: Database, session_id: str, message_id: str, origin_id: str | None) -> None:
@@ -139,13 +143,23 @@ async def set_blocks(database: Database, session_id: str, blocks: BlockRanges) -
     await database.run("UPDATE copy_bookmarks SET blocks = ? WHERE session_id = ?", str(blocks), session_id)
 
 
-async def mark_settled(database: Database, session_id: str) -> None:
-    await database.run(
-        "INSERT INTO copy_bookmarks SELECT id, revision,"
-        " (SELECT coalesce(max(number) + 1, 0) FROM blocks WHERE session_id = ?1), '' FROM sessions"
-        " WHERE id = ?1"
-        " ON CONFLICT DO UPDATE SET revision = excluded.revision, next_block = excluded.next_block",
+async def unsettled_from(database: Database, session_id: str) -> tuple[int, int]:
+    """The first turn and block to look at. Both are 0 unless the session has only grown since last time."""
+    rows = await database.rows(
+        "SELECT next_turn, next_block FROM copy_bookmarks WHERE session_id = ?1 AND revision NOT NULL"
+        f" AND checksum = {_CHECKSUM.format('next_turn')}",
         session_id,
+    )
+    return rows[0] if rows else (0, 0)
+
+
+async def mark_settled(database: Database, session_id: str) -> None:
+    """Notes how far it has got. The last turn will be looked at again, as its reply may be incomplete."""
+    await database.run(
+        "REPLACE INTO copy_bookmarks SELECT id, revision,"
+        " (SELECT coalesce(max(number) + 1, 0) FROM blocks WHERE session_id = ?1),"
+        f" turns, {_CHECKSUM.format('sessions.turns')}, ?2 FROM sessions WHERE id = ?1",
+        *(session_id, str(await blocks_of(database, session_id))),
     )
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from anna_tui.store.database import Database, as_list
 from anna_tui.store.memory.checkouts import NO_PROJECT
 
-COPIES = "SELECT session_id, 1, revision, next_block, '', 0 FROM copy_bookmarks"
+COPIES = "SELECT session_id, 1, revision, 0, '', 0 FROM copy_bookmarks"
 MEMORY = """
     SELECT session_id, rules, revision, json_extract(state, '$.next_number'), state, 0
     FROM bookmarks INDEXED BY bookmarks_by_progress"""

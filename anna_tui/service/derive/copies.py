@@ -22,30 +22,24 @@ async def settle_copies(
         async with database.transaction():  # reads too, or two sessions could each overlook the other
             if not await cursors.stale_sessions(database, cursors.COPIES, 1, 0, among=[session_id]):
                 continue
-            cursor = await cursors.get(database, cursors.COPIES, session_id)
-            moved, orphaned = await _settle_turns(database, session_id)
+            first_turn, first_block = await copies.unsettled_from(database, session_id)
+            moved, losers = await _settle_turns(database, session_id, first_turn)
             await copies.mark_settled(database, session_id)
-            shared = await copies.shared_tool_calls(database, session_id, cursor.next_block if cursor else 0)
-            for each in sorted({session_id, *moved, *(call.other_id for call in shared)}):
+            moved |= {
+                call.other_id for call in await copies.shared_tool_calls(database, session_id, first_block)
+            }
+            for each in sorted({session_id, *moved} if moved or not first_turn else ()):
                 changed += await _settle_blocks(workspace, each)
-            await copies.unsettle(database, orphaned)
-            waiting += orphaned
+            for loser in losers:  # those who copied from it need the real origin
+                await copies.unsettle(database, heirs := await copies.heirs_of(database, loser))
+                waiting += heirs
     return list(dict.fromkeys(changed))
 
 
-async def _settle_turns(database: Database, session_id: str) -> tuple[set[str], set[str]]:
-    """Returns the other sessions that gained or lost a turn, and those whose copies need a new origin."""
-    holders: dict[str, Holder] = {}
-    twins: dict[HeldCall, list[HeldCall]] = {}
-    for own, other in await copies.lookalikes(database, session_id):
-        for id in {session_id, other.session_id} - holders.keys():
-            holders[id] = await copies.holder(database, id)
-        if is_same_call(own, other, holders):
-            twins.setdefault(own, []).append(other)
-    before, origins = (
-        await copies.origins(database, session_id),
-        await copies.asked_aside(database, session_id),
-    )
+async def _settle_turns(database: Database, session_id: str, first: int) -> tuple[set[str], set[str]]:
+    """Returns the sessions whose copies may have changed, and the others that lost a turn."""
+    twins, holders = await _twins(database, session_id, first)
+    origins = await copies.asked_aside(database, session_id)
     moved, losers = set[str](), set[str]()
     for own, others in twins.items():
         maker = maker_of([own, *others], holders)
@@ -58,10 +52,25 @@ async def _settle_turns(database: Database, session_id: str) -> tuple[set[str], 
                 moved.add(other.session_id)
                 if not other.origin_id:
                     losers.add(other.session_id)
+    before = await copies.origins(database, session_id, first)
     for message_id in before.keys() | origins.keys():
-        if before.get(message_id) != origins.get(message_id):
-            await copies.set_origin(database, session_id, message_id, origins.get(message_id))
-    return moved, {heir for loser in losers for heir in await copies.heirs_of(database, loser)}
+        await copies.set_origin(database, session_id, message_id, origins.get(message_id))
+        moved.add(session_id)
+    return moved, losers
+
+
+async def _twins(
+    database: Database, session_id: str, first: int
+) -> tuple[dict[HeldCall, list[HeldCall]], dict[str, Holder]]:
+    """For each of the session's turns that others hold too, their records of it. Then all those sessions."""
+    holders: dict[str, Holder] = {}
+    twins: dict[HeldCall, list[HeldCall]] = {}
+    for own, other in await copies.lookalikes(database, session_id, first):
+        for id in {session_id, other.session_id} - holders.keys():
+            holders[id] = await copies.holder(database, id)
+        if is_same_call(own, other, holders):
+            twins.setdefault(own, []).append(other)
+    return twins, holders
 
 
 async def _settle_blocks(workspace: Workspace, session_id: str) -> list[str]:

@@ -183,6 +183,8 @@ def _merged(known: Turn, seen: Turn) -> Turn:
             usage = replace(usage, extras=seen.usage.extras)
         return replace(known, usage=usage, compacted=known.compacted or seen.compacted)
     known = replace(known, usage=seen.usage or known.usage)
+    if seen.reply == known.reply and seen.at == known.at and len(seen.context) > len(known.context):
+        known = replace(known, context=seen.context)  # more of its history has been found
     if seen.context != known.context:
         known = replace(known, reply=known.reply.plus(seen.reply.without(known.reply)))
     else:  # it is being read again, perhaps by better rules

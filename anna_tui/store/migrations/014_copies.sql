@@ -17,12 +17,21 @@ CREATE TABLE copy_bookmarks (
     session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
     revision INTEGER,
     next_block INTEGER NOT NULL,
+    next_turn INTEGER NOT NULL,
+    checksum TEXT NOT NULL,  -- of the turns before that one
     blocks TEXT NOT NULL  -- those that came from another session
 ) WITHOUT ROWID;
 
 -- Earlier releases gave a copied history the time of its fork. Where its transcript is gone, only that shows it.
 UPDATE turns SET is_copied = 1 WHERE source = 'transcript' AND EXISTS (
     SELECT 1 FROM sessions WHERE id = session_id AND turns > 1 AND at < started + 2 + number * 0.005
+) AND NOT EXISTS (
+    SELECT 1 FROM turns AS other
+    WHERE (other.prompt_tokens, other.at) = (turns.prompt_tokens, turns.at) AND other.session_id != turns.session_id
+);
+-- Or the title that Claude Code and OpenCode give a fork. That marks its own turns too, which have no twins.
+UPDATE turns SET is_copied = 1 WHERE source = 'transcript' AND session_id IN (
+    SELECT id FROM sessions WHERE title LIKE '% (fork%)' OR title LIKE '% (branch%)'
 );
 
 -- Each transcript is read again, for what earlier releases passed over.
