@@ -31,7 +31,7 @@ async def propose_largest(workspace: Workspace, session_id: str) -> Proposal:
         if not (free := [entry for entry in group if await _can_drop(workspace, view, entry)]):
             continue
         name, copies = file_of(free[0]) or title_of(free[0]), list(filter(is_earlier_copy, free))
-        said = f"The largest is {display.one_line(name, 60)}, with {display.tokens(_tokens(group))} tokens."
+        said = f"The largest is {display.one_line(name, 60)}."
         if _tokens(copies) >= _COPIES_WORTH_DROPPING * _tokens(free):
             free, said = copies, f"{said} Only its earlier copies go."
         proposal = await propose_drop(workspace, [entry.block for entry in free])
