@@ -86,7 +86,7 @@ class CodexReader:
                 self._item(payload, inherited)
             case "compacted":
                 usage = self._take_summary_call(payload)
-                if usage and not inherited and not is_copy:
+                if usage and not inherited:
                     self._builder.bill_compaction(self._builder.facts.model or "unknown", usage)
                 self._compact(payload)
             case "event_msg" if not inherited:
@@ -199,7 +199,9 @@ class CodexReader:
         if wrote_it or (named and named == logged):
             builder.cancel_call()
             named = logged or named
-        return named if response.get("thread_id") in (None, builder.facts.id) else None
+        # Another thread's is billed with the turns that were copied from it, or not at all.
+        is_own = response.get("thread_id") in (None, builder.facts.id)
+        return named if is_own or (builder.is_copying and logged) else None
 
     def _usage(self, reported: object) -> Usage | None:
         prompt, output, read, written, reasoning = (as_count(as_object(reported).get(n)) for n in _COUNTS)

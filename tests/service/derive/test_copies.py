@@ -165,7 +165,8 @@ async def test_a_replayed_rollout_is_billed_on_the_day_of_its_origin(tmp_path, b
     origin.output("call_1", "cart.py")
     origin.message("assistant", "There is one.")
     origin.usage(11_000)
-    origin.add("compacted", message="So far: There is one.")
+    origin.add("token_usage_record", thread_id="origin", response_id="summary", usage={"input_tokens": 500})
+    origin.add("compacted", message="In short.", compaction_response_id="summary")
     fork = CodexLog(tmp_path / "fork.jsonl", "fork", LATER, forked_from_id="origin")
     fork.path.write_text("")
     for record in (fork.records[0], *origin.records):
@@ -174,9 +175,9 @@ async def test_a_replayed_rollout_is_billed_on_the_day_of_its_origin(tmp_path, b
     fork.message("assistant", "It adds prices up.")
     fork.usage(12_000)
     await books.read(fork)
-    assert await books.by_day() == [33_000]
+    assert await books.by_day() == [33_500]
     await books.read(origin)
-    assert await books.by_day() == [21_000, 12_000]
+    assert await books.by_day() == [21_500, 12_000]
     assert await books.owners("all_actions") == [["origin"]]
 
 
