@@ -12,8 +12,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.launch.registry import find_agent
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
 from anna_tui.service.data.doctor import check_store, check_tokenizer
-from anna_tui.transcripts.discovery import agent_folders
-from anna_tui.transcripts.retention import retention_note
+from anna_tui.transcripts.discovery import agent_folders, retentions
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import load_palette
 
@@ -26,7 +25,7 @@ def all_checks() -> list[Diagnosis]:
         _check_config(),
         check_tokenizer(),
         _check_agents(),
-        *([Diagnosis("transcripts", DiagnosisStatus.OK, note)] if (note := retention_note()) else []),
+        *(Diagnosis("transcripts", DiagnosisStatus.OK, each.note) for each in retentions()),
         _check_terminal(),
     ]
 

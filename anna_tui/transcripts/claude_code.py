@@ -16,6 +16,7 @@ from anna_tui.model.turns import ContextDelta, ModelCall
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.call_ids import continues
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
+from anna_tui.transcripts.claude_retention import retention
 from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
 from anna_tui.wire.callers import subagent_id
@@ -222,5 +223,10 @@ def _places(projects: Iterable[Path]) -> list[SearchPath]:
 
 
 FORMAT = TranscriptFormat(
-    PROFILE, recognises, ClaudeCodeReader, _places, compaction_mark=b'"subtype":"compact_boundary"'
+    PROFILE,
+    recognises,
+    ClaudeCodeReader,
+    _places,
+    compaction_mark=b'"subtype":"compact_boundary"',
+    retention=retention,
 )

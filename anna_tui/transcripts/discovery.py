@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
 from anna_tui.transcripts.folders import real, unpacked, walk
-from anna_tui.transcripts.format import SearchPath
+from anna_tui.transcripts.format import Retention, SearchPath
 from anna_tui.transcripts.registry import FORMATS
 from anna_tui.transcripts.transcript import may_be_transcript
 
@@ -46,6 +46,11 @@ def agent_places(projects: Iterable[Path]) -> list[SearchPath]:
 
 def agent_folders() -> list[Path]:
     return list(dict.fromkeys(place.path for place in agent_places([]) if place.pattern))
+
+
+def retentions() -> list[Retention]:
+    """For each agent here that deletes its transcripts, when it does."""
+    return [found for format in FORMATS if (found := format.retention())]
 
 
 def find(paths: Iterable[Path]) -> list[Found]:

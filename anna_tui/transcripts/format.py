@@ -10,6 +10,7 @@ from typing import Protocol
 from msgspec import Struct, field
 
 from anna_tui.agents.profile import Profile
+from anna_tui.display import plural
 from anna_tui.jsonio import Json
 from anna_tui.model.turns import ContextDelta
 
@@ -65,6 +66,22 @@ class SearchPath(Struct, frozen=True):
     """A regular expression for the paths there, from a `/` on, that are known to be no transcripts."""
 
 
+class Retention(Struct, frozen=True):
+    """How long an agent keeps its transcripts."""
+
+    agent: Profile
+    days: int
+    setting: str
+    is_default: bool
+
+    @property
+    def note(self) -> str:
+        return (
+            f"{self.agent.title} deletes its transcripts after {plural(self.days, 'day')}, and anna keeps"
+            f" those that it has imported. {self.setting} sets the period."
+        )
+
+
 class TranscriptFormat(Struct, frozen=True):
     agent: Profile
     recognises: Callable[[Json], bool]
@@ -78,6 +95,7 @@ class TranscriptFormat(Struct, frozen=True):
     """Its `records` give a session that has changed again from its start."""
     compaction_mark: bytes | None = None
     """Bytes in the record of a compaction, for an agent that runs anna's hooks."""
+    retention: Callable[[], Retention | None] = lambda: None
 
 
 @lru_cache

@@ -14,12 +14,14 @@ from anna_tui.wire.callers import caller_of
 
 SOURCE = Path(anna_tui.__file__).parent
 REGISTRIES = {"agents/registry.py", "launch/registry.py", "transcripts/registry.py"}
-# "claude", "codex" and "gemini" are also the names of models, and the last is that of an API.
+# "claude", "codex" and "gemini" are also the names of models, and the last two are in the names of APIs.
 MODEL_NAMES = {
     "context/calibration.py": {"codex"},
     "context/models.py": {"gemini"},
     "launch/aider.py": {"gemini"},
     "transcripts/format.py": {"claude", "gemini"},
+    "wire/allowances.py": {"codex"},
+    "wire/prompt_cache.py": {"claude"},
 }
 each_profile = pytest.mark.parametrize("profile", PROFILES, ids=lambda profile: profile.name)
 

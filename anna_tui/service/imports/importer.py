@@ -18,7 +18,7 @@ from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, sessions
 from anna_tui.store.files import ImportedFile
-from anna_tui.transcripts import discovery, retention
+from anna_tui.transcripts import discovery
 from anna_tui.transcripts.discovery import Found, Listing
 from anna_tui.transcripts.format import SearchPath
 from anna_tui.transcripts.transcript import NotATranscript, Transcript
@@ -180,15 +180,15 @@ async def import_paths(
     for path in listing.passed_over:
         report.pass_over(path)
     changed = await _changed(workspace, listing.transcripts, report)
-    was_told = await _has_expiring_sessions(workspace)
     with _workers_for(workspace, changed) as workers:
         await _import_all(workspace, changed, workers, report, progress)
         if not paths:
             learnt = discovery.find_in(set(await agent_places(workspace)).difference(places))
             await _import_all(workspace, await _changed(workspace, learnt, report), workers, report, None)
         await workers.deriver.finish()
-    if not was_told and await _has_expiring_sessions(workspace):
-        report.notes += filter(None, [retention.retention_note(unless_chosen=True)])
+    for kept in discovery.retentions() if report.imported else ():
+        if kept.is_default and await files.has_any_of(workspace.database, kept.agent.name):
+            report.notes.append(kept.note)
     return report
 
 
@@ -203,10 +203,6 @@ async def import_session(
     if not imported or not imported.session_id:
         raise AnnaError(next(iter(report.failures + report.warnings), f"{file} holds no conversation yet."))
     return imported.session_id, report
-
-
-async def _has_expiring_sessions(workspace: Workspace) -> bool:
-    return await files.has_any_of(workspace.database, retention.AGENT)
 
 
 async def _changed(workspace: Workspace, everything: list[Found], report: ImportReport) -> _Changed:

@@ -69,12 +69,15 @@ async def test_only_what_might_be_a_transcript_is_counted_as_passed_over(workspa
 
 
 @pytest.mark.slow
-def test_an_import_names_what_it_passed_over_and_tells_of_the_cleanup_once(home):
+def test_an_import_names_what_it_passed_over_and_tells_of_the_cleanup_until_it_is_set(home):
     [odd] = put(home, ".codex/sessions/rollout-a.jsonl.lz4")
     assert "1 other file passed over" in (said := anna("import")) and odd in said and "30 days" not in said
     chat(home / ".claude/projects/shop/a.jsonl")
     assert "after 30 days" in anna("import")
-    chat(home / ".claude/projects/shop/b.jsonl")
     assert anna_json("import")["notes"] == []
+    chat(home / ".claude/projects/shop/b.jsonl")
+    assert "after 30 days" in anna("import")
     (home / ".claude/settings.json").write_text('{"cleanupPeriodDays": 365}')
+    chat(home / ".claude/projects/shop/c.jsonl")
+    assert anna_json("import")["notes"] == []
     assert any("after 365 days" in check["detail"] for check in anna_json("doctor"))
