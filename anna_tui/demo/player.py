@@ -59,10 +59,10 @@ class Player:
             call_id = f"toolu_demo{self._turn:02}"
             reply.append({"type": "tool_use", "id": call_id, "name": turn.tool, "input": turn.arguments})
             self._unsent = [{"type": "tool_result", "tool_use_id": call_id, "content": turn.result}]
-        await self._exchange(reply)
+        await self._exchange(reply, turn.web_searches)
         self._messages.append({"role": "assistant", "content": reply})
 
-    async def _exchange(self, reply: list[Json]) -> None:
+    async def _exchange(self, reply: list[Json], web_searches: int) -> None:
         request = {
             "model": "claude-opus-5-6",
             "system": material.SYSTEM_PROMPT,
@@ -73,6 +73,7 @@ class Player:
         headers = {"x-claude-code-session-id": SESSION_ID, "x-claude-code-request-class": "main"}
         if outgoing := await self._pipeline.begin("/v1/messages", headers, encode(request)):
             usage = self._usage((outgoing.rewritten or outgoing.incoming).body, reply)
+            usage["server_tool_use"] = {"web_search_requests": web_searches}
             message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
             await self._pipeline.accepted(outgoing)
             answer = Answer(200, json.dumps(message).encode(), reading=self._reading())
@@ -87,7 +88,7 @@ class Player:
         )
         return Reading(self._workspace.clock(), CLAUDE, gauges)
 
-    def _usage(self, body: bytes, reply: list[Json]) -> dict[str, int]:
+    def _usage(self, body: bytes, reply: list[Json]) -> Json:
         """Makes up a usage. What the request shares with the last one counts as read from the cache."""
         prompt = json.dumps([json.loads(body)[field] for field in ("tools", "system", "messages")])
         read = len(commonprefix([prompt, self._last_prompt]))  # noqa: RUF071

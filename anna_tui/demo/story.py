@@ -23,6 +23,7 @@ class ScriptedTurn(Struct, frozen=True):
     prompt: str | None = None
     """What the user says first."""
     compacts: bool = False
+    web_searches: int = 0
 
 
 def _read(path: str, source: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
@@ -80,7 +81,7 @@ LIVE = (
     _run("pytest -v", test_log({})),
     ScriptedTurn("Login now takes two queries in place of 412, and all 61 tests pass."),
     _run("npm ls --all --json", material.lock_file(), "", "Good. Are our JavaScript packages up to date?"),
-    ScriptedTurn("They all match the lock file."),
+    ScriptedTurn("They all match the lock file.", web_searches=2),
     ScriptedTurn("I'll carry on from the summary.", prompt="Now speed up the orders page.", compacts=True),
     _read("src/order/models.py", material.models_py(), "", "Go ahead."),
     ScriptedTurn(
