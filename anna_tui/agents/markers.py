@@ -41,7 +41,10 @@ _GOAL = re.compile(
     r"\s*<command-args>(\s*\S+\s+\S.*)</command-args>\s*",
     re.DOTALL,
 )
-_EDITOR_NOTE_END = re.compile(r"</ide_\w+>")
+# To the last closing tag, since a selected text may hold one.
+_PREAMBLE = re.compile(
+    r"(?:\s*<(ide_\w+|system[-_](?:reminder|instructions?)|environment_context)>(?>.*</\1>)){1,9}", re.DOTALL
+)
 _QUEUED = re.compile(
     r"The user sent a new message while you were working:\n(.*)\n\n(?:This is how Claude Code|IMPORTANT: )",
     re.DOTALL,
@@ -87,15 +90,18 @@ def typed_in(message: str) -> str:
 
 def subject_of(message: str) -> str:
     """What the user typed or, if they only pasted a text or named a file, the agent's name for that."""
-    return typed_in(message) or (pasted[1] if (pasted := _PASTED.match(message)) else "")
+    words = message[found.end() :] if (found := _PREAMBLE.match(message)) else message
+    if words[:99].lstrip().startswith("# "):  # editors add headings with every release
+        words = _EDITOR_REQUEST.split(words)[-1]
+    return typed_in(words) or (pasted[1] if (pasted := _PASTED.match(message)) else "")
 
 
 def request_behind(reminder: str) -> str:
-    """The request in a command that sets the agent to work, or after an editor's note. Only for show."""
+    """The request in a command that sets the agent to work, or after a preamble. Only for show."""
     if goal := _GOAL.fullmatch(reminder):
         return f"{goal[1]} {goal[2]}"
-    *notes, rest = _EDITOR_NOTE_END.split(reminder) if reminder[:99].lstrip().startswith("<ide_") else [""]
-    return typed_in(rest) if notes and kind_of_user_text(rest) is Kind.MESSAGE else ""
+    rest = reminder[found.end() :] if (found := _PREAMBLE.match(reminder)) else ""
+    return subject_of(rest) if kind_of_user_text(rest) is Kind.MESSAGE else ""
 
 
 def is_hook_text(text: str) -> bool:

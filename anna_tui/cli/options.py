@@ -65,7 +65,8 @@ async def finish_upgrade(workspace: Workspace) -> None:
     if await has_outdated(workspace):
         say("Reading transcripts again after the upgrade. This happens once.")
         with progress_bar() as progress:
-            await reread_outdated(workspace, progress)
+            notes = await reread_outdated(workspace, progress)
+        say(*notes)
 
 
 def in_workspace(

@@ -177,6 +177,19 @@ async def resize(database: Database, blocks: Iterable[Block]) -> None:
     )
 
 
+async def shape(database: Database, block: Block) -> str:
+    sql = "SELECT shape FROM versions WHERE block_id = ? AND version = ?"
+    return str(await database.value(sql, block.id, block.version))
+
+
+async def amend(database: Database, block: Block, shape: str | None = None) -> None:
+    """Replaces a version's features, and its shape if one is given."""
+    await database.run(
+        "UPDATE versions SET traits = ?, shape = coalesce(?, shape) WHERE block_id = ? AND version = ?",
+        *(as_json(block.features), shape, block.id, block.version),
+    )
+
+
 async def added_by_agent(
     database: Database, session_id: str, start: int, stop: int
 ) -> dict[int, tuple[Kind, Role, str]]:

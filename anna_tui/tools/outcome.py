@@ -1,6 +1,7 @@
 """How a tool call ended: its output without the agent's framing, its exit code, and what stopped it."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -86,7 +87,7 @@ def read_stored_result(text: str, raw: Any) -> ToolResult:
     return replace(result, exit_code=code) if isinstance(code := fields.get("exit_code"), int) else result
 
 
-def with_applied(raw: Json, changes: list[Change]) -> Json:
+def with_applied(raw: Json, changes: Iterable[Change]) -> Json:
     """A result's JSON, with changes noted in it. As keys, paths are safe from a secret file's redaction."""
     return raw | {_APPLIED: [{each.file: {"type": each.way.value, "diff": each.diff}} for each in changes]}
 

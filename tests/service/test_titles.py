@@ -32,12 +32,29 @@ async def title_after(workspace, log, *prompts):
             "Add a cart.",
         ),
         (["# Context from my IDE setup:\n\n## My request for Codex:\n", "Add a cart."], "Add a cart."),
+        (["<system-reminder>Be brief.</system-reminder>\n<ide_a>b</ide_a>Add a cart."], "Add a cart."),
+        (["<environment_context><cwd>/srv</cwd></environment_context>\nAdd a cart."], "Add a cart."),
+        (["<system_instruction>You work in a copy.</system_instruction>\n\nAdd a cart."], "Add a cart."),
+        (["<task-notification>Done</task-notification>\nRead its output.", "Add a cart."], "Add a cart."),
+        (["# In app browser:\n- It is open.\n\n## My request:\nAdd a cart."], "Add a cart."),
+        (["<image name=[Image #1]>", "</image>", "Add a cart."], "Add a cart."),
         ([PASTED], "Plan: add a cart"),
         (["Fix [shop#7](https://example.com/shop/pull/7) today"], "Fix shop#7 today"),
     ],
 )
 async def test_the_title_is_the_first_real_request(workspace, project, opening, title):
     assert await title_after(workspace, ClaudeLog(project / "a.jsonl"), *opening, "Skip the docs.") == title
+
+
+@pytest.mark.parametrize(("named", "title"), [(None, "Add a cart."), ("Mine", "Mine")])
+async def test_an_earlier_releases_title_is_mended_unless_it_was_given(workspace, project, named, title):
+    log, old = ClaudeLog(project / "a.jsonl"), "# Context from my IDE setup: ## My request: Add a cart."
+    log.add("custom-title", customTitle=named)
+    await title_after(workspace, log, "# Context from my IDE setup:\n\n## My request:\nAdd a cart.", "Hurry.")
+    await workspace.database.run("UPDATE sessions SET title = ?", named or old)
+    await workspace.database.run("UPDATE versions SET traits = replace(traits, 'Add a cart.', ?)", old)
+    await workspace.database.run("UPDATE files SET size = -1")
+    assert await title_after(workspace, log) == title
 
 
 async def test_a_greeting_stands_in_until_there_is_a_request(workspace, project):

@@ -6,9 +6,13 @@ from itertools import permutations
 
 import pytest
 
+from anna_tui.model.turns import Source
 from anna_tui.service.context.view import view_context
 from anna_tui.service.costs import charges
+from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.importer import import_paths
+from anna_tui.service.recording.recorder import Recorder
+from anna_tui.transcripts.transcript import Transcript
 from anna_tui.wire.compression import zstd
 from tests.support.histories import remembered
 from tests.support.transcripts import START, CodexLog, Log, labels
@@ -170,6 +174,26 @@ async def test_an_edit_counts_once_and_only_if_it_was_applied(workspace, home):
     log.output("waits", "Script completed\nOutput:\n")
     await import_paths(workspace, [])
     assert sorted((await remembered(workspace))[0]) == [("a.py", "+x"), ("b.py", "+y")]
+
+
+@pytest.mark.parametrize("source", Source)
+async def test_logged_changes_reach_a_result_that_was_stored_without_them(workspace, home, source):
+    log = Rollout(home, "one", "one")
+    secret = "q7Lm2Xv9Rt4Bn8Kc3Wd6"
+    log.script("await tools.apply_patch(built)", {"a.py": added("x"), ".env": added(f"SHOP={secret}")})
+    log.turn("A", 2000)
+    lines = (f"{json.dumps(record)}\n" for record in log.records if "item" not in record["payload"])
+    (bare := home / "bare.jsonl").write_text("".join(lines))
+    await Recorder(workspace, source).record(Transcript(bare).read_batch())
+    await derive(workspace)
+    assert (await remembered(workspace))[0] == []
+    for _ in range(2):
+        await workspace.database.run("DELETE FROM files")
+        await import_paths(workspace, [])
+        edits = dict((await remembered(workspace))[0])
+        assert (sorted(edits), edits["a.py"]) == ([".env", "a.py"], "+x")
+    assert secret not in str(await workspace.database.rows("SELECT * FROM versions"))
+    assert await prompts(workspace, "one") == [1005, 2000]
 
 
 async def test_a_logged_change_to_a_file_of_secrets_is_redacted(workspace, home):

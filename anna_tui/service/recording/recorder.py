@@ -15,6 +15,7 @@ from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source, Turn
+from anna_tui.service.recording.amendments import amend
 from anna_tui.service.recording.blocks import Prepared, model_of, prepare, unused_ids
 from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.service.recording.privacy import is_wanted, keeps_text, without_text
@@ -95,6 +96,8 @@ class Recorder:
                     return
                 calls = await self._earlier_calls(current, steps[0].session.agent)
                 buffer, prepared = current, self._prepare(steps, current, calls, prepared)
+            if session and self._source is Source.TRANSCRIPT and keeps_text(self._workspace):
+                session = await amend(self._database, session, steps, buffer, calls)
             head, position = await self._apply(steps, buffer, prepared, live=await self._is_proxied(session))
             changes = buffer.take_changes()
             title = session.title if session else None

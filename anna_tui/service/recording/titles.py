@@ -19,7 +19,7 @@ _LINK = re.compile(r"\[([^\[\]\n]++)\]\([^\s()]++\)")
 _NO_REQUEST = re.compile(
     r"\W*+(?:(?:h(?:i|ello|ey)|there|claude|codex|gemini|good (?:morning|evening)|warmup|ping|ok|okay"
     r"|yes|thanks|please|continue|resume|go on|exit|quit|clear|image #?\d++)\b\W*+)*+"
-    r"|# Context from my IDE.*",
+    r"|# Context from my IDE.*|</?image\b[^>]*>",
     re.IGNORECASE,
 )
 

@@ -45,6 +45,13 @@ def test_a_fork_whose_transcript_is_gone_is_counted_once(store):
     assert [each["session"] for each in anna_json("history", "--type", "edit")] == ["monday"]
 
 
+def test_the_upgrade_tells_of_the_cleanup(store, home):
+    log = ClaudeLog(home / ".claude/projects/shop/monday.jsonl", "monday")
+    log.user("Speed up the cart.")
+    store.execute("INSERT INTO files VALUES (?, 1, 1, 'monday', 0)", [os.fsencode(log.path)])
+    assert "after 30 days" in run("stats").stderr
+
+
 def test_an_unchanged_transcript_is_read_again_once_and_nothing_is_lost(store, tmp_path):
     log = ClaudeLog(tmp_path / "monday.jsonl", "monday")
     log.user("Speed up the cart.")
