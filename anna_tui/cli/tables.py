@@ -11,6 +11,7 @@ from anna_tui.display import cells_of
 _GAP = "  "
 _READABLE, _NARROWEST = 28, 16
 """Widths of a column of text: below the first, spare columns make way for it."""
+_OF_PATHS = ("file", "read again")
 _LEAD = re.compile(r"\S+  +(?=\S)| *")
 
 
@@ -25,8 +26,10 @@ def table(
         if _span([min(each, _READABLE) for each in widths.values()]) > width:
             widths.pop(heading, None)
     names = list(widths)
+    # The first column is an id, of no use when cut, unless it is only the label of a row of figures.
+    cuttable = names[:1] if all(name.startswith(">") for name in names[1:]) else names[1:]
     while _span(list(widths.values())) > width:
-        widest = max(names[1:] or names, key=widths.__getitem__)  # the first is an id, of no use when cut
+        widest = max(cuttable, key=widths.__getitem__)
         if widths[widest] <= _NARROWEST:
             break
         widths[widest] -= 1
@@ -59,7 +62,7 @@ def _span(widths: Sequence[int]) -> int:
 
 def _cell(text: str, heading: str, width: int) -> str:
     """The text, cut and padded to the width. A path loses its folders before its name."""
-    text = _cut(text[::-1], width)[::-1] if heading == "file" else _cut(text, width)
+    text = _cut(text[::-1], width)[::-1] if heading in _OF_PATHS else _cut(text, width)
     padding = " " * (width - cell_len(text))
     return padding + text if heading.startswith(">") else text + padding
 

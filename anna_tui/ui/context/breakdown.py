@@ -12,8 +12,8 @@ from anna_tui.ui.widgets.pane import Pane, cut
 
 _NAME_WIDTH = 28
 _FIGURES_WIDTH = 12
-_NARROWEST_COLUMN = 28
-_MOST_STACKED = 8
+_NARROWEST_COLUMN = 38
+_FEWEST_STACKED = 8
 
 _Cell = str | Share
 """A group's heading, or one of its shares."""
@@ -40,7 +40,8 @@ class Breakdown(Pane):
         if len(groups) <= 2 or self.size.width >= _NARROWEST_COLUMN * len(groups):
             return groups
         kinds, tools, *files = groups
-        return [[*kinds, "", *tools], [*chain(*([*each[: _MOST_STACKED + 1], ""] for each in files))][:-1]]
+        rows = max(_FEWEST_STACKED + 1, self.size.height // len(files) - 1)
+        return [[*kinds, "", *tools], [*chain(*([*each[:rows], ""] for each in files))][:-1]]
 
     def move(self, lines: int) -> None:
         longest = max(map(len, self._columns), default=0)
