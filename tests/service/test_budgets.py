@@ -7,12 +7,14 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config, ModelSettings
+from anna_tui.errors import AnnaError
+from anna_tui.model.directives import Position
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.turns import Source
 from anna_tui.service.imports.importer import import_session
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.sessions import budget_of, get_session, set_budget
-from anna_tui.service.steering import autopilot
+from anna_tui.service.steering import autopilot, pins
 from anna_tui.service.workspace import Settings
 from anna_tui.store import schema
 from anna_tui.transcripts.transcript import Transcript
@@ -184,6 +186,18 @@ async def test_each_request_says_whether_it_has_the_large_window(proxy, workspac
     assert await budget(workspace, client.id) == (967_000, "stated")
     await client.send([client.user("Hello again.")])
     assert await budget(workspace, client.id) == (167_000, "table")
+
+
+async def test_a_pin_that_a_larger_window_had_room_for_is_still_sent_and_can_be_moved(proxy, workspace):
+    client, text = Sonnet(proxy), noise("rule", 3_200)
+    await client.send([client.user("Hello.")], headers=LARGE)
+    pinned = await pins.pin_text(workspace, await client.session(), text, Position.PRIMACY_TOP)
+    await client.ask("Hello again.")
+    with pytest.raises(AnnaError, match=r"\(20k tokens\)"):
+        await pins.pin_text(workspace, await client.session(), "One more.", Position.PRIMACY_TOP)
+    await pins.pin(workspace, pinned.blocks, Position.RECENCY_BOTTOM)
+    assert [pin.position for pin in await pins.pins_in(workspace, client.id)] == [Position.RECENCY_BOTTOM]
+    assert text.splitlines()[-1] in str(proxy.provider.received[-1].body)
 
 
 @pytest.mark.parametrize(("trigger", "basis"), [("auto", "record"), ("manual", "table")])

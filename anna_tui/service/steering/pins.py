@@ -155,6 +155,8 @@ async def _text_to_restate(
 async def _check_room(
     workspace: Workspace, session: Session, chosen: list[Block], already: list[Pin]
 ) -> None:
+    if {(block.id, block.version) for block in chosen} <= {(pin.block_id, pin.version) for pin in already}:
+        return  # a move takes no more room, although the window may have shrunk since
     pinned = await blocks.by_ids(workspace.database, (each.block_id for each in already))
     calibration = await turns.calibration(workspace.database, session.model or "")
     everything = pinned | {block.id: block for block in chosen}
