@@ -98,11 +98,12 @@ def _print_costs(found: Statistics, top: int) -> None:
         print_table(headings, [(label, *cells(each)) for label, each in rows], empty="")
     prompt, output, dollars, _ = cells(total)
     counts = f"{display.plural(total.requests, 'request')}, {prompt} prompt and {output} output tokens"
-    return print_prose("\n".join([f"\nTotal: {counts}, {dollars}", *outlay_notes(total)]))
+    lines = f"\nTotal: {str(dollars).strip()} at list prices", counts, *outlay_notes(total)
+    return print_prose("\n".join(lines))
 
 
 def _print_allowances(found: Sequence[Allowance], now: float, top: int) -> None:
     for each in found:
         print_prose(f"\n{name_of(each, found)}: {percent(each.used)} used, {timing(each, now)}")
-        rows = [(label, percent(share)) for label, share in share_rows(each, top)]
+        rows = [(label, words) for label, words, _ in share_rows(each, top)]
         print_table(("used by", ">estimated share"), rows, empty="")

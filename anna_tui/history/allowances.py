@@ -30,6 +30,11 @@ class Window(Struct):
     def last(self) -> PlanLevel:
         return self.levels[-1]
 
+    @property
+    def was_found_full(self) -> bool:
+        """Whether it was never seen to rise, as when only a refusal tells of it."""
+        return self.levels[0].used >= 1
+
     def fits(self, level: PlanLevel) -> bool:
         last = self.last
         is_undated = level.resets_at is None and last.resets_at is None
@@ -96,6 +101,8 @@ def shares_of(window: Window, draws: Sequence[Draw]) -> dict[str, float]:
     """
     rises, shares = list(_rises(window, draws)), defaultdict[str, float](float)
     rate = _usual_rate(rises[1:])
+    if window.was_found_full and rises[0].dollars:
+        rate = rises[0].size / rises[0].dollars  # the most that a dollar can have taken
     before = 0.0  # the price of the call before, which a level may be late to count
     for rise in rises:
         if dollars := rise.dollars:
@@ -110,8 +117,9 @@ def shares_of(window: Window, draws: Sequence[Draw]) -> dict[str, float]:
 def _rises(window: Window, draws: Sequence[Draw]) -> Iterator[_Rise]:
     times, first = [draw.at for draw in draws], window.levels[0]
     start, end = bisect_right(times, window.counts_from), bisect_right(times, first.at)
-    # The first level is what had been used before the call that brought it.
-    yield _Rise(first.used, draws[start : max(start, end - 1)], is_watched=False)
+    # The first level is what had been used before the call that brought it. A refusal is no call.
+    earlier = end if window.was_found_full else max(start, end - 1)
+    yield _Rise(first.used, draws[start:earlier], is_watched=False)
     before = first
     for level in window.levels:
         if level.used > before.used:

@@ -66,6 +66,8 @@ class Allowance(Struct, frozen=True):
     sessions: list[SessionShare]
     """Largest first."""
     elsewhere: float
+    shares_are_ceilings: bool = False
+    """Only a refusal is known, so any part of the sessions' shares may have gone elsewhere."""
 
     @property
     def is_nearly_used(self) -> bool:

@@ -23,9 +23,14 @@ def timing(allowance: Allowance, now: float) -> str:
     return f"resets {display.upcoming(resets, now)}, {read}" if resets else read
 
 
-def share_rows(allowance: Allowance, most: int) -> list[tuple[str, float]]:
-    """The largest sessions' shares, the others' in one, and what went elsewhere."""
+def share_rows(allowance: Allowance, most: int, mark: str = "") -> list[tuple[str, str, float]]:
+    """The largest sessions' shares, the others' in one, and what went elsewhere: in words, and as numbers."""
     rows = [(session_label(each.session, each.title), each.share) for each in allowance.sessions[:most]]
     if others := allowance.sessions[most:]:
         rows.append((display.plural(len(others), "other session"), sum(each.share for each in others)))
-    return [*rows, ("elsewhere", allowance.elsewhere)]
+    if allowance.shares_are_ceilings:
+        ceilings = [(label, percent(share, "up to "), share) for label, share in rows]
+        return [*ceilings, ("elsewhere", "unknown", 0)]
+    return [
+        (label, percent(share, mark), share) for label, share in (*rows, ("elsewhere", allowance.elsewhere))
+    ]

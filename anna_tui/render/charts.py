@@ -84,11 +84,11 @@ def plan(found: Statistics) -> Chart:
             Bar(timing(each, found.at)),
         )
         bars += (
-            Bar(f"  {label}", (percent(share, "~"),), min(1, share))
-            for label, share in share_rows(each, _MOST_IN_SECTION)
+            Bar(f"  {label}", (words,), min(1, share))
+            for label, words, share in share_rows(each, _MOST_IN_SECTION, "~")
         )
         bars.append(Bar(""))
-    empty = "No open allowance is known. A subscription's come from `anna run` and from Codex's transcripts."
+    empty = "No open allowance is known. They come from `anna run`, and from what transcripts say of limits."
     return Chart(("Allowance", "Used"), bars, empty)
 
 

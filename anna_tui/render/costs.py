@@ -118,7 +118,7 @@ def outlay_notes(total: Outlay) -> list[str]:
     notes = []
     if total.equivalent_cost:
         part = display.dollars(total.equivalent_cost)
-        notes.append(f"* Has list-price equivalents: {part} of the total ran on a subscription.")
+        notes.append(f"* Has list-price equivalents: at least {part} ran on a subscription.")
     if total.unpriced_requests:
         notes.append(
             f"+? Leaves out {display.plural(total.unpriced_requests, 'request')} with no known price."

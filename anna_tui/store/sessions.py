@@ -28,7 +28,7 @@ _ON_RECORD = """
 _SELECT = f"""
     SELECT {_RECORDED}, budget, {leases.is_live("?1")}, waiting, relayed,
         {projects.folder_column("sessions.project")},
-        EXISTS (SELECT 1 FROM allowance_levels WHERE allowance_levels.session_id = sessions.id),
+        EXISTS (SELECT 1 FROM allowance_levels WHERE allowance_levels.session_id IN (id, parent_id)),
         ({_ON_RECORD})
     FROM sessions LEFT JOIN (SELECT session_id, waiting, relayed FROM states) ON session_id = id"""
 

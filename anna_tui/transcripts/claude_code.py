@@ -16,6 +16,7 @@ from anna_tui.model.turns import ContextDelta, ModelCall
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.call_ids import continues
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
+from anna_tui.transcripts.claude_limits import refusal_reading
 from anna_tui.transcripts.claude_retention import retention
 from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
@@ -29,6 +30,7 @@ _OTHER_FILES = (
     r"/(?:(?:session-)?memory|tool-results|workflows)/"
     r"|(?:\.meta|/sessions-index|/bridge-pointer|/custom-title)\.json$|\.md$"
 )
+_NO_MODEL = "<synthetic>"  # of what the client writes in place of an answer
 _BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "snapshot"}
 _WITH_MESSAGES = ("user", "assistant", "api-request-blob")  # the last repeats what a request held
 
@@ -108,7 +110,11 @@ class _Conversation:
         folder = builder.facts.folder or as_name(record.get("cwd"))
         builder.learn(folder=folder, is_headless=record.get("entrypoint") == "sdk-cli")
         parts: list[Part] = []
-        if shape == "assistant":
+        if shape == "assistant" and value_at(record, "message", "model") == _NO_MODEL:
+            said = anthropic.read_body(as_object(record.get("message"))).parts
+            if reading := refusal_reading(record, said[0].text if said else ""):
+                builder.note_reading(reading)
+        elif shape == "assistant":
             builder.is_copying = _is_copied(record, builder.facts.parent_id or builder.facts.id)
             parts = self._reply(as_object(record.get("message")), as_text(record.get("requestId")))
         elif shape == "user":
@@ -130,8 +136,6 @@ class _Conversation:
     def _reply(self, message: Json, request_id: str) -> list[Part]:
         builder, model = self.builder, as_name(message.get("model")) or "unknown"
         reply = anthropic.read_body(message)
-        if model == "<synthetic>":  # written by the client, in place of an answer
-            return []
         request_ids, self._request_id = (self._request_id, request_id), request_id
         if builder.call and continues(builder.call, reply, request_ids, builder.since_reply):
             builder.revise_call(usage=reply.usage or builder.call.usage)

@@ -53,6 +53,12 @@ def read_codex_limits(limits: Json, at: float) -> Reading | None:
     return Reading(at, CHATGPT, gauges) if gauges or limits.get("plan_type") else None
 
 
+def read_claude_refusal(claim: str | None, resets_at: float | None, at: float) -> Reading:
+    """A refusal by the window that Anthropic calls `claim`, such as `five_hour`."""
+    stated = {"representative-claim": claim or "", "status": "rejected", "reset": str(resets_at)}
+    return Reading(at, CLAUDE, tuple(_claude_gauges({_UNIFIED + end: each for end, each in stated.items()})))
+
+
 def _claude_gauges(headers: dict[str, str]) -> Iterator[Gauge]:
     claim = headers.get(f"{_UNIFIED}representative-claim", "")
     for words, length in _CLAIMS.items():

@@ -30,7 +30,7 @@ async def open_allowances(workspace: Workspace) -> list[Allowance]:
     for window in windows:
         drawing = await _drawing_on(workspace, window, sessions)
         draws = [_draw(charge) for charge in charged if charge.call.session_id in drawing]
-        found.append(_with_shares(_allowance(window), shares_of(window, draws), sessions))
+        found.append(_with_shares(window, shares_of(window, draws), sessions))
     return found
 
 
@@ -53,7 +53,7 @@ async def _drawing_on(workspace: Workspace, window: Window, sessions: Mapping[st
     return reading | {
         each.id
         for each in sessions.values()
-        if each.agent in agents and each.provider in providers and not each.on_plan
+        if each.agent in agents and each.provider in providers
         if each.last_active >= window.counts_from
         and not await turns.any_from_wire(workspace.database, each.id)
     }
@@ -69,16 +69,15 @@ def _allowance(window: Window) -> Allowance:
     return Allowance(last.plan, window.account, last.window, used, last.resets_at, last.at, [], used)
 
 
-def _with_shares(
-    allowance: Allowance, shares: Mapping[str, float], sessions: Mapping[str, Session]
-) -> Allowance:
-    sums = defaultdict[str, float](float)
+def _with_shares(window: Window, shares: Mapping[str, float], sessions: Mapping[str, Session]) -> Allowance:
+    allowance, sums = _allowance(window), defaultdict[str, float](float)
     for session_id, share in shares.items():
         sums[_main_session(session_id, sessions)] += share
     listed = [SessionShare(id, sessions[id].title, round(share, _DIGITS)) for id, share in sums.items()]
     listed = sorted((each for each in listed if each.share), key=lambda each: -each.share)
     elsewhere = max(0.0, round(allowance.used - sum(sums.values()), _DIGITS))
-    return replace(allowance, sessions=listed, elsewhere=elsewhere)
+    are_ceilings = window.was_found_full and bool(listed)
+    return replace(allowance, sessions=listed, elsewhere=elsewhere, shares_are_ceilings=are_ceilings)
 
 
 def _main_session(session_id: str, sessions: Mapping[str, Session]) -> str:

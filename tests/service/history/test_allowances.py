@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from anna_tui.render.allowances import share_rows
 from anna_tui.service.history.allowances import binding_allowance, open_allowances
 from anna_tui.service.history.statistics import statistics
 from anna_tui.service.sessions import get_session
@@ -191,3 +192,88 @@ async def test_statistics_sum_by_project_session_and_model(workspace, tmp_path):
     assert [(each.name, each.prompt_tokens) for each in found.models] == [("gpt-5.4", 150_000)]
     narrowed = await statistics(workspace, project="/srv/shop")
     assert (narrowed.totals.requests, narrowed.limits) == (1, found.limits)
+
+
+def refused(folder, text, name="refused", ago=60, turns=1, **fields):
+    """NOW is 08:00 UTC on 15 January."""
+    log = ClaudeLog(folder / f"{name}.jsonl", name, datetime.fromtimestamp(NOW - ago, UTC))
+    log.chat(turns)
+    log.user("More.")
+    log.reply(text, model="<synthetic>", isApiErrorMessage=True, error="rate_limit", **fields)
+    return log
+
+
+def quota(kind, resets_at):
+    return {"quotaLimits": {"status": "rejected", "rateLimitType": kind, "resetsAt": resets_at}}
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "window", "hours"),
+    [
+        ("You've hit your limit · resets 3:30pm (Asia/Kolkata)", {}, "5h", 2),
+        ("You've hit your limit · resets 12am (UTC)", {}, "7d", 16),
+        ("You've hit your limit · resets Jan 18 at 4am (America/New_York)", {}, "7d", 73),
+        ("You've hit your weekly limit · resets 9am (UTC)", {}, "7d", 1),
+        ("You've hit your session limit · resets 12pm (UTC)", {}, "5h", 4),
+        ("You've hit your Opus limit · resets Jan 16, 8am (UTC)", {}, "7d opus", 24),
+        ("5-hour limit reached ∙ resets 10am (UTC)", {}, "5h", 2),
+        (f"Claude AI usage limit reached|{NOW + HOUR}", {}, "5h", 1),
+        ("No more for now.", quota("seven_day_sonnet", NOW + 2 * HOUR), "7d sonnet", 2),
+        ("You've hit your limit · resets 9am (UTC)", quota("seven_day", NOW + 25 * HOUR), "7d", 25),
+        ("You've hit your limit · resets 9am (UTC)", quota([], "soon"), "5h", 1),
+    ],
+)
+async def test_a_refusal_in_a_transcript_shows_a_full_window(
+    workspace, tmp_path, text, fields, window, hours
+):
+    view = await refused(tmp_path, text, **fields).view(workspace)
+    found = await binding_allowance(workspace, view.session)
+    assert (found.plan, found.window, found.used, found.resets_at) == (
+        "Claude",
+        window,
+        1,
+        NOW + hours * HOUR,
+    )
+    totals = (await statistics(workspace)).totals
+    assert totals.requests == 1 and totals.equivalent_cost == totals.cost > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "on_plan"),
+    [
+        ("API Error: Request rejected (429) · Rate limit reached, resets 9am (UTC)", False),
+        ("Context limit reached · /compact or /clear to continue", False),
+        ("You've hit your limit · resets 9am (Middle/Earth)", True),
+        ("You've hit your limit · resets 9:75am (UTC)", True),
+        ("You've hit your limit · resets 7:58am (UTC)", True),
+    ],
+)
+async def test_other_errors_and_unclear_or_past_resets_show_no_window(workspace, tmp_path, text, on_plan):
+    view = await refused(tmp_path, text).view(workspace)
+    assert (view.session.on_plan, await used(workspace)) == (on_plan, [])
+
+
+async def test_a_refusal_alone_gives_each_session_a_ceiling(workspace, tmp_path):
+    earlier = "You've hit your limit · resets 5am (UTC)"
+    await refused(tmp_path, earlier, "night", ago=4 * HOUR).view(workspace)
+    resumed = refused(tmp_path, earlier, "resumed", ago=4 * HOUR)
+    resumed.start, resumed.tokens = datetime.fromtimestamp(NOW - HOUR, UTC), 15_000
+    resumed.chat(1)
+    await resumed.view(workspace)
+    await refused(tmp_path, "You've hit your limit · resets 10am (UTC)").view(workspace)
+    [found] = await open_allowances(workspace)
+    assert sorted((label.split()[0], words) for label, words, _ in share_rows(found, 5)) == [
+        ("elsewhere", "unknown"),
+        ("refused", "up to 50%"),
+        ("resumed", "up to 50%"),
+    ]
+
+
+async def test_a_subscribers_sub_agent_pays_no_dollars(workspace, tmp_path):
+    log = refused(tmp_path, "You've hit your limit · resets 10am (UTC)")
+    log.user("Look around.", isSidechain=True, agentId="helper")
+    log.reply("Nothing here.", isSidechain=True, agentId="helper")
+    await log.view(workspace)
+    assert [each.cost == each.equivalent_cost > 0 for each in (await statistics(workspace)).sessions] == [
+        True
+    ] * 2
