@@ -20,7 +20,8 @@ class AppliedPatches:
     """Hands each such patch to the next result of a script, for memory. The model is never told of it."""
 
     def __init__(self) -> None:
-        self._call_ids: set[str | None] = set()
+        self._known_ids: set[str | None] = set()
+        """The patches that are calls of their own, or were noted. One may be logged in two ways."""
         self._running: dict[str | None, Part] = {}
         self._changes: list[Change] = []
 
@@ -37,9 +38,10 @@ class AppliedPatches:
     def attached_to(self, part: Part) -> Part:
         """The next part of the conversation, with the changes so far if it is a script's result."""
         if part.kind is Kind.TOOL_CALL:
-            self._call_ids.add(part.call_id)
             if kind_of(part.tool) in (ToolKind.SHELL, ToolKind.POLL):
                 self._running[part.call_id] = part
+            else:
+                self._known_ids.add(part.call_id)
         elif part.kind is Kind.TOOL_RESULT and part.call_id in self._running:
             if not read_result(part.text[:200], False).jobs:
                 del self._running[part.call_id]
@@ -49,9 +51,9 @@ class AppliedPatches:
         return part
 
     def _note(self, id: object, patch: Json) -> None:
-        if (name := as_name(id)) and name in self._call_ids:  # a call of its own, or logged in both ways
+        if (name := as_name(id)) and name in self._known_ids:
             return
-        self._call_ids.add(name)
+        self._known_ids.add(name)
         spelled = list(self._spelled())
         for path, logged in as_object(patch.get("changes")).items():
             changes = logged_changes(as_text(path), as_object(logged))

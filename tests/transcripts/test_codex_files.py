@@ -176,6 +176,22 @@ async def test_an_edit_counts_once_and_only_if_it_was_applied(workspace, home):
     assert sorted((await remembered(workspace))[0]) == [("a.py", "+x"), ("b.py", "+y")]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        'apply_patch "$(cat a.patch)"',
+        "apply_patch <<E\n*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch\nE",
+    ],
+)
+async def test_a_change_that_is_logged_under_a_commands_id_counts_once(workspace, home, command):
+    log = Rollout(home, "one", "one")
+    log.call(call_id := f"exec-{len(log.records) + 1}", command)
+    log.changed({"a.py": added("x")})
+    log.output(call_id, "Process exited with code 0\nOutput:\n")
+    await import_paths(workspace, [])
+    assert (await remembered(workspace))[0] == [("a.py", "+x")]
+
+
 @pytest.mark.parametrize("source", Source)
 async def test_logged_changes_reach_a_result_that_was_stored_without_them(workspace, home, source):
     log = Rollout(home, "one", "one")
