@@ -4,8 +4,9 @@ import base64
 
 import xxhash
 
+from anna_tui.model.copies import DISTINCTIVE_ID_LENGTH
+
 _ID_BYTES = 6
-_DISTINCTIVE_ID_LENGTH = 16
 
 
 def short_id(letter: str, *pieces: str) -> str:
@@ -16,4 +17,4 @@ def short_id(letter: str, *pieces: str) -> str:
 
 def call_name(call_id: str | None, otherwise: str) -> str:
     """A name for a call that is the same in a fork, which repeats calls under their old ids."""
-    return call_id if call_id and len(call_id) >= _DISTINCTIVE_ID_LENGTH else otherwise
+    return call_id if call_id and len(call_id) >= DISTINCTIVE_ID_LENGTH else otherwise

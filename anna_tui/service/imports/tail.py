@@ -17,7 +17,7 @@ from anna_tui.machine.price_list import window_of
 from anna_tui.service.decisions.rules import pin_rules
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archive_idle
-from anna_tui.service.imports.importer import OpenTranscript
+from anna_tui.service.imports.open_transcript import OpenTranscript
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.liveness import Liveness
 from anna_tui.service.workspace import Workspace

@@ -14,7 +14,8 @@ from anna_tui.display import plural
 from anna_tui.errors import NewerStore, StoreError, cause_of
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archive_idle
-from anna_tui.service.imports.importer import OpenTranscript, agent_places, is_unchanged
+from anna_tui.service.imports.importer import agent_places, is_unchanged
+from anna_tui.service.imports.open_transcript import OpenTranscript
 from anna_tui.service.notices import Notifier
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, leases
