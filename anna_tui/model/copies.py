@@ -17,6 +17,8 @@ class HeldCall(Struct, frozen=True):
     is_from_wire: bool
     is_copied: bool
     """Its transcript shows that it came with a copied history."""
+    prompt_tokens: int | None
+    cache_read_tokens: int | None
     output_tokens: int | None
     context: BlockRanges
     reply: BlockRanges

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from anna_tui.model.copies import HeldCall, Holder
+from anna_tui.model.copies import DISTINCTIVE_ID_LENGTH, HeldCall, Holder
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.store.database import IN_LIST, Database, Row, as_list
 from anna_tui.store.memory import checkouts
@@ -18,17 +18,16 @@ IS_OWN_SIDE_CALL = """NOT (purpose = 'compaction' AND EXISTS (
         AND made.prompt_tokens = side_calls.prompt_tokens
         AND made.output_tokens = side_calls.output_tokens))"""
 
-_LONGEST_ANSWER = 1800  # seconds between a request on the wire and its reply in a transcript
 _HELD = (
-    "{0}.session_id, {0}.message_id, {0}.at, {0}.source = 'wire', {0}.is_copied, {0}.output_tokens,"
-    " {0}.context, {0}.reply,"
+    "{0}.session_id, {0}.message_id, {0}.at, {0}.source = 'wire', {0}.is_copied,"
+    " {0}.prompt_tokens, {0}.cache_read_tokens, {0}.output_tokens, {0}.context, {0}.reply,"
     " (SELECT origin_id FROM copies WHERE session_id = {0}.session_id AND message_id = {0}.message_id)"
 )
-# Each is a range of one index. A copy that is marked may have been given a new time.
+# Each is a range of one index. A copy that is marked or has a provider's id may have been given a new time.
 _NEAR = (
     "other.prompt_tokens IS own.prompt_tokens AND other.at = own.at",
-    "other.prompt_tokens = own.prompt_tokens AND other.source != own.source"
-    f" AND other.at BETWEEN own.at - {_LONGEST_ANSWER} AND own.at + {_LONGEST_ANSWER}",
+    f"other.message_id = own.message_id AND length(own.message_id) >= {DISTINCTIVE_ID_LENGTH}"
+    " AND own.message_id GLOB '*[^0-9a-f]*' AND own.prompt_tokens AND other.prompt_tokens",
     "other.prompt_tokens = own.prompt_tokens AND own.is_copied",
     "other.prompt_tokens = own.prompt_tokens AND other.is_copied",
 )
@@ -36,8 +35,7 @@ _LOOKALIKES = " UNION ".join(
     f"""SELECT {_HELD.format("own")}, {_HELD.format("other")} AS other_origin
     FROM turns AS own CROSS JOIN turns AS other ON {near}
     WHERE own.session_id = ?1 AND own.number >= ?2 AND other.session_id != ?1
-        AND 'transcript' IN (own.source, other.source)
-        AND other.cache_read_tokens IS own.cache_read_tokens AND coalesce(other_origin, ?1) = ?1
+        AND 'transcript' IN (own.source, other.source) AND coalesce(other_origin, ?1) = ?1
         AND (other.session_id IN (SELECT session_id FROM copy_bookmarks)
             OR other.session_id IN (SELECT origin_id FROM copies WHERE session_id = ?1))"""
     for near in _NEAR
@@ -57,10 +55,19 @@ class SharedToolCall(Struct, frozen=True):
 
 
 def _held(row: Row) -> HeldCall:
-    session_id, message_id, at, is_from_wire, is_copied, output, context, reply, origin_id = row
+    session_id, message_id, at, is_from_wire, is_copied, prompt, read, output, context, reply, origin_id = row
     ranges = BlockRanges.parse(context), BlockRanges.parse(reply)
     return HeldCall(
-        session_id, message_id, at, bool(is_from_wire), bool(is_copied), output, *ranges, origin_id
+        session_id,
+        message_id,
+        at,
+        bool(is_from_wire),
+        bool(is_copied),
+        prompt,
+        read,
+        output,
+        *ranges,
+        origin_id,
     )
 
 

@@ -54,7 +54,7 @@ class CodexReader:
         """Whether a call's usage is logged before its output, as in early versions."""
         self._in_task = False
         self._in_replay = False
-        """A fork opens with its origin's records, written in one burst under new times."""
+        """A fork or a sub-agent can open with its origin's records, written in one burst under new times."""
         self._tier: str | None = None
         self._last_response: Json = {}
         """The latest record of a response's usage. A compaction's is logged in no other way."""
@@ -78,8 +78,7 @@ class CodexReader:
         match record.get("type"):
             case "turn_context":
                 self._builder.learn(model=as_name(payload.get("model")))
-                if "service_tier" in payload:
-                    self._tier = tier_of(payload["service_tier"])
+                self._note_tier(payload)
             case "token_usage_record":
                 self._last_response = payload
             case "response_item" if payload.get("type") not in _NEVER_SENT:
@@ -108,9 +107,14 @@ class CodexReader:
         builder, before = self._builder, self._builder.at
         builder.note_time(record.get("timestamp"))
         if record.get("type") == "session_meta" and not builder.call:
-            self._in_replay = bool(payload.get("forked_from_id")) or payload.get("id") != builder.facts.id
+            has_origin = bool(payload.get("forked_from_id") or builder.facts.parent_id)
+            self._in_replay = (has_origin and not self._own_from) or payload.get("id") != builder.facts.id
         elif builder.at - before > _REPLAY_GAP_SECONDS:
             self._in_replay = False
+
+    def _note_tier(self, settings: Json) -> None:
+        if "service_tier" in settings:
+            self._tier = tier_of(settings["service_tier"])
 
     def _introduce(self, meta: Json) -> None:
         spawner = value_at(meta, "source", "subagent", "thread_spawn", "parent_thread_id")
@@ -162,7 +166,7 @@ class CodexReader:
             self._in_task = event["type"] == "task_started"
             self._builder.revise_call()  # it may have been held back
         elif event.get("type") == "thread_settings_applied":
-            self._tier = tier_of(value_at(event, "thread_settings", "service_tier"))
+            self._note_tier(as_object(event.get("thread_settings")))
         elif event.get("type") == "thread_rolled_back":
             self._roll_back(as_count(event.get("num_turns")))
         elif event.get("type") == "token_count" and info:

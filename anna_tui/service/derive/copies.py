@@ -46,6 +46,8 @@ async def _settle_turns(database: Database, session_id: str, first: int) -> tupl
         if maker is not own:
             origins[own.message_id] = maker.session_id
         for other in others:
+            if maker not in (own, other) and not is_same_call(maker, other, holders):
+                continue  # a copy can resemble two calls that were both made
             origin_id = None if other.session_id == maker.session_id else maker.session_id
             if origin_id != other.origin_id:
                 await copies.set_origin(database, other.session_id, other.message_id, origin_id)

@@ -2,6 +2,7 @@
 ALTER TABLE turns ADD COLUMN is_copied INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX turns_by_size ON turns (prompt_tokens, at);
 CREATE INDEX copied_turns_by_size ON turns (prompt_tokens) WHERE is_copied;
+CREATE INDEX turns_by_id ON turns (message_id);
 CREATE INDEX calls_by_id ON blocks (call_id) WHERE kind = 'tool_call' AND length(call_id) >= 16;
 
 -- The turns that another session made and paid for.

@@ -157,7 +157,60 @@ async def test_a_side_question_leaves_the_calls_with_a_session_that_goes_on_afte
     assert await books.by_day() == [47_400, 20_400, 16_600]
 
 
-async def test_a_replayed_rollout_is_billed_on_the_day_of_its_origin(tmp_path, books):
+def answered(path, session, start=START, tokens=15_000, **common):
+    """One call, with an id such as a provider gives."""
+    log = ClaudeLog(path, session, start, **common)
+    log.tokens = tokens
+    log.user("List the modules.")
+    log.reply("There is one.", id="msg_01Xq7TzL4vNc8RbW2yKd5HfA")
+    return log
+
+
+@pytest.mark.parametrize("change", [{"cwd": "/srv/other"}, {"start": LATER}], ids=["folder", "time"])
+async def test_a_providers_id_shows_a_copy_in_another_folder_or_at_a_new_time(tmp_path, books, change):
+    fork = answered(tmp_path / "fork.jsonl", "fork", **change)
+    fork.chat(1)
+    await books.read(fork, answered(tmp_path / "origin.jsonl", "origin"))
+    assert await books.billed("origin", "fork") == [[15_000], [15_400]]
+
+
+async def test_only_a_side_question_can_repeat_a_reply_with_other_counts(tmp_path, books):
+    await books.read(
+        answered(tmp_path / "aside.jsonl", "origin", LATER, 50_000, isSidechain=True, agentId="aside"),
+        answered(tmp_path / "origin.jsonl", "origin"),
+        answered(tmp_path / "other.jsonl", "other", LATER, 16_000),
+    )
+    assert await books.by_day() == [15_000, 16_000]
+
+
+async def test_sessions_that_only_end_alike_stay_apart(tmp_path, books):
+    for name in ("one", "two"):
+        log = ClaudeLog(tmp_path / f"{name}.jsonl", name)
+        for prompt in (f"Look at file {name}.", "Go on."):
+            log.user(prompt)
+            log.reply("Done.", id="relay")
+        await books.read(log)
+    assert await books.billed("one", "two") == [[15_000] * 2] * 2
+
+
+async def test_a_copy_does_not_join_two_calls_that_look_alike(tmp_path, books):
+    logs = [
+        ClaudeLog(tmp_path / f"{name}.jsonl", name, at) for name, at in (("origin", START), ("other", LATER))
+    ]
+    for log in logs:
+        log.user("List the modules.")
+        log.reply("There is one.", id="relay")
+    await books.read(*logs)
+    await books.read(fork_of(logs[0], opening="queue-operation"))
+    assert await books.billed("origin", "other", "fork") == [[15_000], [15_000], [15_400]]
+
+
+@pytest.mark.parametrize(
+    ("kin", "first"),
+    [({"forked_from_id": "origin"}, 0), ({"parent_thread_id": "origin"}, 1)],
+    ids=["fork", "sub-agent without its parent's header"],
+)
+async def test_a_replayed_rollout_is_billed_on_the_day_of_its_origin(tmp_path, books, kin, first):
     origin = CodexLog(tmp_path / "origin.jsonl", "origin")
     origin.message("user", "List the modules.")
     origin.call("call_1", "ls")
@@ -167,9 +220,9 @@ async def test_a_replayed_rollout_is_billed_on_the_day_of_its_origin(tmp_path, b
     origin.usage(11_000)
     origin.add("token_usage_record", thread_id="origin", response_id="summary", usage={"input_tokens": 500})
     origin.add("compacted", message="In short.", compaction_response_id="summary")
-    fork = CodexLog(tmp_path / "fork.jsonl", "fork", LATER, forked_from_id="origin")
+    fork = CodexLog(tmp_path / "fork.jsonl", "fork", LATER, **kin)
     fork.path.write_text("")
-    for record in (fork.records[0], *origin.records):
+    for record in (fork.records[0], *origin.records[first:]):
         fork.write(record | {"timestamp": fork.records[0]["timestamp"]})
     fork.message("user", "Describe it.")
     fork.message("assistant", "It adds prices up.")
