@@ -8,16 +8,18 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from anna_tui import paths
-from anna_tui.context.models import plain_name, presumed_window
+from anna_tui.context.models import claude_version, plain_name, presumed_window
 from anna_tui.machine import caches
 from anna_tui.model.money import Rates
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, ModelPrice
+    from genai_prices.types import ModelInfo, ModelPrice, PriceVariant
 
 _BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)+[a-z]")
+_FAST_NAME = re.compile(r"((?:claude|gpt)-.+)-fast\Z")  # how OpenCode and gateways name a fast tier
 _PRICE_PERIOD = 1800  # seconds; prices change with the date, and some with the time of day
 
 
@@ -39,18 +41,20 @@ def _steps(model: str, tier: str | None, period: float) -> list[tuple[int, Rates
         return [(0, Rates(0, 0, 0, 0, 0))]
     if not (entries := _listed(model)):
         return []
-    prices = _prices(entries[0], tier, datetime.fromtimestamp(period * _PRICE_PERIOD, UTC))
+    tier = "fast" if _FAST_NAME.search(model) else tier
+    at = datetime.fromtimestamp(period * _PRICE_PERIOD, UTC)
+    prices = _prices(entries[0], tier, at)
     if prices.input_mtok is None:
         return []
     sizes = {step.start + 1 for price in vars(prices).values() for step in getattr(price, "tiers", ())}
-    return [(size, _rates(prices, size)) for size in sorted({0, *sizes}, reverse=True)]
+    factor = _fast_factor(entries[0], at) if tier == "fast" else 1
+    return [(size, _rates(prices, size, factor)) for size in sorted({0, *sizes}, reverse=True)]
 
 
 def _prices(listed: "ModelInfo", tier: str | None, at: datetime) -> "ModelPrice":
     if not tier:
         return listed.get_prices(at)
-    variants = (each for each in listed.price_variants or () if tier in each.when.values())
-    days = sorted(getattr(each.constraint, "start_date", date.min) for each in variants)
+    days = sorted(getattr(each.constraint, "start_date", date.min) for each in _variants(listed, tier))
     starts = [datetime.combine(day, time.min, UTC) for day in days]
     if starts and at < starts[0]:
         # The list dates a tier's prices from the day they were checked. An earlier call paid for the tier
@@ -59,7 +63,20 @@ def _prices(listed: "ModelInfo", tier: str | None, at: datetime) -> "ModelPrice"
     return listed.get_prices(at, dict.fromkeys(("service_tier", "speed", "processing"), tier))
 
 
-def _rates(prices: "ModelPrice", prompt_tokens: int) -> Rates:
+def _variants(listed: "ModelInfo", tier: str) -> "list[PriceVariant]":
+    return [each for each in listed.price_variants or () if tier in each.when.values()]
+
+
+def _fast_factor(listed: "ModelInfo", at: datetime) -> float:
+    """How much dearer an earlier Opus is in fast mode, which the list has only as a model of OpenRouter's."""
+    version = claude_version(listed.id)
+    if _variants(listed, "fast") or not version or "opus" not in listed.id:
+        return 1
+    fast = _entry("anthropic/claude-opus-{}.{}-fast".format(*version), "openrouter")
+    return _rates(fast.get_prices(at), 0).input / _rates(listed.get_prices(at), 0).input if fast else 1
+
+
+def _rates(prices: "ModelPrice", prompt_tokens: int, factor: float = 1) -> Rates:
     from genai_prices.types import calc_unit_price
 
     def rate(name: str, otherwise: float = 0) -> float:
@@ -69,7 +86,8 @@ def _rates(prices: "ModelPrice", prompt_tokens: int) -> Rates:
     base = rate("input_mtok")
     read, write = rate("cache_read_mtok", base), rate("cache_write_mtok", base)
     long_write = rate("cache_write_1h_mtok", write)
-    return Rates(base, rate("output_mtok"), read, write, long_write, rate("web_searches_kcount"))
+    by_token = (factor * each for each in (base, rate("output_mtok"), read, write, long_write))
+    return Rates(*(*by_token, rate("web_searches_kcount")))
 
 
 @cache
@@ -92,16 +110,19 @@ def _look_up_window(model: str) -> int | None:
 @cache
 def _listed(model: str) -> "list[ModelInfo]":
     """A model's entries in the list, the most fitting first. The first call takes a quarter of a second."""
-    from genai_prices.data_snapshot import get_snapshot
-
+    model = _FAST_NAME.sub(r"\1", unquote(model))  # an ARN is escaped in an address
     last = model.rpartition("/")[2]
     places: list[tuple[str, str | None]] = [(last, None), (plain_name(model), None)]
     if _BEDROCK_NAME.match(last):  # its regions have prices of their own
         places.insert(0, (last, "aws"))
     if "/" in model:
         places.append((model, "openrouter"))
-    found = []
-    for name, provider in places:
-        with suppress(LookupError):
-            found.append(get_snapshot().find_provider_model(name, None, provider, None)[1])
-    return found
+    return [entry for name, provider in places if (entry := _entry(name, provider))]
+
+
+def _entry(name: str, provider: str | None) -> "ModelInfo | None":
+    from genai_prices.data_snapshot import get_snapshot
+
+    with suppress(LookupError):
+        return get_snapshot().find_provider_model(name, None, provider, None)[1]
+    return None

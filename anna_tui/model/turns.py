@@ -45,6 +45,8 @@ class Extras(Struct, frozen=True, omit_defaults=True):
     """The share of the cache writes that lasts an hour. None if the call's cache lifetime has to tell."""
     passes: tuple[Pass, ...] = ()
     """If there are any, they are billed in place of the call's counts."""
+    answered_by: str | None = None
+    """The model that the answer names, if the call was to another name, such as a deployment's."""
 
 
 NO_EXTRAS = Extras()
@@ -72,7 +74,7 @@ class Usage(Struct, frozen=True, omit_defaults=True):
             searches = 0 if number else self.extras.web_searches
             extras = replace(each.usage.extras, web_searches=searches)
             if each.model in (None, model):
-                extras = replace(extras, tier=self.extras.tier)
+                extras = replace(extras, tier=self.extras.tier, answered_by=self.extras.answered_by)
             billed.append((each.model or model, replace(each.usage, extras=extras)))
         return billed or [(model, self)]
 

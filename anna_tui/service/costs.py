@@ -22,6 +22,8 @@ _Key = TypeVar("_Key")
 def rates_for(workspace: Workspace, model: str, usage: Usage, at: float) -> Rates | None:
     """A model's prices for a pass at some time. The user's figures come before the price list's."""
     listed = rates_of(model, usage.prompt_tokens, at, usage.extras.tier)
+    if not listed and usage.extras.answered_by:
+        listed = rates_of(usage.extras.answered_by, usage.prompt_tokens, at, usage.extras.tier)
     if not (given := workspace.config.models.get(model)):
         return listed
 

@@ -21,6 +21,7 @@ class Reply(Struct, frozen=True):
     complete: bool = True
     states_tier: bool = False
     """The provider said which tier served it, which may not be the one that was asked for."""
+    model: str | None = None
 
 
 class WireFormat(Struct, frozen=True):

@@ -38,7 +38,8 @@ def latest(reports: Iterable[Any]) -> Json:
 def openai_usage(usage: Json, prompt_name: str, output_name: str) -> Usage | None:
     """The usage in either of OpenAI's formats, which differ in the names of the two totals."""
     prompt, output = as_count(usage.get(prompt_name)), as_count(usage.get(output_name))
-    holders = as_object(usage.get(f"{prompt_name}_details")), usage
+    details = usage.get(f"{prompt_name}_details") or usage.get("prompt_token_details")  # Mistral's spelling
+    holders = as_object(details), usage
     read, written = (
         max(as_count(holder.get(name)) for holder in holders for name in names) for names in (_READS, _WRITES)
     )

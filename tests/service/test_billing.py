@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import genai_prices
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from anna_tui.cli.json_output import receipt_record
 from anna_tui.config import Config, ModelSettings
@@ -106,6 +106,11 @@ def test_a_cost_is_the_price_lists_own_for_that_size_and_date(workspace, model, 
     assert cost_of(workspace, model, usage, at.timestamp(), 300) == pytest.approx(float(expected))
 
 
+def test_an_earlier_opus_is_six_times_as_dear_in_fast_mode_but_for_its_searches():
+    assert astuple(rates_of("claude-opus-4-7", 1000, NOW, "fast")) == (30, 150, 3, 37.5, 60, 10)
+    assert rates_of("claude-opus-4-5", 1000, NOW, "fast").input == 5  # it has none
+
+
 def test_a_tier_has_its_price_before_the_list_first_checked_it():
     assert rates_of("gpt-5.4", 1000, datetime(2026, 7, 1, tzinfo=UTC).timestamp(), "priority").input == 5
 
@@ -115,6 +120,10 @@ def test_a_tier_has_its_price_before_the_list_first_checked_it():
     [
         ("global.anthropic.claude-opus-4-7", 5, 1_000_000),
         ("bedrock/eu.anthropic.claude-sonnet-4-5-20250929-v1:0", 3.3, 200_000),
+        ("arn%3Aaws%3Abedrock%3A%3A1%3Ainference-profile%2Fus.anthropic.claude-opus-4-7", 5.5, 1_000_000),
+        ("gpt-5.4-fast", 5, 1_050_000),
+        ("anthropic/claude-opus-5-fast", 10, 1_000_000),
+        ("claude-opus-4-6-fast", 30, 1_000_000),
         ("openai.gpt-5.5", 5.5, 1_000_000),
         ("vertex_ai/claude-opus-4-7@default", 5, 1_000_000),
         ("anthropic/claude-opus-4.7:thinking", 5, 1_000_000),
@@ -132,10 +141,32 @@ async def test_the_tier_that_was_asked_for_counts_if_the_answer_names_none(proxy
     assert (await client.turns())[0].usage.extras.tier == "priority"
 
 
+@pytest.mark.parametrize(("is_on_plan", "tier"), [(True, "priority"), (False, None)])
+async def test_an_answer_of_the_default_tier_is_believed_unless_it_is_chatgpts(proxy, is_on_plan, tier):
+    if is_on_plan:
+        limits = {"used-percent": "12", "window-minutes": "300", "reset-at": "1900000000"}
+        proxy.provider.headers = {f"x-codex-primary-{name}": value for name, value in limits.items()}
+    client = Codex(proxy)
+    say = Say("Hi.", response={"service_tier": "default"})
+    await client.send([client.user("Hello.")], say, service_tier="priority")
+    assert (await client.turns())[0].usage.extras.tier == tier
+
+
+@pytest.mark.parametrize(("called", "answered"), [("prod-east", "gpt-5.4"), ("gpt-5.4", "gpt-5.4-mini")])
+async def test_the_model_that_answered_prices_a_name_that_has_no_price(proxy, workspace, called, answered):
+    client = Codex(proxy)
+    say = Say("Hi.", prompt_tokens=1000, response={"model": answered})
+    await client.send([client.user("Hello.")], say, model=called)
+    [charge] = await charges(workspace)
+    counted = charge.usage.counts, charge.call.at, 0
+    assert (charge.model, charge.cost) == (called, cost_of(workspace, "gpt-5.4", *counted))
+
+
 async def test_codex_is_billed_at_the_tier_of_the_moment_and_for_its_searches(workspace, project):
     log = CodexLog(project / "rollout.jsonl")
     for number, tier in enumerate(("priority", None)):
         log.add("event_msg", type="thread_settings_applied", thread_settings={"service_tier": tier})
+        log.add("event_msg", type="thread_settings_applied", thread_settings={"model": "gpt-5.4"})
         log.message("user", f"Question {number}")
         log.item(type="web_search_call", id=f"ws{number}", action={"type": "search", "query": "tides"})
         log.usage(1000 + number)

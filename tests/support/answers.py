@@ -13,6 +13,8 @@ class Say:
     prompt_tokens: int | None = None
     status: int = 200
     breaks_off: bool = False
+    response: dict | None = None
+    """More fields of an answer in the Responses format."""
 
 
 @dataclass
@@ -90,6 +92,7 @@ def responses(request, say, serial, bill):
         "total_tokens": bill.tokens + 90,
     }
     body = {"id": f"resp_{serial}", "status": "completed", "output": output, "usage": usage}
+    body |= say.response or {}
     events = [{"type": "response.created", "response": {"id": body["id"]}}]
     events += [
         {"type": "response.output_item.done", "output_index": i, "item": item}

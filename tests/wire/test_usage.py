@@ -58,6 +58,7 @@ def test_later_zeros_undo_no_count(provider, event):
     [
         ({"cached_tokens": 400}, Usage(500, 9, 400)),
         ({"num_cached_tokens": 400, "prompt_tokens_details": None}, Usage(500, 9, 400)),
+        ({"prompt_token_details": {"cached_tokens": 400}}, Usage(500, 9, 400)),
         ({"prompt_cache_hit_tokens": 400}, Usage(500, 9, 400)),
         ({"cache_read_input_tokens": 400, "cache_creation_input_tokens": 50}, Usage(500, 9, 400, 50)),
         ({"cache_read_input_tokens": 4000}, Usage(4500, 9, 4000)),
@@ -70,6 +71,12 @@ def test_later_zeros_undo_no_count(provider, event):
 )
 def test_other_servers_count_in_their_own_ways(reported, expected):
     assert openai_chat.read_usage({"prompt_tokens": 500, "completion_tokens": 9} | reported) == expected
+
+
+@pytest.mark.parametrize(("model", "output"), [("gemini-2.5-pro", 100), ("claude-opus-5", 9)])
+def test_what_only_geminis_total_counts_is_output(model, output):
+    usage = {"prompt_tokens": 500, "completion_tokens": 9, "total_tokens": 600}
+    assert streamed(openai_chat, {"model": model, "usage": usage}) == Usage(500, output)
 
 
 def test_a_compaction_on_the_server_is_billed_and_is_not_the_context():

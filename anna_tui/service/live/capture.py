@@ -151,8 +151,13 @@ def _delta(captured: Captured, identity: Identity, facts: SessionFacts, reply: R
 def _call(captured: Captured, reply: Reply) -> ModelCall:
     request, compacted = captured.incoming.request, captured.incoming.caller.compacted
     usage, seconds = reply.usage, cache_seconds(request)
-    if not reply.states_tier and (tier := tier_of(request.field("speed"), request.field("service_tier"))):
+    # ChatGPT's answers name the default tier even in fast mode.
+    is_on_plan = bool(captured.answer and captured.answer.reading)
+    is_as_asked = not reply.states_tier or (is_on_plan and request.field("service_tier"))
+    if is_as_asked and (tier := tier_of(request.field("speed"), request.field("service_tier"))):
         usage = with_extras(usage, tier=tier)
+    if reply.model and not reply.model.startswith(request.model):
+        usage = with_extras(usage, answered_by=reply.model)
     if not seconds and usage and (usage.cache_read_tokens or usage.cache_write_tokens):
         seconds = AUTOMATIC_CACHE_SECONDS  # it was cached unasked
     cache = seconds, has_spare_marker(request)

@@ -108,6 +108,7 @@ def read_body(message: Json, complete: bool = True) -> Reply:
         as_name(message.get("id")),
         complete=complete and message.get("type") != "error",
         states_tier=bool(as_object(message.get("usage")).get("speed")),
+        model=as_name(message.get("model")),
     )
 
 

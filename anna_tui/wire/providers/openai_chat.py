@@ -63,13 +63,18 @@ def read_usage(reported: Any) -> Usage | None:
 def read_body(completion: Json, complete: bool = True) -> Reply:
     choices = as_objects(completion.get("choices"))
     message = as_object(choices[0].get("message")) if choices else {}
-    tier = completion.get("service_tier")
+    tier, model = completion.get("service_tier"), as_name(completion.get("model"))
+    usage = read_usage(completion.get("usage"))
+    if usage and "gemini" in (model or ""):  # its thinking shows only in the total
+        output = as_count(value_at(completion, "usage", "total_tokens")) - usage.prompt_tokens
+        usage = replace(usage, output_tokens=max(output, usage.output_tokens))
     return Reply(
         tuple(message_parts(message | {"role": "assistant"})),
-        with_extras(read_usage(completion.get("usage")), tier=tier_of(tier)),
+        with_extras(usage, tier=tier_of(tier)),
         as_name(completion.get("id")),
         complete=complete and bool(choices),
         states_tier=tier not in (None, "auto"),
+        model=model,
     )
 
 
@@ -80,7 +85,7 @@ def read_stream(chunks: list[Json]) -> Reply:
     message["tool_calls"] = _joined_calls(deltas)
     # Groq reports usage in a field of its own, and Kimi in the choice.
     usage = latest(each.get("usage") or value_at(each, "x_groq", "usage") for each in (*choices, *chunks))
-    facts = latest({name: chunk.get(name) for name in ("id", "service_tier")} for chunk in chunks)
+    facts = latest({name: chunk.get(name) for name in ("id", "model", "service_tier")} for chunk in chunks)
     finished = any(choice.get("finish_reason") not in (None, "", "error") for choice in choices)
     return read_body(
         facts | {"choices": [{"message": message}], "usage": usage},

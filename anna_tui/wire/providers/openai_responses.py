@@ -96,6 +96,7 @@ def read_body(response: Json, complete: bool = True) -> Reply:
         response_id,
         complete and not response.get("error"),
         states_tier=tier not in (None, "auto"),
+        model=as_name(response.get("model")),
     )
 
 
