@@ -7,7 +7,6 @@ from msgspec import Struct
 from anna_tui.model.copies import DISTINCTIVE_ID_LENGTH, HeldCall, Holder
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.store.database import IN_LIST, Database, Row, as_list
-from anna_tui.store.memory import checkouts
 
 IS_OWN_TURN = """NOT EXISTS (
     SELECT 1 FROM copies WHERE session_id = turns.session_id AND message_id = turns.message_id)"""
@@ -188,14 +187,3 @@ async def release(database: Database, origin_ids: list[str]) -> list[str]:
         as_list(origin_ids),
     )
     return [session_id for (session_id,) in heirs]
-
-
-async def start_over(database: Database, session_ids: list[str]) -> None:
-    """Makes memory, the decisions and the history read those sessions again from their first block."""
-    await checkouts.forget(database, session_ids)
-    for change in (
-        "DELETE FROM states",
-        "DELETE FROM decision_bookmarks",
-        "UPDATE session_metadata SET next_block = 0, revision = -1",
-    ):
-        await database.run(f"{change} WHERE session_id {IN_LIST}", as_list(session_ids))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from anna_tui.store.database import Database, as_list
-from anna_tui.store.memory.checkouts import NO_PROJECT
+from anna_tui.store.database import IN_LIST, Database, as_list
+from anna_tui.store.memory import checkouts
 
 COPIES = "SELECT session_id, 1, revision, 0, '', 0 FROM copy_bookmarks"
 MEMORY = """
@@ -63,7 +63,7 @@ async def stale_sessions(
         values = [as_list(among)]
     elif project is not None:
         rest = f"sessions WHERE (project = ?3 OR id = ?4) AND {stale} ORDER BY started"
-        values = [project, project.removeprefix(NO_PROJECT)]
+        values = [project, project.removeprefix(checkouts.NO_PROJECT)]
     else:
         rest, values = f"sessions WHERE {stale} ORDER BY started", []
     sql = f"{_WITH} ({table}) SELECT sessions.id FROM {rest}"
@@ -91,3 +91,14 @@ async def save_decisions(database: Database, session_id: str, cursor: Cursor) ->
         *(session_id, cursor.revision, cursor.expires_when_idle, cursor.state),
         *(cursor.version, cursor.next_block),
     )
+
+
+async def start_over(database: Database, session_ids: list[str]) -> None:
+    """Makes memory, the decisions and the history read those sessions again from their first block."""
+    await checkouts.forget(database, session_ids)
+    for change in (
+        "DELETE FROM states",
+        "DELETE FROM decision_bookmarks",
+        "UPDATE session_metadata SET next_block = 0, revision = -1",
+    ):
+        await database.run(f"{change} WHERE session_id {IN_LIST}", as_list(session_ids))

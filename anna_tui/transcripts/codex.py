@@ -62,8 +62,7 @@ class CodexReader:
 
     def feed(self, record: Json) -> None:
         if record.get("type") == "session_meta" and not self._introduced:
-            self._introduce(meta := as_object(record.get("payload")))
-            self._limits.introduce(meta, record.get("timestamp"))
+            self._introduce(as_object(record.get("payload")))
             for earlier, is_copy in earlier_records(self._file, record):
                 self._read(earlier, is_copy)
         self._read(record)
@@ -73,7 +72,7 @@ class CodexReader:
         inherited = as_count(record.get("ordinal")) < self._own_from
         self._note_time(record, payload)
         self._builder.is_copying = is_copy or self._in_replay
-        if reading := self._limits.read(record, inherited or is_copy):
+        if reading := self._limits.read(record, inherited or self._builder.is_copying):
             self._builder.note_reading(reading)
         match record.get("type"):
             case "turn_context":
@@ -109,7 +108,7 @@ class CodexReader:
         if record.get("type") == "session_meta" and not builder.call:
             has_origin = bool(payload.get("forked_from_id") or builder.facts.parent_id)
             self._in_replay = (has_origin and not self._own_from) or payload.get("id") != builder.facts.id
-        elif builder.at - before > _REPLAY_GAP_SECONDS:
+        elif builder.at - before >= _REPLAY_GAP_SECONDS:
             self._in_replay = False
 
     def _note_tier(self, settings: Json) -> None:

@@ -22,6 +22,7 @@ MODEL_NAMES = {
     "transcripts/format.py": {"claude", "gemini"},
     "wire/allowances.py": {"codex"},
     "wire/prompt_cache.py": {"claude"},
+    "wire/providers/openai_chat.py": {"gemini"},
 }
 each_profile = pytest.mark.parametrize("profile", PROFILES, ids=lambda profile: profile.name)
 

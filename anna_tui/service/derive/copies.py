@@ -88,7 +88,7 @@ async def _settle_blocks(workspace: Workspace, session_id: str) -> list[str]:
     # If it was read before, it may have taken records that are its origins'.
     was_read = await cursors.get(database, cursors.MEMORY, session_id)
     outdated = [*origins, session_id] if was_read else [session_id]
-    await copies.start_over(database, outdated)
+    await cursors.start_over(database, outdated)
     return outdated
 
 

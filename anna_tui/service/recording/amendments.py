@@ -15,7 +15,7 @@ from anna_tui.service.recording.blocks import call_and_exposure
 from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.recording.titles import labelled
-from anna_tui.store import blocks, copies
+from anna_tui.store import blocks, cursors
 from anna_tui.store.database import Database
 from anna_tui.tools.classify import files_in
 from anna_tui.tools.outcome import applied_in, with_applied
@@ -44,7 +44,7 @@ async def amend(
             if session.title == block.features.label:
                 session = replace(session, title=None)
     if has_new_edits:
-        await copies.start_over(database, [session.id])
+        await cursors.start_over(database, [session.id])
     return session
 
 
