@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from anna_tui.context.cache_life import cache_life
 from anna_tui.context.calibration import Calibration, calibration_for
@@ -128,6 +128,13 @@ async def add_side_call(
             f"DELETE FROM side_calls WHERE {_SAME_CALL} AND purpose = 'compaction' AND message_id IS NULL",
             *(session_id, at, call.usage.prompt_tokens, call.usage.output_tokens),
         )
+    named = replace(call, message_id=call.message_id or "")  # only a transcript's has NULL
+    await _insert_side_call(database, session_id, at, purpose, named)
+
+
+async def _insert_side_call(
+    database: Database, session_id: str | None, at: float, purpose: Purpose, call: ModelCall
+) -> None:
     await database.run(
         f"INSERT INTO side_calls (session_id, message_id, at, purpose, model, cache_seconds, {_USAGE})"
         f" VALUES ({marks(12)})",
@@ -139,10 +146,13 @@ async def add_side_call(
 async def add_logged_side_call(database: Database, session_id: str, side: SideCall) -> None:
     """Stores a transcript's side call, unless the proxy or an earlier import has stored it."""
     same = session_id, side.at, side.usage.prompt_tokens, side.usage.output_tokens
-    sql = f"SELECT 1 FROM side_calls WHERE {_SAME_CALL} UNION ALL SELECT 1 FROM turns WHERE {_SAME_CALL}"
-    if not await database.value(sql, *same, *same):
+    sql = (
+        f"SELECT 1 FROM side_calls WHERE {_SAME_CALL} AND (message_id NOT NULL OR at = ?)"
+        f" UNION ALL SELECT 1 FROM turns WHERE {_SAME_CALL}"
+    )
+    if not await database.value(sql, *same, side.at, *same):
         call = ModelCall(None, side.model, side.usage, cache_seconds=side.cache_seconds)
-        await add_side_call(database, session_id, side.at, side.purpose, call)
+        await _insert_side_call(database, session_id, side.at, side.purpose, call)
 
 
 async def remove_side_calls(database: Database, session_id: str) -> None:

@@ -194,6 +194,15 @@ async def test_a_summary_that_codex_logs_as_a_reply_is_billed_once(workspace, pr
     assert await billed(workspace) == [(9000, 30)]
 
 
+async def test_two_compactions_of_one_size_are_both_billed(workspace, project):
+    log = CodexLog(project / "rollout.jsonl")
+    for _ in range(2):
+        log.message("user", "Look.")
+        compact(log, counts(9000, 30))
+        await log.view(workspace)
+    assert await billed(workspace) == [(9000, 30)] * 2
+
+
 async def test_another_threads_compaction_is_not_billed(workspace, project):
     log = CodexLog(project / "rollout.jsonl")
     log.message("user", "Look.")
