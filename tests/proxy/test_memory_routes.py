@@ -9,6 +9,8 @@ from tests.support.clients import ClaudeCode
 from tests.support.commands import anna, anna_json
 from tests.support.work import GOOD, TOTAL, CodexWork, Work
 
+pytestmark = pytest.mark.slow
+
 ROUTES = [
     "/agent-memory/file/cart.py/recent-edits",
     "/agent-memory/file/cart.py/my-edits",

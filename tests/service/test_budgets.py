@@ -24,6 +24,8 @@ from tests.support.histories import OpenCodeSession
 from tests.support.proxy import proxy_for
 from tests.support.transcripts import ClaudeLog, CodexLog
 
+pytestmark = pytest.mark.slow
+
 LARGE = {"anthropic-beta": "context-1m-2025-08-07"}
 
 

@@ -10,6 +10,8 @@ from anna_tui.service.steering import changes
 from anna_tui.service.workspace import Settings
 from tests.support.clients import ClaudeCode, noise
 
+pytestmark = pytest.mark.slow
+
 READ, WRITE, WRITE_1H = 0.2e-6, 5e-6, 8e-6
 
 
@@ -63,7 +65,6 @@ async def test_an_unknown_price_is_unknown_until_it_is_configured(proxy, workspa
     assert rates_for(replace(workspace, settings=Settings(config)), "gpt-4o", Usage(1), 0).input == 1
 
 
-@pytest.mark.slow
 async def test_the_receipt_reports_a_loss_and_then_the_gain_that_a_twin_session_shows(proxy, workspace):
     (steered, junk), (twin, _) = await long_session(proxy), await long_session(proxy, ttl="5m")
     await steered.drop(junk)

@@ -13,6 +13,8 @@ from anna_tui.service.context import blocks, view
 from anna_tui.service.history.queries import note_key_action
 from anna_tui.service.steering import autopilot
 
+pytestmark = pytest.mark.slow
+
 
 async def test_keys_work_while_a_large_context_is_worked_out_again(player, screen, monkeypatch):
     began, may_finish, classify = threading.Event(), threading.Event(), view.classify

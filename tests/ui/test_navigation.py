@@ -1,6 +1,10 @@
 """What keeps a user oriented: the footer, empty panes, choosers and a cursor in view."""
 
+import pytest
+
 from tests.support.transcripts import SESSION, ClaudeLog
+
+pytestmark = pytest.mark.slow
 
 
 async def test_the_footer_follows_the_pane(demo, screen):

@@ -16,6 +16,8 @@ from tests.support.proxy import proxy_for
 from tests.support.transcripts import START
 from tests.support.work import ROOT, TOTAL, CodexWork, pytest_output
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def workspace(home, clock):

@@ -17,6 +17,8 @@ from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, Codex, noise
 from tests.support.proxy import proxy_for
 from tests.support.transcripts import entry_for
 
+pytestmark = pytest.mark.slow
+
 
 def object_to(provider, phrase, complaint="No."):
     provider.objection = lambda received: received.count(phrase) and complaint

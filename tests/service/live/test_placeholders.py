@@ -21,6 +21,8 @@ from tests.support.proxy import proxy_for
 from tests.support.secrets import samples
 from tests.support.transcripts import entry_for
 
+pytestmark = pytest.mark.slow
+
 FIRST, SECOND, THIRD = ("ghp_" + pair * 18 for pair in ("a1", "b2", "c3"))
 SETTINGS = f"READER={FIRST}\nPORT=8080\nWRITER={SECOND}\n"
 OWN_MARK = "[REDACTED customer name]"

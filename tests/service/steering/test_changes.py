@@ -16,6 +16,8 @@ from tests.support.clients import CLIENTS, ChatScript, ClaudeCode, Codex, noise
 from tests.support.strictness import pieces_of
 from tests.support.transcripts import entry_for
 
+pytestmark = pytest.mark.slow
+
 each_client = pytest.mark.parametrize("make_client", CLIENTS)
 
 

@@ -9,6 +9,8 @@ from tests.support.clients import noise
 from tests.support.commands import anna, anna_json
 from tests.support.transcripts import SESSION, ClaudeLog, entry_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def log(project):

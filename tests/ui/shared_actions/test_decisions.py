@@ -1,8 +1,12 @@
+import pytest
+
 from anna_tui.model.decisions import DecisionState, DecisionType
 from anna_tui.service.decisions.queries import query
 from anna_tui.service.state.queries import state_of
 from tests.support.transcripts import START
 from tests.support.work import ROOT, Work
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_key_on_a_block_records_a_rule_which_is_pinned(workspace, demo, screen):
