@@ -19,7 +19,7 @@ _Cell = str | Share
 """A group's heading, or one of its shares."""
 
 
-class Breakdown(Pane):
+class BreakdownPane(Pane):
     def __init__(self, key: str, palette: Palette) -> None:
         super().__init__(palette, "breakdown")
         self.label(f"[{key}] Breakdown")

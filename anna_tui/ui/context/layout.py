@@ -7,7 +7,7 @@ from textual.widget import Widget
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.ui.context import rows
-from anna_tui.ui.context.breakdown import Breakdown
+from anna_tui.ui.context.breakdown import BreakdownPane
 from anna_tui.ui.context.detail_pane import DetailPane
 from anna_tui.ui.context.memory_pane import MemoryPane
 from anna_tui.ui.context.rows import Row
@@ -29,7 +29,7 @@ class PaneLayout(Widget):
         self.zones = {zone: ZonePane(zone, keymap.key(zone), palette) for zone in Zone}
         self.detail = DetailPane(keymap.key("detail"), palette)
         self.timeline = Timeline(keymap.key("timeline"), palette)
-        self.breakdown = Breakdown(keymap.key("breakdown"), palette)
+        self.breakdown = BreakdownPane(keymap.key("breakdown"), palette)
         self.memory = MemoryPane(keymap.key("pane_4"), palette)
         self.actions = ActionPane(palette, "actions")
         others = f"{keymap.key('timeline')} timeline  {keymap.key('breakdown')} breakdown"
