@@ -45,7 +45,8 @@ async def stats(
 
 
 def _record(found: Statistics) -> dict[str, Any]:
-    record: dict[str, Any] = msgspec.to_builtins(found) | {"at": display.timestamp(found.at)}
+    record: dict[str, Any] = msgspec.to_builtins(found)
+    del record["at"]  # so that the same store gives the same answer
     for each, counted in zip(record["actions"], found.actions, strict=True):
         each["success_rate"] = counted.success_rate
     for kind in ("project", "session", "model", "day"):

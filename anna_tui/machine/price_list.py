@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice, PriceVariant
 
 _BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)+[a-z]")
-_FAST_NAME = re.compile(r"((?:claude|gpt)-.+)-fast\Z")  # how OpenCode and gateways name a fast tier
+_FAST_NAME = re.compile(r"((?:claude|gpt)-.{1,60})-fast\Z")  # how OpenCode and gateways name a fast tier
 _PRICE_PERIOD = 1800  # seconds; prices change with the date, and some with the time of day
 
 

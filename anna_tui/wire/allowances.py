@@ -16,7 +16,7 @@ CLAUDE, CHATGPT = "Claude", "ChatGPT"
 _UNIFIED = "anthropic-ratelimit-unified-"
 _CLAUDE_WINDOW = re.compile(rf"{_UNIFIED}((\d{{1,3}})([hd])(?:_(\w+))?)-(?:utilization|status)")
 _CLAIMS = {"five_hour": "5h", "seven_day": "7d"}
-_CODEX_HEADER = re.compile(r"x-(codex(?:-[\w-]+?)??)-(primary|secondary)-([\w-]+)")
+_CODEX_HEADER = re.compile(r"x-(codex(?:-[\w-]{1,60}?)??)-(primary|secondary)-([\w-]{1,60})")
 _CODEX_EVENT = "codex.rate_limits"
 _HOUR, _DAY = 3_600, 86_400
 
