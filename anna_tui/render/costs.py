@@ -84,7 +84,8 @@ def receipt_row(line: ReceiptLine) -> tuple[str, ...]:
 def _extras(extras: Extras) -> str:
     """What was billed that the counts do not show."""
     passes = len(extras.passes) > 1 and f"{len(extras.passes)} passes"
-    searches = extras.web_searches and f"{extras.web_searches} web search{'es' * (extras.web_searches > 1)}"
+    noun = "web search" if extras.web_searches == 1 else "web searches"
+    searches = extras.web_searches and f"{extras.web_searches} {noun}"
     return ", ".join(remark for remark in (extras.tier, passes, searches) if remark)
 
 

@@ -31,6 +31,10 @@ _SELECT = f"""
         EXISTS (SELECT 1 FROM allowance_levels WHERE allowance_levels.session_id IN (id, parent_id)),
         ({_ON_RECORD})
     FROM sessions LEFT JOIN (SELECT session_id, waiting, relayed FROM states) ON session_id = id"""
+_SELECTED = (
+    *_NAMES,
+    *("budget", "live", "waiting", "relayed", "project_folder", "on_plan", "compactions_on_record"),
+)
 
 
 def latest_first(now: str) -> str:
@@ -39,17 +43,7 @@ def latest_first(now: str) -> str:
 
 
 def _session(row: Row) -> Session:
-    names = [
-        *_NAMES,
-        "budget",
-        "live",
-        "waiting",
-        "relayed",
-        "project_folder",
-        "on_plan",
-        "compactions_on_record",
-    ]
-    fields = dict(zip(names, row, strict=True))
+    fields = dict(zip(_SELECTED, row, strict=True))
     has_ended = fields.pop("relayed") and not fields["live"]
     fields["waiting"] = Waiting(fields["waiting"]) if fields["waiting"] and not has_ended else None
     fields |= {name: bool(fields[name]) for name in ("live", "window_reported", "on_plan")}

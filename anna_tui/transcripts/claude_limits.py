@@ -52,7 +52,7 @@ def _next_time(text: str, at: float) -> float | None:
     with suppress(ValueError, OSError, ZoneInfoNotFoundError):
         if when := _WHEN.match(text):
             today = datetime.fromtimestamp(at, ZoneInfo(when["zone"]) if when["zone"] else None)
-            hour = int(when["hour"]) % 12 + 12 * (when["half"] == "p")
+            hour = int(when["hour"]) % 12 + (12 if when["half"] == "p" else 0)
             first = today.replace(hour=hour, minute=int(when["minute"] or 0), second=0, microsecond=0)
             date = when["month"] and (_MONTHS.split().index(when["month"]) + 1, int(when["day"]))
             for moment in (first + timedelta(days) for days in range(-1, 8)):

@@ -29,7 +29,7 @@ def cache_state(left: float, life: CacheLife) -> str:
     if (sure := left - (life.most - life.least)) <= 0:
         return "cache unsure"
     span = f"{sure // 60:.0f}m" if sure >= 60 else f"{sure:.0f}s"
-    return f"cache {span}{'+' * (life.most > life.least)}"
+    return f"cache {span}+" if life.most > life.least else f"cache {span}"
 
 
 class Header(LineWidget):
