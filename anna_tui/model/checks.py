@@ -1,8 +1,19 @@
-"""What a test runner's output says."""
+"""What the output of a check says."""
 
 from enum import StrEnum
 
 from msgspec import Struct
+
+
+class CheckKind(StrEnum):
+    """What a check is, by its command and whatever its errors are about."""
+
+    TEST = "test"
+    BUILD = "build"
+    TYPES = "types"
+    LINT = "lint"
+    HOOK = "hook"
+    CI = "ci"
 
 
 class RunStatus(StrEnum):
@@ -48,6 +59,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     """The script or make target that ran it, if what that stands for is not known."""
     parts: tuple["Report", ...] = ()
     """One for each suite, if the call ran several."""
+    kind: CheckKind = CheckKind.TEST
 
     @property
     def failed(self) -> list[str]:
