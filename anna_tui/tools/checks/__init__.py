@@ -1,1 +1,1 @@
-"""Reads test runs. Each runner has a module here, and a line in `registry`."""
+"""Reads the output of tests, builds, linters and other checks. `readers` is the way in."""
