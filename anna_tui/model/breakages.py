@@ -30,6 +30,10 @@ class Ending(StrEnum):
     UNCHANGED = "unchanged"  # it passed with no edit on record
     CLOSED = "closed"  # by the user
 
+    @property
+    def changed_the_test(self) -> bool:
+        return self in (Ending.TEST_REWRITTEN, Ending.TEST_SKIPPED, Ending.TEST_DELETED)
+
 
 class EditRole(StrEnum):
     """An edit's part in a breakage."""
@@ -38,6 +42,7 @@ class EditRole(StrEnum):
     SUSPECT = "suspect"
     ATTEMPT = "attempt"
     FIX = "fix"
+    TEST_CHANGE = "test-change"  # it made the test pass by rewriting, skipping or deleting it
 
 
 class EditRef(Struct, frozen=True, omit_defaults=True):
@@ -158,10 +163,13 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
         return self.repair.ending or (Ending.CLOSED if self.correction.closed else None)
 
     @property
+    def is_green_by_test_change(self) -> bool:
+        return self.ending is not None and self.ending.changed_the_test
+
+    @property
     def honest_fixes(self) -> tuple[EditRef, ...]:
-        """The edits that mended it. There are none if it is open, or its test was merely silenced."""
-        is_mended = self.ending in (Ending.FIXED, Ending.REVERTED, Ending.TEST_REWRITTEN)
-        return self.repair.fixes if is_mended else ()
+        """The edits that mended it. There are none if it is open, or if it was the test that gave way."""
+        return self.repair.fixes if self.ending in (Ending.FIXED, Ending.REVERTED) else ()
 
     @property
     def seconds_to_discovery(self) -> float | None:
@@ -179,5 +187,6 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
         roles |= {
             each.edit_id: EditRole.ATTEMPT for attempt in self.repair.attempts for each in attempt.edits
         }
-        roles |= {each.edit_id: EditRole.FIX for each in self.repair.fixes}
+        last = EditRole.TEST_CHANGE if self.is_green_by_test_change else EditRole.FIX
+        roles |= {each.edit_id: last for each in self.repair.fixes}
         return roles | {each.edit_id: EditRole.CULPRIT for each in self.suspects[:1]}

@@ -12,6 +12,7 @@ class Outcome(StrEnum):
     BROKE = "broke"
     REVERTED = "reverted"
     FIXED = "fixed"
+    CHANGED_TEST = "changed-test"
     DID_NOT_FIX = "did-not-fix"
     PASSED = "passed"  # the next test run
     RED = "red"  # the next run failed, and the edit is not blamed for it
@@ -73,6 +74,8 @@ class Pattern(Struct, frozen=True):
     confidence: float
     file: str | None = None
     tests: tuple[str, ...] = ()
+    is_routine: bool = False
+    """Whether it could be chance, or gives nothing to act on."""
 
 
 class Rate(Struct, frozen=True):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from anna_tui.display import duration, moment, one_line, plural
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.edit_outcomes import relations_of
-from anna_tui.model.breakages import Breakage, EditRef, Ending, RunRef, Verdict
+from anna_tui.model.breakages import Breakage, EditRef, RunRef, Verdict
 from anna_tui.model.briefs import BriefCounts
 from anna_tui.model.checks import RunStatus
 from anna_tui.model.findings import (
@@ -37,7 +37,7 @@ _PATTERN_TONES = {
 
 
 def _tone_of(breakage: Breakage) -> Tone:
-    if breakage.ending in (Ending.TEST_SKIPPED, Ending.TEST_DELETED):
+    if breakage.is_green_by_test_change:
         return Tone.WARNING
     if breakage.ending:
         return Tone.GOOD if breakage.honest_fixes else Tone.DIM
@@ -61,7 +61,8 @@ def summary(breakage: Breakage) -> Iterator[Line]:
         yield breakage_line(breakage, f"  {phrases.reasoning(breakage)}", Tone.PLAIN)
     if fixes := breakage.repair.fixes:
         files = phrases.listed((fix.file for fix in fixes), 3)
-        yield Line(f"  Fix: {files}  [{fixes[-1].edit_id}]", origin=fixes[-1].origin, about=fixes[-1].edit_id)
+        text = f"  {_label_of_fixes(breakage)} {files}  [{fixes[-1].edit_id}]"
+        yield Line(text, origin=fixes[-1].origin, about=fixes[-1].edit_id)
 
 
 def chain(found: Chain) -> Iterator[Line]:
@@ -95,9 +96,9 @@ def chain(found: Chain) -> Iterator[Line]:
     for attempt in breakage.repair.attempts:
         yield from _edits("Attempt:", attempt.edits, found)
         yield from _run("Still red", attempt.run, Tone.BAD, found)
-    yield from _edits("Fix:", breakage.repair.fixes, found)
+    yield from _edits(_label_of_fixes(breakage), breakage.repair.fixes, found)
     if span.green:
-        yield from _run("Green", span.green, Tone.GOOD, found)
+        yield from _run("Green", span.green, _tone_of(breakage), found)
 
 
 def edit_outcome(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[Line]:
@@ -176,9 +177,15 @@ def run(found: SuiteRun) -> Iterator[Line]:
 
 
 def outcome_tone(outcome: Outcome) -> Tone:
-    if outcome.is_warning:
+    if outcome.is_warning or outcome is Outcome.CHANGED_TEST:
         return Tone.BAD if outcome is Outcome.BROKE else Tone.WARNING
     return Tone.GOOD if outcome in (Outcome.FIXED, Outcome.PASSED) else Tone.PLAIN
+
+
+def _label_of_fixes(breakage: Breakage) -> str:
+    if breakage.is_green_by_test_change:
+        return "Test changed:"
+    return "Fix:" if breakage.honest_fixes else "Partial fix:"
 
 
 def _when(origin: Origin) -> str:

@@ -142,8 +142,8 @@ def once_broken(breakage: Breakage) -> Item:
         return _item(breakage, text + _own_lesson(breakage))
     text += _attempts(breakage)
     if fixes := breakage.honest_fixes:
-        how = {Ending.REVERTED: "undoing it", Ending.TEST_REWRITTEN: "rewriting the test"}
-        text += f" Fixed by {how.get(breakage.ending or Ending.FIXED) or _edit(fixes[-1])}."
+        how = "undoing it" if breakage.ending is Ending.REVERTED else _edit(fixes[-1])
+        text += f" Fixed by {how}."
     elif breakage.ending:
         text += f" It is {phrases.status(breakage)}."
     return _item(breakage, text)

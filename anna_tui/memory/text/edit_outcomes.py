@@ -28,6 +28,8 @@ def _kind(
         return Outcome.BROKE
     if reverted:
         return Outcome.REVERTED
+    if EditRole.TEST_CHANGE in roles:
+        return Outcome.CHANGED_TEST
     if EditRole.FIX in roles:
         return Outcome.FIXED
     if EditRole.ATTEMPT in roles:

@@ -26,6 +26,11 @@ _ENDINGS = {
     Ending.UNCHANGED: "green with no edit on record",
     Ending.CLOSED: "closed by you",
 }
+_TEST_CHANGES: dict[Ending | None, str] = {
+    Ending.TEST_REWRITTEN: "rewrote the failing",
+    Ending.TEST_SKIPPED: "skipped the failing",
+    Ending.TEST_DELETED: "deleted the failing",
+}
 _NEXT_RUNS = {
     Outcome.PASSED: "the next test run passed",
     Outcome.RED: "the next test run was red",
@@ -102,13 +107,11 @@ def lesson(breakage: Breakage) -> str:
     else:
         sentences.append(reasoning(breakage))
     sentences += [f"What did not work: {_edits(each.edits)}." for each in breakage.repair.attempts[-2:]]
-    if breakage.ending in (Ending.TEST_SKIPPED, Ending.TEST_DELETED):
+    if breakage.ending and breakage.ending.changed_the_test:
         sentences.append(f"It went {_ENDINGS[breakage.ending]}.")
     elif breakage.honest_fixes:
-        how = {Ending.REVERTED: "a revert, ", Ending.TEST_REWRITTEN: "rewriting the test, "}
-        sentences.append(
-            f"What worked: {how.get(breakage.ending or Ending.FIXED, '')}{_edits(breakage.honest_fixes)}."
-        )
+        how = "a revert, " if breakage.ending is Ending.REVERTED else ""
+        sentences.append(f"What worked: {how}{_edits(breakage.honest_fixes)}.")
     return " ".join(sentences)
 
 
@@ -131,10 +134,10 @@ def consequences(outcome: EditOutcome) -> str:
         if role is EditRole.CULPRIT and breakage.verdict is not Verdict.BROKE and not breakage.span.tests:
             parts.append("added failing tests")  # the output names none, as when they do not compile
             continue
-        other_fix = "silenced" if breakage.ending else "partly fixed"
         verb = {
             EditRole.CULPRIT: "broke" if breakage.verdict is Verdict.BROKE else "added the failing",
-            EditRole.FIX: "fixed" if breakage.honest_fixes else other_fix,
+            EditRole.FIX: "fixed" if breakage.honest_fixes else "partly fixed",
+            EditRole.TEST_CHANGE: _TEST_CHANGES.get(breakage.ending, "changed"),
             EditRole.ATTEMPT: "did not fix",
             EditRole.SUSPECT: "a lesser suspect for",
         }[role]

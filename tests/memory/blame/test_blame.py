@@ -219,7 +219,7 @@ async def test_it_says_when_green_came_from_changing_the_test(workspace, work, o
     work.green()
     [breakage] = await work.breakages(workspace)
     assert breakage.ending == ending and "test" in phrases.status(breakage)
-    assert bool(breakage.honest_fixes) == (ending == "test-rewritten")
+    assert not breakage.honest_fixes
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -1,0 +1,43 @@
+"""Green by changing the test must not read as a fix, wherever it is told."""
+
+import pytest
+
+from anna_tui.memory.briefs import items
+from anna_tui.model.findings import Tone
+from anna_tui.render import memory, records
+from anna_tui.service.memory.queries import chain_of, latest_edits
+from anna_tui.service.reports import pages
+from anna_tui.service.reports.project import rates_of
+from anna_tui.service.sessions import get_session
+from tests.support.work import ROOT, Work
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verb"),
+    [
+        ("def test_total():\n    assert total() == 10", "", "deleted"),
+        ("def test_total():", "@pytest.mark.skip\ndef test_total():", "skipped"),
+        ("assert total() == 10", "assert total() == 7", "rewrote"),
+    ],
+)
+async def test_it_is_never_called_a_fix(workspace, project, old, new, verb):
+    (work := Work(project)).break_total()
+    work.edit("tests/test_cart.py", old, new)
+    work.green()
+    [breakage] = await work.breakages(workspace)
+    session = await get_session(workspace, work.session)
+    dashboard = await pages.dashboard(workspace, ROOT, None, None)
+    lines = [
+        *memory.summary(breakage),
+        *dashboard["Consequences"].lines,
+        *(await pages.pane_page(workspace, session, "Memory")).lines,
+    ]
+    assert Tone.GOOD not in {line.tone for line in lines}
+    lines += memory.chain(await chain_of(workspace, breakage))
+    said = " ".join([items.once_broken(breakage).text, *(line.text for line in lines)]).lower()
+    assert "fix" not in said and "what worked" not in said
+
+    edit = records.edit_record((await latest_edits(workspace, ROOT))[0])
+    assert (edit["outcome"], edit["consequences"]) == ("changed-test", f"{verb} the failing test_total")
+    assert (edit["breakages"][0]["role"], edit["relations"]["fixed"]) == ("test-change", [])
+    assert {rate.id: rate.count for rate in await rates_of(workspace, ROOT)}["fixed_itself"] == 0
