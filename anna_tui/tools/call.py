@@ -15,6 +15,11 @@ from anna_tui.tools.shell import Command, absolute, commands_in
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path")
 _FOLDER_FIELDS = ("workdir", "dir_path", "directory")
 _JOB_FIELDS = ("session_id", "cell_id", "bash_id", "task_id")
+_ESCALATIONS = {
+    "sandbox_permissions": "require_escalated",
+    "with_escalated_permissions": True,
+    "dangerouslyDisableSandbox": True,
+}
 _JOB_LOG = re.compile(r"/tasks/([\w-]+)\.output")
 
 
@@ -55,6 +60,8 @@ class ToolCall(Struct, frozen=True):
     """Its commands as they were typed."""
     polls: tuple[str, ...] = ()
     """The jobs whose output it asks for."""
+    is_escalated: bool = False
+    """It asks to run outside the agent's sandbox."""
 
     @property
     def kind(self) -> ToolKind:
@@ -71,6 +78,7 @@ def read_call(tool: str | None, arguments: Json | str, folder: str) -> ToolCall:
     fields = as_object(arguments)
     commands: list[Command] = []
     scripts, patches, polls = [], [], []
+    is_escalated = False
     for each in _with_listed_commands(invocations_in(tool, arguments), as_text(arguments)):
         if each.kind is ToolKind.PATCH:
             patches.append(as_text(each.arguments) or first_text(each.fields, "input", "patch", "patchText"))
@@ -78,11 +86,19 @@ def read_call(tool: str | None, arguments: Json | str, folder: str) -> ToolCall:
             polls += [str(each.fields[field]) for field in _JOB_FIELDS if field in each.fields]
         elif script := _script_of(each.fields.get("command") or each.fields.get("cmd")):
             scripts.append(script)
+            is_escalated |= any(each.fields.get(name) == value for name, value in _ESCALATIONS.items())
             commands += commands_in(script, absolute(first_text(each.fields, *_FOLDER_FIELDS), folder))
     script = "\n".join(scripts)
     polls += _JOB_LOG.findall(script or as_text(fields.get("file_path")))
     return ToolCall(
-        (tool or "").lower(), folder, fields, tuple(commands), tuple(patches), script, tuple(polls)
+        (tool or "").lower(),
+        folder,
+        fields,
+        tuple(commands),
+        tuple(patches),
+        script,
+        tuple(polls),
+        is_escalated,
     )
 
 

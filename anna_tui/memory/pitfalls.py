@@ -1,0 +1,93 @@
+"""Sums a project's mistakes up as pitfalls, and says what each is in anna's own words."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from anna_tui.model.pitfalls import Cause, Pitfall, Standing, Stumble
+
+_LEAST_SESSIONS = 2
+_CAUSES = {
+    Cause.PROGRAM: "`{command}` is missing: command not found",
+    Cause.INNER_PROGRAM: "`{command}` fails: a program that it runs is not found",
+    Cause.MODULE: "`{command}` fails: no module named `{word}` is found",
+    Cause.SUBCOMMAND: "`{command}` fails: no such command",
+    Cause.SCRIPT: "`{command}` fails: no such script or task",
+    Cause.OPTION: "`{command} {word}` fails: unknown option",
+    Cause.FIELD: "`{command}` has no field `{word}`",
+    Cause.ARGUMENTS: "`{command}` fails on too many names: unexpected argument",
+    Cause.PATHS: "`{command}` takes no paths after `--`",
+    Cause.LIBRARY: "`{command} {word}` fails: no library target",
+    Cause.MANIFEST: "`{command}` fails outside the folder with its build file",
+    Cause.MANAGED_PYTHON: "`{command}` fails: this Python is externally managed",
+    Cause.BSD_SED: "`sed -i` fails without a suffix: this is BSD sed",
+    Cause.TERMINAL: "`{command}` fails: it needs a terminal",
+    Cause.GLOB: "zsh aborts at an unquoted glob: no matches found",
+    Cause.EQUALS: "zsh aborts at an unquoted word that starts with `=`, as in `echo ===`",
+    Cause.VARIABLE: "`{word}` is a read-only variable in zsh",
+    Cause.BACKTICKS: "Backticks inside double quotes are run as commands",
+    Cause.SUBSTITUTION: "The shell lacks some of bash's `${{…}}` forms: bad substitution",
+    Cause.POWERSHELL: "This PowerShell has no `&&`, `||` or here-documents",
+    Cause.NETWORK: "`{command}` could not resolve hosts: no network, as in a sandbox",
+    Cause.LISTEN: "`{command}`: listening on a port is not permitted in {agents}'s sandbox",
+    Cause.GIT_WRITE: "`{command}`: writing to .git is not permitted in {agents}'s sandbox",
+    Cause.CACHE_WRITE: "`{command}`: writing to the user's cache is not permitted in {agents}'s sandbox",
+    Cause.DENIED: "`{command}` has been denied by a hook or a permission rule",
+}
+
+
+def pitfall_of(
+    stumbles: Sequence[Stumble],
+    parents: Mapping[str, str],
+    succeeded_at: float | None,
+    told_at: float | None,
+    *,
+    is_dismissed: bool,
+) -> Pitfall:
+    """Sums up one pitfall's stumbles, oldest first. `succeeded_at` is about the latest one's signature."""
+    latest = stumbles[-1]
+    sessions = {parents.get(each.origin.session_id, each.origin.session_id) for each in stumbles}
+    if is_dismissed:
+        standing = Standing.DISMISSED
+    elif succeeded_at is not None and succeeded_at > latest.origin.at:
+        standing = Standing.LAPSED
+    else:
+        standing = Standing.ACTIVE if len(sessions) >= _LEAST_SESSIONS else Standing.ONCE
+    after = [each for each in stumbles[1:] if told_at is not None and each.origin.at > told_at]
+    instead = _usual([each.instead for each in stumbles if each.instead])
+    # A sandbox stops many commands, and the remedy may suit only one.
+    command = _usual([each.mistake.command for each in stumbles if each.instead == instead]) or ""
+    return Pitfall(
+        id=latest.pitfall_id,
+        mistake=replace(latest.mistake, command=command),
+        instead=instead,
+        standing=standing,
+        sessions=len(sessions),
+        failures=len(stumbles),
+        agents=tuple(sorted({each.origin.agent for each in stumbles})),
+        latest=latest.origin,
+        told_at=told_at,
+        repeats_before=len(stumbles) - 1 - len(after),
+        repeats_after=len(after),
+    )
+
+
+def costliest_first(pitfalls: Sequence[Pitfall]) -> list[Pitfall]:
+    return sorted(pitfalls, key=lambda each: (each.sessions, each.failures, each.latest), reverse=True)
+
+
+def cause_of(pitfall: Pitfall) -> str:
+    mistake = pitfall.mistake
+    agents = " and ".join(pitfall.agents)
+    return _CAUSES[mistake.cause].format(command=mistake.command, word=mistake.word, agents=agents)
+
+
+def sentence(pitfall: Pitfall) -> str:
+    """The cause, and the remedy if the record shows one."""
+    return f"{cause_of(pitfall)}. Worked: {pitfall.instead}." if pitfall.instead else f"{cause_of(pitfall)}."
+
+
+def _usual(values: Sequence[str]) -> str | None:
+    """The commonest, and the latest of those."""
+    return Counter(reversed(values)).most_common(1)[0][0] if values else None

@@ -1,0 +1,83 @@
+"""What a call shows to work. A mistake's cause is gone once a call has that mistake's signature."""
+
+import re
+
+import xxhash
+
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.call import ToolCall
+from anna_tui.tools.mistakes.spelling import name_of, operands_of, options_of, start_of, starts_of
+from anna_tui.tools.outcome import ToolResult
+from anna_tui.tools.shell import Command
+
+_HIDES_FAILURE = re.compile(r"\|\||2>\s?/dev/null|&>|/dev/null 2>&1|\b(?:if|while|until) ")
+_PREPARES = re.compile(r"(?:^|[\n;&(] ?)(?:source|\.|eval) |\bPATH=")
+_IMPORT = re.compile(r"""\b(?:import|from|require)[ ('"]{1,2}(@?[\w/-]{1,40})""")
+_MOST_WORDS = 30
+
+
+def signature(*words: str) -> int:
+    return xxhash.xxh32_intdigest("\0".join(words).encode(errors="replace"))
+
+
+def start_signature(start: str) -> int:
+    """For a program that is not found. `python3` and `uv run python` show nothing about `python`."""
+    return signature("", start)
+
+
+def usage_signature(command: Command, agent: str) -> int:
+    """For a rule, which goes by a command's name and options, and binds one agent."""
+    return signature(agent, name_of(command), *sorted(options_of(command)))
+
+
+def whole_signature(command: Command, agent: str) -> int:
+    """For a failure that may turn on any word of the command, and on which agent runs it."""
+    return signature(agent, *command.typed)
+
+
+def changes_path(call: ToolCall) -> bool:
+    """Whether the script first changes where programs are found, as by activating an environment."""
+    return bool(_PREPARES.search(call.script))
+
+
+def modules_of(command: Command) -> list[str]:
+    """The modules that the command itself names: after `python -m`, or in a script that it spells out."""
+    if command.wrappers[-1:] == ("python",):
+        return [command.words[0].partition(".")[0]]
+    return _IMPORT.findall(" ".join([*command.words[1:], command.stdin or ""]))[:_MOST_WORDS]
+
+
+def interpreter_of(command: Command) -> str:
+    return start_of(command).partition(" -m ")[0]
+
+
+def succeeded(call: ToolCall, result: ToolResult) -> list[Command]:
+    """The commands that ran without complaint, of a call in which no mistake was found."""
+    if result.is_error or result.stop or result.lacks_end or _HIDES_FAILURE.search(call.script):
+        return []
+    has_status = call.kind is ToolKind.SHELL or result.exit_code == 0
+    commands = call.commands if has_status else call.commands[:1]  # an `&&` may have skipped the others
+    return [each for each in commands if each.words and not (each.piped and _is_sieved(call, each))]
+
+
+def signatures_of(call: ToolCall, commands: list[Command], agent: str) -> set[int]:
+    """The signatures of a call's successful commands. Success by a way around a cause shows nothing."""
+    if call.is_escalated or changes_path(call):
+        return set()
+    found = set()
+    for command in commands:
+        name, options = name_of(command), options_of(command)
+        words = options + [f"-{letter}" for each in options if each[1:2] != "-" for letter in each[1:4]]
+        if "--json" in options:
+            words += [field for each in operands_of(command) for field in each.split(",")]
+        found |= {signature(name, word) for word in words[:_MOST_WORDS]}
+        found |= {start_signature(start) for start in starts_of(command).values()}
+        found |= {signature(interpreter_of(command), module) for module in modules_of(command)}
+        found |= {signature(name), usage_signature(command, agent), whole_signature(command, agent)}
+    return found
+
+
+def _is_sieved(call: ToolCall, command: Command) -> bool:
+    """Whether a search at the end of its pipe may have dropped its complaint."""
+    following = call.commands[call.commands.index(command) + 1 :][:1]
+    return "2>&1" in call.script and any(each.program not in ("head", "tail", "tee") for each in following)

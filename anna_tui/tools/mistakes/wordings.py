@@ -1,0 +1,133 @@
+"""How shells, argument parsers, module loaders, task runners and sandboxes word their refusals."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from msgspec import Struct
+
+from anna_tui.model.pitfalls import Cause
+from anna_tui.tools.catalog import SHELL_PREFIX
+
+_LONGEST_LINE, _MOST_LINES = 400, 60
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+# Every wording has one of these. Few other lines do, so they are spared the search.
+_CUE = re.compile(
+    r"not (?:found|recog|permitted|a (?:valid|tty|term|git|known)|defined|find|resolve|determ|load|know|supp)"
+    r"|n't (?:find|recog|expected|know)|no (?:such|match|module|rule|task|libr|script|config|pom)|un(?:known"
+    r"|recog|expected arg|expected extra|supported opt)|in(?:valid|put device)|illegal|missing (?:scr|file)"
+    r"|bad (?:sub|opt)|read-only|too many arg|at most|failed to (?:spawn|run)|name resolution|sed: |-managed"
+    r"|enotfound|eai_again|eperm|error connecting|nodename|not (?:contain|exist)|only one|ambiguous"
+)
+# Source code, a diff, a search's hit or a quotation.
+_QUOTED = re.compile(r"""[+>#"]|-(?!bash)|//|\d{1,6}[:\t→-]|[\w./-]{1,200}\.\w{1,5}[:-]\d{1,6}[:-](?! \w)""")
+
+_QUOTES = r"""`'"\u2018\u2019\u201c\u201d"""
+_WORD = rf"[{_QUOTES}]?(?P<word>[^\s,{_QUOTES}]{{1,120}}?)[{_QUOTES}]?(?=[.:,?]?(?:\s|$))"
+_LEAD = r"(?:[\w./\[\]()!:-]{1,60} ){0,4}?"  # who complains: `git: `, `npm ERR! `, `main.py: error: `
+_WORDINGS = {
+    Cause.PROGRAM: (
+        rf"{_LEAD}command not found: {_WORD}",
+        rf"{_LEAD}{_WORD}: command not found$",
+        rf"{SHELL_PREFIX}{_WORD}: not found",
+        rf"(?:\S{{0,20}}env|xargs|nohup|make(?:\[\d\])?): {_WORD}: No such file",
+        rf"{_LEAD}failed to (?:spawn:|run command) {_WORD}",
+        rf"(?:\S{{1,60}} ?: )?(?:The term )?{_WORD} is not recognized as",
+        rf"fish: Unknown command: {_WORD}",
+    ),
+    Cause.MODULE: (
+        rf"{_LEAD}No module named {_WORD}",
+        rf"{_LEAD}Cannot find (?:module|package) {_WORD}",
+        rf".{{0,200}}cannot load such file -- {_WORD}",
+    ),
+    Cause.FIELD: (rf"{_LEAD}Unknown (?:JSON )?field:? {_WORD}",),
+    Cause.SCRIPT: (
+        rf"{_LEAD}(?:Missing script:?|(?:Script|Task) not found:?|No rule to make target) {_WORD}",
+        rf"{_LEAD}no task {_WORD} found",
+        rf"{_LEAD}(?:Command|Task|Script) {_WORD} (?:not found|does not exist|is not defined)",
+        rf"{_LEAD}(?:Couldn't find a script named|does not contain recipes?|know how to build task) {_WORD}",
+        rf"{_LEAD}(?:Unknown lifecycle phase|Cannot find configuration for task) {_WORD}",
+        rf"\*\* \(Mix\) The task {_WORD} could not be found",
+    ),
+    Cause.OPTION: (
+        rf"{_LEAD}(?:unknown|unrecognized|unrecognised|invalid|illegal|unsupported|bad|no such|ambiguous)"
+        rf" (?:command-line |shorthand )?(?:option|flag|switch|argument)s?:? (?:-- )?{_WORD}",
+        rf"{_LEAD}flag provided but not defined: {_WORD}",
+        rf"{_LEAD}(?:unexpected|found) argument (?=.?-){_WORD}",
+        rf"{_LEAD}option {_WORD}:? (?:is unknown|not recognized)",
+        rf"{_LEAD}{_WORD}: (?:unknown (?:primary|option)|invalid option)",
+        rf".{{0,60}}parameter cannot be found that matches parameter name {_WORD}",
+    ),
+    Cause.SUBCOMMAND: (
+        rf"{_LEAD}(?:unknown|unrecognized|no such|invalid) (?:sub-?)?command:? {_WORD}",
+        rf"{_LEAD}{_WORD} is not a \w{{1,20}} command",
+        rf"{_LEAD}{_WORD}: unknown command",
+        rf".{{0,80}}error: argument [^-].{{0,80}}: invalid choice: {_WORD}",
+    ),
+    Cause.ARGUMENTS: (
+        rf"{_LEAD}(?:unexpected|found) (?:extra )?arguments? \(?{_WORD}",
+        rf"{_LEAD}(?:accepts at most \d|too many arguments(?! (?:in call|to function)))",
+    ),
+    Cause.LIBRARY: (r"error: no library targets found",),
+    Cause.MANIFEST: (
+        r"error: could not find `Cargo\.toml`|go: (?:go\.mod file not found|cannot find main module)",
+        r"make: \*\*\* No targets specified and no makefile found",
+    ),
+    Cause.MANAGED_PYTHON: (r"error: externally-managed-environment",),
+    Cause.BSD_SED: (
+        r'sed: \d: ".{0,200}": (?:invalid command code|undefined label|command . expects|extra c)',
+    ),
+    Cause.TERMINAL: (rf"{_LEAD}(?:the input device|std(?:in|out)|standard input) is not a (?:tty|terminal)",),
+    Cause.GLOB: (rf"{SHELL_PREFIX}no matches found: (?P<word>.*)",),
+    Cause.EQUALS: (rf"{SHELL_PREFIX}(?P<word>=\S*) not found",),
+    Cause.VARIABLE: (rf"{SHELL_PREFIX}read-only variable: {_WORD}",),
+    Cause.SUBSTITUTION: (rf"{SHELL_PREFIX}(?:\S{{1,80}}: )?bad substitution",),
+    Cause.POWERSHELL: (
+        r".{0,20}The token '(?:&&|\|\|)' is not a valid statement separator",
+        r".{0,20}Missing file specification after redirection operator",
+    ),
+    Cause.LISTEN: (
+        r".{0,300}(?:\bbind|\blisten|SocketException)\b.{0,80}(?:operation not permitted|EPERM)",
+        r".{0,300}operation not permitted - bind",
+    ),
+    Cause.GIT_WRITE: (r"(?:fatal|error): .{0,300}\.git/.{0,200}(?:operation not permitted|read-only file)",),
+    Cause.CACHE_WRITE: (
+        r".{0,300}/(?:\.cache|Caches|\.npm|\.cargo|\.gradle|\.m2|pkg/mod)\b.{0,200}"
+        r"(?:operation not permitted|read-only file system)",
+        r".{0,60}(?:EPERM|operation not permitted).{0,200}/(?:\.cache|Caches|\.npm|\.cargo|\.gradle|\.m2)\b",
+    ),
+    Cause.NETWORK: (
+        r".{0,300}(?:could not resolve host(?:name)?:?|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)"
+        r"|error connecting to|\blookup(?=.{0,100}no such host)) (?P<word>[\w-]{1,60}(?:\.[a-z][\w-]{0,60})+)",
+        r".{0,390}(?:temporary failure in name resolution|nodename nor servname provided)",
+    ),
+}
+
+DENIAL = re.compile(
+    r"(?i)\bhook\b.{0,200}\b(?:denied|blocked|error)|(?:blocked|denied) by (?:\w+ )?(?:hook|policy)"
+    r"|permission to use .{0,2000} has been denied|rule which prevents you"
+)
+"""How an agent says that a hook or a standing rule, and not the user, kept a call from starting."""
+
+
+class Complaint(Struct, frozen=True):
+    cause: Cause
+    word: str
+    """What it complains of, if it says. It is outside text: look for it in the command, and no more."""
+    line: str
+
+
+def complaints_in(output: str) -> Iterator[Complaint]:
+    """Each way in which a line of the output can be read as a refusal. Only the command can confirm one."""
+    cued = (line for line in output.splitlines() if len(line) <= _LONGEST_LINE and _CUE.search(line.lower()))
+    lines = dict.fromkeys(" ".join(_COLOUR.sub("", line).split()) for line in cued)
+    for line in [each for each in lines if not _QUOTED.match(each)][-_MOST_LINES:]:
+        for cause, pattern in _patterns():
+            if found := pattern.match(line):
+                yield Complaint(cause, found.groupdict().get("word") or "", line)
+
+
+@cache
+def _patterns() -> list[tuple[Cause, re.Pattern[str]]]:
+    """Compiled when first needed, since that would delay every command."""
+    return [(cause, re.compile(each, re.IGNORECASE)) for cause, group in _WORDINGS.items() for each in group]
