@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from anna_tui import display
-from anna_tui.cli.options import AsJson, Commands, OneAgent, OneSession, finish_upgrade, positive
+from anna_tui.cli.options import AsJson, Commands, OneAgent, OneSession, Since, finish_upgrade, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
 from anna_tui.render.history import command_cell, duration_cell, parse_time, why_empty
@@ -17,9 +17,6 @@ from anna_tui.service.sessions import find_session
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
-
-_TIME = "a date, a date and time, today, yesterday, or an age such as 7d"
-Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time on: {_TIME}.")]
 
 
 @app.command()

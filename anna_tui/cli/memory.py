@@ -13,6 +13,7 @@ from anna_tui.cli.options import (
     OneSession,
     Project,
     SessionName,
+    Since,
     limit_of,
     mention_more,
 )
@@ -20,9 +21,12 @@ from anna_tui.cli.terminal import print_json, print_lines, print_table, print_te
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text import phrases
 from anna_tui.model.breakages import Verdict
+from anna_tui.model.checks import CheckKind
 from anna_tui.model.findings import Line
+from anna_tui.model.memory import SuiteRun
 from anna_tui.model.sessions import Session
 from anna_tui.render import memory, records
+from anna_tui.render.history import parse_time
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.derive import registry
 from anna_tui.service.history.habits import habit_lines
@@ -35,6 +39,7 @@ from anna_tui.service.sessions import find_session, has_sessions, project_folder
 from anna_tui.service.workspace import Workspace
 
 app = Commands()
+Kind = Annotated[CheckKind | None, typer.Option(help="Only this kind of check.")]
 _HABITS_SHOWN = 5
 _NOTHING_YET = "Memory comes from `anna run` and `anna import`."
 
@@ -49,6 +54,8 @@ async def broke(
     project: Project = None,
     agent: OneAgent = None,
     only_open: Annotated[bool, typer.Option("--open", help="Only what still fails.")] = False,
+    kind: Kind = None,
+    since: Since = None,
     last: Last = None,
     as_json: AsJson = False,
 ) -> None:
@@ -59,7 +66,14 @@ async def broke(
         return print_json(records.chain_record(chain)) if as_json else print_lines(memory.chain(chain))
     agent, limit = await find_agent(workspace, name, agent), limit_of(last, as_json)
     found = await queries.what_broke(
-        workspace, name, limit, session_id=chosen.id if chosen else None, agent=agent, only_open=only_open
+        workspace,
+        name,
+        limit,
+        session_id=chosen.id if chosen else None,
+        agent=agent,
+        only_open=only_open,
+        kind=kind,
+        since=parse_time(since, workspace.clock()) if since else 0,
     )
     if as_json:
         return print_json(list(map(records.breakage_record, reversed(found))))
@@ -118,10 +132,7 @@ async def tests(
     workspace: Workspace, session: SessionName = None, project: Project = None, as_json: AsJson = False
 ) -> None:
     """List a session's test runs, as their output reads."""
-    name = (await _open(workspace, project))[0] if project and not session else None
-    chosen = await find_session(workspace, session, name)
-    await registry.derive(workspace, session=chosen.id, only="memory")
-    found = await queries.runs_of(workspace, chosen)
+    found = await _runs(workspace, session, project, CheckKind.TEST)
     if as_json:
         return print_json(list(map(records.run_record, found)))
     rows = [
@@ -133,6 +144,31 @@ async def tests(
     ]
     headings = (">turn", "at", "runner", "status", "command", "failed")
     return print_table(headings, rows, empty="It ran no tests.", spare=("runner", "at"))
+
+
+@app.command()
+async def checks(
+    workspace: Workspace,
+    session: SessionName = None,
+    project: Project = None,
+    kind: Kind = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a session's tests, builds, type checks, linters, git hooks and CI results."""
+    found = await _runs(workspace, session, project, kind)
+    if as_json:
+        return print_json(list(map(records.run_record, found)))
+    rows = [
+        (
+            *(run.origin.turn, display.moment(run.origin.at), run.report.kind, run.report.runner),
+            *(run.report.status, display.one_line(run.command, 50)),
+            phrases.listed(map(phrases.short_name, run.report.failed)),
+        )
+        for run in found
+    ]
+    headings = (">turn", "at", "kind", "tool", "status", "command", "failed")
+    nothing = f"It ran no {kind} check." if kind else "It ran no checks."
+    return print_table(headings, rows, empty=nothing, spare=("tool", "at"))
 
 
 @app.command()
@@ -242,6 +278,15 @@ async def rebuild(workspace: Workspace, project: Project = None) -> None:
     name, _ = await _open(workspace, project)
     await registry.rebuild(workspace, name)
     print_text(f"Rebuilt the memory of {await project_folder(workspace, name)}.")
+
+
+async def _runs(
+    workspace: Workspace, session: str | None, folder: str | None, kind: CheckKind | None
+) -> list[SuiteRun]:
+    project = (await _open(workspace, folder))[0] if folder and not session else None
+    chosen = await find_session(workspace, session, project)
+    await registry.derive(workspace, session=chosen.id, only="memory")
+    return await queries.checks_of(workspace, chosen, kind)
 
 
 async def _open(

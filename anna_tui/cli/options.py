@@ -37,6 +37,8 @@ Project = Annotated[str | None, typer.Option(metavar="DIR", help="By default, th
 Last = Annotated[int | None, typer.Option(callback=positive, metavar="N", help="Only the latest N.")]
 BlockId = Annotated[str, typer.Argument(metavar="BLOCK", help="As `anna blocks` lists it.")]
 BlockIds = Annotated[list[str], typer.Argument(metavar="BLOCK...", help="As `anna blocks` lists them.")]
+_TIME = "a date, a date and time, today, yesterday, or an age such as 7d"
+Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time on: {_TIME}.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 
 

@@ -16,7 +16,9 @@ _SECTIONS = {
         "steer": "drop trim compress edit keep note undo redo plan",
         "controls": "budget hold send release autopilot receipt audit",
     },
-    "Ask a project's memory": {"memory": "broke edits tests tried why patterns rates task correct rebuild"},
+    "Ask a project's memory": {
+        "memory": "broke edits tests checks tried why patterns rates task correct rebuild"
+    },
     "Carry things forward to agents": {
         "decisions": "decide decisions lineage confirm withdraw",
         "state": "state facts",

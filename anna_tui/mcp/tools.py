@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from anna_tui.display import one_line
 from anna_tui.mcp.format import evidence, hit_lines, record_page
 from anna_tui.memory.decisions.brief import item_of
+from anna_tui.model.checks import CheckKind
 from anna_tui.model.decisions import Decider, DecisionScope, DecisionType, Priority
 from anna_tui.model.findings import Line
 from anna_tui.render import memory
@@ -57,14 +58,16 @@ class FileHistory(Tool, frozen=True):
 
 
 class WhatBroke(Tool, frozen=True):
-    """Test failures in this project, with cause and fix. `about` narrows to a test, file or error."""
+    """Failed tests and other checks, with cause and fix. `about` narrows to a test, file or error."""
 
     about: Annotated[str, Meta(max_length=2_000)] = ""
+    kind: Literal["", "test", "build", "types", "lint", "hook", "ci"] = ""
 
     async def answer(self, asker: Asker) -> str:
+        kind = CheckKind(self.kind) if self.kind else None
         about = self.about.replace(f"{await project_folder(asker.workspace, asker.project)}/", "")
-        found = await lookup.related_failures(asker.workspace, asker.project, _SHOWN, text=about)
-        nothing = "No such failure is on record." if about else "No failure is on record."
+        found = await lookup.related_failures(asker.workspace, asker.project, _SHOWN, text=about, kind=kind)
+        nothing = "No such failure is on record." if about or kind else "No failure is on record."
         return evidence(map(memory.summary, found), nothing)
 
 

@@ -3,8 +3,9 @@
 from enum import StrEnum
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
-from anna_tui.model.checks import Failure, Report
+from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import Edit, Origin
 
 
@@ -14,6 +15,7 @@ class Verdict(StrEnum):
     ALREADY_FAILING = "already-failing"
     FLAKY = "flaky"
     ENVIRONMENT = "environment"
+    ON_PURPOSE = "on-purpose"
     UNKNOWN = "unknown"
 
     @property
@@ -28,6 +30,7 @@ class Ending(StrEnum):
     TEST_SKIPPED = "test-skipped"
     TEST_DELETED = "test-deleted"
     UNCHANGED = "unchanged"  # it passed with no edit on record
+    LAPSED = "lapsed"  # work moved on, and the check was not run again
     CLOSED = "closed"  # by the user
 
     @property
@@ -60,7 +63,7 @@ class EditRef(Struct, frozen=True, omit_defaults=True):
 
 
 class RunRef(Struct, frozen=True, omit_defaults=True):
-    """A breakage's reference to a test run."""
+    """A breakage's reference to a run."""
 
     run_id: str
     origin: Origin
@@ -69,14 +72,14 @@ class RunRef(Struct, frozen=True, omit_defaults=True):
 
 
 class Attempt(Struct, frozen=True):
-    """Edits after which the tests still failed."""
+    """Edits after which the check still failed."""
 
     edits: tuple[EditRef, ...]
     run: RunRef
 
 
 class FailureSpan(Struct, frozen=True, omit_defaults=True):
-    """What the test runs alone say about a breakage."""
+    """What the runs alone say about a breakage."""
 
     id: str
     red: RunRef
@@ -88,10 +91,22 @@ class FailureSpan(Struct, frozen=True, omit_defaults=True):
     still_red: tuple[RunRef, ...] = ()
     green: RunRef | None = None
     """The run by which the last of its failures was gone."""
+    lapsed_at: float | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.green or self.lapsed_at)
+
+    @property
+    def clues(self) -> list[Failure]:
+        """The failures, named only if they are tests. Other checks name rules and jobs."""
+        is_test = self.scope.kind is CheckKind.TEST
+        return [failure if is_test else replace(failure, name="") for failure in self.failures]
 
     @property
     def tests(self) -> list[str]:
-        return [failure.name for failure in self.failures if failure.name]
+        is_test = self.scope.kind is CheckKind.TEST
+        return [failure.name for failure in self.failures if failure.name and is_test]
 
     @property
     def latest(self) -> RunRef:
@@ -111,6 +126,8 @@ class Blame(Struct, frozen=True, omit_defaults=True):
     last_green: RunRef | None = None
     victim: EditRef | None = None
     """The earlier edit that wrote the test."""
+    error: str = ""
+    """What a rerun said, where the first run's output had lost it."""
 
 
 class Repair(Struct, frozen=True, omit_defaults=True):
@@ -138,6 +155,23 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
     @property
     def id(self) -> str:
         return self.span.id
+
+    @property
+    def kind(self) -> CheckKind:
+        return self.span.scope.kind
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it is a part of ordinary work, which stays out of default lists, briefs and decisions."""
+        if self.correction != Correction() or self.ending in (Ending.TEST_SKIPPED, Ending.TEST_DELETED):
+            return False
+        if self.verdict is Verdict.ON_PURPOSE or self.ending is Ending.LAPSED:
+            return True
+        if self.verdict is Verdict.NEW_TEST:
+            return bool(self.ending)
+        if self.kind in (CheckKind.TEST, CheckKind.CI) and self.span.scope.status is RunStatus.FAILED:
+            return False
+        return bool(self.ending) and not self.repair.attempts
 
     @property
     def verdict(self) -> Verdict:

@@ -1,4 +1,4 @@
-"""What memory notes as it reads a session: requests, edits, test runs and the agent's claims."""
+"""What memory notes as it reads a session: requests, edits, runs of checks and the agent's claims."""
 
 from enum import StrEnum
 
@@ -67,7 +67,19 @@ class Edit(Struct, frozen=True):
         return self.change.file
 
 
+class Backdrop(Struct, frozen=True, omit_defaults=True):
+    """When a session last did each thing that bears on its checks and is not an edit."""
+
+    merged_at: float = 0
+    """It brought in other code: by a merge, a pull, a rebase or a change of branch."""
+    rebuilt_at: float = 0
+    """It built, generated, installed or restarted something."""
+    committed_at: float = 0
+
+
 class SuiteRun(Struct, frozen=True):
+    """A run of a check of any kind. One call can make several."""
+
     id: str
     origin: Origin
     task_id: str | None
@@ -75,6 +87,7 @@ class SuiteRun(Struct, frozen=True):
     report: Report
     stashed: bool = False
     """It ran with the agent's changes put aside."""
+    backdrop: Backdrop = Backdrop()
 
 
 class ClaimKind(StrEnum):

@@ -11,12 +11,14 @@ from msgspec import Meta, Struct
 
 from anna_tui.display import one_line, timestamp
 from anna_tui.errors import AnnaError, StoreError
+from anna_tui.model.checks import CheckKind
 from anna_tui.model.decisions import DecisionRecord
 from anna_tui.model.findings import Chain, EditOutcome
 from anna_tui.model.memory import SuiteRun, Task
 from anna_tui.proxy.access import is_authorised
 from anna_tui.proxy.failures import error_response
 from anna_tui.render import records
+from anna_tui.render.history import parse_time
 from anna_tui.service.context.blocks import BlockBody
 from anna_tui.service.live.pipeline import RequestPipeline
 from anna_tui.service.memory import queries, why
@@ -43,6 +45,8 @@ class _EditsQuery(_Scope, frozen=True):
 class _FailuresQuery(_Scope, frozen=True):
     file: _Name | None = None
     text: _Name | None = None
+    kind: CheckKind | None = None
+    since: _Name | None = None
     limit: _Limit = 20
 
 
@@ -111,7 +115,10 @@ async def _failures(workspace: Workspace, given: dict[str, str]) -> Any:
     query = msgspec.convert(given, _FailuresQuery, strict=False)
     project, _ = await queries.open_memory(workspace, query.project, query.session)
     file = query.file and await _file(workspace, query.file, project)
-    found = await lookup.related_failures(workspace, project, query.limit, file=file, text=query.text)
+    since = parse_time(query.since, workspace.clock()) if query.since else 0
+    found = await lookup.related_failures(
+        workspace, project, query.limit, file=file, text=query.text, kind=query.kind, since=since
+    )
     return list(map(records.breakage_record, found))
 
 

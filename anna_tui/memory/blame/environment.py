@@ -34,7 +34,7 @@ _SIGNS = (
     Sign(
         "the command was wrong, or was run from the wrong folder",
         r"file or directory not found|ERROR: not found:|unrecognized arguments|missing script|unknown option"
-        r"|No test files found|No rule to make target|named files must be|directory not found|\bcd: "
+        r"|No test files found|No rule to make target|named files must be|directory not found|\bcd:[ \d]"
         r"|cannot find main module|go\.mod file not found|does not contain main module|no Go files in"
         r"|could not find `Cargo\.toml`|flag provided but not defined",
         at_start=True,

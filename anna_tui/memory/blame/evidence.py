@@ -31,6 +31,8 @@ class Evidence(Struct, frozen=True):
     text: str
     direct: bool = False
     """Whether it ties the edit to this very failure, and not merely to its neighbourhood."""
+    telling: bool = False
+    """Whether it is more than nearness, although it could be chance."""
     vague: bool = False
     """Whether it only helps to rank suspects, and is too weak to make one."""
 
@@ -102,7 +104,7 @@ class EvidenceFinder:
         if names:
             verb = "added" if any(names[0] in line for line in diff.added) else "removed"
             text = f"{source} names `{names[0]}`, which this edit {verb}."
-            yield Evidence(weight * scale, text, direct=True)
+            yield Evidence(weight * scale, text, direct=bool(self._files) or any(map(looks_like_code, names)))
         weight, others = self._shared(self._names - diff.changed_names, diff, "nearby_names")
         if others:
             text = f"{source} names `{others[0]}`, which is in the code that it changed."
@@ -113,7 +115,8 @@ class EvidenceFinder:
             yield Evidence(max(weight, 1) * scale, text, direct=True)
         weight, values = self._shared(self._values, diff, "values")
         if values and not self._is_build:
-            yield Evidence(2 * weight, f"{source} shows the value {values[0]}, which this edit changed.")
+            text = f"{source} shows the value {values[0]}, which this edit changed."
+            yield Evidence(2 * weight, text, telling=True)
         weight, phrases = self._shared(self._phrases, diff, "phrases")
         if phrases:
             text = f"{source} says “{' '.join(phrases[0])}”, as do the lines that it changed."
@@ -139,16 +142,17 @@ class EvidenceFinder:
             name = posixpath.basename(file)
             namesakes = {each.change.file for each in self._candidates if each.change.file.endswith(name)}
             weight = 1.5 / sum(map(self._points_into, namesakes))
-            yield Evidence(weight, "The output points into the file that it changed.")
+            is_own = not self._is_build and any(is_same_file(file, each) for each in self._test_files)
+            yield Evidence(weight, "The output points into the file that it changed.", telling=not is_own)
         elif subject_of(file) in map(subject_of, self._test_files):
             yield Evidence(1.2, "It changed the file that the failing tests are named after.")
         elif any(is_same_file(posixpath.dirname(file), folder) for folder in self._folders):
-            yield Evidence(0.6, "It changed a file in the same folder.")
+            yield Evidence(0.6, "It changed a file in the same folder.", vague=True)
         if diff.change.way is ChangeKind.DEPENDENCY:
-            if any(name in self._whole_text for name in diff.names):
+            if any(name in self._whole_text for name in diff.packages):
                 yield Evidence(3, "It changed a dependency that the output names.", direct=True)
             else:
-                yield Evidence(0.6, "It changed a dependency.")
+                yield Evidence(0.6, "It changed a dependency.", vague=True)
 
     def _from_fixes(self, diff: Diff) -> Iterator[Evidence]:
         same_file = [fix for fix in self._fixes if fix.change.file == diff.change.file]

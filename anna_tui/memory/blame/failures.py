@@ -6,18 +6,21 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from anna_tui.memory.blame.environment import is_surely_environment
+from anna_tui.memory.blame.other_checks import is_same_check, is_same_fault, shows_clean
 from anna_tui.memory.blame.suspects import author_of, writers_of
 from anna_tui.memory.blame.timeline import CheckoutTimeline, run_ref
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.ids import short_id
 from anna_tui.model.breakages import FailureSpan
-from anna_tui.model.checks import Failure, Report, RunStatus
+from anna_tui.model.changes import ChangeKind
+from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
 from anna_tui.tools.checks.scope import passes_all_of, same_test, shows_passing, shows_skipped, without_reruns
 
 MOST_OPEN = 50
 """How many open failures are followed. Older ones are dropped."""
 _MOST_RERUNS = 20
+_LAPSE_SECONDS = 86_400
 _DIGITS = re.compile(r"\d+")
 
 
@@ -25,7 +28,7 @@ def rewound(span: FailureSpan, at: float) -> FailureSpan:
     """The span as it was just before a time."""
     cleared = {index: when for index, when in span.cleared.items() if when < at}
     still_red = tuple(each for each in span.still_red if each.origin.at < at)
-    return replace(span, cleared=cleared, still_red=still_red, green=None)
+    return replace(span, cleared=cleared, still_red=still_red, green=None, lapsed_at=None)
 
 
 def follow(open_spans: Iterable[FailureSpan], timeline: CheckoutTimeline, since: float) -> list[FailureSpan]:
@@ -35,14 +38,42 @@ def follow(open_spans: Iterable[FailureSpan], timeline: CheckoutTimeline, since:
     for run in (run for run in timeline.runs if run.origin.at >= since):
         fresh = _failures_of(run.report)
         for span in [spans[id] for id in open_ids]:
-            own = [failure for failure in fresh if _continues(span, failure, run, timeline)]
-            fresh = [failure for failure in fresh if failure not in own]
-            spans[span.id] = _after(span, run, own, timeline)
+            if _bears_on(run, span):
+                own = [failure for failure in fresh if _continues(span, failure, run, timeline)]
+                fresh = [failure for failure in fresh if failure not in own]
+                span = _after(span, run, own, timeline)
+            if not span.green and _lapses(span, run, timeline):
+                span = replace(span, lapsed_at=run.origin.at)
+            spans[span.id] = span
         begun = [] if run.stashed else list(_begin(run, fresh, timeline))
         spans |= {span.id: span for span in begun}
-        open_ids = [id for id in open_ids if not spans[id].green] + [span.id for span in begun]
+        open_ids = [id for id in open_ids if not spans[id].is_over] + [span.id for span in begun]
         del open_ids[:-MOST_OPEN]
     return list(spans.values())
+
+
+def _bears_on(run: SuiteRun, span: FailureSpan) -> bool:
+    if span.scope.kind is CheckKind.TEST:
+        return run.report.kind is CheckKind.TEST
+    return is_same_check(run, span.scope, span.latest.origin)
+
+
+def _lapses(span: FailureSpan, run: SuiteRun, timeline: CheckoutTimeline) -> bool:
+    """Whether work has moved on without the check being run again. A failing test never lapses."""
+    seen, now = span.latest.origin, run.origin
+    if span.scope.kind is CheckKind.TEST and (
+        span.tests or not all(map(is_surely_environment, span.failures))
+    ):
+        return False
+    if now.at - seen.at > _LAPSE_SECONDS:
+        return True
+    if span.scope.kind is CheckKind.CI or run.report.status is not RunStatus.PASSED:
+        return False
+    # The agent has changed every file that was named, and gone on to other checks.
+    edited = [edit.file for edit in timeline.edits_between(seen, now)]
+    is_mended = all(any(is_same_file(file, each.file) for file in edited) for each in span.remaining)
+    is_compiled = span.scope.kind is CheckKind.BUILD and run.report.kind is CheckKind.TEST
+    return is_mended and (is_compiled or seen.session_id != now.session_id)
 
 
 def _failures_of(report: Report) -> list[Failure]:
@@ -51,6 +82,8 @@ def _failures_of(report: Report) -> list[Failure]:
 
 
 def _continues(span: FailureSpan, failure: Failure, run: SuiteRun, timeline: CheckoutTimeline) -> bool:
+    if span.scope.kind is not CheckKind.TEST:
+        return _continues_other(span, failure, run, timeline)
     if span.scope.runner != run.report.runner:
         return False
     remaining = span.remaining
@@ -77,6 +110,16 @@ def _continues(span: FailureSpan, failure: Failure, run: SuiteRun, timeline: Che
     return _was_seen_lately(span, run, timeline) and not _is_new_test_file(failure, span, run, timeline)
 
 
+def _continues_other(span: FailureSpan, failure: Failure, run: SuiteRun, timeline: CheckoutTimeline) -> bool:
+    if span.scope.status is not run.report.status:
+        return False
+    if any(is_same_fault(each, failure) for each in span.remaining):
+        return True
+    # A compiler's errors come out in layers, and a cut output may hide which they are.
+    is_vague = not (failure.name and any(each.name for each in span.remaining))
+    return (is_vague or span.scope.kind is CheckKind.BUILD) and _was_seen_lately(span, run, timeline)
+
+
 def _same_family(known: Failure, failure: Failure) -> bool:
     """Whether it is the same test, or a subtest of it."""
     return same_test(known, failure) or (failure.name.startswith(f"{known.name}/") and " " not in known.name)
@@ -100,7 +143,7 @@ def _is_new_test_file(failure: Failure, span: FailureSpan, run: SuiteRun, timeli
 def _after(span: FailureSpan, run: SuiteRun, own: list[Failure], timeline: CheckoutTimeline) -> FailureSpan:
     if own:
         span = replace(span, still_red=(*span.still_red[1 - _MOST_RERUNS :], run_ref(run)))
-    if run.stashed or any(not failure.name for failure in own):
+    if run.stashed or any(not failure.name or span.scope.kind is not CheckKind.TEST for failure in own):
         return span
     gone = {
         index: run.origin.at
@@ -114,26 +157,40 @@ def _after(span: FailureSpan, run: SuiteRun, own: list[Failure], timeline: Check
 
 
 def _is_gone(failure: Failure, span: FailureSpan, run: SuiteRun, timeline: CheckoutTimeline) -> bool:
+    if span.scope.kind is not CheckKind.TEST:
+        return shows_clean(run.report, failure, span.scope)
     report = without_reruns(run.report)
     if failure == Failure() and span.scope.status is RunStatus.FAILED:
         if naming := _naming_of(span, timeline):
             return all(shows_passing(report, each, naming) for each in naming.failures)
         return passes_all_of(report, span.scope)
-    if shows_passing(report, failure, span.scope):
+    if shows_passing(report, failure, span.scope) or _is_no_more(failure, span, run, timeline):
         return True
     # A test that skips itself, as for want of Docker, has not been fixed.
     edits = timeline.edits_between(span.red.origin, run.origin) if shows_skipped(run.report, failure) else []
     return any(timeline.diff(edit).skips_a_test for edit in edits)
 
 
+def _is_no_more(failure: Failure, span: FailureSpan, run: SuiteRun, timeline: CheckoutTimeline) -> bool:
+    """Whether the test or its file was renamed or deleted, so that no run can show it under that name."""
+    if run.report.status is not RunStatus.PASSED or run.report.runner != span.scope.runner:
+        return False
+    edits = timeline.edits_between(span.latest.origin, run.origin)
+    diffs = [timeline.diff(edit) for edit in edits]
+    if any(diff.takes_out(failure.title) for diff in diffs if is_same_file(diff.change.file, failure.file)):
+        return not any(diff.introduces(failure.title) for diff in diffs)
+    ways = [edit.change.way for edit in edits if is_same_file(edit.file, failure.file)]
+    return ways[-1:] == [ChangeKind.DELETE] or (ways[-1:] == [ChangeKind.MOVE] and ways.count(ways[-1]) == 1)
+
+
 def _begin(run: SuiteRun, failures: list[Failure], timeline: CheckoutTimeline) -> Iterator[FailureSpan]:
     """Starts spans for new failures: one for each group that is likely to have a cause of its own."""
     scope = replace(run.report, failures=(), passed=(), skipped=())
     new = {_family(each) for each in failures if author_of(each, scope, run.origin, timeline)}
-    groups: dict[tuple[bool, bool, bool], list[Failure]] = {}
+    groups: dict[tuple[bool, ...], list[Failure]] = {}
     for failure in failures:
         kind = bool(failure.name), _family(failure) in new, is_surely_environment(failure)
-        groups.setdefault(kind, []).append(failure)
+        groups.setdefault(kind if scope.kind is CheckKind.TEST else (), []).append(failure)
     for group in groups.values():
         span_id = short_id("b", run.id, min(failure.name or failure.file for failure in group))
         yield FailureSpan(span_id, run_ref(run), scope, tuple(group))

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from anna_tui.memory.blame.candidates import can_affect
 from anna_tui.memory.blame.environment import is_surely_environment
 from anna_tui.memory.blame.suspects import rank
 from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.memory.text.diffs import is_same_file, is_test_file
 from anna_tui.memory.text.phrases import symptom_of
-from anna_tui.model.breakages import Attempt, EditRef, Ending, FailureSpan, Repair
+from anna_tui.model.breakages import Attempt, Blame, EditRef, Ending, FailureSpan, Repair, Verdict
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.checks import Failure, RunStatus
+from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.model.memory import Edit
 
 _FEW, _MOST_EDITS = 2, 10
@@ -25,14 +26,15 @@ def accepts_new_output(span: FailureSpan) -> bool:
     return is_short or bool(_UPDATE.search(command))
 
 
-def repair_of(span: FailureSpan, timeline: CheckoutTimeline, *, is_blamed: bool) -> Repair:
+def repair_of(span: FailureSpan, timeline: CheckoutTimeline, blame: Blame | None = None) -> Repair:
     """The failed attempts, the fixes and the ending of a failure.
 
-    An agent that has just broken something is taken to be fixing it. Any other edit needs evidence.
+    A few edits that turn it green are taken to be its fix. Any other edit needs evidence.
     """
     attempts: list[Attempt] = []
     fixes: list[Edit] = []
     start, errors = span.red.origin, _errors_in(span.failures)
+    suspected = {each.file for each in blame.suspects} if blame else set()
     reports = {run.id: run.report for run in timeline.reruns_of(span)}
     for run in filter(None, (*span.still_red, span.green)):
         if run.stashed:
@@ -41,16 +43,22 @@ def repair_of(span: FailureSpan, timeline: CheckoutTimeline, *, is_blamed: bool)
         if not span.tests and (report := reports.get(run.run_id)):
             # A build that now stops at other errors has come a layer further.
             before, errors = errors, _errors_in(report.failures)
-            helped |= bool(before) and report.status is RunStatus.ERROR and before.isdisjoint(errors)
-        presumed = (helped or is_blamed) and timeline.same_activity_window(span.red.origin, run.origin)
-        changes = timeline.changes_between(start, run.origin, to_build=span.scope.status is RunStatus.ERROR)
-        edits = _aimed_at(span, changes, timeline, presumed)
+            is_build = report.status is RunStatus.ERROR or report.kind is not CheckKind.TEST
+            helped |= bool(before) and is_build and before.isdisjoint(errors)
+        changes = [
+            edit for edit in timeline.changes_for(span, start, run.origin) if can_affect(edit, span, timeline)
+        ]
+        is_at_once = timeline.same_activity_window(span.red.origin, run.origin)
+        presumed = helped and is_at_once and span.scope.kind is not CheckKind.CI
+        edits = _aimed_at(span, changes, suspected if is_at_once else set(), timeline, presumed=presumed)
         if helped:
             fixes += edits
         elif edits:
             attempts.append(Attempt(tuple(map(EditRef.of, edits)), run))
         start = run.origin
-    ending = _ending(span, fixes, timeline) if span.green else None
+    ending = _ending(span, fixes, timeline) if span.green else Ending.LAPSED if span.lapsed_at else None
+    if ending is Ending.TEST_REWRITTEN and blame and blame.verdict is Verdict.NEW_TEST:
+        ending = Ending.FIXED  # to debug a test that has never passed takes nothing away
     return Repair(tuple(attempts), tuple(map(EditRef.of, fixes)), ending)
 
 
@@ -59,14 +67,23 @@ def _errors_in(failures: Sequence[Failure]) -> set[str]:
     return {_DIGITS.sub("", symptom_of(failure)) for failure in failures} - {""}
 
 
-def _aimed_at(span: FailureSpan, edits: list[Edit], timeline: CheckoutTimeline, presumed: bool) -> list[Edit]:
+def _aimed_at(
+    span: FailureSpan, edits: list[Edit], suspected: set[str], timeline: CheckoutTimeline, *, presumed: bool
+) -> list[Edit]:
     if all(map(is_surely_environment, span.failures)):
         return []
     if presumed and len(edits) <= _FEW:
         return edits
     undoers = timeline.undoers_of_edits_before(span.red.origin)
-    ranked = rank(span.failures, edits, (), timeline)
-    relevant = [each for each in ranked if each.evidence or each.edit.id in undoers]
+    ranked = rank(span.clues, edits, (), timeline)
+    relevant = [
+        each
+        for each in ranked
+        if each.has_evidence
+        or (presumed and each.evidence)
+        or each.edit.id in undoers
+        or each.edit.file in suspected
+    ]
     if presumed and not relevant:
         relevant = ranked
     chosen = {suspect.edit.id for suspect in relevant[:_MOST_EDITS]}
@@ -76,6 +93,8 @@ def _aimed_at(span: FailureSpan, edits: list[Edit], timeline: CheckoutTimeline, 
 def _ending(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) -> Ending:
     if not fixes:
         return Ending.TEST_REWRITTEN if accepts_new_output(span) else Ending.UNCHANGED
+    if span.scope.kind is not CheckKind.TEST:
+        return Ending.FIXED
     test_files = [failure.file for failure in span.failures]
     in_tests = [
         e for e in fixes if is_test_file(e.file) or any(is_same_file(e.file, home) for home in test_files)

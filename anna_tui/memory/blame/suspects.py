@@ -8,7 +8,7 @@ from anna_tui.memory.blame.evidence import Evidence, EvidenceFinder
 from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.memory.text.diffs import Diff, is_same_file, is_test_file
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.checks import Failure, Report
+from anna_tui.model.checks import CheckKind, Failure, Report
 from anna_tui.model.memory import Edit, Origin
 
 MOST_FAILURES = 20
@@ -26,6 +26,11 @@ class Suspect(Struct, frozen=True):
     @property
     def is_direct(self) -> bool:
         return any(each.direct for each in self.evidence)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether anything more than nearness speaks against it."""
+        return any(not each.vague for each in self.evidence)
 
 
 def rank(
@@ -46,7 +51,7 @@ def rank(
 
 def author_of(failure: Failure, scope: Report, red: Origin, timeline: CheckoutTimeline) -> Edit | None:
     """The edit that added a test which has not passed since."""
-    if not (authors := writers_of(failure, red, timeline)):
+    if scope.kind is not CheckKind.TEST or not (authors := writers_of(failure, red, timeline)):
         return None
     if not (green := timeline.last_green(failure, scope, red)):
         return authors[0]

@@ -1,4 +1,4 @@
-"""A part of one checkout's edits and test runs, by all of its agents, in order."""
+"""A part of one checkout's edits and checks, by all of its agents, in order."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -6,10 +6,11 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from anna_tui.memory.blame.other_checks import is_same_check, shows_clean
 from anna_tui.memory.text.diffs import Diff
 from anna_tui.model.breakages import FailureSpan, RunRef
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.checks import Failure, Report, RunStatus
+from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import Edit, Origin, Revert, SuiteRun
 from anna_tui.tools.checks.scope import passes_all_of, shows_passing
 from anna_tui.tools.checks.selection import runs_the_same_suite
@@ -17,7 +18,7 @@ from anna_tui.tools.checks.selection import runs_the_same_suite
 REACH = 200
 """How many edits, and how many runs, blame looks back over."""
 _PAUSE_SECONDS = 900
-_STASH_REACH = 5  # runs
+_STASH_REACH = 8  # runs
 
 
 class CheckoutTimeline:
@@ -40,6 +41,15 @@ class CheckoutTimeline:
         """The later runs in which the failure was still red."""
         return [self._runs_by_id[each.run_id] for each in span.still_red if each.run_id in self._runs_by_id]
 
+    def run(self, ref: RunRef) -> SuiteRun | None:
+        """The run, if it is within reach."""
+        return self._runs_by_id.get(ref.run_id)
+
+    def has_merge_between(self, start: Origin, end: RunRef) -> bool:
+        """Whether code that is not on record as edits came in after a moment and before a run."""
+        runs = filter(None, (self.run(end), *self.runs_before(end.origin)))
+        return any(start.at < run.backdrop.merged_at for run in runs)
+
     def diff(self, edit: Edit) -> Diff:
         if edit.id not in self._diffs:
             self._diffs[edit.id] = Diff(edit.change)
@@ -50,6 +60,13 @@ class CheckoutTimeline:
         stop = bisect_right(self.edits, end, key=_origin)
         first = bisect_right(self.edits, start, key=_origin) if start else 0
         return self.edits[max(first, stop - REACH) : stop]
+
+    def changes_for(self, span: FailureSpan, start: Origin, end: Origin) -> list[Edit]:
+        """The edits in a range that can matter to a failure. A comment can mend a lint error."""
+        if span.scope.kind is CheckKind.TEST:
+            return self.changes_between(start, end, to_build=span.scope.status is RunStatus.ERROR)
+        edits = self.edits_between(start, end)
+        return [edit for edit in edits if edit.change.way not in (ChangeKind.STASH, ChangeKind.UNSTASH)]
 
     def changes_between(self, start: Origin | None, end: Origin, *, to_build: bool = False) -> list[Edit]:
         """The edits in a range that can change what the code does. A formatter can fix a build's imports."""
@@ -69,6 +86,7 @@ class CheckoutTimeline:
         first = bisect_right(self.runs, start, key=_origin)
         nearby = self.runs[first : bisect_right(self.runs, red, key=_origin) + _STASH_REACH]
         nearby = [run for run in nearby if not end or run.origin < end.origin]
+        nearby = [run for run in nearby if run.report.kind is span.scope.kind]
         return [run for run in nearby if run.stashed and run.origin.session_id == red.session_id]
 
     def undoers_of_edits_before(self, end: Origin) -> set[str]:
@@ -88,8 +106,11 @@ class CheckoutTimeline:
         return [run for run in self.runs[max(0, stop - REACH) : stop] if run.origin != end][::-1]
 
     def last_green(self, failure: Failure, scope: Report, red: Origin) -> SuiteRun | None:
-        runs = (run for run in self.runs_before(red) if not run.stashed)
-        return next((run for run in runs if _surely_passed(run.report, failure, scope)), None)
+        runs = (run for run in self.runs_before(red) if not run.stashed and run.report.kind is scope.kind)
+        if scope.kind is CheckKind.TEST:
+            return next((run for run in runs if _surely_passed(run.report, failure, scope)), None)
+        same = (run for run in runs if is_same_check(run, scope, red))
+        return next((run for run in same if shows_clean(run.report, failure, scope)), None)
 
 
 def _surely_passed(report: Report, failure: Failure, scope: Report) -> bool:

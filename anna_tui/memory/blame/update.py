@@ -34,8 +34,8 @@ def _judged(span: FailureSpan, before: Breakage | None, timeline: CheckoutTimeli
     if before and not timeline.reaches(span.red.origin, latest.origin):
         blame = before.found
     else:
-        blame = blame_for(span, repair_of(span, timeline, is_blamed=False).fixes, timeline)
-    return Breakage(span, blame, repair_of(span, timeline, is_blamed=blame.verdict.blames))
+        blame = blame_for(span, repair_of(span, timeline).fixes, timeline)
+    return Breakage(span, blame, repair_of(span, timeline, blame))
 
 
 def _reverts_in(timeline: CheckoutTimeline, since: float) -> Iterator[Revert]:

@@ -2,35 +2,92 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from anna_tui.display import plural
+from anna_tui.memory.blame.candidates import candidates_for
 from anna_tui.memory.blame.evidence import files_in
-from anna_tui.memory.blame.other_causes import other_cause
+from anna_tui.memory.blame.fixes import accepts_new_output
+from anna_tui.memory.blame.other_causes import other_cause, outlasting_stash
 from anna_tui.memory.blame.suspects import MOST_FAILURES, Suspect, author_of, rank, writers_of
 from anna_tui.memory.blame.timeline import CheckoutTimeline, run_ref
 from anna_tui.memory.text.diffs import is_same_file, is_test_file
+from anna_tui.memory.text.phrases import symptom_of
 from anna_tui.model.breakages import Blame, EditRef, FailureSpan, Verdict
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.checks import Failure
-from anna_tui.model.memory import Edit, Origin, SuiteRun
+from anna_tui.model.checks import CheckKind, Failure
+from anna_tui.model.memory import Edit, SuiteRun
 from anna_tui.tools.checks.scope import shows_passing
 
 _MOST_SUSPECTS = 5
-_ENOUGH = 0.6  # the score of an edit in the same folder
 _FAR_BEHIND = 0.3
-_STALE_SECONDS = 7 * 86_400
 
 
 def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTimeline) -> Blame:
+    fix_ids = {each.edit_id for each in fixes}
+    fix_edits = [edit for edit in timeline.edits if edit.id in fix_ids]
+    judge = _blame_for_tests if span.scope.kind is CheckKind.TEST else _blame_for_other
+    blame = judge(span, fix_edits, timeline)
+    if any(map(symptom_of, span.failures)):
+        return blame
+    later = (each for run in timeline.reruns_of(span) for each in run.report.failures)
+    said = (symptom_of(each, 400) for each in later if each.name in span.tests or not span.tests)
+    return replace(blame, error=next(filter(None, said), ""))
+
+
+def _blame_for_other(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) -> Blame:
+    red, is_ci = span.red.origin, span.scope.kind is CheckKind.CI
+    green = timeline.last_green(span.failures[0], span.scope, red)
+    last_green = run_ref(green) if green else None
+    # CI reports late, so what it has seen is told by the commits and not by its last green report.
+    candidates = candidates_for(span, None if is_ci else green, timeline)
+    if is_ci:
+        committed_at = run.backdrop.committed_at if (run := timeline.run(span.red)) else 0
+        candidates = [
+            e for e in candidates if e.origin.session_id == red.session_id and e.origin.at <= committed_at
+        ]
+    candidates = [edit for edit in candidates if edit.change.way is not ChangeKind.FORMAT]
+    ranked = rank(span.clues, candidates, fixes, timeline)
+    if cause := other_cause(span, green, ranked, timeline):
+        return Blame(*cause, last_green=last_green)
+    is_watched = (
+        green is not None
+        and not is_ci
+        and timeline.same_activity_window(green.origin, red)
+        and not timeline.has_merge_between(green.origin, span.red)
+    )
+    recent = [each for each in ranked if is_watched or timeline.same_activity_window(each.edit.origin, red)]
+    if suspects := _refs(_named_by(span, outlasting_stash(span, recent, timeline), is_watched=is_watched)):
+        because = _after_green(candidates) if is_watched else "Its errors point to an edit."
+        return Blame(Verdict.BROKE, because, suspects, last_green)
+    return _no_suspect(span, green, timeline)
+
+
+def _named_by(span: FailureSpan, ranked: list[Suspect], *, is_watched: bool) -> list[Suspect]:
+    """The suspects that a check's diagnostics point to. `is_watched`: it was green just before."""
+    files = {failure.file for failure in span.failures} - {""}
+    in_place = [each for each in ranked if any(is_same_file(each.edit.file, file) for file in files)]
+    # Errors in files that nobody has touched show that the check may have been red all along.
+    is_all_edited = all(any(is_same_file(each.edit.file, file) for each in in_place) for file in files)
+    if span.scope.kind in (CheckKind.BUILD, CheckKind.TYPES):  # an edit to one file can break another
+        return [
+            each
+            for each in ranked
+            if (each in in_place and (is_watched or is_all_edited or each.is_direct))
+            or (each.is_direct and is_watched)
+        ]
+    return [each for each in in_place if is_watched or is_all_edited or each.is_direct]
+
+
+def _blame_for_tests(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) -> Blame:
     red, seen_again = span.red.origin, _seen_again(span, timeline)
     # A rerun may give the names that the first run's output had lost.
     named_later = [each for each in seen_again if each.name] if span.failures == (Failure(),) else []
     failures = (named_later or list(span.failures))[:MOST_FAILURES]
     greens = [timeline.last_green(failure, span.scope, red) for failure in failures]
     green = max(filter(None, greens), key=lambda run: run.origin, default=None)
-    candidates = _candidates(span, green, timeline)
-    fix_ids = {each.edit_id for each in fixes}
-    fix_edits = [edit for edit in timeline.edits if edit.id in fix_ids]
-    ranked = rank([*span.failures[:MOST_FAILURES], *seen_again], candidates, fix_edits, timeline)
+    candidates = candidates_for(span, green, timeline)
+    ranked = rank([*span.failures[:MOST_FAILURES], *seen_again], candidates, fixes, timeline)
     last_green = run_ref(green) if green else None
     if cause := other_cause(span, green, ranked, timeline):
         return Blame(*cause, last_green=last_green)
@@ -42,23 +99,37 @@ def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTim
         because = "The test is new, and has yet to pass." if not span.green else "The test was new."
         return Blame(Verdict.NEW_TEST, because, (EditRef.of(author, (evidence,)), *others)[:_MOST_SUSPECTS])
     stash_cleared = _passed_stashed(span, timeline)
-    if suspects := _implicated(red, green or stash_cleared, ranked, timeline):
+    ranked = outlasting_stash(span, ranked, timeline)
+    if suspects := _implicated(span, green or stash_cleared, ranked, fixes, timeline):
         victim = next(map(EditRef.of, writers_of(failures[0], suspects[0].origin, timeline)), None)
         if green:
-            because = (
-                f"It had passed, and {plural(len(candidates), 'edit')} came between then and the red run."
-            )
+            because = _after_green(candidates)
         elif stash_cleared:
             because = "It passed with the agent's changes stashed."
         else:
             because = "No earlier run covered it, but the evidence points to an edit."
         return Blame(Verdict.BROKE, because, suspects, last_green, victim)
+    return _no_suspect(span, green, timeline, is_told=failures != [Failure()])
+
+
+def _after_green(candidates: list[Edit]) -> str:
+    return f"It had passed, and {plural(len(candidates), 'edit')} came between then and the red run."
+
+
+def _no_suspect(
+    span: FailureSpan, green: SuiteRun | None, timeline: CheckoutTimeline, *, is_told: bool = True
+) -> Blame:
+    """The verdict when no edit is implicated. `is_told` means that the output says what failed."""
+    red, last_green = span.red.origin, run_ref(green) if green else None
     earlier = [edit.origin for edit in timeline.changes_between(None, red)]
     if green:
         earlier.append(green.origin)
-    if not any(timeline.same_activity_window(each, red) for each in earlier) and failures != [Failure()]:
+    if not any(timeline.same_activity_window(each, red) for each in earlier) and is_told:
         because = "It failed before the session had changed any code."
         return Blame(Verdict.ALREADY_FAILING, because, (), last_green)
+    if green and timeline.has_merge_between(green.origin, span.red):
+        because = "It had passed, but a merge or a change of branch has brought in other code since."
+        return Blame(Verdict.UNKNOWN, because, (), last_green)
     return Blame(Verdict.UNKNOWN, "Nothing on record ties it to an edit.", (), last_green)
 
 
@@ -76,28 +147,6 @@ def _seen_again(span: FailureSpan, timeline: CheckoutTimeline) -> list[Failure]:
 def _passed_stashed(span: FailureSpan, timeline: CheckoutTimeline) -> SuiteRun | None:
     runs = timeline.stashed_runs(span) if span.tests else []
     return next((run for run in runs if shows_passing(run.report, span.failures[0], span.scope)), None)
-
-
-def _candidates(span: FailureSpan, green: SuiteRun | None, timeline: CheckoutTimeline) -> list[Edit]:
-    red = span.red.origin
-    edits = timeline.edits_between(green.origin if green else None, red)
-    by_id = {edit.id: edit for edit in edits}
-    cancelled = set()
-    for revert in timeline.reverts:
-        if (undone := by_id.get(revert.edit_id)) and (undoer := by_id.get(revert.by_edit_id)):
-            cancelled.add(undone.id)
-            # A patch can take back one edit and make another.
-            if undoer.change.way is not ChangeKind.MODIFY or timeline.diff(undoer).only_undoes(
-                timeline.diff(undone)
-            ):
-                cancelled.add(undoer.id)
-    return [
-        edit
-        for edit in edits
-        if edit.id not in cancelled
-        and edit.change.way not in (ChangeKind.STASH, ChangeKind.UNSTASH)
-        and (green or edit.origin.session_id == red.session_id or red.at - edit.origin.at < _STALE_SECONDS)
-    ]
 
 
 def _author(
@@ -119,26 +168,33 @@ def _author(
 
 
 def _implicated(
-    red: Origin, green: SuiteRun | None, ranked: list[Suspect], timeline: CheckoutTimeline
+    span: FailureSpan,
+    green: SuiteRun | None,
+    ranked: list[Suspect],
+    fixes: list[Edit],
+    timeline: CheckoutTimeline,
 ) -> tuple[EditRef, ...]:
-    """The suspects worth naming. Once a test is known to have passed, being a change since is evidence."""
+    """The suspects worth naming. Being a change since a green run is evidence, if no other can have come."""
     real = [suspect for suspect in ranked if not timeline.diff(suspect.edit).is_cosmetic or suspect.is_direct]
-    if not green:
-        return _refs([each for each in real if _is_enough_without_green(each, red, timeline)])
-    with_evidence = [suspect for suspect in real if suspect.evidence]
-    # During a pause the user may have changed anything, so across one it takes evidence.
-    suspects = with_evidence or (real if timeline.same_activity_window(green.origin, red) else [])
+    if not green or timeline.has_merge_between(green.origin, span.red):
+        return _refs([each for each in real if _stands_alone(each, span, timeline)])
+    if (
+        span.green and not fixes and not accepts_new_output(span)
+    ):  # it went green with all of them still in place
+        suspects = [each for each in real if each.is_direct]
+    elif timeline.same_activity_window(green.origin, span.red.origin):
+        suspects = [each for each in real if each.evidence] or real
+    else:  # during a pause the user may have changed anything
+        suspects = [each for each in real if each.has_evidence]
     which = "the only change" if len(real) == 1 else f"one of {len(real)} changes"
     return _refs(suspects, f"It is {which} to code since the last green run.")
 
 
-def _is_enough_without_green(suspect: Suspect, red: Origin, timeline: CheckoutTimeline) -> bool:
-    """Whether the evidence against an edit holds although the test is not known to have passed."""
-    has_evidence = any(not each.vague for each in suspect.evidence)
-    is_near = (
-        has_evidence and suspect.score >= _ENOUGH and timeline.same_activity_window(suspect.edit.origin, red)
-    )
-    return not suspect.is_about_other_tests and (suspect.is_direct or is_near)
+def _stands_alone(suspect: Suspect, span: FailureSpan, timeline: CheckoutTimeline) -> bool:
+    """Whether the evidence holds without a green run to lean on. Being near the failure is not enough."""
+    is_recent = timeline.same_activity_window(suspect.edit.origin, span.red.origin)
+    is_telling = is_recent and any(each.telling for each in suspect.evidence)
+    return (suspect.is_direct or is_telling) and not suspect.is_about_other_tests
 
 
 def _refs(suspects: list[Suspect], *more: str) -> tuple[EditRef, ...]:

@@ -52,6 +52,6 @@ def signal_in(use: ToolUse, folder: str) -> ResultSignal | None:
     if len(use.output) > _LONGEST_OUTPUT or read_call(use.tool, use.arguments, folder).polls:
         return ResultSignal.FAILURE
     findings, _ = preview(ExtractorState(Checkout("", "/"), folder), use, _NOWHERE)
-    if any(run.report.failed for run in findings.runs.values()):
+    if findings.has_failing_tests:
         return ResultSignal.FAILURE
     return ResultSignal.EDIT if findings.edits else None

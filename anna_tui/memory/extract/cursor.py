@@ -6,7 +6,8 @@ from msgspec import Struct, field
 
 from anna_tui.memory.extract.worktree import GitState
 from anna_tui.model.blocks import Content
-from anna_tui.model.memory import Checkout, Claim, Edit, Origin, SuiteRun, Task
+from anna_tui.model.checks import CheckKind
+from anna_tui.model.memory import Backdrop, Checkout, Claim, Edit, Origin, SuiteRun, Task
 from anna_tui.model.parts import Kind, Role
 from anna_tui.tools.edits.aider import TextEdit
 
@@ -29,12 +30,13 @@ class PendingToolCall(Struct, frozen=True):
 
 
 class RunningCheck(Struct, frozen=True):
-    """A test run that has yet to finish."""
+    """A call with checks that have yet to finish."""
 
     call: PendingToolCall
     names: tuple[str, ...]
     output: str
     stashed: bool
+    backdrop: Backdrop = Backdrop()
 
 
 class AiderProposal(Struct, frozen=True):
@@ -59,6 +61,7 @@ class ExtractorState(Struct):
     waiting: dict[str, PendingToolCall] = field(default_factory=dict)
     running: dict[str, RunningCheck] = field(default_factory=dict)
     git: GitState = field(default_factory=GitState)
+    backdrop: Backdrop = Backdrop()
     prediction: Claim | None = None
     untested: bool = False
     red_run_id: str | None = None
@@ -82,3 +85,7 @@ class Extracted(Struct):
     claims: list[Claim] = field(default_factory=list)
     withdrawn: dict[str, float] = field(default_factory=dict)
     """The edits from earlier findings that were not made after all, with their times."""
+
+    @property
+    def has_failing_tests(self) -> bool:
+        return any(run.report.failed for run in self.runs.values() if run.report.kind is CheckKind.TEST)

@@ -1,9 +1,10 @@
-"""Reads a session's blocks in order, and notes its tasks, edits, test runs and claims.
+"""Reads a session's blocks in order, and notes its tasks, edits, checks and claims.
 
 All that it has to keep between two blocks is in its state, so it can stop and go on anywhere.
 """
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_text
+from anna_tui.memory.extract.backdrop import backdrop_after
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState, PendingToolCall, RunningCheck
 from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.diffs import Diff, is_test_file
@@ -18,11 +20,11 @@ from anna_tui.memory.text.ids import call_name, short_id
 from anna_tui.memory.text.similarity import words_of_edit
 from anna_tui.memory.text.statements import claims_in, reason_in, request_in
 from anna_tui.model.changes import Change
-from anna_tui.model.checks import Report, RunStatus
+from anna_tui.model.checks import CheckKind, Report, RunStatus
 from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task, TaskHabit
 from anna_tui.model.parts import Kind, Role
 from anna_tui.tools.call import ToolCall, read_call
-from anna_tui.tools.checks.report import report_of, runs_tests
+from anna_tui.tools.checks.readers import reports_of, runs_checks
 from anna_tui.tools.edits.detect import changes_of, commits, folder_after
 from anna_tui.tools.outcome import ToolResult, read_stored_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
@@ -79,10 +81,12 @@ class Extractor:
             return
         if not changes:
             state.calls_since_reason += 1
+        state.backdrop = backdrop_after(state.backdrop, tool_call, result, call.origin.at)
         if commits(tool_call, result):
             state.git.commit()
-        if runs_tests(tool_call.commands):
-            self._run(RunningCheck(call, (), "", stashed), tool_call, result)
+            state.backdrop = replace(state.backdrop, committed_at=call.origin.at)
+        if runs_checks(tool_call.commands):
+            self._run(RunningCheck(call, (), "", stashed, state.backdrop), tool_call, result)
         if not profile_of(call.origin.agent).resets_shell_folder:
             state.folder = folder_after(tool_call, result, state.folder)
 
@@ -115,7 +119,7 @@ class Extractor:
         return edit_id
 
     def _polled(self, tool_call: ToolCall, result: ToolResult) -> bool:
-        """Whether the call asked for more of a test run's output."""
+        """Whether the call asked for more of a check's output."""
         asked = set(tool_call.polls)
         jobs = [job for job in self.state.running.values() if asked.intersection(job.names)]
         for job in jobs:
@@ -125,20 +129,20 @@ class Extractor:
     def _run(self, job: RunningCheck, tool_call: ToolCall, result: ToolResult) -> None:
         state, call = self.state, job.call
         run_id, output = self._id("r", call, tool_call.script), job.output + result.output
-        report = report_of(tool_call.commands, replace(result, output=output), state.checkout.root)
+        reports = reports_of(tool_call.commands, replace(result, output=output), state.checkout.root)
         state.running.pop(run_id, None)
-        is_awaited = bool(job.names) and result.exit_code is None and not _is_decided(report)
+        is_decided = bool(reports) and all(map(_is_decided, reports))
+        is_awaited = bool(job.names) and result.exit_code is None and not is_decided
         if result.jobs or is_awaited:
-            state.running[run_id] = RunningCheck(
-                call, (*result.jobs, *job.names)[:8], output[-_LONGEST_OUTPUT:], job.stashed
-            )
+            names = (*result.jobs, *job.names)[:8]
+            state.running[run_id] = replace(job, names=names, output=output[-_LONGEST_OUTPUT:])
             if len(state.running) > _MOST_RUNNING:
                 del state.running[next(iter(state.running))]
-        if report:
-            command = one_line(tool_call.script.rpartition("\nEOF\n")[2], 300)
-            run = SuiteRun(run_id, call.origin, call.task_id, command, report, job.stashed)
-            self.findings.runs[run_id] = run
-            if _is_decided(report) and not result.jobs and not job.stashed:
+        command = one_line(tool_call.script.rpartition("\nEOF\n")[2], 300)
+        for id, report in _identified(run_id, reports):
+            run = SuiteRun(id, call.origin, call.task_id, command, report, job.stashed, job.backdrop)
+            self.findings.runs[id] = run
+            if report.kind is CheckKind.TEST and _is_decided(report) and not (result.jobs or job.stashed):
                 self._finish_run(run)
 
     def _finish_run(self, run: SuiteRun) -> None:
@@ -160,8 +164,17 @@ class Extractor:
         return short_id(letter, project, call_name(call.origin.call_id, call.origin.block_id), *content)
 
 
-def _is_decided(report: Report | None) -> bool:
-    return report is not None and report.status is not RunStatus.UNKNOWN
+def _identified(run_id: str, reports: list[Report]) -> Iterator[tuple[str, Report]]:
+    """A call's reports with their ids. These go by kind and place, which more output does not change."""
+    counts: Counter[CheckKind] = Counter()
+    for report in reports:
+        counts[report.kind] += 1
+        own_id = short_id("r", run_id, report.kind, str(counts[report.kind]))
+        yield run_id if report.kind is CheckKind.TEST else own_id, report
+
+
+def _is_decided(report: Report) -> bool:
+    return report.status is not RunStatus.UNKNOWN
 
 
 def _after_edit(task: Task, diff: Diff) -> Task:

@@ -13,6 +13,7 @@ from anna_tui.tools.shell import HOME, absolute, without_tilde
 
 _MOST_EDITS = 300
 _SCRATCH = re.compile(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{HOME.pattern})/(?:\.|AppData/)")
+_WORKTREE = re.compile(r"/\.?(?:worktrees?|workspaces)/")  # tools keep these in hidden folders
 _LAST_COMMIT = re.compile(r"git revert\b.{0,40}\bHEAD(?![~^])|\bHEAD(?:~1?|\^)(?![\d^~])")
 _STASH_QUERIES = {"list", "show", "drop", "clear"}
 
@@ -65,7 +66,7 @@ def relative(path: str, root: str) -> str | None:
         return WHOLE_TREE
     if root and path.startswith(inside := root.rstrip("/") + "/"):
         return path.removeprefix(inside)
-    return None if _SCRATCH.match(path) else path
+    return None if _SCRATCH.match(path) and not _WORKTREE.search(path) else path
 
 
 def in_checkout(changes: Iterable[Change], root: str, others: Collection[str] = ()) -> list[Change]:

@@ -20,6 +20,7 @@ _SKIP = re.compile(
     r"|^(?:x(?:it|describe|test|context)|skip|pending)\b(?! =)|\bSkip ?=|\bskip: ?true|\[Ignore"
 )
 _TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$")
+_VERSION = re.compile(r"(?<=.)[@=<>~\[]")
 _MOST_OF_IT = 0.8
 _SHORTEST_DISTINCTIVE_LINE = 4
 _SHORTEST_PART = 5  # of a line, which is all that some edits give
@@ -80,6 +81,17 @@ class Diff:
     def titles(self) -> set[str]:
         """The titles of the tests that it added."""
         return syntax.titles_in(self._lines[0]) - syntax.titles_in(self._lines[1])
+
+    @property
+    def packages(self) -> set[str]:
+        """The packages that a package manager was given, without their versions."""
+        given = (*self.change.added, *self.change.removed) if self.change.way is ChangeKind.DEPENDENCY else ()
+        return {_VERSION.split(each)[0] for each in given} - {""}
+
+    @property
+    def only_adds_packages(self) -> bool:
+        """Whether it installs packages by bare name, which leaves those that are in use as they were."""
+        return bool(self.packages) and self.packages == set(self.change.added)
 
     @property
     def is_prose(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from anna_tui.display import duration, one_line, plural
 from anna_tui.model.breakages import Breakage, EditRef, EditRole, Ending, Verdict
-from anna_tui.model.checks import Failure, RunStatus
+from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.model.findings import Accuracy, EditOutcome, Outcome, Pattern, Rate
 
 VERDICTS = {
@@ -14,7 +14,16 @@ VERDICTS = {
     Verdict.ALREADY_FAILING: "Already failing",
     Verdict.FLAKY: "Flaky",
     Verdict.ENVIRONMENT: "Environment",
+    Verdict.ON_PURPOSE: "On purpose",
     Verdict.UNKNOWN: "Unknown cause",
+}
+CHECKS = {
+    CheckKind.TEST: "the tests",
+    CheckKind.BUILD: "the build",
+    CheckKind.TYPES: "the type check",
+    CheckKind.LINT: "the lint check",
+    CheckKind.HOOK: "the git hook",
+    CheckKind.CI: "CI",
 }
 NO_PATTERNS = "No pattern yet: it takes three cases to make one."
 _ENDINGS = {
@@ -24,6 +33,7 @@ _ENDINGS = {
     Ending.TEST_SKIPPED: "green only because the test was skipped",
     Ending.TEST_DELETED: "green only because the test was deleted",
     Ending.UNCHANGED: "green with no edit on record",
+    Ending.LAPSED: "not run again",
     Ending.CLOSED: "closed by you",
 }
 _TEST_CHANGES: dict[Ending | None, str] = {
@@ -55,6 +65,8 @@ def listed(names: Iterable[str], most: int = 1) -> str:
 
 def what_failed(breakage: Breakage, most: int = 1) -> str:
     span = breakage.span
+    if breakage.kind is not CheckKind.TEST:
+        return _failed_check(breakage, most)
     if span.tests:
         parents = [name for name in span.tests if name.rpartition("/")[0] not in span.tests]
         return listed(map(short_name, parents), most)
@@ -62,6 +74,18 @@ def what_failed(breakage: Breakage, most: int = 1) -> str:
         return "a test whose name is not in the output"
     places = [place for failure in span.failures if (place := failure.file or failure.group)]
     return f"the build of {listed(places)}" if places else f"the start of {span.scope.runner}"
+
+
+def _failed_check(breakage: Breakage, most: int) -> str:
+    """Such as "the lint check (ruff) of cart.py", or "CI (build, docs)"."""
+    scope, failures = breakage.span.scope, breakage.span.failures
+    has_steps = breakage.kind in (CheckKind.HOOK, CheckKind.CI)
+    steps = listed((one_line(each.name, 50) for each in failures if each.name and has_steps), most)
+    which, files = (
+        steps or scope.runner or scope.task,
+        listed((each.file for each in failures if each.file), most),
+    )
+    return CHECKS[breakage.kind] + (f" ({which})" if which else "") + (f" of {files}" if files else "")
 
 
 def failure_of(breakage: Breakage, limit: int = 160) -> str:
@@ -73,7 +97,8 @@ def failure_of(breakage: Breakage, limit: int = 160) -> str:
 
 
 def symptom(breakage: Breakage, limit: int = 160) -> str:
-    return next(filter(None, (symptom_of(failure, limit) for failure in breakage.span.failures)), "")
+    said = (symptom_of(failure, limit) for failure in breakage.span.failures)
+    return next(filter(None, said), "") or one_line(breakage.found.error, limit)
 
 
 def symptom_of(failure: Failure, limit: int = 160) -> str:
@@ -131,7 +156,7 @@ def consequences(outcome: EditOutcome) -> str:
     """What came of an edit, such as "broke test_add; reverted after 2m"."""
     parts = []
     for role, breakage in outcome.parts:
-        if role is EditRole.CULPRIT and breakage.verdict is not Verdict.BROKE and not breakage.span.tests:
+        if role is EditRole.CULPRIT and breakage.verdict is Verdict.NEW_TEST and not breakage.span.tests:
             parts.append("added failing tests")  # the output names none, as when they do not compile
             continue
         verb = {

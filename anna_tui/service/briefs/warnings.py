@@ -86,7 +86,7 @@ async def suspects(
     workspace: Workspace, checkout: Checkout, ahead: Extracted, call: Origin
 ) -> AsyncIterator[Item]:
     """For each test that the call shows failing, what its output cannot tell the agent."""
-    if not any(run.report.failed for run in ahead.runs.values()):
+    if not ahead.has_failing_tests:
         return
     for breakage in filter(items.is_worth_a_brief, await _failing(workspace, checkout, ahead, call)):
         red = breakage.span.red.origin

@@ -1,4 +1,4 @@
-"""Questions about a project's edits, test runs and breakages. Call `derive` or `open_memory` first."""
+"""Questions about a project's edits, checks and breakages. Call `derive` or `open_memory` first."""
 
 import os
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.edit_outcomes import outcome_of
 from anna_tui.memory.text.similarity import best_matches, query_words
 from anna_tui.model.breakages import Breakage
+from anna_tui.model.checks import CheckKind
 from anna_tui.model.findings import Chain, EditOutcome, Match
 from anna_tui.model.memory import Edit, Revert, SuiteRun
 from anna_tui.model.sessions import Session
@@ -58,7 +59,13 @@ def full_path(folder: str) -> str:
 
 
 async def runs_of(workspace: Workspace, session: Session) -> list[SuiteRun]:
-    return await runs.latest_of(workspace.database, session.id, ALL)
+    """A session's test runs, oldest first."""
+    return await checks_of(workspace, session, CheckKind.TEST)
+
+
+async def checks_of(workspace: Workspace, session: Session, kind: CheckKind | None = None) -> list[SuiteRun]:
+    """A session's runs of one kind of check or of all, oldest first."""
+    return await runs.latest_of(workspace.database, session.id, ALL, kind)
 
 
 async def what_broke(
@@ -69,11 +76,22 @@ async def what_broke(
     session_id: str | None = None,
     agent: str | None = None,
     only_open: bool = False,
+    kind: CheckKind | None = None,
+    since: float = 0,
+    with_routine: bool = True,
 ) -> list[Breakage]:
     """The project's breakages, newest first."""
     database = workspace.database
     return await breakages.latest(
-        database, project, limit, session_id=session_id, agent=agent, only_open=only_open
+        database,
+        project,
+        limit,
+        session_id=session_id,
+        agent=agent,
+        only_open=only_open,
+        kind=kind,
+        since=since,
+        with_routine=with_routine,
     )
 
 

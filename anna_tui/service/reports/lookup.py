@@ -6,6 +6,7 @@ from anna_tui.display import one_line, printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block
 from anna_tui.model.breakages import Breakage
+from anna_tui.model.checks import CheckKind
 from anna_tui.model.decisions import DecisionRecord
 from anna_tui.model.findings import Chain, EditOutcome
 from anna_tui.model.memory import SuiteRun, Task
@@ -47,7 +48,7 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
         case "edit", _:
             return (await queries.outcomes_of(workspace, [await queries.find_edit(workspace, record_id)]))[0]
         case "run", _:
-            return next(run for run in await queries.runs_of(workspace, session) if run.id == record_id)
+            return next(run for run in await queries.checks_of(workspace, session) if run.id == record_id)
         case "breakage", _:
             return await queries.chain_of(workspace, await queries.find_breakage(workspace, record_id))
         case "task", _:
@@ -67,15 +68,25 @@ async def calling_block(workspace: Workspace, project: str, call_id: str) -> Blo
 
 
 async def related_failures(
-    workspace: Workspace, project: str, limit: int, *, file: str | None = None, text: str | None = None
+    workspace: Workspace,
+    project: str,
+    limit: int,
+    *,
+    file: str | None = None,
+    text: str | None = None,
+    kind: CheckKind | None = None,
+    since: float = 0,
 ) -> list[Breakage]:
-    """The breakages about a file or folder, or with a text in a test, error or file. Open ones first."""
+    """The breakages about a file or folder, or with a text in a test, error or file.
+
+    Open ones come first, and routine ones last.
+    """
     found = [
         each
-        for each in await queries.what_broke(workspace, project, _BREAKAGES_SEARCHED)
+        for each in await queries.what_broke(workspace, project, _BREAKAGES_SEARCHED, kind=kind, since=since)
         if (not file or _involves(each, file)) and (not text or _mentions(each, text))
     ]
-    return sorted(found, key=lambda each: bool(each.ending))[:limit]
+    return sorted(found, key=lambda each: (bool(each.ending), each.is_routine))[:limit]
 
 
 def _files_of(breakage: Breakage) -> list[str]:
@@ -89,6 +100,6 @@ def _involves(breakage: Breakage, file: str) -> bool:
 
 
 def _mentions(breakage: Breakage, text: str) -> bool:
-    errors = (failure.text for failure in breakage.span.failures)
-    said = "\n".join([breakage.id, *breakage.span.tests, *errors, *_files_of(breakage)]).casefold()
+    errors = (f"{failure.name} {failure.text}" for failure in breakage.span.failures)
+    said = "\n".join([breakage.id, breakage.span.scope.runner, *errors, *_files_of(breakage)]).casefold()
     return all(word in said for word in text.casefold().split())

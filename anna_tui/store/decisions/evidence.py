@@ -101,7 +101,8 @@ async def touches(database: Database, span: Span) -> dict[str, list[Touch]]:
     rows = await database.rows(
         "SELECT number, task_id, file, reason, iif(file LIKE '%test%' OR file LIKE '%spec%', diff, '')"
         f" FROM edits WHERE {_IN_SPAN} UNION ALL"
-        f" SELECT number, task_id, NULL, NULL, NULL FROM test_runs WHERE {_IN_SPAN} ORDER BY 1",
+        f" SELECT number, task_id, NULL, NULL, NULL FROM test_runs WHERE {_IN_SPAN} AND kind = 'test'"
+        " ORDER BY 1",
         *span,
     )
     found: dict[str, list[Touch]] = {}
@@ -116,7 +117,7 @@ async def has_failures(database: Database, span: Span) -> bool:
 
 
 async def tries_in(database: Database, span: Span, task_at: Callable[[int], str | None]) -> list[Try]:
-    """The commands and edits that returned in the span. Test runs are left to the breakages."""
+    """The commands and edits that returned in the span. Checks are left to the breakages."""
     rows = await database.rows(
         "SELECT number, blocks.id, since, call_id,"
         # An edit by a command, such as `sed -i`, can keep failing like any other command.

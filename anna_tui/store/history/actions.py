@@ -86,7 +86,7 @@ async def red_runs_from(database: Database, session_id: str, number: int) -> dic
     """The ids of the calls whose tests failed, each with the first such test if it is known."""
     rows = await database.rows(
         "SELECT call_id, json_extract(report, '$.failures[0].name') FROM test_runs"
-        " WHERE session_id = ? AND number >= ? AND status IN ('failed', 'error')",
+        " WHERE session_id = ? AND number >= ? AND kind = 'test' AND status IN ('failed', 'error')",
         *(session_id, number),
     )
     return dict(rows)

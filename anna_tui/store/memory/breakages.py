@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from anna_tui.model.breakages import Breakage, Correction, EditRole, Verdict
+from anna_tui.model.checks import CheckKind
 from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 
 _BREAKAGE = msgspec.json.Decoder(Breakage)
@@ -23,7 +24,8 @@ _FIND_REPEAT = """
             JOIN edits AS earlier ON earlier.fingerprint = this.fingerprint AND earlier.at < this.at
             JOIN roles ON edit_id = earlier.id AND role = 'culprit'
             JOIN breakages AS other ON other.id = breakage_id
-            WHERE this.id = ?2 AND +other.project = this.project AND other.verdict = 'broke'
+            WHERE this.id = ?2 AND +other.project = this.project
+                AND other.verdict = 'broke' AND other.kind = 'test'
         ) ORDER BY at DESC LIMIT 1
     ) WHERE id = ?1"""
 
@@ -45,19 +47,23 @@ async def latest(
     session_id: str | None = None,
     agent: str | None = None,
     only_open: bool = False,
+    kind: CheckKind | None = None,
+    since: float = 0,
+    with_routine: bool = True,
 ) -> list[Breakage]:
     """Breakages, newest first. An agent's are those that it caused, found or fixed. A limit of -1 is none."""
     scope = "session_id = ?2" if session_id else "project = ?1"
     return await _breakages(
         database,
         f"WHERE {scope} {'AND ending IS NULL' if only_open else ''}"
+        " AND red_at >= ?5 AND kind = coalesce(?6, kind) AND (?7 OR NOT routine)"
         " AND (?3 IS NULL OR ?3 IN (agent, fixed_by_agent)) ORDER BY red_at DESC, rowid DESC LIMIT ?4",
-        *(project, session_id, agent, limit),
+        *(project, session_id, agent, limit, since, kind, with_routine),
     )
 
 
 async def open_at(database: Database, checkout_id: int, at: float, limit: int) -> list[Breakage]:
-    """The latest breakages that had begun by a time and were not yet green, oldest first."""
+    """The latest breakages that had begun by a time and were not yet over, oldest first."""
     begun = "SELECT rowid, red_at FROM breakages WHERE checkout_id = ?1 AND red_at < ?2"
     return await _breakages(
         database,
@@ -121,13 +127,18 @@ async def save(database: Database, project: str, checkout_id: int, found: Sequen
     found = await _corrected(database, found)
     await database.run(f"DELETE FROM breakages WHERE id {IN_LIST}", as_list(each.id for each in found))
     await database.run_many(
-        f"INSERT INTO breakages VALUES ({marks(15)})", (_row(each, project, checkout_id) for each in found)
+        f"INSERT INTO breakages VALUES ({marks(17)})", (_row(each, project, checkout_id) for each in found)
     )
+    # A passing lint error must not make its edit count as a mistake.
+    telling = [each for each in found if each.kind is CheckKind.TEST or not each.is_routine]
     await database.run_many(
         "INSERT INTO roles VALUES (?, ?, ?)",
-        ((edit_id, each.id, role) for each in found for edit_id, role in each.roles.items()),
+        ((edit_id, each.id, role) for each in telling for edit_id, role in each.roles.items()),
     )
-    regressions = [(each, each.culprit) for each in found if each.verdict is Verdict.BROKE and each.culprit]
+    of_tests = [each for each in found if each.kind is CheckKind.TEST]
+    regressions = [
+        (each, each.culprit) for each in of_tests if each.verdict is Verdict.BROKE and each.culprit
+    ]
     await database.run_many(
         f"INSERT OR IGNORE INTO effects VALUES ({marks(8)})",
         (
@@ -146,8 +157,14 @@ def _row(breakage: Breakage, project: str, checkout_id: int) -> Row:
     fixed_itself = any(fix.origin.session_id == cause.session_id for fix in breakage.honest_fixes)
     return (
         *(breakage.id, project, checkout_id, red.origin.session_id, red.run_id, red.origin.at),
-        *(green and green.origin.at, breakage.verdict, breakage.ending, cause.agent),
+        *(
+            green.origin.at if green else breakage.span.lapsed_at,
+            breakage.verdict,
+            breakage.ending,
+            cause.agent,
+        ),
         *(fixes[-1].origin.agent if fixes else None, fixed_itself, None, None, as_json(breakage)),
+        *(breakage.kind, breakage.is_routine),
     )
 
 

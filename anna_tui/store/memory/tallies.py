@@ -20,7 +20,9 @@ _CHANCES = {
     ),
     EditRole.FIX: "SELECT count(*) FROM effects WHERE project = ?1 AND role = 'culprit' AND test = ?4",
 }
-_REGRESSIONS = f"FROM breakages WHERE project = ?1 AND verdict = 'broke' AND {_AGENT} ORDER BY red_at"
+_REGRESSIONS = (
+    f"FROM breakages WHERE project = ?1 AND verdict = 'broke' AND kind = 'test' AND {_AGENT} ORDER BY red_at"
+)
 _CASES = {
     "fixed_itself": f"SELECT fixed_itself AS hit {_REGRESSIONS}",
     "repeated": f"SELECT repeats_agent NOT NULL AS hit {_REGRESSIONS}",
