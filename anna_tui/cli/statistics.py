@@ -7,6 +7,7 @@ import msgspec
 import typer
 
 from anna_tui import display
+from anna_tui.cli.history import open_history
 from anna_tui.cli.options import AsJson, Commands, OneSession, Since, positive
 from anna_tui.cli.terminal import print_json, print_prose, print_table
 from anna_tui.model.allowances import Allowance

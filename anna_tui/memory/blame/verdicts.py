@@ -174,7 +174,7 @@ def _implicated(
     fixes: list[Edit],
     timeline: CheckoutTimeline,
 ) -> tuple[EditRef, ...]:
-    """The suspects worth naming. Being a change since a green run is evidence, if no other can have come."""
+    """The suspects worth naming. Being a change since a green run is evidence, if none went unseen."""
     real = [suspect for suspect in ranked if not timeline.diff(suspect.edit).is_cosmetic or suspect.is_direct]
     if not green or timeline.has_merge_between(green.origin, span.red):
         return _refs([each for each in real if _stands_alone(each, span, timeline)])
