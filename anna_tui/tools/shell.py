@@ -142,6 +142,8 @@ def _opened(command: Command, depth: int) -> list[Command]:
     found = commands_in(script, command.folder, depth + 1)
     for each in found:
         each.shell_folder = command.shell_folder
+    if found:
+        found[-1].piped, found[-1].guards = command.piped, command.guards
     return found
 
 

@@ -1,0 +1,103 @@
+"""Finds the diagnostics and summaries in any text, whichever tools printed them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from anna_tui.model.checks import Failure
+from anna_tui.tools.checks.lines import excerpt, matches
+from anna_tui.tools.checks.shapes import SHAPES, Level, Shape
+from anna_tui.tools.shell import absolute
+
+_LONGEST_BODY = 60
+_MOST_FAILURES = 50
+_CONTINUATION = re.compile(r"[ \t^]|[-+]|>? ?\d++ ++[|│+-]|(?:help|note): |\.\.\.|@@")
+_TASK = r"(?:build|compile|lint|type-?check|check|format|tsc)[\w-]*+(?::[\w-]++)*+"
+_LABEL = re.compile(
+    rf"(?:(?P<folder>[\w.][\w./-]*+) |@[\w./-]++ |[@\w./-]++:){_TASK}(?::(?: |$)|(?=\$ ))|\[\d\] "
+)
+_PACKAGE = re.compile(r"> \S++ \S++ (/\S++)$")
+
+
+class Finding(Struct, frozen=True):
+    """A diagnostic or a summary, with the lines that continue it."""
+
+    at: int
+    tool: str
+    level: Level
+    lines: Sequence[str]
+    file: str
+    rule: str
+
+
+def failures_in(lines: Sequence[str]) -> list[Failure]:
+    """The errors of every known tool, with paths from the folder that the command ran in."""
+    return failures_from(found for found in findings_in(lines) if found.level is Level.ERROR)
+
+
+def failures_from(findings: Iterable[Finding]) -> list[Failure]:
+    """One failure for each rule in each file, since lines move from one run to the next."""
+    said: dict[tuple[str, str], list[str]] = {}
+    for finding in findings:
+        said.setdefault((finding.file, finding.rule), []).extend(finding.lines)
+    first_ones = list(said.items())[:_MOST_FAILURES]
+    return [Failure(rule, excerpt(lines), file=file) for (file, rule), lines in first_ones]
+
+
+def without_label(line: str) -> str:
+    """The line without the package and task that turbo, pnpm or bun put before it."""
+    return line[label.end() :] if (label := _LABEL.match(line)) else line
+
+
+def findings_in(labelled: Sequence[str]) -> list[Finding]:
+    lines = list(map(without_label, labelled))
+    heads = [[(shape, head) for shape in SHAPES if (head := shape.head.match(line))] for line in lines]
+    starts = {at for at, fits in enumerate(heads) if any(shape.level is not Level.HINT for shape, _ in fits)}
+    findings: list[Finding] = []
+    heading, end = "", 0
+    for at, folder in enumerate(_folders(labelled)):
+        if at < end:
+            continue
+        for shape, head in heads[at]:
+            body = _body(shape, lines, at, starts)
+            if (groups := _groups(shape, head, body, heading)) is not None:
+                file = absolute(groups["file"], folder) if "file" in groups else ""
+                level = Level.WARNING if "warning" in groups else shape.level
+                findings.append(Finding(at, shape.tool, level, body, file, groups.get("rule", shape.rule)))
+                end = at + len(body)
+                break
+        if at not in starts and lines[at][:1].strip():
+            heading = lines[at]
+    return findings
+
+
+def _folders(lines: Sequence[str]) -> Iterator[str]:
+    """The folder of the package that each line comes from, as far as pnpm tells."""
+    by_label: dict[str, str] = {}
+    for line in lines:
+        label = _LABEL.match(line)
+        prefix = label[0] if label else ""
+        if package := _PACKAGE.match(line, len(prefix)):
+            by_label[prefix] = package[1]
+        yield by_label.get(prefix) or (label and label["folder"]) or ""
+
+
+def _body(shape: Shape, lines: Sequence[str], start: int, starts: set[int]) -> Sequence[str]:
+    end, limit = start + 1, min(len(lines), start + _LONGEST_BODY)
+    while shape.level is Level.ERROR and end < limit and end not in starts:
+        if not (_CONTINUATION.match(lines[end]) or (shape.is_spaced and not lines[end])):
+            break
+        end += 1
+    return lines[start:end]
+
+
+def _groups(shape: Shape, head: re.Match[str], body: Sequence[str], heading: str) -> dict[str, str] | None:
+    """What the shape's patterns capture, or None if one of them does not match."""
+    wanted = [matches(detail, body) for detail in shape.details]
+    if shape.under:
+        wanted.append(matches(shape.under, [heading]))
+    if not all(wanted):
+        return None
+    found = [head, *(each[0] for each in wanted)]
+    return {name: value for match in found for name, value in match.groupdict().items() if value}
