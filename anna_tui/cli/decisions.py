@@ -20,6 +20,7 @@ from anna_tui.model.decisions import (
 )
 from anna_tui.render.decisions import confirmation, details, lineage_lines
 from anna_tui.render.records import branch_record, full_record
+from anna_tui.render.routine import left_out
 from anna_tui.service.context.blocks import find_blocks
 from anna_tui.service.decisions import manual, queries
 from anna_tui.service.derive.registry import derive
@@ -95,7 +96,9 @@ async def decisions(
     session: OneSession = None,
     type: Annotated[DecisionType | None, typer.Option(help="Only this type.")] = None,
     state: Annotated[list[DecisionState] | None, typer.Option(help="Only those in this state.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="With the superseded and the withdrawn.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="With the routine, the superseded and the withdrawn.")
+    ] = False,
     last: Last = None,
     project: Project = None,
     as_json: AsJson = False,
@@ -107,10 +110,13 @@ async def decisions(
         return print_json(full_record(record)) if as_json else print_lines(details(record))
     name, chosen = await open_memory(workspace, project, session)
     await derive(workspace, project=name)
+    session_id = chosen.id if chosen else None
+    with_routine = bool(everything or as_json or text or type or state)
     found = await queries.query(
         workspace,
         name,
-        session_id=chosen.id if chosen else None,
+        session_id=session_id,
+        with_routine=with_routine,
         type=type,
         text=text,
         states=state or (DecisionState if everything else CURRENT),
@@ -123,11 +129,14 @@ async def decisions(
         (d.id, display.moment(d.at), d.type, d.priority, d.state, display.one_line(d.text, 240))
         for d in found
     ]
+    hidden = 0 if with_routine else await queries.count_routine(workspace, name, session_id)
     such = "such " if text or type or state or session else ""
     folder = await project_folder(workspace, name)
-    nothing = f"No {such}decisions are on record for {folder}. `anna decide` records one."
+    nothing = f"No {such}decisions are {'in force' if hidden else 'on record'} for {folder}."
+    nothing += " `anna decide` records one."
     headings = ("id", "at", "type", "priority", "state", "decision")
     print_table(headings, rows, empty=nothing, spare=("priority", "at"))
+    print_lines(left_out(hidden, "decision"))
     mention_more(len(found), last)
     if any(each.state is DecisionState.PROPOSED for each in found):
         say("`anna confirm ID` makes a proposed rule yours, and `anna withdraw ID` turns it down.")

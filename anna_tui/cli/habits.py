@@ -10,7 +10,7 @@ from anna_tui.cli.options import AsJson, Commands, in_workspace
 from anna_tui.cli.terminal import print_json, print_prose, print_table, print_text
 from anna_tui.errors import AnnaError
 from anna_tui.model.habits import Habit, Setting
-from anna_tui.render.habits import NO_ADVICE, NO_HABITS, habit_line, habit_sentence
+from anna_tui.render.habits import NO_ADVICE, habit_list, habit_sentence
 from anna_tui.service import settings
 from anna_tui.service.history import recommendations
 from anna_tui.service.history.habits import known_habits, learn
@@ -31,7 +31,7 @@ Applicable = Annotated[str | None, typer.Option(metavar="SESSION", help="Only wh
 async def habits(
     workspace: Workspace,
     everything: Annotated[
-        bool, typer.Option("--all", help="With those that were dismissed or lapsed.")
+        bool, typer.Option("--all", help="With the routine, the dismissed and the lapsed.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -40,7 +40,7 @@ async def habits(
     found = await known_habits(workspace, everything=everything)
     if as_json:
         return print_json([_habit_record(habit, habit_sentence(habit)) for habit in found])
-    return print_prose("\n".join(habit_line(habit).text for habit in found) or NO_HABITS)
+    return print_prose("\n".join(line.text for line in habit_list(found, everything=everything)))
 
 
 @advice.callback(invoke_without_command=True)
@@ -153,4 +153,4 @@ def _setting_record(setting: Setting) -> dict[str, Any]:
 
 def _habit_record(habit: Habit, text: str) -> dict[str, Any]:
     times = {name: display.timestamp(getattr(habit, name)) for name in ("first_seen", "last_confirmed")}
-    return {**msgspec.to_builtins(habit), **times, "text": text}
+    return {**msgspec.to_builtins(habit), **times, "text": text, "routine": habit.is_routine}

@@ -7,7 +7,10 @@ from datetime import datetime
 from itertools import groupby, pairwise
 from typing import Any
 
-from anna_tui.model.actions import Action, ActionOutcome, CommandUse
+from msgspec.structs import replace
+
+from anna_tui.model.actions import Action, ActionOutcome, ActionType, CommandUse
+from anna_tui.model.chance import rate_of, stands_out
 from anna_tui.model.directives import Verb
 from anna_tui.model.habits import HabitType, Observation, Recommendation
 
@@ -54,7 +57,8 @@ def in_activity(
     yield from _hours([at for each in steps.values() for at, _ in each])
     for who, each in steps.items():
         yield from _times_of_day(who, each)
-        yield from _followers(HabitType.AFTER_DEGRADED, who, _next_steps([(at, "") for at in declines], each))
+        after_declines = _next_steps([(at, "") for at in declines], each)
+        yield from _followers(HabitType.AFTER_DEGRADED, who, after_declines, each)
     yield from _sequences("agent", [[call.name for call in each] for each in sessions.values()], 3)
     yield from _sequences("user", _activity_windows([use for use in by_hand if use.source == "cli"]), 2)
     after_failures = (
@@ -63,10 +67,16 @@ def in_activity(
         for failed, then in pairwise(each)
         if failed.outcome is ActionOutcome.FAILURE
     )
-    yield from _followers(HabitType.AFTER_FAILURE, "agent", after_failures)
+    commands = {call.name for call in calls if call.type is ActionType.SHELL}
+    for found in _followers(HabitType.AFTER_FAILURE, "agent", after_failures, steps["agent"]):
+        # Any agent retries, reads or edits after a failure. Only another command can be a remedy.
+        is_remedy = len({found.data["name"], found.data["then"]} & commands) == 2
+        yield replace(found, data=found.data | {"ordinary": not is_remedy})
     failures = [(call.at, call.name) for call in calls if call.outcome is ActionOutcome.FAILURE]
     failures += [(use.at, f"anna {use.command}") for use in by_hand if use.exit_code]
-    yield from _followers(HabitType.AFTER_FAILURE, "user", _next_steps(failures, steps["user"]))
+    yield from _followers(
+        HabitType.AFTER_FAILURE, "user", _next_steps(failures, steps["user"]), steps["user"]
+    )
     if by_hand:
         yield _experience(by_hand)
 
@@ -96,7 +106,8 @@ def _times_of_day(who: str, steps: Sequence[tuple[float, str]]) -> list[Observat
         share = count / totals[name]
         if count >= LEAST and share >= 0.7 and share >= 1.5 * active[part] / active.total():
             data = {"who": who, "name": name, "part": _PARTS_OF_DAY[part], "count": count, "of": totals[name]}
-            found.append(_counted(HabitType.TIME_OF_DAY, f"{who} {name}", data))
+            base_rate, tried = rate_of(active[part], active.total()), len(totals) * len(_PARTS_OF_DAY)
+            found.append(_counted(HabitType.TIME_OF_DAY, f"{who} {name}", data, base_rate, tried))
     return _strongest(found)
 
 
@@ -115,19 +126,22 @@ def _sequences(who: str, runs: Iterable[Sequence[str]], length: int) -> list[Obs
     """The usual sequences of this length. Doing one thing several times in a row counts once."""
     counts: Counter[tuple[str, ...]] = Counter()
     openings: Counter[tuple[str, ...]] = Counter()
+    usual: Counter[str] = Counter()
     for run in runs:
         names = [name for name, _ in groupby(run)]
+        usual.update(names)
         for start in range(len(names) - length + 1):
             steps = tuple(names[start : start + length])
             openings[steps[:-1]] += 1
-            counts[steps] += len(set(steps)) == length
-    return _strongest(
-        _counted(
-            HabitType.SEQUENCE, f"{who} {steps}", {"who": who, "steps": list(steps), "count": count, "of": of}
-        )
-        for steps, count in counts.items()
-        if count >= max(LEAST, (of := openings[steps[:-1]]) / 3)
-    )
+            if len(set(steps)) == length:
+                counts[steps] += 1
+    found = []
+    for steps, count in counts.items():
+        if count >= max(LEAST, (of := openings[steps[:-1]]) / 3):
+            data = {"who": who, "steps": list(steps), "count": count, "of": of}
+            base_rate, tried = rate_of(usual[steps[-1]], usual.total()), len(openings) * len(usual)
+            found.append(_counted(HabitType.SEQUENCE, f"{who} {steps}", data, base_rate, tried))
+    return _strongest(found)
 
 
 def _next_steps(
@@ -140,7 +154,11 @@ def _next_steps(
             yield name, steps[index][1]
 
 
-def _followers(type: HabitType, who: str, pairs: Iterable[tuple[str, str]]) -> list[Observation]:
+def _followers(
+    type: HabitType, who: str, pairs: Iterable[tuple[str, str]], steps: Sequence[tuple[float, str]]
+) -> list[Observation]:
+    """The step that mostly follows each event, weighed against how common it is among all the steps."""
+    usual = Counter(name for _, name in steps)
     following: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, then in pairs:
         following[name][then] += 1
@@ -149,7 +167,8 @@ def _followers(type: HabitType, who: str, pairs: Iterable[tuple[str, str]]) -> l
         [(then, count)] = counts.most_common(1)
         if count >= max(LEAST, counts.total() / 2):
             data = {"who": who, "name": name, "then": then, "count": count, "of": counts.total()}
-            found.append(_counted(type, f"{who} {name}", data))
+            base_rate, tried = rate_of(usual[then], len(steps)), len(following) * len(usual)
+            found.append(_counted(type, f"{who} {name}", data, base_rate, tried))
     return _strongest(found)
 
 
@@ -163,12 +182,15 @@ def _experience(uses: Sequence[CommandUse]) -> Observation:
     return Observation(HabitType.EXPERIENCE, "", data, _confidence(len(uses), len(uses)))
 
 
-def _counted(type: HabitType, key: str, data: dict[str, Any]) -> Observation:
-    return Observation(type, key, data, _confidence(data["count"], data["of"]))
+def _counted(type: HabitType, key: str, data: dict[str, Any], base_rate: float, tried: int) -> Observation:
+    count, chances = data["count"], data["of"]
+    doubt = {"chance": not stands_out(count, chances, base_rate, tried)}
+    return Observation(type, key, data | doubt, _confidence(count, chances))
 
 
 def _strongest(found: Iterable[Observation]) -> list[Observation]:
-    return sorted(found, key=lambda each: (-each.data["count"], each.key))[:_MOST_OF_A_TYPE]
+    ranked = sorted(found, key=lambda each: (each.data["chance"], -each.data["count"], each.key))
+    return ranked[:_MOST_OF_A_TYPE]
 
 
 def _confidence(count: int, chances: int) -> float:

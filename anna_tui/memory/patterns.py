@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from anna_tui.memory.text.intents import Intent
 from anna_tui.memory.text.phrases import listed, short_name
+from anna_tui.model.chance import rate_of, stands_out
 from anna_tui.model.decisions import TaskOutcome
 from anna_tui.model.findings import Pattern, PatternKind, Rate, Tally
 from anna_tui.model.memory import TaskHabit
@@ -15,7 +16,7 @@ from anna_tui.model.memory import TaskHabit
 LEAST_COUNT = 3
 NIGHT_HOURS = (22, 23, 0, 1, 2, 3, 4)
 _LEAST_SHARE = 0.6
-_LEAST_EXCESS = 1.5
+_LEAST_RISK = 0.1
 _Z = 1.28  # one-sided, 90%
 _TREND_CASES, _LEAST_TREND_CASES = 40, 10
 _MOST_EXAMPLES = 3
@@ -54,13 +55,16 @@ def confidence(tally: Tally) -> float:
 def breaking(effects: Effects) -> Iterator[Pattern]:
     for file, tests, tally in _together(effects):
         text = f"Edits to {file} break {listed(map(short_name, tests))}"
-        yield Pattern(PatternKind.BREAKING, text, tally, confidence(tally), file, tests)
+        risk = confidence(tally)
+        yield Pattern(PatternKind.BREAKING, text, tally, risk, file, tests, is_routine=risk < _LEAST_RISK)
 
 
-def successes(habits: Mapping[TaskHabit, Tally], fixes: Effects) -> Iterator[Pattern]:
+def successes(habits: Mapping[TaskHabit, Tally], first_tries: Tally, fixes: Effects) -> Iterator[Pattern]:
+    """What keeps working. `first_tries` counts the clean changes among all tasks, whatever their habit."""
     for habit, tally in habits.items():
         if tally.count >= max(LEAST_COUNT, _LEAST_SHARE * tally.chances):
-            yield Pattern(PatternKind.SUCCESS, _HABITS[habit], tally, confidence(tally))
+            is_chance = not _beats_the_rest(tally, first_tries, len(habits))
+            yield Pattern(PatternKind.SUCCESS, _HABITS[habit], tally, confidence(tally), is_routine=is_chance)
     for file, tests, tally in _together(fixes):
         if tally.count >= _LEAST_SHARE * tally.chances:
             text = f"Edits to {file} fix {listed(map(short_name, tests))}"
@@ -75,22 +79,26 @@ def routing(cases: Iterable[RoutingCase]) -> Iterator[Pattern]:
             groups[case.intent, case.choice][succeeded].append(case.decision_id)
     for (intent, choice), by_success in groups.items():
         chances = sum(map(len, by_success.values()))
+        rivals = [each for (other, _), each in groups.items() if other == intent]
         for succeeded, ids in by_success.items():
             if len(ids) >= max(LEAST_COUNT, _LEAST_SHARE * chances):
                 tally = Tally(len(ids), chances, tuple(ids[:_MOST_EXAMPLES]))
                 kind = PatternKind.SUCCESS if succeeded else PatternKind.CAUTION
                 verb = "succeeds" if succeeded else "ends red or cut short"
                 text = f"For {intent} requests, a {choice} {verb}"
-                yield Pattern(kind, text, tally, confidence(tally))
+                alike = sum(len(each[succeeded]) for each in rivals)
+                whole = Tally(alike, alike + sum(len(each[not succeeded]) for each in rivals))
+                is_chance = not _beats_the_rest(tally, whole, 2 * len(groups))
+                yield Pattern(kind, text, tally, confidence(tally), is_routine=is_chance)
 
 
 def cautions(night: Tally, day: Tally, churn: Iterable[tuple[str, Tally]]) -> Iterator[Pattern]:
     """Warnings about late hours and churn. `night` and `day` count the reverts among edits."""
-    usual = day.count / day.chances if day.chances else math.inf
-    if night.count >= LEAST_COUNT and night.count > _LEAST_EXCESS * usual * night.chances:
-        shares = f"{night.count / night.chances:.0%}, against {usual:.0%}"
+    is_worse = day.chances and stands_out(night.count, night.chances, rate_of(day.count, day.chances))
+    if night.count >= LEAST_COUNT and is_worse:
+        shares = f"{night.count / night.chances:.0%}, against {day.count / day.chances:.0%}"
         text = f"Edits made late at night are reverted more often ({shares})"
-        yield Pattern(PatternKind.CAUTION, text, night, confidence(night))
+        yield Pattern(PatternKind.CAUTION, text, night, confidence(night), is_routine=True)
     for file, tally in churn:
         text = f"The same change to {file} is made and undone again and again"
         yield Pattern(PatternKind.CAUTION, text, tally, confidence(tally), file)
@@ -104,6 +112,14 @@ def rate(id: str, outcomes: str) -> Rate:
         half.count("1") / len(half) if len(latest) >= _LEAST_TREND_CASES else None for half in halves
     )
     return Rate(id, RATES[id], outcomes.count("1"), len(outcomes), earlier, lately)
+
+
+def _beats_the_rest(part: Tally, whole: Tally, tried: int) -> bool:
+    """Whether some cases stand out from the others. With too few others, there is nothing to compare."""
+    others = whole.chances - part.chances
+    if others < LEAST_COUNT:
+        return False
+    return stands_out(part.count, part.chances, rate_of(whole.count - part.count, others), tried)
 
 
 def _together(effects: Effects) -> Iterator[tuple[str, tuple[str, ...], Tally]]:

@@ -129,3 +129,5 @@ class Line(Struct, frozen=True):
 class Page(Struct, frozen=True):
     lines: list[Line]
     summary: str = ""
+    left_out: int = 0
+    """How many routine records it does not show."""

@@ -18,6 +18,17 @@ class HabitType(StrEnum):
     EXPERIENCE = "experience"
 
 
+DOUBTS = ("chance", "ordinary")
+"""The flags in a habit's data that say it could be chance, or is what any agent does."""
+_BACKGROUND = (
+    HabitType.SEQUENCE,
+    HabitType.TIME_OF_DAY,
+    HabitType.PEAK_HOURS,
+    HabitType.QUIET_HOURS,
+    HabitType.EXPERIENCE,
+)
+
+
 class HabitStatus(StrEnum):
     OPEN = "open"
     CONFIRMED = "confirmed"
@@ -51,6 +62,13 @@ class Habit(Struct, frozen=True):
     confirmations: int
     recommendation: Recommendation | None
     status: HabitStatus
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether it could be chance, or gives nothing to act on. One that the user confirmed never is."""
+        if self.status is not HabitStatus.OPEN:
+            return False
+        return self.type in _BACKGROUND or any(self.data.get(doubt) for doubt in DOUBTS)
 
 
 class Advice(Struct, frozen=True):

@@ -6,8 +6,9 @@ from itertools import groupby
 from anna_tui.display import plural
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.habits import Habit, HabitStatus, HabitType
+from anna_tui.render.routine import left_out
 
-NO_HABITS = "No habits yet. Anna learns them from what you and your agents do several times."
+NO_HABITS = "No habit stands out yet. Anna learns them from what you and your agents do several times."
 NO_ADVICE = "There is nothing to recommend now."
 _PAST = {"compress": "compressed", "drop": "dropped"}
 _EFFECTS = {
@@ -46,8 +47,6 @@ def habit_sentence(habit: Habit) -> str:
 
 def advice_text(habit: Habit, experience: str) -> str:
     """A habit's recommendation as a question. A beginner is also told what would happen."""
-    if not habit.recommendation:
-        return habit_sentence(habit)
     if habit.type is HabitType.REPEATED_PLAN:
         question = "turn autopilot on?"
     else:
@@ -58,8 +57,17 @@ def advice_text(habit: Habit, experience: str) -> str:
 
 def habit_line(habit: Habit) -> Line:
     status = "" if habit.status is HabitStatus.OPEN else f", {habit.status}"
-    tone = Tone.DIM if habit.status is HabitStatus.DISMISSED else Tone.PLAIN
+    if habit.data.get("chance") and not status:
+        status = ", could be chance"
+    tone = Tone.DIM if habit.is_routine or habit.status is HabitStatus.DISMISSED else Tone.PLAIN
     return Line(f"{habit.id}  {habit_sentence(habit)} [{habit.confidence:.0%}{status}]", tone, about=habit.id)
+
+
+def habit_list(habits: Sequence[Habit], *, everything: bool, how: str = "--all") -> list[Line]:
+    """A line for each habit. Without `everything`, the routine ones are only counted."""
+    shown = [habit for habit in habits if everything or not habit.is_routine]
+    lines = list(map(habit_line, shown)) or [Line(NO_HABITS, Tone.DIM)]
+    return lines + left_out(len(habits) - len(shown), "habit", how)
 
 
 def _spans(hours: Sequence[int]) -> str:

@@ -10,6 +10,7 @@ from anna_tui.model.breakages import Breakage, EditRef, Verdict
 from anna_tui.model.findings import Line, Tone
 from anna_tui.render.memory import breakage_line
 
+_HEADINGS = ("Broke", "Changed the test", "Fixed", "Ran into")
 _Branch = list[Line]
 """A line, and those that hang from it."""
 
@@ -18,17 +19,21 @@ def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Itera
     """A tree by agent: what it broke, what it fixed, and what it merely ran into. Open ones come first."""
     groups: dict[str, dict[str, list[_Branch]]] = {}
 
-    def add(agent: str, heading: str, branch: _Branch) -> None:
-        groups.setdefault(agent, {"Broke": [], "Fixed": [], "Ran into": []})[heading].append(branch)
+    def add(agent: str, heading: str, breakage: Breakage) -> None:
+        groups.setdefault(agent, {name: [] for name in _HEADINGS})[heading].append(_branch(breakage))
 
     for breakage in sorted(breakages, key=lambda each: bool(each.ending)):
-        culprit, fixes = breakage.culprit, breakage.honest_fixes
-        if culprit and breakage.verdict is Verdict.BROKE:
-            add(culprit.origin.agent, "Broke", _caused(breakage))
-        elif not fixes:
-            add(breakage.span.red.origin.agent, "Ran into", _caused(breakage))
-        if fixes:
-            add(fixes[-1].origin.agent, "Fixed", _fixed(breakage))
+        culprit, edits = breakage.culprit, breakage.repair.fixes
+        broken_by = culprit.origin.agent if culprit and breakage.verdict is Verdict.BROKE else None
+        ended_by = edits[-1].origin.agent if edits else None
+        if broken_by:
+            add(broken_by, "Broke", breakage)
+        if breakage.is_green_by_test_change and ended_by and ended_by != broken_by:
+            add(ended_by, "Changed the test", breakage)
+        elif breakage.honest_fixes and ended_by and ended_by != broken_by:
+            add(ended_by, "Fixed", breakage)
+        elif not broken_by:
+            add(breakage.span.red.origin.agent, "Ran into", breakage)
     for agent in sorted(agent for agent in groups if only_agent in (None, agent)):
         yield Line(agent, Tone.HEADING)
         yield from _as_tree(
@@ -47,17 +52,26 @@ def still_open(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
         yield replace(cause, text=f"  {text.removesuffix('.') if tried else text}{tried}")
 
 
-def fixes(breakages: Sequence[Breakage]) -> Iterator[Line]:
+def endings(breakages: Sequence[Breakage]) -> Iterator[Line]:
+    """Which of the breakages an edit has ended, and whether that was a fix."""
     for breakage in breakages:
-        if breakage.ending and breakage.honest_fixes:
+        if breakage.is_green_by_test_change:
+            yield breakage_line(
+                breakage, f"TEST CHANGED  {phrases.what_failed(breakage)}: {phrases.status(breakage)}"
+            )
+        elif breakage.honest_fixes:
             at = breakage.honest_fixes[-1].origin
             text = f"FIXED  {phrases.what_failed(breakage)}, by the edit at turn {at.turn}"
             yield Line(text, Tone.GOOD, at, breakage.id)
 
 
-def _caused(breakage: Breakage) -> _Branch:
+def _branch(breakage: Breakage) -> _Branch:
     status = phrases.status(breakage).replace("open", "OPEN", 1)
-    return [breakage_line(breakage, f"{phrases.what_failed(breakage)}: {status}"), _cause(breakage)]
+    lines = [breakage_line(breakage, f"{phrases.what_failed(breakage)}: {status}"), _cause(breakage)]
+    if breakage.ending and (edits := breakage.repair.fixes):
+        label = "fix" if breakage.honest_fixes else "ended by"
+        lines.append(Line(f"{label}: {_where(edits[-1])}", Tone.DIM, edits[-1].origin, breakage.id))
+    return lines
 
 
 def _cause(breakage: Breakage) -> Line:
@@ -65,15 +79,6 @@ def _cause(breakage: Breakage) -> Line:
         return breakage_line(breakage, f"{breakage.verdict}: {phrases.reasoning(breakage)}", Tone.DIM)
     lead = "cause:" if breakage.verdict is Verdict.BROKE else "new in"
     return Line(f"{lead} {_where(culprit)}", Tone.DIM, culprit.origin, breakage.id)
-
-
-def _fixed(breakage: Breakage) -> _Branch:
-    fix, is_new = breakage.honest_fixes[-1], breakage.verdict is Verdict.NEW_TEST
-    head = f"{phrases.what_failed(breakage)}{' (new)' if is_new else ''}: {phrases.status(breakage)}"
-    return [
-        Line(head, Tone.GOOD, fix.origin, breakage.id),
-        Line(f"fix: {_where(fix)}", Tone.DIM, fix.origin, breakage.id),
-    ]
 
 
 def _where(edit: EditRef) -> str:

@@ -121,6 +121,7 @@ _EVERYWHERE = (
     _reworded("help", "Show the keys"),
 )
 """What every screen has, besides `copy`, `back` and `quit`, which each words in its own way."""
+_SHOW_ALL = KeyAction("show_all", ("a",), "Show the routine records too, or hide them again")
 MEMORY_ACTIONS = (
     _reworded("open", "Open the causal chain, or the record on this line"),
     _reworded("filter", "Ask whether something was tried before, or find decisions"),
@@ -128,6 +129,9 @@ MEMORY_ACTIONS = (
     _reworded("previous_tab", "Show the previous agent"),
     _reworded("edit", "Edit a breakage's lesson, or supersede a decision"),
     _reworded("decide", "Record a decision"),
+    KeyAction("confirm", ("c",), "Confirm the proposed rule"),
+    KeyAction("dismiss", ("d",), "Dismiss the pitfall, turn down the proposed rule or close the breakage"),
+    _SHOW_ALL,
     KeyAction("show_turn", ("w",), "Show what the model saw then"),
     KeyAction("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision"),
     KeyAction("why", ("W",), "Ask why a file or a line is as it is"),
@@ -136,13 +140,13 @@ MEMORY_ACTIONS = (
     KeyAction("facts", ("F",), "Show lasting facts: how tests are run, and what was left unfinished"),
     KeyAction("brief", ("I",), "Preview what an agent would be told"),
     KeyAction("rebuild", (), "Work the project's memory out again"),
-    _reworded("primacy", "Go to Consequences"),
-    _reworded("middle", "Go to Patterns"),
+    _reworded("primacy", "Go to what is open, the pitfalls and the rules to confirm"),
+    _reworded("middle", "Go to Consequences, and their patterns"),
     _reworded("recency", "Go to the current task"),
     _reworded("pane_4", "Go to the rates"),
     _reworded("pane_5", "Go to Decisions"),
     *_same("next_pane previous_pane zoom history"),
-    _reworded("copy", "Copy the line, or all that is being read"),
+    _reworded("copy", "Copy the line, a rule as a line for AGENTS.md, or all that is being read"),
     *_EVERYWHERE,
     _reworded("memory", "Return to the context"),
     _reworded("back", "Go back"),
@@ -152,6 +156,7 @@ HISTORY_ACTIONS = (
     _reworded("open", "Go to the action's block, or answer a habit"),
     _reworded("filter", "Filter by words in the command or its error"),
     KeyAction("narrow", ("f",), "Show one type, outcome, agent, session or span of dates"),
+    _SHOW_ALL,
     _reworded("next_tab", "Next tab: the charts, and habits"),
     _reworded("previous_tab", "Previous tab"),
     _reworded("next_pane", "Next tab"),
@@ -195,11 +200,23 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
             "why": "why",
             "decide": "decide",
             "next_tab": "agent",
+            "show_all": "all",
         }
         | _ON_A_RECORD,
+        "attention": {
+            "open": "open",
+            "confirm": "confirm",
+            "dismiss": "dismiss",
+            "copy": "copy",
+            "filter": "tried",
+            "why": "why",
+            "correct": "correct",
+            "next_tab": "agent",
+        },
         "decisions": {
             "open": "open",
-            "correct": "confirm",
+            "confirm": "confirm",
+            "copy": "copy",
             "decide": "decide",
             "filter": "find",
             "edit": "supersede",
@@ -215,7 +232,7 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
             "copy": "copy",
         },
         "chart": {"next_tab": "next", "previous_tab": "previous", "narrow": "only"},
-        "habits": {"open": "answer", "next_tab": "next", "previous_tab": "previous"},
+        "habits": {"open": "answer", "show_all": "all", "next_tab": "next", "previous_tab": "previous"},
     },
 }
 _NAMED_KEYS = {key.value for key in Keys} | {"space"}

@@ -47,7 +47,9 @@ def test_history_stats_and_advice(tmp_path):
         "name": "pytest", "count": 9, "successes": 6, "failures": 3, "success_rate": 6 / 9, "seconds": 0,
     }  # fmt: skip
     assert "67%" in anna("stats")
-    [advice] = anna_json("advice")
+    assert anna_json("advice") == [] and "routine habit" in anna("habits")
+    [advice] = [each for each in anna_json("habits") if each["type"] == "after_failure"]
+    assert advice["routine"] and advice["id"] not in anna("habits")
     assert advice["text"] in anna("advice", "dismiss", advice["id"])
     assert advice["id"] not in anna("habits") and advice["id"] in anna("habits", "--all")
 

@@ -1,7 +1,9 @@
 import asyncio
+import random
 from datetime import datetime
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
 from anna_tui.history import habits
@@ -104,18 +106,48 @@ async def test_what_follows_a_failure_is_confirmed_by_new_evidence_alone(workspa
         workspace
     )
     await learn(workspace)
-    [advice] = await recommendations.advice_for_session(workspace, work.session)
-    assert (advice.habit.confirmations, advice.habit.confidence) == (1, 0.6)
+    [habit] = [each for each in await known_habits(workspace) if each.type == "after_failure"]
+    assert (habit.confirmations, habit.confidence, habit.is_routine) == (1, 0.6, True)
+    assert await recommendations.open_advice(workspace) == []
     with pytest.raises(AnnaError, match="recommends no change"):
-        await recommendations.accept(workspace, advice.habit.id)
+        await recommendations.accept(workspace, habit.id)
 
     work.mend_total()
     await work.store(workspace)
     await learn(workspace)
-    assert await recommendations.advice_for_session(workspace, work.session) == []
-    confirmed = await recommendations.confirm(workspace, advice.habit.id[:6])
-    assert (confirmed.confirmations, confirmed.confidence) == (3, 1)
-    assert confirmed.first_seen == advice.habit.first_seen < confirmed.last_confirmed
+    confirmed = await recommendations.confirm(workspace, habit.id[:6])
+    assert (confirmed.confirmations, confirmed.confidence, confirmed.is_routine) == (3, 1, False)
+    assert confirmed.first_seen == habit.first_seen < confirmed.last_confirmed
+
+
+@pytest.mark.parametrize(("then", "is_routine"), [("npm ci", False), ("make", True), ("npm test", True)])
+async def test_a_remedy_is_another_command_that_follows_a_failure_more_than_by_chance(
+    workspace, then, is_routine
+):
+    made = []
+    for n in range(4):
+        names = ["make", "git status", "make"] * 5 + ["npm test", then]
+        steps = [call(at(1, 9, 100 * n + second), name) for second, name in enumerate(names)]
+        steps[-2] = replace(steps[-2], outcome=ActionOutcome.FAILURE)
+        made += steps
+    await actions.save(workspace.database, made)
+    await learn(workspace)
+    [habit] = [each for each in await known_habits(workspace) if each.type == "after_failure"]
+    assert (habit.data["then"], habit.is_routine) == (then, is_routine)
+
+
+def test_random_work_seldom_has_a_habit_that_stands_out():
+    def stands_out(dice):
+        made = [
+            call(at(1 + n // 100, dice.randrange(24), n), f"tool{dice.randrange(12)}") for n in range(600)
+        ]
+        made = [
+            replace(each, outcome=ActionOutcome.FAILURE) if dice.random() < 0.1 else each for each in made
+        ]
+        found = habits.in_activity(sorted(made, key=lambda each: each.at), [], [])
+        return any(each.data.get("chance") is False for each in found)
+
+    assert [stands_out(random.Random(seed)) for seed in range(20)].count(True) <= 1
 
 
 async def test_hours_times_of_day_and_sequences(workspace):
@@ -131,6 +163,7 @@ async def test_hours_times_of_day_and_sequences(workspace):
         "Peak hours, over 5 days: 09:00 to 11:00, 15:00 to 16:00.",
         "Quiet hours, over 5 days: 11:00 to 15:00, 16:00 to 09:00.",
     } == set(await sentences(workspace))
+    assert all(habit.is_routine for habit in await known_habits(workspace))
     await workspace.database.run("DELETE FROM action_history")
     await learn(workspace)
     assert len(await known_habits(workspace, everything=True)) == 5

@@ -7,6 +7,7 @@ from anna_tui.model.findings import Tone
 from anna_tui.render import memory, records
 from anna_tui.service.memory.queries import chain_of, latest_edits
 from anna_tui.service.reports import pages
+from anna_tui.service.reports.dashboard import dashboard
 from anna_tui.service.reports.project import rates_of
 from anna_tui.service.sessions import get_session
 from tests.support.work import ROOT, Work
@@ -26,10 +27,10 @@ async def test_it_is_never_called_a_fix(workspace, project, old, new, verb):
     work.green()
     [breakage] = await work.breakages(workspace)
     session = await get_session(workspace, work.session)
-    dashboard = await pages.dashboard(workspace, ROOT, None, None)
+    panes = await dashboard(workspace, ROOT, None, None)
     lines = [
         *memory.summary(breakage),
-        *dashboard["Consequences"].lines,
+        *panes["Consequences"].lines,
         *(await pages.pane_page(workspace, session, "Memory")).lines,
     ]
     assert Tone.GOOD not in {line.tone for line in lines}

@@ -1,7 +1,9 @@
 import pytest
 
 from anna_tui.memory import patterns
+from anna_tui.model.decisions import TaskOutcome
 from anna_tui.model.findings import Tally
+from anna_tui.model.memory import TaskHabit
 from anna_tui.service.reports.project import accuracies_of, patterns_of, rates_of, untested_prediction
 from anna_tui.service.sessions import get_session
 from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, Work
@@ -60,7 +62,7 @@ async def test_tests_first_is_a_success_pattern(workspace, project):
 @pytest.mark.parametrize(("hours", "expected"), [(13, 1), (5, 0)])
 async def test_reverts_late_at_night(workspace, project, hours, expected):
     morning, later = Work(project), Work(project, "later", hours=hours)
-    for number in range(3):
+    for number in range(6):
         morning.edit(f"day{number}.py", GOOD, BAD)
         later.edit(f"night{number}.py", GOOD, BAD)
         later.edit(f"night{number}.py", BAD, GOOD)
@@ -102,6 +104,36 @@ async def test_rates_and_calibration(workspace, project):
     )
     claim, record = await untested_prediction(workspace, await get_session(workspace, "monday"))
     assert (claim.text, record) == ("That fixes the last case.", accuracy)
+
+
+def test_a_way_of_working_must_do_better_than_the_others():
+    def is_routine(others_clean):
+        whole = Tally(12 + others_clean, 12 + 40)
+        [found] = patterns.successes({TaskHabit.TESTS_FIRST: Tally(12, 12)}, whole, [])
+        return found.is_routine
+
+    assert (is_routine(36), is_routine(20)) == (True, False)
+
+
+def test_a_choice_must_do_better_than_its_rivals():
+    def notable(*groups):
+        cases = [patterns.RoutingCase("d-a", "feature", *group) for group in groups for _ in range(6)]
+        return [each.text for each in patterns.routing(cases) if not each.is_routine]
+
+    listed = ("to-do list", TaskOutcome.PASSED)
+    assert notable(listed) == notable(listed, ("written plan", TaskOutcome.PASSED)) == []
+    assert "For feature requests, a to-do list succeeds" in notable(
+        listed, ("written plan", TaskOutcome.FAILED)
+    )
+
+
+def test_a_file_that_seldom_breaks_a_test_is_routine():
+    effects = [("cart.py", TOTAL, Tally(3, 8)), ("main.py", TOTAL, Tally(3, 90))]
+    assert [each.is_routine for each in patterns.breaking(effects)] == [False, True]
+
+
+def test_a_few_more_reverts_at_night_are_no_pattern():
+    assert list(patterns.cautions(Tally(6, 387), Tally(9, 900), [])) == []
 
 
 def test_confidence_grows_with_the_evidence():

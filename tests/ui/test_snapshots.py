@@ -38,12 +38,13 @@ SCENES = {
 }
 MEMORY_SCENES = {
     "glance": ("4", "BROKE  test_total"),
-    "dashboard": ("m", "Broke (2)"),
-    "chain": ("m j j enter", "Suspect 1"),
+    "dashboard": ("m", "BROKE  test_total"),
+    "consequences": ("m 2", "Broke (2)"),
+    "chain": ("m enter", "Suspect 1"),
     "correction": ("m V", "already-failing"),
     "tried": ("m / c a r t enter", "reverted after"),
     "state": ("4 . +", "TESTS RED"),
-    "decision": ("m 5 enter", "Audit trail"),
+    "decision": ("m 5 a enter", "Audit trail"),
     "brief": ("m I enter", "<anna-memory>"),
     "history": ("h j j", "Outcome"),
     "success": ("h . .", "Success"),

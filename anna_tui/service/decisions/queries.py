@@ -56,11 +56,18 @@ async def query(
     text: str = "",
     states: Iterable[DecisionState] = CURRENT,
     limit: int = -1,
+    with_routine: bool = True,
 ) -> list[Decision]:
     """The project's decisions, newest first. Each word of `text` has to occur, in any case."""
     await _archive_expired(workspace)
     words = printable(text).split()
-    return await records.matching(workspace.database, project, session_id, type, words, states, limit)
+    return await records.matching(
+        workspace.database, project, session_id, type, words, states, limit, with_routine=with_routine
+    )
+
+
+async def count_routine(workspace: Workspace, project: str, session_id: str | None = None) -> int:
+    return await records.count_routine(workspace.database, project, session_id)
 
 
 async def lessons_like(workspace: Workspace, project: str, text: str, limit: int) -> list[Decision]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Container, Iterable
+from typing import Any
 
 import xxhash
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from anna_tui.history.habits import in_activity, in_directives
 from anna_tui.model.actions import Action, ActionFilter, ActionType
 from anna_tui.model.findings import Line
-from anna_tui.model.habits import Habit, HabitStatus, HabitType, Observation, SetBy
+from anna_tui.model.habits import DOUBTS, Habit, HabitStatus, HabitType, Observation, SetBy
 from anna_tui.render.habits import habit_line
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.settings import get_setting, store_preference
@@ -56,9 +57,9 @@ async def known_habits(workspace: Workspace, *, everything: bool = False) -> lis
 
 
 async def habit_lines(workspace: Workspace) -> list[Line]:
-    """Learns, and then lists the habits."""
+    """Learns, and then lists the habits that are not routine."""
     await learn(workspace)
-    return list(map(habit_line, await known_habits(workspace)))
+    return [habit_line(habit) for habit in await known_habits(workspace) if not habit.is_routine]
 
 
 async def latest_actions(workspace: Workspace, wanted: ActionFilter, limit: int) -> list[Action]:
@@ -79,14 +80,20 @@ async def _merge(workspace: Workspace, observed: Iterable[Observation], types: C
         if not (old := known.pop(id := _id_of(each), None)):
             wanted, status = each.recommendation, HabitStatus.OPEN
             changed.append(Habit(id, each.type, each.data, each.confidence, now, now, 1, wanted, status))
-        elif old.data != each.data or not old.confidence:
+        elif _evidence(old.data) != _evidence(each.data) or not old.confidence:
             confidence = max(each.confidence, old.confidence if old.status is HabitStatus.CONFIRMED else 0)
             seen = replace(old, last_confirmed=now, confirmations=old.confirmations + 1)
             changed.append(replace(seen, data=each.data, confidence=confidence))
+        elif old.data != each.data:
+            changed.append(replace(old, data=each.data))
     changed += [
         replace(h, confidence=0) for h in known.values() if h.confidence and h.status is HabitStatus.OPEN
     ]
     await habits.save(workspace.database, changed)
+
+
+def _evidence(data: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in data.items() if name not in DOUBTS}
 
 
 def _id_of(observation: Observation) -> str:

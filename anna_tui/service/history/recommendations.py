@@ -8,65 +8,54 @@ from anna_tui import settings
 from anna_tui.config import Config
 from anna_tui.display import one_line
 from anna_tui.errors import AnnaError
-from anna_tui.history.health import health_of
-from anna_tui.model.actions import ActionFilter, ActionOutcome
+from anna_tui.model.actions import ActionFilter
 from anna_tui.model.blocks import Block
 from anna_tui.model.habits import Advice, Habit, HabitStatus, HabitType, SetBy, Setting
-from anna_tui.model.machine import Health
 from anna_tui.render.habits import advice_text
 from anna_tui.service.derive.actions import call_behind
 from anna_tui.service.history.habits import known_habits, latest_actions, learn_from_directives
 from anna_tui.service.settings import get_setting, store_preference
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.history import habits, machine, usage
+from anna_tui.store.history import habits, usage
 from anna_tui.tools.names import name_of
 
 _LATEST = 200
 
 
 async def open_advice(workspace: Workspace) -> list[Advice]:
-    """The advice that is still open. An expert is spared the hints that have nothing to accept."""
+    """The recommendations that would change a setting, and that the user has not turned down."""
     config = workspace.config
-    hints = () if config.experience == "expert" else (HabitType.AFTER_FAILURE, HabitType.AFTER_DEGRADED)
     return [
         Advice(habit, advice_text(habit, config.experience))
         for habit in await known_habits(workspace)
-        if (habit.type in hints and habit.status is HabitStatus.OPEN) or _would_change(habit, config)
+        if _would_change(habit, config)
     ]
 
 
 async def advice_for_block(workspace: Workspace, block: Block) -> list[Advice]:
-    if not (call := await call_behind(workspace, block)):
-        return []
-    types = [HabitType.REPEATED_DIRECTIVE]
-    if block.features.error:
-        types.append(HabitType.AFTER_FAILURE)
-    name = name_of(call.tool, call.features)
-    return [a for a in await open_advice(workspace) if a.habit.type in types and a.habit.data["name"] == name]
+    return await _advice_for_outputs(workspace, [block])
 
 
 async def advice_after_change(workspace: Workspace, changed: Iterable[Block]) -> list[Advice]:
     """The recommendations that apply now that the user has dropped or compressed these blocks."""
     await learn_from_directives(workspace)
-    calls = [await call_behind(workspace, block) for block in changed]
+    return await _advice_for_outputs(workspace, changed)
+
+
+async def _advice_for_outputs(workspace: Workspace, blocks: Iterable[Block]) -> list[Advice]:
+    calls = [await call_behind(workspace, block) for block in blocks]
     names = {name_of(call.tool, call.features) for call in calls if call}
-    offered = await open_advice(workspace)
-    return [each for each in offered if each.habit.recommendation and each.habit.data.get("name") in names]
+    return [each for each in await open_advice(workspace) if each.habit.data.get("name") in names]
 
 
 async def advice_for_session(workspace: Workspace, session_id: str) -> list[Advice]:
-    """The advice that fits what the session has done lately, and how the machine is doing now."""
+    """The advice that fits what the session has done lately."""
     if not (offered := await open_advice(workspace)):
         return []
     latest = await latest_actions(workspace, ActionFilter(session_id=session_id), _LATEST)
-    calls = [action for action in latest if action.type.is_tool_call]
-    ended = [call for call in calls if call.outcome is not ActionOutcome.PENDING]
-    readings = await machine.fresh(workspace.database, workspace.clock())
     applicable: dict[HabitType, set[str | None]] = {
-        HabitType.REPEATED_DIRECTIVE: {call.name for call in calls},
+        HabitType.REPEATED_DIRECTIVE: {action.name for action in latest if action.type.is_tool_call},
         HabitType.REPEATED_PLAN: {None for action in latest if action.advice == "plan"},
-        HabitType.AFTER_FAILURE: {call.name for call in ended[-1:] if call.outcome is ActionOutcome.FAILURE},
-        HabitType.AFTER_DEGRADED: {""} if readings and health_of(readings) is not Health.HEALTHY else set(),
     }
     return [each for each in offered if each.habit.data.get("name") in applicable[each.habit.type]]
 

@@ -12,18 +12,29 @@ from anna_tui.service.workspace import Workspace
 _MOST_LISTED = 200
 
 
-async def listing(workspace: Workspace, project: str, text: str = "", session_id: str | None = None) -> Page:
+async def listing(
+    workspace: Workspace,
+    project: str,
+    text: str = "",
+    session_id: str | None = None,
+    *,
+    everything: bool = False,
+) -> Page:
     """Lists proposals, then rules, then other decisions, newest first. With a session, only its others."""
     states = (DecisionState.PROPOSED, DecisionState.ACTIVE)
     rules = await queries.query(workspace, project, type=DecisionType.RULE, text=text, states=states)
     rules.sort(key=lambda rule: rule.state is not DecisionState.PROPOSED)
-    latest = await queries.query(workspace, project, session_id=session_id, text=text, limit=_MOST_LISTED)
+    with_routine = everything or bool(text)
+    latest = await queries.query(
+        workspace, project, session_id=session_id, text=text, limit=_MOST_LISTED, with_routine=with_routine
+    )
     found = {each.id: each for each in (*rules, *latest)}.values()
     proposed = sum(each.state is DecisionState.PROPOSED for each in rules)
     summary = f"{plural(proposed, 'rule')} to confirm" if proposed else ""
     return Page(
-        list(map(_row, found)) or [Line("No decisions are on record. `anna decide` records one.", Tone.DIM)],
+        list(map(_row, found)) or [Line("No decisions are in force. `anna decide` records one.", Tone.DIM)],
         summary,
+        0 if with_routine else await queries.count_routine(workspace, project, session_id),
     )
 
 

@@ -2,28 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 
-from anna_tui.display import plural
 from anna_tui.memory.briefs import items
 from anna_tui.memory.text import phrases
 from anna_tui.model.briefs import BriefTrigger, Occasion
 from anna_tui.model.findings import EditOutcome, Line, Page, Tone
 from anna_tui.model.sessions import Session
-from anna_tui.render import memory, memory_overview
-from anna_tui.service.briefs.select import brief_counts, brief_for
+from anna_tui.render import memory
+from anna_tui.service.briefs.select import brief_for
 from anna_tui.service.memory import queries
 from anna_tui.service.memory.why import edits_behind
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.projects.identity import place_of
-from anna_tui.service.reports import decisions
+from anna_tui.service.reports import dashboard, decisions
 from anna_tui.service.reports import project as reports
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.state.queries import state_page
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import edits
-
-_MOST_BREAKAGES = 150
-_MOST_OPEN = 30
-_MOST_FIXED = 5
 
 
 async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
@@ -32,46 +27,7 @@ async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
         return await state_page(workspace, session.id)
     if tab == "Decisions":
         return await decisions.listing(workspace, memory_of(session), session_id=session.id)
-    return await _open_breakages(workspace, session)
-
-
-async def _open_breakages(workspace: Workspace, session: Session) -> Page:
-    found = await queries.what_broke(workspace, memory_of(session), _MOST_OPEN, only_open=True)
-    found.sort(key=lambda each: each.span.latest.origin.session_id != session.id)
-    claim = await reports.untested_prediction(workspace, session)
-    lines = list(memory_overview.still_open(found)) or [Line("No test is known to be failing.", Tone.DIM)]
-    lines += [memory.prediction(*claim)] if claim else []
-    latest = await queries.what_broke(workspace, memory_of(session), _MOST_FIXED, session_id=session.id)
-    return Page([*lines, *memory_overview.fixes(latest)], f"{len(found)} open" if found else "")
-
-
-async def dashboard(
-    workspace: Workspace, project: str, session: Session | None, agent: str | None
-) -> dict[str, Page]:
-    """The pages of the memory screen, by the name of each pane."""
-    scope = workspace, project, agent
-    found = await queries.what_broke(workspace, project, _MOST_BREAKAGES, agent=agent)
-    still_open = await queries.what_broke(workspace, project, _MOST_OPEN, agent=agent, only_open=True)
-    shown = list({each.id: each for each in (*found, *still_open)}.values())
-    tree = list(memory_overview.consequences(shown, agent)) or [
-        Line("Nothing has turned red yet.", Tone.DIM),
-        Line("When a test fails, its cause and its fix will be here.", Tone.DIM),
-    ]
-    patterns = await reports.patterns_of(*scope)
-    advice = await reports.task_advice(workspace, session, patterns) if session else None
-    measures = await reports.rates_of(*scope), await reports.accuracies_of(*scope), await brief_counts(*scope)
-    latest = f", of the latest {_MOST_BREAKAGES}" if len(found) == _MOST_BREAKAGES else ""
-    return {
-        "Consequences": Page(tree, f"{len(still_open)} open{latest}"),
-        "Patterns": _page(
-            (line for each in patterns for line in memory.pattern(each)),
-            phrases.NO_PATTERNS,
-            plural(len(patterns), "pattern") if patterns else "",
-        ),
-        "Current task": _page(memory.task_advice(advice) if advice else (), "No session is open."),
-        "Rates": Page(list(memory.measures(*measures))),
-        "Decisions": await decisions.listing(workspace, project),
-    }
+    return await dashboard.at_a_glance(workspace, session)
 
 
 async def record_page(workspace: Workspace, record_id: str) -> Page:

@@ -6,7 +6,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.memory import patterns
 from anna_tui.memory.briefs.first_step import first_steps
 from anna_tui.model.breakages import EditRole
-from anna_tui.model.findings import Accuracy, Pattern, Rate, TaskAdvice
+from anna_tui.model.findings import Accuracy, Pattern, Rate, Tally, TaskAdvice
 from anna_tui.model.memory import Claim, ClaimKind
 from anna_tui.model.sessions import Session
 from anna_tui.service.decisions.queries import routing_patterns
@@ -29,9 +29,10 @@ async def patterns_of(workspace: Workspace, project: str, agent: str | None = No
     # That a file which keeps breaking a test is also where it gets fixed is no news.
     known = {(file, test) for file, test, _ in breaks}
     fixes = [each for each in await tallies.effects(*scope, EditRole.FIX, least) if each[:2] not in known]
+    tries = (await tallies.cases(*scope))["first_try"]
     return [
         *patterns.breaking(breaks),
-        *patterns.successes(await tallies.habits(*scope), fixes),
+        *patterns.successes(await tallies.habits(*scope), Tally(tries.count("1"), len(tries)), fixes),
         *await routing_patterns(workspace, project, agent),
         *patterns.cautions(night, day, await tallies.churn(*scope, least)),
     ]
@@ -87,5 +88,6 @@ async def task_advice(workspace: Workspace, session: Session, known: list[Patter
         await tried_before(workspace, project, task.request, _RELATED_TASKS, besides=task.id) if task else []
     )
     open_breakages = await what_broke(workspace, project, 5, session_id=session.id, only_open=True)
-    step = next(first_steps(task, open_breakages, related, known), None)
+    notable = [each for each in known if not each.is_routine]
+    step = next(first_steps(task, open_breakages, related, notable), None)
     return TaskAdvice(task, related, step, await untested_prediction(workspace, session))

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from anna_tui.model.decisions import (
+    CURRENT,
     AuditAction,
     AuditEvent,
     Decider,
@@ -24,6 +25,10 @@ from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, ma
 _STORED = ", ".join(Decision.__struct_fields__[:-1])
 COLUMNS = f"{_STORED}, {projects.folder_column('decisions.project')}"
 _DETAILS: msgspec.json.Decoder[Details] = msgspec.json.Decoder(Details)
+_MATCHES = (
+    "WHERE project = ?1 AND (?2 IS NULL OR session_id = ?2) AND state IN (SELECT value FROM json_each(?3))"
+)
+_IS_ROUTINE = "(state = 'archived' OR author = 'anna' AND decisions.type IN ('routing', 'task'))"
 _STATES = {
     AuditAction.SUPERSEDED: DecisionState.SUPERSEDED,
     AuditAction.WITHDRAWN: DecisionState.WITHDRAWN,
@@ -90,16 +95,24 @@ async def matching(
     words: Sequence[str],
     states: Iterable[DecisionState],
     limit: int,
+    *,
+    with_routine: bool = True,
 ) -> list[Decision]:
     """The decisions that meet every filter, newest first. A limit of -1 is none."""
+    folded = as_list(word.casefold() for word in words)
     return await _decisions(
         database,
-        "WHERE project = ?1 AND (?2 IS NULL OR session_id = ?2) AND (?3 IS NULL OR decisions.type = ?3)"
-        " AND state IN (SELECT value FROM json_each(?5))"
-        " AND NOT EXISTS (SELECT 1 FROM json_each(?4) WHERE NOT instr(words, value))"
-        " ORDER BY at DESC, rowid DESC LIMIT ?6",
-        *(project, session_id, type, as_list(word.casefold() for word in words), as_list(states), limit),
+        f"{_MATCHES} AND (?4 IS NULL OR decisions.type = ?4) AND (?5 OR NOT {_IS_ROUTINE})"
+        " AND NOT EXISTS (SELECT 1 FROM json_each(?6) WHERE NOT instr(words, value))"
+        " ORDER BY at DESC, rowid DESC LIMIT ?7",
+        *(project, session_id, as_list(states), type, with_routine, folded, limit),
     )
+
+
+async def count_routine(database: Database, project: str, session_id: str | None) -> int:
+    """How many current decisions have expired, or are anna's own records of a request or a hand-off."""
+    sql = f"SELECT count(*) FROM decisions {_MATCHES} AND {_IS_ROUTINE}"
+    return int(await database.value(sql, project, session_id, as_list(CURRENT)))
 
 
 async def in_force(database: Database, project: str, session_id: str, now: float) -> list[Decision]:

@@ -8,7 +8,7 @@ from anna_tui.ui.widgets.line_pane import LinePane
 from anna_tui.ui.widgets.pane import cycled, tabs
 
 _WILL_HOLD = {
-    "Memory": "Failing tests will be here, with the edits that broke them.",
+    "Memory": "Failing checks will be here, with the edits that broke them.",
     "State": "The session's request, plan and files will be here.",
     "Decisions": "Rules, lessons and decisions will be here.",
 }
@@ -25,7 +25,8 @@ class MemoryPane(LinePane):
 
     def show_page(self, page: Page, *, afresh: bool = False) -> None:
         summary = f"  ({page.summary})" if page.summary else ""
-        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}{summary}")
+        more = f"{page.left_out} more on the memory screen" if page.left_out else ""
+        self.label(f"[{self._key}] {tabs(_TABS, self.tab)}{summary}", more)
         self.show(page.lines, afresh=afresh)
 
     def line(self, y: int) -> Text | None:

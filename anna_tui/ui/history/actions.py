@@ -45,6 +45,11 @@ class HistoryActions(TabActions, CommonActions):
             habit = await find_habit(self._workspace, habit_id)
             await self._answer_advice(habit, history.habits.current.text)
 
+    async def action_show_all(self) -> None:
+        self.screen.shows_all = not self.screen.shows_all
+        await learn(self._workspace)
+        await self.screen.open_tab("Habits")
+
     async def action_filter(self) -> None:
         prompt = Prompt("Words in the command or its error", self.screen.wanted.text)
         await self._ask(prompt, lambda text: self._narrow(text=text))

@@ -6,7 +6,6 @@ from textual.app import ComposeResult
 
 from anna_tui import display
 from anna_tui.model.actions import ActionFilter, HistoryCursor
-from anna_tui.model.findings import Line, Tone
 from anna_tui.render import habits
 from anna_tui.render.charts import CHARTS
 from anna_tui.render.history import why_empty
@@ -45,6 +44,7 @@ class HistoryScreen(MainScreen):
         super().__init__(workspace, keymap, palette)
         self.tab = TABS[0]
         self.wanted = ActionFilter()
+        self.shows_all = False
         self.table = ActionPane(palette, "history", has_headings=True)
         self.habits = LinePane(palette, "habits")
         self._chart = ChartPane(palette)
@@ -104,8 +104,8 @@ class HistoryScreen(MainScreen):
             elif self.pane is self.table:
                 await self._load_actions(afresh, count)
             else:
-                lines = list(map(habits.habit_line, await known_habits(self.workspace)))
-                self.habits.show(lines or [Line(habits.NO_HABITS, Tone.DIM)])
+                known, key = await known_habits(self.workspace), self.keymap.key("show_all")
+                self.habits.show(habits.habit_list(known, everything=self.shows_all, how=f"`{key}`"))
                 wanted = ActionFilter()
         self._title.show(TABS, self.tab)
         conditions = _conditions(wanted)

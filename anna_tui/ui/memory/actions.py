@@ -7,7 +7,7 @@ from anna_tui.display import moment, printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text import phrases
 from anna_tui.model.breakages import Breakage, Verdict
-from anna_tui.model.decisions import Decider, Decision, DecisionScope, DecisionState
+from anna_tui.model.decisions import Decider, Decision, DecisionScope, DecisionState, DecisionType
 from anna_tui.model.findings import Page
 from anna_tui.render.decisions import confirmation
 from anna_tui.service.decisions import manual
@@ -46,6 +46,10 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
 
     async def action_next_tab(self, step: int = 1) -> None:
         await self.screen.turn_agent(step)
+
+    async def action_show_all(self) -> None:
+        self.screen.shows_all = not self.screen.shows_all
+        await self.screen.reload()
 
     def action_zoom(self) -> None:
         self.screen.zoomed = not self.screen.zoomed
@@ -149,6 +153,22 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
             title, options = f"{subject.type.capitalize()} {subject.id}", self._decision_options(subject)
         await self._choose_option(printable(title), options, self._change)
 
+    async def action_confirm(self) -> None:
+        if not (rule := await self._rule()):
+            raise AnnaError("Move to a proposed rule first.")
+        await self._change(partial(manual.confirm, self._workspace, rule.id))
+
+    async def action_dismiss(self) -> None:
+        subject = await self._subject()
+        if isinstance(subject, Breakage) and not subject.ending:
+            await self._change(partial(correct, self._workspace, subject.id, closed=True))
+            self._host.toast(f"Closed {subject.id}. {self._host.keymap.key('correct')} can reopen it.")
+        elif isinstance(subject, Decision) and subject.state is DecisionState.PROPOSED:
+            await self._change(partial(manual.withdraw, self._workspace, subject.id))
+            self._host.toast(f"Turned down {subject.id}.")
+        else:
+            raise AnnaError("Move to an open breakage, a pitfall or a proposed rule first.")
+
     async def action_rebuild(self) -> None:
         await self._change(partial(rebuild, self._workspace, self.screen.project))
 
@@ -176,6 +196,12 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
             (confirm(DecisionScope.SESSION), "confirm", "for its session alone"),
             (withdraw, "turn it down", "it is not proposed again"),
         ]
+
+    async def _rule(self) -> Decision | None:
+        """The rule that the line is about, if any."""
+        about = self.screen.line.about or ""
+        found = await find_decision(self._workspace, about) if about.startswith("d-") else None
+        return found if found and found.type is DecisionType.RULE else None
 
     async def _subject(self) -> Breakage | Decision:
         reading = (report.about for report in reversed(self.screen.reports))

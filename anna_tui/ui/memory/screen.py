@@ -1,4 +1,4 @@
-"""The memory screen: a project's consequences, patterns and decisions, and the chain behind each."""
+"""The memory screen: what to act on, a project's consequences and decisions, and the chain behind each."""
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -12,7 +12,7 @@ from anna_tui.display import printable
 from anna_tui.model.findings import Line, Page
 from anna_tui.model.sessions import Session
 from anna_tui.service.derive.registry import derive
-from anna_tui.service.reports import pages
+from anna_tui.service.reports.dashboard import dashboard
 from anna_tui.service.reports.project import agents_of
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
@@ -24,14 +24,14 @@ from anna_tui.ui.widgets.pane import Pane, is_narrow
 from anna_tui.ui.widgets.screen import MainScreen
 
 PANES = {
-    "primacy": "Consequences",
-    "middle": "Patterns",
+    "primacy": "To act on",
+    "middle": "Consequences",
     "recency": "Current task",
     "pane_4": "Rates",
     "pane_5": "Decisions",
 }
 """The name of each pane, by the action that goes to it."""
-_LISTS = ("Consequences", "Decisions")
+_HINTS = {"to-act-on": "attention", "decisions": "decisions"}
 
 
 class OpenReport(NamedTuple):
@@ -51,8 +51,9 @@ class MemoryScreen(MainScreen):
         super().__init__(workspace, keymap, palette)
         self.project, self.session = project, session
         self.agent: str | None = None
+        self.shows_all = False
         self.keyed_panes = self.panes = {
-            action: LinePane(palette, name.lower().replace(" ", "-"), wraps=name not in _LISTS)
+            action: LinePane(palette, name.lower().replace(" ", "-"), wraps=name != "Decisions")
             for action, name in PANES.items()
         }
         self.reader = LinePane(palette, "reader")
@@ -63,7 +64,7 @@ class MemoryScreen(MainScreen):
         self._title = Title(palette, "Memory")
         self._agents = ["all"]
         first, second, *right = self.panes.values()
-        self._columns = Vertical(first, second, self.reader), Vertical(*right)
+        self._columns = Vertical(first, second, self.reader, id="leading"), Vertical(*right, id="beside")
         self._dashboard = Widget(*self._columns, id="dashboard")
 
     @property
@@ -86,13 +87,16 @@ class MemoryScreen(MainScreen):
         name = "this session" if is_alone else Path(await project_folder(self.workspace, self.project)).name
         self._title.heading = f"Memory of {name}"
         self._title.show(self._agents, self.agent or "all")
-        dashboard = await pages.dashboard(self.workspace, self.project, self.session, self.agent)
+        pages = await dashboard(
+            self.workspace, self.project, self.session, self.agent, everything=self.shows_all
+        )
         for action, pane in self.panes.items():
-            page = dashboard[PANES[action]]
-            pane.label(f"[{self.keymap.key(action)}] {PANES[action]}  {page.summary}".rstrip())
+            page = pages[PANES[action]]
+            more = f"{page.left_out} more: {self.keymap.key('show_all')} shows all" if page.left_out else ""
+            pane.label(f"[{self.keymap.key(action)}] {PANES[action]}  {page.summary}".rstrip(), more)
             is_new = not pane.lines
             pane.show(page.lines)
-            if is_new and PANES[action] in _LISTS:
+            if is_new and action in ("primacy", "middle"):
                 pane.point_at_first_record()
         if self.reports:
             self.reader.show((await self.reports[-1].load()).lines)
@@ -127,8 +131,7 @@ class MemoryScreen(MainScreen):
 
     def lay_out(self) -> None:
         narrow, alone = is_narrow(self), self.zoomed or bool(self.reports)
-        is_deciding = self.pane is self.panes["pane_5"]
-        self.footer.show("report" if self.reports else "decisions" if is_deciding else "dashboard")
+        self.footer.show("report" if self.reports else _HINTS.get(self.pane.id or "", "dashboard"))
         self._dashboard.set_class(narrow, "-narrow").set_class(alone, "-alone")
         for pane in (*self.panes.values(), self.reader):
             pane.display = pane is self.pane or not (alone or pane is self.reader)

@@ -1,6 +1,5 @@
 """A pane of memory's lines, with a cursor. Each line knows its record, and the turn that shows it."""
 
-import re
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -14,7 +13,9 @@ from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import END, Pane, cut, scrolled
 
 _STEPS = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": 10, "pageup": -10, "G": END, "g": -END}
-_MARGIN = re.compile("[ │├└]*")
+_BELOW = str.maketrans("├└", "│ ")
+"""How a tree's branches go on in the next row."""
+_NARROWEST = 8
 
 
 class LinePane(Pane):
@@ -68,7 +69,7 @@ class LinePane(Pane):
         if (row := self._top + y) >= len(self._rows):
             return None
         index, piece = self._rows[row]
-        margin = len(piece) - len(_MARGIN.sub("", piece, 1))
+        margin = _margin_of(piece)
         has_cursor = index == self._cursor and self.has_class("-current")
         is_first = not row or self._rows[row - 1][0] != index
         text = Text.assemble(
@@ -83,12 +84,16 @@ class LinePane(Pane):
 
     def _wrapped(self, line: Line) -> list[str]:
         text, width = Text(printable(line.text).replace("\n", " ").expandtabs(4)), self.size.width - 1
-        if not self._wraps or text.cell_len <= width or width < 20:
+        if not self._wraps or text.cell_len <= width or width < _NARROWEST:
             return [text.plain]
-        margin = min(len(text) - len(text.plain.lstrip()), width // 3)
-        pieces = text[margin:].wrap(self.app.console, width - margin - 2)
-        first, *rest = (" " * margin + piece.plain.rstrip() for piece in pieces)
-        return [first, *(f"  {piece}" for piece in rest)]
+        margin = text.plain[: min(_margin_of(text.plain), width // 3)]
+        pieces = text[len(margin) :].wrap(self.app.console, width - len(margin) - 2)
+        first, *rest = (piece.plain.rstrip() for piece in pieces)
+        return [margin + first, *(f"{margin.translate(_BELOW)}  {piece}" for piece in rest)]
+
+
+def _margin_of(text: str) -> int:
+    return len(text) - len(text.lstrip(" │├└"))
 
 
 class TextDialog(ModalScreen[None]):

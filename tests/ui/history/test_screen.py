@@ -156,7 +156,7 @@ async def test_a_filter_that_a_chart_ignores_opens_the_actions(week, screen):
         assert driver.app.overlay.tab == "Actions" and "pytest" in driver.text("#history")
 
 
-async def test_a_hint_offers_nothing_to_accept(workspace, project, screen):
+async def test_a_routine_habit_is_a_key_away_and_offers_nothing_to_accept(workspace, project, screen):
     work = Work(project)
     for _ in range(4):
         work.shell("make build", "Error: stale objects", failed=True)
@@ -164,7 +164,11 @@ async def test_a_hint_offers_nothing_to_accept(workspace, project, screen):
     await work.store(workspace)
     await learn(workspace)
     async with screen("monday") as driver:
-        await driver.press("!", "enter")
+        await driver.press("h", ",")
+        assert "git clean" not in driver.text("#habits") and "`a` lists all" in driver.text("#habits")
+        await driver.press("a")
+        assert "go on with `git clean` (4 of 4 times). [67%, could be chance]" in driver.text("#habits")
+        await driver.press("enter")
         assert "put it into effect" not in driver.text()
         await driver.press("enter")
         assert driver.toasts[-1] == "Confirmed."

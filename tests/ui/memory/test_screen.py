@@ -9,13 +9,15 @@ pytestmark = pytest.mark.slow
 
 async def test_from_a_consequence_to_what_the_model_saw(week, screen):
     async with screen("thursday") as driver:
-        await driver.press("m")
+        await driver.press("m", "2", "+")
         assert all(
-            word in driver.text("#consequences") for word in ("claude-code", "Broke", "Fixed", "codex")
+            word in driver.text("#consequences") for word in ("claude-code", "Broke", "fix:")
         )
         await driver.press("right", "right")
         assert "claude-code" not in driver.text("#consequences")
-        await driver.press("g", "j", "j", "enter")
+        await driver.press("2", "g")
+        await driver.press_until("j", lambda: "test_total: fixed" in driver.app.overlay.line.text)
+        await driver.press("enter")
         assert f"+{BAD}" in driver.text("#reader") and "The same mistake was made" in driver.text("#reader")
         await driver.press_until("j", lambda: "Suspect 1" in driver.app.overlay.line.text)
         turn = driver.app.overlay.line.origin.turn
@@ -31,7 +33,7 @@ async def test_correcting_a_verdict_and_a_lesson(workspace, week, screen):
         await driver.press("e", *"Timing", "enter")
         assert "Lesson (yours): Timing" in driver.text("#reader")
         await driver.press("V", *"close", "enter", "q", "q")
-        assert "No test is known to be failing" in driver.text("#memory")
+        assert "No check is known to be failing" in driver.text("#memory")
     assert (await what_broke(workspace, ROOT))[0].correction.lesson == "Timing"
 
 
@@ -52,7 +54,7 @@ async def test_new_breakages_appear_and_the_cursor_stays(workspace, project, scr
     await work.store(workspace)
     async with screen("monday") as driver:
         assert "BROKE  test_total" in driver.text("#memory")
-        await driver.press("m", "j", "j")
+        await driver.press("m", "2", "j")
         before = driver.app.overlay.line.about
         work.edit("mail.py", "retries = 1", "retries = 0")
         work.red("tests/test_mail.py::test_[/b]\x1b")
