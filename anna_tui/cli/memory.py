@@ -27,6 +27,7 @@ from anna_tui.model.memory import SuiteRun
 from anna_tui.model.sessions import Session
 from anna_tui.render import memory, records
 from anna_tui.render.history import parse_time
+from anna_tui.render.routine import left_out
 from anna_tui.service.briefs.select import brief_counts
 from anna_tui.service.derive import registry
 from anna_tui.service.history.habits import habit_lines
@@ -40,6 +41,7 @@ from anna_tui.service.workspace import Workspace
 
 app = Commands()
 Kind = Annotated[CheckKind | None, typer.Option(help="Only this kind of check.")]
+Everything = Annotated[bool, typer.Option("--all", help="With the routine ones.")]
 _HABITS_SHOWN = 5
 _NOTHING_YET = "Memory comes from `anna run` and `anna import`."
 
@@ -56,6 +58,7 @@ async def broke(
     only_open: Annotated[bool, typer.Option("--open", help="Only what still fails.")] = False,
     kind: Kind = None,
     since: Since = None,
+    everything: Everything = False,
     last: Last = None,
     as_json: AsJson = False,
 ) -> None:
@@ -65,20 +68,29 @@ async def broke(
         chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, breakage_id))
         return print_json(records.chain_record(chain)) if as_json else print_lines(memory.chain(chain))
     agent, limit = await find_agent(workspace, name, agent), limit_of(last, as_json)
+    session_id, start = chosen.id if chosen else None, parse_time(since, workspace.clock()) if since else 0
+    with_routine = bool(everything or as_json or only_open or kind)
     found = await queries.what_broke(
         workspace,
         name,
         limit,
-        session_id=chosen.id if chosen else None,
+        session_id=session_id,
         agent=agent,
         only_open=only_open,
         kind=kind,
-        since=parse_time(since, workspace.clock()) if since else 0,
+        since=start,
+        with_routine=with_routine,
     )
     if as_json:
         return print_json(list(map(records.breakage_record, reversed(found))))
-    nothing = f"Nothing {'is' if only_open else 'has turned'} red"
+    hidden = 0
+    if not with_routine:
+        hidden = await queries.count_routine(workspace, name, session_id=session_id, agent=agent, since=start)
+    nothing = (
+        "Nothing of note has turned red" if hidden else f"Nothing {'is' if only_open else 'has turned'} red"
+    )
     print_lines(*map(memory.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
+    print_lines(left_out(hidden, "breakage"))
     return mention_more(len(found), last)
 
 
@@ -206,19 +218,25 @@ async def why(
 
 @app.command()
 async def patterns(
-    workspace: Workspace, project: Project = None, agent: OneAgent = None, as_json: AsJson = False
+    workspace: Workspace,
+    project: Project = None,
+    agent: OneAgent = None,
+    everything: Everything = False,
+    as_json: AsJson = False,
 ) -> None:
     """List what keeps breaking, what keeps working, and what to be wary of."""
     name, _ = await _open(workspace, project)
     found = await patterns_of(workspace, name, await find_agent(workspace, name, agent))
     if as_json:
         return print_json(list(map(records.pattern_record, found)))
+    shown = [each for each in found if everything or not each.is_routine]
     paragraphs = (
-        [*memory.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in found
+        [*memory.pattern(each), Line(f"  Examples: {', '.join(each.tally.examples)}")] for each in shown
     )
     print_lines(*paragraphs, empty=phrases.NO_PATTERNS)
+    print_lines(left_out(len(found) - len(shown), "pattern"))
     habits = await habit_lines(workspace)
-    heading = Line("\nHabits, in all projects. `anna habits` lists them all.")
+    heading = Line("\nHabits, in all projects. `anna habits --all` lists them all.")
     return print_lines([heading, *habits[:_HABITS_SHOWN]]) if habits else None
 
 

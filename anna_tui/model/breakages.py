@@ -167,8 +167,10 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
             return False
         if self.verdict is Verdict.ON_PURPOSE or self.ending is Ending.LAPSED:
             return True
-        if self.verdict is Verdict.NEW_TEST:
+        if self.verdict in (Verdict.NEW_TEST, Verdict.ENVIRONMENT):
             return bool(self.ending)
+        if self.verdict in (Verdict.UNKNOWN, Verdict.ALREADY_FAILING) and self.ending is Ending.UNCHANGED:
+            return True  # it has neither a cause nor a fix to learn from
         if self.kind in (CheckKind.TEST, CheckKind.CI) and self.span.scope.status is RunStatus.FAILED:
             return False
         return bool(self.ending) and not self.repair.attempts

@@ -133,7 +133,8 @@ def match(found: Match) -> Iterator[Line]:
 
 def pattern(found: Pattern) -> Iterator[Line]:
     example = next(iter(found.tally.examples), None)
-    yield Line(f"{found.kind.title()}: {found.text}", _PATTERN_TONES[found.kind], about=example)
+    tone = Tone.DIM if found.is_routine else _PATTERN_TONES[found.kind]
+    yield Line(f"{found.kind.title()}: {found.text}", tone, about=example)
     yield Line(f"  {phrases.figures(found)}", Tone.DIM, about=example)
 
 
@@ -172,7 +173,8 @@ def measures(rates: Sequence[Rate], accuracies: Sequence[Accuracy], briefs: Brie
 def run(found: SuiteRun) -> Iterator[Line]:
     report, origin = found.report, found.origin
     tone = Tone.BAD if report.is_red else Tone.GOOD if report.status is RunStatus.PASSED else Tone.DIM
-    yield Line(f"{report.status:<7} turn {origin.turn}, {moment(origin.at)}  {found.command}", tone, origin)
+    text = f"{report.status:<7} {report.kind:<5} turn {origin.turn}, {moment(origin.at)}  {found.command}"
+    yield Line(text, tone, origin)
     yield from (Line(f"          {name}", origin=origin) for name in report.failed[:_MOST_FAILURES])
 
 

@@ -122,6 +122,7 @@ def pattern_record(pattern: Pattern) -> Json:
         "confidence": pattern.confidence,
         "mean_seconds_to_revert": tally.seconds_to_revert,
         "examples": tally.examples,
+        "routine": pattern.is_routine,
     }
 
 

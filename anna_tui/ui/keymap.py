@@ -137,6 +137,7 @@ MEMORY_ACTIONS = (
     KeyAction("why", ("W",), "Ask why a file or a line is as it is"),
     KeyAction("edits", ("E",), "List the latest edits"),
     KeyAction("tests", ("T",), "List the session's test runs"),
+    KeyAction("checks", ("C",), "List the session's checks of every kind"),
     KeyAction("facts", ("F",), "Show lasting facts: how tests are run, and what was left unfinished"),
     KeyAction("brief", ("I",), "Preview what an agent would be told"),
     KeyAction("rebuild", (), "Work the project's memory out again"),

@@ -14,6 +14,9 @@ def test_from_a_proposal_to_a_withdrawn_rule(home, project):
     work.say("A test is red now.")
     anna("import", work.log.path)
     found = {each["type"]: each for each in anna_json("decisions")}
+    listed, task_id = anna("decisions"), found["task"]["id"]
+    assert found["rule"]["id"] in listed and task_id not in listed and "1 routine decision not" in listed
+    assert task_id in anna("decisions", "--all") and task_id in anna("decisions", "--type", "task")
     assert found["error"]["links"] == [{"relation": "caused-by", "id": found["task"]["id"]}]
     assert "└─ caused" in anna("lineage", found["error"]["id"])
     assert "Root cause: an edit to cart.py" in anna("decisions", found["error"]["id"])

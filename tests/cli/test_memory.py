@@ -20,6 +20,20 @@ def work(home, project):
     return work
 
 
+def test_routine_breakages_are_counted_and_a_program_or_a_filter_gets_them_all(work):
+    work.mend_total()
+    work.create("tests/test_refund.py", "def test_refund():\n    assert refund(10) == -10\n")
+    work.red("tests/test_refund.py::test_refund")
+    work.create("refund.py", "def refund(amount):\n    return -amount\n")
+    work.green()
+    anna("import", work.log.path)
+    listed = anna("broke")
+    assert "test_total" in listed and "test_refund" not in listed
+    assert listed.endswith("1 routine breakage not shown: --all lists all.\n")
+    assert "New test: test_refund" in anna("broke", "--all") == anna("broke", "--kind", "test")
+    assert [each["routine"] for each in anna_json("broke")] == [False, True]
+
+
 def test_what_broke_and_why(work, project, monkeypatch):
     [breakage] = anna_json("broke")
     [suspect] = breakage["suspects"]

@@ -95,6 +95,18 @@ async def what_broke(
     )
 
 
+async def count_routine(
+    workspace: Workspace,
+    project: str,
+    *,
+    session_id: str | None = None,
+    agent: str | None = None,
+    since: float = 0,
+) -> int:
+    """How many breakages `what_broke` leaves out as routine."""
+    return await breakages.count_routine(workspace.database, project, session_id, agent, since)
+
+
 async def find_breakage(workspace: Workspace, breakage_id: str) -> Breakage:
     breakage_id = printable(breakage_id)
     if not (found := (await breakages.by_ids(workspace.database, [breakage_id])).get(breakage_id)):

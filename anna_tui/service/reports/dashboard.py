@@ -34,7 +34,9 @@ async def dashboard(
 ) -> dict[str, Page]:
     """The pages of the memory screen, by the name of each pane. `everything` adds the routine records."""
     scope = workspace, project, agent
-    still_open = await queries.what_broke(workspace, project, _MOST_OPEN, agent=agent, only_open=True)
+    still_open = await queries.what_broke(
+        workspace, project, _MOST_OPEN, agent=agent, only_open=True, with_routine=False
+    )
     patterns = await reports.patterns_of(*scope)
     advice = await reports.task_advice(workspace, session, patterns) if session else None
     measures = await reports.rates_of(*scope), await reports.accuracies_of(*scope), await brief_counts(*scope)
@@ -52,12 +54,14 @@ async def dashboard(
 async def at_a_glance(workspace: Workspace, session: Session) -> Page:
     """What there is to act on, the session's own first, and how its latest breakages ended."""
     project = memory_of(session)
-    still_open = await queries.what_broke(workspace, project, _MOST_OPEN, only_open=True)
+    still_open = await queries.what_broke(workspace, project, _MOST_OPEN, only_open=True, with_routine=False)
     still_open.sort(key=lambda each: each.span.latest.origin.session_id != session.id)
     lines = list(memory_overview.still_open(still_open)) or [_ALL_GREEN]
     if claim := await reports.untested_prediction(workspace, session):
         lines.append(memory.prediction(*claim))
-    latest = await queries.what_broke(workspace, project, _MOST_ENDED, session_id=session.id)
+    latest = await queries.what_broke(
+        workspace, project, _MOST_ENDED, session_id=session.id, with_routine=False
+    )
     lines += memory_overview.endings(latest)
     return Page(lines, f"{len(still_open)} open" if still_open else "")
 
@@ -75,14 +79,17 @@ async def _to_act_on(workspace: Workspace, project: str, still_open: Sequence[Br
 async def _consequences(
     workspace: Workspace, project: str, agent: str | None, patterns: Sequence[Pattern], everything: bool
 ) -> Page:
-    found = await queries.what_broke(workspace, project, _MOST_BREAKAGES, agent=agent)
+    found = await queries.what_broke(
+        workspace, project, _MOST_BREAKAGES, agent=agent, with_routine=everything
+    )
+    hidden = 0 if everything else await queries.count_routine(workspace, project, agent=agent)
     shown = [each for each in patterns if everything or not each.is_routine]
     tree = list(memory_overview.consequences(found, agent)) or [
         Line("When a check fails, its cause and its fix will be here.", Tone.DIM)
     ]
     lines = _section("Patterns", [line for each in shown for line in memory.pattern(each)]) + tree
     summary = f"the latest {_MOST_BREAKAGES}" if len(found) == _MOST_BREAKAGES else ""
-    return Page(lines, summary, len(patterns) - len(shown))
+    return Page(lines, summary, hidden + len(patterns) - len(shown))
 
 
 def _section(heading: str, lines: Sequence[Line]) -> list[Line]:

@@ -65,6 +65,11 @@ async def test_runs(workspace: Workspace, session: Session) -> Page:
     return _page((line for run in reversed(found) for line in memory.run(run)), "It ran no tests.")
 
 
+async def check_runs(workspace: Workspace, session: Session) -> Page:
+    found = await queries.checks_of(workspace, session)
+    return _page((line for run in reversed(found) for line in memory.run(run)), "It ran no checks.")
+
+
 async def brief_previews(workspace: Workspace, project: str, session: Session | None, prompt: str) -> Page:
     """The briefs for a new session's start and for the prompt, and after this session's next compaction."""
     folder = session.folder if session else None

@@ -11,6 +11,7 @@ from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, ma
 
 _BREAKAGE = msgspec.json.Decoder(Breakage)
 _MOST_TESTS = 10
+_OF_AGENT = "(?3 IS NULL OR ?3 IN (agent, fixed_by_agent))"
 # The same mistake is the same change again, or a change to the same file that breaks the same test.
 _FIND_REPEAT = """
     UPDATE breakages SET (repeats_id, repeats_agent) = (
@@ -57,9 +58,17 @@ async def latest(
         database,
         f"WHERE {scope} {'AND ending IS NULL' if only_open else ''}"
         " AND red_at >= ?5 AND kind = coalesce(?6, kind) AND (?7 OR NOT routine)"
-        " AND (?3 IS NULL OR ?3 IN (agent, fixed_by_agent)) ORDER BY red_at DESC, rowid DESC LIMIT ?4",
+        f" AND {_OF_AGENT} ORDER BY red_at DESC, rowid DESC LIMIT ?4",
         *(project, session_id, agent, limit, since, kind, with_routine),
     )
+
+
+async def count_routine(
+    database: Database, project: str, session_id: str | None, agent: str | None, since: float
+) -> int:
+    scope = "session_id = ?2" if session_id else "project = ?1"
+    sql = f"SELECT count(*) FROM breakages WHERE {scope} AND {_OF_AGENT} AND red_at >= ?4 AND routine"
+    return int(await database.value(sql, project, session_id, agent, since))
 
 
 async def open_at(database: Database, checkout_id: int, at: float, limit: int) -> list[Breakage]:

@@ -106,6 +106,10 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
         load = partial(pages.test_runs, self._workspace, self._view.session)
         await self.screen.read("This session's test runs", load)
 
+    async def action_checks(self) -> None:
+        load = partial(pages.check_runs, self._workspace, self._view.session)
+        await self.screen.read("This session's checks", load)
+
     async def action_facts(self) -> None:
         await self.screen.read("Lasting facts", partial(facts_page, self._workspace, self.screen.project))
 
