@@ -129,6 +129,7 @@ def audit_record(audit: Audit) -> Record:
             {"id": block.id, "kind": block.kind, "preview": block.features.label} for block in audit.gone
         ],
         "instructions": [{"id": each.block.id, "text": each.what} for each in audit.instructions],
+        "decisions": [{"id": each.block.id, "text": each.what} for each in audit.decisions],
         "files": [{"id": each.block.id, "path": each.what} for each in audit.files],
         "restored": [{"id": each.block.id, "turn": each.turn} for each in audit.restored],
     }

@@ -4,7 +4,10 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from os.path import commonprefix
+
+from msgspec.structs import replace
 
 from anna_tui.demo import material, story
 from anna_tui.demo.story import ScriptedTurn
@@ -31,7 +34,8 @@ _HOUR = 3_600
 
 
 class Player:
-    def __init__(self, workspace: Workspace, pipeline: RequestPipeline) -> None:
+    def __init__(self, workspace: Workspace, pipeline: RequestPipeline, session_id: str = SESSION_ID) -> None:
+        self._session_id = session_id
         self._workspace = workspace
         self._pipeline = pipeline
         self._messages: list[Json] = []
@@ -56,7 +60,7 @@ class Player:
         self._messages.append({"role": "user", "content": self._unsent + prompt})
         reply, self._unsent = [_text(turn.says)] if turn.says else [], []
         if turn.tool:
-            call_id = f"toolu_demo{self._turn:02}"
+            call_id = f"toolu_{self._session_id}{self._turn:02}"
             reply.append({"type": "tool_use", "id": call_id, "name": turn.tool, "input": turn.arguments})
             self._unsent = [{"type": "tool_result", "tool_use_id": call_id, "content": turn.result}]
         await self._exchange(reply, turn.web_searches)
@@ -70,11 +74,11 @@ class Player:
             "messages": self._messages,
             "cache_control": {"type": "ephemeral"},
         }
-        headers = {"x-claude-code-session-id": SESSION_ID, "x-claude-code-request-class": "main"}
+        headers = {"x-claude-code-session-id": self._session_id, "x-claude-code-request-class": "main"}
         if outgoing := await self._pipeline.begin("/v1/messages", headers, encode(request)):
             usage = self._usage((outgoing.rewritten or outgoing.incoming).body, reply)
             usage["server_tool_use"] = {"web_search_requests": web_searches}
-            message = {"id": f"msg_demo{self._turn:02}", "content": reply, "usage": usage}
+            message = {"id": f"msg_{self._session_id}{self._turn:02}", "content": reply, "usage": usage}
             await self._pipeline.accepted(outgoing)
             answer = Answer(200, json.dumps(message).encode(), reading=self._reading())
             self._pipeline.queue.record(outgoing.captured(answer))
@@ -101,6 +105,20 @@ class Player:
         return {name: round(size / _BYTES_PER_TOKEN) for name, size in sizes.items()}
 
 
+async def play_earlier(workspace: Workspace) -> None:
+    """Plays the project's earlier sessions, each on a day of its own."""
+    for days_ago, (session_id, turns) in enumerate(reversed(story.EARLIER.items()), 1):
+        then = replace(workspace, clock=partial(_before, workspace, days_ago * 24 * _HOUR))
+        async with open_pipeline(then, folder=material.FOLDER) as pipeline:
+            player = Player(then, pipeline, session_id)
+            for turn in turns:
+                await player.play(turn)
+
+
+def _before(workspace: Workspace, seconds: float) -> float:
+    return workspace.clock() - seconds
+
+
 @asynccontextmanager
 async def playing(workspace: Workspace) -> AsyncIterator[None]:
     """Plays the opening at once, and then the rest in the background, a turn at a time."""
@@ -110,6 +128,7 @@ async def playing(workspace: Workspace) -> AsyncIterator[None]:
             await asyncio.sleep(_SECONDS_PER_TURN)
             await player.play(turn)
 
+    await play_earlier(workspace)
     async with open_pipeline(workspace, folder=material.FOLDER) as pipeline:
         await (player := Player(workspace, pipeline)).play_opening()
         task = asyncio.create_task(play_on(player))

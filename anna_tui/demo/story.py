@@ -48,6 +48,23 @@ _TOGETHER = (
 _SLOW = {"tests/test_auth.py::test_login": "TimeoutError: login took 3.1s, after 412 queries"}
 _BROKEN = {"tests/test_order.py::test_export": "AttributeError: 'User' object has no attribute 'permissions'"}
 
+EARLIER = {
+    "coupons": (
+        _edit(
+            "src/order/coupons.py",
+            "MAX_COUPONS_PER_ORDER = 10",
+            "MAX_COUPONS_PER_ORDER = 3",
+            "The payment provider rejects an order with more than three discounts.",
+            "Fix the checkout with many coupons, and make small commits.",
+        ),
+        ScriptedTurn("An order now takes three coupons at most."),
+    ),
+    "invoices": (
+        ScriptedTurn("There are now three.", prompt="Can you split this branch into logical commits?"),
+    ),
+    "search": (ScriptedTurn("I will.", prompt="Search is next. Please keep commits small."),),
+}
+"""The project's earlier sessions by their ids, oldest first."""
 OPENING = (
     _read(
         "src/auth/session.py",

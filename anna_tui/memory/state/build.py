@@ -1,6 +1,5 @@
 """Puts a working state together from the end of a session."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from posixpath import basename
@@ -14,6 +13,7 @@ from anna_tui.memory.state import entities, tests
 from anna_tui.memory.state.dialogue import Use, loop_in, pause_at, uses_in
 from anna_tui.memory.state.entities import distinct
 from anna_tui.memory.state.plans import plan_in
+from anna_tui.memory.state.requests import task_among
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.intents import Intent, intent_of
@@ -35,11 +35,7 @@ from anna_tui.model.states import (
 
 LAST_FEW = 3
 _ACTIONS, _ENTITIES, _CONSTRAINTS, _EDITED = 6, 8, 5, 20
-_FEW_WORDS, _LONG_REQUEST = 8, 300
-_ANSWER = re.compile(
-    r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both"
-    r"|the (?:first|second|last)|please (?:do|keep|continue)|\w[.)]?$)(?!\w)"
-)
+_LONG_REQUEST = 300
 _NEARLY_FULL = 0.75
 
 
@@ -60,7 +56,7 @@ class SessionTail(Struct, frozen=True):
 def state_from(tail: SessionTail, session: Session, user: str | None, limit: int) -> WorkingState:
     prompts = [_as_typed(each) for each in tail.prompts if is_prompt(each.content.text, session)]
     requests = [(each, text) for each in prompts if (text := request_in(each.content.text))]
-    asked, request, intent = _current(requests)
+    asked, request, intent = _current(requests, tail.edits)
     since = asked.number if asked else 0
     uses, red, pause = uses_in(tail.latest), tests.still_red(tail.runs), pause_at(tail.ending)
     edits = [(file, number) for file, number in tail.edits if file != WHOLE_TREE]
@@ -115,13 +111,14 @@ def _as_typed(prompt: StoredBlock) -> StoredBlock:
     return replace(prompt, content=replace(prompt.content, text=typed_in(prompt.content.text)))
 
 
-def _current(requests: Sequence[tuple[StoredBlock, str]]) -> tuple[StoredBlock | None, str, Intent]:
-    """The current request. A short answer such as "option 3" belongs to the request before it."""
-    for block, text in reversed(requests[-LAST_FEW:]):
-        intent = intent_of(text)
-        if intent is not Intent.UNKNOWN or len(text.split()) > _FEW_WORDS or not _ANSWER.match(text):
-            return block, text, intent
-    return (*requests[-1], Intent.UNKNOWN) if requests else (None, "", Intent.UNKNOWN)
+def _current(
+    requests: Sequence[tuple[StoredBlock, str]], edits: Sequence[tuple[str, int]]
+) -> tuple[StoredBlock | None, str, Intent]:
+    if not requests:
+        return None, "", Intent.UNKNOWN
+    numbered = [(block.number, text) for block, text in requests]
+    block, text = requests[task_among(numbered, max((number for _, number in edits), default=0))]
+    return block, text, intent_of(text)
 
 
 def _target(request: str, edited: list[str]) -> tuple[str, ...]:

@@ -7,6 +7,8 @@ from anna_tui.redact.placeholders import PLACEHOLDER
 _NAME = re.compile(r"[^\W\d]\w{2,79}+")
 _WORD = re.compile(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")
 _PHRASE_WORD = re.compile(r"[\w-]++")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
+_DOUBLED = re.compile(r"(\w)\1$")
 _CODE_LIKE = re.compile(r"[a-z][A-Z]|\w_\w")
 COMMON = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can
@@ -35,6 +37,11 @@ def phrases_in(text: str) -> set[tuple[str, ...]]:
     lines = map(_PHRASE_WORD.findall, _without_placeholders(text).split("\n"))
     triples = {phrase for words in lines for phrase in zip(words, words[1:], words[2:], strict=False)}
     return {phrase for phrase in triples if sum(len(w) > 2 and w.lower() not in COMMON for w in phrase) > 1}
+
+
+def stem_of(word: str) -> str:
+    """A lower-case word without its inflection, so that "commits" and "committing" are equal."""
+    return _DOUBLED.sub(r"\1", _ENDING.sub("", word))
 
 
 def looks_like_code(name: str) -> bool:

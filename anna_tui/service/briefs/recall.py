@@ -1,11 +1,12 @@
 """What memory has to say as a session starts, about a prompt, and after a compaction."""
 
 from collections.abc import AsyncIterator
+from itertools import islice
 
 from msgspec import Struct
 
 from anna_tui.memory import patterns
-from anna_tui.memory.briefs import items
+from anna_tui.memory.briefs import items, reasons
 from anna_tui.memory.text.similarity import query_words
 from anna_tui.model.breakages import Breakage, EditRole, Verdict
 from anna_tui.model.briefs import Item
@@ -21,11 +22,13 @@ from anna_tui.service.state.queries import start_items, state_items
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.decisions import records
-from anna_tui.store.memory import breakages, checkouts, tallies
+from anna_tui.store.memory import breakages, checkouts, edits, tallies
+from anna_tui.store.memory.reasons import with_words
 
 _RECENT_SECONDS = 14 * 86_400
 _MOST_OPEN = 20
 _LEAST_WORDS, _LEAST_SCORE = 2, 0.7
+_REASONS_SEARCHED, _EDITS_READ, _REASONS_TOLD = 300, 30, 2
 
 
 class Context(Struct, frozen=True):
@@ -92,7 +95,7 @@ async def _lately_failing(workspace: Workspace, checkout: Checkout, context: Con
 async def about(
     workspace: Workspace, checkout: Checkout, context: Context, prompt: str
 ) -> AsyncIterator[Item]:
-    """What still fails, what broke and what was tried, where the prompt names it or is much like it."""
+    """What still fails, what broke, what was tried and why, where the prompt names it or is much like it."""
     database, project, mentions = workspace.database, checkout.project, items.mentions_in(prompt)
     if mentions:
         for breakage in await open_breakages(workspace, checkout, context):
@@ -111,3 +114,18 @@ async def about(
             mistakes = [outcome for outcome in match.outcomes if items.is_mistake(outcome)]
             if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):
                 yield items.tried(mistakes[0])
+    for item in await _reasons(workspace, project, context, prompt):
+        yield item
+
+
+async def _reasons(workspace: Workspace, project: str, context: Context, prompt: str) -> list[Item]:
+    """Why the code that a prompt names was last changed. Diffs are read only for reasons that explain."""
+    named = reasons.named_in(prompt)
+    if not (searches := named.searches):
+        return []
+    said = await with_words(workspace.database, project, searches, _REASONS_SEARCHED)
+    serials = [serial for serial, reason in said.items() if reasons.explains(reason)][:_EDITS_READ]
+    found = await edits.by_serials(workspace.database, serials)
+    unseen = [edit for edit in found.values() if not context.holds(edit.origin)]
+    unseen.sort(key=lambda edit: -edit.origin.at)
+    return list(islice(reasons.items_about(named, unseen), _REASONS_TOLD))

@@ -7,15 +7,18 @@ from itertools import pairwise
 from msgspec import Struct
 
 from anna_tui import display
+from anna_tui.agents.markers import typed_in
 from anna_tui.context.forecast import is_prompt
 from anna_tui.context.relations import calls_of
+from anna_tui.memory.text.statements import prose_of
 from anna_tui.model.blocks import Activity, Block
 from anna_tui.model.directives import Verb
-from anna_tui.model.parts import Kind
+from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Turn
+from anna_tui.service.projects.checkouts import checkout_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.steering.compaction_loss import forgotten_instructions, mentions_file, stems_of
+from anna_tui.steering import compaction_loss as loss
 from anna_tui.store import blocks, directives, rewrites, turns
 
 _NOUNS = {Kind.THINKING: "thinking block", Kind.SYSTEM: "system block", Kind.SUMMARY: "summary block"}
@@ -24,7 +27,7 @@ _NOUNS = {Kind.THINKING: "thinking block", Kind.SYSTEM: "system block", Kind.SUM
 class Lost(Struct, frozen=True):
     block: Block
     what: str
-    """The instruction, or the file's path."""
+    """The instruction or decision, or the file's path."""
 
 
 class Restored(Struct, frozen=True):
@@ -41,6 +44,7 @@ class Audit(Struct, frozen=True):
     sealed: bool
     """The summary cannot be read, so it may mention any of what is listed as lost."""
     instructions: list[Lost]
+    decisions: list[Lost]
     files: list[Lost]
     restored: list[Restored]
 
@@ -53,16 +57,27 @@ async def audits_of(workspace: Workspace, session: Session) -> list[Audit]:
     restored = await _restored(workspace, session, history, stored)
     compactions = [(before, turn) for before, turn in pairwise(history) if turn.compacted]
     ends = [turn.number for _, turn in compactions[1:]] + [len(history) + 1]
+    root = checkout_of(session).root
     return [
         await _audit(
-            workspace, before, turn, stored, [each for each in restored if turn.number <= each.turn < end]
+            workspace,
+            root,
+            before,
+            turn,
+            stored,
+            [each for each in restored if turn.number <= each.turn < end],
         )
         for (before, turn), end in zip(compactions, ends, strict=False)
     ]
 
 
 async def _audit(
-    workspace: Workspace, before: Turn, turn: Turn, stored: dict[int, Block], restored: list[Restored]
+    workspace: Workspace,
+    root: str,
+    before: Turn,
+    turn: Turn,
+    stored: dict[int, Block],
+    restored: list[Restored],
 ) -> Audit:
     async def text_of(block: Block) -> str:
         return (await blocks.content(workspace.database, block)).text
@@ -78,23 +93,30 @@ async def _audit(
         block for block in remaining if block.kind in (Kind.SUMMARY, Kind.MESSAGE, Kind.NOTE, Kind.TOOL_CALL)
     ]
     remembered = "\n".join([await text_of(block) for block in told])
-    stems = stems_of(remembered)
-    instructions = [
-        Lost(block, sentence)
-        for block in filter(is_prompt, gone)
-        for sentence in forgotten_instructions(await text_of(block), stems)
-    ]
+    stems = loss.stems_of(remembered)
+    instructions: dict[str, Lost] = {}
+    decisions: dict[str, Lost] = {}
+    for block in gone:
+        if is_prompt(block):
+            said = prose_of(typed_in(await text_of(block)))
+            instructions |= {each: Lost(block, each) for each in loss.forgotten_instructions(said, stems)}
+        elif block.kind is Kind.MESSAGE and block.role is Role.ASSISTANT:
+            said = prose_of(await text_of(block))
+        else:
+            continue
+        decisions |= {each: Lost(block, each) for each in loss.forgotten_decisions(said, stems)}
     return Audit(
         turn.number,
         before.usage.prompt_tokens if before.usage else None,
         turn.usage.prompt_tokens if turn.usage else None,
         gone,
         any(block.features.opaque for block in summaries),
-        instructions,
+        [lost for text, lost in instructions.items() if text not in decisions],
+        list(decisions.values()),
         [
             Lost(block, path)
             for path, block in _last_use_of_each_file(gone).items()
-            if not mentions_file(remembered, path)
+            if loss.is_projects_own(path, root) and not loss.mentions_file(remembered, path)
         ],
         _first_of_each(restored),
     )
@@ -138,18 +160,18 @@ def audit_lines(audit: Audit) -> list[tuple[str, Block | None]]:
     kinds = Counter(
         _NOUNS.get(block.kind, block.kind.replace("_", " ")) for block in audit.gone
     ).most_common()
-    lines: list[tuple[str, Block | None]] = [
-        (f"{heading}: {sizes} tokens" if sizes else heading, None),
-        (f"  Gone: {', '.join(display.plural(count, kind) for kind, count in kinds) or 'nothing'}", None),
-    ]
+    lines: list[tuple[str, Block | None]] = [(f"{heading}: {sizes} tokens" if sizes else heading, None)]
     if audit.sealed:
         lines.append(("  The summary is sealed, so it may mention any of the following.", None))
+    for noun, lost in (
+        ("Instruction", audit.instructions),
+        ("Decision", audit.decisions),
+        ("File", audit.files),
+    ):
+        lines += [(f"{noun} not mentioned: {display.one_line(each.what, 200)}", each.block) for each in lost]
     lines += [
-        (f"Instruction not mentioned: {display.one_line(each.what, 200)}", each.block)
-        for each in audit.instructions
-    ]
-    lines += [(f"File not mentioned: {each.what}", each.block) for each in audit.files]
-    return lines + [
         (f"Pin restored at turn {each.turn}: {each.block.features.label}", each.block)
         for each in audit.restored
     ]
+    gone = ", ".join(display.plural(count, kind) for kind, count in kinds)
+    return [*lines, (f"  Gone: {gone or 'nothing'}", None)]

@@ -7,21 +7,23 @@ from itertools import pairwise
 import msgspec
 from msgspec import Struct, field
 
-from anna_tui.memory.decisions import errors, proposals, routes
+from anna_tui.memory.decisions import errors, proposals, repeats, routes
 from anna_tui.memory.decisions.tasks import draft_of
 from anna_tui.memory.text.statements import words_of_user
 from anna_tui.model.decisions import Draft
+from anna_tui.model.instructions import Instruction
 from anna_tui.model.memory import Task
 from anna_tui.model.sessions import Session
 from anna_tui.model.tools import ToolKind
 from anna_tui.service.derive.deriver import Save, idle_before
 from anna_tui.service.derive.drafts import retract, save_drafts, withdraw_misquotes
+from anna_tui.service.derive.repeats import propose_repeated
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import cursors
+from anna_tui.store import copies, cursors
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.database import Database, as_json
-from anna_tui.store.decisions import evidence, subjects
+from anna_tui.store.decisions import evidence, instructions, subjects
 from anna_tui.store.decisions.evidence import Span
 from anna_tui.store.memory import breakages, checkouts
 from anna_tui.tools.catalog import kind_of
@@ -50,8 +52,7 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save |
         tasks = await evidence.tasks_in(database, unsettled)
         drafts, is_working = await _about_requests(database, session, tasks, unsettled, is_idle)
         drafts += await _about_commands(database, new, tasks, state.streaks)
-        for block_id, at, text in await evidence.prompts_in(database, new):
-            drafts += proposals.drafts_of(words_of_user(text, session), session.id, at, block_id)
+        proposed, given = await _about_prompts(database, session, new)
     state.last_request = tasks[-1].origin.number if tasks else stop
     reached = Cursor(cursor.version, memory.revision, stop, as_json(state), expires_when_idle=is_working)
 
@@ -59,14 +60,22 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save |
         if not await cursors.get(database, cursors.MEMORY, session.id):
             return  # a rebuild has begun meanwhile
         if not cursor.state:
-            await withdraw_misquotes(workspace, session.id, tasks, drafts)
-        await save_drafts(workspace, memory_of(session), drafts)
+            rules = [each.text for each in proposed] + [each.rule for each in given]
+            await withdraw_misquotes(workspace, session.id, tasks, rules)
+            await instructions.clear(database, session.id)
+        await save_drafts(workspace, memory_of(session), drafts + proposed)
+        await instructions.add(database, memory_of(session), given)
         await cursors.save_decisions(database, session.id, reached)
 
     return save
 
 
-async def update_errors(workspace: Workspace, project: str | None) -> None:
+async def across_sessions(workspace: Workspace, project: str | None) -> None:
+    await _update_errors(workspace, project)
+    await propose_repeated(workspace, project)
+
+
+async def _update_errors(workspace: Workspace, project: str | None) -> None:
     """Makes error decisions from the breakages that have changed, in one project or in all."""
     database = workspace.database
     for each in [project] if project else await subjects.undecided_projects(database):
@@ -101,6 +110,21 @@ async def _about_requests(
     return drafts, is_working
 
 
+async def _about_prompts(
+    database: Database, session: Session, new: Span
+) -> tuple[list[Draft], list[Instruction]]:
+    """The rules that the user stated, and the instructions that they gave. A fork's copy is no repeat."""
+    proposed, given = [], []
+    prompts = await evidence.prompts_in(database, new)
+    copied = await copies.blocks_of(database, session.id) if prompts else ()
+    for number, block_id, at, text in prompts:
+        typed = words_of_user(text, session)
+        proposed += proposals.drafts_of(typed, session.id, at, block_id)
+        if number not in copied:
+            given += repeats.given_in(typed, session.id, at, block_id)
+    return proposed, given
+
+
 async def _about_commands(
     database: Database, new: Span, tasks: Sequence[Task], streaks: errors.Streaks
 ) -> list[Draft]:
@@ -119,7 +143,7 @@ async def _about_breakages(workspace: Workspace, project: str) -> None:
     ids = await subjects.take_undecided(database, project, _BREAKAGES_AT_ONCE)
     found = list(filter(errors.deserves_decision, (await breakages.by_ids(database, ids)).values()))
     involved = (id for each in found for id in (each.span.red.run_id, *each.roles))
-    task_of, repeats = await evidence.task_ids(database, involved), await breakages.repeats(database, ids)
-    drafts = [errors.breakage_draft(each, task_of, repeats.get(each.id)) for each in found]
+    task_of, earlier = await evidence.task_ids(database, involved), await breakages.repeats(database, ids)
+    drafts = [errors.breakage_draft(each, task_of, earlier.get(each.id)) for each in found]
     await save_drafts(workspace, project, drafts)
     await retract(workspace, project, set(ids) - {each.id for each in found})

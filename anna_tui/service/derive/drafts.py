@@ -119,10 +119,10 @@ def _decision(id: str, project: str, draft: Draft) -> Decision:
 
 
 async def withdraw_misquotes(
-    workspace: Workspace, session_id: str, tasks: Sequence[Task], drafts: Sequence[Draft]
+    workspace: Workspace, session_id: str, tasks: Sequence[Task], rules: Iterable[str]
 ) -> None:
     """Withdraws each decision whose quotation a new reading did not give, in the caller's transaction."""
-    said = {task.request for task in tasks} | {each.text for each in drafts if each.type is DecisionType.RULE}
+    said = {task.request for task in tasks} | set(rules)
     made = await subjects.current_in(workspace.database, session_id)
     ids = [each.id for each in made if (quote := _quote_in(each)) and quote not in said]
     await _withdraw(workspace, ids, "it quotes text that the user did not type")

@@ -6,7 +6,9 @@ from anna_tui.display import one_line, plural
 from anna_tui.model.decisions import Decision, DecisionState, DecisionType
 from anna_tui.model.findings import Line, Page, Tone
 from anna_tui.render import decisions
+from anna_tui.render.rules import quote_lines
 from anna_tui.service.decisions import queries
+from anna_tui.service.decisions.repeats import quotes_of
 from anna_tui.service.workspace import Workspace
 
 _MOST_LISTED = 200
@@ -42,7 +44,10 @@ async def details(workspace: Workspace, decision_id: str) -> Page:
     """All that is known of a decision, and the tree that it is in."""
     record = await queries.get_record(workspace, decision_id)
     tree = decisions.lineage_lines(await queries.lineage(workspace, record.decision), decision_id)
-    return Page([*decisions.details(record), Line(), Line("Lineage", Tone.HEADING), *tree])
+    quotes = (await quotes_of(workspace, [record.decision]))[record.decision.id]
+    return Page(
+        [*decisions.details(record), *quote_lines(quotes), Line(), Line("Lineage", Tone.HEADING), *tree]
+    )
 
 
 def _row(decision: Decision) -> Line:

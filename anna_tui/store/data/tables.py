@@ -94,7 +94,7 @@ TABLES = (
     Table("worktrees", Holds.RECORDS),
     Table("forgotten", Holds.RECORDS, on_conflict=_later("until")),
     *_all(Holds.DERIVED, "bookmarks tasks edits test_runs claims reverts breakages roles effects checkouts"),
-    *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages states"),
+    *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages instructions states"),
     Table("copy_bookmarks", Holds.LOCAL),
     *_all(Holds.INDEX, "edit_words action_words"),
     *_all(Holds.LOCAL, "search_words search_progress decision_rows leases handed_pins older_records"),

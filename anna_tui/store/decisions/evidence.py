@@ -37,10 +37,10 @@ async def tasks_in(database: Database, span: Span) -> list[Task]:
     return [_TASK.decode(row[0]) for row in rows]
 
 
-async def prompts_in(database: Database, span: Span) -> list[tuple[str, float, str]]:
-    """The block, time and text of each of the user's messages."""
+async def prompts_in(database: Database, span: Span) -> list[tuple[int, str, float, str]]:
+    """The number, id, time and text of each of the user's messages."""
     return await database.rows(
-        f"SELECT blocks.id, since, {_TEXT} FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'message'"
+        f"SELECT number, blocks.id, since, {_TEXT} FROM {_VERSIONS} WHERE {_IN_SPAN} AND kind = 'message'"
         " AND role = 'user' AND json_extract(size, '$.characters') <= ?4 ORDER BY number",
         *(*span, proposals.LONGEST_MESSAGE),
     )

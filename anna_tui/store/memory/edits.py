@@ -37,7 +37,7 @@ async def add(
     def row(edit: Edit) -> Row:
         fingerprint, words = index[edit.id]
         own = edit.id, edit.task_id, *astuple(edit.change), edit.reason, " ".join(edit.undoes)
-        indexed = " ".join([_word_for(project), *words])
+        indexed = " ".join([word_for(project), *words])
         return *astuple(edit.origin), *own, project, checkout_id, fingerprint, indexed
 
     await database.run_many("DELETE FROM edits WHERE id = ? AND at > ?", ((e.id, e.origin.at) for e in edits))
@@ -139,7 +139,7 @@ async def around(
 
 async def serials_with(database: Database, project: str, words: Sequence[str], limit: int) -> list[int]:
     """The serial numbers of the latest edits that have all of the words, in any inflection."""
-    query = " AND ".join(f'"{word}"' for word in (_word_for(project), *words))
+    query = " AND ".join(f'"{word}"' for word in (word_for(project), *words))
     sql = "SELECT json_group_array(rowid) FROM (SELECT rowid FROM edit_words(?) ORDER BY rowid DESC LIMIT ?)"
     return msgspec.json.decode(await database.value(sql, query, limit), type=list[int])
 
@@ -149,7 +149,7 @@ async def count(database: Database, project: str, most: int) -> int:
     return int(await database.value(sql, project, most))
 
 
-def _word_for(project: str) -> str:
+def word_for(project: str) -> str:
     """The word that stands for a project in each edit's index, so that a search never leaves it."""
     return f"0{digest(project)[:12]}"
 

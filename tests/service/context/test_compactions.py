@@ -25,7 +25,7 @@ async def test_a_sealed_summary_is_said_to_be_one(workspace, project):
         log.usage(prompt)
         log.add("compacted", replacement_history=[{"type": "compaction", "encrypted_content": str(prompt)}])
     [audit] = await audits_of(workspace, (await log.view(workspace)).session)
-    assert "sealed" in audit_lines(audit)[2][0]
+    assert "sealed" in audit_lines(audit)[1][0]
 
 
 async def test_an_audit_says_in_which_request_each_pin_was_restored(proxy, workspace):
@@ -42,3 +42,20 @@ async def test_an_audit_says_in_which_request_each_pin_was_restored(proxy, works
         ("Use tabs.", 5),
     ]
     assert [each.turn for each in second.restored] == [6, 6] and late in first.gone and early in first.gone
+
+
+async def test_an_audit_leads_with_what_was_said_and_leaves_out_foreign_files(workspace, project):
+    log = ClaudeLog(project / "a.jsonl")
+    log.user("Never edit the migrations. Let's go with Postgres.\n```\nwarning: only use this in tests\n```")
+    for path in ("/tmp/out.log", "/srv/shop/node_modules/zod/index.js", "/srv/shop/tax.py"):
+        log.tool("Read", {"file_path": path}, "1\tpass")
+    log.reply("I decided to round each line.")
+    log.compact("We are fixing the cart.")
+    log.reply("Onward.")
+    [audit] = await audits_of(workspace, (await log.view(workspace)).session)
+    assert [text for text, _ in audit_lines(audit)[1:-1]] == [
+        "Instruction not mentioned: Never edit the migrations.",
+        "Decision not mentioned: Let's go with Postgres.",
+        "Decision not mentioned: I decided to round each line.",
+        "File not mentioned: tax.py",
+    ]

@@ -10,9 +10,7 @@ pytestmark = pytest.mark.slow
 async def test_from_a_consequence_to_what_the_model_saw(week, screen):
     async with screen("thursday") as driver:
         await driver.press("m", "2", "+")
-        assert all(
-            word in driver.text("#consequences") for word in ("claude-code", "Broke", "fix:")
-        )
+        assert all(word in driver.text("#consequences") for word in ("claude-code", "Broke", "fix:"))
         await driver.press("right", "right")
         assert "claude-code" not in driver.text("#consequences")
         await driver.press("2", "g")

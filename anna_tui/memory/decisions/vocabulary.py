@@ -1,0 +1,68 @@
+"""The many words in which people give the same instruction."""
+
+import re
+
+from anna_tui.memory.text.words import stem_of
+
+NEGATION = "!"
+_TIDY = (
+    r"(?:meanin\w{0,5}|logical(?:ly)?|atomic(?:ally)?|separate(?:ly)?|small(?:er)?"
+    r"|focused|granular|incremental(?:ly)?)"
+)
+_SHORT = r"(?:short(?:er)?|brief(?:er)?|concise|terse|succinct)"
+
+
+def _either_way(manner: str, thing: str) -> re.Pattern[str]:
+    """Matches both "small commits" and "commits small"."""
+    return re.compile(rf"\b(?:{manner} (?:\w+ )?{thing}|{thing} (?:in |more |are )?{manner})\b")
+
+
+PRACTICES = {
+    "tidy-commits": _either_way(_TIDY, r"commits?(?! messages?)"),
+    "conventional-commits": re.compile(r"\b(?:conventional|semantic) commits?\b"),
+    "own-branch": re.compile(r"\b(?:new|feature|separate|fresh|own|topic|dedicated) branch(?:es)?\b"),
+    "short-descriptions": _either_way(_SHORT, r"(?:pr|pull request) (?:descri\w{0,7}|body|summary)"),
+    "short-commit-messages": _either_way(_SHORT, r"commit messages?"),
+    "short-answers": _either_way(_SHORT, r"(?:be|answers?|repl(?:y|ies)|responses?)"),
+    "tests-first": re.compile(r"\b(?:tdd|test-driven|(?:write|add|create) (?:\w+ ){0,2}tests? first)\b"),
+    "whole-process": re.compile(
+        r"\b(?:full|whole|usual) (?:process|workflow|ceremony|procedure|checklist)\b"
+    ),
+}
+"""Manners of routine work, which are instructions even as plain orders."""
+ACTS = frozenset(map(stem_of, ("edit", "delete", "commit", "push", "merge", "create", "update", "file")))
+"""Terms that unrelated instructions share."""
+_TERM = re.compile(r"\w[\w+#./-]*\w")
+_EMPTY = frozenset(
+    """about again all also always an and any anymore anything are as at avoid be by can directly do does don
+    each ensure ever every everything follow for forget from get go has have here in into is it its just keep
+    make me more my never no not now of on one only or our please prefer project remember repo repository run
+    running same so some stick stop straight sure that the them there these they thing things this those time
+    to too up us use using we when will with yet you your add adding put putting leave
+    code new well write writing""".split()  # noqa: SIM905
+)
+_SYNONYMS = {
+    word: group[0]
+    for group in map(
+        str.split,
+        (
+            "main master trunk",
+            "lint linter linters",
+            "format formatter fmt",
+            "test specs suite",
+            "before prior",
+            "edit change changing modify modifying touch touching editing",
+            "delete remove removing deleting",
+            "doc docs documentation",
+            "dependency dependencies deps packages libraries",
+            "pr prs",
+        ),
+    )
+    for word in group
+}
+
+
+def terms_of(clause: str) -> list[str]:
+    """The stems that carry a clause's meaning, sorted, with one word standing for its synonyms."""
+    words = _TERM.findall(clause.lower().replace("pull request", "pr"))
+    return sorted({stem_of(_SYNONYMS.get(word, word)) for word in words if word not in _EMPTY})

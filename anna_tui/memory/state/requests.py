@@ -1,0 +1,59 @@
+"""Which of a user's messages set the task in hand."""
+
+import re
+from collections.abc import Sequence
+
+from anna_tui.memory.text.intents import Intent, intent_of
+from anna_tui.memory.text.own_words import own_sentences
+
+_FEW_WORDS, _REMARK_WORDS = 8, 3
+_ANSWER = re.compile(
+    r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both|sorry|thanks|looks"
+    r"|approved|merged|i prefer"
+    r"|the (?:first|second|last)|please (?:do|keep|continue)|\w[.)]?$)(?!\w)"
+)
+_ERRAND = re.compile(
+    r"(?i)(?:(?:ok|yes|now|and|please|can you),? ){0,3}"
+    r"(?:(?:fix|implement|add|change) (?:it|that|this|them|both|all)"
+    r"|(?:re-?)?run (?:\w+ ){0,2}tests(?: again)?)"
+    r"(?:,? please)?\W{0,3}"
+)
+_REMARK = re.compile(
+    r"(?i)(?:btw|by the way|fyi|note|remember|never|always|don.?t|do not|i (?:just |have |already )?\w+ed)\b"
+    r"|.{0,80}\b(?:continue|resume) (?:from )?where\b"
+)
+
+
+def task_among(requests: Sequence[tuple[int, str]], last_edit: int) -> int:
+    """The index of the request that set the task. Requests and the last edit go by their blocks' numbers.
+
+    Answers and errands belong to the request before them. A question is a task only if edits followed it, or
+    if there is no other.
+    """
+    fallback = None
+    for index in reversed(range(len(requests))):
+        number, text = requests[index]
+        intent = intent_of(text)
+        if _is_follow_up(text, intent):
+            continue
+        if last_edit > number or not _is_talk(text, intent):
+            return index
+        fallback = index if fallback is None else fallback
+    return len(requests) - 1 if fallback is None else fallback
+
+
+def _is_follow_up(text: str, intent: Intent) -> bool:
+    """Whether it is an answer ("option 3"), a remark ("I merged it") or an errand ("commit and push")."""
+    words = len(text.split())
+    if intent is Intent.SHIP:
+        return words <= 2 * _FEW_WORDS
+    if intent is Intent.UNKNOWN:
+        return bool(_REMARK.match(text) or (words <= _FEW_WORDS and _ANSWER.match(text)))
+    return words <= _FEW_WORDS and bool(_ERRAND.fullmatch(text))
+
+
+def _is_talk(text: str, intent: Intent) -> bool:
+    """Whether it asks for no work: it is a question, a word or two, or something pasted."""
+    if intent is Intent.UNKNOWN and not text.startswith("/"):
+        return len(text.split()) < _REMARK_WORDS or text.endswith("?") or not own_sentences(text)
+    return intent is Intent.EXPLAIN

@@ -1,0 +1,34 @@
+"""Tells what a user wrote in a prompt from what they pasted into it."""
+
+import re
+
+from anna_tui.memory.text.statements import prose_of
+
+_LONGEST_TYPED = 700  # characters
+_TEMPLATE = re.compile(r"You are (?:an?|the|\w+ing an?) |#{1,3} |---|<\w")
+_PASTED_LINE = re.compile(
+    r"\s{4}|\t|\s{0,3}(?:[^\w\s\"'`@(*/-]|\d[\d/:-]{7}|[\w./-]{1,200}:\d|(?:error|warning|fatal|hint)\b\S{0,9}:)",
+    re.IGNORECASE,
+)
+_PASTE_IN_LINE = re.compile(
+    r"(?<=:) {1,9}(?=[^\w\s`\"'@]|error\b)|\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
+
+
+def own_sentences(prompt: str) -> list[str]:
+    """The sentences that come before anything pasted. Of a long prompt, only those of its first line."""
+    if _TEMPLATE.match(prompt):
+        return []
+    lines = prose_of(prompt).split("\n")
+    if len(prompt) > _LONGEST_TYPED:
+        lines = [lines[0][:_LONGEST_TYPED]]
+    sentences: list[str] = []
+    for line in lines:
+        if _PASTED_LINE.match(line):
+            break
+        typed, *pasted = _PASTE_IN_LINE.split(line, maxsplit=1)
+        sentences += filter(None, (each.strip("*- \r") for each in _SENTENCE_END.split(typed)))
+        if pasted:
+            break
+    return sentences

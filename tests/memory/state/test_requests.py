@@ -1,0 +1,35 @@
+import pytest
+
+from anna_tui.memory.state.requests import task_among
+
+TASK = "Add coupons to the cart."
+
+
+def task(*prompts, edited_after=-1):
+    return prompts[task_among([(2 * n, text) for n, text in enumerate(prompts)], 2 * edited_after + 1)]
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "btw, what does that flag do?",
+        "commit and push",
+        "merged",
+        "option 2",
+        "run the tests",
+        "Never use tabs.",
+    ],
+)
+def test_an_aside_leaves_the_task_as_it_was(aside):
+    assert task("Fix the login.", TASK, aside, "yes", aside, edited_after=1) == TASK
+
+
+@pytest.mark.parametrize("new", ["Now fix the login.", "Make the header sticky", "/release patch"])
+def test_a_new_task_takes_over_before_any_edit(new):
+    assert task(TASK, new, edited_after=0) == new
+
+
+def test_a_question_is_the_task_if_edits_followed_or_there_is_no_other():
+    question = "Why is the page slow?"
+    assert task(TASK, question, "fix it", edited_after=2) == question
+    assert task("What is this?", question, "ok") == question
