@@ -48,14 +48,15 @@ def query_words(text: str) -> list[str]:
     return ([word for word in words if word not in _VAGUE] or words)[:MOST_QUERY_WORDS]
 
 
-def best_matches(holders: Mapping[str, Sequence[int]], total: int, limit: int) -> list[tuple[int, float]]:
-    """The best edits, each with the share of the query that it matches. `holders` has the edits by word."""
+def best_matches(holders: Mapping[str, Sequence[int]], total: int, limit: int) -> list[int]:
+    """The edits that have the greatest share of the query. `holders` has the edits by word."""
     shares: dict[int, list[float]] = defaultdict(list)
     for word, weight in _weights(holders, total).items():
         for serial in holders[word]:
             shares[serial].append(weight)
     least_words = min(_LEAST_WORDS, len(holders))
-    return _strong({serial: sum(its) for serial, its in shares.items() if len(its) >= least_words})[:limit]
+    scores = {serial: sum(its) for serial, its in shares.items() if len(its) >= least_words}
+    return [serial for serial, _ in _strong(scores)[:limit]]
 
 
 def rescored(

@@ -7,7 +7,7 @@ from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.edit_outcomes import outcome_of
-from anna_tui.memory.text.similarity import best_matches, query_words
+from anna_tui.memory.text.similarity import best_matches, query_words, rescored
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.findings import Chain, EditOutcome, Match
@@ -19,7 +19,7 @@ from anna_tui.service.projects.identity import follow
 from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
-from anna_tui.store.memory import breakages, edits, runs, tasks
+from anna_tui.store.memory import breakages, edits, reasons, runs, tasks
 
 ALL = -1
 _HOLDERS_PER_WORD = 1_000
@@ -183,7 +183,9 @@ async def tried_before(
             database, project, [w for w in words if holders[w]], _HOLDERS_PER_WORD
         )
         holders |= {word: list({*holders[word], *with_all}) for word in common}
-    best = best_matches(holders, await edits.count(database, project, _MOST_COUNTED), 40 * limit)
+    total = await edits.count(database, project, _MOST_COUNTED)
+    candidates = best_matches(holders, total, 40 * limit)
+    best = rescored(holders, total, await reasons.said_of(database, candidates))
     places = await edits.places(database, (serial for serial, _ in best))
     best = [(serial, score) for serial, score in best if serial in places]
     groups: dict[str | int, list[tuple[int, float]]] = {}

@@ -19,7 +19,7 @@ async def with_words(
     return dict(rows)
 
 
-async def prose_of(database: Database, serials: Iterable[int]) -> dict[int, str]:
+async def said_of(database: Database, serials: Iterable[int]) -> dict[int, str]:
     """By serial number, what was said of each edit: its file, its reason and its request."""
     rows = await database.rows(
         "SELECT serial, file || ' ' || reason || ' ' || ifnull(json_extract(record, '$.request'), '')"
