@@ -60,6 +60,8 @@ class Report(Struct, frozen=True, omit_defaults=True):
     parts: tuple["Report", ...] = ()
     """One for each suite, if the call ran several."""
     kind: CheckKind = CheckKind.TEST
+    complaint: str = ""
+    """The lines that seem to say what went wrong, if it is red and no failure says so."""
 
     @property
     def failed(self) -> list[str]:

@@ -111,6 +111,8 @@ def read_result(text: str, failed: bool) -> ToolResult:
     output, code = text[len(header) :], _EXIT_CODE.search(header) or _POLLED_EXIT_CODE.search(text, 0, 400)
     exit_code = int(code[1]) if code else None
     jobs = [session or task for session, task in _JOB.findall(header or text[:200])]
+    if jobs and not header:  # only a notice, which the job's first line does not continue
+        output += "\n"
     if header.startswith("Script") and '"output":' in output:  # a script printed a command's whole result
         values = [(name, json_value(literal)) for name, literal in _RESULT_FIELD.findall(output)]
         output = "\n".join(value for _, value in values if isinstance(value, str))

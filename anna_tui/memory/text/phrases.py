@@ -97,8 +97,12 @@ def failure_of(breakage: Breakage, limit: int = 160) -> str:
 
 
 def symptom(breakage: Breakage, limit: int = 160) -> str:
-    said = (symptom_of(failure, limit) for failure in breakage.span.failures)
-    return next(filter(None, said), "") or one_line(breakage.found.error, limit)
+    said = [symptom_of(failure, limit) for failure in breakage.span.failures]
+    said += [
+        one_line(breakage.found.error, limit),
+        symptom_of(Failure(text=breakage.span.scope.complaint), limit),
+    ]
+    return next(filter(None, said), "")
 
 
 def symptom_of(failure: Failure, limit: int = 160) -> str:

@@ -15,10 +15,12 @@ _DEFINITION = re.compile(
 )
 _TEST = re.compile(
     r"(?:async )?def test|func (?:\([^)]{0,60}\) )?Test|(?:it|test|specify)(?:\.\w+)?[( ] ?[\"'`]"
+    r"|Deno\.test\b|(?:await )?t\.step\("
     r"|(?:it|test)\.each\b|#\[(?:\w+::)?test|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
 )
 _TITLE = re.compile(
-    r"""(?:(?:it|test|specify|property)(?:\.\w++)?[( ] ?|(?:(?:it|test)\.each\(.*|\])\)\()(["'`])(.+?)\1"""
+    r"(?:(?:it|(?:Deno\.)?test|(?:await )?t\.step|specify|property)(?:\.\w++)?[( ] ?(?:\{ ?name: )?"
+    r"""|(?:(?:it|test)\.each\(.*|\])\)\()(["'`])(.+?)\1"""
 )
 _PLACEHOLDER = re.compile(r"%[sdifjop#]|[$#]\{|\$\w")
 _SHORTEST_STEM = 8
@@ -63,5 +65,7 @@ def titles_in(lines: Iterable[str]) -> set[str]:
 
 def is_printed_as(written: str, title: str) -> bool:
     """Whether a runner may print a title so: it may add the group, and it fills in placeholders."""
+    if title == "_".join(["test", *written.split()]):  # Rails makes a method of it
+        return True
     stem, *rest = _PLACEHOLDER.split(written)
     return len(stem) >= _SHORTEST_STEM and (stem in title if rest else title.endswith(f" {stem}"))

@@ -12,7 +12,7 @@ _FILE = re.compile(r"(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$")
 _TEST = re.compile(r"(\((?:pass|fail|skip|todo)\)|[✓✗»]) (.*?)(?: \[[\d.]++m?s\])?$")
 _RECAP = re.compile(r"\d++ tests? (?:failed|skipped|todo):$")
 _COUNT = re.compile(r" *+(\d{1,9}) (pass|fail|error)s?$")
-_RAN = re.compile(r"Ran \d++ tests? across \d++ files?\.")
+_RAN = re.compile(r"Ran (\d{1,9}) tests? across \d++ files?\.")
 _MESSAGE = re.compile(r"error: |\w*Error: ")
 _UNHANDLED = "# Unhandled error between tests"
 
@@ -36,6 +36,8 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
             start = index + 1
     counts = counts_in(" ".join(f"{each[1]} {each[2]}" for each in tallies if found.finished))
     found.passes, found.fails = counts["pass"], max(0, counts["fail"] - counts["error"])
+    if "fail" in counts and "pass" not in counts:  # `tail` cut between the two
+        found.passes = sum(int(ran[1]) for ran in matches(_RAN, lines)) - counts["fail"]
     if counts["error"] and not found.failures:
         found.failures.append(Failure(text=_text(lines)))
     return found
@@ -68,4 +70,5 @@ RUNNER = Runner(
         others="--preload= --reporter= --reporter-outfile= --env-file= --filter=",
     ),
     _read,
+    remnant=re.compile(r"error: expect\(| [1-9]\d*+ fail$"),
 )

@@ -12,6 +12,8 @@ from anna_tui.tools.checks.runner import Runner, RunnerOutput
 _BINARY = re.compile(r" ++Running .*deps[/\\](\w++)-\w++| ++Doc-tests ")
 _TEST = re.compile(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b")
 _OUTPUT = re.compile(r"---- (.+) stdout ----$")
+_PANIC = re.compile(r"(?:test \S++ \.\.\. )?thread '([^']++)'.{0,20} panicked at ")
+_PANIC_END = re.compile(r"$|note: |stack backtrace:|test |FAILED$")
 _LIST = re.compile(r"failures:$")
 _BLANK = re.compile(r"$")
 _END = re.compile(r"failures:$|successes:$|test result: ")
@@ -43,6 +45,8 @@ def _read_binary(lines: Sequence[str], found: RunnerOutput) -> None:
     binary = (running[1] or "") if lines and (running := _BINARY.match(lines[0])) else ""
     outputs = {heading[1]: body for heading, body in sections(lines, _OUTPUT, _END)}
     failed = list(outputs)
+    for panic, body in sections(lines, _PANIC, _PANIC_END):  # with --nocapture, it has no heading
+        outputs.setdefault(panic[1], [panic.string, *body])
     for test in matches(_TEST, lines):
         {"ok": found.passed, "ignored": found.skipped, "FAILED": failed}[test[2]].append(test[1])
     for _, listed in sections(lines, _LIST, _BLANK):

@@ -29,6 +29,10 @@ _TASK_USAGE = RunnerOptions(
 )
 _TEST_TASK = re.compile(r"(?s)(?:.*[:_/.-])?(?:tests?|spec|e2e|pytest|vitest|jest|unittests?)(?:[:_.-].*)?|t")
 _CHORE = re.compile(r"build|compile|lint|clean|setup|install|type|gen|fmt|format|list")
+_FILE = re.compile(r".*\.(?:[cm]?[jt]sx?|py|rb|go|rs|json|md|ya?ml)$")
+_TEST_FILE = re.compile(r"(?:.*/)?(?:test_\w++|\w+_(?:test|spec))\.\w++$")
+_ONE_TASK_RUNNERS = ("npm", "pnpm", "yarn", "bun", "deno")
+_OTHER_WORK = re.compile(r"\w*lint|prettier|biome|tsc|fmt|format|build|check")
 _BROAD_TASK = re.compile(r"check|\bci\b|verify|validate|\ball\b|cov|commit|unit|integration|test|qa")
 _TEST_SCRIPT = re.compile(r"(?s)(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
 _ECHO = re.compile(r"(?:[>$+] |\S+: commands\S*> )?([a-zA-Z.].*)")
@@ -54,13 +58,21 @@ class CheckCommand(Struct, frozen=True):
 
 def check_in(command: Command) -> CheckCommand | None:
     """The test run that the command asks for, if it may be one."""
-    candidates = [command, *commands_behind(command, Runs.PERHAPS, Runs.IN_CONTAINER)]
+    candidates = [command, *commands_behind(command, Runs.PERHAPS, Runs.IN_CONTAINER), *_shown_by(command)]
     for each in candidates:
         arguments = each.words[1:]
         for runner, verbs, certain in _commands_by_program().get(each.program, ()):
             if check := _direct(runner, verbs, arguments, each.folder):
-                return None if _is_dry(runner.usage, arguments) else replace(check, certain=certain)
+                is_test = certain or any(map(_TEST_FILE.match, check.targets))
+                return None if _is_dry(runner.usage, arguments) else replace(check, certain=is_test)
     return next(filter(None, map(_task, candidates)), None)
+
+
+def _shown_by(command: Command) -> list[Command]:
+    """The commands whose output it prints from a variable, as in `out=$(pytest); echo "$out"`."""
+    texts = command.words[1:] if command.program in ("echo", "printf") else [command.stdin or ""]
+    scripts = [text.strip()[2:-1] for text in texts if text.startswith("$(")]
+    return [each for script in scripts for each in commands_in(script, command.folder)]
 
 
 def as_run_by(runner: Runner, check: CheckCommand, lines: Sequence[str]) -> CheckCommand:
@@ -134,13 +146,15 @@ def _task(command: Command) -> CheckCommand | None:
 def _named_task(words: list[str], folder: str) -> CheckCommand | None:
     own = words[1 : words.index("--")] if "--" in words else words[1:]
     operands, _ = _split(_TASK_USAGE, own)
-    names = [name for name in operands[:4] if "=" not in name and len(name) < 100]
+    names = [name for name in operands[:4] if "=" not in name and len(name) < 100 and not _FILE.match(name)]
     tests = [name for name in names if _TEST_TASK.fullmatch(name) and not _CHORE.search(name)]
     task = next(iter(tests or filter(_BROAD_TASK.search, names)), "")
     verbs = names[: names.index(task)] if task else names  # as in `npm install jest`, `mise task info test`
     if _is_dry(_TASK_USAGE, own) or any(map(_OWN_VERBS.fullmatch, verbs)):
         return None
-    if not task and (names or words[0] not in ("make", "just")):
+    if words[0] in _ONE_TASK_RUNNERS and "workspace" not in verbs and any(map(_OTHER_WORK.match, verbs)):
+        return None  # what follows is its operand, as in `pnpm eslint tests`
+    if not task and (any("=" not in each for each in operands) or words[0] not in ("make", "just")):
         return None
     check = _parsed(_TASK_USAGE, own, folder)
     # A variable or a workspace may narrow the run, in a way that only the task knows.

@@ -113,7 +113,13 @@ def _read_tests(lines: Sequence[str], package: str, found: RunnerOutput) -> None
         failed += [name for name in culprits if name not in failed]
     for name in reversed(failed):  # a parent that says nothing itself fails for its subtests' reasons
         output.setdefault(name.rpartition("/")[0], output.get(name, []))
+    if failed and not any(map(output.get, failed)):  # the line that says whose output it is was cut off
+        output |= dict.fromkeys(failed[:1], _logged(output.get("", [])))
     found.failures += [_failure(name, output.get(name, []), package) for name in failed]
+
+
+def _logged(lines: list[str]) -> list[str]:
+    return [line for line in lines if line.startswith("    ")]
 
 
 def _failure(name: str, output: Sequence[str], package: str) -> Failure:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from msgspec import Struct
 
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.lines import excerpt, failures_by_file, first, matches, without_foreign_frames
+from anna_tui.tools.checks.pipes import filters_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
@@ -24,6 +25,9 @@ _NO_START = re.compile(
     r"|[Ff]ailed to load config|Could not (?:find gem|locate Gemfile)|ENOENT.{0,300}package\.json)"
     r"|(?:ba|z)?sh: .*No such file| ?(?:Exception during run: )?(?:Syntax|Reference|Type|Import)Error\b"
     r"|Error: No test files found| ?(?:Exception during run: )?Error(?: \[\w+\])?: Cannot find "
+)
+_FROM_STARTUP_FILE = re.compile(
+    r"(?:/home/[^/]++|/Users/[^/]++|/root|~)/\.(?![^:]*(?:worktrees|/bin)/)[^:]++:(?: line |\w*+:?)\d"
 )
 _FRAME_FILE = re.compile(
     r'\s*+(?:File "|at (?:[^(]*\()?|Exception during run: )?(?:file://)?(/[^\s:"]++)(?::|", line )\d'
@@ -43,8 +47,7 @@ class Losses(Struct, frozen=True):
 
 def losses_of(commands: Sequence[Command], start: int, result: ToolResult, lines: Sequence[str]) -> Losses:
     """What was lost of the output of the command at `start`, in its pipeline or by the agent."""
-    length = sum(1 for _ in takewhile(lambda command: command.piped, commands[start:]))
-    pipeline = commands[start + 1 : start + 1 + length]
+    pipeline = filters_of(commands, start)
     count = len(lines) if lines[-1] else len(lines) - 1
     full = {command.program for command in pipeline if count >= _line_limit(command)}
     return Losses(
@@ -59,7 +62,7 @@ def losses_of(commands: Sequence[Command], start: int, result: ToolResult, lines
 
 def without_line_numbers(commands: Sequence[Command], lines: list[str]) -> list[str]:
     """The lines without the numbers that `grep -n` puts before them."""
-    if not any(before.piped and _is_search(each, "n") for before, each in pairwise(commands)):
+    if not any((each.piped or each.writes) and _is_search(then, "n") for each, then in pairwise(commands)):
         return lines
     return [line[number.end() :] if (number := _LINE_NUMBER.match(line)) else line for line in lines]
 
@@ -79,7 +82,7 @@ def start_failures(lines: Sequence[str]) -> list[Failure]:
     if failures := failures_by_file((error[1], error.string) for error in matches(_TYPE_ERROR, lines)):
         return failures
     for index, line in enumerate(lines):
-        if _NO_START.match(line):
+        if _NO_START.match(line) and not _FROM_STARTUP_FILE.match(line):
             said = without_foreign_frames([line, *lines[max(0, index - 6) : index + 12]])
             return [Failure(text=excerpt(said), file=first(_FRAME_FILE, said[1:]))]
     return []

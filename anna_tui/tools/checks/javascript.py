@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from anna_tui.tools.checks.lines import excerpt, first, without_foreign_frames
 
 _FRAME = re.compile(r"\s*+(?:at |❯ )?(?:.*[( ])?(?:file://)?([^\s():]+\.[cm]?[jt]sx?):\d++:\d++\)?$")  # noqa: RUF001
-_SOURCE_NEARBY = re.compile(r"\s*+\d*+ ?\|")
+_SOURCE_NEARBY = re.compile(r"\s*+(?:> *+(?=\d))?\d*+ ?\|")
 
 
 def explanation(body: Sequence[str]) -> str:

@@ -87,4 +87,5 @@ RUNNER = Runner(
         others="--reporters= --env= --maxWorkers= --outputFile= --coverageDirectory= --collectCoverageFrom=",
     ),
     _read,
+    remnant=re.compile(r" ++(?:✕ |Expected: |Received: )"),
 )

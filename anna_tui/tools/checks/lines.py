@@ -10,20 +10,32 @@ _LONGEST_LINE = 1000  # which also bounds what any pattern can cost
 _LONGEST_QUOTE = 300
 _LONGEST_TEXT = 1500
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]?|\][^\x07\x1b\n]*+\x07?|[()]\w|[\\=>78M])?")
+_LINE_NUMBER = re.compile(r"(?m)^ {0,6}+\d{1,6}+[\t→]")  # as a tool that reads files adds it
+_TASK = "(?:test|e2e|spec|coverage)"
 _LABEL = re.compile(
     r"failed in sandbox: |(?:Output|Stdout|Stderr): |<(?:output|stdout|stderr)>"  # an agent's
-    r"|\[[a-z][\w:./-]*+\](?: |$)"  # mise
-    r"|[@\w./-]++:test(?::[\w-]++)*+:(?: |$)"  # turbo
-    r"|[\w.-]++/[\w./-]++ test(?::[\w-]++)*+:(?: |$)"  # pnpm -r
-    r"|[\w-]+-\d ++\|(?: |$)"  # docker compose
+    r"|(?:➤ YN0000: )?\[(?:[a-z@][\w:./-]*+ *+|\d\d?)\]:?(?: |$)"  # mise, yarn, concurrently, npm-run-all
+    rf"|(?!cargo |go |rake )[@a-z][\w./-]*+[: ]{_TASK}(?:[:-]\w++)*+:(?: |$)"  # turbo, pnpm -r, bun --filter
+    r"|@[\w.-]++/[\w.-]++:(?: |$)"  # lerna, nx
+    r"|[\w-]+[-_]\d ++\|(?: |$)"  # docker compose
+    r"|#\d++ \d++\.\d++(?: |$)"  # docker build
+    r"|✓ (?=test result: )"  # rtk
 )
 _COUNT = re.compile(r"(?<![\d.])(\d{1,9}) ([a-z]++)")
+_COMPLAINT = re.compile(
+    r"(?i)(?<![\w/.-])(?:\w{0,40}(?:error|exception)|fatal|panic(?:ked)?|assert(?:ion)?|expected|want|got"
+    r"|failed to|cannot|could not|not found|no such|timed out|refused|denied|missing)(?![\w/.-])|✖|❌"
+)
+_ROUTINE = re.compile(
+    r"\s*+(?:[✓✔>$+]|ok\b|PASS|--- (?:PASS|SKIP)|=== |\(pass\)|test \S++ \.\.\. |warning|npm (?:error|ERR)"
+    r"|ELIFECYCLE|ERROR task failed|error: (?:script|test failed|test run failed|failed to push))"
+)
 _FOREIGN_FRAME = re.compile(r"node_modules/|node:|site-packages/|<anonymous>\)$|<frozen |/rustc/|/gems/")
 
 
 def lines_of(output: str) -> list[str]:
     lines = []
-    for raw in _ESCAPE.sub("", output).split("\n"):
+    for raw in _LINE_NUMBER.sub("", _ESCAPE.sub("", output)).split("\n"):
         line = raw.rstrip().rpartition("\r")[2][:_LONGEST_LINE]
         lines.append(line[label.end() :] if (label := _LABEL.match(line)) else line)
     return lines
@@ -78,6 +90,11 @@ def without_foreign_frames(lines: Sequence[str]) -> list[str]:
     """The lines without libraries' stack frames. The first is the message, and always stays."""
     said = [line for line in lines if line.strip()]
     return said[:1] + [line for line in said[1:] if not _FOREIGN_FRAME.search(line)]
+
+
+def complaints_in(lines: Iterable[str]) -> list[str]:
+    """The lines that seem to say what went wrong, in output of no known format."""
+    return [line for line in lines if _COMPLAINT.search(line) and not _ROUTINE.match(line)]
 
 
 def excerpt(lines: Iterable[str], location: re.Pattern[str] | None = None) -> str:

@@ -122,4 +122,5 @@ RUNNER = Runner(
         " --asyncio-mode= --log-file= --cov-config= --timeout-method= --numprocesses= --show-capture=",
     ),
     _read,
+    remnant=re.compile(r"E {3,}+\S"),
 )

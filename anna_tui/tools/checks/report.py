@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from anna_tui.model.checks import Failure, Report, RunStatus
 from anna_tui.tools.checks.commands import CheckCommand, as_run_by, check_in, echoed_runner
+from anna_tui.tools.checks.condensed import read_condensed
 from anna_tui.tools.checks.incomplete import Losses, losses_of, start_failures, without_line_numbers
-from anna_tui.tools.checks.lines import lines_of
+from anna_tui.tools.checks.lines import complaints_in, excerpt, lines_of
 from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
 from anna_tui.tools.outcome import ToolResult
@@ -27,8 +28,33 @@ def report_of(commands: Sequence[Command], result: ToolResult, root: str) -> Rep
     checks = [(at, check) for at, command in enumerate(commands) if (check := check_in(command))]
     if not checks:
         return None
-    del checks[_MOST_CHECKS:]
     lines = without_line_numbers(commands, lines_of(result.output))
+    return report_on(checks[:_MOST_CHECKS], commands, lines, result, root)
+
+
+def report_on(
+    checks: Sequence[tuple[int, CheckCommand]],
+    commands: Sequence[Command],
+    lines: Sequence[str],
+    result: ToolResult,
+    root: str,
+) -> Report | None:
+    """The report on these checks, each of which comes with the index of its command."""
+    report = _recognised(checks, commands, lines, result, root) or _pieced(
+        checks, commands, lines, result, root
+    )
+    if report and report.is_red and not any(failure.text for failure in report.failures):
+        return replace(report, complaint=excerpt(complaints_in(lines)))
+    return report
+
+
+def _recognised(
+    checks: Sequence[tuple[int, CheckCommand]],
+    commands: Sequence[Command],
+    lines: Sequence[str],
+    result: ToolResult,
+    root: str,
+) -> Report | None:
     asked = {check.runner for _, check in checks}
     findings = {
         runner: runner.read(lines) for runner in runners().values() if runner in asked or None in asked
@@ -44,17 +70,44 @@ def report_of(commands: Sequence[Command], result: ToolResult, root: str) -> Rep
                 if part.status is RunStatus.PASSED and _is_contradicted(commands, at, result):
                     part = replace(part, status=RunStatus.UNKNOWN, partial=True)
                 parts.append(part)
-    if parts:
-        return _merged(list(dict.fromkeys(parts)))
+    return _merged(list(dict.fromkeys(parts))) if parts else None
+
+
+def _pieced(
+    checks: Sequence[tuple[int, CheckCommand]],
+    commands: Sequence[Command],
+    lines: Sequence[str],
+    result: ToolResult,
+    root: str,
+) -> Report | None:
+    """What can be said of a run that shows neither its runner's summary nor a failure."""
     at, check = next(((at, check) for at, check in checks if check.certain), checks[0])
     if not check.certain or result.never_ran:
         return None
     if told := check.runner or echoed_runner(lines):
         check = as_run_by(told, check, lines)
-    found = findings[told] if told in findings else RunnerOutput()
-    if not found.passed and not result.jobs:
+    losses = losses_of(commands, at, result, lines)
+    if (found := read_condensed(lines)).finished:
+        report = _report(check, found, Losses(False, False, False), root)
+        # The summary counts no file that failed to load.
+        is_wrong = report.status is RunStatus.PASSED and result.is_error
+        return replace(report, status=RunStatus.UNKNOWN, partial=True) if is_wrong else report
+    found = told.read(lines) if told else RunnerOutput()
+    if told and told.remnant and losses.middle and any(map(told.remnant.match, lines)):
+        found.fails = 1
+    elif not found.passed and not result.jobs:
         found.failures = start_failures(lines)
-    return _report(check, found, losses_of(commands, at, result, lines), root)
+    if _is_announced(commands, at, lines):
+        found = RunnerOutput(passes=1, finished=True)
+    return _report(check, found, losses, root)
+
+
+def _is_announced(commands: Sequence[Command], at: int, lines: Sequence[str]) -> bool:
+    """Whether a silenced run is known to be green, as in `go test >/dev/null && echo OK`."""
+    run, *rest = commands[at : at + 2]
+    if not (run.writes and run.guards and rest and rest[0].program == "echo" and rest[0].words[1:]):
+        return False
+    return " ".join(rest[0].words[1:]) in lines
 
 
 def _without_repeats(

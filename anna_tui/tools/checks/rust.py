@@ -26,7 +26,7 @@ _CARGO_ERROR = re.compile(
     r"|linking with|could not find `Cargo|no matching package|package ID specification"
     r"|no such command|unexpected argument '"
 )
-_PANIC = re.compile(r"\s*+thread '.*panicked at ")
+_PANIC = re.compile(r"\s*+(?:test \S++ \.\.\. )?thread '.*panicked at ")
 _TRACE_NOISE = re.compile(r"\s*+(?:note: |stack backtrace:|\d++: |at /rustc/)")
 
 

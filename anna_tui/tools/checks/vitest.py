@@ -85,4 +85,5 @@ RUNNER = Runner(
         others="--reporter= --environment= --pool= --outputFile= --mode= --dir=",
     ),
     _read,
+    remnant=re.compile(r"AssertionError: | ++× \S"),
 )

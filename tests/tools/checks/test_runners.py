@@ -16,20 +16,24 @@ ROOT = "/srv/shop"
 OUTPUTS = Path(__file__).with_name("outputs")
 CASES = sorted(f"{file.parent.name}/{file.stem}" for file in OUTPUTS.glob("*/*.txt"))
 SUMMARY_LINES = 6
+ARROW = "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
 FAILED = {
     "bun": {"cart > adds two items"},
     "cargo": {"tests::adds_two_items"},
+    "deno": {"cart ... adds two items"},
     "dotnet": {"Shop.Tests.CartTests.AddsTwoItems"},
     "exunit": {"test adds two items (CartTest)"},
     "go": {"TestTotal", "TestTotal/two_items"},
     "go/panic": {"TestFirst"},
     "go/timeout": {"TestFirst"},
     "gradle": {"shop.CartTest > addsTwoItems"},
-    "jest": {"cart \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} adds two items"},
+    "jest": {f"cart {ARROW} adds two items"},
     "maven": {"CartTest.addsTwoItems"},
+    "minitest": {"CartTest#test_adds_two_items"},
     "mocha": {"cart adds two items"},
     "nextest": {"tests::adds_two_items"},
     "node": {"adds two items"},
+    "playwright": {"tests/cart.spec.js > cart > adds two items".replace(">", ARROW)},
     "pytest": {"tests/test_cart.py::TestCart::test_total[two - items]"},
     "rspec": {"Cart adds two items"},
     "unittest": {"test_total (tests.test_cart.CartTest.test_total)"},
@@ -98,6 +102,46 @@ def test_garbled_output_is_unknown(case):
 
 
 @pytest.mark.parametrize(
+    "label",
+    ["@shop/core test: ", "core test: ", "web:test:e2e: ", "[@shop/core]: ", "[0] ", "#9 1.20 ", "   7\t"],
+)
+def test_a_label_before_each_line_changes_nothing(label):
+    for runner in runners():
+        command, output = recorded(f"{runner}/failed")
+        labelled = "\n".join(label + line for line in output.split("\n"))
+        assert read(command, labelled).failed == read(command, output).failed, runner
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "error"),
+    [
+        (
+            "cargo test -- --nocapture",
+            "thread 'adds' (7) panicked at src/a.rs:9:5:\nwrong total\ntest adds ... FAILED",
+            "wrong total",
+        ),
+        (
+            "go test -v | tail -2",
+            "    a_test.go:5: total is 1\n--- FAIL: TestA (0.00s)",
+            "a_test.go:5: total is 1",
+        ),
+        ("go test ./a", "dial tcp: no such host\nFAIL\tshop/a\t0.1s", "dial tcp: no such host"),
+        ("pytest | grep '^E '", "E       NameError: x", "E       NameError: x"),
+        ("go test", "Go test: 1 passed, 1 failed in 1 packages\n\n  [FAIL] TestA\n     got 1", "got 1"),
+    ],
+)
+def test_the_error_is_kept_wherever_it_stands(command, output, error):
+    report = read(command, output)
+    assert report.status is RunStatus.FAILED
+    assert [*(failure.text for failure in report.failures), report.complaint][0].startswith(error)
+
+
+def test_a_playwright_test_that_passes_when_tried_again_is_no_failure():
+    command, output = recorded("playwright/line")
+    assert read(command, output.replace("1 failed", "1 flaky")).status is RunStatus.PASSED
+
+
+@pytest.mark.parametrize(
     "command",
     [
         "uv run --with hypothesis pytest -x",
@@ -122,6 +166,9 @@ def test_commands_that_run_tests(command):
         "npm install jest",
         "git commit -m 'cargo test'",
         "mvn package -DskipTests",
+        "pnpm prettier --write src/auth.unit.test.ts",
+        "yarn eslint tests",
+        "deno fmt tests",
     ],
 )
 def test_commands_that_only_mention_them(command):
@@ -150,6 +197,14 @@ def test_a_run_of_other_tests_says_nothing_of_this_one():
         ("bun test 2>&1 | grep -E 'pass|fail'", " 5 pass\n 0 fail", "passed"),
         ("npx jest | grep -E 'FAIL|PASS'", "FAIL src/a.test.ts\nPASS src/b.test.ts", "failed"),
         ("node node_modules/vitest/vitest.mjs run", "      Tests  5 passed (5)", "passed"),
+        ("bun test | tail -2", " 0 fail\nRan 5 tests across 1 file. [9.00ms]", "passed"),
+        ('out=$(pytest -q 2>&1); echo "$out" | tail -1', "3 passed in 0.10s", "passed"),
+        ("go test ./... > log; head -1 log", "ok  \tshop/cart\t0.1s", "unknown"),
+        ("go test ./... > /dev/null && echo fine", "fine", "passed"),
+        ("go test ./... > /dev/null; echo done", "done", "unknown"),
+        ("cargo test", "cargo test: 12 passed (2 suites, 0.10s)", "passed"),
+        ("npx vitest run", "PASS (2) FAIL (1)", "failed"),
+        ("pytest | grep x", "/home/dev/.bashrc: line 3: nvm: command not found", "unknown"),
         ("cargo test 2>&1 | head -1", "error[E0425]: cannot find value `x` in this scope", "error"),
         ("mix test | tail -1", "** (CompileError) lib/a.ex: cannot compile module A", "error"),
         ("mix test --warnings-as-errors", "Compilation failed due to warnings while using it", "error"),
