@@ -79,7 +79,7 @@ async def lessons_like(workspace: Workspace, project: str, text: str, limit: int
     ]
     words = [set(words_in(each.text)) for each in written]
     holders = {word: [n for n, its in enumerate(words) if word in its] for word in query_words(text)}
-    return [written[number] for number, _ in best_matches(holders, len(written), limit)]
+    return [written[number] for number in best_matches(holders, len(written), limit)]
 
 
 async def records_of(workspace: Workspace, decisions: Sequence[Decision]) -> list[DecisionRecord]:
