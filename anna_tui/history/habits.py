@@ -67,10 +67,9 @@ def in_activity(
         for failed, then in pairwise(each)
         if failed.outcome is ActionOutcome.FAILURE
     )
-    commands = {call.name for call in calls if call.type is ActionType.SHELL}
+    cures = Counter(pair for each in sessions.values() for pair in _cures(each))
     for found in _followers(HabitType.AFTER_FAILURE, "agent", after_failures, steps["agent"]):
-        # Any agent retries, reads or edits after a failure. Only another command can be a remedy.
-        is_remedy = len({found.data["name"], found.data["then"]} & commands) == 2
+        is_remedy = cures[found.data["name"], found.data["then"]] >= LEAST
         yield replace(found, data=found.data | {"ordinary": not is_remedy})
     failures = [(call.at, call.name) for call in calls if call.outcome is ActionOutcome.FAILURE]
     failures += [(use.at, f"anna {use.command}") for use in by_hand if use.exit_code]
@@ -79,6 +78,14 @@ def in_activity(
     )
     if by_hand:
         yield _experience(by_hand)
+
+
+def _cures(calls: Sequence[Action]) -> Iterator[tuple[str, str]]:
+    """Each command that failed and then worked, with the one other command that ran in between."""
+    for failed, between, again in zip(calls, calls[1:], calls[2:], strict=False):
+        is_cured = (failed.outcome, again.outcome) == (ActionOutcome.FAILURE, ActionOutcome.SUCCESS)
+        if is_cured and between.type is ActionType.SHELL and failed.name == again.name != between.name:
+            yield failed.name, between.name
 
 
 def _hours(times: Sequence[float]) -> Iterator[Observation]:

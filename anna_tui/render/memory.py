@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from anna_tui.display import duration, moment, one_line, plural
 from anna_tui.memory.text import phrases
-from anna_tui.memory.text.edit_outcomes import relations_of
+from anna_tui.memory.text.edit_outcomes import is_instructive, relations_of
 from anna_tui.model.breakages import Breakage, EditRef, RunRef, Verdict
 from anna_tui.model.briefs import BriefCounts
 from anna_tui.model.checks import RunStatus
@@ -150,6 +150,8 @@ def task_advice(found: TaskAdvice) -> Iterator[Line]:
     if found.claim:
         yield prediction(*found.claim)
     for each in (outcome for related in found.related for outcome in related.outcomes[:2]):
+        if not is_instructive(each):
+            continue
         edit = each.edit
         text = f"Before: {edit.file}, {moment(edit.origin.at)}: {phrases.consequences(each)}"
         yield Line(text, outcome_tone(each.kind), edit.origin, edit.id)

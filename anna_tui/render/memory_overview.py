@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from anna_tui.display import day, plural
 from anna_tui.memory.text import phrases
+from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
 from anna_tui.model.findings import Line, Tone
 from anna_tui.render.memory import breakage_line
@@ -41,7 +42,7 @@ def consequences(breakages: Sequence[Breakage], only_agent: str | None) -> Itera
         )
 
 
-def still_open(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
+def still_open(open_breakages: Sequence[Breakage], *, with_errors: bool = False) -> Iterator[Line]:
     for breakage in open_breakages:
         label = phrases.VERDICTS[breakage.verdict].upper()
         yield breakage_line(breakage, f"{label}  {phrases.what_failed(breakage)}")
@@ -50,6 +51,8 @@ def still_open(open_breakages: Sequence[Breakage]) -> Iterator[Line]:
         cause = _cause(breakage)
         text = cause.text if breakage.culprit else phrases.reasoning(breakage)
         yield replace(cause, text=f"  {text.removesuffix('.') if tried else text}{tried}")
+        if with_errors and (said := phrases.symptom(breakage)):
+            yield breakage_line(breakage, f"  {said}", Tone.DIM)
 
 
 def endings(breakages: Sequence[Breakage]) -> Iterator[Line]:
@@ -60,9 +63,9 @@ def endings(breakages: Sequence[Breakage]) -> Iterator[Line]:
                 breakage, f"TEST CHANGED  {phrases.what_failed(breakage)}: {phrases.status(breakage)}"
             )
         elif breakage.honest_fixes:
-            at = breakage.honest_fixes[-1].origin
-            text = f"FIXED  {phrases.what_failed(breakage)}, by the edit at turn {at.turn}"
-            yield Line(text, Tone.GOOD, at, breakage.id)
+            edit, besides = _main_edit(breakage.honest_fixes)
+            text = f"FIXED  {phrases.what_failed(breakage)}, by the edit at turn {edit.origin.turn}{besides}"
+            yield Line(text, Tone.GOOD, edit.origin, breakage.id)
 
 
 def _branch(breakage: Breakage) -> _Branch:
@@ -70,8 +73,15 @@ def _branch(breakage: Breakage) -> _Branch:
     lines = [breakage_line(breakage, f"{phrases.what_failed(breakage)}: {status}"), _cause(breakage)]
     if breakage.ending and (edits := breakage.repair.fixes):
         label = "fix" if breakage.honest_fixes else "ended by"
-        lines.append(Line(f"{label}: {_where(edits[-1])}", Tone.DIM, edits[-1].origin, breakage.id))
+        edit, besides = _main_edit(edits)
+        lines.append(Line(f"{label}: {_where(edit)}{besides}", Tone.DIM, edit.origin, breakage.id))
     return lines
+
+
+def _main_edit(edits: Sequence[EditRef]) -> tuple[EditRef, str]:
+    """The latest edit outside the tests, if there is one, and a remark if the tests changed with it."""
+    of_code = [edit for edit in edits if not is_test_file(edit.file)] or edits
+    return of_code[-1], "; tests were edited too" if len(of_code) < len(edits) else ""
 
 
 def _cause(breakage: Breakage) -> Line:

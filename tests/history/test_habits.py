@@ -120,15 +120,23 @@ async def test_what_follows_a_failure_is_confirmed_by_new_evidence_alone(workspa
     assert confirmed.first_seen == habit.first_seen < confirmed.last_confirmed
 
 
-@pytest.mark.parametrize(("then", "is_routine"), [("npm ci", False), ("make", True), ("npm test", True)])
-async def test_a_remedy_is_another_command_that_follows_a_failure_more_than_by_chance(
-    workspace, then, is_routine
+@pytest.mark.parametrize(
+    ("then", "last", "is_routine"),
+    [
+        ("npm ci", "npm test", False),
+        ("npm ci", "ls", True),
+        ("make", "npm test", True),
+        ("npm test", "npm test", True),
+    ],
+)
+async def test_a_remedy_is_another_command_that_cures_a_failure_more_than_by_chance(
+    workspace, then, last, is_routine
 ):
     made = []
     for n in range(4):
-        names = ["make", "git status", "make"] * 5 + ["npm test", then]
+        names = ["make", "git status", "make"] * 5 + ["npm test", then, last]
         steps = [call(at(1, 9, 100 * n + second), name) for second, name in enumerate(names)]
-        steps[-2] = replace(steps[-2], outcome=ActionOutcome.FAILURE)
+        steps[-3] = replace(steps[-3], outcome=ActionOutcome.FAILURE)
         made += steps
     await actions.save(workspace.database, made)
     await learn(workspace)

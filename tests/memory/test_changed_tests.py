@@ -42,3 +42,24 @@ async def test_it_is_never_called_a_fix(workspace, project, old, new, verb):
     assert (edit["outcome"], edit["consequences"]) == ("changed-test", f"{verb} the failing test_total")
     assert (edit["breakages"][0]["role"], edit["relations"]["fixed"]) == ("test-change", [])
     assert {rate.id: rate.count for rate in await rates_of(workspace, ROOT)}["fixed_itself"] == 0
+
+
+async def test_nor_is_it_when_a_pipe_cut_the_tests_name_off(workspace, project):
+    (work := Work(project)).ask("Speed up the cart.")
+    work.green()
+    work.edit("cart.py", "price * count", "price + count")
+    work.shell("pytest -q 2>&1 | tail -1", "1 failed, 4 passed in 0.12s")
+    work.edit("tests/test_cart.py", "assert total() == 10", "assert total() == 7")
+    work.green()
+    [breakage] = await work.breakages(workspace)
+    assert not breakage.span.tests and breakage.is_green_by_test_change
+
+
+async def test_a_fix_that_also_edits_the_tests_says_so(workspace, project):
+    (work := Work(project)).break_total()
+    work.edit("cart.py", "count = 0", "count = 1")
+    work.edit("tests/test_cart.py", "assert total() == 10", "assert total() == 8")
+    work.green()
+    await work.store(workspace)
+    lines = (await dashboard(workspace, ROOT, None, None))["Consequences"].lines
+    assert "fix: cart.py" in lines[-1].text and lines[-1].text.endswith("tests were edited too")

@@ -113,5 +113,6 @@ def _ending(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) ->
     undoers = timeline.undoers_of_edits_before(span.red.origin)
     if any(fix.id in undoers for fix in fixes):
         return Ending.REVERTED
-    only_tests = span.tests and all(timeline.diff(fix).is_of_tests for fix in fixes)
+    has_run = span.tests or span.scope.status is RunStatus.FAILED  # a pipe may have cut the names off
+    only_tests = has_run and all(timeline.diff(fix).is_of_tests for fix in fixes)
     return Ending.TEST_REWRITTEN if only_tests else Ending.FIXED

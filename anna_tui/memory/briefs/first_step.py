@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from anna_tui.memory.text import phrases
+from anna_tui.memory.text.edit_outcomes import is_instructive
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.findings import Match, Outcome, Pattern, PatternKind
 from anna_tui.model.memory import Task
@@ -21,12 +22,12 @@ def first_steps(
                 f"Look at the edit to {culprit.file} at turn {culprit.origin.turn}:"
                 f" it is the first suspect for {phrases.what_failed(breakage)}, which still fails."
             )
-    outcomes = [outcome for match in related for outcome in match.outcomes]
+    outcomes = [outcome for match in related for outcome in match.outcomes if is_instructive(outcome)]
     for outcome in outcomes:
         if outcome.kind.is_warning:
             edit = outcome.edit
             yield f"Read {edit.id} before editing {edit.file}: {phrases.consequences(outcome)}."
-    files = {*(task.files if task else ()), *(outcome.edit.file for outcome in outcomes)}
+    files = {*(task.files if task else ()), *(each.edit.file for match in related for each in match.outcomes)}
     for pattern in patterns:
         if pattern.kind is PatternKind.BREAKING and pattern.file in files:
             tests = phrases.listed(map(phrases.short_name, pattern.tests))
@@ -34,7 +35,7 @@ def first_steps(
     if task and task.untested:
         yield "Run the tests: the latest edits have not been tested."
     for outcome in outcomes:
-        if outcome.kind in (Outcome.FIXED, Outcome.PASSED):
+        if outcome.kind is Outcome.FIXED:
             edit = outcome.edit
             yield f"Start from {edit.id}, a similar edit to {edit.file}: {phrases.consequences(outcome)}."
     if task and not task.runs and not task.edits:

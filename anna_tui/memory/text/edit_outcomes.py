@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from anna_tui.memory.text.diffs import Diff
 from anna_tui.model.breakages import Breakage, EditRole, Verdict
 from anna_tui.model.checks import RunStatus
 from anna_tui.model.findings import EditOutcome, Outcome
@@ -37,6 +38,13 @@ def _kind(
     if next_run is None:
         return Outcome.UNTESTED
     return Outcome.PASSED if next_run is RunStatus.PASSED else Outcome.RED
+
+
+def is_instructive(outcome: EditOutcome) -> bool:
+    """Whether it is a change to code that went wrong or mended something."""
+    return (outcome.kind.is_warning or outcome.kind is Outcome.FIXED) and not Diff(
+        outcome.edit.change
+    ).is_prose
 
 
 def relations_of(outcome: EditOutcome) -> dict[str, list[str]]:

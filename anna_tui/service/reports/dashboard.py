@@ -68,7 +68,7 @@ async def at_a_glance(workspace: Workspace, session: Session) -> Page:
 
 async def _to_act_on(workspace: Workspace, project: str, still_open: Sequence[Breakage]) -> Page:
     proposals = await query(workspace, project, type=DecisionType.RULE, states=[DecisionState.PROPOSED])
-    lines = _section("Open", list(memory_overview.still_open(still_open))) or [_ALL_GREEN]
+    lines = _section("Open", list(memory_overview.still_open(still_open, with_errors=True))) or [_ALL_GREEN]
     lines += _section(
         "Rules to confirm", [Line(one_line(each.text, 400), about=each.id) for each in proposals]
     )
