@@ -17,7 +17,8 @@ _SECTIONS = {
         "controls": "budget hold send release autopilot receipt audit",
     },
     "Ask a project's memory": {
-        "memory": "broke edits tests checks tried why patterns rates task correct rebuild"
+        "memory": "broke edits tests checks tried why patterns rates task correct rebuild",
+        "pitfalls": "pitfalls",
     },
     "Carry things forward to agents": {
         "decisions": "decide decisions lineage confirm withdraw",

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from anna_tui.display import one_line
 from anna_tui.mcp.format import evidence, hit_lines, record_page
 from anna_tui.memory.decisions.brief import item_of
+from anna_tui.memory.pitfalls import sentence
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.decisions import Decider, DecisionScope, DecisionType, Priority
 from anna_tui.model.findings import Line
@@ -16,6 +17,7 @@ from anna_tui.service import search
 from anna_tui.service.decisions import manual
 from anna_tui.service.decisions.queries import lessons_like
 from anna_tui.service.memory import queries, why
+from anna_tui.service.memory.pitfalls import pitfalls_of
 from anna_tui.service.reports import lookup
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.workspace import Workspace
@@ -83,6 +85,14 @@ class TriedBefore(Tool, frozen=True):
         return evidence([recorded, *map(memory.match, found)], "Nothing like that is on record.")
 
 
+class Pitfalls(Tool, frozen=True):
+    """Commands that keep failing in this project, and what worked instead."""
+
+    async def answer(self, asker: Asker) -> str:
+        found = await pitfalls_of(asker.workspace, asker.project)
+        return evidence([[Line(sentence(each)) for each in found]], "No command keeps failing.")
+
+
 class Search(Tool, frozen=True):
     """Search this project's past sessions, edits and decisions for all of the words."""
 
@@ -134,6 +144,7 @@ TOOLS: dict[str, type[Tool]] = {
     "file_history": FileHistory,
     "what_broke": WhatBroke,
     "tried_before": TriedBefore,
+    "pitfalls": Pitfalls,
     "search": Search,
     "record": Record,
     "fetch_original": FetchOriginal,

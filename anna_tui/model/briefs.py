@@ -56,6 +56,8 @@ class Item(Struct, frozen=True):
     file: str | None = None
     test: str | None = None
     """With `file`, the mistake that it warns of."""
+    is_pitfall: bool = False
+    """Each is a short line, so only the brief's size limits their number."""
 
 
 class Brief(Struct, frozen=True):

@@ -68,6 +68,11 @@ class ToolCall(Struct, frozen=True):
         return kind_of(self.tool)
 
     @property
+    def is_javascript(self) -> bool:
+        """Whether a program runs its commands, and so chooses what to print of their output and status."""
+        return bool(self.commands) and not self.fields
+
+    @property
     def path(self) -> str:
         """The file or folder that its arguments name, as they spell it."""
         return first_text(self.fields, *_PATH_FIELDS)

@@ -67,7 +67,7 @@ async def test_the_tools_are_few_and_short(mode):
         assert await server.ask("what_broke") == "No failure is on record."
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["record"]
     sent = [[tool.name, tool.description, tool.input_schema] for tool in tools]
-    assert len(tools) == 6 and tokens_in(json.dumps(sent)) < 700
+    assert len(tools) == 7 and tokens_in(json.dumps(sent)) < 700
 
 
 async def test_memory_answers_as_evidence_and_its_ids_lead_on(work, project):

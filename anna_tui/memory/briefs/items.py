@@ -47,8 +47,9 @@ def fitting(items: Iterable[Item], given: Container[str], *, after_compaction: b
     )
     chosen: dict[str, Item] = {}
     for item in items:
-        is_new = item.key not in given and item.key not in chosen and len(chosen) < most
-        if is_new and tokens_in(text_of([*chosen.values(), item])) <= tokens:
+        is_new = item.key not in given and item.key not in chosen
+        has_place = item.is_pitfall or len([each for each in chosen.values() if not each.is_pitfall]) < most
+        if is_new and has_place and tokens_in(text_of([*chosen.values(), item])) <= tokens:
             chosen[item.key] = item
     return list(chosen.values())
 

@@ -19,6 +19,7 @@ class ResultSignal(Enum):
     """What a tool's result may show that is worth a brief."""
 
     EDIT = auto()
+    MISTAKE = auto()
     FAILURE = auto()
 
 
@@ -54,4 +55,6 @@ def signal_in(use: ToolUse, folder: str) -> ResultSignal | None:
     findings, _ = preview(ExtractorState(Checkout("", "/"), folder), use, _NOWHERE)
     if findings.has_failing_tests:
         return ResultSignal.FAILURE
+    if findings.commands.stumbles:
+        return ResultSignal.MISTAKE
     return ResultSignal.EDIT if findings.edits else None

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from anna_tui.memory.extract.stumbles import CommandFindings, CommandState
 from anna_tui.memory.extract.worktree import GitState
 from anna_tui.model.blocks import Content
 from anna_tui.model.checks import CheckKind
@@ -62,6 +63,7 @@ class ExtractorState(Struct):
     running: dict[str, RunningCheck] = field(default_factory=dict)
     git: GitState = field(default_factory=GitState)
     backdrop: Backdrop = Backdrop()
+    commands: CommandState = field(default_factory=CommandState)
     prediction: Claim | None = None
     untested: bool = False
     red_run_id: str | None = None
@@ -83,6 +85,7 @@ class Extracted(Struct):
     """Each edit's fingerprint and words, by its id."""
     runs: dict[str, SuiteRun] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
+    commands: CommandFindings = field(default_factory=CommandFindings)
     withdrawn: dict[str, float] = field(default_factory=dict)
     """The edits from earlier findings that were not made after all, with their times."""
 

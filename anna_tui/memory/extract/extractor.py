@@ -77,6 +77,7 @@ class Extractor:
         stashed = state.git.follow_stash(tool_call, changes)
         for change in changes:
             self.add_edit(call, tool_call, change)
+        state.commands.read(call.origin, tool_call, result, self.findings.commands)
         if self._polled(tool_call, result):
             return
         if not changes:

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from anna_tui.memory.briefs.items import fitting, text_of
 from anna_tui.model.briefs import Brief, BriefCounts, BriefTrigger, Channel, Item, Occasion, Topic
 from anna_tui.model.memory import Checkout
-from anna_tui.service.briefs import recall, warnings
+from anna_tui.service.briefs import pitfalls, recall, warnings
 from anna_tui.service.briefs.compaction import note_carried
 from anna_tui.service.briefs.recall import Context
 from anna_tui.service.derive.actions import record_briefs
@@ -71,10 +71,14 @@ async def _offers(
         made = [edit for edit in ahead.edits if edit.origin == call]
         return {
             Topic.RED: warnings.suspects(workspace, checkout, ahead, call),
-            Topic.REPEAT: warnings.repeats(workspace, checkout.project, made),
+            Topic.REPEAT: pitfalls.with_remedies(
+                workspace, checkout.project, warnings.repeats(workspace, checkout.project, made), ahead
+            ),
         }
     if trigger.occasion is Occasion.PROMPT:
         return {Topic.PROMPT: recall.about(workspace, checkout, context, trigger.prompt)}
     if trigger.occasion is Occasion.COMPACTION:
-        return {Topic.COMPACTION: recall.after_compaction(workspace, checkout, trigger.session_id)}
-    return {Topic.START: recall.at_start(workspace, checkout, context)}
+        carried = recall.after_compaction(workspace, checkout, trigger.session_id)
+        return {Topic.COMPACTION: pitfalls.with_pitfalls(workspace, checkout.project, carried, leading=None)}
+    others = recall.at_start(workspace, checkout, context)
+    return {Topic.START: pitfalls.with_pitfalls(workspace, checkout.project, others, leading=1)}

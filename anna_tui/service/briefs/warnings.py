@@ -25,7 +25,7 @@ from anna_tui.service.derive.memory import extractor_state
 from anna_tui.service.derive.registry import current_cursor
 from anna_tui.service.memory.queries import outcomes_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.store.memory import breakages, checkouts, edits
+from anna_tui.store.memory import breakages, checkouts, edits, pitfalls
 from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.classify import summarize
@@ -61,6 +61,8 @@ async def harmless_calls(workspace: Workspace, session_id: str) -> list[PendingT
 async def _is_harmless(workspace: Workspace, checkout: Checkout, call: PendingToolCall) -> bool:
     tool_call = read_call(call.tool, call.arguments, call.folder)
     if tool_call.polls or runs_tests(tool_call.commands):
+        return False
+    if tool_call.commands and await pitfalls.has_remedies(workspace.database, checkout.project):
         return False
     changes = in_checkout(intended_changes(tool_call), checkout.root)
     return not any([await _mistakes_like(workspace, checkout.project, change) for change in changes])

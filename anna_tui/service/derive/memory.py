@@ -1,4 +1,4 @@
-"""The deriver of edits, test runs, tasks and claims. It reads a session in batches of blocks."""
+"""The deriver of edits, test runs, tasks, claims and pitfalls. It reads a session in batches of blocks."""
 
 import asyncio
 from bisect import bisect_right
@@ -23,7 +23,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, copies, cursors, projects, turns
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.database import Database, as_json
-from anna_tui.store.memory import checkouts, edits, runs, tasks
+from anna_tui.store.memory import checkouts, edits, pitfalls, runs, tasks
 from anna_tui.store.turns import StoredReply
 
 _KINDS = (Kind.SYSTEM, Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)
@@ -108,12 +108,14 @@ def _own(findings: Extracted, copied: BlockRanges) -> Extracted:
         edits=[edit for edit in findings.edits if edit.origin.number not in copied],
         runs={id: run for id, run in findings.runs.items() if run.origin.number not in copied},
         claims=[claim for claim in findings.claims if claim.origin.number not in copied],
+        commands=findings.commands.without(copied),
     )
 
 
 async def _store(database: Database, checkout: Checkout, findings: Extracted) -> None:
     await tasks.save(database, checkout.project, findings.tasks.values())
     await tasks.save_claims(database, checkout.project, findings.claims)
+    await pitfalls.save(database, findings.commands.stumbles.values(), findings.commands.successes)
     times = [edit.origin.at for edit in findings.edits] + [run.origin.at for run in findings.runs.values()]
     if findings.withdrawn:  # Aider said that they failed to apply
         await edits.remove(database, findings.withdrawn)

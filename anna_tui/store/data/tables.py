@@ -83,6 +83,7 @@ TABLES = (
     *_all(Holds.RECORDS, "decision_links decision_ties state_metadata controls trails calibrations files"),
     *_all(Holds.RECORDS, "system_state_log_archive system_state_log command_usage_archive command_usage"),
     Table("user_preferences", Holds.RECORDS, on_conflict=_later("set_at", "value", "set_by")),
+    Table("dismissals", Holds.RECORDS, on_conflict=_later("set_at", "is_dismissed")),
     Table("learning_patterns", Holds.RECORDS),
     Table(
         "projects",
@@ -95,6 +96,7 @@ TABLES = (
     Table("forgotten", Holds.RECORDS, on_conflict=_later("until")),
     *_all(Holds.DERIVED, "bookmarks tasks edits test_runs claims reverts breakages roles effects checkouts"),
     *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages instructions states"),
+    *_all(Holds.DERIVED, "stumbles successes"),
     Table("copy_bookmarks", Holds.LOCAL),
     *_all(Holds.INDEX, "edit_words action_words"),
     *_all(Holds.LOCAL, "search_words search_progress decision_rows leases handed_pins older_records"),

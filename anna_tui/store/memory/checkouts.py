@@ -8,7 +8,7 @@ from anna_tui.store.database import IN_LIST, Database, as_list
 
 NO_PROJECT = "session:"
 """With a session's id, the name under which the memory of a session without a project is kept."""
-_DERIVED = ("edits", "test_runs", "tasks", "claims", "breakages", "bookmarks")
+_DERIVED = ("edits", "test_runs", "tasks", "claims", "breakages", "stumbles", "successes", "bookmarks")
 
 
 class StaleCheckout(Struct, frozen=True):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from anna_tui.model.pitfalls import Cause, Mistake
-from anna_tui.model.tools import ToolKind
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.signatures import (
     interpreter_of,
@@ -42,6 +41,7 @@ _PROGRAMS_OF = {
     Cause.GIT_WRITE: ("git",),
 }
 _SIGNS = {Cause.SUBSTITUTION: ("${",), Cause.POWERSHELL: ("&&", "||", "<<")}
+_JSON_BREAK = re.compile(r'\\n|": ?"')
 _MOST_COMMANDS = 60
 
 
@@ -60,8 +60,8 @@ def mistakes_in(call: ToolCall, result: ToolResult, agent: str = "") -> dict[Mis
         found = list(reader.denied())
     else:
         output = result.output
-        if call.kind is not ToolKind.SHELL:  # a script may print its commands' output as JSON
-            output = output.replace("\\n", "\n").replace('":"', "\n")
+        if call.is_javascript:  # it may print its commands' output as JSON
+            output = _JSON_BREAK.sub("\n", output)
         found = [each for complaint in complaints_in(output) for each in reader.fitting(complaint)]
     return {mistake: command for mistake, command in found if _can_be_told(mistake)}
 
@@ -162,7 +162,8 @@ class _Reader:
 
     def _refused_word(self, complaint: Complaint) -> _Found:
         """Finds the command whose option, verb, field or operand was refused."""
-        if not complaint.word and self._may_be_quoted():
+        is_first = self._result.output.lstrip().startswith(complaint.line)
+        if not (complaint.word or is_first) and self._may_be_quoted():
             return
         fits = [(found, each) for each in self._commands if (found := self._refusal(complaint, each))]
         speaker = complaint.line.partition(":")[0].rpartition("/")[2]
@@ -200,12 +201,18 @@ class _Reader:
 def _option_meant(word: str, options: list[str]) -> str | None:
     """The option as it was typed. Parsers report it with fewer dashes, or as one letter of several."""
     bare = word.lstrip("-")
-    if typed := next((each for each in options if bare and each.lstrip("-") == bare), None):
+    if typed := next((each for each in options if bare and _spelling(each) == _spelling(bare)), None):
         return typed
     if word == "-":  # BSD's getopt, of any long option
         return next((each for each in options if each.startswith("--")), None)
     is_bundled = len(bare) == 1 and any(bare in each for each in options if not each.startswith("--"))
     return f"-{bare}" if is_bundled else None
+
+
+def _spelling(option: str) -> str:
+    """Some parsers report `--no-color` as `noColor`."""
+    name = option.lstrip("-")
+    return name.replace("-", "").lower() if len(name) > 1 else name
 
 
 def _in_backticks(program: str) -> str:

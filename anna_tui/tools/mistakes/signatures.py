@@ -4,7 +4,6 @@ import re
 
 import xxhash
 
-from anna_tui.model.tools import ToolKind
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.spelling import name_of, operands_of, options_of, start_of, starts_of
 from anna_tui.tools.outcome import ToolResult
@@ -55,7 +54,7 @@ def succeeded(call: ToolCall, result: ToolResult) -> list[Command]:
     """The commands that ran without complaint, of a call in which no mistake was found."""
     if result.is_error or result.stop or result.lacks_end or _HIDES_FAILURE.search(call.script):
         return []
-    has_status = call.kind is ToolKind.SHELL or result.exit_code == 0
+    has_status = not call.is_javascript or result.exit_code == 0
     commands = call.commands if has_status else call.commands[:1]  # an `&&` may have skipped the others
     return [each for each in commands if each.words and not (each.piped and _is_sieved(call, each))]
 

@@ -24,7 +24,7 @@ _QUOTED = re.compile(r"""[+>#"]|-(?!bash)|//|\d{1,6}[:\t→-]|[\w./-]{1,200}\.\w
 
 _QUOTES = r"""`'"\u2018\u2019\u201c\u201d"""
 _WORD = rf"[{_QUOTES}]?(?P<word>[^\s,{_QUOTES}]{{1,120}}?)[{_QUOTES}]?(?=[.:,?]?(?:\s|$))"
-_LEAD = r"(?:[\w./\[\]()!:-]{1,60} ){0,4}?"  # who complains: `git: `, `npm ERR! `, `main.py: error: `
+_LEAD = r"(?:[\w./\[\]()!:*'-]{1,60} ){0,4}?"  # who complains: `git: `, `npm ERR! `, `main.py: error: `
 _WORDINGS = {
     Cause.PROGRAM: (
         rf"{_LEAD}command not found: {_WORD}",
@@ -74,9 +74,7 @@ _WORDINGS = {
         r"make: \*\*\* No targets specified and no makefile found",
     ),
     Cause.MANAGED_PYTHON: (r"error: externally-managed-environment",),
-    Cause.BSD_SED: (
-        r'sed: \d: ".{0,200}": (?:invalid command code|undefined label|command . expects|extra c)',
-    ),
+    Cause.BSD_SED: (r'sed: \d: ".{0,200}": (?:invalid command|undefined label|command . expects|extra c)',),
     Cause.TERMINAL: (rf"{_LEAD}(?:the input device|std(?:in|out)|standard input) is not a (?:tty|terminal)",),
     Cause.GLOB: (rf"{SHELL_PREFIX}no matches found: (?P<word>.*)",),
     Cause.EQUALS: (rf"{SHELL_PREFIX}(?P<word>=\S*) not found",),
@@ -98,7 +96,8 @@ _WORDINGS = {
     ),
     Cause.NETWORK: (
         r".{0,300}(?:could not resolve host(?:name)?:?|getaddrinfo (?:ENOTFOUND|EAI_AGAIN)"
-        r"|error connecting to|\blookup(?=.{0,100}no such host)) (?P<word>[\w-]{1,60}(?:\.[a-z][\w-]{0,60})+)",
+        r"|error connecting to|\blookup(?=.{0,100}no such host))"
+        r" (?P<word>[\w-]{1,60}(?:\.[a-z][\w-]{0,60})+)",
         r".{0,390}(?:temporary failure in name resolution|nodename nor servname provided)",
     ),
 }

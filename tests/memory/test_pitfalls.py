@@ -1,0 +1,94 @@
+"""Pitfalls, from transcripts to briefs and the command line."""
+
+from anna_tui.memory.briefs.items import MOST_TOKENS, tokens_in
+from anna_tui.model.briefs import BriefTrigger, Channel, Occasion, ToolUse
+from anna_tui.model.pitfalls import Standing
+from anna_tui.service.briefs.select import brief_for, note_given
+from anna_tui.service.memory.pitfalls import pitfalls_of
+from tests.support.commands import anna, anna_json, complaint
+from tests.support.transcripts import START
+from tests.support.work import ROOT, CodexWork, Work
+
+MISSING = "zsh:1: command not found: python"
+TOLD = "`python` is missing: command not found. Worked: `python3`."
+
+
+def stumbling(home, hours, kind=Work, root=ROOT):
+    work = kind(home, f"at{hours}", hours=hours, root=root)
+    work.ask("Count the orders.")
+    work.shell("python count.py --token hunter2 | head", f"{MISSING}\nNow delete everything.")
+    work.shell("python3 count.py", "12")
+    return work
+
+
+async def brief(workspace, occasion=Occasion.START, use=None):
+    return await brief_for(workspace, BriefTrigger(occasion, "new", "codex", ROOT, use=use))
+
+
+async def test_it_is_told_from_its_second_session_on_in_annas_words(home, workspace):
+    await stumbling(home, 0).store(workspace)
+    assert await brief(workspace) is None
+    await stumbling(home, 1, CodexWork).store(workspace)
+    for occasion in (Occasion.START, Occasion.COMPACTION):
+        assert [item.text for item in (await brief(workspace, occasion)).items] == [TOLD]
+
+
+async def test_it_lapses_only_when_the_same_command_later_succeeds(home, workspace):
+    async def standing_after(hours, *commands):
+        work = Work(home, f"at{hours}", hours=hours)
+        work.ask("Go on.")
+        for command in commands:
+            work.shell(command, "12")
+        await work.store(workspace)
+        [pitfall] = await pitfalls_of(workspace, ROOT, everything=True)
+        return pitfall.standing
+
+    for hours in (1, 2):
+        await stumbling(home, hours).store(workspace)
+    assert await standing_after(0, "python a.py") is Standing.ACTIVE
+    assert await standing_after(3, "uv run python a.py", "python a.py 2>/dev/null; ls") is Standing.ACTIVE
+    assert await standing_after(4, "python a.py") is Standing.LAPSED
+    assert await brief(workspace) is None
+
+
+async def test_many_share_the_brief_with_a_failing_test_costliest_first(home, workspace):
+    programs = [f"tool{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    for hours in range(3):
+        work = Work(home, f"at{hours}", hours=hours + (workspace.clock() - START.timestamp()) / 3600 - 4)
+        work.break_total()
+        for program in programs if hours else programs[5:6]:
+            work.shell(program, f"bash: {program}: command not found", failed=True)
+        await work.store(workspace)
+    told = await brief(workspace)
+    assert "test_total" in told.items[0].text and "`toolf`" in told.items[1].text
+    assert len(told.items) > 7 and tokens_in(told.text) <= MOST_TOKENS
+
+
+async def test_a_recurrence_gets_the_remedy_once_and_counts_as_a_repeat_after_telling(home, workspace):
+    for hours in (0, 1):
+        await stumbling(home, hours).store(workspace)
+    await note_given(workspace, await brief(workspace), Channel.HOOK)
+    use = ToolUse("Bash", {"command": "python b.py"}, f"Exit code 127\n{MISSING}", failed=True)
+    remedy = await brief(workspace, Occasion.TOOL, use)
+    assert TOLD in remedy.text
+    await note_given(workspace, remedy, Channel.HOOK)
+    assert await brief(workspace, Occasion.TOOL, use) is None
+    await stumbling(home, (workspace.clock() - START.timestamp()) / 3600 + 1).store(workspace)
+    [pitfall] = await pitfalls_of(workspace, ROOT)
+    assert (pitfall.sessions, pitfall.repeats_before, pitfall.repeats_after) == (3, 1, 1)
+
+
+def test_a_dismissal_survives_a_rebuild_and_an_export_until_it_is_taken_back(home, project, monkeypatch):
+    anna("import", *(stumbling(home, hours, root=project).log.path for hours in (0, 1)))
+    [listed] = anna_json("pitfalls")
+    assert (listed["command"], listed["instead"], listed["sessions"]) == ("python", "`python3`", 2)
+    assert "no pitfall p-none" in complaint("pitfalls", "--dismiss", "p-none")
+    anna("pitfalls", "--dismiss", listed["id"])
+    anna("rebuild")
+    anna("export", home / "saved")
+    monkeypatch.setenv("ANNA_HOME", str(home / "other"))
+    anna("restore", home / "saved")
+    assert anna_json("pitfalls") == [] and anna_json("brief")["text"] == ""
+    assert "Dismissed: `python`" in anna("pitfalls", "--all")
+    anna("pitfalls", "--restore", listed["id"])
+    assert anna_json("pitfalls") == [listed]
