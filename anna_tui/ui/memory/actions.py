@@ -5,15 +5,19 @@ from functools import partial
 
 from anna_tui.display import moment, printable
 from anna_tui.errors import AnnaError
+from anna_tui.memory.pitfalls import sentence
 from anna_tui.memory.text import phrases
 from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.model.decisions import Decider, Decision, DecisionScope, DecisionState, DecisionType
 from anna_tui.model.findings import Page
+from anna_tui.model.pitfalls import Pitfall, Standing
 from anna_tui.render.decisions import confirmation
+from anna_tui.render.rules import markdown_line
 from anna_tui.service.decisions import manual
 from anna_tui.service.decisions.queries import find_decision
 from anna_tui.service.derive.registry import rebuild
 from anna_tui.service.memory.corrections import correct, possible_causes
+from anna_tui.service.memory.pitfalls import pitfalls_of, set_dismissed
 from anna_tui.service.memory.queries import find_breakage
 from anna_tui.service.reports import decisions, pages
 from anna_tui.service.state.queries import facts_page
@@ -78,7 +82,9 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
 
     async def action_open(self) -> None:
         about, reports = self.screen.line.about, self.screen.reports
-        if about and about[:2] not in _TITLES:  # a lasting fact, which is about a session
+        if about and about.startswith("p-"):
+            await self.action_show_turn()
+        elif about and about[:2] not in _TITLES:  # a lasting fact, which is about a session
             await self._host.show_session(about)
         elif about and not (reports and reports[-1].about == about):
             await self.open_record(about)
@@ -132,8 +138,13 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
         await self._ask(Prompt(question), show)
 
     async def _text_to_copy(self) -> str:
-        lines = self.screen.pane.lines if self.screen.reports else [self.screen.line]
-        return "\n".join(line.text for line in lines)
+        if self.screen.reports:
+            return "\n".join(line.text for line in self.screen.pane.lines)
+        if rule := await self._rule():
+            return markdown_line(rule)
+        if pitfall := await self._pitfall():
+            return f"- {sentence(pitfall)}"
+        return self.screen.line.text
 
     # Correcting
 
@@ -158,13 +169,16 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
         await self._choose_option(printable(title), options, self._change)
 
     async def action_confirm(self) -> None:
-        if not (rule := await self._rule()):
+        rule = await self._rule()
+        if not rule or rule.state is not DecisionState.PROPOSED:
             raise AnnaError("Move to a proposed rule first.")
         await self._change(partial(manual.confirm, self._workspace, rule.id))
 
     async def action_dismiss(self) -> None:
-        subject = await self._subject()
-        if isinstance(subject, Breakage) and not subject.ending:
+        subject = await self._pitfall() or await self._record_at_hand()
+        if isinstance(subject, Pitfall):
+            await self._dismiss_or_restore(subject)
+        elif isinstance(subject, Breakage) and not subject.ending:
             await self._change(partial(correct, self._workspace, subject.id, closed=True))
             self._host.toast(f"Closed {subject.id}. {self._host.keymap.key('correct')} can reopen it.")
         elif isinstance(subject, Decision) and subject.state is DecisionState.PROPOSED:
@@ -175,6 +189,16 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
 
     async def action_rebuild(self) -> None:
         await self._change(partial(rebuild, self._workspace, self.screen.project))
+
+    async def _dismiss_or_restore(self, pitfall: Pitfall) -> None:
+        dismisses, key = pitfall.standing is not Standing.DISMISSED, self._host.keymap.key
+        await self._change(
+            partial(set_dismissed, self._workspace, self.screen.project, pitfall.id, is_dismissed=dismisses)
+        )
+        way_back = f"{key('show_all')} shows it, and {key('dismiss')} on it brings it back."
+        self._host.toast(
+            f"Dismissed {pitfall.id}. {way_back}" if dismisses else f"Brought {pitfall.id} back."
+        )
 
     async def _breakage_options(self, breakage: Breakage) -> list[Option]:
         amend = partial(partial, correct, self._workspace, breakage.id)
@@ -207,14 +231,25 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
         found = await find_decision(self._workspace, about) if about.startswith("d-") else None
         return found if found and found.type is DecisionType.RULE else None
 
+    async def _pitfall(self) -> Pitfall | None:
+        """The pitfall that the line is about, if any."""
+        known = await pitfalls_of(self._workspace, self.screen.project, everything=True)
+        return next((each for each in known if each.id == self.screen.line.about), None)
+
     async def _subject(self) -> Breakage | Decision:
+        if subject := await self._record_at_hand():
+            return subject
+        raise AnnaError("Move to a breakage or a decision first.")
+
+    async def _record_at_hand(self) -> Breakage | Decision | None:
+        """The breakage or decision on this line, or else the one that is being read."""
         reading = (report.about for report in reversed(self.screen.reports))
         for about in filter(None, (self.screen.line.about, *reading)):
             if about.startswith("b-"):
                 return await find_breakage(self._workspace, about)
             if about.startswith("d-"):
                 return await find_decision(self._workspace, about)
-        raise AnnaError("Move to a breakage or a decision first.")
+        return None
 
     async def _change(self, change: Change) -> None:
         if isinstance(result := await change(), manual.Recorded):

@@ -42,7 +42,7 @@ async def test_asking(week, screen):
         await driver.press("escape", "W", *"cart.py", "enter")
         assert "Reason: " in driver.text("#reader")
         await driver.press("escape", "T")
-        assert "failed  turn" in driver.text("#reader")
+        assert "failed  test  turn" in driver.text("#reader")
         await driver.press("escape", "W", *"cart.py:3", "enter")
         assert "Cannot read" in driver.toasts[-1]
 
