@@ -22,6 +22,7 @@ _SECTIONS = {
     },
     "Carry things forward to agents": {
         "decisions": "decide decisions lineage confirm withdraw",
+        "rules": "rules",
         "state": "state facts",
         "briefs": "brief",
         "run": "mcp token",
