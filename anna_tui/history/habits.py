@@ -84,7 +84,8 @@ def _cures(calls: Sequence[Action]) -> Iterator[tuple[str, str]]:
     """Each command that failed and then worked, with the one other command that ran in between."""
     for failed, between, again in zip(calls, calls[1:], calls[2:], strict=False):
         is_cured = (failed.outcome, again.outcome) == (ActionOutcome.FAILURE, ActionOutcome.SUCCESS)
-        if is_cured and between.type is ActionType.SHELL and failed.name == again.name != between.name:
+        are_commands = failed.type is between.type is ActionType.SHELL
+        if is_cured and are_commands and failed.command == again.command and failed.name != between.name:
             yield failed.name, between.name
 
 
