@@ -107,7 +107,8 @@ class Player:
 
 async def play_earlier(workspace: Workspace) -> None:
     """Plays the project's earlier sessions, each on a day of its own."""
-    for days_ago, (session_id, turns) in enumerate(reversed(story.EARLIER.items()), 1):
+    for day, (session_id, turns) in enumerate(story.EARLIER.items()):
+        days_ago = len(story.EARLIER) - day
         then = replace(workspace, clock=partial(_before, workspace, days_ago * 24 * _HOUR))
         async with open_pipeline(then, folder=material.FOLDER) as pipeline:
             player = Player(then, pipeline, session_id)

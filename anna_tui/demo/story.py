@@ -47,6 +47,10 @@ _TOGETHER = (
 )
 _SLOW = {"tests/test_auth.py::test_login": "TimeoutError: login took 3.1s, after 412 queries"}
 _BROKEN = {"tests/test_order.py::test_export": "AttributeError: 'User' object has no attribute 'permissions'"}
+_PITFALL = (
+    _run("python manage.py check", "zsh:1: command not found: python"),
+    _run("python3 manage.py check", "No issues found."),
+)
 
 EARLIER = {
     "coupons": (
@@ -57,10 +61,15 @@ EARLIER = {
             "The payment provider rejects an order with more than three discounts.",
             "Fix the checkout with many coupons, and make small commits.",
         ),
+        *_PITFALL,
         ScriptedTurn("An order now takes three coupons at most."),
     ),
     "invoices": (
-        ScriptedTurn("There are now three.", prompt="Can you split this branch into logical commits?"),
+        _run(
+            "git status --short", " M invoices.py", prompt="Can you split this branch into logical commits?"
+        ),
+        *_PITFALL,
+        ScriptedTurn("There are now three."),
     ),
     "search": (ScriptedTurn("I will.", prompt="Search is next. Please keep commits small."),),
 }
