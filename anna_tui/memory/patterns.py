@@ -27,8 +27,8 @@ _HABITS = {
 }
 RATES = {
     "fixed_itself": "Breakages that the agent fixed itself",
-    "repeated": "Mistakes repeated",
-    "repeated_by_another": "Mistakes repeated by another agent",
+    "repeated": "Breakages repeated",
+    "repeated_by_another": "Breakages repeated by another agent",
     "first_try": "First-try success",
 }
 

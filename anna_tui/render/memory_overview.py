@@ -1,14 +1,16 @@
-"""Many breakages at once: as a tree of consequences, and as short lists."""
+"""Many records at once: breakages as a tree of consequences, and the short lists of panes."""
 
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from anna_tui.display import day, plural
+from anna_tui.memory.pitfalls import cause_of
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
 from anna_tui.model.findings import Line, Tone
+from anna_tui.model.pitfalls import Pitfall
 from anna_tui.render.memory import breakage_line
 
 _HEADINGS = ("Broke", "Changed the test", "Fixed", "Ran into")
@@ -66,6 +68,14 @@ def endings(breakages: Sequence[Breakage]) -> Iterator[Line]:
             edit, besides = _main_edit(breakage.honest_fixes)
             text = f"FIXED  {phrases.what_failed(breakage)}, by the edit at turn {edit.origin.turn}{besides}"
             yield Line(text, Tone.GOOD, edit.origin, breakage.id)
+
+
+def short_pitfall(pitfall: Pitfall) -> Iterator[Line]:
+    """An active pitfall for a pane, where keys stand in for its id."""
+    lead = pitfall.latest, pitfall.id
+    yield Line(f"{cause_of(pitfall)} ({plural(pitfall.sessions, 'session')})", Tone.WARNING, *lead)
+    if pitfall.instead:
+        yield Line(f"  Worked instead: {pitfall.instead}", Tone.DIM, *lead)
 
 
 def _branch(breakage: Breakage) -> _Branch:

@@ -12,7 +12,10 @@ from anna_tui.model.instructions import Instruction
 def quote_lines(quotes: Sequence[Instruction], most: int | None = None) -> Iterator[Line]:
     if quotes:
         yield Line(f"  You said so in {plural(len(quotes), 'session')}:")
-    for each in quotes[:most]:
+    if most:  # a sample is of different wordings
+        latest = {each.quote: each for each in reversed(quotes)}
+        quotes = [each for each in quotes if latest[each.quote] is each][:most]
+    for each in quotes:
         yield Line(f"    {day(each.at)}  {each.session_id[:8]}  {quoted(each.quote, 300)}", Tone.DIM)
 
 

@@ -66,12 +66,12 @@ async def at_a_glance(workspace: Workspace, session: Session) -> Page:
     lines = list(memory_overview.still_open(still_open)) or [_ALL_GREEN]
     if claim := await reports.untested_prediction(workspace, session):
         lines.append(memory.prediction(*claim))
+    if waiting := _counted((), await pitfalls_of(workspace, project), await _proposals(workspace, project)):
+        lines.append(Line(f"On the memory screen: {waiting}."))
     latest = await queries.what_broke(
         workspace, project, _MOST_ENDED, session_id=session.id, with_routine=False
     )
     lines += memory_overview.endings(latest)
-    if waiting := _counted((), await pitfalls_of(workspace, project), await _proposals(workspace, project)):
-        lines.append(Line(f"On the memory screen: {waiting}."))
     return Page(lines, _counted(still_open, (), ()))
 
 
@@ -90,7 +90,8 @@ async def _to_act_on(
     )
     proposals = await _proposals(workspace, project)
     lines = _section("Open", list(memory_overview.still_open(still_open, with_errors=True))) or [_ALL_GREEN]
-    lines += _section("Pitfalls", [line for each in shown for line in pitfall_lines(each)])
+    lines_of = pitfall_lines if everything else memory_overview.short_pitfall
+    lines += _section("Pitfalls", [line for each in shown for line in lines_of(each)])
     lines += _section("Rules to confirm", await _with_quotes(workspace, proposals))
     return Page(lines, _counted(still_open, active, proposals), len(pitfalls) - len(shown))
 

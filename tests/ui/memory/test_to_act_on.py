@@ -85,3 +85,11 @@ async def test_a_rule_is_copied_and_answered_from_any_of_its_quotes(workspace, t
         assert driver.app.clipboard == "- Keep commits small."
         assert "Rules to confirm" not in driver.text("#to-act-on")
     assert await rules_that_are(workspace, state) == ["Keep commits small."]
+
+
+@pytest.mark.parametrize("width", [80, 120])
+async def test_no_pane_reaches_beyond_the_screen(troubles, screen, width):
+    async with screen("at2", (width, 24)) as driver:
+        for key in "m2345":
+            await driver.press(key)
+            assert driver.app.overlay.pane.region.right <= width
