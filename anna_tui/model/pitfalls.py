@@ -12,11 +12,15 @@ class Cause(StrEnum):
 
     PROGRAM = "missing-program"
     INNER_PROGRAM = "missing-inner-program"
+    NOT_EXECUTABLE = "not-executable"
+    FORBIDDEN = "forbidden-program"
+    PASSWORD = "needs-password"
     MODULE = "missing-module"
     SUBCOMMAND = "unknown-subcommand"
     SCRIPT = "unknown-script"
     OPTION = "unknown-option"
     FIELD = "unknown-field"
+    VALUE = "unknown-value"
     ARGUMENTS = "too-many-arguments"
     PATHS = "no-paths"
     LIBRARY = "no-library"
@@ -35,6 +39,11 @@ class Cause(StrEnum):
     GIT_WRITE = "no-git-writes"
     CACHE_WRITE = "no-cache-writes"
     DENIED = "denied"
+
+    @property
+    def is_of_start(self) -> bool:
+        """It keeps a program from starting, whatever its arguments."""
+        return self in (Cause.PROGRAM, Cause.NOT_EXECUTABLE, Cause.FORBIDDEN, Cause.PASSWORD)
 
     @property
     def is_of_shell(self) -> bool:

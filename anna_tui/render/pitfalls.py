@@ -23,8 +23,9 @@ def pitfall_lines(pitfall: Pitfall) -> Iterator[Line]:
     yield Line(f"{_STANDINGS[pitfall.standing]}{cause_of(pitfall)}  [{pitfall.id}]", tone, *lead)
     if pitfall.instead:
         yield Line(f"  Worked instead: {pitfall.instead}", Tone.PLAIN, *lead)
-    seen = f"{plural(pitfall.sessions, 'session')}, last on {day(pitfall.latest.at)}"
-    yield Line(f"  {seen}; {_repeats([pitfall])}", Tone.DIM, *lead)
+    seen = f"{plural(pitfall.failures, 'time')} in {plural(pitfall.sessions, 'session')}"
+    repeats = f"; {_repeats([pitfall])}" if pitfall.told_at else ""
+    yield Line(f"  {seen}, last on {day(pitfall.latest.at)}{repeats}", Tone.DIM, *lead)
 
 
 def repeats_line(pitfalls: Sequence[Pitfall]) -> Line:

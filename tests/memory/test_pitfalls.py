@@ -1,11 +1,16 @@
 """Pitfalls, from transcripts to briefs and the command line."""
 
+import pytest
+
 from anna_tui.memory.briefs.items import MOST_TOKENS, tokens_in
 from anna_tui.model.briefs import BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.model.pitfalls import Standing
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.memory.pitfalls import pitfalls_of
+from tests.support.clients import CLIENTS
 from tests.support.commands import anna, anna_json, complaint
+from tests.support.hooks import hooks_for
+from tests.support.proxy import proxy_for
 from tests.support.transcripts import START
 from tests.support.work import ROOT, CodexWork, Work
 
@@ -78,6 +83,39 @@ async def test_a_recurrence_gets_the_remedy_once_and_counts_as_a_repeat_after_te
     assert (pitfall.sessions, pitfall.repeats_before, pitfall.repeats_after) == (3, 1, 1)
 
 
+async def test_hooks_tell_each_new_context_once(home, workspace, tmp_path):
+    for hours in (0, 1):
+        await stumbling(home, hours).store(workspace)
+    async with hooks_for(workspace, tmp_path) as socket:
+        assert TOLD in await socket.call("SessionStart", source="startup")
+        assert await socket.call("SessionStart", source="resume") == ""
+        assert TOLD in await socket.call("SessionStart", source="compact")
+        assert TOLD in await socket.call("SubagentStart", agent_id="a0f5303253063f99b")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", CLIENTS)
+async def test_the_proxy_tells_any_agent_at_its_start_and_after_a_recurrence(kind, home, workspace, provider):
+    for hours in (0, 1):
+        await stumbling(home, hours).store(workspace)
+    async with proxy_for(workspace, provider) as proxy:
+        first = await (client := kind(proxy)).ask("Hello.", "python count.py")
+        second = await client.give(MISSING)
+    assert (first.count(TOLD), second.count(TOLD)) == (1, 2) and second.extends(first)
+
+
+async def test_a_missing_environment_lapses_once_it_can_be_activated(home, workspace):
+    standings = []
+    for hours, output in enumerate([*["bash: venv/bin/activate: No such file or directory"] * 2, "12"]):
+        work = Work(home, f"at{hours}", hours=hours)
+        work.ask("Count the orders.")
+        work.shell("source venv/bin/activate && python count.py", output)
+        await work.store(workspace)
+        standings += [each.standing for each in await pitfalls_of(workspace, ROOT, everything=True)]
+    assert standings == [Standing.ONCE, Standing.ACTIVE, Standing.LAPSED]
+
+
+@pytest.mark.slow
 def test_a_dismissal_survives_a_rebuild_and_an_export_until_it_is_taken_back(home, project, monkeypatch):
     anna("import", *(stumbling(home, hours, root=project).log.path for hours in (0, 1)))
     [listed] = anna_json("pitfalls")

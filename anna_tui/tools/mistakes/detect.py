@@ -17,6 +17,7 @@ from anna_tui.tools.mistakes.signatures import (
 from anna_tui.tools.mistakes.spelling import (
     BUILTINS,
     TEXT_TOOLS,
+    is_installed,
     is_own_work,
     is_plain,
     name_of,
@@ -35,7 +36,7 @@ _SHOWS_RECORDS = {"log", "logs", "--log", "--log-failed", "show", "diff", "view"
 _MADE_UP_HOST = re.compile(r"\bexample\.|\.(?:invalid|test|local|localhost|internal|example)(?![\w./-])")
 _PROGRAMS_OF = {
     Cause.LIBRARY: ("cargo",),
-    Cause.MANIFEST: ("cargo", "go", "make"),
+    Cause.MANIFEST: ("cargo", "go", "make", "npm", "pnpm", "yarn"),
     Cause.MANAGED_PYTHON: ("pip", "pip3"),
     Cause.BSD_SED: ("sed",),
     Cause.GIT_WRITE: ("git",),
@@ -89,8 +90,10 @@ class _Reader:
         cause = complaint.cause
         if cause.is_of_shell:
             return self._quirk(complaint)
-        if cause is Cause.PROGRAM:
-            return self._missing_program(complaint.word)
+        if cause.is_of_start:
+            return self._unstarted(cause, complaint.word)
+        if cause is Cause.DENIED:
+            return self._blocked(complaint.word)
         if cause is Cause.MODULE:
             return self._missing_module(complaint.word)
         if cause in _PROGRAMS_OF:
@@ -113,19 +116,37 @@ class _Reader:
         cause, word = complaint.cause, complaint.word
         # The shell reports a pattern with its variables and its `~` spelled out.
         signs = _SIGNS.get(cause) or (f"{word}=" if cause is Cause.VARIABLE else word.rpartition("/")[2],)
-        if cause is Cause.GLOB and not re.search(r"[*?\[]", signs[0]):
-            signs = tuple(re.findall(r"[^/*?\[]{0,40}[*?\[]", word))
+        if cause is Cause.GLOB and not re.search(r"[*?\[(]", signs[0]):
+            signs = tuple(re.findall(r"[^/*?\[(]{0,40}[*?\[(]", word))
         if any(sign in self._call.script for sign in signs):
             holders = (each for each in self._commands if signs[0] in " ".join(each.typed))
             mistake, command = self._whole(cause, next(holders, self._commands[0]))
             named = word if cause is Cause.VARIABLE else ""
             yield Mistake(cause, shown_start(mistake.command) or "sh", named, mistake.signature), command
 
-    def _missing_program(self, program: str) -> _Found:
+    def _blocked(self, program: str) -> _Found:
+        """The agent has named the command that it will not run, with these very arguments."""
+        if self._result.failed:
+            named = [each for each in self._commands if each.program == program]
+            yield from (self._whole(Cause.DENIED, each) for each in named[:1])
+
+    def _unstarted(self, cause: Cause, program: str) -> _Found:
+        """A path that is not found is a typo or the wrong folder, unless programs are installed there."""
+        if cause is Cause.PROGRAM and "/" in program and not is_installed(program):
+            return
+        spellings = ("python", "python3") if program == "Python" else (program,)  # as Windows reports both
         for command in self._commands:
-            if "/" not in program and (start := starts_of(command).get(program)):
-                yield Mistake(Cause.PROGRAM, start, "", start_signature(start)), command
+            starts = starts_of(command)
+            if start := next((starts[each] for each in spellings if each in starts), None):
+                is_of_agent = cause is Cause.FORBIDDEN
+                sign = usage_signature(command, self._agent) if is_of_agent else start_signature(start)
+                yield Mistake(cause, shown_start(start) or start, "", sign), command
                 return
+        if cause is Cause.PROGRAM:
+            yield from self._missing_within(program)
+
+    def _missing_within(self, program: str) -> _Found:
+        """No command starts the program, but a quotation or a task may."""
         if quoters := [each for each in self._commands if re.search(_in_backticks(program), _typed(each))]:
             yield self._whole(Cause.BACKTICKS, quoters[0])
         elif "/" not in program and not self._may_be_quoted():
@@ -135,10 +156,10 @@ class _Reader:
     def _missing_module(self, missing: str) -> _Found:
         """A module that only the project's code imports may be that code's own bug."""
         for command in self._actors:
-            if missing in modules_of(command):
+            if (module := missing.partition(".")[0]) in modules_of(command):
                 interpreter = interpreter_of(command)
                 if shown := shown_start(interpreter):
-                    yield Mistake(Cause.MODULE, shown, missing, signature(interpreter, missing)), command
+                    yield Mistake(Cause.MODULE, shown, module, signature(interpreter, module)), command
                 return
 
     def _of_program(self, cause: Cause) -> _Found:
@@ -182,6 +203,9 @@ class _Reader:
         if cause is Cause.FIELD:
             is_asked = any(word in each.split(",") for each in operands_of(command))
             return Mistake(cause, name, word, signature(name, word)) if is_asked else None
+        if cause is Cause.VALUE:
+            is_given = any(word == each.rpartition("=")[2] for each in command.words[1:])
+            return self._whole(cause, command, word)[0] if is_given else None
         if cause is Cause.ARGUMENTS:
             operands = operands_of(command)
             is_extra = word in operands if word else len(operands) > 1

@@ -8,6 +8,7 @@ from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.signatures import changes_path, interpreter_of, modules_of
 from anna_tui.tools.mistakes.spelling import (
     BUILTINS,
+    SOURCING,
     TEXT_TOOLS,
     is_plain,
     name_of,
@@ -33,11 +34,14 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
         return None
     if cause in (Cause.PROGRAM, Cause.MODULE):
         return _other_start(mistake, failed, call, worked)
+    if cause is Cause.NOT_EXECUTABLE:
+        is_same_file = worked.program in ("sh", "bash", "zsh") and worked.words[1:2] == failed.words[:1]
+        return f"starting it with `{worked.program}`" if is_same_file else None
     if cause in (Cause.SCRIPT, Cause.SUBCOMMAND):
         return _other_verb(failed, worked)
     if name_of(worked) != name_of(failed):
         return None
-    if cause.is_of_sandbox:
+    if cause.is_of_sandbox or cause is Cause.FORBIDDEN:
         return _other_surroundings(failed, call, worked)
     if cause is Cause.GLOB:
         bare = [word for word in failed.typed if word in failed.words and re.search(r"[*?\[]", word)]
@@ -49,7 +53,7 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
         return None if "--" in worked.words else "leaving them out"
     if cause is Cause.MANIFEST:
         return "running it in another folder" if worked.folder != failed.folder else None
-    if cause in (Cause.OPTION, Cause.LIBRARY, Cause.FIELD, Cause.ARGUMENTS, Cause.TERMINAL):
+    if cause in (Cause.OPTION, Cause.LIBRARY, Cause.FIELD, Cause.VALUE, Cause.ARGUMENTS, Cause.TERMINAL):
         return _other_arguments(mistake, failed, worked)
     return None
 
@@ -62,14 +66,21 @@ def _other_start(mistake: Mistake, failed: Command, call: ToolCall, worked: Comm
         before, program = mistake.command, mistake.command.rpartition(" ")[2]
         if program != failed.words[0] and worked.words == failed.words and program not in starts_of(worked):
             return "leaving it out" if len(worked.wrappers) < len(failed.wrappers) else None
+        if failed.program in SOURCING:
+            is_like = worked.program in SOURCING and worked.words[-1].endswith(program.rpartition("/")[2])
+            return _started(worked.words[-1], before, call) if is_like else None
         # The same program, in another version or by another way.
         for other, start in starts_of(worked).items():
-            if other.rpartition("/")[2].rstrip("0123456789.") == program.rstrip("0123456789."):
+            if _bare(other) == _bare(program):
                 return _started(start, before, call)
         start, operands = start_of(worked), operands_of(failed)
         is_peer = worked.program not in BUILTINS and (worked.program in TEXT_TOOLS) == (program in TEXT_TOOLS)
         is_same_job = is_peer and bool(operands) and operands_of(worked) == operands
     return _started(start, before, call) if is_same_job else None
+
+
+def _bare(program: str) -> str:
+    return program.rpartition("/")[2].rstrip("0123456789.")
 
 
 def _started(start: str, before: str, call: ToolCall) -> str | None:

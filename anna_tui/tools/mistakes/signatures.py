@@ -5,13 +5,14 @@ import re
 import xxhash
 
 from anna_tui.tools.call import ToolCall
-from anna_tui.tools.mistakes.spelling import name_of, operands_of, options_of, start_of, starts_of
+from anna_tui.tools.mistakes.spelling import SOURCING, name_of, operands_of, options_of, start_of, starts_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
 _HIDES_FAILURE = re.compile(r"\|\||2>\s?/dev/null|&>|/dev/null 2>&1|\b(?:if|while|until) ")
 _PREPARES = re.compile(r"(?:^|[\n;&(] ?)(?:source|\.|eval) |\bPATH=")
 _IMPORT = re.compile(r"""\b(?:import|from|require)[ ('"]{1,2}(@?[\w/-]{1,40})""")
+_IMPORT_LIST = re.compile(r"\bimport ((?:[\w.]{1,40}, ?){1,12}\w{1,40})")
 _MOST_WORDS = 30
 
 
@@ -43,7 +44,9 @@ def modules_of(command: Command) -> list[str]:
     """The modules that the command itself names: after `python -m`, or in a script that it spells out."""
     if command.wrappers[-1:] == ("python",):
         return [command.words[0].partition(".")[0]]
-    return _IMPORT.findall(" ".join([*command.words[1:], command.stdin or ""]))[:_MOST_WORDS]
+    script = " ".join([*command.words[1:], command.stdin or ""])
+    listed = [name.strip() for names in _IMPORT_LIST.findall(script) for name in names.split(",")]
+    return (_IMPORT.findall(script) + listed)[:_MOST_WORDS]
 
 
 def interpreter_of(command: Command) -> str:
@@ -61,8 +64,10 @@ def succeeded(call: ToolCall, result: ToolResult) -> list[Command]:
 
 def signatures_of(call: ToolCall, commands: list[Command], agent: str) -> set[int]:
     """The signatures of a call's successful commands. Success by a way around a cause shows nothing."""
-    if call.is_escalated or changes_path(call):
+    if call.is_escalated:
         return set()
+    if changes_path(call):  # only what it sourced is known to be there
+        return {start_signature(each.words[-1]) for each in commands if each.program in SOURCING}
     found = set()
     for command in commands:
         name, options = name_of(command), options_of(command)

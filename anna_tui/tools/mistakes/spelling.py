@@ -24,11 +24,13 @@ _ONE_VERB = TASK_RUNNERS | {
 _GROUPS = {"run", "run-script", "compose", "pip", "mod", "tool", "nextest", "stash", "worktree"}
 _VALUED = {"-C", "-c", "-R", "--repo", "--filter", "-F", "--dir", "--cwd", "--prefix", "-f", "--workspace"}
 _NEUTRAL = {"env", "time", "timeout", "nohup", "nice", "stdbuf", "xargs", "find", "command", "exec", "rtk"}
+SOURCING = {"source", "."}
 _NAME = re.compile(r"(?:--?|@)?[A-Za-z][A-Za-z\d]{0,23}(?:[-_.:/][A-Za-z\d]{1,16}){0,3}")
 _LIKE_A_KEY = re.compile(r"\d[A-Za-z]+\d|\d{4}|^-[A-Za-z]\w*\d\d")
 _LONGEST_NAME = 30
 _VERB = re.compile(r"[a-z][\w:-]*")
-_INSTALLED = re.compile(r"(?:\./)?(?:\.?venv/bin|node_modules/\.bin|bin)/|\./(?=gradlew|mvnw)")
+_INSTALLED = re.compile(r"(?:\./)?(?:\.?venv/bin|node_modules/\.bin|bin)/")
+_WRAPPER = re.compile(r"\./(?:gradlew|mvnw)")
 
 
 def is_plain(word: str) -> bool:
@@ -37,11 +39,17 @@ def is_plain(word: str) -> bool:
     return bool(is_name) and redact(word) == word
 
 
+def is_installed(path: str) -> bool:
+    """Whether it is in a folder where projects install their tools, such as `.venv/bin`."""
+    return bool(_INSTALLED.fullmatch(path.rpartition("/")[0] + "/") or _WRAPPER.fullmatch(path))
+
+
 def launchers_of(command: Command) -> list[str]:
     """What starts its program, and then the program: `uv run`, `python3 -m`, `pytest`."""
     python = next((word for word in command.typed if program_of(word) == "python"), "python")
     wrappers = [f"{python} -m" if each == "python" else each for each in command.wrappers]
-    return [*wrappers, *command.words[:1]]
+    program = command.words[:2] if command.program in SOURCING else command.words[:1]
+    return [*wrappers, *program]
 
 
 def starts_of(command: Command) -> dict[str, str]:
@@ -50,7 +58,7 @@ def starts_of(command: Command) -> dict[str, str]:
     for launcher in launchers_of(command):
         program = launcher.partition(" ")[0]
         found[program] = before + program
-        if program not in _NEUTRAL:
+        if program not in _NEUTRAL | SOURCING:
             before += f"{launcher} -- " if program == "mise" else f"{launcher} "
     return found
 
@@ -63,10 +71,10 @@ def shown_start(start: str) -> str | None:
     """The start with a program's folder left out, unless it is a usual one. None if it is not plain."""
     shown = []
     for word in start.split():
-        folder, slash, name = word.rpartition("/")
+        _, slash, name = word.rpartition("/")
         if name != "--" and not is_plain(name):
             return None
-        shown.append(word if not slash or _INSTALLED.fullmatch(folder + slash) else f"…/{name}")
+        shown.append(word if not slash or is_installed(word) else f"…/{name}")
     return " ".join(shown)
 
 
@@ -97,7 +105,7 @@ def operands_of(command: Command) -> list[str]:
 def is_own_work(command: Command) -> bool:
     """Whether it runs the code that is being written, whose refusals change with the next edit."""
     folder = command.words[0].rpartition("/")[0]
-    if folder and not _INSTALLED.fullmatch(f"{folder}/") and not folder.endswith(("venv/bin", "usr/bin")):
+    if folder and not is_installed(command.words[0]) and not folder.endswith(("venv/bin", "usr/bin")):
         return not command.program.endswith((".sh", "gradlew", "mvnw"))
     runs_a_file = command.program in ("python", "node", "tsx", "ruby", "java") and operands_of(command)
     return bool(runs_a_file) or command.words[:2] in (["go", "run"], ["cargo", "run"], ["dotnet", "run"])

@@ -18,12 +18,15 @@ _CUE = re.compile(
     r"|recog|expected arg|expected extra|supported opt)|in(?:valid|put device)|illegal|missing (?:scr|file)"
     r"|bad (?:sub|opt)|read-only|too many arg|at most|failed to (?:spawn|run)|name resolution|sed: |-managed"
     r"|enotfound|eai_again|eperm|error connecting|nodename|not (?:contain|exist)|only one|ambiguous"
+    r"|permission denied|no (?:preset )?version|is not the|selected packages|was replaced|is required"
+    r"|package\.json|blocked: "
 )
 # Source code, a diff, a search's hit or a quotation.
 _QUOTED = re.compile(r"""[+>#"]|-(?!bash)|//|\d{1,6}[:\t→-]|[\w./-]{1,200}\.\w{1,5}[:-]\d{1,6}[:-](?! \w)""")
 
 _QUOTES = r"""`'"\u2018\u2019\u201c\u201d"""
 _WORD = rf"[{_QUOTES}]?(?P<word>[^\s,{_QUOTES}]{{1,120}}?)[{_QUOTES}]?(?=[.:,?]?(?:\s|$))"
+_PATH = rf"(?=\S{{0,120}}/){_WORD}"
 _LEAD = r"(?:[\w./\[\]()!:*'-]{1,60} ){0,4}?"  # who complains: `git: `, `npm ERR! `, `main.py: error: `
 _WORDINGS = {
     Cause.PROGRAM: (
@@ -34,14 +37,31 @@ _WORDINGS = {
         rf"{_LEAD}failed to (?:spawn:|run command) {_WORD}",
         rf"(?:\S{{1,60}} ?: )?(?:The term )?{_WORD} is not recognized as",
         rf"fish: Unknown command: {_WORD}",
+        rf"{SHELL_PREFIX}(?:source:\d: )?no such file or directory: {_PATH}",
+        rf"{SHELL_PREFIX}{_PATH}: No such file",
+        rf"{_LEAD}No (?:preset )?version (?:is set|installed) for (?:shim:|command) {_WORD}",
+        rf"This is not the {_WORD} command you are looking for",
+        r"(?P<word>Python) was not found; run without arguments",
     ),
+    Cause.NOT_EXECUTABLE: (
+        rf"{SHELL_PREFIX}permission denied: {_WORD}",
+        rf"{SHELL_PREFIX}{_WORD}: Permission denied",
+    ),
+    Cause.FORBIDDEN: (
+        rf"{SHELL_PREFIX}operation not permitted: {_WORD}",
+        rf"{SHELL_PREFIX}(?:/usr)?(?:/s?bin/)?{_WORD}: Operation not permitted",
+    ),
+    Cause.PASSWORD: (r"(?P<word>sudo): a (?:terminal|password) is required",),
+    Cause.DENIED: (rf"(?:<tool_use_error>)?Blocked: (?:standalone )?{_WORD}",),
     Cause.MODULE: (
         rf"{_LEAD}No module named {_WORD}",
         rf"{_LEAD}Cannot find (?:module|package) {_WORD}",
         rf".{{0,200}}cannot load such file -- {_WORD}",
     ),
     Cause.FIELD: (rf"{_LEAD}Unknown (?:JSON )?field:? {_WORD}",),
+    Cause.VALUE: (rf"{_LEAD}(?:unknown|unrecognized|invalid) (?:file type|value):? {_WORD}",),
     Cause.SCRIPT: (
+        rf"{_LEAD}None of the selected packages has a {_WORD} script",
         rf"{_LEAD}(?:Missing script:?|(?:Script|Task) not found:?|No rule to make target) {_WORD}",
         rf"{_LEAD}no task {_WORD} found",
         rf"{_LEAD}(?:Command|Task|Script) {_WORD} (?:not found|does not exist|is not defined)",
@@ -51,10 +71,10 @@ _WORDINGS = {
     ),
     Cause.OPTION: (
         rf"{_LEAD}(?:unknown|unrecognized|unrecognised|invalid|illegal|unsupported|bad|no such|ambiguous)"
-        rf" (?:command-line |shorthand )?(?:option|flag|switch|argument)s?:? (?:-- )?{_WORD}",
+        rf" (?:command-line |shorthand |compiler )?(?:option|flag|switch|argument)s?:? (?:-- )?{_WORD}",
         rf"{_LEAD}flag provided but not defined: {_WORD}",
         rf"{_LEAD}(?:unexpected|found) argument (?=.?-){_WORD}",
-        rf"{_LEAD}option {_WORD}:? (?:is unknown|not recognized)",
+        rf"{_LEAD}option {_WORD}:? (?:is unknown|not recognized|was replaced)",
         rf"{_LEAD}{_WORD}: (?:unknown (?:primary|option)|invalid option)",
         rf".{{0,60}}parameter cannot be found that matches parameter name {_WORD}",
     ),
@@ -72,6 +92,7 @@ _WORDINGS = {
     Cause.MANIFEST: (
         r"error: could not find `Cargo\.toml`|go: (?:go\.mod file not found|cannot find main module)",
         r"make: \*\*\* No targets specified and no makefile found",
+        rf"{_LEAD}(?:Could not read|Couldn't find a|No) package\.json",
     ),
     Cause.MANAGED_PYTHON: (r"error: externally-managed-environment",),
     Cause.BSD_SED: (r'sed: \d: ".{0,200}": (?:invalid command|undefined label|command . expects|extra c)',),

@@ -20,6 +20,20 @@ uv run ruff check ¦ error: Failed to spawn: `ruff` ¦ missing-program uv run ru
 bundle exec rspec ¦ bundler: command not found: rspec ¦ missing-program bundle exec rspec
 rg x ¦ rg : The term 'rg' is not recognized as the name of a cmdlet ¦ missing-program rg
 pnpm exec tsc ¦ ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL  Command "tsc" not found ¦ missing-program pnpm exec tsc
+venv/bin/pip list ¦ zsh:1: no such file or directory: venv/bin/pip ¦ missing-program venv/bin/pip
+source venv/bin/activate ¦ bash: line 1: venv/bin/activate: No such file ¦ missing-program venv/bin/activate
+python3 x.py ¦ Python was not found; run without arguments to install it ¦ missing-program python3
+npx tsc ¦ This is not the tsc command you are looking for ¦ missing-program npx tsc
+deno fmt ¦ mise ERROR No version is set for shim: deno ¦ missing-program deno
+./gradlew test ¦ bash: line 1: ./gradlew: Permission denied ¦ not-executable ./gradlew
+ps aux ¦ zsh:1: operation not permitted: ps ¦ forbidden-program ps
+sudo apt install x ¦ sudo: a password is required ¦ needs-password sudo
+python3 -c 'import os, yaml' ¦ ModuleNotFoundError: No module named 'yaml' ¦ missing-module python3 yaml
+rg -t tsx total ¦ rg: unrecognized file type: tsx ¦ unknown-value rg tsx
+npx tsc --fast ¦ error TS5023: Unknown compiler option '--fast'. ¦ unknown-option tsc --fast
+pnpm -F web lint ¦ None of the selected packages has a "lint" script ¦ unknown-script pnpm lint
+npm test ¦ npm error enoent Could not read package.json: Error: ENOENT ¦ no-manifest npm test
+git add app/(auth)/a.ts ¦ zsh:1: no matches found: app/(auth)/a.ts ¦ unmatched-glob git add
 npm run build 2>&1 | tail ¦ sh: 1: tsc: not found ¦ missing-inner-program npm run build
 python3 -m pytest ¦ /usr/bin/python3: No module named pytest ¦ missing-module python3 pytest
 python3 -c 'import yaml' ¦ ModuleNotFoundError: No module named 'yaml' ¦ missing-module python3 yaml
@@ -67,6 +81,9 @@ grep -rn -- --stat notes ¦ unknown flag: --stat
 go test ./...; grep -r bind . ¦ notes.md:3:{NO_PORT}
 echo "{NO_PYTHON}" ¦ {NO_PYTHON}
 ./biuld.sh ¦ zsh:1: no such file or directory: ./biuld.sh
+make seed < rows.csv ¦ zsh:1: no such file or directory: rows.csv
+echo a > /etc/motd ¦ bash: line 1: /etc/motd: Permission denied
+make test ¦ Blocked: make is waiting for a lock
 pytest ¦ ModuleNotFoundError: No module named 'cart'
 go run . --fast ¦ flag provided but not defined: -fast
 target/debug/shop --fast ¦ error: unexpected argument '--fast' found
@@ -82,6 +99,9 @@ python x.py ¦ {NO_PYTHON} ¦ uv run --with a python x.py ¦ `uv run python`
 python x.py ¦ {NO_PYTHON} ¦ /home/me/secret/python x.py ¦ `…/python`
 python x.py ¦ {NO_PYTHON} ¦ source .venv/bin/activate && python x.py ¦ setting up PATH first
 python x.py ¦ {NO_PYTHON} ¦ cat x.py ¦ None
+./check.sh ¦ zsh:1: permission denied: ./check.sh ¦ bash ./check.sh ¦ starting it with `bash`
+. venv/bin/activate ¦ bash: venv/bin/activate: No such file ¦ . .venv/bin/activate ¦ `.venv/bin/activate`
+venv/bin/python x.py ¦ bash: venv/bin/python: No such file ¦ uv run python x.py ¦ `uv run python`
 rg total src ¦ zsh:1: command not found: rg ¦ grep -rn total src ¦ `grep`
 python3 -m pytest ¦ python3: No module named pytest ¦ uv run pytest ¦ `uv run pytest`
 gh pr diff 7 --stat ¦ unknown flag: --stat ¦ gh pr diff 7 --name-only ¦ `gh pr diff --name-only`
@@ -125,6 +145,11 @@ def test_a_hooks_denial_counts_and_the_users_does_not():
     call = bash("cd x && rm -rf y")
     assert named(call, read_result("Hook PreToolUse:Bash denied this tool", True)) == ["denied rm"]
     assert named(call, read_result("The user doesn't want to proceed with this tool use.", True)) == []
+
+
+def test_a_blocked_command_is_the_one_that_the_agent_names():
+    result = read_result("<tool_use_error>Blocked: sleep 90 followed by: make</tool_use_error>", True)
+    assert named(bash("sleep 90 && make"), result) == ["denied sleep"]
 
 
 def test_output_that_a_script_printed_as_json_is_read():
