@@ -167,6 +167,8 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
             return False
         if self.verdict is Verdict.ON_PURPOSE or self.ending is Ending.LAPSED:
             return True
+        if self.verdict is Verdict.ENVIRONMENT and self.span.scope.status is RunStatus.ERROR:
+            return True  # the check never started, and a cause that lasts becomes a pitfall
         if self.verdict in (Verdict.NEW_TEST, Verdict.ENVIRONMENT):
             return bool(self.ending)
         if self.verdict in (Verdict.UNKNOWN, Verdict.ALREADY_FAILING) and self.ending is Ending.UNCHANGED:

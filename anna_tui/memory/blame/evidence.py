@@ -67,7 +67,9 @@ class EvidenceFinder:
         self._test_files = own_files or set(filter(is_test_file, self._files))
         self._folders = {*(failure.group for failure in failures), *map(posixpath.dirname, self._test_files)}
         self._whole_text = "\n".join(failure.text for failure in failures)
-        text = _PATH.sub(lambda found: "" if _as_path(found) else found[0], self._whole_text)
+        # Rust repeats a test's name with its modules, which says where the test is and not why it failed.
+        said = "\n".join(failure.text.replace(f"thread '{failure.name}'", "") for failure in failures)
+        text = _PATH.sub(lambda found: "" if _as_path(found) else found[0], said)
         self._titles = {failure.title for failure in failures} - {""}
         names = names_in(text) - self._titles
         self._names = names if self._is_build else set(filter(looks_like_code, names))

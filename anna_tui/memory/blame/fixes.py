@@ -72,10 +72,15 @@ def _aimed_at(
 ) -> list[Edit]:
     if all(map(is_surely_environment, span.failures)):
         return []
+    formats = [edit for edit in edits if edit.change.way is ChangeKind.FORMAT]
+    if formats and all(failure.name == "format" for failure in span.failures):
+        return formats[:1]
     if presumed and len(edits) <= _FEW:
         return edits
     undoers = timeline.undoers_of_edits_before(span.red.origin)
     ranked = rank(span.clues, edits, (), timeline)
+    if span.tests:
+        ranked = [each for each in ranked if not each.is_about_other_tests or each.is_direct] or ranked
     relevant = [
         each
         for each in ranked
@@ -114,5 +119,7 @@ def _ending(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) ->
     if any(fix.id in undoers for fix in fixes):
         return Ending.REVERTED
     has_run = span.tests or span.scope.status is RunStatus.FAILED  # a pipe may have cut the names off
-    only_tests = has_run and all(timeline.diff(fix).is_of_tests for fix in fixes)
+    only_tests = has_run and all(
+        diff.is_of_tests or diff.only_changes_assertions for diff in map(timeline.diff, fixes)
+    )
     return Ending.TEST_REWRITTEN if only_tests else Ending.FIXED

@@ -9,7 +9,7 @@ from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.model.breakages import FailureSpan, Verdict
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind, RunStatus
-from anna_tui.model.memory import SuiteRun
+from anna_tui.model.memory import Edit, SuiteRun
 from anna_tui.tools.checks.scope import same_test
 
 _RERUN_SECONDS = 600  # any later, and the user may have fixed it by hand
@@ -79,13 +79,21 @@ def _is_on_purpose(span: FailureSpan, timeline: CheckoutTimeline) -> bool:
         trial.origin < run.origin for run in timeline.runs_before(red) if run.report.kind is span.scope.kind
     ):
         return False
-    if _TRIAL.search(trial.reason):
+    if _TRIAL.search(trial.reason) or (_is_put_back(trial, span, timeline) and not following):
         return True
     if len(following) != 1 or not timeline.diff(following[0]).undoes(timeline.diff(trial)):
         return False
     return any(revert.by_edit_id == trial.id for revert in timeline.reverts) or bool(
         _RESTORING.search(following[0].reason)
     )
+
+
+def _is_put_back(trial: Edit, span: FailureSpan, timeline: CheckoutTimeline) -> bool:
+    """Whether the red call itself wrote a file twice, as in `cp old.go a.go; go test; cp new.go a.go`."""
+    own = [edit for edit in timeline.edits_between(None, span.red.origin) if edit.origin == span.red.origin]
+    writes = [edit.change.diff for edit in own if edit.file == trial.file]
+    commands = [line for diff in writes for line in diff.split("\n") if line.startswith("$ ")]
+    return bool(span.green) and max(len(writes), len(commands)) > 1
 
 
 def _was_rebuilt(span: FailureSpan, timeline: CheckoutTimeline) -> bool:

@@ -1,5 +1,6 @@
 """Decides what turned something red. Without evidence, the answer is "unknown"."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -13,18 +14,23 @@ from anna_tui.memory.blame.suspects import MOST_FAILURES, Suspect, author_of, ra
 from anna_tui.memory.blame.timeline import CheckoutTimeline, run_ref
 from anna_tui.memory.text.diffs import is_same_file, is_test_file
 from anna_tui.memory.text.phrases import symptom_of
+from anna_tui.memory.text.words import names_in
 from anna_tui.model.breakages import Blame, EditRef, FailureSpan, Verdict
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.checks import CheckKind, Failure
+from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.model.memory import Edit, SuiteRun
 from anna_tui.tools.checks.scope import shows_passing
 
 _MOST_SUSPECTS = 5
 _FAR_BEHIND = 0.3
+_FEW_CHANGES = 3
+_COMPILER_RULE = re.compile(r"error|typecheck|E\d{4}|TS\d{4,5}")  # linters pass these on
 
 
 def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTimeline) -> Blame:
-    fix_ids = {each.edit_id for each in fixes}
+    # Until a much later run, any edit to the same code passes for a fix, and would accuse the code's author.
+    is_late = span.green and not timeline.same_activity_window(span.latest.origin, span.green.origin)
+    fix_ids = {each.edit_id for each in fixes if not is_late}
     fix_edits = [edit for edit in timeline.edits if edit.id in fix_ids]
     judge = _blame_for_tests if span.scope.kind is CheckKind.TEST else _blame_for_other
     blame = judge(span, fix_edits, timeline)
@@ -57,26 +63,32 @@ def _blame_for_other(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTim
         and not timeline.has_merge_between(green.origin, span.red)
     )
     recent = [each for each in ranked if is_watched or timeline.same_activity_window(each.edit.origin, red)]
-    if suspects := _refs(_named_by(span, outlasting_stash(span, recent, timeline), is_watched=is_watched)):
+    named = _named_by(span, outlasting_stash(span, recent, timeline), timeline, is_watched=is_watched)
+    if suspects := _refs(named):
         because = _after_green(candidates) if is_watched else "Its errors point to an edit."
         return Blame(Verdict.BROKE, because, suspects, last_green)
     return _no_suspect(span, green, timeline)
 
 
-def _named_by(span: FailureSpan, ranked: list[Suspect], *, is_watched: bool) -> list[Suspect]:
+def _named_by(
+    span: FailureSpan, ranked: list[Suspect], timeline: CheckoutTimeline, *, is_watched: bool
+) -> list[Suspect]:
     """The suspects that a check's diagnostics point to. `is_watched`: it was green just before."""
     files = {failure.file for failure in span.failures} - {""}
     in_place = [each for each in ranked if any(is_same_file(each.edit.file, file) for file in files)]
     # Errors in files that nobody has touched show that the check may have been red all along.
     is_all_edited = all(any(is_same_file(each.edit.file, file) for each in in_place) for file in files)
-    if span.scope.kind in (CheckKind.BUILD, CheckKind.TYPES):  # an edit to one file can break another
-        return [
-            each
-            for each in ranked
-            if (each in in_place and (is_watched or is_all_edited or each.is_direct))
-            or (each.is_direct and is_watched)
-        ]
-    return [each for each in in_place if is_watched or is_all_edited or each.is_direct]
+    here = [each for each in in_place if is_watched or is_all_edited or each.is_direct]
+    is_compiled = span.scope.kind in (CheckKind.BUILD, CheckKind.TYPES)
+    if not (is_compiled or any(_COMPILER_RULE.fullmatch(each.name) for each in span.failures)):
+        return here
+    # An edit to one file can break another. Only the message counts: the source under it names anything.
+    named = names_in(" ".join(map(symptom_of, span.failures[:MOST_FAILURES])))
+    redefining = [each for each in ranked if named & timeline.diff(each.edit).redefined]
+    in_code = [each for each in ranked if is_watched and not is_test_file(each.edit.file)]
+    removing = [each for each in in_code if named & timeline.diff(each.edit).removed_names]
+    likely = [each for each in ranked if each in redefining or each in removing or each in here]
+    return likely or [each for each in in_code if each.is_direct]
 
 
 def _blame_for_tests(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) -> Blame:
@@ -176,17 +188,24 @@ def _implicated(
 ) -> tuple[EditRef, ...]:
     """The suspects worth naming. Being a change since a green run is evidence, if none went unseen."""
     real = [suspect for suspect in ranked if not timeline.diff(suspect.edit).is_cosmetic or suspect.is_direct]
+    which = "the only change" if len(real) == 1 else f"one of {len(real)} changes"
     if not green or timeline.has_merge_between(green.origin, span.red):
         return _refs([each for each in real if _stands_alone(each, span, timeline)])
-    if (
-        span.green and not fixes and not accepts_new_output(span)
-    ):  # it went green with all of them still in place
+    is_watched = timeline.same_activity_window(green.origin, span.red.origin)
+    is_silent = not any(each.name or each.text for each in (*span.failures, *_seen_again(span, timeline)))
+    if is_silent and not is_watched:
+        return ()
+    # Another test's file seldom breaks this one, but its lines share the most names with the failure.
+    bearing = [each for each in real if not each.is_about_other_tests]
+    if span.scope.status is RunStatus.FAILED and any(each.evidence for each in bearing):
+        real = [each for each in real if each in bearing or not timeline.diff(each.edit).adds_a_test]
+    is_green_regardless = span.green and not fixes and not accepts_new_output(span)
+    if is_green_regardless or (is_silent and len(real) > _FEW_CHANGES):
         suspects = [each for each in real if each.is_direct]
-    elif timeline.same_activity_window(green.origin, span.red.origin):
+    elif is_watched:
         suspects = [each for each in real if each.evidence] or real
     else:  # during a pause the user may have changed anything
         suspects = [each for each in real if each.has_evidence]
-    which = "the only change" if len(real) == 1 else f"one of {len(real)} changes"
     return _refs(suspects, f"It is {which} to code since the last green run.")
 
 

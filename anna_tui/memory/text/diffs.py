@@ -20,6 +20,7 @@ _SKIP = re.compile(
     r"|^(?:x(?:it|describe|test|context)|skip|pending)\b(?! =)|\bSkip ?=|\bskip: ?true|\[Ignore"
 )
 _TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$")
+_RUST_ASSERTION = re.compile(r"assert\w{0,20}!\(")
 _VERSION = re.compile(r"(?<=.)[@=<>~\[]")
 _MOST_OF_IT = 0.8
 _SHORTEST_DISTINCTIVE_LINE = 4
@@ -49,6 +50,10 @@ class Diff:
     def changed_names(self) -> set[str]:
         """The names that it brought in or took away."""
         return self._names[0] ^ self._names[1]
+
+    @property
+    def removed_names(self) -> set[str]:
+        return self._names[1] - self._names[0]
 
     @property
     def newly_mentioned(self) -> set[str]:
@@ -114,6 +119,12 @@ class Diff:
         """Whether it edits tests. Rust keeps them beside the code, so there it has to begin with one."""
         opening = next(iter(self._code[0]), "")
         return is_test_file(self.change.file) or syntax.opens_a_test(opening) or opening == "#[cfg(test)]"
+
+    @property
+    def only_changes_assertions(self) -> bool:
+        """Whether it replaces nothing but Rust's assertions, which tells a test from the code beside it."""
+        removed = self._code[1]
+        return bool(removed) and all(map(_RUST_ASSERTION.match, removed))
 
     @property
     def writes_a_test(self) -> bool:

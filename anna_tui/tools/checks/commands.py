@@ -23,7 +23,7 @@ _OWN_VERBS = re.compile(
 )
 _TASK_USAGE = RunnerOptions(
     subsets="--filter= -F= --workspace= -w= --scope= --project=",
-    folders="-C= --directory= --prefix= --dir= --cwd=",
+    folders="-C= --directory= --prefix= --dir= --cwd= --cd=",
     dry="--dry-run --help",
     others="-f= --file= --justfile=",
 )

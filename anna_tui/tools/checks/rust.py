@@ -11,7 +11,7 @@ USAGE = RunnerOptions(
     operands=Operands.NAMES,
     skips="--skip=",
     subsets="-p= --package= --exclude= --test= --bin= --example= --lib --bins --doc --ignored -E=",
-    extras="--features= -F= --all-features --include-ignored --run-ignored=",
+    extras="--features= -F= --all-features --ignored --include-ignored --run-ignored=",
     folders="--manifest-path=",
     dry="--no-run --list",
     others="--target= --target-dir= --profile= -P= --color= --message-format= --format= --config=",

@@ -60,7 +60,7 @@ def is_selected(report: Report, failure: Failure, origin: Report) -> bool:
         if option in spellings(usage.skips):
             if any(_matches(value, failure) or value in failure.file for value in values - before):
                 return False
-        elif option not in extras and not (before and before <= values):
+        elif option not in extras - spellings(usage.subsets) and not (before and before <= values):
             by_name = option == OPERAND or option in spellings(usage.names)
             if not any(
                 _admits(option, value, failure) if by_name else value == failure.group != ""
