@@ -49,7 +49,7 @@ async def facts(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show how a project runs its tests, what was left unfinished, and its archived sessions."""
+    """Show how a project runs its checks, what was left unfinished, and its archived sessions."""
     name, _ = await open_memory(workspace, project)
     found = await facts_of(workspace, name, limit_of(last, as_json, _SHOWN))
     return print_json(facts_record(found)) if as_json else print_lines(page_of_facts(found).lines)

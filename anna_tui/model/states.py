@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from anna_tui.model.checks import CheckKind
+from anna_tui.model.memory import Origin
 from anna_tui.model.sessions import Session, Waiting
 
 
@@ -152,11 +154,35 @@ class TestingFact(Struct, frozen=True):
     latest: Archive
 
 
+class CheckFact(Struct, frozen=True):
+    """How a build, a type check or a linter is run."""
+
+    kind: CheckKind
+    tool: str
+    command: SuiteCommand
+    sessions: int
+    latest: Origin
+
+
+class Catch(Struct, frozen=True):
+    """A git hook or a CI job that was red on work which the agent took to be done."""
+
+    gate: CheckKind
+    step: str
+    sessions: int
+    breakage_id: str
+    latest: Origin
+    command: SuiteCommand | None
+    """What runs the same check beforehand, if the record shows that."""
+
+
 class Facts(Struct, frozen=True):
     """The lasting facts of a project. Each list has the most important first."""
 
     project: str
     """The project's folder."""
     testing: list[TestingFact]
+    checking: list[CheckFact]
+    catches: list[Catch]
     unfinished: list[Archive]
     archives: list[Archive]

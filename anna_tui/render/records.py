@@ -212,6 +212,18 @@ def facts_record(facts: Facts) -> Json:
     return {
         "project": facts.project,
         "tests": [_command(f.command) | {"sessions": f.sessions} | _source(f.latest) for f in facts.testing],
+        "checks": [
+            _command(each.command)
+            | {"kind": each.kind, "tool": each.tool, "sessions": each.sessions}
+            | origin_record(each.latest)
+            for each in facts.checking
+        ],
+        "caught": [
+            {"kind": each.gate, "step": each.step, "sessions": each.sessions, "breakage_id": each.breakage_id}
+            | {"check": each.command and _command(each.command)}
+            | origin_record(each.latest)
+            for each in facts.catches
+        ],
         "unfinished": [
             _source(each)
             | {name: getattr(each.digest, name) for name in ("request", "steps_left", "cut_short", "failing")}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import asdict
 
 from anna_tui.display import age, day, moment, one_line, plural
-from anna_tui.memory.state.brief import left_undone, where
+from anna_tui.memory.state.brief import caught, left_undone, where
 from anna_tui.memory.state.summaries import progress_of
 from anna_tui.memory.text.phrases import short_name
 from anna_tui.model.findings import Line, Page, Tone
@@ -13,6 +13,8 @@ from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import (
     AgentPlan,
     Archive,
+    Catch,
+    CheckFact,
     Facts,
     PlanStepStatus,
     RecentCall,
@@ -72,10 +74,24 @@ def page_of_facts(facts: Facts) -> Page:
     for each in facts.archives:
         summaries += _about(each, [each.digest.summary], Tone.PLAIN)
     lines = _section("Tests are run with", commands)
+    lines += _section("Other checks are run with", map(_check_line, facts.checking))
+    lines += _section("Caught by a git hook or CI", map(_catch_line, facts.catches))
     lines += _section("Left unfinished", undone)
     lines += _section("Archived sessions", summaries)
     nothing = Line(f"No lasting facts about {facts.project} yet. They come from its sessions.", Tone.DIM)
     return Page(lines[1:] or [nothing], f"{len(facts.unfinished)} unfinished" if facts.unfinished else "")
+
+
+def _check_line(fact: CheckFact) -> Line:
+    used = f"{fact.kind}, {plural(fact.sessions, 'session')}, last on {day(fact.latest.at)}"
+    return Line(f"{fact.command.text}{where(fact.command)}  ({used})", about=fact.latest.session_id)
+
+
+def _catch_line(catch: Catch) -> Line:
+    text = f"{caught(catch)}, last on {day(catch.latest.at)}."
+    if command := catch.command:
+        text += f" Check first with {command.text}{where(command)}"
+    return Line(text, about=catch.latest.session_id)
 
 
 def _section(title: str, lines: Iterable[Line]) -> list[Line]:

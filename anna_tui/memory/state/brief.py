@@ -7,7 +7,8 @@ from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.memory.state.summaries import progress_of
 from anna_tui.memory.text.phrases import listed, quoted, short_name
 from anna_tui.model.briefs import Item
-from anna_tui.model.states import Archive, Digest, StateFlag, SuiteCommand, TestingFact, WorkingState
+from anna_tui.model.checks import CheckKind
+from anna_tui.model.states import Archive, Catch, Digest, StateFlag, SuiteCommand, TestingFact, WorkingState
 
 MOST_TOKENS = 450
 
@@ -38,6 +39,18 @@ def testing_item(fact: TestingFact) -> Item:
     command = fact.command
     text = f"{_lead(fact.latest)} the tests were run with {quoted(command.text, 200)}{where(command)}."
     return Item(f"tests {command.text}", text, fact.latest.session_id)
+
+
+def caught(catch: Catch) -> str:
+    gate = "CI" if catch.gate is CheckKind.CI else "A git hook"
+    return f"{gate} failed at {quoted(catch.step, 60)} in {plural(catch.sessions, 'session')}"
+
+
+def catch_item(catch: Catch) -> Item:
+    text = f"[{catch.breakage_id}] {day(catch.latest.at)}, {catch.latest.agent}: {caught(catch)}."
+    if command := catch.command:
+        text += f" It can be checked first with {quoted(command.text, 200)}{where(command)}."
+    return Item(f"caught {catch.gate} {catch.step}", text, catch.breakage_id)
 
 
 def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) -> list[Item]:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from anna_tui.memory.state.dialogue import Use
 from anna_tui.model.blocks import StoredBlock
-from anna_tui.model.checks import Failure, Report, RunStatus
+from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.states import SuiteCommand
 from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.checks.scope import same_test, shows_passing, shows_skipped
-from anna_tui.tools.shell import commands_in
+from anna_tui.tools.checks.static_commands import static_check_in
+from anna_tui.tools.shell import Command, commands_in
 
 _MOST_FAILURES, _RUNS_COMPARED = 10, 12
 _STUCK_AFTER = 4
@@ -71,7 +72,7 @@ def command_of(run: SuiteRun, call: StoredBlock, *, must_place: bool = False) ->
     tool_call = read_call(call.tool, Use(call, None).arguments, "/unsaid")
     folder = run.report.folder
     shell_stays = all(each.shell_folder == "/unsaid" for each in tool_call.commands)
-    if any(each.folder != each.shell_folder and runs_tests([each]) for each in tool_call.commands):
+    if any(each.folder != each.shell_folder and _may_be(run.report, [each]) for each in tool_call.commands):
         if not shell_stays:
             return None
         folder = ""  # the command names its own, as in `uv run --directory web pytest`
@@ -81,8 +82,19 @@ def command_of(run: SuiteRun, call: StoredBlock, *, must_place: bool = False) ->
         folder = ""
     for piece in _SIMPLE_COMMAND.findall(tool_call.script.rpartition("\nEOF\n")[2][:4_000]):
         text = piece.replace("\\\n", " ").strip()
-        if runs_tests(commands_in(text, "")):
+        if _may_be(run.report, commands_in(text, "")):
             text = _REDIRECT.sub("", _REDIRECT.sub("", text))
             is_whole = len(text) <= _LONGEST_COMMAND and not _NEEDS_ITS_SCRIPT.search(text)
             return SuiteCommand(text, folder) if is_whole else None
     return None
+
+
+def _may_be(report: Report, commands: Sequence[Command]) -> bool:
+    """Whether one of the commands asks for the check that was reported on."""
+    if report.kind is CheckKind.TEST:
+        return runs_tests(commands)
+    return any(
+        check.checker.name == report.runner if check.checker else check.task == report.task
+        for check in filter(None, map(static_check_in, commands))
+        if report.kind in check.kinds or not check.kinds
+    )

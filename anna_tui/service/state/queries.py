@@ -16,11 +16,12 @@ from anna_tui.render.state import page_of_facts, page_of_state
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archived_at, read_state
 from anna_tui.service.sessions import get_session
+from anna_tui.service.state.checks import catches_of, checking_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects, sessions, states
 from anna_tui.store.memory import breakages
 
-_RECENT_SECONDS = 7 * 86_400
+_RECENT_SECONDS, _CATCHES_LAST = 7 * 86_400, 30 * 86_400
 _SESSIONS_SEARCHED, _MOST_OPEN, _MOST_UNFINISHED, _MOST_BRIEFED = 100, 100, 10, 2
 _LONGEST_NAME, _LONGEST_VALUE = 80, 2_000
 
@@ -80,7 +81,9 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
     archived = [each for each in found if each.archived_at]
     unfinished = summaries.unfinished_in(found[:_SESSIONS_SEARCHED], red)[:_MOST_UNFINISHED]
     folder = await projects.folder_of(database, project)
-    return Facts(folder, summaries.testing_in(found), unfinished, archived if limit < 0 else archived[:limit])
+    checking, catches = await checking_of(database, project), await catches_of(database, project)
+    shown = archived if limit < 0 else archived[:limit]
+    return Facts(folder, summaries.testing_in(found), checking, catches, unfinished, shown)
 
 
 async def facts_page(workspace: Workspace, project: str) -> Page:
@@ -99,7 +102,7 @@ async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[It
 async def start_items(
     workspace: Workspace, checkout: Checkout, session_id: str, *, beside_others: bool = False
 ) -> AsyncIterator[Item]:
-    """Unfinished work and the test command, for the brief at a session's start.
+    """Unfinished work, what hooks and CI keep catching, and the test command, for a session's start.
 
     Failing tests are left to the items about breakages. The test command is not worth a brief of its own,
     so it needs unfinished work or `beside_others`.
@@ -115,6 +118,10 @@ async def start_items(
     unfinished = [each for each in summaries.unfinished_in(recent, ()) if each.session_id != session_id]
     for archive in unfinished[:_MOST_BRIEFED]:
         yield brief.unfinished_item(archive)
+    catches = await catches_of(workspace.database, checkout.project, now - _CATCHES_LAST)
+    # With no command to run first, the name of a red job tells an agent nothing that it can act on.
+    for catch in [each for each in catches if each.sessions > 1 and each.command][:_MOST_BRIEFED]:
+        yield brief.catch_item(catch)
     if unfinished or beside_others:
         for fact in summaries.testing_in([each for each in found if each.session_id != session_id])[:1]:
             yield brief.testing_item(fact)

@@ -54,6 +54,17 @@ async def latest_of(
     return (await _runs(database, newest, session_id, kind, limit))[::-1]
 
 
+async def of_project(
+    database: Database, project: str, kinds: Iterable[CheckKind], limit: int
+) -> list[SuiteRun]:
+    """A project's latest runs of some kinds, oldest first."""
+    newest = (
+        "WHERE checkout_id IN (SELECT id FROM checkouts WHERE project = ?)"
+        f" AND kind {IN_LIST} ORDER BY at DESC, rowid DESC LIMIT ?"
+    )
+    return (await _runs(database, newest, project, as_list(kinds), limit))[::-1]
+
+
 async def around(
     database: Database, checkout_id: int, since: float, until: float, earlier: int
 ) -> list[SuiteRun]:

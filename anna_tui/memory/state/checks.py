@@ -1,0 +1,64 @@
+"""A project's facts about its checks: how each is run, and which ones a git hook or CI has had to catch."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from anna_tui.model.breakages import Breakage, Verdict
+from anna_tui.model.checks import CheckKind
+from anna_tui.model.memory import SuiteRun
+from anna_tui.model.states import Catch, CheckFact, SuiteCommand
+
+_MOST_OF_A_KIND, _MOST_CATCHES = 3, 5
+_WORD = re.compile(r"[a-z]{1,40}")
+
+
+def checking_in(uses: Iterable[tuple[SuiteRun, SuiteCommand]]) -> list[CheckFact]:
+    """The command that most sessions used for each tool, the most used first. `uses` has the newest first."""
+    runs: dict[tuple[CheckKind, SuiteCommand], list[SuiteRun]] = {}
+    for run, command in uses:
+        runs.setdefault((run.report.kind, command), []).append(run)
+    facts = [
+        CheckFact(
+            kind, tool_of(each[0]), command, len({run.origin.session_id for run in each}), each[0].origin
+        )
+        for (kind, command), each in runs.items()
+    ]
+    chosen: dict[CheckKind, dict[str, CheckFact]] = {kind: {} for kind in CheckKind}
+    for fact in sorted(facts, key=lambda fact: -fact.sessions):
+        chosen[fact.kind].setdefault(fact.tool, fact)
+    return [fact for by_tool in chosen.values() for fact in list(by_tool.values())[:_MOST_OF_A_KIND]]
+
+
+def tool_of(run: SuiteRun) -> str:
+    """A task goes by its own name, since its output names a tool only when that fails."""
+    return run.report.task or run.report.runner
+
+
+def catches_in(breakages: Iterable[Breakage], checking: Sequence[CheckFact]) -> list[Catch]:
+    """The hooks and jobs that were red in most sessions. `breakages` has the newest first."""
+    by_step: dict[tuple[CheckKind, str], list[Breakage]] = {}
+    for breakage in breakages:
+        if breakage.verdict not in (Verdict.ENVIRONMENT, Verdict.FLAKY, Verdict.ON_PURPOSE):
+            for step in dict.fromkeys(failure.name for failure in breakage.span.failures if failure.name):
+                by_step.setdefault((breakage.kind, step), []).append(breakage)
+    catches = (
+        Catch(
+            gate,
+            step,
+            len({each.span.red.origin.session_id for each in found}),
+            found[0].id,
+            found[0].span.red.origin,
+            _local_command(step, checking),
+        )
+        for (gate, step), found in by_step.items()
+    )
+    return sorted(catches, key=lambda catch: -catch.sessions)[:_MOST_CATCHES]
+
+
+def _local_command(step: str, checking: Sequence[CheckFact]) -> SuiteCommand | None:
+    """The command of the tool or task that a step is named after. `ruff-format` is not named after ruff."""
+    words = set(_WORD.findall(step.lower())) - {"run", "check"}
+    named = (
+        fact for fact in checking if words and words == set(_WORD.findall(fact.tool.lower())) - {"check"}
+    )
+    return next((fact.command for fact in named), None)
