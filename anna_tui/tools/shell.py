@@ -49,6 +49,8 @@ class Command(Struct):
     """Its output goes to the next command."""
     guards: bool = False
     """The next command runs only if this one succeeds."""
+    has_fallback: bool = False
+    """The next command runs only if this one fails."""
     reads: str | None = None
     """The file that its input is redirected from."""
     wrappers: tuple[str, ...] = ()
@@ -105,7 +107,7 @@ def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
     previous = folder
     for command, end in _split(script, variables):
         command.folder = command.shell_folder = folder
-        command.piped, command.guards = end in ("|", "|&"), end == "&&"
+        command.piped, command.guards, command.has_fallback = end in ("|", "|&"), end == "&&", end == "||"
         _unwrap(command, variables)
         if command.program in ("cd", "pushd", "popd"):
             folder, previous = _folder_after(command, previous), folder
@@ -143,7 +145,8 @@ def _opened(command: Command, depth: int) -> list[Command]:
     for each in found:
         each.shell_folder = command.shell_folder
     if found:
-        found[-1].piped, found[-1].guards = command.piped, command.guards
+        last = found[-1]
+        last.piped, last.guards, last.has_fallback = command.piped, command.guards, command.has_fallback
     return found
 
 

@@ -1,7 +1,7 @@
 """Finds the diagnostics and summaries in any text, whichever tools printed them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -18,6 +18,8 @@ _LABEL = re.compile(
     rf"(?:(?P<folder>[\w.][\w./-]*+) |@[\w./-]++ |[@\w./-]++:){_TASK}(?::(?: |$)|(?=\$ ))|\[\d\] "
 )
 _PACKAGE = re.compile(r"> \S++ \S++ (/\S++)$")
+_NPM_PACKAGE = re.compile(r"> \S{1,200}@\d\S*+ \S++$")
+_NPM_PATH = re.compile(r"npm (?:ERR!|error) path (/\S++)$")
 
 
 class Finding(Struct, frozen=True):
@@ -64,6 +66,8 @@ def findings_in(labelled: Sequence[str]) -> list[Finding]:
             if (groups := _groups(shape, head, body, heading)) is not None:
                 file = absolute(groups["file"], folder) if "file" in groups else ""
                 level = Level.WARNING if "warning" in groups else shape.level
+                if shape.under and findings and _is_hint(findings[-1], heading):
+                    findings.pop()  # what looked like an entry in a list of files
                 findings.append(Finding(at, shape.tool, level, body, file, groups.get("rule", shape.rule)))
                 end = at + len(body)
                 break
@@ -72,19 +76,32 @@ def findings_in(labelled: Sequence[str]) -> list[Finding]:
     return findings
 
 
-def _folders(lines: Sequence[str]) -> Iterator[str]:
-    """The folder of the package that each line comes from, as far as pnpm tells."""
+def _is_hint(finding: Finding, line: str) -> bool:
+    return finding.level is Level.HINT and finding.lines[0] == line
+
+
+def _folders(lines: Sequence[str]) -> list[str]:
+    """The folder of the package that each line comes from, as far as pnpm or npm tells."""
+    folders: list[str] = []
     by_label: dict[str, str] = {}
-    for line in lines:
+    start = 0
+    for at, line in enumerate(lines):
         label = _LABEL.match(line)
         prefix = label[0] if label else ""
         if package := _PACKAGE.match(line, len(prefix)):
             by_label[prefix] = package[1]
-        yield by_label.get(prefix) or (label and label["folder"]) or ""
+        folders.append(by_label.get(prefix) or (label and label["folder"]) or "")
+        if _NPM_PACKAGE.match(line):
+            start = at
+        elif failed := _NPM_PATH.match(line):  # npm names the folder only afterwards
+            folders[start:at], start = [failed[1]] * (at - start), at
+    return folders
 
 
 def _body(shape: Shape, lines: Sequence[str], start: int, starts: set[int]) -> Sequence[str]:
     end, limit = start + 1, min(len(lines), start + _LONGEST_BODY)
+    while shape.level is Level.FAILED and end < limit and lines[end].startswith("* "):  # counts by rule
+        end += 1
     while shape.level is Level.ERROR and end < limit and end not in starts:
         if not (_CONTINUATION.match(lines[end]) or (shape.is_spaced and not lines[end])):
             break

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from anna_tui.tools.checks.pipes import pipeline_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
@@ -43,13 +44,6 @@ class Script:
         last = min((index for index in self._marks if index > at), default=len(self.commands))
         return [self.commands[index] for index in range(first, last) if index != at and self._prints(index)]
 
-    def filters(self, at: int) -> Sequence[Command]:
-        """The commands that its output is piped through."""
-        end = at
-        while self.commands[end].piped and end + 1 < len(self.commands):
-            end += 1
-        return self.commands[at + 1 : end + 1]
-
     def depends_on(self, later: int, at: int) -> bool:
         """Whether the later command runs only if this one succeeds."""
         between = self.commands[at + 1 : later]
@@ -61,27 +55,52 @@ class Script:
         return at == last or self.depends_on(last, at)
 
     def may_be_skipped(self, at: int) -> bool:
-        """Whether another command's failure may have ended the script before it."""
-        guards = (index for index in range(at) if self.depends_on(at, index) and self._prints(index))
-        ends_chain = self.decides_exit(at + len(self.filters(at)))
-        return self.result.is_error and ends_chain and at not in self._marks and any(guards)
+        """Whether another command's status may have kept it from running."""
+        if at in self._marks:
+            return False
+        if self._is_fallback(at):
+            return True
+        end = self._pipeline_end(at)
+        chain_failed = (self.result.is_error and self.decides_exit(end)) or self._fell_back(end)
+        return chain_failed and self._is_guarded(at)
 
     def is_only_suspect(self, at: int) -> bool:
         """Whether the script failed, and no other command can be why."""
-        others = (index for index in range(len(self.commands)) if index != at and self._prints(index))
-        return self.result.is_error and self.decides_exit(at) and not any(others)
+        has_others = any(self._prints(index) for index in range(len(self.commands)) if index != at)
+        return self.result.is_error and self.decides_exit(at) and not has_others
 
     def succeeded(self, at: int) -> bool | None:
         """Whether it exited with 0, if that is certain."""
         if (code := self._echoed_status(at)) is not None:
             return code == 0
-        # In `a && b || echo failed`, the echo does not depend on `a`, so this holds.
         if any(self.depends_on(later, at) for later in self._marks):
             return True
-        return True if self.result.exit_code == 0 and self.decides_exit(at) else None
+        if self._fell_back(at) and not self._is_guarded(at):
+            return False if self._is_last_to_print(at) else None
+        gave_exit = self.decides_exit(at) and not self._is_fallback(at)
+        return True if gave_exit and self.result.exit_code == 0 else None
+
+    def _is_fallback(self, at: int) -> bool:
+        return at > 0 and self.commands[at - 1].has_fallback
+
+    def _pipeline_end(self, at: int) -> int:
+        return at + len(pipeline_of(self.commands, at)) - 1
+
+    def _is_guarded(self, at: int) -> bool:
+        return any(self.depends_on(at, index) and self._prints(index) for index in range(at))
+
+    def _is_last_to_print(self, at: int) -> bool:
+        """Whether nothing that can fail follows it in its chain of `&&`."""
+        later = range(at + 1, len(self.commands))
+        return not any(self.depends_on(index, at) and self._prints(index) for index in later)
+
+    def _fell_back(self, at: int) -> bool:
+        """Whether the `|| echo` at the end of its chain of `&&` was printed."""
+        ends = (mark - 1 for mark in self._marks if self._is_fallback(mark))
+        return any(end == at or self.depends_on(end, at) for end in ends)
 
     def _echoed_status(self, at: int) -> int | None:
-        echo = at + len(self.filters(at)) + 1
+        echo = self._pipeline_end(at) + 1
         text = " ".join(self.commands[echo].words[1:]) if echo in self._marks else ""
         status = _STATUS.search(text)
         if not status or (status[0] == "$?" and echo > at + 1) or "$" in text[: status.start()]:

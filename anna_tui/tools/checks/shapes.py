@@ -39,7 +39,7 @@ def _error(
 
 
 def _summary(tool: str, passed: str = "", failed: str = "") -> list[Shape]:
-    patterns = ((Level.FAILED, failed), (Level.PASSED, passed))
+    patterns = ((Level.PASSED, passed), (Level.FAILED, failed))
     return [Shape(tool, level, re.compile(pattern)) for level, pattern in patterns if pattern]
 
 
@@ -50,11 +50,12 @@ _ARROW = rf" *+--> {_PLACE}"
 _BOX = r" *+(?:,-|╭─)\[ ?" + _PLACE
 _RUST = rf"{_LEVEL}(?:\[(?P<rule>[\w-]++)\])?: "
 _PYRIGHT = rf" *+{_PLACE} - {_LEVEL}: "
-_PYTHON = rf"{_FILE}(?:(?<=\.py)|(?<=\.pyi)|(?<=\.ipynb)):\d++(?::\d++)?: "
+_PYTHON = rf"{_FILE}(?:(?<=\.py)|(?<=\.pyi)|(?<=\.ipynb))(?::\d++){{1,4}}: "
 _GO = rf"{_FILE}(?<=\.go):\d++:\d++: "
 _BIOME = rf"{_FILE}(?::\d++:\d++)? (?P<rule>[\w/]++) [ A-Z]*+━━━"
 _ESLINT = r" *+\d++:\d++ ++(?:[Ee]rror|✖|(?P<warning>[Ww]arning|⚠)):? "
 _ESLINT_FILE = r"(?P<file>\S++)$"
+_ANNOTATION = rf"::{_LEVEL} title=(?:\w++ \()?(?P<rule>[\w/-]++)\)?,file=(?P<file>[^,]++),"
 _SOME = r"[1-9]\d*+"
 
 _DIAGNOSTICS = (
@@ -64,6 +65,8 @@ _DIAGNOSTICS = (
     _error("eslint", _ESLINT, under=_ESLINT_FILE),
     _error("biome", _BIOME, r" ++(?:[\u00d7✖]|(?P<warning>[!⚠i\u2139])) ", is_spaced=True),
     _error("oxlint", r" ++(?:[x\u00d7]|(?P<warning>[!⚠])) (?P<rule>[\w-]++\([\w/-]++\)): ", _BOX),
+    _error("oxlint", rf"{_PLACE}: .* \[(?:Error|(?P<warning>Warning))/(?P<rule>[\w/()-]++)\]$"),
+    _error("annotation", _ANNOTATION),
     _error("next", r"Type error: ", under=rf"{_PLACE}$", rule="type", is_spaced=True),
     _error("next", r"Module not found: ", under=rf"{_FILE}(?::\d++:\d++)?$"),
     _error("svelte-check", r"(?:Error|(?P<warning>Warn)): .*\((?:ts|js|svelte)\)$", under=rf"{_PLACE}$"),
@@ -76,11 +79,13 @@ _DIAGNOSTICS = (
     _error("deno check", r"(?:error: )?(?P<rule>TS\d++) \[ERROR\]: "),
     _error("mypy", rf"{_PYTHON}error: .* \[(?P<rule>[a-z-]++)\]$"),
     _error("mypy", rf"{_PYTHON}error: "),
+    _error("mypy", r'\{"file": "(?P<file>[^"]++)", .*"code": "(?P<rule>[a-z-]++)", "severity": "error"'),
     _error("pyright", _PYRIGHT, r".*\((?P<rule>report\w++)\)$"),
     _error("pyright", _PYRIGHT),
     _error("ty", rf"{_PYTHON}{_LEVEL}\[(?P<rule>[\w-]++)\]"),
-    _error("ruff", rf"{_PYTHON}(?P<rule>[A-Z]++\d++|SyntaxError|invalid-syntax)\b"),
+    _error("ruff", rf"{_PYTHON}\[?(?P<rule>[A-Z]++\d++|SyntaxError|invalid-syntax)\b"),
     _error("ruff", r"(?P<rule>[A-Z]++\d++|invalid-syntax):? ", _ARROW),
+    _error("ruff", r" ++\d++:\d++ ++(?P<rule>[A-Z]++\d++) ", under=rf"{_FILE}:$"),
     _error("ruff format", r"unformatted: ", _ARROW, rule="format"),
     _error("ruff format", rf"[Ww]ould reformat:? {_FILE}$", rule="format"),
     _error("isort", rf"ERROR: {_FILE} Imports are incorrectly sorted", rule="format"),
@@ -92,6 +97,7 @@ _DIAGNOSTICS = (
     _error("go vet", rf"vet: {_GO}"),
     _error("go", _GO, under=r"# [^\[]"),
     _error("golangci-lint", rf"{_FILE}(?<=\.go):\d++(?::\d++)?: .* \((?P<rule>\w++)\)$"),
+    _error("golangci-lint", rf"{_FILE}(?<=\.go):\d++:\d++  ++(?P<rule>\w++)  "),
     _error("go vet", _GO),
     _error("gofmt", r"--- (?P<file>\S{1,300})\.orig\b", rule="format"),
     _error("javac", rf"{_FILE}(?<=\.java):\d++: {_LEVEL}: "),
@@ -123,9 +129,12 @@ _SUMMARIES = (
     *_summary(
         "eslint",
         r"✖ \d++ problems? \(0 errors|✔ No ESLint warnings",
-        rf"✖ \d++ problems? \({_SOME} error|ESLint found too many warnings",
+        rf"✖ \d++ problems? \({_SOME} error|ESLint found too many warnings"
+        rf'| ++{_SOME} errors? and \d++ warnings? potentially|\[\{{"filePath":.*"severity":2',
     ),
     *_summary("biome", r"Checked \d++ files? in ", r" ++\S Some (?:errors|warnings) were emitted"),
+    *_summary("javac", failed=rf"{_SOME} errors?$"),
+    *_summary("shellcheck", failed=r" ++https://www\.shellcheck\.net/wiki/SC"),
     *_summary("prettier", r"All matched files use Prettier", r"Code style issues (?:were )?found in"),
     *_summary("svelte-check", r"svelte-check found 0 errors", r"svelte-check found \d++ error"),
     *_summary("vite", r"✓ built in ", r"error during build:|[✗x] Build failed in"),
@@ -171,17 +180,26 @@ _UNUSABLE = re.compile(
     r"|.{0,200}?(?:command not found|: not found$|Missing script|No rule to make target|no task \S++ found"
     r"|Command \S++ not found|Failed to spawn|No module named [\w-]++$|This is not the tsc command"
     r"|could not determine executable|No targets specified and no makefile|ERR_PNPM_NO_)"
-    r"|Oops! Something went wrong|level=error msg=|flag provided but not defined|error TS(?:50|605)\d"
-    r"|Error: can't load config| ++\S No files were processed"
+    r"|flag provided but not defined"
     r"|go: (?!downloading|finding|found|added|upgraded|warning|writing)|pattern \S++: |no Go files in "
-    r"|(?:\(eval\)|\w*+sh|cd):.{0,300}[Nn]o such file"
+    r"|(?:\(eval\)|\w*+sh|cd):.{0,300}(?:[Nn]o such file|no matches found)"
+    r"|error: failed to (?:download|get `|select a version|open: )|error: no (?:library|bin) target"
+    r"|(?:open|mkdir|failed to initialize build cache) .{0,400}(?:not permitted|denied|read-only)"
 )
+_UNUSABLE_BY_TOOL = {
+    "tsc": r"error TS(?:50|605)\d",
+    "eslint": r"Oops! Something went wrong",
+    "biome": r" ++\S No files were processed",
+    "golangci-lint": r"level=error msg=|Error: can't load config",
+}
 
 SHAPES = (
     Shape("", Level.UNUSABLE, _UNUSABLE),
+    *(Shape(tool, Level.UNUSABLE, re.compile(pattern)) for tool, pattern in _UNUSABLE_BY_TOOL.items()),
     *_DIAGNOSTICS,
     *_SUMMARIES,
     Shape("places", Level.HINT, re.compile(rf"{_FILE}:\d++(?::\d++)?:? \S")),
+    Shape("diff", Level.HINT, re.compile(r"--- (?!a/)(?P<file>\S{1,300}\.\w++)(?:\t|$)"), rule="format"),
     Shape("list", Level.HINT, re.compile(r"(?P<file>[\w./@\[\]()$-]{1,300}\.[a-z]{1,6})$"), rule="format"),
 )
 """The first that fits a line counts."""

@@ -12,6 +12,7 @@ from anna_tui.tools.checks.commands import check_in
 from anna_tui.tools.checks.diagnostics import Finding, failures_from, findings_in, without_label
 from anna_tui.tools.checks.incomplete import Losses, losses_of, without_line_numbers
 from anna_tui.tools.checks.lines import excerpt, lines_of, matches
+from anna_tui.tools.checks.pipes import filters_of, logs_of
 from anna_tui.tools.checks.script import Script
 from anna_tui.tools.checks.shapes import Level
 from anna_tui.tools.checks.static_commands import StaticCheck, static_check_in
@@ -22,9 +23,13 @@ _MOST_COMMANDS = 100
 _TESTS = Checker("tests", CheckKind.TEST, prints="cargo, go, cc, javac, dotnet, maven, gradle, tsc, esbuild")
 """Stands for a test run in the same call, since it prints its compiler's errors too."""
 _TROUBLE = re.compile(
-    r"(?i).*?(?:(?<!\b0 )(?<!no )(?<![\w/.-])(?:errors?|failed|fatal|panic)(?![\w/-]|\.\w)|[✖✗✘])"
+    r"(?i)(?!\W*+(?:npm )?warn)"
+    r".*?(?:(?<!\b0 )(?<!no )(?<![\w/.-])(?:errors?|failed|fatal|panic)(?![\w/-]|\.\w)|[✖✗✘])"
 )
 _ECHO = re.compile(r"(?:[>$+] )?([a-z.][^:]{0,40}(?: .*)?)$")
+_JSON = re.compile(r'\s*+(?:[\[{]$|\[?\{"|"\w++": )')
+_KILLED = (124, 130, 137, 143)  # by `timeout` or a signal
+_NOT_STARTED = (126, 127)
 _LISTERS = {"ls", "find", "fd", "git", "grep", "rg", "cat"}
 
 
@@ -109,12 +114,13 @@ class StaticChecks:
         possible = [run for run in self._runs if not (is_complaint and self._has_succeeded(run))]
         near = [run for run in possible if finding.at in run.span and not self.is_prevented(run.at)]
         fitting = [run for run in near if self._fits(run, finding)]
-        fitting = fitting or [run for run in near if run.check.task or not self._script.neighbours(run.at)]
+        fitting = fitting or [run for run in near if self._may_print(run, finding)]
         owner = min(fitting, key=lambda run: run.is_over, default=None)
         if finding.level is Level.HINT and owner and self._is_beside_a_lister(owner):
             owner = None
         for run in possible:
-            is_rival = run is not owner and (finding.at in run.span or not owner) and not run.is_over
+            is_stray = not owner and finding.level is Level.ERROR  # standard error may come out of order
+            is_rival = run is not owner and (finding.at in run.span or is_stray) and not run.is_over
             if is_rival and finding.level in (Level.ERROR, Level.HINT) and self._fits(run, finding):
                 run.is_doubtful = True
         if owner:
@@ -123,9 +129,8 @@ class StaticChecks:
 
     def _fits(self, run: _Run, finding: Finding) -> bool:
         checker, kinds = run.check.checker, run.check.kinds
-        if finding.level is Level.UNUSABLE:
-            words = self._script.commands[run.at].words
-            return any(word in finding.lines[0] for word in words[:3] if word != "run")
+        if finding.level is Level.UNUSABLE and not finding.tool:
+            return _names(finding, self._script.commands[run.at].words[:3])
         if not finding.tool:  # a count of errors, as several tools word it
             return bool(run.findings)
         if checker:
@@ -135,6 +140,14 @@ class StaticChecks:
         known = checker_named(finding.tool)
         is_compiler = finding.tool == "tsc" and CheckKind.BUILD in kinds
         return bool(known and (not kinds or known.kind in kinds or is_compiler))
+
+    def _may_print(self, run: _Run, finding: Finding) -> bool:
+        """Whether a finding that fits no check may still be this one's."""
+        neighbours = self._script.neighbours(run.at)
+        theirs = [word for each in neighbours for word in each.words if word == each.program or "*" in word]
+        if finding.level is Level.UNUSABLE and _names(finding, theirs):
+            return False
+        return bool(run.check.task) or not neighbours
 
     def _is_beside_a_lister(self, run: _Run) -> bool:
         return any(command.program in _LISTERS for command in self._script.neighbours(run.at))
@@ -153,32 +166,54 @@ class StaticChecks:
         script = self._script
         if self._has_succeeded(run):
             return RunStatus.PASSED
-        if run.of(Level.UNUSABLE) and not run.errors and not run.of(Level.PASSED):
+        if run.of(Level.UNUSABLE) and not run.errors and not self._is_summed_up(run):
             return RunStatus.ERROR
         if run.errors or run.of(Level.FAILED) or script.succeeded(run.at) is False:
             return RunStatus.FAILED
-        if run.check.checker and run.of(Level.PASSED) and not script.is_only_suspect(run.at):
+        if run.check.checker and self._is_summed_up(run):
             return RunStatus.PASSED
-        if losses.end or script.result.stop or run.is_doubtful:
+        if losses.end or script.result.stop or script.result.exit_code in _KILLED or run.is_doubtful:
             return RunStatus.UNKNOWN
         if script.is_only_suspect(run.at):
-            return RunStatus.FAILED
-        if not script.decides_exit(run.at):
-            return RunStatus.PASSED if self._looks_clean(run) else RunStatus.UNKNOWN
-        if not script.result.is_error:
+            return RunStatus.ERROR if script.result.exit_code in _NOT_STARTED else RunStatus.FAILED
+        if script.decides_exit(run.at) and not script.result.is_error:
             return RunStatus.PASSED
         if run.at == len(script.commands) - 1:
             return RunStatus.FAILED if self._trouble(run) else RunStatus.UNKNOWN
         return RunStatus.PASSED if self._looks_clean(run) else RunStatus.UNKNOWN
 
+    def _is_summed_up(self, run: _Run) -> bool:
+        """Whether it ends with a summary of success, and nothing says that it failed all the same."""
+        return bool(run.of(Level.PASSED)) and not self._script.is_only_suspect(run.at)
+
     def _looks_clean(self, run: _Run) -> bool:
         """Whether a check whose exit status is hidden would have shown an error, and shows none."""
-        script = self._script
-        is_hidden = script.commands[run.at].writes or not all(map(_keeps_errors, script.filters(run.at)))
-        if is_hidden and not run.of(Level.PASSED):
+        if not run.of(Level.PASSED) and self._may_hide_errors(run):
             return False
-        is_anothers = run.check.checker and script.neighbours(run.at)
+        is_anothers = run.check.checker and self._script.neighbours(run.at)
         return bool(is_anothers) or not self._trouble(run)
+
+    def _may_hide_errors(self, run: _Run) -> bool:
+        """Whether its errors may have been filtered out, or printed in a form that is not known."""
+        commands = self._script.commands
+        filters = filters_of(commands, run.at)
+        is_shown = not commands[run.at].writes or (logs_of(commands, run.at) and filters)
+        if not is_shown or not all(map(_keeps_errors, filters)):
+            return True
+        if self._script.neighbours(run.at):
+            return False
+        shown = self._shown(run)
+        is_cut = any(each.program == "tail" for each in filters) and self._losses(run).middle
+        if run.check.checker:  # one without a summary prints next to nothing when all is well
+            return is_cut or bool(run.of(Level.HINT) or matches(_JSON, shown))
+        return is_cut and len(list(filter(None, shown))) < 2
+
+    def _shown(self, run: _Run) -> Sequence[str]:
+        start = max(0, run.span.start - 1) if run.check.task else run.span.start  # npm's empty first line
+        return self._lines[start : run.span.stop] or [""]
+
+    def _losses(self, run: _Run) -> Losses:
+        return losses_of(self._script.commands, run.at, self._script.result, self._shown(run))
 
     def _trouble(self, run: _Run) -> list[str]:
         """The lines that speak of an error in no known shape."""
@@ -194,9 +229,7 @@ class StaticChecks:
         ]
 
     def _reports(self, run: _Run, root: str) -> Iterator[Report]:
-        script, check = self._script, run.check
-        shown = self._lines[run.span.start : run.span.stop]
-        losses = losses_of(script.commands, run.at, script.result, shown or [""])
+        check, losses = run.check, self._losses(run)
         status = self._status(run, losses)
         is_red = status in (RunStatus.FAILED, RunStatus.ERROR)
         reasons = (
@@ -260,6 +293,11 @@ def _kind_of(finding: Finding, check: StaticCheck) -> CheckKind:
     checker = checker_named(finding.tool)
     kind = checker.kind if checker else CheckKind.LINT
     return kind if kind in check.kinds or not check.kinds else check.kinds[0]
+
+
+def _names(finding: Finding, words: Sequence[str]) -> bool:
+    said = re.split(r"[\s:'\"`]", finding.lines[0])
+    return any(word in said for word in words if word and word != "run")
 
 
 def _keeps_errors(command: Command) -> bool:

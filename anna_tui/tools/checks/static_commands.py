@@ -25,6 +25,7 @@ _TASK_CHOICES = "--filter -F --workspace --scope --project"
 _TASK_OPTIONS = "-e -s -t --target"  # these name the task for tox, nox and nx
 _SEVERAL_TASKS = ("make", "gmake", "just", "task", "turbo")
 _NAME_BREAK = re.compile(r"[:_./#-]")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CHORES = {"watch", "dev", "serve", "start", "clean", "install", "setup", "staged", "gen", "generate", "help"}
 _TYPE_CHECKS = {"typecheck", "typechecks", "typing", "tsc", "tsgo", "mypy", "pyright"}
 _LINTS = {"lint", "lints", "eslint", "oxlint", "stylelint", "clippy", "vet", "ruff", "biome", "fmtcheck"}
@@ -49,11 +50,17 @@ def static_check_in(command: Command) -> StaticCheck | None:
     if not command.words or any(word in _NO_CHECK for word in command.words):
         return None
     candidates = [command, *commands_behind(command, Runs.PERHAPS, Runs.IN_CONTAINER)]
-    for each in candidates:
+    for each in map(_without_go_launcher, candidates):
         for checker, verbs in _checkers_by_program().get(each.program, ()):
             if check := _direct(checker, verbs, each):
                 return check
     return next(filter(None, map(_task, candidates)), None)
+
+
+def _without_go_launcher(command: Command) -> Command:
+    """The tool itself, for `go tool NAME` and `go run MODULE`."""
+    is_launched = command.program == "go" and command.words[1:2] in (["tool"], ["run"])
+    return Command(command.folder, command.words[2:]) if is_launched else command
 
 
 @cache
@@ -73,7 +80,7 @@ def _direct(checker: Checker, verbs: list[str], command: Command) -> StaticCheck
         has_verbs = all(any(fnmatchcase(goal, verb) for goal in operands) for verb in verbs)
     else:
         has_verbs = operands[: len(verbs)] == verbs
-    is_idle = any(word in command.words for word in ("-w", *checker.unless.split()))  # writes, or watches
+    is_idle = any(word in command.words for word in checker.unless.split())
     if not has_verbs or is_idle or (checker.needs and not given.has(*checker.needs.split())):
         return None
     folder = command.path(given.value("-C") or posixpath.dirname(given.value("--manifest-path")) or ".")
@@ -104,6 +111,8 @@ def _task(command: Command) -> StaticCheck | None:
     filters = _choices(given, f"{_TASK_CHOICES} -w")
     if names[:1] == ["workspace"] and names[1:]:
         filters, names = (f"--workspace={names[1]}",), names[2:]
+    if names[:2] == ["workspaces", "foreach"]:
+        del names[:2]
     if names[:1] in (["run"], ["run-script"], ["r"], ["task"]):
         del names[0]
     names = given.values(*naming.split()) or (names if program in _SEVERAL_TASKS else names[:1])
@@ -116,7 +125,7 @@ def _task(command: Command) -> StaticCheck | None:
 
 
 def _named(names: Sequence[str], folder: str, filters: tuple[str, ...] = ()) -> StaticCheck | None:
-    tasks = {name: set(_NAME_BREAK.split(name.lower())) for name in names}
+    tasks = {name: set(_NAME_BREAK.split(_CAMEL_HUMP.sub("-", name).lower())) for name in names}
     tasks = {name: words for name, words in tasks.items() if not words & _CHORES}
     kinds = {name: kind for name, words in tasks.items() if (kind := _kind_of_task(words))}
     if not (chosen := list(kinds) or [name for name, words in tasks.items() if words & _BROAD]):
