@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -11,28 +12,34 @@ from anna_tui.memory.briefs.items import mentions_in
 from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.memory.text.phrases import quoted
-from anna_tui.memory.text.similarity import query_words
 from anna_tui.memory.text.syntax import code_of, names_defined_in
+from anna_tui.memory.text.topics import topic_words
 from anna_tui.memory.text.words import stem_of, words_in
+from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.model.briefs import Item
 from anna_tui.model.memory import Edit
 
 _MOST_WORDS = 40
 _LEAST_SPELLED, _LEAST_SHARE = 3, 0.5  # of an identifier's words
 _LEAST_SHARED = 1 / 3  # of a prompt's words, with a reason for a file that it names
+_LEAST_DESCRIBED, _MOST_TOPICS = 0.6, 12  # of a prompt's words, if it names nothing
+_LONGEST_REQUEST = 400
 _MOST_LINES = 400
 _LONGEST_QUOTE = 280
 _EXPLANATION = re.compile(
-    r"\b(?:because|since|so (?:that|it|we|they)|otherwise|avoids?|prevents?|turns out|root cause|rather than"
-    r"|deliberate(?:ly)?|intentional(?:ly)?|on purpose|but not|confirmed"
-    r"|the (?:bug|problem|issue|cause) (?:is|was)|reject(?:s|ed)|breaks|broke|crash(?:es|ed)"
+    r"\b(?:because|since|so (?:that|it|we|they)|otherwise|avoids?|prevents?|turns out|rather than"
+    r"|deliberate(?:ly)?|intentional(?:ly)?|on purpose|but not|instead of \w+ing"
+    r"|the (?:bug|problem|issue|(?:root )?cause) (?:is|was)|root cause:|reject(?:s|ed)|breaks|broke|crash(?:es|ed)"
     r"|time[sd] out|fail(?:s|ed) (?:with|when|at|on|above)|too (?!many\b)\w+"
     r"|would (?:break|fail)|must|can(?:no|.)t|does(?: no|n.)t (?:support|accept|work))\b",
     re.IGNORECASE,
 )
 _HOUSEKEEPING = re.compile(
-    r"\b(?:\w{0,9}lint\w{0,3}|clippy|\w{0,4}fmt|compiler?|unused|imports?|borrow)\b", re.IGNORECASE
+    r"\b(?:\w{0,9}lint\w{0,3}|clippy|\w{0,4}fmt|compiler?|type errors?|unused|imports?|borrow|redundant|dead"
+    r"|duplicated|no longer (?:used|need\w{0,2})|temporar(?:y|ily)|re-?running|rebas\w{1,3}|reappl\w{1,4})\b",
+    re.IGNORECASE,
 )
+_FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]{2,40}+")
 _CONSTANT = re.compile(
     r"(?:(?:export|pub(?:\(\w++\))?|public|private|static|final) ){0,3}"
     r"(?:(?:const|static) (\w{3,80}+)|([A-Z][A-Z\d_]{2,79}+)(?= ?[:=]))"
@@ -44,56 +51,101 @@ class Named(Struct, frozen=True):
 
     mentions: list[str]
     """File names and identifiers."""
+    flags: list[str]
     words: list[str]
+    topics: list[str]
+    """Those of the words that say what it is about, if they are few."""
+    is_long: bool
+    """It is a review or a report, which names much code in passing."""
 
     @property
     def searches(self) -> list[list[str]]:
         """Groups of words. An edit can only be about the same code if it has all of some group."""
         spelled = [self.words[start : start + _LEAST_SPELLED] for start in range(len(self.words))]
         phrases = [words for words in spelled if len(words) == _LEAST_SPELLED]
-        return [*filter(None, map(words_in, self.mentions)), *phrases]
+        names = filter(None, map(words_in, self.mentions + self.flags))
+        return [*names, *phrases, *map(list, pairwise(self.topics))]
 
 
-def named_in(prompt: str) -> Named:
+def named_in(prompt: str, project: str) -> Named:
     typed = " ".join(own_sentences(prompt))
     plain = " ".join(word for word in typed.split() if "/" not in word and "_" not in word)
-    return Named(mentions_in(typed), words_in(plain)[:_MOST_WORDS])
+    its_name = words_in(posixpath.basename(project))
+    topics = [word for word in topic_words(plain) if word not in its_name]
+    return Named(
+        mentions_in(typed),
+        _FLAG.findall(typed)[:_MOST_TOPICS],
+        words_in(plain)[:_MOST_WORDS],
+        topics if len(topics) <= _MOST_TOPICS else [],
+        len(prompt) > _LONGEST_REQUEST,
+    )
 
 
-def explains(reason: str) -> bool:
+def bears_on(breakage: Breakage, prompt: str) -> bool:
+    """Whether a regression that is over, and whose test or file a prompt names, is worth recalling.
+
+    A file is weak evidence: a long review names many, and a test that was rewritten had only gone stale.
+    """
+    if breakage.verdict is not Verdict.BROKE:
+        return False
+    if breakage.correction.lesson or any(each.title in prompt for each in breakage.span.failures):
+        return True
+    return len(prompt) <= _LONGEST_REQUEST and bool(breakage.honest_fixes)
+
+
+def most_telling(named: Named, reasons: Mapping[int, str]) -> list[int]:
+    """The keys of the reasons that explain. Those with most of the prompt's words come first."""
+    asked = _stems(named.topics)
+    keys = [key for key, reason in reasons.items() if _explains(reason)]
+    return sorted(keys, key=lambda key: -len(asked & _stems(words_in(reasons[key]))))
+
+
+def _explains(reason: str) -> bool:
     """Whether an agent's words say why. Most only say what comes next, or answer a linter."""
     return bool(_EXPLANATION.search(reason)) and not _HOUSEKEEPING.search(reason)
 
 
 def items_about(named: Named, edits: Iterable[Edit]) -> Iterator[Item]:
-    """An item for the first of the edits to each thing that is named."""
+    """An item for the first of the edits to each file in which something is named."""
     told: set[str] = set()
     for edit in edits:
-        if (subject := _subject(named, edit)) and told.isdisjoint((subject, edit.reason)):
-            told |= {subject, edit.reason}
+        if (subject := _subject(named, edit)) and told.isdisjoint((edit.file, edit.reason)):
+            told |= {edit.file, edit.reason}
             lead = f"[{edit.id}] {day(edit.origin.at)}, {edit.origin.agent}:"
             text = f"{lead} {subject} was edited for the reason {quoted(edit.reason, _LONGEST_QUOTE)}"
             yield Item(edit.id, text, edit.id)
 
 
 def _subject(named: Named, edit: Edit) -> str | None:
-    """What the prompt names that the edit changed."""
+    """What the prompt names that the edit changed in the project's own code."""
     diff = Diff(edit.change)
-    if is_test_file(edit.file) or diff.is_prose or diff.adds_a_test:
+    if posixpath.isabs(edit.file) or is_test_file(edit.file) or diff.is_prose or diff.adds_a_test:
         return None
     lines = code_of(edit.change.added[:_MOST_LINES])
     constants = {found[1] or found[2] for found in map(_CONSTANT.match, lines) if found}
     for name in sorted(names_defined_in(lines) | constants):
-        if name in named.mentions or _spells(named.words, name):
+        is_named = name in named.mentions or _spells(named.words, name)
+        if is_named and (name in edit.reason or not named.is_long):
             return f"{name} in {edit.file}"
     if used := [name for name in named.mentions if name in edit.reason and _is_used(name, lines)]:
         return f"{used[0]} in {edit.file}"
+    changed = "\n".join([*lines, *edit.change.removed[:_MOST_LINES]])
+    if flags := [flag for flag in named.flags if flag in _FLAG.findall(edit.reason) and flag in changed]:
+        return f"{flags[0]} in {edit.file}"
+    return edit.file if _is_described(named, edit, changed) else None
+
+
+def _is_described(named: Named, edit: Edit, changed: str) -> bool:
+    """Whether the prompt is about what the reason is about, in a file that it names or code that it fits."""
+    asked, said = _stems(named.topics), _stems(words_in(edit.reason))
+    place = _stems(words_in(" ".join(edit.file.split("/")[-2:])))
     if posixpath.basename(edit.file) in named.mentions:
-        asked = _stems(query_words(" ".join(named.words))) - _stems(words_in(edit.file))
-        shared = asked & _stems(words_in(edit.reason))
-        if shared and len(shared) >= _LEAST_SHARED * len(asked):
-            return edit.file
-    return None
+        rest = asked - place
+        return bool(rest & said) and len(rest & said) >= _LEAST_SHARED * len(rest)
+    shared = asked & (said | place)
+    is_enough = len(shared) >= max(_LEAST_SPELLED, _LEAST_DESCRIBED * len(asked))
+    is_in_code = asked & (place | _stems(words_in(changed)))
+    return is_enough and bool(is_in_code) and bool((asked - place) & said)
 
 
 def _is_used(name: str, lines: Sequence[str]) -> bool:

@@ -7,7 +7,7 @@ form ("never…", "…before you commit"), or by naming a manner of routine work
 import re
 from collections.abc import Iterator
 
-from anna_tui.memory.decisions.vocabulary import NEGATION, PRACTICES, terms_of
+from anna_tui.memory.decisions.vocabulary import AS_RULES, NEGATION, PRACTICES, terms_of
 from anna_tui.redact.placeholders import has_placeholder
 
 _LONGEST_SENTENCE = 300  # characters
@@ -81,7 +81,7 @@ def instructions_in(sentence: str) -> Iterator[tuple[str, str]]:
             yield f"red:{'-'.join(terms_of(rule))}", rule
         elif not is_question:
             for gist in _gists_of(clause.lower()):
-                yield gist, f"{clause[0].upper()}{clause[1:]}."
+                yield gist, AS_RULES.get(gist, f"{clause[0].upper()}{clause[1:]}.")
 
 
 def is_worded_as_rule(rule: str) -> bool:

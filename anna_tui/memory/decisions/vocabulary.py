@@ -6,7 +6,7 @@ from anna_tui.memory.text.words import stem_of
 
 NEGATION = "!"
 _TIDY = (
-    r"(?:meanin\w{0,5}|logical(?:ly)?|atomic(?:ally)?|separate(?:ly)?|small(?:er)?"
+    r"(?:meaningful(?:ly)?|logical(?:ly)?|atomic(?:ally)?|separate(?:ly)?|small(?:er)?"
     r"|focused|granular|incremental(?:ly)?)"
 )
 _SHORT = r"(?:short(?:er)?|brief(?:er)?|concise|terse|succinct)"
@@ -21,15 +21,19 @@ PRACTICES = {
     "tidy-commits": _either_way(_TIDY, r"commits?(?! messages?)"),
     "conventional-commits": re.compile(r"\b(?:conventional|semantic) commits?\b"),
     "own-branch": re.compile(r"\b(?:new|feature|separate|fresh|own|topic|dedicated) branch(?:es)?\b"),
-    "short-descriptions": _either_way(_SHORT, r"(?:pr|pull request) (?:descri\w{0,7}|body|summary)"),
+    "short-descriptions": _either_way(_SHORT, r"(?:pr|pull request) (?:descriptions?|body|summary)"),
     "short-commit-messages": _either_way(_SHORT, r"commit messages?"),
     "short-answers": _either_way(_SHORT, r"(?:be|answers?|repl(?:y|ies)|responses?)"),
     "tests-first": re.compile(r"\b(?:tdd|test-driven|(?:write|add|create) (?:\w+ ){0,2}tests? first)\b"),
-    "whole-process": re.compile(
-        r"\b(?:full|whole|usual) (?:process|workflow|ceremony|procedure|checklist)\b"
-    ),
 }
 """Manners of routine work, which are instructions even as plain orders."""
+AS_RULES = {
+    "own-branch": "Use a new branch for each piece of work.",
+    "short-descriptions": "Keep PR descriptions short.",
+    "short-commit-messages": "Keep commit messages short.",
+    "short-answers": "Keep answers short.",
+}
+"""The practices whose plain orders ("give me a short answer") would not read as rules."""
 ACTS = frozenset(map(stem_of, ("edit", "delete", "commit", "push", "merge", "create", "update", "file")))
 """Terms that unrelated instructions share."""
 _TERM = re.compile(r"\w[\w+#./-]*\w")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.own_words import own_sentences
+from anna_tui.memory.text.topics import topic_words
 
 _FEW_WORDS, _REMARK_WORDS = 8, 3
 _ANSWER = re.compile(
@@ -18,6 +19,9 @@ _ERRAND = re.compile(
     r"|(?:re-?)?run (?:\w+ ){0,2}tests(?: again)?)"
     r"(?:,? please)?\W{0,3}"
 )
+_POINTER = re.compile(
+    r"^/|://|#\d|[^\x00-\u024f\u2000-\u206f]"
+)  # a command, a link, an issue, another script
 _REMARK = re.compile(
     r"(?i)(?:btw|by the way|fyi|note|remember|never|always|don.?t|do not|i (?:just |have |already )?\w+ed)\b"
     r"|.{0,80}\b(?:continue|resume) (?:from )?where\b"
@@ -28,18 +32,21 @@ def task_among(requests: Sequence[tuple[int, str]], last_edit: int) -> int:
     """The index of the request that set the task. Requests and the last edit go by their blocks' numbers.
 
     Answers and errands belong to the request before them. A question is a task only if edits followed it, or
-    if there is no other.
+    if there is no other. Failing those, it is the first chore, such as "review the changes".
     """
-    fallback = None
+    question = chore = None
     for index in reversed(range(len(requests))):
         number, text = requests[index]
         intent = intent_of(text)
         if _is_follow_up(text, intent):
             continue
-        if last_edit > number or not _is_talk(text, intent):
+        if _is_chore(text):
+            chore = index
+        elif last_edit > number or not _is_talk(text, intent):
             return index
-        fallback = index if fallback is None else fallback
-    return len(requests) - 1 if fallback is None else fallback
+        elif question is None:
+            question = index
+    return next(index for index in (question, chore, len(requests) - 1) if index is not None)
 
 
 def _is_follow_up(text: str, intent: Intent) -> bool:
@@ -50,6 +57,11 @@ def _is_follow_up(text: str, intent: Intent) -> bool:
     if intent is Intent.UNKNOWN:
         return bool(_REMARK.match(text) or (words <= _FEW_WORDS and _ANSWER.match(text)))
     return words <= _FEW_WORDS and bool(_ERRAND.fullmatch(text))
+
+
+def _is_chore(text: str) -> bool:
+    """Whether it could be said of any task, as "address the feedback" and "lint is failing" could."""
+    return not topic_words(text) and not _POINTER.search(text)
 
 
 def _is_talk(text: str, intent: Intent) -> bool:

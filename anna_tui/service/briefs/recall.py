@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from anna_tui.memory import patterns
 from anna_tui.memory.briefs import items, reasons
-from anna_tui.memory.text.similarity import query_words
-from anna_tui.model.breakages import Breakage, EditRole, Verdict
+from anna_tui.memory.text.diffs import is_test_file
+from anna_tui.memory.text.topics import topic_words
+from anna_tui.model.breakages import Breakage, EditRole
 from anna_tui.model.briefs import Item
 from anna_tui.model.decisions import Decider, Priority
 from anna_tui.model.directives import Verb
@@ -102,16 +103,18 @@ async def about(
             if items.is_mentioned(breakage, mentions):
                 yield items.still_failing(breakage)
         for breakage in await breakages.mentioning(database, project, mentions, 2):
-            if breakage.verdict is Verdict.BROKE and not context.holds(breakage.span.red.origin):
+            if reasons.bears_on(breakage, prompt) and not context.holds(breakage.span.red.origin):
                 yield items.once_broken(breakage)
         effects = await tallies.effects(
             database, project, None, EditRole.CULPRIT, patterns.LEAST_COUNT, mentions
         )
         for pattern in patterns.breaking(effects):
             yield items.recurring(pattern)
-    if items.is_request_for_work(prompt) and len(query_words(prompt)) >= _LEAST_WORDS:
+    if items.is_request_for_work(prompt) and len(topic_words(prompt)) >= _LEAST_WORDS:
         for match in await tried_before(workspace, project, prompt, 2):
-            mistakes = [outcome for outcome in match.outcomes if items.is_mistake(outcome)]
+            mistakes = [
+                each for each in match.outcomes if items.is_mistake(each) and not is_test_file(each.edit.file)
+            ]
             if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):
                 yield items.tried(mistakes[0])
     for item in await _reasons(workspace, project, context, prompt):
@@ -119,13 +122,12 @@ async def about(
 
 
 async def _reasons(workspace: Workspace, project: str, context: Context, prompt: str) -> list[Item]:
-    """Why the code that a prompt names was last changed. Diffs are read only for reasons that explain."""
-    named = reasons.named_in(prompt)
+    """Why the code that a prompt names was changed. Diffs are read only for reasons that explain."""
+    named = reasons.named_in(prompt, project)
     if not (searches := named.searches):
         return []
     said = await with_words(workspace.database, project, searches, _REASONS_SEARCHED)
-    serials = [serial for serial, reason in said.items() if reasons.explains(reason)][:_EDITS_READ]
+    serials = reasons.most_telling(named, said)[:_EDITS_READ]
     found = await edits.by_serials(workspace.database, serials)
-    unseen = [edit for edit in found.values() if not context.holds(edit.origin)]
-    unseen.sort(key=lambda edit: -edit.origin.at)
+    unseen = [found[serial] for serial in serials if not context.holds(found[serial].origin)]
     return list(islice(reasons.items_about(named, unseen), _REASONS_TOLD))

@@ -18,15 +18,24 @@ def task(*prompts, edited_after=-1):
         "option 2",
         "run the tests",
         "Never use tabs.",
+        "address the PR feedback",
+        "lint is still failing",
+        "can you split that into separate commits?",
     ],
 )
 def test_an_aside_leaves_the_task_as_it_was(aside):
     assert task("Fix the login.", TASK, aside, "yes", aside, edited_after=1) == TASK
 
 
-@pytest.mark.parametrize("new", ["Now fix the login.", "Make the header sticky", "/release patch"])
+@pytest.mark.parametrize(
+    "new", ["Now fix the login.", "Make the header sticky", "/release patch", "Fix #12", "修复 登录 页面"]
+)
 def test_a_new_task_takes_over_before_any_edit(new):
     assert task(TASK, new, edited_after=0) == new
+
+
+def test_of_chores_alone_the_first_is_the_task():
+    assert task("review the changes", "fix the findings", "commit") == "review the changes"
 
 
 def test_a_question_is_the_task_if_edits_followed_or_there_is_no_other():
