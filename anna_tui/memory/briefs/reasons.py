@@ -29,7 +29,8 @@ _LONGEST_QUOTE = 280
 _EXPLANATION = re.compile(
     r"\b(?:because|since|so (?:that|it|we|they)|otherwise|avoids?|prevents?|turns out|rather than"
     r"|deliberate(?:ly)?|intentional(?:ly)?|on purpose|but not|instead of \w+ing"
-    r"|the (?:bug|problem|issue|(?:root )?cause) (?:is|was)|root cause:|reject(?:s|ed)|breaks|broke|crash(?:es|ed)"
+    r"|the (?:bug|problem|issue|(?:root )?cause) (?:is|was)"
+    r"|reject(?:s|ed)|breaks|broke|crash(?:es|ed)"
     r"|time[sd] out|fail(?:s|ed) (?:with|when|at|on|above)|too (?!many\b)\w+"
     r"|would (?:break|fail)|must|can(?:no|.)t|does(?: no|n.)t (?:support|accept|work))\b",
     re.IGNORECASE,

@@ -19,9 +19,8 @@ _ERRAND = re.compile(
     r"|(?:re-?)?run (?:\w+ ){0,2}tests(?: again)?)"
     r"(?:,? please)?\W{0,3}"
 )
-_POINTER = re.compile(
-    r"^/|://|#\d|[^\x00-\u024f\u2000-\u206f]"
-)  # a command, a link, an issue, another script
+_POINTER = re.compile(r"^/|://|#\d|[^\x00-\u024f\u2000-\u206f]")
+"""A command, a link, an issue's number or another script, whose subject no English word gives."""
 _REMARK = re.compile(
     r"(?i)(?:btw|by the way|fyi|note|remember|never|always|don.?t|do not|i (?:just |have |already )?\w+ed)\b"
     r"|.{0,80}\b(?:continue|resume) (?:from )?where\b"

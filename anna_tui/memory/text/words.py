@@ -7,7 +7,7 @@ from anna_tui.redact.placeholders import PLACEHOLDER
 _NAME = re.compile(r"[^\W\d]\w{2,79}+")
 _WORD = re.compile(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")
 _PHRASE_WORD = re.compile(r"[\w-]++")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|es|(?<!s)s|e)$")
 _DOUBLED = re.compile(r"(\w)\1$")
 _CODE_LIKE = re.compile(r"[a-z][A-Z]|\w_\w")
 COMMON = frozenset(
