@@ -12,7 +12,7 @@ _TEST = re.compile(r"([A-Z][^#]*+#test_.*?)(?: \[([^\s:\]]++):\d++\])?:$")
 _END = re.compile(r"\d++ (?:runs|tests), |Finished in |[.FES]++$")
 _VERBOSE = re.compile(r"([A-Z][^#]*+#test_.*?) = [\d.]++ s = ([.FES])$")
 _SUMMARY = re.compile(r"\d++ (?:runs|tests), \d++ assertions, \d++ failures, \d++ errors, \d++ skips")
-_TEST_FILE = re.compile(r"\s*+(?:(?:bin/)?rails test )?([^\s:]*(?:_test|_spec|test_\w++)\.rb):\d")
+_TEST_FILE = re.compile(r"\s*+(?:(?:bin/)?rails test )?([^\s:]{0,300}(?:_test|_spec|test_\w{1,100}+)\.rb):\d")
 _NOT_LOADED = re.compile(r"(?:\S++ )?([^\s:]+\.rb):\d++:.*\((?:Load|Name|NoMethod|Syntax)Error\)$")
 _PREFIX = re.compile(r"^test_\d{4}_")
 

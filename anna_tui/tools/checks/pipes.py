@@ -15,6 +15,11 @@ def pipeline_of(commands: Sequence[Command], start: int) -> Sequence[Command]:
     return commands[start : start + 1 + length]
 
 
+def pipeline_starts(commands: Sequence[Command]) -> list[Command]:
+    """The commands that do not read another's output."""
+    return [command for at, command in enumerate(commands) if not (at and commands[at - 1].piped)]
+
+
 def logs_of(commands: Sequence[Command], start: int) -> list[str]:
     """The files that the output of the command at `start` is kept in."""
     paths: list[str] = []

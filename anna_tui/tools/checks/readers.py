@@ -6,7 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.model.checks import CheckKind, Report, RunStatus
+from anna_tui.tools.checks.ci import ci_kind, ci_reports
 from anna_tui.tools.checks.commands import check_in
+from anna_tui.tools.checks.hooks import hook_kind, hook_reports
 from anna_tui.tools.checks.report import report_of
 from anna_tui.tools.checks.static import StaticChecks
 from anna_tui.tools.checks.static_commands import static_check_in
@@ -51,7 +53,11 @@ def _test_reports(commands: Sequence[Command], result: ToolResult, root: str) ->
     return [(next(at for at, command in enumerate(commands) if check_in(command)), report)]
 
 
-_READERS = (Reader(_direct_kind, _direct_reports),)
+_READERS = (
+    Reader(_direct_kind, _direct_reports),
+    Reader(hook_kind, hook_reports),
+    Reader(ci_kind, ci_reports),
+)
 
 
 def runs_checks(commands: Sequence[Command]) -> bool:

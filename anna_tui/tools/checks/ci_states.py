@@ -1,0 +1,101 @@
+"""The states of CI's runs and jobs, in each form that `gh` prints them."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from anna_tui.model.checks import RunStatus
+
+_RED = "fail failure error timed_out startup_failure"
+_GREEN = "pass success"
+_UNDECIDED = "pending queued in_progress waiting requested expected action_required cancel cancelled stale"
+_STATUSES = {
+    **dict.fromkeys(_RED.split(), RunStatus.FAILED),
+    **dict.fromkeys(_GREEN.split(), RunStatus.PASSED),
+    **dict.fromkeys(_UNDECIDED.split(), RunStatus.UNKNOWN),
+}
+_MARKS = {"✓": RunStatus.PASSED, "X": RunStatus.FAILED, "*": RunStatus.UNKNOWN}
+_CHECK_ROW = re.compile(r"([^\t]++)\t(pass|fail|pending)\t\w++(?:\t[^\t]*+(?:\t(.*))?)?$")
+_DRAWN_CHECK = re.compile(r"([✓X*]) ++(\S++(?: \S++)*+)  .*https?://")
+_RUN_ROW = re.compile(r"([a-z_]++)\t([a-z_]*+)\t[^\t]*+\t([^\t]++)\t([^\t]++)\t\w++\t\d")
+_RUN = re.compile(r"([✓X*]) \S++ (.+?)(?: \S*#\d++)? · \d++$")
+_ENDED = re.compile(r"(?:[✓X] )?Run (.+) \(\d++\) (?:has already )?completed with '(\w++)'")
+_JOB = re.compile(r"([✓X*]) (.+?)(?: in \w++)? \(ID \d++\)$")
+_FAILED_STEP = re.compile(r"  X (.+)")
+_JSON_TOKEN = re.compile(r'"(\w{1,40})": ?(?:"((?:[^"\\\n]++|\\.)*+)"|(\[))|[{}]')
+_STATE_WORD = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(_STATUSES)})(?![\w/.-])")
+_NAME_END = re.compile(r"(?i)\t|[:=|]|\s(?:completed|status|conclusion)\b")
+
+
+class JobState(Struct, frozen=True):
+    name: str
+    status: RunStatus
+    detail: str = ""
+    branch: str = ""
+    is_run: bool = False
+    """It is a workflow's whole run, and not one of its jobs."""
+
+
+def listed_states(lines: Sequence[str]) -> list[JobState]:
+    """The states in gh's own tables and views."""
+    states: list[JobState] = []
+    for line in lines:
+        if found := _CHECK_ROW.match(line):
+            states.append(JobState(found[1], _STATUSES[found[2]], found[3] or ""))
+        elif found := _RUN_ROW.match(line):
+            if status := _STATUSES.get(found[2] or found[1]):
+                states.append(JobState(found[3], status, branch=found[4], is_run=True))
+        elif found := _ENDED.match(line):
+            states.append(JobState(found[1], _STATUSES.get(found[2], RunStatus.UNKNOWN), is_run=True))
+        elif found := _JOB.match(line) or _RUN.match(line) or _DRAWN_CHECK.match(line):
+            states.append(JobState(found[2], _MARKS[found[1]], is_run=found.re is _RUN))
+        elif (found := _FAILED_STEP.match(line)) and states and not states[-1].detail:
+            states[-1] = JobState(states[-1].name, states[-1].status, _step_failed(found[1]))
+    return states
+
+
+def json_states(text: str) -> Iterator[JobState]:
+    """The states in JSON of any shape. It is scanned and not parsed, since agents cut long output."""
+    stack: list[dict[str, str]] = [{}]
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] == "{":
+            stack.append({})
+        elif token[1]:
+            stack[-1][token[1]] = token[2] or ""
+            stack[-1]["["] = token[1] if token[3] else ""  # the list that is open
+        else:
+            fields = stack.pop()
+            stack = stack or [{}]
+            state = _state_of(fields)
+            if state and stack[-1].get("[") != "steps":
+                yield state
+            elif state and state.status is RunStatus.FAILED:
+                stack[-1].setdefault("description", _step_failed(state.name))
+    yield from filter(None, map(_state_of, stack))
+
+
+def formatted_states(lines: Sequence[str]) -> list[JobState]:
+    """The states in lines that a jq filter or a template has made: a name, perhaps, and then a state."""
+    states = []
+    for line in lines:
+        if words := list(_STATE_WORD.finditer(line)):
+            name = _NAME_END.split(line[: words[0].start()])[0].strip(' "')
+            states.append(JobState("" if name == "completed" else name, _STATUSES[words[-1][0].lower()]))
+    return states
+
+
+def _state_of(fields: dict[str, str]) -> JobState | None:
+    name = fields.get("name") or fields.get("context") or fields.get("workflowName", "")
+    is_run = "jobs" in fields or "headBranch" in fields or "displayTitle" in fields
+    word = fields.get("conclusion") or fields.get("bucket") or fields.get("status")
+    word = word or (fields.get("state") if name else "")  # a review has a state too, but no name
+    if not word and "conclusion" in fields:
+        word = "pending"
+    if not (status := _STATUSES.get((word or "").lower())):
+        return None
+    return JobState(name, status, fields.get("description", ""), fields.get("headBranch", ""), is_run)
+
+
+def _step_failed(name: str) -> str:
+    return f"Failed step: {name}"
