@@ -47,6 +47,7 @@ _TOGETHER = (
 )
 _SLOW = {"tests/test_auth.py::test_login": "TimeoutError: login took 3.1s, after 412 queries"}
 _BROKEN = {"tests/test_order.py::test_export": "AttributeError: 'User' object has no attribute 'permissions'"}
+_UNUSED = "src/order/coupons.py:1:8: F401 [*] `math` imported but unused\nFound 1 error."
 _PITFALL = (
     _run("python manage.py check", "zsh:1: command not found: python"),
     _run("python3 manage.py check", "No issues found."),
@@ -61,6 +62,11 @@ EARLIER = {
             "The payment provider rejects an order with more than three discounts.",
             "Fix the checkout with many coupons, and make small commits.",
         ),
+        _run("ruff check .", _UNUSED),
+        _edit(
+            "src/order/coupons.py", "import math\nimport re", "import re", "The limit no longer needs math."
+        ),
+        _run("ruff check .", "All checks passed!"),
         *_PITFALL,
         ScriptedTurn("An order now takes three coupons at most."),
     ),
