@@ -6,6 +6,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from anna_tui.demo import story
+from anna_tui.demo.player import play_earlier
 from anna_tui.ui.context import loader
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
 
@@ -110,6 +111,15 @@ async def test_memory(week, screen, looks_like, scene, size):
     async with screen("thursday", SIZES[size]) as driver:
         await driver.press(*keys.split())
         assert expected in driver.text()
+        await looks_like(driver)
+
+
+@pytest.mark.parametrize("size", SIZES)
+async def test_to_act_on(workspace, demo, screen, looks_like, size):
+    await play_earlier(workspace)
+    async with screen(size=SIZES[size]) as driver:
+        await driver.press("m")
+        assert "Pitfalls" in driver.text() and "Rules to confirm" in driver.text()
         await looks_like(driver)
 
 
