@@ -29,6 +29,7 @@ _HEADER = re.compile(
 _EXIT_CODE = re.compile(r"(?:Exit code:?|exited with code) (-?\d{1,4})")
 _POLLED_EXIT_CODE = re.compile(r"<exit_code>(-?\d{1,4})<")
 _JOB = re.compile(r"running with (?:session|cell) ID (\S+)|in background with ID: ([\w-]+)")
+_PRINTED_JOB = re.compile(r"(?im)^session(?:[_ ]?id)?[=:] ?(\d{1,12})\s*+\Z")  # as a script words it
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _RESULT_FIELD = re.compile(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
 _UNTRUSTED = re.compile(r"\s*<untrusted_context[^>\n]*>\n?(.*)</untrusted_context>", re.DOTALL)
@@ -118,6 +119,8 @@ def read_result(text: str, failed: bool) -> ToolResult:
         output = "\n".join(value for _, value in values if isinstance(value, str))
         exit_code = max((value for name, value in values if name == "exit_code"), key=bool, default=None)
         jobs += [str(value) for name, value in values if name == "session_id"]
+    elif header.startswith("Script"):
+        jobs += _PRINTED_JOB.findall(output[-100:])
     if "<status>running</status>" in text[:200]:
         jobs.append("")  # whichever was asked for
     failed = failed or header.startswith("Script failed")

@@ -25,3 +25,11 @@ def test_an_interrupted_command_may_have_done_its_work(text):
 )
 def test_a_programs_own_words_are_no_refusal(text, failed):
     assert read_result(text, failed).stop is None
+
+
+def test_a_script_that_prints_a_session_id_has_left_its_command_running():
+    output = "    Checking shop v0.1.0\n\nSESSION_ID=71620"
+    assert read_result(f"Script completed\nWall time 1.0 seconds\nOutput:\n{output}", False).jobs == (
+        "71620",
+    )
+    assert read_result(output, False).jobs == ()

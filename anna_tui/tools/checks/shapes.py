@@ -162,7 +162,7 @@ _SUMMARIES = (
     *_summary("ninja", failed=r"ninja: build stopped"),
     *_summary("rubocop", r"\d++ files? inspected, no offenses", r"\d++ files? inspected, \d++ offense"),
     *_summary(
-        "tests", r" ++Finished `?test|test result: |running \d++ tests?$|(?:ok  |\?   )\t\S"
+        "tests", r" ++Finished `?test|test result: |running \d++ tests?$|(?:ok  |\?   )\t\S|=== RUN "
     ),  # so they were built
     *_summary("", failed=rf"Found {_SOME} errors?\.$"),
     *_summary(

@@ -209,8 +209,11 @@ class StaticChecks:
         return is_cut and len(list(filter(None, shown))) < 2
 
     def _shown(self, run: _Run) -> Sequence[str]:
+        """The lines that it may have printed, before any that is known to be a later check's."""
         start = max(0, run.span.start - 1) if run.check.task else run.span.start  # npm's empty first line
-        return self._lines[start : run.span.stop] or [""]
+        later = [each.at for other in self._runs if other.at > run.at for each in other.findings]
+        end = min((at for at in later if at in run.span), default=run.span.stop)
+        return self._lines[start:end] or [""]
 
     def _losses(self, run: _Run) -> Losses:
         return losses_of(self._script.commands, run.at, self._script.result, self._shown(run))

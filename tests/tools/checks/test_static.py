@@ -137,6 +137,7 @@ def test_each_check_of_a_chain_has_its_own_status(first, second):
         ("npm run lint", 'npm error Missing script: "lint"\n', 1, ["error"]),
         ("go build ./...", "open /cache/go-build/a: operation not permitted\n", 1, ["error"]),
         ("timeout 60 cargo check", "    Checking shop v0.1.0\n", 124, ["unknown"]),
+        ("go vet ./... | head -2 && go test ./...", "ok  \tshop\t0.1s\n" * 3, 0, ["passed", "passed"]),
         ("gofmt -l . && echo --- && ls", "---\nREADME.md\n", 0, ["passed"]),
     ],
 )
