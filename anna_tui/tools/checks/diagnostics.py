@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.lines import excerpt, matches
-from anna_tui.tools.checks.shapes import SHAPES, Level, Shape
+from anna_tui.tools.checks.shapes import SHAPES, Meaning, Shape
 from anna_tui.tools.shell import absolute
 
 _LONGEST_BODY = 60
@@ -27,7 +27,7 @@ class Finding(Struct, frozen=True):
 
     at: int
     tool: str
-    level: Level
+    meaning: Meaning
     lines: Sequence[str]
     file: str
     rule: str
@@ -35,7 +35,7 @@ class Finding(Struct, frozen=True):
 
 def failures_in(lines: Sequence[str]) -> list[Failure]:
     """The errors of every known tool, with paths from the folder that the command ran in."""
-    return failures_from(found for found in findings_in(lines) if found.level is Level.ERROR)
+    return failures_from(found for found in findings_in(lines) if found.meaning is Meaning.ERROR)
 
 
 def failures_from(findings: Iterable[Finding]) -> list[Failure]:
@@ -55,7 +55,9 @@ def without_label(line: str) -> str:
 def findings_in(labelled: Sequence[str]) -> list[Finding]:
     lines = list(map(without_label, labelled))
     heads = [[(shape, head) for shape in SHAPES if (head := shape.head.match(line))] for line in lines]
-    starts = {at for at, fits in enumerate(heads) if any(shape.level is not Level.HINT for shape, _ in fits)}
+    starts = {
+        at for at, fits in enumerate(heads) if any(shape.meaning is not Meaning.HINT for shape, _ in fits)
+    }
     findings: list[Finding] = []
     heading, end = "", 0
     for at, folder in enumerate(_folders(labelled)):
@@ -65,10 +67,10 @@ def findings_in(labelled: Sequence[str]) -> list[Finding]:
             body = _body(shape, lines, at, starts)
             if (groups := _groups(shape, head, body, heading)) is not None:
                 file = absolute(groups["file"], folder) if "file" in groups else ""
-                level = Level.WARNING if "warning" in groups else shape.level
+                meaning = Meaning.WARNING if "warning" in groups else shape.meaning
                 if shape.under and findings and _is_hint(findings[-1], heading):
                     findings.pop()  # what looked like an entry in a list of files
-                findings.append(Finding(at, shape.tool, level, body, file, groups.get("rule", shape.rule)))
+                findings.append(Finding(at, shape.tool, meaning, body, file, groups.get("rule", shape.rule)))
                 end = at + len(body)
                 break
         if at not in starts and lines[at][:1].strip():
@@ -77,7 +79,7 @@ def findings_in(labelled: Sequence[str]) -> list[Finding]:
 
 
 def _is_hint(finding: Finding, line: str) -> bool:
-    return finding.level is Level.HINT and finding.lines[0] == line
+    return finding.meaning is Meaning.HINT and finding.lines[0] == line
 
 
 def _folders(lines: Sequence[str]) -> list[str]:
@@ -100,9 +102,9 @@ def _folders(lines: Sequence[str]) -> list[str]:
 
 def _body(shape: Shape, lines: Sequence[str], start: int, starts: set[int]) -> Sequence[str]:
     end, limit = start + 1, min(len(lines), start + _LONGEST_BODY)
-    while shape.level is Level.FAILED and end < limit and lines[end].startswith("* "):  # counts by rule
+    while shape.meaning is Meaning.FAILED and end < limit and lines[end].startswith("* "):  # counts by rule
         end += 1
-    while shape.level is Level.ERROR and end < limit and end not in starts:
+    while shape.meaning is Meaning.ERROR and end < limit and end not in starts:
         if not (_CONTINUATION.match(lines[end]) or (shape.is_spaced and not lines[end])):
             break
         end += 1

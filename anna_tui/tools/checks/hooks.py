@@ -14,7 +14,7 @@ from anna_tui.tools.checks.lines import complaints_in, excerpt, first, lines_of,
 from anna_tui.tools.checks.pipes import pipeline_starts
 from anna_tui.tools.checks.report import report_on
 from anna_tui.tools.checks.script import Script
-from anna_tui.tools.checks.shapes import Level
+from anna_tui.tools.checks.shapes import Meaning
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command, absolute, commands_behind, from_root
@@ -130,16 +130,16 @@ def _status_under_git(
 ) -> RunStatus | None:
     """None if no hook shows itself. git says nothing of a plain hook, but goes on only if it passes."""
     result, lines = script.result, script.lines
-    levels = {finding.level for finding in findings_in(lines)} if is_alone else set()
+    meanings = {finding.meaning for finding in findings_in(lines)} if is_alone else set()
     is_refused = bool(matches(_OWN_REFUSAL, lines))
     if matches(_NOT_PUSHED, lines) and not is_refused and not matches(_PUSHED, lines):
         return RunStatus.FAILED
     if matches(_COMMITTED, lines) or matches(_PUSHED, lines) or script.succeeded(at):
-        return RunStatus.PASSED if has_steps or tests or Level.PASSED in levels else None
+        return RunStatus.PASSED if has_steps or tests or Meaning.PASSED in meanings else None
     is_stopped = result.exit_code == 1 and not (is_refused or matches(_OWN_ERROR, lines))
     if is_alone and is_stopped and any(lines) and script.commands[-1].program == "git":
         return RunStatus.FAILED
-    if levels & {Level.ERROR, Level.FAILED} or (tests and tests.is_red):
+    if meanings & {Meaning.ERROR, Meaning.FAILED} or (tests and tests.is_red):
         return RunStatus.FAILED
     if not has_steps:
         return None

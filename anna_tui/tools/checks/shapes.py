@@ -6,7 +6,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 
-class Level(Enum):
+class Meaning(Enum):
     ERROR = auto()
     WARNING = auto()  # it is the reason only of a check that failed without an error
     HINT = auto()  # other programs print the like, so it is an error only from a checker that lists it
@@ -19,7 +19,7 @@ class Shape(Struct, frozen=True):
     """One kind of line. Its patterns may have the groups `file`, `rule` and `warning`."""
 
     tool: str
-    level: Level
+    meaning: Meaning
     head: re.Pattern[str]
     details: tuple[re.Pattern[str], ...] = ()
     """Each must match the head or one of the lines that continue it."""
@@ -35,12 +35,12 @@ def _error(
 ) -> Shape:
     heading = re.compile(under) if under else None
     patterns = tuple(map(re.compile, details))
-    return Shape(tool, Level.ERROR, re.compile(head), patterns, heading, rule, is_spaced)
+    return Shape(tool, Meaning.ERROR, re.compile(head), patterns, heading, rule, is_spaced)
 
 
 def _summary(tool: str, passed: str = "", failed: str = "") -> list[Shape]:
-    patterns = ((Level.PASSED, passed), (Level.FAILED, failed))
-    return [Shape(tool, level, re.compile(pattern)) for level, pattern in patterns if pattern]
+    patterns = ((Meaning.PASSED, passed), (Meaning.FAILED, failed))
+    return [Shape(tool, meaning, re.compile(pattern)) for meaning, pattern in patterns if pattern]
 
 
 _FILE = r"(?P<file>(?:\w:)?[^\s:]++)"
@@ -194,12 +194,12 @@ _UNUSABLE_BY_TOOL = {
 }
 
 SHAPES = (
-    Shape("", Level.UNUSABLE, _UNUSABLE),
-    *(Shape(tool, Level.UNUSABLE, re.compile(pattern)) for tool, pattern in _UNUSABLE_BY_TOOL.items()),
+    Shape("", Meaning.UNUSABLE, _UNUSABLE),
+    *(Shape(tool, Meaning.UNUSABLE, re.compile(pattern)) for tool, pattern in _UNUSABLE_BY_TOOL.items()),
     *_DIAGNOSTICS,
     *_SUMMARIES,
-    Shape("places", Level.HINT, re.compile(rf"{_FILE}:\d++(?::\d++)?:? \S")),
-    Shape("diff", Level.HINT, re.compile(r"--- (?!a/)(?P<file>\S{1,300}\.\w++)(?:\t|$)"), rule="format"),
-    Shape("list", Level.HINT, re.compile(r"(?P<file>[\w./@\[\]()$-]{1,300}\.[a-z]{1,6})$"), rule="format"),
+    Shape("places", Meaning.HINT, re.compile(rf"{_FILE}:\d++(?::\d++)?:? \S")),
+    Shape("diff", Meaning.HINT, re.compile(r"--- (?!a/)(?P<file>\S{1,300}\.\w++)(?:\t|$)"), rule="format"),
+    Shape("list", Meaning.HINT, re.compile(r"(?P<file>[\w./@\[\]()$-]{1,300}\.[a-z]{1,6})$"), rule="format"),
 )
 """The first that fits a line counts."""

@@ -14,7 +14,7 @@ from anna_tui.tools.checks.incomplete import Losses, losses_of, without_line_num
 from anna_tui.tools.checks.lines import excerpt, lines_of, matches
 from anna_tui.tools.checks.pipes import filters_of, logs_of
 from anna_tui.tools.checks.script import Script
-from anna_tui.tools.checks.shapes import Level
+from anna_tui.tools.checks.shapes import Meaning
 from anna_tui.tools.checks.static_commands import StaticCheck, static_check_in
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command, absolute, commands_in, from_root
@@ -44,18 +44,18 @@ class _Run(Struct):
     is_doubtful: bool = False
     """An error that it may have printed went to another check, or to none."""
 
-    def of(self, *levels: Level) -> list[Finding]:
-        return [finding for finding in self.findings if finding.level in levels]
+    def of(self, *meanings: Meaning) -> list[Finding]:
+        return [finding for finding in self.findings if finding.meaning in meanings]
 
     @property
     def errors(self) -> list[Finding]:
         checker = self.check.checker
-        hints = [hint for hint in self.of(Level.HINT) if checker and checker.can_print(hint.tool)]
-        return self.of(Level.ERROR) or hints
+        hints = [hint for hint in self.of(Meaning.HINT) if checker and checker.can_print(hint.tool)]
+        return self.of(Meaning.ERROR) or hints
 
     @property
     def is_red(self) -> bool:
-        return bool(self.errors or self.of(Level.FAILED, Level.UNUSABLE))
+        return bool(self.errors or self.of(Meaning.FAILED, Meaning.UNUSABLE))
 
     @property
     def exits_well(self) -> bool:
@@ -63,7 +63,7 @@ class _Run(Struct):
 
     @property
     def shows_itself(self) -> bool:
-        return self.is_red or bool(self.of(Level.PASSED))
+        return self.is_red or bool(self.of(Meaning.PASSED))
 
 
 class StaticChecks:
@@ -103,33 +103,33 @@ class StaticChecks:
         """The output without these checks' errors, which a test runner's reader would take for its own."""
         output = self._script.result.output.split("\n")
         for run in self._runs:
-            for finding in run.of(Level.ERROR, Level.FAILED):
+            for finding in run.of(Meaning.ERROR, Meaning.FAILED):
                 if not check_in(self._script.commands[run.at]):
                     output[finding.at : finding.at + len(finding.lines)] = [""] * len(finding.lines)
         return "\n".join(output)
 
     def _assign(self, finding: Finding) -> None:
         """Give the finding to the first check that can have printed it and is not known to be over."""
-        is_complaint = finding.level not in (Level.PASSED, Level.WARNING)
+        is_complaint = finding.meaning not in (Meaning.PASSED, Meaning.WARNING)
         possible = [run for run in self._runs if not (is_complaint and self._has_succeeded(run))]
         near = [run for run in possible if finding.at in run.span and not self.is_prevented(run.at)]
         fitting = [run for run in near if self._fits(run, finding)]
         fitting = fitting or [run for run in near if self._may_print(run, finding)]
         owner = min(fitting, key=lambda run: run.is_over, default=None)
-        if finding.level is Level.HINT and owner and self._is_beside_a_lister(owner):
+        if finding.meaning is Meaning.HINT and owner and self._is_beside_a_lister(owner):
             owner = None
         for run in possible:
-            is_stray = not owner and finding.level is Level.ERROR  # standard error may come out of order
+            is_stray = not owner and finding.meaning is Meaning.ERROR  # standard error may come out of order
             is_rival = run is not owner and (finding.at in run.span or is_stray) and not run.is_over
-            if is_rival and finding.level in (Level.ERROR, Level.HINT) and self._fits(run, finding):
+            if is_rival and finding.meaning in (Meaning.ERROR, Meaning.HINT) and self._fits(run, finding):
                 run.is_doubtful = True
         if owner:
             owner.findings.append(finding)
-            owner.is_over = owner.is_over or finding.level in (Level.PASSED, Level.FAILED)
+            owner.is_over = owner.is_over or finding.meaning in (Meaning.PASSED, Meaning.FAILED)
 
     def _fits(self, run: _Run, finding: Finding) -> bool:
         checker, kinds = run.check.checker, run.check.kinds
-        if finding.level is Level.UNUSABLE and not finding.tool:
+        if finding.meaning is Meaning.UNUSABLE and not finding.tool:
             return _names(finding, self._script.commands[run.at].words[:3])
         if not finding.tool:  # a count of errors, as several tools word it
             return bool(run.findings)
@@ -145,7 +145,7 @@ class StaticChecks:
         """Whether a finding that fits no check may still be this one's."""
         neighbours = self._script.neighbours(run.at)
         theirs = [word for each in neighbours for word in each.words if word == each.program or "*" in word]
-        if finding.level is Level.UNUSABLE and _names(finding, theirs):
+        if finding.meaning is Meaning.UNUSABLE and _names(finding, theirs):
             return False
         return bool(run.check.task) or not neighbours
 
@@ -166,9 +166,9 @@ class StaticChecks:
         script = self._script
         if self._has_succeeded(run):
             return RunStatus.PASSED
-        if run.of(Level.UNUSABLE) and not run.errors and not self._is_summed_up(run):
+        if run.of(Meaning.UNUSABLE) and not run.errors and not self._is_summed_up(run):
             return RunStatus.ERROR
-        if run.errors or run.of(Level.FAILED) or script.succeeded(run.at) is False:
+        if run.errors or run.of(Meaning.FAILED) or script.succeeded(run.at) is False:
             return RunStatus.FAILED
         if run.check.checker and self._is_summed_up(run):
             return RunStatus.PASSED
@@ -184,11 +184,11 @@ class StaticChecks:
 
     def _is_summed_up(self, run: _Run) -> bool:
         """Whether it ends with a summary of success, and nothing says that it failed all the same."""
-        return bool(run.of(Level.PASSED)) and not self._script.is_only_suspect(run.at)
+        return bool(run.of(Meaning.PASSED)) and not self._script.is_only_suspect(run.at)
 
     def _looks_clean(self, run: _Run) -> bool:
         """Whether a check whose exit status is hidden would have shown an error, and shows none."""
-        if not run.of(Level.PASSED) and self._may_hide_errors(run):
+        if not run.of(Meaning.PASSED) and self._may_hide_errors(run):
             return False
         is_anothers = run.check.checker and self._script.neighbours(run.at)
         return bool(is_anothers) or not self._trouble(run)
@@ -205,7 +205,7 @@ class StaticChecks:
         shown = self._shown(run)
         is_cut = any(each.program == "tail" for each in filters) and self._losses(run).middle
         if run.check.checker:  # one without a summary prints next to nothing when all is well
-            return is_cut or bool(run.of(Level.HINT) or matches(_JSON, shown))
+            return is_cut or bool(run.of(Meaning.HINT) or matches(_JSON, shown))
         return is_cut and len(list(filter(None, shown))) < 2
 
     def _shown(self, run: _Run) -> Sequence[str]:
@@ -236,7 +236,9 @@ class StaticChecks:
         status = self._status(run, losses)
         is_red = status in (RunStatus.FAILED, RunStatus.ERROR)
         reasons = (
-            (run.errors or run.of(Level.WARNING) or run.of(Level.HINT)) if status is RunStatus.FAILED else []
+            (run.errors or run.of(Meaning.WARNING) or run.of(Meaning.HINT))
+            if status is RunStatus.FAILED
+            else []
         )
         folder = from_root(check.folder, root)
         for kind, tool in self._tools(run, reasons, is_red).items():
@@ -246,8 +248,8 @@ class StaticChecks:
                 for each in own
             )
             if is_red and not failures:
-                said = [each.lines[0] for each in run.of(Level.UNUSABLE)] + self._trouble(run)
-                failures = [Failure(text=excerpt(said + [each.lines[0] for each in run.of(Level.FAILED)]))]
+                said = [each.lines[0] for each in run.of(Meaning.UNUSABLE)] + self._trouble(run)
+                failures = [Failure(text=excerpt(said + [each.lines[0] for each in run.of(Meaning.FAILED)]))]
             yield Report(
                 tool,
                 status,
@@ -265,7 +267,7 @@ class StaticChecks:
         check = run.check
         if check.checker:
             return {check.checker.kind: check.checker.name}
-        telling = reasons or run.of(Level.FAILED if is_red else Level.PASSED)
+        telling = reasons or run.of(Meaning.FAILED if is_red else Meaning.PASSED)
         seen = {_kind_of(each, check): each.tool for each in reversed(telling) if checker_named(each.tool)}
         checkers = self._echoed(run)
         echoed = {each.kind: each.name for each in reversed(checkers)}
