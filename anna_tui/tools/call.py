@@ -20,7 +20,7 @@ _ESCALATIONS = {
     "with_escalated_permissions": True,
     "dangerouslyDisableSandbox": True,
 }
-_JOB_LOG = re.compile(r"/tasks/([\w-]+)\.output")
+_JOB_LOG = re.compile(r"/([\w-]{1,100}+)\.output\b")
 
 
 class Invocation(Struct, frozen=True):

@@ -67,6 +67,9 @@ def _lapses(span: FailureSpan, run: SuiteRun, timeline: CheckoutTimeline) -> boo
         return False
     if now.at - seen.at > _LAPSE_SECONDS:
         return True
+    is_commit_hook = span.scope.kind is CheckKind.HOOK and span.scope.task == "pre-commit"
+    if is_commit_hook and run.backdrop.committed_at > seen.at:  # a hook that passes may print nothing
+        return True
     if span.scope.kind is CheckKind.CI or run.report.status is not RunStatus.PASSED:
         return False
     # The agent has changed every file that was named, and gone on to other checks.

@@ -14,6 +14,8 @@ def is_same_check(run: SuiteRun, scope: Report, seen: Origin) -> bool:
         if report.targets and scope.targets:
             return report.targets == scope.targets
         return run.origin.session_id == seen.session_id  # another session is likely on another branch
+    if scope.kind is CheckKind.HOOK and scope.task not in report.task.split():
+        return False  # a commit's hook says nothing of a push's
     if not (is_within(report.folder, scope.folder) or is_within(scope.folder, report.folder)):
         return report.folder == scope.folder
     if report.runner and scope.runner:
@@ -31,7 +33,8 @@ def shows_clean(report: Report, failure: Failure, scope: Report) -> bool:
     if scope.status is RunStatus.ERROR:
         return report.status in (RunStatus.PASSED, RunStatus.FAILED)
     if scope.kind in (CheckKind.HOOK, CheckKind.CI):  # the step that failed may not have run this time
-        return report.status is RunStatus.PASSED or failure.name in report.passed
+        is_as_wide = scope.partial or not report.partial
+        return (report.status is RunStatus.PASSED and is_as_wide) or failure.name in report.passed
     lists_others = bool(failure.file and report.failures) and not report.partial
     is_clean = lists_others and not any(is_same_fault(failure, other) for other in report.failures)
     has_verdict = report.status is RunStatus.PASSED or (report.status is RunStatus.FAILED and is_clean)

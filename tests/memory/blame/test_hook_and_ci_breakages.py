@@ -1,0 +1,51 @@
+"""Breakages of git hooks and of CI."""
+
+import pytest
+
+from tests.support.work import Work, culprits
+
+REFUSED = 'cart.py:4: error: Name "rate" is not defined  [name-defined]'
+ACCEPTED = "Success: no issues found in 3 source files"
+COMMITTED = "[main 5043e57] Add the rate"
+
+
+@pytest.fixture
+def work(project):
+    return Work(project)
+
+
+def checks(work, state):
+    work.shell("gh pr checks 3", f"lint\t{state}\t51s\thttps://example.com/1\t")
+
+
+async def endings(work, workspace):
+    return [each.ending for each in await work.breakages(workspace)]
+
+
+async def test_a_commits_hook_does_not_clear_a_pushs(workspace, work):
+    culprit = work.edit("cart.py", "return price", "return price * rate")
+    work.shell("git push", f"{REFUSED}\nerror: failed to push some refs to 'origin'", failed=True)
+    work.edit("cart.py", "def total(price):", "def total(price, rate):")
+    work.shell("git commit -am 'Add the rate'", f"All checks passed!\n{COMMITTED}")
+    [breakage] = await work.breakages(workspace)
+    assert (breakage.kind, breakage.ending, culprits(breakage)) == ("hook", None, [culprit])
+    work.shell("git push", f"{ACCEPTED}\nTo example.com:shop.git")
+    assert await endings(work, workspace) == ["fixed"]
+
+
+async def test_a_hook_that_passes_in_silence_does_not_stay_open(workspace, work):
+    work.shell("git commit -am 'Add the rate'", REFUSED, failed=True)
+    work.edit("cart.py", "def total(price):", "def total(price, rate):")
+    work.shell("git commit -am 'Add the rate'", COMMITTED)
+    work.green()
+    [breakage] = await work.breakages(workspace)
+    assert breakage.span.is_over
+
+
+async def test_ci_stays_red_while_it_is_pending_or_another_workflow_passes(workspace, work):
+    checks(work, "fail")
+    checks(work, "pending")
+    work.shell("gh run watch 7", "Run docs (7) has already completed with 'success'")
+    assert await endings(work, workspace) == [None]
+    checks(work, "pass")
+    assert await endings(work, workspace) != [None]
