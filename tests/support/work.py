@@ -27,6 +27,11 @@ def pytest_output(failures=(), passed=5):
     return "\n".join([*lines, f"{len(failures)} failed, " * bool(failures) + f"{passed} passed in 0.12s"])
 
 
+def hook_red(hook, error):
+    """What pre-commit prints when one of its hooks refuses."""
+    return f"{hook.ljust(73, '.')}Failed\n- hook id: {hook}\n- exit code: 1\n\n{error}"
+
+
 class Work:
     """Claude Code. Each method that calls a tool returns the call's id."""
 

@@ -74,7 +74,7 @@ def _named_by(
     span: FailureSpan, ranked: list[Suspect], timeline: CheckoutTimeline, *, is_watched: bool
 ) -> list[Suspect]:
     """The suspects that a check's diagnostics point to. `is_watched`: it was green just before."""
-    files = {failure.file for failure in span.failures} - {""}
+    files = {failure.file for failure in span.failures} - {""} or files_in(span.failures)
     in_place = [each for each in ranked if any(is_same_file(each.edit.file, file) for file in files)]
     # Errors in files that nobody has touched show that the check may have been red all along.
     is_all_edited = all(any(is_same_file(each.edit.file, file) for each in in_place) for file in files)

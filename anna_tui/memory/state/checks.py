@@ -39,7 +39,9 @@ def catches_in(breakages: Iterable[Breakage], checking: Sequence[CheckFact]) -> 
     by_step: dict[tuple[CheckKind, str], list[Breakage]] = {}
     for breakage in breakages:
         if breakage.verdict not in (Verdict.ENVIRONMENT, Verdict.FLAKY, Verdict.ON_PURPOSE):
-            for step in dict.fromkeys(failure.name for failure in breakage.span.failures if failure.name):
+            # A hook with no named steps goes by its stage.
+            steps = (failure.name or breakage.span.scope.task for failure in breakage.span.failures)
+            for step in dict.fromkeys(filter(None, steps)):
                 by_step.setdefault((breakage.kind, step), []).append(breakage)
     catches = (
         Catch(
@@ -57,8 +59,11 @@ def catches_in(breakages: Iterable[Breakage], checking: Sequence[CheckFact]) -> 
 
 def _local_command(step: str, checking: Sequence[CheckFact]) -> SuiteCommand | None:
     """The command of the tool or task that a step is named after. `ruff-format` is not named after ruff."""
-    words = set(_WORD.findall(step.lower())) - {"run", "check"}
-    named = (
-        fact for fact in checking if words and words == set(_WORD.findall(fact.tool.lower())) - {"check"}
-    )
-    return next((fact.command for fact in named), None)
+    words = _words_of(step)
+    named = [fact for fact in checking if words and words == _words_of(fact.tool)]
+    linters = [fact for fact in checking if words == {"lint"} and fact.tool.endswith("lint")]
+    return next((fact.command for fact in named + linters), None)
+
+
+def _words_of(name: str) -> set[str]:
+    return set(_WORD.findall(name.lower())) - {"run", "check"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.work import Work, culprits
+from tests.support.work import Work, culprits, hook_red
 
 CLEAN = "Success: no issues found in 3 source files"
 
@@ -68,3 +68,23 @@ async def test_the_formatter_is_the_fix_of_a_formatting_error(workspace, work):
     work.shell("ruff format --check .", "3 files already formatted")
     [breakage] = await work.breakages(workspace)
     assert [each.origin.call_id for each in breakage.honest_fixes] == [fix]
+
+
+async def test_a_hook_that_refuses_blames_the_edit_to_the_file_that_it_names(workspace, work):
+    culprit = work.edit("cart.py", "return price", "return price * tax_rate")
+    work.edit("orders.py", "limit = 5", "limit = 6")
+    work.shell(
+        "git commit -am Tax", hook_red("mypy", 'cart.py:4: error: Name "tax_rate" is not defined'), True
+    )
+    [breakage] = await work.breakages(workspace)
+    assert (breakage.kind, breakage.verdict, culprits(breakage)) == ("hook", "broke", [culprit])
+
+
+async def test_ci_cannot_have_seen_an_edit_that_was_not_committed(workspace, work):
+    work.edit("cart.py", "return price", "return price * tax_rate")
+    work.shell("gh pr checks 7", "lint\tfail\t9s\thttps://ci.example/1\t", failed=True)
+    work.shell("ruff check .", "All checks passed!")
+    [breakage] = await work.breakages(workspace)
+    assert (breakage.kind, breakage.suspects, breakage.ending) == ("ci", (), None)
+    work.shell("gh pr checks 7", "lint\tpass\t9s\thttps://ci.example/2\t")
+    assert (await work.breakages(workspace))[0].ending
