@@ -18,7 +18,7 @@ _MARKED_SLACK = 64  # tokens
 _AUTOMATIC_SLACK = 2048  # without markers, a cache grows in steps and leaves a prompt's end out
 
 
-class Cause(StrEnum):
+class MissCause(StrEnum):
     EXPIRED = "expired"
     COMPACTION = "compaction"
     MODEL = "model"
@@ -29,7 +29,7 @@ class Cause(StrEnum):
 
 class Miss(Struct, frozen=True):
     tokens: int
-    cause: Cause
+    cause: MissCause
     explanation: str
     block_id: str | None = None
     directive_id: int | None = None
@@ -96,7 +96,7 @@ def _turn_lines(history: CallHistory, cost_of: CostOf) -> Iterator[ReceiptLine]:
         added = sum(tokens for number, tokens in history.note_tokens.items() if number in turn.context)
         tokens_saved, miss = turn.removed_tokens - added, _miss(before, turn, history) if before else None
         read = usage.cache_read_tokens + (saved_before if usage.cache_read_tokens and not miss else 0)
-        if miss and miss.cause is Cause.ANNA and before and before.usage:
+        if miss and miss.cause is MissCause.ANNA and before and before.usage:
             read = _cached(before.usage) + saved_before
         # Only the pass that shows the context can be compared with what it would have been.
         actual = replace(usage, extras=replace(usage.extras, passes=()))
@@ -140,9 +140,9 @@ def _miss(before: Turn, turn: Turn, history: CallHistory) -> Miss | None:
     if missed <= (_MARKED_SLACK if before.usage.cache_write_tokens else _AUTOMATIC_SLACK):
         return None
     if turn.compacted:
-        return Miss(missed, Cause.COMPACTION, "the agent compacted")
+        return Miss(missed, MissCause.COMPACTION, "the agent compacted")
     if turn.model != before.model:
-        return Miss(missed, Cause.MODEL, f"the model changed to {turn.model}")
+        return Miss(missed, MissCause.MODEL, f"the model changed to {turn.model}")
     renewals = (
         s.at
         for s in history.side_calls
@@ -151,10 +151,10 @@ def _miss(before: Turn, turn: Turn, history: CallHistory) -> Miss | None:
     idle = turn.at - max([before.at, *renewals])
     longest = cache_life(before.model, before.cache_seconds).most
     if idle > longest:
-        return Miss(missed, Cause.EXPIRED, f"the cache expired after {longest // 60} minutes")
+        return Miss(missed, MissCause.EXPIRED, f"the cache expired after {longest // 60} minutes")
     miss = _first_difference(before, turn, history, missed)
-    if miss.cause is Cause.UNKNOWN and idle > before.cache_seconds:
-        return Miss(missed, Cause.EXPIRED, f"the cache expired within {idle // 60:.0f} minutes")
+    if miss.cause is MissCause.UNKNOWN and idle > before.cache_seconds:
+        return Miss(missed, MissCause.EXPIRED, f"the cache expired within {idle // 60:.0f} minutes")
     return miss
 
 
@@ -169,14 +169,14 @@ def _first_difference(before: Turn, turn: Turn, history: CallHistory, missed: in
         block, is_in_place = history.blocks[number], next(now, None) == number
         if rewrite := applied.get(block.key):
             what = f"anna's {rewrite.verb or 'restoring'} of block {block.id}"
-            return Miss(missed, Cause.ANNA, what, block.id, rewrite.directive_id)
+            return Miss(missed, MissCause.ANNA, what, block.id, rewrite.directive_id)
         if not is_in_place and number in history.note_tokens:
-            return Miss(missed, Cause.ANNA, f"anna's note {block.id} was taken out", block.id)
+            return Miss(missed, MissCause.ANNA, f"anna's note {block.id} was taken out", block.id)
         if not is_in_place and before.source is not turn.source:
             break  # the two sources do not show the same blocks
         if not is_in_place or any(before.at < at <= turn.at for at in history.changed_at.get(number, ())):
-            return Miss(missed, Cause.AGENT, f"the agent changed block {block.id}", block.id)
-    return Miss(missed, Cause.UNKNOWN, "nothing that anna can see changed")
+            return Miss(missed, MissCause.AGENT, f"the agent changed block {block.id}", block.id)
+    return Miss(missed, MissCause.UNKNOWN, "nothing that anna can see changed")
 
 
 def _total(amounts: list[float | None]) -> float | None:

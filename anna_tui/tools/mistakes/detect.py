@@ -6,15 +6,7 @@ from itertools import pairwise
 
 from anna_tui.model.pitfalls import Cause, Mistake
 from anna_tui.tools.call import ToolCall
-from anna_tui.tools.mistakes.signatures import (
-    interpreter_of,
-    modules_of,
-    signature,
-    start_signature,
-    usage_signature,
-    whole_signature,
-)
-from anna_tui.tools.mistakes.spelling import (
+from anna_tui.tools.mistakes.names import (
     BUILTINS,
     TEXT_TOOLS,
     is_installed,
@@ -27,7 +19,15 @@ from anna_tui.tools.mistakes.spelling import (
     starts_of,
     verbs_of,
 )
-from anna_tui.tools.mistakes.wordings import DENIAL, Complaint, complaints_in
+from anna_tui.tools.mistakes.signatures import (
+    interpreter_of,
+    modules_of,
+    signature,
+    start_signature,
+    usage_signature,
+    whole_signature,
+)
+from anna_tui.tools.mistakes.wordings import DENIAL, ErrorLine, complaints_in
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 from anna_tui.tools.wrappers import TASK_RUNNERS
@@ -86,7 +86,7 @@ class _Reader:
             command = suspects[0]
             yield Mistake(Cause.DENIED, name_of(command), "", usage_signature(command, self._agent)), command
 
-    def fitting(self, complaint: Complaint) -> _Found:
+    def fitting(self, complaint: ErrorLine) -> _Found:
         cause = complaint.cause
         if cause.is_of_shell:
             return self._quirk(complaint)
@@ -112,7 +112,7 @@ class _Reader:
         shows = any(each.program in readers or _SHOWS_RECORDS.intersection(each.words) for each in firsts)
         return shows and not self._result.is_error
 
-    def _quirk(self, complaint: Complaint) -> _Found:
+    def _quirk(self, complaint: ErrorLine) -> _Found:
         cause, word = complaint.cause, complaint.word
         # The shell reports a pattern with its variables and its `~` spelled out.
         signs = _SIGNS.get(cause) or (f"{word}=" if cause is Cause.VARIABLE else word.rpartition("/")[2],)
@@ -175,13 +175,13 @@ class _Reader:
             acting = [each for each in commands if not {"status", *_SHOWS_RECORDS}.intersection(each.words)]
             yield self._whole(cause, (acting or commands)[0])
 
-    def _of_surroundings(self, complaint: Complaint) -> _Found:
+    def _of_surroundings(self, complaint: ErrorLine) -> _Found:
         is_made_up = complaint.cause is Cause.NETWORK and _MADE_UP_HOST.search(complaint.line)
         if self._actors and not self._may_be_quoted() and not is_made_up:
             acting = [each for each in self._actors if not _SHOWS_RECORDS.intersection(each.words)]
             yield self._whole(complaint.cause, (acting or self._actors)[-1])
 
-    def _refused_word(self, complaint: Complaint) -> _Found:
+    def _refused_word(self, complaint: ErrorLine) -> _Found:
         """Finds the command whose option, verb, field or operand was refused."""
         is_first = self._result.output.lstrip().startswith(complaint.line)
         if not (complaint.word or is_first) and self._may_be_quoted():
@@ -195,7 +195,7 @@ class _Reader:
         if len({mistake.command for mistake, _ in chosen}) == 1 and not is_own_work(chosen[0][1]):
             yield chosen[0]
 
-    def _refusal(self, complaint: Complaint, command: Command) -> Mistake | None:
+    def _refusal(self, complaint: ErrorLine, command: Command) -> Mistake | None:
         cause, word, name = complaint.cause, complaint.word, name_of(command)
         if cause is Cause.OPTION:
             option = _option_meant(word.partition("=")[0], options_of(command))

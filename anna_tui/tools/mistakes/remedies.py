@@ -5,8 +5,7 @@ from difflib import SequenceMatcher
 
 from anna_tui.model.pitfalls import Cause, Mistake
 from anna_tui.tools.call import ToolCall
-from anna_tui.tools.mistakes.signatures import changes_path, interpreter_of, modules_of
-from anna_tui.tools.mistakes.spelling import (
+from anna_tui.tools.mistakes.names import (
     BUILTINS,
     SOURCING,
     TEXT_TOOLS,
@@ -19,6 +18,7 @@ from anna_tui.tools.mistakes.spelling import (
     starts_of,
     verbs_of,
 )
+from anna_tui.tools.mistakes.signatures import changes_path, interpreter_of, modules_of
 from anna_tui.tools.shell import Command
 
 _SETTING = re.compile(r"([A-Z][A-Z_]{2,24})=")

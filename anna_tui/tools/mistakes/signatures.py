@@ -5,7 +5,7 @@ import re
 import xxhash
 
 from anna_tui.tools.call import ToolCall
-from anna_tui.tools.mistakes.spelling import SOURCING, name_of, operands_of, options_of, start_of, starts_of
+from anna_tui.tools.mistakes.names import SOURCING, name_of, operands_of, options_of, start_of, starts_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 

@@ -130,21 +130,21 @@ DENIAL = re.compile(
 """How an agent says that a hook or a standing rule, and not the user, kept a call from starting."""
 
 
-class Complaint(Struct, frozen=True):
+class ErrorLine(Struct, frozen=True):
     cause: Cause
     word: str
     """What it complains of, if it says. It is outside text: look for it in the command, and no more."""
     line: str
 
 
-def complaints_in(output: str) -> Iterator[Complaint]:
+def complaints_in(output: str) -> Iterator[ErrorLine]:
     """Each way in which a line of the output can be read as a refusal. Only the command can confirm one."""
     cued = (line for line in output.splitlines() if len(line) <= _LONGEST_LINE and _CUE.search(line.lower()))
     lines = dict.fromkeys(" ".join(_COLOUR.sub("", line).split()) for line in cued)
     for line in [each for each in lines if not _QUOTED.match(each)][-_MOST_LINES:]:
         for cause, pattern in _patterns():
             if found := pattern.match(line):
-                yield Complaint(cause, found.groupdict().get("word") or "", line)
+                yield ErrorLine(cause, found.groupdict().get("word") or "", line)
 
 
 @cache
