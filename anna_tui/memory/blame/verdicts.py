@@ -38,7 +38,19 @@ def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTim
         return blame
     later = (each for run in timeline.reruns_of(span) for each in run.report.failures)
     said = (symptom_of(each, 400) for each in later if each.name in span.tests or not span.tests)
-    return replace(blame, error=next(filter(None, said), ""))
+    return replace(blame, error=next(filter(None, said), "") or _logged_error(span, timeline))
+
+
+def _logged_error(span: FailureSpan, timeline: CheckoutTimeline) -> str:
+    """CI names a failed job without saying why. The log that the agent reads next does."""
+    if span.scope.kind is not CheckKind.CI:
+        return ""
+    red = span.red.origin
+    later = (run for run in timeline.runs if run.origin > red and run.origin.session_id == red.session_id)
+    meanwhile = (run.report for run in later if not span.green or run.origin < span.green.origin)
+    logged = (each for report in meanwhile for part in report.parts for each in part.failures)
+    names = {failure.name for failure in span.failures}
+    return next((symptom_of(each, 400) for each in logged if each.name in names), "")
 
 
 def _blame_for_other(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) -> Blame:

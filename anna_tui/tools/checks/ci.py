@@ -61,8 +61,8 @@ def ci_reports(commands: Sequence[Command], result: ToolResult, root: str) -> It
         states = []
     if not states:  # a log says why a job failed, but not that it still does
         if logs or any(query.view is not _View.LOG for query in asked):
-            complaint = next(iter(logs.values()), "")
-            yield at, Report("gh", RunStatus.UNKNOWN, kind=CheckKind.CI, complaint=complaint)
+            jobs = [Report("gh", RunStatus.UNKNOWN, (Failure(*each),)) for each in logs.items()]
+            yield at, Report("gh", RunStatus.UNKNOWN, parts=tuple(jobs), kind=CheckKind.CI)
         return
     red = [state for state in states if state.status is RunStatus.FAILED]
     named = {state.name: state.detail for state in [each for each in red if not each.is_run] or red}

@@ -49,3 +49,11 @@ async def test_ci_stays_red_while_it_is_pending_or_another_workflow_passes(works
     assert await endings(work, workspace) == [None]
     checks(work, "pass")
     assert await endings(work, workspace) != [None]
+
+
+async def test_the_log_of_the_failed_job_gives_the_error(workspace, work):
+    checks(work, "fail")
+    for job, said in (("docs", "a.py:1: error: Other  [misc]"), ("lint", REFUSED)):
+        work.shell("gh run view 7 --log-failed", f"{job}\tRun it\t2026-01-01T10:00:00.1Z {said}")
+    [breakage] = await work.breakages(workspace)
+    assert breakage.found.error == REFUSED.replace("  ", " ")

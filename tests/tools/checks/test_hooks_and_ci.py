@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from anna_tui.model.checks import CheckKind, RunStatus
+from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.tools.checks.readers import reports_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import commands_in
@@ -150,4 +150,4 @@ def test_a_log_gives_the_error_but_no_verdict():
     log = "\n".join(f"release\tUNKNOWN STEP\t2026-01-01T10:00:00.1Z {line}" for line in said)
     (report,) = read("gh run view 7 --log-failed", log)
     assert (report.status, report.failures) == (RunStatus.UNKNOWN, ())
-    assert report.complaint == "curl: (22) error 429"
+    assert [each.failures for each in report.parts] == [(Failure("release", "curl: (22) error 429"),)]
