@@ -131,8 +131,9 @@ class StaticChecks:
         checker, kinds = run.check.checker, run.check.kinds
         if finding.meaning is Meaning.UNUSABLE and not finding.tool:
             return _names(finding, self._script.commands[run.at].words[:3])
-        if not finding.tool:  # a count of errors, as several tools word it
-            return bool(run.findings)
+        if not finding.tool:  # a count of errors, which several tools print after their other lines
+            begun = (each for each in self._runs if each.findings)
+            return run is max(begun, key=lambda each: each.findings[-1].at, default=None)
         if checker:
             return checker.can_print(finding.tool)
         if finding.tool == "task":

@@ -49,6 +49,7 @@ TOGETHER = [
     ("go", "go-vet", "gofmt", "golangci-lint"),
 ]
 PAIRS = [pair for tools in TOGETHER for pair in permutations(tools, 2)]
+PAIRS.remove(("go-vet", "go"))  # vet cannot pass what does not build
 
 
 def recorded(case):
@@ -107,12 +108,9 @@ def test_a_task_is_read_by_what_its_tool_prints(tool):
 @pytest.mark.parametrize(("first", "second"), PAIRS)
 def test_each_check_of_a_chain_has_its_own_status(first, second):
     (one, green, _), (other, red, code) = recorded(f"{first}/passed"), recorded(f"{second}/failed")
-    before, after = statuses(f"{one} && {other}", green + red, code), ["passed", "failed"]
-    if second == "go-vet" or (first, second) == ("go-vet", "go"):  # the same lines can come from either
-        assert "failed" in before
-    else:
-        assert before == after
-    assert statuses(f"{other}; echo ---; {one}", f"{red}---\n{green}") == ["failed", "passed"]
+    for script in (f"{one} && {other}", f"{one}; {other}"):
+        assert statuses(script, green + red, code) == ["passed", "failed"]
+    assert statuses(f"{other} 2>&1 | tail -50; {one}", red + green) == ["failed", "passed"]
     if code:
         assert statuses(f"{other} && {one}", red, code) == ["failed"]
 
