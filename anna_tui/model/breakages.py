@@ -173,6 +173,8 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
             return bool(self.ending)
         if self.verdict in (Verdict.UNKNOWN, Verdict.ALREADY_FAILING) and self.ending is Ending.UNCHANGED:
             return True  # it has neither a cause nor a fix to learn from
+        if self.kind is CheckKind.CI and not self.culprit:
+            return bool(self.ending)  # the project's facts count it
         if self.kind in (CheckKind.TEST, CheckKind.CI) and self.span.scope.status is RunStatus.FAILED:
             return False
         return bool(self.ending) and not self.repair.attempts

@@ -65,6 +65,7 @@ class EvidenceFinder:
         self._files = files_in(failures)
         own_files = {failure.file for failure in failures} - {""}
         self._test_files = own_files or set(filter(is_test_file, self._files))
+        self._modules = {part for failure in failures for part in failure.name.split("::")[:-1]}
         self._folders = {*(failure.group for failure in failures), *map(posixpath.dirname, self._test_files)}
         self._whole_text = "\n".join(failure.text for failure in failures)
         # Rust repeats a test's name with its modules, which says where the test is and not why it failed.
@@ -144,7 +145,8 @@ class EvidenceFinder:
             name = posixpath.basename(file)
             namesakes = {each.change.file for each in self._candidates if each.change.file.endswith(name)}
             weight = 1.5 / sum(map(self._points_into, namesakes))
-            is_own = not self._is_build and any(is_same_file(file, each) for each in self._test_files)
+            has_the_test = any(is_same_file(file, each) for each in self._test_files)
+            is_own = not self._is_build and (has_the_test or subject_of(file) in self._modules)
             yield Evidence(weight, "The output points into the file that it changed.", telling=not is_own)
         elif subject_of(file) in map(subject_of, self._test_files):
             yield Evidence(1.2, "It changed the file that the failing tests are named after.")

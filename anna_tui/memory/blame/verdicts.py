@@ -205,14 +205,13 @@ def _implicated(
         return _refs([each for each in real if _stands_alone(each, span, timeline)])
     is_watched = timeline.same_activity_window(green.origin, span.red.origin)
     is_silent = not any(each.name or each.text for each in (*span.failures, *_seen_again(span, timeline)))
-    if is_silent and not is_watched:
+    if is_silent and (not is_watched or len(real) > _FEW_CHANGES):
         return ()
     # Another test's file seldom breaks this one, but its lines share the most names with the failure.
     bearing = [each for each in real if not each.is_about_other_tests]
     if span.scope.status is RunStatus.FAILED and any(each.evidence for each in bearing):
         real = [each for each in real if each in bearing or not timeline.diff(each.edit).adds_a_test]
-    is_green_regardless = span.green and not fixes and not accepts_new_output(span)
-    if is_green_regardless or (is_silent and len(real) > _FEW_CHANGES):
+    if span.green and not fixes and not accepts_new_output(span):  # green with all of them still in place
         suspects = [each for each in real if each.is_direct]
     elif is_watched:
         suspects = [each for each in real if each.evidence] or real

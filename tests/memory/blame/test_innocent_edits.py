@@ -114,6 +114,21 @@ async def test_the_module_in_a_tests_name_is_no_evidence(work, verdicts):
     assert await verdicts() == ["unknown"]
 
 
+async def test_a_panic_in_the_file_that_holds_the_test_is_only_nearness(work, verdicts):
+    work.edit("src/config/user_config.rs", "draw();", "draw(); flush();")
+    work.shell("cargo test", CARGO_RED.replace("src/state.rs", "src/config/user_config.rs"), failed=True)
+    assert await verdicts() == ["unknown"]
+
+
+@pytest.mark.parametrize(("changes", "verdict"), [(1, "broke"), (6, "unknown")])
+async def test_an_output_that_says_nothing_accuses_only_one_of_few_changes(work, verdicts, changes, verdict):
+    work.green()
+    for number in range(changes):
+        work.edit(f"part_{number}.py", "limit = 5", "limit = 6")
+    work.shell("pytest -q | tail -1", "1 failed, 4 passed in 0.12s")
+    assert await verdicts() == [verdict]
+
+
 async def test_later_work_on_the_same_lines_is_no_evidence(project, workspace, work):
     work.edit("orders.py", "limit = 5", "limit = fetch(5)")
     work.red(error="TimeoutError")

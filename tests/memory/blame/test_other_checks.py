@@ -87,4 +87,5 @@ async def test_ci_cannot_have_seen_an_edit_that_was_not_committed(workspace, wor
     [breakage] = await work.breakages(workspace)
     assert (breakage.kind, breakage.suspects, breakage.ending) == ("ci", (), None)
     work.shell("gh pr checks 7", "lint\tpass\t9s\thttps://ci.example/2\t")
-    assert (await work.breakages(workspace))[0].ending
+    [breakage] = await work.breakages(workspace)
+    assert breakage.ending and breakage.is_routine
