@@ -201,12 +201,12 @@ def _implicated(
     """The suspects worth naming. Being a change since a green run is evidence, if none went unseen."""
     real = [suspect for suspect in ranked if not timeline.diff(suspect.edit).is_cosmetic or suspect.is_direct]
     which = "the only change" if len(real) == 1 else f"one of {len(real)} changes"
-    if not green or timeline.has_merge_between(green.origin, span.red):
-        return _refs([each for each in real if _stands_alone(each, span, timeline)])
-    is_watched = timeline.same_activity_window(green.origin, span.red.origin)
+    is_watched = green is not None and timeline.same_activity_window(green.origin, span.red.origin)
     is_silent = not any(each.name or each.text for each in (*span.failures, *_seen_again(span, timeline)))
     if is_silent and (not is_watched or len(real) > _FEW_CHANGES):
         return ()
+    if not green or timeline.has_merge_between(green.origin, span.red):
+        return _refs([each for each in real if _stands_alone(each, span, timeline)])
     # Another test's file seldom breaks this one, but its lines share the most names with the failure.
     bearing = [each for each in real if not each.is_about_other_tests]
     if span.scope.status is RunStatus.FAILED and any(each.evidence for each in bearing):
