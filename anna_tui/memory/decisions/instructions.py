@@ -7,7 +7,7 @@ form ("never…", "…before you commit"), or by naming a manner of routine work
 import re
 from collections.abc import Iterator
 
-from anna_tui.memory.decisions.vocabulary import AS_RULES, NEGATION, PRACTICES, terms_of
+from anna_tui.memory.decisions.vocabulary import AS_RULES, LEAVE_TO_COMMIT, NEGATION, PRACTICES, terms_of
 from anna_tui.redact.placeholders import has_placeholder
 
 _LONGEST_SENTENCE = 300  # characters
@@ -42,7 +42,10 @@ _OCCASION = re.compile(
     r"|as you go|every time|each time|tests? first)"
 )
 _CONTRAST = re.compile(r", not | instead of | rather than ")
-_CHORE = re.compile(r"(?:update|add|write|run) .{1,80} (?:too|as well)$")
+_MANNER = re.compile(
+    r"(?:update|add|write|run) .{1,80} (?:too|as well)$"
+    r"|(?:answer|reply|respond) (?:to me )?in (?:\w{2,20}(?:ish|ese|an|ch)|hindi|arabic|greek|thai)$"
+)
 _TEMPORARY = re.compile(r"\b(?:yet|for now|this time|today)\b")
 _FRONTED = re.compile(r"^((?:before|after|whenever|each time) [^,]{1,60}), ([^,.!?]{1,200})", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r",? (?:instead of|rather than|(?:and )?not|never|over|because|since) .*")
@@ -55,10 +58,18 @@ _CHECKS = {
     ),
     r"format(?:ter|ting)|prettier|gofmt|rustfmt": "Run the formatter before you finish.",
     r"tests?|specs": "Run the tests before you finish, and fix those that fail.",
-    r"build": "Build the project before you finish, and fix what fails.",
-    r"ci|pipeline|(?:pr|ci) checks?|checks": "After you push, wait for CI and fix the checks that fail.",
+    r"build|compil(?:e|ation)": "Build the project before you finish, and fix what fails.",
+    r"pre-?(?:commit|push)(?: hooks?)?|(?:git|commit) hooks?|husky|lefthook": (
+        "Run the git hooks before you finish, and fix what they report."
+    ),
+    r"ci|pipeline|github actions|(?:pr|ci) checks?|checks": (
+        "After you push, wait for CI and fix the checks that fail."
+    ),
 }
-_RED = r"(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?|complain(?:s|ing))"
+_RED = (
+    r"(?:fail(?:s|ed|ing|ures?)?|red|broken?|errors?|complain(?:s|ing)"
+    r"|(?:not|(?:do|does|did|is|are)(?: not|n'?t)) pass(?:ing)?)"
+)
 _COMPLAINTS = {
     re.compile(
         rf"\b(?:{names}) (?:(?:is|are|was|still|now|again|keeps?|seems? to|has|have) ){{0,3}}{_RED}\b"
@@ -100,11 +111,13 @@ def _gists_of(clause: str) -> list[str]:
     is_ban, is_standing = bool(_BAN.match(clause)), bool(_STANDING.match(clause))
     if not (is_ban or is_standing or _ORDER.match(clause)) or _TEMPORARY.search(clause):
         return []
+    if LEAVE_TO_COMMIT.search(clause):
+        return ["ask-to-commit"]
     wanted, sign = _ALTERNATIVE.sub("", clause), [NEGATION] if is_ban else []
     if named := [name for name, wording in PRACTICES.items() if wording.search(wanted)]:
         return [" ".join([*sign, name]) for name in named]
     terms = terms_of(wanted)
-    says_how = _OCCASION.search(wanted) or _CONTRAST.search(clause) or _CHORE.match(clause)
+    says_how = _OCCASION.search(wanted) or _CONTRAST.search(clause) or _MANNER.match(clause)
     if (is_ban or is_standing or says_how) and 0 < len(terms) <= _MOST_TERMS:
         return [" ".join([*sign, *terms])]
     return []

@@ -19,6 +19,8 @@ def _either_way(manner: str, thing: str) -> re.Pattern[str]:
 
 PRACTICES = {
     "tidy-commits": _either_way(_TIDY, r"commits?(?! messages?)"),
+    "frequent-commits": re.compile(r"\bcommit (?:often|frequently|as you go|after (?:each|every) \w+)\b"),
+    "signed-commits": re.compile(r"\bsign(?:ed)? (?:(?:your|the|all|every) )?commits?\b"),
     "conventional-commits": re.compile(r"\b(?:conventional|semantic) commits?\b"),
     "own-branch": re.compile(r"\b(?:new|feature|separate|fresh|own|topic|dedicated) branch(?:es)?\b"),
     "short-descriptions": _either_way(_SHORT, r"(?:pr|pull request) (?:descriptions?|body|summary)"),
@@ -27,7 +29,12 @@ PRACTICES = {
     "tests-first": re.compile(r"\b(?:tdd|test-driven|(?:write|add|create) (?:\w+ ){0,2}tests? first)\b"),
 }
 """Manners of routine work, which are instructions even as plain orders."""
+LEAVE_TO_COMMIT = re.compile(
+    r"\b(?:ask (?:me )?before (?:you )?commit|(?:don'?t|not|never) commit (?:without (?:ask|my)|unless i\b))"
+)
+"""One instruction that is as often a ban as an order."""
 AS_RULES = {
+    "ask-to-commit": "Ask before you commit.",
     "own-branch": "Use a new branch for each piece of work.",
     "short-descriptions": "Keep PR descriptions short.",
     "short-commit-messages": "Keep commit messages short.",
@@ -60,6 +67,7 @@ _SYNONYMS = {
             "doc docs documentation",
             "dependency dependencies deps packages libraries",
             "pr prs",
+            "answer reply respond",
         ),
     )
     for word in group

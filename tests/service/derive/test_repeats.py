@@ -47,6 +47,19 @@ def rules_from(*prompts):
             ("lint is failing", "can you fix the linting errors?", "clippy is still red"),
             "Run the linter before you finish, and fix what it reports.",
         ),
+        (
+            ("the pre-commit hook failed", "husky is complaining", "precommit doesn't pass"),
+            "Run the git hooks before you finish, and fix what they report.",
+        ),
+        (
+            ("don't commit without asking", "ask me before committing", "never commit unless I say so"),
+            "Ask before you commit.",
+        ),
+        (("commit as you go", "commit after each step", "Commit after every change"), "Commit as you go."),
+        (
+            ("answer in German", "Fix it. Please reply in German", "answer in German please"),
+            "Answer in German.",
+        ),
     ],
 )
 def test_one_instruction_in_three_wordings_is_one_rule(prompts, rule):
@@ -65,6 +78,7 @@ def test_one_instruction_in_three_wordings_is_one_rule(prompts, rule):
         "don't worry about it",
         "use that one",
         "no thanks",
+        "reply in thread",
         "don't commit yet",
         "Write a failing test for it.",
         "why did you make a new branch?",
