@@ -9,6 +9,7 @@ from anna_tui.memory.pitfalls import cause_of
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
+from anna_tui.model.changes import WHOLE_TREE
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.pitfalls import Pitfall
 from anna_tui.render.memory import breakage_line
@@ -78,6 +79,11 @@ def short_pitfall(pitfall: Pitfall) -> Iterator[Line]:
         yield Line(f"  Worked instead: {pitfall.instead}", Tone.DIM, *lead)
 
 
+def section(heading: str, lines: Sequence[Line]) -> list[Line]:
+    indented = [replace(line, text=f"  {line.text}") for line in lines]
+    return [Line(heading, Tone.HEADING), *indented] if lines else []
+
+
 def _branch(breakage: Breakage) -> _Branch:
     status = phrases.status(breakage).replace("open", "OPEN", 1)
     lines = [breakage_line(breakage, f"{phrases.what_failed(breakage)}: {status}"), _cause(breakage)]
@@ -102,7 +108,8 @@ def _cause(breakage: Breakage) -> Line:
 
 
 def _where(edit: EditRef) -> str:
-    return f"{'/'.join(edit.file.split('/')[-2:])}, turn {edit.origin.turn}, {day(edit.origin.at)}"
+    place = "the whole tree" if edit.file == WHOLE_TREE else "/".join(edit.file.split("/")[-2:])
+    return f"{place}, turn {edit.origin.turn}, {day(edit.origin.at)}"
 
 
 def _as_tree(branches: Sequence[_Branch]) -> Iterator[Line]:

@@ -13,7 +13,7 @@ from anna_tui.service.memory import queries
 from anna_tui.service.memory.why import edits_behind
 from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.projects.identity import place_of
-from anna_tui.service.reports import dashboard, decisions
+from anna_tui.service.reports import attention, decisions
 from anna_tui.service.reports import project as reports
 from anna_tui.service.sessions import project_folder
 from anna_tui.service.state.queries import state_page
@@ -27,7 +27,7 @@ async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
         return await state_page(workspace, session.id)
     if tab == "Decisions":
         return await decisions.listing(workspace, memory_of(session), session_id=session.id)
-    return await dashboard.at_a_glance(workspace, session)
+    return await attention.at_a_glance(workspace, session)
 
 
 async def record_page(workspace: Workspace, record_id: str) -> Page:

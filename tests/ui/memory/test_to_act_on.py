@@ -93,3 +93,24 @@ async def test_no_pane_reaches_beyond_the_screen(troubles, screen, width):
         for key in "m2345":
             await driver.press(key)
             assert driver.app.overlay.pane.region.right <= width
+
+
+async def test_red_ci_is_listed_for_the_session_that_saw_it_and_counted_for_others(
+    workspace, project, screen
+):
+    seer, other = Work(project, "seer"), Work(project, "other", hours=1)
+    for work, command, printed in (
+        (seer, "gh pr checks 3", "nightly\tfail\t51s\thttps://example.com/1\t"),
+        (other, "ls", "cart.py"),
+    ):
+        work.ask("Look around.")
+        work.shell(command, printed)
+        await work.store(workspace)
+    async with screen("seer") as driver:
+        assert "CI (nightly)" in driver.text("#memory")
+    async with screen("other") as driver:
+        assert "Other sessions last saw 1 CI run red." in driver.text("#memory")
+        await driver.press("m")
+        assert "nightly" not in driver.text("#to-act-on")
+        await driver.press("a")
+        assert "CI (nightly)" in driver.text("#to-act-on")
