@@ -37,6 +37,10 @@ class CheckoutTimeline:
         windows = {bisect_right(self._resumptions, origin.at) for origin in (a, b)}
         return a.session_id == b.session_id or len(windows) == 1
 
+    def ended_at_once(self, span: FailureSpan) -> bool:
+        """Whether it went green with no pause since it was last red, in which the user may have mended it."""
+        return span.green is not None and self.same_activity_window(span.latest.origin, span.green.origin)
+
     def reruns_of(self, span: FailureSpan) -> list[SuiteRun]:
         """The later runs in which the failure was still red."""
         return [self._runs_by_id[each.run_id] for each in span.still_red if each.run_id in self._runs_by_id]

@@ -29,7 +29,7 @@ _COMPILER_RULE = re.compile(r"error|typecheck|E\d{4}|TS\d{4,5}")  # linters pass
 
 def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTimeline) -> Blame:
     # Until a much later run, any edit to the same code passes for a fix, and would accuse the code's author.
-    is_late = span.green and not timeline.same_activity_window(span.latest.origin, span.green.origin)
+    is_late = span.green and not timeline.ended_at_once(span)
     fix_ids = {each.edit_id for each in fixes if not is_late}
     fix_edits = [edit for edit in timeline.edits if edit.id in fix_ids]
     judge = _blame_for_tests if span.scope.kind is CheckKind.TEST else _blame_for_other
@@ -211,8 +211,8 @@ def _implicated(
     bearing = [each for each in real if not each.is_about_other_tests]
     if span.scope.status is RunStatus.FAILED and any(each.evidence for each in bearing):
         real = [each for each in real if each in bearing or not timeline.diff(each.edit).adds_a_test]
-    if span.green and not fixes and not accepts_new_output(span):  # green with all of them still in place
-        suspects = [each for each in real if each.is_direct]
+    if timeline.ended_at_once(span) and not fixes and not accepts_new_output(span):
+        suspects = [each for each in real if each.is_direct]  # it went green with all of them in place
     elif is_watched:
         suspects = [each for each in real if each.evidence] or real
     else:  # during a pause the user may have changed anything
