@@ -69,7 +69,7 @@ def test_an_empty_store_gives_the_same_answers_once_restored(steered, project, h
     anna("import", project)
     anna("decide", "Never round a total.", "--project", ROOT)
     anna("correct", anna_json("broke", "--project", ROOT)[-1]["id"], "--lesson", "Totals multiply.")
-    anna("advice", "confirm", anna_json("advice")[0]["id"])
+    anna("advice", "confirm", anna_json("habits")[0]["id"])
     anna("budget", "90k", "--session", "monday")
     anna("prefs", "set", "recent_turns", "2")
     before = answers(*steered)
