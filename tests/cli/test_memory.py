@@ -73,7 +73,7 @@ def test_tried_finds_other_words_for_the_same_thing(work, home, project):
     codex = CodexWork(home, "tuesday", hours=24, root=project)
     codex.ask("Logins are slow.")
     codex.edit("db/schema.py", "pass", "create(column='email', unique=True)", "I indexed the email column.")
-    codex.green("pytest -q tests/test_logins.py")
+    codex.green()
     codex.ask("Greet the users by name.")
     codex.edit("views.py", "hello", "hello_by_name")
     anna("import", codex.log.path)

@@ -120,6 +120,7 @@ async def test_to_act_on(workspace, demo, screen, looks_like, size):
     async with screen(size=SIZES[size]) as driver:
         await driver.press("m")
         assert "Pitfalls" in driver.text() and "Rules to confirm" in driver.text()
+        assert "lint" not in driver.text("#decisions")  # it was gone by the next run
         await looks_like(driver)
 
 

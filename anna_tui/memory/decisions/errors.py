@@ -11,7 +11,7 @@ from anna_tui.memory.text import phrases
 from anna_tui.memory.text.phrases import listed, quoted
 from anna_tui.model.blocks import Activity
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
-from anna_tui.model.checks import RunStatus
+from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.decisions import DecisionType, Draft, ErrorDetails, PendingLink, Relation
 from anna_tui.tools.outcome import read_result
 
@@ -26,12 +26,11 @@ _ERROR_WORDS = re.compile(
 def deserves_decision(breakage: Breakage) -> bool:
     """Whether a breakage is a regression, keeps failing, or has a lesson from the user.
 
-    A compiler's error that is gone by the next run, or a new test that starts red, is ordinary work.
+    A build or lint error that is gone by the next run, or a new test that starts red, is ordinary work.
     """
     span, failures = breakage.span, 1 + len(breakage.span.still_red)
-    is_regression = breakage.verdict is Verdict.BROKE and (
-        span.scope.status is RunStatus.FAILED or failures > 1
-    )
+    has_failed_a_test = breakage.kind is CheckKind.TEST and span.scope.status is RunStatus.FAILED
+    is_regression = breakage.verdict is Verdict.BROKE and (has_failed_a_test or failures > 1)
     return is_regression or failures >= KEEPS_FAILING or bool(breakage.correction.lesson)
 
 
