@@ -190,14 +190,14 @@ async def test_a_command_that_keeps_failing(workspace, home):
     work, said = Work(home), "Exit code 1\nBuilding\nerror: cannot find module left-pad\nStopped."
     work.ask("Ship it.")
     for ending in ("", " 2>&1 | tail -5"):
-        work.shell(f"npm run build{ending}", said, failed=True)
+        work.shell(f"npm run deploy{ending}", said, failed=True)
         assert await made(workspace, work) == []
     work.shell("npm cache clean")
-    work.shell("npm run build", said, failed=True)
+    work.shell("npm run deploy", said, failed=True)
     [error] = await made(workspace, work)
     assert "failed 3 times" in error.text and "cannot find module left-pad" in error.details.root_cause
     work.shell("npm install left-pad")
-    work.shell("npm run build", "Built.")
+    work.shell("npm run deploy", "Built.")
     [ended] = await made(workspace, work)
     assert ended.details.resolution and ended.details.recovery_steps == (
         "trying again",
