@@ -4,6 +4,7 @@ from anna_tui.store import copies, projects, word_index
 from anna_tui.store.data.tables import TABLES, Holds
 from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.memory import checkouts
+from anna_tui.store.steps.snapshots import remove_unused_omissions
 
 _LISTED = "(SELECT value FROM json_each(?1))"
 _ALONE = "(session_id IS NULL OR session_id NOT IN (SELECT id FROM sessions))"
@@ -113,6 +114,7 @@ async def _erase_leftovers(database: Database) -> None:
     in_use = "SELECT coalesce(project, ?1 || id) FROM sessions"
     for table in ("checkouts", "undecided_breakages"):
         await database.run(f"DELETE FROM {table} WHERE project NOT IN ({in_use})", checkouts.NO_PROJECT)
+    await remove_unused_omissions(database)
     await erase_unused_texts(database)
 
 

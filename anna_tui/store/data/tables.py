@@ -93,11 +93,12 @@ TABLES = (
         " WHERE missing_since NOT NULL AND excluded.created NOT NULL",
     ),
     Table("worktrees", Holds.RECORDS),
+    *_all(Holds.RECORDS, "omissions steps call_spans gaps first_snapshots"),
     Table("forgotten", Holds.RECORDS, on_conflict=_later("until")),
     *_all(Holds.DERIVED, "bookmarks tasks edits test_runs claims reverts breakages roles effects checkouts"),
     *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages instructions states"),
     *_all(Holds.DERIVED, "stumbles successes"),
-    Table("copy_bookmarks", Holds.LOCAL),
+    *_all(Holds.LOCAL, "copy_bookmarks latest_snapshots"),
     *_all(Holds.INDEX, "edit_words action_words"),
     *_all(Holds.LOCAL, "search_words search_progress decision_rows leases handed_pins older_records"),
 )

@@ -1,0 +1,1 @@
+"""Snapshots around tool calls, and the record of steps."""

@@ -1,0 +1,1 @@
+"""Steps, the calls that make them, and the snapshots between them."""
