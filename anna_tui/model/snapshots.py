@@ -4,6 +4,8 @@ Paths are relative to the worktree, and decoded as the file system's names are.
 """
 
 from enum import StrEnum
+from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Literal
 
 from msgspec import Struct
@@ -27,7 +29,7 @@ class Omission(StrEnum):
     LFS = "lfs"
     UNREADABLE = "unreadable"
     EXCLUDED = "excluded"
-    """It is in anna's own folder, or in an excluded project."""
+    """It is anna's own, or in an excluded project, or in another worktree of the repository."""
 
 
 class LeftOut(Struct, frozen=True, omit_defaults=True):
@@ -38,19 +40,23 @@ class LeftOut(Struct, frozen=True, omit_defaults=True):
     modified: float | None = None
 
 
-class Snapshot(Struct, frozen=True):
+class Snapshot(Struct, frozen=True, dict=True):
     tree: str
     head: str | None = None
     """The commit that was checked out, if there was one yet."""
     branch: str | None = None
     left_out: tuple[LeftOut, ...] = ()
+    absent: tuple[str, ...] = ()
+    """Files in folders that were left out, which are known not to have been there."""
 
     def omits(self, path: str) -> bool:
         """Whether a file that the tree does not have may have been there all the same."""
-        return any(
-            path == each.path or (each.path.endswith("/") and path.startswith(each.path))
-            for each in self.left_out
-        )
+        folders = (f"{folder}/" for folder in PurePosixPath(path).parents)
+        return not self._omitted.isdisjoint((path, *folders)) and path not in self.absent
+
+    @cached_property
+    def _omitted(self) -> frozenset[str]:
+        return frozenset(each.path for each in self.left_out)
 
 
 class TreeEntry(Struct, frozen=True):

@@ -1,0 +1,77 @@
+"""What the user's git says about one of their working trees. Nothing here writes."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from anna_tui import paths
+from anna_tui.snapshots.git import Deadline, GitFailure, users_git
+from anna_tui.snapshots.stamps import Stamp, stamp_of
+
+
+def is_checkout(folder: Path) -> bool:
+    """Whether a folder is the top of a working tree. An empty `.git`, as a sandbox leaves, does not count."""
+    return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))
+
+
+def head_of(top: Path, deadline: Deadline) -> tuple[str | None, str | None]:
+    """The commit and the branch that are checked out."""
+    git = users_git(top, deadline)
+    try:
+        commit, name, *_ = git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")
+    except GitFailure:  # there is no commit yet
+        commit, name = "", git.text("symbolic-ref", "HEAD")
+    return commit or None, name.removeprefix("refs/heads/") if name.startswith("refs/") else None
+
+
+class Checkout:
+    """One working tree's rules about its files. Paths are relative to its top."""
+
+    def __init__(self, top: Path, deadline: Deadline) -> None:
+        self.top = top
+        git = users_git(top, deadline)
+        self.git_folder = (top / git.text("rev-parse", "--git-common-dir")).resolve()
+        self._index = top / git.text("rev-parse", "--git-path", "index")
+        self._rule_files: list[Path] = []
+        self._rules: Stamp = None
+        self._tracked: tuple[Stamp, list[str]] = (None, [])
+
+    def rules(self, deadline: Deadline) -> Stamp:
+        """A stamp of the ignore rules that lie outside the tree."""
+        if list(map(stamp_of, self._rule_files)) != self._rules:
+            users = paths.UserFolder("XDG_CONFIG_HOME", ".config", "git").path()
+            named = users_git(self.top, deadline).text(
+                "config", "--path", "--default", str(users / "ignore"), "core.excludesFile"
+            )
+            self._rule_files = [
+                self.git_folder / "config",
+                self.git_folder / "info" / "exclude",
+                paths.from_environment("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig",
+                users / "config",
+                *([self.top / named] if named else []),
+            ]
+            self._rules = list(map(stamp_of, self._rule_files))
+        return self._rules
+
+    def ignored_among(self, names: Collection[str], deadline: Deadline) -> set[str]:
+        """Those that match an ignore rule, tracked or not."""
+        if not names:
+            return set()
+        literal = (f"./{name}" for name in names)  # a leading colon would begin a pattern
+        found = users_git(self.top, deadline).fields(
+            "check-ignore", "--no-index", "-z", "--stdin", given=literal, accepted=(0, 1)
+        )
+        return {name.removeprefix("./") for name in found}
+
+    def lfs_among(self, names: Collection[str], deadline: Deadline) -> set[str]:
+        if not names:
+            return set()
+        found = users_git(self.top, deadline).fields("check-attr", "-z", "--stdin", "filter", given=names)
+        return {name for name, value in zip(found[::3], found[2::3], strict=True) if value == "lfs"}
+
+    def tracked_though_ignored(self, rules: Stamp, deadline: Deadline) -> list[str]:
+        """The tracked files that match an ignore rule. `rules` is a stamp of all the rules."""
+        if (stamp := (stamp_of(self._index), rules)) != self._tracked[0]:
+            git = users_git(self.top, deadline)
+            self._tracked = stamp, git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        return self._tracked[1]

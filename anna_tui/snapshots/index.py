@@ -1,0 +1,142 @@
+"""Brings a worktree's private index up to date, and writes its tree."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from anna_tui.model.snapshots import Failure, LeftOut, Omission, Snapshot, SnapshotFailure
+from anna_tui.snapshots.checkouts import head_of
+from anna_tui.snapshots.git import Deadline, Git
+from anna_tui.snapshots.inventory import Inventory, Walker
+from anna_tui.snapshots.omissions import omission_of
+
+LEAST_ROOM = 200 * 2**20
+"""The bytes that snapshots always leave free on their disk."""
+_BATCH_FILES, _FILES_FOR_A_PACK = 2_000, 200
+
+
+class IndexFolder(Struct, frozen=True):
+    """What a store keeps for one worktree."""
+
+    path: Path
+
+    @property
+    def index(self) -> Path:
+        return self.path / "index"
+
+    @property
+    def warm(self) -> Path:
+        """It exists if the next snapshot is likely to be quick."""
+        return self.path / "warm"
+
+    def tree(self) -> str | None:
+        """The tree of the index as it is now, unless an update was cut short."""
+        with suppress(FileNotFoundError):
+            return (self.path / "tree").read_text(errors="replace") if self.index.exists() else None
+        return None
+
+    def set_tree(self, tree: str | None) -> None:
+        if tree:
+            (self.path / "tree").write_text(tree)
+        else:
+            (self.path / "tree").unlink(missing_ok=True)
+
+
+class Survey(Struct, frozen=True):
+    """What the user's side shows, before anything is copied."""
+
+    inventory: Inventory
+    head: str | None
+    branch: str | None
+
+
+class Scanner:
+    """Takes one worktree's snapshots. What it remembers only saves time, and is checked before use."""
+
+    def __init__(self, top: Path, excluded: frozenset[str], deadline: Deadline) -> None:
+        self._top = top
+        self._walker = Walker(top, excluded, deadline)
+        self._tree: str | None = None
+        self._indexed: set[str] = set()
+
+    def survey(self, deadline: Deadline) -> Survey:
+        inventory = Inventory()
+        self._walker.add_to(inventory, deadline)
+        return Survey(inventory, *head_of(self._top, deadline))
+
+    def stage(self, git: Git, folder: IndexFolder, survey: Survey, tree: str | None, limit: int) -> Snapshot:
+        """Copies what has changed. `tree` is the index's, if known. The caller holds the worktree's lock."""
+        git, listed = git.with_index(folder.index, self._top), survey.inventory.files
+        indexed = self._indexed if tree and tree == self._tree else set(git.fields("ls-files", "-z"))
+        touched = listed.intersection(git.fields("diff-files", "-z", "--name-only")) | (listed - indexed)
+        sizes, left_out = self._examine(touched)
+        dropped = (indexed - listed) | (indexed & (touched - sizes.keys()))
+        if sizes or dropped or not tree:
+            self._check_room(sum(sizes.values()), folder, limit)
+            folder.set_tree(None)
+            _update(git, sorted(sizes), dropped)
+            folder.set_tree(tree := git.text("write-tree"))
+            indexed = (indexed - dropped) | sizes.keys()
+        self._tree, self._indexed = tree, indexed
+        left_out += (self._described(path, reason) for path, reason in survey.inventory.left_out.items())
+        left_out.sort(key=lambda each: each.path)
+        absent = survey.inventory.absent | self._missing(dropped)
+        folders = tuple(each.path for each in left_out if each.path.endswith("/"))
+        return Snapshot(
+            tree,
+            survey.head,
+            survey.branch,
+            tuple(left_out),
+            tuple(sorted(path for path in absent if path.startswith(folders))),
+        )
+
+    def _examine(self, paths: Iterable[str]) -> tuple[dict[str, int], list[LeftOut]]:
+        """The sizes of the files to copy, and the files to leave out."""
+        sizes, left_out = {}, []
+        for path in paths:
+            try:
+                status = os.lstat(f"{self._top}/{path}")
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                left_out.append(LeftOut(path, Omission.UNREADABLE))
+                continue
+            if reason := omission_of(self._top, path, status):
+                left_out.append(LeftOut(path, reason, status.st_size, status.st_mtime))
+            else:
+                sizes[path] = status.st_size
+        return sizes, left_out
+
+    def _described(self, path: str, reason: Omission) -> LeftOut:
+        if reason is Omission.LFS:
+            with suppress(OSError):
+                status = (self._top / path).lstat()
+                return LeftOut(path, reason, status.st_size, status.st_mtime)
+        return LeftOut(path, reason)
+
+    def _missing(self, paths: Iterable[str]) -> set[str]:
+        return {path for path in paths if not os.path.lexists(f"{self._top}/{path}")}
+
+    def _check_room(self, size: int, folder: IndexFolder, limit: int) -> None:
+        if size > limit / 2:
+            raise SnapshotFailure(
+                Failure.TOO_LARGE,
+                f"{self._top} has {size / 2**20:,.0f} MB to copy, which is over half of snapshot_megabytes."
+                " Have git ignore its data, or raise that setting.",
+            )
+        if shutil.disk_usage(folder.path).free < size + LEAST_ROOM:
+            raise SnapshotFailure(Failure.NO_ROOM, "The disk that holds anna's store is nearly full.")
+
+
+def _update(git: Git, changed: list[str], dropped: set[str]) -> None:
+    if dropped:
+        git.fields("update-index", "--force-remove", "-z", "--stdin", given=dropped)
+    if len(changed) >= _FILES_FOR_A_PACK:  # git then streams them into one pack, and not a file for each
+        git = git.with_setting("core.bigFileThreshold", "1")
+    for start in range(0, len(changed), _BATCH_FILES):  # a snapshot that is late keeps the finished batches
+        batch = changed[start : start + _BATCH_FILES]
+        git.fields("update-index", "--add", "--replace", "-z", "--stdin", given=batch)
