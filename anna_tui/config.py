@@ -50,6 +50,8 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     decision_tokens: Positive = 1_000  # two thirds of the brief after a compaction; the state gets the rest
     privacy: Literal["full", "metadata"] = "full"
     excluded_projects: list[str] = []
+    snapshots: bool = True
+    snapshot_megabytes: Positive = 2_000
     monitoring: Literal["minimal", "light", "full"] = "light"
     experience: Literal["beginner", "intermediate", "expert"] = "beginner"
     always_compress: list[str] = []
@@ -70,6 +72,8 @@ DESCRIPTIONS = {
     "decision_tokens": "How much of the decisions is carried past a compaction.",
     "privacy": "With metadata, no message text, file contents or command arguments are stored.",
     "excluded_projects": "Folders whose sessions are not recorded.",
+    "snapshots": "Keep private copies of a project's files around an agent's tool calls.",
+    "snapshot_megabytes": "The room for all projects' snapshots. The oldest are dropped first.",
     "monitoring": "How much of the machine's state is logged each minute.",
     "experience": "How much anna's hints explain.",
     "always_compress": "Commands and tools whose output is compressed before it is first sent.",

@@ -20,6 +20,11 @@ _ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}")
 
 
+def root_beside(database: Path) -> Path:
+    """The folder that holds every project's store."""
+    return database.with_name(f"{database.name}-snapshots")
+
+
 def short_name(text: str) -> str:
     return xxhash.xxh3_64_hexdigest(os.fsencode(text))
 
@@ -28,6 +33,10 @@ class StoreFolder(Struct, frozen=True):
     """Whoever adds objects shares the store's lock. Whoever removes any holds it alone."""
 
     path: Path
+
+    @classmethod
+    def of(cls, root: Path, project: str) -> "StoreFolder":
+        return cls(root / short_name(project))
 
     @property
     def repository(self) -> Path:

@@ -158,7 +158,9 @@ def _collect(store: StoreFolder) -> None:
 
 def _pack(git: Git, store: StoreFolder, trees: Collection[str]) -> str:
     base = store.repository / "objects" / "pack" / "pack"
-    name = git.text("pack-objects", "--revs", "--quiet", "--delta-base-offset", str(base), given=_lines(trees))
+    name = git.text(
+        "pack-objects", "--revs", "--quiet", "--delta-base-offset", str(base), given=_lines(trees)
+    )
     return f"pack-{name}.pack"
 
 

@@ -16,14 +16,14 @@ from anna_tui.store.database import Database
 
 def covers_folder(entries: Sequence[str], folder: str) -> bool:
     """Whether the folder, or the repository that it is a worktree of, is in an excluded one."""
-    excluded = _folders(entries)
+    excluded = excluded_folders(entries)
     places = (*_spellings(folder), project_of(folder)) if excluded else ()
     return any(PurePath(place).is_relative_to(each) for place in places for each in excluded)
 
 
 async def covers_place(database: Database, entries: Sequence[str], place: ProjectLocation) -> bool:
     """Whether a location belongs to an excluded project, going by what anna saw earlier."""
-    site, excluded = place.site, _folders(entries)
+    site, excluded = place.site, excluded_folders(entries)
     former = await projects.main_worktrees(database, place.project.id)
     signs = (*site.lost_folders, *(site.repository.marks if site.repository else ()))
     return (
@@ -35,7 +35,7 @@ async def covers_place(database: Database, entries: Sequence[str], place: Projec
 
 async def note_repositories(database: Database, entries: Sequence[str], top: str | None = None) -> None:
     """Notes the repositories of the excluded folders, and of the working tree `top` if it is beneath one."""
-    excluded, names = _folders(entries), set()
+    excluded, names = excluded_folders(entries), set()
     for folder in excluded | ({top} if top else set()):
         if repository := repository_at(Path(folder)):
             worktrees = [repository.folder, *linked_worktrees(Path(folder))]
@@ -52,7 +52,7 @@ def _names(excluded: Iterable[str], signs: Iterable[str]) -> set[str]:
     return {f"{entry}\0{sign}" for entry in excluded for sign in signs}
 
 
-def _folders(entries: Sequence[str]) -> set[str]:
+def excluded_folders(entries: Sequence[str]) -> set[str]:
     return {each for entry in entries if entry for each in _spellings(entry)}
 
 

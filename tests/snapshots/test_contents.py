@@ -1,0 +1,225 @@
+"""What a snapshot holds, and what it leaves out."""
+
+import os
+import random
+import shutil
+import time
+
+import pytest
+
+from anna_tui.model.snapshots import EXECUTABLE_MODE, LINK_MODE, Omission
+from anna_tui.snapshots.omissions import LARGEST_FILE
+from anna_tui.snapshots.store import ObjectStore
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_step_has_the_files_added_changed_and_deleted(repo):
+    repo.write({"old.txt": "old\n", "same.txt": "same\n"})
+    assert repo.changes_by("echo two >> calc.py; rm old.txt; mkdir -p a/b; echo new > a/b/new.txt") == {
+        "a/b/new.txt": "added",
+        "calc.py": "modified",
+        "old.txt": "deleted",
+    }
+    assert repo.changes_by("touch calc.py") == {}
+
+
+def test_changes_of_the_same_size_within_one_second_are_all_seen(repo):
+    for number in range(10):
+        repo.write({"calc.py": f"{number}\n"})
+        assert repo.files() == {"calc.py": f"{number}\n".encode()}
+
+
+def test_a_file_in_a_folder_that_was_empty_is_seen(repo):
+    (repo.top / "a" / "b").mkdir(parents=True)
+    time.sleep(0.05)
+    assert repo.changes_by("echo x > a/b/x") == {"a/b/x": "added"}
+
+
+def test_files_folders_and_links_may_take_each_others_place(repo):
+    assert repo.changes_by("rm calc.py; mkdir calc.py; echo x > calc.py/x") == {
+        "calc.py": "deleted",
+        "calc.py/x": "added",
+    }
+    assert repo.changes_by("mv calc.py real; ln -s real calc.py") == {
+        "calc.py": "added",
+        "calc.py/x": "deleted",
+        "real/x": "added",
+    }
+    assert repo.changes_by("rm calc.py; mkfifo calc.py") == {}
+    assert repo.left_out() == {"calc.py": Omission.UNREADABLE}
+
+
+def test_links_are_not_followed_and_modes_are_kept(repo, home, tmp_path):
+    (home / "private.txt").write_text("outside\n")
+    repo.changes_by("ln -s ../private.txt out; ln -s .. up; ln -s nowhere broken")
+    assert repo.changes_by("chmod +x calc.py") == {"calc.py": "modified"}
+    tree = repo.take().tree
+    assert repo.files() == {"calc.py": b"one\n", "out": b"../private.txt", "up": b"..", "broken": b"nowhere"}
+    assert {entry.mode for entry in repo.store.entries(tree).values()} == {EXECUTABLE_MODE, LINK_MODE}
+    repo.store.lay_out(tree, tmp_path / "copy")
+    assert os.access(tmp_path / "copy" / "calc.py", os.X_OK)
+    assert str((tmp_path / "copy" / "broken").readlink()) == "nowhere"
+
+
+def test_odd_names_are_taken_literally(repo, tmp_path):
+    names = ["a b", "new\nline", "tab\t", "-rf", ":(top)x", ":!y", "*", "[a]", 'q"\\', "é", "HEAD", "git~1"]
+    files = {name: os.fsencode(name) + b"\n" for name in [*names, os.fsdecode(b"\xff\xfe"), ":d/e"]}
+    before = repo.take()
+    repo.write(files)
+    after = repo.take()
+    assert repo.files(after) == {"calc.py": b"one\n", **files}
+    assert after.head == repo.git("rev-parse", "main")
+    diffs = repo.store.diffs(repo.store.changes(before, after))
+    assert diffs.keys() == files.keys() and diffs["*"] == "@@ -0,0 +1 @@\n+*\n"
+    repo.store.lay_out(after.tree, tmp_path)
+    assert {name: (tmp_path / name).read_bytes() for name in files} == files
+
+
+def test_attributes_and_settings_change_no_byte(repo, home, tmp_path):
+    repo.git("config", "--global", "core.autocrlf", "true")
+    repo.git("config", "filter.shout.clean", f"touch {home}/filtered; tr a-z A-Z")
+    files = {
+        ".gitattributes": b"* text=auto eol=crlf ident filter=shout\n*.u working-tree-encoding=UTF-16\n",
+        "dos.txt": b"a\r\nb\r\n",
+        "mixed.txt": b"a\r\nb\n$Id: kept $\n",
+        "wide.u": "wide\n".encode("utf-16"),
+        "calc.py": b"one\n",
+    }
+    repo.write(files)
+    assert repo.files() == files
+    repo.store.lay_out(repo.take().tree, tmp_path)
+    assert {name: (tmp_path / name).read_bytes() for name in files} == files
+    assert not (home / "filtered").exists()
+
+
+def test_every_source_of_ignore_rules_is_followed_and_what_it_hides_is_recorded(repo, home):
+    repo.write({".gitignore": "build/\n", "build/a/b.o": "", "x.log": "", "x.swp": "", "x.tmp": ""})
+    assert repo.left_out() == {"build/": Omission.IGNORED}
+    repo.write({".git/info/exclude": "*.log\n", "../.config/git/ignore": "*.swp\n"})
+    assert repo.left_out().keys() == {"build/", "x.log", "x.swp"}
+    (home / "ignores").write_text("*.tmp\n")
+    repo.git("config", "--global", "core.excludesFile", "~/ignores")
+    assert repo.left_out().keys() == {"build/", "x.log", "x.tmp"}
+    assert repo.files().keys() == {".gitignore", "calc.py", "x.swp"}
+
+
+def test_tracked_files_that_match_an_ignore_rule_are_kept(repo):
+    repo.write({".gitignore": "build/\n*.py\n", "build/kept.txt": "a\n", "build/junk": ""})
+    assert repo.changes_by("git add -f build/kept.txt") == {}
+    assert repo.files().keys() == {".gitignore", "calc.py", "build/kept.txt"}
+    assert repo.changes_by("echo b > calc.py; rm build/kept.txt") == {
+        "build/kept.txt": "deleted",
+        "calc.py": "modified",
+    }
+    assert repo.changes_by("git checkout build/kept.txt") == {"build/kept.txt": "added"}
+    assert repo.changes_by("git rm -f build/kept.txt") == {"build/kept.txt": "deleted"}
+
+
+def test_a_file_that_comes_into_view_or_leaves_it_is_neither_added_nor_deleted(repo):
+    repo.write({".gitignore": "data/\n", "data/results.csv": "precious\n", "notes.txt": "mine\n"})
+    assert repo.changes_by("echo notes.txt > .gitignore") == {".gitignore": "modified"}
+    assert repo.files().keys() == {".gitignore", "calc.py", "data/results.csv"}
+
+
+def test_secret_files_are_left_out_even_if_tracked(repo, folder):
+    secrets = [
+        ".env",
+        "api/.env.local",
+        "id_ed25519",
+        "tls/server.pem",
+        ".npmrc",
+        "prod.tfstate",
+        ".ssh/work",
+    ]
+    repo.write(dict.fromkeys(secrets, "hunter2\n") | {".env.example": "KEY=\n", "id_ed25519.pub": "public\n"})
+    repo.commit()
+    assert repo.left_out() == dict.fromkeys(secrets, Omission.SECRET)
+    assert repo.files().keys() == {"calc.py", ".env.example", "id_ed25519.pub"}
+    assert b"hunter2" not in repo.stored_bytes()
+
+
+def test_a_file_that_grows_too_large_is_left_out_and_not_deleted(repo):
+    assert repo.changes_by(f"truncate -s {LARGEST_FILE + 1} calc.py") == {}
+    [large] = repo.take().left_out
+    assert (large.path, large.reason, large.size) == ("calc.py", Omission.LARGE, LARGEST_FILE + 1)
+    assert repo.files() == {}
+    assert repo.changes_by("echo small > calc.py") == {}
+    assert repo.files() == {"calc.py": b"small\n"}
+
+
+def test_of_an_lfs_file_only_the_size_and_time_are_noted(repo):
+    repo.write({".gitattributes": "*.psd filter=lfs diff=lfs merge=lfs -text\n", "art/logo.psd": "layers"})
+    [logo] = repo.take().left_out
+    assert (logo.path, logo.reason, logo.size) == ("art/logo.psd", Omission.LFS, 6)
+    assert logo.modified == (repo.top / logo.path).stat().st_mtime
+    assert "art/logo.psd" not in repo.files()
+
+
+def test_a_store_inside_the_tree_is_left_out(repo):
+    repo.store = ObjectStore(repo.top / ".anna" / "shop")
+    assert repo.take().tree == repo.take().tree
+    assert repo.left_out() == {".anna/shop/": Omission.EXCLUDED}
+
+
+def test_nested_repositories_give_their_files_under_their_own_rules(repo):
+    repo.write({".gitignore": "*.md\n"})
+    repo.nested("vendor/lib", {".gitignore": "*.o\n", "README.md": "lib\n"}).write({"a.o": ""})
+    repo.nested("fresh", {}).write({"draft.txt": "no commit yet\n"})
+    assert repo.files().keys() == {
+        *(".gitignore", "calc.py", "fresh/draft.txt", "vendor/lib/.gitignore", "vendor/lib/README.md")
+    }
+    assert repo.changes_by("echo more >> vendor/lib/README.md; echo two >> calc.py") == {
+        "calc.py": "modified",
+        "vendor/lib/README.md": "modified",
+    }
+    assert repo.changes_by("rm -rf fresh/.git") == {}
+    assert (repo.top / "vendor/lib/.git").is_dir()
+
+
+def test_a_submodule_gives_its_files(repo, other_repo):
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(other_repo.top), "blog")
+    repo.commit()
+    assert repo.changes_by("echo more >> blog/post.md") == {"blog/post.md": "modified"}
+    assert repo.changes_by("git submodule deinit -f blog") == {"blog/post.md": "deleted"}
+
+
+def test_a_broken_nested_repository_is_left_out_and_stops_nothing(repo):
+    repo.write({"lost/.git": "gitdir: /nowhere\n", "lost/a.txt": "a\n"})
+    assert repo.changes_by("echo two >> calc.py") == {"calc.py": "modified"}
+    assert repo.left_out() == {"lost/": Omission.UNREADABLE}
+
+
+def test_each_worktree_has_its_own_snapshots(repo):
+    repo.git("worktree", "add", "-b", "side", "trees/side")
+    side = repo.top / "trees" / "side"
+    assert repo.changes_by("echo side > trees/side/calc.py") == {}
+    snapshot = repo.store.take(side)
+    assert (repo.files(snapshot), snapshot.branch) == ({"calc.py": b"side\n"}, "side")
+    assert (repo.files(), repo.take().branch) == ({"calc.py": b"one\n"}, "main")
+
+
+def test_head_is_recorded_also_when_detached_or_unborn(repo):
+    repo.git("checkout", "--detach")
+    assert (repo.take().head, repo.take().branch) == (repo.git("rev-parse", "HEAD"), None)
+    repo.git("checkout", "--orphan", "new")
+    assert (repo.take().head, repo.take().branch) == (None, "new")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_changes_a_snapshot_has_what_git_lists(repo, seed):
+    chance = random.Random(seed)
+    rules = ["*.o", "a/", "b", "!x.o", "/c", "*", "!*/", "a/**/x.o", ""]
+    for _ in range(40):
+        parts = chance.choices(["a", "b", "c"], k=chance.randrange(3))
+        path = repo.top.joinpath(*parts, chance.choice(["a", "b", "x.o", "y.o", "z", ".gitignore"]))
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif not any(parent.is_file() for parent in path.parents):
+            repo.write({path: "\n".join(chance.sample(rules, 2))})
+            if chance.random() < 0.2:
+                repo.git("add", "-f", str(path))
+        time.sleep(chance.choice([0, 0.03]))
+        listed = (repo.top / name for name in repo.git("ls-files", "-co", "--exclude-standard").split())
+        expected = {str(file.relative_to(repo.top)): file.read_bytes() for file in listed if file.is_file()}
+        assert repo.files() == expected
