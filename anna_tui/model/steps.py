@@ -14,13 +14,19 @@ class Actor(StrEnum):
     ANNA = "anna"
 
 
-class Call(Struct, frozen=True):
+class Call(Struct, frozen=True, omit_defaults=True):
     """A tool call, in the session that made it, which may be a sub-agent's."""
 
     session_id: str
     id: str
     is_background: bool = False
     """It had returned, and left a job running."""
+    part: str = ""
+    """If the call is a script that uses tools, the id of one such use. A step names the whole call."""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.session_id, self.id, self.part
 
 
 class StepFile(Struct, frozen=True, omit_defaults=True):

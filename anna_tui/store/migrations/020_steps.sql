@@ -26,6 +26,7 @@ CREATE TABLE call_spans (
     session_id TEXT NOT NULL,
     call_id TEXT NOT NULL,
     is_background INTEGER NOT NULL,
+    part TEXT NOT NULL,  -- a script that uses tools has a row for each use
     project TEXT NOT NULL,
     worktree TEXT NOT NULL,
     at REAL NOT NULL,
@@ -35,7 +36,7 @@ CREATE TABLE call_spans (
     files TEXT,
     is_shared INTEGER NOT NULL,
     watcher TEXT,  -- the lease of the process that watches it, until a snapshot has followed its end
-    PRIMARY KEY (session_id, call_id)
+    PRIMARY KEY (session_id, call_id, part)
 ) WITHOUT ROWID;
 CREATE INDEX unsettled_calls ON call_spans (worktree) WHERE watcher NOT NULL;
 

@@ -1,41 +1,79 @@
 """The calls that may have written, and the snapshots around each."""
 
 import json
+import math
+from collections.abc import Mapping
 
 import msgspec
+from msgspec.structs import astuple, replace
 
 from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.steps import Call, CallSpan
 from anna_tui.store import leases
 from anna_tui.store.database import Database, marks
+from anna_tui.store.steps import records
 from anna_tui.store.steps.snapshots import packed, unpacked
 
-_COLUMNS = "before, after, session_id, call_id, is_background, project, worktree, at, ended, files, is_shared"
+_COLUMNS = (
+    "before, after, project, worktree, at, ended, files, is_shared, session_id, call_id, is_background, part"
+)
 _CALL = "session_id = ? AND call_id = ?"
+_PART = f"{_CALL} AND part = ?"
 
 
 async def save(database: Database, span: CallSpan, watcher: str | None) -> None:
     """Stores a span. It is unsettled for as long as it has a watcher."""
-    call, files = span.call, None if span.files is None else json.dumps(span.files)
+    files = None if span.files is None else json.dumps(span.files)
     await database.run(
-        f"REPLACE INTO call_spans ({_COLUMNS}, watcher) VALUES ({marks(12)})",
+        f"REPLACE INTO call_spans ({_COLUMNS}, watcher) VALUES ({marks(13)})",
         *(await packed(database, span.before), await packed(database, span.after)),
-        *(call.session_id, call.id, call.is_background, span.project, span.worktree),
-        *(span.began, span.ended, files, span.is_shared, watcher),
+        *(span.project, span.worktree, span.began, span.ended, files, span.is_shared),
+        *(*astuple(span.call), watcher),
     )
 
 
 async def remove(database: Database, call: Call) -> None:
-    await database.run(f"DELETE FROM call_spans WHERE {_CALL}", call.session_id, call.id)
+    await database.run(f"DELETE FROM call_spans WHERE {_PART}", *call.key)
+
+
+async def abandon(database: Database, call: Call) -> None:
+    """Leaves a call to be settled by the next snapshot, like one whose process has died."""
+    await database.run(f"UPDATE call_spans SET watcher = '' WHERE {_PART}", *call.key)
+
+
+async def rename(
+    database: Database, old: Call, calls: Mapping[Call, tuple[str, ...] | None], watcher: str
+) -> None:
+    """Puts several calls, each with its files, in the place of one that is still running."""
+    async with database.transaction():
+        if not (span := await of_part(database, old)):
+            return
+        await remove(database, old)
+        for call, files in calls.items():
+            await save(database, replace(span, call=call, files=files, is_shared=len(calls) > 1), watcher)
+        for step in await records.in_worktree(database, span.project, span.worktree, since=span.began):
+            named = [new for each in step.calls for new in (calls if each == old else [each])]
+            await records.set_calls(database, step.id, named)
+        sql = f"UPDATE OR REPLACE gaps SET call_id = ? WHERE {_CALL}"
+        await database.run(sql, next(iter(calls)).id, old.session_id, old.id)
+
+
+async def is_watching(database: Database, watcher: str) -> bool:
+    return bool(await database.value("SELECT 1 FROM call_spans WHERE watcher = ?", watcher))
 
 
 async def get(database: Database, session_id: str, call_id: str) -> CallSpan | None:
-    return next(iter(await _select(database, _CALL, session_id, call_id)), None)
+    """A whole call's span, from its first part to its last."""
+    return next(iter(_joined(await _select(database, _CALL, session_id, call_id))), None)
+
+
+async def of_part(database: Database, call: Call) -> CallSpan | None:
+    return next(iter(await _select(database, _PART, *call.key)), None)
 
 
 async def of_session(database: Database, session_id: str) -> list[CallSpan]:
     """A session's own, without its sub-agents'. Oldest first."""
-    return await _select(database, "session_id = ?", session_id)
+    return _joined(await _select(database, "session_id = ?", session_id))
 
 
 async def unsettled(database: Database, worktree: str) -> list[CallSpan]:
@@ -43,14 +81,14 @@ async def unsettled(database: Database, worktree: str) -> list[CallSpan]:
     return await _select(database, "worktree = ? AND watcher NOT NULL", worktree)
 
 
-async def live_watchers(database: Database, worktree: str, now: float) -> dict[tuple[str, str], str]:
-    """For each unsettled call whose process is alive, by its session and id, that process's lease."""
+async def live_watchers(database: Database, worktree: str, now: float) -> dict[tuple[str, ...], str]:
+    """For each unsettled call whose process is alive, by its key, that process's lease."""
     rows = await database.rows(
-        "SELECT session_id, call_id, watcher FROM call_spans JOIN leases ON name = watcher"
+        "SELECT session_id, call_id, part, watcher FROM call_spans JOIN leases ON name = watcher"
         f" WHERE worktree = ?1 AND watcher NOT NULL AND {leases.is_held('?2')}",
         *(worktree, now),
     )
-    return {(session_id, call_id): watcher for session_id, call_id, watcher in rows}
+    return {tuple(key): watcher for *key, watcher in rows}
 
 
 async def result_of(database: Database, call: Call) -> BlockFeatures | None:
@@ -63,14 +101,24 @@ async def result_of(database: Database, call: Call) -> BlockFeatures | None:
     return msgspec.json.decode(traits, type=BlockFeatures) if traits else None
 
 
+def _joined(parts: list[CallSpan]) -> list[CallSpan]:
+    whole: dict[str, CallSpan] = {}
+    for span in parts:
+        if first := whole.get(span.call.id):
+            last = max(first, span, key=lambda each: each.ended or math.inf)
+            span = replace(last, began=first.began, before=first.before, files=None)
+        whole[span.call.id] = replace(span, call=replace(span.call, part=""))
+    return list(whole.values())
+
+
 async def _select(database: Database, chosen: str, *parameters: object) -> list[CallSpan]:
     rows = await database.rows(f"SELECT {_COLUMNS} FROM call_spans WHERE {chosen} ORDER BY at", *parameters)
     snapshots = await unpacked(database, (value for row in rows for value in row[:2]))
     return [
         CallSpan(
-            Call(session_id, call_id, bool(is_background)), project, worktree, began, ended,
+            Call(session_id, call_id, bool(is_background), part), project, worktree, began, ended,
             snapshots.get(before), snapshots.get(after), files and tuple(json.loads(files)), bool(is_shared),
         )
-        for before, after, session_id, call_id, is_background, project, worktree, began, ended, files,
-        is_shared in rows
+        for before, after, project, worktree, began, ended, files, is_shared, session_id, call_id,
+        is_background, part in rows
     ]  # fmt: skip

@@ -1,0 +1,153 @@
+"""Adds snapshots to a worktree's record, one at a time across all processes."""
+
+import asyncio
+import fcntl
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import xxhash
+from msgspec.structs import replace
+
+from anna_tui.machine.projects import worktree_of
+from anna_tui.machine.repositories import name_of
+from anna_tui.memory.text.ids import short_id
+from anna_tui.model.snapshots import (
+    DEADLINE,
+    FIRST_DEADLINE,
+    Failure,
+    Snapshot,
+    SnapshotFailure,
+    SnapshotGone,
+)
+from anna_tui.model.steps import Actor, Call, CallSpan, Step
+from anna_tui.model.tools import Stop
+from anna_tui.service.projects.identity import ensure_stored, place_of
+from anna_tui.service.snapshots import object_store
+from anna_tui.service.steps.attribution import attributed
+from anna_tui.service.steps.files import step_files
+from anna_tui.service.workspace import Workspace
+from anna_tui.snapshots.moves import move_between
+from anna_tui.store.steps import records, snapshots, spans
+
+_LOCK_POLL_SECONDS = 0.003
+_NEVER_STARTED = (Stop.REFUSED, Stop.SKIPPED)
+
+
+class Journal:
+    """A worktree's record of steps, while its lock is held. `open_journal` gives one."""
+
+    def __init__(self, workspace: Workspace, project: str, top: Path) -> None:
+        self.project, self.worktree = project, name_of(top)
+        self._workspace, self._database, self._top = workspace, workspace.database, top
+        self._store = object_store(workspace, project)
+
+    async def take(self, seconds: float = FIRST_DEADLINE) -> Snapshot:
+        return await asyncio.to_thread(self._store.take, self._top, seconds)
+
+    async def catch_up(self, session_id: str) -> Snapshot:
+        """Takes a snapshot, and records what has changed since the last."""
+        await self.record(snapshot := await self.take(), session_id, self._workspace.clock())
+        return snapshot
+
+    async def record_own(self, session_id: str, summary: str, reverts: Sequence[str] = ()) -> Step | None:
+        """Records what has changed since `catch_up` as anna's own step."""
+        snapshot, at = await self.take(), self._workspace.clock()
+        step = await self._difference(snapshot, session_id, at)
+        step = step and replace(step, by=Actor.ANNA, summary=summary, reverts=tuple(reverts))
+        async with self._database.transaction():
+            await self._save(step, snapshot, session_id, at)
+        return step
+
+    async def record(
+        self, snapshot: Snapshot, session_id: str, at: float, ending: Collection[Call] = ()
+    ) -> None:
+        """Records the difference from the last snapshot as a step of the calls that ran meanwhile.
+
+        `session_id` is the main session in which it was taken. The calls in `ending` have just returned.
+        """
+        watchers = await spans.live_watchers(self._database, self.worktree, self._workspace.clock())
+        ended, ran = {call.key: call for call in ending}, []
+        for span in await spans.unsettled(self._database, self.worktree):
+            if (call := ended.get(span.call.key)) and span.call.is_background:
+                watchers.pop(call.key, None)  # it is its job that has ended
+                ran.append(span)
+            elif call:
+                ran.append(replace(span, call=call, ended=at, after=snapshot))
+            elif current := await self._as_of(span, at, is_watched=span.call.key in watchers):
+                ran.append(current)
+        step = await self._difference(snapshot, session_id, at)
+        if step:
+            has_begun = await snapshots.has_begun(self._database, session_id, self.worktree)
+            step = attributed(replace(step, precedes_session=not has_begun), ran)
+        async with self._database.transaction():
+            await self._save(step, snapshot, session_id, at)
+            for span in ran:
+                goes_on = span.ended is None or span.call.is_background
+                await spans.save(self._database, span, watchers.get(span.call.key) if goes_on else None)
+
+    async def _as_of(self, span: CallSpan, at: float, *, is_watched: bool) -> CallSpan | None:
+        """A call whose end may have gone unreported, as far as is known. None if it never ran."""
+        if span.ended is not None:
+            return span
+        result = await spans.result_of(self._database, span.call)
+        if result and result.stop in _NEVER_STARTED:
+            await spans.remove(self._database, span.call)
+            return None
+        if result and not (
+            result.stop or result.error or span.files
+        ):  # as when Codex leaves a command running
+            return replace(span, call=replace(span.call, is_background=True), ended=at)
+        return replace(span, ended=at) if result or not is_watched else span
+
+    async def _difference(self, snapshot: Snapshot, session_id: str, at: float) -> Step | None:
+        """The change since the latest snapshot, as a step outside the agent."""
+        latest = await snapshots.latest(self._database, self.project, self.worktree)
+        if not latest or latest[0].tree == snapshot.tree:
+            return None
+        try:
+            return await asyncio.to_thread(self._step, *latest, snapshot, at, session_id)
+        except SnapshotGone:
+            return None
+
+    def _step(
+        self, before: Snapshot, began: float, after: Snapshot, at: float, session_id: str
+    ) -> Step | None:
+        if not (changes := self._store.changes(before, after)):
+            return None
+        move = move_between(self._top, before.head, after.head)
+        files = step_files(self._store, changes, move.paths if move else ())
+        return Step(
+            short_id("s", self.worktree, before.tree, after.tree, repr(at)),
+            *(self.project, self.worktree, session_id, Actor.OUTSIDE, began, at, before, after, files),
+            git_action=move.action if move and any(file.is_from_git for file in files) else None,
+        )
+
+    async def _save(self, step: Step | None, snapshot: Snapshot, session_id: str, at: float) -> None:
+        await ensure_stored(self._database, self.project)
+        if step:
+            await records.add(self._database, step)
+        await snapshots.set_first(self._database, self.project, self.worktree, session_id, at, snapshot)
+        await snapshots.set_latest(self._database, self.project, self.worktree, session_id, at, snapshot)
+
+
+@asynccontextmanager
+async def open_journal(
+    workspace: Workspace, folder: str, seconds: float = 4 * DEADLINE
+) -> AsyncIterator[Journal]:
+    """Locks the record of the worktree around a folder. Agents' calls wait meanwhile, so be quick."""
+    top, deadline = Path(worktree_of(folder)), time.monotonic() + seconds
+    project = (await place_of(workspace.database, folder)).project.id
+    locks = workspace.database.path.with_name("locks")
+    locks.mkdir(mode=0o700, exist_ok=True)
+    with (locks / xxhash.xxh3_64_hexdigest(bytes(top))).open("wb") as lock:
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise SnapshotFailure(Failure.LATE, "Another snapshot took too long.") from None
+                await asyncio.sleep(_LOCK_POLL_SECONDS)
+        yield Journal(workspace, project, top)

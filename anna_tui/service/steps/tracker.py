@@ -1,0 +1,214 @@
+"""Takes snapshots around an agent's calls, and never fails or holds a call beyond a deadline."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.errors import cause_of
+from anna_tui.model.snapshots import DEADLINE, Failure, Snapshot, SnapshotFailure
+from anna_tui.model.steps import Call, CallSpan, Gap
+from anna_tui.service.notices import Notifier
+from anna_tui.service.snapshots import tidy_snapshots
+from anna_tui.service.steps.journal import Journal, open_journal
+from anna_tui.service.steps.worktrees import Worktree, Worktrees
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import leases
+from anna_tui.store.steps import records, snapshots, spans
+from anna_tui.tools.writes import Reach
+
+RECORDING_SECONDS = 0.5
+"""How long a call waits, once its snapshot is taken, for the step to be stored before its result can be."""
+_TIDY_EVERY = 200  # snapshots
+_UNSEEN = "The call began before anna knew of it."
+
+
+class Scene(Struct, frozen=True):
+    """Where calls are made."""
+
+    session_id: str
+    """The main session, also for a sub-agent's calls."""
+    folder: str | None
+    is_waiting: Callable[[], bool] = lambda: True
+    """Whether the agent is still held. A snapshot that ends later may have half of its next change."""
+
+
+class Tracker:
+    """Watches the calls of one `anna run`. What other processes need to know of them is in the store."""
+
+    def __init__(self, workspace: Workspace, folder: str) -> None:
+        self._workspace, self._database = workspace, workspace.database
+        self._notifier = Notifier(workspace)
+        self._worktrees = Worktrees(workspace, folder)
+        self._lease = f"steps:{uuid.uuid4()}"
+        self._running: dict[tuple[str, ...], Worktree] = {}
+        self._visited: dict[Worktree, str] = {}
+        """The worktrees in which calls were made, each with the latest session to make one."""
+        self._jobs: set[str] = set()
+        """The calls whose jobs the agent manages. A prompt will name each when its job ends."""
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._snapshots = 0
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator["Tracker"]:
+        self._start(self._worktrees.prepare())
+        heartbeat = asyncio.create_task(self._keep_lease())
+        try:
+            yield self
+        finally:
+            heartbeat.cancel()
+            await self.settled()
+            await self._guarded(self._finish())
+
+    async def settled(self) -> None:
+        """Waits for what is still being recorded."""
+        await asyncio.gather(*self._tasks)
+
+    async def begin(self, scene: Scene, call: Call, reach: Reach) -> None:
+        """Returns once the call may run."""
+        await self._hold(lambda taken: self._begin(scene, call, reach, taken))
+
+    async def end(self, scene: Scene, calls: Sequence[Call], reach: Reach | None = None) -> None:
+        """Returns once the agent may go on. With its `reach`, a call that was not seen to begin is a gap."""
+        await self._hold(lambda taken: self._end(scene, calls, reach, taken))
+
+    def prompted(self, scene: Scene, text: str) -> None:
+        """Notes, in the background, what changed before a prompt. The session's calls are over by then."""
+        self._start(self._prompted(scene, text))
+
+    async def rename(self, provisional: Call, calls: Sequence[tuple[Call, Reach]]) -> None:
+        """Gives a call that was begun under a made-up id the ids of the calls that it stood for."""
+        if calls and (worktree := self._running.pop(provisional.key, None)):
+            self._running |= {call.key: worktree for call, _ in calls}
+            named = {call: worktree.files_of(reach) for call, reach in calls}
+            await self._guarded(spans.rename(self._database, provisional, named, self._lease))
+
+    async def _begin(self, scene: Scene, call: Call, reach: Reach, taken: asyncio.Event) -> None:
+        worktree = await self._worktrees.of(scene.session_id, scene.folder)
+        if not worktree or (files := worktree.files_of(reach)) == ():
+            return
+        self._running[call.key], self._visited[worktree] = worktree, scene.session_id
+        span = CallSpan(call, worktree.project, worktree.name, self._workspace.clock(), files=files)
+        try:
+            async with self._snapshot(scene, worktree, taken) as (journal, snapshot, at):
+                await journal.record(snapshot, scene.session_id, at)
+                await self._watch(replace(span, began=at, before=snapshot))
+        except SnapshotFailure as failure:
+            await self._note_gap(scene, span, "before", failure)
+
+    async def _end(
+        self, scene: Scene, calls: Sequence[Call], reach: Reach | None, taken: asyncio.Event
+    ) -> None:
+        begun = [self._running.pop(call.key, None) for call in calls]
+        worktree = begun[0] or await self._worktrees.of(scene.session_id, scene.folder)
+        if not worktree or (files := worktree.files_of(reach or Reach())) == ():
+            return
+        self._jobs.update(call.id for call in calls if call.is_background)
+        if reach and reach.detaches:
+            calls = [replace(call, is_background=True) for call in calls]
+        if reach and not begun[0] and not await spans.of_part(self._database, calls[0]):
+            span = CallSpan(calls[0], worktree.project, worktree.name, self._workspace.clock(), files=files)
+            await self._note_gap(scene, span, "before", SnapshotFailure(Failure.LATE, _UNSEEN))
+        try:
+            async with self._snapshot(scene, worktree, taken) as (journal, snapshot, at):
+                await journal.record(snapshot, scene.session_id, at, calls)
+        except SnapshotFailure as failure:
+            for call in calls:
+                if stored := await spans.of_part(self._database, call):
+                    ended = replace(stored, call=call, ended=self._workspace.clock())
+                    await self._note_gap(scene, ended, "after", failure)
+
+    async def _prompted(self, scene: Scene, text: str) -> None:
+        if not (worktree := await self._worktrees.of(scene.session_id, scene.folder)):
+            return
+        for span in await spans.unsettled(self._database, worktree.name):
+            call = span.call
+            goes_on = call.id in self._jobs and call.id not in text
+            if call.session_id == scene.session_id and not goes_on:
+                self._running.pop(call.key, None)
+                await spans.abandon(self._database, call)
+        await self._catch_up(scene, worktree)
+
+    async def _finish(self) -> None:
+        """Records what calls that never reported their end have left."""
+        if self._visited:
+            await leases.release(self._database, self._lease, self._workspace.clock())
+        for worktree, session_id in self._visited.items():
+            if await spans.unsettled(self._database, worktree.name):
+                await self._catch_up(Scene(session_id, None), worktree)
+
+    async def _catch_up(self, scene: Scene, worktree: Worktree) -> None:
+        with suppress(SnapshotFailure):  # no call depends on it, and the next snapshot makes up for it
+            async with self._snapshot(scene, worktree, asyncio.Event()) as (journal, snapshot, at):
+                await journal.record(snapshot, scene.session_id, at)
+
+    @asynccontextmanager
+    async def _snapshot(
+        self, scene: Scene, worktree: Worktree, taken: asyncio.Event
+    ) -> AsyncIterator[tuple[Journal, Snapshot, float]]:
+        """A snapshot and its time, under the journal's lock."""
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + DEADLINE
+        try:
+            await self._worktrees.expect_warm(worktree)
+            async with open_journal(self._workspace, str(worktree.top), DEADLINE) as journal:
+                snapshot = await journal.take(round(deadline - loop.time(), 1))
+                if not scene.is_waiting():
+                    raise SnapshotFailure(Failure.LATE, "The agent did not wait for the snapshot.")
+                taken.set()
+                yield journal, snapshot, self._workspace.clock()
+        except SnapshotFailure as failure:
+            taken.set()
+            await self._worktrees.note_failure(worktree, failure)
+            raise
+        self._snapshots += 1
+        if self._snapshots % _TIDY_EVERY == 0:
+            self._start(tidy_snapshots(self._workspace))
+
+    async def _watch(self, span: CallSpan) -> None:
+        async with self._database.transaction():
+            await leases.take_over(self._database, [self._lease], self._lease, self._workspace.clock())
+            await spans.save(self._database, span, self._lease)
+
+    async def _note_gap(
+        self, scene: Scene, span: CallSpan, side: Literal["before", "after"], failure: SnapshotFailure
+    ) -> None:
+        call, at = span.call, self._workspace.clock()
+        await self._watch(span)
+        async with self._database.transaction():
+            await records.add_gap(
+                self._database, Gap(span.project, call.session_id, at, call.id, side, str(failure))
+            )
+            await snapshots.set_first(self._database, span.project, span.worktree, scene.session_id, at, None)
+
+    async def _keep_lease(self) -> None:
+        while True:
+            await asyncio.sleep(leases.HEARTBEAT_SECONDS)
+            await self._guarded(self._renew_lease())
+
+    async def _renew_lease(self) -> None:
+        if self._visited and await spans.is_watching(self._database, self._lease):
+            await leases.take_over(self._database, [self._lease], self._lease, self._workspace.clock())
+
+    async def _hold(self, work: Callable[[asyncio.Event], Awaitable[None]]) -> None:
+        """Waits for the work's snapshot, and then a moment for the rest, which goes on in any case."""
+        task = self._start(work(taken := asyncio.Event()))
+        task.add_done_callback(lambda _: taken.set())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(taken.wait(), DEADLINE + RECORDING_SECONDS)
+            await asyncio.wait([task], timeout=RECORDING_SECONDS)
+
+    def _start(self, work: Awaitable[None]) -> asyncio.Task[None]:
+        self._tasks.add(task := asyncio.create_task(self._guarded(work)))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _guarded(self, work: Awaitable[None]) -> None:
+        try:
+            await work
+        except Exception as error:
+            await self._notifier.post(f"A step was not recorded: {cause_of(error)}")

@@ -1,0 +1,101 @@
+"""Whether a tool call may change files. One that is not known to be harmless may."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.call import ToolCall, invocations_in, read_call
+from anna_tui.tools.catalog import tools_for
+from anna_tui.tools.edits.patches import codex_patch
+from anna_tui.tools.options import arguments_of
+from anna_tui.tools.shell import Command, absolute
+
+_EDITORS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
+_WRITERS = (*_EDITORS, ToolKind.PATCH, ToolKind.SHELL, ToolKind.OTHER)
+_OTHER_READERS = re.compile(
+    r"web_?(?:fetch|search)|google_web_search|tool_?search|(?:activate_)?skill|read_many_files|todoread|lsp"
+    r"|task(?:get|stop)|kill(?:shell|bash)|send_?(?:message|input)|close_agent|complete_task|enter_?plan_?mode"
+    r"|(?:list|read)_?mcp_?resource\w*+|(?:mcp_{1,2})?anna_\w++"
+)
+_READERS = frozenset(
+    "[ [[ basename cat cd cmp column cut date df diff dirname du echo egrep false fgrep file grep"  # noqa: SIM905
+    " head hexdump id jq ls md5sum nl od popd printenv printf ps pushd pwd readlink realpath sha1sum"
+    " sha256sum sleep stat tac tail test tr true type uname wc which whoami".split()
+)
+_READERS_UNLESS = {
+    "fd": re.compile(r"-[a-zA-Z]*[xX]|--exec"),
+    "find": re.compile(r"-(?:delete|exec|ok|fprint|fls)"),
+    "rg": re.compile(r"--pre"),
+    "sort": re.compile(r"-[a-zA-Z]*o|--output|--compress"),
+    "tree": re.compile(r"-[a-zA-Z]*o"),
+}
+"""Programs that only read, unless an argument starts like this."""
+_GIT_READERS = frozenset(
+    "blame branch cat-file describe diff grep log ls-files ls-tree merge-base reflog remote"  # noqa: SIM905
+    " rev-list rev-parse shortlog show status".split()
+)
+_PLAIN_WRAPPERS = {"command", "env", "nice", "timeout", "xargs"}
+_PRINTS_LINES = re.compile(r"(?:[\d$,]{1,40}+p;? ?)++")
+_HIDDEN_WRITE = re.compile(r"`|\$\(|2>(?!&|\s{0,9}/dev/null)")  # which the shell's reader does not follow
+_DETACHED = re.compile(r"(?<![&|>])&[ \t]{0,9}(?:$|[\n)]|(?:sleep|echo|disown)\b)")
+
+
+class Reach(Struct, frozen=True):
+    """What a call may change."""
+
+    files: tuple[str, ...] | None = None
+    """Absolute paths. None stands for any file."""
+    detaches: bool = False
+    """It starts a command with `&`, which may outlast it."""
+
+
+def reach_of(tool: str | None, arguments: Any, folder: str) -> Reach | None:
+    """What a call that is made in this folder may change, or None if it only reads."""
+    call = read_call(tool, arguments, folder)
+    if call.kind not in _WRITERS or _OTHER_READERS.fullmatch(call.tool):
+        return None
+    if call.kind in _EDITORS and call.path:
+        return Reach((absolute(call.path, folder),))
+    if call.kind is ToolKind.PATCH:
+        changes = (change for patch in call.patches for change in codex_patch(patch, folder))
+        return Reach(tuple(change.file for change in changes) or None)
+    if call.kind is ToolKind.SHELL and _only_reads(call, arguments):
+        return None
+    return Reach(detaches=bool(_DETACHED.search(call.script)))
+
+
+def reading_tools() -> tuple[str, ...]:
+    """The names, in lower case, of the agents' tools that never write."""
+    return tools_for(*(kind for kind in ToolKind if kind not in _WRITERS))
+
+
+def _only_reads(call: ToolCall, arguments: Any) -> bool:
+    uses = invocations_in(call.tool, arguments)
+    return (
+        bool(call.commands)
+        and all(use.kind is ToolKind.SHELL and use.fields for use in uses)
+        and not _HIDDEN_WRITE.search(call.script)
+        and all(map(_is_reader, call.commands))
+    )
+
+
+def _is_reader(command: Command) -> bool:
+    program, arguments = command.program, command.words[1:]
+    if any(file != "/dev/null" for file, _ in command.writes) or {*command.wrappers} - _PLAIN_WRAPPERS:
+        return False
+    if "/" in command.words[0] if command.words else True:  # the project's own `./test` is not the shell's
+        return False
+    if program == "git":
+        verbs = arguments_of(arguments, "-C", leading=True).operands[:1]
+        return bool(_GIT_READERS.intersection(verbs)) and not any("--output" in each for each in arguments)
+    if program == "sed":
+        given = arguments_of(arguments)
+        is_quiet = given.options == [("-n", "")]
+        return is_quiet and bool(given.operands and _PRINTS_LINES.fullmatch(given.operands[0]))
+    if program == "uniq":  # its second operand is its output
+        return len(arguments_of(arguments).operands) < 2
+    if writing_option := _READERS_UNLESS.get(program):
+        return not any(map(writing_option.match, arguments))
+    return program in _READERS
