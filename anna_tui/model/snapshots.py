@@ -38,6 +38,8 @@ class LeftOut(Struct, frozen=True, omit_defaults=True):
     reason: Omission
     size: int | None = None
     modified: float | None = None
+    absent: tuple[str, ...] = ()
+    """The files in a folder that git tracks or tracked, and that are known not to have been there."""
 
 
 class Snapshot(Struct, frozen=True, dict=True):
@@ -46,17 +48,15 @@ class Snapshot(Struct, frozen=True, dict=True):
     """The commit that was checked out, if there was one yet."""
     branch: str | None = None
     left_out: tuple[LeftOut, ...] = ()
-    absent: tuple[str, ...] = ()
-    """Files in folders that were left out, which are known not to have been there."""
 
     def omits(self, path: str) -> bool:
         """Whether a file that the tree does not have may have been there all the same."""
-        folders = (f"{folder}/" for folder in PurePosixPath(path).parents)
-        return not self._omitted.isdisjoint((path, *folders)) and path not in self.absent
+        places = (path, *(f"{folder}/" for folder in PurePosixPath(path).parents))
+        return any(path not in self._omitted[place].absent for place in places if place in self._omitted)
 
     @cached_property
-    def _omitted(self) -> frozenset[str]:
-        return frozenset(each.path for each in self.left_out)
+    def _omitted(self) -> dict[str, LeftOut]:
+        return {each.path: each for each in self.left_out}
 
 
 class TreeEntry(Struct, frozen=True):

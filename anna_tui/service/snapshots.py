@@ -9,6 +9,8 @@ from anna_tui.snapshots import upkeep
 from anna_tui.snapshots.folders import StoreFolder, root_beside
 from anna_tui.snapshots.store import ObjectStore
 
+_ENDINGS = ("", "-wal", "-shm", "-uses")
+
 
 async def snapshots_are_on(workspace: Workspace, folder: str | Path) -> bool:
     config = workspace.config
@@ -22,7 +24,7 @@ async def snapshots_are_on(workspace: Workspace, folder: str | Path) -> bool:
 def object_store(workspace: Workspace, project: str) -> ObjectStore:
     """A project's snapshots, by its id. None of them has anna's own files, or an excluded folder's."""
     database = workspace.database.path
-    own = [database.parent, root_beside(database), *(f"{database}{end}" for end in ("", "-wal", "-shm"))]
+    own = [str(database.parent), str(root_beside(database)), *(f"{database}{end}" for end in _ENDINGS)]
     excluded = [*own, *excluded_folders(workspace.config.excluded_projects)]
     return ObjectStore(_folder_of(workspace, project).path, _limit(workspace), excluded)
 

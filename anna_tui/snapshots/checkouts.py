@@ -32,26 +32,21 @@ class Checkout:
         git = users_git(top, deadline)
         self.git_folder = (top / git.text("rev-parse", "--git-common-dir")).resolve()
         self._index = top / git.text("rev-parse", "--git-path", "index")
-        self._rule_files: list[Path] = []
-        self._rules: Stamp = None
+        self._ignore_file: tuple[Stamp, Path] = (None, top)
         self._tracked: tuple[Stamp, list[str]] = (None, [])
 
     def rules(self, deadline: Deadline) -> Stamp:
         """A stamp of the ignore rules that lie outside the tree."""
-        if list(map(stamp_of, self._rule_files)) != self._rules:
-            users = paths.UserFolder("XDG_CONFIG_HOME", ".config", "git").path()
-            named = users_git(self.top, deadline).text(
-                "config", "--path", "--default", str(users / "ignore"), "core.excludesFile"
+        users = paths.UserFolder("XDG_CONFIG_HOME", ".config", "git").path()
+        main = paths.from_environment("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig"
+        settings = list(map(stamp_of, (self.git_folder / "config", main, users / "config")))
+        if settings != self._ignore_file[0]:
+            query = "config", "--path", "--default", str(users / "ignore"), "core.excludesFile"
+            self._ignore_file = (
+                settings,
+                self.top / (users_git(self.top, deadline).text(*query) or os.devnull),
             )
-            self._rule_files = [
-                self.git_folder / "config",
-                self.git_folder / "info" / "exclude",
-                paths.from_environment("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig",
-                users / "config",
-                *([self.top / named] if named else []),
-            ]
-            self._rules = list(map(stamp_of, self._rule_files))
-        return self._rules
+        return stamp_of(self._ignore_file[1]), stamp_of(self.git_folder / "info" / "exclude")
 
     def ignored_among(self, names: Collection[str], deadline: Deadline) -> set[str]:
         """Those that match an ignore rule, tracked or not."""

@@ -52,6 +52,11 @@ class StoreFolder(Struct, frozen=True):
         return self.repository / "is-damaged"
 
     @property
+    def garbage_mark(self) -> Path:
+        """It exists from when a snapshot is dropped until its objects are gone."""
+        return self.repository / "has-garbage"
+
+    @property
     def _refs(self) -> Path:
         return self.repository / "refs" / "snapshots"
 
@@ -69,7 +74,7 @@ class StoreFolder(Struct, frozen=True):
         with self.held(deadline, shared=False) as git:
             if self._is_ready():
                 return
-            if self.damage_mark.exists() or self.kept():
+            if self.kept():
                 remove(self.set_aside)
                 self.repository.rename(self.set_aside)
             remove(self.repository)
@@ -101,6 +106,7 @@ class StoreFolder(Struct, frozen=True):
         return bool(_OBJECT_ID.fullmatch(object_id)) and (self._refs / object_id).exists()
 
     def drop(self, object_id: str) -> None:
+        self.garbage_mark.touch()
         (self._refs / object_id).unlink(missing_ok=True)
 
     def kept(self) -> dict[str, float]:

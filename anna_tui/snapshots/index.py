@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -82,17 +83,9 @@ class Scanner:
             folder.set_tree(tree := git.text("write-tree"))
             indexed = (indexed - dropped) | sizes.keys()
         self._tree, self._indexed = tree, indexed
-        left_out += (self._described(path, reason) for path, reason in survey.inventory.left_out.items())
-        left_out.sort(key=lambda each: each.path)
-        absent = survey.inventory.absent | self._missing(dropped)
-        folders = tuple(each.path for each in left_out if each.path.endswith("/"))
-        return Snapshot(
-            tree,
-            survey.head,
-            survey.branch,
-            tuple(left_out),
-            tuple(sorted(path for path in absent if path.startswith(folders))),
-        )
+        absent = sorted(survey.inventory.absent | self._missing(dropped))
+        left_out += (self._described(*each, absent) for each in survey.inventory.left_out.items())
+        return Snapshot(tree, survey.head, survey.branch, tuple(sorted(left_out, key=attrgetter("path"))))
 
     def _examine(self, paths: Iterable[str]) -> tuple[dict[str, int], list[LeftOut]]:
         """The sizes of the files to copy, and the files to leave out."""
@@ -111,7 +104,9 @@ class Scanner:
                 sizes[path] = status.st_size
         return sizes, left_out
 
-    def _described(self, path: str, reason: Omission) -> LeftOut:
+    def _described(self, path: str, reason: Omission, absent: list[str]) -> LeftOut:
+        if path.endswith("/"):
+            return LeftOut(path, reason, absent=tuple(each for each in absent if each.startswith(path)))
         if reason is Omission.LFS:
             with suppress(OSError):
                 status = (self._top / path).lstat()

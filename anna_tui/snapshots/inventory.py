@@ -158,9 +158,9 @@ class Walker:
         for name in self._checkout.tracked_though_ignored((self._checkout.rules(deadline), rules), deadline):
             path = self._prefix + name
             file = self._root / path
-            if not os.path.lexists(file) or file.parent.resolve() != file.parent:
+            if not os.path.lexists(file) or os.path.realpath(file.parent) != str(file.parent):
                 found.absent.add(path)
-            elif not self._excluded.isdisjoint(map(str, (file, *file.parents))):
+            elif any(str(self._root / each) in self._excluded for each in (path, *Path(path).parents[:-1])):
                 continue
             elif file.is_dir() and not file.is_symlink():
                 if is_checkout(file):

@@ -29,11 +29,17 @@ from anna_tui.snapshots.index import IndexFolder, Scanner, Survey
 from anna_tui.snapshots.locks import locked
 
 _ATTEMPTS = 3
-_DAMAGED_INDEX = re.compile(r"index file (?:corrupt|smaller)|unknown index entry|index uses .{4} extension")
-_DAMAGED_STORE = re.compile(
-    r"is corrupt|is empty|inflate:|invalid object|bad (?:tree )?object|not a git repository|bad config"
-    r"|unable to (?:read|unpack) (?:tree|sha1|[0-9a-f]{40})|not a tree object|packfile|failed to unpack"
+# These match from the start of a line, so that no file's name can pass for damage.
+_DAMAGED_INDEX = re.compile(
+    r"^fatal: (?:index file corrupt|unknown index entry|.{1,4096}/index: index file smaller)", re.MULTILINE
 )
+_DAMAGED_STORE = re.compile(
+    r"^(?:error|fatal): (?:loose object |packed object |object file |packfile |inflate: |invalid object "
+    r"|bad (?:tree )?object |not a tree object|failed to unpack tree|not a git repository|bad config line"
+    r"|unable to read (?:tree|sha1 file|[0-9a-f]{40}))",
+    re.MULTILINE,
+)
+_MISSING_OBJECT = re.compile(r": bad file$| is unavailable$", re.MULTILINE)
 
 
 class ObjectStore:
@@ -181,7 +187,7 @@ class ObjectStore:
             except GitFailure as failure:
                 if _DAMAGED_STORE.search(failure.complaint):
                     self._folder.damage_mark.touch()
-                elif "is unavailable" not in failure.complaint:
+                elif not _MISSING_OBJECT.search(failure.complaint):
                     raise
                 raise SnapshotGone from failure
 

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Collection, Sequence
 
-from anna_tui.model.snapshots import FILE_MODE, SnapshotGone, TreeChange, TreeEntry
+from anna_tui.model.snapshots import FILE_MODE, TreeChange, TreeEntry
 from anna_tui.snapshots.git import Git
 
 _FILE_HEADER = re.compile(rb"^diff --git a/(\d++) b/\d++\n", re.MULTILINE)
@@ -37,8 +37,8 @@ def blobs(git: Git, ids: Collection[str]) -> dict[str, bytes]:
             case [_, b"blob", size]:
                 found[each] = output.read(int(size))
                 output.readline()
-            case _:
-                raise SnapshotGone
+            case _:  # a batch does not say whether it is missing or damaged, and this does
+                found[each] = git.run("cat-file", "blob", each)
     return found
 
 

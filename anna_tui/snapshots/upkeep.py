@@ -3,7 +3,7 @@
 import os
 import shutil
 from bisect import bisect_left
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,22 +46,28 @@ def tidy(root: Path, limit: int) -> None:
         if size_of(root) > limit:
             oldest = _oldest_to_keep(stores, limit * _SHARE_AFTER_TRIM)
             for store in stores:
-                if _drop(store, lambda _, taken: taken < oldest):
+                _drop(store, [tree for tree, taken in store.kept().items() if taken < oldest])
+                if _has_garbage(store):
                     _collect_if_possible(store)
 
 
-def erase(store: StoreFolder, is_unwanted: Callable[[str, float], bool]) -> None:
-    """Removes snapshots, chosen by tree and time, and every object that only they have."""
-    if not store.path.exists():
+def keep_only(root: Path, wanted: Mapping[StoreFolder, Collection[str]], before: float) -> None:
+    """Erases the other snapshots that were taken before a time, and every object that only they have."""
+    if not (stores := stores_in(root)):
         return
-    with locked(store.path.parent / "upkeep.lock", Deadline().remaining):
-        remove(store.set_aside)  # there is no telling what it holds
-        _drop(store, is_unwanted)
-        try:
-            _collect(store)
-        except GitFailure:  # what cannot be sorted out must all go
-            _drop(store, lambda *_: True)
-            _collect(store)
+    with locked(root / "upkeep.lock", Deadline().remaining):
+        for store in stores:
+            remove(store.set_aside)  # there is no telling what it holds
+            older = {tree for tree, taken in store.kept().items() if taken < before}
+            _drop(store, older.difference(wanted.get(store, ())))
+        for store in filter(_has_garbage, stores):
+            try:
+                _collect(store)
+            except GitFailure:
+                if not faults_of(store):
+                    raise
+                _drop(store, store.kept())  # what cannot be sorted out must all go
+                _collect(store)
 
 
 def faults_of(store: StoreFolder) -> str | None:
@@ -82,6 +88,7 @@ def _is_untidy(store: StoreFolder) -> bool:
         len(list(objects.glob("??/*"))) > _MOST_LOOSE_OBJECTS
         or len(list(objects.glob("pack/*.pack"))) > _MOST_PACKS
         or bool(_leftovers(store))
+        or store.garbage_mark.exists()
     )
 
 
@@ -113,13 +120,15 @@ def _room_for(store: StoreFolder, trees: Collection[str]) -> int:
     return int(objects) + indexes + _REF_BYTES * len(trees)
 
 
-def _drop(store: StoreFolder, is_unwanted: Callable[[str, float], bool]) -> bool:
-    """Removes refs, and says whether it removed any."""
-    with store.held(Deadline(), shared=False):
-        unwanted = [tree for tree, taken in store.kept().items() if is_unwanted(tree, taken)]
-        for tree in unwanted:
-            store.drop(tree)
-    return bool(unwanted)
+def _drop(store: StoreFolder, trees: Collection[str]) -> None:
+    if trees:
+        with store.held(Deadline(), shared=False):
+            for tree in trees:
+                store.drop(tree)
+
+
+def _has_garbage(store: StoreFolder) -> bool:
+    return store.garbage_mark.exists() or (store.repository.exists() and not store.kept())
 
 
 def _collect_if_possible(store: StoreFolder) -> None:
@@ -143,7 +152,10 @@ def _collect(store: StoreFolder) -> None:
             remove(store.repository)
             return
         for each in _leftovers(store):
-            remove(each) if each.is_dir() else each.unlink()
+            if each.is_dir():
+                remove(each)
+            else:
+                each.unlink()
         if shutil.disk_usage(store.path).free < size_of(store.repository) + LEAST_ROOM:
             _drop_stale_indexes(store)
             git.run("prune", "--expire=now")
@@ -154,6 +166,7 @@ def _collect(store: StoreFolder) -> None:
         _drop_stale_indexes(store)
         git.run("repack", "-a", "-d", "-n", "--quiet", "--no-write-bitmap-index", f"--keep-pack={pack}")
         git.run("prune", "--expire=now")
+        store.garbage_mark.unlink(missing_ok=True)
 
 
 def _pack(git: Git, store: StoreFolder, trees: Collection[str]) -> str:
