@@ -99,7 +99,7 @@ async def test_a_fork_is_counted_once_in_any_order(tmp_path, books, order):
     assert await books.by_day() == [47_400, 16_600]
     assert await books.work() == all_by("origin")
     assert await books.owners("tasks") == [["origin", "fork"]]
-    assert await books.owners("decisions WHERE state = 'active'") == [["origin"] * 2]
+    assert await books.owners("decisions WHERE state = 'active'") == [["origin"]]
     assert (await find_session(books.workspace, "fork")).turns == 4
     assert "3 turns" in receipt_total(await books.receipt("fork"))
 
