@@ -14,26 +14,32 @@ def is_checkout(folder: Path) -> bool:
     return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))
 
 
-def head_of(top: Path, deadline: Deadline) -> tuple[str | None, str | None]:
-    """The commit and the branch that are checked out."""
-    git = users_git(top, deadline)
-    try:
-        commit, name, *_ = git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")
-    except GitFailure:  # there is no commit yet
-        commit, name = "", git.text("symbolic-ref", "HEAD")
-    return commit or None, name.removeprefix("refs/heads/") if name.startswith("refs/") else None
-
-
 class Checkout:
-    """One working tree's rules about its files. Paths are relative to its top."""
+    """One working tree's HEAD, and its rules about files. Paths are relative to its top."""
 
     def __init__(self, top: Path, deadline: Deadline) -> None:
         self.top = top
         git = users_git(top, deadline)
         self.git_folder = (top / git.text("rev-parse", "--git-common-dir")).resolve()
-        self._index = top / git.text("rev-parse", "--git-path", "index")
+        self._own_folder = top / git.text("rev-parse", "--git-dir")  # a linked worktree's differs
+        self._head: tuple[Stamp, str | None, str | None] = (None, None, None)
         self._ignore_file: tuple[Stamp, Path] = (None, top)
         self._tracked: tuple[Stamp, list[str]] = (None, [])
+
+    def head(self, deadline: Deadline) -> tuple[str | None, str | None]:
+        """The commit and the branch that are checked out."""
+        known, commit, branch = self._head
+        own = (self._own_folder / name for name in ("HEAD", "reftable"))
+        shared = (self.git_folder / name for name in (f"refs/heads/{branch}", "packed-refs", "reftable"))
+        if (stamp := list(map(stamp_of, (*own, *shared)))) != known:
+            git = users_git(self.top, deadline)
+            try:
+                commit, ref = git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")[:2]
+            except GitFailure:  # there is no commit yet
+                commit, ref = None, git.text("symbolic-ref", "HEAD")
+            branch = None if ref == "HEAD" else ref.removeprefix("refs/heads/")
+            self._head = stamp, commit, branch
+        return commit, branch
 
     def rules(self, deadline: Deadline) -> Stamp:
         """A stamp of the ignore rules that lie outside the tree."""
@@ -66,7 +72,7 @@ class Checkout:
 
     def tracked_though_ignored(self, rules: Stamp, deadline: Deadline) -> list[str]:
         """The tracked files that match an ignore rule. `rules` is a stamp of all the rules."""
-        if (stamp := (stamp_of(self._index), rules)) != self._tracked[0]:
+        if (stamp := (stamp_of(self._own_folder / "index"), rules)) != self._tracked[0]:
             git = users_git(self.top, deadline)
             self._tracked = stamp, git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
         return self._tracked[1]

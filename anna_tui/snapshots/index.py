@@ -10,7 +10,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from anna_tui.model.snapshots import Failure, LeftOut, Omission, Snapshot, SnapshotFailure
-from anna_tui.snapshots.checkouts import head_of
 from anna_tui.snapshots.git import Deadline, Git
 from anna_tui.snapshots.inventory import Inventory, Walker
 from anna_tui.snapshots.omissions import omission_of
@@ -67,7 +66,7 @@ class Scanner:
     def survey(self, deadline: Deadline) -> Survey:
         inventory = Inventory()
         self._walker.add_to(inventory, deadline)
-        return Survey(inventory, *head_of(self._top, deadline))
+        return Survey(inventory, *self._walker.checkout.head(deadline))
 
     def stage(self, git: Git, folder: IndexFolder, survey: Survey, tree: str | None, limit: int) -> Snapshot:
         """Copies what has changed. `tree` is the index's, if known. The caller holds the worktree's lock."""

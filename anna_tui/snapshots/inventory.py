@@ -53,13 +53,13 @@ class Walker:
 
     def __init__(self, root: Path, excluded: frozenset[str], deadline: Deadline, prefix: str = "") -> None:
         self._root, self._excluded, self._prefix = root, excluded, prefix
-        self._checkout = Checkout(root / prefix, deadline)
+        self.checkout = Checkout(root / prefix, deadline)
         self._folders: dict[str, _Folder] = {}
         self._nested: dict[str, Walker] = {}
 
     def add_to(self, found: Inventory, deadline: Deadline) -> None:
         folders: dict[str, _Folder] = {}
-        outermost = _Folder(None, [], self._checkout.rules(deadline), uses_lfs=False, is_checkout=False)
+        outermost = _Folder(None, [], self.checkout.rules(deadline), uses_lfs=False, is_checkout=False)
         level = {self._prefix: outermost}
         while level:
             current = self._read_level(level, found, deadline)
@@ -132,9 +132,9 @@ class Walker:
         """Asks git about the new names in these folders."""
         new = {path: folder for folder in folders for path in folder.undecided}
         names = {path: path.removeprefix(self._prefix).removesuffix("/") for path in new}
-        ignored = self._checkout.ignored_among(names.values(), deadline)
+        ignored = self.checkout.ignored_among(names.values(), deadline)
         maybe_lfs = [names[path] for path in new if new[path].uses_lfs and not path.endswith("/")]
-        lfs = self._checkout.lfs_among(maybe_lfs, deadline)
+        lfs = self.checkout.lfs_among(maybe_lfs, deadline)
         for path, folder in new.items():
             name = names[path]
             folder.place(path, Omission.IGNORED if name in ignored else Omission.LFS if name in lfs else None)
@@ -144,7 +144,7 @@ class Walker:
         try:
             if path not in self._nested:
                 self._nested[path] = Walker(self._root, self._excluded, deadline, path)
-            if self._nested[path]._checkout.git_folder == self._checkout.git_folder:
+            if self._nested[path].checkout.git_folder == self.checkout.git_folder:
                 found.left_out[path] = Omission.EXCLUDED  # another worktree, with steps of its own
             else:
                 self._nested[path].add_to(found, deadline)
@@ -155,7 +155,7 @@ class Walker:
     def _add_tracked(self, found: Inventory, deadline: Deadline) -> None:
         """Adds the files that git tracks although a rule ignores them."""
         rules = [folder.rules for folder in self._folders.values() if folder.rule_files]
-        for name in self._checkout.tracked_though_ignored((self._checkout.rules(deadline), rules), deadline):
+        for name in self.checkout.tracked_though_ignored((self.checkout.rules(deadline), rules), deadline):
             path = self._prefix + name
             file = self._root / path
             if not os.path.lexists(file) or os.path.realpath(file.parent) != str(file.parent):

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import time
+from operator import attrgetter
 
 import pytest
 
@@ -197,6 +198,15 @@ def test_each_worktree_has_its_own_snapshots(repo):
     snapshot = repo.store.take(side)
     assert (repo.files(snapshot), snapshot.branch) == ({"calc.py": b"side\n"}, "side")
     assert (repo.files(), repo.take().branch) == ({"calc.py": b"one\n"}, "main")
+
+
+def test_head_follows_commits_and_resets(repo):
+    for command in ("commit --allow-empty -m More", "pack-refs --all", "reset HEAD~", "checkout -b side"):
+        time.sleep(0.05)
+        repo.take(), repo.take()
+        repo.git(*command.split())
+        expected = repo.git("rev-parse", "HEAD"), repo.git("branch", "--show-current")
+        assert attrgetter("head", "branch")(repo.take()) == expected
 
 
 def test_head_is_recorded_also_when_detached_or_unborn(repo):
