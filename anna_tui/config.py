@@ -59,6 +59,10 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     models: dict[str, ModelSettings] = {}
     keys: dict[str, str | list[str]] = {}
 
+    @property
+    def takes_snapshots(self) -> bool:
+        return self.snapshots and self.privacy == "full"
+
 
 DESCRIPTIONS = {
     "theme": "The interface's colours.",

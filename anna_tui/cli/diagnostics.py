@@ -11,7 +11,7 @@ from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
 from anna_tui.launch.registry import find_agent
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
-from anna_tui.service.data.doctor import check_store, check_tokenizer
+from anna_tui.service.data.doctor import check_snapshots, check_store, check_tokenizer
 from anna_tui.transcripts.discovery import agent_folders, retentions
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import load_palette
@@ -22,6 +22,7 @@ _SMALLEST = (80, 24)
 def all_checks() -> list[Diagnosis]:
     return [
         *check_store(paths.store_file()),
+        check_snapshots(paths.store_file()),
         _check_config(),
         check_tokenizer(),
         _check_agents(),

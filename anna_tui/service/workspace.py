@@ -107,10 +107,15 @@ def shorten_lock_waits(workspace: Workspace) -> None:
 
 
 def storage_statement(workspace: Workspace) -> str:
+    copies = (
+        " Beside it, `anna run` keeps snapshots of a git project's files: unredacted, but without ignored"
+        " files and known secret files. The setting `snapshots` turns that off."
+    )
     return (
         f"anna keeps your agents' conversations (prompts, replies, tool output) in {workspace.database.path},"
-        " readable by you alone. It redacts the secrets that it recognises, which may not be all. Only what"
-        " anna tells your agents leaves this machine, in their own requests."
+        " readable by you alone. It redacts the secrets that it recognises, which may not be all."
+        f"{copies if workspace.config.takes_snapshots else ''} Only what anna tells your agents leaves this"
+        " machine, in their own requests."
     )
 
 

@@ -14,7 +14,7 @@ def is_checkout(folder: Path) -> bool:
     return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))
 
 
-class Checkout:
+class WorkingTree:
     """One working tree's HEAD, and its rules about files. Paths are relative to its top."""
 
     def __init__(self, top: Path, deadline: Deadline) -> None:
@@ -34,7 +34,9 @@ class Checkout:
         if (stamp := list(map(stamp_of, (*own, *shared)))) != known:
             git = users_git(self.top, deadline)
             try:
-                commit, ref = git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")[:2]
+                commit, ref = git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").split("\n")[
+                    :2
+                ]
             except GitFailure:  # there is no commit yet
                 commit, ref = None, git.text("symbolic-ref", "HEAD")
             branch = None if ref == "HEAD" else ref.removeprefix("refs/heads/")

@@ -25,6 +25,7 @@ _STORE_SETTINGS = {
     "core.protectNTFS": "false",
     "core.symlinks": "true",
     "gc.auto": "0",
+    "index.version": "4",
     "maintenance.auto": "false",
     "pack.threads": "1",
     "pack.windowMemory": "64m",

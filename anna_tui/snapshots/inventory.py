@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from anna_tui.model.snapshots import Failure, Omission, SnapshotFailure
-from anna_tui.snapshots.checkouts import Checkout, is_checkout
+from anna_tui.snapshots.checkouts import WorkingTree, is_checkout
 from anna_tui.snapshots.git import Deadline, GitFailure
 from anna_tui.snapshots.stamps import Stamp, stamp_of
 
@@ -53,7 +53,7 @@ class Walker:
 
     def __init__(self, root: Path, excluded: frozenset[str], deadline: Deadline, prefix: str = "") -> None:
         self._root, self._excluded, self._prefix = root, excluded, prefix
-        self.checkout = Checkout(root / prefix, deadline)
+        self.checkout = WorkingTree(root / prefix, deadline)
         self._folders: dict[str, _Folder] = {}
         self._nested: dict[str, Walker] = {}
 

@@ -20,7 +20,7 @@ _LEFTOVERS = ("tmp_*", "objects/tmp_*", "objects/*/tmp_*", "objects/pack/.tmp-*"
 
 
 def stores_in(root: Path) -> list[StoreFolder]:
-    return [StoreFolder(each) for each in sorted(root.glob("*")) if each.is_dir()]
+    return [StoreFolder(each) for each in sorted(root.iterdir()) if each.is_dir()] if root.exists() else []
 
 
 def size_of(folder: Path) -> int:

@@ -152,7 +152,10 @@ def problems():
 def test_doctor_checks_everything_and_makes_no_store(monkeypatch):
     monkeypatch.setenv("TERM", "dumb")
     checks = examined()
-    assert list(checks) == ["integrity", "size", "permissions", "config", "tokenizer", "agents", "terminal"]
+    assert list(checks) == [
+        *("integrity", "size", "permissions", "snapshots"),
+        *("config", "tokenizer", "agents", "terminal"),
+    ]
     assert checks["terminal"]["status"] == "warning" and not paths.store_file().exists()
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from anna_tui.context.models import encoding_of
 from anna_tui.display import first_few, plural
-from anna_tui.errors import AnnaError
+from anna_tui.errors import AnnaError, cause_of
 from anna_tui.machine import tokenizer
 from anna_tui.model.doctor import Diagnosis, DiagnosisStatus
+from anna_tui.snapshots import upkeep
+from anna_tui.snapshots.folders import root_beside
 from anna_tui.store import requirements
 from anna_tui.store.data.health import StoreHealth, health_of
 from anna_tui.store.schema import MIGRATIONS
@@ -32,6 +34,37 @@ def check_store(store: Path) -> list[Diagnosis]:
         health = health_of(store) if store in files else None
         integrity = _check_integrity(store, health)
     return [integrity, _check_size(folder, size, health), permissions]
+
+
+def check_snapshots(store: Path) -> Diagnosis:
+    root, finding = root_beside(store), partial(Diagnosis, "snapshots")
+    if not shutil.which("git"):
+        return finding(DiagnosisStatus.WARNING, "Without git, no steps are recorded.", "Install git.")
+    name = shlex.quote(str(root))
+    try:
+        stores = [each for each in upkeep.stores_in(root) if each.kept() or each.set_aside.exists()]
+        faults = {each.path: fault for each in stores if (fault := upkeep.faults_of(each))}
+    except (AnnaError, OSError) as error:
+        detail = f"They could not be examined: {cause_of(error)}"
+        return finding(DiagnosisStatus.WARNING, detail, f"Make sure that you can read and write {name}.")
+    if not stores:
+        return finding(DiagnosisStatus.OK, "None are kept.")
+    if root.stat().st_mode & 0o077:
+        detail = f"Other accounts have access to {root}."
+        return finding(DiagnosisStatus.PROBLEM, detail, f"Run `chmod 700 {name}`.")
+    if faults:
+        detail = f"Those of {plural(len(faults), 'project')} are damaged: {next(iter(faults.values()))}"
+        remedy = f"Delete {shlex.join(map(str, faults))}. Their steps stay, but cannot be reverted or proved."
+        return finding(DiagnosisStatus.WARNING, detail, remedy)
+    count = sum(len(each.kept()) for each in stores)
+    detail = (
+        f"{root} has {plural(count, 'snapshot')} of {plural(len(stores), 'project')},"
+        f" in {upkeep.size_of(root) / _MEGABYTE:,.1f} MB."
+    )
+    if any(each.set_aside.exists() for each in stores):
+        detail += " Earlier ones were found damaged, and set aside."
+        return finding(DiagnosisStatus.WARNING, detail, "Run `anna doctor --compact` to delete those.")
+    return finding(DiagnosisStatus.OK, detail)
 
 
 def check_tokenizer() -> Diagnosis:

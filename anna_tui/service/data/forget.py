@@ -15,6 +15,7 @@ from anna_tui.service.history.habits import learn
 from anna_tui.service.projects.identity import follow, last_seen_in, with_fragments
 from anna_tui.service.recording.openings import forget_openings
 from anna_tui.service.search import update_index
+from anna_tui.service.snapshots import erase_unused_snapshots
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten, leases, projects, rewrites
 from anna_tui.store.data import erase
@@ -122,7 +123,14 @@ async def _tidy_up(workspace: Workspace, neighbours: Iterable[str]) -> None:
 
 
 async def compact(workspace: Workspace) -> None:
-    """Rewrites the store's files, so that nothing of deleted rows is left in them."""
+    """Rewrites the store's files, so that nothing of deleted rows or their snapshots is left in them."""
+    try:
+        await _vacuum(workspace)
+    finally:
+        await erase_unused_snapshots(workspace)
+
+
+async def _vacuum(workspace: Workspace) -> None:
     try:
         cause = None if await workspace.database.vacuum() else "another program is reading it"
     except StoreError as error:

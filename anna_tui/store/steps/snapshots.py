@@ -81,6 +81,19 @@ async def set_first(
     )
 
 
+async def trees_in_use(database: Database) -> dict[str, set[str]]:
+    """The trees that any record names, by project."""
+    sql = " UNION ".join(
+        f"SELECT project, json_extract({column}, '$[0]') FROM {table} WHERE {column} NOT NULL"
+        for table, columns in _COLUMNS.items()
+        for column in columns
+    )
+    trees: dict[str, set[str]] = {}
+    for project, tree in await database.rows(sql):
+        trees.setdefault(project, set()).add(tree)
+    return trees
+
+
 async def remove_unused_omissions(database: Database) -> None:
     used = " UNION ".join(
         f"SELECT json_extract({column}, '$[3]') FROM {table} WHERE {column} NOT NULL"
