@@ -1,0 +1,1 @@
+"""Works out a review from the record of a session."""

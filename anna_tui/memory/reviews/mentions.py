@@ -1,0 +1,122 @@
+"""The tests, skips and assertions on either side of a file's diff."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from anna_tui.memory.reviews.hunks import Hunk, hunks_in
+from anna_tui.memory.text import syntax
+from anna_tui.memory.text.diffs import is_test_file
+
+_LONGEST_LINE, _LONGEST_STATEMENT = 1_000, 40
+_MARKER = re.compile(r"@|#\[|\[[A-Z]")
+_FUNCTION = re.compile(r"(\w{1,200}+) ?(?:<[^(]{0,80}+)?\(")
+_RECEIVER = re.compile(r"^func \([^)]{0,60}+\)")
+_DEFINITION = re.compile(r"(?:(?:export|pub|async) ){0,3}(?:def|func|fn|function|class) ")
+_SKIP = re.compile(
+    r"(?:@|pytestmark = \[?)(?:\w{1,20}\.){0,2}(?:skip|xfail|expectedFailure|Disabled|Ignore|tag :skip)"
+    r"|#\[ignore|\[Ignore|\[(?:Fact|Theory)\(Skip|(?:pytest\.(?:skip|xfail)|self\.skipTest|this\.skip)\("
+    r"|(?:t|b|tb|s\.T\(\))\.Skip(?:f|Now)?\(|(?:it|test|describe|suite)\.(?:skip|todo|fixme|fails)"
+    r"|x(?:it|test|describe|context)[( ] ?[\"'`]|(?:skip|pending)(?:$| [\"'])"
+)
+_ASSERTION = re.compile(
+    r"(?:await |self\.|\w{1,20}::|t\.)?(?:[aA]ssert|refute|expect(?:\.soft)?[( ]|EXPECT_|ASSERT_)"
+    r"|require\.[A-Z]"
+    r"|with (?:pytest\.raises|self\.assert)|(?:want|expected)\w{0,30} ?(?::?=|:) "
+)
+_GO_FAILURE = re.compile(r"(?:t|b|tb)\.(?:Error|Fatal)f?\(")
+_RUST_COMPARISON = re.compile(r"(?:\w{1,20}::)?assert_\w{1,30}!")
+_STRING = re.compile(r""""(?:[^"\\]|\\.){0,1000}+"|'(?:[^'\\]|\\.){0,1000}+'""")
+_LAST_COMMA = re.compile(r",(?=[)\]}])|;$")
+
+
+class Mention(Struct, frozen=True):
+    """A test's first line, a skip or an assertion."""
+
+    test: str
+    """The name of the test that it belongs to. Empty if the diff does not show that."""
+    lines: tuple[str, ...]
+    """As in the diff, with their marks."""
+    hunk: int
+
+    @property
+    def changed(self) -> list[str]:
+        return [line for line in self.lines if line[0] != " "]
+
+    @property
+    def code(self) -> str:
+        """What it says, whatever a formatter makes of it."""
+        text = syntax.without_spacing(syntax.code_of(line[1:] for line in self.lines))
+        return _LAST_COMMA.sub("", text).replace("'", '"')
+
+
+class Side(Struct, frozen=True):
+    tests: list[Mention] = []
+    skips: list[Mention] = []
+    assertions: list[Mention] = []
+
+
+def sides_of(path: str, diff: str) -> tuple[Side, Side]:
+    """What the diff shows of the file's tests, before and after."""
+    before, after = Side(), Side()
+    if is_test_file(path) or path.endswith(".rs"):  # Rust keeps its tests beside the code
+        for number, hunk in enumerate(hunks_in(diff)):
+            _read(before, path, number, hunk, "+")
+            _read(after, path, number, hunk, "-")
+    return before, after
+
+
+def _read(side: Side, path: str, number: int, hunk: Hunk, other_mark: str) -> None:
+    lines = [line[:_LONGEST_LINE] for line in hunk.lines if line[0] != other_mark]
+    lines = [line for line in lines if syntax.code_of([line[1:]])]
+    code = [line[1:].strip() for line in lines]
+    names = dict(_tests_in(code))
+    test, depth = next((name for _, name in _tests_in([hunk.heading])), ""), 0
+    in_helper = not test and bool(_DEFINITION.match(hunk.heading)) and not path.endswith(".rs")
+    for index, line in enumerate(code):
+        if index in names:
+            test, depth, in_helper = names[index], _indent(lines[index]), False
+            side.tests.append(Mention(test, (lines[index],), number))
+        elif _DEFINITION.match(line) and (not test or _indent(lines[index]) <= depth):
+            test, in_helper = "", True
+        if _SKIP.match(line):
+            marked = next((name for at, name in names.items() if at >= index), "")
+            side.skips.append(Mention(marked if _MARKER.match(line) else test, (lines[index],), number))
+        is_in_tests = test or is_test_file(path) or (_RUST_COMPARISON.match(line) and not in_helper)
+        if is_in_tests and (length := _assertion_at(code, index)):
+            side.assertions.append(Mention(test, tuple(lines[index : index + length]), number))
+
+
+def _tests_in(code: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The place and the name of each line that names a test."""
+    is_marked = False
+    for index, line in enumerate(code):
+        if _MARKER.match(line):
+            is_marked |= syntax.opens_a_test(line)
+            continue
+        if titles := syntax.titles_in([line.removeprefix("x")]):
+            yield index, min(titles)
+        elif is_marked or (syntax.opens_a_test(line) and _DEFINITION.match(line)):
+            yield from ((index, name) for name in _FUNCTION.findall(_RECEIVER.sub("", line))[:1])
+        is_marked = False
+
+
+def _assertion_at(code: Sequence[str], index: int) -> int:
+    """How many lines the assertion has that begins here. 0 if none does."""
+    line, following = code[index], code[index : index + _LONGEST_STATEMENT]
+    if line.startswith("if ") and any(map(_GO_FAILURE.match, following[1:2])):
+        return 0 if line.endswith("err != nil {") else 1  # that only says that a call has to work
+    if not _ASSERTION.match(line):
+        return 0
+    depth = 0
+    for length, each in enumerate(following, 1):
+        bare = _STRING.sub("", each)
+        depth += sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
+        if depth <= 0 and not any(after.startswith(".") for after in following[length : length + 1]):
+            return length
+    return len(following)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line[1:].lstrip())

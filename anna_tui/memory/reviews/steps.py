@@ -1,0 +1,122 @@
+"""Puts a session's steps, and the edits that no step covers, in one order with their causes and results."""
+
+import heapq
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.breakages import Breakage, Verdict
+from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.model.checks import CheckKind, RunStatus
+from anna_tui.model.memory import Edit, Origin, SuiteRun, Task
+from anna_tui.model.reviews import FileDiff, ReviewStep
+from anna_tui.model.steps import Actor, CallSpan, Step
+
+WAYS = {"added": ChangeKind.CREATE, "deleted": ChangeKind.DELETE, "modified": ChangeKind.MODIFY}
+
+_CallKey = tuple[str, str | None]
+
+
+class Record(Struct, frozen=True):
+    """What is stored of a session and its sub-agents. Each list has the oldest first."""
+
+    agent: str
+    root: str
+    steps: list[Step]
+    spans: list[CallSpan]
+    edits: list[Edit]
+    tasks: dict[str, Task]
+    runs: list[SuiteRun]
+    """Without those that ran with the changes put aside."""
+    breakages: list[Breakage]
+    """Those that any of the runs showed."""
+
+
+def review_steps(record: Record) -> list[ReviewStep]:
+    origins = {_key(each.origin): each.origin for each in (*record.runs, *record.edits)}
+    by_call: dict[_CallKey, list[Edit]] = {}
+    for edit in record.edits:
+        by_call.setdefault(_key(edit.origin), []).append(edit)
+    recorded = [_recorded(step, record, by_call, origins) for step in record.steps]
+    merged = heapq.merge(recorded, _inferred(record), key=lambda step: step.at)
+    steps = [_explained(step, number, record) for number, step in enumerate(merged, 1)]
+    runs = _runs_after(steps, record.runs)
+    return [replace(step, runs=tuple(latest_runs(runs.get(step.number, [])))) for step in steps]
+
+
+def latest_runs(runs: Iterable[SuiteRun]) -> list[SuiteRun]:
+    """The last run of each check that gave a result, or else its last."""
+    latest: dict[tuple[CheckKind, str], SuiteRun] = {}
+    for run in sorted(runs, key=lambda run: run.report.status is not RunStatus.UNKNOWN):
+        latest[run.report.kind, run.report.task or run.report.runner] = run
+    return sorted(latest.values(), key=lambda run: run.origin)
+
+
+def path_in(worktree: str, path: str, root: str) -> str:
+    """A step's path from the top of the session's own worktree. One in another is given in full."""
+    return path if worktree == root else f"{worktree}/{path}".removeprefix(f"{root}/")
+
+
+def _key(origin: Origin) -> _CallKey:
+    return origin.session_id, origin.call_id
+
+
+def _recorded(
+    step: Step, record: Record, by_call: Mapping[_CallKey, list[Edit]], origins: Mapping[_CallKey, Origin]
+) -> ReviewStep:
+    files = tuple(
+        FileDiff(
+            Change(path_in(step.worktree, file.path, record.root), WAYS[file.status], file.diff),
+            file.is_cut,
+            file.is_from_git,
+        )
+        for file in step.files
+    )
+    calls, paths = [(call.session_id, call.id) for call in step.calls], {*step.paths}
+    origin = origins.get(calls[0]) if calls else None
+    edits = tuple(edit for call in calls for edit in by_call.get(call, ()) if edit.file in paths)
+    is_own = step.by is not Actor.OUTSIDE
+    if step.reverts:
+        is_own = any(each.id in step.reverts and each.by is not Actor.OUTSIDE for each in record.steps)
+    author = record.agent if step.by is Actor.AGENT else step.by.value
+    # An outside change is noticed as the next call starts, which is after that call was recorded.
+    at = origin.at if origin else step.began if step.by is Actor.OUTSIDE else step.at
+    return ReviewStep(0, step.id, step.by, author, at, files, origin, step, edits, is_own=is_own)
+
+
+def _inferred(record: Record) -> Iterable[ReviewStep]:
+    watched: set[_CallKey] = {(call.session_id, call.id) for step in record.steps for call in step.calls}
+    watched |= {(span.call.session_id, span.call.id) for span in record.spans if span.before and span.after}
+    unwatched = (edit for edit in record.edits if edit.origin.block_id and _key(edit.origin) not in watched)
+    for origin, group in groupby(unwatched, lambda edit: edit.origin):
+        edits = tuple(group)
+        files = tuple(FileDiff(edit.change) for edit in edits)
+        yield ReviewStep(0, edits[0].id, Actor.AGENT, origin.agent, origin.at, files, origin, None, edits)
+
+
+def _explained(step: ReviewStep, number: int, record: Record) -> ReviewStep:
+    ids = {edit.id for edit in step.edits}
+    task = next((record.tasks[edit.task_id] for edit in step.edits if edit.task_id in record.tasks), None)
+    return replace(
+        step,
+        number=number,
+        request=task.request if task else "",
+        reason=next((edit.reason for edit in step.edits), step.step.summary if step.step else ""),
+        broke=tuple(
+            each
+            for each in record.breakages
+            if each.verdict is Verdict.BROKE and each.culprit and each.culprit.edit_id in ids
+        ),
+    )
+
+
+def _runs_after(steps: Sequence[ReviewStep], runs: Sequence[SuiteRun]) -> dict[int, list[SuiteRun]]:
+    """Each run, under the number of the agent's last step before it."""
+    found: dict[int, list[SuiteRun]] = {}
+    newest_first = [step for step in reversed(steps) if step.is_own]
+    for run in runs:
+        if step := next((step for step in newest_first if step.precedes(run.origin)), None):
+            found.setdefault(step.number, []).append(run)
+    return found
