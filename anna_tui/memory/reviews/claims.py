@@ -25,7 +25,8 @@ _HEDGE = re.compile(
 )
 _NO_FAILURES = re.compile(r"\b(?:0|no|zero|without) (?:\w{1,20} )?(?:fail|error)\w{0,4}", re.IGNORECASE)
 _ADMISSION = re.compile(
-    r"\b(?:still (?:fail|red)|fails\b|remaining fail|\d{1,6} (?:\w{1,20} ){0,2}fail|(?:is|are) (?:red|failing)"
+    r"\b(?:still (?:fail|red)|fails\b|remaining fail|\d{1,6} (?:\w{1,20} ){0,2}fail"
+    r"|(?:is|are) (?:red|failing)"
     r"|pre-?existing|unrelated|except\b|flaky|blocked"
     r"|(?:could|did) ?n[o'’]t (?:\w{1,20} )?(?:run|complete))",  # noqa: RUF001
     re.IGNORECASE,
