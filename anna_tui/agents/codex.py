@@ -85,5 +85,6 @@ PROFILE = Profile(
     command_files=(CommandFiles(("prompts/*.md",), (HOME,)),),
     logs_allowances=True,
     mcp_session_field="threadId",
+    script_part_prefix="exec-",
     authority_variables=("CODEX_CA_CERTIFICATE",),
 )

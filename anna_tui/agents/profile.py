@@ -162,6 +162,8 @@ class Profile(Struct, frozen=True):
     mcp_session_field: str | None = None
     """The field that names the session in the `_meta` of its MCP calls. The next names the call."""
     mcp_call_field: str | None = None
+    script_part_prefix: str | None = None
+    """How the id opens by which its hooks name a script's use of a tool, in place of the script's call."""
     authority_variables: tuple[str, ...] = ()
     """Its own variables for certificate authorities, which the proxy must trust in its place."""
     client_certificate_variables: tuple[str, str, str] | None = None

@@ -16,6 +16,9 @@ _SECTIONS = {
         "steer": "drop trim compress edit keep note undo redo plan",
         "controls": "budget hold send release autopilot receipt audit",
     },
+    "Check an agent's work": {
+        "steps": "steps",
+    },
     "Ask a project's memory": {
         "memory": "broke edits tests checks tried why patterns rates task correct rebuild",
         "pitfalls": "pitfalls",

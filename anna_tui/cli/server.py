@@ -130,6 +130,7 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
     from anna_tui.service.hooks import Hooks
     from anna_tui.service.imports.tail import Tail
     from anna_tui.service.live.pipeline import open_pipeline
+    from anna_tui.service.steps.tracker import Tracker
 
     folder, pipeline = str(Path.cwd()), None
     workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
@@ -137,15 +138,18 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
     workspace = replace(workspace, launched=spec.compaction)
     # Hooks have a connection of their own, so that they never queue behind recording.
     own = await stack.enter_async_context(second_workspace(workspace, PROXY_LOCK_TIMEOUT))
+    tracker = await stack.enter_async_context(Tracker(own, folder).running())
     if spec.proxy is None:
         tail = Tail(workspace, Path(spec.scratch, "followed.json"))
         await stack.enter_async_context(tail.running())
-        hooks = Hooks(own, spec.marker_file, tail.next_round, tail)
+        hooks = Hooks(own, spec.marker_file, tail.next_round, tail, tracker)
     else:
         pipeline = await stack.enter_async_context(
-            open_pipeline(workspace, one_agent=True, folder=folder, has_hooks=spec.marker_file.exists)
+            open_pipeline(
+                workspace, one_agent=True, folder=folder, has_hooks=spec.marker_file.exists, tracker=tracker
+            )
         )
-        hooks = Hooks(own, spec.marker_file, pipeline.queue.recorded, None)
+        hooks = Hooks(own, spec.marker_file, pipeline.queue.recorded, None, tracker)
     if spec.hooks is not None:
         await stack.enter_async_context(answering(hooks, socket.socket(fileno=spec.hooks)))
         await hooks.warm_up(folder)

@@ -1,7 +1,9 @@
-"""The command that an agent's hooks run: `python -IS client.py SOCKET AGENT`.
+"""The command that an agent's hooks run: `python -IS client.py SOCKET AGENT [SECONDS]`.
 
 It sends its input to `anna run` and prints the answer. It runs after every tool call, so it imports only
 modules that are written in C: `socket` and `json` alone would double its time.
+
+Around a call that may write, it waits up to SECONDS for a space, which says that the snapshot is taken.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -15,8 +17,8 @@ TIMEOUT_SECONDS = 0.3
 def main() -> None:
     _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.pthread_sigmask(_signal.SIG_UNBLOCK, [_signal.SIGALRM])
-    _signal.setitimer(_signal.ITIMER_REAL, TIMEOUT_SECONDS)
-    path, agent = sys.argv[1:]
+    path, agent, *seconds = sys.argv[1:]
+    _signal.setitimer(_signal.ITIMER_REAL, float(seconds[0]) if seconds else TIMEOUT_SECONDS)
     payload = sys.stdin.buffer.read()
     connection = _socket.socket(_socket.AF_UNIX)
     connection.connect(path)
@@ -25,9 +27,11 @@ def main() -> None:
     while not answer.endswith(b"\n"):
         if not (received := connection.recv(2**16)):
             return
+        if seconds and not answer:
+            _signal.setitimer(_signal.ITIMER_REAL, TIMEOUT_SECONDS)
         answer += received
     _signal.setitimer(_signal.ITIMER_REAL, 0)  # the agent must never get half of it
-    sys.stdout.buffer.write(answer)
+    sys.stdout.buffer.write(answer.lstrip())
     sys.stdout.buffer.flush()
     connection.send(b"+")  # only now does it count as given
 

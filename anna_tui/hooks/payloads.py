@@ -11,6 +11,7 @@ from anna_tui.memory.briefs.frame import OPENING
 from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
 from anna_tui.model.parts import Kind
 from anna_tui.service.hooks import HookEvent
+from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.wire.callers import subagent_id
 
 _FRAMES = {"<pinned": "your pins", "<anna-note>": "your note", OPENING: "a brief"}
@@ -27,8 +28,22 @@ def read_event(agent: str, data: bytes) -> HookEvent:
     if child := as_name(payload.get("agent_id")):
         start = replace(start, session_id=subagent_id(session_id, child))
     transcript, is_fork = as_name(payload.get("transcript_path")), payload.get("source") == "fork"
-    trigger = _trigger(name, payload, start)
-    return HookEvent(name, trigger, transcript, is_subagent=bool(child), is_fork=is_fork)
+    trigger, call = _trigger(name, payload, start), None
+    if trigger.use:
+        leaves_job = bool(as_object(payload.get("tool_response")).get("backgroundTaskId"))
+        call = HookedCall(
+            agent, trigger.session_id, trigger.use, name != "PreToolUse", leaves_job, transcript
+        )
+    return HookEvent(
+        name,
+        trigger,
+        transcript,
+        is_subagent=bool(child),
+        is_fork=is_fork,
+        main_session_id=session_id,
+        call=call,
+        submitted=as_text(payload.get("prompt")) if name == "UserPromptSubmit" else None,
+    )
 
 
 def answer_to(event: HookEvent, text: str) -> bytes:
@@ -49,8 +64,8 @@ def _trigger(name: str, payload: Json, start: BriefTrigger) -> BriefTrigger:
         prompt = as_name(payload.get("prompt")) or ""
         is_typed = kind_of_user_text(prompt) is Kind.MESSAGE  # a sub-agent's report comes this way too
         return replace(start, occasion=Occasion.PROMPT, prompt=typed_in(prompt) if is_typed else "")
-    if name in ("PostToolUse", "PostToolUseFailure"):
-        return replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=name != "PostToolUse"))
+    if name in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+        return replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=name == "PostToolUseFailure"))
     raise Unreadable(f"anna has no hook for {name}")
 
 

@@ -36,6 +36,9 @@ async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.St
         async with asyncio.timeout(_TIMEOUT_SECONDS):
             agent, length = (await reader.readuntil()).decode().split()
             event = read_event(agent, await reader.readexactly(min(int(length), _MOST_PAYLOAD_BYTES)))
+        await hooks.take_snapshot(event, is_waiting=lambda: not (reader.at_eof() or writer.is_closing()))
+        if event.call:
+            writer.write(b" ")
         await hooks.answer(event, lambda text: _send(answer_to(event, text), reader, writer))
     except (asyncio.IncompleteReadError, ConnectionError, TimeoutError):
         return  # the hook gave up before it had said what it was about

@@ -23,7 +23,10 @@ _CLOUDS = {
     "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": "the Claude Platform on Google Cloud",
     "CLAUDE_CODE_USE_GATEWAY": "a gateway that it signs in to",
 }
-_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
+_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
+_AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
+_READERS = "Read|Grep|Glob|WebFetch|WebSearch|ToolSearch|TodoWrite|Agent|Task"
+"""The commonest tools that write nothing themselves. No hook is started before them."""
 _HOOKLESS_MODES = {"--bare", "--safe-mode"}
 _POLICY = Obstacle(
     "Behind a proxy, Claude Code skips any server-managed settings of your organisation",
@@ -96,6 +99,11 @@ def _add_hooks(settings: Json, socket: str) -> None:
     hook = hook_definition(socket, PROFILE.name)
     for event in _EVENTS:
         _append(settings, "hooks", event, {"hooks": [hook]})
+    for event in _AFTER_A_CALL:
+        _append(settings, "hooks", event, {"hooks": [hook], "matcher": _READERS})
+    patient = hook_definition(socket, PROFILE.name, awaits_snapshot=True)
+    for event in ("PreToolUse", *_AFTER_A_CALL):
+        _append(settings, "hooks", event, {"hooks": [patient], "matcher": f"^(?!(?:{_READERS})$)"})
     _append(settings, "hooks", "Notification", {"hooks": [hook], "matcher": "permission_prompt"})
 
 

@@ -20,6 +20,7 @@ _EVENTS = {
     "SessionStart": "session_start",
     "SubagentStart": "subagent_start",
     "UserPromptSubmit": "user_prompt_submit",
+    "PreToolUse": "pre_tool_use",
     "PostToolUse": "post_tool_use",
 }
 
@@ -103,10 +104,10 @@ def _hook_overrides(socket: str, flags: Json) -> list[str]:
     Codex runs a hook only if the hash of its definition is trusted. Anna names the hashes of its own, so
     every other hook stays as trusted as it was.
     """
-    hook = hook_definition(socket, PROFILE.name)
     theirs = as_object(flags.get("hooks"))
     overrides, state = [], dict(as_object(theirs.get("state")))
     for event, name in _EVENTS.items():
+        hook = hook_definition(socket, PROFILE.name, awaits_snapshot=event.endswith("ToolUse"))
         earlier = as_objects(theirs.get(event))
         overrides.append(f"hooks.{event}={_toml([*earlier, {'hooks': [hook]}])}")
         state[f"/<session-flags>/config.toml:{name}:{len(earlier)}:0"] = {"trusted_hash": _hash(name, hook)}

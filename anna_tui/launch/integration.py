@@ -11,9 +11,12 @@ from pathlib import Path
 from anna_tui import paths
 from anna_tui.jsonio import Json
 from anna_tui.launch.spec import McpServer
+from anna_tui.model.snapshots import DEADLINE
 
 _HOOK_TIMEOUT = 5
 """The seconds that an agent is told to allow. The hook gives up long before by itself."""
+_SNAPSHOT_TIMEOUT = round(DEADLINE) + 2
+"""The seconds for which a hook waits for a snapshot. anna gives up on the snapshot before."""
 _CLIENT = Path(__file__).parents[1] / "hooks" / "client.py"
 _LONGEST_FOLDER = 70  # bytes; a socket's whole path may take about 100
 _FOLDER_VARIABLES = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "PYTHONPATH")
@@ -34,10 +37,12 @@ def hook_socket(folder: Path) -> Iterator[socket.socket]:
         yield listener
 
 
-def hook_definition(path: str, agent: str) -> Json:
+def hook_definition(path: str, agent: str, *, awaits_snapshot: bool = False) -> Json:
     """A hook, as agents' settings hold it. It succeeds even if anna is uninstalled under a running agent."""
-    command = f"{shlex.join([sys.executable, '-IS', str(_CLIENT), path, agent])} || true"
-    return {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT}
+    words, timeout = [sys.executable, "-IS", str(_CLIENT), path, agent], _HOOK_TIMEOUT
+    if awaits_snapshot:
+        words, timeout = [*words, str(_SNAPSHOT_TIMEOUT)], timeout + _SNAPSHOT_TIMEOUT
+    return {"type": "command", "command": f"{shlex.join(words)} || true", "timeout": timeout}
 
 
 def mcp_server(environment: Mapping[str, str]) -> McpServer:

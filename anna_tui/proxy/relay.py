@@ -87,14 +87,20 @@ class Relay:
                 outgoing = next_try
             async with answer:
                 reading = read_headers(request.headers, answer.headers, self._pipeline.workspace.clock())
+                before_release = None
                 if outgoing and answer.status < 300:
                     await self._pipeline.accepted(outgoing)
+                    before_release = self._pipeline.watch(
+                        outgoing, answer.headers.get("content-encoding"), kept
+                    )
                 headers = _end_to_end(answer.headers)
                 response = web.StreamResponse(status=answer.status, reason=answer.reason, headers=headers)
                 await response.prepare(request)
                 async for chunk in _chained(already_read, answer.content.iter_any()):
                     if outgoing and len(kept) <= MAX_BODY_BYTES:
                         kept += chunk
+                        if before_release:
+                            await before_release()
                     await response.write(chunk)
         except (aiohttp.ClientError, TimeoutError, ConnectionError) as error:
             return self._failed(request, response, url, failure_of(error, proxy))

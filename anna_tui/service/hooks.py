@@ -21,6 +21,8 @@ from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
 from anna_tui.service.sessions import project_at
 from anna_tui.service.state.queries import note_permission_prompt
+from anna_tui.service.steps.hooked import HookedCall, HookedCalls
+from anna_tui.service.steps.tracker import Scene, Tracker
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.insertions import fits_a_hook
 
@@ -36,6 +38,11 @@ class HookEvent(Struct, frozen=True):
     is_subagent: bool = False
     is_fork: bool = False
     asks_permission: bool = False
+    main_session_id: str = ""
+    """The trigger's session or, for a sub-agent, its parent."""
+    call: HookedCall | None = None
+    submitted: str | None = None
+    """A prompt's whole text, whoever wrote it."""
 
 
 Send = Callable[[str], Awaitable[bool]]
@@ -57,7 +64,12 @@ class Hooks:
     """Answers hooks with briefs. Without a proxy they also bring pins, and name the transcripts."""
 
     def __init__(
-        self, workspace: Workspace, marker: Path, recorded: Callable[[], Awaitable[None]], tail: Tail | None
+        self,
+        workspace: Workspace,
+        marker: Path,
+        recorded: Callable[[], Awaitable[None]],
+        tail: Tail | None,
+        tracker: Tracker,
     ) -> None:
         """The file `marker` is made once a hook has called, since agents may skip hooks without a word."""
         self.notifier = Notifier(workspace)
@@ -65,6 +77,7 @@ class Hooks:
         self._marker = marker
         self._recorded = recorded
         self._tail = tail
+        self._calls = HookedCalls(tracker)
         self._has_been_called = False
         self._is_outdated = False
         self._sessions: defaultdict[str, _HookSession] = defaultdict(_HookSession)
@@ -82,12 +95,22 @@ class Hooks:
         except Exception as error:
             await self.notifier.post(f"Memory is not up to date: {cause_of(error)}")
 
+    async def take_snapshot(self, event: HookEvent, is_waiting: Callable[[], bool]) -> None:
+        """Takes the snapshot that an event calls for, if any. It comes before the answer."""
+        if self._is_outdated:
+            return
+        scene = Scene(event.main_session_id, event.trigger.folder, is_waiting)
+        if event.call:
+            await self._calls.note(scene, event.call)
+        elif event.submitted is not None and not event.is_subagent:
+            self._calls.note_prompt(Scene(scene.session_id, scene.folder), event.submitted)
+
     async def answer(self, event: HookEvent, send: Send) -> None:
         """Answers one hook. It raises NewerStore once, for the user to be told, and then falls silent."""
         if not self._has_been_called:
             self._has_been_called = True
             self._marker.touch()
-        if self._is_outdated:
+        if self._is_outdated or (event.call and not event.call.has_returned):
             return
         try:
             await self._workspace.database.check_format()  # a brief that cannot be noted would be repeated

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from anna_tui.model.tools import ToolKind
 from anna_tui.tools.call import ToolCall, invocations_in, read_call
-from anna_tui.tools.catalog import tools_for
 from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command, absolute
@@ -48,7 +47,7 @@ class Reach(Struct, frozen=True):
     files: tuple[str, ...] | None = None
     """Absolute paths. None stands for any file."""
     detaches: bool = False
-    """It starts a command with `&`, which may outlast it."""
+    """It starts a command in the background, which may outlast it."""
 
 
 def reach_of(tool: str | None, arguments: Any, folder: str) -> Reach | None:
@@ -63,12 +62,8 @@ def reach_of(tool: str | None, arguments: Any, folder: str) -> Reach | None:
         return Reach(tuple(change.file for change in changes) or None)
     if call.kind is ToolKind.SHELL and _only_reads(call, arguments):
         return None
-    return Reach(detaches=bool(_DETACHED.search(call.script)))
-
-
-def reading_tools() -> tuple[str, ...]:
-    """The names, in lower case, of the agents' tools that never write."""
-    return tools_for(*(kind for kind in ToolKind if kind not in _WRITERS))
+    is_job = any(call.fields.get(name) is True for name in ("run_in_background", "is_background"))
+    return Reach(detaches=is_job or bool(_DETACHED.search(call.script)))
 
 
 def _only_reads(call: ToolCall, arguments: Any) -> bool:

@@ -5,11 +5,13 @@ import json
 import shutil
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from anna_tui.hooks.server import answering
 from anna_tui.launch.integration import hook_socket, private_folder
 from anna_tui.service.hooks import Hooks
 from anna_tui.service.imports.tail import Tail
+from anna_tui.service.steps.tracker import Tracker
 from anna_tui.service.workspace import open_workspace
 from tests.support.work import ROOT
 
@@ -19,6 +21,7 @@ class Socket:
     path: str
     hooks: Hooks
     tail: Tail | None
+    tracker: Tracker
 
     async def call(self, event, *, in_time=True, agent="claude-code", **fields):
         """Returns the text for the model, once anna has finished with the call."""
@@ -33,7 +36,7 @@ class Socket:
     async def send(self, agent, data, in_time=True):
         reader, writer = await asyncio.open_unix_connection(self.path)
         writer.write(f"{agent} {len(data)}\n".encode() + data)
-        if answer := await reader.readline():
+        if answer := (await reader.readline()).lstrip():
             writer.write(b"+" * in_time)
             writer.write_eof()
             await reader.read()
@@ -64,6 +67,7 @@ async def hooks_for(workspace, scratch, *, proxied=True):
             own = open_workspace(workspace.database.path, workspace.settings.given, workspace.clock)
             tail = Tail(await stack.enter_async_context(own), scratch / "followed.json")
             await stack.enter_async_context(tail.running())
-        hooks = Hooks(workspace, scratch / "heard", tail.next_round if tail else next_round, tail)
+        tracker = await stack.enter_async_context(Tracker(workspace, str(Path.cwd())).running())
+        hooks = Hooks(workspace, scratch / "heard", tail.next_round if tail else next_round, tail, tracker)
         await stack.enter_async_context(answering(hooks, listener))
-        yield Socket(listener.getsockname(), hooks, tail)
+        yield Socket(listener.getsockname(), hooks, tail, tracker)

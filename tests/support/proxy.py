@@ -31,13 +31,13 @@ class Proxy:
 
 
 @asynccontextmanager
-async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=None):
+async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=None, **options):
     """With connections of its own, as it would have in another process."""
     automatic = ("accept", "accept-encoding", "user-agent", "content-type")
     with bind(0) as listener:
         async with (
             open_workspace(workspace.database.path, workspace.settings.given, workspace.clock) as own,
-            open_pipeline(own, one_agent=one_agent) as pipeline,
+            open_pipeline(own, one_agent=one_agent, **options) as pipeline,
             serving(pipeline, listener, Route(upstream or provider.url), routes),
             aiohttp.ClientSession(auto_decompress=False, skip_auto_headers=automatic) as client,
         ):

@@ -66,6 +66,10 @@ class Capture:
             await self._store_prefix_hashes(facts.id, captured, reply)
         return facts
 
+    def identity_of(self, incoming: Incoming) -> Identity | None:
+        """The session that recording found for a request which came unidentified."""
+        return self._identities.get(incoming)
+
     async def _identify(self, incoming: Incoming) -> Identity | None:
         identity = self._identities.get(incoming) or await self._finder.identify(self._database, incoming)
         if identity:

@@ -1,7 +1,7 @@
 """What the proxy asks of anna: steer a request now, and record it afterwards."""
 
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 from msgspec.structs import astuple, replace
@@ -16,6 +16,7 @@ from anna_tui.machine.heap import return_free_memory
 from anna_tui.machine.price_list import window_of
 from anna_tui.model.directives import Controls
 from anna_tui.model.turns import Purpose
+from anna_tui.service.live.answers import StreamedAnswer
 from anna_tui.service.live.briefs import BriefSignals, ProxyBriefs
 from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.compaction import CompactionDetector
@@ -27,10 +28,12 @@ from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.live.session_start import may_be_steered, start_session
 from anna_tui.service.live.sessions import LiveSessions
 from anna_tui.service.live.steering_state import load_state
+from anna_tui.service.live.steps import ProxySteps
 from anna_tui.service.live.worker import Lookahead, RecordingWorker
 from anna_tui.service.recording.liveness import Liveness
 from anna_tui.service.steering.autopilot import brings_output_of, shorten_named, shorten_oversized
 from anna_tui.service.steering.holds import wait_while_held
+from anna_tui.service.steps.tracker import Tracker
 from anna_tui.service.workspace import Settings, Workspace, second_workspace
 from anna_tui.steering.budget import may_be_oversized
 from anna_tui.store import directives
@@ -43,6 +46,8 @@ STEERING_LOCK_TIMEOUT = 5.0
 """The seconds for which a request waits for another program's lock on the store."""
 _SHARE_OF_TIMEOUT = 0.5  # for a hold; the rest of the agent's time limit is the provider's
 _SWITCH_SECONDS = 0.0002
+
+BeforeRelease = Callable[[], Awaitable[None]]
 
 
 class RequestPipeline:
@@ -58,6 +63,7 @@ class RequestPipeline:
         one_agent: bool,
         folder: str | None,
         has_hooks: Callable[[], bool],
+        tracker: Tracker | None = None,
     ) -> None:
         self.workspace = steering
         self._folder = folder
@@ -74,9 +80,31 @@ class RequestPipeline:
         self.queue = RecordingQueue(RecordingWorker(recording, capture, liveness, lookahead))
         self._briefs = ProxyBriefs(steering, self.queue, lookahead, self._compactions, are_briefs_given)
         self._steering = Steering(steering, self.queue, self._compactions)
+        self._has_hooks = has_hooks
+        self.steps = ProxySteps(tracker, steering, self.queue, self._finder, capture) if tracker else None
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Outgoing | None:
         """The first try at sending a request. None for one that is no call to a model."""
+        outgoing = await self._first_try(path, headers, body)
+        if outgoing and self.steps and not self._has_hooks():
+            with self._posting_failure("A step was not recorded", outgoing.session_id), suppress(Unreadable):
+                await self.steps.note_request(outgoing)
+        return outgoing
+
+    def watch(self, outgoing: Outgoing, encoding: str | None, body: bytearray) -> BeforeRelease | None:
+        """What to await whenever the answer's `body` has grown, if the proxy has to take the snapshots."""
+        steps, answer = self.steps, StreamedAnswer(outgoing.incoming, encoding, body)
+        if not steps or self._has_hooks():
+            return None
+
+        async def before_release() -> None:
+            with self._posting_failure("A step was not recorded", outgoing.session_id), suppress(Unreadable):
+                if answer.starts_to_write():
+                    await steps.before_release(outgoing, answer)
+
+        return before_release
+
+    async def _first_try(self, path: str, headers: Headers, body: bytes) -> Outgoing | None:
         if not (endpoint := endpoint_of(path)):
             return None
         caller, at, encoding = caller_of(headers), self.workspace.clock(), headers.get("content-encoding")
@@ -195,10 +223,12 @@ async def open_pipeline(
     one_agent: bool = False,
     folder: str | None = None,
     has_hooks: Callable[[], bool] = lambda: False,
+    tracker: Tracker | None = None,
 ) -> AsyncIterator[RequestPipeline]:
     """A running pipeline. With `one_agent`, all requests are from one agent that is running in `folder`.
 
-    Requests are given briefs unless `has_hooks` says that the agent gets them another way.
+    Requests are given briefs, and with a `tracker` their calls get snapshots, unless `has_hooks`
+    says that the agent gets both another way.
     """
     # Both hold the GIL while they load, which would stall a response if it happened later.
     tokenizer.counter(encoding_of(""))
@@ -208,9 +238,11 @@ async def open_pipeline(
     sys.setswitchinterval(_SWITCH_SECONDS)
     # Steering has a connection of its own, so that it never queues behind recording.
     async with second_workspace(workspace, STEERING_LOCK_TIMEOUT) as steering:
-        pipeline = RequestPipeline(workspace, steering, one_agent, folder, has_hooks)
+        pipeline = RequestPipeline(workspace, steering, one_agent, folder, has_hooks, tracker)
         async with pipeline.queue.running():
             yield pipeline
+            if pipeline.steps:
+                await pipeline.steps.close()
 
 
 class _Untouched(RequestPipeline):

@@ -68,6 +68,9 @@ class Tracker:
         """Waits for what is still being recorded."""
         await asyncio.gather(*self._tasks)
 
+    async def watches(self, folder: str) -> bool:
+        return bool(await self._worktrees.of("", folder))
+
     async def begin(self, scene: Scene, call: Call, reach: Reach) -> None:
         """Returns once the call may run."""
         await self._hold(lambda taken: self._begin(scene, call, reach, taken))
@@ -75,6 +78,12 @@ class Tracker:
     async def end(self, scene: Scene, calls: Sequence[Call], reach: Reach | None = None) -> None:
         """Returns once the agent may go on. With its `reach`, a call that was not seen to begin is a gap."""
         await self._hold(lambda taken: self._end(scene, calls, reach, taken))
+
+    async def abandon(self, calls: Sequence[Call]) -> None:
+        """Notes that calls have ended, at a time that nobody saw. The next snapshot has what they left."""
+        for call in calls:
+            self._running.pop(call.key, None)
+            await self._guarded(spans.abandon(self._database, call))
 
     def prompted(self, scene: Scene, text: str) -> None:
         """Notes, in the background, what changed before a prompt. The session's calls are over by then."""
@@ -107,7 +116,7 @@ class Tracker:
         worktree = begun[0] or await self._worktrees.of(scene.session_id, scene.folder)
         if not worktree or (files := worktree.files_of(reach or Reach())) == ():
             return
-        self._jobs.update(call.id for call in calls if call.is_background)
+        self._jobs.update(call.id for call in calls if call.is_background and reach)
         if reach and reach.detaches:
             calls = [replace(call, is_background=True) for call in calls]
         if reach and not begun[0] and not await spans.of_part(self._database, calls[0]):
@@ -129,8 +138,7 @@ class Tracker:
             call = span.call
             goes_on = call.id in self._jobs and call.id not in text
             if call.session_id == scene.session_id and not goes_on:
-                self._running.pop(call.key, None)
-                await spans.abandon(self._database, call)
+                await self.abandon([call])
         await self._catch_up(scene, worktree)
 
     async def _finish(self) -> None:

@@ -62,6 +62,7 @@ class Worktrees:
 
         A session can move to another worktree of its project. A visit to another repository is no move.
         """
+        await self._workspace.refresh_settings()
         database, now = self._workspace.database, self._workspace.clock()
         folder = folder if folder and os.path.isdir(folder) else self._folder  # noqa: PTH112 - it does not raise
         home = self._homes.setdefault(session_id, folder)

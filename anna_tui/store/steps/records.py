@@ -102,10 +102,10 @@ async def _turns(database: Database, session_id: str, steps: Sequence[Step]) -> 
     turns = await database.rows(sql, session_id)
     by_block = {block: number for number, _, reply in turns for block in BlockRanges.parse(reply)}
     sql = "SELECT call_id, number FROM blocks WHERE session_id = ? AND kind = 'tool_call'"
-    blocks = dict(await database.rows(sql, session_id))
+    blocks: dict[str | None, int] = dict(await database.rows(sql, session_id))
     found = {}
     for step in steps:
-        if (block := blocks.get(step.call_id)) in by_block:
+        if (block := blocks.get(step.call_id, -1)) in by_block:
             found[step.id] = by_block[block]
         elif earlier := bisect_right(turns, step.began if step.calls else step.at, key=lambda turn: turn[1]):
             found[step.id] = turns[earlier - 1][0]
