@@ -6,7 +6,7 @@ from pathlib import Path
 
 from anna_tui import paths
 from anna_tui.snapshots.git import Deadline, GitFailure, users_git
-from anna_tui.snapshots.stamps import Stamp, stamp_of
+from anna_tui.snapshots.stamps import Stamp, content_of, stamp_of
 
 
 def is_checkout(folder: Path) -> bool:
@@ -54,7 +54,7 @@ class WorkingTree:
                 settings,
                 self.top / (users_git(self.top, deadline).text(*query) or os.devnull),
             )
-        return stamp_of(self._ignore_file[1]), stamp_of(self.git_folder / "info" / "exclude")
+        return content_of(self._ignore_file[1]), content_of(self.git_folder / "info" / "exclude")
 
     def ignored_among(self, names: Collection[str], deadline: Deadline) -> set[str]:
         """Those that match an ignore rule, tracked or not."""

@@ -13,6 +13,7 @@ from anna_tui.model.snapshots import Failure, LeftOut, Omission, Snapshot, Snaps
 from anna_tui.snapshots.git import Deadline, Git
 from anna_tui.snapshots.inventory import Inventory, Walker
 from anna_tui.snapshots.omissions import omission_of
+from anna_tui.snapshots.stamps import is_absent
 
 LEAST_ROOM = 200 * 2**20
 """The bytes that snapshots always leave free on their disk."""
@@ -82,7 +83,7 @@ class Scanner:
             folder.set_tree(tree := git.text("write-tree"))
             indexed = (indexed - dropped) | sizes.keys()
         self._tree, self._indexed = tree, indexed
-        absent = sorted(survey.inventory.absent | self._missing(dropped))
+        absent = sorted(survey.inventory.absent | {path for path in dropped if is_absent(self._top / path)})
         left_out += (self._described(*each, absent) for each in survey.inventory.left_out.items())
         return Snapshot(tree, survey.head, survey.branch, tuple(sorted(left_out, key=attrgetter("path"))))
 
@@ -111,9 +112,6 @@ class Scanner:
                 status = (self._top / path).lstat()
                 return LeftOut(path, reason, status.st_size, status.st_mtime)
         return LeftOut(path, reason)
-
-    def _missing(self, paths: Iterable[str]) -> set[str]:
-        return {path for path in paths if not os.path.lexists(f"{self._top}/{path}")}
 
     def _check_room(self, size: int, folder: IndexFolder, limit: int) -> None:
         if size > limit / 2:

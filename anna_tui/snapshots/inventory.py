@@ -6,7 +6,6 @@ folder is read again only if it has changed, and git is asked only about the nam
 
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -14,7 +13,7 @@ from msgspec import Struct, field
 from anna_tui.model.snapshots import Failure, Omission, SnapshotFailure
 from anna_tui.snapshots.checkouts import WorkingTree, is_checkout
 from anna_tui.snapshots.git import Deadline, GitFailure
-from anna_tui.snapshots.stamps import Stamp, stamp_of
+from anna_tui.snapshots.stamps import Stamp, content_of, is_absent, stamp_of
 
 MOST_FILES = 200_000
 _RULE_FILES = (".gitignore", ".gitattributes")
@@ -108,7 +107,7 @@ class Walker:
             stamp,
             rule_files,
             _rules(parent, rule_files),
-            uses_lfs=parent.uses_lfs or (".gitattributes" in entries and _names_lfs(Path(place))),
+            uses_lfs=parent.uses_lfs or any(b"filter=lfs" in content_of(file) for file in rule_files),
             is_checkout=False,
         )
         if entries.pop(".git", None):
@@ -158,11 +157,11 @@ class Walker:
         for name in self.checkout.tracked_though_ignored((self.checkout.rules(deadline), rules), deadline):
             path = self._prefix + name
             file = self._root / path
-            if not os.path.lexists(file) or os.path.realpath(file.parent) != str(file.parent):
+            if is_absent(file) or os.path.realpath(file.parent) != str(file.parent):
                 found.absent.add(path)
             elif any(str(self._root / each) in self._excluded for each in (path, *Path(path).parents[:-1])):
                 continue
-            elif file.is_dir() and not file.is_symlink():
+            elif os.path.isdir(file) and not file.is_symlink():  # noqa: PTH112 - it does not raise
                 if is_checkout(file):
                     found.left_out.pop(f"{path}/", None)
                     self._add_nested(f"{path}/", found, deadline)
@@ -172,10 +171,4 @@ class Walker:
 
 
 def _rules(parent: _Folder, rule_files: list[str]) -> Stamp:
-    return (parent.rules, *map(stamp_of, rule_files)) if rule_files else parent.rules
-
-
-def _names_lfs(folder: Path) -> bool:
-    with suppress(OSError):
-        return (file := folder / ".gitattributes").is_file() and b"filter=lfs" in file.read_bytes()
-    return False
+    return (parent.rules, *map(content_of, rule_files)) if rule_files else parent.rules

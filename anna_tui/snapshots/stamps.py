@@ -1,7 +1,8 @@
-"""Tells whether a file or a folder has changed, without reading it."""
+"""Tells whether a file or a folder has changed."""
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 _SECOND = 10**9
@@ -24,3 +25,20 @@ def stamp_of(path: str | Path) -> Stamp:
     if abs(time.time_ns() - status.st_ctime_ns) < tick:
         return object()
     return status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size
+
+
+def content_of(file: str | Path) -> bytes:
+    """A small file's bytes, or none. It is the better stamp where a false alarm costs much."""
+    with suppress(OSError):
+        if Path(file).is_file():
+            return Path(file).read_bytes()
+    return b""
+
+
+def is_absent(path: str | Path) -> bool:
+    """Whether there is surely nothing at a path. In a folder that cannot be read, there may be."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

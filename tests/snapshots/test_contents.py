@@ -149,6 +149,24 @@ def test_a_file_that_grows_too_large_is_left_out_and_not_deleted(repo):
     assert repo.files() == {"calc.py": b"small\n"}
 
 
+def test_the_files_of_a_folder_that_is_closed_are_not_deleted(repo, monkeypatch):
+    def closed(function):  # a mode would not keep root out
+        def refuse(path, **options):
+            if f"{repo.top}/private/" in str(path):
+                raise PermissionError
+            return function(path, **options)
+
+        return refuse
+
+    repo.write({"private/a.txt": "a\n"})
+    before = repo.take()
+    (repo.top / "private").chmod(0o700)
+    for function in (os.scandir, os.lstat):
+        monkeypatch.setattr(os, function.__name__, closed(function))
+    assert repo.store.changes(before, repo.take()) == []
+    assert repo.left_out() == {"private/": Omission.UNREADABLE}
+
+
 def test_of_an_lfs_file_only_the_size_and_time_are_noted(repo):
     repo.write({".gitattributes": "*.psd filter=lfs diff=lfs merge=lfs -text\n", "art/logo.psd": "layers"})
     [logo] = repo.take().left_out
