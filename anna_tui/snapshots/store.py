@@ -87,6 +87,11 @@ class ObjectStore:
         with self._using(before, after) as git:
             return trees.compare(git, before, after)
 
+    def renames(self, before: str, after: str) -> dict[str, str]:
+        """The new name of each file that git takes to have been renamed."""
+        with self._using(before, after) as git:
+            return trees.renames(git, before, after)
+
     def diffs(self, changes: Sequence[TreeChange], most_bytes: int | None = None) -> dict[str, str]:
         """Each file's hunks, unredacted and cut at a line's end. A binary file has none."""
         if not changes:

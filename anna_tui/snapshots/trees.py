@@ -29,6 +29,12 @@ def compare(git: Git, before: str, after: str) -> list[TreeChange]:
     return changes
 
 
+def renames(git: Git, before: str, after: str) -> dict[str, str]:
+    options = ("-r", "-z", "--name-status", "--find-renames", "--no-rename-empty", "--diff-filter=R")
+    fields = git.fields("diff-tree", *options, before, after)
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def blobs(git: Git, ids: Collection[str]) -> dict[str, bytes]:
     output = io.BytesIO(git.run("cat-file", "--batch", given="".join(f"{each}\n" for each in ids).encode()))
     found = {}

@@ -25,8 +25,10 @@ class ActiveDirectives(Struct, frozen=True):
 
 
 def active_in(log: Sequence[Directive]) -> ActiveDirectives:
-    done, undone, suspended = _replay_log(log)
-    issued = [directive for batch in done for directive in batch]
+    # What anna tells the agent is a fact, which an undo neither takes back nor stops at.
+    told = {d.id: d for d in log if d.verb is Verb.NOTE and d.author is Author.ANNA}
+    done, undone, suspended = _replay_log([directive for directive in log if directive.id not in told])
+    issued = [*(directive for batch in done for directive in batch), *told.values()]
     in_force = [directive for directive in issued if directive.id not in suspended]
     changes: dict[str, Directive | None] = {d.block_id: None for d in log if d.block_id and d.verb in CHANGES}
     for directive in in_force:

@@ -22,12 +22,13 @@ _WORD = re.compile(r"[^\s“”]+")
 
 
 def framed(lines: Iterable[str]) -> str:
-    inside = (_TAG.sub("\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", _flat(line)) for line in lines)
-    return "\n".join([OPENING, _INTRODUCTION, *inside, "</anna-memory>"])
+    return "\n".join([OPENING, _INTRODUCTION, *map(defused, lines), "</anna-memory>"])
 
 
-def _flat(line: str) -> str:
-    return _without_secrets(printable(line).replace("\n", " "))
+def defused(line: str) -> str:
+    """One line that can close no frame, and has no placeholder."""
+    flat = _without_secrets(printable(line).replace("\n", " "))
+    return _TAG.sub("\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", flat)
 
 
 def _without_secrets(line: str) -> str:

@@ -159,13 +159,19 @@ async def add_note(workspace: Workspace, session: Session, text: str) -> list[st
         raise AnnaError("There is no text for the note.")
     placeholders.check_sendable(text, "note")
     check_steerable(await view_context(workspace, session.id))
-    part = note_part(f"Note from the user: {redact(text).strip()}")
-    async with workspace.database.transaction():
-        block = await typed_block(workspace, session, KeyedPart(note_key(part.text), part))
-        await issue(workspace, session.id, [Directive(Verb.NOTE, block.id, block.version, text=part.text)])
-    if session.live and fits_a_hook(framed_note(part.text)):
+    text = f"Note from the user: {redact(text).strip()}"
+    await issue_note(workspace, session, text, Author.USER)
+    if session.live and fits_a_hook(framed_note(text)):
         return []
     return await proxy_warnings(workspace, session, "long note" if session.live else "note")
+
+
+async def issue_note(workspace: Workspace, session: Session, text: str, author: Author) -> None:
+    """Adds a note whose text is redacted, and says who it is from."""
+    async with workspace.database.transaction():
+        block = await typed_block(workspace, session, KeyedPart(note_key(text), note_part(text)))
+        note = Directive(Verb.NOTE, block.id, block.version, text=text, author=author)
+        await issue(workspace, session.id, [note])
 
 
 def replacing(entry: Entry, verb: Verb, text: str, count: Callable[[str], int] | None = None) -> Directive:

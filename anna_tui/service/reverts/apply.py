@@ -1,0 +1,45 @@
+"""Carries out a revert that the user has seen, and records it as a step."""
+
+import asyncio
+from pathlib import Path
+
+from anna_tui.display import first_few
+from anna_tui.errors import AnnaError
+from anna_tui.model.reverts import RevertOutcome, RevertPlan
+from anna_tui.model.steps import Step
+from anna_tui.service.reverts.agents import dead_end_in, main_session_of, tell
+from anna_tui.service.reverts.files import Writer
+from anna_tui.service.reverts.plans import check_snapshots_are_on
+from anna_tui.service.snapshots import object_store
+from anna_tui.service.steps.journal import open_journal
+from anna_tui.service.workspace import Workspace
+
+
+async def apply_revert(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
+    """Changes the files exactly as the plan shows. If one of them has changed since, it changes none."""
+    if plan.conflicts:
+        where = first_few([conflict.path for conflict in plan.conflicts])
+        raise AnnaError(f"The revert conflicts with later work in {where}. Nothing was changed.")
+    if not plan.changes:
+        raise AnnaError("There is nothing to take back: the files no longer have those changes.")
+    await check_snapshots_are_on(workspace, plan.worktree)
+    session_id = await main_session_of(workspace, plan.steps[-1].session_id)
+    ids = [step.id for step in plan.steps]
+    async with open_journal(workspace, plan.worktree) as journal:
+        await journal.catch_up(session_id)  # from here on, all that is replaced is in a snapshot
+        await asyncio.to_thread(_write, workspace, plan)
+        step: Step | None = None
+        try:
+            step = await journal.record_own(session_id, f"Took back {first_few(ids, 3)}", ids)
+        except AnnaError as error:
+            raise AnnaError(f"The files were changed, but no step records it. {error}") from error
+        finally:
+            told = await tell(workspace, plan, step)
+    dead_end = await dead_end_in(workspace, plan, session_id) if session_id in told else None
+    return RevertOutcome(step, told, dead_end)
+
+
+def _write(workspace: Workspace, plan: RevertPlan) -> None:
+    needed = {entry.blob for change in plan.changes for entry in (change.before, change.after) if entry}
+    blobs = object_store(workspace, plan.steps[0].project).read_many(needed)
+    Writer(Path(plan.worktree), blobs).apply(plan.changes)
