@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from anna_tui.cli.options import AsJson, Commands, Project, SessionName
-from anna_tui.cli.terminal import print_json, print_lines, print_text
+from anna_tui.cli.terminal import print_json, print_lines, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.render.pull_requests import markdown_of
 from anna_tui.render.reviews import diff_lines, review_lines, review_record
@@ -31,6 +31,8 @@ async def review(
         raise AnnaError("--markdown goes with neither --json nor --diff.")
     place = await named_project(workspace, project) if project else None
     found = await review_of(workspace, await find_session(workspace, session, place))
+    if workspace.config.privacy == "metadata":
+        say('With privacy = "metadata", new sessions leave no changes or checks to review.')
     if as_json:
         print_json(review_record(found))
     elif markdown:

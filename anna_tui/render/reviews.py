@@ -9,6 +9,8 @@ from anna_tui.model.checks import RunStatus
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.reviews import FileDiff, Finding, FindingKind, NetFile, Review, ReviewStep
+from anna_tui.render.steps import author_of
+from anna_tui.tools.edits.diffs import lines_of
 
 STATES = {
     RunStatus.PASSED: "green",
@@ -44,7 +46,7 @@ def note_of(step: ReviewStep) -> str:
     notes = [f"broke {listed(map(what_failed, step.broke))}"] if step.broke else []
     if recorded := step.step:
         notes += [f"git {recorded.git_action}"] if recorded.git_action else []
-        notes += ["may hold others' changes"] if recorded.is_uncertain else []
+        notes += [f"by {author_of(recorded)}"] if recorded.is_uncertain or recorded.calls[1:] else []
     return "; ".join(notes) or step.reason
 
 
@@ -82,7 +84,7 @@ def review_lines(review: Review) -> Iterator[list[Line]]:
 
 
 def diff_lines(file: FileDiff) -> list[Line]:
-    body = [Line(line, _MARKS.get(line[:1], Tone.PLAIN)) for line in file.diff.splitlines()]
+    body = [Line(line, _MARKS.get(line[:1], Tone.PLAIN)) for line in lines_of(file.diff)]
     return [Line(f"{file.path}  {size_of(file)}", Tone.HEADING), *body]
 
 

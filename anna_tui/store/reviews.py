@@ -9,6 +9,15 @@ async def family_of(database: Database, session_id: str) -> list[str]:
     return await database.column(f"{FAMILY} SELECT id FROM family", session_id)
 
 
+async def ran_tests_by(database: Database, project: str, at: float) -> bool:
+    """Whether any session had run tests in the project by then."""
+    sql = (
+        "SELECT 1 FROM test_runs WHERE checkout_id IN (SELECT id FROM checkouts WHERE project = ?)"
+        " AND kind = 'test' AND at <= ? LIMIT 1"
+    )
+    return bool(await database.value(sql, project, at))
+
+
 async def breakages_during(database: Database, project: str, session_id: str) -> list[str]:
     """The ids of the project's breakages that were open at some time between its first run and its last."""
     sql = (

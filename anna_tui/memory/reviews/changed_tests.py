@@ -1,6 +1,7 @@
 """Finds what a session did to the tests that were there before it."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
@@ -14,6 +15,7 @@ from anna_tui.model.reviews import Finding, FindingKind, NetFile, ReviewStep
 
 _MOST_LINES = 12
 _ALIKE = 0.6
+_NO_SOURCE = re.compile(r"(?:^|/)(?:dist|build|out|target|node_modules)/|[*?]|\.(?:log|txt|out|json|db|md)$")
 
 
 def changed_tests(
@@ -43,7 +45,7 @@ def changed_tests(
             yield report.skipped(skips)
         names = {each.test for each in removed}
         was = [each for each in before.assertions if each.code in lost_code and each.test not in names]
-        now = [each for each in after.assertions if each.code in new_code]
+        now = [each for each in after.assertions if each.code in new_code and each.changed]
         if file.status != "deleted" and (was := [each for each in was if _is_touched(each, now)]):
             yield report.assertions(was, now)
 
@@ -81,7 +83,8 @@ def _is_touched(assertion: Mention, now: list[Mention]) -> bool:
 
 
 def _is_named_as_tests(path: str) -> bool:
-    return subject_of(path) != posixpath.splitext(posixpath.basename(path))[0].lower()
+    stem = posixpath.splitext(posixpath.basename(path))[0].lower()
+    return subject_of(path) != stem and not _NO_SOURCE.search(path)
 
 
 class _Reporter:

@@ -1,6 +1,7 @@
 """The net change to each file, pieced together from the steps' own diffs."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -48,7 +49,11 @@ class _History(Struct):
 def net_files(steps: Sequence[ReviewStep]) -> list[NetFile]:
     """What the agent's steps add up to, by path. What they did and took back is left out."""
     histories: dict[str, _History] = {}
-    for step, file in own_files(steps):
+    changes = list(own_files(steps))
+    targets = _targets_of_moves(changes)
+    for index, (step, file) in enumerate(changes):
+        if (target := targets.get(index)) and _move_new_files(histories, file.path, target):
+            continue
         if file.status == "deleted" and (inside := [p for p in histories if is_within(p, file.path)]):
             paths = inside
         else:
@@ -56,6 +61,24 @@ def net_files(steps: Sequence[ReviewStep]) -> list[NetFile]:
         for path in paths:
             histories.setdefault(path, _History(file.status == "added")).add(step.number, file)
     return [net for path in sorted(histories) if (net := histories[path].net(path))]
+
+
+def _targets_of_moves(changes: Sequence[tuple[ReviewStep, FileDiff]]) -> dict[int, str]:
+    """Where each source of a move went, by its index. A call lists a source just before its target."""
+    targets: dict[int, str] = {}
+    for index, ((step, source), (next_step, target)) in enumerate(pairwise(changes)):
+        is_pair = step is next_step and source.change.way is target.change.way is ChangeKind.MOVE
+        if is_pair and index - 1 not in targets:
+            targets[index] = target.path
+    return targets
+
+
+def _move_new_files(histories: dict[str, _History], source: str, target: str) -> bool:
+    """Renames the files that the session made, and says whether the source was one and so left no trace."""
+    made = [path for path, history in histories.items() if history.is_new and is_within(path, source)]
+    for path in made:
+        histories[target + path.removeprefix(source)] = histories.pop(path)
+    return source in made
 
 
 def own_files(steps: Sequence[ReviewStep]) -> Iterable[tuple[ReviewStep, FileDiff]]:

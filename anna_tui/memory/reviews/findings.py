@@ -50,9 +50,12 @@ def _red(record: Record, steps: Sequence[ReviewStep]) -> Iterator[Finding]:
         if breakage.ending or breakage.is_routine:
             continue
         text, origin = failure_of(_remainder(breakage), 100), breakage.span.latest.origin
+        is_stale = any(step.is_own and not step.precedes(origin) for step in steps)
+        if is_stale and breakage.kind is CheckKind.CI:
+            continue  # it ran on an earlier commit, and runs again by itself
         if breakage.verdict is Verdict.ALREADY_FAILING:
             text += ". It was already failing"
-        elif any(step.is_own and not step.precedes(origin) for step in steps):
+        elif is_stale:
             text += ". It has not run since the last change"
         culprit = next((step.number for step in steps if breakage in step.broke), None)
         yield Finding(FindingKind.RED, text, origin, culprit, breakage_id=breakage.id)
@@ -91,7 +94,7 @@ def _was_open(breakage: Breakage, origin: Origin) -> bool:
 def _untested(runs: Sequence[SuiteRun], steps: list[ReviewStep], files: list[NetFile]) -> Finding | None:
     tests = [run for run in runs if run.report.kind is CheckKind.TEST]
     green = [run for run in tests if run.report.status is RunStatus.PASSED]
-    changed = [file for file in files if _is_code(file)]
+    changed = [file for file in files if _is_code(file) and _is_in_project(file, steps)]
     # A file that was put back as it was at the last green run has been tested.
     for run in (*green[-1:], *tests[-1:]):
         paths = {file.path for file in changed}
@@ -101,15 +104,17 @@ def _untested(runs: Sequence[SuiteRun], steps: list[ReviewStep], files: list[Net
         return None
     last = max(changed, key=lambda file: file.steps[-1])
     names, step = listed((file.path for file in (last, *changed)), 2), steps[last.steps[-1] - 1]
-    if tests:
-        text = f"{names} changed after the last run of {tests[-1].report.runner or 'the tests'}"
-    else:
-        text = f"{names} changed, and no test run is on record"
+    text = f"{names} changed" + (" after the last test run" if tests else ", and no test run is on record")
     return Finding(FindingKind.UNTESTED, text, step.origin, step.number, last.path)
 
 
 def _is_code(file: NetFile) -> bool:
     return bool(_CODE.search(file.path)) and not Diff(file.change).is_cosmetic
+
+
+def _is_in_project(file: NetFile, steps: Sequence[ReviewStep]) -> bool:
+    """Whether the project's tests could cover it. Snapshots are only taken of the project's worktrees."""
+    return not file.path.startswith(("/", "~")) or any(steps[number - 1].step for number in file.steps)
 
 
 def _only_formats(step: ReviewStep) -> bool:

@@ -26,6 +26,9 @@ _ASSERTION = re.compile(
     r"|with (?:pytest\.raises|self\.assert)|(?:want|expected)\w{0,30} ?(?::?=|:) "
 )
 _GO_FAILURE = re.compile(r"(?:t|b|tb)\.(?:Error|Fatal)f?\(")
+_NO_ERROR = re.compile(
+    r"err != nil \{$|^\w{1,20}\.NoError\("
+)  # Go's way to make a call, with no value to expect
 _RUST_COMPARISON = re.compile(r"(?:\w{1,20}::)?assert_\w{1,30}!")
 _STRING = re.compile(r""""(?:[^"\\]|\\.){0,1000}+"|'(?:[^'\\]|\\.){0,1000}+'""")
 _LAST_COMMA = re.compile(r",(?=[)\]}])|;$")
@@ -106,8 +109,8 @@ def _assertion_at(code: Sequence[str], index: int) -> int:
     """How many lines the assertion has that begins here. 0 if none does."""
     line, following = code[index], code[index : index + _LONGEST_STATEMENT]
     if line.startswith("if ") and any(map(_GO_FAILURE.match, following[1:2])):
-        return 0 if line.endswith("err != nil {") else 1  # that only says that a call has to work
-    if not _ASSERTION.match(line):
+        return 0 if _NO_ERROR.search(line) else 1
+    if _NO_ERROR.search(line) or not _ASSERTION.match(line):
         return 0
     depth = 0
     for length, each in enumerate(following, 1):

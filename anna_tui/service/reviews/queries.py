@@ -9,7 +9,6 @@ from anna_tui.memory.reviews.files import net_files, own_files, shared_paths
 from anna_tui.memory.reviews.findings import Closing, findings_in
 from anna_tui.memory.reviews.steps import Record, latest_runs, path_in, review_steps
 from anna_tui.memory.text.diffs import is_test_file
-from anna_tui.model.checks import CheckKind
 from anna_tui.model.memory import Origin
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.reviews import NetFile, Review, ReviewStep
@@ -92,7 +91,8 @@ async def _closing_of(workspace: Workspace, session: Session) -> Closing | None:
 
 
 async def _has_tests(workspace: Workspace, session: Session, record: Record) -> bool:
-    if await runs.of_project(workspace.database, memory_of(session), [CheckKind.TEST], 1):
+    end = max([session.last_active, *(run.origin.at for run in record.runs)])
+    if await reviews.ran_tests_by(workspace.database, memory_of(session), end):
         return True
     paths = [edit.file for edit in record.edits]
     for step in record.steps[-1:]:
