@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from anna_tui.context.relations import calls_of, relate
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import Position
-from anna_tui.model.entries import BlockFlag, BlockState, Entry, Treatment
+from anna_tui.model.entries import BlockFlag, BlockState, Entry, Treatment, TreeHistory
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.turns import Turn
 
@@ -32,13 +32,14 @@ def make_entries(
     *,
     now: int,
     pins: Mapping[str, Position],
+    tree: TreeHistory | None = None,
 ) -> list[Entry]:
     """An entry for each block, as of the turn `now`."""
     calls, entries = calls_of(blocks), []
     # There are only a few sets of flags. Sharing them keeps a large context in the processor's cache.
     distinct: dict[frozenset[BlockFlag], frozenset[BlockFlag]] = {}
     whole = [treatment.state in (BlockState.KEPT, BlockState.QUEUED) for treatment in treatments]
-    related = relate(blocks, calls, turns, whole)
+    related = relate(blocks, calls, turns, whole, tree or TreeHistory())
     for block, call, turn, treatment, relations in zip(
         blocks, calls, turns, treatments, related, strict=True
     ):

@@ -1,11 +1,13 @@
 """What later blocks say about earlier ones: references, re-reads, fixes and corrections."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from itertools import accumulate
 
 from anna_tui.model.blocks import Activity, Block, BlockFeatures
-from anna_tui.model.entries import BlockFlag, Relations
+from anna_tui.model.entries import BlockFlag, FileChanges, Relations, TreeHistory
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.tools import Stop
 
@@ -31,17 +33,24 @@ def calls_of(blocks: Sequence[Block]) -> list[Block]:
 
 
 def relate(
-    blocks: Sequence[Block], calls: Sequence[Block], turns: Sequence[int], whole: Sequence[bool]
+    blocks: Sequence[Block],
+    calls: Sequence[Block],
+    turns: Sequence[int],
+    whole: Sequence[bool],
+    tree: TreeHistory,
 ) -> list[Relations]:
     """Each block's relations, found in one pass from the newest back.
 
     A read that is no longer `whole` supersedes nothing.
     """
-    later, corrected = _Later(), _corrections(blocks, turns)
+    later, corrected = _Later(tree.idle_calls), _corrections(blocks, turns)
+    changed = _changed_after(blocks, tree.changes)
     opening = next((i for i, block in enumerate(blocks) if block.role is Role.ASSISTANT), len(blocks))
     found = [_NOTHING] * len(blocks)
     for index in reversed(range(len(blocks))):
         block, call, turn = blocks[index], calls[index], turns[index]
+        if files := changed.get(index):
+            later.note_changes(files, turns[min(index + 1, len(turns) - 1)])
         if block.kind in _PREAMBLE or (block.kind is Kind.REMINDER and index < opening):
             found[index] = _INSTRUCTIONS
             continue
@@ -56,10 +65,25 @@ def relate(
     return found
 
 
+def _changed_after(blocks: Sequence[Block], changes: Sequence[FileChanges]) -> dict[int, list[str]]:
+    """The files that steps changed, by the index of the last block that came before."""
+    if not changes:
+        return {}
+    results = {block.call_id: i for i, block in enumerate(blocks) if block.kind is Kind.TOOL_RESULT}
+    # Only results are compared. The system prompt comes first, however late it was changed.
+    times = list(accumulate((b.since if b.kind is Kind.TOOL_RESULT else 0 for b in blocks), max))
+    found: dict[int, list[str]] = {}
+    for each in changes:
+        following = results.get(each.call_id or "") or bisect_right(times, each.at)
+        found.setdefault(following - 1, []).extend(each.files)
+    return found
+
+
 class _Later:
     """What is known about the blocks after the one at hand."""
 
-    def __init__(self) -> None:
+    def __init__(self, idle_calls: Collection[str]) -> None:
+        self._idle_calls = idle_calls
         self._mentions: dict[str, int] = {}
         self._reads: dict[tuple[str | None, str], tuple[int, int]] = {}
         """The turn and the size of the next read of each extent."""
@@ -81,10 +105,15 @@ class _Later:
             return
         if call.features.activity is Activity.READ and not block.features.error:
             self._reads[_extent(call.features)] = turn, block.size.characters
+        if block.call_id in self._idle_calls:
+            return
         if (changed := block.features.changed) is None:
             changed = () if block.features.error else call.features.edited_files
         for file in changed:
             (self._pattern_edits if "*" in file else self._edits)[file] = turn
+
+    def note_changes(self, files: Sequence[str], turn: int) -> None:
+        self._edits |= dict.fromkeys(files, turn)
 
     def verdict_on(self, block: Block, call: Block) -> _Verdict:
         """The block's flag. A call shares its result's, so that the two stay in one zone."""

@@ -1,5 +1,6 @@
 """A block in its place in one context."""
 
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -43,6 +44,23 @@ class Treatment(Struct, frozen=True, gc=False):
     flags: frozenset[BlockFlag] = frozenset()
     pending: bool = False
     """The next request will differ here from the last."""
+
+
+class FileChanges(Struct, frozen=True):
+    """The files of a step."""
+
+    at: float
+    files: tuple[str, ...]
+    call_id: str | None
+    """The call that made it, if that is one of the session's own."""
+
+
+class TreeHistory(Struct, frozen=True):
+    """What snapshots say of a session's files. It is empty for an imported one."""
+
+    changes: Sequence[FileChanges] = ()
+    idle_calls: Collection[str] = ()
+    """The calls that changed nothing, whatever their text says."""
 
 
 class Relations(Struct, frozen=True, gc=False):

@@ -8,6 +8,14 @@ from anna_tui.model.changes import Change
 from anna_tui.model.checks import Report, RunStatus
 
 
+class NonAgent(StrEnum):
+    """What stands in an origin for the agent, if no call is known to have made an edit. It has no block."""
+
+    OUTSIDE = "outside"
+    ANNA = "anna"
+    UNATTRIBUTED = "unattributed"  # only a background job was running
+
+
 class Origin(Struct, frozen=True, gc=False, order=True):
     """The block that shows something. Origins sort in the order in which things happened."""
 
@@ -19,6 +27,10 @@ class Origin(Struct, frozen=True, gc=False, order=True):
     turn: int
     agent: str
     model: str
+
+    @property
+    def is_of_agent(self) -> bool:
+        return self.number >= 0
 
 
 class Checkout(Struct, frozen=True):
@@ -60,7 +72,9 @@ class Edit(Struct, frozen=True):
     reason: str
     """What the agent said as it made it."""
     undoes: tuple[str, ...] = ()
-    """The edits that git threw away for it."""
+    """The edits that git threw away for it, or the steps that anna took back with it."""
+    step_id: str | None = None
+    """None if it is inferred from the call's text."""
 
     @property
     def file(self) -> str:

@@ -106,7 +106,9 @@ def edit_outcome(found: EditOutcome, diff_lines: int = _DIFF_LINES) -> Iterator[
     lines = [Line(f"{edit.file}, {_when(edit.origin)}  [{edit.id}]", Tone.HEADING)]
     if found.request:
         lines.append(Line(f"  Asked: {phrases.quoted(found.request, 300)}"))
-    lines.append(Line(f"  Reason: {phrases.quoted(edit.reason, 300) if edit.reason else 'none was stated'}"))
+    if edit.reason or edit.origin.is_of_agent:
+        reason = phrases.quoted(edit.reason, 300) if edit.reason else "none was stated"
+        lines.append(Line(f"  Reason: {reason}"))
     lines.append(Line(f"  Outcome: {phrases.consequences(found)}", outcome_tone(found.kind)))
     if found.reverted and found.reverted.reason:
         lines.append(Line(f"  Reason for the revert: {phrases.quoted(found.reverted.reason, 300)}"))
@@ -193,6 +195,8 @@ def _label_of_fixes(breakage: Breakage) -> str:
 
 
 def _when(origin: Origin) -> str:
+    if not origin.is_of_agent:
+        return f"after {moment(origin.at)} {phrases.by_whom(origin)}"
     return f"{moment(origin.at)} by {origin.agent}, turn {origin.turn} of {origin.session_id[:8]}"
 
 

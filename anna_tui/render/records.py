@@ -40,6 +40,7 @@ def edit_record(outcome: EditOutcome) -> Json:
         "id": edit.id,
         **origin_record(edit.origin),
         "file": edit.file,
+        "step_id": edit.step_id,
         "way": edit.change.way,
         "diff": edit.change.diff,
         "request": outcome.request,

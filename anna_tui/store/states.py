@@ -125,8 +125,11 @@ async def latest_tool_uses(
 
 
 async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:
-    """The files of the latest edits, newest first, each with its block's number. None that was deleted."""
-    sql = "SELECT file, number, way FROM edits WHERE session_id = ? ORDER BY at DESC, serial DESC LIMIT ?"
+    """The files of the agent's latest edits, newest first, each with its block's number. None was deleted."""
+    sql = (
+        "SELECT file, number, way FROM edits WHERE session_id = ? AND number >= 0"
+        " ORDER BY at DESC, serial DESC LIMIT ?"
+    )
     rows = await database.rows(sql, session_id, limit)
     last_changes = {file: way for file, _, way in reversed(rows)}
     return [(file, number) for file, number, _ in rows if last_changes[file] != ChangeKind.DELETE]

@@ -72,11 +72,11 @@ def _only_reads(call: ToolCall, arguments: Any) -> bool:
         bool(call.commands)
         and all(use.kind is ToolKind.SHELL and use.fields for use in uses)
         and not _HIDDEN_WRITE.search(call.script)
-        and all(map(_is_reader, call.commands))
+        and all(map(is_reader, call.commands))
     )
 
 
-def _is_reader(command: Command) -> bool:
+def is_reader(command: Command) -> bool:
     program, arguments = command.program, command.words[1:]
     if any(file != "/dev/null" for file, _ in command.writes) or {*command.wrappers} - _PLAIN_WRAPPERS:
         return False

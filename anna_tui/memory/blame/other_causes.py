@@ -75,8 +75,14 @@ def _is_on_purpose(span: FailureSpan, timeline: CheckoutTimeline) -> bool:
     if not (made := timeline.changes_between(None, red)[-1:]) or made[0].origin.session_id != red.session_id:
         return False
     trial, following = made[0], timeline.changes_between(red, span.green.origin) if span.green else []
-    if timeline.diff(trial).is_of_tests or any(
-        trial.origin < run.origin for run in timeline.runs_before(red) if run.report.kind is span.scope.kind
+    if (
+        not trial.origin.is_of_agent
+        or timeline.diff(trial).is_of_tests
+        or any(
+            trial.origin < run.origin
+            for run in timeline.runs_before(red)
+            if run.report.kind is span.scope.kind
+        )
     ):
         return False
     if _TRIAL.search(trial.reason) or (_is_put_back(trial, span, timeline) and not following):

@@ -51,7 +51,12 @@ def _reverts_in(timeline: CheckoutTimeline, since: float) -> Iterator[Revert]:
             in_force = [each for each in recent if each.id not in undone and each.id not in undoers]
             by_hand = [each for each in in_force if timeline.diff(edit).undoes(timeline.diff(each))]
             by_git = [by_id[id] for id in edit.undoes if id in by_id and id not in undone]
-            for target in by_git or by_hand[-1:]:
+            by_anna = [
+                each
+                for each in earlier
+                if each.step_id in edit.undoes and each.id not in undone and each.id not in undoers
+            ]
+            for target in by_git or by_anna or by_hand[-1:]:
                 undone.add(target.id)
                 undoers.add(edit.id)
                 delay = edit.origin.at - target.origin.at

@@ -145,7 +145,7 @@ def _no_suspect(
 ) -> Blame:
     """The verdict when no edit is implicated. `is_told` means that the output says what failed."""
     red, last_green = span.red.origin, run_ref(green) if green else None
-    earlier = [edit.origin for edit in timeline.changes_between(None, red)]
+    earlier = [edit.origin for edit in timeline.changes_between(None, red) if edit.origin.is_of_agent]
     if green:
         earlier.append(green.origin)
     if not any(timeline.same_activity_window(each, red) for each in earlier) and is_told:

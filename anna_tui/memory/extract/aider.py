@@ -1,6 +1,7 @@
 """The extractor for Aider, whose edits are in its model's replies and their outcomes in its reports."""
 
 from anna_tui.jsonio import as_object
+from anna_tui.memory.extract.call_changes import Observed
 from anna_tui.memory.extract.cursor import AiderProposal, BlockText, PendingToolCall
 from anna_tui.memory.extract.extractor import Extractor
 from anna_tui.memory.extract.worktree import in_checkout
@@ -68,7 +69,7 @@ class AiderExtractor(Extractor):
 
     def _text_edits(self, call: PendingToolCall, edits: list[TextEdit]) -> list[str]:
         changes = in_checkout(aider.changes_by(edits, call.folder), self.state.checkout.root)
-        return [self.add_edit(call, ToolCall("", call.folder, {}), change) for change in changes]
+        return [self.add_edit(call, ToolCall("", call.folder, {}), Observed(change)) for change in changes]
 
     def _withdraw(self, proposal: AiderProposal) -> None:
         found = self.findings

@@ -74,6 +74,12 @@ class ExtractorState(Struct):
     """Whether Aider asks for whole files. None if its system prompt has not been seen."""
     last_output: str = ""
     """A digest of the command output that Aider has just reported. It sends a test's output twice."""
+    watched_until: float = 0
+    """The time of the latest snapshot that has been read."""
+    pulls: list[float] = field(default_factory=list)
+    """When git brought in code outside the agent, until a call comes after that."""
+    taken: dict[str, list[str]] = field(default_factory=dict)
+    """For each of the latest steps that several calls made, the files that one of them has taken."""
     former_project: str | None = None
     """The project's id before a restore. Ids are made from it, so that the restore does not change them."""
 

@@ -13,13 +13,14 @@ from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_text
 from anna_tui.memory.extract.backdrop import backdrop_after
+from anna_tui.memory.extract.call_changes import Observed, Places
 from anna_tui.memory.extract.cursor import BlockText, Extracted, ExtractorState, PendingToolCall, RunningCheck
+from anna_tui.memory.extract.steps import StepReader, StepRecord
 from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.ids import call_name, short_id
 from anna_tui.memory.text.similarity import words_of_edit
 from anna_tui.memory.text.statements import claims_in, reason_in, request_in
-from anna_tui.model.changes import Change
 from anna_tui.model.checks import CheckKind, Report, RunStatus
 from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task, TaskHabit
 from anna_tui.model.parts import Kind, Role
@@ -37,11 +38,20 @@ _REASON_LASTS = 3  # calls that edit nothing; after that, the words were about s
 
 
 class Extractor:
-    def __init__(self, state: ExtractorState, roots: Collection[str] = ()) -> None:
+    def __init__(
+        self, state: ExtractorState, roots: Collection[str] = (), record: StepRecord | None = None
+    ) -> None:
         """`roots` are all the folders that the working tree has been in."""
         self._roots = roots
         self.state = state
         self.findings = Extracted()
+        self._steps = StepReader(state, record or StepRecord(), Places(state.checkout.root, roots))
+
+    def read_steps(self) -> None:
+        """Notes the edits that no call made. It comes before the blocks."""
+        for edit in self._steps.edits_by_others():
+            self.findings.edits.append(edit)
+            self.findings.index[edit.id] = Diff(edit.change).fingerprint, []  # it has no task to recall
 
     def read(self, block: BlockText) -> None:
         origin, text = block.origin, block.content.text
@@ -73,10 +83,11 @@ class Extractor:
         if not (call := state.waiting.pop(call_id, None)):
             return
         tool_call = read_call(call.tool, call.arguments, call.folder)
-        changes = in_checkout(changes_of(tool_call, result), state.checkout.root, self._roots)
-        stashed = state.git.follow_stash(tool_call, changes)
-        for change in changes:
-            self.add_edit(call, tool_call, change)
+        inferred = in_checkout(changes_of(tool_call, result), state.checkout.root, self._roots)
+        changes = self._steps.changes_of(call.origin, tool_call, inferred)
+        stashed = state.git.follow_stash(tool_call, [each.change for each in changes])
+        for observed in changes:
+            self.add_edit(call, tool_call, observed)
         state.commands.read(call.origin, tool_call, result, self.findings.commands)
         if self._polled(tool_call, result):
             return
@@ -105,12 +116,17 @@ class Extractor:
             elif kind is ClaimKind.DISCLAIMER and state.red_run_id:
                 self.findings.claims.append(Claim(origin, kind, sentence, state.red_run_id))
 
-    def add_edit(self, call: PendingToolCall, tool_call: ToolCall, change: Change) -> str:
-        state, fields = self.state, tool_call.fields
-        edit_id = self._id("e", call, change.file, change.diff)
+    def add_edit(self, call: PendingToolCall, tool_call: ToolCall, observed: Observed) -> str:
+        state, fields, change = self.state, tool_call.fields, observed.change
+        # A fork that repeats the call has no steps. Going by the inference, the two still agree.
+        as_typed = observed.inferred or change
+        edit_id = self._id("e", call, change.file, as_typed.diff)
+        if edit_id in self.findings.index and observed.step_id:  # the call changed it in several steps
+            edit_id = self._id("e", call, change.file, observed.step_id)
         reason = call.reason or one_line(as_text(fields.get("description") or fields.get("instruction")))
-        undone = state.git.edited(edit_id, change)
-        edit, diff = Edit(edit_id, call.origin, call.task_id, change, reason, undone), Diff(change)
+        undone = state.git.edited(edit_id, as_typed)
+        edit = Edit(edit_id, call.origin, call.task_id, change, reason, undone, observed.step_id)
+        diff = Diff(change)
         self.findings.edits.append(edit)
         words = words_of_edit(edit, state.task.request if state.task else "")
         self.findings.index[edit_id] = diff.fingerprint, words

@@ -7,6 +7,7 @@ from anna_tui.display import duration, one_line, plural
 from anna_tui.model.breakages import Breakage, EditRef, EditRole, Ending, Verdict
 from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.model.findings import Accuracy, EditOutcome, Outcome, Pattern, Rate
+from anna_tui.model.memory import NonAgent, Origin
 
 VERDICTS = {
     Verdict.BROKE: "Broke",
@@ -45,6 +46,10 @@ _NEXT_RUNS = {
     Outcome.PASSED: "the next test run passed",
     Outcome.RED: "the next test run was red",
     Outcome.UNTESTED: "not tested",
+}
+_NON_AGENTS: dict[str, str] = {
+    NonAgent.OUTSIDE: "outside the agent",
+    NonAgent.UNATTRIBUTED: "by a background job or outside the agent",
 }
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _NAME_PARTS = re.compile(r"::| > ")
@@ -153,7 +158,12 @@ def reasoning(breakage: Breakage) -> str:
 def _edits(edits: Sequence[EditRef]) -> str:
     reason = next((f" ({quoted(each.reason)})" for each in edits if each.reason), "")
     what = "an edit" if len(edits) == 1 else "edits"
-    return f"{what} to {listed((each.file for each in edits), 2)}{reason}"
+    who = "" if any(each.origin.is_of_agent for each in edits) else f" made {by_whom(edits[0].origin)}"
+    return f"{what} to {listed((each.file for each in edits), 2)}{who}{reason}"
+
+
+def by_whom(origin: Origin) -> str:
+    return _NON_AGENTS.get(origin.agent, f"by {origin.agent}")
 
 
 def consequences(outcome: EditOutcome) -> str:

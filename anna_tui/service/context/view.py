@@ -1,6 +1,7 @@
 """A session's context, sorted into zones: as it stands, or as the model saw it at a turn."""
 
 import asyncio
+import math
 from collections.abc import Iterable
 
 from anna_tui.context.calibration import Calibration
@@ -20,6 +21,7 @@ from anna_tui.model.rewrites import handed_notes, latest, sent_directives
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Source, Turn
 from anna_tui.model.views import ContextView
+from anna_tui.service.context.changes import tree_history
 from anna_tui.service.directives import active_directives, omitted_tools
 from anna_tui.service.sessions import budget_of, get_session
 from anna_tui.service.workspace import Workspace
@@ -42,6 +44,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         controls = await directives.controls(database, session_id)
         steered = await _steered(workspace, session, active, stored.values(), last, is_past=turn is not None)
         unsent = await _unsent_notes(workspace, session_id, active, history)
+        tree = await tree_history(database, session, last.at if last and turn else math.inf)
         cache_expires = await turns.cache_expiry(database, session_id)
         calibration = await turns.calibration(database, (last.model if last else session.model) or "")
 
@@ -55,7 +58,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         shown = [stored[n] for n in numbers if stored[n].kind is not Kind.UNSEEN or reported.get(n)]
         treatments = [treat(block, reported.get(block.number), steered, calibration) for block in shown]
         entries = make_entries(
-            shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins
+            shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins, tree=tree
         )
         if not turn:
             suspended = {b.id for b in stored.values() if b.kind is Kind.NOTE} & active.suspended

@@ -18,12 +18,14 @@ from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.service.derive.authorship import correct_authorship
 from anna_tui.service.derive.deriver import Save
+from anna_tui.service.derive.steps import roots_of, step_record
 from anna_tui.service.projects.checkouts import checkout_of, memory_of
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import blocks, copies, cursors, projects, turns
+from anna_tui.store import blocks, copies, cursors, turns
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.database import Database, as_json
 from anna_tui.store.memory import checkouts, edits, pitfalls, runs, tasks
+from anna_tui.store.steps import spans
 from anna_tui.store.turns import StoredReply
 
 _KINDS = (Kind.SYSTEM, Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)
@@ -37,16 +39,24 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
         checkout_of(session), session.folder or "", former_project=session.former_project
     )
     extractor_type = Extractor if profile_of(session.agent).has_tool_calls else AiderExtractor
-    extractor = extractor_type(state, sorted(await projects.roots_of(database, state.checkout)))
     async with database.transaction(write=False):
         found = await blocks.texts_from(database, session.id, state.next_number, _KINDS, BLOCKS_PER_BATCH)
         replies = await turns.replies(
             database, session.id, state.next_number, found[-1].number if found else 0
         )
+        results = [block.call_id or "" for block in found if block.kind is Kind.TOOL_RESULT]
+        record = await step_record(database, session.id, state, results)
+        is_overtaken = bool(resumed) and await spans.has_late_end(
+            database, session.id, state.watched_until, state.next_number
+        )
+    if is_overtaken:  # a call was inferred, and its snapshot came after all
+        return await step(workspace, session, Cursor(cursor.version))
+    extractor = extractor_type(state, await roots_of(database, state.checkout), record)
     not_typed = await correct_authorship(database, session, state.next_number, found)
     turn_of = _turn_finder(replies, session.model or "")
 
     def extract() -> None:
+        extractor.read_steps()
         for block in found:
             turn, model = turn_of(block)
             origin = Origin(

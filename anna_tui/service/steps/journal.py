@@ -29,6 +29,7 @@ from anna_tui.service.steps.attribution import attributed
 from anna_tui.service.steps.files import step_files
 from anna_tui.service.workspace import Workspace
 from anna_tui.snapshots.moves import move_between
+from anna_tui.store import sessions
 from anna_tui.store.steps import records, snapshots, spans
 
 _LOCK_POLL_SECONDS = 0.003
@@ -83,6 +84,9 @@ class Journal:
             step = attributed(replace(step, precedes_session=not has_begun), ran)
         async with self._database.transaction():
             await self._save(step, snapshot, session_id, at)
+            for call in ending:
+                if await spans.result_of(self._database, call):  # memory has to read it again
+                    await sessions.touch(self._database, call.session_id)
             for span in ran:
                 goes_on = span.ended is None or span.call.is_background
                 await spans.save(self._database, span, watchers.get(span.call.key) if goes_on else None)
@@ -128,6 +132,8 @@ class Journal:
         await ensure_stored(self._database, self.project)
         if step:
             await records.add(self._database, step)
+            if all(call.is_background for call in step.calls):  # no result will lead memory to it
+                await sessions.touch(self._database, step.session_id)
         await snapshots.set_first(self._database, self.project, self.worktree, session_id, at, snapshot)
         await snapshots.set_latest(self._database, self.project, self.worktree, session_id, at, snapshot)
 

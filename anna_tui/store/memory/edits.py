@@ -11,14 +11,14 @@ from anna_tui.store.database import IN_LIST, Database, Row, as_list, marks
 from anna_tui.store.memory.origins import ORIGIN, WIDTH
 from anna_tui.wire.parts import digest
 
-_COLUMNS = f"{ORIGIN}, id, task_id, file, way, diff, reason, undoes"
+_COLUMNS = f"{ORIGIN}, id, task_id, file, way, diff, reason, undoes, step_id"
 _REVERTS = "SELECT edit_id, by_edit_id, at, delay, reason FROM reverts"
 
 
 def _edit(row: Row) -> Edit:
-    id, task_id, file, way, diff, reason, undoes = row[WIDTH:]
+    id, task_id, file, way, diff, reason, undoes, step_id = row[WIDTH:]
     change = Change(file, ChangeKind(way), diff)
-    return Edit(id, Origin(*row[:WIDTH]), task_id, change, reason, tuple(undoes.split()))
+    return Edit(id, Origin(*row[:WIDTH]), task_id, change, reason, tuple(undoes.split()), step_id)
 
 
 async def _edits(database: Database, clauses: str, *parameters: object) -> list[Edit]:
@@ -36,14 +36,14 @@ async def add(
 
     def row(edit: Edit) -> Row:
         fingerprint, words = index[edit.id]
-        own = edit.id, edit.task_id, *astuple(edit.change), edit.reason, " ".join(edit.undoes)
+        own = edit.id, edit.task_id, *astuple(edit.change), edit.reason, " ".join(edit.undoes), edit.step_id
         indexed = " ".join([word_for(project), *words])
         return *astuple(edit.origin), *own, project, checkout_id, fingerprint, indexed
 
     await database.run_many("DELETE FROM edits WHERE id = ? AND at > ?", ((e.id, e.origin.at) for e in edits))
     await database.run_many(
         f"INSERT OR IGNORE INTO edits ({_COLUMNS}, project, checkout_id, fingerprint, words)"
-        f" VALUES ({marks(WIDTH + 11)})",
+        f" VALUES ({marks(WIDTH + 12)})",
         map(row, edits),
     )
 
@@ -69,6 +69,10 @@ async def of_task(database: Database, task_id: str) -> list[Edit]:
 async def of_blocks(database: Database, session_id: str, block_ids: Iterable[str]) -> list[Edit]:
     clauses = f"WHERE session_id = ? AND block_id {IN_LIST} ORDER BY +serial"
     return await _edits(database, clauses, session_id, as_list(block_ids))
+
+
+async def of_steps(database: Database, step_ids: Iterable[str]) -> list[Edit]:
+    return await _edits(database, f"WHERE step_id {IN_LIST} ORDER BY at, serial", as_list(step_ids))
 
 
 async def places(database: Database, serials: Iterable[int]) -> dict[int, tuple[str | None, float]]:

@@ -79,7 +79,8 @@ async def next_statuses(database: Database, edit_ids: Iterable[str]) -> dict[str
     """For each edit that was tested, what its session's next test run said."""
     rows = await database.rows(
         "SELECT id, (SELECT status FROM test_runs WHERE session_id = edits.session_id"
-        " AND number >= edits.number AND status != ? AND NOT stashed AND kind = 'test'"
+        " AND number >= edits.number AND (edits.number >= 0 OR at >= edits.at)"
+        " AND status != ? AND NOT stashed AND kind = 'test'"
         " ORDER BY number LIMIT 1)"
         f" FROM edits WHERE id {IN_LIST}",
         *(RunStatus.UNKNOWN, as_list(edit_ids)),

@@ -5,13 +5,13 @@ from statistics import fmean
 
 from anna_tui.model.breakages import EditRole
 from anna_tui.model.findings import Accuracy, Tally
-from anna_tui.model.memory import Origin, TaskHabit
+from anna_tui.model.memory import NonAgent, Origin, TaskHabit
 from anna_tui.store.database import Database, Row, as_list
 
 _MOST_PATTERNS = 8
 _MOST_EXAMPLES = 5
 _LATEST_EDITS = 10_000
-_AGENT = "(?2 IS NULL OR agent = ?2)"
+_AGENT = f"ifnull(agent = ?2, agent NOT IN ({', '.join(repr(each.value) for each in NonAgent)}))"
 _IN_PROJECT = "checkout_id IN (SELECT id FROM checkouts WHERE project = ?1)"
 _CHANCES = {
     # How many tasks edited the file, and how many times the test was broken.

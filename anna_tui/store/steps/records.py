@@ -62,6 +62,15 @@ async def in_worktree(
     return await _select(database, chosen, project, worktree, since, until)
 
 
+async def involving(database: Database, project: str, session_id: str, since: float) -> list[Step]:
+    """The steps that a session itself had a part in or noticed, oldest first and without their turns."""
+    chosen = (
+        "project = ?1 AND at > ?3 AND (session_id = ?2 OR EXISTS"
+        " (SELECT 1 FROM json_each(calls) WHERE json_extract(value, '$.session_id') = ?2))"
+    )
+    return await _as_stored(database, chosen, project, session_id, since)
+
+
 async def set_calls(database: Database, id: str, calls: Sequence[Call]) -> None:
     await database.run("UPDATE steps SET calls = ? WHERE id = ?", as_json(calls), id)
 
@@ -76,10 +85,10 @@ async def gaps_of(database: Database, session_id: str) -> list[Gap]:
     return [Gap(*row) for row in await database.rows(sql, session_id)]
 
 
-async def _select(database: Database, chosen: str, *parameters: object) -> list[Step]:
+async def _as_stored(database: Database, chosen: str, *parameters: object) -> list[Step]:
     rows = await database.rows(f"SELECT {_COLUMNS} FROM steps WHERE {chosen} ORDER BY at", *parameters)
     snapshots = await unpacked(database, (value for row in rows for value in row[:2]))
-    found = [
+    return [
         Step(
             id, project, worktree, session_id, Actor(actor), began, at, snapshots[before], snapshots[after],
             msgspec.json.decode(files, type=tuple[StepFile, ...]),
@@ -90,6 +99,10 @@ async def _select(database: Database, chosen: str, *parameters: object) -> list[
         for before, after, id, project, worktree, session_id, actor, began, at, files, calls, git_action,
         is_uncertain, precedes, summary, reverts in rows
     ]  # fmt: skip
+
+
+async def _select(database: Database, chosen: str, *parameters: object) -> list[Step]:
+    found = await _as_stored(database, chosen, *parameters)
     turns: dict[str, int] = {}
     for session_id in {step.session_id for step in found}:
         turns |= await _turns(database, session_id, [step for step in found if step.session_id == session_id])

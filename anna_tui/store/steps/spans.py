@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -10,7 +10,7 @@ from msgspec.structs import astuple, replace
 from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.steps import Call, CallSpan
 from anna_tui.store import leases
-from anna_tui.store.database import Database, marks
+from anna_tui.store.database import IN_LIST, Database, as_list, marks
 from anna_tui.store.steps import records
 from anna_tui.store.steps.snapshots import packed, unpacked
 
@@ -74,6 +74,27 @@ async def of_part(database: Database, call: Call) -> CallSpan | None:
 async def of_session(database: Database, session_id: str) -> list[CallSpan]:
     """A session's own, without its sub-agents'. Oldest first."""
     return _joined(await _select(database, "session_id = ?", session_id))
+
+
+async def of_calls(database: Database, session_id: str, call_ids: Iterable[str]) -> list[CallSpan]:
+    return _joined(
+        await _select(database, f"session_id = ? AND call_id {IN_LIST}", session_id, as_list(call_ids))
+    )
+
+
+async def last_end(database: Database, session_id: str) -> float:
+    """The time of the latest snapshot that followed one of a session's calls, or 0."""
+    sql = "SELECT ifnull(max(ended), 0) FROM call_spans WHERE session_id = ? AND after NOT NULL"
+    return float(await database.value(sql, session_id))
+
+
+async def has_late_end(database: Database, session_id: str, since: float, number: int) -> bool:
+    """Whether a snapshot after a time followed a call whose result is before the block with that number."""
+    sql = (
+        "SELECT 1 FROM call_spans CROSS JOIN blocks USING (session_id, call_id) WHERE session_id = ?"
+        " AND after NOT NULL AND ended > ? AND kind = 'tool_result' AND number < ?"
+    )
+    return bool(await database.value(sql, session_id, since, number))
 
 
 async def unsettled(database: Database, worktree: str) -> list[CallSpan]:

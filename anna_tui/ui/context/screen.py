@@ -93,7 +93,7 @@ class ContextScreen(MainScreen):
 
     async def show_origin(self, origin: Origin) -> None:
         """Shows what the model saw as it wrote a block, with the cursor on the last thing it had read."""
-        await self.open_session(origin.session_id, origin.turn)
+        await self.open_session(origin.session_id, origin.turn if origin.is_of_agent else None)
         self._point_at(origin.block_id)
 
     async def show_block(self, block: Block) -> None:
