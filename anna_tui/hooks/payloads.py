@@ -14,7 +14,7 @@ from anna_tui.service.hooks import HookEvent
 from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.wire.callers import subagent_id
 
-_FRAMES = {"<pinned": "your pins", "<anna-note>": "your note", OPENING: "a brief"}
+_FRAMES = {"<pinned": "your pins", "<anna-note>": "a note", OPENING: "a brief"}
 
 
 def read_event(agent: str, data: bytes) -> HookEvent:
