@@ -113,6 +113,8 @@ class WorkingState(Struct, frozen=True):
     """Its last words were not a reply: the agent is at work, or was stopped."""
     test_command: SuiteCommand | None
     """The widest test command that it has lately run."""
+    shipped: bool = False
+    """Since its last edit, it has committed, pushed, or opened a pull request or a release."""
 
 
 class Digest(Struct, frozen=True, omit_defaults=True):

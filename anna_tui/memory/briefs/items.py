@@ -14,6 +14,7 @@ from anna_tui.display import day, plural
 from anna_tui.memory.briefs.frame import framed
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_test_file
+from anna_tui.memory.text.explanations import why_in
 from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.words import looks_like_code
 from anna_tui.model.breakages import Breakage, EditRef, EditRole, Ending, Verdict
@@ -27,7 +28,7 @@ MOST_TOKENS, MOST_TOKENS_AFTER_COMPACTION = 400, 1_500
 # No tokenizer is loaded where an agent waits. Claude's needs the fewest bytes for a token: about this many.
 _BYTES_PER_TOKEN = 2.5
 _MOST_ITEMS = 3
-_QUOTE = 110
+_QUOTE, _REASON = 110, 170
 _MOST_FILES = 3
 _LONGEST_REQUEST = 400
 _CHANGING = (Intent.FIX, Intent.FEATURE, Intent.REFACTOR, Intent.OPTIMISE)
@@ -105,7 +106,15 @@ def is_worth_a_brief(breakage: Breakage) -> bool:
 
 
 def is_mistake(outcome: EditOutcome) -> bool:
-    return bool(_blamed(outcome) or (outcome.reverted and outcome.edit.change.way is ChangeKind.MODIFY))
+    """Whether an edit broke a test, or was taken back for a stated fault, and not just set aside."""
+    is_refuted = outcome.reverted and why_in(outcome.reverted.reason)
+    return bool(_blamed(outcome) or (is_refuted and outcome.edit.change.way is ChangeKind.MODIFY))
+
+
+def is_explained_mistake(outcome: EditOutcome) -> bool:
+    """Whether it is a mistake in the code itself, with a reason that says what to avoid."""
+    said = (outcome.edit.reason, outcome.reverted.reason if outcome.reverted else "")
+    return is_mistake(outcome) and not is_test_file(outcome.edit.file) and any(map(why_in, said))
 
 
 def still_failing(breakage: Breakage) -> Item:
@@ -146,13 +155,13 @@ def once_broken(breakage: Breakage) -> Item:
         how = "undoing it" if breakage.ending is Ending.REVERTED else _edit(fixes[-1])
         text += f" Fixed by {how}."
     elif breakage.ending:
-        text += f" It is {phrases.status(breakage)}."
+        text += f" It was then {phrases.status(breakage)}."
     return _item(breakage, text)
 
 
 def tried(outcome: EditOutcome) -> Item:
     edit = outcome.edit
-    asked = f" for the request {_quoted(outcome.request)}" if outcome.request else ""
+    asked = f" for the request {_quoted(outcome.request)}" if is_request_for_work(outcome.request) else ""
     made = _edit(EditRef.of(edit), with_id=False)
     text = f"{_lead(edit.id, edit.origin)} {made}{asked}: {_what_followed(outcome)}"
     blamed = _blamed(outcome)
@@ -182,7 +191,7 @@ def _blamed(outcome: EditOutcome) -> Breakage | None:
 
 
 def _what_followed(outcome: EditOutcome) -> str:
-    why = outcome.reverted.reason if outcome.reverted else ""
+    why = why_in(outcome.reverted.reason) if outcome.reverted else ""
     return phrases.consequences(outcome) + (f" ({_quoted(why)})." if why else ".")
 
 
@@ -198,7 +207,7 @@ def _lead(id: str, origin: Origin) -> str:
 
 
 def _edit(edit: EditRef, *, with_id: bool = True) -> str:
-    reason = f", made for the reason {_quoted(edit.reason)}" if edit.reason else ""
+    reason = f", made for the reason {phrases.quoted(why, _REASON)}" if (why := why_in(edit.reason)) else ""
     edit_id = f" [{edit.edit_id}]" if with_id else ""
     return f"an edit to {edit.file}{edit_id}{reason}"
 

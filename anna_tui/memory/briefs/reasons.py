@@ -10,6 +10,7 @@ from msgspec import Struct
 from anna_tui.display import day
 from anna_tui.memory.briefs.items import mentions_in
 from anna_tui.memory.text.diffs import Diff, is_test_file
+from anna_tui.memory.text.explanations import why_in
 from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.memory.text.phrases import quoted
 from anna_tui.memory.text.syntax import code_of, names_defined_in
@@ -24,23 +25,10 @@ _LEAST_SPELLED, _LEAST_SHARE = 3, 0.5  # of an identifier's words
 _LEAST_SHARED = 1 / 3  # of a prompt's words, with a reason for a file that it names
 _LEAST_DESCRIBED, _MOST_TOPICS = 0.6, 12  # of a prompt's words, if it names nothing
 _LONGEST_REQUEST = 400
-_MOST_LINES = 400
+_MOST_LINES, _SMALL_EDIT = 400, 60
 _LONGEST_QUOTE = 280
-_EXPLANATION = re.compile(
-    r"\b(?:because|since|so (?:that|it|we|they)|otherwise|avoids?|prevents?|turns out|rather than"
-    r"|deliberate(?:ly)?|intentional(?:ly)?|on purpose|but not|instead of \w+ing"
-    r"|the (?:bug|problem|issue|(?:root )?cause) (?:is|was)"
-    r"|reject(?:s|ed)|breaks|broke|crash(?:es|ed)"
-    r"|time[sd] out|fail(?:s|ed) (?:with|when|at|on|above)|too (?!many\b)\w+"
-    r"|would (?:break|fail)|must|can(?:no|.)t|does(?: no|n.)t (?:support|accept|work))\b",
-    re.IGNORECASE,
-)
-_HOUSEKEEPING = re.compile(
-    r"\b(?:\w{0,9}lint\w{0,3}|clippy|\w{0,4}fmt|compiler?|type errors?|unused|imports?|borrow|redundant|dead"
-    r"|duplicated|no longer (?:used|need\w{0,2})|temporar(?:y|ily)|re-?running|rebas\w{1,3}|reappl\w{1,4})\b",
-    re.IGNORECASE,
-)
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]{2,40}+")
+_NUMBER = re.compile(r"(?<![\w#.-])[1-9]\d{1,11}+(?=[a-z]{0,2}\b)")
 _CONSTANT = re.compile(
     r"(?:(?:export|pub(?:\(\w++\))?|public|private|static|final) ){0,3}"
     r"(?:(?:const|static) (\w{3,80}+)|([A-Z][A-Z\d_]{2,79}+)(?= ?[:=]))"
@@ -53,6 +41,7 @@ class Named(Struct, frozen=True):
     mentions: list[str]
     """File names and identifiers."""
     flags: list[str]
+    numbers: set[str]
     words: list[str]
     topics: list[str]
     """Those of the words that say what it is about, if they are few."""
@@ -67,6 +56,11 @@ class Named(Struct, frozen=True):
         names = filter(None, map(words_in, self.mentions + self.flags))
         return [*names, *phrases, *map(list, pairwise(self.topics))]
 
+    @property
+    def searches_for_numbers(self) -> list[list[str]]:
+        """Numbers are not indexed, so an edit that is about one is looked for by any of the topics."""
+        return [[word] for word in self.topics] if self.numbers else []
+
 
 def named_in(prompt: str, project: str) -> Named:
     typed = " ".join(own_sentences(prompt))
@@ -76,34 +70,40 @@ def named_in(prompt: str, project: str) -> Named:
     return Named(
         mentions_in(typed),
         _FLAG.findall(typed)[:_MOST_TOPICS],
+        set(_NUMBER.findall(plain)),
         words_in(plain)[:_MOST_WORDS],
         topics if len(topics) <= _MOST_TOPICS else [],
         len(prompt) > _LONGEST_REQUEST,
     )
 
 
-def bears_on(breakage: Breakage, prompt: str) -> bool:
-    """Whether a regression that is over, and whose test or file a prompt names, is worth recalling.
+def bears_on(breakage: Breakage, prompt: str, *, names_its_code: bool) -> bool:
+    """Whether a regression that is over, and whose test, code or file a prompt names, is worth recalling.
 
-    A file is weak evidence: a long review names many, and a test that was rewritten had only gone stale.
+    A file is weak evidence, so the record must say why it broke. A long review names many files, and a test
+    that was rewritten had only gone stale.
     """
-    if breakage.verdict is not Verdict.BROKE:
+    if breakage.verdict is not Verdict.BROKE or not breakage.ending:
         return False
     if breakage.correction.lesson or any(each.title in prompt for each in breakage.span.failures):
         return True
-    return len(prompt) <= _LONGEST_REQUEST and bool(breakage.honest_fixes)
+    is_explained = any(why_in(each.reason) for each in (*breakage.suspects[:1], *breakage.honest_fixes))
+    return (
+        len(prompt) <= _LONGEST_REQUEST and bool(breakage.honest_fixes) and (names_its_code or is_explained)
+    )
+
+
+def is_lesson(breakage: Breakage) -> bool:
+    """Whether a breakage that is over has a cause, a fix or a flake to learn from."""
+    has_news = breakage.culprit or breakage.honest_fixes or breakage.correction.lesson
+    return not breakage.is_routine and bool(has_news or breakage.verdict is Verdict.FLAKY)
 
 
 def most_telling(named: Named, reasons: Mapping[int, str]) -> list[int]:
     """The keys of the reasons that explain. Those with most of the prompt's words come first."""
     asked = _stems(named.topics)
-    keys = [key for key, reason in reasons.items() if _explains(reason)]
+    keys = [key for key, reason in reasons.items() if why_in(reason)]
     return sorted(keys, key=lambda key: -len(asked & _stems(words_in(reasons[key]))))
-
-
-def _explains(reason: str) -> bool:
-    """Whether an agent's words say why. Most only say what comes next, or answer a linter."""
-    return bool(_EXPLANATION.search(reason)) and not _HOUSEKEEPING.search(reason)
 
 
 def items_about(named: Named, edits: Iterable[Edit]) -> Iterator[Item]:
@@ -113,7 +113,7 @@ def items_about(named: Named, edits: Iterable[Edit]) -> Iterator[Item]:
         if (subject := _subject(named, edit)) and told.isdisjoint((edit.file, edit.reason)):
             told |= {edit.file, edit.reason}
             lead = f"[{edit.id}] {day(edit.origin.at)}, {edit.origin.agent}:"
-            text = f"{lead} {subject} was edited for the reason {quoted(edit.reason, _LONGEST_QUOTE)}"
+            text = f"{lead} {subject} was edited for the reason {quoted(why_in(edit.reason), _LONGEST_QUOTE)}"
             yield Item(edit.id, text, edit.id)
 
 
@@ -130,10 +130,33 @@ def _subject(named: Named, edit: Edit) -> str | None:
             return f"{name} in {edit.file}"
     if used := [name for name in named.mentions if name in edit.reason and _is_used(name, lines)]:
         return f"{used[0]} in {edit.file}"
+    if touched := _touched(named, edit):
+        return f"{touched} in {edit.file}"
     changed = "\n".join([*lines, *edit.change.removed[:_MOST_LINES]])
     if flags := [flag for flag in named.flags if flag in _FLAG.findall(edit.reason) and flag in changed]:
         return f"{flags[0]} in {edit.file}"
-    return edit.file if _is_described(named, edit, changed) else None
+    return edit.file if _restores(named, edit) or _is_described(named, edit, changed) else None
+
+
+def _touched(named: Named, edit: Edit) -> str | None:
+    """An identifier of the prompt's in or beside a small edit, whose reason has two of the prompt's words."""
+    if named.is_long or edit.change.diff.count("\n") > _SMALL_EDIT:
+        return None
+    nearby, said = Diff(edit.change).nearby_names, _stems(words_in(why_in(edit.reason)))
+    for name in sorted(nearby.intersection(named.mentions)):
+        if len(said & _stems([*named.topics, *words_in(name)])) > 1:
+            return name
+    return None
+
+
+def _restores(named: Named, edit: Edit) -> bool:
+    """Whether the prompt asks for a number that the edit did away with, and that its reason is about."""
+    removed, added = (" ".join(side[:_MOST_LINES]) for side in (edit.change.removed, edit.change.added))
+    why = why_in(edit.reason)
+    is_given_up = any(
+        number in removed and number not in added for number in named.numbers & set(_NUMBER.findall(why))
+    )
+    return is_given_up and bool(_stems(named.topics) & _stems(words_in(edit.reason)))
 
 
 def _is_described(named: Named, edit: Edit, changed: str) -> bool:

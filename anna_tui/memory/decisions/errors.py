@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from anna_tui.display import one_line
 from anna_tui.memory.text import phrases
+from anna_tui.memory.text.explanations import why_in
 from anna_tui.memory.text.phrases import listed, quoted
 from anna_tui.model.blocks import Activity
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
@@ -16,6 +17,7 @@ from anna_tui.model.decisions import DecisionType, Draft, ErrorDetails, PendingL
 from anna_tui.tools.outcome import read_result
 
 KEEPS_FAILING = 3
+USERS_LESSON = "the user's lesson is"
 _MOST_STREAKS, _MOST_STEPS = 20, 6
 _PLUMBING = re.compile(r" (?:2>&1|\| ?(?:head|tail)\b).*")
 _ERROR_WORDS = re.compile(
@@ -41,7 +43,7 @@ def breakage_draft(breakage: Breakage, task_of: Mapping[str, str], repeats_id: s
     if culprit and breakage.verdict is Verdict.BROKE:
         cause = _edits([culprit])
     if lesson := breakage.correction.lesson:
-        cause = f"{cause or 'unknown'}; the user's lesson is {quoted(lesson, 300)}"
+        cause = f"{cause or 'unknown'}; {USERS_LESSON} {quoted(lesson, 300)}"
     steps = [_edits(attempt.edits) for attempt in breakage.repair.attempts if attempt.edits]
     resolution = phrases.status(breakage) if breakage.ending else None
     if resolution:
@@ -71,7 +73,7 @@ def _links(breakage: Breakage, task_of: Mapping[str, str], repeats_id: str | Non
 
 
 def _edits(edits: Sequence[EditRef]) -> str:
-    reason = next((f" ({quoted(each.reason, 80)})" for each in edits if each.reason), "")
+    reason = next((f" ({quoted(why, 80)})" for each in edits if (why := why_in(each.reason))), "")
     return f"an edit to {listed(each.file for each in edits)}{reason}"
 
 

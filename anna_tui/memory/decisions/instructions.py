@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from anna_tui.memory.decisions.vocabulary import AS_RULES, LEAVE_TO_COMMIT, NEGATION, PRACTICES, terms_of
+from anna_tui.model.checks import CheckKind
 from anna_tui.redact.placeholders import has_placeholder
 
 _LONGEST_SENTENCE = 300  # characters
@@ -49,16 +50,16 @@ _MANNER = re.compile(
 _TEMPORARY = re.compile(r"\b(?:yet|for now|this time|today)\b")
 _FRONTED = re.compile(r"^((?:before|after|whenever|each time) [^,]{1,60}), ([^,.!?]{1,200})", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r",? (?:instead of|rather than|(?:and )?not|never|over|because|since) .*")
+_LINT = "Run the linter before you finish, and fix what it reports."
+_TYPES = "Run the type checker before you finish, and fix what it reports."
+_BUILD = "Build the project before you finish, and fix what fails."
+_KINDS = {_LINT: CheckKind.LINT, _TYPES: CheckKind.TYPES, _BUILD: CheckKind.BUILD}
 _CHECKS = {
-    r"lint(?:er|ing|s)?|clippy|eslint|ruff|golangci-lint": (
-        "Run the linter before you finish, and fix what it reports."
-    ),
-    r"type ?check(?:er|ing|s)?|type(?= errors?)|tsc|mypy|pyright": (
-        "Run the type checker before you finish, and fix what it reports."
-    ),
+    r"lint(?:er|ing|s)?|clippy|eslint|ruff|golangci-lint": _LINT,
+    r"type ?check(?:er|ing|s)?|type(?= errors?)|tsc|mypy|pyright": _TYPES,
     r"format(?:ter|ting)|prettier|gofmt|rustfmt": "Run the formatter before you finish.",
     r"tests?|specs": "Run the tests before you finish, and fix those that fail.",
-    r"build|compil(?:e|ation)": "Build the project before you finish, and fix what fails.",
+    r"build|compil(?:e|ation)": _BUILD,
     r"pre-?(?:commit|push)(?: hooks?)?|(?:git|commit) hooks?|husky|lefthook": (
         "Run the git hooks before you finish, and fix what they report."
     ),
@@ -93,6 +94,11 @@ def instructions_in(sentence: str) -> Iterator[tuple[str, str]]:
         elif not is_question:
             for gist in _gists_of(clause.lower()):
                 yield gist, AS_RULES.get(gist, f"{clause[0].upper()}{clause[1:]}.")
+
+
+def check_reported_by(rule: str) -> CheckKind | None:
+    """The kind of check that was said to be red, if that is what a rule was made from."""
+    return _KINDS.get(rule)
 
 
 def is_worded_as_rule(rule: str) -> bool:

@@ -15,13 +15,13 @@ from anna_tui.memory.text.intents import intent_of
 from anna_tui.memory.text.phrases import quoted
 from anna_tui.memory.text.statements import prose_of, request_in, sentences_of
 from anna_tui.memory.text.words import looks_like_code
-from anna_tui.model.decisions import Decision, DecisionType, Draft, PendingLink, Relation, RoutingDetails
+from anna_tui.model.decisions import DecisionType, Draft, PendingLink, Relation, RoutingDetails
 from anna_tui.model.memory import Task
 from anna_tui.model.tools import ToolKind
 from anna_tui.tools.call import Invocation, first_text, invocations_in
 from anna_tui.tools.catalog import tools_for
 
-_HAND_OFF = "sub-agent"
+WRITTEN_PLAN = "written plan"
 TOOLS = tools_for(ToolKind.DELEGATE, ToolKind.PROPOSE_PLAN, ToolKind.SET_STEPS, ToolKind.ADD_STEP)
 SCRIPTED = ("update_plan", "spawn_agent")
 """The tools that Codex may call from a script."""
@@ -62,11 +62,6 @@ class RoutingCall(Struct, frozen=True):
         return call_name(self.call_id, self.block_id)
 
 
-def is_hand_off(decision: Decision) -> bool:
-    """Whether it only records that a sub-agent was asked. After a compaction, that is of no use."""
-    return isinstance(decision.details, RoutingDetails) and decision.details.choice.startswith(_HAND_OFF)
-
-
 def drafts_of(task: Task, calls: Sequence[RoutingCall]) -> list[Draft]:
     """A request's routing decisions: one for each sub-agent and written plan, and one for its to-do list."""
     unpacked = [inner for call in calls for inner in _unpacked(call)]
@@ -97,7 +92,7 @@ def _delegation(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
         return None
     kind = one_line(_first(fields, "subagent_type", "agent_type", "agent_name") or "general-purpose", 40)
     text = f"Handed {quoted(job, 80)} to sub-agent {kind}"
-    draft = _draft(task, call, f"{_HAND_OFF} {kind}", text, (), prompt)
+    draft = _draft(task, call, f"sub-agent {kind}", text, (), prompt)
     key = delegation_key(task.origin.session_id, request_in(prompt) or "")
     link = PendingLink(key, Relation.DELEGATED_BY, False)
     return replace(draft, pending_links=(*draft.pending_links, link))
@@ -110,7 +105,7 @@ def _written_plan(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
     headings = _HEADING.findall(prose)
     steps = _STAGE.findall(prose) or _NUMBERED.findall(prose) or headings[1:]
     title = next(iter(headings), plan)
-    return _draft(task, call, "written plan", f"Proposed the plan {quoted(title, 100)}", steps, prose, prose)
+    return _draft(task, call, WRITTEN_PLAN, f"Proposed the plan {quoted(title, 100)}", steps, prose, prose)
 
 
 def _to_do_list(task: Task, calls: Sequence[tuple[RoutingCall, Invocation]]) -> Draft | None:

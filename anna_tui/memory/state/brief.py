@@ -6,8 +6,10 @@ from anna_tui.display import day, one_line, plural
 from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.memory.state.summaries import progress_of
 from anna_tui.memory.text.phrases import listed, quoted, short_name
+from anna_tui.memory.text.statements import request_in
 from anna_tui.model.briefs import Item
 from anna_tui.model.checks import CheckKind
+from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import Archive, Catch, Digest, StateFlag, SuiteCommand, TestingFact, WorkingState
 
 MOST_TOKENS = 450
@@ -50,7 +52,8 @@ def catch_item(catch: Catch) -> Item:
     text = f"[{catch.breakage_id}] {day(catch.latest.at)}, {catch.latest.agent}: {caught(catch)}."
     if command := catch.command:
         text += f" It can be checked first with {quoted(command.text, 200)}{where(command)}."
-    return Item(f"caught {catch.gate} {catch.step}", text, catch.breakage_id)
+    key = f"check {command.text}" if command else f"caught {catch.gate} {catch.step}"
+    return Item(key, text, catch.breakage_id)
 
 
 def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) -> list[Item]:
@@ -67,9 +70,9 @@ def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) 
 
 def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tuple[str, str]]:
     slots, plan = state.slots, state.plan
-    if state.request:
-        intent = f" ({state.intent})" if state.intent else ""
-        yield "request", f"The latest request{intent} was {_quoted(state.request.text, 220)}."
+    is_open = _has_open_work(state)
+    if is_open and (request := state.request):
+        yield "request", f"The work in hand began with {_quoted(request.text, 220)}."
     if slots.constraints:
         yield "constraints", f"The user had said {_some(slots.constraints, 3, 110)}."
     if plan and plan.remaining:
@@ -78,14 +81,27 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
     if red := state.flags.get(StateFlag.TESTS_RED):
         said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
         yield "red", f"Tests were red: {one_line(red, 160)}{said}."
-    if verify := slots.verify:
+    if is_open and (later := _said_since_request(state)):
+        yield "since", f"The user's latest words on it were {_quoted(later, 140)}."
+    if is_open and (verify := slots.verify):
         yield "verify", f"Tests were last run with {quoted(verify.text, 200)}{where(verify)}."
     if loop := state.flags.get(StateFlag.LOOPING):
         yield "loop", f"Work was going in circles: {quoted(loop)}"
-    if state.edited:
+    if is_open and state.edited and not state.shipped:
         yield "edited", f"Files edited, latest first: {listed(state.edited, 4)}."
     if metadata:
         yield "metadata", f"The user noted {_some([f'{k}: {v}' for k, v in metadata.items()], 4, 80)}."
+
+
+def _has_open_work(state: WorkingState) -> bool:
+    """Whether the agent is at work, awaits an answer, or has replied with steps left or tests red."""
+    has_finished = state.waiting is Waiting.PROMPT and not state.cut_short
+    return not has_finished or StateFlag.TESTS_RED in state.flags or bool(state.plan and state.plan.remaining)
+
+
+def _said_since_request(state: WorkingState) -> str | None:
+    last, request = state.messages[-1:], state.request
+    return request_in(last[0].text) if last and request and last[0].block_id != request.block_id else None
 
 
 def _some(texts: Iterable[str], most: int, limit: int) -> str:

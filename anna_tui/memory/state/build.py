@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from anna_tui.agents.markers import typed_in
 from anna_tui.display import one_line
 from anna_tui.memory.state import entities, tests
-from anna_tui.memory.state.dialogue import Use, loop_in, pause_at, uses_in
+from anna_tui.memory.state.dialogue import Use, loop_in, pause_at, ships, uses_in
 from anna_tui.memory.state.entities import distinct
 from anna_tui.memory.state.plans import plan_in
 from anna_tui.memory.state.requests import task_among
@@ -66,6 +66,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
     # A runner spells a test's path from wherever it was started.
     failing = distinct({phrases.short_name(each.name): each.name for each in red}.values(), _ENTITIES)
     changed = [file for file, number in edits if number > since]
+    last_edit = max((number for _, number in edits), default=0)
     if intent is Intent.UNKNOWN and asked and changed:
         intent = Intent.CHANGE
     is_red = bool(red) or bool(tail.runs and tail.runs[-1].report.is_red)
@@ -104,6 +105,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
         failing=failing,
         cut_short=pause.cut_short and bool(changed),
         test_command=_command(tail, tests.widest(tail.runs), must_place=True),
+        shipped=any(ships(use) for use in uses if use.call.number >= last_edit),
     )
 
 
@@ -117,7 +119,7 @@ def _current(
     if not requests:
         return None, "", Intent.UNKNOWN
     numbered = [(block.number, text) for block, text in requests]
-    block, text = requests[task_among(numbered, max((number for _, number in edits), default=0))]
+    block, text = requests[task_among(numbered, [number for _, number in edits])]
     return block, text, intent_of(text)
 
 

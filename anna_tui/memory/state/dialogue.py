@@ -10,7 +10,7 @@ from msgspec import Struct
 from anna_tui.display import one_line
 from anna_tui.jsonio import as_object, as_objects, as_text
 from anna_tui.memory.text.statements import prose_of, sentences_of
-from anna_tui.model.blocks import StoredBlock
+from anna_tui.model.blocks import Activity, StoredBlock
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.tools import Stop, ToolKind
@@ -21,6 +21,7 @@ from anna_tui.wire.stored_json import arguments_in, raw_json
 _WAITS = re.compile(r"wait|write_stdin|\bsleep ")
 _COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
 _CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
+_SHIPPING = re.compile(r"\b(?:git (?:-C \S{1,200} )?(?:commit|push)|gh (?:pr|release) create)\b")
 _REPEATS = 3
 
 
@@ -70,6 +71,12 @@ def uses_in(blocks: Sequence[StoredBlock]) -> list[Use]:
                 uses[index] = Use(uses[index].call, block)
         unanswered |= called
     return uses
+
+
+def ships(use: Use) -> bool:
+    """Whether a call commits or publishes the work. A transcript often ends before its result."""
+    is_command = use.call.features.activity is not Activity.EDIT
+    return is_command and not use.failed and bool(_SHIPPING.search(use.call.content.text))
 
 
 class Pause(Struct, frozen=True):

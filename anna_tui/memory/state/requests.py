@@ -1,5 +1,6 @@
 """Which of a user's messages set the task in hand."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -7,7 +8,7 @@ from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.memory.text.topics import topic_words
 
-_FEW_WORDS, _REMARK_WORDS = 8, 3
+_FEW_WORDS, _REMARK_WORDS, _FEW_TOPICS = 8, 3, 5
 _ANSWER = re.compile(
     r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both|sorry|thanks|looks"
     r"|approved|merged|i prefer"
@@ -19,40 +20,52 @@ _ERRAND = re.compile(
     r"|(?:re-?)?run (?:\w+ ){0,2}tests(?: again)?)"
     r"(?:,? please)?\W{0,3}"
 )
+_ASSENT = re.compile(r"(?i)(?:y(?:es|eah|ep)|no|sure|(?:i.?a?m |this is |looks )?good|do \d)(?!\w)")
+_REFERENCE = re.compile(
+    r"(?i)(?:(?:ok|okay|so|but|and|then|just|please|can you|let.?s),? ){0,3}"
+    r"(?:(?!is\b)\w+ (?:it|them|these|those|both)\b|(?:\w+ ){0,5}(?:option|approach|point) \w\b)"
+)
+"""The opening of a message whose object is in an earlier one: "address it then", "run option 2"."""
 _POINTER = re.compile(r"^/|://|#\d|[^\x00-\u024f\u2000-\u206f]")
 """A command, a link, an issue's number or another script, whose subject no English word gives."""
 _REMARK = re.compile(
     r"(?i)(?:btw|by the way|fyi|note|remember|never|always|don.?t|do not|i (?:just |have |already )?\w+ed)\b"
-    r"|.{0,80}\b(?:continue|resume) (?:from )?where\b"
+    r"|(?:no need|not|i am|i.m|you are|you.re|sorry)\b|.{0,80}\b(?:continue|resume) (?:from )?where\b"
 )
 
 
-def task_among(requests: Sequence[tuple[int, str]], last_edit: int) -> int:
-    """The index of the request that set the task. Requests and the last edit go by their blocks' numbers.
+def task_among(requests: Sequence[tuple[int, str]], edits: Sequence[int]) -> int:
+    """The index of the request that set the task. Requests and edits go by their blocks' numbers.
 
-    Answers and errands belong to the request before them. A question is a task only if edits followed it, or
-    if there is no other. Failing those, it is the first chore, such as "review the changes".
+    Answers and errands belong to the request before them. A question or a statement that has had its reply is
+    a task only if edits came of it, or if there is no other. Failing those, it is the first chore, such as
+    "review the changes".
     """
     question = chore = None
+    end = math.inf
     for index in reversed(range(len(requests))):
         number, text = requests[index]
         intent = intent_of(text)
         if _is_follow_up(text, intent):
             continue
+        is_passed_by = intent is Intent.UNKNOWN and end < math.inf and not _POINTER.search(text)
         if _is_chore(text):
             chore = index
-        elif last_edit > number or not _is_talk(text, intent):
+        elif any(number < edit < end for edit in edits) or not (_is_talk(text, intent) or is_passed_by):
             return index
         elif question is None:
             question = index
-    return next(index for index in (question, chore, len(requests) - 1) if index is not None)
+        end = number
+    return next(index for index in (question, chore, 0) if index is not None)
 
 
 def _is_follow_up(text: str, intent: Intent) -> bool:
     """Whether it is an answer ("option 3"), a remark ("I merged it") or an errand ("commit and push")."""
     words = len(text.split())
+    if (_ASSENT.match(text) or _REFERENCE.match(text)) and len(topic_words(text)) <= _FEW_TOPICS:
+        return True
     if intent is Intent.SHIP:
-        return words <= 2 * _FEW_WORDS
+        return words <= 2 * _FEW_WORDS or len(topic_words(text)) <= _FEW_TOPICS
     if intent is Intent.UNKNOWN:
         return bool(_REMARK.match(text) or (words <= _FEW_WORDS and _ANSWER.match(text)))
     return words <= _FEW_WORDS and bool(_ERRAND.fullmatch(text))

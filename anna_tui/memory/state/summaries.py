@@ -11,6 +11,7 @@ from anna_tui.model.states import (
     AgentPlan,
     Archive,
     Digest,
+    PlanStep,
     StateFlag,
     SuiteCommand,
     TestingFact,
@@ -22,18 +23,24 @@ _MOST_COMMANDS = 3
 
 
 def digest_of(state: WorkingState, session: Session) -> Digest:
-    plan = state.plan
-    # A list that the user has since talked past twice was dropped, not left unfinished.
-    left = plan.remaining if plan and plan.requests_since <= 1 else []
     return Digest(
         summary_of(state, session),
         state.request.text if state.request else "",
         state.edited,
-        tuple(step.text for step in left),
+        tuple(step.text for step in _steps_left(state)),
         state.failing,
-        state.cut_short,
+        state.cut_short and not state.shipped,
         state.test_command,
     )
+
+
+def _steps_left(state: WorkingState) -> list[PlanStep]:
+    """The steps that are surely not done. Agents forget to tick off the last one, and any once they ship."""
+    plan = state.plan
+    # A list that the user has since talked past twice was dropped, not left unfinished.
+    if not plan or plan.requests_since > 1 or state.shipped:
+        return []
+    return plan.remaining if state.cut_short or len(plan.remaining) > 1 else []
 
 
 def summary_of(state: WorkingState, session: Session) -> str:

@@ -2,7 +2,7 @@
 
 from anna_tui.memory.briefs.items import MOST_TOKENS_AFTER_COMPACTION, text_of, tokens_in
 from anna_tui.memory.decisions.compaction import Carried, carry
-from anna_tui.memory.decisions.routes import is_hand_off
+from anna_tui.memory.decisions.relevance import standing
 from anna_tui.model.briefs import Brief
 from anna_tui.model.decisions import AuditAction, AuditEvent, Decider, DecisionType
 from anna_tui.redact.placeholders import has_placeholder
@@ -34,4 +34,4 @@ async def carried(workspace: Workspace, project: str, session_id: str) -> Carrie
     # A rule goes whole or not at all.
     left_out = pinned | {each.id for each in rules if has_placeholder(each.text)}
     budget = min(workspace.config.decision_tokens, MOST_TOKENS_AFTER_COMPACTION - tokens_in(text_of([])))
-    return carry([each for each in found if each.id not in left_out and not is_hand_off(each)], budget, now)
+    return carry([each for each in standing(found) if each.id not in left_out], budget, now)

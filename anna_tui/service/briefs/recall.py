@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from anna_tui.memory import patterns
 from anna_tui.memory.briefs import items, reasons
-from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.memory.text.topics import topic_words
+from anna_tui.memory.text.words import looks_like_code
 from anna_tui.model.breakages import Breakage, EditRole
 from anna_tui.model.briefs import Item
 from anna_tui.model.decisions import Decider, Priority
@@ -16,6 +16,7 @@ from anna_tui.model.directives import Verb
 from anna_tui.model.memory import Checkout, Origin
 from anna_tui.model.parts import Kind
 from anna_tui.service.briefs.compaction import carried
+from anna_tui.service.briefs.red_checks import checks_kept_red, checks_reported_in
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.directives import active_directives
 from anna_tui.service.memory.queries import tried_before
@@ -24,7 +25,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.decisions import records
 from anna_tui.store.memory import breakages, checkouts, edits, tallies
-from anna_tui.store.memory.reasons import with_words
+from anna_tui.store.memory.reasons import breakages_near, with_words
 
 _RECENT_SECONDS = 14 * 86_400
 _MOST_OPEN = 20
@@ -56,6 +57,8 @@ async def open_breakages(workspace: Workspace, checkout: Checkout, context: Cont
 async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -> AsyncIterator[Item]:
     failing = await _lately_failing(workspace, checkout, context)
     for item in failing:
+        yield item
+    async for item in checks_kept_red(workspace, checkout.project):
         yield item
     async for item in start_items(workspace, checkout, context.session_id, beside_others=bool(failing)):
         yield item
@@ -97,13 +100,27 @@ async def about(
     workspace: Workspace, checkout: Checkout, context: Context, prompt: str
 ) -> AsyncIterator[Item]:
     """What still fails, what broke, what was tried and why, where the prompt names it or is much like it."""
+    async for item in checks_reported_in(workspace, checkout.project, prompt):
+        yield item
+    told = [item async for item in _mistakes(workspace, checkout, context, prompt)]
+    reasoned = await _reasons(workspace, checkout.project, context, prompt)
+    for item in told + [each for each in reasoned if not any(each.key in other.text for other in told)]:
+        yield item
+
+
+async def _mistakes(
+    workspace: Workspace, checkout: Checkout, context: Context, prompt: str
+) -> AsyncIterator[Item]:
     database, project, mentions = workspace.database, checkout.project, items.mentions_in(prompt)
     if mentions:
+        names = [word for mention in mentions for word in mention.split(".") if looks_like_code(word)]
         for breakage in await open_breakages(workspace, checkout, context):
             if items.is_mentioned(breakage, mentions):
                 yield items.still_failing(breakage)
-        for breakage in await breakages.mentioning(database, project, mentions, 2):
-            if reasons.bears_on(breakage, prompt) and not context.holds(breakage.span.red.origin):
+        near = await breakages.by_ids(database, await breakages_near(database, project, names, 2))
+        for breakage in (*near.values(), *await breakages.mentioning(database, project, mentions, 2)):
+            is_news = items.is_worth_a_brief(breakage) and not context.holds(breakage.span.red.origin)
+            if is_news and reasons.bears_on(breakage, prompt, names_its_code=breakage.id in near):
                 yield items.once_broken(breakage)
         effects = await tallies.effects(
             database, project, None, EditRole.CULPRIT, patterns.LEAST_COUNT, mentions
@@ -112,21 +129,17 @@ async def about(
             yield items.recurring(pattern)
     if items.is_request_for_work(prompt) and len(topic_words(prompt)) >= _LEAST_WORDS:
         for match in await tried_before(workspace, project, prompt, 2):
-            mistakes = [
-                each for each in match.outcomes if items.is_mistake(each) and not is_test_file(each.edit.file)
-            ]
+            mistakes = list(filter(items.is_explained_mistake, match.outcomes))
             if match.score >= _LEAST_SCORE and mistakes and not context.holds(mistakes[0].edit.origin):
                 yield items.tried(mistakes[0])
-    for item in await _reasons(workspace, project, context, prompt):
-        yield item
 
 
 async def _reasons(workspace: Workspace, project: str, context: Context, prompt: str) -> list[Item]:
     """Why the code that a prompt names was changed. Diffs are read only for reasons that explain."""
     named = reasons.named_in(prompt, project)
-    if not (searches := named.searches):
-        return []
-    said = await with_words(workspace.database, project, searches, _REASONS_SEARCHED)
+    said: dict[int, str] = {}
+    for searches in filter(None, (named.searches, named.searches_for_numbers)):
+        said |= await with_words(workspace.database, project, searches, _REASONS_SEARCHED)
     serials = reasons.most_telling(named, said)[:_EDITS_READ]
     found = await edits.by_serials(workspace.database, serials)
     unseen = [found[serial] for serial in serials if not context.holds(found[serial].origin)]

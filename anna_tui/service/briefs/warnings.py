@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from anna_tui.memory.blame.failures import MOST_OPEN
 from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.memory.blame.update import blame_since
-from anna_tui.memory.briefs import items
+from anna_tui.memory.briefs import items, reasons
 from anna_tui.memory.extract.cursor import Extracted, ExtractorState, PendingToolCall
 from anna_tui.memory.extract.preview import preview
 from anna_tui.memory.extract.worktree import in_checkout
@@ -98,8 +98,9 @@ async def suspects(
             yield items.turned_red(breakage)
         if breakage.verdict is not Verdict.NEW_TEST:
             earlier = await breakages.of_tests(workspace.database, checkout.project, breakage.span.tests, 1)
-            for each in (each for each in earlier if each.span.red.origin.session_id != call.session_id):
-                yield items.once_broken(each)
+            for each in filter(reasons.is_lesson, earlier):
+                if each.span.red.origin.session_id != call.session_id:
+                    yield items.once_broken(each)
 
 
 async def _failing(

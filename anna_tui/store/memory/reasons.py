@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.memory.edits import word_for
 
+_EFFECTS_READ, _SMALL_DIFF = 200, 2_000
+
 
 async def with_words(
     database: Database, project: str, groups: Sequence[Sequence[str]], limit: int
@@ -27,3 +29,15 @@ async def said_of(database: Database, serials: Iterable[int]) -> dict[int, str]:
         as_list(serials),
     )
     return dict(rows)
+
+
+async def breakages_near(database: Database, project: str, names: Sequence[str], limit: int) -> list[str]:
+    """The ids of the latest breakages that a small edit in or beside one of the names caused or fixed."""
+    return await database.column(
+        "SELECT breakage_id FROM (SELECT breakage_id, edit_id, max(at) AS at FROM effects"
+        " WHERE project = ? AND role IN ('culprit', 'fix') GROUP BY 1, 2 ORDER BY 3 DESC LIMIT ?)"
+        f" AS latest JOIN edits ON edits.id = edit_id WHERE length(diff) <= {_SMALL_DIFF} AND EXISTS"
+        " (SELECT 1 FROM json_each(?) WHERE diff || ' ' GLOB '*[^A-Za-z0-9_]' || value || '[^A-Za-z0-9_]*')"
+        " GROUP BY 1 ORDER BY max(latest.at) DESC LIMIT ?",
+        *(project, _EFFECTS_READ, as_list(names), limit),
+    )

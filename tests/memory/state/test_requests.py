@@ -6,7 +6,7 @@ TASK = "Add coupons to the cart."
 
 
 def task(*prompts, edited_after=-1):
-    return prompts[task_among([(2 * n, text) for n, text in enumerate(prompts)], 2 * edited_after + 1)]
+    return prompts[task_among([(2 * n, text) for n, text in enumerate(prompts)], [2 * edited_after + 1])]
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,11 @@ def task(*prompts, edited_after=-1):
         "commit and push",
         "merged",
         "option 2",
+        "run the option 2",
+        "not direct master",
+        "no need to check anything up this folder",
+        "address it then.. the thresholds",
+        "yes, implement it for the staging server",
         "run the tests",
         "Never use tabs.",
         "address the PR feedback",
@@ -42,3 +47,7 @@ def test_a_question_is_the_task_if_edits_followed_or_there_is_no_other():
     question = "Why is the page slow?"
     assert task(TASK, question, "fix it", edited_after=2) == question
     assert task("What is this?", question, "ok") == question
+
+
+def test_a_chores_edits_do_not_make_a_task_of_the_question_before_it():
+    assert task(TASK, "what does that helper do?", "address the PR feedback", edited_after=2) == TASK

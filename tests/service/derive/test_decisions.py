@@ -1,7 +1,6 @@
 """The decisions that are made from an agent's traffic."""
 
 import pytest
-from msgspec.structs import replace
 
 from anna_tui.config import Config
 from anna_tui.memory.decisions.brief import item_of
@@ -13,7 +12,7 @@ from anna_tui.service.decisions import manual, queries
 from anna_tui.service.derive.registry import derive, rebuild
 from anna_tui.service.memory import corrections
 from anna_tui.service.memory.queries import what_broke
-from anna_tui.service.workspace import Settings, open_workspace
+from anna_tui.service.workspace import open_workspace
 from tests.support.answers import Say
 from tests.support.clients import ClaudeCode
 from tests.support.transcripts import START, ClaudeLog
@@ -233,18 +232,16 @@ async def test_reading_line_by_line_again_or_after_a_rebuild_gives_the_same(work
         assert (await queries.lineage(other, at_once[-1]))[0].decision.type == "routing"
 
 
-@pytest.mark.parametrize(
-    ("budget", "plan_reads"),
-    [(1_000, "“Rewrite line_total”"), (300, "a to-do list, starting “Read cart.py”")],
-)
-async def test_the_brief_after_a_compaction_carries_them_most_important_first(
-    workspace, home, budget, plan_reads
-):
+async def test_the_brief_after_a_compaction_carries_only_what_is_open(workspace, home):
     work = whole_story(Work(home))
-    error, *_ = await made(workspace, work, type="error")
-    workspace = replace(workspace, settings=Settings(Config(decision_tokens=budget)))
-    brief = await brief_for(workspace, BriefTrigger(Occasion.COMPACTION, work.session, "claude-code", ROOT))
-    assert brief.items[0] == item_of(error) and plan_reads in brief.items[1].text
+    await work.store(workspace)
+    compaction = BriefTrigger(Occasion.COMPACTION, work.session, "claude-code", ROOT)
+    assert not [each for each in (await brief_for(workspace, compaction)).items if each.key.startswith("d-")]
+    work.break_total()
+    work.log.tool("ExitPlanMode", {"plan": "# Coupons\n\n1. Model\n2. Form"}, "Approved.")
+    [error] = [each for each in await made(workspace, work, type="error") if not each.details.resolution]
+    brief = await brief_for(workspace, compaction)
+    assert brief.items[0] == item_of(error) and "Proposed the plan “Coupons”" in brief.items[1].text
     await note_given(workspace, brief, Channel.HOOK)
     assert (await queries.get_record(workspace, error.id)).trail[-1].act == "carried"
 
