@@ -10,6 +10,7 @@ _EXPLANATION = re.compile(
     r"|the (?:bug|problem|issue|(?:root )?cause) (?:is|was)(?! \w{2,12}ed\b| clear| real)"
     r"|reject(?:s|ed)|breaks|broke|crash(?:es|ed)|(?:is|are|was) (?:\w{2,12}er than|wrong)"
     r"|time[sd] out|fail(?:s|ed) (?:with|when|at|on|above)|too (?!many\b)\w+|requires|needs (?:an?|the)"
+    r"|\w{2,20}ing [^.,]{1,60} should (?:fix|resolve|solve)"
     r"|would (?:break|fail)|must|can(?:no|.)t|does(?: no|n.)t (?:support|accept|work))\b",
     re.IGNORECASE,
 )
