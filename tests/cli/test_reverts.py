@@ -46,6 +46,5 @@ def test_in_a_terminal_it_asks_and_then_offers_to_drop_the_dead_end(steps):
         window.shows("Lesson [A change to list.txt was taken back.]")
         window.press("Leave item 20 alone.", "Enter")
         window.shows("exited with 0")
-        print(window.screen())
     assert "TWO" not in Path("list.txt").read_text()
     assert [block["state"] for block in anna_json("blocks")].count("dropped") == 2

@@ -30,7 +30,7 @@ async def apply_revert(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
         await asyncio.to_thread(_write, workspace, plan)
         step: Step | None = None
         try:
-            step = await journal.record_own(session_id, f"Took back {first_few(ids, 3)}", ids)
+            step = await journal.record_own(session_id, f"Took back {first_few(ids, 3)}", ids, plan.changes)
         except AnnaError as error:
             raise AnnaError(f"The files were changed, but no step records it. {error}") from error
         finally:

@@ -10,7 +10,6 @@ from anna_tui.display import first_few, plural, printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory.text.phrases import what_failed
 from anna_tui.model.breakages import Breakage
-from anna_tui.model.memory import Edit
 from anna_tui.model.reverts import RevertPlan
 from anna_tui.model.snapshots import FIRST_DEADLINE, Omission, Snapshot, SnapshotGone
 from anna_tui.model.steps import Actor, Step
@@ -19,7 +18,7 @@ from anna_tui.service.memory.queries import find_breakage, find_edit, open_memor
 from anna_tui.service.reverts.agents import main_session_of
 from anna_tui.service.reverts.files import obstacles
 from anna_tui.service.reverts.merge import Reversal
-from anna_tui.service.sessions import project_at, project_folder
+from anna_tui.service.sessions import project_at, project_folder, working_project
 from anna_tui.service.snapshots import object_store, snapshots_are_on
 from anna_tui.service.steps.files import step_files
 from anna_tui.service.steps.queries import find_step, steps_of
@@ -35,7 +34,7 @@ async def plan_revert(workspace: Workspace, name: str) -> RevertPlan:
         raise AnnaError(f"{printable(name)} is not the id of a step (s-), an edit (e-) or a breakage (b-).")
     await open_memory(workspace)
     if name.startswith("e-"):
-        return await _plan(workspace, await _steps_behind(workspace, await find_edit(workspace, name)))
+        return await _plan(workspace, [await _step_behind(workspace, name)])
     return await _plan_for_breakage(workspace, await find_breakage(workspace, name))
 
 
@@ -62,24 +61,17 @@ async def _plan_for_breakage(workspace: Workspace, breakage: Breakage) -> Revert
         raise AnnaError(
             f"No edit is blamed for {breakage.id}. `anna prove {breakage.id}` looks for the step."
         )
-    edit = await find_edit(workspace, breakage.culprit.edit_id)
-    plan = await _plan(workspace, await _steps_behind(workspace, edit))
+    plan = await _plan(workspace, [await _step_behind(workspace, breakage.culprit.edit_id)])
     return replace(plan, broke=what_failed(breakage))
 
 
-async def _steps_behind(workspace: Workspace, edit: Edit) -> list[Step]:
-    """The step that made an edit. There are several if other calls' snapshots divided its call."""
-    made = [
-        step
-        for step in await steps_of(workspace, await main_session_of(workspace, edit.origin.session_id))
-        if edit.origin.call_id in (call.id for call in step.calls)
-    ]
-    if not (chosen := [step for step in made if edit.file in step.paths] or made):
+async def _step_behind(workspace: Workspace, edit_id: str) -> Step:
+    if not (step_id := (await find_edit(workspace, edit_id)).step_id):
         raise AnnaError(
-            f"There is no snapshot of edit {edit.id}. Anna takes them under `anna run`, in a git repository,"
+            f"There is no snapshot of edit {edit_id}. Anna takes them under `anna run`, in a git repository,"
             " and leaves out ignored, secret and large files."
         )
-    return chosen
+    return await find_step(workspace, step_id)
 
 
 async def _plan(workspace: Workspace, steps: Sequence[Step]) -> RevertPlan:
@@ -97,8 +89,9 @@ async def check_snapshots_are_on(workspace: Workspace, folder: str) -> None:
 
 async def _worktree_of(workspace: Workspace, step: Step) -> str:
     """Where the step's worktree is now. A project's id is its first folder, from which it may have moved."""
+    await working_project(workspace)  # a move is noticed from the new folder
     moved = [await project_folder(workspace, step.project)] if step.worktree == step.project else []
-    for folder in (*moved, step.worktree):
+    for folder in (step.worktree, *moved):
         if Path(folder, ".git").exists() and await project_at(workspace, folder) == step.project:
             return folder
     raise AnnaError(f"The worktree of step {step.id} is no longer at {step.worktree}.")

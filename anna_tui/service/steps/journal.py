@@ -20,6 +20,7 @@ from anna_tui.model.snapshots import (
     Snapshot,
     SnapshotFailure,
     SnapshotGone,
+    TreeChange,
 )
 from anna_tui.model.steps import Actor, Call, CallSpan, Step
 from anna_tui.model.tools import Stop
@@ -52,9 +53,19 @@ class Journal:
         await self.record(snapshot := await self.take(), session_id, self._workspace.clock())
         return snapshot
 
-    async def record_own(self, session_id: str, summary: str, reverts: Sequence[str] = ()) -> Step | None:
-        """Records what has changed since `catch_up` as anna's own step."""
-        snapshot, at = await self.take(), self._workspace.clock()
+    async def record_own(
+        self, session_id: str, summary: str, reverts: Sequence[str] = (), written: Sequence[TreeChange] = ()
+    ) -> Step | None:
+        """Records what has changed since `catch_up` as anna's own step.
+
+        If `written` says what anna changed, then what others changed meanwhile is a step before it.
+        """
+        snapshot = await self.take()
+        if written:
+            entries = {change.path: change.before for change in written}
+            others = await asyncio.to_thread(self._store.with_entries, snapshot.tree, entries)
+            await self.record(replace(snapshot, tree=others), session_id, self._workspace.clock())
+        at = self._workspace.clock()
         step = await self._difference(snapshot, session_id, at)
         step = step and replace(step, by=Actor.ANNA, summary=summary, reverts=tuple(reverts))
         async with self._database.transaction():

@@ -8,6 +8,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.model.steps import Call
 from anna_tui.service import directives
 from anna_tui.service.context.blocks import find_blocks
+from anna_tui.service.memory.queries import find_edit, open_memory, outcomes_of
 from anna_tui.service.reverts.apply import apply_revert
 from anna_tui.service.reverts.plans import plan_revert
 from anna_tui.service.steering.changes import commit, propose_drop
@@ -66,4 +67,7 @@ async def test_a_breakage_takes_back_its_culprit_and_the_lesson_names_the_test(w
     assert plan.steps == (await plan_revert(workspace, breakage.culprit.edit_id)).steps
     outcome = await apply_revert(workspace, plan)
     assert GOOD in Path("calc.py").read_text() and "FIVE" in Path("list.txt").read_text()
+    await open_memory(workspace)
+    [culprit] = await outcomes_of(workspace, [await find_edit(workspace, breakage.culprit.edit_id)])
+    assert culprit.reverted
     assert outcome.dead_end.lesson == "A change to calc.py broke test_add, and was taken back."

@@ -59,8 +59,9 @@ async def test_later_work_stays_and_the_revert_is_a_step_that_can_be_taken_back(
         r"printf '\211PNG\0two' > logo.png; printf 'a\r\nb' > list.txt; touch $(printf 'caf\351')",
         "chmod +x calc.py; rm list.txt; ln -s ./calc.py list.txt; ln -s nowhere dangling",
         "rm list.txt && mkdir -p list.txt/in && echo x > list.txt/in/file",
+        "echo a > kept.db && git add -f kept.db",
     ],
-    ids=["new-deleted-renamed", "bytes", "modes-links", "file-to-folder"],
+    ids=["new-deleted-renamed", "bytes", "modes-links", "file-to-folder", "tracked-though-ignored"],
 )
 async def test_every_kind_of_change_is_taken_back_and_made_again_exactly(work, project, command):
     before = disk(project)
@@ -161,6 +162,20 @@ async def test_a_file_that_changed_after_the_preview_stops_all_but_another_file_
     assert (await apply_revert(work.workspace, plan)).step.paths == ["calc.py", "list.txt"]
 
 
+async def test_what_is_saved_during_a_revert_is_not_taken_for_a_part_of_it(work, monkeypatch):
+    call, replace = await work.change("list.txt", "item 5;", "FIVE"), Path.replace
+
+    def replace_while_an_editor_saves(draft, file):
+        if Path(file).name == "list.txt":
+            work.outside("notes.txt", "Mine.")
+        return replace(draft, file)
+
+    monkeypatch.setattr(Path, "replace", replace_while_an_editor_saves)
+    await take_back(work, call)
+    steps = [(step.by, step.paths) for step in await work.steps()]
+    assert steps[1:] == [("outside", ["notes.txt"]), ("anna", ["list.txt"])]
+
+
 async def test_a_write_that_fails_puts_back_the_files_before_it(work, project, monkeypatch):
     plan = await plan_for(work, await work.run("echo '# a' | tee -a calc.py list.txt"))
     before, replace = disk(project), Path.replace
@@ -217,6 +232,13 @@ async def test_what_git_brought_is_left_to_git(work, project):
         await plan_for(work, await work.run("git switch other"))
     plan = await plan_for(work, await work.run("git switch main; echo a >> list.txt"))
     assert [file.path for file in plan.files] == ["list.txt"] and "git brought" in plan.warnings[0]
+
+
+async def test_a_project_that_has_moved_is_changed_in_its_new_folder(work, workspace, project, monkeypatch):
+    step = await work.step_of(await work.change("list.txt", "item 5;", "FIVE"))
+    monkeypatch.chdir(project.rename(project.with_name("store")))
+    await apply_revert(workspace, await plan_revert(workspace, step.id))
+    assert Path("list.txt").read_text() == LIST and not project.exists()
 
 
 async def test_a_revert_is_refused_without_its_snapshots_or_its_worktree(work, workspace, project):
