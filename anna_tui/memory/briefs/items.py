@@ -89,7 +89,8 @@ def is_request_for_work(prompt: str) -> bool:
 def has_news(breakage: Breakage, session_id: str) -> bool:
     """Whether it is news to the agent that the test had passed. It is not if it edited that test."""
     culprit = breakage.culprit
-    is_own_test = culprit and culprit.origin.session_id == session_id and is_test_file(culprit.file)
+    is_own = culprit and culprit.origin.is_of_agent and culprit.origin.session_id == session_id
+    is_own_test = culprit and is_own and is_test_file(culprit.file)
     return bool(culprit and breakage.found.last_green and not is_own_test)
 
 
@@ -209,7 +210,8 @@ def _lead(id: str, origin: Origin) -> str:
 def _edit(edit: EditRef, *, with_id: bool = True) -> str:
     reason = f", made for the reason {phrases.quoted(why, _REASON)}" if (why := why_in(edit.reason)) else ""
     edit_id = f" [{edit.edit_id}]" if with_id else ""
-    return f"an edit to {edit.file}{edit_id}{reason}"
+    who = "" if edit.origin.is_of_agent else f" made {phrases.by_whom(edit.origin)}"
+    return f"an edit to {edit.file}{edit_id}{who}{reason}"
 
 
 def _attempts(breakage: Breakage) -> str:

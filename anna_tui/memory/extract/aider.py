@@ -1,7 +1,6 @@
 """The extractor for Aider, whose edits are in its model's replies and their outcomes in its reports."""
 
 from anna_tui.jsonio import as_object
-from anna_tui.memory.extract.call_changes import Observed
 from anna_tui.memory.extract.cursor import AiderProposal, BlockText, PendingToolCall
 from anna_tui.memory.extract.extractor import Extractor
 from anna_tui.memory.extract.worktree import in_checkout
@@ -13,6 +12,7 @@ from anna_tui.tools import aider
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.edits.aider import TextEdit, edits_in
 from anna_tui.tools.outcome import ToolResult
+from anna_tui.wire.aider import message_id
 from anna_tui.wire.stored_json import raw_json
 
 
@@ -45,8 +45,9 @@ class AiderExtractor(Extractor):
             origin, None, {}, state.folder, reason_in(introduction), state.task.id if state.task else None
         )
         task, state.last_output = state.task, ""
-        assumed = self._text_edits(call, edits) if state.on_wire else []
-        state.proposal = AiderProposal(call, edits, assumed, task) if edits else None
+        reply_id = message_id(text)
+        assumed = self._text_edits(call, reply_id, edits) if state.on_wire else []
+        state.proposal = AiderProposal(call, edits, assumed, task, reply_id) if edits else None
         state.untested |= bool(edits)
         self.on_reply(origin, text)
 
@@ -54,7 +55,8 @@ class AiderExtractor(Extractor):
         state, proposal = self.state, self.state.proposal
         if proposal and (not proposal.assumed or aider.is_rejection(text)):
             self._withdraw(proposal)
-            if self._text_edits(proposal.call, aider.applied(proposal.edits, text)) or proposal.assumed:
+            applied = aider.applied(proposal.edits, text)
+            if self._text_edits(proposal.call, proposal.reply_id, applied) or proposal.assumed:
                 state.proposal = None
         if aider.reports_commit(text):
             state.git.commit()
@@ -67,15 +69,18 @@ class AiderExtractor(Extractor):
                 self.on_call(origin, "shell", {"command": ran.command})
                 self.on_result(origin.call_id or "", ToolResult(ran.output, ran.exit_code))
 
-    def _text_edits(self, call: PendingToolCall, edits: list[TextEdit]) -> list[str]:
-        changes = in_checkout(aider.changes_by(edits, call.folder), self.state.checkout.root)
-        return [self.add_edit(call, ToolCall("", call.folder, {}), Observed(change)) for change in changes]
+    def _text_edits(self, call: PendingToolCall, reply_id: str, edits: list[TextEdit]) -> list[str]:
+        inferred = in_checkout(aider.changes_by(edits, call.folder), self.state.checkout.root)
+        tool_call = ToolCall("", call.folder, {})
+        changes = self._steps.changes_of(reply_id, call.origin.at, tool_call, inferred)
+        return [self.add_edit(call, tool_call, observed) for observed in changes]
 
     def _withdraw(self, proposal: AiderProposal) -> None:
         found = self.findings
         found.edits = [edit for edit in found.edits if edit.id not in proposal.assumed]
         for edit_id in proposal.assumed:
             found.withdrawn[edit_id] = proposal.call.origin.at
+            found.index.pop(edit_id, None)
             self.state.git.uncommitted.pop(edit_id, None)
         if proposal.assumed and proposal.task:
             self.set_task(proposal.task)

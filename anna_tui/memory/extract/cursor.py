@@ -49,6 +49,8 @@ class AiderProposal(Struct, frozen=True):
     """The ids under which they are on record meanwhile."""
     task: Task | None
     """The task as it was without them."""
+    reply_id: str = ""
+    """It stands for a call's id in the reply's step."""
 
 
 class ExtractorState(Struct):

@@ -84,7 +84,7 @@ class Extractor:
             return
         tool_call = read_call(call.tool, call.arguments, call.folder)
         inferred = in_checkout(changes_of(tool_call, result), state.checkout.root, self._roots)
-        changes = self._steps.changes_of(call.origin, tool_call, inferred)
+        changes = self._steps.changes_of(call_id, call.origin.at, tool_call, inferred)
         stashed = state.git.follow_stash(tool_call, [each.change for each in changes])
         for observed in changes:
             self.add_edit(call, tool_call, observed)

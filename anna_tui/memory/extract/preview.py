@@ -1,16 +1,26 @@
 """Reads a tool's result that is ahead of the store, just as memory will read it once it has arrived."""
 
+from collections.abc import Collection
+
 from anna_tui.memory.extract.cursor import Extracted, ExtractorState, PendingToolCall
 from anna_tui.memory.extract.extractor import Extractor
+from anna_tui.memory.extract.steps import StepRecord
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.memory import Origin
 from anna_tui.tools.call import read_call
 from anna_tui.tools.outcome import ToolResult, read_result
 
 
-def preview(state: ExtractorState, use: ToolUse, origin: Origin) -> tuple[Extracted, Origin]:
+def preview(
+    state: ExtractorState,
+    use: ToolUse,
+    origin: Origin,
+    roots: Collection[str] = (),
+    record: StepRecord | None = None,
+) -> tuple[Extracted, Origin]:
     """What memory will find in a result, and the call's origin: the recorded one, or else the one given."""
-    extractor = Extractor(state)
+    extractor = Extractor(state, roots, record)
+    extractor.read_steps()
     if not (call := _recorded(state, use)):
         extractor.on_call(origin, use.tool, use.arguments)
         call = state.waiting[origin.call_id or ""]

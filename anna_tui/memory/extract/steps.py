@@ -47,14 +47,14 @@ class StepReader:
                 yield from islice(self._edits_by_others(step), MOST_FILES)
         state.watched_until = max(state.watched_until, self._record.until)
 
-    def changes_of(self, origin: Origin, call: ToolCall, inferred: list[Change]) -> list[Observed]:
+    def changes_of(self, call_id: str, at: float, call: ToolCall, inferred: list[Change]) -> list[Observed]:
         """What a call changed: as its steps show, or else as it was inferred."""
         as_inferred = [Observed(change, None, change) for change in inferred]
-        if not (span := self._record.spans.get((self._record.session_id, origin.call_id or ""))):
+        if not (span := self._record.spans.get((self._record.session_id, call_id))):
             return as_inferred
         self._note_pulls_before(span)
         own = Call(span.call.session_id, span.call.id)
-        steps = [step for step in self._record.steps if own in step.calls]
+        steps = [step for step in self._record.steps if own in step.calls and step.at > span.began]
         if not (span.before and span.after) or any(step.is_uncertain for step in steps):
             return as_inferred
         if any(change.way in (ChangeKind.STASH, ChangeKind.UNSTASH) for change in inferred):
@@ -62,7 +62,7 @@ class StepReader:
         changes = CallChanges(call, inferred, self._places)
         brought = (name for step in steps for name in self._places.files_of(step, from_git=True))
         if not all(map(changes.names, brought)):
-            self._note_merge(origin.at)
+            self._note_merge(at)
         found = [each for step in steps for each in self._in_step(step, span, changes)]
         return [*found, *changes.unseen(span, steps)]
 

@@ -23,6 +23,7 @@ from anna_tui.redact import redact
 from anna_tui.service.derive.blame import load_timeline
 from anna_tui.service.derive.memory import extractor_state
 from anna_tui.service.derive.registry import current_cursor
+from anna_tui.service.derive.steps import roots_of, step_record
 from anna_tui.service.memory.queries import outcomes_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import breakages, checkouts, edits, pitfalls
@@ -47,7 +48,13 @@ async def look_ahead(
     output = use.output if len(use.output) < _LONGEST_OUTPUT else f"{use.output[:half]}\n{use.output[-half:]}"
     exposure = summarize(use.tool, use.arguments).exposure
     arguments, output = redacted(use.arguments, exposure), redact(output, exposure)
-    return preview(state, ToolUse(use.tool, arguments, output, use.failed, use.call_id), origin)
+    database, call_ids = workspace.database, [*state.waiting, use.call_id or ""]
+    async with database.transaction(write=False):
+        record = await step_record(database, trigger.session_id, state, call_ids)
+        roots = await roots_of(database, state.checkout)
+    return preview(
+        state, ToolUse(use.tool, arguments, output, use.failed, use.call_id), origin, roots, record
+    )
 
 
 async def harmless_calls(workspace: Workspace, session_id: str) -> list[PendingToolCall]:

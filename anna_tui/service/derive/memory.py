@@ -27,6 +27,7 @@ from anna_tui.store.database import Database, as_json
 from anna_tui.store.memory import checkouts, edits, pitfalls, runs, tasks
 from anna_tui.store.steps import spans
 from anna_tui.store.turns import StoredReply
+from anna_tui.wire.aider import message_id
 
 _KINDS = (Kind.SYSTEM, Kind.MESSAGE, Kind.THINKING, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 BLOCKS_PER_BATCH = 1_000
@@ -38,14 +39,16 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
     state = resumed or ExtractorState(
         checkout_of(session), session.folder or "", former_project=session.former_project
     )
-    extractor_type = Extractor if profile_of(session.agent).has_tool_calls else AiderExtractor
+    has_calls = profile_of(session.agent).has_tool_calls
+    extractor_type = Extractor if has_calls else AiderExtractor
     async with database.transaction(write=False):
         found = await blocks.texts_from(database, session.id, state.next_number, _KINDS, BLOCKS_PER_BATCH)
         replies = await turns.replies(
             database, session.id, state.next_number, found[-1].number if found else 0
         )
         results = [block.call_id or "" for block in found if block.kind is Kind.TOOL_RESULT]
-        record = await step_record(database, session.id, state, results)
+        call_ids = results if has_calls else _reply_ids(state, found)
+        record = await step_record(database, session.id, state, call_ids)
         is_overtaken = bool(resumed) and await spans.has_late_end(
             database, session.id, state.watched_until, state.next_number
         )
@@ -89,9 +92,15 @@ async def _resumable_state(database: Database, session: Session, cursor: Cursor)
     """The state to go on from. None if the session is unread, renumbered or now in another project."""
     if not cursor.state:
         return None
-    state, (turn, message_id) = extractor_state(cursor), await cursors.last_turn_read(database, session.id)
-    is_renumbered = (await turns.number_of(database, session.id, message_id) or 0) != turn
+    state, (turn, last_id) = extractor_state(cursor), await cursors.last_turn_read(database, session.id)
+    is_renumbered = (await turns.number_of(database, session.id, last_id) or 0) != turn
     return None if is_renumbered or state.checkout.project != memory_of(session) else state
+
+
+def _reply_ids(state: ExtractorState, found: list[StoredBlock]) -> list[str]:
+    """The replies that may have steps, for an agent without calls."""
+    ids = [message_id(block.content.text) for block in found if block.role is Role.ASSISTANT]
+    return [*ids, state.proposal.reply_id] if state.proposal else ids
 
 
 def _turn_finder(replies: list[StoredReply], first_model: str) -> Callable[[StoredBlock], tuple[int, str]]:

@@ -19,6 +19,11 @@ _COLUMNS = (
 )
 _CALL = "session_id = ? AND call_id = ?"
 _PART = f"{_CALL} AND part = ?"
+_OUTCOME = (
+    "SELECT number FROM blocks WHERE session_id = ?1 AND call_id = {0} AND kind = 'tool_result'"
+    " UNION ALL SELECT CAST(reply AS INTEGER) FROM turns WHERE session_id = ?1 AND message_id = {0}"
+)
+"""SQL for the block that tells what a call did: its result, or the reply of an agent without calls."""
 
 
 async def save(database: Database, span: CallSpan, watcher: str | None) -> None:
@@ -89,12 +94,16 @@ async def last_end(database: Database, session_id: str) -> float:
 
 
 async def has_late_end(database: Database, session_id: str, since: float, number: int) -> bool:
-    """Whether a snapshot after a time followed a call whose result is before the block with that number."""
+    """Whether a snapshot after a time followed a call whose outcome is before that block number."""
     sql = (
-        "SELECT 1 FROM call_spans CROSS JOIN blocks USING (session_id, call_id) WHERE session_id = ?"
-        " AND after NOT NULL AND ended > ? AND kind = 'tool_result' AND number < ?"
+        "SELECT 1 FROM call_spans AS span WHERE session_id = ?1 AND after NOT NULL AND ended > ?2"
+        f" AND ({_OUTCOME.format('span.call_id')}) < ?3"
     )
     return bool(await database.value(sql, session_id, since, number))
+
+
+async def is_on_record(database: Database, call: Call) -> bool:
+    return await database.value(_OUTCOME.format("?2"), call.session_id, call.id) is not None
 
 
 async def unsettled(database: Database, worktree: str) -> list[CallSpan]:

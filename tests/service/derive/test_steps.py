@@ -3,11 +3,13 @@
 import pytest
 
 from anna_tui.model.breakages import Ending, Verdict
+from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.entries import BlockFlag
 from anna_tui.model.parts import Kind
 from anna_tui.model.steps import Call
 from anna_tui.render import memory as render
+from anna_tui.service.briefs.select import brief_for
 from anna_tui.service.context.view import view_context
 from anna_tui.service.derive.registry import derive, rebuild
 from anna_tui.service.memory.queries import latest_edits
@@ -86,6 +88,25 @@ async def test_an_outside_change_is_blamed_and_not_put_down_to_the_agent(work):
     assert (breakage.verdict, breakage.culprit.origin.agent) == (Verdict.BROKE, "outside")
     assert (found.request, found.edit.reason, found.edit.origin.call_id) == ("", "", None)
     assert "outside the agent" in next(render.edit_outcome(found)).text
+
+
+@pytest.mark.parametrize("by_script", [True, False])
+async def test_a_brief_knows_of_a_step_that_memory_has_yet_to_read(work, by_script):
+    await check(work)
+    await work.store()
+    if not by_script:
+        work.outside("calc.py", BROKEN)
+    arguments = {"command": "sh spoil.sh && pytest -q"}
+    call = await work.begin("Bash", arguments)
+    work.outside("calc.py", BROKEN)
+    await work.end(call, RED)
+
+    use = ToolUse("Bash", arguments, RED, False, call)
+    trigger = BriefTrigger(Occasion.TOOL, work.session, "claude-code", str(work.folder), use=use)
+    brief = await brief_for(work.workspace, trigger)
+
+    assert "an edit to calc.py" in brief.text
+    assert ("made outside the agent" in brief.text) != by_script
 
 
 async def test_a_change_between_two_sessions_is_an_outside_edit(work):
