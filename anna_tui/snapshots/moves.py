@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from anna_tui.model.snapshots import DEADLINE, SnapshotFailure
+from anna_tui.model.snapshots import DEADLINE, SnapshotFailure, TreeChange
 from anna_tui.snapshots.git import Deadline, Git, users_git
 
 _MOST_ENTRIES = 200
@@ -14,8 +14,16 @@ _MOST_ENTRIES = 200
 class Move(Struct, frozen=True):
     action: str
     """The git command, such as `pull`. Of several, the latest."""
-    paths: frozenset[str]
-    """The files that differ between the commits that it moved from and to."""
+    blobs: dict[str, tuple[str, str]]
+    """Each file that differs between the commits that it moved from and to, with its ids in them."""
+
+    def explains(self, change: TreeChange) -> bool:
+        """Whether it brought a change. If git alters a file's line ends, its ids match on neither side."""
+        if change.path not in self.blobs:
+            return False
+        old, new = self.blobs[change.path]
+        is_edited = change.before and change.after and change.before.blob == old and change.after.blob != new
+        return not is_edited
 
 
 def move_between(top: Path, before: str | None, after: str | None) -> Move | None:
@@ -23,16 +31,17 @@ def move_between(top: Path, before: str | None, after: str | None) -> Move | Non
     if before == after or not (before and after):
         return None
     git = users_git(top, Deadline(DEADLINE))
+    blobs: dict[str, tuple[str, str]] = {}
     try:
         moves = _moves(git, before, after)
-        paths = frozenset(
-            path
-            for _, old, new in moves
-            for path in git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)
-        )
+        for _, old, new in reversed(moves):
+            fields = git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
+            for line, path in zip(fields[::2], fields[1::2], strict=True):
+                _, _, first, last, _ = line.split()
+                blobs[path] = blobs.get(path, (first, last))[0], last
     except SnapshotFailure:
         return None
-    return Move(moves[0][0], paths) if moves else None
+    return Move(moves[0][0], blobs) if moves else None
 
 
 def _moves(git: Git, before: str, after: str) -> list[tuple[str, str, str]]:

@@ -38,6 +38,8 @@ _GIT_READERS = frozenset(
 _PLAIN_WRAPPERS = {"command", "env", "nice", "timeout", "xargs"}
 _PRINTS_LINES = re.compile(r"(?:[\d$,]{1,40}+p;? ?)++")
 _HIDDEN_WRITE = re.compile(r"`|\$\(|2>(?!&|\s{0,9}/dev/null)")  # which the shell's reader does not follow
+_INNER_SHELL = re.compile(r"sh\b")  # whose own redirections the reader leaves out
+_REDIRECT = re.compile(r">(?![&>]|\s{0,9}/dev/null)")
 _DETACHED = re.compile(r"(?<![&|>])&[ \t]{0,9}(?:$|[\n)]|(?:sleep|echo|disown)\b)")
 
 
@@ -70,8 +72,12 @@ def _only_reads(call: ToolCall, arguments: Any) -> bool:
     uses = invocations_in(call.tool, arguments)
     return (
         bool(call.commands)
-        and all(use.kind is ToolKind.SHELL and use.fields for use in uses)
+        and all(
+            use.kind is ToolKind.SHELL and (use.fields.get("cmd") or use.fields.get("command"))
+            for use in uses
+        )
         and not _HIDDEN_WRITE.search(call.script)
+        and not (_INNER_SHELL.search(call.script) and _REDIRECT.search(call.script))
         and all(map(is_reader, call.commands))
     )
 

@@ -22,7 +22,7 @@ from anna_tui.model.snapshots import (
     SnapshotGone,
     TreeChange,
 )
-from anna_tui.model.steps import Actor, Call, CallSpan, Step
+from anna_tui.model.steps import Actor, Call, CallSpan, Gap, Step
 from anna_tui.model.tools import Stop
 from anna_tui.service.projects.identity import ensure_stored, place_of
 from anna_tui.service.snapshots import object_store
@@ -89,7 +89,10 @@ class Journal:
                 ran.append(replace(span, call=call, ended=at, after=snapshot))
             elif current := await self._as_of(span, at, is_watched=span.call.key in watchers):
                 ran.append(current)
-        step = await self._difference(snapshot, session_id, at)
+        try:
+            step = await self._difference(snapshot, session_id, at)
+        except SnapshotGone:
+            step, ran = None, [await self._without_before(span, at) for span in ran]
         if step:
             has_begun = await snapshots.has_begun(self._database, session_id, self.worktree)
             step = attributed(replace(step, precedes_session=not has_begun), ran)
@@ -110,21 +113,24 @@ class Journal:
         if result and result.stop in _NEVER_STARTED:
             await spans.remove(self._database, span.call)
             return None
-        if result and not (
-            result.stop or result.error or span.files
-        ):  # as when Codex leaves a command running
+        if result and not (result.stop or result.error or span.files):  # Codex left the command running
             return replace(span, call=replace(span.call, is_background=True), ended=at)
         return replace(span, ended=at) if result or not is_watched else span
 
     async def _difference(self, snapshot: Snapshot, session_id: str, at: float) -> Step | None:
-        """The change since the latest snapshot, as a step outside the agent."""
-        latest = await snapshots.latest(self._database, self.project, self.worktree)
-        if not latest or latest[0].tree == snapshot.tree:
+        """The change since the latest snapshot, as a step outside the agent. Raises if that one is gone."""
+        if not (latest := await snapshots.latest(self._database, self.project, self.worktree)):
+            raise SnapshotGone
+        if latest[0].tree == snapshot.tree:
             return None
-        try:
-            return await asyncio.to_thread(self._step, *latest, snapshot, at, session_id)
-        except SnapshotGone:
-            return None
+        return await asyncio.to_thread(self._step, *latest, snapshot, at, session_id)
+
+    async def _without_before(self, span: CallSpan, at: float) -> CallSpan:
+        """Makes a gap of a call whose changes cannot be known, lest it seem to have made none."""
+        if span.before:
+            gap = Gap(self.project, span.call.session_id, at, span.call.id, "before", str(SnapshotGone()))
+            await records.add_gap(self._database, gap)
+        return replace(span, before=None)
 
     def _step(
         self, before: Snapshot, began: float, after: Snapshot, at: float, session_id: str
@@ -132,11 +138,12 @@ class Journal:
         if not (changes := self._store.changes(before, after)):
             return None
         move = move_between(self._top, before.head, after.head)
-        files = step_files(self._store, changes, move.paths if move else ())
+        brought = {change.path for change in changes if move and move.explains(change)}
+        files = step_files(self._store, changes, brought)
         return Step(
             short_id("s", self.worktree, before.tree, after.tree, repr(at)),
             *(self.project, self.worktree, session_id, Actor.OUTSIDE, began, at, before, after, files),
-            git_action=move.action if move and any(file.is_from_git for file in files) else None,
+            git_action=move.action if move and brought else None,
         )
 
     async def _save(self, step: Step | None, snapshot: Snapshot, session_id: str, at: float) -> None:

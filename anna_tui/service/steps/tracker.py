@@ -21,8 +21,7 @@ from anna_tui.store import leases
 from anna_tui.store.steps import records, snapshots, spans
 from anna_tui.tools.writes import Reach
 
-RECORDING_SECONDS = 0.5
-"""How long a call waits, once its snapshot is taken, for the step to be stored before its result can be."""
+_PATIENCE = DEADLINE + 0.5  # seconds; a snapshot should give up by itself before
 _TIDY_EVERY = 200  # snapshots
 _UNSEEN = "The call began before anna knew of it."
 
@@ -42,6 +41,7 @@ class Tracker:
 
     def __init__(self, workspace: Workspace, folder: str) -> None:
         self._workspace, self._database = workspace, workspace.database
+        self._now = workspace.clock
         self._notifier = Notifier(workspace)
         self._worktrees = Worktrees(workspace, folder)
         self._lease = f"steps:{uuid.uuid4()}"
@@ -52,15 +52,17 @@ class Tracker:
         """The calls whose jobs the agent manages. A prompt will name each when its job ends."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._snapshots = 0
+        self._is_untidy = asyncio.Event()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Tracker"]:
-        self._start(self._worktrees.prepare())
-        heartbeat = asyncio.create_task(self._keep_lease())
+        chores = [asyncio.create_task(self._keep_lease()), asyncio.create_task(self._keep_store())]
         try:
             yield self
         finally:
-            heartbeat.cancel()
+            for chore in chores:
+                chore.cancel()
+            await asyncio.gather(*chores, return_exceptions=True)
             await self.settled()
             await self._guarded(self._finish())
 
@@ -76,7 +78,7 @@ class Tracker:
         await self._hold(lambda taken: self._begin(scene, call, reach, taken))
 
     async def end(self, scene: Scene, calls: Sequence[Call], reach: Reach | None = None) -> None:
-        """Returns once the agent may go on. With its `reach`, a call that was not seen to begin is a gap."""
+        """Returns once the agent may go on. A hook, which reports one call, also gives its `reach`."""
         await self._hold(lambda taken: self._end(scene, calls, reach, taken))
 
     async def abandon(self, calls: Sequence[Call]) -> None:
@@ -87,11 +89,13 @@ class Tracker:
 
     def prompted(self, scene: Scene, text: str) -> None:
         """Notes, in the background, what changed before a prompt. The session's calls are over by then."""
-        self._start(self._prompted(scene, text))
+        self._start(self._prompted(scene, text, self._now()))
 
     async def rename(self, provisional: Call, calls: Sequence[tuple[Call, Reach]]) -> None:
         """Gives a call that was begun under a made-up id the ids of the calls that it stood for."""
         if calls and (worktree := self._running.pop(provisional.key, None)):
+            if self._tasks:  # one of them may have yet to store it
+                await asyncio.wait(self._tasks, timeout=DEADLINE)
             self._running |= {call.key: worktree for call, _ in calls}
             named = {call: worktree.files_of(reach) for call, reach in calls}
             await self._guarded(spans.rename(self._database, provisional, named, self._lease))
@@ -101,7 +105,7 @@ class Tracker:
         if not worktree or (files := worktree.files_of(reach)) == ():
             return
         self._running[call.key], self._visited[worktree] = worktree, scene.session_id
-        span = CallSpan(call, worktree.project, worktree.name, self._workspace.clock(), files=files)
+        span = CallSpan(call, worktree.project, worktree.name, self._now(), files=files)
         try:
             async with self._snapshot(scene, worktree, taken) as (journal, snapshot, at):
                 await journal.record(snapshot, scene.session_id, at)
@@ -116,27 +120,35 @@ class Tracker:
         worktree = begun[0] or await self._worktrees.of(scene.session_id, scene.folder)
         if not worktree or (files := worktree.files_of(reach or Reach())) == ():
             return
+        self._visited[worktree] = scene.session_id
         self._jobs.update(call.id for call in calls if call.is_background and reach)
         if reach and reach.detaches:
             calls = [replace(call, is_background=True) for call in calls]
-        if reach and not begun[0] and not await spans.of_part(self._database, calls[0]):
-            span = CallSpan(calls[0], worktree.project, worktree.name, self._workspace.clock(), files=files)
-            await self._note_gap(scene, span, "before", SnapshotFailure(Failure.LATE, _UNSEEN))
+        unseen = [CallSpan(call, worktree.project, worktree.name, self._now(), files=files) for call in calls]
         try:
             async with self._snapshot(scene, worktree, taken) as (journal, snapshot, at):
+                for span in unseen:
+                    await self._ensure_watched(scene, span)
                 await journal.record(snapshot, scene.session_id, at, calls)
         except SnapshotFailure as failure:
-            for call in calls:
-                if stored := await spans.of_part(self._database, call):
-                    ended = replace(stored, call=call, ended=self._workspace.clock())
-                    await self._note_gap(scene, ended, "after", failure)
+            for span in unseen:
+                ended = replace(await self._ensure_watched(scene, span), call=span.call, ended=self._now())
+                await self._note_gap(scene, ended, "after", failure)
 
-    async def _prompted(self, scene: Scene, text: str) -> None:
+    async def _ensure_watched(self, scene: Scene, unseen: CallSpan) -> CallSpan:
+        """A returning call's span. Its beginning may have been missed, or it may have been given up on."""
+        if not (span := await spans.of_part(self._database, unseen.call)):
+            await self._note_gap(scene, unseen, "before", SnapshotFailure(Failure.LATE, _UNSEEN))
+        elif span.ended is not None:
+            await self._watch(span)
+        return span or unseen
+
+    async def _prompted(self, scene: Scene, text: str, at: float) -> None:
         if not (worktree := await self._worktrees.of(scene.session_id, scene.folder)):
             return
         for span in await spans.unsettled(self._database, worktree.name):
             call = span.call
-            goes_on = call.id in self._jobs and call.id not in text
+            goes_on = span.began > at or (call.id in self._jobs and call.id not in text)
             if call.session_id == scene.session_id and not goes_on:
                 await self.abandon([call])
         await self._catch_up(scene, worktree)
@@ -144,7 +156,7 @@ class Tracker:
     async def _finish(self) -> None:
         """Records what calls that never reported their end have left."""
         if self._visited:
-            await leases.release(self._database, self._lease, self._workspace.clock())
+            await leases.release(self._database, self._lease, self._now())
         for worktree, session_id in self._visited.items():
             if await spans.unsettled(self._database, worktree.name):
                 await self._catch_up(Scene(session_id, None), worktree)
@@ -168,30 +180,37 @@ class Tracker:
                 if not scene.is_waiting():
                     raise SnapshotFailure(Failure.LATE, "The agent did not wait for the snapshot.")
                 taken.set()
-                yield journal, snapshot, self._workspace.clock()
+                yield journal, snapshot, self._now()
         except SnapshotFailure as failure:
             taken.set()
             await self._worktrees.note_failure(worktree, failure)
             raise
         self._snapshots += 1
         if self._snapshots % _TIDY_EVERY == 0:
-            self._start(tidy_snapshots(self._workspace))
+            self._is_untidy.set()
 
     async def _watch(self, span: CallSpan) -> None:
         async with self._database.transaction():
-            await leases.take_over(self._database, [self._lease], self._lease, self._workspace.clock())
+            await leases.take_over(self._database, [self._lease], self._lease, self._now())
             await spans.save(self._database, span, self._lease)
 
     async def _note_gap(
         self, scene: Scene, span: CallSpan, side: Literal["before", "after"], failure: SnapshotFailure
     ) -> None:
-        call, at = span.call, self._workspace.clock()
+        call, at = span.call, self._now()
         await self._watch(span)
         async with self._database.transaction():
             await records.add_gap(
                 self._database, Gap(span.project, call.session_id, at, call.id, side, str(failure))
             )
             await snapshots.set_first(self._database, span.project, span.worktree, scene.session_id, at, None)
+
+    async def _keep_store(self) -> None:
+        await self._guarded(self._worktrees.prepare())
+        while True:
+            await self._guarded(tidy_snapshots(self._workspace))
+            await self._is_untidy.wait()
+            self._is_untidy.clear()
 
     async def _keep_lease(self) -> None:
         while True:
@@ -200,15 +219,14 @@ class Tracker:
 
     async def _renew_lease(self) -> None:
         if self._visited and await spans.is_watching(self._database, self._lease):
-            await leases.take_over(self._database, [self._lease], self._lease, self._workspace.clock())
+            await leases.take_over(self._database, [self._lease], self._lease, self._now())
 
     async def _hold(self, work: Callable[[asyncio.Event], Awaitable[None]]) -> None:
-        """Waits for the work's snapshot, and then a moment for the rest, which goes on in any case."""
+        """Waits for the work's snapshot. The rest goes on in the background, under the journal's lock."""
         task = self._start(work(taken := asyncio.Event()))
         task.add_done_callback(lambda _: taken.set())
         with suppress(TimeoutError):
-            await asyncio.wait_for(taken.wait(), DEADLINE + RECORDING_SECONDS)
-            await asyncio.wait([task], timeout=RECORDING_SECONDS)
+            await asyncio.wait_for(taken.wait(), _PATIENCE)
 
     def _start(self, work: Awaitable[None]) -> asyncio.Task[None]:
         self._tasks.add(task := asyncio.create_task(self._guarded(work)))

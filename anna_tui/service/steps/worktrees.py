@@ -13,7 +13,7 @@ from anna_tui.model.snapshots import FIRST_DEADLINE, Failure, SnapshotFailure
 from anna_tui.redact import encodable, redact
 from anna_tui.service.notices import Notifier
 from anna_tui.service.projects.identity import place_of
-from anna_tui.service.snapshots import object_store, snapshots_are_on, tidy_snapshots
+from anna_tui.service.snapshots import object_store, snapshots_are_on
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten
 from anna_tui.tools.writes import Reach
@@ -55,7 +55,6 @@ class Worktrees:
         if worktree := await self.of("", None):
             self._warm_up(worktree)
             await asyncio.to_thread(redact, "")
-            await tidy_snapshots(self._workspace)
 
     async def of(self, session_id: str, folder: str | None) -> Worktree | None:
         """The worktree of a session's call, or None if it is not to be watched.

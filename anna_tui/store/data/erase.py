@@ -4,6 +4,7 @@ from anna_tui.store import copies, projects, word_index
 from anna_tui.store.data.tables import TABLES, Holds
 from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.memory import checkouts
+from anna_tui.store.steps.records import remove_calls_of
 from anna_tui.store.steps.snapshots import remove_unused_omissions
 
 _LISTED = "(SELECT value FROM json_each(?1))"
@@ -60,6 +61,7 @@ async def erase(
         listed,
     )
     await _erase_quotations(database, listed)
+    await remove_calls_of(database, session_ids)
     heirs = await copies.release(database, session_ids)
     await checkouts.forget(database, session_ids + neighbours)
     await database.run(f"DELETE FROM sessions WHERE id IN {_LISTED}", listed)

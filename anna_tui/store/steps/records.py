@@ -9,7 +9,7 @@ from msgspec.structs import astuple, replace
 
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.steps import Actor, Call, Gap, Step, StepFile
-from anna_tui.store.database import Database, as_json, marks
+from anna_tui.store.database import Database, as_json, as_list, marks
 from anna_tui.store.steps.snapshots import packed, unpacked
 
 FAMILY = (
@@ -73,6 +73,17 @@ async def involving(database: Database, project: str, session_id: str, since: fl
 
 async def set_calls(database: Database, id: str, calls: Sequence[Call]) -> None:
     await database.run("UPDATE steps SET calls = ? WHERE id = ?", as_json(calls), id)
+
+
+async def remove_calls_of(database: Database, session_ids: Sequence[str]) -> None:
+    """Takes sessions out of the groups that they shared with others, whose steps become uncertain."""
+    theirs = "json_extract(value, '$.session_id') IN (SELECT value FROM json_each(?1))"
+    await database.run(
+        "UPDATE steps SET is_uncertain = 1,"
+        f" calls = (SELECT json_group_array(json(value)) FROM json_each(calls) WHERE NOT {theirs})"
+        f" WHERE EXISTS (SELECT 1 FROM json_each(calls) WHERE {theirs})",
+        as_list(session_ids),
+    )
 
 
 async def add_gap(database: Database, gap: Gap) -> None:

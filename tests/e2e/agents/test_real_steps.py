@@ -13,7 +13,7 @@ RUN, NO_PROXY, NO_HOOKS = ("anna", "run"), ("anna", "run", "--no-proxy"), ("anna
 @pytest.fixture(autouse=True)
 def stage(agents_folder, project, monkeypatch):
     set_stage(agents_folder, project, monkeypatch)
-    (project / "make.sh").write_text("echo 'RATE = 7' > rates.py\n")
+    (project / "seed.txt").write_text("RATE = 7\n")
 
 
 def told():
@@ -35,13 +35,13 @@ def text_of_call(call_id):
     ],
     ids=lambda each: each[-1] if isinstance(each, tuple) else repr(each),
 )
-def test_a_script_an_edit_and_the_users_change_are_steps(agent, launcher, home, project, provider):
+def test_a_command_an_edit_and_the_users_change_are_steps(agent, launcher, home, project, provider):
     def after_the_users_change():
         (project / "notes.txt").write_text("Changed in an editor.\n")
         return agent.shell("echo more >> log.txt")
 
     agent.configure(home, provider.url)
-    script = agent.shell("ls"), agent.shell("sh make.sh"), after_the_users_change
+    script = agent.shell("ls"), agent.shell("cp seed.txt rates.py"), after_the_users_change
     agent.converse(provider, "Make the rates.", *script, *agent.edit(project / "calc.py"), launcher=launcher)
     assert told() == [
         ("agent", ["rates.py"], False),
@@ -50,7 +50,7 @@ def test_a_script_an_edit_and_the_users_change_are_steps(agent, launcher, home, 
         ("agent", ["calc.py"], False),
     ]
     made, _, logged, edited = anna_json("steps")
-    assert "make.sh" in text_of_call(made["call_id"]) and BAD in text_of_call(edited["call_id"])
+    assert "seed.txt" in text_of_call(made["call_id"]) and BAD in text_of_call(edited["call_id"])
     assert (made["turn"], logged["turn"]) == (2, 3)
     assert not anna_json("steps", "--gaps") and not anna_json("notices")
 
@@ -77,7 +77,7 @@ def test_aiders_edit_is_a_step_and_its_commit_is_no_checkout(home, project, prov
 )
 def test_a_sub_agents_step_is_listed_with_its_parents(agent, delegation, home, provider):
     agent.configure(home, provider.url)
-    agent.converse(provider, "Delegate.", delegation, agent.shell("sh make.sh"), Say("Made."))
+    agent.converse(provider, "Delegate.", delegation, agent.shell("cp seed.txt rates.py"), Say("Made."))
     [parent] = [session for session in anna_json("sessions") if not session["parent_id"]]
     [step] = anna_json("steps", parent["id"])
     assert (step["by"], step["files"]) == ("agent", ["rates.py"]) and step["session_id"] != parent["id"]
@@ -87,7 +87,7 @@ def test_a_call_that_claude_code_refuses_shares_no_later_step(home, provider):
     claude = Claude()
     claude.start = ("claude", "--disallowedTools", "Bash(rm:*)", *claude.start[1:])
     claude.configure(home, provider.url)
-    claude.converse(provider, "Tidy up.", claude.shell("rm calc.py"), claude.shell("sh make.sh"))
+    claude.converse(provider, "Tidy up.", claude.shell("rm calc.py"), claude.shell("cp seed.txt rates.py"))
     [step] = anna_json("steps")
     assert (step["files"], len(step["calls"]), step["uncertain"]) == (["rates.py"], 1, False)
 
