@@ -52,6 +52,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     excluded_projects: list[str] = []
     snapshots: bool = True
     snapshot_megabytes: Positive = 2_000
+    proof_seconds: Positive = 600
+    proof_network: bool = False
+    prove_in_background: bool = False
     monitoring: Literal["minimal", "light", "full"] = "light"
     experience: Literal["beginner", "intermediate", "expert"] = "beginner"
     always_compress: list[str] = []
@@ -78,6 +81,9 @@ DESCRIPTIONS = {
     "excluded_projects": "Folders whose sessions are not recorded.",
     "snapshots": "Keep private copies of a project's files around an agent's tool calls.",
     "snapshot_megabytes": "The room for all projects' snapshots. The oldest are dropped first.",
+    "proof_seconds": "The time limit for each run of a proof.",
+    "proof_network": "Let the runs of a proof reach the network.",
+    "prove_in_background": "Prove a test's new failure unasked, if you have agreed to its command.",
     "monitoring": "How much of the machine's state is logged each minute.",
     "experience": "How much anna's hints explain.",
     "always_compress": "Commands and tools whose output is compressed before it is first sent.",

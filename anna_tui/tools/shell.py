@@ -26,8 +26,8 @@ _QUOTED = re.compile(
 )
 _IN_DOUBLE_QUOTES = re.compile(r'\\["\\$`\n]|' + _VARIABLE.pattern)
 _HERE = re.compile(r"\$(?:PWD\b|\{PWD\}|\(pwd\)|\(git rev-parse --show-toplevel\))")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}", "fi", "done"}
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}", "fi", "done"}
 _COMPUTED = re.compile(r"\{\}|\$\{?[\w@]++\}?|\$\(.*\)|`.*", re.DOTALL)
 _DEEPEST = 3
 _MOST_WRAPPERS = 8
@@ -121,6 +121,16 @@ def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
         elif end == ")" and outer_folders:
             folder = outer_folders.pop()
     return found
+
+
+def typed_in(script: str, depth: int = 0) -> Iterator[list[str]]:
+    """The words of each command as they stand in the script, also of those that only set variables."""
+    for command, _ in _split(script, {}):
+        _unwrap(command, {})
+        if depth < _DEEPEST and (inner := _inner_script(command)):
+            yield from typed_in(inner, depth + 1)
+        else:
+            yield command.typed
 
 
 def commands_behind(command: Command, *ways: Runs, depth: int = 0) -> list[Command]:
@@ -226,10 +236,10 @@ def _unwrap(command: Command, variables: dict[str, str]) -> None:
     for _ in range(_MOST_WRAPPERS):
         start = 0
         for word in command.words:
-            if _ASSIGNMENT.match(word):
+            if ASSIGNMENT.match(word):
                 name, value = word.split("=", 1)
                 variables[name] = value[:500]  # so that `a=$a$a`, repeated, cannot fill the memory
-            elif word not in _KEYWORDS:
+            elif word not in KEYWORDS:
                 break
             start += 1
         del command.words[:start]

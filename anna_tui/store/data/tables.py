@@ -94,6 +94,8 @@ TABLES = (
     ),
     Table("worktrees", Holds.RECORDS),
     *_all(Holds.RECORDS, "omissions steps call_spans gaps first_snapshots"),
+    Table("proofs", Holds.RECORDS),
+    Table("approved_commands", Holds.LOCAL),  # an export must not bring leave to run anything
     Table("forgotten", Holds.RECORDS, on_conflict=_later("until")),
     *_all(Holds.DERIVED, "bookmarks tasks edits test_runs claims reverts breakages roles effects checkouts"),
     *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages instructions states"),

@@ -56,6 +56,7 @@ COLUMNS = (
     TextColumn("notices", "text"),
     TextColumn("briefs", "text"),
     TextColumn("steps", "files", is_json=True),
+    TextColumn("proofs", "proof", is_json=True),
     TextColumn("corrections", "correction", is_json=True),
     TextColumn("state_metadata", "value", label="name || '='"),
     TextColumn("learning_patterns", "data", "NULL", is_json=True),
