@@ -61,7 +61,7 @@ def step_record(step: Step) -> Json:
         "worktree": step.worktree,
         "files": step.paths,
         "changes": [
-            {"path": file.path, "status": file.status, "diff": file.diff, "cut": file.is_cut}
+            {"path": file.path, "status": file.status, "diff": file.diff, "is_cut": file.is_cut}
             | {"from_git": file.is_from_git}
             for file in step.files
         ],

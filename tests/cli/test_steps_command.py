@@ -66,7 +66,7 @@ async def test_a_diff_is_redacted_and_bounded(work):
     await work.run("cp seed.txt settings.py; seq 100000 > long.txt; printf '\\0\\1' > image.bin")
     await work.store()
     binary, long, settings = anna_json("steps")[0]["changes"]
-    assert (binary["diff"], binary["cut"], long["cut"]) == ("", False, True)
+    assert (binary["diff"], binary["is_cut"], long["is_cut"]) == ("", False, True)
     assert 10_000 < len(long["diff"]) <= 20_000 and long["diff"].endswith("\n")
     assert "REDACTED" in settings["diff"] and KEY.encode() not in stored_bytes()
 
