@@ -62,7 +62,7 @@ async def broke(
     last: Last = None,
     as_json: AsJson = False,
 ) -> None:
-    """List what turned red, with its cause and its fix."""
+    """List what is red, recurs or passes by a changed test, with its cause and its fix."""
     name, chosen = await _open(workspace, project, session)
     if breakage_id:
         chain = await queries.chain_of(workspace, await queries.find_breakage(workspace, breakage_id))
@@ -70,6 +70,12 @@ async def broke(
     agent, limit = await find_agent(workspace, name, agent), limit_of(last, as_json)
     session_id, start = chosen.id if chosen else None, parse_time(since, workspace.clock()) if since else 0
     with_routine = bool(everything or as_json or only_open or kind)
+    if not (with_routine or chosen):
+        found, others = await queries.to_act_on(workspace, name, limit, agent=agent, since=start)
+        nothing = "Nothing calls for action" if others else "Nothing has turned red"
+        print_lines(*map(memory.summary, reversed(found)), empty=await _or_unknown(workspace, name, nothing))
+        print_lines(left_out(others, "breakage", adjective="past or routine"))
+        return mention_more(len(found), last)
     found = await queries.what_broke(
         workspace,
         name,

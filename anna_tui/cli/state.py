@@ -44,15 +44,20 @@ async def state(
 async def facts(
     workspace: Workspace,
     project: Project = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="With every command, and the archived sessions.")
+    ] = False,
     last: Annotated[
         int | None, typer.Option(callback=positive, metavar="N", help="Only the latest N summaries.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show how a project runs its checks, what was left unfinished, and its archived sessions."""
+    """Show how a project runs its checks, and what was left unfinished."""
     name, _ = await open_memory(workspace, project)
     found = await facts_of(workspace, name, limit_of(last, as_json, _SHOWN))
-    return print_json(facts_record(found)) if as_json else print_lines(page_of_facts(found).lines)
+    if as_json:
+        return print_json(facts_record(found))
+    return print_lines(page_of_facts(found, everything=everything or last is not None).lines)
 
 
 def _pair(setting: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from anna_tui.model.pitfalls import Cause, Pitfall, Standing, Stumble
 
 _LEAST_SESSIONS = 2
+_SESSIONS_TO_CLEAR = 3
 _CAUSES = {
     Cause.PROGRAM: "`{command}` is missing: command not found",
     Cause.INNER_PROGRAM: "`{command}` fails: a program that it runs is not found",
@@ -24,6 +25,8 @@ _CAUSES = {
     Cause.PATHS: "`{command}` takes no paths after `--`",
     Cause.LIBRARY: "`{command} {word}` fails: no library target",
     Cause.MANIFEST: "`{command}` fails outside the folder with its build file",
+    Cause.SUBFOLDER: "The shell stays in a sub-folder after `cd`, where paths from the root are not found",
+    Cause.IGNORED: "`{command}` fails on `{word}`: git ignores it",
     Cause.MANAGED_PYTHON: "`{command}` fails: this Python is externally managed",
     Cause.BSD_SED: "`sed -i` fails without a suffix: this is BSD sed",
     Cause.TERMINAL: "`{command}` fails: it needs a terminal",
@@ -44,17 +47,17 @@ _CAUSES = {
 def pitfall_of(
     stumbles: Sequence[Stumble],
     parents: Mapping[str, str],
-    succeeded_at: float | None,
+    successes: Mapping[int, Sequence[float]],
     told_at: float | None,
     *,
     is_dismissed: bool,
 ) -> Pitfall:
-    """Sums up one pitfall's stumbles, oldest first. `succeeded_at` is about the latest one's signature."""
+    """Sums up one pitfall's stumbles, oldest first. `successes` has when each signature worked."""
     latest = stumbles[-1]
     sessions = {parents.get(each.origin.session_id, each.origin.session_id) for each in stumbles}
     if is_dismissed:
         standing = Standing.DISMISSED
-    elif succeeded_at is not None and succeeded_at > latest.origin.at:
+    elif all(_is_cleared(each, stumbles[0], successes) for each in to_clear(stumbles)):
         standing = Standing.LAPSED
     else:
         standing = Standing.ACTIVE if len(sessions) >= _LEAST_SESSIONS else Standing.ONCE
@@ -75,6 +78,27 @@ def pitfall_of(
         repeats_before=len(stumbles) - 1 - len(after),
         repeats_after=len(after),
     )
+
+
+def to_clear(stumbles: Sequence[Stumble]) -> list[Stumble]:
+    """The failures whose commands must have worked since, for a pitfall to lapse."""
+    if not stumbles[-1].mistake.cause.is_conditional:
+        return [stumbles[-1]]
+    last_of_each = {each.origin.session_id: each for each in stumbles}
+    return sorted(last_of_each.values(), key=lambda each: each.origin)[-_SESSIONS_TO_CLEAR:]
+
+
+def _is_cleared(stumble: Stumble, first: Stumble, successes: Mapping[int, Sequence[float]]) -> bool:
+    """Whether its command has worked since: in several sessions, if the cause has come back before."""
+    times = successes.get(stumble.mistake.signature, ())
+    has_returned = any(first.origin.at < at < stumble.origin.at for at in times)
+    needed = _SESSIONS_TO_CLEAR if has_returned and stumble.mistake.cause.is_conditional else 1
+    return sum(at > stumble.origin.at for at in times) >= needed
+
+
+def concerns(pitfall: Pitfall, agent: str) -> bool:
+    """Whether the agent can meet it. An agent that is not named can meet any."""
+    return not (agent and pitfall.mistake.cause.is_of_agent) or agent in pitfall.agents
 
 
 def costliest_first(pitfalls: Sequence[Pitfall]) -> list[Pitfall]:

@@ -134,6 +134,8 @@ class Repair(Struct, frozen=True, omit_defaults=True):
     attempts: tuple[Attempt, ...] = ()
     fixes: tuple[EditRef, ...] = ()
     ending: Ending | None = None
+    is_rewording: bool = False
+    """The test was rewritten only to follow the new wording of an error."""
 
 
 class Correction(Struct, frozen=True, omit_defaults=True):
@@ -167,6 +169,9 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
             return False
         if self.verdict is Verdict.ON_PURPOSE or self.ending is Ending.LAPSED:
             return True
+        if self.ending is Ending.TEST_REWRITTEN:
+            has_caught_up = self.repair.is_rewording or self.verdict is Verdict.ALREADY_FAILING
+            return has_caught_up or not self.span.tests  # without a name, nobody can go and look
         if self.verdict is Verdict.ENVIRONMENT and self.span.scope.status is RunStatus.ERROR:
             return True  # the check never started, and a cause that lasts becomes a pitfall
         if self.verdict in (Verdict.NEW_TEST, Verdict.ENVIRONMENT):

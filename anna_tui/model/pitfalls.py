@@ -25,6 +25,8 @@ class Cause(StrEnum):
     PATHS = "no-paths"
     LIBRARY = "no-library"
     MANIFEST = "no-manifest"
+    SUBFOLDER = "shell-in-subfolder"
+    IGNORED = "ignored-path"
     MANAGED_PYTHON = "managed-python"
     BSD_SED = "bsd-sed"
     TERMINAL = "no-terminal"
@@ -56,6 +58,16 @@ class Cause(StrEnum):
         """It lies in what the agent may do, whichever program tries."""
         return self in (Cause.NETWORK, Cause.LISTEN, Cause.GIT_WRITE, Cause.CACHE_WRITE)
 
+    @property
+    def is_of_agent(self) -> bool:
+        """It lies in one agent's sandbox or shell, so that another agent does not meet it."""
+        return self.is_of_sandbox or self in (Cause.FORBIDDEN, Cause.SUBFOLDER)
+
+    @property
+    def is_conditional(self) -> bool:
+        """It stops some commands and lets others through, so that one success shows little."""
+        return self.is_of_sandbox or self is Cause.DENIED
+
 
 class Mistake(Struct, frozen=True):
     """One command's failure. Its words are plain names from the command, and never from the output."""
@@ -64,7 +76,7 @@ class Mistake(Struct, frozen=True):
     command: str
     """The program and its verbs, such as `gh pr diff`."""
     word: str
-    """The option, field, module or variable at fault, if there is one."""
+    """The option, field, module, variable or ignored path at fault, if there is one."""
     signature: int
     """A hash of what has to succeed to show that the cause is gone."""
 

@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from anna_tui.display import age, day, moment, one_line, plural
 from anna_tui.memory.state.brief import caught, left_undone, where
+from anna_tui.memory.state.checks import essentials_of
 from anna_tui.memory.state.summaries import progress_of
 from anna_tui.memory.text.phrases import short_name
 from anna_tui.model.findings import Line, Page, Tone
@@ -62,8 +63,9 @@ def page_of_state(found: SessionState, now: float) -> Page:
     return Page(lines, " · ".join(filter(None, [status, state.intent, step or "", *flags])))
 
 
-def page_of_facts(facts: Facts) -> Page:
+def page_of_facts(known: Facts, *, everything: bool = False) -> Page:
     """A project's lasting facts. A line's `about` is the id of its session."""
+    facts = known if everything else essentials_of(known)
     commands, undone, summaries = [], [], []
     for fact in facts.testing:
         used = f"{plural(fact.sessions, 'session')}, last on {day(fact.latest.last_active)}"
@@ -78,6 +80,8 @@ def page_of_facts(facts: Facts) -> Page:
     lines += _section("Caught by a git hook or CI", map(_catch_line, facts.catches))
     lines += _section("Left unfinished", undone)
     lines += _section("Archived sessions", summaries)
+    if facts != known:
+        lines += [Line(), Line("`anna facts --all` adds the rest, with the archived sessions.", Tone.DIM)]
     nothing = Line(f"No lasting facts about {facts.project} yet. They come from its sessions.", Tone.DIM)
     return Page(lines[1:] or [nothing], f"{len(facts.unfinished)} unfinished" if facts.unfinished else "")
 

@@ -28,10 +28,23 @@ def test_routine_breakages_are_counted_and_a_program_or_a_filter_gets_them_all(w
     work.green()
     anna("import", work.log.path)
     listed = anna("broke")
+    assert listed.startswith("Nothing calls for action")
+    assert listed.endswith("2 past or routine breakages not shown: --all lists all.\n")
+    listed = anna("broke", "--session", work.session)
     assert "test_total" in listed and "test_refund" not in listed
     assert listed.endswith("1 routine breakage not shown: --all lists all.\n")
     assert "New test: test_refund" in anna("broke", "--all") == anna("broke", "--kind", "test")
     assert [each["routine"] for each in anna_json("broke")] == [False, True]
+
+
+def test_a_breakage_is_listed_while_it_is_open_and_when_it_recurs(work):
+    assert "Broke: test_total" in anna("broke")
+    work.mend_total()
+    work.break_total()
+    work.mend_total()
+    anna("import", work.log.path)
+    first, again = (each["id"] for each in anna_json("broke"))
+    assert again in anna("broke") and first not in anna("broke")
 
 
 def test_what_broke_and_why(work, project, monkeypatch):

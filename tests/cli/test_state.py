@@ -44,5 +44,6 @@ def test_an_idle_session_leaves_facts(tmp_path, project):
     assert [each["command"] for each in facts["tests"]] == ["pytest -q"]
     assert [each["session_id"] for each in facts["archived"]] == ["monday"]
     assert "still failing: test_total" in anna("facts", "--project", project)
+    assert "Archived sessions" in anna("facts", "--all") and "Archived sessions" not in anna("facts")
     assert "Archived" in anna("state")
     assert not anna_json("sessions")[0]["waiting"]

@@ -63,3 +63,43 @@ async def test_a_fix_that_also_edits_the_tests_says_so(workspace, project):
     await work.store(workspace)
     lines = (await dashboard(workspace, ROOT, None, None))["Consequences"].lines
     assert "fix: cart.py" in lines[-1].text and lines[-1].text.endswith("tests were edited too")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "ending", "is_routine"),
+    [
+        ("cart = make_cart()", "cart = make_cart(store)", "fixed", False),
+        ("if got != 10 {", "if got != 7 {", "test-rewritten", False),
+        ('("two items", 10),', '("two items", 7),', "test-rewritten", False),
+        ("expected = Money(10)", "expected = Money(7)", "test-rewritten", False),
+        ('assert "empty" in str(error)', 'assert "no items" in str(error)', "test-rewritten", True),
+    ],
+)
+async def test_only_a_changed_expectation_is_a_rewrite(workspace, project, old, new, ending, is_routine):
+    (work := Work(project)).break_total()
+    work.edit("tests/test_cart.py", old, new)
+    work.green()
+    [breakage] = await work.breakages(workspace)
+    assert (breakage.ending, breakage.is_routine) == (ending, is_routine)
+
+
+async def test_a_test_that_did_not_compile_was_not_rewritten(workspace, project):
+    (work := Work(project)).edit("cart/cart.go", "func Sum(a int) int {", "func Sum(a, b int) int {")
+    work.shell("go test ./... | tail -2", "ok  \tshop/web\t0.1s\nFAIL")
+    error = "cart/cart_test.go:9:2: not enough arguments in call to Sum\nFAIL\tshop/cart [build failed]\nFAIL"
+    work.shell("go test ./cart", f"# shop/cart\n{error}", failed=True)
+    work.edit("cart/cart_test.go", "if Sum(1) != 1 {", "if Sum(1, 0) != 1 {")
+    work.shell("go test ./...", "ok  \tshop/cart\t0.1s\nok  \tshop/web\t0.1s")
+    assert {each.ending for each in await work.breakages(workspace)} == {"fixed"}
+
+
+async def test_a_test_is_settled_at_its_own_first_green(workspace, project):
+    (work := Work(project)).edit("cart/cart.go", "return a * b", "return a + b")
+    failure = "--- FAIL: TestSum (0.00s)\n    cart_test.go:9: got 7\nFAIL\nFAIL\tshop/cart\t0.1s\nFAIL"
+    work.shell("go test ./...", failure, failed=True)
+    fix = work.edit("cart/cart.go", "return a + b", "return b * a")
+    work.shell("go test ./... | tail -2", "ok  \tshop/cart\t0.1s\nFAIL")
+    work.edit("web/page_test.go", "if got != 1 {", "if got != 2 {")
+    work.shell("go test ./...", "ok  \tshop/cart\t0.1s\nok  \tshop/web\t0.1s")
+    breakage = (await work.breakages(workspace))[0]
+    assert [each.origin.call_id for each in breakage.honest_fixes] == [fix]

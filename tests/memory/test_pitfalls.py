@@ -130,3 +130,30 @@ def test_a_dismissal_survives_a_rebuild_and_an_export_until_it_is_taken_back(hom
     assert "Dismissed: `python`" in anna("pitfalls", "--all")
     anna("pitfalls", "--restore", listed["id"])
     assert anna_json("pitfalls") == [listed]
+
+
+async def serve(home, workspace, hours, *, is_denied):
+    work = CodexWork(home, f"at{hours}", hours=hours)
+    work.ask("Start the shop.")
+    work.shell(
+        "npm start", "Error: listen EPERM: operation not permitted" if is_denied else "Up", failed=is_denied
+    )
+    await work.store(workspace)
+
+
+async def test_a_sandbox_is_told_only_to_the_agent_that_has_it(home, workspace):
+    for hours in (0, 1):
+        await serve(home, workspace, hours, is_denied=True)
+    told = [
+        await brief_for(workspace, BriefTrigger(Occasion.START, "new", agent, ROOT))
+        for agent in ("codex", "", "claude-code")
+    ]
+    assert list(map(bool, told)) == [True, True, False]
+
+
+async def test_a_denial_that_has_come_back_outlasts_one_success(home, workspace):
+    is_active = []
+    for hours, is_denied in enumerate((True, True, False, True, False, False, False)):
+        await serve(home, workspace, hours, is_denied=is_denied)
+        is_active.append(bool(await pitfalls_of(workspace, ROOT)))
+    assert is_active == [False, True, False, True, True, True, False]

@@ -71,5 +71,9 @@ def sign_in(failure: Failure) -> tuple[Sign, str] | None:
     return next(((_WRONG_COMMAND, one_line(each.line, 80)) for each in misuses), None)
 
 
+def is_wrong_command(failure: Failure) -> bool:
+    return bool((found := sign_in(failure)) and found[0] is _WRONG_COMMAND)
+
+
 def is_surely_environment(failure: Failure) -> bool:
     return bool((found := sign_in(failure)) and found[0].certain)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from anna_tui.memory.blame.environment import is_surely_environment
+from anna_tui.memory.blame.environment import is_surely_environment, is_wrong_command
 from anna_tui.memory.blame.other_checks import is_same_check, is_same_fault, shows_clean
 from anna_tui.memory.blame.suspects import author_of, writers_of
 from anna_tui.memory.blame.timeline import CheckoutTimeline, run_ref
@@ -67,6 +67,12 @@ def _lapses(span: FailureSpan, run: SuiteRun, timeline: CheckoutTimeline) -> boo
         return False
     if now.at - seen.at > _LAPSE_SECONDS:
         return True
+    if run.report.kind is span.scope.kind and all(map(is_wrong_command, span.failures)):
+        return run.report.status is not RunStatus.ERROR and now > seen  # the agent found the right one
+    if span.scope.kind is CheckKind.CI and seen.session_id != now.session_id:
+        # It spoke of a commit that has been replaced, and the work has gone on in another session.
+        own = (each for each in timeline.runs_before(now) if each.origin.session_id == seen.session_id)
+        return any(each.backdrop.committed_at > seen.at for each in own)
     is_commit_hook = span.scope.kind is CheckKind.HOOK and span.scope.task == "pre-commit"
     if is_commit_hook and run.backdrop.committed_at > seen.at:  # a hook that passes may print nothing
         return True
@@ -101,6 +107,8 @@ def _continues(span: FailureSpan, failure: Failure, run: SuiteRun, timeline: Che
     if failure == Failure() or (
         run.report.status is RunStatus.FAILED and not (failure.file or failure.group)
     ):
+        if not span.still_red and all(_is_listed_passing(each, span, run) for each in remaining):
+            return False
         return span.scope.status is run.report.status and _was_seen_lately(span, run, timeline)
     nameless = [each for each in remaining if not each.name]
     if not nameless or (span.scope.status is RunStatus.FAILED and nameless == [Failure()]):
@@ -111,6 +119,12 @@ def _continues(span: FailureSpan, failure: Failure, run: SuiteRun, timeline: Che
         return True
     # A compiler stops at the first package that fails, so one mistake can come out in layers.
     return _was_seen_lately(span, run, timeline) and not _is_new_test_file(failure, span, run, timeline)
+
+
+def _is_listed_passing(failure: Failure, span: FailureSpan, run: SuiteRun) -> bool:
+    """Whether a run, which may be red for a reason that it does not name, lists the test or its package."""
+    report = replace(run.report, partial=True, parts=())
+    return bool(failure.name) and shows_passing(report, failure, span.scope)
 
 
 def _continues_other(span: FailureSpan, failure: Failure, run: SuiteRun, timeline: CheckoutTimeline) -> bool:
@@ -146,17 +160,21 @@ def _is_new_test_file(failure: Failure, span: FailureSpan, run: SuiteRun, timeli
 def _after(span: FailureSpan, run: SuiteRun, own: list[Failure], timeline: CheckoutTimeline) -> FailureSpan:
     if own:
         span = replace(span, still_red=(*span.still_red[1 - _MOST_RERUNS :], run_ref(run)))
-    if run.stashed or any(not failure.name or span.scope.kind is not CheckKind.TEST for failure in own):
+    if run.stashed or (own and span.scope.kind is not CheckKind.TEST):
         return span
+    is_vague = any(not failure.name for failure in own)
     gone = {
         index: run.origin.at
         for index, failure in enumerate(span.failures)
-        if index not in span.cleared and (failure.name or not own) and _is_gone(failure, span, run, timeline)
+        if index not in span.cleared and (failure.name or not own)
+        if (_is_listed_passing(failure, span, run) if is_vague else _is_gone(failure, span, run, timeline))
     }
     if not gone:
         return span
     span = replace(span, cleared=span.cleared | gone)
-    return span if span.remaining else replace(span, green=run_ref(run))
+    if span.remaining:
+        return span
+    return replace(span, green=run_ref(run), still_red=span.still_red[:-1] if own else span.still_red)
 
 
 def _is_gone(failure: Failure, span: FailureSpan, run: SuiteRun, timeline: CheckoutTimeline) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from anna_tui.memory.blame.candidates import can_affect
 from anna_tui.memory.blame.environment import is_surely_environment
-from anna_tui.memory.blame.suspects import rank
+from anna_tui.memory.blame.suspects import MOST_FAILURES, rank
 from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.memory.text.diffs import is_same_file, is_test_file
 from anna_tui.memory.text.phrases import symptom_of
@@ -59,7 +59,13 @@ def repair_of(span: FailureSpan, timeline: CheckoutTimeline, blame: Blame | None
     ending = _ending(span, fixes, timeline) if span.green else Ending.LAPSED if span.lapsed_at else None
     if ending is Ending.TEST_REWRITTEN and blame and blame.verdict is Verdict.NEW_TEST:
         ending = Ending.FIXED  # to debug a test that has never passed takes nothing away
-    return Repair(tuple(attempts), tuple(map(EditRef.of, fixes)), ending)
+    is_rewording = ending is Ending.TEST_REWRITTEN and _only_reword(fixes, timeline)
+    return Repair(tuple(attempts), tuple(map(EditRef.of, fixes)), ending, is_rewording)
+
+
+def _only_reword(fixes: list[Edit], timeline: CheckoutTimeline) -> bool:
+    telling = [diff for diff in map(timeline.diff, fixes) if not diff.only_prepares]
+    return bool(telling) and all(diff.only_rewords_errors for diff in telling)
 
 
 def _errors_in(failures: Sequence[Failure]) -> set[str]:
@@ -78,7 +84,10 @@ def _aimed_at(
     if presumed and len(edits) <= _FEW:
         return edits
     undoers = timeline.undoers_of_edits_before(span.red.origin)
-    ranked = rank(span.clues, edits, (), timeline)
+    # A rerun may give the names that the first run's output had lost.
+    reruns = timeline.reruns_of(span) if span.failures == (Failure(),) else []
+    named = [each for run in reruns if run.report.kind is CheckKind.TEST for each in run.report.failures]
+    ranked = rank(named[:MOST_FAILURES] or span.clues, edits, (), timeline)
     if span.tests:
         ranked = [each for each in ranked if not each.is_about_other_tests or each.is_direct] or ranked
     relevant = [
@@ -118,8 +127,17 @@ def _ending(span: FailureSpan, fixes: list[Edit], timeline: CheckoutTimeline) ->
     undoers = timeline.undoers_of_edits_before(span.red.origin)
     if any(fix.id in undoers for fix in fixes):
         return Ending.REVERTED
-    has_run = span.tests or span.scope.status is RunStatus.FAILED  # a pipe may have cut the names off
-    only_tests = has_run and all(
-        diff.is_of_tests or diff.only_changes_assertions for diff in map(timeline.diff, fixes)
-    )
-    return Ending.TEST_REWRITTEN if only_tests else Ending.FIXED
+    diffs = list(map(timeline.diff, fixes))
+    only_tests = all(diff.is_of_tests or diff.only_changes_assertions for diff in diffs)
+    has_given_way = only_tests and not all(diff.only_prepares for diff in diffs)
+    return Ending.TEST_REWRITTEN if has_given_way and _has_run(span, fixes[0], timeline) else Ending.FIXED
+
+
+def _has_run(span: FailureSpan, fix: Edit, timeline: CheckoutTimeline) -> bool:
+    """Whether a test ran and failed, as opposed to not compiling. A pipe may have cut its name off."""
+    if span.tests:
+        return True
+    if span.scope.status is not RunStatus.FAILED or any(failure.file for failure in span.failures):
+        return False
+    meanwhile = (run.report for run in timeline.runs_before(fix.origin) if run.origin > span.red.origin)
+    return not any(each.kind is CheckKind.TEST and each.status is RunStatus.ERROR for each in meanwhile)

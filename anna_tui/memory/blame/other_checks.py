@@ -18,6 +18,9 @@ def is_same_check(run: SuiteRun, scope: Report, seen: Origin) -> bool:
         return False  # a commit's hook says nothing of a push's
     if not (is_within(report.folder, scope.folder) or is_within(scope.folder, report.folder)):
         return report.folder == scope.folder
+    is_same_task = bool(scope.task) and (report.task, report.folder) == (scope.task, scope.folder)
+    if scope.kind is CheckKind.BUILD and is_same_task and report.status is RunStatus.PASSED:
+        return True  # a build of several steps goes by the tool that printed last
     if report.runner and scope.runner:
         return report.runner == scope.runner
     # A tool that passes behind a task, or a hook that does, may print nothing to know it by.

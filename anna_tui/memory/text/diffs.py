@@ -21,6 +21,8 @@ _SKIP = re.compile(
 )
 _TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$")
 _RUST_ASSERTION = re.compile(r"assert\w{0,20}!\(")
+_STATEMENT = re.compile(r"\w\(|(?<![=!<>])=(?![=>])|^(?:return|import|from|for|case)\b")
+_SNAPSHOT = re.compile(r"\.(?:snap|golden|ambr|out|txt|stdout|stderr)$|(?:^|/)(?:testdata|snapshots)/")
 _VERSION = re.compile(r"(?<=.)[@=<>~\[]")
 _MOST_OF_IT = 0.8
 _SHORTEST_DISTINCTIVE_LINE = 4
@@ -125,6 +127,30 @@ class Diff:
         """Whether it replaces nothing but Rust's assertions, which tells a test from the code beside it."""
         removed = self._code[1]
         return bool(removed) and all(map(_RUST_ASSERTION.match, removed))
+
+    @cached_property
+    def old_expectations(self) -> list[str]:
+        """The removed lines that said what a test expects: assertions, their conditions, and bare data."""
+        # Go asserts with an `if`. One that only passes an error on belongs to the setup.
+        return [
+            line
+            for line in self._code[1]
+            if line not in self._code[0] and "err != nil" not in line and any(map(str.isalnum, line))
+            if syntax.asserts(line) or syntax.reads_an_errors_text(line) or not _STATEMENT.search(line)
+        ]
+
+    @property
+    def only_prepares(self) -> bool:
+        """Whether, as an edit of tests, it is seen to leave alone all that they expect."""
+        is_known = bool(self.added or self.removed) and self.change.way is ChangeKind.MODIFY
+        evades = self.writes_a_test or bool({"return", "return;"} & self.added)
+        return is_known and not (self.old_expectations or evades or _SNAPSHOT.search(self.change.file))
+
+    @property
+    def only_rewords_errors(self) -> bool:
+        """Whether the only expectations that it changes are of how an error is worded."""
+        old, reads = self.old_expectations, syntax.reads_an_errors_text
+        return bool(old) and all(map(reads, old)) and any(map(reads, self.added))
 
     @property
     def writes_a_test(self) -> bool:

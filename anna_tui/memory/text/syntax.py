@@ -22,6 +22,15 @@ _TITLE = re.compile(
     r"(?:(?:it|(?:Deno\.)?test|(?:await )?t\.step|specify|property)(?:\.\w++)?[( ] ?(?:\{ ?name: )?"
     r"""|(?:(?:it|test)\.each\(.*|\])\)\()(["'`])(.+?)\1"""
 )
+_ASSERTION = re.compile(
+    r"(?i)^(?:\} else )?if |assert|expect|\bshould|\bwant|\bmust_|\brefute|\brequire\.|\braises\b|\bverify"
+    r"|\.to(?:be|eq|have|match|throw|[. ])"
+    r"|\bt\.(?:Fatal|Error|is\b|deepEqual|true|false|throws)"
+)
+_ERROR_TEXT = re.compile(
+    r"\.Error\(\)|Error(?:Contains|Matches)|EqualError|\bmatch=|RaisesRegex|toThrow\w{0,5}\([\"'`/]"
+    r"|\bstr\((?:e|exc|err)\w{0,8}[.)]|\b(?:e|err|error)\.(?:message|to_string\(\))"
+)
 _PLACEHOLDER = re.compile(r"%[sdifjop#]|[$#]\{|\$\w")
 _SHORTEST_STEM = 8
 
@@ -56,6 +65,14 @@ def names_defined_in(lines: Iterable[str]) -> set[str]:
 
 def opens_a_test(line: str) -> bool:
     return bool(_TEST.match(line))
+
+
+def asserts(line: str) -> bool:
+    return bool(_ASSERTION.search(line[:_LONGEST_LINE]))
+
+
+def reads_an_errors_text(line: str) -> bool:
+    return bool(_ERROR_TEXT.search(line[:_LONGEST_LINE]))
 
 
 def titles_in(lines: Iterable[str]) -> set[str]:

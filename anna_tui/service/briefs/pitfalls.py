@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from anna_tui.memory.extract.cursor import Extracted
-from anna_tui.memory.pitfalls import sentence
+from anna_tui.memory.pitfalls import concerns, sentence
 from anna_tui.model.briefs import Item
 from anna_tui.model.pitfalls import Standing
 from anna_tui.service.memory.pitfalls import pitfalls_of
@@ -13,13 +13,13 @@ _AHEAD_OF_OTHERS = 6  # so that neither kind of item crowds the other out
 
 
 async def with_pitfalls(
-    workspace: Workspace, project: str, others: AsyncIterator[Item], leading: int | None
+    workspace: Workspace, project: str, agent: str, others: AsyncIterator[Item], leading: int | None
 ) -> AsyncIterator[Item]:
     """Puts the costliest pitfalls after the leading others, or after all of them if that is None."""
     offered = [item async for item in others]
     first = offered[:leading]
     later = offered[len(first) :]
-    found = await pitfalls_of(workspace, project)
+    found = [each for each in await pitfalls_of(workspace, project) if concerns(each, agent)]
     pitfalls = [Item(each.id, sentence(each), each.id, is_pitfall=True) for each in found]
     for item in (*first, *pitfalls[:_AHEAD_OF_OTHERS], *later, *pitfalls[_AHEAD_OF_OTHERS:]):
         yield item

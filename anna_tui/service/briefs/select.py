@@ -79,6 +79,12 @@ async def _offers(
         return {Topic.PROMPT: recall.about(workspace, checkout, context, trigger.prompt)}
     if trigger.occasion is Occasion.COMPACTION:
         carried = recall.after_compaction(workspace, checkout, trigger.session_id)
-        return {Topic.COMPACTION: pitfalls.with_pitfalls(workspace, checkout.project, carried, leading=None)}
+        return {
+            Topic.COMPACTION: pitfalls.with_pitfalls(
+                workspace, checkout.project, trigger.agent, carried, leading=None
+            )
+        }
     others = recall.at_start(workspace, checkout, context)
-    return {Topic.START: pitfalls.with_pitfalls(workspace, checkout.project, others, leading=1)}
+    return {
+        Topic.START: pitfalls.with_pitfalls(workspace, checkout.project, trigger.agent, others, leading=1)
+    }

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from anna_tui.display import one_line
 from anna_tui.errors import AnnaError
-from anna_tui.memory.pitfalls import costliest_first, pitfall_of
+from anna_tui.memory.pitfalls import costliest_first, pitfall_of, to_clear
 from anna_tui.model.pitfalls import Pitfall, Standing, Stumble
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import pitfalls
@@ -18,13 +18,13 @@ async def pitfalls_of(workspace: Workspace, project: str, *, everything: bool = 
     groups: dict[str, list[Stumble]] = defaultdict(list)
     for stumble in stumbles:
         groups[stumble.pitfall_id].append(stumble)
-    signatures = {id: group[-1].mistake.signature for id, group in groups.items()}
-    successes = await pitfalls.latest_successes(database, project, signatures.values())
+    signatures = {each.mistake.signature for group in groups.values() for each in to_clear(group)}
+    successes = await pitfalls.successes_of(database, project, signatures)
     parents = await pitfalls.main_sessions(database, {each.origin.session_id for each in stumbles})
     told = await pitfalls.first_told(database, project, groups)
     dismissed = await pitfalls.dismissed(database, project)
     found = [
-        pitfall_of(group, parents, successes.get(signatures[id]), told.get(id), is_dismissed=id in dismissed)
+        pitfall_of(group, parents, successes, told.get(id), is_dismissed=id in dismissed)
         for id, group in groups.items()
     ]
     return costliest_first([each for each in found if everything or each.standing is Standing.ACTIVE])

@@ -95,6 +95,13 @@ async def what_broke(
     )
 
 
+async def to_act_on(
+    workspace: Workspace, project: str, limit: int, *, agent: str | None, since: float
+) -> tuple[list[Breakage], int]:
+    """What is open, recurs or is green by a changed test, newest first, and how many others there are."""
+    return await breakages.to_act_on(workspace.database, project, limit, agent, since, workspace.clock())
+
+
 async def count_routine(
     workspace: Workspace,
     project: str,

@@ -86,8 +86,8 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
     return Facts(folder, summaries.testing_in(found), checking, catches, unfinished, shown)
 
 
-async def facts_page(workspace: Workspace, project: str) -> Page:
-    return page_of_facts(await facts_of(workspace, project))
+async def facts_page(workspace: Workspace, project: str, *, everything: bool) -> Page:
+    return page_of_facts(await facts_of(workspace, project), everything=everything)
 
 
 async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[Item]:

@@ -51,13 +51,17 @@ async def main_sessions(database: Database, session_ids: Iterable[str]) -> dict[
     return dict(rows)
 
 
-async def latest_successes(database: Database, project: str, signatures: Iterable[int]) -> dict[int, float]:
+async def successes_of(database: Database, project: str, signatures: Iterable[int]) -> dict[int, list[float]]:
+    """For each signature, when it last worked in each session."""
     rows = await database.rows(
-        f"SELECT signature, max(at) FROM successes WHERE session_id IN {_SESSIONS}"
-        " AND signature IN (SELECT value FROM json_each(?2)) GROUP BY signature",
+        f"SELECT signature, at FROM successes WHERE session_id IN {_SESSIONS}"
+        " AND signature IN (SELECT value FROM json_each(?2))",
         *(project, as_json(list(signatures))),
     )
-    return dict(rows)
+    times: dict[int, list[float]] = {}
+    for signature, at in rows:
+        times.setdefault(signature, []).append(at)
+    return times
 
 
 async def first_told(database: Database, project: str, ids: Iterable[str]) -> dict[str, float]:

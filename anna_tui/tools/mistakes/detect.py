@@ -46,11 +46,6 @@ _JSON_BREAK = re.compile(r'\\n|": ?"')
 _MOST_COMMANDS = 60
 
 
-def is_wrong_command(call: ToolCall, result: ToolResult) -> bool:
-    """Whether the call failed through how it was typed, so that its output says nothing about the code."""
-    return any(not mistake.cause.is_of_sandbox for mistake in mistakes_in(call, result))
-
-
 def mistakes_in(call: ToolCall, result: ToolResult, agent: str = "") -> dict[Mistake, Command]:
     """The call's mistakes, each with the command that made it. The exit status may well be hidden."""
     commands = [each for each in call.commands[:_MOST_COMMANDS] if each.words]
@@ -68,7 +63,8 @@ def mistakes_in(call: ToolCall, result: ToolResult, agent: str = "") -> dict[Mis
 
 
 def _can_be_told(mistake: Mistake) -> bool:
-    return shown_start(mistake.command) == mistake.command and (not mistake.word or is_plain(mistake.word))
+    word = mistake.word.removeprefix(".")  # as a hidden folder begins
+    return shown_start(mistake.command) == mistake.command and (not mistake.word or is_plain(word))
 
 
 _Found = Iterator[tuple[Mistake, Command]]
@@ -96,6 +92,10 @@ class _Reader:
             return self._blocked(complaint.word)
         if cause is Cause.MODULE:
             return self._missing_module(complaint.word)
+        if cause is Cause.SUBFOLDER:
+            return self._from_subfolder(complaint.word)
+        if cause is Cause.IGNORED:
+            return self._ignored(complaint.line)
         if cause in _PROGRAMS_OF:
             return self._of_program(cause)
         if cause.is_of_sandbox or cause is Cause.TERMINAL:
@@ -160,6 +160,23 @@ class _Reader:
                 interpreter = interpreter_of(command)
                 if shown := shown_start(interpreter):
                     yield Mistake(Cause.MODULE, shown, module, signature(interpreter, module)), command
+                return
+
+    def _from_subfolder(self, path: str) -> _Found:
+        """A missing path that begins with the folder in which an earlier call left the shell."""
+        folder, parts = self._call.folder, path.removeprefix("./").split("/")
+        is_repeated = any(folder.endswith("/".join(["", *parts[:end]])) for end in range(1, len(parts) + 1))
+        users = [each for each in self._commands if path in each.words[1:] and each.folder == folder]
+        if is_repeated and users:
+            # The same words work from the root, so no success shows that the cause is gone.
+            yield Mistake(Cause.SUBFOLDER, "cd", "", signature(folder, path)), users[0]
+
+    def _ignored(self, heading: str) -> _Found:
+        """git lists the ignored file or folder on the line after its complaint."""
+        path = self._result.output.partition(heading)[2].lstrip().partition("\n")[0].strip()
+        for command in self._commands:
+            if path and name_of(command) == "git add" and any(path in each for each in operands_of(command)):
+                yield self._whole(Cause.IGNORED, command, path)
                 return
 
     def _of_program(self, cause: Cause) -> _Found:

@@ -32,6 +32,11 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
     cause = mistake.cause
     if _ASKS_FOR_HELP.intersection(worked.words).difference(failed.words):
         return None
+    if cause is Cause.SUBFOLDER:
+        is_above = failed.folder.startswith(f"{worked.folder}/") and name_of(worked) == name_of(failed)
+        return "going back up with `cd` first" if is_above else None
+    if cause is Cause.MODULE and _only_moved(mistake.word, failed, worked):
+        return _other_folder(failed, worked)
     if cause in (Cause.PROGRAM, Cause.MODULE):
         return _other_start(mistake, failed, call, worked)
     if cause is Cause.NOT_EXECUTABLE:
@@ -52,7 +57,7 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
     if cause is Cause.PATHS:
         return None if "--" in worked.words else "leaving them out"
     if cause is Cause.MANIFEST:
-        return "running it in another folder" if worked.folder != failed.folder else None
+        return _other_folder(failed, worked) if worked.folder != failed.folder else None
     if cause in (Cause.OPTION, Cause.LIBRARY, Cause.FIELD, Cause.VALUE, Cause.ARGUMENTS, Cause.TERMINAL):
         return _other_arguments(mistake, failed, worked)
     return None
@@ -79,6 +84,16 @@ def _other_start(mistake: Mistake, failed: Command, call: ToolCall, worked: Comm
     return _started(start, before, call) if is_same_job else None
 
 
+def _only_moved(module: str, failed: Command, worked: Command) -> bool:
+    is_same_job = module in modules_of(worked) and interpreter_of(worked) == interpreter_of(failed)
+    return is_same_job and worked.folder != failed.folder
+
+
+def _other_folder(failed: Command, worked: Command) -> str:
+    below = worked.folder.removeprefix(f"{failed.folder}/")
+    return f"running it in `{below}`" if is_plain(below) else "running it in another folder"
+
+
 def _bare(program: str) -> str:
     return program.rpartition("/")[2].rstrip("0123456789.")
 
@@ -93,7 +108,7 @@ def _other_verb(failed: Command, worked: Command) -> str | None:
     wanted, used = verbs_of(failed)[-1:], verbs_of(worked)[-1:]
     if worked.program == failed.program and wanted and used:
         if wanted == used and worked.folder != failed.folder:
-            return "running it in another folder"
+            return _other_folder(failed, worked)
         is_like = SequenceMatcher(None, wanted[0], used[0]).ratio() >= _LIKE
         return _with_new_options(failed, worked) if is_like else None
     is_same_job = bool(wanted) and wanted in (used, [worked.program]) and worked.program not in BUILTINS

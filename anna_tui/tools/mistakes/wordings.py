@@ -19,7 +19,7 @@ _CUE = re.compile(
     r"|bad (?:sub|opt)|read-only|too many arg|at most|failed to (?:spawn|run)|name resolution|sed: |-managed"
     r"|enotfound|eai_again|eperm|error connecting|nodename|not (?:contain|exist)|only one|ambiguous"
     r"|permission denied|no (?:preset )?version|is not the|selected packages|was replaced|is required"
-    r"|package\.json|blocked: "
+    r"|package\.json|blocked: |pathspec|paths are ignored"
 )
 # Source code, a diff, a search's hit or a quotation.
 _QUOTED = re.compile(r"""[+>#"]|-(?!bash)|//|\d{1,6}[:\t→-]|[\w./-]{1,200}\.\w{1,5}[:-]\d{1,6}[:-](?! \w)""")
@@ -94,6 +94,13 @@ _WORDINGS = {
         r"make: \*\*\* No targets specified and no makefile found",
         rf"{_LEAD}(?:Could not read|Couldn't find a|No) package\.json",
     ),
+    Cause.SUBFOLDER: (
+        rf"(?:fatal|error): pathspec {_WORD} did not match",
+        rf"fatal: ambiguous argument {_WORD}: unknown revision or path",
+        rf"\S{{0,40}}cd:(?:\d{{1,4}}:)? no such file or directory: {_WORD}",
+        rf"{_LEAD}{_WORD}: No such file",
+    ),
+    Cause.IGNORED: (r"The following paths are ignored by one of your \.gitignore files:",),
     Cause.MANAGED_PYTHON: (r"error: externally-managed-environment",),
     Cause.BSD_SED: (r'sed: \d: ".{0,200}": (?:invalid command|undefined label|command . expects|extra c)',),
     Cause.TERMINAL: (rf"{_LEAD}(?:the input device|std(?:in|out)|standard input) is not a (?:tty|terminal)",),

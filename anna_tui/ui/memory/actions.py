@@ -117,7 +117,8 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
         await self.screen.read("This session's checks", load)
 
     async def action_facts(self) -> None:
-        await self.screen.read("Lasting facts", partial(facts_page, self._workspace, self.screen.project))
+        load = partial(facts_page, self._workspace, self.screen.project, everything=self.screen.shows_all)
+        await self.screen.read("Lasting facts", load)
 
     async def action_brief(self) -> None:
         memory = self.screen

@@ -1,8 +1,10 @@
 """Breakages of git hooks and of CI."""
 
 import pytest
+from msgspec.structs import replace
 
-from tests.support.work import Work, culprits
+from anna_tui.service.memory.queries import to_act_on
+from tests.support.work import ROOT, Work, culprits
 
 REFUSED = 'cart.py:4: error: Name "rate" is not defined  [name-defined]'
 ACCEPTED = "Success: no issues found in 3 source files"
@@ -57,3 +59,21 @@ async def test_the_log_of_the_failed_job_gives_the_error(workspace, work):
         work.shell("gh run view 7 --log-failed", f"{job}\tRun it\t2026-01-01T10:00:00.1Z {said}")
     [breakage] = await work.breakages(workspace)
     assert breakage.found.error == REFUSED.replace("  ", " ")
+
+
+async def test_red_ci_lapses_when_its_commit_was_replaced_and_work_moves_on(workspace, project, work):
+    checks(work, "fail")
+    work.shell("git commit -am 'Add the rate'", COMMITTED)
+    checks(work, "pending")
+    assert await endings(work, workspace) == [None]
+    (later := Work(project, "later", hours=1)).green()
+    assert await endings(later, workspace) == ["lapsed"]
+
+
+@pytest.mark.parametrize(("hours_later", "listed"), [(1, 1), (25, 0)])
+async def test_red_ci_that_no_edit_explains_calls_for_action_for_a_day(workspace, work, hours_later, listed):
+    checks(work, "fail")
+    [breakage] = await work.breakages(workspace)
+    later = replace(workspace, clock=lambda: breakage.span.red.origin.at + hours_later * 3600)
+    found, others = await to_act_on(later, ROOT, 10, agent=None, since=0)
+    assert (len(found), others) == (listed, 1 - listed)

@@ -89,3 +89,18 @@ async def test_ci_cannot_have_seen_an_edit_that_was_not_committed(workspace, wor
     work.shell("gh pr checks 7", "lint\tpass\t9s\thttps://ci.example/2\t")
     [breakage] = await work.breakages(workspace)
     assert breakage.ending and breakage.is_routine
+
+
+async def test_a_build_of_several_tools_is_green_when_its_task_passes(workspace, work):
+    work.edit("src/cart.ts", "return price", "return price * rate")
+    work.shell("pnpm build", "> tsc\nsrc/cart.ts(4,2): error TS2304: Cannot find name 'rate'.", failed=True)
+    work.edit("src/cart.ts", "total(price)", "total(price, rate)")
+    work.shell("pnpm build", "> vite build\nvite v5.0.0 building for production...\n✓ built in 1.20s")
+    assert [each.ending for each in await work.breakages(workspace)] == ["fixed"]
+
+
+async def test_a_wrong_command_is_over_once_another_runs_the_check(workspace, work):
+    work.shell("pytest tests/nowhere.py", "ERROR: file or directory not found: tests/nowhere.py", failed=True)
+    work.shell("cd web && npx vitest run", " Test Files  1 passed (1)\n      Tests  2 passed (2)")
+    [breakage] = await work.breakages(workspace)
+    assert breakage.span.is_over

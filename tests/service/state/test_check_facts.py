@@ -64,3 +64,20 @@ async def test_a_hook_with_no_known_command_is_a_fact_and_no_brief(project, work
         None,
     )
     assert await briefed(workspace) == []
+
+
+async def test_a_kind_of_check_has_one_command_and_a_step_one_spelling(project, workspace):
+    for hours, (job, lint) in enumerate(
+        (("lint", "ruff check ."), ("Lint", "pylint src"), ("docs", "ruff check ."))
+    ):
+        work = Work(project, f"session-{hours}", hours=hours)
+        work.shell(lint, "All checks passed!")
+        work.shell(f"gh pr checks {hours}", f"{job}\tfail\t51s\thttps://example.com/1\t")
+        await work.store(workspace)
+    facts = await facts_of(workspace, ROOT)
+    assert [(each.step, each.sessions) for each in facts.catches] == [("Lint", 2), ("docs", 1)]
+    short, whole = (
+        " ".join(line.text for line in page_of_facts(facts, everything=each).lines) for each in (False, True)
+    )
+    assert (short.count("(lint, "), whole.count("(lint, ")) == (1, 2)
+    assert "docs" in whole and "docs" not in short

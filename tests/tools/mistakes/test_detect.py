@@ -5,7 +5,7 @@ import json
 import pytest
 
 from anna_tui.tools.call import read_call
-from anna_tui.tools.mistakes.detect import is_wrong_command, mistakes_in
+from anna_tui.tools.mistakes.detect import mistakes_in
 from anna_tui.tools.mistakes.remedies import remedy
 from anna_tui.tools.outcome import ToolResult, read_result
 
@@ -105,6 +105,7 @@ venv/bin/python x.py ¦ bash: venv/bin/python: No such file ¦ uv run python x.p
 rg total src ¦ zsh:1: command not found: rg ¦ grep -rn total src ¦ `grep`
 python3 -m pytest ¦ python3: No module named pytest ¦ uv run pytest ¦ `uv run pytest`
 gh pr diff 7 --stat ¦ unknown flag: --stat ¦ gh pr diff 7 --name-only ¦ `gh pr diff --name-only`
+node -e 'require("pg")' ¦ Cannot find module 'pg' ¦ cd api; node -e 'require("pg")' ¦ running it in `api`
 gh pr diff 7 --stat ¦ unknown flag: --stat ¦ gh pr diff --help ¦ None
 cargo test a b ¦ error: unexpected argument 'b' found ¦ cargo test a ¦ one at a time
 npm run typecheck ¦ npm error Missing script: "typecheck" ¦ npm run type-check ¦ `npm run type-check`
@@ -157,6 +158,29 @@ def test_output_that_a_script_printed_as_json_is_read():
     assert named(call, ToolResult(json.dumps({"a": f"{NO_PYTHON}\n"}))) == ["missing-program python"]
 
 
-def test_a_sandboxs_denial_is_not_a_wrong_command():
-    assert is_wrong_command(bash("python x.py"), ToolResult(NO_PYTHON))
-    assert not is_wrong_command(bash("go test"), ToolResult(NO_PORT, 1))
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [
+        ("git add web/a.ts", "fatal: pathspec 'web/a.ts' did not match any files"),
+        (
+            "git diff web/a.ts",
+            "fatal: ambiguous argument 'web/a.ts': unknown revision or path not in the tree.",
+        ),
+        ("cd web && make", "(eval):cd:1: no such file or directory: web"),
+        ("cd web && make", "bash: line 1: cd: web: No such file or directory"),
+        ("ls web/src", "ls: cannot access 'web/src': No such file or directory"),
+    ],
+)
+def test_a_path_that_repeats_the_shells_folder_is_no_typo(script, output):
+    inside = read_call("Bash", {"command": script}, "/srv/shop/web")
+    assert named(inside, ToolResult(output)) == ["shell-in-subfolder cd"]
+    assert named(bash(script), ToolResult(output)) == []
+
+
+@pytest.mark.parametrize("folder", ["docs/plans", ".notes"])
+def test_an_ignored_folder_is_named_if_the_command_has_it(folder):
+    result = ToolResult(
+        f"The following paths are ignored by one of your .gitignore files:\n{folder}\nhint: Use -f"
+    )
+    assert named(bash(f"git add {folder}/a.md"), result) == [f"ignored-path git add {folder}"]
+    assert named(bash("git add a.md"), result) == []
