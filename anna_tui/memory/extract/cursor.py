@@ -28,6 +28,7 @@ class PendingToolCall(Struct, frozen=True):
     folder: str
     reason: str
     task_id: str | None
+    said_earlier: tuple[str, ...] = ()
 
 
 class RunningCheck(Struct, frozen=True):
@@ -60,6 +61,8 @@ class ExtractorState(Struct):
     next_number: int = 0
     task: Task | None = None
     reason: str = ""
+    said_earlier: tuple[str, ...] = ()
+    """What the reply with that reason had said about code before it."""
     calls_since_reason: int = 0
     waiting: dict[str, PendingToolCall] = field(default_factory=dict)
     running: dict[str, RunningCheck] = field(default_factory=dict)

@@ -20,7 +20,7 @@ from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.ids import call_name, short_id
 from anna_tui.memory.text.similarity import words_of_edit
-from anna_tui.memory.text.statements import claims_in, reason_in, request_in
+from anna_tui.memory.text.statements import claims_in, reason_for, reason_in, request_in, sentences_on_code
 from anna_tui.model.checks import CheckKind, Report, RunStatus
 from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task, TaskHabit
 from anna_tui.model.parts import Kind, Role
@@ -65,6 +65,7 @@ class Extractor:
             self.on_prompt(origin, text)
         elif reason := reason_in(text):
             self.state.reason, self.state.calls_since_reason = reason, 0
+            self.state.said_earlier = sentences_on_code(text, reason)
             if block.kind is Kind.MESSAGE:
                 self.on_reply(origin, text)
 
@@ -73,7 +74,7 @@ class Extractor:
         reason = state.reason if state.calls_since_reason <= _REASON_LASTS else ""
         task_id = state.task.id if state.task else None
         state.waiting[origin.call_id or ""] = PendingToolCall(
-            origin, tool, arguments, state.folder, reason, task_id
+            origin, tool, arguments, state.folder, reason, task_id, state.said_earlier if reason else ()
         )
         if len(state.waiting) > _MOST_WAITING:
             del state.waiting[next(iter(state.waiting))]
@@ -124,9 +125,11 @@ class Extractor:
         if edit_id in self.findings.index and observed.step_id:  # the call changed it in several steps
             edit_id = self._id("e", call, change.file, observed.step_id)
         reason = call.reason or one_line(as_text(fields.get("description") or fields.get("instruction")))
+        diff = Diff(change)
+        if call.said_earlier:
+            reason = reason_for(diff.changed_names, reason, call.said_earlier)
         undone = state.git.edited(edit_id, as_typed)
         edit = Edit(edit_id, call.origin, call.task_id, change, reason, undone, observed.step_id)
-        diff = Diff(change)
         self.findings.edits.append(edit)
         words = words_of_edit(edit, state.task.request if state.task else "")
         self.findings.index[edit_id] = diff.fingerprint, words

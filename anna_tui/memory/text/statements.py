@@ -1,10 +1,12 @@
 """What an agent's or a user's own words say: a reason, a prediction, a disclaimer, a request."""
 
 import re
+from collections.abc import Sequence
 
 from anna_tui.agents.markers import typed_in
 from anna_tui.agents.registry import profile_of
 from anna_tui.display import one_line
+from anna_tui.memory.text.words import looks_like_code, names_in
 from anna_tui.model.memory import ClaimKind
 from anna_tui.model.sessions import Session
 from anna_tui.tools.aider import is_report
@@ -30,6 +32,7 @@ _CLAIMS = {
 }
 _CLAIM_WORDS = re.compile(r"should|will |ought|fix|solves|existing|related to|caused by|due to|already")
 _HEDGED = re.compile(r"\?$|\b(?:if|whether|(?:I|we) (?:should|will))\b", re.IGNORECASE)
+_ANNOUNCES = re.compile(r"\b(?:let me|let.s|I.ll|I will|I.m)\b", re.IGNORECASE)
 _GO_ON = re.compile(
     r"(?:(?:y|yes|yeah|yep|ok|okay|sure|please|pls|good|great|thanks|now|and|continue|proceed|go|on|ahead"
     r"|do|it|that|so|keep|going|carry|sounds|lgtm|try|again|retry)\b[\s,.!]*+){1,6}",
@@ -45,6 +48,26 @@ def reason_in(text: str) -> str:
             break
         reason = f"{sentence} {reason}"
     return one_line(reason, _LONGEST_REASON)
+
+
+def sentences_on_code(text: str, reason: str) -> tuple[str, ...]:
+    """The sentences that name an identifier, of those too early to be in the text's reason."""
+    sentences = sentences_of(_LIST_NUMBER.sub("", text[-_SCANNED:]))
+    naming = (one_line(each, _LONGEST_REASON) for each in sentences if looks_like_code(each))
+    return tuple(each for each in naming if each not in reason)
+
+
+def reason_for(changed: set[str], reason: str, earlier: Sequence[str]) -> str:
+    """The reason for a change to some names. A long reply may well end on another matter."""
+    best = max(reversed(earlier), key=lambda each: len(changed & _identifiers_in(each)), default="")
+    if changed & _identifiers_in(reason) or not changed & _identifiers_in(best):
+        return reason
+    step = [each for each in sentences_of(reason)[-1:] if _ANNOUNCES.search(each)]
+    return " … ".join([best, *step])
+
+
+def _identifiers_in(text: str) -> set[str]:
+    return set(filter(looks_like_code, names_in(text)))
 
 
 def claims_in(text: str) -> dict[ClaimKind, str]:
