@@ -19,6 +19,7 @@ _SECTIONS = {
     "Check an agent's work": {
         "steps": "steps",
         "reverts": "revert",
+        "reviews": "review",
     },
     "Ask a project's memory": {
         "memory": "broke edits tests checks tried why patterns rates task correct rebuild",
