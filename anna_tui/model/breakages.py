@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import Edit, Origin
+from anna_tui.model.proofs import Proof, ProofResult
 
 
 class Verdict(StrEnum):
@@ -150,9 +151,12 @@ class Correction(Struct, frozen=True, omit_defaults=True):
 class Breakage(Struct, frozen=True, omit_defaults=True):
     span: FailureSpan = field(name="episode")
     found: Blame
-    """The blame by anna's rules, before any correction."""
+    """The blame by anna's rules, before any proof or correction."""
     repair: Repair
     correction: Correction = Correction()
+    proof: Proof | None = None
+    proven: tuple[EditRef, ...] = ()
+    """The edits of the proof's steps."""
 
     @property
     def id(self) -> str:
@@ -185,18 +189,43 @@ class Breakage(Struct, frozen=True, omit_defaults=True):
         return bool(self.ending) and not self.repair.attempts
 
     @property
+    def blame(self) -> Blame:
+        """The blame before any correction. A proof outranks anna's rules."""
+        if not (self.proof and self.proof.is_conclusive):
+            return self.found
+        verdict = self._proved_verdict(self.proof)
+        return replace(self.found, verdict=verdict, because=self.proof.because, suspects=self.proven)
+
+    def _proved_verdict(self, proof: Proof) -> Verdict:
+        if proof.result is ProofResult.ALREADY_FAILING:
+            return Verdict.ALREADY_FAILING
+        if proof.result is ProofResult.FLAKY:
+            return Verdict.FLAKY
+        if self.found.verdict is Verdict.ON_PURPOSE:  # a proof shows the cause, and not the intent
+            return Verdict.ON_PURPOSE
+        authors = self.found.suspects[:1] if self.found.verdict is Verdict.NEW_TEST else ()
+        is_author = any(author.edit_id == each.edit_id for author in authors for each in self.proven)
+        return Verdict.NEW_TEST if proof.is_new_test or is_author else Verdict.BROKE
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether a proof has shown the step that is blamed."""
+        is_overruled = self.correction.suspect is not None or not self.verdict.blames
+        return bool(self.proof and self.proof.step) and not is_overruled
+
+    @property
     def verdict(self) -> Verdict:
-        if self.correction.suspect and not self.found.verdict.blames:
+        if self.correction.suspect and not self.blame.verdict.blames:
             return self.correction.verdict or Verdict.BROKE
-        return self.correction.verdict or self.found.verdict
+        return self.correction.verdict or self.blame.verdict
 
     @property
     def suspects(self) -> tuple[EditRef, ...]:
         if not self.verdict.blames:
             return ()
         if not (chosen := self.correction.suspect):
-            return self.found.suspects
-        return chosen, *(each for each in self.found.suspects if each.edit_id != chosen.edit_id)
+            return self.blame.suspects
+        return chosen, *(each for each in self.blame.suspects if each.edit_id != chosen.edit_id)
 
     @property
     def culprit(self) -> EditRef | None:

@@ -24,6 +24,7 @@ from anna_tui.model.findings import (
     Tone,
 )
 from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun
+from anna_tui.render import proofs
 
 _DIFF_LINES = 40
 _FAILURE_LINES = 8
@@ -59,6 +60,8 @@ def summary(breakage: Breakage) -> Iterator[Line]:
         yield from _edit_ref("Cause:", culprit, indent="  ")
     else:
         yield breakage_line(breakage, f"  {phrases.reasoning(breakage)}", Tone.PLAIN)
+    if (proof := breakage.proof) and proof.because != (None if culprit else phrases.reasoning(breakage)):
+        yield breakage_line(breakage, f"  {proofs.conclusion(proof)}", Tone.PLAIN)
     if fixes := breakage.repair.fixes:
         files = phrases.listed((fix.file for fix in fixes), 3)
         text = f"  {_label_of_fixes(breakage)} {files}  [{fixes[-1].edit_id}]"
@@ -76,13 +79,18 @@ def chain(found: Chain) -> Iterator[Line]:
         yield Line(
             f"The same mistake was made {_when(first)}  [{earlier.id}]", Tone.WARNING, first, earlier.id
         )
+    if proof := breakage.proof:
+        is_said = proof.because == phrases.reasoning(breakage)
+        yield from (Line(), Line("Proof:" if is_said else f"Proof: {proofs.conclusion(proof)}", Tone.HEADING))
+        yield from proofs.evidence(proof)
     if breakage.found.last_green:
         yield from _run("Last green", breakage.found.last_green, Tone.GOOD, found)
     if found.request:
         yield from (Line(), Line(f"Asked: {phrases.quoted(found.request, 400)}"))
     for place, suspect in enumerate(breakage.suspects, 1):
         most = _DIFF_LINES if place == 1 else _DIFF_LINES // 4
-        yield from _edits(f"Suspect {place}:", [suspect], found, most)
+        label = "Cause:" if breakage.is_proved else f"Suspect {place}:"
+        yield from _edits(label, [suspect], found, most)
     delay = breakage.seconds_to_discovery
     yield from _run(
         "Red" + ("" if delay is None else f", {duration(delay)} later"), span.red, Tone.BAD, found

@@ -47,6 +47,10 @@ def progress(found: Progress) -> str:
 
 def report(proof: Proof) -> Iterator[Line]:
     yield Line(conclusion(proof), Tone.HEADING if proof.is_conclusive else Tone.WARNING)
+    yield from evidence(proof)
+
+
+def evidence(proof: Proof) -> Iterator[Line]:
     yield from (Line(f"  {note}") for note in proof.notes)
     if proof.result is ProofResult.RANGE:
         yield from (Line(f"  {step.id}  {', '.join(step.files[:5])}", about=step.id) for step in proof.steps)

@@ -12,6 +12,7 @@ from anna_tui.model.decisions import Branch, Decision, DecisionRecord
 from anna_tui.model.findings import Accuracy, Chain, EditOutcome, Match, Pattern, Rate, TaskAdvice
 from anna_tui.model.memory import Claim, Origin, SuiteRun, Task
 from anna_tui.model.states import AgentPlan, Archive, Facts, RecentCall, Remark, SessionState, SuiteCommand
+from anna_tui.render.proofs import proof_record
 
 
 def origin_record(origin: Origin) -> Json:
@@ -81,6 +82,7 @@ def breakage_record(breakage: Breakage) -> Json:
         "seconds_to_discovery": breakage.seconds_to_discovery,
         "seconds_to_repair": breakage.seconds_to_repair,
         "lesson": phrases.lesson(breakage),
+        "proof": breakage.proof and proof_record(breakage.proof),
         "corrected": breakage.correction != Correction(),
     }
 

@@ -18,9 +18,10 @@ def first_steps(
     """The steps that memory can suggest, best first."""
     for breakage in open_breakages:
         if culprit := breakage.culprit:
+            role = "the proved cause of" if breakage.is_proved else "the first suspect for"
             yield (
                 f"Look at the edit to {culprit.file} at turn {culprit.origin.turn}:"
-                f" it is the first suspect for {phrases.what_failed(breakage)}, which still fails."
+                f" it is {role} {phrases.what_failed(breakage)}, which still fails."
             )
     outcomes = [outcome for match in related for outcome in match.outcomes if is_instructive(outcome)]
     for outcome in outcomes:

@@ -91,7 +91,7 @@ def has_news(breakage: Breakage, session_id: str) -> bool:
     culprit = breakage.culprit
     is_own = culprit and culprit.origin.is_of_agent and culprit.origin.session_id == session_id
     is_own_test = culprit and is_own and is_test_file(culprit.file)
-    return bool(culprit and breakage.found.last_green and not is_own_test)
+    return bool(culprit and (breakage.found.last_green or breakage.is_proved) and not is_own_test)
 
 
 def is_mentioned(breakage: Breakage, mentions: Container[str]) -> bool:
@@ -122,7 +122,8 @@ def still_failing(breakage: Breakage) -> Item:
     latest, failed = breakage.span.latest, phrases.what_failed(breakage, 2)
     text = f"{_lead(breakage.id, latest.origin)} {failed} failed when last run ({_quoted(latest.command)})."
     if culprit := breakage.culprit:
-        verb = "First suspect:" if breakage.verdict is Verdict.BROKE else "The test is new, from"
+        label = "Cause, proved by running it on snapshots:" if breakage.is_proved else "First suspect:"
+        verb = label if breakage.verdict is Verdict.BROKE else "The test is new, from"
         text += f" {verb} {_edit(culprit)}."
     elif breakage.verdict is not Verdict.UNKNOWN:
         text += f" {phrases.reasoning(breakage)}"
@@ -136,6 +137,8 @@ def turned_red(breakage: Breakage) -> Item:
     if green:
         here = green.origin.session_id == red.session_id
         text += " passed earlier in this session." if here else f" passed on {day(green.origin.at)}."
+    if breakage.is_proved and breakage.culprit:
+        return _item(breakage, f"{text} Cause, proved by running it on snapshots: {_edit(breakage.culprit)}.")
     by_file = {each.file: each for each in reversed(breakage.suspects)}
     suspects = [each for each in breakage.suspects if by_file[each.file] is each]
     for label, suspect in zip(("First suspect", "Second"), suspects, strict=False):

@@ -137,7 +137,7 @@ def lesson(breakage: Breakage) -> str:
         return breakage.correction.lesson
     culprit, sentences = breakage.culprit, [f"{failure_of(breakage)}."]
     if culprit and breakage.verdict is Verdict.BROKE:
-        sentences.append(f"The cause was {_edits([culprit])}.")
+        sentences.append(f"The {'proved ' if breakage.is_proved else ''}cause was {_edits([culprit])}.")
     else:
         sentences.append(reasoning(breakage))
     sentences += [f"What did not work: {_edits(each.edits)}." for each in breakage.repair.attempts[-2:]]
@@ -150,9 +150,9 @@ def lesson(breakage: Breakage) -> str:
 
 
 def reasoning(breakage: Breakage) -> str:
-    if breakage.verdict is breakage.found.verdict:
-        return breakage.found.because
-    return f"You corrected the verdict from {breakage.found.verdict} to {breakage.verdict}."
+    if breakage.verdict is breakage.blame.verdict:
+        return breakage.blame.because
+    return f"You corrected the verdict from {breakage.blame.verdict} to {breakage.verdict}."
 
 
 def _edits(edits: Sequence[EditRef]) -> str:
@@ -180,7 +180,8 @@ def consequences(outcome: EditOutcome) -> str:
             EditRole.ATTEMPT: "did not fix",
             EditRole.SUSPECT: "a lesser suspect for",
         }[role]
-        parts.append(f"{verb} {what_failed(breakage)}")
+        proved = " (proved)" if role is EditRole.CULPRIT and breakage.is_proved else ""
+        parts.append(f"{verb} {what_failed(breakage)}{proved}")
     if outcome.reverted:
         parts.append(f"reverted after {duration(outcome.reverted.delay)}")
     if outcome.undid:

@@ -125,7 +125,7 @@ async def _failing(
     )
     known = {breakage.id: breakage for breakage in open_breakages}
     return [
-        replace(each, correction=known[each.id].correction) if each.id in known else each
+        replace(known.get(each.id, each), span=each.span, found=each.found, repair=each.repair)
         for each in blame_since(timeline, open_breakages, since)[1]
         if each.span.latest.run_id in ahead.runs
     ]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from anna_tui.model.breakages import Breakage, Correction, EditRole, Verdict
 from anna_tui.model.checks import CheckKind
 from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
+from anna_tui.store.memory.proofs import with_proofs
 
 _BREAKAGE = msgspec.json.Decoder(Breakage)
 _MOST_TESTS = 10
@@ -148,8 +149,8 @@ async def remove_since(database: Database, checkout_id: int, since: float) -> No
 
 
 async def save(database: Database, project: str, checkout_id: int, found: Sequence[Breakage]) -> None:
-    """Saves breakages, each with the user's latest correction of it."""
-    found = await _corrected(database, found)
+    """Saves breakages, each with its proof and the user's latest correction of it."""
+    found = await with_proofs(database, await _corrected(database, found))
     await database.run(f"DELETE FROM breakages WHERE id {IN_LIST}", as_list(each.id for each in found))
     await database.run_many(
         f"INSERT INTO breakages VALUES ({marks(17)})", (_row(each, project, checkout_id) for each in found)

@@ -1,0 +1,1 @@
+"""Runs a command on a snapshot, in a scratch copy that cannot change the project."""
