@@ -50,7 +50,8 @@ def test_edits_add_up(diffs, removed, added):
 def test_what_was_taken_back_is_left_out():
     there_and_back = edit("a.py", "-rate = 1\n+rate = 2"), edit("a.py", "-rate = 2\n+rate = 1")
     scratch = edit("tmp/try.py", "+print(1)", "create"), edit("tmp", "$ rm -r tmp", "delete")
-    assert net(steps_of(*there_and_back, *scratch)) == {}
+    probe = edit("probe_test.go", "+package a", "write"), edit("probe_test.go", "$ rm", "delete")
+    assert net(steps_of(*there_and_back, *scratch, *probe)) == {}
 
 
 def test_a_new_file_follows_its_move():
@@ -63,13 +64,13 @@ def test_a_new_file_follows_its_move():
     [
         ("test_a.py", "-def test_tax():\n-    assert tax(1)", "test-removed: test_tax, from"),
         ("test_a.py", "-def test_tax():\n+# def test_tax():", "test-removed: test_tax, from"),
-        ("a.test.ts", "-it('adds tax', () => {\n-  expect(a).toBe(1)\n-})", "test-removed: adds tax, from"),
+        ("a.test.ts", "-it('adds tax', () => {\n-  expect(a).toBe(1)\n-})", "test-removed: “adds tax”, from"),
         ("src/a.rs", "-#[test]\n-fn adds_tax() {\n-  assert!(a);\n-}", "test-removed: adds_tax, from"),
         ("CartTest.java", "-@Test\n-void addsTax() {\n-}", "test-removed: addsTax, from"),
         ("test_a.py", "+@pytest.mark.skip\n def test_tax():", "test-skipped: test_tax, in"),
         ("a_test.go", ' func TestTax(t *testing.T) {\n+\tt.Skip("slow")', "test-skipped: TestTax, in"),
-        ("a.test.ts", "-it('adds tax', () => {\n+it.skip('adds tax', () => {", "test-skipped: adds tax, in"),
-        ("a.test.ts", "-it('adds tax', () => {\n+xit('adds tax', () => {", "test-skipped: adds tax, in"),
+        ("a.test.ts", "-it('adds tax', () => {\n+it.skip('adds tax', () => {", "test-skipped: “adds tax”, in"),
+        ("a.test.ts", "-it('adds tax', () => {\n+xit('adds tax', () => {", "test-skipped: “adds tax”, in"),
         ("src/a.rs", " #[test]\n+#[ignore]\n fn adds_tax() {", "test-skipped: adds_tax, in"),
         (
             "test_a.py",

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from anna_tui.display import one_line, plural
 from anna_tui.memory.reviews.mentions import Mention, Side, sides_of
 from anna_tui.memory.text.diffs import is_same_file, subject_of
-from anna_tui.memory.text.phrases import listed
+from anna_tui.memory.text.phrases import listed, quoted
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.reviews import Finding, FindingKind, NetFile, ReviewStep
 
@@ -123,7 +123,7 @@ class _Reporter:
             and breakage.span.red.origin.at <= step.at <= breakage.span.cleared.get(index, step.at)
         ]
         if red:
-            text += f". {'It' if len(tests) == 1 else listed(one_line(name, 70) for name, _ in red)} was red"
+            text += f". {'It' if len(tests) == 1 else listed(_name(name) for name, _ in red)} was red"
         breakage_id = red[0][1] if red else None
         return Finding(
             kind, text, step.origin, step.number, self._path, tuple(lines[:_MOST_LINES]), breakage_id
@@ -137,4 +137,8 @@ class _Reporter:
 
 
 def _names(mentions: Iterable[Mention]) -> str:
-    return listed((one_line(each.test, 70) for each in mentions if each.test), 2)
+    return listed((_name(each.test) for each in mentions if each.test), 2)
+
+
+def _name(test: str) -> str:
+    return quoted(test, 70) if " " in test else one_line(test, 70)

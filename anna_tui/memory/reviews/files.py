@@ -14,13 +14,17 @@ _PASSING = (ChangeKind.FORMAT, ChangeKind.STASH, ChangeKind.UNSTASH)
 
 
 class _History(Struct):
-    is_new: bool
+    first: ChangeKind
     is_gone: bool = False
     is_cut: bool = False
     excerpts: list[Excerpt] = []
     commands: list[str] = []
     """What changed it in ways that are not known."""
     steps: list[int] = []
+
+    @property
+    def is_new(self) -> bool:
+        return self.first is ChangeKind.CREATE
 
     def add(self, number: int, file: FileDiff) -> None:
         change = file.change
@@ -40,7 +44,8 @@ class _History(Struct):
     def net(self, path: str) -> NetFile | None:
         diff = "\n".join(filter(None, [diff_of(self.excerpts), *dict.fromkeys(self.commands)]))
         is_as_it_was = self.excerpts and not (diff or self.is_cut or self.is_new or self.is_gone)
-        if is_as_it_was or (self.is_new and self.is_gone):
+        is_scratch = self.is_gone and self.first in (ChangeKind.CREATE, ChangeKind.WRITE)
+        if is_as_it_was or is_scratch:
             return None
         way = ChangeKind.CREATE if self.is_new else ChangeKind.DELETE if self.is_gone else ChangeKind.MODIFY
         return NetFile(Change(path, way, diff), self.is_cut, steps=tuple(dict.fromkeys(self.steps)))
@@ -59,7 +64,7 @@ def net_files(steps: Sequence[ReviewStep]) -> list[NetFile]:
         else:
             paths = [file.path]
         for path in paths:
-            histories.setdefault(path, _History(file.status == "added")).add(step.number, file)
+            histories.setdefault(path, _History(file.change.way)).add(step.number, file)
     return [net for path in sorted(histories) if (net := histories[path].net(path))]
 
 
