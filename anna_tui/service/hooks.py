@@ -77,6 +77,7 @@ class Hooks:
         self._marker = marker
         self._recorded = recorded
         self._tail = tail
+        self._tracker = tracker
         self._calls = HookedCalls(tracker)
         self._has_been_called = False
         self._is_outdated = False
@@ -167,9 +168,10 @@ class Hooks:
 
     async def _wait_for_recording(self) -> None:
         """Waits a moment for recording, which may have the edit that broke a test or the work so far."""
-        waiting = asyncio.ensure_future(self._recorded())
-        await asyncio.wait([waiting], timeout=_RECORDING_TIMEOUT)
-        waiting.cancel()
+        waits = [asyncio.ensure_future(each()) for each in (self._recorded, self._tracker.settled)]
+        await asyncio.wait(waits, timeout=_RECORDING_TIMEOUT)
+        for wait in waits:
+            wait.cancel()
 
     async def _deliver(self, trigger: BriefTrigger, session: _HookSession, send: Send) -> None:
         owed = None if session.inherited and not session.inherited.is_known else session.owed

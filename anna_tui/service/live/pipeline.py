@@ -85,10 +85,19 @@ class RequestPipeline:
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Outgoing | None:
         """The first try at sending a request. None for one that is no call to a model."""
-        outgoing = await self._first_try(path, headers, body)
-        if outgoing and self.steps and not self._has_hooks():
-            with self._posting_failure("A step was not recorded", outgoing.session_id), suppress(Unreadable):
-                await self.steps.note_request(outgoing)
+        if not (endpoint := endpoint_of(path)):
+            return None
+        caller, at, encoding = caller_of(headers), self.workspace.clock(), headers.get("content-encoding")
+        incoming = Incoming(endpoint, caller, at, body, encoding, self._reader, self._folder)
+        if not self.steps or self._has_hooks():
+            return await self._first_try(incoming, headers)
+        session_id = caller.session_id
+        with self._posting_step_failure(session_id):  # before a hold, during which the user may edit
+            session_id = await self.steps.note_results(incoming)
+        outgoing = await self._first_try(incoming, headers)
+        if session_id := outgoing.session_id or session_id:
+            with self._posting_step_failure(session_id):
+                self.steps.note_prompt(incoming, session_id)
         return outgoing
 
     def watch(self, outgoing: Outgoing, encoding: str | None, body: bytearray) -> BeforeRelease | None:
@@ -98,17 +107,14 @@ class RequestPipeline:
             return None
 
         async def before_release() -> None:
-            with self._posting_failure("A step was not recorded", outgoing.session_id), suppress(Unreadable):
+            with self._posting_step_failure(outgoing.session_id):
                 if answer.starts_to_write():
                     await steps.before_release(outgoing, answer)
 
         return before_release
 
-    async def _first_try(self, path: str, headers: Headers, body: bytes) -> Outgoing | None:
-        if not (endpoint := endpoint_of(path)):
-            return None
-        caller, at, encoding = caller_of(headers), self.workspace.clock(), headers.get("content-encoding")
-        incoming = Incoming(endpoint, caller, at, body, encoding, self._reader, self._folder)
+    async def _first_try(self, incoming: Incoming, headers: Headers) -> Outgoing:
+        caller, at = incoming.caller, incoming.at
         # Whichever step fails, this is the request as far as it has got.
         outgoing = Outgoing(incoming, Identity(caller.session_id) if caller.session_id else None, at)
         try:
@@ -206,6 +212,11 @@ class RequestPipeline:
                     session.state = session.state or await load_state(self.workspace, session.id)
                 return with_last_rewrite(outgoing, session)
         return outgoing
+
+    @contextmanager
+    def _posting_step_failure(self, session_id: str | None) -> Iterator[None]:
+        with self._posting_failure("A step was not recorded", session_id), suppress(Unreadable):
+            yield
 
     @contextmanager
     def _posting_failure(self, what: str, session_id: str | None) -> Iterator[None]:

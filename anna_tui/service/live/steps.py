@@ -75,20 +75,24 @@ class ProxySteps:
             self._waits.add(wait := asyncio.create_task(self._close_once_applied(release)))
             wait.add_done_callback(self._waits.discard)
 
-    async def note_request(self, outgoing: Outgoing) -> None:
-        """Takes the snapshot that the calls before a request have left."""
-        incoming, identity = outgoing.incoming, outgoing.identity
-        if not (identity or self._releases) or incoming.purpose is not Purpose.TURN:
-            return
-        if not identity:
+    async def note_results(self, incoming: Incoming) -> str | None:
+        """Takes the snapshot that the calls before a request have left. Returns their session, if any."""
+        if not self._releases or incoming.purpose is not Purpose.TURN:
+            return None
+        if not incoming.caller.session_id:
             await self._queue.nearly_recorded()  # the reply that this request continues may be in it
-            identity = await self._finder.identify(self._workspace.database, incoming)
-            if not identity or identity.is_new:
-                return
-        said = [part for part in incoming.request.parts if in_conversation(part)]
-        await self._close(identity.session_id, said)
-        if said and said[-1].kind is Kind.MESSAGE and not self._parent_of(incoming):
-            self._tracker.prompted(Scene(identity.session_id, incoming.agent_folder), said[-1].text)
+        identity = await self._finder.identify(self._workspace.database, incoming)
+        if not identity or identity.is_new:
+            return None
+        await self._close(identity.session_id, list(filter(in_conversation, incoming.request.parts)))
+        return identity.session_id
+
+    def note_prompt(self, incoming: Incoming, session_id: str) -> None:
+        """Starts a snapshot if the request brings a prompt."""
+        if incoming.purpose is Purpose.TURN and not self._parent_of(incoming):
+            last = next(filter(in_conversation, reversed(incoming.request.parts)), None)
+            if last and last.kind is Kind.MESSAGE:
+                self._tracker.prompted(Scene(session_id, incoming.agent_folder), last.text)
 
     def _parent_of(self, incoming: Incoming) -> str | None:
         delegation = incoming.caller.profile.delegation

@@ -153,7 +153,9 @@ class Search:
             if await self._read(at, Purpose.SEARCH) is Reading.GREEN:
                 return at
         if tried != places:
-            self._notes.append(f"Of {len(places)} later states that may have been green, {len(tried)} were tried.")
+            self._notes.append(
+                f"Of {len(places)} later states that may have been green, {len(tried)} were tried."
+            )
         return None
 
     async def _undone_among(self, places: list[int], before: int, after: int) -> list[int]:

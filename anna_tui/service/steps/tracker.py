@@ -67,8 +67,9 @@ class Tracker:
             await self._guarded(self._finish())
 
     async def settled(self) -> None:
-        """Waits for what is still being recorded."""
-        await asyncio.gather(*self._tasks)
+        """Waits for what is still being recorded. To cancel the wait does not stop that."""
+        if self._tasks:
+            await asyncio.wait(self._tasks)
 
     async def watches(self, folder: str) -> bool:
         return bool(await self._worktrees.of("", folder))
@@ -94,8 +95,8 @@ class Tracker:
     async def rename(self, provisional: Call, calls: Sequence[tuple[Call, Reach]]) -> None:
         """Gives a call that was begun under a made-up id the ids of the calls that it stood for."""
         if calls and (worktree := self._running.pop(provisional.key, None)):
-            if self._tasks:  # one of them may have yet to store it
-                await asyncio.wait(self._tasks, timeout=DEADLINE)
+            with suppress(TimeoutError):  # it may have yet to be stored
+                await asyncio.wait_for(self.settled(), DEADLINE)
             self._running |= {call.key: worktree for call, _ in calls}
             named = {call: worktree.files_of(reach) for call, reach in calls}
             await self._guarded(spans.rename(self._database, provisional, named, self._lease))

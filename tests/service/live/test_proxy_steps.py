@@ -10,6 +10,7 @@ import pytest
 from anna_tui.service.live.answers import StreamedAnswer
 from anna_tui.service.live.exchange import Incoming
 from anna_tui.service.notices import latest_notices
+from anna_tui.service.steering.holds import hold, release
 from anna_tui.service.steps.queries import gaps_of, span_of, steps_of
 from anna_tui.service.steps.tracker import Tracker
 from anna_tui.wire.callers import caller_of
@@ -82,6 +83,21 @@ async def test_calls_that_a_prompt_follows_may_have_ended_long_before(watched, p
     await client.ask("Leave that.")
     [step] = await eventually(lambda: steps_of(watched.workspace, client.id))
     assert (step.call_id, step.is_uncertain) == (call, True)
+
+
+async def test_what_the_user_edits_while_a_request_is_held_is_not_the_calls(watched, project):
+    await (client := ClaudeCode(watched)).ask("Make it.", "make")
+    workspace, session = watched.workspace, await client.session()
+    (project / "built.txt").touch()
+    await hold(workspace, session)
+    held = asyncio.create_task(client.give("", "make again"))
+    await eventually(lambda: workspace.database.value("SELECT held_at FROM controls"))
+    (project / "notes.txt").touch()
+    await release(workspace, session)
+    await held
+    await watched.pipeline.steps._tracker.settled()
+    steps = await steps_of(workspace, client.id)
+    assert [(step.by, step.paths) for step in steps] == [("agent", ["built.txt"]), ("outside", ["notes.txt"])]
 
 
 async def test_a_call_that_no_request_follows_is_named_on_exit(workspace, provider, project):
