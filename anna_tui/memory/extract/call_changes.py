@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from anna_tui.display import one_line
 from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.diffs import is_within
+from anna_tui.memory.text.hunks import narrowed
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.steps import CallSpan, Step, StepFile
 from anna_tui.tools.call import ToolCall
@@ -138,8 +139,7 @@ class CallChanges:
 
 
 def change_of(name: str, file: StepFile) -> Change:
-    lines = (line.removesuffix("\r") for line in file.diff.split("\n"))
-    return Change(name, _WAYS[file.status], "\n".join(line for line in lines if line[:1] not in ("", "\\")))
+    return Change(name, _WAYS[file.status], narrowed(file.diff))
 
 
 def _covers(change: Change, file: str) -> bool:
