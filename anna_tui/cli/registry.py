@@ -19,6 +19,7 @@ _SECTIONS = {
     "Check an agent's work": {
         "steps": "steps",
         "reverts": "revert",
+        "proofs": "prove",
         "reviews": "review",
     },
     "Ask a project's memory": {

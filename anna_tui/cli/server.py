@@ -130,6 +130,7 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
     from anna_tui.service.hooks import Hooks
     from anna_tui.service.imports.tail import Tail
     from anna_tui.service.live.pipeline import open_pipeline
+    from anna_tui.service.proofs.background import proving_in_background
     from anna_tui.service.steps.tracker import Tracker
 
     folder, pipeline = str(Path.cwd()), None
@@ -139,6 +140,7 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
     # Hooks have a connection of their own, so that they never queue behind recording.
     own = await stack.enter_async_context(second_workspace(workspace, PROXY_LOCK_TIMEOUT))
     tracker = await stack.enter_async_context(Tracker(own, folder).running())
+    await stack.enter_async_context(proving_in_background(workspace, folder))
     if spec.proxy is None:
         tail = Tail(workspace, Path(spec.scratch, "followed.json"))
         await stack.enter_async_context(tail.running())
