@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from anna_tui.memory.extract.call_changes import MOST_FILES, CallChanges, Observed, Places, change_of
 from anna_tui.memory.extract.cursor import ExtractorState
 from anna_tui.memory.extract.worktree import in_checkout
+from anna_tui.memory.text.diffs import Diff, distinctive
 from anna_tui.memory.text.ids import short_id
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.memory import Edit, NonAgent, Origin
@@ -131,6 +132,14 @@ class StepReader:
     def _note_merge(self, at: float) -> None:
         backdrop = self._state.backdrop
         self._state.backdrop = replace(backdrop, merged_at=max(backdrop.merged_at, at))
+
+
+def is_accounted_for(outside: Edit, inferred: Sequence[Edit]) -> bool:
+    """Whether the edits that were inferred for a file can have written all that a step shows in it."""
+    diffs = [Diff(edit.change) for edit in inferred]
+    return not all(diff.added or diff.removed for diff in diffs) or all(
+        any(diff.fit(line, set()) for diff in diffs) for line in distinctive(Diff(outside.change).added)
+    )
 
 
 def _names(span: CallSpan, path: str) -> bool:

@@ -18,7 +18,7 @@ from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.service.derive.authorship import correct_authorship
 from anna_tui.service.derive.deriver import Save
-from anna_tui.service.derive.steps import roots_of, step_record
+from anna_tui.service.derive.steps import roots_of, step_record, withdraw_accounted_for
 from anna_tui.service.projects.checkouts import checkout_of, memory_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, copies, cursors, turns
@@ -143,4 +143,5 @@ async def _store(database: Database, checkout: Checkout, findings: Extracted) ->
         checkout_id = await checkouts.add_checkout(database, checkout)
         await edits.add(database, checkout.project, checkout_id, findings.edits, findings.index)
         await runs.save(database, checkout_id, findings.runs.values())
+        times += await withdraw_accounted_for(database, checkout.project, checkout_id, times)
         await checkouts.mark_stale(database, checkout_id, min(times))

@@ -1,13 +1,14 @@
-"""Reads what memory needs of the record of steps."""
+"""Joins the record of steps to memory."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from anna_tui.memory.extract.cursor import ExtractorState
-from anna_tui.memory.extract.steps import StepRecord
+from anna_tui.memory.extract.steps import StepRecord, is_accounted_for
 from anna_tui.model.memory import Checkout
 from anna_tui.store import projects
 from anna_tui.store.database import Database
+from anna_tui.store.memory import edits
 from anna_tui.store.steps import records, spans
 
 
@@ -25,6 +26,19 @@ async def step_record(
         by_call |= {(other, span.call.id): span for span in await spans.of_calls(database, other, ids)}
     until = max([await spans.last_end(database, session_id), *(step.at for step in steps)])
     return StepRecord(session_id, steps, by_call, until)
+
+
+async def withdraw_accounted_for(
+    database: Database, project: str, checkout_id: int, times: Sequence[float]
+) -> list[float]:
+    """Removes the outside edits around these times that an imported session made. Returns their times.
+
+    Either of the two may be read first.
+    """
+    rivals = await edits.outside_and_unwatched(database, project, checkout_id, min(times), max(times))
+    doubles = [edit for edit, inferred in rivals.items() if is_accounted_for(edit, inferred)]
+    await edits.remove(database, (edit.id for edit in doubles))
+    return [edit.origin.at for edit in doubles]
 
 
 async def roots_of(database: Database, checkout: Checkout) -> list[str]:

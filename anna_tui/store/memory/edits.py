@@ -1,12 +1,14 @@
 """Edits, the index of their words, and their reverts."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 import msgspec
 from msgspec.structs import astuple
 
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
-from anna_tui.model.memory import Edit, Origin, Revert
+from anna_tui.model.memory import Edit, NonAgent, Origin, Revert
 from anna_tui.store.database import IN_LIST, Database, Row, as_list, marks
 from anna_tui.store.memory.origins import ORIGIN, WIDTH
 from anna_tui.wire.parts import digest
@@ -73,6 +75,29 @@ async def of_blocks(database: Database, session_id: str, block_ids: Iterable[str
 
 async def of_steps(database: Database, step_ids: Iterable[str]) -> list[Edit]:
     return await _edits(database, f"WHERE step_id {IN_LIST} ORDER BY at, serial", as_list(step_ids))
+
+
+async def outside_and_unwatched(
+    database: Database, project: str, checkout_id: int, since: float, until: float
+) -> dict[Edit, list[Edit]]:
+    """The outside edits whose steps overlap a span of time, each with its rivals, if it has any.
+
+    A rival is an edit of the same file during that step, by a call that anna did not watch.
+    """
+    sql = (
+        "SELECT outside.id, rival.id FROM steps CROSS JOIN edits AS outside ON outside.step_id = steps.id"
+        " CROSS JOIN edits AS rival ON (rival.project, rival.file) = (?1, outside.file)"
+        " AND rival.at BETWEEN steps.began AND steps.at"
+        " WHERE steps.project = ?1 AND steps.at >= ?3 AND steps.began <= ?4"
+        " AND outside.agent = ?5 AND +outside.checkout_id = ?2 AND +rival.checkout_id = ?2"
+        " AND rival.step_id IS NULL AND NOT EXISTS (SELECT 1 FROM call_spans AS span"
+        " WHERE span.session_id = rival.session_id AND span.call_id = ifnull(rival.call_id, span.call_id))"
+    )
+    pairs = await database.rows(sql, project, checkout_id, since, until, NonAgent.OUTSIDE)
+    found, rivals = await by_ids(database, chain(*pairs)), defaultdict[Edit, list[Edit]](list)
+    for outside, rival in pairs:
+        rivals[found[outside]].append(found[rival])
+    return rivals
 
 
 async def places(database: Database, serials: Iterable[int]) -> dict[int, tuple[str | None, float]]:

@@ -121,6 +121,33 @@ async def test_a_change_between_two_sessions_is_an_outside_edit(work):
     assert breakage.culprit.origin.agent == "outside"
 
 
+@pytest.mark.parametrize("is_imported_first", [True, False])
+async def test_an_imported_sessions_edit_between_two_runs_is_not_also_an_outside_edit(
+    work, is_imported_first
+):
+    await check(work)
+    await work.store()
+    plain = work.next_session("plain")
+    plain.ask("Subtract.")
+    calls = [
+        plain.log.tool(
+            "Edit", {"file_path": str(work.folder / file), "old_string": old, "new_string": new}, ""
+        )
+        for file, old, new in [("calc.py", GOOD, BAD), ("notes.txt", "one", "first")]
+    ]
+    work.outside("calc.py", BROKEN)
+    work.outside("notes.txt", "first\nand one by hand\n")
+    tuesday = work.next_session()
+    tuesday.ask("Add a note.")
+    await check(tuesday)
+    for session in (plain, tuesday) if is_imported_first else (tuesday, plain):
+        await session.breakages()
+
+    [breakage] = await tuesday.breakages()
+    assert [each.origin.call_id for each in breakage.suspects] == calls[:1]
+    assert await made(tuesday) == [("notes.txt", "outside"), ("calc.py", calls[0]), ("notes.txt", calls[1])]
+
+
 async def test_a_file_that_changes_while_a_tool_edits_another_is_not_the_tools(work):
     call = await work.begin("Write", {"file_path": str(work.folder / "new.py"), "content": "A = 1\n"})
     work.outside("new.py", "A = 1\n")
