@@ -18,12 +18,14 @@ class Move(Struct, frozen=True):
     """Each file that differs between the commits that it moved from and to, with its ids in them."""
 
     def explains(self, change: TreeChange) -> bool:
-        """Whether it brought a change. If git alters a file's line ends, its ids match on neither side."""
+        """Whether it brought all of a change, with no edit after it and no uncommitted work thrown away."""
         if change.path not in self.blobs:
             return False
         old, new = self.blobs[change.path]
-        is_edited = change.before and change.after and change.before.blob == old and change.after.blob != new
-        return not is_edited
+        was_committed = not change.before or change.before.blob == old
+        if change.before and change.after:  # if git alters a file's line ends, its ids match on neither side
+            return was_committed == (change.after.blob == new)
+        return was_committed or self.action != "reset"
 
 
 def move_between(top: Path, before: str | None, after: str | None) -> Move | None:

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -17,17 +18,18 @@ from anna_tui.service.settings import set_preference
 from anna_tui.snapshots.folders import root_beside
 from tests.support.repositories import git
 from tests.support.reverts import LIST, disk, plan_for, take_back, undo
+from tests.support.steps import write_files
 
 pytestmark = pytest.mark.slow
-KILLED_AT_THE_SECOND_FILE = """
-import os, pathlib, signal
+KILLED_AT_A_WRITE = """
+import itertools, os, signal, sys
 from anna_tui.cli.main import main
-replace = pathlib.Path.replace
-def replace_or_die(draft, file):
-    if pathlib.Path(file).name == "list.txt":
-        os.kill(os.getpid(), signal.SIGKILL)
-    return replace(draft, file)
-pathlib.Path.replace = replace_or_die
+last, writes, project = int(sys.argv.pop()), itertools.count(), os.getcwd()
+def die(event, given):
+    if event in ("os.rename", "os.remove", "os.rmdir"):
+        if str(given[0]).startswith(project + "/") and next(writes) == last:
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(die)
 main()
 """
 
@@ -191,16 +193,33 @@ async def test_a_write_that_fails_puts_back_the_files_before_it(work, project, m
     assert disk(project) == before
 
 
-async def test_a_kill_in_the_middle_loses_nothing_and_the_same_command_finishes(work, project):
-    call = await work.run("echo '# a' | tee -a calc.py list.txt new.txt")
+async def test_a_kill_at_any_write_loses_nothing_and_the_same_command_finishes(work, project):
+    call = await work.run(
+        "echo '# a' >> calc.py; mv list.txt moved.txt; rm logo.png; mkdir logo.png; echo x > logo.png/new"
+    )
     edit_outside(work, "calc.py", "def add", "import os\n\n\ndef add")
+    edit_outside(work, "moved.txt", "item 3;", "MINE")
     step, before = await work.step_of(call), disk(project)
-    killed = subprocess.run([sys.executable, "-c", KILLED_AT_THE_SECOND_FILE, "revert", step.id, "--yes"])
-    assert killed.returncode == -signal.SIGKILL
-    assert Path("calc.py").read_text() == "import os\n\n\ndef add(a, b):\n    return a + b\n"
-    assert disk(project)["list.txt"] == before["list.txt"]
-    await take_back(work, call)
-    assert Path("list.txt").read_text() == LIST and disk(project).keys() == before.keys() - {"new.txt"}
+    outcome = await take_back(work, call)
+    after = disk(project)
+    assert b"MINE" in after["list.txt"][0] and b"import os" in after["calc.py"][0]
+    await undo(work, outcome)
+    for write in count():
+        killed = subprocess.run(
+            [sys.executable, "-c", KILLED_AT_A_WRITE, "revert", step.id, "-y", str(write)]
+        )
+        if not killed.returncode:
+            break
+        left = disk(project)
+        assert killed.returncode == -signal.SIGKILL and {"list.txt", "moved.txt"} & left.keys()
+        assert all(left.get(name) in (before.get(name), after.get(name)) for name in before | after)
+        if (plan := await plan_for(work, call)).changes:
+            await apply_revert(work.workspace, plan)
+        assert disk(project) == after
+        for name in after.keys() - before.keys():
+            Path(name).unlink()
+        write_files(project, {name: content for name, (content, _) in before.items()})
+    assert write > 6
 
 
 async def test_a_session_goes_back_to_a_step_and_the_work_of_others_stays(work, project):
@@ -232,6 +251,18 @@ async def test_what_git_brought_is_left_to_git(work, project):
         await plan_for(work, await work.run("git switch other"))
     plan = await plan_for(work, await work.run("git switch main; echo a >> list.txt"))
     assert [file.path for file in plan.files] == ["list.txt"] and "git brought" in plan.warnings[0]
+
+
+@pytest.mark.parametrize("command", ["git reset --hard HEAD~", "git checkout -f HEAD~"])
+async def test_uncommitted_work_that_git_threw_away_comes_back(work, project, command):
+    write_files(project, {"list.txt": "Committed.\n", "calc.py": "", "new.txt": "New.\n"})
+    git(project, "add", ".")
+    git(project, "commit", "-m", "More")
+    mine = {"list.txt": "Mine.\n"} | ({"new.txt": "Mine too.\n"} if "reset" in command else {})
+    write_files(project, mine)
+    await take_back(work, await work.run(command))
+    assert {name: Path(name).read_text() for name in mine} == mine
+    assert "def add" in Path("calc.py").read_text()
 
 
 async def test_a_project_that_has_moved_is_changed_in_its_new_folder(work, workspace, project, monkeypatch):
