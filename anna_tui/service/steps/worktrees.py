@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+import time
 from pathlib import Path
 
 from msgspec import Struct
@@ -46,6 +47,8 @@ class Worktrees:
         self._homes: dict[str, str] = {}
         """The folder in which each session was first seen."""
         self._warmers: dict[Worktree, threading.Thread] = {}
+        self._graces: dict[Worktree, float] = {}
+        """Until when calls may wait for the snapshot in the background, from the first that did."""
         self._failures: dict[Worktree, SnapshotFailure] = {}
         """Why the latest snapshot in the background failed."""
         self._given_up: set[Worktree] = set()
@@ -83,7 +86,9 @@ class Worktrees:
         if not store.is_warm(worktree.top):
             failure = self._failures.pop(worktree, None)
             if not (failure and failure.kind in _LASTING):
-                await asyncio.to_thread(self._warm_up(worktree).join, _GRACE_SECONDS)
+                warmer, now = self._warm_up(worktree), time.monotonic()
+                grace = self._graces.setdefault(worktree, now + _GRACE_SECONDS)
+                await asyncio.to_thread(warmer.join, max(0, grace - now))
                 failure = self._failures.pop(worktree, None)
             if not store.is_warm(worktree.top):
                 raise failure or SnapshotFailure(Failure.WARMING, "The first snapshot was still being taken.")
@@ -105,8 +110,8 @@ class Worktrees:
                 self._failures[worktree] = failure
 
         if not ((thread := self._warmers.get(worktree)) and thread.is_alive()):
-            thread = self._warmers[worktree] = threading.Thread(
-                target=take, daemon=True
-            )  # exit does not wait
+            self._graces.pop(worktree, None)
+            # A daemon, so that anna's exit does not wait for it.
+            thread = self._warmers[worktree] = threading.Thread(target=take, daemon=True)
             thread.start()
         return thread

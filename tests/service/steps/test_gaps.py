@@ -109,6 +109,17 @@ async def test_the_first_snapshot_holds_no_call_and_is_not_taken_for_the_session
     assert await first_snapshot(workspace, work.session) is None
 
 
+async def test_only_one_call_waits_at_all_for_a_first_snapshot(workspace, project, monkeypatch):
+    work, may_finish, waits = LiveWork(workspace, repository(project)), threading.Event(), []
+    join = threading.Thread.join
+    monkeypatch.setattr(ObjectStore, "take", lambda *_: may_finish.wait())
+    monkeypatch.setattr(threading.Thread, "join", lambda *given: waits.extend(given[1:]) or join(*given))
+    for name in "ab":
+        await work.run(f"touch {name}")
+    may_finish.set()
+    assert waits == [pytest.approx(0.25), 0, 0, 0]
+
+
 async def test_a_home_folder_is_refused_once(workspace, home):
     work = LiveWork(workspace, repository(home))
     for name in "abc":
