@@ -35,8 +35,8 @@ _ROOM_NEEDED = 2**16  # bytes, for an agent's settings
 _LOG_LINES, _LONGEST_LOG_LINE = 10, 2_000
 _USUAL_START_SECONDS, _LONGEST_START_SECONDS = 8.0, 30.0
 _OUT_OF_REACH = (
-    "Without hooks or a proxy, anna cannot give {} briefs, pins or changes, or show it as live."
-    " `anna` and `anna import` still read its transcripts, if it keeps any."
+    "Without hooks or a proxy, anna cannot give {} briefs, pins or changes, record its steps, or show it"
+    " as live. `anna` and `anna import` still read its transcripts, if it keeps any."
 )
 _NO_HOOK_CALLED = (
     "No hook reached anna, so it gave the agent nothing. Check that the agent's hooks are not turned off."

@@ -12,7 +12,7 @@ from anna_tui.service.steps.queries import gaps_of, span_of, steps_of
 from anna_tui.snapshots.store import ObjectStore
 from tests.support.hooks import hooks_for
 from tests.support.proxy import eventually
-from tests.support.steps import LiveWork
+from tests.support.steps import BAD, CALC, GOOD, LiveWork
 from tests.support.transcripts import CodexLog
 
 pytestmark = pytest.mark.slow
@@ -61,6 +61,22 @@ async def test_a_call_that_fails_has_its_step_too(socket, workspace, project, ca
     assert [(step.call_id, step.paths) for step in await steps_of(workspace, "today")] == [
         ("one", ["half.txt"])
     ]
+
+
+async def test_a_brief_waits_for_the_step_of_its_own_call(workspace, project, call, tmp_path, monkeypatch):
+    work = await LiveWork.start(workspace, project, name="today")
+    work.ask("Speed up the sums.")
+    await work.end(await work.begin("Bash", {"command": "pytest -q"}), "1 passed in 0.01s")
+    await work.store()
+    diffs = ObjectStore.diffs
+    monkeypatch.setattr(ObjectStore, "diffs", lambda *given: time.sleep(0.5) or diffs(*given))
+    monkeypatch.setattr("anna_tui.service.hooks._RECORDING_TIMEOUT", 60)
+    call |= {"tool_input": {"command": "sh spoil.sh && pytest -q"}}
+    async with hooks_for(workspace, tmp_path) as socket:
+        await socket.call("PreToolUse", **call)
+        work.outside("calc.py", CALC["calc.py"].replace(GOOD, BAD))
+        red = "FAILED test_calc.py::test_add - assert -1 == 5\n1 failed in 0.01s"
+        assert "an edit to calc.py" in await socket.call("PostToolUse", **call, tool_response=red)
 
 
 async def test_the_tools_that_a_codex_script_uses_count_as_that_script(
