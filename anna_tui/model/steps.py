@@ -76,6 +76,11 @@ class Step(Struct, frozen=True):
         return self.calls[0].id if self.calls else None
 
     @property
+    def is_from_git(self) -> bool:
+        """Whether a pull, a checkout or the like brought all of its files."""
+        return all(file.is_from_git for file in self.files)
+
+    @property
     def paths(self) -> list[str]:
         return [file.path for file in self.files]
 

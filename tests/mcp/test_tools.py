@@ -16,7 +16,9 @@ from anna_tui.service.settings import set_preference
 from anna_tui.service.workspace import open_workspace
 from tests.support.clients import ClaudeCode, noise
 from tests.support.commands import anna, anna_json, complaint
+from tests.support.proofs import FILES, UNITTEST, proof_of
 from tests.support.proxy import proxy_for
+from tests.support.steps import LiveWork
 from tests.support.work import GOOD, CodexWork, Work
 
 pytestmark = pytest.mark.slow
@@ -68,6 +70,21 @@ async def test_the_tools_are_few_and_short(mode):
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["record"]
     sent = [[tool.name, tool.description, tool.input_schema] for tool in tools]
     assert len(tools) == 7 and tokens_in(json.dumps(sent)) < 700
+
+
+async def test_a_proof_is_told_in_place_of_the_inference(workspace, home):
+    work = await LiveWork.start(workspace, home / "calc", FILES)
+    await work.run(UNITTEST)
+    await work.write("calc/__init__.py", "def add(a, b):\n    return 0\n")  # it hides calc.py
+    await work.change("calc.py", "a + b", "b + a")
+    await work.run(UNITTEST)
+    assert (await work.breakages())[0].culprit.file == "calc.py"
+    await proof_of(work)
+    async with anna_mcp("--project", str(work.folder)) as server:
+        broke = await server.ask("what_broke")
+        assert "Cause: calc/__init__.py" in broke and "Proved: it passes before" in broke
+        assert "(proved)" in await server.ask("file_history", path="calc/__init__.py")
+        assert "broke" not in await server.ask("file_history", path="calc.py")
 
 
 async def test_memory_answers_as_evidence_and_its_ids_lead_on(work, project):

@@ -89,6 +89,17 @@ async def test_a_workspace_package_is_the_snapshots_and_caches_can_be_written(pr
     assert await project.output(old, script, isolate) == "old right"
 
 
+async def test_a_built_extension_is_beside_the_snapshots_sources(project, isolate):
+    project.write({"src/.gitignore": "*.so\n", "src/fast.so": "built"})
+    assert await project.output(project.take(), "cat src/fast.so", isolate) == "built"
+
+
+async def test_an_install_that_empties_node_modules_leaves_the_real_one(project, isolate):
+    project.write({"node_modules/left/index.js": "", "node_modules/.modules.yaml": "old"})
+    script = "echo new > node_modules/.modules.yaml; rm -r node_modules/* && echo done"
+    assert await project.output(project.take(), script, isolate) == "done"
+
+
 async def test_full_paths_and_links_into_the_project_lead_to_the_copy(project, isolate):
     (project.folder / "link").symlink_to(project.folder / "src")
     old = project.take()

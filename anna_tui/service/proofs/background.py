@@ -10,6 +10,7 @@ from anna_tui.memory.text.phrases import what_failed
 from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.render.proofs import conclusion
 from anna_tui.service.memory.queries import open_memory, what_broke
+from anna_tui.service.steps.queries import span_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases, notices
 
@@ -37,15 +38,23 @@ class Prover:
             return
         project, _ = await open_memory(workspace, self._folder)
         found = await what_broke(workspace, project, _MOST_AT_ONCE, only_open=True, since=self._since)
-        breakage = next((each for each in found if _wants_proof(each) and each.id not in self._seen), None)
-        if not breakage or not await self._claim(project):
+        new = [each for each in found if _wants_proof(each) and each.id not in self._seen]
+        ready = [each for each in new if await self._has_snapshot(each)]
+        if not ready or not await self._claim(project):
             return
+        breakage = ready[0]
         self._seen.add(breakage.id)
         heartbeat = asyncio.create_task(self._renew(project))
         try:
             await self._prove(breakage)
         finally:
             heartbeat.cancel()
+
+    async def _has_snapshot(self, breakage: Breakage) -> bool:
+        """A run's result can be stored before the snapshot that follows it."""
+        red = breakage.span.red.origin
+        span = await span_of(self._workspace, red.session_id, red.call_id or "")
+        return bool(span and span.after)
 
     async def _prove(self, breakage: Breakage) -> None:
         # Most processes never prove anything, and an agent waits for this one to start.

@@ -191,7 +191,8 @@ class Search:
             because = f"It turns red within {_named(steps)}. The states between them give no result: {why}."
             return Conclusion(ProofResult.RANGE, because, steps, tuple(notes))
         [step] = steps
-        subject = f"step {step.id} ({listed(step.paths, 3)}){_AUTHORS[step.by]}"
+        by_git = f"git {step.git_action}: " if step.is_from_git else ""
+        subject = f"step {step.id} ({by_git}{listed(step.paths, 3)}){_AUTHORS[step.by]}"
         if step.is_uncertain or len(step.calls) > 1:
             notes.append("The step is certain, but not which call made it.")
         if await self._lacks_test(before):

@@ -46,7 +46,7 @@ async def plan_rollback(workspace: Workspace, name: str, *, keeps_step: bool = T
         for each in await steps_of(workspace, await main_session_of(workspace, step.session_id))
         if each.worktree == step.worktree and each.at > step.at
     ]
-    own = [each for each in later if each.by is not Actor.OUTSIDE and not _is_gits(each)]
+    own = [each for each in later if each.by is not Actor.OUTSIDE and not each.is_from_git]
     if not (chosen := own if keeps_step else [step, *own]):
         raise AnnaError(f"The session has made no step after {step.id}.")
     plan = await _plan(workspace, chosen)
@@ -57,12 +57,14 @@ async def plan_rollback(workspace: Workspace, name: str, *, keeps_step: bool = T
 
 
 async def _plan_for_breakage(workspace: Workspace, breakage: Breakage) -> RevertPlan:
-    if not breakage.culprit:
-        raise AnnaError(
-            f"No edit is blamed for {breakage.id}. `anna prove {breakage.id}` looks for the step."
-        )
-    plan = await _plan(workspace, [await _step_behind(workspace, breakage.culprit.edit_id)])
-    return replace(plan, broke=what_failed(breakage))
+    if breakage.culprit:
+        step = await _step_behind(workspace, breakage.culprit.edit_id)
+    elif breakage.is_proved and breakage.proof:  # a step need not have an edit
+        step = await find_step(workspace, breakage.proof.steps[0].id)
+    else:
+        hint = "" if breakage.proof else f" `anna prove {breakage.id}` looks for the step."
+        raise AnnaError(f"No edit is blamed for {breakage.id}.{hint}")
+    return replace(await _plan(workspace, [step]), broke=what_failed(breakage))
 
 
 async def _step_behind(workspace: Workspace, edit_id: str) -> Step:
@@ -75,7 +77,7 @@ async def _step_behind(workspace: Workspace, edit_id: str) -> Step:
 
 
 async def _plan(workspace: Workspace, steps: Sequence[Step]) -> RevertPlan:
-    if all(map(_is_gits, steps)):
+    if all(step.is_from_git for step in steps):
         raise AnnaError(f"Step {steps[0].id} is a git {steps[0].git_action}. Take it back with git.")
     folder = await _worktree_of(workspace, steps[0])
     await check_snapshots_are_on(workspace, folder)
@@ -113,10 +115,6 @@ def _merged(store: ObjectStore, top: Path, steps: Sequence[Step]) -> RevertPlan:
     warnings = (*_about_authors(steps), *_about_git(steps, now), *_about_omissions(steps))
     files = step_files(store, changes, from_git=())
     return RevertPlan(tuple(steps), str(top), changes, files, tuple(conflicts.values()), warnings)
-
-
-def _is_gits(step: Step) -> bool:
-    return all(file.is_from_git for file in step.files)
 
 
 def _about_authors(steps: Sequence[Step]) -> Iterator[str]:

@@ -11,7 +11,11 @@ import pytest
 from anna_tui.errors import AnnaError
 from anna_tui.memory.briefs.items import still_failing
 from anna_tui.model.breakages import Verdict
+from anna_tui.model.briefs import BriefTrigger, Occasion
 from anna_tui.model.proofs import Limits
+from anna_tui.model.steps import Call
+from anna_tui.service.briefs.select import brief_for
+from anna_tui.service.data.forget import Target, forget
 from anna_tui.service.derive.registry import rebuild
 from anna_tui.service.memory.corrections import correct
 from anna_tui.service.memory.why import edits_behind
@@ -19,8 +23,11 @@ from anna_tui.service.notices import latest_notices
 from anna_tui.service.proofs.background import Prover
 from anna_tui.service.proofs.plans import approve, plan_proof, revoke_approvals
 from anna_tui.service.proofs.runs import prove
+from anna_tui.service.reverts.plans import plan_revert
 from anna_tui.service.settings import set_preference
+from anna_tui.tools.writes import reach_of
 from tests.support.proofs import FILES, UNITTEST, proof_of
+from tests.support.repositories import git
 from tests.support.steps import LiveWork
 
 pytestmark = pytest.mark.slow
@@ -78,6 +85,45 @@ async def test_the_command_asks_once_and_an_export_keeps_the_proof_but_not_the_c
     anna(work, "restore", tmp_path / "all.jsonl")
     [restored] = json.loads(anna(work, "broke", "--json").stdout)
     assert (restored["proof"]["result"], restored["suspects"][0]["call_id"]) == ("proved", guilty)
+    assert json.loads(anna(work, "prove", "--revoke", "--json").stdout) == {"revoked": 0}
+
+
+async def test_a_proof_reaches_the_next_sessions_brief_and_a_revert(work, workspace):
+    breakage, guilty = await break_it(work)
+    await proof_of(work)
+    brief = await brief_for(workspace, BriefTrigger(Occasion.START, "tuesday", "codex", str(work.folder)))
+    assert "proved by running it on snapshots: an edit to table.py" in brief.text
+    assert [step.call_id for step in (await plan_revert(workspace, breakage.id)).steps] == [guilty]
+
+
+async def test_a_checkout_can_be_the_proved_step_although_it_is_no_edit(work, workspace):
+    git(work.folder, "switch", "-c", "other")
+    work.outside("table.py", "EXTRA = 1\n")
+    git(work.folder, "commit", "-am", "Spoil")
+    git(work.folder, "switch", "main")
+    await work.run(UNITTEST)
+    await work.run("git switch -q other")
+    await work.change("calc.py", "a + b", "b + a")
+    await work.run(UNITTEST)
+    await proof_of(work)
+    [breakage] = await work.breakages()
+    assert not breakage.suspects and "(git checkout: table.py)" in still_failing(breakage).text
+    with pytest.raises(AnnaError, match="Take it back with git"):
+        await plan_revert(workspace, breakage.id)
+
+
+async def test_forgetting_takes_a_sessions_proofs_and_a_projects_consent(work, workspace):
+    async def counts():
+        tables = "proofs", "approved_commands"
+        return [await workspace.database.value(f"SELECT count(*) FROM {table}") for table in tables]
+
+    await break_it(work)
+    await proof_of(work)
+    assert await counts() == [1, 1]
+    await forget(workspace, Target(session_id=work.session))
+    assert await counts() == [0, 1]
+    await forget(workspace, Target(project=work.project))
+    assert await counts() == [0, 0]
 
 
 async def test_consent_is_for_one_command_with_its_isolation(work, workspace):
@@ -116,6 +162,23 @@ async def test_the_background_needs_both_the_setting_and_consent(work, workspace
     await prover.prove_new()
     told = [each for each in await latest_notices(workspace) if "Proved" in each.text]
     assert (await work.breakages())[0].is_proved == bool(told) == (is_on and is_approved)
+
+
+async def test_the_background_waits_for_a_snapshot_that_comes_after_the_result(work, workspace):
+    prover = Prover(workspace, str(work.folder))
+    await set_preference(workspace, "prove_in_background", "true")
+    await work.change("table.py", "0", "1")
+    call = await work.begin("Bash", {"command": UNITTEST})
+    output = subprocess.run(UNITTEST, shell=True, cwd=work.folder, capture_output=True, text=True).stdout
+    work.result(call, output)
+    await work.store()
+    await prover.prove_new()
+    reach = reach_of("Bash", {"command": UNITTEST}, str(work.folder))
+    await work.tracker.end(work.scene, [Call(work.session, call)], reach)
+    await work.tracker.settled()
+    await approve(workspace, await plan_proof(workspace, (await work.breakages())[0]))
+    await prover.prove_new()
+    assert (await work.breakages())[0].is_proved
 
 
 async def test_a_run_without_snapshots_cannot_be_proved(work, workspace):
