@@ -14,7 +14,7 @@ from anna_tui.cli.terminal import confirm, print_json, print_lines, print_text, 
 from anna_tui.display import plural, printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.breakages import Breakage
-from anna_tui.model.proofs import Limits, Progress, Proof, Proposal
+from anna_tui.model.proofs import Limits, Progress, Proof, ProofProposal
 from anna_tui.render import proofs
 from anna_tui.render.steps import step_record
 from anna_tui.service.memory.queries import find_breakage, open_memory, what_broke
@@ -75,7 +75,7 @@ async def _chosen(workspace: Workspace, project: str, breakage_id: str | None) -
     return found[0]
 
 
-def _ask(proposal: Proposal, yes: bool) -> None:
+def _ask(proposal: ProofProposal, yes: bool) -> None:
     print("\n".join(printable(line.text) for line in proofs.proposal(proposal)), file=sys.stderr)
     question = "Run it, now and for later proofs in this project?"
     if not yes and not confirm(question, without_terminal="Nothing was run. Add --yes to agree."):

@@ -15,7 +15,7 @@ class ProofResult(StrEnum):
     NOT_REPRODUCED = "not-reproduced"
 
 
-class Reading(StrEnum):
+class TrialReading(StrEnum):
     """What one run says about the failure."""
 
     GREEN = "green"
@@ -23,7 +23,7 @@ class Reading(StrEnum):
     SKIPPED = "skipped"  # it did not build, failed in another way, or ran out of time
 
 
-class Purpose(StrEnum):
+class TrialKind(StrEnum):
     """Why a run is made."""
 
     CONTROL = "control"
@@ -38,10 +38,10 @@ class Purpose(StrEnum):
 class Trial(Struct, frozen=True, omit_defaults=True):
     """One run of the check on one state of the files."""
 
-    purpose: Purpose
+    purpose: TrialKind
     state: str
     """Such as "after s-1a2b3c"."""
-    reading: Reading
+    reading: TrialReading
     seconds: float
     why: str = ""
     """Why it was skipped."""
@@ -51,7 +51,7 @@ class Progress(Struct, frozen=True):
     """A proof as its next run starts."""
 
     trials: tuple[Trial, ...]
-    purpose: Purpose
+    purpose: TrialKind
     state: str
     candidates: int
     """How many steps may still be the cause."""
@@ -113,7 +113,7 @@ class Limits(Struct, frozen=True):
     has_network: bool = False
 
 
-class Proposal(Struct, frozen=True):
+class ProofProposal(Struct, frozen=True):
     """What a proof would run, for the user to agree to."""
 
     command: str

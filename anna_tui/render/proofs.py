@@ -7,25 +7,25 @@ from msgspec.structs import asdict
 from anna_tui.display import plural, timestamp
 from anna_tui.jsonio import Json
 from anna_tui.model.findings import Line, Tone
-from anna_tui.model.proofs import Progress, Proof, ProofResult, Proposal, Purpose, Reading, Trial
+from anna_tui.model.proofs import Progress, Proof, ProofProposal, ProofResult, Trial, TrialKind, TrialReading
 
 NOT_ISOLATED = (
     "Without a working bubblewrap, only the project's own files are a copy. The check can reach the network,"
     " and can change your other files, the project's dependencies, and whatever it finds by a full path."
 )
 _PURPOSES = {
-    Purpose.CONTROL: "Control",
-    Purpose.ALONE: "Test alone",
-    Purpose.SEARCH: "Search",
-    Purpose.REPEAT: "Repeat",
-    Purpose.WITHOUT_STEP: "Cross-check",
-    Purpose.OLD_TEST: "Cross-check",
-    Purpose.NEW_TEST: "Cross-check",
+    TrialKind.CONTROL: "Control",
+    TrialKind.ALONE: "Test alone",
+    TrialKind.SEARCH: "Search",
+    TrialKind.REPEAT: "Repeat",
+    TrialKind.WITHOUT_STEP: "Cross-check",
+    TrialKind.OLD_TEST: "Cross-check",
+    TrialKind.NEW_TEST: "Cross-check",
 }
-_READINGS = {Reading.GREEN: Tone.GOOD, Reading.RED: Tone.BAD, Reading.SKIPPED: Tone.DIM}
+_READINGS = {TrialReading.GREEN: Tone.GOOD, TrialReading.RED: Tone.BAD, TrialReading.SKIPPED: Tone.DIM}
 
 
-def proposal(found: Proposal) -> Iterator[Line]:
+def proposal(found: ProofProposal) -> Iterator[Line]:
     place = "" if found.folder == "." else f", in {found.folder}"
     steps = plural(found.steps, "step")
     yield Line(f"To search {steps}, anna will run this several times on copies of the project{place}:")

@@ -15,14 +15,14 @@ _MOST_BYTES = 32 * 2**20
 _POLL_SECONDS = 0.2
 
 
-class Outcome(Struct, frozen=True):
+class Execution(Struct, frozen=True):
     output: str
     exit_code: int | None
     """None if it was stopped, and then `output` says why."""
     seconds: float
 
 
-async def run(words: Sequence[str], folder: Path, variables: Mapping[str, str], seconds: float) -> Outcome:
+async def run(words: Sequence[str], folder: Path, variables: Mapping[str, str], seconds: float) -> Execution:
     began = time.monotonic()
     with tempfile.TemporaryFile() as output:  # a pipe would stay open for as long as any child lives
         process = await asyncio.create_subprocess_exec(
@@ -37,9 +37,9 @@ async def run(words: Sequence[str], folder: Path, variables: Mapping[str, str], 
         try:
             while process.returncode is None:
                 if (taken := time.monotonic() - began) > seconds:
-                    return Outcome(f"it took more than {seconds:g} s", None, taken)
+                    return Execution(f"it took more than {seconds:g} s", None, taken)
                 if os.fstat(output.fileno()).st_size > _MOST_BYTES:
-                    return Outcome(f"it printed more than {_MOST_BYTES // 2**20} MB", None, taken)
+                    return Execution(f"it printed more than {_MOST_BYTES // 2**20} MB", None, taken)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_POLL_SECONDS):
                         await process.wait()
@@ -49,4 +49,4 @@ async def run(words: Sequence[str], folder: Path, variables: Mapping[str, str], 
             await process.wait()
         output.seek(0)
         text = output.read(_MOST_BYTES).decode(errors="replace")
-    return Outcome(text, process.returncode, time.monotonic() - began)
+    return Execution(text, process.returncode, time.monotonic() - began)

@@ -17,7 +17,7 @@ from anna_tui.model.proofs import Limits
 from anna_tui.model.snapshots import LeftOut
 from anna_tui.sandbox import bubblewrap, environment, processes
 from anna_tui.sandbox.copies import Copy
-from anna_tui.sandbox.processes import Outcome
+from anna_tui.sandbox.processes import Execution
 from anna_tui.snapshots.git import private_git
 from anna_tui.snapshots.store import ObjectStore
 
@@ -25,7 +25,7 @@ _STARTUP = Path(__file__).with_name("python_startup.py")
 _IDENTITY = ("-c", "user.name=anna", "-c", "user.email=anna@example.invalid")
 
 
-class Site(Struct, frozen=True):
+class CheckSite(Struct, frozen=True):
     """Where a check ran, and how it may run again."""
 
     store: ObjectStore
@@ -39,20 +39,20 @@ class Site(Struct, frozen=True):
 
 
 class Sandbox:
-    def __init__(self, site: Site, scratch: Path) -> None:
+    def __init__(self, site: CheckSite, scratch: Path) -> None:
         self._site, self._scratch = site, scratch
         for name in ("caches", "python"):
             (scratch / name).mkdir()
         shutil.copy(_STARTUP, scratch / "python" / "sitecustomize.py")
 
-    async def run(self, tree: str, script: str) -> Outcome:
+    async def run(self, tree: str, script: str) -> Execution:
         """Runs a script on a tree. Its output reads as if it had run in the worktree."""
         site = self._site
         async with _temporary_folder(self._scratch, "run-") as own:
             copy = Copy(own / site.worktree.name, site.worktree, is_mounted=site.is_isolated)
             await _to_the_end(lambda: self._fill(copy, tree))
             if not (copy.folder / site.folder).is_dir():
-                return Outcome(f"there is no folder {site.folder}", None, 0)
+                return Execution(f"there is no folder {site.folder}", None, 0)
             temporary = Path(tempfile.mkdtemp(dir=own, prefix="t"))
             variables = environment.variables(self._scratch / "caches", temporary)
             if site.is_isolated:
@@ -103,7 +103,7 @@ class Sandbox:
 
 
 @asynccontextmanager
-async def open_sandbox(site: Site) -> AsyncIterator[Sandbox]:
+async def open_sandbox(site: CheckSite) -> AsyncIterator[Sandbox]:
     # Within the project, a copy would join its workspace and find its settings.
     places = (Path(each).resolve() for each in (tempfile.gettempdir(), "/tmp", "/var/tmp"))
     if not (outside := next((each for each in places if not each.is_relative_to(site.worktree)), None)):

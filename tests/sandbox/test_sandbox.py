@@ -13,7 +13,7 @@ import pytest
 
 from anna_tui.model.proofs import Limits
 from anna_tui.sandbox import bubblewrap
-from anna_tui.sandbox.runner import Site, open_sandbox
+from anna_tui.sandbox.runner import CheckSite, open_sandbox
 from anna_tui.snapshots.store import ObjectStore
 from tests.support.steps import repository, write_files
 
@@ -41,7 +41,7 @@ class Project:
 
     def sandbox(self, isolate, limits=Limits(120)):  # noqa: B008
         left_out = self.store.take(self.folder, 60).left_out
-        return open_sandbox(Site(self.store, self.folder, ".", left_out, limits, isolate))
+        return open_sandbox(CheckSite(self.store, self.folder, ".", left_out, limits, isolate))
 
     async def output(self, tree, script, isolate, limits=Limits(120)):  # noqa: B008
         before = self.contents()

@@ -9,38 +9,38 @@ from anna_tui.memory.blame.other_checks import is_same_fault, shows_clean
 from anna_tui.memory.text.phrases import symptom_of
 from anna_tui.model.breakages import FailureSpan
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
-from anna_tui.model.proofs import Reading
+from anna_tui.model.proofs import TrialReading
 from anna_tui.tools.checks.scope import same_test, shows_passing
 
 _ERROR_CLASS = re.compile(r"\b(?!Assertion)[A-Z]\w{0,60}(?:Error|Exception)\b")
 _NUMBERS = re.compile(r"\d+")
 
 
-class Target(Struct, frozen=True):
+class FollowedFailure(Struct, frozen=True):
     """The failure that a proof follows, and the run in which it was seen."""
 
     failure: Failure
     scope: Report
 
-    def reading(self, report: Report) -> Reading:
+    def reading(self, report: Report) -> TrialReading:
         if any(_is_same(self.failure, each, report) for each in _failures_of(report)):
-            return Reading.RED
+            return TrialReading.RED
         if self.scope.kind is not CheckKind.TEST:
             is_green = shows_clean(report, self.failure, self.scope)
         elif self.failure.name or self.scope.status is RunStatus.ERROR:
             is_green = shows_passing(report, self.failure, self.scope)
         else:
             is_green = report.status is RunStatus.PASSED
-        return Reading.GREEN if is_green else Reading.SKIPPED
+        return TrialReading.GREEN if is_green else TrialReading.SKIPPED
 
 
-def reproduced(span: FailureSpan, report: Report) -> Target | None:
+def reproduced(span: FailureSpan, report: Report) -> FollowedFailure | None:
     """The first of a breakage's failures that a run shows again, in the same way."""
     found = _failures_of(report)
     if span.failures == (Failure(),):  # the output on record had lost the names
-        return Target(found[0], report) if found and report.status is span.scope.status else None
+        return FollowedFailure(found[0], report) if found and report.status is span.scope.status else None
     pairs = ((old, new) for old in (*span.remaining, *span.failures) for new in found)
-    return next((Target(new, report) for old, new in pairs if _is_same(old, new, report)), None)
+    return next((FollowedFailure(new, report) for old, new in pairs if _is_same(old, new, report)), None)
 
 
 def why_not(report: Report | None, output: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 
-from anna_tui.model.proofs import Reading
+from anna_tui.model.proofs import TrialReading
 
 _MOST_SKIPPED = 12
 
@@ -10,7 +10,7 @@ _MOST_SKIPPED = 12
 async def bisect(
     green: int,
     red: int,
-    read: Callable[[int, int], Awaitable[Reading]],
+    read: Callable[[int, int], Awaitable[TrialReading]],
     hints: Iterable[int] = (),
 ) -> tuple[int, int]:
     """A green state and a later red one, with only skipped states between them.
@@ -27,11 +27,11 @@ async def bisect(
         if len(skipped) > 2 and at not in hints:  # broken states come in runs, so work in from the ends
             at = untried[-(len(skipped) % 2)]
         match await read(at, red - green):
-            case Reading.GREEN:
+            case TrialReading.GREEN:
                 green = at
-            case Reading.RED:
+            case TrialReading.RED:
                 red = at
-            case Reading.SKIPPED:
+            case TrialReading.SKIPPED:
                 skipped.add(at)
         skipped = {each for each in skipped if green < each < red}
     return green, red

@@ -10,12 +10,12 @@ from msgspec import Struct
 from anna_tui.errors import AnnaError
 from anna_tui.model.breakages import Breakage, RunRef
 from anna_tui.model.checks import CheckKind
-from anna_tui.model.proofs import Limits, Proposal, Rerun
+from anna_tui.model.proofs import Limits, ProofProposal, Rerun
 from anna_tui.model.snapshots import Snapshot
 from anna_tui.model.steps import CallSpan, Step
 from anna_tui.sandbox import bubblewrap
 from anna_tui.sandbox.environment import OWN_VARIABLES
-from anna_tui.sandbox.runner import Site
+from anna_tui.sandbox.runner import CheckSite
 from anna_tui.service.projects.checkouts import checkout_of
 from anna_tui.service.sessions import find_session
 from anna_tui.service.snapshots import object_store
@@ -43,7 +43,7 @@ class Plan(Struct, frozen=True):
     breakage: Breakage
     project: str
     rerun: Rerun
-    site: Site
+    site: CheckSite
     states: list[State]
     """Oldest first."""
     greens: list[int]
@@ -51,7 +51,7 @@ class Plan(Struct, frozen=True):
     reds: list[int]
     is_first_vouched_for: bool
     """A green run in the session says that it did not begin red, although that run has no snapshot."""
-    proposal: Proposal
+    proposal: ProofProposal
 
 
 async def plan_proof(
@@ -79,7 +79,7 @@ async def plan_proof(
     steps = await steps_in(workspace, red.project, red.worktree, since, red.ended or red.began)
     states = _chain(State(start.tree, f"at {name}"), steps, after)
     is_isolated = isolate and await asyncio.to_thread(bubblewrap.is_usable)
-    site = Site(store, worktree, str(folder.relative_to(worktree)), after.left_out, limits, is_isolated)
+    site = CheckSite(store, worktree, str(folder.relative_to(worktree)), after.left_out, limits, is_isolated)
     was_approved = await proofs.is_approved(workspace.database, red.project, _key(rerun, site))
     greens = list(dict.fromkeys([_state_at(states, green.ended or green.began), 0])) if green else []
     return Plan(
@@ -91,7 +91,7 @@ async def plan_proof(
         greens,
         list(dict.fromkeys([len(states) - 1, _state_at(states, red.began)])),
         is_first_vouched_for=bool(last_green and last_green.origin.at > since),
-        proposal=Proposal(rerun.script, site.folder, len(steps), limits, is_isolated, was_approved),
+        proposal=ProofProposal(rerun.script, site.folder, len(steps), limits, is_isolated, was_approved),
     )
 
 
@@ -108,7 +108,7 @@ async def revoke_approvals(workspace: Workspace, project: str) -> int:
     return await proofs.revoke(workspace.database, project)
 
 
-def _key(rerun: Rerun, site: Site) -> str:
+def _key(rerun: Rerun, site: CheckSite) -> str:
     """What an approval is for. It does not extend to running the command with less isolation."""
     terms = rerun.script, site.folder, site.is_isolated, site.limits.has_network
     return xxhash.xxh3_128_hexdigest(ascii(terms).encode())

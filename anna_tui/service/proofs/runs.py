@@ -6,7 +6,7 @@ from anna_tui.errors import AnnaError
 from anna_tui.model.proofs import Progress, Proof, StepRef
 from anna_tui.sandbox.runner import open_sandbox
 from anna_tui.service.proofs.plans import Plan, is_approved
-from anna_tui.service.proofs.search import Search
+from anna_tui.service.proofs.search import ProofSearch
 from anna_tui.service.proofs.trials import Trials
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import breakages, checkouts, proofs
@@ -20,7 +20,7 @@ async def prove(
         raise AnnaError(f"You have not agreed to run `{plan.rerun.script}` in this project.")
     async with open_sandbox(plan.site) as sandbox:
         trials = Trials(plan, sandbox, on_progress)
-        found = await Search(plan, trials).conclude()
+        found = await ProofSearch(plan, trials).conclude()
     proof = Proof(
         found.result,
         found.because,

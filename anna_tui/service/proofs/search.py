@@ -11,7 +11,7 @@ from anna_tui.display import plural
 from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.memory.text.phrases import listed, quoted, short_name
 from anna_tui.model.checks import Failure
-from anna_tui.model.proofs import ProofResult, Purpose, Reading
+from anna_tui.model.proofs import ProofResult, TrialKind, TrialReading
 from anna_tui.model.steps import Actor, Step
 from anna_tui.service.proofs import variants
 from anna_tui.service.proofs.bisection import bisect
@@ -39,7 +39,7 @@ class Conclusion(Struct, frozen=True):
     files: tuple[str, ...] = ()
 
 
-class Search:
+class ProofSearch:
     def __init__(self, plan: Plan, trials: Trials) -> None:
         self._plan, self._trials, self._store = plan, trials, plan.site.store
         self._states = list(plan.states)
@@ -57,43 +57,43 @@ class Search:
 
     async def _conclude(self) -> Conclusion:
         plan = self._plan
-        if (red := await self._control(plan.reds, Reading.RED)) is None:
+        if (red := await self._control(plan.reds, TrialReading.RED)) is None:
             return await self._not_reproduced(plan.reds[0], "The red run's snapshot")
         del self._states[red + 1 :]
         greens = [at for at in plan.greens if at <= red]
-        if (green := await self._control(greens or [0], Reading.GREEN)) is None:
+        if (green := await self._control(greens or [0], TrialReading.GREEN)) is None:
             if not greens:
                 return await self._without_green()
             return await self._not_reproduced(greens[0], "The green run's snapshot")
         await self._carry_test_back(green)
         self._had_test = not await self._lacks_test(green)
         before, after = await self._last_boundary(green)
-        for at, expected in ((before, Reading.GREEN), (after, Reading.RED)):
+        for at, expected in ((before, TrialReading.GREEN), (after, TrialReading.RED)):
             if not await self._lacks_test(at) and not await self._trials.holds(self._states[at], expected):
                 why = self._trials.why_skipped(self._states[at])
                 because = f"The files {self._states[at].name} gave no result a second time: {quoted(why)}."
                 return Conclusion(ProofResult.NOT_REPRODUCED, because)
         return await self._verdict(before, after)
 
-    async def _control(self, candidates: list[int], expected: Reading) -> int | None:
+    async def _control(self, candidates: list[int], expected: TrialReading) -> int | None:
         for at in candidates:
-            if await self._read(at, Purpose.CONTROL) is expected:
+            if await self._read(at, TrialKind.CONTROL) is expected:
                 return at
         return None
 
     async def _not_reproduced(self, at: int, subject: str) -> Conclusion:
         state = self._states[at]
-        reading = await self._trials.reading(state, Purpose.CONTROL)
+        reading = await self._trials.reading(state, TrialKind.CONTROL)
         await self._trials.holds(state, reading)  # it may be flaky
-        if reading is Reading.SKIPPED:
+        if reading is TrialReading.SKIPPED:
             because = f"{subject} gave another result: {quoted(self._trials.why_skipped(state))}."
         else:
-            does = "passes" if reading is Reading.GREEN else "fails too"
+            does = "passes" if reading is TrialReading.GREEN else "fails too"
             because = f"{subject} {does}, so it depends on something that the snapshots do not hold."
         return Conclusion(ProofResult.NOT_REPRODUCED, because, notes=self._lock_notes(0))
 
     async def _without_green(self) -> Conclusion:
-        is_red = await self._trials.holds(self._states[0], Reading.RED)
+        is_red = await self._trials.holds(self._states[0], TrialReading.RED)
         if not is_red or self._plan.is_first_vouched_for or self._lock_changes(0):
             return await self._not_reproduced(0, "The session's first snapshot")
         return Conclusion(ProofResult.ALREADY_FAILING, "It fails on the session's first snapshot too.")
@@ -111,8 +111,8 @@ class Search:
         if not is_test_file(self._failure.file):  # its file holds the code too
             return
         if (
-            await self._trials.reading(await with_test(self._states[green]), Purpose.NEW_TEST)
-            is Reading.GREEN
+            await self._trials.reading(await with_test(self._states[green]), TrialKind.NEW_TEST)
+            is TrialReading.GREEN
         ):
             self._notes.append("The test is new, and was added to the snapshots from before it.")
             for at in range(green, len(self._states)):
@@ -134,7 +134,7 @@ class Search:
         red = len(self._states) - 1
         if not (is_slow and self._plan.rerun.alone and red - green > 2):
             return ()
-        if await self._trials.alone(self._states[red]) is not Reading.RED:
+        if await self._trials.alone(self._states[red]) is not TrialReading.RED:
             self._notes.append("The test fails only together with others.")
             return ()
         return await bisect(green, red, lambda at, _: self._trials.alone(self._states[at]))
@@ -142,7 +142,7 @@ class Search:
     async def _later_green(self, before: int, after: int) -> int | None:
         """Looks where the boundary's change may have been mended, or everywhere if it explains too little."""
         later = range(len(self._states) - 2, after, -1)
-        if not later or await self._without(before, after) is Reading.GREEN:
+        if not later or await self._without(before, after) is TrialReading.GREEN:
             files = {path for step in self._steps(before, after) for path in step.paths}
             touching = [at for at in later if any(files & {*step.paths} for step in self._steps(at, at + 1))]
             places = await self._undone_among(touching, before, after)
@@ -150,7 +150,7 @@ class Search:
             places = list(later)
         tried = places[:: math.ceil(len(places) / _MOST_LATER_STATES) or 1]
         for at in tried:
-            if await self._read(at, Purpose.SEARCH) is Reading.GREEN:
+            if await self._read(at, TrialKind.SEARCH) is TrialReading.GREEN:
                 return at
         if tried != places:
             self._notes.append(
@@ -168,7 +168,7 @@ class Search:
                 undone += [at] if without in (None, tree) else []
         return undone
 
-    async def _without(self, before: int, after: int) -> Reading | None:
+    async def _without(self, before: int, after: int) -> TrialReading | None:
         """What the red state gives without the changes between two states, if they can be taken out."""
         if await self._lacks_test(before):
             return None
@@ -176,7 +176,7 @@ class Search:
         if not (tree := await asyncio.to_thread(variants.without_step, self._store, *trees)):
             return None
         name = f"at the red run, without {listed(step.id for step in self._steps(before, after))}"
-        return await self._trials.reading(State(tree, name), Purpose.WITHOUT_STEP)
+        return await self._trials.reading(State(tree, name), TrialKind.WITHOUT_STEP)
 
     async def _verdict(self, before: int, after: int) -> Conclusion:
         steps, notes = self._steps(before, after), [*self._notes, *self._other_tests(before, after)]
@@ -207,9 +207,9 @@ class Search:
 
     async def _removal_note(self, before: int, after: int) -> str:
         return {
-            Reading.GREEN: "Without that step, the red run's files pass.",
-            Reading.RED: "Without that step, the red run's files still fail: a later step breaks it too.",
-            Reading.SKIPPED: "Without that step, the red run's files give no result: later work needs it.",
+            TrialReading.GREEN: "Without that step, the red run's files pass.",
+            TrialReading.RED: "Without that step, the red run's files still fail: later work breaks it too.",
+            TrialReading.SKIPPED: "Without that step, the red run's files give no result: they need it.",
             None: "Later steps changed the same lines, so it cannot be taken out alone.",
         }[await self._without(before, after)]
 
@@ -222,7 +222,7 @@ class Search:
         trees = self._states[after].tree, self._states[before].tree
         tree = await asyncio.to_thread(variants.with_files_of, self._store, *trees, tests)
         state = State(tree, f"after {step.id}, with the old test")
-        if await self._trials.reading(state, Purpose.OLD_TEST) is Reading.GREEN:
+        if await self._trials.reading(state, TrialKind.OLD_TEST) is TrialReading.GREEN:
             return "The step changed the test too, and the old test passes on the new code.", tests
         return "The step changed the test too, but the old test does not pass on the new code either.", code
 
@@ -252,14 +252,14 @@ class Search:
         files = listed(path for _, path in self._lock_changes(since))
         return (f"{files} changed on the way, and snapshots hold no dependencies.",) if files else ()
 
-    async def _probe(self, at: int, candidates: int) -> Reading:
+    async def _probe(self, at: int, candidates: int) -> TrialReading:
         self._trials.candidates = candidates
-        return await self._read(at, Purpose.SEARCH)
+        return await self._read(at, TrialKind.SEARCH)
 
-    async def _read(self, at: int, purpose: Purpose) -> Reading:
+    async def _read(self, at: int, purpose: TrialKind) -> TrialReading:
         """A state without the test is not run. It counts as green if the test has yet to be written."""
         if await self._lacks_test(at):
-            return Reading.SKIPPED if self._had_test else Reading.GREEN
+            return TrialReading.SKIPPED if self._had_test else TrialReading.GREEN
         return await self._trials.reading(self._states[at], purpose)
 
     async def _lacks_test(self, at: int) -> bool:

@@ -1,19 +1,23 @@
 from itertools import product
 
-from anna_tui.model.proofs import Reading
+from anna_tui.model.proofs import TrialReading
 from anna_tui.service.proofs.bisection import bisect
 
 
 async def test_every_row_ends_at_a_boundary_with_only_skipped_states_in_it():
-    for middle in product(Reading, repeat=6):
-        row, asked = [Reading.GREEN, *middle, Reading.RED], []
+    for middle in product(TrialReading, repeat=6):
+        row, asked = [TrialReading.GREEN, *middle, TrialReading.RED], []
 
         async def read(at, _, row=row, asked=asked):
             asked.append(at)
             return row[at]
 
         green, red = await bisect(0, len(row) - 1, read)
-        assert row[green : red + 1] == [Reading.GREEN, *[Reading.SKIPPED] * (red - green - 1), Reading.RED]
+        assert row[green : red + 1] == [
+            TrialReading.GREEN,
+            *[TrialReading.SKIPPED] * (red - green - 1),
+            TrialReading.RED,
+        ]
         assert len(asked) == len(set(asked))
 
 
@@ -22,6 +26,6 @@ async def test_a_right_hint_saves_the_search():
 
     async def read(at, _):
         asked.append(at)
-        return Reading.RED if at > 70 else Reading.GREEN
+        return TrialReading.RED if at > 70 else TrialReading.GREEN
 
     assert await bisect(0, 100, read, (70, 71)) == (70, 71) == tuple(asked)

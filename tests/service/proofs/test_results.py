@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from anna_tui.model.breakages import Verdict
-from anna_tui.model.proofs import Limits, ProofResult, Purpose, Reading
+from anna_tui.model.proofs import Limits, ProofResult, TrialKind, TrialReading
 from anna_tui.model.steps import Actor
 from anna_tui.service.proofs import search
 from tests.support.proofs import FILES, TEST, UNITTEST, calls_of, harmless, proof_of
@@ -29,9 +29,13 @@ async def test_the_step_is_found_after_controls_and_its_boundary_is_repeated(wor
     proof = await proof_of(work, seen.append)
     assert (proof.result, calls_of(proof)) == (ProofResult.PROVED, [guilty])
     runs = [(trial.purpose, trial.reading) for trial in proof.trials]
-    assert runs[:2] == [(Purpose.CONTROL, Reading.RED), (Purpose.CONTROL, Reading.GREEN)]
-    assert runs.count((Purpose.REPEAT, Reading.GREEN)) == runs.count((Purpose.REPEAT, Reading.RED)) == 2
-    assert (Purpose.WITHOUT_STEP, Reading.GREEN) in runs
+    assert runs[:2] == [(TrialKind.CONTROL, TrialReading.RED), (TrialKind.CONTROL, TrialReading.GREEN)]
+    assert (
+        runs.count((TrialKind.REPEAT, TrialReading.GREEN))
+        == runs.count((TrialKind.REPEAT, TrialReading.RED))
+        == 2
+    )
+    assert (TrialKind.WITHOUT_STEP, TrialReading.GREEN) in runs
     assert (len(seen), seen[0].candidates, seen[-1].candidates) == (len(runs), 5, 1)
 
 
@@ -63,7 +67,7 @@ async def test_states_that_do_not_build_are_skipped(work):
     await work.run(UNITTEST)
     proof = await proof_of(work)
     assert (proof.result, calls_of(proof)) == (ProofResult.PROVED, [guilty])
-    assert Reading.SKIPPED in {trial.reading for trial in proof.trials}
+    assert TrialReading.SKIPPED in {trial.reading for trial in proof.trials}
 
 
 async def test_a_cause_among_states_that_do_not_build_is_a_range(work):
@@ -216,5 +220,5 @@ async def test_a_slow_check_tries_the_test_alone_and_then_the_whole(work, monkey
     await harmless(work)
     await work.run(check)
     proof = await proof_of(work)
-    assert calls_of(proof) == [guilty] and proof.trials[2].purpose is Purpose.ALONE
+    assert calls_of(proof) == [guilty] and proof.trials[2].purpose is TrialKind.ALONE
     assert ("The test fails only together with others." in proof.notes) == needs_others
