@@ -40,6 +40,11 @@ class Finding(Struct, frozen=True):
     """The lines that changed, marked as in a diff."""
     breakage_id: str | None = None
 
+    @property
+    def id(self) -> str:
+        """Tells it from a review's other findings, and stays the same as the session goes on."""
+        return f"f-{self.kind} {self.file or self.breakage_id or self.text}"
+
 
 class FileDiff(Struct, frozen=True):
     """What one step, or a whole session, did to a file."""
@@ -136,6 +141,27 @@ class Review(Struct, frozen=True):
     checks: list[SuiteRun]
     """The latest run of each check."""
     gaps: list[Gap]
+    breakages: list[Breakage]
+    """Those that any of its runs showed."""
+
+    def finding(self, id: str | None) -> Finding | None:
+        return next((each for each in self.findings if each.id == id), None)
+
+    def step_behind(self, finding: Finding) -> ReviewStep | None:
+        return self.steps[finding.step - 1] if finding.step else None
+
+    def records_behind(self, subject: Finding | ReviewStep) -> list[str]:
+        """The ids of a subject's steps and breakages. The first is the one to take back."""
+        if isinstance(subject, Finding):
+            step = self.step_behind(subject) if subject.file else None
+            return list(filter(None, (step.id if step else None, subject.breakage_id)))
+        runs = {run.id for run in subject.runs}
+        red = (
+            each.id
+            for each in self.breakages
+            if any(run.run_id in runs for run in (each.span.red, *each.span.still_red))
+        )
+        return [*(each.id for each in subject.broke), subject.id, *red]
 
     @property
     def added(self) -> int:

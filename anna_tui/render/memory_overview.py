@@ -13,6 +13,7 @@ from anna_tui.model.changes import WHOLE_TREE
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.pitfalls import Pitfall
 from anna_tui.render.memory import breakage_line
+from anna_tui.render.proofs import conclusion
 
 _HEADINGS = ("Broke", "Changed the test", "Fixed", "Ran into")
 _Branch = list[Line]
@@ -54,6 +55,8 @@ def still_open(open_breakages: Sequence[Breakage], *, with_errors: bool = False)
         cause = _cause(breakage)
         text = cause.text if breakage.culprit else phrases.reasoning(breakage)
         yield replace(cause, text=f"  {text.removesuffix('.') if tried else text}{tried}")
+        if (proof := breakage.proof) and not breakage.is_proved and proof.because not in text:
+            yield breakage_line(breakage, f"  {conclusion(proof)}", Tone.DIM)
         if with_errors and (said := phrases.symptom(breakage)):
             yield breakage_line(breakage, f"  {said}", Tone.DIM)
 
@@ -104,7 +107,8 @@ def _cause(breakage: Breakage) -> Line:
     if not (culprit := breakage.culprit):
         return breakage_line(breakage, f"{breakage.verdict}: {phrases.reasoning(breakage)}", Tone.DIM)
     lead = "cause:" if breakage.verdict is Verdict.BROKE else "new in"
-    return Line(f"{lead} {_where(culprit)}", Tone.DIM, culprit.origin, breakage.id)
+    proved = " (proved)" if breakage.is_proved else ""
+    return Line(f"{lead} {_where(culprit)}{proved}", Tone.DIM, culprit.origin, breakage.id)
 
 
 def _where(edit: EditRef) -> str:

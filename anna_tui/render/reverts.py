@@ -14,8 +14,8 @@ _TONES = {"+": Tone.GOOD, "-": Tone.BAD, "@": Tone.DIM}
 _NOT_COVERED = "Ignored files, databases, commits and anything outside the worktree stay as they are."
 
 
-def preview(plan: RevertPlan) -> list[Line]:
-    """What would change, or where it conflicts."""
+def preview(plan: RevertPlan, *, warns_first: bool = False) -> list[Line]:
+    """What would change, or where it conflicts. `warns_first` is for a reader who may not see its end."""
     ids = [step.id for step in plan.steps]
     what = f"step {ids[0]}" if len(ids) == 1 else f"{len(ids)} steps ({first_few(ids, 3)})"
     warnings = [Line(warning, Tone.WARNING) for warning in plan.warnings]
@@ -26,11 +26,12 @@ def preview(plan: RevertPlan) -> list[Line]:
         return [Line(f"The files no longer have the changes of {what}."), *warnings]
     heading = Line(f"Taking back {what} changes {plural(len(plan.files), 'file')} in {plan.worktree}.")
     diffs = (line for file in plan.files for line in _file_lines(file))
-    return [heading, *diffs, Line(), *warnings, Line(_NOT_COVERED, Tone.DIM)]
+    caveats = [*warnings, Line(_NOT_COVERED, Tone.DIM)]
+    return [heading, *caveats, *diffs] if warns_first else [heading, *diffs, Line(), *caveats]
 
 
-def summary(outcome: RevertOutcome) -> str:
-    undo = f" `anna revert {outcome.step.id}` undoes this." if outcome.step else ""
+def summary(outcome: RevertOutcome, way_back: str = "") -> str:
+    undo = f" {way_back or f'`anna revert {outcome.step.id}`'} undoes this." if outcome.step else ""
     told = "The agent is told with its next request." if outcome.told else "The agent could not be told."
     return f"Taken back.{undo} {told}"
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from anna_tui.display import columns, one_line, plural, timestamp
 from anna_tui.jsonio import Json
 from anna_tui.memory.text.phrases import listed, quoted, what_failed
@@ -19,7 +21,7 @@ STATES = {
     RunStatus.UNKNOWN: "unclear",
     None: "",
 }
-_MARKS = {"+": Tone.GOOD, "-": Tone.BAD, "@": Tone.DIM, "$": Tone.DIM}
+DIFF_TONES = {"+": Tone.GOOD, "-": Tone.BAD, "@": Tone.DIM, "$": Tone.DIM}
 
 
 def summary_of(review: Review) -> str:
@@ -38,12 +40,18 @@ def text_of(finding: Finding) -> str:
 
 def finding_line(finding: Finding) -> Line:
     tone = Tone.BAD if finding.kind in (FindingKind.RED, FindingKind.FALSE_CLAIM) else Tone.WARNING
-    return Line(f"{finding.kind.label}: {text_of(finding)}", tone, finding.origin, finding.breakage_id)
+    return Line(f"{finding.kind.label}: {text_of(finding)}", tone, finding.origin, finding.id)
+
+
+def labelled_finding(finding: Finding) -> Line:
+    """A finding for a pane, in which each line begins with its label."""
+    return replace(finding_line(finding), text=f"{finding.kind.label.upper()}  {text_of(finding)}")
 
 
 def note_of(step: ReviewStep) -> str:
     """What matters most about a step: what it broke, where it came from, or else its reason."""
-    notes = [f"broke {listed(map(what_failed, step.broke))}"] if step.broke else []
+    verb = "proved to break" if all(each.is_proved for each in step.broke) else "broke"
+    notes = [f"{verb} {listed(map(what_failed, step.broke))}"] if step.broke else []
     if recorded := step.step:
         notes += [f"git {recorded.git_action}"] if recorded.git_action else []
         notes += [f"by {author_of(recorded)}"] if recorded.is_uncertain or recorded.calls[1:] else []
@@ -84,7 +92,7 @@ def review_lines(review: Review) -> Iterator[list[Line]]:
 
 
 def diff_lines(file: FileDiff) -> list[Line]:
-    body = [Line(line, _MARKS.get(line[:1], Tone.PLAIN)) for line in lines_of(file.diff)]
+    body = [Line(line, DIFF_TONES.get(line[:1], Tone.PLAIN)) for line in lines_of(file.diff)]
     return [Line(f"{file.path}  {size_of(file)}", Tone.HEADING), *body]
 
 
@@ -92,7 +100,8 @@ def _finding_lines(finding: Finding) -> Iterator[Line]:
     yield finding_line(finding)
     if finding.kind is not FindingKind.TEST_REMOVED:
         yield from (
-            Line(f"  {each[0]} {one_line(each[1:])}", _MARKS.get(each[0], Tone.DIM)) for each in finding.lines
+            Line(f"  {each[0]} {one_line(each[1:])}", DIFF_TONES.get(each[0], Tone.DIM))
+            for each in finding.lines
         )
     if finding.origin:
         yield Line(f"  anna show {finding.origin.block_id}", Tone.DIM)

@@ -25,6 +25,7 @@ from anna_tui.service.workspace import Workspace, shorten_lock_waits
 from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.poller import Poller
+from anna_tui.ui.proof_job import ProofJob
 from anna_tui.ui.themes import load_palette
 from anna_tui.ui.usage import KeyLog
 from anna_tui.ui.widgets.pane import LineWidget
@@ -64,6 +65,7 @@ class AnnaApp(PatchedApp):
         self.project = project
         self.diagnose = diagnose
         self.key_log = KeyLog(workspace)
+        self.proof_job = ProofJob(self, workspace, self._show_status)
         self.context = ContextScreen(workspace, self.keymap, self.palette)
         self.poller = Poller(self, self.context, session_id)
         self._greetings = greetings
@@ -93,6 +95,7 @@ class AnnaApp(PatchedApp):
         _ = self._context_actions  # so that the first key does not wait for their imports
 
     async def on_unmount(self) -> None:
+        await self.proof_job.cancel()
         try:
             await asyncio.wait_for(self.key_log.store(), _EXIT_TIMEOUT)
         except (AnnaError, TimeoutError) as error:
@@ -147,11 +150,19 @@ class AnnaApp(PatchedApp):
         await self._cover_with(actions := create(self, project))
         await actions.open_record(record_id)
 
+    async def show_review(self, session_id: str, finding_id: str | None = None) -> None:
+        from anna_tui.ui.review.actions import create
+
+        await self._cover_with(actions := create(self, session_id))
+        if finding_id:
+            actions.screen.point_at_finding(finding_id)
+
     async def _cover_with(self, actions: "ScreenActions") -> None:
         screen = actions.screen
         await self.context.report_failure(screen.derive())  # what is stored is still worth showing
         await self.return_to_context()
         self._overlay_actions = actions
+        screen.footer.show_status(self.proof_job.status)
         await self.push_screen(screen)
         try:
             await screen.load(self._last_visits.get(screen.NAME))
@@ -188,6 +199,10 @@ class AnnaApp(PatchedApp):
 
     def toast(self, message: str, severity: SeverityLevel = "information", seconds: float = 5) -> None:
         self.notify(printable(message), severity=severity, timeout=seconds, markup=False)
+
+    def _show_status(self, status: str) -> None:
+        for screen in filter(None, (self.context, self.overlay)):
+            screen.footer.show_status(status)
 
     def on_main_screen_failed(self, event: MainScreen.Failed) -> None:
         now, message = self.workspace.clock(), str(event.error)

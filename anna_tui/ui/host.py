@@ -10,6 +10,7 @@ from anna_tui.model.memory import Origin
 from anna_tui.model.views import ContextView
 from anna_tui.service.workspace import Workspace
 from anna_tui.ui.keymap import Keymap
+from anna_tui.ui.proof_job import ProofJob
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.usage import KeyLog
 
@@ -19,6 +20,7 @@ class Host(Protocol):
     keymap: Keymap
     palette: Palette
     key_log: KeyLog
+    proof_job: ProofJob
     project: str
     """The working folder's project."""
     diagnose: Callable[[], list[Diagnosis]]
@@ -38,6 +40,9 @@ class Host(Protocol):
     async def reload_context(self) -> None: ...
 
     async def show_session(self, session_id: str) -> None: ...
+
+    async def show_review(self, session_id: str, finding_id: str | None = None) -> None:
+        """Opens the review of any session. The context screen keeps its own."""
 
     async def show_origin(self, origin: Origin) -> None: ...
 

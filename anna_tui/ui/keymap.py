@@ -28,6 +28,7 @@ CONTEXT_SECTIONS = {
         KeyAction("back", ("escape",), "Leave the zoom, selection, filter or earlier turn"),
         KeyAction("memory", ("m",), "Open the project's memory"),
         KeyAction("history", ("h",), "Open the history of actions"),
+        KeyAction("review", ("V",), "Review the session's changes"),
         KeyAction("sessions", ("s",), "Choose a session"),
         KeyAction("search", ("S",), "Search all sessions"),
         KeyAction("filter", ("/",), "Filter by text, kind or flag"),
@@ -53,6 +54,10 @@ CONTEXT_SECTIONS = {
         KeyAction("autopilot", (), "Turn autopilot on or off for this session"),
         KeyAction("budget", ("B",), "Set the session's token budget"),
         KeyAction("decide", ("R",), "Record a decision about the block: a rule, a lesson or a note"),
+    ),
+    "On a line of pane 4": (
+        KeyAction("revert", ("U",), "Take back the step behind the breakage or finding"),
+        KeyAction("prove", ("Q",), "Prove the breakage's cause by running its check again, or cancel that"),
     ),
     "Rows": (
         KeyAction("select", ("space",), "Select the row"),
@@ -122,6 +127,7 @@ _EVERYWHERE = (
 )
 """What every screen has, besides `copy`, `back` and `quit`, which each words in its own way."""
 _SHOW_ALL = KeyAction("show_all", ("a",), "Show the routine records too, or hide them again")
+_SHOW_TURN = KeyAction("show_turn", ("w",), "Show what the model saw then")
 MEMORY_ACTIONS = (
     _reworded("open", "Open the causal chain, or the record on this line"),
     _reworded("filter", "Ask whether something was tried before, or find decisions"),
@@ -132,7 +138,9 @@ MEMORY_ACTIONS = (
     KeyAction("confirm", ("c",), "Confirm the proposed rule"),
     KeyAction("dismiss", ("d",), "Dismiss the pitfall, turn down the proposed rule or close the breakage"),
     _SHOW_ALL,
-    KeyAction("show_turn", ("w",), "Show what the model saw then"),
+    _SHOW_TURN,
+    _reworded("revert", "Take back the step behind the breakage or edit"),
+    *_same("prove"),
     KeyAction("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision"),
     KeyAction("why", ("W",), "Ask why a file or a line is as it is"),
     KeyAction("edits", ("E",), "List the latest edits"),
@@ -169,7 +177,31 @@ HISTORY_ACTIONS = (
     _reworded("back", "Clear the filters, or go back"),
     _reworded("quit", "Go back"),
 )
-SCREENS = {"context": CONTEXT_ACTIONS, "memory": MEMORY_ACTIONS, "history": HISTORY_ACTIONS}
+REVIEW_ACTIONS = (
+    _reworded("open", "Read the evidence or the diff at full size"),
+    _reworded("revert", "Take back the step, or the one behind the finding"),
+    KeyAction("roll_back", ("B",), "Put the session back to the step"),
+    *_same("prove"),
+    _SHOW_TURN,
+    _reworded("note", "Add a note to the agent's next request"),
+    _reworded("next_tab", "List the steps or the files"),
+    _reworded("previous_tab", "List the steps or the files"),
+    _reworded("primacy", "Go to the findings"),
+    _reworded("middle", "Go to the steps or the files"),
+    _reworded("recency", "Go to the evidence or the diff"),
+    *_same("next_pane previous_pane zoom memory history"),
+    _reworded("copy", "Copy the review as Markdown, for a pull request"),
+    *_EVERYWHERE,
+    _reworded("review", "Return to the context"),
+    _reworded("back", "Go back"),
+    _reworded("quit", "Go back"),
+)
+SCREENS = {
+    "context": CONTEXT_ACTIONS,
+    "memory": MEMORY_ACTIONS,
+    "history": HISTORY_ACTIONS,
+    "review": REVIEW_ACTIONS,
+}
 """An action has the same keys on every screen. A key may serve different actions on different screens."""
 ACTIONS = (
     *CONTEXT_ACTIONS,
@@ -180,16 +212,18 @@ ACTIONS = (
 
 Hints = Mapping[str, str]
 """What a footer offers: actions by their ids, each with its word. The first get the room."""
-_AWAY = {"memory": "memory", "history": "history", "sessions": "sessions"}
+_AWAY = {"memory": "memory", "review": "review", "history": "history", "sessions": "sessions"}
 _ASIDE = {"zoom": "zoom", "back": "back", **_AWAY}
 _ON_A_RECORD = {"show_turn": "turn", "correct": "correct", "edit": "edit"}
+_ON_A_CAUSE = {"revert": "revert", "prove": "prove"}
+_IN_A_REVIEW = {"show_turn": "turn", "note": "note", "copy": "copy"}
 HINTS: Mapping[str, Mapping[str, Hints]] = {
     "context": {
         "zone": {"pin": "pin", "drop": "drop", "compress": "compress", **_AWAY}
         | {"undo": "undo", "filter": "filter", "edit": "edit", "select": "select", "search": "search"},
         "empty": {"settings": "settings"},
         "detail": {"next_tab": "tab", "copy": "copy", "pin": "pin", "drop": "drop", **_ASIDE},
-        "memory": {"open": "open", "next_tab": "tab", **_ASIDE},
+        "memory": {"open": "open", "next_tab": "tab", **_ON_A_CAUSE, **_ASIDE},
         "actions": {"open": "block", **_ASIDE},
         "timeline": {"earlier": "earlier", "later": "later", **_ASIDE},
         "breakdown": {"drop_largest": "drop largest", **_ASIDE},
@@ -203,6 +237,7 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
             "next_tab": "agent",
             "show_all": "all",
         }
+        | _ON_A_CAUSE
         | _ON_A_RECORD,
         "attention": {
             "open": "open",
@@ -210,6 +245,7 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
             "dismiss": "dismiss",
             "copy": "copy",
             "show_all": "all",
+            **_ON_A_CAUSE,
             "filter": "tried",
             "why": "why",
             "correct": "correct",
@@ -223,7 +259,7 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
             "filter": "find",
             "edit": "supersede",
         },
-        "report": {"open": "open", **_ON_A_RECORD, "copy": "copy"},
+        "report": {"open": "open", **_ON_A_CAUSE, **_ON_A_RECORD, "copy": "copy"},
     },
     "history": {
         "actions": {
@@ -235,6 +271,11 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
         },
         "chart": {"next_tab": "next", "previous_tab": "previous", "narrow": "only"},
         "habits": {"open": "answer", "show_all": "all", "next_tab": "next", "previous_tab": "previous"},
+    },
+    "review": {
+        "findings": {"open": "evidence", **_ON_A_CAUSE, **_IN_A_REVIEW, "next_pane": "steps"},
+        "steps": {**_ON_A_CAUSE, "next_tab": "files", **_IN_A_REVIEW, "roll_back": "back to here"},
+        "files": {"open": "read", "next_tab": "steps", **_IN_A_REVIEW},
     },
 }
 _NAMED_KEYS = {key.value for key in Keys} | {"space"}

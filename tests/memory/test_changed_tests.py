@@ -9,6 +9,7 @@ from anna_tui.service.memory.queries import chain_of, latest_edits
 from anna_tui.service.reports import pages
 from anna_tui.service.reports.dashboard import dashboard
 from anna_tui.service.reports.project import rates_of
+from anna_tui.service.reviews.queries import review_of
 from anna_tui.service.sessions import get_session
 from tests.support.work import ROOT, Work
 
@@ -31,7 +32,7 @@ async def test_it_is_never_called_a_fix(workspace, project, old, new, verb):
     lines = [
         *memory.summary(breakage),
         *panes["Consequences"].lines,
-        *(await pages.pane_page(workspace, session, "Memory")).lines,
+        *(await pages.pane_page(workspace, await review_of(workspace, session), "Memory")).lines,
     ]
     assert Tone.GOOD not in {line.tone for line in lines}
     lines += memory.chain(await chain_of(workspace, breakage))

@@ -35,7 +35,8 @@ class Record(Struct, frozen=True):
 
 
 def review_steps(record: Record) -> list[ReviewStep]:
-    origins = {_key(each.origin): each.origin for each in (*record.runs, *record.edits)}
+    known = [run.origin for run in record.runs] + [edit.origin for edit in record.edits]
+    origins = {_key(origin): origin for origin in known}
     by_call: dict[_CallKey, list[Edit]] = {}
     for edit in record.edits:
         by_call.setdefault(_key(edit.origin), []).append(edit)
@@ -97,19 +98,22 @@ def _inferred(record: Record) -> Iterable[ReviewStep]:
 
 
 def _explained(step: ReviewStep, number: int, record: Record) -> ReviewStep:
-    ids = {edit.id for edit in step.edits}
     task = next((record.tasks[edit.task_id] for edit in step.edits if edit.task_id in record.tasks), None)
     return replace(
         step,
         number=number,
         request=task.request if task else "",
         reason=next((edit.reason for edit in step.edits), step.step.summary if step.step else ""),
-        broke=tuple(
-            each
-            for each in record.breakages
-            if each.verdict is Verdict.BROKE and each.culprit and each.culprit.edit_id in ids
-        ),
+        broke=tuple(each for each in record.breakages if _is_blamed_for(step, each)),
     )
+
+
+def _is_blamed_for(step: ReviewStep, breakage: Breakage) -> bool:
+    if breakage.verdict is not Verdict.BROKE or not (culprit := breakage.culprit):
+        return False
+    if breakage.is_proved and breakage.proof and breakage.proof.step:
+        return breakage.proof.step.id == step.id
+    return any(edit.id == culprit.edit_id and edit.step_id in (None, step.id) for edit in step.edits)
 
 
 def _runs_after(steps: Sequence[ReviewStep], runs: Sequence[SuiteRun]) -> dict[int, list[SuiteRun]]:

@@ -10,9 +10,11 @@ from anna_tui.model.checks import CheckKind
 from anna_tui.model.decisions import Decision, DecisionState, DecisionType
 from anna_tui.model.findings import Line, Page, Tone
 from anna_tui.model.pitfalls import Pitfall, Standing
+from anna_tui.model.reviews import FindingKind, Review
 from anna_tui.model.sessions import Session
 from anna_tui.render import memory, memory_overview
 from anna_tui.render.pitfalls import pitfall_lines
+from anna_tui.render.reviews import labelled_finding
 from anna_tui.render.rules import quote_lines
 from anna_tui.service.decisions.queries import query
 from anna_tui.service.decisions.repeats import quotes_of
@@ -29,13 +31,22 @@ _MOST_QUOTES = 3
 _ALL_GREEN = Line("No check is known to be failing.", Tone.DIM)
 
 
-async def at_a_glance(workspace: Workspace, session: Session) -> Page:
-    """What there is to act on, the session's own first, and how its latest breakages ended."""
+async def at_a_glance(workspace: Workspace, review: Review) -> Page:
+    """What there is to act on, the reviewed session's own first, and how its latest breakages ended."""
+    session = review.session
     project = memory_of(session)
     still_open = await queries.what_broke(workspace, project, _MOST_OPEN, only_open=True, with_routine=False)
     still_open.sort(key=lambda each: each.span.latest.origin.session_id != session.id)
     current = _current(still_open, session)
-    lines = [*memory_overview.still_open(current), *_in_passing(still_open, current)] or [_ALL_GREEN]
+    listed = {each.id for each in current}
+    findings = [f for f in review.findings if f.kind is not FindingKind.RED or f.breakage_id not in listed]
+    own = [each for each in current if each.span.latest.origin.session_id == session.id]
+    lines = [
+        *memory_overview.still_open(own),
+        *map(labelled_finding, findings),
+        *memory_overview.still_open(current[len(own) :]),
+        *_in_passing(still_open, current),
+    ] or [_ALL_GREEN]
     if claim := await reports.untested_prediction(workspace, session):
         lines.append(memory.prediction(*claim))
     if waiting := _counted((), await pitfalls_of(workspace, project), await _proposals(workspace, project)):
@@ -43,8 +54,9 @@ async def at_a_glance(workspace: Workspace, session: Session) -> Page:
     latest = await queries.what_broke(
         workspace, project, _MOST_ENDED, session_id=session.id, with_routine=False
     )
-    lines += memory_overview.endings(latest)
-    return Page(lines, _counted(current, (), ()))
+    told = {each.breakage_id for each in findings if each.file}
+    lines += memory_overview.endings([each for each in latest if each.id not in told])
+    return Page(lines, _counted(current, (), ()) or (plural(len(findings), "finding") if findings else ""))
 
 
 async def to_act_on(

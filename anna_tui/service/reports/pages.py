@@ -6,6 +6,7 @@ from anna_tui.memory.briefs import items
 from anna_tui.memory.text import phrases
 from anna_tui.model.briefs import BriefTrigger, Occasion
 from anna_tui.model.findings import EditOutcome, Line, Page, Tone
+from anna_tui.model.reviews import Review
 from anna_tui.model.sessions import Session
 from anna_tui.render import memory
 from anna_tui.service.briefs.select import brief_for
@@ -21,13 +22,14 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store.memory import edits
 
 
-async def pane_page(workspace: Workspace, session: Session, tab: str) -> Page:
-    """One tab of the memory pane beside a session's context."""
+async def pane_page(workspace: Workspace, review: Review, tab: str) -> Page:
+    """One tab of the memory pane beside the context of the reviewed session."""
+    session = review.session
     if tab == "State":
         return await state_page(workspace, session.id)
     if tab == "Decisions":
         return await decisions.listing(workspace, memory_of(session), session_id=session.id)
-    return await attention.at_a_glance(workspace, session)
+    return await attention.at_a_glance(workspace, review)
 
 
 async def record_page(workspace: Workspace, record_id: str) -> Page:

@@ -30,14 +30,34 @@ _ALL = -1
 async def review_of(workspace: Workspace, session: Session) -> Review:
     """The work of a session and its sub-agents, with memory brought up to date."""
     await derive(workspace, project=memory_of(session), only="memory")
-    record = await _record_of(workspace, session)
+    return await Reviewer(workspace).review(session)
+
+
+class Reviewer:
+    """Reviews a session as memory has it, again and again. Only a record that has changed costs much."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._latest: tuple[object, Review] | None = None
+
+    async def review(self, session: Session) -> Review:
+        workspace = self._workspace
+        record, closing = await _record_of(workspace, session), await _closing_of(workspace, session)
+        basis = session.id, record, closing
+        if not self._latest or self._latest[0] != basis:
+            self._latest = basis, await _worked_out(workspace, session, record, closing)
+        review = self._latest[1]
+        return replace(review, session=session, gaps=await gaps_of(workspace, session.id))
+
+
+async def _worked_out(
+    workspace: Workspace, session: Session, record: Record, closing: Closing | None
+) -> Review:
     steps = await asyncio.to_thread(review_steps, record)
     files = await asyncio.to_thread(_files_of, workspace, record.root, steps)
-    closing, has_tests = await _closing_of(workspace, session), await _has_tests(workspace, session, record)
+    has_tests = await _has_tests(workspace, session, record)
     findings = await asyncio.to_thread(findings_in, record, steps, files, closing, has_tests=has_tests)
-    return Review(
-        session, findings, files, steps, latest_runs(record.runs), await gaps_of(workspace, session.id)
-    )
+    return Review(session, findings, files, steps, latest_runs(record.runs), [], record.breakages)
 
 
 async def _record_of(workspace: Workspace, session: Session) -> Record:

@@ -16,12 +16,16 @@ from anna_tui.ui.context.rows import LEGEND, Order
 from anna_tui.ui.context.steer_actions import SteerActions
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
+from anna_tui.ui.shared_actions.proofs import ProofActions
+from anna_tui.ui.shared_actions.reverts import RevertActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Prompt
 from anna_tui.ui.widgets.pane import END, cycled
 
 
-class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, CommonActions):
+class ContextActions(
+    SteerActions, DataActions, DecisionActions, RevertActions, ProofActions, TabActions, CommonActions
+):
     # Rows
 
     def action_select(self) -> None:
@@ -60,6 +64,12 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
 
     def _block_to_decide_on(self) -> Block | None:
         return row.subject.block if (row := self._panes.zone.row) else None
+
+    def _records_at_hand(self) -> list[str]:
+        about, review = self._panes.memory.current.about, self.screen.review
+        if self.screen.pane is not self._panes.memory or not (about and review):
+            return []
+        return review.records_behind(finding) if (finding := review.finding(about)) else [about]
 
     # Turns
 
@@ -106,6 +116,8 @@ class ContextActions(SteerActions, DataActions, DecisionActions, TabActions, Com
         if self.screen.pane is self._panes.memory:
             if not (about := self._panes.memory.current.about):
                 return await self._host.open_screen("memory")
+            if about.startswith("f-"):
+                return await self._host.show_review(self._view.session.id, about)
             return await (self._host.show_record(about) if "-" in about else self._host.show_block(about))
         self._panes.zoomed = True
         return self.screen.go_to(self._panes.detail)

@@ -7,12 +7,14 @@ from anna_tui.errors import AnnaError
 from anna_tui.model.actions import ActionFilter
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.parts import Role
+from anna_tui.model.reviews import Review
 from anna_tui.model.sessions import Session
 from anna_tui.model.views import ContextView
 from anna_tui.service.context import blocks
 from anna_tui.service.history.queries import history_page
 from anna_tui.service.history.recommendations import advice_for_block, advice_for_session
 from anna_tui.service.reports import pages
+from anna_tui.service.reviews.queries import Reviewer
 from anna_tui.service.workspace import Workspace, storage_statement
 from anna_tui.ui.context.banner import Banner
 from anna_tui.ui.context.detail_tabs import Detail
@@ -38,11 +40,17 @@ class PaneLoader:
         self._banner = banner
         self.has_memory = False
         """Whether memory has been brought up to date, without which it is not shown."""
+        self._reviewer = Reviewer(workspace)
+        self.review: Review | None = None
+
+    async def load_review(self, session: Session) -> None:
+        if self.has_memory:
+            self.review = await self._reviewer.review(session)
 
     async def load_memory(self, session: Session) -> None:
-        if self.has_memory:
+        if self.review and self.review.session.id == session.id:
             panes, own = self._panes, ActionFilter(session_id=session.id)
-            panes.memory.show_page(await pages.pane_page(self._workspace, session, panes.memory.tab))
+            panes.memory.show_page(await pages.pane_page(self._workspace, self.review, panes.memory.tab))
             panes.actions.show((await history_page(self._workspace, own)).actions, "No actions yet.")
             self._banner.show_advice(await advice_for_session(self._workspace, session.id))
 

@@ -23,6 +23,7 @@ from anna_tui.ui.widgets.pane import Pane
 from anna_tui.ui.widgets.screen import MainScreen
 
 if TYPE_CHECKING:
+    from anna_tui.model.reviews import Review
     from anna_tui.service.steering.autopilot import BudgetPlan
     from anna_tui.ui.context.loader import PaneLoader
 
@@ -50,6 +51,11 @@ class ContextScreen(MainScreen):
     def pane(self) -> Pane:
         return self.panes.current
 
+    @property
+    def review(self) -> "Review | None":
+        """The one whose findings pane 4 shows."""
+        return self._loader.review
+
     def compose(self) -> ComposeResult:
         yield from (self._header, self._banner, self.panes, self.footer)
 
@@ -74,7 +80,7 @@ class ContextScreen(MainScreen):
 
     async def show_changes(self) -> None:
         """Loads what other sessions can change. The poller reloads the view, if its session has changed."""
-        self.show_memory()
+        self.catch_up(self._load_review)
         self._in_background(self._load_allowance)
 
     def tick(self) -> None:
@@ -175,8 +181,14 @@ class ContextScreen(MainScreen):
         if self.view:  # if the store takes no writes, what memory has is still worth showing
             await self.report_failure(derive(self.workspace, project=memory_of(self.view.session)))
         self._loader.has_memory = True
-        self.show_memory()
+        self.catch_up(self._load_review)
         self.show_detail()
+
+    async def _load_review(self) -> None:
+        await self.drawn.wait()
+        if self.view:
+            await self._loader.load_review(self.view.session)
+            self.show_memory()
 
     async def _load_memory(self) -> None:
         if self.view:

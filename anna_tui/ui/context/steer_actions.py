@@ -11,15 +11,13 @@ from anna_tui.model.parts import Kind
 from anna_tui.service import directives
 from anna_tui.service.context.compactions import audits_of
 from anna_tui.service.directives import proxy_warnings
-from anna_tui.service.history.habits import learn_from_directives
 from anna_tui.service.steering import autopilot, changes, holds, pins
 from anna_tui.service.steering.changes import Proposal
 from anna_tui.service.steering.largest import propose_largest
-from anna_tui.steering.directives import describe
-from anna_tui.ui.context.dialogs import EditorDialog, PriceDialog
+from anna_tui.ui.context.editor_dialog import EditorDialog
 from anna_tui.ui.context.layout import PaneLayout
 from anna_tui.ui.context.screen import ContextScreen
-from anna_tui.ui.shared_actions.base import ScreenActions
+from anna_tui.ui.shared_actions.changes import ChangeActions
 from anna_tui.ui.widgets import menus
 from anna_tui.ui.widgets.dialogs import Prompt
 
@@ -32,7 +30,7 @@ _POSITIONS = {
 _NO_DRAFT = ("", "", "")
 
 
-class SteerActions(ScreenActions):
+class SteerActions(ChangeActions):
     screen: ContextScreen
     _draft = _NO_DRAFT
     """The last edit that was typed: the block's id, its text before, and its text after."""
@@ -134,13 +132,7 @@ class SteerActions(ScreenActions):
             await self._ask(EditorDialog(text), offer)
 
     async def action_note(self) -> None:
-        session = self._view.session
-
-        async def add(text: str) -> None:
-            warnings = await changes.add_note(self._workspace, session, text)
-            await self._done("The note goes out with the next request.", warnings)
-
-        await self._ask(Prompt("A note for the model"), add)
+        await self._ask_for_note(self._view.session)
 
     async def action_undo(self) -> None:
         await self._done(f"Undone: {await directives.undo(self._workspace, self._view.session)}.")
@@ -198,17 +190,6 @@ class SteerActions(ScreenActions):
             raise outcome
         return outcome
 
-    async def _offer(self, proposal: Proposal, *, can_wait: bool = True) -> None:
-        async def commit(waits: bool) -> None:
-            await changes.commit(self._workspace, proposal, waits=waits)
-            await self._committed(proposal, waits)
-
-        await self._ask(PriceDialog(proposal, self._host.palette, can_wait=can_wait), commit)
-
     async def _committed(self, proposal: Proposal, waits: bool) -> None:
-        await learn_from_directives(self._workspace)  # so that the banner can offer to do it always
         self._draft = _NO_DRAFT
-        timing = "at the next free moment" if waits else "with the next request"
-        await self._done(
-            f"Will {describe(proposal.directives)} {timing}. {self._host.keymap.key('undo')} undoes it."
-        )
+        await super()._committed(proposal, waits)

@@ -26,6 +26,8 @@ from anna_tui.ui.memory.screen import MemoryScreen
 from anna_tui.ui.shared_actions.base import open_project
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
+from anna_tui.ui.shared_actions.proofs import ProofActions
+from anna_tui.ui.shared_actions.reverts import RevertActions
 from anna_tui.ui.widgets.dialogs import Prompt
 
 _TITLES = {"b-": "Causal chain", "d-": "Decision", "e-": "Edit", "t-": "Task"}
@@ -43,7 +45,7 @@ def create(host: Host, project: str | None = None) -> "MemoryActions":
     return MemoryActions(host, screen)
 
 
-class MemoryActions(DecisionActions, TabActions, CommonActions):
+class MemoryActions(DecisionActions, RevertActions, ProofActions, TabActions, CommonActions):
     screen: MemoryScreen
 
     # Moving about
@@ -242,10 +244,13 @@ class MemoryActions(DecisionActions, TabActions, CommonActions):
             return subject
         raise AnnaError("Move to a breakage or a decision first.")
 
+    def _records_at_hand(self) -> list[str]:
+        reading = (report.about for report in reversed(self.screen.reports))
+        return list(filter(None, (self.screen.line.about, *reading)))
+
     async def _record_at_hand(self) -> Breakage | Decision | None:
         """The breakage or decision on this line, or else the one that is being read."""
-        reading = (report.about for report in reversed(self.screen.reports))
-        for about in filter(None, (self.screen.line.about, *reading)):
+        for about in self._records_at_hand():
             if about.startswith("b-"):
                 return await find_breakage(self._workspace, about)
             if about.startswith("d-"):

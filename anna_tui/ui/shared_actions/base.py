@@ -49,6 +49,13 @@ class ScreenActions:
             raise AnnaError("There is no session yet.")
         return self._host.view
 
+    def _records_at_hand(self) -> list[str]:
+        """The ids of the records that the cursor is on or in, the nearest first."""
+        return []
+
+    def _nearest(self, *prefixes: str) -> str | None:
+        return next((each for each in self._records_at_hand() if each.startswith(prefixes)), None)
+
     async def _ask(self, dialog: ModalScreen[Answer | None], then: Callable[[Answer], object]) -> None:
         """Opens a dialog and returns at once. `then` gets the answer, unless the user cancels."""
 

@@ -155,6 +155,12 @@ class Footer(LineWidget):
         self._places = places
         self._hints: Hints = {}
         self._leaving = ""
+        self._status = ""
+
+    def show_status(self, status: str) -> None:
+        """Says what is going on in the background, on a line of its own above the hints."""
+        self._status = status
+        self.set_class(bool(status), "-busy").refresh()
 
     def show(self, place: str, leaving: str = "back") -> None:
         """Offers the hints for a place on the screen. `leaving` is what the key for quitting does there."""
@@ -164,6 +170,11 @@ class Footer(LineWidget):
             self.refresh()
 
     def line(self, y: int) -> Text | None:
+        if self._status and y == 0:
+            return cut(Text(display.printable(f" {self._status}"), self.palette["warning"]), self.size.width)
+        return self._hint_line()
+
+    def _hint_line(self) -> Text:
         """The hints that fit, and always the way to the other keys."""
         right = self._joined(self._keyed({"palette": "commands", "help": "keys", "quit": self._leaving}))
         room, fitting = self.size.width - right.cell_len, []

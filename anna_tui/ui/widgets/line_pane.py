@@ -12,7 +12,7 @@ from anna_tui.model.findings import Line
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import END, Pane, cut, scrolled
 
-_STEPS = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": 10, "pageup": -10, "G": END, "g": -END}
+SCROLL_KEYS = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": 10, "pageup": -10, "G": END, "g": -END}
 _BELOW = str.maketrans("├└", "│ ")
 """How a tree's branches go on in the next row."""
 _NARROWEST = 8
@@ -112,7 +112,7 @@ class TextDialog(ModalScreen[None]):
         yield self._pane
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in _STEPS:
-            self._pane.move(_STEPS[event.key])
+        if event.key in SCROLL_KEYS:
+            self._pane.move(SCROLL_KEYS[event.key])
         elif event.key in ("escape", "enter", "q") and self.is_active:
             self.dismiss()

@@ -1,6 +1,7 @@
 """The base of every screen that is not a dialog."""
 
-from collections.abc import Awaitable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
 from typing import ClassVar, Self
 
 from textual.message import Message
@@ -32,6 +33,8 @@ class MainScreen(Screen[None]):
         self.footer = Footer(keymap, palette, HINTS[self.NAME])
         self.keyed_panes: Mapping[str, Pane] = {}
         """The panes that have a key, by its action's id, in the order in which `next_pane` visits them."""
+        self._catching_up = asyncio.Lock()
+        self._is_behind = False
 
     @property
     def pane(self) -> Pane:
@@ -58,6 +61,18 @@ class MainScreen(Screen[None]):
     async def show_changes(self) -> None:
         """Follows a change to the store, by any process."""
         await self.reload()
+
+    def catch_up(self, load: Callable[[], Awaitable[None]]) -> None:
+        """Starts the screen's slow load. Changes never interrupt it, and any number lead to one more."""
+
+        async def in_turn() -> None:
+            async with self._catching_up:
+                self._is_behind = False
+                await self.report_failure(load())
+
+        if not self._is_behind:
+            self._is_behind = True
+            self.run_worker(in_turn)  # type: ignore[arg-type]
 
     async def report_failure(self, work: Awaitable[None]) -> None:
         """Awaits the work. If it fails, the user gets a toast and the caller goes on."""

@@ -1,9 +1,9 @@
-"""The overlays of a change: its price before it is made, and the built-in editor."""
+"""A change's price, before it is made."""
 
 from rich.text import Text
 from textual import events
 from textual.content import Content
-from textual.widgets import Static, TextArea
+from textual.widgets import Static
 
 from anna_tui import display
 from anna_tui.render.costs import ON_PLAN, price_lines
@@ -45,14 +45,3 @@ def _lines(proposal: Proposal, palette: Palette, can_wait: bool) -> list[Text]:
         *(Text(line, palette["dim"]) for line in preview),
         *(Text(warning, palette["warning"]) for warning in proposal.warnings),
     ]
-
-
-class EditorDialog(Dialog[str]):
-    """The editor for when $EDITOR is not set. It spells escapes out, since a terminal would obey them."""
-
-    def __init__(self, text: str) -> None:
-        self._area = TextArea(display.printable(text), compact=True, show_line_numbers=True)
-        super().__init__("Edit", "esc finishes, and shows the price", self._area)
-
-    def key_escape(self) -> None:
-        self.answer(self._area.text)
