@@ -97,7 +97,7 @@ def _failure(breakage: Breakage) -> Iterator[Line]:
 
 def _run(lead: str, run: SuiteRun) -> Line:
     report = run.report
-    name = report.task or report.runner or report.kind
+    name = f"{report.kind} ({tool})" if (tool := report.task or report.runner) else report.kind
     failed = f": {phrases.listed(map(phrases.short_name, report.failed), 3)}" if report.failed else ""
     text = f"{lead}: {name} was {STATES[report.status]} at turn {run.origin.turn}{failed}"
     return Line(text, STATE_TONES.get(report.status, Tone.DIM))

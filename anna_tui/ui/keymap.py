@@ -275,6 +275,7 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
     "review": {
         "findings": {"open": "evidence", **_ON_A_CAUSE, **_IN_A_REVIEW, "next_pane": "steps"},
         "steps": {**_ON_A_CAUSE, "next_tab": "files", **_IN_A_REVIEW, "roll_back": "back to here"},
+        "imported": {"open": "read", "next_tab": "files", **_IN_A_REVIEW},
         "files": {"open": "read", "next_tab": "steps", **_IN_A_REVIEW},
     },
 }

@@ -1,5 +1,6 @@
 """Runs a proof's check on one state after another, and keeps what each run showed."""
 
+import asyncio
 from collections.abc import Callable
 
 from anna_tui.memory.blame.readings import FollowedFailure, reproduced, why_not
@@ -70,7 +71,7 @@ class Trials:
         except SnapshotGone:
             outcome = Execution("its snapshot is no longer kept", None, 0)
         reading, span = TrialReading.SKIPPED, self._plan.breakage.span
-        if report := self._report(script, outcome):
+        if report := await asyncio.to_thread(self._report, script, outcome):
             self.target = self.target or reproduced(span, report)
             reading = (self.target or FollowedFailure(span.failures[0], span.scope)).reading(report)
             if purpose is not TrialKind.ALONE:

@@ -127,6 +127,9 @@ class ReviewScreen(MainScreen):
             project = f"{Path(session.project_folder).name}: " if session.project_folder else ""
             self._title.heading = project + (session.title or session.id)
             self._title.show([summary_of(review), *(["LIVE"] if session.live else [])], "")
+        else:
+            self._title.heading = "Review"
+            self._title.show([], "")
         has_steps = review and review.steps
         no_changes = "No change is on record." if review else "There is no session to review."
         found = list(finding_rows(review)) if review else []
@@ -173,4 +176,5 @@ class ReviewScreen(MainScreen):
         self._lists.display = any(table.display for table in self._tables)
         self._lists.set_class(is_wide or self.zoomed, "-whole")
         self._body.set_class(is_wide, "-wide")
-        self.footer.show(self.table.id or "")
+        has_snapshots = self.review and any(step.step for step in self.review.steps)
+        self.footer.show(str(self.table.id) if has_snapshots or self.table is self.files else "imported")

@@ -27,7 +27,7 @@ async def test_a_step_is_shown_with_its_request_reason_checks_and_diff(work, scr
         assert "Speed up the sums." in shown and "Subtracting is cheaper" in shown
         assert f"1 def add(a, b): 2 - {GOOD} 2 + {BAD}" in shown
         await driver.press("j")
-        assert "unittest was RED" in words(driver, "#evidence")
+        assert "test (unittest) was RED" in words(driver, "#evidence")
 
 
 async def test_the_files_show_the_net_change(work, screen):
