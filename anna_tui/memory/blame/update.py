@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from anna_tui.memory.blame.failures import follow, rewound
 from anna_tui.memory.blame.fixes import repair_of
 from anna_tui.memory.blame.timeline import REACH, CheckoutTimeline
@@ -24,6 +26,14 @@ def blame_since(
     spans = follow((rewound(breakage.span, since) for breakage in open_breakages), timeline, since)
     judged = (_judged(span, before.get(span.id), timeline, since) for span in spans)
     return reverts, [breakage for breakage in judged if breakage != before.get(breakage.id)]
+
+
+def with_proved_repairs(timeline: CheckoutTimeline, found: Sequence[Breakage]) -> list[Breakage]:
+    """Judges the attempts, fixes and ending of each breakage by its proof, if it has one."""
+    return [
+        replace(each, repair=repair_of(each.span, timeline, each.blame)) if each.proof else each
+        for each in found
+    ]
 
 
 def _judged(span: FailureSpan, before: Breakage | None, timeline: CheckoutTimeline, since: float) -> Breakage:

@@ -5,10 +5,10 @@ import math
 
 from anna_tui.memory.blame.failures import MOST_OPEN
 from anna_tui.memory.blame.timeline import CheckoutTimeline
-from anna_tui.memory.blame.update import LOOKBACK, blame_since
+from anna_tui.memory.blame.update import LOOKBACK, blame_since, with_proved_repairs
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.database import Database
-from anna_tui.store.memory import breakages, checkouts, edits, runs
+from anna_tui.store.memory import breakages, checkouts, edits, proofs, runs
 from anna_tui.store.memory.checkouts import StaleCheckout
 
 EVENTS_PER_BATCH = 1_000
@@ -27,6 +27,8 @@ async def _blame_batch(database: Database, checkout: StaleCheckout) -> None:
         timeline = await load_timeline(database, checkout.id, since, math.inf if until is None else until)
         open_breakages = await breakages.open_at(database, checkout.id, since, MOST_OPEN)
     reverts, changed = await asyncio.to_thread(blame_since, timeline, open_breakages, since)
+    changed = await proofs.with_proofs(database, changed)
+    changed = await asyncio.to_thread(with_proved_repairs, timeline, changed)
     stale_from = None if until is None else math.nextafter(until, math.inf)
     async with database.transaction():
         if await checkouts.advance(database, checkout, stale_from):

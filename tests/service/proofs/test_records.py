@@ -10,7 +10,7 @@ import pytest
 
 from anna_tui.errors import AnnaError
 from anna_tui.memory.briefs.items import still_failing
-from anna_tui.model.breakages import Verdict
+from anna_tui.model.breakages import Ending, Verdict
 from anna_tui.model.briefs import BriefTrigger, Occasion
 from anna_tui.model.proofs import Limits
 from anna_tui.model.steps import Call
@@ -26,7 +26,7 @@ from anna_tui.service.proofs.runs import prove
 from anna_tui.service.reverts.plans import plan_revert
 from anna_tui.service.settings import set_preference
 from anna_tui.tools.writes import reach_of
-from tests.support.proofs import FILES, UNITTEST, proof_of
+from tests.support.proofs import FILES, TEST, UNITTEST, proof_of
 from tests.support.repositories import git
 from tests.support.steps import LiveWork
 
@@ -69,6 +69,31 @@ async def test_a_proof_outranks_the_inference_and_survives_a_rebuild(work, works
     assert cause.parts and not bystander.parts
     corrected = await correct(workspace, breakage.id, verdict=Verdict.ON_PURPOSE)
     assert (corrected.verdict, corrected.is_proved) == (Verdict.ON_PURPOSE, False)
+
+
+async def test_a_test_that_gives_way_to_a_proved_regression_is_no_fix(work, workspace):
+    await work.run(UNITTEST)
+    await work.change("calc.py", "a + b", "abs(a) + b")
+    await work.write("test_signs.py", TEST.replace("test_add", "test_signs").replace("2, 3), 5", "-2, 3), 1"))
+    await work.run(UNITTEST)
+    assert (await work.breakages())[0].verdict is Verdict.NEW_TEST
+    await proof_of(work)
+    await work.change("test_signs.py", "3), 1", "3), 5")
+    await work.run(UNITTEST)
+    [breakage] = await work.breakages()
+    assert (breakage.verdict, breakage.ending) == (Verdict.BROKE, Ending.TEST_REWRITTEN)
+    await rebuild(workspace, work.project)
+    assert await work.breakages() == [breakage]
+
+
+async def test_an_edit_to_the_proved_file_is_an_attempt_at_a_fix(work):
+    await break_it(work)
+    attempt = await work.change("table.py", "1", "2")
+    await work.run(UNITTEST)
+    assert not (await work.breakages())[0].repair.attempts
+    await proof_of(work)
+    [found] = (await work.breakages())[0].repair.attempts
+    assert [each.origin.call_id for each in found.edits] == [attempt]
 
 
 async def test_the_command_asks_once_and_an_export_keeps_the_proof_but_not_the_consent(
