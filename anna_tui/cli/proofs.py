@@ -84,7 +84,8 @@ def _ask(proposal: ProofProposal, yes: bool) -> None:
 
 async def _until_stopped(workspace: Workspace, plan: Plan) -> Proof:
     """Proves. A signal to stop first ends the check and removes its copy."""
-    loop, received = asyncio.get_running_loop(), []
+    loop = asyncio.get_running_loop()
+    received: list[int] = []
     with _status() as show:
         task = asyncio.create_task(runs.prove(workspace, plan, show))
 

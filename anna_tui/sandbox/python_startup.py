@@ -31,7 +31,8 @@ class CopyFinder:
         specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
         if not (spec := next(filter(None, specs), None)):
             return None
-        places = list(spec.submodule_search_locations or ([spec.origin] if spec.has_location else []))
+        origin = spec.origin if spec.has_location else None
+        places = spec.submodule_search_locations or ([origin] if origin else [])
         if not (moved := [place for place in map(self.counterpart, filter(None, places)) if place]):
             return spec
         if found := PathFinder.find_spec(name, [str(place.parent) for place in moved]):

@@ -141,7 +141,7 @@ async def _green_span(
 
 async def _first_snapshot(workspace: Workspace, red: CallSpan, store: ObjectStore) -> tuple[Snapshot, float]:
     first = await proofs.session_start(workspace.database, red.call.session_id, red.worktree)
-    if not (first and await asyncio.to_thread(store.has, first[0].tree)):
+    if not first or not await asyncio.to_thread(store.has, first[0].tree):
         raise AnnaError("There is no snapshot of a green run, or of the session's start, to compare with.")
     return first
 
