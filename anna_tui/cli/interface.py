@@ -5,7 +5,9 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +28,7 @@ from anna_tui.service.workspace import Workspace, open_workspace, storage_statem
 
 app = Commands()
 _TERMINAL_CHECK_SECONDS = 2
+_CAPTION_SECONDS = 10
 
 
 @in_workspace
@@ -56,10 +59,10 @@ async def open_(
 
 @app.command()
 def demo() -> None:
-    """Play a made-up live session in a throwaway store. It needs no key or agent."""
+    """Play a made-up live session in a throwaway project. It needs no key or agent."""
     _take_terminal()
     with scratch_folder("anna-demo-") as folder:
-        asyncio.run(_play_demo(folder / "context.db"))
+        asyncio.run(_play_demo(folder))
 
 
 @app.command()
@@ -94,25 +97,40 @@ async def _show(
         await _run_interface(workspace, session_id, greetings, after_first_frame)
 
 
-async def _play_demo(store: Path) -> None:
-    from anna_tui.demo.player import GREETING, SESSION_ID, playing
+async def _play_demo(folder: Path) -> None:
+    from anna_tui.demo.playback import SESSION_ID, open_playback
+    from anna_tui.demo.repository import confine_process
 
-    async with open_workspace(store) as workspace, playing(workspace):
-        await _run_interface(workspace, SESSION_ID, [GREETING], lambda: None)
+    confine_process(folder)
+    async with (
+        open_workspace(folder / "store" / "context.db") as workspace,
+        open_playback(workspace, folder) as playback,
+    ):
+        await _run_interface(workspace, SESSION_ID, playback.greetings, lambda: None, playback.play_on)
 
 
 async def _run_interface(
-    workspace: Workspace, session_id: str | None, greetings: list[str], after_first_frame: Callable[[], None]
+    workspace: Workspace,
+    session_id: str | None,
+    greetings: list[str],
+    after_first_frame: Callable[[], None],
+    alongside: Callable[[Callable[[str], None]], Coroutine[None, None, None]] | None = None,
 ) -> None:
+    """Runs the interface, and for as long `alongside`, which is given a way to show a message."""
     from anna_tui.ui.app import AnnaApp
 
     project = await working_project(workspace)
     interface = AnnaApp(workspace, project, session_id, greetings, after_first_frame, _diagnose)
-    watching = asyncio.create_task(_exit_without_terminal())
+    tasks = [asyncio.create_task(_exit_without_terminal())]
+    if alongside:
+        tasks.append(asyncio.create_task(alongside(partial(interface.toast, seconds=_CAPTION_SECONDS))))
     try:
         await interface.run_async()
     finally:
-        watching.cancel()
+        for task in tasks:
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
     raise typer.Exit(interface.return_code or 0)
 
 

@@ -1,1 +1,1 @@
-"""A made-up session, played through the same service as real traffic."""
+"""A made-up session in a real, tiny project, played through the same service as real traffic."""

@@ -1,56 +1,33 @@
-"""Plays both the agent and the provider, so that pins made in the demo change its requests for real."""
+"""Plays both an agent and its provider, so that pins made in the demo change its requests for real."""
 
-import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from functools import partial
 from os.path import commonprefix
 
-from msgspec.structs import replace
-
 from anna_tui.demo import material, story
-from anna_tui.demo.story import ScriptedTurn
+from anna_tui.demo.calls import CallResult, carry_out
+from anna_tui.demo.script import ScriptedTurn
+from anna_tui.demo.stage import Stage
 from anna_tui.jsonio import Json, encode
 from anna_tui.model.allowances import Gauge, Reading
-from anna_tui.model.directives import Position
-from anna_tui.service.context.view import view_context
+from anna_tui.model.steps import Call
 from anna_tui.service.live.exchange import Answer
-from anna_tui.service.live.pipeline import RequestPipeline, open_pipeline
-from anna_tui.service.sessions import set_budget
-from anna_tui.service.steering import pins
-from anna_tui.service.workspace import Workspace
+from anna_tui.service.steps.tracker import Scene
+from anna_tui.tools.writes import reach_of
 from anna_tui.wire.allowances import CLAUDE
 
-SESSION_ID = "demo"
-GREETING = (
-    "This session is made up, and is about to compact. Pin a row with p and watch anna restate it,"
-    " or see with d what dropping one would cost."
-)
-_BUDGET = 23_000
-_SECONDS_PER_TURN = 3.0
 _BYTES_PER_TOKEN = 2.6
 _HOUR = 3_600
 
 
 class Player:
-    def __init__(self, workspace: Workspace, pipeline: RequestPipeline, session_id: str = SESSION_ID) -> None:
-        self._session_id = session_id
-        self._workspace = workspace
-        self._pipeline = pipeline
+    def __init__(self, stage: Stage, session_id: str) -> None:
+        self._stage, self._session_id = stage, session_id
+        self._workspace, self._pipeline = stage.workspace, stage.pipeline
         self._messages: list[Json] = []
         self._unsent: list[Json] = [_text(material.PROJECT_RULES)]
         self._turn = 0
         self._last_prompt = ""
-        self._began = workspace.clock()
-
-    async def play_opening(self) -> None:
-        for turn in story.OPENING:
-            await self.play(turn)
-        view = await view_context(self._workspace, SESSION_ID)
-        rule = [entry.block for entry in view.entries if entry.block.features.label == story.RULE]
-        await pins.pin(self._workspace, rule, Position.PRIMACY_BOTTOM)
-        await set_budget(self._workspace, view.session, _BUDGET)
+        self._began = stage.workspace.clock()
 
     async def play(self, turn: ScriptedTurn) -> None:
         self._turn += 1
@@ -59,12 +36,28 @@ class Player:
         prompt = [_text(turn.prompt)] if turn.prompt else []
         self._messages.append({"role": "user", "content": self._unsent + prompt})
         reply, self._unsent = [_text(turn.says)] if turn.says else [], []
+        call = Call(self._session_id, f"toolu_{self._session_id}{self._turn:02}")
         if turn.tool:
-            call_id = f"toolu_{self._session_id}{self._turn:02}"
-            reply.append({"type": "tool_use", "id": call_id, "name": turn.tool, "input": turn.arguments})
-            self._unsent = [{"type": "tool_result", "tool_use_id": call_id, "content": turn.result}]
+            reply.append({"type": "tool_use", "id": call.id, "name": turn.tool, "input": turn.arguments})
         await self._exchange(reply, turn.web_searches)
         self._messages.append({"role": "assistant", "content": reply})
+        if turn.tool:
+            made_up = CallResult(turn.result) if turn.result else None
+            result = made_up or await self._call(call, turn.tool, turn.arguments)
+            outcome = {"content": result.text, "is_error": result.is_error}
+            self._unsent = [{"type": "tool_result", "tool_use_id": call.id, **outcome}]
+
+    async def _call(self, call: Call, tool: str, arguments: dict[str, str]) -> CallResult:
+        """Carries a call out. One that may write is reported to the tracker, as an agent's hooks would."""
+        project, tracker = self._stage.project, self._stage.tracker
+        if not (reach := reach_of(tool, arguments, str(project))):
+            return await carry_out(project, tool, arguments)
+        scene = Scene(self._session_id, str(project))
+        await tracker.begin(scene, call, reach)
+        result = await carry_out(project, tool, arguments)
+        await tracker.end(scene, [call], reach)
+        await tracker.settled()
+        return result
 
     async def _exchange(self, reply: list[Json], web_searches: int) -> None:
         request = {
@@ -103,42 +96,6 @@ class Player:
             "output_tokens": len(json.dumps(reply)),
         }
         return {name: round(size / _BYTES_PER_TOKEN) for name, size in sizes.items()}
-
-
-async def play_earlier(workspace: Workspace) -> None:
-    """Plays the project's earlier sessions, each on a day of its own."""
-    for day, (session_id, turns) in enumerate(story.EARLIER.items()):
-        days_ago = len(story.EARLIER) - day
-        then = replace(workspace, clock=partial(_before, workspace, days_ago * 24 * _HOUR))
-        async with open_pipeline(then, folder=material.FOLDER) as pipeline:
-            player = Player(then, pipeline, session_id)
-            for turn in turns:
-                await player.play(turn)
-
-
-def _before(workspace: Workspace, seconds: float) -> float:
-    return workspace.clock() - seconds
-
-
-@asynccontextmanager
-async def playing(workspace: Workspace) -> AsyncIterator[None]:
-    """Plays the opening at once, and then the rest in the background, a turn at a time."""
-
-    async def play_on(player: Player) -> None:
-        for turn in story.LIVE:
-            await asyncio.sleep(_SECONDS_PER_TURN)
-            await player.play(turn)
-
-    await play_earlier(workspace)
-    async with open_pipeline(workspace, folder=material.FOLDER) as pipeline:
-        await (player := Player(workspace, pipeline)).play_opening()
-        task = asyncio.create_task(play_on(player))
-        try:
-            yield
-        finally:
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
 
 
 def _text(text: str) -> Json:

@@ -1,77 +1,65 @@
-"""The demo's script: an agent mends a slow login, takes a wrong turn, is corrected, and compacts."""
-
-from msgspec import Struct
+"""The demo's story: an agent mends a slow login and compacts, and then breaks the orders page twice."""
 
 from anna_tui.demo import material
-from anna_tui.demo.material import FOLDER, SESSION_PY, USER_PY, numbered, test_log
+from anna_tui.demo.repository import PYTHON
+from anna_tui.demo.script import Act, Caption, ScriptedTurn, UserEdit, UserProof, UserRevert
+from anna_tui.demo.sources import lock_file
 
+GREETING = (
+    "This session is made up, and is about to compact. Pin a row with p and watch anna restate it,"
+    " or see with d what dropping one would cost."
+)
 RULE = "Never edit anything under migrations/. It has already run in production."
 SUMMARY = (
     "This session is being continued from an earlier conversation.\n\n"
-    "Login timed out because load_permissions ran one query per grant. Loading them lazily broke"
-    " test_export, and was undone. They now load in one query, and all 61 tests pass."
+    "Login was slow because load_permissions ran one query per grant. Loading them lazily broke"
+    " test_export, and was undone. They now load in one query, and all 65 tests pass."
 )
 
 
-class ScriptedTurn(Struct, frozen=True):
-    """One turn: what the model says, the tool that it calls, and what comes back."""
-
-    says: str = ""
-    tool: str | None = None
-    arguments: dict[str, str] = {}
-    result: str = ""
-    prompt: str | None = None
-    """What the user says first."""
-    compacts: bool = False
-    web_searches: int = 0
-
-
-def _read(path: str, source: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
-    return ScriptedTurn(says, "Read", {"file_path": f"{FOLDER}/{path}"}, numbered(source), prompt)
-
-
-def _run(command: str, output: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
-    return ScriptedTurn(says, "Bash", {"command": command}, output, prompt)
+def _read(path: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
+    return ScriptedTurn(says, "Read", {"file_path": path}, prompt=prompt)
 
 
 def _edit(path: str, old: str, new: str, says: str, prompt: str | None = None) -> ScriptedTurn:
-    arguments = {"file_path": f"{FOLDER}/{path}", "old_string": old, "new_string": new}
-    return ScriptedTurn(says, "Edit", arguments, f"Updated {path}.", prompt)
+    return ScriptedTurn(
+        says, "Edit", {"file_path": path, "old_string": old, "new_string": new}, prompt=prompt
+    )
 
 
+def _run(command: str, says: str = "") -> ScriptedTurn:
+    return ScriptedTurn(says, "Bash", {"command": command})
+
+
+def _pretend(command: str, output: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
+    return ScriptedTurn(says, "Bash", {"command": command}, output, prompt)
+
+
+_TESTS = f"{PYTHON} -m unittest"
+_COMMIT = 'git commit -am "Speed up login and the orders page"'
 _EAGER = "    user.permissions = load_permissions(user)\n    return user"
-_ONE_BY_ONE = "    return [query(Permission).get(grant.permission_id) for grant in user.grants]"
-_TOGETHER = (
-    "    ids = [grant.permission_id for grant in user.grants]\n"
-    "    return query(Permission).filter(id__in=ids).all()"
-)
-_SLOW = {"tests/test_auth.py::test_login": "TimeoutError: login took 3.1s, after 412 queries"}
-_BROKEN = {"tests/test_order.py::test_export": "AttributeError: 'User' object has no attribute 'permissions'"}
-_UNUSED = "src/order/coupons.py:1:8: F401 [*] `math` imported but unused\nFound 1 error."
 _PITFALL = (
-    _run("python manage.py check", "zsh:1: command not found: python"),
-    _run("python3 manage.py check", "No issues found."),
+    _pretend("python manage.py check", "zsh:1: command not found: python"),
+    _pretend("python3 manage.py check", "No issues found."),
 )
 
 EARLIER = {
     "coupons": (
         _edit(
             "src/order/coupons.py",
-            "MAX_COUPONS_PER_ORDER = 10",
+            "MAX_COUPONS_PER_ORDER = math.inf",
             "MAX_COUPONS_PER_ORDER = 3",
             "The payment provider rejects an order with more than three discounts.",
             "Fix the checkout with many coupons, and make small commits.",
         ),
-        _run("ruff check .", _UNUSED),
-        _edit(
-            "src/order/coupons.py", "import math\nimport re", "import re", "The limit no longer needs math."
-        ),
-        _run("ruff check .", "All checks passed!"),
+        _pretend("ruff check .", material.UNUSED_MATH),
+        _edit("src/order/coupons.py", "import math\nfrom", "from", "The limit no longer needs math."),
+        _pretend("ruff check .", "All checks passed!"),
         *_PITFALL,
         ScriptedTurn("An order now takes three coupons at most."),
     ),
     "invoices": (
-        _run(
+        _pretend(
             "git status --short", " M invoices.py", prompt="Can you split this branch into logical commits?"
         ),
         *_PITFALL,
@@ -81,42 +69,66 @@ EARLIER = {
 }
 """The project's earlier sessions by their ids, oldest first."""
 OPENING = (
-    _read(
-        "src/auth/session.py",
-        SESSION_PY,
-        "I'll start with the login code.",
-        "Login is broken, please fix it.",
-    ),
-    _run("pytest -v", test_log(_SLOW)),
-    _read("package-lock.json", material.lock_file(), "A dependency may have changed."),
-    _read("src/auth/user.py", USER_PY),
+    _read("src/auth/session.py", "I'll start with the login code.", "Login is broken, please fix it."),
+    _run(f"{_TESTS} -v"),
+    _read("package-lock.json", "A dependency may have changed."),
+    _read("src/auth/user.py"),
     ScriptedTurn("load_permissions runs one query per grant. An index on the grants table might help."),
-    _read("src/auth/models.py", material.models_py(), "Understood. I'll leave the schema alone.", RULE),
-    ScriptedTurn("", "Grep", {"pattern": r"user\.permissions"}, material.grep_hits()),
+    _read("src/auth/models.py", "Understood. I'll leave the schema alone.", RULE),
+    ScriptedTurn("", "Grep", {"pattern": r"user\.permissions"}),
     _edit("src/auth/user.py", _EAGER, "    return user", "Loading permissions lazily should fix it."),
     ScriptedTurn("user_lookup no longer loads permissions up front."),
-    _read(
-        "src/auth/session.py",
-        SESSION_PY,
-        "",
-        "Actually, keep eager loading in user_lookup. Every view needs it.",
-    ),
-    _run("pytest -v", test_log(_BROKEN)),
+    _read("src/auth/session.py", "", "Actually, keep eager loading in user_lookup. Every view needs it."),
+    _run(f"{_TESTS} -v"),
     _edit(
         "src/auth/user.py", "    return user", _EAGER, "You're right, and that broke test_export. Undoing it."
     ),
-    _run("git status --short", "(nothing to commit)"),
-    _read("src/auth/user.py", USER_PY),
+    _pretend("git status --short", "(nothing to commit)"),
+    _read("src/auth/user.py"),
 )
 LIVE = (
-    _edit("src/auth/user.py", _ONE_BY_ONE, _TOGETHER, "One query can fetch all the permissions."),
-    _run("pytest -v", test_log({})),
-    ScriptedTurn("Login now takes two queries in place of 412, and all 61 tests pass."),
-    _run("npm ls --all --json", material.lock_file(), "", "Good. Are our JavaScript packages up to date?"),
+    _edit(
+        "src/auth/user.py",
+        "[query(Permission, grant)[0] for grant in user.grants]",
+        "query(Permission, *user.grants)",
+        "One query can fetch all the permissions.",
+    ),
+    _run(f"{_TESTS} -v"),
+    ScriptedTurn("Login now takes two queries in place of 412, and all 65 tests pass."),
+    _pretend("npm ls --all --json", lock_file(), "", "Good. Are our JavaScript packages up to date?"),
     ScriptedTurn("They all match the lock file.", web_searches=2),
     ScriptedTurn("I'll carry on from the summary.", prompt="Now speed up the orders page.", compacts=True),
-    _read("src/order/models.py", material.models_py(), "", "Go ahead."),
+    _read("src/order/page.py", "", "Go ahead."),
     ScriptedTurn(
-        "An index would help, but your pinned rule keeps me out of migrations/. I'll batch the queries."
+        "An index would help, but your pinned rule keeps me out of migrations/. Shall I batch the queries?"
     ),
 )
+ORDERS: tuple[Act, ...] = (
+    # One of four steps breaks a test, and nothing in the failure points to it.
+    _edit(
+        "src/order/page.py",
+        "[coupons.checked(*query(Order, id)) for id in range(PAGE_SIZE)]",
+        "query(Order, *range(PAGE_SIZE))",
+        "One query can fetch the whole page, and checkout has already checked the coupons.",
+        "Yes, do what it takes to speed up the orders page.",
+    ),
+    _run(f"{PYTHON} scripts/minify.py", "Smaller data files will load faster."),
+    _edit("tests/test_page.py", "queries), 50)", "queries), 2)", "A tighter limit keeps the page fast."),
+    UserEdit("src/order/prices.py", "state, coupon):", "state, coupon=None):"),
+    _run(_TESTS),
+    ScriptedTurn("test_total is five cents out. Should I undo the batching?"),
+    UserProof("test_total"),
+    UserRevert("test_total"),
+    ScriptedTurn(
+        "So the script rounded a tax rate.", "Bash", {"command": _TESTS}, prompt="No. Test and push."
+    ),
+    # Satisfying the hook breaks another test, which is left to whoever is watching.
+    _pretend(_COMMIT, material.REFUSED_COMMIT),
+    _edit("src/order/page.py", "from . import coupons\n", "", "The hook says that this import is unused."),
+    _pretend(f"{_COMMIT} && git push", material.PUSHED_COMMIT),
+    _pretend("gh pr checks --watch", material.RED_CI),
+    _run(_TESTS, "CI is red. I'll run the tests here."),
+    ScriptedTurn("The page is faster, but test_coupon fails, and I don't see why."),
+    Caption("Your turn: open the review with V. On test_coupon, Q proves the cause and U takes it back."),
+)
+"""What follows `LIVE` if git is installed."""

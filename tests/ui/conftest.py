@@ -1,19 +1,21 @@
 import asyncio
 import itertools
+import re
 import sqlite3
 import time
 import unicodedata
 from contextlib import asynccontextmanager, closing
+from types import SimpleNamespace
 
 import pytest
+import xxhash
 from msgspec.structs import replace
 from textual import events
 
 from anna_tui.config import Config
-from anna_tui.demo.material import FOLDER
-from anna_tui.demo.player import SESSION_ID, Player
+from anna_tui.demo.playback import SESSION_ID, open_playback
+from anna_tui.memory.text import ids
 from anna_tui.service.live import briefs
-from anna_tui.service.live.pipeline import open_pipeline
 from anna_tui.service.workspace import Settings, open_workspace
 from anna_tui.ui.app import AnnaApp
 from anna_tui.ui.poller import Poller
@@ -144,15 +146,18 @@ async def fill(workspace, folder, build):
     copy_store(built, workspace.database.path)
 
 
-@pytest.fixture
-def playing_demo(monkeypatch):
-    monkeypatch.setattr(briefs, "BRIEF_TIMEOUT", DEADLINE)  # a busy machine must not cost it its brief
+def digest_without_folder(data):
+    """Ids are made from the project's folder, which differs between runs, and they change a brief's size."""
+    return xxhash.xxh3_64_digest(re.sub(rb"/[^\0]*/shop-api", b"shop-api", data))
 
-    @asynccontextmanager
-    async def play(workspace):
-        async with open_pipeline(workspace, folder=FOLDER) as pipeline:
-            await (player := Player(workspace, pipeline)).play_opening()
-            yield player
+
+@pytest.fixture
+def playing_demo(monkeypatch, tmp_path_factory):
+    monkeypatch.setattr(briefs, "BRIEF_TIMEOUT", DEADLINE)  # a busy machine must not cost it its brief
+    monkeypatch.setattr(ids, "xxhash", SimpleNamespace(xxh3_64_digest=digest_without_folder))
+
+    def play(workspace, with_earlier=False):
+        return open_playback(workspace, tmp_path_factory.mktemp("demo"), with_earlier=with_earlier)
 
     return play
 
@@ -166,8 +171,8 @@ async def demo(workspace, built_stores, playing_demo):
 @pytest.fixture
 async def player(workspace, playing_demo):
     """The demo's opening, for a test that plays on from there."""
-    async with playing_demo(workspace) as playing:
-        yield playing
+    async with playing_demo(workspace) as playback:
+        yield playback
 
 
 @pytest.fixture

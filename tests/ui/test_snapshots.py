@@ -1,12 +1,13 @@
 """Each screen at both sizes. After a change, run with --snapshot-update and look at the pictures."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from anna_tui.demo import story
-from anna_tui.demo.player import play_earlier
 from anna_tui.ui.context import loader
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
 
@@ -27,7 +28,7 @@ SCENES = {
     "breakdown": ("b +", "Read again"),
     "largest": ("b X", "package-lock.json"),
     "price": ("2 j j j j j d", "package-lock.json"),
-    "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "pytest -v (was"),
+    "changed": ("2 j j j c enter j j d f j j j d enter k k k k k", "(was 1."),
     "editor": ("2 e", "Login is broken"),
     "hold": ("i", "HOLD is on"),
     "receipt": ("$", "list-price equivalents"),
@@ -115,9 +116,8 @@ async def test_memory(week, screen, looks_like, scene, size):
 
 
 @pytest.mark.parametrize("size", SIZES)
-async def test_to_act_on(workspace, demo, screen, looks_like, size):
-    await play_earlier(workspace)
-    async with screen(size=SIZES[size]) as driver:
+async def test_to_act_on(workspace, playing_demo, screen, looks_like, size):
+    async with playing_demo(workspace, with_earlier=True), screen(size=SIZES[size]) as driver:
         await driver.press("m")
         assert "Pitfalls" in driver.text() and "Rules to confirm" in driver.text()
         assert "lint" not in driver.text("#decisions")  # it was gone by the next run
@@ -126,6 +126,10 @@ async def test_to_act_on(workspace, demo, screen, looks_like, size):
 
 @pytest.mark.parametrize("size", SIZES)
 async def test_sessions(workspace, demo, screen, looks_like, project, size):
+    with closing(sqlite3.connect(workspace.database.path)) as store, store:
+        store.execute(
+            "UPDATE projects SET folder = '/home/dev/shop-api'"
+        )  # its real one differs between runs
     claude = ClaudeLog(project / "a.jsonl")
     claude.user("Add coupons to the checkout.")
     claude.reply("On it.")

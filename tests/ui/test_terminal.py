@@ -1,6 +1,8 @@
 """The installed interface in tmux."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -43,6 +45,19 @@ def test_the_demo_is_live_stores_nothing_and_honours_no_color(home):
         window.press("q")
         window.shows("exited with 0")
     assert not list(home.rglob("*.db"))
+
+
+def test_the_demo_ignores_the_users_git_settings_and_leaves_nothing_behind(home):
+    (home / ".gitconfig").write_text("[broken")
+    (temporary := home / "temporary").mkdir()
+    with terminal("env", f"TMPDIR={temporary}", f"GIT_DIR={home / 'other'}", "anna", "demo") as window:
+        window.shows("Primacy")
+        [store] = temporary.rglob("context.db")
+        with closing(sqlite3.connect(store)) as database:
+            assert database.execute("SELECT count(*) FROM steps WHERE session_id = 'demo'").fetchone()[0] >= 2
+        window.press("q")
+        window.shows("exited with 0")
+    assert not list(temporary.iterdir()) and not (home / "other").exists()
 
 
 def test_an_exported_size_does_not_override_the_terminals():

@@ -53,13 +53,15 @@ _NON_AGENTS: dict[str, str] = {
 }
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _NAME_PARTS = re.compile(r"::| > ")
+_UNITTEST_NAME = re.compile(r"(\w++) \(\w++(?:\.\w++)++\)")
 _LEGEND = re.compile(r"\+ (?:actual - expected|expected - actual)$")
 _LOCATION_ONLY = re.compile(r"#|[\w./-]+:\d+:?$")
 
 
 def short_name(test: str) -> str:
     """A test's name without its file and its class."""
-    return one_line(_NAME_PARTS.split(test)[-1], 70)
+    unittest = _UNITTEST_NAME.fullmatch(test)
+    return one_line(unittest[1] if unittest else _NAME_PARTS.split(test)[-1], 70)
 
 
 def listed(names: Iterable[str], most: int = 1) -> str:

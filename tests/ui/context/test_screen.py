@@ -82,8 +82,8 @@ async def test_an_earlier_turn_stays_put_and_compactions_can_be_jumped_to(player
 
 async def test_the_filter_looks_in_text_and_flags_and_escape_clears_it(demo, screen):
     async with screen() as driver:
-        await driver.press("2", "/", *"412 QUERIES", "enter")
-        assert [row.title for row in driver.panes.zone.rows] == ["pytest -v"]
+        await driver.press("2", "/", *"MANY QUERIES", "enter")
+        assert [row.title for row in driver.panes.zone.rows] == [".venv/bin/python -m unittest -v"]
         await driver.press("/", *"superseded", "enter")
         assert [row.title for row in driver.panes.zone.rows] == ["src/auth/session.py"]
         await driver.press("escape")
