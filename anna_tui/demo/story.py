@@ -27,8 +27,8 @@ def _edit(path: str, old: str, new: str, says: str, prompt: str | None = None) -
     )
 
 
-def _run(command: str, says: str = "") -> ScriptedTurn:
-    return ScriptedTurn(says, "Bash", {"command": command})
+def _run(command: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
+    return ScriptedTurn(says, "Bash", {"command": command}, prompt=prompt)
 
 
 def _pretend(command: str, output: str, says: str = "", prompt: str | None = None) -> ScriptedTurn:
@@ -119,9 +119,7 @@ ORDERS: tuple[Act, ...] = (
     ScriptedTurn("test_total is five cents out. Should I undo the batching?"),
     UserProof("test_total"),
     UserRevert("test_total"),
-    ScriptedTurn(
-        "So the script rounded a tax rate.", "Bash", {"command": _TESTS}, prompt="No. Test and push."
-    ),
+    _run(_TESTS, "So the script rounded a tax rate.", "Finish the faster orders page, and push it."),
     # Satisfying the hook breaks another test, which is left to whoever is watching.
     _pretend(_COMMIT, material.REFUSED_COMMIT),
     _edit("src/order/page.py", "from . import coupons\n", "", "The hook says that this import is unused."),

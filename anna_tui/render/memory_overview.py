@@ -70,7 +70,8 @@ def endings(breakages: Sequence[Breakage]) -> Iterator[Line]:
             )
         elif breakage.honest_fixes:
             edit, besides = _main_edit(breakage.honest_fixes)
-            text = f"FIXED  {phrases.what_failed(breakage)}, by the edit at turn {edit.origin.turn}{besides}"
+            made = phrases.turn_or_author(edit.origin)
+            text = f"FIXED  {phrases.what_failed(breakage)}, by the edit {made}{besides}"
             yield Line(text, Tone.GOOD, edit.origin, breakage.id)
 
 
@@ -113,7 +114,8 @@ def _cause(breakage: Breakage) -> Line:
 
 def _where(edit: EditRef) -> str:
     place = "the whole tree" if edit.file == WHOLE_TREE else "/".join(edit.file.split("/")[-2:])
-    return f"{place}, turn {edit.origin.turn}, {day(edit.origin.at)}"
+    made = f"turn {edit.origin.turn}" if edit.origin.is_of_agent else phrases.by_whom(edit.origin)
+    return f"{place}, {made}, {day(edit.origin.at)}"
 
 
 def _as_tree(branches: Sequence[_Branch]) -> Iterator[Line]:

@@ -172,7 +172,7 @@ async def demo(workspace, built_stores, playing_demo):
 async def player(workspace, playing_demo):
     """The demo's opening, for a test that plays on from there."""
     async with playing_demo(workspace) as playback:
-        yield playback
+        yield playback.player
 
 
 @pytest.fixture

@@ -127,9 +127,8 @@ async def test_to_act_on(workspace, playing_demo, screen, looks_like, size):
 @pytest.mark.parametrize("size", SIZES)
 async def test_sessions(workspace, demo, screen, looks_like, project, size):
     with closing(sqlite3.connect(workspace.database.path)) as store, store:
-        store.execute(
-            "UPDATE projects SET folder = '/home/dev/shop-api'"
-        )  # its real one differs between runs
+        # The demo's real folder differs between runs.
+        store.execute("UPDATE projects SET folder = '/home/dev/shop-api'")
     claude = ClaudeLog(project / "a.jsonl")
     claude.user("Add coupons to the checkout.")
     claude.reply("On it.")

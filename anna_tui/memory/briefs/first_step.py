@@ -20,7 +20,7 @@ def first_steps(
         if culprit := breakage.culprit:
             role = "the proved cause of" if breakage.is_proved else "the first suspect for"
             yield (
-                f"Look at the edit to {culprit.file} at turn {culprit.origin.turn}:"
+                f"Look at the edit to {culprit.file} {phrases.turn_or_author(culprit.origin)}:"
                 f" it is {role} {phrases.what_failed(breakage)}, which still fails."
             )
     outcomes = [outcome for match in related for outcome in match.outcomes if is_instructive(outcome)]

@@ -7,6 +7,7 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.display import first_few
 from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.checks import CheckKind, RunStatus
@@ -41,8 +42,9 @@ def review_steps(record: Record) -> list[ReviewStep]:
     for edit in record.edits:
         by_call.setdefault(_key(edit.origin), []).append(edit)
     recorded = [_recorded(step, record, by_call, origins) for step in record.steps]
-    merged = heapq.merge(recorded, _inferred(record), key=lambda step: step.at)
-    steps = [_explained(step, number, record) for number, step in enumerate(merged, 1)]
+    merged = list(heapq.merge(recorded, _inferred(record), key=lambda step: step.at))
+    numbers = {step.id: number for number, step in enumerate(merged, 1)}
+    steps = [_explained(step, numbers, record) for step in merged]
     runs = _runs_after(steps, record.runs)
     return [replace(step, runs=tuple(latest_runs(runs.get(step.number, [])))) for step in steps]
 
@@ -97,15 +99,23 @@ def _inferred(record: Record) -> Iterable[ReviewStep]:
         yield ReviewStep(0, edits[0].id, Actor.AGENT, origin.agent, origin.at, files, origin, None, edits)
 
 
-def _explained(step: ReviewStep, number: int, record: Record) -> ReviewStep:
+def _explained(step: ReviewStep, numbers: Mapping[str, int], record: Record) -> ReviewStep:
     task = next((record.tasks[edit.task_id] for edit in step.edits if edit.task_id in record.tasks), None)
     return replace(
         step,
-        number=number,
+        number=numbers[step.id],
         request=task.request if task else "",
-        reason=next((edit.reason for edit in step.edits), step.step.summary if step.step else ""),
+        reason=next((edit.reason for edit in step.edits), _summary(step.step, numbers) if step.step else ""),
         broke=tuple(each for each in record.breakages if _is_blamed_for(step, each)),
     )
+
+
+def _summary(step: Step, numbers: Mapping[str, int]) -> str:
+    """What anna did. A review lists steps by number, so a revert of its own steps names them so."""
+    if not step.reverts or not numbers.keys() >= set(step.reverts):
+        return step.summary
+    taken_back = [str(number) for number in sorted(numbers[id] for id in step.reverts)]
+    return f"Took back {'steps' if taken_back[1:] else 'step'} {first_few(taken_back, 3)}"
 
 
 def _is_blamed_for(step: ReviewStep, breakage: Breakage) -> bool:

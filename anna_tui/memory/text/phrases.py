@@ -168,6 +168,11 @@ def by_whom(origin: Origin) -> str:
     return _NON_AGENTS.get(origin.agent, f"by {origin.agent}")
 
 
+def turn_or_author(origin: Origin) -> str:
+    """Such as "at turn 8". A change that no agent made has no turn, and is told by who made it."""
+    return f"at turn {origin.turn}" if origin.is_of_agent else f"made {by_whom(origin)}"
+
+
 def consequences(outcome: EditOutcome) -> str:
     """What came of an edit, such as "broke test_add; reverted after 2m"."""
     parts = []

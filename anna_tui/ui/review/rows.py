@@ -7,7 +7,7 @@ from anna_tui.model.findings import Tone
 from anna_tui.model.reviews import NetFile, Review, ReviewStep
 from anna_tui.model.steps import Actor
 from anna_tui.render.review_details import STATE_TONES
-from anna_tui.render.reviews import STATES, finding_line, note_of, remarks_on, text_of
+from anna_tui.render.reviews import STATES, finding_line, note_of, remarks_on
 from anna_tui.ui.review.table_pane import Cell, TableRow
 
 _AUTHORS = {Actor.AGENT: Tone.DIM, Actor.OUTSIDE: Tone.WARNING, Actor.ANNA: Tone.HEADING}
@@ -15,7 +15,12 @@ _AUTHORS = {Actor.AGENT: Tone.DIM, Actor.OUTSIDE: Tone.WARNING, Actor.ANNA: Tone
 
 def finding_rows(review: Review) -> Iterator[TableRow]:
     for each in review.findings:
-        yield TableRow(each.id, each, (Cell(each.kind.label, finding_line(each).tone), Cell(text_of(each))))
+        cells = (
+            Cell(each.kind.label, finding_line(each).tone),
+            Cell(f"step {each.step}" if each.step else "", Tone.DIM),
+            Cell(each.text),
+        )
+        yield TableRow(each.id, each, cells)
 
 
 def step_rows(review: Review) -> Iterator[TableRow]:
