@@ -19,7 +19,7 @@ async def test_a_step_is_shown_with_its_request_reason_checks_and_diff(work, scr
     async with screen("monday") as driver:
         await driver.press("V")
         assert "3 files +3 -1 1 finding" in words(driver, "Title")
-        assert "> red test_add" in words(driver, "#findings")
+        assert "> red step 2 test_add" in words(driver, "#findings")
         assert "-1 != 5" in words(driver, "#evidence")
         await driver.press("2", "g", "j")
         assert "> 2 agent calc.py +1 -1 broke test_add" in words(driver, "#steps")
