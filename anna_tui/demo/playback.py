@@ -12,7 +12,7 @@ from anna_tui.demo import story, user
 from anna_tui.demo.player import Player
 from anna_tui.demo.repository import make_repository, write_project
 from anna_tui.demo.script import Act, Caption, ScriptedTurn
-from anna_tui.demo.stage import Stage, open_stage
+from anna_tui.demo.stage import DemoStage, open_stage
 from anna_tui.model.directives import Position
 from anna_tui.model.habits import SetBy
 from anna_tui.model.snapshots import SnapshotFailure
@@ -33,7 +33,7 @@ _RECORDING_SETTINGS = ("privacy", "excluded_projects", "snapshots")
 class Playback:
     """The live session, from the end of its opening."""
 
-    def __init__(self, stage: Stage, acts: Sequence[Act], greetings: list[str]) -> None:
+    def __init__(self, stage: DemoStage, acts: Sequence[Act], greetings: list[str]) -> None:
         self.stage, self.acts, self.greetings = stage, acts, greetings
         self.player = Player(stage, SESSION_ID)
 

@@ -6,7 +6,7 @@ from os.path import commonprefix
 from anna_tui.demo import material, story
 from anna_tui.demo.calls import CallResult, carry_out
 from anna_tui.demo.script import ScriptedTurn
-from anna_tui.demo.stage import Stage
+from anna_tui.demo.stage import DemoStage
 from anna_tui.jsonio import Json, encode
 from anna_tui.model.allowances import Gauge, Reading
 from anna_tui.model.steps import Call
@@ -20,7 +20,7 @@ _HOUR = 3_600
 
 
 class Player:
-    def __init__(self, stage: Stage, session_id: str) -> None:
+    def __init__(self, stage: DemoStage, session_id: str) -> None:
         self._stage, self._session_id = stage, session_id
         self._workspace, self._pipeline = stage.workspace, stage.pipeline
         self._messages: list[Json] = []

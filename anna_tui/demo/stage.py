@@ -11,7 +11,7 @@ from anna_tui.service.steps.tracker import Tracker
 from anna_tui.service.workspace import Workspace
 
 
-class Stage(Struct, frozen=True):
+class DemoStage(Struct, frozen=True):
     workspace: Workspace
     project: Path
     pipeline: RequestPipeline
@@ -19,9 +19,9 @@ class Stage(Struct, frozen=True):
 
 
 @asynccontextmanager
-async def open_stage(workspace: Workspace, project: Path) -> AsyncIterator[Stage]:
+async def open_stage(workspace: Workspace, project: Path) -> AsyncIterator[DemoStage]:
     async with (
         open_pipeline(workspace, folder=str(project)) as pipeline,
         Tracker(workspace, str(project)).running() as tracker,
     ):
-        yield Stage(workspace, project, pipeline, tracker)
+        yield DemoStage(workspace, project, pipeline, tracker)

@@ -2,7 +2,7 @@
 
 from anna_tui.demo import calls
 from anna_tui.demo.script import UserAct, UserEdit, UserProof, UserRevert
-from anna_tui.demo.stage import Stage
+from anna_tui.demo.stage import DemoStage
 from anna_tui.errors import AnnaError
 from anna_tui.model.breakages import Breakage
 from anna_tui.service.memory.queries import open_memory, what_broke
@@ -12,7 +12,7 @@ from anna_tui.service.reverts.apply import apply_revert
 from anna_tui.service.reverts.plans import plan_revert
 
 
-async def perform(stage: Stage, act: UserAct) -> str:
+async def perform(stage: DemoStage, act: UserAct) -> str:
     """Does it, and says what came of it. Whoever is watching may have got there first."""
     try:
         match act:
@@ -27,20 +27,20 @@ async def perform(stage: Stage, act: UserAct) -> str:
         return f"The story leaves out what the user does next. {error}"
 
 
-async def _prove(stage: Stage, test: str) -> str:
+async def _prove(stage: DemoStage, test: str) -> str:
     plan = await plan_proof(stage.workspace, await _breakage_of(stage, test))
     await approve(stage.workspace, plan)
     proof = await prove(stage.workspace, plan)
     return f"The user has anna run {test} again on its snapshots. {proof.because}"
 
 
-async def _revert(stage: Stage, test: str) -> str:
+async def _revert(stage: DemoStage, test: str) -> str:
     plan = await plan_revert(stage.workspace, (await _breakage_of(stage, test)).id)
     await apply_revert(stage.workspace, plan)
     return "The user takes that step back. Later work stays, and the agent is told."
 
 
-async def _breakage_of(stage: Stage, test: str) -> Breakage:
+async def _breakage_of(stage: DemoStage, test: str) -> Breakage:
     project, _ = await open_memory(stage.workspace, str(stage.project))
     for breakage in await what_broke(stage.workspace, project, only_open=True):
         if any(failure.title == test for failure in breakage.span.failures):
