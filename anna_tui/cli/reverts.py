@@ -49,10 +49,13 @@ async def revert(
             if not (yes or plan.conflicts):
                 _ask(plan, has_shown=not as_json)
             outcome = await apply_revert(workspace, plan)
-    finally:
+    except AnnaError:  # and not on Ctrl-C, after which the revert may well have been applied
         if as_json:
-            print_json(reverts.revert_record(plan, outcome))
-    if outcome and not as_json:
+            print_json(reverts.revert_record(plan, None))
+        raise
+    if as_json:
+        print_json(reverts.revert_record(plan, outcome))
+    elif outcome:
         print_prose(reverts.summary(outcome))
         if outcome.dead_end:
             await _offer(workspace, outcome.dead_end, may_ask=not yes)

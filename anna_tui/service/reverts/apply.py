@@ -23,6 +23,15 @@ async def apply_revert(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
     if not plan.changes:
         raise AnnaError("There is nothing to take back: the files no longer have those changes.")
     await check_snapshots_are_on(workspace, plan.worktree)
+    revert = asyncio.create_task(_carry_out(workspace, plan))
+    try:
+        return await asyncio.shield(revert)
+    except asyncio.CancelledError:  # the writes would go on in their thread, with no step and no note
+        await revert
+        raise
+
+
+async def _carry_out(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
     session_id = await main_session_of(workspace, plan.steps[-1].session_id)
     ids = [step.id for step in plan.steps]
     async with open_journal(workspace, plan.worktree) as journal:

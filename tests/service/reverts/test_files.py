@@ -1,5 +1,6 @@
 """What a revert does to the files of a real repository."""
 
+import asyncio
 import errno
 import os
 import shutil
@@ -176,6 +177,22 @@ async def test_what_is_saved_during_a_revert_is_not_taken_for_a_part_of_it(work,
     await take_back(work, call)
     steps = [(step.by, step.paths) for step in await work.steps()]
     assert steps[1:] == [("outside", ["notes.txt"]), ("anna", ["list.txt"])]
+
+
+async def test_a_revert_that_is_interrupted_is_finished_and_recorded(work, monkeypatch):
+    plan = await plan_for(work, await work.run("echo '# a' | tee -a calc.py list.txt"))
+    loop, replace = asyncio.get_running_loop(), Path.replace
+
+    def replace_as_the_user_quits(draft, file):
+        if Path(file).name == "calc.py":
+            loop.call_soon_threadsafe(revert.cancel)
+        return replace(draft, file)
+
+    monkeypatch.setattr(Path, "replace", replace_as_the_user_quits)
+    revert = asyncio.create_task(apply_revert(work.workspace, plan))
+    await asyncio.wait([revert])
+    assert revert.cancelled() and Path("list.txt").read_text() == LIST
+    assert [(step.by, step.paths) for step in await work.steps()][1:] == [("anna", ["calc.py", "list.txt"])]
 
 
 async def test_a_write_that_fails_puts_back_the_files_before_it(work, project, monkeypatch):
