@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.speed import delay, imports, interface, load, peers, snapshots
+from tests.benchmarks.speed import delay, imports, interface, load, peers
 from tests.benchmarks.speed.bench import Bench, table
 
 MEASURES = {
@@ -27,7 +27,6 @@ MEASURES = {
     "idle": interface.idle,
     "store": imports.store,
     "scale": imports.scale,
-    "snapshots": snapshots.steps,
 }
 
 
