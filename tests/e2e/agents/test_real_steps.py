@@ -55,6 +55,30 @@ def test_a_command_an_edit_and_the_users_change_are_steps(agent, launcher, home,
     assert not anna_json("steps", "--gaps") and not anna_json("notices")
 
 
+@pytest.mark.parametrize(
+    ("agent", "launcher"),
+    [(OpenCode(), RUN), (Gemini(), RUN), (Claude(), NO_PROXY), (Codex(), NO_PROXY)],
+    ids=lambda each: each[-1] if isinstance(each, tuple) else repr(each),
+)
+def test_a_revert_during_a_session_is_a_step_of_which_the_agent_hears(
+    agent, launcher, home, project, provider
+):
+    def after_a_revert():
+        anna("revert", anna_json("steps")[0]["id"], "--yes")
+        return agent.shell("echo more >> log.txt")
+
+    agent.configure(home, provider.url)
+    script = agent.shell("cp seed.txt rates.py"), agent.shell("sleep 1"), after_a_revert
+    *earlier, last = agent.converse(provider, "Make the rates.", *script, launcher=launcher)
+    assert told() == [
+        ("agent", ["rates.py"], False),
+        ("anna", ["rates.py"], False),
+        ("agent", ["log.txt"], False),
+    ]
+    assert [turn.count("rates.py was deleted") for turn in (earlier[-1], last)] == [0, 1]
+    assert not (project / "rates.py").exists()
+
+
 def test_aiders_edit_is_a_step_and_its_commit_is_no_checkout(home, project, provider):
     (aider := Aider()).configure(home, provider.url)
     aider.converse(provider, "Subtract.", *aider.breaking(project))
