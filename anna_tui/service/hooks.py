@@ -26,7 +26,7 @@ from anna_tui.service.steps.tracker import Scene, Tracker
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.insertions import fits_a_hook
 
-_RECORDING_TIMEOUT = 0.1  # seconds, of the 0.3 after which a hook gives up
+RECORDING_TIMEOUT = 0.1  # seconds, of the 0.3 after which a hook gives up
 _SAMPLE_USE = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED a.py::test\n1 failed in 1s")
 
 
@@ -169,7 +169,7 @@ class Hooks:
     async def _wait_for_recording(self) -> None:
         """Waits a moment for recording, which may have the edit that broke a test or the work so far."""
         waits = [asyncio.ensure_future(each()) for each in (self._recorded, self._tracker.settled)]
-        await asyncio.wait(waits, timeout=_RECORDING_TIMEOUT)
+        await asyncio.wait(waits, timeout=RECORDING_TIMEOUT)
         for wait in waits:
             wait.cancel()
 

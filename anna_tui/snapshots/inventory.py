@@ -159,7 +159,7 @@ class Walker:
             file = self._root / path
             if is_absent(file) or os.path.realpath(file.parent) != str(file.parent):
                 found.absent.add(path)
-            elif any(str(self._root / each) in self._excluded for each in (path, *Path(path).parents[:-1])):
+            elif any(str(each) in self._excluded for each in (file, *file.parents[: path.count("/")])):
                 continue
             elif os.path.isdir(file) and not file.is_symlink():  # noqa: PTH112 - it does not raise
                 if is_checkout(file):

@@ -70,7 +70,7 @@ async def test_a_brief_waits_for_the_step_of_its_own_call(workspace, project, ca
     await work.store()
     diffs = ObjectStore.diffs
     monkeypatch.setattr(ObjectStore, "diffs", lambda *given: time.sleep(0.5) or diffs(*given))
-    monkeypatch.setattr("anna_tui.service.hooks._RECORDING_TIMEOUT", 60)
+    monkeypatch.setattr("anna_tui.service.hooks.RECORDING_TIMEOUT", 60)
     call |= {"tool_input": {"command": "sh spoil.sh && pytest -q"}}
     async with hooks_for(workspace, tmp_path) as socket:
         await socket.call("PreToolUse", **call)
