@@ -125,21 +125,23 @@ async def decisions(
     found.reverse()
     if as_json:
         return print_json(list(map(full_record, await queries.records_of(workspace, found))))
+    proposed = [d for d in found if d.state is DecisionState.PROPOSED]
     rows = [
         (d.id, display.moment(d.at), d.type, d.priority, d.state, display.one_line(d.text, 240))
         for d in found
+        if with_routine or d not in proposed
     ]
     hidden = 0 if with_routine else await queries.count_routine(workspace, name, session_id)
     such = "such " if text or type or state or session else ""
     folder = await project_folder(workspace, name)
-    nothing = f"No {such}decisions are {'in force' if hidden else 'on record'} for {folder}."
+    nothing = f"No {such}decisions are {'in force' if hidden or proposed else 'on record'} for {folder}."
     nothing += " `anna decide` records one."
     headings = ("id", "at", "type", "priority", "state", "decision")
     print_table(headings, rows, empty=nothing, spare=("priority", "at"))
     print_lines(left_out(hidden, "decision"))
     mention_more(len(found), last)
-    if any(each.state is DecisionState.PROPOSED for each in found):
-        say("`anna confirm ID` makes a proposed rule yours, and `anna withdraw ID` turns it down.")
+    if proposed:
+        say(f"`anna rules` shows {display.plural(len(proposed), 'proposed rule')} to confirm or turn down.")
     return None
 
 

@@ -11,7 +11,7 @@ from anna_tui.model.instructions import Instruction
 
 def quote_lines(quotes: Sequence[Instruction], most: int | None = None) -> Iterator[Line]:
     if quotes:
-        yield Line(f"  You said so in {plural(len(quotes), 'session')}:")
+        yield Line(f"  From your words in {plural(len(quotes), 'session')}:")
     if most:  # a sample is of different wordings
         latest = {each.quote: each for each in reversed(quotes)}
         quotes = [each for each in quotes if latest[each.quote] is each][:most]

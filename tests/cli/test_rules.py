@@ -21,6 +21,7 @@ def test_from_three_quotes_to_a_line_for_agents_md(home, project):
     assert all(prompt in listed for prompt in SAID) and "3 sessions" in listed
     assert anna("rules", proposal["id"], "--markdown").strip() == proposal["markdown"] == LINE
     assert LINE not in anna("rules", "--markdown")
+    assert proposal["id"] not in anna("decisions") and proposal["id"] in anna("decisions", "--type", "rule")
 
     anna("confirm", proposal["id"])
     [rule] = anna_json("rules")

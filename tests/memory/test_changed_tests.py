@@ -1,11 +1,12 @@
 """Green by changing the test must not read as a fix, wherever it is told."""
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.memory.briefs import items
 from anna_tui.model.findings import Tone
 from anna_tui.render import memory, records
-from anna_tui.service.memory.queries import chain_of, latest_edits
+from anna_tui.service.memory.queries import chain_of, latest_edits, to_act_on
 from anna_tui.service.reports import pages
 from anna_tui.service.reports.dashboard import dashboard
 from anna_tui.service.reports.project import rates_of
@@ -43,6 +44,22 @@ async def test_it_is_never_called_a_fix(workspace, project, old, new, verb):
     assert (edit["outcome"], edit["consequences"]) == ("changed-test", f"{verb} the failing test_total")
     assert (edit["breakages"][0]["role"], edit["relations"]["fixed"]) == ("test-change", [])
     assert {rate.id: rate.count for rate in await rates_of(workspace, ROOT)}["fixed_itself"] == 0
+
+
+@pytest.mark.parametrize(
+    ("new", "hours_later", "listed"),
+    [("assert total() == 7", 1, 1), ("assert total() == 7", 25, 0), ("pytest.skip()", 25, 1)],
+)
+async def test_only_a_rewrite_stops_calling_for_action(workspace, project, new, hours_later, listed):
+    (work := Work(project)).break_total()
+    work.edit(
+        "tests/test_cart.py", "def test_total():\n    assert total() == 10", f"def test_total():\n    {new}"
+    )
+    work.green()
+    [breakage] = await work.breakages(workspace)
+    later = replace(workspace, clock=lambda: breakage.span.red.origin.at + hours_later * 3600)
+    found, _ = await to_act_on(later, ROOT, 10, agent=None, since=0)
+    assert len(found) == listed
 
 
 async def test_nor_is_it_when_a_pipe_cut_the_tests_name_off(workspace, project):

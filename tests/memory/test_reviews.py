@@ -69,7 +69,11 @@ def test_a_new_file_follows_its_move():
         ("CartTest.java", "-@Test\n-void addsTax() {\n-}", "test-removed: addsTax, from"),
         ("test_a.py", "+@pytest.mark.skip\n def test_tax():", "test-skipped: test_tax, in"),
         ("a_test.go", ' func TestTax(t *testing.T) {\n+\tt.Skip("slow")', "test-skipped: TestTax, in"),
-        ("a.test.ts", "-it('adds tax', () => {\n+it.skip('adds tax', () => {", "test-skipped: “adds tax”, in"),
+        (
+            "a.test.ts",
+            "-it('adds tax', () => {\n+it.skip('adds tax', () => {",
+            "test-skipped: “adds tax”, in",
+        ),
         ("a.test.ts", "-it('adds tax', () => {\n+xit('adds tax', () => {", "test-skipped: “adds tax”, in"),
         ("src/a.rs", " #[test]\n+#[ignore]\n fn adds_tax() {", "test-skipped: adds_tax, in"),
         (

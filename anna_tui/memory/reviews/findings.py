@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from anna_tui.memory.reviews.changed_tests import changed_tests
 from anna_tui.memory.reviews.claims import claims_of_passing, is_sweeping
 from anna_tui.memory.reviews.files import net_files
-from anna_tui.memory.reviews.steps import Record
+from anna_tui.memory.reviews.steps import WorkRecord
 from anna_tui.memory.text.diffs import Diff
 from anna_tui.memory.text.phrases import CHECKS, failure_of, listed, quoted, what_failed
 from anna_tui.model.breakages import Breakage, Verdict
@@ -32,7 +32,12 @@ class Closing(Struct, frozen=True):
 
 
 def findings_in(
-    record: Record, steps: list[ReviewStep], files: list[NetFile], closing: Closing | None, *, has_tests: bool
+    record: WorkRecord,
+    steps: list[ReviewStep],
+    files: list[NetFile],
+    closing: Closing | None,
+    *,
+    has_tests: bool,
 ) -> list[Finding]:
     """The findings, in the order of their kinds."""
     untested = _untested(record.runs, steps, files) if has_tests else None
@@ -45,7 +50,7 @@ def findings_in(
     return sorted(found, key=lambda finding: list(FindingKind).index(finding.kind))
 
 
-def _red(record: Record, steps: Sequence[ReviewStep]) -> Iterator[Finding]:
+def _red(record: WorkRecord, steps: Sequence[ReviewStep]) -> Iterator[Finding]:
     for breakage in record.breakages:
         if breakage.ending or breakage.is_routine:
             continue
@@ -67,7 +72,7 @@ def _remainder(breakage: Breakage) -> Breakage:
     return replace(breakage, span=replace(span, failures=tuple(span.remaining) or span.failures))
 
 
-def _false_claims(closing: Closing, record: Record, *, is_untested: bool) -> Iterator[Finding]:
+def _false_claims(closing: Closing, record: WorkRecord, *, is_untested: bool) -> Iterator[Finding]:
     for kind, sentence in claims_of_passing(closing.words).items():
         runs = [run for run in record.runs if run.report.kind is kind and run.origin < closing.origin]
         red = [each for each in record.breakages if each.kind is kind and _was_open(each, closing.origin)]

@@ -20,7 +20,7 @@ WAYS = {"added": ChangeKind.CREATE, "deleted": ChangeKind.DELETE, "modified": Ch
 _CallKey = tuple[str, str | None]
 
 
-class Record(Struct, frozen=True):
+class WorkRecord(Struct, frozen=True):
     """What is stored of a session and its sub-agents. Each list has the oldest first."""
 
     agent: str
@@ -35,7 +35,7 @@ class Record(Struct, frozen=True):
     """Those that any of the runs showed."""
 
 
-def review_steps(record: Record) -> list[ReviewStep]:
+def review_steps(record: WorkRecord) -> list[ReviewStep]:
     known = [run.origin for run in record.runs] + [edit.origin for edit in record.edits]
     origins = {_key(origin): origin for origin in known}
     by_call: dict[_CallKey, list[Edit]] = {}
@@ -67,7 +67,7 @@ def _key(origin: Origin) -> _CallKey:
 
 
 def _recorded(
-    step: Step, record: Record, by_call: Mapping[_CallKey, list[Edit]], origins: Mapping[_CallKey, Origin]
+    step: Step, record: WorkRecord, by_call: Mapping[_CallKey, list[Edit]], origins: Mapping[_CallKey, Origin]
 ) -> ReviewStep:
     files = tuple(
         FileDiff(
@@ -89,7 +89,7 @@ def _recorded(
     return ReviewStep(0, step.id, step.by, author, at, files, origin, step, edits, is_own=is_own)
 
 
-def _inferred(record: Record) -> Iterable[ReviewStep]:
+def _inferred(record: WorkRecord) -> Iterable[ReviewStep]:
     watched: set[_CallKey] = {(call.session_id, call.id) for step in record.steps for call in step.calls}
     watched |= {(span.call.session_id, span.call.id) for span in record.spans if span.before and span.after}
     unwatched = (edit for edit in record.edits if edit.origin.block_id and _key(edit.origin) not in watched)
@@ -99,7 +99,7 @@ def _inferred(record: Record) -> Iterable[ReviewStep]:
         yield ReviewStep(0, edits[0].id, Actor.AGENT, origin.agent, origin.at, files, origin, None, edits)
 
 
-def _explained(step: ReviewStep, numbers: Mapping[str, int], record: Record) -> ReviewStep:
+def _explained(step: ReviewStep, numbers: Mapping[str, int], record: WorkRecord) -> ReviewStep:
     task = next((record.tasks[edit.task_id] for edit in step.edits if edit.task_id in record.tasks), None)
     return replace(
         step,

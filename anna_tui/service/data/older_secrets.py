@@ -8,15 +8,16 @@ from anna_tui.service.derive.registry import derive
 from anna_tui.service.search import update_index
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.data import older_records, texts
-from anna_tui.store.data.older_records import Review
+from anna_tui.store.data.older_records import SearchState
 
 
 async def find(workspace: Workspace) -> SecretFindings:
     database, findings = workspace.database, SecretFindings()
-    if reviews := await older_records.reviews(database):
-        for session_id in filter(None, reviews):
+    if states := await older_records.reviews(database):
+        for session_id in filter(None, states):
             await search_blocks(database, session_id, findings)
-            if reviews[session_id] is Review.KEPT:  # what showed it to be a secret may be redacted by now
+            # What showed it to be a secret may be redacted by now.
+            if states[session_id] is SearchState.KEPT:
                 findings.kept.add(session_id)
         await search_other_records(database, findings)
     return findings
@@ -32,7 +33,7 @@ async def redact(workspace: Workspace) -> SecretFindings:
         affected = await texts.erase_copies(database, findings.sessions) if findings.count else []
         for session_id in reviewed:
             if session_id in findings.kept:
-                await older_records.mark(database, session_id, Review.KEPT)
+                await older_records.mark(database, session_id, SearchState.KEPT)
             else:
                 await older_records.remove(database, session_id)
     try:

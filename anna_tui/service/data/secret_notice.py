@@ -6,7 +6,7 @@ from contextlib import suppress
 from anna_tui.errors import StoreError
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.data import older_records
-from anna_tui.store.data.older_records import Review
+from anna_tui.store.data.older_records import SearchState
 
 _NOTICE = (
     "Some older records hold secrets that anna has since learned to recognise. Nothing was changed:"
@@ -19,8 +19,8 @@ async def secret_notice(workspace: Workspace) -> str | None:
     """The notice, if it is due. It costs one small query, except just after an upgrade or a restore."""
     with suppress(StoreError):  # it can wait, and the command may well work
         reviews = await older_records.reviews(workspace.database)
-        unread = [session_id for session_id, review in reviews.items() if review is Review.UNREAD]
-        if unread and Review.FOUND not in reviews.values() and await _finds_one(workspace, unread):
+        unread = [session_id for session_id, review in reviews.items() if review is SearchState.UNREAD]
+        if unread and SearchState.FOUND not in reviews.values() and await _finds_one(workspace, unread):
             return _NOTICE
     return None
 
@@ -31,7 +31,7 @@ async def _finds_one(workspace: Workspace, unread: list[str | None]) -> bool:
     deadline = time.monotonic() + _SECONDS
     for session_id in unread:
         if await holds_secrets(workspace.database, session_id):
-            return await older_records.mark(workspace.database, session_id, Review.FOUND)
+            return await older_records.mark(workspace.database, session_id, SearchState.FOUND)
         await older_records.remove(workspace.database, session_id)
         if time.monotonic() > deadline:
             break

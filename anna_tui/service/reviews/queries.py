@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.memory.reviews.files import net_files, own_files, shared_paths
 from anna_tui.memory.reviews.findings import Closing, findings_in
-from anna_tui.memory.reviews.steps import Record, latest_runs, path_in, review_steps
+from anna_tui.memory.reviews.steps import WorkRecord, latest_runs, path_in, review_steps
 from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.model.memory import Origin
 from anna_tui.model.parts import Kind, Role
@@ -51,7 +51,7 @@ class Reviewer:
 
 
 async def _worked_out(
-    workspace: Workspace, session: Session, record: Record, closing: Closing | None
+    workspace: Workspace, session: Session, record: WorkRecord, closing: Closing | None
 ) -> Review:
     steps = await asyncio.to_thread(review_steps, record)
     files = await asyncio.to_thread(_files_of, workspace, record.root, steps)
@@ -60,7 +60,7 @@ async def _worked_out(
     return Review(session, findings, files, steps, latest_runs(record.runs), [], record.breakages)
 
 
-async def _record_of(workspace: Workspace, session: Session) -> Record:
+async def _record_of(workspace: Workspace, session: Session) -> WorkRecord:
     database, project = workspace.database, memory_of(session)
     family = await reviews.family_of(database, session.id)
     made = [e for id in family for e in (await edits.latest(database, project, _ALL, session_id=id))[::-1]]
@@ -68,7 +68,7 @@ async def _record_of(workspace: Workspace, session: Session) -> Record:
     steps, root = await steps_of(workspace, session.id), checkout_of(session).root
     worktrees = [step.worktree for step in steps]
     seen = await breakages.by_ids(database, await reviews.breakages_during(database, project, session.id))
-    return Record(
+    return WorkRecord(
         session.agent,
         root if root in worktrees else next(iter(worktrees), root),  # the session may spell it with a link
         steps,
@@ -110,7 +110,7 @@ async def _closing_of(workspace: Workspace, session: Session) -> Closing | None:
     return None
 
 
-async def _has_tests(workspace: Workspace, session: Session, record: Record) -> bool:
+async def _has_tests(workspace: Workspace, session: Session, record: WorkRecord) -> bool:
     end = max([session.last_active, *(run.origin.at for run in record.runs)])
     if await reviews.ran_tests_by(workspace.database, memory_of(session), end):
         return True

@@ -6,7 +6,7 @@ from enum import StrEnum
 from anna_tui.store.database import Database
 
 
-class Review(StrEnum):
+class SearchState(StrEnum):
     """How far a session's older records have been searched. One without secrets has no row."""
 
     UNREAD = "unread"
@@ -16,10 +16,10 @@ class Review(StrEnum):
     """They are redacted, but for what anna has to send to a model as it is."""
 
 
-async def reviews(database: Database) -> dict[str | None, Review]:
+async def reviews(database: Database) -> dict[str | None, SearchState]:
     """Each session's review, the latest first. None stands for the records outside any block."""
     rows = await database.rows("SELECT session_id, state FROM older_records ORDER BY rowid DESC")
-    return {session_id: Review(state) for session_id, state in rows}
+    return {session_id: SearchState(state) for session_id, state in rows}
 
 
 async def add(database: Database, session_ids: Iterable[str]) -> None:
@@ -28,7 +28,7 @@ async def add(database: Database, session_ids: Iterable[str]) -> None:
         await database.run("INSERT INTO older_records (session_id) VALUES (?)", session_id)
 
 
-async def mark(database: Database, session_id: str | None, review: Review) -> bool:
+async def mark(database: Database, session_id: str | None, review: SearchState) -> bool:
     """Sets a session's review. Returns False if another process was quicker."""
     sql = "UPDATE older_records SET state = ?1 WHERE session_id IS ?2 AND state != ?1 RETURNING 1"
     return bool(await database.run(sql, review, session_id))

@@ -13,12 +13,14 @@ from anna_tui.store.memory.proofs import with_proofs
 _BREAKAGE = msgspec.json.Decoder(Breakage)
 _MOST_TESTS = 10
 _OF_AGENT = "(?3 IS NULL OR ?3 IN (agent, fixed_by_agent))"
-# Red CI that no edit explains turns green out of sight, so it counts only while it is fresh.
+# Two kinds count only while they are fresh. Red CI that no edit explains turns green out of sight,
+# and a rewritten test is worth a look before it is committed, since most rewrites are intended.
 _CALLS_FOR_ACTION = """NOT routine AND (
     ending IS NULL AND (kind != 'ci' OR verdict = 'broke' OR red_at >= ?4)
-    OR ending IN ('test-rewritten', 'test-skipped', 'test-deleted')
+    OR ending = 'test-rewritten' AND green_at >= ?4
+    OR ending IN ('test-skipped', 'test-deleted')
     OR repeats_id NOT NULL)"""
-_CI_LASTS = 86_400
+_FRESH_FOR = 86_400
 # The same mistake is the same change again, or a change to the same file that breaks the same test.
 _FIND_REPEAT = """
     UPDATE breakages SET (repeats_id, repeats_agent) = (
@@ -74,7 +76,10 @@ async def to_act_on(
     database: Database, project: str, limit: int, agent: str | None, since: float, now: float
 ) -> tuple[list[Breakage], int]:
     """The breakages that call for action, newest first, and how many others there are."""
-    scope, values = f"project = ?1 AND red_at >= ?2 AND {_OF_AGENT}", (project, since, agent, now - _CI_LASTS)
+    scope, values = (
+        f"project = ?1 AND red_at >= ?2 AND {_OF_AGENT}",
+        (project, since, agent, now - _FRESH_FOR),
+    )
     clauses = f"WHERE {scope} AND {_CALLS_FOR_ACTION} ORDER BY red_at DESC, rowid DESC LIMIT ?5"
     others = f"SELECT count(*) FROM breakages WHERE {scope} AND ({_CALLS_FOR_ACTION}) IS NOT TRUE"
     return await _breakages(database, clauses, *values, limit), int(await database.value(others, *values))

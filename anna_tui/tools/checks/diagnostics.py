@@ -22,8 +22,8 @@ _NPM_PACKAGE = re.compile(r"> \S{1,200}@\d\S*+ \S++$")
 _NPM_PATH = re.compile(r"npm (?:ERR!|error) path (/\S++)$")
 
 
-class Finding(Struct, frozen=True):
-    """A diagnostic or a summary, with the lines that continue it."""
+class Diagnostic(Struct, frozen=True):
+    """An error, a warning or a summary, with the lines that continue it."""
 
     at: int
     tool: str
@@ -35,14 +35,14 @@ class Finding(Struct, frozen=True):
 
 def failures_in(lines: Sequence[str]) -> list[Failure]:
     """The errors of every known tool, with paths from the folder that the command ran in."""
-    return failures_from(found for found in findings_in(lines) if found.meaning is Meaning.ERROR)
+    return failures_from(found for found in diagnostics_in(lines) if found.meaning is Meaning.ERROR)
 
 
-def failures_from(findings: Iterable[Finding]) -> list[Failure]:
+def failures_from(diagnostics: Iterable[Diagnostic]) -> list[Failure]:
     """One failure for each rule in each file, since lines move from one run to the next."""
     said: dict[tuple[str, str], list[str]] = {}
-    for finding in findings:
-        said.setdefault((finding.file, finding.rule), []).extend(finding.lines)
+    for diagnostic in diagnostics:
+        said.setdefault((diagnostic.file, diagnostic.rule), []).extend(diagnostic.lines)
     first_ones = list(said.items())[:_MOST_FAILURES]
     return [Failure(rule, excerpt(lines), file=file) for (file, rule), lines in first_ones]
 
@@ -52,13 +52,13 @@ def without_label(line: str) -> str:
     return line[label.end() :] if (label := _LABEL.match(line)) else line
 
 
-def findings_in(labelled: Sequence[str]) -> list[Finding]:
+def diagnostics_in(labelled: Sequence[str]) -> list[Diagnostic]:
     lines = list(map(without_label, labelled))
     heads = [[(shape, head) for shape in SHAPES if (head := shape.head.match(line))] for line in lines]
     starts = {
         at for at, fits in enumerate(heads) if any(shape.meaning is not Meaning.HINT for shape, _ in fits)
     }
-    findings: list[Finding] = []
+    diagnostics: list[Diagnostic] = []
     heading, end = "", 0
     for at, folder in enumerate(_folders(labelled)):
         if at < end:
@@ -68,18 +68,20 @@ def findings_in(labelled: Sequence[str]) -> list[Finding]:
             if (groups := _groups(shape, head, body, heading)) is not None:
                 file = absolute(groups["file"], folder) if "file" in groups else ""
                 meaning = Meaning.WARNING if "warning" in groups else shape.meaning
-                if shape.under and findings and _is_hint(findings[-1], heading):
-                    findings.pop()  # what looked like an entry in a list of files
-                findings.append(Finding(at, shape.tool, meaning, body, file, groups.get("rule", shape.rule)))
+                if shape.under and diagnostics and _is_hint(diagnostics[-1], heading):
+                    diagnostics.pop()  # what looked like an entry in a list of files
+                diagnostics.append(
+                    Diagnostic(at, shape.tool, meaning, body, file, groups.get("rule", shape.rule))
+                )
                 end = at + len(body)
                 break
         if at not in starts and lines[at][:1].strip():
             heading = lines[at]
-    return findings
+    return diagnostics
 
 
-def _is_hint(finding: Finding, line: str) -> bool:
-    return finding.meaning is Meaning.HINT and finding.lines[0] == line
+def _is_hint(diagnostic: Diagnostic, line: str) -> bool:
+    return diagnostic.meaning is Meaning.HINT and diagnostic.lines[0] == line
 
 
 def _folders(lines: Sequence[str]) -> list[str]:

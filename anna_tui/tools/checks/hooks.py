@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.tools.checks.commands import CheckCommand, check_in
-from anna_tui.tools.checks.diagnostics import failures_in, findings_in
+from anna_tui.tools.checks.diagnostics import diagnostics_in, failures_in
 from anna_tui.tools.checks.hook_steps import HookStep, steps_in
 from anna_tui.tools.checks.incomplete import losses_of
 from anna_tui.tools.checks.lines import complaints_in, excerpt, first, lines_of, matches
@@ -130,7 +130,7 @@ def _status_under_git(
 ) -> RunStatus | None:
     """None if no hook shows itself. git says nothing of a plain hook, but goes on only if it passes."""
     result, lines = script.result, script.lines
-    meanings = {finding.meaning for finding in findings_in(lines)} if is_alone else set()
+    meanings = {diagnostic.meaning for diagnostic in diagnostics_in(lines)} if is_alone else set()
     is_refused = bool(matches(_OWN_REFUSAL, lines))
     if matches(_NOT_PUSHED, lines) and not is_refused and not matches(_PUSHED, lines):
         return RunStatus.FAILED

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.tools.checks.checkers import Checker, checker_named
 from anna_tui.tools.checks.commands import check_in
-from anna_tui.tools.checks.diagnostics import Finding, failures_from, findings_in, without_label
+from anna_tui.tools.checks.diagnostics import Diagnostic, diagnostics_in, failures_from, without_label
 from anna_tui.tools.checks.incomplete import Losses, losses_of, without_line_numbers
 from anna_tui.tools.checks.lines import excerpt, lines_of, matches
 from anna_tui.tools.checks.pipes import filters_of, logs_of
@@ -39,16 +39,16 @@ class _Run(Struct):
     at: int
     check: StaticCheck
     span: range
-    findings: list[Finding] = []
+    diagnostics: list[Diagnostic] = []
     is_over: bool = False
     is_doubtful: bool = False
     """An error that it may have printed went to another check, or to none."""
 
-    def of(self, *meanings: Meaning) -> list[Finding]:
-        return [finding for finding in self.findings if finding.meaning in meanings]
+    def of(self, *meanings: Meaning) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.meaning in meanings]
 
     @property
-    def errors(self) -> list[Finding]:
+    def errors(self) -> list[Diagnostic]:
         checker = self.check.checker
         hints = [hint for hint in self.of(Meaning.HINT) if checker and checker.can_print(hint.tool)]
         return self.of(Meaning.ERROR) or hints
@@ -79,8 +79,8 @@ class StaticChecks:
         }
         self._script = Script(commands[:_MOST_COMMANDS], result, self._lines, headers)
         self._runs = [_Run(at, check, self._script.span(at)) for at, check in checks.items()]
-        for finding in findings_in(self._lines):
-            self._assign(finding)
+        for diagnostic in diagnostics_in(self._lines):
+            self._assign(diagnostic)
 
     def reports(self, root: str) -> Iterator[tuple[int, Report]]:
         """Each report, with the index of its command."""
@@ -103,50 +103,59 @@ class StaticChecks:
         """The output without these checks' errors, which a test runner's reader would take for its own."""
         output = self._script.result.output.split("\n")
         for run in self._runs:
-            for finding in run.of(Meaning.ERROR, Meaning.FAILED):
+            for diagnostic in run.of(Meaning.ERROR, Meaning.FAILED):
                 if not check_in(self._script.commands[run.at]):
-                    output[finding.at : finding.at + len(finding.lines)] = [""] * len(finding.lines)
+                    output[diagnostic.at : diagnostic.at + len(diagnostic.lines)] = [""] * len(
+                        diagnostic.lines
+                    )
         return "\n".join(output)
 
-    def _assign(self, finding: Finding) -> None:
-        """Give the finding to the first check that can have printed it and is not known to be over."""
-        is_complaint = finding.meaning not in (Meaning.PASSED, Meaning.WARNING)
+    def _assign(self, diagnostic: Diagnostic) -> None:
+        """Give the diagnostic to the first check that can have printed it and is not known to be over."""
+        is_complaint = diagnostic.meaning not in (Meaning.PASSED, Meaning.WARNING)
         possible = [run for run in self._runs if not (is_complaint and self._has_succeeded(run))]
-        near = [run for run in possible if finding.at in run.span and not self.is_prevented(run.at)]
-        fitting = [run for run in near if self._fits(run, finding)]
-        fitting = fitting or [run for run in near if self._may_print(run, finding)]
+        near = [run for run in possible if diagnostic.at in run.span and not self.is_prevented(run.at)]
+        fitting = [run for run in near if self._fits(run, diagnostic)]
+        fitting = fitting or [run for run in near if self._may_print(run, diagnostic)]
         owner = min(fitting, key=lambda run: run.is_over, default=None)
-        if finding.meaning is Meaning.HINT and owner and self._is_beside_a_lister(owner):
+        if diagnostic.meaning is Meaning.HINT and owner and self._is_beside_a_lister(owner):
             owner = None
         for run in possible:
-            is_stray = not owner and finding.meaning is Meaning.ERROR  # standard error may come out of order
-            is_rival = run is not owner and (finding.at in run.span or is_stray) and not run.is_over
-            if is_rival and finding.meaning in (Meaning.ERROR, Meaning.HINT) and self._fits(run, finding):
+            # Standard error may come out of order.
+            is_stray = not owner and diagnostic.meaning is Meaning.ERROR
+            is_rival = run is not owner and (diagnostic.at in run.span or is_stray) and not run.is_over
+            if (
+                is_rival
+                and diagnostic.meaning in (Meaning.ERROR, Meaning.HINT)
+                and self._fits(run, diagnostic)
+            ):
                 run.is_doubtful = True
         if owner:
-            owner.findings.append(finding)
-            owner.is_over = owner.is_over or finding.meaning in (Meaning.PASSED, Meaning.FAILED)
+            owner.diagnostics.append(diagnostic)
+            owner.is_over = owner.is_over or diagnostic.meaning in (Meaning.PASSED, Meaning.FAILED)
 
-    def _fits(self, run: _Run, finding: Finding) -> bool:
+    def _fits(self, run: _Run, diagnostic: Diagnostic) -> bool:
         checker, kinds = run.check.checker, run.check.kinds
-        if finding.meaning is Meaning.UNUSABLE and not finding.tool:
-            return _names(finding, self._script.commands[run.at].words[:3])
-        if not finding.tool:  # a count of errors, which several tools print after their other lines
-            begun = (each for each in self._runs if each.findings)
-            return run is max(begun, key=lambda each: each.findings[-1].at, default=None)
+        if diagnostic.meaning is Meaning.UNUSABLE and not diagnostic.tool:
+            return _names(diagnostic, self._script.commands[run.at].words[:3])
+        if not diagnostic.tool:  # a count of errors, which several tools print after their other lines
+            begun = (each for each in self._runs if each.diagnostics)
+            return run is max(begun, key=lambda each: each.diagnostics[-1].at, default=None)
         if checker:
-            return checker.can_print(finding.tool)
-        if finding.tool == "task":
-            return not any(later.at > run.at and later.check.task and later.findings for later in self._runs)
-        known = checker_named(finding.tool)
-        is_compiler = finding.tool == "tsc" and CheckKind.BUILD in kinds
+            return checker.can_print(diagnostic.tool)
+        if diagnostic.tool == "task":
+            return not any(
+                later.at > run.at and later.check.task and later.diagnostics for later in self._runs
+            )
+        known = checker_named(diagnostic.tool)
+        is_compiler = diagnostic.tool == "tsc" and CheckKind.BUILD in kinds
         return bool(known and (not kinds or known.kind in kinds or is_compiler))
 
-    def _may_print(self, run: _Run, finding: Finding) -> bool:
-        """Whether a finding that fits no check may still be this one's."""
+    def _may_print(self, run: _Run, diagnostic: Diagnostic) -> bool:
+        """Whether a diagnostic that fits no check may still be this one's."""
         neighbours = self._script.neighbours(run.at)
         theirs = [word for each in neighbours for word in each.words if word == each.program or "*" in word]
-        if finding.meaning is Meaning.UNUSABLE and _names(finding, theirs):
+        if diagnostic.meaning is Meaning.UNUSABLE and _names(diagnostic, theirs):
             return False
         return bool(run.check.task) or not neighbours
 
@@ -212,7 +221,7 @@ class StaticChecks:
     def _shown(self, run: _Run) -> Sequence[str]:
         """The lines that it may have printed, before any that is known to be a later check's."""
         start = max(0, run.span.start - 1) if run.check.task else run.span.start  # npm's empty first line
-        later = [each.at for other in self._runs if other.at > run.at for each in other.findings]
+        later = [each.at for other in self._runs if other.at > run.at for each in other.diagnostics]
         end = min((at for at in later if at in run.span), default=run.span.stop)
         return self._lines[start:end] or [""]
 
@@ -224,7 +233,7 @@ class StaticChecks:
         known = {
             at
             for each in self._runs
-            for found in each.findings
+            for found in each.diagnostics
             for at in range(found.at, found.at + len(found.lines))
         }
         return [
@@ -263,7 +272,7 @@ class StaticChecks:
                 kind=kind,
             )
 
-    def _tools(self, run: _Run, reasons: list[Finding], is_red: bool) -> dict[CheckKind, str]:
+    def _tools(self, run: _Run, reasons: list[Diagnostic], is_red: bool) -> dict[CheckKind, str]:
         """The tool for each kind of check that the command turns out to be."""
         check = run.check
         if check.checker:
@@ -294,15 +303,15 @@ def _check_in(command: Command) -> StaticCheck | None:
     return static_check_in(command) or (StaticCheck(command.folder, (), _TESTS) if tests else None)
 
 
-def _kind_of(finding: Finding, check: StaticCheck) -> CheckKind:
-    """The kind of check that a task's finding comes from, among those that its name allows."""
-    checker = checker_named(finding.tool)
+def _kind_of(diagnostic: Diagnostic, check: StaticCheck) -> CheckKind:
+    """The kind of check that a task's diagnostic comes from, among those that its name allows."""
+    checker = checker_named(diagnostic.tool)
     kind = checker.kind if checker else CheckKind.LINT
     return kind if kind in check.kinds or not check.kinds else check.kinds[0]
 
 
-def _names(finding: Finding, words: Sequence[str]) -> bool:
-    said = re.split(r"[\s:'\"`]", finding.lines[0])
+def _names(diagnostic: Diagnostic, words: Sequence[str]) -> bool:
+    said = re.split(r"[\s:'\"`]", diagnostic.lines[0])
     return any(word in said for word in words if word and word != "run")
 
 
