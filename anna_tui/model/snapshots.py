@@ -86,7 +86,7 @@ class Merge(Struct, frozen=True):
     """The first and last line of each conflict in our side. A binary file's conflict has no lines."""
 
 
-class Failure(StrEnum):
+class FailureKind(StrEnum):
     """Why there is no snapshot."""
 
     REFUSED = "refused"
@@ -100,7 +100,7 @@ class Failure(StrEnum):
 
 
 class SnapshotFailure(AnnaError):
-    def __init__(self, kind: Failure, message: str) -> None:
+    def __init__(self, kind: FailureKind, message: str) -> None:
         super().__init__(message)
         self.kind = kind
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.model.snapshots import FIRST_DEADLINE, Failure, SnapshotFailure
+from anna_tui.model.snapshots import FIRST_DEADLINE, FailureKind, SnapshotFailure
 
 # These say where the user's settings are, and so which files are ignored.
 _USERS_SETTINGS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
@@ -35,7 +35,7 @@ _NO_ROOM = re.compile(r"No space left|Disk quota exceeded|Out of diskspace")
 
 class GitFailure(SnapshotFailure):
     def __init__(self, command: str, complaint: str) -> None:
-        kind = Failure.NO_ROOM if _NO_ROOM.search(complaint) else Failure.FAILED
+        kind = FailureKind.NO_ROOM if _NO_ROOM.search(complaint) else FailureKind.FAILED
         last_line = complaint.strip().rpartition("\n")[2].removeprefix("fatal: ").rstrip(".")
         super().__init__(kind, f"git {command} failed: {last_line or 'it was ended'}.")
         self.complaint = complaint
@@ -53,7 +53,7 @@ class Deadline:
         return left
 
     def missed(self) -> SnapshotFailure:
-        return SnapshotFailure(Failure.LATE, f"The snapshot took more than {self.seconds:g} s.")
+        return SnapshotFailure(FailureKind.LATE, f"The snapshot took more than {self.seconds:g} s.")
 
 
 class Git(Struct, frozen=True):
@@ -82,7 +82,7 @@ class Git(Struct, frozen=True):
         except subprocess.TimeoutExpired:
             raise self.deadline.missed() from None
         except FileNotFoundError:
-            raise SnapshotFailure(Failure.REFUSED, "git is not installed.") from None
+            raise SnapshotFailure(FailureKind.REFUSED, "git is not installed.") from None
         if done.returncode not in accepted:
             raise GitFailure(arguments[0], done.stderr.decode(errors="replace"))
         return done.stdout

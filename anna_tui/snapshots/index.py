@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from anna_tui.model.snapshots import Failure, LeftOut, Omission, Snapshot, SnapshotFailure
+from anna_tui.model.snapshots import FailureKind, LeftOut, Omission, Snapshot, SnapshotFailure
 from anna_tui.snapshots.git import Deadline, Git
 from anna_tui.snapshots.inventory import Inventory, Walker
 from anna_tui.snapshots.omissions import omission_of
@@ -116,12 +116,12 @@ class Scanner:
     def _check_room(self, size: int, folder: IndexFolder, limit: int) -> None:
         if size > limit / 2:
             raise SnapshotFailure(
-                Failure.TOO_LARGE,
+                FailureKind.TOO_LARGE,
                 f"{self._top} has {size / 2**20:,.0f} MB to copy, which is over half of snapshot_megabytes."
                 " Have git ignore its data, or raise that setting.",
             )
         if shutil.disk_usage(folder.path).free < size + LEAST_ROOM:
-            raise SnapshotFailure(Failure.NO_ROOM, "The disk that holds anna's store is nearly full.")
+            raise SnapshotFailure(FailureKind.NO_ROOM, "The disk that holds anna's store is nearly full.")
 
 
 def _update(git: Git, changed: list[str], dropped: set[str]) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from anna_tui.model.snapshots import Failure, Omission, SnapshotFailure
+from anna_tui.model.snapshots import FailureKind, Omission, SnapshotFailure
 from anna_tui.snapshots.checkouts import WorkingTree, is_checkout
 from anna_tui.snapshots.git import Deadline, GitFailure
 from anna_tui.snapshots.stamps import Stamp, content_of, is_absent, stamp_of
@@ -92,7 +92,7 @@ class Walker:
                 count += len(folder.files) + len(folder.undecided)
             if count > MOST_FILES:
                 message = f"{self._root} has more than {MOST_FILES:,} files that git does not ignore."
-                raise SnapshotFailure(Failure.TOO_LARGE, message)
+                raise SnapshotFailure(FailureKind.TOO_LARGE, message)
         return current
 
     def _read(self, path: str, parent: _Folder) -> _Folder:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from anna_tui.errors import cause_of
 from anna_tui.model.snapshots import (
     DEADLINE,
-    Failure,
+    FailureKind,
     Snapshot,
     SnapshotFailure,
     SnapshotGone,
@@ -63,7 +63,7 @@ class ObjectStore:
                     return self._attempt(top, deadline)
             return self._attempt(top, deadline)
         except OSError as error:
-            raise SnapshotFailure(Failure.FAILED, f"{cause_of(error)}.") from error
+            raise SnapshotFailure(FailureKind.FAILED, f"{cause_of(error)}.") from error
 
     def is_warm(self, worktree: Path) -> bool:
         """Whether the worktree's next snapshot has only its latest changes to copy."""
@@ -148,7 +148,7 @@ class ObjectStore:
     def _attempt(self, top: Path, deadline: Deadline) -> Snapshot:
         def while_busy() -> None:
             if deadline.seconds <= DEADLINE and not self.is_warm(top):
-                raise SnapshotFailure(Failure.WARMING, "The first snapshot is still being taken.")
+                raise SnapshotFailure(FailureKind.WARMING, "The first snapshot is still being taken.")
             deadline.remaining()
 
         self._folder.prepare(deadline)
@@ -161,7 +161,7 @@ class ObjectStore:
                 survey = scanner.survey(deadline)
                 return self._stage(scanner, replace(git, locks=(*git.locks, lock)), index, survey)
             except SnapshotFailure as failure:
-                if failure.kind is Failure.LATE:
+                if failure.kind is FailureKind.LATE:
                     index.warm.unlink(missing_ok=True)
                 raise
 
@@ -213,9 +213,9 @@ def _scanner(top: Path, excluded: frozenset[str], deadline: Deadline) -> Scanner
 def _checked(worktree: Path) -> Path:
     top = worktree.resolve()
     if Path.home().resolve().is_relative_to(top):
-        raise SnapshotFailure(Failure.REFUSED, f"{top} holds your whole home folder.")
+        raise SnapshotFailure(FailureKind.REFUSED, f"{top} holds your whole home folder.")
     if not is_checkout(top):
-        raise SnapshotFailure(Failure.REFUSED, f"{top} is not a git working tree.")
+        raise SnapshotFailure(FailureKind.REFUSED, f"{top} is not a git working tree.")
     return top
 
 

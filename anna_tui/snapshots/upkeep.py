@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from anna_tui.model.snapshots import Failure, SnapshotFailure
+from anna_tui.model.snapshots import FailureKind, SnapshotFailure
 from anna_tui.snapshots.folders import StoreFolder, remove
 from anna_tui.snapshots.git import Deadline, Git, GitFailure, private_git
 from anna_tui.snapshots.index import LEAST_ROOM
@@ -136,7 +136,7 @@ def _collect_if_possible(store: StoreFolder) -> None:
     try:
         _collect(store)
     except SnapshotFailure as failure:
-        if failure.kind is Failure.FAILED and faults_of(store):
+        if failure.kind is FailureKind.FAILED and faults_of(store):
             store.damage_mark.touch()
             store.prepare(Deadline())
 
@@ -159,7 +159,9 @@ def _collect(store: StoreFolder) -> None:
         if shutil.disk_usage(store.path).free < size_of(store.repository) + LEAST_ROOM:
             _drop_stale_indexes(store)
             git.run("prune", "--expire=now")
-            raise SnapshotFailure(Failure.NO_ROOM, "There is no room on the disk to repack the snapshots.")
+            raise SnapshotFailure(
+                FailureKind.NO_ROOM, "There is no room on the disk to repack the snapshots."
+            )
     with store.held(Deadline(), shared=True) as git:
         pack = _pack(git, store, early)
     with store.held(Deadline(), shared=False) as git:

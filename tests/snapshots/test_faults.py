@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from anna_tui.model.snapshots import Failure, SnapshotFailure, SnapshotGone
+from anna_tui.model.snapshots import FailureKind, SnapshotFailure, SnapshotGone
 from anna_tui.snapshots import inventory
 from anna_tui.snapshots.store import ObjectStore
 
@@ -105,31 +105,31 @@ def test_the_store_is_closed_to_other_accounts(repo, folder):
 def test_home_the_root_and_plain_folders_are_refused(repo, home, tmp_path, folder):
     repo.git("init", str(home))
     for place in (home, home.parents[-1], tmp_path):
-        with fails_as(Failure.REFUSED):
+        with fails_as(FailureKind.REFUSED):
             repo.store.take(place)
     assert not folder.path.exists()
 
 
 def test_without_git_it_is_refused(repo, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with fails_as(Failure.REFUSED) as raised:
+    with fails_as(FailureKind.REFUSED) as raised:
         repo.take()
     assert str(raised.value) == "git is not installed."
 
 
 def test_a_tree_with_too_many_files_or_bytes_is_refused_before_any_is_copied(repo, folder, monkeypatch):
     repo.write({f"data/{number}": "x" * 1_000 for number in range(20)})
-    with fails_as(Failure.TOO_LARGE):
+    with fails_as(FailureKind.TOO_LARGE):
         ObjectStore(folder.path, limit=30_000).take(repo.top)
     monkeypatch.setattr(inventory, "MOST_FILES", 10)
-    with fails_as(Failure.TOO_LARGE):
+    with fails_as(FailureKind.TOO_LARGE):
         repo.take()
     assert repo.stored_bytes() == b""
 
 
 def test_a_snapshot_does_not_fill_the_disk(repo, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2**20))
-    with fails_as(Failure.NO_ROOM):
+    with fails_as(FailureKind.NO_ROOM):
         repo.take()
 
 
@@ -137,7 +137,7 @@ def test_when_staging_fails_there_is_no_tree_and_the_next_snapshot_is_true(repo,
     repo.take()
     repo.write({"calc.py": "two\n"})
     staging("echo 'fatal: packfile.c: cannot add' >&2; exit 128")
-    with fails_as(Failure.FAILED) as raised:
+    with fails_as(FailureKind.FAILED) as raised:
         repo.take()
     assert str(raised.value) == "git update-index failed: packfile.c: cannot add."
     staging("true")
@@ -154,7 +154,7 @@ def test_a_late_snapshot_fails_and_leaves_the_next_to_the_background(repo, stagi
     repo.take()
     repo.write({"calc.py": "two\n"})
     staging("exec sleep 60")
-    with fails_as(Failure.LATE):
+    with fails_as(FailureKind.LATE):
         repo.take(seconds=0.5)
     assert not repo.store.is_warm(repo.top)
     staging("true")
@@ -166,7 +166,7 @@ def test_nobody_waits_for_a_first_snapshot(repo, staging, home):
     with ThreadPoolExecutor() as pool:
         first = pool.submit(repo.take, seconds=60)
         wait_for(home / "began")
-        with fails_as(Failure.WARMING):
+        with fails_as(FailureKind.WARMING):
             repo.take()
         (home / "go").touch()
     assert first.result() == repo.take()
@@ -182,7 +182,7 @@ def test_a_dead_gits_lock_is_cleared_but_not_that_of_one_which_outlived_anna(rep
         anna.kill()
     staging("true")
     try:
-        with fails_as(Failure.LATE):
+        with fails_as(FailureKind.LATE):
             repo.take(seconds=0.3)
         assert folder.index_of(repo.top).index.with_suffix(".lock").exists()
     finally:

@@ -16,7 +16,7 @@ from anna_tui.memory.text.ids import short_id
 from anna_tui.model.snapshots import (
     DEADLINE,
     FIRST_DEADLINE,
-    Failure,
+    FailureKind,
     Snapshot,
     SnapshotFailure,
     SnapshotGone,
@@ -172,6 +172,6 @@ async def open_journal(
                 break
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    raise SnapshotFailure(Failure.LATE, "Another snapshot took too long.") from None
+                    raise SnapshotFailure(FailureKind.LATE, "Another snapshot took too long.") from None
                 await asyncio.sleep(_LOCK_POLL_SECONDS)
         yield Journal(workspace, project, top)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.errors import cause_of
-from anna_tui.model.snapshots import DEADLINE, Failure, Snapshot, SnapshotFailure
+from anna_tui.model.snapshots import DEADLINE, FailureKind, Snapshot, SnapshotFailure
 from anna_tui.model.steps import Call, CallSpan, Gap
 from anna_tui.service.notices import Notifier
 from anna_tui.service.snapshots import tidy_snapshots
@@ -139,7 +139,7 @@ class Tracker:
     async def _ensure_watched(self, scene: Scene, unseen: CallSpan) -> CallSpan:
         """A returning call's span. Its beginning may have been missed, or it may have been given up on."""
         if not (span := await spans.of_part(self._database, unseen.call)):
-            await self._note_gap(scene, unseen, "before", SnapshotFailure(Failure.LATE, _UNSEEN))
+            await self._note_gap(scene, unseen, "before", SnapshotFailure(FailureKind.LATE, _UNSEEN))
         elif span.ended is not None:
             await self._watch(span)
         return span or unseen
@@ -179,7 +179,7 @@ class Tracker:
             async with open_journal(self._workspace, str(worktree.top), DEADLINE) as journal:
                 snapshot = await journal.take(round(deadline - loop.time(), 1))
                 if not scene.is_waiting():
-                    raise SnapshotFailure(Failure.LATE, "The agent did not wait for the snapshot.")
+                    raise SnapshotFailure(FailureKind.LATE, "The agent did not wait for the snapshot.")
                 taken.set()
                 yield journal, snapshot, self._now()
         except SnapshotFailure as failure:

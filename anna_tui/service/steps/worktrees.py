@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from anna_tui.machine.projects import worktree_of
 from anna_tui.machine.repositories import name_of
-from anna_tui.model.snapshots import FIRST_DEADLINE, Failure, SnapshotFailure
+from anna_tui.model.snapshots import FIRST_DEADLINE, FailureKind, SnapshotFailure
 from anna_tui.redact import encodable, redact
 from anna_tui.service.notices import Notifier
 from anna_tui.service.projects.identity import place_of
@@ -20,7 +20,7 @@ from anna_tui.store import forgotten
 from anna_tui.tools.writes import Reach
 
 _GRACE_SECONDS = 0.25  # enough for a small tree's first snapshot
-_LASTING = (Failure.REFUSED, Failure.TOO_LARGE)
+_LASTING = (FailureKind.REFUSED, FailureKind.TOO_LARGE)
 
 
 class Worktree(Struct, frozen=True):
@@ -91,10 +91,12 @@ class Worktrees:
                 await asyncio.to_thread(warmer.join, max(0, grace - now))
                 failure = self._failures.pop(worktree, None)
             if not store.is_warm(worktree.top):
-                raise failure or SnapshotFailure(Failure.WARMING, "The first snapshot was still being taken.")
+                raise failure or SnapshotFailure(
+                    FailureKind.WARMING, "The first snapshot was still being taken."
+                )
 
     async def note_failure(self, worktree: Worktree, failure: SnapshotFailure) -> None:
-        if failure.kind is Failure.LATE:  # so that the next one has less to do
+        if failure.kind is FailureKind.LATE:  # so that the next one has less to do
             self._warm_up(worktree)
         elif failure.kind in _LASTING:
             self._given_up.add(worktree)

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from anna_tui.config import Config
-from anna_tui.model.snapshots import Failure, SnapshotFailure
+from anna_tui.model.snapshots import FailureKind, SnapshotFailure
 from anna_tui.model.steps import Call
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.snapshots import object_store
@@ -33,7 +33,7 @@ async def work(workspace, project):
 
 
 def fail(*_):
-    raise SnapshotFailure(Failure.NO_ROOM, "The disk is full.")
+    raise SnapshotFailure(FailureKind.NO_ROOM, "The disk is full.")
 
 
 async def test_a_failed_snapshot_is_a_gap_and_what_it_hides_is_uncertain(work, monkeypatch):
