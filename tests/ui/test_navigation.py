@@ -66,7 +66,7 @@ async def test_tab_and_a_click_move_between_panes(week, screen):
             await driver.press(key)
             visited.append(driver.app.screen.pane.id)
         assert visited[:7] == ["detail", "memory", "actions", "timeline", "breakdown", "primacy", "breakdown"]
-        assert visited[7:] == ["consequences", "patterns", "decisions", "consequences"]
+        assert visited[7:] == ["to-act-on", "consequences", "decisions", "to-act-on"]
         for pane in ("rates", "middle"):
             await driver.pilot.click(f"#{pane}")
             await driver.drain()
