@@ -96,7 +96,7 @@ async def test_a_lock_that_lasts_is_shown_and_the_rule_is_kept(demo, screen, wor
         with closing(sqlite3.connect(workspace.database.path, timeout=60, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
             await driver.press("m")
-            assert "Consequences" in driver.app.overlay.pane.border_title
+            assert "To act on" in driver.app.overlay.pane.border_title
             await driver.press("q", "r", *"Use tabs.", "enter")
             await driver.until(
                 lambda: driver.app.screen.query("Input") and "locked" in "".join(driver.toasts)
