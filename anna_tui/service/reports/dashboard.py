@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from anna_tui.display import plural
 from anna_tui.model.findings import Line, Page, Pattern, Tone
 from anna_tui.model.pitfalls import Pitfall, Standing
 from anna_tui.model.sessions import Session
@@ -68,5 +69,7 @@ async def _consequences(
     lines = (
         memory_overview.section("Patterns", [line for each in shown for line in memory.pattern(each)]) + tree
     )
-    summary = f"the latest {_MOST_BREAKAGES}" if len(found) == _MOST_BREAKAGES else ""
+    summary = plural(len(shown), "pattern") if shown else "no patterns"
+    if len(found) == _MOST_BREAKAGES:
+        summary += f", the latest {_MOST_BREAKAGES} breakages"
     return Page(lines, summary, hidden + len(patterns) - len(shown))
