@@ -23,11 +23,19 @@ class LiveStatus(StrEnum):
         return self in (LiveStatus.PERMISSION, LiveStatus.QUESTION, LiveStatus.HELD, LiveStatus.ERROR)
 
 
+class TmuxPane(Struct, frozen=True):
+    socket: str
+    """The path of its server's socket, as `tmux -S` takes it."""
+    id: str
+    """Such as `%3`."""
+
+
 class Activity(Struct, frozen=True):
     status: LiveStatus
     since: float
     doing: str
     """What it runs, asks or last said, in one line."""
+    pane: TmuxPane | None = None
 
 
 class CheckState(StrEnum):

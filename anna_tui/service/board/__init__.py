@@ -1,0 +1,1 @@
+"""The board: what each live session is doing, and what needs the user."""
