@@ -31,6 +31,7 @@ _SECTIONS = {
         "rules": "rules",
         "state": "state facts",
         "briefs": "brief",
+        "handoff": "handoff",
         "run": "mcp token",
     },
     "Look across projects": {

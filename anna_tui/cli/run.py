@@ -28,6 +28,9 @@ def run(
     agent: Annotated[str, typer.Argument(metavar="AGENT", help=f"{_COMMANDS}, or any command.")],
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[ARGS]...", help="For the agent.")] = None,
     upstream: Upstream = None,
+    handed_from: Annotated[
+        str | None, typer.Option("--from", metavar="SESSION", help="Hand it this session's work.")
+    ] = None,
     proxy: Annotated[
         bool, typer.Option("--proxy", help="Use the proxy even where it changes the agent, and say how.")
     ] = False,
@@ -47,7 +50,7 @@ def run(
     if proxy and no_proxy:
         raise AnnaError("Give --proxy or --no-proxy, not both.")
     channels = Channels(proxy=proxy if proxy or no_proxy else None, hooks=not no_hooks, mcp=not no_mcp)
-    raise typer.Exit(run_agent(agent, arguments or [], upstream, channels))
+    raise typer.Exit(run_agent(agent, arguments or [], upstream, channels, handed_from))
 
 
 @app.command()

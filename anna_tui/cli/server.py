@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from anna_tui.cli.terminal import say
 from anna_tui.launch.claude_jobs import SettingsLink
+from anna_tui.model.briefs import Handoff
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.routes import Route
 from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace, second_workspace
@@ -43,6 +44,7 @@ class ServerSpec(Struct, frozen=True):
     """Why the store is not to be used."""
     settings_link: SettingsLink | None = None
     compaction: dict[str, CompactionSettings] = {}
+    handoff: Handoff | None = None
 
     @property
     def marker_file(self) -> Path:
@@ -136,7 +138,7 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
     folder, pipeline = str(Path.cwd()), None
     workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
     await stack.enter_async_context(running_maintenance(workspace))
-    workspace = replace(workspace, launched=spec.compaction)
+    workspace = replace(workspace, launched=spec.compaction, handoff=spec.handoff)
     # Hooks have a connection of their own, so that they never queue behind recording.
     own = await stack.enter_async_context(second_workspace(workspace, PROXY_LOCK_TIMEOUT))
     tracker = await stack.enter_async_context(Tracker(own, folder).running())

@@ -23,11 +23,12 @@ from anna_tui.cli.options import greet, mention_older_secrets
 from anna_tui.cli.server import ServerSpec
 from anna_tui.cli.terminal import say
 from anna_tui.display import plural
-from anna_tui.errors import StoreError, cause_of
+from anna_tui.errors import AnnaError, StoreError, cause_of
 from anna_tui.launch.integration import hook_socket, mcp_server, private_folder
 from anna_tui.launch.registry import Launcher, find_agent
 from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest
 from anna_tui.launch.supervise import supervise
+from anna_tui.model.briefs import Handoff
 from anna_tui.proxy.addresses import bind, check_upstream, network_variables, url_of
 from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace
 
@@ -37,6 +38,9 @@ _USUAL_START_SECONDS, _LONGEST_START_SECONDS = 8.0, 30.0
 _OUT_OF_REACH = (
     "Without hooks or a proxy, anna cannot give {} briefs, pins or changes, record its steps, or show it"
     " as live. `anna` and `anna import` still read its transcripts, if it keeps any."
+)
+_NO_WAY_TO_HAND_OVER = (
+    "Without hooks or a proxy, anna cannot give {} the hand-over. Paste in what `anna handoff {}` prints."
 )
 _NO_HOOK_CALLED = (
     "No hook reached anna, so it gave the agent nothing. Check that the agent's hooks are not turned off."
@@ -53,11 +57,14 @@ class Channels(Struct, frozen=True):
     mcp: bool
 
 
-def run_agent(agent: str, arguments: list[str], upstream: str | None, channels: Channels) -> int:
-    """Runs the agent to its end, and returns its exit code."""
+def run_agent(
+    agent: str, arguments: list[str], upstream: str | None, channels: Channels, handed_from: str | None
+) -> int:
+    """Runs the agent to its end, and returns its exit code. `handed_from` names a session to take over."""
     program, launcher = find_agent(agent)
     with ExitStack() as sockets, ExitStack() as files:
         scratch, bypass_reason = _scratch_folder(files), asyncio.run(_check_store())
+        handoff = None if handed_from is None else asyncio.run(_handoff(handed_from))
         if bypass_reason:
             say(bypass_reason)
         if bypass_reason or scratch == NO_SCRATCH:
@@ -80,6 +87,8 @@ def run_agent(agent: str, arguments: list[str], upstream: str | None, channels: 
         launch = _prepare(launcher, request)
         if launch.settings_link:
             files.callback(launch.settings_link.release)
+        if handoff and not (launch.all_routes or launch.has_hooks):
+            raise AnnaError(_NO_WAY_TO_HAND_OVER.format(Path(agent).name, handoff.session_id[:8]))
         proxy = _open_proxy(listener, launch) if listener and launch.all_routes else None
         say(*_introduction(launch, Path(agent).name))
         spec = ServerSpec(
@@ -92,6 +101,7 @@ def run_agent(agent: str, arguments: list[str], upstream: str | None, channels: 
             bypass_reason,
             launch.settings_link,
             dict(launch.compaction),
+            handoff,
         )
         return _run([program, *launch.arguments], {**os.environ, **launch.environment}, spec, files)
 
@@ -202,6 +212,13 @@ async def _check_store() -> str | None:
     except (StoreError, OSError) as error:
         return bypass_statement(error)
     return None
+
+
+async def _handoff(name: str) -> Handoff:
+    from anna_tui.service.briefs.handoff import handoff_for_run
+
+    async with open_workspace() as workspace:
+        return await handoff_for_run(workspace, name, str(Path.cwd()))
 
 
 def _recover(deaths: int, since: float) -> str:

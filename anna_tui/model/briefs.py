@@ -69,6 +69,15 @@ class Brief(Struct, frozen=True):
     text: str
 
 
+class Handoff(Struct, frozen=True):
+    """Where a session's work stood at one moment, for another agent."""
+
+    session_id: str
+    at: float
+    items: tuple[Item, ...]
+    text: str
+
+
 class BriefCounts(Struct, frozen=True):
     given: int
     fixes_after: int

@@ -12,6 +12,7 @@ from anna_tui import paths
 from anna_tui.config import Config, load_config, names_in
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError, StoreError, cause_of
+from anna_tui.model.briefs import Handoff
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.service.projects.exclusions import note_repositories
 from anna_tui.service.projects.identity import examine_stored, follow
@@ -61,6 +62,8 @@ class Workspace(Struct, frozen=True):
     """The store was made just now, so the user has yet to be told about it."""
     launched: Mapping[str, CompactionSettings] = {}
     """The settings of the agent that this process serves for `anna run`, as in `Launch.compaction`."""
+    handoff: Handoff | None = None
+    """What that agent's first session is to be told, for `anna run --from`."""
 
     @property
     def config(self) -> Config:
@@ -98,7 +101,7 @@ async def second_workspace(first: Workspace, lock_timeout: float) -> AsyncIterat
     """The same store, settings and clock, on a connection of its own."""
     async with connect(first.database.path, lock_timeout) as database:
         await database.migrate()
-        yield Workspace(database, first.settings, first.clock)
+        yield Workspace(database, first.settings, first.clock, handoff=first.handoff)
 
 
 def shorten_lock_waits(workspace: Workspace) -> None:

@@ -69,7 +69,7 @@ async def after_compaction(workspace: Workspace, checkout: Checkout, session_id:
     offered = (await carried(workspace, checkout.project, session_id)).items
     offered += [item async for item in state_items(workspace, session_id)]
     offered += await _lately_failing(workspace, checkout, Context(session_id, 0))
-    removed = [items.quotable(text) for text in await _messages_taken_out(workspace, session_id)]
+    removed = [items.quotable(text) for text in await messages_taken_out(workspace, session_id)]
     for item in offered:
         if not items.quotes_from(item, removed):
             yield item
@@ -80,7 +80,7 @@ async def after_compaction(workspace: Workspace, checkout: Checkout, session_id:
                 yield Item(item.key, f"Critical decision {decision.id} is not repeated here.")
 
 
-async def _messages_taken_out(workspace: Workspace, session_id: str) -> list[str]:
+async def messages_taken_out(workspace: Workspace, session_id: str) -> list[str]:
     """The texts of the messages that the user dropped or edited, which no brief may bring back."""
     changes = (await active_directives(workspace, session_id)).changes
     ids = [id for id, change in changes.items() if change and change.verb is not Verb.COMPRESS]

@@ -6,7 +6,7 @@ It reads memory as it stands, so callers derive the project's before the agent s
 from collections.abc import AsyncIterator
 
 from anna_tui.memory.briefs.items import fitting, text_of
-from anna_tui.model.briefs import Brief, BriefCounts, BriefTrigger, Channel, Item, Occasion, Topic
+from anna_tui.model.briefs import Brief, BriefCounts, BriefTrigger, Channel, Handoff, Item, Occasion, Topic
 from anna_tui.model.memory import Checkout
 from anna_tui.service.briefs import pitfalls, recall, warnings
 from anna_tui.service.briefs.compaction import note_carried
@@ -35,9 +35,14 @@ async def brief_for(workspace: Workspace, trigger: BriefTrigger) -> Brief | None
     }
     items = [item for each in found.values() for item in each]
     given = await briefs.keys_given(database, trigger.session_id, since) if items else set()
-    if not (chosen := fitting(items, given, after_compaction=is_fresh)):
+    if handoff := await _handoff_due(workspace, trigger):
+        others = (item for item in items if item.about != handoff.session_id)
+        given |= {item.key for item in handoff.items}
+        topic, chosen = Topic.START, [*handoff.items, *fitting(others, given, after_compaction=False)]
+    elif chosen := fitting(items, given, after_compaction=is_fresh):
+        topic = next(topic for topic, each in found.items() if chosen[0] in each)
+    else:
         return None
-    topic = next(topic for topic, each in found.items() if chosen[0] in each)
     return Brief(checkout.project, trigger.session_id, trigger.agent, topic, tuple(chosen), text_of(chosen))
 
 
@@ -51,6 +56,13 @@ async def note_given(workspace: Workspace, brief: Brief, channel: Channel) -> No
 
 async def brief_counts(workspace: Workspace, project: str, agent: str | None = None) -> BriefCounts:
     return await briefs.counts(workspace.database, project, agent)
+
+
+async def _handoff_due(workspace: Workspace, trigger: BriefTrigger) -> Handoff | None:
+    """This run's hand-over, if a session is starting and none has had it."""
+    if not (handoff := workspace.handoff) or trigger.occasion is not Occasion.START:
+        return None
+    return None if await briefs.was_given(workspace.database, handoff.items[0].key, handoff.at) else handoff
 
 
 async def _checkout(workspace: Workspace, trigger: BriefTrigger) -> Checkout | None:

@@ -57,6 +57,12 @@ async def keys_given(database: Database, session_id: str, since: float) -> set[s
     return set(await database.column(_KEYS, session_id, since))
 
 
+async def was_given(database: Database, key: str, since: float) -> bool:
+    """Whether any session has been given an item since a time."""
+    sql = "SELECT 1 FROM briefs JOIN brief_items ON brief_id = id WHERE at >= ? AND key = ? LIMIT 1"
+    return bool(await database.value(sql, since, key))
+
+
 async def counts(database: Database, project: str, agent: str | None) -> BriefCounts:
     """Counts briefs, and how often the session that was told of a test went on to fix it or break it."""
     [row] = await database.rows(_COUNTS, project, agent)
