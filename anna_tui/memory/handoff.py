@@ -85,7 +85,8 @@ def _task(work: WorkInHand) -> Iterator[str]:
     if task:
         yield task.lstrip()
     for message in work.state.messages:
-        if not request or (message.at >= request.at and message.block_id != request.block_id):
+        is_later = not request or (message.at >= request.at and message.block_id != request.block_id)
+        if is_later and " " in message.text:  # a lone "yes" means nothing without its question
             yield f"The user then said {_cut(message.text, _MESSAGE)}"
 
 
