@@ -64,8 +64,8 @@ def _parts(work: WorkInHand) -> list[Iterable[str | Item]]:
     return [
         _task(work),
         (f"The user had said {_cut(each, _MESSAGE)}" for each in work.state.slots.constraints),
-        (f"The user pinned this ({origin}): {_cut(text, _PIN)}" for origin, text in work.pins),
-        (f"The session was given the note {_cut(text, _PIN)}" for text in work.notes),
+        (f"The user pinned {_cut(text, _PIN)} (from: {origin})" for origin, text in work.pins),
+        (f"It was told {_cut(text, _PIN)}" for text in work.notes),
         work.decisions,
         _plan(work),
         _changes(work.review.files),

@@ -13,7 +13,7 @@ _ITEM = re.compile(r"(?:\d+[.)] +|[-*] +(?=\[[ x]\]))(?:\[(?P<tick>[ x])\] +)?(?
 _TITLED_AS_PLAN = re.compile(r"^#.*\bplan\b|\bplan\W{0,3}:\W{0,3}$", re.IGNORECASE | re.MULTILINE)
 # Most numbered lists are findings, options or a report. A plan is announced as one.
 _ANNOUNCEMENT = re.compile(
-    r"(?<!test )\bplan\b[^.?!]{0,60}$|^\W*(?:next steps|to-?do|remaining (?:steps|work))\W*$"
+    r"(?<!test )\bplan\b[^.?!]{0,60}$|^\W*(?:next steps|to[- ]?do|remaining (?:steps|work))\W*$"
     r"|\b(?:I['’]ll|I will|I['’]m going to|let me)\b[^.?!]{0,80}:\W*$",  # noqa: RUF001
     re.IGNORECASE,
 )
