@@ -56,6 +56,13 @@ def upcoming(at: float, now: float) -> str:
     return datetime.fromtimestamp(at).strftime(f"{date}%H:%M")
 
 
+def past(at: float, now: float) -> str:
+    """A time gone by, in the user's time zone, with only as much of its date as is needed."""
+    if day(at)[:4] != day(now)[:4]:
+        return moment(at)
+    return datetime.fromtimestamp(at).strftime("today %H:%M" if day(at) == day(now) else "%b %d %H:%M")
+
+
 def timestamp(at: float) -> str:
     """The time in ISO 8601 and UTC, for JSON."""
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -25,7 +25,7 @@ from anna_tui.service.sessions import (
     all_sessions,
     budget_of,
     find_session,
-    picker_order,
+    tree_order,
     turns_left,
     turns_of,
     working_project,
@@ -60,7 +60,7 @@ async def sessions(workspace: Workspace, as_json: AsJson = False) -> None:
             Path(each.project_folder or "").name,
             each.title,
         )
-        for each, depth in picker_order(found, await working_project(workspace))
+        for each, depth in tree_order(found, await working_project(workspace))
     ]
     headings = ("id", "agent", "active", "waiting", ">turns", ">context", ">turns left", "project", "title")
     empty = "No sessions yet. Try `anna import` or `anna run claude`."

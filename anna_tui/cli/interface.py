@@ -22,6 +22,7 @@ from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
 from anna_tui.machine.scratch import exit_as_if_by, scratch_folder
 from anna_tui.model.doctor import Diagnosis
+from anna_tui.service.board.order import calls_for_board
 from anna_tui.service.data.secret_notice import secret_notice
 from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
@@ -33,7 +34,12 @@ _CAPTION_SECONDS = 10
 
 @in_workspace
 async def open_latest(workspace: Workspace) -> None:
-    await _show(workspace, None, [], follow=[])
+    on_board = await calls_for_board(workspace, await working_project(workspace))
+    await _show(workspace, None, [], follow=[], on_board=on_board)
+
+
+async def open_board(workspace: Workspace) -> None:
+    await _show(workspace, None, [], follow=[], on_board=True)
 
 
 @app.command("open")
@@ -78,7 +84,12 @@ def keys(as_json: AsJson = False) -> None:
 
 
 async def _show(
-    workspace: Workspace, session_id: str | None, greetings: list[str], follow: list[Path]
+    workspace: Workspace,
+    session_id: str | None,
+    greetings: list[str],
+    follow: list[Path],
+    *,
+    on_board: bool = False,
 ) -> None:
     """Runs the interface, importing new turns from `follow`, or else from the agents' own folders."""
     _take_terminal()
@@ -94,7 +105,7 @@ async def _show(
     if notice := await secret_notice(workspace):
         greetings = [notice, *greetings]
     with workers.following(follow) as start_following:
-        await _run_interface(workspace, session_id, greetings, after_first_frame)
+        await _run_interface(workspace, session_id, greetings, after_first_frame, on_board=on_board)
 
 
 async def _play_demo(folder: Path) -> None:
@@ -115,12 +126,13 @@ async def _run_interface(
     greetings: list[str],
     after_first_frame: Callable[[], None],
     alongside: Callable[[Callable[[str], None]], Coroutine[None, None, None]] | None = None,
+    on_board: bool = False,
 ) -> None:
     """Runs the interface, and for as long `alongside`, which is given a way to show a message."""
     from anna_tui.ui.app import AnnaApp
 
     project = await working_project(workspace)
-    interface = AnnaApp(workspace, project, session_id, greetings, after_first_frame, _diagnose)
+    interface = AnnaApp(workspace, project, session_id, greetings, after_first_frame, _diagnose, on_board)
     tasks = [asyncio.create_task(_exit_without_terminal())]
     if alongside:
         tasks.append(asyncio.create_task(alongside(partial(interface.toast, seconds=_CAPTION_SECONDS))))

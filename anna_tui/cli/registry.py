@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 _SECTIONS = {
-    "Start": {"interface": "demo open keys", "run": "run serve", "imports": "import"},
+    "Start": {"interface": "demo open keys", "board": "board", "run": "run serve", "imports": "import"},
     "Read a context": {"context": "sessions turns blocks show breakdown"},
     "Steer a session": {
         "pins": "pin unpin pins move",

@@ -11,7 +11,7 @@ from anna_tui import paths
 from anna_tui.cli.registry import LazyCommands
 from anna_tui.cli.terminal import say
 
-_ASIDES = {"--help", "-h", "--version"}
+_ASIDES = {"--help", "-h", "--version", "--line"}  # a status bar asks for its line all day
 
 
 @contextmanager

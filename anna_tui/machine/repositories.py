@@ -67,6 +67,15 @@ def find_repository(known: Repository) -> Repository | None:
     return in_place if in_place and in_place.shares_marks(known) else None
 
 
+def branch_at(top: str) -> str | None:
+    """The branch that a working tree has checked out. None if HEAD is detached, or is kept in a reftable."""
+    git = Path(top, ".git")
+    if pointer := _text(git):
+        git = Path(top, pointer.removeprefix("gitdir:").strip())
+    branch = _text(git / "HEAD").partition("ref: refs/heads/")[2].strip() if git.is_absolute() else ""
+    return encodable(branch) if branch not in ("", ".invalid") else None
+
+
 def name_of(folder: Path) -> str:
     """A folder's name as agents report it and the store holds it: with U+FFFD for what is not UTF-8."""
     return encodable(str(folder))

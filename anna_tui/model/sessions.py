@@ -31,6 +31,7 @@ class SessionFacts(Struct, frozen=True):
     """The agent states that it runs without its interface, as `claude -p` and `codex exec` do."""
     trigger: Trigger | None = None
     """What set off its latest compaction."""
+    branch: str | None = None
 
 
 class Waiting(StrEnum):
@@ -80,6 +81,8 @@ class Session(Struct, frozen=True):
     """The tokens at which its agent has lately compacted by itself with this model, in any session."""
     on_plan: bool = False
     """It ran on a subscription, so its dollars are only list-price equivalents."""
+    branch: str | None = None
+    """The branch that it was last seen on."""
 
 
 class Notice(Struct, frozen=True):

@@ -123,14 +123,15 @@ def parse_budget(text: str) -> int | None:
     return budget
 
 
-def picker_order(found: list[Session], project: str) -> list[tuple[Session, int]]:
+def tree_order(found: list[Session], project: str) -> list[tuple[Session, int]]:
     """Live sessions, then the project's, then the rest, each group in the order given.
 
-    Each has its depth: sub-agents follow parents.
+    Each has its depth: sub-agents follow their parents, if those are among them.
     """
     children: dict[str | None, list[Session]] = {}
+    ids = {session.id for session in found}
     for session in sorted(found, key=lambda s: (not s.live, s.project != project)):
-        children.setdefault(session.parent_id, []).append(session)
+        children.setdefault(session.parent_id if session.parent_id in ids else None, []).append(session)
     ordered, waiting = [], [(session, 0) for session in reversed(children.get(None, []))]
     while waiting:
         session, depth = waiting.pop()

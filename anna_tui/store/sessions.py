@@ -10,11 +10,12 @@ from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
 from anna_tui.store import leases, projects
 from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
+from anna_tui.store.steps.records import FAMILY
 
 _RECORDED = (
     "id, agent, provider, started, last_active, parent_id, model, folder, project, title, turns,"
     " context_tokens, window, window_reported, head, tokens_per_character, revision, root, former_project,"
-    " compaction_settings, compacted_model, compacted_at, peak_tokens"
+    " compaction_settings, compacted_model, compacted_at, peak_tokens, branch"
 )
 _NAMES = _RECORDED.split(", ")
 # A point that came of one run's own settings says nothing about other runs.
@@ -73,6 +74,18 @@ async def newest_first(database: Database, now: float) -> list[Session]:
     return list(map(_session, await database.rows(f"{_SELECT} ORDER BY {latest_first('?1')}", now)))
 
 
+async def descendants(database: Database, session_id: str, now: float) -> list[Session]:
+    """A session's sub-agents, and theirs, oldest first."""
+    ids = await database.column(f"{FAMILY} SELECT id FROM family WHERE id != ?1", session_id)
+    sql = f"{_SELECT} WHERE id IN (SELECT value FROM json_each(?2)) ORDER BY started"
+    return list(map(_session, await database.rows(sql, now, as_list(ids)))) if ids else []
+
+
+async def stamp(database: Database) -> Row:
+    """A value that differs whenever any session is added, changed or forgotten."""
+    return (await database.rows("SELECT count(*), total(revision) FROM sessions"))[0]
+
+
 async def any_in(database: Database, project: str | None) -> bool:
     """Whether the project has a session or, without a project, whether the store has."""
     sql = "SELECT 1 FROM sessions WHERE ?1 IS NULL OR project = ?1 LIMIT 1"
@@ -90,7 +103,7 @@ async def latest_id(database: Database, project: str, now: float) -> str | None:
 
 
 async def likeliest_id(database: Database, project: str, now: float) -> str | None:
-    """The first session in the picker's order: live, then of the project, then recent."""
+    """The session that is most likely wanted: a live one, then one of the project, then a recent one."""
     likeliest: str | None = await database.value(
         "SELECT id FROM sessions ORDER BY parent_id IS NULL DESC,"
         f" {leases.is_live('?1')} DESC, project IS ?2 DESC, {latest_first('?1')} LIMIT 1",

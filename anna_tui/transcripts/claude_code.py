@@ -109,6 +109,8 @@ class _Conversation:
         builder.note_time(record.get("timestamp"))
         folder = builder.facts.folder or as_name(record.get("cwd"))
         builder.learn(folder=folder, is_headless=record.get("entrypoint") == "sdk-cli")
+        if (branch := as_name(record.get("gitBranch"))) != "HEAD":  # which it writes for none
+            builder.learn(branch=branch)
         parts: list[Part] = []
         if shape == "assistant" and value_at(record, "message", "model") == _NO_MODEL:
             said = anthropic.read_body(as_object(record.get("message"))).parts

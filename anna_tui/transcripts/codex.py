@@ -121,6 +121,7 @@ class CodexReader:
             id=as_name(meta.get("id")),
             parent_id=as_name(meta.get("parent_thread_id") or spawner),
             folder=as_name(meta.get("cwd")),
+            branch=as_name(value_at(meta, "git", "branch")),
             is_headless=meta.get("source") == "exec" or meta.get("originator") == "codex_exec",
         )
         self._introduced = True

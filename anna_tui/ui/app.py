@@ -52,6 +52,7 @@ class AnnaApp(PatchedApp):
         greetings: Sequence[str] = (),
         after_first_frame: Callable[[], None] = lambda: None,
         diagnose: Callable[[], list[Diagnosis]] = list,
+        on_board: bool = False,
     ) -> None:
         shorten_lock_waits(workspace)
         self.workspace = workspace
@@ -70,6 +71,8 @@ class AnnaApp(PatchedApp):
         self.poller = Poller(self, self.context, session_id)
         self._greetings = greetings
         self._after_first_frame = after_first_frame
+        self._starts_on_board = on_board
+        self._came_from_board = False
         self._overlay_actions: ScreenActions | None = None
         self._last_visits: dict[str, MainScreen] = {}
         self._reported_at: dict[str, float] = {}
@@ -80,7 +83,8 @@ class AnnaApp(PatchedApp):
         return self.context
 
     async def on_mount(self) -> None:
-        await self.poller.show_first_session()
+        await self.poller.start()
+        await (self.open_screen("board") if self._starts_on_board else self.poller.show_first_session())
         unbound = (f"Your keymap leaves {name} without a key." for name in self.keymap.displaced)
         for greeting in (*self._greetings, *unbound):
             self.toast(greeting, seconds=12)
@@ -160,8 +164,10 @@ class AnnaApp(PatchedApp):
     async def _cover_with(self, actions: "ScreenActions") -> None:
         screen = actions.screen
         await self.context.report_failure(screen.derive())  # what is stored is still worth showing
+        before = self.overlay
+        via_board = bool(before and (before.NAME == "board" or self._came_from_board))
         await self.return_to_context()
-        self._overlay_actions = actions
+        self._overlay_actions, self._came_from_board = actions, via_board and screen.NAME != "board"
         screen.footer.show_status(self.proof_job.status)
         await self.push_screen(screen)
         try:
@@ -175,6 +181,9 @@ class AnnaApp(PatchedApp):
         if self._overlay_actions:
             self._overlay_actions = None
             await self.pop_screen()
+
+    async def go_back(self) -> None:
+        await (self.open_screen("board") if self._came_from_board else self.return_to_context())
 
     async def reload_context(self) -> None:
         self.context.panes.deselect()

@@ -37,6 +37,9 @@ class Host(Protocol):
 
     async def return_to_context(self) -> None: ...
 
+    async def go_back(self) -> None:
+        """Leaves a screen for the board if it was opened from there, and else for the context."""
+
     async def reload_context(self) -> None: ...
 
     async def show_session(self, session_id: str) -> None: ...

@@ -29,7 +29,7 @@ CONTEXT_SECTIONS = {
         KeyAction("memory", ("m",), "Open the project's memory"),
         KeyAction("history", ("h",), "Open the history of actions"),
         KeyAction("review", ("V",), "Review the session's changes"),
-        KeyAction("sessions", ("s",), "Choose a session"),
+        KeyAction("sessions", ("s",), "Open the board of all sessions"),
         KeyAction("search", ("S",), "Search all sessions"),
         KeyAction("filter", ("/",), "Filter by text, kind or flag"),
     ),
@@ -53,6 +53,7 @@ CONTEXT_SECTIONS = {
         KeyAction("accept_plan", ("A",), "Accept the plan to get back under budget"),
         KeyAction("autopilot", (), "Turn autopilot on or off for this session"),
         KeyAction("budget", ("B",), "Set the session's token budget"),
+        KeyAction("handoff", ("H",), "Show what another agent needs to go on with the session"),
         KeyAction("decide", ("R",), "Record a decision about the block: a rule, a lesson or a note"),
     ),
     "On a line of pane 4": (
@@ -196,8 +197,23 @@ REVIEW_ACTIONS = (
     _reworded("back", "Go back"),
     _reworded("quit", "Go back"),
 )
+BOARD_ACTIONS = (
+    _reworded("open", "Open the session's context"),
+    *_same("review handoff"),
+    _reworded("filter", "Filter by title, project, branch, agent or status"),
+    _reworded("primacy", "Go to the live sessions"),
+    _reworded("middle", "Go to the earlier sessions"),
+    _reworded("recency", "Read the session's details"),
+    *_same("next_pane previous_pane"),
+    _reworded("copy", "Copy the session's id"),
+    *_EVERYWHERE,
+    _reworded("sessions", "Return to the context"),
+    _reworded("back", "Leave the details or the filter, or go back"),
+    _reworded("quit", "Go back, or quit if no session is open"),
+)
 SCREENS = {
     "context": CONTEXT_ACTIONS,
+    "board": BOARD_ACTIONS,
     "memory": MEMORY_ACTIONS,
     "history": HISTORY_ACTIONS,
     "review": REVIEW_ACTIONS,
@@ -212,7 +228,7 @@ ACTIONS = (
 
 Hints = Mapping[str, str]
 """What a footer offers: actions by their ids, each with its word. The first get the room."""
-_AWAY = {"memory": "memory", "review": "review", "history": "history", "sessions": "sessions"}
+_AWAY = {"memory": "memory", "review": "review", "history": "history", "sessions": "board"}
 _ASIDE = {"zoom": "zoom", "back": "back", **_AWAY}
 _ON_A_RECORD = {"show_turn": "turn", "correct": "correct", "edit": "edit"}
 _ON_A_CAUSE = {"revert": "revert", "prove": "prove"}
@@ -227,6 +243,15 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
         "actions": {"open": "block", **_ASIDE},
         "timeline": {"earlier": "earlier", "later": "later", **_ASIDE},
         "breakdown": {"drop_largest": "drop largest", **_ASIDE},
+    },
+    "board": {
+        "sessions": {
+            "open": "context",
+            "review": "review",
+            "handoff": "hand over",
+            "filter": "filter",
+            "recency": "details",
+        }
     },
     "memory": {
         "dashboard": {

@@ -25,13 +25,16 @@ class Poller:
         self._may_switch = not session_id
         self._offered: set[str] = set()
         self._marker: object = None
+        self._shown: MainScreen | None = None
         self._checked_at = self._active_at = time.monotonic()
         self._last_notice = 0
         self._polling = asyncio.Lock()
 
-    async def show_first_session(self) -> None:
+    async def start(self) -> None:
         earlier = await latest_notices(self._workspace, limit=1)
         self._last_notice = max((notice.id for notice in earlier), default=0)
+
+    async def show_first_session(self) -> None:
         if session_id := self._first_session_id or await session_to_show(self._workspace, self._host.project):
             await self._context.open_session(session_id)
         else:
@@ -55,17 +58,23 @@ class Poller:
             await self._context.report_failure(self._show_changes())
 
     async def _show_changes(self) -> None:
+        """Only the screen on top is kept up. One that it covers catches up when it is seen again."""
         marker = await change_marker(self._workspace)
-        if marker != self._marker or time.monotonic() - self._checked_at > _LAPSE_SECONDS:
+        screens = [each for each in self._context.app.screen_stack if isinstance(each, MainScreen)]
+        if not screens:  # it is quitting
+            return
+        top = screens[-1]
+        is_uncovered = top is self._context and self._shown is not top
+        if marker != self._marker or is_uncovered or time.monotonic() - self._checked_at > _LAPSE_SECONDS:
             self._checked_at = time.monotonic()
             await self._workspace.refresh_settings()
             await self._show_notices()
-            await self._update_session()
-        if marker != self._marker:
-            for screen in self._context.app.screen_stack:
-                if isinstance(screen, MainScreen):
-                    await screen.show_changes()
-        self._marker = marker
+            if top.NAME != "board":  # which shows every session itself
+                await self._update_session()
+        if marker != self._marker or is_uncovered:
+            await top.show_changes()
+        self._marker, self._shown = marker, top
+        await top.follow()
 
     async def _show_notices(self) -> None:
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):
@@ -91,4 +100,4 @@ class Poller:
             await self._context.open_session(likeliest)
         elif likeliest not in self._offered and (await get_session(self._workspace, likeliest)).live:
             self._offered.add(likeliest)
-            self._host.toast(f"Another session is live. {self._host.keymap.key('sessions')} chooses it.")
+            self._host.toast(f"Another session is live. {self._host.keymap.key('sessions')} shows the board.")

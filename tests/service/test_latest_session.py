@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from anna_tui.service.imports.importer import import_paths
-from anna_tui.service.sessions import all_sessions, find_session, get_session, picker_order, session_to_show
+from anna_tui.service.sessions import all_sessions, find_session, get_session, session_to_show, tree_order
 from anna_tui.store import leases, sessions
 from tests.support.clients import ClaudeCode
 from tests.support.transcripts import ClaudeLog
@@ -20,8 +20,8 @@ async def ended(workspace, project, name, hours_from_now):
 
 
 async def choices(workspace, project):
-    """Of a command, of the interface and of its picker."""
-    [(first, _), *_] = picker_order(await all_sessions(workspace), str(project))
+    """Of a command, of the interface and of the list."""
+    [(first, _), *_] = tree_order(await all_sessions(workspace), str(project))
     return {
         (await find_session(workspace, None)).id,
         await session_to_show(workspace, str(project)),

@@ -212,8 +212,10 @@ def screen(workspace, monkeypatch):
     monkeypatch.setattr(Poller, "run", do_nothing)
 
     @asynccontextmanager
-    async def open_screen(session=SESSION_ID, size=(120, 36), **settings):
-        app = AnnaApp(replace(workspace, settings=Settings(Config(**settings))), "/srv/shop", session)
+    async def open_screen(session=SESSION_ID, size=(120, 36), on_board=False, **settings):
+        app = AnnaApp(
+            replace(workspace, settings=Settings(Config(**settings))), "/srv/shop", session, on_board=on_board
+        )
         driver = Driver(app)
         async with app.run_test(size=size, notifications=True, message_hook=driver.count_message) as pilot:
             driver.pilot = pilot

@@ -9,11 +9,13 @@ from anna_tui.ui.keymap import ACTIONS, HINTS, SCREENS, Keymap
 async def test_a_screens_table_and_its_methods_agree(screen, name):
     async with screen(None) as driver:
         if name != "context":
-            await driver.press(driver.app.keymap.key(name))
+            await driver.press(driver.app.keymap.key("sessions" if name == "board" else name))
         assert name == driver.app.screen.NAME
         methods = {each for each in dir(driver.app.screen_actions) if each.startswith("action_")}
         places = {*SCREENS, *driver.app.screen.keyed_panes}
-    assert methods == {f"action_{action.id}" for action in SCREENS[name] if action.id not in places}
+    assert methods - {f"action_{place}" for place in places} == {
+        f"action_{action.id}" for action in SCREENS[name] if action.id not in places
+    }
 
 
 @pytest.mark.parametrize("name", SCREENS)

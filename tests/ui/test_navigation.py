@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 async def test_the_footer_follows_the_pane(demo, screen):
     async with screen() as driver:
-        assert " s sessions " in driver.text("Footer") and " q quit " in driver.text("Footer")
+        assert " s board " in driver.text("Footer") and " q quit " in driver.text("Footer")
         await driver.press("enter")
         assert " . tab " in driver.text("Footer") and " q back " in driver.text("Footer")
         await driver.press("h", ".")
@@ -23,7 +23,7 @@ async def test_with_no_session_each_pane_says_what_it_is_for(screen):
             pane = driver.panes.current.id
             assert "will be here" in " ".join(driver.text(f"#{pane}").split()), pane
         await driver.press("s")
-        assert "No sessions yet" in driver.text("#choices")
+        assert "No sessions yet" in driver.text("#earlier")
 
 
 async def test_the_cursor_stays_in_view_when_a_banner_takes_a_line(workspace, screen, project):

@@ -1,7 +1,5 @@
 """Each screen at both sizes. After a change, run with --snapshot-update and look at the pictures."""
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,7 +7,6 @@ from pytest_textual_snapshot import SVGImageExtension
 
 from anna_tui.demo import story
 from anna_tui.ui.context import loader
-from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
 
 pytestmark = pytest.mark.slow
 
@@ -121,24 +118,6 @@ async def test_to_act_on(workspace, playing_demo, screen, looks_like, size):
         await driver.press("m")
         assert "Pitfalls" in driver.text() and "Rules to confirm" in driver.text()
         assert "lint" not in driver.text("#decisions")  # it was gone by the next run
-        await looks_like(driver)
-
-
-@pytest.mark.parametrize("size", SIZES)
-async def test_sessions(workspace, demo, screen, looks_like, project, size):
-    with closing(sqlite3.connect(workspace.database.path)) as store, store:
-        # The demo's real folder differs between runs.
-        store.execute("UPDATE projects SET folder = '/home/dev/shop-api'")
-    claude = ClaudeLog(project / "a.jsonl")
-    claude.user("Add coupons to the checkout.")
-    claude.reply("On it.")
-    claude.user("Find where totals are computed.", isSidechain=True, parentUuid=None)
-    codex = CodexLog(project / "b.jsonl", session="codex")
-    codex.message("user", "Review the refund code.")
-    assert [(await log.view(workspace)).session.id for log in (claude, codex)] == [SESSION, "codex"]
-    async with screen(size=SIZES[size]) as driver:
-        await driver.press("s")
-        assert "└ Find where totals" in driver.text()
         await looks_like(driver)
 
 

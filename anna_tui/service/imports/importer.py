@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.machine.projects import worktree_of
+from anna_tui.service.imports.backlog import reported_backlog
 from anna_tui.service.imports.open_transcript import ImportWorkers, OpenTranscript
 from anna_tui.service.imports.parse_worker import parse_worker
 from anna_tui.service.workspace import Workspace
@@ -129,16 +130,17 @@ async def _import_all(
     report: ImportReport,
     progress: Progress | None,
 ) -> None:
-    done, total = 0, sum(found.size for found in changed)
+    done, total, files_left = 0, sum(found.size for found in changed), len(changed)
 
     def on_offset(offset: int) -> None:
         if progress:
             progress(done + offset, total)
 
-    for found, before in changed.items():
-        transcript = OpenTranscript(workspace, found.path, before, workers=workers)
-        await _import_file(transcript, found, report, on_offset)
-        done += found.size
+    async with reported_backlog(workspace, lambda: files_left):
+        for found, before in changed.items():
+            transcript = OpenTranscript(workspace, found.path, before, workers=workers)
+            await _import_file(transcript, found, report, on_offset)
+            done, files_left = done + found.size, files_left - 1
 
 
 async def _import_file(

@@ -14,6 +14,7 @@ from anna_tui.display import plural
 from anna_tui.errors import NewerStore, StoreError, cause_of
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archive_idle
+from anna_tui.service.imports.backlog import reported_backlog
 from anna_tui.service.imports.importer import agent_places, is_unchanged
 from anna_tui.service.imports.open_transcript import OpenTranscript
 from anna_tui.service.notices import Notifier
@@ -130,8 +131,9 @@ class Follower:
         while True:
             await self._wake.wait()
             self._wake.clear()
-            while self._has_lease and (found := await self._next()):
-                await self._import(found)
+            async with reported_backlog(self._workspace, lambda: len(self._waiting) + 1):
+                while self._has_lease and (found := await self._next()):
+                    await self._import(found)
             if self._has_lease:
                 try:
                     await derive(self._workspace, batch=[])  # only what spans sessions is left

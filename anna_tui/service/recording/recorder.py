@@ -101,7 +101,7 @@ class Recorder:
             head, position = await self._apply(steps, buffer, prepared, live=await self._is_proxied(session))
             changes = buffer.take_changes()
             title = session.title if session else None
-            session = await updated_session(self._workspace, session, steps, buffer, head)
+            session = await updated_session(self._workspace, session, steps, buffer, head, self._source)
             if not keeps_text(self._workspace):
                 session = replace(session, title=title)
             await sessions.save(self._database, session)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
+from anna_tui.machine.repositories import branch_at
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session, is_ahead
 from anna_tui.model.turns import ContextDelta, Source
@@ -22,6 +23,7 @@ async def updated_session(
     steps: Sequence[ContextDelta],
     buffer: SessionBuffer,
     head: BlockRanges | None,
+    source: Source,
 ) -> Session:
     """The session after the steps. Its project is registered within the caller's transaction."""
     if session and is_ahead(session.last_active, workspace.clock()):
@@ -29,10 +31,17 @@ async def updated_session(
     model_before = session.model if session else None
     session = _summed_up(session, steps, buffer, head)
     session = with_limits(session, steps, buffer, model_before, workspace.launched)
-    if session.project or not session.folder:
-        return session
-    place = await register(workspace.database, session.folder, session.last_active)
-    return replace(session, project=place.project.id, root=place.root)
+    if session.folder and not session.project:
+        place = await register(workspace.database, session.folder, session.last_active)
+        session = replace(session, project=place.project.id, root=place.root)
+    return replace(session, branch=_branch(session, steps[-1].session.branch, source))
+
+
+def _branch(session: Session, stated: str | None, source: Source) -> str | None:
+    """A request names no branch. But it was made just now, so the disk shows it."""
+    if source is Source.WIRE and session.root:
+        return branch_at(session.root) or session.branch
+    return one_line(stated) if stated else session.branch
 
 
 def _summed_up(

@@ -9,13 +9,14 @@ from anna_tui.model.blocks import Block
 from anna_tui.service.context.blocks import read_block
 from anna_tui.service.costs import receipt_for
 from anna_tui.service.notices import latest_notices
-from anna_tui.service.sessions import all_sessions, parse_budget, picker_order, set_budget
+from anna_tui.service.sessions import parse_budget, set_budget
 from anna_tui.service.state.queries import change_metadata
 from anna_tui.ui.context.data_actions import DataActions
 from anna_tui.ui.context.rows import LEGEND, Order
 from anna_tui.ui.context.steer_actions import SteerActions
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
+from anna_tui.ui.shared_actions.handoffs import HandoffActions
 from anna_tui.ui.shared_actions.proofs import ProofActions
 from anna_tui.ui.shared_actions.reverts import RevertActions
 from anna_tui.ui.widgets import menus
@@ -24,7 +25,14 @@ from anna_tui.ui.widgets.pane import END, cycled
 
 
 class ContextActions(
-    SteerActions, DataActions, DecisionActions, RevertActions, ProofActions, TabActions, CommonActions
+    SteerActions,
+    DataActions,
+    HandoffActions,
+    DecisionActions,
+    RevertActions,
+    ProofActions,
+    TabActions,
+    CommonActions,
 ):
     # Rows
 
@@ -147,12 +155,7 @@ class ContextActions(
     # Lists and prompts
 
     async def action_sessions(self) -> None:
-        ordered = picker_order(await all_sessions(self._workspace), self._host.project)
-        choices = menus.sessions(ordered, self._workspace.clock(), self._host.palette)
-        empty = "No sessions yet. Start one with `anna run claude`, or bring some in with `anna import`."
-        view, is_any_live = self._host.view, any(session.live for session, _ in ordered)
-        start = view.session.id if view and not is_any_live else None  # the live ones are at the top
-        await self._choose("Sessions", choices, self._host.show_session, empty=empty, start=start)
+        await self._host.open_screen("board")
 
     async def action_budget(self) -> None:
         session = self._view.session

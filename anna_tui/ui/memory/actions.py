@@ -67,7 +67,7 @@ class MemoryActions(DecisionActions, RevertActions, ProofActions, TabActions, Co
         elif self.screen.zoomed:
             self.action_zoom()
         else:
-            await self._host.return_to_context()
+            await self._host.go_back()
 
     action_quit = action_back
 

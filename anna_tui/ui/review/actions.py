@@ -41,7 +41,7 @@ class ReviewActions(RevertActions, ProofActions, TabActions, CommonActions):
             self.screen.zoomed = False
             self.screen.go_to(self.screen.table)
         else:
-            await self._host.return_to_context()
+            await self._host.go_back()
 
     action_quit = action_back
 

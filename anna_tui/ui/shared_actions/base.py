@@ -34,14 +34,14 @@ class ScreenActions:
 
     async def perform(self, action_id: str) -> None:
         self._host.key_log.begin(action_id)
-        if action_id == self.screen.NAME:
-            await self._host.return_to_context()
+        if method := getattr(self, f"action_{action_id}", None):
+            await self._attempt(method)
+        elif action_id == self.screen.NAME:
+            await self._attempt(self._host.go_back)
         elif action_id in SCREENS:
             await self._attempt(partial(self._host.open_screen, action_id))
-        elif action_id in self.screen.keyed_panes:
-            self.screen.go_to(self.screen.keyed_panes[action_id])
         else:
-            await self._attempt(getattr(self, f"action_{action_id}"))
+            self.screen.go_to(self.screen.keyed_panes[action_id])
 
     @property
     def _view(self) -> ContextView:

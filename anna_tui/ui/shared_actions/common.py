@@ -40,10 +40,10 @@ class CommonActions(SettingsActions):
         self.screen.pane.move(END)
 
     async def action_back(self) -> None:
-        await self._host.return_to_context()
+        await self._host.go_back()
 
     async def action_quit(self) -> None:
-        await self._host.return_to_context()
+        await self._host.go_back()
 
     async def action_search(self) -> None:
         async def find(text: str) -> list[Choice[Hit]]:

@@ -1,6 +1,6 @@
-"""What the choosers list: sessions, actions, settings, search hits and the like."""
+"""What the choosers list: actions, settings, search hits and the like."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from anna_tui import display
 from anna_tui.model.blocks import Block
 from anna_tui.model.habits import Advice, SetBy, Setting
 from anna_tui.model.hits import Hit
-from anna_tui.model.sessions import Notice, Session, Waiting
+from anna_tui.model.sessions import Notice
 from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import Audit, audit_lines
 from anna_tui.settings import as_text
@@ -23,47 +23,7 @@ from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.dialogs import Choice, Value
 from anna_tui.ui.widgets.pane import cut
 
-_ROOMY, _LABEL_WIDTH, _BEFORE_MATCH, _WIDEST_PROJECT = 90, 12, 20, 14
-
-
-def sessions(ordered: Sequence[tuple[Session, int]], now: float, palette: Palette) -> list[Choice[str]]:
-    def words(each: Session) -> str:
-        facts = (each.id, each.agent, each.model, each.project_folder, each.title, _activity(each, now)[0])
-        return " ".join(filter(None, facts))
-
-    names = {Path(project or "-").name for project in {each.project_folder for each, _ in ordered}}
-    margin = min(_WIDEST_PROJECT, max(map(len, names), default=0))
-    return [
-        Choice(
-            each.id,
-            words(each),
-            partial(_session, each, depth, margin, now, palette),
-            " · ".join(filter(None, (each.id[:8], each.model, each.project_folder, each.title))),
-        )
-        for each, depth in ordered
-    ]
-
-
-def _activity(session: Session, now: float) -> tuple[str, str]:
-    """Whether the session is live or waiting, or else its age; and the colour for that."""
-    if session.waiting:
-        return "ASKING" if session.waiting is Waiting.ANSWER else "WAITING", "warning"
-    return ("LIVE", "success") if session.live else (display.age(now - session.last_active), "dim")
-
-
-def _session(session: Session, depth: int, margin: int, now: float, palette: Palette, width: int) -> Text:
-    active = _activity(session, now)
-    turns = f"{display.plural(session.turns, 'turn'):>11}" if width > _ROOMY else ""
-    right = Text.assemble(
-        (f" {session.agent:<11}{turns}", palette["dim"]),
-        f"{display.tokens(session.context_tokens):>7}",
-        (f"{active[0]:>9} ", palette[active[1]]),
-    )
-    name = "" if depth else display.printable(Path(session.project_folder or "-").name)
-    project = cut(Text(name, palette["primacy"]), margin, pad=True)
-    branch = "  " * depth + "└ " if depth else "  "
-    left = Text.assemble(project, (branch, palette["dim"]), display.printable(session.title or session.id))
-    return cut(left, max(1, width - right.cell_len), pad=True) + right
+_ROOMY, _LABEL_WIDTH, _BEFORE_MATCH = 90, 12, 20
 
 
 def actions(keymap: Keymap, palette: Palette, listed: Iterable[KeyAction]) -> list[Choice[str]]:

@@ -62,6 +62,9 @@ class MainScreen(Screen[None]):
         """Follows a change to the store, by any process."""
         await self.reload()
 
+    async def follow(self) -> None:
+        """Follows, at each poll, what can change without a write to the store."""
+
     def catch_up(self, load: Callable[[], Awaitable[None]]) -> None:
         """Starts the screen's slow load. Changes never interrupt it, and any number lead to one more."""
 

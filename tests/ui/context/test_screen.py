@@ -90,14 +90,6 @@ async def test_the_filter_looks_in_text_and_flags_and_escape_clears_it(demo, scr
         assert len(driver.panes.zone.rows) > 10
 
 
-async def test_the_picker_filters_and_opens(workspace, demo, screen, project):
-    (log := ClaudeLog(project / "a.jsonl")).user("Add coupons.")
-    await log.view(workspace)
-    async with screen() as driver:
-        await driver.press("s", *"coupon", "enter")
-        assert "shop: Add coupons." in driver.text()
-
-
 async def test_polls_that_overlap_show_a_notice_once(workspace, screen):
     async with screen(None) as driver:
         await Notifier(workspace).post("The disk is full.")

@@ -3,7 +3,6 @@ import pytest
 from anna_tui.model.decisions import DecisionState, DecisionType
 from anna_tui.service.decisions.queries import query
 from anna_tui.service.state.queries import state_of
-from tests.support.transcripts import START
 from tests.support.work import ROOT, Work
 
 pytestmark = pytest.mark.slow
@@ -48,13 +47,3 @@ async def test_briefs_are_previewed(week, screen):
     async with screen("thursday") as driver:
         await driver.press("m", "I", "enter")
         assert all(words in driver.text("#reader") for words in ("<anna-memory>", "After a compaction"))
-
-
-async def test_the_picker_shows_who_waits_for_the_user(workspace, project, screen):
-    work = Work(project, hours=(workspace.clock() - START.timestamp()) / 3600)
-    work.ask("Tidy the cart.")
-    work.say("Shall I also rename it?")
-    await work.store(workspace)
-    async with screen("monday") as driver:
-        await driver.press("s")
-        assert "ASKING" in driver.text()

@@ -1,0 +1,1 @@
+"""The board: every session, with those that need the user first."""
