@@ -6,7 +6,10 @@ import typer
 
 from anna_tui.cli.options import AsJson, Commands, Project
 from anna_tui.cli.terminal import print_json, print_lines
+from anna_tui.display import plural
 from anna_tui.errors import AnnaError
+from anna_tui.memory.pitfalls import is_notable
+from anna_tui.model.findings import Line, Tone
 from anna_tui.render.pitfalls import pitfall_lines, pitfall_record
 from anna_tui.service.memory.pitfalls import pitfalls_of, set_dismissed
 from anna_tui.service.memory.queries import open_memory
@@ -21,7 +24,7 @@ async def pitfalls(
     workspace: Workspace,
     project: Project = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Also those that were met once, work now or are dismissed.")
+        bool, typer.Option("--all", help="Also the minor, lapsed and dismissed ones, and those met once.")
     ] = False,
     dismiss: Annotated[str | None, typer.Option(metavar="ID", help="Tell agents no more of it.")] = None,
     restore: Annotated[str | None, typer.Option(metavar="ID", help="Bring back a dismissed one.")] = None,
@@ -38,4 +41,7 @@ async def pitfalls(
     if as_json:
         return print_json(list(map(pitfall_record, found)))
     nothing = f"No command keeps failing in {await project_folder(workspace, name)}."
-    return print_lines(*map(pitfall_lines, found), empty=nothing)
+    shown = found if everything or chosen else list(filter(is_notable, found))
+    rest = f"`anna pitfalls --all` adds {plural(len(found) - len(shown), 'minor pitfall')}."
+    more = [[Line(rest, Tone.DIM)]] if shown != found else []
+    return print_lines(*map(pitfall_lines, shown), *more, empty=nothing)

@@ -9,6 +9,7 @@ from anna_tui.model.pitfalls import Cause, Pitfall, Standing, Stumble
 
 _LEAST_SESSIONS = 2
 _SESSIONS_TO_CLEAR = 3
+_MOST_NAMED = 2
 _CAUSES = {
     Cause.PROGRAM: "`{command}` is missing: command not found",
     Cause.INNER_PROGRAM: "`{command}` fails: a program that it runs is not found",
@@ -36,10 +37,10 @@ _CAUSES = {
     Cause.BACKTICKS: "Backticks inside double quotes are run as commands",
     Cause.SUBSTITUTION: "The shell lacks some of bash's `${{…}}` forms: bad substitution",
     Cause.POWERSHELL: "This PowerShell has no `&&`, `||` or here-documents",
-    Cause.NETWORK: "`{command}` could not resolve hosts: no network, as in a sandbox",
-    Cause.LISTEN: "`{command}`: listening on a port is not permitted in {agents}'s sandbox",
-    Cause.GIT_WRITE: "`{command}`: writing to .git is not permitted in {agents}'s sandbox",
-    Cause.CACHE_WRITE: "`{command}`: writing to the user's cache is not permitted in {agents}'s sandbox",
+    Cause.NETWORK: "No network, as in a sandbox: {commands} could not resolve hosts",
+    Cause.LISTEN: "Listening on a port is not permitted in {agents}'s sandbox, which stopped {commands}",
+    Cause.GIT_WRITE: "Writing to .git is not permitted in {agents}'s sandbox, which stopped {commands}",
+    Cause.CACHE_WRITE: "{commands} may not write to the user's cache in {agents}'s sandbox",
     Cause.DENIED: "`{command}` has been denied by a hook or a permission rule",
 }
 
@@ -62,13 +63,15 @@ def pitfall_of(
     else:
         standing = Standing.ACTIVE if len(sessions) >= _LEAST_SESSIONS else Standing.ONCE
     after = [each for each in stumbles[1:] if told_at is not None and each.origin.at > told_at]
-    instead = _usual([each.instead for each in stumbles if each.instead])
-    # A sandbox stops many commands, and the remedy may suit only one.
-    command = _usual([each.mistake.command for each in stumbles if each.instead == instead]) or ""
+    commands = _commands_of(stumbles, parents)
+    named = list(commands)[:_MOST_NAMED]
+    # A sandbox stops many commands, and a remedy may suit only its own.
+    told = [each for each in stumbles if each.mistake.command in named or each.mistake.cause.is_of_shell]
     return Pitfall(
         id=latest.pitfall_id,
-        mistake=replace(latest.mistake, command=command),
-        instead=instead,
+        mistake=replace(latest.mistake, command=named[0]),
+        commands=commands,
+        instead=_usual([each.instead for each in told if each.instead]),
         standing=standing,
         sessions=len(sessions),
         failures=len(stumbles),
@@ -78,6 +81,14 @@ def pitfall_of(
         repeats_before=len(stumbles) - 1 - len(after),
         repeats_after=len(after),
     )
+
+
+def _commands_of(stumbles: Sequence[Stumble], parents: Mapping[str, str]) -> dict[str, int]:
+    failures = Counter(each.mistake.command for each in stumbles)
+    met = {(each.mistake.command, parents.get(id := each.origin.session_id, id)) for each in stumbles}
+    sessions = Counter(command for command, _ in met)
+    ranked = sorted(failures, key=lambda command: (-sessions[command], -failures[command]))
+    return {command: sessions[command] for command in ranked}
 
 
 def to_clear(stumbles: Sequence[Stumble]) -> list[Stumble]:
@@ -101,6 +112,20 @@ def concerns(pitfall: Pitfall, agent: str) -> bool:
     return not (agent and pitfall.mistake.cause.is_of_agent) or agent in pitfall.agents
 
 
+def is_notable(pitfall: Pitfall) -> bool:
+    """Whether a person would act on it. Agents are told of the other active ones too."""
+    cause = pitfall.mistake.cause
+    # A glob that quoting has never helped was meant as one, and looked for files that were not there.
+    if pitfall.standing is not Standing.ACTIVE or (cause is Cause.GLOB and not pitfall.instead):
+        return False
+    return pitfall.sessions > _LEAST_SESSIONS or bool(pitfall.instead and not cause.explains_itself)
+
+
+def is_one_off(pitfall: Pitfall) -> bool:
+    """Whether just two sessions met it, with different commands, and neither found a remedy."""
+    return not pitfall.instead and pitfall.sessions <= _LEAST_SESSIONS and max(pitfall.commands.values()) == 1
+
+
 def costliest_first(pitfalls: Sequence[Pitfall]) -> list[Pitfall]:
     return sorted(pitfalls, key=lambda each: (each.sessions, each.failures, each.latest), reverse=True)
 
@@ -108,7 +133,11 @@ def costliest_first(pitfalls: Sequence[Pitfall]) -> list[Pitfall]:
 def cause_of(pitfall: Pitfall) -> str:
     mistake = pitfall.mistake
     agents = " and ".join(pitfall.agents)
-    return _CAUSES[mistake.cause].format(command=mistake.command, word=mistake.word, agents=agents)
+    named = [f"`{command}`" for command in pitfall.commands][:_MOST_NAMED]
+    commands = f"{', '.join(named)} and others" if len(pitfall.commands) > len(named) else " and ".join(named)
+    return _CAUSES[mistake.cause].format(
+        command=mistake.command, commands=commands, word=mistake.word, agents=agents
+    )
 
 
 def sentence(pitfall: Pitfall) -> str:

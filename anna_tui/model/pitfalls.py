@@ -64,6 +64,12 @@ class Cause(StrEnum):
         return self.is_of_sandbox or self in (Cause.FORBIDDEN, Cause.SUBFOLDER)
 
     @property
+    def explains_itself(self) -> bool:
+        """Its error tends to say what is accepted instead."""
+        words = (Cause.OPTION, Cause.FIELD, Cause.VALUE, Cause.SUBCOMMAND, Cause.SCRIPT)
+        return self in (*words, Cause.IGNORED)
+
+    @property
     def is_conditional(self) -> bool:
         """It stops some commands and lets others through, so that one success shows little."""
         return self.is_of_sandbox or self is Cause.DENIED
@@ -103,6 +109,8 @@ class Pitfall(Struct, frozen=True):
 
     id: str
     mistake: Mistake
+    commands: dict[str, int]
+    """How many sessions met it with each command, the most first."""
     instead: str | None
     standing: Standing
     sessions: int

@@ -3,6 +3,7 @@
 import pytest
 
 from anna_tui.memory.briefs.items import MOST_TOKENS, tokens_in
+from anna_tui.memory.pitfalls import sentence
 from anna_tui.model.briefs import BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.model.pitfalls import Standing
 from anna_tui.service.briefs.select import brief_for, note_given
@@ -157,3 +158,74 @@ async def test_a_denial_that_has_come_back_outlasts_one_success(home, workspace)
         await serve(home, workspace, hours, is_denied=is_denied)
         is_active.append(bool(await pitfalls_of(workspace, ROOT)))
     assert is_active == [False, True, False, True, True, True, False]
+
+
+async def session(home, workspace, hours, *calls):
+    work = CodexWork(home, f"at{hours}", hours=hours)
+    work.ask("Go on.")
+    for command, error in calls:
+        work.shell(command, error or "Done", failed=bool(error))
+    await work.store(workspace)
+
+
+OFFLINE = "fatal: Could not resolve host: github.com"
+NO_CACHE = "open /home/me/.cache/a: operation not permitted"
+
+
+async def test_a_cause_that_many_commands_met_names_those_most_hit_and_their_remedy(home, workspace):
+    await session(home, workspace, 0, ("go get a", OFFLINE), ("GOPROXY=off go get a", ""))
+    for hours in (1, 2):
+        await session(home, workspace, hours, ("git fetch", OFFLINE), ("gh pr list", OFFLINE))
+    [pitfall] = await pitfalls_of(workspace, ROOT)
+    assert sentence(pitfall) == (
+        "No network, as in a sandbox: `git fetch`, `gh pr list` and others could not resolve hosts."
+    )
+
+
+async def test_each_program_has_a_cache_of_its_own(home, workspace):
+    await session(home, workspace, 0, ("uv sync", NO_CACHE), ("UV_CACHE_DIR=/tmp/a uv sync", ""))
+    await session(home, workspace, 1, ("go vet", NO_CACHE), ("GOCACHE=/tmp/a go build", ""))
+    await session(home, workspace, 2, ("go vet", NO_CACHE))
+    [pitfall] = await pitfalls_of(workspace, ROOT)
+    assert (pitfall.commands, pitfall.instead) == ({"go vet": 2}, "setting `GOCACHE`")
+
+
+async def test_a_quoted_program_hides_no_failure_so_its_success_is_a_remedy(home, workspace):
+    script = """node -e 'if (a || b) require("pg")' """
+    for hours in (0, 1):
+        await session(
+            home, workspace, hours, (script, "Cannot find module 'pg'"), (f"cd api && {script}", "")
+        )
+    assert [each.instead for each in await pitfalls_of(workspace, ROOT)] == ["running it in `api`"]
+
+
+async def test_an_ignored_folder_lapses_once_any_file_in_it_is_added_without_force(home, workspace):
+    ignored = "The following paths are ignored by one of your .gitignore files:\ndocs/plans"
+    for hours in (0, 1):
+        await session(home, workspace, hours, ("git add docs/plans/a.md", ignored))
+    await session(home, workspace, 2, ("git add -f docs/plans/a.md", ""), ("git add docs/b.md", ""))
+    assert await pitfalls_of(workspace, ROOT)
+    await session(home, workspace, 3, ("git add ../docs/plans/c.md && git commit -m 'Ask if sure'", ""))
+    assert not await pitfalls_of(workspace, ROOT)
+
+
+async def test_a_one_off_with_no_remedy_is_worth_no_brief_of_its_own(home, workspace):
+    await session(home, workspace, 0, ("git fetch", OFFLINE))
+    await session(home, workspace, 1, ("go get a", OFFLINE))
+    assert await brief(workspace) is None
+    for hours in (2, 3):
+        await stumbling(home, hours).store(workspace)
+    assert len((await brief(workspace)).items) == 2
+
+
+@pytest.mark.slow
+def test_a_minor_pitfall_is_told_to_agents_and_listed_only_on_request(home, project):
+    for hours in range(3):
+        work = Work(home, f"at{hours}", hours=hours, root=project)
+        work.ask("Find the orders.")
+        work.shell("fd orders", "zsh:1: command not found: fd", failed=True)
+        anna("import", work.log.path)
+        if hours == 1:
+            assert anna("pitfalls").strip() == "`anna pitfalls --all` adds 1 minor pitfall."
+            assert "`fd`" in anna("pitfalls", "--all") and "`fd`" in anna_json("brief")["text"]
+    assert "`fd`" in anna("pitfalls")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.memory.text.ids import short_id
 from anna_tui.model.memory import Origin
-from anna_tui.model.pitfalls import Mistake, Stumble
+from anna_tui.model.pitfalls import Cause, Mistake, Stumble
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.detect import mistakes_in
 from anna_tui.tools.mistakes.remedies import remedy
@@ -72,6 +72,8 @@ class CommandState(Struct):
 def pitfall_id(mistake: Mistake) -> str:
     """The same for all mistakes of one pitfall, in any store, so that a dismissal lasts."""
     cause = mistake.cause
+    if cause is Cause.CACHE_WRITE:  # each program has a cache of its own, and its own way to move it
+        return short_id("p", cause, mistake.command.partition(" ")[0], mistake.word)
     command = "" if cause.is_of_shell or cause.is_of_sandbox else mistake.command
     return short_id("p", cause, command, mistake.word)
 

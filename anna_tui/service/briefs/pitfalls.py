@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from anna_tui.memory.extract.cursor import Extracted
-from anna_tui.memory.pitfalls import concerns, sentence
+from anna_tui.memory.pitfalls import concerns, is_one_off, sentence
 from anna_tui.model.briefs import Item
 from anna_tui.model.pitfalls import Standing
 from anna_tui.service.memory.pitfalls import pitfalls_of
@@ -20,6 +20,8 @@ async def with_pitfalls(
     first = offered[:leading]
     later = offered[len(first) :]
     found = [each for each in await pitfalls_of(workspace, project) if concerns(each, agent)]
+    if not offered and all(map(is_one_off, found)):
+        return
     pitfalls = [Item(each.id, sentence(each), each.id, is_pitfall=True) for each in found]
     for item in (*first, *pitfalls[:_AHEAD_OF_OTHERS], *later, *pitfalls[_AHEAD_OF_OTHERS:]):
         yield item

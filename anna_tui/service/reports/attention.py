@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from anna_tui.display import one_line, plural
+from anna_tui.memory.pitfalls import is_notable
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.decisions import Decision, DecisionState, DecisionType
 from anna_tui.model.findings import Line, Page, Tone
-from anna_tui.model.pitfalls import Pitfall, Standing
+from anna_tui.model.pitfalls import Pitfall
 from anna_tui.model.reviews import FindingKind, Review
 from anna_tui.model.sessions import Session
 from anna_tui.render import memory, memory_overview
@@ -49,7 +50,8 @@ async def at_a_glance(workspace: Workspace, review: Review) -> Page:
     ] or [_ALL_GREEN]
     if claim := await reports.untested_prediction(workspace, session):
         lines.append(memory.prediction(*claim))
-    if waiting := _counted((), await pitfalls_of(workspace, project), await _proposals(workspace, project)):
+    pitfalls = list(filter(is_notable, await pitfalls_of(workspace, project)))
+    if waiting := _counted((), pitfalls, await _proposals(workspace, project)):
         lines.append(Line(f"On the memory screen: {waiting}."))
     latest = await queries.what_broke(
         workspace, project, _MOST_ENDED, session_id=session.id, with_routine=False
@@ -72,7 +74,7 @@ async def to_act_on(
     still_open = await queries.what_broke(
         workspace, project, _MOST_OPEN, agent=agent, only_open=True, with_routine=everything
     )
-    active = [each for each in pitfalls if each.standing is Standing.ACTIVE]
+    active = list(filter(is_notable, pitfalls))
     shown = (
         [*active, *(each for each in pitfalls if each not in active)]
         if everything

@@ -20,7 +20,9 @@ from anna_tui.tools.mistakes.names import (
     verbs_of,
 )
 from anna_tui.tools.mistakes.signatures import (
+    added_signature,
     interpreter_of,
+    module_signature,
     modules_of,
     signature,
     start_signature,
@@ -157,9 +159,8 @@ class _Reader:
         """A module that only the project's code imports may be that code's own bug."""
         for command in self._actors:
             if (module := missing.partition(".")[0]) in modules_of(command):
-                interpreter = interpreter_of(command)
-                if shown := shown_start(interpreter):
-                    yield Mistake(Cause.MODULE, shown, module, signature(interpreter, module)), command
+                if shown := shown_start(interpreter_of(command)):
+                    yield Mistake(Cause.MODULE, shown, module, module_signature(command, module)), command
                 return
 
     def _from_subfolder(self, path: str) -> _Found:
@@ -176,7 +177,7 @@ class _Reader:
         path = self._result.output.partition(heading)[2].lstrip().partition("\n")[0].strip()
         for command in self._commands:
             if path and name_of(command) == "git add" and any(path in each for each in operands_of(command)):
-                yield self._whole(Cause.IGNORED, command, path)
+                yield Mistake(Cause.IGNORED, "git add", path, added_signature(path)), command
                 return
 
     def _of_program(self, cause: Cause) -> _Found:

@@ -22,6 +22,7 @@ from anna_tui.tools.mistakes.signatures import changes_path, interpreter_of, mod
 from anna_tui.tools.shell import Command
 
 _SETTING = re.compile(r"([A-Z][A-Z_]{2,24})=")
+_PLACE = re.compile(r"CACHE|HOME|DIR")
 _ASKS_FOR_HELP = {"--help", "-h", "--version", "help"}
 _MOST_OPTIONS = 2
 _LIKE = 0.6
@@ -44,6 +45,11 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
         return f"starting it with `{worked.program}`" if is_same_file else None
     if cause in (Cause.SCRIPT, Cause.SUBCOMMAND):
         return _other_verb(failed, worked)
+    if cause is Cause.FIELD:
+        return _other_source(mistake.word, failed, worked)
+    is_same_cache = cause is Cause.CACHE_WRITE and worked.program == failed.program
+    if is_same_cache and (moved := next(filter(_PLACE.search, _new_settings(failed, worked)), None)):
+        return f"setting `{moved}`"
     if name_of(worked) != name_of(failed):
         return None
     if cause.is_of_sandbox or cause is Cause.FORBIDDEN:
@@ -58,7 +64,7 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
         return None if "--" in worked.words else "leaving them out"
     if cause is Cause.MANIFEST:
         return _other_folder(failed, worked) if worked.folder != failed.folder else None
-    if cause in (Cause.OPTION, Cause.LIBRARY, Cause.FIELD, Cause.VALUE, Cause.ARGUMENTS, Cause.TERMINAL):
+    if cause in (Cause.OPTION, Cause.LIBRARY, Cause.VALUE, Cause.ARGUMENTS, Cause.TERMINAL):
         return _other_arguments(mistake, failed, worked)
     return None
 
@@ -121,8 +127,20 @@ def _other_surroundings(failed: Command, call: ToolCall, worked: Command) -> str
         return None
     if call.is_escalated:
         return "asking to leave the sandbox"
+    return next((f"setting `{each}`" for each in _new_settings(failed, worked)), None)
+
+
+def _new_settings(failed: Command, worked: Command) -> list[str]:
     settings = (_SETTING.match(word) for word in worked.typed if word not in (*failed.typed, *worked.words))
-    return next((f"setting `{each[1]}`" for each in settings if each and is_plain(each[1])), None)
+    return [each[1] for each in settings if each and is_plain(each[1])]
+
+
+def _other_source(field: str, failed: Command, worked: Command) -> str | None:
+    """The sub-command that has the field. Leaving a field out is no remedy, since its data was wanted."""
+    is_other = worked.program == failed.program and name_of(worked) != name_of(failed)
+    is_asked = re.search(rf"(?<![\w.-]){re.escape(field)}\b", " ".join(worked.words))
+    shown = shown_start(name_of(worked))
+    return f"`{shown}`" if is_other and is_asked and shown else None
 
 
 def _other_arguments(mistake: Mistake, failed: Command, worked: Command) -> str | None:
@@ -135,7 +153,7 @@ def _other_arguments(mistake: Mistake, failed: Command, worked: Command) -> str 
         if len(after) < len(before):
             return "one at a time"
         return "putting them after `--`" if "--" in worked.words and "--" not in failed.words else None
-    if mistake.cause is not Cause.FIELD and (changed := _with_new_options(failed, worked)):
+    if changed := _with_new_options(failed, worked):
         return changed
     return "leaving it out" if mistake.word else None
 

@@ -1,6 +1,7 @@
 """What a call shows to work. A mistake's cause is gone once a call has that mistake's signature."""
 
 import re
+from itertools import pairwise
 
 import xxhash
 
@@ -35,6 +36,16 @@ def whole_signature(command: Command, agent: str) -> int:
     return signature(agent, *command.typed)
 
 
+def module_signature(command: Command, module: str) -> int:
+    """For a module that is not found. Node looks from its folder, so success elsewhere shows nothing."""
+    return signature(interpreter_of(command), module, command.folder if command.program == "node" else "")
+
+
+def added_signature(path: str) -> int:
+    """For a path that git ignores. Only its end counts, since commands spell it from different folders."""
+    return signature("git add", "", *path.strip("/").split("/")[-2:])
+
+
 def changes_path(call: ToolCall) -> bool:
     """Whether the script first changes where programs are found, as by activating an environment."""
     return bool(_PREPARES.search(call.script))
@@ -55,7 +66,7 @@ def interpreter_of(command: Command) -> str:
 
 def succeeded(call: ToolCall, result: ToolResult) -> list[Command]:
     """The commands that ran without complaint, of a call in which no mistake was found."""
-    if result.is_error or result.stop or result.lacks_end or _HIDES_FAILURE.search(call.script):
+    if result.is_error or result.stop or result.lacks_end or _HIDES_FAILURE.search(_syntax_of(call)):
         return []
     has_status = not call.is_javascript or result.exit_code == 0
     commands = call.commands if has_status else call.commands[:1]  # an `&&` may have skipped the others
@@ -76,9 +87,21 @@ def signatures_of(call: ToolCall, commands: list[Command], agent: str) -> set[in
             words += [field for each in operands_of(command) for field in each.split(",")]
         found |= {signature(name, word) for word in words[:_MOST_WORDS]}
         found |= {start_signature(start) for start in starts_of(command).values()}
-        found |= {signature(interpreter_of(command), module) for module in modules_of(command)}
+        found |= {module_signature(command, module) for module in modules_of(command)}
         found |= {signature(name), usage_signature(command, agent), whole_signature(command, agent)}
+        if name == "git add" and not {"-f", "--force"}.intersection(options):
+            for parts in (path.split("/") for path in operands_of(command)[:_MOST_WORDS]):
+                found |= set(map(added_signature, [*parts, *map("/".join, pairwise(parts))]))
     return found
+
+
+def _syntax_of(call: ToolCall) -> str:
+    """The script without its quotations, where an `if` or a `||` belongs to a message or another language."""
+    script = call.script
+    for command in call.commands[:_MOST_WORDS]:
+        for text in (*(word for word in command.typed if word.startswith(("'", '"'))), command.stdin):
+            script = script.replace(text, "", 1) if text else script
+    return script
 
 
 def _is_sieved(call: ToolCall, command: Command) -> bool:

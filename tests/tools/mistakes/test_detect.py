@@ -111,6 +111,9 @@ cargo test a b ¦ error: unexpected argument 'b' found ¦ cargo test a ¦ one at
 npm run typecheck ¦ npm error Missing script: "typecheck" ¦ npm run type-check ¦ `npm run type-check`
 npm run typecheck ¦ npm error Missing script: "typecheck" ¦ npm run dev ¦ None
 go build ¦ open /a/.cache/b: read-only file system ¦ GOCACHE=/tmp/c go build ¦ setting `GOCACHE`
+go vet ./a ¦ open /a/.cache/b: read-only file system ¦ GOOS=js GOCACHE=/tmp/c go build ¦ setting `GOCACHE`
+gh pr view --json threads ¦ Unknown JSON field: "threads" ¦ gh pr view --json title ¦ None
+gh pr view --json threads ¦ Unknown JSON field: "threads" ¦ gh api graphql -f query=threads ¦ `gh api graphql`
 """
 
 
