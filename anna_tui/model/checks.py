@@ -36,6 +36,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     """The test's file, or the one that does not compile or load, as far as the output spells its path."""
     group: str = ""
     """The package or module that the runner counts it under, if that is not its file."""
+    step: str = ""
+    """The command of a CI job's failed step, or else the step's name, if the log shows it."""
 
 
 class Report(Struct, frozen=True, omit_defaults=True):

@@ -1,46 +1,56 @@
-"""A project's facts about its checks: how each is run, and which ones a git hook or CI has had to catch."""
+"""How each of a project's checks is run."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from anna_tui.model.breakages import Breakage, Verdict
-from anna_tui.model.checks import CheckKind
+from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.memory import SuiteRun
-from anna_tui.model.states import Catch, CheckFact, Facts, SuiteCommand
+from anna_tui.model.states import CheckFact, Facts, SuiteCommand
 
-_MOST_OF_A_KIND, _MOST_CATCHES = 3, 5
-_WORD = re.compile(r"[a-z]{1,40}")
+_MOST_OF_A_KIND = 3
+_STOCK = re.compile(
+    r"(?:pytest|(?:go|cargo|dotnet|swift|mvn|gradle|(?:p?npm|yarn|bun)(?: run)?) (?:build|check|test|vet))"
+    r"(?: (?:\./\.\.\.|-[\w-]++))*+"
+)
+
+CommandUse = tuple[SuiteRun, SuiteCommand]
 
 
-def checking_in(uses: Iterable[tuple[SuiteRun, SuiteCommand]]) -> list[CheckFact]:
-    """The command that most sessions used for each tool, the most used first. `uses` has the newest first."""
-    runs: dict[tuple[CheckKind, SuiteCommand], list[SuiteRun]] = {}
+def checking_in(uses: Iterable[CommandUse], runs: Sequence[SuiteRun]) -> list[CheckFact]:
+    """The best commands of each kind, one for each tool unless they are tests. `runs` are all that count."""
+    by_command: dict[tuple[CheckKind, SuiteCommand], list[SuiteRun]] = {}
     for run, command in uses:
-        runs.setdefault((run.report.kind, command), []).append(run)
-    facts = [
-        CheckFact(
-            kind, tool_of(each[0]), command, len({run.origin.session_id for run in each}), each[0].origin
-        )
-        for (kind, command), each in runs.items()
-    ]
-    chosen: dict[CheckKind, dict[str, CheckFact]] = {kind: {} for kind in CheckKind}
-    for fact in sorted(facts, key=lambda fact: -fact.sessions):
-        chosen[fact.kind].setdefault(fact.tool, fact)
-    return [fact for by_tool in chosen.values() for fact in list(by_tool.values())[:_MOST_OF_A_KIND]]
+        by_command.setdefault((run.report.kind, command), []).append(run)
+    facts = {_fact(command, own, runs): own for (_, command), own in by_command.items()}
+    chosen: dict[CheckKind, dict[str | SuiteCommand, CheckFact]] = {kind: {} for kind in CheckKind}
+    for fact in sorted(facts, key=lambda fact: _rank(fact, facts[fact])):
+        chosen[fact.kind].setdefault(fact.command if fact.kind is CheckKind.TEST else fact.tool, fact)
+    return [fact for best in chosen.values() for fact in list(best.values())[:_MOST_OF_A_KIND]]
 
 
-def essentials_of(facts: Facts) -> Facts:
-    """The facts to act on: a command for each kind of check, and what keeps failing but can be run first."""
-    recurring = (each for each in facts.catches if each.sessions > 1)
-    catches = [each for each in recurring if each.command or each.gate is CheckKind.HOOK]
-    gated = {each.command for each in catches}
-    by_kind: dict[CheckKind, CheckFact] = {}
-    for fact in sorted(facts.checking, key=lambda fact: fact.command not in gated):
-        by_kind.setdefault(fact.kind, fact)
-    checking = [each for each in facts.checking if each in by_kind.values()]
-    return replace(facts, testing=facts.testing[:1], checking=checking, catches=catches, archives=[])
+def _fact(command: SuiteCommand, own: Sequence[SuiteRun], runs: Sequence[SuiteRun]) -> CheckFact:
+    """Counts every run of the command in its folder, however it was piped and however it ended."""
+    typed = re.compile(rf"(?<![\w./-]){re.escape(command.text)} ?(?:\d?>|[|;&)]|$)")
+    kind, folders = own[0].report.kind, {run.report.folder for run in own}
+    alike = (run for run in runs if run.report.kind is kind and run.report.folder in folders)
+    origins = [run.origin for run in (*own, *(run for run in alike if typed.search(run.command)))]
+    return CheckFact(kind, tool_of(own[0]), command, len({each.session_id for each in origins}), max(origins))
+
+
+def _rank(fact: CheckFact, own: Sequence[SuiteRun]) -> tuple[bool, int, int, float]:
+    """The widest test command that has passed comes first. Of other checks, the project's own task does."""
+    if fact.kind is not CheckKind.TEST:
+        return not is_own_task(fact), 0, -fact.sessions, -fact.latest.at
+    report = own[0].report
+    depth = _depth(report.folder) + min(map(_depth, report.targets), default=0)
+    has_passed = any(run.report.status is RunStatus.PASSED for run in own)
+    return not has_passed, depth, -fact.sessions, -fact.latest.at
+
+
+def _depth(path: str) -> int:
+    return sum(bool(part.strip(".")) for part in path.split("/"))
 
 
 def tool_of(run: SuiteRun) -> str:
@@ -48,37 +58,27 @@ def tool_of(run: SuiteRun) -> str:
     return run.report.task or run.report.runner
 
 
-def catches_in(breakages: Iterable[Breakage], checking: Sequence[CheckFact]) -> list[Catch]:
-    """The hooks and jobs that were red in most sessions. `breakages` has the newest first."""
-    by_step: dict[tuple[CheckKind, str], list[Breakage]] = {}
-    spellings: dict[str, str] = {}
-    for breakage in breakages:
-        if breakage.verdict not in (Verdict.ENVIRONMENT, Verdict.FLAKY, Verdict.ON_PURPOSE):
-            # A hook with no named steps goes by its stage.
-            steps = (failure.name or breakage.span.scope.task for failure in breakage.span.failures)
-            for step in dict.fromkeys(spellings.setdefault(each.lower(), each) for each in steps if each):
-                by_step.setdefault((breakage.kind, step), []).append(breakage)
-    catches = (
-        Catch(
-            gate,
-            step,
-            len({each.span.red.origin.session_id for each in found}),
-            found[0].id,
-            found[0].span.red.origin,
-            _local_command(step, checking),
-        )
-        for (gate, step), found in by_step.items()
-    )
-    return sorted(catches, key=lambda catch: -catch.sessions)[:_MOST_CATCHES]
+def is_own_task(fact: CheckFact) -> bool:
+    """Whether it is the project's task for all checks of its kind, such as `make lint`."""
+    return fact.tool == fact.kind
 
 
-def _local_command(step: str, checking: Sequence[CheckFact]) -> SuiteCommand | None:
-    """The command of the tool or task that a step is named after. `ruff-format` is not named after ruff."""
-    words = _words_of(step)
-    named = [fact for fact in checking if words and words == _words_of(fact.tool)]
-    linters = [fact for fact in checking if words == {"lint"} and fact.tool.endswith("lint")]
-    return next((fact.command for fact in named + linters), None)
+def is_stock(command: SuiteCommand) -> bool:
+    """Whether it is what anyone would try first in a project of that language."""
+    return not command.folder and bool(_STOCK.fullmatch(command.text))
 
 
-def _words_of(name: str) -> set[str]:
-    return set(_WORD.findall(name.lower())) - {"run", "check"}
+def usual_check(facts: Sequence[CheckFact]) -> CheckFact | None:
+    """The command of one kind of check, if the record leaves no doubt and an agent would not guess it."""
+    if not facts or is_stock(facts[0].command):
+        return None
+    return facts[0] if is_own_task(facts[0]) or (len(facts) == 1 and facts[0].sessions > 1) else None
+
+
+def essentials_of(facts: Facts) -> Facts:
+    """The facts to act on: a command for each kind of check, and what keeps failing but can be run first."""
+    recurring = (each for each in facts.catches if each.sessions > 1)
+    catches = [each for each in recurring if each.command or each.gate is CheckKind.HOOK]
+    firsts = {fact.kind: fact for fact in reversed(facts.checking)}.values()
+    checking = [each for each in facts.checking if each in firsts]
+    return replace(facts, testing=facts.testing[:1], checking=checking, catches=catches, archives=[])

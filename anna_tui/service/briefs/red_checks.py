@@ -6,6 +6,7 @@ from anna_tui.display import day, plural
 from anna_tui.memory.decisions.instructions import check_reported_by
 from anna_tui.memory.decisions.repeats import given_in, one_per_session
 from anna_tui.memory.state.brief import where
+from anna_tui.memory.state.checks import usual_check
 from anna_tui.memory.text.phrases import quoted
 from anna_tui.model.briefs import Item
 from anna_tui.model.checks import CheckKind
@@ -42,9 +43,7 @@ async def checks_reported_in(workspace: Workspace, project: str, prompt: str) ->
 
 
 async def _how_to_run(workspace: Workspace, project: str, kind: CheckKind) -> CheckFact | None:
-    """The project's own task of that name, such as `make lint`, or else the tool that was run most."""
-    facts = [fact for fact in await checking_of(workspace.database, project) if fact.kind is kind]
-    return min(facts, key=lambda fact: fact.tool != kind, default=None)
+    return usual_check(await checking_of(workspace.database, project, [kind]))
 
 
 def _item(fact: CheckFact, predicate: str) -> Item:

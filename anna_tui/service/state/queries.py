@@ -8,15 +8,16 @@ from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory.state import brief, summaries
 from anna_tui.model.briefs import Item
+from anna_tui.model.checks import CheckKind
 from anna_tui.model.findings import Page
 from anna_tui.model.memory import Checkout
-from anna_tui.model.states import Facts, SessionState
+from anna_tui.model.states import Archive, Facts, SessionState, TestingFact
 from anna_tui.redact import redact
 from anna_tui.render.state import page_of_facts, page_of_state
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archived_at, read_state
 from anna_tui.service.sessions import get_session
-from anna_tui.service.state.checks import catches_of, checking_of
+from anna_tui.service.state.checks import STATIC, catches_of, checking_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects, sessions, states
 from anna_tui.store.memory import breakages
@@ -81,9 +82,18 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
     archived = [each for each in found if each.archived_at]
     unfinished = summaries.unfinished_in(found[:_SESSIONS_SEARCHED], red)[:_MOST_UNFINISHED]
     folder = await projects.folder_of(database, project)
-    checking, catches = await checking_of(database, project), await catches_of(database, project)
+    checking, catches = await checking_of(database, project, STATIC), await catches_of(database, project)
     shown = archived if limit < 0 else archived[:limit]
-    return Facts(folder, summaries.testing_in(found), checking, catches, unfinished, shown)
+    return Facts(folder, await _testing_of(workspace, project, found), checking, catches, unfinished, shown)
+
+
+async def _testing_of(workspace: Workspace, project: str, archives: Iterable[Archive]) -> list[TestingFact]:
+    by_session = {each.session_id: each for each in archives}
+    return [
+        TestingFact(fact.command, fact.sessions, archive)
+        for fact in await checking_of(workspace.database, project, [CheckKind.TEST])
+        if (archive := by_session.get(fact.latest.session_id))
+    ]
 
 
 async def facts_page(workspace: Workspace, project: str, *, everything: bool) -> Page:
@@ -123,5 +133,6 @@ async def start_items(
     for catch in [each for each in catches if each.sessions > 1 and each.command][:_MOST_BRIEFED]:
         yield brief.catch_item(catch)
     if unfinished or beside_others:
-        for fact in summaries.testing_in([each for each in found if each.session_id != session_id])[:1]:
+        others = [each for each in found if each.session_id != session_id]
+        for fact in (await _testing_of(workspace, checkout.project, others))[:1]:
             yield brief.testing_item(fact)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
-from anna_tui.tools.checks.ci_logs import errors_by_job
+from anna_tui.tools.checks.ci_logs import failures_by_job
 from anna_tui.tools.checks.ci_states import JobState, formatted_states, json_states, listed_states
 from anna_tui.tools.checks.incomplete import losses_of
 from anna_tui.tools.checks.lines import lines_of
@@ -54,14 +54,14 @@ def ci_reports(commands: Sequence[Command], result: ToolResult, root: str) -> It
     if result.never_ran:
         return
     lines, asked = lines_of(result.output), list(queries.values())
-    logs = errors_by_job(lines)
+    logs = failures_by_job(lines)
     states = _states(asked, lines, result.output, is_alone=_is_alone(commands))
     at = min(queries)
     if queries[at].view is _View.HISTORY and _lacks_newest(commands, at, result, lines):
         states = []
     if not states:  # a log says why a job failed, but not that it still does
         if logs or any(query.view is not _View.LOG for query in asked):
-            jobs = [Report("gh", RunStatus.UNKNOWN, (Failure(*each),)) for each in logs.items()]
+            jobs = [Report("gh", RunStatus.UNKNOWN, (each,)) for each in logs.values()]
             yield at, Report("gh", RunStatus.UNKNOWN, parts=tuple(jobs), kind=CheckKind.CI)
         return
     red = [state for state in states if state.status is RunStatus.FAILED]
@@ -71,13 +71,17 @@ def ci_reports(commands: Sequence[Command], result: ToolResult, root: str) -> It
     report = Report(
         "gh",
         _status(states, is_cut=_is_cut(commands, at, result, lines)),
-        tuple(Failure(name, logs.get(name) or detail) for name, detail in named.items())[:_MOST_NAMES],
+        tuple(_failure(name, detail, logs.get(name)) for name, detail in named.items())[:_MOST_NAMES],
         passed=tuple(name for name in passed if name and name not in named)[:_MOST_NAMES],
         targets=tuple(subjects) if len(subjects) == 1 else (),
         partial=all(query.view is not _View.CHECKS or query.is_narrowed for query in asked),
         kind=CheckKind.CI,
     )
     yield at, report
+
+
+def _failure(job: str, detail: str, logged: Failure | None) -> Failure:
+    return Failure(job, logged.text or detail, step=logged.step) if logged else Failure(job, detail)
 
 
 def _query(command: Command) -> _Query | None:

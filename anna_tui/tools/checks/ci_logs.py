@@ -2,27 +2,43 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
+from anna_tui.model.checks import Failure
 from anna_tui.tools.checks.diagnostics import failures_in
 from anna_tui.tools.checks.lines import complaints_in, excerpt, lines_of, matches
 from anna_tui.tools.checks.registry import runners
 
-_LINE = re.compile(r"(?:\d++[:-])?([^\t]++)\t[^\t]++\t\ufeff?\d{4}-[\d-]++T[\d:.]++Z ?(.*)")
+_LINE = re.compile(r"(?:\d++[:-])?([^\t]++)\t([^\t]++)\t\ufeff?\d{4}-[\d-]++T[\d:.]++Z ?(.*)")
 _SCRIPT_LINE = "\x1b[36;1m"  # the colour in which a step's script is shown before it runs
-_STEP_START = "##[group]Run "
+_STEP_START, _HEADING_END = "##[group]Run ", "##[endgroup]"
 _STEP_FAILED = re.compile(r"##\[error\](?:Process completed with exit code|Final attempt failed)")
+_UNNAMED = "UNKNOWN STEP"
 _MOST_JOBS = 10
 _MOST_LINES = 1000
 _CLOSING_LINES = 15
 
 
-def errors_by_job(lines: Sequence[str]) -> dict[str, str]:
+def failures_by_job(lines: Sequence[str]) -> dict[str, Failure]:
     logs: dict[str, list[str]] = {}
+    steps: dict[str, str] = {}
     for line in matches(_LINE, lines):
-        said = line[2].replace("^[", "\x1b")  # gh spells out control characters
+        job, step, said = line[1], line[2], line[3].replace("^[", "\x1b")  # gh spells out control characters
         if not said.startswith(_SCRIPT_LINE):
-            logs.setdefault(line[1], []).extend(lines_of(said))
-    return {job: error for job, log in list(logs.items())[:_MOST_JOBS] if (error := _error(log))}
+            logs.setdefault(job, []).extend(lines_of(said))
+        if _STEP_FAILED.match(said):
+            steps.setdefault(job, _last_started(logs[job]) if step == _UNNAMED else step.removeprefix("Run "))
+    failures = (
+        Failure(job, _error(log), step=steps.get(job, "")) for job, log in islice(logs.items(), _MOST_JOBS)
+    )
+    return {each.name: each for each in failures if each.text or each.step}
+
+
+def _last_started(log: list[str]) -> str:
+    """The last step's command, if its heading is whole. A search of the log may have dropped steps."""
+    marks = [line for line in log if line.startswith((_STEP_START, _HEADING_END))]
+    start = max((at for at, line in enumerate(marks) if line.startswith(_STEP_START)), default=len(marks))
+    return marks[start].removeprefix(_STEP_START) if marks[start + 1 :] else ""
 
 
 def _error(log: list[str]) -> str:

@@ -1,14 +1,18 @@
 """How a project's checks are run, and what its hooks and CI have had to catch."""
 
+import pytest
+
 from anna_tui.model.memory import Checkout
 from anna_tui.render.records import facts_record
 from anna_tui.render.state import page_of_facts
+from anna_tui.service.briefs.red_checks import checks_reported_in
 from anna_tui.service.state.queries import facts_of, start_items
 from anna_tui.service.workspace import Workspace
 from tests.support.transcripts import START
 from tests.support.work import ROOT, Work, hook_red
 
 CLEAN = "Success: no issues found in 3 source files"
+ERROR = 'cart.py:4: error: Name "rate" is not defined  [name-defined]'
 
 
 async def briefed(workspace, days=1):
@@ -18,10 +22,12 @@ async def briefed(workspace, days=1):
     return [item.text async for item in start_items(later, Checkout(ROOT, ROOT), "new")]
 
 
-async def refused(project, workspace, name, hours, hook="mypy"):
+async def refused(project, workspace, name, hours, hook="mypy", *, is_reproduced=True):
     work = Work(project, name, hours=hours)
     work.ask("Commit it.")
-    work.shell("git commit -am Tax", hook_red(hook, 'cart.py:4: error: Name "rate" is not defined'), True)
+    work.shell("git commit -am Tax", hook_red(hook, ERROR), True)
+    if is_reproduced:
+        work.shell("uv run mypy .", f"{ERROR}\nFound 1 error in 1 file (checked 3 source files)", True)
     work.shell("uv run mypy . 2>&1 | tail -5", CLEAN)
     work.shell("git commit -am Tax", f"{hook.ljust(73, '.')}Passed\n[main 1a2b3c4] Tax")
     work.say("Committed.")
@@ -53,13 +59,13 @@ async def test_what_a_hook_caught_twice_is_told_to_new_sessions_for_a_month(proj
     assert await briefed(workspace, days=40) == []
 
 
-async def test_a_hook_with_no_known_command_is_a_fact_and_no_brief(project, workspace):
+async def test_a_hook_that_only_shares_a_tools_name_is_a_fact_and_no_brief(project, workspace):
     for hours, name in enumerate(("monday", "tuesday")):
-        await refused(project, workspace, name, hours, hook="licence-header")
+        await refused(project, workspace, name, hours, is_reproduced=False)
     [caught] = facts_record(await facts_of(workspace, ROOT))["caught"]
     assert (caught["kind"], caught["step"], caught["sessions"], caught["check"]) == (
         "hook",
-        "licence-header",
+        "mypy",
         2,
         None,
     )
@@ -81,3 +87,67 @@ async def test_a_kind_of_check_has_one_command_and_a_step_one_spelling(project, 
     )
     assert (short.count("(lint, "), whole.count("(lint, ")) == (1, 2)
     assert "docs" in whole and "docs" not in short
+
+
+async def red_job(project, workspace, hours, step, column):
+    work = Work(project, f"session-{hours}", hours=hours)
+    work.shell("make lint", "")
+    work.shell("uv run mypy .", CLEAN)
+    work.shell(f"gh pr checks {hours}", "lint\tfail\t51s\thttps://example.com/1\t")
+    log = (f"##[group]Run {step}", "##[endgroup]", "##[error]Process completed with exit code 1.")
+    lines = (f"lint\t{column or f'Run {step}'}\t2026-01-01T10:00:00.0Z {line}" for line in log)
+    work.shell(f"gh run view {hours} --log-failed", "\n".join(lines))
+    await work.store(workspace)
+
+
+@pytest.mark.parametrize("column", ["", "UNKNOWN STEP"])
+async def test_ci_is_counted_by_its_failed_step_and_only_a_known_command_is_told(column, project, workspace):
+    for hours, step in enumerate(["uv run mypy .", "curl example.com | sh"] * 2):
+        await red_job(project, workspace, hours, step, column)
+    [told] = await briefed(workspace)
+    assert "CI failed at “uv run mypy .” in 2 sessions" in told and "make lint" not in told
+
+
+async def test_the_widest_passing_tests_come_first_and_every_run_counts(project, workspace):
+    runs = [("cd api && uv run pytest", "3 passed in 0.1s")] * 3
+    runs += [("uv run pytest", "9 passed in 0.1s"), ("uv run pytest 2>&1 | grep -c x", "0")]
+    for hours, run in enumerate(runs):
+        work = Work(project, f"session-{hours}", hours=hours)
+        work.ask("Test it.")
+        work.shell(*run)
+        await work.store(workspace)
+    tests = facts_record(await facts_of(workspace, ROOT))["tests"]
+    assert [(each["folder"], each["sessions"], each["session_id"]) for each in tests] == [
+        ("", 2, "session-4"),
+        ("api", 3, "session-2"),
+    ]
+
+
+async def test_stock_commands_share_one_line(project, workspace):
+    work = Work(project)
+    work.ask("Check it.")
+    work.shell("go build ./...", "")
+    work.shell("go test ./...", "ok  \tshop/cart\t0.1s")
+    await work.store(workspace)
+    lines = page_of_facts(await facts_of(workspace, ROOT)).lines
+    assert lines[0].text == "The usual commands are used: go test ./..., go build ./..."
+
+
+@pytest.mark.parametrize(
+    ("commands", "expected"),
+    [
+        (["go vet ./..."], None),
+        (["golangci-lint run", "staticcheck ./..."], None),
+        (["golangci-lint run"], "golangci-lint run"),
+        (["golangci-lint run", "make lint"], "make lint"),
+    ],
+)
+async def test_a_linter_is_named_only_if_the_record_is_clear(commands, expected, project, workspace):
+    for hours in (0, 1):
+        work = Work(project, f"session-{hours}", hours=hours)
+        for command in commands:
+            work.shell(command, "")
+        await work.store(workspace)
+    await facts_of(workspace, ROOT)
+    told = [item.text async for item in checks_reported_in(workspace, ROOT, "lint is failing")]
+    assert told == ([f"The linter is run here with “{expected}”."] if expected else [])
