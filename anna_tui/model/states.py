@@ -115,6 +115,8 @@ class WorkingState(Struct, frozen=True):
     """The widest test command that it has lately run."""
     shipped: bool = False
     """Since its last edit, it has committed, pushed, or opened a pull request or a release."""
+    requests_since: int = 0
+    """How many of the user's messages came after the request, apart from a bare "go on"."""
 
 
 class Digest(Struct, frozen=True, omit_defaults=True):

@@ -105,6 +105,13 @@ async def latest_messages(database: Database, session_id: str, role: Role, limit
     return await with_texts(database, clauses, session_id, role, limit)
 
 
+async def blocks_before(database: Database, session_id: str, numbers: Iterable[int]) -> list[StoredBlock]:
+    """The last message, call or result before each of those blocks."""
+    last = f"SELECT number FROM blocks WHERE session_id = ?1 AND number < value AND {_SPOKEN}"
+    clauses = f"number IN (SELECT ({last} ORDER BY number DESC LIMIT 1) FROM json_each(?2))"
+    return await with_texts(database, f"{clauses} AND role != 'system'", session_id, as_list(numbers))
+
+
 async def numbered_blocks(database: Database, session_id: str, numbers: Iterable[int]) -> list[StoredBlock]:
     """The blocks with those numbers, without the system's own, such as tool definitions."""
     return await with_texts(database, f"number {_IN} AND role != 'system'", session_id, as_list(numbers))

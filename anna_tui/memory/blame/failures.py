@@ -16,6 +16,7 @@ from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
 from anna_tui.tools.checks.scope import passes_all_of, same_test, shows_passing, shows_skipped, without_reruns
+from anna_tui.tools.checks.selection import is_selected
 
 MOST_OPEN = 50
 """How many open failures are followed. Older ones are dropped."""
@@ -109,6 +110,8 @@ def _continues(span: FailureSpan, failure: Failure, run: SuiteRun, timeline: Che
     ):
         if not span.still_red and all(_is_listed_passing(each, span, run) for each in remaining):
             return False
+        if not any(not each.name or is_selected(run.report, each, span.scope) for each in remaining):
+            return False  # it chose other tests
         return span.scope.status is run.report.status and _was_seen_lately(span, run, timeline)
     nameless = [each for each in remaining if not each.name]
     if not nameless or (span.scope.status is RunStatus.FAILED and nameless == [Failure()]):

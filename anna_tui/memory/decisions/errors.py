@@ -19,6 +19,7 @@ from anna_tui.tools.outcome import read_result
 KEEPS_FAILING = 3
 USERS_LESSON = "the user's lesson is"
 _MOST_STREAKS, _MOST_STEPS = 20, 6
+_WITHOUT_CAUSE = (Verdict.UNKNOWN, Verdict.ALREADY_FAILING)
 _PLUMBING = re.compile(r" (?:2>&1|\| ?(?:head|tail)\b).*")
 _ERROR_WORDS = re.compile(
     r"error|fatal|panic|denied|not found|no such|cannot|can't|unable|refused|invalid", re.IGNORECASE
@@ -28,8 +29,11 @@ _ERROR_WORDS = re.compile(
 def deserves_decision(breakage: Breakage) -> bool:
     """Whether a breakage is a regression, keeps failing, or has a lesson from the user.
 
-    A build or lint error that is gone by the next run, or a new test that starts red, is ordinary work.
+    A build or lint error that is gone by the next run, or a new test that starts red, is ordinary work. So is
+    red CI: asking again is no new failure, and after a push the record cannot tell whether it still is red.
     """
+    if breakage.kind is CheckKind.CI:
+        return bool(breakage.correction.lesson)
     span, failures = breakage.span, 1 + len(breakage.span.still_red)
     has_failed_a_test = breakage.kind is CheckKind.TEST and span.scope.status is RunStatus.FAILED
     is_regression = breakage.verdict is Verdict.BROKE and (has_failed_a_test or failures > 1)
@@ -39,7 +43,7 @@ def deserves_decision(breakage: Breakage) -> bool:
 def breakage_draft(breakage: Breakage, task_of: Mapping[str, str], repeats_id: str | None) -> Draft:
     """The error decision about a breakage. `task_of` has the task of each of its edits and runs, by id."""
     span, culprit, error = breakage.span, breakage.culprit, phrases.failure_of(breakage, 100)
-    cause = None if breakage.verdict is Verdict.UNKNOWN else phrases.reasoning(breakage)
+    cause = None if breakage.verdict in _WITHOUT_CAUSE else phrases.reasoning(breakage)
     if culprit and breakage.verdict is Verdict.BROKE:
         cause = _edits([culprit])
     if lesson := breakage.correction.lesson:

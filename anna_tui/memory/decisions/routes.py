@@ -21,7 +21,7 @@ from anna_tui.model.tools import ToolKind
 from anna_tui.tools.call import Invocation, first_text, invocations_in
 from anna_tui.tools.catalog import tools_for
 
-WRITTEN_PLAN = "written plan"
+WRITTEN_PLAN, _DECLINED_PLAN = "written plan", "declined plan"
 TOOLS = tools_for(ToolKind.DELEGATE, ToolKind.PROPOSE_PLAN, ToolKind.SET_STEPS, ToolKind.ADD_STEP)
 SCRIPTED = ("update_plan", "spawn_agent")
 """The tools that Codex may call from a script."""
@@ -31,7 +31,12 @@ _SCANNED = 8_000
 _FILE = re.compile(r"\w\w\.(?!com$|org$|io$)[a-z]{1,4}$")
 _HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
 _NUMBERED = re.compile(r"^\d+[.)] +(.+)", re.MULTILINE)
-_STAGE = re.compile(r"^#{2,4} +(?:Step |Phase )?\d+[.:)] +(.+)", re.MULTILINE)
+_STAGE = re.compile(r"^#{2,4} +(?:[A-Z][a-z]+ )?\d+(?:[.:)]| [-\u2013\u2014]) +(.+)", re.MULTILINE)
+_SECTION_START = re.compile(r"^(?=#{1,2} )|^(?=### (?:Verif|Test))", re.MULTILINE)
+_NOT_WORK = re.compile(
+    r"(?i)#+ +(?:verif\w+|validation|test(?:ing| plan)|how to (?:test|verify)|acceptance|context|background"
+    r"|risks?|open questions|out of scope|non-goals)\b"
+)
 _ALTERNATIVE = re.compile(
     r"\b(?:alternative(?:ly|s)?|another (?:option|approach)|option [a-d1-4]|ruled out"
     r"|(?:I|we) (?:considered|could also)"
@@ -56,6 +61,7 @@ class RoutingCall(Struct, frozen=True):
     arguments: Any
     said: str
     """The agent's last words before it."""
+    is_declined: bool = False
 
     @property
     def name(self) -> str:
@@ -102,10 +108,14 @@ def _written_plan(task: Task, call: RoutingCall, fields: Json) -> Draft | None:
     if not (plan := _first(fields, "plan")):
         return None
     prose = prose_of(plan)
-    headings = _HEADING.findall(prose)
-    steps = _STAGE.findall(prose) or _NUMBERED.findall(prose) or headings[1:]
-    title = next(iter(headings), plan)
-    return _draft(task, call, WRITTEN_PLAN, f"Proposed the plan {quoted(title, 100)}", steps, prose, prose)
+    title = next(iter(_HEADING.findall(prose)), plan)
+    sections = _SECTION_START.split(prose)
+    work = "".join(each for each in sections if each.startswith("# ") or not _NOT_WORK.match(each))
+    steps = (
+        _STAGE.findall(work) or _NUMBERED.findall(work) or [h for h in _HEADING.findall(work) if h != title]
+    )
+    choice, verb = (_DECLINED_PLAN, "Got no approval of") if call.is_declined else (WRITTEN_PLAN, "Proposed")
+    return _draft(task, call, choice, f"{verb} the plan {quoted(title, 100)}", steps, prose, prose)
 
 
 def _to_do_list(task: Task, calls: Sequence[tuple[RoutingCall, Invocation]]) -> Draft | None:

@@ -4,15 +4,26 @@ from collections.abc import Iterable, Iterator
 
 from anna_tui.display import day, one_line, plural
 from anna_tui.memory.briefs.items import tokens_in
-from anna_tui.memory.state.summaries import progress_of
+from anna_tui.memory.state.entities import LONGEST_CONSTRAINT
+from anna_tui.memory.state.summaries import progress_of, steps_left
 from anna_tui.memory.text.phrases import listed, quoted, short_name
 from anna_tui.memory.text.statements import request_in
 from anna_tui.model.briefs import Item
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.sessions import Waiting
-from anna_tui.model.states import Archive, Catch, Digest, StateFlag, SuiteCommand, TestingFact, WorkingState
+from anna_tui.model.states import (
+    Archive,
+    Catch,
+    Digest,
+    PlanStep,
+    StateFlag,
+    SuiteCommand,
+    TestingFact,
+    WorkingState,
+)
 
 MOST_TOKENS = 450
+_MOST_FOLLOW_UPS = 3  # after more, a talk has often drifted from its request
 
 
 def where(command: SuiteCommand) -> str:
@@ -70,19 +81,22 @@ def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) 
 
 def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tuple[str, str]]:
     slots, plan = state.slots, state.plan
-    is_open = _has_open_work(state)
-    if is_open and (request := state.request):
-        yield "request", f"The work in hand began with {_quoted(request.text, 220)}."
+    is_open, steps = _has_open_work(state), _open_steps(state)
+    if is_open and (request := state.request) and (steps or state.requests_since <= _MOST_FOLLOW_UPS):
+        yield "request", f"It had been asked {_quoted(request.text, 220)}."
     if slots.constraints:
-        yield "constraints", f"The user had said {_some(slots.constraints, 3, 110)}."
-    if plan and plan.remaining:
-        left = _some((step.text for step in plan.remaining), 4, 70)
+        yield (
+            "constraints",
+            f"The user had said {listed((quoted(each, LONGEST_CONSTRAINT) for each in slots.constraints), 3)}.",
+        )
+    if plan and steps:
+        left = _some((step.text for step in steps), 4, 70)
         yield "plan", f"Its plan had {progress_of(plan)}. Left: {left}."
     if red := state.flags.get(StateFlag.TESTS_RED):
         said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
         yield "red", f"Tests were red: {one_line(red, 160)}{said}."
-    if is_open and (later := _said_since_request(state)):
-        yield "since", f"The user's latest words on it were {_quoted(later, 140)}."
+    if is_open and (later := _said_since_request(state)) and later not in slots.constraints:
+        yield "since", f"The user's latest message was {_quoted(later, 140)}."
     if is_open and (verify := slots.verify):
         yield "verify", f"Tests were last run with {quoted(verify.text, 200)}{where(verify)}."
     if loop := state.flags.get(StateFlag.LOOPING):
@@ -94,9 +108,21 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
 
 
 def _has_open_work(state: WorkingState) -> bool:
-    """Whether the agent is at work, awaits an answer, or has replied with steps left or tests red."""
-    has_finished = state.waiting is Waiting.PROMPT and not state.cut_short
-    return not has_finished or StateFlag.TESTS_RED in state.flags or bool(state.plan and state.plan.remaining)
+    """Whether the agent is at work, has a question on work that it has not shipped, or has left some undone."""
+    has_finished = _has_replied(state) and (state.waiting is Waiting.PROMPT or state.shipped)
+    return not has_finished or StateFlag.TESTS_RED in state.flags or bool(_open_steps(state))
+
+
+def _has_replied(state: WorkingState) -> bool:
+    return state.waiting is not None and not state.cut_short
+
+
+def _open_steps(state: WorkingState) -> list[PlanStep]:
+    """All unticked steps while the agent is working through them, and afterwards only the sure ones."""
+    plan = state.plan
+    return (
+        plan.remaining if plan and not plan.requests_since and not _has_replied(state) else steps_left(state)
+    )
 
 
 def _said_since_request(state: WorkingState) -> str | None:

@@ -10,10 +10,18 @@ from msgspec.structs import replace
 from anna_tui.agents.markers import typed_in
 from anna_tui.display import one_line
 from anna_tui.memory.state import entities, tests
-from anna_tui.memory.state.dialogue import Use, loop_in, pause_at, ships, uses_in
+from anna_tui.memory.state.dialogue import (
+    Use,
+    interrupts,
+    loop_in,
+    pause_at,
+    reports_completion,
+    ships,
+    uses_in,
+)
 from anna_tui.memory.state.entities import distinct
-from anna_tui.memory.state.plans import plan_in
-from anna_tui.memory.state.requests import task_among
+from anna_tui.memory.state.plans import Planning, planning_in
+from anna_tui.memory.state.requests import Request, is_machine_made, task_among
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.intents import Intent, intent_of
@@ -22,7 +30,7 @@ from anna_tui.model.blocks import Activity, StoredBlock
 from anna_tui.model.changes import WHOLE_TREE
 from anna_tui.model.checks import Failure
 from anna_tui.model.memory import SuiteRun
-from anna_tui.model.sessions import Session
+from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import (
     Entities,
     RecentCall,
@@ -46,6 +54,8 @@ class SessionTail(Struct, frozen=True):
     ending: list[StoredBlock]
     """The last blocks of the context, in its order. After a rewind they are not the latest."""
     prompts: list[StoredBlock]
+    preceding: list[StoredBlock]
+    """The last message, call or result before each prompt."""
     replies: list[StoredBlock]
     planning: list[StoredBlock]
     edits: list[tuple[str, int]]
@@ -55,21 +65,33 @@ class SessionTail(Struct, frozen=True):
 
 def state_from(tail: SessionTail, session: Session, user: str | None, limit: int) -> WorkingState:
     prompts = [_as_typed(each) for each in tail.prompts if is_prompt(each.content.text, session)]
-    requests = [(each, text) for each in prompts if (text := request_in(each.content.text))]
-    asked, request, intent = _current(requests, tail.edits)
-    since = asked.number if asked else 0
-    uses, red, pause = uses_in(tail.latest), tests.still_red(tail.runs), pause_at(tail.ending)
+    requests = list(_requests(prompts, tail.preceding))
+    completions = (each.number for each in tail.preceding + tail.replies if reports_completion(each))
+    planning = planning_in(
+        uses_in(tail.planning), [each.number for each in requests], max(completions, default=0)
+    )
+    task = _task(requests, tail.edits, planning)
+    request, since = (task.text, task.number) if task else ("", 0)
+    asked, intent = (
+        next((each for each in prompts if task and each.number == since), None),
+        intent_of(request),
+    )
+    runs = tests.of_the_code(tail.runs)
+    uses, red, pause = uses_in(tail.latest), tests.still_red(runs), pause_at(tail.ending)
     edits = [(file, number) for file, number in tail.edits if file != WHOLE_TREE]
     edited = distinct((file for file, _ in edits), _EDITED)
     said = [each.content.text for each in reversed(prompts)]
-    limits = (entities.constraints_in(words_of_user(text, session)) for text in said)
+    limits = (
+        entities.constraints_in(words_of_user(each.content.text, session), is_current=each.number >= since)
+        for each in reversed(prompts)
+    )
     # A runner spells a test's path from wherever it was started.
     failing = distinct({phrases.short_name(each.name): each.name for each in red}.values(), _ENTITIES)
     changed = [file for file, number in edits if number > since]
     last_edit = max((number for _, number in edits), default=0)
     if intent is Intent.UNKNOWN and asked and changed:
         intent = Intent.CHANGE
-    is_red = bool(red) or bool(tail.runs and tail.runs[-1].report.is_red)
+    is_red = bool(red) or bool(runs and runs[-1].report.is_red)
     spoken_to = tail.prompts[-1].number if tail.prompts else 0
     fullness = session.context_tokens / limit if limit else 0
     flags = {
@@ -79,7 +101,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
         StateFlag.LOOPING: pause.cut_short
         and (
             loop_in([use for use in uses if use.call.number > spoken_to][-12:])
-            or tests.stuck_in([run for run in tail.runs if run.origin.number > spoken_to])
+            or tests.stuck_in([run for run in tests.decided(tail.runs) if run.origin.number > spoken_to])
         ),
         StateFlag.NEAR_COMPACTION: fullness >= _NEARLY_FULL
         and f"The context is at {fullness:.0%} of its limit.",
@@ -90,7 +112,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
         request=Remark(asked.id, asked.at, request) if asked else None,
         intent=None if intent is Intent.UNKNOWN else intent.value,
         entities=_entities(said[:LAST_FEW], uses, edited, red, failing, session.folder),
-        plan=plan_in(uses_in(tail.planning), [each.number for each, _ in requests]),
+        plan=planning.plan if planning else None,
         slots=Slots(
             _target(request, changed),
             _command(tail, tail.runs[-1] if tail.runs else None),
@@ -104,8 +126,9 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
         edited=edited,
         failing=failing,
         cut_short=pause.cut_short and bool(changed),
-        test_command=_command(tail, tests.widest(tail.runs), must_place=True),
+        test_command=_command(tail, tests.widest(tests.decided(tail.runs)), must_place=True),
         shipped=any(ships(use) for use in uses if use.call.number >= last_edit),
+        requests_since=sum(each.number > since for each in requests),
     )
 
 
@@ -113,14 +136,19 @@ def _as_typed(prompt: StoredBlock) -> StoredBlock:
     return replace(prompt, content=replace(prompt.content, text=typed_in(prompt.content.text)))
 
 
-def _current(
-    requests: Sequence[tuple[StoredBlock, str]], edits: Sequence[tuple[str, int]]
-) -> tuple[StoredBlock | None, str, Intent]:
-    if not requests:
-        return None, "", Intent.UNKNOWN
-    numbered = [(block.number, text) for block, text in requests]
-    block, text = requests[task_among(numbered, [number for _, number in edits])]
-    return block, text, intent_of(text)
+def _requests(prompts: list[StoredBlock], preceding: list[StoredBlock]) -> Iterator[Request]:
+    for prompt in prompts:
+        if (text := request_in(prompt.content.text)) and not is_machine_made(text):
+            before = [each for each in preceding if each.number < prompt.number][-1:]
+            is_at_work = any(interrupts(prompt, each) for each in before)
+            yield Request(prompt.number, text, is_at_work, pause_at(before).waiting is Waiting.ANSWER)
+
+
+def _task(requests: list[Request], edits: list[tuple[str, int]], planning: Planning | None) -> Request | None:
+    """The request that set the task. Whatever is said while the agent works through a plan belongs to it."""
+    if planning and planning.plan.remaining:
+        requests = [each for each in requests if not planning.first < each.number < planning.last] or requests
+    return requests[task_among(requests, [number for _, number in edits])] if requests else None
 
 
 def _target(request: str, edited: list[str]) -> tuple[str, ...]:

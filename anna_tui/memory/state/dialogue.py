@@ -22,7 +22,12 @@ _WAITS = re.compile(r"wait|write_stdin|\bsleep ")
 _COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
 _CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
 _SHIPPING = re.compile(r"\b(?:git (?:-C \S{1,200} )?(?:commit|push)|gh (?:pr|release) create)\b")
+_COMPLETION = re.compile(
+    r"(?i)(?:the )?(?:implementation|work|everything|all(?: \w+){0,2}) (?:is |are )?(?:now )?"
+    r"(?:complete|done|finished|implemented)(?![\w ]{0,40}\b(?:but|except|for|so far)\b)"
+)
 _REPEATS = 3
+_LEFT_AFTER = 1_800  # seconds
 
 
 class Use(Struct, frozen=True):
@@ -128,6 +133,18 @@ def _asked_in(reply: str) -> str:
         if (sentence.endswith("?") or _CONFIRM.search(sentence)) and not _COURTESY.search(sentence):
             return one_line(sentence, 200)
     return ""
+
+
+def interrupts(prompt: StoredBlock, before: StoredBlock) -> bool:
+    """Whether a prompt came while the agent was at work, and not after the work had long been left."""
+    is_of_agent = before.kind is not Kind.MESSAGE or before.role is Role.ASSISTANT
+    return is_of_agent and pause_at([before]).cut_short and prompt.at - before.at < _LEFT_AFTER
+
+
+def reports_completion(reply: StoredBlock) -> bool:
+    """Whether a closing reply says that all of the work is done."""
+    is_closing = reply.role is Role.ASSISTANT and not pause_at([reply]).cut_short
+    return is_closing and any(map(_COMPLETION.match, sentences_of(reply.content.text[:1_000])))
 
 
 def loop_in(uses: Sequence[Use]) -> str | None:

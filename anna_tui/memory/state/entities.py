@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from itertools import islice
 
 from anna_tui.display import one_line
-from anna_tui.memory.text.statements import sentences_of
+from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.memory.text.words import looks_like_code
 
+LONGEST_CONSTRAINT = 200
 _SCANNED = 1_500
 _URL = re.compile(r"https?://[^\s<>\"'`)\]\\|]{4,300}+")
 _WORD = re.compile(r"[\w./-]{3,160}+")
@@ -35,6 +36,14 @@ _CONSTRAINT = re.compile(
     r" (?:touch|change|edit|modify|use|add|commit|push|remove|delete)) ",
     re.IGNORECASE,
 )
+_DESCRIPTION = re.compile(r"(?i)(?:always|never) \w{1,20}(?:[^e]ed|[^su]s)\b")
+_UNNAMED = re.compile(
+    r"(?i)\b(?:(?<!as )it|them|these|those|(?:this|that|the (?:file|message|change)s?)(?=\W*+$|[.,;])"
+    r"|first place)\b"
+)
+"""Points at something that the sentence does not name, so that it cannot be quoted alone."""
+_OF_THE_MOMENT = re.compile(r"(?i)\b(?:yet|for now|this time|today|there (?:is|are)|wait)\b")
+_CLAUSE_END = re.compile(r"(?<=[,;.]) | - ")
 _WRAP = re.compile(r"(?<=\w)\n {0,8}(?=[a-z`(])")
 _LIMITING = re.compile(r"n't|n\u2019t| not|never|always|avoid|make sure|only|leave|keep|must|without")
 
@@ -70,11 +79,18 @@ def errors_in(text: str) -> list[str]:
     return [one_line(line, 160) for line in _ERROR.findall(ends)[-1:]]
 
 
-def constraints_in(text: str) -> list[str]:
+def constraints_in(text: str, *, is_current: bool) -> list[str]:
+    """The limits that the user typed. Those set for the moment count only in a message of current work."""
     if not _LIMITING.search(text[:_SCANNED].lower()):
         return []
-    sentences = (each for each in sentences_of(_WRAP.sub(" ", text[:_SCANNED])) if len(each) <= 200)
-    return [each for each in sentences if _CONSTRAINT.match(each) and not each.endswith(("?", ":"))]
+    limits = filter(_is_constraint, own_sentences(_WRAP.sub(" ", text[:_SCANNED])))
+    return [each for each in limits if is_current or not _OF_THE_MOMENT.search(each)]
+
+
+def _is_constraint(sentence: str) -> bool:
+    if len(sentence) > LONGEST_CONSTRAINT or sentence.endswith(("?", ":")) or _DESCRIPTION.match(sentence):
+        return False
+    return bool(_CONSTRAINT.match(sentence)) and not _UNNAMED.search(_CLAUSE_END.split(sentence)[0])
 
 
 def _words(text: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
@@ -21,36 +22,47 @@ _PROGRESS = {progress.value: progress for progress in PlanStepStatus}
 _TASK_NUMBER = re.compile(r"#(\w+)")
 
 
-def plan_in(uses: Sequence[Use], requests: Sequence[int]) -> AgentPlan | None:
-    """The plan that the calls leave, unless it was abandoned. `requests` are the block numbers of prompts."""
+class Planning(Struct, frozen=True):
+    plan: AgentPlan
+    first: int
+    """The number of the call that began the plan, as `last` is of the one that last changed it."""
+    last: int
+
+
+def planning_in(uses: Sequence[Use], requests: Sequence[int], completed: int) -> Planning | None:
+    """The plan that the calls leave, unless it was abandoned.
+
+    `requests` are the block numbers of prompts, and `completed` that of the last report that all was done.
+    """
     steps: dict[str, PlanStep] = {}
-    title, last = None, None
-    for use in _since_last_list([use for use in uses if not use.failed]):
+    title, first, last = None, 0, None
+    for use in (each for each in uses if not each.failed):
         calls = invocations_in(use.call.tool, use.arguments)
         for call in (each for each in calls if each.kind in _PLANNING and each.arguments):
             kind, fields = call.kind, call.fields
             if kind is ToolKind.ADD_STEP and _is_over(steps):
                 title, steps = None, {}
+            known = {step.text for step in steps.values()}
             if kind is ToolKind.PROPOSE_PLAN:
                 title, steps = one_line(as_text(fields.get("plan")).lstrip("# \n").partition("\n")[0]), {}
             elif kind is ToolKind.SET_STEPS:
                 steps = {f"listed {index}": step for index, step in enumerate(_steps(call))}
+                title = None
             elif kind is ToolKind.ADD_STEP:
                 number = _TASK_NUMBER.search(use.output, 0, 40)
                 steps[number[1] if number else use.call.id] = _steps(call)[0]
             elif not _update(steps, fields):
                 continue
+            if known.isdisjoint(step.text for step in steps.values()):
+                first = use.call.number
             last = use.call
     kept = tuple(step for step in steps.values() if step.text)[-_MOST_STEPS:]
     if not last or not (kept or title):
         return None
     since = sum(number > last.number for number in requests)
-    return AgentPlan(last.id, title or None, kept, since) if since < _ABANDONED_AFTER else None
-
-
-def _since_last_list(uses: list[Use]) -> list[Use]:
-    """The uses from the last whole list on, since that replaces all before it."""
-    return uses[max((i for i, use in enumerate(uses) if use.kind is ToolKind.SET_STEPS), default=0) :]
+    plan = AgentPlan(last.id, title or None, kept, since)
+    is_dropped = since >= _ABANDONED_AFTER or (plan.remaining and completed > last.number)
+    return None if is_dropped else Planning(plan, first, last.number)
 
 
 def _steps(call: Invocation) -> list[PlanStep]:

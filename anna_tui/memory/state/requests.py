@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.memory.text.topics import topic_words
 
 _FEW_WORDS, _REMARK_WORDS, _FEW_TOPICS = 8, 3, 5
+_OPENING = 120  # characters
 _ANSWER = re.compile(
     r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both|sorry|thanks|looks"
     r"|approved|merged|i prefer"
@@ -20,10 +23,14 @@ _ERRAND = re.compile(
     r"|(?:re-?)?run (?:\w+ ){0,2}tests(?: again)?)"
     r"(?:,? please)?\W{0,3}"
 )
-_ASSENT = re.compile(r"(?i)(?:y(?:es|eah|ep)|no|sure|(?:i.?a?m |this is |looks )?good|do \d)(?!\w)")
+_ASSENT = re.compile(
+    r"(?i)(?:ok(?:ay)?,? )?(?:y(?:es|eah|ep)|no(?=[,.!]|$)|sure|(?:i )?agreed?|go ahead|instead|or|but"
+    r"|(?:i ?.?a?m |this is |looks |all )good|(?:let.?s )?do (?:\w|that|this)|1[.)] (?:agreed?|yes|no|ok))(?!\w)"
+)
+"""The opening of a message that carries on from the agent's, whatever it goes on to ask."""
 _REFERENCE = re.compile(
     r"(?i)(?:(?:ok|okay|so|but|and|then|just|please|can you|let.?s),? ){0,3}"
-    r"(?:(?!is\b)\w+ (?:it|them|these|those|both)\b|(?:\w+ ){0,5}(?:option|approach|point) \w\b)"
+    r"(?:(?!is\b)\w+ (?:it|these|those|both)\b|(?:\w+ ){0,5}(?:them|(?:option|approach|point) \w)\b)"
 )
 """The opening of a message whose object is in an earlier one: "address it then", "run option 2"."""
 _POINTER = re.compile(r"^/|://|#\d|[^\x00-\u024f\u2000-\u206f]")
@@ -32,21 +39,35 @@ _REMARK = re.compile(
     r"(?i)(?:btw|by the way|fyi|note|remember|never|always|don.?t|do not|i (?:just |have |already )?\w+ed)\b"
     r"|(?:no need|not|i am|i.m|you are|you.re|sorry)\b|.{0,80}\b(?:continue|resume) (?:from )?where\b"
 )
+_BANNER = re.compile(r"[-=]{3,9} ?[A-Z][A-Z ]{3,40}[-=]{3}")
 
 
-def task_among(requests: Sequence[tuple[int, str]], edits: Sequence[int]) -> int:
-    """The index of the request that set the task. Requests and edits go by their blocks' numbers.
+class Request(Struct, frozen=True):
+    number: int
+    text: str
+    interrupts: bool = False
+    """The agent was at work when it came."""
+    follows_question: bool = False
 
-    Answers and errands belong to the request before them. A question or a statement that has had its reply is
-    a task only if edits came of it, or if there is no other. Failing those, it is the first chore, such as
-    "review the changes".
+
+def is_machine_made(text: str) -> bool:
+    """Whether a prompt opens with a banner, as those do in which a program hands over its data."""
+    return bool(_BANNER.match(text))
+
+
+def task_among(requests: Sequence[Request], edits: Sequence[int]) -> int:
+    """The index of the request that set the task. Edits go by their blocks' numbers.
+
+    Answers, interruptions and errands belong to the request before them. A question or a statement that has
+    had its reply is a task only if edits came of it, or if there is no other. Failing those, it is the first
+    chore, such as "review the changes".
     """
     question = chore = None
     end = math.inf
     for index in reversed(range(len(requests))):
-        number, text = requests[index]
-        intent = intent_of(text)
-        if _is_follow_up(text, intent):
+        request = requests[index]
+        number, text, intent = request.number, request.text, intent_of(request.text)
+        if request.interrupts or _is_answer(request) or _is_follow_up(text, intent):
             continue
         is_passed_by = intent is Intent.UNKNOWN and end < math.inf and not _POINTER.search(text)
         if _is_chore(text):
@@ -59,10 +80,17 @@ def task_among(requests: Sequence[tuple[int, str]], edits: Sequence[int]) -> int
     return next(index for index in (question, chore, 0) if index is not None)
 
 
+def _is_answer(request: Request) -> bool:
+    """Whether it answers a question. Agents close with an offer, so one that opens with an order does not."""
+    if not request.follows_question or _POINTER.search(request.text, 0, _OPENING):
+        return False
+    return intent_of(request.text[:_OPENING]) is Intent.UNKNOWN
+
+
 def _is_follow_up(text: str, intent: Intent) -> bool:
     """Whether it is an answer ("option 3"), a remark ("I merged it") or an errand ("commit and push")."""
     words = len(text.split())
-    if (_ASSENT.match(text) or _REFERENCE.match(text)) and len(topic_words(text)) <= _FEW_TOPICS:
+    if _ASSENT.match(text) or _REFERENCE.match(text):
         return True
     if intent is Intent.SHIP:
         return words <= 2 * _FEW_WORDS or len(topic_words(text)) <= _FEW_TOPICS

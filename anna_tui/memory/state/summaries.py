@@ -27,14 +27,14 @@ def digest_of(state: WorkingState, session: Session) -> Digest:
         summary_of(state, session),
         state.request.text if state.request else "",
         state.edited,
-        tuple(step.text for step in _steps_left(state)),
+        tuple(step.text for step in steps_left(state)),
         state.failing,
         state.cut_short and not state.shipped,
         state.test_command,
     )
 
 
-def _steps_left(state: WorkingState) -> list[PlanStep]:
+def steps_left(state: WorkingState) -> list[PlanStep]:
     """The steps that are surely not done. Agents forget to tick off the last one, and any once they ship."""
     plan = state.plan
     # A list that the user has since talked past twice was dropped, not left unfinished.

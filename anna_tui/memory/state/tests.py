@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from anna_tui.memory.blame.environment import is_surely_environment
 from anna_tui.memory.state.dialogue import Use
 from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
@@ -27,6 +28,16 @@ def decided(runs: Sequence[SuiteRun]) -> list[SuiteRun]:
     return [run for run in runs if run.report.status is not RunStatus.UNKNOWN and not run.stashed]
 
 
+def of_the_code(runs: Sequence[SuiteRun]) -> list[SuiteRun]:
+    """The decided runs, without those that the machine turned red, as a sandbox does by a denial."""
+
+    def is_of_machine(report: Report) -> bool:
+        said = [each for each in report.failures if each.text] or [Failure(text=report.complaint)]
+        return report.is_red and all(map(is_surely_environment, said))
+
+    return [run for run in decided(runs) if not is_of_machine(run.report)]
+
+
 def still_red(runs: Sequence[SuiteRun]) -> list[Failure]:
     """The failures that no later run cleared, latest first. A green run of other tests clears nothing."""
     red: list[Failure] = []
@@ -35,6 +46,8 @@ def still_red(runs: Sequence[SuiteRun]) -> list[Failure]:
         for failure in run.report.failures[:_MOST_FAILURES]:
             if later and not failure.name:
                 continue  # what kept tests from running is too often the command's own fault
+            if is_surely_environment(failure):
+                continue
             is_gone = any(shows_passing(r, failure, run.report) or shows_skipped(r, failure) for r in later)
             if not is_gone and not any(same_test(failure, other) for other in red):
                 red.append(failure)

@@ -48,13 +48,16 @@ async def read_state(workspace: Workspace, session: Session) -> WorkingState:
     ]
     ending = head[-_ENDING:]
     async with database.transaction(write=False):
-        suite_runs = tests.decided(await runs.latest_of(database, id, _RUNS))
-        shown = [run.origin.number for run in (*suite_runs[-1:], tests.widest(suite_runs)) if run]
+        suite_runs = [run for run in await runs.latest_of(database, id, _RUNS) if not run.stashed]
+        widest = tests.widest(tests.decided(suite_runs))
+        prompts = await states.latest_messages(database, id, Role.USER, _PROMPTS)
+        shown = [run.origin.number for run in (*suite_runs[-1:], widest) if run]
         by_number = {each.number: each for each in await states.numbered_blocks(database, id, ending + shown)}
         tail = SessionTail(
             latest=await states.latest_blocks(database, id, _BLOCKS),
             ending=[by_number[number] for number in ending if number in by_number],
-            prompts=await states.latest_messages(database, id, Role.USER, _PROMPTS),
+            prompts=prompts,
+            preceding=await states.blocks_before(database, id, [each.number for each in prompts]),
             replies=await states.latest_messages(database, id, Role.ASSISTANT, LAST_FEW),
             planning=await states.latest_tool_uses(database, id, plans.TOOLS, _PLAN_CALLS),
             edits=await states.edited_files(database, id, _EDITS),

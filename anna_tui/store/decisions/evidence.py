@@ -11,6 +11,7 @@ from anna_tui.memory.decisions.tasks import LastWord, Touch
 from anna_tui.model.blocks import Activity, Content
 from anna_tui.model.memory import Task
 from anna_tui.model.privacy import WITHHELD
+from anna_tui.model.tools import Stop
 from anna_tui.store import copies
 from anna_tui.store.compression import TEXT
 from anna_tui.store.database import IN_LIST, Database, as_list
@@ -50,21 +51,32 @@ async def routing_calls(database: Database, span: Span) -> list[routes.RoutingCa
     scripted = " OR ".join(f"instr({_TEXT}, 'tools.{tool}')" for tool in routes.SCRIPTED)
     rows = await database.rows(
         f"""WITH calls AS (
-            SELECT number AS place, blocks.id, since, call_id, lower(tool), {_TEXT}, shape FROM {_VERSIONS}
+            SELECT number AS place, blocks.id, since, call_id AS asked, lower(tool), {_TEXT}, shape FROM {_VERSIONS}
             WHERE {_IN_SPAN} AND kind = 'tool_call'
                 AND (tool = 'exec' OR lower(tool) IN (SELECT value FROM json_each(?4)))
                 AND (tool != 'exec' OR {scripted})
         ) SELECT *, (
             SELECT iif(role = 'assistant', {_TEXT}, '') FROM {_VERSIONS}
             WHERE session_id = ?1 AND number < place AND kind = 'message' ORDER BY number DESC LIMIT 1
+        ), (
+            SELECT json_extract(traits, '$.stop') FROM {_VERSIONS}
+            WHERE session_id = ?1 AND number BETWEEN place AND place + {_CALL_REACH}
+                AND kind = 'tool_result' AND call_id = asked ORDER BY number LIMIT 1
         ) FROM calls ORDER BY place""",
         *(*span, as_list(routes.TOOLS)),
     )
     return [
         routes.RoutingCall(
-            number, id, at, call_id, tool, arguments_in(raw_json(Content(text, shape))), said or ""
+            number,
+            id,
+            at,
+            call_id,
+            tool,
+            arguments_in(raw_json(Content(text, shape))),
+            said or "",
+            stop == Stop.DECLINED,
         )
-        for number, id, at, call_id, tool, text, shape, said in rows
+        for number, id, at, call_id, tool, text, shape, said, stop in rows
     ]
 
 

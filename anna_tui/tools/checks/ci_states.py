@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui.model.checks import RunStatus
 
@@ -23,6 +24,11 @@ _RUN = re.compile(r"([✓X*]) \S++ (.+?)(?: \S*#\d++)? · \d++$")
 _ENDED = re.compile(r"(?:[✓X] )?Run (.+) \(\d++\) (?:has already )?completed with '(\w++)'")
 _JOB = re.compile(r"([✓X*]) (.+?)(?: in \w++)? \(ID \d++\)$")
 _FAILED_STEP = re.compile(r"  X (.+)")
+_CANCELLED = re.compile(
+    r"X (?:Canceling since a higher priority|The run was canceled)|(?:X )?Run .+ completed with 'cancelled'"
+    r"|[^\t]++\tfail\t0\t\S*/actions/runs/"  # a job that "failed" before it began
+)
+_RUN_ID = re.compile(r"/actions/runs/(\d{1,20})")
 _JSON_TOKEN = re.compile(r'"(\w{1,40})": ?(?:"((?:[^"\\\n]++|\\.)*+)"|(\[))|[{}]')
 _STATE_WORD = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(_STATUSES)})(?![\w/.-])")
 _NAME_END = re.compile(r"(?i)\t|[:=|]|\s(?:completed|status|conclusion)\b")
@@ -35,10 +41,12 @@ class JobState(Struct, frozen=True):
     branch: str = ""
     is_run: bool = False
     """It is a workflow's whole run, and not one of its jobs."""
+    workflow: str = ""
+    run_id: int = 0
 
 
 def listed_states(lines: Sequence[str]) -> list[JobState]:
-    """The states in gh's own tables and views."""
+    """The states in gh's own tables and views. These show cancelled jobs as failed, so those are undecided."""
     states: list[JobState] = []
     for line in lines:
         if found := _CHECK_ROW.match(line):
@@ -52,10 +60,19 @@ def listed_states(lines: Sequence[str]) -> list[JobState]:
             states.append(JobState(found[2], _MARKS[found[1]], is_run=found.re is _RUN))
         elif (found := _FAILED_STEP.match(line)) and states and not states[-1].detail:
             states[-1] = JobState(states[-1].name, states[-1].status, _step_failed(found[1]))
+    if any(map(_CANCELLED.match, lines)):
+        return [replace(s, status=RunStatus.UNKNOWN) if s.status is RunStatus.FAILED else s for s in states]
     return states
 
 
-def json_states(text: str) -> Iterator[JobState]:
+def json_states(text: str) -> list[JobState]:
+    """The states in JSON, without those of a job that a later run of its workflow has run again."""
+    states = list(_scanned(text))
+    latest = {(each.workflow, each.name): each.run_id for each in sorted(states, key=lambda s: s.run_id)}
+    return [each for each in states if not each.workflow or each.run_id == latest[each.workflow, each.name]]
+
+
+def _scanned(text: str) -> Iterator[JobState]:
     """The states in JSON of any shape. It is scanned and not parsed, since agents cut long output."""
     stack: list[dict[str, str]] = [{}]
     for token in _JSON_TOKEN.finditer(text):
@@ -94,7 +111,11 @@ def _state_of(fields: dict[str, str]) -> JobState | None:
         word = "pending"
     if not (status := _STATUSES.get((word or "").lower())):
         return None
-    return JobState(name, status, fields.get("description", ""), fields.get("headBranch", ""), is_run)
+    detail, branch = fields.get("description", ""), fields.get("headBranch", "")
+    run = _RUN_ID.search(fields.get("detailsUrl", ""))
+    return JobState(
+        name, status, detail, branch, is_run, fields.get("workflowName", ""), int(run[1]) if run else 0
+    )
 
 
 def _step_failed(name: str) -> str:

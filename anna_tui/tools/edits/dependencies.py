@@ -19,6 +19,8 @@ class _Manager(Struct, frozen=True):
     """The options that take a value."""
     moves_to: tuple[str, ...] = ()
     """The options that name the folder to work in."""
+    dry: str = ""
+    """Its own words for only showing what it would change."""
 
 
 _PIP_OPTIONS = "-r --requirement -e --editable -c -i --index-url --extra-index-url -f -t --target --python -p"
@@ -43,8 +45,12 @@ MANAGERS = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _NODE),
     **dict.fromkeys(("pip", "pip3"), _PIP),
     **dict.fromkeys(("uv", "poetry", "pdm"), _PYPROJECT),
-    "go": _Manager("go.mod", "get", updates="mod tidy,mod edit", moves_to=("-C",)),
-    "cargo": _Manager("Cargo.toml", "add", "remove,rm", "update", "-F --features --git --path --precise -p"),
+    "go": _Manager(
+        "go.mod", "get", updates="mod tidy,mod edit", moves_to=("-C",), dry="-diff -n -json -print"
+    ),
+    "cargo": _Manager(
+        "Cargo.toml", "add", "remove,rm", "update", "-F --features --git --path --precise -p", dry="-n"
+    ),
     "bundle": _Manager("Gemfile", "add", "remove", "update", "-v --version -g --group"),
     "composer": _Manager("composer.json", "require", "remove", "update"),
     "mix": _Manager("mix.exs", "", "deps.unlock", "deps.update"),
@@ -59,6 +65,8 @@ def dependency_changes(command: Command) -> list[Change]:
     manager = MANAGERS[command.program]
     given = arguments_of(command.words[1:], " ".join((manager.valued, *manager.moves_to)))
     if given.has(*_ELSEWHERE) or (manager is _NODE and given.has("-g")):
+        return []
+    if any(word in command.words for word in manager.dry.split()):
         return []
     operands, manifest = given.operands, manager.manifest
     if operands[1:] and operands[1].endswith("proj"):  # dotnet add PROJECT package NAME

@@ -22,7 +22,7 @@ COMMIT_FAILURE = _any_line(
 )
 
 _BY_SHELL = _any_line(
-    SHELL_PREFIX + r".*(?:[Nn]o such file|not found|ermission denied|can't cd|cannot create|a dir)"
+    SHELL_PREFIX + r".*(?:[Nn]o such file|not found|ermission denied|can't cd|cannot create|a dir|no match)"
 )
 _BY_PROGRAM = {
     "apply_patch": PATCH_FAILURE,
@@ -64,7 +64,7 @@ def complaint_by(program: str, output: str) -> Complaint:
 
 
 def missed_by_shell(output: str) -> set[str]:
-    """The programs, folders and files that the shell could not find or open."""
+    """The programs, folders, files and globs that the shell could not find or open."""
     return {
         part.strip().removeprefix("can't cd to ").removeprefix("cannot create ")
         for line in _BY_SHELL.findall(output)

@@ -14,6 +14,7 @@ from anna_tui.tools.shell import Command
 _TRACEBACK = re.compile(r'^  File "([^"\n]++)", line (\d{1,7}), in <module>', re.MULTILINE)
 _EXIT = re.compile(r"""(?:exit|SystemExit)\(f?["']([^"'{\\\n]{4,200})""")
 _ERROR_SIGNS = {"AssertionError": "assert", "ValueError": "index(", "FileNotFoundError": "read"}
+_WILDCARDS = frozenset("*?[")
 _MOST_TRACEBACKS = 20
 
 
@@ -44,7 +45,8 @@ def _needs(command: Command) -> list[str]:
     if command.program == "cd":
         return command.words[1:]
     wrappers = [wrapper.split()[0] for wrapper in command.wrappers]
-    return wrappers + command.words[:1] + [name for name, _ in command.writes]
+    globs = [word for word in command.words[1:] if not _WILDCARDS.isdisjoint(word)]
+    return wrappers + command.words[:1] + globs + [name for name, _ in command.writes]
 
 
 def _changes_despite(complaint: Complaint, step: CommandChanges) -> list[Change]:

@@ -53,7 +53,7 @@ async def test_a_compaction_brings_back_open_work_and_not_finished_work(work, wo
     work.edit("cart.py", "total", "total - coupon")
     await work.store(workspace)
     text = await told(workspace, Occasion.COMPACTION, session=work.session)
-    assert "began with “Add coupons to the cart.”" in text and "“not on main”" in text
+    assert "been asked “Add coupons to the cart.”" in text and "“not on main”" in text
     work.say("Coupons are in.")
     await work.store(workspace)
     assert not await told(workspace, Occasion.COMPACTION, session=work.session)

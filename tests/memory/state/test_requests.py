@@ -1,12 +1,14 @@
 import pytest
 
-from anna_tui.memory.state.requests import task_among
+from anna_tui.memory.state.requests import Request, task_among
 
 TASK = "Add coupons to the cart."
 
 
 def task(*prompts, edited_after=-1):
-    return prompts[task_among([(2 * n, text) for n, text in enumerate(prompts)], [2 * edited_after + 1])]
+    return prompts[
+        task_among([Request(2 * n, text) for n, text in enumerate(prompts)], [2 * edited_after + 1])
+    ]
 
 
 @pytest.mark.parametrize(
@@ -21,6 +23,10 @@ def task(*prompts, edited_after=-1):
         "no need to check anything up this folder",
         "address it then.. the thresholds",
         "yes, implement it for the staging server",
+        "1. Agreed 2. Yes, follow the naming of the reviewers, and add a separate tab for the weekly figures",
+        "yes, create a branch for the dashboard, the exporter, the importer, the schema and the scheduler",
+        "instead of this: a list stops working. Add a livelier opening",
+        "add a couple of them and verify the hook",
         "run the tests",
         "Never use tabs.",
         "address the PR feedback",

@@ -122,6 +122,9 @@ def test_red_ci_names_the_job_or_else_the_workflow(file):
         ("gh pr checks 3 | grep test", PASSING, ["ci unknown"]),
         ("gh pr checks", "no checks reported on the 'cart' branch", ["ci unknown"]),
         ("gh run watch 7", "Run CI (7) has already completed with 'cancelled'", ["ci unknown"]),
+        ("gh run view 7", "X lint in 5s (ID 1)\nX Canceling since a higher priority request", ["ci unknown"]),
+        ("gh run view 7", "X lint in 5s (ID 1)\nX The operation was canceled.", ["ci failed"]),
+        ("gh pr checks 3", "a\tfail\t3m\t\nb\tfail\t0\thttps://x/actions/runs/7/job/2\t", ["ci unknown"]),
         ("gh run view 7 --json conclusion -q .conclusion", "failure", ["ci failed"]),
         ("gh run view 7 --json jobs", '{"jobs":[{"conclusion":"failure","name":"a"},{"con', ["ci failed"]),
         ("gh pr view 3", "X lint in 51s (ID 71)", []),
@@ -130,6 +133,15 @@ def test_red_ci_names_the_job_or_else_the_workflow(file):
 )
 def test_what_gh_says_of_ci(command, output, expected):
     assert statuses(command, output) == expected
+
+
+@pytest.mark.parametrize(("workflow", "expected"), [("test", "ci passed"), ("docs", "ci failed")])
+def test_a_job_is_superseded_by_a_later_run_of_its_workflow(workflow, expected):
+    jobs = [
+        {"name": "lint", "conclusion": state, "workflowName": name, "detailsUrl": f"x/actions/runs/{run}"}
+        for state, name, run in (("SUCCESS", workflow, 10), ("FAILURE", "test", 9))
+    ]
+    assert statuses("gh pr view 3 --json statusCheckRollup", json.dumps(jobs)) == [expected]
 
 
 def test_json_that_a_comment_quotes_is_not_a_state():

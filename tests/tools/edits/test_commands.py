@@ -64,6 +64,7 @@ def test_files_and_ways(script, expected):
     [
         "sed -n '1,20p' a.py; perl -ne print a.py",
         "echo 'rm a.py > b.py'",
+        "go mod tidy -diff; go mod edit -json; cargo update -n",
         "cat <<E\nrm a.py\nE",
         "make >/dev/null 2>errors.py",
         "pytest > out.log; pytest | tee results.txt; go test -json > r.json; git diff > x.patch",
@@ -118,6 +119,7 @@ def test_diffs(script, diff):
     [
         ("sed -i '' s/a/b/ a.py; ls", 'sed: 1: "a.py": command a expects \\ followed by text', ""),
         ("echo a > x/a.py; echo b > b.py; ls", "(eval):1: no such file or directory: x/a.py", "write b.py"),
+        ("rm a.py src/*.js && rm b.py; ls", "(eval):1: no matches found: src/*.js", ""),
         ("cd x && rm a.py; ls", "(eval):cd:1: no such file or directory: x", ""),
         ("black . ; ls", "zsh: command not found: black", ""),
         ("npm i nope; ls", "npm error code E404", ""),

@@ -1,0 +1,153 @@
+"""What a session is told of its own work after a compaction."""
+
+import pytest
+
+from anna_tui.model.briefs import BriefTrigger, Occasion
+from anna_tui.service.briefs.select import brief_for
+from anna_tui.service.derive.registry import derive
+from anna_tui.service.workspace import open_workspace
+from tests.service.state.test_states import state, todos
+from tests.support.transcripts import START
+from tests.support.work import ROOT, Work
+
+TASK = "Add coupons to the cart."
+DECLINED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
+
+
+@pytest.fixture
+async def workspace(clock):
+    clock.now = START.timestamp() + 300
+    async with open_workspace(clock=clock) as opened:
+        yield opened
+
+
+@pytest.fixture
+def work(tmp_path):
+    work = Work(tmp_path)
+    work.ask(TASK)
+    return work
+
+
+async def told(work, workspace):
+    await work.store(workspace)
+    await derive(workspace)
+    brief = await brief_for(workspace, BriefTrigger(Occasion.COMPACTION, work.session, "claude-code", ROOT))
+    return brief.text if brief else ""
+
+
+async def test_an_interruption_starts_no_task(work, workspace):
+    work.shell("ls")
+    work.ask("Remove the scratch folder from the index")
+    work.edit("cart.py", "total", "total - coupon")
+    assert f"asked “{TASK}”" in await told(work, workspace)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_task"), [("Amounts should be whole cents everywhere", False), ("Fix the login page.", True)]
+)
+async def test_after_a_question_only_an_order_starts_a_task(said, is_task, work, workspace):
+    work.say("Cents or decimals?")
+    work.ask(said)
+    work.edit("cart.py", "total", "total - coupon")
+    assert (await state(work, workspace)).request.text == (said if is_task else TASK)
+
+
+async def test_the_task_of_an_open_plan_is_the_prompt_that_led_to_it(work, workspace):
+    todos(work, "in_progress", "pending", "pending")
+    work.say("The model is in.")
+    work.ask("Remove the scratch folder from the index")
+    todos(work, "completed", "in_progress", "pending")
+    assert f"asked “{TASK}”" in await told(work, workspace)
+
+
+async def test_a_request_that_the_talk_has_left_behind_is_not_told(work, workspace):
+    for number in range(4):
+        work.say("Very well.")
+        work.ask(f"option {number}")
+    assert TASK not in await told(work, workspace)
+
+
+async def test_a_programs_prompt_is_no_request(tmp_path, workspace):
+    work = Work(tmp_path, "tuesday")
+    work.ask("--- TRANSCRIPT ---\nUser: fix the cart")
+    assert (await state(work, workspace)).request is None
+
+
+async def test_shipped_work_is_finished_despite_a_closing_offer(work, workspace):
+    work.edit("cart.py", "total", "total - coupon")
+    work.shell("git commit -am Coupons")
+    work.say("Shall I open a pull request?")
+    assert not await told(work, workspace)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_kept"),
+    [
+        ("Never push to main.", True),
+        ("We should not touch the default ssh config", True),
+        ("Look at this:\n\n    Never store paths or keys.", False),
+        ("Never includes: paths or keys.", False),
+        ("always calls showUsage on the root command", False),
+        ("don't remove the file.. i need that file", False),
+        ("Don't push yet.", False),
+    ],
+)
+async def test_only_the_users_own_standing_instructions_outlast_a_task(said, is_kept, work, workspace):
+    for words in (said, "Now fix the login."):
+        work.say("Very well.")
+        work.ask(words)
+    assert (await state(work, workspace)).slots.constraints == ((said,) if is_kept else ())
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_left"),
+    [("Implementation complete.", False), ("All done but for the docs.", True), ("Step 1 is done.", True)],
+)
+async def test_unticked_steps_go_once_the_work_is_reported_complete(reply, is_left, work, workspace):
+    todos(work, "completed", "in_progress", "pending")
+    work.say(reply)
+    assert ("Left: “Step 2”" in await told(work, workspace)) is is_left
+
+
+@pytest.mark.parametrize("heading", ["Item 1: Model", "Model"])
+async def test_a_plans_steps_are_its_work_and_not_its_verification(heading, work, workspace):
+    plan = f"# Coupons\n## Context\nNone.\n## {heading}\nA table.\n## Verification\n1. The build passes"
+    work.log.tool("ExitPlanMode", {"plan": plan}, "Approved.")
+    assert "Steps: “Model”." in await told(work, workspace)
+
+
+async def test_a_declined_plan_is_not_the_plan(work, workspace):
+    work.log.tool("ExitPlanMode", {"plan": "# Vouchers\n1. Model"}, DECLINED, failed=True)
+    assert "Vouchers" not in await told(work, workspace)
+
+
+async def test_the_last_test_command_counts_though_a_pipe_hid_its_result(work, workspace):
+    work.green("pytest tests/test_tax.py")
+    work.shell("go test ./... | grep -v ^ok | tail -10")
+    assert "last run with “go test ./...”" in await told(work, workspace)
+
+
+async def test_a_sandboxs_denial_is_no_red_test(work, workspace):
+    work.red(error="PermissionError: [Errno 1] Operation not permitted")
+    assert "Tests were red" not in await told(work, workspace)
+
+
+async def test_a_failure_from_before_any_edit_is_given_no_cause(work, workspace):
+    for _ in range(3):
+        work.red()
+    text = await told(work, workspace)
+    assert "still open" in text and "Likely cause" not in text
+
+
+async def test_polling_red_ci_makes_no_decision(work, workspace):
+    for _ in range(3):
+        work.shell("gh pr checks 3", "lint\tfail\t1m\t\n")
+    assert "still open" not in await told(work, workspace)
+
+
+async def test_a_crash_of_other_tests_is_not_a_failures_last_run(work, workspace):
+    failed = "test cart::total ... FAILED\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored"
+    work.shell("cargo test cart", f"Exit code 101\nrunning 1 test\n{failed}", failed=True)
+    work.shell("cargo test tax", "Exit code 101\nerror: test failed, to rerun pass `--bin shop`", failed=True)
+    named, nameless = sorted(await work.breakages(workspace), key=lambda each: not each.span.tests)
+    assert (named.span.latest.command, nameless.span.red.command) == ("cargo test cart", "cargo test tax")
