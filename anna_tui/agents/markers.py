@@ -97,7 +97,7 @@ def subject_of(message: str) -> str:
 
 
 def request_behind(reminder: str) -> str:
-    """The request in a command that sets the agent to work, or after a preamble. Only for show."""
+    """The request in a command that sets the agent to work, or after a preamble. It is never a rule."""
     if goal := _GOAL.fullmatch(reminder):
         return f"{goal[1]} {goal[2]}"
     rest = reminder[found.end() :] if (found := _PREAMBLE.match(reminder)) else ""

@@ -105,6 +105,12 @@ async def latest_messages(database: Database, session_id: str, role: Role, limit
     return await with_texts(database, clauses, session_id, role, limit)
 
 
+async def opening_commands(database: Database, session_id: str, limit: int) -> list[StoredBlock]:
+    """The slash commands with arguments among a session's first blocks."""
+    clauses = f"number < ?2 AND kind = 'reminder' AND role = 'user' AND instr({TEXT}, '<command-args>')"
+    return await with_texts(database, clauses, session_id, limit)
+
+
 async def blocks_before(database: Database, session_id: str, numbers: Iterable[int]) -> list[StoredBlock]:
     """The last message, call or result before each of those blocks."""
     last = f"SELECT number FROM blocks WHERE session_id = ?1 AND number < value AND {_SPOKEN}"

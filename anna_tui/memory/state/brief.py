@@ -108,7 +108,7 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
 
 
 def _has_open_work(state: WorkingState) -> bool:
-    """Whether the agent is at work, has a question on work that it has not shipped, or has left some undone."""
+    """Whether the agent is at work, has a question on unshipped work, or has left some undone."""
     has_finished = _has_replied(state) and (state.waiting is Waiting.PROMPT or state.shipped)
     return not has_finished or StateFlag.TESTS_RED in state.flags or bool(_open_steps(state))
 

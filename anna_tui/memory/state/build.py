@@ -7,7 +7,7 @@ from posixpath import basename
 from msgspec import Struct
 from msgspec.structs import replace
 
-from anna_tui.agents.markers import typed_in
+from anna_tui.agents.markers import request_behind, typed_in
 from anna_tui.display import one_line
 from anna_tui.memory.state import entities, tests
 from anna_tui.memory.state.dialogue import (
@@ -54,6 +54,8 @@ class SessionTail(Struct, frozen=True):
     ending: list[StoredBlock]
     """The last blocks of the context, in its order. After a rewind they are not the latest."""
     prompts: list[StoredBlock]
+    commands: list[StoredBlock]
+    """The slash commands that opened the session, one of which may have set its goal."""
     preceding: list[StoredBlock]
     """The last message, call or result before each prompt."""
     replies: list[StoredBlock]
@@ -65,7 +67,8 @@ class SessionTail(Struct, frozen=True):
 
 def state_from(tail: SessionTail, session: Session, user: str | None, limit: int) -> WorkingState:
     prompts = [_as_typed(each) for each in tail.prompts if is_prompt(each.content.text, session)]
-    requests = list(_requests(prompts, tail.preceding))
+    asking = sorted([*map(_as_request, tail.commands), *prompts], key=lambda each: each.number)
+    requests = list(_requests(asking, tail.preceding))
     completions = (each.number for each in tail.preceding + tail.replies if reports_completion(each))
     planning = planning_in(
         uses_in(tail.planning), [each.number for each in requests], max(completions, default=0)
@@ -73,7 +76,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
     task = _task(requests, tail.edits, planning)
     request, since = (task.text, task.number) if task else ("", 0)
     asked, intent = (
-        next((each for each in prompts if task and each.number == since), None),
+        next((each for each in asking if task and each.number == since), None),
         intent_of(request),
     )
     runs = tests.of_the_code(tail.runs)
@@ -136,6 +139,10 @@ def _as_typed(prompt: StoredBlock) -> StoredBlock:
     return replace(prompt, content=replace(prompt.content, text=typed_in(prompt.content.text)))
 
 
+def _as_request(command: StoredBlock) -> StoredBlock:
+    return replace(command, content=replace(command.content, text=request_behind(command.content.text)))
+
+
 def _requests(prompts: list[StoredBlock], preceding: list[StoredBlock]) -> Iterator[Request]:
     for prompt in prompts:
         if (text := request_in(prompt.content.text)) and not is_machine_made(text):
@@ -148,7 +155,8 @@ def _task(requests: list[Request], edits: list[tuple[str, int]], planning: Plann
     """The request that set the task. Whatever is said while the agent works through a plan belongs to it."""
     if planning and planning.plan.remaining:
         requests = [each for each in requests if not planning.first < each.number < planning.last] or requests
-    return requests[task_among(requests, [number for _, number in edits])] if requests else None
+    index = task_among(requests, [number for _, number in edits])
+    return None if index is None else requests[index]
 
 
 def _target(request: str, edited: list[str]) -> tuple[str, ...]:

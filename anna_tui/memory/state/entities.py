@@ -42,7 +42,7 @@ _UNNAMED = re.compile(
     r"|first place)\b"
 )
 """Points at something that the sentence does not name, so that it cannot be quoted alone."""
-_OF_THE_MOMENT = re.compile(r"(?i)\b(?:yet|for now|this time|today|there (?:is|are)|wait)\b")
+_OF_THE_MOMENT = re.compile(r"(?i)\b(?:yet|for now|this time|today|there (?:is|are)|wait)\b|\.\.$")
 _CLAUSE_END = re.compile(r"(?<=[,;.]) | - ")
 _WRAP = re.compile(r"(?<=\w)\n {0,8}(?=[a-z`(])")
 _LIMITING = re.compile(r"n't|n\u2019t| not|never|always|avoid|make sure|only|leave|keep|must|without")

@@ -25,7 +25,8 @@ _ERRAND = re.compile(
 )
 _ASSENT = re.compile(
     r"(?i)(?:ok(?:ay)?,? )?(?:y(?:es|eah|ep)|no(?=[,.!]|$)|sure|(?:i )?agreed?|go ahead|instead|or|but"
-    r"|(?:i ?.?a?m |this is |looks |all )good|(?:let.?s )?do (?:\w|that|this)|1[.)] (?:agreed?|yes|no|ok))(?!\w)"
+    r"|(?:i ?.?a?m |this is |looks |all )good|(?:let.?s )?do (?:\w|that|this)"
+    r"|1[.)] (?:agreed?|yes|no|ok))(?!\w)"
 )
 """The opening of a message that carries on from the agent's, whatever it goes on to ask."""
 _REFERENCE = re.compile(
@@ -39,6 +40,7 @@ _REMARK = re.compile(
     r"(?i)(?:btw|by the way|fyi|note|remember|never|always|don.?t|do not|i (?:just |have |already )?\w+ed)\b"
     r"|(?:no need|not|i am|i.m|you are|you.re|sorry)\b|.{0,80}\b(?:continue|resume) (?:from )?where\b"
 )
+_WISH = re.compile(r"(?i)(?:i(?:.d| would) like|(?:i|we) (?:want|need)) to ")
 _BANNER = re.compile(r"[-=]{3,9} ?[A-Z][A-Z ]{3,40}[-=]{3}")
 
 
@@ -55,7 +57,7 @@ def is_machine_made(text: str) -> bool:
     return bool(_BANNER.match(text))
 
 
-def task_among(requests: Sequence[Request], edits: Sequence[int]) -> int:
+def task_among(requests: Sequence[Request], edits: Sequence[int]) -> int | None:
     """The index of the request that set the task. Edits go by their blocks' numbers.
 
     Answers, interruptions and errands belong to the request before them. A question or a statement that has
@@ -77,14 +79,16 @@ def task_among(requests: Sequence[Request], edits: Sequence[int]) -> int:
         elif question is None:
             question = index
         end = number
-    return next(index for index in (question, chore, 0) if index is not None)
+    first = 0 if requests and not requests[0].interrupts else None
+    return next((index for index in (question, chore, first) if index is not None), None)
 
 
 def _is_answer(request: Request) -> bool:
     """Whether it answers a question. Agents close with an offer, so one that opens with an order does not."""
-    if not request.follows_question or _POINTER.search(request.text, 0, _OPENING):
+    opening = request.text[:_OPENING]
+    if not request.follows_question or _POINTER.search(opening) or _WISH.match(opening):
         return False
-    return intent_of(request.text[:_OPENING]) is Intent.UNKNOWN
+    return intent_of(opening) is Intent.UNKNOWN
 
 
 def _is_follow_up(text: str, intent: Intent) -> bool:

@@ -5,7 +5,7 @@ import re
 from anna_tui.memory.text.statements import prose_of
 
 _LONGEST_TYPED = 700  # characters
-_TEMPLATE = re.compile(r"You are (?:an?|the|\w+ing an?) |#{1,3} |---|<\w")
+_TEMPLATE = re.compile(r"You are (?:an?|the|\w+ing an?) |#{1,3} |---|<\w(?![\w-]{0,40}> [a-z])")
 _PASTED_LINE = re.compile(
     r"\s{4}|\t|\s{0,3}(?:[^\w\s\"'`@(*/-]|\d[\d/:-]{7}|[\w./-]{1,200}:\d|(?:error|warning|fatal|hint)\b\S{0,9}:)",
     re.IGNORECASE,

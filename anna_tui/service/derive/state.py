@@ -17,6 +17,7 @@ from anna_tui.store import states
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.memory import runs
 
+_OPENING = 20
 _BLOCKS, _ENDING, _PROMPTS, _PLAN_CALLS, _EDITS, _RUNS = 40, 12, 30, 150, 200, 30
 
 
@@ -57,6 +58,7 @@ async def read_state(workspace: Workspace, session: Session) -> WorkingState:
             latest=await states.latest_blocks(database, id, _BLOCKS),
             ending=[by_number[number] for number in ending if number in by_number],
             prompts=prompts,
+            commands=await states.opening_commands(database, id, _OPENING),
             preceding=await states.blocks_before(database, id, [each.number for each in prompts]),
             replies=await states.latest_messages(database, id, Role.ASSISTANT, LAST_FEW),
             planning=await states.latest_tool_uses(database, id, plans.TOOLS, _PLAN_CALLS),

@@ -51,7 +51,8 @@ async def routing_calls(database: Database, span: Span) -> list[routes.RoutingCa
     scripted = " OR ".join(f"instr({_TEXT}, 'tools.{tool}')" for tool in routes.SCRIPTED)
     rows = await database.rows(
         f"""WITH calls AS (
-            SELECT number AS place, blocks.id, since, call_id AS asked, lower(tool), {_TEXT}, shape FROM {_VERSIONS}
+            SELECT number AS place, blocks.id, since, call_id AS asked, lower(tool), {_TEXT}, shape
+            FROM {_VERSIONS}
             WHERE {_IN_SPAN} AND kind = 'tool_call'
                 AND (tool = 'exec' OR lower(tool) IN (SELECT value FROM json_each(?4)))
                 AND (tool != 'exec' OR {scripted})

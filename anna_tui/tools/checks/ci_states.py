@@ -46,7 +46,7 @@ class JobState(Struct, frozen=True):
 
 
 def listed_states(lines: Sequence[str]) -> list[JobState]:
-    """The states in gh's own tables and views. These show cancelled jobs as failed, so those are undecided."""
+    """The states in gh's own tables and views. There, a cancelled run's jobs look failed."""
     states: list[JobState] = []
     for line in lines:
         if found := _CHECK_ROW.match(line):

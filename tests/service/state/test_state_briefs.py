@@ -7,6 +7,7 @@ from anna_tui.service.briefs.select import brief_for
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.workspace import open_workspace
 from tests.service.state.test_states import state, todos
+from tests.service.test_titles import COMMAND
 from tests.support.transcripts import START
 from tests.support.work import ROOT, Work
 
@@ -71,6 +72,16 @@ async def test_a_programs_prompt_is_no_request(tmp_path, workspace):
     work = Work(tmp_path, "tuesday")
     work.ask("--- TRANSCRIPT ---\nUser: fix the cart")
     assert (await state(work, workspace)).request is None
+
+
+@pytest.mark.parametrize(("name", "task"), [("goal", "/goal add a cart"), ("model", None)])
+async def test_a_goal_is_the_request_and_an_interruption_never_is(name, task, tmp_path, workspace):
+    work = Work(tmp_path, "tuesday")
+    work.ask(COMMAND.format(name, "add a cart"))
+    work.shell("ls")
+    work.ask("no need to look outside this folder")
+    request = (await state(work, workspace)).request
+    assert (request and request.text) == task
 
 
 async def test_shipped_work_is_finished_despite_a_closing_offer(work, workspace):
