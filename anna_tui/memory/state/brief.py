@@ -85,10 +85,8 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
     if is_open and (request := state.request) and (steps or state.requests_since <= _MOST_FOLLOW_UPS):
         yield "request", f"It had been asked {_quoted(request.text, 220)}."
     if slots.constraints:
-        yield (
-            "constraints",
-            f"The user had said {listed((quoted(each, LONGEST_CONSTRAINT) for each in slots.constraints), 3)}.",
-        )
+        whole = (quoted(each, LONGEST_CONSTRAINT) for each in slots.constraints)
+        yield "constraints", f"The user had said {listed(whole, 3)}."
     if plan and steps:
         left = _some((step.text for step in steps), 4, 70)
         yield "plan", f"Its plan had {progress_of(plan)}. Left: {left}."

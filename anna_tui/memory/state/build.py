@@ -21,7 +21,7 @@ from anna_tui.memory.state.dialogue import (
 )
 from anna_tui.memory.state.entities import distinct
 from anna_tui.memory.state.plans import Planning, planning_in
-from anna_tui.memory.state.requests import Request, is_machine_made, task_among
+from anna_tui.memory.state.requests import UserMessage, is_machine_made, task_among
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.intents import Intent, intent_of
@@ -143,15 +143,17 @@ def _as_request(command: StoredBlock) -> StoredBlock:
     return replace(command, content=replace(command.content, text=request_behind(command.content.text)))
 
 
-def _requests(prompts: list[StoredBlock], preceding: list[StoredBlock]) -> Iterator[Request]:
+def _requests(prompts: list[StoredBlock], preceding: list[StoredBlock]) -> Iterator[UserMessage]:
     for prompt in prompts:
         if (text := request_in(prompt.content.text)) and not is_machine_made(text):
             before = [each for each in preceding if each.number < prompt.number][-1:]
             is_at_work = any(interrupts(prompt, each) for each in before)
-            yield Request(prompt.number, text, is_at_work, pause_at(before).waiting is Waiting.ANSWER)
+            yield UserMessage(prompt.number, text, is_at_work, pause_at(before).waiting is Waiting.ANSWER)
 
 
-def _task(requests: list[Request], edits: list[tuple[str, int]], planning: Planning | None) -> Request | None:
+def _task(
+    requests: list[UserMessage], edits: list[tuple[str, int]], planning: Planning | None
+) -> UserMessage | None:
     """The request that set the task. Whatever is said while the agent works through a plan belongs to it."""
     if planning and planning.plan.remaining:
         requests = [each for each in requests if not planning.first < each.number < planning.last] or requests

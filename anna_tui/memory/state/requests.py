@@ -44,7 +44,7 @@ _WISH = re.compile(r"(?i)(?:i(?:.d| would) like|(?:i|we) (?:want|need)) to ")
 _BANNER = re.compile(r"[-=]{3,9} ?[A-Z][A-Z ]{3,40}[-=]{3}")
 
 
-class Request(Struct, frozen=True):
+class UserMessage(Struct, frozen=True):
     number: int
     text: str
     interrupts: bool = False
@@ -57,7 +57,7 @@ def is_machine_made(text: str) -> bool:
     return bool(_BANNER.match(text))
 
 
-def task_among(requests: Sequence[Request], edits: Sequence[int]) -> int | None:
+def task_among(requests: Sequence[UserMessage], edits: Sequence[int]) -> int | None:
     """The index of the request that set the task. Edits go by their blocks' numbers.
 
     Answers, interruptions and errands belong to the request before them. A question or a statement that has
@@ -83,7 +83,7 @@ def task_among(requests: Sequence[Request], edits: Sequence[int]) -> int | None:
     return next((index for index in (question, chore, first) if index is not None), None)
 
 
-def _is_answer(request: Request) -> bool:
+def _is_answer(request: UserMessage) -> bool:
     """Whether it answers a question. Agents close with an offer, so one that opens with an order does not."""
     opening = request.text[:_OPENING]
     if not request.follows_question or _POINTER.search(opening) or _WISH.match(opening):

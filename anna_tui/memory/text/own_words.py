@@ -5,7 +5,8 @@ import re
 from anna_tui.memory.text.statements import prose_of
 
 _LONGEST_TYPED = 700  # characters
-_TEMPLATE = re.compile(r"You are (?:an?|the|\w+ing an?) |#{1,3} |---|<\w(?![\w-]{0,40}> [a-z])")
+_TEMPLATE = re.compile(r"You are (?:an?|the|\w+ing an?) |#{1,3} |---|<\w")
+_TAG_AS_SUBJECT = re.compile(r"^<([\w-]{1,40})>(?= [a-z])")
 _PASTED_LINE = re.compile(
     r"\s{4}|\t|\s{0,3}(?:[^\w\s\"'`@(*/-]|\d[\d/:-]{7}|[\w./-]{1,200}:\d|(?:error|warning|fatal|hint)\b\S{0,9}:)",
     re.IGNORECASE,
@@ -18,6 +19,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
 
 def own_sentences(prompt: str) -> list[str]:
     """The sentences that come before anything pasted. Of a long prompt, only those of its first line."""
+    prompt = _TAG_AS_SUBJECT.sub(r"`<\1>`", prompt)  # "<cart-total> is misaligned" was typed
     if _TEMPLATE.match(prompt):
         return []
     lines = prose_of(prompt).split("\n")

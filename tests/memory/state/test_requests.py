@@ -1,13 +1,13 @@
 import pytest
 
-from anna_tui.memory.state.requests import Request, task_among
+from anna_tui.memory.state.requests import UserMessage, task_among
 
 TASK = "Add coupons to the cart."
 
 
 def task(*prompts, edited_after=-1):
     return prompts[
-        task_among([Request(2 * n, text) for n, text in enumerate(prompts)], [2 * edited_after + 1])
+        task_among([UserMessage(2 * n, text) for n, text in enumerate(prompts)], [2 * edited_after + 1])
     ]
 
 
