@@ -129,7 +129,6 @@ class Digest(Struct, frozen=True, omit_defaults=True):
     failing: tuple[str, ...] = ()
     cut_short: bool = False
     """It stopped in the middle of changing files."""
-    test_command: SuiteCommand | None = None
 
 
 class Archive(Struct, frozen=True):
@@ -155,6 +154,8 @@ class SessionState(Struct, frozen=True):
 class TestingFact(Struct, frozen=True):
     command: SuiteCommand
     sessions: int
+    at: float
+    """When it was last run."""
     latest: Archive
 
 

@@ -70,7 +70,7 @@ def page_of_facts(known: Facts, *, everything: bool = False) -> Page:
     shown = [each.command for each in facts.testing] + [each.command for each in facts.checking]
     stock = [] if everything else list(filter(is_stock, shown))
     for fact in (each for each in facts.testing if each.command not in stock):
-        used = f"{plural(fact.sessions, 'session')}, last on {day(fact.latest.last_active)}"
+        used = f"{plural(fact.sessions, 'session')}, last on {day(fact.at)}"
         text = f"{fact.command.text}{where(fact.command)}  ({used})"
         commands.append(Line(text, about=fact.latest.session_id))
     for each in facts.unfinished:

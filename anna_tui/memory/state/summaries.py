@@ -13,13 +13,8 @@ from anna_tui.model.states import (
     Digest,
     PlanStep,
     StateFlag,
-    SuiteCommand,
-    TestingFact,
     WorkingState,
 )
-
-_RECENT_SESSIONS = 30
-_MOST_COMMANDS = 3
 
 
 def digest_of(state: WorkingState, session: Session) -> Digest:
@@ -30,7 +25,6 @@ def digest_of(state: WorkingState, session: Session) -> Digest:
         tuple(step.text for step in steps_left(state)),
         state.failing,
         state.cut_short and not state.shipped,
-        state.test_command,
     )
 
 
@@ -62,16 +56,6 @@ def progress_of(plan: AgentPlan) -> str:
     done = f"{len(plan.steps) - len(plan.remaining)} of {plural(len(plan.steps), 'step')} done"
     is_old = plan.requests_since and plan.remaining
     return f"{done}, as of {plural(plan.requests_since, 'request')} ago" if is_old else done
-
-
-def testing_in(archives: Sequence[Archive]) -> list[TestingFact]:
-    """The test commands that most sessions lately used. `archives` has the newest first."""
-    users: dict[SuiteCommand, list[Archive]] = {}
-    for archive in [each for each in archives if each.digest.test_command][:_RECENT_SESSIONS]:
-        if command := archive.digest.test_command:
-            users.setdefault(command, []).append(archive)
-    facts = (TestingFact(command, len(each), each[0]) for command, each in users.items())
-    return sorted(facts, key=lambda fact: -fact.sessions)[:_MOST_COMMANDS]
 
 
 def unfinished_in(archives: Sequence[Archive], still_red: Container[str]) -> list[Archive]:

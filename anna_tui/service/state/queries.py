@@ -90,7 +90,7 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
 async def _testing_of(workspace: Workspace, project: str, archives: Iterable[Archive]) -> list[TestingFact]:
     by_session = {each.session_id: each for each in archives}
     return [
-        TestingFact(fact.command, fact.sessions, archive)
+        TestingFact(fact.command, fact.sessions, fact.latest.at, archive)
         for fact in await checking_of(workspace.database, project, [CheckKind.TEST])
         if (archive := by_session.get(fact.latest.session_id))
     ]
