@@ -39,14 +39,17 @@ _UNBROKEN = re.compile(r"[A-Za-z0-9]{12,}+")
 _LIKE_WORDS = ("API key", "access token")  # kinds with prefixes that also start names, such as npm_
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----(?=[\s\S]{0,160}?[A-Za-z0-9+/]{40})"
-    # To its end or, if it was cut short, for as long as its lines go on.
-    r"(?:(?:[^-]|-(?!----)){0,20000}+-----END [A-Z ]+-----|(?:[\s\d\\]{1,16}[A-Za-z0-9+/=]{40,}+)++)"
+    # To its end or, if it was cut short, for as long as its lines go on. A diff's minus may precede each.
+    r"(?:(?:[^-]|-(?!----)){0,20000}+-{5,7}END [A-Z ]+-----|(?:[\s\d\\-]{1,16}[A-Za-z0-9+/=]{40,}+)++)"
+)
+_KEY_END = re.compile(r"-----END [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----")
+_LAST_LINES_BACKWARDS = re.compile(
+    r"(?:[\s+-]{1,16}+[A-Za-z0-9+/=]{1,39}+(?=[\s-]))?(?:[\s+-]{1,16}+[A-Za-z0-9+/=]{40,}+)++"
 )
 
 
 def tokens_in(plain: str) -> Iterator[Secret]:
-    for key in _PRIVATE_KEY.finditer(plain):
-        yield Secret(*key.span(), "private key")
+    yield from _private_keys_in(plain)
     for word in _LONG_WORD.finditer(plain.translate(_AS_ONE_LETTER)):
         if not (token := _TOKEN.match(plain, word.start())):
             continue
@@ -57,6 +60,20 @@ def tokens_in(plain: str) -> Iterator[Secret]:
             kind = _KINDS[token["prefix"]]
             rest = _BASE64_REST.match(plain, token.end()) if kind == "private key" else None
             yield Secret(start, (rest or token).end(), kind)
+
+
+def _private_keys_in(plain: str) -> Iterator[Secret]:
+    """Also a key's last lines alone, as `tail` or a diff's context shows them."""
+    ends, reached = set(), 0
+    for key in _PRIVATE_KEY.finditer(plain):
+        ends.add(key.end())
+        yield Secret(*key.span(), "private key")
+    for end in _KEY_END.finditer(plain):
+        if end.end() not in ends and (
+            lines := _LAST_LINES_BACKWARDS.match(plain[reached : end.start()][::-1])
+        ):
+            yield Secret(end.start() - lines.end(), end.end(), "private key")
+        reached = end.end()
 
 
 def _is_token(prefix: str, rest: str) -> bool:

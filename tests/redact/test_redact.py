@@ -52,3 +52,12 @@ def test_ordinary_text_stays(text):
 
 def test_whatever_a_terminal_would_obey_is_spelled_out():
     assert printable("a\x1b[2J\x9b\u202eb\r\n\té") == "a\\x1b[2J\\x9b\\u202eb\n\té"
+
+
+@pytest.mark.parametrize("sign", ["-", "+", " ", "", "-    "])
+@pytest.mark.parametrize("shown", [slice(None), slice(3), slice(2, None)], ids=["whole", "start", "end"])
+def test_a_private_key_goes_from_a_diff_whichever_part_it_shows(sign, shown):
+    line = "MIIEowIBAAKCAQEAq7BFUpkGp3XQ+GGoXuH1a9Zk2LmN0pQrStUvWxYz0123/567"
+    key = ["-----BEGIN RSA PRIVATE KEY-----", line, line, line, "Zk2LmN0p==", "-----END RSA PRIVATE KEY-----"]
+    text = redact("@@ -1 +1 @@\n" + "".join(f"{sign}{each}\n" for each in key[shown]) + " port = 22\n")
+    assert "Zk2L" not in text and text.startswith("@@ -1 +1 @@\n") and text.endswith("\n port = 22\n")
