@@ -140,6 +140,16 @@ def test_secret_files_are_left_out_even_if_tracked(repo, folder):
     assert b"hunter2" not in repo.stored_bytes()
 
 
+def test_backups_of_secret_files_and_keys_under_any_name_are_left_out(repo):
+    backups = ["credentials.json.bak", ".env~", "#.env#", "tls/.server.key.swp", "id_rsa.old", ".npmrc.orig"]
+    backups += ["secrets copy.yaml", "credentials (1).json", "secrets_backup.toml", "prod.env.20260101"]
+    others = dict.fromkeys(["calc.py.bak", "token_new.py", "secret_newer", "Makefile"], "plain\n")
+    repo.write(dict.fromkeys(backups, "hunter2\n") | others)
+    repo.write({"ci/deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n"})
+    assert repo.left_out() == dict.fromkeys([*backups, "ci/deploy"], Omission.SECRET)
+    assert b"hunter2" not in repo.stored_bytes()
+
+
 def test_a_file_that_grows_too_large_is_left_out_and_not_deleted(repo):
     assert repo.changes_by(f"truncate -s {LARGEST_FILE + 1} calc.py") == {}
     [large] = repo.take().left_out
