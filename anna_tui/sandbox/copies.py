@@ -34,10 +34,14 @@ class Copy:
             name = Path(each.path)
             is_wanted = each.reason not in (Omission.EXCLUDED, Omission.UNREADABLE) and not _is_cache(name)
             if is_wanted and (self.folder / name).parent.resolve().is_relative_to(self.folder):
-                with suppress(FileNotFoundError, FileExistsError, NotADirectoryError):  # it has moved since
-                    self._add(name)
+                self._add_if_possible(name)
         if not self.is_mounted:
             self._turn_links_inwards()
+
+    def _add_if_possible(self, name: Path) -> None:
+        """It may have moved since, or be closed to the user, as a container's data is."""
+        with suppress(FileNotFoundError, FileExistsError, NotADirectoryError, PermissionError):
+            self._add(name)
 
     def _add(self, name: Path) -> None:
         real, place = self.worktree / name, self.folder / name
@@ -45,7 +49,7 @@ class Copy:
             return
         if os.path.lexists(place):  # the snapshot has a part of it
             for entry in real.iterdir() if place.is_dir() and not place.is_symlink() else ():
-                self._add(name / entry.name)
+                self._add_if_possible(name / entry.name)
             return
         place.parent.mkdir(parents=True, exist_ok=True)
         if name.name == "node_modules" and real.is_dir():
@@ -117,7 +121,8 @@ def _holds_dependencies(path: Path) -> bool:
 def _is_large(path: Path) -> bool:
     total = 0
     for count, file in enumerate(_files_in(path)):
-        total += file.lstat().st_size
+        with suppress(OSError):
+            total += file.lstat().st_size
         if total > _MOST_BYTES or count > _MOST_FILES:
             return True
     return False

@@ -116,6 +116,17 @@ async def test_ignored_files_are_copied_and_caches_are_not(project, isolate):
     assert await project.output(project.take(), script, isolate) == "MODE=dev\ngenerated/version.py"
 
 
+async def test_an_ignored_file_that_cannot_be_read_is_passed_over(project, monkeypatch):
+    def copy(source, place, copy=shutil.copy2):  # a mode would not keep root out
+        if source.name == "closed":
+            raise PermissionError
+        return copy(source, place)
+
+    project.write({"generated/a": "", "generated/closed": "", "generated/z": ""})
+    monkeypatch.setattr(shutil, "copy2", copy)
+    assert await project.output(project.take(), "echo generated/*", False) == "generated/a generated/z"
+
+
 async def test_the_copy_has_a_repository_of_its_own(project, isolate):
     script = "git status --short; git log --format=%s; git ls-files src; git tag mine"
     assert await project.output(project.take(), script, isolate) == "Snapshot\nsrc/shop.py"

@@ -13,6 +13,7 @@ from anna_tui.memory.text.phrases import listed, quoted, short_name
 from anna_tui.model.checks import Failure
 from anna_tui.model.proofs import ProofResult, TrialKind, TrialReading
 from anna_tui.model.steps import Actor, Step
+from anna_tui.redact import encodable
 from anna_tui.service.proofs import variants
 from anna_tui.service.proofs.bisection import bisect
 from anna_tui.service.proofs.plans import Plan, State
@@ -191,6 +192,9 @@ class ProofSearch:
             because = f"It turns red within {_named(steps)}. The states between them give no result: {why}."
             return Conclusion(ProofResult.RANGE, because, steps, tuple(notes))
         [step] = steps
+        if hidden := await self._hidden_causes(step, before, after):
+            because = f"It turns red where {listed(hidden, 3)} came into the snapshots or left them."
+            return Conclusion(ProofResult.NOT_REPRODUCED, because)
         by_git = f"git {step.git_action}: " if step.is_from_git else ""
         subject = f"step {step.id} ({by_git}{listed(step.paths, 3)}){_AUTHORS[step.by]}"
         if step.is_uncertain or len(step.calls) > 1:
@@ -204,6 +208,21 @@ class ProofSearch:
         return Conclusion(
             ProofResult.PROVED, because, steps, tuple(filter(None, (*notes, note))), files=files
         )
+
+    async def _hidden_causes(self, step: Step, before: int, after: int) -> list[str]:
+        """The files that only came into view or went out of it, unless the step is red without them.
+
+        They differ between the two copies, although nobody changed them at that moment.
+        """
+        changes = await asyncio.to_thread(self._store.compare, step.before.tree, step.after.tree)
+        own = set(step.paths)
+        if not (hidden := [change.path for change in changes if encodable(change.path) not in own]):
+            return []
+        trees = self._states[after].tree, self._states[before].tree
+        tree = await asyncio.to_thread(variants.with_files_of, self._store, *trees, hidden)
+        state = State(tree, f"after {step.id}, with its own changes alone")
+        is_red = await self._trials.reading(state, TrialKind.CONTROL) is TrialReading.RED
+        return [] if is_red else list(map(encodable, hidden))
 
     async def _removal_note(self, before: int, after: int) -> str:
         return {

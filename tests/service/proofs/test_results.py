@@ -118,6 +118,19 @@ async def test_a_cause_outside_the_snapshots_is_not_reproduced(work, tmp_path):
     assert "red run's snapshot passes" in (await proof_of(work)).because
 
 
+@pytest.mark.parametrize("also", ["", "; sed -i 's/a + b/a - b/' calc.py"], ids=["innocent", "guilty"])
+async def test_a_step_is_not_blamed_for_a_file_that_it_only_brought_into_view(work, also):
+    work.outside(".gitignore", "local\n")
+    work.outside("calc.py", "import os\n\n\ndef add(a, b):\n    return a + b + os.path.exists('local')\n")
+    await work.run(UNITTEST)
+    await work.run("touch local")
+    call = await work.run(f"echo other > .gitignore{also}")
+    await work.run(UNITTEST)
+    proof = await proof_of(work)
+    assert calls_of(proof) == ([call] if also else [])
+    assert also or "local came into the snapshots" in proof.because
+
+
 async def test_a_failure_of_another_kind_does_not_reproduce_it(work, tmp_path):
     (data := tmp_path / "data").write_text("1")
     await work.run(UNITTEST)
