@@ -39,6 +39,10 @@ class StepFile(Struct, frozen=True, omit_defaults=True):
     """The diff, or its end, was left out for its size."""
     is_from_git: bool = False
     """It came with the step's pull or checkout, so nobody edited it."""
+    git_blob: str = ""
+    """If it was edited after the step's pull or checkout: what git brought, in the user's repository."""
+    is_from_elsewhere: bool = False
+    """Its bytes are older than the step, and the snapshot before lacks them. It may be the only copy."""
 
 
 class Step(Struct, frozen=True):

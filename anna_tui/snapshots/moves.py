@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from anna_tui.model.snapshots import DEADLINE, SnapshotFailure, TreeChange
-from anna_tui.snapshots.git import Deadline, Git, users_git
+from anna_tui.snapshots.git import Deadline, Git, GitFailure, users_git
 
 _MOST_ENTRIES = 200
 
@@ -26,6 +26,20 @@ class Move(Struct, frozen=True):
         if change.before and change.after:  # if git alters a file's line ends, its ids match on neither side
             return was_committed == (change.after.blob == new)
         return was_committed or self.action != "reset"
+
+    def blob_beneath(self, change: TreeChange) -> str:
+        """The blob that it brought, if the change also has an edit on top of that."""
+        old, new = self.blobs.get(change.path, ("", ""))
+        is_edited = change.before and change.after and change.before.blob == old and change.after.blob != new
+        return new if is_edited and new.strip("0") else ""
+
+
+def committed_bytes(top: Path, blob: str) -> bytes | None:
+    """None if the user's repository no longer has them."""
+    try:
+        return users_git(top, Deadline()).run("cat-file", "blob", blob)
+    except GitFailure:
+        return None
 
 
 def move_between(top: Path, before: str | None, after: str | None) -> Move | None:

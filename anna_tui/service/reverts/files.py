@@ -37,6 +37,8 @@ class Writer:
 
     def __init__(self, top: Path, blobs: Mapping[str, bytes]) -> None:
         self._top, self._blobs = top, blobs
+        self._modes: dict[str, int] = {}
+        """The permissions that each file keeps, since a snapshot has none."""
 
     def apply(self, changes: Sequence[TreeChange]) -> None:
         for change in changes:
@@ -44,6 +46,7 @@ class Writer:
                 self._check(change)
         if conflict := next(obstacles(self._top, changes), None):
             raise _outdated(conflict.path)
+        self._modes = self._modes_for(changes)
         done: list[TreeChange] = []
         try:
             for change in _in_order(changes):
@@ -56,6 +59,21 @@ class Writer:
                 cause = f"{encodable(change.path)} could not be written: {error.strerror}."
             state = f"These stay taken back: {', '.join(left)}." if left else "Nothing was changed."
             raise AnnaError(f"{cause} {state}") from error
+
+    def _modes_for(self, changes: Sequence[TreeChange]) -> dict[str, int]:
+        """A file's own, or if it is renamed back, those that it has under its present name."""
+        modes, of_removed = {}, {}
+        for change in changes:
+            if change.before and change.before.mode != LINK_MODE:
+                modes[change.path] = (self._top / change.path).lstat().st_mode
+                if not change.after:
+                    of_removed[change.before.blob] = modes[change.path]
+        renamed = {
+            change.path: of_removed[change.after.blob]
+            for change in changes
+            if change.after and change.after.blob in of_removed
+        }
+        return renamed | modes
 
     def _put_back(self, done: Sequence[TreeChange]) -> list[str]:
         """Undoes the changes that were made, and returns the paths where it could not."""
@@ -79,8 +97,7 @@ class Writer:
         draft = file.with_name(f".anna-{xxhash.xxh3_64_hexdigest(os.fsencode(file.name))}.tmp")
         try:
             draft.unlink(missing_ok=True)
-            had_permissions = change.before and change.before.mode != LINK_MODE
-            self._write(draft, change.after, file.lstat().st_mode if had_permissions else None)
+            self._write(draft, change.after, self._modes.get(change.path))
             self._check(change)  # an editor takes no lock
             if _is_folder(file):
                 for folder, _, _ in os.walk(file, topdown=False):

@@ -1,15 +1,16 @@
 """Works out what a snapshot's files would be without some earlier steps. It writes none of them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from anna_tui.model.reverts import Conflict
 from anna_tui.model.snapshots import LINK_MODE, Snapshot, TreeChange, TreeEntry
-from anna_tui.model.steps import Step
+from anna_tui.model.steps import Step, StepFile
 from anna_tui.redact import encodable
 from anna_tui.snapshots.merges import merge
+from anna_tui.snapshots.moves import committed_bytes
 from anna_tui.snapshots.store import ObjectStore
 
 
@@ -33,12 +34,7 @@ class Reversal:
         return [TreeChange(path, self._present.get(path), self._files[path]) for path in sorted(changed)]
 
     def take_out(self, step: Step) -> None:
-        from_git = {file.path for file in step.files if file.is_from_git}
-        changes = {
-            change.path: change
-            for change in self._store.changes(step.before, step.after)
-            if encodable(change.path) not in from_git
-        }
+        changes = {change.path: change for change in self._edits_in(step)}
         moves = self._moves_in(step, changes.values())
         since = self._moves_since(step, changes.values())
         for change in changes.values():
@@ -49,6 +45,21 @@ class Reversal:
                     self._undo(change, since.get(change.path, change.path))
             except _Clash as clash:
                 self._note(clash.conflict)
+
+    def _edits_in(self, step: Step) -> Iterator[TreeChange]:
+        """The step's changes, less what git brought and the files of which there may be no other copy."""
+        files = {file.path: file for file in step.files}
+        for change in self._store.changes(step.before, step.after):
+            path = encodable(change.path)
+            file = files.get(path, StepFile(path, change.status))  # its name may have been redacted since
+            if file.is_from_git or (file.is_from_elsewhere and not change.before):
+                continue
+            if not (file.git_blob and change.before):
+                yield change
+            elif (brought := committed_bytes(self._top, file.git_blob)) is not None:
+                yield replace(change, before=replace(change.before, blob=self._store.write(brought)))
+            else:
+                self._note(Conflict(file.path, "git changed it in the same step, and that commit is gone"))
 
     def _note(self, conflict: Conflict) -> None:
         entry = self._files.get(conflict.path)

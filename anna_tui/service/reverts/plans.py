@@ -112,7 +112,12 @@ def _merged(store: ObjectStore, top: Path, steps: Sequence[Step]) -> RevertPlan:
             ) from None
     changes = tuple(reversal.changes)
     conflicts = {each.path: each for each in obstacles(top, changes)} | reversal.conflicts
-    warnings = (*_about_authors(steps), *_about_git(steps, now), *_about_omissions(steps))
+    warnings = (
+        *_about_authors(steps),
+        *_about_git(steps, now),
+        *_about_omissions(steps),
+        *_about_older_files(steps),
+    )
     files = step_files(store, changes, from_git=())
     return RevertPlan(tuple(steps), str(top), changes, files, tuple(conflicts.values()), warnings)
 
@@ -143,3 +148,11 @@ def _about_omissions(steps: Sequence[Step]) -> Iterator[str]:
     }
     if paths:
         yield f"Snapshots leave out {first_few(sorted(paths))}, so what happened there is not taken back."
+
+
+def _about_older_files(steps: Sequence[Step]) -> Iterator[str]:
+    older = [file for step in steps for file in step.files if file.is_from_elsewhere]
+    if kept := [file.path for file in older if file.status == "added"]:
+        yield f"What was moved or copied here stays, since it may be the only copy: {first_few(kept)}."
+    if replaced := [file.path for file in older if file.status == "modified"]:
+        yield f"What was moved or copied over {first_few(replaced)} will be left only in a snapshot."

@@ -1,8 +1,10 @@
 """The files of a step, as they are stored: with diffs that are redacted and bounded."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from anna_tui.model.snapshots import TreeChange
+from anna_tui.model.snapshots import DEADLINE, Snapshot, TreeChange
 from anna_tui.model.steps import StepFile
 from anna_tui.redact import encodable, redact
 from anna_tui.redact.exposure import exposure_of_file
@@ -33,3 +35,17 @@ def step_files(
             files.append(StepFile(path, change.status, diff, is_cut))
             room -= len(diff)
     return tuple(files)
+
+
+def from_elsewhere(
+    store: ObjectStore, top: Path, changes: Sequence[TreeChange], before: Snapshot, began: float
+) -> set[str]:
+    """The files that were written before `began`, in a place that the snapshot did not see. It blocks."""
+    older = {}
+    for change in changes:
+        with suppress(OSError):
+            # A snapshot may miss what is written while it is taken.
+            if change.after and (top / change.path).lstat().st_mtime < began - 2 * DEADLINE:
+                older[change.path] = change.after.blob
+    known = {entry.blob for entry in store.entries(before.tree).values()} if older else set()
+    return {path for path, blob in older.items() if blob not in known}

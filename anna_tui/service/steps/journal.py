@@ -27,7 +27,7 @@ from anna_tui.model.tools import Stop
 from anna_tui.service.projects.identity import ensure_stored, place_of
 from anna_tui.service.snapshots import object_store
 from anna_tui.service.steps.attribution import attributed
-from anna_tui.service.steps.files import step_files
+from anna_tui.service.steps.files import from_elsewhere, step_files
 from anna_tui.service.workspace import Workspace
 from anna_tui.snapshots.moves import move_between
 from anna_tui.store import sessions
@@ -139,7 +139,15 @@ class Journal:
             return None
         move = move_between(self._top, before.head, after.head)
         brought = {change.path for change in changes if move and move.explains(change)}
-        files = step_files(self._store, changes, brought)
+        older = from_elsewhere(self._store, self._top, changes, before, began)
+        files = tuple(
+            replace(
+                file,
+                git_blob=move.blob_beneath(change) if move else "",
+                is_from_elsewhere=change.path in older,
+            )
+            for change, file in zip(changes, step_files(self._store, changes, brought), strict=True)
+        )
         return Step(
             short_id("s", self.worktree, before.tree, after.tree, repr(at)),
             *(self.project, self.worktree, session_id, Actor.OUTSIDE, began, at, before, after, files),

@@ -136,6 +136,26 @@ async def test_a_file_that_only_came_into_view_is_not_deleted(work):
     assert Path("orders.db").read_text() == "Rows." and "*.db" in Path(".gitignore").read_text()
 
 
+@pytest.mark.parametrize("source", ["orders.db", "../orders.csv"], ids=["ignored", "outside"])
+async def test_a_file_that_was_moved_into_view_is_not_deleted(work, source):
+    Path(source).write_text("Rows.\n")
+    for each in (source, "list.txt"):
+        os.utime(each, (0, 0))
+    first = await work.step_of(await work.run(f"mv {source} rows.csv; mv list.txt items.txt; echo a > new"))
+    await work.run("echo More. >> rows.csv")
+    plan = await plan_rollback(work.workspace, first.id, keeps_step=False)
+    assert plan.warnings[-1].endswith("may be the only copy: rows.csv.")
+    await apply_revert(work.workspace, plan)
+    assert (Path("rows.csv").read_text(), Path("list.txt").read_text()) == ("Rows.\n", LIST)
+    assert not Path("items.txt").exists() and not Path("new").exists()
+
+
+async def test_a_private_file_that_is_renamed_back_stays_private(work):
+    Path("list.txt").chmod(0o600)
+    await take_back(work, await work.run("mv list.txt items.txt"))
+    assert Path("list.txt").stat().st_mode & 0o777 == 0o600
+
+
 async def test_nothing_is_written_through_a_link_and_permissions_stay(work, home):
     work.outside("docs/guide.md", "Guide.")
     edit, removal = await work.change("list.txt", "item 5;", "FIVE"), await work.run("rm -r docs")
@@ -268,6 +288,15 @@ async def test_what_git_brought_is_left_to_git(work, project):
         await plan_for(work, await work.run("git switch other"))
     plan = await plan_for(work, await work.run("git switch main; echo a >> list.txt"))
     assert [file.path for file in plan.files] == ["list.txt"] and "git brought" in plan.warnings[0]
+
+
+async def test_of_a_file_that_git_brought_and_the_same_call_edited_only_the_edit_goes(work, project):
+    git(project, "switch", "-c", "other")
+    work.outside("list.txt", theirs := LIST.replace("item 5;", "THEIRS"))
+    git(project, "commit", "-am", "Other")
+    git(project, "switch", "main")
+    await take_back(work, await work.run("git merge other && echo a >> list.txt"))
+    assert Path("list.txt").read_text() == theirs
 
 
 @pytest.mark.parametrize("command", ["git reset --hard HEAD~", "git checkout -f HEAD~"])
