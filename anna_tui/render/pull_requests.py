@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from anna_tui.display import one_line, plural
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.reviews import Finding, FindingKind, NetFile, Review
+from anna_tui.model.steps import Actor
 from anna_tui.render.reviews import caveats_of, remarks_on, size_of
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&]|(?<!\w)_|_(?!\w)|^[#+-]")
@@ -29,7 +30,9 @@ def markdown_of(review: Review) -> str:
 
 
 def _row(file: NetFile, review: Review) -> str:
-    reason = next(filter(None, (review.steps[number - 1].reason for number in file.steps)), "")
+    steps = (review.steps[number - 1] for number in file.steps)
+    # A revert's reason cites the numbers of steps, which a pull request does not show.
+    reason = next((step.reason for step in steps if step.reason and step.by is not Actor.ANNA), "")
     size = ", ".join(filter(None, [size_of(file), remarks_on(file)]))
     path = _code(file.path).replace("|", r"\|")
     return f"| {path} | {size} | {_prose(reason, 200)} |"

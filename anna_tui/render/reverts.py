@@ -23,7 +23,7 @@ def preview(plan: RevertPlan, *, warns_first: bool = False) -> list[Line]:
         clashes = (Line(f"  {_place(each)}: {each.reason}") for each in plan.conflicts)
         return [Line(f"Cannot take back {what}:", Tone.BAD), *clashes]
     if not plan.files:
-        return [Line(f"There is nothing left to take back of {what}."), *warnings]
+        return [Line(f"Taking back {what} would change no file."), *warnings]
     heading = Line(f"Taking back {what} changes {plural(len(plan.files), 'file')} in {plan.worktree}.")
     diffs = (line for file in plan.files for line in _file_lines(file))
     caveats = [*warnings, Line(_NOT_COVERED, Tone.DIM)]

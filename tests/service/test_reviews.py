@@ -9,6 +9,7 @@ from anna_tui.service.reviews.queries import review_of
 from anna_tui.service.sessions import get_session
 from anna_tui.snapshots.folders import root_beside
 from tests.support.repositories import git
+from tests.support.reverts import take_back
 from tests.support.steps import BAD, CALC, GOOD, LiveWork
 
 pytestmark = pytest.mark.slow
@@ -139,3 +140,9 @@ async def test_the_net_diff_is_redacted(work):
     await work.run("cp ../token settings.py")
     review = await reviewed(work)
     assert "TOKEN" in review.files[0].diff and secret not in str(review_record(review))
+
+
+async def test_a_pull_request_does_not_give_a_revert_as_the_reason_for_a_change(work):
+    await work.change("list.txt", "item 5\n", "five\n")
+    await take_back(work, await work.change("list.txt", "item 30\n", "thirty\n"))
+    assert "| `list.txt` | +1 -1 |  |" in markdown_of(await reviewed(work))

@@ -21,7 +21,7 @@ async def apply_revert(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
         where = first_few([conflict.path for conflict in plan.conflicts])
         raise AnnaError(f"The revert conflicts with later work in {where}. Nothing was changed.")
     if not plan.changes:
-        raise AnnaError("There is nothing left to take back.")
+        raise AnnaError("There is nothing to take back: no file would change.")
     await check_snapshots_are_on(workspace, plan.worktree)
     revert = asyncio.create_task(_carry_out(workspace, plan))
     try:
