@@ -115,6 +115,8 @@ class WorkingState(Struct, frozen=True):
     """The widest test command that it has lately run."""
     shipped: bool = False
     """Since its last edit, it has committed, pushed, or opened a pull request or a release."""
+    requests_since: int = 0
+    """How many of the user's messages came after the request, apart from a bare "go on"."""
 
 
 class Digest(Struct, frozen=True, omit_defaults=True):
@@ -127,7 +129,6 @@ class Digest(Struct, frozen=True, omit_defaults=True):
     failing: tuple[str, ...] = ()
     cut_short: bool = False
     """It stopped in the middle of changing files."""
-    test_command: SuiteCommand | None = None
 
 
 class Archive(Struct, frozen=True):
@@ -153,6 +154,8 @@ class SessionState(Struct, frozen=True):
 class TestingFact(Struct, frozen=True):
     command: SuiteCommand
     sessions: int
+    at: float
+    """When it was last run."""
     latest: Archive
 
 
