@@ -44,7 +44,8 @@ def review_steps(record: WorkRecord) -> list[ReviewStep]:
     recorded = [_recorded(step, record, by_call, origins) for step in record.steps]
     merged = list(heapq.merge(recorded, _inferred(record), key=lambda step: step.at))
     numbers = {step.id: number for number, step in enumerate(merged, 1)}
-    steps = [_explained(step, numbers, record) for step in merged]
+    broke = _broken_by(merged, record.breakages)
+    steps = [_explained(step, numbers, record, broke.get(step.id, [])) for step in merged]
     runs = _runs_after(steps, record.runs)
     return [replace(step, runs=tuple(latest_runs(runs.get(step.number, [])))) for step in steps]
 
@@ -99,14 +100,16 @@ def _inferred(record: WorkRecord) -> Iterable[ReviewStep]:
         yield ReviewStep(0, edits[0].id, Actor.AGENT, origin.agent, origin.at, files, origin, None, edits)
 
 
-def _explained(step: ReviewStep, numbers: Mapping[str, int], record: WorkRecord) -> ReviewStep:
+def _explained(
+    step: ReviewStep, numbers: Mapping[str, int], record: WorkRecord, broke: Sequence[Breakage]
+) -> ReviewStep:
     task = next((record.tasks[edit.task_id] for edit in step.edits if edit.task_id in record.tasks), None)
     return replace(
         step,
         number=numbers[step.id],
         request=task.request if task else "",
         reason=next((edit.reason for edit in step.edits), _summary(step.step, numbers) if step.step else ""),
-        broke=tuple(each for each in record.breakages if _is_blamed_for(step, each)),
+        broke=tuple(broke),
     )
 
 
@@ -118,19 +121,29 @@ def _summary(step: Step, numbers: Mapping[str, int]) -> str:
     return f"Took back {'steps' if taken_back[1:] else 'step'} {first_few(taken_back, 3)}"
 
 
-def _is_blamed_for(step: ReviewStep, breakage: Breakage) -> bool:
-    if breakage.verdict is not Verdict.BROKE or not (culprit := breakage.culprit):
-        return False
-    if breakage.is_proved and breakage.proof and breakage.proof.step:
-        return breakage.proof.step.id == step.id
-    return any(edit.id == culprit.edit_id and edit.step_id in (None, step.id) for edit in step.edits)
+def _broken_by(steps: Sequence[ReviewStep], breakages: Sequence[Breakage]) -> dict[str, list[Breakage]]:
+    """The breakages that each step is blamed for, by its id."""
+    makers: dict[str, set[str]] = {}
+    for step in steps:
+        for edit in step.edits:
+            if edit.step_id in (None, step.id):
+                makers.setdefault(edit.id, set()).add(step.id)
+    found: dict[str, list[Breakage]] = {}
+    for each in breakages:
+        if each.verdict is Verdict.BROKE and (culprit := each.culprit):
+            proved = each.proof.step if each.is_proved and each.proof else None
+            for step_id in [proved.id] if proved else makers.get(culprit.edit_id, ()):
+                found.setdefault(step_id, []).append(each)
+    return found
 
 
 def _runs_after(steps: Sequence[ReviewStep], runs: Sequence[SuiteRun]) -> dict[int, list[SuiteRun]]:
     """Each run, under the number of the agent's last step before it."""
     found: dict[int, list[SuiteRun]] = {}
-    newest_first = [step for step in reversed(steps) if step.is_own]
-    for run in runs:
-        if step := next((step for step in newest_first if step.precedes(run.origin)), None):
-            found.setdefault(step.number, []).append(run)
+    own = [step for step in steps if step.is_own]
+    for run in reversed(runs):
+        while own and not own[-1].precedes(run.origin):  # nor, then, does it precede an earlier run
+            own.pop()
+        if own:
+            found.setdefault(own[-1].number, []).insert(0, run)
     return found
