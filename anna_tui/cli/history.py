@@ -9,7 +9,7 @@ from anna_tui import display
 from anna_tui.cli.options import AsJson, Commands, OneAgent, OneSession, Since, finish_upgrade, positive
 from anna_tui.cli.terminal import print_json, print_table, say
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType
-from anna_tui.render.history import command_cell, duration_cell, parse_time, why_empty
+from anna_tui.render.history import command_cell, duration_cell, parse_time, project_cell, why_empty
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.history.maintenance import archive_if_due
 from anna_tui.service.history.queries import agents_in_history, history_page
@@ -39,16 +39,18 @@ async def history(
     wanted = ActionFilter(
         " ".join(text or ()), type, outcome, agent, start, end, await open_history(workspace, session)
     )
-    found = (await history_page(workspace, wanted, limit=last)).actions
+    page = await history_page(workspace, wanted, limit=last)
+    found, folders = page.actions, page.project_folders
     if agent and not found and agent not in (known := await agents_in_history(workspace)) and known:
         say(f"The history's agents are {display.one_line(', '.join(known))}.")
     if as_json:
-        return print_json(list(map(_action_record, found)))
+        return print_json([_action_record(each, folders.get(each.session_id)) for each in found])
     rows = [
         (
             display.moment(a.at),
+            project_cell(folders.get(a.session_id)),
             a.session_id[:8],
-            a.agent,
+            a.by,
             a.type,
             a.outcome,
             duration_cell(a.duration),
@@ -57,10 +59,8 @@ async def history(
         )
         for a in found
     ]
-    headings = "time", "session", "agent", "type", "outcome", ">duration", "block", "command"
-    return print_table(
-        headings, rows, empty=why_empty(wanted), spare=("type", "agent", ">duration", "session")
-    )
+    headings = "time", "project", "session", "by", "type", "outcome", ">duration", "block", "command"
+    return print_table(headings, rows, empty=why_empty(wanted), spare=("type", ">duration", "session", "by"))
 
 
 async def open_history(workspace: Workspace, session: str | None) -> str | None:
@@ -71,6 +71,7 @@ async def open_history(workspace: Workspace, session: str | None) -> str | None:
     return (await find_session(workspace, session)).id if session else None
 
 
-def _action_record(action: Action) -> dict[str, Any]:
+def _action_record(action: Action, project: str | None) -> dict[str, Any]:
     fields = msgspec.structs.asdict(action) | {"at": display.timestamp(action.at)}
+    fields |= {"by": action.by, "project": project}
     return {name.removesuffix("_id"): value for name, value in fields.items() if name != "number"}

@@ -49,6 +49,13 @@ class Action(Struct, frozen=True, gc=False):
     advice: str | None = None
     resources: dict[str, float | str] | None = None
 
+    @property
+    def by(self) -> str:
+        """Who did it: the agent, `anna` or `you`."""
+        if self.type.is_tool_call:
+            return self.agent
+        return "anna" if self.user == "anna" else "you"
+
 
 class BlockHeader(Struct, frozen=True, gc=False):
     """A block without its text, but for the end of a failure."""
@@ -91,6 +98,8 @@ class HistoryPage(Struct, frozen=True):
     """Newest first."""
     older: HistoryCursor | None
     """Where the next page starts, if there is one."""
+    project_folders: dict[str, str] = {}
+    """The folder of each action's project, by the id of its session."""
 
 
 class CommandUse(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from pathlib import PurePath
 
 from anna_tui import display
 from anna_tui.errors import AnnaError
@@ -48,6 +49,10 @@ def command_cell(action: Action) -> str:
     if action.type.is_tool_call and program in action.command.split():
         return action.command
     return f"{action.name} {action.command}".rstrip()
+
+
+def project_cell(folder: str | None) -> str:
+    return PurePath(folder).name if folder else "-"
 
 
 def share_cell(share: float | None) -> str:

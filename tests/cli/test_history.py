@@ -33,6 +33,15 @@ def uses():
         return store.execute("SELECT command, flags, exit_code FROM command_usage ORDER BY at").fetchall()
 
 
+def test_the_history_names_the_project_and_credits_a_pin_to_the_user(tmp_path):
+    anna("import", worked(tmp_path).log.path)
+    anna("pin", "--text", "Use tabs.", "--session", "monday")
+    [pin], [call] = (anna_json("history", "--type", kind, "-n", "1") for kind in ("directive", "shell"))
+    assert (pin["by"], call["by"], pin["project"]) == ("you", "claude-code", "/srv/shop")
+    table = anna("history", "--type", "directive")
+    assert " shop " in table and " you " in table and "claude-code" not in table
+
+
 def test_history_stats_and_advice(tmp_path):
     anna("import", worked(tmp_path).log.path)
     table = anna("history", "--last", "2")

@@ -3,6 +3,7 @@
 import re
 
 from anna_tui.model.actions import Action, ActionFilter, ActionOutcome, ActionType, HistoryCursor, HistoryPage
+from anna_tui.store import projects
 from anna_tui.store.database import IN_LIST, Database, as_list
 from anna_tui.store.history.actions import ARCHIVE, COLUMNS, CURRENT, action_from
 
@@ -44,7 +45,14 @@ async def page(
             )
             found += [(HistoryCursor(row[0], is_current, row[-1]), action_from(row)) for row in rows]
     found.sort(key=lambda each: each[0], reverse=True)
-    return HistoryPage([action for _, action in found[:limit]], found[limit][0] if found[limit:] else None)
+    actions, older = [action for _, action in found[:limit]], found[limit][0] if found[limit:] else None
+    return HistoryPage(actions, older, await _project_folders(database, actions))
+
+
+async def _project_folders(database: Database, actions: list[Action]) -> dict[str, str]:
+    sql = f"SELECT id, {projects.folder_column('sessions.project')} FROM sessions WHERE id {IN_LIST}"
+    rows = await database.rows(sql, as_list({action.session_id for action in actions}))
+    return {session_id: folder for session_id, folder in rows if folder}
 
 
 async def agents(database: Database) -> list[str]:

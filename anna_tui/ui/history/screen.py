@@ -45,7 +45,7 @@ class HistoryScreen(MainScreen):
         self.tab = TABS[0]
         self.wanted = ActionFilter()
         self.shows_all = False
-        self.table = ActionPane(palette, "history", has_headings=True)
+        self.table = ActionPane(palette, "history", is_whole_history=True)
         self.habits = LinePane(palette, "habits")
         self._chart = ChartPane(palette)
         self._title = Title(palette, "History")
@@ -90,6 +90,7 @@ class HistoryScreen(MainScreen):
             if self._older and self.table.cursor > len(self.table.actions) - _PAGE // 2:
                 page = await history_page(self.workspace, self.wanted, self._older, _PAGE)
                 self._older = page.older
+                self.table.project_folders |= page.project_folders
                 self.table.show([*self.table.actions, *page.actions], "")
 
     async def _load(self, *, afresh: bool = False, count: int = _PAGE) -> None:
@@ -124,6 +125,7 @@ class HistoryScreen(MainScreen):
         joint = identity(page.actions[-1]) if known else None
         older = self.table.actions[known.index(joint) + 1 :] if joint and joint in known else ()
         self._older = self._older if older else page.older
+        self.table.project_folders |= page.project_folders
         self.table.show([*page.actions, *older], why_empty(self.wanted), afresh=afresh)
 
 

@@ -1,12 +1,12 @@
 """A list of actions, newest first. It shows as many columns as it has room for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
 from anna_tui import display
 from anna_tui.model.actions import Action, ActionOutcome, ActionType
-from anna_tui.render.history import command_cell, duration_cell
+from anna_tui.render.history import command_cell, duration_cell, project_cell
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.pane import Pane, cut, scrolled
 
@@ -17,7 +17,14 @@ _COLORS = {
     ActionOutcome.PENDING: "dim",
 }
 # Each column's heading, its width, and the width that the pane needs to show it.
-_COLUMNS = (("Day", 10, 70), ("Time", 5, 0), ("By", 11, 100), ("Type", 9, 70), ("Outcome", 9, 0))
+_COLUMNS = (
+    ("Day", 10, 70),
+    ("Time", 5, 0),
+    ("Project", 13, 70),
+    ("By", 11, 100),
+    ("Type", 9, 90),
+    ("Outcome", 9, 0),
+)
 _DURATION_WIDTH = 9
 
 
@@ -27,11 +34,15 @@ def identity(action: Action) -> tuple[str, ActionType, int]:
 
 
 class ActionPane(Pane):
-    def __init__(self, palette: Palette, id: str, *, has_headings: bool = False) -> None:
+    def __init__(self, palette: Palette, id: str, *, is_whole_history: bool = False) -> None:
+        """The whole history has headings, and a column for the project."""
         super().__init__(palette, id)
         self.actions: Sequence[Action] = ()
         self.cursor = 0
-        self._headings = 1 if has_headings else 0
+        self.project_folders: dict[str, str] = {}
+        """By the id of the session."""
+        self._headings = 1 if is_whole_history else 0
+        self._columns = [column for column in _COLUMNS if is_whole_history or column[0] != "Project"]
         self._empty = ""
 
     @property
@@ -67,24 +78,37 @@ class ActionPane(Pane):
 
     def line(self, y: int) -> Text | None:
         if y < self._headings:
-            return self._row(" ", [(name, "dim") for name, _, _ in _COLUMNS], ("Command", "dim"), "Duration")
+            return self._row(
+                " ", {name: (name, "dim") for name, _, _ in _COLUMNS}, ("Command", "dim"), "Duration"
+            )
         if (index := self._top + y - self._headings) >= len(self.actions):
             return None if self.actions else self.note(index, self._empty)
         action, has_cursor = self.actions[index], index == self.cursor and self.has_class("-current")
         day, time = display.moment(action.at).split()
-        cells = [(day, "dim"), (time, "dim"), (action.agent, "dim"), (action.type, "dim")]
+        cells = {
+            "Day": (day, "dim"),
+            "Time": (time, "dim"),
+            "Project": (project_cell(self.project_folders.get(action.session_id)), "primacy"),
+            "By": (action.by, "dim" if action.type.is_tool_call else "accent"),
+            "Type": (action.type, "dim"),
+            "Outcome": (action.outcome, _COLORS[action.outcome]),
+        }
         command = command_cell(action), "foreground" if action.type.is_tool_call else "accent"
-        cells.append((action.outcome, _COLORS[action.outcome]))
         text = self._row(">" if has_cursor else " ", cells, command, duration_cell(action.duration))
         if has_cursor:
             text.stylize(self.palette["cursor"])
         return text
 
-    def _row(self, mark: str, cells: list[tuple[str, str]], command: tuple[str, str], duration: str) -> Text:
+    def _row(
+        self, mark: str, cells: Mapping[str, tuple[str, str]], command: tuple[str, str], duration: str
+    ) -> Text:
         text = Text.assemble((mark, self.palette["accent"]))
-        for (cell, color), (_, width, needed) in zip(cells, _COLUMNS, strict=True):
+        for name, width, needed in self._columns:
             if self.size.width >= needed:
-                text.append(f"{display.printable(cell):<{width}.{width}} ", self.palette[color])
+                cell, color = cells[name]
+                text.append(cut(Text(display.printable(cell), self.palette[color]), width, pad=True)).append(
+                    " "
+                )
         text.append(display.printable(display.one_line(command[0], 300)), self.palette[command[1]])
         cut(text, max(1, self.size.width - _DURATION_WIDTH - 1), pad=True)
         return text.append(f"{duration:>{_DURATION_WIDTH}} ", self.palette["dim"])

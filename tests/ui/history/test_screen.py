@@ -26,6 +26,15 @@ async def test_filters_narrow_the_history_and_enter_goes_to_the_block(week, scre
         assert action.block_id in [entry.block.id for entry in driver.panes.zone.row.members]
 
 
+async def test_a_line_names_its_project_and_a_pin_is_the_users(week, screen):
+    async with screen("thursday") as driver:
+        await driver.press("r", *"Tabs", "enter", "h")
+        heading, *lines = driver.text("#history").splitlines()
+        assert heading.split()[2:4] == ["Project", "By"]
+        assert [line.split()[2:4] for line in lines if "directive" in line] == [["shop", "you"]]
+        assert lines[1].split()[2:4] == ["shop", "claude-code"]
+
+
 async def test_the_filters_and_the_cursor_are_kept_for_the_next_visit(week, screen):
     async with screen("thursday") as driver:
         await driver.press("h", "/", *"pytest", "enter", "j", "j")
