@@ -227,16 +227,17 @@ ACTIONS = (
 )
 
 Hints = Mapping[str, str]
-"""What a footer offers: actions by their ids, each with its word. The first get the room."""
-_AWAY = {"memory": "memory", "review": "review", "history": "history", "sessions": "board"}
+"""What a footer offers: actions by their ids, each with its word. The first get the room.
+The help begins with them."""
+_AWAY = {"sessions": "board", "review": "review", "memory": "memory"}
 _ASIDE = {"zoom": "zoom", "back": "back", **_AWAY}
 _ON_A_RECORD = {"show_turn": "turn", "correct": "correct", "edit": "edit"}
 _ON_A_CAUSE = {"revert": "revert", "prove": "prove"}
 _IN_A_REVIEW = {"show_turn": "turn", "note": "note", "copy": "copy"}
 HINTS: Mapping[str, Mapping[str, Hints]] = {
     "context": {
-        "zone": {"pin": "pin", "drop": "drop", "compress": "compress", **_AWAY}
-        | {"undo": "undo", "filter": "filter", "edit": "edit", "select": "select", "search": "search"},
+        "zone": {"open": "read", "pin": "pin", "drop": "drop", **_AWAY}
+        | {"compress": "compress", "undo": "undo", "history": "history", "filter": "filter"},
         "empty": {"settings": "settings"},
         "detail": {"next_tab": "tab", "copy": "copy", "pin": "pin", "drop": "drop", **_ASIDE},
         "memory": {"open": "open", "next_tab": "tab", **_ON_A_CAUSE, **_ASIDE},
@@ -259,22 +260,20 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
             "filter": "tried",
             "why": "why",
             "decide": "decide",
-            "next_tab": "agent",
+            **_ON_A_CAUSE,
+            "show_turn": "turn",
+            "correct": "correct",
             "show_all": "all",
-        }
-        | _ON_A_CAUSE
-        | _ON_A_RECORD,
+        },
         "attention": {
             "open": "open",
             "confirm": "confirm",
             "dismiss": "dismiss",
-            "copy": "copy",
-            "show_all": "all",
             **_ON_A_CAUSE,
             "filter": "tried",
             "why": "why",
-            "correct": "correct",
-            "next_tab": "agent",
+            "copy": "copy",
+            "show_all": "all",
         },
         "decisions": {
             "open": "open",

@@ -14,6 +14,7 @@ from anna_tui.service.state.queries import change_metadata
 from anna_tui.ui.context.data_actions import DataActions
 from anna_tui.ui.context.rows import LEGEND, Order
 from anna_tui.ui.context.steer_actions import SteerActions
+from anna_tui.ui.keymap import CONTEXT_SECTIONS
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
 from anna_tui.ui.shared_actions.handoffs import HandoffActions
@@ -191,8 +192,9 @@ class ContextActions(
         await self._choose("Notices", choices, self._host.toast, empty="Nothing has gone wrong.")
 
     async def action_help(self) -> None:
-        choices = menus.keys_and_marks(self._host.keymap, self._host.palette, LEGEND)
-        await self._choose("Keys and marks", choices, self.perform)
+        keymap, palette = self._host.keymap, self._host.palette
+        keys = menus.keys(keymap, palette, self.screen.footer.offered, CONTEXT_SECTIONS)
+        await self._choose("Keys and marks", [*keys, *menus.marks(LEGEND, palette)], self.perform)
 
     async def action_receipt(self) -> None:
         receipt = await receipt_for(self._workspace, self._view.session)

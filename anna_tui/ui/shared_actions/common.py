@@ -70,7 +70,8 @@ class CommonActions(SettingsActions):
         await self._choose("Commands", menus.actions(keymap, self._host.palette, listed), self.perform)
 
     async def action_help(self) -> None:
-        choices = menus.actions(self._host.keymap, self._host.palette, SCREENS[self.screen.NAME])
+        sections = {"The other keys": SCREENS[self.screen.NAME]}
+        choices = menus.keys(self._host.keymap, self._host.palette, self.screen.footer.offered, sections)
         await self._choose("Keys", choices, self.perform)
 
     async def _text_to_copy(self) -> str:

@@ -157,6 +157,11 @@ class Footer(LineWidget):
         self._leaving = ""
         self._status = ""
 
+    @property
+    def offered(self) -> list[str]:
+        """The few actions that matter most where the user is, by their ids."""
+        return list(self._hints)
+
     def show_status(self, status: str) -> None:
         """Says what is going on in the background, on a line of its own above the hints."""
         self._status = status
@@ -176,7 +181,8 @@ class Footer(LineWidget):
 
     def _hint_line(self) -> Text:
         """The hints that fit, and always the way to the other keys."""
-        right = self._joined(self._keyed({"palette": "commands", "help": "keys", "quit": self._leaving}))
+        palette = {"palette": "commands"} if self.size.width >= _ROOMY else {}
+        right = self._joined(self._keyed({**palette, "help": "keys", "quit": self._leaving}))
         room, fitting = self.size.width - right.cell_len, []
         for key, hint in self._keyed(self._hints):
             if (room := room - cell_len(key) - len(hint) - 3) >= 0:

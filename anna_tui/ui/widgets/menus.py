@@ -1,6 +1,6 @@
 """What the choosers list: actions, settings, search hits and the like."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from anna_tui.render.costs import RECEIPT_HEADINGS, receipt_row, receipt_total
 from anna_tui.service.context.compactions import Audit, audit_lines
 from anna_tui.settings import as_text
 from anna_tui.steering.receipts import Receipt
-from anna_tui.ui.keymap import CONTEXT_SECTIONS, KeyAction, Keymap
+from anna_tui.ui.keymap import KeyAction, Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.dialogs import Choice, Value
 from anna_tui.ui.widgets.pane import cut
@@ -30,13 +30,23 @@ def actions(keymap: Keymap, palette: Palette, listed: Iterable[KeyAction]) -> li
     return [_pair(action.id, " ".join(keymap.keys[action.id]), action.help, palette) for action in listed]
 
 
-def keys_and_marks(keymap: Keymap, palette: Palette, legend: Mapping[str, str]) -> list[Choice[str]]:
-    """The context screen's help."""
-    choices: list[Choice[str]] = []
-    for heading, section in CONTEXT_SECTIONS.items():
-        choices += [_heading(heading, palette), *actions(keymap, palette, section)]
-    choices.append(_heading("The marks on a row", palette))
-    return choices + [_pair(None, mark, f"Mark: {meaning}", palette) for mark, meaning in legend.items()]
+def keys(
+    keymap: Keymap, palette: Palette, first: Sequence[str], sections: Mapping[str, Sequence[KeyAction]]
+) -> list[Choice[str]]:
+    """A screen's help: the actions with the ids in `first`, and then the others under their headings."""
+    by_id = {action.id: action for section in sections.values() for action in section}
+    choices = [_heading("Start here", palette), *actions(keymap, palette, (by_id[id] for id in first))]
+    for heading, section in sections.items():
+        if others := [action for action in section if action.id not in first]:
+            choices += [_heading(heading, palette), *actions(keymap, palette, others)]
+    return choices
+
+
+def marks(legend: Mapping[str, str], palette: Palette) -> list[Choice[str]]:
+    explained: list[Choice[str]] = [
+        _pair(None, mark, f"Mark: {text}", palette) for mark, text in legend.items()
+    ]
+    return [_heading("The marks on a row", palette), *explained]
 
 
 def options(named: Iterable[tuple[Value, str, str]], palette: Palette) -> list[Choice[Value]]:

@@ -55,7 +55,7 @@ async def test_refusals_and_sessions_that_are_not_live_are_toasted(workspace, sc
         assert "takes effect once it is resumed through anna" in driver.toasts[1]
 
 
-async def test_new_traffic_appears_and_never_moves_the_cursor(player, screen):
+async def test_new_traffic_appears_and_never_moves_a_placed_cursor(player, screen):
     async with screen() as driver:
         await driver.press("k")
         block = driver.panes.zone.row.id
@@ -142,6 +142,16 @@ async def test_a_long_block_scrolls_to_its_end_and_is_copied_whole(workspace, sc
         assert "row 499" in driver.text() and driver.app.clipboard == noise("row", 500)
         await driver.press("q")
         assert driver.app.is_running and not driver.panes.zoomed
+
+
+async def test_the_help_begins_with_what_the_footer_offers_and_lists_each_key_once(demo, screen):
+    async with screen(size=(80, 24)) as driver:
+        assert driver.text("Footer").split()[:8] == ["enter", "read", "p", "pin", "d", "drop", "s", "board"]
+        await driver.press("?")
+        shown = driver.text()
+        assert shown.index("Start here") < shown.index("Pin or unpin") < shown.index("Look around")
+        await driver.press(*"unpin")
+        assert driver.text().count("Pin or unpin") == 1
 
 
 async def test_a_remapped_key_works_and_shows_in_the_footer(workspace, demo, screen):
