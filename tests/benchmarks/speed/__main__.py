@@ -24,6 +24,7 @@ MEASURES = {
     "rescan": imports.rescan,
     "frame": interface.first_frame,
     "keys": interface.keys,
+    "turn": interface.live_turn,
     "idle": interface.idle,
     "store": imports.store,
     "scale": imports.scale,

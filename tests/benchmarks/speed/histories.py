@@ -1,6 +1,7 @@
 """Folders of made-up transcripts, and stores with those imported."""
 
 import shutil
+from itertools import pairwise
 
 from tests.benchmarks.speed.material import write_session
 from tests.benchmarks.speed.processes import Home
@@ -41,6 +42,22 @@ def long_context(bench, blocks):
 
     folder = bench.made(f"a store of {blocks} blocks", fill)
     return _copy(bench, folder), (folder / "session").read_text()
+
+
+def growing(bench, blocks, turns):
+    """A home with a transcript of that many blocks. Also the file, and the lines of each turn to come."""
+    home, sizes = bench.home(), []
+
+    def is_enough(steps, written):
+        if 3 * steps >= blocks:
+            sizes.append(written)
+        return len(sizes) > turns
+
+    session = write_session(home.folder / "files", 0, is_enough, read_lines=30, compacts=False)
+    file = home.folder / "files" / f"{session}.jsonl"
+    whole = file.read_bytes()
+    file.write_bytes(whole[: sizes[0]])
+    return home, file, [whole[start:stop] for start, stop in pairwise(sizes)]
 
 
 def _import(folder, session):

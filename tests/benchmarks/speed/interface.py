@@ -2,10 +2,13 @@
 
 import random
 import sys
+from contextlib import ExitStack
 from statistics import median, quantiles
 
+import psutil
+
 from tests.benchmarks.speed.bench import Row, ms, times
-from tests.benchmarks.speed.histories import crowded, long_context
+from tests.benchmarks.speed.histories import crowded, growing, long_context
 from tests.benchmarks.speed.processes import ANNA, processor_seconds
 from tests.benchmarks.speed.terminal import END_OF_FRAME, terminal
 
@@ -18,6 +21,7 @@ class Nothing(textual.app.App):
 Nothing().run()
 """
 _BLOCKS, _KEY_REPEAT, _BETWEEN_KEYS = 10_000, 1 / 30, 0.2
+_SHORT, _LONG = 300, 3_000  # blocks
 
 
 def first_frame(bench):
@@ -70,6 +74,41 @@ def idle(bench):
         screen.watch(seconds)
         share = (processor_seconds(screen.pid) - before) / seconds
     yield Row("Idle interface, with its follower", "under 1% of a core", f"{share:.2%}", share < 0.01)
+
+
+def live_turn(bench):
+    """Two interfaces follow a transcript each, and the two grow in turn."""
+    turns, spent = bench.size(40, 10), dict.fromkeys((_SHORT, _LONG), 0.0)
+    with ExitStack() as stack:
+        following = {}
+        for blocks in spent:
+            home, file, coming = growing(bench, blocks, 1 + turns)
+            _settle(screen := stack.enter_context(terminal(home, *ANNA, "open", file)))
+            following[blocks] = screen, file, coming
+        for turn in range(1 + turns):
+            for blocks in random.sample(list(spent), 2):
+                screen, file, coming = following[blocks]
+                seconds = _cost_of_turn(screen, file, coming[turn], blocks // 3 + turn + 1)
+                spent[blocks] += seconds if turn else 0  # the first loads code
+    short, long = (each / turns for each in spent.values())
+    yield Row(
+        f"A live turn with {_LONG:,} blocks, against {_SHORT}",
+        f"at most {times(2)} the interface's processor time",
+        f"{times(long / short)}: {ms(long)} against {ms(short)}",
+        long <= 2 * short,
+    )
+
+
+def _cost_of_turn(screen, file, lines, number):
+    """The interface's processor time, from the turn's arrival until it has no more to draw."""
+    process = psutil.Process(screen.pid)
+    before = sum(process.cpu_times()[:2])
+    with file.open("ab") as transcript:
+        transcript.write(lines)
+    screen.seconds_until(f"turn {number}".encode())
+    while screen.watch(1.5):
+        pass
+    return sum(process.cpu_times()[:2]) - before
 
 
 def _settle(screen):
