@@ -61,6 +61,10 @@ PROFILE = Profile(
             r"Continue from where you left off\.$|Your response was cut off because",
             r"Your tool call was malformed|\[Your previous response had no visible output|Tool loaded\.$",
         ),
+        events=(
+            "<(?:local-command-|command-(?:name|message)|bash-(?:input|std|exit)|task-notification|ide_)",
+            r"Caveat: The messages below|\[Request interrupted|\[Image:? source: |The user just ran /",
+        ),
         summaries=("This session is being continued from",),
         summary_requests=("create a detailed summary of",),
         side_questions=("This is a side question", r"\[SUGGESTION MODE", "The user stepped away"),

@@ -49,6 +49,7 @@ PROFILE = Profile(
             "subagent_notification|recommended_plugins|codex_|hook_prompt|(?:skill|heartbeat|stdin)>",
         ),
         reminders=(r"# AGENTS\.md instructions", r"Generate a file named AGENTS\.md that serves"),
+        events=("<(?:user_(?:shell_command|action)|turn_aborted|subagent_notification)",),
         summaries=("Another language model started",),
         summary_requests=("CONTEXT CHECKPOINT COMPACTION",),
     ),

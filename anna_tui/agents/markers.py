@@ -24,6 +24,7 @@ _SIDE_QUESTION = re.compile("|".join(_all(lambda markers: markers.side_questions
 # These count only where a text opens. What follows is never searched for their end, which a file could fake.
 _TAGS = f"<(?:{'|'.join(_all(lambda markers: markers.tags))})"
 _REMINDER = re.compile("|".join((_TAGS, *_all(lambda markers: markers.reminders))))
+_EVENT = re.compile("|".join(_all(lambda markers: markers.events)))
 _APPENDED = re.compile(rf"\n\s{{0,9}}(?:{_TAGS}|{'|'.join(_all(lambda markers: markers.attachments))})")
 # Agents add tags with every release. Theirs have names of several words, and wrap the whole text.
 _OPENING_TAG = re.compile(r"<[a-z]+(?:[-_][a-z]+)+(?: [^<>]*)?>")
@@ -102,6 +103,11 @@ def request_behind(reminder: str) -> str:
         return f"{goal[1]} {goal[2]}"
     rest = reminder[found.end() :] if (found := _PREAMBLE.match(reminder)) else ""
     return subject_of(rest) if kind_of_user_text(rest) is Kind.MESSAGE else ""
+
+
+def is_event(reminder: str) -> bool:
+    """Whether a reminder tells of something that happened, such as a local command, and instructs nothing."""
+    return bool(_EVENT.match(reminder.lstrip()))
 
 
 def is_hook_text(text: str) -> bool:

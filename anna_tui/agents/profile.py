@@ -68,6 +68,8 @@ class Markers(Struct, frozen=True):
     """What follows the `<` of a tag that opens a reminder."""
     reminders: tuple[str, ...] = ()
     """How its other texts in the user's turn open."""
+    events: tuple[str, ...] = ()
+    """How those reminders open that tell of something that happened, and instruct nothing."""
     attachments: tuple[str, ...] = ()
     """How text opens that it appends to what the user typed."""
     file_announcements: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """Gives each block of a context its age, its flags and its staleness."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from anna_tui.context.relations import calls_of, relate
 from anna_tui.model.blocks import Block
@@ -12,6 +12,7 @@ from anna_tui.model.turns import Turn
 
 STALENESS_STEPS = (2_000, 10_000, 40_000, 160_000)
 """In tokens times turns. From the second step on, a block is stale."""
+_GRADE_SHARES = (0.5, 0.25, 0.1, 0.03)
 
 
 def entry_turns(turns: Iterable[Turn]) -> dict[int, int]:
@@ -32,16 +33,19 @@ def make_entries(
     *,
     now: int,
     pins: Mapping[str, Position],
+    instructing: Collection[str] = (),
     tree: TreeHistory | None = None,
 ) -> list[Entry]:
-    """An entry for each block, as of the turn `now`."""
+    """An entry for each block, as of the turn `now`. `instructing` is as in `relate`."""
     calls, entries = calls_of(blocks), []
     # There are only a few sets of flags. Sharing them keeps a large context in the processor's cache.
     distinct: dict[frozenset[BlockFlag], frozenset[BlockFlag]] = {}
     whole = [treatment.state in (BlockState.KEPT, BlockState.QUEUED) for treatment in treatments]
-    related = relate(blocks, calls, turns, whole, tree or TreeHistory())
-    for block, call, turn, treatment, relations in zip(
-        blocks, calls, turns, treatments, related, strict=True
+    entered = {block.number: turn for block, turn in zip(blocks, turns, strict=True)}
+    call_turns = [entered[call.number] for call in calls]
+    related = relate(blocks, calls, call_turns, whole, instructing, tree or TreeHistory())
+    for block, call, turn, call_turn, treatment, relations in zip(
+        blocks, calls, turns, call_turns, treatments, related, strict=True
     ):
         boost, pin = 1 + math.log2(1 + relations.references), pins.get(block.id)
         staleness = max(0, now - turn) * treatment.tokens / boost
@@ -51,8 +55,22 @@ def make_entries(
         if staleness >= STALENESS_STEPS[1] and not pin and BlockFlag.INSTRUCTIONS not in flags:
             flags |= {BlockFlag.STALE}
         flags = distinct.setdefault(flags, flags)
-        tokens, subject = treatment.tokens, call.features
         entries.append(
-            Entry(block, turn, tokens, treatment, subject, call.tool, relations, flags, boost, staleness, pin)
-        )
+            Entry(
+                block, turn, call_turn, treatment.tokens, treatment, call.features, call.tool,
+                relations, flags, boost, staleness, pin,
+            )
+        )  # fmt: skip
     return entries
+
+
+def staleness_scale(values: Iterable[float]) -> list[float]:
+    """The staleness at which each of four grades begins, among these values.
+
+    In a long session nearly everything is past the fixed steps, so each grade is also kept to a share.
+    """
+    ranked = sorted(values, reverse=True) or [0]
+    return [
+        max(step, ranked[int(share * len(ranked))])
+        for step, share in zip(STALENESS_STEPS, _GRADE_SHARES, strict=True)
+    ]

@@ -40,9 +40,15 @@ def tag_of(entry: Entry) -> str:
     return _TAGS[entry.block.kind]
 
 
+def is_hidden_thinking(entry: Entry) -> bool:
+    return entry.block.kind is Kind.THINKING and not entry.block.size.characters
+
+
 def title_of(entry: Entry) -> str:
     if entry.block.kind is Kind.UNSEEN:
         return entry.subject.label.partition(":")[0]
+    if is_hidden_thinking(entry):
+        return "Hidden thinking"
     named = entry.block.kind is Kind.TOOL_CALL or entry.subject.activity is Activity.OTHER
     return f"{entry.tool} {entry.subject.label}" if named and entry.tool else entry.subject.label
 
@@ -78,6 +84,8 @@ def _placement(entry: Entry, view: ContextView, age: int) -> list[str]:
     recent = f"the last {display.plural(view.recent_turns, 'turn')}"
     if entry.pin:
         return [f"Pinned to {entry.pin}: it is restated whenever a request no longer holds it."]
+    if entry.block.kind is Kind.UNSEEN:
+        return ["What anna cannot see has no known place, and is listed in primacy."]
     if BlockFlag.INSTRUCTIONS in entry.flags:
         return ["The system prompt, the tools and the agent's opening instructions are in primacy."]
     if view.zone_of[entry.block.id] is Zone.RECENCY:
@@ -112,6 +120,8 @@ def kind_name(entry: Entry) -> str:
     block = entry.block
     if block.kind is Kind.UNSEEN:
         return title_of(entry).lower()
+    if is_hidden_thinking(entry):
+        return "hidden thinking"
     if block.kind is Kind.MESSAGE:
         return "user message" if block.role is Role.USER else "model reply"
     return block.kind.replace("_", " ")

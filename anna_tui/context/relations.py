@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from anna_tui.model.blocks import Activity, Block, BlockFeatures
 from anna_tui.model.entries import BlockFlag, FileChanges, Relations, TreeHistory
@@ -32,26 +32,33 @@ def calls_of(blocks: Sequence[Block]) -> list[Block]:
     return found
 
 
+def opening_reminders(blocks: Iterable[Block]) -> list[Block]:
+    """The reminders before the model's first reply."""
+    opening = takewhile(lambda block: block.role is not Role.ASSISTANT, blocks)
+    return [block for block in opening if block.kind is Kind.REMINDER]
+
+
 def relate(
     blocks: Sequence[Block],
     calls: Sequence[Block],
     turns: Sequence[int],
     whole: Sequence[bool],
+    instructing: Collection[str],
     tree: TreeHistory,
 ) -> list[Relations]:
     """Each block's relations, found in one pass from the newest back.
 
-    A read that is no longer `whole` supersedes nothing.
+    A read that is no longer `whole` supersedes nothing. `instructing` has the ids of the reminders that
+    count as instructions.
     """
     later, corrected = _Later(tree.idle_calls), _corrections(blocks, turns)
     changed = _changed_after(blocks, tree.changes)
-    opening = next((i for i, block in enumerate(blocks) if block.role is Role.ASSISTANT), len(blocks))
     found = [_NOTHING] * len(blocks)
     for index in reversed(range(len(blocks))):
         block, call, turn = blocks[index], calls[index], turns[index]
         if files := changed.get(index):
             later.note_changes(files, turns[min(index + 1, len(turns) - 1)])
-        if block.kind in _PREAMBLE or (block.kind is Kind.REMINDER and index < opening):
+        if block.kind in _PREAMBLE or block.id in instructing:
             found[index] = _INSTRUCTIONS
             continue
         flag, overtaken_at = later.verdict_on(block, call)

@@ -9,11 +9,22 @@ from msgspec.structs import replace
 from anna_tui.context.calibration import Calibration
 from anna_tui.context.forecast import is_prompt
 from anna_tui.context.models import image_tokens
-from anna_tui.model.blocks import Block, Size
-from anna_tui.model.parts import Kind, Part
+from anna_tui.model.blocks import Block, BlockFeatures, Size
+from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.rewrites import Effect, Rewrite
 
 _CAPITALS, _SYMBOLS = string.ascii_uppercase.encode(), string.punctuation.encode()
+# A provider's total that is further than both of these above the estimates is no tokenizer's difference.
+_MOST_SPREAD, _MOST_SPREAD_TOKENS = 0.3, 100
+UNACCOUNTED = Block(
+    "unlisted", "", -1, "unaccounted", Kind.UNSEEN, Role.SYSTEM, None, None, 1, 0, "", Size(),
+    BlockFeatures(
+        "Not accounted for: tokens that the provider counted and the request does not show, such as a"
+        " gateway's own prompt, the provider's own tools, or history that it keeps on its side.",
+        opaque=True,
+    ),
+)  # fmt: skip
+"""Stands in a view for what `reconcile` leaves over. It is never stored, and its label is its text."""
 
 
 def measure(part: Part, model: str, count: Callable[[str], int]) -> Size:
@@ -39,7 +50,10 @@ def rewritten_tokens(block: Block, rewrite: Rewrite | None, calibration: Calibra
 def reconcile(
     blocks: Sequence[Block], rewrites: Mapping[str, Rewrite], calibration: Calibration, reported: int | None
 ) -> list[int]:
-    """Tokens for each block of one request, adding up to `reported` if the provider gave a figure."""
+    """Tokens for each block of one request, adding up to `reported` if the provider gave a figure.
+
+    If that is more than the blocks can explain, each keeps its estimate and the rest is left over.
+    """
     estimates = _estimates(blocks, rewrites, calibration)
     if reported is None or not blocks:
         return estimates
@@ -50,6 +64,8 @@ def reconcile(
     if missing >= 0 and (takers := unseen or unreadable):
         for index, share in zip(takers, _apportion(missing, [1] * len(takers)), strict=True):
             estimates[index] += share
+        return estimates
+    if missing > max(_MOST_SPREAD_TOKENS, _MOST_SPREAD * sum(estimates)):
         return estimates
     return _apportion(reported, estimates)
 

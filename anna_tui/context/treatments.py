@@ -26,9 +26,15 @@ class Steered(Struct, frozen=True):
     flags: Mapping[str, BlockFlag] = {}
     """By block id, like `wanted`."""
 
+    def concerns(self, block: Block) -> bool:
+        by_key = block.key in self.at_last_turn or block.key in self.now
+        return by_key or block.id in self.wanted or block.id in self.flags
+
 
 def treat(block: Block, reported: int | None, steered: Steered, calibration: Calibration) -> Treatment:
     """What becomes of a block. `reported` is its share of the last turn's prompt, if it was in it."""
+    if reported is not None and not steered.concerns(block):  # as with nearly all
+        return Treatment(reported, reported, False)
     sent = _altering(steered.at_last_turn.get(block.key))
     rewrite, queued = _next_sent(block, steered)
     share = reported if rewrite == sent else None

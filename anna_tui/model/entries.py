@@ -77,6 +77,8 @@ class Entry(Struct, frozen=True, gc=False):
     block: Block
     turn: int
     """When it entered the context."""
+    call_turn: int
+    """For a tool result, the turn of its call, by which everything else names the two. Otherwise `turn`."""
     tokens: int
     treatment: Treatment
     subject: BlockFeatures

@@ -11,14 +11,17 @@ from itertools import chain
 from msgspec import Struct
 
 
-class BlockRanges(Struct, frozen=True):
+class BlockRanges(Struct, frozen=True, gc=False):
     spans: tuple[tuple[int, int], ...] = ()
     """The ranges, half-open and in context order."""
 
     @staticmethod
     def parse(text: str) -> "BlockRanges":
-        bounds = (span.split("-") for span in text.split(",") if span)
-        return BlockRanges(tuple((int(span[0]), int(span[-1]) + 1) for span in bounds))
+        spans = []
+        for span in text.split(",") if text else ():
+            first, _, last = span.partition("-")
+            spans.append((int(first), int(last or first) + 1))
+        return BlockRanges(tuple(spans))
 
     def __str__(self) -> str:
         return ",".join(

@@ -100,6 +100,12 @@ async def content(database: Database, block: Block) -> Content:
     return Content(*row)
 
 
+async def openings(database: Database, ids: Iterable[str]) -> dict[str, str]:
+    """How the text of each block begins."""
+    sql = f"SELECT blocks.id, ifnull(substr({SOUND_TEXT}, 1, 200), '') FROM {WITH_TEXTS}"
+    return dict(await database.rows(f"{sql} WHERE blocks.id {IN_LIST} ORDER BY version", as_list(ids)))
+
+
 async def count_damaged_texts(database: Database) -> int:
     return int(await database.value(f"SELECT count(*) FROM contents WHERE {SOUND_TEXT} IS NULL"))
 

@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from anna_tui.config import Config
 from anna_tui.context.breakdown import breakdown_of
+from anna_tui.context.entries import staleness_scale
 from anna_tui.context.explain import reasons
 from anna_tui.model.directives import Position
 from anna_tui.service.sessions import set_budget
@@ -37,6 +38,30 @@ async def test_by_role_instructions_lead_and_the_last_turns_are_recent(workspace
     assert [entry.block.kind for entry in view.zones["primacy"]] == ["unseen", "reminder"]
     assert {entry.turn for entry in view.zones["recency"]} == set(range(10 - recent_turns, 10))
     assert all(reasons(entry, view) for entry in view.entries)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        "<local-command-caveat>Caveat: The messages below were made by a command.</local-command-caveat>",
+        "<command-name>/model</command-name>\n<command-message>model</command-message>",
+        "<local-command-stdout>Set model to Opus</local-command-stdout>",
+        "<bash-stdout>On branch main</bash-stdout>",
+    ],
+)
+async def test_what_happened_before_the_first_reply_is_no_instruction(workspace, log, event):
+    log.user(event)
+    log.chat(9)
+    zones = (await log.view(workspace)).zones
+    assert [e.subject.label for e in zones["primacy"] if e.block.kind == "reminder"] == ["Project rules."]
+    assert [entry.block.kind for entry in zones["middle"][:2]] == ["message", "reminder"]
+
+
+def test_the_grades_of_staleness_tell_a_long_session_s_rows_apart():
+    values = [200_000 + 1_000 * number for number in range(100)]
+    scale = staleness_scale(values)
+    assert [sum(value >= start for value in values) for start in scale] == [51, 26, 11, 4]
+    assert min(staleness_scale([5, 50, 500])) > 500
 
 
 async def test_an_error_stays_recent_until_a_later_run_settles_it(workspace, log):

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from anna_tui.context.sizes import UNACCOUNTED
 from anna_tui.errors import AnnaError
 from anna_tui.model.blocks import Block
 from anna_tui.model.directives import CHANGES
@@ -30,6 +31,8 @@ async def find_blocks(workspace: Workspace, ids: Sequence[str]) -> list[Block]:
     """The blocks with these ids: each once, in its latest version, in the order given."""
     found = await blocks.by_ids(workspace.database, ids)
     for block_id in ids:
+        if block_id == UNACCOUNTED.id:
+            raise AnnaError(f"That is no block. {UNACCOUNTED.features.label}")
         if block_id not in found:
             raise AnnaError(f"There is no block {block_id}. `anna blocks` lists a session's.")
     return [found[block_id] for block_id in dict.fromkeys(ids)]
@@ -37,6 +40,8 @@ async def find_blocks(workspace: Workspace, ids: Sequence[str]) -> list[Block]:
 
 async def versions_of(workspace: Workspace, block: Block) -> list[BlockVersion]:
     """Every text that the block has had or was to have, oldest first."""
+    if block.id == UNACCOUNTED.id:
+        return [BlockVersion("agent", block.since, block.features.label)]
     own = [
         BlockVersion("agent", each.since, (await read_block(workspace, each)).text)
         for each in await blocks.versions(workspace.database, block.id)
@@ -51,6 +56,8 @@ async def versions_of(workspace: Workspace, block: Block) -> list[BlockVersion]:
 
 
 async def read_block(workspace: Workspace, block: Block) -> BlockBody:
+    if block.id == UNACCOUNTED.id:
+        return BlockBody(block, block.features.label, {})
     content = await blocks.content(workspace.database, block)
     return BlockBody(block, content.text, raw_json(content))
 

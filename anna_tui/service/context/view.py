@@ -4,11 +4,14 @@ import asyncio
 import math
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
+from anna_tui.agents.markers import is_event
 from anna_tui.context.calibration import Calibration
 from anna_tui.context.entries import entry_turns, make_entries
 from anna_tui.context.pace import turns_left
-from anna_tui.context.relations import calls_of
-from anna_tui.context.sizes import reconcile
+from anna_tui.context.relations import calls_of, opening_reminders
+from anna_tui.context.sizes import UNACCOUNTED, reconcile
 from anna_tui.context.treatments import Steered, treat
 from anna_tui.context.zones import classify
 from anna_tui.display import plural
@@ -40,6 +43,8 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             raise AnnaError(f"There is no turn {turn}: the session has {plural(len(history), 'turn')}.")
         last = history[:turn][-1] if history else None
         stored = await blocks.of_session(database, session_id, last.at if last and turn else None)
+        numbers = last.context if last and turn else session.head
+        instructing = await _instructing(workspace, (stored[number] for number in numbers))
         active = await active_directives(workspace, session_id)
         controls = await directives.controls(database, session_id)
         steered = await _steered(workspace, session, active, stored.values(), last, is_past=turn is not None)
@@ -50,15 +55,18 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
 
     def assemble() -> ContextView:
         now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in active.pins}
-        numbers = last.context if last and turn else session.head
         entered = entry_turns(history[:turn]) | dict.fromkeys(
             numbers.without(last.after) if last else numbers, now + 1
         )
         reported = _reported_tokens(last, stored, steered, calibration)
         shown = [stored[n] for n in numbers if stored[n].kind is not Kind.UNSEEN or reported.get(n)]
+        if UNACCOUNTED.number in reported:
+            shown.insert(0, replace(UNACCOUNTED, session_id=session_id))
+            entered[UNACCOUNTED.number] = now
         treatments = [treat(block, reported.get(block.number), steered, calibration) for block in shown]
+        since = [entered[block.number] for block in shown]
         entries = make_entries(
-            shown, [entered[block.number] for block in shown], treatments, now=now, pins=pins, tree=tree
+            shown, since, treatments, now=now, pins=pins, instructing=instructing, tree=tree
         )
         if not turn:
             suspended = {b.id for b in stored.values() if b.kind is Kind.NOTE} & active.suspended
@@ -89,6 +97,12 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
 
     # A large context would hold up the interface's keys, or the proxy's streams.
     return await asyncio.to_thread(assemble) if len(stored) > MANY_BLOCKS else assemble()
+
+
+async def _instructing(workspace: Workspace, context: Iterable[Block]) -> set[str]:
+    """The ids of the reminders with which the agent instructs the model at the start."""
+    texts = await blocks.openings(workspace.database, (block.id for block in opening_reminders(context)))
+    return {block_id for block_id, text in texts.items() if not is_event(text)}
 
 
 async def _steered(
@@ -140,7 +154,8 @@ def _reported_tokens(
         return {}
     sent = [stored[number] for number in turn.context]
     tokens = reconcile(sent, steered.at_last_turn, calibration, turn.usage.prompt_tokens)
-    return dict(zip(turn.context, tokens, strict=True))
+    rest = turn.usage.prompt_tokens - sum(tokens)
+    return dict(zip(turn.context, tokens, strict=True)) | ({UNACCOUNTED.number: rest} if rest > 0 else {})
 
 
 def _absent(
@@ -158,6 +173,7 @@ def _absent(
         Entry(
             block=block,
             turn=entered.get(block.number, now + 1),
+            call_turn=entered.get(call.number, now + 1),
             tokens=0,
             treatment=Treatment(0, 0, True, BlockState.QUEUED if block.id in queued else BlockState.KEPT),
             subject=call.features,

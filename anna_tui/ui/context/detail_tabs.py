@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -21,6 +22,9 @@ from anna_tui.ui.widgets import highlight
 
 if TYPE_CHECKING:
     from anna_tui.service.context.blocks import BlockBody
+
+_HIDDEN = "The provider hides this thinking. Its size is the output that the reply's text does not explain."
+_PARTLY_HIDDEN = "The size includes thinking that the provider hides. This is the part that it shows:"
 
 
 class Tab(StrEnum):
@@ -44,7 +48,7 @@ class Detail(Struct, frozen=True):
 def lines_of(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator[Text]:
     row, lead = detail.row, detail.row.lead
     size = "" if BlockFlag.ABSENT in lead.flags else f"{display.size_of(row.tokens, lead.estimated)} tokens, "
-    facts = f"  turn {lead.turn}, {size}{row.subject.block.id}"
+    facts = f"  turn {lead.call_turn}, {size}{row.subject.block.id}"
     is_prose = not lead.tool and lead.block.size.characters  # its title would repeat its first line
     title = Text(kind_name(lead)) if is_prose else fitted_title(row, width - len(facts))
     title.stylize("bold")
@@ -72,6 +76,9 @@ def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
 
 def _text(body: "BlockBody", activity: Activity | None, path: str | None, palette: Palette) -> Iterator[Text]:
     block, text = body.block, body.text
+    if block.kind is Kind.THINKING and (block.size.fixed or not text):
+        hidden = highlight.plain(_PARTLY_HIDDEN if text else _HIDDEN, palette, "dim")
+        return chain(hidden, highlight.plain(text, palette) if text else ())
     if not text:
         return highlight.plain(f"({block.features.label or 'empty'})", palette, "dim")
     if block.kind is Kind.TOOL_DEFINITION:

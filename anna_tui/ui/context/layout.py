@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
 
+from anna_tui.context.entries import staleness_scale
 from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.ui.context import rows
@@ -17,16 +18,19 @@ from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.action_pane import ActionPane
 from anna_tui.ui.widgets.header import Footer
-from anna_tui.ui.widgets.pane import Pane, is_narrow
+from anna_tui.ui.widgets.pane import BORDER, END, Pane, is_narrow, shares
 
-_MOST_PRIMACY_ROWS = 8
+_AGEING = (Zone.MIDDLE, Zone.RECENCY)
+_USUAL_PRIMACY_ROWS, _USUAL_MEMORY_ROWS, _USUAL_DETAIL_ROWS, _USUAL_ACTION_ROWS = 8, 6, 15, 5
+"""What each may have before the others have all that they need."""
+_RECENCY_STEP = 4  # rows; or the borders would move with every turn
 
 
 class PaneLayout(Widget):
     def __init__(self, keymap: Keymap, palette: Palette, footer: Footer) -> None:
         super().__init__()
         self._footer = footer
-        self.zones = {zone: ZonePane(zone, keymap.key(zone), palette) for zone in Zone}
+        self.zones = {zone: ZonePane(zone, keymap, palette) for zone in Zone}
         self.detail = DetailPane(keymap.key("detail"), palette)
         self.timeline = Timeline(keymap.key("timeline"), palette)
         self.breakdown = BreakdownPane(keymap.key("breakdown"), palette)
@@ -55,9 +59,16 @@ class PaneLayout(Widget):
         self, view: ContextView | None, query: str, containing: set[str], *, afresh: bool = False
     ) -> None:
         arrange = rows.fold if self.folded else rows.unfolded
+        arranged = {zone: arrange(view.zones[zone]) if view else [] for zone in Zone}
+        scale = staleness_scale(row.staleness for zone in _AGEING for row in arranged[zone])
+        recency, is_reading = self.zones[Zone.RECENCY], self.current is self.detail
+        is_placed = self.zone is recency and (is_reading or not recency.is_following)
+        placed = recency.row if is_placed and not afresh else None
         for zone, pane in self.zones.items():
-            shown = rows.matching(arrange(view.zones[zone]), query, containing, view) if view else []
-            pane.show(view, shown, afresh=afresh)
+            shown = rows.matching(arranged[zone], query, containing, view) if view else []
+            pane.show(view, shown, scale, afresh=afresh, is_being_read=is_reading and pane is self.zone)
+        if placed and not placed.lead.pin and view and view.zone_of.get(placed.id) is Zone.MIDDLE:
+            self._keep_cursor_on(placed)
         self.timeline.show(view)
         self.breakdown.show(view)
         if not view:
@@ -68,6 +79,13 @@ class PaneLayout(Widget):
         self.set_class(not view, "-empty")
         self.display = True
         self.lay_out()
+
+    def _keep_cursor_on(self, row: Row) -> None:
+        """Takes the cursor along with a row that has sunk from recency, which then follows again."""
+        middle, recency = self.zones[Zone.MIDDLE], self.zones[Zone.RECENCY]
+        if middle.point_at(row.id):
+            self.current, self.zone = middle if self.current is recency else self.current, middle
+            recency.move(END)
 
     def go_to(self, pane: Pane) -> None:
         self.current = pane
@@ -95,6 +113,7 @@ class PaneLayout(Widget):
 
     def on_resize(self) -> None:
         self.lay_out()
+        self.call_after_refresh(self.share_height)  # by then the panes have wrapped their lines again
 
     def lay_out(self) -> None:
         narrow, alone = is_narrow(self), self.is_full_size
@@ -114,7 +133,27 @@ class PaneLayout(Widget):
         self.memory.set_class(narrow and not alone, "-shrunk")
         for column in self.children:
             column.display = any(pane.display for pane in column.children)
-        primacy = self.zones[Zone.PRIMACY]
-        primacy.styles.height = (
-            None if narrow or alone else min(max(len(primacy.rows), 1), _MOST_PRIMACY_ROWS) + 2
-        )
+        self.share_height()
+
+    def share_height(self) -> None:
+        """Shares each column among its panes by what they have to show. A small screen has no choice."""
+        heights: dict[Pane, int] = {}
+        if self.size.height and not (is_narrow(self) or self.is_full_size or self.has_class("-empty")):
+            heights = self._zone_heights() | self._side_heights()
+        for pane in self.by_action.values():
+            pane.styles.height = heights[pane] + BORDER if pane in heights else None
+
+    def _zone_heights(self) -> dict[Pane, int]:
+        room, panes = self.size.height - 3 * BORDER, list(self.zones.values())
+        primacy, middle, recency = (max(1, len(pane.rows)) for pane in panes)
+        recency += -recency % _RECENCY_STEP
+        usual = min(primacy, _USUAL_PRIMACY_ROWS), middle, recency
+        return dict(zip(panes, shares(room, usual, (primacy, middle, recency), (0, 0, room)), strict=True))
+
+    def _side_heights(self) -> dict[Pane, int]:
+        room = self.size.height - 3 * BORDER
+        detail, memory = self.detail.needed_height(room), max(1, self.memory.needed_height())
+        lowest = max(1, len(self.actions.actions)) if self._shown is self.actions else _USUAL_DETAIL_ROWS
+        usual = _USUAL_DETAIL_ROWS, min(memory, _USUAL_MEMORY_ROWS), _USUAL_ACTION_ROWS
+        heights = shares(room, usual, (detail, memory, 0), (0, 0, lowest), (room, 0, 0))
+        return dict(zip((self.detail, self.memory, self._shown), heights, strict=True))

@@ -8,8 +8,7 @@ from msgspec import Struct
 from rich.text import Text
 
 from anna_tui import display
-from anna_tui.context.entries import STALENESS_STEPS
-from anna_tui.context.explain import tag_of, title_of
+from anna_tui.context.explain import is_hidden_thinking, tag_of, title_of
 from anna_tui.model.blocks import Activity
 from anna_tui.model.entries import BlockFlag, BlockState, Entry
 from anna_tui.model.parts import Kind
@@ -37,11 +36,12 @@ LEGEND = {
     "*": "selected",
     **dict(_STATE_MARKS.values()),
     **{mark: meaning for mark, _, meaning in _MARKS.values()},
-    "# to ####": "staleness: turns x tokens / relevance",
+    "# to ####": "the stalest half, quarter, tenth and 3% of rows, by turns x tokens / relevance",
     "~": "an estimate that the provider has yet to confirm",
     "kept": "pinned, and restated by anna in place of the block itself",
 }
-_DIMMING = {BlockFlag.STALE, BlockFlag.SUPERSEDED, BlockFlag.OUTDATED}
+_DIMMING = {BlockFlag.SUPERSEDED, BlockFlag.OUTDATED}
+_LEAST_THINKING = 50  # tokens; less is little more than its frame, and would only double the rows
 _TAG_COLORS = {"user": "accent", "asst": "success", "edit": "warning", "anna": "pin", "summ": "pin"}
 
 
@@ -87,7 +87,7 @@ class Row(Struct):
 
 
 def fold(entries: Sequence[Entry]) -> list[Row]:
-    """Groups entries into rows. Unreadable thinking joins what it led to, and a pin stands alone."""
+    """Groups entries into rows. A trace of hidden thinking joins what it led to, and a pin stands alone."""
     rows: list[Row] = []
     calls: dict[str | None, Row] = {}
     for entry in entries:
@@ -99,7 +99,7 @@ def fold(entries: Sequence[Entry]) -> list[Row]:
             row.members.append(entry)
         elif last and _is_plain_tool(entry) and _is_plain_tool(last.lead):
             last.members.append(entry)
-        elif last and _is_sealed_thinking(last.lead) and last.lead.turn == entry.turn:
+        elif last and last.lead.turn == entry.turn and _is_trace_of_thinking(last):
             last.lead = entry
             last.members.append(entry)
         else:
@@ -130,15 +130,17 @@ def ordered(rows: list[Row], order: Order) -> list[Row]:
     return sorted(rows, key=lambda row: row.tokens if order is Order.TOKENS else row.staleness, reverse=True)
 
 
-def draw(row: Row, view: ContextView, palette: Palette, width: int) -> Text:
+def draw(row: Row, view: ContextView, scale: Sequence[float], palette: Palette, width: int) -> Text:
+    """The row's line. `scale` is the `staleness_scale` of the context's rows."""
     lead, flags = row.lead, frozenset().union(*map(view.flags_of, row.members))
     state = next((entry.state for entry in (row.subject, lead) if entry.state is not BlockState.KEPT), None)
     mark, mark_color = _mark(lead, state, flags)
-    dimmed, tag = (bool(flags & _DIMMING) or state is BlockState.DROPPED) and not lead.pin, tag_of(lead)
+    steps = 0 if lead.pin or BlockFlag.INSTRUCTIONS in flags else bisect_right(scale, row.staleness)
+    is_spent = steps > 1 or bool(flags & _DIMMING) or state is BlockState.DROPPED
+    dimmed, tag = is_spent and not lead.pin, tag_of(lead)
     body = palette["dim" if dimmed else "foreground"]
-    turn = "" if BlockFlag.INSTRUCTIONS in flags else str(lead.turn)
+    turn = "" if BlockFlag.INSTRUCTIONS in flags else str(lead.call_turn)
     size = display.size_of(row.tokens, any(entry.estimated for entry in row.members))
-    steps = 0 if lead.pin or BlockFlag.INSTRUCTIONS in flags else bisect_right(STALENESS_STEPS, row.staleness)
     turn_width = max(2, len(str(view.now + 1)))
     original = sum(entry.original_tokens for entry in row.members)
     was = "" if state in (None, BlockState.QUEUED) else f" (was {display.tokens(original)})"
@@ -184,5 +186,5 @@ def _is_plain_tool(entry: Entry) -> bool:
     )
 
 
-def _is_sealed_thinking(entry: Entry) -> bool:
-    return entry.block.kind is Kind.THINKING and not entry.block.size.characters
+def _is_trace_of_thinking(row: Row) -> bool:
+    return is_hidden_thinking(row.lead) and row.tokens < _LEAST_THINKING

@@ -172,6 +172,7 @@ class ContextScreen(MainScreen):
 
     async def _load_detail(self) -> None:
         await self._loader.load_detail(self.view, is_filtered=bool(self.query_text))
+        self.panes.share_height()
 
     async def _derive_memory(self) -> None:
         await asyncio.sleep(_MEMORY_DELAY)
@@ -193,6 +194,7 @@ class ContextScreen(MainScreen):
     async def _load_memory(self) -> None:
         if self.view:
             await self._loader.load_memory(self.view.session)
+            self.panes.share_height()
 
     async def _load_plan(self) -> None:
         from anna_tui.service.steering.autopilot import plan_for

@@ -1,5 +1,7 @@
 """The rows of one zone, with a cursor and a selection."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 from textual.geometry import Region
 
@@ -8,6 +10,7 @@ from anna_tui.model.blocks import Zone
 from anna_tui.model.views import ContextView
 from anna_tui.ui.context import rows
 from anna_tui.ui.context.rows import Order, Row
+from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.header import ZONE_GLYPHS
 from anna_tui.ui.widgets.pane import Pane, scrolled
@@ -20,7 +23,7 @@ _HOLDS = {
 
 
 class ZonePane(Pane):
-    def __init__(self, zone: Zone, key: str, palette: Palette) -> None:
+    def __init__(self, zone: Zone, keymap: Keymap, palette: Palette) -> None:
         super().__init__(palette, zone.value)
         self.zone = zone
         self.order = Order.TURN
@@ -28,7 +31,10 @@ class ZonePane(Pane):
         self.selected: set[str] = set()
         self.range_start: str | None = None
         self.has_cursor = False
-        self._key = key
+        self.is_following = zone is Zone.RECENCY
+        """Whether the cursor goes to each new row. It does until the user moves it."""
+        self._key, self._end_key = keymap.key(zone), keymap.key("bottom")
+        self._scale: Sequence[float] = ()
         self._view: ContextView | None = None
         self._summary = ""
         self._cursor = 0
@@ -37,14 +43,27 @@ class ZonePane(Pane):
     def row(self) -> Row | None:
         return self.rows[self._cursor] if self.rows else None
 
-    def show(self, view: ContextView | None, shown: list[Row], *, afresh: bool = False) -> None:
-        """Shows new rows. The cursor keeps its block and its line; afresh, recency starts at its end."""
+    def show(
+        self,
+        view: ContextView | None,
+        shown: list[Row],
+        scale: Sequence[float],
+        *,
+        afresh: bool = False,
+        is_being_read: bool = False,
+    ) -> None:
+        """Shows new rows. The cursor keeps its block and its line, unless it follows.
+
+        It waits while its block `is_being_read`, in the detail pane.
+        """
         before, line = self.row, self._cursor - self._top
-        self._view, self.rows = view, rows.ordered(shown, self.order)
+        self._view, self._scale, self.rows = view, scale, rows.ordered(shown, self.order)
         if afresh or not before:
             self.deselect()
-            self._cursor = line = len(self.rows) if self.zone is Zone.RECENCY else 0
-        elif (index := self._index_of(before.id)) is not None:
+            self._cursor, line, self.is_following = 0, 0, self.zone is Zone.RECENCY
+        if self.is_following and (afresh or not before or not is_being_read):
+            self._cursor = self._newest()
+        elif before and not afresh and (index := self._index_of(before.id)) is not None:
             self._cursor = index
         self._cursor = max(0, min(self._cursor, len(self.rows) - 1))
         self._top = self._cursor - line
@@ -74,7 +93,10 @@ class ZonePane(Pane):
             self.refresh()
 
     def move(self, lines: int) -> None:
+        """Places the cursor. In recency, a move past the last row makes it follow again."""
         before, top = self._cursor, self._top
+        is_in_turn = self.zone is Zone.RECENCY and self.order is Order.TURN
+        self.is_following = is_in_turn and before + lines >= len(self.rows) and not self._is_choosing
         self._cursor = max(0, min(before + lines, len(self.rows) - 1))
         # A new label repaints the whole pane, so the screen asks for it once the cursor has come to rest.
         self._top = scrolled(top, self._cursor, max(1, self.size.height), len(self.rows))
@@ -85,7 +107,7 @@ class ZonePane(Pane):
         self.post_message(self.Moved())
 
     def click_at(self, x: int, y: int) -> None:
-        self.move(self._top + y - self._cursor)
+        self.move(min(self._top + y, len(self.rows) - 1) - self._cursor)
 
     def chosen(self) -> list[Row]:
         span = self._range()
@@ -126,7 +148,7 @@ class ZonePane(Pane):
         row, at_cursor = self.rows[index], self.has_cursor and index == self._cursor
         is_selected = row.id in self.selected or index in self._range()
         marks = (">" if at_cursor else " ") + ("*" if is_selected else " ")
-        drawn = rows.draw(row, self._view, self.palette, self.size.width - 2)
+        drawn = rows.draw(row, self._view, self._scale, self.palette, self.size.width - 2)
         text = Text.assemble((marks, self.palette["accent"]), drawn)
         if at_cursor:
             text.stylize(self.palette["foreground"] + self.palette["cursor"], 3)
@@ -142,10 +164,23 @@ class ZonePane(Pane):
     def relabel(self) -> None:
         order = "" if self.order is Order.TURN else f", by {self.order}"
         title = f"[{self._key}] {self.zone.title()} {ZONE_GLYPHS[self.zone]} {self._summary}{order}"
-        chosen = self.chosen() if self.selected or self.range_start else []
+        chosen = self.chosen() if self._is_choosing else []
         tokens = display.tokens(sum(row.tokens for row in chosen))
         selection = f"{len(chosen)} selected, {tokens}  " if chosen else ""
-        self.label(title, f"{selection}{self._cursor + 1} of {len(self.rows)}" if self.rows else "")
+        place = f"{selection}{self._cursor + 1} of {len(self.rows)}" if self.rows else ""
+        is_live = self.zone is Zone.RECENCY and self._view and self._view.session.live and not self._view.turn
+        if place and is_live and self.has_cursor:
+            place = f"{'following' if self.is_following else f'{self._end_key} follows'}  {place}"
+        self.label(title, place)
+
+    @property
+    def _is_choosing(self) -> bool:
+        return bool(self.selected or self.range_start)
+
+    def _newest(self) -> int:
+        """The last row, but for the pins that are kept at the end."""
+        backwards = reversed(range(len(self.rows)))
+        return next((index for index in backwards if not self.rows[index].lead.pin), len(self.rows) - 1)
 
     def _range(self) -> range:
         start = self._index_of(self.range_start) if self.range_start else None

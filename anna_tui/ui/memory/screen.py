@@ -20,7 +20,7 @@ from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets.header import Title
 from anna_tui.ui.widgets.line_pane import LinePane
-from anna_tui.ui.widgets.pane import Pane, is_narrow
+from anna_tui.ui.widgets.pane import BORDER, Pane, is_narrow, shares
 from anna_tui.ui.widgets.screen import MainScreen
 
 PANES = {
@@ -128,6 +128,7 @@ class MemoryScreen(MainScreen):
 
     def on_resize(self) -> None:
         self.lay_out()
+        self.call_after_refresh(self._share_height)  # by then the panes have wrapped their lines again
 
     def lay_out(self) -> None:
         narrow, alone = is_narrow(self), self.zoomed or bool(self.reports)
@@ -140,3 +141,14 @@ class MemoryScreen(MainScreen):
         for column in self._columns:
             column.display = any(pane.display for pane in column.children)
             column.set_class(self.pane in column.children, "-current")
+        self._share_height()
+
+    def _share_height(self) -> None:
+        """Shares each column among its panes by what they have to show. A small screen has no choice."""
+        for column in self._columns:
+            panes = [pane for pane in self.panes.values() if pane.parent is column]
+            room = self._dashboard.size.height - BORDER * len(panes)
+            is_shared = room > 0 and not (is_narrow(self) or self.zoomed or self.reports)
+            heights = shares(room, [max(1, pane.needed_height()) for pane in panes], [room] * len(panes))
+            for pane, height in zip(panes, heights, strict=True):
+                pane.styles.height = height + BORDER if is_shared else None

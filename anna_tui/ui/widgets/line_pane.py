@@ -52,6 +52,9 @@ class LinePane(Pane):
         self._rows = [(index, row) for index, line in enumerate(self.lines) for row in self._wrapped(line)]
         self.move(0)
 
+    def needed_height(self) -> int:
+        return len(self._rows)
+
     def move(self, lines: int) -> None:
         self._cursor = max(0, min(self._cursor + lines, len(self.lines) - 1))
         if lines and not self.current.text and 0 < self._cursor < len(self.lines) - 1:

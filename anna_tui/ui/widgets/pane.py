@@ -16,6 +16,8 @@ from anna_tui.ui.themes import Palette
 
 Item = TypeVar("Item")
 _LEAST_WIDTH, _LEAST_HEIGHT = 100, 28
+BORDER = 2
+"""The lines that a pane's border takes."""
 END = 10**9
 """A move that goes as far as there is to go."""
 
@@ -122,6 +124,16 @@ def cut(text: Text, width: int, *, pad: bool = False) -> Text:
 
 def is_narrow(widget: Widget) -> bool:
     return widget.app.size.width < _LEAST_WIDTH or widget.app.size.height < _LEAST_HEIGHT
+
+
+def shares(room: int, *rounds: Sequence[int]) -> list[int]:
+    """Shares lines out evenly, up to what each pane asks for in one round, and then in the next."""
+    given = [0] * len(rounds[0])
+    for asked in rounds:
+        while room > 0 and (short := [index for index, has in enumerate(given) if has < asked[index]]):
+            given[min(short, key=given.__getitem__)] += 1
+            room -= 1
+    return given
 
 
 def scrolled(top: int, cursor: int, height: int, count: int) -> int:

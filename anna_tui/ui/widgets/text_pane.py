@@ -41,6 +41,10 @@ class TextPane(Pane):
         self.label(self.heading(), "  ".join(place))
         self.refresh()
 
+    def needed_height(self, most: int) -> int:
+        self._rows += islice(self._rest, max(0, most - len(self._rows)))
+        return min(most, len(self._rows))
+
     def line(self, y: int) -> Text | None:
         return self._rows[self._top + y] if self._top + y < len(self._rows) else None
 
