@@ -35,6 +35,7 @@ class Briefs(Struct, frozen=True, forbid_unknown_fields=True):
     prompt: bool = True
     repeat: bool = True
     red: bool = True
+    collision: bool = True
     compaction: bool = True
 
 
@@ -55,6 +56,8 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     proof_seconds: Positive = 600
     proof_network: bool = False
     prove_in_background: bool = False
+    notify: Literal["bell", "osc9", "osc777", "command", "off"] = "bell"
+    notify_command: str = ""
     monitoring: Literal["minimal", "light", "full"] = "light"
     experience: Literal["beginner", "intermediate", "expert"] = "beginner"
     always_compress: list[str] = []
@@ -84,6 +87,8 @@ DESCRIPTIONS = {
     "proof_seconds": "The time limit for each run of a proof.",
     "proof_network": "Let the runs of a proof reach the network.",
     "prove_in_background": "Prove a test's new failure unasked, if you have agreed to its command.",
+    "notify": "How the interface calls you when a session needs you.",
+    "notify_command": "The shell command that calls you, if notify is command.",
     "monitoring": "How much of the machine's state is logged each minute.",
     "experience": "How much anna's hints explain.",
     "always_compress": "Commands and tools whose output is compressed before it is first sent.",
@@ -91,6 +96,7 @@ DESCRIPTIONS = {
     "briefs.prompt": "Brief an agent on what memory knows about a prompt.",
     "briefs.repeat": "Warn an agent that repeats an edit which went wrong.",
     "briefs.red": "Tell an agent which edit is suspected when tests turn red.",
+    "briefs.collision": "Tell an agent when another live session has changed one of its files.",
     "briefs.compaction": "Brief an agent after a compaction.",
 }
 """What each setting means, if it can be a preference. `models` and `keys` belong to the file alone."""

@@ -42,6 +42,7 @@ class Topic(StrEnum):
     PROMPT = "prompt"
     REPEAT = "repeat"
     RED = "red"
+    COLLISION = "collision"
     COMPACTION = "compaction"
 
 

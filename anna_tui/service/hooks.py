@@ -12,6 +12,7 @@ from anna_tui.errors import NewerStore, cause_of
 from anna_tui.memory.briefs import items
 from anna_tui.memory.briefs.triggers import signal_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
+from anna_tui.service.briefs.collisions import has_company
 from anna_tui.service.briefs.hook_pins import HookText, note_compacted, note_delivered, pins_due
 from anna_tui.service.briefs.inherited import InheritedBriefs
 from anna_tui.service.briefs.select import brief_for, note_given
@@ -166,6 +167,9 @@ class Hooks:
         brief = await brief_for(self._workspace, trigger)
         return session.inherited.news_in(brief) if brief and session.inherited else brief
 
+    async def _may_have_collided(self, trigger: BriefTrigger) -> bool:
+        return trigger.occasion is Occasion.TOOL and await has_company(self._workspace, trigger.folder)
+
     async def _wait_for_recording(self) -> None:
         """Waits a moment for recording, which may have the edit that broke a test or the work so far."""
         waits = [asyncio.ensure_future(each()) for each in (self._recorded, self._tracker.settled)]
@@ -180,7 +184,8 @@ class Hooks:
             if self._tail
             else HookText()
         )
-        own = await self._brief(trigger, session) if trigger.use or trigger.prompt else None
+        is_due = trigger.use or trigger.prompt or await self._may_have_collided(trigger)
+        own = await self._brief(trigger, session) if is_due else None
         overdue = await self._brief(owed, session) if owed else None
         overdue = items.without(overdue, pins.rule_ids) if overdue else None
         texts, given = [pins.text] if pins.text else [], list[Brief]()

@@ -18,7 +18,8 @@ from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.outcome import read_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
-_WAITS = re.compile(r"wait|write_stdin|\bsleep ")
+_WAITS = re.compile(r"(?i)\b(?:wait|write_stdin|sleep)(?![a-z])")
+_ASKS_FOR_STATUS = re.compile(r"\b(?:gh (?:pr (?:checks|view)|run)|glab ci|kubectl get|docker (?:ps|logs))\b")
 _COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
 _CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
 _SHIPPING = re.compile(r"\b(?:git (?:-C \S{1,200} )?(?:commit|push)|gh (?:pr|release) create)\b")
@@ -148,9 +149,12 @@ def reports_completion(reply: StoredBlock) -> bool:
 
 
 def loop_in(uses: Sequence[Use]) -> str | None:
-    """Describes a call that gave the same result again and again: failing, or with nothing in between."""
-    done = [use for use in uses if use.result and use.call.content.text and use.kind is not ToolKind.POLL]
-    done = [use for use in done if not _WAITS.search(f"{use.call.tool} {use.call.features.label}")]
+    """Describes a call that gave the same result again and again: failing, or with nothing in between.
+
+    To try again after a wait is polling, so only the calls since the last wait count.
+    """
+    since_wait = list(takewhile(lambda use: not _waits(use), reversed(uses)))[::-1]
+    done = [use for use in since_wait if use.result and use.call.content.text]
     signatures = [(use.call.tool, use.call.content.text, use.output) for use in done]
     for use, signature in list(zip(done, signatures, strict=True))[-2:]:
         if use.failed and (count := signatures.count(signature)) >= _REPEATS:
@@ -159,3 +163,10 @@ def loop_in(uses: Sequence[Use]) -> str | None:
         call = done[-1].call
         return f"{call.tool} {call.features.label} gave the same result {_REPEATS} times in a row."
     return None
+
+
+def _waits(use: Use) -> bool:
+    """Whether a call lets time pass, or asks after work that goes on elsewhere."""
+    script = use.call.content.text if use.call.features.activity is Activity.SHELL else ""
+    is_pause = use.kind is ToolKind.POLL or _WAITS.search(f"{use.call.tool} {script}")
+    return bool(is_pause or _ASKS_FOR_STATUS.search(script))

@@ -19,6 +19,7 @@ _MOST_FAILURES, _RUNS_COMPARED = 10, 12
 _STUCK_AFTER = 4
 _LONGEST_COMMAND = 200
 _SIMPLE_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|\\.|>&|[^'"\\;&|\n()])++""", re.DOTALL)
+_NUMBER = re.compile(r"0x[0-9a-f]++|\d++")  # lines, times and addresses differ from run to run
 _ONE_FILE = re.compile(r"\w\.[a-z]{1,4}(?:$|:)")
 _NEEDS_ITS_SCRIPT = re.compile(r"\$(?:[\w{]|$)|^(?:do|then|if) |\n")
 _REDIRECT = re.compile(r"(?<! ) ++\d?>[>&]? *+[^\s'\"]++$")
@@ -55,9 +56,13 @@ def still_red(runs: Sequence[SuiteRun]) -> list[Failure]:
 
 
 def stuck_in(runs: Sequence[SuiteRun]) -> str | None:
-    failed = [sorted(run.report.failed) for run in runs[-_STUCK_AFTER:]]
+    """Describes runs that keep failing alike. An error that changes is a sign of progress."""
+    failed = [
+        {(each.name, _NUMBER.sub("", each.text)) for each in run.report.failures if each.name}
+        for run in runs[-_STUCK_AFTER:]
+    ]
     if failed and failed[0] and failed == [failed[0]] * _STUCK_AFTER:
-        return f"The last {_STUCK_AFTER} test runs failed the same tests."
+        return f"The last {_STUCK_AFTER} test runs failed in the same way."
     return None
 
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from anna_tui.memory.briefs.items import fitting, text_of
 from anna_tui.model.briefs import Brief, BriefCounts, BriefTrigger, Channel, Handoff, Item, Occasion, Topic
 from anna_tui.model.memory import Checkout
-from anna_tui.service.briefs import pitfalls, recall, warnings
+from anna_tui.service.briefs import collisions, pitfalls, recall, warnings
 from anna_tui.service.briefs.compaction import note_carried
 from anna_tui.service.briefs.recall import Context
 from anna_tui.service.derive.actions import record_briefs
@@ -82,13 +82,19 @@ async def _offers(
         ahead, call = await warnings.look_ahead(workspace, trigger, trigger.use, checkout)
         made = [edit for edit in ahead.edits if edit.origin == call]
         return {
+            Topic.COLLISION: collisions.news(workspace, trigger, made),
             Topic.RED: warnings.suspects(workspace, checkout, ahead, call),
             Topic.REPEAT: pitfalls.with_remedies(
                 workspace, checkout.project, warnings.repeats(workspace, checkout.project, made), ahead
             ),
         }
+    if trigger.occasion is Occasion.TOOL:
+        return {Topic.COLLISION: collisions.news(workspace, trigger)}
     if trigger.occasion is Occasion.PROMPT:
-        return {Topic.PROMPT: recall.about(workspace, checkout, context, trigger.prompt)}
+        return {
+            Topic.COLLISION: collisions.news(workspace, trigger),
+            Topic.PROMPT: recall.about(workspace, checkout, context, trigger.prompt),
+        }
     if trigger.occasion is Occasion.COMPACTION:
         carried = recall.after_compaction(workspace, checkout, trigger.session_id)
         return {

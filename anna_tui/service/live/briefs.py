@@ -10,6 +10,7 @@ from anna_tui.memory.briefs import items
 from anna_tui.memory.briefs.triggers import ResultSignal, new_prompt, new_uses, signal_in
 from anna_tui.model.briefs import Brief, BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.model.turns import Purpose
+from anna_tui.service.briefs.collisions import has_company
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.live.compaction import Compaction, CompactionDetector
 from anna_tui.service.live.exchange import Incoming, Outgoing
@@ -33,6 +34,8 @@ class BriefSignals(Struct, frozen=True):
     """The new tool results that may call for a brief."""
     is_due: bool
     """There is something to ask memory about: such a result, a prompt, a start or a compaction."""
+    has_company: bool = False
+    """Another live session works in the same worktree, so any request may have a collision to be told."""
 
 
 class ProxyBriefs:
@@ -51,7 +54,7 @@ class ProxyBriefs:
         self._are_given = are_given
         self._prepared_folders: set[str] = set()
 
-    def signals_in(self, incoming: Incoming, named: LiveSession | None) -> BriefSignals | None:
+    async def signals_in(self, incoming: Incoming, named: LiveSession | None) -> BriefSignals | None:
         """None if the request can get no brief. `named` is the session that its headers name."""
         if not self._are_given() or (named and named.folder == ""):
             return None
@@ -67,11 +70,12 @@ class ProxyBriefs:
             self._queue.prepare_memory(folder)
         parts = incoming.request.parts
         uses = new_uses(parts) if keeps_text(self._workspace) else []
-        doubtful = (use for use in uses if not self._lookahead.clears(use))
+        is_shared = await has_company(self._workspace, folder)
+        doubtful = (use for use in uses if not self._lookahead.clears(use) or is_shared)
         results = [(use, signal) for use in doubtful if (signal := signal_in(use, folder))]
         may_be_compacted = incoming.caller.compacted or self._compactions.has_unseen_summary(incoming)
         is_due = bool(results or new_prompt(parts) or may_be_compacted or is_opening(parts))
-        return BriefSignals(folder, results, is_due)
+        return BriefSignals(folder, results, is_due or is_shared, is_shared)
 
     async def choose(
         self, incoming: Incoming, session: LiveSession, signals: BriefSignals, compaction: Compaction
@@ -125,4 +129,6 @@ def _triggers(
     after_summary = 0 if compaction.summary is None else compaction.summary + 1
     if prompt := new_prompt(incoming.request.parts[after_summary:]):
         triggers.append(replace(first, occasion=Occasion.PROMPT, prompt=prompt))
+    elif signals.has_company and not signals.results:
+        triggers.append(replace(first, occasion=Occasion.TOOL))
     return triggers

@@ -119,7 +119,7 @@ class RequestPipeline:
         outgoing = Outgoing(incoming, Identity(caller.session_id) if caller.session_id else None, at)
         try:
             await self.workspace.refresh_settings()
-            signals = self._signals_in(incoming)
+            signals = await self._signals_in(incoming)
             if not (identity := await self._identify(incoming, signals)):
                 return outgoing
             outgoing, session = replace(outgoing, identity=identity), self._sessions[identity.session_id]
@@ -165,10 +165,10 @@ class RequestPipeline:
             if outgoing.briefs:
                 await self._briefs.note_accepted(outgoing, session)
 
-    def _signals_in(self, incoming: Incoming) -> BriefSignals | None:
+    async def _signals_in(self, incoming: Incoming) -> BriefSignals | None:
         named = incoming.caller.session_id
         with self._posting_failure("A brief was left out", named), suppress(Unreadable):
-            return self._briefs.signals_in(incoming, self._sessions[named] if named else None)
+            return await self._briefs.signals_in(incoming, self._sessions[named] if named else None)
         return None
 
     async def _identify(self, incoming: Incoming, signals: BriefSignals | None) -> Identity | None:

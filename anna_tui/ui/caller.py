@@ -1,0 +1,84 @@
+"""Calls the user to the sessions that need them, whichever screen is open."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping, Sequence
+from subprocess import DEVNULL
+
+from textual.app import App
+
+from anna_tui.display import one_line, printable
+from anna_tui.model.board import Activity, LiveStatus
+from anna_tui.model.sessions import Session
+from anna_tui.service.workspace import Workspace
+
+_SAVE_TITLE, _RESTORE_TITLE, _BELL = "\x1b[22;0t", "\x1b[23;0t", "\a"
+_NOTIFICATIONS = {"osc9": "\x1b]9;anna: {}\a", "osc777": "\x1b]777;notify;anna;{}\a"}
+_NEEDS = {
+    LiveStatus.PERMISSION: "needs permission",
+    LiveStatus.QUESTION: "has a question",
+    LiveStatus.HELD: "is held",
+    LiveStatus.ERROR: "has met an error",
+}
+
+
+class Caller:
+    def __init__(
+        self, app: App[None], workspace: Workspace, write: Callable[[str], None], warn: Callable[[str], None]
+    ) -> None:
+        """`write` sends bytes to the terminal, and `warn` shows a message."""
+        self._app, self._workspace, self._write, self._warn = app, workspace, write, warn
+        self._waiting: set[str] | None = None
+
+    def update(self, live: Sequence[Session], doing: Mapping[str, Activity]) -> None:
+        """Counts those that wait in the title, and calls once for each that has begun to."""
+        before = self._waiting
+        waiting = self._waiting = {id for id, activity in doing.items() if activity.status.needs_user}
+        if before is None or len(before) != len(waiting):
+            title = f"({len(waiting)}) anna" if waiting else "anna"
+            self._write(f"{_SAVE_TITLE if before is None else ''}\x1b]2;{title}\a")
+        if before is not None:  # whoever opens the interface is looking at it
+            for session in live:
+                if session.id in waiting - before:
+                    self._call(session, doing[session.id])
+
+    def close(self) -> None:
+        if self._waiting is not None:
+            self._write(f"\x1b]2;\a{_RESTORE_TITLE}")  # a terminal that saves no title loses anna's at least
+
+    def _call(self, session: Session, activity: Activity) -> None:
+        config, message = self._workspace.config, _message(session, activity)
+        if config.notify == "bell":
+            self._write(_BELL)
+        elif config.notify == "command":
+            named = {"ANNA_MESSAGE": message, "ANNA_SESSION": session.id, "ANNA_STATUS": activity.status}
+            self._app.run_worker(self._run(config.notify_command, named))
+        elif sequence := _NOTIFICATIONS.get(config.notify):
+            self._write(_past_tmux(sequence.format(message.replace(";", ","))))
+
+    async def _run(self, command: str, named: Mapping[str, str]) -> None:
+        """Runs the user's command. What comes from a session reaches it only as variables."""
+        if not command.strip():
+            return self._warn("The setting notify is command, but notify_command is empty.")
+        variables = os.environ | {name: printable(value) for name, value in named.items()}
+        try:
+            process = await asyncio.create_subprocess_shell(
+                command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, env=variables
+            )
+        except (OSError, ValueError) as error:
+            return self._warn(f"notify_command could not be run: {error}")
+        if status := await process.wait():
+            self._warn(f"notify_command exited with {status}.")
+        return None
+
+
+def _message(session: Session, activity: Activity) -> str:
+    place = os.path.basename(session.project_folder or session.folder or "")  # noqa: PTH119
+    words = f"{session.agent}{f' in {place}' if place else ''} {_NEEDS[activity.status]}"
+    return printable(one_line(f"{words}: {activity.doing}" if activity.doing else words, 200))
+
+
+def _past_tmux(sequence: str) -> str:
+    """Wraps a sequence that tmux would swallow. Over SSH, only the terminal's name shows tmux."""
+    is_inside = "TMUX" in os.environ or os.environ.get("TERM", "").startswith("tmux")
+    return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\" if is_inside else sequence
