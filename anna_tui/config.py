@@ -88,7 +88,6 @@ DESCRIPTIONS = {
     "proof_network": "Let the runs of a proof reach the network.",
     "prove_in_background": "Prove a test's new failure unasked, if you have agreed to its command.",
     "notify": "How the interface calls you when a session needs you.",
-    "notify_command": "The shell command that calls you, if notify is command.",
     "monitoring": "How much of the machine's state is logged each minute.",
     "experience": "How much anna's hints explain.",
     "always_compress": "Commands and tools whose output is compressed before it is first sent.",
@@ -99,7 +98,9 @@ DESCRIPTIONS = {
     "briefs.collision": "Tell an agent when another live session has changed one of its files.",
     "briefs.compaction": "Brief an agent after a compaction.",
 }
-"""What each setting means, if it can be a preference. `models` and `keys` belong to the file alone."""
+"""What each setting means, if it can be a preference."""
+ONLY_IN_FILE = ("keys", "models", "notify_command")
+"""The other settings. A restored export brings preferences, and must not bring a command to run."""
 
 
 def load_config(path: Path) -> Config:

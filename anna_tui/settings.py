@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from anna_tui.config import DESCRIPTIONS, Config
+from anna_tui.config import DESCRIPTIONS, ONLY_IN_FILE, Config
 from anna_tui.display import one_line
 from anna_tui.errors import AnnaError
 from anna_tui.model.habits import Preference, SetBy, Setting
@@ -48,7 +48,7 @@ def settings_of(config: Config, in_file: Container[str], stored: Iterable[Prefer
 def check_name(name: str) -> None:
     if name in DESCRIPTIONS:
         return
-    if name.partition(".")[0] in ("keys", "models"):
+    if name.partition(".")[0] in ONLY_IN_FILE:
         raise AnnaError(f"{one_line(name)} can only be set in config.toml.")
     near = get_close_matches(name, DESCRIPTIONS, 2)
     remedy = f"Did you mean {' or '.join(near)}?" if near else "`anna prefs` lists them."

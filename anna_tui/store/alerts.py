@@ -16,8 +16,8 @@ _REVISIONS = """
         total((SELECT revision + (stale_from IS NULL) / 2.0 FROM checkouts
             WHERE checkouts.project = ifnull(family.project, 'session:' || family.id)
                 AND checkouts.root = ifnull(family.root, ''))),
-        ifnull(group_concat((SELECT group_concat(latest.snapshot) FROM first_snapshots AS first
-            JOIN latest_snapshots AS latest USING (project, worktree) WHERE first.session_id = family.id)), '')
+        group_concat((SELECT group_concat(latest.snapshot) FROM first_snapshots AS first
+            JOIN latest_snapshots AS latest USING (project, worktree) WHERE first.session_id = family.id))
     FROM family GROUP BY main"""
 
 
@@ -27,7 +27,7 @@ class Revisions(Struct, frozen=True):
     states: float
     memory: float
     """Of the edits, runs and blame in their checkouts, whoever made them."""
-    snapshots: str
+    snapshots: str | None
 
 
 async def revisions(database: Database, session_ids: Iterable[str]) -> dict[str, Revisions]:

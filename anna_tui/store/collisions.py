@@ -9,8 +9,8 @@ from anna_tui.store.database import Database, as_list
 _WAYS = (ChangeKind.MODIFY, ChangeKind.WRITE, ChangeKind.CREATE, ChangeKind.DELETE, ChangeKind.MOVE)
 _RESIDENTS = """
     WITH main AS (
-        SELECT sessions.id, agent, project, root FROM json_each(?) CROSS JOIN sessions ON sessions.id = value
-        WHERE parent_id IS NULL AND project NOT NULL AND root NOT NULL)
+        SELECT id, agent, project, root FROM sessions WHERE id IN (SELECT value FROM json_each(?))
+            AND parent_id IS NULL AND project NOT NULL AND root NOT NULL)
     SELECT * FROM main
     UNION SELECT id, agent, main.project, worktree FROM main JOIN first_snapshots ON session_id = id"""
 _FAMILIES = """

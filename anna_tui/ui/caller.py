@@ -59,7 +59,7 @@ class Caller:
     async def _run(self, command: str, named: Mapping[str, str]) -> None:
         """Runs the user's command. What comes from a session reaches it only as variables."""
         if not command.strip():
-            return self._warn("The setting notify is command, but notify_command is empty.")
+            return self._warn("The setting notify is command, but config.toml has no notify_command.")
         variables = os.environ | {name: printable(value) for name, value in named.items()}
         try:
             process = await asyncio.create_subprocess_shell(

@@ -25,7 +25,7 @@ def test_every_setting_is_described():
     }
     assert {
         name for name, value in defaults.items() if not isinstance(value, dict)
-    } | inner == DESCRIPTIONS.keys()
+    } | inner == DESCRIPTIONS.keys() | {"notify_command"}
 
 
 async def test_the_order_of_precedence(workspace):

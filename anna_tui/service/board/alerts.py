@@ -77,7 +77,9 @@ class Assessor:
     async def _update(self, known: _Known, session: Session, now: Revisions, *, is_at_rest: bool) -> None:
         workspace = self._workspace
         # Until its closing words, a turn that neither edits nor runs a check leaves a review as it was.
-        if known.review_basis != (basis := (now.memory, now.snapshots, is_at_rest and (now, session.revision))):
+        if known.review_basis != (
+            basis := (now.memory, now.snapshots, is_at_rest and (now, session.revision))
+        ):
             review = await known.reviewer.review(session)
             known.checks = await check_state(workspace, review)
             known.findings, known.review_basis = list(_findings(review, is_at_rest=is_at_rest)), basis
@@ -90,19 +92,22 @@ class Assessor:
         shared = await shared_worktrees(self._workspace, revisions)
         self._contested = {top: known for top, known in self._contested.items() if top in shared}
         for worktree, sharing in shared.items():
-            for collision in collisions_among(await self._contested_in(worktree, sharing, revisions), sharing):
+            for collision in collisions_among(
+                await self._contested_in(worktree, sharing, revisions), sharing
+            ):
                 found[collision.session_id].append(_collision(collision))
         return found
 
     async def _contested_in(
         self, worktree: str, sharing: list[Resident], revisions: Mapping[str, Revisions]
     ) -> list[Touch]:
-        work = {each.id: (revisions[each.id].memory, revisions[each.id].snapshots) for each in sharing}
-        basis = work, head_stamp(worktree)
-        if worktree not in self._contested or self._contested[worktree][0] != basis:
+        basis = {each.id: (revisions[each.id].memory, revisions[each.id].snapshots) for each in sharing}
+        known_basis, touches = self._contested.get(worktree, (None, []))
+        if known_basis != basis:
             touches = await contested_in(self._workspace, worktree, sharing)
-            self._contested[worktree] = basis, await uncommitted(worktree, touches)
-        return self._contested[worktree][1]
+        touches = await uncommitted(worktree, touches)  # the store hears nothing of the user's commits
+        self._contested[worktree] = basis, touches
+        return touches
 
 
 def _is_at_rest(activity: Activity | None) -> bool:

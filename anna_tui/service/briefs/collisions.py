@@ -71,5 +71,5 @@ def _item(collision: Collision) -> Item:
     return Item(
         " ".join(_key(other, path) for path in paths),
         f"Another live session ({other.agent}) works in this worktree, and has also changed {files}."
-        " Its changes are not committed, and are not yours to undo. What you read earlier may be out of date.",
+        " Its changes are not committed yet. What you read earlier may be out of date.",
     )

@@ -226,6 +226,24 @@ async def test_edits_that_leave_the_same_tests_red_are_a_loop_and_polling_is_not
     assert StateFlag.LOOPING in (await state(work, workspace)).flags
 
 
+@pytest.mark.parametrize(
+    "commands",
+    [["gh pr checks 7"], ["sleep 5", "curl localhost:3000"], [f"cd {'deep/' * 60} && sleep 9 && cat done"]],
+)
+async def test_asking_again_after_a_wait_is_no_loop(work, workspace, commands):
+    work.ask("Ship it.")
+    for command in commands * 4:
+        work.shell(command, "pending", failed=True)
+    assert StateFlag.LOOPING not in (await state(work, workspace)).flags
+
+
+async def test_a_test_that_fails_in_a_new_way_is_no_loop(work, workspace):
+    work.ask("Fix the total.")
+    for error in ("NameError: total", "NameError: total", "assert None == 10", "assert 7 == 10"):
+        work.red(error=error)
+    assert StateFlag.LOOPING not in (await state(work, workspace)).flags
+
+
 async def test_a_context_close_to_its_agents_limit_is_near_compaction(work, workspace):
     work.log.tokens = 141_500
     work.ask("Go through it all.")
