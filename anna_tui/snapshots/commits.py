@@ -25,5 +25,4 @@ def commits_since(top: Path, at: float) -> list[Commit]:
             latest = paths[field.removeprefix(_MARK)] = []
         else:
             latest.append(field.removeprefix("\n"))
-    headings = ((*heading.split(), names) for heading, names in paths.items())
-    return [Commit(id, int(time), frozenset(names)) for id, time, names in headings]
+    return [Commit(id, int(time), frozenset(paths[f"{id} {time}"])) for id, time in map(str.split, paths)]

@@ -4,14 +4,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from anna_tui.store.database import Database, as_list
+from anna_tui.store.database import Database, Row, as_list
 
 _REVISIONS = """
-    WITH family AS (
-        SELECT value AS main, sessions.id, sessions.project, sessions.root, states.revision
-        FROM json_each(?) CROSS JOIN sessions AS head ON head.id = value
-        CROSS JOIN sessions ON sessions.project IS head.project AND value IN (sessions.id, sessions.parent_id)
-        LEFT JOIN states ON session_id = sessions.id)
+    WITH asked AS (SELECT value FROM json_each(?)), family AS (
+        SELECT iif(id IN asked, id, parent_id) AS main, id, project, sessions.root, states.revision
+        FROM sessions LEFT JOIN states ON session_id = id WHERE id IN asked OR parent_id IN asked)
     SELECT main, total(revision),
         total((SELECT revision + (stale_from IS NULL) / 2.0 FROM checkouts
             WHERE checkouts.project = ifnull(family.project, 'session:' || family.id)
@@ -32,6 +30,15 @@ class Revisions(Struct, frozen=True):
 
 async def revisions(database: Database, session_ids: Iterable[str]) -> dict[str, Revisions]:
     return {id: Revisions(*rest) for id, *rest in await database.rows(_REVISIONS, as_list(session_ids))}
+
+
+async def stamp(database: Database) -> Row:
+    """A value that differs once a step is recorded, or memory or a state is derived. It is cheap to poll."""
+    [row] = await database.rows(
+        "SELECT total(revision), count(stale_from), (SELECT max(rowid) FROM steps),"
+        " (SELECT total(revision) FROM states WHERE archived_at IS NULL) FROM checkouts"
+    )
+    return row
 
 
 async def loops_below(database: Database, session_id: str, since: float) -> list[str]:

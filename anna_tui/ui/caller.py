@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from subprocess import DEVNULL
+from typing import TYPE_CHECKING
 
 from textual.app import App
 
@@ -11,6 +12,9 @@ from anna_tui.display import one_line, printable
 from anna_tui.model.board import Activity, LiveStatus
 from anna_tui.model.sessions import Session
 from anna_tui.service.workspace import Workspace
+
+if TYPE_CHECKING:
+    from anna_tui.service.board.activity import ActivityWatch
 
 _SAVE_TITLE, _RESTORE_TITLE, _BELL = "\x1b[22;0t", "\x1b[23;0t", "\a"
 _NOTIFICATIONS = {"osc9": "\x1b]9;anna: {}\a", "osc777": "\x1b]777;notify;anna;{}\a"}
@@ -26,21 +30,27 @@ class Caller:
     def __init__(
         self, app: App[None], workspace: Workspace, write: Callable[[str], None], warn: Callable[[str], None]
     ) -> None:
-        """`write` sends bytes to the terminal, and `warn` shows a message."""
+        """`write` sends text to the terminal, and `warn` shows a message."""
         self._app, self._workspace, self._write, self._warn = app, workspace, write, warn
+        self._watch: ActivityWatch | None = None
         self._waiting: set[str] | None = None
 
-    def update(self, live: Sequence[Session], doing: Mapping[str, Activity]) -> None:
+    async def follow(self) -> None:
         """Counts those that wait in the title, and calls once for each that has begun to."""
-        before = self._waiting
-        waiting = self._waiting = {id for id, activity in doing.items() if activity.status.needs_user}
-        if before is None or len(before) != len(waiting):
-            title = f"({len(waiting)}) anna" if waiting else "anna"
+        from anna_tui.service.board.activity import ActivityWatch  # the first frame does without them
+        from anna_tui.service.board.order import ranked_activities
+
+        self._watch = self._watch or ActivityWatch(self._workspace)
+        if not await self._watch.has_changed():
+            return
+        needy = [each for each in await ranked_activities(self._workspace) if each[1].status.needs_user]
+        before, self._waiting = self._waiting, {session.id for session, _ in needy}
+        if before is None or len(before) != len(needy):
+            title = f"({len(needy)}) anna" if needy else "anna"
             self._write(f"{_SAVE_TITLE if before is None else ''}\x1b]2;{title}\a")
-        if before is not None:  # whoever opens the interface is looking at it
-            for session in live:
-                if session.id in waiting - before:
-                    self._call(session, doing[session.id])
+        for session, activity in needy:
+            if before is not None and session.id not in before:  # at the start, the user is looking
+                self._call(session, activity)
 
     def close(self) -> None:
         if self._waiting is not None:

@@ -24,6 +24,11 @@ class PatchedApp(App[None]):
         else:
             self.stylesheet.set_variables(self.get_css_variables())
 
+    def write_to_terminal(self, text: str) -> None:
+        """Sends an escape sequence between frames. Textual sets no title, and sends no notification."""
+        if self._driver and not self.is_headless:
+            self._driver.write(text)
+
     def action_help_quit(self) -> None:
         """Quits at ctrl+c, as people expect. Textual answers it with a hint."""
         self.exit()

@@ -19,7 +19,9 @@ from anna_tui.tools.outcome import read_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _WAITS = re.compile(r"(?i)\b(?:wait|write_stdin|sleep)(?![a-z])")
-_ASKS_FOR_STATUS = re.compile(r"\b(?:gh (?:pr (?:checks|view)|run)|glab ci|kubectl get|docker (?:ps|logs))\b")
+_ASKS_FOR_STATUS = re.compile(
+    r"^(?:tail|ps|pgrep) |\b(?:gh (?:pr (?:checks|view)|run)|glab ci|kubectl get|docker (?:ps|logs))\b"
+)
 _COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
 _CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
 _SHIPPING = re.compile(r"\b(?:git (?:-C \S{1,200} )?(?:commit|push)|gh (?:pr|release) create)\b")
@@ -167,6 +169,8 @@ def loop_in(uses: Sequence[Use]) -> str | None:
 
 def _waits(use: Use) -> bool:
     """Whether a call lets time pass, or asks after work that goes on elsewhere."""
-    script = use.call.content.text if use.call.features.activity is Activity.SHELL else ""
-    is_pause = use.kind is ToolKind.POLL or _WAITS.search(f"{use.call.tool} {script}")
-    return bool(is_pause or _ASKS_FOR_STATUS.search(script))
+    call = use.call
+    if call.features.activity in (Activity.READ, Activity.EDIT, Activity.SEARCH):
+        return False
+    text = f"{call.features.label}\n{call.tool}\n{call.content.text}"
+    return use.kind is ToolKind.POLL or bool(_WAITS.search(text) or _ASKS_FOR_STATUS.search(text))

@@ -8,7 +8,8 @@ from msgspec import Struct
 from anna_tui import display
 from anna_tui.context import pace
 from anna_tui.memory.text.phrases import listed
-from anna_tui.model.board import Activity, Alert, CheckState, LiveStatus
+from anna_tui.model.allowances import Allowance
+from anna_tui.model.board import Alert, CheckState, LiveStatus, SessionActivity
 from anna_tui.model.breakages import Verdict
 from anna_tui.model.collisions import Collision, Resident, Touch
 from anna_tui.model.limits import Basis
@@ -17,7 +18,6 @@ from anna_tui.model.sessions import Session
 from anna_tui.model.states import StateFlag
 from anna_tui.render.allowances import name_of, percent
 from anna_tui.service.board.checks import check_state
-from anna_tui.service.history.allowances import binding_allowance
 from anna_tui.service.reviews.queries import Reviewer
 from anna_tui.service.sessions import limit_of
 from anna_tui.service.steps.collisions import collisions_among, contested_in, shared_worktrees, uncommitted
@@ -32,7 +32,7 @@ _ONLY_AT_REST = (FindingKind.RED, FindingKind.UNTESTED)  # ordinary states of wo
 
 class Assessment(Struct, frozen=True):
     checks: CheckState
-    alerts: list[Alert]
+    alerts: tuple[Alert, ...]
     """The most pressing first."""
 
 
@@ -55,22 +55,29 @@ class Assessor:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._stamp: object = None
         self._known: dict[str, _Known] = {}
         self._contested: dict[str, tuple[object, list[Touch]]] = {}
 
-    async def assess(self, live: Sequence[Session], doing: Mapping[str, Activity]) -> dict[str, Assessment]:
+    async def has_news(self) -> bool:
+        """Whether memory or the steps have moved on since it was last asked. They trail the sessions."""
+        before, self._stamp = self._stamp, await alerts.stamp(self._workspace.database)
+        return self._stamp != before
+
+    async def assess(self, live: Sequence[SessionActivity]) -> dict[str, Assessment]:
         """`live` are all the live main sessions, since any two may collide."""
         workspace = self._workspace
-        revisions = await alerts.revisions(workspace.database, (each.id for each in live))
-        live = [each for each in live if each.id in revisions]  # one may just have been forgotten
-        self._known = {each.id: self._known.get(each.id) or _Known(Reviewer(workspace)) for each in live}
+        ids = [each.session.id for each in live]
+        revisions = await alerts.revisions(workspace.database, ids)
+        self._known = {id: self._known.get(id) or _Known(Reviewer(workspace)) for id in ids}
         collided, found = await self._collisions(revisions), {}
-        for session in live:
-            known = self._known[session.id]
-            is_at_rest = _is_at_rest(doing.get(session.id))
-            await self._update(known, session, revisions[session.id], is_at_rest=is_at_rest)
-            limit = await _near_limit(workspace, session)
-            everything = [*collided[session.id], *known.findings, *known.flags, *limit]
+        for each in live:
+            session, known = each.session, self._known[each.session.id]
+            # A permission prompt, or an error, comes in the middle of a turn.
+            is_at_rest = each.activity.status is LiveStatus.DONE
+            if session.id in revisions:  # or it has just been forgotten
+                await self._update(known, session, revisions[session.id], is_at_rest=is_at_rest)
+            everything = (*collided[session.id], *known.findings, *known.flags)
             found[session.id] = Assessment(known.checks, everything)
         return found
 
@@ -108,11 +115,6 @@ class Assessor:
         touches = await uncommitted(worktree, touches)  # the store hears nothing of the user's commits
         self._contested[worktree] = basis, touches
         return touches
-
-
-def _is_at_rest(activity: Activity | None) -> bool:
-    """Whether it has ended its turn. A permission prompt, or an error, comes in the middle of one."""
-    return bool(activity and activity.status is LiveStatus.DONE)
 
 
 def _collision(collision: Collision) -> Alert:
@@ -157,10 +159,8 @@ async def _outlook(workspace: Workspace, session: Session) -> str | None:
     return f"{what} {when}" if left <= _FEW_TURNS else None
 
 
-async def _near_limit(workspace: Workspace, session: Session) -> list[Alert]:
-    allowance = await binding_allowance(workspace, session)
+def limit_alerts(allowance: Allowance | None, now: float) -> tuple[Alert, ...]:
     if not (allowance and allowance.is_nearly_used):
-        return []
-    text = f"{name_of(allowance, ())} is {percent(allowance.used)} used"
-    resets = f", resets {display.upcoming(at, workspace.clock())}" if (at := allowance.resets_at) else ""
-    return [Alert("near-limit", text + resets)]
+        return ()
+    resets = f", resets {display.upcoming(allowance.resets_at, now)}" if allowance.resets_at else ""
+    return (Alert("near-limit", f"{name_of(allowance, ())} is {percent(allowance.used)} used{resets}"),)

@@ -5,6 +5,7 @@ import math
 from anna_tui.machine.repositories import branch_at
 from anna_tui.model.board import Activity, Board, LiveRow, LiveStatus, SessionActivity
 from anna_tui.service.board.activity import ActivityWatch, activities
+from anna_tui.service.board.alerts import Assessor, limit_alerts
 from anna_tui.service.board.order import ranked_activities
 from anna_tui.service.board.work import WorkReader
 from anna_tui.service.history.allowances import binding_allowance
@@ -23,6 +24,7 @@ class BoardReader:
         self._workspace = workspace
         self._project = project
         self._watch = ActivityWatch(workspace)
+        self._assessor = Assessor(workspace)
         self.work = WorkReader(workspace)
         self._board = Board([], [], 0)
         self._stamp: object = None
@@ -33,8 +35,9 @@ class BoardReader:
         stamp = await sessions.stamp(workspace.database)
         live, ended = self._board.live, self._board.ended
         has_changed = await self._watch.has_changed() or stamp != self._stamp
-        if has_changed or abs(now - self._checked_at) >= _RECHECK_SECONDS:
-            live = await live_rows(workspace, self.work)
+        is_due = has_changed or abs(now - self._checked_at) >= _RECHECK_SECONDS
+        if await self._assessor.has_news() or is_due:
+            live = await live_rows(workspace, self.work, self._assessor)
         if has_changed:
             shown = {each.session.id for row in live for each in (row, *row.subagents)}
             others = [each for each in await all_sessions(workspace) if each.id not in shown]
@@ -45,12 +48,16 @@ class BoardReader:
         return self._board
 
 
-async def live_rows(workspace: Workspace, work: WorkReader | None = None) -> list[LiveRow]:
+async def live_rows(
+    workspace: Workspace, work: WorkReader | None = None, assessor: Assessor | None = None
+) -> list[LiveRow]:
     """The live main sessions, those that need the user first."""
     work, ranked, rows = work or WorkReader(workspace), await ranked_activities(workspace), []
     found = [session for session, _ in ranked]
     left = await turns_left(workspace, found)
+    assessed = await (assessor or Assessor(workspace)).assess([SessionActivity(*each) for each in ranked])
     for session, activity in ranked:
+        allowance = await binding_allowance(workspace, session)
         worktree, limit = checkout_of(session).root, limit_of(workspace, session).tokens
         _, *subagents = family = await work.family_of(session)
         doing = await activities(workspace, subagents) if subagents else {}
@@ -62,10 +69,12 @@ async def live_rows(workspace: Workspace, work: WorkReader | None = None) -> lis
             context_share=session.context_tokens / limit if limit else None,
             turns_left=left[session.id],
             spending=await work.spending_of(family),
-            allowance=await binding_allowance(workspace, session),
+            allowance=allowance,
             subagents=tuple(
                 SessionActivity(each, doing[each.id]) for each in subagents if _is_busy(doing.get(each.id))
             ),
+            checks=assessed[session.id].checks,
+            alerts=assessed[session.id].alerts + limit_alerts(allowance, workspace.clock()),
         )
         rows.append(row)
     return rows

@@ -1,11 +1,12 @@
 import pytest
 
 from anna_tui.model.allowances import Gauge, Reading
-from anna_tui.model.board import Activity, LiveStatus
+from anna_tui.model.board import Activity, LiveStatus, SessionActivity
 from anna_tui.service.board.alerts import Assessor
+from anna_tui.service.board.rows import BoardReader, live_rows
 from anna_tui.service.reviews.queries import Reviewer
 from anna_tui.service.sessions import get_session
-from anna_tui.store import allowances
+from anna_tui.store import allowances, leases
 from tests.support.repositories import git
 from tests.support.reverts import take_back
 from tests.support.steps import BAD, CALC, GOOD, PYTEST, LiveWork
@@ -24,7 +25,7 @@ def assessed(workspace):
         for work in works:
             await (work.store() if isinstance(work, LiveWork) else work.store(workspace))
         live = [await get_session(workspace, work.session) for work in works]
-        found = await assessor.assess(live, {each.id: Activity(status, 0, "") for each in live})
+        found = await assessor.assess([SessionActivity(each, Activity(status, 0, "")) for each in live])
         return found[works[0].session]
 
     return assess
@@ -198,12 +199,28 @@ async def test_only_a_session_that_has_changed_is_reviewed_again(tmp_path, asses
     assert reviewed == ["monday", "tuesday", "monday"]
 
 
-async def test_a_limit_is_near_until_it_resets(work, workspace, assessed):
+async def test_a_limit_is_near_from_nine_tenths(work, workspace):
+    await work.store()
     now = workspace.clock()
     for at, used, expected in ((now - 2, 0.62, []), (now - 1, 0.93, ["Claude 5h is 93% used"])):
         reading = Reading(at, "Claude", (Gauge("5h", 18_000, used, now + 3_600),))
         await allowances.add(workspace.database, work.session, [reading])
-        assert [text.split(",")[0] for text in texts(await assessed(work), "near-limit")] == expected
+        await leases.mark_live(workspace.database, [work.session], "proxy", workspace.clock())
+        [row] = await live_rows(workspace)
+        assert [text.split(",")[0] for text in texts(row, "near-limit")] == expected
+
+
+async def test_the_board_follows_a_step_that_changes_no_live_session(work, other, workspace):
+    async def checks():
+        await leases.mark_live(workspace.database, [work.session], "proxy", workspace.clock())
+        return [row.checks for row in (await reader.read()).live]
+
+    reader = BoardReader(workspace, work.project)
+    await work.test()
+    await work.store()
+    assert await checks() == ["green"]
+    await other.change("calc.py", GOOD, BAD)
+    assert await checks() == ["stale"]
 
 
 @pytest.mark.parametrize(("pace", "expected"), [(4_000, ["compacts in about 6 turns"]), (200, [])])

@@ -228,12 +228,24 @@ async def test_edits_that_leave_the_same_tests_red_are_a_loop_and_polling_is_not
 
 @pytest.mark.parametrize(
     "commands",
-    [["gh pr checks 7"], ["sleep 5", "curl localhost:3000"], [f"cd {'deep/' * 60} && sleep 9 && cat done"]],
+    [
+        ["gh pr checks 7"],
+        ["tail out.log"],
+        ["sleep 5", "curl localhost:3000"],
+        [f"cd {'deep/' * 60} && sleep 9 && cat done"],
+    ],
 )
 async def test_asking_again_after_a_wait_is_no_loop(work, workspace, commands):
     work.ask("Ship it.")
     for command in commands * 4:
         work.shell(command, "pending", failed=True)
+    assert StateFlag.LOOPING not in (await state(work, workspace)).flags
+
+
+async def test_codex_reading_a_silent_command_is_no_loop(tmp_path, workspace):
+    (work := CodexWork(tmp_path)).ask("Build it.")
+    for _ in range(4):
+        work.script('text((await tools.write_stdin({session_id: 7, chars: ""})).output);', "")
     assert StateFlag.LOOPING not in (await state(work, workspace)).flags
 
 
