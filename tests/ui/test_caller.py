@@ -9,6 +9,7 @@ from anna_tui import paths
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import leases
 from tests.support.commands import terminal, wait_until
+from tests.support.transcripts import START
 from tests.support.work import Work
 
 pytestmark = pytest.mark.slow
@@ -28,7 +29,8 @@ class Office:
 
     async def says(self, name, words):
         if name not in self.works:
-            self.works[name] = Work(self.folder, name)
+            hours = (self.workspace.clock() - 30 - START.timestamp()) / 3_600
+            self.works[name] = Work(self.folder, name, hours=hours)
         self.works[name].ask("Go on.")
         self.works[name].say(words)
         await self.works[name].store(self.workspace)

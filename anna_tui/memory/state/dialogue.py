@@ -170,7 +170,7 @@ def loop_in(uses: Sequence[Use]) -> str | None:
 def _waits(use: Use) -> bool:
     """Whether a call lets time pass, or asks after work that goes on elsewhere."""
     call = use.call
-    if call.features.activity in (Activity.READ, Activity.EDIT, Activity.SEARCH):
+    if call.features.activity is Activity.EDIT:
         return False
     text = f"{call.features.label}\n{call.tool}\n{call.content.text}"
     return use.kind is ToolKind.POLL or bool(_WAITS.search(text) or _ASKS_FOR_STATUS.search(text))
