@@ -13,7 +13,7 @@ class Resident(Struct, frozen=True):
     """The top of the worktree, as the session spells it."""
 
 
-class Touch(Struct, frozen=True):
+class FileTouch(Struct, frozen=True):
     """A session's latest change to a file."""
 
     main_id: str

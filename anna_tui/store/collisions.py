@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.collisions import Resident, Touch
+from anna_tui.model.collisions import FileTouch, Resident
 from anna_tui.store.database import Database, as_list
 
 _WAYS = (ChangeKind.MODIFY, ChangeKind.WRITE, ChangeKind.CREATE, ChangeKind.DELETE, ChangeKind.MOVE)
@@ -50,8 +50,8 @@ async def residents(database: Database, session_ids: Iterable[str]) -> list[Resi
     return [Resident(*row) for row in await database.rows(_RESIDENTS, as_list(session_ids))]
 
 
-async def touches(database: Database, worktree: str, sharing: list[Resident]) -> list[Touch]:
+async def touches(database: Database, worktree: str, sharing: list[Resident]) -> list[FileTouch]:
     """The latest change to each file by each of the sessions and sub-agents, by steps or else by edits."""
     ids, roots = as_list({each.id for each in sharing}), as_list({each.root for each in sharing})
     rows = await database.rows(_TOUCHES, ids, sharing[0].project, worktree, roots, as_list(_WAYS))
-    return [Touch(*row) for row in rows]
+    return [FileTouch(*row) for row in rows]

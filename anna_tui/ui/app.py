@@ -22,7 +22,7 @@ from anna_tui.model.doctor import Diagnosis
 from anna_tui.model.memory import Origin
 from anna_tui.model.views import ContextView
 from anna_tui.service.workspace import Workspace, shorten_lock_waits
-from anna_tui.ui.caller import Caller
+from anna_tui.ui.announcer import Announcer
 from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.poller import Poller
@@ -69,10 +69,10 @@ class AnnaApp(PatchedApp):
         self.key_log = KeyLog(workspace)
         self.proof_job = ProofJob(self, workspace, self._show_status)
         self.context = ContextScreen(workspace, self.keymap, self.palette)
-        self._caller = Caller(
+        self._announcer = Announcer(
             self, workspace, self.write_to_terminal, partial(self.toast, severity="warning")
         )
-        self.poller = Poller(self, self.context, self._caller, session_id)
+        self.poller = Poller(self, self.context, self._announcer, session_id)
         self._greetings = greetings
         self._after_first_frame = after_first_frame
         self._starts_on_board = on_board
@@ -103,7 +103,7 @@ class AnnaApp(PatchedApp):
         _ = self._context_actions  # so that the first key does not wait for their imports
 
     async def on_unmount(self) -> None:
-        self._caller.close()
+        self._announcer.close()
         await self.proof_job.cancel()
         try:
             await asyncio.wait_for(self.key_log.store(), _EXIT_TIMEOUT)

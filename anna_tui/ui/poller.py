@@ -6,7 +6,7 @@ import time
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
 from anna_tui.service.workspace import change_marker
-from anna_tui.ui.caller import Caller
+from anna_tui.ui.announcer import Announcer
 from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.host import Host
 from anna_tui.ui.widgets.screen import MainScreen
@@ -17,12 +17,14 @@ _LAPSE_SECONDS = 6  # a lease lapses without any write, so look now and then eve
 
 
 class Poller:
-    def __init__(self, host: Host, context: ContextScreen, caller: Caller, session_id: str | None) -> None:
+    def __init__(
+        self, host: Host, context: ContextScreen, announcer: Announcer, session_id: str | None
+    ) -> None:
         """Without `session_id` it shows whichever session is most likely wanted, until a key is pressed."""
         self._host = host
         self._workspace = host.workspace
         self._context = context
-        self._caller = caller
+        self._announcer = announcer
         self._first_session_id = session_id
         self._may_switch = not session_id
         self._offered: set[str] = set()
@@ -58,7 +60,7 @@ class Poller:
             if stack and isinstance(stack[-1], MainScreen):
                 await self._context.report_failure(self._host.key_log.store())
             await self._context.report_failure(self._show_changes())
-            await self._context.report_failure(self._caller.follow())
+            await self._context.report_failure(self._announcer.follow())
 
     async def _show_changes(self) -> None:
         """Only the screen on top is kept up. One that it covers catches up when it is seen again."""

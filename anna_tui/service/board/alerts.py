@@ -11,7 +11,7 @@ from anna_tui.memory.text.phrases import listed
 from anna_tui.model.allowances import Allowance
 from anna_tui.model.board import Alert, CheckState, LiveStatus, SessionActivity
 from anna_tui.model.breakages import Verdict
-from anna_tui.model.collisions import Collision, Resident, Touch
+from anna_tui.model.collisions import Collision, FileTouch, Resident
 from anna_tui.model.limits import Basis
 from anna_tui.model.reviews import FindingKind, Review
 from anna_tui.model.sessions import Session
@@ -27,7 +27,8 @@ from anna_tui.store.alerts import Revisions
 
 _FEW_TURNS = 20
 _SUBAGENT_SECONDS = 120  # by which a sub-agent that is still at work may lag behind its parent
-_ONLY_AT_REST = (FindingKind.RED, FindingKind.UNTESTED)  # ordinary states of work in progress
+_ONLY_AT_REST = (FindingKind.RED, FindingKind.UNTESTED, FindingKind.ASSERTION_CHANGED)
+"""These are ordinary in work that is under way."""
 
 
 class Assessment(Struct, frozen=True):
@@ -57,7 +58,7 @@ class Assessor:
         self._workspace = workspace
         self._stamp: object = None
         self._known: dict[str, _Known] = {}
-        self._contested: dict[str, tuple[object, list[Touch]]] = {}
+        self._contested: dict[str, tuple[object, list[FileTouch]]] = {}
 
     async def has_news(self) -> bool:
         """Whether memory or the steps have moved on since it was last asked. They trail the sessions."""
@@ -107,7 +108,7 @@ class Assessor:
 
     async def _contested_in(
         self, worktree: str, sharing: list[Resident], revisions: Mapping[str, Revisions]
-    ) -> list[Touch]:
+    ) -> list[FileTouch]:
         basis = {each.id: (revisions[each.id].memory, revisions[each.id].snapshots) for each in sharing}
         known_basis, touches = self._contested.get(worktree, (None, []))
         if known_basis != basis:
@@ -132,7 +133,8 @@ def _findings(review: Review, *, is_at_rest: bool) -> Iterator[Alert]:
         if not is_inherited and (is_at_rest or finding.kind not in _ONLY_AT_REST):
             texts[finding.kind].append(finding.text)
     for kind, (*earlier, latest) in texts.items():
-        yield Alert(kind.value, f"{latest} (and {len(earlier)} more)" if earlier else latest)
+        more = f" (and {len(earlier)} more)" if earlier else ""
+        yield Alert(kind.value, f"{kind.label}: {latest}{more}")
 
 
 async def _flags(workspace: Workspace, session: Session, *, is_at_rest: bool) -> list[Alert]:

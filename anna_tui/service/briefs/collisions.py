@@ -9,7 +9,7 @@ from anna_tui.memory.text.ids import short_id
 from anna_tui.memory.text.phrases import listed
 from anna_tui.model.briefs import BriefTrigger, Item
 from anna_tui.model.changes import ChangeKind
-from anna_tui.model.collisions import Collision, Resident, Touch
+from anna_tui.model.collisions import Collision, FileTouch, Resident
 from anna_tui.model.memory import Edit
 from anna_tui.redact import redact
 from anna_tui.service.reverts.agents import main_session_of
@@ -32,11 +32,13 @@ async def news(workspace: Workspace, trigger: BriefTrigger, made: Sequence[Edit]
         return
     (worktree, sharing), own = shared, trigger.session_id
     main = await main_session_of(workspace, own)
-    fresh = [Touch(main, own, e.file, e.origin.at) for e in made if e.change.way is not ChangeKind.RESTORE]
+    fresh = [
+        FileTouch(main, own, e.file, e.origin.at) for e in made if e.change.way is not ChangeKind.RESTORE
+    ]
     # A compaction does not make it news again. An item's key lists its files.
     told = {part for key in await briefs.keys_given(workspace.database, own, 0) for part in key.split()}
 
-    def untold(touches: list[Touch]) -> list[Collision]:
+    def untold(touches: list[FileTouch]) -> list[Collision]:
         """A sub-agent hears only of the files that it has changed itself."""
         mine = {touch.path for touch in touches if own in (touch.main_id, touch.session_id)}
         return [

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import permutations, takewhile
 from pathlib import Path
 
-from anna_tui.model.collisions import Collision, Commit, Resident, Touch
+from anna_tui.model.collisions import Collision, Commit, FileTouch, Resident
 from anna_tui.service.workspace import Workspace
 from anna_tui.snapshots.commits import commits_since
 from anna_tui.store import collisions
@@ -22,14 +22,14 @@ async def shared_worktrees(workspace: Workspace, live_ids: Iterable[str]) -> dic
 
 
 async def contested_in(
-    workspace: Workspace, worktree: str, sharing: list[Resident], unstored: Iterable[Touch] = ()
-) -> list[Touch]:
+    workspace: Workspace, worktree: str, sharing: list[Resident], unstored: Iterable[FileTouch] = ()
+) -> list[FileTouch]:
     """The changes to files that several of the sessions have changed, whether committed or not."""
     stored = await collisions.touches(workspace.database, worktree, sharing)
     return _contested([*stored, *unstored])
 
 
-async def uncommitted(worktree: str, touches: list[Touch]) -> list[Touch]:
+async def uncommitted(worktree: str, touches: list[FileTouch]) -> list[FileTouch]:
     """The changes that are still contested once those that were committed are left out."""
     if not touches:
         return []
@@ -37,7 +37,7 @@ async def uncommitted(worktree: str, touches: list[Touch]) -> list[Touch]:
     return _contested([touch for touch in touches if not _is_committed(touch, commits)])
 
 
-def collisions_among(touches: Sequence[Touch], sharing: Sequence[Resident]) -> list[Collision]:
+def collisions_among(touches: Sequence[FileTouch], sharing: Sequence[Resident]) -> list[Collision]:
     """A collision for each side of each pair of sessions that have a file in common."""
     paths = defaultdict[str, set[str]](set)
     for touch in touches:
@@ -50,14 +50,14 @@ def collisions_among(touches: Sequence[Touch], sharing: Sequence[Resident]) -> l
     ]
 
 
-def _contested(touches: list[Touch]) -> list[Touch]:
+def _contested(touches: list[FileTouch]) -> list[FileTouch]:
     authors = defaultdict[str, set[str]](set)
     for touch in touches:
         authors[touch.path].add(touch.main_id)
     return [touch for touch in touches if len(authors[touch.path]) > 1]
 
 
-def _is_committed(touch: Touch, commits: Sequence[Commit]) -> bool:
+def _is_committed(touch: FileTouch, commits: Sequence[Commit]) -> bool:
     """A commit's time is in whole seconds, so the commit that was checked out tells the order better."""
     later = takewhile(lambda commit: commit.id != touch.head, commits)
     return any(commit.at >= int(touch.at) and touch.path in commit.paths for commit in later)

@@ -25,21 +25,23 @@ async def workspace(home):
 
 class Office:
     def __init__(self, workspace, window, folder):
-        self.workspace, self.window, self.folder, self.works = workspace, window, folder, {}
+        self.workspace, self.window, self.folder, self.live = workspace, window, folder, set()
 
     async def says(self, name, words):
-        if name not in self.works:
-            hours = (self.workspace.clock() - 30 - START.timestamp()) / 3_600
-            self.works[name] = Work(self.folder, name, hours=hours)
-        self.works[name].ask("Go on.")
-        self.works[name].say(words)
-        await self.works[name].store(self.workspace)
-        await leases.mark_live(self.workspace.database, self.works, "proxy", self.workspace.clock())
+        work = Work(self.folder, name, hours=(self.workspace.clock() - 30 - START.timestamp()) / 3_600)
+        work.ask("Go on.")
+        work.say(words)
+        await work.store(self.workspace)
+        self.live.add(name)
+
+    async def ends(self, name):
+        self.live.remove(name)
+        await self.workspace.database.run("DELETE FROM leases WHERE name = ?", f"session:{name}")
 
     async def keep_live(self):
         while True:
-            await leases.mark_live(self.workspace.database, self.works, "proxy", self.workspace.clock())
-            await asyncio.sleep(1)
+            await leases.mark_live(self.workspace.database, set(self.live), "proxy", self.workspace.clock())
+            await asyncio.sleep(0.5)
 
     def title(self):
         return self.window.tmux("display", "-p", "#{pane_title}").strip()
@@ -75,8 +77,10 @@ async def test_the_title_counts_on_any_screen_and_each_wait_rings_once(workspace
         await office.until(lambda: "Keys" in office.window.screen())
         await office.says("two", "Tabs or spaces?")
         await office.until(lambda: office.title() == "(2) anna")
-        await office.says("one", "Rounded.")
+        await office.ends("one")
         await office.until(lambda: office.title() == "(1) anna")
+        office.window.press("Escape")
+        await office.until(lambda: "Type to filter" not in office.window.screen())
         office.window.press("C-c")
         await office.until(lambda: "exited with 0" in office.window.screen())
         assert office.title() == "mine"

@@ -26,7 +26,7 @@ _NEEDS = {
 }
 
 
-class Caller:
+class Announcer:
     def __init__(
         self, app: App[None], workspace: Workspace, write: Callable[[str], None], warn: Callable[[str], None]
     ) -> None:
