@@ -22,13 +22,13 @@ from anna_tui.model.doctor import Diagnosis
 from anna_tui.model.memory import Origin
 from anna_tui.model.views import ContextView
 from anna_tui.service.workspace import Workspace, shorten_lock_waits
-from anna_tui.ui.announcer import Announcer
 from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.keymap import Keymap
 from anna_tui.ui.poller import Poller
 from anna_tui.ui.proof_job import ProofJob
 from anna_tui.ui.themes import load_palette
 from anna_tui.ui.usage import KeyLog
+from anna_tui.ui.widgets.announcer import Announcer
 from anna_tui.ui.widgets.pane import LineWidget
 from anna_tui.ui.widgets.screen import MainScreen
 from anna_tui.ui.workarounds import PatchedApp

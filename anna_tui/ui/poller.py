@@ -6,9 +6,9 @@ import time
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
 from anna_tui.service.workspace import change_marker
-from anna_tui.ui.announcer import Announcer
 from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.host import Host
+from anna_tui.ui.widgets.announcer import Announcer
 from anna_tui.ui.widgets.screen import MainScreen
 
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 0.3, 1.0
