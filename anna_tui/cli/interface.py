@@ -65,7 +65,7 @@ async def open_(
 
 @app.command()
 def demo() -> None:
-    """Play a made-up live session in a throwaway project. It needs no key or agent."""
+    """Play made-up live sessions in a throwaway project. It needs no key or agent."""
     _take_terminal()
     with scratch_folder("anna-demo-") as folder:
         asyncio.run(_play_demo(folder))
@@ -115,7 +115,7 @@ async def _play_demo(folder: Path) -> None:
     confine_process(folder)
     async with (
         open_workspace(folder / "store" / "context.db") as workspace,
-        open_playback(workspace, folder) as playback,
+        open_playback(workspace, folder, turns=1) as playback,  # the rest arrives on the screen
     ):
         await _run_interface(workspace, SESSION_ID, playback.greetings, lambda: None, playback.play_on)
 

@@ -9,15 +9,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from anna_tui.demo import story, user
+from anna_tui.demo.dialects import CodexDialect, Dialect, OpenCodeDialect
 from anna_tui.demo.player import Player
 from anna_tui.demo.repository import make_repository, write_project
-from anna_tui.demo.script import Act, Caption, ScriptedTurn
+from anna_tui.demo.script import Act, Aside, Caption, ScriptedTurn
 from anna_tui.demo.stage import DemoStage, open_stage
 from anna_tui.model.directives import Position
 from anna_tui.model.habits import SetBy
 from anna_tui.model.snapshots import SnapshotFailure
 from anna_tui.service.context.view import view_context
-from anna_tui.service.sessions import set_budget
+from anna_tui.service.sessions import get_session, set_budget
 from anna_tui.service.settings import all_settings, store_preference
 from anna_tui.service.steering import pins
 from anna_tui.service.steps.journal import open_journal
@@ -26,20 +27,34 @@ from anna_tui.service.workspace import Workspace
 SESSION_ID = "demo"
 _BUDGET = 23_000
 _SECONDS_PER_ACT = 3.0
+_OTHERS: dict[str, Dialect] = {story.CODEX_ID: CodexDialect(), story.OPENCODE_ID: OpenCodeDialect()}
 _DAY = 86_400
 _RECORDING_SETTINGS = ("privacy", "excluded_projects", "snapshots")
 
 
 class Playback:
-    """The live session, from the end of its opening."""
+    """The live sessions."""
 
     def __init__(self, stage: DemoStage, acts: Sequence[Act], greetings: list[str]) -> None:
         self.stage, self.acts, self.greetings = stage, acts, greetings
         self.player = Player(stage, SESSION_ID)
+        self._others = {id: Player(stage, id, dialect) for id, dialect in _OTHERS.items()}
+        self._opening = list(story.OPENING)
+
+    async def play_opening(self, turns: int | None = None) -> None:
+        """Plays that many turns of the opening without a pause, or else all that are left."""
+        workspace = self.stage.workspace
+        for turn in self._opening[:turns]:
+            await self.player.play(self._opening.pop(0))
+            if turn is story.OPENING[0]:
+                await set_budget(workspace, await get_session(workspace, SESSION_ID), _BUDGET)
+            elif not self._opening:
+                await _pin_the_rule(workspace)
 
     async def play_on(self, show: Callable[[str], None]) -> None:
+        await self.play_opening()
         for act in self.acts:
-            await asyncio.sleep(_SECONDS_PER_ACT)
+            await asyncio.sleep(0 if isinstance(act, Aside) else _SECONDS_PER_ACT)
             if caption := await self.play(act):
                 show(caption)
 
@@ -49,6 +64,10 @@ class Playback:
             case ScriptedTurn():
                 await self.player.play(act)
                 return None
+            case Aside(session_id, turns):
+                for turn in turns:
+                    await self._others[session_id].play(turn)
+                return None
             case Caption(text):
                 return text
             case _:
@@ -57,12 +76,12 @@ class Playback:
 
 @asynccontextmanager
 async def open_playback(
-    workspace: Workspace, folder: Path, *, with_earlier: bool = True
+    workspace: Workspace, folder: Path, *, with_earlier: bool = True, turns: int | None = None
 ) -> AsyncIterator[Playback]:
-    """Makes the project in a folder, and plays its earlier sessions and the opening."""
+    """Makes the project in a folder, and plays its earlier sessions, and the opening or its first `turns`."""
     await _record_everything(workspace)
     project, greetings = write_project(folder), [story.GREETING]
-    acts: Sequence[Act] = story.LIVE
+    acts: Sequence[Act] = (story.LIVE[0], *story.MEANWHILE, *story.LIVE[1:])
     try:
         await _start_snapshots(workspace, project)
         acts = (*acts, *story.ORDERS)
@@ -72,7 +91,7 @@ async def open_playback(
         await _play_earlier(workspace, project)
     async with open_stage(workspace, project) as stage:
         playback = Playback(stage, acts, greetings)
-        await _play_opening(workspace, playback.player)
+        await playback.play_opening(turns)
         yield playback
 
 
@@ -103,10 +122,7 @@ def _before(workspace: Workspace, seconds: float) -> float:
     return workspace.clock() - seconds
 
 
-async def _play_opening(workspace: Workspace, player: Player) -> None:
-    for turn in story.OPENING:
-        await player.play(turn)
+async def _pin_the_rule(workspace: Workspace) -> None:
     view = await view_context(workspace, SESSION_ID)
     rule = [entry.block for entry in view.entries if entry.block.features.label == story.RULE]
     await pins.pin(workspace, rule, Position.PRIMACY_BOTTOM)
-    await set_budget(workspace, view.session, _BUDGET)

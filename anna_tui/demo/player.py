@@ -3,8 +3,9 @@
 import json
 from os.path import commonprefix
 
-from anna_tui.demo import material, story
+from anna_tui.demo import story
 from anna_tui.demo.calls import CallResult, carry_out
+from anna_tui.demo.dialects import ClaudeDialect, Dialect
 from anna_tui.demo.script import ScriptedTurn
 from anna_tui.demo.stage import DemoStage
 from anna_tui.jsonio import Json, encode
@@ -20,32 +21,31 @@ _HOUR = 3_600
 
 
 class Player:
-    def __init__(self, stage: DemoStage, session_id: str) -> None:
+    def __init__(self, stage: DemoStage, session_id: str, dialect: Dialect | None = None) -> None:
         self._stage, self._session_id = stage, session_id
         self._workspace, self._pipeline = stage.workspace, stage.pipeline
-        self._messages: list[Json] = []
-        self._unsent: list[Json] = [_text(material.PROJECT_RULES)]
+        self._dialect = dialect or ClaudeDialect()
+        self._history: list[Json] = []
+        self._unsent = self._dialect.preamble()
         self._turn = 0
         self._last_prompt = ""
         self._began = stage.workspace.clock()
 
     async def play(self, turn: ScriptedTurn) -> None:
+        dialect = self._dialect
         self._turn += 1
         if turn.compacts:
-            self._messages, self._unsent = [], [_text(material.PROJECT_RULES), _text(story.SUMMARY)]
-        prompt = [_text(turn.prompt)] if turn.prompt else []
-        self._messages.append({"role": "user", "content": self._unsent + prompt})
-        reply, self._unsent = [_text(turn.says)] if turn.says else [], []
+            self._history, self._unsent = [], [*dialect.preamble(), dialect.text(story.SUMMARY)]
+        prompt = [dialect.text(turn.prompt)] if turn.prompt else []
+        self._history += dialect.sent(self._unsent + prompt)
         call = Call(self._session_id, f"toolu_{self._session_id}{self._turn:02}")
-        if turn.tool:
-            reply.append({"type": "tool_use", "id": call.id, "name": turn.tool, "input": turn.arguments})
-        await self._exchange(reply, turn.web_searches)
-        self._messages.append({"role": "assistant", "content": reply})
+        reply, self._unsent = dialect.reply(turn, call.id), []
+        await self._exchange(turn, reply)
+        self._history += reply
         if turn.tool:
             made_up = CallResult(turn.result) if turn.result else None
             result = made_up or await self._call(call, turn.tool, turn.arguments)
-            outcome = {"content": result.text, "is_error": result.is_error}
-            self._unsent = [{"type": "tool_result", "tool_use_id": call.id, **outcome}]
+            self._unsent = [dialect.result(call.id, result)]
 
     async def _call(self, call: Call, tool: str, arguments: dict[str, str]) -> CallResult:
         """Carries a call out. One that may write is reported to the tracker, as an agent's hooks would."""
@@ -59,21 +59,14 @@ class Player:
         await tracker.settled()
         return result
 
-    async def _exchange(self, reply: list[Json], web_searches: int) -> None:
-        request = {
-            "model": "claude-opus-5-6",
-            "system": material.SYSTEM_PROMPT,
-            "tools": material.TOOLS,
-            "messages": self._messages,
-            "cache_control": {"type": "ephemeral"},
-        }
-        headers = {"x-claude-code-session-id": self._session_id, "x-claude-code-request-class": "main"}
-        if outgoing := await self._pipeline.begin("/v1/messages", headers, encode(request)):
-            usage = self._usage((outgoing.rewritten or outgoing.incoming).body, reply)
-            usage["server_tool_use"] = {"web_search_requests": web_searches}
-            message = {"id": f"msg_{self._session_id}{self._turn:02}", "content": reply, "usage": usage}
+    async def _exchange(self, turn: ScriptedTurn, reply: list[Json]) -> None:
+        dialect = self._dialect
+        headers, request = dialect.headers(self._session_id), dialect.request(self._history)
+        if outgoing := await self._pipeline.begin(dialect.path, headers, encode(request)):
+            sizes = self._sizes((outgoing.rewritten or outgoing.incoming).body, reply)
+            message = {"id": f"msg_{self._session_id}{self._turn:02}", **dialect.answer(reply, turn, *sizes)}
             await self._pipeline.accepted(outgoing)
-            answer = Answer(200, json.dumps(message).encode(), reading=self._reading())
+            answer = Answer(200, encode(message), reading=self._reading() if dialect.is_on_plan else None)
             self._pipeline.queue.record(outgoing.captured(answer))
             await self._pipeline.queue.recorded()
 
@@ -85,18 +78,10 @@ class Player:
         )
         return Reading(self._workspace.clock(), CLAUDE, gauges)
 
-    def _usage(self, body: bytes, reply: list[Json]) -> Json:
-        """Makes up a usage. What the request shares with the last one counts as read from the cache."""
-        prompt = json.dumps([json.loads(body)[field] for field in ("tools", "system", "messages")])
-        read = len(commonprefix([prompt, self._last_prompt]))  # noqa: RUF071
+    def _sizes(self, body: bytes, reply: list[Json]) -> list[int]:
+        """Makes up the cached, fresh and output tokens. What it shares with the last request is cached."""
+        prompt = self._dialect.prompt_in(json.loads(body))
+        cached = len(commonprefix([prompt, self._last_prompt]))  # noqa: RUF071
         self._last_prompt = prompt
-        sizes = {
-            "cache_read_input_tokens": read,
-            "cache_creation_input_tokens": len(prompt) - read,
-            "output_tokens": len(json.dumps(reply)),
-        }
-        return {name: round(size / _BYTES_PER_TOKEN) for name, size in sizes.items()}
-
-
-def _text(text: str) -> Json:
-    return {"type": "text", "text": text}
+        said = json.dumps([piece for item in reply for piece in item.get("content", [item])])
+        return [round(size / _BYTES_PER_TOKEN) for size in (cached, len(prompt) - cached, len(said))]

@@ -1,4 +1,4 @@
-"""What a story is made of: an agent's turns, and what its user does between them."""
+"""What a story is made of: agents' turns, and what their user does between them."""
 
 from msgspec import Struct
 
@@ -15,6 +15,13 @@ class ScriptedTurn(Struct, frozen=True):
     """What the user says first."""
     compacts: bool = False
     web_searches: int = 0
+
+
+class Aside(Struct, frozen=True):
+    """Some turns of another agent, which works in the same folder."""
+
+    session_id: str
+    turns: tuple[ScriptedTurn, ...]
 
 
 class UserEdit(Struct, frozen=True):
@@ -44,4 +51,4 @@ class Caption(Struct, frozen=True):
 
 
 UserAct = UserEdit | UserProof | UserRevert
-Act = ScriptedTurn | UserAct | Caption
+Act = ScriptedTurn | Aside | UserAct | Caption

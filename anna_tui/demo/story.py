@@ -1,8 +1,11 @@
-"""The demo's story: an agent mends a slow login and compacts, and then breaks the orders page twice."""
+"""The demo's story: an agent mends a slow login and compacts, and then breaks the orders page twice.
+
+Meanwhile a second agent edits one of its files, and a third has a question.
+"""
 
 from anna_tui.demo import material
 from anna_tui.demo.repository import PYTHON
-from anna_tui.demo.script import Act, Caption, ScriptedTurn, UserEdit, UserProof, UserRevert
+from anna_tui.demo.script import Act, Aside, Caption, ScriptedTurn, UserEdit, UserProof, UserRevert
 from anna_tui.demo.sources import lock_file
 
 GREETING = (
@@ -103,6 +106,36 @@ LIVE = (
         "An index would help, but your pinned rule keeps me out of migrations/. Shall I batch the queries?"
     ),
 )
+CODEX_ID, OPENCODE_ID = "docs", "refunds"
+_LOOKUP = "def user_lookup(user_id):"
+MEANWHILE: tuple[Act, ...] = (
+    Aside(
+        CODEX_ID,
+        (
+            _edit(
+                "src/auth/user.py",
+                _LOOKUP,
+                f'{_LOOKUP}\n    """The user with this id, and all their permissions."""',
+                "I'll begin with user_lookup.",
+                "Document the auth package.",
+            ),
+            ScriptedTurn(
+                "user_lookup has a docstring. Another agent is editing that file, so I'll stop here."
+            ),
+        ),
+    ),
+    Aside(
+        OPENCODE_ID,
+        (
+            ScriptedTurn(
+                "Should a refund also give back the coupon that the order used?",
+                prompt="Plan partial refunds.",
+            ),
+        ),
+    ),
+    Caption("Codex is editing the same file as this agent, and OpenCode has a question. s opens the board."),
+)
+"""What other agents do after the first turn of `LIVE`."""
 ORDERS: tuple[Act, ...] = (
     # One of four steps breaks a test, and nothing in the failure points to it.
     _edit(

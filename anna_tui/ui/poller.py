@@ -103,6 +103,8 @@ class Poller:
         is_live = view and (await get_session(self._workspace, view.session.id)).live
         if not view or (self._may_switch and not is_live):
             await self._context.open_session(likeliest)
+        elif is_live and self._offered:
+            return  # whoever runs several agents needs to hear of the board only once
         elif likeliest not in self._offered and (await get_session(self._workspace, likeliest)).live:
             self._offered.add(likeliest)
             self._host.toast(f"Another session is live. {self._host.keymap.key('sessions')} shows the board.")
