@@ -70,7 +70,7 @@ class LiveRow(SessionActivity, frozen=True):
     worktree: str | None
     branch: str | None
     context_share: float | None
-    """How far its context has grown towards the size at which its agent compacts."""
+    """The part of its budget that it has used. By default that is the size at which its agent compacts."""
     turns_left: int | None
     spending: Spending
     """With its sub-agents'."""

@@ -48,7 +48,7 @@ def agent_name(session: Session) -> str:
 def share_cell(row: LiveRow) -> Line:
     if (share := row.context_share) is None:
         return Line()
-    return Line(f"{share:.0%}", Tone.WARNING if share >= NEAR_LIMIT else Tone.PLAIN)
+    return Line(percent(share), Tone.WARNING if share >= NEAR_LIMIT else Tone.PLAIN)
 
 
 def checks_cell(state: CheckState) -> Line:
@@ -68,7 +68,11 @@ def cents(spent: Spending, on_plan: bool = False) -> str:
     """The dollars to a cent. `+?` marks a sum that leaves calls out, and `*` list-price equivalents."""
     if not (cost := cost_of(spent)):
         return ""
-    return f"${cost:,.2f}{'+?' if spent.unpriced_requests else ''}{'*' if on_plan else ''}"
+    return f"{_to_a_cent(cost)}{'+?' if spent.unpriced_requests else ''}{'*' if on_plan else ''}"
+
+
+def _to_a_cent(dollars: float) -> str:
+    return f"${dollars:,.2f}" if dollars >= 0.005 else "<$0.01"
 
 
 def cost_cell(row: LiveRow) -> Line:
@@ -95,7 +99,7 @@ def outlay(rows: Sequence[LiveRow], now: float) -> list[Line]:
     allowances = list({(each.plan, each.account, each.window): each for each in drawn}.values())
     dollars = sum(row.spending.cost for row in rows if not row.session.on_plan)
     lines = [allowance_line(each, allowances, now) for each in allowances]
-    return [*lines, Line(f"${dollars:,.2f}", Tone.DIM)] if dollars else lines
+    return [*lines, Line(_to_a_cent(dollars), Tone.DIM)] if dollars else lines
 
 
 def allowance_line(allowance: Allowance, among: Sequence[Allowance], now: float) -> Line:

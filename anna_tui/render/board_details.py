@@ -6,6 +6,7 @@ from anna_tui import display
 from anna_tui.model.board import Activity, CheckState, LiveRow, SessionWork
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.sessions import Session
+from anna_tui.render.allowances import percent
 from anna_tui.render.board import alert_line, allowance_line, cents, checks_cell, outcome_cell, status_cell
 from anna_tui.render.budgets import turns_left_phrase
 from anna_tui.render.reviews import finding_line
@@ -52,7 +53,7 @@ def _live_facts(row: LiveRow, now: float) -> Iterator[Line]:
     if row.context_share is not None:
         outlook = "" if row.turns_left is None else f", {turns_left_phrase(row.turns_left)}"
         size = display.tokens(row.session.context_tokens)
-        yield _fact("Context", f"{size}, {row.context_share:.0%} of its limit{outlook}")
+        yield _fact("Context", f"{size}, {percent(row.context_share)} of its budget{outlook}")
     if row.allowance:
         plan = allowance_line(row.allowance, [], now)
         yield _fact("Plan", plan.text, Tone.WARNING if row.allowance.is_nearly_used else Tone.PLAIN)

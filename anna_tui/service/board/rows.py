@@ -1,6 +1,7 @@
 """Puts the board together: a row for each live session, and the list of those that have ended."""
 
 import math
+import os
 
 from anna_tui.machine.repositories import branch_at
 from anna_tui.model.board import Activity, Board, LiveRow, LiveStatus, SessionActivity
@@ -10,7 +11,7 @@ from anna_tui.service.board.order import ranked_activities
 from anna_tui.service.board.work import WorkReader
 from anna_tui.service.history.allowances import binding_allowance
 from anna_tui.service.projects.checkouts import checkout_of
-from anna_tui.service.sessions import all_sessions, limit_of, tree_order, turns_left
+from anna_tui.service.sessions import all_sessions, budget_of, tree_order, turns_left
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import backlogs, sessions
 
@@ -58,15 +59,15 @@ async def live_rows(
     assessed = await (assessor or Assessor(workspace)).assess([SessionActivity(*each) for each in ranked])
     for session, activity in ranked:
         allowance = await binding_allowance(workspace, session)
-        worktree, limit = checkout_of(session).root, limit_of(workspace, session).tokens
+        worktree, budget = checkout_of(session).root, budget_of(workspace, session).tokens
         _, *subagents = family = await work.family_of(session)
         doing = await activities(workspace, subagents) if subagents else {}
         row = LiveRow(
             session,
             activity,
             worktree=worktree or None,
-            branch=branch_at(worktree) or session.branch,
-            context_share=session.context_tokens / limit if limit else None,
+            branch=branch_at(worktree) if os.path.isdir(worktree) else session.branch,  # noqa: PTH112
+            context_share=session.context_tokens / budget if budget else None,
             turns_left=left[session.id],
             spending=await work.spending_of(family),
             allowance=allowance,

@@ -11,7 +11,7 @@ from anna_tui.render import board as words
 from anna_tui.ui.board.session_pane import Column, Late, SessionRow
 
 _PROJECT, _BRANCH, _FIGURE = Column(share=0.13), Column(share=0.18), Column(is_number=True)
-LIVE_COLUMNS = (Column(), Column(3, True), _PROJECT, _BRANCH, Column(share=0.1), _FIGURE, Column(), _FIGURE)
+LIVE_COLUMNS = (Column(), Column(3, True), _PROJECT, _BRANCH, Column(share=0.11), _FIGURE, Column(), _FIGURE)
 ENDED_COLUMNS = (
     *(
         Column(),
