@@ -65,7 +65,7 @@ async def open_(
 
 @app.command()
 def demo() -> None:
-    """Play made-up live sessions in a throwaway project. It needs no key or agent."""
+    """Play a made-up live session in a throwaway project. It needs no key or agent."""
     _take_terminal()
     with scratch_folder("anna-demo-") as folder:
         asyncio.run(_play_demo(folder))

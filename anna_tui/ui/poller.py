@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.sessions import get_session, is_stored, session_to_show
@@ -10,6 +12,9 @@ from anna_tui.ui.context.screen import ContextScreen
 from anna_tui.ui.host import Host
 from anna_tui.ui.widgets.announcer import Announcer
 from anna_tui.ui.widgets.screen import MainScreen
+
+if TYPE_CHECKING:
+    from anna_tui.service.board.activity import ActivityWatch
 
 _POLL_SECONDS, _IDLE_POLL_SECONDS = 0.3, 1.0
 _IDLE_AFTER_SECONDS = 20  # without a key, or a change to the open session
@@ -51,35 +56,43 @@ class Poller:
         while True:
             is_idle = time.monotonic() - self._active_at > _IDLE_AFTER_SECONDS
             await asyncio.sleep(_IDLE_POLL_SECONDS if is_idle else _POLL_SECONDS)
-            await self.poll()
+            await self.poll(is_idle=is_idle)
 
-    async def poll(self) -> None:
-        self._context.tick()
+    async def poll(self, *, is_idle: bool = False) -> None:
         async with self._polling:  # two at once would both show the same notice
             stack = self._context.app.screen_stack  # empty while quitting
-            if stack and isinstance(stack[-1], MainScreen):
+            if not (screens := [each for each in stack if isinstance(each, MainScreen)]):
+                return
+            if stack[-1] is (top := screens[-1]):
                 await self._context.report_failure(self._host.key_log.store())
-            await self._context.report_failure(self._show_changes())
-            await self._context.report_failure(self._announcer.follow())
+            await self._context.report_failure(self._show_changes(top, is_idle=is_idle))
+            top.tick()
 
-    async def _show_changes(self) -> None:
+    @cached_property
+    def _watch(self) -> "ActivityWatch":
+        from anna_tui.service.board.activity import ActivityWatch  # the first frame does without it
+
+        return ActivityWatch(self._workspace)
+
+    async def _show_changes(self, top: MainScreen, *, is_idle: bool) -> None:
         """Only the screen on top is kept up. One that it covers catches up when it is seen again."""
+        if has_moved := await self._watch.has_changed():
+            await self._announcer.update()
+        is_board, is_due = top.NAME == "board", time.monotonic() - self._checked_at > _LAPSE_SECONDS
+        if is_board and is_idle and not (has_moved or is_due):
+            return  # with many sessions live, their heartbeats would set the rest off at every poll
         marker = await change_marker(self._workspace)
-        screens = [each for each in self._context.app.screen_stack if isinstance(each, MainScreen)]
-        if not screens:  # it is quitting
-            return
-        top = screens[-1]
-        is_uncovered = top is self._context and self._shown is not top
-        if marker != self._marker or is_uncovered or time.monotonic() - self._checked_at > _LAPSE_SECONDS:
+        has_changed = marker != self._marker or (top is self._context and self._shown is not top)
+        if has_changed or is_due:
             self._checked_at = time.monotonic()
             await self._workspace.refresh_settings()
             await self._show_notices()
-            if top.NAME != "board":  # which shows every session itself
+            if not is_board:  # which shows every session itself
                 await self._update_session()
-        if marker != self._marker or is_uncovered:
+        if has_changed:
             await top.show_changes()
         self._marker, self._shown = marker, top
-        await top.follow()
+        await top.follow(has_moved=has_moved)
 
     async def _show_notices(self) -> None:
         for notice in await latest_notices(self._workspace, after_id=self._last_notice, limit=3):

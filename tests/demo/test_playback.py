@@ -9,6 +9,8 @@ from anna_tui.demo import story
 from anna_tui.demo.playback import SESSION_ID, open_playback
 from anna_tui.demo.repository import PYTHON
 from anna_tui.demo.script import UserProof
+from anna_tui.service.board.rows import live_rows
+from anna_tui.service.context.view import view_context
 from anna_tui.service.memory.queries import open_memory, what_broke
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.proofs.plans import approve, plan_proof
@@ -85,6 +87,26 @@ async def test_the_story_proves_and_reverts_and_leaves_a_breakage_to_try_both_on
         assert tests.returncode == 0 and "Ran 65 tests" in tests.stderr
 
 
+async def test_three_agents_are_live_and_two_of_them_collide(demo):
+    async with demo() as (workspace, playback):
+        await play(playback, playback.acts[: 1 + len(story.MEANWHILE)])
+        rows = {row.session.agent: row for row in await live_rows(workspace)}
+        assert rows["opencode"].activity.status == "question" and not rows["opencode"].alerts
+        for agent in ("claude-code", "codex"):
+            [collision] = (alert.text for alert in rows[agent].alerts if alert.kind == "collision")
+            assert "src/auth/user.py" in collision
+        assert not await latest_notices(workspace)
+
+
+async def test_the_rest_of_the_opening_can_follow_the_first_screen(tmp_path):
+    async with open_workspace() as workspace, open_playback(workspace, tmp_path, turns=1) as playback:
+        assert (await get_session(workspace, SESSION_ID)).turns == 1
+        await playback.play_opening()
+        view = await view_context(workspace, SESSION_ID)
+        assert len(view.turns) == len(story.OPENING)
+        assert [entry.block.features.label for entry in view.entries if entry.pin] == [story.RULE]
+
+
 async def test_the_story_goes_on_after_whoever_is_watching_has_taken_work_back(demo):
     async with demo() as (workspace, playback):
         first = (await steps_of(workspace, SESSION_ID))[0]
@@ -113,6 +135,6 @@ async def test_without_git_it_says_so_and_plays_the_rest(demo, monkeypatch, home
     monkeypatch.setenv("PATH", str(home))
     async with demo() as (workspace, playback):
         assert "need git. git is not installed." in playback.greetings[-1]
-        assert await play(playback, playback.acts) == []
+        assert await play(playback, playback.acts) == [story.MEANWHILE[-1].text]
         assert not await steps_of(workspace, SESSION_ID) and not await latest_notices(workspace)
         assert (await breakages(workspace))["test_export"].culprit

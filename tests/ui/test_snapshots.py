@@ -7,6 +7,8 @@ from pytest_textual_snapshot import SVGImageExtension
 
 from anna_tui.demo import story
 from anna_tui.ui.context import loader
+from tests.support.offices import Office
+from tests.support.work import BAD, GOOD
 
 pytestmark = pytest.mark.slow
 
@@ -118,6 +120,34 @@ async def test_to_act_on(workspace, playing_demo, screen, looks_like, size):
         await driver.press("m")
         assert "Pitfalls" in driver.text() and "Rules to confirm" in driver.text()
         assert "lint" not in driver.text("#decisions")  # it was gone by the next run
+        await looks_like(driver)
+
+
+@pytest.mark.parametrize("size", [*SIZES, "large"])
+async def test_board(workspace, home, screen, looks_like, size):
+    office = Office(workspace, home)
+    login = office.begin("login", "Fix the slow login.", minutes_ago=3, branch="fix/login")
+    login.green()
+    login.edit("cart.py", GOOD, BAD)
+    login.red()
+    login.say("Login is fast now, and all tests pass.")
+    await office.go_live(login)
+    coupons = office.begin("coupons", "Add coupons to the checkout.", minutes_ago=2, branch="fix/login")
+    coupons.edit("cart.py", "count = 0", "count = 1")
+    coupons.say("Should a discount round up or down?")
+    await office.go_live(coupons)
+    await office.live("guide", "Bring the guide up to date.", "Updated it.", root="/srv/docs", minutes_ago=9)
+    batch = office.begin("batch", "Batch the ref updates.", minutes_ago=1_500)
+    batch.create("refs.py", "def update(refs):\n    return list(refs)\n")
+    batch.green()
+    batch.say("They go out in one request now.")
+    batch.log.user("Find where totals are computed.", isSidechain=True, parentUuid=None)
+    await batch.store(workspace)
+    for number, verdict in enumerate(("The refund skips the tax.", "Nothing is wrong.")):
+        request, age = "Review the code changes against the base branch.", 1_600 + 50 * number
+        await office.ended(f"review{number}", request, verdict, branch=f"pr-{74 + number}", minutes_ago=age)
+    async with screen(None, SIZES.get(size, (200, 50)), on_board=True) as driver:
+        assert "3 live, 1 needs you" in driver.text() and "└ Find where" in driver.text()
         await looks_like(driver)
 
 

@@ -8,7 +8,7 @@ from anna_tui.display import printable
 from anna_tui.model.board import Board
 from anna_tui.model.findings import Line
 from anna_tui.model.sessions import Session
-from anna_tui.render.board import project_name
+from anna_tui.render.board import project_name, since_of
 from anna_tui.render.board_details import session_details
 from anna_tui.service.board.rows import BoardReader
 from anna_tui.service.workspace import Workspace, storage_statement
@@ -58,7 +58,8 @@ class BoardScreen(MainScreen):
         self._headline = Headline(palette)
         self._tables = Vertical(self.live, self.earlier, id="tables")
         self._body = Widget(self._tables, self.details, id="board")
-        self._is_loaded = self._reads_work = False
+        self._ages: list[str] = []
+        self._is_loaded = self._has_moved = self._reads_work = False
 
     @property
     def pane(self) -> Pane:
@@ -85,15 +86,26 @@ class BoardScreen(MainScreen):
     async def show_changes(self) -> None:
         """Does nothing. Most writes are heartbeats, and a status can change without any."""
 
-    async def follow(self) -> None:
-        if self._is_loaded:
-            await self.reload()
-
     async def reload(self) -> None:
-        before, self.board = self.board, await self._reader.read()
+        await self.follow(has_moved=True)
+
+    async def follow(self, *, has_moved: bool) -> None:
+        self._has_moved |= has_moved  # so that it outlasts the first load, or a read that fails
+        if not self._is_loaded:
+            return
+        before, self.board = self.board, await self._reader.read(has_moved=self._has_moved)
+        self._has_moved = False
         if self.board.ended is not before.ended:
             self._show_ended()
-        self._show_live()
+        if self.board != before:
+            self._show_live()
+
+    def tick(self) -> None:
+        now, live = self.workspace.clock(), self.board.live
+        ages = [since_of(each.activity, now) for row in live for each in (row, *row.subagents)]
+        if ages != self._ages:
+            self._ages = ages
+            self._show_live()
 
     def filter_by(self, query: str) -> None:
         if (query := query.strip()) != self.query_text:

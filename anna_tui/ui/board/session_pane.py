@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
+from textual.geometry import Region
 
 from anna_tui.display import one_line, printable
 from anna_tui.model.findings import Line, Tone
@@ -78,15 +79,23 @@ class SessionPane(Pane):
         return [self.rows[index].session for index in indexes]
 
     def show(self, title: str, rows: Sequence[SessionRow], empty: str) -> None:
-        if (title, rows, empty) == (self._title, self.rows, self._empty):
-            return
+        """Draws again only what has changed, since a clock moves on in some row every few seconds."""
+        before, frame = self.rows, self._frame
         self._title, self.rows, self._empty = title, rows, empty
         self._lines = [(index, line) for index, row in enumerate(rows) for line in (None, *row.below)]
         columns = zip(*(row.cells for row in rows), strict=True)
-        self._widest = [
-            max(cell_len(_shown(text)) for text in {cell.text for cell in each}) for each in columns
-        ]
-        self.fit()
+        self._widest = [max(cell_len(_shown(text)) for text in {c.text for c in each}) for each in columns]
+        if self._frame != frame:
+            return self.fit()
+        for y, (index, below) in enumerate(self._lines[self._top : self._top + self.size.height]):
+            if not below and rows[index] != before[index]:
+                self.refresh(Region(0, y, self.size.width, 1))
+        return None
+
+    @property
+    def _frame(self) -> object:
+        """All that is drawn, but for the rows' own lines."""
+        return self._title, self._empty, self._lines, self._widest
 
     def point_at(self, session_id: str | None) -> bool:
         """Moves the cursor to a session, and says whether the pane has it."""

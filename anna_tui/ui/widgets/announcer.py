@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable, Mapping
 from subprocess import DEVNULL
-from typing import TYPE_CHECKING
 
 from textual.app import App
 
@@ -12,9 +11,6 @@ from anna_tui.display import one_line, printable
 from anna_tui.model.board import Activity, LiveStatus
 from anna_tui.model.sessions import Session
 from anna_tui.service.workspace import Workspace
-
-if TYPE_CHECKING:
-    from anna_tui.service.board.activity import ActivityWatch
 
 _SAVE_TITLE, _RESTORE_TITLE, _BELL = "\x1b[22;0t", "\x1b[23;0t", "\a"
 _NOTIFICATIONS = {"osc9": "\x1b]9;anna: {}\a", "osc777": "\x1b]777;notify;anna;{}\a"}
@@ -32,17 +28,12 @@ class Announcer:
     ) -> None:
         """`write` sends text to the terminal, and `warn` shows a message."""
         self._app, self._workspace, self._write, self._warn = app, workspace, write, warn
-        self._watch: ActivityWatch | None = None
         self._waiting: set[str] | None = None
 
-    async def follow(self) -> None:
+    async def update(self) -> None:
         """Counts those that wait in the title, and calls once for each that has begun to."""
-        from anna_tui.service.board.activity import ActivityWatch  # the first frame does without them
-        from anna_tui.service.board.order import ranked_activities
+        from anna_tui.service.board.order import ranked_activities  # the first frame does without it
 
-        self._watch = self._watch or ActivityWatch(self._workspace)
-        if not await self._watch.has_changed():
-            return
         needy = [each for each in await ranked_activities(self._workspace) if each[1].status.needs_user]
         before, self._waiting = self._waiting, {session.id for session, _ in needy}
         if before is None or len(before) != len(needy):

@@ -62,8 +62,11 @@ class MainScreen(Screen[None]):
         """Follows a change to the store, by any process."""
         await self.reload()
 
-    async def follow(self) -> None:
-        """Follows, at each poll, what can change without a write to the store."""
+    async def follow(self, *, has_moved: bool) -> None:
+        """Follows what can change without a write to the store. `has_moved` is whether a live session has."""
+
+    def tick(self) -> None:
+        """Moves the clocks on."""
 
     def catch_up(self, load: Callable[[], Awaitable[None]]) -> None:
         """Starts the screen's slow load. Changes never interrupt it, and any number lead to one more."""

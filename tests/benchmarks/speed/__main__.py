@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.speed import delay, imports, interface, load, peers
+from tests.benchmarks.speed import board, delay, imports, interface, load, peers
 from tests.benchmarks.speed.bench import Bench, table
 
 MEASURES = {
@@ -26,6 +26,7 @@ MEASURES = {
     "keys": interface.keys,
     "turn": interface.live_turn,
     "idle": interface.idle,
+    "board": board.idle,
     "store": imports.store,
     "scale": imports.scale,
 }

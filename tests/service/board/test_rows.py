@@ -84,7 +84,7 @@ async def test_the_cost_covers_sub_agents_and_follows_the_session(office, worksp
 async def test_a_session_that_quits_moves_to_the_ended_ones(office, workspace):
     work, reader = await office.live("one", "Fix it."), BoardReader(workspace, ROOT)
     first = await reader.read()
-    assert first.live and not first.ended and (await reader.read()).ended is first.ended
+    assert first.live and not first.ended and (await reader.read(has_moved=False)).ended is first.ended
     await office.quit(work)
     board = await reader.read()
     assert not board.live and [session.id for session, _ in board.ended] == ["one"]
