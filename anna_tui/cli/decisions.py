@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
+from anna_tui.cli.enforcement import DryRun, Forbid, Protect, Require, Yes, enforcement_of, is_agreed
 from anna_tui.cli.options import AsJson, Commands, Last, OneSession, Project, limit_of, mention_more
 from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
 from anna_tui.errors import AnnaError
+from anna_tui.memory.rules.offers import offer_for
 from anna_tui.model.decisions import (
     CURRENT,
     Decider,
@@ -15,6 +17,7 @@ from anna_tui.model.decisions import (
     DecisionScope,
     DecisionState,
     DecisionType,
+    Enforcement,
     Priority,
     Relation,
 )
@@ -58,10 +61,18 @@ async def decide(
     link: Annotated[
         list[str] | None, typer.Option(metavar="[RELATION:]ID", help="A decision that it stems from.")
     ] = None,
+    protect: Protect = None,
+    forbid: Forbid = None,
+    require: Require = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
     project: Project = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a decision. A project's rule is pinned in each of its new sessions."""
+    """Record a decision. A project's rule is pinned in each of its new sessions, and can be enforced."""
+    enforcement = enforcement_of(protect, forbid, require)
+    if enforcement and type not in (None, DecisionType.RULE):
+        raise AnnaError("Only a rule can be enforced. Leave out --type.")
     shown = (await find_blocks(workspace, [block]))[0] if block else None
     name, chosen = await open_memory(workspace, project, shown.session_id if shown else session)
     old = await queries.find_decision(workspace, supersedes) if supersedes else None
@@ -69,12 +80,15 @@ async def decide(
         name = old.project
     if scope is DecisionScope.SESSION and not (chosen or (old and old.session_id)):
         chosen = await find_session(workspace, None, name)
+    name = memory_of(chosen) if chosen else name
+    if not await is_agreed(workspace, name, enforcement, dry_run=dry_run, yes=yes, as_json=as_json):
+        return
     recorded = await manual.record(
         workspace,
-        memory_of(chosen) if chosen else name,
+        name,
         text,
         author=Decider.USER,
-        type=type,
+        type=DecisionType.RULE if enforcement else type,
         session_id=chosen.id if chosen else None,
         priority=priority,
         scope=scope,
@@ -82,6 +96,7 @@ async def decide(
         supersedes=supersedes,
         links=[_link(each) for each in link or []],
         block=shown,
+        enforcement=enforcement,
     )
     await _report(workspace, recorded, as_json)
 
@@ -161,10 +176,28 @@ async def confirm(
     id: Id,
     scope: Annotated[DecisionScope | None, typer.Option(help="By default, as it was proposed.")] = None,
     text: Annotated[str | None, typer.Option(help="Other words for it.")] = None,
+    protect: Protect = None,
+    forbid: Forbid = None,
+    require: Require = None,
+    enforce: Annotated[
+        bool | None,
+        typer.Option("--enforce/--no-enforce", help="Enforce it as `anna rules` offers, or no longer at all."),
+    ] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a proposed rule your own."""
-    await _report(workspace, await manual.confirm(workspace, id, scope, text), as_json)
+    """Make a proposed rule your own, or change how one of yours is enforced."""
+    enforcement = enforcement_of(protect, forbid, require)
+    rule = await manual.confirmable(workspace, id, changes_enforcement=bool(enforcement) or enforce is not None)
+    if enforce is False:
+        if enforcement:
+            raise AnnaError("--no-enforce cannot go with --protect, --forbid or --require.")
+        enforcement = Enforcement()
+    elif enforce and not (enforcement := enforcement or offer_for(text or rule.text)):
+        raise AnnaError(f"{rule.id} does not plainly say how. Give --protect, --forbid or --require.")
+    if await is_agreed(workspace, rule.project, enforcement, dry_run=dry_run, yes=yes, as_json=as_json):
+        await _report(workspace, await manual.confirm(workspace, id, scope, text, enforcement), as_json)
 
 
 @app.command()

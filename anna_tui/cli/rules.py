@@ -3,12 +3,14 @@
 from typing import Annotated
 
 import typer
+from msgspec.structs import asdict
 
 from anna_tui.cli.options import AsJson, Commands, Project
 from anna_tui.cli.terminal import print_json, print_lines, print_text, say
 from anna_tui.errors import AnnaError
 from anna_tui.model.decisions import Decision, DecisionState, DecisionType
 from anna_tui.render.decisions import headline
+from anna_tui.render.enforcement import enforcement_lines, offer_of
 from anna_tui.render.records import full_record
 from anna_tui.render.rules import markdown_line, quote_lines
 from anna_tui.service.decisions import queries
@@ -49,6 +51,7 @@ async def rules(
                 full_record(record)
                 | {
                     "markdown": markdown_line(rule),
+                    "offered": (offer := offer_of(rule)) and asdict(offer),
                     "quotes": [
                         {"session_id": each.session_id, "block_id": each.block_id, "text": each.quote}
                         for each in quotes[rule.id]
@@ -59,11 +62,13 @@ async def rules(
         )
     most = None if id else _QUOTES_LISTED
     print_lines(
-        *([headline(each), *quote_lines(quotes[each.id], most)] for each in found),
+        *([headline(each), *enforcement_lines(each), *quote_lines(quotes[each.id], most)] for each in found),
         empty="No rule is proposed or in force. `anna decide` records one.",
     )
     if any(each.state is DecisionState.PROPOSED for each in found):
         say(*_NEXT_STEPS)
+    if any(map(offer_of, found)):
+        say("`anna confirm ID --enforce` shows what a rule would have refused, and has hooks enforce it.")
     return None
 
 

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 DAY = 86_400
 
@@ -127,7 +128,25 @@ class ErrorDetails(Struct, frozen=True, tag="error", tag_field="kind"):
     breakage_id: str | None = None
 
 
-Details = RoutingDetails | TaskDetails | ErrorDetails
+class Enforcement(Struct, frozen=True, tag="enforcement", tag_field="kind"):
+    """How hooks hold an agent to a rule. It is false if it is empty."""
+
+    protect: tuple[str, ...] = ()
+    """Globs of the files that may not change."""
+    forbid: tuple[str, ...] = ()
+    """The commands that may not run."""
+    require: tuple[str, ...] = ()
+    """The commands that have to pass after a turn's last edit."""
+
+    def __bool__(self) -> bool:
+        return any(astuple(self))
+
+    def __or__(self, other: "Enforcement") -> "Enforcement":
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Enforcement(*(tuple(dict.fromkeys(ours + theirs)) for ours, theirs in pairs))
+
+
+Details = RoutingDetails | TaskDetails | ErrorDetails | Enforcement
 
 
 class Decision(Struct, frozen=True):
@@ -150,6 +169,10 @@ class Decision(Struct, frozen=True):
     project_folder: str = ""
     """Where its project is now."""
 
+    @property
+    def enforced(self) -> Enforcement | None:
+        return self.details if isinstance(self.details, Enforcement) else None
+
 
 class Link(Struct, frozen=True):
     source_id: str
@@ -171,6 +194,7 @@ class AuditAction(StrEnum):
     ARCHIVED = "archived"
     PINNED = "pinned"
     UNPINNED = "unpinned"
+    ENFORCED = "enforced"  # it refused a call, or sent the agent back
     CARRIED = "carried"
     SUMMARISED = "summarised"
     LISTED = "listed"  # by its id alone

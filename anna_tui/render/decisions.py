@@ -18,6 +18,7 @@ from anna_tui.model.decisions import (
     Relation,
 )
 from anna_tui.model.findings import Line, Tone
+from anna_tui.render.enforcement import offer_lines, terms_of
 
 _DEEPEST = 12  # levels that are indented
 _LABELS = {"breakage_id": "Breakage"}
@@ -33,6 +34,7 @@ def tone_of(decision: Decision) -> Tone:
 
 def headline(decision: Decision, lead: str = "") -> Line:
     state = f" ({decision.state})" if decision.state is not DecisionState.ACTIVE else ""
+    state = state or (" (enforced)" if decision.enforced else "")
     text = f"{lead}[{decision.id}] {day(decision.at)} {decision.type}{state}: {one_line(decision.text, 200)}"
     return Line(text, tone_of(decision), about=decision.id)
 
@@ -45,7 +47,8 @@ def confirmation(decision: Decision) -> str:
     where = (
         f"session {decision.session_id}" if is_local else f"every new session of {decision.project_folder}"
     )
-    return f"Recorded rule {decision.id}, for {where}."
+    how = f" Hooks enforce it: {terms_of(decision.enforced)}." if decision.enforced else ""
+    return f"Recorded rule {decision.id}, for {where}.{how}"
 
 
 def details(record: DecisionRecord) -> Iterator[Line]:
@@ -68,6 +71,7 @@ def details(record: DecisionRecord) -> Iterator[Line]:
             yield from (Line(f"  - {each}", about=id) for each in value)
         elif value:
             yield Line(f"{label}: {value}", about=id)
+    yield from offer_lines(decision)
     if record.links:
         yield Line("Links", Tone.HEADING)
     for relation, other in (link.seen_from(id) for link in record.links):

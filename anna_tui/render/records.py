@@ -163,7 +163,8 @@ def decision_record(decision: Decision) -> Json:
     return record | {
         "at": timestamp(decision.at),
         "keep_until": None if decision.keep_until is None else timestamp(decision.keep_until),
-        "details": asdict(decision.details) if decision.details else None,
+        "details": asdict(decision.details) if decision.details and not decision.enforced else None,
+        "enforced": decision.enforced and asdict(decision.enforced),
     }
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from msgspec import Struct, field
 
@@ -29,6 +30,12 @@ _HERE = re.compile(r"\$(?:PWD\b|\{PWD\}|\(pwd\)|\(git rev-parse --show-toplevel\
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}", "fi", "done"}
 _COMPUTED = re.compile(r"\{\}|\$\{?[\w@]++\}?|\$\(.*\)|`.*", re.DOTALL)
+_SUBSTITUTION = re.compile(r"\\.|\$\((?P<new>(?:[^()]++|\([^()]*+\))*+)\)?|`(?P<old>[^`]*+)`?", re.DOTALL)
+_SUBSTITUTION_OR_QUOTE = re.compile(
+    _SUBSTITUTION.pattern + r"""|'[^']*+'?|"(?P<quoted>(?:[^"\\]++|\\.?)*+)"?""", re.DOTALL
+)
+_OWN_VERBS = (["rm"], ["ls"], ["install"], ["link"], ["unlink"], ["patch"], ["env"])
+"""Those of package managers that are also the names of programs: `pnpm rm` does not run `rm`."""
 _DEEPEST = 3
 _MOST_WRAPPERS = 8
 _LONGEST_PATH = 1024  # so that `cd a`, repeated, cannot fill the memory
@@ -133,6 +140,37 @@ def typed_in(script: str, depth: int = 0) -> Iterator[list[str]]:
             yield command.typed
 
 
+def words_of(text: str) -> list[str]:
+    """The words of one simple command, with its wrappers. There are none if the text is anything more."""
+    commands = [command for command, _ in _split(text, {}) if command.words]
+    is_simple = len(commands) == 1 and not (commands[0].writes or commands[0].reads or commands[0].stdin)
+    return _without_prefix(commands[0].words) if is_simple else []
+
+
+def started_by(script: str, depth: int = 0) -> Iterator[list[str]]:
+    """The words of every program that a script starts: wrappers, what they wrap, and what `$(…)` runs."""
+    variables: dict[str, str] = {}
+    for command, _ in _split(script, variables):
+        layers = list(_layers(command.words))
+        yield from layers
+        _unwrap(command, variables)
+        scripts = _hidden_scripts(command)
+        for words in layers:
+            if inner := _inner_script(Command("", words, command.stdin)):
+                scripts.append(inner)
+            elif (wrapped := wrapped_in(words, Runs.REMOTELY)) and wrapped.wrapper == "ssh":
+                scripts.append(" ".join(wrapped.words))
+        for each in scripts if depth < _DEEPEST else ():
+            yield from started_by(each, depth + 1)
+
+
+def hidden_commands(commands: Sequence[Command]) -> list[Command]:
+    """The commands that these run by `$(…)`, backticks or `eval`."""
+    return [
+        each for outer in commands for script in _hidden_scripts(outer) for each in commands_in(script, outer.folder)
+    ]
+
+
 def commands_behind(command: Command, *ways: Runs, depth: int = 0) -> list[Command]:
     """What the command starts in these ways, such as in a container, and what those start in turn."""
     if depth >= _DEEPEST or not command.words or not (wrapped := wrapped_in(command.words, *ways)):
@@ -145,6 +183,33 @@ def commands_behind(command: Command, *ways: Runs, depth: int = 0) -> list[Comma
         _unwrap(inner, {})
         started = _opened(inner, _DEEPEST - 1)
     return started + [each for one in started for each in commands_behind(one, *ways, depth=depth + 1)]
+
+
+def _layers(words: list[str]) -> Iterator[list[str]]:
+    """A command, and then what is left as each wrapper is taken off."""
+    for _ in range(_MOST_WRAPPERS):
+        if not (words := _without_prefix(words)):
+            return
+        yield words
+        if not (wrapped := wrapped_in(words, *Runs)):
+            return
+        if program_of(words[0]) in TASK_RUNNERS and wrapped.words[:1] in _OWN_VERBS and "--" not in words:
+            return
+        words = wrapped.words
+
+
+def _without_prefix(words: list[str]) -> list[str]:
+    return list(dropwhile(lambda word: word in KEYWORDS or ASSIGNMENT.match(word), words))
+
+
+def _hidden_scripts(command: Command) -> list[str]:
+    # A here-document within a word is a message, in which quotes and brackets need not be balanced.
+    typed = " ".join(word for word in command.typed if "<<" not in word)
+    scripts = [" ".join(command.words[1:])] if command.program == "eval" else []
+    for found in _SUBSTITUTION_OR_QUOTE.finditer(typed) if "$(" in typed or "`" in typed else ():
+        inside = _SUBSTITUTION.finditer(found["quoted"]) if found["quoted"] else [found]
+        scripts += [script for each in inside if (script := each["new"] or each["old"])]
+    return scripts
 
 
 def _opened(command: Command, depth: int) -> list[Command]:

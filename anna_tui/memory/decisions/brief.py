@@ -43,7 +43,8 @@ def _item(decision: Decision, text: str) -> Item:
 
 def _said(decision: Decision) -> str:
     """The decision's text, quoted unless it is anna's own, whose quotations are already marked."""
-    return decision.text if decision.details else quoted(decision.text, len(decision.text))
+    is_annas = decision.details and not decision.enforced
+    return decision.text if is_annas else quoted(decision.text, len(decision.text))
 
 
 def _particulars(decision: Decision) -> list[str]:

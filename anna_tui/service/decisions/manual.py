@@ -21,6 +21,7 @@ from anna_tui.model.decisions import (
     DecisionScope,
     DecisionState,
     DecisionType,
+    Enforcement,
     Link,
     Priority,
     Relation,
@@ -29,6 +30,7 @@ from anna_tui.redact import redact
 from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.service.decisions import rules
 from anna_tui.service.decisions.queries import find_decision
+from anna_tui.service.enforcement import terms
 from anna_tui.service.projects.identity import ensure_stored
 from anna_tui.service.recording.privacy import is_withheld, keeps_text
 from anna_tui.service.sessions import project_folder
@@ -59,10 +61,11 @@ async def record(
     supersedes: str | None = None,
     links: Sequence[tuple[Relation, str]] = (),
     block: Block | None = None,
+    enforcement: Enforcement | None = None,
 ) -> Recorded:
     """Records a decision. What is left out is as in the one that it supersedes, or as usual for its type.
 
-    Only the user makes rules: anyone else's is a proposal.
+    Only the user makes rules, and only the user's are enforced: anyone else's is a proposal.
     """
     typed, text = text, _checked(text)
     if author is not Decider.USER:
@@ -81,33 +84,58 @@ async def record(
         if type is DecisionType.RULE:
             check_sendable(typed, "rule")
         is_proposal = type is DecisionType.RULE and author is not Decider.USER
+        if enforcement and (is_proposal or type is not DecisionType.RULE):
+            raise AnnaError("Only a rule of the user's can be enforced.")
+        folder = await project_folder(workspace, project)
+        enforcement = model and model.enforced if enforcement is None else terms.checked(enforcement, folder)
         now, days = workspace.clock(), PROPOSAL_DAYS if is_proposal else days or TERMS[type][1]
         decision = Decision(
             short_id("d", uuid.uuid4().hex), type, project, session_id, now, priority,
             now + days * DAY if days else None, author, scope, text,
-            block.id if block else old.block_id if old else None,
+            block.id if block else old.block_id if old else None, enforcement or None,
             state=DecisionState.PROPOSED if is_proposal else DecisionState.ACTIVE,
-            project_folder=await project_folder(workspace, project),
+            project_folder=folder,
         )  # fmt: skip
         if not (old or links) and (same := await _same_rule(workspace, decision)):
-            return Recorded(same, [f"That is already rule {same.id}."])
+            joined = (same.enforced or Enforcement()) | (enforcement or Enforcement())
+            if (joined or None) == same.enforced:
+                return Recorded(same, [f"That is already rule {same.id}."])
+            if same.scope is scope:  # the same words, with more to enforce
+                old, decision = same, replace(decision, details=terms.checked(joined, folder))
         await ensure_stored(workspace.database, project)
         return await _add(workspace, decision, old, links)
 
 
 async def confirm(
-    workspace: Workspace, name: str, scope: DecisionScope | None = None, text: str | None = None
+    workspace: Workspace,
+    name: str,
+    scope: DecisionScope | None = None,
+    text: str | None = None,
+    enforcement: Enforcement | None = None,
 ) -> Recorded:
-    """Makes a proposed rule the user's own, in other words if they give some."""
-    proposal = await find_decision(workspace, name)
-    if proposal.type is not DecisionType.RULE or proposal.author is Decider.USER:
-        raise AnnaError(
-            f"{proposal.id} is not a proposed rule. `anna decisions --state proposed` lists those."
-        )
-    text = proposal.text if text is None else text
+    """Makes a proposed rule the user's own, in other words if they give some.
+
+    An enforcement can also be added to a rule that is theirs already. An empty one ends all that it has.
+    """
+    rule = await confirmable(workspace, name, changes_enforcement=enforcement is not None)
+    if enforcement and rule.enforced:
+        enforcement = rule.enforced | enforcement
     return await record(
-        workspace, proposal.project, text, author=Decider.USER, scope=scope, supersedes=proposal.id
+        workspace,
+        rule.project,
+        rule.text if text is None else text,
+        author=Decider.USER,
+        scope=scope,
+        supersedes=rule.id,
+        enforcement=enforcement,
     )
+
+
+async def confirmable(workspace: Workspace, name: str, *, changes_enforcement: bool) -> Decision:
+    rule = await find_decision(workspace, name)
+    if rule.type is not DecisionType.RULE or (rule.author is Decider.USER and not changes_enforcement):
+        raise AnnaError(f"{rule.id} is not a proposed rule. `anna decisions --state proposed` lists those.")
+    return await _changeable(workspace, rule.id, None, Decider.USER)
 
 
 async def withdraw(workspace: Workspace, name: str, reason: str = "") -> Decision:

@@ -141,6 +141,21 @@ async def any_rules(database: Database) -> bool:
     return bool(await database.value(sql))
 
 
+async def any_enforced(database: Database) -> bool:
+    sql = "SELECT 1 FROM decisions WHERE type = 'rule' AND state = 'active' AND details NOT NULL LIMIT 1"
+    return bool(await database.value(sql))
+
+
+async def once_enforced(database: Database, project: str, session_id: str) -> list[Decision]:
+    """The enforced rules that apply to a session, with those that have been superseded. Oldest first."""
+    return await _decisions(
+        database,
+        "WHERE project = ? AND type = 'rule' AND state IN ('active', 'superseded') AND details NOT NULL"
+        " AND (scope = 'project' OR session_id = ?) ORDER BY at, rowid",
+        *(project, session_id),
+    )
+
+
 async def expired_ids(database: Database, now: float) -> list[str]:
     sql = "SELECT id FROM decisions WHERE state IN ('active', 'proposed') AND keep_until <= ?"
     return await database.column(sql, now)

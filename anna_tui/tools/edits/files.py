@@ -62,5 +62,10 @@ def _is_folder(target: str, source: str) -> bool:
     )
 
 
+def is_disposable(name: str) -> bool:
+    """Whether it is a cache, a log, build output or installed packages."""
+    return bool(_DISPOSABLE.search(name.rstrip("/")))
+
+
 def _matters(name: str) -> bool:
-    return not _DISPOSABLE.search(name.rstrip("/"))
+    return not is_disposable(name)

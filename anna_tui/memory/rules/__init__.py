@@ -1,0 +1,1 @@
+"""Whether a call or a turn goes against an enforced rule."""

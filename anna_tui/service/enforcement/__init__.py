@@ -1,0 +1,1 @@
+"""Rules that hold: what hooks refuse, and what they would have refused."""

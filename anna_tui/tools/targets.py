@@ -1,0 +1,112 @@
+"""The paths that a call names as ones that it will change.
+
+The readers of edits leave out what is no part of the work, such as logs and build output. This does not.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.model.tools import ToolKind
+from anna_tui.tools.call import ToolCall
+from anna_tui.tools.edits.commands import changes_by_command
+from anna_tui.tools.edits.files import transfers
+from anna_tui.tools.edits.git import subcommand
+from anna_tui.tools.edits.patches import codex_patch
+from anna_tui.tools.options import arguments_of
+from anna_tui.tools.shell import Command, absolute, hidden_commands
+
+_EDITORS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
+_REMOVERS = ("rm", "unlink", "rmdir", "trash")
+_WRITES_OPERANDS = {
+    "tee": "",
+    "sponge": "",
+    "touch": "-r -d -t --reference --date",
+    "truncate": "-s --size -r --reference",
+    "shred": "-n -s",
+}
+"""Each with its options that take a value."""
+_OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --output"}
+_KEEPS_MANIFEST = {"pip", "pip3", "update", "upgrade", "up"}
+_MOST_ROUNDS = 50
+
+
+class Target(Struct, frozen=True):
+    path: str
+    """It can be a folder or a shell's pattern, and can hold a variable."""
+    is_removed: bool = False
+    """If it is a folder, all that is in it goes too."""
+
+
+def targets_of(call: ToolCall) -> Iterator[Target]:
+    if call.kind in _EDITORS and call.path:
+        yield Target(absolute(call.path, call.folder))
+    for patch in call.patches:
+        yield from (Target(change.file) for change in codex_patch(patch, call.folder))
+    commands = [*_unrolled(call.commands), *hidden_commands(call.commands)]
+    for step in changes_by_command(commands):
+        for change in step.changes:
+            if _is_certain(change, step.command):
+                yield Target(change.file, change.way is ChangeKind.DELETE)
+        yield from _named_by(step.command)
+
+
+def _is_certain(change: Change, command: Command) -> bool:
+    """Whether the file itself changes. Memory notes any change of dependencies under their manifest."""
+    return change.way is not ChangeKind.DEPENDENCY or _KEEPS_MANIFEST.isdisjoint(
+        [command.program, *command.words[1:2]]
+    )
+
+
+def _named_by(command: Command) -> Iterator[Target]:
+    yield from (Target(command.path(name)) for name, _ in command.writes if name)
+    if command.program == "git" and (inner := subcommand(command)).program in ("mv", "rm"):
+        if arguments_of(inner.words[1:]).has("--cached", "-n", "--dry-run"):
+            return
+        command = inner
+    program, arguments = command.program, command.words[1:]
+    written: Sequence[str] = []
+    removed: Sequence[str] = []
+    if program in _REMOVERS:
+        removed = arguments_of(arguments).operands
+    elif program in ("mv", "cp", "ln"):
+        written = [target for _, target in transfers(command)]
+        removed = [source for source, _ in transfers(command) if program == "mv"]
+    elif program in _WRITES_OPERANDS:
+        written = arguments_of(arguments, _WRITES_OPERANDS[program]).operands
+    elif options := _OUTPUT_OPTIONS.get(program):
+        written = arguments_of(arguments, options).values(*options.split())
+    elif program == "dd":
+        written = [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
+    elif program in ("awk", "gawk") and (given := arguments_of(arguments, "-i -v -F")).value("-i") == "inplace":
+        written = given.operands[1:]
+    elif program == "yq" and (given := arguments_of(arguments)).has("-i", "--inplace"):
+        written = given.operands[-1:]
+    yield from (Target(command.path(name)) for name in written if name)
+    yield from (Target(command.path(name), is_removed=True) for name in removed if name)
+
+
+def _unrolled(commands: Sequence[Command]) -> Iterator[Command]:
+    """The commands, with one that uses the variable of `for NAME in WORDS` repeated for each word."""
+    name, values = "", list[str]()
+    for command in commands:
+        if command.program == "for" and command.words[2:3] == ["in"]:
+            name, values = command.words[1], command.words[3 : 3 + _MOST_ROUNDS]
+        if not (values and any(_with(word, name, "") != word for word in _words_and_files(command))):
+            yield command
+            continue
+        for value in values:
+            words = [_with(word, name, value) for word in command.words]
+            writes = [(_with(file, name, value), appends) for file, appends in command.writes]
+            yield replace(command, words=words, writes=writes)
+
+
+def _words_and_files(command: Command) -> list[str]:
+    return [*command.words, *(file for file, _ in command.writes)]
+
+
+def _with(word: str, name: str, value: str) -> str:
+    return re.sub(rf"\$(?:{re.escape(name)}\b|\{{{re.escape(name)}\}})", lambda _: value, word)
