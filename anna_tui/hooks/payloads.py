@@ -14,6 +14,7 @@ from anna_tui.service.hooks import HookEvent
 from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.wire.callers import subagent_id
 
+STOP = "Stop"
 _FRAMES = {"<pinned": "your pins", "<anna-note>": "a note", OPENING: "a brief"}
 
 
@@ -27,6 +28,8 @@ def read_event(agent: str, data: bytes) -> HookEvent:
         return HookEvent(name, replace(start, occasion=Occasion.TOOL), asks_permission=True)
     if child := as_name(payload.get("agent_id")):
         start = replace(start, session_id=subagent_id(session_id, child))
+    if name == STOP:
+        return HookEvent(name, replace(start, occasion=Occasion.TOOL), main_session_id=session_id)
     transcript, is_fork = as_name(payload.get("transcript_path")), payload.get("source") == "fork"
     trigger, call = _trigger(name, payload, start), None
     if trigger.use:

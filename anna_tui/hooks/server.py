@@ -3,11 +3,14 @@
 import asyncio
 import json
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 
 from anna_tui.errors import NewerStore, cause_of
-from anna_tui.hooks.payloads import answer_to, read_event
+from anna_tui.hooks import rules
+from anna_tui.hooks.payloads import STOP, answer_to, read_event
+from anna_tui.model.enforcement import RuleRefusal
+from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.hooks import Hooks
 
 _MOST_PAYLOAD_BYTES = 256 * 2**20
@@ -15,11 +18,11 @@ _TIMEOUT_SECONDS = 5.0  # for a client that has been stopped, since a running on
 
 
 @asynccontextmanager
-async def answering(hooks: Hooks, listener: socket.socket) -> AsyncIterator[None]:
+async def answering(hooks: Hooks, guard: RuleGuard, listener: socket.socket) -> AsyncIterator[None]:
     calls: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        calls.add(call := asyncio.create_task(_answer(hooks, reader, writer)))
+        calls.add(call := asyncio.create_task(_answer(hooks, guard, reader, writer)))
         call.add_done_callback(calls.discard)
 
     # Not start_unix_server, which removes the socket's file, and the next process needs that.
@@ -31,12 +34,19 @@ async def answering(hooks: Hooks, listener: socket.socket) -> AsyncIterator[None
         await asyncio.gather(*calls)
 
 
-async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _answer(hooks: Hooks, guard: RuleGuard, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     try:
         async with asyncio.timeout(_TIMEOUT_SECONDS):
             agent, length = (await reader.readuntil()).decode().split()
             event = read_event(agent, await reader.readexactly(min(int(length), _MOST_PAYLOAD_BYTES)))
+        if refusal := await _unless_failing(hooks, rules.refusal_of(guard, event)):
+            if await _send(rules.refusing(event, refusal), reader, writer):
+                await guard.note_given(rules.scene_of(event), refusal)
+                return
+        if event.name == STOP:
+            return
         await hooks.take_snapshot(event, is_waiting=lambda: not (reader.at_eof() or writer.is_closing()))
+        await _unless_failing(hooks, rules.note_work(guard, event))
         if event.call:
             writer.write(b" ")
         await hooks.answer(event, lambda text: _send(answer_to(event, text), reader, writer))
@@ -49,6 +59,15 @@ async def _answer(hooks: Hooks, reader: asyncio.StreamReader, writer: asyncio.St
         await hooks.notifier.post(f"A hook was not answered: {cause_of(error)}")
     finally:
         writer.close()
+
+
+async def _unless_failing(hooks: Hooks, check: Awaitable[RuleRefusal | None]) -> RuleRefusal | None:
+    """A rule that cannot be checked holds nobody up, and costs the call neither its snapshot nor its brief."""
+    try:
+        return await check
+    except Exception as error:
+        await hooks.notifier.post(f"The enforced rules were not checked: {cause_of(error)}")
+        return None
 
 
 async def _send(answer: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> bool:

@@ -104,6 +104,7 @@ def _add_hooks(settings: Json, socket: str) -> None:
     patient = hook_definition(socket, PROFILE.name, awaits_snapshot=True)
     for event in ("PreToolUse", *_AFTER_A_CALL):
         _append(settings, "hooks", event, {"hooks": [patient], "matcher": f"^(?!(?:{_READERS})$)"})
+    _append(settings, "hooks", "Stop", {"hooks": [patient]})
     _append(settings, "hooks", "Notification", {"hooks": [hook], "matcher": "permission_prompt"})
 
 

@@ -22,6 +22,7 @@ _EVENTS = {
     "UserPromptSubmit": "user_prompt_submit",
     "PreToolUse": "pre_tool_use",
     "PostToolUse": "post_tool_use",
+    "Stop": "stop",
 }
 
 
@@ -107,7 +108,7 @@ def _hook_overrides(socket: str, flags: Json) -> list[str]:
     theirs = as_object(flags.get("hooks"))
     overrides, state = [], dict(as_object(theirs.get("state")))
     for event, name in _EVENTS.items():
-        hook = hook_definition(socket, PROFILE.name, awaits_snapshot=event.endswith("ToolUse"))
+        hook = hook_definition(socket, PROFILE.name, awaits_snapshot=event.endswith(("ToolUse", "Stop")))
         earlier = as_objects(theirs.get(event))
         overrides.append(f"hooks.{event}={_toml([*earlier, {'hooks': [hook]}])}")
         state[f"/<session-flags>/config.toml:{name}:{len(earlier)}:0"] = {"trusted_hash": _hash(name, hook)}

@@ -15,6 +15,7 @@ from anna_tui.model.steps import Actor, Gap, Step
 
 class FindingKind(StrEnum):
     RED = "red"
+    RULE_BROKEN = "rule-broken"
     FALSE_CLAIM = "false-claim"
     TEST_REMOVED = "test-removed"
     TEST_SKIPPED = "test-skipped"
@@ -153,7 +154,7 @@ class Review(Struct, frozen=True):
     def records_behind(self, subject: Finding | ReviewStep) -> list[str]:
         """The ids of a subject's steps and breakages. The first is the one to take back."""
         if isinstance(subject, Finding):
-            step = self.step_behind(subject) if subject.file else None
+            step = self.step_behind(subject) if subject.file or not subject.breakage_id else None
             return list(filter(None, (step.id if step else None, subject.breakage_id)))
         runs = {run.id for run in subject.runs}
         red = (

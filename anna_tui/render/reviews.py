@@ -39,7 +39,8 @@ def text_of(finding: Finding) -> str:
 
 
 def finding_line(finding: Finding) -> Line:
-    tone = Tone.BAD if finding.kind in (FindingKind.RED, FindingKind.FALSE_CLAIM) else Tone.WARNING
+    is_bad = finding.kind in (FindingKind.RED, FindingKind.RULE_BROKEN, FindingKind.FALSE_CLAIM)
+    tone = Tone.BAD if is_bad else Tone.WARNING
     return Line(f"{finding.kind.label}: {text_of(finding)}", tone, finding.origin, finding.id)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from anna_tui.hooks.server import answering
 from anna_tui.launch.integration import hook_socket, private_folder
+from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.hooks import Hooks
 from anna_tui.service.imports.tail import Tail
 from anna_tui.service.steps.tracker import Tracker
@@ -69,5 +70,5 @@ async def hooks_for(workspace, scratch, *, proxied=True):
             await stack.enter_async_context(tail.running())
         tracker = await stack.enter_async_context(Tracker(workspace, str(Path.cwd())).running())
         hooks = Hooks(workspace, scratch / "heard", tail.next_round if tail else next_round, tail, tracker)
-        await stack.enter_async_context(answering(hooks, listener))
+        await stack.enter_async_context(answering(hooks, RuleGuard(workspace, tracker), listener))
         yield Socket(listener.getsockname(), hooks, tail, tracker)

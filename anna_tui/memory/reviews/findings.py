@@ -47,7 +47,11 @@ def findings_in(
         *changed_tests(files, steps, record.breakages),
         *filter(None, [untested]),
     ]
-    return sorted(found, key=lambda finding: list(FindingKind).index(finding.kind))
+    return in_order(found)
+
+
+def in_order(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(FindingKind).index(finding.kind))
 
 
 def _red(record: WorkRecord, steps: Sequence[ReviewStep]) -> Iterator[Finding]:

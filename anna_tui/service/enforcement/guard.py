@@ -15,13 +15,14 @@ from anna_tui.model.steps import Actor
 from anna_tui.service.enforcement.files import DiskFiles
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.recording.privacy import is_excluded
+from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.service.steps.tracker import Scene, Tracker
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
 from anna_tui.store.steps import records as steps
 from anna_tui.tools.call import ToolCall, read_call
 from anna_tui.tools.edits.files import is_disposable
-from anna_tui.tools.outcome import ToolResult
+from anna_tui.tools.outcome import ToolResult, read_result
 
 _MOST_SESSIONS = 1_000
 _STEPS_TIMEOUT = 1.0  # seconds for which a stop waits for the last call's step to be stored
@@ -51,16 +52,16 @@ class RuleGuard:
         session = self._session(scene)
         session.turn, session.was_sent_back = TurnLedger(self._workspace.clock()), False
 
-    async def before_call(self, scene: Scene, use: ToolUse) -> RuleRefusal | None:
+    async def before_call(self, scene: Scene, hooked: HookedCall) -> RuleRefusal | None:
         if not (in_force := await self._rules(scene)):
             return None
-        return await asyncio.to_thread(_refusal, _call_of(scene, use), in_force)
+        return await asyncio.to_thread(_refusal, _call_of(scene, hooked.use), in_force)
 
-    async def after_call(self, scene: Scene, use: ToolUse, result: ToolResult) -> None:
+    async def after_call(self, scene: Scene, hooked: HookedCall) -> None:
         turn, now = self._session(scene).turn, self._workspace.clock()
         if requiring := [each for each in await self._rules(scene) if each.enforcement.require]:
             required = [pattern for each in requiring for pattern in each.enforcement.require]
-            turn.note_call(_call_of(scene, use), result, now, required, requiring[0].files)
+            turn.note_call(_call_of(scene, hooked.use), _result_of(hooked), now, required, requiring[0].files)
 
     async def at_stop(self, scene: Scene) -> RuleRefusal | None:
         """Sends the agent back once a turn. After that, only the user is told."""
@@ -118,6 +119,10 @@ class RuleGuard:
 
 def _call_of(scene: Scene, use: ToolUse) -> ToolCall:
     return read_call(use.tool, use.arguments, scene.folder or "")
+
+
+def _result_of(hooked: HookedCall) -> ToolResult:
+    return read_result(hooked.use.output, hooked.use.failed)
 
 
 def _refusal(call: ToolCall, in_force: list[_RuleInForce]) -> RuleRefusal | None:

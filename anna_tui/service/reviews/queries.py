@@ -6,17 +6,19 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from anna_tui.memory.reviews.files import net_files, own_files, shared_paths
-from anna_tui.memory.reviews.findings import Closing, findings_in
+from anna_tui.memory.reviews.findings import Closing, findings_in, in_order
+from anna_tui.memory.reviews.rules import broken_rules
 from anna_tui.memory.reviews.steps import WorkRecord, latest_runs, path_in, review_steps
 from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.model.memory import Origin
 from anna_tui.model.parts import Kind, Role
-from anna_tui.model.reviews import NetFile, Review, ReviewStep
+from anna_tui.model.reviews import Finding, NetFile, Review, ReviewStep
 from anna_tui.model.sessions import Session
 from anna_tui.model.snapshots import SnapshotFailure, SnapshotGone
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.projects.checkouts import checkout_of, memory_of
 from anna_tui.service.reviews.net_diffs import exact_files
+from anna_tui.service.reviews.rules import ForbiddenCalls, terms_of
 from anna_tui.service.snapshots import object_store
 from anna_tui.service.steps.queries import gaps_of, steps_of
 from anna_tui.service.workspace import Workspace
@@ -39,6 +41,7 @@ class Reviewer:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._latest: tuple[object, Review] | None = None
+        self._forbidden: ForbiddenCalls | None = None
 
     async def review(self, session: Session) -> Review:
         workspace = self._workspace
@@ -47,7 +50,15 @@ class Reviewer:
         if not self._latest or self._latest[0] != basis:
             self._latest = basis, await _worked_out(workspace, session, record, closing)
         review = self._latest[1]
-        return replace(review, session=session, gaps=await gaps_of(workspace, session.id))
+        findings = in_order([*review.findings, *await self._broken_rules(session, review)])
+        return replace(review, session=session, findings=findings, gaps=await gaps_of(workspace, session.id))
+
+    async def _broken_rules(self, session: Session, review: Review) -> list[Finding]:
+        if not (terms := await terms_of(self._workspace, session)):
+            return []
+        if not self._forbidden or self._forbidden.basis != (session.id, terms):
+            self._forbidden = ForbiddenCalls(self._workspace, session, terms)
+        return list(broken_rules(terms, await self._forbidden.so_far(), review.steps, review.files))
 
 
 async def _worked_out(
