@@ -181,7 +181,9 @@ async def confirm(
     require: Require = None,
     enforce: Annotated[
         bool | None,
-        typer.Option("--enforce/--no-enforce", help="Enforce it as `anna rules` offers, or no longer at all."),
+        typer.Option(
+            "--enforce/--no-enforce", help="Enforce it as `anna rules` offers, or no longer at all."
+        ),
     ] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -189,7 +191,9 @@ async def confirm(
 ) -> None:
     """Make a proposed rule your own, or change how one of yours is enforced."""
     enforcement = enforcement_of(protect, forbid, require)
-    rule = await manual.confirmable(workspace, id, changes_enforcement=bool(enforcement) or enforce is not None)
+    rule = await manual.confirmable(
+        workspace, id, changes_enforcement=bool(enforcement) or enforce is not None
+    )
     if enforce is False:
         if enforcement:
             raise AnnaError("--no-enforce cannot go with --protect, --forbid or --require.")

@@ -128,8 +128,8 @@ async def _serve_jobs(link: SettingsLink) -> None:
 async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "RequestPipeline | None":
     """Opens the store and answers hooks. Returns the pipeline for the proxy, if there is to be one."""
     from anna_tui.hooks.server import answering
-    from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.enforcement.guard import RuleGuard
+    from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.hooks import Hooks
     from anna_tui.service.imports.tail import Tail
     from anna_tui.service.live.pipeline import open_pipeline
@@ -156,7 +156,9 @@ async def _start_with_store(spec: ServerSpec, stack: AsyncExitStack) -> "Request
         )
         hooks = Hooks(own, spec.marker_file, pipeline.queue.recorded, None, tracker)
     if spec.hooks is not None:
-        await stack.enter_async_context(answering(hooks, RuleGuard(own, tracker), socket.socket(fileno=spec.hooks)))
+        await stack.enter_async_context(
+            answering(hooks, RuleGuard(own, tracker), socket.socket(fileno=spec.hooks))
+        )
         await hooks.warm_up(folder)
     return pipeline
 

@@ -30,6 +30,7 @@ from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest
 from anna_tui.launch.supervise import supervise
 from anna_tui.model.briefs import Handoff
 from anna_tui.proxy.addresses import bind, check_upstream, network_variables, url_of
+from anna_tui.service.enforcement.queries import enforced_at
 from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, bypass_statement, open_workspace
 
 _ROOM_NEEDED = 2**16  # bytes, for an agent's settings
@@ -91,6 +92,8 @@ def run_agent(
             raise AnnaError(_NO_WAY_TO_HAND_OVER.format(Path(agent).name, handoff.session_id[:8]))
         proxy = _open_proxy(listener, launch) if listener and launch.all_routes else None
         say(*_introduction(launch, Path(agent).name))
+        if not (launch.has_hooks or bypass_reason):
+            _mention_unenforced(f"{Path(agent).name} runs without anna's hooks")
         spec = ServerSpec(
             str(scratch),
             proxy,
@@ -128,6 +131,18 @@ def _introduction(launch: Launch, agent: str) -> Iterator[str]:
         yield _OUT_OF_REACH.format(agent)
 
 
+def _mention_unenforced(cause: str) -> None:
+    async def count() -> int:
+        async with open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT) as workspace:
+            return len(await enforced_at(workspace, str(Path.cwd())))
+
+    with suppress(StoreError, OSError):  # the agent is still to run, or its exit code to be returned
+        if rules := asyncio.run(count()):
+            say(
+                f"{cause}, so anna cannot enforce {plural(rules, 'rule')}. `anna review` shows what breaks one."
+            )
+
+
 def _open_proxy(listener: socket.socket, launch: Launch) -> int:
     """Starts listening on the proxy's socket, and returns its descriptor."""
     for route in launch.all_routes:
@@ -156,6 +171,8 @@ def _run(command: list[str], environment: dict[str, str], spec: ServerSpec, file
         say(_SERVER_STAYS)
     elif has_hooks and spec.proxy is None and not spec.marker_file.exists():
         say(_NO_HOOK_CALLED)
+    elif has_hooks and not spec.marker_file.exists():
+        _mention_unenforced("No hook reached anna")
     return code
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from anna_tui.agents.markers import kind_of_user_text, typed_in
-from anna_tui.jsonio import Json, Unreadable, as_name, as_object, as_text, decode
+from anna_tui.jsonio import Json, Unreadable, as_name, as_object, as_objects, as_text, decode
 from anna_tui.memory.briefs.frame import OPENING
 from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
 from anna_tui.model.parts import Kind
@@ -15,6 +15,8 @@ from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.wire.callers import subagent_id
 
 STOP = "Stop"
+PAUSE = "Pause"
+"""anna's name for a stop after which the turn goes on, since a sub-agent has yet to report."""
 _FRAMES = {"<pinned": "your pins", "<anna-note>": "a note", OPENING: "a brief"}
 
 
@@ -29,6 +31,10 @@ def read_event(agent: str, data: bytes) -> HookEvent:
     if child := as_name(payload.get("agent_id")):
         start = replace(start, session_id=subagent_id(session_id, child))
     if name == STOP:
+        is_waiting = any(
+            each.get("type") == "subagent" for each in as_objects(payload.get("background_tasks"))
+        )
+        name = PAUSE if is_waiting else STOP
         return HookEvent(name, replace(start, occasion=Occasion.TOOL), main_session_id=session_id)
     transcript, is_fork = as_name(payload.get("transcript_path")), payload.get("source") == "fork"
     trigger, call = _trigger(name, payload, start), None

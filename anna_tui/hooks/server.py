@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from anna_tui.errors import NewerStore, cause_of
 from anna_tui.hooks import rules
-from anna_tui.hooks.payloads import STOP, answer_to, read_event
+from anna_tui.hooks.payloads import PAUSE, STOP, answer_to, read_event
 from anna_tui.model.enforcement import RuleRefusal
 from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.hooks import Hooks
@@ -34,7 +34,9 @@ async def answering(hooks: Hooks, guard: RuleGuard, listener: socket.socket) -> 
         await asyncio.gather(*calls)
 
 
-async def _answer(hooks: Hooks, guard: RuleGuard, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _answer(
+    hooks: Hooks, guard: RuleGuard, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
     try:
         async with asyncio.timeout(_TIMEOUT_SECONDS):
             agent, length = (await reader.readuntil()).decode().split()
@@ -43,7 +45,7 @@ async def _answer(hooks: Hooks, guard: RuleGuard, reader: asyncio.StreamReader, 
             if await _send(rules.refusing(event, refusal), reader, writer):
                 await guard.note_given(rules.scene_of(event), refusal)
                 return
-        if event.name == STOP:
+        if event.name in (STOP, PAUSE):
             return
         await hooks.take_snapshot(event, is_waiting=lambda: not (reader.at_eof() or writer.is_closing()))
         await _unless_failing(hooks, rules.note_work(guard, event))

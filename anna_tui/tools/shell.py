@@ -167,7 +167,10 @@ def started_by(script: str, depth: int = 0) -> Iterator[list[str]]:
 def hidden_commands(commands: Sequence[Command]) -> list[Command]:
     """The commands that these run by `$(…)`, backticks or `eval`."""
     return [
-        each for outer in commands for script in _hidden_scripts(outer) for each in commands_in(script, outer.folder)
+        each
+        for outer in commands
+        for script in _hidden_scripts(outer)
+        for each in commands_in(script, outer.folder)
     ]
 
 

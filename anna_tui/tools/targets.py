@@ -81,7 +81,9 @@ def _named_by(command: Command) -> Iterator[Target]:
         written = arguments_of(arguments, options).values(*options.split())
     elif program == "dd":
         written = [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
-    elif program in ("awk", "gawk") and (given := arguments_of(arguments, "-i -v -F")).value("-i") == "inplace":
+    elif (
+        program in ("awk", "gawk") and (given := arguments_of(arguments, "-i -v -F")).value("-i") == "inplace"
+    ):
         written = given.operands[1:]
     elif program == "yq" and (given := arguments_of(arguments)).has("-i", "--inplace"):
         written = given.operands[-1:]

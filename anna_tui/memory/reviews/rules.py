@@ -69,7 +69,9 @@ def _protected_files(
     latest: dict[str, tuple[ReviewStep, RuleTerm]] = {}
     for step, file in own_files(steps) if globs else ():
         if step.by is Actor.AGENT and file.path in changed:
-            broken = (each for each in globs if each.since <= step.at and is_protected(file.path, each.pattern))
+            broken = (
+                each for each in globs if each.since <= step.at and is_protected(file.path, each.pattern)
+            )
             if term := next(broken, None):
                 latest[file.path] = step, term
     groups: dict[tuple[int, str], list[str]] = {}

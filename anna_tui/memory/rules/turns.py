@@ -1,6 +1,9 @@
 """Whether a required command has passed since a turn's last edit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from anna_tui.memory.rules.breaches import ProjectFiles
 from anna_tui.memory.rules.commands import is_named_by
@@ -21,14 +24,21 @@ _Moment = tuple[float, int]
 """When a call ended, and the place of a command in its script."""
 
 
+class _Run(Struct, frozen=True):
+    moment: _Moment
+    call: ToolCall
+    result: ToolResult
+    call_id: str | None
+
+
 class TurnLedger:
     """The edits and the runs of required commands in one turn of a session."""
 
     def __init__(self, began: float) -> None:
         self.began = began
         self._edited: _Moment | None = None
-        self._runs: dict[str, tuple[_Moment, bool]] = {}
-        """The latest run of each command, and whether it failed."""
+        self._runs: dict[str, _Run] = {}
+        """The latest run of each required command."""
 
     @property
     def has_edits(self) -> bool:
@@ -39,7 +49,13 @@ class TurnLedger:
         self._note_edit((at, -1))
 
     def note_call(
-        self, call: ToolCall, result: ToolResult, at: float, required: Sequence[str], files: ProjectFiles
+        self,
+        call: ToolCall,
+        result: ToolResult,
+        at: float,
+        required: Sequence[str],
+        files: ProjectFiles,
+        call_id: str | None = None,
     ) -> None:
         if result.never_ran:
             return
@@ -49,15 +65,21 @@ class TurnLedger:
             self._note_edit((at, max(places, default=-1)))
         for pattern in required:
             if runs := [index for index, each in enumerate(call.commands) if _runs(each, pattern)]:
-                self._runs[pattern] = (at, runs[-1]), _has_failed(call, runs[-1], result)
+                self._runs[pattern] = _Run((at, runs[-1]), call, result, call_id)
+
+    def note_exit_codes(self, codes: Mapping[str, int]) -> None:
+        """Adds to the results that came without one, by their calls' ids."""
+        for pattern, run in self._runs.items():
+            if (code := codes.get(run.call_id or "")) is not None:
+                self._runs[pattern] = replace(run, result=replace(run.result, exit_code=code))
 
     def shortfall(self, pattern: str) -> str | None:
         """Why the turn may not end as it is, if the command is required."""
         if not self._edited:
             return None
-        if not (run := self._runs.get(pattern)) or run[0] < self._edited:
+        if not (run := self._runs.get(pattern)) or run.moment < self._edited:
             return "has not run since the last edit"
-        return "failed when it last ran" if run[1] else None
+        return "failed when it last ran" if _has_failed(run.call, run.moment[1], run.result) else None
 
     def _note_edit(self, moment: _Moment) -> None:
         self._edited = max(self._edited or moment, moment)
@@ -82,7 +104,9 @@ def _has_failed(call: ToolCall, index: int, result: ToolResult) -> bool:
         return not succeeded
     # The other checks of the script are left out, since their failures are not this one's.
     end = next(at for at in range(index, len(commands)) if not commands[at].piped or at == len(commands) - 1)
-    alone = [each if index <= at <= end else Command(each.folder, ["true"]) for at, each in enumerate(commands)]
+    alone = [
+        each if index <= at <= end else Command(each.folder, ["true"]) for at, each in enumerate(commands)
+    ]
     statuses = {report.status for report in reports_of(alone, result, call.folder)} - {RunStatus.UNKNOWN}
     if statuses:
         return statuses != {RunStatus.PASSED}

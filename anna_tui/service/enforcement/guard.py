@@ -1,10 +1,13 @@
 """Decides, for an agent's hooks, whether a call or a stop goes against a rule. It never grants anything."""
 
 import asyncio
+from contextlib import suppress
+from pathlib import Path
 
 from cachetools import LRUCache
 from msgspec import Struct
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.memory.rules import reasons
 from anna_tui.memory.rules.breaches import breach_by, lifts_rule
 from anna_tui.memory.rules.turns import TurnLedger
@@ -22,7 +25,8 @@ from anna_tui.store.decisions import records
 from anna_tui.store.steps import records as steps
 from anna_tui.tools.call import ToolCall, read_call
 from anna_tui.tools.edits.files import is_disposable
-from anna_tui.tools.outcome import ToolResult, read_result
+from anna_tui.tools.outcome import read_result
+from anna_tui.transcripts.codex_scripts import exit_codes
 
 _MOST_SESSIONS = 1_000
 _STEPS_TIMEOUT = 1.0  # seconds for which a stop waits for the last call's step to be stored
@@ -39,6 +43,8 @@ class _GuardedSession(Struct):
     """The folder in which it was first seen. Its project's rules hold wherever the shell goes."""
     turn: TurnLedger
     was_sent_back: bool = False
+    rollouts: set[str] = set()
+    """The transcripts that have the exit codes which this turn's hooks left out."""
 
 
 class RuleGuard:
@@ -50,7 +56,7 @@ class RuleGuard:
 
     def begin_turn(self, scene: Scene) -> None:
         session = self._session(scene)
-        session.turn, session.was_sent_back = TurnLedger(self._workspace.clock()), False
+        self._sessions[scene.session_id] = _GuardedSession(session.home, TurnLedger(self._workspace.clock()))
 
     async def before_call(self, scene: Scene, hooked: HookedCall) -> RuleRefusal | None:
         if not (in_force := await self._rules(scene)):
@@ -58,10 +64,13 @@ class RuleGuard:
         return await asyncio.to_thread(_refusal, _call_of(scene, hooked.use), in_force)
 
     async def after_call(self, scene: Scene, hooked: HookedCall) -> None:
-        turn, now = self._session(scene).turn, self._workspace.clock()
+        session, use, now = self._session(scene), hooked.use, self._workspace.clock()
         if requiring := [each for each in await self._rules(scene) if each.enforcement.require]:
             required = [pattern for each in requiring for pattern in each.enforcement.require]
-            turn.note_call(_call_of(scene, hooked.use), _result_of(hooked), now, required, requiring[0].files)
+            call, result = _call_of(scene, use), read_result(use.output, use.failed)
+            session.turn.note_call(call, result, now, required, requiring[0].files, use.call_id)
+            if hooked.transcript and profile_of(hooked.agent).script_part_prefix:
+                session.rollouts.add(hooked.transcript)
 
     async def at_stop(self, scene: Scene) -> RuleRefusal | None:
         """Sends the agent back once a turn. After that, only the user is told."""
@@ -69,6 +78,9 @@ class RuleGuard:
         required = [(each.rule, p) for each in await self._rules(scene) for p in each.enforcement.require]
         if required:
             await self._note_steps(scene.session_id, session.turn)
+        for rollout in session.rollouts:
+            with suppress(OSError, ValueError):
+                session.turn.note_exit_codes(exit_codes(Path(rollout)))
         unmet = [
             (rule, Breach(Clause.REQUIRE, pattern, shortfall))
             for rule, pattern in required
@@ -119,10 +131,6 @@ class RuleGuard:
 
 def _call_of(scene: Scene, use: ToolUse) -> ToolCall:
     return read_call(use.tool, use.arguments, scene.folder or "")
-
-
-def _result_of(hooked: HookedCall) -> ToolResult:
-    return read_result(hooked.use.output, hooked.use.failed)
 
 
 def _refusal(call: ToolCall, in_force: list[_RuleInForce]) -> RuleRefusal | None:

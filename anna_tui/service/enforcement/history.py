@@ -122,6 +122,8 @@ def _unmatched(globs: Iterable[str], folder: str, files: DiskFiles) -> Iterator[
         start = fixed_start(glob)
         folders = [f"{folder}/{start}".rstrip("/"), *([f"/{start}"] if start and glob[0] == "/" else [])]
         named = files.matches_of(f"{folder}/{glob}")  # such as `dist`, which a search leaves out
-        places = (place for each in folders for file in files.files_in(each) for place in files.places_of(file))
+        places = (
+            place for each in folders for file in files.files_in(each) for place in files.places_of(file)
+        )
         if not (any(named) or any(is_protected(place, glob) for place in places)):
             yield glob

@@ -16,7 +16,9 @@ _LONGEST = 500
 def checked(enforcement: Enforcement, folder: str) -> Enforcement:
     """The enforcement as it is stored, for the project in this folder."""
     globs = (_glob(each, folder) for glob in _texts(enforcement.protect) for each in alternatives_of(glob))
-    forbid, require = (tuple(map(_command, _texts(each))) for each in (enforcement.forbid, enforcement.require))
+    forbid, require = (
+        tuple(map(_command, _texts(each))) for each in (enforcement.forbid, enforcement.require)
+    )
     if both := set(forbid) & set(require):
         raise AnnaError(f"`{min(both)}` cannot be both forbidden and required.")
     return Enforcement(tuple(dict.fromkeys(globs)), forbid, require)

@@ -49,7 +49,11 @@ def test_edits_and_commands_are_refused_with_the_rule_and_the_rest_goes_on(agent
 def test_a_turn_with_edits_is_sent_back_once_until_the_command_passes(agent, provider, project, calc):
     (project / "check.sh").write_text("test -f ready\n")
     anna("decide", "Finish with the check.", "--require", "sh check.sh")
-    edit, check, stop = agent.shell("echo 'LIMIT = 1' >> calc.py"), agent.shell("sh check.sh"), Say("Finished.")
+    edit, check, stop = (
+        agent.shell("echo 'LIMIT = 1' >> calc.py"),
+        agent.shell("sh check.sh"),
+        Say("Finished."),
+    )
     turns = agent.converse(provider, "Tidy up.", edit, check, stop, edit, stop)
     assert len(turns) == 5 and turns[-1].count("`sh check.sh` failed when it last ran") == 1
     assert len(agent.converse(provider, "Go on.", agent.shell("touch ready"), check, stop)) == 3
@@ -65,6 +69,20 @@ def test_a_script_that_changes_a_protected_file_is_a_finding_to_revert(agent, pr
     assert finding["text"] == "calc.py changed, against “The calculator is frozen.”"
     anna("revert", step["id"], "--yes")
     assert calc.read_text() == CALC and not broken_rules()
+
+
+@pytest.mark.parametrize("agent", [Claude()], ids=repr)
+def test_a_sub_agent_is_refused_too_and_its_edits_count_once_it_has_reported(agent, provider, project, calc):
+    anna("decide", "The calculator is frozen.", "--protect", "calc.py", "--require", "sh check.sh")
+    task = {"description": "Tidy", "prompt": "Tidy.", "subagent_type": "general-purpose"}
+    steps = [agent.shell("echo 1 > new.py; sleep 3"), agent.shell("echo 1 > calc.py"), Say("All is tidy.")]
+    agent.aside = lambda received: "x-claude-code-agent-id" in received.headers and steps.pop(0)
+    try:
+        turns = agent.converse(provider, "Tidy up.", Say(call=("Agent", task | {"run_in_background": True})))
+    finally:
+        del agent.aside
+    sent_back = [turn for turn in turns if turn.count("has not run since the last edit")]
+    assert calc.read_text() == CALC and len(sent_back) == 1 and sent_back[0].count("All is tidy.")
 
 
 @pytest.mark.parametrize("agent", [Codex()], ids=repr)
@@ -84,4 +102,6 @@ def test_a_command_is_judged_in_the_folder_that_codex_runs_it_in(agent, provider
 def test_without_hooks_a_broken_rule_is_found_afterwards(agent, provider, calc):
     anna("decide", "Nothing is deleted here.", "--forbid", "rm")
     agent.converse(provider, "Tidy up.", agent.shell("rm junk.txt"))
-    assert [each["text"] for each in broken_rules()] == ["`rm junk.txt` ran, against “Nothing is deleted here.”"]
+    assert [each["text"] for each in broken_rules()] == [
+        "`rm junk.txt` ran, against “Nothing is deleted here.”"
+    ]
