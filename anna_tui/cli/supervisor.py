@@ -139,7 +139,8 @@ def _mention_unenforced(cause: str) -> None:
     with suppress(StoreError, OSError):  # the agent is still to run, or its exit code to be returned
         if rules := asyncio.run(count()):
             say(
-                f"{cause}, so anna cannot enforce {plural(rules, 'rule')}. `anna review` shows what breaks one."
+                f"{cause}, so anna cannot enforce {plural(rules, 'rule')}."
+                " `anna review` shows what breaks one."
             )
 
 

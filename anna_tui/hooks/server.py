@@ -41,10 +41,10 @@ async def _answer(
         async with asyncio.timeout(_TIMEOUT_SECONDS):
             agent, length = (await reader.readuntil()).decode().split()
             event = read_event(agent, await reader.readexactly(min(int(length), _MOST_PAYLOAD_BYTES)))
-        if refusal := await _unless_failing(hooks, rules.refusal_of(guard, event)):
-            if await _send(rules.refusing(event, refusal), reader, writer):
-                await guard.note_given(rules.scene_of(event), refusal)
-                return
+        refusal = await _unless_failing(hooks, rules.refusal_of(guard, event))
+        if refusal and await _send(rules.refusing(event, refusal), reader, writer):
+            await guard.note_given(rules.scene_of(event), refusal)
+            return
         if event.name in (STOP, PAUSE):
             return
         await hooks.take_snapshot(event, is_waiting=lambda: not (reader.at_eof() or writer.is_closing()))
@@ -64,7 +64,7 @@ async def _answer(
 
 
 async def _unless_failing(hooks: Hooks, check: Awaitable[RuleRefusal | None]) -> RuleRefusal | None:
-    """A rule that cannot be checked holds nobody up, and costs the call neither its snapshot nor its brief."""
+    """A rule that cannot be checked holds nobody up, and costs a call neither its snapshot nor a brief."""
     try:
         return await check
     except Exception as error:

@@ -165,7 +165,7 @@ def started_by(script: str, depth: int = 0) -> Iterator[list[str]]:
 
 
 def hidden_commands(commands: Sequence[Command]) -> list[Command]:
-    """The commands that these run by `$(…)`, backticks or `eval`."""
+    """The commands that these run by `$(…)`, backticks, `eval` or `trap`."""
     return [
         each
         for outer in commands
@@ -209,6 +209,7 @@ def _hidden_scripts(command: Command) -> list[str]:
     # A here-document within a word is a message, in which quotes and brackets need not be balanced.
     typed = " ".join(word for word in command.typed if "<<" not in word)
     scripts = [" ".join(command.words[1:])] if command.program == "eval" else []
+    scripts += command.words[1:2] if command.program == "trap" else []
     for found in _SUBSTITUTION_OR_QUOTE.finditer(typed) if "$(" in typed or "`" in typed else ():
         inside = _SUBSTITUTION.finditer(found["quoted"]) if found["quoted"] else [found]
         scripts += [script for each in inside if (script := each["new"] or each["old"])]

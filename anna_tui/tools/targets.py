@@ -56,9 +56,8 @@ def targets_of(call: ToolCall) -> Iterator[Target]:
 
 def _is_certain(change: Change, command: Command) -> bool:
     """Whether the file itself changes. Memory notes any change of dependencies under their manifest."""
-    return change.way is not ChangeKind.DEPENDENCY or _KEEPS_MANIFEST.isdisjoint(
-        [command.program, *command.words[1:2]]
-    )
+    keeps_it = _KEEPS_MANIFEST & {command.program, *command.words[1:2]} or "-diff" in command.words
+    return not (change.way is ChangeKind.DEPENDENCY and keeps_it)
 
 
 def _named_by(command: Command) -> Iterator[Target]:

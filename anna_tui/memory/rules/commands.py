@@ -24,7 +24,7 @@ _SYNONYMS = {
     "git add": {"--all": "-A", "--force": "-f"},
     "git clean": {"--force": "-f", "-n": "--dry-run"},
     "git checkout": {"--force": "-f"},
-    **dict.fromkeys(("npm install", "pnpm add"), {"--global": "-g"}),
+    "npm install": {"--global": "-g"},
 }
 _VERBS = {"npm i": "install", "npm t": "test", "pnpm i": "install", "pnpm t": "test"}
 

@@ -15,7 +15,7 @@ _PROSE = (
 _COMMAND = rf"(?:`[^`]{{1,80}}`|(?:{_PROGRAMS})(?: (?!(?:{_PROSE})\b)[\w:=/-]+){{0,4}}|--no-verify)"
 _PATH = r"(?:`[^`\s]{1,200}`|[\w.*/-]*(?:/[\w.*-]*|\.[A-Za-z]\w*))"
 _LEAD = r"(?:(?:please|from now on|in this (?:repo|project)|you (?:must|should)|we),? )*"
-_NEVER = rf"{_LEAD}(?:never(?: ever)?|do not(?: ever)?|don['’]t(?: ever)?) "
+_NEVER = rf"{_LEAD}(?:never(?: ever)?|do not(?: ever)?|don't(?: ever)?) "
 _HERE = r"(?: (?:here|in this (?:repo|repository|project)|directly|yourself|ever|again))*"
 _EDIT = r"(?:edit|modify|touch|change|write to)(?: or (?:edit|modify|touch|change|delete))? "
 _WITHIN = r"(?:(?:anything|any files?|(?:the )?files) (?:under|in|inside) )?(?:the )?"
@@ -34,7 +34,7 @@ _GIT = re.compile(rf"{_NEVER}(?P<verb>force[ -]push|push|commit|rebase|amend|sta
 _GIT_COMMANDS = {"force push": "git push --force", "amend": "git commit --amend"}
 _REQUIRE = re.compile(
     rf"{_LEAD}(?P<always>always )?run (?P<command>{_COMMAND})(?P<when> (?:before (?:you )?(?:finish|stop)\w*"
-    r"|before you(?:['’]re| are) done|after (?:(?:every|each|any|making) )?(?:changes?|edits?|editing)))?",
+    r"|before you(?:'re| are) done|after (?:(?:every|each|any|making) )?(?:changes?|edits?|editing)))?",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"[.!;](?:\s+|\Z)")
@@ -45,7 +45,7 @@ def offer_for(text: str) -> Enforcement | None:
     if _EXCEPTION.search(text):
         return None
     protect, forbid, require = list[str](), list[str](), list[str]()
-    for sentence in _SENTENCE_END.split(" ".join(text.split())):
+    for sentence in _SENTENCE_END.split(" ".join(text.replace("\u2019", "'").split())):
         if found := _PROTECT.fullmatch(sentence):
             path = found["path"].strip("`") if found["path"] else f"{found['folder']}/"
             protect += [path] if {"/", "."} & set(path) else []

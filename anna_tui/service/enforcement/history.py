@@ -74,7 +74,7 @@ class _Replay:
         self._seen: set[tuple[str | None, int]] = set()
 
     def play(self, main_id: str, found: Sequence[_SessionBlock]) -> None:
-        """Plays a session with its sub-agents. A turn ends with a reply that a prompt, or nothing, follows."""
+        """Plays a session with its sub-agents. A turn ends at the last reply before a prompt."""
         turn, reply = TurnLedger(0), None
         waiting: dict[str | None, ToolCall] = {}
         for number, (session, block) in enumerate(found):

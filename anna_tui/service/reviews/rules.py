@@ -52,10 +52,8 @@ class ForbiddenCalls:
             if block.kind is Kind.TOOL_CALL:
                 if call := self._forbidden(session_id, block):
                     self._waiting[session_id, block.call_id] = call
-            elif call := self._waiting.pop((session_id, block.call_id), None):
-                # A script can catch the refusal, and then looks as if it had run.
-                if not (stored_result(block).never_ran or REFUSED in block.content.text):
-                    found.append(call)
+            elif (call := self._waiting.pop((session_id, block.call_id), None)) and _has_run(block):
+                found.append(call)
         return found
 
     def _forbidden(self, session_id: str, block: StoredBlock) -> ForbiddenCall | None:
@@ -66,3 +64,8 @@ class ForbiddenCalls:
         place = block.at, session_id, block.number, block.id, block.call_id, session.turns
         origin = Origin(*place, session.agent, session.model or "")
         return ForbiddenCall(terms[breach.pattern], breach.subject, origin)
+
+
+def _has_run(result: StoredBlock) -> bool:
+    """A script can catch a refusal, and is then not marked as refused."""
+    return not (stored_result(result).never_ran or REFUSED in result.content.text)

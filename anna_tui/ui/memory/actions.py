@@ -8,10 +8,18 @@ from anna_tui.errors import AnnaError
 from anna_tui.memory.pitfalls import sentence
 from anna_tui.memory.text import phrases
 from anna_tui.model.breakages import Breakage, Verdict
-from anna_tui.model.decisions import Decider, Decision, DecisionScope, DecisionState, DecisionType
+from anna_tui.model.decisions import (
+    Decider,
+    Decision,
+    DecisionScope,
+    DecisionState,
+    DecisionType,
+    Enforcement,
+)
 from anna_tui.model.findings import Page
 from anna_tui.model.pitfalls import Pitfall, Standing
 from anna_tui.render.decisions import confirmation
+from anna_tui.render.enforcement import offer_of, terms_of
 from anna_tui.render.rules import markdown_line
 from anna_tui.service.decisions import manual
 from anna_tui.service.decisions.queries import find_decision
@@ -26,6 +34,7 @@ from anna_tui.ui.memory.screen import MemoryScreen
 from anna_tui.ui.shared_actions.base import open_project
 from anna_tui.ui.shared_actions.common import CommonActions, TabActions
 from anna_tui.ui.shared_actions.decisions import DecisionActions
+from anna_tui.ui.shared_actions.enforcement import CLAUSES
 from anna_tui.ui.shared_actions.proofs import ProofActions
 from anna_tui.ui.shared_actions.reverts import RevertActions
 from anna_tui.ui.widgets.dialogs import Prompt
@@ -175,7 +184,11 @@ class MemoryActions(DecisionActions, RevertActions, ProofActions, TabActions, Co
         rule = await self._rule()
         if not rule or rule.state is not DecisionState.PROPOSED:
             raise AnnaError("Move to a proposed rule first.")
-        await self._change(partial(manual.confirm, self._workspace, rule.id))
+        confirm = partial(manual.confirm, self._workspace, rule.id)
+        if not offer_of(rule):
+            return await self._change(confirm)
+        options = [*self._offer_options(rule), (confirm, "confirm", "it is pinned, and nothing is refused")]
+        return await self._choose_option(f"Confirm {rule.id}", options, self._change)
 
     async def action_dismiss(self) -> None:
         subject = await self._pitfall() or await self._record_at_hand()
@@ -221,12 +234,33 @@ class MemoryActions(DecisionActions, RevertActions, ProofActions, TabActions, Co
         confirm = partial(partial, manual.confirm, self._workspace, decision.id)
         withdraw = partial(manual.withdraw, self._workspace, decision.id)
         if decision.state is not DecisionState.PROPOSED:
-            return [(withdraw, "withdraw", "it stays on record, but is no longer pinned or carried")]
+            meaning = "it stays on record, but is no longer pinned or carried"
+            return [(withdraw, "withdraw", meaning), *self._enforcement_options(decision)]
         return [
             (confirm(DecisionScope.PROJECT), "confirm", "for every new session of the project"),
             (confirm(DecisionScope.SESSION), "confirm", "for its session alone"),
             (withdraw, "turn it down", "it is not proposed again"),
+            *self._enforcement_options(decision),
         ]
+
+    def _enforcement_options(self, rule: Decision) -> list[Option]:
+        if rule.type is not DecisionType.RULE:
+            return []
+        enforce = partial(self._enforce, rule)
+        ask = partial(partial, self._ask_for_clause, rule.project, enforce)
+        options = [*self._offer_options(rule), *((ask(each), name, what) for each, name, what in CLAUSES)]
+        if rule.enforced:
+            options.append((partial(enforce, Enforcement()), "stop enforcing", terms_of(rule.enforced)))
+        return options
+
+    def _offer_options(self, rule: Decision) -> list[Option]:
+        if not (offer := offer_of(rule)):
+            return []
+        preview = partial(self._preview_enforcement, rule.project, partial(self._enforce, rule), offer)
+        return [(preview, "enforce", terms_of(offer))]
+
+    async def _enforce(self, rule: Decision, enforcement: Enforcement) -> None:
+        await self._change(partial(manual.confirm, self._workspace, rule.id, enforcement=enforcement))
 
     async def _rule(self) -> Decision | None:
         """The rule that the line is about, if any."""
