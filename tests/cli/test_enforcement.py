@@ -1,9 +1,11 @@
 """Enforced rules at the command line."""
 
+import time
+
 import pytest
 
 from tests.support.commands import anna, anna_json, complaint
-from tests.support.work import Work
+from tests.support.work import START, Work
 
 pytestmark = pytest.mark.slow
 NOTHING = {"protect": [], "forbid": [], "require": []}
@@ -11,7 +13,8 @@ NOTHING = {"protect": [], "forbid": [], "require": []}
 
 @pytest.fixture
 def history(home, project):
-    work = Work(home, root=project)
+    hours = (time.time() - START.timestamp()) / 3_600 - 24  # a proposal expires
+    work = Work(home, hours=hours, root=project)
     work.ask("Never edit the files under migrations/.")
     work.shell("cat migrations/1.sql && echo 'rm x'", "")
     work.shell("cd migrations && rm 1.sql", "")

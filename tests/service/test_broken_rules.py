@@ -32,7 +32,7 @@ async def test_only_what_ran_after_the_rule_was_made_breaks_it(workspace, projec
         return [(each.text, each.step) for each in review.findings if each.kind is FindingKind.RULE_BROKEN]
 
     assert await broken() == [
-        ("a.py and b.py changed, against “Leave it.”", 2),
+        ("a.py, b.py changed, against “Leave it.”", 2),
         ("`git push origin late` ran, against “Leave it.”", None),
     ]
     await manual.withdraw(workspace, rule.id)

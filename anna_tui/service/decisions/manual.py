@@ -87,7 +87,8 @@ async def record(
         if enforcement and (is_proposal or type is not DecisionType.RULE):
             raise AnnaError("Only a rule of the user's can be enforced.")
         folder = await project_folder(workspace, project)
-        enforcement = model and model.enforced if enforcement is None else terms.checked(enforcement, folder)
+        inherited = model.enforced if model else None
+        enforcement = inherited if enforcement is None else terms.checked(enforcement, folder)
         now, days = workspace.clock(), PROPOSAL_DAYS if is_proposal else days or TERMS[type][1]
         decision = Decision(
             short_id("d", uuid.uuid4().hex), type, project, session_id, now, priority,

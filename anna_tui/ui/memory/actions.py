@@ -187,7 +187,8 @@ class MemoryActions(DecisionActions, RevertActions, ProofActions, TabActions, Co
         confirm = partial(manual.confirm, self._workspace, rule.id)
         if not offer_of(rule):
             return await self._change(confirm)
-        options = [*self._offer_options(rule), (confirm, "confirm", "it is pinned, and nothing is refused")]
+        options = self._offer_options(rule)
+        options.append((confirm, "confirm", "it is pinned, and nothing is refused"))
         return await self._choose_option(f"Confirm {rule.id}", options, self._change)
 
     async def action_dismiss(self) -> None:
@@ -248,7 +249,8 @@ class MemoryActions(DecisionActions, RevertActions, ProofActions, TabActions, Co
             return []
         enforce = partial(self._enforce, rule)
         ask = partial(partial, self._ask_for_clause, rule.project, enforce)
-        options = [*self._offer_options(rule), *((ask(each), name, what) for each, name, what in CLAUSES)]
+        options = self._offer_options(rule)
+        options += [(ask(each), name, meaning) for each, name, meaning in CLAUSES]
         if rule.enforced:
             options.append((partial(enforce, Enforcement()), "stop enforcing", terms_of(rule.enforced)))
         return options
