@@ -34,23 +34,23 @@ _KEEPS_MANIFEST = {"pip", "pip3", "update", "upgrade", "up"}
 _MOST_ROUNDS = 50
 
 
-class Target(Struct, frozen=True):
+class WriteTarget(Struct, frozen=True):
     path: str
     """It can be a folder or a shell's pattern, and can hold a variable."""
     is_removed: bool = False
     """If it is a folder, all that is in it goes too."""
 
 
-def targets_of(call: ToolCall) -> Iterator[Target]:
+def targets_of(call: ToolCall) -> Iterator[WriteTarget]:
     if call.kind in _EDITORS and call.path:
-        yield Target(absolute(call.path, call.folder))
+        yield WriteTarget(absolute(call.path, call.folder))
     for patch in call.patches:
-        yield from (Target(change.file) for change in codex_patch(patch, call.folder))
+        yield from (WriteTarget(change.file) for change in codex_patch(patch, call.folder))
     commands = [*_unrolled(call.commands), *hidden_commands(call.commands)]
     for step in changes_by_command(commands):
         for change in step.changes:
             if _is_certain(change, step.command):
-                yield Target(change.file, change.way is ChangeKind.DELETE)
+                yield WriteTarget(change.file, change.way is ChangeKind.DELETE)
         yield from _named_by(step.command)
 
 
@@ -60,8 +60,8 @@ def _is_certain(change: Change, command: Command) -> bool:
     return not (change.way is ChangeKind.DEPENDENCY and keeps_it)
 
 
-def _named_by(command: Command) -> Iterator[Target]:
-    yield from (Target(command.path(name)) for name, _ in command.writes if name)
+def _named_by(command: Command) -> Iterator[WriteTarget]:
+    yield from (WriteTarget(command.path(name)) for name, _ in command.writes if name)
     if command.program == "git" and (inner := subcommand(command)).program in ("mv", "rm"):
         if arguments_of(inner.words[1:]).has("--cached", "-n", "--dry-run"):
             return
@@ -86,8 +86,8 @@ def _named_by(command: Command) -> Iterator[Target]:
         written = given.operands[1:]
     elif program == "yq" and (given := arguments_of(arguments)).has("-i", "--inplace"):
         written = given.operands[-1:]
-    yield from (Target(command.path(name)) for name in written if name)
-    yield from (Target(command.path(name), is_removed=True) for name in removed if name)
+    yield from (WriteTarget(command.path(name)) for name in written if name)
+    yield from (WriteTarget(command.path(name), is_removed=True) for name in removed if name)
 
 
 def _unrolled(commands: Sequence[Command]) -> Iterator[Command]:

@@ -142,7 +142,7 @@ MEMORY_ACTIONS = (
     _SHOW_TURN,
     _reworded("revert", "Take back the step behind the breakage or edit"),
     *_same("prove"),
-    KeyAction("correct", ("V",), "Correct or close a breakage; confirm or withdraw a decision"),
+    KeyAction("correct", ("V",), "Correct or close a breakage; confirm, enforce or withdraw a decision"),
     KeyAction("why", ("W",), "Ask why a file or a line is as it is"),
     KeyAction("edits", ("E",), "List the latest edits"),
     KeyAction("tests", ("T",), "List the session's test runs"),

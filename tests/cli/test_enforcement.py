@@ -69,7 +69,7 @@ def test_bad_terms(project, options, words):
 def test_it_outlasts_its_session_and_is_exported_and_restored(history, project, tmp_path):
     [proposal] = anna_json("rules")
     enforced = anna_json("confirm", proposal["id"], "--enforce", "--scope", "project")["enforced"]
-    anna("forget", proposal["session_id"], "--yes")
+    anna("forget", "--session", proposal["session_id"], "--yes")
     assert [each["enforced"] for each in anna_json("rules")] == [enforced]
     anna("export", tmp_path / "all")
     with pytest.MonkeyPatch.context() as patch:

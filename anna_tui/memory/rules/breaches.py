@@ -14,7 +14,7 @@ from anna_tui.model.enforcement import Breach, Clause
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.edits.files import is_disposable
 from anna_tui.tools.shell import started_by
-from anna_tui.tools.targets import Target, targets_of
+from anna_tui.tools.targets import WriteTarget, targets_of
 
 _CACHE = re.compile(r"(?:\A|/)(?:__pycache__|\.\w{0,20}cache)(?:/|\Z)|\.(?:pyc|DS_Store)\Z")
 _ALTERNATIVES = re.compile(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
@@ -76,14 +76,14 @@ def alternatives_of(pattern: str) -> list[str]:
     return [pattern[: found.start()] + each + pattern[found.end() :] for each in found[1].split(",")]
 
 
-def _expanded(targets: Iterable[Target], files: ProjectFiles) -> Iterator[Target]:
+def _expanded(targets: Iterable[WriteTarget], files: ProjectFiles) -> Iterator[WriteTarget]:
     for target in dict.fromkeys(targets):
         for path in alternatives_of(target.path):
             matches = list(files.matches_of(path)) if has_wildcard(path) else []
-            yield from (Target(each, target.is_removed) for each in matches or [path])
+            yield from (WriteTarget(each, target.is_removed) for each in matches or [path])
 
 
-def _protected(target: Target, glob: str, files: ProjectFiles) -> Iterator[str]:
+def _protected(target: WriteTarget, glob: str, files: ProjectFiles) -> Iterator[str]:
     start = fixed_start(glob)
     for place in files.places_of(target.path):
         if is_protected(place, glob):

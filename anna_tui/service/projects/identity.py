@@ -27,6 +27,7 @@ class ProjectLocation(Struct, frozen=True):
 async def place_of(database: Database, folder: str, at: float = math.inf) -> ProjectLocation:
     """Where work in a folder belongs, now or at an earlier time. It only reads, so it waits for no lock."""
     site = site_of(folder)
+    unused_id = await _unused_id(database, site.folder)
     if site.is_gone or not site.repository:
         for project in await projects.at(database, (site.folder, folder)):
             if not project.repository:
@@ -34,7 +35,7 @@ async def place_of(database: Database, folder: str, at: float = math.inf) -> Pro
                 return ProjectLocation(current, site.root, site)
     if place := await _in_repository(database, site, at):
         return place
-    new = await _new_project(database, site.folder, None, time.time() if site.is_gone else None)
+    new = Project(unused_id, site.folder, None, time.time() if site.is_gone else None)
     return ProjectLocation(new, site.root, site)
 
 
@@ -137,10 +138,11 @@ async def _project_for(database: Database, found: Repository) -> Project:
             project.folder == found.folder,
         )
 
+    unused_id = await _unused_id(database, found.folder)
     for project in sorted(await projects.related_to(database, found), key=strength, reverse=True):
         if _continues(found, project):
             return _updated(project, found)
-    return await _new_project(database, found.folder, found)
+    return Project(unused_id, found.folder, found)
 
 
 def _continues(found: Repository, project: Project) -> bool:
@@ -165,11 +167,9 @@ def _updated(project: Project, found: Repository) -> Project:
     return Project(project.id, folder, replace(found, folder=folder, created=created))
 
 
-async def _new_project(
-    database: Database, folder: str, repository: Repository | None, missing_since: float | None = None
-) -> Project:
-    id = project_id(folder, await projects.ids_from(database, folder))
-    return Project(id, folder, repository, missing_since)
+async def _unused_id(database: Database, folder: str) -> str:
+    """Read it before looking for the project, or one that is stored meanwhile would get a second id."""
+    return project_id(folder, await projects.ids_from(database, folder))
 
 
 async def _save(database: Database, place: ProjectLocation) -> None:
