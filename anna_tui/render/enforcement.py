@@ -49,7 +49,7 @@ def preview_lines(preview: RulePreview, most: int | None = None) -> Iterator[Lin
         yield Line(f"In {sessions}, it would have sent the agent back in {share}.", Tone.HEADING)
         yield from _listed(stops, most)
     for glob in preview.unmatched:
-        yield Line(f"No file matches {glob} now. A glob starts at the project's top.", Tone.WARNING)
+        yield Line(f"No file matches {glob} now.", Tone.WARNING)
 
 
 def preview_record(preview: RulePreview) -> Json:

@@ -13,9 +13,9 @@ from anna_tui.ui.widgets.confirmation import Confirmation
 from anna_tui.ui.widgets.dialogs import Prompt
 
 CLAUSES = [
-    (Clause.PROTECT, "protect files", "hooks refuse a change to them"),
-    (Clause.FORBID, "forbid a command", "hooks refuse it"),
-    (Clause.REQUIRE, "require a command", "it has to pass after a turn's edits"),
+    (Clause.PROTECT, "protect", "some files: hooks refuse a change to them"),
+    (Clause.FORBID, "forbid", "a command: hooks refuse it"),
+    (Clause.REQUIRE, "require", "a command: it has to pass after a turn's edits"),
 ]
 _QUESTIONS = {
     Clause.PROTECT: "The files to protect, such as migrations/ or *.lock",

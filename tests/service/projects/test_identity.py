@@ -1,5 +1,6 @@
 """Which repositories are one project, with real git."""
 
+import asyncio
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import subprocess
 import pytest
 
 from anna_tui.service.memory.queries import open_memory
+from anna_tui.service.projects.identity import place_of, register
 from tests.support.repositories import RULE, clone, commit, decide, git, init, rules_in
 
 
@@ -216,3 +218,14 @@ async def test_nothing_in_the_repository_is_written(workspace, home, old):
     await decide(workspace, old)
     await open_memory(workspace, str(moved := old.rename(home / "moved")))
     assert state(moved) == before
+
+
+async def test_a_project_that_is_stored_during_a_look_up_keeps_one_id(workspace, home):
+    async def store(folder):
+        async with workspace.database.transaction():
+            return await register(workspace.database, folder)
+
+    init(home / "cart")
+    folder = str(home / "cart")
+    seen, stored = await asyncio.gather(place_of(workspace.database, folder), store(folder))
+    assert seen.project.id == stored.project.id
