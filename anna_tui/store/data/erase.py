@@ -8,6 +8,8 @@ from anna_tui.store.steps.records import remove_calls_of
 from anna_tui.store.steps.snapshots import remove_unused_omissions
 
 _LISTED = "(SELECT value FROM json_each(?1))"
+_IS_OF_SESSION = "NOT (author = 'user' AND scope = 'project')"
+"""What the user decided for the whole project outlives the session in which they did."""
 _ALONE = "(session_id IS NULL OR session_id NOT IN (SELECT id FROM sessions))"
 
 
@@ -28,7 +30,8 @@ async def count_decisions(
     database: Database, session_ids: list[str], project_ids: list[str], before: float | None
 ) -> int:
     chosen = (
-        f"session_id IN {_LISTED} OR project IN (SELECT value FROM json_each(?2)) OR at < ?3 AND {_ALONE}"
+        f"session_id IN {_LISTED} AND {_IS_OF_SESSION}"
+        f" OR project IN (SELECT value FROM json_each(?2)) OR at < ?3 AND {_ALONE}"
     )
     sql = f"SELECT count(*) FROM decisions WHERE {chosen}"
     return int(await database.value(sql, as_list(session_ids), as_list(project_ids), before))
@@ -73,7 +76,8 @@ async def erase(
         delete = f"DELETE FROM {table.name} WHERE"
         if "session_id" in columns:
             ids = as_list(session_ids + neighbours) if table.holds is Holds.DERIVED else listed
-            await database.run(f"{delete} session_id IN {_LISTED}", ids)
+            is_its = _IS_OF_SESSION if table.name == "decisions" else "true"
+            await database.run(f"{delete} session_id IN {_LISTED} AND {is_its}", ids)
         if project_ids and "project" in columns:
             await database.run(f"{delete} project IN {_LISTED}", as_list(project_ids))
         if before and "at" in columns and table.is_exported:  # a session that stays keeps all of its rows
