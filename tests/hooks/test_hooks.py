@@ -163,7 +163,7 @@ async def test_each_payload_is_read_told_once_and_not_stored(socket, workspace, 
     assert [session.id for session in await all_sessions(workspace)] == ["monday"]
 
 
-@pytest.mark.parametrize("data", [b"", b"\xff", b"[]", b'{"hook_event_name": "Other", "session_id": "a"}'])
+@pytest.mark.parametrize("data", [b"", b"\xff", b"[]", b'{"hook_event_name": "Stop", "session_id": "a"}'])
 async def test_an_unreadable_payload_gets_no_answer_and_the_user_is_told(socket, workspace, data):
     assert await socket.send("codex", data) == b""
     assert "A hook was not answered" in (await latest_notices(workspace))[0].text
