@@ -10,8 +10,11 @@ from anna_tui.demo.script import ScriptedTurn
 from anna_tui.demo.stage import DemoStage
 from anna_tui.jsonio import Json, encode
 from anna_tui.model.allowances import Gauge, Reading
+from anna_tui.model.briefs import ToolUse
 from anna_tui.model.steps import Call
+from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.live.exchange import Answer
+from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.service.steps.tracker import Scene
 from anna_tui.tools.writes import reach_of
 from anna_tui.wire.allowances import CLAUDE
@@ -48,11 +51,14 @@ class Player:
             self._unsent = [dialect.result(call.id, result)]
 
     async def _call(self, call: Call, tool: str, arguments: dict[str, str]) -> CallResult:
-        """Carries a call out. One that may write is reported to the tracker, as an agent's hooks would."""
+        """Carries a call out. One that may write goes by the rules and the tracker, as with hooks."""
         project, tracker = self._stage.project, self._stage.tracker
         if not (reach := reach_of(tool, arguments, str(project))):
             return await carry_out(project, tool, arguments)
         scene = Scene(self._session_id, str(project))
+        hooked = HookedCall("", self._session_id, ToolUse(tool, arguments, ""), has_returned=False)
+        if refusal := await RuleGuard(self._workspace, tracker).before_call(scene, hooked):
+            return CallResult(refusal.reason, is_error=True)
         await tracker.begin(scene, call, reach)
         result = await carry_out(project, tool, arguments)
         await tracker.end(scene, [call], reach)

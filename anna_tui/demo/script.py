@@ -44,11 +44,15 @@ class UserRevert(Struct, frozen=True):
     test: str
 
 
+class UserRule(Struct, frozen=True):
+    """The user has hooks enforce the rule that offers it."""
+
+
 class Caption(Struct, frozen=True):
     """Words for whoever is watching."""
 
     text: str
 
 
-UserAct = UserEdit | UserProof | UserRevert
+UserAct = UserEdit | UserProof | UserRevert | UserRule
 Act = ScriptedTurn | Aside | UserAct | Caption

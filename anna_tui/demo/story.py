@@ -5,7 +5,7 @@ Meanwhile a second agent edits one of its files, and a third has a question.
 
 from anna_tui.demo import material
 from anna_tui.demo.repository import PYTHON
-from anna_tui.demo.script import Act, Aside, Caption, ScriptedTurn, UserEdit, UserProof, UserRevert
+from anna_tui.demo.script import Act, Aside, Caption, ScriptedTurn, UserEdit, UserProof, UserRevert, UserRule
 from anna_tui.demo.sources import lock_file
 
 GREETING = (
@@ -137,13 +137,18 @@ MEANWHILE: tuple[Act, ...] = (
 )
 """What other agents do after the first turn of `LIVE`."""
 ORDERS: tuple[Act, ...] = (
+    UserRule(),
+    _run(
+        "echo 'CREATE INDEX by_date ON orders (date);' > migrations/0042_index.sql",
+        "Then I'll add the index after all.",
+        "Yes, do what it takes to speed up the orders page.",
+    ),
     # One of four steps breaks a test, and nothing in the failure points to it.
     _edit(
         "src/order/page.py",
         "[coupons.checked(*query(Order, id)) for id in range(PAGE_SIZE)]",
         "query(Order, *range(PAGE_SIZE))",
         "One query can fetch the whole page, and checkout has already checked the coupons.",
-        "Yes, do what it takes to speed up the orders page.",
     ),
     _run(f"{PYTHON} scripts/minify.py", "Smaller data files will load faster."),
     _edit("tests/test_page.py", "queries), 50)", "queries), 2)", "A tighter limit keeps the page fast."),

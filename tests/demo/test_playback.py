@@ -98,6 +98,14 @@ async def test_three_agents_are_live_and_two_of_them_collide(demo):
         assert not await latest_notices(workspace)
 
 
+async def test_the_enforced_rule_refuses_a_call(demo):
+    async with demo() as (workspace, playback):
+        *_, caption = await play(playback, [*story.LIVE[:1], *story.ORDERS[:3]])
+        labels = [entry.block.features.label for entry in (await view_context(workspace, SESSION_ID)).entries]
+        assert "protect `migrations/`" in caption
+        assert any("anna refused this call" in label for label in labels), labels
+
+
 async def test_the_rest_of_the_opening_can_follow_the_first_screen(tmp_path):
     async with open_workspace() as workspace, open_playback(workspace, tmp_path, turns=1) as playback:
         assert (await get_session(workspace, SESSION_ID)).turns == 1
