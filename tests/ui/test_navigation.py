@@ -36,7 +36,8 @@ async def test_the_cursor_stays_in_view_when_a_banner_takes_a_line(workspace, sc
 
 async def test_the_cursor_of_a_chooser_steps_over_headings(demo, screen):
     async with screen() as driver:
-        await driver.press("?", "up", "down", "enter")
+        past_the_second_heading = ["down"] * (len(driver.app.screen.footer.offered) + 1)
+        await driver.press("?", "up", *past_the_second_heading, "enter")
         assert driver.panes.zone.id == "middle"
         await driver.press("?", *"steer")
         assert "Nothing matches." in driver.text("#choices")
