@@ -97,6 +97,7 @@ async def _show(
 
     def after_first_frame() -> None:
         gc.freeze()
+        gc.set_threshold(50_000)  # or the rows of a long context would be searched many times in each turn
         gc.enable()
         start_following()
 

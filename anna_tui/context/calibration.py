@@ -6,7 +6,7 @@ of the prompt, and a Kalman filter moves the weights toward it in proportion to 
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from operator import mul
+from operator import itemgetter, mul
 
 from msgspec import Struct
 
@@ -29,6 +29,7 @@ _NAMES = {
     each: (f"{each} frame", "counted", f"{each} counted", "characters", "lines", "capitals", "symbols")
     for each in _CLAUDE_FRAMES
 }
+_WEIGHTS_OF = {names[0]: itemgetter(*names) for names in _NAMES.values()}
 _SURPRISE_LIMIT = 4.0  # in variances; beyond it a turn probably held something that anna did not see
 _SHIFT_AFTER = 3  # that many surprises in one direction are a new ratio, not accidents
 _FORGETTING = 0.002
@@ -46,7 +47,7 @@ class Calibration(Struct, frozen=True):
     def estimate(self, block: Block) -> int:
         """The block's tokens, and at least half the public count: a frame can be learned as negative."""
         names, amounts = _measured(block)
-        weighed = round(sum(map(mul, map(self.weights.__getitem__, names), amounts)))
+        weighed = round(sum(map(mul, _WEIGHTS_OF[names[0]](self.weights), amounts)))
         return max(1, block.size.counted // 2, weighed) + block.size.fixed
 
 

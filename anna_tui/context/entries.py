@@ -12,18 +12,28 @@ from anna_tui.model.turns import Turn
 
 STALENESS_STEPS = (2_000, 10_000, 40_000, 160_000)
 """In tokens times turns. From the second step on, a block is stale."""
+_WHOLE = (BlockState.KEPT, BlockState.QUEUED)
+_STALE = frozenset({BlockFlag.STALE})
 _GRADE_SHARES = (0.5, 0.25, 0.1, 0.03)
 
 
-def entry_turns(turns: Iterable[Turn]) -> dict[int, int]:
-    """For each block number, the latest turn at which the block entered the context."""
-    entered: dict[int, int] = {}
-    before = BlockRanges()
-    for turn in turns:
-        after = turn.after
-        entered.update(dict.fromkeys(after.without(before), turn.number))
-        before = after
-    return entered
+class EntryTurns:
+    """When blocks entered a context. Asked again with more turns, it goes on from where it stopped."""
+
+    def __init__(self) -> None:
+        self._turns: list[Turn] = []
+        self._entered: dict[int, int] = {}
+
+    def after(self, turns: list[Turn]) -> dict[int, int]:
+        """For each block number, the latest of the turns at which the block entered the context."""
+        done = self._turns if turns[: len(self._turns)] == self._turns else []
+        entered, before = (dict(self._entered), done[-1].after) if done else ({}, BlockRanges())
+        for turn in turns[len(done) :]:
+            after = turn.after
+            entered.update(dict.fromkeys(after.without(before), turn.number))
+            before = after
+        self._turns, self._entered = turns, entered
+        return entered
 
 
 def make_entries(
@@ -40,7 +50,7 @@ def make_entries(
     calls, entries = calls_of(blocks), []
     # There are only a few sets of flags. Sharing them keeps a large context in the processor's cache.
     distinct: dict[frozenset[BlockFlag], frozenset[BlockFlag]] = {}
-    whole = [treatment.state in (BlockState.KEPT, BlockState.QUEUED) for treatment in treatments]
+    whole = [treatment.state in _WHOLE for treatment in treatments]
     entered = {block.number: turn for block, turn in zip(blocks, turns, strict=True)}
     call_turns = [entered[call.number] for call in calls]
     related = relate(blocks, calls, call_turns, whole, instructing, tree or TreeHistory())
@@ -53,7 +63,7 @@ def make_entries(
         if block.features.redacted:
             flags |= {BlockFlag.REDACTED}
         if staleness >= STALENESS_STEPS[1] and not pin and BlockFlag.INSTRUCTIONS not in flags:
-            flags |= {BlockFlag.STALE}
+            flags = flags | _STALE if flags else _STALE
         flags = distinct.setdefault(flags, flags)
         entries.append(
             Entry(

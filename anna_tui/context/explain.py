@@ -41,7 +41,7 @@ def tag_of(entry: Entry) -> str:
 
 
 def is_hidden_thinking(entry: Entry) -> bool:
-    return entry.block.kind is Kind.THINKING and not entry.block.size.characters
+    return not entry.block.size.characters and entry.block.kind is Kind.THINKING
 
 
 def title_of(entry: Entry) -> str:

@@ -39,6 +39,28 @@ async def of_session(database: Database, session_id: str, as_of: float | None = 
     return {block.number: block for block in map(_block, rows)}
 
 
+class BlockCache:
+    """Reads a session's blocks again and again, at little cost while the session only grows."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[int, Block] = {}
+        self._stamp = b""
+
+    async def of_session(self, database: Database, session_id: str) -> dict[int, Block]:
+        """As the function of that name. It must be called in a transaction."""
+        # Old blocks are amended in place. One string of all that can change is far cheaper than their rows.
+        stamp = await database.value(
+            "SELECT CAST(ifnull(group_concat(id || kind || version || size || traits), '') AS BLOB)"
+            " FROM blocks JOIN versions ON block_id = id WHERE session_id = ?",
+            session_id,
+        )
+        known = self._blocks if stamp.startswith(self._stamp) else {}
+        sql = f"{_SELECT} WHERE session_id = ? AND number >= ? ORDER BY number, version"
+        added = map(_block, await database.rows(sql, session_id, next(reversed(known), 0)))
+        self._blocks, self._stamp = known | {block.number: block for block in added}, stamp
+        return self._blocks
+
+
 async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, Block]:
     sql = f"{_SELECT} WHERE id {IN_LIST} ORDER BY version"
     return {block.id: block for block in map(_block, await database.rows(sql, as_list(ids)))}

@@ -32,6 +32,7 @@ _TURN = (
     "number, message_id, at, source, model, context, reply, predicted_tokens, compacted, cache_seconds,"
     f" spare_marker, removed_size, removed_tokens, is_copied, {_USAGE}"
 )
+_OF_SESSION = f"SELECT {_TURN} FROM turns WHERE session_id = ? ORDER BY number"
 
 
 def _turn(row: Row) -> Turn:
@@ -56,8 +57,19 @@ def _columns(usage: Usage | None) -> tuple[int | str | None, ...]:
 
 
 async def of_session(database: Database, session_id: str) -> list[Turn]:
-    rows = await database.rows(f"SELECT {_TURN} FROM turns WHERE session_id = ? ORDER BY number", session_id)
-    return list(map(_turn, rows))
+    return list(map(_turn, await database.rows(_OF_SESSION, session_id)))
+
+
+class TurnCache:
+    """Reads a session's turns again and again, and decodes only those that have changed."""
+
+    def __init__(self) -> None:
+        self._turns: dict[Row, Turn] = {}
+
+    async def of_session(self, database: Database, session_id: str) -> list[Turn]:
+        rows = await database.rows(_OF_SESSION, session_id)
+        self._turns = {row: self._turns.get(row) or _turn(row) for row in rows}
+        return list(self._turns.values())
 
 
 async def latest(database: Database, session_ids: Iterable[str], count: int) -> dict[str, list[Turn]]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents.markers import is_event
 from anna_tui.context.calibration import Calibration
-from anna_tui.context.entries import entry_turns, make_entries
+from anna_tui.context.entries import EntryTurns, make_entries
 from anna_tui.context.pace import turns_left
 from anna_tui.context.relations import calls_of, opening_reminders
 from anna_tui.context.sizes import UNACCOUNTED, reconcile
@@ -34,15 +34,27 @@ from anna_tui.store import blocks, directives, rewrites, turns
 MANY_BLOCKS = 1_000
 
 
-async def view_context(workspace: Workspace, session_id: str, turn: int | None = None) -> ContextView:
+class ViewCache:
+    """What a caller keeps between views of a live session, so that each reads little more than is new."""
+
+    def __init__(self) -> None:
+        self.blocks, self.turns, self.entry_turns = blocks.BlockCache(), turns.TurnCache(), EntryTurns()
+
+
+async def view_context(
+    workspace: Workspace, session_id: str, turn: int | None = None, cache: ViewCache | None = None
+) -> ContextView:
     database = workspace.database
     async with database.transaction(write=False):
         session = await get_session(workspace, session_id)
-        history = await turns.of_session(database, session_id)
+        history = await (cache.turns if cache else turns).of_session(database, session_id)
         if turn is not None and not 1 <= turn <= len(history):
             raise AnnaError(f"There is no turn {turn}: the session has {plural(len(history), 'turn')}.")
         last = history[:turn][-1] if history else None
-        stored = await blocks.of_session(database, session_id, last.at if last and turn else None)
+        if cache and not turn:
+            stored = await cache.blocks.of_session(database, session_id)
+        else:
+            stored = await blocks.of_session(database, session_id, last.at if last and turn else None)
         numbers = last.context if last and turn else session.head
         instructing = await _instructing(workspace, (stored[number] for number in numbers))
         active = await active_directives(workspace, session_id)
@@ -52,14 +64,13 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
         tree = await tree_history(database, session, last.at if last and turn else math.inf)
         cache_expires = await turns.cache_expiry(database, session_id)
         calibration = await turns.calibration(database, (last.model if last else session.model) or "")
+    entry_turns = (cache.entry_turns if cache else EntryTurns()).after(history[:turn])
 
     def assemble() -> ContextView:
         now, pins = last.number if last else 0, {pin.block_id: pin.position for pin in active.pins}
-        entered = entry_turns(history[:turn]) | dict.fromkeys(
-            numbers.without(last.after) if last else numbers, now + 1
-        )
+        entered = entry_turns | dict.fromkeys(numbers.without(last.after) if last else numbers, now + 1)
         reported = _reported_tokens(last, stored, steered, calibration)
-        shown = [stored[n] for n in numbers if stored[n].kind is not Kind.UNSEEN or reported.get(n)]
+        shown = [stored[n] for n in numbers if reported.get(n) or stored[n].kind is not Kind.UNSEEN]
         if UNACCOUNTED.number in reported:
             shown.insert(0, replace(UNACCOUNTED, session_id=session_id))
             entered[UNACCOUNTED.number] = now
@@ -69,7 +80,7 @@ async def view_context(workspace: Workspace, session_id: str, turn: int | None =
             shown, since, treatments, now=now, pins=pins, instructing=instructing, tree=tree
         )
         if not turn:
-            suspended = {b.id for b in stored.values() if b.kind is Kind.NOTE} & active.suspended
+            suspended = {b.id for b in stored.values() if b.id in active.suspended and b.kind is Kind.NOTE}
             absent = (pins.keys() | unsent | suspended) - {block.id for block in shown}
             entries += _absent(absent, pins, suspended, stored, entered, now)
 
@@ -120,7 +131,7 @@ async def _steered(
         return Steered(at_last_turn, at_last_turn)
     omitted = await omitted_tools(workspace, session.project, session.agent)
     pinned = {p.block_id for p in active.pins}
-    flags = {b.id: BlockFlag.OMITTED for b in stored if b.kind is Kind.TOOL_DEFINITION and b.tool in omitted}
+    flags = {b.id: BlockFlag.OMITTED for b in stored if b.tool in omitted and b.kind is Kind.TOOL_DEFINITION}
     # A pin stops a drop or a compression that has not been sent yet.
     changes = {
         id: change

@@ -11,7 +11,7 @@ from anna_tui.model.blocks import Block, Zone
 from anna_tui.model.findings import Page
 from anna_tui.model.memory import Origin
 from anna_tui.model.views import ContextView
-from anna_tui.service.context.view import view_context
+from anna_tui.service.context.view import ViewCache, view_context
 from anna_tui.service.workspace import Workspace
 from anna_tui.ui.context.banner import Banner
 from anna_tui.ui.context.layout import PaneLayout
@@ -45,6 +45,7 @@ class ContextScreen(MainScreen):
         self._header = Header(keymap, palette, workspace.clock)
         self._banner = Banner(keymap, palette, workspace.clock)
         self._containing: set[str] = set()
+        self._cache = ViewCache()
         self._loading = asyncio.Lock()
 
     @property
@@ -151,7 +152,7 @@ class ContextScreen(MainScreen):
     async def _load(self, session_id: str, turn: int | None, *, afresh: bool = False) -> None:
         if afresh:
             self.query_text = ""
-        self.view = await view_context(self.workspace, session_id, turn)
+        self.view = await view_context(self.workspace, session_id, turn, self._cache)
         if afresh:
             self._header.show_allowance(None)
         if afresh and not self.panes.actions.actions:
