@@ -10,6 +10,7 @@ from anna_tui.cli.terminal import print_json, print_table, print_text
 from anna_tui.errors import AnnaError
 from anna_tui.model.board import LiveRow
 from anna_tui.render import board as words
+from anna_tui.service.board.activity import import_running
 from anna_tui.service.board.order import ranked_activities
 from anna_tui.service.workspace import Workspace
 
@@ -39,6 +40,7 @@ async def board(
     if line and as_json:
         raise AnnaError("Give --line or --json, not both.")
     if line:
+        await import_running(workspace)
         return print_text(words.status_line(await ranked_activities(workspace), workspace.clock()))
     if sys.stdout.isatty() and not as_json:
         from anna_tui.cli.interface import open_board
@@ -46,6 +48,7 @@ async def board(
         return await open_board(workspace)
     from anna_tui.service.board.rows import live_rows  # slow to load, and a status bar asks often
 
+    await import_running(workspace)
     rows, now = await live_rows(workspace), workspace.clock()
     if as_json:
         return print_json(list(map(words.row_record, rows)))

@@ -26,8 +26,6 @@ def read_event(agent: str, data: bytes) -> HookEvent:
     if not name or not session_id:
         raise Unreadable("it names no event or no session")
     start = BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd")))
-    if payload.get("notification_type") == "permission_prompt":  # also a sub-agent's holds up the session
-        return HookEvent(name, replace(start, occasion=Occasion.TOOL), asks_permission=True)
     if child := as_name(payload.get("agent_id")):
         start = replace(start, session_id=subagent_id(session_id, child))
     if name == STOP:
@@ -36,6 +34,9 @@ def read_event(agent: str, data: bytes) -> HookEvent:
         )
         name = PAUSE if is_waiting else STOP
         return HookEvent(name, replace(start, occasion=Occasion.TOOL), main_session_id=session_id)
+    if name == "PermissionRequest":
+        asked = replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=False))
+        return HookEvent(name, asked, asks_permission=True, main_session_id=session_id)
     transcript, is_fork = as_name(payload.get("transcript_path")), payload.get("source") == "fork"
     trigger, call = _trigger(name, payload, start), None
     if trigger.use:

@@ -32,6 +32,7 @@ async def answering(hooks: Hooks, guard: RuleGuard, listener: socket.socket) -> 
     finally:
         server.close()
         await asyncio.gather(*calls)
+        await hooks.close()
 
 
 async def _answer(

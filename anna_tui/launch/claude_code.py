@@ -23,7 +23,7 @@ _CLOUDS = {
     "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": "the Claude Platform on Google Cloud",
     "CLAUDE_CODE_USE_GATEWAY": "a gateway that it signs in to",
 }
-_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
+_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PermissionRequest")
 _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 _READERS = "Read|Grep|Glob|WebFetch|WebSearch|ToolSearch|TodoWrite|Agent|Task"
 """The commonest tools that write nothing themselves. No hook is started before them."""
@@ -105,7 +105,6 @@ def _add_hooks(settings: Json, socket: str) -> None:
     for event in ("PreToolUse", *_AFTER_A_CALL):
         _append(settings, "hooks", event, {"hooks": [patient], "matcher": f"^(?!(?:{_READERS})$)"})
     _append(settings, "hooks", "Stop", {"hooks": [patient]})
-    _append(settings, "hooks", "Notification", {"hooks": [hook], "matcher": "permission_prompt"})
 
 
 def _append(settings: Json, section: str, name: str, value: object) -> None:

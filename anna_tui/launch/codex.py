@@ -21,6 +21,7 @@ _EVENTS = {
     "SubagentStart": "subagent_start",
     "UserPromptSubmit": "user_prompt_submit",
     "PreToolUse": "pre_tool_use",
+    "PermissionRequest": "permission_request",
     "PostToolUse": "post_tool_use",
     "Stop": "stop",
 }

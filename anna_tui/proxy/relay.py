@@ -9,7 +9,6 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
-from anna_tui.model.allowances import Reading
 from anna_tui.proxy.failures import UpstreamFailure, error_response, failure_of
 from anna_tui.proxy.network import NetworkProxy, network_proxy
 from anna_tui.proxy.router import Destination
@@ -69,6 +68,7 @@ class Relay:
     ) -> web.StreamResponse:
         proxy = self._network_proxy(url.scheme, (url.host or "").lower(), url.port or 0)
         response, kept, reading = web.StreamResponse(status=502), bytearray(), None
+        failure, is_whole = None, False
 
         def show_request() -> None:
             if outgoing:
@@ -89,6 +89,8 @@ class Relay:
                 reading = read_headers(request.headers, answer.headers, self._pipeline.workspace.clock())
                 before_release = None
                 if outgoing and answer.status < 300:
+                    if outgoing.session_id:
+                        self._queue.note_accepted(outgoing.session_id)
                     await self._pipeline.accepted(outgoing)
                     before_release = self._pipeline.watch(
                         outgoing, answer.headers.get("content-encoding"), kept
@@ -102,13 +104,20 @@ class Relay:
                         if before_release:
                             await before_release()
                     await response.write(chunk)
+            is_whole = True
         except (aiohttp.ClientError, TimeoutError, ConnectionError) as error:
-            return self._failed(request, response, url, failure_of(error, proxy))
+            if request.transport and not request.transport.is_closing():  # or it was the client that left
+                failure = failure_of(error, proxy)
+                return self._failed(request.transport, response, url, failure)
         finally:
             # Also when the client has gone: Codex hangs up as soon as it has seen the last event.
             showing.cancel()
             if outgoing:
-                self._record(outgoing, response, kept, reading)
+                encoding, cause = response.headers.get("content-encoding"), failure.cause if failure else ""
+                ended = Answer(
+                    response.status, bytes(kept), encoding, reading, cause, not (is_whole or cause)
+                )
+                self._record(outgoing, ended)
         return response
 
     async def _ask(
@@ -143,26 +152,21 @@ class Relay:
             proxy_headers=tunnel or None,
         )
 
-    def _record(
-        self, outgoing: Outgoing, response: web.StreamResponse, body: bytearray, reading: Reading | None
-    ) -> None:
-        if len(body) > MAX_BODY_BYTES:
+    def _record(self, outgoing: Outgoing, answer: Answer) -> None:
+        if len(answer.body) > MAX_BODY_BYTES:
             too_large = f"An answer of more than {MAX_BODY_BYTES >> 20} MB was relayed and not recorded."
             self._queue.post_notice(too_large, outgoing.session_id)
             return
-        encoding = response.headers.get("content-encoding")
-        self._queue.record(outgoing.captured(Answer(response.status, bytes(body), encoding, reading)))
+        self._queue.record(outgoing.captured(answer))
 
     def _failed(
-        self, request: web.Request, response: web.StreamResponse, url: URL, failure: UpstreamFailure
+        self, client: asyncio.Transport, response: web.StreamResponse, url: URL, failure: UpstreamFailure
     ) -> web.StreamResponse:
-        if not request.transport or request.transport.is_closing():
-            return response  # it was the client that left
         what = f"connection to {url.host} failed: {failure.cause}"
         self._queue.post_notice(f"The {what}")
         if not response.prepared:
             return error_response(502, f"anna's {what}", lasting=failure.lasting)
-        request.transport.close()  # ending the response in good order would pass half an answer off as whole
+        client.close()  # ending the response in good order would pass half an answer off as whole
         return response
 
 

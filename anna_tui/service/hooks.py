@@ -20,8 +20,8 @@ from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.tail import Tail
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
+from anna_tui.service.recording.prompts import PermissionPrompts
 from anna_tui.service.sessions import project_at
-from anna_tui.service.state.queries import note_permission_prompt
 from anna_tui.service.steps.hooked import HookedCall, HookedCalls
 from anna_tui.service.steps.tracker import Scene, Tracker
 from anna_tui.service.workspace import Workspace
@@ -83,8 +83,7 @@ class Hooks:
         self._has_been_called = False
         self._is_outdated = False
         self._sessions: defaultdict[str, _HookSession] = defaultdict(_HookSession)
-        self._asking: str | None = None
-        """The session whose agent is showing a permission prompt."""
+        self._prompts = PermissionPrompts(workspace)
 
     async def warm_up(self, folder: str) -> None:
         """Does once, with nobody waiting, whatever is slow the first time."""
@@ -112,7 +111,10 @@ class Hooks:
         if not self._has_been_called:
             self._has_been_called = True
             self._marker.touch()
-        if self._is_outdated or (event.call and not event.call.has_returned):
+        if event.call and not event.call.has_returned:
+            self._prompts.note_call_begun(event.trigger)
+            return
+        if self._is_outdated:
             return
         try:
             await self._workspace.database.check_format()  # a brief that cannot be noted would be repeated
@@ -122,13 +124,17 @@ class Hooks:
             self._is_outdated = True
             raise
 
+    async def close(self) -> None:
+        await self._prompts.close()
+
     async def _answer(self, event: HookEvent, send: Send) -> None:
         trigger = event.trigger
         if is_excluded(self._workspace, trigger.folder):
             return
-        await self._note_asking(trigger.session_id if event.asks_permission else None)
         if event.asks_permission:
+            await self._prompts.note_prompt(trigger, event.main_session_id)
             return
+        await self._prompts.note_hook(trigger, event.main_session_id)
         if self._tail:
             self._tail.follow(trigger.session_id, event.transcript, is_subagent=event.is_subagent)
         if trigger.use and not (keeps_text(self._workspace) and signal_in(trigger.use, trigger.folder or "")):
@@ -147,12 +153,6 @@ class Hooks:
             if session.inherited and not session.inherited.is_known:
                 await self._read_inherited(event, session.inherited)
             await self._deliver(trigger, session, send)
-
-    async def _note_asking(self, session_id: str | None) -> None:
-        """Records that a permission prompt has opened or closed. Any other hook means that it has closed."""
-        if session_id or self._asking:
-            concerned, self._asking = session_id or self._asking or "", session_id
-            await note_permission_prompt(self._workspace, concerned, is_open=bool(session_id))
 
     async def _read_inherited(self, event: HookEvent, inherited: InheritedBriefs) -> None:
         """Finds which briefs and pins a session's history has from the one that it came from."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import CLOCK_SLACK, Session, Waiting, is_ahead
-from anna_tui.store import leases, projects
+from anna_tui.store import leases, projects, signals
 from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list, marks
 from anna_tui.store.steps.records import FAMILY
 
@@ -27,7 +27,7 @@ _ON_RECORD = """
         ORDER BY last_active DESC LIMIT 5
     )"""
 _SELECT = f"""
-    SELECT {_RECORDED}, budget, {leases.is_live("?1")}, waiting, relayed,
+    SELECT {_RECORDED}, budget, {leases.is_live("?1")}, coalesce({signals.WAITING}, waiting), relayed,
         {projects.folder_column("sessions.project")},
         EXISTS (SELECT 1 FROM allowance_levels WHERE allowance_levels.session_id IN (id, parent_id)),
         ({_ON_RECORD})

@@ -7,7 +7,7 @@ import msgspec
 from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.parts import Role
-from anna_tui.model.sessions import Session, Waiting
+from anna_tui.model.sessions import Session
 from anna_tui.model.states import Archive, Digest, WorkingState
 from anna_tui.store import leases, projects, sessions
 from anna_tui.store.blocks import with_texts
@@ -46,12 +46,6 @@ async def save(
 async def active(database: Database, session_id: str) -> WorkingState | None:
     record = await database.value("SELECT record FROM states WHERE session_id = ?", session_id)
     return _STATE.decode(record) if record else None
-
-
-async def set_asking(database: Database, session_id: str, is_asking: bool) -> None:
-    """Marks a session as waiting on a question that no block shows. The next saved state clears it too."""
-    sql = "UPDATE states SET waiting = coalesce(?, json_extract(record, '$.waiting')) WHERE session_id = ?"
-    await database.run(sql, Waiting.ANSWER if is_asking else None, session_id)
 
 
 async def archive_idle(database: Database, now: float, idle_seconds: float) -> list[str]:

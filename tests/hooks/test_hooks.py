@@ -129,12 +129,12 @@ async def test_a_late_brief_and_the_next_do_not_tell_one_thing_in_two_ways(socke
     assert told.count("test_total") == 1
 
 
-async def test_a_permission_prompt_counts_as_waiting_until_the_next_hook(socket, workspace):
+async def test_a_permission_prompt_counts_as_waiting_until_its_call_returns(socket, workspace):
     async def waiting():
         return (await all_sessions(workspace))[0].waiting
 
     workspace.clock.now = (await all_sessions(workspace))[0].last_active
-    assert await socket.call("Notification", session_id="monday", notification_type="permission_prompt") == ""
+    assert await socket.call("PermissionRequest", session_id="monday", **READ) == ""
     assert await waiting() == "answer"
     await socket.call("PostToolUse", session_id="monday", tool_name="Read", tool_input={})
     assert await waiting() is None
@@ -163,7 +163,7 @@ async def test_each_payload_is_read_told_once_and_not_stored(socket, workspace, 
     assert [session.id for session in await all_sessions(workspace)] == ["monday"]
 
 
-@pytest.mark.parametrize("data", [b"", b"\xff", b"[]", b'{"hook_event_name": "Stop", "session_id": "a"}'])
+@pytest.mark.parametrize("data", [b"", b"\xff", b"[]", b'{"hook_event_name": "Nap", "session_id": "a"}'])
 async def test_an_unreadable_payload_gets_no_answer_and_the_user_is_told(socket, workspace, data):
     assert await socket.send("codex", data) == b""
     assert "A hook was not answered" in (await latest_notices(workspace))[0].text

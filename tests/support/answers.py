@@ -77,7 +77,9 @@ def responses(request, say, serial, bill):
         output.append({"type": "message", "id": f"msg_{serial}", "role": "assistant", "content": content})
     if say.call:
         name, arguments = say.call
+        namespace, _, name = name.rpartition(".")
         call = {"id": f"fc_{serial}", "call_id": f"call_{serial}", "name": name}
+        call |= {"namespace": namespace} if namespace else {}
         if isinstance(arguments, str):
             output.append(call | {"type": "custom_tool_call", "input": arguments})
         else:

@@ -2,7 +2,7 @@
 
 from anna_tui.model.board import Activity, LiveStatus
 from anna_tui.model.sessions import Session
-from anna_tui.service.board.activity import activities, live_sessions
+from anna_tui.service.board.activity import activities, live_count, live_sessions
 from anna_tui.service.sessions import has_sessions
 from anna_tui.service.workspace import Workspace
 
@@ -17,7 +17,7 @@ async def ranked_activities(workspace: Workspace) -> list[tuple[Session, Activit
 
 async def calls_for_board(workspace: Workspace, project: str) -> bool:
     """Whether no single session is the obvious one to open: several are live, or the project has none."""
-    return not await has_sessions(workspace, project) or len(await live_sessions(workspace)) > 1
+    return not await has_sessions(workspace, project) or await live_count(workspace) > 1
 
 
 def _rank(session: Session, activity: Activity) -> tuple[int, float]:

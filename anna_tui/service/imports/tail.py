@@ -41,7 +41,7 @@ class Tail:
         self._workspace = workspace
         self._state_file = state_file
         self._notifier = Notifier(workspace)
-        self._liveness = Liveness(workspace, one_agent=True)
+        self._liveness = Liveness(workspace, one_agent=True, has_hooks=lambda: True)
         self._holder = uuid.uuid4().hex
         stored = state_file.read_bytes() if state_file.exists() else b"{}"
         self._followed = msgspec.json.decode(stored, type=dict[str, _Followed])

@@ -7,23 +7,29 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
+from anna_tui.jsonio import Unreadable
+from anna_tui.memory.state.status import call_line
 from anna_tui.model.allowances import Reading
 from anna_tui.model.money import AUTOMATIC_CACHE_SECONDS
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.signals import Cue
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source
 from anna_tui.service.live.compaction import summary_of
-from anna_tui.service.live.exchange import Captured, Identity, Incoming
+from anna_tui.service.live.exchange import Answer, Captured, Identity, Incoming
 from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.recording.recorder import Recorder
+from anna_tui.service.recording.signals import note_cue
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import allowances, sessions, turns
+from anna_tui.tools.classify import summarize
 from anna_tui.wire.allowances import with_events
 from anna_tui.wire.authorship import split_notes
 from anna_tui.wire.callers import agent_of
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
 from anna_tui.wire.environment import working_folder
+from anna_tui.wire.failures import complaint_in
 from anna_tui.wire.format import Reply
 from anna_tui.wire.keys import Numbering, in_held_history, prefix_hashes
 from anna_tui.wire.parts import note_part, unseen_part
@@ -58,12 +64,17 @@ class Capture:
         facts = self._facts(incoming, identity)
         if delegation := incoming.caller.profile.delegation:
             self._finder.note_delegations(delegation, facts.id, reply.parts if reply else ())
-        reply = reply and as_kept_by(profile_of(facts.agent), reply)
+        whole, reply = reply, reply and as_kept_by(profile_of(facts.agent), reply)
         await self._recorder.record([_delta(captured, identity, facts, reply)])
         if facts.id in self._recorder.left_out:
             return None
         if not incoming.caller.session_id:
             await self._store_prefix_hashes(facts.id, captured, reply)
+        if captured.answer:
+            cue, text = (
+                _cue_of(whole, reply, facts) if whole and reply else _instead_of_reply(captured.answer)
+            )
+            await note_cue(self._workspace, facts.id, facts.parent_id or facts.id, cue, text, by_hook=False)
         return facts
 
     def identity_of(self, incoming: Incoming) -> Identity | None:
@@ -120,6 +131,27 @@ def _reply(captured: Captured) -> Reply | None:
         return None
     reply = read_reply(captured.incoming.endpoint.format, decompress(answer.body, answer.encoding))
     return reply if reply.complete else None
+
+
+def _cue_of(whole: Reply, kept: Reply, facts: SessionFacts) -> tuple[Cue, str]:
+    if len(whole.parts) == len(kept.parts):
+        return Cue.ANSWERED, ""
+    call = next(part for part in whole.parts if part not in kept.parts)
+    return Cue.CALLED, call_line(call.tool, summarize(call.tool, call.arguments, facts.folder))
+
+
+def _instead_of_reply(answer: Answer) -> tuple[Cue, str]:
+    if answer.failure:
+        return Cue.FAILED, f"The connection failed: {answer.failure}"
+    if answer.is_abandoned and (answer.status < 300 or not answer.body):
+        return Cue.STOPPED, ""
+    if answer.status < 300:
+        return Cue.FAILED, "The provider's answer broke off."
+    try:
+        said = decompress(answer.body, answer.encoding).decode(errors="replace")
+    except Unreadable:
+        said = ""
+    return Cue.FAILED, f"{answer.status} {complaint_in(said)}"
 
 
 def _readings(captured: Captured) -> tuple[Reading, ...]:

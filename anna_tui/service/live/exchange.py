@@ -92,6 +92,10 @@ class Answer(Struct, frozen=True):
     encoding: str | None = None
     reading: Reading | None = None
     """What its headers say of a subscription's allowances."""
+    failure: str = ""
+    """What went wrong with the connection to the provider."""
+    is_abandoned: bool = False
+    """The agent hung up before its end."""
 
 
 class _Sent(Struct, frozen=True):

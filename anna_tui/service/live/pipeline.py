@@ -76,7 +76,7 @@ class RequestPipeline:
             return any(astuple(steering.config.briefs)) and not has_hooks()
 
         lookahead = Lookahead(is_needed=are_briefs_given)
-        capture, liveness = Capture(recording, self._finder), Liveness(recording, one_agent)
+        capture, liveness = Capture(recording, self._finder), Liveness(recording, one_agent, has_hooks)
         self.queue = RecordingQueue(RecordingWorker(recording, capture, liveness, lookahead))
         self._briefs = ProxyBriefs(steering, self.queue, lookahead, self._compactions, are_briefs_given)
         self._steering = Steering(steering, self.queue, self._compactions)

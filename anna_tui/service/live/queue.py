@@ -47,6 +47,9 @@ class RecordingQueue:
     def post_notice(self, text: str, session_id: str | None = None) -> None:
         self._add(lambda: self._worker.post_notice(text, session_id))
 
+    def note_accepted(self, session_id: str) -> None:
+        self._add(lambda: self._worker.note_accepted(session_id))
+
     def prepare_memory(self, folder: str) -> None:
         self._add(lambda: self._worker.prepare_memory(folder), None, is_needed_next=True)
 

@@ -11,6 +11,7 @@ from anna_tui.jsonio import Unreadable
 from anna_tui.memory.extract.cursor import PendingToolCall
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.sessions import SessionFacts
+from anna_tui.model.signals import Cue
 from anna_tui.service.briefs.warnings import harmless_calls
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archive_idle
@@ -21,7 +22,7 @@ from anna_tui.service.recording.liveness import Liveness
 from anna_tui.service.sessions import project_at
 from anna_tui.service.steering.autopilot import run_autopilot
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import leases
+from anna_tui.store import leases, signals
 from anna_tui.store.faults import is_locked
 
 _MOST_CALLS = 256
@@ -69,6 +70,11 @@ class RecordingWorker:
                         await run_autopilot(self._workspace, session.id)
                 return session.id
         return None
+
+    async def note_accepted(self, session_id: str) -> None:
+        """Ends a run of failures as soon as an answer begins, since it may stream for minutes."""
+        async with self._reporting("A session's status is not up to date", session_id):
+            await signals.remove(self._workspace.database, session_id, Cue.FAILED)
 
     async def update_memory(self, session_id: str, *, is_answered: bool) -> None:
         """Derives as much as the brief for the session's next request can depend on."""

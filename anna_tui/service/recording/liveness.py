@@ -1,19 +1,25 @@
-"""Keeps the leases by which a proxy's sessions count as live."""
+"""Keeps the leases by which a proxy's sessions count as live, and notes where their agent runs."""
 
 import math
+import os
 import uuid
+from collections.abc import Callable
 
+from anna_tui.machine.processes import pane_in
+from anna_tui.model.signals import LaunchFacts
+from anna_tui.presence.registry import own_homes
 from anna_tui.service.workspace import Workspace
-from anna_tui.store import leases
+from anna_tui.store import leases, signals
 
 _SERVED_SECONDS = 30 * 60
 _SUBAGENT_SECONDS = 5 * 60
 
 
 class Liveness:
-    def __init__(self, workspace: Workspace, one_agent: bool) -> None:
+    def __init__(self, workspace: Workspace, one_agent: bool, has_hooks: Callable[[], bool]) -> None:
         self._workspace = workspace
         self._one_agent = one_agent
+        self._has_hooks = has_hooks
         self._holder = uuid.uuid4().hex
         self._until: dict[str, float] = {}
 
@@ -36,6 +42,10 @@ class Liveness:
             async with database.transaction():
                 await leases.release(database, self._holder, now)
                 await leases.mark_live(database, self._until, self._holder, now)
+                if self._one_agent:
+                    launch = LaunchFacts(pane_in(os.environ), own_homes(), self._has_hooks())
+                    await signals.save_launch(database, self._until, launch)
 
     async def end(self) -> None:
         await leases.release(self._workspace.database, self._holder, self._workspace.clock())
+        await signals.remove_ended(self._workspace.database)

@@ -36,13 +36,6 @@ async def state_of(workspace: Workspace, session_id: str) -> SessionState:
     return SessionState(session, state, summary, archived_at(workspace, session), metadata)
 
 
-async def note_permission_prompt(workspace: Workspace, session_id: str, *, is_open: bool) -> None:
-    """Notes that the agent is asking for permission, which its blocks cannot tell from a running call."""
-    if is_open:
-        await derive(workspace, session=session_id, only="state")
-    await states.set_asking(workspace.database, session_id, is_open)
-
-
 async def state_page(workspace: Workspace, session_id: str) -> Page:
     return page_of_state(await state_of(workspace, session_id), workspace.clock())
 

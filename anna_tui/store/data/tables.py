@@ -101,6 +101,7 @@ TABLES = (
     *_all(Holds.DERIVED, "decision_bookmarks undecided_breakages instructions states"),
     *_all(Holds.DERIVED, "stumbles successes"),
     *_all(Holds.LOCAL, "backlogs copy_bookmarks latest_snapshots"),
+    *_all(Holds.LOCAL, "signals launches"),
     *_all(Holds.INDEX, "edit_words action_words"),
     *_all(Holds.LOCAL, "search_words search_progress decision_rows leases handed_pins older_records"),
 )

@@ -54,6 +54,7 @@ COLUMNS = (
         for name in ("name", "command", "error", "items")
     ),
     TextColumn("notices", "text"),
+    TextColumn("signals", "text"),
     TextColumn("briefs", "text"),
     TextColumn("steps", "files", is_json=True),
     TextColumn("proofs", "proof", is_json=True),

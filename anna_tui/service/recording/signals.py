@@ -1,0 +1,22 @@
+"""Stores what befalls a running session and leaves no block, as far as the user wants text stored."""
+
+from anna_tui.display import one_line
+from anna_tui.model.signals import Cue, Signal
+from anna_tui.redact import redact
+from anna_tui.service.recording.privacy import keeps_text
+from anna_tui.service.workspace import Workspace
+from anna_tui.store import signals
+
+_LONGEST_READ, _LONGEST_SHOWN = 20_000, 200
+
+
+def line_of(workspace: Workspace, text: str) -> str:
+    """A text from outside as one redacted line, or nothing in metadata mode."""
+    return one_line(redact(text[:_LONGEST_READ]), _LONGEST_SHOWN) if text and keeps_text(workspace) else ""
+
+
+async def note_cue(
+    workspace: Workspace, session_id: str, main_id: str, cue: Cue, text: str = "", *, by_hook: bool
+) -> None:
+    signal = Signal(session_id, main_id, cue, workspace.clock(), line_of(workspace, text))
+    await signals.save(workspace.database, signal, by_hook=by_hook)
