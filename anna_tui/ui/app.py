@@ -88,6 +88,8 @@ class AnnaApp(PatchedApp):
 
     async def on_mount(self) -> None:
         await self.poller.start()
+        if self._starts_on_board:  # its first frame shows who waits, and the title must agree
+            await self._announcer.update()
         await (self.open_screen("board") if self._starts_on_board else self.poller.show_first_session())
         unbound = (f"Your keymap leaves {name} without a key." for name in self.keymap.displaced)
         for greeting in (*self._greetings, *unbound):
