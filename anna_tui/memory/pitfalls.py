@@ -102,6 +102,8 @@ def to_clear(stumbles: Sequence[Stumble]) -> list[Stumble]:
 def _is_cleared(stumble: Stumble, first: Stumble, successes: Mapping[int, Sequence[float]]) -> bool:
     """Whether its command has worked since: in several sessions, if the cause has come back before."""
     times = successes.get(stumble.mistake.signature, ())
+    if stumble.mistake.cause is Cause.SCRIPT and times and not stumble.instead:
+        return True  # the script is there, in another folder or package
     has_returned = any(first.origin.at < at < stumble.origin.at for at in times)
     needed = _SESSIONS_TO_CLEAR if has_returned and stumble.mistake.cause.is_conditional else 1
     return sum(at > stumble.origin.at for at in times) >= needed

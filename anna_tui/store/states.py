@@ -138,11 +138,15 @@ async def latest_tool_uses(
 
 
 async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:
-    """The files of the agent's latest edits, newest first, each with its block's number. None was deleted."""
+    """The files of the agent's latest edits, newest first, each with its block's number.
+
+    A file that was deleted or restored in the end is left out.
+    """
     sql = (
         "SELECT file, number, way FROM edits WHERE session_id = ? AND number >= 0"
         " ORDER BY at DESC, serial DESC LIMIT ?"
     )
     rows = await database.rows(sql, session_id, limit)
     last_changes = {file: way for file, _, way in reversed(rows)}
-    return [(file, number) for file, number, _ in rows if last_changes[file] != ChangeKind.DELETE]
+    undone = (ChangeKind.DELETE, ChangeKind.RESTORE)
+    return [(file, number) for file, number, _ in rows if last_changes[file] not in undone]

@@ -229,3 +229,11 @@ def test_a_minor_pitfall_is_told_to_agents_and_listed_only_on_request(home, proj
             assert anna("pitfalls").strip() == "`anna pitfalls --all` adds 1 minor pitfall."
             assert "`fd`" in anna("pitfalls", "--all") and "`fd`" in anna_json("brief")["text"]
     assert "`fd`" in anna("pitfalls")
+
+
+@pytest.mark.parametrize("has_worked", [False, True])
+async def test_a_script_that_has_worked_elsewhere_is_not_missing(home, workspace, has_worked):
+    await session(home, workspace, 0, ("npm run coverage" if has_worked else "ls", ""))
+    for hours in (1, 2):
+        await session(home, workspace, hours, ("npm run coverage", 'npm error Missing script: "coverage"'))
+    assert bool(await pitfalls_of(workspace, ROOT)) is not has_worked

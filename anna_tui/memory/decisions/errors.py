@@ -29,10 +29,10 @@ _ERROR_WORDS = re.compile(
 def deserves_decision(breakage: Breakage) -> bool:
     """Whether a breakage is a regression, keeps failing, or has a lesson from the user.
 
-    A build or lint error that is gone by the next run, or a new test that starts red, is ordinary work. So is
-    red CI: asking again is no new failure, and after a push the record cannot tell whether it still is red.
+    A build error that is gone by the next run, or a new test that starts red, is ordinary work. So are red CI
+    and lint: after a push or a formatter's run, the record cannot tell whether they still are red.
     """
-    if breakage.kind is CheckKind.CI:
+    if breakage.kind in (CheckKind.CI, CheckKind.LINT):
         return bool(breakage.correction.lesson)
     span, failures = breakage.span, 1 + len(breakage.span.still_red)
     has_failed_a_test = breakage.kind is CheckKind.TEST and span.scope.status is RunStatus.FAILED

@@ -6,6 +6,7 @@ from anna_tui.display import day, one_line, plural
 from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.memory.state.entities import LONGEST_CONSTRAINT
 from anna_tui.memory.state.summaries import progress_of, steps_left
+from anna_tui.memory.text.intents import Intent
 from anna_tui.memory.text.phrases import listed, quoted, short_name
 from anna_tui.memory.text.statements import request_in
 from anna_tui.model.briefs import Item
@@ -16,6 +17,7 @@ from anna_tui.model.states import (
     Catch,
     Digest,
     PlanStep,
+    Remark,
     StateFlag,
     SuiteCommand,
     TestingFact,
@@ -82,7 +84,7 @@ def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) 
 def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tuple[str, str]]:
     slots, plan = state.slots, state.plan
     is_open, steps = _has_open_work(state), _open_steps(state)
-    if is_open and (request := state.request) and (steps or state.requests_since <= _MOST_FOLLOW_UPS):
+    if is_open and (request := state.request) and (steps or _still_stands(request, state)):
         yield "request", f"It had been asked {_quoted(request.text, 220)}."
     if slots.constraints:
         whole = (quoted(each, LONGEST_CONSTRAINT) for each in slots.constraints)
@@ -103,6 +105,14 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
         yield "edited", f"Files edited, latest first: {listed(state.edited, 4)}."
     if metadata:
         yield "metadata", f"The user noted {_some([f'{k}: {v}' for k, v in metadata.items()], 4, 80)}."
+
+
+def _still_stands(request: Remark, state: WorkingState) -> bool:
+    """Whether the talk has kept to the request. A question that changed nothing ends with its answer."""
+    is_answered = (
+        state.requests_since and request.text.endswith("?") and state.intent in (None, Intent.EXPLAIN)
+    )
+    return not is_answered and state.requests_since <= _MOST_FOLLOW_UPS
 
 
 def _has_open_work(state: WorkingState) -> bool:

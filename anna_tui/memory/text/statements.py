@@ -35,7 +35,7 @@ _HEDGED = re.compile(r"\?$|\b(?:if|whether|(?:I|we) (?:should|will))\b", re.IGNO
 _ANNOUNCES = re.compile(r"\b(?:let me|let.s|I.ll|I will|I.m)\b", re.IGNORECASE)
 _GO_ON = re.compile(
     r"(?:(?:y|yes|yeah|yep|ok|okay|sure|please|pls|good|great|thanks|now|and|continue|proceed|go|on|ahead"
-    r"|do|it|that|so|keep|going|carry|sounds|lgtm|try|again|retry)\b[\s,.!]*+){1,6}",
+    r"|do|it|that|so|keep|going|carry|sounds|lgtm|try|again|retry|just|until|done|finished)\b[\s,.!]*+){1,6}",
     re.IGNORECASE,
 )
 

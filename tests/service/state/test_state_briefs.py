@@ -162,3 +162,25 @@ async def test_a_crash_of_other_tests_is_not_a_failures_last_run(work, workspace
     work.shell("cargo test tax", "Exit code 101\nerror: test failed, to rerun pass `--bin shop`", failed=True)
     named, nameless = sorted(await work.breakages(workspace), key=lambda each: not each.span.tests)
     assert (named.span.latest.command, nameless.span.red.command) == ("cargo test cart", "cargo test tax")
+
+
+async def test_a_call_to_keep_going_is_no_task(work, workspace):
+    work.say("The first half is in.")
+    work.ask("just keep going until done")
+    work.edit("cart.py", "total", "total - coupon")
+    assert f"asked “{TASK}”" in await told(work, workspace)
+
+
+async def test_a_question_that_was_answered_is_not_the_work_in_hand(tmp_path, workspace):
+    work = Work(tmp_path, "tuesday")
+    work.ask("Why are the coupon totals rounded?")
+    work.say("For the receipts.")
+    work.ask("commit and push")
+    work.shell("git status")
+    assert "totals rounded" not in await told(work, workspace)
+
+
+async def test_a_restored_file_was_not_edited(work, workspace):
+    work.edit("cart.py", "total", "total - coupon")
+    work.shell("git checkout -- tax.py")
+    assert "Files edited, latest first: cart.py." in await told(work, workspace)
