@@ -1,5 +1,6 @@
 """Tells an agent, once for each file, that another live session has changed it too."""
 
+import math
 import os
 from collections.abc import AsyncIterator, Sequence
 
@@ -32,9 +33,8 @@ async def news(workspace: Workspace, trigger: BriefTrigger, made: Sequence[Edit]
         return
     (worktree, sharing), own = shared, trigger.session_id
     main = await main_session_of(workspace, own)
-    fresh = [
-        FileTouch(main, own, e.file, e.origin.at) for e in made if e.change.way is not ChangeKind.RESTORE
-    ]
+    edited = (edit.file for edit in made if edit.change.way is not ChangeKind.RESTORE)
+    fresh = [FileTouch(main, own, path, math.inf) for path in edited]  # later than any commit
     # A compaction does not make it news again. An item's key lists its files.
     told = {part for key in await briefs.keys_given(workspace.database, own, 0) for part in key.split()}
 

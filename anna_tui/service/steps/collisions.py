@@ -60,4 +60,4 @@ def _contested(touches: list[FileTouch]) -> list[FileTouch]:
 def _is_committed(touch: FileTouch, commits: Sequence[Commit]) -> bool:
     """A commit's time is in whole seconds, so the commit that was checked out tells the order better."""
     later = takewhile(lambda commit: commit.id != touch.head, commits)
-    return any(commit.at >= int(touch.at) and touch.path in commit.paths for commit in later)
+    return any(commit.at + 1 > touch.at and touch.path in commit.paths for commit in later)
