@@ -23,7 +23,7 @@ ENDED_COLUMNS = (
     *(Column(8, is_number=True), Column(8), Column(7, is_number=True)),
 )
 _MOST_ALERTS = 2
-_TELLING = 40  # the characters of a title that a row can be relied on to show
+_TELLING = 60  # a title that differs from another only later than this would look the same in its row
 
 
 def live_rows(rows: Iterable[LiveRow], query: str, now: float, *, is_compact: bool) -> Iterator[SessionRow]:
