@@ -8,6 +8,7 @@ import typer
 from anna_tui.cli.options import AsJson, Commands
 from anna_tui.cli.terminal import print_json, print_table, print_text
 from anna_tui.errors import AnnaError
+from anna_tui.machine.tmux import go_to_pane
 from anna_tui.model.board import LiveRow
 from anna_tui.render import board as words
 from anna_tui.service.board.activity import import_running
@@ -34,11 +35,16 @@ _HEADINGS = (
 async def board(
     workspace: Workspace,
     line: Annotated[bool, typer.Option("--line", help="Print one line, for a status bar.")] = False,
+    go: Annotated[
+        bool, typer.Option("--go", help="Go to the tmux pane of the session that has waited longest.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Open the board of all sessions, or into a pipe list the live ones. Those that need you come first."""
-    if line and as_json:
-        raise AnnaError("Give --line or --json, not both.")
+    if line + go + as_json > 1:
+        raise AnnaError("Give only one of --line, --go and --json.")
+    if go:
+        return await _go_to_most_urgent(workspace)
     if line:
         await import_running(workspace)
         return print_text(words.status_line(await ranked_activities(workspace), workspace.clock()))
@@ -53,6 +59,15 @@ async def board(
     if as_json:
         return print_json(list(map(words.row_record, rows)))
     return print_table(_HEADINGS, [_cells(row, now) for row in rows], empty="No session is live.")
+
+
+async def _go_to_most_urgent(workspace: Workspace) -> None:
+    await import_running(workspace)
+    waiting = [activity for _, activity in await ranked_activities(workspace) if activity.status.needs_user]
+    if not waiting:
+        print_text("No session needs you.")
+    elif remark := await go_to_pane(next((each.pane for each in waiting if each.pane), None)):
+        print_text(remark)
 
 
 def _cells(row: LiveRow, now: float) -> tuple[str, ...]:

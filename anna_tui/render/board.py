@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from anna_tui import display
 from anna_tui.agents.registry import profile_of
 from anna_tui.context.zones import NEAR_LIMIT
@@ -145,6 +147,7 @@ def row_record(row: LiveRow) -> Json:
         "cost": cost_of(row.spending),
         "on_plan": session.on_plan,
         "allowance": _allowance_record(allowance) if allowance else None,
+        "pane": asdict(row.activity.pane) if row.activity.pane else None,
         "checks": row.checks,
         "alerts": [{"kind": alert.kind, "text": alert.text} for alert in row.alerts],
         "subagents": [

@@ -59,6 +59,8 @@ def _live_facts(row: LiveRow, now: float) -> Iterator[Line]:
         yield _fact("Plan", plan.text, Tone.WARNING if row.allowance.is_nearly_used else Tone.PLAIN)
     yield from _cost(row.session, cents(row.spending))
     yield from _place(row.branch, row.worktree)
+    if pane := row.activity.pane:
+        yield _fact("Pane", pane.id)
 
 
 def _ended_facts(session: Session, work: SessionWork | None) -> Iterator[Line]:

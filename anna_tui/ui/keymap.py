@@ -199,7 +199,9 @@ REVIEW_ACTIONS = (
 )
 BOARD_ACTIONS = (
     _reworded("open", "Open the session's context"),
-    *_same("review handoff"),
+    *_same("review"),
+    KeyAction("tmux_pane", ("t",), "Go to the session's tmux pane"),
+    *_same("handoff"),
     _reworded("filter", "Filter by title, project, branch, agent or status"),
     _reworded("primacy", "Go to the live sessions"),
     _reworded("middle", "Go to the earlier sessions"),
@@ -249,6 +251,7 @@ HINTS: Mapping[str, Mapping[str, Hints]] = {
         "sessions": {
             "open": "context",
             "review": "review",
+            "tmux_pane": "its pane",
             "handoff": "hand over",
             "filter": "filter",
             "recency": "details",

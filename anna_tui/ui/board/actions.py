@@ -3,6 +3,7 @@
 from functools import partial
 
 from anna_tui.errors import AnnaError
+from anna_tui.machine.tmux import go_to_pane
 from anna_tui.model.sessions import Session
 from anna_tui.ui.board.screen import BoardScreen
 from anna_tui.ui.host import Host
@@ -50,6 +51,17 @@ class BoardActions(HandoffActions, CommonActions):
     async def action_review(self) -> None:
         session, self.screen.will_resume = self._session, True
         await self._host.show_review(session.id)
+
+    async def action_tmux_pane(self) -> None:
+        """A sub-agent runs in its parent's pane."""
+        session = self._session
+        rows = (
+            r for r in self.screen.board.live if any(e.session.id == session.id for e in (r, *r.subagents))
+        )
+        if not (row := next(rows, None)):
+            raise AnnaError("That session has ended.")
+        if remark := await go_to_pane(row.activity.pane):
+            self._host.toast(remark, seconds=15)
 
     async def action_sessions(self) -> None:
         if self._host.view:

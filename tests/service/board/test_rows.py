@@ -27,13 +27,13 @@ def office(workspace, home):
 
 async def test_those_that_need_the_user_come_first_and_the_longest_waiting_leads(office, workspace):
     await office.live("finished", "Tidy up.", minutes_ago=1)
-    await office.live("newer", "Add refunds.", "Should they cover shipping?", minutes_ago=2)
-    await office.live("older", "Round the prices.", "Should they round up?", minutes_ago=9)
+    await office.live("newer", "Add refunds.", "Should they cover shipping?", minutes_ago=2.1)
+    await office.live("older", "Round the prices.", "Should they round up?", minutes_ago=9.1)
     await office.live("third", "Add coupons.", "Should they stack?", minutes_ago=1)
     await office.ended("gone", "Old work.")
     assert [row.session.id for row in await live_rows(workspace)] == ["older", "newer", "third", "finished"]
     line = status_line(await ranked_activities(workspace), workspace.clock())
-    assert line == "QUESTION shop 8m, QUESTION shop 1m, 1 QUESTION, 1 done"
+    assert line == "QUESTION shop 9m, QUESTION shop 2m, 1 QUESTION, 1 done"
 
 
 async def test_a_folders_name_is_no_markup_for_a_status_bar(office, workspace):
