@@ -35,7 +35,7 @@ class TmuxPane(Struct, frozen=True):
     """Such as `%3`."""
 
 
-class Activity(Struct, frozen=True):
+class LiveActivity(Struct, frozen=True):
     status: LiveStatus
     since: float
     doing: str
@@ -61,7 +61,7 @@ class Alert(Struct, frozen=True):
 
 class SessionActivity(Struct, frozen=True):
     session: Session
-    activity: Activity
+    activity: LiveActivity
 
 
 class LiveRow(SessionActivity, frozen=True):

@@ -11,7 +11,15 @@ from anna_tui.agents.registry import profile_of
 from anna_tui.context.zones import NEAR_LIMIT
 from anna_tui.jsonio import Json
 from anna_tui.model.allowances import Allowance
-from anna_tui.model.board import Activity, Alert, CheckState, LiveRow, LiveStatus, SessionWork, WorkOutcome
+from anna_tui.model.board import (
+    Alert,
+    CheckState,
+    LiveActivity,
+    LiveRow,
+    LiveStatus,
+    SessionWork,
+    WorkOutcome,
+)
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.money import Spending
 from anna_tui.model.sessions import Session
@@ -29,7 +37,7 @@ def status_cell(status: LiveStatus) -> Line:
     return Line(status, Tone.GOOD if status is LiveStatus.WORKING else Tone.DIM)
 
 
-def since_of(activity: Activity, now: float) -> str:
+def since_of(activity: LiveActivity, now: float) -> str:
     return display.duration(int(max(0, now - activity.since)))
 
 
@@ -110,7 +118,7 @@ def allowance_line(allowance: Allowance, among: Sequence[Allowance], now: float)
     return Line(text, Tone.WARNING if allowance.is_nearly_used else Tone.DIM)
 
 
-def status_line(live: Sequence[tuple[Session, Activity]], now: float) -> str:
+def status_line(live: Sequence[tuple[Session, LiveActivity]], now: float) -> str:
     """Such as "PERMISSION shop 3m, 2 working, 1 done". It is empty while no session is live."""
     named = [(session, each) for session, each in live if each.status.needs_user][:_NAMED_IN_A_LINE]
     counts = Counter(activity.status for _, activity in live[len(named) :])
@@ -157,7 +165,7 @@ def row_record(row: LiveRow) -> Json:
     }
 
 
-def _activity_record(activity: Activity) -> Json:
+def _activity_record(activity: LiveActivity) -> Json:
     return {
         "status": activity.status,
         "needs_user": activity.status.needs_user,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from anna_tui import display
-from anna_tui.model.board import Activity, CheckState, LiveRow, SessionWork
+from anna_tui.model.board import CheckState, LiveActivity, LiveRow, SessionWork
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.sessions import Session
 from anna_tui.render.allowances import percent
@@ -20,7 +20,7 @@ _CHECKS = {
 
 
 def session_details(
-    session: Session, activity: Activity | None, row: LiveRow | None, work: SessionWork | None, now: float
+    session: Session, activity: LiveActivity | None, row: LiveRow | None, work: SessionWork | None, now: float
 ) -> list[Line]:
     """What needs the user comes first. A live sub-agent has an activity, but no row of its own."""
     paragraphs = [
@@ -41,7 +41,7 @@ def _fact(name: str, text: str, tone: Tone = Tone.PLAIN) -> Line:
     return Line(f"{name:<10}{text}", tone)
 
 
-def _doing(activity: Activity) -> Iterator[Line]:
+def _doing(activity: LiveActivity) -> Iterator[Line]:
     status = status_cell(activity.status)
     yield Line(f"{status.text} since {display.moment(activity.since)}", status.tone)
     if activity.doing:

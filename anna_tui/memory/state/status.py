@@ -10,7 +10,7 @@ from anna_tui.memory.state.dialogue import pause_at, uses_in
 from anna_tui.memory.text.statements import prose_of
 from anna_tui.model import blocks
 from anna_tui.model.blocks import BlockFeatures, StoredBlock
-from anna_tui.model.board import Activity, LiveStatus
+from anna_tui.model.board import LiveActivity, LiveStatus
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.sessions import Waiting
@@ -33,7 +33,7 @@ class StatusEvidence(Struct, frozen=True):
     """A permission prompt would be among the signals, or in its parent's report."""
 
 
-def activity_from(evidence: StatusEvidence, now: float) -> Activity:
+def activity_from(evidence: StatusEvidence, now: float) -> LiveActivity:
     """The agent's own report comes first. The rest says what that leaves open."""
     seen = _by_blocks(evidence, now)
     if not (report := evidence.report):
@@ -41,19 +41,21 @@ def activity_from(evidence: StatusEvidence, now: float) -> Activity:
     asking, pause = evidence.signals.get(Cue.ASKING), pause_at(evidence.ending)
     match report.status:
         case LiveStatus.PERMISSION | LiveStatus.QUESTION if pause.cut_short and pause.question:
-            return Activity(LiveStatus.QUESTION, report.since, pause.question)
+            return LiveActivity(LiveStatus.QUESTION, report.since, pause.question)
         case LiveStatus.PERMISSION | LiveStatus.QUESTION:
-            return Activity(
+            return LiveActivity(
                 report.status, report.since, asking.text if asking else _open_calls(evidence.ending)
             )
         case LiveStatus.DONE if not report.text and pause.waiting and not pause.cut_short:
             return replace(_after_reply(evidence.ending, pause.question), since=report.since)
         case LiveStatus.WORKING:
             return _while_working(evidence, report, seen, now)
-    return Activity(report.status, report.since, report.text)
+    return LiveActivity(report.status, report.since, report.text)
 
 
-def with_subagents(own: Activity, subagents: Sequence[Activity], *, is_reported: bool) -> Activity:
+def with_subagents(
+    own: LiveActivity, subagents: Sequence[LiveActivity], *, is_reported: bool
+) -> LiveActivity:
     """A session waits when a sub-agent does, and works while one does, unless its agent says otherwise."""
     if own.status is LiveStatus.PERMISSION and not own.doing:
         asking = (each.doing for each in subagents if each.status is LiveStatus.PERMISSION)
@@ -74,15 +76,19 @@ def call_line(tool: str | None, features: BlockFeatures) -> str:
         return ""
     if features.command_name:
         return features.label
-    return f"{'Edit' if features.activity is blocks.Activity.EDIT else tool or ''} {features.label}".strip()
+    return (
+        f"{'Edit' if features.activity is blocks.LiveActivity.EDIT else tool or ''} {features.label}".strip()
+    )
 
 
-def _while_working(evidence: StatusEvidence, report: StatusReport, seen: Activity, now: float) -> Activity:
+def _while_working(
+    evidence: StatusEvidence, report: StatusReport, seen: LiveActivity, now: float
+) -> LiveActivity:
     failure = evidence.signals.get(Cue.FAILED)
     if failure and failure.at >= report.since:
         since = max(failure.since or 0, report.since)
         if now - since >= GRACE_SECONDS:
-            return Activity(LiveStatus.ERROR, since, f"Retrying: {failure.text}" if failure.text else "")
+            return LiveActivity(LiveStatus.ERROR, since, f"Retrying: {failure.text}" if failure.text else "")
     if report.may_be_asking:
         if seen.status is LiveStatus.PERMISSION or (
             seen.status is LiveStatus.QUESTION and _is_open(evidence)
@@ -90,44 +96,44 @@ def _while_working(evidence: StatusEvidence, report: StatusReport, seen: Activit
             return seen
         if not evidence.tells_prompts:
             return _undecided(evidence, max(report.since, evidence.last_active), _open_calls(evidence.ending))
-    return Activity(LiveStatus.WORKING, report.since, _open_calls(evidence.ending) or _THINKING)
+    return LiveActivity(LiveStatus.WORKING, report.since, _open_calls(evidence.ending) or _THINKING)
 
 
-def _by_blocks(evidence: StatusEvidence, now: float) -> Activity:
+def _by_blocks(evidence: StatusEvidence, now: float) -> LiveActivity:
     signals, pause = evidence.signals, pause_at(evidence.ending)
     if asking := signals.get(Cue.ASKING):
         if not (pause.cut_short and pause.question):
-            return Activity(LiveStatus.PERMISSION, asking.since or asking.at, asking.text)
+            return LiveActivity(LiveStatus.PERMISSION, asking.since or asking.at, asking.text)
     elif (stop := signals.get(Cue.STOPPED)) and stop.at >= evidence.last_active:
-        return Activity(LiveStatus.DONE, stop.at, INTERRUPTED)
+        return LiveActivity(LiveStatus.DONE, stop.at, INTERRUPTED)
     elif (failure := signals.get(Cue.FAILED)) and now - (failure.since or 0) >= GRACE_SECONDS:
-        return Activity(LiveStatus.ERROR, failure.since or failure.at, failure.text)
+        return LiveActivity(LiveStatus.ERROR, failure.since or failure.at, failure.text)
     elif (called := signals.get(Cue.CALLED)) and called.at >= evidence.last_active:
         if now - called.at >= GRACE_SECONDS:
             return _undecided(evidence, called.at, called.text)
-        return Activity(LiveStatus.WORKING, evidence.prompted_at, called.text)
+        return LiveActivity(LiveStatus.WORKING, evidence.prompted_at, called.text)
     answered = signals.get(Cue.ANSWERED)
     since = max(evidence.last_active, answered.at if answered else 0)
     if pause.waiting is Waiting.PROMPT and pause.cut_short:
-        return Activity(LiveStatus.DONE, since, INTERRUPTED)
+        return LiveActivity(LiveStatus.DONE, since, INTERRUPTED)
     if pause.waiting:
         return replace(_after_reply(evidence.ending, pause.question), since=since)
     if _is_open(evidence) and not evidence.tells_prompts and now - since >= GRACE_SECONDS:
         return _undecided(evidence, since, _open_calls(evidence.ending))
-    return Activity(LiveStatus.WORKING, evidence.prompted_at, _open_calls(evidence.ending) or _THINKING)
+    return LiveActivity(LiveStatus.WORKING, evidence.prompted_at, _open_calls(evidence.ending) or _THINKING)
 
 
-def _after_reply(ending: Sequence[StoredBlock], question: str) -> Activity:
+def _after_reply(ending: Sequence[StoredBlock], question: str) -> LiveActivity:
     if question:
-        return Activity(LiveStatus.QUESTION, 0, question)
+        return LiveActivity(LiveStatus.QUESTION, 0, question)
     said = (each.content.text for each in reversed(ending) if each.kind is Kind.MESSAGE)
     opening = prose_of(next(said, "")).strip().partition("\n\n")[0]
-    return Activity(LiveStatus.DONE, 0, one_line(opening, 200))
+    return LiveActivity(LiveStatus.DONE, 0, one_line(opening, 200))
 
 
-def _undecided(evidence: StatusEvidence, since: float, call: str) -> Activity:
+def _undecided(evidence: StatusEvidence, since: float, call: str) -> LiveActivity:
     doubt = f"{evidence.agent_title} does not say if a call runs or waits for you"
-    return Activity(LiveStatus.UNKNOWN, since, f"{doubt}: {call}" if call else f"{doubt}.")
+    return LiveActivity(LiveStatus.UNKNOWN, since, f"{doubt}: {call}" if call else f"{doubt}.")
 
 
 def _is_open(evidence: StatusEvidence) -> bool:

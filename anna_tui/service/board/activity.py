@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
 from anna_tui.memory.state.status import GRACE_SECONDS, StatusEvidence, activity_from, with_subagents
-from anna_tui.model.board import Activity, LiveStatus
+from anna_tui.model.board import LiveActivity, LiveStatus
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import Session
 from anna_tui.model.signals import Cue, LaunchFacts, Presence, Signal
@@ -53,7 +53,7 @@ async def live_count(workspace: Workspace) -> int:
     return sum(not each.parent_id for each in stored) + len(begun - {each.id for each in stored})
 
 
-async def activities(workspace: Workspace, asked: Iterable[Session]) -> dict[str, Activity]:
+async def activities(workspace: Workspace, asked: Iterable[Session]) -> dict[str, LiveActivity]:
     """What the sessions are doing, by their ids. Those that are not live are left out."""
     survey, found = await _survey(workspace), {}
     live = {each.id: each for each in await _stored(workspace, survey.live)}
@@ -119,7 +119,7 @@ async def _stored(workspace: Workspace, ids: Iterable[str]) -> list[Session]:
 
 async def _with_subagents(
     workspace: Workspace, survey: _Survey, session: Session, live: list[Session]
-) -> Activity:
+) -> LiveActivity:
     own, others = await _activity(workspace, survey, session), [each for each in live if each is not session]
     children = [each for each in others if each.parent_id == session.id]
     subagents = [await _with_subagents(workspace, survey, each, others) for each in children]
@@ -127,16 +127,16 @@ async def _with_subagents(
     return with_subagents(own, subagents, is_reported=is_reported)
 
 
-async def _activity(workspace: Workspace, survey: _Survey, session: Session) -> Activity:
+async def _activity(workspace: Workspace, survey: _Survey, session: Session) -> LiveActivity:
     database, now = workspace.database, workspace.clock()
     controls = await directives.controls(database, session.id)
     if controls.is_holding(now):
-        return Activity(LiveStatus.HELD, controls.held_at or now, "A request waits for you to send it.")
+        return LiveActivity(LiveStatus.HELD, controls.held_at or now, "A request waits for you to send it.")
     presence, main_id = survey.present.get(session.id), session.parent_id or session.id
     report, launch = presence and presence.report, survey.launches.get(main_id)
     parent = survey.present.get(session.parent_id or "")
     if not presence and parent and parent.report and parent.report.status is LiveStatus.DONE:
-        return Activity(LiveStatus.DONE, session.last_active, "")  # also one that was stopped in a call
+        return LiveActivity(LiveStatus.DONE, session.last_active, "")  # also one that was stopped in a call
     spans = session.head.spans[-_ENDING_BLOCKS:]
     numbers = [n for start, stop in spans for n in range(start, stop)[-_ENDING_BLOCKS:]][-_ENDING_BLOCKS:]
     by_number = {each.number: each for each in await states.numbered_blocks(database, session.id, numbers)}

@@ -6,7 +6,7 @@ import os
 from msgspec.structs import replace
 
 from anna_tui.machine.repositories import branch_at
-from anna_tui.model.board import Activity, Board, LiveRow, LiveStatus, SessionActivity
+from anna_tui.model.board import Board, LiveActivity, LiveRow, LiveStatus, SessionActivity
 from anna_tui.service.board.activity import activities
 from anna_tui.service.board.alerts import Assessor, limit_alerts
 from anna_tui.service.board.order import ranked_activities
@@ -94,6 +94,6 @@ async def _assessed(workspace: Workspace, rows: list[LiveRow], assessor: Assesso
     ]
 
 
-def _is_busy(activity: Activity | None) -> bool:
+def _is_busy(activity: LiveActivity | None) -> bool:
     """A sub-agent that is done has ended, since nobody will prompt it again."""
     return activity is not None and activity.status is not LiveStatus.DONE

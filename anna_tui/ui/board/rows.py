@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from anna_tui import display
-from anna_tui.model.board import Activity, LiveRow, SessionWork
+from anna_tui.model.board import LiveActivity, LiveRow, SessionWork
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.sessions import Session
 from anna_tui.render import board as words
@@ -82,7 +82,7 @@ def work_cells(session: Session, work: SessionWork | None) -> Late:
     return Late((files, words.outcome_cell(work), cost), work.last_words)
 
 
-def _status(activity: Activity, now: float) -> tuple[Line, Line]:
+def _status(activity: LiveActivity, now: float) -> tuple[Line, Line]:
     return words.status_cell(activity.status), Line(words.since_of(activity, now), Tone.DIM)
 
 

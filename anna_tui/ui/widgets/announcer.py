@@ -8,7 +8,7 @@ from subprocess import DEVNULL
 from textual.app import App
 
 from anna_tui.display import one_line, printable
-from anna_tui.model.board import Activity, LiveStatus
+from anna_tui.model.board import LiveActivity, LiveStatus
 from anna_tui.model.sessions import Session
 from anna_tui.service.workspace import Workspace
 
@@ -47,7 +47,7 @@ class Announcer:
         if self._waiting is not None:
             self._write(f"\x1b]2;\a{_RESTORE_TITLE}")  # a terminal that saves no title loses anna's at least
 
-    def _call(self, session: Session, activity: Activity) -> None:
+    def _call(self, session: Session, activity: LiveActivity) -> None:
         config, message = self._workspace.config, _message(session, activity)
         if config.notify == "bell":
             self._write(_BELL)
@@ -73,7 +73,7 @@ class Announcer:
         return None
 
 
-def _message(session: Session, activity: Activity) -> str:
+def _message(session: Session, activity: LiveActivity) -> str:
     place = os.path.basename(session.project_folder or session.folder or "")  # noqa: PTH119
     words = f"{session.agent}{f' in {place}' if place else ''} {_NEEDS[activity.status]}"
     return printable(one_line(f"{words}: {activity.doing}" if activity.doing else words, 200))

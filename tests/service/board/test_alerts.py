@@ -1,7 +1,7 @@
 import pytest
 
 from anna_tui.model.allowances import Gauge, Reading
-from anna_tui.model.board import Activity, LiveStatus, SessionActivity
+from anna_tui.model.board import LiveActivity, LiveStatus, SessionActivity
 from anna_tui.service.board.alerts import Assessor
 from anna_tui.service.board.rows import BoardReader, live_rows
 from anna_tui.service.reviews.queries import Reviewer
@@ -25,7 +25,7 @@ def assessed(workspace):
         for work in works:
             await (work.store() if isinstance(work, LiveWork) else work.store(workspace))
         live = [await get_session(workspace, work.session) for work in works]
-        found = await assessor.assess([SessionActivity(each, Activity(status, 0, "")) for each in live])
+        found = await assessor.assess([SessionActivity(each, LiveActivity(status, 0, "")) for each in live])
         return found[works[0].session]
 
     return assess
