@@ -10,7 +10,7 @@ from msgspec import Struct
 from rich.text import Text
 
 from anna_tui import display
-from anna_tui.context.explain import kind_name, reasons
+from anna_tui.context.explain import is_hidden_thinking, kind_name, reasons
 from anna_tui.model.blocks import Activity
 from anna_tui.model.entries import BlockFlag
 from anna_tui.model.findings import Line
@@ -59,6 +59,8 @@ def lines_of(detail: Detail, tab: Tab, palette: Palette, width: int) -> Iterator
 def _content(detail: Detail, palette: Palette) -> Iterator[Text]:
     lead = detail.row.lead
     yield from highlight.plain(reasons(lead, detail.view)[0], palette, "dim")
+    if hidden := sum(e.tokens for e in detail.row.members if e is not lead and is_hidden_thinking(e)):
+        yield from highlight.plain(f"{hidden} of its tokens are hidden thinking.", palette, "dim")
     for remark in detail.remarks:
         yield from highlight.plain(remark.text, palette, remark.tone)
     if detail.row.is_tool_list:

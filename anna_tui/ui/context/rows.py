@@ -41,7 +41,8 @@ LEGEND = {
     "kept": "pinned, and restated by anna in place of the block itself",
 }
 _DIMMING = {BlockFlag.SUPERSEDED, BlockFlag.OUTDATED}
-_LEAST_THINKING = 50  # tokens; less is little more than its frame, and would only double the rows
+# The tokens from which hidden thinking has its own row. A little comes before most calls.
+_LEAST_THINKING, _LEAST_THINKING_BEFORE_CALL = 50, 200
 _TAG_COLORS = {"user": "accent", "asst": "success", "edit": "warning", "anna": "pin", "summ": "pin"}
 
 
@@ -99,7 +100,7 @@ def fold(entries: Sequence[Entry]) -> list[Row]:
             row.members.append(entry)
         elif last and _is_plain_tool(entry) and _is_plain_tool(last.lead):
             last.members.append(entry)
-        elif last and last.lead.turn == entry.turn and _is_trace_of_thinking(last):
+        elif last and last.lead.turn == entry.turn and _is_trace_of_thinking(last, entry):
             last.lead = entry
             last.members.append(entry)
         else:
@@ -186,5 +187,8 @@ def _is_plain_tool(entry: Entry) -> bool:
     )
 
 
-def _is_trace_of_thinking(row: Row) -> bool:
-    return is_hidden_thinking(row.lead) and row.tokens < _LEAST_THINKING
+def _is_trace_of_thinking(row: Row, following: Entry) -> bool:
+    if not is_hidden_thinking(row.lead):
+        return False
+    is_call = following.block.kind is Kind.TOOL_CALL
+    return row.tokens < (_LEAST_THINKING_BEFORE_CALL if is_call else _LEAST_THINKING)

@@ -2,7 +2,7 @@ import pytest
 
 from anna_tui.ui.widgets.pane import shares
 from tests.support.clients import noise
-from tests.support.transcripts import SESSION, ClaudeLog
+from tests.support.transcripts import SESSION, ClaudeLog, tool_use
 
 pytestmark = pytest.mark.slow
 
@@ -77,6 +77,16 @@ async def test_hidden_thinking_is_not_counted_in_the_reply(workspace, screen, lo
         assert thinking.title == "Hidden thinking" and thinking.tokens > 13_900 and reply.tokens < 30
         await driver.press("k")
         assert "The provider hides this thinking." in driver.text("#detail")
+
+
+async def test_a_little_thinking_shares_the_row_of_its_call_and_is_named_there(workspace, screen, log):
+    log.user("Go.")
+    thinking = {"type": "thinking", "thinking": "", "signature": "a"}
+    log.reply(thinking, tool_use("toolu_1", "Bash", {"command": "ls"}), output=180)
+    await log.view(workspace)
+    async with screen(SESSION) as driver:
+        assert [row.title for row in driver.panes.zone.rows] == ["Go.", "Bash ls"]
+        assert "of its tokens are hidden thinking" in driver.text("#detail")
 
 
 async def test_an_edit_has_one_turn_in_its_row_and_in_memory(week, screen):
