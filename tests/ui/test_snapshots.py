@@ -18,7 +18,7 @@ SCENES = {
     "context": ("2 j j j j j j", "Loading users"),
     "selection": ("2 j j j v j j", ">*"),
     "diff": ("2 G k enter .", "-    user.permissions = load_permissions(user)"),
-    "why": ("2 j j enter . .", "The file was read again at turn 11"),
+    "why": ("2 j j enter . .", "The file was read again at turn 10"),
     "raw": ("2 j j j enter ,", '"type": "tool_use"'),
     "filter": ("2 / u s e r . p y", "/user.py"),
     "sorted": ("2 o", "package-lock.json"),
