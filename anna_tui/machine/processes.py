@@ -21,7 +21,11 @@ def pane_of(pid: int) -> TmuxPane | None:
 
     with suppress(psutil.Error):
         process = psutil.Process(pid)
-        return pane_in(process.environ()) if process.terminal() else None
+        environment = process.environ()
+        # Not `Process.terminal`, which knows only the terminals that there were at its first call.
+        server = environment.get("TMUX", "").rsplit(",", 2)[1:2]
+        if any([str(each.pid)] == server for each in process.parents()):
+            return pane_in(environment)
     return None
 
 

@@ -5,11 +5,15 @@ import os
 import shutil
 import subprocess
 import time
+from contextlib import ExitStack
 
+import psutil
 import pytest
 
+from anna_tui.model.board import TmuxPane
 from anna_tui.presence.files import latest_records
 from anna_tui.presence.registry import presences
+from tests.support.commands import terminal
 
 NOON = "2026-12-01T12:00:00Z"
 
@@ -60,6 +64,23 @@ def test_a_file_whose_process_is_gone_or_another_counts_for_nothing(home, fields
     (home / ".claude/sessions/8.json").write_bytes(b'{"pid": \xff')
     (home / ".claude/sessions/9.json").mkdir()
     assert presences() == {}
+
+
+def test_each_process_in_tmux_has_its_pane_and_one_that_only_has_the_variables_has_none(home):
+    def pane_of(pid):
+        (home / ".claude/sessions/7.json").unlink(missing_ok=True)
+        status_file(home / ".claude", pid=int(pid))
+        return presences()["monday"].pane
+
+    with ExitStack() as windows:
+        for _ in range(2):  # the second terminal is newer than the first look
+            window = windows.enter_context(terminal("sh", "-c", "echo up; cat"))
+            window.shows("up")
+            pid, *place = window.tmux("display", "-p", "#{pane_pid} #{socket_path} #{pane_id}").split()
+            assert pane_of(pid) == TmuxPane(*place)
+        inherited = psutil.Process(int(pid)).environ()
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=inherited) as daemon:
+            assert pane_of(daemon.pid) is None
 
 
 def test_a_folder_that_a_run_has_moved_is_read_too(home):
