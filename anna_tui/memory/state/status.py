@@ -77,7 +77,7 @@ def call_line(tool: str | None, features: BlockFeatures) -> str:
     if features.command_name:
         return features.label
     return (
-        f"{'Edit' if features.activity is blocks.LiveActivity.EDIT else tool or ''} {features.label}".strip()
+        f"{'Edit' if features.activity is blocks.Activity.EDIT else tool or ''} {features.label}".strip()
     )
 
 
