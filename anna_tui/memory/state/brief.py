@@ -91,7 +91,7 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
         yield "constraints", f"The user had said {listed(whole, 3)}."
     if plan and steps:
         left = _some((step.text for step in steps), 4, 70)
-        yield "plan", f"Its plan had {progress_of(plan)}. Left: {left}."
+        yield "plan", f"Its plan, as last updated, had {progress_of(plan)}. Not ticked off: {left}."
     if red := state.flags.get(StateFlag.TESTS_RED):
         said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
         yield "red", f"Tests were red: {one_line(red, 160)}{said}."

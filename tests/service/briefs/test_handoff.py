@@ -59,7 +59,7 @@ async def test_a_kept_plan_has_its_progress(workspace, work):
     todos = [{"content": step, "status": status} for step, status in statuses.items()]
     work.log.tool("TodoWrite", {"todos": todos}, "Saved.")
     assert (
-        "- Its plan had 1 of 3 steps done: “Parse codes”.\n"
+        "- Its plan, as last updated, had 1 of 3 steps done: “Parse codes”.\n"
         "- Step 2, in progress: “Apply them”\n- Step 3: “Describe them”\n"
     ) in await told(workspace, work)
 

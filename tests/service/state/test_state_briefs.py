@@ -117,7 +117,7 @@ async def test_only_the_users_own_standing_instructions_outlast_a_task(said, is_
 async def test_unticked_steps_go_once_the_work_is_reported_complete(reply, is_left, work, workspace):
     todos(work, "completed", "in_progress", "pending")
     work.say(reply)
-    assert ("Left: “Step 2”" in await told(work, workspace)) is is_left
+    assert ("Not ticked off: “Step 2”" in await told(work, workspace)) is is_left
 
 
 @pytest.mark.parametrize("heading", ["Item 1: Model", "Model"])
