@@ -95,7 +95,8 @@ def _plan(work: WorkInHand) -> Iterator[str]:
     kept = work.state.plan.steps if work.state.plan else ()
     steps = [step for step in kept or work.written_plan if step.progress is not PlanStepStatus.CANCELLED]
     if done := [_cut(step.text, 80) for step in reversed(steps) if step.progress is PlanStepStatus.DONE]:
-        yield f"Its plan, as last updated, had {len(done)} of {plural(len(steps), 'step')} done: {listed(done, _MOST_DONE)}."
+        progress = f"{len(done)} of {plural(len(steps), 'step')} done"
+        yield f"Its plan, as last updated, had {progress}: {listed(done, _MOST_DONE)}."
     elif steps:
         progress = "none ticked off" if kept else "and kept no list of what it had done"
         yield f"It had a plan of {plural(len(steps), 'step')}, {progress}."
