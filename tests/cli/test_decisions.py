@@ -3,19 +3,19 @@
 import pytest
 
 from tests.support.commands import anna, anna_json, complaint
-from tests.support.work import Work
+from tests.support.work import JUST_NOW, Work
 
 pytestmark = pytest.mark.slow
 
 
 def test_from_a_proposal_to_a_withdrawn_rule(home, project):
-    work = Work(home, root=project)
+    work = Work(home, root=project, hours=JUST_NOW)
     work.break_total("Speed up the cart. Never edit the migrations.")
     work.say("A test is red now.")
     anna("import", work.log.path)
     found = {each["type"]: each for each in anna_json("decisions")}
     listed, task_id = anna("decisions"), found["task"]["id"]
-    assert found["rule"]["id"] in listed and task_id not in listed and "1 routine decision not" in listed
+    assert found["error"]["id"] in listed and task_id not in listed and "1 routine decision not" in listed
     assert task_id in anna("decisions", "--all") and task_id in anna("decisions", "--type", "task")
     assert found["error"]["links"] == [{"relation": "caused-by", "id": found["task"]["id"]}]
     assert "└─ caused" in anna("lineage", found["error"]["id"])

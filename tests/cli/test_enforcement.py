@@ -1,11 +1,9 @@
 """Enforced rules at the command line."""
 
-import time
-
 import pytest
 
 from tests.support.commands import anna, anna_json, complaint
-from tests.support.work import START, Work
+from tests.support.work import JUST_NOW, Work
 
 pytestmark = pytest.mark.slow
 NOTHING = {"protect": [], "forbid": [], "require": []}
@@ -13,8 +11,7 @@ NOTHING = {"protect": [], "forbid": [], "require": []}
 
 @pytest.fixture
 def history(home, project):
-    hours = (time.time() - START.timestamp()) / 3_600 - 24  # a proposal expires
-    work = Work(home, hours=hours, root=project)
+    work = Work(home, hours=JUST_NOW, root=project)
     work.ask("Never edit the files under migrations/.")
     work.shell("cat migrations/1.sql && echo 'rm x'", "")
     work.shell("cd migrations && rm 1.sql", "")

@@ -1,7 +1,7 @@
 """An agent at work on a small Python project, written down as its transcript."""
 
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from anna_tui.service.imports.importer import import_paths
@@ -11,6 +11,8 @@ from tests.support.transcripts import START, ClaudeLog, CodexLog
 ROOT = "/srv/shop"
 GOOD, BAD = "return price * count", "return price + count"
 TOTAL = "tests/test_cart.py::test_total"
+JUST_NOW = (datetime.now(UTC) - START) // timedelta(hours=1) - 1
+"""The `hours` of work that a command, which goes by the real clock, is to find unexpired."""
 
 
 def pytest_output(failures=(), passed=5):

@@ -76,9 +76,7 @@ def call_line(tool: str | None, features: BlockFeatures) -> str:
         return ""
     if features.command_name:
         return features.label
-    return (
-        f"{'Edit' if features.activity is blocks.Activity.EDIT else tool or ''} {features.label}".strip()
-    )
+    return f"{'Edit' if features.activity is blocks.Activity.EDIT else tool or ''} {features.label}".strip()
 
 
 def _while_working(

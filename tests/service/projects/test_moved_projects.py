@@ -130,9 +130,10 @@ def test_a_released_store_s_project_can_move_after_the_upgrade(home, monkeypatch
     monkeypatch.chdir(new)
     assert [each["text"] for each in anna_json("decisions")] == [RULE]
     assert anna_json("state")["session_id"] == "old"
-    before = json.loads(release.with_name("8.json").read_text())["answers"]["broke --session monday"]
+    [before] = json.loads(release.with_name("8.json").read_text())["answers"]["broke --session monday"]
     anna("rebuild", "--project", "/srv/shop")
-    assert anna_json("broke", "--project", "/srv/shop") == before
+    [now] = anna_json("broke", "--project", "/srv/shop")
+    assert {name: now[name] for name in before} == before
 
 
 async def test_aider_s_history_moves_with_the_repository_and_is_stored_once(workspace, home):

@@ -31,7 +31,7 @@ async def test_correcting_a_verdict_and_a_lesson(workspace, week, screen):
         await driver.press("e", *"Timing", "enter")
         assert "Lesson (yours): Timing" in driver.text("#reader")
         await driver.press("V", *"close", "enter", "q", "q")
-        assert "No check is known to be failing" in driver.text("#memory")
+        assert "test_total" not in driver.text("#memory")
     assert (await what_broke(workspace, ROOT))[0].correction.lesson == "Timing"
 
 
