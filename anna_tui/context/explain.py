@@ -47,8 +47,6 @@ def is_hidden_thinking(entry: Entry) -> bool:
 def title_of(entry: Entry) -> str:
     if entry.block.kind is Kind.UNSEEN:
         return entry.subject.label.partition(":")[0]
-    if is_hidden_thinking(entry):
-        return "Hidden thinking"
     named = entry.block.kind is Kind.TOOL_CALL or entry.subject.activity is Activity.OTHER
     return f"{entry.tool} {entry.subject.label}" if named and entry.tool else entry.subject.label
 

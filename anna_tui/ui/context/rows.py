@@ -84,6 +84,8 @@ class Row(Struct):
 
     @property
     def title(self) -> str:
+        if is_hidden_thinking(self.lead):
+            return "Hidden thinking"
         return f"{len(self.members)} tool definitions" if self.is_tool_list else title_of(self.lead)
 
 
