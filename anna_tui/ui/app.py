@@ -147,6 +147,10 @@ class AnnaApp(PatchedApp):
         return self.context.view
 
     @property
+    def has_context(self) -> bool:
+        return bool(self.view) or not self._starts_on_board
+
+    @property
     def overlay(self) -> MainScreen | None:
         """The screen that covers the context."""
         return self._overlay_actions.screen if self._overlay_actions else None

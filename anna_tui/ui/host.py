@@ -29,6 +29,10 @@ class Host(Protocol):
     def view(self) -> ContextView | None:
         """What the context screen shows, also while another screen covers it."""
 
+    @property
+    def has_context(self) -> bool:
+        """Whether there is a context screen to return to. One that begins on the board has none yet."""
+
     def toast(self, message: str, severity: SeverityLevel = "information", seconds: float = 5) -> None: ...
 
     def use_theme(self, name: str) -> None: ...

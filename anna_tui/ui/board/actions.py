@@ -14,8 +14,7 @@ from anna_tui.ui.widgets.pane import cycled
 
 
 def create(host: Host) -> "BoardActions":
-    open_id = host.view.session.id if host.view else None
-    return BoardActions(host, BoardScreen(host.workspace, host.keymap, host.palette, host.project, open_id))
+    return BoardActions(host, BoardScreen(host))
 
 
 class BoardActions(HandoffActions, CommonActions):
@@ -64,7 +63,7 @@ class BoardActions(HandoffActions, CommonActions):
             self._host.toast(remark, seconds=15)
 
     async def action_sessions(self) -> None:
-        if self._host.view:
+        if self._host.has_context:
             await self._host.return_to_context()
 
     async def action_back(self) -> None:
@@ -78,7 +77,7 @@ class BoardActions(HandoffActions, CommonActions):
     async def action_quit(self) -> None:
         if self.screen.pane is self.screen.details:
             self.screen.go_to(self.screen.table)
-        elif self._host.view:
+        elif self._host.has_context:
             await self._host.return_to_context()
         else:
             self.screen.app.exit()

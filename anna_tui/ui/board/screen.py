@@ -11,12 +11,11 @@ from anna_tui.model.sessions import Session
 from anna_tui.render.board import project_name, since_of
 from anna_tui.render.board_details import session_details
 from anna_tui.service.board.rows import BoardReader
-from anna_tui.service.workspace import Workspace, storage_statement
+from anna_tui.service.workspace import storage_statement
 from anna_tui.ui.board.headline import Headline
 from anna_tui.ui.board.rows import ENDED_COLUMNS, LIVE_COLUMNS, ended_rows, live_rows, work_cells
 from anna_tui.ui.board.session_pane import Late, SessionPane
-from anna_tui.ui.keymap import Keymap
-from anna_tui.ui.themes import Palette
+from anna_tui.ui.host import Host
 from anna_tui.ui.widgets.pane import END, Pane, is_narrow
 from anna_tui.ui.widgets.screen import MainScreen
 from anna_tui.ui.widgets.text_pane import ReportPane
@@ -33,11 +32,9 @@ _WELCOME = (
 class BoardScreen(MainScreen):
     NAME = "board"
 
-    def __init__(
-        self, workspace: Workspace, keymap: Keymap, palette: Palette, project: str, open_id: str | None
-    ) -> None:
-        """`open_id` is the session on the context screen, if there is one to go back to."""
-        super().__init__(workspace, keymap, palette)
+    def __init__(self, host: Host) -> None:
+        workspace, palette, project = host.workspace, host.palette, host.project
+        super().__init__(workspace, host.keymap, palette)
         self.board = Board([], [], 0)
         self.query_text = ""
         self.live = SessionPane(palette, "live", LIVE_COLUMNS)
@@ -48,7 +45,8 @@ class BoardScreen(MainScreen):
         """The table that has the cursor."""
         self.will_resume = False
         """The user has left it for a moment, so the next visit takes up its cursor and its filter."""
-        self._project, self._open_id = project, open_id
+        self._project, self._can_go_back = project, host.has_context
+        self._open_id = host.view.session.id if host.view else None
         self._pane: Pane = self.live
         self._placed_on: str | None = None
         """The session that the user has moved to. Until then the cursor stays on the most urgent."""
@@ -203,7 +201,7 @@ class BoardScreen(MainScreen):
         for table in (self.live, self.earlier):
             table.has_cursor = table is self.table
             table.refresh()
-        self.footer.show("sessions", "back" if self._open_id or is_reading else "quit")
+        self.footer.show("sessions", "back" if self._can_go_back or is_reading else "quit")
         self.call_after_refresh(self._show_live)  # other rows may have come into view
 
     def _show_details(self) -> None:
