@@ -32,6 +32,8 @@ def test_a_file_is_opened_pinned_by_keys_and_followed(project, size):
 def test_bare_anna_finds_the_agents_transcripts(home):
     ClaudeLog(home / ".claude/projects/shop/a.jsonl").user("Add coupons.")
     with terminal("anna") as window:
+        window.shows("Earlier in shop", "Add coupons.")
+        window.press("Enter")
         window.shows("shop: Add coupons.")
         window.press("C-c")
         window.shows("exited with 0")
@@ -54,7 +56,8 @@ def test_the_demo_ignores_the_users_git_settings_and_leaves_nothing_behind(home)
         window.shows("Primacy")
         [store] = temporary.rglob("context.db")
         with closing(sqlite3.connect(store)) as database:
-            assert database.execute("SELECT count(*) FROM steps WHERE session_id = 'demo'").fetchone()[0] >= 2
+            steps = "SELECT count(*) FROM steps WHERE session_id = 'demo'"
+            wait_until(lambda: database.execute(steps).fetchone()[0] >= 2, window.screen)
         window.press("q")
         window.shows("exited with 0")
     assert not list(temporary.iterdir()) and not (home / "other").exists()
@@ -62,7 +65,7 @@ def test_the_demo_ignores_the_users_git_settings_and_leaves_nothing_behind(home)
 
 def test_an_exported_size_does_not_override_the_terminals():
     with terminal("env", "COLUMNS=60", "LINES=15", "anna", size=(120, 36)) as window:
-        window.shows("No sessions yet", "[5] Actions")
+        window.shows("No sessions yet", "3 details")  # a hint for which 60 columns have no room
 
 
 def test_the_users_editor_gets_the_terminal_and_gives_it_back(project):

@@ -39,6 +39,8 @@ def test_eight_agents_two_interfaces_and_an_import_share_a_new_store(children, p
         output, errors = importer.communicate(timeout=300)
         assert f"Imported {FILES} transcripts" in output, errors
         for window in windows:
+            window.shows("Earlier", " file")
+            window.press("Enter")
             window.shows("Recency", "turn ")
             window.press("q")
             window.shows("exited with 0")
