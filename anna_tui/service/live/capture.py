@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
 from anna_tui.jsonio import Unreadable
-from anna_tui.memory.state.status import call_line
 from anna_tui.model.allowances import Reading
 from anna_tui.model.money import AUTOMATIC_CACHE_SECONDS
 from anna_tui.model.parts import KeyedPart, Kind, Part, Role
@@ -19,10 +18,9 @@ from anna_tui.service.live.compaction import summary_of
 from anna_tui.service.live.exchange import Answer, Captured, Identity, Incoming
 from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.recording.recorder import Recorder
-from anna_tui.service.recording.signals import note_cue
+from anna_tui.service.recording.signals import note_cue, subject_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import allowances, sessions, turns
-from anna_tui.tools.classify import summarize
 from anna_tui.wire.allowances import with_events
 from anna_tui.wire.authorship import split_notes
 from anna_tui.wire.callers import agent_of
@@ -137,7 +135,7 @@ def _cue_of(whole: Reply, kept: Reply, facts: SessionFacts) -> tuple[Cue, str]:
     if len(whole.parts) == len(kept.parts):
         return Cue.ANSWERED, ""
     call = next(part for part in whole.parts if part not in kept.parts)
-    return Cue.CALLED, call_line(call.tool, summarize(call.tool, call.arguments, facts.folder))
+    return Cue.CALLED, subject_of(call.tool, call.arguments, facts.folder)
 
 
 def _instead_of_reply(answer: Answer) -> tuple[Cue, str]:

@@ -9,15 +9,13 @@ from msgspec import Struct
 
 from anna_tui.errors import StoreError
 from anna_tui.machine.processes import NewProcesses
-from anna_tui.memory.state.status import call_line
 from anna_tui.model.board import LiveStatus
 from anna_tui.model.briefs import BriefTrigger, Occasion
 from anna_tui.model.signals import Cue
 from anna_tui.presence.registry import presences, session_variable
-from anna_tui.service.recording.signals import note_cue
+from anna_tui.service.recording.signals import note_cue, subject_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import signals
-from anna_tui.tools.classify import summarize
 
 _POLL_SECONDS = 0.25
 _BURST_SECONDS = 1.0  # within which the calls of one reply begin, and their commands start
@@ -121,4 +119,4 @@ class PermissionPrompts:
 def _subject(trigger: BriefTrigger) -> str:
     """What a call is about. Its hooks share no id, so this is also what they are matched by."""
     use = trigger.use
-    return call_line(use.tool, summarize(use.tool, use.arguments, trigger.folder)) if use else ""
+    return subject_of(use.tool, use.arguments, trigger.folder) if use else ""

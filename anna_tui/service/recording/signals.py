@@ -1,11 +1,15 @@
 """Stores what befalls a running session and leaves no block, as far as the user wants text stored."""
 
+from typing import Any
+
 from anna_tui.display import one_line
+from anna_tui.memory.state.status import call_line
 from anna_tui.model.signals import Cue, Signal
 from anna_tui.redact import redact
 from anna_tui.service.recording.privacy import keeps_text
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import signals
+from anna_tui.tools.classify import summarize
 
 _LONGEST_READ, _LONGEST_SHOWN = 20_000, 200
 
@@ -13,6 +17,12 @@ _LONGEST_READ, _LONGEST_SHOWN = 20_000, 200
 def line_of(workspace: Workspace, text: str) -> str:
     """A text from outside as one redacted line, or nothing in metadata mode."""
     return one_line(redact(text[:_LONGEST_READ]), _LONGEST_SHOWN) if text and keeps_text(workspace) else ""
+
+
+def subject_of(tool: str | None, arguments: Any, folder: str | None) -> str:
+    """A call in a few words. It is redacted here, where it is known what kind of file a command writes."""
+    call = summarize(tool, arguments, folder)
+    return redact(call_line(tool, call)[:_LONGEST_READ], call.exposure if call.command_name else None)
 
 
 async def note_cue(

@@ -18,6 +18,8 @@ from tests.support.hooks import hooks_for
 from tests.support.proxy import eventually, proxy_for
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+ENV_VALUE = "q8Zr2LmX0vTb7NcY4wKd"
+TO_ENV = f"echo 'MAILER={ENV_VALUE}' >> .env"
 
 
 async def activity(workspace):
@@ -171,6 +173,23 @@ async def test_each_of_several_prompts_stays_until_its_own_call_ends(client, wor
         assert status == "permission" and doing.startswith("deploy --token") and SECRET not in doing
         await socket.call("UserPromptSubmit", session_id=client.id, prompt="Never mind.")
         assert (await activity(workspace)).status == "working"
+
+
+async def test_a_value_that_only_its_file_shows_to_be_secret_is_kept_from_a_prompt(
+    client, workspace, tmp_path
+):
+    await client.ask("Set it up.")
+    async with hooks_for(workspace, tmp_path) as socket:
+        await socket.call(**asking(client, TO_ENV))
+        status, doing = await shown(workspace)
+    assert status == "permission" and doing.endswith(">> .env") and ENV_VALUE not in doing
+
+
+async def test_such_a_value_is_kept_from_a_call_that_is_not_yet_recorded(timed_proxy, workspace):
+    (client := GeminiCli(timed_proxy)).history.append(client.user("Set it up."))
+    await client.turn(Say("I will.", ("Bash", {"command": TO_ENV})))
+    _, doing = await shown(workspace)
+    assert doing.endswith(">> .env") and ENV_VALUE not in doing
 
 
 async def test_a_session_that_its_agent_has_left_is_not_live(client, workspace, tmp_path):
