@@ -10,8 +10,13 @@ from anna_tui.model.board import TmuxPane
 # psutil is imported where it is used, since it would delay the interface's first frame.
 
 
+def tmux_socket_in(environment: Mapping[str, str]) -> str:
+    """The socket of the tmux that started a process. What a key binding runs has one, but has no pane."""
+    return environment.get("TMUX", "").rsplit(",", 2)[0]
+
+
 def pane_in(environment: Mapping[str, str]) -> TmuxPane | None:
-    socket, pane = environment.get("TMUX", "").rsplit(",", 2)[0], environment.get("TMUX_PANE")
+    socket, pane = tmux_socket_in(environment), environment.get("TMUX_PANE")
     return TmuxPane(socket, pane) if socket and pane else None
 
 

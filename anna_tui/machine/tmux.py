@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 from anna_tui.errors import AnnaError, cause_of
-from anna_tui.machine.processes import pane_in
+from anna_tui.machine.processes import tmux_socket_in
 from anna_tui.model.board import TmuxPane
 
 _PATIENCE_SECONDS = 5
@@ -17,7 +17,7 @@ async def go_to_pane(pane: TmuxPane | None) -> str | None:
     if not pane:
         raise AnnaError("That session is not running in a tmux pane.")
     await _tmux(pane, "select-window", "select-pane")
-    if (own := pane_in(os.environ)) and own.socket == pane.socket:
+    if tmux_socket_in(os.environ) == pane.socket:
         await _tmux(pane, "switch-client")
         return None
     attach = shlex.join(["tmux", "-S", pane.socket, "attach", "-t", pane.id])

@@ -65,6 +65,19 @@ async def test_a_key_takes_the_users_client_to_the_agents_pane(office):
         wait_until(lambda: inner.tmux("list-clients", "-F", "#{pane_id}").strip() == pane.id)
 
 
+async def test_the_key_binding_in_the_docs_takes_the_client_there_too(office):
+    await office.live("prices", "Round the prices.", "Should they round up?")
+    with (
+        terminal("true") as inner,
+        terminal("env", "-u", "TMUX", "tmux", "-L", inner.name, "attach") as outer,
+    ):
+        wait_until(lambda: inner.tmux("list-clients"))
+        pane = await run_in_new_window(office, inner, "prices")
+        inner.tmux("bind", "-n", "a", "run-shell", "anna board --go")
+        outer.press("a")
+        wait_until(lambda: inner.tmux("list-clients", "-F", "#{pane_id}").strip() == pane.id, outer.screen)
+
+
 async def test_from_outside_tmux_it_selects_the_pane_and_says_how_to_attach(office):
     assert anna("board", "--go") == "No session needs you.\n"
     await office.live("prices", "Round the prices.", "Should they round up?")
