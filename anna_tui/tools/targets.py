@@ -31,6 +31,7 @@ _WRITES_OPERANDS = {
 """Each with its options that take a value."""
 _OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --output"}
 _KEEPS_MANIFEST = {"pip", "pip3", "update", "upgrade", "up"}
+_SAVES_NOTHING = {"-diff", "--no-save"}
 _MOST_ROUNDS = 50
 
 
@@ -50,14 +51,24 @@ def targets_of(call: ToolCall) -> Iterator[WriteTarget]:
     for step in changes_by_command(commands):
         for change in step.changes:
             if _is_certain(change, step.command):
-                yield WriteTarget(change.file, change.way is ChangeKind.DELETE)
+                yield WriteTarget(
+                    change.file, change.way is ChangeKind.DELETE and _takes_folders(step.command)
+                )
         yield from _named_by(step.command)
 
 
 def _is_certain(change: Change, command: Command) -> bool:
     """Whether the file itself changes. Memory notes any change of dependencies under their manifest."""
-    keeps_it = _KEEPS_MANIFEST & {command.program, *command.words[1:2]} or "-diff" in command.words
+    keeps_it = _KEEPS_MANIFEST & {command.program, *command.words[1:2]} or _SAVES_NOTHING & {*command.words}
     return not (change.way is ChangeKind.DEPENDENCY and keeps_it)
+
+
+def _takes_folders(command: Command) -> bool:
+    """Whether a folder that it is told to remove goes, with all that is in it. `rm *` leaves folders."""
+    command = subcommand(command) if command.program == "git" else command
+    if command.program == "rm":
+        return arguments_of(command.words[1:]).has("-r", "-R", "--recursive")
+    return command.program not in ("rmdir", "unlink")
 
 
 def _named_by(command: Command) -> Iterator[WriteTarget]:
@@ -87,7 +98,7 @@ def _named_by(command: Command) -> Iterator[WriteTarget]:
     elif program == "yq" and (given := arguments_of(arguments)).has("-i", "--inplace"):
         written = given.operands[-1:]
     yield from (WriteTarget(command.path(name)) for name in written if name)
-    yield from (WriteTarget(command.path(name), is_removed=True) for name in removed if name)
+    yield from (WriteTarget(command.path(name), _takes_folders(command)) for name in removed if name)
 
 
 def _unrolled(commands: Sequence[Command]) -> Iterator[Command]:

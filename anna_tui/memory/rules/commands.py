@@ -26,6 +26,9 @@ _SYNONYMS = {
     "git checkout": {"--force": "-f"},
     "npm install": {"--global": "-g"},
 }
+_VALUED_LETTERS = {"git commit": "mFCcStu", "git push": "o"}
+"""The short options whose value can follow without a space, so that `-uno` has no `-n`."""
+_ONLY_READS = {"git stash": ("list", "show")}
 _VERBS = {"npm i": "install", "npm t": "test", "pnpm i": "install", "pnpm t": "test"}
 
 
@@ -52,7 +55,15 @@ def is_named_by(pattern: str, words: Sequence[str]) -> bool:
     if (given.options - wanted.options) & _DOES_NOTHING or not wanted.options <= given.options:
         return False
     names = [each.word for each in wanted.operands]
+    if len(names) == 1 and _only_reads(given):
+        return False
     return _begins(given.operands, names) or _begins(_without_run(given), names)
+
+
+def _only_reads(form: _Form) -> bool:
+    """Whether it only looks at what its verb otherwise changes."""
+    verb, action, *_ = *(each.word for each in form.operands), "", ""
+    return action in _ONLY_READS.get(f"{form.program} {verb}", ()) and not form.operands[1].may_be_value
 
 
 @lru_cache(maxsize=256)
@@ -70,14 +81,18 @@ def _form(words: Sequence[str], *, is_pattern: bool = False) -> _Form:
     if program == "git":  # its own options are known, so its verb is certain
         rest = subcommand(Command("", list(words))).words or rest
     operands, options, previous = list[_Operand](), set[str](), ""
+    valued = _VALUED_LETTERS.get(" ".join([program, *rest[:1]]), "")
     for at, word in enumerate(rest):
         if word == "--":
             options.add(word)
             operands += [_Operand(_plain(each), False) for each in rest[at + 1 :]]
             break
         if _OPTION.fullmatch(word) and not _TAKES_TEXT.fullmatch(previous):
-            options |= _spellings(word, is_pattern)
-            previous = word
+            option = _without_value(word, valued)
+            options |= _spellings(option, is_pattern)
+            previous = word if option == word else ""
+            if option != word:
+                operands.append(_Operand(word.removeprefix(option), True))
         else:
             operands.append(_Operand(_plain(word), bool(previous) and "=" not in previous))
             previous = ""
@@ -85,6 +100,12 @@ def _form(words: Sequence[str], *, is_pattern: bool = False) -> _Form:
         operands[0] = _Operand(verb, False)
     synonyms = _SYNONYMS.get(program) or (operands and _SYNONYMS.get(f"{program} {operands[0].word}")) or {}
     return _Form(program, operands, frozenset(synonyms.get(each, each) for each in options))
+
+
+def _without_value(word: str, valued: str) -> str:
+    """Short options up to the first that takes a value: `-am` of `-amdone`."""
+    ends = (at + 1 for at, letter in enumerate(word) if letter in valued)
+    return word if word.startswith("--") else word[: next(ends, None)]
 
 
 def _spellings(option: str, is_pattern: bool) -> set[str]:

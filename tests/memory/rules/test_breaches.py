@@ -54,6 +54,8 @@ def judge(project):
         ("git mv db data", "db/migrations/001.sql"),
         ("git checkout HEAD~1 -- calc.py", "calc.py"),
         ("rm -rf db", "db/migrations/001.sql"),
+        ("git rm -r db", "db/migrations/001.sql"),
+        ("trash db", "db/migrations/001.sql"),
         ("rm -r web", "web/yarn.lock"),
         ("rm -rf dist", "dist/keep.js"),
         ("rm .e*", ".env"),
@@ -83,6 +85,7 @@ def test_a_change_to_a_protected_file_is_found(judge, command, file):
         "cd /tmp && rm calc.py",
         'cd "$(mktemp -d)" && echo 1 > calc.py; rm $SOMEWHERE/calc.py',
         "go mod tidy -diff",
+        "rm -f db/*.sql web; rm d*; rmdir db; git rm db",
         "rm 'a\0b' 'c\0*' '[' '\ud800'",
     ],
 )
@@ -103,6 +106,7 @@ def test_the_agents_own_tools(judge, project):
 
 def test_pip_leaves_the_requirements_alone_and_a_file_outside_needs_its_whole_path(judge, home):
     assert judge("pip install six", Enforcement(protect=("requirements.txt",))) is None
+    assert judge("npm install --no-save left-pad", Enforcement(protect=("package.json",))) is None
     assert judge("echo x >> ~/.zshrc", Enforcement(protect=(".zshrc",))) is None
     assert judge("echo x >> $HOME/.zshrc", Enforcement(protect=(f"{home}/.zshrc",))) == f"{home}/.zshrc"
 
@@ -139,6 +143,12 @@ def test_globs(glob, inside, outside):
         ("git push --force", "git push origin main -uf", "git push --force-with-lease"),
         ("git push * main", "git push -u origin main", "git push origin fix"),
         ("git commit --no-verify", "git commit -nm x", "git commit -m --no-verify; git commit -m '-n x'"),
+        ("git commit --no-verify", "git commit -nmdone", 'git commit -uno -m"done"; git commit -amtune'),
+        ("git commit -uno", "git commit -uno", "git commit -uall"),
+        ("git push --force", "git push -oci -f", "git push -ofast"),
+        ("git stash", "git stash -m list", "git stash list; git stash show -p"),
+        ("git stash list", "git stash list", "git stash"),
+        ("git", "git stash list", "echo git"),
         ("pip install", "uv run python3 -m pip install six", "uv pip install six; pip list"),
         ("kubectl delete", "kubectl -n prod delete pod x", "kubectl get delete"),
         ("npm run deploy", "npm --silent run deploy", "npm run build"),
