@@ -1,8 +1,10 @@
 """Enforced rules at the command line."""
 
+import shlex
+
 import pytest
 
-from tests.support.commands import anna, anna_json, complaint
+from tests.support.commands import anna, anna_json, complaint, run
 from tests.support.work import JUST_NOW, Work
 
 pytestmark = pytest.mark.slow
@@ -63,7 +65,7 @@ def test_bad_terms(project, options, words):
     assert words in complaint("decide", "Careful.", *options)
 
 
-def test_it_outlasts_its_session_and_is_exported_and_restored(history, project, tmp_path):
+def test_it_outlasts_its_session_and_is_restored_only_with_the_users_say(history, project, tmp_path):
     [proposal] = anna_json("rules")
     enforced = anna_json("confirm", proposal["id"], "--enforce", "--scope", "project")["enforced"]
     anna("forget", "--session", proposal["session_id"], "--yes")
@@ -72,6 +74,20 @@ def test_it_outlasts_its_session_and_is_exported_and_restored(history, project, 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ANNA_HOME", str(tmp_path / "new"))
         anna("restore", tmp_path / "all")
+        [rule] = anna_json("rules")
+        assert rule["enforced"] is None
+        assert anna_json("restore", tmp_path / "all")["unenforced"] == {rule["id"]: enforced}
+        anna(*shlex.split(run("restore", tmp_path / "all").stderr.partition("does: anna ")[2]))
+        assert anna_json("restore", tmp_path / "all")["unenforced"] == {}
         assert [each["enforced"] for each in anna_json("rules")] == [enforced]
+    assert anna_json("restore", tmp_path / "all")["unenforced"] == {}
+    assert [each["enforced"] for each in anna_json("rules")] == [enforced]
     anna("forget", "--project", project, "--yes")
     assert anna_json("rules") == []
+
+
+def test_forgetting_by_age_counts_a_rule_that_goes_with_its_session(history):
+    [proposal] = anna_json("rules")
+    anna("confirm", proposal["id"], "--enforce", "--scope", "project")
+    stored = len(anna_json("decisions", "--all"))
+    assert anna_json("forget", "--before", "2999-01-01", "--yes")["decisions"] == stored

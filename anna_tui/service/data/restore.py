@@ -1,6 +1,7 @@
 """Brings an export into the store. Doing it again changes nothing."""
 
 import asyncio
+import shlex
 from contextlib import closing
 from pathlib import Path
 
@@ -49,6 +50,12 @@ def warnings_of(merged: Merged, before: Config, after: Config) -> list[str]:
         f"Session {session_id} went on differently here. Where the two differ, this store's stands."
         for session_id in merged.conflicting
     ]
+    for id, clauses in merged.unenforced.items():
+        options = [
+            word for clause, given in clauses.items() for each in given for word in (f"--{clause}", each)
+        ]
+        command = shlex.join(["anna", "confirm", id, *options])
+        warnings.append(f"A restore enforces no rule. To enforce this one as the export does: {command}")
     if merged.added and (before.privacy == "metadata" or before.excluded_projects):
         warnings.append("An export is restored whole, whatever `privacy` and `excluded_projects` say.")
     for name in ("privacy", "excluded_projects"):

@@ -31,7 +31,8 @@ async def count_decisions(
 ) -> int:
     chosen = (
         f"session_id IN {_LISTED} AND {_IS_OF_SESSION}"
-        f" OR project IN (SELECT value FROM json_each(?2)) OR at < ?3 AND {_ALONE}"
+        f" OR project IN (SELECT value FROM json_each(?2))"
+        f" OR at < ?3 AND ({_ALONE} OR session_id IN {_LISTED})"
     )
     sql = f"SELECT count(*) FROM decisions WHERE {chosen}"
     return int(await database.value(sql, as_list(session_ids), as_list(project_ids), before))

@@ -3,6 +3,7 @@
 import sqlite3
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from anna_tui.store.compression import packed
@@ -32,6 +33,7 @@ _SIDES = {
 }
 _AHEAD, _NOT_AHEAD = "(SELECT id FROM shared WHERE is_ahead)", "(SELECT id FROM shared WHERE NOT is_ahead)"
 _STEERED_HERE = "(SELECT id FROM shared WHERE own_steers)"
+_IS_ENFORCED = "type = 'rule' AND state IN ('active', 'proposed') AND details NOT NULL"
 
 
 class Merged(Struct, frozen=True):
@@ -41,6 +43,8 @@ class Merged(Struct, frozen=True):
     conflicting: list[str]
     """These went on differently in the two stores, and this store's turns or directives stand."""
     rows: int
+    unenforced: dict[str, dict[str, list[str]]]
+    """The clauses that the export enforces for a rule and this store does not, by the rule's id."""
 
 
 def merge(connection: sqlite3.Connection, store: Path, now: float) -> Merged:
@@ -70,7 +74,15 @@ def _merge(connection: sqlite3.Connection, now: float) -> Merged:
     rows = sum(_copy(connection, table) for table in EXPORTED)
     connection.execute(f"UPDATE store.sessions SET revision = revision + 1 WHERE id IN ({updated})")
     conflicting = ids("SELECT id FROM shared WHERE forks OR own_steers AND staged_steers")
-    return Merged(added, ids(updated), conflicting, rows)
+    return Merged(added, ids(updated), conflicting, rows, _unenforced(connection))
+
+
+def _unenforced(connection: sqlite3.Connection) -> dict[str, dict[str, list[str]]]:
+    rules = connection.execute(
+        f"SELECT id, json_remove(details, '$.kind') FROM main.decisions WHERE {_IS_ENFORCED} AND id IN"
+        " (SELECT id FROM store.decisions WHERE state IN ('active', 'proposed') AND details IS NULL)"
+    )
+    return {id: msgspec.json.decode(clauses, type=dict[str, list[str]]) for id, clauses in rules}
 
 
 def _copy_directed_blocks(connection: sqlite3.Connection, source: str, target: str, sessions: str) -> None:
@@ -121,7 +133,11 @@ def _copy(connection: sqlite3.Connection, table: Table) -> int:
         conflict = "DO UPDATE SET " + ", ".join(
             f"{c} = excluded.{c}" for c in columns_of(connection, table.name)
         )
-    sql = f"INSERT INTO store.{table.name} SELECT * FROM main.{table.name} NOT INDEXED WHERE {wanted}"
+    values = "*"
+    if table.name == "decisions":  # an export must not have hooks refuse a call, or demand a command
+        names = columns_of(connection, table.name)
+        values = ", ".join(f"iif({_IS_ENFORCED}, NULL, details)" if c == "details" else c for c in names)
+    sql = f"INSERT INTO store.{table.name} SELECT {values} FROM main.{table.name} NOT INDEXED WHERE {wanted}"
     return connection.execute(f"{sql} ON CONFLICT {conflict}").rowcount
 
 
