@@ -99,7 +99,7 @@ CASES = [
     ),
     Case(f"{PYTHON_EDIT}\npytest", "pytest", output=f"{CRASH}\n{RED}", run="failed", outcome="failure"),
     Case("ruff check --fix tax.py", "ruff check", edits="tax.py", output="Found 1 error.", outcome="failure"),
-    Case("git checkout -- cart.py", "git checkout", edits="cart.py"),
+    Case("git checkout -- cart.py", "git checkout", edits="cart.py", leaves_files=False),
     Case("yarn prettier --write web/app.ts", "yarn prettier", edits="web/app.ts"),
     Case("uv run --directory web prettier -w app.ts", "prettier", edits="web/app.ts"),
     Case("python -m black .", "black", edits=".", outdates="", leaves_files=False),

@@ -21,13 +21,15 @@ class Story:
         work, chance = self._work, self._chance
         command = chance.choice(self._project.commands)
         work.ask("Tidy the cart and its prices.")
-        if chance.random() < 0.85:
+        if has_run := chance.random() < 0.85:
             await work.run(command)
         harmless = (self._add_function, self._add_comment, self._rephrase, self._document, self._stumble)
         acts = chance.choices(harmless, weights=(3, 2, 3, 1, 1), k=chance.randint(4, 10))
         place = chance.randint(0, len(acts))
         for act in acts[:place]:
             await act()
+        if self.way == "outside" and not (has_run or place):
+            await self._document()  # a change before the session's first snapshot would be no step of it
         await self._regress()
         guilty = (await work.steps())[-1]
         for act in acts[place:]:
