@@ -116,6 +116,10 @@ class EvidenceFinder:
         if redefined:
             text = f"{source} names `{redefined[0]}`, whose definition this edit changed."
             yield Evidence(max(weight, 1) * scale, text, direct=True)
+        weight, called = self._shared(self._callees - self._names, diff, "enclosing")
+        if called:  # a plain word, which counts only because it is called
+            text = f"{source} calls `{called[0]}`, whose body this edit changed."
+            yield Evidence(weight, text, telling=True)
         weight, values = self._shared(self._values, diff, "values")
         if values and not self._is_build:
             text = f"{source} shows the value {values[0]}, which this edit changed."

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from anna_tui.memory.text import syntax
 from anna_tui.memory.text.words import names_in, phrases_in, words_in
@@ -83,6 +84,13 @@ class Diff:
     def redefined(self) -> set[str]:
         """The functions and types whose first line it changed or took away."""
         return syntax.names_defined_in(self.removed)
+
+    @cached_property
+    def enclosing(self) -> set[str]:
+        """The function or type whose body its first change is in, if the diff shows that."""
+        above = takewhile(lambda line: not line.startswith(("+", "-")), self.change.diff.splitlines())
+        defined = (syntax.names_defined_in([line[1:]]) for line in reversed(list(above)))
+        return next(filter(None, defined), set())
 
     @cached_property
     def titles(self) -> set[str]:

@@ -171,3 +171,15 @@ async def test_a_changed_assertion_beside_rust_code_is_not_a_fix(workspace, work
     work.edit("src/state.rs", "assert_eq!(versions, [1, 2]);", "assert_eq!(versions.len(), 2);")
     work.shell("cargo test", CARGO_GREEN)
     assert [each.ending for each in await work.breakages(workspace)] == ["test-rewritten"]
+
+
+@pytest.mark.parametrize(("function", "verdict"), [("add", "broke"), ("scale", "unknown")])
+async def test_without_a_green_run_only_the_function_that_is_called_is_accused(
+    workspace, project, function, verdict
+):
+    (work := Work(project)).ask("Tidy the sums.")
+    work.edit(
+        "calc.py", f"def {function}(a, b):\n    return a + b", f"def {function}(a, b):\n    return a - b"
+    )
+    work.red("test_calc.py::test_sums", "assert add(2, 3) == 5")
+    assert [each.verdict for each in await work.breakages(workspace)] == [verdict]
