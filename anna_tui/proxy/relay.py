@@ -112,12 +112,15 @@ class Relay:
         finally:
             # Also when the client has gone: Codex hangs up as soon as it has seen the last event.
             showing.cancel()
-            if outgoing:
+            if outgoing and len(kept) > MAX_BODY_BYTES:
+                too_large = f"An answer of more than {MAX_BODY_BYTES >> 20} MB was relayed and not recorded."
+                self._queue.post_notice(too_large, outgoing.session_id)
+            elif outgoing:
                 encoding, cause = response.headers.get("content-encoding"), failure.cause if failure else ""
                 ended = Answer(
                     response.status, bytes(kept), encoding, reading, cause, not (is_whole or cause)
                 )
-                self._record(outgoing, ended)
+                self._queue.record(outgoing.captured(ended))
         return response
 
     async def _ask(
@@ -151,13 +154,6 @@ class Relay:
             proxy=proxy.url if proxy else None,
             proxy_headers=tunnel or None,
         )
-
-    def _record(self, outgoing: Outgoing, answer: Answer) -> None:
-        if len(answer.body) > MAX_BODY_BYTES:
-            too_large = f"An answer of more than {MAX_BODY_BYTES >> 20} MB was relayed and not recorded."
-            self._queue.post_notice(too_large, outgoing.session_id)
-            return
-        self._queue.record(outgoing.captured(answer))
 
     def _failed(
         self, client: asyncio.Transport, response: web.StreamResponse, url: URL, failure: UpstreamFailure
