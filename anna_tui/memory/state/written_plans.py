@@ -8,8 +8,8 @@ from anna_tui.memory.text.statements import prose_of
 from anna_tui.model.states import PlanStep, PlanStepStatus
 
 _LEAST_STEPS, _LONGEST_STEP = 2, 160
-_STEP_HEADING = re.compile(r"#{1,4} +(?:(?:step|phase|task) \d+[.:)]? |\d+[.)] )[-—– ]*(.+)", re.IGNORECASE)  # noqa: RUF001
-_ITEM = re.compile(r"(?:\d+[.)] +|[-*] +(?=\[[ x]\]))(?:\[(?P<tick>[ x])\] +)?(?P<text>.+)", re.IGNORECASE)
+_STEP_HEADING = re.compile(r"#{1,4} +(?:(?:step|phase|task) \d+[.:)]? |\d+[.)] )[-—– ]*+(.+)", re.IGNORECASE)  # noqa: RUF001
+_ITEM = re.compile(r"(?:\d+[.)] ++|[-*] +(?=\[[ x]\]))(?:\[(?P<tick>[ x])\] ++)?(?P<text>.+)", re.IGNORECASE)
 _TITLED_AS_PLAN = re.compile(r"^#.*\bplan\b|\bplan\W{0,3}:\W{0,3}$", re.IGNORECASE | re.MULTILINE)
 # Most numbered lists are findings, options or a report. A plan is announced as one.
 _ANNOUNCEMENT = re.compile(
