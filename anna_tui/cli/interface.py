@@ -5,6 +5,8 @@ import gc
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
@@ -134,23 +136,23 @@ async def _run_interface(
 
     project = await working_project(workspace)
     interface = AnnaApp(workspace, project, session_id, greetings, after_first_frame, _diagnose, on_board)
-    tasks = [asyncio.create_task(_exit_without_terminal())]
-    if alongside:
-        tasks.append(asyncio.create_task(alongside(partial(interface.toast, seconds=_CAPTION_SECONDS))))
+    threading.Thread(target=_exit_without_terminal, daemon=True).start()
+    show = partial(interface.toast, seconds=_CAPTION_SECONDS)
+    task = asyncio.create_task(alongside(show)) if alongside else None
     try:
         await interface.run_async()
     finally:
-        for task in tasks:
+        if task:
             task.cancel()
             with suppress(asyncio.CancelledError):
                 await task
     raise typer.Exit(interface.return_code or 0)
 
 
-async def _exit_without_terminal() -> None:
-    """Ends anna if its terminal goes. Where SIGHUP is ignored, Textual would run for ever."""
+def _exit_without_terminal() -> None:
+    """Ends anna if its terminal goes. Where SIGHUP is ignored, Textual would block its loop for ever."""
     while os.isatty(0):
-        await asyncio.sleep(_TERMINAL_CHECK_SECONDS)
+        time.sleep(_TERMINAL_CHECK_SECONDS)
     exit_as_if_by(signal.SIGHUP)  # there is no screen left to restore
 
 

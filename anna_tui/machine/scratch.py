@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
+_PASSES = 3  # a thread or a git may still be writing there
 _in_use: set[str] = set()
 
 
@@ -30,6 +31,6 @@ def scratch_folder(prefix: str) -> Iterator[Path]:
 
 def exit_as_if_by(signal_number: int) -> NoReturn:
     """Removes the scratch folders, and ends the process at once as the signal would."""
-    for folder in _in_use:
+    for folder in [*_in_use] * _PASSES:
         shutil.rmtree(folder, ignore_errors=True)  # there is nobody left to tell
     os._exit(128 + signal_number)
