@@ -40,6 +40,8 @@ def test_a_fork_whose_transcript_is_gone_is_counted_once(store):
                 f"CREATE TEMP TABLE fork AS SELECT * FROM {table} WHERE {rows}; UPDATE fork SET {changes};"
                 f" INSERT INTO {table} SELECT * FROM fork; DROP TABLE fork"
             )
+    if store.execute("SELECT 1 FROM pragma_table_info('turns') WHERE name = 'is_copied'").fetchone():
+        store.execute("UPDATE turns SET is_copied = 1 WHERE session_id = 'fork'")  # as that release did
     fork, origin = (anna_json("receipt", name) for name in ("fork", "monday"))
     assert (fork["calls"], fork["copied_turns"], len(origin["calls"])) == ([], 3, 3)
     assert [each["session"] for each in anna_json("history", "--type", "edit")] == ["monday"]
