@@ -32,6 +32,7 @@ async def test_the_next_request_tells_once_and_the_dead_end_can_be_dropped(proxy
     await work.tracker.begin(work.scene, call, reach)
     Path("rates.py").write_text("RATE = 7\n")
     await work.tracker.end(work.scene, [call], reach)
+    await work.tracker.settled()
     [step] = await steps_of(workspace, session.id)
     outcome = await apply_revert(workspace, await plan_revert(workspace, step.id))
     with pytest.raises(AnnaError, match="nothing to undo"):
