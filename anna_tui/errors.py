@@ -18,6 +18,10 @@ class StoreError(AnnaError):
     """The store is locked, full, read-only or damaged."""
 
 
+class LockedStore(StoreError):
+    """Another program holds the store's lock, so waiting may help."""
+
+
 class NewerStore(StoreError):
     """A newer anna has migrated the store, so this one must not write to it."""
 

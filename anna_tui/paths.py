@@ -1,6 +1,7 @@
 """Where anna keeps its files."""
 
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import platformdirs
 from anna_tui.errors import AnnaError
 
 SYSTEM_HOME = Path("/var/lib/anna")
+_LONGEST_FOLDER = 70  # bytes; a socket's whole path may take about 100
 
 
 class UserFolder(NamedTuple):
@@ -51,6 +53,12 @@ def user_themes() -> Path:
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("anna")
+
+
+def private_folder() -> Path:
+    """A new temporary folder that only the user can enter, with a path that is short enough for a socket."""
+    parent = None if len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER else "/tmp"
+    return Path(tempfile.mkdtemp(prefix="anna-", dir=parent))
 
 
 def from_environment(name: str) -> Path | None:

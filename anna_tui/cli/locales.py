@@ -50,6 +50,11 @@ def use_utf8_file_names() -> None:
             stream.reconfigure(encoding=sys._xoptions[_OPTION], errors=stream.errors)
 
 
+def terminal_options() -> list[str]:
+    """The options with which another of anna's processes writes to this one's terminal."""
+    return ["-X", f"{_OPTION}={sys._xoptions[_OPTION]}"] if _OPTION in sys._xoptions else []
+
+
 def as_typed(arguments: Sequence[str]) -> list[str]:
     """Decodes the arguments that are words. Paths, and all that is for an agent, keep their bytes."""
     if [each for each in arguments if each != "--system"][:1] == ["run"]:

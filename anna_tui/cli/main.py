@@ -13,6 +13,7 @@ from anna_tui.cli.registry import LazyCommands
 from anna_tui.cli.terminal import say
 from anna_tui.cli.usage_log import logging_use
 from anna_tui.errors import AnnaError, cause_of, full_report, is_about_a_file
+from anna_tui.version import VERSION
 
 app = typer.Typer(
     cls=LazyCommands,
@@ -37,9 +38,7 @@ def anna(
     then `anna run claude`. `anna help COMMAND` gives a command's options.
     """
     if version:
-        from importlib import metadata
-
-        print(f"anna {metadata.version('anna-tui')}")
+        print(f"anna {VERSION}")
         raise typer.Exit
     if system:
         paths.use_system_store()

@@ -11,7 +11,7 @@ import typer
 
 from anna_tui.agents.registry import PROFILES
 from anna_tui.cli.options import Commands, greet, mention_older_secrets
-from anna_tui.cli.server import stop_event
+from anna_tui.cli.signals import stop_event
 from anna_tui.cli.terminal import print_text, say
 from anna_tui.errors import AnnaError, StoreError
 from anna_tui.model.routes import Route
@@ -43,14 +43,14 @@ def run(
     no_mcp: Annotated[bool, typer.Option("--no-mcp", help="Do not add anna's MCP server.")] = False,
 ) -> None:
     """Start an agent through anna, and return its exit code."""
-    from anna_tui.cli.supervisor import Channels, run_agent
+    from anna_tui.cli.run_start import Channels, run_agent
 
     if upstream and no_proxy:
         raise AnnaError("--upstream is where the proxy forwards to. Give it or --no-proxy, not both.")
     if proxy and no_proxy:
         raise AnnaError("Give --proxy or --no-proxy, not both.")
     channels = Channels(proxy=proxy if proxy or no_proxy else None, hooks=not no_hooks, mcp=not no_mcp)
-    raise typer.Exit(run_agent(agent, arguments or [], upstream, channels, handed_from))
+    run_agent(agent, arguments or [], upstream, channels, handed_from)
 
 
 @app.command()
@@ -74,10 +74,12 @@ async def mcp(
     ] = None,
 ) -> None:
     """Serve one project's memory to an agent, by MCP on standard input and output."""
+    from anna_tui.mcp.calls import ToolCalls
     from anna_tui.mcp.server import serve
     from anna_tui.service.reports.lookup import find_project
 
-    await serve(workspace, await find_project(workspace, project), is_fixed=bool(project))
+    found = await find_project(workspace, project)
+    await serve(ToolCalls(workspace, found, is_fixed=bool(project)))
 
 
 @app.command()
@@ -93,8 +95,10 @@ def token(
 async def _serve(listener: socket.socket, upstream: str | None) -> None:
     stopped, url = stop_event(), url_of(listener)
     listener.listen(socket.SOMAXCONN)  # a client that is started alongside waits while the rest loads
+    from anna_tui.cli.workers import command
     from anna_tui.proxy.server import serving
-    from anna_tui.service.history.maintenance import running_maintenance
+    from anna_tui.recorder.client import RecorderClient
+    from anna_tui.recorder.lease import RecorderLease
     from anna_tui.service.live.pipeline import bypassing, open_pipeline
 
     async with AsyncExitStack() as stack:
@@ -102,8 +106,9 @@ async def _serve(listener: socket.socket, upstream: str | None) -> None:
             workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
             greet(workspace)
             await mention_older_secrets(workspace)
-            await stack.enter_async_context(running_maintenance(workspace))
-            pipeline = await stack.enter_async_context(open_pipeline(workspace))
+            stack.callback((lease := RecorderLease(command("record"))).wait_for_end)
+            recorder = await stack.enter_async_context(RecorderClient(workspace, lease.connect).connected())
+            pipeline = await stack.enter_async_context(open_pipeline(workspace, recorder))
         except (StoreError, OSError) as error:
             say(bypass_statement(error))
             pipeline = await stack.enter_async_context(bypassing())

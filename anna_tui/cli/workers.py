@@ -1,57 +1,32 @@
-"""The processes that anna starts for itself: a server for `anna run`, and a follower for the interface.
+"""The processes that anna starts for itself: a run's server and its end, the recorder, and a follower.
 
-Each has a session of its own, out of reach of ctrl+c, and ends when its standard input closes. So it
-cannot outlive its parent, however that dies, except to serve the agent's background jobs.
+The server and the follower each have a session of their own, out of reach of ctrl+c, and end when their
+standard input closes. So they cannot outlive their parent, however that dies, except to serve the agent's
+background jobs.
 """
 
 import asyncio
+import gc
 import os
-import select
+import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import msgspec
-
 from anna_tui.cli.crashes import report_without_values
-from anna_tui.cli.server import STAYING, ServerSpec, serve, stop_event
+from anna_tui.cli.locales import terminal_options, tolerate_any_text, use_utf8_file_names
+from anna_tui.cli.signals import stop_event
 from anna_tui.cli.terminal import say
 from anna_tui.errors import AnnaError
-from anna_tui.service.workspace import open_workspace
-
-# -P keeps the user's project, which is the working folder, from shadowing anna's imports. Agents name files
-# in UTF-8, whatever the locale.
-_COMMAND = [sys.executable, "-P", "-X", "utf8", "-m", "anna_tui.cli.workers"]
-_SPEC_VARIABLE = "ANNA_WORKER_SPEC"  # not an argument, since a URL can hold a password
 
 
-def start_server(spec: ServerSpec, log: int) -> subprocess.Popen[bytes]:
-    """Starts the server, which writes to its standard output when it is ready."""
-    return subprocess.Popen(
-        [*_COMMAND, "serve"],
-        env=os.environ | spec.network | {_SPEC_VARIABLE: msgspec.json.encode(spec).decode()},
-        pass_fds=[each for each in (spec.proxy, spec.hooks) if each is not None],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=log,
-        start_new_session=True,
-    )
-
-
-def is_ready(server: subprocess.Popen[bytes], seconds: float) -> bool:
-    """Waits at most that long for the server to be ready. A dead one is: there is nothing to wait for."""
-    return not server.stdout or bool(select.select([server.stdout], [], [], seconds)[0])
-
-
-def dismiss(server: subprocess.Popen[bytes]) -> None:
-    """Tells the server to end, and waits until it has, unless it stays for a background job."""
-    assert server.stdin and server.stdout
-    server.stdin.close()
-    with server.stdout:
-        if not server.stdout.read().endswith(STAYING):
-            server.wait()
+def command(job: str, *, has_terminal: bool = False) -> list[str]:
+    # -P keeps the user's project, which is the working folder, from shadowing anna's imports. Agents name
+    # files in UTF-8, whatever the locale.
+    options = ["-P", "-X", "utf8", *(terminal_options() if has_terminal else [])]
+    return [sys.executable, *options, "-m", "anna_tui.cli.workers", job]
 
 
 @contextmanager
@@ -63,10 +38,10 @@ def following(places: Sequence[Path]) -> Iterator[Callable[[], None]]:
     followers: list[subprocess.Popen[bytes]] = []
 
     def start() -> None:
-        command, quiet = [*_COMMAND, "follow", *map(str, places)], subprocess.DEVNULL
+        follow, quiet = [*command("follow"), *map(str, places)], subprocess.DEVNULL
         followers.append(
             subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+                follow, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
             )
         )
 
@@ -86,6 +61,7 @@ async def _follow(places: list[Path]) -> None:
     from anna_tui.service.history.maintenance import running_maintenance
     from anna_tui.service.imports.upgrade import reread_outdated
     from anna_tui.service.imports.watch import Follower
+    from anna_tui.service.workspace import open_workspace
     from anna_tui.transcripts.discovery import agent_folders
 
     stopped = stop_event(on_end_of_input=True)
@@ -101,14 +77,42 @@ async def _follow(places: list[Path]) -> None:
             await task
 
 
+def _serve() -> None:
+    gc.disable()  # until the server is ready: all that it would examine is there to stay
+    from anna_tui.cli.run_spec import RunSpec
+    from anna_tui.recorder.lease import RecorderLease
+
+    spec, lease = RunSpec.from_environment(), RecorderLease(command("record"))
+    if spec.is_recorded:
+        lease.reserve()
+    from anna_tui.cli.run_server import serve
+
+    asyncio.run(serve(spec, lease))
+
+
+def _main(job: str, *rest: str) -> None:
+    match job, rest:
+        case "serve", ():
+            _serve()
+        case "end", (exit_code, deaths, server_stays):
+            from anna_tui.cli.run_end import end_run
+            from anna_tui.cli.run_spec import RunSpec
+
+            use_utf8_file_names()
+            tolerate_any_text()
+            end_run(RunSpec.from_environment(), int(exit_code), int(deaths), server_stays == "1")
+        case "record", (lease_file, listener):
+            from anna_tui.cli.recorder import record
+
+            record(Path(lease_file), socket.socket(fileno=int(listener)))
+        case "follow", places:
+            asyncio.run(_follow(list(map(Path, places))))
+
+
 if __name__ == "__main__":
     report_without_values()
-    job, *rest = sys.argv[1:]
     try:
-        if job == "serve":
-            asyncio.run(serve(msgspec.json.decode(os.environ[_SPEC_VARIABLE], type=ServerSpec)))
-        else:
-            asyncio.run(_follow(list(map(Path, rest))))
+        _main(*sys.argv[1:])
     except AnnaError as error:
         say(str(error))
         sys.exit(1)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from anna_tui.service.executor import Executor
 from anna_tui.service.live.pipeline import RequestPipeline, open_pipeline
 from anna_tui.service.steps.tracker import Tracker
 from anna_tui.service.workspace import Workspace
@@ -21,7 +22,7 @@ class DemoStage(Struct, frozen=True):
 @asynccontextmanager
 async def open_stage(workspace: Workspace, project: Path) -> AsyncIterator[DemoStage]:
     async with (
-        open_pipeline(workspace, folder=str(project)) as pipeline,
+        open_pipeline(workspace, Executor(workspace), folder=str(project)) as pipeline,
         Tracker(workspace, str(project)).running() as tracker,
     ):
         yield DemoStage(workspace, project, pipeline, tracker)

@@ -3,7 +3,7 @@
 It sends its input to `anna run` and prints the answer. It runs after every tool call, so it imports only
 modules that are written in C: `socket` and `json` alone would double its time.
 
-Around a call that may write, it waits up to SECONDS for a space, which says that the snapshot is taken.
+It waits up to SECONDS for a space, which says that anna has started, and has taken any snapshot that is due.
 """
 
 import _signal  # type: ignore[import-not-found]

@@ -50,8 +50,7 @@ async def _answer(
             return
         await hooks.take_snapshot(event, is_waiting=lambda: not (reader.at_eof() or writer.is_closing()))
         await _unless_failing(hooks, rules.note_work(guard, event))
-        if event.call:
-            writer.write(b" ")
+        writer.write(b" ")
         await hooks.answer(event, lambda text: _send(answer_to(event, text), reader, writer))
     except (asyncio.IncompleteReadError, ConnectionError, TimeoutError):
         return  # the hook gave up before it had said what it was about

@@ -9,7 +9,7 @@ from anna_tui.launch.children import StartupFile
 from anna_tui.launch.claude_compaction import compaction_of
 from anna_tui.launch.claude_jobs import SettingsLink, link_to
 from anna_tui.launch.claude_settings import ClaudeSettings, is_on
-from anna_tui.launch.integration import hook_definition
+from anna_tui.launch.integration import SNAPSHOT_TIMEOUT, START_TIMEOUT, hook_definition
 from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest, Obstacle, loopback_exemption, split_option
 from anna_tui.model.routes import Inherited, Route
 
@@ -23,7 +23,7 @@ _CLOUDS = {
     "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": "the Claude Platform on Google Cloud",
     "CLAUDE_CODE_USE_GATEWAY": "a gateway that it signs in to",
 }
-_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PermissionRequest")
+_EVENTS = ("SubagentStart", "UserPromptSubmit", "PermissionRequest")
 _AFTER_A_CALL = ("PostToolUse", "PostToolUseFailure")
 _READERS = "Read|Grep|Glob|WebFetch|WebSearch|ToolSearch|TodoWrite|Agent|Task"
 """The commonest tools that write nothing themselves. No hook is started before them."""
@@ -96,12 +96,14 @@ def _obstacle(invocation: LaunchRequest, settings: ClaudeSettings, theirs: Json)
 
 
 def _add_hooks(settings: Json, socket: str) -> None:
+    first = hook_definition(socket, PROFILE.name, START_TIMEOUT)
+    _append(settings, "hooks", "SessionStart", {"hooks": [first]})
     hook = hook_definition(socket, PROFILE.name)
     for event in _EVENTS:
         _append(settings, "hooks", event, {"hooks": [hook]})
     for event in _AFTER_A_CALL:
         _append(settings, "hooks", event, {"hooks": [hook], "matcher": _READERS})
-    patient = hook_definition(socket, PROFILE.name, awaits_snapshot=True)
+    patient = hook_definition(socket, PROFILE.name, SNAPSHOT_TIMEOUT)
     for event in ("PreToolUse", *_AFTER_A_CALL):
         _append(settings, "hooks", event, {"hooks": [patient], "matcher": f"^(?!(?:{_READERS})$)"})
     _append(settings, "hooks", "Stop", {"hooks": [patient]})

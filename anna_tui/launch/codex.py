@@ -9,13 +9,16 @@ from anna_tui.jsonio import Json, as_object, as_objects, as_text, value_at
 from anna_tui.launch.codex_settings import CodexSettings
 from anna_tui.launch.compaction import tokens_in
 from anna_tui.launch.gateways import split_base_url
-from anna_tui.launch.integration import hook_definition
+from anna_tui.launch.integration import SNAPSHOT_TIMEOUT, START_TIMEOUT, hook_definition
 from anna_tui.launch.spec import Launch, LaunchRequest, McpServer, Obstacle, loopback_exemption, option_values
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.routes import Route
 
 _OPENAI = "https://api.openai.com"
 _GRACE_SETTING, _GRACE_MS = "mcp_optional_startup_grace_ms", 5_000
+_PATIENCE = {"SessionStart": START_TIMEOUT} | dict.fromkeys(
+    ("PreToolUse", "PostToolUse", "Stop"), SNAPSHOT_TIMEOUT
+)
 _EVENTS = {
     "SessionStart": "session_start",
     "SubagentStart": "subagent_start",
@@ -109,7 +112,7 @@ def _hook_overrides(socket: str, flags: Json) -> list[str]:
     theirs = as_object(flags.get("hooks"))
     overrides, state = [], dict(as_object(theirs.get("state")))
     for event, name in _EVENTS.items():
-        hook = hook_definition(socket, PROFILE.name, awaits_snapshot=event.endswith(("ToolUse", "Stop")))
+        hook = hook_definition(socket, PROFILE.name, _PATIENCE.get(event, 0))
         earlier = as_objects(theirs.get(event))
         overrides.append(f"hooks.{event}={_toml([*earlier, {'hooks': [hook]}])}")
         state[f"/<session-flags>/config.toml:{name}:{len(earlier)}:0"] = {"trusted_hash": _hash(name, hook)}

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,8 +24,8 @@ _PRICE_PERIOD = 1800  # seconds; prices change with the date, and some with the 
 
 
 def window_of(model: str) -> int:
-    """A model's context window, in tokens. An empty name loads the list, for a caller that warms up."""
-    return (_listed_window(model) if model else _look_up_window(model)) or presumed_window(model)
+    """A model's context window, in tokens."""
+    return (_listed_window(model) if model else None) or presumed_window(model)
 
 
 def rates_of(model: str, prompt_tokens: int, at: float, tier: str | None = None) -> Rates | None:
@@ -90,7 +90,7 @@ def _rates(prices: "ModelPrice", prompt_tokens: int, factor: float = 1) -> Rates
     return Rates(*(*by_token, rate("web_searches_kcount")))
 
 
-@cache
+@lru_cache(1024)
 def _listed_window(model: str) -> int | None:
     """A model's window by the list. It is cached on disk, since an import needs nothing else of the list."""
     file, spec = paths.cache_folder() / "windows", find_spec("genai_prices")
@@ -107,7 +107,7 @@ def _look_up_window(model: str) -> int | None:
     return next(filter(None, (entry.context_window for entry in _listed(model))), None)
 
 
-@cache
+@lru_cache(1024)
 def _listed(model: str) -> "list[ModelInfo]":
     """A model's entries in the list, the most fitting first. The first call takes a quarter of a second."""
     model = _FAST_NAME.sub(r"\1", unquote(model))  # an ARN is escaped in an address

@@ -3,6 +3,7 @@
 import base64
 import threading
 from collections.abc import Callable
+from functools import cache
 from pathlib import PurePosixPath
 
 from anna_tui import paths
@@ -17,13 +18,22 @@ _loading = threading.Lock()
 def counter(encoding: str) -> Callable[[str], int]:
     """A function that counts a text's tokens. The first call for an encoding takes half a second."""
     with _loading:
-        import tiktoken.load
-
-        # tiktoken has no offline mode. TIKTOKEN_CACHE_DIR would reach the agents that anna starts,
-        # and tiktoken would still download a file that is missing or damaged there.
-        tiktoken.load.read_file_cached = _read_vocabulary
-        encode = tiktoken.get_encoding(encoding).encode_ordinary
+        encode = _encoder(encoding)
     return lambda text: sum(len(encode(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
+
+
+@cache
+def _encoder(encoding: str) -> Callable[[str], list[int]]:
+    import tiktoken.load
+    from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
+
+    # tiktoken has no offline mode. TIKTOKEN_CACHE_DIR would reach the agents that anna starts,
+    # and tiktoken would still download a file that is missing or damaged there.
+    tiktoken.load.read_file_cached = _read_vocabulary
+    definition = ENCODING_CONSTRUCTORS[encoding]()
+    encoder = tiktoken.Encoding(**definition)
+    definition["mergeable_ranks"].clear()  # it encodes with a copy of its own, and these take 20 MB
+    return encoder.encode_ordinary
 
 
 def _read_vocabulary(blobpath: str, expected_hash: str | None = None) -> bytes:

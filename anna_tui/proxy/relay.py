@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from functools import cache
+from functools import lru_cache
 
 import aiohttp
 from aiohttp import web
@@ -37,7 +37,7 @@ class Relay:
         self._pipeline = pipeline
         self._queue = pipeline.queue
         self._client = client
-        self._network_proxy = cache(network_proxy)
+        self._network_proxy = lru_cache(network_proxy)
 
     async def pass_on(self, request: web.Request, destination: Destination) -> web.StreamResponse:
         """Relays a request. Only the agent's calls to a model are steered and recorded."""
@@ -46,7 +46,6 @@ class Relay:
             is_small = not request.body_exists or (request.content_length or _SMALL_BYTES) < _SMALL_BYTES
             upload = await request.read() if is_small else request.content.iter_any()
             return await self._forward(request, url, upload, None)
-        self._queue.give_way()
         if (request.content_length or 0) > MAX_CALL_BYTES:
             refusal = (
                 f"anna takes calls to a model of up to {MAX_CALL_BYTES >> 20} MB, and this one is larger."

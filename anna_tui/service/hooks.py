@@ -179,6 +179,8 @@ class Hooks:
 
     async def _deliver(self, trigger: BriefTrigger, session: _HookSession, send: Send) -> None:
         owed = None if session.inherited and not session.inherited.is_known else session.owed
+        if self._tail and session.lacks_pins:
+            await self._tail.pin_rules(trigger.session_id)
         pins = (
             await pins_due(self._workspace, trigger, compacted=session.lacks_pins)
             if self._tail

@@ -12,11 +12,11 @@ from typing import Any, TypeVar, cast
 import aiosqlite
 import msgspec
 
-from anna_tui.errors import AnnaError, StoreError
+from anna_tui.errors import AnnaError, LockedStore
 from anna_tui.redact import encodable
 from anna_tui.store import requirements, schema
 from anna_tui.store.compression import PackingConnection
-from anna_tui.store.faults import is_locked, is_refused_statement, reported
+from anna_tui.store.faults import is_refused_statement, reported
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -48,7 +48,7 @@ class Database:
 
     def set_lock_timeout(self, seconds: float, *, after_failure: float | None = None) -> None:
         """Limits the wait for another's lock. From a failed wait to the next write, `after_failure` does."""
-        self._lock_timeout = seconds
+        self.lock_timeout = seconds
         self._timeout_after_failure = seconds if after_failure is None else after_failure
 
     async def rows(self, sql: str, *parameters: object) -> list[Row]:
@@ -111,7 +111,7 @@ class Database:
         await self.rows("VACUUM")
         try:
             # A checkpoint can outlast readers only by SQLite's own wait, during which no writer gets in.
-            await self.rows(f"PRAGMA busy_timeout = {self._lock_timeout * 1000:.0f}")
+            await self.rows(f"PRAGMA busy_timeout = {self.lock_timeout * 1000:.0f}")
             return not await self.value("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
             await self.rows("PRAGMA busy_timeout = 0")
@@ -134,11 +134,9 @@ class Database:
         while True:
             try:
                 return await attempt()
-            except StoreError as error:
-                if not is_locked(error):
-                    raise
+            except LockedStore:
                 locked_since = locked_since or time.monotonic()
-                timeout = self._timeout_after_failure if self._last_wait_failed else self._lock_timeout
+                timeout = self._timeout_after_failure if self._last_wait_failed else self.lock_timeout
                 if time.monotonic() - locked_since >= timeout:
                     self._last_wait_failed = True
                     raise

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from anna_tui.errors import StoreError
+from anna_tui.errors import LockedStore, StoreError
 
 EXAMINE = "`anna doctor` examines it."
 _LEAST_ROOM = 2**20  # bytes; SQLite calls it an I/O error if it has no room for the files beside a store
@@ -21,12 +21,8 @@ def reported(path: Path) -> Iterator[None]:
         raise  # anna's own mistakes, not the state of the file
     except (sqlite3.DatabaseError, PermissionError, NotADirectoryError, FileExistsError) as error:
         remedy = remedy_outside(path, error) or f"{EXAMINE} Set ANNA_HOME to use another."
-        raise StoreError(f"Cannot use the store {path}: {error}. {remedy}") from error
-
-
-def is_locked(error: BaseException) -> bool:
-    """Whether waiting may help with a StoreError."""
-    return _code_of(error.__cause__) == sqlite3.SQLITE_BUSY
+        kind = LockedStore if _code_of(error) == sqlite3.SQLITE_BUSY else StoreError
+        raise kind(f"Cannot use the store {path}: {error}. {remedy}") from error
 
 
 def is_refused_statement(error: BaseException) -> bool:

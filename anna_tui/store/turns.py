@@ -135,6 +135,10 @@ async def remove(database: Database, session_id: str, message_id: str) -> None:
 async def add_side_call(
     database: Database, session_id: str | None, at: float, purpose: Purpose, call: ModelCall
 ) -> None:
+    """Stores a side call that the proxy has relayed. Told of it again, it changes nothing."""
+    sql = "SELECT 1 FROM side_calls WHERE session_id IS ? AND at = ? AND message_id = ? AND purpose = ?"
+    if await database.value(sql, session_id, at, call.message_id or "", purpose):
+        return
     if call.usage:  # its transcript may have been read first
         await database.run(
             f"DELETE FROM side_calls WHERE {_SAME_CALL} AND purpose = 'compaction' AND message_id IS NULL",

@@ -1,6 +1,7 @@
 """Which format a request's path speaks, and how to read the answer."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ class Endpoint(Struct, frozen=True):
     purpose: Purpose
 
 
+@lru_cache
 def endpoint_of(path: str) -> Endpoint | None:
     """The format and purpose of a path. Gateways add their own prefixes, so only the ending counts."""
     for format in FORMATS:

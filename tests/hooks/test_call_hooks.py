@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from anna_tui.launch.integration import hook_definition
+from anna_tui.launch.integration import SNAPSHOT_TIMEOUT, hook_definition
 from anna_tui.service.steps.queries import gaps_of, span_of, steps_of
 from anna_tui.snapshots.store import ObjectStore
 from tests.support.hooks import hooks_for
@@ -37,7 +37,7 @@ def payload(event, call):
 async def test_the_client_waits_for_a_slow_snapshot_and_decides_nothing(socket, workspace, call, monkeypatch):
     take = ObjectStore.take
     monkeypatch.setattr(ObjectStore, "take", lambda *given: time.sleep(0.5) or take(*given))
-    command = hook_definition(socket.path, "claude-code", awaits_snapshot=True)["command"]
+    command = hook_definition(socket.path, "claude-code", SNAPSHOT_TIMEOUT)["command"]
     given = {"shell": True, "input": payload("PreToolUse", call), "capture_output": True}
     done = await asyncio.to_thread(subprocess.run, command, **given)
     await socket.tracker.settled()

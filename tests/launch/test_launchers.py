@@ -121,7 +121,7 @@ def test_claude_behind_a_company_proxy_still_reaches_anna(launch, home):
 def test_claude_gets_hooks_and_tools_after_the_users_own_and_keeps_its_connection(launch, monkeypatch):
     monkeypatch.setenv("ANNA_HOME", "store")
     mine = {"hooks": {"SessionStart": [{"hooks": []}]}, "permissions": {"allow": ["Bash"], "deny": ["Edit"]}}
-    extras = {"proxy": None, "hook_socket": "/a b/hooks", "mcp": mcp_server(os.environ)}
+    extras = {"proxy": None, "hook_socket": "/a b/hooks", "mcp": mcp_server("/a b/mcp", os.environ)}
     launched = launch(claude_code, "--settings", json.dumps(mine), "Hello.", **extras)
     _, _, config, prompt = launched.arguments
     merged = given_settings(launched)

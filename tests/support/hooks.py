@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from anna_tui.hooks.server import answering
-from anna_tui.launch.integration import hook_socket, private_folder
+from anna_tui.launch.integration import private_socket
+from anna_tui.paths import private_folder
 from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.hooks import Hooks
 from anna_tui.service.imports.tail import Tail
 from anna_tui.service.steps.tracker import Tracker
 from anna_tui.service.workspace import open_workspace
+from tests.support.recorders import recorder_for
 from tests.support.work import ROOT
 
 
@@ -51,7 +53,7 @@ def private_hook_socket():
     """In a folder such as a run has."""
     folder = private_folder()
     try:
-        with hook_socket(folder) as listener:
+        with private_socket(folder / "hooks") as listener:
             yield listener
     finally:
         shutil.rmtree(folder)
@@ -66,7 +68,8 @@ async def hooks_for(workspace, scratch, *, proxied=True):
         listener, tail = stack.enter_context(private_hook_socket()), None
         if not proxied:
             own = open_workspace(workspace.database.path, workspace.settings.given, workspace.clock)
-            tail = Tail(await stack.enter_async_context(own), scratch / "followed.json")
+            own = await stack.enter_async_context(own)
+            tail = Tail(own, await stack.enter_async_context(recorder_for(own)), scratch / "followed.json")
             await stack.enter_async_context(tail.running())
         tracker = await stack.enter_async_context(Tracker(workspace, str(Path.cwd())).running())
         hooks = Hooks(workspace, scratch / "heard", tail.next_round if tail else next_round, tail, tracker)

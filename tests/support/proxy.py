@@ -12,6 +12,7 @@ from anna_tui.proxy.server import serving
 from anna_tui.service.live.pipeline import RequestPipeline, open_pipeline
 from anna_tui.service.workspace import Workspace, open_workspace
 from tests.support.provider import Provider
+from tests.support.recorders import recorder_for
 
 
 @dataclass
@@ -37,7 +38,8 @@ async def proxy_for(workspace, provider, upstream=None, one_agent=False, routes=
     with bind(0) as listener:
         async with (
             open_workspace(workspace.database.path, workspace.settings.given, workspace.clock) as own,
-            open_pipeline(own, one_agent=one_agent, **options) as pipeline,
+            recorder_for(own) as recorder,
+            open_pipeline(own, recorder, one_agent=one_agent, **options) as pipeline,
             serving(pipeline, listener, Route(upstream or provider.url), routes),
             aiohttp.ClientSession(auto_decompress=False, skip_auto_headers=automatic) as client,
         ):

@@ -13,7 +13,7 @@ from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Insertion, InsertionStatus, sent_directives
 from anna_tui.model.sessions import Session
 from anna_tui.redact.placeholders import has_placeholder
-from anna_tui.service.decisions.rules import pin_rules, rules_of
+from anna_tui.service.decisions.rules import rules_of
 from anna_tui.service.directives import active_directives
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.steering.pins import pinned_texts
@@ -66,8 +66,6 @@ async def _pins_due(workspace: Workspace, trigger: BriefTrigger, compacted: bool
     session = await sessions.get(database, trigger.session_id, workspace.clock())
     rule_ids: frozenset[str] = frozenset()
     if session:
-        if compacted:
-            await pin_rules(workspace, session.id)  # the import that stored it may not have got that far
         pins = await _out_of_view(workspace, session, compacted)
     else:
         place = await place_of(database, trigger.folder) if trigger.folder else None

@@ -10,13 +10,11 @@ import msgspec
 from cachetools import LRUCache
 from msgspec import Struct
 
-from anna_tui.context.models import encoding_of
 from anna_tui.errors import StoreError, cause_of
-from anna_tui.machine import tokenizer
-from anna_tui.machine.price_list import window_of
 from anna_tui.service.decisions.rules import pin_rules
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archive_idle
+from anna_tui.service.executor import Executor
 from anna_tui.service.imports.open_transcript import OpenTranscript
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.liveness import Liveness
@@ -36,9 +34,10 @@ class _Followed(Struct, frozen=True):
 
 
 class Tail:
-    def __init__(self, workspace: Workspace, state_file: Path) -> None:
+    def __init__(self, workspace: Workspace, executor: Executor, state_file: Path) -> None:
         """`state_file` says what is followed, so that a restarted process carries on."""
         self._workspace = workspace
+        self._executor = executor
         self._state_file = state_file
         self._notifier = Notifier(workspace)
         self._liveness = Liveness(workspace, one_agent=True, has_hooks=lambda: True)
@@ -47,7 +46,6 @@ class Tail:
         self._followed = msgspec.json.decode(stored, type=dict[str, _Followed])
         self._active = dict(self._followed)
         """The sessions whose hooks have called since the last round."""
-        self._open = LRUCache[Path, OpenTranscript](_FILES_KEPT_OPEN)
         self._read: dict[Path, Found] = {}
         self._renewed = 0.0
         self._wake = asyncio.Event()
@@ -68,12 +66,13 @@ class Tail:
             self._wake.set()
             await self._rounds.wait()
 
+    async def pin_rules(self, session_id: str) -> None:
+        """Pins the project's rules in a session now. The round that stored it may not have got that far."""
+        await self._executor.run(pin_rules, session_id)
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Follows the transcripts in the background. What the agent wrote last is read on the way out."""
-        # Both hold the GIL while they load, which would make a hook miss its time if it happened later.
-        tokenizer.counter(encoding_of(""))
-        window_of("")
         task = asyncio.create_task(self._work())
         try:
             yield
@@ -105,7 +104,7 @@ class Tail:
         for found in reversed(discovery.find(filter(Path.is_file, named))):
             if found != self._read.get(found.path):
                 self._read[found.path] = found
-                await self._import(found)
+                await self._executor.call(_OpenFiles, _OpenFiles.read, found)
 
     async def _mark_live(self) -> None:
         active, self._active, now = self._active, {}, self._workspace.clock()
@@ -118,7 +117,13 @@ class Tail:
             await self._liveness.renew()
             await archive_idle(self._workspace)
 
-    async def _import(self, found: Found) -> None:
+
+class _OpenFiles:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._open = LRUCache[Path, OpenTranscript](_FILES_KEPT_OPEN)
+
+    async def read(self, found: Found) -> None:
         transcript = self._open.pop(found.path, None)
         if not transcript or found.size < transcript.file.offset:
             transcript = OpenTranscript(self._workspace, found.path)

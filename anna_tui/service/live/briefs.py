@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -24,6 +25,7 @@ from anna_tui.service.workspace import Workspace
 BRIEF_TIMEOUT = 3.0
 """The seconds after which a request goes without its brief."""
 _MOST_BRIEFS = 3
+_FOLDERS_KEPT = 256
 
 
 class BriefSignals(Struct, frozen=True):
@@ -52,7 +54,7 @@ class ProxyBriefs:
         self._lookahead = lookahead
         self._compactions = compactions
         self._are_given = are_given
-        self._prepared_folders: set[str] = set()
+        self._prepared_folders: LRUCache[str, None] = LRUCache(_FOLDERS_KEPT)
 
     async def signals_in(self, incoming: Incoming, named: LiveSession | None) -> BriefSignals | None:
         """None if the request can get no brief. `named` is the session that its headers name."""
@@ -66,7 +68,7 @@ class ProxyBriefs:
         if not folder or is_excluded(self._workspace, folder):
             return None
         if folder not in self._prepared_folders:
-            self._prepared_folders.add(folder)
+            self._prepared_folders[folder] = None
             self._queue.prepare_memory(folder)
         parts = incoming.request.parts
         uses = new_uses(parts) if keeps_text(self._workspace) else []

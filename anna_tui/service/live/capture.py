@@ -1,9 +1,10 @@
 """Turns the proxy's requests and answers into changes of context, and records them."""
 
+import dataclasses
 import sys
 from collections.abc import Callable, Iterator
-from weakref import WeakKeyDictionary
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
@@ -16,7 +17,7 @@ from anna_tui.model.signals import Cue
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source
 from anna_tui.service.live.compaction import summary_of
 from anna_tui.service.live.exchange import Answer, Captured, Identity, Incoming
-from anna_tui.service.live.session_id import SessionFinder, is_opening
+from anna_tui.service.live.session_id import Clues, SessionFinder, is_opening
 from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.recording.signals import note_cue, subject_of
 from anna_tui.service.workspace import Workspace
@@ -33,25 +34,44 @@ from anna_tui.wire.keys import Numbering, in_held_history, prefix_hashes
 from anna_tui.wire.parts import note_part, unseen_part
 from anna_tui.wire.prompt_cache import cache_seconds, has_spare_marker
 from anna_tui.wire.replies import as_kept_by
+from anna_tui.wire.request import RequestReader
 from anna_tui.wire.usage import tier_of, with_extras
 
 _HELD_BY_PROVIDER = unseen_part("Held by the provider: history that this request names and does not send.")
 
 
+class Recorded(Struct, frozen=True):
+    identity: Identity | None
+    session: SessionFacts | None
+    """The session that the request has advanced, if any."""
+    clues: Clues
+
+
 class Capture:
-    def __init__(self, workspace: Workspace, finder: SessionFinder) -> None:
+    """Records one proxy's requests, one at a time."""
+
+    def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._database = workspace.database
-        self._finder = finder
+        self._reader = RequestReader()
+        self._finder = SessionFinder()
         self._recorder = Recorder(workspace, Source.WIRE)
-        self._identities: WeakKeyDictionary[Incoming, Identity] = WeakKeyDictionary()
-        """Of requests that came unidentified. Each may be recorded again, with its answer or after a lock."""
 
-    async def record(self, captured: Captured) -> SessionFacts | None:
-        """Stores a request, and its answer if it has one. Returns the session that it advances, if any."""
+    async def record(self, captured: Captured, clues: Clues) -> Recorded:
+        """Stores a request, and its answer if it has one."""
+        self._finder.clues, self._recorder.left_out = clues, set(clues.left_out)
+        incoming = dataclasses.replace(captured.incoming, reader=self._reader)
+        identity = captured.identity or await self._finder.identify(self._database, incoming)
+        session = await self._record(replace(captured, incoming=incoming), identity)
+        if identity and identity.session_id in self._recorder.left_out:
+            clues.left_out[identity.session_id] = None
+        elif identity:
+            clues.left_out.pop(identity.session_id, None)
+        return Recorded(identity, session, clues)
+
+    async def _record(self, captured: Captured, identity: Identity | None) -> SessionFacts | None:
         incoming = captured.incoming
         reply = _reply(captured) if incoming.purpose is not Purpose.COUNT else None
-        identity = captured.identity or await self._identify(incoming)
         if not identity or incoming.purpose is not Purpose.TURN:
             session_id = identity.session_id if identity else None
             if session_id not in self._recorder.left_out:
@@ -74,16 +94,6 @@ class Capture:
             )
             await note_cue(self._workspace, facts.id, facts.parent_id or facts.id, cue, text, by_hook=False)
         return facts
-
-    def identity_of(self, incoming: Incoming) -> Identity | None:
-        """The session that recording found for a request which came unidentified."""
-        return self._identities.get(incoming)
-
-    async def _identify(self, incoming: Incoming) -> Identity | None:
-        identity = self._identities.get(incoming) or await self._finder.identify(self._database, incoming)
-        if identity:
-            self._identities[incoming] = identity
-        return identity
 
     async def _record_side_call(self, captured: Captured, session_id: str | None, reply: Reply) -> None:
         if session_id in self._recorder.left_out:

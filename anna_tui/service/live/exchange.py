@@ -1,8 +1,10 @@
 """A call to a model at each stage of its way through the proxy: incoming, outgoing and captured."""
 
+import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,7 +19,7 @@ from anna_tui.steering.insertions import summary_index
 from anna_tui.steering.plan import SteeringState
 from anna_tui.wire.callers import Caller, agent_of, purpose_of
 from anna_tui.wire.compression import decompress
-from anna_tui.wire.endpoints import Endpoint
+from anna_tui.wire.endpoints import Endpoint, endpoint_of
 from anna_tui.wire.environment import working_folder
 from anna_tui.wire.keys import prefix_hashes
 from anna_tui.wire.request import Request, RequestReader
@@ -30,7 +32,8 @@ class Incoming:
     It holds no headers, so that no credential can reach the store or a log through it.
     """
 
-    endpoint: Endpoint
+    path: str
+    """One that `endpoint_of` knows."""
     caller: Caller
     at: float
     body: bytes
@@ -38,6 +41,18 @@ class Incoming:
     reader: RequestReader
     started_in: str | None = None
     """Where `anna run` started the agent, for one that does not say where it works."""
+    new_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    """The id of its session if it begins one, however often it is recorded."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What goes to the recorder, which has a reader of its own. Bytes travel faster than their parts."""
+        return {name: getattr(self, name) for name in self.__match_args__} | {"reader": None}
+
+    @cached_property
+    def endpoint(self) -> Endpoint:
+        endpoint = endpoint_of(self.path)
+        assert endpoint
+        return endpoint
 
     @cached_property
     def request(self) -> Request:

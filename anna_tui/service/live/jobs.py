@@ -1,17 +1,14 @@
-"""Work that is done in order behind the requests, and that stands still while one is on its way."""
+"""Work that is done in order behind the requests."""
 
 import asyncio
-import time
-import types
 from collections import deque
-from collections.abc import Callable, Coroutine, Generator, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 Work = Coroutine[Any, Any, None]
 NO_SESSION = ""
-PAUSE_SECONDS = 0.01  # several times what a request needs to get through
 
 
 @dataclass(eq=False)
@@ -31,8 +28,6 @@ class Jobs:
         self._waiting: deque[Job] = deque()
         self._current: Job | None = None
         self._added = asyncio.Event()
-        self._paused_until = 0.0
-        self._hurried = asyncio.Event()
         self._hurrying: list[str | None] = []
         """For each caller that waits, the session whose jobs it wants first."""
 
@@ -41,34 +36,26 @@ class Jobs:
         self._added.set()
         return job
 
-    def pause(self) -> None:
-        """Stops the work for a moment, unless someone is waiting for it."""
-        self._paused_until = time.monotonic() + PAUSE_SECONDS
-
     def unfinished(self) -> list[Job]:
         return [self._current, *self._waiting] if self._current else list(self._waiting)
 
     @contextmanager
-    def hurried(self, session_id: str | None = None) -> Iterator[None]:
-        """While it is open the work never pauses, and that session's jobs go before the others."""
+    def hurried(self, session_id: str | None) -> Iterator[None]:
+        """While it is open that session's jobs go before the others."""
         self._hurrying.append(session_id)
-        self._hurried.set()
         try:
             yield
         finally:
             self._hurrying.remove(session_id)
-            if not self._hurrying:
-                self._hurried.clear()
 
     async def work(self) -> None:
         while True:
             while not self._waiting:
                 self._added.clear()
                 await self._added.wait()
-            await self._wait_out_pause()
             job = self._current = self._take_next()
             try:
-                await self._with_pauses(job.start())
+                await job.start()
             except BaseException as error:  # a Rust library's panic is no Exception
                 if _is_stop(error):
                     raise
@@ -82,29 +69,6 @@ class Jobs:
         first = (job for job in self._waiting if job.session_id is None or job.session_id in wanted)
         self._waiting.remove(job := next(first, self._waiting[0]) if wanted else self._waiting[0])
         return job
-
-    async def _wait_out_pause(self) -> None:
-        """Waits out the pause that is on now and no later one, so that traffic cannot stop all work."""
-        if not self._hurrying and (left := self._paused_until - time.monotonic()) > 0:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(left):
-                    await self._hurried.wait()
-
-    @types.coroutine
-    def _with_pauses(self, work: Work) -> Generator[Any, None, None]:
-        """Does what `await work` does, and can pause wherever the work awaits something."""
-        failure: BaseException | None = None
-        while True:
-            try:
-                awaited = work.send(None) if failure is None else work.throw(failure)
-            except StopIteration:
-                return
-            try:
-                failure = None
-                yield awaited
-                yield from self._wait_out_pause().__await__()
-            except BaseException as error:
-                failure = error
 
 
 def _is_stop(error: BaseException) -> bool:

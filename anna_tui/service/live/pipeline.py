@@ -1,6 +1,5 @@
 """What the proxy asks of anna: steer a request now, and record it afterwards."""
 
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
@@ -8,17 +7,13 @@ from msgspec.structs import astuple, replace
 
 from anna_tui import paths
 from anna_tui.config import Config
-from anna_tui.context.models import encoding_of
 from anna_tui.errors import StoreError, cause_of
 from anna_tui.jsonio import Unreadable
-from anna_tui.machine import tokenizer
-from anna_tui.machine.heap import return_free_memory
-from anna_tui.machine.price_list import window_of
 from anna_tui.model.directives import Controls
 from anna_tui.model.turns import Purpose
+from anna_tui.service.executor import Executor
 from anna_tui.service.live.answers import StreamedAnswer
 from anna_tui.service.live.briefs import BriefSignals, ProxyBriefs
-from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.compaction import CompactionDetector
 from anna_tui.service.live.exchange import Answer, Captured, Identity, Incoming, Outgoing
 from anna_tui.service.live.fallbacks import next_try
@@ -45,7 +40,6 @@ from anna_tui.wire.request import RequestReader
 STEERING_LOCK_TIMEOUT = 5.0
 """The seconds for which a request waits for another program's lock on the store."""
 _SHARE_OF_TIMEOUT = 0.5  # for a hold; the rest of the agent's time limit is the provider's
-_SWITCH_SECONDS = 0.0002
 
 BeforeRelease = Callable[[], Awaitable[None]]
 
@@ -60,12 +54,14 @@ class RequestPipeline:
         self,
         recording: Workspace,
         steering: Workspace,
+        executor: Executor,
         one_agent: bool,
         folder: str | None,
         has_hooks: Callable[[], bool],
         tracker: Tracker | None = None,
     ) -> None:
         self.workspace = steering
+        self._executor = executor
         self._folder = folder
         self._reader = RequestReader()
         self._finder = SessionFinder()
@@ -76,19 +72,19 @@ class RequestPipeline:
             return any(astuple(steering.config.briefs)) and not has_hooks()
 
         lookahead = Lookahead(is_needed=are_briefs_given)
-        capture, liveness = Capture(recording, self._finder), Liveness(recording, one_agent, has_hooks)
-        self.queue = RecordingQueue(RecordingWorker(recording, capture, liveness, lookahead))
+        liveness = Liveness(recording, one_agent, has_hooks)
+        self.queue = RecordingQueue(RecordingWorker(recording, executor, self._finder, liveness, lookahead))
         self._briefs = ProxyBriefs(steering, self.queue, lookahead, self._compactions, are_briefs_given)
         self._steering = Steering(steering, self.queue, self._compactions)
         self._has_hooks = has_hooks
-        self.steps = ProxySteps(tracker, steering, self.queue, self._finder, capture) if tracker else None
+        self.steps = ProxySteps(tracker, steering, self.queue, self._finder) if tracker else None
 
     async def begin(self, path: str, headers: Headers, body: bytes) -> Outgoing | None:
         """The first try at sending a request. None for one that is no call to a model."""
-        if not (endpoint := endpoint_of(path)):
+        if not endpoint_of(path):
             return None
         caller, at, encoding = caller_of(headers), self.workspace.clock(), headers.get("content-encoding")
-        incoming = Incoming(endpoint, caller, at, body, encoding, self._reader, self._folder)
+        incoming = Incoming(path, caller, at, body, encoding, self._reader, self._folder)
         if not self.steps or self._has_hooks():
             return await self._first_try(incoming, headers)
         session_id = caller.session_id
@@ -123,7 +119,9 @@ class RequestPipeline:
             if not (identity := await self._identify(incoming, signals)):
                 return outgoing
             outgoing, session = replace(outgoing, identity=identity), self._sessions[identity.session_id]
-            has_stored = await start_session(self.workspace, self.queue, incoming, identity, session)
+            has_stored = await start_session(
+                self.workspace, self.queue, self._executor, incoming, identity, session
+            )
 
             compaction = None
             if signals:
@@ -191,9 +189,9 @@ class RequestPipeline:
             return False
         await self.queue.record_now(Captured(incoming, identity, incoming.at))  # directives need its blocks
         if is_named:
-            await shorten_named(workspace, session_id, names)
+            await self._executor.run(shorten_named, session_id, names)
         if is_oversized:
-            await shorten_oversized(workspace, session_id)
+            await self._executor.run(shorten_oversized, session_id)
         seconds = min(config.hold_seconds, agent_timeout * _SHARE_OF_TIMEOUT)
         if controls.hold and not await wait_while_held(workspace, session_id, incoming.at, seconds):
             self.queue.post_notice(
@@ -230,6 +228,7 @@ class RequestPipeline:
 @asynccontextmanager
 async def open_pipeline(
     workspace: Workspace,
+    executor: Executor,
     *,
     one_agent: bool = False,
     folder: str | None = None,
@@ -241,15 +240,9 @@ async def open_pipeline(
     Requests are given briefs, and with a `tracker` their calls get snapshots, unless `has_hooks`
     says that the agent gets both another way.
     """
-    # Both hold the GIL while they load, which would stall a response if it happened later.
-    tokenizer.counter(encoding_of(""))
-    window_of("")
-    return_free_memory()
-    # Recording counts tokens in a thread, for which each of a request's system calls would wait 5 ms.
-    sys.setswitchinterval(_SWITCH_SECONDS)
     # Steering has a connection of its own, so that it never queues behind recording.
     async with second_workspace(workspace, STEERING_LOCK_TIMEOUT) as steering:
-        pipeline = RequestPipeline(workspace, steering, one_agent, folder, has_hooks, tracker)
+        pipeline = RequestPipeline(workspace, steering, executor, one_agent, folder, has_hooks, tracker)
         async with pipeline.queue.running():
             yield pipeline
             if pipeline.steps:
@@ -266,6 +259,6 @@ async def bypassing() -> AsyncIterator[RequestPipeline]:
     """A pipeline that only relays, for a proxy that cannot open the store and so cannot know its settings."""
     async with in_memory(paths.store_file()) as database:
         workspace = Workspace(database, Settings(Config(), follows_file=True))
-        pipeline = _Untouched(workspace, workspace, False, None, lambda: False)
+        pipeline = _Untouched(workspace, workspace, Executor(workspace), False, None, lambda: False)
         async with pipeline.queue.running():
             yield pipeline

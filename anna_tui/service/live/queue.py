@@ -1,4 +1,8 @@
-"""The queue of what has yet to be recorded or posted, worked off behind the requests."""
+"""The queue of what has yet to be recorded or posted, worked off behind the requests.
+
+A request stays here, in the proxy's memory, until it is stored. So a recorder that dies loses nothing, and
+no text waits on disk before it is redacted.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -6,8 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from weakref import WeakSet
 
 from anna_tui.errors import AnnaError
-from anna_tui.machine.heap import return_free_memory
-from anna_tui.service.live.exchange import Captured, Incoming
+from anna_tui.service.live.exchange import Captured, Identity, Incoming
 from anna_tui.service.live.jobs import NO_SESSION, Job, Jobs, Work
 from anna_tui.service.live.worker import RecordingWorker
 
@@ -15,7 +18,7 @@ RECORDING_TIMEOUT = 1.0
 """The seconds for which a request waits for recording that it would gain from, but can do without."""
 DERIVE_DELAY = 0.3
 """Seconds. By then the agent's next request is often with the model, and is covered too."""
-_URGENT_BYTES, _MOST_QUEUED_BYTES = 64 * 2**20, 256 * 2**20
+_MOST_QUEUED_BYTES = 256 * 2**20
 
 
 class RecordingQueue:
@@ -53,18 +56,12 @@ class RecordingQueue:
     def prepare_memory(self, folder: str) -> None:
         self._add(lambda: self._worker.prepare_memory(folder), None, is_needed_next=True)
 
-    def give_way(self) -> None:
-        """Leaves the processor to a request that has just come, unless the queue is close to overflowing."""
-        if self._queued_bytes < _URGENT_BYTES:
-            self._jobs.pause()
-
     async def recorded(self) -> None:
         """Waits until everything so far is in the store, with all that follows from it."""
-        with self._jobs.hurried():
-            while self._underived or self._jobs.unfinished():
-                for session_id in self._underived:
-                    self._queue_derivation(session_id)
-                await self._jobs.unfinished()[-1].done.wait()
+        while self._underived or self._jobs.unfinished():
+            for session_id in self._underived:
+                self._queue_derivation(session_id)
+            await self._jobs.unfinished()[-1].done.wait()
 
     async def nearly_derived(self) -> None:
         """Like `recorded`, but gives up after a while."""
@@ -82,27 +79,20 @@ class RecordingQueue:
                     for job in jobs:
                         await job.done.wait()
 
-    async def record_now(self, captured: Captured) -> None:
-        """Records a request and waits for that. It raises if another program has locked the store."""
+    async def record_now(self, captured: Captured) -> Identity | None:
+        """Records a request, and returns its session. It raises if another program has locked the store."""
         job = self.record(captured)
-        with self._jobs.hurried():
-            while job:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(job.done.wait(), 0.5)
-                    return
-                if self._worker.is_locked_out:
-                    raise AnnaError("another program has locked the store")
+        while job and not job.done.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(job.done.wait(), 0.5)
+            if self._worker.is_locked_out and not job.done.is_set():
+                raise AnnaError("another program has locked the store")
+        return self._worker.identity_of(captured.incoming)
 
     def _add(
         self, start: Callable[[], Work], session_id: str | None = NO_SESSION, is_needed_next: bool = False
     ) -> Job:
-        async def work() -> None:
-            try:
-                await self._worker.skip_locks_if_closing()
-            finally:
-                await start()  # it keeps the counts by which the exit knows that all is done
-
-        return self._jobs.add(Job(work, session_id, is_needed_next))
+        return self._jobs.add(Job(start, session_id, is_needed_next))
 
     async def _record(self, incoming: Incoming) -> None:
         _, captured = self._unstarted.pop(incoming)
@@ -126,8 +116,6 @@ class RecordingQueue:
         async def derive() -> None:
             del self._underived[session_id]
             await self._worker.derive(session_id)
-            if not self._underived and not self._queued_bytes:
-                return_free_memory()  # it takes a millisecond, so only in a lull
 
         if timer := self._underived[session_id]:
             timer.cancel()

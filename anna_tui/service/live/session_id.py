@@ -1,11 +1,10 @@
 """Finds the session of a request: by its headers, or else by its history."""
 
 import re
-import uuid
 from collections import deque
 from collections.abc import Sequence
 
-from cachetools import FIFOCache
+from cachetools import FIFOCache, LRUCache
 
 from anna_tui.agents.profile import Delegation
 from anna_tui.agents.registry import PROFILES
@@ -22,18 +21,31 @@ _ASKS_FOR_SUMMARY = re.compile(r"summar", re.IGNORECASE)
 _SHORTEST_SUMMARY = 30
 _SUMMARIES_KEPT = 32
 _DELEGATIONS_KEPT = 32
+_LEFT_OUT_KEPT = 1_024
 _UNIQUE_CALL_ID = 8  # characters
 _MAKERS_OF_CALL_IDS = [profile.name for profile in PROFILES if profile.makes_call_ids]
 
 
-class SessionFinder:
-    """The one place that decides which session a request belongs to, and that makes new sessions' ids."""
+class Clues:
+    """What recording has learned of a proxy's sessions, and the store does not hold.
+
+    The proxy keeps them and sends them with each request, so they outlast any recorder.
+    """
 
     def __init__(self) -> None:
-        self._summaries: FIFOCache[str, str] = FIFOCache(_SUMMARIES_KEPT)
+        self.summaries: FIFOCache[str, str] = FIFOCache(_SUMMARIES_KEPT)
         """For each session whose last reply may be a summary, that reply."""
-        self._delegations: deque[tuple[str, str]] = deque(maxlen=_DELEGATIONS_KEPT)
+        self.delegations: deque[tuple[str, str]] = deque(maxlen=_DELEGATIONS_KEPT)
         """The tasks that sessions gave to sub-agents, each with its session."""
+        self.left_out: LRUCache[str, None] = LRUCache(_LEFT_OUT_KEPT)
+        """The sessions that are excluded or forgotten. Their later requests may name no folder."""
+
+
+class SessionFinder:
+    """The one place that decides which session a request belongs to."""
+
+    def __init__(self, clues: Clues | None = None) -> None:
+        self.clues = clues or Clues()
 
     async def identify(self, database: Database, incoming: Incoming) -> Identity | None:
         """A turn that belongs to no known session begins a new one. Any other call then has none."""
@@ -47,10 +59,10 @@ class SessionFinder:
         )
         if known or incoming.purpose is not Purpose.TURN:
             return known
-        return Identity(str(uuid.uuid4()), is_new=True)
+        return Identity(incoming.new_id, is_new=True)
 
     def note_reply(self, session_id: str, request: Request, reply: Sequence[Part]) -> None:
-        self._summaries.pop(session_id, None)
+        self.clues.summaries.pop(session_id, None)
         asked = [part.text for part in request.parts[-1:] if part.role is not Role.ASSISTANT]
         if asked and _ASKS_FOR_SUMMARY.search(asked[0], 0, 2000):
             self.note_summary(session_id, reply)
@@ -58,19 +70,20 @@ class SessionFinder:
     def note_summary(self, session_id: str, reply: Sequence[Part]) -> None:
         said = [part.text.strip() for part in reply if in_conversation(part)]
         if said and len(said[-1]) >= _SHORTEST_SUMMARY:
-            self._summaries[session_id] = said[-1]
+            self.clues.summaries[session_id] = said[-1]
 
     def note_delegations(self, delegation: Delegation, session_id: str, reply: Sequence[Part]) -> None:
-        self._delegations.extend((task, session_id) for task in delegated_tasks(delegation, reply) if task)
+        tasks = filter(None, delegated_tasks(delegation, reply))
+        self.clues.delegations.extend((task, session_id) for task in tasks)
 
     def parent_of(self, delegation: Delegation, request: Request) -> str | None:
         if not is_subagent(delegation, request.parts):
             return None
         opening = next((part.text for part in request.parts if in_conversation(part)), "")
-        return next((session_id for task, session_id in reversed(self._delegations) if task in opening), None)
+        return next((parent for task, parent in reversed(self.clues.delegations) if task in opening), None)
 
     def _by_summary(self, parts: Sequence[Part]) -> Identity | None:
-        for session_id, summary in reversed(list(self._summaries.items())):
+        for session_id, summary in reversed(list(self.clues.summaries.items())):
             for index, part in enumerate(parts):
                 if summary in part.text:
                     return Identity(session_id, index)

@@ -4,6 +4,7 @@ from anna_tui.model.rewrites import Rewrite
 from anna_tui.model.turns import Purpose
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directives import omitted_tools
+from anna_tui.service.executor import Executor
 from anna_tui.service.live.exchange import Captured, Identity, Incoming
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.session_id import is_opening
@@ -32,7 +33,12 @@ async def may_be_steered(workspace: Workspace, incoming: Incoming) -> bool:
 
 
 async def start_session(
-    workspace: Workspace, queue: RecordingQueue, incoming: Incoming, identity: Identity, session: LiveSession
+    workspace: Workspace,
+    queue: RecordingQueue,
+    executor: Executor,
+    incoming: Incoming,
+    identity: Identity,
+    session: LiveSession,
 ) -> bool:
     """Does whatever is due at a session's first turn in this process. Returns whether it stored anything."""
     if session.has_started:
@@ -55,7 +61,7 @@ async def start_session(
     if fork:
         await inherit(workspace, fork, incoming.at)
     if has_rules:
-        await pin_rules(workspace, session.id)
+        await executor.run(pin_rules, session.id)
     session.has_started = True
     return bool(omitted or fork or has_rules)
 

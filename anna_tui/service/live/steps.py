@@ -14,7 +14,6 @@ from anna_tui.model.snapshots import DEADLINE
 from anna_tui.model.steps import Call
 from anna_tui.model.turns import Purpose
 from anna_tui.service.live.answers import StreamedAnswer, writers_among
-from anna_tui.service.live.capture import Capture
 from anna_tui.service.live.exchange import Incoming, Outgoing
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.service.live.session_id import SessionFinder
@@ -47,10 +46,9 @@ class ProxySteps:
         workspace: Workspace,
         queue: RecordingQueue,
         finder: SessionFinder,
-        capture: Capture,
     ) -> None:
         self._tracker, self._workspace = tracker, workspace
-        self._queue, self._finder, self._capture = queue, finder, capture
+        self._queue, self._finder = queue, finder
         self._releases: dict[str, _Release] = {}
         self._waits: set[asyncio.Task[None]] = set()
 
@@ -59,8 +57,8 @@ class ProxySteps:
         if not await self._tracker.watches(answer.folder):
             return
         if not (identity := outgoing.identity):  # recording finds it, or gives a new session its id
-            await asyncio.wait_for(self._queue.record_now(outgoing.captured()), DEADLINE)
-            if not (identity := self._capture.identity_of(outgoing.incoming)):
+            identity = await asyncio.wait_for(self._queue.record_now(outgoing.captured()), DEADLINE)
+            if not identity:
                 return
         session_id, parent_id = identity.session_id, self._parent_of(outgoing.incoming)
         await self._close(session_id, ())

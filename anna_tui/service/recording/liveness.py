@@ -13,6 +13,7 @@ from anna_tui.store import leases, signals
 
 _SERVED_SECONDS = 30 * 60
 _SUBAGENT_SECONDS = 5 * 60
+MOST_LIVE = 256
 
 
 class Liveness:
@@ -32,8 +33,14 @@ class Liveness:
         else:
             subagents = {id: until for id, until in self._until.items() if until < math.inf}
             self._until = subagents | {session_id: math.inf}
-        if not was_live:
+        if len(self._until) > MOST_LIVE:
+            del self._until[min(self._until, key=self._until.__getitem__)]
+        if not was_live and self._one_agent:
             await self.renew()
+        elif not was_live:
+            await leases.mark_live(
+                self._workspace.database, [session_id], self._holder, self._workspace.clock()
+            )
 
     async def renew(self) -> None:
         database, now = self._workspace.database, self._workspace.clock()

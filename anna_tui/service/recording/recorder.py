@@ -118,7 +118,9 @@ class Recorder:
             for side in (side for step in steps for side in step.side_calls):
                 await turns.add_logged_side_call(self._database, session_id, side)
             await allowances.add(self._database, session_id, (r for step in steps for r in step.readings))
-        self._positions[session_id], self._buffers[session_id] = position, (session.revision, buffer)
+        self._buffers[session_id] = session.revision, buffer
+        if self._source is Source.TRANSCRIPT:  # a request brings its whole context
+            self._positions[session_id] = position
 
     async def _should_record(self, first: ContextDelta, stored: Session | None) -> bool:
         """Whether to record a session. A refusal is remembered, since later steps may name no folder."""

@@ -7,10 +7,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import astuple
 
-from anna_tui.errors import StoreError
+from anna_tui.errors import LockedStore
 from anna_tui.model.actions import CommandUse
 from anna_tui.store.database import Database, connect
-from anna_tui.store.faults import is_locked
 from anna_tui.store.history.machine import FRESH_SECONDS
 
 _LEADS_WITHIN = 60.0
@@ -34,9 +33,7 @@ async def add_without_waiting(store: Path, use: CommandUse) -> None:
     try:
         async with connect(store, lock_timeout=0) as database, database.transaction():
             await database.run_many(_ADD, map(astuple, [use, *_take(waiting)]))
-    except StoreError as error:
-        if not is_locked(error):
-            raise
+    except LockedStore:
         with open(waiting, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(msgspec.json.encode(use) + b"\n")
 

@@ -18,7 +18,6 @@ from collections import Counter
 from anna_tui import paths
 from anna_tui.context.models import encoding_of
 from anna_tui.machine import tokenizer
-from anna_tui.machine.price_list import window_of
 from anna_tui.service.context.view import view_context
 from anna_tui.service.sessions import all_sessions
 from anna_tui.service.workspace import open_workspace
@@ -103,7 +102,6 @@ async def view_all():
 
 def main(seed, rounds):
     tokenizer.counter(encoding_of(""))
-    window_of("")
     gc.freeze()
     chance, checked = random.Random(seed), Counter()
     for number in range(rounds):

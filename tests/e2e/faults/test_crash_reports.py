@@ -23,7 +23,7 @@ import importlib, os, runpy, sys
 runpy.run_path({guard!r})
 
 def bug(*arguments, **options):
-    local = os.environ["PLANTED"]
+    local = {secret!r}
     try:
         {{}}[local]
     except KeyError as error:
@@ -45,10 +45,9 @@ def plant(home, monkeypatch):
         guard = f"{os.environ['PYTHONPATH']}/sitecustomize.py"
         (site := home / "site").mkdir()
         (site / "sitecustomize.py").write_text(
-            SITE.format(guard=guard, process=process, module=module, name=name)
+            SITE.format(guard=guard, process=process, module=module, name=name, secret=SECRET)
         )
         monkeypatch.setenv("PYTHONPATH", str(site))
-        monkeypatch.setenv("PLANTED", SECRET)
 
     return plant
 
@@ -90,7 +89,7 @@ def test_a_proxy_that_cannot_start_recording_still_relays(plant, children, provi
 
 
 def test_the_mcp_server(plant, children):
-    plant("mcp", "mcp.server:derive")
+    plant("mcp", "mcp.calls:derive")
     server = children.start("anna", "mcp")
 
     def ask(id, method, **params):

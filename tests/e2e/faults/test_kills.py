@@ -16,11 +16,11 @@ ROOT = Path(__file__).parents[3]
 # Its proxy dies as it starts, and its agent ends once the hundredth has.
 CRASH_LOOP = """
 import subprocess
-from anna_tui.launch import supervise
-supervise.SECONDS_BETWEEN_STARTS = 0
+from anna_tui.launch import supervisor
+supervisor.SECONDS_BETWEEN_STARTS = 0
 agent = ["/bin/sh", "-c", "until [ $(wc -l < starts) -ge 100 ]; do sleep 0.05; done; exit 7"]
 open("starts", "w").close()
-raise SystemExit(supervise.supervise(agent, {}, lambda: subprocess.Popen("echo >> starts", shell=True)))
+raise SystemExit(supervisor.supervise(agent, {}, lambda: subprocess.Popen("echo >> starts", shell=True)))
 """
 
 

@@ -14,7 +14,6 @@ from anna_tui.service.steering.holds import hold, release
 from anna_tui.service.steps.queries import gaps_of, span_of, steps_of
 from anna_tui.service.steps.tracker import Tracker
 from anna_tui.wire.callers import caller_of
-from anna_tui.wire.endpoints import endpoint_of
 from anna_tui.wire.request import RequestReader
 from tests.support.answers import Say
 from tests.support.clients import CLIENTS, ChatScript, ClaudeCode
@@ -141,8 +140,8 @@ async def test_an_answer_is_held_before_its_call_is_whole_however_it_is_torn(pro
     async def held_at(command):
         say = Say("I will run it.", ("Bash", {"command": command}))
         answer = (await client.send([client.user("Go.")], say)).answer
-        endpoint, caller = endpoint_of(client.path.partition("?")[0]), caller_of(client.headers())
-        incoming = Incoming(endpoint, caller, 0, client.sent, None, RequestReader())
+        path, caller = client.path.partition("?")[0], caller_of(client.headers())
+        incoming = Incoming(path, caller, 0, client.sent, None, RequestReader())
         streamed, holds = StreamedAnswer(incoming, encoding, body := bytearray()), []
         for byte in gzip.compress(answer) if encoding else answer:
             body.append(byte)

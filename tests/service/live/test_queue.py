@@ -1,15 +1,12 @@
 """The order of the work behind the requests, and what a request has to wait for."""
 
 import asyncio
-import math
 
 import pytest
 
-from anna_tui.service.live import jobs
 from anna_tui.service.live.exchange import Answer, Identity, Incoming, Outgoing
 from anna_tui.service.live.queue import RecordingQueue
 from anna_tui.wire.callers import Caller
-from anna_tui.wire.endpoints import endpoint_of
 from anna_tui.wire.request import RequestReader
 from tests.support.proxy import eventually
 
@@ -42,17 +39,15 @@ class Log:
     async def nothing(self, *_):
         pass
 
-    heartbeat = end = skip_locks_if_closing = nothing
+    def identity_of(self, incoming):
+        return None
+
+    heartbeat = end = nothing
 
 
 def request_of(session_id, body=b"{}"):
-    incoming = Incoming(endpoint_of("/v1/messages"), Caller("unknown"), 0, body, None, RequestReader())
+    incoming = Incoming("/v1/messages", Caller("unknown"), 0, body, None, RequestReader())
     return Outgoing(incoming, session_id and Identity(session_id), 0)
-
-
-async def let_others_run():
-    for _ in range(20):
-        await asyncio.sleep(0)
 
 
 @pytest.fixture
@@ -64,7 +59,6 @@ def log():
 async def queue(log, monkeypatch):
     monkeypatch.setattr("anna_tui.service.live.queue.RECORDING_TIMEOUT", 60)
     monkeypatch.setattr("anna_tui.service.live.queue.DERIVE_DELAY", 600)
-    monkeypatch.setattr(jobs, "PAUSE_SECONDS", math.inf)
     async with (made := RecordingQueue(log)).running():
         yield made
         log.may_finish.set()
@@ -89,7 +83,6 @@ async def test_derivations_follow_although_nobody_waits(queue, log, monkeypatch)
 
 
 async def test_a_session_that_is_waited_for_goes_first_but_never_past_what_may_be_its_own(queue, log):
-    queue.give_way()
     for session_id in ("a", None, "b", "c", "b"):
         queue.record(request_of(session_id).captured(ANSWER))
     await queue.nearly_recorded("b")
@@ -105,31 +98,12 @@ async def test_a_request_waits_neither_for_other_sessions_nor_for_an_answer_alon
     assert log.done == ["request a"]
 
 
-async def test_a_job_stands_still_for_a_request_until_someone_needs_it(queue, log):
-    log.may_finish.clear()
-    queue.record(request_of("a").captured(ANSWER))
-    await let_others_run()
-    queue.give_way()
-    log.may_finish.set()
-    await let_others_run()
-    assert not log.done
-    await queue.nearly_recorded("a")
-    assert log.done == ["answer a"]
-
-
-async def test_recording_stops_giving_way_long_before_it_would_lose_a_turn(queue, log):
-    queue.record(request_of("a", bytes(100 * 2**20)).captured(ANSWER))
-    queue.give_way()
-    await let_others_run()
-    assert log.done == ["answer a"]
-
-
 class Panic(BaseException):
     """What a library in Rust raises."""
 
 
 @pytest.mark.parametrize("error", [KeyError, Panic, asyncio.CancelledError])
-@pytest.mark.parametrize("step", ["skip_locks_if_closing", "record", "update_memory", "derive"])
+@pytest.mark.parametrize("step", ["record", "update_memory", "derive"])
 async def test_a_job_that_raises_is_reported_and_holds_up_neither_the_rest_nor_the_exit(log, step, error):
     async def fail_once(*_, **__):
         delattr(log, step)

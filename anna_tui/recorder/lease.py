@@ -1,0 +1,148 @@
+"""Finds a store's recorder, or starts it.
+
+The lease is a lock on a file beside the store, which names the recorder's socket. The system ends it with
+the process. Whoever gets it binds a socket and hands both to a new recorder, so nobody waits for a start.
+"""
+
+import asyncio
+import fcntl
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+
+from anna_tui import paths
+from anna_tui.agents.registry import PROFILES
+
+_SOURCE = Path(__file__).parents[1]
+_ATTEMPTS, _PAUSE_SECONDS = 40, 0.025
+_ENDING_SECONDS = 5
+_OF_THE_MACHINE = (
+    *("PATH", "PYTHON", "LD_", "DYLD_", "LANG", "LC_", "TMPDIR", "USER", "LOGNAME"),
+    *("SSH_CONNECTION", "SSH_TTY", "SSH_CLIENT", "DISPLAY", "WAYLAND_DISPLAY", "TERM"),
+)
+"""How the names begin of the variables that Python and the probes need. A run's keys stay with the run."""
+
+
+class RecorderLease:
+    """Only processes with the same code, store and folders share a recorder."""
+
+    def __init__(self, command: list[str]) -> None:
+        """`command` starts a recorder. It is given the lease's file and its socket's descriptor."""
+        self._command = command
+        self._edition = edition()
+        self._folders = _folder_variables()
+        name = xxhash.xxh64_hexdigest(ascii((self._edition, self._folders)).encode())
+        self._file = paths.store_file().with_name(f"recorder-{name}.lock")
+        self._started: subprocess.Popen[bytes] | None = None
+        self._reserved: socket.socket | None = None
+
+    def reserve(self) -> None:
+        """Gets the recorder going ahead of `connect`, so that it loads while this process does."""
+        with suppress(OSError):
+            self._reserved = self._try_to_connect()
+
+    async def connect(self) -> socket.socket:
+        connection, self._reserved = self._reserved, None
+        for _ in range(_ATTEMPTS):
+            if connection := connection or self._try_to_connect():
+                return connection
+            await asyncio.sleep(_PAUSE_SECONDS)
+        raise ConnectionError("the recorder holds its lease, and is out of reach")
+
+    def wait_for_end(self) -> None:
+        """If the recorder is ending, and is this process's child, waits until it has."""
+        if self._started and not self._file.exists():
+            with suppress(subprocess.TimeoutExpired):
+                self._started.wait(_ENDING_SECONDS)
+
+    def _try_to_connect(self) -> socket.socket | None:
+        """None while a recorder is just starting or ending."""
+        with open(self._file, "a+b", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as lease:
+            try:
+                fcntl.flock(lease, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                with suppress(OSError):
+                    return _connection_to(_address_in(lease))
+                return None
+            return self._start(lease) if os.fstat(lease.fileno()).st_nlink else None
+
+    def _start(self, lease: BinaryIO) -> socket.socket:
+        if edition() != self._edition:
+            self._file.unlink()
+            raise OSError("anna has been upgraded, so a new recorder would be of another version")
+        _remove_socket(_address_in(lease))
+        with socket.socket(socket.AF_UNIX) as listener, ExitStack() as unless_started:
+            unless_started.callback(release, self._file, address := paths.private_folder() / "recorder")
+            listener.bind(str(address))
+            listener.listen(socket.SOMAXCONN)
+            lease.truncate(0)
+            lease.write(os.fsencode(address))
+            connection = unless_started.enter_context(_connection_to(address))
+            shared = {name: value for name, value in os.environ.items() if name.startswith(_OF_THE_MACHINE)}
+            self._started = subprocess.Popen(
+                [*self._command, self._file, str(listener.fileno())],
+                env=shared | self._folders,
+                cwd="/",
+                pass_fds=(lease.fileno(), listener.fileno()),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            unless_started.pop_all()
+        return connection
+
+
+def release(file: Path, address: Path) -> None:
+    """Removes a recorder's lease and socket, so that the next client starts another."""
+    file.unlink(missing_ok=True)
+    _remove_socket(address)
+
+
+def edition() -> str:
+    """A name for the code that is installed. It changes with any file, as a version number may not."""
+    return xxhash.xxh64_hexdigest(ascii([sys.executable, *sorted(_stamps(str(_SOURCE)))]).encode())
+
+
+def _stamps(folder: str) -> Iterator[tuple[str, int]]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            yield entry.path, entry.stat().st_mtime_ns
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _stamps(entry.path)
+
+
+def _folder_variables() -> dict[str, str]:
+    """The variables that decide which files recording reads and writes, and in which time zone."""
+    agents = [each for profile in PROFILES for files in profile.command_files for each in files.user_folders]
+    names = {"HOME", "ANNA_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"}
+    names |= {folder.variable for folder in agents if folder.variable}
+    found = {name: str(path) for name in sorted(names) if (path := paths.from_environment(name))}
+    return found | {name: os.environ[name] for name in ["TZ"] if name in os.environ}
+
+
+def _address_in(lease: BinaryIO) -> Path:
+    return Path(os.fsdecode(os.pread(lease.fileno(), 4096, 0)))
+
+
+def _connection_to(address: Path) -> socket.socket:
+    if address.parent.lstat().st_uid != os.getuid():  # an old address may have become anyone's
+        raise PermissionError
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.setblocking(False)
+        connection.connect(str(address))
+        return connection.dup()
+
+
+def _remove_socket(address: Path) -> None:
+    with suppress(OSError):
+        if address.is_socket():
+            address.unlink()
+        address.parent.rmdir()

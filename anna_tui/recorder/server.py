@@ -1,0 +1,60 @@
+"""Runs the jobs that the recorder's clients send."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
+
+from msgspec.structs import replace
+
+from anna_tui.recorder.messages import BEAT_SECONDS, Delivery, Order, portable, receive, send
+from anna_tui.service.executor import Executor
+from anna_tui.service.workspace import Workspace
+
+_BUFFER_BYTES = 2**22
+
+
+@asynccontextmanager
+async def serving(
+    workspace: Workspace, listener: socket.socket, on_idle: Callable[[], None]
+) -> AsyncIterator[None]:
+    """Serves any number of clients. As the last one leaves, it calls `on_idle` before it hangs up."""
+    clients: set[asyncio.StreamWriter] = set()
+
+    async def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        clients.add(writer)
+        with closing(writer):
+            try:
+                await _serve(workspace, reader, writer)
+            finally:
+                clients.remove(writer)
+                if not clients:
+                    on_idle()
+
+    with closing(await asyncio.start_server(accept, sock=listener, limit=_BUFFER_BYTES)):
+        yield
+
+
+async def _serve(workspace: Workspace, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """Serves one client. What it has sent is done even if it is killed."""
+    async with asyncio.TaskGroup() as jobs:
+        beats = jobs.create_task(_beat(writer))
+        with suppress(ConnectionError):
+            executor = Executor(replace(workspace, launched=await receive(reader)))
+            while True:
+                jobs.create_task(_run(executor, await receive(reader), writer))
+        beats.cancel()
+
+
+async def _run(executor: Executor, order: Order, writer: asyncio.StreamWriter) -> None:
+    try:
+        result = await executor.call(order.kind, order.method, *order.arguments, **order.options)
+        send(writer, Delivery(order.number, result))
+    except BaseException as error:  # a Rust library's panic is no Exception
+        send(writer, Delivery(order.number, error=portable(error)))
+
+
+async def _beat(writer: asyncio.StreamWriter) -> None:
+    while True:
+        await asyncio.sleep(BEAT_SECONDS)
+        send(writer, None)
