@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing, suppress
 from itertools import count
 from typing import Any, Concatenate
 
-from anna_tui.recorder.messages import BEAT_SECONDS, Delivery, Order, receive, send
+from anna_tui.recorder.messages import BEAT_SECONDS, JobCall, JobOutcome, receive, send
 from anna_tui.service.executor import Arguments, Executor, Owner, Result
 from anna_tui.service.workspace import Workspace
 
@@ -25,15 +25,15 @@ class _Link:
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
         self._numbers = count()
-        self._awaited: dict[int, asyncio.Future[Delivery | OSError]] = {}
+        self._awaited: dict[int, asyncio.Future[JobOutcome | OSError]] = {}
         self.listening = asyncio.create_task(self._listen(reader))
 
-    async def deliver(self, *call: Any) -> Delivery:
+    async def run(self, *job: Any) -> JobOutcome:
         """Raises ConnectionError if the recorder dies, and TimeoutError if it stalls."""
-        order = Order(next(self._numbers), *call)
-        send(self._writer, order)
-        self._awaited[order.number] = asyncio.Future()
-        if isinstance(outcome := await self._awaited[order.number], OSError):
+        call = JobCall(next(self._numbers), *job)
+        send(self._writer, call)
+        self._awaited[call.number] = asyncio.Future()
+        if isinstance(outcome := await self._awaited[call.number], OSError):
             raise outcome
         return outcome
 
@@ -47,14 +47,14 @@ class _Link:
             with closing(self._writer):
                 while True:
                     async with asyncio.timeout(SILENCE_SECONDS):
-                        delivery = await receive(reader)
-                    if delivery:
-                        self._settle(delivery.number, delivery)
+                        outcome = await receive(reader)
+                    if outcome:
+                        self._settle(outcome.number, outcome)
         except OSError as error:
             for number in list(self._awaited):
                 self._settle(number, error)
 
-    def _settle(self, number: int, outcome: Delivery | OSError) -> None:
+    def _settle(self, number: int, outcome: JobOutcome | OSError) -> None:
         if not (awaited := self._awaited.pop(number)).cancelled():
             awaited.set_result(outcome)
 
@@ -77,19 +77,19 @@ class RecorderClient(Executor):
         *arguments: Arguments.args,
         **options: Arguments.kwargs,
     ) -> Result:
-        if not (delivery := await self._deliver(kind, method, arguments, options)):
+        if not (outcome := await self._hand_over(kind, method, arguments, options)):
             self.is_on_its_own = True
             return await super().call(kind, method, *arguments, **options)
-        if delivery.error:
-            raise delivery.error
-        result: Result = delivery.result
+        if outcome.error:
+            raise outcome.error
+        result: Result = outcome.result
         return result
 
-    async def _deliver(self, *call: Any) -> Delivery | None:
+    async def _hand_over(self, *job: Any) -> JobOutcome | None:
         with suppress(OSError):
             for _ in range(0 if self.is_on_its_own else MOST_TRIES):
                 with suppress(ConnectionError):
-                    return await (await self._linked()).deliver(*call)
+                    return await (await self._linked()).run(*job)
         return None
 
     async def _linked(self) -> _Link:

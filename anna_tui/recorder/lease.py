@@ -74,10 +74,10 @@ class RecorderLease:
             return self._start(lease) if os.fstat(lease.fileno()).st_nlink else None
 
     def _start(self, lease: BinaryIO) -> socket.socket:
+        _remove_socket(_address_in(lease))  # of one that was killed
         if edition() != self._edition:
             self._file.unlink()
             raise OSError("anna has been upgraded, so a new recorder would be of another version")
-        _remove_socket(_address_in(lease))
         with socket.socket(socket.AF_UNIX) as listener, ExitStack() as unless_started:
             unless_started.callback(release, self._file, address := paths.private_folder() / "recorder")
             listener.bind(str(address))

@@ -17,7 +17,7 @@ _LENGTH_BYTES = 8
 _KINDS_OF_ERROR = (LockedStore, NewerStore, StoreError, Unreadable)
 
 
-class Order(NamedTuple):
+class JobCall(NamedTuple):
     """A call of `Executor.call`."""
 
     number: int
@@ -27,8 +27,8 @@ class Order(NamedTuple):
     options: dict[str, Any]
 
 
-class Delivery(NamedTuple):
-    """How the order with that number ended."""
+class JobOutcome(NamedTuple):
+    """How the call with that number ended."""
 
     number: int
     result: Any = None

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing, suppress
 
 from msgspec.structs import replace
 
-from anna_tui.recorder.messages import BEAT_SECONDS, Delivery, Order, portable, receive, send
+from anna_tui.recorder.messages import BEAT_SECONDS, JobCall, JobOutcome, portable, receive, send
 from anna_tui.service.executor import Executor
 from anna_tui.service.workspace import Workspace
 
@@ -46,12 +46,12 @@ async def _serve(workspace: Workspace, reader: asyncio.StreamReader, writer: asy
         beats.cancel()
 
 
-async def _run(executor: Executor, order: Order, writer: asyncio.StreamWriter) -> None:
+async def _run(executor: Executor, call: JobCall, writer: asyncio.StreamWriter) -> None:
     try:
-        result = await executor.call(order.kind, order.method, *order.arguments, **order.options)
-        send(writer, Delivery(order.number, result))
+        result = await executor.call(call.kind, call.method, *call.arguments, **call.options)
+        send(writer, JobOutcome(call.number, result))
     except BaseException as error:  # a Rust library's panic is no Exception
-        send(writer, Delivery(order.number, error=portable(error)))
+        send(writer, JobOutcome(call.number, error=portable(error)))
 
 
 async def _beat(writer: asyncio.StreamWriter) -> None:

@@ -40,7 +40,7 @@ from anna_tui.wire.usage import tier_of, with_extras
 _HELD_BY_PROVIDER = unseen_part("Held by the provider: history that this request names and does not send.")
 
 
-class Recorded(Struct, frozen=True):
+class CaptureOutcome(Struct, frozen=True):
     identity: Identity | None
     session: SessionFacts | None
     """The session that the request has advanced, if any."""
@@ -57,7 +57,7 @@ class Capture:
         self._finder = SessionFinder()
         self._recorder = Recorder(workspace, Source.WIRE)
 
-    async def record(self, captured: Captured, clues: Clues) -> Recorded:
+    async def record(self, captured: Captured, clues: Clues) -> CaptureOutcome:
         """Stores a request, and its answer if it has one."""
         self._finder.clues, self._recorder.left_out = clues, set(clues.left_out)
         incoming = dataclasses.replace(captured.incoming, reader=self._reader)
@@ -67,7 +67,7 @@ class Capture:
             clues.left_out[identity.session_id] = None
         elif identity:
             clues.left_out.pop(identity.session_id, None)
-        return Recorded(identity, session, clues)
+        return CaptureOutcome(identity, session, clues)
 
     async def _record(self, captured: Captured, identity: Identity | None) -> SessionFacts | None:
         incoming = captured.incoming
