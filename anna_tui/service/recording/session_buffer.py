@@ -73,6 +73,8 @@ class SessionBuffer:
         if seen.message_id in self._side_calls:
             return before, calibration
         if seen.source is Source.WIRE:
+            if before and (before.at, before.after, before.source) == (seen.at, seen.after, seen.source):
+                return before, calibration  # no retry: a recorder stored it, and died before it could say so
             seen, before = self._resolve_repeats(seen, before)
         known = self.turns.get(seen.message_id)
         if not known and before and seen.source is Source.TRANSCRIPT and self._wire_turns:
