@@ -39,7 +39,7 @@ class RecorderLease:
         self._edition = edition()
         self._folders = _folder_variables()
         name = xxhash.xxh64_hexdigest(ascii((self._edition, self._folders)).encode())
-        self._file = paths.store_file().with_name(f"recorder-{name}.lock")
+        self._file = Path(f"{paths.store_file()}-recorder-{name}")
         self._started: subprocess.Popen[bytes] | None = None
         self._reserved: socket.socket | None = None
 

@@ -12,14 +12,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.speed import board, delay, imports, interface, load, peers
+from tests.benchmarks.speed import board, delay, imports, interface, load, peers, runs
 from tests.benchmarks.speed.bench import Bench, table
 
 MEASURES = {
+    "runs": runs.runs,
     "delay": delay.recording,
     "directives": delay.steering,
     "streams": load.streams,
     "memory": load.memory,
+    "sessions": load.sessions,
     "import": imports.first_import,
     "rescan": imports.rescan,
     "frame": interface.first_frame,

@@ -62,7 +62,7 @@ def recording(bench):
     for topic in Topic:
         without_briefs.anna("prefs", "set", f"briefs.{topic}", "false")
     everyone = bench.size(peers.PACKAGES, ["mitmproxy"])
-    yield _race(bench, without_briefs, everyone).row("Added time to first byte, recording on", 1.7)
+    yield _race(bench, without_briefs, everyone).row("Added time to first byte, recording on", 1.3)
     yield _race(bench, home, ["mitmproxy"]).row("The same, with the proxy also choosing briefs", 1.7)
 
 

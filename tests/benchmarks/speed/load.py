@@ -1,6 +1,8 @@
 """The proxy with many agents at once, and after a long day."""
 
 import asyncio
+import http.client
+import json
 import random
 import time
 from collections import defaultdict
@@ -10,13 +12,14 @@ import aiohttp
 
 from tests.benchmarks.speed.bench import Row, mb, ms, times
 from tests.benchmarks.speed.delay import Race
-from tests.benchmarks.speed.material import requests
+from tests.benchmarks.speed.material import MODEL, requests
 from tests.benchmarks.speed.processes import resident_bytes, wait_until_quiet
 from tests.benchmarks.speed.routes import DIRECT, PATH, headers, routes, turns_recorded
 from tests.benchmarks.speed.servers import PAUSE_HEADER
 
 _AGENTS, _TURNS_PER_ROUND, _PAUSE = 32, 10, 0.01
 _LONG_DAY, _MOST_BYTES = 1_000, 160e6
+_SESSIONS, _MOST_GROWTH = 10_000, 1.05
 
 
 def streams(bench):
@@ -67,4 +70,29 @@ def memory(bench):
     figure = f"{mb(after)}, from {mb(before)} at its start"
     yield Row(
         f"Proxy memory after {turns:,} turns", f"at most {mb(_MOST_BYTES)}", figure, after <= _MOST_BYTES
+    )
+
+
+def sessions(bench):
+    """The first half fills the caches, so the second should add nothing."""
+    home, half, sizes = bench.home(), bench.size(_SESSIONS, _SESSIONS // 10) // 2, []
+    with routes(bench, home) as servers:
+        connection = http.client.HTTPConnection("127.0.0.1", (anna := servers["anna"]).port)
+        for number in range(2 * half):
+            body = {
+                "model": MODEL,
+                "stream": True,
+                "messages": [{"role": "user", "content": f"Task {number}."}],
+            }
+            connection.request("POST", PATH, json.dumps(body).encode(), headers(f"s{number}"))
+            connection.getresponse().read()
+            if number % 250 == 249:  # so that the queue is not what is measured
+                wait_until_quiet(anna.pid)
+            if number % half == half - 1:
+                sizes.append(resident_bytes(anna.pid))
+        assert turns_recorded(home, anna, 2 * half) == 2 * half
+    growth = sizes[1] / sizes[0]
+    figure = f"{times(growth)}: {mb(sizes[1])}"
+    yield Row(
+        f"Memory after {2 * half:,} sessions, against {half:,}", "bounded", figure, growth <= _MOST_GROWTH
     )

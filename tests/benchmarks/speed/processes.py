@@ -116,11 +116,11 @@ def wait_until_quiet(pid):
     wait_for(is_quiet, "the work in the background")
 
 
-def wait_for(condition, what, seconds=300):
+def wait_for(condition, what, seconds=300, pause=0.05):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 def _free_port():

@@ -70,11 +70,15 @@ class Proxy:
         return self._url
 
     def server(self):
-        """The process that holds the store."""
+        """The process that relays."""
         parent = psutil.Process(self.process.pid)
         if self.url and self.command == "serve":
             return parent
         return next(child for child in parent.children() if "anna_tui.cli.workers" in child.cmdline())
+
+    def writers(self):
+        """That process, and the recorder that it has started."""
+        return [server := self.server(), *(each for each in server.children() if "record" in each.cmdline())]
 
     def says(self, text):
         wait_until(lambda: text in self.said, lambda: self.said, seconds=90)

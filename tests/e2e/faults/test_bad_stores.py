@@ -72,12 +72,19 @@ def spoil(store, cause):
 
 
 @contextmanager
-def between_transactions(server):
+def between_transactions(proxy):
     """Stopped, with everything in the main file, and with nothing cached that it may still believe."""
 
+    writers = proxy.writers()
+
+    def resume():
+        for each in writers:
+            each.resume()
+
     def is_caught():
-        server.suspend()
-        wait_until(lambda: server.status() == psutil.STATUS_STOPPED)
+        for each in writers:
+            each.suspend()
+        wait_until(lambda: all(each.status() == psutil.STATUS_STOPPED for each in writers))
         try:
             with closing(sqlite3.connect(paths.store_file(), timeout=0, isolation_level=None)) as other:
                 other.execute("REPLACE INTO leases VALUES ('test', random(), 0)")
@@ -85,11 +92,11 @@ def between_transactions(server):
                     return True
         except sqlite3.OperationalError:
             pass
-        return server.resume()
+        return resume()
 
     wait_until(is_caught)
     yield
-    server.resume()
+    resume()
 
 
 @pytest.mark.parametrize("cause", DAMAGE)
@@ -124,7 +131,7 @@ def test_no_room_for_any_file_at_the_start(children, provider, home, store):
 @pytest.mark.parametrize(("cause", "command"), zip(DAMAGE, ("run", "serve", "run"), strict=True))
 def test_a_store_that_goes_bad_under_the_proxy(children, provider, home, store, cause, command):
     conversation = pinned_conversation(proxy := children.proxy(command, provider, home), provider)
-    with between_transactions(proxy.server()):
+    with between_transactions(proxy):
         before = spoil(store, cause)
     for text in ("Three.", "Four."):
         conversation.ask(text)
@@ -136,9 +143,9 @@ def test_a_store_that_goes_bad_under_the_proxy(children, provider, home, store, 
 
 def test_a_proxy_that_dies_over_a_bad_store_comes_back_and_relays(children, provider, home, store):
     assert_passes_untouched(proxy := children.proxy("run", provider, home), provider)
-    with between_transactions(server := proxy.server()):
+    with between_transactions(proxy):
         before = spoil(store, "not a database")
-    server.kill()
+    proxy.server().kill()
     assert_passes_untouched(proxy, provider)
     assert "pass through untouched" in proxy.stop() and store.read_bytes() == before
 
@@ -172,10 +179,12 @@ def test_a_lock_that_never_ends_holds_up_neither_a_new_session_nor_the_exit(chil
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="cannot limit a running process here")
 def test_recording_resumes_when_there_is_room_again(children, provider, home, store):
     conversation = pinned_conversation(proxy := children.proxy("serve", provider, home), provider)
-    proxy.server().rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
+    for each in proxy.writers():
+        each.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
     conversation.ask("Three.")
     proxy.says("A request was not recorded")
-    proxy.server().rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+    for each in proxy.writers():
+        each.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     conversation.ask("Four.")
     proxy.stop()
     assert [each.count(PIN) for each in provider.received] == [0, 1, 1, 1]

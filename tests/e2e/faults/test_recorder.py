@@ -42,7 +42,7 @@ def annas(job=None):
 
 def assert_nothing_is_left(temporary):
     wait_until(lambda: not annas(), lambda: [each.cmdline() for each in annas()])
-    assert not [*temporary.iterdir(), *paths.store_file().parent.glob("recorder*")]
+    assert not [*temporary.iterdir(), *paths.store_file().parent.glob("*recorder*")]
 
 
 def test_runs_share_one_which_has_what_is_heavy_and_none_of_their_keys(
