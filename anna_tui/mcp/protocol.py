@@ -6,7 +6,7 @@ The SDK is not used: an agent waits for this answer as it starts, and the SDK's 
 
 from collections.abc import Awaitable, Callable
 
-from anna_tui.jsonio import Json, Unreadable, as_object, as_text, decode, encode, value_at
+from anna_tui.jsonio import Json, as_object, as_text, encode, object_in, value_at
 from anna_tui.mcp.calls import descriptions
 from anna_tui.version import VERSION
 
@@ -27,13 +27,8 @@ class _Refusal(Exception):
 
 
 async def answer(line: bytes, call_tool: CallTool) -> bytes:
-    """The line that answers a message. It is empty for one that takes no answer, such as a notification."""
-    try:
-        message = decode(line)
-    except Unreadable:
-        return _line(None, error=_Refusal(-32700, "Parse error").error) if line.strip() else b""
-    if not isinstance(message, dict):
-        return _line(None, error=_Refusal(-32600, "Invalid request").error)
+    """The line that answers a message. It is empty for a notification, and for a line that is no message."""
+    message = object_in(line.decode(errors="replace"))
     if "id" not in message or "method" not in message:
         return b""
     try:

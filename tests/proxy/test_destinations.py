@@ -6,6 +6,7 @@ import pytest
 from anna_tui.proxy.addresses import bind, url_of
 from anna_tui.proxy.router import provider_url
 from anna_tui.proxy.server import serving
+from anna_tui.service.executor import Executor
 from anna_tui.service.live.pipeline import open_pipeline
 from anna_tui.service.notices import latest_notices
 from tests.support.internet import Internet
@@ -72,7 +73,7 @@ async def test_a_refusal_names_the_remedy_and_nothing_leaves_the_machine(workspa
             monkeypatch.setenv(name, value)
         url = f"{url_of(listener)}/v1/chat/completions"
         async with (
-            open_pipeline(workspace) as pipeline,
+            open_pipeline(workspace, Executor(workspace)) as pipeline,
             serving(pipeline, listener, None),
             aiohttp.ClientSession() as client,
             client.post(url, json=call, headers=bearer("gsk_k")) as refused,

@@ -83,7 +83,7 @@ def test_the_proxy_of_anna_run(plant, children, provider, home, target):
 
 
 def test_a_proxy_that_cannot_start_recording_still_relays(plant, children, provider, home):
-    plant("workers", "service.workspace:Settings.reload")
+    plant("workers serve", "service.workspace:Settings.reload")
     Conversation(proxy := children.proxy("run", provider, home)).ask("Hello.")
     assert_reported_without_values(proxy.stop())
 
