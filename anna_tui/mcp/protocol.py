@@ -32,6 +32,8 @@ async def answer(line: bytes, call_tool: CallTool) -> bytes:
     if "id" not in message or "method" not in message:
         return b""
     try:
+        if not isinstance(message["id"], str | int):
+            raise _Refusal(-32600, "A request's id is a string or an integer")
         result = await _result(as_text(message["method"]), as_object(message.get("params")), call_tool)
     except _Refusal as refusal:
         return _line(message["id"], error=refusal.error)
@@ -53,8 +55,10 @@ async def _result(method: str, parameters: Json, call_tool: CallTool) -> Json:
         case "tools/list":
             result = {"tools": descriptions()} | (_UNCACHED if version else {})
         case "tools/call":
-            arguments, meta = as_object(parameters.get("arguments")), as_object(parameters.get("_meta"))
-            result = await call_tool(as_text(parameters.get("name")), arguments, meta)
+            name, arguments = parameters.get("name"), parameters.get("arguments") or {}
+            if not isinstance(name, str) or not isinstance(arguments, dict):
+                raise _Refusal(-32602, "A call takes a tool's name, and its arguments as an object")
+            result = await call_tool(name, arguments, as_object(parameters.get("_meta")))
         case "ping":
             result = {}
         case _:
