@@ -5,6 +5,7 @@ import socket
 from contextlib import asynccontextmanager
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError, LockedStore
 from anna_tui.recorder import client
@@ -13,7 +14,7 @@ from anna_tui.service.executor import Executor
 from anna_tui.service.live.capture import Capture
 from anna_tui.service.sessions import all_sessions
 from tests.e2e.faults.processes import query
-from tests.support.clients import CLIENTS
+from tests.support.clients import CLIENTS, ClaudeCode
 from tests.support.recorders import recorder_for
 
 SECRET = "swordfish-of-no-known-shape"
@@ -113,3 +114,22 @@ async def test_a_request_that_a_dying_recorder_had_stored_counts_once(proxy, mon
     assert not twice and session.turns + len(query("SELECT 1 FROM side_calls")) == len(
         proxy.provider.received
     )
+
+
+async def test_requests_that_a_stalled_recorder_stores_late_change_nothing(proxy, monkeypatch):
+    async def keep(self, kind, method, /, *arguments, **options):
+        jobs.extend([arguments] if kind is Capture else [])
+        return await call(self, kind, method, *arguments, **options)
+
+    call, jobs = RecorderClient.call, []
+    monkeypatch.setattr(RecorderClient, "call", keep)
+    agent = ClaudeCode(proxy)
+    for prompt in ("Hello.", "Go on.", "And on."):
+        await agent.ask(prompt)
+        await proxy.pipeline.queue.recorded()
+    stored = query("SELECT * FROM turns"), query("SELECT head FROM sessions")
+    captured, clues = jobs[0]
+    for arguments in (*reversed(jobs), (replace(captured, answer=None), clues)):
+        await Executor(proxy.workspace).call(Capture, Capture.record, *arguments)
+    assert len(stored[0]) == 3
+    assert (query("SELECT * FROM turns"), query("SELECT head FROM sessions")) == stored

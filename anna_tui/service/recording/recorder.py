@@ -196,6 +196,8 @@ class Recorder:
         calibrations = {model: await turns.calibration(self._database, model) for model in models}
         head, position = None, self._positions.get(buffer.session_id, _SourcePosition())
         for step in steps:
+            if self._source is Source.WIRE and buffer.has_turn_of(step):
+                continue
             for keyed in self._lacking(step, buffer):
                 ready = prepared[keyed.key, keyed.part.digest]
                 buffer.add_block(ids.pop(keyed.key, None), keyed, ready, step.at)

@@ -14,7 +14,7 @@ from anna_tui.model.blocks import Block, Content
 from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.rewrites import Rewrite
-from anna_tui.model.turns import NO_EXTRAS, ModelCall, Source, Turn
+from anna_tui.model.turns import NO_EXTRAS, ContextDelta, ModelCall, Source, Turn
 from anna_tui.service.recording.blocks import Prepared, new_block
 from anna_tui.wire.parts import digest
 
@@ -52,6 +52,15 @@ class SessionBuffer:
         number = self._numbers.get(keyed.key)
         return number is None or (source is Source.WIRE and self.blocks[number].digest != keyed.part.digest)
 
+    def has_turn_of(self, step: ContextDelta) -> bool:
+        """Whether this very request is on record, as when a recorder stored it and died before it said so."""
+        return all(self.knows(keyed.key) for keyed in (*step.sent, *step.reply)) and any(
+            set(self.numbers(step.sent)) <= set(turn.context)
+            and (not step.call or self.numbers(step.reply) == list(turn.reply))
+            for turn in self.turns.values()
+            if turn.source is Source.WIRE and turn.at == step.at
+        )
+
     def add_block(self, block_id: str | None, keyed: KeyedPart, prepared: Prepared, at: float) -> None:
         """Adds a block or, given no id, a new version of the block that has the part's key."""
         if block_id:
@@ -73,8 +82,6 @@ class SessionBuffer:
         if seen.message_id in self._side_calls:
             return before, calibration
         if seen.source is Source.WIRE:
-            if before and (before.at, before.after, before.source) == (seen.at, seen.after, seen.source):
-                return before, calibration  # no retry: a recorder stored it, and died before it could say so
             seen, before = self._resolve_repeats(seen, before)
         known = self.turns.get(seen.message_id)
         if not known and before and seen.source is Source.TRANSCRIPT and self._wire_turns:
