@@ -24,7 +24,7 @@ def _report(error: BaseException | None) -> None:
 
 
 def _without_values(record: logging.LogRecord) -> bool:
-    """Reduces a log record to its place. Those of asyncio and MCP quote results, arguments and messages."""
+    """Reduces a log record to its place. Those of asyncio quote results and arguments."""
     if getattr(record, "has_no_values", False):  # the proxy has seen to it
         return True
     error = record.exc_info[1] if record.exc_info else None

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import signal
 import socket
 from contextlib import suppress
 from importlib import import_module
@@ -21,6 +22,7 @@ _JOBS = ("anna_tui.service.live.worker", "anna_tui.service.imports.tail", "anna_
 
 
 def record(lease_file: Path, listener: socket.socket) -> NoReturn:
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())  # a restarted server passes on its supervisor's mask
     gc.disable()
     for module in _JOBS:  # now, so that an upgrade cannot mix two versions in this process
         import_module(module)

@@ -1,6 +1,7 @@
 """The end of `anna run`: tells the user what went wrong while the agent had the terminal, and cleans up."""
 
 import asyncio
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ def end_run(spec: RunSpec, exit_code: int, deaths: int, server_stays: bool) -> N
     is_unheard = spec.hooks is not None and not spec.marker_file.exists()
     if not server_stays:  # or the files are the server's to remove
         spec.clean_up()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the rest may be cut short
     with suppress(OSError):  # the terminal has gone
         sys.stderr.write(sys.stdin.buffer.read().decode(errors="replace"))
         if deaths:

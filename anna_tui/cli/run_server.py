@@ -92,10 +92,9 @@ async def _start_with_store(
     """Opens the store, and answers hooks and MCP. Returns the pipeline, if there is to be a proxy."""
     workspace = await stack.enter_async_context(open_workspace(lock_timeout=PROXY_LOCK_TIMEOUT))
     workspace = replace(workspace, launched=spec.compaction, handoff=spec.handoff)
-    pipeline = await _start_recording(spec, lease, workspace, stack) if spec.is_recorded else None
-    if spec.mcp is not None:
+    if spec.mcp is not None:  # first, since an agent gives it only seconds, and memory may be far behind
         await stack.enter_async_context(mcp_server.answering(workspace, socket.socket(fileno=spec.mcp)))
-    return pipeline
+    return await _start_recording(spec, lease, workspace, stack) if spec.is_recorded else None
 
 
 async def _start_recording(

@@ -66,9 +66,11 @@ def main(agent: list[str], plan: RunPlan) -> int:
     with suppress(KeyboardInterrupt), _server_log() as (log, lines):
         code = supervise(agent, os.environ | plan.agent_variables, start_server)
         stays = _dismiss(servers[-1])
+    for number in (signal.SIGINT, signal.SIGHUP):  # the ending inherits this, and so gets to clean up
+        signal.signal(number, signal.SIG_IGN)
     *replaced, last = servers
     outcome = code, len(servers if last.returncode else replaced), int(stays)
-    with suppress(KeyboardInterrupt, OSError):
+    with suppress(OSError):
         subprocess.run([*plan.ending, *map(str, outcome)], env=own_environment, input=b"".join(lines))
     return code
 

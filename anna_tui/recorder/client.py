@@ -77,7 +77,7 @@ class RecorderClient(Executor):
         *arguments: Arguments.args,
         **options: Arguments.kwargs,
     ) -> Result:
-        if not (outcome := await self._hand_over(kind, method, arguments, options)):
+        if self.is_on_its_own or not (outcome := await self._hand_over(kind, method, arguments, options)):
             self.is_on_its_own = True
             return await super().call(kind, method, *arguments, **options)
         if outcome.error:
@@ -86,10 +86,13 @@ class RecorderClient(Executor):
         return result
 
     async def _hand_over(self, *job: Any) -> JobOutcome | None:
-        with suppress(OSError):
-            for _ in range(0 if self.is_on_its_own else MOST_TRIES):
-                with suppress(ConnectionError):
-                    return await (await self._linked()).run(*job)
+        for _ in range(MOST_TRIES):
+            try:
+                return await (await self._linked()).run(*job)
+            except ConnectionError:
+                continue  # it died, and the next try starts another
+            except OSError:
+                break
         return None
 
     async def _linked(self) -> _Link:

@@ -7,6 +7,7 @@ the process. Whoever gets it binds a socket and hands both to a new recorder, so
 import asyncio
 import fcntl
 import os
+import resource
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import platformdirs
 import xxhash
 
 from anna_tui import paths
@@ -24,21 +26,39 @@ _SOURCE = Path(__file__).parents[1]
 _ATTEMPTS, _PAUSE_SECONDS = 40, 0.025
 _ENDING_SECONDS = 5
 _OF_THE_MACHINE = (
-    *("PATH", "PYTHON", "LD_", "DYLD_", "LANG", "LC_", "TMPDIR", "USER", "LOGNAME"),
+    *(
+        "PATH",
+        "LD_LIBRARY_PATH",
+        "DYLD_LIBRARY_PATH",
+        "TMPDIR",
+        "USER",
+        "LOGNAME",
+        "LANG",
+        "LC_ALL",
+        "LC_CTYPE",
+    ),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE"),
     *("SSH_CONNECTION", "SSH_TTY", "SSH_CLIENT", "DISPLAY", "WAYLAND_DISPLAY", "TERM"),
 )
-"""How the names begin of the variables that Python and the probes need. A run's keys stay with the run."""
+"""The variables that Python and the probes need. A run's keys stay with the run."""
+_LIMITS = (resource.RLIMIT_AS, resource.RLIMIT_CPU, resource.RLIMIT_DATA, resource.RLIMIT_FSIZE)
+_XDG_FOLDERS = {
+    "XDG_DATA_HOME": platformdirs.user_data_path,
+    "XDG_CONFIG_HOME": platformdirs.user_config_path,
+    "XDG_CACHE_HOME": platformdirs.user_cache_path,
+}
 
 
 class RecorderLease:
-    """Only processes with the same code, store and folders share a recorder."""
+    """Only processes with the same code, store, folders and limits share a recorder."""
 
     def __init__(self, command: list[str]) -> None:
         """`command` starts a recorder. It is given the lease's file and its socket's descriptor."""
         self._command = command
-        self._edition = edition()
+        self._files = _files()
         self._folders = _folder_variables()
-        name = xxhash.xxh64_hexdigest(ascii((self._edition, self._folders)).encode())
+        limits = os.nice(0), *map(resource.getrlimit, _LIMITS)  # a recorder inherits them
+        name = _digest((self._files, self._folders, limits))
         self._file = Path(f"{paths.store_file()}-recorder-{name}")
         self._started: subprocess.Popen[bytes] | None = None
         self._reserved: socket.socket | None = None
@@ -75,9 +95,9 @@ class RecorderLease:
 
     def _start(self, lease: BinaryIO) -> socket.socket:
         _remove_socket(_address_in(lease))  # of one that was killed
-        if edition() != self._edition:
+        if _files() != self._files:
             self._file.unlink()
-            raise OSError("anna has been upgraded, so a new recorder would be of another version")
+            raise OSError("a new recorder would be of another version, or have another store")
         with socket.socket(socket.AF_UNIX) as listener, ExitStack() as unless_started:
             unless_started.callback(release, self._file, address := paths.private_folder() / "recorder")
             listener.bind(str(address))
@@ -85,7 +105,7 @@ class RecorderLease:
             lease.truncate(0)
             lease.write(os.fsencode(address))
             connection = unless_started.enter_context(_connection_to(address))
-            shared = {name: value for name, value in os.environ.items() if name.startswith(_OF_THE_MACHINE)}
+            shared = {name: os.environ[name] for name in _OF_THE_MACHINE if name in os.environ}
             self._started = subprocess.Popen(
                 [*self._command, self._file, str(listener.fileno())],
                 env=shared | self._folders,
@@ -106,9 +126,14 @@ def release(file: Path, address: Path) -> None:
     _remove_socket(address)
 
 
-def edition() -> str:
-    """A name for the code that is installed. It changes with any file, as a version number may not."""
-    return xxhash.xxh64_hexdigest(ascii([sys.executable, *sorted(_stamps(str(_SOURCE)))]).encode())
+def _files() -> str:
+    """A name for the installed code and the store. It changes if any source file does, or the store moves."""
+    store = paths.store_file()
+    return _digest((sys.executable, sorted(_stamps(str(_SOURCE))), store.exists() and store.stat().st_ino))
+
+
+def _digest(value: object) -> str:
+    return xxhash.xxh64_hexdigest(ascii(value).encode())
 
 
 def _stamps(folder: str) -> Iterator[tuple[str, int]]:
@@ -122,9 +147,9 @@ def _stamps(folder: str) -> Iterator[tuple[str, int]]:
 def _folder_variables() -> dict[str, str]:
     """The variables that decide which files recording reads and writes, and in which time zone."""
     agents = [each for profile in PROFILES for files in profile.command_files for each in files.user_folders]
-    names = {"HOME", "ANNA_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"}
-    names |= {folder.variable for folder in agents if folder.variable}
+    names = {"HOME", "ANNA_HOME"} | {folder.variable for folder in agents if folder.variable}
     found = {name: str(path) for name in sorted(names) if (path := paths.from_environment(name))}
+    found |= {name: str(place().absolute()) for name, place in _XDG_FOLDERS.items() if name in os.environ}
     return found | {name: os.environ[name] for name in ["TZ"] if name in os.environ}
 
 

@@ -18,20 +18,25 @@ _BUFFER_BYTES = 2**22
 async def serving(
     workspace: Workspace, listener: socket.socket, on_idle: Callable[[], None]
 ) -> AsyncIterator[None]:
-    """Serves any number of clients. As the last one leaves, it calls `on_idle` before it hangs up."""
+    """Serves any number of clients. As the last one leaves, it calls `on_idle` and serves no more."""
     clients: set[asyncio.StreamWriter] = set()
 
     async def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        clients.add(writer)
         with closing(writer):
+            if not server.is_serving():  # it came as the last one left
+                return
+            clients.add(writer)
             try:
                 await _serve(workspace, reader, writer)
             finally:
                 clients.remove(writer)
                 if not clients:
                     on_idle()
+                    server.close()
 
-    with closing(await asyncio.start_server(accept, sock=listener, limit=_BUFFER_BYTES)):
+    server = await asyncio.start_server(accept, sock=listener, limit=_BUFFER_BYTES, start_serving=False)
+    with closing(server):
+        await server.start_serving()
         yield
 
 
@@ -50,6 +55,8 @@ async def _run(executor: Executor, call: JobCall, writer: asyncio.StreamWriter) 
     try:
         result = await executor.call(call.kind, call.method, *call.arguments, **call.options)
         send(writer, JobOutcome(call.number, result))
+    except asyncio.CancelledError:  # the recorder is ending, and the client will send the job to the next
+        raise
     except BaseException as error:  # a Rust library's panic is no Exception
         send(writer, JobOutcome(call.number, error=portable(error)))
 

@@ -44,8 +44,8 @@ class Clues:
 class SessionFinder:
     """The one place that decides which session a request belongs to."""
 
-    def __init__(self, clues: Clues | None = None) -> None:
-        self.clues = clues or Clues()
+    def __init__(self) -> None:
+        self.clues = Clues()
 
     async def identify(self, database: Database, incoming: Incoming) -> Identity | None:
         """A turn that belongs to no known session begins a new one. Any other call then has none."""

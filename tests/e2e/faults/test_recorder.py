@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import signal
 import threading
 import time
 from contextlib import suppress
@@ -48,7 +49,8 @@ def assert_nothing_is_left(temporary):
 def test_runs_share_one_which_has_what_is_heavy_and_none_of_their_keys(
     children, provider, home, monkeypatch, temporary
 ):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "swordfish")
+    for name in ("ANTHROPIC_API_KEY", "LANGSMITH_API_KEY", "USER_TOKEN"):
+        monkeypatch.setenv(name, "swordfish")
     anna("decide", PIN)
     proxies = [children.proxy(command, provider, home) for command in ("run", "run", "serve")]
     for number, proxy in enumerate(proxies):
@@ -84,6 +86,43 @@ def test_runs_with_other_folders_do_not_share_one(children, provider, home, monk
         Conversation(proxy, f"session{number}").ask("Hello.")
     wait_for_turns(2)
     assert {each.environ().get("CODEX_HOME") for each in annas("record")} == {None, str(home / "work")}
+
+
+def test_a_run_does_not_get_the_limits_of_another(children, provider, home):
+    Conversation(children.proxy("run", provider, home, prefix=("nice", "-n", "3")), "slow").ask("Hello.")
+    Conversation(children.proxy("run", provider, home), "usual").ask("Hello.")
+    wait_for_turns(2)
+    assert sorted(each.nice() - os.nice(0) for each in annas("record")) == [0, 3]
+
+
+def test_a_run_on_a_new_store_does_not_record_in_the_one_that_was_moved_aside(children, provider, home):
+    Conversation(children.proxy("run", provider, home), "before").ask("Hello.")
+    wait_for_turns(1)
+    for ending in ("", "-wal", "-shm"):
+        Path(f"{paths.store_file()}{ending}").rename(home / f"old.db{ending}")
+    Conversation(proxy := children.proxy("run", provider, home), "after").ask("Hello.")
+    proxy.stop()
+    assert query("SELECT session_id FROM turns") == [("after",)]
+
+
+def test_it_has_its_runs_store_with_a_relative_xdg_folder(children, provider, home, monkeypatch):
+    monkeypatch.delenv("ANNA_HOME", raising=False)
+    monkeypatch.setenv("XDG_DATA_HOME", "data")
+    Conversation(proxy := children.proxy("run", provider, home)).ask("Hello.")
+    proxy.stop()
+    assert query("SELECT count(*) FROM turns") == [(1,)]
+    assert list(home.rglob("context.db")) == [paths.store_file().absolute()]
+
+
+def test_ctrl_c_as_a_run_ends_leaves_nothing_behind(children, provider, home, temporary):
+    Conversation(proxy := children.proxy("run", provider, home, prefix=("setsid",))).ask("Hello.")
+    wait_for_turns(1)
+    proxy.process.stdin.close()
+    while proxy.process.poll() is None:
+        if annas("end"):
+            os.killpg(proxy.process.pid, signal.SIGINT)
+    assert "Traceback" not in proxy.stop()
+    assert_nothing_is_left(temporary)
 
 
 def test_kills_at_random_moments_lose_no_turn_and_no_pin(children, provider, home, temporary):
