@@ -24,7 +24,6 @@ from anna_tui.config import load_config
 from anna_tui.errors import AnnaError
 from anna_tui.machine.scratch import exit_as_if_by, scratch_folder
 from anna_tui.model.doctor import Diagnosis
-from anna_tui.service.board.order import calls_for_board
 from anna_tui.service.data.secret_notice import secret_notice
 from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace, open_workspace, storage_statement
@@ -36,6 +35,8 @@ _CAPTION_SECONDS = 10
 
 @in_workspace
 async def open_latest(workspace: Workspace) -> None:
+    from anna_tui.service.board.order import calls_for_board
+
     on_board = await calls_for_board(workspace, await working_project(workspace))
     await _show(workspace, None, [], follow=[], on_board=on_board)
 

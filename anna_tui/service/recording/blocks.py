@@ -10,9 +10,11 @@ from msgspec.structs import asdict, replace
 from anna_tui.context.features import call_features, features_of
 from anna_tui.context.models import encoding_of
 from anna_tui.context.sizes import measure
+from anna_tui.jsonio import as_object, encode
 from anna_tui.machine import tokenizer
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure, Size
 from anna_tui.model.parts import KeyedPart, Kind, Part
+from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.turns import ContextDelta
 from anna_tui.redact.exposure import exposure_of_file
 from anna_tui.service.recording.calls import EarlierCalls
@@ -21,6 +23,7 @@ from anna_tui.store import blocks as stored_blocks
 from anna_tui.store.database import Database
 from anna_tui.tools.classify import summarize
 from anna_tui.tools.outcome import applied_in
+from anna_tui.wire.rewrite import takes_free_text
 from anna_tui.wire.stored_json import content_of
 
 ID_BYTES = 5  # eight characters
@@ -144,3 +147,14 @@ async def unused_ids(database: Database, session_id: str, keys: set[str]) -> dic
 
 def _short_id(name: str, attempt: int) -> str:
     return base64.b32encode(xxhash.xxh3_64_digest(name.encode(), attempt)[:ID_BYTES]).decode().lower()
+
+
+def without_text(prepared: Prepared, part: Part) -> Prepared:
+    """A prepared part with only its size and kind, which are enough to count it or drop it."""
+    if part.kind in (Kind.NOTE, Kind.UNSEEN):  # anna's own words
+        return prepared
+    raw = as_object(part.raw)
+    outline = {"type": raw.get("type")} | ({"input": ""} if takes_free_text(raw) else {})
+    features = replace(prepared.features, label=WITHHELD, terms=(), redacted=False, command_name=None)
+    features = replace(features, path=None, edited=(), changed=None, shell_folder="")
+    return Prepared(Content("", encode(outline).decode()), prepared.size, features)

@@ -2,25 +2,15 @@
 
 import math
 
-from msgspec.structs import replace
-
 from anna_tui.agents.registry import profile_of
-from anna_tui.jsonio import as_object, encode
 from anna_tui.machine.projects import site_of
-from anna_tui.model.blocks import Content
-from anna_tui.model.parts import Kind, Part
-from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import ContextDelta
 from anna_tui.service.projects import exclusions
 from anna_tui.service.projects.identity import place_of
-from anna_tui.service.recording.blocks import Prepared
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import forgotten
 from anna_tui.store.database import Database
-from anna_tui.wire.rewrite import takes_free_text
-
-_FROM_ANNA = (Kind.NOTE, Kind.UNSEEN)
 
 
 def keeps_text(workspace: Workspace) -> bool:
@@ -63,14 +53,3 @@ async def _project_names(database: Database, folder: str, first: ContextDelta) -
     if profile_of(first.session.agent).keeps_history_in_project and place.site.repository:
         names += place.site.repository.marks
     return names
-
-
-def without_text(prepared: Prepared, part: Part) -> Prepared:
-    """A prepared part with only its size and kind, which are enough to count it or drop it."""
-    if part.kind in _FROM_ANNA:
-        return prepared
-    raw = as_object(part.raw)
-    outline = {"type": raw.get("type")} | ({"input": ""} if takes_free_text(raw) else {})
-    features = replace(prepared.features, label=WITHHELD, terms=(), redacted=False, command_name=None)
-    features = replace(features, path=None, edited=(), changed=None, shell_folder="")
-    return Prepared(Content("", encode(outline).decode()), prepared.size, features)
