@@ -10,7 +10,7 @@ from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
 _FILE = re.compile(r"running \d++ tests? from (\S++)$")
 _TEST = re.compile(
-    r" *+(?P<title>.+?) \.\.\.(?: (?P<mark>ok|FAILED|ignored)(?P<steps> \(due to [^)]*+\))? \(\w++\))?$"
+    r" *+(?P<title>.+?) \.\.\.(?: (?P<mark>ok|FAILED|ignored)(?P<steps> \(due to [^)]{0,80}+\))? \(\w++\))?$"
 )
 _EXPLAINED = re.compile(
     r"(?P<name>\S.*?) => (?P<file>[^\s:]++):\d++:\d++$|(?P<broken>\S++) \(uncaught error\)$"
