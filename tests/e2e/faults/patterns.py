@@ -3,6 +3,7 @@
 import ast
 import gc
 import importlib
+import inspect
 import pkgutil
 import random
 import re
@@ -20,7 +21,7 @@ import anna_tui
 
 ANCHORED = {"match", "fullmatch"}
 METHODS = ANCHORED | {"search", "findall", "finditer", "split", "sub", "subn"}
-MATCHED_BY_HELPERS = ("tools.checks.", "tools.classify:")
+MATCHED_BY_HELPERS = ("tools.checks.", "tools.classify:", "tools.mistakes.wordings:_patterns")
 """Where a pattern that is handed to a function or kept in a table is only ever tried at the start."""
 CHARACTERS = "a1 A_./-\t:\n" + string.punctuation + string.ascii_letters + string.digits + "\x1b\r\0é"
 
@@ -67,6 +68,9 @@ def _held_by(module, tree):
     for name, value in vars(module).items():
         if isinstance(value, re.Pattern):
             yield name, value, None
+        elif hasattr(value, "cache_info"):  # what it holds now would depend on the tests that ran before
+            is_table = value.__module__ == module.__name__ and not inspect.signature(value).parameters
+            yield from ((name, pattern, None) for pattern in _within(value() if is_table else None, set()))
         elif not name.startswith("__"):
             yield from ((name, pattern, None) for pattern in _within(value, set()))
     for node in ast.walk(tree):
@@ -81,7 +85,9 @@ def _within(value, seen):
         yield value
     elif id(value) not in seen and not isinstance(value, ModuleType | FunctionType | type):
         seen.add(id(value))
-        if type(value).__module__.startswith(("builtins", "anna_tui", "functools")):
+        if type(value).__module__.startswith(("builtins", "anna_tui", "functools")) and not hasattr(
+            value, "cache_info"
+        ):
             for inner in gc.get_referents(value):
                 yield from _within(inner, seen)
 
