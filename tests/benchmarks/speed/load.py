@@ -2,7 +2,6 @@
 
 import asyncio
 import http.client
-import json
 import random
 import time
 from collections import defaultdict
@@ -12,7 +11,7 @@ import aiohttp
 
 from tests.benchmarks.speed.bench import Row, mb, ms, times
 from tests.benchmarks.speed.delay import Race
-from tests.benchmarks.speed.material import MODEL, requests
+from tests.benchmarks.speed.material import requests
 from tests.benchmarks.speed.processes import resident_bytes, wait_until_quiet
 from tests.benchmarks.speed.routes import DIRECT, PATH, headers, routes, turns_recorded
 from tests.benchmarks.speed.servers import PAUSE_HEADER
@@ -79,13 +78,8 @@ def sessions(bench):
     with routes(bench, home) as servers:
         connection = http.client.HTTPConnection("127.0.0.1", (anna := servers["anna"]).port)
         for number in range(2 * half):
-            body = {
-                "model": MODEL,
-                "stream": True,
-                "messages": [{"role": "user", "content": f"Task {number}."}],
-            }
-            connection.request("POST", PATH, json.dumps(body).encode(), headers(f"s{number}"))
-            connection.getresponse().read()
+            connection.request("POST", PATH, next(requests(f"s{number}")), headers(f"s{number}"))
+            assert b"message_stop" in connection.getresponse().read()
             if number % 250 == 249:  # so that the queue is not what is measured
                 wait_until_quiet(anna.pid)
             if number % half == half - 1:
