@@ -26,17 +26,8 @@ _SOURCE = Path(__file__).parents[1]
 _ATTEMPTS, _PAUSE_SECONDS = 40, 0.025
 _ENDING_SECONDS = 5
 _OF_THE_MACHINE = (
-    *(
-        "PATH",
-        "LD_LIBRARY_PATH",
-        "DYLD_LIBRARY_PATH",
-        "TMPDIR",
-        "USER",
-        "LOGNAME",
-        "LANG",
-        "LC_ALL",
-        "LC_CTYPE",
-    ),
+    *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "TMPDIR"),
+    *("USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE"),
     *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX", "PYTHONDONTWRITEBYTECODE"),
     *("SSH_CONNECTION", "SSH_TTY", "SSH_CLIENT", "DISPLAY", "WAYLAND_DISPLAY", "TERM"),
 )
@@ -58,7 +49,7 @@ class RecorderLease:
         self._files = _files()
         self._folders = _folder_variables()
         limits = os.nice(0), *map(resource.getrlimit, _LIMITS)  # a recorder inherits them
-        name = _digest((self._files, self._folders, limits))
+        name = xxhash.xxh64_hexdigest(ascii((self._files, self._folders, limits)).encode())
         self._file = Path(f"{paths.store_file()}-recorder-{name}")
         self._started: subprocess.Popen[bytes] | None = None
         self._reserved: socket.socket | None = None
@@ -126,14 +117,10 @@ def release(file: Path, address: Path) -> None:
     _remove_socket(address)
 
 
-def _files() -> str:
-    """A name for the installed code and the store. It changes if any source file does, or the store moves."""
+def _files() -> object:
+    """A value that changes if any of the installed source files does, or the store moves."""
     store = paths.store_file()
-    return _digest((sys.executable, sorted(_stamps(str(_SOURCE))), store.exists() and store.stat().st_ino))
-
-
-def _digest(value: object) -> str:
-    return xxhash.xxh64_hexdigest(ascii(value).encode())
+    return sys.executable, sorted(_stamps(str(_SOURCE))), store.exists() and store.stat().st_ino
 
 
 def _stamps(folder: str) -> Iterator[tuple[str, int]]:

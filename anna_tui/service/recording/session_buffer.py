@@ -54,12 +54,11 @@ class SessionBuffer:
 
     def has_turn_of(self, step: ContextDelta) -> bool:
         """Whether this very request is on record, as when a recorder stored it and died before it said so."""
-        return all(self.knows(keyed.key) for keyed in (*step.sent, *step.reply)) and any(
-            set(self.numbers(step.sent)) <= set(turn.context)
-            and (not step.call or self.numbers(step.reply) == list(turn.reply))
-            for turn in self.turns.values()
-            if turn.source is Source.WIRE and turn.at == step.at
-        )
+        same_time = [t for t in self.turns.values() if t.source is Source.WIRE and t.at == step.at]
+        if not same_time or not all(self.knows(keyed.key) for keyed in (*step.sent, *step.reply)):
+            return False
+        sent, reply = set(self.numbers(step.sent)), self.numbers(step.reply)
+        return any(sent <= set(t.context) and (not step.call or reply == list(t.reply)) for t in same_time)
 
     def add_block(self, block_id: str | None, keyed: KeyedPart, prepared: Prepared, at: float) -> None:
         """Adds a block or, given no id, a new version of the block that has the part's key."""
