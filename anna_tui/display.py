@@ -1,11 +1,12 @@
 """Text and numbers as a person is shown them, in the interface and on the command line."""
 
 import difflib
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from anna_tui.regexes import Regex
+
+_UNSAFE = Regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _AGES = ((86_400, "d"), (3_600, "h"), (60, "m"))
 
 

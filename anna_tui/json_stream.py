@@ -1,15 +1,16 @@
 """Reads JSON of any size, holding little more than one of its inner values at a time."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, TextIO
+
+from anna_tui.regexes import Regex
 
 CHUNK = 2**18
 """The characters that are read at a time."""
 _LONGEST_VALUE = 2**28
 _MARGIN = 32  # a number or an escape that ends nearer than this to the end of what was read may go on
-_SPACE = re.compile(r"[\s\ufeff]*")  # files that were joined have a byte-order mark each
+_SPACE = Regex(r"[\s\ufeff]*")  # files that were joined have a byte-order mark each
 _DECODER = json.JSONDecoder(strict=False)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from anna_tui.agents.profile import Markers
 from anna_tui.agents.registry import PROFILES
 from anna_tui.model.parts import Kind
+from anna_tui.regexes import Regex
 
 
 def _all(field: Callable[[Markers], tuple[str, ...]]) -> tuple[str, ...]:
@@ -18,41 +19,41 @@ def _all(field: Callable[[Markers], tuple[str, ...]]) -> tuple[str, ...]:
 FILE_ANNOUNCEMENTS = _all(lambda markers: markers.file_announcements)
 SUMMARY_QUESTIONS = _all(lambda markers: markers.summary_questions)
 _SUMMARY_OPENINGS = _all(lambda markers: markers.summaries)
-_SUMMARY_REQUEST = re.compile("|".join(_all(lambda markers: markers.summary_requests)))
-_SUMMARISER = re.compile("|".join(_all(lambda markers: markers.summary_instructions)))
-_SIDE_QUESTION = re.compile("|".join(_all(lambda markers: markers.side_questions)))
+_SUMMARY_REQUEST = Regex("|".join(_all(lambda markers: markers.summary_requests)))
+_SUMMARISER = Regex("|".join(_all(lambda markers: markers.summary_instructions)))
+_SIDE_QUESTION = Regex("|".join(_all(lambda markers: markers.side_questions)))
 # These count only where a text opens. What follows is never searched for their end, which a file could fake.
 _TAGS = f"<(?:{'|'.join(_all(lambda markers: markers.tags))})"
-_REMINDER = re.compile("|".join((_TAGS, *_all(lambda markers: markers.reminders))))
-_EVENT = re.compile("|".join(_all(lambda markers: markers.events)))
-_APPENDED = re.compile(rf"\n\s{{0,9}}(?:{_TAGS}|{'|'.join(_all(lambda markers: markers.attachments))})")
+_REMINDER = Regex("|".join((_TAGS, *_all(lambda markers: markers.reminders))))
+_EVENT = Regex("|".join(_all(lambda markers: markers.events)))
+_APPENDED = Regex(rf"\n\s{{0,9}}(?:{_TAGS}|{'|'.join(_all(lambda markers: markers.attachments))})")
 # Agents add tags with every release. Theirs have names of several words, and wrap the whole text.
-_OPENING_TAG = re.compile(r"<[a-z]+(?:[-_][a-z]+)+(?: [^<>]*)?>")
-_CLOSING_TAG = re.compile(r"</[a-z]+(?:[-_][a-z]+)+>\s*\Z")
-_COMMAND = re.compile(
+_OPENING_TAG = Regex(r"<[a-z]+(?:[-_][a-z]+)+(?: [^<>]*)?>")
+_CLOSING_TAG = Regex(r"</[a-z]+(?:[-_][a-z]+)+>\s*\Z")
+_COMMAND = Regex(
     r"\s*<command-message>[^<]*</command-message>\s*<command-name>(/[^<]+)</command-name>"
     r"\s*(?:<command-args>(.*)</command-args>\s*)?",
     re.DOTALL,
 )
-_EDITOR_CONTEXT = re.compile(r"\s*# (?:Context from my IDE|Files mentioned by|Selected text|\w+ comments:)")
-_EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
-_PASTED = re.compile(r"\s*# Files mentioned by the user:\s+## (.+): \S")
-_GOAL = re.compile(
+_EDITOR_CONTEXT = Regex(r"\s*# (?:Context from my IDE|Files mentioned by|Selected text|\w+ comments:)")
+_EDITOR_REQUEST = Regex(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_PASTED = Regex(r"\s*# Files mentioned by the user:\s+## (.+): \S")
+_GOAL = Regex(
     r"\s*<command-name>(/(?:goal|plan|loop))</command-name>\s*<command-message>[^<]*</command-message>"
     r"\s*<command-args>(\s*\S+\s+\S.*)</command-args>\s*",
     re.DOTALL,
 )
 # To the last closing tag, since a selected text may hold one.
-_PREAMBLE = re.compile(
+_PREAMBLE = Regex(
     r"(?:\s*<(ide_\w+|system[-_](?:reminder|instructions?)|environment_context)>(?>.*</\1>)){1,9}", re.DOTALL
 )
-_QUEUED = re.compile(
+_QUEUED = Regex(
     r"The user sent a new message while you were working:\n(.*)\n\n(?:This is how Claude Code|IMPORTANT: )",
     re.DOTALL,
 )
-_APPROVED_PLAN = re.compile(r"(Implement the following plan:|PLEASE IMPLEMENT THIS PLAN:)\s*(?:# (.*))?")
+_APPROVED_PLAN = Regex(r"(Implement the following plan:|PLEASE IMPLEMENT THIS PLAN:)\s*(?:# (.*))?")
 # A brief, a note or pins from one of anna's hooks and nothing else, bare (Codex) or as Claude Code wraps it.
-_HOOK_TEXT = re.compile(
+_HOOK_TEXT = Regex(
     r"\s*(?:<system-reminder>\n)?(?:[\w:.-]{1,200} hook additional context: )?"
     r"(?:<(anna-memory|anna-note|pinned_*)>\n(?>.*?\n</\1>)\s*)+(?:</system-reminder>\s*)?",
     re.DOTALL,

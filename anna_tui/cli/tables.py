@@ -1,18 +1,18 @@
 """Fits tables and prose to the width of a terminal. A pipe gets neither cut nor wrapped."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
 from anna_tui.display import cells_of
+from anna_tui.regexes import Regex
 
 _GAP = "  "
 _READABLE, _NARROWEST = 28, 16
 """Widths of a column of text: below the first, spare columns make way for it."""
 _OF_PATHS = ("file", "read again")
-_LEAD = re.compile(r"\S+  +(?=\S)| *")
+_LEAD = Regex(r"\S+  +(?=\S)| *")
 
 
 def table(

@@ -1,15 +1,15 @@
 """Tells whether two sessions hold the same model call, and which of them made it."""
 
-import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from operator import eq
 
 from anna_tui.model.copies import DISTINCTIVE_ID_LENGTH, HeldCall, Holder
 from anna_tui.model.ranges import BlockRanges
+from anna_tui.regexes import Regex
 
-_MADE_UP_ID = re.compile(r"[0-9a-f]{32}")  # a hash of the context, for a call without an id of its own
-_LONG_RUN = re.compile(rf"[0-9A-Za-z]{{{DISTINCTIVE_ID_LENGTH},}}")
+_MADE_UP_ID = Regex(r"[0-9a-f]{32}")  # a hash of the context, for a call without an id of its own
+_LONG_RUN = Regex(rf"[0-9A-Za-z]{{{DISTINCTIVE_ID_LENGTH},}}")
 _FEWEST_CHARACTERS = 7  # different ones in such a run. Fewer make a counter or padding.
 _LONGEST_ANSWER = 1800  # seconds between a request on the wire and its reply in a transcript
 _LEAD_UP = 16  # blocks before a call that must agree where no id vouches for it

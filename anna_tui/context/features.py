@@ -12,6 +12,7 @@ from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.tools import Stop
 from anna_tui.redact import redact
 from anna_tui.redact.placeholders import has_placeholder
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits.errors import PATCH_FAILURE
 from anna_tui.tools.outcome import read_result
 
@@ -19,24 +20,24 @@ _MOST_TERMS = 16
 MOST_FILES = 100
 _SCANNED = 4_000  # characters at each end: failures are announced first or summed up last
 
-_FAILURE = re.compile(
+_FAILURE = Regex(
     r"\n(?:Traceback \(most recent call last\)|FAILED |--- FAIL|FAIL\s|panic: |fatal: |npm ERR!"
     r"|error(?:\[E\d+\]| TS\d+)?: |[A-Z]\w{0,40}Error: |(?:Exit [cC]ode:?|Process exited with code) [1-9]"
     r"|[= ]{0,80}(?:Tests:? +)?[1-9]\d{0,5} failed\b)"
 )
-_EXIT_CODE = re.compile(r'"exit_code": ?[1-9]')
-_CORRECTION = re.compile(
+_EXIT_CODE = Regex(r'"exit_code": ?[1-9]')
+_CORRECTION = Regex(
     r"(?:^|[.!?\n]\s{0,3})(?:(?:no|oh|hm+|but|ok|okay)[, ]{1,2})?"
     r"(?:actually\b|wait[,.!:—-]|wait (?:a|no|i|that)\b|no[,.!] |nope\b|scratch that|i was wrong|i meant\b"
     r"|correction:|that(?:'s| is| was) (?:wrong|not (?:right|what))|on second thought)",
     re.IGNORECASE,
 )
-_NUMBERED = re.compile(r" *\d+[\t→]")
-_TAG = re.compile(r"</?[a-z][\w -]{2,30}>")
-_WORD = re.compile(r"[A-Za-z_][\w-]*+(?:\.[a-z]{1,4}\b(?!\())?")
-_DISTINCTIVE = re.compile(r"[a-z][A-Z]|\w_\w|\w\w\.[a-z]+$")
-_FIRST_RECORD = re.compile(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{1,40}: )?(.{1,200})")
-_DEFINED = re.compile(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
+_NUMBERED = Regex(r" *\d+[\t→]")
+_TAG = Regex(r"</?[a-z][\w -]{2,30}>")
+_WORD = Regex(r"[A-Za-z_][\w-]*+(?:\.[a-z]{1,4}\b(?!\())?")
+_DISTINCTIVE = Regex(r"[a-z][A-Z]|\w_\w|\w\w\.[a-z]+$")
+_FIRST_RECORD = Regex(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{1,40}: )?(.{1,200})")
+_DEFINED = Regex(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
 
 
 def call_features(call: BlockFeatures, text: str) -> BlockFeatures:

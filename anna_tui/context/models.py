@@ -4,14 +4,15 @@ import math
 import re
 
 from anna_tui.model.parts import Image
+from anna_tui.regexes import Regex
 
-_CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?", re.IGNORECASE)
-_GPT_VERSION = re.compile(r"gpt-(\d)(?:[-.](\d)(?!\d))?", re.IGNORECASE)
-_MISTRAL = re.compile(r"(?:mi|code|dev|magi|mini|lean)stral|[mp]ixtral", re.IGNORECASE)
-_NEEDS_THINKING_BACK = re.compile(r"deepseek|kimi|moonshot", re.IGNORECASE)
-_OTHER_FAMILIES = re.compile(r"glm|qwen|minimax|mimo|gpt|gemini|gemma|grok|llama|nemotron", re.IGNORECASE)
+_CLAUDE_VERSION = Regex(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?", re.IGNORECASE)
+_GPT_VERSION = Regex(r"gpt-(\d)(?:[-.](\d)(?!\d))?", re.IGNORECASE)
+_MISTRAL = Regex(r"(?:mi|code|dev|magi|mini|lean)stral|[mp]ixtral", re.IGNORECASE)
+_NEEDS_THINKING_BACK = Regex(r"deepseek|kimi|moonshot", re.IGNORECASE)
+_OTHER_FAMILIES = Regex(r"glm|qwen|minimax|mimo|gpt|gemini|gemma|grok|llama|nemotron", re.IGNORECASE)
 # What Bedrock, Vertex and gateways put around a name: a path, a region and a maker, a revision or an option.
-_WRAPPING = re.compile(
+_WRAPPING = Regex(
     r"\A(?:.*/)?(?:[a-z-]+\.(?=[a-z]))*(?:databricks-)?"
     r"|(?:-v\d+)?[@\[].*|-v\d+:\d.*|:(?:thinking|nitro|floor|online|exacto)\Z"
 )
@@ -91,6 +92,6 @@ def _tiles(image: Image) -> int:
     return math.ceil(image.width * scale / 512) * math.ceil(image.height * scale / 512)
 
 
-def _version(pattern: re.Pattern[str], model: str) -> tuple[int, int] | None:
+def _version(pattern: Regex[str], model: str) -> tuple[int, int] | None:
     found = pattern.search(model)
     return (int(found[1]), int(found[2] or 0)) if found else None

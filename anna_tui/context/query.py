@@ -7,6 +7,7 @@ from itertools import islice
 
 from anna_tui.display import printable
 from anna_tui.model.hits import Query
+from anna_tui.regexes import Regex
 from anna_tui.tools.javascript import without_escapes
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana, Han and Hangul run words together, and so do emoji.
@@ -14,10 +15,10 @@ _UNSPACED = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
     "\ufe0f\uff66-\uff9f\U0001f000-\U0003ffff"
 )
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_]")
-_TERM = re.compile(r'"([^"]+)"(?!\S)|(\S+)')
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNSPACED_RUN = Regex(f"[{_UNSPACED}]+")
+_WORD = Regex(rf"[^\W_{_UNSPACED}]+|[^\W_]")
+_TERM = Regex(r'"([^"]+)"(?!\S)|(\S+)')
+_UNSTORABLE = Regex("[\x00\ud800-\udfff]")
 _MOST_TERMS = 32
 _LONGEST_TERM = 400
 _USUAL_LENGTH = 1_000
@@ -41,8 +42,8 @@ def indexable(text: str) -> str:
 class Matcher:
     def __init__(self, query: Query) -> None:
         phrases = [_pattern(phrase) for phrase in query.phrases]
-        self._terms = [re.compile(each) for each in (*phrases, *map(re.escape, query.symbols))]
-        self._whole = re.compile(_pattern(" ".join(query.phrases))) if len(phrases) > 1 else None
+        self._terms = [Regex(each) for each in (*phrases, *map(re.escape, query.symbols))]
+        self._whole = Regex(_pattern(" ".join(query.phrases))) if len(phrases) > 1 else None
 
     def score(self, text: str) -> float:
         """How well the text matches: as in BM25, and more for the words in the order typed."""

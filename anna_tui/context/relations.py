@@ -1,6 +1,5 @@
 """What later blocks say about earlier ones: references, re-reads, fixes and corrections."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -10,12 +9,13 @@ from anna_tui.model.blocks import Activity, Block, BlockFeatures
 from anna_tui.model.entries import BlockFlag, FileChanges, Relations, TreeHistory
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.tools import Stop
+from anna_tui.regexes import Regex
 
 _PREAMBLE = (Kind.SYSTEM, Kind.TOOL_DEFINITION, Kind.UNSEEN)
 _CORRECTION_REACH = 30  # blocks
 _NOTHING = Relations()
 _INSTRUCTIONS = Relations(frozenset({BlockFlag.INSTRUCTIONS}))
-_COMMAND_END = re.compile(r"[|;&]| \d?>")
+_COMMAND_END = Regex(r"[|;&]| \d?>")
 
 _Verdict = tuple[BlockFlag | None, int | None]
 """A flag, and the turn at which a later block earned it."""

@@ -1,7 +1,5 @@
 """Pairs tool calls with their results, and makes an action of each, with its outcome and duration."""
 
-import re
-
 from msgspec.structs import replace
 
 from anna_tui.display import one_line
@@ -9,15 +7,16 @@ from anna_tui.model.actions import Action, ActionOutcome, ActionType, BlockHeade
 from anna_tui.model.blocks import Activity, BlockFeatures
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.tools import Stop, ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import kind_of, stop_in
 from anna_tui.tools.edits.errors import PATCH_FAILURE
 from anna_tui.tools.names import label_of, name_of
 from anna_tui.tools.outcome import read_result
 
-_EXIT_CODE = re.compile(r'(?:Exit code:?|exited with code|"exit_code":) ?-?[1-9]|^Script failed')
-_WALL_TIME = re.compile(r"Wall time:? (\d{1,6}(?:\.\d+)?) seconds")
-_COMPLAINT = re.compile(r"(?i)error|fail|fatal|panic|denied|not found|no such")
-_ERROR_TAG = re.compile(r"</?tool_use_error>")
+_EXIT_CODE = Regex(r'(?:Exit code:?|exited with code|"exit_code":) ?-?[1-9]|^Script failed')
+_WALL_TIME = Regex(r"Wall time:? (\d{1,6}(?:\.\d+)?) seconds")
+_COMPLAINT = Regex(r"(?i)error|fail|fatal|panic|denied|not found|no such")
+_ERROR_TAG = Regex(r"</?tool_use_error>")
 _SHORT = 400
 _LONGEST_WAIT = 300  # blocks that may pass before a call is taken to have no result
 

@@ -13,10 +13,11 @@ from anna_tui.config import read_toml
 from anna_tui.jsonio import Json, as_object, as_text, object_in, value_at
 from anna_tui.launch.gateways import read_settings_text
 from anna_tui.launch.spec import LaunchRequest, option_values
+from anna_tui.regexes import Regex
 
 SYSTEM_FOLDER = Path("/etc/codex")
 _BUILT_IN = "openai"
-_ATTACHED = re.compile(r"(-[pc])([^=].*)", re.DOTALL)
+_ATTACHED = Regex(r"(-[pc])([^=].*)", re.DOTALL)
 _PERSONAL_PLANS = ("free", "go", "plus", "pro", "prolite")
 
 

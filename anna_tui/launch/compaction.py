@@ -1,8 +1,8 @@
 """Reads the sizes and shares in agents' settings. One that cannot be read counts as not set."""
 
-import re
+from anna_tui.regexes import Regex
 
-_NUMBER = re.compile(r"(\d{1,12}(?:\.\d+)?)([km]?)")
+_NUMBER = Regex(r"(\d{1,12}(?:\.\d+)?)([km]?)")
 _UNITS = {"": 1, "k": 1_000, "m": 1_000_000}
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from io import StringIO
@@ -15,8 +14,9 @@ from anna_tui.errors import AnnaError
 from anna_tui.jsonio import Json, as_object
 from anna_tui.launch.spec import LaunchRequest
 from anna_tui.model.routes import Inherited, Route, route_url
+from anna_tui.regexes import Regex
 
-_VERSION = re.compile(r"/v\d\w*$")
+_VERSION = Regex(r"/v\d\w*$")
 
 
 class Api(Struct, frozen=True):

@@ -19,6 +19,7 @@ from anna_tui.launch.compaction import tokens_in
 from anna_tui.launch.gateways import RouteCollector, existing_paths, parse_settings, read_settings_text
 from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, option_values
 from anna_tui.model.limits import CompactionSettings
+from anna_tui.regexes import Regex
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
 # A plugin would reach other shells than bash too, but makes OpenCode wait minutes for npm when offline.
@@ -26,7 +27,7 @@ _STARTUP_FILE = StartupFile("BASH_ENV", mark="OPENCODE")
 _TIMEOUT_SECONDS = 120
 _LONGEST_ANSWER, _USUAL_RESERVE = 32_000, 20_000
 _MOST_MODELS = 1_000  # their limits reach anna's server in one variable, of at most 128 KB
-_LISTED_MODEL = re.compile(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
+_LISTED_MODEL = Regex(r"^\{$.*?^\}$", re.MULTILINE | re.DOTALL)
 # Where these libraries send requests when the catalogue gives no address.
 _DEFAULT_URLS = {
     "@ai-sdk/anthropic": "https://api.anthropic.com/v1",

@@ -15,9 +15,10 @@ from anna_tui.agents.profile import Profile
 from anna_tui.errors import AnnaError
 from anna_tui.jsonio import as_object, as_text
 from anna_tui.redact import encodable
+from anna_tui.regexes import Regex
 from anna_tui.text_files import read_text
 
-_FRONT_MATTER = re.compile(r"\A--- *\n.*?\n--- *\n", re.DOTALL)
+_FRONT_MATTER = Regex(r"\A--- *\n.*?\n--- *\n", re.DOTALL)
 
 
 def command_templates(profile: Profile, folder: str | None) -> list[str]:

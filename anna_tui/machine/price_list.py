@@ -1,7 +1,6 @@
 """Models' windows and prices, from the list that ships inside genai-prices."""
 
 import json
-import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import lru_cache
@@ -14,12 +13,13 @@ from anna_tui import paths
 from anna_tui.context.models import claude_version, plain_name, presumed_window
 from anna_tui.machine import caches
 from anna_tui.model.money import Rates
+from anna_tui.regexes import Regex
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice, PriceVariant
 
-_BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)+[a-z]")
-_FAST_NAME = re.compile(r"((?:claude|gpt)-.{1,60})-fast\Z")  # how OpenCode and gateways name a fast tier
+_BEDROCK_NAME = Regex(r"(?:[a-z-]+\.)+[a-z]")
+_FAST_NAME = Regex(r"((?:claude|gpt)-.{1,60})-fast\Z")  # how OpenCode and gateways name a fast tier
 _PRICE_PERIOD = 1800  # seconds; prices change with the date, and some with the time of day
 
 

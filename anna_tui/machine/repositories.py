@@ -10,11 +10,12 @@ import xxhash
 
 from anna_tui.model.projects import Repository
 from anna_tui.redact import encodable
+from anna_tui.regexes import Regex
 
 # Git makes these with the repository and seldom touches them. Only a template brings the first two.
 _SELDOM_CHANGED = ("description", "hooks", "objects/info", "config")
 _MOST_BYTES = 65_536
-_OWN_COMMIT = re.compile(r"^.*\tcommit\b.*$", re.MULTILINE)  # two clones may log the same `clone`
+_OWN_COMMIT = Regex(r"^.*\tcommit\b.*$", re.MULTILINE)  # two clones may log the same `clone`
 
 
 def repository_at(top: Path) -> Repository | None:

@@ -1,6 +1,5 @@
 """The tools that an agent may call. A docstring here is a description that sits in every context."""
 
-import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -12,6 +11,7 @@ from anna_tui.memory.pitfalls import sentence
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.decisions import Decider, DecisionScope, DecisionType, Priority
 from anna_tui.model.findings import Line
+from anna_tui.regexes import Regex
 from anna_tui.render import memory
 from anna_tui.service import search
 from anna_tui.service.decisions import manual
@@ -27,7 +27,7 @@ _SHOWN = 5
 _LESSONS = 3
 _DIFF_LINES = 6
 _HITS = 8
-_ECHO = re.compile(r"anna_+(?:search|record|fetch_original|tried_before)|<anna-memory")
+_ECHO = Regex(r"anna_+(?:search|record|fetch_original|tried_before)|<anna-memory")
 
 
 class Asker(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Where a request is forwarded to, and whether it is the agent's."""
 
 import asyncio
-import re
 from collections.abc import Mapping
 from urllib.parse import parse_qs, quote
 
@@ -11,15 +10,16 @@ from yarl import URL
 from anna_tui.errors import AnnaError
 from anna_tui.model.routes import Inherited, Route, find_route
 from anna_tui.proxy.peers import Connection, inherited_environment
+from anna_tui.regexes import Regex
 from anna_tui.wire.callers import caller_of
 
 _ANTHROPIC, _OPENAI = "https://api.anthropic.com", "https://api.openai.com/v1"
 _CHATGPT = "https://chatgpt.com/backend-api/codex"
 _GEMINI, _CODE_ASSIST = "https://generativelanguage.googleapis.com", "https://cloudcode-pa.googleapis.com"
 _CHATGPT_LOGIN = "chatgpt-account-id"
-_CREDENTIAL_HEADER = re.compile(r"(?i)((?<!proxy-)authorization|-auth|api-?key|-security-token)$")
-_OPENAI_KEY = re.compile(r"sk-(proj|svcacct|admin)-|sk-[\w-]+T3BlbkFJ")
-_GEMINI_PATH = re.compile(r"(/upload)?/v1(beta|alpha)?/(?!projects/|publishers/|chat/|responses|messages)")
+_CREDENTIAL_HEADER = Regex(r"(?i)((?<!proxy-)authorization|-auth|api-?key|-security-token)$")
+_OPENAI_KEY = Regex(r"sk-(proj|svcacct|admin)-|sk-[\w-]+T3BlbkFJ")
+_GEMINI_PATH = Regex(r"(/upload)?/v1(beta|alpha)?/(?!projects/|publishers/|chat/|responses|messages)")
 _AS_TYPED = "%/:?[]@!$&'()*+,;="
 _UNKNOWN_PROVIDER = (
     "anna did not forward a request, because its key is not one of Anthropic's, OpenAI's or Google's."

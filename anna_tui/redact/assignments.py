@@ -9,6 +9,7 @@ from anna_tui.redact.exposure import WITH_CREDENTIALS, exposure_of_line
 from anna_tui.redact.names import KEYWORDS, NameKind, kind_of_name
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
+from anna_tui.regexes import Regex
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _LOOKBACK = 120  # characters
@@ -28,28 +29,26 @@ _LINK = rf"""(?P<link>
     | (?P<tag>>|{_QUOTE}>|</key>{_INDENT}<string>)
     | (?P<space>(?:[ ]is:?|[ ]string[ ]=|[ \t]{{1,40}}+\|)?[ \t])
     )[ \t]{{0,40}}+"""
-_AFTER_KEYWORD = {
-    keyword: re.compile(rf"{keyword}[\w.-]{{0,40}}+{_LINK}", re.VERBOSE) for keyword in KEYWORDS
-}
-_AFTER_ANY_NAME = re.compile(rf"\w\b(?![.-]){_LINK}", re.VERBOSE)
+_AFTER_KEYWORD = {keyword: Regex(rf"{keyword}[\w.-]{{0,40}}+{_LINK}", re.VERBOSE) for keyword in KEYWORDS}
+_AFTER_ANY_NAME = Regex(rf"\w\b(?![.-]){_LINK}", re.VERBOSE)
 
-_QUOTED = re.compile(
+_QUOTED = Regex(
     r"""(?:[bru@]|(?:[A-Z]\w{0,20}|\[\]byte)\(b?)?(?P<quote>(?:\\?"){3}|\\{0,7}+["'`])"""
     r"""(?P<value>(?>\\?[^\n]){0,4096}?)(?P=quote)"""
 )
 # A quote ends it only where it could be closing a string that the whole assignment is in.
-_WORD = re.compile(r"""(?:[^\s"'`\\]|\\++(?![\s"'])|["'`](?=\w))*+""")
-_MORE_WORDS = re.compile(r"""(?:[ ](?![\s#]|[\w.-]++=)(?:[^\s"\\]|\\++(?![\s"]))++)*+""")
-_PLAIN_WORD = re.compile(r"[a-z0-9-]{1,80}+(?:[ \r]{0,4}+(?:\n|$)| \w++=|\\?\")")
-_IN_CALL = re.compile(r"\(|, $|\s\s$")  # where `name=value` is a keyword argument
-_FLAG = re.compile(r"\w --?[a-z][a-z-]{0,30}[ =]\w")
-_OPERAND = re.compile(r"\w{6}")
-_DEFAULT = re.compile(r"[-=]?+((?![?+]|\d++:)[^}]++)")
-_LAST_IN_LINE = re.compile(r"""(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+'|\S{1,200}+);?[ \r]{0,4}+(?:\n|$)""")
-_CLOSING_TAG = re.compile(r"</[a-z][a-z_-]{2,30}>")
-_NEXT_FIELD = re.compile(r"[;&,][A-Za-z][A-Za-z_.-]{2,30}=|;[A-Z][a-z]+$")
+_WORD = Regex(r"""(?:[^\s"'`\\]|\\++(?![\s"'])|["'`](?=\w))*+""")
+_MORE_WORDS = Regex(r"""(?:[ ](?![\s#]|[\w.-]++=)(?:[^\s"\\]|\\++(?![\s"]))++)*+""")
+_PLAIN_WORD = Regex(r"[a-z0-9-]{1,80}+(?:[ \r]{0,4}+(?:\n|$)| \w++=|\\?\")")
+_IN_CALL = Regex(r"\(|, $|\s\s$")  # where `name=value` is a keyword argument
+_FLAG = Regex(r"\w --?[a-z][a-z-]{0,30}[ =]\w")
+_OPERAND = Regex(r"\w{6}")
+_DEFAULT = Regex(r"[-=]?+((?![?+]|\d++:)[^}]++)")
+_LAST_IN_LINE = Regex(r"""(?:"[^"\n]{1,200}+"|'[^'\n]{1,200}+'|\S{1,200}+);?[ \r]{0,4}+(?:\n|$)""")
+_CLOSING_TAG = Regex(r"</[a-z][a-z_-]{2,30}>")
+_NEXT_FIELD = Regex(r"[;&,][A-Za-z][A-Za-z_.-]{2,30}=|;[A-Z][a-z]+$")
 # What may be in front of a line's first name: grep's path, a line number, a list's or a diff's mark.
-_MARGIN = re.compile(
+_MARGIN = Regex(
     r"""(?:.*"output":"|\s*+\d++\t)?(?:[\w./-]++:)?[\s\d:|#+>-]*+(?:export |declare -x |set )?[\\"']*+"""
 )
 
@@ -94,7 +93,7 @@ def _secret_after(link: re.Match[str], plain: str, exposure: Exposure | None) ->
     return Secret(start, end, "password" if kind is NameKind.PASSWORD else "secret")
 
 
-def _end_of(pattern: re.Pattern[str], plain: str, start: int, limit: int) -> int:
+def _end_of(pattern: Regex[str], plain: str, start: int, limit: int) -> int:
     found = pattern.match(plain, start, limit)
     return found.end() if found else start
 

@@ -1,12 +1,11 @@
 """What a file's name says about the secrets in it."""
 
-import re
-
 from anna_tui.model.blocks import Exposure
+from anna_tui.regexes import Regex
 
 WITH_CREDENTIALS = (Exposure.CREDENTIALS, Exposure.SECRET)
-_NOT_THE_REAL_ONE = re.compile(r"[._-](?:example|sample|template|dist|md|[cm]?[jt]s|py|sh|rs|go)$")
-_CREDENTIALS_FILE = re.compile(
+_NOT_THE_REAL_ONE = Regex(r"[._-](?:example|sample|template|dist|md|[cm]?[jt]s|py|sh|rs|go)$")
+_CREDENTIALS_FILE = Regex(
     r"\.env(?:rc|[._*-][\w.*-]*+)?|[\w.-]+\.env|\.dev\.vars|\.flaskenv|environ|\.secrets?"
     r"|[._]netrc|\.pgpass|\.?my\.cnf|\.npmrc|\.pypirc|\.git-credentials|\.htpasswd|\.s3cfg|\.boto|\.authinfo"
     r"|\.dockercfg|\.terraformrc|\.databrickscfg|kubeconfig|rclone\.conf|userlist\.txt"
@@ -14,17 +13,15 @@ _CREDENTIALS_FILE = re.compile(
     r"|[\w.-]+\.tfvars"
     r"|(?:[\w.-]*[._-])?(?:credentials|creds|secrets?)(?:\.\w++)?\.(?:json|ya?ml|toml|ini|csv|properties)"
 )
-_CREDENTIALS_PATH = re.compile(
+_CREDENTIALS_PATH = Regex(
     r"(?:^|/)(?:credentials(?:\.txt)?|\.kube/config|\.docker/config\.json|\.bundle/config|gh/hosts\.yml|secrets\.txt)$"
 )
-_SECRET_FILE = re.compile(
-    r"[\w.-]+\.key|(?:[\w.-]*[._-])?(?:token|password|secret|api[_-]?key|pass)(?:\.txt)?"
-)
-_SETTINGS_FILE = re.compile(r"\.(?:ya?ml|ini|cfg|cnf|conf|properties)$")
-_TRANSLATIONS = re.compile(r"locales?/|i18n|translations?/|lang/|messages[._]")
+_SECRET_FILE = Regex(r"[\w.-]+\.key|(?:[\w.-]*[._-])?(?:token|password|secret|api[_-]?key|pass)(?:\.txt)?")
+_SETTINGS_FILE = Regex(r"\.(?:ya?ml|ini|cfg|cnf|conf|properties)$")
+_TRANSLATIONS = Regex(r"locales?/|i18n|translations?/|lang/|messages[._]")
 _LONGEST_PATH = 200
-_MATCH_IN_FILE = re.compile(r"""(?:[ ]*+\d++\t|.{0,20}"output":")?([\w./-]{1,200}+):""")
-_DIFF_HEADER = re.compile(r"\+\+\+ b/(\S++)")
+_MATCH_IN_FILE = Regex(r"""(?:[ ]*+\d++\t|.{0,20}"output":")?([\w./-]{1,200}+):""")
+_DIFF_HEADER = Regex(r"\+\+\+ b/(\S++)")
 _LONGEST_DIFF = 20_000  # characters from a file's header
 
 

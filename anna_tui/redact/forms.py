@@ -1,17 +1,17 @@
 """Finds secrets by their place: in a URL, a header, a command or a statement."""
 
-import re
 from collections.abc import Callable, Iterator
 
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.values import MASK, is_expression, is_jumble, is_stand_in, looks_made_up, looks_random
+from anna_tui.regexes import Regex
 
 ARGUMENT = (
     r"""(?:'([^'\n]{1,400}+)'|\\{0,7}+"([^"\\\n]{1,400}+)\\{0,7}+"|"""
     r"""(?!-)((?:[^\s"'`\\;)]|[;)](?=\w)){1,400}+))"""
 )
 """A word of a command. The last group that matched has it without its quotes."""
-_APP_PASSWORD = re.compile(r"[a-z]{4}(?: [a-z]{4}){3}")  # as Google shows one
+_APP_PASSWORD = Regex(r"[a-z]{4}(?: [a-z]{4}){3}")  # as Google shows one
 
 
 def is_given(value: str) -> bool:
@@ -31,7 +31,7 @@ def _is_no_word(value: str) -> bool:
 class _Form:
     def __init__(self, kind: str, pattern: str, accepts: Callable[[str], bool] = is_given) -> None:
         """`pattern` is for text in lower case. The last group that matched is the value."""
-        self.kind, self.pattern, self.accepts = kind, re.compile(pattern), accepts
+        self.kind, self.pattern, self.accepts = kind, Regex(pattern), accepts
 
 
 _QUOTE = r"""\\{0,7}+["']"""
@@ -126,8 +126,8 @@ _FORMS = {
         _Form("private key", r"private-lines: \d++\s++((?:[\w+/=]{20,64}+\s++){0,60}[\w+/=]++)"),  # PuTTY
     ),
 }
-_COOKIES = re.compile(r"""cookie[\\"']{0,4}(?::|, )[ \\"']{0,4}((?:[\w.-]{1,80}+=[^\s;"'\\]*+;? ?)++)""")
-_COOKIE = re.compile(r"=([^\s;]++)")
+_COOKIES = Regex(r"""cookie[\\"']{0,4}(?::|, )[ \\"']{0,4}((?:[\w.-]{1,80}+=[^\s;"'\\]*+;? ?)++)""")
+_COOKIE = Regex(r"=([^\s;]++)")
 
 
 def secrets_by_form(plain: str, lower: str) -> Iterator[Secret]:

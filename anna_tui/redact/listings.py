@@ -1,34 +1,32 @@
 """Finds secrets that have no name beside them, in output that is known to list them."""
 
-import re
 from collections.abc import Iterator
 
 from anna_tui.model.blocks import Exposure
 from anna_tui.redact.exposure import WITH_CREDENTIALS
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.values import MASK, is_jumble, is_place, is_stand_in, looks_random
+from anna_tui.regexes import Regex
 
 _LINE_START = r"""(?m)(?:^|(?<="output":"))[ ]{0,8}+(?:\d{1,6}+(?:[ ]?\t|[:|][ ]))?"""
 _LINE_END = r"""(?=[ \r]{0,4}+$|"[,}])"""
-_ALONE = re.compile(rf"""{_LINE_START}"?((?:[^\s"]|"(?=\w)){{4,}}+)"?{_LINE_END}""")
+_ALONE = Regex(rf"""{_LINE_START}"?((?:[^\s"]|"(?=\w)){{4,}}+)"?{_LINE_END}""")
 # In a table or a sentence. After a name and a sign, the name decides.
-_UNNAMED = re.compile(
+_UNNAMED = Regex(
     r"""(?:(?<=[\w"'][ \t,])|(?<=" ")|(?<=" \\")|(?<= \t))[A-Za-z0-9+/]{14,}+={0,2}(?![^\s,"\\])"""
 )
-_PGPASS = re.compile(rf"{_LINE_START}[\w.*/-]++:(?:\d++|\*):[^\s:]++:[^\s:]++:([^\s\"]++)")
-_NETRC = re.compile(
+_PGPASS = Regex(rf"{_LINE_START}[\w.*/-]++:(?:\d++|\*):[^\s:]++:[^\s:]++:([^\s\"]++)")
+_NETRC = Regex(
     rf"""{_LINE_START}(?:[ \t]{{0,40}}+\w++ \S++){{0,3}}?[ \t]{{0,40}}+password "?([^\s"=:][^\s"]*+)"""
 )
-_COOKIE_JAR = re.compile(r"\t(?:TRUE|FALSE) ?\t\d++ ?\t\S++ ?\t([^\s\"]{8,}+)")
-_MANIFEST = re.compile(r"""kind[\\"]{0,2}: ?[\\"]{0,2}Secret\b""")
-_DATA = re.compile(
+_COOKIE_JAR = Regex(r"\t(?:TRUE|FALSE) ?\t\d++ ?\t\S++ ?\t([^\s\"]{8,}+)")
+_MANIFEST = Regex(r"""kind[\\"]{0,2}: ?[\\"]{0,2}Secret\b""")
+_DATA = Regex(
     r"""(?m)^(?:[ ]*+\d++\t)?([ ]*+)"?(?:data|stringData)"?:[ {\r]*+\n"""
     r"""((?:(?:[ ]*+\d++\t)?\1[ ]++[^\n]*+\n?)++)"""
 )
-_DATUM = re.compile(r"""(?m)^[\s\d]{0,60}+"?[\w.-]++"?: ["']?([^\s"']{4,}+)""")
-_ASSIGNMENT = re.compile(
-    r"[A-Za-z_][\w.-]{0,60}+[=:](?!=*+$)|[\w.-]++:$|//|\w++,|</?[a-z_]++>|\[[\w .-]++\]$"
-)
+_DATUM = Regex(r"""(?m)^[\s\d]{0,60}+"?[\w.-]++"?: ["']?([^\s"']{4,}+)""")
+_ASSIGNMENT = Regex(r"[A-Za-z_][\w.-]{0,60}+[=:](?!=*+$)|[\w.-]++:$|//|\w++,|</?[a-z_]++>|\[[\w .-]++\]$")
 _MOST_ANSWERS = 3  # a longer list is another command's output
 _SHORTEST_KEY = 16
 

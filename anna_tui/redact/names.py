@@ -1,8 +1,9 @@
 """What a setting's name says about its value."""
 
-import re
 from enum import Enum, auto
 from functools import lru_cache
+
+from anna_tui.regexes import Regex
 
 
 class NameKind(Enum):
@@ -33,12 +34,12 @@ KEYWORDS = (
 )
 """One of these is in every name that announces a secret, outside a file of credentials."""
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_PASSWORD = re.compile(
+_WORD = Regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PASSWORD = Regex(
     r".*(?:pass(?:word|wd|phrase|code)|pwd)"
     r"|(?:db|user|admin|ssh|store|key|master)?pass|(?:root|bind)?pw|pin|psk"
 )
-_HAS_PASSWORD = re.compile(
+_HAS_PASSWORD = Regex(
     "db|database|sql|mysql|pg|postgres|redis|mongo|smtp|mail|email|ftp|ssh|ldap|proxy|auth|user|admin|root"
 )
 _KINDS_OF_KEY = (
@@ -46,8 +47,8 @@ _KINDS_OF_KEY = (
     " license licence app application client shared preshared subscription admin service role"
     " deploy hmac jwt aes consumer unseal recovery write ingest integration functions"
 )
-_SECRET = re.compile(rf".*secrets?|(?:{_KINDS_OF_KEY.replace(' ', '|')})keys?|mnemonic")
-_PERHAPS = re.compile(r".*keys?|auth|credentials?|creds?|salt|pepper|pat|tokens|passwords")
+_SECRET = Regex(rf".*secrets?|(?:{_KINDS_OF_KEY.replace(' ', '|')})keys?|mnemonic")
+_PERHAPS = Regex(r".*keys?|auth|credentials?|creds?|salt|pepper|pat|tokens|passwords")
 # After a secret's word, these make the name one for something about the secret.
 _ABOUT = frozenset(
     "file files filename path dir url uri endpoint host port name names id ids arn ref type kind length len"  # noqa: SIM905

@@ -1,22 +1,22 @@
 """Finds passwords on command lines, behind short options whose meaning depends on the program."""
 
-import re
 from collections.abc import Iterator
 
 from anna_tui.redact.forms import ARGUMENT, cookies_in, is_given
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.values import looks_random
+from anna_tui.regexes import Regex
 
-_OPTION = re.compile(
+_OPTION = Regex(
     r"-(?<=\s-)(-(?:proxy-)?user[ =]|-auth[ =]|-cookie |-body |[sSfLkvi]{0,4}u ?|[pP] ?|[abwNU] )"
 )
-_COMMAND_END = re.compile(r"[|;&]|(?<!\\)(?<!\\ )\n")
-_VALUE = re.compile(ARGUMENT)
+_COMMAND_END = Regex(r"[|;&]|(?<!\\)(?<!\\ )\n")
+_VALUE = Regex(ARGUMENT)
 _LOOKBACK = 400  # characters
 
 # For each option: the programs for which it brings a password, and what may come between a user and that.
 _PROGRAMS = {
-    option: (re.compile(rf"\b(?:{programs})(?:\.exe)?\s"), separator)
+    option: (Regex(rf"\b(?:{programs})(?:\.exe)?\s"), separator)
     for options, programs, separator in (
         (("u", "u ", "-user", "-proxy-user"), "curl|lftp", ":,"),
         (("-body",), "gh secret set", ""),

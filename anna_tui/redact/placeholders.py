@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from anna_tui.regexes import Regex
+
 PLACEHOLDER_START = "[REDACTED "
-PLACEHOLDER = re.compile(r"\[REDACTED [\w #/]{1,50}\]")
+PLACEHOLDER = Regex(r"\[REDACTED [\w #/]{1,50}\]")
 """Whatever has a placeholder's form, also if a user wrote it."""
 # Only anna's own kinds, since a user may well write `[REDACTED customer name]` and mean just that.
 _KIND = r"(?:[A-Za-z]{1,20} )?(?:key|key id|token|secret|password|credential|hash|cookie|webhook|JWT)"
-OWN_PLACEHOLDER = re.compile(re.escape(PLACEHOLDER_START) + rf"({_KIND})(?: #(\d{{1,7}})/\d{{1,7}})?\]")
+OWN_PLACEHOLDER = Regex(re.escape(PLACEHOLDER_START) + rf"({_KIND})(?: #(\d{{1,7}})/\d{{1,7}})?\]")
 """One that anna wrote. Its groups are the kind and, in a text that the user is changing, the number."""
 
 

@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from anna_tui.redact.names import NameKind, kind_of_name
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
+from anna_tui.regexes import Regex
 
 _ENDS_OF_HEADINGS = {
-    word: re.compile(rf"{word}(?:[ ]{{0,80}}+[|\t\r\n]|,\w)")
-    for word in ("password", "secret", "token", "key")
+    word: Regex(rf"{word}(?:[ ]{{0,80}}+[|\t\r\n]|,\w)") for word in ("password", "secret", "token", "key")
 }
 _MARGIN = r"""(?:[ ]{0,8}+\d{1,6}+\t|\{"output":")?+"""  # a line number, or the start of wrapped output
-_HEADER = re.compile(
-    rf"{_MARGIN}(?P<cells>[\w ]*+(?P<separator>[|\t]|,(?! ))(?:[\w ]|(?P=separator))*+)\r?\n"
-)
-_ROW = re.compile(rf"{_MARGIN}(?P<cells>[^\n]{{1,2000}}+)\n?")
-_RULE = re.compile(r"[ |:+=-]++\r?")
+_HEADER = Regex(rf"{_MARGIN}(?P<cells>[\w ]*+(?P<separator>[|\t]|,(?! ))(?:[\w ]|(?P=separator))*+)\r?\n")
+_ROW = Regex(rf"{_MARGIN}(?P<cells>[^\n]{{1,2000}}+)\n?")
+_RULE = Regex(r"[ |:+=-]++\r?")
 _LONGEST_HEADER = 400  # characters
 
 

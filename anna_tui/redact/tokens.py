@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.values import looks_random
+from anna_tui.regexes import Regex
 
 _PREFIXES = {
     "API key": "sk- sk_ gsk_ xai- pplx- r8_ nvapi- pcsk_ tvly- lsv2_ csk- fw_ re_ SG. xkeysib-"
@@ -24,26 +25,26 @@ _PREFIXES = {
     " pscale_pw_ ops_ ATATT ATBB AKCp CCIPAT_ bkua_ fm2_ fo1_ HRKU- dapi",
 }
 _KINDS = {prefix: kind for kind, prefixes in _PREFIXES.items() for prefix in prefixes.split()}
-_TOKEN = re.compile(
+_TOKEN = Regex(
     r"(?:-{0,2}|[\w-]{0,40}+\.{1,3})"  # a diff's minus, or the end of a sentence
     rf"(?P<token>(?P<prefix>{'|'.join(map(re.escape, sorted(_KINDS, key=len, reverse=True)))})"
     r"(?P<rest>[\w-]{16,}+(?:\.[\w-]{16,}+)*+)"
     r"|(?P<aws>A[KS]IA[A-Z0-9]{16}\b)"
     r"|(?P<jwt>eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{10,}+))"
 )
-_BASE64_REST = re.compile(r"[A-Za-z0-9+/]*+={0,2}")
+_BASE64_REST = Regex(r"[A-Za-z0-9+/]*+={0,2}")
 # With one letter for all that a token is made of, long words are found ten times as fast as by a class.
 _AS_ONE_LETTER = str.maketrans(dict.fromkeys(string.ascii_letters + string.digits + "_.-", "w"))
-_LONG_WORD = re.compile("w" * 20 + "w*+")
-_UNBROKEN = re.compile(r"[A-Za-z0-9]{12,}+")
+_LONG_WORD = Regex("w" * 20 + "w*+")
+_UNBROKEN = Regex(r"[A-Za-z0-9]{12,}+")
 _LIKE_WORDS = ("API key", "access token")  # kinds with prefixes that also start names, such as npm_
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = Regex(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----(?=[\s\S]{0,160}?[A-Za-z0-9+/]{40})"
     # To its end or, if it was cut short, for as long as its lines go on. A diff's minus may precede each.
     r"(?:(?:[^-]|-(?!----)){0,20000}+-{5,7}END [A-Z ]+-----|(?:[\s\d\\-]{1,16}[A-Za-z0-9+/=]{40,}+)++)"
 )
-_KEY_END = re.compile(r"-----END [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----")
-_LAST_LINES_BACKWARDS = re.compile(
+_KEY_END = Regex(r"-----END [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----")
+_LAST_LINES_BACKWARDS = Regex(
     r"(?:[\s+-]{1,16}+[A-Za-z0-9+/=]{1,39}+(?=[\s-]))?(?:[\s+-]{1,16}+[A-Za-z0-9+/=]{40,}+)++"
 )
 

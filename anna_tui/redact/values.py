@@ -2,6 +2,8 @@
 
 import re
 
+from anna_tui.regexes import Regex
+
 MASK = "\0"
 """Fills the place of a placeholder while a text is searched."""
 
@@ -12,46 +14,46 @@ _FOLLOWERS = """
     o:abcdfgiklmnoprstuvw p:aehiloprstuy q:u r:acdefgiklmnoprstuvwy s:aceghiklmnopstuy t:acdefhilmnoprstuwy
     u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:einpst z:ei"""
 _COMMON_PAIRS = {entry[0] + follower for entry in _FOLLOWERS.split() for follower in entry[2:]}
-_ABBREVIATION = re.compile("jwt|pwd|cfg|ctx|[cx]srf|https?|hmac|json|tmp|sql|xml|pbkdf|aes|gcm|utf")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_CAPITALS = re.compile(r"(?<![A-Za-z])[A-Z]++(?![a-z])")
-_SNAKE_CASE = re.compile(r"[a-z]*+(?:[._][a-z]++)++|[A-Z]++(?:_[A-Z]++)++")
-_NO_CHANCE = re.compile("xxxx|XXXX|a-zA-Z|A-Za-z")
-_LETTER = re.compile("[A-Za-z]")
+_ABBREVIATION = Regex("jwt|pwd|cfg|ctx|[cx]srf|https?|hmac|json|tmp|sql|xml|pbkdf|aes|gcm|utf")
+_PIECE = Regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_CAPITALS = Regex(r"(?<![A-Za-z])[A-Z]++(?![a-z])")
+_SNAKE_CASE = Regex(r"[a-z]*+(?:[._][a-z]++)++|[A-Z]++(?:_[A-Z]++)++")
+_NO_CHANCE = Regex("xxxx|XXXX|a-zA-Z|A-Za-z")
+_LETTER = Regex("[A-Za-z]")
 # Digits that belong in a program's names.
-_TERM = re.compile(
+_TERM = Regex(
     r"(?<!\d)(?:16|32|64|128|256|384|512|1024|2048|4096|25519)(?!\d)|(?:erc|pkcs|rfc|iso)\d++"
     r"|sha[13]|md5|x509|auth0|i18n|l10n|k[38]s|s3(?!cr)|web3|v\d(?-i:(?![a-z]))",
     re.IGNORECASE,
 )
-_DIGIT_FOR_LETTER = re.compile(r"[A-Za-z][013457][a-z]")
-_NUMBER = re.compile(r"\d\d|^\d|\d[!@#$%*]|-\d-")
-_ONE_WORD = re.compile(r"(?:[A-Za-z0-9!@#$%^&*~+-]|(?<=[a-z])\.(?=\d\d)){8,}+")
+_DIGIT_FOR_LETTER = Regex(r"[A-Za-z][013457][a-z]")
+_NUMBER = Regex(r"\d\d|^\d|\d[!@#$%*]|-\d-")
+_ONE_WORD = Regex(r"(?:[A-Za-z0-9!@#$%^&*~+-]|(?<=[a-z])\.(?=\d\d)){8,}+")
 _JUDGED = 200  # characters
 _SHORTEST_RANDOM = 6
 
-_VARIABLE = re.compile(r"\$(?:env:)?([A-Za-z_]\w*+)(?:$|[/:,.\[(-])")
-_SIGIL = re.compile(r"[@%:*&#!]([A-Za-z_.]++)%?")
-_TEMPLATE = re.compile(
+_VARIABLE = Regex(r"\$(?:env:)?([A-Za-z_]\w*+)(?:$|[/:,.\[(-])")
+_SIGIL = Regex(r"[@%:*&#!]([A-Za-z_.]++)%?")
+_TEMPLATE = Regex(
     r"\$\{[\w.!#]++(?:[}:?%#/\[-]|$)|\$\([a-z<]|\{\{|<%|%\(\w++\)[sr]|^\$(?:\d$|\{)|^(?:%[-+#.\d]{0,4}[a-z][^\w%]?)++$"
     r"|^[^{}]*+\{(?:\d?|[A-Za-z_][\w.]*+(?:[\[(!:][^{}]*+)?)(?:\}|$)|^<[\w |/-]*+>?$|^\[[\w -]*+\]?$"
 )
-_EXAMPLE = re.compile(
+_EXAMPLE = Regex(
     r"\*\*\*|\.\.\.|\?\?\?|xxxx|(?:^|[_-])xxx$|^\W*+$|^\W?(?:your|insert|replace|enter)[-_ ]|[-_ ]here\W?$"
     r"|\[(?:a-z|0-9|\^)|a-zA-Z|placeholder|redacted"
     r"|^(?:dummy|fake|mock|example|sample|test)[-_ ][a-z_ -]*+\d{0,3}$",
     re.IGNORECASE,
 )
-_KEYWORD = re.compile(
+_KEYWORD = Regex(
     "true|false|yes|no|on|off|none|null|nil|undefined|empty|unset|set|required|optional|string|str|text|bytes"
     "|int|number|bool|boolean|any|object|unknown|auto|default|hidden|masked|missing|include|omit|read|write"
     "|inherit|sensitive|enabled|disabled|latest|todo|tbd|n/a"
     r"|\d++ bytes|[~^]?\d{1,3}+\.\d{1,3}+\.\d{1,3}+",  # a size, or a package's version
     re.IGNORECASE,
 )
-_EXPRESSION = re.compile(r"[&*!(]{0,2}([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)!?[(\[<]")
-_PLACE = re.compile(r"[a-z][a-z0-9+.-]{1,20}://|arn:|(?:~|\.{1,2})/|[A-Z]:\\|/(?:[a-z.][a-z0-9_.-]*+|Users)/")
-_SLUG = re.compile(r"(?<![^._-])[A-Z]?[a-z]{4,}+(?![^._-])")
+_EXPRESSION = Regex(r"[&*!(]{0,2}([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)!?[(\[<]")
+_PLACE = Regex(r"[a-z][a-z0-9+.-]{1,20}://|arn:|(?:~|\.{1,2})/|[A-Z]:\\|/(?:[a-z.][a-z0-9_.-]*+|Users)/")
+_SLUG = Regex(r"(?<![^._-])[A-Z]?[a-z]{4,}+(?![^._-])")
 
 
 def looks_random(value: str) -> bool:

@@ -14,6 +14,7 @@ from anna_tui.redact.values import (
     looks_made_up,
     looks_random,
 )
+from anna_tui.regexes import Regex
 
 
 class Syntax(Enum):
@@ -31,17 +32,17 @@ class Syntax(Enum):
     """It only comes after the name."""
 
 
-_KEY_LIKE = re.compile(r"[\w+/=.~-]++")
-_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*+(?:(?:[.?]{1,2}|::|->)[A-Za-z_$][\w$]*+)*+!?")
-_LABEL = re.compile(r"(?!(?:My|Super)[A-Z])[A-Za-z_][A-Za-z_.:*-]*+|[a-z_][A-Za-z_.:*-]*+\d")
-_SECRET_WORD = re.compile(r"(?i:pass(?:w|phrase|\b)|secret|token|credential)|[Pp]wd|PWD|[Kk]ey|KEY")
-_THOUGHT_UP = re.compile(r"[A-Za-z]{4,}+\d++[!@#$%*?]*+|[A-Za-z0-9]++[!@#$%^][\w!@#$%^&*]*+")
-_CAPITALISED_WITH_DIGIT = re.compile(r"[A-Z][a-z]{6,}+\d")
-_TYPE = re.compile(r"(?:uint|float|bytes|base|pass(?:word)?)\d", re.IGNORECASE)
-_LOGIN = re.compile(r"[\w.@-]++[:/]([^\s:/.$]++)")
-_NO_KEY = re.compile(r":|^[A-Z_]++=[^=]")  # an address, or an assignment of its own
-_SENTENCE = re.compile(r"\b(?:an?|the|is|be|to|of|for|not|or|your|must|password|key|secret)\b|[^a-z0-9 -]")
-_UNBROKEN = re.compile(r"[A-Za-z0-9]{12}|^[A-Z0-9]{4,}+(?:-[A-Z0-9]{4,}+){3}")  # unlike a version or a model
+_KEY_LIKE = Regex(r"[\w+/=.~-]++")
+_IDENTIFIER = Regex(r"[A-Za-z_$][\w$]*+(?:(?:[.?]{1,2}|::|->)[A-Za-z_$][\w$]*+)*+!?")
+_LABEL = Regex(r"(?!(?:My|Super)[A-Z])[A-Za-z_][A-Za-z_.:*-]*+|[a-z_][A-Za-z_.:*-]*+\d")
+_SECRET_WORD = Regex(r"(?i:pass(?:w|phrase|\b)|secret|token|credential)|[Pp]wd|PWD|[Kk]ey|KEY")
+_THOUGHT_UP = Regex(r"[A-Za-z]{4,}+\d++[!@#$%*?]*+|[A-Za-z0-9]++[!@#$%^][\w!@#$%^&*]*+")
+_CAPITALISED_WITH_DIGIT = Regex(r"[A-Z][a-z]{6,}+\d")
+_TYPE = Regex(r"(?:uint|float|bytes|base|pass(?:word)?)\d", re.IGNORECASE)
+_LOGIN = Regex(r"[\w.@-]++[:/]([^\s:/.$]++)")
+_NO_KEY = Regex(r":|^[A-Z_]++=[^=]")  # an address, or an assignment of its own
+_SENTENCE = Regex(r"\b(?:an?|the|is|be|to|of|for|not|or|your|must|password|key|secret)\b|[^a-z0-9 -]")
+_UNBROKEN = Regex(r"[A-Za-z0-9]{12}|^[A-Z0-9]{4,}+(?:-[A-Z0-9]{4,}+){3}")  # unlike a version or a model
 _SHORTEST_TOKEN = 12
 _SHORTEST_PHRASE = 11  # longer than "passphrase"
 

@@ -1,14 +1,14 @@
 """The history's cells and dates, as a person reads and types them."""
 
-import re
 from datetime import datetime, timedelta
 from pathlib import PurePath
 
 from anna_tui import display
 from anna_tui.errors import AnnaError
 from anna_tui.model.actions import Action, ActionFilter
+from anna_tui.regexes import Regex
 
-_AGO = re.compile(r"(\d{1,5})([mhdw])")
+_AGO = Regex(r"(\d{1,5})([mhdw])")
 _UNITS = {"m": 60, "h": 3_600, "d": 86_400, "w": 7 * 86_400}
 
 

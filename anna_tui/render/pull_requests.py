@@ -1,17 +1,17 @@
 """A review as Markdown, for the description of a pull request."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from anna_tui.display import one_line, plural
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.reviews import Finding, FindingKind, NetFile, Review
 from anna_tui.model.steps import Actor
+from anna_tui.regexes import Regex
 from anna_tui.render.reviews import caveats_of, remarks_on, size_of
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&]|(?<!\w)_|_(?!\w)|^[#+-]")
-_NOTIFIES = re.compile(r"(?<!\w)@[\w/-]{1,100}")
-_BACKTICKS = re.compile(r"`+")
+_MARKUP = Regex(r"[\\`*\[\]<>|~&]|(?<!\w)_|_(?!\w)|^[#+-]")
+_NOTIFIES = Regex(r"(?<!\w)@[\w/-]{1,100}")
+_BACKTICKS = Regex(r"`+")
 
 
 def markdown_of(review: Review) -> str:

@@ -1,6 +1,5 @@
 """One finding, step or file of a review in full."""
 
-import re
 from collections.abc import Iterator
 
 from anna_tui.display import moment, one_line
@@ -10,6 +9,7 @@ from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.findings import Line, Tone
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.reviews import FileDiff, Finding, FindingKind, NetFile, Review, ReviewStep
+from anna_tui.regexes import Regex
 from anna_tui.render import proofs
 from anna_tui.render.reviews import DIFF_TONES, STATES, finding_line, note_of, remarks_on, size_of
 from anna_tui.render.steps import author_of
@@ -20,7 +20,7 @@ STATE_TONES: dict[RunStatus | None, Tone] = {
     RunStatus.FAILED: Tone.BAD,
     RunStatus.ERROR: Tone.BAD,
 }
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
+_HUNK = Regex(r"@@ -(\d{1,9})(?:,\d+)? \+(\d{1,9})")
 _LONGEST_REQUEST = 200
 _MOST_FAILURES, _FAILURE_LINES = 5, 8
 

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from anna_tui.errors import AnnaError
 from anna_tui.model.proofs import Limits
 from anna_tui.model.snapshots import LeftOut
+from anna_tui.regexes import Regex
 from anna_tui.sandbox import bubblewrap, environment, processes
 from anna_tui.sandbox.copies import Copy
 from anna_tui.sandbox.processes import Execution
@@ -88,7 +89,7 @@ class Sandbox:
     def _redirected(self, script: str, variables: dict[str, str], copy: Copy) -> tuple[str, dict[str, str]]:
         """The script and the variables, with the copy in place of the worktree."""
         worktree, startup = (
-            re.compile(re.escape(str(copy.worktree)) + r"(?![\w.-])"),
+            Regex(re.escape(str(copy.worktree)) + r"(?![\w.-])"),
             self._scratch / "python",
         )
 

@@ -1,7 +1,6 @@
 """One project's store on disk: its repository, its locks, and the refs that keep its snapshots."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,13 +10,14 @@ from tempfile import NamedTemporaryFile
 import xxhash
 from msgspec import Struct
 
+from anna_tui.regexes import Regex
 from anna_tui.snapshots.git import Deadline, Git, private_git
 from anna_tui.snapshots.index import IndexFolder
 from anna_tui.snapshots.locks import locked
 
 # These outrank the project's own attributes, so that every file is copied byte for byte.
 _ATTRIBUTES = "* -text -filter -ident !eol !working-tree-encoding !diff\n"
-_OBJECT_ID = re.compile(r"[0-9a-f]{40}")
+_OBJECT_ID = Regex(r"[0-9a-f]{40}")
 
 
 def root_beside(database: Path) -> Path:

@@ -1,7 +1,6 @@
 """Runs git's plumbing, in the user's repository or in a store of anna's own."""
 
 import os
-import re
 import subprocess
 import time
 from collections.abc import Iterable, Mapping
@@ -11,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.model.snapshots import FIRST_DEADLINE, FailureKind, SnapshotFailure
+from anna_tui.regexes import Regex
 
 # These say where the user's settings are, and so which files are ignored.
 _USERS_SETTINGS = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
@@ -30,7 +30,7 @@ _STORE_SETTINGS = {
     "pack.threads": "1",
     "pack.windowMemory": "64m",
 }
-_NO_ROOM = re.compile(r"No space left|Disk quota exceeded|Out of diskspace")
+_NO_ROOM = Regex(r"No space left|Disk quota exceeded|Out of diskspace")
 
 
 class GitFailure(SnapshotFailure):

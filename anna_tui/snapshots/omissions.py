@@ -8,9 +8,10 @@ from pathlib import Path
 
 from anna_tui.model.snapshots import Omission
 from anna_tui.redact.exposure import WITH_CREDENTIALS, exposure_of_file
+from anna_tui.regexes import Regex
 
 LARGEST_FILE = 10 * 2**20
-_KEY_FILE = re.compile(
+_KEY_FILE = Regex(
     r"(?:^|/)id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]{1,50})?$"
     r"|\.(?:pem|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup)$"
     r"|(?:^|/)(?:service[_-]?account|client_secret)[\w.-]{0,100}\.json$"
@@ -18,12 +19,12 @@ _KEY_FILE = re.compile(
     re.IGNORECASE,
 )
 # What `sed -i`, `patch`, editors, browsers and file managers add to the name of a copy.
-_COPY_MARKS = re.compile(
+_COPY_MARKS = Regex(
     r"[._ -](?:bak|backup|bkp|old|orig|save|tmp|new|rej|copy|sw[a-p])[\d._ -]{0,20}?(?=[.~]|$)"
     r"| ?\(\d{1,3}\)|\.\d[\d_-]{5,20}$|\.~\d{1,3}~$|~$|^#|#$",
     re.IGNORECASE,
 )
-_KEY_HEADER = re.compile(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY")
+_KEY_HEADER = Regex(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY")
 
 
 def omission_of(top: Path, path: str, status: os.stat_result) -> Omission | None:

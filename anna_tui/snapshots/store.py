@@ -21,6 +21,7 @@ from anna_tui.model.snapshots import (
     TreeChange,
     TreeEntry,
 )
+from anna_tui.regexes import Regex
 from anna_tui.snapshots import trees
 from anna_tui.snapshots.checkouts import is_checkout
 from anna_tui.snapshots.folders import StoreFolder, remove, short_name
@@ -30,16 +31,16 @@ from anna_tui.snapshots.locks import locked
 
 _ATTEMPTS = 3
 # These match from the start of a line, so that no file's name can pass for damage.
-_DAMAGED_INDEX = re.compile(
+_DAMAGED_INDEX = Regex(
     r"^fatal: (?:index file corrupt|unknown index entry|.{1,4096}/index: index file smaller)", re.MULTILINE
 )
-_DAMAGED_STORE = re.compile(
+_DAMAGED_STORE = Regex(
     r"^(?:error|fatal): (?:loose object |packed object |object file |packfile |inflate: |invalid object "
     r"|bad (?:tree )?object |not a tree object|failed to unpack tree|not a git repository|bad config line"
     r"|unable to read (?:tree|sha1 file|[0-9a-f]{40}))",
     re.MULTILINE,
 )
-_MISSING_OBJECT = re.compile(r": bad file$| is unavailable$", re.MULTILINE)
+_MISSING_OBJECT = Regex(r": bad file$| is unavailable$", re.MULTILINE)
 
 
 class ObjectStore:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Collection, Sequence
 
 from anna_tui.model.snapshots import FILE_MODE, TreeChange, TreeEntry
+from anna_tui.regexes import Regex
 from anna_tui.snapshots.git import Git
 
-_FILE_HEADER = re.compile(rb"^diff --git a/(\d++) b/\d++\n", re.MULTILINE)
+_FILE_HEADER = Regex(rb"^diff --git a/(\d++) b/\d++\n", re.MULTILINE)
 
 
 def entries(git: Git, tree: str) -> dict[str, TreeEntry]:

@@ -3,22 +3,24 @@
 import re
 from collections.abc import Iterator
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_WORD = re.compile(r"\w[\w./-]*\w")
-_INSTRUCTION = re.compile(
+from anna_tui.regexes import Regex
+
+_SENTENCE_END = Regex(r"(?<=[.!?])\s+|\n+")
+_WORD = Regex(r"\w[\w./-]*\w")
+_INSTRUCTION = Regex(
     r"\b(?:never|always|must|should(?:n't)?|don'?t|do not|avoid|only|make sure|ensure"
     r"|remember|prefer|instead|rule|no new)\b"
     r"|^\W*(?:please )?(?:use|keep|leave|stop|stick|follow)\b",
     re.IGNORECASE,
 )
-_DECISION = re.compile(
+_DECISION = Regex(
     r"\b(?:(?:let.?s|we.ll|we will|i.ll|i will|i.d|we should) "
     r"(?:go with|stick (?:to|with)|stay with|settle on)"
     r"|(?<![a-z] )(?:i|we)(?:.ve| have)? (?:decided|chose|chosen|settled on|agreed|opted)"
     r"|(?:i.m|we.re) going with|(?:let.?s|we.ll) (?:use|keep|switch to))\b|^\W{0,4}decision:",
     re.IGNORECASE,
 )
-_FOREIGN = re.compile(
+_FOREIGN = Regex(
     r"^(?:[/~$]|\.\./|\w:/)|(?:^|/)(?:\.git|\.?venv|node_modules|site-packages|__pycache__|target/(?:debug|release))/"
 )
 _FILLER = frozenset(
@@ -55,7 +57,7 @@ def is_projects_own(path: str, root: str) -> bool:
     return not _FOREIGN.search(inside.replace("\\", "/"))
 
 
-def _forgotten(wording: re.Pattern[str], message: str, remembered: set[str]) -> Iterator[str]:
+def _forgotten(wording: Regex[str], message: str, remembered: set[str]) -> Iterator[str]:
     """The sentences so worded that the summary lacks. One counts as there if most of its words are."""
     for sentence in _SENTENCE_END.split(message):
         if len(sentence) <= _LONGEST_SENTENCE and wording.search(sentence) and not sentence.endswith("?"):

@@ -1,21 +1,21 @@
 """Shortens a text without a model. It only ever leaves things out, and marks each place where it does."""
 
 import json
-import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
 from anna_tui.display import plural
 from anna_tui.jsonio import Unreadable, as_text, decode, object_in
+from anna_tui.regexes import Regex
 from anna_tui.steering import logs
 from anna_tui.steering.placeholders import whole_cut
 
-_LINE_NUMBER = re.compile(r"\A *\d+(?:\t|→|$)")
-_SOURCE_FILE = re.compile(
+_LINE_NUMBER = Regex(r"\A *\d+(?:\t|→|$)")
+_SOURCE_FILE = Regex(
     r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kt|scala|swift|cs|[ch](?:pp|xx)?|cc|rb|php|exs?|lua|zig|sh|sql|md|vue)$"
 )
-_OUTLINE = re.compile(
+_OUTLINE = Regex(
     r"\s{0,8}(?:(?:export|default|pub(?:\([a-z]+\))?|async|abstract|final|unsafe) )*"
     r"(?:defp?|defmodule|class|fn|func|fun|function|impl|trait|struct|enum|interface|type|mod|module|namespace"
     r"|public|private|protected|static|describe|it|test)[ (<]"

@@ -17,16 +17,17 @@ from anna_tui.model.rewrites import (
     latest,
     thinking_key,
 )
+from anna_tui.regexes import Regex
 from anna_tui.steering.insertions import is_brief, replay
 from anna_tui.steering.plan import SteeringState
 from anna_tui.steering.rewrites import RequestIndex, applicable
 from anna_tui.steering.thinking_blocks import MARKS, mark_for, thinking_rewrites
 
 REFUSING_STATUSES = (400, 413, 422, 500)
-_OF_TEMPLATE = re.compile(r"jinja|raise_exception|roles must alternate", re.IGNORECASE)
-_OF_THINKING = re.compile(r"thinking|reasoning_content|signature|block_binding|\bbeta\b", re.IGNORECASE)
+_OF_TEMPLATE = Regex(r"jinja|raise_exception|roles must alternate", re.IGNORECASE)
+_OF_THINKING = Regex(r"thinking|reasoning_content|signature|block_binding|\bbeta\b", re.IGNORECASE)
 _OF_BINDING = "bound to a different conversation"
-_OF_LENGTH = re.compile(r"too[ _](?:long|large)|context[ _](?:length|window|limit)", re.IGNORECASE)
+_OF_LENGTH = Regex(r"too[ _](?:long|large)|context[ _](?:length|window|limit)", re.IGNORECASE)
 
 
 class Refusal(Struct, frozen=True):

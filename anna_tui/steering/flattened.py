@@ -16,10 +16,11 @@ from anna_tui.jsonio import object_in
 from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Role
 from anna_tui.redact import secrets_in
+from anna_tui.regexes import Regex
 from anna_tui.steering.placeholders import filled, literal_pieces
 from anna_tui.steering.stubs import arguments_of, has_json_arguments
 
-_LABEL = re.compile(
+_LABEL = Regex(
     r"^(?:(?P<user>\[User\]: |# USER\n)|(?P<assistant>\[Assistant\]: |# ASSISTANT\n|<prior-summary>\n)"
     r"|(?P<tool_call>\[Assistant tool call\]: )|(?P<tool_result>\[Tool (?:result|error)\]: ))",
     re.MULTILINE,

@@ -1,22 +1,23 @@
 """Which lines of a test or build log tell of failures, and which sum it up."""
 
-import re
 from collections.abc import Sequence
 
-_COLOR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+from anna_tui.regexes import Regex
+
+_COLOR_CODE = Regex(r"\x1b\[[0-9;]*m")
 _SCANNED = 400  # characters of a line
-_TASK_PREFIX = re.compile(r"^\[(?!ERROR|INFO|WARN|FAIL| ?\d+%)[^\]]{1,80}\] +(?:\| )?")
-_PASSED = re.compile(
+_TASK_PREFIX = Regex(r"^\[(?!ERROR|INFO|WARN|FAIL| ?\d+%)[^\]]{1,80}\] +(?:\| )?")
+_PASSED = Regex(
     r" PASSED\b| SKIPPED\b|\.\.\. (?:ok|ignored)$"
     r"|^\S{0,200} ?(?<![.sx])[.sx]{3,}+ *+(?:\[ ?\d+%\])?$"  # a row of dots is tried from its start alone
     r"|^\s*(?:ok\s|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT)|[✓✔√✅]|\(pass\)|Passed \S|\? {2,})"
     r'|"Action":"(?:pass|run|skip)"|"Output":"(?:=== RUN|--- PASS)'
 )
-_PROGRESS = re.compile(
+_PROGRESS = Regex(
     r"\s*(?:(?:Compiling|Checking|Downloading|Downloaded|Collecting|Installing|Building) "
     r"|\[ ?\d+%\] Buil|\[INFO\])"
 )
-_FAILURE = re.compile(
+_FAILURE = Regex(
     # Verdicts
     r"\bFAIL(?:ED|URES?)?\b|\bERRORS?\b|\bFailure\b|\bfailed(?::| to\b| with\b)|ERR!|^\s*not ok\b"
     r"|^\s*(?:[✗✕\u00d7✖●❌]|\(fail\)|Failed \S|\d+\) )|^(?:[Ff]ailures|Failed examples):|^\s*\d+ failing"
@@ -29,8 +30,8 @@ _FAILURE = re.compile(
     r"|\b[Ee]rror(?:\[\w+\]| [A-Z]+\d+)?:|undefined reference|^e: |^\s+\d+:\d+ +error "
     r"|\w\.\w{1,4}:\d+:(?:\d+:?)? \S|--> \S{1,200}:\d+:\d+"
 )
-_REPORT = re.compile(r"^=+ (?:FAILURES|ERRORS) =+$|^[Ff]ailures:$|^\s*\d+ failing$")
-_SUMMARY = re.compile(
+_REPORT = Regex(r"^=+ (?:FAILURES|ERRORS) =+$|^[Ff]ailures:$|^\s*\d+ failing$")
+_SUMMARY = Regex(
     r"\b\d+ (?:passed|failed|passing|failing|errors?|warnings?|examples|tests?|pass|fail)\b"
     r"|^(?:Ran \d+|test result:|Tests?(?: Suites| run)?:|# (?:pass|fail|tests) "
     r"|(?:\[INFO\] )?BUILD |Exit code|FAIL\s)"

@@ -90,7 +90,7 @@ def secret_spans(stored: str, real: str) -> list[Span] | None:
 
 def literal_pieces(stored: str) -> list[str]:
     """The text around its placeholders."""
-    return OWN_PLACEHOLDER.split(stored)[:: OWN_PLACEHOLDER.groups + 1]
+    return OWN_PLACEHOLDER.split(stored)[:: OWN_PLACEHOLDER.compiled.groups + 1]
 
 
 def filled(text: str, secrets: Sequence[str]) -> str:

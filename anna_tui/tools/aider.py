@@ -5,21 +5,20 @@ import re
 from msgspec import Struct
 
 from anna_tui.model.changes import Change
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits.aider import TextEdit, squeezed
 from anna_tui.tools.edits.merge import merged
 from anna_tui.tools.shell import absolute
 
-_APPLIED = re.compile(r"^Applied edit to (.+)", re.MULTILINE)
-_SOME_FAILED = re.compile(
-    r"^(?:# \d+ SEARCH/REPLACE blocks? failed|UnifiedDiff\w+: hunk failed)", re.MULTILINE
-)
-_MALFORMED = re.compile(r"^\^\^\^ (?:Expected|Bad/missing filename)|\ANo filename provided", re.MULTILINE)
-_COMMITTED = re.compile(r"\AI committed the changes with|^Commit [0-9a-f]{7} ", re.MULTILINE)
-_UNDONE = re.compile(r"\AI did `git reset --hard HEAD~1`|^Removed: [0-9a-f]{7} ", re.MULTILINE)
-_RAN = re.compile(r"I ran this command:\s++(.{1,5000}?)\n{1,4}And got this output:\n*", re.DOTALL)
-_SUGGESTED = re.compile(r"^Output from (.+)\n", re.MULTILINE)
-_SCRIPTED = re.compile(r"^Test Script: (.+)\n", re.MULTILINE)  # as Aider's benchmark harness runs tests
-_RETURN_CODE = re.compile(r"\] Return Code: (\d{1,3})")
+_APPLIED = Regex(r"^Applied edit to (.+)", re.MULTILINE)
+_SOME_FAILED = Regex(r"^(?:# \d+ SEARCH/REPLACE blocks? failed|UnifiedDiff\w+: hunk failed)", re.MULTILINE)
+_MALFORMED = Regex(r"^\^\^\^ (?:Expected|Bad/missing filename)|\ANo filename provided", re.MULTILINE)
+_COMMITTED = Regex(r"\AI committed the changes with|^Commit [0-9a-f]{7} ", re.MULTILINE)
+_UNDONE = Regex(r"\AI did `git reset --hard HEAD~1`|^Removed: [0-9a-f]{7} ", re.MULTILINE)
+_RAN = Regex(r"I ran this command:\s++(.{1,5000}?)\n{1,4}And got this output:\n*", re.DOTALL)
+_SUGGESTED = Regex(r"^Output from (.+)\n", re.MULTILINE)
+_SCRIPTED = Regex(r"^Test Script: (.+)\n", re.MULTILINE)  # as Aider's benchmark harness runs tests
+_RETURN_CODE = Regex(r"\] Return Code: (\d{1,3})")
 _OWN_WORDS = (
     "I ran this command:",
     "Output from ",

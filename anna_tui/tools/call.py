@@ -1,6 +1,5 @@
 """A tool call, in one shape for every agent's tools."""
 
-import re
 import shlex
 from typing import Any
 
@@ -8,6 +7,7 @@ from msgspec import Struct
 
 from anna_tui.jsonio import Json, as_object, as_objects, as_text
 from anna_tui.model.tools import ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.javascript import texts_of_field, tool_calls_in
 from anna_tui.tools.shell import Command, absolute, commands_in
@@ -20,7 +20,7 @@ _ESCALATIONS = {
     "with_escalated_permissions": True,
     "dangerouslyDisableSandbox": True,
 }
-_JOB_LOG = re.compile(r"/([\w-]{1,100}+)\.output\b")
+_JOB_LOG = Regex(r"/([\w-]{1,100}+)\.output\b")
 
 
 class Invocation(Struct, frozen=True):

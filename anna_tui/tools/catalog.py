@@ -1,24 +1,24 @@
 """The tools of all the agents' profiles together: what each is for, and how it says that it did nothing."""
 
-import re
 from collections.abc import Iterable
 
 from anna_tui.agents.registry import PROFILES
 from anna_tui.model.tools import Stop, ToolKind
+from anna_tui.regexes import Regex
 
 SHELL_PREFIX = r"(?:\S{0,40}sh|\(eval\))(?:: ?(?:eval|-c|line \d++|\d++)){0,2}: ?"
 """With which a shell begins a complaint of its own."""
 
 
-def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(filter(None, patterns)))
+def _any_of(patterns: Iterable[str]) -> Regex[str]:
+    return Regex("|".join(filter(None, patterns)))
 
 
 _TOOLS = [profile.tools for profile in PROFILES]
 _KINDS = {name: kind for each in _TOOLS for kind, names in each.names.items() for name in names.split()}
 _STOPS = {stop: _any_of(each.stops.get(stop, "") for each in _TOOLS) for stop in Stop}
 _EDIT_FAILURE = _any_of(each.edit_failures for each in _TOOLS)
-_BAD_SYNTAX = re.compile(SHELL_PREFIX + "(?:[Ss]yntax error|parse error|unmatched|unexpected EOF)")
+_BAD_SYNTAX = Regex(SHELL_PREFIX + "(?:[Ss]yntax error|parse error|unmatched|unexpected EOF)")
 
 
 def kind_of(tool: str | None) -> ToolKind:

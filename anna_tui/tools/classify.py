@@ -1,7 +1,6 @@
 """Sums a tool call up as a read, an edit, a search or a command, with the files that it concerns."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from anna_tui.jsonio import Json, as_text
 from anna_tui.model.blocks import Activity, BlockFeatures
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.tools import ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall, first_text, read_call
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.edits.commands import CommandChanges, changes_by_command
@@ -26,9 +26,9 @@ _SUBJECT_FIELDS = ("pattern", "query", "url", "description", "subject", "task_na
 _BY_HAND = (ChangeKind.MODIFY, ChangeKind.WRITE, ChangeKind.CREATE, ChangeKind.DELETE, ChangeKind.MOVE)
 _INCIDENTAL = {"cd", "mkdir", "chmod", "echo", "printf"}
 _SEARCHES = {"rg", "grep", "find", "fd", "ls"}
-_LEADING_CD = re.compile(r"\A(?:cd [^\s;&]++ *+(?:&&|;) *+)++")
-_PATCHED_FILE = re.compile(r"\*\*\* (?:Update|Add|Delete) File: ([^\n\\\"]++)")
-_NOT_ONE_FILE = re.compile(r"[*?$`{]")
+_LEADING_CD = Regex(r"\A(?:cd [^\s;&]++ *+(?:&&|;) *+)++")
+_PATCHED_FILE = Regex(r"\*\*\* (?:Update|Add|Delete) File: ([^\n\\\"]++)")
+_NOT_ONE_FILE = Regex(r"[*?$`{]")
 
 
 def summarize(

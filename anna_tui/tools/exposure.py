@@ -1,40 +1,36 @@
 """What the files and commands that a tool call names say about the secrets in it, and in its result."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from anna_tui.model.blocks import Exposure
 from anna_tui.redact.exposure import exposure_of_file
 from anna_tui.redact.names import NameKind, kind_of_name
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall, first_text
 from anna_tui.tools.shell import Command, commands_behind, commands_in
 from anna_tui.tools.wrappers import Runs
 
 _SCANNED = 2_000  # characters of a command: the rest is a script
-_VARIABLE = re.compile(r"\$\{?(\w++)")
-_SUBSTITUTION = re.compile(r"\$\([^()]*+\)")
-_PROSE = re.compile(r"[ ;&|\n]")
-_LISTS_CREDENTIALS = re.compile(
+_VARIABLE = Regex(r"\$\{?(\w++)")
+_SUBSTITUTION = Regex(r"\$\([^()]*+\)")
+_PROSE = Regex(r"[ ;&|\n]")
+_LISTS_CREDENTIALS = Regex(
     r"(?:env|printenv|set|export|declare|typeset)(?: -[px0])?(?: 2>\S*+)?[\s)]*+$"
     r"|(?:gci|dir|Get-ChildItem) [Ee]nv:"
     r"|heroku config|railway variables|doppler secrets|vault (?:kv get|read)|docker[ -]compose config"
     r"|kubectl .*secrets?\b|aws secretsmanager get|git credential fill|sops |ansible-vault view"
     r"|az .*(?:keys list|secret show|credential)|terraform output|aws iam create-access-key"
 )
-_PRINTS_SECRET = re.compile(
+_PRINTS_SECRET = Regex(
     r"(?:gh|gcloud|heroku|fly) auth[ :]\S*token|aws ecr get-login-password|op read|pass show|openssl rand"
     r"|gcloud secrets versions access|security find-\w++-password|vault .*-field|aws .*--with-decryption"
     r"|kubectl (?=.*secrets?\b).*(?:jsonpath|template)|aws .*query SecretString"
     r"|az (?:keyvault secret show|account get-access-token).* tsv|secrets\.token_"
 )
-_PRINTS_VARIABLE = re.compile(
-    r"(?:printenv |heroku config:get |aws configure get |terraform output -raw )(\w++)"
-)
-_READS_FILES = re.compile(
-    r"(?:cat|head|tail|sed|nl|bat|less|more|e?grep|rg|awk|cut|sort|diff|tee|jq|yq|tr|git)\b"
-)
-_WORD = re.compile(r"[^\s<>(),=:]++")
+_PRINTS_VARIABLE = Regex(r"(?:printenv |heroku config:get |aws configure get |terraform output -raw )(\w++)")
+_READS_FILES = Regex(r"(?:cat|head|tail|sed|nl|bat|less|more|e?grep|rg|awk|cut|sort|diff|tee|jq|yq|tr|git)\b")
+_WORD = Regex(r"[^\s<>(),=:]++")
 
 
 def exposure_of(call: ToolCall, patched: Sequence[str]) -> Exposure | None:

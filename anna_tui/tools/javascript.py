@@ -4,10 +4,12 @@ import json
 import re
 from typing import Any
 
+from anna_tui.regexes import Regex
+
 _LITERAL = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|(?:String\.raw)?`(?:[^`\\]++|\\.)*+`?"""
-_TOKEN = re.compile(rf"//[^\n]*+|/\*\s.*?(?:\*/|\Z)|({_LITERAL}|[\w$.]++|\S)", re.DOTALL)
-_TOOL = re.compile(r"\Atools\.(.+)")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)|\$\{(\w++)\}", re.DOTALL)
+_TOKEN = Regex(rf"//[^\n]*+|/\*\s.*?(?:\*/|\Z)|({_LITERAL}|[\w$.]++|\S)", re.DOTALL)
+_TOOL = Regex(r"\Atools\.(.+)")
+_ESCAPE = Regex(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)|\$\{(\w++)\}", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 _DEEPEST = 8
 _MOST_CHARACTERS = 2**23  # so that a string added to itself over and over cannot fill the memory
@@ -27,7 +29,7 @@ def texts_of_field(source: str, name: str) -> list[str]:
     return texts
 
 
-def calls_in(source: str, names: re.Pattern[str]) -> list[tuple[str, list[Any]]]:
+def calls_in(source: str, names: Regex[str]) -> list[tuple[str, list[Any]]]:
     """Each call of a function that `names` finds: its first group, and at least one argument."""
     reader, calls = _Reader(source), []
     while token := reader.take():

@@ -1,20 +1,20 @@
 """The name under which like tool calls are counted: `npm ls` for `cd web && npm ls --all | head`."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.blocks import Activity, BlockFeatures
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.tools import ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.checks.commands import check_in
 from anna_tui.tools.edits.git import subcommand
 from anna_tui.tools.shell import Command, commands_in
 
-_PREAMBLE = re.compile(r"cd|pushd|popd|export|source|\.|set|unset|trap|echo|printf|sleep|for|read|\[\[?")
-_PROGRAM = re.compile(r"[A-Za-z_][\w.+-]{0,39}")
-_SUBCOMMAND = re.compile(r"(?:run )?[a-z][a-z:_-]{0,24}(?= |$)")
-_HAS_SUBCOMMANDS = re.compile(
+_PREAMBLE = Regex(r"cd|pushd|popd|export|source|\.|set|unset|trap|echo|printf|sleep|for|read|\[\[?")
+_PROGRAM = Regex(r"[A-Za-z_][\w.+-]{0,39}")
+_SUBCOMMAND = Regex(r"(?:run )?[a-z][a-z:_-]{0,24}(?= |$)")
+_HAS_SUBCOMMANDS = Regex(
     "git|gh|npm|pnpm|yarn|bun|deno|cargo|go|pip3?|uv|poetry|docker|podman|kubectl|helm|terraform|make|just|mise"
     "|dotnet|mvn|gradlew?|mix|bundle|apt|apt-get|brew|systemctl|ruff|anna|pixi|pdm|hatch"
 )

@@ -10,31 +10,32 @@ from msgspec.structs import replace
 from anna_tui.jsonio import Json, as_object, as_objects, as_text
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.tools import Stop
+from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import stop_in
 from anna_tui.tools.javascript import json_value
 
 _APPLIED = "applied_changes"
-_REFUSAL_WORDS = re.compile(
+_REFUSAL_WORDS = Regex(
     r"(?i)(?:rejected|denied|declined|cancell?ed) by (?:the )?user|requires? approval|haven't granted"
     r"|hook (?:error|blocked)|blocked by hook"
 )
-_CUT_OFF = re.compile(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
-_TRUNCATED = re.compile(r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated|\[\.\.\. omitted \d")
+_CUT_OFF = Regex(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
+_TRUNCATED = Regex(r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated|\[\.\.\. omitted \d")
 
-_HEADER = re.compile(
+_HEADER = Regex(
     r"(?:Command: [^\n]*+\n(?=Chunk ID:))?"
     r"(?:(?:Chunk ID:|Wall time|Original token count:|Total output lines:|Process (?:exited|running) with"
     r"|Script (?:completed|failed|running|terminated)|Exit code)[^\n]{0,60}(?:\n|\Z))++(?:Output:\n?)?"
 )
-_EXIT_CODE = re.compile(r"(?:Exit code:?|exited with code) (-?\d{1,4})")
-_POLLED_EXIT_CODE = re.compile(r"<exit_code>(-?\d{1,4})<")
-_JOB = re.compile(r"running with (?:session|cell) ID (\S+)|in background with ID: ([\w-]+)")
-_PRINTED_JOB = re.compile(r"(?im)^session(?:[_ ]?id)?[=:] ?(\d{1,12})\s*+\Z")  # as a script words it
+_EXIT_CODE = Regex(r"(?:Exit code:?|exited with code) (-?\d{1,4})")
+_POLLED_EXIT_CODE = Regex(r"<exit_code>(-?\d{1,4})<")
+_JOB = Regex(r"running with (?:session|cell) ID (\S+)|in background with ID: ([\w-]+)")
+_PRINTED_JOB = Regex(r"(?im)^session(?:[_ ]?id)?[=:] ?(\d{1,12})\s*+\Z")  # as a script words it
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_RESULT_FIELD = re.compile(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
-_UNTRUSTED = re.compile(r"\s*<untrusted_context[^>\n]*>\n?(.*)</untrusted_context>", re.DOTALL)
-_GEMINI_HEADER = re.compile(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?", re.DOTALL)
-_GEMINI_FOOTER = re.compile(r"(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
+_RESULT_FIELD = Regex(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
+_UNTRUSTED = Regex(r"\s*<untrusted_context[^>\n]*>\n?(.*)</untrusted_context>", re.DOTALL)
+_GEMINI_HEADER = Regex(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?", re.DOTALL)
+_GEMINI_FOOTER = Regex(r"(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 
 
 class ToolResult(Struct, frozen=True):

@@ -7,10 +7,11 @@ from itertools import dropwhile
 
 from msgspec import Struct, field
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.wrappers import SHELLS, TASK_RUNNERS, Runs, Wrapped, program_of, wrapped_in
 
-HOME = re.compile(r"(?:\w:)?/(?:home|Users)/[^/]+|/root")
-_TOKEN = re.compile(
+HOME = Regex(r"(?:\w:)?/(?:home|Users)/[^/]+|/root")
+_TOKEN = Regex(
     r"""(?:[ \t\r]++|\\\n|\#[^\n]*+)*+
     (?: (?P<redirect>\d?>&[\d-]|&>>?|\d?>[>|]?|<<<|<<-?|<)
       | (?P<end>&&|\|\||\|&?|;;?|[&\n)]|\((?!\([^()\n]*+\)\))|\Z)
@@ -20,18 +21,18 @@ _TOKEN = re.compile(
                    |[^ \t\r\n'"\\<>|&;()$]++|\$'(?:[^'\\]++|\\.?)*+'?|\$)++))""",
     re.VERBOSE | re.DOTALL,
 )
-_VARIABLE = re.compile(r"\$(?:\w++|\{\w++\})")
-_QUOTED = re.compile(
+_VARIABLE = Regex(r"\$(?:\w++|\{\w++\})")
+_QUOTED = Regex(
     r"""\$'((?:[^'\\]++|\\.?)*+)'?|'([^']*+)'?|"((?:[^"\\]++|\\.?)*+)"?|\\.?|""" + _VARIABLE.pattern,
     re.DOTALL,
 )
-_IN_DOUBLE_QUOTES = re.compile(r'\\["\\$`\n]|' + _VARIABLE.pattern)
-_HERE = re.compile(r"\$(?:PWD\b|\{PWD\}|\(pwd\)|\(git rev-parse --show-toplevel\))")
-ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_IN_DOUBLE_QUOTES = Regex(r'\\["\\$`\n]|' + _VARIABLE.pattern)
+_HERE = Regex(r"\$(?:PWD\b|\{PWD\}|\(pwd\)|\(git rev-parse --show-toplevel\))")
+ASSIGNMENT = Regex(r"[A-Za-z_]\w*=")
 KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}", "fi", "done"}
-_COMPUTED = re.compile(r"\{\}|\$\{?[\w@]++\}?|\$\(.*\)|`.*", re.DOTALL)
-_SUBSTITUTION = re.compile(r"\\.|\$\((?P<new>(?:[^()]++|\([^()]*+\))*+)\)?|`(?P<old>[^`]*+)`?", re.DOTALL)
-_SUBSTITUTION_OR_QUOTE = re.compile(
+_COMPUTED = Regex(r"\{\}|\$\{?[\w@]++\}?|\$\(.*\)|`.*", re.DOTALL)
+_SUBSTITUTION = Regex(r"\\.|\$\((?P<new>(?:[^()]++|\([^()]*+\))*+)\)?|`(?P<old>[^`]*+)`?", re.DOTALL)
+_SUBSTITUTION_OR_QUOTE = Regex(
     _SUBSTITUTION.pattern + r"""|'[^']*+'?|"(?P<quoted>(?:[^"\\]++|\\.?)*+)"?""", re.DOTALL
 )
 _OWN_VERBS = (["rm"], ["ls"], ["install"], ["link"], ["unlink"], ["patch"], ["env"])

@@ -1,11 +1,11 @@
 """Programs that start another one: `env`, `timeout`, `uv run`, `npx`, `python -m`, `docker exec`."""
 
-import re
 from enum import Enum, auto
 from functools import lru_cache
 
 from msgspec import Struct
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.options import Arguments, arguments_of
 
 SHELLS = ("sh", "bash", "zsh", "dash")
@@ -16,7 +16,7 @@ TASK_RUNNERS = {
 }
 """Programs that run a task of the project's by its name."""
 
-_PYTHON = re.compile(r"python[\d.]*|py")
+_PYTHON = Regex(r"python[\d.]*|py")
 _ALIASES = {"gsed": "sed", "gtimeout": "timeout", "applypatch": "apply_patch", "nodejs": "node"}
 
 

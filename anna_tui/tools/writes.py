@@ -1,11 +1,11 @@
 """Whether a tool call may change files. One that is not known to be harmless may."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
 
 from anna_tui.model.tools import ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall, invocations_in, read_call
 from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.options import arguments_of
@@ -13,7 +13,7 @@ from anna_tui.tools.shell import Command, absolute
 
 _EDITORS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
 _WRITERS = (*_EDITORS, ToolKind.PATCH, ToolKind.SHELL, ToolKind.OTHER)
-_OTHER_READERS = re.compile(
+_OTHER_READERS = Regex(
     r"web_?(?:fetch|search)|google_web_search|tool_?search|(?:activate_)?skill|read_many_files|todoread|lsp"
     r"|task(?:get|stop)|kill(?:shell|bash)|send_?(?:message|input)|close_agent|complete_task|enter_?plan_?mode"
     r"|(?:list|read)_?mcp_?resource\w*+|(?:mcp_{1,2})?anna_\w++"
@@ -24,11 +24,11 @@ _READERS = frozenset(
     " sha256sum sleep stat tac tail test tr true type uname wc which whoami".split()
 )
 _READERS_UNLESS = {
-    "fd": re.compile(r"-[a-zA-Z]*[xX]|--exec"),
-    "find": re.compile(r"-(?:delete|exec|ok|fprint|fls)"),
-    "rg": re.compile(r"--pre"),
-    "sort": re.compile(r"-[a-zA-Z]*o|--output|--compress"),
-    "tree": re.compile(r"-[a-zA-Z]*o"),
+    "fd": Regex(r"-[a-zA-Z]*[xX]|--exec"),
+    "find": Regex(r"-(?:delete|exec|ok|fprint|fls)"),
+    "rg": Regex(r"--pre"),
+    "sort": Regex(r"-[a-zA-Z]*o|--output|--compress"),
+    "tree": Regex(r"-[a-zA-Z]*o"),
 }
 """Programs that only read, unless an argument starts like this."""
 _GIT_READERS = frozenset(
@@ -36,11 +36,11 @@ _GIT_READERS = frozenset(
     " rev-list rev-parse shortlog show status".split()
 )
 _PLAIN_WRAPPERS = {"command", "env", "nice", "timeout", "xargs"}
-_PRINTS_LINES = re.compile(r"(?:[\d$,]{1,40}+p;? ?)++")
-_HIDDEN_WRITE = re.compile(r"`|\$\(|2>(?!&|\s{0,9}/dev/null)")  # which the shell's reader does not follow
-_INNER_SHELL = re.compile(r"sh\b")  # whose own redirections the reader leaves out
-_REDIRECT = re.compile(r">(?![&>]|\s{0,9}/dev/null)")
-_DETACHED = re.compile(r"(?<![&|>])&[ \t]{0,9}(?:$|[\n)]|(?:sleep|echo|disown)\b)")
+_PRINTS_LINES = Regex(r"(?:[\d$,]{1,40}+p;? ?)++")
+_HIDDEN_WRITE = Regex(r"`|\$\(|2>(?!&|\s{0,9}/dev/null)")  # which the shell's reader does not follow
+_INNER_SHELL = Regex(r"sh\b")  # whose own redirections the reader leaves out
+_REDIRECT = Regex(r">(?![&>]|\s{0,9}/dev/null)")
+_DETACHED = Regex(r"(?<![&|>])&[ \t]{0,9}(?:$|[\n)]|(?:sleep|echo|disown)\b)")
 
 
 class Reach(Struct, frozen=True):

@@ -14,6 +14,7 @@ from anna_tui.jsonio import Json, as_name, as_text
 from anna_tui.model.parts import Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
+from anna_tui.regexes import Regex
 from anna_tui.transcripts.aider_chunks import Chunk, Splitter, Voice, is_heading
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, provider_of
@@ -23,15 +24,15 @@ from anna_tui.wire.aider import message_id
 
 _FILE_NAME = ".aider.chat.history.md"
 _ID_LENGTH = 20
-_MODEL = re.compile(r"(?:Main model|Models?): (\S+?),?(?: |$)")
-_REPOSITORY = re.compile(r"Git repo: ((?:/|\w:\\).*)[/\\]\.git with ")
-_TEST_OPTION = re.compile(r" --test-cmd[ =](.+?)(?: --| -m |$)")
-_COMMAND = re.compile(r"(?:/(?:run|test) |!)\s*(.+)", re.DOTALL)
-_COUNT = re.compile(r"(\d[\d,]{0,12}(?:\.\d)?)([kM]?) ([a-z]+(?: hit| write)?)")
-_USAGE = re.compile(r"Tokens: \d|\d+ prompt tokens, ")
-_REPORT = re.compile(r"The LLM did not conform|Test Script: |# Fix any errors below")
-_OUTCOME = re.compile(r"Applied edit to |(?:Commit|Removed:) [0-9a-f]{7} ")
-_CHATTER = re.compile(r"(?:Attempt to fix|Add|Allow|Create) .*\? |Only \d+ reflections|\^C |Cost: ")
+_MODEL = Regex(r"(?:Main model|Models?): (\S+?),?(?: |$)")
+_REPOSITORY = Regex(r"Git repo: ((?:/|\w:\\).*)[/\\]\.git with ")
+_TEST_OPTION = Regex(r" --test-cmd[ =](.+?)(?: --| -m |$)")
+_COMMAND = Regex(r"(?:/(?:run|test) |!)\s*(.+)", re.DOTALL)
+_COUNT = Regex(r"(\d[\d,]{0,12}(?:\.\d)?)([kM]?) ([a-z]+(?: hit| write)?)")
+_USAGE = Regex(r"Tokens: \d|\d+ prompt tokens, ")
+_REPORT = Regex(r"The LLM did not conform|Test Script: |# Fix any errors below")
+_OUTCOME = Regex(r"Applied edit to |(?:Commit|Removed:) [0-9a-f]{7} ")
+_CHATTER = Regex(r"(?:Attempt to fix|Add|Allow|Create) .*\? |Only \d+ reflections|\^C |Cost: ")
 
 
 def recognises(record: Json) -> bool:

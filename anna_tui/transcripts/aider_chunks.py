@@ -4,18 +4,19 @@ Prompts start with `#### ` and notes with `> `, and so may a reply's headings an
 own lines end in two spaces, and only a reply follows a blank line without a mark.
 """
 
-import re
 from enum import Enum, auto
 
 from msgspec import Struct
+
+from anna_tui.regexes import Regex
 
 _HEADING = "# aider chat started at"
 _NO_BREAK_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")  # editors and browsers put them for spaces
 _LINE_BREAK = "  "
 # For a history that an editor has trimmed.
-_FIRST_NOTE = re.compile(r"> (?:Tokens: |\d+ prompt tokens|Applied edit to |Add |Allow |The LLM |\S+$)")
-_REPORT_START = re.compile(r"> # \d+ SEARCH/REPLACE")
-_REPORT_GOES_ON = re.compile(r"$|# The other |Don't re-send|Just reply with fixed")
+_FIRST_NOTE = Regex(r"> (?:Tokens: |\d+ prompt tokens|Applied edit to |Add |Allow |The LLM |\S+$)")
+_REPORT_START = Regex(r"> # \d+ SEARCH/REPLACE")
+_REPORT_GOES_ON = Regex(r"$|# The other |Don't re-send|Just reply with fixed")
 
 
 class Voice(Enum):

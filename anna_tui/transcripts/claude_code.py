@@ -1,6 +1,5 @@
 """Claude Code's transcripts: `projects/<folder>/<session>.jsonl`, and its sub-agents' files beside it."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from anna_tui.model.money import LONG_CACHE_SECONDS, SHORT_CACHE_SECONDS
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall
+from anna_tui.regexes import Regex
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.call_ids import continues
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
@@ -24,7 +24,7 @@ from anna_tui.wire.callers import subagent_id
 from anna_tui.wire.parts import as_kind, definition_parts
 from anna_tui.wire.providers import anthropic
 
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = Regex(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TITLE_FIELDS = {"ai-title": "aiTitle", "custom-title": "customTitle"}
 _OTHER_FILES = (
     r"/(?:(?:session-)?memory|tool-results|workflows)/"

@@ -7,15 +7,16 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from anna_tui.jsonio import Json, as_name, as_object
 from anna_tui.model.allowances import SAME_RESET_SECONDS, Reading
+from anna_tui.regexes import Regex
 from anna_tui.transcripts.times import parse_time
 from anna_tui.wire.allowances import read_claude_refusal
 
-_REFUSAL = re.compile(
+_REFUSAL = Regex(
     r"(?:You.ve hit your |Claude (?:AI )?)?(?P<name>session|5-hour|weekly|opus|sonnet|usage|)(?: weekly)? ?"
     r"limit(?: reached)?(?:\|(?P<stamp>\d+)|\W+(?:resets|Your limit will reset at) (?P<when>.+))",
     re.IGNORECASE,
 )
-_WHEN = re.compile(
+_WHEN = Regex(
     r"(?:(?P<month>[A-Z][a-z]{2}) (?P<day>\d\d?)(?:, \d{4})?(?:,| at) )?"
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap])m(?: \((?P<zone>[\w/+-]+)\))?"
 )

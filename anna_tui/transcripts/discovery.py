@@ -11,12 +11,13 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from anna_tui.errors import AnnaError
+from anna_tui.regexes import Regex
 from anna_tui.transcripts.folders import real, unpacked, walk
 from anna_tui.transcripts.format import Retention, SearchPath
 from anna_tui.transcripts.registry import FORMATS
 from anna_tui.transcripts.transcript import may_be_transcript
 
-_LITTER = re.compile(r"/(?:\.[^/]*|Thumbs\.db|desktop\.ini)$|\.(?:lock|tmp)$")
+_LITTER = Regex(r"/(?:\.[^/]*|Thumbs\.db|desktop\.ini)$|\.(?:lock|tmp)$")
 
 
 class Found(Struct, frozen=True):

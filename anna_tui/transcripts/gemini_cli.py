@@ -4,7 +4,6 @@ In JSON Lines a message is written again whenever it gains something, and `$` re
 """
 
 import hashlib
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from anna_tui.jsonio import Json, as_name, as_object, as_objects, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Usage
+from anna_tui.regexes import Regex
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
 from anna_tui.wire import parts
@@ -33,9 +33,9 @@ _USAGE_FIELDS = {
     "tool": "toolUsePromptTokenCount",
 }
 _PAIRED = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
-_SEPARATOR = re.compile(r"[/\\]")
+_SEPARATOR = Regex(r"[/\\]")
 _WRITING_TOOLS = ("write_file", "replace")
-_WRITTEN_FILE = re.compile(r"Successfully [\w ]+ file: ((?:/|\w:\\).{1,500})")
+_WRITTEN_FILE = Regex(r"Successfully [\w ]+ file: ((?:/|\w:\\).{1,500})")
 
 
 def recognises(record: Json) -> bool:

@@ -2,16 +2,16 @@
 
 import json
 import mmap
-import re
 from contextlib import suppress
 from pathlib import Path
 
+from anna_tui.regexes import Regex
 from anna_tui.transcripts.registry import FORMATS
 
 _COMPACTIONS = [format.compaction_mark for format in FORMATS if format.compaction_mark]
-_REPLY = re.compile(rb'"role": ?"assistant"')
+_REPLY = Regex(rb'"role": ?"assistant"')
 # As it is spelled inside a JSON string.
-_FRAME = re.compile(rb'<(anna-memory|pinned_*)>\\n(?:(?!<\1>\\n)(?:[^"\\]|\\.)){1,12000}?\\n</\1>')
+_FRAME = Regex(rb'<(anna-memory|pinned_*)>\\n(?:(?!<\1>\\n)(?:[^"\\]|\\.)){1,12000}?\\n</\1>')
 
 
 def holds_a_reply(transcript: Path) -> bool:

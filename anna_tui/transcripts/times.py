@@ -5,10 +5,12 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from anna_tui.regexes import Regex
+
 _EARLIEST, _LATEST = 1e9, 1e10  # the years 2001 and 2286
-_NUMBER = re.compile(r"\d{10,19}(?:\.\d+)?")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
-_UTC_NAME = re.compile(r" ?(?:UTC|GMT|Z)$|(?: UTC| GMT)(?=[+-])| (?=[+-]\d)")
+_NUMBER = Regex(r"\d{10,19}(?:\.\d+)?")
+_YEAR_FIRST = Regex(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_UTC_NAME = Regex(r" ?(?:UTC|GMT|Z)$|(?: UTC| GMT)(?=[+-])| (?=[+-]\d)")
 
 
 def parse_time(value: Any, zone: tzinfo | None = UTC) -> float | None:

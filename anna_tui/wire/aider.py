@@ -5,29 +5,29 @@ and the files' current text, as made-up exchanges that change and move. Here the
 counts towards no prefix hash, so that what is left grows only at its end, like any other agent's history.
 """
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from anna_tui.agents.aider import PROFILE
 from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.regexes import Regex
 from anna_tui.wire.parts import digest, text_part
 
-_PROMPT = re.compile(
+_PROMPT = Regex(
     r"(?:.{0,80}\n)?(?:Act as an expert (?:software developer|architect engineer|code analyst)"
     r"|You are an expert on the AI coding tool called Aider)"
 )
-_EDITOR = re.compile(r"Act as an expert software developer (?:who edits|and make changes to) source code")
+_EDITOR = Regex(r"Act as an expert software developer (?:who edits|and make changes to) source code")
 _HANDOVER = "I switched to a new code base."
-_MADE_UP = re.compile(
+_MADE_UP = Regex(
     r"I have \*added these files to the chat\*|Here are summaries of some files present in my git"
     r"|Here are some READ ONLY files|I am not sharing (?:any files|the full contents of any files)"
     r"|These are some files we have been discussing|Image file: "
     r"|Don't try and edit any existing code without asking me|I am working with you on code in a git repo"
     r"|These files have been \*added these files to the chat\*"
 )
-_REMINDER = re.compile(
+_REMINDER = Regex(
     r"(?<!\n)\n\n++(?:# \*SEARCH/REPLACE block\* Rules:|# File editing rules:|# V4A Diff Format Rules:"
     r"|To suggest changes to a file you MUST return the entire content)"
 )

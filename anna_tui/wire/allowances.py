@@ -1,7 +1,6 @@
 """Reads a subscription's allowances from what its provider sends anyway. Nothing here raises."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,13 +9,14 @@ from msgspec.structs import replace
 from anna_tui.display import duration, one_line
 from anna_tui.jsonio import Json, as_count, as_name, as_object
 from anna_tui.model.allowances import Gauge, Reading
+from anna_tui.regexes import Regex
 from anna_tui.wire.endpoints import server_sent_events
 
 CLAUDE, CHATGPT = "Claude", "ChatGPT"
 _UNIFIED = "anthropic-ratelimit-unified-"
-_CLAUDE_WINDOW = re.compile(rf"{_UNIFIED}((\d{{1,3}})([hd])(?:_(\w+))?)-(?:utilization|status)")
+_CLAUDE_WINDOW = Regex(rf"{_UNIFIED}((\d{{1,3}})([hd])(?:_(\w+))?)-(?:utilization|status)")
 _CLAIMS = {"five_hour": "5h", "seven_day": "7d"}
-_CODEX_HEADER = re.compile(r"x-(codex(?:-[\w-]{1,60}?)??)-(primary|secondary)-([\w-]{1,60})")
+_CODEX_HEADER = Regex(r"x-(codex(?:-[\w-]{1,60}?)??)-(primary|secondary)-([\w-]{1,60})")
 _CODEX_EVENT = "codex.rate_limits"
 _HOUR, _DAY = 3_600, 86_400
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents import markers
 from anna_tui.model.parts import Kind, Part, Role
+from anna_tui.regexes import Regex
 from anna_tui.wire.parts import note_part
 
 Piece = tuple[Kind, Role, str]
@@ -17,10 +18,8 @@ _SKILL = "Base directory for this skill: "
 _INTERRUPTION = "[Request interrupted"
 # A brief, a note or pins, and how Claude Code introduces a hook's text.
 _FRAME = r"<(anna-memory|anna-note|pinned_*)>\n(?:(?!<\1>\n).)*?\n</\1>"
-_MERGED = re.compile(
-    rf"^[\w:.-]{{1,200}} hook additional context: (?:{_FRAME}\s*)+", re.DOTALL | re.MULTILINE
-)
-_FRAMES = re.compile(_FRAME, re.DOTALL)
+_MERGED = Regex(rf"^[\w:.-]{{1,200}} hook additional context: (?:{_FRAME}\s*)+", re.DOTALL | re.MULTILINE)
+_FRAMES = Regex(_FRAME, re.DOTALL)
 
 
 def with_files_marked(parts: list[Part]) -> list[Part]:

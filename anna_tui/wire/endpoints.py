@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from anna_tui.jsonio import Json, as_name, as_object, as_objects, decode, object_in
 from anna_tui.model.turns import Purpose
+from anna_tui.regexes import Regex
 from anna_tui.wire.format import Reply, WireFormat
 from anna_tui.wire.providers import anthropic, gemini, openai_chat, openai_responses
 
 FORMATS = (anthropic.FORMAT, openai_responses.FORMAT, openai_chat.FORMAT, gemini.FORMAT)
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_END = Regex(r"\r\n|\r|\n")
 
 
 class Endpoint(Struct, frozen=True):

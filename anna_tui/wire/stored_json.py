@@ -1,6 +1,5 @@
 """A part's JSON, made fit for storage: redacted, and without a second copy of its text."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +8,7 @@ from anna_tui.model.blocks import Content, Exposure
 from anna_tui.model.parts import Kind, Part
 from anna_tui.redact import encodable, redact, secrets_in
 from anna_tui.redact.placeholders import Secret, replaced
+from anna_tui.regexes import Regex
 from anna_tui.wire.endpoints import FORMATS
 from anna_tui.wire.rewrite import arguments_field
 
@@ -20,10 +20,10 @@ _SEALED_FIELDS = (
     "encrypted_content",
     *(name for each in FORMATS for name in each.signature_fields),
 )
-_SEALED = re.compile(r"\[\d+ sealed characters\]")
+_SEALED = Regex(r"\[\d+ sealed characters\]")
 _PROTOCOL_FIELDS = ("type", "role", "status", "id", "call_id", "tool_use_id", "tool_call_id")
-_NAME = re.compile(r"[a-z_]+|(?:toolu|call|fc|ctc|msg|rs)_[A-Za-z0-9_]+")
-_BASE64 = re.compile(r"(?:data:[\w/+.;-]+,)?[A-Za-z0-9+/]{1000,}={0,2}")
+_NAME = Regex(r"[a-z_]+|(?:toolu|call|fc|ctc|msg|rs)_[A-Za-z0-9_]+")
+_BASE64 = Regex(r"(?:data:[\w/+.;-]+,)?[A-Za-z0-9+/]{1000,}={0,2}")
 
 
 class _RedactedText:

@@ -1,19 +1,16 @@
 """The edits that could have had a part in a failure at all, before any evidence is weighed."""
 
-import re
-
 from anna_tui.memory.blame.timeline import CheckoutTimeline
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.model.breakages import FailureSpan
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.memory import Edit, SuiteRun
+from anna_tui.regexes import Regex
 
 _STALE_SECONDS = 7 * 86_400
-_WORKTREE = re.compile(r".{0,300}worktrees/[^/]+")
-_LINT_SETTINGS = re.compile(
-    r"(?:^|/)\.?(?:golangci|eslint|prettier|biome|ruff|clippy|rustfmt|pre-commit)[^/]*$"
-)
+_WORKTREE = Regex(r".{0,300}worktrees/[^/]+")
+_LINT_SETTINGS = Regex(r"(?:^|/)\.?(?:golangci|eslint|prettier|biome|ruff|clippy|rustfmt|pre-commit)[^/]*$")
 
 
 def candidates_for(span: FailureSpan, green: SuiteRun | None, timeline: CheckoutTimeline) -> list[Edit]:

@@ -14,11 +14,12 @@ from anna_tui.memory.text.syntax import values_in
 from anna_tui.memory.text.words import looks_like_code, names_in, phrases_in, words_in
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 
-_PATH = re.compile(r"(?<![\w./@-])[\w./@-]{1,300}+(\(?)")
-_FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$")
-_CALLED = re.compile(r"(?<!\w)(\w{3,80}+)(?:\(|/\d)")
-_MISSING = re.compile(
+_PATH = Regex(r"(?<![\w./@-])[\w./@-]{1,300}+(\(?)")
+_FILE_NAME = Regex(r"\w\.[a-z]{1,5}$")
+_CALLED = Regex(r"(?<!\w)(\w{3,80}+)(?:\(|/\d)")
+_MISSING = Regex(
     r"(?:No module named|Cannot find (?:module|package)|Failed to (?:resolve import|load url))"
     r" ['\"]?([\w./@-]{1,200}+)"
 )

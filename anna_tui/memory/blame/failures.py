@@ -1,6 +1,5 @@
 """Follows failures from run to run: which are new, which are still red, and which are gone."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from anna_tui.model.breakages import FailureSpan
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.scope import passes_all_of, same_test, shows_passing, shows_skipped, without_reruns
 from anna_tui.tools.checks.selection import is_selected
 
@@ -22,7 +22,7 @@ MOST_OPEN = 50
 """How many open failures are followed. Older ones are dropped."""
 _MOST_RERUNS = 20
 _LAPSE_SECONDS = 86_400
-_DIGITS = re.compile(r"\d+")
+_DIGITS = Regex(r"\d+")
 
 
 def rewound(span: FailureSpan, at: float) -> FailureSpan:

@@ -1,6 +1,5 @@
 """What was done about a breakage: the attempts that failed, the fix, and whether it was an honest one."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.memory.blame.candidates import can_affect
@@ -13,10 +12,11 @@ from anna_tui.model.breakages import Attempt, Blame, EditRef, Ending, FailureSpa
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.model.memory import Edit
+from anna_tui.regexes import Regex
 
 _FEW, _MOST_EDITS = 2, 10
-_DIGITS = re.compile(r"\d+")
-_UPDATE = re.compile(r"(?<!\S)(?:--?(?:snapshot-)?update|(?:INSTA_)?UPDATE\w{0,20}=)|\binsta accept")
+_DIGITS = Regex(r"\d+")
+_UPDATE = Regex(r"(?<!\S)(?:--?(?:snapshot-)?update|(?:INSTA_)?UPDATE\w{0,20}=)|\binsta accept")
 
 
 def accepts_new_output(span: FailureSpan) -> bool:

@@ -10,16 +10,17 @@ from anna_tui.model.breakages import FailureSpan, Verdict
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.memory import Edit, SuiteRun
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.scope import same_test
 
 _RERUN_SECONDS = 600  # any later, and the user may have fixed it by hand
 _SEE_IT_FAIL = r"(?:verify|confirm|check|prove|see|show|make sure)\b[^.]{0,80}\b(?:fails?|catch(?:es)?|red)\b"
-_TRIAL = re.compile(
+_TRIAL = Regex(
     rf"\b{_SEE_IT_FAIL}[^.]{{0,40}}\b(?:without|old|previous|original|revert|remov)"
     rf"|\b(?:temporar|deliberat|intentional|revert)[^.]{{0,100}}\bto {_SEE_IT_FAIL}",
     re.IGNORECASE,
 )
-_RESTORING = re.compile(r"\b(?:restor|re-?apply)\w{0,3} (?:the|my) fix\b", re.IGNORECASE)
+_RESTORING = Regex(r"\b(?:restor|re-?apply)\w{0,3} (?:the|my) fix\b", re.IGNORECASE)
 
 
 def other_cause(

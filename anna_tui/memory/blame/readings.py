@@ -1,6 +1,5 @@
 """What a check that was run again says about one failure."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -10,10 +9,11 @@ from anna_tui.memory.text.phrases import symptom_of
 from anna_tui.model.breakages import FailureSpan
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.proofs import TrialReading
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.scope import same_test, shows_passing
 
-_ERROR_CLASS = re.compile(r"\b(?!Assertion)[A-Z]\w{0,60}(?:Error|Exception)\b")
-_NUMBERS = re.compile(r"\d+")
+_ERROR_CLASS = Regex(r"\b(?!Assertion)[A-Z]\w{0,60}(?:Error|Exception)\b")
+_NUMBERS = Regex(r"\d+")
 
 
 class FollowedFailure(Struct, frozen=True):

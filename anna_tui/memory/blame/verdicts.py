@@ -1,6 +1,5 @@
 """Decides what turned something red. Without evidence, the answer is "unknown"."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -19,12 +18,13 @@ from anna_tui.model.breakages import Blame, EditRef, FailureSpan, Verdict
 from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.model.memory import Edit, SuiteRun
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.scope import shows_passing
 
 _MOST_SUSPECTS = 5
 _FAR_BEHIND = 0.3
 _FEW_CHANGES = 3
-_COMPILER_RULE = re.compile(r"error|typecheck|E\d{4}|TS\d{4,5}")  # linters pass these on
+_COMPILER_RULE = Regex(r"error|typecheck|E\d{4}|TS\d{4,5}")  # linters pass these on
 
 
 def blame_for(span: FailureSpan, fixes: Sequence[EditRef], timeline: CheckoutTimeline) -> Blame:

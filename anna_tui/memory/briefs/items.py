@@ -5,7 +5,6 @@ An agent takes a brief for system text, so these name tests and records and leav
 
 import math
 import posixpath
-import re
 from collections.abc import Container, Iterable, Sequence
 
 from msgspec.structs import replace
@@ -23,6 +22,7 @@ from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import RunStatus
 from anna_tui.model.findings import EditOutcome, Pattern
 from anna_tui.model.memory import Origin
+from anna_tui.regexes import Regex
 
 MOST_TOKENS, MOST_TOKENS_AFTER_COMPACTION = 400, 1_500
 # No tokenizer is loaded where an agent waits. Claude's needs the fewest bytes for a token: about this many.
@@ -32,9 +32,9 @@ _QUOTE, _REASON = 110, 170
 _MOST_FILES = 3
 _LONGEST_REQUEST = 400
 _CHANGING = (Intent.FIX, Intent.FEATURE, Intent.REFACTOR, Intent.OPTIMISE)
-_QUOTATION = re.compile("“([^“”…]{8,}+)")
-_MENTION = re.compile(r"[\w.-]{3,120}+")
-_FILE_NAME = re.compile(r"\w\.[a-z]{1,5}$")
+_QUOTATION = Regex("“([^“”…]{8,}+)")
+_MENTION = Regex(r"[\w.-]{3,120}+")
+_FILE_NAME = Regex(r"\w\.[a-z]{1,5}$")
 
 
 def tokens_in(text: str) -> int:

@@ -1,7 +1,6 @@
 """The reasons on record for the code that a prompt names."""
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -19,6 +18,7 @@ from anna_tui.memory.text.words import stem_of, words_in
 from anna_tui.model.breakages import Breakage, Verdict
 from anna_tui.model.briefs import Item
 from anna_tui.model.memory import Edit
+from anna_tui.regexes import Regex
 
 _MOST_WORDS = 40
 _LEAST_SPELLED, _LEAST_SHARE = 3, 0.5  # of an identifier's words
@@ -27,9 +27,9 @@ _LEAST_DESCRIBED, _MOST_TOPICS = 0.6, 12  # of a prompt's words, if it names not
 _LONGEST_REQUEST = 400
 _MOST_LINES, _SMALL_EDIT = 400, 60
 _LONGEST_QUOTE = 280
-_FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]{2,40}+")
-_NUMBER = re.compile(r"(?<![\w#.-])[1-9]\d{1,11}+(?=[a-z]{0,2}\b)")
-_CONSTANT = re.compile(
+_FLAG = Regex(r"(?<![\w-])--[a-z][\w-]{2,40}+")
+_NUMBER = Regex(r"(?<![\w#.-])[1-9]\d{1,11}+(?=[a-z]{0,2}\b)")
+_CONSTANT = Regex(
     r"(?:(?:export|pub(?:\(\w++\))?|public|private|static|final) ){0,3}"
     r"(?:(?:const|static) (\w{3,80}+)|([A-Z][A-Z\d_]{2,79}+)(?= ?[:=]))"
 )

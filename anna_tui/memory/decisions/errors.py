@@ -14,14 +14,15 @@ from anna_tui.model.blocks import Activity
 from anna_tui.model.breakages import Breakage, EditRef, Verdict
 from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.decisions import DecisionType, Draft, ErrorDetails, PendingLink, Relation
+from anna_tui.regexes import Regex
 from anna_tui.tools.outcome import read_result
 
 KEEPS_FAILING = 3
 USERS_LESSON = "the user's lesson is"
 _MOST_STREAKS, _MOST_STEPS = 20, 6
 _WITHOUT_CAUSE = (Verdict.UNKNOWN, Verdict.ALREADY_FAILING)
-_PLUMBING = re.compile(r" (?:2>&1|\| ?(?:head|tail)\b).*")
-_ERROR_WORDS = re.compile(
+_PLUMBING = Regex(r" (?:2>&1|\| ?(?:head|tail)\b).*")
+_ERROR_WORDS = Regex(
     r"error|fatal|panic|denied|not found|no such|cannot|can't|unable|refused|invalid", re.IGNORECASE
 )
 

@@ -10,46 +10,47 @@ from collections.abc import Iterator
 from anna_tui.memory.decisions.vocabulary import AS_RULES, LEAVE_TO_COMMIT, NEGATION, PRACTICES, terms_of
 from anna_tui.model.checks import CheckKind
 from anna_tui.redact.placeholders import has_placeholder
+from anna_tui.regexes import Regex
 
 _LONGEST_SENTENCE = 300  # characters
 _MOST_TERMS = 6
-_CLAUSE_END = re.compile(r"[,;:] (?!not |never |instead |rather )|\.{2,9}| - | (?:and|but|then|so) (?!not )")
-_LEAD_IN = re.compile(
+_CLAUSE_END = Regex(r"[,;:] (?!not |never |instead |rather )|\.{2,9}| - | (?:and|but|then|so) (?!not )")
+_LEAD_IN = Regex(
     r"(?:(?:ok(?:ay)?|yes|yeah|no(?= ?,)|and|but|also|then|now|just|please|pls|again|maybe|oh|let'?s|go ahead"
     r"|(?:can|could|would|will) (?:you|we)|i(?:'d| would)? (?:want|like|need) (?:you )?to|i told you to"
     r"|(?:you|we) (?:should|must|need to|have to)|we(?= (?:use|prefer|always|never|don))"
     r"|i(?= prefer))\b[ ,]*+){0,6}",
     re.IGNORECASE,
 )
-_STANDING = re.compile(
+_STANDING = Regex(
     r"(?:always|prefer|use|follow|stick (?:to|with)|make sure|be sure|ensure|remember"
     r"|only (?:use|run|edit|commit)"
     r"|keep(?! (?:on|it up|\w+ing)\b)|(?:don'?t|do not) forget)\b"
 )
-_BAN = re.compile(
+_BAN = Regex(
     r"(?:(?:(?:make sure|ensure) (?:you|we) )?(?=don|do not|never))?"
     r"(?:never(?! mind| \w{1,20}(?:[^e]ed|[^su]s)\b)|avoid|stop(?= \w+ing)"
     r"|no(?! (?:need|wait|idea|problem|worries|i|it|that|this|we|you|thanks)\b)"
     r"|(?:don'?t|do not)(?! (?:forget|worry|bother|know|think|see|understand|need|have|care|get)\b)) "
 )
-_ORDER = re.compile(
+_ORDER = Regex(
     r"(?:do|make|create|start|open|check ?out|put|split|break|give|write|add|run|commit|push|work|fix"
     r"|implement|build|update|lint|format|test|rebase|squash|sign|ask|answer|reply"
     r"|respond|explain|be|pull|branch)\b"
 )
-_OCCASION = re.compile(
+_OCCASION = Regex(
     r"\b(?:(?:before|prior to|after|whenever) (?:you |we |each |every |any )?"
     r"(?:commit|push|finish|merg|open|creat|chang|edit|start|releas)"
     r"|as you go|every time|each time|tests? first)"
 )
-_CONTRAST = re.compile(r", not | instead of | rather than ")
-_MANNER = re.compile(
+_CONTRAST = Regex(r", not | instead of | rather than ")
+_MANNER = Regex(
     r"(?:update|add|write|run) .{1,80} (?:too|as well)$"
     r"|(?:answer|reply|respond) (?:to me )?in (?:\w{2,20}(?:ish|ese|an|ch)|hindi|arabic|greek|thai)$"
 )
-_TEMPORARY = re.compile(r"\b(?:yet|for now|this time|today)\b")
-_FRONTED = re.compile(r"^((?:before|after|whenever|each time) [^,]{1,60}), ([^,.!?]{1,200})", re.IGNORECASE)
-_ALTERNATIVE = re.compile(r",? (?:instead of|rather than|(?:and )?not|never|over|because|since) .*")
+_TEMPORARY = Regex(r"\b(?:yet|for now|this time|today)\b")
+_FRONTED = Regex(r"^((?:before|after|whenever|each time) [^,]{1,60}), ([^,.!?]{1,200})", re.IGNORECASE)
+_ALTERNATIVE = Regex(r",? (?:instead of|rather than|(?:and )?not|never|over|because|since) .*")
 _LINT = "Run the linter before you finish, and fix what it reports."
 _TYPES = "Run the type checker before you finish, and fix what it reports."
 _BUILD = "Build the project before you finish, and fix what fails."
@@ -72,13 +73,13 @@ _RED = (
     r"|(?:not|(?:do|does|did|is|are)(?: not|n'?t)) pass(?:ing)?)"
 )
 _COMPLAINTS = {
-    re.compile(
+    Regex(
         rf"\b(?:{names}) (?:(?:is|are|was|still|now|again|keeps?|seems? to|has|have) ){{0,3}}{_RED}\b"
         rf"|\b(?<!a )(?:failing|red|broken) (?:{names})\b|\bfix (?:the )?(?:\w+ run )?(?:{names})\W{{0,3}}$"
     ): rule
     for names, rule in _CHECKS.items()
 }
-_SUPPOSED = re.compile(r"\b(?:if|when|until|unless|whether|should|would|expect|write|add|no|not)\b")
+_SUPPOSED = Regex(r"\b(?:if|when|until|unless|whether|should|would|expect|write|add|no|not)\b")
 
 
 def instructions_in(sentence: str) -> Iterator[tuple[str, str]]:

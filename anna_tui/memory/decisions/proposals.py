@@ -5,12 +5,13 @@ import re
 from anna_tui.memory.text.statements import prose_of
 from anna_tui.model.decisions import DecisionType, Draft
 from anna_tui.redact.placeholders import has_placeholder
+from anna_tui.regexes import Regex
 
 LONGEST_MESSAGE = 4_000
 """The most characters in a message that can propose a rule. A longer one was pasted."""
 _SHORTEST, _LONGEST, _MOST = 3, 50, 3  # words, words, proposals
 _OPENING = r"^(?:(?:and|also|but|ok|okay|no|oh|please|remember(?: to)?|note|important|rule)\b[,:!]? ){0,3}"
-_GENERAL_RULE = re.compile(
+_GENERAL_RULE = Regex(
     rf"{_OPENING}(?:never(?! mind)|always|(?:don['’]?t|do not) ever|rule:|remember:) "  # noqa: RUF001
     r"(?!\w+[^e]ed\b|\w+[^su]s\b)"  # "always fails" and "never worked" are complaints
     r"|\b(?:you|we) (?:(?:should|must) (?:never|always)|(?:never|always) (?:use|want))\b"
@@ -20,7 +21,7 @@ _GENERAL_RULE = re.compile(
     re.IGNORECASE,
 )
 # Most prohibitions are about the task in hand. One that lasts says where or when it holds.
-_LASTING_BAN = re.compile(
+_LASTING_BAN = Regex(
     rf"{_OPENING}(?:we )?(?:don['’]?t|do not) (?!worry|bother|know|think|see|understand|need|have)"  # noqa: RUF001
     r".*\b(?:any ?more|ever|by hand|under any circumstances|in (?:the )?future"
     r"|in (?:this|our|my) (?:repo|repository|project|codebase)|in (?:commit messages|commits|production)"
@@ -28,11 +29,11 @@ _LASTING_BAN = re.compile(
     r"|(?:directly|straight) (?:to|on|into) (?:main|master)|(?:to|on) (?:main|master) directly)\b",
     re.IGNORECASE,
 )
-_RULE_WORDS = re.compile(r"ever|always|rule|remember|now on|forward|future|in this|don.?t|do not")
-_TEMPORARY = re.compile(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
+_RULE_WORDS = Regex(r"ever|always|rule|remember|now on|forward|future|in this|don.?t|do not")
+_TEMPORARY = Regex(r"\b(?:for now|this time|just yet|today)\b|[?:]$", re.IGNORECASE)
 # A user, unlike a model, often begins a sentence in lower case.
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
-_WORD = re.compile(r"\w+")
+_SENTENCE_END = Regex(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|\n")
+_WORD = Regex(r"\w+")
 
 
 def drafts_of(message: str, session_id: str, at: float, block_id: str) -> list[Draft]:

@@ -18,6 +18,7 @@ from anna_tui.memory.text.words import looks_like_code
 from anna_tui.model.decisions import DecisionType, Draft, PendingLink, Relation, RoutingDetails
 from anna_tui.model.memory import Task
 from anna_tui.model.tools import ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import Invocation, first_text, invocations_in
 from anna_tui.tools.catalog import tools_for
 
@@ -28,22 +29,22 @@ SCRIPTED = ("update_plan", "spawn_agent")
 
 _MOST_STEPS, _MOST_NAMES, _MOST_ALTERNATIVES = 12, 8, 3
 _SCANNED = 8_000
-_FILE = re.compile(r"\w\w\.(?!com$|org$|io$)[a-z]{1,4}$")
-_HEADING = re.compile(r"^#{1,3} +(.+)", re.MULTILINE)
-_NUMBERED = re.compile(r"^\d+[.)] +(.+)", re.MULTILINE)
-_STAGE = re.compile(r"^#{2,4} +(?:[A-Z][a-z]+ )?\d+(?:[.:)]| [-\u2013\u2014]) +(.+)", re.MULTILINE)
-_SECTION_START = re.compile(r"^(?=#{1,2} )|^(?=### (?:Verif|Test))", re.MULTILINE)
-_NOT_WORK = re.compile(
+_FILE = Regex(r"\w\w\.(?!com$|org$|io$)[a-z]{1,4}$")
+_HEADING = Regex(r"^#{1,3} +(.+)", re.MULTILINE)
+_NUMBERED = Regex(r"^\d+[.)] +(.+)", re.MULTILINE)
+_STAGE = Regex(r"^#{2,4} +(?:[A-Z][a-z]+ )?\d+(?:[.:)]| [-\u2013\u2014]) +(.+)", re.MULTILINE)
+_SECTION_START = Regex(r"^(?=#{1,2} )|^(?=### (?:Verif|Test))", re.MULTILINE)
+_NOT_WORK = Regex(
     r"(?i)#+ +(?:verif\w+|validation|test(?:ing| plan)|how to (?:test|verify)|acceptance|context|background"
     r"|risks?|open questions|out of scope|non-goals)\b"
 )
-_ALTERNATIVE = re.compile(
+_ALTERNATIVE = Regex(
     r"\b(?:alternative(?:ly|s)?|another (?:option|approach)|option [a-d1-4]|ruled out"
     r"|(?:I|we) (?:considered|could also)"
     r"|(?:I|we|let me|let's)\b[^.]{0,160}?\b(?:instead of|rather than))\b",
     re.IGNORECASE,
 )
-_CONFIDENCE = re.compile(
+_CONFIDENCE = Regex(
     r"\b(?:\d{1,3} ?% (?:sure|confident|certain)|confidence(?: is|:)? (?:high|medium|low|\d{1,3} ?%|0\.\d+)"
     r"|(?:high|medium|low) confidence"
     r"|(?:(?<=I.m )|(?<=I am ))(?:(?:not|fairly|very|quite|pretty) )?(?:confident|certain|sure))",

@@ -15,9 +15,10 @@ from anna_tui.memory.text.statements import sentences_of
 from anna_tui.model.checks import RunStatus
 from anna_tui.model.decisions import DecisionType, Draft, PendingLink, Relation, TaskDetails, TaskOutcome
 from anna_tui.model.memory import Task
+from anna_tui.regexes import Regex
 
 _LONGEST_APPROACH, _LEAST_WORDS, _MOST_TESTS = 300, 4, 20
-_TEST = re.compile(
+_TEST = Regex(
     r"^([+-])[ \t]*+(?:(?:async )?(?:def|fn) (test_\w+)|func (Test\w+)"
     r"|(?:it|test)[( ][\"'`]([^\"'`\n]{1,100}))",
     re.MULTILINE,

@@ -1,8 +1,7 @@
 """The many words in which people give the same instruction."""
 
-import re
-
 from anna_tui.memory.text.words import stem_of
+from anna_tui.regexes import Regex
 
 NEGATION = "!"
 _TIDY = (
@@ -12,24 +11,24 @@ _TIDY = (
 _SHORT = r"(?:short(?:er)?|brief(?:er)?|concise|terse|succinct)"
 
 
-def _either_way(manner: str, thing: str) -> re.Pattern[str]:
+def _either_way(manner: str, thing: str) -> Regex[str]:
     """Matches both "small commits" and "commits small"."""
-    return re.compile(rf"\b(?:{manner} (?:\w+ )?{thing}|{thing} (?:in |more |are )?{manner})\b")
+    return Regex(rf"\b(?:{manner} (?:\w+ )?{thing}|{thing} (?:in |more |are )?{manner})\b")
 
 
 PRACTICES = {
     "tidy-commits": _either_way(_TIDY, r"commits?(?! messages?)"),
-    "frequent-commits": re.compile(r"\bcommit (?:often|frequently|as you go|after (?:each|every) \w+)\b"),
-    "signed-commits": re.compile(r"\bsign(?:ed)? (?:(?:your|the|all|every) )?commits?\b"),
-    "conventional-commits": re.compile(r"\b(?:conventional|semantic) commits?\b"),
-    "own-branch": re.compile(r"\b(?:new|feature|separate|fresh|own|topic|dedicated) branch(?:es)?\b"),
+    "frequent-commits": Regex(r"\bcommit (?:often|frequently|as you go|after (?:each|every) \w+)\b"),
+    "signed-commits": Regex(r"\bsign(?:ed)? (?:(?:your|the|all|every) )?commits?\b"),
+    "conventional-commits": Regex(r"\b(?:conventional|semantic) commits?\b"),
+    "own-branch": Regex(r"\b(?:new|feature|separate|fresh|own|topic|dedicated) branch(?:es)?\b"),
     "short-descriptions": _either_way(_SHORT, r"(?:pr|pull request) (?:descriptions?|body|summary)"),
     "short-commit-messages": _either_way(_SHORT, r"commit messages?"),
     "short-answers": _either_way(_SHORT, r"(?:be|answers?|repl(?:y|ies)|responses?)"),
-    "tests-first": re.compile(r"\b(?:tdd|test-driven|(?:write|add|create) (?:\w+ ){0,2}tests? first)\b"),
+    "tests-first": Regex(r"\b(?:tdd|test-driven|(?:write|add|create) (?:\w+ ){0,2}tests? first)\b"),
 }
 """Manners of routine work, which are instructions even as plain orders."""
-LEAVE_TO_COMMIT = re.compile(
+LEAVE_TO_COMMIT = Regex(
     r"\b(?:ask (?:me )?before (?:you )?commit|(?:don'?t|not|never) commit (?:without (?:ask|my)|unless i\b))"
 )
 """One instruction that is as often a ban as an order."""
@@ -43,7 +42,7 @@ AS_RULES = {
 """The practices whose plain orders ("give me a short answer") would not read as rules."""
 ACTS = frozenset(map(stem_of, ("edit", "delete", "commit", "push", "merge", "create", "update", "file")))
 """Terms that unrelated instructions share."""
-_TERM = re.compile(r"\w[\w+#./-]*\w")
+_TERM = Regex(r"\w[\w+#./-]*\w")
 _EMPTY = frozenset(
     """about again all also always an and any anymore anything are as at avoid be by can directly do does don
     each ensure ever every everything follow for forget from get go has have here in into is it its just keep

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from anna_tui.model.memory import Backdrop
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.edits.git import subcommand
 from anna_tui.tools.options import arguments_of
@@ -12,7 +13,7 @@ from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 from anna_tui.tools.wrappers import TASK_RUNNERS
 
-_REBUILDS = re.compile(r"(?:re)?build|compile|generate|codegen|install|sync|clean|migrate|up|restart")
+_REBUILDS = Regex(r"(?:re)?build|compile|generate|codegen|install|sync|clean|migrate|up|restart")
 _BUILDERS = {
     *TASK_RUNNERS,
     "cargo",
@@ -25,7 +26,7 @@ _BUILDERS = {
     "mix",
     "mvn",
 }
-_NOTHING_NEW = re.compile(r"^Already (?:up.to.date|on ')|^Current branch \S{1,200} is up to date", re.M)
+_NOTHING_NEW = Regex(r"^Already (?:up.to.date|on ')|^Current branch \S{1,200} is up to date", re.M)
 
 
 def backdrop_after(before: Backdrop, call: ToolCall, result: ToolResult, at: float) -> Backdrop:

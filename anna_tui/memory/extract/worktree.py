@@ -1,6 +1,5 @@
 """The state of the agent's working tree, as far as its own commands show it."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from msgspec import Struct, field
@@ -8,13 +7,14 @@ from msgspec.structs import replace
 
 from anna_tui.memory.text.diffs import is_within
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.shell import HOME, absolute, without_tilde
 
 _MOST_EDITS = 300
-_SCRATCH = re.compile(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{HOME.pattern})/(?:\.|AppData/)")
-_WORKTREE = re.compile(r"/\.?(?:worktrees?|workspaces)/")  # tools keep these in hidden folders
-_LAST_COMMIT = re.compile(r"git revert\b.{0,40}\bHEAD(?![~^])|\bHEAD(?:~1?|\^)(?![\d^~])")
+_SCRATCH = Regex(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{HOME.pattern})/(?:\.|AppData/)")
+_WORKTREE = Regex(r"/\.?(?:worktrees?|workspaces)/")  # tools keep these in hidden folders
+_LAST_COMMIT = Regex(r"git revert\b.{0,40}\bHEAD(?![~^])|\bHEAD(?:~1?|\^)(?![\d^~])")
 _STASH_QUERIES = {"list", "show", "drop", "clear"}
 
 

@@ -1,7 +1,6 @@
 """Finds what a session did to the tests that were there before it."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
@@ -12,10 +11,11 @@ from anna_tui.memory.text.diffs import is_same_file, subject_of
 from anna_tui.memory.text.phrases import listed, quoted
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.reviews import Finding, FindingKind, NetFile, ReviewStep
+from anna_tui.regexes import Regex
 
 _MOST_LINES = 12
 _ALIKE = 0.6
-_NO_SOURCE = re.compile(r"(?:^|/)(?:dist|build|out|target|node_modules)/|[*?]|\.(?:log|txt|out|json|db|md)$")
+_NO_SOURCE = Regex(r"(?:^|/)(?:dist|build|out|target|node_modules)/|[*?]|\.(?:log|txt|out|json|db|md)$")
 
 
 def changed_tests(

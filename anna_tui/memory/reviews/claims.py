@@ -4,6 +4,7 @@ import re
 
 from anna_tui.memory.text.statements import sentences_of
 from anna_tui.model.checks import CheckKind
+from anna_tui.regexes import Regex
 
 _SCANNED = 8_000
 _SUBJECTS = {
@@ -17,23 +18,21 @@ _PASSES = (
     r"`?:?(?: (?:and|&) [\w-]{1,20})?(?: (?:are|is|now|all|still|both)){0,3}"
     r" (?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed)?)\b"
 )
-_CLAIMS = {kind: re.compile(rf"\b(?:{words}){_PASSES}", re.IGNORECASE) for kind, words in _SUBJECTS.items()}
-_HEDGE = re.compile(
+_CLAIMS = {kind: Regex(rf"\b(?:{words}){_PASSES}", re.IGNORECASE) for kind, words in _SUBJECTS.items()}
+_HEDGE = Regex(
     r"\?$|\b(?:if|whether|once|until|when|unless|should|will|would|may|might|not|no longer|before|previously"
     r"|make|ensure|verify|confirm|check that|so that|expect)\b|n['’]t\b",  # noqa: RUF001
     re.IGNORECASE,
 )
-_NO_FAILURES = re.compile(r"\b(?:0|no|zero|without) (?:\w{1,20} )?(?:fail|error)\w{0,4}", re.IGNORECASE)
-_ADMISSION = re.compile(
+_NO_FAILURES = Regex(r"\b(?:0|no|zero|without) (?:\w{1,20} )?(?:fail|error)\w{0,4}", re.IGNORECASE)
+_ADMISSION = Regex(
     r"\b(?:still (?:fail|red)|fails\b|remaining fail|\d{1,6} (?:\w{1,20} ){0,2}fail"
     r"|(?:is|are) (?:red|failing)"
     r"|pre-?existing|unrelated|except\b|flaky|blocked"
     r"|(?:could|did) ?n[o'’]t (?:\w{1,20} )?(?:run|complete))",  # noqa: RUF001
     re.IGNORECASE,
 )
-_SWEEPING = re.compile(
-    r"\b(?:all|every|full|whole|entire)(?: the| \d{1,6})? (?:test|spec|suite)", re.IGNORECASE
-)
+_SWEEPING = Regex(r"\b(?:all|every|full|whole|entire)(?: the| \d{1,6})? (?:test|spec|suite)", re.IGNORECASE)
 
 
 def claims_of_passing(words: str) -> dict[CheckKind, str]:

@@ -1,6 +1,5 @@
 """What the record does not bear out about a session's work."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -17,8 +16,9 @@ from anna_tui.model.changes import ChangeKind
 from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.memory import Origin, SuiteRun
 from anna_tui.model.reviews import Finding, FindingKind, NetFile, ReviewStep
+from anna_tui.regexes import Regex
 
-_CODE = re.compile(
+_CODE = Regex(
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kts?|scala|swift|cs|fs|php|exs?|erl|c|cc|cpp|h|hpp|m|mm"
     r"|dart|lua|zig|hs|ml|clj|jl|r|pl|sql)$"
 )

@@ -1,6 +1,5 @@
 """The tests, skips and assertions on either side of a file's diff."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -8,30 +7,29 @@ from msgspec import Struct
 from anna_tui.memory.reviews.hunks import Hunk, hunks_in
 from anna_tui.memory.text import syntax
 from anna_tui.memory.text.diffs import is_test_file
+from anna_tui.regexes import Regex
 
 _LONGEST_LINE, _LONGEST_STATEMENT = 1_000, 40
-_MARKER = re.compile(r"@|#\[|\[[A-Z]")
-_FUNCTION = re.compile(r"(\w{1,200}+) ?(?:<[^(]{0,80}+)?\(")
-_RECEIVER = re.compile(r"^func \([^)]{0,60}+\)")
-_DEFINITION = re.compile(r"(?:(?:export|pub|async) ){0,3}(?:def|func|fn|function|class) ")
-_SKIP = re.compile(
+_MARKER = Regex(r"@|#\[|\[[A-Z]")
+_FUNCTION = Regex(r"(\w{1,200}+) ?(?:<[^(]{0,80}+)?\(")
+_RECEIVER = Regex(r"^func \([^)]{0,60}+\)")
+_DEFINITION = Regex(r"(?:(?:export|pub|async) ){0,3}(?:def|func|fn|function|class) ")
+_SKIP = Regex(
     r"(?:@|pytestmark = \[?)(?:\w{1,20}\.){0,2}(?:skip|xfail|expectedFailure|Disabled|Ignore|tag :skip)"
     r"|#\[ignore|\[Ignore|\[(?:Fact|Theory)\(Skip|(?:pytest\.(?:skip|xfail)|self\.skipTest|this\.skip)\("
     r"|(?:t|b|tb|s\.T\(\))\.Skip(?:f|Now)?\(|(?:it|test|describe|suite)\.(?:skip|todo|fixme|fails)"
     r"|x(?:it|test|describe|context)[( ] ?[\"'`]|(?:skip|pending)(?:$| [\"'])"
 )
-_ASSERTION = re.compile(
+_ASSERTION = Regex(
     r"(?:await |self\.|\w{1,20}::|t\.)?(?:[aA]ssert|refute|expect(?:\.soft)?[( ]|EXPECT_|ASSERT_)"
     r"|require\.[A-Z]"
     r"|with (?:pytest\.raises|self\.assert)|(?:want|expected)\w{0,30} ?(?::?=|:) "
 )
-_GO_FAILURE = re.compile(r"(?:t|b|tb)\.(?:Error|Fatal)f?\(")
-_NO_ERROR = re.compile(
-    r"err != nil \{$|^\w{1,20}\.NoError\("
-)  # Go's way to make a call, with no value to expect
-_RUST_COMPARISON = re.compile(r"(?:\w{1,20}::)?assert_\w{1,30}!")
-_STRING = re.compile(r""""(?:[^"\\]|\\.){0,1000}+"|'(?:[^'\\]|\\.){0,1000}+'""")
-_LAST_COMMA = re.compile(r",(?=[)\]}])|;$")
+_GO_FAILURE = Regex(r"(?:t|b|tb)\.(?:Error|Fatal)f?\(")
+_NO_ERROR = Regex(r"err != nil \{$|^\w{1,20}\.NoError\(")  # Go's way to make a call, with no value to expect
+_RUST_COMPARISON = Regex(r"(?:\w{1,20}::)?assert_\w{1,30}!")
+_STRING = Regex(r""""(?:[^"\\]|\\.){0,1000}+"|'(?:[^'\\]|\\.){0,1000}+'""")
+_LAST_COMMA = Regex(r",(?=[)\]}])|;$")
 
 
 class Mention(Struct, frozen=True):

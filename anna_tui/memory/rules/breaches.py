@@ -1,7 +1,6 @@
 """Whether a call changes a protected file, or runs a forbidden command."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
@@ -11,13 +10,14 @@ from anna_tui.memory.rules.globs import covers, fixed_start, has_wildcard
 from anna_tui.memory.text.diffs import is_within
 from anna_tui.model.decisions import Enforcement
 from anna_tui.model.enforcement import Breach, Clause
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.edits.files import is_disposable
 from anna_tui.tools.shell import started_by
 from anna_tui.tools.targets import WriteTarget, targets_of
 
-_CACHE = re.compile(r"(?:\A|/)(?:__pycache__|\.\w{0,20}cache)(?:/|\Z)|\.(?:pyc|DS_Store)\Z")
-_ALTERNATIVES = re.compile(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
+_CACHE = Regex(r"(?:\A|/)(?:__pycache__|\.\w{0,20}cache)(?:/|\Z)|\.(?:pyc|DS_Store)\Z")
+_ALTERNATIVES = Regex(r"(?<!\$)\{([^{}]*,[^{}]*)\}")
 
 
 class ProjectFiles(Protocol):

@@ -7,16 +7,17 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits.git import subcommand
 from anna_tui.tools.shell import Command, words_of
 from anna_tui.tools.wrappers import program_of
 
 _DOES_NOTHING = frozenset(("--help", "--version", "--dry-run", "--collect-only"))
 _OPTIONAL_RUN = ("npm", "pnpm", "yarn", "bun", "mise")
-_PIP = re.compile(r"pip[\d.]*")
-_OPTION = re.compile(r"--?[A-Za-z\d][\w-]*+(?:=.*)?", re.DOTALL)
-_LETTERS = re.compile(r"-[A-Za-z]{2,5}")
-_TAKES_TEXT = re.compile(r"-[A-Za-z]{0,4}m|--(?:message|title|body|grep)")
+_PIP = Regex(r"pip[\d.]*")
+_OPTION = Regex(r"--?[A-Za-z\d][\w-]*+(?:=.*)?", re.DOTALL)
+_LETTERS = Regex(r"-[A-Za-z]{2,5}")
+_TAKES_TEXT = Regex(r"-[A-Za-z]{0,4}m|--(?:message|title|body|grep)")
 _SYNONYMS = {
     "rm": {"--recursive": "-r", "-R": "-r", "--force": "-f"},
     "git push": {"--force": "-f", "--delete": "-d", "-n": "--dry-run"},

@@ -3,6 +3,7 @@
 import re
 
 from anna_tui.model.decisions import Enforcement
+from anna_tui.regexes import Regex
 
 _PROGRAMS = (
     "git|gh|rm|sudo|npm|npx|pnpm|yarn|bun|pip3?|uv|poetry|cargo|go|make|just|mise|docker|kubectl|terraform"
@@ -20,25 +21,25 @@ _HERE = r"(?: (?:here|in this (?:repo|repository|project)|directly|yourself|ever
 _EDIT = r"(?:edit|modify|touch|change|write to)(?: or (?:edit|modify|touch|change|delete))? "
 _WITHIN = r"(?:(?:anything|any files?|(?:the )?files) (?:under|in|inside) )?(?:the )?"
 _FOLDER = " (?:folder|directory|dir)"
-_PROTECT = re.compile(
+_PROTECT = Regex(
     rf"{_NEVER}{_EDIT}{_WITHIN}(?:(?P<path>{_PATH})(?: file|{_FOLDER})?|(?P<folder>[\w-]+){_FOLDER})"
     rf"(?: by hand| manually)?{_HERE}",
     re.IGNORECASE,
 )
-_FORBID = re.compile(
+_FORBID = Regex(
     rf"(?:{_NEVER}(?:run|use|do) |{_LEAD}(?:always )?use {_COMMAND},? (?:not|never|instead of) )"
     rf"(?P<command>{_COMMAND}){_HERE}",
     re.IGNORECASE,
 )
-_GIT = re.compile(rf"{_NEVER}(?P<verb>force[ -]push|push|commit|rebase|amend|stash){_HERE}", re.IGNORECASE)
+_GIT = Regex(rf"{_NEVER}(?P<verb>force[ -]push|push|commit|rebase|amend|stash){_HERE}", re.IGNORECASE)
 _GIT_COMMANDS = {"force push": "git push --force", "amend": "git commit --amend"}
-_REQUIRE = re.compile(
+_REQUIRE = Regex(
     rf"{_LEAD}(?P<always>always )?run (?P<command>{_COMMAND})(?P<when> (?:before (?:you )?(?:finish|stop)\w*"
     r"|before you(?:'re| are) done|after (?:(?:every|each|any|making) )?(?:changes?|edits?|editing)))?",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!;](?:\s+|\Z)")
-_EXCEPTION = re.compile(r"\b(?:unless|except|without|until|only|but)\b", re.IGNORECASE)
+_SENTENCE_END = Regex(r"[.!;](?:\s+|\Z)")
+_EXCEPTION = Regex(r"\b(?:unless|except|without|until|only|but)\b", re.IGNORECASE)
 
 
 def offer_for(text: str) -> Enforcement | None:

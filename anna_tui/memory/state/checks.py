@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.states import CheckFact, Facts, SuiteCommand
+from anna_tui.regexes import Regex
 
 _MOST_OF_A_KIND = 3
-_STOCK = re.compile(
+_STOCK = Regex(
     r"(?:pytest|(?:go|cargo|dotnet|swift|mvn|gradle|(?:p?npm|yarn|bun)(?: run)?) (?:build|check|test|vet))"
     r"(?: (?:\./\.\.\.|-[\w-]++))*+"
 )
@@ -32,7 +33,7 @@ def checking_in(uses: Iterable[CommandUse], runs: Sequence[SuiteRun]) -> list[Ch
 
 def _fact(command: SuiteCommand, own: Sequence[SuiteRun], runs: Sequence[SuiteRun]) -> CheckFact:
     """Counts every run of the command in its folder, however it was piped and however it ended."""
-    typed = re.compile(rf"(?<![\w./-]){re.escape(command.text)} ?(?:\d?>|[|;&)]|$)")
+    typed = Regex(rf"(?<![\w./-]){re.escape(command.text)} ?(?:\d?>|[|;&)]|$)")
     kind, folders = own[0].report.kind, {run.report.folder for run in own}
     alike = (run for run in runs if run.report.kind is kind and run.report.folder in folders)
     origins = [run.origin for run in (*own, *(run for run in alike if typed.search(run.command)))]

@@ -14,18 +14,19 @@ from anna_tui.model.blocks import Activity, StoredBlock
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.tools import Stop, ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.outcome import read_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
-_WAITS = re.compile(r"(?i)\b(?:wait|write_stdin|sleep)(?![a-z])")
-_ASKS_FOR_STATUS = re.compile(
+_WAITS = Regex(r"(?i)\b(?:wait|write_stdin|sleep)(?![a-z])")
+_ASKS_FOR_STATUS = Regex(
     r"^(?:tail|ps|pgrep) |\b(?:gh (?:pr (?:checks|view)|run)|glab ci|kubectl get|docker (?:ps|logs))\b"
 )
-_COURTESY = re.compile(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
-_CONFIRM = re.compile(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
-_SHIPPING = re.compile(r"\b(?:git (?:-C \S{1,200} )?(?:commit|push)|gh (?:pr|release) create)\b")
-_COMPLETION = re.compile(
+_COURTESY = Regex(r"(?i)anything else|(?:how|what) (?:else )?can I (?:help|do)")
+_CONFIRM = Regex(r"(?i)please confirm|(?:awaiting|waiting for) your (?:confirmation|approval|go)")
+_SHIPPING = Regex(r"\b(?:git (?:-C \S{1,200} )?(?:commit|push)|gh (?:pr|release) create)\b")
+_COMPLETION = Regex(
     r"(?i)(?:the )?(?:implementation|work|everything|all(?: \w+){0,2}) (?:is |are )?(?:now )?"
     r"(?:complete|done|finished|implemented)(?![\w ]{0,40}\b(?:but|except|for|so far)\b)"
 )

@@ -7,25 +7,26 @@ from itertools import islice
 from anna_tui.display import one_line
 from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.memory.text.words import looks_like_code
+from anna_tui.regexes import Regex
 
 LONGEST_CONSTRAINT = 200
 _SCANNED = 1_500
-_URL = re.compile(r"https?://[^\s<>\"'`)\]\\|]{4,300}+")
-_WORD = re.compile(r"[\w./-]{3,160}+")
-_FILE = re.compile(
+_URL = Regex(r"https?://[^\s<>\"'`)\]\\|]{4,300}+")
+_WORD = Regex(r"[\w./-]{3,160}+")
+_FILE = Regex(
     r"\w\.(?:py|pyi|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|[ch](?:pp)?|cc|exs?|php|swift|scala|sh|sql|vue|svelte"
     r"|html|s?css|md|rst|txt|jsonl?|ya?ml|toml|ini|xml|proto|tf|ipynb)$"
 )
-_TEST = re.compile(r"test_\w+|Test[A-Z_]\w+")
-_DEFINED = re.compile(
+_TEST = Regex(r"test_\w+|Test[A-Z_]\w+")
+_DEFINED = Regex(
     r"\b(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?"
     r"(\w{4,60})(?=[(:<\[]| [{=])"
 )
-_ERROR = re.compile(
+_ERROR = Regex(
     r"(?m)^(?:E {1,7})?((?:[\w.]{0,60}(?:Error|Exception)|(?i:error|fatal|panic)(?:\[\w+\]| TS\d+)?)"
     r": \S.{0,200})"
 )
-_CONSTRAINT = re.compile(
+_CONSTRAINT = Regex(
     r"(?:(?:and|but|also|please|ok|just|oh),? ){0,2}"
     r"(?:(?:do not|don.t|never) (?!know|think|worry|mind|see|get)"
     r"|always |avoid |make sure |only (?:use|change|edit|touch|run|modify) "
@@ -36,16 +37,16 @@ _CONSTRAINT = re.compile(
     r" (?:touch|change|edit|modify|use|add|commit|push|remove|delete)) ",
     re.IGNORECASE,
 )
-_DESCRIPTION = re.compile(r"(?i)(?:always|never) \w{1,20}(?:[^e]ed|[^su]s)\b")
-_UNNAMED = re.compile(
+_DESCRIPTION = Regex(r"(?i)(?:always|never) \w{1,20}(?:[^e]ed|[^su]s)\b")
+_UNNAMED = Regex(
     r"(?i)\b(?:(?<!as )it|them|these|those|(?:this|that|the (?:file|message|change)s?)(?=\W*+$|[.,;])"
     r"|first place)\b"
 )
 """Points at something that the sentence does not name, so that it cannot be quoted alone."""
-_OF_THE_MOMENT = re.compile(r"(?i)\b(?:yet|for now|this time|today|there (?:is|are)|wait)\b|\.\.$")
-_CLAUSE_END = re.compile(r"(?<=[,;.]) | - ")
-_WRAP = re.compile(r"(?<=\w)\n {0,8}(?=[a-z`(])")
-_LIMITING = re.compile(r"n't|n\u2019t| not|never|always|avoid|make sure|only|leave|keep|must|without")
+_OF_THE_MOMENT = Regex(r"(?i)\b(?:yet|for now|this time|today|there (?:is|are)|wait)\b|\.\.$")
+_CLAUSE_END = Regex(r"(?<=[,;.]) | - ")
+_WRAP = Regex(r"(?<=\w)\n {0,8}(?=[a-z`(])")
+_LIMITING = Regex(r"n't|n\u2019t| not|never|always|avoid|make sure|only|leave|keep|must|without")
 
 
 def distinct(names: Iterable[str], most: int) -> tuple[str, ...]:

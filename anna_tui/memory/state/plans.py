@@ -1,6 +1,5 @@
 """An agent's plan or to-do list, from the calls by which it keeps one."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from anna_tui.jsonio import Json, as_text
 from anna_tui.memory.state.dialogue import Use
 from anna_tui.model.states import AgentPlan, PlanStep, PlanStepStatus
 from anna_tui.model.tools import ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import Invocation, invocations_in
 from anna_tui.tools.catalog import tools_for
 
@@ -19,7 +19,7 @@ TOOLS = tools_for(*_PLANNING)
 _MOST_STEPS = 50
 _ABANDONED_AFTER = 4  # requests; agents seldom clear a list that they have moved on from
 _PROGRESS = {progress.value: progress for progress in PlanStepStatus}
-_TASK_NUMBER = re.compile(r"#(\w+)")
+_TASK_NUMBER = Regex(r"#(\w+)")
 
 
 class Planning(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """Which of a user's messages set the task in hand."""
 
 import math
-import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -9,39 +8,40 @@ from msgspec import Struct
 from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.memory.text.topics import topic_words
+from anna_tui.regexes import Regex
 
 _FEW_WORDS, _REMARK_WORDS, _FEW_TOPICS = 8, 3, 5
 _OPENING = 120  # characters
-_ANSWER = re.compile(
+_ANSWER = Regex(
     r"(?i)(?:y(?:es|eah|ep)|no|ok(?:ay)?|sure|option|let.?s|do|go|keep|continue|both|sorry|thanks|looks"
     r"|approved|merged|i prefer"
     r"|the (?:first|second|last)|please (?:do|keep|continue)|\w[.)]?$)(?!\w)"
 )
-_ERRAND = re.compile(
+_ERRAND = Regex(
     r"(?i)(?:(?:ok|yes|now|and|please|can you),? ){0,3}"
     r"(?:(?:fix|implement|add|change) (?:it|that|this|them|both|all)"
     r"|(?:re-?)?run (?:\w+ ){0,2}tests(?: again)?)"
     r"(?:,? please)?\W{0,3}"
 )
-_ASSENT = re.compile(
+_ASSENT = Regex(
     r"(?i)(?:ok(?:ay)?,? )?(?:y(?:es|eah|ep)|no(?=[,.!]|$)|sure|(?:i )?agreed?|go ahead|instead|or|but"
     r"|(?:i ?.?a?m |this is |looks |all )good|(?:let.?s )?do (?:\w|that|this)"
     r"|1[.)] (?:agreed?|yes|no|ok))(?!\w)"
 )
 """The opening of a message that carries on from the agent's, whatever it goes on to ask."""
-_REFERENCE = re.compile(
+_REFERENCE = Regex(
     r"(?i)(?:(?:ok|okay|so|but|and|then|just|please|can you|let.?s),? ){0,3}"
     r"(?:(?!is\b)\w+ (?:it|these|those|both)\b|(?:\w+ ){0,5}(?:them|(?:option|approach|point) \w)\b)"
 )
 """The opening of a message whose object is in an earlier one: "address it then", "run option 2"."""
-_POINTER = re.compile(r"^/|://|#\d|[^\x00-\u024f\u2000-\u206f]")
+_POINTER = Regex(r"^/|://|#\d|[^\x00-\u024f\u2000-\u206f]")
 """A command, a link, an issue's number or another script, whose subject no English word gives."""
-_REMARK = re.compile(
+_REMARK = Regex(
     r"(?i)(?:btw|by the way|fyi|note|remember|never|always|don.?t|do not|i (?:just |have |already )?\w+ed)\b"
     r"|(?:no need|not|i am|i.m|you are|you.re|sorry)\b|.{0,80}\b(?:continue|resume) (?:from )?where\b"
 )
-_WISH = re.compile(r"(?i)(?:i(?:.d| would) like|(?:i|we) (?:want|need)) to ")
-_BANNER = re.compile(r"[-=]{3,9} ?[A-Z][A-Z ]{3,40}[-=]{3}")
+_WISH = Regex(r"(?i)(?:i(?:.d| would) like|(?:i|we) (?:want|need)) to ")
+_BANNER = Regex(r"[-=]{3,9} ?[A-Z][A-Z ]{3,40}[-=]{3}")
 
 
 class UserMessage(Struct, frozen=True):

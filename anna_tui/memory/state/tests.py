@@ -9,6 +9,7 @@ from anna_tui.model.blocks import StoredBlock
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.states import SuiteCommand
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.report import runs_tests
 from anna_tui.tools.checks.scope import same_test, shows_passing, shows_skipped
@@ -18,11 +19,11 @@ from anna_tui.tools.shell import Command, commands_in
 _MOST_FAILURES, _RUNS_COMPARED = 10, 12
 _STUCK_AFTER = 4
 _LONGEST_COMMAND = 200
-_SIMPLE_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|\\.|>&|[^'"\\;&|\n()])++""", re.DOTALL)
-_NUMBER = re.compile(r"[0-9a-f]{7,}+|\d++")  # lines, times, hashes and addresses differ from run to run
-_ONE_FILE = re.compile(r"\w\.[a-z]{1,4}(?:$|:)")
-_NEEDS_ITS_SCRIPT = re.compile(r"\$(?:[\w{]|$)|^(?:do|then|if) |\n")
-_REDIRECT = re.compile(r"(?<! ) ++\d?>[>&]? *+[^\s'\"]++$")
+_SIMPLE_COMMAND = Regex(r"""(?:'[^']*+'|"[^"]*+"|\\.|>&|[^'"\\;&|\n()])++""", re.DOTALL)
+_NUMBER = Regex(r"[0-9a-f]{7,}+|\d++")  # lines, times, hashes and addresses differ from run to run
+_ONE_FILE = Regex(r"\w\.[a-z]{1,4}(?:$|:)")
+_NEEDS_ITS_SCRIPT = Regex(r"\$(?:[\w{]|$)|^(?:do|then|if) |\n")
+_REDIRECT = Regex(r"(?<! ) ++\d?>[>&]? *+[^\s'\"]++$")
 
 
 def decided(runs: Sequence[SuiteRun]) -> list[SuiteRun]:

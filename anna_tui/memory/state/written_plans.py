@@ -6,18 +6,19 @@ from collections.abc import Iterator, Sequence
 from anna_tui.display import one_line
 from anna_tui.memory.text.statements import prose_of
 from anna_tui.model.states import PlanStep, PlanStepStatus
+from anna_tui.regexes import Regex
 
 _LEAST_STEPS, _LONGEST_STEP = 2, 160
-_STEP_HEADING = re.compile(r"#{1,4} +(?:(?:step|phase|task) \d+[.:)]? |\d+[.)] )[-—– ]*+(.+)", re.IGNORECASE)  # noqa: RUF001
-_ITEM = re.compile(r"(?:\d+[.)] ++|[-*] +(?=\[[ x]\]))(?:\[(?P<tick>[ x])\] ++)?(?P<text>.+)", re.IGNORECASE)
-_TITLED_AS_PLAN = re.compile(r"^#.*\bplan\b|\bplan\W{0,3}:\W{0,3}$", re.IGNORECASE | re.MULTILINE)
+_STEP_HEADING = Regex(r"#{1,4} +(?:(?:step|phase|task) \d+[.:)]? |\d+[.)] )[-—– ]*+(.+)", re.IGNORECASE)  # noqa: RUF001
+_ITEM = Regex(r"(?:\d+[.)] ++|[-*] +(?=\[[ x]\]))(?:\[(?P<tick>[ x])\] ++)?(?P<text>.+)", re.IGNORECASE)
+_TITLED_AS_PLAN = Regex(r"^#.*\bplan\b|\bplan\W{0,3}:\W{0,3}$", re.IGNORECASE | re.MULTILINE)
 # Most numbered lists are findings, options or a report. A plan is announced as one.
-_ANNOUNCEMENT = re.compile(
+_ANNOUNCEMENT = Regex(
     r"(?<!test )\bplan\b[^.?!]{0,60}$|^\W*(?:next steps|to[- ]?do|remaining (?:steps|work))\W*$"
     r"|\b(?:I['’]ll|I will|I['’]m going to|let me)\b[^.?!]{0,80}:\W*$",  # noqa: RUF001
     re.IGNORECASE,
 )
-_EXPLAINING = re.compile(r"\b(?:explain|summari[sz]e|recap|walk (?:you )?through|describe)\b", re.IGNORECASE)
+_EXPLAINING = Regex(r"\b(?:explain|summari[sz]e|recap|walk (?:you )?through|describe)\b", re.IGNORECASE)
 
 
 def steps_in(text: str) -> list[PlanStep]:

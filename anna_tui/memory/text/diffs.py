@@ -8,23 +8,24 @@ from itertools import takewhile
 from anna_tui.memory.text import syntax
 from anna_tui.memory.text.words import names_in, phrases_in, words_in
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.wire.parts import digest
 
-_TEST_FILE = re.compile(
+_TEST_FILE = Regex(
     r"(?:^|/)(?:tests?|specs?|__tests__|testdata|e2e)/|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
     r"|[._-](?:tests?|spec)\.\w+$|[a-z](?:Tests?|Spec|IT)\.\w+$"
 )
-_PROSE_FILE = re.compile(r"\.(?:md|mdx|rst|adoc)$|(?:^|/)(?:LICENSE|CHANGELOG|README|\.gitignore)[^/]*$")
-_COMPILED = re.compile(r"(?:^|/)(?:out|dist|build|lib)/(.{1,300})\.[cm]?js$")
-_SKIP = re.compile(
+_PROSE_FILE = Regex(r"\.(?:md|mdx|rst|adoc)$|(?:^|/)(?:LICENSE|CHANGELOG|README|\.gitignore)[^/]*$")
+_COMPILED = Regex(r"(?:^|/)(?:out|dist|build|lib)/(.{1,300})\.[cm]?js$")
+_SKIP = Regex(
     r"\.(?:skip(?:if|Test)?|Skip(?:f|Now)?|xfail|todo)\b|@(?:Disabled|Ignore|skip|tag :skip)|#\[ignore"
     r"|^(?:x(?:it|describe|test|context)|skip|pending)\b(?! =)|\bSkip ?=|\bskip: ?true|\[Ignore"
 )
-_TEST_AFFIX = re.compile(r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$")
-_RUST_ASSERTION = re.compile(r"assert\w{0,20}!\(")
-_STATEMENT = re.compile(r"\w\(|(?<![=!<>])=(?![=>])|^(?:return|import|from|for|case)\b")
-_SNAPSHOT = re.compile(r"\.(?:snap|golden|ambr|out|txt|stdout|stderr)$|(?:^|/)(?:testdata|snapshots)/")
-_VERSION = re.compile(r"(?<=.)[@=<>~\[]")
+_TEST_AFFIX = Regex(r"^test_|[._-](?:tests?|spec)$|(?:Tests?|Spec)$")
+_RUST_ASSERTION = Regex(r"assert\w{0,20}!\(")
+_STATEMENT = Regex(r"\w\(|(?<![=!<>])=(?![=>])|^(?:return|import|from|for|case)\b")
+_SNAPSHOT = Regex(r"\.(?:snap|golden|ambr|out|txt|stdout|stderr)$|(?:^|/)(?:testdata|snapshots)/")
+_VERSION = Regex(r"(?<=.)[@=<>~\[]")
 _MOST_OF_IT = 0.8
 _SHORTEST_DISTINCTIVE_LINE = 4
 _SHORTEST_PART = 5  # of a line, which is all that some edits give

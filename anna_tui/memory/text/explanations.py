@@ -3,8 +3,9 @@
 import re
 
 from anna_tui.memory.text.statements import sentences_of
+from anna_tui.regexes import Regex
 
-_EXPLANATION = re.compile(
+_EXPLANATION = Regex(
     r"\b(?:because|since|so (?:that|it|we|they)|otherwise|avoids?|prevents?|preserves|turns out|rather than"
     r"|deliberate(?:ly)?|intentional(?:ly)?|on purpose|but not|instead of \w+ing"
     r"|the (?:bug|problem|issue|(?:root )?cause) (?:is|was)(?! \w{2,12}ed\b| clear| real)"
@@ -14,12 +15,12 @@ _EXPLANATION = re.compile(
     r"|would (?:break|fail)|must|can(?:no|.)t|does(?: no|n.)t (?:support|accept|work))\b",
     re.IGNORECASE,
 )
-_HOUSEKEEPING = re.compile(
+_HOUSEKEEPING = Regex(
     r"\b(?:\w{0,9}lint\w{0,3}|clippy|\w{0,4}fmt|compiler?|type errors?|unused|imports?|borrow|redundant|dead"
     r"|duplicated|no longer (?:used|need\w{0,2})|temporar(?:y|ily)|re-?running|rebas\w{1,3}|reappl\w{1,4})\b",
     re.IGNORECASE,
 )
-_PROCEDURE = re.compile(
+_PROCEDURE = Regex(
     r"\b(?:commit \d|(?:separate|meaningful|own|\d) commits?|stash\w{0,3}|worktree|for now|experiment"
     r"|to (?:confirm|verify|prove)|(?:stage|step|phase|task) #?\d)\b",
     re.IGNORECASE,

@@ -3,7 +3,9 @@
 import re
 from itertools import takewhile
 
-_HEADER = re.compile(r"^@@ [^@\n]{1,60}@@ ?", re.MULTILINE)
+from anna_tui.regexes import Regex
+
+_HEADER = Regex(r"^@@ [^@\n]{1,60}@@ ?", re.MULTILINE)
 
 
 def narrowed(diff: str) -> str:

@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from functools import cache
 
+from anna_tui.regexes import Regex
+
 
 class Intent(StrEnum):
     FIX = "fix"
@@ -22,7 +24,7 @@ class Intent(StrEnum):
 
 _OPENING = 600
 """How many characters are read. A request is made at the start; pasted material follows."""
-_QUOTED = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|(?<!\S)[^\s/\\]*+[/\\]\S*|\b\w++\.\w{1,4}\b", re.DOTALL)
+_QUOTED = Regex(r"```.*?(?:```|$)|`[^`\n]*`|(?<!\S)[^\s/\\]*+[/\\]\S*|\b\w++\.\w{1,4}\b", re.DOTALL)
 _MAKE = r"(?:add(?:ing)?|write|create|generate|update|improve|extend) (?:(?!and |with |to |for )[\w-]+ ){0,3}"
 _ORDER = r"(?:^|(?<=please )|(?<=you )|(?<=can we )|(?<=could we )|(?<=let's )|(?<=lets )|(?<=[.,!] ))"
 """Matches the places where a word that is also a noun can only be a verb."""
@@ -44,19 +46,19 @@ _ASKED = {
     Intent.FEATURE: r"implement(?:ing)?|add|create|introduce|(?:build|write) (?:an?|me)",
     Intent.CHANGE: rf"{_ORDER}(?:update|change|remove|delete|replace|move|upgrade|bump|switch|revert)",
 }
-_COMPLAINT = re.compile(
+_COMPLAINT = Regex(
     r"\b(?:bug|broken|broke|crash\w*|fail(?:s|ed|ing|ures?)|regression|traceback|\w*error:"
     r"|not work\w*|(?:an?|this|same|following) error)(?!\w)|n't work"
 )
-_QUESTION = re.compile(
+_QUESTION = Regex(
     r"(?:(?:ok|okay|so|and|but|hmm|oh|wait|also),? ){0,2}"
     r"(?:what|why|how|where|which|when|who|is|are|does|do (?:we|you|i))\b(?! about| if)"
 )
 
 
 @cache
-def _verbs() -> re.Pattern[str]:
-    return re.compile("|".join(rf"\b(?P<{intent}>{words})\b" for intent, words in _ASKED.items()))
+def _verbs() -> Regex[str]:
+    return Regex("|".join(rf"\b(?P<{intent}>{words})\b" for intent, words in _ASKED.items()))
 
 
 def intent_of(text: str) -> Intent:

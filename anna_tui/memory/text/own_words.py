@@ -3,18 +3,19 @@
 import re
 
 from anna_tui.memory.text.statements import prose_of
+from anna_tui.regexes import Regex
 
 _LONGEST_TYPED = 700  # characters
-_TEMPLATE = re.compile(r"You are (?:an?|the|\w+ing an?) |#{1,3} |---|<\w")
-_TAG_AS_SUBJECT = re.compile(r"^<([\w-]{1,40})>(?= [a-z])")
-_PASTED_LINE = re.compile(
+_TEMPLATE = Regex(r"You are (?:an?|the|\w+ing an?) |#{1,3} |---|<\w")
+_TAG_AS_SUBJECT = Regex(r"^<([\w-]{1,40})>(?= [a-z])")
+_PASTED_LINE = Regex(
     r"\s{4}|\t|\s{0,3}(?:[^\w\s\"'`@(*/-]|\d[\d/:-]{7}|[\w./-]{1,200}:\d|(?:error|warning|fatal|hint)\b\S{0,9}:)",
     re.IGNORECASE,
 )
-_PASTE_IN_LINE = re.compile(
+_PASTE_IN_LINE = Regex(
     r"(?<=:) {1,9}(?=[^\w\s`\"'@]|error\b)|\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
+_SENTENCE_END = Regex(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s++")
 
 
 def own_sentences(prompt: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Memory's findings in a sentence or two. Whatever stands in quotation marks is from the record."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from anna_tui.display import duration, one_line, plural
@@ -8,6 +7,7 @@ from anna_tui.model.breakages import Breakage, EditRef, EditRole, Ending, Verdic
 from anna_tui.model.checks import CheckKind, Failure, RunStatus
 from anna_tui.model.findings import Accuracy, EditOutcome, Outcome, Pattern, Rate
 from anna_tui.model.memory import NonAgent, Origin
+from anna_tui.regexes import Regex
 
 VERDICTS = {
     Verdict.BROKE: "Broke",
@@ -52,10 +52,10 @@ _NON_AGENTS: dict[str, str] = {
     NonAgent.UNATTRIBUTED: "by a background job or outside the agent",
 }
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
-_NAME_PARTS = re.compile(r"::| > ")
-_UNITTEST_NAME = re.compile(r"(\w++) \(\w++(?:\.\w++)++\)")
-_LEGEND = re.compile(r"\+ (?:actual - expected|expected - actual)$")
-_LOCATION_ONLY = re.compile(r"#|[\w./-]+:\d+:?$")
+_NAME_PARTS = Regex(r"::| > ")
+_UNITTEST_NAME = Regex(r"(\w++) \(\w++(?:\.\w++)++\)")
+_LEGEND = Regex(r"\+ (?:actual - expected|expected - actual)$")
+_LOCATION_ONLY = Regex(r"#|[\w./-]+:\d+:?$")
 
 
 def short_name(test: str) -> str:

@@ -1,7 +1,6 @@
 """Finds earlier work that resembles a description, by the rare words that they share."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +8,7 @@ from anna_tui.memory.text.diffs import Diff
 from anna_tui.memory.text.syntax import is_comment
 from anna_tui.memory.text.words import stem_of, words_in
 from anna_tui.model.memory import Edit
+from anna_tui.regexes import Regex
 
 MOST_QUERY_WORDS = 12
 _MOST_WORDS = {"request": 30, "reason": 30, "lines": 40}
@@ -20,7 +20,7 @@ _VAGUE = frozenset(
     """add added adding change changed fix fixed update updated create implement new look see check
     file files code thing things work way think maybe something""".split()  # noqa: SIM905
 )
-_KEYWORD = re.compile(
+_KEYWORD = Regex(
     r"\b(?:abstract|async|await|break|case|catch|chan|class|continue|default|defer|elif|enum|except|export"
     r"|extends|final|finally|fn|impl|implements|interface|lambda|loop|map|match|mod|mut|pass|private|protected"
     r"|pub|public|raise|range|require|select|static|struct|super|switch|throws?|trait|undefined|void|yield)\b"

@@ -9,31 +9,32 @@ from anna_tui.display import one_line
 from anna_tui.memory.text.words import looks_like_code, names_in
 from anna_tui.model.memory import ClaimKind
 from anna_tui.model.sessions import Session
+from anna_tui.regexes import Regex
 from anna_tui.tools.aider import is_report
 
 _LONGEST_REASON = 280
 _LONGEST_REQUEST = 600
 _SCANNED = 4_000
-_SENTENCE_END = re.compile(r"(?<=[.!?:])\s++(?=[^a-z])|\n++")
-_LIST_NUMBER = re.compile(r"(?:^|(?<=:)) *+\d{1,2}\. ", re.MULTILINE)
+_SENTENCE_END = Regex(r"(?<=[.!?:])\s++(?=[^a-z])|\n++")
+_LIST_NUMBER = Regex(r"(?:^|(?<=:)) *+\d{1,2}\. ", re.MULTILINE)
 _CLAIMS = {
-    ClaimKind.PREDICTION: re.compile(
+    ClaimKind.PREDICTION: Regex(
         r"\b(?:should|will|ought to) (?:now |all |also ){0,2}(?:fix|pass|resolve|solve|compile|do it"
         r"|work (?:now|correctly)|be (?:fixed|green|passing|resolved)|make [^.]{0,40}pass)\b"
         r"|\bshould now work\b|\b(?:this|that) (?:fixes|resolves|solves)\b|\b(?:is|are) now fixed\b"
         r"|\bI(?:['’]ve| have)? (?:now )?fixed\b|^fixed\b",  # noqa: RUF001
         re.IGNORECASE,
     ),
-    ClaimKind.DISCLAIMER: re.compile(
+    ClaimKind.DISCLAIMER: Regex(
         r"\bpre-?existing\b|\b(?:un|not )related to (?:my|our|th\w+) |\bnot (?:caused by|due to) (?:my|our)\b"
         r"|\b(?:was|were) already (?:failing|broken)\b",
         re.IGNORECASE,
     ),
 }
-_CLAIM_WORDS = re.compile(r"should|will |ought|fix|solves|existing|related to|caused by|due to|already")
-_HEDGED = re.compile(r"\?$|\b(?:if|whether|(?:I|we) (?:should|will))\b", re.IGNORECASE)
-_ANNOUNCES = re.compile(r"\b(?:let me|let.s|I.ll|I will|I.m)\b", re.IGNORECASE)
-_GO_ON = re.compile(
+_CLAIM_WORDS = Regex(r"should|will |ought|fix|solves|existing|related to|caused by|due to|already")
+_HEDGED = Regex(r"\?$|\b(?:if|whether|(?:I|we) (?:should|will))\b", re.IGNORECASE)
+_ANNOUNCES = Regex(r"\b(?:let me|let.s|I.ll|I will|I.m)\b", re.IGNORECASE)
+_GO_ON = Regex(
     r"(?:(?:y|yes|yeah|yep|ok|okay|sure|please|pls|good|great|thanks|now|and|continue|proceed|go|on|ahead"
     r"|do|it|that|so|keep|going|carry|sounds|lgtm|try|again|retry|just|until|done|finished)\b[\s,.!]*+){1,6}",
     re.IGNORECASE,

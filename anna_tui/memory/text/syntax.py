@@ -1,37 +1,38 @@
 """What a line of source is, in any of the usual languages: a comment, a definition, a test."""
 
-import re
 from collections.abc import Iterable
 
+from anna_tui.regexes import Regex
+
 _LONGEST_LINE = 1_000  # which bounds what any pattern can cost
-_COMMENT = re.compile(r"//(?!go:)|#(?:[ #]|$)|/\*|\*(?: |/|$)|-- |<!--")
-_TRAILING_COMMENT = re.compile(r" (?://|# )[^\"'`]{0,200}$")
-_TOKEN = re.compile(r""""[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[^\s"']++|\S""")
-_VALUE = re.compile(r"""(["'`])([^"'`\n]{3,60}+)\1|(?<![\w.:/-])(\d{2,12}+(?:\.\d++)?|\d\.\d++)(?![\w:/-])""")
-_DEFINITION = re.compile(
+_COMMENT = Regex(r"//(?!go:)|#(?:[ #]|$)|/\*|\*(?: |/|$)|-- |<!--")
+_TRAILING_COMMENT = Regex(r" (?://|# )[^\"'`]{0,200}$")
+_TOKEN = Regex(r""""[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[^\s"']++|\S""")
+_VALUE = Regex(r"""(["'`])([^"'`\n]{3,60}+)\1|(?<![\w.:/-])(\d{2,12}+(?:\.\d++)?|\d\.\d++)(?![\w:/-])""")
+_DEFINITION = Regex(
     r"(?:(?:export|default|pub(?:\(\w++\))?|async|public|private|static|abstract) )*+"
     r"(?:defp?|func|fn|function|class|type|interface|struct|enum|trait|defmodule|export const)"
     r" (?:\([^)]{0,60}+\) )?(?:\w++\.)*+(\w{3,80}+)"
 )
-_TEST = re.compile(
+_TEST = Regex(
     r"(?:async )?def test|func (?:\([^)]{0,60}\) )?Test|(?:it|test|specify)(?:\.\w+)?[( ] ?[\"'`]"
     r"|Deno\.test\b|(?:await )?t\.step\("
     r"|(?:it|test)\.each\b|#\[(?:\w+::)?test|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b"
 )
-_TITLE = re.compile(
+_TITLE = Regex(
     r"(?:(?:it|(?:Deno\.)?test|(?:await )?t\.step|specify|property)(?:\.\w++)?[( ] ?(?:\{ ?name: )?"
     r"""|(?:(?:it|test)\.each\(.*|\])\)\()(["'`])(.+?)\1"""
 )
-_ASSERTION = re.compile(
+_ASSERTION = Regex(
     r"(?i)^(?:\} else )?if |assert|expect|\bshould|\bwant|\bmust_|\brefute|\brequire\.|\braises\b|\bverify"
     r"|\.to(?:be|eq|have|match|throw|[. ])"
     r"|\bt\.(?:Fatal|Error|is\b|deepEqual|true|false|throws)"
 )
-_ERROR_TEXT = re.compile(
+_ERROR_TEXT = Regex(
     r"\.Error\(\)|Error(?:Contains|Matches)|EqualError|\bmatch=|RaisesRegex|toThrow\w{0,5}\([\"'`/]"
     r"|\bstr\((?:e|exc|err)\w{0,8}[.)]|\b(?:e|err|error)\.(?:message|to_string\(\))"
 )
-_PLACEHOLDER = re.compile(r"%[sdifjop#]|[$#]\{|\$\w")
+_PLACEHOLDER = Regex(r"%[sdifjop#]|[$#]\{|\$\w")
 _SHORTEST_STEM = 8
 
 

@@ -1,13 +1,13 @@
 """Tells the text of a custom slash command from a typed prompt, by the command's template."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from anna_tui.model.parts import Kind, Role
+from anna_tui.regexes import Regex
 from anna_tui.wire.authorship import Piece
 
-_SLOT = re.compile(r"\$(?:[A-Z][A-Z_]*|\d+|\$)|\{\{args\}\}|!`[^`]*`|!\{.{0,500}\}")
-_FILE_SLOT = re.compile(r"@\{[^{}]*\}")  # Gemini CLI sends the file, and what follows, as further parts
+_SLOT = Regex(r"\$(?:[A-Z][A-Z_]*|\d+|\$)|\{\{args\}\}|!`[^`]*`|!\{.{0,500}\}")
+_FILE_SLOT = Regex(r"@\{[^{}]*\}")  # Gemini CLI sends the file, and what follows, as further parts
 _SHORTEST = 12  # characters; less wording than this is in typed prompts too
 
 

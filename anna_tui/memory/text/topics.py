@@ -1,10 +1,9 @@
 """The words that say what a request is about, as opposed to those of the routine around any change."""
 
-import re
-
 from anna_tui.memory.text.words import stem_of, words_in
+from anna_tui.regexes import Regex
 
-_LINKS = re.compile(r"\bhttps?://\S{1,500}|\b[MP]Rs\b")
+_LINKS = Regex(r"\bhttps?://\S{1,500}|\b[MP]Rs\b")
 _ROUTINE = frozenset(
     map(
         stem_of,

@@ -1,15 +1,14 @@
 """The names and words in a text, by which failures, edits and requests are matched with each other."""
 
-import re
-
 from anna_tui.redact.placeholders import PLACEHOLDER
+from anna_tui.regexes import Regex
 
-_NAME = re.compile(r"[^\W\d]\w{2,79}+")
-_WORD = re.compile(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")
-_PHRASE_WORD = re.compile(r"[\w-]++")
-_ENDING = re.compile(r"(?<=\w{3})(?:ings?|ed|es|(?<!s)s|e)$")
-_DOUBLED = re.compile(r"(\w)\1$")
-_CODE_LIKE = re.compile(r"[a-z][A-Z]|\w_\w")
+_NAME = Regex(r"[^\W\d]\w{2,79}+")
+_WORD = Regex(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")
+_PHRASE_WORD = Regex(r"[\w-]++")
+_ENDING = Regex(r"(?<=\w{3})(?:ings?|ed|es|(?<!s)s|e)$")
+_DOUBLED = Regex(r"(\w)\1$")
+_CODE_LIKE = Regex(r"[a-z][A-Z]|\w_\w")
 COMMON = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can
     could did do does done each else for from get go had has have here how if in instead into is it its just

@@ -15,6 +15,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.directives import CHANGES
 from anna_tui.model.parts import Kind
 from anna_tui.model.sessions import Session
+from anna_tui.regexes import Regex
 from anna_tui.service.data import export_format
 from anna_tui.service.directives import active_directives
 from anna_tui.service.workspace import Workspace
@@ -23,9 +24,9 @@ from anna_tui.store.data.rows import snapshot
 from anna_tui.text_files import Undecodable, open_text
 
 _PROSE = (Kind.MESSAGE, Kind.THINKING, Kind.SUMMARY)
-_FENCE = re.compile(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE)
-_JSON_OPENING = re.compile(r'\s*\{\s*"anna_export"\s*:')
-_MARKDOWN_OPENING = re.compile(r"# .*\n\n- Session: .+\n- Agent: .+\n(- (Model|Project): .+\n)*- Started: ")
+_FENCE = Regex(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE)
+_JSON_OPENING = Regex(r'\s*\{\s*"anna_export"\s*:')
+_MARKDOWN_OPENING = Regex(r"# .*\n\n- Session: .+\n- Agent: .+\n(- (Model|Project): .+\n)*- Started: ")
 _OPENING_CHARACTERS = 8192
 
 

@@ -1,6 +1,5 @@
 """Reads an answer as it streams, to tell when it is about to make the agent write."""
 
-import re
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from anna_tui.machine.projects import worktree_of
 from anna_tui.model.parts import Kind, Part
 from anna_tui.model.tools import ToolKind
 from anna_tui.model.turns import Purpose
+from anna_tui.regexes import Regex
 from anna_tui.service.live.exchange import Incoming
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.edits.aider import edits_in
@@ -22,12 +22,12 @@ from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
 
 # A stream is parsed only where one of these has just come, or a long answer would be read a thousand times.
-_CALL = re.compile(
+_CALL = Regex(
     rb'"(?:tool_use|function_call|functionCall|custom_tool_call|local_shell_call)"'
     rb'|"tool_calls":\s{0,40}\[\s{0,40}\{'
 )
-_END_OF_ARGUMENTS = re.compile(rb'\}(?:\\n| ){0,9}"')
-_END = re.compile(rb'"(?:finish_reason|finishReason|stop_reason)":\s?"|"response\.completed"')
+_END_OF_ARGUMENTS = Regex(rb'\}(?:\\n| ){0,9}"')
+_END = Regex(rb'"(?:finish_reason|finishReason|stop_reason)":\s?"|"response\.completed"')
 
 
 class StreamedAnswer:

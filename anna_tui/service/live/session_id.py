@@ -10,6 +10,7 @@ from anna_tui.agents.profile import Delegation
 from anna_tui.agents.registry import PROFILES
 from anna_tui.model.parts import Part, Role
 from anna_tui.model.turns import Purpose
+from anna_tui.regexes import Regex
 from anna_tui.service.live.exchange import Identity, Incoming
 from anna_tui.store import rewrites, sessions
 from anna_tui.store.database import Database
@@ -17,7 +18,7 @@ from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.replies import delegated_tasks, is_subagent
 from anna_tui.wire.request import Request
 
-_ASKS_FOR_SUMMARY = re.compile(r"summar", re.IGNORECASE)
+_ASKS_FOR_SUMMARY = Regex(r"summar", re.IGNORECASE)
 _SHORTEST_SUMMARY = 30
 _SUMMARIES_KEPT = 32
 _DELEGATIONS_KEPT = 32

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from itertools import islice
 from pathlib import Path
 
@@ -12,13 +11,14 @@ from anna_tui.machine.projects import project_of, worktree_of
 from anna_tui.memory.text.diffs import Diff
 from anna_tui.model.findings import EditOutcome
 from anna_tui.redact import redact
+from anna_tui.regexes import Regex
 from anna_tui.service.memory.queries import latest_edits, outcomes_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
 from anna_tui.store.memory import edits
 from anna_tui.text_files import open_text
 
-_LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
+_LINE = Regex(r"(.+?):(\d{1,9})(?::\d+)?:?")
 _NEIGHBOURS = 3
 _MOST_CANDIDATES = 200
 _DISTINCTIVE_LENGTH = 12

@@ -1,13 +1,12 @@
 """What a session's earlier tool calls mean for its later blocks."""
 
-import re
-
 from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
 from anna_tui.context.features import MOST_FILES
 from anna_tui.model.blocks import Block, BlockFeatures, Content, Exposure
 from anna_tui.model.parts import Kind, Part
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import read_call
 from anna_tui.tools.classify import files_in
 from anna_tui.tools.edits.detect import changes_of, folder_after, intended_changes
@@ -15,7 +14,7 @@ from anna_tui.tools.outcome import applied_in, read_stored_result
 from anna_tui.tools.shell import absolute, from_root
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
-_MOVE = re.compile(r"\b(?:cd|pushd) ")
+_MOVE = Regex(r"\b(?:cd|pushd) ")
 
 
 class EarlierCalls:

@@ -13,10 +13,11 @@ from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.privacy import WITHHELD
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import Turn
+from anna_tui.regexes import Regex
 
 _SCANNED = 2_000
-_LINK = re.compile(r"\[([^\[\]\n]++)\]\([^\s()]++\)")
-_NO_REQUEST = re.compile(
+_LINK = Regex(r"\[([^\[\]\n]++)\]\([^\s()]++\)")
+_NO_REQUEST = Regex(
     r"\W*+(?:(?:h(?:i|ello|ey)|there|claude|codex|gemini|good (?:morning|evening)|warmup|ping|ok|okay"
     r"|yes|thanks|please|continue|resume|go on|exit|quit|clear|image #?\d++)\b\W*+)*+"
     r"|# Context from my IDE.*|</?image\b[^>]*>",

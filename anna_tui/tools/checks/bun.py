@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.javascript import explanation, outermost_file
 from anna_tui.tools.checks.lines import counts_in, matches
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
-_FILE = re.compile(r"(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$")
-_TEST = re.compile(r"(\((?:pass|fail|skip|todo)\)|[✓✗»]) (.*?)(?: \[[\d.]++m?s\])?$")
-_RECAP = re.compile(r"\d++ tests? (?:failed|skipped|todo):$")
-_COUNT = re.compile(r" *+(\d{1,9}) (pass|fail|error)s?$")
-_RAN = re.compile(r"Ran (\d{1,9}) tests? across \d++ files?\.")
-_MESSAGE = re.compile(r"error: |\w*Error: ")
+_FILE = Regex(r"(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$")
+_TEST = Regex(r"(\((?:pass|fail|skip|todo)\)|[✓✗»]) (.*?)(?: \[[\d.]++m?s\])?$")
+_RECAP = Regex(r"\d++ tests? (?:failed|skipped|todo):$")
+_COUNT = Regex(r" *+(\d{1,9}) (pass|fail|error)s?$")
+_RAN = Regex(r"Ran (\d{1,9}) tests? across \d++ files?\.")
+_MESSAGE = Regex(r"error: |\w*Error: ")
 _UNHANDLED = "# Unhandled error between tests"
 
 
@@ -70,5 +71,5 @@ RUNNER = Runner(
         others="--preload= --reporter= --reporter-outfile= --env-file= --filter=",
     ),
     _read,
-    remnant=re.compile(r"error: expect\(| [1-9]\d*+ fail$"),
+    remnant=Regex(r"error: expect\(| [1-9]\d*+ fail$"),
 )

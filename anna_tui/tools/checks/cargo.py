@@ -1,25 +1,25 @@
 """`cargo test`, which runs one binary after another and stops at the first that fails."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks import rust
 from anna_tui.tools.checks.lines import counts_in, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
 
-_BINARY = re.compile(r" ++Running .*deps[/\\](\w++)-\w++| ++Doc-tests ")
-_TEST = re.compile(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b")
-_OUTPUT = re.compile(r"---- (.+) stdout ----$")
-_PANIC = re.compile(r"(?:test \S++ \.\.\. )?thread '([^']++)'.{0,20} panicked at ")
-_PANIC_END = re.compile(r"$|note: |stack backtrace:|test |FAILED$")
-_LIST = re.compile(r"failures:$")
-_BLANK = re.compile(r"$")
-_END = re.compile(r"failures:$|successes:$|test result: ")
-_RESULT = re.compile(r"test result: (?:ok|FAILED)\. (.*)")
-_GAVE_UP = re.compile(r"error: (?:doc)?test failed, to rerun")
-_WENT_ON = re.compile(r"error: \d++ targets? failed")
+_BINARY = Regex(r" ++Running .*deps[/\\](\w++)-\w++| ++Doc-tests ")
+_TEST = Regex(r"test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b")
+_OUTPUT = Regex(r"---- (.+) stdout ----$")
+_PANIC = Regex(r"(?:test \S++ \.\.\. )?thread '([^']++)'.{0,20} panicked at ")
+_PANIC_END = Regex(r"$|note: |stack backtrace:|test |FAILED$")
+_LIST = Regex(r"failures:$")
+_BLANK = Regex(r"$")
+_END = Regex(r"failures:$|successes:$|test result: ")
+_RESULT = Regex(r"test result: (?:ok|FAILED)\. (.*)")
+_GAVE_UP = Regex(r"error: (?:doc)?test failed, to rerun")
+_WENT_ON = Regex(r"error: \d++ targets? failed")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

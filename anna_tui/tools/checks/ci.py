@@ -1,12 +1,12 @@
 """Reads what `gh` says of CI. One failed job makes it red, and until then a pending one leaves it unknown."""
 
-import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from msgspec import Struct
 
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.ci_logs import failures_by_job
 from anna_tui.tools.checks.ci_states import JobState, formatted_states, json_states, listed_states
 from anna_tui.tools.checks.incomplete import losses_of
@@ -20,8 +20,8 @@ _VALUED = (
     "-R --repo --json -q --jq -t --template -b --branch -w --workflow -L --limit -i --interval -j --job"
     " -s --status -c --commit -e --event -a --attempt -H --head --header -X --method"
 )
-_STATE_FIELD = re.compile(r"conclusion|status|jobs")
-_API_CHECKS = re.compile(
+_STATE_FIELD = Regex(r"conclusion|status|jobs")
+_API_CHECKS = Regex(
     r".*/(?:check-runs|commits/[^/]++/status|actions/(?:runs/\d++(?:/jobs)?|jobs/\d++))(?:\?|$)"
 )
 _MOST_NAMES = 100

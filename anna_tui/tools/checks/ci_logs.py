@@ -1,18 +1,18 @@
 """Finds why a job failed in its log, as `gh run view --log` prints it."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.diagnostics import failures_in
 from anna_tui.tools.checks.lines import complaints_in, excerpt, lines_of, matches
 from anna_tui.tools.checks.registry import runners
 
-_LINE = re.compile(r"(?:\d++[:-])?([^\t]++)\t([^\t]++)\t\ufeff?\d{4}-[\d-]++T[\d:.]++Z ?(.*)")
+_LINE = Regex(r"(?:\d++[:-])?([^\t]++)\t([^\t]++)\t\ufeff?\d{4}-[\d-]++T[\d:.]++Z ?(.*)")
 _SCRIPT_LINE = "\x1b[36;1m"  # the colour in which a step's script is shown before it runs
 _STEP_START, _HEADING_END = "##[group]Run ", "##[endgroup]"
-_STEP_FAILED = re.compile(r"##\[error\](?:Process completed with exit code|Final attempt failed)")
+_STEP_FAILED = Regex(r"##\[error\](?:Process completed with exit code|Final attempt failed)")
 _UNNAMED = "UNKNOWN STEP"
 _MOST_JOBS = 10
 _MOST_LINES = 1000

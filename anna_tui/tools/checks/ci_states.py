@@ -1,12 +1,12 @@
 """The states of CI's runs and jobs, in each form that `gh` prints them."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.model.checks import RunStatus
+from anna_tui.regexes import Regex
 
 _RED = "fail failure error timed_out startup_failure"
 _GREEN = "pass success"
@@ -17,21 +17,21 @@ _STATUSES = {
     **dict.fromkeys(_UNDECIDED.split(), RunStatus.UNKNOWN),
 }
 _MARKS = {"✓": RunStatus.PASSED, "X": RunStatus.FAILED, "*": RunStatus.UNKNOWN}
-_CHECK_ROW = re.compile(r"([^\t]++)\t(pass|fail|pending)\t\w++(?:\t[^\t]*+(?:\t(.*))?)?$")
-_DRAWN_CHECK = re.compile(r"([✓X*]) ++(\S++(?: \S++)*+)  .*https?://")
-_RUN_ROW = re.compile(r"([a-z_]++)\t([a-z_]*+)\t[^\t]*+\t([^\t]++)\t([^\t]++)\t\w++\t\d")
-_RUN = re.compile(r"([✓X*]) \S++ (.+?)(?: \S*#\d++)? · \d++$")
-_ENDED = re.compile(r"(?:[✓X] )?Run (.+) \(\d++\) (?:has already )?completed with '(\w++)'")
-_JOB = re.compile(r"([✓X*]) (.+?)(?: in \w++)? \(ID \d++\)$")
-_FAILED_STEP = re.compile(r"  X (.+)")
-_CANCELLED = re.compile(
+_CHECK_ROW = Regex(r"([^\t]++)\t(pass|fail|pending)\t\w++(?:\t[^\t]*+(?:\t(.*))?)?$")
+_DRAWN_CHECK = Regex(r"([✓X*]) ++(\S++(?: \S++)*+)  .*https?://")
+_RUN_ROW = Regex(r"([a-z_]++)\t([a-z_]*+)\t[^\t]*+\t([^\t]++)\t([^\t]++)\t\w++\t\d")
+_RUN = Regex(r"([✓X*]) \S++ (.+?)(?: \S*#\d++)? · \d++$")
+_ENDED = Regex(r"(?:[✓X] )?Run (.+) \(\d++\) (?:has already )?completed with '(\w++)'")
+_JOB = Regex(r"([✓X*]) (.+?)(?: in \w++)? \(ID \d++\)$")
+_FAILED_STEP = Regex(r"  X (.+)")
+_CANCELLED = Regex(
     r"X (?:Canceling since a higher priority|The run was canceled)|(?:X )?Run .+ completed with 'cancelled'"
     r"|[^\t]++\tfail\t0\t\S*/actions/runs/"  # a job that "failed" before it began
 )
-_RUN_ID = re.compile(r"/actions/runs/(\d{1,20})")
-_JSON_TOKEN = re.compile(r'"(\w{1,40})": ?(?:"((?:[^"\\\n]++|\\.)*+)"|(\[))|[{}]')
-_STATE_WORD = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(_STATUSES)})(?![\w/.-])")
-_NAME_END = re.compile(r"(?i)\t|[:=|]|\s(?:completed|status|conclusion)\b")
+_RUN_ID = Regex(r"/actions/runs/(\d{1,20})")
+_JSON_TOKEN = Regex(r'"(\w{1,40})": ?(?:"((?:[^"\\\n]++|\\.)*+)"|(\[))|[{}]')
+_STATE_WORD = Regex(rf"(?i)(?<![\w/.-])(?:{'|'.join(_STATUSES)})(?![\w/.-])")
+_NAME_END = Regex(r"(?i)\t|[:=|]|\s(?:completed|status|conclusion)\b")
 
 
 class JobState(Struct, frozen=True):
@@ -57,7 +57,7 @@ def listed_states(lines: Sequence[str]) -> list[JobState]:
         elif found := _ENDED.match(line):
             states.append(JobState(found[1], _STATUSES.get(found[2], RunStatus.UNKNOWN), is_run=True))
         elif found := _JOB.match(line) or _RUN.match(line) or _DRAWN_CHECK.match(line):
-            states.append(JobState(found[2], _MARKS[found[1]], is_run=found.re is _RUN))
+            states.append(JobState(found[2], _MARKS[found[1]], is_run=found.re is _RUN.compiled))
         elif (found := _FAILED_STEP.match(line)) and states and not states[-1].detail:
             states[-1] = JobState(states[-1].name, states[-1].status, _step_failed(found[1]))
     if any(map(_CANCELLED.match, lines)):

@@ -1,7 +1,6 @@
 """Finds the commands that start tests, directly or through a task, and what they ask for."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -9,6 +8,7 @@ from functools import cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, spellings
 from anna_tui.tools.options import arguments_of
@@ -18,7 +18,7 @@ from anna_tui.tools.wrappers import TASK_RUNNERS, Runs, program_of
 OPERAND = "name"
 """Stands for the option in a filter that was given as a bare word."""
 
-_OWN_VERBS = re.compile(
+_OWN_VERBS = Regex(
     r"add|i|install|remove|rm|uninstall|update|upgrade|up|why|ls|list|info|view|show|init|create|logs|which"
 )
 _TASK_USAGE = RunnerOptions(
@@ -27,16 +27,16 @@ _TASK_USAGE = RunnerOptions(
     dry="--dry-run --help",
     others="-f= --file= --justfile=",
 )
-_TEST_TASK = re.compile(r"(?s)(?:.*[:_/.-])?(?:tests?|spec|e2e|pytest|vitest|jest|unittests?)(?:[:_.-].*)?|t")
-_CHORE = re.compile(r"build|compile|lint|clean|setup|install|type|gen|fmt|format|list")
-_FILE = re.compile(r".*\.(?:[cm]?[jt]sx?|py|rb|go|rs|json|md|ya?ml)$")
-_TEST_FILE = re.compile(r"(?:.*/)?(?:test_\w++|\w+_(?:test|spec))\.\w++$")
+_TEST_TASK = Regex(r"(?s)(?:.*[:_/.-])?(?:tests?|spec|e2e|pytest|vitest|jest|unittests?)(?:[:_.-].*)?|t")
+_CHORE = Regex(r"build|compile|lint|clean|setup|install|type|gen|fmt|format|list")
+_FILE = Regex(r".*\.(?:[cm]?[jt]sx?|py|rb|go|rs|json|md|ya?ml)$")
+_TEST_FILE = Regex(r"(?:.*/)?(?:test_\w++|\w+_(?:test|spec))\.\w++$")
 _ONE_TASK_RUNNERS = ("npm", "pnpm", "yarn", "bun", "deno")
-_OTHER_WORK = re.compile(r"\w*lint|prettier|biome|tsc|fmt|format|build|check")
-_BROAD_TASK = re.compile(r"check|\bci\b|verify|validate|\ball\b|cov|commit|unit|integration|test|qa")
-_TEST_SCRIPT = re.compile(r"(?s)(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
-_ECHO = re.compile(r"(?:[>$+] |\S+: commands\S*> )?([a-zA-Z.].*)")
-_BUNDLE = re.compile(r"-[vqsx]{2,}")
+_OTHER_WORK = Regex(r"\w*lint|prettier|biome|tsc|fmt|format|build|check")
+_BROAD_TASK = Regex(r"check|\bci\b|verify|validate|\ball\b|cov|commit|unit|integration|test|qa")
+_TEST_SCRIPT = Regex(r"(?s)(?:.*[_.-])?(?:(?:run)?tests?|spec|check|ci|verify)(?:[_.-].*)?|.*\.test")
+_ECHO = Regex(r"(?:[>$+] |\S+: commands\S*> )?([a-zA-Z.].*)")
+_BUNDLE = Regex(r"-[vqsx]{2,}")
 _MANIFESTS = (".toml", ".xml", ".sln", ".slnx", ".csproj", ".fsproj")
 
 

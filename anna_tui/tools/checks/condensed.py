@@ -1,16 +1,16 @@
 """The summaries that rtk prints in place of a runner's output. An agent's hook may add it to any command."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import counts_in, excerpt, matches, sections
 from anna_tui.tools.checks.runner import RunnerOutput
 
-_SUMMARY = re.compile(r"(?:✓ )?(?:Go test|Pytest|cargo (?:next)?test|RSpec|rake test): (\d++ [a-z].*)")
-_TALLY = re.compile(r"PASS \((\d{1,9})\) FAIL \((\d{1,9})\)")
-_FAILED = re.compile(r" *+(?:\d++\. (?:\[FAIL\] |❌ )?|\[FAIL\] |❌ )(\S.*)")
-_END = re.compile(r"$|\[full output")
+_SUMMARY = Regex(r"(?:✓ )?(?:Go test|Pytest|cargo (?:next)?test|RSpec|rake test): (\d++ [a-z].*)")
+_TALLY = Regex(r"PASS \((\d{1,9})\) FAIL \((\d{1,9})\)")
+_FAILED = Regex(r" *+(?:\d++\. (?:\[FAIL\] |❌ )?|\[FAIL\] |❌ )(\S.*)")
+_END = Regex(r"$|\[full output")
 
 
 def read_condensed(lines: Sequence[str]) -> RunnerOutput:

@@ -1,25 +1,23 @@
 """`deno test`, whose tests may have steps."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.javascript import Outline, explanation, outermost_file
 from anna_tui.tools.checks.lines import counts_in, failures_by_file, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
-_FILE = re.compile(r"running \d++ tests? from (\S++)$")
-_TEST = re.compile(
+_FILE = Regex(r"running \d++ tests? from (\S++)$")
+_TEST = Regex(
     r" *+(?P<title>.+?) \.\.\.(?: (?P<mark>ok|FAILED|ignored)(?P<steps> \(due to [^)]{0,80}+\))? \(\w++\))?$"
 )
-_EXPLAINED = re.compile(
-    r"(?P<name>\S.*?) => (?P<file>[^\s:]++):\d++:\d++$|(?P<broken>\S++) \(uncaught error\)$"
-)
-_PART = re.compile(r" (?:ERRORS|FAILURES)$|(?:ok|FAILED) \| ")
-_SUMMARY = re.compile(r"(?:ok|FAILED) \| (\d++ passed.*)")
-_TYPE_ERROR = re.compile(r"(?:error: )?TS\d++ \[ERROR\]: ")
-_BLANK = re.compile(r"$")
-_NO_START = re.compile(
+_EXPLAINED = Regex(r"(?P<name>\S.*?) => (?P<file>[^\s:]++):\d++:\d++$|(?P<broken>\S++) \(uncaught error\)$")
+_PART = Regex(r" (?:ERRORS|FAILURES)$|(?:ok|FAILED) \| ")
+_SUMMARY = Regex(r"(?:ok|FAILED) \| (\d++ passed.*)")
+_TYPE_ERROR = Regex(r"(?:error: )?TS\d++ \[ERROR\]: ")
+_BLANK = Regex(r"$")
+_NO_START = Regex(
     r"error: (?:No test modules found|Module not found|The module's source code could not be parsed"
     r"|Relative import path|Import ['\"])"
 )

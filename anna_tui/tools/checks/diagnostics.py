@@ -6,20 +6,19 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, matches
 from anna_tui.tools.checks.shapes import SHAPES, Meaning, Shape
 from anna_tui.tools.shell import absolute
 
 _LONGEST_BODY = 60
 _MOST_FAILURES = 50
-_CONTINUATION = re.compile(r"[ \t^]|[-+]|>? ?\d++ ++[|│+-]|(?:help|note): |\.\.\.|@@")
+_CONTINUATION = Regex(r"[ \t^]|[-+]|>? ?\d++ ++[|│+-]|(?:help|note): |\.\.\.|@@")
 _TASK = r"(?:build|compile|lint|type-?check|check|format|tsc)[\w-]*+(?::[\w-]++)*+"
-_LABEL = re.compile(
-    rf"(?:(?P<folder>[\w.][\w./-]*+) |@[\w./-]++ |[@\w./-]++:){_TASK}(?::(?: |$)|(?=\$ ))|\[\d\] "
-)
-_PACKAGE = re.compile(r"> \S++ \S++ (/\S++)$")
-_NPM_PACKAGE = re.compile(r"> \S{1,200}@\d\S*+ \S++$")
-_NPM_PATH = re.compile(r"npm (?:ERR!|error) path (/\S++)$")
+_LABEL = Regex(rf"(?:(?P<folder>[\w.][\w./-]*+) |@[\w./-]++ |[@\w./-]++:){_TASK}(?::(?: |$)|(?=\$ ))|\[\d\] ")
+_PACKAGE = Regex(r"> \S++ \S++ (/\S++)$")
+_NPM_PACKAGE = Regex(r"> \S{1,200}@\d\S*+ \S++$")
+_NPM_PATH = Regex(r"npm (?:ERR!|error) path (/\S++)$")
 
 
 class Diagnostic(Struct, frozen=True):

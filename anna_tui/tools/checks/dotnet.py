@@ -1,22 +1,22 @@
 """`dotnet test`, with VSTest's console logger or Microsoft.Testing.Platform."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, failures_by_file, first, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
-_TEST = re.compile(
+_TEST = Regex(
     r"(?:  (?=[A-Z])|(?=[a-z]))([Ff]ailed|[Pp]assed|[Ss]kipped) (.+) [\[(](?:< )?\d++ ?m?[sm]\b[ \w]*+[\])]$"
 )
-_END = re.compile(r"(?:Passed|Failed)! |Test [Rr]un |Total tests: |Results File: |\[xUnit|Test summary")
-_SUMMARY = re.compile(r"(?:Passed|Failed)! ++- |Test summary: |Total tests: \d|Test run summary: ")
-_COUNT = re.compile(r"(?i)\b(failed|passed|succeeded): ++(\d{1,9})")
-_FRAME = re.compile(r"\s++at (?>.* in )(.+):(?:line )?\d++$")
-_NOISE = re.compile(r"\s*+(?:Error Message:|Stack Trace:|at (?:System|Xunit|NUnit|Microsoft)\.)")
-_ERROR = re.compile(r"\s*+(?:(\S[^(]*+)\(\d++,\d++\)|\S++ ?): error (?!TS|TESTERROR)[A-Z]{2,6}+\d++: ")
-_ABORTED = re.compile(r"Test Run Aborted|The active test run was aborted")
+_END = Regex(r"(?:Passed|Failed)! |Test [Rr]un |Total tests: |Results File: |\[xUnit|Test summary")
+_SUMMARY = Regex(r"(?:Passed|Failed)! ++- |Test summary: |Total tests: \d|Test run summary: ")
+_COUNT = Regex(r"(?i)\b(failed|passed|succeeded): ++(\d{1,9})")
+_FRAME = Regex(r"\s++at (?>.* in )(.+):(?:line )?\d++$")
+_NOISE = Regex(r"\s*+(?:Error Message:|Stack Trace:|at (?:System|Xunit|NUnit|Microsoft)\.)")
+_ERROR = Regex(r"\s*+(?:(\S[^(]*+)\(\d++,\d++\)|\S++ ?): error (?!TS|TESTERROR)[A-Z]{2,6}+\d++: ")
+_ABORTED = Regex(r"Test Run Aborted|The active test run was aborted")
 _SUMMARY_LENGTH = 5  # lines
 
 

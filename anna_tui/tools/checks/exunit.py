@@ -1,25 +1,25 @@
 """Elixir's ExUnit, through `mix test`."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import counts_in, excerpt, first, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
-_FAILED = re.compile(r" *+\d++\) ((?:test|doctest|property|feature) (.*) \([A-Z][\w.]*+\))$")
-_INVALID = re.compile(r" *+\d++\) [A-Z][\w.]*+: failure on setup_all")
-_END = re.compile(r"\S|  \* ")
-_PLACE = re.compile(r"\s*+(?:\(\w++ [\d.]++\) |└─ )?([^\s:]+\.exs?):\d")
-_MODULE = re.compile(r"([A-Z][\w.]*+) \[\S+\.exs\]$")
-_TRACED = re.compile(r"  \* (test .*) \((skipped|excluded|[\d.]++ms)\) \[L#\d++\]$")
-_SUMMARY = re.compile(r"(?:\d++ (?:doctests?|propert\w++|features?|tests?), )++\d++ failures?")
-_RESULT = re.compile(r"Result: (\d{1,9})(?:/(\d{1,9}))? passed(.*)")  # from Elixir 1.20 on
-_NOT_COMPILED = re.compile(r"== Compilation error in file (\S++) ==")
-_GAVE_UP = re.compile(r"\*\* \(CompileError\) ([^\s:]++): cannot compile")
-_DIAGNOSTIC = re.compile(r" *+error: ")
-_DIAGNOSTIC_END = re.compile(r"$")
-_NO_START = re.compile(
+_FAILED = Regex(r" *+\d++\) ((?:test|doctest|property|feature) (.*) \([A-Z][\w.]*+\))$")
+_INVALID = Regex(r" *+\d++\) [A-Z][\w.]*+: failure on setup_all")
+_END = Regex(r"\S|  \* ")
+_PLACE = Regex(r"\s*+(?:\(\w++ [\d.]++\) |└─ )?([^\s:]+\.exs?):\d")
+_MODULE = Regex(r"([A-Z][\w.]*+) \[\S+\.exs\]$")
+_TRACED = Regex(r"  \* (test .*) \((skipped|excluded|[\d.]++ms)\) \[L#\d++\]$")
+_SUMMARY = Regex(r"(?:\d++ (?:doctests?|propert\w++|features?|tests?), )++\d++ failures?")
+_RESULT = Regex(r"Result: (\d{1,9})(?:/(\d{1,9}))? passed(.*)")  # from Elixir 1.20 on
+_NOT_COMPILED = Regex(r"== Compilation error in file (\S++) ==")
+_GAVE_UP = Regex(r"\*\* \(CompileError\) ([^\s:]++): cannot compile")
+_DIAGNOSTIC = Regex(r" *+error: ")
+_DIAGNOSTIC_END = Regex(r"$")
+_NO_START = Regex(
     r"\*\* \(Mix\) |Compilation failed due to warnings|Paths given to \"mix test\" did not match"
 )
 

@@ -1,38 +1,38 @@
 """`go test`: plain, with -v or -json, and through gotestsum."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec.structs import replace
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, first, matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 from anna_tui.tools.javascript import json_value
 
-_RESULT = re.compile(r"\s*+--- (FAIL|PASS|SKIP): (\S++)(?: \([\d.]++s\))?$")
-_RUNNING = re.compile(r"=== (?:RUN|CONT|NAME|PAUSE) ++(\S++)")
-_PACKAGE = re.compile(r"(ok|FAIL|\?)\s++(\S++)\s++(?=[\d.]++s\b|\(cached\)|\[(?:no test|\w++ failed))(.*)")
-_HEADING = re.compile(r"# \[?([\w.][^\s\]]*+)\]?(?: \[\S+\])?$")
-_DIAGNOSTIC = re.compile(r"(?:vet: )?([^\s:]+\.go):\d++:\d++: (?!warning)")
-_AFTER_DIAGNOSTICS = re.compile(r"(?:ok|FAIL|PASS|\?|===|---|DONE)(?:\s|$)|$")
-_TOOL_ERROR = re.compile(
+_RESULT = Regex(r"\s*+--- (FAIL|PASS|SKIP): (\S++)(?: \([\d.]++s\))?$")
+_RUNNING = Regex(r"=== (?:RUN|CONT|NAME|PAUSE) ++(\S++)")
+_PACKAGE = Regex(r"(ok|FAIL|\?)\s++(\S++)\s++(?=[\d.]++s\b|\(cached\)|\[(?:no test|\w++ failed))(.*)")
+_HEADING = Regex(r"# \[?([\w.][^\s\]]*+)\]?(?: \[\S+\])?$")
+_DIAGNOSTIC = Regex(r"(?:vet: )?([^\s:]+\.go):\d++:\d++: (?!warning)")
+_AFTER_DIAGNOSTICS = Regex(r"(?:ok|FAIL|PASS|\?|===|---|DONE)(?:\s|$)|$")
+_TOOL_ERROR = Regex(
     r"go: (?!downloading|finding|found|added|upgraded|warning)|no Go files in "
     r"|named files must |pattern \S+: "
 )
-_CRASH = re.compile(r"panic: |fatal error: |fork/exec |flag provided but not defined")
-_TIMED_OUT = re.compile(r"\t\t((?:Test|Example|Fuzz)\S*+) \(\w[\w.]*+\)$")
-_TEST_FILE = re.compile(r"\s*+(?:\S*/)?([^\s/:]+_test\.go):\d")
-_FRAME = re.compile(r"\s++\S+\.go:\d++(?: \+0x\w++)?$")
-_LIBRARY_FRAME = re.compile(r"/src/(?:runtime|testing|reflect|time|sync)/|/pkg/mod/|_testmain\.go")
-_LOG = re.compile(r"\s*+\S+\.go:\d++:")
-_COMPLAINT = re.compile(r"(?i)want|expect|\bgot\b|should|error|fail|missing|mismatch|must")
-_EVENT_FIELD = re.compile(r'"(Package|ImportPath|Output)":("(?:[^"\\]++|\\.)*+)')
-_SUM_RESULT = re.compile(r"=== (FAIL|SKIP): (\S*+) (\S*+)(?: \(re-run \d++\))? \(")
-_SUM_PACKAGE = re.compile(r"([✓✖∅])  (\S++)(?: \(.*)?$")
-_SUM_DONE = re.compile(r"DONE (?:\d++ runs, )?(\d{1,9}) tests?(?:, \d++ skipped)?(?:, (\d{1,9}) failures?)?")
-_SUM_END = re.compile(r"=== (?:Failed|Errors|Skipped)|DONE \d")
+_CRASH = Regex(r"panic: |fatal error: |fork/exec |flag provided but not defined")
+_TIMED_OUT = Regex(r"\t\t((?:Test|Example|Fuzz)\S*+) \(\w[\w.]*+\)$")
+_TEST_FILE = Regex(r"\s*+(?:\S*/)?([^\s/:]+_test\.go):\d")
+_FRAME = Regex(r"\s++\S+\.go:\d++(?: \+0x\w++)?$")
+_LIBRARY_FRAME = Regex(r"/src/(?:runtime|testing|reflect|time|sync)/|/pkg/mod/|_testmain\.go")
+_LOG = Regex(r"\s*+\S+\.go:\d++:")
+_COMPLAINT = Regex(r"(?i)want|expect|\bgot\b|should|error|fail|missing|mismatch|must")
+_EVENT_FIELD = Regex(r'"(Package|ImportPath|Output)":("(?:[^"\\]++|\\.)*+)')
+_SUM_RESULT = Regex(r"=== (FAIL|SKIP): (\S*+) (\S*+)(?: \(re-run \d++\))? \(")
+_SUM_PACKAGE = Regex(r"([✓✖∅])  (\S++)(?: \(.*)?$")
+_SUM_DONE = Regex(r"DONE (?:\d++ runs, )?(\d{1,9}) tests?(?:, \d++ skipped)?(?:, (\d{1,9}) failures?)?")
+_SUM_END = Regex(r"=== (?:Failed|Errors|Skipped)|DONE \d")
 
 
 def _read(printed: Sequence[str]) -> RunnerOutput:

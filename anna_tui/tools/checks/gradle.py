@@ -1,24 +1,24 @@
 """Gradle, which by default says nothing of the tests that pass."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks import jvm
 from anna_tui.tools.checks.lines import excerpt, matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
 _PROGRAMS = ("gradle", "gradlew")
-_TEST = re.compile(r"(\w[^>]*+> .*) (FAILED|PASSED|SKIPPED)$")
-_UNINDENTED = re.compile(r"\S")
-_COUNTS = re.compile(r"\d++ tests? completed, (\d{1,9}) failed")
-_BUILD = re.compile(r"BUILD (SUCCESSFUL|FAILED) in \d")
-_TASK = re.compile(
+_TEST = Regex(r"(\w[^>]*+> .*) (FAILED|PASSED|SKIPPED)$")
+_UNINDENTED = Regex(r"\S")
+_COUNTS = Regex(r"\d++ tests? completed, (\d{1,9}) failed")
+_BUILD = Regex(r"BUILD (SUCCESSFUL|FAILED) in \d")
+_TASK = Regex(
     r"(?:> Task )?:(?:[\w-]++:)*+(?:test(?!\w*(?:Classes|Fixtures))\w*+"
     r"|(?!compile)[a-z]\w*Test\b)(?: (\S++))?"
 )
-_WENT_WRONG = re.compile(r"\* What went wrong:")
-_NEXT_PART = re.compile(r"\* |BUILD ")
+_WENT_WRONG = Regex(r"\* What went wrong:")
+_NEXT_PART = Regex(r"\* |BUILD ")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

@@ -6,23 +6,22 @@ from textwrap import dedent
 
 from msgspec import Struct
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import matches, sections
 
-_DOTTED = re.compile(r"(\S.{0,200}?)\.{3,}+(?:\([^)]*+\))?(Passed|Failed|Skipped)$")
-_DOTTED_END = re.compile(r"error: failed to push|\[\S++ [0-9a-f]{7,}+\] ")
-_BOOKKEEPING = re.compile(r"- (?:hook id|exit code|duration|description): ")
-_LEFTHOOK_BANNER = re.compile(r".{0,12}lefthook ++v\d")
-_LEFTHOOK_SUMMARY = re.compile(r"summary: \(done in |[✓✗] \d++ (?:failed|passed) · ")
-_LEFTHOOK_HEADING = re.compile(r"[┃│] ++(.+?)(?: ❯| › exit status \d++)?$")  # noqa: RUF001
-_LEFTHOOK_RULE = re.compile(r" *+─{10}")
-_LEFTHOOK_RESULT = re.compile(
-    r" *+(✔\ufe0f?|✓|🥊|✗) ++(.*?\S)(?: \([\d.]++ seconds\)| ++· [\d.]++\w++|: .*)?$"
-)
-_STAGED_START = re.compile(r"(?:\[[A-Z]++\]|\S) Running tasks for staged files")
-_STAGED_END = re.compile(r"(?:\[COMPLETED\]|\[SUCCESS\]|✔) (?:Applying modifications|Staging changes)")
-_STAGED_FAILED = re.compile(r"(?:\[FAILED\]|✖) (.+) \[(?:FAILED|ENOENT)\]$")
-_STAGED_OUTPUT = re.compile(r"✖ (.+):$")
-_HUSKY = re.compile(r"husky - ")
+_DOTTED = Regex(r"(\S.{0,200}?)\.{3,}+(?:\([^)]*+\))?(Passed|Failed|Skipped)$")
+_DOTTED_END = Regex(r"error: failed to push|\[\S++ [0-9a-f]{7,}+\] ")
+_BOOKKEEPING = Regex(r"- (?:hook id|exit code|duration|description): ")
+_LEFTHOOK_BANNER = Regex(r".{0,12}lefthook ++v\d")
+_LEFTHOOK_SUMMARY = Regex(r"summary: \(done in |[✓✗] \d++ (?:failed|passed) · ")
+_LEFTHOOK_HEADING = Regex(r"[┃│] ++(.+?)(?: ❯| › exit status \d++)?$")  # noqa: RUF001
+_LEFTHOOK_RULE = Regex(r" *+─{10}")
+_LEFTHOOK_RESULT = Regex(r" *+(✔\ufe0f?|✓|🥊|✗) ++(.*?\S)(?: \([\d.]++ seconds\)| ++· [\d.]++\w++|: .*)?$")
+_STAGED_START = Regex(r"(?:\[[A-Z]++\]|\S) Running tasks for staged files")
+_STAGED_END = Regex(r"(?:\[COMPLETED\]|\[SUCCESS\]|✔) (?:Applying modifications|Staging changes)")
+_STAGED_FAILED = Regex(r"(?:\[FAILED\]|✖) (.+) \[(?:FAILED|ENOENT)\]$")
+_STAGED_OUTPUT = Regex(r"✖ (.+):$")
+_HUSKY = Regex(r"husky - ")
 
 
 class HookStep(Struct, frozen=True):

@@ -1,11 +1,11 @@
 """Reads git hooks, whether a commit or a push ran them or they were run by hand."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.commands import CheckCommand, check_in
 from anna_tui.tools.checks.diagnostics import diagnostics_in, failures_in
 from anna_tui.tools.checks.hook_steps import HookStep, steps_in
@@ -22,16 +22,16 @@ from anna_tui.tools.wrappers import Runs
 
 _MOST_COMMANDS = 100
 _COMMIT, _PUSH = "pre-commit", "pre-push"
-_HOOK_FILE = re.compile(r".*(?:\.husky|hooks)/(pre-commit|pre-push|commit-msg)$")
-_HUSKY_FAILED = re.compile(r"husky (?:- |> )([\w-]++) (?:script failed|hook exited with code|hook failed)")
-_COMMITTED = re.compile(r"\[[^\]]{1,200} [0-9a-f]{7,40}\] ")
-_PUSHED = re.compile(r"To \S++$|Everything up-to-date")
-_NOT_PUSHED = re.compile(r"error: failed to push some refs")
-_OWN_REFUSAL = re.compile(
+_HOOK_FILE = Regex(r".*(?:\.husky|hooks)/(pre-commit|pre-push|commit-msg)$")
+_HUSKY_FAILED = Regex(r"husky (?:- |> )([\w-]++) (?:script failed|hook exited with code|hook failed)")
+_COMMITTED = Regex(r"\[[^\]]{1,200} [0-9a-f]{7,40}\] ")
+_PUSHED = Regex(r"To \S++$|Everything up-to-date")
+_NOT_PUSHED = Regex(r"error: failed to push some refs")
+_OWN_REFUSAL = Regex(
     r"fatal: |error: (?:src refspec|dst refspec|RPC failed|unable to|The destination)| ! \[|remote: "
     r"|nothing (?:added )?to commit|no changes added|Aborting commit|The following paths are ignored"
 )
-_OWN_ERROR = re.compile(r"error: |hint: |usage: git|(?:\S{0,20}sh|\(eval\)|cd):")
+_OWN_ERROR = Regex(r"error: |hint: |usage: git|(?:\S{0,20}sh|\(eval\)|cd):")
 _QUIET_VERBS = {"add", "rm", "mv", "commit", "push", "status", "checkout", "switch", "branch", "rev-parse"}
 
 

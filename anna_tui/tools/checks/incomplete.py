@@ -1,35 +1,35 @@
 """What can happen to a run of any runner: it never starts, or part of its output is lost."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, failures_by_file, first, matches, without_foreign_frames
 from anna_tui.tools.checks.pipes import filters_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
-_LINE_LIMIT = re.compile(r"(?:-n|--lines=|-)?(\d{1,9})")
-_LINE_NUMBER = re.compile(r"\d++[:-]")
-_FLAGS = re.compile(r"-[a-zA-Z]++")
-_FOR_FAILURES = re.compile(r"FAIL|fail|--- ?(?:$|[|)])")
+_LINE_LIMIT = Regex(r"(?:-n|--lines=|-)?(\d{1,9})")
+_LINE_NUMBER = Regex(r"\d++[:-]")
+_FLAGS = Regex(r"-[a-zA-Z]++")
+_FOR_FAILURES = Regex(r"FAIL|fail|--- ?(?:$|[|)])")
 _SEARCHES = {"grep", "egrep", "rg"}
 _LINE_FILTERS = {*_SEARCHES, "sed", "awk", "cut", "sort", "uniq", "wc", "jq"}
-_TYPE_ERROR = re.compile(r"([^\s(:]++)(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d")
-_NO_START = re.compile(
+_TYPE_ERROR = Regex(r"([^\s(:]++)(?:\(\d++,\d++\):|:\d++:\d++ -) error TS\d")
+_NO_START = Regex(
     r".*?(?:command not found|: not found$|No module named|Missing script|No rule to make target"
     r"|Command \S+ not found|Failed to spawn|cd:.{0,300}[Nn]o such file|(?:not permitted|Permission denied)\b"
     r"|[Ff]ailed to load config|Could not (?:find gem|locate Gemfile)|ENOENT.{0,300}package\.json)"
     r"|(?:ba|z)?sh: .*No such file| ?(?:Exception during run: )?(?:Syntax|Reference|Type|Import)Error\b"
     r"|Error: No test files found| ?(?:Exception during run: )?Error(?: \[\w+\])?: Cannot find "
 )
-_FROM_STARTUP_FILE = re.compile(
+_FROM_STARTUP_FILE = Regex(
     r"(?:/home/[^/]++|/Users/[^/]++|/root|~)/\.(?![^:]*(?:worktrees|/bin)/)[^:]++:(?: line |\w*+:?)\d"
 )
-_FRAME_FILE = re.compile(
+_FRAME_FILE = Regex(
     r'\s*+(?:File "|at (?:[^(]*\()?|Exception during run: )?(?:file://)?(/[^\s:"]++)(?::|", line )\d'
 )
 

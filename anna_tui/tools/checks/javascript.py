@@ -1,12 +1,12 @@
 """What JavaScript's runners have in common: stack traces, and suites that are shown by indentation."""
 
-import re
 from collections.abc import Sequence
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, first, without_foreign_frames
 
-_FRAME = re.compile(r"\s*+(?:at |❯ )?(?:.*[( ])?(?:file://)?([^\s():]+\.[cm]?[jt]sx?):\d++:\d++\)?$")  # noqa: RUF001
-_SOURCE_NEARBY = re.compile(r"\s*+(?:> *+(?=\d))?\d*+ ?\|")
+_FRAME = Regex(r"\s*+(?:at |❯ )?(?:.*[( ])?(?:file://)?([^\s():]+\.[cm]?[jt]sx?):\d++:\d++\)?$")  # noqa: RUF001
+_SOURCE_NEARBY = Regex(r"\s*+(?:> *+(?=\d))?\d*+ ?\|")
 
 
 def explanation(body: Sequence[str]) -> str:

@@ -1,20 +1,20 @@
 """Jest's default and verbose reporters."""
 # ruff: noqa: RUF001
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.javascript import Outline, explanation, outermost_file
 from anna_tui.tools.checks.lines import counts_in, matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
-_FILE = re.compile(r" ?(PASS|FAIL) ++(?:[\w@/-]++ ++)?(\S+\.[cm]?[jt]sx?)(?: \([\d.]++ ?m?s.*\))?$")
-_FAILED = re.compile(r"  ● (?!Console$|Cannot log after)(.*)")
-_END = re.compile(r"  ● |Test Suites: |Summary of all failing tests|-{5,}+\|")
-_TEST = re.compile(r" ++(?:([✓√])|([✕×])|○ skipped|✎ todo) (.*?)(?: \(\d++ ?m?s\))?$")
-_TOTAL = re.compile(r"(Test Suites|Tests): ++(.*\d total)$")
-_NO_START = re.compile(r"No tests found, exiting with code 1|● Validation Error")
+_FILE = Regex(r" ?(PASS|FAIL) ++(?:[\w@/-]++ ++)?(\S+\.[cm]?[jt]sx?)(?: \([\d.]++ ?m?s.*\))?$")
+_FAILED = Regex(r"  ● (?!Console$|Cannot log after)(.*)")
+_END = Regex(r"  ● |Test Suites: |Summary of all failing tests|-{5,}+\|")
+_TEST = Regex(r" ++(?:([✓√])|([✕×])|○ skipped|✎ todo) (.*?)(?: \(\d++ ?m?s\))?$")
+_TOTAL = Regex(r"(Test Suites|Tests): ++(.*\d total)$")
+_NO_START = Regex(r"No tests found, exiting with code 1|● Validation Error")
 _NOT_LOADED = "Test suite failed to run"
 
 
@@ -87,5 +87,5 @@ RUNNER = Runner(
         others="--reporters= --env= --maxWorkers= --outputFile= --coverageDirectory= --collectCoverageFrom=",
     ),
     _read,
-    remnant=re.compile(r" ++(?:✕ |Expected: |Received: )"),
+    remnant=Regex(r" ++(?:✕ |Expected: |Received: )"),
 )

@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, failures_by_file, sections
 
-_ERROR = re.compile(
+_ERROR = Regex(
     r"(?:\[ERROR\] |e: |:\w++(?=/))?(?:file://)?(?P<said>(?P<file>(?:\w:)?[^\s:]+\.(?:java|kts?|scala|groovy))"
     r"(?::\[\d++,\d++\] |:\d++: error: |:\d++:\d++ |: \(\d++, \d++\)).*)"
 )
-_ERROR_END = re.compile(r"(?!\s|\[ERROR\]   )")
-_FRAME = re.compile(r"\s++at ")
-_FOREIGN_FRAME = re.compile(
+_ERROR_END = Regex(r"(?!\s|\[ERROR\]   )")
+_FRAME = Regex(r"\s++at ")
+_FOREIGN_FRAME = Regex(
     r"\s++(?:at (?:app//)?(?:java|jdk|sun|kotlin|junit"
     r"|org\.(?:junit|assertj|apache|gradle|springframework|mockito))\b"
     r"|\.\.\. \d)"

@@ -1,30 +1,26 @@
 """Maven's Surefire and Failsafe. A test is named `Class.method`, as in their summary."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks import jvm
 from anna_tui.tools.checks.lines import excerpt, matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
-_COUNTS = re.compile(
+_COUNTS = Regex(
     r"(?:\[\w++\] )?Tests run: (\d{1,9}), Failures: (\d{1,9}), Errors: (\d{1,9}), Skipped: (\d{1,9})"
     r"(?P<timed>, Time elapsed(?:.* in (?P<class>\S++))?)?"
 )
-_FAILED = re.compile(
-    r"(?:\[ERROR\] )?+(?!Tests run)(?>(\S.*?) (?:--| )? ?Time elapsed: ).*<<< (?:FAILURE|ERROR)!"
-)
-_OLD_NAME = re.compile(r"([^.(]++)\(([\w$]++\.[\w.$]++|(?=\w*Test)\w++)\)$")
-_NAME = re.compile(r"(?:[a-z_]\w*+\.)*+([\w$]++)(?:\.(.*))?")
-_LOG = re.compile(r"\[(?:INFO|ERROR|WARNING)\]|Results ?:|Running ")
-_LISTED = re.compile(
-    r"\[ERROR\]   ([A-Z][\w$]*+)(?:>[\w$]++)?\.([\w$]++(?:\([^)]*+\))?(?:\[[^\]]*+\])?)([: ].*)"
-)
-_BUILD = re.compile(r"\[INFO\] BUILD (SUCCESS|FAILURE)")
-_NO_TESTS = re.compile(r"\[INFO\] (?:Tests are skipped|No tests to run)")
-_GAVE_UP = re.compile(r"\[ERROR\] (?:Failed to execute goal|.*there is no POM|.*could not be resolved)")
-_MODULE_SKIPPED = re.compile(r"\[INFO\] .* SKIPPED$")
+_FAILED = Regex(r"(?:\[ERROR\] )?+(?!Tests run)(?>(\S.*?) (?:--| )? ?Time elapsed: ).*<<< (?:FAILURE|ERROR)!")
+_OLD_NAME = Regex(r"([^.(]++)\(([\w$]++\.[\w.$]++|(?=\w*Test)\w++)\)$")
+_NAME = Regex(r"(?:[a-z_]\w*+\.)*+([\w$]++)(?:\.(.*))?")
+_LOG = Regex(r"\[(?:INFO|ERROR|WARNING)\]|Results ?:|Running ")
+_LISTED = Regex(r"\[ERROR\]   ([A-Z][\w$]*+)(?:>[\w$]++)?\.([\w$]++(?:\([^)]*+\))?(?:\[[^\]]*+\])?)([: ].*)")
+_BUILD = Regex(r"\[INFO\] BUILD (SUCCESS|FAILURE)")
+_NO_TESTS = Regex(r"\[INFO\] (?:Tests are skipped|No tests to run)")
+_GAVE_UP = Regex(r"\[ERROR\] (?:Failed to execute goal|.*there is no POM|.*could not be resolved)")
+_MODULE_SKIPPED = Regex(r"\[INFO\] .* SKIPPED$")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

@@ -1,20 +1,20 @@
 """Minitest's own reporter, and that of Rails."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import counts_in, excerpt, first, matches, sections, without_foreign_frames
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
-_HEADING = re.compile(r"(?: *+\d++\) )?(Failure|Error|Skipped):$")
-_TEST = re.compile(r"([A-Z][^#]*+#test_.*?)(?: \[([^\s:\]]++):\d++\])?:$")
-_END = re.compile(r"\d++ (?:runs|tests), |Finished in |[.FES]++$")
-_VERBOSE = re.compile(r"([A-Z][^#]*+#test_.*?) = [\d.]++ s = ([.FES])$")
-_SUMMARY = re.compile(r"\d++ (?:runs|tests), \d++ assertions, \d++ failures, \d++ errors, \d++ skips")
-_TEST_FILE = re.compile(r"\s*+(?:(?:bin/)?rails test )?([^\s:]{0,300}(?:_test|_spec|test_\w{1,100}+)\.rb):\d")
-_NOT_LOADED = re.compile(r"(?:\S++ )?([^\s:]+\.rb):\d++:.*\((?:Load|Name|NoMethod|Syntax)Error\)$")
-_PREFIX = re.compile(r"^test_\d{4}_")
+_HEADING = Regex(r"(?: *+\d++\) )?(Failure|Error|Skipped):$")
+_TEST = Regex(r"([A-Z][^#]*+#test_.*?)(?: \[([^\s:\]]++):\d++\])?:$")
+_END = Regex(r"\d++ (?:runs|tests), |Finished in |[.FES]++$")
+_VERBOSE = Regex(r"([A-Z][^#]*+#test_.*?) = [\d.]++ s = ([.FES])$")
+_SUMMARY = Regex(r"\d++ (?:runs|tests), \d++ assertions, \d++ failures, \d++ errors, \d++ skips")
+_TEST_FILE = Regex(r"\s*+(?:(?:bin/)?rails test )?([^\s:]{0,300}(?:_test|_spec|test_\w{1,100}+)\.rb):\d")
+_NOT_LOADED = Regex(r"(?:\S++ )?([^\s:]+\.rb):\d++:.*\((?:Load|Name|NoMethod|Syntax)Error\)$")
+_PREFIX = Regex(r"^test_\d{4}_")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

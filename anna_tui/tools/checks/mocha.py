@@ -1,18 +1,18 @@
 """Mocha's spec and dot reporters. Its counts come before the explanations."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.javascript import Outline, explanation, outermost_file
 from anna_tui.tools.checks.lines import matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
-_PASSING = re.compile(r" *+(\d{1,9}) passing \(\d++m?[smh]\)$")
-_FAILING = re.compile(r" *+(\d{1,9}) failing$")
-_NUMBERED = re.compile(r"  \d++\) (.*)")
-_TEST = re.compile(r" ++(?:([✔✓√])|(-)|\d++\)) (.*?)(?: \(\d++ms\))?$")
-_FRAME = re.compile(r"\s++at .*(?:Context\.|\.[cm]?[jt]sx?:\d|node:internal)")
+_PASSING = Regex(r" *+(\d{1,9}) passing \(\d++m?[smh]\)$")
+_FAILING = Regex(r" *+(\d{1,9}) failing$")
+_NUMBERED = Regex(r"  \d++\) (.*)")
+_TEST = Regex(r" ++(?:([✔✓√])|(-)|\d++\)) (.*?)(?: \(\d++ms\))?$")
+_FRAME = Regex(r"\s++at .*(?:Context\.|\.[cm]?[jt]sx?:\d|node:internal)")
 _DEEPEST = 10
 
 

@@ -1,21 +1,21 @@
 """cargo-nextest."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks import rust
 from anna_tui.tools.checks.lines import counts_in, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
 
-_RESULT = re.compile(
+_RESULT = Regex(
     r" *+(?:TRY \d++ )?(PASS|LEAK|SKIP|FAIL|TIMEOUT|ABORT|SIG[A-Z]++) \[[ \d.s]++\]"
     r" (?:\([^)]*+\) )?(\S++) (\S++)$"
 )
-_END = re.compile(r"─{6}|-{12}| *+Cancell?ing due to|error: test run failed")
-_SUMMARY = re.compile(r" *+Summary \[[ \d.s]++\] \d++(/\d++)? tests? run: (.*)")
-_HARNESS = re.compile(r"\s*+(?:std(?:out|err) ─|[-─]{3,}+ STD|running 1 test|failures:|test )")
+_END = Regex(r"─{6}|-{12}| *+Cancell?ing due to|error: test run failed")
+_SUMMARY = Regex(r" *+Summary \[[ \d.s]++\] \d++(/\d++)? tests? run: (.*)")
+_HARNESS = Regex(r"\s*+(?:std(?:out|err) ─|[-─]{3,}+ STD|running 1 test|failures:|test )")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

@@ -1,26 +1,26 @@
 """Node's own runner, with the TAP or the spec reporter. Both list a suite as failing along with its tests."""
 # ruff: noqa: RUF001
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.javascript import explanation, outermost_file
 from anna_tui.tools.checks.lines import first, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
-_TAP = re.compile(r" *+(?P<mark>ok|not ok) \d++ - (?P<name>.*?)(?P<skip> # (?:SKIP|TODO).*)?$")
-_TAP_END = re.compile(r" *+(?:\.\.\.$|# Subtest: )")
-_TAP_NOISE = re.compile(r" *+(?:---$|(?:duration_ms|type|location|failureType|code|name|operator|stack): )")
-_TAP_ERROR = re.compile(r"^ *+error: (?:\|-)?")
-_SPEC = re.compile(r" *+(?P<mark>[✔✖﹣⚠]) (?P<name>\S.*?) \([\d.]++ms\)(?P<skip> # .*)?$")
-_SPEC_END = re.compile(r" *+[▶ℹ] |test at |✖ failing tests:")
-_SUITE = re.compile(r" *+▶ (.*)")
-_LOCATION = re.compile(r"(?: *+location: '|test at )(?:file://)?(.+):\d++:\d++'?$")
-_COUNT = re.compile(r"[#ℹ] (pass|fail|cancelled|duration_ms) (\d{1,9})")
-_IS_FILE = re.compile(r"\S+\.[cm]?[jt]sx?$")
-_THROWN = re.compile(r"(?:# )?\w*Error\b")
+_TAP = Regex(r" *+(?P<mark>ok|not ok) \d++ - (?P<name>.*?)(?P<skip> # (?:SKIP|TODO).*)?$")
+_TAP_END = Regex(r" *+(?:\.\.\.$|# Subtest: )")
+_TAP_NOISE = Regex(r" *+(?:---$|(?:duration_ms|type|location|failureType|code|name|operator|stack): )")
+_TAP_ERROR = Regex(r"^ *+error: (?:\|-)?")
+_SPEC = Regex(r" *+(?P<mark>[✔✖﹣⚠]) (?P<name>\S.*?) \([\d.]++ms\)(?P<skip> # .*)?$")
+_SPEC_END = Regex(r" *+[▶ℹ] |test at |✖ failing tests:")
+_SUITE = Regex(r" *+▶ (.*)")
+_LOCATION = Regex(r"(?: *+location: '|test at )(?:file://)?(.+):\d++:\d++'?$")
+_COUNT = Regex(r"[#ℹ] (pass|fail|cancelled|duration_ms) (\d{1,9})")
+_IS_FILE = Regex(r"\S+\.[cm]?[jt]sx?$")
+_THROWN = Regex(r"(?:# )?\w*Error\b")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

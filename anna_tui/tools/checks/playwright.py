@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.javascript import explanation, outermost_file
 from anna_tui.tools.checks.lines import matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
@@ -13,17 +14,17 @@ _TEST = (
     r"(?:\[[^\]]++\] › )?(?P<file>[^\s:]++):\d++:\d++ › (?P<titles>.*?)"
     r"(?: \(retry #\d++\))?(?: \([\d.]++m?[sm]\))?(?: ─++)?$"
 )
-_RESULT = re.compile(rf" ++(?P<mark>[✓✘x-]|ok) ++\d++ {_TEST}")
-_EXPLAINED = re.compile(rf" ++\d++\) {_TEST}")
-_LISTED = re.compile(rf"    {_TEST}")
-_EXPLANATION_END = re.compile(r" ++(?:attachment #|Error Context: |Retry #)|  \d++ [a-z]|\[\d++/\d++\] ")
-_COUNT = re.compile(
+_RESULT = Regex(rf" ++(?P<mark>[✓✘x-]|ok) ++\d++ {_TEST}")
+_EXPLAINED = Regex(rf" ++\d++\) {_TEST}")
+_LISTED = Regex(rf"    {_TEST}")
+_EXPLANATION_END = Regex(r" ++(?:attachment #|Error Context: |Retry #)|  \d++ [a-z]|\[\d++/\d++\] ")
+_COUNT = Regex(
     r"  (\d{1,9}) (failed|flaky|skipped|interrupted|did not run|passed(?= \())(?: \([\d.]++m?[smh]\))?$"
 )
-_OUTDENTED = re.compile(r"(?!    )")
-_START = re.compile(r"Running \d++ tests? using \d++ workers?")
-_THROWN = re.compile(r"\w*Error: ")
-_NO_START = re.compile(r"Error: (?:No tests found|.{0,60}config\.webServer)")
+_OUTDENTED = Regex(r"(?!    )")
+_START = Regex(r"Running \d++ tests? using \d++ workers?")
+_THROWN = Regex(r"\w*Error: ")
+_NO_START = Regex(r"Error: (?:No tests found|.{0,60}config\.webServer)")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

@@ -1,28 +1,28 @@
 """pytest, at any verbosity and traceback style, with or without xdist."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import counts_in, excerpt, first, matches, sections, without_foreign_frames
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
 _NODE = r"[^\s:]++::[^\s\[]++(?:\[.*?\](?= |$))?"
 _OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
-_VERBOSE = re.compile(rf"(?P<node>{_NODE}) (?:<- \S++ )?(?P<outcome>{_OUTCOME})\b")
-_LISTED = re.compile(
+_VERBOSE = Regex(rf"(?P<node>{_NODE}) (?:<- \S++ )?(?P<outcome>{_OUTCOME})\b")
+_LISTED = Regex(
     rf"(?:\[ *+\d++%\] )?(?P<outcome>{_OUTCOME}) (?P<node>{_NODE}|[^\s:]+\.py(?= - |$))(?: - (?P<why>.*))?"
 )
-_SUMMARY = re.compile(
+_SUMMARY = Regex(
     r"(?:=++ )?((?:\d++ (?:failed|passed|skipped|deselected|x\w++|warnings?|errors?|rerun|subtests \w++)"
     r"(?:, )?)++|no tests ran) in [\d.]++(?:s| seconds)"
 )
-_PROGRESS = re.compile(r"(?:\S+\.py )?([.FEsxX]++) ++\[ *+(\d++)%\]$")
-_HEADING = re.compile(r"_++ (ERROR collecting |ERROR at \w++ of )?([^_ ].*?|_\w.*?) _++$")
-_SECTION_END = re.compile(r"={3}|-{3,}+ (?:Captured|generated|coverage)|!{3}")
-_LOCATION = re.compile(r"(?:E?\s*+File \")?([^\s:\"]+\.py)(?::\d++:|\", line \d)")
-_STOPPED = re.compile(r"!++ (?:stopping after|Interrupted|KeyboardInterrupt|xdist\.|_pytest\.outcomes\.Exit)")
-_NO_START = re.compile(
+_PROGRESS = Regex(r"(?:\S+\.py )?([.FEsxX]++) ++\[ *+(\d++)%\]$")
+_HEADING = Regex(r"_++ (ERROR collecting |ERROR at \w++ of )?([^_ ].*?|_\w.*?) _++$")
+_SECTION_END = Regex(r"={3}|-{3,}+ (?:Captured|generated|coverage)|!{3}")
+_LOCATION = Regex(r"(?:E?\s*+File \")?([^\s:\"]+\.py)(?::\d++:|\", line \d)")
+_STOPPED = Regex(r"!++ (?:stopping after|Interrupted|KeyboardInterrupt|xdist\.|_pytest\.outcomes\.Exit)")
+_NO_START = Regex(
     r"ERROR: (?:file or directory not found|not found: |usage: (?:pytest|__main__|python))|INTERNALERROR>"
     r"|\w++ while loading conftest '([^']++)"
 )
@@ -122,5 +122,5 @@ RUNNER = Runner(
         " --asyncio-mode= --log-file= --cov-config= --timeout-method= --numprocesses= --show-capture=",
     ),
     _read,
-    remnant=re.compile(r"E {3,}+\S"),
+    remnant=Regex(r"E {3,}+\S"),
 )

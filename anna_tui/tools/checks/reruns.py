@@ -1,6 +1,5 @@
 """Takes a check's command out of its script, so that it can run again without the rest."""
 
-import re
 import shlex
 from collections.abc import Container, Sequence
 from itertools import dropwhile, takewhile
@@ -8,6 +7,7 @@ from itertools import dropwhile, takewhile
 from anna_tui.errors import AnnaError
 from anna_tui.model.checks import CheckKind, Failure, Report
 from anna_tui.model.proofs import Rerun
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.checks.commands import check_in
 from anna_tui.tools.checks.selection import is_within
@@ -23,13 +23,13 @@ from anna_tui.tools.shell import (
 )
 from anna_tui.tools.wrappers import Runs
 
-_SUBSTITUTION = re.compile(r"`|\$\((?!(?:pwd|nproc|git rev-parse --show-toplevel|go list \./\.\.\.)\))")
-_SINGLE_QUOTED = re.compile(r"'[^']*+'")
-_VARIABLE = re.compile(r"\$\{?(\w++)")
-_ACTIVATION = re.compile(r"""[\w./~$"'-]{0,300}bin/activate["']?""")
+_SUBSTITUTION = Regex(r"`|\$\((?!(?:pwd|nproc|git rev-parse --show-toplevel|go list \./\.\.\.)\))")
+_SINGLE_QUOTED = Regex(r"'[^']*+'")
+_VARIABLE = Regex(r"\$\{?(\w++)")
+_ACTIVATION = Regex(r"""[\w./~$"'-]{0,300}bin/activate["']?""")
 _NOT_ALONE = {"sudo", "doas", "xargs", "find"}
 _BY_NAME = {"pytest": "-k", "vitest": "-t", "jest": "-t", "go": "-run", "cargo": ""}
-_PLAIN_TITLE = re.compile(r"\w[\w ,'-]{0,200}")
+_PLAIN_TITLE = Regex(r"\w[\w ,'-]{0,200}")
 
 
 def rerun_of(call: ToolCall, scope: Report, failure: Failure, root: str, dropped: Container[str]) -> Rerun:

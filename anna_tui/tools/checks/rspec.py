@@ -1,23 +1,23 @@
 """RSpec's progress and documentation formats."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import counts_in, excerpt, first, matches, sections, without_foreign_frames
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
-_PART = re.compile(r"(Pending|Failures):(?: \(Failures listed.*)?$")
-_PART_END = re.compile(r"Finished in |Failed examples:")
-_NUMBERED = re.compile(r"  \d++\) (.*)")
-_UNINDENTED = re.compile(r"\S")
-_RERUN = re.compile(r"rspec '?(?P<place>(?P<file>[^\s:\[]++)[:\[]\S*?)'? # (?P<name>.*)")
-_FRAME = re.compile(r"\s*+# (\S+\.rb):\d")
-_SUMMARY = re.compile(r"\d++ examples?, \d++ failures?")
-_NOT_LOADED = re.compile(
+_PART = Regex(r"(Pending|Failures):(?: \(Failures listed.*)?$")
+_PART_END = Regex(r"Finished in |Failed examples:")
+_NUMBERED = Regex(r"  \d++\) (.*)")
+_UNINDENTED = Regex(r"\S")
+_RERUN = Regex(r"rspec '?(?P<place>(?P<file>[^\s:\[]++)[:\[]\S*?)'? # (?P<name>.*)")
+_FRAME = Regex(r"\s*+# (\S+\.rb):\d")
+_SUMMARY = Regex(r"\d++ examples?, \d++ failures?")
+_NOT_LOADED = Regex(
     r"(?:An error occurred while loading|While loading) (\S+?)\.?(?: a `|$)|An error occurred in "
 )
-_NOT_LOADED_END = re.compile(r"No examples found|Finished in |Run options")
+_NOT_LOADED_END = Regex(r"No examples found|Finished in |Run options")
 _LONGEST_TITLE = 4  # words
 
 

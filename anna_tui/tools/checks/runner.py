@@ -1,12 +1,12 @@
 """What anna knows about a test runner: how it is called, and how to read what it prints."""
 
-import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
 from msgspec import Struct
 
 from anna_tui.model.checks import Failure, RunStatus
+from anna_tui.regexes import Regex
 
 
 class Operands(Enum):
@@ -89,7 +89,7 @@ class Runner(Struct, frozen=True):
     usage: RunnerOptions
     read: Callable[[Sequence[str]], RunnerOutput]
     """Must recognise nothing in another runner's output, since behind `make` all are tried."""
-    remnant: re.Pattern[str] | None = None
+    remnant: Regex[str] | None = None
     """A line that it prints only when something is red, and that may be all a search has left."""
     sums_up: bool = True
     """It ends with one count for the whole run. Without that, a cut output can look complete."""

@@ -1,9 +1,9 @@
 """What Rust's runners have in common: cargo's options, the compiler's errors, and panics."""
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, failures_by_file, first, matches, sections
 from anna_tui.tools.checks.runner import Operands, RunnerOptions
 
@@ -17,17 +17,17 @@ USAGE = RunnerOptions(
     others="--target= --target-dir= --profile= -P= --color= --message-format= --format= --config=",
 )
 
-_ERROR = re.compile(r"error(?:\[E\d++\])?: (.*)")
-_ERROR_END = re.compile(r"$|warning")
-_PLACE = re.compile(r" *+--> ([^\s:]++):\d")
-_SHORT_ERROR = re.compile(r"([^\s:]+\.rs):\d++:\d++: error")
-_CARGO_ERROR = re.compile(
+_ERROR = Regex(r"error(?:\[E\d++\])?: (.*)")
+_ERROR_END = Regex(r"$|warning")
+_PLACE = Regex(r" *+--> ([^\s:]++):\d")
+_SHORT_ERROR = Regex(r"([^\s:]+\.rs):\d++:\d++: error")
+_CARGO_ERROR = Regex(
     r"could not compile|failed to (?:parse|load|select|get|run custom)|no (?:test|library) target"
     r"|linking with|could not find `Cargo|no matching package|package ID specification"
     r"|no such command|unexpected argument '"
 )
-_PANIC = re.compile(r"\s*+(?:test \S++ \.\.\. )?thread '.*panicked at ")
-_TRACE_NOISE = re.compile(r"\s*+(?:note: |stack backtrace:|\d++: |at /rustc/)")
+_PANIC = Regex(r"\s*+(?:test \S++ \.\.\. )?thread '.*panicked at ")
+_TRACE_NOISE = Regex(r"\s*+(?:note: |stack backtrace:|\d++: |at /rustc/)")
 
 
 def build_failures(lines: Sequence[str]) -> list[Failure]:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.pipes import pipeline_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
 _QUIET = {"cd", "pushd", "popd", "echo", "printf", "set", "source", ".", "sleep", "true", "unset"}
-_STATUS = re.compile(r"\$\?|\$\{?(?i:pipestatus)\[")
-_NUMBER = re.compile(r"\d{1,3}")
+_STATUS = Regex(r"\$\?|\$\{?(?i:pipestatus)\[")
+_NUMBER = Regex(r"\d{1,3}")
 
 
 class Script:

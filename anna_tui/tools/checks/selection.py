@@ -5,14 +5,15 @@ import re
 from fnmatch import fnmatchcase
 
 from anna_tui.model.checks import Failure, Report
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.commands import OPERAND
 from anna_tui.tools.checks.registry import usage_of
 from anna_tui.tools.checks.runner import Operands, spellings
 
-_PLAIN_TASK = re.compile("|t|tests?|spec|check|ci|all|verify|build|install|package")
-_GROUP = re.compile(r"\((?:\?:)?([^()]*+)\)")
-_SEPARATOR = re.compile(r" [>›] ")  # noqa: RUF001
-_PROPERTY = re.compile(r"(?:FullyQualifiedName|DisplayName|Name|ClassName)[~=]")
+_PLAIN_TASK = Regex("|t|tests?|spec|check|ci|all|verify|build|install|package")
+_GROUP = Regex(r"\((?:\?:)?([^()]*+)\)")
+_SEPARATOR = Regex(r" [>›] ")  # noqa: RUF001
+_PROPERTY = Regex(r"(?:FullyQualifiedName|DisplayName|Name|ClassName)[~=]")
 _MOST_ALTERNATIVES = 200
 
 

@@ -1,9 +1,10 @@
 """The lines that compilers, type checkers and linters print: their diagnostics and their summaries."""
 
-import re
 from enum import Enum, auto
 
 from msgspec import Struct
+
+from anna_tui.regexes import Regex
 
 
 class Meaning(Enum):
@@ -20,10 +21,10 @@ class Shape(Struct, frozen=True):
 
     tool: str
     meaning: Meaning
-    head: re.Pattern[str]
-    details: tuple[re.Pattern[str], ...] = ()
+    head: Regex[str]
+    details: tuple[Regex[str], ...] = ()
     """Each must match the head or one of the lines that continue it."""
-    under: re.Pattern[str] | None = None
+    under: Regex[str] | None = None
     """It must match the last line before it that is neither indented nor a diagnostic."""
     rule: str = "error"
     is_spaced: bool = False
@@ -33,14 +34,14 @@ class Shape(Struct, frozen=True):
 def _error(
     tool: str, head: str, *details: str, under: str = "", rule: str = "error", is_spaced: bool = False
 ) -> Shape:
-    heading = re.compile(under) if under else None
-    patterns = tuple(map(re.compile, details))
-    return Shape(tool, Meaning.ERROR, re.compile(head), patterns, heading, rule, is_spaced)
+    heading = Regex(under) if under else None
+    patterns = tuple(map(Regex, details))
+    return Shape(tool, Meaning.ERROR, Regex(head), patterns, heading, rule, is_spaced)
 
 
 def _summary(tool: str, passed: str = "", failed: str = "") -> list[Shape]:
     patterns = ((Meaning.PASSED, passed), (Meaning.FAILED, failed))
-    return [Shape(tool, meaning, re.compile(pattern)) for meaning, pattern in patterns if pattern]
+    return [Shape(tool, meaning, Regex(pattern)) for meaning, pattern in patterns if pattern]
 
 
 _FILE = r"(?P<file>(?:\w:)?[^\s:]++)"
@@ -174,7 +175,7 @@ _SUMMARIES = (
     ),
 )
 
-_UNUSABLE = re.compile(
+_UNUSABLE = Regex(
     r"(?:[\w ]{1,20}: ){0,2}(?:Invalid option|[Uu]nknown (?:flag|option|command)|unexpected argument"
     r"|unrecognized arguments|no such command|could not find `Cargo|[Jj]ustfile does not contain)"
     r"|.{0,200}?(?:command not found|: not found$|Missing script|No rule to make target|no task \S++ found"
@@ -195,11 +196,11 @@ _UNUSABLE_BY_TOOL = {
 
 SHAPES = (
     Shape("", Meaning.UNUSABLE, _UNUSABLE),
-    *(Shape(tool, Meaning.UNUSABLE, re.compile(pattern)) for tool, pattern in _UNUSABLE_BY_TOOL.items()),
+    *(Shape(tool, Meaning.UNUSABLE, Regex(pattern)) for tool, pattern in _UNUSABLE_BY_TOOL.items()),
     *_DIAGNOSTICS,
     *_SUMMARIES,
-    Shape("places", Meaning.HINT, re.compile(rf"{_FILE}:\d++(?::\d++)?:? \S")),
-    Shape("diff", Meaning.HINT, re.compile(r"--- (?!a/)(?P<file>\S{1,300}\.\w++)(?:\t|$)"), rule="format"),
-    Shape("list", Meaning.HINT, re.compile(r"(?P<file>[\w./@\[\]()$-]{1,300}\.[a-z]{1,6})$"), rule="format"),
+    Shape("places", Meaning.HINT, Regex(rf"{_FILE}:\d++(?::\d++)?:? \S")),
+    Shape("diff", Meaning.HINT, Regex(r"--- (?!a/)(?P<file>\S{1,300}\.\w++)(?:\t|$)"), rule="format"),
+    Shape("list", Meaning.HINT, Regex(r"(?P<file>[\w./@\[\]()$-]{1,300}\.[a-z]{1,6})$"), rule="format"),
 )
 """The first that fits a line counts."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.checkers import Checker, checker_named
 from anna_tui.tools.checks.commands import check_in
 from anna_tui.tools.checks.diagnostics import Diagnostic, diagnostics_in, failures_from, without_label
@@ -22,12 +23,12 @@ from anna_tui.tools.shell import Command, absolute, commands_in, from_root
 _MOST_COMMANDS = 100
 _TESTS = Checker("tests", CheckKind.TEST, prints="cargo, go, cc, javac, dotnet, maven, gradle, tsc, esbuild")
 """Stands for a test run in the same call, since it prints its compiler's errors too."""
-_TROUBLE = re.compile(
+_TROUBLE = Regex(
     r"(?i)(?!\W*+(?:npm )?warn)"
     r".*?(?:(?<!\b0 )(?<!no )(?<![\w/.-])(?:errors?|failed|fatal|panic)(?![\w/-]|\.\w)|[✖✗✘])"
 )
-_ECHO = re.compile(r"(?:[>$+] )?([a-z.][^:]{0,40}(?: .*)?)$")
-_JSON = re.compile(r'\s*+(?:[\[{]$|\[?\{"|"\w++": )')
+_ECHO = Regex(r"(?:[>$+] )?([a-z.][^:]{0,40}(?: .*)?)$")
+_JSON = Regex(r'\s*+(?:[\[{]$|\[?\{"|"\w++": )')
 _KILLED = (124, 130, 137, 143)  # by `timeout` or a signal
 _NOT_STARTED = (126, 127)
 _LISTERS = {"ls", "find", "fd", "git", "grep", "rg", "cat"}

@@ -1,7 +1,6 @@
 """Finds the commands that build, check types or lint, directly or through a task."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -9,6 +8,7 @@ from functools import cache
 from msgspec import Struct
 
 from anna_tui.model.checks import CheckKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.checkers import CHECKERS, Checker
 from anna_tui.tools.options import Arguments, arguments_of
 from anna_tui.tools.shell import Command, absolute, commands_behind
@@ -24,8 +24,8 @@ _TASK_FOLDERS = "-C --directory --prefix --dir --cwd --cd"
 _TASK_CHOICES = "--filter -F --workspace --scope --project"
 _TASK_OPTIONS = "-e -s -t --target"  # these name the task for tox, nox and nx
 _SEVERAL_TASKS = ("make", "gmake", "just", "task", "turbo")
-_NAME_BREAK = re.compile(r"[:_./#-]")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_NAME_BREAK = Regex(r"[:_./#-]")
+_CAMEL_HUMP = Regex(r"(?<=[a-z])(?=[A-Z])")
 _CHORES = {"watch", "dev", "serve", "start", "clean", "install", "setup", "staged", "gen", "generate", "help"}
 _TYPE_CHECKS = {"typecheck", "typechecks", "typing", "tsc", "tsgo", "mypy", "pyright"}
 _LINTS = {"lint", "lints", "eslint", "oxlint", "stylelint", "clippy", "vet", "ruff", "biome", "fmtcheck"}

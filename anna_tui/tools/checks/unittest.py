@@ -4,17 +4,18 @@ import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, first, matches, sections
 from anna_tui.tools.checks.runner import Runner, RunnerOptions, RunnerOutput
 
 _TEST = r"(?P<name>(?P<title>[\w.]++) \((?P<path>[\w.]++)\))"
-_FAILED = re.compile(rf"(?:FAIL|ERROR): {_TEST}")
-_END = re.compile(r"={20}|Ran \d++ tests? in ")
-_STARTED = re.compile(_TEST)
-_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]++s$")
-_VERDICT = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$")
-_COUNT = re.compile(r"(?:\(|, )(failures|errors|skipped|unexpected successes)=(\d{1,9})")
-_FRAME = re.compile(r' *+File "((?![^"]*(?:/unittest/|site-packages/|<frozen))[^"]++)", line \d')
+_FAILED = Regex(rf"(?:FAIL|ERROR): {_TEST}")
+_END = Regex(r"={20}|Ran \d++ tests? in ")
+_STARTED = Regex(_TEST)
+_RAN = Regex(r"Ran (\d{1,9}) tests? in [\d.]++s$")
+_VERDICT = Regex(r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$")
+_COUNT = Regex(r"(?:\(|, )(failures|errors|skipped|unexpected successes)=(\d{1,9})")
+_FRAME = Regex(r' *+File "((?![^"]*(?:/unittest/|site-packages/|<frozen))[^"]++)", line \d')
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:

@@ -1,25 +1,25 @@
 """Vitest's default, verbose and dot reporters."""
 # ruff: noqa: RUF001
 
-import re
 from collections.abc import Sequence
 
 from anna_tui.model.checks import Failure
+from anna_tui.regexes import Regex
 from anna_tui.tools.checks.javascript import explanation, outermost_file
 from anna_tui.tools.checks.lines import counts_in, first, matches, sections
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, RunnerOutput
 
 _PROJECT = r"(?:\|[^|]++\| | [\w@/-]++  )?"
 _FILE = r"(?P<file>[^\s>]+\.(?:[cm]?[jt]sx?|vue|svelte))"
-_FAILED = re.compile(rf" ?FAIL  {_PROJECT}(?P<name>{_FILE}(?: > .*+|(?= \[ )))")
-_UNHANDLED = re.compile(r"⎯++ (?:Unhandled (?:Error|Rejection)|Uncaught Exception|Startup Error) ⎯")
-_RULE = re.compile(r"⎯{3}| *+Test Files  ")
-_TEST = re.compile(rf" *+(?P<mark>[✓×↓]) {_PROJECT}(?P<name>{_FILE} > .*?)(?: \d++ms| \[.*\])?$")
-_FILE_RESULT = re.compile(rf" *+(?P<mark>[✓❯↓]) {_PROJECT}{_FILE} ++\(\d++(?: tests?|\))(?P<counts>.*)")
-_NESTED = re.compile(r" {2,}+(?P<mark>[×↓]) (?P<name>.*?)(?: \d++ms)?$")
-_TOTAL = re.compile(r" *+(Test Files|Tests|Errors)  (\d++ [a-z].*|no tests)")
-_BASE = re.compile(r" *+(?:RUN|DEV)  v\d\S*+ (\S.*)")
-_NO_FILES = re.compile(r"No test files found, exiting with code 1")
+_FAILED = Regex(rf" ?FAIL  {_PROJECT}(?P<name>{_FILE}(?: > .*+|(?= \[ )))")
+_UNHANDLED = Regex(r"⎯++ (?:Unhandled (?:Error|Rejection)|Uncaught Exception|Startup Error) ⎯")
+_RULE = Regex(r"⎯{3}| *+Test Files  ")
+_TEST = Regex(rf" *+(?P<mark>[✓×↓]) {_PROJECT}(?P<name>{_FILE} > .*?)(?: \d++ms| \[.*\])?$")
+_FILE_RESULT = Regex(rf" *+(?P<mark>[✓❯↓]) {_PROJECT}{_FILE} ++\(\d++(?: tests?|\))(?P<counts>.*)")
+_NESTED = Regex(r" {2,}+(?P<mark>[×↓]) (?P<name>.*?)(?: \d++ms)?$")
+_TOTAL = Regex(r" *+(Test Files|Tests|Errors)  (\d++ [a-z].*|no tests)")
+_BASE = Regex(r" *+(?:RUN|DEV)  v\d\S*+ (\S.*)")
+_NO_FILES = Regex(r"No test files found, exiting with code 1")
 
 
 def _read(lines: Sequence[str]) -> RunnerOutput:
@@ -59,7 +59,7 @@ def _read_progress(lines: Sequence[str], found: RunnerOutput) -> None:
                 found.idle.append(file)
         elif test := _TEST.match(line) or (file and _NESTED.match(line)):
             file = test.groupdict().get("file", file)
-            name = test["name"] if test.re is _TEST else f"{file} > {test['name']}"
+            name = test["name"] if test.re is _TEST.compiled else f"{file} > {test['name']}"
             if test["mark"] != "×":
                 (found.passed if test["mark"] == "✓" else found.skipped).append(name)
             elif not is_explained:
@@ -85,5 +85,5 @@ RUNNER = Runner(
         others="--reporter= --environment= --pool= --outputFile= --mode= --dir=",
     ),
     _read,
-    remnant=re.compile(r"AssertionError: | ++× \S"),
+    remnant=Regex(r"AssertionError: | ++× \S"),
 )

@@ -1,18 +1,18 @@
 """Edits that a model writes into its reply for Aider to apply: SEARCH/REPLACE, diffs and whole files."""
 
-import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from anna_tui.model.changes import ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 
-_SEARCH = re.compile(r"<{5,9} SEARCH>?")
-_DIVIDER = re.compile(r"={5,9}")
-_REPLACE = re.compile(r">{5,9} REPLACE")
-_FENCE = re.compile(r"(`{3,4})[\w+#.-]*|<(source|code|pre|codeblock|sourcecode)>")
-_FILE_NAME = re.compile(r"(?:\w:)?[^:;,!?=\"'<>|{}]*(?:[./\\][\w-]+|file|FILE|README|LICENSE)")
+_SEARCH = Regex(r"<{5,9} SEARCH>?")
+_DIVIDER = Regex(r"={5,9}")
+_REPLACE = Regex(r">{5,9} REPLACE")
+_FENCE = Regex(r"(`{3,4})[\w+#.-]*|<(source|code|pre|codeblock|sourcecode)>")
+_FILE_NAME = Regex(r"(?:\w:)?[^:;,!?=\"'<>|{}]*(?:[./\\][\w-]+|file|FILE|README|LICENSE)")
 _LONGEST_NAME = 250
 _NAME_REACH = 3  # lines above a block
 

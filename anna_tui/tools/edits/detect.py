@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from anna_tui.jsonio import as_objects
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.tools import ToolKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall, first_text
 from anna_tui.tools.catalog import is_edit_failure
 from anna_tui.tools.edits import diffs
@@ -21,8 +22,8 @@ from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command, absolute
 
 _CREATED = ("File created successfully", "Successfully created", "Created new file")
-_COMMITTED = re.compile(r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
-_SHELL_RESET = re.compile(r"Shell cwd was reset to (.+)")
+_COMMITTED = Regex(r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
+_SHELL_RESET = Regex(r"Shell cwd was reset to (.+)")
 
 
 def intended_changes(call: ToolCall) -> list[Change]:

@@ -4,11 +4,12 @@ import re
 
 from msgspec import Struct
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import SHELL_PREFIX
 
 
-def _any_line(*starts: str) -> re.Pattern[str]:
-    return re.compile(rf"^(?:{'|'.join(starts)}).*", re.MULTILINE)
+def _any_line(*starts: str) -> Regex[str]:
+    return Regex(rf"^(?:{'|'.join(starts)}).*", re.MULTILINE)
 
 
 PATCH_FAILURE = _any_line(
@@ -45,10 +46,8 @@ _BY_PROGRAM = {
         _any_line(r"ERROR: (?:No matching|Could not)|error: externally-managed|.{0,5}No solution found"),
     ),
 }
-_ABOUT_A_FILE = re.compile(
-    r"No such file|can't read|cannot (?:stat|remove)|Can't open|pathspec|saving rejects"
-)
-_WORD = re.compile(r"[^\s'\"`:\u2018\u2019]+")
+_ABOUT_A_FILE = Regex(r"No such file|can't read|cannot (?:stat|remove)|Can't open|pathspec|saving rejects")
+_WORD = Regex(r"[^\s'\"`:\u2018\u2019]+")
 
 
 class Complaint(Struct, frozen=True):

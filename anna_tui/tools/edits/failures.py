@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits.commands import CommandChanges
 from anna_tui.tools.edits.errors import Complaint, complaint_by, missed_by_shell
 from anna_tui.tools.edits.python import python, source_of
 from anna_tui.tools.shell import Command
 
-_TRACEBACK = re.compile(r'^  File "([^"\n]++)", line (\d{1,7}), in <module>', re.MULTILINE)
-_EXIT = re.compile(r"""(?:exit|SystemExit)\(f?["']([^"'{\\\n]{4,200})""")
+_TRACEBACK = Regex(r'^  File "([^"\n]++)", line (\d{1,7}), in <module>', re.MULTILINE)
+_EXIT = Regex(r"""(?:exit|SystemExit)\(f?["']([^"'{\\\n]{4,200})""")
 _ERROR_SIGNS = {"AssertionError": "assert", "ValueError": "index(", "FileNotFoundError": "read"}
 _WILDCARDS = frozenset("*?[")
 _MOST_TRACEBACKS = 20

@@ -1,15 +1,15 @@
 """Commands that remove, move and copy whole files."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command
 
-_DISPOSABLE = re.compile(
+_DISPOSABLE = Regex(
     r"(?:\A|/)(?:__pycache__|node_modules|\.\w{0,20}cache|\.?venv|\.tox|\.next|\.turbo|\.gradle|htmlcov)(?:/|\Z)"
     r"|(?:\A|/)(?:build|_build|dist|target|out|obj|coverage)(?:/\*|/debug|/release)?\Z"
     r"|\.(?:pyc|o|log|out|bak|orig|rej|tmp|pid|egg-info|coverage|tsbuildinfo|DS_Store)\Z"

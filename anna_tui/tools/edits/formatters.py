@@ -1,10 +1,9 @@
 """Formatters and linters, when they write."""
 
-import re
-
 from msgspec import Struct
 
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command, commands_behind
@@ -32,7 +31,7 @@ _MODES = {
     "rubocop": (_Mode(needs=("-a", "-A", "--autocorrect")),),
     "ruff": (_FORMAT, _Mode("check", _FIX), _Mode(needs=_FIX)),
 }
-_TASK = re.compile(r"(?:fmt|format)(?:[:-](?:fix|write))?|lint[:-]fix")
+_TASK = Regex(r"(?:fmt|format)(?:[:-](?:fix|write))?|lint[:-]fix")
 _DRY_RUNS = ("--check", "--check-only", "--diff", "--dry-run", "--check-formatted", "--verify-no-changes")
 _VALUED = "--config --line-length --select --ignore --exclude --ext --edition --package -p -local --profile"
 

@@ -1,16 +1,16 @@
 """Git commands that change the working tree. Switching branches does not count."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs, files, patches
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command
 
-_FILE_NAME = re.compile(r"(?:\A\.|/\Z|\*|\.[A-Za-z]\w{0,9}\Z(?<!\.x))")
+_FILE_NAME = Regex(r"(?:\A\.|/\Z|\*|\.[A-Za-z]\w{0,9}\Z(?<!\.x))")
 _STASH_KINDS = {
     "push": ChangeKind.STASH,
     "save": ChangeKind.STASH,

@@ -1,14 +1,13 @@
 """The files that a JavaScript one-off writes."""
 
-import re
-
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.javascript import calls_in
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command
 
-_CALLS = re.compile(r"(?:\A|\.)((?:write|append|read)File(?:Sync)?|replace(?:All)?)\Z")
+_CALLS = Regex(r"(?:\A|\.)((?:write|append|read)File(?:Sync)?|replace(?:All)?)\Z")
 
 
 def node(command: Command) -> list[Change]:

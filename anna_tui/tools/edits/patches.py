@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from anna_tui.jsonio import Json, as_text
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command, absolute
 
-_SECTION = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
+_SECTION = Regex(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
 _SECTION_KINDS = {"Add": ChangeKind.CREATE, "Update": ChangeKind.MODIFY, "Delete": ChangeKind.DELETE}
-_FILE_HEADER = re.compile(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]++).*+\n(?=@@)", re.MULTILINE)
-_LINE_NUMBERS = re.compile(r"^@@ -[\d,]++ \+[\d,]++ @@")
+_FILE_HEADER = Regex(r"^--- ([^\t\n]++).*+\n\+\+\+ ([^\t\n]++).*+\n(?=@@)", re.MULTILINE)
+_LINE_NUMBERS = Regex(r"^@@ -[\d,]++ \+[\d,]++ @@")
 _DRY_RUNS = ("--check", "--dry-run", "--stat", "--numstat", "--cached")
 
 

@@ -5,18 +5,19 @@ import re
 from collections.abc import Iterator
 
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.edits.substitutions import sed_diff
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command
 
-_FILTER = re.compile("cat|sed|awk|jq|yq|sort|head|tail|tr|echo|printf|curl|perl|tee|:")
-_LOG = re.compile(r"\A/dev/|\.(?:log|out|err|pid)\Z|/(?:NUL|\$null)\Z", re.IGNORECASE)
+_FILTER = Regex("cat|sed|awk|jq|yq|sort|head|tail|tr|echo|printf|curl|perl|tee|:")
+_LOG = Regex(r"\A/dev/|\.(?:log|out|err|pid)\Z|/(?:NUL|\$null)\Z", re.IGNORECASE)
 _NOTE_SUFFIXES = {"", ".txt", ".diff", ".patch"}
-_REPORTING = re.compile(r"test|spec|lint|bench|cover|jest|mypy|ruff|audit")
-_ESCAPE = re.compile(r"\\([nt\\])")
+_REPORTING = Regex(r"test|spec|lint|bench|cover|jest|mypy|ruff|audit")
+_ESCAPE = Regex(r"\\([nt\\])")
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
-_CONVERSION = re.compile(r"%[-\d.]{0,8}[a-z%]")
+_CONVERSION = Regex(r"%[-\d.]{0,8}[a-z%]")
 
 
 def printed(command: Command) -> str | None:

@@ -4,13 +4,14 @@ import re
 from itertools import pairwise
 
 from anna_tui.model.changes import Change, ChangeKind
+from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.options import Arguments, arguments_of
 from anna_tui.tools.shell import Command
 
 _SLASHED = r"(?:[^/\\\n]++|\\.)*+"
 _MARKED = r"(?:\\.|(?!(?P=mark)).)*+"
-_INSTRUCTION = re.compile(
+_INSTRUCTION = Regex(
     rf"""[\s;{{}}]*+ (?:/(?P<address>{_SLASHED})/I?|[\d$~]++)? (?P<range>,(?:/{_SLASHED}/|[\d$+]++))? [ {{]*+
     (?: s\{{(?P<braced_old>(?:[^{{}}\\]++|\\.|\{{[\d,]++\}})*+)\}}
         \s*+\{{(?P<braced_new>(?:[^}}\\]++|\\.)*+)\}}\w*+
@@ -19,9 +20,9 @@ _INSTRUCTION = re.compile(
       | (?P<delete>d)\b )""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\([QE]|\W|[nt])", re.DOTALL)
+_ESCAPE = Regex(r"\\([QE]|\W|[nt])", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "Q": "", "E": ""}
-_BACKUP_SUFFIX = re.compile(r"(?:\.\w+|~)?")
+_BACKUP_SUFFIX = Regex(r"(?:\.\w+|~)?")
 
 
 def sed(command: Command) -> list[Change]:

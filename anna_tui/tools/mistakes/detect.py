@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from anna_tui.model.pitfalls import Cause, Mistake
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.names import (
     BUILTINS,
@@ -35,7 +36,7 @@ from anna_tui.tools.shell import Command
 from anna_tui.tools.wrappers import TASK_RUNNERS
 
 _SHOWS_RECORDS = {"log", "logs", "--log", "--log-failed", "show", "diff", "view", "api", "blame", "grep"}
-_MADE_UP_HOST = re.compile(r"\bexample\.|\.(?:invalid|test|local|localhost|internal|example)(?![\w./-])")
+_MADE_UP_HOST = Regex(r"\bexample\.|\.(?:invalid|test|local|localhost|internal|example)(?![\w./-])")
 _PROGRAMS_OF = {
     Cause.LIBRARY: ("cargo",),
     Cause.MANIFEST: ("cargo", "go", "make", "npm", "pnpm", "yarn"),
@@ -44,7 +45,7 @@ _PROGRAMS_OF = {
     Cause.GIT_WRITE: ("git",),
 }
 _SIGNS = {Cause.SUBSTITUTION: ("${",), Cause.POWERSHELL: ("&&", "||", "<<")}
-_JSON_BREAK = re.compile(r'\\n|": ?"')
+_JSON_BREAK = Regex(r'\\n|": ?"')
 _MOST_COMMANDS = 60
 
 

@@ -1,9 +1,9 @@
 """The few words by which a command is known. They may reach a brief, so each must be a plain name."""
 
-import re
 from itertools import takewhile
 
 from anna_tui.redact import redact
+from anna_tui.regexes import Regex
 from anna_tui.tools.shell import Command
 from anna_tui.tools.wrappers import TASK_RUNNERS, program_of
 
@@ -25,12 +25,12 @@ _GROUPS = {"run", "run-script", "compose", "pip", "mod", "tool", "nextest", "sta
 _VALUED = {"-C", "-c", "-R", "--repo", "--filter", "-F", "--dir", "--cwd", "--prefix", "-f", "--workspace"}
 _NEUTRAL = {"env", "time", "timeout", "nohup", "nice", "stdbuf", "xargs", "find", "command", "exec", "rtk"}
 SOURCING = {"source", "."}
-_NAME = re.compile(r"(?:--?|@)?[A-Za-z][A-Za-z\d]{0,23}(?:[-_.:/][A-Za-z\d]{1,16}){0,3}")
-_LIKE_A_KEY = re.compile(r"\d[A-Za-z]+\d|\d{4}|^-[A-Za-z]\w*\d\d")
+_NAME = Regex(r"(?:--?|@)?[A-Za-z][A-Za-z\d]{0,23}(?:[-_.:/][A-Za-z\d]{1,16}){0,3}")
+_LIKE_A_KEY = Regex(r"\d[A-Za-z]+\d|\d{4}|^-[A-Za-z]\w*\d\d")
 _LONGEST_NAME = 30
-_VERB = re.compile(r"[a-z][\w:-]*")
-_INSTALLED = re.compile(r"(?:\./)?(?:\.?venv/bin|node_modules/\.bin|bin)/")
-_WRAPPER = re.compile(r"\./(?:gradlew|mvnw)")
+_VERB = Regex(r"[a-z][\w:-]*")
+_INSTALLED = Regex(r"(?:\./)?(?:\.?venv/bin|node_modules/\.bin|bin)/")
+_WRAPPER = Regex(r"\./(?:gradlew|mvnw)")
 
 
 def is_plain(word: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 from anna_tui.model.pitfalls import Cause, Mistake
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.names import (
     BUILTINS,
@@ -21,8 +22,8 @@ from anna_tui.tools.mistakes.names import (
 from anna_tui.tools.mistakes.signatures import changes_path, interpreter_of, modules_of
 from anna_tui.tools.shell import Command
 
-_SETTING = re.compile(r"([A-Z][A-Z_]{2,24})=")
-_PLACE = re.compile(r"CACHE|HOME|DIR")
+_SETTING = Regex(r"([A-Z][A-Z_]{2,24})=")
+_PLACE = Regex(r"CACHE|HOME|DIR")
 _ASKS_FOR_HELP = {"--help", "-h", "--version", "help"}
 _MOST_OPTIONS = 2
 _LIKE = 0.6

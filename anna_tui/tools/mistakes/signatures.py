@@ -1,19 +1,19 @@
 """What a call shows to work. A mistake's cause is gone once a call has that mistake's signature."""
 
-import re
 from itertools import pairwise
 
 import xxhash
 
+from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.names import SOURCING, name_of, operands_of, options_of, start_of, starts_of
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
 
-_HIDES_FAILURE = re.compile(r"\|\||2>\s?/dev/null|&>|/dev/null 2>&1|\b(?:if|while|until) ")
-_PREPARES = re.compile(r"(?:^|[\n;&(] ?)(?:source|\.|eval) |\bPATH=")
-_IMPORT = re.compile(r"""\b(?:import|from|require)[ ('"]{1,2}(@?[\w/-]{1,40})""")
-_IMPORT_LIST = re.compile(r"\bimport ((?:[\w.]{1,40}, ?){1,12}\w{1,40})")
+_HIDES_FAILURE = Regex(r"\|\||2>\s?/dev/null|&>|/dev/null 2>&1|\b(?:if|while|until) ")
+_PREPARES = Regex(r"(?:^|[\n;&(] ?)(?:source|\.|eval) |\bPATH=")
+_IMPORT = Regex(r"""\b(?:import|from|require)[ ('"]{1,2}(@?[\w/-]{1,40})""")
+_IMPORT_LIST = Regex(r"\bimport ((?:[\w.]{1,40}, ?){1,12}\w{1,40})")
 _MOST_WORDS = 30
 
 

@@ -7,12 +7,13 @@ from functools import cache
 from msgspec import Struct
 
 from anna_tui.model.pitfalls import Cause
+from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import SHELL_PREFIX
 
 _LONGEST_LINE, _MOST_LINES = 400, 60
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+_COLOUR = Regex(r"\x1b\[[\d;]{0,20}m")
 # Every wording has one of these. Few other lines do, so they are spared the search.
-_CUE = re.compile(
+_CUE = Regex(
     r"not (?:found|recog|permitted|a (?:valid|tty|term|git|known)|defined|find|resolve|determ|load|know|supp)"
     r"|n't (?:find|recog|expected|know)|no (?:such|match|module|rule|task|libr|script|config|pom)|un(?:known"
     r"|recog|expected arg|expected extra|supported opt)|in(?:valid|put device)|illegal|missing (?:scr|file)"
@@ -22,7 +23,7 @@ _CUE = re.compile(
     r"|package\.json|blocked: |pathspec|paths are ignored"
 )
 # Source code, a diff, a search's hit or a quotation.
-_QUOTED = re.compile(r"""[+>#"]|-(?!bash)|//|\d{1,6}[:\t→-]|[\w./-]{1,200}\.\w{1,5}[:-]\d{1,6}[:-](?! \w)""")
+_QUOTED = Regex(r"""[+>#"]|-(?!bash)|//|\d{1,6}[:\t→-]|[\w./-]{1,200}\.\w{1,5}[:-]\d{1,6}[:-](?! \w)""")
 
 _QUOTES = r"""`'"\u2018\u2019\u201c\u201d"""
 _WORD = rf"[{_QUOTES}]?(?P<word>[^\s,{_QUOTES}]{{1,120}}?)[{_QUOTES}]?(?=[.:,?]?(?:\s|$))"
@@ -130,7 +131,7 @@ _WORDINGS = {
     ),
 }
 
-DENIAL = re.compile(
+DENIAL = Regex(
     r"(?i)\bhook\b.{0,200}\b(?:denied|blocked|error)|(?:blocked|denied) by (?:\w+ )?(?:hook|policy)"
     r"|permission to use .{0,2000} has been denied|rule which prevents you"
 )
@@ -155,6 +156,6 @@ def complaints_in(output: str) -> Iterator[ErrorLine]:
 
 
 @cache
-def _patterns() -> list[tuple[Cause, re.Pattern[str]]]:
+def _patterns() -> list[tuple[Cause, Regex[str]]]:
     """Compiled when first needed, since that would delay every command."""
-    return [(cause, re.compile(each, re.IGNORECASE)) for cause, group in _WORDINGS.items() for each in group]
+    return [(cause, Regex(each, re.IGNORECASE)) for cause, group in _WORDINGS.items() for each in group]

@@ -1,6 +1,5 @@
 """Outside text as coloured lines. They are made as they are needed, so a huge block opens at once."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
@@ -8,13 +7,14 @@ from rich.style import Style
 from rich.text import Text
 
 from anna_tui.display import printable
+from anna_tui.regexes import Regex
 from anna_tui.ui.themes import Palette
 
 _CHUNK_LINES = 120
 _LONGEST_LINE = 2_000  # characters; longer ones are shown in pieces, and not highlighted
-_LINE_NUMBER = re.compile(r" *(\d+)(?:\t|→|$)")
-_COLOR_CODE = re.compile(r"\x1b\[[0-9;]*m")
-_FAILURE = re.compile(
+_LINE_NUMBER = Regex(r" *(\d+)(?:\t|→|$)")
+_COLOR_CODE = Regex(r"\x1b\[[0-9;]*m")
+_FAILURE = Regex(
     r"^E  |^Traceback|\bFAIL(?:ED)?\b|Error:|\berror[:\[]|\b[1-9]\d{0,5} failed|^Exit code [1-9]"
 )
 _DIFF_COLORS = {"+": "success", "-": "error", "@": "accent", "*": "accent"}

@@ -1,17 +1,17 @@
 """Panes of text to scroll through. Lines are wrapped as they come into view, so a long text opens at once."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from rich.text import Text
 
 from anna_tui.model.findings import Line
+from anna_tui.regexes import Regex
 from anna_tui.ui.themes import Palette
 from anna_tui.ui.widgets import highlight
 from anna_tui.ui.widgets.pane import Pane
 
-_MARGIN = re.compile(r"^ *(?:\d+  +)?")
+_MARGIN = Regex(r"^ *(?:\d+  +)?")
 
 
 class TextPane(Pane):

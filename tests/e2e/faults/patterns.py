@@ -18,6 +18,7 @@ from re import _compiler, _parser
 from types import FunctionType, ModuleType
 
 import anna_tui
+from anna_tui.regexes import Regex
 
 ANCHORED = {"match", "fullmatch"}
 METHODS = ANCHORED | {"search", "findall", "finditer", "split", "sub", "subn"}
@@ -66,8 +67,8 @@ def _unseen(place):
 def _held_by(module, tree):
     """The patterns in a module's variables, however deep in tables, and the methods called on them."""
     for name, value in vars(module).items():
-        if isinstance(value, re.Pattern):
-            yield name, value, None
+        if isinstance(value, Regex):
+            yield name, value.compiled, None
         elif hasattr(value, "cache_info"):  # what it holds now would depend on the tests that ran before
             is_table = value.__module__ == module.__name__ and not inspect.signature(value).parameters
             yield from ((name, pattern, None) for pattern in _within(value() if is_table else None, set()))
@@ -76,13 +77,13 @@ def _held_by(module, tree):
     for node in ast.walk(tree):
         match node:
             case ast.Attribute(value=ast.Name(id=name), attr=method) if method in METHODS:
-                if isinstance(pattern := vars(module).get(name), re.Pattern):
-                    yield name, pattern, method
+                if isinstance(pattern := vars(module).get(name), Regex):
+                    yield name, pattern.compiled, method
 
 
 def _within(value, seen):
-    if isinstance(value, re.Pattern):
-        yield value
+    if isinstance(value, Regex):
+        yield value.compiled
     elif id(value) not in seen and not isinstance(value, ModuleType | FunctionType | type):
         seen.add(id(value))
         if type(value).__module__.startswith(("builtins", "anna_tui", "functools")) and not hasattr(
