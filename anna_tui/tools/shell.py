@@ -53,6 +53,8 @@ class Command(Struct):
     """The text of its here-document or here-string."""
     writes: list[tuple[str, bool]] = field(default_factory=list)
     """Each file that its output is redirected to, and whether it appends."""
+    also_writes: list[str] = field(default_factory=list)
+    """The files of its other redirections: that of its errors, and those of a shell that it runs in."""
     piped: bool = False
     """Its output goes to the next command."""
     guards: bool = False
@@ -67,6 +69,10 @@ class Command(Struct):
     """All its words as they stand in the script, with their quotes and variables."""
     shell_folder: str = ""
     """Where the agent's own shell is once it has run."""
+
+    @property
+    def redirected_files(self) -> list[str]:
+        return [*(file for file, _ in self.writes), *self.also_writes]
 
     @property
     def program(self) -> str:
@@ -122,7 +128,7 @@ def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:
             command.shell_folder = folder
         if command.program == "[[":
             command.writes.clear()  # its `>` compares
-        if command.words or command.writes:
+        if command.words or command.writes or command.also_writes:
             found += _opened(command, depth)
         if end == "(":
             outer_folders.append(folder)
@@ -226,6 +232,7 @@ def _opened(command: Command, depth: int) -> list[Command]:
         each.shell_folder = command.shell_folder
     if found:
         last = found[-1]
+        last.also_writes += map(command.path, command.redirected_files)
         last.piped, last.guards, last.has_fallback = command.piped, command.guards, command.has_fallback
     return found
 
@@ -251,7 +258,9 @@ def _split(script: str, variables: dict[str, str]) -> Iterator[tuple[Command, st
                 waiting.append((command, word, redirect == "<<-"))
             elif redirect == "<<<":
                 command.stdin = word + "\n"
-            elif ">" in redirect and not redirect.startswith("2"):
+            elif redirect.startswith("2>"):
+                command.also_writes.append(word)
+            elif ">" in redirect:
                 command.writes.append((word, ">>" in redirect))
             elif redirect == "<":
                 command.reads = word
@@ -322,6 +331,7 @@ def _enter(command: Command, wrapped: Wrapped) -> None:
     command.words, command.wrappers = wrapped.words, (*command.wrappers, wrapped.wrapper)
     if wrapped.folder:  # the shell opens the redirected files before the wrapper moves
         command.writes = [(command.path(name), appends) for name, appends in command.writes]
+        command.also_writes = [*map(command.path, command.also_writes)]
         command.folder = command.path(wrapped.folder)[:_LONGEST_PATH]
 
 

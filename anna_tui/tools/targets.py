@@ -30,6 +30,7 @@ _WRITES_OPERANDS = {
 }
 """Each with its options that take a value."""
 _OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O --output-document", "sort": "-o --output"}
+_INSTALL_OPTIONS = "-m --mode -o --owner -g --group -S --suffix -t --target-directory"
 _KEEPS_MANIFEST = {"pip", "pip3", "update", "upgrade", "up"}
 _SAVES_NOTHING = {"-diff", "--no-save"}
 _MOST_ROUNDS = 50
@@ -72,7 +73,7 @@ def _takes_folders(command: Command) -> bool:
 
 
 def _named_by(command: Command) -> Iterator[WriteTarget]:
-    yield from (WriteTarget(command.path(name)) for name, _ in command.writes if name)
+    yield from (WriteTarget(command.path(name)) for name in command.redirected_files if name)
     if command.program == "git" and (inner := subcommand(command)).program in ("mv", "rm"):
         if arguments_of(inner.words[1:]).has("--cached", "-n", "--dry-run"):
             return
@@ -85,6 +86,8 @@ def _named_by(command: Command) -> Iterator[WriteTarget]:
     elif program in ("mv", "cp", "ln"):
         written = [target for _, target in transfers(command)]
         removed = [source for source, _ in transfers(command) if program == "mv"]
+    elif program == "install":
+        written = _installed_by(command)
     elif program in _WRITES_OPERANDS:
         written = arguments_of(arguments, _WRITES_OPERANDS[program]).operands
     elif options := _OUTPUT_OPTIONS.get(program):
@@ -101,6 +104,15 @@ def _named_by(command: Command) -> Iterator[WriteTarget]:
     yield from (WriteTarget(command.path(name), _takes_folders(command)) for name in removed if name)
 
 
+def _installed_by(command: Command) -> list[str]:
+    given = arguments_of(command.words[1:], _INSTALL_OPTIONS)
+    if given.has("-d", "--directory"):
+        return given.operands
+    folder = given.value("-t", "--target-directory")
+    as_copy = replace(command, words=["cp", *(["-t", folder] if folder else []), "--", *given.operands])
+    return [target for _, target in transfers(as_copy)]
+
+
 def _unrolled(commands: Sequence[Command]) -> Iterator[Command]:
     """The commands, with one that uses the variable of `for NAME in WORDS` repeated for each word."""
     name, values = "", list[str]()
@@ -113,11 +125,12 @@ def _unrolled(commands: Sequence[Command]) -> Iterator[Command]:
         for value in values:
             words = [_with(word, name, value) for word in command.words]
             writes = [(_with(file, name, value), appends) for file, appends in command.writes]
-            yield replace(command, words=words, writes=writes)
+            others = [_with(file, name, value) for file in command.also_writes]
+            yield replace(command, words=words, writes=writes, also_writes=others)
 
 
 def _words_and_files(command: Command) -> list[str]:
-    return [*command.words, *(file for file, _ in command.writes)]
+    return [*command.words, *command.redirected_files]
 
 
 def _with(word: str, name: str, value: str) -> str:

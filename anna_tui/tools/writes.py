@@ -84,7 +84,7 @@ def _only_reads(call: ToolCall, arguments: Any) -> bool:
 
 def is_reader(command: Command) -> bool:
     program, arguments = command.program, command.words[1:]
-    if any(file != "/dev/null" for file, _ in command.writes) or {*command.wrappers} - _PLAIN_WRAPPERS:
+    if {*command.redirected_files} - {"/dev/null"} or {*command.wrappers} - _PLAIN_WRAPPERS:
         return False
     if "/" in command.words[0] if command.words else True:  # the project's own `./test` is not the shell's
         return False
