@@ -28,6 +28,8 @@ class WorkInHand(Struct, frozen=True):
 
     review: Review
     state: WorkingState
+    worktree: str
+    branch: str | None
     task: str
     last_reply: str
     """The reply that ended its last turn, if one did."""
@@ -80,6 +82,9 @@ def _task(work: WorkInHand) -> Iterator[str]:
     whose = f"{session.agent}'s session {session.id[:8]} of {day(session.last_active)}"
     task = f" Its task was {_cut(work.task, _TASK)}" if work.task else ""
     yield f"The user hands over the work of {whose}."
+    if work.worktree:
+        branch = f", on the branch {_cut(work.branch, _MESSAGE)}" if work.branch else ""
+        yield f"The work is in {_cut(work.worktree, _MESSAGE)}{branch}."
     if session.title and not work.task.startswith(session.title.removesuffix("…")):
         task = f"It began with {_cut(session.title, _MESSAGE)}.{task}"
     if task:

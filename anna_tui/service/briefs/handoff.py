@@ -17,7 +17,7 @@ from anna_tui.model.states import PlanStep, WorkingState
 from anna_tui.service.briefs.recall import messages_taken_out
 from anna_tui.service.directives import active_directives
 from anna_tui.service.memory.queries import latest_edits
-from anna_tui.service.projects.checkouts import memory_of
+from anna_tui.service.projects.checkouts import checkout_of, memory_of
 from anna_tui.service.recording.privacy import is_withheld, keeps_text
 from anna_tui.service.reviews.queries import review_of
 from anna_tui.service.sessions import find_session, project_at
@@ -59,6 +59,8 @@ async def _work_in(workspace: Workspace, session: Session) -> WorkInHand:
     return WorkInHand(
         review,
         state,
+        worktree=checkout_of(session).root,
+        branch=session.branch,
         task=state.request.text if state.request else "",
         last_reply="".join(each.content.text for each in replies[-1:] if each in last),
         pins=[(each.origin, each.text) for each in pins],

@@ -44,6 +44,17 @@ async def test_it_tells_the_task_the_changes_what_is_red_and_the_question(worksp
     assert "Its open question to the user: “Should it round up or down?”" in text
 
 
+async def test_it_names_the_worktree_and_the_branch(workspace, work):
+    work.ask("Speed up the cart.")
+    session = await stored(workspace, work)
+    linked = replace(session, root=f"{ROOT}/.worktrees/fix", branch="faster-cart")
+    text = (await handoff_of(workspace, linked)).text
+    assert f"- The work is in “{ROOT}/.worktrees/fix”, on the branch “faster-cart”.\n" in text
+    assert (
+        f"- The work is in “{ROOT}”.\n" in (await handoff_of(workspace, replace(session, branch=None))).text
+    )
+
+
 async def test_it_tells_what_was_ruled_out_and_not_what_is_green_again(workspace, work):
     work.break_total()
     work.mend_total()
