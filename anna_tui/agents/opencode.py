@@ -62,6 +62,7 @@ PROFILE = Profile(
             ),
             Stop.REFUSED: (
                 r"(?:Error: )?The user has specified a rule|The \w+ tool was called with invalid arguments"
+                r"|(?:Error: )?anna refused this call"
             ),
         },
         edit_failures=(

@@ -113,7 +113,13 @@ async def _start_recording(
     else:
         pipeline = await stack.enter_async_context(
             open_pipeline(
-                workspace, recorder, one_agent=True, folder=folder, has_hooks=marker.exists, tracker=tracker
+                workspace,
+                recorder,
+                one_agent=True,
+                folder=folder,
+                has_hooks=marker.exists,
+                keeps_briefs=spec.keeps_proxy_briefs,
+                tracker=tracker,
             )
         )
         hooks = Hooks(own, marker, pipeline.queue.recorded, None, tracker)

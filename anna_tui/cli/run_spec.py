@@ -25,6 +25,7 @@ class RunSpec(msgspec.Struct, frozen=True):
     mcp: int | None
     route: Route | None
     routes: dict[str, Route]
+    keeps_proxy_briefs: bool
     bypass_reason: str | None
     """Why the store is not to be used."""
     settings_link: SettingsLink | None

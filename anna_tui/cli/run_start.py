@@ -94,6 +94,7 @@ def run_agent(
             mcp=mcp.fileno() if mcp else None,
             route=launch.route,
             routes=dict(launch.routes),
+            keeps_proxy_briefs=launch.keeps_proxy_briefs,
             bypass_reason=bypass_reason,
             settings_link=launch.settings_link,
             compaction=dict(launch.compaction),

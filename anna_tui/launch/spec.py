@@ -69,6 +69,8 @@ class Launch(Struct, frozen=True):
     """Variables to set for the agent, over the user's own."""
     has_hooks: bool = False
     """Whether the agent runs anna's hooks. Without them, briefs go through the proxy."""
+    keeps_proxy_briefs: bool = False
+    """The proxy gives briefs all the same. The hooks take them only where it does not see the requests."""
     routes: Mapping[str, Route] = {}
     """The routes of an agent with several providers, by name."""
     their_environment: Mapping[str, object] = {}

@@ -47,6 +47,7 @@ class Cue(StrEnum):
     FAILED = "failed"  # the provider refused, broke off or could not be reached
     STOPPED = "stopped"  # the agent hung up on a request, or the user left a prompt
     ASKING = "asking"  # it shows a permission prompt
+    QUESTION = "question"  # it shows a question, which its transcript will have only with the answer
     LEFT = "left"  # its agent has gone on to another session
 
 

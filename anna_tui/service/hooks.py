@@ -21,6 +21,7 @@ from anna_tui.service.imports.tail import Tail
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
 from anna_tui.service.recording.prompts import PermissionPrompts
+from anna_tui.service.recording.signals import HookStatus, note_status
 from anna_tui.service.sessions import project_at
 from anna_tui.service.steps.hooked import HookedCall, HookedCalls
 from anna_tui.service.steps.tracker import Scene, Tracker
@@ -44,6 +45,9 @@ class HookEvent(Struct, frozen=True):
     call: HookedCall | None = None
     submitted: str | None = None
     """A prompt's whole text, whoever wrote it."""
+    takes_text: bool = True
+    """What anna answers can reach the model."""
+    status: HookStatus | None = None
 
 
 Send = Callable[[str], Awaitable[bool]]
@@ -114,7 +118,7 @@ class Hooks:
         if event.call and not event.call.has_returned:
             self._prompts.note_call_begun(event.trigger)
             return
-        if self._is_outdated:
+        if self._is_outdated or not event.trigger.session_id:
             return
         try:
             await self._workspace.database.check_format()  # a brief that cannot be noted would be repeated
@@ -131,6 +135,9 @@ class Hooks:
         trigger = event.trigger
         if is_excluded(self._workspace, trigger.folder):
             return
+        if event.status:
+            await note_status(self._workspace, trigger, event.main_session_id, event.status)
+            return
         if event.asks_permission:
             await self._prompts.note_prompt(trigger, event.main_session_id)
             return
@@ -139,7 +146,7 @@ class Hooks:
             self._tail.follow(trigger.session_id, event.transcript, is_subagent=event.is_subagent)
         if trigger.use and not (keeps_text(self._workspace) and signal_in(trigger.use, trigger.folder or "")):
             trigger = replace(trigger, use=None)
-        if trigger.use or trigger.occasion is Occasion.COMPACTION:
+        if event.takes_text and (trigger.use or trigger.occasion is Occasion.COMPACTION):
             await self._wait_for_recording()
         session = self._sessions[trigger.session_id]
         async with session.lock:  # or the hooks of parallel calls would all say the same
@@ -152,7 +159,8 @@ class Hooks:
                 session.owed, session.inherited = trigger, InheritedBriefs(is_fork=event.is_fork)
             if session.inherited and not session.inherited.is_known:
                 await self._read_inherited(event, session.inherited)
-            await self._deliver(trigger, session, send)
+            if event.takes_text:
+                await self._deliver(trigger, session, send)
 
     async def _read_inherited(self, event: HookEvent, inherited: InheritedBriefs) -> None:
         """Finds which briefs and pins a session's history has from the one that it came from."""

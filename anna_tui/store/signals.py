@@ -9,11 +9,12 @@ from anna_tui.model.signals import Cue, LaunchFacts, Signal
 from anna_tui.store import leases
 from anna_tui.store.database import IN_LIST, Database, Row, as_json, as_list
 
+_IS_DIALOG = f"cue IN ('{Cue.ASKING}', '{Cue.QUESTION}')"
 WAITING = f"""(
-    SELECT iif(cue = '{Cue.ASKING}', '{Waiting.ANSWER}', '{Waiting.PROMPT}') FROM signals
-    WHERE main_id = sessions.id AND cue = '{Cue.ASKING}'
+    SELECT iif({_IS_DIALOG}, '{Waiting.ANSWER}', '{Waiting.PROMPT}') FROM signals
+    WHERE main_id = sessions.id AND {_IS_DIALOG}
         OR session_id = sessions.id AND cue = '{Cue.STOPPED}' AND at >= sessions.last_active
-    ORDER BY cue = '{Cue.ASKING}' DESC LIMIT 1)"""
+    ORDER BY {_IS_DIALOG} DESC LIMIT 1)"""
 """SQL for what a row of `sessions` waits for, where its blocks cannot show that."""
 
 
@@ -30,6 +31,10 @@ async def remove(database: Database, session_id: str, *cues: Cue) -> None:
     rows = f"FROM signals WHERE session_id = ? AND cue {IN_LIST}"
     if await database.value(f"SELECT 1 {rows}", session_id, as_list(cues)):  # without taking the write lock
         await database.run(f"DELETE {rows}", session_id, as_list(cues))
+
+
+async def remove_from_hooks(database: Database, session_id: str) -> None:
+    await database.run("DELETE FROM signals WHERE session_id = ? AND by_hook", session_id)
 
 
 async def every(database: Database) -> list[Signal]:

@@ -128,6 +128,8 @@ class _Session:
                 state = as_object(piece.get("state"))
                 builder.note_time(value_at(state, "time", "end"))
                 builder.add([_result(piece, state)])
+        for told in filter(None, (_told_in(as_object(piece.get("state"))) for piece in pieces)):
+            builder.add(parts.content_parts(Role.USER, told, Kind.REMINDER))
 
 
 def _steps_in(pieces: list[Json]) -> list[list[Json]]:
@@ -159,10 +161,17 @@ def _said(piece: Json) -> list[Part]:
     return [parts.thinking_part(text, signature, raw, item_id)] if text or signature or item_id else []
 
 
+def _told_in(state: Json) -> str:
+    """What anna's plugin added to a tool's output. It is no part of what the tool printed."""
+    return as_text(value_at(state, "metadata", "anna"))
+
+
 def _result(piece: Json, state: Json) -> Part:
     """A tool's result. Its exit code is kept for memory, although the model is never told it."""
     failed = state.get("status") != "completed"
     output = (as_text(state.get("error")) or _INTERRUPTED) if failed else as_text(state.get("output"))
+    if told := _told_in(state):
+        output = output.removesuffix(f"\n\n{told}")
     raw = {"type": "tool_result", "tool_use_id": piece.get("callID"), "content": output, "is_error": failed}
     raw["exit_code"] = value_at(state, "metadata", "exit")
     part = parts.result_part(piece.get("callID"), output, raw, failed=failed)

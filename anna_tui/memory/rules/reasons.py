@@ -23,11 +23,11 @@ def refusal_to_lift(rule: Decision) -> RuleRefusal:
     return RuleRefusal((rule,), reason, f"anna refused a call that would lift or change rule {rule.id}.")
 
 
-def refusal_to_stop(unmet: Sequence[tuple[Decision, Breach]], *, is_second: bool) -> RuleRefusal:
+def refusal_to_stop(unmet: Sequence[tuple[Decision, Breach]], *, is_final: bool) -> RuleRefusal:
     rules = tuple({rule.id: rule for rule, _ in unmet}.values())
     facts = "; ".join(dict.fromkeys(f"`{breach.pattern}` {breach.subject}" for _, breach in unmet))
     ids = ", ".join(rule.id for rule in rules)
-    if is_second:
+    if is_final:
         return RuleRefusal((), "", f"anna: the agent has stopped, but {facts} (rule {ids}).")
     lines = [
         f"You have changed files in this turn, and {facts}.",

@@ -99,15 +99,17 @@ def _while_working(
 
 def _by_blocks(evidence: StatusEvidence, now: float) -> LiveActivity:
     signals, pause = evidence.signals, pause_at(evidence.ending)
+    if question := signals.get(Cue.QUESTION):
+        return LiveActivity(LiveStatus.QUESTION, question.since or question.at, question.text)
     if asking := signals.get(Cue.ASKING):
         if not (pause.cut_short and pause.question):
             return LiveActivity(LiveStatus.PERMISSION, asking.since or asking.at, asking.text)
     elif (stop := signals.get(Cue.STOPPED)) and stop.at >= evidence.last_active:
-        return LiveActivity(LiveStatus.DONE, stop.at, INTERRUPTED)
+        return LiveActivity(LiveStatus.DONE, stop.at, stop.text or INTERRUPTED)
     elif (failure := signals.get(Cue.FAILED)) and now - (failure.since or 0) >= GRACE_SECONDS:
         return LiveActivity(LiveStatus.ERROR, failure.since or failure.at, failure.text)
     elif (called := signals.get(Cue.CALLED)) and called.at >= evidence.last_active:
-        if now - called.at >= GRACE_SECONDS:
+        if not evidence.tells_prompts and now - called.at >= GRACE_SECONDS:
             return _undecided(evidence, called.at, called.text)
         return LiveActivity(LiveStatus.WORKING, evidence.prompted_at, called.text)
     answered = signals.get(Cue.ANSWERED)

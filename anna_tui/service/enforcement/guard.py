@@ -72,8 +72,8 @@ class RuleGuard:
             if hooked.transcript and profile_of(hooked.agent).script_part_prefix:
                 session.rollouts.add(hooked.transcript)
 
-    async def at_stop(self, scene: Scene) -> RuleRefusal | None:
-        """Sends the agent back once a turn. After that, only the user is told."""
+    async def at_stop(self, scene: Scene, *, can_go_on: bool = True) -> RuleRefusal | None:
+        """Sends the agent back once a turn. After that, or if it cannot go on, only the user is told."""
         session = self._session(scene)
         required = [(each.rule, p) for each in await self._rules(scene) for p in each.enforcement.require]
         if required:
@@ -86,7 +86,8 @@ class RuleGuard:
             for rule, pattern in required
             if (shortfall := session.turn.shortfall(pattern))
         ]
-        refusal = reasons.refusal_to_stop(unmet, is_second=session.was_sent_back) if unmet else None
+        is_final = session.was_sent_back or not can_go_on
+        refusal = reasons.refusal_to_stop(unmet, is_final=is_final) if unmet else None
         if refusal and refusal.reason:
             session.was_sent_back = True
         else:

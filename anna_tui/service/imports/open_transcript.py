@@ -1,7 +1,7 @@
 """One transcript file, recorded batch by batch."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Container
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,6 +46,7 @@ class OpenTranscript:
         self._session_id = before.session_id if before else None
         self._live: set[str] = set()
         self._stored: set[str] = set()
+        self._only: Container[str] | None = None
         self._passed_over = False
         self.sessions: list[str] = []
         """The sessions that the last call recorded, without the sub-agents of the file's own."""
@@ -53,14 +54,18 @@ class OpenTranscript:
 
     @property
     def is_waiting(self) -> bool:
-        """Whether turns are held back for a proxy. A session without a turn only waits for its file."""
+        """Whether turns are held back, as for a proxy. A session without a turn only waits for its file."""
         return self._passed_over or any(step.call for steps in self._matcher.held.values() for step in steps)
 
     @property
     def is_left_out(self) -> bool:
         return bool(self._recorder.left_out) and not self.sessions
 
-    async def import_new(self, found: Found, on_offset: Callable[[int], None] | None = None) -> ImportedFile:
+    async def import_new(
+        self, found: Found, on_offset: Callable[[int], None] | None = None, only: Container[str] | None = None
+    ) -> ImportedFile:
+        """Records what is new. Of a store with many sessions, it can read `only` some."""
+        self._only = only
         workspace, parents = self._workspace, dict[str, str | None]()
         async for batch in self._batches():
             self.file, steps = batch.file, await self._matcher.release(batch.steps)
@@ -119,7 +124,7 @@ class OpenTranscript:
             self._stored = {each.id for each in await sessions.newest_first(workspace.database, 0)}
 
     def _wants(self, session_id: str, changed: float) -> bool:
-        if session_id in self._live:
+        if session_id in self._live or (self._only is not None and session_id not in self._only):
             self._passed_over = True
             return False
         read_until = self._before.modified_ns / 1e9 - _WRITE_DELAY if self._before else 0

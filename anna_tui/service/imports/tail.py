@@ -104,7 +104,7 @@ class Tail:
         for found in reversed(discovery.find(filter(Path.is_file, named))):
             if found != self._read.get(found.path):
                 self._read[found.path] = found
-                await self._executor.call(_OpenFiles, _OpenFiles.read, found)
+                await self._executor.call(_OpenFiles, _OpenFiles.read, found, set(self._followed))
 
     async def _mark_live(self) -> None:
         active, self._active, now = self._active, {}, self._workspace.clock()
@@ -123,12 +123,12 @@ class _OpenFiles:
         self._workspace = workspace
         self._open = LRUCache[Path, OpenTranscript](_FILES_KEPT_OPEN)
 
-    async def read(self, found: Found) -> None:
+    async def read(self, found: Found, followed: set[str]) -> None:
         transcript = self._open.pop(found.path, None)
         if not transcript or found.size < transcript.file.offset:
             transcript = OpenTranscript(self._workspace, found.path)
         try:
-            imported = await transcript.import_new(found)
+            imported = await transcript.import_new(found, only=followed)
         except NotATranscript:
             return  # a new transcript starts out empty
         self._open[found.path] = transcript

@@ -59,6 +59,7 @@ class RequestPipeline:
         folder: str | None,
         has_hooks: Callable[[], bool],
         tracker: Tracker | None = None,
+        keeps_briefs: bool = False,
     ) -> None:
         self.workspace = steering
         self._executor = executor
@@ -69,7 +70,7 @@ class RequestPipeline:
         self._compactions = CompactionDetector()
 
         def are_briefs_given() -> bool:
-            return any(astuple(steering.config.briefs)) and not has_hooks()
+            return any(astuple(steering.config.briefs)) and (keeps_briefs or not has_hooks())
 
         lookahead = Lookahead(is_needed=are_briefs_given)
         liveness = Liveness(recording, one_agent, has_hooks)
@@ -233,16 +234,19 @@ async def open_pipeline(
     one_agent: bool = False,
     folder: str | None = None,
     has_hooks: Callable[[], bool] = lambda: False,
+    keeps_briefs: bool = False,
     tracker: Tracker | None = None,
 ) -> AsyncIterator[RequestPipeline]:
     """A running pipeline. With `one_agent`, all requests are from one agent that is running in `folder`.
 
     Requests are given briefs, and with a `tracker` their calls get snapshots, unless `has_hooks`
-    says that the agent gets both another way.
+    says that the agent gets both another way. With `keeps_briefs`, that holds only for the snapshots.
     """
     # Steering has a connection of its own, so that it never queues behind recording.
     async with second_workspace(workspace, STEERING_LOCK_TIMEOUT) as steering:
-        pipeline = RequestPipeline(workspace, steering, executor, one_agent, folder, has_hooks, tracker)
+        pipeline = RequestPipeline(
+            workspace, steering, executor, one_agent, folder, has_hooks, tracker, keeps_briefs
+        )
         async with pipeline.queue.running():
             yield pipeline
             if pipeline.steps:

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from msgspec import Struct
+
 from anna_tui.display import one_line
 from anna_tui.memory.state.status import call_line
+from anna_tui.model.briefs import BriefTrigger
 from anna_tui.model.signals import Cue, Signal
 from anna_tui.redact import redact
 from anna_tui.service.recording.privacy import keeps_text
@@ -12,6 +15,14 @@ from anna_tui.store import signals
 from anna_tui.tools.classify import summarize
 
 _LONGEST_READ, _LONGEST_SHOWN = 20_000, 200
+
+
+class HookStatus(Struct, frozen=True):
+    """What a session is doing, from an agent whose hooks tell of each change."""
+
+    cue: Cue | None
+    """None if its blocks show it."""
+    text: str = ""
 
 
 def line_of(workspace: Workspace, text: str) -> str:
@@ -30,3 +41,13 @@ async def note_cue(
 ) -> None:
     signal = Signal(session_id, main_id, cue, workspace.clock(), line_of(workspace, text))
     await signals.save(workspace.database, signal, by_hook=by_hook)
+
+
+async def note_status(workspace: Workspace, trigger: BriefTrigger, main_id: str, status: HookStatus) -> None:
+    """Replaces what the session's hooks last told. The trigger has the call that it is about, if any."""
+    if not status.cue:
+        await signals.remove_from_hooks(workspace.database, trigger.session_id)
+        return
+    use = trigger.use
+    text = subject_of(use.tool, use.arguments, trigger.folder) if use else status.text
+    await note_cue(workspace, trigger.session_id, main_id, status.cue, text, by_hook=True)
