@@ -1,6 +1,7 @@
 """What the user's git says about one of their working trees. Nothing here writes."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,10 +9,26 @@ from anna_tui import paths
 from anna_tui.snapshots.git import Deadline, GitFailure, users_git
 from anna_tui.snapshots.stamps import Stamp, content_of, stamp_of
 
+_MATCH = re.compile(rb"HEAD:([^\0]++)\0([^\n]++)\n")
+
 
 def is_checkout(folder: Path) -> bool:
     """Whether a folder is the top of a working tree. An empty `.git`, as a sandbox leaves, does not count."""
     return any(map(os.path.isfile, (folder / ".git", folder / ".git" / "HEAD")))
+
+
+def committed_among(top: Path, texts: Collection[bytes], deadline: Deadline) -> list[tuple[str, bytes]]:
+    """Each place at which HEAD has one of the one-line texts: the file, and the text."""
+    plain = (
+        "--no-color",
+        "--no-line-number",
+        "--no-column",
+        "--no-recurse-submodules",
+    )  # whatever is configured
+    search = "grep", *plain, "--text", "--only-matching", "--fixed-strings", "-z", "-f", "-", "HEAD", "--"
+    # Git ends with 128 if there is no commit yet.
+    found = users_git(top, deadline).run(*search, given=b"\n".join(texts), accepted=(0, 1, 128))
+    return [(os.fsdecode(path), text) for path, text in _MATCH.findall(found)]
 
 
 class WorkingTree:

@@ -2,8 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+import stat
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from anna_tui.model.snapshots import FailureKind, LeftOut, Omission, Snapshot, S
 from anna_tui.snapshots.git import Deadline, Git
 from anna_tui.snapshots.inventory import Inventory, Walker
 from anna_tui.snapshots.omissions import omission_of
+from anna_tui.snapshots.secret_values import SecretValues
 from anna_tui.snapshots.stamps import is_absent
 
 LEAST_ROOM = 200 * 2**20
@@ -61,6 +64,7 @@ class Scanner:
     def __init__(self, top: Path, excluded: frozenset[str], deadline: Deadline) -> None:
         self._top = top
         self._walker = Walker(top, excluded, deadline)
+        self._secrets = SecretValues(top)
         self._tree: str | None = None
         self._indexed: set[str] = set()
 
@@ -74,22 +78,26 @@ class Scanner:
         git, listed = git.with_index(folder.index, self._top), survey.inventory.files
         indexed = self._indexed if tree and tree == self._tree else set(git.fields("ls-files", "-z"))
         touched = listed.intersection(git.fields("diff-files", "-z", "--name-only")) | (listed - indexed)
-        sizes, left_out = self._examine(touched)
-        dropped = (indexed - listed) | (indexed & (touched - sizes.keys()))
-        if sizes or dropped or not tree:
-            self._check_room(sum(sizes.values()), folder, limit)
+        copied, left_out = self._examine(touched)
+        if copied:
+            self._check_room(sum(status.st_size for status in copied.values()), folder, limit)
+        for path in self._with_secrets(copied, left_out, survey, git.deadline):
+            status = copied.pop(path)
+            left_out.append(LeftOut(path, Omission.SECRET, status.st_size, status.st_mtime))
+        dropped = (indexed - listed) | (indexed & (touched - copied.keys()))
+        if copied or dropped or not tree:
             folder.set_tree(None)
-            _update(git, sorted(sizes), dropped)
+            _update(git, sorted(copied), dropped)
             folder.set_tree(tree := git.text("write-tree"))
-            indexed = (indexed - dropped) | sizes.keys()
+            indexed = (indexed - dropped) | copied.keys()
         self._tree, self._indexed = tree, indexed
         absent = sorted(survey.inventory.absent | {path for path in dropped if is_absent(self._top / path)})
         left_out += (self._described(*each, absent) for each in survey.inventory.left_out.items())
         return Snapshot(tree, survey.head, survey.branch, tuple(sorted(left_out, key=attrgetter("path"))))
 
-    def _examine(self, paths: Iterable[str]) -> tuple[dict[str, int], list[LeftOut]]:
-        """The sizes of the files to copy, and the files to leave out."""
-        sizes, left_out = {}, []
+    def _examine(self, paths: Iterable[str]) -> tuple[dict[str, os.stat_result], list[LeftOut]]:
+        """The files to copy, and those to leave out for their name, kind or size."""
+        copied, left_out = {}, []
         for path in paths:
             try:
                 status = os.lstat(f"{self._top}/{path}")
@@ -101,8 +109,21 @@ class Scanner:
             if reason := omission_of(self._top, path, status):
                 left_out.append(LeftOut(path, reason, status.st_size, status.st_mtime))
             else:
-                sizes[path] = status.st_size
-        return sizes, left_out
+                copied[path] = status
+        return copied, left_out
+
+    def _with_secrets(
+        self,
+        copied: Mapping[str, os.stat_result],
+        left_out: list[LeftOut],
+        survey: Survey,
+        deadline: Deadline,
+    ) -> set[str]:
+        inventory = survey.inventory.left_out
+        ignored = (path for path in inventory if inventory[path] is Omission.IGNORED)
+        self._secrets.learn_from(chain(ignored, (each.path for each in left_out)))
+        regular = (path for path, status in copied.items() if stat.S_ISREG(status.st_mode))
+        return self._secrets.holders_among(regular, survey.head, deadline)
 
     def _described(self, path: str, reason: Omission, absent: list[str]) -> LeftOut:
         if path.endswith("/"):

@@ -30,13 +30,18 @@ _KEY_HEADER = Regex(rb"-----BEGIN [A-Z ]{0,20}PRIVATE KEY")
 def omission_of(top: Path, path: str, status: os.stat_result) -> Omission | None:
     if stat.S_ISLNK(status.st_mode):  # only its target's name is copied, but git refuses this one
         return Omission.UNREADABLE if ".gitmodules" in path.lower().split("/") else None
-    if any(map(_is_secret_name, _names_behind(path))):
+    if is_secret_file(path):
         return Omission.SECRET
     if not stat.S_ISREG(status.st_mode) or not os.access(f"{top}/{path}", os.R_OK):
         return Omission.UNREADABLE
     if status.st_size > LARGEST_FILE:
         return Omission.LARGE
     return Omission.SECRET if _is_bare_key(top, path) else None
+
+
+def is_secret_file(path: str) -> bool:
+    """Whether its name says that it holds secrets, or that it is a backup of such a file."""
+    return any(map(_is_secret_name, _names_behind(path)))
 
 
 def _is_secret_name(path: str) -> bool:

@@ -150,6 +150,62 @@ def test_backups_of_secret_files_and_keys_under_any_name_are_left_out(repo):
     assert b"hunter2" not in repo.stored_bytes()
 
 
+KEY, TOKEN = "q7Zp2Lx9Vw4Rk8Tn3Bv6", "ghp_" + "Zk3Vq9Xw2Lp7Rn4Tb8Yc5Hd1Jf6Gm0Sa2Qe9"
+
+
+@pytest.mark.parametrize("ignored", [".env\n", ""])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cp .env notes.txt",
+        "mv .env notes.txt",
+        "cp .env .env.example",
+        "grep API .env | cut -d= -f2 >> calc.py",
+        "tar cf settings.tar .env",
+        "env > notes.txt",
+        f"echo 'TOKEN = \"{TOKEN}\"' >> calc.py",
+    ],
+)
+def test_a_secret_that_gets_into_an_ordinary_file_stays_out(repo, script, ignored, monkeypatch):
+    monkeypatch.setenv("DEPLOY_PASSWORD", f"{KEY}2")
+    repo.write({".gitignore": ignored, ".env": f"DEBUG=1\nAPI_KEY={KEY}\n"})
+    assert repo.changes_by(f"{script}; echo plain > other.txt") == {"other.txt": "added"}
+    assert [why for path, why in repo.left_out().items() if path != ".env"] == [Omission.SECRET]
+    assert KEY.encode() not in repo.stored_bytes() and TOKEN.encode() not in repo.stored_bytes()
+
+
+def test_a_file_comes_back_into_the_snapshots_when_its_secret_is_gone(repo):
+    repo.write({".env": f"API_KEY={KEY}\n", "calc.py": f"key = '{KEY}'\n"})
+    assert repo.files() == {}
+    repo.write({"calc.py": "key = None\n"})
+    assert repo.files() == {"calc.py": b"key = None\n"}
+
+
+def test_a_password_that_is_a_common_word_keeps_out_only_a_whole_copy(repo):
+    repo.write({".env": "DEBUG=1\nDB_PASSWORD=postgres\n"})
+    script = "cp .env notes.txt; echo 'Set DB_PASSWORD=postgres' > README.md"
+    assert repo.changes_by(script) == {"README.md": "added"}
+
+
+def test_what_an_ordinary_file_of_head_has_is_no_secret(repo):
+    repo.git("config", "grep.lineNumber", "true")
+    repo.git("config", "color.ui", "always")
+    repo.write(
+        {".env.example": f"API_KEY={KEY}\nDB_PASSWORD=postgres\n", "prod.env": f"API_KEY=x{KEY[::-1]}\n"}
+    )
+    repo.commit()
+    repo.nested("lib", {"test_tokens.py": f"FAKE = '{TOKEN}'\n"})
+    script = (
+        "cp .env.example .env; cp .env notes.txt; cp prod.env prod.txt; echo '# more' >> lib/test_tokens.py"
+    )
+    assert repo.changes_by(script) == {"notes.txt": "added", "lib/test_tokens.py": "modified"}
+
+
+def test_examples_of_tokens_are_kept(repo):
+    examples = "AKIA" + "IOSFODNN7EXAMPLE ghp_" + "x" * 36 + " sk-ant-your-api-key-goes-right-here"
+    assert repo.changes_by(f"echo {examples} > README.md") == {"README.md": "added"}
+
+
 def test_a_file_that_grows_too_large_is_left_out_and_not_deleted(repo):
     assert repo.changes_by(f"truncate -s {LARGEST_FILE + 1} calc.py") == {}
     [large] = repo.take().left_out
