@@ -2,21 +2,16 @@
 
 from anna_tui.display import first_few, one_line
 from anna_tui.memory.briefs.frame import defused
-from anna_tui.model.directives import Author
 from anna_tui.model.entries import BlockState
 from anna_tui.model.parts import Kind
 from anna_tui.model.reverts import DeadEnd, RevertPlan
 from anna_tui.model.sessions import Session
-from anna_tui.model.steps import Actor, Step
+from anna_tui.model.steps import Actor
 from anna_tui.redact import redact
 from anna_tui.service.context.view import view_context
-from anna_tui.service.steering.changes import issue_note
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.refusals import is_steerable
 from anna_tui.store import sessions
-
-_MOST_FILES, _LONGEST_PATH = 12, 160  # so that a hook can always carry the note
-_WHAT_HAPPENED = {"added": "is back", "deleted": "was deleted", "modified": "was changed"}
 
 
 async def main_session_of(workspace: Workspace, session_id: str) -> str:
@@ -27,14 +22,10 @@ async def main_session_of(workspace: Workspace, session_id: str) -> str:
     )
 
 
-async def tell(workspace: Workspace, plan: RevertPlan, own: Step | None) -> tuple[str, ...]:
-    """Leaves a note for the steps' sessions and for all that are at work in the worktree. Returns which."""
-    text, told = _note(plan, own), []
-    for session in await _concerned(workspace, plan):
-        if is_steerable(await view_context(workspace, session.id)):
-            await issue_note(workspace, session, text, Author.ANNA)
-            told.append(session.id)
-    return tuple(told)
+async def sessions_to_tell(workspace: Workspace, plan: RevertPlan) -> tuple[str, ...]:
+    """The steps' sessions and all that are at work in the worktree, if a note can reach them."""
+    concerned = await _concerned(workspace, plan)
+    return tuple([each.id for each in concerned if is_steerable(await view_context(workspace, each.id))])
 
 
 async def dead_end_in(workspace: Workspace, plan: RevertPlan, session_id: str) -> DeadEnd | None:
@@ -68,21 +59,8 @@ async def _concerned(workspace: Workspace, plan: RevertPlan) -> list[Session]:
     ]
 
 
-def _note(plan: RevertPlan, own: Step | None) -> str:
-    files = [f"- {one_line(file.path, _LONGEST_PATH)} {_WHAT_HAPPENED[file.status]}" for file in plan.files]
-    if len(files) > _MOST_FILES:
-        files[_MOST_FILES:] = [f"- and {len(files) - _MOST_FILES:,} more"]
-    lines = [
-        "Note from anna, the tool that records this session. The user did not write it.",
-        f"At the user's request, anna took back {_what(plan)}{f' (revert {own.id})' if own else ''}."
-        " Other work was kept. As a result:",
-        *files,
-        "What you saw of these files earlier is out of date. Read them again before you rely on them.",
-    ]
-    return "\n".join(defused(redact(line)) for line in lines)
-
-
-def _what(plan: RevertPlan) -> str:
+def in_words(plan: RevertPlan) -> str:
+    """What the plan takes back, for the agent."""
     step, *more = plan.steps
     if more:
         what = f"the changes of {len(plan.steps)} steps"

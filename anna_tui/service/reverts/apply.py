@@ -1,17 +1,19 @@
 """Carries out a revert that the user has seen, and records it as a step."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 from anna_tui.display import first_few
 from anna_tui.errors import AnnaError
 from anna_tui.model.reverts import RevertOutcome, RevertPlan
 from anna_tui.model.steps import Step
-from anna_tui.service.reverts.agents import dead_end_in, main_session_of, tell
+from anna_tui.service.reverts.agents import dead_end_in, in_words, main_session_of, sessions_to_tell
 from anna_tui.service.reverts.files import Writer
 from anna_tui.service.reverts.plans import check_snapshots_are_on
 from anna_tui.service.snapshots import object_store
 from anna_tui.service.steps.journal import open_journal
+from anna_tui.service.steps.revert_notes import BegunRevert, mark_of, tell
 from anna_tui.service.workspace import Workspace
 
 
@@ -33,17 +35,24 @@ async def apply_revert(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
 
 async def _carry_out(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
     session_id = await main_session_of(workspace, plan.steps[-1].session_id)
-    ids = [step.id for step in plan.steps]
+    ids, told = tuple(step.id for step in plan.steps), await sessions_to_tell(workspace, plan)
     async with open_journal(workspace, plan.worktree) as journal:
         await journal.catch_up(session_id)  # from here on, all that is replaced is in a snapshot
-        await asyncio.to_thread(_write, workspace, plan)
+        marks = frozenset(map(mark_of, plan.changes))
+        journal.expect(BegunRevert(session_id, workspace.clock(), ids, told, marks))
+        try:
+            await asyncio.to_thread(_write, workspace, plan)
+        except AnnaError:
+            with suppress(AnnaError):
+                await journal.catch_up(session_id)  # records any file that could not be put back
+            raise
         step: Step | None = None
         try:
             step = await journal.record_own(session_id, f"Took back {first_few(ids, 3)}", ids, plan.changes)
         except AnnaError as error:
-            raise AnnaError(f"The files were changed, but no step records it. {error}") from error
+            raise AnnaError(f"The files were changed, but no step records it yet. {error}") from error
         finally:
-            told = await tell(workspace, plan, step)
+            await tell(workspace, told, in_words(plan), plan.files, step)
     dead_end = await dead_end_in(workspace, plan, session_id) if session_id in told else None
     return RevertOutcome(step, told, dead_end)
 

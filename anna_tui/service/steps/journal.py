@@ -4,12 +4,14 @@ import asyncio
 import fcntl
 import time
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import msgspec
 import xxhash
 from msgspec.structs import replace
 
+from anna_tui.display import first_few
 from anna_tui.machine.projects import worktree_of
 from anna_tui.machine.repositories import name_of
 from anna_tui.memory.text.ids import short_id
@@ -28,6 +30,7 @@ from anna_tui.service.projects.identity import ensure_stored, place_of
 from anna_tui.service.snapshots import object_store
 from anna_tui.service.steps.attribution import attributed
 from anna_tui.service.steps.files import from_elsewhere, step_files
+from anna_tui.service.steps.revert_notes import BegunRevert, mark_of, tell
 from anna_tui.service.workspace import Workspace
 from anna_tui.snapshots.moves import move_between
 from anna_tui.store import sessions
@@ -40,10 +43,12 @@ _NEVER_STARTED = (Stop.REFUSED, Stop.SKIPPED)
 class Journal:
     """A worktree's record of steps, while its lock is held. `open_journal` gives one."""
 
-    def __init__(self, workspace: Workspace, project: str, top: Path) -> None:
+    def __init__(self, workspace: Workspace, project: str, top: Path, lock: Path) -> None:
         self.project, self.worktree = project, name_of(top)
         self._workspace, self._database, self._top = workspace, workspace.database, top
         self._store = object_store(workspace, project)
+        self._begun = lock
+        """The lock's file is empty, unless a revert has begun and is not on record."""
 
     async def take(self, seconds: float = FIRST_DEADLINE) -> Snapshot:
         return await asyncio.to_thread(self._store.take, self._top, seconds)
@@ -52,6 +57,10 @@ class Journal:
         """Takes a snapshot, and records what has changed since the last."""
         await self.record(snapshot := await self.take(), session_id, self._workspace.clock())
         return snapshot
+
+    def expect(self, revert: BegunRevert) -> None:
+        """Has the next snapshot record what this revert writes, in case `record_own` is never reached."""
+        self._begun.write_bytes(msgspec.json.encode(revert))
 
     async def record_own(
         self, session_id: str, summary: str, reverts: Sequence[str] = (), written: Sequence[TreeChange] = ()
@@ -64,12 +73,17 @@ class Journal:
         if written:
             entries = {change.path: change.before for change in written}
             others = await asyncio.to_thread(self._store.with_entries, snapshot.tree, entries)
-            await self.record(replace(snapshot, tree=others), session_id, self._workspace.clock())
-        at = self._workspace.clock()
+            await self._record(replace(snapshot, tree=others), session_id, self._workspace.clock())
+        return await self._record_own(snapshot, session_id, self._workspace.clock(), summary, reverts)
+
+    async def _record_own(
+        self, snapshot: Snapshot, session_id: str, at: float, summary: str, reverts: Sequence[str]
+    ) -> Step | None:
         step = await self._difference(snapshot, session_id, at)
         step = step and replace(step, by=Actor.ANNA, summary=summary, reverts=tuple(reverts))
         async with self._database.transaction():
             await self._save(step, snapshot, session_id, at)
+        self._begun.write_bytes(b"")
         return step
 
     async def record(
@@ -79,6 +93,31 @@ class Journal:
 
         `session_id` is the main session in which it was taken. The calls in `ending` have just returned.
         """
+        if begun := self._begun.read_bytes():
+            with suppress(SnapshotGone, msgspec.DecodeError):  # it may have been killed in `expect`
+                await self._record_begun(msgspec.json.decode(begun, type=BegunRevert), snapshot)
+            self._begun.write_bytes(b"")
+        await self._record(snapshot, session_id, at, ending)
+
+    async def _record_begun(self, revert: BegunRevert, now: Snapshot) -> None:
+        """Records the files that are as a revert meant to leave them, and tells the agents of those."""
+        latest = await snapshots.latest(self._database, self.project, self.worktree)
+        if not (latest and await sessions.get(self._database, revert.session_id, revert.at)):
+            return
+        before = latest[0]
+        changes = await asyncio.to_thread(self._store.changes, before, now)
+        if not (written := {each.path: each.after for each in changes if mark_of(each) in revert.marks}):
+            return
+        after = replace(before, tree=await asyncio.to_thread(self._store.with_entries, before.tree, written))
+        is_whole = len(written) == len(revert.marks)
+        summary = f"Took back {'' if is_whole else 'part of '}{first_few(revert.step_ids, 3)}"
+        reverts = revert.step_ids if is_whole else ()
+        if step := await self._record_own(after, revert.session_id, revert.at, summary, reverts):
+            await tell(self._workspace, revert.to_tell, "earlier changes", step.files, step)
+
+    async def _record(
+        self, snapshot: Snapshot, session_id: str, at: float, ending: Collection[Call] = ()
+    ) -> None:
         watchers = await spans.live_watchers(self._database, self.worktree, self._workspace.clock())
         ended, ran = {call.key: call for call in ending}, []
         for span in await spans.unsettled(self._database, self.worktree):
@@ -173,7 +212,8 @@ async def open_journal(
     project = (await place_of(workspace.database, folder)).project.id
     locks = workspace.database.path.with_name("locks")
     locks.mkdir(mode=0o700, exist_ok=True)
-    with (locks / xxhash.xxh3_64_hexdigest(bytes(top))).open("wb") as lock:
+    lock_file = locks / xxhash.xxh3_64_hexdigest(bytes(top))
+    with lock_file.open("ab") as lock:
         while True:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -182,4 +222,4 @@ async def open_journal(
                 if time.monotonic() > deadline:
                     raise SnapshotFailure(FailureKind.LATE, "Another snapshot took too long.") from None
                 await asyncio.sleep(_LOCK_POLL_SECONDS)
-        yield Journal(workspace, project, top)
+        yield Journal(workspace, project, top, lock_file)

@@ -13,10 +13,13 @@ from pathlib import Path
 import pytest
 
 from anna_tui.errors import AnnaError
+from anna_tui.model.steps import Actor
 from anna_tui.service.reverts.apply import apply_revert
 from anna_tui.service.reverts.plans import plan_revert, plan_rollback
 from anna_tui.service.settings import set_preference
+from anna_tui.service.steps.queries import steps_of
 from anna_tui.snapshots.folders import root_beside
+from anna_tui.store import directives
 from tests.support.repositories import git
 from tests.support.reverts import LIST, disk, plan_for, take_back, undo
 from tests.support.steps import write_files
@@ -257,6 +260,22 @@ async def test_a_kill_at_any_write_loses_nothing_and_the_same_command_finishes(w
             Path(name).unlink()
         write_files(project, {name: content for name, (content, _) in before.items()})
     assert write > 6
+
+
+@pytest.mark.parametrize("write", [4, 5])
+async def test_what_a_killed_revert_wrote_is_annas_step_and_the_agent_is_told(work, workspace, write):
+    step = await work.step_of(await work.run("for name in a b c; do echo x > $name.txt; done; rm logo.png"))
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_A_WRITE, "revert", step.id, "-y", str(write)])
+    gone = [name for name in ("a.txt", "b.txt", "c.txt") if not Path(name).exists()]
+    assert killed.returncode == -signal.SIGKILL and gone
+    edit_outside(work, "list.txt", "item 3;", "MINE")
+    await work.run("true > later.txt")
+    _, own, outside, _ = await steps_of(workspace, work.session)
+    assert (own.by, own.paths) == (Actor.ANNA, [*gone, "logo.png"])
+    assert (outside.by, outside.paths) == (Actor.OUTSIDE, ["list.txt"])
+    assert own.summary == f"Took back part of {step.id}"
+    [note] = await directives.of_session(workspace.database, work.session)
+    assert note.text.count("was deleted") == len(gone) and "logo.png is back" in note.text
 
 
 async def test_a_session_goes_back_to_a_step_and_the_work_of_others_stays(work, project):
