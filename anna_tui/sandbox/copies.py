@@ -15,7 +15,7 @@ _CACHES = {
     *("target", "build", "_build", "obj", ".gradle", ".git"),
 }
 _DEPENDENCIES = {"vendor", "deps", ".tox", ".nox", ".pixi", ".bundle", ".yarn", "__pypackages__"}
-_MOST_BYTES, _MOST_FILES = 50 * 2**20, 2_000
+_SMALL, _COPIABLE = (50 * 2**20, 2_000), (2**30, 50_000)  # bytes and files
 _PACKAGES = Path(".lent", "node_modules")  # under this name, packages still find each other
 
 
@@ -56,8 +56,11 @@ class Copy:
             self._add_packages(name, real.resolve())
         elif real.is_symlink():
             place.symlink_to(self._seen(_target_of(real)))
-        elif _holds_dependencies(real) or _is_large(real):
+        elif _holds_dependencies(real) or (self.is_mounted and _exceeds(real, *_SMALL)):
             self._lend(name, real)
+        elif not self.is_mounted and _exceeds(real, *_COPIABLE):  # a link would let a test overwrite the data
+            for entry in filter(_holds_dependencies, real.glob("*")):
+                self._add_if_possible(name / entry.name)
         elif real.is_dir():
             place.mkdir()
             self._add(name)
@@ -118,12 +121,12 @@ def _holds_dependencies(path: Path) -> bool:
     return is_environment or (path.name in _DEPENDENCIES and path.is_dir())
 
 
-def _is_large(path: Path) -> bool:
+def _exceeds(path: Path, most_bytes: int, most_files: int) -> bool:
     total = 0
     for count, file in enumerate(_files_in(path)):
         with suppress(OSError):
             total += file.lstat().st_size
-        if total > _MOST_BYTES or count > _MOST_FILES:
+        if total > most_bytes or count > most_files:
             return True
     return False
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from anna_tui.model.proofs import Limits
-from anna_tui.sandbox import bubblewrap
+from anna_tui.sandbox import bubblewrap, copies
 from anna_tui.sandbox.runner import CheckSite, open_sandbox
 from anna_tui.snapshots.store import ObjectStore
 from tests.support.steps import repository, write_files
@@ -114,6 +114,19 @@ async def test_ignored_files_are_copied_and_caches_are_not(project, isolate):
     )
     script = "cat .env; ls -d generated/* target src/__pycache__ 2>/dev/null; echo x > .env; rm -r generated"
     assert await project.output(project.take(), script, isolate) == "MODE=dev\ngenerated/version.py"
+
+
+async def test_large_data_can_be_read_and_the_real_one_is_never_changed(project, isolate, monkeypatch):
+    monkeypatch.setattr(copies, "_SMALL", (10, 10))
+    project.write({"generated/rows.csv": "rows " * 5})
+    script = "wc -w < generated/rows.csv; (echo x > generated/rows.csv; rm -r generated/) 2>/dev/null"
+    assert await project.output(project.take(), script, isolate) == "5"
+
+
+async def test_without_bubblewrap_data_that_is_too_large_to_copy_is_absent(project, monkeypatch):
+    monkeypatch.setattr(copies, "_COPIABLE", (10, 10))
+    project.write({"generated/rows.csv": "rows " * 5, "generated/python/pyvenv.cfg": "", ".env": ""})
+    assert await project.output(project.take(), "echo .e* generated/*", False) == ".env generated/python"
 
 
 async def test_an_ignored_file_that_cannot_be_read_is_passed_over(project, monkeypatch):
