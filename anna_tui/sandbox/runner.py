@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,7 +16,6 @@ from msgspec.structs import replace
 from anna_tui.errors import AnnaError
 from anna_tui.model.proofs import Limits
 from anna_tui.model.snapshots import LeftOut
-from anna_tui.regexes import Regex
 from anna_tui.sandbox import bubblewrap, environment, processes
 from anna_tui.sandbox.copies import Copy
 from anna_tui.sandbox.processes import Execution
@@ -88,19 +88,18 @@ class Sandbox:
 
     def _redirected(self, script: str, variables: dict[str, str], copy: Copy) -> tuple[str, dict[str, str]]:
         """The script and the variables, with the copy in place of the worktree."""
-        worktree, startup = (
-            Regex(re.escape(str(copy.worktree)) + r"(?![\w.-])"),
-            self._scratch / "python",
-        )
-
-        def moved(text: str) -> str:
-            return worktree.sub(lambda _: str(copy.folder), text)
-
+        startup = self._scratch / "python"
+        moved = partial(with_folder, old=str(copy.worktree), new=str(copy.folder))
         variables = {name: moved(value) for name, value in variables.items()}
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, (str(startup), variables.get("PYTHONPATH"))))
         folders = copy.worktree, copy.folder, *copy.lent.values()
         variables["ANNA_PROOF_FOLDERS"] = "\n".join(map(str, folders))
         return moved(script).replace("PYTHONPATH=", f"PYTHONPATH={startup}{os.pathsep}"), variables
+
+
+def with_folder(text: str, old: str, new: str) -> str:
+    """The text with one folder in the place of another, but not of one whose name only begins alike."""
+    return re.sub(re.escape(old) + r"(?![\w.-])", lambda _: new, text)
 
 
 @asynccontextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import xxhash
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from anna_tui.errors import AnnaError
 from anna_tui.model.breakages import Breakage, RunRef
@@ -15,11 +16,11 @@ from anna_tui.model.snapshots import Snapshot
 from anna_tui.model.steps import CallSpan, Step
 from anna_tui.sandbox import bubblewrap
 from anna_tui.sandbox.environment import OWN_VARIABLES
-from anna_tui.sandbox.runner import CheckSite
+from anna_tui.sandbox.runner import CheckSite, with_folder
 from anna_tui.service.projects.checkouts import checkout_of
 from anna_tui.service.sessions import find_session
 from anna_tui.service.snapshots import object_store
-from anna_tui.service.steps.queries import span_of, steps_in
+from anna_tui.service.steps.queries import present_worktree, span_of, steps_in
 from anna_tui.service.workspace import Workspace
 from anna_tui.snapshots.store import ObjectStore
 from anna_tui.store import blocks
@@ -60,14 +61,15 @@ async def plan_proof(
     """Prepares a proof, and runs nothing. Raises if there can be none."""
     limits = limits or Limits(workspace.config.proof_seconds, workspace.config.proof_network)
     red, after = await _red_span(workspace, breakage)
-    store, worktree = object_store(workspace, red.project), Path(red.worktree)
-    if not worktree.is_dir():
-        raise AnnaError(f"{worktree} is gone, and with it the check's dependencies.")
+    if not (present := await present_worktree(workspace, red.project, red.worktree)):
+        raise AnnaError(f"The project is no longer at {red.worktree}. If it has moved, run this from there.")
+    store, worktree = object_store(workspace, red.project), Path(present)
     if not await asyncio.to_thread(store.has, after.tree):
         raise AnnaError(
             "The snapshot of that run is no longer kept. `snapshot_megabytes` makes room for more."
         )
     rerun = await _rerun(workspace, breakage)
+    rerun = Rerun(*(with_folder(text, red.worktree, present) for text in astuple(rerun)))
     if not (folder := Path(os.path.realpath(rerun.folder))).is_relative_to(worktree):
         raise AnnaError(f"That check ran in {rerun.folder}, which is outside the snapshots of {worktree}.")
     last_green = breakage.found.last_green

@@ -18,10 +18,9 @@ from anna_tui.service.memory.queries import find_breakage, find_edit, open_memor
 from anna_tui.service.reverts.agents import main_session_of
 from anna_tui.service.reverts.files import obstacles
 from anna_tui.service.reverts.merge import Reversal
-from anna_tui.service.sessions import project_at, project_folder, working_project
 from anna_tui.service.snapshots import object_store, snapshots_are_on
 from anna_tui.service.steps.files import step_files
-from anna_tui.service.steps.queries import find_step, steps_of
+from anna_tui.service.steps.queries import find_step, present_worktree, steps_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.snapshots.store import ObjectStore
 
@@ -79,7 +78,8 @@ async def _step_behind(workspace: Workspace, edit_id: str) -> Step:
 async def _plan(workspace: Workspace, steps: Sequence[Step]) -> RevertPlan:
     if all(step.is_from_git for step in steps):
         raise AnnaError(f"Step {steps[0].id} is a git {steps[0].git_action}. Take it back with git.")
-    folder = await _worktree_of(workspace, steps[0])
+    if not (folder := await present_worktree(workspace, steps[0].project, steps[0].worktree)):
+        raise AnnaError(f"The worktree of step {steps[0].id} is no longer at {steps[0].worktree}.")
     await check_snapshots_are_on(workspace, folder)
     return await asyncio.to_thread(_merged, object_store(workspace, steps[0].project), Path(folder), steps)
 
@@ -87,16 +87,6 @@ async def _plan(workspace: Workspace, steps: Sequence[Step]) -> RevertPlan:
 async def check_snapshots_are_on(workspace: Workspace, folder: str) -> None:
     if not await snapshots_are_on(workspace, folder):
         raise AnnaError(f"Snapshots are off for {folder}, and a revert needs one to be safe.")
-
-
-async def _worktree_of(workspace: Workspace, step: Step) -> str:
-    """Where the step's worktree is now. A project's id is its first folder, from which it may have moved."""
-    await working_project(workspace)  # a move is noticed from the new folder
-    moved = [await project_folder(workspace, step.project)] if step.worktree == step.project else []
-    for folder in (step.worktree, *moved):
-        if Path(folder, ".git").exists() and await project_at(workspace, folder) == step.project:
-            return folder
-    raise AnnaError(f"The worktree of step {step.id} is no longer at {step.worktree}.")
 
 
 def _merged(store: ObjectStore, top: Path, steps: Sequence[Step]) -> RevertPlan:

@@ -1,12 +1,15 @@
 """Reads the record of steps."""
 
 import math
+from pathlib import Path
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.snapshots import Snapshot
 from anna_tui.model.steps import CallSpan, Gap, Step
+from anna_tui.service.sessions import project_at, project_folder, working_project
 from anna_tui.service.workspace import Workspace
+from anna_tui.store import projects
 from anna_tui.store.steps import records, snapshots, spans
 
 
@@ -48,3 +51,14 @@ async def first_snapshot(
 ) -> Snapshot | None:
     """The tree before a main session changed anything. None if there is no such snapshot."""
     return await snapshots.first(workspace.database, session_id, worktree)
+
+
+async def present_worktree(workspace: Workspace, project: str, worktree: str) -> str | None:
+    """Where a recorded worktree is now. It may have moved with its project, or be gone."""
+    await working_project(workspace)  # a move is noticed from the new folder
+    earlier = await projects.main_worktrees(workspace.database, project)
+    moved = [await project_folder(workspace, project)] if worktree in {project, *earlier} else []
+    for folder in (worktree, *moved):
+        if Path(folder, ".git").exists() and await project_at(workspace, folder) == project:
+            return folder
+    return None

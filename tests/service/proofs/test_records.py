@@ -219,3 +219,20 @@ async def test_a_check_runs_in_the_folder_that_an_earlier_call_moved_to(workspac
     call = await work.begin("Bash", {"command": "pytest"})
     await work.end(call, "FAILED test_calc.py::test_add - assert 0\n1 failed in 0.1s", failed=True)
     assert (await plan_proof(workspace, (await work.breakages())[0])).proposal.folder == "api"
+
+
+async def test_a_project_that_has_moved_twice_is_proved_in_its_new_folder(workspace, tmp_path, monkeypatch):
+    work = await LiveWork.start(workspace, tmp_path / "first", FILES | TABLE)
+    await work.run("echo Notes. > notes.txt")
+    await work.store()
+    monkeypatch.chdir(work.folder.rename(tmp_path / "second"))
+    work = await LiveWork.start(workspace, tmp_path / "second", FILES | TABLE | {"more.txt": ""}, "later")
+    await work.run(UNITTEST)
+    guilty = await work.change("table.py", "0", "1")
+    await work.run(f"PYTHONPATH={work.folder} {UNITTEST}")
+    [breakage] = await work.breakages()
+    monkeypatch.chdir(work.folder.rename(tmp_path / "third"))
+    plan = await plan_proof(workspace, breakage)
+    assert plan.proposal.command.startswith(f"PYTHONPATH={tmp_path}/third ")
+    await approve(workspace, plan)
+    assert [step.id for step in (await prove(workspace, plan)).steps] == [(await work.step_of(guilty)).id]
