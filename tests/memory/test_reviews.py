@@ -107,6 +107,27 @@ def test_ordinary_changes_are_no_findings(file, diff):
     assert found(edit(file, diff)) == []
 
 
+@pytest.mark.parametrize(
+    ("source", "old", "new", "is_found"),
+    [
+        ("-def add(a, b):\n+def plus(a, b):", "add(2, 3) == 5", "plus(2, 3) == 5", False),
+        ("-\tHost *url.URL\n+\tHostURL   *url.URL", "conn.Host == a", "conn.HostURL == a", False),
+        ("-  self.sum = 0\n+  self.total = 0", "cart.sum == 5", "cart.total == 5", False),
+        ('+const main = "refs/main"', 'head == "refs/main"', "head == main", False),
+        ("-def add(a, b):\n+def plus(a, b):", "add(2, 3) == 5", "plus(2, 3) == 6", True),
+        ("-def add(a, b):\n+def plus(a, b):", "name == 'add'", "name == 'plus'", True),
+        ("-  return OK\n+  return ERROR", "run() == OK", "run() == ERROR", True),
+        ("-  state = OK\n+  state = ERROR", "run() == OK", "run() == ERROR", True),
+        ("-OK = 1\n+ERROR = 2", "run() == OK", "run() == ERROR", True),
+        ("+tries = 0", "calls == 0", "calls == tries", True),
+        ("+LIMIT = 6", "size == 5", "size == LIMIT", True),
+    ],
+)
+def test_an_assertion_that_only_follows_a_renamed_definition_is_no_finding(source, old, new, is_found):
+    findings = found(edit("calc.py", source), edit("test_a.py", f"-assert {old}\n+assert {new}"))
+    assert findings == ["assertion-changed: 1 assertion, in test_a.py"] * is_found
+
+
 def test_tests_that_moved_or_are_the_sessions_own_are_no_findings():
     add, remove = "+def test_tax():\n+    assert a", "-def test_tax():\n-    assert a"
     assert not found(edit("test_a.py", remove), edit("test_b.py", add, "create"))

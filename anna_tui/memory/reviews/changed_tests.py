@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from anna_tui.display import one_line, plural
 from anna_tui.memory.reviews.mentions import Mention, Side, sides_of
+from anna_tui.memory.reviews.renames import aliases_in
 from anna_tui.memory.text.diffs import is_same_file, subject_of
 from anna_tui.memory.text.phrases import listed, quoted
 from anna_tui.model.breakages import Breakage
@@ -21,8 +22,9 @@ _NO_SOURCE = Regex(r"(?:^|/)(?:dist|build|out|target|node_modules)/|[*?]|\.(?:lo
 def changed_tests(
     files: Sequence[NetFile], steps: Sequence[ReviewStep], breakages: Sequence[Breakage]
 ) -> Iterator[Finding]:
-    """At most one finding of each kind for a file. What only moved, even to another file, is none."""
-    sides = {file.path: sides_of(file.path, file.diff) for file in files}
+    """At most one finding of each kind for a file. What only moved or was renamed is none."""
+    aliases = aliases_in(file.diff for file in files)
+    sides = {file.path: sides_of(file.path, file.diff, aliases) for file in files}
     old, new = [before for before, _ in sides.values()], [after for _, after in sides.values()]
     lost_tests = _surplus(old, new, lambda side: (each.test for each in side.tests))
     new_tests = _surplus(new, old, lambda side: (each.test for each in side.tests))

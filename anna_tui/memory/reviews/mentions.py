@@ -1,10 +1,11 @@
 """The tests, skips and assertions on either side of a file's diff."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 from anna_tui.memory.reviews.hunks import Hunk, hunks_in
+from anna_tui.memory.reviews.renames import with_aliases
 from anna_tui.memory.text import syntax
 from anna_tui.memory.text.diffs import is_test_file
 from anna_tui.regexes import Regex
@@ -40,6 +41,7 @@ class Mention(Struct, frozen=True):
     lines: tuple[str, ...]
     """As in the diff, with their marks."""
     hunk: int
+    aliases: Mapping[str, str] = {}
 
     @property
     def changed(self) -> list[str]:
@@ -47,8 +49,9 @@ class Mention(Struct, frozen=True):
 
     @property
     def code(self) -> str:
-        """What it says, whatever a formatter makes of it."""
-        text = syntax.without_spacing(syntax.code_of(line[1:] for line in self.lines))
+        """What it says, whatever a formatter or a renaming makes of it."""
+        lines = (with_aliases(line[1:], self.aliases) for line in self.lines)
+        text = syntax.without_spacing(syntax.code_of(lines))
         return _LAST_COMMA.sub("", text).replace("'", '"')
 
 
@@ -58,17 +61,19 @@ class Side(Struct, frozen=True):
     assertions: list[Mention] = []
 
 
-def sides_of(path: str, diff: str) -> tuple[Side, Side]:
+def sides_of(path: str, diff: str, aliases: Mapping[str, str]) -> tuple[Side, Side]:
     """What the diff shows of the file's tests, before and after."""
     before, after = Side(), Side()
     if is_test_file(path) or path.endswith(".rs"):  # Rust keeps its tests beside the code
         for number, hunk in enumerate(hunks_in(diff)):
-            _read(before, path, number, hunk, "+")
-            _read(after, path, number, hunk, "-")
+            _read(before, path, number, hunk, "+", aliases)
+            _read(after, path, number, hunk, "-", aliases)
     return before, after
 
 
-def _read(side: Side, path: str, number: int, hunk: Hunk, other_mark: str) -> None:
+def _read(
+    side: Side, path: str, number: int, hunk: Hunk, other_mark: str, aliases: Mapping[str, str]
+) -> None:
     lines = [line[:_LONGEST_LINE] for line in hunk.lines if line[0] != other_mark]
     lines = [line for line in lines if syntax.code_of([line[1:]])]
     code = [line[1:].strip() for line in lines]
@@ -86,7 +91,7 @@ def _read(side: Side, path: str, number: int, hunk: Hunk, other_mark: str) -> No
             side.skips.append(Mention(marked if _MARKER.match(line) else test, (lines[index],), number))
         is_in_tests = test or is_test_file(path) or (_RUST_COMPARISON.match(line) and not in_helper)
         if is_in_tests and (length := _assertion_at(code, index)):
-            side.assertions.append(Mention(test, tuple(lines[index : index + length]), number))
+            side.assertions.append(Mention(test, tuple(lines[index : index + length]), number, aliases))
 
 
 def _tests_in(code: Sequence[str]) -> Iterator[tuple[int, str]]:
