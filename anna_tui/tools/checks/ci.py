@@ -7,8 +7,14 @@ from msgspec import Struct
 
 from anna_tui.model.checks import CheckKind, Failure, Report, RunStatus
 from anna_tui.regexes import Regex
-from anna_tui.tools.checks.ci_logs import failures_by_job
-from anna_tui.tools.checks.ci_states import JobState, formatted_states, json_states, listed_states
+from anna_tui.tools.checks.ci_logs import command_of_step, failures_by_job
+from anna_tui.tools.checks.ci_states import (
+    STEP_FAILED,
+    JobState,
+    formatted_states,
+    json_states,
+    listed_states,
+)
 from anna_tui.tools.checks.incomplete import losses_of
 from anna_tui.tools.checks.lines import lines_of
 from anna_tui.tools.checks.pipes import filters_of, pipeline_starts
@@ -24,6 +30,7 @@ _STATE_FIELD = Regex(r"conclusion|status|jobs")
 _API_CHECKS = Regex(
     r".*/(?:check-runs|commits/[^/]++/status|actions/(?:runs/\d++(?:/jobs)?|jobs/\d++))(?:\?|$)"
 )
+_API_LOG = Regex(r".*/actions/jobs/[^/]++/logs$")
 _MOST_NAMES = 100
 
 
@@ -81,7 +88,9 @@ def ci_reports(commands: Sequence[Command], result: ToolResult, root: str) -> It
 
 
 def _failure(job: str, detail: str, logged: Failure | None) -> Failure:
-    return Failure(job, logged.text or detail, step=logged.step) if logged else Failure(job, detail)
+    step = command_of_step(detail.removeprefix(STEP_FAILED)) if detail.startswith(STEP_FAILED) else ""
+    logged = logged or Failure()
+    return Failure(job, logged.text or detail, step=logged.step or step)
 
 
 def _query(command: Command) -> _Query | None:
@@ -100,6 +109,8 @@ def _query(command: Command) -> _Query | None:
             view = _View.RUN
         case ["run", "list" | "ls", *_] if not fields or _STATE_FIELD.search(fields):
             view, subject = _View.HISTORY, given.value("-b", "--branch")
+        case ["api", path, *_] if _API_LOG.match(path):
+            view = _View.LOG
         case ["api", path, *_] if _API_CHECKS.match(path):
             view = _View.RUN if "/actions/" in path else _View.CHECKS
         case _:

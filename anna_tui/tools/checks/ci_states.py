@@ -32,6 +32,8 @@ _RUN_ID = Regex(r"/actions/runs/(\d{1,20})")
 _JSON_TOKEN = Regex(r'"(\w{1,40})": ?(?:"((?:[^"\\\n]++|\\.)*+)"|(\[))|[{}]')
 _STATE_WORD = Regex(rf"(?i)(?<![\w/.-])(?:{'|'.join(_STATUSES)})(?![\w/.-])")
 _NAME_END = Regex(r"(?i)\t|[:=|]|\s(?:completed|status|conclusion)\b")
+STEP_FAILED = "Failed step: "
+"""How a job's `detail` begins if it names the step."""
 
 
 class JobState(Struct, frozen=True):
@@ -119,4 +121,4 @@ def _state_of(fields: dict[str, str]) -> JobState | None:
 
 
 def _step_failed(name: str) -> str:
-    return f"Failed step: {name}"
+    return STEP_FAILED + name

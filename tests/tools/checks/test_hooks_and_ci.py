@@ -163,3 +163,23 @@ def test_a_log_gives_the_error_but_no_verdict():
     (report,) = read("gh run view 7 --log-failed", log)
     assert (report.status, report.failures) == (RunStatus.UNKNOWN, ())
     assert [each.failures for each in report.parts] == [(Failure("release", "curl: (22) error 429"),)]
+
+
+@pytest.mark.parametrize(
+    ("middle", "step"),
+    [("Checking shop v1.0", "cargo clippy -- -D warnings"), ("Check…900 tokens truncated…ing", "")],
+)
+def test_a_log_from_the_api_names_the_step_unless_its_start_may_be_cut_out(middle, step):
+    said = ["Complete job name: lint", "##[group]Run cargo clippy -- -D warnings", "##[endgroup]", middle]
+    said += ["error: needless borrow", "##[error]Process completed with exit code 101."]
+    log = "\n".join(f"2026-01-01T10:00:00.1Z {line}" for line in said)
+    (report,) = read("gh api repos/dev/shop/actions/jobs/7/logs", log)
+    assert [each.failures for each in report.parts] == [
+        (Failure("lint", "error: needless borrow", step=step),)
+    ]
+
+
+def test_a_runs_view_names_the_failed_step_without_a_log():
+    view = "X main CI · 7\n\nJOBS\nX lint in 9s (ID 8)\n  ✓ Run cargo fmt\n  X Run cargo clippy\n"
+    (report,) = read("gh run view 7", view)
+    assert [(each.name, each.step) for each in report.failures] == [("lint", "cargo clippy")]
