@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from anna_tui.memory import patterns
@@ -6,6 +8,7 @@ from anna_tui.model.findings import Tally
 from anna_tui.model.memory import TaskHabit
 from anna_tui.service.reports.project import accuracies_of, patterns_of, rates_of, untested_prediction
 from anna_tui.service.sessions import get_session
+from anna_tui.store.memory.tallies import reverts_by_hour
 from tests.support.work import BAD, GOOD, ROOT, TOTAL, CodexWork, Work
 
 
@@ -57,6 +60,21 @@ async def test_tests_first_is_a_success_pattern(workspace, project):
         work.green()
     [(text, pattern)] = (await told(workspace, work)).items()
     assert (text, pattern.kind, pattern.tally.count) == ("Tests first, then a clean change", "success", 3)
+
+
+async def test_night_goes_by_the_offset_of_each_edits_own_day(workspace, project, monkeypatch):
+    summer, winter = Work(project, "summer"), Work(project, "winter", hours=24 * 182)
+    for work in (summer, winter):
+        work.edit("calc.py", GOOD, BAD)
+    await told(workspace, summer, winter)
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        times = await workspace.database.column("SELECT at FROM edits")
+        hours = [time.localtime(at).tm_hour for at in times]
+        found = [await reverts_by_hour(workspace.database, ROOT, None, [hour]) for hour in hours]
+    time.tzset()
+    assert [(inside.chances, outside.chances) for inside, outside in found] == [(1, 1), (1, 1)]
 
 
 @pytest.mark.parametrize(("hours", "expected"), [(13, 1), (5, 0)])

@@ -1,7 +1,5 @@
 """A project's memory as a whole: its patterns and rates, and what bears on the task at hand."""
 
-from datetime import UTC, datetime
-
 from anna_tui.errors import AnnaError
 from anna_tui.memory import patterns
 from anna_tui.memory.briefs.first_step import first_steps
@@ -21,10 +19,7 @@ _RELATED_TASKS = 3
 
 async def patterns_of(workspace: Workspace, project: str, agent: str | None = None) -> list[Pattern]:
     scope, least = (workspace.database, project, agent), patterns.LEAST_COUNT
-    offset = datetime.fromtimestamp(workspace.clock(), UTC).astimezone().utcoffset()
-    night, day = await tallies.reverts_by_hour(
-        *scope, patterns.NIGHT_HOURS, offset.total_seconds() if offset else 0
-    )
+    night, day = await tallies.reverts_by_hour(*scope, patterns.NIGHT_HOURS)
     breaks = await tallies.effects(*scope, EditRole.CULPRIT, least)
     # That a file which keeps breaking a test is also where it gets fixed is no news.
     known = {(file, test) for file, test, _ in breaks}

@@ -75,14 +75,14 @@ async def habits(database: Database, project: str, agent: str | None) -> dict[Ta
 
 
 async def reverts_by_hour(
-    database: Database, project: str, agent: str | None, hours: Sequence[int], utc_offset: float
+    database: Database, project: str, agent: str | None, hours: Sequence[int]
 ) -> tuple[Tally, Tally]:
-    """How many of the latest edits were reverted: of those made in the hours, and of the others."""
+    """How many of the latest edits were reverted: of those made in the local hours, and of the others."""
 
     def in_hours(time: str) -> str:
-        return f"CAST(({time} + ?3) / 3600 AS INTEGER) % 24 IN (SELECT value FROM json_each(?4))"
+        return f"0 + strftime('%H', {time}, 'unixepoch', 'localtime') IN (SELECT value FROM json_each(?3))"
 
-    given = project, agent, utc_offset, as_list(hours)
+    given = project, agent, as_list(hours)
     [(edits, at_night, since)] = await database.rows(
         f"SELECT count(*), total({in_hours('at')}), min(at) FROM"
         f" (SELECT at FROM edits WHERE project = ?1 AND {_AGENT} ORDER BY at DESC LIMIT {_LATEST_EDITS})",
@@ -90,7 +90,7 @@ async def reverts_by_hour(
     )
     reverts = await database.rows(
         f"SELECT edit_id, delay, {in_hours('at - delay')} FROM reverts WHERE {_IN_PROJECT} AND {_AGENT}"
-        " AND at >= ?5 AND at - delay >= ?5 - 0.001 ORDER BY at DESC",
+        " AND at >= ?4 AND at - delay >= ?4 - 0.001 ORDER BY at DESC",
         *(*given, since),
     )
     night = [revert for revert in reverts if revert[2]]
