@@ -166,3 +166,13 @@ async def test_theme(demo, screen, looks_like, theme):
         await driver.press(*SCENES["context"][0].split())
         assert driver.app.theme == f"anna-{theme}"
         await looks_like(driver)
+
+
+async def test_review(workspace, playing_demo, screen, looks_like):
+    async with playing_demo(workspace, with_earlier=True) as playback:
+        for act in playback.acts:
+            await playback.play(act)
+        async with screen() as driver:
+            await driver.press("V", "2", "g", *"jjjj")
+            assert "proved to break" in driver.text("#steps") and "Took back step 5" in driver.text("#steps")
+            await looks_like(driver)
