@@ -15,7 +15,7 @@ _CACHES = {
     *("target", "build", "_build", "obj", ".gradle", ".git"),
 }
 _DEPENDENCIES = {"vendor", "deps", ".tox", ".nox", ".pixi", ".bundle", ".yarn", "__pypackages__"}
-_SMALL, _COPIABLE = (50 * 2**20, 2_000), (2**30, 50_000)  # bytes and files
+SMALL, COPIABLE = (50 * 2**20, 2_000), (2**30, 50_000)  # bytes and files
 _PACKAGES = Path(".lent", "node_modules")  # under this name, packages still find each other
 
 
@@ -56,9 +56,9 @@ class Copy:
             self._add_packages(name, real.resolve())
         elif real.is_symlink():
             place.symlink_to(self._seen(_target_of(real)))
-        elif _holds_dependencies(real) or (self.is_mounted and _exceeds(real, *_SMALL)):
+        elif _holds_dependencies(real) or (self.is_mounted and _exceeds(real, *SMALL)):
             self._lend(name, real)
-        elif not self.is_mounted and _exceeds(real, *_COPIABLE):  # a link would let a test overwrite the data
+        elif not self.is_mounted and _exceeds(real, *COPIABLE):  # a link would let a test overwrite the data
             for entry in filter(_holds_dependencies, real.glob("*")):
                 self._add_if_possible(name / entry.name)
         elif real.is_dir():

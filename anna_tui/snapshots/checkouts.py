@@ -1,15 +1,15 @@
 """What the user's git says about one of their working trees. Nothing here writes."""
 
 import os
-import re
 from collections.abc import Collection
 from pathlib import Path
 
 from anna_tui import paths
+from anna_tui.regexes import Regex
 from anna_tui.snapshots.git import Deadline, GitFailure, users_git
 from anna_tui.snapshots.stamps import Stamp, content_of, stamp_of
 
-_MATCH = re.compile(rb"HEAD:([^\0]++)\0([^\n]++)\n")
+_MATCH = Regex(rb"HEAD:([^\0]++)\0([^\n]++)\n")
 
 
 def is_checkout(folder: Path) -> bool:

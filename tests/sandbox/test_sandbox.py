@@ -117,14 +117,14 @@ async def test_ignored_files_are_copied_and_caches_are_not(project, isolate):
 
 
 async def test_large_data_can_be_read_and_the_real_one_is_never_changed(project, isolate, monkeypatch):
-    monkeypatch.setattr(copies, "_SMALL", (10, 10))
+    monkeypatch.setattr(copies, "SMALL", (10, 10))
     project.write({"generated/rows.csv": "rows " * 5})
     script = "wc -w < generated/rows.csv; (echo x > generated/rows.csv; rm -r generated/) 2>/dev/null"
     assert await project.output(project.take(), script, isolate) == "5"
 
 
 async def test_without_bubblewrap_data_that_is_too_large_to_copy_is_absent(project, monkeypatch):
-    monkeypatch.setattr(copies, "_COPIABLE", (10, 10))
+    monkeypatch.setattr(copies, "COPIABLE", (10, 10))
     project.write({"generated/rows.csv": "rows " * 5, "generated/python/pyvenv.cfg": "", ".env": ""})
     assert await project.output(project.take(), "echo .e* generated/*", False) == ".env generated/python"
 

@@ -1,24 +1,24 @@
 """The names that a change only replaced, so that an assertion which follows suit says what it said."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from anna_tui.memory.reviews.hunks import hunks_in
 from anna_tui.memory.text import syntax
+from anna_tui.regexes import Regex
 
 _LONGEST_LINE = 1_000
 _STRING = r""""(?:[^"\\]|\\.){0,1000}+"|'(?:[^'\\]|\\.){0,1000}+'"""
-_STRING_OR_NAME = re.compile(rf"{_STRING}|\w++")
+_STRING_OR_NAME = Regex(rf"{_STRING}|\w++")
 _KEYWORD = (
     r"(?:export|pub(?:\(\w++\))?|public|private|readonly|static|final|async|const|let|mut|var|val|type|def|fn"
     r"|func(?: \([^)]*+\))?|function|class|struct|enum|interface|trait) "
 )
-_DEFINITION = re.compile(
+_DEFINITION = Regex(
     rf"(?:(?:{_KEYWORD})++(?P<declared>\w++)"
     r"|(?:self\.|this\.)?(?P<assigned>[A-Za-z_]\w*+)(?= *+:?=[^=]|\??: )"
     r"|(?P<field>[A-Z]\w*+)(?= ++[\w*\[]))"  # of a struct in Go
 )
-_CONSTANT = re.compile(rf"(?:: ?[\w&' ]++)? *+= *+({_STRING}|-?\d[\w.]*+);?")
+_CONSTANT = Regex(rf"(?:: ?[\w&' ]++)? *+= *+({_STRING}|-?\d[\w.]*+);?")
 
 
 def aliases_in(diffs: Iterable[str]) -> dict[str, str]:
