@@ -32,7 +32,7 @@ def anna(
         bool, typer.Option("--system", help="Use the system-wide store, in /var/lib/anna.")
     ] = False,
 ) -> None:
-    """See and steer a coding agent's context window, and remember which edit broke which test.
+    """See and steer your coding agents' context, and take back the step that broke a test.
 
     Without a command, opens the interface and follows your agents' transcripts. New here? Try `anna demo`,
     then `anna run claude`. `anna help COMMAND` gives a command's options.

@@ -48,6 +48,8 @@ _SECTIONS = {
     },
 }
 """Under each heading of the help, the commands by their modules."""
+_DAILY = "run board review prove revert broke pin drop decide search"
+"""The help leads with these, and lists them again among their kin."""
 _MODULE_OF = {
     name: module
     for section in _SECTIONS.values()
@@ -66,12 +68,13 @@ class LazyCommands(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, _MODULE_OF))
-        for heading, section in _SECTIONS.items():
+        by_purpose = {heading: " ".join(section.values()) for heading, section in _SECTIONS.items()}
+        for heading, names in {"Every day": _DAILY, **by_purpose}.items():
             with formatter.section(heading):
                 formatter.write_dl(
                     [
                         (name.ljust(width), self.get_command(ctx, name).get_short_help_str(_WHOLE_SENTENCE))
-                        for name in " ".join(section.values()).split()
+                        for name in names.split()
                     ]
                 )
 

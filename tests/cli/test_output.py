@@ -29,6 +29,12 @@ def test_the_help_lists_every_command_whole_under_a_heading():
     assert "\nSteer a session:\n  pin " in text and "...\n" not in text.partition("\n")[2]
 
 
+def test_the_help_leads_with_the_ten_daily_commands():
+    heading, *lines = anna("--help").partition("Options:")[2].split("\n\n")[1].split("\n")
+    names = [line.split()[0] for line in lines if line[2] != " "]
+    assert (heading, len(names), names[:3]) == ("Every day:", 10, ["run", "board", "review"])
+
+
 def test_help_is_also_a_command():
     assert anna("help") == anna("--help")
     assert anna("help", "advice", "accept") == anna("advice", "accept", "--help")
