@@ -45,7 +45,9 @@ _GOAL = Regex(
 )
 # To the last closing tag, since a selected text may hold one.
 _PREAMBLE = Regex(
-    r"(?:\s*<(ide_\w+|system[-_](?:reminder|instructions?)|environment_context)>(?>.*</\1>)){1,9}", re.DOTALL
+    r"(?:\s*<(ide_\w+|system[-_](?:reminder|instructions?)|environment_context|(?:skill|file)(?= name=))"
+    r"(?: name=[^>]*+)?>(?>.*</\1>)){1,9}",
+    re.DOTALL,
 )
 _QUEUED = Regex(
     r"The user sent a new message while you were working:\n(.*)\n\n(?:This is how Claude Code|IMPORTANT: )",

@@ -35,6 +35,8 @@ class RequestHeaders(Struct, frozen=True):
     compacted: HeaderPattern | None = None
     """Marks the first request after a compaction."""
     headless: HeaderPattern | None = None
+    window: str | None = None
+    """Gives the size of the window that it takes the model to have."""
 
 
 class TurnTest(Enum):

@@ -1,6 +1,6 @@
 """The profiles of the agents that anna knows."""
 
-from anna_tui.agents import aider, claude_code, codex, gemini_cli, opencode
+from anna_tui.agents import aider, claude_code, codex, gemini_cli, opencode, pi
 from anna_tui.agents.profile import Profile
 
 PROFILES = (
@@ -8,6 +8,7 @@ PROFILES = (
     codex.PROFILE,
     opencode.PROFILE,
     gemini_cli.PROFILE,
+    pi.PROFILE,
     aider.PROFILE,
 )
 UNKNOWN = Profile("unknown", "An unknown client")

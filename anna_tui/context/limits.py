@@ -33,7 +33,7 @@ def _candidates(session: Session, rule: CompactionRule) -> Iterator[tuple[Limit,
     point = _point(rule, min(whole, settings.ceiling or tuned or whole), settings)
     own = session.compacted_at if session.compacted_model == model else None
 
-    if settings.ceiling or settings.share or settings.tokens:
+    if settings.ceiling or settings.share or settings.tokens or settings.reserve:
         yield Limit(point, Basis.STATED), session.context_tokens
     # A stated window gives way to a compaction that only a setting which anna has not seen can explain.
     if own and (not session.window_reported or own < _MUCH_EARLIER * point):
@@ -49,5 +49,6 @@ def _candidates(session: Session, rule: CompactionRule) -> Iterator[tuple[Limit,
 
 def _point(rule: CompactionRule, window: int, settings: CompactionSettings) -> int:
     room = max(window - rule.reserve, window // 2)  # an agent reserves less of a small model's window
+    room = window - settings.reserve if settings.reserve else room
     point = min(round(room * (settings.share or rule.share)), max(room - rule.margin, room // 2))
     return max(1, min(settings.tokens, window) if settings.tokens else point)

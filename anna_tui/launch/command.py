@@ -41,7 +41,7 @@ def launch(invocation: LaunchRequest) -> Launch:
 
 def _hosts_reached(routes: Iterable[Route], *, is_given: bool) -> str:
     """Says where calls will go, since a gateway that the command loads itself loses to anna's variables."""
-    hosts = dict.fromkeys(urlsplit(route.upstream).netloc.rpartition("@")[2] for route in routes)
+    hosts = dict.fromkeys(urlsplit(route.upstream or "").netloc.rpartition("@")[2] for route in routes)
     advice = "" if is_given else " If it loads a gateway of its own, export that base URL first."
     return f"This command's calls to models go to {', '.join(hosts)}.{advice}"
 

@@ -51,7 +51,7 @@ class RouteCollector:
         upstream, path = split_base_url(name, base_url)
         if given := self._invocation.upstream:
             version = _VERSION.search(path)
-            upstream, path = _VERSION.sub("", given.rstrip("/")), version[0] if version else ""
+            upstream, path = without_version(given), version[0] if version else ""
         self.routes[name] = Route(upstream, self._agent, self._session_id, inherited)
         return route_url(self._invocation.proxy_url or "", name) + path
 
@@ -66,6 +66,11 @@ class RouteCollector:
                 inherited = Inherited(name, bool(theirs) and not self._invocation.upstream, marks)
                 variables[name] = self.add(api.name, theirs or api.default, inherited)
         return variables
+
+
+def without_version(upstream: str) -> str:
+    """The upstream that the user gave anna, without the version, which the agent's own path has."""
+    return _VERSION.sub("", upstream.rstrip("/"))
 
 
 def split_base_url(name: str, url: str) -> tuple[str, str]:

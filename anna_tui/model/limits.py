@@ -16,6 +16,8 @@ class CompactionSettings(Struct, frozen=True, omit_defaults=True):
     """The share of the window at which it compacts."""
     tokens: int | None = None
     """The size at which it compacts."""
+    reserve: int | None = None
+    """The room that it keeps free."""
     is_off: bool = False
     is_untuned: bool = False
     """It is not known to keep to the smaller window that its profile presumes for some models."""

@@ -6,6 +6,9 @@ from urllib.parse import quote
 from msgspec import Struct
 
 AGENT_HEADER, SESSION_HEADER = "x-anna-agent", "x-anna-session"
+RUN_HEADERS = "x-anna-run-"
+"""How the headers begin that anna's own code in an agent adds for the proxy. They are not forwarded."""
+UPSTREAM_HEADER = f"{RUN_HEADERS}upstream"
 _PREFIX = "/anna/"
 
 
@@ -20,7 +23,8 @@ class Inherited(Struct, frozen=True):
 
 
 class Route(Struct, frozen=True):
-    upstream: str
+    upstream: str | None
+    """None if each request names the host that the agent was about to send it to."""
     agent: str | None = None
     session_id: str | None = None
     """The session of an agent that names none, and has only one."""

@@ -9,6 +9,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 from yarl import URL
 
+from anna_tui.model.routes import RUN_HEADERS
 from anna_tui.proxy.failures import UpstreamFailure, error_response, failure_of
 from anna_tui.proxy.network import NetworkProxy, network_proxy
 from anna_tui.proxy.router import Destination
@@ -130,7 +131,8 @@ class Relay:
         body: _Body,
         outgoing: Outgoing | None,
     ) -> aiohttp.ClientResponse:
-        headers, sent = _end_to_end(request.headers, _REDONE), body
+        ours = {name.lower() for name in request.headers if name.lower().startswith(RUN_HEADERS)}
+        headers, sent = _end_to_end(request.headers, _REDONE | ours), body
         if not isinstance(body, bytes) and request.content_length:
             headers["content-length"] = str(request.content_length)
         if outgoing and (rewritten := outgoing.rewritten):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from yarl import URL
 
 from anna_tui.errors import AnnaError
-from anna_tui.model.routes import Inherited, Route, find_route
+from anna_tui.model.routes import UPSTREAM_HEADER, Inherited, Route, find_route
 from anna_tui.proxy.peers import Connection, inherited_environment
 from anna_tui.regexes import Regex
 from anna_tui.wire.callers import caller_of
@@ -25,6 +25,7 @@ _UNKNOWN_PROVIDER = (
     "anna did not forward a request, because its key is not one of Anthropic's, OpenAI's or Google's."
     " Name its provider with `anna serve --upstream URL`."
 )
+_UNNAMED_HOST = "anna did not forward a request that did not come from the agent, so its host is unknown."
 _UNKNOWN_HOST = (
     "anna did not forward a request from a program that the agent started. It inherited anna's address in"
     " {variable}, so its own host is unknown. Set {variable} for that program, or before `anna run`."
@@ -58,7 +59,9 @@ class Router(Struct, frozen=True):
             return Destination(URL(known, encoded=True))
         if route.follows_chatgpt_login and _CHATGPT_LOGIN in headers:
             return Destination(_joined(_CHATGPT, path.removeprefix("/v1")))
-        url, inherited = _joined(route.upstream, path), route.inherited
+        if not (upstream := route.upstream or headers.get(UPSTREAM_HEADER)):
+            raise NoDestination(_UNNAMED_HOST)
+        url, inherited = _joined(upstream, path), route.inherited
         names_agent = caller_of(headers).agent == route.agent
         if not inherited or names_agent or not await _is_from_a_child(connection, inherited):
             return Destination(url, route.hints)

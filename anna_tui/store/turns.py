@@ -141,7 +141,7 @@ async def add_side_call(
         return
     if call.usage:  # its transcript may have been read first
         await database.run(
-            f"DELETE FROM side_calls WHERE {_SAME_CALL} AND purpose = 'compaction' AND message_id IS NULL",
+            f"DELETE FROM side_calls WHERE {_SAME_CALL} AND message_id IS NULL",
             *(session_id, at, call.usage.prompt_tokens, call.usage.output_tokens),
         )
     named = replace(call, message_id=call.message_id or "")  # only a transcript's has NULL
@@ -166,9 +166,20 @@ async def add_logged_side_call(database: Database, session_id: str, side: SideCa
         f"SELECT 1 FROM side_calls WHERE {_SAME_CALL} AND (message_id NOT NULL OR at = ?)"
         f" UNION ALL SELECT 1 FROM turns WHERE {_SAME_CALL}"
     )
-    if not await database.value(sql, *same, side.at, *same):
+    if not await database.value(sql, *same, side.at, *same) and not await _is_two_relayed(database, same):
         call = ModelCall(None, side.model, side.usage, cache_seconds=side.cache_seconds)
         await _insert_side_call(database, session_id, side.at, side.purpose, call)
+
+
+async def _is_two_relayed(database: Database, same: tuple[str, float, int, int]) -> bool:
+    """Whether the proxy has stored a summary as the two calls that wrote it. A transcript gives their sum."""
+    sql = (
+        "WITH parts AS (SELECT rowid AS number, * FROM side_calls WHERE session_id = ? AND abs(at - ?) < 1800"
+        " AND purpose = 'compaction' AND message_id NOT NULL)"
+        " SELECT 1 FROM parts AS one JOIN parts AS other ON one.number < other.number"
+        " WHERE one.prompt_tokens + other.prompt_tokens = ? AND one.output_tokens + other.output_tokens = ?"
+    )
+    return bool(await database.value(sql, *same))
 
 
 async def remove_side_calls(database: Database, session_id: str) -> None:

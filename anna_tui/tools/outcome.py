@@ -20,7 +20,10 @@ _REFUSAL_WORDS = Regex(
     r"|hook (?:error|blocked)|blocked by hook"
 )
 _CUT_OFF = Regex(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
-_TRUNCATED = Regex(r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated|\[\.\.\. omitted \d")
+_TRUNCATED = Regex(
+    r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated"
+    r"|\[\.\.\. omitted \d|\[Showing l(?:ines|ast) \d"
+)
 
 _HEADER = Regex(
     r"(?:Command: [^\n]*+\n(?=Chunk ID:))?"
@@ -34,6 +37,9 @@ _PRINTED_JOB = Regex(r"(?im)^session(?:[_ ]?id)?[=:] ?(\d{1,12})\s*+\Z")  # as a
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _RESULT_FIELD = Regex(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
 _UNTRUSTED = Regex(r"\s*<untrusted_context[^>\n]*>\n?(.*)</untrusted_context>", re.DOTALL)
+_PI_FOOTER = Regex(
+    r"(?:\A|\n\n)Command (?:exited with code (\d{1,4})|aborted|terminated without an exit code)\Z"
+)
 _GEMINI_HEADER = Regex(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?", re.DOTALL)
 _GEMINI_FOOTER = Regex(r"(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 
@@ -109,6 +115,9 @@ def read_result(text: str, failed: bool) -> ToolResult:
         text = wrapped[1]
     if (opening := _GEMINI_HEADER.match(text)) and (result := _from_gemini(text[opening.end() :], failed)):
         return result
+    if footer := _PI_FOOTER.search(text, max(0, len(text) - 50)):  # not every format can mark an error
+        status = int(footer[1]) if footer[1] else None
+        return ToolResult(text[: footer.start()], status, failed=True, terminated=status is None)
     header = found[0] if (found := _HEADER.match(text)) else ""
     output, code = text[len(header) :], _EXIT_CODE.search(header) or _POLLED_EXIT_CODE.search(text, 0, 400)
     exit_code = int(code[1]) if code else None

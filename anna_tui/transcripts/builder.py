@@ -80,9 +80,11 @@ class SessionBuilder:
 
     def bill_compaction(self, model: str, usage: Usage) -> None:
         """Notes the call that wrote a summary."""
-        self._side_calls.append(
-            SideCall(self._at, Purpose.COMPACTION, model, usual_cache_seconds(model), usage)
-        )
+        self.bill(Purpose.COMPACTION, model, usage)
+
+    def bill(self, purpose: Purpose, model: str, usage: Usage) -> None:
+        """Notes a call that was no turn."""
+        self._side_calls.append(SideCall(self._at, purpose, model, usual_cache_seconds(model), usage))
         self._changed = True
 
     def add(self, parts: Iterable[Part]) -> None:

@@ -34,7 +34,7 @@ class Caller(Struct, frozen=True):
     compacted: bool = False
     """The agent states that this is its first request since it compacted."""
     window: int | None = None
-    """The context window, if the request asks for a larger one than the model usually has."""
+    """The context window, if the request states it, or asks for a larger one than the model usually has."""
     is_headless: bool = False
     """It was given one task to do, as by `claude -p` or `codex exec`."""
     trigger: Trigger | None = None
@@ -47,7 +47,8 @@ class Caller(Struct, frozen=True):
 
 def caller_of(headers: Headers) -> Caller:
     """Identifies a request by its headers alone, so that one which needs no rewrite need not be parsed."""
-    for profile in _SPECIFIC_FIRST:
+    # The route's own agent goes first, since one may send another's headers to a provider that wants them.
+    for profile in (profile_of(headers.get(AGENT_HEADER, "")), *_SPECIFIC_FIRST):
         if session := _first_of(profile.headers.session, headers):
             return _caller_in_session(profile, session, headers)
     user_agent = headers.get("user-agent", "")
@@ -67,10 +68,16 @@ def _caller_in_session(profile: Profile, session: str, headers: Headers) -> Call
         parent if parent != session else None,
         next((purpose for header, purpose in known.purposes if _has(header, headers)), None),
         compacted=_has(known.compacted, headers),
-        window=1_000_000 if _has(_LARGE_WINDOW, headers) else None,
+        window=_window(known.window, headers),
         is_headless=_has(known.headless, headers),
         trigger=trigger_named(headers.get(known.compacted.name)) if known.compacted else None,
     )
+
+
+def _window(name: str | None, headers: Headers) -> int | None:
+    if name and (stated := headers.get(name, "")).isdecimal():
+        return int(stated)
+    return 1_000_000 if _has(_LARGE_WINDOW, headers) else None
 
 
 def _first_of(names: Sequence[str], headers: Headers) -> str | None:

@@ -61,7 +61,7 @@ def test_each_registry_line_leads_to_that_agents_own_module(profile):
 
 
 def test_the_names_that_sessions_are_stored_under_never_change():
-    stored = {"claude-code", "codex", "opencode", "gemini-cli", "aider"}
+    stored = {"claude-code", "codex", "opencode", "gemini-cli", "pi", "aider"}
     assert stored <= {profile.name for profile in PROFILES} and UNKNOWN.name == "unknown"
 
 

@@ -113,6 +113,39 @@ class OpenCodeStore:
         run("COMMIT")
 
 
+class PiLog(Log):
+    """Each entry follows `leaf`, which a test moves to start a branch."""
+
+    def __init__(self, path, folder="/srv/shop", id="0199a1b2-7c3d-7e4f-8a5b-6c7d8e9f0a1b", **options):
+        super().__init__(path, **options)
+        self.write({"type": "session", "version": 3, "id": id, "cwd": folder})
+        self.leaf = None
+
+    def add(self, type, **fields):
+        parent, self.leaf = self.leaf, f"{len(self.records):08x}"
+        self.write({"type": type, "id": self.leaf, "parentId": parent, **fields})
+        return self.leaf
+
+    def message(self, role, content, **fields):
+        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        return self.add("message", message={"role": role, "content": parts, **fields})
+
+    def user(self, text):
+        return self.message("user", text)
+
+    def reply(self, content, **fields):
+        serial = len(self.records)
+        usual = {"model": "claude-sonnet-4-5", "responseId": f"msg_{serial}", "stopReason": "stop"}
+        return self.message(
+            "assistant", content, **usual | {"usage": {"input": 9_000 + serial, "output": 20}} | fields
+        )
+
+    def tool(self, name, arguments, output, failed=False):
+        id = f"call_{len(self.records)}"
+        self.reply([{"type": "toolCall", "id": id, "name": name, "arguments": arguments}])
+        return self.message("toolResult", output, toolCallId=id, toolName=name, isError=failed)
+
+
 class AiderLog(Log):
     def begin(self, *notes, later=0):
         started = (self.start + timedelta(seconds=later)).astimezone()
@@ -179,6 +212,14 @@ def opencode_work(folder="/srv/shop", file="cart.py", **info):
     return session
 
 
+def _pi(path, folder, file):
+    log = PiLog(path, folder)
+    log.user(PROMPT)
+    log.tool("bash", {"command": "pytest -q"}, GREEN)
+    log.tool("edit", {"path": file, "edits": [{"oldText": OLD, "newText": NEW}]}, "Replaced one block.")
+    log.tool("bash", {"command": "pytest -q"}, f"{RED}\n\nCommand exited with code 1", failed=True)
+
+
 def _aider(path, folder, file):
     log, separator = AiderLog(path), file[len(folder)]
     log.begin(f"Git repo: {folder}{separator}.git with 2 files")
@@ -216,6 +257,7 @@ WRITERS = {
     "gemini lines": _gemini_lines,
     "gemini document": _gemini_document,
     "opencode": lambda path, folder, file: opencode_work(folder, file).export(path),
+    "pi": _pi,
     "aider": _aider,
     "request": _request,
 }

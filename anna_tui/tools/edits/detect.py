@@ -21,6 +21,7 @@ from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command, absolute
 
+_OLD_TEXT, _NEW_TEXT = ("old_string", "oldString", "oldText"), ("new_string", "newString", "newText")
 _CREATED = ("File created successfully", "Successfully created", "Created new file")
 _COMMITTED = Regex(r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
 _SHELL_RESET = Regex(r"Shell cwd was reset to (.+)")
@@ -88,7 +89,7 @@ def _by_edit_tool(call: ToolCall) -> list[Change]:
     match call.kind:
         case ToolKind.EDIT:
             pairs = [
-                (first_text(edit, "old_string", "oldString"), first_text(edit, "new_string", "newString"))
+                (first_text(edit, *_OLD_TEXT), first_text(edit, *_NEW_TEXT))
                 for edit in as_objects(call.fields.get("edits")) or [call.fields]
             ]
             # Replacing nothing is how these tools make a file.

@@ -19,6 +19,7 @@ _QUIET = {
     "DISABLE_AUTOUPDATER": "1",
     **{f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")},
     **{f"OPENCODE_DISABLE_{what}": "1" for what in ("LSP_DOWNLOAD", "CLAUDE_CODE")},
+    "PI_OFFLINE": "1",
     "npm_config_offline": "true",
     "GEMINI_CLI_TRUST_WORKSPACE": "true",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -204,6 +205,41 @@ class Gemini(Agent):
         file = home / ".gemini/settings.json"
         chosen = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
         file.write_text(json.dumps(json.loads(file.read_text()) | chosen))
+
+
+class Pi(Agent):
+    name = "pi"
+    start = ("pi", "-p")
+    resume = ("pi", "--continue", "-p")
+
+    def __init__(self, api="openai-completions", model="coder"):
+        self.api, self.model = api, model
+
+    def __repr__(self):
+        return f"Pi-{self.api}"
+
+    def files(self, url):
+        version = {"anthropic-messages": "", "google-generative-ai": "/v1beta"}.get(self.api, "/v1")
+        models = [{"id": self.model, "contextWindow": 200_000}]
+        work = {"baseUrl": url + version, "api": self.api, "apiKey": "dummy", "models": models}
+        settings = {
+            "defaultProvider": "work",
+            "defaultModel": self.model,
+            "compaction": {"keepRecentTokens": 500},
+        }
+        return {
+            ".pi/agent/models.json": json.dumps({"providers": {"work": work}}),
+            ".pi/agent/settings.json": json.dumps(settings),
+        }
+
+    def aside(self, received):
+        return Say(SUMMARY) if received.count("You are a context summarization assistant") else None
+
+    def shell(self, command):
+        return Say(call=("bash", {"command": command}))
+
+    def edit(self, file):
+        return [Say(call=("edit", {"path": file.name, "edits": [{"oldText": GOOD, "newText": BAD}]}))]
 
 
 class Aider(Agent):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from tests.e2e.agents.cast import Agent, Aider, Claude, Codex, Gemini, OpenCode, set_stage
-from tests.e2e.agents.logins import CLAUDE_TOKEN, WORKSPACE, chatgpt_login, claude_login
+from tests.e2e.agents.cast import Agent, Aider, Claude, Codex, Gemini, OpenCode, Pi, set_stage
+from tests.e2e.agents.logins import CLAUDE_TOKEN, WORKSPACE, chatgpt_login, chatgpt_token, claude_login
 from tests.support.commands import anna, anna_json
 from tests.support.internet import Internet
 
@@ -88,6 +88,18 @@ def gemini(name, host, sign_in, **variables):
     return User(f"gemini-{name}", Gemini(), host, {".gemini/settings.json": json.dumps(settings)}, variables)
 
 
+def pi(name, host, model, providers=None, token=None, **others):
+    provider, _, model = model.partition("/")
+    login = {"type": "oauth", "access": token, "refresh": token, "expires": 4_000_000_000_000}
+    files = {
+        "settings": {"defaultProvider": provider, "defaultModel": model},
+        "models": {"providers": providers or {}},
+        "auth": {provider: login} if token else {},
+    }
+    texts = {f".pi/agent/{file}.json": json.dumps(content) for file, content in files.items()}
+    return User(f"pi-{name}", Pi(), host, texts, **others)
+
+
 def aider(name, host, model, **variables):
     agent = Aider()
     agent.model = model
@@ -111,6 +123,8 @@ CLAUDE_BY_KEY, CLAUDE_IN_A_TEAM = (
 )
 OPENCODE_BY_KEY = opencode("key", ANTHROPIC, "anthropic/claude-opus-5-5")
 GEMINI_BY_KEY = gemini("key", GOOGLE, "gemini-api-key")
+PI_BY_KEY = pi("key", OPENAI, "openai/gpt-5.5")
+ELSEWHERE = {"id": "coder", "api": "openai-completions", "baseUrl": "https://models.example/v1"}
 USERS = [
     CLAUDE_BY_KEY,
     CLAUDE_IN_A_TEAM,
@@ -135,6 +149,24 @@ USERS = [
         GOOGLE_CLOUD_ACCESS_TOKEN="t",
     ),
     gemini("gateway", "gateway.example", "gemini-api-key", GOOGLE_GEMINI_BASE_URL=GATEWAY),
+    PI_BY_KEY,
+    pi("claude", ANTHROPIC, "anthropic/claude-opus-5-5"),
+    pi("google", GOOGLE, "google/gemini-2.5-flash"),
+    pi("gateway", "gateway.example", "anthropic/claude-opus-5-5", {"anthropic": {"baseUrl": GATEWAY}}),
+    pi(
+        "model-url",
+        "models.example",
+        "work/coder",
+        {"work": {"baseUrl": GATEWAY, "apiKey": "k", "models": [ELSEWHERE]}},
+    ),
+    pi("claude-login", ANTHROPIC, "anthropic/claude-opus-5-5", token=CLAUDE_TOKEN),
+    pi("chatgpt-login", "chatgpt.com", "openai-codex/gpt-6-sol", token=chatgpt_token("plus")),
+    pi(
+        "copilot-login",
+        "api.shop.example",
+        "github-copilot/gpt-6-sol",
+        token="tid=1;proxy-ep=proxy.shop.example",
+    ),
     aider("key", OPENAI, "openai/gpt-4o"),
     aider("gateway", "gateway.example", "openai/gpt-4o", OPENAI_BASE_URL=f"{GATEWAY}/v1"),
     aider("claude", ANTHROPIC, "anthropic/claude-sonnet-4-5"),
@@ -210,7 +242,7 @@ def test_an_unknown_plan_gets_the_proxy_once_it_is_known_to_have_no_policy(
         assert {turn["source"] for turn in anna_json("turns")} == {source}
 
 
-@pytest.mark.parametrize("user", [CLAUDE_BY_KEY, OPENCODE_BY_KEY, GEMINI_BY_KEY], ids=named)
+@pytest.mark.parametrize("user", [CLAUDE_BY_KEY, OPENCODE_BY_KEY, GEMINI_BY_KEY, PI_BY_KEY], ids=named)
 def test_a_command_sees_the_environment_that_it_would_have_had(user, home, project, internet, monkeypatch):
     user.move_in(home, internet, monkeypatch)
     (home / "own.sh").write_text("export FROM_OWN_FILE=1\n")

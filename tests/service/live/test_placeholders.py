@@ -244,6 +244,27 @@ async def test_a_flattened_history_has_each_change_in_its_own_place(proxy, works
     assert "[User]: My name is Eve.\n" in text and client.call_entry("cat x") in text
 
 
+async def test_pis_flattened_history_has_its_changes_too(proxy):
+    client, long = OpenCode(proxy), noise("long", 200)
+    client.headers = lambda: {"x-anna-run-session": client.id}
+    await client.ask("Look.", "cat a")
+    first = client.open_call
+    await client.give(long, "cat b")
+    second = client.open_call
+    await client.give("short")
+    await client.drop(first)
+    await edit(client, await block_of(client, kind="tool_call", call_id=second), '{"command": "cat x"}')
+    client.headers = lambda: {"x-anna-run-session": client.id, "x-anna-run-purpose": "compaction"}
+    text = await client.summary_request(
+        "[User]: Look.\n",
+        '[Assistant tool calls]: Bash(command="cat a"); Bash(command="cat b")\n',
+        f"[Tool result]: {long[:2000]}\n\n[... {len(long) - 2000} more characters truncated]\n",
+        "[Tool result]: short",
+    )
+    assert 'Bash(command="cat a"); Bash(command="cat x")\n' in text and "[Tool result]: short" in text
+    assert "[Tool result]: [anna dropped" in text and long[500:600] not in text and "truncated" not in text
+
+
 @pytest.mark.parametrize("privacy", ["full", "metadata"])
 @pytest.mark.parametrize(
     "output",
