@@ -25,7 +25,7 @@ _DETAIL_DELAY = 0.06  # seconds; longer than a held key's repeat, so that the li
 _WELCOME = """No sessions yet. In another terminal, start an agent through anna:
 
     anna run claude
-    anna run codex        (or opencode, gemini, aider)
+    anna run codex        (or opencode, gemini, pi, aider)
 
 Its context appears here at its first request. So do the transcripts that your agents already have, \
 as anna finds them. To look around first, quit and try `anna demo`.

@@ -1,4 +1,4 @@
-"""The five real agents, as far as tests need to know them: how each is set up, run and made to act."""
+"""The real agents, as far as tests need to know them: how each is set up, run and made to act."""
 
 import json
 import os

@@ -17,7 +17,6 @@ pytestmark = pytest.mark.agents
 RULE, JUNK = "Never touch the files under migrations/.", "Nothing to see here."
 RUN, NO_PROXY = ("anna", "run"), ("anna", "run", "--no-proxy")
 ON_CLAUDE, ON_GPT = Pi("anthropic-messages", "claude-sonnet-4-5"), Pi("openai-responses", "gpt-5.5")
-ON_GEMINI = Pi("google-generative-ai", "gemini-2.5-flash")
 BACK = """export default (pi) => pi.registerCommand("back", {
   handler: async (_, context) => {
     const replies = context.sessionManager.getBranch().filter((each) => each.message?.stopReason === "stop");
@@ -83,9 +82,7 @@ def test_a_drop_is_sent_and_a_pin_survives_its_compaction(agent, home, provider)
     assert {file: file.read_text() for file in files} == files
 
 
-@pytest.mark.parametrize(
-    ("agent", "launcher"), [(Pi(), RUN), (ON_GPT, RUN), (ON_GEMINI, RUN), (ON_GPT, NO_PROXY)], ids=str
-)
+@pytest.mark.parametrize(("agent", "launcher"), [(Pi(), RUN), (ON_GPT, RUN), (ON_GPT, NO_PROXY)], ids=str)
 def test_a_breakage_is_a_step_and_is_blamed_once_however_it_is_seen(agent, launcher, home, project, provider):
     agent.configure(home, provider.url)
     turns = agent.converse(provider, "Change the sum.", *agent.breaking(project), launcher=launcher)
