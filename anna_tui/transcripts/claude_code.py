@@ -17,6 +17,7 @@ from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.call_ids import continues
 from anna_tui.transcripts.claude_attachments import attachment_parts, is_from_user
 from anna_tui.transcripts.claude_limits import refusal_reading
+from anna_tui.transcripts.claude_queue import MessageQueue
 from anna_tui.transcripts.claude_retention import retention
 from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat
@@ -94,6 +95,7 @@ class _Conversation:
         self._preamble: list[Part] = []
         self._seen: set[str] = set()
         self._request_id = ""
+        self._queue = MessageQueue()
         self._ends: dict[str, int] = {}
         """For each record since the last compaction, how much of the conversation there was after it."""
         self._parts_of: dict[str, list[Part]] = {}
@@ -107,6 +109,7 @@ class _Conversation:
         if uuid and uuid in self._seen:
             return
         builder.note_time(record.get("timestamp"))
+        self._queue.follow(record)
         folder = builder.facts.folder or as_name(record.get("cwd"))
         builder.learn(folder=folder, is_headless=record.get("entrypoint") == "sdk-cli")
         if (branch := as_name(record.get("gitBranch"))) != "HEAD":  # which it writes for none
@@ -142,6 +145,7 @@ class _Conversation:
         if builder.call and continues(builder.call, reply, request_ids, builder.since_reply):
             builder.revise_call(usage=reply.usage or builder.call.usage)
         else:
+            builder.add(self._queue.take())
             builder.begin_call(
                 ModelCall(reply.message_id, model, reply.usage, cache_seconds=_cache_seconds(message))
             )
@@ -155,6 +159,7 @@ class _Conversation:
         elif record.get("isMeta"):
             parts = as_kind(Kind.REMINDER, parts)
         elif parts and _is_prompt(parts[0]):
+            self._queue.note_prompt()
             self._rewind_to(as_text(record.get("parentUuid")))
             parts = parts if is_from_user(record) else as_kind(Kind.REMINDER, parts)
         self.builder.add(parts)
@@ -174,6 +179,8 @@ class _Conversation:
         if value_at(record, "attachment", "type") == "thinking_stripped":
             self.builder.restart(part for part in self.builder.parts() if part.kind is not Kind.THINKING)
             self._ends.clear()
+        if value_at(record, "attachment", "type") == "queued_command":
+            self._queue.take()  # this version logs them after all
         parts = attachment_parts(record)
         self.builder.add(parts)
         return parts

@@ -118,3 +118,39 @@ async def test_damage_loses_nothing_else_and_is_counted(workspace, log):
     log.append(line("torn")[:30])
     assert labels(await log.view(workspace))[2:] == ["one", "two", "three"]
     assert list(log.report.skipped_lines.values()) == [3]
+
+
+def queue(log, operation, content=None):
+    log.write({"type": "queue-operation", "operation": operation, "sessionId": SESSION, "content": content})
+
+
+@pytest.mark.parametrize(("version", "is_attached"), [("2.1.63", False), ("2.1.95", True), ("2.1.126", True)])
+async def test_a_message_typed_during_a_turn_follows_its_results_once(version, is_attached, workspace, log):
+    log.common["version"] = version
+    log.user("Look.")
+    log.reply(tool_use("a", "Bash", {"command": "ls"}))
+    queue(log, "enqueue", "Skip the docs.")
+    queue(log, "remove")
+    log.user(result("a", "one"))
+    if is_attached:
+        log.add("attachment", attachment={"type": "queued_command", "prompt": "Skip the docs."})
+    log.reply("Skipping.")
+    assert labels(await log.view(workspace)) == ["Look.", "ls", "one", "Skip the docs.", "Skipping."]
+
+
+async def test_a_queued_message_that_was_taken_back_sent_as_a_prompt_or_lost_is_not_added(workspace, log):
+    log.common["version"] = "2.1.63"
+    queue(log, "enqueue", "Lost when it quit.")
+    log.user("Look.")
+    queue(log, "enqueue", "First.")
+    queue(log, "remove")
+    log.reply("Looking.")
+    queue(log, "enqueue", "Taken back.")
+    queue(log, "popAll", "Taken back.")
+    for text in ("Next.", "/cost", "Last."):
+        queue(log, "enqueue", text)
+    queue(log, "dequeue")
+    log.user("Next.")
+    queue(log, "remove")
+    log.reply("Done.")
+    assert labels(await log.view(workspace)) == ["Look.", "First.", "Looking.", "Next.", "Last.", "Done."]
