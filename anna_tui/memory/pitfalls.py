@@ -1,14 +1,17 @@
 """Sums a project's mistakes up as pitfalls, and says what each is in anna's own words."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from anna_tui.model.pitfalls import Cause, Pitfall, Standing, Stumble
+from anna_tui.tools.mistakes.remedies import LEAVING_SANDBOX
 
 _LEAST_SESSIONS = 2
 _SESSIONS_TO_CLEAR = 3
+_SPARED_IF_RARE = 15  # sessions
 _MOST_NAMED = 2
 _CAUSES = {
     Cause.PROGRAM: "`{command}` is missing: command not found",
@@ -49,11 +52,15 @@ def pitfall_of(
     stumbles: Sequence[Stumble],
     parents: Mapping[str, str],
     successes: Mapping[int, Sequence[float]],
+    starts: Sequence[tuple[float, str]],
     told_at: float | None,
     *,
     is_dismissed: bool,
 ) -> Pitfall:
-    """Sums up one pitfall's stumbles, oldest first. `successes` has when each signature worked."""
+    """Sums up one pitfall's stumbles, oldest first.
+
+    `successes` has when each signature worked, and `starts` when each session began, and with which agent.
+    """
     latest = stumbles[-1]
     sessions = {parents.get(each.origin.session_id, each.origin.session_id) for each in stumbles}
     if is_dismissed:
@@ -65,22 +72,30 @@ def pitfall_of(
     after = [each for each in stumbles[1:] if told_at is not None and each.origin.at > told_at]
     commands = _commands_of(stumbles, parents)
     named = list(commands)[:_MOST_NAMED]
-    # A sandbox stops many commands, and a remedy may suit only its own.
-    told = [each for each in stumbles if each.mistake.command in named or each.mistake.cause.is_of_shell]
+    agents = tuple(sorted({each.origin.agent for each in stumbles}))
+    untold = [agent for at, agent in starts if latest.origin.at < at < (told_at or math.inf)]
     return Pitfall(
         id=latest.pitfall_id,
         mistake=replace(latest.mistake, command=named[0]),
         commands=commands,
-        instead=_usual([each.instead for each in told if each.instead]),
+        instead=_remedy_of(stumbles, named),
         standing=standing,
         sessions=len(sessions),
         failures=len(stumbles),
-        agents=tuple(sorted({each.origin.agent for each in stumbles})),
+        agents=agents,
         latest=latest.origin,
         told_at=told_at,
         repeats_before=len(stumbles) - 1 - len(after),
         repeats_after=len(after),
+        spared=sum(agent in agents or not latest.mistake.cause.is_of_agent for agent in untold),
     )
+
+
+def _remedy_of(stumbles: Sequence[Stumble], named: Sequence[str]) -> str | None:
+    """A sandbox stops many commands. Leaving it suits them all; another remedy may suit only its own."""
+    own = [each for each in stumbles if each.mistake.command in named or each.mistake.cause.is_of_shell]
+    general = [each.instead for each in stumbles if each.instead == LEAVING_SANDBOX]
+    return _usual([each.instead for each in own if each.instead] or general)
 
 
 def _commands_of(stumbles: Sequence[Stumble], parents: Mapping[str, str]) -> dict[str, int]:
@@ -115,12 +130,22 @@ def concerns(pitfall: Pitfall, agent: str) -> bool:
 
 
 def is_notable(pitfall: Pitfall) -> bool:
-    """Whether a person would act on it. Agents are told of the other active ones too."""
-    cause = pitfall.mistake.cause
-    # A glob that quoting has never helped was meant as one, and looked for files that were not there.
-    if pitfall.standing is not Standing.ACTIVE or (cause is Cause.GLOB and not pitfall.instead):
+    """Whether a person would act on it. A new session is told of the other active ones too, unless rare."""
+    if pitfall.standing is not Standing.ACTIVE or _is_probe(pitfall) or is_rare(pitfall):
         return False
-    return pitfall.sessions > _LEAST_SESSIONS or bool(pitfall.instead and not cause.explains_itself)
+    return pitfall.sessions > _LEAST_SESSIONS or bool(
+        pitfall.instead and not pitfall.mistake.cause.explains_itself
+    )
+
+
+def is_rare(pitfall: Pitfall) -> bool:
+    """Whether it has cost little, and many sessions have since kept clear of it without a warning."""
+    return (pitfall.sessions <= _LEAST_SESSIONS or _is_probe(pitfall)) and pitfall.spared >= _SPARED_IF_RARE
+
+
+def _is_probe(pitfall: Pitfall) -> bool:
+    """A glob that quoting has never helped was meant as one, and looked for files that were not there."""
+    return pitfall.mistake.cause is Cause.GLOB and not pitfall.instead
 
 
 def is_one_off(pitfall: Pitfall) -> bool:

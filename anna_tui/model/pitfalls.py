@@ -123,3 +123,5 @@ class Pitfall(Struct, frozen=True):
     repeats_before: int
     """The failures after the first, until it was told."""
     repeats_after: int
+    spared: int
+    """How many sessions since its last failure could have met it, were not told of it, and did not."""

@@ -42,6 +42,9 @@ class AgentPlan(Struct, frozen=True):
     title: str | None
     steps: tuple[PlanStep, ...]
     requests_since: int
+    edits_since: int = 0
+    shipped_since: bool = False
+    """The agent has committed or published work since it last changed the plan."""
 
     @property
     def remaining(self) -> list[PlanStep]:
@@ -117,6 +120,11 @@ class WorkingState(Struct, frozen=True):
     """Since its last edit, it has committed, pushed, or opened a pull request or a release."""
     requests_since: int = 0
     """How many of the user's messages came after the request, apart from a bare "go on"."""
+    moved_on: bool = False
+    """The agent has replied to the request, and the user has since asked for something else."""
+    uncommitted: tuple[str, ...] = ()
+    """The files edited since it last shipped, if any of them was for the request."""
+    edited_since_tests: bool = False
 
 
 class Digest(Struct, frozen=True, omit_defaults=True):
@@ -157,6 +165,7 @@ class TestingFact(Struct, frozen=True):
     at: float
     """When it was last run."""
     latest: Archive
+    is_documented: bool = False
 
 
 class CheckFact(Struct, frozen=True):
@@ -167,6 +176,8 @@ class CheckFact(Struct, frozen=True):
     command: SuiteCommand
     sessions: int
     latest: Origin
+    is_documented: bool = False
+    """The project's instructions for agents give the command."""
 
 
 class Catch(Struct, frozen=True):

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from anna_tui.display import age, day, moment, one_line, plural
 from anna_tui.memory.state.brief import caught, left_undone, where
-from anna_tui.memory.state.checks import essentials_of, is_stock
+from anna_tui.memory.state.checks import essentials_of
 from anna_tui.memory.state.summaries import progress_of
 from anna_tui.memory.text.phrases import short_name
 from anna_tui.model.findings import Line, Page, Tone
@@ -67,9 +67,7 @@ def page_of_facts(known: Facts, *, everything: bool = False) -> Page:
     """A project's lasting facts. A line's `about` is the id of its session."""
     facts = known if everything else essentials_of(known)
     commands, undone, summaries = [], [], []
-    shown = [each.command for each in facts.testing] + [each.command for each in facts.checking]
-    stock = [] if everything else list(filter(is_stock, shown))
-    for fact in (each for each in facts.testing if each.command not in stock):
+    for fact in facts.testing:
         used = f"{plural(fact.sessions, 'session')}, last on {day(fact.at)}"
         text = f"{fact.command.text}{where(fact.command)}  ({used})"
         commands.append(Line(text, about=fact.latest.session_id))
@@ -78,17 +76,13 @@ def page_of_facts(known: Facts, *, everything: bool = False) -> Page:
     for each in facts.archives:
         summaries += _about(each, [each.digest.summary], Tone.PLAIN)
     lines = _section("Tests are run with", commands)
-    others = (_check_line(each) for each in facts.checking if each.command not in stock)
+    others = map(_check_line, facts.checking)
     lines += _section("Other checks are run with" if commands else "Checks are run with", others)
-    if stock:
-        lines += [
-            Line(),
-            Line(f"The usual commands are used: {', '.join(each.text for each in stock)}", Tone.DIM),
-        ]
     lines += _section("Caught by a git hook or CI", map(_catch_line, facts.catches))
     lines += _section("Left unfinished", undone)
     lines += _section("Archived sessions", summaries)
     if facts != known:
+        lines = lines or [Line(), Line(f"Nothing calls for action in {facts.project}.", Tone.DIM)]
         lines += [Line(), Line("`anna facts --all` adds the rest, with the archived sessions.", Tone.DIM)]
     nothing = Line(f"No lasting facts about {facts.project} yet. They come from its sessions.", Tone.DIM)
     return Page(lines[1:] or [nothing], f"{len(facts.unfinished)} unfinished" if facts.unfinished else "")

@@ -131,6 +131,31 @@ async def latest_tool_uses(
     return await with_texts(database, clauses, session_id, as_list(tools), limit)
 
 
+async def latest_uses_with(
+    database: Database, session_id: str, words: Iterable[str], searched: int
+) -> list[StoredBlock]:
+    """The calls that have one of the words, among the latest `searched`, with their results."""
+    latest = (
+        "SELECT id, call_id FROM blocks WHERE session_id = ?1 AND kind = 'tool_call' ORDER BY number DESC"
+    )
+    calls = (
+        f"SELECT call_id FROM ({latest} LIMIT ?3) AS call WHERE EXISTS (SELECT 1 FROM versions"
+        " JOIN contents ON contents.id = content_id"
+        f" WHERE block_id = call.id AND EXISTS (SELECT 1 FROM json_each(?2) WHERE instr({TEXT}, value)))"
+    )
+    return await with_texts(database, f"call_id IN ({calls})", session_id, as_list(words), searched)
+
+
+async def opening_instructions(database: Database, session_id: str) -> list[StoredBlock]:
+    """The system prompt and the reminders that came before the session's first reply."""
+    first_reply = (
+        "SELECT number FROM blocks WHERE session_id = ?1 AND role = 'assistant' ORDER BY number LIMIT 1"
+    )
+    return await with_texts(
+        database, f"kind IN ('system', 'reminder') AND number < ({first_reply})", session_id
+    )
+
+
 async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:
     """The files of the agent's latest edits, newest first, each with its block's number.
 

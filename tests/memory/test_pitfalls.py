@@ -3,11 +3,12 @@
 import pytest
 
 from anna_tui.memory.briefs.items import MOST_TOKENS, tokens_in
-from anna_tui.memory.pitfalls import sentence
+from anna_tui.memory.pitfalls import is_notable, sentence
 from anna_tui.model.briefs import BriefTrigger, Channel, Occasion, ToolUse
 from anna_tui.model.pitfalls import Standing
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.memory.pitfalls import pitfalls_of
+from anna_tui.service.workspace import Workspace
 from tests.support.clients import CLIENTS
 from tests.support.commands import anna, anna_json, complaint
 from tests.support.hooks import hooks_for
@@ -237,3 +238,53 @@ async def test_a_script_that_has_worked_elsewhere_is_not_missing(home, workspace
     for hours in (1, 2):
         await session(home, workspace, hours, ("npm run coverage", 'npm error Missing script: "coverage"'))
     assert bool(await pitfalls_of(workspace, ROOT)) is not has_worked
+
+
+@pytest.mark.parametrize(
+    ("met", "was_told", "is_kept"), [(2, False, False), (2, True, True), (3, False, True)]
+)
+async def test_it_is_rare_if_two_sessions_met_it_and_many_needed_no_warning(
+    met, was_told, is_kept, home, workspace
+):
+    for hours in range(met):
+        await stumbling(home, hours).store(workspace)
+    if was_told:
+        then = Workspace(workspace.database, workspace.settings, lambda: START.timestamp() + 3 * 3600, False)
+        await note_given(then, await brief(workspace), Channel.HOOK)
+    for hours in range(4, 19):
+        assert await brief_for(workspace, BriefTrigger(Occasion.START, f"at{hours}", "codex", ROOT))
+        await session(home, workspace, hours, ("ls", ""))
+    [pitfall] = await pitfalls_of(workspace, ROOT)
+    assert is_notable(pitfall) is is_kept
+    assert bool(await brief_for(workspace, BriefTrigger(Occasion.START, "next", "codex", ROOT))) is is_kept
+
+
+async def test_after_a_compaction_a_minor_one_is_told_only_to_the_session_that_met_it(home, workspace):
+    for hours in (0, 1):
+        await session(home, workspace, hours, ("fd cart", "zsh:1: command not found: fd"))
+    assert "`fd`" in (await brief(workspace)).text
+    assert await brief(workspace, Occasion.COMPACTION) is None
+    [pitfall] = await pitfalls_of(workspace, ROOT)
+    own = BriefTrigger(Occasion.COMPACTION, pitfall.latest.session_id, "codex", ROOT)
+    assert "`fd`" in (await brief_for(workspace, own)).text
+
+
+async def test_leaving_the_sandbox_is_a_remedy_for_every_command_that_it_stops(home, workspace):
+    work = CodexWork(home)
+    work.ask("Add the module.")
+    work.shell("go get a", OFFLINE, failed=True)
+    escalated = '{"cmd": "go get a", "sandbox_permissions": "require_escalated"}'
+    work.script(f"text(await tools.exec_command({escalated}));", '{"exit_code": 0, "output": ""}')
+    await work.store(workspace)
+    for hours in (1, 2):
+        await session(home, workspace, hours, ("git fetch", OFFLINE), ("gh pr list", OFFLINE))
+    [pitfall] = await pitfalls_of(workspace, ROOT)
+    assert pitfall.instead == "asking to leave the sandbox"
+
+
+async def test_a_glob_in_an_option_is_shown_quoted(home, workspace):
+    failed = "grep -r total --include=*.py .", "zsh:1: no matches found: --include=*.py"
+    for hours in (0, 1):
+        await session(home, workspace, hours, failed, ("grep -r total --include='*.py' .", ""))
+    [pitfall] = await pitfalls_of(workspace, ROOT)
+    assert pitfall.instead == "quoting it, as in `--include='…'`"

@@ -118,13 +118,16 @@ def is_explained_mistake(outcome: EditOutcome) -> bool:
     return is_mistake(outcome) and not is_test_file(outcome.edit.file) and any(map(why_in, said))
 
 
-def still_failing(breakage: Breakage) -> Item:
+def still_failing(breakage: Breakage, disclaimer: str = "") -> Item:
+    """`disclaimer` is how the agent explained the failure away. It counts only if no edit is accused."""
     latest, failed = breakage.span.latest, phrases.what_failed(breakage, 2)
     text = f"{_lead(breakage.id, latest.origin)} {failed} failed when last run ({_quoted(latest.command)})."
     if culprit := breakage.culprit:
         label = "Cause, proved by running it on snapshots:" if breakage.is_proved else "First suspect:"
         verb = label if breakage.verdict is Verdict.BROKE else "The test is new, from"
         text += f" {verb} {_edit(culprit)}."
+    elif disclaimer:
+        text += f" The agent said {phrases.quoted(disclaimer, _REASON)}."
     elif breakage.verdict is not Verdict.UNKNOWN:
         text += f" {phrases.reasoning(breakage)}"
     return _item(breakage, text + _attempts(breakage) + _own_lesson(breakage))

@@ -6,13 +6,14 @@ from anna_tui.display import day, one_line, plural
 from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.memory.state.entities import LONGEST_CONSTRAINT
 from anna_tui.memory.state.summaries import progress_of, steps_left
-from anna_tui.memory.text.intents import Intent
+from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.phrases import listed, quoted, short_name
 from anna_tui.memory.text.statements import request_in
 from anna_tui.model.briefs import Item
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.states import (
+    AgentPlan,
     Archive,
     Catch,
     Digest,
@@ -24,7 +25,8 @@ from anna_tui.model.states import (
     WorkingState,
 )
 
-MOST_TOKENS = 450
+MOST_TOKENS = 600
+_REQUEST, _MESSAGE = 400, 300  # bytes
 _MOST_FOLLOW_UPS = 3  # after more, a talk has often drifted from its request
 
 
@@ -84,35 +86,53 @@ def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) 
 def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tuple[str, str]]:
     slots, plan = state.slots, state.plan
     is_open, steps = _has_open_work(state), _open_steps(state)
-    if is_open and (request := state.request) and (steps or _still_stands(request, state)):
-        yield "request", f"It had been asked {_quoted(request.text, 220)}."
+    if is_open and (request := state.request) and _still_stands(request, state):
+        yield "request", f"It had been asked {_quoted(request.text, _REQUEST)}."
     if slots.constraints:
         whole = (quoted(each, LONGEST_CONSTRAINT) for each in slots.constraints)
         yield "constraints", f"The user had said {listed(whole, 3)}."
+    if is_open and (later := _said_since_request(state)) and later.text not in slots.constraints:
+        but = "" if later is state.messages[-1] else ", apart from telling it to go on,"
+        yield "since", f"The user's latest message{but} was {_quoted(later.text, _MESSAGE)}."
     if plan and steps:
-        left = _some((step.text for step in steps), 4, 70)
-        yield "plan", f"Its plan, as last updated, had {progress_of(plan)}. Not ticked off: {left}."
+        yield "plan", _plan_line(plan, steps)
     if red := state.flags.get(StateFlag.TESTS_RED):
         said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
         yield "red", f"Tests were red: {one_line(red, 160)}{said}."
-    if is_open and (later := _said_since_request(state)) and later not in slots.constraints:
-        yield "since", f"The user's latest message was {_quoted(later, 140)}."
-    if is_open and (verify := slots.verify):
-        yield "verify", f"Tests were last run with {quoted(verify.text, 200)}{where(verify)}."
+    if is_open and (note := _progress_note(state)):
+        yield "progress", f"It had last said {_quoted(note.text, _MESSAGE)}."
+    if is_open and (verify := slots.verify) and (red or not state.shipped):
+        when = ", before the latest edit" if state.edited_since_tests else ""
+        yield "verify", f"Tests were last run with {quoted(verify.text, 200)}{where(verify)}{when}."
     if loop := state.flags.get(StateFlag.LOOPING):
         yield "loop", f"Work was going in circles: {quoted(loop)}"
-    if is_open and state.edited and not state.shipped:
-        yield "edited", f"Files edited, latest first: {listed(state.edited, 4)}."
+    if is_open and state.uncommitted:
+        yield "edited", f"Files edited, latest first: {listed(state.uncommitted, 4)}."
     if metadata:
         yield "metadata", f"The user noted {_some([f'{k}: {v}' for k, v in metadata.items()], 4, 80)}."
 
 
+def _plan_line(plan: AgentPlan, steps: list[PlanStep]) -> str:
+    left = _some((step.text for step in steps), 4, 70)
+    if plan.edits_since:
+        edits = plural(plan.edits_since, "edit")
+        return f"Its plan was last updated {edits} ago, so some of its open steps may be done: {left}."
+    return f"Its plan had {progress_of(plan)}. Not ticked off: {left}."
+
+
 def _still_stands(request: Remark, state: WorkingState) -> bool:
-    """Whether the talk has kept to the request. A question that changed nothing ends with its answer."""
-    is_answered = (
-        state.requests_since and request.text.endswith("?") and state.intent in (None, Intent.EXPLAIN)
-    )
-    return not is_answered and state.requests_since <= _MOST_FOLLOW_UPS
+    """Whether it is the work in hand. A question ends with its answer, and a change once it ships."""
+    if not state.requests_since:
+        return True
+    is_question = request.text.endswith("?") and intent_of(request.text) in (Intent.UNKNOWN, Intent.EXPLAIN)
+    is_over = is_question or state.shipped or state.moved_on
+    return not is_over and state.requests_since <= _MOST_FOLLOW_UPS
+
+
+def _progress_note(state: WorkingState) -> Remark | None:
+    """The agent's last words, unless they were about an earlier message."""
+    spoken_to = max((each.at for each in state.messages), default=0)
+    return next((each for each in state.replies[-1:] if each.at >= spoken_to), None)
 
 
 def _has_open_work(state: WorkingState) -> bool:
@@ -127,15 +147,14 @@ def _has_replied(state: WorkingState) -> bool:
 
 def _open_steps(state: WorkingState) -> list[PlanStep]:
     """All unticked steps while the agent is working through them, and afterwards only the sure ones."""
-    plan = state.plan
-    return (
-        plan.remaining if plan and not plan.requests_since and not _has_replied(state) else steps_left(state)
-    )
+    if not (plan := state.plan) or plan.shipped_since:  # the work has overtaken the list
+        return []
+    return steps_left(state) if plan.requests_since or _has_replied(state) else plan.remaining
 
 
-def _said_since_request(state: WorkingState) -> str | None:
-    last, request = state.messages[-1:], state.request
-    return request_in(last[0].text) if last and request and last[0].block_id != request.block_id else None
+def _said_since_request(state: WorkingState) -> Remark | None:
+    last = next((each for each in reversed(state.messages) if request_in(each.text)), None)
+    return last if last and state.request and last.block_id != state.request.block_id else None
 
 
 def _some(texts: Iterable[str], most: int, limit: int) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from posixpath import basename
+from posixpath import basename, dirname
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,7 +21,7 @@ from anna_tui.memory.state.dialogue import (
 )
 from anna_tui.memory.state.entities import distinct
 from anna_tui.memory.state.plans import Planning, planning_in
-from anna_tui.memory.state.requests import UserMessage, is_machine_made, task_among
+from anna_tui.memory.state.requests import UserMessage, has_moved_on, is_machine_made, task_among
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.intents import Intent, intent_of
@@ -32,6 +32,7 @@ from anna_tui.model.checks import Failure
 from anna_tui.model.memory import SuiteRun
 from anna_tui.model.sessions import Session, Waiting
 from anna_tui.model.states import (
+    AgentPlan,
     Entities,
     RecentCall,
     Remark,
@@ -60,6 +61,8 @@ class SessionTail(Struct, frozen=True):
     """The last message, call or result before each prompt."""
     replies: list[StoredBlock]
     planning: list[StoredBlock]
+    shipping: list[StoredBlock]
+    """The latest calls that may have committed or published work, with their results."""
     edits: list[tuple[str, int]]
     runs: list[SuiteRun]
     run_calls: list[StoredBlock]
@@ -73,7 +76,8 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
     planning = planning_in(
         uses_in(tail.planning), [each.number for each in requests], max(completions, default=0)
     )
-    task = _task(requests, tail.edits, planning)
+    openers = _outside_plan(requests, planning)
+    task = _task(openers, tail.edits)
     request, since = (task.text, task.number) if task else ("", 0)
     asked, intent = (
         next((each for each in asking if task and each.number == since), None),
@@ -81,7 +85,8 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
     )
     runs = tests.of_the_code(tail.runs)
     uses, red, pause = uses_in(tail.latest), tests.still_red(runs), pause_at(tail.ending)
-    edits = [(file, number) for file, number in tail.edits if file != WHOLE_TREE]
+    folders = {WHOLE_TREE, *(dirname(file) for file, _ in tail.edits)}  # as a formatter is given
+    edits = [(file, number) for file, number in tail.edits if file not in folders]
     edited = distinct((file for file, _ in edits), _EDITED)
     said = [each.content.text for each in reversed(prompts)]
     limits = (
@@ -92,6 +97,8 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
     failing = distinct({phrases.short_name(each.name): each.name for each in red}.values(), _ENTITIES)
     changed = [file for file, number in edits if number > since]
     last_edit = max((number for _, number in edits), default=0)
+    last_shipped = max((use.call.number for use in uses_in(tail.shipping) if ships(use)), default=-1)
+    uncommitted = distinct((file for file, number in edits if number > last_shipped), _EDITED)
     if intent is Intent.UNKNOWN and asked and changed:
         intent = Intent.CHANGE
     is_red = bool(red) or bool(runs and runs[-1].report.is_red)
@@ -115,7 +122,7 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
         request=Remark(asked.id, asked.at, request) if asked else None,
         intent=None if intent is Intent.UNKNOWN else intent.value,
         entities=_entities(said[:LAST_FEW], uses, edited, red, failing, session.folder),
-        plan=planning.plan if planning else None,
+        plan=_plan(planning, edits, last_shipped) if planning else None,
         slots=Slots(
             _target(request, changed),
             _command(tail, tail.runs[-1] if tail.runs else None),
@@ -130,9 +137,17 @@ def state_from(tail: SessionTail, session: Session, user: str | None, limit: int
         failing=failing,
         cut_short=pause.cut_short and bool(changed),
         test_command=_command(tail, tests.widest(tests.decided(tail.runs)), must_place=True),
-        shipped=any(ships(use) for use in uses if use.call.number >= last_edit),
+        shipped=last_shipped >= last_edit,
         requests_since=sum(each.number > since for each in requests),
+        moved_on=has_moved_on([each for each in openers if each.number > since]),
+        uncommitted=uncommitted if changed else (),
+        edited_since_tests=bool(tail.runs) and tail.runs[-1].origin.number < last_edit,
     )
+
+
+def _plan(planning: Planning, edits: list[tuple[str, int]], last_shipped: int) -> AgentPlan:
+    edits_since = sum(number > planning.last for _, number in edits)
+    return replace(planning.plan, edits_since=edits_since, shipped_since=last_shipped > planning.last)
 
 
 def _as_typed(prompt: StoredBlock) -> StoredBlock:
@@ -151,12 +166,14 @@ def _requests(prompts: list[StoredBlock], preceding: list[StoredBlock]) -> Itera
             yield UserMessage(prompt.number, text, is_at_work, pause_at(before).waiting is Waiting.ANSWER)
 
 
-def _task(
-    requests: list[UserMessage], edits: list[tuple[str, int]], planning: Planning | None
-) -> UserMessage | None:
-    """The request that set the task. Whatever is said while the agent works through a plan belongs to it."""
+def _outside_plan(requests: list[UserMessage], planning: Planning | None) -> list[UserMessage]:
+    """Those that may set a task. Whatever is said while the agent works through a plan belongs to it."""
     if planning and planning.plan.remaining:
-        requests = [each for each in requests if not planning.first < each.number < planning.last] or requests
+        return [each for each in requests if not planning.first < each.number < planning.last] or requests
+    return requests
+
+
+def _task(requests: list[UserMessage], edits: list[tuple[str, int]]) -> UserMessage | None:
     index = task_among(requests, [number for _, number in edits])
     return None if index is None else requests[index]
 

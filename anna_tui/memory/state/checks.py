@@ -7,13 +7,18 @@ from msgspec.structs import replace
 
 from anna_tui.model.checks import CheckKind, RunStatus
 from anna_tui.model.memory import SuiteRun
-from anna_tui.model.states import CheckFact, Facts, SuiteCommand
+from anna_tui.model.states import CheckFact, Facts, SuiteCommand, TestingFact
 from anna_tui.regexes import Regex
 
 _MOST_OF_A_KIND = 3
 _STOCK = Regex(
     r"(?:pytest|(?:go|cargo|dotnet|swift|mvn|gradle|(?:p?npm|yarn|bun)(?: run)?) (?:build|check|test|vet))"
     r"(?: (?:\./\.\.\.|-[\w-]++))*+"
+)
+# How Codex, Claude Code, OpenCode and Gemini CLI introduce a file such as AGENTS.md.
+_INSTRUCTIONS_FILE = Regex(
+    r"^(?:# AGENTS\.md instructions|Contents of .{1,400}\.md\b|Instructions from: |--- Context from: )",
+    re.MULTILINE,
 )
 
 CommandUse = tuple[SuiteRun, SuiteCommand]
@@ -69,6 +74,18 @@ def is_stock(command: SuiteCommand) -> bool:
     return not command.folder and bool(_STOCK.fullmatch(command.text))
 
 
+def is_given_in(opening: str, command: SuiteCommand) -> bool:
+    """Whether a block has the command in a project's instructions. A vendor's own prompt has examples."""
+    start = _INSTRUCTIONS_FILE.search(opening)
+    whole = rf"(?<![\w./-]){re.escape(command.text)}(?![\w:/-])"
+    return bool(start and re.search(whole, opening[start.end() :]))
+
+
+def is_known(fact: CheckFact | TestingFact) -> bool:
+    """Whether nobody needs telling: it is a stock command, or the instructions for agents give it."""
+    return fact.is_documented or is_stock(fact.command)
+
+
 def usual_check(facts: Sequence[CheckFact]) -> CheckFact | None:
     """The command of one kind of check, if the record leaves no doubt and an agent would not guess it."""
     if not facts or is_stock(facts[0].command):
@@ -77,9 +94,10 @@ def usual_check(facts: Sequence[CheckFact]) -> CheckFact | None:
 
 
 def essentials_of(facts: Facts) -> Facts:
-    """The facts to act on: a command for each kind of check, and what keeps failing but can be run first."""
+    """The facts to act on: a command for each check unless known, and what keeps failing but can be run."""
     recurring = (each for each in facts.catches if each.sessions > 1)
     catches = [each for each in recurring if each.command or each.gate is CheckKind.HOOK]
     firsts = {fact.kind: fact for fact in reversed(facts.checking)}.values()
-    checking = [each for each in facts.checking if each in firsts]
-    return replace(facts, testing=facts.testing[:1], checking=checking, catches=catches, archives=[])
+    checking = [each for each in facts.checking if each in firsts and not is_known(each)]
+    testing = [each for each in facts.testing[:1] if not is_known(each)]
+    return replace(facts, testing=testing, checking=checking, catches=catches, archives=[])

@@ -30,6 +30,8 @@ _COMPLETION = Regex(
     r"(?i)(?:the )?(?:implementation|work|everything|all(?: \w+){0,2}) (?:is |are )?(?:now )?"
     r"(?:complete|done|finished|implemented)(?![\w ]{0,40}\b(?:but|except|for|so far)\b)"
 )
+SHIPPERS = (" commit", "git push", "gh pr create", "gh release create")
+"""Words by which the store can find the calls that may ship work."""
 _REPEATS = 3
 _LEFT_AFTER = 1_800  # seconds
 

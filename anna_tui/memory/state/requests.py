@@ -83,6 +83,20 @@ def task_among(requests: Sequence[UserMessage], edits: Sequence[int]) -> int | N
     return next((index for index in (question, chore, first) if index is not None), None)
 
 
+def has_moved_on(later: Sequence[UserMessage]) -> bool:
+    """Whether one of the messages after a request came once it was done, and asked for something else."""
+    return not all(each.interrupts or _is_answer(each) or _is_aside(each.text) for each in later)
+
+
+def _is_aside(text: str) -> bool:
+    """Whether it asks for nothing: it is a remark, or a short answer."""
+    return (
+        intent_of(text) is Intent.UNKNOWN
+        and not _REFERENCE.match(text)
+        and _is_follow_up(text, Intent.UNKNOWN)
+    )
+
+
 def _is_answer(request: UserMessage) -> bool:
     """Whether it answers a question. Agents close with an offer, so one that opens with an order does not."""
     opening = request.text[:_OPENING]

@@ -27,11 +27,12 @@ _CLAIMS = {
     ),
     ClaimKind.DISCLAIMER: Regex(
         r"\bpre-?existing\b|\b(?:un|not )related to (?:my|our|th\w+) |\bnot (?:caused by|due to) (?:my|our)\b"
-        r"|\b(?:was|were) already (?:failing|broken)\b",
+        r"|\b(?:was|were) already (?:failing|broken)\b|\bfailures? (?:is|are) not (?:from|caused by)\b"
+        r"|\bunrelated (?:[\w-]{1,40} ){0,3}(?:tests? fails?|failures?)\b",
         re.IGNORECASE,
     ),
 }
-_CLAIM_WORDS = Regex(r"should|will |ought|fix|solves|existing|related to|caused by|due to|already")
+_CLAIM_WORDS = Regex(r"should|will |ought|fix|solves|existing|related|not from|caused by|due to|already")
 _HEDGED = Regex(r"\?$|\b(?:if|whether|(?:I|we) (?:should|will))\b", re.IGNORECASE)
 _ANNOUNCES = Regex(r"\b(?:let me|let.s|I.ll|I will|I.m)\b", re.IGNORECASE)
 _GO_ON = Regex(

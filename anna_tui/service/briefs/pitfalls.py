@@ -1,30 +1,43 @@
-"""What agents are told of pitfalls: all of them as a context begins, and a remedy when one recurs."""
+"""What agents are told of pitfalls: the list as a context begins, and a remedy when one recurs."""
 
 from collections.abc import AsyncIterator
 
 from anna_tui.memory.extract.cursor import Extracted
-from anna_tui.memory.pitfalls import concerns, is_one_off, sentence
-from anna_tui.model.briefs import Item
-from anna_tui.model.pitfalls import Standing
+from anna_tui.memory.pitfalls import concerns, is_notable, is_one_off, is_rare, sentence
+from anna_tui.model.briefs import BriefTrigger, Item
+from anna_tui.model.pitfalls import Pitfall, Standing
 from anna_tui.service.memory.pitfalls import pitfalls_of
 from anna_tui.service.workspace import Workspace
 
 _AHEAD_OF_OTHERS = 6  # so that neither kind of item crowds the other out
 
 
-async def with_pitfalls(
-    workspace: Workspace, project: str, agent: str, others: AsyncIterator[Item], leading: int | None
+async def at_start(
+    workspace: Workspace, project: str, agent: str, others: AsyncIterator[Item]
 ) -> AsyncIterator[Item]:
-    """Puts the costliest pitfalls after the leading others, or after all of them if that is None."""
+    """Puts the costliest pitfalls after the first of the others, and the rest after them all."""
     offered = [item async for item in others]
-    first = offered[:leading]
-    later = offered[len(first) :]
-    found = [each for each in await pitfalls_of(workspace, project) if concerns(each, agent)]
+    found = [
+        each for each in await pitfalls_of(workspace, project) if concerns(each, agent) and not is_rare(each)
+    ]
     if not offered and all(map(is_one_off, found)):
         return
-    pitfalls = [Item(each.id, sentence(each), each.id, is_pitfall=True) for each in found]
-    for item in (*first, *pitfalls[:_AHEAD_OF_OTHERS], *later, *pitfalls[_AHEAD_OF_OTHERS:]):
+    pitfalls = list(map(_item, found))
+    for item in (*offered[:1], *pitfalls[:_AHEAD_OF_OTHERS], *offered[1:], *pitfalls[_AHEAD_OF_OTHERS:]):
         yield item
+
+
+async def after_compaction(
+    workspace: Workspace, project: str, trigger: BriefTrigger, others: AsyncIterator[Item]
+) -> AsyncIterator[Item]:
+    """Adds the pitfalls after the others. A minor one counts only if this session met it last."""
+    async for item in others:
+        yield item
+    for each in await pitfalls_of(workspace, project):
+        if concerns(each, trigger.agent) and (
+            is_notable(each) or each.latest.session_id == trigger.session_id
+        ):
+            yield _item(each)
 
 
 async def with_remedies(
@@ -37,3 +50,7 @@ async def with_remedies(
         for each in await pitfalls_of(workspace, project, everything=True):
             if each.id in made and each.instead and each.standing is not Standing.DISMISSED:
                 yield Item(f"{each.id} again", f"This has failed here before. {sentence(each)}", each.id)
+
+
+def _item(pitfall: Pitfall) -> Item:
+    return Item(pitfall.id, sentence(pitfall), pitfall.id, is_pitfall=True)

@@ -13,7 +13,7 @@ from anna_tui.model.breakages import Breakage, EditRole
 from anna_tui.model.briefs import Item
 from anna_tui.model.decisions import Decider, Priority
 from anna_tui.model.directives import Verb
-from anna_tui.model.memory import Checkout, Origin
+from anna_tui.model.memory import Checkout, ClaimKind, Origin
 from anna_tui.model.parts import Kind
 from anna_tui.service.briefs.compaction import carried
 from anna_tui.service.briefs.red_checks import checks_kept_red, checks_reported_in
@@ -24,7 +24,7 @@ from anna_tui.service.state.queries import start_items, state_items
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks
 from anna_tui.store.decisions import records
-from anna_tui.store.memory import breakages, checkouts, edits, tallies
+from anna_tui.store.memory import breakages, checkouts, edits, tallies, tasks
 from anna_tui.store.memory.reasons import breakages_near, with_words
 
 _RECENT_SECONDS = 14 * 86_400
@@ -54,13 +54,17 @@ async def open_breakages(workspace: Workspace, checkout: Checkout, context: Cont
     ]
 
 
-async def at_start(workspace: Workspace, checkout: Checkout, context: Context) -> AsyncIterator[Item]:
+async def at_start(
+    workspace: Workspace, checkout: Checkout, context: Context, agent: str
+) -> AsyncIterator[Item]:
     failing = await _lately_failing(workspace, checkout, context)
     for item in failing:
         yield item
     async for item in checks_kept_red(workspace, checkout.project):
         yield item
-    async for item in start_items(workspace, checkout, context.session_id, beside_others=bool(failing)):
+    async for item in start_items(
+        workspace, checkout, context.session_id, agent, beside_others=bool(failing)
+    ):
         yield item
 
 
@@ -90,10 +94,17 @@ async def messages_taken_out(workspace: Workspace, session_id: str) -> list[str]
 
 async def _lately_failing(workspace: Workspace, checkout: Checkout, context: Context) -> list[Item]:
     return [
-        items.still_failing(breakage)
+        await _still_failing(workspace, breakage)
         for breakage in await open_breakages(workspace, checkout, context)
         if workspace.clock() - breakage.span.latest.origin.at < _RECENT_SECONDS
     ]
+
+
+async def _still_failing(workspace: Workspace, breakage: Breakage) -> Item:
+    span = breakage.span
+    claims = await tasks.claims_about(workspace.database, (span.red.run_id, span.latest.run_id))
+    disclaimers = (each.text for each in reversed(claims) if each.kind is ClaimKind.DISCLAIMER)
+    return items.still_failing(breakage, next(disclaimers, ""))
 
 
 async def about(
@@ -116,7 +127,7 @@ async def _mistakes(
         names = [word for mention in mentions for word in mention.split(".") if looks_like_code(word)]
         for breakage in await open_breakages(workspace, checkout, context):
             if items.is_mentioned(breakage, mentions):
-                yield items.still_failing(breakage)
+                yield await _still_failing(workspace, breakage)
         near = await breakages.by_ids(database, await breakages_near(database, project, names, 2))
         for breakage in (*near.values(), *await breakages.mentioning(database, project, mentions, 2)):
             is_news = items.is_worth_a_brief(breakage) and not context.holds(breakage.span.red.origin)

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from anna_tui.display import day, plural
+from anna_tui.display import plural
 from anna_tui.memory.decisions.instructions import check_reported_by
 from anna_tui.memory.decisions.repeats import given_in, one_per_session
 from anna_tui.memory.state.brief import where
@@ -31,8 +31,7 @@ async def checks_kept_red(workspace: Workspace, project: str) -> AsyncIterator[I
         sessions = one_per_session(group)
         is_current = len(sessions) >= _LEAST_SESSIONS and workspace.clock() - sessions[0].at < _REPORTS_LAST
         if is_current and (fact := await _how_to_run(workspace, project, kind)):
-            count, last = plural(len(sessions), "session"), day(sessions[0].at)
-            yield _item(fact, f"was reported red by the user in {count}, last on {last}. It is")
+            yield _item(fact, f"was reported red by the user in {plural(len(sessions), 'session')}. It is")
 
 
 async def checks_reported_in(workspace: Workspace, project: str, prompt: str) -> AsyncIterator[Item]:

@@ -97,12 +97,6 @@ async def _offers(
         }
     if trigger.occasion is Occasion.COMPACTION:
         carried = recall.after_compaction(workspace, checkout, trigger.session_id)
-        return {
-            Topic.COMPACTION: pitfalls.with_pitfalls(
-                workspace, checkout.project, trigger.agent, carried, leading=None
-            )
-        }
-    others = recall.at_start(workspace, checkout, context)
-    return {
-        Topic.START: pitfalls.with_pitfalls(workspace, checkout.project, trigger.agent, others, leading=1)
-    }
+        return {Topic.COMPACTION: pitfalls.after_compaction(workspace, checkout.project, trigger, carried)}
+    others = recall.at_start(workspace, checkout, context, trigger.agent)
+    return {Topic.START: pitfalls.at_start(workspace, checkout.project, trigger.agent, others)}

@@ -12,8 +12,8 @@ from anna_tui.store.cursors import Cursor
 from anna_tui.store.memory import checkouts
 
 DERIVERS = (
-    Deriver("memory", 4, memory.step, cursors.MEMORY, blame.update_blame),
-    Deriver("state", 5, state.step, cursors.STATE, lambda workspace, _: state.archive_idle(workspace)),
+    Deriver("memory", 5, memory.step, cursors.MEMORY, blame.update_blame),
+    Deriver("state", 6, state.step, cursors.STATE, lambda workspace, _: state.archive_idle(workspace)),
     Deriver("decisions", 3, decisions.step, cursors.DECISIONS, decisions.across_sessions),
     Deriver("actions", 1, actions.step, cursors.ACTIONS),
 )

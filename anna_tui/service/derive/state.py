@@ -3,7 +3,7 @@
 from functools import partial
 
 from anna_tui.machine.probes import user_name
-from anna_tui.memory.state import plans, tests
+from anna_tui.memory.state import dialogue, plans, tests
 from anna_tui.memory.state.build import LAST_FEW, SessionTail, state_from
 from anna_tui.memory.state.summaries import digest_of
 from anna_tui.model.parts import Role
@@ -17,7 +17,7 @@ from anna_tui.store import states
 from anna_tui.store.cursors import Cursor
 from anna_tui.store.memory import runs
 
-_OPENING = 20
+_OPENING, _CALLS_SEARCHED = 20, 120
 _BLOCKS, _ENDING, _PROMPTS, _PLAN_CALLS, _EDITS, _RUNS = 40, 12, 30, 150, 200, 30
 
 
@@ -62,6 +62,7 @@ async def read_state(workspace: Workspace, session: Session) -> WorkingState:
             preceding=await states.blocks_before(database, id, [each.number for each in prompts]),
             replies=await states.latest_messages(database, id, Role.ASSISTANT, LAST_FEW),
             planning=await states.latest_tool_uses(database, id, plans.TOOLS, _PLAN_CALLS),
+            shipping=await states.latest_uses_with(database, id, dialogue.SHIPPERS, _CALLS_SEARCHED),
             edits=await states.edited_files(database, id, _EDITS),
             runs=suite_runs,
             run_calls=[by_number[number] for number in shown if number in by_number],

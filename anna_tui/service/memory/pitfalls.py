@@ -11,7 +11,7 @@ from anna_tui.store.memory import pitfalls
 
 
 async def pitfalls_of(workspace: Workspace, project: str, *, everything: bool = False) -> list[Pitfall]:
-    """The pitfalls that agents are told, costliest first. `everything` adds those of any other standing."""
+    """The active pitfalls, costliest first. `everything` adds those of any other standing."""
     database = workspace.database
     if not (stumbles := await pitfalls.stumbles_in(database, project)):
         return []
@@ -23,8 +23,9 @@ async def pitfalls_of(workspace: Workspace, project: str, *, everything: bool = 
     parents = await pitfalls.main_sessions(database, {each.origin.session_id for each in stumbles})
     told = await pitfalls.first_told(database, project, groups)
     dismissed = await pitfalls.dismissed(database, project)
+    starts = await pitfalls.session_starts(database, project)
     found = [
-        pitfall_of(group, parents, successes, told.get(id), is_dismissed=id in dismissed)
+        pitfall_of(group, parents, successes, starts, told.get(id), is_dismissed=id in dismissed)
         for id, group in groups.items()
     ]
     return costliest_first([each for each in found if everything or each.standing is Standing.ACTIVE])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from anna_tui.memory.state import catches, checks, tests
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.memory import SuiteRun
@@ -18,7 +20,14 @@ _RUNS_SEARCHED, _BREAKAGES_SEARCHED = 2_000, 100
 async def checking_of(database: Database, project: str, kinds: Iterable[CheckKind]) -> list[CheckFact]:
     """How the project's checks of those kinds are run."""
     found = await runs.of_project(database, project, kinds, _RUNS_SEARCHED)
-    return checks.checking_in(await _uses(database, _widest(found)), found)
+    facts = checks.checking_in(await _uses(database, _widest(found)), found)
+    return [replace(fact, is_documented=await _is_documented(database, fact)) for fact in facts]
+
+
+async def _is_documented(database: Database, fact: CheckFact) -> bool:
+    """Whether the last session to run the command had it in its instructions."""
+    opening = await states.opening_instructions(database, fact.latest.session_id)
+    return any(checks.is_given_in(block.content.text, fact.command) for block in opening)
 
 
 async def catches_of(database: Database, project: str, since: float = 0) -> list[Catch]:

@@ -83,7 +83,7 @@ async def facts_of(workspace: Workspace, project: str, limit: int = 10) -> Facts
 async def _testing_of(workspace: Workspace, project: str, archives: Iterable[Archive]) -> list[TestingFact]:
     by_session = {each.session_id: each for each in archives}
     return [
-        TestingFact(fact.command, fact.sessions, fact.latest.at, archive)
+        TestingFact(fact.command, fact.sessions, fact.latest.at, archive, fact.is_documented)
         for fact in await checking_of(workspace.database, project, [CheckKind.TEST])
         if (archive := by_session.get(fact.latest.session_id))
     ]
@@ -103,12 +103,12 @@ async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[It
 
 
 async def start_items(
-    workspace: Workspace, checkout: Checkout, session_id: str, *, beside_others: bool = False
+    workspace: Workspace, checkout: Checkout, session_id: str, agent: str = "", *, beside_others: bool = False
 ) -> AsyncIterator[Item]:
     """Unfinished work, what hooks and CI keep catching, and the test command, for a session's start.
 
     Failing tests are left to the items about breakages. The test command is not worth a brief of its own,
-    so it needs unfinished work or `beside_others`.
+    so it needs unfinished work or `beside_others`. It is left out if the agent's own instructions give it.
     """
     now = workspace.clock()
     found = await states.archives(workspace.database, checkout.project, now, _SESSIONS_SEARCHED)
@@ -128,4 +128,5 @@ async def start_items(
     if unfinished or beside_others:
         others = [each for each in found if each.session_id != session_id]
         for fact in (await _testing_of(workspace, checkout.project, others))[:1]:
-            yield brief.testing_item(fact)
+            if not (fact.is_documented and agent in ("", fact.latest.agent)):
+                yield brief.testing_item(fact)

@@ -51,6 +51,12 @@ async def main_sessions(database: Database, session_ids: Iterable[str]) -> dict[
     return dict(rows)
 
 
+async def session_starts(database: Database, project: str) -> list[tuple[float, str]]:
+    """When each of the project's main sessions began, and with which agent."""
+    sql = f"SELECT started, agent FROM sessions WHERE id IN {_SESSIONS} AND parent_id IS NULL"
+    return [(started, agent) for started, agent in await database.rows(sql, project)]
+
+
 async def successes_of(database: Database, project: str, signatures: Iterable[int]) -> dict[int, list[float]]:
     """For each signature, when it last worked in each session."""
     rows = await database.rows(

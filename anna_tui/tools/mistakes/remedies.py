@@ -22,6 +22,7 @@ from anna_tui.tools.mistakes.names import (
 from anna_tui.tools.mistakes.signatures import changes_path, interpreter_of, modules_of
 from anna_tui.tools.shell import Command
 
+LEAVING_SANDBOX = "asking to leave the sandbox"
 _SETTING = Regex(r"([A-Z][A-Z_]{2,24})=")
 _PLACE = Regex(r"CACHE|HOME|DIR")
 _ASKS_FOR_HELP = {"--help", "-h", "--version", "help"}
@@ -57,8 +58,9 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
         return _other_surroundings(failed, call, worked)
     if cause is Cause.GLOB:
         bare = [word for word in failed.typed if word in failed.words and re.search(r"[*?\[]", word)]
-        is_quoted = any(word in worked.words and word not in worked.typed for word in bare)
-        return "quoting it" if is_quoted else None
+        return next(
+            (_quoting(word) for word in bare if word in worked.words and word not in worked.typed), None
+        )
     if cause is Cause.BSD_SED:
         return "`sed -i ''`" if "" in worked.words else None
     if cause is Cause.PATHS:
@@ -68,6 +70,14 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
     if cause in (Cause.OPTION, Cause.LIBRARY, Cause.VALUE, Cause.ARGUMENTS, Cause.TERMINAL):
         return _other_arguments(mistake, failed, worked)
     return None
+
+
+def _quoting(glob: str) -> str:
+    """Names the option that the glob was given to, since few expect the shell to expand one there."""
+    option = glob.partition("=")[0]
+    return (
+        f"quoting it, as in `{option}='…'`" if option.startswith("--") and is_plain(option) else "quoting it"
+    )
 
 
 def _other_start(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -> str | None:
@@ -127,7 +137,7 @@ def _other_surroundings(failed: Command, call: ToolCall, worked: Command) -> str
     if operands_of(worked) != operands_of(failed):
         return None
     if call.is_escalated:
-        return "asking to leave the sandbox"
+        return LEAVING_SANDBOX
     return next((f"setting `{each}`" for each in _new_settings(failed, worked)), None)
 
 

@@ -22,6 +22,11 @@ async def briefed(workspace, days=1):
     return [item.text async for item in start_items(later, Checkout(ROOT, ROOT), "new")]
 
 
+async def listed(workspace, everything=False):
+    page = page_of_facts(await facts_of(workspace, ROOT), everything=everything)
+    return "\n".join(line.text for line in page.lines)
+
+
 async def refused(project, workspace, name, hours, hook="mypy", *, is_reproduced=True):
     work = Work(project, name, hours=hours)
     work.ask("Commit it.")
@@ -123,14 +128,35 @@ async def test_the_widest_passing_tests_come_first_and_every_run_counts(project,
     ]
 
 
-async def test_stock_commands_share_one_line(project, workspace):
+async def test_stock_commands_are_listed_only_on_request(project, workspace):
     work = Work(project)
     work.ask("Check it.")
     work.shell("go build ./...", "")
     work.shell("go test ./...", "ok  \tshop/cart\t0.1s")
     await work.store(workspace)
-    lines = page_of_facts(await facts_of(workspace, ROOT)).lines
-    assert lines[0].text == "The usual commands are used: go test ./..., go build ./..."
+    assert "go " not in await listed(workspace)
+    assert "go test ./..." in await listed(workspace, everything=True)
+
+
+@pytest.mark.parametrize(
+    ("opening", "is_known"),
+    [
+        ("Contents of /srv/shop/CLAUDE.md (project instructions):\n\nRun `uv run pytest`.", True),
+        ("Contents of /srv/shop/CLAUDE.md (project instructions):\n\nRun `uv run pytest-watch`.", False),
+        ("Test your work, for example with `uv run pytest`.", False),
+    ],
+)
+async def test_a_command_from_the_agents_instructions_is_no_news(opening, is_known, project, workspace):
+    work = Work(project)
+    work.ask(f"<system-reminder>\n{opening}\n</system-reminder>")
+    work.ask("Check it.")
+    work.green("uv run pytest")
+    await work.store(workspace)
+    assert ("uv run pytest" not in await listed(workspace)) is is_known
+    assert "uv run pytest" in await listed(workspace, everything=True)
+    for agent, is_told in (("claude-code", not is_known), ("codex", True)):
+        items = start_items(workspace, Checkout(ROOT, ROOT), "new", agent, beside_others=True)
+        assert bool([item async for item in items]) is is_told
 
 
 @pytest.mark.parametrize(

@@ -184,3 +184,67 @@ async def test_a_restored_file_was_not_edited(work, workspace):
     work.edit("cart.py", "total", "total - coupon")
     work.shell("git checkout -- tax.py")
     assert "Files edited, latest first: cart.py." in await told(work, workspace)
+
+
+@pytest.mark.parametrize(("said", "stands"), [("commit and push", False), ("btw I renamed the folder", True)])
+async def test_a_request_is_over_once_its_reply_is_followed_by_another(said, stands, work, workspace):
+    work.edit("cart.py", "total", "total - coupon")
+    work.say("Coupons are in.")
+    work.ask(said)
+    work.shell("git status")
+    text = await told(work, workspace)
+    assert (TASK in text) is stands
+    assert f"latest message was “{said}”" in text and "Coupons are in" not in text
+
+
+async def test_a_request_that_has_shipped_is_over_though_the_agent_was_interrupted(work, workspace):
+    work.edit("cart.py", "total", "total - coupon")
+    work.shell("git commit -am Coupons && git push")
+    for number in range(30):
+        work.shell(f"gh pr checks {number}")
+    work.ask("address the feedback")
+    work.shell("gh pr view")
+    text = await told(work, workspace)
+    assert "address the feedback" in text and TASK not in text and "cart.py" not in text
+
+
+async def test_the_agents_last_words_say_where_the_work_stood(work, workspace):
+    work.green()
+    work.edit("cart.py", "total", "total - coupon", "The model is in, and the total comes next.")
+    text = await told(work, workspace)
+    assert "It had last said “The model is in, and the total comes next.”" in text
+    assert "last run with “pytest -q”, before the latest edit." in text
+
+
+async def test_a_call_to_go_on_does_not_hide_the_message_before_it(work, workspace):
+    for said in ("yes, and do meaningful commits", "keep going"):
+        work.say("Very well.")
+        work.ask(said)
+    assert "telling it to go on, was “yes, and do meaningful commits”" in await told(work, workspace)
+
+
+async def test_a_plan_is_doubted_after_an_edit_and_dropped_after_a_commit(work, workspace):
+    todos(work, "in_progress", "pending")
+    work.edit("cart.py", "total", "total - coupon")
+    assert "1 edit ago, so some of its open steps may be done: “Step 1”" in await told(work, workspace)
+    work.shell("git commit -am Coupons")
+    work.edit("tax.py", "total", "total - coupon")
+    text = await told(work, workspace)
+    assert "Step 1" not in text and "latest first: tax.py." in text
+
+
+async def test_a_folder_that_was_formatted_is_no_edited_file(work, workspace):
+    work.edit("shop/cart.py", "total", "total - coupon")
+    work.shell("ruff format shop", "1 file reformatted")
+    assert "latest first: shop/cart.py." in await told(work, workspace)
+
+
+@pytest.mark.parametrize(
+    "words", ["One unrelated platform test fails on macOS.", "That failure is not from the coupons."]
+)
+async def test_a_failure_is_told_with_the_words_that_explained_it_away(words, work, workspace):
+    work.red()
+    work.say(words)
+    await told(work, workspace)
+    brief = await brief_for(workspace, BriefTrigger(Occasion.START, "new", "codex", ROOT))
+    assert f"The agent said “{words}”" in brief.text

@@ -363,7 +363,7 @@ async def test_the_state_fits_its_share_of_a_brief_and_cannot_close_the_frame(wo
     await work.store(workspace)
     items = [item async for item in state_items(workspace, work.session)]
     assert {"state request", "state constraints", "state plan", "state red"} <= {item.key for item in items}
-    assert tokens_in("".join(f"- {item.text}\n" for item in items)) <= 450
+    assert tokens_in("".join(f"- {item.text}\n" for item in items)) <= 600
     assert text_of(items).count("</anna-memory>") == 1
     assert [item async for item in state_items(workspace, "unseen")] == []
 
