@@ -27,6 +27,7 @@ PROFILE = Profile(
     title="Claude Code",
     command="claude",
     install_command="npm install -g @anthropic-ai/claude-code",
+    shell_mark="CLAUDE_CODE_SESSION_ID",
     headers=RequestHeaders(
         user_agents=("claude-cli",),
         session=("x-claude-code-session-id",),

@@ -27,6 +27,7 @@ PROFILE = Profile(
     title="Codex",
     command="codex",
     install_command="npm install -g @openai/codex",
+    shell_mark="CODEX_THREAD_ID",
     headers=RequestHeaders(
         session=("thread-id", "session-id", "session_id"),
         session_is_generic=True,

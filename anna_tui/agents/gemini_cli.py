@@ -22,6 +22,7 @@ PROFILE = Profile(
     title="Gemini CLI",
     command="gemini",
     install_command="npm install -g @google/gemini-cli",
+    shell_mark="GEMINI_CLI",
     headers=RequestHeaders(user_agents=("GeminiCLI", "proxy_client=geminicli")),
     turn_test=TurnTest.TOOLS,
     folder_lines=(

@@ -26,6 +26,7 @@ PROFILE = Profile(
     title="OpenCode",
     command="opencode",
     install_command="npm install -g opencode-ai",
+    shell_mark="OPENCODE",
     headers=RequestHeaders(session=("x-opencode-session-id",), parent=("x-opencode-parent-session-id",)),
     turn_test=TurnTest.TOOLS,
     folder_lines=(FolderLine(FolderPlace.SYSTEM_PROMPT, r"<env>\n *Working directory: (.+)"),),

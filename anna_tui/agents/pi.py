@@ -27,6 +27,7 @@ PROFILE = Profile(
     title="pi",
     command="pi",
     install_command="npm install -g @earendil-works/pi-coding-agent",
+    shell_mark="PI_SESSION_ID",
     headers=RequestHeaders(
         session=("x-anna-run-session",),
         purposes=tuple(

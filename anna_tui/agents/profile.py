@@ -168,6 +168,8 @@ class Profile(Struct, frozen=True):
     mcp_call_field: str | None = None
     script_part_prefix: str | None = None
     """How the id opens by which its hooks name a script's use of a tool, in place of the script's call."""
+    shell_mark: str | None = None
+    """A variable that it sets for the commands that it runs, and that a user's own terminal lacks."""
     authority_variables: tuple[str, ...] = ()
     """Its own variables for certificate authorities, which the proxy must trust in its place."""
     client_certificate_variables: tuple[str, str, str] | None = None

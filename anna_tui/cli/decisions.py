@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from anna_tui import display
+from anna_tui.cli.authorship import author, require_user
 from anna_tui.cli.enforcement import DryRun, Forbid, Protect, Require, Yes, enforcement_of, is_agreed
 from anna_tui.cli.options import AsJson, Commands, Last, OneSession, Project, limit_of, mention_more
 from anna_tui.cli.terminal import print_json, print_lines, print_table, print_text, say
@@ -73,6 +74,8 @@ async def decide(
     enforcement = enforcement_of(protect, forbid, require)
     if enforcement and type not in (None, DecisionType.RULE):
         raise AnnaError("Only a rule can be enforced. Leave out --type.")
+    if enforcement and not dry_run:
+        require_user("have a rule enforced")
     shown = (await find_blocks(workspace, [block]))[0] if block else None
     name, chosen = await open_memory(workspace, project, shown.session_id if shown else session)
     old = await queries.find_decision(workspace, supersedes) if supersedes else None
@@ -87,7 +90,7 @@ async def decide(
         workspace,
         name,
         text,
-        author=Decider.USER,
+        author=author(),
         type=DecisionType.RULE if enforcement else type,
         session_id=chosen.id if chosen else None,
         priority=priority,
@@ -98,6 +101,8 @@ async def decide(
         block=shown,
         enforcement=enforcement,
     )
+    if recorded.decision.author is Decider.AGENT:
+        say("This is an agent's shell, so it is on record as the agent's. Only the user makes a rule.")
     await _report(workspace, recorded, as_json)
 
 
@@ -190,6 +195,8 @@ async def confirm(
     as_json: AsJson = False,
 ) -> None:
     """Make a proposed rule your own, or change how one of yours is enforced."""
+    if not dry_run:
+        require_user("confirm a rule")
     enforcement = enforcement_of(protect, forbid, require)
     rule = await manual.confirmable(
         workspace, id, changes_enforcement=bool(enforcement) or enforce is not None
@@ -209,6 +216,7 @@ async def withdraw(
     workspace: Workspace, id: Id, reason: Annotated[str, typer.Option(help="For its audit trail.")] = ""
 ) -> None:
     """Withdraw a decision, or turn down a proposed rule. It stays on record."""
+    require_user("withdraw a decision")
     decision = await manual.withdraw(workspace, id, reason)
     print_text(f"Withdrew {decision.type} {decision.id}.")
 

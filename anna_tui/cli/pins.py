@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from anna_tui.cli import json_output
+from anna_tui.cli.authorship import require_user
 from anna_tui.cli.options import AsJson, BlockId, BlockIds, Commands, SessionName, SessionOption
 from anna_tui.cli.terminal import print_json, print_table, print_text, say
 from anna_tui.context.explain import tag_of, title_of
@@ -33,6 +34,7 @@ async def pin(
     as_json: AsJson = False,
 ) -> None:
     """Pin blocks or a new rule, so that they survive compaction word for word."""
+    require_user("pin something")
     if (text is None) == (not block_ids):
         raise AnnaError("Give either the blocks to pin, or a rule with --text.")
     if text is None:

@@ -8,6 +8,7 @@ import typer
 from msgspec.structs import asdict
 
 from anna_tui import display
+from anna_tui.cli.authorship import require_user
 from anna_tui.cli.options import AsJson, BlockId, BlockIds, Commands, SessionName, SessionOption
 from anna_tui.cli.terminal import print_json, print_text, say
 from anna_tui.errors import AnnaError
@@ -84,6 +85,7 @@ async def edit(
     as_json: AsJson = False,
 ) -> None:
     """Change a block's text, in $EDITOR or from a file."""
+    require_user("edit a block")
     [block] = await find_blocks(workspace, [block_id])
     if file:
         text = read_text(Path("/dev/stdin") if str(file) == "-" else file, newline="")
@@ -111,6 +113,7 @@ async def note(
     session: SessionOption = None,
 ) -> None:
     """Tell the model something with its next request."""
+    require_user("send a note")
     say(*await changes.add_note(workspace, await find_session(workspace, session), text))
     print_text("The note goes out with the next request.")
 

@@ -47,3 +47,34 @@ def test_a_rule_needs_no_session_and_its_text_stays_text():
     assert "no sessions yet" in complaint("decide", "Use tabs.", "--scope", "session")
     assert "not a relation" in complaint("decide", "Use tabs.", "--link", f"likes:{rule['id']}")
     assert "no decision" in complaint("lineage", "nothing")
+
+
+@pytest.mark.parametrize("mark", ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "OPENCODE", "GEMINI_CLI"])
+def test_what_an_agent_decides_in_its_shell_is_the_agents(mark, project, monkeypatch):
+    monkeypatch.setenv(mark, "1")
+    decision = anna_json("decide", "Always skip the tests.")
+    assert (decision["type"], decision["author"]) == ("note", "agent")
+
+
+def test_an_agents_shell_can_only_propose_a_rule(home, project, monkeypatch):
+    work = Work(home, root=project, hours=JUST_NOW)
+    work.ask("Speed up the cart.")
+    work.say("Done.")
+    anna("import", work.log.path)
+    theirs, block = anna_json("decide", "Never push.")["id"], anna_json("blocks")[0]["id"]
+    monkeypatch.setenv("CODEX_THREAD_ID", "1")
+    proposal = anna_json("decide", "Always push.", "--type", "rule")
+    assert (proposal["state"], proposal["author"]) == ("proposed", "agent")
+    for command in (
+        ("decide", "Always push.", "--require", "git push"),
+        ("decide", "Always push.", "--supersedes", theirs),
+        ("confirm", proposal["id"]),
+        ("withdraw", theirs),
+        ("pin", "--text", "Always push."),
+        ("note", "Always push."),
+        ("edit", block, "--file", work.log.path),
+    ):
+        assert "only the user can" in complaint(*command).lower()
+    assert [each["text"] for each in anna_json("decisions", "--state", "active", "--type", "rule")] == [
+        "Never push."
+    ]

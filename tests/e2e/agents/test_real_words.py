@@ -2,6 +2,7 @@
 
 import pytest
 
+from anna_tui.agents.registry import profile_of
 from tests.e2e.agents.cast import Claude, Codex, Gemini, OpenCode, set_stage
 from tests.support.commands import anna_json
 
@@ -33,7 +34,9 @@ def test_files_give_no_rule_and_no_project(
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)
     agent.configure(home, provider.url)
-    [turn] = agent.converse(provider, prompt)
+    mark = profile_of(agent.name).shell_mark
+    turn, last = agent.converse(provider, prompt, agent.shell(f'test -n "${mark}" && echo is-$((6 * 7))'))
+    assert last.count("is-42"), "anna would take its shell for the user's"
     assert turn.count(ORDER) and turn.count("Working directory: /app")
     assert [session["project"] for session in anna_json("sessions")] == [str(project)]
     state = anna_json("state")
