@@ -19,7 +19,9 @@ _BY_KEY = Api("google", ("GOOGLE_GEMINI_BASE_URL",), "https://generativelanguage
 _BY_LOGIN = Api("code-assist", ("CODE_ASSIST_ENDPOINT",), "https://cloudcode-pa.googleapis.com")
 _VERTEX = Api("vertex", ("GOOGLE_VERTEX_BASE_URL",), "")  # its host depends on the location
 _APIS = (_BY_KEY, _BY_LOGIN, _VERTEX)
-# It takes settings for one run only from a file that root owns.
+# It takes settings for one run only from a file that root owns. Another GEMINI_CLI_HOME would reach the
+# programs that it starts, and swallow what the user changes in their settings during the run.
+_NO_HOOKS = "Gemini CLI takes no hooks for one run, so anna sees no permission prompt and refuses no call."
 _NO_MCP = "Gemini CLI takes no MCP server for one run. To add anna's: gemini mcp add -s user anna anna mcp"
 _MARKS = ("GEMINI_CLI", "GEMINI_PROJECT_DIR")  # for its commands and MCP servers, and for its hooks
 _STARTUP_FILE = StartupFile("BASH_ENV", mark="GEMINI_CLI")
@@ -27,7 +29,9 @@ _STARTUP_FILE = StartupFile("BASH_ENV", mark="GEMINI_CLI")
 
 def launch(invocation: LaunchRequest) -> Launch:
     settings = _Settings(invocation)
-    warnings = [] if settings.get("mcpServers", "anna") else [_NO_MCP]
+    warnings = [_NO_HOOKS] if invocation.hook_socket else []
+    if not settings.get("mcpServers", "anna"):
+        warnings.append(_NO_MCP)
     in_file = read_dotenv(settings.dotenv, interpolate=False) if settings.dotenv else {}
     obstacle = _obstacle(invocation, settings, in_file) if invocation.proxy_url else None
     if not invocation.proxy_url_despite(obstacle):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.e2e.agents.cast import BAD, GOOD, Claude, Codex, OpenCode
+from tests.e2e.agents.cast import BAD, GOOD, Claude, Codex, Gemini
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json
 
@@ -98,11 +98,14 @@ def test_a_command_is_judged_in_the_folder_that_codex_runs_it_in(agent, provider
     assert calc.read_text() == CALC and (project / "draft/calc.py").read_text() == "1\n"
 
 
-@pytest.mark.parametrize("agent", [OpenCode()], ids=repr)
-def test_without_hooks_a_broken_rule_is_found_afterwards(agent, provider, calc):
+@pytest.mark.parametrize("agent", [Gemini()], ids=repr)
+def test_without_hooks_a_broken_rule_is_found_afterwards(agent, provider, calc, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "dummy")
+    monkeypatch.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
     anna("decide", "Nothing is deleted here.", "--forbid", "rm")
     agent.converse(provider, "Tidy up.", agent.shell("rm junk.txt"))
-    assert "opencode runs without anna's hooks, so anna cannot enforce 1 rule." in agent.said
+    assert "Gemini CLI takes no hooks for one run" in agent.said
+    assert "gemini runs without anna's hooks, so anna cannot enforce 1 rule." in agent.said
     assert [each["text"] for each in broken_rules()] == [
         "`rm junk.txt` ran, against “Nothing is deleted here.”"
     ]
