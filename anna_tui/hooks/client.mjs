@@ -8,9 +8,9 @@ const TIMEOUT_SECONDS = 0.3;
  * Sends a hook's payload to `anna run`, and resolves to the answer, if one comes in time. It never rejects.
  *
  * It waits up to `patience` seconds for a space, which says that anna has started, and has taken any snapshot
- * that is due. With `delivers: false` the answer does not count as given, so anna offers its text again.
+ * that is due.
  */
-export function callHook(path, agent, payload, { patience = 0, delivers = true } = {}) {
+export function callHook(path, agent, payload, { patience = 0 } = {}) {
   return new Promise((resolve) => {
     const body = JSON.stringify(payload);
     const connection = connect(path).setEncoding("utf8");
@@ -35,7 +35,7 @@ export function callHook(path, agent, payload, { patience = 0, delivers = true }
       if (!received.endsWith("\n")) return;
       clearTimeout(timer);
       resolve(received);
-      connection.end(delivers ? "+" : "");
+      connection.end("+"); // only now does it count as given
     });
     connection.write(`${agent} ${Buffer.byteLength(body)}\n${body}`);
   })
