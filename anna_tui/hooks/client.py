@@ -1,4 +1,4 @@
-"""The command that an agent's hooks run: `python -IS client.py SOCKET AGENT [SECONDS]`.
+"""The command that an agent's hooks run: `python -IS client.py SOCKET AGENT[:EVENT] [SECONDS]`.
 
 It sends its input to `anna run` and prints the answer. It runs after every tool call, so it imports only
 modules that are written in C: `socket` and `json` alone would double its time.

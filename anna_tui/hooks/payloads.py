@@ -1,12 +1,14 @@
-"""What hooks are given and what they print. Codex follows Claude Code's format."""
+"""What hooks are given and what they print. A profile's dialect says where they differ from Claude Code's."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
+from anna_tui.agents.hooks import HookDialect
 from anna_tui.agents.markers import kind_of_user_text, typed_in
-from anna_tui.jsonio import Json, Unreadable, as_name, as_object, as_objects, as_text, decode
+from anna_tui.jsonio import Json, Unreadable, as_name, as_object, as_objects, as_text, decode, value_at
 from anna_tui.memory.briefs.frame import OPENING
 from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
 from anna_tui.model.parts import Kind
@@ -16,28 +18,32 @@ from anna_tui.wire.callers import subagent_id
 
 STOP = "Stop"
 PAUSE = "Pause"
-"""anna's name for a stop after which the turn goes on, since a sub-agent has yet to report."""
+"""anna's name for a stop after which the turn goes on, since it is a sub-agent's, or one has yet to report."""
 _FRAMES = {"<pinned": "your pins", "<anna-note>": "a note", OPENING: "a brief"}
 
 
-def read_event(agent: str, data: bytes) -> HookEvent:
-    payload = as_object(decode(data))
-    name, session_id = as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
+def read_event(caller: str, data: bytes) -> HookEvent:
+    """Reads a hook's payload. `caller` is its agent, and then `:EVENT` if the payload names none."""
+    agent, _, event = caller.partition(":")
+    dialect = dialect_of(agent)
+    payload = _translated(as_object(decode(data)), dialect)
+    name, session_id = event or as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
     if not name or not session_id:
         raise Unreadable("it names no event or no session")
+    name, main_id = dialect.events.get(name, name), as_name(payload.get("parent_agent_id")) or session_id
     start = BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd")))
     if child := as_name(payload.get("agent_id")):
-        start = replace(start, session_id=subagent_id(session_id, child))
+        start = replace(start, session_id=subagent_id(main_id, child))
     if name == STOP:
         is_waiting = any(
             each.get("type") == "subagent" for each in as_objects(payload.get("background_tasks"))
         )
-        name = PAUSE if is_waiting else STOP
-        return HookEvent(name, replace(start, occasion=Occasion.TOOL), main_session_id=session_id)
+        name = PAUSE if child or is_waiting else STOP
+        return HookEvent(name, replace(start, occasion=Occasion.TOOL), main_session_id=main_id)
     if name == "PermissionRequest":
         asked = replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=False))
-        return HookEvent(name, asked, asks_permission=True, main_session_id=session_id)
-    transcript, is_fork = as_name(payload.get("transcript_path")), payload.get("source") == "fork"
+        return HookEvent(name, asked, asks_permission=True, main_session_id=main_id)
+    transcript = as_name(payload.get("transcript_path")) or _usual_transcript(dialect, main_id)
     trigger, call = _trigger(name, payload, start), None
     if trigger.use:
         leaves_job = bool(as_object(payload.get("tool_response")).get("backgroundTaskId"))
@@ -49,16 +55,42 @@ def read_event(agent: str, data: bytes) -> HookEvent:
         trigger,
         transcript,
         is_subagent=bool(child),
-        is_fork=is_fork,
-        main_session_id=session_id,
+        is_fork=payload.get("source") == "fork",
+        main_session_id=main_id,
         call=call,
         submitted=as_text(payload.get("prompt")) if name == "UserPromptSubmit" else None,
+        takes_text=name not in dialect.mute_events,
     )
 
 
+def dialect_of(agent: str) -> HookDialect:
+    return HookDialect()
+
+
 def answer_to(event: HookEvent, text: str) -> bytes:
-    output = {"hookEventName": event.name, "additionalContext": text}
-    return json.dumps({"hookSpecificOutput": output, "systemMessage": _shown(text)}).encode() + b"\n"
+    path = dialect_of(event.trigger.agent).context_path
+    return encode_answer(event, {path: text, "systemMessage": _shown(text)})
+
+
+def encode_answer(event: HookEvent, values: Mapping[str, str]) -> bytes:
+    """The line that a hook prints, with each value at its path."""
+    answer: Json = {}
+    for path, value in values.items():
+        section, _, name = path.rpartition(".")
+        (answer.setdefault(section, {"hookEventName": event.name}) if section else answer)[name] = value
+    return json.dumps(answer).encode() + b"\n"
+
+
+def _translated(payload: Json, dialect: HookDialect) -> Json:
+    found = {name: value_at(payload, *path.split(".")) for name, path in dialect.fields.items()}
+    return payload | {name: value for name, value in found.items() if value is not None}
+
+
+def _usual_transcript(dialect: HookDialect, session_id: str) -> str | None:
+    if not dialect.transcript:
+        return None
+    folder, path = dialect.transcript
+    return str(folder.path() / path.format(session_id))
 
 
 def _shown(text: str) -> str:
@@ -70,6 +102,8 @@ def _shown(text: str) -> str:
 def _trigger(name: str, payload: Json, start: BriefTrigger) -> BriefTrigger:
     if name in ("SessionStart", "SubagentStart"):
         return replace(start, occasion=Occasion.COMPACTION) if payload.get("source") == "compact" else start
+    if name == "PreCompact":  # for an agent that has no hook after one
+        return replace(start, occasion=Occasion.COMPACTION)
     if name == "UserPromptSubmit":
         prompt = as_name(payload.get("prompt")) or ""
         is_typed = kind_of_user_text(prompt) is Kind.MESSAGE  # a sub-agent's report comes this way too

@@ -1,9 +1,6 @@
 """Brings hooks to the guard of enforced rules, and words its refusals as agents take them."""
 
-import json
-
-from anna_tui.hooks.payloads import STOP
-from anna_tui.jsonio import Json
+from anna_tui.hooks.payloads import STOP, dialect_of, encode_answer
 from anna_tui.model.enforcement import RuleRefusal
 from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.hooks import HookEvent
@@ -32,10 +29,11 @@ async def note_work(guard: RuleGuard, event: HookEvent) -> None:
 
 def refusing(event: HookEvent, refusal: RuleRefusal) -> bytes:
     """The answer to a hook. It is never `allow`, which would skip the user's own permission prompt."""
-    answer: Json = {"systemMessage": refusal.notice}
+    dialect, values = dialect_of(event.trigger.agent), {"systemMessage": refusal.notice}
     if event.name != STOP:
-        decision = {"permissionDecision": "deny", "permissionDecisionReason": refusal.reason}
-        answer["hookSpecificOutput"] = {"hookEventName": event.name, **decision}
-    elif refusal.reason:
-        answer |= {"decision": "block", "reason": refusal.reason}
-    return json.dumps(answer).encode() + b"\n"
+        values |= zip(dialect.denial, ("deny", refusal.reason), strict=True)
+    elif reason := refusal.reason:
+        # In its frame, it is not taken for the user's words, nor for the start of a new turn.
+        framed = f"<anna-rule>\n{reason}\n</anna-rule>" if dialect.resubmits_reason else reason
+        values |= {"decision": "block", "reason": framed}
+    return encode_answer(event, values)

@@ -31,12 +31,14 @@ def private_socket(path: Path) -> Iterator[socket.socket]:
         yield listener
 
 
-def hook_definition(path: str, agent: str, patience: int = 0) -> Json:
+def hook_definition(path: str, agent: str, patience: int = 0, event: str = "") -> Json:
     """A hook, as agents' settings hold it. It succeeds even if anna is uninstalled under a running agent.
 
-    `patience` is the seconds for which it waits until anna is ready to answer.
+    `patience` is the seconds for which it waits until anna is ready to answer. `event` is for an agent
+    whose payloads do not name theirs.
     """
-    words = [sys.executable, "-IS", _HOOK_CLIENT, path, agent, *([str(patience)] if patience else [])]
+    caller = f"{agent}:{event}" if event else agent
+    words = [sys.executable, "-IS", _HOOK_CLIENT, path, caller, *([str(patience)] if patience else [])]
     return {"type": "command", "command": f"{shlex.join(words)} || true", "timeout": _HOOK_TIMEOUT + patience}
 
 
