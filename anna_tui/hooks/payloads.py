@@ -18,7 +18,7 @@ from anna_tui.wire.callers import subagent_id
 
 STOP = "Stop"
 PAUSE = "Pause"
-"""anna's name for a stop after which the turn goes on, since it is a sub-agent's, or one has yet to report."""
+"""anna's name for a stop after which the turn goes on, since it is a sub-agent's or awaits one's report."""
 _FRAMES = {"<pinned": "your pins", "<anna-note>": "a note", OPENING: "a brief"}
 
 
