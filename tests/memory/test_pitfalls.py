@@ -288,3 +288,28 @@ async def test_a_glob_in_an_option_is_shown_quoted(home, workspace):
         await session(home, workspace, hours, failed, ("grep -r total --include='*.py' .", ""))
     [pitfall] = await pitfalls_of(workspace, ROOT)
     assert pitfall.instead == "quoting it, as in `--include='…'`"
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "is_slip"),
+    [
+        ("cat -A cart.py", "cat: illegal option -- A", True),
+        ("gh pr status --json branch", 'Unknown JSON field: "branch"', True),
+        ("gh pr diff --stat", "unknown flag: --stat", False),
+    ],
+)
+async def test_a_slip_in_looking_is_told_from_its_third_session_on(command, error, is_slip, home, workspace):
+    for hours in (0, 1):
+        await session(home, workspace, hours, (command, error))
+    assert (await brief(workspace) is None) is is_slip
+    await session(home, workspace, 2, (command, error))
+    assert await brief(workspace)
+
+
+@pytest.mark.parametrize(("before", "count"), [("", 1), ("commit 1a2b3c4\n\n", 0)])
+async def test_a_denial_that_opens_the_output_is_not_quoted(before, count, home, workspace):
+    work = Work(home)
+    work.ask("Review the commit.")
+    work.shell("git show 1a2b3c4", f"{before}ssh: Could not resolve hostname github.com: -65563")
+    await work.store(workspace)
+    assert len(await pitfalls_of(workspace, ROOT, everything=True)) == count

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from anna_tui.memory.extract.cursor import Extracted
-from anna_tui.memory.pitfalls import concerns, is_notable, is_one_off, is_rare, sentence
+from anna_tui.memory.pitfalls import concerns, is_negligible, is_notable, is_one_off, sentence
 from anna_tui.model.briefs import BriefTrigger, Item
 from anna_tui.model.pitfalls import Pitfall, Standing
 from anna_tui.service.memory.pitfalls import pitfalls_of
@@ -18,7 +18,9 @@ async def at_start(
     """Puts the costliest pitfalls after the first of the others, and the rest after them all."""
     offered = [item async for item in others]
     found = [
-        each for each in await pitfalls_of(workspace, project) if concerns(each, agent) and not is_rare(each)
+        each
+        for each in await pitfalls_of(workspace, project)
+        if concerns(each, agent) and not is_negligible(each)
     ]
     if not offered and all(map(is_one_off, found)):
         return

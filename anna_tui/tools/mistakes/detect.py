@@ -115,6 +115,9 @@ class _Reader:
         shows = any(each.program in readers or _SHOWS_RECORDS.intersection(each.words) for each in firsts)
         return shows and not self._result.is_error
 
+    def _opens_output(self, complaint: ErrorLine) -> bool:
+        return self._result.output.lstrip().startswith(complaint.line)
+
     def _quirk(self, complaint: ErrorLine) -> _Found:
         cause, word = complaint.cause, complaint.word
         # The shell reports a pattern with its variables and its `~` spelled out.
@@ -196,14 +199,15 @@ class _Reader:
 
     def _of_surroundings(self, complaint: ErrorLine) -> _Found:
         is_made_up = complaint.cause is Cause.NETWORK and _MADE_UP_HOST.search(complaint.line)
-        if self._actors and not self._may_be_quoted() and not is_made_up:
+        # A command that shows records may first have to fetch them.
+        is_unfetched = complaint.cause is Cause.NETWORK and self._opens_output(complaint)
+        if self._actors and (is_unfetched or not self._may_be_quoted()) and not is_made_up:
             acting = [each for each in self._actors if not _SHOWS_RECORDS.intersection(each.words)]
             yield self._whole(complaint.cause, (acting or self._actors)[-1])
 
     def _refused_word(self, complaint: ErrorLine) -> _Found:
         """Finds the command whose option, verb, field or operand was refused."""
-        is_first = self._result.output.lstrip().startswith(complaint.line)
-        if not (complaint.word or is_first) and self._may_be_quoted():
+        if not (complaint.word or self._opens_output(complaint)) and self._may_be_quoted():
             return
         fits = [(found, each) for each in self._commands if (found := self._refusal(complaint, each))]
         speaker = complaint.line.partition(":")[0].rpartition("/")[2]
