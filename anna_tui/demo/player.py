@@ -14,6 +14,7 @@ from anna_tui.model.briefs import ToolUse
 from anna_tui.model.steps import Call
 from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.live.exchange import Answer
+from anna_tui.service.recording.signals import note_hooks
 from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.service.steps.tracker import Scene
 from anna_tui.tools.writes import reach_of
@@ -75,6 +76,7 @@ class Player:
             answer = Answer(200, encode(message), reading=self._reading() if dialect.is_on_plan else None)
             self._pipeline.queue.record(outgoing.captured(answer))
             await self._pipeline.queue.recorded()
+            await note_hooks(self._workspace, self._session_id)
 
     def _reading(self) -> Reading:
         """Makes up a subscription, of which some was used before the session began."""

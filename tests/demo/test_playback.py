@@ -3,12 +3,14 @@ import subprocess
 from contextlib import asynccontextmanager
 
 import pytest
+from msgspec.structs import replace
 
 from anna_tui import paths
 from anna_tui.demo import story
 from anna_tui.demo.playback import SESSION_ID, open_playback
 from anna_tui.demo.repository import PYTHON
 from anna_tui.demo.script import UserProof
+from anna_tui.model.board import LiveStatus
 from anna_tui.service.board.rows import live_rows
 from anna_tui.service.context.view import view_context
 from anna_tui.service.memory.queries import open_memory, what_broke
@@ -146,3 +148,10 @@ async def test_without_git_it_says_so_and_plays_the_rest(demo, monkeypatch, home
         assert await play(playback, playback.acts) == [story.MEANWHILE[-1].text]
         assert not await steps_of(workspace, SESSION_ID) and not await latest_notices(workspace)
         assert (await breakages(workspace))["test_export"].culprit
+
+
+async def test_the_board_shows_the_agent_at_work_between_its_turns(demo):
+    async with demo() as (workspace, _):
+        later = replace(workspace, clock=lambda: workspace.clock() + 3)
+        [row] = await live_rows(later)
+        assert row.activity.status is LiveStatus.WORKING

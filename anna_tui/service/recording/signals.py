@@ -7,7 +7,7 @@ from msgspec import Struct
 from anna_tui.display import one_line
 from anna_tui.memory.state.status import call_line
 from anna_tui.model.briefs import BriefTrigger
-from anna_tui.model.signals import Cue, Signal
+from anna_tui.model.signals import Cue, LaunchFacts, Signal
 from anna_tui.redact import redact
 from anna_tui.service.recording.privacy import keeps_text
 from anna_tui.service.workspace import Workspace
@@ -51,3 +51,8 @@ async def note_status(workspace: Workspace, trigger: BriefTrigger, main_id: str,
     use = trigger.use
     text = subject_of(use.tool, use.arguments, trigger.folder) if use else status.text
     await note_cue(workspace, trigger.session_id, main_id, status.cue, text, by_hook=True)
+
+
+async def note_hooks(workspace: Workspace, session_id: str) -> None:
+    """Says of a live session that hooks would tell of a permission prompt, so an open call is at work."""
+    await signals.save_launch(workspace.database, [session_id], LaunchFacts(None, {}, has_hooks=True))
