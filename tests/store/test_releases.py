@@ -1,28 +1,70 @@
-"""Each earlier release's store opens whole. releases/write.py adds the current one."""
+"""Each release's store, snapshots and export open whole. releases/write.py adds the current one."""
 
 import gzip
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from anna_tui import paths
 from anna_tui.config import Briefs, Config
+from anna_tui.service.snapshots import object_store
+from anna_tui.service.steps.queries import steps_of
 from anna_tui.service.workspace import open_workspace
-from tests.support.commands import anna_json
+from anna_tui.snapshots.folders import root_beside
+from anna_tui.store.data.tables import EXPORTED
+from tests.support.commands import anna, anna_json
 from tests.support.proxy import proxy_for
 from tests.support.strictness import prompt_of
+from tests.support.traces import dump
 
-RELEASES = sorted(Path(__file__).with_name("releases").glob("*.db.gz"))
+pytestmark = pytest.mark.slow
+FOLDER = Path(__file__).with_name("releases")
 # A block's share of the total, and the default budget, are worked out when asked for, and may be refined.
 FROM_ESTIMATES = {"tokens", "original_tokens", "staleness", "why", "budget"}
 
 
-@pytest.fixture(params=RELEASES, ids=lambda file: file.name)
+def releases_with(suffix):
+    return sorted(file.name.removesuffix(suffix) for file in FOLDER.glob(f"*{suffix}"))
+
+
+def unpack(release, store):
+    store.parent.mkdir(0o700, parents=True, exist_ok=True)
+    store.touch(0o600)
+    store.write_bytes(gzip.decompress((FOLDER / f"{release}.db.gz").read_bytes()))
+    return store
+
+
+@pytest.fixture(
+    params=[file.name for each in ("*.db.gz", "*.export.*") for file in sorted(FOLDER.glob(each))]
+)
 def kept(request):
-    paths.store_file().parent.mkdir(parents=True)
-    paths.store_file().write_bytes(gzip.decompress(request.param.read_bytes()))
-    return json.loads(Path(str(request.param).replace(".db.gz", ".json")).read_text())
+    """What a release answered, once its store is in place or its export is restored."""
+    release = request.param.partition(".")[0]
+    if "export" in request.param:
+        anna("restore", FOLDER / request.param)
+    else:
+        unpack(release, paths.store_file())
+    return json.loads((FOLDER / f"{release}.json").read_text()) | {"release": release}
+
+
+def test_no_record_is_lost_and_the_store_is_sound(kept, tmp_path):
+    anna("doctor")
+    before, now = dump(unpack(kept["release"], tmp_path / "old.db"), ()), dump(paths.store_file(), ())
+    assert [each.name for each in EXPORTED if len(now[each.name]) < len(before.get(each.name, ()))] == []
+
+
+@pytest.mark.parametrize("release", releases_with(".snapshots.tar.gz"))
+async def test_its_snapshots_still_show_each_step(release):
+    store = unpack(release, paths.store_file())
+    shutil.unpack_archive(FOLDER / f"{release}.snapshots.tar.gz", root_beside(store), filter="data")
+    async with open_workspace() as workspace:
+        steps = await steps_of(workspace, "demo")
+        snapshots = object_store(workspace, steps[0].project)
+        for step in steps:
+            diffs = snapshots.diffs(snapshots.changes(step.before, step.after))
+            assert diffs == {file.path: file.diff for file in step.files}
 
 
 def test_it_answers_as_it_did(kept):

@@ -15,7 +15,8 @@ from tests.support.commands import anna_json, run
 from tests.support.transcripts import ClaudeLog
 
 pytestmark = pytest.mark.slow
-RELEASES = sorted(Path(__file__).parents[2].glob("store/releases/*.db.gz"))
+# Later releases read transcripts as this one does.
+RELEASES = [Path(__file__).parents[2] / f"store/releases/{number}.db.gz" for number in (1, 8, 16)]
 _FORK = {
     "sessions": ("id = 'monday'", "id = 'fork', title = title || ' (Fork)'"),
     "blocks": ("session_id = 'monday'", "session_id = 'fork', id = id || 'f'"),
