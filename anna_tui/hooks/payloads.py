@@ -12,7 +12,9 @@ from anna_tui.jsonio import Json, Unreadable, as_name, as_object, as_objects, as
 from anna_tui.memory.briefs.frame import OPENING
 from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
 from anna_tui.model.parts import Kind
+from anna_tui.model.signals import Cue
 from anna_tui.service.hooks import HookEvent
+from anna_tui.service.recording.signals import HookStatus
 from anna_tui.service.steps.hooked import HookedCall
 from anna_tui.wire.callers import subagent_id
 
@@ -28,18 +30,29 @@ def read_event(caller: str, data: bytes) -> HookEvent:
     dialect = dialect_of(agent)
     payload = _translated(as_object(decode(data)), dialect)
     name, session_id = event or as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
+    if name == "Ready":  # a plugin has loaded, before there is any session
+        return HookEvent(name, BriefTrigger(Occasion.START, "", agent, None))
     if not name or not session_id:
         raise Unreadable("it names no event or no session")
     name, main_id = dialect.events.get(name, name), as_name(payload.get("parent_agent_id")) or session_id
     start = BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd")))
     if child := as_name(payload.get("agent_id")):
         start = replace(start, session_id=subagent_id(main_id, child))
+    takes_text = name not in dialect.mute_events and payload.get("takes_text") is not False
+    if name == "Status":
+        use = _use(payload, failed=False) if "tool_name" in payload else None
+        status = HookStatus(Cue(cue) if (cue := payload.get("cue")) else None, as_text(payload.get("text")))
+        return HookEvent(
+            name, replace(start, occasion=Occasion.TOOL, use=use), main_session_id=main_id, status=status
+        )
     if name == STOP:
         is_waiting = any(
             each.get("type") == "subagent" for each in as_objects(payload.get("background_tasks"))
         )
         name = PAUSE if child or is_waiting else STOP
-        return HookEvent(name, replace(start, occasion=Occasion.TOOL), main_session_id=main_id)
+        return HookEvent(
+            name, replace(start, occasion=Occasion.TOOL), main_session_id=main_id, takes_text=takes_text
+        )
     if name == "PermissionRequest":
         asked = replace(start, occasion=Occasion.TOOL, use=_use(payload, failed=False))
         return HookEvent(name, asked, asks_permission=True, main_session_id=main_id)
@@ -59,7 +72,7 @@ def read_event(caller: str, data: bytes) -> HookEvent:
         main_session_id=main_id,
         call=call,
         submitted=as_text(payload.get("prompt")) if name == "UserPromptSubmit" else None,
-        takes_text=name not in dialect.mute_events,
+        takes_text=takes_text,
     )
 
 

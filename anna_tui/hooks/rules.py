@@ -13,7 +13,7 @@ def scene_of(event: HookEvent) -> Scene:
 
 async def refusal_of(guard: RuleGuard, event: HookEvent) -> RuleRefusal | None:
     if event.name == STOP:
-        return await guard.at_stop(scene_of(event))
+        return await guard.at_stop(scene_of(event), can_go_on=event.takes_text)
     if event.call and not event.call.has_returned:
         return await guard.before_call(scene_of(event), event.call)
     return None

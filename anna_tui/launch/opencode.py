@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -17,13 +18,14 @@ from anna_tui.jsonio import Json, as_object, as_text, object_in, value_at
 from anna_tui.launch.children import StartupFile
 from anna_tui.launch.compaction import tokens_in
 from anna_tui.launch.gateways import RouteCollector, existing_paths, parse_settings, read_settings_text
+from anna_tui.launch.opencode_plugin import npm_variables, takes_plugin, with_plugin, write_plugin
 from anna_tui.launch.spec import Launch, LaunchRequest, loopback_exemption, option_values
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.regexes import Regex
 
 _CONTENT = "OPENCODE_CONFIG_CONTENT"
-# A plugin would reach other shells than bash too, but makes OpenCode wait minutes for npm when offline.
 _STARTUP_FILE = StartupFile("BASH_ENV", mark="OPENCODE")
+_UNROUTED = "OpenCode's requests to {} cannot be routed through anna. `anna run --no-proxy` follows them."
 _TIMEOUT_SECONDS = 120
 _LONGEST_ANSWER, _USUAL_RESERVE = 32_000, 20_000
 _MOST_MODELS = 1_000  # their limits reach anna's server in one variable, of at most 128 KB
@@ -42,26 +44,39 @@ _URL_VARIABLES = {"@ai-sdk/anthropic": "ANTHROPIC_BASE_URL", "@ai-sdk/openai": "
 
 def launch(invocation: LaunchRequest) -> Launch:
     config = parse_settings(invocation.environment.get(_CONTENT, ""), _CONTENT, json5.loads)
+    asking: dict[str, str] = {}
+    if has_hooks := takes_plugin(invocation):
+        config = with_plugin(config, invocation)
+        # Asked without a plugin, it would exit in the middle of npm's work, whose lock then holds up the run.
+        asking = npm_variables(invocation.environment) | {_CONTENT: json.dumps(config)}
     if server := invocation.mcp:
         command = [server.command, *server.arguments]
         entry = {"type": "local", "command": command, "environment": server.environment}
         _put(config, ("mcp", server.name), entry | {"timeout": _TIMEOUT_SECONDS * 1000})
     routing, configured, models = RouteCollector(invocation), Json(), []
     if invocation.proxy_url:
-        configured = parse_settings(_ask(invocation, "debug", "config"), "OpenCode's config")
-        models = [*map(object_in, _LISTED_MODEL.findall(_ask(invocation, "models", "--verbose")))]
+        configured = parse_settings(_ask(invocation, asking, "debug", "config"), "OpenCode's config")
+        models = [*map(object_in, _LISTED_MODEL.findall(_ask(invocation, asking, "models", "--verbose")))]
     unrouted = _route_providers(invocation, config, routing, configured, models) if models else []
-    warnings = tuple(f"OpenCode's requests to {name} cannot be routed through anna." for name in unrouted)
     environment = {_CONTENT: json.dumps(config)}
     if routing.routes:
         environment |= loopback_exemption(invocation.environment)
         environment = _STARTUP_FILE.undoing(environment, invocation.environment, invocation.scratch)
+    if has_hooks:
+        routed = [model for model in models if model.get("providerID") not in unrouted]
+        environment |= write_plugin(invocation, environment, routed)
     compaction = {
         as_text(value_at(model, "api", "id") or model.get("id")): _compaction(model, configured)
         for model in models[:_MOST_MODELS]
     }
     return Launch(
-        invocation.arguments, None, warnings, environment, routes=routing.routes, compaction=compaction
+        invocation.arguments,
+        warnings=tuple(map(_UNROUTED.format, unrouted)),
+        environment=environment,
+        has_hooks=has_hooks,
+        keeps_proxy_briefs=True,
+        routes=routing.routes,
+        compaction=compaction,
     )
 
 
@@ -117,7 +132,7 @@ def _signed_in(invocation: LaunchRequest) -> set[str]:
     return {name for name, login in logins.items() if as_object(login).get("type") == "oauth"}
 
 
-def _ask(invocation: LaunchRequest, *question: str) -> str:
+def _ask(invocation: LaunchRequest, variables: Mapping[str, str], *question: str) -> str:
     arguments, folder = invocation.arguments, invocation.folder
     projects = existing_paths(folder, (*option_values(arguments, "--dir"), *arguments[:1]))
     project = next((each for each in projects if each.name != "run" and each.is_dir()), folder)
@@ -127,7 +142,7 @@ def _ask(invocation: LaunchRequest, *question: str) -> str:
             done = subprocess.run(
                 [invocation.program, *question],
                 cwd=project,
-                env={**invocation.environment, "PWD": str(project)},
+                env={**invocation.environment, **variables, "PWD": str(project)},
                 stdin=subprocess.DEVNULL,
                 stdout=answer,
                 stderr=subprocess.DEVNULL,

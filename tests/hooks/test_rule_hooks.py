@@ -123,3 +123,12 @@ async def test_an_interrupted_turns_edits_do_not_hold_up_the_next(agent):
     await agent.runs(EDIT, writes="calc.py")
     await agent.hook("UserPromptSubmit", prompt="What does add do?")
     assert await agent.hook("Stop") == {}
+
+
+async def test_an_agent_that_cannot_go_on_is_not_sent_back(agent, workspace):
+    rule = await agent.rule(require=("pytest",))
+    await agent.runs(EDIT, writes="calc.py")
+    answer = await agent.hook("Stop", takes_text=False)
+    assert [*answer] == ["systemMessage"] and "the agent has stopped, but `pytest`" in answer["systemMessage"]
+    record = await queries.get_record(workspace, rule.id)
+    assert AuditAction.ENFORCED not in [each.act for each in record.trail]
