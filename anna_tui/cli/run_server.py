@@ -20,6 +20,7 @@ from anna_tui.cli.terminal import say
 from anna_tui.hooks import server as hook_server
 from anna_tui.launch.claude_jobs import SettingsLink
 from anna_tui.mcp import server as mcp_server
+from anna_tui.proxy.network import import_aiohttp
 from anna_tui.recorder.client import RecorderClient
 from anna_tui.recorder.lease import RecorderLease
 from anna_tui.service.enforcement.guard import RuleGuard
@@ -43,6 +44,7 @@ async def serve(spec: RunSpec, lease: RecorderLease) -> None:
     """Serves until the supervisor lets go. If the store cannot be used, requests pass through untouched."""
     stopped = stop_event(on_end_of_input=True)
     if spec.proxy is not None:  # before any hook is answered, since it takes longer than one would wait
+        import_aiohttp()
         from anna_tui.proxy.server import serving
     async with AsyncExitStack() as stack:
         last_of_all = stack.enter_context(ExitStack())

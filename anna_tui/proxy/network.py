@@ -9,6 +9,7 @@ import os
 import ssl
 import urllib.request
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
@@ -17,6 +18,8 @@ from yarl import URL
 
 from anna_tui.errors import AnnaError
 from anna_tui.proxy.addresses import AUTHORITY_VARIABLES, IDENTITY_VARIABLES, LOOPBACK_NAMES
+
+_SYSTEM_CERTIFICATES = "SSL_CERT_FILE"
 
 
 class NetworkProxy(Struct, frozen=True):
@@ -63,6 +66,20 @@ def _parsed(variable: str, value: str) -> NetworkProxy:
         raise AnnaError(f"{variable} must be a URL such as http://user:password@proxy.example:8080.")
     secret = unquote_to_bytes((login if ":" in login else f"{login}:").encode(errors="surrogateescape"))
     return NetworkProxy(variable, url, f"Basic {base64.b64encode(secret).decode()}" if login else None)
+
+
+def import_aiohttp() -> None:
+    """Imports aiohttp without the system's certificates, which it would parse twice for contexts of its own.
+
+    The proxy only ever connects with `tls_context`.
+    """
+    before = os.environ.get(_SYSTEM_CERTIFICATES)
+    os.environ[_SYSTEM_CERTIFICATES] = os.devnull
+    import_module("aiohttp")
+    if before is None:
+        del os.environ[_SYSTEM_CERTIFICATES]
+    else:
+        os.environ[_SYSTEM_CERTIFICATES] = before
 
 
 def tls_context(report: Callable[[str], None]) -> ssl.SSLContext:

@@ -1,5 +1,6 @@
 """Serves the relay and the memory routes on a loopback socket."""
 
+import asyncio
 import logging
 import socket
 from collections.abc import AsyncIterator, Mapping
@@ -36,7 +37,10 @@ async def serving(
 ) -> AsyncIterator[None]:
     for name in ("aiohttp.server", "aiohttp.client", "aiohttp.internal", "asyncio"):
         logging.getLogger(name).addFilter(without_values)
-    tls = tls_context(pipeline.queue.post_notice)
+    faults = list[str]()
+    tls = await asyncio.to_thread(tls_context, faults.append)  # hooks are answered meanwhile
+    for fault in faults:
+        pipeline.queue.post_notice(fault)
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=tls, socket_factory=_probed_socket),
         # A model may think for as long as it likes. The agent decides when to give up.
