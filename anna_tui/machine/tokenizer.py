@@ -1,6 +1,7 @@
 """Counts tokens with tiktoken, offline."""
 
 import base64
+import binascii
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -16,7 +17,7 @@ _loading = threading.Lock()
 
 
 def counter(encoding: str) -> Callable[[str], int]:
-    """A function that counts a text's tokens. The first call for an encoding takes half a second."""
+    """A function that counts a text's tokens. The first call for an encoding takes a third of a second."""
     with _loading:
         encode = _encoder(encoding)
     return lambda text: sum(len(encode(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
@@ -24,23 +25,28 @@ def counter(encoding: str) -> Callable[[str], int]:
 
 @cache
 def _encoder(encoding: str) -> Callable[[str], list[int]]:
-    import tiktoken.load
-    from tiktoken_ext.openai_public import ENCODING_CONSTRUCTORS
+    import tiktoken
+    from tiktoken_ext import openai_public
 
     # tiktoken has no offline mode. TIKTOKEN_CACHE_DIR would reach the agents that anna starts,
     # and tiktoken would still download a file that is missing or damaged there.
-    tiktoken.load.read_file_cached = _read_vocabulary
-    definition = ENCODING_CONSTRUCTORS[encoding]()
+    openai_public.load_tiktoken_bpe = _ranks  # type: ignore[attr-defined]
+    definition = openai_public.ENCODING_CONSTRUCTORS[encoding]()
     encoder = tiktoken.Encoding(**definition)
     definition["mergeable_ranks"].clear()  # it encodes with a copy of its own, and these take 20 MB
     return encoder.encode_ordinary
 
 
-def _read_vocabulary(blobpath: str, expected_hash: str | None = None) -> bytes:
+def _ranks(address: str, expected_hash: str) -> dict[bytes, int]:
+    """Each token's rank. The file has a token and its rank on each line, in order."""
+    tokens = _vocabulary(PurePosixPath(address), expected_hash).split()[::2]
+    return dict(zip(map(binascii.a2b_base64, tokens), range(len(tokens)), strict=True))
+
+
+def _vocabulary(address: PurePosixPath, sha256: str) -> bytes:
     """The file that tiktoken would download from that address, from anna's cache or else from toktok."""
     from tiktoken.load import check_hash
 
-    address, sha256 = PurePosixPath(blobpath), expected_hash or ""
     file = paths.cache_folder() / address.name
     vocabulary = caches.read(file, edition=sha256) or b""
     if not check_hash(vocabulary, sha256):

@@ -1,4 +1,4 @@
-"""Parses, redacts and counts the files that an import is about to store. It never touches the store."""
+"""Parses and redacts the files that an import is about to store. It never touches the store."""
 
 import pickle
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from anna_tui.machine.side_process import SideProcess, answer, requests, side_process
 from anna_tui.model.turns import ContextDelta
-from anna_tui.service.recording.blocks import prepared_ahead
+from anna_tui.service.recording.blocks import examined_ahead
 from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.transcripts.format import File
 from anna_tui.transcripts.transcript import Transcript
@@ -69,10 +69,10 @@ def _read_all(paths: Sequence[Path], messages: Queue[bytes]) -> None:
 
 
 def _batches_of(path: Path) -> Iterator[Batch | None]:
-    transcript, models, calls = Transcript(path), dict[str, str](), dict[str, EarlierCalls]()
+    transcript, calls = Transcript(path), dict[str, EarlierCalls]()
     if transcript.rereads_sessions():  # which of them are wanted depends on the store
         yield None
         return
     while not transcript.finished:
-        steps = prepared_ahead(transcript.read_batch(), models, calls)
+        steps = examined_ahead(transcript.read_batch(), calls)
         yield Batch(steps, transcript.file, transcript.finished)

@@ -35,11 +35,11 @@ class Prepared(Struct, frozen=True):
     features: BlockFeatures
 
 
-class _PreparedPart(Part, frozen=True, kw_only=True):
-    """A part that was prepared ahead, for this model."""
+class _ExaminedPart(Part, frozen=True, kw_only=True):
+    """A part that was examined ahead."""
 
-    model: str
-    prepared: Prepared
+    content: Content
+    features: BlockFeatures
 
 
 def prepare(
@@ -50,21 +50,26 @@ def prepare(
     calls: EarlierCalls | None = None,
 ) -> Prepared:
     """Redacts and measures a part, by default with the model's tokenizer, and notes it in `calls`."""
-    calls = calls or EarlierCalls()
-    if isinstance(part, _PreparedPart) and part.model == model:
-        calls.note(part, part.prepared.features, part.prepared.content)
-        return part.prepared
+    content, features = _examine(part, folder, calls or EarlierCalls())
+    redacted = replace(part, text=content.text)
+    size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
+    return Prepared(content, size, features)
+
+
+def _examine(part: Part, folder: str | None, calls: EarlierCalls) -> tuple[Content, BlockFeatures]:
+    if isinstance(part, _ExaminedPart):
+        calls.note(part, part.features, part.content)
+        return part.content, part.features
     call, exposure = call_and_exposure(part, folder, calls)
     content = content_of(part, exposure)
     redacted = replace(part, text=content.text)
-    size = measure(redacted, model, count or (lambda text: tokenizer.counter(encoding_of(model))(text)))
     features = call_features(call, content.text) if call else features_of(redacted)
     if part.kind is Kind.TOOL_RESULT:
         features = calls.with_effects(redacted, features, folder or "")
     else:
         features = labelled(redacted, features)
     calls.note(part, features, content)
-    return Prepared(content, size, features)
+    return content, features
 
 
 def call_and_exposure(
@@ -85,31 +90,26 @@ def model_of(step: ContextDelta) -> str:
     return (step.call.model if step.call else step.session.model) or ""
 
 
-def prepared_ahead(
-    steps: Sequence[ContextDelta], last_models: dict[str, str], calls: dict[str, EarlierCalls]
-) -> list[ContextDelta]:
-    """The same steps, on which `prepare` has nothing left to do. It keeps the two mappings up."""
+def examined_ahead(steps: Sequence[ContextDelta], calls: dict[str, EarlierCalls]) -> list[ContextDelta]:
+    """The same steps, which `prepare` has only to measure. It keeps each session's `calls` up."""
     seen: set[tuple[str, str]] = set()
 
-    def ready(step: ContextDelta, keyed: KeyedPart) -> KeyedPart:
+    def examined(step: ContextDelta, keyed: KeyedPart) -> KeyedPart:
         if (name := (step.session.id, keyed.key)) in seen:
             return keyed
         seen.add(name)
-        part, model = keyed.part, model_of(step) or last_models.get(step.session.id, "")
         earlier = calls.setdefault(step.session.id, EarlierCalls(step.session.agent))
-        prepared = prepare(part, model, step.session.folder, calls=earlier)
-        return KeyedPart(keyed.key, _PreparedPart(**asdict(part), model=model, prepared=prepared))
+        content, features = _examine(keyed.part, step.session.folder, earlier)
+        return KeyedPart(keyed.key, _ExaminedPart(**asdict(keyed.part), content=content, features=features))
 
-    done = [
+    return [
         replace(
             step,
-            sent=tuple(ready(step, each) for each in step.sent),
-            reply=tuple(ready(step, each) for each in step.reply),
+            sent=tuple(examined(step, each) for each in step.sent),
+            reply=tuple(examined(step, each) for each in step.reply),
         )
         for step in steps
     ]
-    last_models |= {step.session.id: step.call.model for step in steps if step.call}
-    return done
 
 
 def new_block(
