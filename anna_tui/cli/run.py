@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import signal
 import socket
 import sys
 from contextlib import AsyncExitStack
@@ -78,6 +79,7 @@ async def mcp(
     from anna_tui.mcp.server import serve
     from anna_tui.service.reports.lookup import find_project
 
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would wait for the thread that reads the input
     found = await find_project(workspace, project)
     await serve(ToolCalls(workspace, found, is_fixed=bool(project)))
 

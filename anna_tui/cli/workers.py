@@ -79,15 +79,11 @@ async def _follow(places: list[Path]) -> None:
 
 def _serve() -> None:
     gc.disable()  # until the server is ready: all that it would examine is there to stay
+    from anna_tui.cli.run_server import serve
     from anna_tui.cli.run_spec import RunSpec
     from anna_tui.recorder.lease import RecorderLease
 
-    spec, lease = RunSpec.from_environment(), RecorderLease(command("record"))
-    if spec.is_recorded:
-        lease.reserve()
-    from anna_tui.cli.run_server import serve
-
-    asyncio.run(serve(spec, lease))
+    asyncio.run(serve(RunSpec.from_environment(), RecorderLease(command("record"))))
 
 
 def _main(job: str, *rest: str) -> None:

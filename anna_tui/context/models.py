@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from anna_tui.model.parts import Image
 from anna_tui.regexes import Regex
@@ -56,6 +57,7 @@ def is_mistral(model: str) -> bool:
     return bool(_MISTRAL.search(model))
 
 
+@lru_cache
 def encoding_of(model: str) -> str:
     """The public encoding to count with. Models without their own get o200k, and are calibrated."""
     return "cl100k_base" if re.search(r"gpt-(3\.5|4(?![o.]))", model) else "o200k_base"

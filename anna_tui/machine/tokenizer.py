@@ -30,7 +30,7 @@ def _encoder(encoding: str) -> Callable[[str], list[int]]:
 
     # tiktoken has no offline mode. TIKTOKEN_CACHE_DIR would reach the agents that anna starts,
     # and tiktoken would still download a file that is missing or damaged there.
-    openai_public.load_tiktoken_bpe = _ranks  # type: ignore[attr-defined]
+    openai_public.load_tiktoken_bpe = _ranks
     definition = openai_public.ENCODING_CONSTRUCTORS[encoding]()
     encoder = tiktoken.Encoding(**definition)
     definition["mergeable_ranks"].clear()  # it encodes with a copy of its own, and these take 20 MB

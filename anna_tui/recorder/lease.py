@@ -52,17 +52,10 @@ class RecorderLease:
         name = xxhash.xxh64_hexdigest(ascii((self._files, self._folders, limits)).encode())
         self._file = Path(f"{paths.store_file()}-recorder-{name}")
         self._started: subprocess.Popen[bytes] | None = None
-        self._reserved: socket.socket | None = None
-
-    def reserve(self) -> None:
-        """Gets the recorder going ahead of `connect`, so that it loads while this process does."""
-        with suppress(OSError):
-            self._reserved = self._try_to_connect()
 
     async def connect(self) -> socket.socket:
-        connection, self._reserved = self._reserved, None
         for _ in range(_ATTEMPTS):
-            if connection := connection or self._try_to_connect():
+            if connection := self._try_to_connect():
                 return connection
             await asyncio.sleep(_PAUSE_SECONDS)
         raise ConnectionError("the recorder holds its lease, and is out of reach")

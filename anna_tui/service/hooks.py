@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -29,6 +30,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.steering.insertions import fits_a_hook
 
 RECORDING_TIMEOUT = 0.1  # seconds, of the 0.3 after which a hook gives up
+_FIRST_REQUEST_SECONDS = 0.5
 _SAMPLE_USE = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED a.py::test\n1 failed in 1s")
 
 
@@ -88,15 +90,27 @@ class Hooks:
         self._is_outdated = False
         self._sessions: defaultdict[str, _HookSession] = defaultdict(_HookSession)
         self._prompts = PermissionPrompts(workspace)
+        self._warming: asyncio.Task[None] | None = None
 
     async def warm_up(self, folder: str) -> None:
         """Does once, with nobody waiting, whatever is slow the first time."""
-        try:
+        start = BriefTrigger(Occasion.START, "", "", folder)
+        async with self._reporting_failure():
             await derive(self._workspace, project=await project_at(self._workspace, folder))
-            start = BriefTrigger(Occasion.START, "", "", folder)
-            prompt = replace(start, occasion=Occasion.PROMPT, prompt="Fix test_one in a.py.")
-            for trigger in (start, prompt, replace(start, occasion=Occasion.TOOL, use=_SAMPLE_USE)):
+            for trigger in (start, replace(start, occasion=Occasion.PROMPT, prompt="Fix test_one in a.py.")):
                 await brief_for(self._workspace, trigger)
+        self._warming = asyncio.create_task(self._warm_up_tools(start))
+
+    async def _warm_up_tools(self, start: BriefTrigger) -> None:
+        """Loads the readers of tool calls, which the agent's first request need not wait for."""
+        await asyncio.sleep(_FIRST_REQUEST_SECONDS)
+        async with self._reporting_failure():
+            await brief_for(self._workspace, replace(start, occasion=Occasion.TOOL, use=_SAMPLE_USE))
+
+    @asynccontextmanager
+    async def _reporting_failure(self) -> AsyncIterator[None]:
+        try:
+            yield
         except Exception as error:
             await self.notifier.post(f"Memory is not up to date: {cause_of(error)}")
 
@@ -129,6 +143,9 @@ class Hooks:
             raise
 
     async def close(self) -> None:
+        if self._warming:
+            self._warming.cancel()
+            await asyncio.wait([self._warming])
         await self._prompts.close()
 
     async def _answer(self, event: HookEvent, send: Send) -> None:

@@ -22,21 +22,21 @@ class DeriveWorker:
 
     def __init__(self, process: SideProcess, workspace: Workspace) -> None:
         self._process, self._workspace = process, workspace
-        self._session_ids: list[str] = []
+        self._session_ids: dict[str, None] = {}
         process.send((workspace.database.path, workspace.config))
 
     async def derive(self, session_id: str) -> None:
-        self._session_ids.append(session_id)
+        self._session_ids[session_id] = None
         await asyncio.to_thread(self._process.send, session_id)
 
     async def finish(self) -> None:
         """Waits for the process. If it failed, this one does its work, and so meets and reports the cause."""
-        workspace = self._workspace
+        workspace, stored = self._workspace, list(self._session_ids)
         await asyncio.to_thread(self._process.send, None)
         await asyncio.to_thread(self._process.receive)
-        await derive(workspace, batch=self._session_ids, only="memory")
+        await derive(workspace, batch=stored, only="memory")
         await asyncio.to_thread(self._process.receive)
-        await derive(workspace, batch=self._session_ids + await unfinished_sessions(workspace))
+        await derive(workspace, batch=stored + await unfinished_sessions(workspace))
         await update_index(workspace.database)  # with the decisions
 
 
@@ -56,10 +56,10 @@ async def _serve() -> None:
     store, config = next(asked)
     async with connect(store) as database:
         workspace = Workspace(database, Settings(config))
-        session_ids = []
+        session_ids: dict[str, None] = {}
         for session_id in iter(asked.__next__, None):
-            session_ids.append(session_id)
+            session_ids[session_id] = None
             await derive(workspace, session=session_id, only="memory", across_sessions=False)
         answer(pickle.dumps(True))
-        await derive(workspace, batch=session_ids, across_sessions=False)
+        await derive(workspace, batch=list(session_ids), across_sessions=False)
     answer(pickle.dumps(True))

@@ -71,6 +71,8 @@ class OpenTranscript:
             self.file, steps = batch.file, await self._matcher.release(batch.steps)
             await self._recorder.record(steps)
             parents |= {step.session.id: step.session.parent_id for step in steps}
+            if self._workers and steps and not batch.is_last:  # or it would idle through a large file
+                await self._workers.deriver.derive(steps[-1].session.id)
             if on_offset:
                 on_offset(min(self.file.offset, found.size))
         recorded = [id for id in parents if id not in self._recorder.left_out]

@@ -79,7 +79,7 @@ class Capture:
             if reply:
                 await self._record_side_call(captured, session_id, reply)
             return None
-        facts = self._facts(incoming, identity)
+        facts = facts_of(incoming, identity, self._finder)
         if delegation := incoming.caller.profile.delegation:
             self._finder.note_delegations(delegation, facts.id, reply.parts if reply else ())
         whole, reply = reply, reply and as_kept_by(profile_of(facts.agent), reply)
@@ -103,21 +103,6 @@ class Capture:
             self._finder.note_summary(session_id, reply.parts)
         await turns.add_side_call(self._database, session_id, captured.at, purpose, _call(captured, reply))
 
-    def _facts(self, incoming: Incoming, identity: Identity) -> SessionFacts:
-        request, caller = incoming.request, incoming.caller
-        agent, delegation = agent_of(request, caller), caller.profile.delegation
-        return SessionFacts(
-            identity.session_id,
-            agent,
-            request.format.provider,
-            self._finder.parent_of(delegation, request) if delegation else caller.parent_id,
-            request.model,
-            working_folder(request.parts, agent, incoming.started_in),
-            window=caller.window,
-            is_headless=caller.is_headless,
-            trigger=caller.trigger,
-        )
-
     async def _store_prefix_hashes(self, session_id: str, captured: Captured, reply: Reply | None) -> None:
         """Stores what the session's next request will be recognised by."""
         request = captured.incoming.request
@@ -130,6 +115,22 @@ class Capture:
             names = filter(None, (*answered, reply.response_id or reply.message_id, request.held_by_server))
             await sessions.add_prefix_hashes(self._database, session_id, names, now + 1e-6)
             self._finder.note_reply(session_id, request, reply.parts)
+
+
+def facts_of(incoming: Incoming, identity: Identity, finder: SessionFinder) -> SessionFacts:
+    request, caller = incoming.request, incoming.caller
+    agent, delegation = agent_of(request, caller), caller.profile.delegation
+    return SessionFacts(
+        identity.session_id,
+        agent,
+        request.format.provider,
+        finder.parent_of(delegation, request) if delegation else caller.parent_id,
+        request.model,
+        working_folder(request.parts, agent, incoming.started_in),
+        window=caller.window,
+        is_headless=caller.is_headless,
+        trigger=caller.trigger,
+    )
 
 
 def _reply(captured: Captured) -> Reply | None:

@@ -121,7 +121,7 @@ class RequestPipeline:
                 return outgoing
             outgoing, session = replace(outgoing, identity=identity), self._sessions[identity.session_id]
             has_stored = await start_session(
-                self.workspace, self.queue, self._executor, incoming, identity, session
+                self.workspace, self.queue, self._finder, incoming, identity, session
             )
 
             compaction = None

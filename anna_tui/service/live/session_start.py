@@ -1,19 +1,20 @@
 """Gives a session what it starts with: its project's rules and omitted tools, or a fork's inheritance."""
 
 from anna_tui.model.rewrites import Rewrite
-from anna_tui.model.turns import Purpose
+from anna_tui.model.turns import ContextDelta, Purpose, Source
 from anna_tui.service.decisions.rules import pin_rules, rules_of
 from anna_tui.service.directives import omitted_tools
-from anna_tui.service.executor import Executor
+from anna_tui.service.live.capture import facts_of
 from anna_tui.service.live.exchange import Captured, Identity, Incoming
 from anna_tui.service.live.queue import RecordingQueue
-from anna_tui.service.live.session_id import is_opening
+from anna_tui.service.live.session_id import SessionFinder, is_opening
 from anna_tui.service.live.sessions import LiveSession
 from anna_tui.service.projects.identity import place_of
+from anna_tui.service.recording.recorder import Recorder
 from anna_tui.service.steering.forks import find_fork, inherit
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewrites import RequestIndex, omissions
-from anna_tui.store import directives, rewrites, turns
+from anna_tui.store import directives, rewrites, sessions, turns
 from anna_tui.store.decisions import records
 
 
@@ -35,7 +36,7 @@ async def may_be_steered(workspace: Workspace, incoming: Incoming) -> bool:
 async def start_session(
     workspace: Workspace,
     queue: RecordingQueue,
-    executor: Executor,
+    finder: SessionFinder,
     incoming: Incoming,
     identity: Identity,
     session: LiveSession,
@@ -56,14 +57,26 @@ async def start_session(
             fork = await find_fork(workspace, session.id, RequestIndex.of(incoming.request))
     has_rules = await _has_rules(workspace, incoming)
     await rewrites.add(workspace.database, session.id, omitted, incoming.at)
-    if fork or has_rules:  # pins need their session to be in the store
-        await queue.record_now(Captured(incoming, identity, incoming.at))
     if fork:
+        await queue.record_now(Captured(incoming, identity, incoming.at))  # directives need its blocks
         await inherit(workspace, fork, incoming.at)
     if has_rules:
-        await executor.run(pin_rules, session.id)
+        await _ensure_stored(workspace, queue, finder, incoming, identity)
+        await pin_rules(workspace, session.id)
     session.has_started = True
     return bool(omitted or fork or has_rules)
+
+
+async def _ensure_stored(
+    workspace: Workspace, queue: RecordingQueue, finder: SessionFinder, incoming: Incoming, identity: Identity
+) -> None:
+    """Stores a new session without its blocks. That is all that a pin needs, and it takes no recorder."""
+    if await sessions.get(workspace.database, identity.session_id, incoming.at):
+        return
+    if incoming.caller.profile.delegation:
+        await queue.nearly_recorded()  # its parent is known by the reply that started it
+    empty = ContextDelta(facts_of(incoming, identity, finder), incoming.at, keep=0, sent=())
+    await Recorder(workspace, Source.WIRE).record([empty])
 
 
 def _can_start(incoming: Incoming) -> bool:
