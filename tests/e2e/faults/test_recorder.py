@@ -174,6 +174,19 @@ def test_requests_flow_while_it_is_stopped_and_no_text_waits_on_disk(children, p
     assert query("SELECT count(*) FROM turns") == [(2,)]
 
 
+def test_a_new_session_gets_its_rules_while_it_is_stopped(children, provider, home):
+    proxy = children.proxy("run", provider, home)
+    [recorder] = wait_until(lambda: annas("record"))
+    recorder.suspend()
+    anna("decide", PIN)
+    Conversation(proxy).ask("Hello.")
+    assert provider.received[-1].count(PIN) == 1
+    assert query("SELECT count(*) FROM blocks") == [(1,)]  # so the request did not wait to be recorded
+    recorder.kill()
+    proxy.stop()
+    assert query("SELECT count(*) FROM turns") == [(1,)]
+
+
 def test_an_upgrade_under_a_running_agent(children, provider, home, monkeypatch, temporary):
     installed = shutil.copytree(Path(anna_tui.__file__).parent, home / "site" / "anna_tui")
     monkeypatch.setenv("PYTHONPATH", f"{os.environ['PYTHONPATH']}:{installed.parent}")

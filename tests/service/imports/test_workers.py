@@ -7,10 +7,10 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from anna_tui.machine import tokenizer
 from anna_tui.service.derive import registry
 from anna_tui.service.imports import importer
 from anna_tui.service.imports.importer import import_paths
+from anna_tui.service.recording import blocks
 from anna_tui.service.workspace import open_workspace
 from tests.support.transcripts import ClaudeLog, CodexLog
 
@@ -58,7 +58,7 @@ def side_processes():
 async def test_the_side_processes_do_the_work_and_the_store_is_the_same(
     workspace, history, alone, monkeypatch
 ):
-    monkeypatch.delattr(tokenizer, "counter")
+    monkeypatch.delattr(blocks, "summarize")
     monkeypatch.setattr(registry, "DERIVERS", [replace(each, step=None) for each in registry.DERIVERS])
     assert (await import_paths(workspace, [history]), await dump(workspace)) == alone
     assert alone[1]["edits"] and not side_processes()
