@@ -16,6 +16,7 @@ from anna_tui.snapshots.omissions import is_secret_file
 from anna_tui.snapshots.stamps import Stamp, stamp_of
 
 _LARGEST_SECRET_FILE = 256 * 2**10
+_MOST_SECRETS = 100  # of one file, since each is one more search of every other
 _SHORTEST_VALUE, _LONGEST_VALUE = 8, 200
 _BYTES = "latin-1"  # a character for each byte, whatever the file's encoding
 
@@ -46,7 +47,7 @@ class SecretValues:
                 self._stamps[path] = stamp
                 if (self._top / path).is_file():
                     text = self._read(path, _LARGEST_SECRET_FILE)
-                    self._learn(text, exposure_of_file(path) or Exposure.CREDENTIALS)
+                    self._learn(text, exposure_of_file(path))
 
     def holders_among(self, files: Iterable[str], head: str | None, deadline: Deadline) -> set[str]:
         """Those of the regular files that hold a secret."""
@@ -65,8 +66,8 @@ class SecretValues:
                     holders.add(path)
         return holders
 
-    def _learn(self, text: str, exposure: Exposure) -> None:
-        for secret in secrets_in(text, exposure):
+    def _learn(self, text: str, exposure: Exposure | None) -> None:
+        for secret in secrets_in(text, exposure)[:_MOST_SECRETS]:
             value = _telling_part(text[secret.start : secret.end])
             if len(value) >= _SHORTEST_VALUE and (looks_random(value) or looks_made_up(value)):
                 self._values.add(value)
@@ -77,7 +78,9 @@ class SecretValues:
     def _held_in(self, text: str) -> Iterator[str]:
         yield from (value for value in self._values if value in text)
         yield from (line for whole, lines in self._texts.items() if whole in text for line in lines)
-        for token in tokens_in(text):
+        if "\0" in text:  # compressed or compiled data, which is slow to search and has tokens only by chance
+            return
+        for token in tokens_in(text.encode("ascii", "replace").decode()):
             value = _telling_part(text[token.start : token.end])
             is_example = is_stand_in(value) or "EXAMPLE" in value or token.kind == "JWT"
             if token.kind == "private key" or (looks_random(value) and not is_example):

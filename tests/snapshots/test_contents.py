@@ -1,5 +1,6 @@
 """What a snapshot holds, and what it leaves out."""
 
+import base64
 import os
 import random
 import shutil
@@ -199,6 +200,12 @@ def test_what_an_ordinary_file_of_head_has_is_no_secret(repo):
         "cp .env.example .env; cp .env notes.txt; cp prod.env prod.txt; echo '# more' >> lib/test_tokens.py"
     )
     assert repo.changes_by(script) == {"notes.txt": "added", "lib/test_tokens.py": "modified"}
+
+
+def test_a_certificate_is_no_secret(repo):
+    body = base64.b64encode(random.Random(1).randbytes(48)).decode()
+    repo.write({"ca.pem": f"-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n"})
+    assert repo.changes_by("cp ca.pem ca.crt") == {"ca.crt": "added"}
 
 
 def test_examples_of_tokens_are_kept(repo):
