@@ -9,6 +9,7 @@ from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
+import xxhash
 from msgspec import Struct
 
 from anna_tui.model.snapshots import FailureKind, LeftOut, Omission, Snapshot, SnapshotFailure
@@ -16,10 +17,11 @@ from anna_tui.snapshots.git import Deadline, Git
 from anna_tui.snapshots.inventory import Inventory, Walker
 from anna_tui.snapshots.omissions import omission_of
 from anna_tui.snapshots.secret_values import SecretValues
-from anna_tui.snapshots.stamps import is_absent
+from anna_tui.snapshots.stamps import content_of, is_absent
 
 LEAST_ROOM = 200 * 2**20
 """The bytes that snapshots always leave free on their disk."""
+_OTHERS_READ = stat.S_IRGRP | stat.S_IROTH
 _BATCH_FILES, _FILES_FOR_A_PACK = 2_000, 200
 
 
@@ -48,6 +50,20 @@ class IndexFolder(Struct, frozen=True):
             (self.path / "tree").write_text(tree)
         else:
             (self.path / "tree").unlink(missing_ok=True)
+
+    def private_among(self, paths: Iterable[str]) -> set[str]:
+        """Those that only their owner could read when they were last copied. A tree does not record that."""
+        marks = self._private_marks()
+        return {path for path in paths if _mark_of(path) in marks}
+
+    def note_modes(self, copied: Mapping[str, os.stat_result]) -> None:
+        known = self._private_marks()
+        private = {_mark_of(path) for path, status in copied.items() if not status.st_mode & _OTHERS_READ}
+        if (marks := known.difference(map(_mark_of, copied)) | private) != known:
+            (self.path / "private").write_bytes(b"\n".join(marks))
+
+    def _private_marks(self) -> set[bytes]:
+        return set(content_of(self.path / "private").split())
 
 
 class Survey(Struct, frozen=True):
@@ -87,6 +103,7 @@ class Scanner:
         dropped = (indexed - listed) | (indexed & (touched - copied.keys()))
         if copied or dropped or not tree:
             folder.set_tree(None)
+            folder.note_modes(copied)
             _update(git, sorted(copied), dropped)
             folder.set_tree(tree := git.text("write-tree"))
             indexed = (indexed - dropped) | copied.keys()
@@ -143,6 +160,10 @@ class Scanner:
             )
         if shutil.disk_usage(folder.path).free < size + LEAST_ROOM:
             raise SnapshotFailure(FailureKind.NO_ROOM, "The disk that holds anna's store is nearly full.")
+
+
+def _mark_of(path: str) -> bytes:
+    return xxhash.xxh3_64_hexdigest(os.fsencode(path)).encode()
 
 
 def _update(git: Git, changed: list[str], dropped: set[str]) -> None:

@@ -70,6 +70,10 @@ class ObjectStore:
         """Whether the worktree's next snapshot has only its latest changes to copy."""
         return os.path.exists(self._folder.index_of(worktree.resolve()).warm)  # noqa: PTH110 - it does not raise
 
+    def private_among(self, worktree: Path, paths: Iterable[str]) -> set[str]:
+        """The files, present or deleted, that only their owner could read when a snapshot last had them."""
+        return self._folder.index_of(worktree.resolve()).private_among(paths)
+
     def has(self, tree: str) -> bool:
         return self._folder.has(tree)
 

@@ -59,5 +59,6 @@ async def _carry_out(workspace: Workspace, plan: RevertPlan) -> RevertOutcome:
 
 def _write(workspace: Workspace, plan: RevertPlan) -> None:
     needed = {entry.blob for change in plan.changes for entry in (change.before, change.after) if entry}
-    blobs = object_store(workspace, plan.steps[0].project).read_many(needed)
-    Writer(Path(plan.worktree), blobs).apply(plan.changes)
+    store, top = object_store(workspace, plan.steps[0].project), Path(plan.worktree)
+    private = store.private_among(top, (change.path for change in plan.changes))
+    Writer(top, store.read_many(needed), private).apply(plan.changes)

@@ -13,7 +13,7 @@ from anna_tui.model.reverts import Conflict
 from anna_tui.model.snapshots import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, TreeChange, TreeEntry
 from anna_tui.redact import encodable
 
-_MAY_READ, _MAY_RUN = 0o444, 0o111
+_MAY_READ, _MAY_RUN, _OWNERS_ALONE = 0o444, 0o111, 0o600
 
 
 def obstacles(top: Path, changes: Sequence[TreeChange]) -> Iterator[Conflict]:
@@ -33,10 +33,13 @@ def obstacles(top: Path, changes: Sequence[TreeChange]) -> Iterator[Conflict]:
 
 
 class Writer:
-    """Makes all of a revert's changes, or none. `blobs` has the bytes of both sides of each."""
+    """Makes all of a revert's changes, or none.
 
-    def __init__(self, top: Path, blobs: Mapping[str, bytes]) -> None:
-        self._top, self._blobs = top, blobs
+    `blobs` has the bytes of both sides of each. The `private` files come back for their owner alone.
+    """
+
+    def __init__(self, top: Path, blobs: Mapping[str, bytes], private: Collection[str]) -> None:
+        self._top, self._blobs, self._private = top, blobs, private
         self._modes: dict[str, int] = {}
         """The permissions that each file keeps, since a snapshot has none."""
 
@@ -73,7 +76,7 @@ class Writer:
             for change in changes
             if change.after and change.after.blob in of_removed
         }
-        return renamed | modes
+        return dict.fromkeys(self._private, _OWNERS_ALONE) | renamed | modes
 
     def _put_back(self, done: Sequence[TreeChange]) -> list[str]:
         """Undoes the changes that were made, and returns the paths where it could not."""

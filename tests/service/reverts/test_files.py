@@ -159,6 +159,14 @@ async def test_a_private_file_that_is_renamed_back_stays_private(work):
     assert Path("list.txt").stat().st_mode & 0o777 == 0o600
 
 
+async def test_a_private_file_that_was_deleted_comes_back_private(work):
+    await work.run("chmod 600 list.txt logo.png; chmod 700 calc.py; echo | tee -a list.txt logo.png calc.py")
+    await work.run("chmod 644 logo.png; echo >> logo.png")
+    await take_back(work, await work.run("rm list.txt logo.png calc.py"))
+    modes = [Path(name).stat().st_mode & 0o777 for name in ("list.txt", "calc.py", "logo.png")]
+    assert modes == [0o600, 0o700, Path("test_calc.py").stat().st_mode & 0o777]
+
+
 async def test_nothing_is_written_through_a_link_and_permissions_stay(work, home):
     work.outside("docs/guide.md", "Guide.")
     edit, removal = await work.change("list.txt", "item 5;", "FIVE"), await work.run("rm -r docs")
