@@ -1,6 +1,6 @@
 // anna's extension for pi. pi.py gives it the addresses of one run.
 
-import { addHooks } from "./pi_hooks.mjs";
+import { addHooks } from "../hooks/pi.mjs";
 import { routeRequests } from "./pi_requests.mjs";
 
 export default function extend(pi, { proxy, hooks, mcp }) {

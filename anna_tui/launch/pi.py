@@ -4,6 +4,7 @@ Its base URLs stay as they are, since pi chooses by them what to put into a requ
 """
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -18,8 +19,13 @@ from anna_tui.model.routes import Route
 
 _EXTENSION = Path(__file__).with_suffix(".mjs")
 _SUBCOMMANDS = {"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"}
-_UNREADABLE = {"amazon-bedrock": "Amazon Bedrock", "google-ai-ultra": "Google AI Ultra", "radius": "Radius"}
-"""The built-in providers whose formats anna does not read."""
+_UNREADABLE = {
+    "amazon-bedrock/": "Amazon Bedrock",
+    "google-ai-ultra/": "Google AI Ultra",
+    "radius/": "Radius",
+    "(?:google/|google-vertex/)?gemini-2": "Gemini 2",  # pi leaves the calls' ids out of its requests
+}
+"""The built-in models whose requests anna cannot read, by how `PROVIDER/MODEL` opens."""
 
 
 def launch(invocation: LaunchRequest) -> Launch:
@@ -58,12 +64,15 @@ def _folders(invocation: LaunchRequest) -> tuple[Path, Path]:
 
 
 def _obstacle(arguments: list[str], settings: Json) -> Obstacle | None:
-    """Judges the provider that pi starts with. If another is chosen later, the extension tells the user."""
-    models = (model.partition("/")[0] for model in option_values(arguments, "--model"))
-    *_, provider = as_text(settings.get("defaultProvider")), *models, *option_values(arguments, "--provider")
-    if provider not in _UNREADABLE:
-        return None
-    return Obstacle(f"pi is on {_UNREADABLE[provider]}, which anna cannot route", can_be_overridden=True)
+    """Judges the model that pi starts with. If another is chosen later, the extension tells the user."""
+    model = f"{as_text(settings.get('defaultProvider'))}/{as_text(settings.get('defaultModel'))}"
+    if given := option_values(arguments, "--model"):
+        model = "/".join([*option_values(arguments, "--provider")[-1:], given[-1]])
+    for pattern, name in _UNREADABLE.items():
+        if re.match(pattern, model):
+            reason = f"pi starts on {name}, which anna cannot follow through a proxy"
+            return Obstacle(reason, can_be_overridden=True)
+    return None
 
 
 def _network_proxies(environment: Mapping[str, str], settings: Json) -> dict[str, str]:

@@ -46,16 +46,20 @@ export function routeRequests(pi, proxy) {
 }
 
 function obstacleTo(model) {
-  if (!READABLE_APIS.has(model?.api)) return `anna cannot route pi's requests to ${model?.provider}`;
+  const lacksCallIds = model?.api.startsWith("google-") && model.id.startsWith("gemini-2");
+  if (!READABLE_APIS.has(model?.api) || lacksCallIds) {
+    return `anna cannot read pi's requests to ${model?.provider}/${model?.id}`;
+  }
   if (!globalThis[POOL] && (process.env.http_proxy || process.env.HTTP_PROXY)) {
-    return "This build of pi would ask HTTP_PROXY for anna's address";
+    return "anna cannot keep this build of pi from asking HTTP_PROXY for its address";
   }
 }
 
 function warn(context, obstacle) {
-  const text = `${obstacle}, so they go past the proxy. With \`anna run --no-proxy pi\`, anna follows the transcript.`;
-  if (context.hasUI) context.ui.notify(text, "warning");
-  else console.error(text);
+  const text = `${obstacle}, so it does not see this session.`;
+  const remedy = "With `anna run --no-proxy pi`, it follows the transcript.";
+  if (context.hasUI) context.ui.notify(`${text} ${remedy}`, "warning");
+  else console.error(text, remedy);
 }
 
 function divert(proxy, idleMilliseconds) {

@@ -34,6 +34,8 @@ def launch(home, project, tmp_path):
         ((), "amazon-bedrock", False),
         (("--model", "radius/auto"), "anthropic", False),
         (("--provider", "google-ai-ultra", "--model", "gemini"), None, False),
+        (("--model", "gemini-2.5-pro"), "anthropic", False),
+        (("--provider", "openrouter", "--model", "google/gemini-2.5-pro"), None, True),
         (("--model", "openai/gpt-5.5"), "amazon-bedrock", True),
     ],
 )

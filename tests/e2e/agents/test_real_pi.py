@@ -10,13 +10,17 @@ from anna_tui.service.costs import charges
 from anna_tui.service.workspace import open_workspace
 from tests.e2e.agents.cast import GOOD, SUMMARY, Claude, Pi, set_stage
 from tests.support.answers import Say
-from tests.support.commands import anna, anna_json, run, wait_until
+from tests.support.commands import anna, anna_json, run, terminal, wait_until
 from tests.support.internet import Internet
 
 pytestmark = pytest.mark.agents
 RULE, JUNK = "Never touch the files under migrations/.", "Nothing to see here."
 RUN, NO_PROXY = ("anna", "run"), ("anna", "run", "--no-proxy")
 ON_CLAUDE, ON_GPT = Pi("anthropic-messages", "claude-sonnet-4-5"), Pi("openai-responses", "gpt-5.5")
+ON_GEMINI = Pi("google-generative-ai", "gemini-3.5-flash")
+GATE = """export default (pi) => pi.on("tool_call", async ({ input }, { ui }) => {
+  if (input.command.includes("sleep") && !(await ui.confirm("May it?", ""))) return { block: true };
+});"""
 BACK = """export default (pi) => pi.registerCommand("back", {
   handler: async (_, context) => {
     const replies = context.sessionManager.getBranch().filter((each) => each.message?.stopReason === "stop");
@@ -82,7 +86,9 @@ def test_a_drop_is_sent_and_a_pin_survives_its_compaction(agent, home, provider)
     assert {file: file.read_text() for file in files} == files
 
 
-@pytest.mark.parametrize(("agent", "launcher"), [(Pi(), RUN), (ON_GPT, RUN), (ON_GPT, NO_PROXY)], ids=str)
+@pytest.mark.parametrize(
+    ("agent", "launcher"), [(Pi(), RUN), (ON_GPT, RUN), (ON_GEMINI, RUN), (ON_GPT, NO_PROXY)], ids=str
+)
 def test_a_breakage_is_a_step_and_is_blamed_once_however_it_is_seen(agent, launcher, home, project, provider):
     agent.configure(home, provider.url)
     turns = agent.converse(provider, "Change the sum.", *agent.breaking(project), launcher=launcher)
@@ -121,6 +127,25 @@ def test_an_upstream_replaces_its_own_host_and_its_threads_are_sent_whole(home, 
     first, second = agent.converse(provider, "Look.", agent.shell("ls"), launcher=launcher)
     assert second.path.startswith("/team/v1/messages") and second.extends(first)
     assert "thread" not in first.body | second.body and len(provider.received) == 2
+
+
+def test_a_model_that_cannot_be_routed_is_named_once_and_gets_no_header_of_annas(home, provider):
+    (agent := Pi("google-generative-ai", "gemini-2.5-flash")).configure(home, provider.url)
+    turns = agent.converse(provider, "Look.", agent.shell("ls"))
+    assert agent.said.count("anna cannot read pi's requests to work/gemini-2.5-flash") == 1
+    assert not [name for turn in turns for name in turn.headers if "anna" in name]
+
+
+def test_a_call_that_keeps_the_cache_warm_is_no_turn_and_is_billed_once(home, provider):
+    ON_CLAUDE.configure(home, provider.url)
+    models = json.loads((file := home / ".pi/agent/models.json").read_text())
+    prices = {"input": 3_000, "output": 15, "cacheRead": 0.3, "cacheWrite": 3_750}
+    models["providers"]["work"]["models"][0] |= {"cost": prices, "promptCache": {"short": 12}}
+    file.write_text(json.dumps(models))
+    ON_CLAUDE.converse(provider, "Wait.", ON_CLAUDE.shell("sleep 3"))
+    anna("import")
+    assert 1 in [each.body["max_tokens"] for each in provider.received] and len(anna_json("turns")) == 2
+    assert billed() == sorted(each.tokens for each in provider.received)
 
 
 def test_rules_refuse_calls_and_send_a_turn_back_once(pi, provider, project):
@@ -171,16 +196,46 @@ def test_work_is_handed_over_in_both_directions(pi, home, provider):
         assert turn.count("hands over") == 1 and turn.count("cents.py (added)")
 
 
-def test_the_board_shows_its_command_and_it_can_ask_annas_mcp_server(pi, provider, project):
+def test_it_can_ask_annas_mcp_server(pi, provider, project):
     def question():
         wait_until(lambda: "test_add" in run("broke").stdout, seconds=120)
         return Say(call=("mcp__anna__what_broke", {}))
 
-    watch = pi.shell("sleep 2; anna board --json > ../board.json")
-    *_, last = pi.converse(provider, "Change the sum.", *pi.breaking(project), watch, question)
+    *_, last = pi.converse(provider, "Change the sum.", *pi.breaking(project), question)
     assert "test_add" in last.body["messages"][-1]["content"]
-    [row] = json.loads((project.parent / "board.json").read_text())
-    assert (row["agent"], row["status"]) == ("pi", "working") and "sleep 2" in row["doing"]
+
+
+@pytest.mark.parametrize("launcher", [RUN, NO_PROXY], ids=lambda each: each[-1])
+def test_the_board_follows_it_through_a_prompt_an_interruption_an_error_and_a_new_session(
+    launcher, pi, home, provider
+):
+    def rows():
+        return [(row["status"], row["doing"]) for row in anna_json("board") if row["status"] != "ended"]
+
+    def expect(status, doing):
+        wait_until(
+            lambda: [(each, doing in text) for each, text in rows()] == [(status, True)],
+            lambda: f"{rows()}\n{screen.screen()}",
+        )
+
+    (gate := home / ".pi/agent/extensions/gate.js").parent.mkdir()
+    gate.write_text(GATE)
+    answers = [pi.shell("sleep 60"), Say("No such model.", status=400), Say("All is well.")]
+    provider.script = lambda received: answers.pop(0)
+    with terminal(*launcher, "pi", "Wait.") as screen:
+        expect("permission", "sleep 60")
+        screen.press("Enter")
+        expect("working", "sleep 60")
+        screen.press("Escape")
+        expect("done", "nterrupted")
+        screen.press("Go on.", "Enter")
+        expect("error", "No such model.")
+        screen.press("/new", "Enter")
+        screen.shows("New session")
+        screen.press("Look.", "Enter")
+        expect("done", "All is well.")
+        print(screen.screen())
+    assert len(anna_json("sessions")) == 2
 
 
 def test_a_branch_and_a_fork_are_imported_as_the_model_saw_them_and_billed_once(home, provider):

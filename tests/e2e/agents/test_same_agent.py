@@ -151,7 +151,8 @@ USERS = [
     gemini("gateway", "gateway.example", "gemini-api-key", GOOGLE_GEMINI_BASE_URL=GATEWAY),
     PI_BY_KEY,
     pi("claude", ANTHROPIC, "anthropic/claude-opus-5-5"),
-    pi("google", GOOGLE, "google/gemini-2.5-flash"),
+    pi("google", GOOGLE, "google/gemini-3.5-flash"),
+    pi("gemini-2", GOOGLE, "google/gemini-2.5-flash", source="transcript"),
     pi("gateway", "gateway.example", "anthropic/claude-opus-5-5", {"anthropic": {"baseUrl": GATEWAY}}),
     pi(
         "model-url",

@@ -1,8 +1,9 @@
 // Tells anna of pi's events, in the payloads of Claude Code's hooks, and does what the answers say.
 
-import { callHook } from "../hooks/client.mjs";
+import { callHook } from "./client.mjs";
 
 const MISTRAL = /stral|mixtral/i;
+const SILENT_TOOLS = new Set(["bash", "edit", "find", "grep", "ls", "read", "write"]);
 
 export function addHooks(pi, { socket, start, snapshot }) {
   /** The calls that have begun and not ended, by their ids. */
@@ -10,6 +11,8 @@ export function addHooks(pi, { socket, start, snapshot }) {
   /** Why the context is new. anna hears of it only once a request is certain, which can take the brief. */
   let source = "startup";
   let hasResults = false;
+  let reports = Promise.resolve();
+  let isReported = false;
 
   async function ask(context, name, fields, patience) {
     const { cwd, sessionManager } = context;
@@ -30,9 +33,31 @@ export function addHooks(pi, { socket, start, snapshot }) {
     if (text) pi.sendMessage(reminder(text), options);
   }
 
+  /** Says what the conversation does not show. pi does not wait for every event, so reports are queued. */
+  function report(context, status) {
+    if (status || isReported) reports = reports.then(() => ask(context, "Status", status)).catch(() => {});
+    isReported = Boolean(status);
+    return reports;
+  }
+
   pi.on("session_start", ({ reason }) => void (source = reason));
   pi.on("turn_end", ({ toolResults }) => void (hasResults = toolResults.length > 0));
   pi.on("agent_end", () => void (hasResults = false));
+
+  // pi asks for no permission, but extensions do.
+  pi.on("ui_prompt_start", ({ title }, context) => {
+    const call = [...calls.values()].at(-1);
+    const isGate = SILENT_TOOLS.has(call?.tool_name);
+    if (!context.isIdle()) report(context, isGate ? { cue: "asking", ...call } : { cue: "question", text: title });
+  });
+  pi.on("ui_prompt_end", (_, context) => report(context));
+  pi.on("agent_start", (_, context) => report(context));
+  pi.on("agent_settled", async ({ aborted }, context) => {
+    const reply = context.sessionManager.getBranch().findLast(({ message }) => message?.role === "assistant");
+    const { stopReason, errorMessage } = reply?.message ?? {};
+    if (aborted) await report(context, { cue: "stopped" });
+    else if (stopReason === "error") await report(context, { cue: "failed", text: errorMessage });
+  });
 
   pi.on("session_compact", async ({ willRetry }, context) => {
     source = "compact";
@@ -92,7 +117,11 @@ function isOurs(message) {
   return message.customType === "anna";
 }
 
-/** Joins anna's messages to their neighbours. Many servers refuse two user messages in a row, and Mistral one after a result. */
+/**
+ * Joins anna's messages to their neighbours.
+ *
+ * Many servers refuse two user messages in a row, and Mistral refuses one after a tool's result.
+ */
 function joined(messages, joinsResults) {
   const partsOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
   const isUsers = (message) => message?.role === "user" || message?.role === "custom";
