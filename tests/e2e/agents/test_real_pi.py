@@ -234,7 +234,6 @@ def test_the_board_follows_it_through_a_prompt_an_interruption_an_error_and_a_ne
         screen.shows("New session")
         screen.press("Look.", "Enter")
         expect("done", "All is well.")
-        print(screen.screen())
     assert len(anna_json("sessions")) == 2
 
 
