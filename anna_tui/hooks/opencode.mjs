@@ -4,10 +4,26 @@ import { callHook } from "./client.mjs";
 
 const IDLE = "Waiting for a prompt.";
 
+class Refusal extends Error {}
+
 /** The plugin for one `anna run`, which `launch/opencode_plugin.py` describes in `run`. */
 export function pluginFor(run) {
   for (const name of run.variablesForStart) delete process.env[name];
-  return async ({ client, directory }) => hooksOf(new Sessions(run, client, directory), run);
+  return async ({ client, directory }) => {
+    const hooks = Object.entries(hooksOf(new Sessions(run, client, directory), run));
+    return Object.fromEntries(hooks.map(([name, hook]) => [name, harmless(hook)]));
+  };
+}
+
+/** An error in a hook would fail the user's call or turn, which only a refusal may do. */
+function harmless(hook) {
+  return async (...given) => {
+    try {
+      await hook(...given);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+    }
+  };
 }
 
 function hooksOf(sessions, run) {
@@ -18,7 +34,7 @@ function hooksOf(sessions, run) {
     },
     "tool.execute.before": async ({ sessionID, callID, tool }, { args }) => {
       const refusal = await (await sessions.get(sessionID)).beginCall(callID, tool, args);
-      if (refusal) throw new Error(refusal);
+      if (refusal) throw new Refusal(refusal);
     },
     "tool.execute.after": async ({ sessionID, callID }, result) => {
       const text = await (await sessions.get(sessionID)).endCall(callID, result);
@@ -48,7 +64,8 @@ class Sessions {
 
   constructor(run, client, folder) {
     Object.assign(this, { run, client, folder });
-    this.ready = callHook(run.socket, run.agent, { hook_event_name: "Ready" }, { patience: run.startSeconds });
+    const patience = run.startSeconds;
+    this.ready = callHook(run.socket, run.agent, { hook_event_name: "Ready" }, { patience });
   }
 
   get(id) {
@@ -147,7 +164,7 @@ class Session {
         if (properties.part.state?.status === "error") this.#noteFailedCall(properties.part);
         return;
       case "session.compacted":
-        this.#report("SessionStart", { source: "compact" }); // if no turn goes on, the next prompt gets the text
+        this.#report("SessionStart", { source: "compact" }); // in case only a prompt follows
         this.#hasCompacted = true;
         return;
       case "permission.asked":
@@ -189,7 +206,7 @@ class Session {
     else if (this.id === this.mainID) this.#inTurn(() => this.#stop());
   }
 
-  /** Nothing can keep a turn from ending, so a rule begins another. Without a screen, OpenCode exits first. */
+  /** No hook can keep a turn from ending, so a rule begins another. `opencode run` exits too soon for it. */
   async #stop() {
     const answer = await this.#ask("Stop", { takes_text: !this.run.isHeadless });
     if (!answer?.reason) return;
@@ -225,7 +242,7 @@ class Session {
   }
 
   #inTurn(action) {
-    this.reports = this.reports.then(action).catch(() => {}); // anna never makes OpenCode fail
+    this.reports = this.reports.then(action).catch(() => {});
   }
 
   #report(event, fields) {

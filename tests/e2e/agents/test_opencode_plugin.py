@@ -155,4 +155,18 @@ async def test_its_screen_asks_works_is_sent_back_and_stops(
         window.shows("Permission required")
         window.press("Escape")
         await desk.becomes("done", "Interrupted")
+
+        desk.steps.append(agent.shell("sleep 100"))
+        desk.enter("Wait.")
+        await desk.becomes("working", "sleep 100")
+        window.press("Escape")
+        window.shows("again to interrupt")
+        window.press("Escape")
+        await desk.becomes("done", "Interrupted")
+
+        desk.otherwise = Say("Too busy today", status=500)
+        desk.enter("Try again.")
+        assert (await desk.becomes("error", "Too busy today")).doing.count("Too busy today") == 1
+        desk.otherwise = Say("No such shop", status=400)
+        await desk.becomes("error", "No such shop")
     assert not anna_json("rules")[1:], "what anna said was taken for the user's words"
