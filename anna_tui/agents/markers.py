@@ -23,7 +23,8 @@ _SUMMARY_REQUEST = Regex("|".join(_all(lambda markers: markers.summary_requests)
 _SUMMARISER = Regex("|".join(_all(lambda markers: markers.summary_instructions)))
 _SIDE_QUESTION = Regex("|".join(_all(lambda markers: markers.side_questions)))
 # These count only where a text opens. What follows is never searched for their end, which a file could fake.
-_TAGS = f"<(?:{'|'.join(_all(lambda markers: markers.tags))})"
+_TAGS = f"<(?:anna-rule>|{'|'.join(_all(lambda markers: markers.tags))})"
+_STAMP = Regex(rf"(?:{'|'.join(_all(lambda markers: markers.stamps))})\s*")
 _REMINDER = Regex("|".join((_TAGS, *_all(lambda markers: markers.reminders))))
 _EVENT = Regex("|".join(_all(lambda markers: markers.events)))
 _APPENDED = Regex(rf"\n\s{{0,9}}(?:{_TAGS}|{'|'.join(_all(lambda markers: markers.attachments))})")
@@ -63,6 +64,7 @@ _HOOK_TEXT = Regex(
 
 
 def kind_of_user_text(text: str) -> Kind:
+    text = _without_stamp(text)
     opening, ending = text[:400].lstrip(), text[-80:]
     if slash_command_in(text):
         return Kind.MESSAGE
@@ -73,6 +75,10 @@ def kind_of_user_text(text: str) -> Kind:
     return Kind.REMINDER if _OPENING_TAG.match(opening) and _CLOSING_TAG.search(ending) else Kind.MESSAGE
 
 
+def _without_stamp(text: str) -> str:
+    return text[found.end() :] if (found := _STAMP.match(text)) else text
+
+
 def slash_command_in(text: str) -> str | None:
     """The command as it was typed, if this is Claude Code's note of one that expands to a prompt."""
     found = _COMMAND.fullmatch(text)
@@ -81,6 +87,7 @@ def slash_command_in(text: str) -> str | None:
 
 def typed_in(message: str) -> str:
     """A user's message without what the agent wrapped it in or added to it."""
+    message = _without_stamp(message)
     if command := slash_command_in(message):
         return command
     if plan := _APPROVED_PLAN.match(message):  # the model wrote it, so only its title is kept

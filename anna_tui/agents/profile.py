@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
+from anna_tui.agents.hooks import HookDialect
 from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.model.turns import Purpose
 from anna_tui.paths import UserFolder
@@ -39,6 +40,15 @@ class RequestHeaders(Struct, frozen=True):
     """Gives the size of the window that it takes the model to have."""
 
 
+class SessionLine(Struct, frozen=True):
+    """Where an agent's system prompt names its session, if no header does."""
+
+    pattern: str
+    """A regular expression whose one group is the id."""
+    subagent: HeaderPattern | None = None
+    """Marks a sub-agent's request, in which that line names the parent. Only a hook names the sub-agent."""
+
+
 class TurnTest(Enum):
     """How to tell a turn from a side request, when the headers do not say."""
 
@@ -66,6 +76,8 @@ class FolderLine(Struct, frozen=True):
 class Markers(Struct, frozen=True):
     """The texts that an agent writes into a conversation. They are regular expressions, unless stated."""
 
+    stamps: tuple[str, ...] = ()
+    """What it puts ahead of a prompt, whoever wrote that."""
     tags: tuple[str, ...] = ()
     """What follows the `<` of a tag that opens a reminder."""
     reminders: tuple[str, ...] = ()
@@ -93,10 +105,16 @@ class Tools(Struct, frozen=True, eq=False):
 
     names: Mapping[ToolKind, str] = {}
     """The tools of each kind, in lower case and separated by spaces."""
+    harmless: str = ""
+    """Those of no kind that change no file of the project, spelled likewise."""
     stops: Mapping[Stop, str] = {}
     """Regular expressions for how a result opens when its call was stopped."""
     edit_failures: str = ""
     """A regular expression for how an edit tool's failure opens, if it is not marked as an error."""
+    footers: tuple[str, ...] = ()
+    """Regular expressions for the last line of a command's result, with the group `code` or `job`."""
+    hook_notes: tuple[str, ...] = ()
+    """Regular expressions for what comes between a result and a hook's text, which it appends."""
 
 
 class Delegation(Struct, frozen=True):
@@ -155,6 +173,7 @@ class Profile(Struct, frozen=True):
     install_command: str = ""
 
     headers: RequestHeaders = RequestHeaders()
+    session_line: SessionLine | None = None
     turn_test: TurnTest = TurnTest.NONE
     folder_lines: tuple[FolderLine, ...] = ()
     markers: Markers = Markers()
@@ -162,6 +181,7 @@ class Profile(Struct, frozen=True):
     delegation: Delegation | None = None
     compaction: CompactionRule | None = None
     """None if no size of the whole context makes it compact."""
+    hooks: HookDialect = HookDialect()
     command_files: tuple[CommandFiles, ...] = ()
     mcp_session_field: str | None = None
     """The field that names the session in the `_meta` of its MCP calls. The next names the call."""

@@ -1,6 +1,6 @@
 """The profiles of the agents that anna knows."""
 
-from anna_tui.agents import aider, claude_code, codex, gemini_cli, opencode, pi
+from anna_tui.agents import aider, claude_code, codex, copilot, gemini_cli, opencode, pi
 from anna_tui.agents.profile import Profile
 
 PROFILES = (
@@ -9,6 +9,7 @@ PROFILES = (
     opencode.PROFILE,
     gemini_cli.PROFILE,
     pi.PROFILE,
+    copilot.PROFILE,
     aider.PROFILE,
 )
 UNKNOWN = Profile("unknown", "An unknown client")

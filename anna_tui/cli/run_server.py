@@ -124,7 +124,7 @@ async def _start_recording(
                 tracker=tracker,
             )
         )
-        hooks = Hooks(own, marker, pipeline.queue.recorded, None, tracker)
+        hooks = Hooks(own, marker, pipeline.queue.recorded, None, tracker, pipeline.introductions)
     if spec.hooks is not None:
         await hooks.warm_up(folder)
         listener = socket.socket(fileno=spec.hooks)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents.hooks import HookDialect
 from anna_tui.agents.markers import kind_of_user_text, typed_in
+from anna_tui.agents.registry import profile_of
 from anna_tui.jsonio import Json, Unreadable, as_name, as_object, as_objects, as_text, decode, value_at
 from anna_tui.memory.briefs.frame import OPENING
 from anna_tui.model.briefs import BriefTrigger, Occasion, ToolUse
@@ -27,7 +28,7 @@ _FRAMES = {"<pinned": "your pins", "<anna-note>": "a note", OPENING: "a brief"}
 def read_event(caller: str, data: bytes) -> HookEvent:
     """Reads a hook's payload. `caller` is its agent, and then `:EVENT` if the payload names none."""
     agent, _, event = caller.partition(":")
-    dialect = dialect_of(agent)
+    dialect = profile_of(agent).hooks
     payload = _translated(as_object(decode(data)), dialect)
     name, session_id = event or as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
     if name == "Ready":  # a plugin has loaded, before there is any session
@@ -76,12 +77,8 @@ def read_event(caller: str, data: bytes) -> HookEvent:
     )
 
 
-def dialect_of(agent: str) -> HookDialect:
-    return HookDialect()
-
-
 def answer_to(event: HookEvent, text: str) -> bytes:
-    path = dialect_of(event.trigger.agent).context_path
+    path = profile_of(event.trigger.agent).hooks.context_path
     return encode_answer(event, {path: text, "systemMessage": _shown(text)})
 
 

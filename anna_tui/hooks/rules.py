@@ -1,6 +1,7 @@
 """Brings hooks to the guard of enforced rules, and words its refusals as agents take them."""
 
-from anna_tui.hooks.payloads import STOP, dialect_of, encode_answer
+from anna_tui.agents.registry import profile_of
+from anna_tui.hooks.payloads import STOP, encode_answer
 from anna_tui.model.enforcement import RuleRefusal
 from anna_tui.service.enforcement.guard import RuleGuard
 from anna_tui.service.hooks import HookEvent
@@ -29,7 +30,7 @@ async def note_work(guard: RuleGuard, event: HookEvent) -> None:
 
 def refusing(event: HookEvent, refusal: RuleRefusal) -> bytes:
     """The answer to a hook. It is never `allow`, which would skip the user's own permission prompt."""
-    dialect, values = dialect_of(event.trigger.agent), {"systemMessage": refusal.notice}
+    dialect, values = profile_of(event.trigger.agent).hooks, {"systemMessage": refusal.notice}
     if event.name != STOP:
         values |= zip(dialect.denial, ("deny", refusal.reason), strict=True)
     elif reason := refusal.reason:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from anna_tui.agents.registry import PROFILES
 from anna_tui.errors import AnnaError
-from anna_tui.launch import aider, claude_code, codex, command, gemini_cli, opencode, pi
+from anna_tui.launch import aider, claude_code, codex, command, copilot, gemini_cli, opencode, pi
 from anna_tui.launch.spec import Launch, LaunchRequest
 
 Launcher = Callable[[LaunchRequest], Launch]
@@ -16,6 +16,7 @@ LAUNCHERS: dict[str, Launcher] = {
     "opencode": opencode.launch,
     "gemini": gemini_cli.launch,
     "pi": pi.launch,
+    "copilot": copilot.launch,
     "aider": aider.launch,
 }
 """By the command in each agent's profile."""

@@ -14,6 +14,10 @@ class Actor(StrEnum):
     ANNA = "anna"
 
 
+UNNAMED = "unnamed-"
+"""How the id begins that a call has until it is found in the conversation, if its hooks gave it none."""
+
+
 class Call(Struct, frozen=True, omit_defaults=True):
     """A tool call, in the session that made it, which may be a sub-agent's."""
 

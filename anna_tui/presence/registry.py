@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from anna_tui.model.signals import Presence
-from anna_tui.presence import claude_code, codex
+from anna_tui.presence import claude_code, codex, copilot
 
-_READERS = {reader.agent: reader for reader in (claude_code.READER, codex.READER)}
+_READERS = {reader.agent: reader for reader in (claude_code.READER, codex.READER, copilot.READER)}
 
 
 def own_homes() -> dict[str, str]:

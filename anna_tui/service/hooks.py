@@ -20,6 +20,7 @@ from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.imports.tail import Tail
 from anna_tui.service.notices import Notifier
+from anna_tui.service.recording.introductions import Introductions
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
 from anna_tui.service.recording.prompts import PermissionPrompts
 from anna_tui.service.recording.signals import HookStatus, note_status
@@ -77,6 +78,7 @@ class Hooks:
         recorded: Callable[[], Awaitable[None]],
         tail: Tail | None,
         tracker: Tracker,
+        introductions: Introductions | None = None,
     ) -> None:
         """The file `marker` is made once a hook has called, since agents may skip hooks without a word."""
         self.notifier = Notifier(workspace)
@@ -85,6 +87,7 @@ class Hooks:
         self._recorded = recorded
         self._tail = tail
         self._tracker = tracker
+        self._introductions = introductions
         self._calls = HookedCalls(tracker)
         self._has_been_called = False
         self._is_outdated = False
@@ -129,6 +132,10 @@ class Hooks:
         if not self._has_been_called:
             self._has_been_called = True
             self._marker.touch()
+        if self._introductions and event.is_subagent and event.submitted:
+            self._introductions.note_subagent(
+                event.trigger.session_id, event.main_session_id, event.submitted
+            )
         if event.call and not event.call.has_returned:
             self._prompts.note_call_begun(event.trigger)
             return

@@ -14,7 +14,7 @@ from anna_tui.tools.shell import Command, absolute, commands_in
 
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path")
 _FOLDER_FIELDS = ("workdir", "dir_path", "directory")
-_JOB_FIELDS = ("session_id", "cell_id", "bash_id", "task_id")
+_JOB_FIELDS = ("session_id", "cell_id", "bash_id", "task_id", "shellId")
 _ESCALATIONS = {
     "sandbox_permissions": "require_escalated",
     "with_escalated_permissions": True,

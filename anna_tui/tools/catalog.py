@@ -18,6 +18,9 @@ _TOOLS = [profile.tools for profile in PROFILES]
 _KINDS = {name: kind for each in _TOOLS for kind, names in each.names.items() for name in names.split()}
 _STOPS = {stop: _any_of(each.stops.get(stop, "") for each in _TOOLS) for stop in Stop}
 _EDIT_FAILURE = _any_of(each.edit_failures for each in _TOOLS)
+HARMLESS = frozenset(name for each in _TOOLS for name in each.harmless.split())
+FOOTERS = [Regex(footer) for each in _TOOLS for footer in each.footers]
+HOOK_NOTE = _any_of(note for each in _TOOLS for note in each.hook_notes)
 _BAD_SYNTAX = Regex(SHELL_PREFIX + "(?:[Ss]yntax error|parse error|unmatched|unexpected EOF)")
 
 

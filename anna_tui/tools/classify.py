@@ -72,6 +72,8 @@ def _read(fields: Json, path: str) -> BlockFeatures:
     extent = (f" from {offset}" if offset else "") + (f" ({limit} lines)" if limit else "")
     if "start_line" in fields or "end_line" in fields:
         extent = f" lines {fields.get('start_line', 1)} to {fields.get('end_line', 'the end')}"
+    if isinstance(lines := fields.get("view_range"), list) and len(lines) == 2:
+        extent = f" lines {lines[0]} to {'the end' if lines[1] == -1 else lines[1]}"
     return BlockFeatures(path + extent, Activity.READ, path, partial=bool(extent))
 
 

@@ -11,7 +11,7 @@ from anna_tui.jsonio import Json, as_object, as_objects, as_text
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.model.tools import Stop
 from anna_tui.regexes import Regex
-from anna_tui.tools.catalog import stop_in
+from anna_tui.tools.catalog import FOOTERS, HOOK_NOTE, stop_in
 from anna_tui.tools.javascript import json_value
 
 _APPLIED = "applied_changes"
@@ -19,7 +19,9 @@ _REFUSAL_WORDS = Regex(
     r"(?i)(?:rejected|denied|declined|cancell?ed) by (?:the )?user|requires? approval|haven't granted"
     r"|hook (?:error|blocked)|blocked by hook"
 )
-_CUT_OFF = Regex(r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>")
+_CUT_OFF = Regex(
+    r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>|output too large to read"
+)
 _TRUNCATED = Regex(
     r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated"
     r"|\[\.\.\. omitted \d|\[Showing l(?:ines|ast) \d"
@@ -111,6 +113,10 @@ def applied_in(raw: Any) -> tuple[Change, ...]:
 
 def read_result(text: str, failed: bool) -> ToolResult:
     """Read a result from its text. `failed` is whether the agent marked it as an error."""
+    if note := HOOK_NOTE.search(text):  # a brief can quote a failure, which is not the command's
+        text = text[: note.start()]
+    if result := _with_footer(text, failed):
+        return result
     if wrapped := _UNTRUSTED.match(text):
         text = wrapped[1]
     if (opening := _GEMINI_HEADER.match(text)) and (result := _from_gemini(text[opening.end() :], failed)):
@@ -135,6 +141,15 @@ def read_result(text: str, failed: bool) -> ToolResult:
         jobs.append("")  # whichever was asked for
     failed = failed or header.startswith("Script failed")
     return ToolResult(output, exit_code, failed, tuple(jobs), header.startswith("Script terminated"))
+
+
+def _with_footer(text: str, failed: bool) -> ToolResult | None:
+    """Read a result whose last line gives the command's exit code, or the job that it goes on as."""
+    output, newline, last = text.rpartition("\n")
+    if not (footer := next(filter(None, (each.fullmatch(last) for each in FOOTERS)), None)):
+        return None
+    code, job = map(footer.groupdict().get, ("code", "job"))
+    return ToolResult(output + newline, int(code) if code else None, failed, (job,) if job else ())
 
 
 def _from_gemini(text: str, failed: bool) -> ToolResult | None:

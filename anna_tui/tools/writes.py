@@ -7,6 +7,7 @@ from msgspec import Struct
 from anna_tui.model.tools import ToolKind
 from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall, invocations_in, read_call
+from anna_tui.tools.catalog import HARMLESS
 from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.shell import Command, absolute
@@ -16,7 +17,7 @@ _WRITERS = (*_EDITORS, ToolKind.PATCH, ToolKind.SHELL, ToolKind.OTHER)
 _OTHER_READERS = Regex(
     r"web_?(?:fetch|search)|google_web_search|tool_?search|(?:activate_)?skill|read_many_files|todoread|lsp"
     r"|task(?:get|stop)|kill(?:shell|bash)|send_?(?:message|input)|close_agent|complete_task|enter_?plan_?mode"
-    r"|(?:list|read)_?mcp_?resource\w*+|(?:mcp_{1,2})?anna_\w++"
+    r"|(?:list|read)_?mcp_?resource\w*+|(?:mcp_{1,2})?anna[-_]\w++"
 )
 _READERS = frozenset(
     "[ [[ basename cat cd cmp column cut date df diff dirname du echo egrep false fgrep file grep"  # noqa: SIM905
@@ -55,7 +56,7 @@ class Reach(Struct, frozen=True):
 def reach_of(tool: str | None, arguments: Any, folder: str) -> Reach | None:
     """What a call that is made in this folder may change, or None if it only reads."""
     call = read_call(tool, arguments, folder)
-    if call.kind not in _WRITERS or _OTHER_READERS.fullmatch(call.tool):
+    if call.kind not in _WRITERS or call.tool in HARMLESS or _OTHER_READERS.fullmatch(call.tool):
         return None
     if call.kind in _EDITORS and call.path:
         return Reach((absolute(call.path, folder),))

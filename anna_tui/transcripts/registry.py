@@ -1,6 +1,16 @@
 """The transcript formats that anna reads. A file has the first format that recognises one of its records."""
 
-from anna_tui.transcripts import aider, claude_code, codex, gemini_cli, messages, opencode, opencode_store, pi
+from anna_tui.transcripts import (
+    aider,
+    claude_code,
+    codex,
+    copilot,
+    gemini_cli,
+    messages,
+    opencode,
+    opencode_store,
+    pi,
+)
 
 FORMATS = (
     codex.FORMAT,
@@ -9,6 +19,7 @@ FORMATS = (
     claude_code.FORMAT,
     opencode.FORMAT,
     opencode_store.FORMAT,
+    copilot.FORMAT,
     aider.FORMAT,
     messages.FORMAT,  # last, since other formats' records may look like bare messages
 )

@@ -39,6 +39,8 @@ class Caller(Struct, frozen=True):
     """It was given one task to do, as by `claude -p` or `codex exec`."""
     trigger: Trigger | None = None
     """What it states to have set off the compaction before this request."""
+    is_subagent: bool = False
+    """Its headers say so, and do not say which."""
 
     @property
     def profile(self) -> Profile:
@@ -54,7 +56,13 @@ def caller_of(headers: Headers) -> Caller:
     user_agent = headers.get("user-agent", "")
     named = (each for each in PROFILES if any(text in user_agent for text in each.headers.user_agents))
     agent = as_name(headers.get(AGENT_HEADER)) or next(named, UNKNOWN).name
-    return Caller(agent, as_name(headers.get(SESSION_HEADER)))
+    profile = profile_of(agent)
+    return Caller(
+        agent,
+        as_name(headers.get(SESSION_HEADER)),
+        purpose=_stated_purpose(profile, headers),
+        is_subagent=bool(profile.session_line and _has(profile.session_line.subagent, headers)),
+    )
 
 
 def _caller_in_session(profile: Profile, session: str, headers: Headers) -> Caller:
@@ -66,7 +74,7 @@ def _caller_in_session(profile: Profile, session: str, headers: Headers) -> Call
         profile.name,
         session,
         parent if parent != session else None,
-        next((purpose for header, purpose in known.purposes if _has(header, headers)), None),
+        _stated_purpose(profile, headers),
         compacted=_has(known.compacted, headers),
         window=_window(known.window, headers),
         is_headless=_has(known.headless, headers),
@@ -78,6 +86,10 @@ def _window(name: str | None, headers: Headers) -> int | None:
     if name and (stated := headers.get(name, "")).isdecimal():
         return int(stated)
     return 1_000_000 if _has(_LARGE_WINDOW, headers) else None
+
+
+def _stated_purpose(profile: Profile, headers: Headers) -> Purpose | None:
+    return next((purpose for header, purpose in profile.headers.purposes if _has(header, headers)), None)
 
 
 def _first_of(names: Sequence[str], headers: Headers) -> str | None:

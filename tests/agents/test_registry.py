@@ -61,13 +61,13 @@ def test_each_registry_line_leads_to_that_agents_own_module(profile):
 
 
 def test_the_names_that_sessions_are_stored_under_never_change():
-    stored = {"claude-code", "codex", "opencode", "gemini-cli", "pi", "aider"}
+    stored = {"claude-code", "codex", "opencode", "gemini-cli", "pi", "copilot", "aider"}
     assert stored <= {profile.name for profile in PROFILES} and UNKNOWN.name == "unknown"
 
 
 @each_profile
 def test_no_other_profile_claims_an_agents_requests(profile):
-    assert profile.names_its_session == bool(profile.headers.session)
+    assert profile.names_its_session == bool(profile.headers.session or profile.session_line)
     for header in profile.headers.session:
         caller = caller_of({"session_id": "generic"} | {header: "own"})
         assert (caller.profile, caller.session_id) == (profile, "own")

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from datetime import timedelta
 
+from tests.support.copilot import CopilotLog
 from tests.support.transcripts import SESSION, START, ClaudeLog, CodexLog, Log
 
 PROMPT = "Runde die Summe, 合計を丸める"
@@ -220,6 +221,14 @@ def _pi(path, folder, file):
     log.tool("bash", {"command": "pytest -q"}, f"{RED}\n\nCommand exited with code 1", failed=True)
 
 
+def _copilot(path, folder, file):
+    log = CopilotLog(path, folder)
+    log.user(PROMPT)
+    log.shell("pytest -q", GREEN)
+    log.tool("edit", {"path": file, "old_str": OLD, "new_str": NEW}, "File updated with changes.")
+    log.shell("pytest -q", RED, code=1)
+
+
 def _aider(path, folder, file):
     log, separator = AiderLog(path), file[len(folder)]
     log.begin(f"Git repo: {folder}{separator}.git with 2 files")
@@ -258,6 +267,7 @@ WRITERS = {
     "gemini document": _gemini_document,
     "opencode": lambda path, folder, file: opencode_work(folder, file).export(path),
     "pi": _pi,
+    "copilot": _copilot,
     "aider": _aider,
     "request": _request,
 }

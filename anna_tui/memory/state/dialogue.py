@@ -8,13 +8,14 @@ from typing import Any
 from msgspec import Struct
 
 from anna_tui.display import one_line
-from anna_tui.jsonio import as_object, as_objects, as_text
+from anna_tui.jsonio import as_object, as_objects
 from anna_tui.memory.text.statements import prose_of, sentences_of
 from anna_tui.model.blocks import Activity, StoredBlock
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.sessions import Waiting
 from anna_tui.model.tools import Stop, ToolKind
 from anna_tui.regexes import Regex
+from anna_tui.tools.call import first_text
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.outcome import read_result
 from anna_tui.wire.stored_json import arguments_in, raw_json
@@ -126,7 +127,10 @@ def _asked_by(use: Use) -> str:
         return "It asks you to approve its plan."
     if use.kind is not ToolKind.ASK:
         return ""
-    asked = (as_text(each.get("question")) for each in as_objects(as_object(use.arguments).get("questions")))
+    fields = as_object(use.arguments)
+    asked = (
+        first_text(each, "question", "message") for each in as_objects(fields.get("questions")) or [fields]
+    )
     return one_line(" ".join(asked), 200) or "It has put a question to you."
 
 

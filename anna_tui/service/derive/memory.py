@@ -17,6 +17,7 @@ from anna_tui.model.parts import Kind, Role
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.service.derive.authorship import correct_authorship
+from anna_tui.service.derive.call_ids import ids_found
 from anna_tui.service.derive.deriver import Save
 from anna_tui.service.derive.steps import roots_of, step_record, withdraw_accounted_for
 from anna_tui.service.projects.checkouts import checkout_of, memory_of
@@ -52,6 +53,11 @@ async def step(workspace: Workspace, session: Session, cursor: Cursor) -> Save:
         is_overtaken = bool(resumed) and await spans.has_late_end(
             database, session.id, state.watched_until, state.next_number
         )
+        named = await ids_found(database, session.id)
+    if named:  # looked for among the same blocks, so that no result is read without its step
+        for span, call_id in named:
+            await spans.set_name(database, span, call_id)
+        return await step(workspace, session, cursor)
     if is_overtaken:  # a call was inferred, and its snapshot came after all
         return await step(workspace, session, Cursor(cursor.version))
     extractor = extractor_type(state, await roots_of(database, state.checkout), record)

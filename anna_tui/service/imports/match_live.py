@@ -42,7 +42,7 @@ class LiveMatcher:
 
     async def _renamed(self, steps: list[ContextDelta], id: str) -> list[ContextDelta]:
         facts = steps[-1].session
-        if profile_of(facts.agent).names_its_session:
+        if _is_named_on_wire(facts):
             return steps
         parent = facts.parent_id
         if parent:  # it may be stored under the proxy's id. Its file's name ends with the start of its own
@@ -54,7 +54,7 @@ class LiveMatcher:
     async def _find(self, steps: list[ContextDelta], live: set[str]) -> str | None:
         """The id to store the steps' session under. None while it is too early to tell."""
         database, facts = self._workspace.database, steps[-1].session
-        if profile_of(facts.agent).names_its_session or await sessions.get(database, facts.id, 0):
+        if _is_named_on_wire(facts) or await sessions.get(database, facts.id, 0):
             return facts.id
         first = next((step for step in steps if step.call and step.reply), None)
         if not first and self._waits_for_wire:
@@ -92,6 +92,12 @@ class LiveMatcher:
         # A chat starts before its first request, so one that started earlier is the second best.
         best = min(fitting, key=lambda c: (c.started < first.at - 2, abs(c.started - first.at)), default=None)
         return best.id if best else None
+
+
+def _is_named_on_wire(facts: SessionFacts) -> bool:
+    """Whether the proxy knows the session by its own id. A system prompt names no sub-agent."""
+    profile = profile_of(facts.agent)
+    return profile.names_its_session and not (facts.parent_id and profile.session_line)
 
 
 async def proxied_sessions(workspace: Workspace) -> set[str]:

@@ -1,5 +1,6 @@
 """What the proxy asks of anna: steer a request now, and record it afterwards."""
 
+import dataclasses
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
@@ -25,6 +26,7 @@ from anna_tui.service.live.sessions import LiveSessions
 from anna_tui.service.live.steering_state import load_state
 from anna_tui.service.live.steps import ProxySteps
 from anna_tui.service.live.worker import Lookahead, RecordingWorker
+from anna_tui.service.recording.introductions import Introductions
 from anna_tui.service.recording.liveness import Liveness
 from anna_tui.service.steering.autopilot import brings_output_of, shorten_named, shorten_oversized
 from anna_tui.service.steering.holds import wait_while_held
@@ -66,6 +68,7 @@ class RequestPipeline:
         self._folder = folder
         self._reader = RequestReader()
         self._finder = SessionFinder()
+        self.introductions = Introductions()
         self._sessions = LiveSessions()
         self._compactions = CompactionDetector()
 
@@ -85,10 +88,10 @@ class RequestPipeline:
         if not endpoint_of(path):
             return None
         caller, at, encoding = caller_of(headers), self.workspace.clock(), headers.get("content-encoding")
-        incoming = Incoming(path, caller, at, body, encoding, self._reader, self._folder)
+        incoming = self._with_session(Incoming(path, caller, at, body, encoding, self._reader, self._folder))
         if not self.steps or self._has_hooks():
             return await self._first_try(incoming, headers)
-        session_id = caller.session_id
+        session_id = incoming.caller.session_id
         with self._posting_step_failure(session_id):  # before a hold, during which the user may edit
             session_id = await self.steps.note_results(incoming)
         outgoing = await self._first_try(incoming, headers)
@@ -109,6 +112,15 @@ class RequestPipeline:
                     await steps.before_release(outgoing, answer)
 
         return before_release
+
+    def _with_session(self, incoming: Incoming) -> Incoming:
+        """The request with the session that its body names, for an agent whose headers name none."""
+        caller = incoming.caller
+        if (line := caller.profile.session_line) and not caller.session_id:
+            with suppress(Unreadable):
+                caller = self.introductions.named(caller, incoming.request, line.pattern)
+                return dataclasses.replace(incoming, caller=caller)
+        return incoming
 
     async def _first_try(self, incoming: Incoming, headers: Headers) -> Outgoing:
         caller, at = incoming.caller, incoming.at

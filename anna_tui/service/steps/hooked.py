@@ -4,14 +4,16 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
-from cachetools import FIFOCache
+from cachetools import FIFOCache, LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
 from anna_tui.model.briefs import ToolUse
 from anna_tui.model.steps import Call
+from anna_tui.service.derive.call_ids import fingerprint, provisional_id
 from anna_tui.service.steps.tracker import Scene, Tracker
+from anna_tui.tools.outcome import read_result
 from anna_tui.tools.writes import reach_of
 from anna_tui.transcripts.codex_scripts import latest_script
 
@@ -33,6 +35,8 @@ class HookedCalls:
         self._tracker = tracker
         self._scripts: FIFOCache[str, str] = FIFOCache(_MOST_PARTS)
         """For each use of a tool by a script, the script's call."""
+        self._unnamed: LRUCache[tuple[str, str], list[str]] = LRUCache(_MOST_PARTS)
+        """The ids made up for the calls that have begun, by their session and arguments."""
 
     def note_prompt(self, scene: Scene, text: str) -> None:
         self._tracker.prompted(scene, text)
@@ -40,13 +44,28 @@ class HookedCalls:
     async def note(self, scene: Scene, hooked: HookedCall) -> None:
         """Takes the snapshot before or after a call, unless the call only reads."""
         use = hooked.use
-        if not (use.call_id and (reach := reach_of(use.tool, use.arguments, scene.folder or ""))):
+        if not (reach := reach_of(use.tool, use.arguments, scene.folder or "")):
             return
-        call = await self._call(hooked, use.call_id)
+        if use.call_id:
+            call = replace(await self._call(hooked, use.call_id), is_background=hooked.leaves_job)
+        elif not profile_of(hooked.agent).hooks.names_calls:
+            call = self._unnamed_call(hooked)
+        else:
+            return
         if hooked.has_returned:
-            await self._tracker.end(scene, [replace(call, is_background=hooked.leaves_job)], reach)
+            await self._tracker.end(scene, [call], reach)
         else:
             await self._tracker.begin(scene, call, reach)
+
+    def _unnamed_call(self, hooked: HookedCall) -> Call:
+        """An end belongs to the latest beginning with its arguments, since a declined call has no end."""
+        use = hooked.use
+        begun = self._unnamed.setdefault((hooked.session_id, fingerprint(use.arguments)), [])
+        if not hooked.has_returned:
+            begun.append(provisional_id(use.arguments))
+            return Call(hooked.session_id, begun[-1])
+        id = begun.pop() if begun else provisional_id(use.arguments)
+        return Call(hooked.session_id, id, is_background=bool(read_result(use.output, use.failed).jobs))
 
     async def _call(self, hooked: HookedCall, id: str) -> Call:
         """The call as the conversation knows it."""

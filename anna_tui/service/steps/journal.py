@@ -26,6 +26,7 @@ from anna_tui.model.snapshots import (
 )
 from anna_tui.model.steps import Actor, Call, CallSpan, Gap, Step
 from anna_tui.model.tools import Stop
+from anna_tui.service.derive.call_ids import is_unnamed, recorded_call
 from anna_tui.service.projects.identity import ensure_stored, place_of
 from anna_tui.service.snapshots import object_store
 from anna_tui.service.steps.attribution import attributed
@@ -138,7 +139,8 @@ class Journal:
         async with self._database.transaction():
             await self._save(step, snapshot, session_id, at)
             for call in ending:
-                if await spans.result_of(self._database, call):  # memory has to read it again
+                # Memory has to read it again, or to find its id.
+                if is_unnamed(call) or await spans.result_of(self._database, call):
                     await sessions.touch(self._database, call.session_id)
             for span in ran:
                 goes_on = span.ended is None or span.call.is_background
@@ -148,7 +150,7 @@ class Journal:
         """A call whose end may have gone unreported, as far as is known. None if it never ran."""
         if span.ended is not None:
             return span
-        result = await spans.result_of(self._database, span.call)
+        result = await spans.result_of(self._database, await recorded_call(self._database, span))
         if result and result.stop in _NEVER_STARTED:
             await spans.remove(self._database, span.call)
             return None

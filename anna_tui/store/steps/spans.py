@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 import msgspec
 from msgspec.structs import astuple, replace
 
-from anna_tui.model.blocks import BlockFeatures
-from anna_tui.model.steps import Call, CallSpan
-from anna_tui.store import leases
+from anna_tui.model.blocks import BlockFeatures, StoredBlock
+from anna_tui.model.steps import UNNAMED, Call, CallSpan
+from anna_tui.store import blocks, leases
 from anna_tui.store.database import IN_LIST, Database, as_list, marks
 from anna_tui.store.steps import records
 from anna_tui.store.steps.snapshots import packed, unpacked
@@ -61,6 +61,35 @@ async def rename(
             await records.set_calls(database, step.id, named)
         sql = f"UPDATE OR REPLACE gaps SET call_id = ? WHERE {_CALL}"
         await database.run(sql, next(iter(calls)).id, old.session_id, old.id)
+
+
+async def set_name(database: Database, span: CallSpan, call_id: str) -> None:
+    """Gives an unnamed call its id, in its steps and gaps too."""
+    old = span.call
+    async with database.transaction():
+        for table in ("call_spans", "gaps"):
+            sql = f"UPDATE OR REPLACE {table} SET call_id = ? WHERE {_CALL}"
+            await database.run(sql, call_id, old.session_id, old.id)
+        for step in await records.in_worktree(database, span.project, span.worktree, since=span.began):
+            calls = tuple(replace(each, id=call_id) if each.id == old.id else each for each in step.calls)
+            if calls != step.calls:
+                await records.set_calls(database, step.id, calls)
+
+
+async def unnamed(database: Database, session_id: str) -> list[CallSpan]:
+    """A session's calls that have ended without their ids. Oldest first."""
+    chosen = f"session_id = ? AND call_id GLOB '{UNNAMED}*' AND ended NOT NULL"
+    return await _select(database, chosen, session_id)
+
+
+async def calls_open_at(database: Database, session_id: str, at: float) -> list[StoredBlock]:
+    """The recorded calls without a span that were made by a time, and have been answered since."""
+    clauses = (
+        "kind = 'tool_call' AND since <= ?2 AND call_id IN (SELECT call_id FROM blocks JOIN versions"
+        " ON block_id = id WHERE session_id = ?1 AND kind = 'tool_result' AND version = 1 AND since >= ?2"
+        " EXCEPT SELECT call_id FROM call_spans WHERE session_id = ?1)"
+    )
+    return await blocks.with_texts(database, clauses, session_id, at)
 
 
 async def is_watching(database: Database, watcher: str) -> bool:

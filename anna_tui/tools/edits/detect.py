@@ -21,8 +21,9 @@ from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command, absolute
 
-_OLD_TEXT, _NEW_TEXT = ("old_string", "oldString", "oldText"), ("new_string", "newString", "newText")
-_CREATED = ("File created successfully", "Successfully created", "Created new file")
+_OLD_TEXT = ("old_string", "oldString", "oldText", "old_str")
+_NEW_TEXT = ("new_string", "newString", "newText", "new_str")
+_CREATED = ("File created successfully", "Successfully created", "Created new file", "Created file ")
 _COMMITTED = Regex(r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
 _SHELL_RESET = Regex(r"Shell cwd was reset to (.+)")
 
@@ -96,7 +97,7 @@ def _by_edit_tool(call: ToolCall) -> list[Change]:
             way = ChangeKind.MODIFY if pairs[0][0] else ChangeKind.CREATE
             diff = diffs.joined(diffs.replaced(old, new) for old, new in pairs)
         case ToolKind.WRITE:
-            way, diff = ChangeKind.WRITE, diffs.added(first_text(call.fields, "content"))
+            way, diff = ChangeKind.WRITE, diffs.added(first_text(call.fields, "content", "file_text"))
         case ToolKind.EDIT_NOTEBOOK:
             source = "" if call.fields.get("edit_mode") == "delete" else first_text(call.fields, "new_source")
             way, diff = ChangeKind.MODIFY, diffs.added(source) or "$ NotebookEdit"

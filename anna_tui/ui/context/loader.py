@@ -2,6 +2,7 @@
 
 import asyncio
 
+from anna_tui.agents.registry import PROFILES
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.model.actions import ActionFilter
@@ -22,10 +23,11 @@ from anna_tui.ui.context.layout import PaneLayout
 from anna_tui.ui.context.rows import Row
 
 _DETAIL_DELAY = 0.06  # seconds; longer than a held key's repeat, so that the list moves alone
-_WELCOME = """No sessions yet. In another terminal, start an agent through anna:
+_FIRST, _SECOND, *_OTHERS = (profile.command for profile in PROFILES)
+_WELCOME = f"""No sessions yet. In another terminal, start an agent through anna:
 
-    anna run claude
-    anna run codex        (or opencode, gemini, pi, aider)
+    anna run {_FIRST}
+    anna run {_SECOND}        (or {", ".join(_OTHERS)})
 
 Its context appears here at its first request. So do the transcripts that your agents already have, \
 as anna finds them. To look around first, quit and try `anna demo`.

@@ -20,6 +20,7 @@ _QUIET = {
     **{f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")},
     **{f"OPENCODE_DISABLE_{what}": "1" for what in ("LSP_DOWNLOAD", "CLAUDE_CODE")},
     "PI_OFFLINE": "1",
+    "COPILOT_OFFLINE": "true",
     "npm_config_offline": "true",
     "GEMINI_CLI_TRUST_WORKSPACE": "true",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -37,6 +38,7 @@ def set_stage(agents_folder, project, monkeypatch):
         monkeypatch.setenv(name, value)
     for name in ("ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY"):
         monkeypatch.setenv(name, "dummy")
+    monkeypatch.setenv("COPILOT_PKG_CACHE_HOME", f"{agents_folder}/../copilot")  # it unpacks 235 MB there
     (project / "calc.py").write_text(f"def add(a, b):\n    {GOOD}\n")
     (project / "test_calc.py").write_text(
         "from calc import add\n\n\ndef test_add():\n    assert add(2, 3) == 5\n"
@@ -240,6 +242,49 @@ class Pi(Agent):
 
     def edit(self, file):
         return [Say(call=("edit", {"path": file.name, "edits": [{"oldText": GOOD, "newText": BAD}]}))]
+
+
+class Copilot(Agent):
+    """Its provider is in variables. With a GPT model, its tool for edits takes patches."""
+
+    name = "copilot"
+    start = ("copilot", "--allow-tool=shell", "--allow-tool=write", "--allow-all-paths", "-p")
+    resume = (*start[:-1], "--continue", "-p")
+
+    def __init__(self, api="completions"):
+        self.api = api
+
+    def __repr__(self):
+        return f"Copilot-{self.api}"
+
+    def provider_at(self, url):
+        provider, model = {
+            "completions": ({"BASE_URL": f"{url}/v1"}, "coder"),
+            "responses": ({"BASE_URL": f"{url}/v1", "WIRE_API": "responses"}, "gpt-5.4"),
+            "anthropic": ({"BASE_URL": url, "TYPE": "anthropic"}, "claude-sonnet-4.6"),
+            "azure": ({"BASE_URL": url, "TYPE": "azure"}, "coder"),
+        }[self.api]
+        variables = {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+        return variables | {"COPILOT_PROVIDER_API_KEY": "key-of-gateway", "COPILOT_MODEL": model}
+
+    def configure(self, home, url):
+        os.environ.update(self.provider_at(f"{url}/team"))
+        return {}
+
+    def aside(self, received):
+        return Say(SUMMARY) if "compaction" in received.headers.get("x-interaction-type", "") else None
+
+    def shell(self, command):
+        return Say(call=("bash", {"command": command, "description": "Run it"}))
+
+    def edit(self, file):
+        patch = f"*** Begin Patch\n*** Update File: {file.name}\n@@\n-    {GOOD}\n+    {BAD}\n*** End Patch\n"
+        change = {"path": str(file), "old_str": GOOD, "new_str": BAD}
+        return [Say(call=("apply_patch", patch) if self.api == "responses" else ("edit", change))]
+
+    def delegating(self, task):
+        given = {"description": "Look", "prompt": task, "agent_type": "general-purpose", "name": "look"}
+        return [Say(call=("task", given)), self.shell("ls")]
 
 
 class Aider(Agent):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from tests.e2e.agents.cast import Agent, Aider, Claude, Codex, Gemini, OpenCode, Pi, set_stage
+from tests.e2e.agents.cast import Agent, Aider, Claude, Codex, Copilot, Gemini, OpenCode, Pi, set_stage
 from tests.e2e.agents.logins import CLAUDE_TOKEN, WORKSPACE, chatgpt_login, chatgpt_token, claude_login
 from tests.support.commands import anna, anna_json
 from tests.support.internet import Internet
@@ -100,6 +100,26 @@ def pi(name, host, model, providers=None, token=None, **others):
     return User(f"pi-{name}", Pi(), host, texts, **others)
 
 
+def copilot(api, base_url):
+    agent = Copilot(api)
+    return User(f"copilot-{api}", agent, base_url.split("/")[2], variables=agent.provider_at(base_url))
+
+
+def copilot_subscription():
+    host = "api.individual.githubcopilot.com"
+    capabilities = {"type": "chat", "supports": {"tool_calls": True, "streaming": True}, "limits": {}}
+    pages = {
+        "/copilot_internal/user": {
+            "login": "dev",
+            "chat_enabled": True,
+            "endpoints": {"api": f"https://{host}"},
+        },
+        "/models": {"data": [{"id": "gpt-5-mini", "name": "Mini", "capabilities": capabilities}]},
+    }
+    variables = {"COPILOT_OFFLINE": None, "COPILOT_GITHUB_TOKEN": "gho_dummy", "COPILOT_MODEL": "gpt-5-mini"}
+    return User("copilot-subscription", Copilot(), host, {}, variables, pages, source="transcript")
+
+
 def aider(name, host, model, **variables):
     agent = Aider()
     agent.model = model
@@ -125,6 +145,7 @@ OPENCODE_BY_KEY = opencode("key", ANTHROPIC, "anthropic/claude-opus-5-5")
 GEMINI_BY_KEY = gemini("key", GOOGLE, "gemini-api-key")
 PI_BY_KEY = pi("key", OPENAI, "openai/gpt-5.5")
 ELSEWHERE = {"id": "coder", "api": "openai-completions", "baseUrl": "https://models.example/v1"}
+COPILOT_BY_KEY = copilot("anthropic", f"https://{ANTHROPIC}")
 USERS = [
     CLAUDE_BY_KEY,
     CLAUDE_IN_A_TEAM,
@@ -168,6 +189,9 @@ USERS = [
         "github-copilot/gpt-6-sol",
         token="tid=1;proxy-ep=proxy.shop.example",
     ),
+    COPILOT_BY_KEY,
+    copilot("azure", "https://shop.services.ai.azure.com/api/projects/shop"),
+    copilot_subscription(),
     aider("key", OPENAI, "openai/gpt-4o"),
     aider("gateway", "gateway.example", "openai/gpt-4o", OPENAI_BASE_URL=f"{GATEWAY}/v1"),
     aider("claude", ANTHROPIC, "anthropic/claude-sonnet-4-5"),
@@ -184,7 +208,7 @@ def addresses(requests):
 
 def credentials_sent(requests):
     return {
-        (each.headers["host"], name, each.headers[name])
+        (each.headers["host"], name, each.headers[name].replace("bearer ", "Bearer "))
         for each in requests
         for name in CREDENTIAL_HEADERS
         if name in each.headers
@@ -258,6 +282,29 @@ def test_a_command_sees_the_environment_that_it_would_have_had(user, home, proje
     assert not [
         name for name in ours if ours[name] != plain[name] and ("anna" in ours[name] or ":/" in ours[name])
     ]
+
+
+def test_copilots_commands_and_hooks_see_the_same_environment(home, project, provider, monkeypatch):
+    monkeypatch.delenv("HTTPS_PROXY")
+    (agent := Copilot()).configure(home, provider.url)
+    (home / ".copilot").mkdir()
+    hook = {"type": "command", "command": f"env -0 > {project}/seen-by-hook"}
+    (home / ".copilot/settings.json").write_text(json.dumps({"hooks": {"sessionStart": [hook]}}))
+    seen = []
+    for launcher in ((), UNDER_ANNA):
+        agent.converse(provider, "Go.", agent.shell("env -0 > seen"), launcher=launcher)
+        texts = ((project / name).read_text() for name in ("seen", "seen-by-hook"))
+        seen.append([{each for each in text.split("\0") if "SESSION_ID=" not in each} for text in texts])
+    assert seen[0] == seen[1] and {turn["source"] for turn in anna_json("turns")} == {"wire"}
+
+
+def test_the_network_proxy_in_copilots_settings_is_taken_by_anna_instead(home, internet, monkeypatch):
+    COPILOT_BY_KEY.move_in(home, internet, monkeypatch)
+    monkeypatch.delenv("HTTPS_PROXY")
+    (home / ".copilot").mkdir()
+    (home / ".copilot/settings.json").write_text(json.dumps({"proxyUrl": internet.url}))
+    [turn] = COPILOT_BY_KEY.agent.converse(internet, "Hello.")
+    assert turn.headers["host"] == ANTHROPIC and anna_json("turns")[0]["source"] == "wire"
 
 
 APP = """
