@@ -6,6 +6,8 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from anna_tui.demo import story
+from anna_tui.memory.text.ids import short_id
+from anna_tui.service.steps import journal
 from anna_tui.ui.context import loader
 from tests.support.offices import Office
 from tests.support.work import BAD, GOOD
@@ -168,7 +170,9 @@ async def test_theme(demo, screen, looks_like, theme):
         await looks_like(driver)
 
 
-async def test_review(workspace, playing_demo, screen, looks_like):
+async def test_review(workspace, playing_demo, screen, looks_like, monkeypatch):
+    # A step's id ends with its time, which depends on how often the clock was read.
+    monkeypatch.setattr(journal, "short_id", lambda *parts: short_id(*parts[:-1]))
     async with playing_demo(workspace, with_earlier=True) as playback:
         for act in playback.acts:
             await playback.play(act)
