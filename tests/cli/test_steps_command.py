@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from anna_tui import paths
-from tests.support.clients import KEY
 from tests.support.commands import anna, anna_json, complaint
 from tests.support.steps import BAD, GOOD, LiveWork
 
@@ -62,13 +61,14 @@ async def test_steps_are_listed_with_the_gaps_and_shown_one_by_one(work):
 
 
 async def test_a_diff_is_redacted_and_bounded(work):
-    work.outside("seed.txt", f'API_KEY = "{KEY}"\n')
+    password = "q7Zp2Lx9Vw4Rk8Tn"  # a token would keep its file out of the snapshots
+    work.outside("seed.txt", f'DB_PASSWORD = "{password}"\n')
     await work.run("cp seed.txt settings.py; seq 100000 > long.txt; printf '\\0\\1' > image.bin")
     await work.store()
     binary, long, settings = anna_json("steps")[0]["changes"]
     assert (binary["diff"], binary["is_cut"], long["is_cut"]) == ("", False, True)
     assert 10_000 < len(long["diff"]) <= 20_000 and long["diff"].endswith("\n")
-    assert "REDACTED" in settings["diff"] and KEY.encode() not in stored_bytes()
+    assert "REDACTED" in settings["diff"] and password.encode() not in stored_bytes()
 
 
 async def test_steps_are_restored_without_their_snapshots(work, home, monkeypatch):

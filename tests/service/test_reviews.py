@@ -135,7 +135,7 @@ async def test_the_review_outlives_its_snapshots(work):
 
 
 async def test_the_net_diff_is_redacted(work):
-    secret = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    secret = "q7Zp2Lx9Vw4Rk8Tn"  # a token with a known prefix would keep its file out of the snapshots
     work.outside("../token", f"TOKEN = '{secret}'\n")
     await work.run("cp ../token settings.py")
     review = await reviewed(work)
