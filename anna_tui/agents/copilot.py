@@ -33,6 +33,7 @@ _HOOKS = HookDialect(
         "postToolUseFailure": "PostToolUseFailure",
         "preCompact": "PreCompact",
         "agentStop": "Stop",
+        "sessionEnd": "Ready",  # the only one that is called in a run without a prompt
     },
     fields={
         "session_id": "sessionId",
@@ -49,6 +50,7 @@ _HOOKS = HookDialect(
     # strict providers refuse and the transcript lacks.
     mute_events=("SubagentStart", "PreCompact", "SessionStart", "PostToolUseFailure"),
     denial=("permissionDecision", "permissionDecisionReason"),
+    prints_progress=True,
     resubmits_reason=True,
 )
 

@@ -28,5 +28,7 @@ class HookDialect(Struct, frozen=True, eq=False):
         "hookSpecificOutput.permissionDecisionReason",
     )
     """Where an answer that refuses a call says `deny`, and why."""
+    prints_progress: bool = False
+    """It shows the user no `systemMessage`, but a line of progress that comes before the answer."""
     resubmits_reason: bool = False
     """The reason for which a stop was refused goes to the model, and to hooks, as a prompt."""

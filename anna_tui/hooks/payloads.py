@@ -31,11 +31,12 @@ def read_event(caller: str, data: bytes) -> HookEvent:
     dialect = profile_of(agent).hooks
     payload = _translated(as_object(decode(data)), dialect)
     name, session_id = event or as_text(payload.get("hook_event_name")), as_name(payload.get("session_id"))
+    name = dialect.events.get(name, name)
     if name == "Ready":  # a plugin has loaded, before there is any session
         return HookEvent(name, BriefTrigger(Occasion.START, "", agent, None))
     if not name or not session_id:
         raise Unreadable("it names no event or no session")
-    name, main_id = dialect.events.get(name, name), as_name(payload.get("parent_agent_id")) or session_id
+    main_id = as_name(payload.get("parent_agent_id")) or session_id
     start = BriefTrigger(Occasion.START, session_id, agent, as_name(payload.get("cwd")))
     if child := as_name(payload.get("agent_id")):
         start = replace(start, session_id=subagent_id(main_id, child))
@@ -79,16 +80,18 @@ def read_event(caller: str, data: bytes) -> HookEvent:
 
 def answer_to(event: HookEvent, text: str) -> bytes:
     path = profile_of(event.trigger.agent).hooks.context_path
-    return encode_answer(event, {path: text, "systemMessage": _shown(text)})
+    return encode_answer(event, _shown(text), {path: text})
 
 
-def encode_answer(event: HookEvent, values: Mapping[str, str]) -> bytes:
-    """The line that a hook prints, with each value at its path."""
-    answer: Json = {}
+def encode_answer(event: HookEvent, notice: str, values: Mapping[str, str]) -> bytes:
+    """What a hook prints: a notice for the user, and each value at its path."""
+    answer: Json = {"systemMessage": notice}
     for path, value in values.items():
         section, _, name = path.rpartition(".")
         (answer.setdefault(section, {"hookEventName": event.name}) if section else answer)[name] = value
-    return json.dumps(answer).encode() + b"\n"
+    prints_progress = profile_of(event.trigger.agent).hooks.prints_progress
+    lines = [{"type": "progress", "message": notice}, answer] if prints_progress else [answer]
+    return "".join(f"{json.dumps(line)}\n" for line in lines).encode()
 
 
 def _translated(payload: Json, dialect: HookDialect) -> Json:

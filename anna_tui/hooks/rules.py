@@ -30,11 +30,11 @@ async def note_work(guard: RuleGuard, event: HookEvent) -> None:
 
 def refusing(event: HookEvent, refusal: RuleRefusal) -> bytes:
     """The answer to a hook. It is never `allow`, which would skip the user's own permission prompt."""
-    dialect, values = profile_of(event.trigger.agent).hooks, {"systemMessage": refusal.notice}
+    dialect, values = profile_of(event.trigger.agent).hooks, dict[str, str]()
     if event.name != STOP:
         values |= zip(dialect.denial, ("deny", refusal.reason), strict=True)
     elif reason := refusal.reason:
         # In its frame, it is not taken for the user's words, nor for the start of a new turn.
         framed = f"<anna-rule>\n{reason}\n</anna-rule>" if dialect.resubmits_reason else reason
         values |= {"decision": "block", "reason": framed}
-    return encode_answer(event, values)
+    return encode_answer(event, refusal.notice, values)

@@ -27,7 +27,7 @@ class InheritedBriefs:
         To a sub-agent it names the parent's file.
         """
         file = Path(transcript or "")
-        is_own = trigger.session_id in file.name and file.is_file()
+        is_own = trigger.session_id in str(file) and file.is_file()
         if trigger.occasion is not Occasion.START:
             self._prompted_at = min(self._prompted_at, now)
         is_awaited = self._is_fork and now - self._prompted_at < _WRITTEN_WITHIN

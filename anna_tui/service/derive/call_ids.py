@@ -14,6 +14,8 @@ from anna_tui.tools.writes import reach_of
 from anna_tui.wire.parts import digest
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
+_LOGGED_WITHIN = 0.1  # seconds; an agent may date a call a little after its first hook
+
 
 def fingerprint(arguments: Any) -> str:
     """Tells the calls of one reply apart. It is too short to give away a secret among the arguments."""
@@ -44,12 +46,12 @@ async def ids_found(database: Database, session_id: str) -> list[tuple[CallSpan,
 
 
 async def _id_of(database: Database, span: CallSpan, taken: Container[str]) -> str | None:
-    """Of the calls that were open when it began, the first with its arguments, or the only one that writes.
+    """Of the calls open at its last hook, the first with its arguments, or the only one that writes.
 
     Stored arguments can differ from a hook's, since they are redacted.
     """
-    writers = []
-    for call in await spans.calls_open_at(database, span.call.session_id, span.began):
+    writers, at = [], (span.after and span.ended) or span.began
+    for call in await spans.calls_open_at(database, span.call.session_id, at, _LOGGED_WITHIN):
         arguments = arguments_in(raw_json(call.content))
         if call.call_id and call.call_id not in taken and reach_of(call.tool, arguments, ""):
             if span.call.id.startswith(_prefix(arguments)):

@@ -82,14 +82,14 @@ async def unnamed(database: Database, session_id: str) -> list[CallSpan]:
     return await _select(database, chosen, session_id)
 
 
-async def calls_open_at(database: Database, session_id: str, at: float) -> list[StoredBlock]:
-    """The recorded calls without a span that were made by a time, and have been answered since."""
+async def calls_open_at(database: Database, session_id: str, at: float, slack: float) -> list[StoredBlock]:
+    """The recorded calls without a span that were made by about a time, and have been answered since."""
     clauses = (
-        "kind = 'tool_call' AND since <= ?2 AND call_id IN (SELECT call_id FROM blocks JOIN versions"
+        "kind = 'tool_call' AND since <= ?2 + ?3 AND call_id IN (SELECT call_id FROM blocks JOIN versions"
         " ON block_id = id WHERE session_id = ?1 AND kind = 'tool_result' AND version = 1 AND since >= ?2"
         " EXCEPT SELECT call_id FROM call_spans WHERE session_id = ?1)"
     )
-    return await blocks.with_texts(database, clauses, session_id, at)
+    return await blocks.with_texts(database, clauses, session_id, at, slack)
 
 
 async def is_watching(database: Database, watcher: str) -> bool:

@@ -158,6 +158,7 @@ async def test_the_board_knows_what_it_waits_for(home, project, workspace, provi
     }
     (home / ".copilot/config.json").write_text(json.dumps(answered))
     form = {"properties": {"colour": {"type": "string"}}}
+    anna("decide", RULE)
     desk = Desk(agent, workspace, provider)
     desk.steps = [
         agent.shell("until [ -f ready ]; do sleep 0.1; done; touch done"),
@@ -165,6 +166,7 @@ async def test_the_board_knows_what_it_waits_for(home, project, workspace, provi
     ]
     with desk.started(*NO_PROXY) as window:
         await desk.becomes("permission", "until")
+        window.shows("anna gave the agent your pins")
         await asyncio.sleep(1)  # a new dialog ignores keys
         window.press("Enter")
         await desk.becomes("working", "until")

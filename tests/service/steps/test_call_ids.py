@@ -1,7 +1,7 @@
 """Calls whose hooks give no id get the conversation's, whichever is stored first."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -15,8 +15,10 @@ pytestmark = pytest.mark.slow
 
 
 class LiveLog(CopilotLog):
+    ahead = timedelta()
+
     def write(self, record):
-        super().write(record | {"timestamp": datetime.now(UTC).isoformat()})
+        super().write(record | {"timestamp": (datetime.now(UTC) + self.ahead).isoformat()})
 
 
 class Agent:
@@ -78,6 +80,17 @@ async def test_a_call_that_was_declined_is_not_given_the_step_of_its_repeat(agen
     assert await agent.steps() == [(["again"], "made")]
 
 
+async def test_a_call_that_is_dated_after_its_first_hook_is_found(agent):
+    agent.calls(declined="make")
+    agent.log.result("declined", "The user rejected this tool call.", failed=True)
+    await agent.hook("preToolUse", "make")
+    agent.calls(late="make")
+    (agent.project / "made").touch()
+    await agent.hook("postToolUse", "make")
+    agent.log.result("late", "")
+    assert await agent.steps() == [(["late"], "made")]
+
+
 async def test_the_only_call_that_writes_is_found_although_its_secret_was_redacted(agent):
     command = "make TOKEN=ghp_" + "a1B2" * 9
     agent.calls(look="ls", make=command)
@@ -86,10 +99,11 @@ async def test_the_only_call_that_writes_is_found_although_its_secret_was_redact
     assert await agent.steps() == [(["make"], "made")]
 
 
-async def test_a_result_that_was_read_before_its_snapshot_is_read_again(agent):
+async def test_a_result_that_was_read_before_its_step_was_stored_is_read_again(agent):
     agent.calls(make="make")
     await agent.hook("preToolUse", "make")
     (agent.project / "made").write_text("new\n")
+    agent.log.ahead = timedelta(minutes=1)  # the result follows the snapshot, and is only stored first
     agent.log.result("make", "")
     await agent.steps()
     await agent.hook("postToolUse", "make")
