@@ -20,6 +20,6 @@ def encodable(text: str) -> str:
 
 def secrets_in(text: str, exposure: Exposure | None = None) -> list[Secret]:
     """The secrets of a text, in order and without overlaps."""
-    from anna_tui.redact.search import search  # compiling its patterns would delay every command
+    from anna_tui.redact.search import search  # most commands never need its modules
 
     return search(text, exposure)

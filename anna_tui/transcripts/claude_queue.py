@@ -1,5 +1,7 @@
 """The messages that a user typed while Claude Code was at work, in versions that log them only as a queue."""
 
+from functools import lru_cache
+
 from anna_tui.jsonio import Json, as_text
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.wire.parts import text_element, text_part
@@ -24,10 +26,7 @@ class MessageQueue:
         if record.get("type") == "queue-operation":
             self._apply(as_text(record.get("operation")), as_text(record.get("content")))
         elif version := as_text(record.get("version")):
-            numbers = tuple(
-                int(each) for each in version.split(".")[:3] if each.isdecimal() and len(each) < 9
-            )
-            self._is_only_record = numbers < _FIRST_WITH_ATTACHMENTS
+            self._is_only_record = _lacks_attachments(version)
 
     def note_prompt(self) -> None:
         """A prompt that was not queued found the queue empty. What is left was lost when the agent quit."""
@@ -57,3 +56,9 @@ class MessageQueue:
         for part in first:
             self._waiting.remove(part)
         return first
+
+
+@lru_cache
+def _lacks_attachments(version: str) -> bool:
+    numbers = tuple(int(each) for each in version.split(".")[:3] if each.isdecimal() and len(each) < 9)
+    return numbers < _FIRST_WITH_ATTACHMENTS

@@ -24,6 +24,7 @@ _SEALED = Regex(r"\[\d+ sealed characters\]")
 _PROTOCOL_FIELDS = ("type", "role", "status", "id", "call_id", "tool_use_id", "tool_call_id")
 _NAME = Regex(r"[a-z_]+|(?:toolu|call|fc|ctc|msg|rs)_[A-Za-z0-9_]+")
 _BASE64 = Regex(r"(?:data:[\w/+.;-]+,)?[A-Za-z0-9+/]{1000,}={0,2}")
+_redact_short = lru_cache(maxsize=1024)(redact)  # names and settings come again and again
 
 
 class _RedactedText:
@@ -43,7 +44,8 @@ class _RedactedText:
         if field in _PROTOCOL_FIELDS and _NAME.fullmatch(value):
             return value
         # With its field's name, since that is what shows some values to be secret.
-        return redact(f"{field}: {value}", self.exposure).removeprefix(f"{field}: ")
+        redact_field = _redact_short if len(value) < _SHORTEST_REFERENCE else redact
+        return redact_field(f"{field}: {value}", self.exposure).removeprefix(f"{field}: ")
 
 
 def content_of(part: Part, exposure: Exposure | None = None) -> Content:
@@ -76,16 +78,11 @@ def _without_text(value: Any, field: str, text: _RedactedText, depth: int) -> An
         return "[nested too deeply to store]"
     if isinstance(value, dict):
         return {
-            _stored_name(name): _without_text(item, name, text, depth + 1) for name, item in value.items()
+            _redact_short(name): _without_text(item, name, text, depth + 1) for name, item in value.items()
         }
     if isinstance(value, list):
         return [_without_text(item, field, text, depth + 1) for item in value]
     return _stored_string(value, field, text) if isinstance(value, str) else value
-
-
-@lru_cache(maxsize=1024)
-def _stored_name(name: str) -> str:
-    return redact(name)
 
 
 def _stored_string(value: str, field: str, text: _RedactedText) -> Any:

@@ -2,7 +2,6 @@
 
 import re
 from enum import StrEnum
-from functools import cache
 
 from anna_tui.regexes import Regex
 
@@ -54,11 +53,7 @@ _QUESTION = Regex(
     r"(?:(?:ok|okay|so|and|but|hmm|oh|wait|also),? ){0,2}"
     r"(?:what|why|how|where|which|when|who|is|are|does|do (?:we|you|i))\b(?! about| if)"
 )
-
-
-@cache
-def _verbs() -> Regex[str]:
-    return Regex("|".join(rf"\b(?P<{intent}>{words})\b" for intent, words in _ASKED.items()))
+_VERBS = Regex("|".join(rf"\b(?P<{intent}>{words})\b" for intent, words in _ASKED.items()))
 
 
 def intent_of(text: str) -> Intent:
@@ -67,7 +62,7 @@ def intent_of(text: str) -> Intent:
     is_complaint, question = bool(_COMPLAINT.search(words)), _QUESTION.match(words)
     # In "How do I add a route?" nobody is told to add one.
     start = words.find("?") + 1 if question and not is_complaint else 0
-    if asked := _verbs().search(words, start):
+    if asked := _VERBS.search(words, start):
         return Intent(asked.lastgroup or "")
     if is_complaint:
         return Intent.FIX

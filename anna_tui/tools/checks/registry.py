@@ -29,7 +29,7 @@ _MODULES = (
 
 @cache
 def runners() -> dict[str, Runner]:
-    """The runners by name. They load on first use, since their patterns take a while to compile."""
+    """The runners by name. They load on first use, since most commands need none."""
     found = (import_module(f"{__package__}.{module}").RUNNER for module in _MODULES)
     return {runner.name: runner for runner in found}
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from msgspec import Struct
 
@@ -136,6 +135,7 @@ DENIAL = Regex(
     r"|permission to use .{0,2000} has been denied|rule which prevents you"
 )
 """How an agent says that a hook or a standing rule, and not the user, kept a call from starting."""
+_PATTERNS = [(cause, Regex(each, re.IGNORECASE)) for cause, group in _WORDINGS.items() for each in group]
 
 
 class ErrorLine(Struct, frozen=True):
@@ -150,12 +150,6 @@ def complaints_in(output: str) -> Iterator[ErrorLine]:
     cued = (line for line in output.splitlines() if len(line) <= _LONGEST_LINE and _CUE.search(line.lower()))
     lines = dict.fromkeys(" ".join(_COLOUR.sub("", line).split()) for line in cued)
     for line in [each for each in lines if not _QUOTED.match(each)][-_MOST_LINES:]:
-        for cause, pattern in _patterns():
+        for cause, pattern in _PATTERNS:
             if found := pattern.match(line):
                 yield ErrorLine(cause, found.groupdict().get("word") or "", line)
-
-
-@cache
-def _patterns() -> list[tuple[Cause, Regex[str]]]:
-    """Compiled when first needed, since that would delay every command."""
-    return [(cause, Regex(each, re.IGNORECASE)) for cause, group in _WORDINGS.items() for each in group]

@@ -22,7 +22,7 @@ from anna_tui.regexes import Regex
 
 ANCHORED = {"match", "fullmatch"}
 METHODS = ANCHORED | {"search", "findall", "finditer", "split", "sub", "subn"}
-MATCHED_BY_HELPERS = ("tools.checks.", "tools.classify:", "tools.mistakes.wordings:_patterns")
+MATCHED_BY_HELPERS = ("tools.checks.", "tools.classify:", "tools.mistakes.wordings:_PATTERNS")
 """Where a pattern that is handed to a function or kept in a table is only ever tried at the start."""
 CHARACTERS = "a1 A_./-\t:\n" + string.punctuation + string.ascii_letters + string.digits + "\x1b\r\0é"
 

@@ -27,7 +27,7 @@ def line_that_stalls(use, deadline=DEADLINE):
 def test_no_pattern_stalls_on_a_long_line():
     places = {use.place.partition(":")[0] for use in all_uses()}
     assert len(all_uses()) > 400 and {"redact.forms", "context.models", "tools.checks.pytest"} <= places
-    assert {"tools.mistakes.wordings:_patterns", "memory.text.intents:_verbs"} <= {
+    assert {"tools.mistakes.wordings:_PATTERNS", "memory.text.intents:_VERBS"} <= {
         use.place for use in all_uses()
     }
     assert {use.place: line for use in all_uses() if (line := line_that_stalls(use))} == {}
