@@ -13,7 +13,8 @@ from anna_tui.tools.wrappers import SHELLS, TASK_RUNNERS, Runs, Wrapped, program
 HOME = Regex(r"(?:\w:)?/(?:home|Users)/[^/]+|/root")
 _TOKEN = Regex(
     r"""(?:[ \t\r]++|\\\n|\#[^\n]*+)*+
-    (?: (?P<redirect>\d?>&[\d-]|&>>?|\d?>[>|]?|<<<|<<-?|<)
+    (?: (?P<descriptor>\d?[<>]&[ \t]*+(?P<quote>["']?)(?:\d++-?|-)(?P=quote)(?![^\s<>|&;()`]))  # not a file
+      | (?P<redirect>(?:&>>?|\d?>>?&?)(?:\||!(?=[ \t]))?|\d?<[>&]|<<<|<<-?|<)
       | (?P<end>&&|\|\||\|&?|;;?|[&\n)]|\((?!\([^()\n]*+\)\))|\Z)
       | (?P<word>\(\([^()\n]*+\)\)|(?:\$\((?:[^()]++|\([^()]*+\))*+\)?|'[^']*+'?|\\.?
                    |"(?:\$\(cat\ <<\W{0,3}(?P<tag>\w++).*?(?:\n(?P=tag)\n|\Z))?(?:[^"\\]++|\\.?)*+"?
@@ -54,7 +55,7 @@ class Command(Struct):
     writes: list[tuple[str, bool]] = field(default_factory=list)
     """Each file that its output is redirected to, and whether it appends."""
     also_writes: list[str] = field(default_factory=list)
-    """The files of its other redirections: that of its errors, and those of a shell that it runs in."""
+    """The files of its other redirections: for errors, by `<>`, and of a shell that it runs in."""
     piped: bool = False
     """Its output goes to the next command."""
     guards: bool = False
@@ -250,15 +251,15 @@ def _split(script: str, variables: dict[str, str]) -> Iterator[tuple[Command, st
     waiting: list[tuple[Command, str, bool]] = []
     while token := _TOKEN.match(script, position):
         position = token.end()
-        if token["redirect"]:
-            redirect = "" if "&" in token["redirect"][1:] else token["redirect"]
+        if token["descriptor"] or token["redirect"]:
+            redirect = token["redirect"] or ""
         elif token["word"]:
             word = _unquoted(token["word"], variables)
             if redirect in ("<<", "<<-"):
                 waiting.append((command, word, redirect == "<<-"))
             elif redirect == "<<<":
                 command.stdin = word + "\n"
-            elif redirect.startswith("2>"):
+            elif redirect.startswith("2>") or redirect.endswith("<>"):
                 command.also_writes.append(word)
             elif ">" in redirect:
                 command.writes.append((word, ">>" in redirect))

@@ -68,6 +68,18 @@ def test_reads_redirects_and_operators():
     assert (second.stdin, third.writes) == ("text\n", [("z", False)])
 
 
+@pytest.mark.parametrize("copy", [">&2", "2>&1", ">& 2", '>&"2"', ">&10", "2>&-", "3>&1-", "<&3", "0<&-"])
+def test_a_descriptor_is_neither_a_file_nor_an_argument(copy):
+    [command] = commands_in(f"a {copy} b", "")
+    assert (command.words, command.redirected_files, command.reads) == (["a", "b"], [], None)
+
+
+@pytest.mark.parametrize("name", ["log", "2.log", "-x", "1/log"])
+def test_both_outputs_go_to_a_name_that_is_no_descriptor(name):
+    [command] = commands_in(f"a >&{name}", "")
+    assert (command.words, command.writes) == (["a"], [(name, False)])
+
+
 @pytest.mark.parametrize("script", ["[[ a > b ]]", "if (( n > 3 )); then a; fi", "echo $((1 > 2))", "a >&2"])
 def test_not_every_angle_writes(script):
     assert not any(command.writes for command in commands_in(script, ""))

@@ -79,9 +79,19 @@ def test_a_change_to_a_protected_file_is_found(judge, command, file):
     assert judge(command) == file
 
 
+@pytest.mark.parametrize("script", ["make {} calc.py", "exec {} calc.py", "sh -c 'make' {} 'calc.py' 2>&1"])
+@pytest.mark.parametrize(
+    "operator",
+    [">&", "1>&", "&>", "&>>", ">|", "2>|", "3>>", "10>", "{fd}>", "<>", "1<>", ">>&", ">!", "&>|"],
+)
+def test_every_redirection_that_writes_a_protected_file_is_found(judge, script, operator):
+    assert judge(script.format(operator)) == "calc.py"
+
+
 @pytest.mark.parametrize(
     "command",
     [
+        "cat >&2 calc.py; cat 2>&1 calc.py; cat <&3 calc.py; cat < calc.py",
         "cat calc.py; sed -n 1,5p calc.py; grep -r x db/migrations",
         "cp calc.py copy.py; echo 'sed -i s/a/b/ calc.py' > plan.txt",
         "sed s/a/b/ calc.py > new.py",
