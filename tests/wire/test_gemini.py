@@ -5,6 +5,7 @@ import pytest
 from anna_tui.machine.price_list import rates_of, window_of
 from anna_tui.model.parts import Kind, Role
 from anna_tui.model.turns import Purpose, Usage
+from anna_tui.wire import parts
 from anna_tui.wire.callers import caller_of, purpose_of
 from anna_tui.wire.endpoints import endpoint_of, read_reply
 from anna_tui.wire.environment import working_folder
@@ -69,6 +70,15 @@ def test_either_spelling_and_any_signature_give_the_same_history():
     other = read(user("Hi."), model(respelled), user({"function_response": RESULT["functionResponse"]}))
     assert prefix_hashes(one.parts) == prefix_hashes(other.parts)
     assert [part.call_id for part in one.parts] == [None, "read", "read"]
+
+
+def test_a_result_that_the_ai_sdk_wrapped_has_its_own_text_and_the_key_of_the_whole():
+    response = {"name": "bash", "content": "F\n1 failed"}
+    result = {"functionResponse": {"name": "bash", "response": response}}
+    [part] = read(user(result)).parts
+    assert part.text == "F\n1 failed"
+    assert part.identity == parts.result_part(None, response, result).identity
+    assert raw_json(content_of(part)) == result
 
 
 def test_a_stored_call_keeps_its_arguments_and_not_its_signature():

@@ -90,6 +90,9 @@ def _result_part(result: Json, element: Json) -> Part:
     values = list(response.values())
     output = values[0] if len(values) == 1 and isinstance(values[0], str) else response
     part = parts.result_part(result.get("id"), output, element, failed="error" in response)
+    if response.keys() == {"name", "content"} and isinstance(response["content"], str):
+        # The AI SDK's wrapping, as OpenCode sends it. Stored keys are made from the whole of it.
+        part = replace(part, text=response["content"])
     if not (media := [element_part(Role.USER, each) for each in _listed(result.get("parts"))]):
         return part
     return replace(

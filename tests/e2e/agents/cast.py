@@ -146,6 +146,8 @@ class OpenCode(Agent):
             "models": {"coder": {"limit": {"context": 200_000, "output": 8_000}}},
         }
         providers = {"work": work, "anthropic": {"options": {"baseURL": f"{url}/v1"}}}
+        if self.model.startswith("google/"):
+            providers["google"] = {"options": {"baseURL": f"{url}/v1beta", "apiKey": "dummy"}}
         config = {"$schema": "https://opencode.ai/config.json", "model": self.model, "provider": providers}
         return {".config/opencode/opencode.json": json.dumps(config)}
 

@@ -24,6 +24,10 @@ class OpenCodeOnClaude(OpenCode):
     model = "anthropic/claude-opus-5-5"
 
 
+class OpenCodeOnGemini(OpenCode):
+    model = "google/gemini-2.5-flash"
+
+
 class GeminiWithLogin(Gemini):
     def files(self, url):
         variables = (
@@ -99,7 +103,7 @@ def test_aider_keeps_a_pin_and_a_drop_while_it_rebuilds_its_prompt(agent, home, 
     assert_all_is_well(agent, provider, files, turns)
 
 
-@pytest.mark.parametrize("agent", AGENTS, ids=repr)
+@pytest.mark.parametrize("agent", [*AGENTS, OpenCodeOnGemini()], ids=repr)
 def test_a_breakage_is_blamed_on_its_edit_once_however_it_is_seen(agent, home, project, provider):
     agent.configure(home, provider.url)
     turns = agent.converse(provider, "Change the sum.", *agent.breaking(project))
