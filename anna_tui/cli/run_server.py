@@ -24,8 +24,7 @@ from anna_tui.proxy.network import import_aiohttp
 from anna_tui.recorder.client import RecorderClient
 from anna_tui.recorder.lease import RecorderLease
 from anna_tui.service.enforcement.guard import RuleGuard
-from anna_tui.service.hooks import Hooks
-from anna_tui.service.imports.tail import Tail
+from anna_tui.service.hooks import AGENT_START_SECONDS, Hooks
 from anna_tui.service.live.pipeline import RequestPipeline, bypassing, open_pipeline
 from anna_tui.service.proofs.background import proving_in_background
 from anna_tui.service.steps.tracker import Tracker
@@ -103,12 +102,15 @@ async def _start_recording(
     spec: RunSpec, lease: RecorderLease, workspace: Workspace, stack: AsyncExitStack
 ) -> RequestPipeline | None:
     folder, pipeline, marker = str(Path.cwd()), None, spec.marker_file
-    recorder = await stack.enter_async_context(RecorderClient(workspace, lease.connect).connected())
+    recorder = RecorderClient(workspace, lease.connect)
+    await stack.enter_async_context(recorder.connected(after_seconds=AGENT_START_SECONDS))
     # Hooks have a connection of their own, so that they never queue behind a search or a proof.
     own = await stack.enter_async_context(second_workspace(workspace, PROXY_LOCK_TIMEOUT))
     tracker = await stack.enter_async_context(Tracker(own, folder).running())
     await stack.enter_async_context(proving_in_background(workspace, folder))
     if spec.proxy is None:
+        from anna_tui.service.imports.tail import Tail
+
         tail = Tail(workspace, recorder, marker.with_name("followed.json"))
         await stack.enter_async_context(tail.running())
         hooks = Hooks(own, marker, tail.next_round, tail, tracker)

@@ -104,12 +104,19 @@ class RecorderClient(Executor):
             return self._link
 
     @asynccontextmanager
-    async def connected(self) -> AsyncIterator["RecorderClient"]:
+    async def connected(self, *, after_seconds: float = 0) -> AsyncIterator["RecorderClient"]:
         """Keeps a recorder running, so that it is ready when the first job comes."""
-        with suppress(OSError):
-            await self._linked()
+
+        async def link() -> None:
+            await asyncio.sleep(after_seconds)
+            with suppress(OSError):
+                await self._linked()
+
+        linking = asyncio.create_task(link())
         try:
             yield self
         finally:
+            linking.cancel()
+            await asyncio.wait([linking])
             if self._link:
                 await self._link.close()

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -18,7 +19,6 @@ from anna_tui.service.briefs.hook_pins import HookText, note_compacted, note_del
 from anna_tui.service.briefs.inherited import InheritedBriefs
 from anna_tui.service.briefs.select import brief_for, note_given
 from anna_tui.service.derive.registry import derive
-from anna_tui.service.imports.tail import Tail
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.introductions import Introductions
 from anna_tui.service.recording.privacy import is_excluded, keeps_text
@@ -30,8 +30,13 @@ from anna_tui.service.steps.tracker import Scene, Tracker
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.insertions import fits_a_hook
 
+if TYPE_CHECKING:
+    from anna_tui.service.imports.tail import Tail
+
 RECORDING_TIMEOUT = 0.1  # seconds, of the 0.3 after which a hook gives up
-_FIRST_REQUEST_SECONDS = 0.5
+AGENT_START_SECONDS = 0.5
+"""For so long, work that the agent's first request does not need leaves it the processors."""
+_SAMPLE_PROMPT = "Fix test_one in a.py."
 _SAMPLE_USE = ToolUse("Bash", {"command": "sed -i s/a/b/ a.py; pytest"}, "FAILED a.py::test\n1 failed in 1s")
 
 
@@ -76,7 +81,7 @@ class Hooks:
         workspace: Workspace,
         marker: Path,
         recorded: Callable[[], Awaitable[None]],
-        tail: Tail | None,
+        tail: "Tail | None",
         tracker: Tracker,
         introductions: Introductions | None = None,
     ) -> None:
@@ -90,6 +95,7 @@ class Hooks:
         self._introductions = introductions
         self._calls = HookedCalls(tracker)
         self._has_been_called = False
+        self._has_answered = asyncio.Event()
         self._is_outdated = False
         self._sessions: defaultdict[str, _HookSession] = defaultdict(_HookSession)
         self._prompts = PermissionPrompts(workspace)
@@ -100,14 +106,15 @@ class Hooks:
         start = BriefTrigger(Occasion.START, "", "", folder)
         async with self._reporting_failure():
             await derive(self._workspace, project=await project_at(self._workspace, folder))
-            for trigger in (start, replace(start, occasion=Occasion.PROMPT, prompt="Fix test_one in a.py.")):
-                await brief_for(self._workspace, trigger)
-        self._warming = asyncio.create_task(self._warm_up_tools(start))
+            await brief_for(self._workspace, start)
+        self._warming = asyncio.create_task(self._warm_up_the_rest(start))
 
-    async def _warm_up_tools(self, start: BriefTrigger) -> None:
-        """Loads the readers of tool calls, which the agent's first request need not wait for."""
-        await asyncio.sleep(_FIRST_REQUEST_SECONDS)
+    async def _warm_up_the_rest(self, start: BriefTrigger) -> None:
+        """Prepares for a prompt while the agent takes in its first brief, and then for a tool call."""
+        await self._has_answered.wait()
         async with self._reporting_failure():
+            await brief_for(self._workspace, replace(start, occasion=Occasion.PROMPT, prompt=_SAMPLE_PROMPT))
+            await asyncio.sleep(AGENT_START_SECONDS)
             await brief_for(self._workspace, replace(start, occasion=Occasion.TOOL, use=_SAMPLE_USE))
 
     @asynccontextmanager
@@ -148,6 +155,7 @@ class Hooks:
         except NewerStore:
             self._is_outdated = True
             raise
+        self._has_answered.set()
 
     async def close(self) -> None:
         if self._warming:

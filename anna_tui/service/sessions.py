@@ -36,6 +36,14 @@ async def project_folder(workspace: Workspace, project: str) -> str:
     return await projects.folder_of(workspace.database, project)
 
 
+async def main_session_of(workspace: Workspace, session_id: str) -> str:
+    """The session itself, or the one whose sub-agent it is."""
+    session = await sessions.get(workspace.database, session_id, workspace.clock())
+    return (
+        await main_session_of(workspace, session.parent_id) if session and session.parent_id else session_id
+    )
+
+
 async def all_sessions(workspace: Workspace) -> list[Session]:
     """All sessions, newest first. A sub-agent whose parent was never seen stands on its own."""
     found = await sessions.newest_first(workspace.database, workspace.clock())

@@ -13,7 +13,7 @@ from anna_tui.model.changes import ChangeKind
 from anna_tui.model.collisions import Collision, FileTouch, Resident
 from anna_tui.model.memory import Edit
 from anna_tui.redact import redact
-from anna_tui.service.reverts.agents import main_session_of
+from anna_tui.service.sessions import main_session_of
 from anna_tui.service.steps.collisions import collisions_among, contested_in, shared_worktrees, uncommitted
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import leases

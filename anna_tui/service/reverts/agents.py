@@ -9,17 +9,10 @@ from anna_tui.model.sessions import Session
 from anna_tui.model.steps import Actor
 from anna_tui.redact import redact
 from anna_tui.service.context.view import view_context
+from anna_tui.service.sessions import main_session_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.refusals import is_steerable
 from anna_tui.store import sessions
-
-
-async def main_session_of(workspace: Workspace, session_id: str) -> str:
-    """The session itself, or the one whose sub-agent it is."""
-    session = await sessions.get(workspace.database, session_id, workspace.clock())
-    return (
-        await main_session_of(workspace, session.parent_id) if session and session.parent_id else session_id
-    )
 
 
 async def sessions_to_tell(workspace: Workspace, plan: RevertPlan) -> tuple[str, ...]:

@@ -8,9 +8,10 @@ from anna_tui.display import first_few
 from anna_tui.errors import AnnaError
 from anna_tui.model.reverts import RevertOutcome, RevertPlan
 from anna_tui.model.steps import Step
-from anna_tui.service.reverts.agents import dead_end_in, in_words, main_session_of, sessions_to_tell
+from anna_tui.service.reverts.agents import dead_end_in, in_words, sessions_to_tell
 from anna_tui.service.reverts.files import Writer
 from anna_tui.service.reverts.plans import check_snapshots_are_on
+from anna_tui.service.sessions import main_session_of
 from anna_tui.service.snapshots import object_store
 from anna_tui.service.steps.journal import open_journal
 from anna_tui.service.steps.revert_notes import BegunRevert, mark_of, tell

@@ -15,9 +15,9 @@ from anna_tui.model.snapshots import FIRST_DEADLINE, Omission, Snapshot, Snapsho
 from anna_tui.model.steps import Actor, Step
 from anna_tui.redact import encodable
 from anna_tui.service.memory.queries import find_breakage, find_edit, open_memory
-from anna_tui.service.reverts.agents import main_session_of
 from anna_tui.service.reverts.files import obstacles
 from anna_tui.service.reverts.merge import Reversal
+from anna_tui.service.sessions import main_session_of
 from anna_tui.service.snapshots import object_store, snapshots_are_on
 from anna_tui.service.steps.files import step_files
 from anna_tui.service.steps.queries import find_step, present_worktree, steps_of
