@@ -1,5 +1,6 @@
 """The `anna` command."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -49,6 +50,7 @@ def anna(
 
 
 def main() -> None:
+    gc.set_threshold(10_000)  # or a tenth of a command's start would go to searching its imports for garbage
     use_utf8_file_names()
     report_without_values()
     tolerate_any_text()

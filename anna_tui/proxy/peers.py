@@ -5,9 +5,10 @@ import socket
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import psutil
+if TYPE_CHECKING:  # on Linux few runs need it, so it is imported where it is used
+    import psutil
 
 # From Linux's sock_diag(7): a request for one TCP socket, and the part of the answer that is needed.
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _REQUEST = 4, 20, 1
@@ -33,6 +34,8 @@ def is_from_this_account(connection: Connection) -> bool:
 
 def inherited_environment(connection: Connection) -> dict[str, str] | None:
     """The environment that the client's process began with, if the server's address was in it."""
+    import psutil
+
     address = "http://{}:{}".format(*connection.server)
     for process in _own_processes():
         with suppress(psutil.Error):
@@ -59,15 +62,19 @@ def _account_of(connection: Connection) -> int | None:
     return int(account) if inode and remote_port == ports[1] else None
 
 
-def _own_processes() -> Iterator[psutil.Process]:
+def _own_processes() -> Iterator["psutil.Process"]:
     """The user's processes, newest first, since a client has usually just started."""
+    import psutil
+
     for pid in reversed(psutil.pids()):
         with suppress(psutil.Error):
             if (process := psutil.Process(pid)).uids().effective == os.geteuid():
                 yield process
 
 
-def _holds(process: psutil.Process, connection: Connection) -> bool:
+def _holds(process: "psutil.Process", connection: Connection) -> bool:
+    import psutil
+
     try:
         sockets = [each for each in process.net_connections("tcp") if each.laddr and each.raddr]
     except psutil.Error:

@@ -6,9 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from anna_tui.regexes import Regex
-from anna_tui.transcripts.registry import FORMATS
 
-_COMPACTIONS = [format.compaction_mark for format in FORMATS if format.compaction_mark]
 _REPLY = Regex(rb'"role": ?"assistant"')
 # As it is spelled inside a JSON string.
 _FRAME = Regex(rb'<(anna-memory|pinned_*)>\\n(?:(?!<\1>\\n)(?:[^"\\]|\\.)){1,12000}?\\n</\1>')
@@ -22,11 +20,13 @@ def holds_a_reply(transcript: Path) -> bool:
 
 def frames_in(transcript: Path) -> set[str]:
     """The briefs and pins since its last compaction."""
-    frames: set[str] = set()
+    from anna_tui.transcripts.registry import FORMATS  # a new session has no use for the readers
+
+    frames, marks = set[str](), [each.compaction_mark for each in FORMATS if each.compaction_mark]
     if not transcript.stat().st_size:
         return frames
     with transcript.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as whole:
-        context = whole[max(0, *map(whole.rfind, _COMPACTIONS)) :]
+        context = whole[max(0, *map(whole.rfind, marks)) :]
     for found in _FRAME.finditer(context):
         with suppress(ValueError):  # not JSON, so the importer reports that line
             frames.add(json.loads(b'"%s"' % found[0]))

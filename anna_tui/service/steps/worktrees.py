@@ -11,7 +11,7 @@ from msgspec import Struct
 from anna_tui.machine.projects import worktree_of
 from anna_tui.machine.repositories import name_of
 from anna_tui.model.snapshots import FIRST_DEADLINE, FailureKind, SnapshotFailure
-from anna_tui.redact import encodable, redact
+from anna_tui.redact import encodable
 from anna_tui.service.notices import Notifier
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.snapshots import object_store, snapshots_are_on
@@ -57,7 +57,6 @@ class Worktrees:
         """Does what is slow the first time, while the agent starts."""
         if worktree := await self.of("", None):
             self._warm_up(worktree)
-            await asyncio.to_thread(redact, "")
 
     async def of(self, session_id: str, folder: str | None) -> Worktree | None:
         """The worktree of a session's call, or None if it is not to be watched.
