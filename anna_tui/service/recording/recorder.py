@@ -21,6 +21,7 @@ from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.service.recording.privacy import is_wanted, keeps_text
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.recording.session_row import updated_session
+from anna_tui.service.recording.unnamed_calls import UnnamedCalls
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import allowances, blocks, delivery, sessions, turns, word_index
 from anna_tui.store.history import metadata
@@ -57,6 +58,7 @@ class Recorder:
         self._source = source
         self._outlives_proxy = outlives_proxy
         self._positions: dict[str, _SourcePosition] = {}
+        self._unnamed_calls: dict[str, UnnamedCalls] = {}
         self._buffers: LRUCache[str, tuple[int | None, SessionBuffer]] = LRUCache(_BUFFERS_KEPT)
         self.left_out: set[str] = set()
         """The sessions that it was given and did not record, since they are excluded or forgotten."""
@@ -88,6 +90,8 @@ class Recorder:
             calls = await self._earlier_calls(buffer, steps[0].session.agent)
         if not await self._should_record(steps[0], session):
             return
+        if self._source is Source.TRANSCRIPT:
+            steps = self._unnamed_calls.setdefault(session_id, UnnamedCalls()).matched(steps, buffer)
         prepared = await asyncio.to_thread(self._prepare, steps, buffer, calls, {})
         async with self._database.transaction():
             session, current = await self._load(session_id)

@@ -113,7 +113,8 @@ def test_a_breakage_is_blamed_on_its_edit_once_however_it_is_seen(agent, home, p
 
     anna("import")
     assert [(each["agent"], each["turns"]) for each in anna_json("sessions")] == [(agent.name, len(turns))]
-    assert len(anna_json("broke")) == 1
+    [again] = anna_json("broke")
+    assert (again["id"], len(again["suspects"])) == (breakage["id"], 1)
 
 
 def test_what_one_agent_breaks_each_of_the_others_is_told(home, project, provider):
