@@ -53,6 +53,8 @@ PROFILE = Profile(
         events=("<(?:user_(?:shell_command|action)|turn_aborted|subagent_notification)",),
         summaries=("Another language model started",),
         summary_requests=("CONTEXT CHECKPOINT COMPACTION",),
+        sandbox_rules="<permissions instructions>",
+        no_escalation="Approval policy is currently never",
     ),
     tools=Tools(
         names={
@@ -83,6 +85,7 @@ PROFILE = Profile(
             ("codex-spark", 121_600),
             ("", 258_400),
         ),
+        keeps_prompts=True,
     ),
     command_files=(CommandFiles(("prompts/*.md",), (HOME,)),),
     logs_allowances=True,

@@ -98,6 +98,10 @@ class Markers(Struct, frozen=True):
     """Words in the system prompt under which it asks for a summary."""
     side_questions: tuple[str, ...] = ()
     """Words in a prompt whose answer will not enter the history."""
+    sandbox_rules: str = ""
+    """The plain opening of the system text that says what its sandbox allows."""
+    no_escalation: str = ""
+    """Plain words in that text, when it may not ask to leave the sandbox."""
 
 
 class Tools(Struct, frozen=True, eq=False):
@@ -151,6 +155,8 @@ class CompactionRule(Struct, frozen=True):
     """The parts of larger windows that it keeps to, unless it is told otherwise."""
     asks_for_window: bool = False
     """Each of its requests asks for a larger window, for as long as it has one."""
+    keeps_prompts: bool = False
+    """The user's latest messages stay in the history, word for word."""
 
     def window_of(self, model: str) -> int | None:
         return _look_up(self.windows, model)

@@ -156,6 +156,14 @@ async def opening_instructions(database: Database, session_id: str) -> list[Stor
     )
 
 
+async def latest_system_text(database: Database, session_id: str, opening: str) -> str:
+    """The last block of the system prompt that opens with these words, if there is one."""
+    texts = (
+        each.content.text for each in reversed(await with_texts(database, "kind = 'system'", session_id))
+    )
+    return next((text for text in texts if text.startswith(opening)), "")
+
+
 async def edited_files(database: Database, session_id: str, limit: int) -> list[tuple[str, int]]:
     """The files of the agent's latest edits, newest first, each with its block's number.
 

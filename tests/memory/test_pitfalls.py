@@ -1,5 +1,7 @@
 """Pitfalls, from transcripts to briefs and the command line."""
 
+import json
+
 import pytest
 
 from anna_tui.memory.briefs.items import MOST_TOKENS, tokens_in
@@ -282,12 +284,71 @@ async def test_leaving_the_sandbox_is_a_remedy_for_every_command_that_it_stops(h
     assert pitfall.instead == "asking to leave the sandbox"
 
 
-async def test_a_glob_in_an_option_is_shown_quoted(home, workspace):
-    failed = "grep -r total --include=*.py .", "zsh:1: no matches found: --include=*.py"
+def fetching(home, hours, *polled):
+    """A session that is denied the network, and starts the command again outside the sandbox."""
+    work = CodexWork(home, f"at{hours}", hours=hours)
+    work.ask("Add the module.")
+    work.shell("go get a", OFFLINE, failed=True)
+    escalated = '{"cmd": "go get a", "sandbox_permissions": "require_escalated"}'
+    work.script(f"text(await tools.exec_command({escalated}));", '{"session_id": 7, "output": ""}')
+    for printed in polled:
+        work.script('text(await tools.write_stdin({"session_id": 7}));', json.dumps(printed))
+    return work
+
+
+@pytest.mark.parametrize(
+    ("polled", "has_worked"),
+    [
+        ([], True),
+        ([{"session_id": 7, "output": ""}, {"exit_code": 0, "output": ""}], True),
+        ([{"exit_code": 1, "output": OFFLINE}], False),
+        ([{"exit_code": 1, "output": "no such module"}], False),
+    ],
+)
+async def test_a_job_outside_the_sandbox_is_a_remedy_unless_it_fails(polled, has_worked, home, workspace):
+    await fetching(home, 0, *polled).store(workspace)
+    [pitfall] = await pitfalls_of(workspace, ROOT, everything=True)
+    assert pitfall.instead == ("asking to leave the sandbox" if has_worked else None)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "own", "is_offered"),
+    [
+        ("never", None, False),
+        ("on-request", None, True),
+        ("never", "on-request", True),
+        (None, "never", False),
+    ],
+)
+async def test_leaving_the_sandbox_is_offered_only_to_who_may_ask(earlier, own, is_offered, home, workspace):
+    await fetching(home, 0).store(workspace)
+    last, new = CodexWork(home, "last", hours=1), CodexWork(home, "new", hours=2)
+    for work, policy, output in ((last, earlier, OFFLINE), (new, own, "")):
+        if policy:
+            work.log.message(
+                "developer", f"<permissions instructions>\nApproval policy is currently {policy}."
+            )
+        work.ask("Add the module.")
+        work.shell("go get a" if output else "ls", output, failed=bool(output))
+        await work.store(workspace)
+    told = (await brief_for(workspace, BriefTrigger(Occasion.START, new.session, "codex", ROOT))).text
+    assert "No network" in told and ("leave the sandbox" in told) is is_offered
+
+
+@pytest.mark.parametrize(
+    ("command", "glob", "instead"),
+    [
+        ("grep -r total . {}", "--include=*.py", "quoting an option's pattern, as in `--include='…'`"),
+        ("gh api {}", "repos/a/b/pulls?state=all", "quoting a URL with `?`"),
+        ("find . -name {}", "*.py", "quoting it, if it is not meant to expand"),
+    ],
+)
+async def test_quoting_is_offered_for_what_it_mended(command, glob, instead, home, workspace):
+    failed = command.format(glob), f"zsh:1: no matches found: {glob}"
     for hours in (0, 1):
-        await session(home, workspace, hours, failed, ("grep -r total --include='*.py' .", ""))
+        await session(home, workspace, hours, failed, (command.format(f"'{glob}'"), ""))
     [pitfall] = await pitfalls_of(workspace, ROOT)
-    assert pitfall.instead == "quoting it, as in `--include='…'`"
+    assert pitfall.instead == instead
 
 
 @pytest.mark.parametrize(

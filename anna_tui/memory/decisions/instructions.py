@@ -55,6 +55,7 @@ _LINT = "Run the linter before you finish, and fix what it reports."
 _TYPES = "Run the type checker before you finish, and fix what it reports."
 _BUILD = "Build the project before you finish, and fix what fails."
 _KINDS = {_LINT: CheckKind.LINT, _TYPES: CheckKind.TYPES, _BUILD: CheckKind.BUILD}
+_OWN_COMMAND = Regex(r" with `[^`]{1,200}`(?= before you finish)")
 _CHECKS = {
     r"lint(?:er|ing|s)?|clippy|eslint|ruff|golangci-lint": _LINT,
     r"type ?check(?:er|ing|s)?|type(?= errors?)|tsc|mypy|pyright": _TYPES,
@@ -100,6 +101,15 @@ def instructions_in(sentence: str) -> Iterator[tuple[str, str]]:
 def check_reported_by(rule: str) -> CheckKind | None:
     """The kind of check that was said to be red, if that is what a rule was made from."""
     return _KINDS.get(rule)
+
+
+def with_command(rule: str, command: str) -> str:
+    """The rule for a red check, naming the command that runs it."""
+    return rule.replace(" before you finish", f" with `{command}` before you finish")
+
+
+def without_command(rule: str) -> str:
+    return _OWN_COMMAND.sub("", rule)
 
 
 def is_worded_as_rule(rule: str) -> bool:

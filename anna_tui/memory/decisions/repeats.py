@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from anna_tui.memory.decisions.instructions import instructions_in, is_worded_as_rule
+from anna_tui.memory.decisions.instructions import instructions_in, is_worded_as_rule, without_command
 from anna_tui.memory.decisions.vocabulary import ACTS, NEGATION, terms_of
 from anna_tui.memory.text.own_words import own_sentences
 from anna_tui.model.instructions import Instruction
@@ -57,7 +57,8 @@ def is_covered(group: Sequence[Instruction], rule: str) -> bool:
     """Whether a rule says what the group does."""
     gists = [frozenset(gist.split()) for each in own_sentences(rule) for gist, _ in instructions_in(each)]
     return any(
-        each.rule == rule or any(_are_alike(frozenset(each.gist.split()), gist) for gist in gists)
+        each.rule in (rule, without_command(rule))
+        or any(_are_alike(frozenset(each.gist.split()), gist) for gist in gists)
         for each in group
     )
 

@@ -10,7 +10,7 @@ from anna_tui.model.memory import Origin
 from anna_tui.model.pitfalls import Cause, Mistake, Stumble
 from anna_tui.tools.call import ToolCall
 from anna_tui.tools.mistakes.detect import mistakes_in
-from anna_tui.tools.mistakes.remedies import remedy
+from anna_tui.tools.mistakes.remedies import LEAVING_SANDBOX, remedy
 from anna_tui.tools.mistakes.signatures import signatures_of, succeeded
 from anna_tui.tools.outcome import ToolResult
 from anna_tui.tools.shell import Command
@@ -56,9 +56,15 @@ class CommandState(Struct):
         for mistake, command in mistakes.items():
             findings.add(stumble := Stumble(origin, pitfall_id(mistake), mistake))
             self.unsolved = [*self.unsolved, Unsolved(stumble, command)][-_MOST_UNSOLVED:]
+        if polled and (mistakes or result.is_error):
+            for stumble in self._rerun_by(call):
+                findings.add(stumble)  # leaving the sandbox did not help after all
         if mistakes:
             return
         if result.jobs:
+            # An agent need not poll a job to its end, and a sandbox would have stopped this one by now.
+            for stumble in self._rerun_by(call):
+                findings.add(replace(stumble, instead=LEAVING_SANDBOX))
             self.jobs |= dict.fromkeys(result.jobs, (origin, call))
             self.jobs = dict(list(self.jobs.items())[-_MOST_JOBS:])
             return
@@ -67,6 +73,15 @@ class CommandState(Struct):
         for each in self.unsolved:
             _look_for_remedy(each, origin, call, worked, findings)
         self.unsolved = [each for each in self.unsolved if each.calls_left > 0]
+
+    def _rerun_by(self, call: ToolCall) -> list[Stumble]:
+        """The unsolved mistakes whose commands the call runs again, outside the sandbox."""
+        return [
+            each.stumble
+            for each in self.unsolved
+            for command in call.commands
+            if remedy(each.stumble.mistake, each.command, call, command) == LEAVING_SANDBOX
+        ]
 
 
 def pitfall_id(mistake: Mistake) -> str:

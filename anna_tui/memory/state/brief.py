@@ -8,7 +8,7 @@ from anna_tui.memory.state.entities import LONGEST_CONSTRAINT
 from anna_tui.memory.state.summaries import progress_of, steps_left
 from anna_tui.memory.text.intents import Intent, intent_of
 from anna_tui.memory.text.phrases import listed, quoted, short_name
-from anna_tui.memory.text.statements import request_in
+from anna_tui.memory.text.statements import request_in, shortened
 from anna_tui.model.briefs import Item
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.sessions import Waiting
@@ -71,11 +71,18 @@ def catch_item(catch: Catch) -> Item:
     return Item(key, text, catch.breakage_id)
 
 
-def state_items(state: WorkingState, session_id: str, metadata: dict[str, str]) -> list[Item]:
-    """The items of a session's state, the most needed first, as many as fit."""
+def state_items(
+    state: WorkingState, session_id: str, metadata: dict[str, str], *, keeps_prompts: bool
+) -> list[Item]:
+    """The items of a session's state, the most needed first, as many as fit.
+
+    An agent that `keeps_prompts` over a compaction is not told the latest again.
+    """
     items: list[Item] = []
     room = MOST_TOKENS
     for name, text in _state_lines(state, metadata):
+        if keeps_prompts and name in ("request", "since"):
+            continue
         line = text if items else f"[session {session_id[:8]}] {day(state.last_active)}, its state: {text}"
         if (cost := tokens_in(f"- {line}\n")) <= room:
             items.append(Item(f"state {name}", line, session_id))
@@ -130,9 +137,10 @@ def _still_stands(request: Remark, state: WorkingState) -> bool:
 
 
 def _progress_note(state: WorkingState) -> Remark | None:
-    """The agent's last words, unless they were about an earlier message."""
-    spoken_to = max((each.at for each in state.messages), default=0)
-    return next((each for each in state.replies[-1:] if each.at >= spoken_to), None)
+    """The agent's last words, unless a message or a failed call has overtaken them."""
+    failures = (each.at for each in state.actions if each.failed)
+    news = max((*(each.at for each in state.messages), *failures), default=0)
+    return next((each for each in state.replies[-1:] if each.at >= news), None)
 
 
 def _has_open_work(state: WorkingState) -> bool:
@@ -163,7 +171,8 @@ def _some(texts: Iterable[str], most: int, limit: int) -> str:
 
 def _quoted(text: str, size: int) -> str:
     """Quotes a text cut by bytes, as tokens are reckoned, so that no script crowds out the rest."""
-    return quoted(text, len(text.encode(errors="replace")[:size].decode(errors="ignore")))
+    limit = len(text.encode(errors="replace")[:size].decode(errors="ignore"))
+    return quoted(shortened(text, limit), limit)
 
 
 def _lead(archive: Archive) -> str:

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from anna_tui.agents.markers import request_behind, typed_in
-from anna_tui.display import one_line
 from anna_tui.memory.state import entities, tests
 from anna_tui.memory.state.dialogue import (
     Use,
@@ -25,7 +24,7 @@ from anna_tui.memory.state.requests import UserMessage, has_moved_on, is_machine
 from anna_tui.memory.text import phrases
 from anna_tui.memory.text.diffs import is_same_file
 from anna_tui.memory.text.intents import Intent, intent_of
-from anna_tui.memory.text.statements import is_prompt, request_in, words_of_user
+from anna_tui.memory.text.statements import is_prompt, request_in, shortened, words_of_user
 from anna_tui.model.blocks import Activity, StoredBlock
 from anna_tui.model.changes import WHOLE_TREE
 from anna_tui.model.checks import Failure
@@ -201,7 +200,7 @@ def _action(use: Use, runs: list[SuiteRun]) -> RecentCall:
 
 def _last_few(messages: list[StoredBlock]) -> tuple[Remark, ...]:
     texts = ((each, request_in(each.content.text) or each.content.text) for each in messages[-LAST_FEW:])
-    return tuple(Remark(each.id, each.at, one_line(text, 300)) for each, text in texts if text)
+    return tuple(Remark(each.id, each.at, shortened(text, 300)) for each, text in texts if text)
 
 
 def _entities(

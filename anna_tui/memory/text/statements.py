@@ -17,6 +17,7 @@ _LONGEST_REQUEST = 600
 _SCANNED = 4_000
 _SENTENCE_END = Regex(r"(?<=[.!?:])\s++(?=[^a-z])|\n++")
 _LIST_NUMBER = Regex(r"(?:^|(?<=:)) *+\d{1,2}\. ", re.MULTILINE)
+_ERROR = Regex(r"\b(?:error(?:\[\w{1,12}\])?|fatal|panic|\w{0,40}(?:Error|Exception)): ")
 _CLAIMS = {
     ClaimKind.PREDICTION: Regex(
         r"\b(?:should|will|ought to) (?:now |all |also ){0,2}(?:fix|pass|resolve|solve|compile|do it"
@@ -85,8 +86,17 @@ def claims_in(text: str) -> dict[ClaimKind, str]:
 
 def request_in(prompt: str) -> str | None:
     """The request in a prompt. None if it only tells the agent to go on."""
-    request = one_line(typed_in(prompt), _LONGEST_REQUEST)
+    request = shortened(typed_in(prompt), _LONGEST_REQUEST)
     return request if request and not _GO_ON.fullmatch(request) else None
+
+
+def shortened(text: str, limit: int) -> str:
+    """The text on one line. A long one loses its middle rather than a pasted error."""
+    line, half = one_line(text, _SCANNED), limit // 2
+    if len(line) > limit and (error := _ERROR.search(line)) and error.start() > half:
+        rest = one_line(line[error.start() :], limit - half - 1)
+        return f"{one_line(line, limit - len(rest) - 1)} {rest}"
+    return one_line(line, limit)
 
 
 def prose_of(text: str) -> str:

@@ -12,12 +12,14 @@ from anna_tui.model.briefs import Item
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.instructions import Instruction
 from anna_tui.model.states import CheckFact
-from anna_tui.service.state.checks import checking_of
+from anna_tui.regexes import Regex
+from anna_tui.service.checks import checking_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import instructions
 
 _REPORTS_LAST = 30 * 86_400
 _LEAST_SESSIONS = 2
+_DIAGNOSTIC = Regex(r"\w\.[a-z]{1,5}(?::\d{1,6}:|\(\d{1,6},\d{1,4}\):)")
 _NAMES = {CheckKind.LINT: "The linter", CheckKind.TYPES: "The type checker", CheckKind.BUILD: "The build"}
 
 
@@ -35,7 +37,9 @@ async def checks_kept_red(workspace: Workspace, project: str) -> AsyncIterator[I
 
 
 async def checks_reported_in(workspace: Workspace, project: str, prompt: str) -> AsyncIterator[Item]:
-    """The checks that a prompt reports red without saying how they are run."""
+    """The checks that a prompt reports red without saying how they are run or showing what they printed."""
+    if _DIAGNOSTIC.search(prompt):
+        return
     for kind in filter(None, (check_reported_by(each.rule) for each in given_in(prompt, "", 0, ""))):
         if (fact := await _how_to_run(workspace, project, kind)) and fact.command.text not in prompt:
             yield _item(fact, "is")

@@ -85,7 +85,11 @@ async def _offers(
             Topic.COLLISION: collisions.news(workspace, trigger, made),
             Topic.RED: warnings.suspects(workspace, checkout, ahead, call),
             Topic.REPEAT: pitfalls.with_remedies(
-                workspace, checkout.project, warnings.repeats(workspace, checkout.project, made), ahead
+                workspace,
+                checkout.project,
+                trigger,
+                warnings.repeats(workspace, checkout.project, made),
+                ahead,
             ),
         }
     if trigger.occasion is Occasion.TOOL:
@@ -99,4 +103,4 @@ async def _offers(
         carried = recall.after_compaction(workspace, checkout, trigger.session_id)
         return {Topic.COMPACTION: pitfalls.after_compaction(workspace, checkout.project, trigger, carried)}
     others = recall.at_start(workspace, checkout, context, trigger.agent)
-    return {Topic.START: pitfalls.at_start(workspace, checkout.project, trigger.agent, others)}
+    return {Topic.START: pitfalls.at_start(workspace, checkout.project, trigger, others)}

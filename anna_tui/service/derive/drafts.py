@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from anna_tui.memory.decisions.instructions import without_command
 from anna_tui.memory.decisions.proposals import gist_of
 from anna_tui.memory.text.ids import short_id
 from anna_tui.model.decisions import (
@@ -124,7 +125,9 @@ async def withdraw_misquotes(
     """Withdraws each decision whose quotation a new reading did not give, in the caller's transaction."""
     said = {task.request for task in tasks} | set(rules)
     made = await subjects.current_in(workspace.database, session_id)
-    ids = [each.id for each in made if (quote := _quote_in(each)) and quote not in said]
+    ids = [
+        each.id for each in made if (quote := _quote_in(each)) and not {quote, without_command(quote)} & said
+    ]
     await _withdraw(workspace, ids, "it quotes text that the user did not type")
 
 

@@ -1,7 +1,10 @@
 """Proposes as rules the instructions that the user has given in several sessions."""
 
+from anna_tui.memory.decisions.instructions import check_reported_by, with_command
 from anna_tui.memory.decisions.repeats import best_worded, is_covered, repeated
 from anna_tui.model.decisions import DecisionScope, DecisionState, DecisionType, Draft
+from anna_tui.model.instructions import Instruction
+from anna_tui.service.checks import checking_of
 from anna_tui.service.derive.drafts import save_drafts
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import instructions, records
@@ -30,6 +33,16 @@ async def _drafts(workspace: Workspace, project: str) -> list[Draft]:
             best = best_worded(group)
             # It dates from today, or one found in an old history would expire unseen.
             subject, now = f"repeated {group[0].gist}", workspace.clock()
-            drafts.append(Draft(subject, DecisionType.RULE, best.session_id, now, best.block_id, best.rule))
-            known.append(best.rule)
+            text = await _with_named_command(workspace, project, best.rule, group)
+            drafts.append(Draft(subject, DecisionType.RULE, best.session_id, now, best.block_id, text))
+            known.append(text)
     return drafts
+
+
+async def _with_named_command(workspace: Workspace, project: str, rule: str, group: list[Instruction]) -> str:
+    """Adds to a red check's rule the command that the user named, if agents have run it as that check."""
+    kind = check_reported_by(rule)
+    for fact in await checking_of(workspace.database, project, [kind]) if kind else ():
+        if not fact.command.folder and any(fact.command.text in each.quote for each in group):
+            return with_command(rule, fact.command.text)
+    return rule

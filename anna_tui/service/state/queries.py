@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterable
 
 from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
 from anna_tui.memory.state import brief, summaries
@@ -14,10 +15,10 @@ from anna_tui.model.memory import Checkout
 from anna_tui.model.states import Archive, Facts, SessionState, TestingFact
 from anna_tui.redact import redact
 from anna_tui.render.state import page_of_facts, page_of_state
+from anna_tui.service.checks import STATIC, catches_of, checking_of
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.derive.state import archived_at, read_state
 from anna_tui.service.sessions import get_session
-from anna_tui.service.state.checks import STATIC, catches_of, checking_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects, sessions, states
 from anna_tui.store.memory import breakages
@@ -97,8 +98,10 @@ async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[It
     """A session's state for the brief after a compaction. It writes nothing, since the agent is waiting."""
     database = workspace.database
     if session := await sessions.get(database, session_id, workspace.clock()):
-        state = await read_state(workspace, session)
-        for item in brief.state_items(state, session_id, await states.metadata(database, session_id)):
+        state, metadata = await read_state(workspace, session), await states.metadata(database, session_id)
+        rule = profile_of(session.agent).compaction
+        keeps_prompts = bool(rule and rule.keeps_prompts)
+        for item in brief.state_items(state, session_id, metadata, keeps_prompts=keeps_prompts):
             yield item
 
 

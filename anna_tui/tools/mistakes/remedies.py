@@ -25,6 +25,7 @@ from anna_tui.tools.shell import Command
 LEAVING_SANDBOX = "asking to leave the sandbox"
 _SETTING = Regex(r"([A-Z][A-Z_]{2,24})=")
 _PLACE = Regex(r"CACHE|HOME|DIR")
+_QUERY = Regex(r"\?[\w-]{1,40}=")
 _ASKS_FOR_HELP = {"--help", "-h", "--version", "help"}
 _MOST_OPTIONS = 2
 _LIKE = 0.6
@@ -73,11 +74,11 @@ def remedy(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -
 
 
 def _quoting(glob: str) -> str:
-    """Names the option that the glob was given to, since few expect the shell to expand one there."""
+    """Says what was quoted, since quotes do nothing for a glob that is meant to find files and finds none."""
     option = glob.partition("=")[0]
-    return (
-        f"quoting it, as in `{option}='…'`" if option.startswith("--") and is_plain(option) else "quoting it"
-    )
+    if option.startswith("--") and is_plain(option):
+        return f"quoting an option's pattern, as in `{option}='…'`"
+    return "quoting a URL with `?`" if _QUERY.search(glob) else "quoting it, if it is not meant to expand"
 
 
 def _other_start(mistake: Mistake, failed: Command, call: ToolCall, worked: Command) -> str | None:

@@ -136,3 +136,15 @@ async def test_a_forks_copy_is_not_a_repeat(workspace, tmp_path):
         await import_paths(workspace, [fork])
     assert await workspace.database.value("SELECT count(*) FROM sessions") == 3
     assert not await say(workspace, tmp_path)
+
+
+@pytest.mark.parametrize(("said", "named"), [("make lint", " with `make lint`"), ("the linter", "")])
+async def test_a_red_checks_rule_has_the_command_that_the_user_named(said, named, workspace, tmp_path):
+    work = Work(tmp_path)
+    work.shell("make lint", "")
+    await work.store(workspace)
+    [proposal] = await say(workspace, tmp_path, "lint is failing", f"{said} is still failing", "lint is red")
+    assert proposal.text == f"Run the linter{named} before you finish, and fix what it reports."
+    await rebuild(workspace, ROOT)
+    assert await say(workspace, tmp_path, "lint fails", first=3) == [proposal]
+    assert len((await quotes_of(workspace, [proposal]))[proposal.id]) == 4

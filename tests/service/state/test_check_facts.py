@@ -177,3 +177,20 @@ async def test_a_linter_is_named_only_if_the_record_is_clear(commands, expected,
     await facts_of(workspace, ROOT)
     told = [item.text async for item in checks_reported_in(workspace, ROOT, "lint is failing")]
     assert told == ([f"The linter is run here with “{expected}”."] if expected else [])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_told"),
+    [
+        ("lint is failing in cart.go", True),
+        ("make lint is failing", False),
+        ("lint is failing\ncart.go:8:4: missing cases", False),
+        ("lint is failing\ncart.ts(8,4): unused name", False),
+    ],
+)
+async def test_a_check_that_the_prompt_names_or_shows_is_not_told(prompt, is_told, project, workspace):
+    work = Work(project)
+    work.shell("make lint", "")
+    await work.store(workspace)
+    await facts_of(workspace, ROOT)
+    assert bool([item async for item in checks_reported_in(workspace, ROOT, prompt)]) is is_told

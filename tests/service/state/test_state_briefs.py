@@ -9,7 +9,7 @@ from anna_tui.service.workspace import open_workspace
 from tests.service.state.test_states import state, todos
 from tests.service.test_titles import COMMAND
 from tests.support.transcripts import START
-from tests.support.work import ROOT, Work
+from tests.support.work import ROOT, CodexWork, Work
 
 TASK = "Add coupons to the cart."
 DECLINED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -248,3 +248,29 @@ async def test_a_failure_is_told_with_the_words_that_explained_it_away(words, wo
     await told(work, workspace)
     brief = await brief_for(workspace, BriefTrigger(Occasion.START, "new", "codex", ROOT))
     assert f"The agent said “{words}”" in brief.text
+
+
+async def test_an_agent_that_keeps_the_users_messages_is_not_told_them(tmp_path, workspace):
+    work = CodexWork(tmp_path, "tuesday")
+    work.ask(TASK)
+    work.edit("cart.py", "total", "total - coupon")
+    work.ask("btw I renamed the folder")
+    work.shell("ls")
+    text = await told(work, workspace)
+    assert "its state: Files edited" in text and TASK not in text and "renamed" not in text
+
+
+@pytest.mark.parametrize("lines", [25, 90])
+async def test_pasted_output_is_shortened_around_its_error(lines, tmp_path, workspace):
+    work = Work(tmp_path, "tuesday")
+    work.ask("Fix the import.\n" + "reading an order\n" * lines + "error: load order 12: not found")
+    work.shell("ls")
+    text = await told(work, workspace)
+    assert "“Fix the import. reading" in text and "… error: load order 12: not found”" in text
+
+
+async def test_a_failed_call_overtakes_the_agents_last_words(work, workspace):
+    work.say("All is well, so I will migrate.")
+    work.shell("./migrate", "Exit code 1\nno table", failed=True)
+    text = await told(work, workspace)
+    assert TASK in text and "All is well" not in text
