@@ -9,6 +9,8 @@ AGENT_HEADER, SESSION_HEADER = "x-anna-agent", "x-anna-session"
 RUN_HEADERS = "x-anna-run-"
 """How the headers begin that anna's own code in an agent adds for the proxy. They are not forwarded."""
 UPSTREAM_HEADER = f"{RUN_HEADERS}upstream"
+UNTYPED_HEADER = f"{RUN_HEADERS}untyped"
+"""Lists the texts in the user's turns that the user did not type, each by the start of its SHA-256."""
 _PREFIX = "/anna/"
 
 

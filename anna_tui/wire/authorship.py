@@ -1,7 +1,8 @@
 """Finds the files, summaries and hooks' notes that agents put among what was said."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
+from hashlib import sha256
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from anna_tui.wire.parts import note_part
 
 Piece = tuple[Kind, Role, str]
 
+_HASH_DIGITS = 12
 _SKILL_RESULTS = ("Launching skill: ", "Launching command: ")
 _COMMAND = "<command-message>"
 _SKILL = "Base directory for this skill: "
@@ -26,6 +28,17 @@ def with_files_marked(parts: list[Part]) -> list[Part]:
     """A message in which each expanded command, skill and attached file is a reminder."""
     files = set(file_indices((part.kind, part.role, part.text) for part in parts))
     return [replace(part, kind=Kind.REMINDER) if index in files else part for index, part in enumerate(parts)]
+
+
+def with_untyped_marked(parts: Iterable[Part], hashes: Set[str]) -> list[Part]:
+    """The parts, with a reminder for each message that the agent has listed in `UNTYPED_HEADER`."""
+
+    def is_listed(part: Part) -> bool:
+        if part.role is not Role.USER or part.kind is not Kind.MESSAGE:
+            return False
+        return sha256(part.text.encode(errors="ignore")).hexdigest()[:_HASH_DIGITS] in hashes
+
+    return [replace(part, kind=Kind.REMINDER) if hashes and is_listed(part) else part for part in parts]
 
 
 def mark_summary(parts: list[Part], start: int) -> None:

@@ -12,7 +12,7 @@ from anna_tui.agents.registry import PROFILES, UNKNOWN, profile_of
 from anna_tui.jsonio import as_name, as_object, as_text, object_in
 from anna_tui.model.limits import Trigger, trigger_named
 from anna_tui.model.parts import Kind, Role
-from anna_tui.model.routes import AGENT_HEADER, SESSION_HEADER
+from anna_tui.model.routes import AGENT_HEADER, SESSION_HEADER, UNTYPED_HEADER
 from anna_tui.model.turns import Purpose
 from anna_tui.wire.keys import in_conversation
 from anna_tui.wire.request import Request
@@ -41,6 +41,8 @@ class Caller(Struct, frozen=True):
     """What it states to have set off the compaction before this request."""
     is_subagent: bool = False
     """Its headers say so, and do not say which."""
+    untyped: frozenset[str] = frozenset()
+    """The hashes in `UNTYPED_HEADER`."""
 
     @property
     def profile(self) -> Profile:
@@ -79,6 +81,7 @@ def _caller_in_session(profile: Profile, session: str, headers: Headers) -> Call
         window=_window(known.window, headers),
         is_headless=_has(known.headless, headers),
         trigger=trigger_named(headers.get(known.compacted.name)) if known.compacted else None,
+        untyped=frozenset(headers.get(UNTYPED_HEADER, "").split()),
     )
 
 

@@ -23,7 +23,7 @@ from anna_tui.service.recording.signals import note_cue, subject_of
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import allowances, sessions, turns
 from anna_tui.wire.allowances import with_events
-from anna_tui.wire.authorship import split_notes
+from anna_tui.wire.authorship import split_notes, with_untyped_marked
 from anna_tui.wire.callers import agent_of
 from anna_tui.wire.compression import decompress
 from anna_tui.wire.endpoints import read_reply
@@ -213,7 +213,7 @@ def _as_the_model_saw(
     captured: Captured, summary: int | None, keyed: Callable[[Part], KeyedPart]
 ) -> Iterator[KeyedPart]:
     request = captured.incoming.request
-    parts, ignored = list(request.parts), range(0)
+    parts, ignored = with_untyped_marked(request.parts, captured.incoming.caller.untyped), range(0)
     if summary is not None:
         if parts[summary].identity.startswith("compaction:") and parts[summary].role is Role.ASSISTANT:
             ignored = range(request.starts[0], summary)  # as the provider does, before its own summary
