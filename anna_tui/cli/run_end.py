@@ -21,7 +21,7 @@ _SERVER_STAYS = "A background job still runs through anna, so anna's server stay
 
 def end_run(spec: RunSpec, exit_code: int, deaths: int, server_stays: bool) -> None:
     """Standard input has the last lines that the server printed."""
-    is_unheard = spec.hooks is not None and not spec.marker_file.exists()
+    is_unheard = spec.expects_session and spec.hooks is not None and not spec.marker_file.exists()
     if not server_stays:  # or the files are the server's to remove
         spec.clean_up()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the rest may be cut short

@@ -33,6 +33,8 @@ class RunSpec(msgspec.Struct, frozen=True):
     handoff: Handoff | None
     use: CommandUse | None
     """The run's entry in the history, but for how it ends."""
+    expects_session: bool = True
+    """False if the agent is only to log in, print its version or the like."""
 
     @classmethod
     def from_environment(cls) -> "RunSpec":

@@ -25,7 +25,7 @@ from anna_tui.cli.usage_log import begin_use
 from anna_tui.errors import AnnaError, StoreError, cause_of
 from anna_tui.launch.integration import mcp_server, private_socket
 from anna_tui.launch.registry import Launcher, find_agent
-from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest
+from anna_tui.launch.spec import NO_SCRATCH, Launch, LaunchRequest, asks_about_program
 from anna_tui.launch.supervisor import RunPlan
 from anna_tui.model.briefs import Handoff
 from anna_tui.proxy.addresses import bind, check_upstream, network_variables, url_of
@@ -83,9 +83,10 @@ def run_agent(
         if handoff and not (launch.all_routes or launch.has_hooks):
             raise AnnaError(_NO_WAY_TO_HAND_OVER.format(Path(agent).name, handoff.session_id[:8]))
         proxy = _open_proxy(listener, launch) if listener and launch.all_routes else None
-        say(*_introduction(launch, Path(agent).name))
-        if not (launch.has_hooks or bypass_reason):
-            mention_unenforced(f"{Path(agent).name} runs without anna's hooks")
+        if expects_session := launch.starts_session and not asks_about_program(arguments):
+            say(*_introduction(launch, Path(agent).name))
+            if not (launch.has_hooks or bypass_reason):
+                mention_unenforced(f"{Path(agent).name} runs without anna's hooks")
         spec = RunSpec(
             scratch=None if scratch == NO_SCRATCH else str(scratch),
             began=time.time(),
@@ -100,6 +101,7 @@ def run_agent(
             compaction=dict(launch.compaction),
             handoff=handoff,
             use=begin_use(sys.argv[1:]),
+            expects_session=expects_session,
         )
         variables = network_variables(launch.their_environment) | spec.as_variables()
         server, ending = workers.command("serve"), workers.command("end", has_terminal=True)

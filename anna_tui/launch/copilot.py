@@ -20,12 +20,17 @@ _BASE_URL = "COPILOT_PROVIDER_BASE_URL"
 """It keeps this from the programs that it starts, like all of its provider's variables."""
 _PROXY_VARIABLES = ("http_proxy", "https_proxy")
 _SETTINGS = ("settings.json", "config.json")
+_WITHOUT_SESSION = (
+    "completion config help instruction login lsp mcp memories plugin sandbox sessions skill update version"
+)
 _PATIENCE = {"SessionStart": START_TIMEOUT} | dict.fromkeys(
     ("PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"), SNAPSHOT_TIMEOUT
 )
 
 
 def launch(invocation: LaunchRequest) -> Launch:
+    if set(_WITHOUT_SESSION.split()).intersection(invocation.arguments[:1]):
+        return Launch(invocation.arguments, starts_session=False)
     options = []  # each with "=", since some would otherwise take what follows for more values
     if invocation.hook_socket:
         options.append(f"--plugin-dir={_write_plugin(invocation.scratch, invocation.hook_socket)}")

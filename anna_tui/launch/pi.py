@@ -31,7 +31,7 @@ _UNREADABLE = {
 def launch(invocation: LaunchRequest) -> Launch:
     arguments = invocation.arguments
     if _SUBCOMMANDS.intersection(arguments[:1]):  # they start no session, and take no extension
-        return Launch(arguments)
+        return Launch(arguments, starts_session=False)
     own, project = (object_in(read_settings_text(each / "settings.json")) for each in _folders(invocation))
     obstacle = _obstacle(arguments, own | project) if invocation.proxy_url else None
     proxy_url, upstream = invocation.proxy_url_despite(obstacle), invocation.upstream

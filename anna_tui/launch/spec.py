@@ -79,6 +79,8 @@ class Launch(Struct, frozen=True):
     settings_link: SettingsLink | None = None
     compaction: Mapping[str, CompactionSettings] = {}
     """What its settings say of compaction, by a part of a model's name. The longest that fits counts."""
+    starts_session: bool = True
+    """False for a subcommand such as `login`."""
 
     @property
     def all_routes(self) -> list[Route]:
@@ -97,6 +99,12 @@ def loopback_exemption(environment: Mapping[str, object]) -> dict[str, str]:
         for name, hosts in lists.items()
         if hosts != "*" and "127.0.0.1" not in hosts.replace(",", " ").split()
     }
+
+
+def asks_about_program(arguments: list[str]) -> bool:
+    """Whether they ask for a program's help or version, so that no session will begin."""
+    is_last = "--" not in arguments and arguments[-1:] in (["--help"], ["-h"], ["--version"])
+    return is_last or arguments in (["help"], ["version"], ["-v"], ["-V"])
 
 
 def option_values(arguments: list[str], *names: str) -> list[str]:

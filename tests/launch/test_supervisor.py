@@ -96,6 +96,16 @@ def test_without_a_proxy_it_says_what_cannot_reach_the_agent(agent):
     assert "cannot give claude briefs, pins or changes" in hookless.stderr
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_quiet"),
+    [("--no-mcp", "--version", True), ("--no-hooks", "mcp -h", True), ("--no-mcp", "-- --help", False)],
+)
+def test_it_adds_nothing_to_the_agents_help_or_version(ours, theirs, is_quiet, agent):
+    anna("decide", "Nothing is deleted here.", "--forbid", "rm")
+    done = run("run", "--no-proxy", ours, agent("print('1.0')"), *theirs.split())
+    assert (done.stdout, not done.stderr) == ("1.0\n", is_quiet)
+
+
 def survive_a_kill(*arguments):
     """The agent prints its process id, and waits for a line."""
     command = ["anna", "run", *arguments]
