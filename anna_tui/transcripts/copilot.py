@@ -13,6 +13,7 @@ from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.sessions import SessionFacts
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Usage
 from anna_tui.transcripts.builder import SessionBuilder
+from anna_tui.transcripts.copilot_truncation import truncated
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_misspelled, provider_of
 from anna_tui.transcripts.times import parse_time
 from anna_tui.wire import parts
@@ -73,6 +74,8 @@ class _Conversation:
         """The usage of a call whose reply has yet to come."""
         self._open: dict[str, str] = {}
         """The calls without a result: the provider's id for each of the transcript's."""
+        self._users_commands: dict[str, str] = {}
+        """The `!` commands that are running, by their ids."""
         self._summarised: int | None = None
         """How many parts a compaction that is under way will replace."""
         self._skill = ""
@@ -147,10 +150,25 @@ class _Conversation:
         id = self._open[own] = own.removeprefix("custom_") if request.get("type") == "custom" else own
         return parts.call_part(id, tool, given, {"type": "tool_use", "id": id, "name": tool, "input": given})
 
+    def _begin_users_command(self, data: Json) -> None:
+        self._users_commands[as_text(data.get("toolCallId"))] = as_text(
+            value_at(data, "arguments", "command")
+        )
+
     def _finish_call(self, data: Json) -> None:
-        if id := self._open.pop(as_text(data.get("toolCallId")), None):  # a user's own command has no call
-            output = as_text(value_at(data, "result", "content") or value_at(data, "error", "message"))
-            self.builder.add([_result(id, output, failed=data.get("success") is False)])
+        own, failed = as_text(data.get("toolCallId")), data.get("success") is False
+        output = as_text(value_at(data, "result", "content") or value_at(data, "error", "message"))
+        if id := self._open.pop(own, None):
+            self.builder.add([_result(id, output, failed=failed)])
+        elif command := self._users_commands.pop(own, None):
+            self._remind({"content": _users_command(command, output, failed=failed)})
+
+    def _truncate(self, data: Json) -> None:
+        history = self._history()
+        cut = truncated(history, as_count(data.get("messagesRemovedDuringTruncation")))
+        if self._summarised is not None:
+            self._summarised -= len(cut.intersection(range(self._summarised)))
+        self.builder.restart([*self._system, *(part for at, part in enumerate(history) if at not in cut)])
 
     def _begin_compaction(self, data: Json) -> None:
         self._summarised = len(self._history())
@@ -193,7 +211,9 @@ class _Conversation:
         "skill.context_delivered_ref": _give_skill,
         "session.usage_record": _note_usage,
         "assistant.message": _reply,
+        "tool.user_requested": _begin_users_command,
         "tool.execution_complete": _finish_call,
+        "session.truncation": _truncate,
         "session.compaction_start": _begin_compaction,
         "session.compaction_complete": _compact,
         "session.context_cleared": _clear,
@@ -216,6 +236,16 @@ def _thinking(message: Json) -> list[Part]:
 def _result(call_id: str, output: str, *, failed: bool) -> Part:
     raw = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": failed}
     return parts.result_part(call_id, output, raw, failed=failed)
+
+
+def _users_command(command: str, output: str, *, failed: bool) -> str:
+    """As the model is told of it, so that the wire and the transcript give the same block."""
+    ending = "non-zero exit code" if failed else "exit code 0"
+    return (
+        "<user_shell_command_output>\n"
+        f"The user executed a shell command directly in their terminal ({ending})."
+        f"\n\nCommand:\n{command}\n\nOutput:\n{output}\n</user_shell_command_output>"
+    )
 
 
 def _usage(receipt: Json) -> Usage | None:

@@ -125,6 +125,20 @@ def test_rules_refuse_a_call_and_a_stop_whose_reason_is_not_the_users(home, proj
     assert [file["path"] for file in anna_json("review")["files"]] == ["limit.py"]
 
 
+def test_a_truncated_history_is_imported_as_it_was_sent(agent, provider, monkeypatch):
+    monkeypatch.setenv("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "30000")
+    monkeypatch.setattr(agent, "aside", lambda it, usual=agent.aside: usual(it) and Say("No.", status=400))
+    first, *later = (agent.shell(f"echo {number}; seq -s , 1 2500") for number in range(5))
+    agent.converse(provider, "First.", first, launcher=())
+    *_, last = agent.converse(provider, "Second.", *later, resume=True, launcher=())
+    anna("import")
+    sent = [each["tool_call_id"] for each in last.body["messages"] if each["role"] == "tool"]
+    blocks = anna_json("blocks")
+    assert [each["call_id"] for each in blocks if each["kind"] == "tool_result"] == sent and len(sent) < 5
+    assert [each["title"] for each in blocks if each["kind"] == "message"] == ["Second.", "Done."]
+    assert not last.count("First.")
+
+
 def test_work_is_handed_to_it_and_taken_back(agent, home, provider):
     (other := Claude()).configure(home, provider.url)
     other.converse(provider, "Add a tax rate to the shop.", other.shell("echo 'RATE = 7' > rates.py"))
@@ -181,3 +195,9 @@ async def test_the_board_knows_what_it_waits_for(home, project, workspace, provi
         await asyncio.sleep(1)
         window.press("Escape")
         await desk.becomes("done", "Interrupted")
+
+
+def test_a_subcommand_gets_no_plugin_and_no_remark():
+    anna("sessions")  # the first run has its greeting
+    done = run("run", "copilot", "plugin", "list")
+    assert done.returncode == 0 and "anna" not in done.stdout + done.stderr
