@@ -26,6 +26,7 @@ class LineReader:
         self._parse = parse or _records_in
         self._landmark = b""
         """What was read last. While it stays in its place, the file has only grown."""
+        self._lines_read = 0
 
     def can_resume(self) -> bool:
         with open_utf8(self._file.path) as stream:
@@ -48,12 +49,21 @@ class LineReader:
                 if file.torn:
                     return
                 file.offset += len(line)
-                file.skipped += not whole
+                self._lines_read += 1
+                if not whole:
+                    self._note_damage(line)
                 self._landmark = line[-_LANDMARK_BYTES:]
                 yield records
 
+    def _note_damage(self, line: bytes) -> None:
+        file = self._file
+        file.skipped += 1
+        if "line" not in file.warnings and line.lstrip().startswith(b"{"):  # other text was never a record
+            file.warnings["line"] = f"Line {self._lines_read:,} of {file.path} is damaged: {_fault_in(line)}."
+
     def _pass_over(self, piece: bytes, stream: BufferedReader) -> None:
         file = self._file
+        self._lines_read += 1
         file.skipped += 1
         file.warnings["length"] = f"{file.path} has a line of more than {MAX_RECORD_BYTES // 2**20} MB."
         while piece:
@@ -80,6 +90,16 @@ def _records_in(line: bytes) -> tuple[list[Json], bool]:
     except Unreadable:
         return _salvage(line.decode(errors="replace").strip())
     return ([record], True) if isinstance(record, dict) else ([], False)
+
+
+def _fault_in(line: bytes) -> str:
+    try:
+        json.loads(line.decode(errors="replace"))
+    except json.JSONDecodeError as error:
+        return f"its JSON is wrong at column {error.colno:,} ({error.msg.removesuffix(' at')})"
+    except (ValueError, RecursionError):
+        pass
+    return "its JSON is beyond the parser's limits"
 
 
 def _salvage(text: str) -> tuple[list[Json], bool]:

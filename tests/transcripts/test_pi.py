@@ -155,3 +155,10 @@ def test_transcripts_are_found_wherever_its_settings_put_them(home, project, mon
     (project / ".pi/settings.json").write_text(json.dumps({"sessionDir": "chats"}))
     (home / ".pi/agent/settings.json").write_text(json.dumps({"sessionDir": "~/chosen"}))
     assert {found.path for found in find_in(agent_places([project]))} == files
+
+
+async def test_a_damaged_line_is_named_with_the_place_of_its_fault(workspace, log):
+    log.append('{"type":"message",}\n')
+    await log.view(workspace)
+    [warning] = log.report.warnings
+    assert warning.startswith(f"Line 6 of {log.path} is damaged: its JSON is wrong at column 1")
