@@ -2,10 +2,12 @@
 
 import json
 
+from anna_tui.agents.profile import Profile
 from anna_tui.demo import material
 from anna_tui.demo.calls import CallResult
 from anna_tui.demo.script import ScriptedTurn
 from anna_tui.jsonio import Json
+from anna_tui.model.routes import AGENT_HEADER, SESSION_HEADER
 
 
 class ClaudeDialect:
@@ -61,13 +63,16 @@ class ClaudeDialect:
         return {"content": reply[0]["content"], "usage": usage}
 
 
-class OpenCodeDialect(ClaudeDialect):
-    """The same, from OpenCode with an API key."""
+class ApiKeyDialect(ClaudeDialect):
+    """The same, from another agent with an API key."""
 
     is_on_plan = False
 
+    def __init__(self, agent: Profile) -> None:
+        self._agent = agent
+
     def headers(self, session_id: str) -> dict[str, str]:
-        return {"x-opencode-session-id": session_id}
+        return {AGENT_HEADER: self._agent.name, (*self._agent.headers.session, SESSION_HEADER)[0]: session_id}
 
     def preamble(self) -> list[Json]:
         return []

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from anna_tui.agents import copilot, opencode, pi
 from anna_tui.demo import story, user
-from anna_tui.demo.dialects import CodexDialect, Dialect, OpenCodeDialect
+from anna_tui.demo.dialects import ApiKeyDialect, CodexDialect, Dialect
 from anna_tui.demo.player import Player
 from anna_tui.demo.repository import make_repository, write_project
 from anna_tui.demo.script import Act, Aside, Caption, ScriptedTurn
@@ -27,7 +28,12 @@ from anna_tui.service.workspace import Workspace
 SESSION_ID = "demo"
 _BUDGET = 23_000
 _SECONDS_PER_ACT = 3.0
-_OTHERS: dict[str, Dialect] = {story.CODEX_ID: CodexDialect(), story.OPENCODE_ID: OpenCodeDialect()}
+_OTHERS: dict[str, Dialect] = {
+    story.CODEX_ID: CodexDialect(),
+    story.OPENCODE_ID: ApiKeyDialect(opencode.PROFILE),
+    story.PI_ID: ApiKeyDialect(pi.PROFILE),
+    story.COPILOT_ID: ApiKeyDialect(copilot.PROFILE),
+}
 _DAY = 86_400
 _RECORDING_SETTINGS = ("privacy", "excluded_projects", "snapshots")
 

@@ -1,6 +1,6 @@
 """The demo's story: an agent mends a slow login and compacts, and then breaks the orders page twice.
 
-Meanwhile a second agent edits one of its files, and a third has a question.
+Meanwhile a second agent edits one of its files, a third has a question, and two more finish.
 """
 
 from anna_tui.demo import material
@@ -106,7 +106,7 @@ LIVE = (
         "An index would help, but your pinned rule keeps me out of migrations/. Shall I batch the queries?"
     ),
 )
-CODEX_ID, OPENCODE_ID = "docs", "refunds"
+CODEX_ID, OPENCODE_ID, PI_ID, COPILOT_ID = "docs", "refunds", "naming", "release"
 _LOOKUP = "def user_lookup(user_id):"
 MEANWHILE: tuple[Act, ...] = (
     Aside(
@@ -133,6 +133,11 @@ MEANWHILE: tuple[Act, ...] = (
             ),
         ),
     ),
+    Aside(
+        PI_ID,
+        (ScriptedTurn("Call it hold_order: it keeps the stock.", prompt="Name the step before payment."),),
+    ),
+    Aside(COPILOT_ID, (ScriptedTurn("Logging in is faster.", prompt="Word the release note in one line."),)),
     Caption("Codex is editing the same file as this agent, and OpenCode has a question. s opens the board."),
 )
 """What other agents do after the first turn of `LIVE`."""

@@ -14,6 +14,7 @@ from anna_tui.wire.callers import caller_of
 
 SOURCE = Path(anna_tui.__file__).parent
 REGISTRIES = {"agents/registry.py", "launch/registry.py", "transcripts/registry.py"}
+DEMO_CAST = "demo/playback.py"
 # "claude", "codex" and "gemini" are also the names of models, and the last two are in the names of APIs.
 MODEL_NAMES = {
     "context/calibration.py": {"codex"},
@@ -80,7 +81,7 @@ def test_only_an_agents_own_modules_name_it(profile):
     strays = {}
     for file in SOURCE.rglob("*.py"):
         path = file.relative_to(SOURCE).as_posix()
-        if path in REGISTRIES or file.stem.partition("_")[0] == profile.command:
+        if path in (*REGISTRIES, DEMO_CAST) or file.stem.partition("_")[0] == profile.command:
             continue
         if found := names_in(file.read_text(), profile) - MODEL_NAMES.get(path, set()):
             strays[path] = found

@@ -89,11 +89,12 @@ async def test_the_story_proves_and_reverts_and_leaves_a_breakage_to_try_both_on
         assert tests.returncode == 0 and "Ran 65 tests" in tests.stderr
 
 
-async def test_three_agents_are_live_and_two_of_them_collide(demo):
+async def test_five_agents_are_live_and_two_of_them_collide(demo):
     async with demo() as (workspace, playback):
         await play(playback, playback.acts[: 1 + len(story.MEANWHILE)])
         rows = {row.session.agent: row for row in await live_rows(workspace)}
         assert rows["opencode"].activity.status == "question" and not rows["opencode"].alerts
+        assert rows["pi"].activity.status == rows["copilot"].activity.status == "done"
         for agent in ("claude-code", "codex"):
             [collision] = (alert.text for alert in rows[agent].alerts if alert.kind == "collision")
             assert "src/auth/user.py" in collision
