@@ -106,8 +106,6 @@ def _state_lines(state: WorkingState, metadata: dict[str, str]) -> Iterator[tupl
     if red := state.flags.get(StateFlag.TESTS_RED):
         said = "".join(f", with {quoted(error, 90)}" for error in state.entities.errors[:1] if state.failing)
         yield "red", f"Tests were red: {one_line(red, 160)}{said}."
-    if is_open and (note := _progress_note(state)):
-        yield "progress", f"It had last said {_quoted(note.text, _MESSAGE)}."
     if is_open and (verify := slots.verify) and (red or not state.shipped):
         when = ", before the latest edit" if state.edited_since_tests else ""
         yield "verify", f"Tests were last run with {quoted(verify.text, 200)}{where(verify)}{when}."
@@ -134,13 +132,6 @@ def _still_stands(request: Remark, state: WorkingState) -> bool:
     is_question = request.text.endswith("?") and intent_of(request.text) in (Intent.UNKNOWN, Intent.EXPLAIN)
     is_over = is_question or state.shipped or state.moved_on
     return not is_over and state.requests_since <= _MOST_FOLLOW_UPS
-
-
-def _progress_note(state: WorkingState) -> Remark | None:
-    """The agent's last words, unless a message or a failed call has overtaken them."""
-    failures = (each.at for each in state.actions if each.failed)
-    news = max((*(each.at for each in state.messages), *failures), default=0)
-    return next((each for each in state.replies[-1:] if each.at >= news), None)
 
 
 def _has_open_work(state: WorkingState) -> bool:

@@ -208,11 +208,11 @@ async def test_a_request_that_has_shipped_is_over_though_the_agent_was_interrupt
     assert "address the feedback" in text and TASK not in text and "cart.py" not in text
 
 
-async def test_the_agents_last_words_say_where_the_work_stood(work, workspace):
+async def test_an_untested_edit_is_told_and_the_agents_words_are_left_to_its_summary(work, workspace):
     work.green()
     work.edit("cart.py", "total", "total - coupon", "The model is in, and the total comes next.")
     text = await told(work, workspace)
-    assert "It had last said “The model is in, and the total comes next.”" in text
+    assert "the total comes next" not in text
     assert "last run with “pytest -q”, before the latest edit." in text
 
 
@@ -267,10 +267,3 @@ async def test_pasted_output_is_shortened_around_its_error(lines, tmp_path, work
     work.shell("ls")
     text = await told(work, workspace)
     assert "“Fix the import. reading" in text and "… error: load order 12: not found”" in text
-
-
-async def test_a_failed_call_overtakes_the_agents_last_words(work, workspace):
-    work.say("All is well, so I will migrate.")
-    work.shell("./migrate", "Exit code 1\nno table", failed=True)
-    text = await told(work, workspace)
-    assert TASK in text and "All is well" not in text
