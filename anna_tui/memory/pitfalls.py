@@ -13,7 +13,6 @@ _LEAST_SESSIONS = 2
 _SESSIONS_TO_CLEAR = 3
 _SPARED_IF_RARE = 15  # sessions
 _MOST_NAMED = 2
-_READERS = ("cat", "head", "tail", "ls", "nl", "wc")
 _CAUSES = {
     Cause.PROGRAM: "`{command}` is missing: command not found",
     Cause.INNER_PROGRAM: "`{command}` fails: a program that it runs is not found",
@@ -131,27 +130,13 @@ def concerns(pitfall: Pitfall, agent: str) -> bool:
 
 
 def is_notable(pitfall: Pitfall) -> bool:
-    """Whether a person would act on it. A new session is also told of the others that are not negligible."""
-    if pitfall.standing is not Standing.ACTIVE or _is_probe(pitfall) or is_negligible(pitfall):
+    """Whether a person would act on it. A new session is told of the other active ones too."""
+    if pitfall.standing is not Standing.ACTIVE or _is_probe(pitfall):
         return False
-    is_remedy_obvious = pitfall.mistake.cause.explains_itself or pitfall.instead == LEAVING_SANDBOX
-    return pitfall.sessions > _LEAST_SESSIONS or bool(pitfall.instead and not is_remedy_obvious)
-
-
-def is_negligible(pitfall: Pitfall) -> bool:
-    """Whether few sessions met it, and either it cost them nothing or many have since kept clear of it."""
-    is_rare = pitfall.spared >= _SPARED_IF_RARE
     if pitfall.sessions > _LEAST_SESSIONS:
-        return is_rare and _is_probe(pitfall)
-    return is_rare or _is_slip(pitfall)
-
-
-def _is_slip(pitfall: Pitfall) -> bool:
-    """Whether it only delayed a look at something, once a session, by an error that says what is accepted."""
-    mistake = pitfall.mistake
-    is_option_of_reader = mistake.cause is Cause.OPTION and mistake.command in _READERS
-    is_unneeded_field = mistake.cause is Cause.FIELD and not pitfall.instead
-    return pitfall.failures == pitfall.sessions and (is_option_of_reader or is_unneeded_field)
+        return True
+    is_remedy_obvious = pitfall.mistake.cause.explains_itself or pitfall.instead == LEAVING_SANDBOX
+    return bool(pitfall.instead) and not is_remedy_obvious and pitfall.spared < _SPARED_IF_RARE
 
 
 def _is_probe(pitfall: Pitfall) -> bool:

@@ -258,7 +258,7 @@ async def test_it_is_rare_if_two_sessions_met_it_and_many_needed_no_warning(
         await session(home, workspace, hours, ("ls", ""))
     [pitfall] = await pitfalls_of(workspace, ROOT)
     assert is_notable(pitfall) is is_kept
-    assert bool(await brief_for(workspace, BriefTrigger(Occasion.START, "next", "codex", ROOT))) is is_kept
+    assert await brief_for(workspace, BriefTrigger(Occasion.START, "next", "codex", ROOT))
 
 
 async def test_after_a_compaction_a_minor_one_is_told_only_to_the_session_that_met_it(home, workspace):
@@ -349,22 +349,6 @@ async def test_quoting_is_offered_for_what_it_mended(command, glob, instead, hom
         await session(home, workspace, hours, failed, (command.format(f"'{glob}'"), ""))
     [pitfall] = await pitfalls_of(workspace, ROOT)
     assert pitfall.instead == instead
-
-
-@pytest.mark.parametrize(
-    ("command", "error", "is_slip"),
-    [
-        ("cat -A cart.py", "cat: illegal option -- A", True),
-        ("gh pr status --json branch", 'Unknown JSON field: "branch"', True),
-        ("gh pr diff --stat", "unknown flag: --stat", False),
-    ],
-)
-async def test_a_slip_in_looking_is_told_from_its_third_session_on(command, error, is_slip, home, workspace):
-    for hours in (0, 1):
-        await session(home, workspace, hours, (command, error))
-    assert (await brief(workspace) is None) is is_slip
-    await session(home, workspace, 2, (command, error))
-    assert await brief(workspace)
 
 
 @pytest.mark.parametrize(("before", "count"), [("", 1), ("commit 1a2b3c4\n\n", 0)])

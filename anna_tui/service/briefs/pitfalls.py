@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from anna_tui.agents.registry import profile_of
 from anna_tui.memory.extract.cursor import Extracted
-from anna_tui.memory.pitfalls import concerns, is_negligible, is_notable, is_one_off, sentence
+from anna_tui.memory.pitfalls import concerns, is_notable, is_one_off, sentence
 from anna_tui.model.briefs import BriefTrigger, Item
 from anna_tui.model.pitfalls import Pitfall, Standing
 from anna_tui.service.memory.pitfalls import pitfalls_of
@@ -22,7 +22,7 @@ async def at_start(
 ) -> AsyncIterator[Item]:
     """Puts the costliest pitfalls after the first of the others, and the rest after them all."""
     offered = [item async for item in others]
-    found = [each for each in await _pitfalls_for(workspace, project, trigger) if not is_negligible(each)]
+    found = await _pitfalls_for(workspace, project, trigger)
     if not offered and all(map(is_one_off, found)):
         return
     pitfalls = list(map(_item, found))
