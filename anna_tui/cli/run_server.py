@@ -126,6 +126,7 @@ async def _start_recording(
                 tracker=tracker,
             )
         )
+        tracker.nearly_recorded = pipeline.queue.nearly_recorded
         hooks = Hooks(own, marker, pipeline.queue.recorded, None, tracker, pipeline.introductions)
     if spec.hooks is not None:
         await hooks.warm_up(folder)

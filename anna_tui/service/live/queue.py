@@ -68,14 +68,16 @@ class RecordingQueue:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.recorded(), RECORDING_TIMEOUT)
 
-    async def nearly_recorded(self, session_id: str | None = None) -> None:
+    async def nearly_recorded(
+        self, session_id: str | None = None, seconds: float = RECORDING_TIMEOUT
+    ) -> None:
         """Waits a while for the requests so far, or for the edits and test runs of one session's."""
         jobs = [job for job in self._jobs.unfinished() if job.session_id != NO_SESSION]
         if session_id:
             jobs = [job for job in jobs if job.is_needed_next and job.session_id in (session_id, None)]
         if jobs:
             with self._jobs.hurried(session_id), suppress(TimeoutError):  # earlier turns will then have to do
-                async with asyncio.timeout(RECORDING_TIMEOUT):
+                async with asyncio.timeout(seconds or RECORDING_TIMEOUT):
                     for job in jobs:
                         await job.done.wait()
 

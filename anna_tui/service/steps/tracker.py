@@ -21,6 +21,7 @@ from anna_tui.store import leases
 from anna_tui.store.steps import records, snapshots, spans
 from anna_tui.tools.writes import Reach
 
+_RESULT_SECONDS = 3.0  # enough for a recorder to start
 _PATIENCE = DEADLINE + 0.5  # seconds; a snapshot should give up by itself before
 _TIDY_EVERY = 200  # snapshots
 _UNSEEN = "The call began before anna knew of it."
@@ -53,6 +54,8 @@ class Tracker:
         self._tasks: set[asyncio.Task[None]] = set()
         self._snapshots = 0
         self._is_untidy = asyncio.Event()
+        self.nearly_recorded: Callable[[str, float], Awaitable[None]] | None = None
+        """Waits some seconds at most for a session's requests to be recorded, where a proxy relays them."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator["Tracker"]:
@@ -125,6 +128,7 @@ class Tracker:
         self._jobs.update(call.id for call in calls if call.is_background and reach)
         if reach and reach.detaches:
             calls = [replace(call, is_background=True) for call in calls]
+        await self._wait_for_results(calls[0].session_id)
         unseen = [CallSpan(call, worktree.project, worktree.name, self._now(), files=files) for call in calls]
         try:
             async with self._snapshot(scene, worktree, taken) as (journal, snapshot, at):
@@ -135,6 +139,11 @@ class Tracker:
             for span in unseen:
                 ended = replace(await self._ensure_watched(scene, span), call=span.call, ended=self._now())
                 await self._note_gap(scene, ended, "after", failure)
+
+    async def _wait_for_results(self, session_id: str) -> None:
+        """Lets recording catch up if a call is still open. Only its result shows that it was refused."""
+        if self.nearly_recorded and any(session == session_id for session, *_ in self._running):
+            await self.nearly_recorded(session_id, _RESULT_SECONDS)
 
     async def _ensure_watched(self, scene: Scene, unseen: CallSpan) -> CallSpan:
         """A returning call's span. Its beginning may have been missed, or it may have been given up on."""
