@@ -157,6 +157,8 @@ class CompactionRule(Struct, frozen=True):
     """Each of its requests asks for a larger window, for as long as it has one."""
     keeps_prompts: bool = False
     """The user's latest messages stay in the history, word for word."""
+    summary_has_task: bool = False
+    """Its summary is asked for the user's requests and the steps that are left."""
 
     def window_of(self, model: str) -> int | None:
         return _look_up(self.windows, model)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from anna_tui.agents.profile import CompactionRule
 from anna_tui.display import day, one_line, plural
 from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.memory.state.entities import LONGEST_CONSTRAINT
@@ -27,6 +28,7 @@ from anna_tui.model.states import (
 
 MOST_TOKENS = 600
 _REQUEST, _MESSAGE = 400, 300  # bytes
+_PROMPTS = ("request", "since")
 _MOST_FOLLOW_UPS = 3  # after more, a talk has often drifted from its request
 
 
@@ -72,17 +74,20 @@ def catch_item(catch: Catch) -> Item:
 
 
 def state_items(
-    state: WorkingState, session_id: str, metadata: dict[str, str], *, keeps_prompts: bool
+    state: WorkingState, session_id: str, metadata: dict[str, str], rule: CompactionRule | None
 ) -> list[Item]:
     """The items of a session's state, the most needed first, as many as fit.
 
-    An agent that `keeps_prompts` over a compaction is not told the latest again.
+    `rule` says what the agent keeps over a compaction by itself, which is no news to it.
     """
+    lines = dict(_state_lines(state, metadata))
+    if rule and rule.keeps_prompts:
+        lines = {name: text for name, text in lines.items() if name not in _PROMPTS}
+    if rule and rule.summary_has_task and lines.keys() <= {*_PROMPTS, "plan"}:
+        return []
     items: list[Item] = []
     room = MOST_TOKENS
-    for name, text in _state_lines(state, metadata):
-        if keeps_prompts and name in ("request", "since"):
-            continue
+    for name, text in lines.items():
         line = text if items else f"[session {session_id[:8]}] {day(state.last_active)}, its state: {text}"
         if (cost := tokens_in(f"- {line}\n")) <= room:
             items.append(Item(f"state {name}", line, session_id))

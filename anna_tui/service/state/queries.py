@@ -100,8 +100,7 @@ async def state_items(workspace: Workspace, session_id: str) -> AsyncIterator[It
     if session := await sessions.get(database, session_id, workspace.clock()):
         state, metadata = await read_state(workspace, session), await states.metadata(database, session_id)
         rule = profile_of(session.agent).compaction
-        keeps_prompts = bool(rule and rule.keeps_prompts)
-        for item in brief.state_items(state, session_id, metadata, keeps_prompts=keeps_prompts):
+        for item in brief.state_items(state, session_id, metadata, rule):
             yield item
 
 

@@ -1,10 +1,13 @@
 """What a session is told of its own work after a compaction."""
 
 import pytest
+from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.model.briefs import BriefTrigger, Occasion
 from anna_tui.service.briefs.select import brief_for
 from anna_tui.service.derive.registry import derive
+from anna_tui.service.state import queries
 from anna_tui.service.workspace import open_workspace
 from tests.service.state.test_states import state, todos
 from tests.service.test_titles import COMMAND
@@ -27,6 +30,17 @@ def work(tmp_path):
     work = Work(tmp_path)
     work.ask(TASK)
     return work
+
+
+@pytest.fixture(autouse=True)
+def terse_summaries(monkeypatch):
+    """The agent's summary is taken to lack the task, so that every line of the state shows."""
+
+    def terse(agent):
+        profile = profile_of(agent)
+        return replace(profile, compaction=replace(profile.compaction, summary_has_task=False))
+
+    monkeypatch.setattr(queries, "profile_of", terse)
 
 
 async def told(work, workspace):
@@ -267,3 +281,12 @@ async def test_pasted_output_is_shortened_around_its_error(lines, tmp_path, work
     work.shell("ls")
     text = await told(work, workspace)
     assert "“Fix the import. reading" in text and "… error: load order 12: not found”" in text
+
+
+async def test_a_task_that_the_summary_has_is_told_only_beside_some_news(work, workspace, monkeypatch):
+    monkeypatch.setattr(queries, "profile_of", profile_of)
+    todos(work, "in_progress", "pending")
+    assert not await told(work, workspace)
+    work.edit("cart.py", "total", "total - coupon")
+    text = await told(work, workspace)
+    assert TASK in text and "cart.py" in text
