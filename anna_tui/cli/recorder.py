@@ -18,7 +18,7 @@ from anna_tui.recorder.server import serving
 from anna_tui.service.history.maintenance import running_maintenance
 from anna_tui.service.workspace import PROXY_LOCK_TIMEOUT, open_workspace
 
-_JOBS = ("anna_tui.service.live.worker", "anna_tui.service.imports.tail", "anna_tui.service.decisions.rules")
+_JOBS = ("anna_tui.service.live.worker", "anna_tui.service.imports.tail")
 
 
 def record(lease_file: Path, listener: socket.socket) -> NoReturn:

@@ -103,7 +103,8 @@ async def _start_recording(
 ) -> RequestPipeline | None:
     folder, pipeline, marker = str(Path.cwd()), None, spec.marker_file
     recorder = RecorderClient(workspace, lease.connect)
-    await stack.enter_async_context(recorder.connected(after_seconds=AGENT_START_SECONDS))
+    delay = 0 if spec.proxy is None else AGENT_START_SECONDS  # hooks depend on the transcript's reading
+    await stack.enter_async_context(recorder.connected(after_seconds=delay))
     # Hooks have a connection of their own, so that they never queue behind a search or a proof.
     own = await stack.enter_async_context(second_workspace(workspace, PROXY_LOCK_TIMEOUT))
     tracker = await stack.enter_async_context(Tracker(own, folder).running())

@@ -66,10 +66,6 @@ class Tail:
             self._wake.set()
             await self._rounds.wait()
 
-    async def pin_rules(self, session_id: str) -> None:
-        """Pins the project's rules in a session now. The round that stored it may not have got that far."""
-        await self._executor.run(pin_rules, session_id)
-
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Follows the transcripts in the background. What the agent wrote last is read on the way out."""
