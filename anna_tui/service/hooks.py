@@ -18,7 +18,6 @@ from anna_tui.service.briefs.collisions import has_company
 from anna_tui.service.briefs.hook_pins import HookText, note_compacted, note_delivered, pins_due
 from anna_tui.service.briefs.inherited import InheritedBriefs
 from anna_tui.service.briefs.select import brief_for, note_given
-from anna_tui.service.decisions.rules import pin_rules
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.notices import Notifier
 from anna_tui.service.recording.introductions import Introductions
@@ -220,8 +219,6 @@ class Hooks:
 
     async def _deliver(self, trigger: BriefTrigger, session: _HookSession, send: Send) -> None:
         owed = None if session.inherited and not session.inherited.is_known else session.owed
-        if self._tail and session.lacks_pins:  # the round that stored the session may not have got that far
-            await pin_rules(self._workspace, trigger.session_id)
         pins = (
             await pins_due(self._workspace, trigger, compacted=session.lacks_pins)
             if self._tail

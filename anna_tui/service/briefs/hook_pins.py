@@ -13,8 +13,9 @@ from anna_tui.model.parts import Role
 from anna_tui.model.rewrites import Insertion, InsertionStatus, sent_directives
 from anna_tui.model.sessions import Session
 from anna_tui.redact.placeholders import has_placeholder
-from anna_tui.service.decisions.rules import rules_of
+from anna_tui.service.decisions.rules import pinned_rules, rules_of
 from anna_tui.service.directives import active_directives
+from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.projects.identity import place_of
 from anna_tui.service.steering.pins import pinned_texts
 from anna_tui.service.steering.suspensions import suspend_unsendable
@@ -66,7 +67,9 @@ async def _pins_due(workspace: Workspace, trigger: BriefTrigger, compacted: bool
     session = await sessions.get(database, trigger.session_id, workspace.clock())
     rule_ids: frozenset[str] = frozenset()
     if session:
-        pins = await _out_of_view(workspace, session, compacted)
+        unpinned = await _rules_yet_to_pin(workspace, session) if compacted else []
+        pins = [*await _out_of_view(workspace, session, compacted), *map(_as_pin, unpinned)]
+        rule_ids = frozenset(rule.id for rule in unpinned)
     else:
         place = await place_of(database, trigger.folder) if trigger.folder else None
         rules = await rules_of(workspace, place.project.id) if place else []
@@ -116,6 +119,13 @@ async def _out_of_view(workspace: Workspace, session: Session, compacted: bool) 
         for each in pins
         if each.pin.position.zone is Zone.RECENCY or (each.pin.block_id, each.digest) not in in_view
     ]
+
+
+async def _rules_yet_to_pin(workspace: Workspace, session: Session) -> list[Decision]:
+    """The round that has stored a session may not have got as far as its rules."""
+    rules = await rules_of(workspace, memory_of(session), session.id)
+    had = await pinned_rules(workspace, session.id, rules)
+    return [rule for rule in rules if rule.id not in had and not has_placeholder(rule.text)]
 
 
 def _as_pin(rule: Decision) -> PinnedText:

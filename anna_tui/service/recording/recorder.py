@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from anna_tui.context.cache_life import usual_cache_seconds
 from anna_tui.context.calibration import Calibration
 from anna_tui.errors import StoreError
+from anna_tui.machine.price_list import window_of
 from anna_tui.model.parts import KeyedPart, Kind
 from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
@@ -179,6 +180,7 @@ class Recorder:
     ) -> _Preparations:
         for step in steps:
             model = model_of(step) or (buffer.last.model if buffer.last else "")
+            window_of(model)  # the first look at the price list is too slow for under the lock
             for keyed in self._lacking(step, buffer):
                 if (name := (keyed.key, keyed.part.digest)) not in prepared:
                     ready = prepare(keyed.part, model, step.session.folder, calls=calls)
