@@ -68,9 +68,7 @@ class RecordingQueue:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.recorded(), RECORDING_TIMEOUT)
 
-    async def nearly_recorded(
-        self, session_id: str | None = None, seconds: float = RECORDING_TIMEOUT
-    ) -> None:
+    async def nearly_recorded(self, session_id: str | None = None, seconds: float | None = None) -> None:
         """Waits a while for the requests so far, or for the edits and test runs of one session's."""
         jobs = [job for job in self._jobs.unfinished() if job.session_id != NO_SESSION]
         if session_id:
