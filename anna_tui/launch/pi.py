@@ -41,9 +41,8 @@ def launch(invocation: LaunchRequest) -> Launch:
         "hooks": invocation.hook_socket and hooks,
         "mcp": invocation.mcp and {"name": invocation.mcp.name, **invocation.mcp.definition()},
     }
-    entry = (
-        invocation.scratch / "anna.mjs"
-    )  # pi shows this name. Of a .js file it would leave a copy in a cache
+    # pi shows this name. Of a .js file it would leave a copy in a cache.
+    entry = invocation.scratch / "anna.mjs"
     entry.write_text(
         f"import extend from {json.dumps(str(_EXTENSION))};\n"
         f"export default (pi) => extend(pi, {json.dumps(options)});\n"
