@@ -13,6 +13,7 @@ from anna_tui.machine import caches
 
 _PIECE = 20_000  # characters; tiktoken panics on a very long run without a break
 _VOCABULARY_SIZES = {"o200k_base": 199_998, "cl100k_base": 100_256}  # without the special tokens
+_LOOKAHEAD = r"|\s+(?!\S)"
 _loading = threading.Lock()
 
 
@@ -32,7 +33,9 @@ def _encoder(encoding: str) -> Callable[[str], list[int]]:
     # and tiktoken would still download a file that is missing or damaged there.
     openai_public.load_tiktoken_bpe = _ranks
     definition = openai_public.ENCODING_CONSTRUCTORS[encoding]()
-    encoder = tiktoken.Encoding(**definition)
+    # As one group, the alternatives before the lookahead are tried in a single pass, which saves a fifth.
+    plain, lookahead, rest = definition["pat_str"].partition(_LOOKAHEAD)
+    encoder = tiktoken.Encoding(**definition | {"pat_str": f"(?:{plain}){lookahead}{rest}"})
     definition["mergeable_ranks"].clear()  # it encodes with a copy of its own, and these take 20 MB
     return encoder.encode_ordinary
 
