@@ -10,7 +10,7 @@ from anna_tui.cli.options import AsJson, Commands, finish_upgrade
 from anna_tui.cli.terminal import print_json, print_prose, print_text, progress_bar, say
 from anna_tui.display import first_few, plural
 from anna_tui.errors import AnnaError
-from anna_tui.service.workspace import Workspace
+from anna_tui.service.workspace import Workspace, second_workspace
 
 if TYPE_CHECKING:
     from anna_tui.service.imports.importer import ImportReport
@@ -31,8 +31,9 @@ async def import_(
     from anna_tui.service.imports.importer import import_paths
 
     collect_seldom()
-    with progress_bar() as progress:
-        report = await import_paths(workspace, places or [], progress)
+    async with second_workspace(workspace, workspace.database.lock_timeout, is_direct=True) as importing:
+        with progress_bar() as progress:
+            report = await import_paths(importing, places or [], progress)
     await finish_upgrade(workspace)
     say(*problems_in(report))
     found_any = report.imported or report.unchanged or report.left_out

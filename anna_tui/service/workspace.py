@@ -37,13 +37,14 @@ class Settings:
         """Unless it `follows_file`, `config` takes the file's place."""
         self.current = config
         self.given = None if follows_file else config
+        self._file = paths.config_file()
         self._sources: object = None
         self._reads_begun = self._newest_read = 0
 
     async def reload(self, database: Database) -> list[str]:
         """Reads both sources again. If they have changed, returns why any preference had to be ignored."""
         read = self._reads_begun = self._reads_begun + 1
-        stored, file = await preferences.stored(database), paths.config_file()
+        stored, file = await preferences.stored(database), self._file
         if read < self._newest_read:  # another connection has overtaken this one
             return []
         self._newest_read, sources = read, (stored, file.exists() and file.read_bytes())
@@ -97,9 +98,11 @@ async def open_workspace(
 
 
 @asynccontextmanager
-async def second_workspace(first: Workspace, lock_timeout: float) -> AsyncIterator[Workspace]:
+async def second_workspace(
+    first: Workspace, lock_timeout: float, *, is_direct: bool = False
+) -> AsyncIterator[Workspace]:
     """The same store, settings and clock, on a connection of its own."""
-    async with connect(first.database.path, lock_timeout) as database:
+    async with connect(first.database.path, lock_timeout, is_direct=is_direct) as database:
         await database.migrate()
         yield Workspace(database, first.settings, first.clock, handoff=first.handoff)
 

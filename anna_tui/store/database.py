@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import sqlite3
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
@@ -16,10 +17,12 @@ from anna_tui.errors import AnnaError, LockedStore
 from anna_tui.redact import encodable
 from anna_tui.store import requirements, schema
 from anna_tui.store.compression import PackingConnection
+from anna_tui.store.direct import DirectConnection
 from anna_tui.store.faults import is_refused_statement, reported
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
+_Connection = aiosqlite.Connection | DirectConnection
 LOCK_TIMEOUT = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -38,7 +41,7 @@ class Database:
     connection from the other tasks and could not be cancelled.
     """
 
-    def __init__(self, connection: aiosqlite.Connection, path: Path, lock_timeout: float) -> None:
+    def __init__(self, connection: _Connection, path: Path, lock_timeout: float) -> None:
         self.path = path
         self._connection = connection
         self._in_use = asyncio.Lock()
@@ -169,15 +172,22 @@ class Database:
 
 
 @asynccontextmanager
-async def connect(path: Path, lock_timeout: float = LOCK_TIMEOUT) -> AsyncIterator[Database]:
-    """Opens the store at `path`, and makes its file if there is none."""
+async def connect(
+    path: Path, lock_timeout: float = LOCK_TIMEOUT, *, is_direct: bool = False
+) -> AsyncIterator[Database]:
+    """Opens the store at `path`, and makes its file if there is none. See `DirectConnection`."""
     if shortfall := requirements.sqlite_shortfall():  # no StoreError, since another store would not help
         raise AnnaError(f"{shortfall} {requirements.REMEDY}")
     with reported(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():  # SQLite gives its journal files the same permissions
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        connection = await aiosqlite.connect(path, isolation_level=None, timeout=0, factory=PackingConnection)
+        options: dict[str, Any] = {"isolation_level": None, "timeout": 0, "factory": PackingConnection}
+        connection: _Connection = (
+            DirectConnection(sqlite3.connect(path, **options))
+            if is_direct
+            else await aiosqlite.connect(path, **options)
+        )
     try:
         database = Database(connection, path, lock_timeout)
         await database.rows("PRAGMA foreign_keys = ON")
