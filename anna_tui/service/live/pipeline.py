@@ -56,6 +56,7 @@ class RequestPipeline:
         self,
         recording: Workspace,
         steering: Workspace,
+        lookups: Workspace,
         executor: Executor,
         one_agent: bool,
         folder: str | None,
@@ -63,7 +64,9 @@ class RequestPipeline:
         tracker: Tracker | None = None,
         keeps_briefs: bool = False,
     ) -> None:
+        """`lookups` is a direct connection, for the two small queries that every request makes."""
         self.workspace = steering
+        self._lookups = lookups
         self._executor = executor
         self._folder = folder
         self._reader = RequestReader()
@@ -127,7 +130,7 @@ class RequestPipeline:
         # Whichever step fails, this is the request as far as it has got.
         outgoing = Outgoing(incoming, Identity(caller.session_id) if caller.session_id else None, at)
         try:
-            await self.workspace.refresh_settings()
+            await self._lookups.refresh_settings()
             signals = await self._signals_in(incoming)
             if not (identity := await self._identify(incoming, signals)):
                 return outgoing
@@ -148,10 +151,10 @@ class RequestPipeline:
                 self._sessions.pop(session.id, None)
                 return replace(outgoing, identity=None)
 
-            marker, controls = await directives.marker_and_controls(self.workspace.database, session.id)
+            marker, controls = await directives.marker_and_controls(self._lookups.database, session.id)
             if await self._pause(incoming, identity, controls, timeout_of(headers)):
                 outgoing = replace(outgoing, at=self.workspace.clock())
-                marker, _ = await directives.marker_and_controls(self.workspace.database, session.id)
+                marker, _ = await directives.marker_and_controls(self._lookups.database, session.id)
             return await self._steering.steer(outgoing, session, marker, compaction)
         except Unreadable:
             return outgoing  # recording will fail on it too, and say so
@@ -254,10 +257,13 @@ async def open_pipeline(
     Requests are given briefs, and with a `tracker` their calls get snapshots, unless `has_hooks`
     says that the agent gets both another way. With `keeps_briefs`, that holds only for the snapshots.
     """
-    # Steering has a connection of its own, so that it never queues behind recording.
-    async with second_workspace(workspace, STEERING_LOCK_TIMEOUT) as steering:
+    # Steering has connections of its own, so that it never queues behind recording.
+    async with (
+        second_workspace(workspace, STEERING_LOCK_TIMEOUT) as steering,
+        second_workspace(workspace, STEERING_LOCK_TIMEOUT, is_direct=True) as lookups,
+    ):
         pipeline = RequestPipeline(
-            workspace, steering, executor, one_agent, folder, has_hooks, tracker, keeps_briefs
+            workspace, steering, lookups, executor, one_agent, folder, has_hooks, tracker, keeps_briefs
         )
         async with pipeline.queue.running():
             yield pipeline
@@ -275,6 +281,8 @@ async def bypassing() -> AsyncIterator[RequestPipeline]:
     """A pipeline that only relays, for a proxy that cannot open the store and so cannot know its settings."""
     async with in_memory(paths.store_file()) as database:
         workspace = Workspace(database, Settings(Config(), follows_file=True))
-        pipeline = _Untouched(workspace, workspace, Executor(workspace), False, None, lambda: False)
+        pipeline = _Untouched(
+            workspace, workspace, workspace, Executor(workspace), False, None, lambda: False
+        )
         async with pipeline.queue.running():
             yield pipeline
