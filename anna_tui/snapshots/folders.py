@@ -90,6 +90,10 @@ class StoreFolder(Struct, frozen=True):
     def index_of(self, top: Path) -> IndexFolder:
         return IndexFolder(self.repository / "indexes" / short_name(str(top)))
 
+    def fingerprints_of(self, top: Path) -> Path:
+        """The hashes of a worktree's secrets. They outlast its index, and go with the last snapshot."""
+        return self.repository / "fingerprints" / short_name(str(top))
+
     def indexes(self) -> list[IndexFolder]:
         return list(map(IndexFolder, self.repository.glob("indexes/*")))
 

@@ -77,10 +77,10 @@ class Survey(Struct, frozen=True):
 class Scanner:
     """Takes one worktree's snapshots. What it remembers only saves time, and is checked before use."""
 
-    def __init__(self, top: Path, excluded: frozenset[str], deadline: Deadline) -> None:
+    def __init__(self, top: Path, excluded: frozenset[str], fingerprints: Path, deadline: Deadline) -> None:
         self._top = top
         self._walker = Walker(top, excluded, deadline)
-        self._secrets = SecretValues(top)
+        self._secrets = SecretValues(top, fingerprints)
         self._tree: str | None = None
         self._indexed: set[str] = set()
 

@@ -162,7 +162,8 @@ class ObjectStore:
             index.path.mkdir(parents=True, exist_ok=True)
             index.index.with_suffix(".lock").unlink(missing_ok=True)  # a live git would hold our lock too
             try:
-                scanner = _scanner(top, frozenset(map(os.path.realpath, self._excluded)), deadline)
+                excluded = frozenset(map(os.path.realpath, self._excluded))
+                scanner = _scanner(top, excluded, self._folder.fingerprints_of(top), deadline)
                 survey = scanner.survey(deadline)
                 return self._stage(scanner, replace(git, locks=(*git.locks, lock)), index, survey)
             except SnapshotFailure as failure:
@@ -209,10 +210,10 @@ class ObjectStore:
             yield git
 
 
-@cached(LRUCache(maxsize=8), key=lambda top, excluded, _: (top, excluded), lock=threading.Lock())
-def _scanner(top: Path, excluded: frozenset[str], deadline: Deadline) -> Scanner:
+@cached(LRUCache(maxsize=8), key=lambda top, excluded, *_: (top, excluded), lock=threading.Lock())
+def _scanner(top: Path, excluded: frozenset[str], fingerprints: Path, deadline: Deadline) -> Scanner:
     """The process's scanner for a worktree. `excluded` names the store, so the worktree's lock guards it."""
-    return Scanner(top, excluded, deadline)
+    return Scanner(top, excluded, fingerprints, deadline)
 
 
 def _checked(worktree: Path) -> Path:

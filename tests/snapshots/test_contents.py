@@ -1,9 +1,11 @@
 """What a snapshot holds, and what it leaves out."""
 
 import base64
+import multiprocessing
 import os
 import random
 import shutil
+import subprocess
 import time
 from operator import attrgetter
 
@@ -173,6 +175,48 @@ def test_a_secret_that_gets_into_an_ordinary_file_stays_out(repo, script, ignore
     assert repo.changes_by(f"{script}; echo plain > other.txt") == {"other.txt": "added"}
     assert [why for path, why in repo.left_out().items() if path != ".env"] == [Omission.SECRET]
     assert KEY.encode() not in repo.stored_bytes() and TOKEN.encode() not in repo.stored_bytes()
+
+
+def left_out_by_another_run(repo):
+    with multiprocessing.get_context("spawn").Pool(1) as process:
+        return {each.path: each.reason for each in process.apply(repo.store.take, [repo.top]).left_out}
+
+
+@pytest.mark.parametrize("is_seen_moving", [True, False])
+@pytest.mark.parametrize(
+    ("name", "text", "script"),
+    [
+        (".env", f"API_KEY={KEY}\n", "mv .env notes.txt; echo 'Buy milk.' >> notes.txt"),
+        (".env", f"API_KEY={KEY}\n", "cut -d= -f2 .env > notes.txt; echo API_KEY=rotated > .env"),
+        (".env", "DEBUG=1\nDB_PASSWORD=postgres\n", "mv .env notes.txt"),
+        ("credentials.json", f'{{"password": "#{KEY}"}}', "cp credentials.json notes.txt; rm *.json"),
+    ],
+    ids=["moved", "rotated", "plain word", "deleted"],  # pytest puts the id in the environment
+)
+def test_a_later_run_knows_a_secret_whose_file_is_gone(repo, folder, name, text, script, is_seen_moving):
+    repo.write({name: text})
+    repo.take()
+    subprocess.run(script, shell=True, cwd=repo.top, check=True)
+    if is_seen_moving:
+        repo.take()
+    assert left_out_by_another_run(repo)["notes.txt"] is Omission.SECRET
+    on_disk = b"".join(each.read_bytes() for each in folder.path.rglob("*") if each.is_file())
+    assert not any(secret.encode() in on_disk + repo.stored_bytes() for secret in (KEY[:8], "postgres"))
+    repo.write({"notes.txt": f"DEBUG=1\n{KEY[:-1]} is only like it.\n"})
+    assert "notes.txt" not in left_out_by_another_run(repo)
+
+
+def test_a_later_run_knows_a_secret_that_came_from_the_environment(repo, monkeypatch):
+    monkeypatch.setenv("DEPLOY_PASSWORD", KEY)
+    assert repo.changes_by("echo Logging in with $DEPLOY_PASSWORD > out.log") == {}
+    monkeypatch.delenv("DEPLOY_PASSWORD")
+    assert left_out_by_another_run(repo) == {"out.log": Omission.SECRET}
+
+
+def test_an_environment_file_that_was_renamed_before_any_snapshot_is_left_out(repo):
+    repo.write({"notes.txt": f"# Local\r\nDEBUG=1\r\n\r\nexport API_KEY={KEY}\r\n"})
+    repo.write({"versions": f"COMMIT={'3fa9c1d7' * 5}\n", "template": "API_KEY=\nDB_PASSWORD=postgres\n"})
+    assert repo.left_out() == {"notes.txt": Omission.SECRET}
 
 
 def test_a_file_comes_back_into_the_snapshots_when_its_secret_is_gone(repo):
