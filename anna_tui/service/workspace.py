@@ -114,8 +114,8 @@ def shorten_lock_waits(workspace: Workspace) -> None:
 
 def storage_statement(workspace: Workspace) -> str:
     copies = (
-        " Beside it, `anna run` keeps snapshots of a git project's files: unredacted, but without ignored"
-        " files and known secret files. The setting `snapshots` turns that off."
+        " Beside it, `anna run` keeps snapshots of a git project's files. They leave out ignored files and"
+        " those with a known secret, and copy the rest exactly. The setting `snapshots` turns them off."
     )
     return (
         f"anna keeps your agents' conversations (prompts, replies, tool output) in {workspace.database.path},"
