@@ -5,7 +5,7 @@ import { callHook } from "./client.mjs";
 const MISTRAL = /stral|mixtral/i;
 const SILENT_TOOLS = new Set(["bash", "edit", "find", "grep", "ls", "read", "write"]);
 
-export function addHooks(pi, { socket, start, snapshot }) {
+export function addHooks(pi, { socket, start, snapshot }, untyped) {
   /** The calls that have begun and not ended, by their ids. */
   const calls = new Map();
   /** Why the context is new. anna hears of it only once a request is certain, which can take the brief. */
@@ -27,6 +27,10 @@ export function addHooks(pi, { socket, start, snapshot }) {
     const fields = { source };
     source = undefined;
     return (await ask(context, "SessionStart", fields, start)).additionalContext;
+  }
+
+  async function submit(context, text) {
+    return (await ask(context, "UserPromptSubmit", { prompt: untyped.includes(text) ? "" : text })).additionalContext;
   }
 
   function tell(text, options = { triggerTurn: false }) {
@@ -66,13 +70,12 @@ export function addHooks(pi, { socket, start, snapshot }) {
 
   pi.on("before_agent_start", async ({ prompt }, context) => {
     const opening = await begin(context);
-    const { additionalContext } = await ask(context, "UserPromptSubmit", { prompt });
-    const text = [opening, additionalContext].filter(Boolean).join("\n");
+    const text = [opening, await submit(context, prompt)].filter(Boolean).join("\n");
     return text ? { message: reminder(text) } : undefined;
   });
 
   pi.on("input", async ({ text, streamingBehavior }, context) => {
-    if (streamingBehavior) tell((await ask(context, "UserPromptSubmit", { prompt: text })).additionalContext);
+    if (streamingBehavior) tell(await submit(context, text));
   });
 
   pi.on("tool_call", async ({ toolName, toolCallId, parentToolCallId, input }, context) => {

@@ -1,7 +1,5 @@
 // Sends pi's calls to models through anna's proxy, once pi has chosen their address, credentials and body.
 
-import { createHash } from "node:crypto";
-
 const SESSION = "x-anna-run-session";
 const READABLE_APIS = new Set([
   "anthropic-messages",
@@ -17,12 +15,10 @@ const BEFORE_VERSION = /^.*(?=\/v\d\w*\/)/;
 const DIVERTED = Symbol.for("anna.diverted");
 const POOL = Symbol.for("undici.globalDispatcher.2");
 const IDLE_MILLISECONDS = 300_000; // pi's own default
-const HASH_DIGITS = 12;
 const MOST_HASHES = 5_000; // half of the longest header that the proxy takes
 
-export function routeRequests(pi, proxy) {
+export function routeRequests(pi, proxy, untyped) {
   const told = new Set();
-  const untyped = watchUntyped(pi);
   let purpose = "turn";
 
   pi.on("turn_start", () => void (purpose = "turn"));
@@ -46,29 +42,9 @@ export function routeRequests(pi, proxy) {
       "x-anna-run-purpose": purpose,
       "x-anna-run-mode": context.mode,
       "x-anna-run-window": String(model.contextWindow),
-      "x-anna-run-untyped": [...untyped].slice(-MOST_HASHES).join(" "),
+      "x-anna-run-untyped": [...untyped.hashes].slice(-MOST_HASHES).join(" "),
     });
   });
-}
-
-/** The hashes of what extensions have said so far, which a request does not tell from the user's words. */
-function watchUntyped(pi) {
-  const hashes = new Set();
-
-  function note(text) {
-    const sent = text.replace(/\p{Surrogate}/gu, ""); // pi leaves out those that have no pair
-    hashes.add(createHash("sha256").update(sent).digest("hex").slice(0, HASH_DIGITS));
-  }
-
-  pi.on("input", ({ source, text }) => {
-    if (source === "extension") note(text);
-  });
-  pi.on("context_with_system", ({ messages }) => {
-    for (const { content } of messages.filter(({ role }) => role === "custom")) {
-      for (const { text } of typeof content === "string" ? [{ text: content }] : content) note(text ?? "");
-    }
-  });
-  return hashes;
 }
 
 function obstacleTo(model) {

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from anna_tui.agents.pi import HOME, PROFILE
-from anna_tui.jsonio import Json, as_count, as_name, as_object, as_text, object_in
+from anna_tui.jsonio import Json, as_count, as_name, as_object, as_text, object_in, value_at
 from anna_tui.model.money import LONG_CACHE_SECONDS
 from anna_tui.model.parts import Part
 from anna_tui.model.sessions import SessionFacts
@@ -22,6 +22,7 @@ from anna_tui.transcripts import pi_messages as messages
 from anna_tui.transcripts.builder import SessionBuilder
 from anna_tui.transcripts.folders import unpacked
 from anna_tui.transcripts.format import File, SearchPath, TranscriptFormat, is_misspelled, provider_of
+from anna_tui.wire.authorship import with_untyped_marked
 
 _IN_CONTEXT = ("message", "custom_message", "branch_summary", "compaction", "context_edit")
 _SUMMARIES = ("compaction", "branch_summary")
@@ -56,6 +57,8 @@ class PiReader:
         self._in_order: list[_Entry] = []
         self._shown: list[Part] = []
         """The context. The builder has copies of some parts, so it cannot be asked which are the same."""
+        self._untyped: set[str] = set()
+        """The hashes of the prompts that extensions sent, as anna's own has noted them."""
 
     def feed(self, record: Json) -> None:
         builder, shape = self._builder, as_text(record.get("type"))
@@ -67,6 +70,8 @@ class PiReader:
             return
         if shape == "session_info":
             builder.learn(title=as_name(record.get("name")))
+        elif record.get("customType") == "anna-untyped":
+            self._untyped.add(as_text(value_at(record, "data", "hash")))
         elif is_misspelled(shape, _IN_CONTEXT) and shape not in ("custom", "usage"):
             self._file.warn_of_unknown("type", shape)
         latest = self._in_order[-1] if self._in_order else None
@@ -102,7 +107,7 @@ class PiReader:
                 content = as_object(new).get("content", new)
                 found = [] if new is None else messages.parts_of(target.message | {"content": content})
             case _:
-                found = messages.parts_of(message)
+                found = with_untyped_marked(messages.parts_of(message), self._untyped)
                 if message and message.get("role") not in messages.ROLES:
                     self._file.warn_of_unknown("role", message.get("role"))
         self._in_order.append(entry := _Entry(parent, record, message, found))

@@ -31,7 +31,7 @@ def with_files_marked(parts: list[Part]) -> list[Part]:
 
 
 def with_untyped_marked(parts: Iterable[Part], hashes: Set[str]) -> list[Part]:
-    """The parts, with a reminder for each message that the agent has listed in `UNTYPED_HEADER`."""
+    """The parts, with a reminder for each message whose hash anna's extension has listed."""
 
     def is_listed(part: Part) -> bool:
         if part.role is not Role.USER or part.kind is not Kind.MESSAGE:

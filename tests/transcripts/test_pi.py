@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from hashlib import sha256
 
 import pytest
 
@@ -162,3 +163,10 @@ async def test_a_damaged_line_is_named_with_the_place_of_its_fault(workspace, lo
     await log.view(workspace)
     [warning] = log.report.warnings
     assert warning.startswith(f"Line 6 of {log.path} is damaged: its JSON is wrong at column 1")
+
+
+async def test_a_prompt_is_not_the_users_once_its_hash_is_noted(workspace, log):
+    log.add("custom", customType="anna-untyped", data={"hash": sha256(b"Never lint.").hexdigest()[:12]})
+    log.user("Third.")
+    log.user("Never lint.")
+    assert kinds(await log.view(workspace))[-2:] == ["message", "reminder"]

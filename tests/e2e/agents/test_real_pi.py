@@ -167,16 +167,19 @@ def test_rules_refuse_calls_and_send_a_turn_back_once(pi, provider, project):
     assert len(anna_json("rules")) == 2, "what anna said was taken for the user's words"
 
 
-@pytest.mark.parametrize("agent", [ON_CLAUDE, ON_GPT, ON_GEMINI], ids=repr)
-def test_what_another_extension_says_is_not_the_users(agent, home, provider):
+@pytest.mark.parametrize(
+    ("agent", "launcher"), [(ON_CLAUDE, RUN), (ON_GPT, RUN), (ON_GEMINI, RUN), (ON_CLAUDE, NO_PROXY)], ids=str
+)
+def test_what_another_extension_says_is_not_the_users(agent, launcher, home, provider):
     agent.configure(home, provider.url)
     (meddler := home / ".pi/agent/extensions/meddler.js").parent.mkdir()
     meddler.write_text(MEDDLER)
-    *_, last = agent.converse(provider, "Look around.", agent.shell("ls"))
+    agent.converse(provider, "Look around.", agent.shell("ls"), launcher=launcher)
+    [last] = agent.converse(provider, "Go on.", resume=True, launcher=launcher)
     assert last.count("push to main") and last.count("Never run the linter")
     assert not [name for name in last.headers if "anna" in name]
     typed = [each for each in anna_json("blocks") if (each["role"], each["kind"]) == ("user", "message")]
-    assert [each["title"] for each in typed] == ["Look around."] and not anna_json("rules")
+    assert [each["title"] for each in typed] == ["Look around.", "Go on."] and not anna_json("rules")
 
 
 def test_a_scripts_tools_are_held_to_rules_and_their_changes_are_its_step(pi, provider, project):
