@@ -26,6 +26,8 @@ _WITHOUT_SESSION = (
 _PATIENCE = {"SessionStart": START_TIMEOUT} | dict.fromkeys(
     ("PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"), SNAPSHOT_TIMEOUT
 )
+_REMOVE_DATA_FOLDER = {"type": "command", "command": 'rmdir "$COPILOT_PLUGIN_DATA" 2>/dev/null || true'}
+"""It makes an empty folder for each path that it loads a plugin from, and each run has its own."""
 
 
 def launch(invocation: LaunchRequest) -> Launch:
@@ -87,6 +89,8 @@ def _write_plugin(scratch: Path, socket: str) -> Path:
         own: [hook_definition(socket, PROFILE.name, _PATIENCE.get(event, 0), own)]
         for own, event in PROFILE.hooks.events.items()
     }
+    for own in ("sessionStart", "sessionEnd"):  # a run may be killed, or have no prompt to start a session
+        hooks[own].append(_REMOVE_DATA_FOLDER)
     (folder := scratch / "plugin").mkdir()
     for name, content in {"plugin.json": {"name": "anna"}, "hooks.json": {"hooks": hooks}}.items():
         (folder / name).write_text(json.dumps(content), encoding="utf-8")

@@ -10,7 +10,7 @@ from tests.e2e.agents.test_every_agent import JUNK, RULE, assert_all_is_well, bl
 from tests.e2e.agents.test_real_status import Desk
 from tests.e2e.agents.test_real_steps import NO_HOOKS, NO_PROXY, RUN, text_of_call, told
 from tests.support.answers import Say
-from tests.support.commands import anna, anna_json, run, wait_until
+from tests.support.commands import anna, anna_json, run, terminal, wait_until
 
 pytestmark = pytest.mark.agents
 
@@ -152,6 +152,16 @@ def test_work_is_handed_to_it_and_taken_back(agent, home, provider):
     assert not turn.count("current_datetime") and not provider.refusals
 
 
+def skip_first_questions(home, project):
+    (home / ".copilot").mkdir()
+    answered = {
+        "trustedFolders": [str(project)],
+        "appTipShown": True,
+        "firstLaunchAt": "2026-01-01T00:00:00Z",
+    }
+    (home / ".copilot/config.json").write_text(json.dumps(answered))
+
+
 class AtItsPrompt(Copilot):
     start = ("copilot", "-i")
 
@@ -164,13 +174,7 @@ class AtItsPrompt(Copilot):
 
 async def test_the_board_knows_what_it_waits_for(home, project, workspace, provider):
     (agent := AtItsPrompt()).configure(home, provider.url)
-    (home / ".copilot").mkdir()
-    answered = {
-        "trustedFolders": [str(project)],
-        "appTipShown": True,
-        "firstLaunchAt": "2026-01-01T00:00:00Z",
-    }
-    (home / ".copilot/config.json").write_text(json.dumps(answered))
+    skip_first_questions(home, project)
     form = {"properties": {"colour": {"type": "string"}}}
     anna("decide", RULE)
     desk = Desk(agent, workspace, provider)
@@ -195,6 +199,22 @@ async def test_the_board_knows_what_it_waits_for(home, project, workspace, provi
         await asyncio.sleep(1)
         window.press("Escape")
         await desk.becomes("done", "Interrupted")
+
+
+def test_a_run_leaves_no_folder_for_its_plugin(agent, home, provider):
+    data = home / ".copilot/plugin-data"
+    agent.converse(provider, "Look.", agent.shell(f"find {data} -mindepth 2 > {home}/during"))
+    assert not (home / "during").read_text(), "a run that is killed would leave it"
+    assert not list(data.glob("*/*"))
+
+
+def test_a_run_without_a_prompt_leaves_none_either(agent, home, project):
+    skip_first_questions(home, project)
+    with terminal(*RUN, "copilot") as window:
+        wait_until(lambda: list(home.glob(".copilot/plugin-data/*/*")), window.screen)
+        window.shows("commands")
+        window.press("/exit", "Enter")
+        wait_until(lambda: not list(home.glob(".copilot/plugin-data/*/*")), window.screen)
 
 
 def test_a_subcommand_gets_no_plugin_and_no_remark():
