@@ -9,7 +9,7 @@ import typer
 
 from anna_tui import display
 from anna_tui.cli import json_output
-from anna_tui.cli.options import AsJson, BlockId, Commands, SessionName, finish_upgrade
+from anna_tui.cli.options import AsJson, Commands, SessionName, finish_upgrade
 from anna_tui.cli.terminal import print_json, print_table, print_text, terminal_width
 from anna_tui.context.breakdown import breakdown_of
 from anna_tui.context.explain import reasons, tag_of, title_of
@@ -135,7 +135,7 @@ def _steering_of(entry: Entry) -> list[str]:
 @app.command()
 async def show(
     workspace: Workspace,
-    block_id: BlockId,
+    id: Annotated[str, typer.Argument(metavar="ID", help="A block's, or any record's, such as e-… or d-….")],
     original: Annotated[bool, typer.Option("--original", help="Its first version.")] = False,
     version: Annotated[int | None, typer.Option(metavar="N", help="This version, counted from 1.")] = None,
     diff: Annotated[bool, typer.Option("--diff", help="How it differs from its first version.")] = False,
@@ -143,8 +143,14 @@ async def show(
     why: Annotated[bool, typer.Option("--why", help="Why it is in its zone.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print a block's text as the model has it."""
-    [block] = await find_blocks(workspace, [block_id])
+    """Print a block's text as the model has it, or any other record that has an id."""
+    if id[1:2] == "-":
+        from anna_tui.cli.records import print_record  # a block needs none of memory's modules
+
+        if original or version is not None or diff or raw or why:
+            raise AnnaError("--original, --version, --diff, --raw and --why are only for blocks.")
+        return await print_record(workspace, id, as_json=as_json)
+    [block] = await find_blocks(workspace, [id])
     view, body = await view_context(workspace, block.session_id), await read_block(workspace, block)
     entry = next((entry for entry in view.entries if entry.block.id == block.id), None)
     if why:

@@ -23,7 +23,7 @@ from anna_tui.model.findings import (
     TaskAdvice,
     Tone,
 )
-from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun
+from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task
 from anna_tui.render import proofs
 
 _DIFF_LINES = 40
@@ -148,13 +148,17 @@ def pattern(found: Pattern) -> Iterator[Line]:
     yield Line(f"  {phrases.figures(found)}", Tone.DIM, about=example)
 
 
+def task_lines(task: Task) -> Iterator[Line]:
+    yield Line(phrases.quoted(task.request, 200), origin=task.origin)
+    done = f"{plural(task.edits, 'edit')}, {plural(task.runs, 'test run')}"
+    yield Line(f"{done}, the last {task.status}" if task.status else done, Tone.DIM, task.origin)
+
+
 def task_advice(found: TaskAdvice) -> Iterator[Line]:
     if not (task := found.task):
         yield Line("The session has no request yet.", Tone.DIM)
         return
-    yield Line(phrases.quoted(task.request, 200), origin=task.origin)
-    done = f"{plural(task.edits, 'edit')}, {plural(task.runs, 'test run')}"
-    yield Line(f"{done}, the last {task.status}" if task.status else done, Tone.DIM, task.origin)
+    yield from task_lines(task)
     if found.first_step:
         yield Line(f"First step: {found.first_step}", Tone.HEADING)
     if found.claim:

@@ -75,6 +75,20 @@ def test_what_broke_and_why(work, project, monkeypatch):
     assert "Adding is cheaper" not in str(anna_json("blocks", "--turn", 1)) and anna("show", edit["block_id"])
 
 
+def test_show_takes_the_id_of_any_record(work):
+    [edit], [breakage], run = anna_json("edits"), anna_json("broke"), anna_json("tests")[1]
+    task, decision = anna_json("task")["task"], anna_json("decide", "Keep prices in cents.")
+    for record in (edit, run, task, decision):
+        assert anna_json("show", record["id"]) == record
+    assert anna("show", edit["id"]) == anna("edits", "--diff")
+    assert anna("show", breakage["id"]) == anna("broke", breakage["id"])
+    assert anna("show", decision["id"][:-1]) == anna("decisions", decision["id"])
+    assert TOTAL in anna("show", run["id"]) and anna("task").startswith(anna("show", task["id"]))
+    assert "only for blocks" in complaint("show", edit["id"], "--raw")
+    for letter in "bdeprstx":
+        assert f" {letter}-0." in complaint("show", f"{letter}-0")
+
+
 def test_another_project_has_to_be_named(work, home, project, monkeypatch):
     monkeypatch.chdir(home)
     assert anna_json("broke") == anna_json("tried", "speed up the cart") == []

@@ -55,7 +55,7 @@ async def test_steps_are_listed_with_the_gaps_and_shown_one_by_one(work):
     listed, shown = anna("steps"), anna("steps", "--show", second["id"][:-1])
     assert "-test_calc.py" in listed and f"No snapshot before the call {missed}." in listed
     assert "Not in the snapshot: .env (secret)" in shown and "\x1b" not in listed + shown
-    assert anna_json("steps", "--show", third["id"]) == third
+    assert anna_json("steps", "--show", third["id"]) == third == anna_json("show", third["id"])
     assert [gap["side"] for gap in anna_json("steps", "--gaps")] == ["before", "after"]
     assert "There is no step s-0" in complaint("steps", "--show", "s-0")
 

@@ -133,7 +133,8 @@ def test_a_dismissal_survives_a_rebuild_and_an_export_until_it_is_taken_back(hom
     assert anna_json("pitfalls") == [] and anna_json("brief")["text"] == ""
     assert "Dismissed: `python`" in anna("pitfalls", "--all")
     anna("pitfalls", "--restore", listed["id"])
-    assert anna_json("pitfalls") == [listed]
+    assert anna_json("pitfalls") == [listed] == [anna_json("show", listed["id"])]
+    assert anna("show", listed["id"]) == anna("pitfalls", "--all")
 
 
 async def serve(home, workspace, hours, *, is_denied):

@@ -33,15 +33,15 @@ async def pitfalls_of(workspace: Workspace, project: str, *, everything: bool = 
 
 async def set_dismissed(workspace: Workspace, project: str, id: str, *, is_dismissed: bool) -> Pitfall:
     """Keeps a pitfall out of lists and briefs, however often it recurs, or else brings it back."""
-    id = (await _find(workspace, project, id)).id
+    id = (await find_pitfall(workspace, project, id)).id
     async with workspace.database.transaction():
         await pitfalls.set_dismissed(
             workspace.database, project, id, workspace.clock(), is_dismissed=is_dismissed
         )
-    return await _find(workspace, project, id)
+    return await find_pitfall(workspace, project, id)
 
 
-async def _find(workspace: Workspace, project: str, id: str) -> Pitfall:
+async def find_pitfall(workspace: Workspace, project: str, id: str) -> Pitfall:
     known = await pitfalls_of(workspace, project, everything=True)
     if found := next((each for each in known if each.id == id.strip("[] ")), None):
         return found

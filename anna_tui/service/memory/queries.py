@@ -11,7 +11,7 @@ from anna_tui.memory.text.similarity import best_matches, query_words, rescored
 from anna_tui.model.breakages import Breakage
 from anna_tui.model.checks import CheckKind
 from anna_tui.model.findings import Chain, EditOutcome, Match
-from anna_tui.model.memory import Edit, Revert, SuiteRun
+from anna_tui.model.memory import Edit, Revert, SuiteRun, Task
 from anna_tui.model.sessions import Session
 from anna_tui.service.derive.registry import derive
 from anna_tui.service.projects.checkouts import memory_of
@@ -125,6 +125,19 @@ async def find_edit(workspace: Workspace, edit_id: str) -> Edit:
     edit_id = printable(edit_id)
     if not (found := (await edits.by_ids(workspace.database, [edit_id])).get(edit_id)):
         raise AnnaError(f"There is no edit {edit_id}. `anna edits` lists them.")
+    return found
+
+
+async def find_run(workspace: Workspace, run_id: str) -> SuiteRun:
+    if not (found := await runs.get(workspace.database, run_id := printable(run_id))):
+        raise AnnaError(f"There is no run {run_id}. `anna checks --json` lists a session's.")
+    return found
+
+
+async def find_task(workspace: Workspace, task_id: str) -> Task:
+    task_id = printable(task_id)
+    if not (found := (await tasks.by_ids(workspace.database, [task_id])).get(task_id)):
+        raise AnnaError(f"There is no task {task_id}. `anna task` shows a session's current one.")
     return found
 
 

@@ -46,6 +46,10 @@ async def save(database: Database, checkout_id: int, runs: Iterable[SuiteRun]) -
     )
 
 
+async def get(database: Database, id: str) -> SuiteRun | None:
+    return next(iter(await _runs(database, "WHERE id = ?", id)), None)
+
+
 async def latest_of(
     database: Database, session_id: str, limit: int, kind: CheckKind | None = CheckKind.TEST
 ) -> list[SuiteRun]:
