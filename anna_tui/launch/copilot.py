@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import json5
 from msgspec.structs import replace
@@ -12,13 +13,12 @@ from anna_tui.jsonio import as_text
 from anna_tui.launch.compaction import tokens_in
 from anna_tui.launch.gateways import read_settings, split_base_url, without_version
 from anna_tui.launch.integration import SNAPSHOT_TIMEOUT, START_TIMEOUT, hook_definition
-from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, loopback_exemption
+from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, proxy_variable
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.routes import Route
 
 _BASE_URL = "COPILOT_PROVIDER_BASE_URL"
 """It keeps this from the programs that it starts, like all of its provider's variables."""
-_PROXY_VARIABLES = ("http_proxy", "https_proxy")
 _SETTINGS = ("settings.json", "config.json")
 _WITHOUT_SESSION = (
     "completion config help instruction login lsp mcp memories plugin sandbox sessions skill update version"
@@ -47,14 +47,17 @@ def launch(invocation: LaunchRequest) -> Launch:
         obstacle=obstacle,
         compaction={"": CompactionSettings(window=window)},
     )
-    if not invocation.proxy_url_despite(obstacle):
+    if not (proxy_url := invocation.proxy_url_despite(obstacle)):
         return direct
     (upstream, path), proxies = _provider(invocation), _network_proxies(invocation.environment)
+    exemption = _exemption(invocation.environment, proxy_url) if proxies else {}
+    # It keeps these from the programs that it starts, which must not lose a list of the user's.
+    hidden = [f"--secret-env-vars={name}" for name in exemption if name not in invocation.environment]
     return replace(
         direct,
+        arguments=[*hidden, *direct.arguments],
         route=Route(upstream, PROFILE.name),
-        environment={_BASE_URL: f"{invocation.proxy_url}{path}"}
-        | loopback_exemption({**invocation.environment, **proxies}),
+        environment={_BASE_URL: f"{proxy_url}{path}"} | exemption,
         their_environment=proxies,
     )
 
@@ -77,11 +80,17 @@ def _provider(invocation: LaunchRequest) -> tuple[str, str]:
 
 def _network_proxies(environment: Mapping[str, str]) -> dict[str, str]:
     """It takes the network proxy for either scheme for the other too, or else one from its settings."""
-    plain, secure = (environment.get(name) or environment.get(name.upper()) for name in _PROXY_VARIABLES)
+    plain, secure = (proxy_variable(environment, name) for name in ("http_proxy", "https_proxy"))
     configured = (read_settings(HOME.path() / name, json5.loads).get("proxyUrl") for name in _SETTINGS)
     if not (usual := secure or plain or next(filter(None, map(as_text, configured)), None)):
         return {}
     return {"HTTP_PROXY": plain or usual, "HTTPS_PROXY": usual}
+
+
+def _exemption(environment: Mapping[str, str], proxy_url: str) -> dict[str, str]:
+    """Takes anna's port alone past the network proxy. Of the variable's two spellings, it prefers this."""
+    hosts = proxy_variable(environment, "no_proxy")
+    return {} if hosts == "*" else {"no_proxy": f"{hosts},{urlsplit(proxy_url).netloc}".removeprefix(",")}
 
 
 def _write_plugin(scratch: Path, socket: str) -> Path:

@@ -13,7 +13,7 @@ from anna_tui.jsonio import Json, as_object, as_text, object_in
 from anna_tui.launch.compaction import tokens_in
 from anna_tui.launch.gateways import read_settings_text, without_version
 from anna_tui.launch.integration import SNAPSHOT_TIMEOUT, START_TIMEOUT
-from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, option_values
+from anna_tui.launch.spec import Launch, LaunchRequest, Obstacle, option_values, proxy_variable
 from anna_tui.model.limits import CompactionSettings
 from anna_tui.model.routes import Route
 
@@ -78,14 +78,11 @@ def _obstacle(arguments: list[str], settings: Json) -> Obstacle | None:
 
 def _network_proxies(environment: Mapping[str, str], settings: Json) -> dict[str, str]:
     """pi has a setting for a network proxy, takes the one for HTTP for HTTPS too, and ignores ALL_PROXY."""
-
-    def variable(name: str, otherwise: str) -> str:
-        return environment.get(name) or environment.get(name.upper()) or otherwise
-
     configured = as_text(settings.get("httpProxy")).strip()
-    plain = variable("http_proxy", configured)
+    plain = proxy_variable(environment, "http_proxy") or configured
+    secure = proxy_variable(environment, "https_proxy") or configured or plain
     ignored = {name: "" for name in environment if name.lower() == "all_proxy"}
-    chosen = {"HTTP_PROXY": plain, "HTTPS_PROXY": variable("https_proxy", configured or plain)}
+    chosen = {"HTTP_PROXY": plain, "HTTPS_PROXY": secure}
     return ignored | {name: url for name, url in chosen.items() if url}
 
 

@@ -88,6 +88,11 @@ class Launch(Struct, frozen=True):
         return [*filter(None, [self.route]), *self.routes.values()]
 
 
+def proxy_variable(environment: Mapping[str, str], name: str) -> str:
+    """The value of a variable such as `http_proxy`, or else of its spelling in upper case."""
+    return environment.get(name) or environment.get(name.upper(), "")
+
+
 def loopback_exemption(environment: Mapping[str, object]) -> dict[str, str]:
     """Variables that keep an agent from asking its network proxy for anna's address."""
     if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in environment):

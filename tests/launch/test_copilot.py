@@ -35,3 +35,18 @@ def test_insisting_on_the_proxy_replaces_neither_a_subscription_nor_a_transport(
 def test_the_proxy_leads_to_the_users_provider(launch, upstream, environment, host, path):
     launched = launch(upstream, **environment)
     assert (launched.route.upstream, launched.environment) == (host, {BASE_URL: PROXY + path})
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "is_hidden"),
+    [
+        ({}, "127.0.0.1:1", True),
+        ({"NO_PROXY": "lab"}, "lab,127.0.0.1:1", True),
+        ({"NO_PROXY": "lab", "no_proxy": "shop"}, "shop,127.0.0.1:1", False),
+        ({"NO_PROXY": "*"}, None, False),
+    ],
+)
+def test_only_annas_port_passes_a_network_proxy_by_and_no_list_is_lost(launch, theirs, ours, is_hidden):
+    launched = launch("https://given.example", HTTPS_PROXY="http://proxy.example", **theirs)
+    assert launched.environment.get("no_proxy") == ours and "NO_PROXY" not in launched.environment
+    assert ("--secret-env-vars=no_proxy" in launched.arguments) == is_hidden

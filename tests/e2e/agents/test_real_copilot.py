@@ -11,6 +11,7 @@ from tests.e2e.agents.test_real_status import Desk
 from tests.e2e.agents.test_real_steps import NO_HOOKS, NO_PROXY, RUN, text_of_call, told
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json, run, terminal, wait_until
+from tests.support.internet import Internet
 
 pytestmark = pytest.mark.agents
 
@@ -215,6 +216,22 @@ def test_a_run_without_a_prompt_leaves_none_either(agent, home, project):
         window.shows("commands")
         window.press("/exit", "Enter")
         wait_until(lambda: not list(home.glob(".copilot/plugin-data/*/*")), window.screen)
+
+
+@pytest.mark.parametrize("theirs", [{}, {"NO_PROXY": "lab.test"}], ids=str)
+def test_behind_a_network_proxy_its_commands_get_the_users_variables(
+    theirs, agent, home, project, tmp_path, monkeypatch
+):
+    with Internet(tmp_path) as internet:
+        for name, value in (internet.variables | theirs | {"PRIVATE": "hush-hush"}).items():
+            monkeypatch.setenv(name, value)
+        agent.configure(home, "https://gateway.test")
+        agent.start = ("copilot", "--secret-env-vars=PRIVATE", *agent.start[1:])
+        *_, last = agent.converse(internet, "Look.", agent.shell("env > seen; echo lab.test 127.0.0.1"))
+    seen = dict(line.partition("=")[::2] for line in (project / "seen").read_text().splitlines())
+    assert {name: seen[name] for name in ("no_proxy", "NO_PROXY", "PRIVATE") if name in seen} == theirs
+    assert last.body["messages"][-1]["content"].startswith("lab.test 127.0.0.1\n")
+    assert [turn["source"] for turn in anna_json("turns")] == ["wire"] * 2
 
 
 def test_a_subcommand_gets_no_plugin_and_no_remark():
