@@ -80,6 +80,7 @@ PROFILE = Profile(
         CommandFiles(("command*/**/*.md", "skill*/**/SKILL.md"), _USER_FOLDERS, (".opencode",)),
         CommandFiles(("opencode.json*",), _USER_FOLDERS, (".opencode", ".")),
     ),
+    withholds_call_ids=True,
     flattens_history=True,
     resets_shell_folder=True,
 )

@@ -207,6 +207,8 @@ class Profile(Struct, frozen=True):
     """Its requests carry its transcript's session id. If not, the two are matched by how they open."""
     makes_call_ids: bool = False
     """It gives tool calls ids of its own, which outlast a compaction and a resume."""
+    withholds_call_ids: bool = False
+    """It logs an id for each tool call, but sends none to Google, not even one that came from there."""
     has_tool_calls: bool = True
     """It acts through tool calls. If not, edits are text in replies, and outcomes in the user's turn."""
     flattens_history: bool = False

@@ -50,7 +50,7 @@ class BlockCache:
         """As the function of that name. It must be called in a transaction."""
         # Old blocks are amended in place. One string of all that can change is far cheaper than their rows.
         stamp = await database.value(
-            "SELECT CAST(ifnull(group_concat(id || kind || version || size || traits), '') AS BLOB)"
+            "SELECT CAST(ifnull(group_concat(id || key || kind || version || size || traits), '') AS BLOB)"
             " FROM blocks JOIN versions ON block_id = id WHERE session_id = ?",
             session_id,
         )
@@ -196,6 +196,10 @@ async def add(database: Database, added: Sequence[tuple[Block, Content]]) -> Non
             for hash, (b, content) in zip(hashes, added, strict=True)
         ),
     )
+
+
+async def rekey(database: Database, blocks: Iterable[Block]) -> None:
+    await database.run_many("UPDATE blocks SET key = ? WHERE id = ?", ((b.key, b.id) for b in blocks))
 
 
 async def resize(database: Database, blocks: Iterable[Block]) -> None:

@@ -11,6 +11,7 @@ from anna_tui.model.blocks import Block
 from anna_tui.model.parts import Kind, Part
 from anna_tui.wire import aider
 from anna_tui.wire.format import Reply
+from anna_tui.wire.providers import gemini
 
 _FINISH_TOOLS = {profile.delegation.finish_tool for profile in PROFILES if profile.delegation}
 
@@ -23,6 +24,8 @@ def as_kept_by(profile: Profile, reply: Reply) -> Reply:
     if profile.makes_call_ids:  # a call that has no id yet is recorded once, from the next request
         kept = (part for part in reply.parts if not (has_lasting_id(part) and part.call_id == part.tool))
         return replace(reply, parts=tuple(kept))
+    if profile.withholds_call_ids:
+        return replace(reply, parts=tuple(map(gemini.without_call_id, reply.parts)))
     return reply
 
 

@@ -15,6 +15,8 @@ class Say:
     breaks_off: bool = False
     response: dict | None = None
     """More fields of an answer in the Responses format."""
+    google_id: str | None = None
+    """The call's id in Google's format, which only its newer models give."""
 
 
 @dataclass
@@ -133,8 +135,9 @@ def gemini(request, say, serial, bill):
     pieces = [{"text": piece} for piece in halves(say.text) if piece]
     parts = [{"text": say.text}] if say.text else []
     if say.call:
+        call = {"name": say.call[0], "args": say.call[1]} | ({"id": say.google_id} if say.google_id else {})
         for each in (pieces, parts):
-            each.append({"functionCall": {"name": say.call[0], "args": say.call[1]}})
+            each.append({"functionCall": call})
     for last in (*pieces[-1:], *parts[-1:]):
         last["thoughtSignature"] = THOUGHT_SIGNATURE
     usage = {

@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.context.cache_life import usual_cache_seconds
 from anna_tui.context.calibration import Calibration
 from anna_tui.errors import StoreError
@@ -22,7 +23,7 @@ from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.service.recording.privacy import is_wanted, keeps_text
 from anna_tui.service.recording.session_buffer import SessionBuffer
 from anna_tui.service.recording.session_row import updated_session
-from anna_tui.service.recording.unnamed_calls import UnnamedCalls
+from anna_tui.service.recording.unnamed_calls import UnnamedCalls, adopt_imported
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import allowances, blocks, delivery, sessions, turns, word_index
 from anna_tui.store.history import metadata
@@ -85,14 +86,13 @@ class Recorder:
             return replace(step, keep=step.keep + 1)
         return replace(step, sent=(_NOT_IN_TRANSCRIPT, *step.sent))
 
-    async def _record(self, session_id: str, steps: list[ContextDelta]) -> None:
+    async def _record(self, session_id: str, given: list[ContextDelta]) -> None:
         async with self._database.transaction(write=False):
             session, buffer = await self._load(session_id)
-            calls = await self._earlier_calls(buffer, steps[0].session.agent)
-        if not await self._should_record(steps[0], session):
+            calls = await self._earlier_calls(buffer, given[0].session.agent)
+        if not await self._should_record(given[0], session):
             return
-        if self._source is Source.TRANSCRIPT:
-            steps = self._unnamed_calls.setdefault(session_id, UnnamedCalls()).matched(steps, buffer)
+        steps = self._with_calls_matched(given, session, buffer)
         prepared = await asyncio.to_thread(self._prepare, steps, buffer, calls, {})
         async with self._database.transaction():
             session, current = await self._load(session_id)
@@ -100,6 +100,7 @@ class Recorder:
                 if not await self._should_record(steps[0], session):
                     return
                 calls = await self._earlier_calls(current, steps[0].session.agent)
+                steps = self._with_calls_matched(given, session, current)
                 buffer, prepared = current, self._prepare(steps, current, calls, prepared)
             if session and self._source is Source.TRANSCRIPT and keeps_text(self._workspace):
                 session = await amend(self._database, session, steps, buffer, calls)
@@ -112,6 +113,7 @@ class Recorder:
             await sessions.save(self._database, session)
             if steps[-1].session.is_headless:
                 await metadata.note_headless(self._database, session_id)
+            await blocks.rekey(self._database, changes.rekeyed)
             await blocks.add(self._database, changes.blocks)
             await word_index.extend(self._database, len(changes.blocks) + _EXTRA_TO_INDEX)
             await blocks.resize(self._database, changes.resized.values())
@@ -126,6 +128,15 @@ class Recorder:
         self._buffers[session_id] = session.revision, buffer
         if self._source is Source.TRANSCRIPT:  # a request brings its whole context
             self._positions[session_id] = position
+
+    def _with_calls_matched(
+        self, steps: list[ContextDelta], session: Session | None, buffer: SessionBuffer
+    ) -> list[ContextDelta]:
+        if self._source is Source.TRANSCRIPT:
+            return self._unnamed_calls.setdefault(buffer.session_id, UnnamedCalls()).matched(steps, buffer)
+        if session and profile_of(session.agent).withholds_call_ids:
+            return [adopt_imported(step, session.head, buffer) for step in steps]
+        return steps
 
     async def _should_record(self, first: ContextDelta, stored: Session | None) -> bool:
         """Whether to record a session. A refusal is remembered, since later steps may name no folder."""

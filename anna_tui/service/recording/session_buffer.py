@@ -24,6 +24,7 @@ class Changes(Struct):
 
     blocks: list[tuple[Block, Content]] = field(default_factory=list)
     resized: dict[int, Block] = field(default_factory=dict)
+    rekeyed: list[Block] = field(default_factory=list)
     turns: dict[str, Turn] = field(default_factory=dict)
     discarded: list[Turn] = field(default_factory=list)
 
@@ -70,6 +71,11 @@ class SessionBuffer:
             block = replace(block, kind=old.kind, version=old.version + 1)
         self.blocks[block.number], self._numbers[block.key] = block, block.number
         self._changes.blocks.append((block, prepared.content))
+
+    def rekey(self, block: Block, key: str) -> None:
+        del self._numbers[block.key]
+        self.blocks[block.number], self._numbers[key] = replace(block, key=key), block.number
+        self._changes.rekeyed.append(self.blocks[block.number])
 
     def numbers(self, parts: Iterable[KeyedPart]) -> list[int]:
         return [self._numbers[keyed.key] for keyed in parts]

@@ -1,16 +1,47 @@
-"""Matches a transcript's tool calls to those that the wire recorded without ids.
+"""Matches a transcript's tool calls to those that the wire shows without ids, whichever is stored first.
 
 OpenCode makes up an id where Google gives none, and logs it without ever sending it.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 
 from msgspec.structs import replace
 
+from anna_tui.agents.registry import profile_of
 from anna_tui.model.blocks import Block
-from anna_tui.model.parts import KeyedPart, Kind
+from anna_tui.model.parts import KeyedPart, Kind, Part
+from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.turns import ContextDelta, Source, Turn
 from anna_tui.service.recording.session_buffer import SessionBuffer
+
+
+def adopt_imported(step: ContextDelta, context: BlockRanges, buffer: SessionBuffer) -> ContextDelta:
+    """Gives imported calls and results the keys that they have in a request, where steering looks for them.
+
+    They keep their call ids, and the request's parts take those, since a result is redacted by its call.
+    """
+    if all(buffer.knows(each.key) for each in step.sent if _is_unnamed(each.part)):
+        return step
+    stored = [buffer.blocks[number] for number in context]
+    results = {block.call_id: block for block in stored if block.kind is Kind.TOOL_RESULT}
+    calls: dict[str, deque[Block]] = defaultdict(deque)
+    for block in stored:
+        if block.kind is Kind.TOOL_CALL and block.key.startswith(f"call:{block.call_id}#"):
+            calls[block.digest].append(block)
+    sent, unanswered = [], deque[Block | None]()
+    for each in step.sent:
+        own = None
+        if _is_unnamed(each.part):
+            alike = calls[each.part.digest]
+            own = alike.popleft() if alike and not buffer.knows(each.key) else None
+            unanswered.append(own)
+        elif each.part.kind is Kind.TOOL_RESULT and unanswered and (call := unanswered.popleft()):
+            own = results.get(call.call_id)
+            each = replace(each, part=replace(each.part, call_id=call.call_id))
+        if own and not buffer.knows(each.key):
+            buffer.rekey(own, each.key)
+        sent.append(each)
+    return replace(step, sent=tuple(sent))
 
 
 class UnnamedCalls:
@@ -21,6 +52,8 @@ class UnnamedCalls:
 
     def matched(self, steps: list[ContextDelta], buffer: SessionBuffer) -> list[ContextDelta]:
         """The steps, with such calls and their results under the keys that the wire gave them."""
+        if profile_of(steps[0].session.agent).withholds_call_ids:
+            self._blocks |= _adopted_in(buffer)
         turns = defaultdict(list)
         for turn in buffer.turns.values():
             if turn.source is Source.WIRE and turn.usage and _unnamed_in(turn, buffer):
@@ -55,9 +88,21 @@ class UnnamedCalls:
         return tuple(renamed)
 
 
+def _is_unnamed(part: Part | Block) -> bool:
+    return part.kind is Kind.TOOL_CALL and part.call_id == part.tool
+
+
+def _adopted_in(buffer: SessionBuffer) -> dict[tuple[str | None, Kind], Block]:
+    """The imported calls whose keys no longer hold their ids, and their results."""
+    stored = buffer.blocks.values()
+    by_content = (block for block in stored if block.key.startswith(f"call:{block.digest}#"))
+    ids = {call.call_id for call in by_content if call.call_id and not _is_unnamed(call)}
+    return {(block.call_id, block.kind): block for block in stored if block.call_id in ids}
+
+
 def _unnamed_in(turn: Turn, buffer: SessionBuffer) -> list[Block]:
     reply = (buffer.blocks[number] for number in turn.reply)
-    return [block for block in reply if block.kind is Kind.TOOL_CALL and block.call_id == block.tool]
+    return [block for block in reply if _is_unnamed(block)]
 
 
 def _results_of(turn: Turn, buffer: SessionBuffer) -> list[Block]:

@@ -80,6 +80,14 @@ def element_part(role: Role, element: Json) -> Part:
     return parts.text_part(role, text, element)
 
 
+def without_call_id(part: Part) -> Part:
+    """A part as it is read once its call has lost its id. Those of other formats stay as they are."""
+    if not (call := as_object(as_object(part.raw).get("functionCall"))):
+        return part
+    bare = {name: value for name, value in call.items() if name != "id"}
+    return element_part(part.role, part.raw | {"functionCall": bare})
+
+
 def _paired(part: Part, function: Json) -> Part:
     """Gives a part that has no call id its function's name, so that a result answers the latest call."""
     return part if part.call_id else replace(part, call_id=as_name(function.get("name")))

@@ -1,9 +1,13 @@
 """The five real agents, started by `anna run`, against the strict provider."""
 
 import json
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from anna_tui import paths
 from tests.e2e.agents.cast import SUMMARY, Aider, Claude, Codex, Gemini, OpenCode, set_stage
 from tests.support.answers import Say
 from tests.support.commands import anna, anna_json, run, wait_until
@@ -115,6 +119,32 @@ def test_a_breakage_is_blamed_on_its_edit_once_however_it_is_seen(agent, home, p
     assert [(each["agent"], each["turns"]) for each in anna_json("sessions")] == [(agent.name, len(turns))]
     [again] = anna_json("broke")
     assert (again["id"], len(again["suspects"])) == (breakage["id"], 1)
+
+
+def test_calls_that_opencode_sends_without_ids_are_stored_once_however_it_is_run(home, provider):
+    def calls_and_results():
+        tools = ("tool_call", "tool_result")
+        in_context = [each["id"] for each in anna_json("blocks") if each["kind"] in tools]
+        with closing(sqlite3.connect(paths.store_file())) as store:
+            stored = store.execute("SELECT id FROM blocks WHERE kind IN (?, ?) ORDER BY number", tools)
+            assert [id for (id,) in stored] == in_context
+        return in_context
+
+    (agent := OpenCodeOnGemini()).configure(home, provider.url)
+    again, named = agent.shell("ls"), replace(agent.shell("echo hi"), google_id="from-google")
+    turns = agent.converse(provider, "Read.", again, agent.shell("cat junk.txt"), again, launcher=())
+    anna("import")
+    imported = calls_and_results()
+    anna("drop", *blocks_with(JUNK, "tool_result"))
+
+    turns += agent.converse(provider, "Go on.", again, named, resume=True)
+    resumed = calls_and_results()
+    assert resumed[:6] == imported and len(resumed) == 10
+    turns += agent.converse(provider, "And on.", resume=True)
+    assert not turns[-1].count(JUNK)
+    anna("import")
+    assert calls_and_results() == resumed
+    assert_all_is_well(agent, provider, {}, turns)
 
 
 def test_what_one_agent_breaks_each_of_the_others_is_told(home, project, provider):
