@@ -63,6 +63,10 @@ PROFILE = Profile(
             r"Could not (?:find|edit) |Found \d+ occurrences|No changes made to |Edit tool input is invalid"
             r"|(?:edits\[\d+\]\.)?oldText must not|edits\[\d+\] and edits\[\d+\] overlap"
         ),
+        footers=(
+            r"(?:\A|\n\n)(?P<failure>Command )"
+            r"(?:exited with code (?P<code>\d{1,4})|aborted|terminated without an exit code)",
+        ),
     ),
     compaction=CompactionRule(reserve=16_384),
     command_files=(CommandFiles(("prompts/*.md",), (HOME,), (".pi",)),),

@@ -116,7 +116,10 @@ class Tools(Struct, frozen=True, eq=False):
     edit_failures: str = ""
     """A regular expression for how an edit tool's failure opens, if it is not marked as an error."""
     footers: tuple[str, ...] = ()
-    """Regular expressions for the last line of a command's result, with the group `code` or `job`."""
+    """Regular expressions for the last line of a command's result, which may take in a blank line before it.
+
+    The groups are `code`, `job` and `failure`. A failure without a code means that the command was ended.
+    """
     hook_notes: tuple[str, ...] = ()
     """Regular expressions for what comes between a result and a hook's text, which it appends."""
 

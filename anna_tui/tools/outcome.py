@@ -39,9 +39,6 @@ _PRINTED_JOB = Regex(r"(?im)^session(?:[_ ]?id)?[=:] ?(\d{1,12})\s*+\Z")  # as a
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _RESULT_FIELD = Regex(rf'"(output|stdout|stderr|exit_code|session_id)": ?({_STRING}|-?\d{{1,12}})')
 _UNTRUSTED = Regex(r"\s*<untrusted_context[^>\n]*>\n?(.*)</untrusted_context>", re.DOTALL)
-_PI_FOOTER = Regex(
-    r"(?:\A|\n\n)Command (?:exited with code (\d{1,4})|aborted|terminated without an exit code)\Z"
-)
 _GEMINI_HEADER = Regex(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: (?:\(empty\))?", re.DOTALL)
 _GEMINI_FOOTER = Regex(r"(?:Error|Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 
@@ -121,9 +118,6 @@ def read_result(text: str, failed: bool) -> ToolResult:
         text = wrapped[1]
     if (opening := _GEMINI_HEADER.match(text)) and (result := _from_gemini(text[opening.end() :], failed)):
         return result
-    if footer := _PI_FOOTER.search(text, max(0, len(text) - 50)):  # not every format can mark an error
-        status = int(footer[1]) if footer[1] else None
-        return ToolResult(text[: footer.start()], status, failed=True, terminated=status is None)
     header = found[0] if (found := _HEADER.match(text)) else ""
     output, code = text[len(header) :], _EXIT_CODE.search(header) or _POLLED_EXIT_CODE.search(text, 0, 400)
     exit_code = int(code[1]) if code else None
@@ -144,12 +138,20 @@ def read_result(text: str, failed: bool) -> ToolResult:
 
 
 def _with_footer(text: str, failed: bool) -> ToolResult | None:
-    """Read a result whose last line gives the command's exit code, or the job that it goes on as."""
-    output, newline, last = text.rpartition("\n")
-    if not (footer := next(filter(None, (each.fullmatch(last) for each in FOOTERS)), None)):
+    """Read a result whose last line says how the command ended, or names the job that it goes on as."""
+    last = text.rfind("\n") + 1
+    starts = (last, last - 2) if text.endswith("\n\n", 0, last) else (last,)
+    found = (each.fullmatch(text, start) for each in FOOTERS for start in starts)
+    if not (footer := next(filter(None, found), None)):
         return None
-    code, job = map(footer.groupdict().get, ("code", "job"))
-    return ToolResult(output + newline, int(code) if code else None, failed, (job,) if job else ())
+    code, job, failure = map(footer.groupdict().get, ("code", "job", "failure"))
+    return ToolResult(
+        text[: footer.start()],
+        int(code) if code else None,
+        failed or bool(failure),  # not every format can mark an error
+        (job,) if job else (),
+        terminated=bool(failure and not code),
+    )
 
 
 def _from_gemini(text: str, failed: bool) -> ToolResult | None:

@@ -33,3 +33,16 @@ def test_a_script_that_prints_a_session_id_has_left_its_command_running():
         "71620",
     )
     assert read_result(output, False).jobs == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("red\n\nCommand exited with code 3", ("red", 3, True, False)),
+        ("Command aborted", ("", None, True, True)),
+        ("its own words:\nCommand aborted", ("its own words:\nCommand aborted", None, False, False)),
+    ],
+)
+def test_pis_footer_stands_after_a_blank_line_and_marks_a_failure(text, expected):
+    result = read_result(text, failed=False)
+    assert (result.output, result.exit_code, result.failed, result.terminated) == expected
