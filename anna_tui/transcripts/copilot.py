@@ -103,7 +103,7 @@ class _Conversation:
             self._system = system
 
     def _prompt(self, data: Json) -> None:
-        self.builder.add(_result(id, INTERRUPTED, failed=True) for id in self._open.values())
+        self.builder.add(parts.logged_result(id, INTERRUPTED, failed=True) for id in self._open.values())
         self._open.clear()
         said = parts.content_parts(Role.USER, as_text(data.get("transformedContent") or data.get("content")))
         is_typed = data.get("source") in (None, "user") and not data.get("isAutopilotContinuation")
@@ -148,7 +148,7 @@ class _Conversation:
     def _call(self, request: Json) -> Part:
         own, tool, given = as_text(request.get("toolCallId")), request.get("name"), request.get("arguments")
         id = self._open[own] = own.removeprefix("custom_") if request.get("type") == "custom" else own
-        return parts.call_part(id, tool, given, {"type": "tool_use", "id": id, "name": tool, "input": given})
+        return parts.logged_call(id, tool, given)
 
     def _begin_users_command(self, data: Json) -> None:
         self._users_commands[as_text(data.get("toolCallId"))] = as_text(
@@ -159,7 +159,7 @@ class _Conversation:
         own, failed = as_text(data.get("toolCallId")), data.get("success") is False
         output = as_text(value_at(data, "result", "content") or value_at(data, "error", "message"))
         if id := self._open.pop(own, None):
-            self.builder.add([_result(id, output, failed=failed)])
+            self.builder.add([parts.logged_result(id, output, failed=failed)])
         elif command := self._users_commands.pop(own, None):
             self._remind({"content": _users_command(command, output, failed=failed)})
 
@@ -231,11 +231,6 @@ def _thinking(message: Json) -> list[Part]:
     )
     raw, item_id = {"type": "reasoning", "text": text}, as_name(opaque) if sealed else None
     return [parts.thinking_part(text, sealed or opaque, raw, item_id)] if text or opaque else []
-
-
-def _result(call_id: str, output: str, *, failed: bool) -> Part:
-    raw = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": failed}
-    return parts.result_part(call_id, output, raw, failed=failed)
 
 
 def _users_command(command: str, output: str, *, failed: bool) -> str:

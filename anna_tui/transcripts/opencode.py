@@ -149,9 +149,7 @@ def _text(role: Role, piece: Json, kind: Kind | None = None) -> list[Part]:
 
 def _said(piece: Json) -> list[Part]:
     if piece.get("type") == "tool":
-        id, tool, given = piece.get("callID"), piece.get("tool"), value_at(piece, "state", "input")
-        raw = {"type": "tool_use", "id": id, "name": tool, "input": given}
-        return [parts.call_part(id, tool, given, raw)]
+        return [parts.logged_call(piece.get("callID"), piece.get("tool"), value_at(piece, "state", "input"))]
     if piece.get("type") != "reasoning":
         return _text(Role.ASSISTANT, piece)
     text = as_text(piece.get("text"))
@@ -172,9 +170,8 @@ def _result(piece: Json, state: Json) -> Part:
     output = (as_text(state.get("error")) or _INTERRUPTED) if failed else as_text(state.get("output"))
     if told := _told_in(state):
         output = output.removesuffix(f"\n\n{told}")
-    raw = {"type": "tool_result", "tool_use_id": piece.get("callID"), "content": output, "is_error": failed}
-    raw["exit_code"] = value_at(state, "metadata", "exit")
-    part = parts.result_part(piece.get("callID"), output, raw, failed=failed)
+    exit_code = value_at(state, "metadata", "exit")
+    part = parts.logged_result(piece.get("callID"), output, failed=failed, exit_code=exit_code)
     attached = parts.content_parts(Role.USER, [*map(_attachment, as_objects(state.get("attachments")))])
     start, end = (as_count(value_at(state, "time", name)) for name in ("start", "end"))
     images = tuple(image for each in attached for image in each.images)

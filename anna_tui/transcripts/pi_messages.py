@@ -27,7 +27,8 @@ def parts_of(message: Json) -> list[Part]:
         case "assistant" if not is_unfinished(message):
             return [part for element in _elements(content) if (part := _said(element))]
         case "toolResult":
-            return [_result(message)]
+            id, failed = _call_id(message.get("toolCallId")), message.get("isError") is True
+            return [parts.logged_result(id, _elements(content), failed=failed)]
         case "bashExecution" if not message.get("excludeFromContext"):
             return parts.content_parts(Role.USER, _users_command(message), Kind.REMINDER)
     return []
@@ -93,8 +94,7 @@ def _call_id(id: Any) -> str:
 
 def _said(element: Json) -> Part | None:
     if element.get("type") == "toolCall":
-        id, tool, given = _call_id(element.get("id")), element.get("name"), element.get("arguments")
-        return parts.call_part(id, tool, given, {"type": "tool_use", "id": id, "name": tool, "input": given})
+        return parts.logged_call(_call_id(element.get("id")), element.get("name"), element.get("arguments"))
     if element.get("type") == "thinking":
         return _thinking(element)
     text = as_text(element.get("text"))
@@ -111,13 +111,6 @@ def _thinking(element: Json) -> Part | None:
         signature = ""
     part = parts.thinking_part(text, signature, {"type": "reasoning", "text": text}, as_name(item.get("id")))
     return part if text or part.opaque else None
-
-
-def _result(message: Json) -> Part:
-    id, failed = _call_id(message.get("toolCallId")), message.get("isError") is True
-    content = _elements(message.get("content"))
-    raw = {"type": "tool_result", "tool_use_id": id, "content": content, "is_error": failed}
-    return parts.result_part(id, content, raw, failed=failed)
 
 
 def _users_command(message: Json) -> str:

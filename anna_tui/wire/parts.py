@@ -101,6 +101,18 @@ def result_part(call_id: Any, output: Any, raw: Json, role: Role = Role.USER, fa
     )
 
 
+def logged_call(call_id: Any, tool: Any, arguments: Any) -> Part:
+    """A call from a transcript that holds no provider's JSON for it. It gets Anthropic's."""
+    raw = {"type": "tool_use", "id": call_id, "name": tool, "input": arguments}
+    return call_part(call_id, tool, arguments, raw)
+
+
+def logged_result(call_id: Any, output: Any, *, failed: bool, **more: Any) -> Part:
+    """The result of such a call. `more` are further fields for its JSON."""
+    raw = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": failed, **more}
+    return result_part(call_id, output, raw, failed=failed)
+
+
 def content_parts(role: Role, content: Any, kind: Kind | None = None) -> list[Part]:
     """A part for each element of a message's content, or one for a plain string."""
     return [content_part(role, element, kind) for element in elements_of(content)]
