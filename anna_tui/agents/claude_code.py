@@ -5,6 +5,7 @@ from anna_tui.agents.profile import (
     FolderLine,
     FolderPlace,
     HeaderPattern,
+    Kept,
     Markers,
     Profile,
     RequestHeaders,
@@ -102,7 +103,7 @@ PROFILE = Profile(
         windows=((r"claude-(?:3|[a-z]+-4(?![-.][7-9]\b))", 200_000),),  # up to 4.6
         tuned_windows=(("claude-", 400_000),),
         asks_for_window=True,
-        summary_has_task=True,
+        keeps=Kept.TASK_IN_SUMMARY,
     ),
     mcp_call_field="claudecode/toolUseId",  # its session variable is wrong after --continue
     client_certificate_variables=(

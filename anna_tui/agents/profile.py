@@ -143,6 +143,14 @@ class CommandFiles(Struct, frozen=True):
     """Folders relative to the working folder, and to those above it in its repository."""
 
 
+class Kept(Enum):
+    """What an agent is sure to keep of its task over a compaction."""
+
+    NOTHING = auto()
+    PROMPTS = auto()  # the user's latest messages stay in the history, word for word
+    TASK_IN_SUMMARY = auto()  # its summary is asked for the user's requests and the steps that are left
+
+
 class CompactionRule(Struct, frozen=True):
     """When an agent compacts by itself: at a share of its window less a reserve, and a margin short of that.
 
@@ -158,10 +166,7 @@ class CompactionRule(Struct, frozen=True):
     """The parts of larger windows that it keeps to, unless it is told otherwise."""
     asks_for_window: bool = False
     """Each of its requests asks for a larger window, for as long as it has one."""
-    keeps_prompts: bool = False
-    """The user's latest messages stay in the history, word for word."""
-    summary_has_task: bool = False
-    """Its summary is asked for the user's requests and the steps that are left."""
+    keeps: Kept = Kept.NOTHING
 
     def window_of(self, model: str) -> int | None:
         return _look_up(self.windows, model)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from anna_tui.agents.profile import CompactionRule
+from anna_tui.agents.profile import CompactionRule, Kept
 from anna_tui.display import day, one_line, plural
 from anna_tui.memory.briefs.items import tokens_in
 from anna_tui.memory.state.entities import LONGEST_CONSTRAINT
@@ -81,9 +81,9 @@ def state_items(
     `rule` says what the agent keeps over a compaction by itself, which is no news to it.
     """
     lines = dict(_state_lines(state, metadata))
-    if rule and rule.keeps_prompts:
+    if rule and rule.keeps is Kept.PROMPTS:
         lines = {name: text for name, text in lines.items() if name not in _PROMPTS}
-    if rule and rule.summary_has_task and lines.keys() <= {*_PROMPTS, "plan"}:
+    if rule and rule.keeps is Kept.TASK_IN_SUMMARY and lines.keys() <= {*_PROMPTS, "plan"}:
         return []
     items: list[Item] = []
     room = MOST_TOKENS

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from anna_tui.agents.profile import Kept
 from anna_tui.agents.registry import profile_of
 from anna_tui.model.briefs import BriefTrigger, Occasion
 from anna_tui.service.briefs.select import brief_for
@@ -38,7 +39,9 @@ def terse_summaries(monkeypatch):
 
     def terse(agent):
         profile = profile_of(agent)
-        return replace(profile, compaction=replace(profile.compaction, summary_has_task=False))
+        if profile.compaction.keeps is not Kept.TASK_IN_SUMMARY:
+            return profile
+        return replace(profile, compaction=replace(profile.compaction, keeps=Kept.NOTHING))
 
     monkeypatch.setattr(queries, "profile_of", terse)
 
