@@ -25,6 +25,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
         if end > start:
             _read_file(lines[start:end], found)
     totals = matches(_TOTAL, lines)
+    found.lacks_start = all(total[1] == "Tests" for total in totals)
     for total in totals:
         counts = counts_in(total[2])
         if total[1] == "Tests":
@@ -88,4 +89,5 @@ RUNNER = Runner(
     ),
     _read,
     remnant=Regex(r" ++(?:✕ |Expected: |Received: )"),
+    loads_files_apart=True,
 )

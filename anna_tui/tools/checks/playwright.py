@@ -45,6 +45,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
     is_bare = all(_COUNT.match(line) for line in lines if line)
     if results or any(listed.values()) or is_bare or any(map(_START.match, lines)):
         found.finished = bool(counts)
+        found.lacks_start = bool(counts and _COUNT.match(lines[0]))
         found.passes = sum(int(count[1]) for count, _ in counts if count[2] in ("passed", "flaky"))
         found.fails = sum(int(count[1]) for count, _ in counts if count[2] == "failed")
         found.stopped = bool(listed.keys() & {"interrupted", "did not run"})

@@ -136,6 +136,8 @@ def _report(check: CheckCommand, found: RunnerOutput, losses: Losses, root: str)
     failures = tuple(map(placed, _distinct(found.failures)))
     sums_up = bool(check.runner and check.runner.sums_up)
     is_whole = found.finished and (sums_up or not losses.end or _is_one_package(check))
+    if found.lacks_start and losses.middle and not losses.keeps_failures:
+        is_whole = False
     status = RunStatus.UNKNOWN if found.status is RunStatus.PASSED and not is_whole else found.status
     has_only_passes = status is RunStatus.UNKNOWN and (found.passed or found.passes) and not found.stopped
     if has_only_passes and losses.keeps_failures and not losses.end:

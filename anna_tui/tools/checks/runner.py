@@ -63,6 +63,8 @@ class RunnerOutput(Struct):
     """By the runner's own count, which survives when the names are cut off."""
     finished: bool = False
     """The closing summary is there."""
+    lacks_start: bool = False
+    """The summary's first lines are not there, and some failures are counted only in those."""
     implied: bool = False
     """The result is a build's, in which no test is mentioned."""
     stopped: bool = False
@@ -93,6 +95,8 @@ class Runner(Struct, frozen=True):
     """A line that it prints only when something is red, and that may be all a search has left."""
     sums_up: bool = True
     """It ends with one count for the whole run. Without that, a cut output can look complete."""
+    loads_files_apart: bool = False
+    """A file that fails to load is missing from its count of tests, and the other files still run."""
 
 
 def spellings(options: str) -> set[str]:

@@ -92,9 +92,18 @@ def _shows_built(report: Report, failure: Failure, origin: Report) -> bool:
         return True
     if any(not other.name for other in report.failures):
         return False  # what is broken now may be all that hides it
+    if _may_hide_unloaded(report, failure.file):
+        return False
     # Choosing tests by name does not keep their files from being built.
     is_chosen = is_selected(_unnamed(report), failure, origin) and is_targeted(report, failure, origin)
     return is_chosen and _ran_the_suite_of(report, origin)
+
+
+def _may_hide_unloaded(report: Report, file: str) -> bool:
+    """Whether the file may be among the failures that a red run does not show."""
+    runner = runners().get(report.runner)
+    ran_alone = len(report.targets) == 1 and ends_alike(report.targets[0], file)
+    return bool(runner and runner.loads_files_apart) and report.is_red and report.partial and not ran_alone
 
 
 def _ran_the_suite_of(report: Report, origin: Report) -> bool:

@@ -34,7 +34,9 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
     for _, body in sections(lines, _UNHANDLED, _RULE):
         found.failures.append(Failure(text=explanation(body), file=outermost_file(body)))
     found.failures += [Failure(text=line) for line in lines if _NO_FILES.match(line)]
-    for total in matches(_TOTAL, lines):
+    totals = matches(_TOTAL, lines)
+    found.lacks_start = all(total[1] != "Test Files" for total in totals)
+    for total in totals:
         counts = counts_in(total[2])
         if total[1] == "Tests":
             found.finished = True
@@ -43,7 +45,7 @@ def _read(lines: Sequence[str]) -> RunnerOutput:
         elif counts.keys() & {"failed", "error", "errors"} and not found.failures:
             found.stopped = True
     if found.stopped and not found.fails and found.finished:
-        found.failures.append(Failure(text=explanation([total.string for total in matches(_TOTAL, lines)])))
+        found.failures.append(Failure(text=explanation([total.string for total in totals])))
     return found
 
 
@@ -86,4 +88,5 @@ RUNNER = Runner(
     ),
     _read,
     remnant=Regex(r"AssertionError: | ++× \S"),
+    loads_files_apart=True,
 )

@@ -15,7 +15,6 @@ from anna_tui.tools.shell import commands_in
 ROOT = "/srv/shop"
 OUTPUTS = Path(__file__).with_name("outputs")
 CASES = sorted(f"{file.parent.name}/{file.stem}" for file in OUTPUTS.glob("*/*.txt"))
-SUMMARY_LINES = 6
 ARROW = "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
 FAILED = {
     "bun": {"cart > adds two items"},
@@ -85,12 +84,25 @@ def test_a_red_run_that_is_cut_off_never_reads_as_green(case):
     command, output = recorded(case)
     lines = output.split("\n")
     cuts = [(f"head -{kept}", lines[:kept]) for kept in range(len(lines))]
-    # A summary that says "1 passed" is believed, so the cuts leave Jest's and Vitest's whole.
-    cuts += [(f"tail -{kept}", lines[-kept:]) for kept in range(SUMMARY_LINES, len(lines))]
+    cuts += [(f"tail -{kept}", lines[-kept - 1 :]) for kept in range(1, len(lines))]
     for cut, part in cuts:
         assert read(f"{command} 2>&1 | {cut}", "\n".join(part), exit_code=0).status is not RunStatus.PASSED, (
             cut
         )
+
+
+@pytest.mark.parametrize(
+    ("runner", "summary"),
+    [
+        ("jest", "Test Suites: {0} failed, {0} total\nTests:       2 failed, 2 total"),
+        ("vitest", " Test Files  {0} failed ({0})\n      Tests  2 failed (2)"),
+    ],
+)
+def test_another_files_failing_tests_do_not_show_that_a_file_loads_again(runner, summary):
+    red = read(*recorded(f"{runner}/error"))
+    [unloaded] = red.failures
+    assert not shows_passing(read(f"{runner} 2>&1 | tail -2", summary.format(2)), unloaded, red)
+    assert shows_passing(read(f"{runner} {unloaded.file} 2>&1 | tail -2", summary.format(1)), unloaded, red)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -197,6 +209,10 @@ def test_a_run_of_other_tests_says_nothing_of_this_one():
         ("bun test 2>&1 | grep -E 'pass|fail'", " 5 pass\n 0 fail", "passed"),
         ("npx jest | grep -E 'FAIL|PASS'", "FAIL src/a.test.ts\nPASS src/b.test.ts", "failed"),
         ("node node_modules/vitest/vitest.mjs run", "      Tests  5 passed (5)", "passed"),
+        ("npx jest 2>&1 | grep Tests:", "Tests:       5 passed, 5 total", "unknown"),
+        ("npx jest 2>&1 | grep -E 'Tests:|FAIL'", "Tests:       5 passed, 5 total", "passed"),
+        ("npx jest 2>&1 | grep ^Test", "Test Suites: 1 passed, 1 total\nTests: 5 passed, 5 total", "passed"),
+        ("npx vitest | tail -2", " Test Files  1 passed (1)\n      Tests  5 passed (5)", "passed"),
         ("bun test | tail -2", " 0 fail\nRan 5 tests across 1 file. [9.00ms]", "passed"),
         ('out=$(pytest -q 2>&1); echo "$out" | tail -1', "3 passed in 0.10s", "passed"),
         ("go test ./... > log; head -1 log", "ok  \tshop/cart\t0.1s", "unknown"),
