@@ -11,7 +11,8 @@ from anna_tui.model.proofs import Progress, Proof, ProofProposal, ProofResult, T
 
 NOT_ISOLATED = (
     "Without a working bubblewrap, only the project's own files are a copy. The check can reach the network,"
-    " and can change your other files, the project's dependencies, and whatever it finds by a full path."
+    " and can change your other files. Unless Linux's Landlock guards them, those include the project's"
+    " dependencies and whatever it finds by a full path."
 )
 _PURPOSES = {
     TrialKind.CONTROL: "Control",

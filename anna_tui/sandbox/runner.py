@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from anna_tui.errors import AnnaError
 from anna_tui.model.proofs import Limits
 from anna_tui.model.snapshots import LeftOut
-from anna_tui.sandbox import bubblewrap, environment, processes
+from anna_tui.sandbox import bubblewrap, environment, landlock, processes
 from anna_tui.sandbox.copies import Copy
 from anna_tui.sandbox.processes import Execution
 from anna_tui.snapshots.git import private_git
@@ -60,7 +60,8 @@ class Sandbox:
                 words = [*self._bubblewrap(copy, temporary), "bash", "-c", script]
             else:
                 script, variables = self._redirected(script, variables, copy)
-                words = ["bash", "-c", script]
+                guard = landlock.command([site.worktree, *copy.lent.values()]) if landlock.is_usable() else []
+                words = [*guard, "bash", "-c", script]
             outcome = await processes.run(words, copy.folder / site.folder, variables, site.limits.seconds)
         return replace(outcome, output=outcome.output.replace(str(copy.folder), str(site.worktree)))
 

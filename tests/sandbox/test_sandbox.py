@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from anna_tui.model.proofs import Limits
-from anna_tui.sandbox import bubblewrap, copies
+from anna_tui.sandbox import bubblewrap, copies, landlock
 from anna_tui.sandbox.runner import CheckSite, open_sandbox
 from anna_tui.snapshots.store import ObjectStore
 from tests.support.steps import repository, write_files
@@ -178,6 +178,22 @@ async def test_dependencies_and_the_home_are_read_only(project):
     project.write({"node_modules/left/index.js": ""})
     script = "touch .venv/a; touch node_modules/left/a; touch ~/a; touch $TMPDIR/a"
     assert (await project.output(project.take(), script, True)).count("Read-only file system") == 3
+
+
+@pytest.mark.skipif(not landlock.is_usable(), reason="There is no Landlock.")
+async def test_without_bubblewrap_the_project_and_what_it_lends_are_still_read_only(project, tmp_path):
+    project.install({})
+    project.write({"where": str(project.folder)})
+    write_files(tmp_path, {"packages/left/index.js": "left", "beside/notes.txt": ""})
+    (project.folder / "node_modules").symlink_to(tmp_path / "packages")
+    (project.folder / ".git/info/exclude").write_text("node_modules\n")
+    (tmp_path / "shortcut").symlink_to(project.folder)
+    refused = ["touch .venv/a", "rm .venv/pyvenv.cfg", "mv .venv/pyvenv.cfg .", ": > node_modules/left/*.js"]
+    refused += ["echo > $(cat where)/src/shop.py", f"mkdir {tmp_path}/shortcut/a"]
+    allowed = f"mv src/shop.py $TMPDIR && rm {tmp_path}/beside/* && yes done | head -1 >>/dev/stdout"
+    lines = (await project.output(project.take(), "; ".join([*refused, allowed]), False)).split("\n")
+    assert [line.rpartition(": ")[2] for line in lines] == ["Permission denied"] * len(refused) + ["done"]
+    assert (tmp_path / "packages/left/index.js").read_text() == "left"
 
 
 @needs_bubblewrap
