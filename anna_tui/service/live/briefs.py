@@ -44,12 +44,14 @@ class ProxyBriefs:
     def __init__(
         self,
         workspace: Workspace,
+        lookups: Workspace,
         queue: RecordingQueue,
         lookahead: Lookahead,
         compactions: CompactionDetector,
         are_given: Callable[[], bool],
     ) -> None:
         self._workspace = workspace
+        self._lookups = lookups
         self._queue = queue
         self._lookahead = lookahead
         self._compactions = compactions
@@ -72,7 +74,7 @@ class ProxyBriefs:
             self._queue.prepare_memory(folder)
         parts = incoming.request.parts
         uses = new_uses(parts) if keeps_text(self._workspace) else []
-        is_shared = await has_company(self._workspace, folder)
+        is_shared = await has_company(self._lookups, folder)
         doubtful = (use for use in uses if not self._lookahead.clears(use) or is_shared)
         results = [(use, signal) for use in doubtful if (signal := signal_in(use, folder))]
         may_be_compacted = incoming.caller.compacted or self._compactions.has_unseen_summary(incoming)
@@ -114,7 +116,9 @@ class ProxyBriefs:
         """Adds to the earlier ones. None is on record as given yet, so they are kept from repeating here."""
         chosen = list(earlier)
         for trigger in triggers:
-            if len(chosen) < _MOST_BRIEFS and (brief := await brief_for(self._workspace, trigger)):
+            # The other occasions are rare, and search the whole project's memory.
+            workspace = self._lookups if trigger.occasion is Occasion.TOOL else self._workspace
+            if len(chosen) < _MOST_BRIEFS and (brief := await brief_for(workspace, trigger)):
                 told = {item.key for each in chosen for item in each.items}
                 if news := items.without(brief, told):
                     chosen.append(news)

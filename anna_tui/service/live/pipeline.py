@@ -64,7 +64,7 @@ class RequestPipeline:
         tracker: Tracker | None = None,
         keeps_briefs: bool = False,
     ) -> None:
-        """`lookups` is a direct connection, for the two small queries that every request makes."""
+        """`lookups` is a direct connection, for the small queries that most requests make."""
         self.workspace = steering
         self._lookups = lookups
         self._executor = executor
@@ -81,7 +81,9 @@ class RequestPipeline:
         lookahead = Lookahead(is_needed=are_briefs_given)
         liveness = Liveness(recording, one_agent, has_hooks)
         self.queue = RecordingQueue(RecordingWorker(recording, executor, self._finder, liveness, lookahead))
-        self._briefs = ProxyBriefs(steering, self.queue, lookahead, self._compactions, are_briefs_given)
+        self._briefs = ProxyBriefs(
+            steering, lookups, self.queue, lookahead, self._compactions, are_briefs_given
+        )
         self._steering = Steering(steering, self.queue, self._compactions)
         self._has_hooks = has_hooks
         self.steps = ProxySteps(tracker, steering, self.queue, self._finder) if tracker else None
