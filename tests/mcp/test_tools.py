@@ -164,6 +164,14 @@ async def test_text_that_was_not_stored_is_neither_offered_nor_fetched(provider,
         assert 'privacy = "metadata"' in await server.error("fetch_original", id=block.id)
 
 
+async def test_a_record_that_is_sent_twice_is_kept_once():
+    async with anna_mcp() as server:
+        first, again = [await server.ask("record", text="Keep totals in cents.") for _ in range(2)]
+        lesson = await server.ask("record", text="Keep totals in cents.", kind="lesson")
+    assert first == again != lesson
+    assert sorted(each["type"] for each in anna_json("decisions")) == ["lesson", "note"]
+
+
 async def test_what_is_recorded_can_be_found_and_superseded(workspace, work):
     call = {"claudecode/toolUseId": work.log.tool("mcp__anna__record", {}, "Pending.", False)}
     await work.store(workspace)

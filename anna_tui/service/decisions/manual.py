@@ -103,6 +103,8 @@ async def record(
                 return Recorded(same, [f"That is already rule {same.id}."])
             if same.scope is scope:  # the same words, with more to enforce
                 old, decision = same, replace(decision, details=terms.checked(joined, folder))
+        if author is Decider.AGENT and not (old or links) and (same := await _repeated(workspace, decision)):
+            return Recorded(same, [])
         await ensure_stored(workspace.database, project)
         return await _add(workspace, decision, old, links)
 
@@ -185,6 +187,17 @@ async def _same_rule(workspace: Workspace, new: Decision) -> Decision | None:
     return next(
         (r for r in known if r.text == new.text and r.scope in (new.scope, DecisionScope.PROJECT)), None
     )
+
+
+async def _repeated(workspace: Workspace, new: Decision) -> Decision | None:
+    """The same record by the same session. A call is made again if its answer was lost."""
+
+    def essence(of: Decision) -> object:
+        term = of.keep_until and round(of.keep_until - of.at)
+        return of.author, of.session_id, of.type, of.priority, of.scope, term, of.text
+
+    known = await records.in_force(workspace.database, new.project, new.session_id or "", new.at)
+    return next((each for each in known if essence(each) == essence(new)), None)
 
 
 def _usual_type(author: Decider, priority: Priority | None) -> DecisionType:
