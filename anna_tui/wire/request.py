@@ -18,6 +18,7 @@ from anna_tui.wire.split import BodyLayout, Envelope, Split, split, split_after
 _ENDING_MESSAGES = 4  # enough to reach back to the model's last reply
 
 _PARSED_BYTES = 4 * 2**20
+_LEAST_PARSED_BYTES = 2**11  # what the objects of even the shortest message take
 
 
 class Request(Struct, frozen=True):
@@ -77,7 +78,7 @@ class RequestReader:
 
     def __init__(self) -> None:
         self._parsed = LRUCache[tuple[object, int], _Parsed](
-            _PARSED_BYTES, getsizeof=lambda parsed: min(parsed.size, _PARSED_BYTES)
+            _PARSED_BYTES, getsizeof=lambda parsed: min(max(_LEAST_PARSED_BYTES, parsed.size), _PARSED_BYTES)
         )
         self._histories: Cache[Hashable, _History] = request_cache(lambda kept: len(kept.layout.body))
 
