@@ -104,6 +104,9 @@ def _align_blocks(connection: sqlite3.Connection) -> None:
         "INSERT OR IGNORE INTO new_ids SELECT id, lower(hex(randomblob(5))) FROM main.blocks AS staged"
         " JOIN store.blocks AS own USING (id)"
         " WHERE (own.session_id, own.key) != (staged.session_id, staged.key)"
+        # An imported call and its result get other keys when their session is resumed.
+        " AND ((own.session_id, own.kind, own.call_id) = (staged.session_id, staged.kind, staged.call_id))"
+        " IS NOT TRUE"
     )
     holders = [(table, "block_id") for table in _tables_with(connection, "block_id")]
     for table, column in (("blocks", "id"), *holders):

@@ -224,6 +224,14 @@ async def test_blocks_whose_ids_clash_are_all_kept(workspace, other, project, ho
     assert await pins(other) == ["Keep the walrus."]
 
 
+async def test_calls_whose_keys_changed_at_a_resume_keep_their_ids(workspace, other, export):
+    await restore(other, export)
+    await other.database.run("UPDATE blocks SET key = 'resumed ' || key WHERE call_id IS NOT NULL")
+    assert not (await restore(other, export)).conflicting
+    ids = "SELECT id FROM blocks ORDER BY id"
+    assert await other.database.column(ids) == await workspace.database.column(ids)
+
+
 async def test_a_merge_that_fails_leaves_the_store_as_it_was(other, export):
     with closing(sqlite3.connect(other.database.path)) as connection:
         connection.execute("CREATE TRIGGER trap BEFORE INSERT ON turns BEGIN SELECT json('{'); END")
