@@ -13,6 +13,7 @@ from anna_tui.snapshots.stamps import content_of
 
 _OPENING_LENGTH = 8
 _OPENING = Regex(rf"(?s)(?<![A-Za-z0-9])(?=(\S.{{{_OPENING_LENGTH - 1}}}))")
+_PRINTABLE_RUN = Regex(rf"[\t-\r -~]{{{_OPENING_LENGTH},}}")
 _MOST_KEPT = 2_000
 
 
@@ -47,12 +48,14 @@ class Fingerprints:
 
     def secrets_in(self, text: str) -> Iterator[str]:
         """The secrets of earlier runs that begin a word of the text."""
-        for opening in set(_OPENING.findall(text)) if self._sought else ():
-            for sought in self._sought.get(_short_hash(opening), ()):
-                start = -1
-                while (start := text.find(opening, start + 1)) >= 0:
-                    if _fingerprint_of(candidate := text[start : start + sought.length]) == sought:
-                        yield candidate
+        if not self._sought:
+            return
+        if "\0" in text:  # or nearly every byte of an image would begin a word
+            text = "\n".join(_PRINTABLE_RUN.findall(text))
+        for word in _OPENING.finditer(text):
+            for sought in self._sought.get(_short_hash(word[1]), ()):
+                if _fingerprint_of(candidate := text[word.start() : word.start() + sought.length]) == sought:
+                    yield candidate
 
 
 def _fingerprint_of(secret: str) -> Fingerprint:

@@ -190,8 +190,9 @@ def left_out_by_another_run(repo):
         (".env", f"API_KEY={KEY}\n", "cut -d= -f2 .env > notes.txt; echo API_KEY=rotated > .env"),
         (".env", "DEBUG=1\nDB_PASSWORD=postgres\n", "mv .env notes.txt"),
         ("credentials.json", f'{{"password": "#{KEY}"}}', "cp credentials.json notes.txt; rm *.json"),
+        (".env", f"API_KEY={KEY}\n", "tar cf notes.txt .env; rm .env"),
     ],
-    ids=["moved", "rotated", "plain word", "deleted"],  # pytest puts the id in the environment
+    ids=["moved", "rotated", "plain word", "deleted", "archived"],  # pytest puts the id in the environment
 )
 def test_a_later_run_knows_a_secret_whose_file_is_gone(repo, folder, name, text, script, is_seen_moving):
     repo.write({name: text})
