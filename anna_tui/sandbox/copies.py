@@ -14,6 +14,7 @@ _CACHES = {
     *(".cache", ".vite", ".vite-temp", ".vitest", ".turbo", ".nx", ".next", ".eslintcache", "coverage"),
     *("target", "build", "_build", "obj", ".gradle", ".git"),
 }
+_PACKAGE_CACHES = {".tmp", *(name for name in _CACHES if name.startswith("."))}  # in node_modules
 _DEPENDENCIES = {"vendor", "deps", ".tox", ".nox", ".pixi", ".bundle", ".yarn", "__pypackages__"}
 SMALL, COPIABLE = (50 * 2**20, 2_000), (2**30, 50_000)  # bytes and files
 _PACKAGES = Path(".lent", "node_modules")  # under this name, packages still find each other
@@ -90,7 +91,7 @@ class Copy:
                     shutil.copy2(entry, place)
                 elif entry.name == ".bin" or entry.name.startswith("@"):
                     mirror(inner / entry.name)
-                elif not (entry.name.startswith(".") and entry.name in _CACHES):
+                elif entry.name not in _PACKAGE_CACHES:
                     place.symlink_to(source / inner / entry.name)
 
         mirror(Path())

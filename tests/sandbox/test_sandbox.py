@@ -80,12 +80,12 @@ async def test_an_editable_install_imports_the_snapshot_and_nothing_newer(projec
 async def test_a_workspace_package_is_the_snapshots_and_caches_can_be_written(project, isolate):
     project.write({"packages/core/index.js": "module.exports = 'old'", "node_modules/.vite/stale": ""})
     project.write({"node_modules/left/index.js": "module.exports = require('right')"})
-    project.write({"node_modules/right/index.js": "module.exports = 'right'"})
+    project.write({"node_modules/right/index.js": "module.exports = 'right'", "node_modules/.tmp/stale": ""})
     (project.folder / "node_modules/@shop").mkdir()
     (project.folder / "node_modules/@shop/core").symlink_to("../../packages/core")
     old = project.take()
     project.write({"packages/core/index.js": "module.exports = 'new'"})
-    script = """mkdir node_modules/.vite && node -p "require('@shop/core') + ' ' + require('left')" """
+    script = """mkdir node_modules/.{vite,tmp} && node -p "require('@shop/core') + ' ' + require('left')" """
     assert await project.output(old, script, isolate) == "old right"
 
 
