@@ -116,8 +116,9 @@ class ProxyBriefs:
         """Adds to the earlier ones. None is on record as given yet, so they are kept from repeating here."""
         chosen = list(earlier)
         for trigger in triggers:
-            # The other occasions are rare, and search the whole project's memory.
-            workspace = self._lookups if trigger.occasion is Occasion.TOOL else self._workspace
+            # Any other searches the project's memory, which could hold up the streams of other requests.
+            is_for_collisions = trigger.occasion is Occasion.TOOL and not trigger.use
+            workspace = self._lookups if is_for_collisions else self._workspace
             if len(chosen) < _MOST_BRIEFS and (brief := await brief_for(workspace, trigger)):
                 told = {item.key for each in chosen for item in each.items}
                 if news := items.without(brief, told):
