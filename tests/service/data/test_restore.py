@@ -224,10 +224,11 @@ async def test_blocks_whose_ids_clash_are_all_kept(workspace, other, project, ho
     assert await pins(other) == ["Keep the walrus."]
 
 
-async def test_calls_whose_keys_changed_at_a_resume_keep_their_ids(workspace, other, export):
+async def test_calls_whose_keys_changed_at_a_resume_keep_their_ids(workspace, other, export, home):
     await restore(other, export)
-    await other.database.run("UPDATE blocks SET key = 'resumed ' || key WHERE call_id IS NOT NULL")
-    assert not (await restore(other, export)).conflicting
+    await workspace.database.run("UPDATE blocks SET key = 'resumed ' || key WHERE call_id IS NOT NULL")
+    await workspace.database.run("UPDATE turns SET source = 'wire' WHERE number = 1")
+    assert (await merge(workspace, other, home)).updated
     ids = "SELECT id FROM blocks ORDER BY id"
     assert await other.database.column(ids) == await workspace.database.column(ids)
 
