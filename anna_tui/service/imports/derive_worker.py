@@ -1,8 +1,7 @@
 """Works out the memory of the sessions that an import has stored, while it stores the next.
 
 Storing holds the lock most of the time. So until it ends, the process only reads the sessions, which is
-most of the work and one write for each. The import then shares that work, and updates blame while the
-process derives the rest.
+most of the work and one write for each. It then derives the rest, while the import updates blame.
 """
 
 import asyncio
@@ -34,8 +33,7 @@ class DeriveWorker:
         """Waits for the process. If it failed, this one does its work, and so meets and reports the cause."""
         workspace, stored = self._workspace, list(self._session_ids)
         await asyncio.to_thread(self._process.send, None)
-        for session_id in reversed(stored):  # the process is working forwards, so the two meet
-            await derive(workspace, session=session_id, only="memory", across_sessions=False)
+        await asyncio.to_thread(self._process.receive)
         await derive(workspace, batch=stored, only="memory")
         await asyncio.to_thread(self._process.receive)
         await derive(workspace, batch=stored + await unfinished_sessions(workspace))
@@ -62,5 +60,6 @@ async def _serve() -> None:
         for session_id in iter(asked.__next__, None):
             session_ids[session_id] = None
             await derive(workspace, session=session_id, only="memory", across_sessions=False)
+        answer(pickle.dumps(True))
         await derive(workspace, batch=list(session_ids), across_sessions=False)
     answer(pickle.dumps(True))
