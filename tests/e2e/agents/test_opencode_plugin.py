@@ -1,5 +1,6 @@
 """The real OpenCode with anna's plugin: rules, steps, briefs and status, with and without the proxy."""
 
+import asyncio
 import json
 
 import pytest
@@ -147,8 +148,8 @@ async def test_its_screen_asks_works_is_sent_back_and_stops(
         await desk.becomes("question", "Round up?")
         window.shows("Round up?")
         window.press("Enter")
+        await asyncio.to_thread(window.shows, "anna sent the agent back")  # it fades after a few seconds
         await desk.becomes("done", "Checked.")
-        window.shows("anna sent the agent back")
 
         desk.enter("Once more.")
         await desk.becomes("permission", "python3 -c 7")
