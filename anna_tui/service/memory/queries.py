@@ -1,7 +1,8 @@
 """Questions about a project's edits, checks and breakages. Call `derive` or `open_memory` first."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
@@ -19,7 +20,11 @@ from anna_tui.service.projects.identity import follow
 from anna_tui.service.sessions import find_session, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
+from anna_tui.store.database import Database
 from anna_tui.store.memory import breakages, edits, reasons, runs, tasks
+
+_Record = TypeVar("_Record")
+_ByIds = Callable[[Database, list[str]], Awaitable[dict[str, _Record]]]
 
 ALL = -1
 _HOLDERS_PER_WORD = 1_000
@@ -114,30 +119,26 @@ async def count_routine(
     return await breakages.count_routine(workspace.database, project, session_id, agent, since)
 
 
-async def find_breakage(workspace: Workspace, breakage_id: str) -> Breakage:
-    breakage_id = printable(breakage_id)
-    if not (found := (await breakages.by_ids(workspace.database, [breakage_id])).get(breakage_id)):
-        raise AnnaError(f"There is no breakage {breakage_id}. `anna broke` lists them.")
-    return found
+async def find_breakage(workspace: Workspace, id: str) -> Breakage:
+    return await _find(workspace, breakages.by_ids, "breakage", id, "`anna broke` lists them.")
 
 
-async def find_edit(workspace: Workspace, edit_id: str) -> Edit:
-    edit_id = printable(edit_id)
-    if not (found := (await edits.by_ids(workspace.database, [edit_id])).get(edit_id)):
-        raise AnnaError(f"There is no edit {edit_id}. `anna edits` lists them.")
-    return found
+async def find_edit(workspace: Workspace, id: str) -> Edit:
+    return await _find(workspace, edits.by_ids, "edit", id, "`anna edits` lists them.")
 
 
-async def find_run(workspace: Workspace, run_id: str) -> SuiteRun:
-    if not (found := await runs.get(workspace.database, run_id := printable(run_id))):
-        raise AnnaError(f"There is no run {run_id}. `anna checks --json` lists a session's.")
-    return found
+async def find_run(workspace: Workspace, id: str) -> SuiteRun:
+    return await _find(workspace, runs.by_ids, "run", id, "`anna checks --json` lists a session's.")
 
 
-async def find_task(workspace: Workspace, task_id: str) -> Task:
-    task_id = printable(task_id)
-    if not (found := (await tasks.by_ids(workspace.database, [task_id])).get(task_id)):
-        raise AnnaError(f"There is no task {task_id}. `anna task` shows a session's current one.")
+async def find_task(workspace: Workspace, id: str) -> Task:
+    return await _find(workspace, tasks.by_ids, "task", id, "`anna task` shows a session's current one.")
+
+
+async def _find(workspace: Workspace, by_ids: _ByIds[_Record], kind: str, id: str, hint: str) -> _Record:
+    id = printable(id)
+    if not (found := (await by_ids(workspace.database, [id])).get(id)):
+        raise AnnaError(f"There is no {kind} {id}. {hint}")
     return found
 
 

@@ -17,7 +17,7 @@ from anna_tui.service.projects.checkouts import memory_of
 from anna_tui.service.sessions import get_session, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store.decisions import records
-from anna_tui.store.memory import lookup, tasks
+from anna_tui.store.memory import lookup
 
 Found = EditOutcome | SuiteRun | Chain | Task | BlockBody | DecisionRecord
 _BREAKAGES_SEARCHED = 2_000
@@ -48,11 +48,11 @@ async def fetch(workspace: Workspace, record_id: str, project: str | None) -> Fo
         case "edit", _:
             return (await queries.outcomes_of(workspace, [await queries.find_edit(workspace, record_id)]))[0]
         case "run", _:
-            return next(run for run in await queries.checks_of(workspace, session) if run.id == record_id)
+            return await queries.find_run(workspace, record_id)
         case "breakage", _:
             return await queries.chain_of(workspace, await queries.find_breakage(workspace, record_id))
         case "task", _:
-            return (await tasks.by_ids(database, [record_id]))[record_id]
+            return await queries.find_task(workspace, record_id)
     return await read_block(workspace, (await find_blocks(workspace, [record_id]))[0])
 
 

@@ -46,8 +46,8 @@ async def save(database: Database, checkout_id: int, runs: Iterable[SuiteRun]) -
     )
 
 
-async def get(database: Database, id: str) -> SuiteRun | None:
-    return next(iter(await _runs(database, "WHERE id = ?", id)), None)
+async def by_ids(database: Database, ids: Iterable[str]) -> dict[str, SuiteRun]:
+    return {run.id: run for run in await _runs(database, f"WHERE id {IN_LIST}", as_list(ids))}
 
 
 async def latest_of(
