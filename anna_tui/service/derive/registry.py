@@ -61,6 +61,11 @@ async def unfinished_sessions(workspace: Workspace) -> list[str]:
     return await _stale(workspace, DERIVERS[-1])
 
 
+async def stale_sessions(workspace: Workspace, name: str, among: Sequence[str]) -> list[str]:
+    """Those of the sessions that a deriver has yet to read to their end."""
+    return await _stale(workspace, _named(name), among)
+
+
 async def current_cursor(workspace: Workspace, name: str, session_id: str) -> Cursor | None:
     """A deriver's cursor in a session, unless it is from another version of its rules."""
     deriver = _named(name)

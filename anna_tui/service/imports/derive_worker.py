@@ -1,7 +1,7 @@
 """Works out the memory of the sessions that an import has stored, while it stores the next.
 
-Storing holds the lock most of the time. So until it ends, the process only reads the sessions, which is
-most of the work and one write for each. It then derives the rest, while the import updates blame.
+Storing holds the lock most of the time, and memory is much reading for one write. When storing ends, the
+import runs the other derivers, while the process catches up and then updates blame.
 """
 
 import asyncio
@@ -9,9 +9,10 @@ import pickle
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 from anna_tui.machine.side_process import SideProcess, answer, requests, side_process
-from anna_tui.service.derive.registry import derive, unfinished_sessions
+from anna_tui.service.derive.registry import derive, stale_sessions, unfinished_sessions
 from anna_tui.service.search import update_index
 from anna_tui.service.workspace import Settings, Workspace
 from anna_tui.store.database import connect
@@ -33,9 +34,10 @@ class DeriveWorker:
         """Waits for the process. If it failed, this one does its work, and so meets and reports the cause."""
         workspace, stored = self._workspace, list(self._session_ids)
         await asyncio.to_thread(self._process.send, None)
-        await asyncio.to_thread(self._process.receive)
-        await derive(workspace, batch=stored, only="memory")
-        await asyncio.to_thread(self._process.receive)
+        unread = set(await stale_sessions(workspace, "memory", stored))
+        for batch in (list(takewhile(lambda id: id not in unread, stored)), stored):
+            await derive(workspace, batch=batch, across_sessions=False)
+            await asyncio.to_thread(self._process.receive)
         await derive(workspace, batch=stored + await unfinished_sessions(workspace))
         await update_index(workspace.database)  # with the decisions
 
@@ -61,5 +63,5 @@ async def _serve() -> None:
             session_ids[session_id] = None
             await derive(workspace, session=session_id, only="memory", across_sessions=False)
         answer(pickle.dumps(True))
-        await derive(workspace, batch=list(session_ids), across_sessions=False)
+        await derive(workspace, batch=list(session_ids), only="memory")
     answer(pickle.dumps(True))

@@ -59,7 +59,8 @@ async def test_the_side_processes_do_the_work_and_the_store_is_the_same(
     workspace, history, alone, monkeypatch
 ):
     monkeypatch.delattr(blocks, "summarize")
-    monkeypatch.setattr(registry, "DERIVERS", [replace(each, step=None) for each in registry.DERIVERS])
+    memory, *others = registry.DERIVERS
+    monkeypatch.setattr(registry, "DERIVERS", [replace(memory, step=None), *others])
     assert (await import_paths(workspace, [history]), await dump(workspace)) == alone
     assert alone[1]["edits"] and not side_processes()
 
