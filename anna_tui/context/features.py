@@ -1,6 +1,7 @@
 """What one block's content says about it, without regard to the others."""
 
 import re
+from functools import lru_cache
 from itertools import islice
 from posixpath import basename
 
@@ -35,9 +36,12 @@ _CORRECTION = Regex(
 _NUMBERED = Regex(r" *\d+[\t→]")
 _TAG = Regex(r"</?[a-z][\w -]{2,30}>")
 _WORD = Regex(r"[A-Za-z_][\w-]*+(?:\.[a-z]{1,4}\b(?!\())?")
-_DISTINCTIVE = Regex(r"[a-z][A-Z]|\w_\w|\w\w\.[a-z]+$")
+_DISTINCTIVE = Regex(r"[A-Z_.](?:(?<=[a-z][A-Z])|(?<=\w_)\w|(?<=\w\w\.)[a-z]+$)")  # aB, a_b or ab.py
+# Each line of a call's text begins with an argument's name, which says nothing about its subject.
+_SCAFFOLDING = Regex(r'\n\w+: |"\w+":|\\n|tools\.\w+')
 _FIRST_RECORD = Regex(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{1,40}: )?(.{1,200})")
 _DEFINED = Regex(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
+_redact_path = lru_cache(maxsize=256)(redact)  # an agent goes back to the same files
 
 
 def call_features(call: BlockFeatures, text: str) -> BlockFeatures:
@@ -48,14 +52,14 @@ def call_features(call: BlockFeatures, text: str) -> BlockFeatures:
         """Alone, a word of a command may no longer look like the secret that it is."""
         return label == call.label or all(word in label for word in basename(name).split())
 
-    path = redact(call.path) if call.path and (not call.command_name or is_safe(call.path)) else None
+    path = _redact_path(call.path) if call.path and (not call.command_name or is_safe(call.path)) else None
     return replace(
         call,
         label=one_line(label or text),
         path=path,
         redacted=has_placeholder(text),
         terms=_terms(f"{path or ''}\n{text}"),
-        edited=tuple(redact(file) for file in call.edited[:MOST_FILES] if is_safe(file)),
+        edited=tuple(_redact_path(file) for file in call.edited[:MOST_FILES] if is_safe(file)),
         command_name=call.command_name and (call.command_name if is_safe(call.command_name) else "command"),
     )
 
@@ -107,7 +111,6 @@ def _shows_failure(text: str) -> bool:
 
 
 def _terms(text: str) -> tuple[str, ...]:
-    # Each line of a call's text begins with an argument's name, which says nothing about its subject.
-    words = dict.fromkeys(_WORD.findall(re.sub(r'(?m)^\w+: |"\w+":|\\n|tools\.\w+', " ", text[:_SCANNED])))
-    unusual = (word for word in words if not (word.isalpha() and word[1:].islower()) and len(word) <= 60)
-    return tuple(islice(filter(_DISTINCTIVE.search, unusual), _MOST_TERMS))
+    words = dict.fromkeys(_WORD.findall(_SCAFFOLDING.sub(" ", "\n" + text[:_SCANNED])))
+    distinctive = (word for word in filter(_DISTINCTIVE.search, words) if len(word) <= 60)
+    return tuple(islice(distinctive, _MOST_TERMS))

@@ -15,7 +15,7 @@ _UNSPACED = (
     "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
     "\ufe0f\uff66-\uff9f\U0001f000-\U0003ffff"
 )
-_UNSPACED_RUN = Regex(f"[{_UNSPACED}]+")
+_UNSPACED_RUN = Regex(f"[{_UNSPACED}][{_UNSPACED}]*")
 _WORD = Regex(rf"[^\W_{_UNSPACED}]+|[^\W_]")
 _TERM = Regex(r'"([^"]+)"(?!\S)|(\S+)')
 _UNSTORABLE = Regex("[\x00\ud800-\udfff]")

@@ -37,6 +37,7 @@ def _encoder(encoding: str) -> Callable[[str], list[int]]:
     plain, lookahead, rest = definition["pat_str"].partition(_LOOKAHEAD)
     encoder = tiktoken.Encoding(**definition | {"pat_str": f"(?:{plain}){lookahead}{rest}"})
     definition["mergeable_ranks"].clear()  # it encodes with a copy of its own, and these take 20 MB
+    vars(encoder)["itself"] = encoder  # in a cycle, `gc.freeze` spares an exit the time to take it apart
     return encoder.encode_ordinary
 
 

@@ -53,12 +53,14 @@ _MARGIN = Regex(
 )
 
 
-def assigned_secrets(plain: str, lower: str, exposure: Exposure | None) -> Iterator[Secret]:
-    """The values of secrets' names. `lower` is `plain` in lower case, in which the names are found."""
+def assigned_secrets(
+    plain: str, lower: str, keywords: set[str], exposure: Exposure | None
+) -> Iterator[Secret]:
+    """The values of secrets' names. `lower` is `plain` in lower case, and has the `keywords`."""
     if exposure in WITH_CREDENTIALS:
         patterns = [_AFTER_ANY_NAME]
     else:
-        patterns = [pattern for keyword, pattern in _AFTER_KEYWORD.items() if keyword in lower]
+        patterns = [pattern for keyword, pattern in _AFTER_KEYWORD.items() if keyword in keywords]
     for pattern in patterns:
         position = 0
         while link := pattern.search(lower, position):

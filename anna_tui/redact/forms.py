@@ -128,16 +128,17 @@ _FORMS = {
 }
 _COOKIES = Regex(r"""cookie[\\"']{0,4}(?::|, )[ \\"']{0,4}((?:[\w.-]{1,80}+=[^\s;"'\\]*+;? ?)++)""")
 _COOKIE = Regex(r"=([^\s;]++)")
+FORM_KEYWORDS = (*_FORMS, "cookie")
 
 
-def secrets_by_form(plain: str, lower: str) -> Iterator[Secret]:
-    """The secrets that a known form shows. `lower` is `plain` in lower case."""
-    for form in [form for keyword, forms in _FORMS.items() if keyword in lower for form in forms]:
+def secrets_by_form(plain: str, lower: str, keywords: set[str]) -> Iterator[Secret]:
+    """The secrets that a known form shows. `lower` is `plain` in lower case, and has the `keywords`."""
+    for form in [form for keyword, forms in _FORMS.items() if keyword in keywords for form in forms]:
         for found in form.pattern.finditer(lower):
             start, end = found.span(found.lastindex or 0)
             if form.accepts(plain[start:end]):
                 yield Secret(start, end, form.kind)
-    for cookies in _COOKIES.finditer(lower):
+    for cookies in _COOKIES.finditer(lower) if "cookie" in keywords else ():
         yield from cookies_in(plain, *cookies.span(1))
 
 

@@ -8,9 +8,8 @@ from anna_tui.redact.placeholders import Secret
 from anna_tui.redact.verdicts import Syntax, is_secret
 from anna_tui.regexes import Regex
 
-_ENDS_OF_HEADINGS = {
-    word: Regex(rf"{word}(?:[ ]{{0,80}}+[|\t\r\n]|,\w)") for word in ("password", "secret", "token", "key")
-}
+HEADINGS = ("password", "secret", "token", "key")
+_ENDS_OF_HEADINGS = {word: Regex(rf"{word}(?:[ ]{{0,80}}+[|\t\r\n]|,\w)") for word in HEADINGS}
 _MARGIN = r"""(?:[ ]{0,8}+\d{1,6}+\t|\{"output":")?+"""  # a line number, or the start of wrapped output
 _HEADER = Regex(rf"{_MARGIN}(?P<cells>[\w ]*+(?P<separator>[|\t]|,(?! ))(?:[\w ]|(?P=separator))*+)\r?\n")
 _ROW = Regex(rf"{_MARGIN}(?P<cells>[^\n]{{1,2000}}+)\n?")
@@ -18,9 +17,9 @@ _RULE = Regex(r"[ |:+=-]++\r?")
 _LONGEST_HEADER = 400  # characters
 
 
-def secrets_in_tables(plain: str, lower: str) -> Iterator[Secret]:
-    """The cells under a secret's heading. `lower` is `plain` in lower case."""
-    for pattern in [pattern for word, pattern in _ENDS_OF_HEADINGS.items() if word in lower]:
+def secrets_in_tables(plain: str, lower: str, keywords: set[str]) -> Iterator[Secret]:
+    """The cells under a secret's heading. `lower` is `plain` in lower case, and has the `keywords`."""
+    for pattern in [pattern for word, pattern in _ENDS_OF_HEADINGS.items() if word in keywords]:
         position = 0
         while heading := pattern.search(lower, position):
             position = heading.end()

@@ -50,7 +50,8 @@ _LAST_LINES_BACKWARDS = Regex(
 
 
 def tokens_in(plain: str) -> Iterator[Secret]:
-    yield from _private_keys_in(plain)
+    if "PRIVATE KEY" in plain:
+        yield from _private_keys_in(plain)
     for word in _LONG_WORD.finditer(plain.translate(_AS_ONE_LETTER)):
         if not (token := _TOKEN.match(plain, word.start())):
             continue

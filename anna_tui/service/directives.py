@@ -67,7 +67,8 @@ async def _undo_or_redo(workspace: Workspace, session: Session, verb: Verb) -> s
 
 async def typed_block(workspace: Workspace, session: Session, keyed: KeyedPart) -> Block:
     """The block for something that the user wrote, made within the caller's transaction if it is new."""
-    from anna_tui.service.recording.blocks import new_block, prepare, unused_ids
+    from anna_tui.service.recording.block_ids import unused_ids
+    from anna_tui.service.recording.blocks import new_block, prepare
 
     database = workspace.database
     if known := await blocks.by_key(database, session.id, keyed.key):

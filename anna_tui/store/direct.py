@@ -1,6 +1,5 @@
 """A connection without a thread of its own."""
 
-import asyncio
 import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -21,8 +20,6 @@ class DirectConnection:
         return self._connection.total_changes
 
     async def execute_fetchall(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        if sql.startswith("BEGIN"):
-            await asyncio.sleep(0)  # so that a long job can be cancelled between its transactions
         return self._connection.execute(sql, parameters).fetchall()
 
     async def executemany(self, sql: str, rows: Iterable[Sequence[object]]) -> None:

@@ -20,11 +20,11 @@ _REFUSAL_WORDS = Regex(
     r"|hook (?:error|blocked)|blocked by hook"
 )
 _CUT_OFF = Regex(
-    r"(?i)command timed out|aborted by user|interrupted by user|<persisted-output>|output too large to read"
+    r"command timed out|aborted by user|interrupted by user|<persisted-output>|output too large to read"
 )
 _TRUNCATED = Regex(
-    r"(?i)(?:characters|chars|tokens|lines|bytes|output) truncated"
-    r"|\[\.\.\. omitted \d|\[Showing l(?:ines|ast) \d"
+    r"(?:characters|chars|tokens|lines|bytes|output) truncated"
+    r"|\[\.\.\. omitted \d|\[showing l(?:ines|ast) \d"
 )
 
 _HEADER = Regex(
@@ -77,11 +77,11 @@ class ToolResult(Struct, frozen=True):
     @property
     def lacks_end(self) -> bool:
         """The command may have gone on after the last line of the output."""
-        return bool(self.jobs or _CUT_OFF.search(self.output[:200] + self.output[-200:]))
+        return bool(self.jobs or _CUT_OFF.search((self.output[:200] + self.output[-200:]).lower()))
 
     @property
     def lacks_middle(self) -> bool:
-        return bool(_TRUNCATED.search(self.output))
+        return bool(_TRUNCATED.search(self.output.lower()))
 
 
 def read_stored_result(text: str, raw: Any) -> ToolResult:

@@ -12,7 +12,7 @@ async def test_blocks_are_found_in_batches_and_equal_texts_are_stored_once(works
 
 
 async def test_ids_stay_unique_when_their_hashes_clash(workspace, project, monkeypatch):
-    monkeypatch.setattr("anna_tui.service.recording.blocks.ID_BYTES", 1)
+    monkeypatch.setattr("anna_tui.service.recording.block_ids.ID_BYTES", 1)
     ids = []
     for name in "ab":
         (log := ClaudeLog(project / f"{name}.jsonl", session=name)).chat(30)

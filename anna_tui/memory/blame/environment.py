@@ -1,6 +1,7 @@
 """Failures that come from the machine or the command, and not from the code."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -58,6 +59,7 @@ _SIGNS = (
 )
 
 
+@lru_cache(maxsize=256)  # a failure is asked about again at each later run
 def sign_in(failure: Failure) -> tuple[Sign, str] | None:
     """The first sign of an environment problem in a failure, with the words that show it."""
     for sign in _SIGNS:

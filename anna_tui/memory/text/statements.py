@@ -15,8 +15,8 @@ from anna_tui.tools.aider import is_report
 _LONGEST_REASON = 280
 _LONGEST_REQUEST = 600
 _SCANNED = 4_000
-_SENTENCE_END = Regex(r"(?<=[.!?:])\s++(?=[^a-z])|\n++")
-_LIST_NUMBER = Regex(r"(?:^|(?<=:)) *+\d{1,2}\. ", re.MULTILINE)
+_SENTENCE_END = Regex(r"([.!?:])\s++(?=[^a-z])")
+_LIST_NUMBER = Regex(r"([\n:]) *+\d{1,2}\. ")
 _ERROR = Regex(r"\b(?:error(?:\[\w{1,12}\])?|fatal|panic|\w{0,40}(?:Error|Exception)): ")
 _CLAIMS = {
     ClaimKind.PREDICTION: Regex(
@@ -46,7 +46,7 @@ _GO_ON = Regex(
 def reason_in(text: str) -> str:
     """The end of what was said before a call, since that is where an agent says what it will do."""
     reason = ""
-    for sentence in reversed(sentences_of(_LIST_NUMBER.sub("", text[-_SCANNED:]))):
+    for sentence in reversed(_last_sentences(text)):
         if reason and len(reason) + len(sentence) >= _LONGEST_REASON:
             break
         reason = f"{sentence} {reason}"
@@ -55,9 +55,12 @@ def reason_in(text: str) -> str:
 
 def sentences_on_code(text: str, reason: str) -> tuple[str, ...]:
     """The sentences that name an identifier, of those too early to be in the text's reason."""
-    sentences = sentences_of(_LIST_NUMBER.sub("", text[-_SCANNED:]))
-    naming = (one_line(each, _LONGEST_REASON) for each in sentences if looks_like_code(each))
+    naming = (one_line(each, _LONGEST_REASON) for each in _last_sentences(text) if looks_like_code(each))
     return tuple(each for each in naming if each not in reason)
+
+
+def _last_sentences(text: str) -> list[str]:
+    return sentences_of(_LIST_NUMBER.sub(r"\1", "\n" + text[-_SCANNED:]))
 
 
 def reason_for(changed: set[str], reason: str, earlier: Sequence[str]) -> str:
@@ -106,8 +109,8 @@ def prose_of(text: str) -> str:
 
 def sentences_of(text: str) -> list[str]:
     """The sentences of a text's prose, without code blocks or Markdown's marks."""
-    prose = prose_of(text).replace("**", "")
-    return [sentence for each in _SENTENCE_END.split(prose) if (sentence := each.strip("#*- \t"))]
+    lines = _SENTENCE_END.sub(r"\1\n", prose_of(text).replace("**", "")).split("\n")
+    return [sentence for line in lines if (sentence := line.strip("#*- \t"))]
 
 
 def is_prompt(message: str, session: Session) -> bool:

@@ -8,7 +8,7 @@ _WORD = Regex(r"[A-Z]{2,}+(?![a-z])|[A-Z]?[a-z]++|[^\W\d_A-Za-z]++")
 _PHRASE_WORD = Regex(r"[\w-]++")
 _ENDING = Regex(r"(?<=\w{3})(?:ings?|ed|es|(?<!s)s|e)$")
 _DOUBLED = Regex(r"(\w)\1$")
-_CODE_LIKE = Regex(r"[a-z][A-Z]|\w_\w")
+_CODE_LIKE = Regex(r"[A-Z_](?:(?<=[a-z][A-Z])|(?<=\w_)\w)")  # camelCase or snake_case
 COMMON = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can
     could did do does done each else for from get go had has have here how if in instead into is it its just

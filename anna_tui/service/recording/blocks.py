@@ -1,9 +1,7 @@
-"""Makes a block of a part: redacted, measured and given an id. The slow steps run outside any lock."""
+"""Makes a block of a part: redacted and measured. The slow steps run outside any lock."""
 
-import base64
 from collections.abc import Callable, Sequence
 
-import xxhash
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
@@ -19,14 +17,10 @@ from anna_tui.model.turns import ContextDelta
 from anna_tui.redact.exposure import exposure_of_file
 from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.service.recording.titles import labelled
-from anna_tui.store import blocks as stored_blocks
-from anna_tui.store.database import Database
 from anna_tui.tools.classify import summarize
 from anna_tui.tools.outcome import applied_in
 from anna_tui.wire.rewrite import takes_free_text
 from anna_tui.wire.stored_json import content_of
-
-ID_BYTES = 5  # eight characters
 
 
 class Prepared(Struct, frozen=True):
@@ -131,22 +125,6 @@ def new_block(
         size=prepared.size,
         features=prepared.features,
     )
-
-
-async def unused_ids(database: Database, session_id: str, keys: set[str]) -> dict[str, str]:
-    """An id for each key. It is the same in every store, unless it would clash with one in this store."""
-    ids: dict[str, str] = {}
-    attempt = 0
-    while waiting := sorted(keys - ids.keys()):
-        candidates = {_short_id(f"{session_id} {key}", attempt): key for key in waiting}
-        taken = await stored_blocks.taken_ids(database, candidates) | set(ids.values())
-        ids |= {key: block_id for block_id, key in candidates.items() if block_id not in taken}
-        attempt += 1
-    return ids
-
-
-def _short_id(name: str, attempt: int) -> str:
-    return base64.b32encode(xxhash.xxh3_64_digest(name.encode(), attempt)[:ID_BYTES]).decode().lower()
 
 
 def without_text(prepared: Prepared, part: Part) -> Prepared:

@@ -18,7 +18,8 @@ from anna_tui.model.ranges import BlockRanges
 from anna_tui.model.sessions import Session
 from anna_tui.model.turns import ContextDelta, ModelCall, Purpose, Source, Turn
 from anna_tui.service.recording.amendments import amend
-from anna_tui.service.recording.blocks import Prepared, model_of, prepare, unused_ids, without_text
+from anna_tui.service.recording.block_ids import unused_ids
+from anna_tui.service.recording.blocks import Prepared, model_of, prepare, without_text
 from anna_tui.service.recording.calls import EarlierCalls
 from anna_tui.service.recording.privacy import is_wanted, keeps_text
 from anna_tui.service.recording.session_buffer import SessionBuffer

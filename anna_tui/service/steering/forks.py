@@ -8,7 +8,7 @@ from anna_tui.model.directives import Directive, Verb
 from anna_tui.model.parts import Part, Role
 from anna_tui.model.rewrites import InsertionStatus
 from anna_tui.service.directives import active_directives, issue
-from anna_tui.service.recording.blocks import unused_ids
+from anna_tui.service.recording.block_ids import unused_ids
 from anna_tui.service.steering.pins import pins_in
 from anna_tui.service.workspace import Workspace
 from anna_tui.steering.rewrites import RequestIndex

@@ -8,7 +8,7 @@ from msgspec import Struct
 from anna_tui.model.checks import Failure
 from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, matches
-from anna_tui.tools.checks.shapes import SHAPES, Meaning, Shape
+from anna_tui.tools.checks.shapes import Meaning, Shape, shapes_of
 from anna_tui.tools.shell import absolute
 
 _LONGEST_BODY = 60
@@ -53,7 +53,7 @@ def without_label(line: str) -> str:
 
 def diagnostics_in(labelled: Sequence[str]) -> list[Diagnostic]:
     lines = list(map(without_label, labelled))
-    heads = [[(shape, head) for shape in SHAPES if (head := shape.head.match(line))] for line in lines]
+    heads = list(map(shapes_of, lines))
     starts = {
         at for at, fits in enumerate(heads) if any(shape.meaning is not Meaning.HINT for shape, _ in fits)
     }

@@ -1,5 +1,6 @@
 """The lines that compilers, type checkers and linters print: their diagnostics and their summaries."""
 
+import re
 from enum import Enum, auto
 
 from msgspec import Struct
@@ -194,7 +195,7 @@ _UNUSABLE_BY_TOOL = {
     "golangci-lint": r"level=error msg=|Error: can't load config",
 }
 
-SHAPES = (
+_SHAPES = (
     Shape("", Meaning.UNUSABLE, _UNUSABLE),
     *(Shape(tool, Meaning.UNUSABLE, Regex(pattern)) for tool, pattern in _UNUSABLE_BY_TOOL.items()),
     *_DIAGNOSTICS,
@@ -203,4 +204,11 @@ SHAPES = (
     Shape("diff", Meaning.HINT, Regex(r"--- (?!a/)(?P<file>\S{1,300}\.\w++)(?:\t|$)"), rule="format"),
     Shape("list", Meaning.HINT, Regex(r"(?P<file>[\w./@\[\]()$-]{1,300}\.[a-z]{1,6})$"), rule="format"),
 )
-"""The first that fits a line counts."""
+# Few lines have any shape, and one pattern finds that out sooner than a hundred.
+_ANY_HEAD = Regex("|".join(re.sub(r"\?P<\w+>", "?:", shape.head.pattern) for shape in _SHAPES))
+
+
+def shapes_of(line: str) -> list[tuple[Shape, re.Match[str]]]:
+    """The shapes whose head fits the line. The first whose other patterns fit too counts."""
+    candidates = _SHAPES if _ANY_HEAD.match(line) else ()
+    return [(shape, head) for shape in candidates if (head := shape.head.match(line))]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from anna_tui.keywords import Keywords
 from anna_tui.model.pitfalls import Cause
 from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import SHELL_PREFIX
@@ -12,15 +13,17 @@ from anna_tui.tools.catalog import SHELL_PREFIX
 _LONGEST_LINE, _MOST_LINES = 400, 60
 _COLOUR = Regex(r"\x1b\[[\d;]{0,20}m")
 # Every wording has one of these. Few other lines do, so they are spared the search.
-_CUE = Regex(
-    r"not (?:found|recog|permitted|a (?:valid|tty|term|git|known)|defined|find|resolve|determ|load|know|supp)"
-    r"|n't (?:find|recog|expected|know)|no (?:such|match|module|rule|task|libr|script|config|pom)|un(?:known"
-    r"|recog|expected arg|expected extra|supported opt)|in(?:valid|put device)|illegal|missing (?:scr|file)"
-    r"|bad (?:sub|opt)|read-only|too many arg|at most|failed to (?:spawn|run)|name resolution|sed: |-managed"
-    r"|enotfound|eai_again|eperm|error connecting|nodename|not (?:contain|exist)|only one|ambiguous"
-    r"|permission denied|no (?:preset )?version|is not the|selected packages|was replaced|is required"
-    r"|package\.json|blocked: |pathspec|paths are ignored"
+_CUE_WORDS = (
+    "not found|not recog|not permitted|not a valid|not a tty|not a term|not a git|not a known|not defined"
+    "|not find|not resolve|not determ|not load|not know|not supp|not contain|not exist|n't find|n't recog"
+    "|n't expected|n't know|no such|no match|no module|no rule|no task|no libr|no script|no config|no pom"
+    "|no version|no preset version|unknown|unrecog|unexpected arg|unexpected extra|unsupported opt|invalid"
+    "|input device|illegal|missing scr|missing file|bad sub|bad opt|read-only|too many arg|at most|only one"
+    "|failed to spawn|failed to run|name resolution|sed: |-managed|enotfound|eai_again|eperm"
+    "|error connecting|nodename|ambiguous|permission denied|is not the|selected packages|was replaced"
+    "|is required|package.json|blocked: |pathspec|paths are ignored"
 )
+_CUES = Keywords(_CUE_WORDS.split("|"))
 # Source code, a diff, a search's hit or a quotation.
 _QUOTED = Regex(r"""[+>#"]|-(?!bash)|//|\d{1,6}[:\t→-]|[\w./-]{1,200}\.\w{1,5}[:-]\d{1,6}[:-](?! \w)""")
 
@@ -147,7 +150,8 @@ class ErrorLine(Struct, frozen=True):
 
 def complaints_in(output: str) -> Iterator[ErrorLine]:
     """Each way in which a line of the output can be read as a refusal. Only the command can confirm one."""
-    cued = (line for line in output.splitlines() if len(line) <= _LONGEST_LINE and _CUE.search(line.lower()))
+    short = (line for line in output.splitlines() if len(line) <= _LONGEST_LINE)
+    cued = (line for line in short if _CUES.found_in(line.lower())) if _CUES.found_in(output.lower()) else ()
     lines = dict.fromkeys(" ".join(_COLOUR.sub("", line).split()) for line in cued)
     for line in [each for each in lines if not _QUOTED.match(each)][-_MOST_LINES:]:
         for cause, pattern in _PATTERNS:

@@ -214,7 +214,7 @@ async def test_a_withdrawal_is_merged_and_never_undone(workspace, other, home):
 
 
 async def test_blocks_whose_ids_clash_are_all_kept(workspace, other, project, home, monkeypatch):
-    monkeypatch.setattr("anna_tui.service.recording.blocks.ID_BYTES", 1)
+    monkeypatch.setattr("anna_tui.service.recording.block_ids.ID_BYTES", 1)
     for name, store in (("monday", workspace), ("tuesday", other)):
         (work := Work(project, name)).log.chat(40)
         await work.store(store)
