@@ -18,6 +18,7 @@ _WRAPPING = Regex(
     r"|(?:-v\d+)?[@\[].*|-v\d+:\d.*|:(?:thinking|nitro|floor|online|exacto)\Z"
 )
 _TYPICAL_IMAGE = Image(1024, 1024)
+USUAL_ENCODING = "o200k_base"
 DEFAULT_WINDOW = 200_000
 LARGE_WINDOW = 1_000_000
 _GEMINI_WINDOW = 1_048_576
@@ -60,7 +61,7 @@ def is_mistral(model: str) -> bool:
 @lru_cache
 def encoding_of(model: str) -> str:
     """The public encoding to count with. Models without their own get o200k, and are calibrated."""
-    return "cl100k_base" if re.search(r"gpt-(3\.5|4(?![o.]))", model) else "o200k_base"
+    return "cl100k_base" if re.search(r"gpt-(3\.5|4(?![o.]))", model) else USUAL_ENCODING
 
 
 def presumed_window(model: str) -> int:

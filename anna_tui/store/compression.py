@@ -1,12 +1,13 @@
 """Compresses long texts in the table `contents`.
 
-A long text is a BLOB that zlib has packed. A short one is TEXT, as all were in format 1.
+A long text is a BLOB in zlib's format. A short one is TEXT, as all were in format 1.
 """
 
 import sqlite3
-import zlib
 from functools import partial
 from typing import Any
+
+from isal import isal_zlib
 
 _SHORTEST_PACKED = 400  # bytes
 
@@ -28,12 +29,12 @@ class PackingConnection(sqlite3.Connection):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.create_function("deflate", 1, partial(zlib.compress, level=zlib.Z_BEST_SPEED))
+        self.create_function("deflate", 1, partial(isal_zlib.compress, level=2))
         self.create_function("inflate", 1, _unpacked)
 
 
 def _unpacked(data: bytes) -> bytes | None:
     try:
-        return zlib.decompress(data)
-    except zlib.error:
+        return isal_zlib.decompress(data)
+    except isal_zlib.error:  # type: ignore[misc]
         return None

@@ -34,7 +34,7 @@ def _bytes_of(file):
 def _with_unpacked(data):
     """Adds what can be read of each packed text, whether or not a row still holds it."""
     pieces = [data]
-    for header in re.finditer(b"\x78\x01", data):
+    for header in re.finditer(b"\x78[\x01\x5e]", data):
         unpacker = zlib.decompressobj()
         with suppress(zlib.error):  # it was none, or it goes on in another page
             for at in range(header.start(), len(data), 16):

@@ -1,12 +1,15 @@
 """Brings transcript files into the store. Doing it again changes nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct, field
 
+from anna_tui.context.models import USUAL_ENCODING
 from anna_tui.errors import AnnaError, StoreError
+from anna_tui.machine import tokenizer
 from anna_tui.machine.projects import worktree_of
 from anna_tui.service.imports.backlog import reported_backlog
 from anna_tui.service.imports.open_transcript import ImportWorkers, OpenTranscript
@@ -69,7 +72,7 @@ async def import_paths(
     for path in listing.passed_over:
         report.pass_over(path)
     changed = await _changed(workspace, listing.transcripts, report)
-    with _workers_for(workspace, changed) as workers:
+    async with _workers_for(workspace, changed) as workers:
         await _import_all(workspace, changed, workers, report, progress)
         if not paths:
             learnt = discovery.find_in(set(await agent_places(workspace)).difference(places))
@@ -107,15 +110,17 @@ async def _changed(workspace: Workspace, everything: list[Found], report: Import
     return changed
 
 
-@contextmanager
-def _workers_for(workspace: Workspace, changed: _Changed) -> Iterator[ImportWorkers]:
+@asynccontextmanager
+async def _workers_for(workspace: Workspace, changed: _Changed) -> AsyncIterator[ImportWorkers]:
     # Most of a file that has only grown is stored already, so there is little in it to prepare.
     new = [found for found, before in changed.items() if not before]
     with parse_worker([found.path for found in new] if _is_much(new) else []) as parser:
-        # Memory's rules are slow to load, and so is the tokenizer over there. This way they load together.
+        # Memory's rules and the tokenizer are slow to load, so they do while the first file is parsed.
         from anna_tui.service.imports.derive_worker import derive_worker
 
         with derive_worker(workspace, _is_much(changed)) as deriver:
+            if _is_much(new):
+                await asyncio.to_thread(tokenizer.counter, USUAL_ENCODING)
             yield ImportWorkers(parser, deriver)
 
 
