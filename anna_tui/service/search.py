@@ -54,12 +54,12 @@ async def search(
     return sorted(hits, key=lambda hit: (-hit.score, -hit.at, hit.id))[:limit]
 
 
-async def update_index(database: Database) -> None:
-    """Indexes the texts that the index lacks.
+async def update_index(database: Database, leaving: int = 0) -> None:
+    """Indexes the texts that the index lacks, until it is no more than `leaving` behind.
 
     Recording keeps it current, so there is much to do only in a store that is older than the index.
     """
-    while await word_index.is_behind(database):
+    while await word_index.is_behind(database, leaving):
         async with database.transaction():
             await word_index.extend(database, INDEXED_AT_ONCE)
 

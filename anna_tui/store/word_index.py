@@ -15,9 +15,9 @@ _SOURCES = {
 }
 
 
-async def is_behind(database: Database) -> bool:
+async def is_behind(database: Database, by_more_than: int = 0) -> bool:
     for source, (sql, _) in _SOURCES.items():
-        if await database.rows(sql, await _progress(database, source), 1):
+        if await database.rows(sql, await _progress(database, source) + by_more_than, 1):
             return True
     return False
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import dropwhile
 
 from msgspec import Struct, field
@@ -93,6 +94,7 @@ class Command(Struct):
         return [self.path("." if _COMPUTED.fullmatch(word) else word) for word in operands or ["."] if word]
 
 
+@lru_cache(maxsize=512)
 def absolute(path: str, folder: str) -> str:
     """The path as seen from the folder, with forward slashes. It stays relative if the folder is unknown."""
     path = path.replace("\\", "/")
@@ -254,7 +256,7 @@ def _split(script: str, variables: dict[str, str]) -> Iterator[tuple[Command, st
         if token["descriptor"] or token["redirect"]:
             redirect = token["redirect"] or ""
         elif token["word"]:
-            word = _unquoted(token["word"], variables)
+            word = _unquoted(token["word"], variables) if _QUOTED.search(token["word"]) else token["word"]
             if redirect in ("<<", "<<-"):
                 waiting.append((command, word, redirect == "<<-"))
             elif redirect == "<<<":

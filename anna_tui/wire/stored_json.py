@@ -41,7 +41,7 @@ class _RedactedText:
             end = start + len(value)
             within = (each for each in self.secrets if each.start < end and each.end > start)
             return replaced(value, (Secret(max(0, s.start - start), s.end - start, s.kind) for s in within))
-        if field in _PROTOCOL_FIELDS and _NAME.fullmatch(value):
+        if _is_protocol_name(value, field):
             return value
         # With its field's name, since that is what shows some values to be secret.
         redact_field = _redact_short if len(value) < _SHORTEST_REFERENCE else redact
@@ -88,12 +88,18 @@ def _without_text(value: Any, field: str, text: _RedactedText, depth: int) -> An
 def _stored_string(value: str, field: str, text: _RedactedText) -> Any:
     if field in _SEALED_FIELDS:  # only the provider can read these, and they outweigh all the text
         return value if _SEALED.fullmatch(value) else f"[{len(value)} sealed characters]"
+    if _is_protocol_name(value, field) and not text.secrets:
+        return value
     if (start := text.stored.find(value)) < 0:
         if _BASE64.fullmatch(value) and value not in text.real:
             return value
         value = text.redact(value, field)
         start = text.stored.find(value)
     return {_REFERENCE: [start, len(value)]} if start >= 0 and len(value) >= _SHORTEST_REFERENCE else value
+
+
+def _is_protocol_name(value: str, field: str) -> bool:
+    return field in _PROTOCOL_FIELDS and bool(_NAME.fullmatch(value))
 
 
 def _with_text(value: Any, text: str) -> Any:

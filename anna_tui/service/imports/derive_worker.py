@@ -35,11 +35,14 @@ class DeriveWorker:
         workspace, stored = self._workspace, list(self._session_ids)
         await asyncio.to_thread(self._process.send, None)
         unread = set(await stale_sessions(workspace, "memory", stored))
-        for batch in (list(takewhile(lambda id: id not in unread, stored)), stored):
-            await derive(workspace, batch=batch, across_sessions=False)
-            await asyncio.to_thread(self._process.receive)
+        read = list(takewhile(lambda id: id not in unread, stored))
+        await derive(workspace, batch=read, across_sessions=False)
+        await asyncio.to_thread(self._process.receive)  # it has read the others
+        await derive(workspace, batch=stored, across_sessions=False)
+        await update_index(workspace.database)
+        await asyncio.to_thread(self._process.receive)  # it has updated blame
         await derive(workspace, batch=stored + await unfinished_sessions(workspace))
-        await update_index(workspace.database)  # with the decisions
+        await update_index(workspace.database)  # with the decisions about breakages
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from anna_tui.model.turns import Source
 from anna_tui.service.imports.match_live import LiveMatcher, proxied_sessions
 from anna_tui.service.imports.parse_worker import Batch, ParseWorker
 from anna_tui.service.recording.recorder import Recorder
+from anna_tui.service.search import INDEXED_AT_ONCE, update_index
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import files, sessions
 from anna_tui.store.files import ImportedFile
@@ -70,6 +71,8 @@ class OpenTranscript:
         async for batch in self._batches():
             self.file, steps = batch.file, await self._matcher.release(batch.steps)
             await self._recorder.record(steps)
+            if self._workers:  # the index takes half the time if it gets many texts at once
+                await update_index(workspace.database, leaving=INDEXED_AT_ONCE)
             parents |= {step.session.id: step.session.parent_id for step in steps}
             if self._workers and steps and not batch.is_last:  # or it would idle through a large file
                 await self._workers.deriver.derive(steps[-1].session.id)
@@ -114,14 +117,17 @@ class OpenTranscript:
         self._transcript = Transcript(self._path, self._wants)
         self.file = self._transcript.file
         self._matcher = LiveMatcher(self._workspace, self._waits_for_wire)
-        self._recorder = Recorder(self._workspace, Source.TRANSCRIPT)
+        self._recorder = self._new_recorder()
+
+    def _new_recorder(self) -> Recorder:
+        return Recorder(self._workspace, Source.TRANSCRIPT, indexes=not self._workers)
 
     async def _prepare_to_read(self) -> None:
         if not await asyncio.to_thread(self._transcript.can_resume):
             self._start()
         if await asyncio.to_thread(self._transcript.rereads_sessions):
             workspace, self._passed_over = self._workspace, False
-            self._recorder = Recorder(workspace, Source.TRANSCRIPT)
+            self._recorder = self._new_recorder()
             self._live = await proxied_sessions(workspace) if self._waits_for_wire else set()
             self._stored = {each.id for each in await sessions.newest_first(workspace.database, 0)}
 

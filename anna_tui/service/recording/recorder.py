@@ -54,12 +54,17 @@ class _SourcePosition(Struct, frozen=True):
 class Recorder:
     """Stores the steps of one source: a proxy, or one transcript file."""
 
-    def __init__(self, workspace: Workspace, source: Source, *, outlives_proxy: bool = False) -> None:
-        """If it `outlives_proxy`, it pays no heed to the lease that a dead one has left on a session."""
+    def __init__(
+        self, workspace: Workspace, source: Source, *, outlives_proxy: bool = False, indexes: bool = True
+    ) -> None:
+        """If it `outlives_proxy`, it pays no heed to the lease that a dead one has left on a session.
+
+        Unless it `indexes`, its caller adds the texts to the index of words.
+        """
         self._workspace = workspace
         self._database = workspace.database
         self._source = source
-        self._outlives_proxy = outlives_proxy
+        self._outlives_proxy, self._indexes = outlives_proxy, indexes
         self._positions: dict[str, _SourcePosition] = {}
         self._unnamed_calls: dict[str, UnnamedCalls] = {}
         self._buffers: LRUCache[str, tuple[int | None, SessionBuffer]] = LRUCache(_BUFFERS_KEPT)
@@ -116,7 +121,8 @@ class Recorder:
                 await metadata.note_headless(self._database, session_id)
             await blocks.rekey(self._database, changes.rekeyed)
             await blocks.add(self._database, changes.blocks)
-            await word_index.extend(self._database, len(changes.blocks) + _EXTRA_TO_INDEX)
+            if self._indexes:
+                await word_index.extend(self._database, len(changes.blocks) + _EXTRA_TO_INDEX)
             await blocks.resize(self._database, changes.resized.values())
             for turn in changes.discarded:
                 await turns.remove(self._database, session_id, turn.message_id)

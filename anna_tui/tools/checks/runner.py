@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from functools import cache
 
 from msgspec import Struct
 
@@ -47,7 +48,7 @@ class RunnerOptions(Struct, frozen=True):
     @property
     def valued(self) -> str:
         known = f"{self.names} {self.skips} {self.subsets} {self.extras} {self.folders} {self.others}"
-        return " ".join(option[:-1] for option in known.split() if option.endswith("="))
+        return _with_values(known)
 
 
 class RunnerOutput(Struct):
@@ -99,5 +100,11 @@ class Runner(Struct, frozen=True):
     """A file that fails to load is missing from its count of tests, and the other files still run."""
 
 
-def spellings(options: str) -> set[str]:
-    return {option.removesuffix("=") for option in options.split()}
+@cache
+def spellings(options: str) -> frozenset[str]:
+    return frozenset(option.removesuffix("=") for option in options.split())
+
+
+@cache
+def _with_values(options: str) -> str:
+    return " ".join(option[:-1] for option in options.split() if option.endswith("="))
