@@ -1,24 +1,24 @@
 """Counts tokens with tiktoken, offline."""
 
 import base64
-import binascii
 import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import PurePosixPath
+
+import msgspec
 
 from anna_tui import paths
 from anna_tui.errors import AnnaError
 from anna_tui.machine import caches
 
 _PIECE = 20_000  # characters; tiktoken panics on a very long run without a break
-_VOCABULARY_SIZES = {"o200k_base": 199_998, "cl100k_base": 100_256}  # without the special tokens
 _LOOKAHEAD = r"|\s+(?!\S)"
 _loading = threading.Lock()
 
 
 def counter(encoding: str) -> Callable[[str], int]:
-    """A function that counts a text's tokens. The first call for an encoding takes a third of a second."""
+    """A function that counts a text's tokens. The first call for an encoding takes a fifth of a second."""
     with _loading:
         encode = _encoder(encoding)
     return lambda text: sum(len(encode(text[at : at + _PIECE])) for at in range(0, len(text), _PIECE))
@@ -42,28 +42,23 @@ def _encoder(encoding: str) -> Callable[[str], list[int]]:
 
 
 def _ranks(address: str, expected_hash: str) -> dict[bytes, int]:
-    """Each token's rank. The file has a token and its rank on each line, in order."""
-    tokens = _vocabulary(PurePosixPath(address), expected_hash).split()[::2]
-    return dict(zip(map(binascii.a2b_base64, tokens), range(len(tokens)), strict=True))
+    """Each token's rank, in place of the file that tiktoken would download from that address."""
+    encoding = PurePosixPath(address).stem
+    file = paths.cache_folder() / f"{encoding}.ranks"
+    if cached := caches.read(file, edition=expected_hash):
+        return msgspec.msgpack.decode(cached, type=dict[bytes, int])
+    ranks = _bundled_ranks(encoding, expected_hash)
+    caches.write(file, expected_hash, msgspec.msgpack.encode(ranks))
+    return ranks
 
 
-def _vocabulary(address: PurePosixPath, sha256: str) -> bytes:
-    """The file that tiktoken would download from that address, from anna's cache or else from toktok."""
+def _bundled_ranks(encoding: str, expected_hash: str) -> dict[bytes, int]:
+    """toktok's copy, once tiktoken has found it to be that very file."""
     from tiktoken.load import check_hash
-
-    file = paths.cache_folder() / address.name
-    vocabulary = caches.read(file, edition=sha256) or b""
-    if not check_hash(vocabulary, sha256):
-        vocabulary = _bundled_vocabulary(address.stem)
-        if not check_hash(vocabulary, sha256):
-            raise AnnaError(f"tiktoken expects another {address.stem} than toktok-rs has. Reinstall anna.")
-        caches.write(file, sha256, vocabulary)
-    return vocabulary
-
-
-def _bundled_vocabulary(encoding: str) -> bytes:
     from toktok._toktok import Tokenizer
 
-    decode = Tokenizer(encoding, "").decode_bytes
-    ranks = range(_VOCABULARY_SIZES[encoding])
-    return b"".join(b"%s %d\n" % (base64.b64encode(decode([rank])), rank) for rank in ranks)
+    ranks = {token: rank for rank, token in enumerate(Tokenizer(encoding, "").token_byte_values())}
+    as_file = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for token, rank in ranks.items())
+    if not check_hash(as_file, expected_hash):
+        raise AnnaError(f"tiktoken expects another {encoding} than toktok-rs has. Reinstall anna.")
+    return ranks

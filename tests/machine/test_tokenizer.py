@@ -43,7 +43,7 @@ print("toktok" in sys.modules)
 def vocabulary(home, monkeypatch):
     """Its file, in a cache of the test's own."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
-    return paths.cache_folder() / "cl100k_base.tiktoken"
+    return paths.cache_folder() / "cl100k_base.ranks"
 
 
 def rebuilt_by_new_processes(how_many=1):

@@ -66,7 +66,8 @@ def read_usage(reported: Any) -> Usage | None:
     total = as_object(reported)
     entries = [(entry, used) for entry in as_objects(total.get("iterations")) if (used := _counts(entry))]
     answers = [used for entry, used in entries if entry.get("type") in _ANSWERING_PASSES]
-    context = answers[-1] if answers else _counts(total) or next((used for _, used in entries), None)
+    summed = _counts(total)
+    context = answers[-1] if answers else summed or next((used for _, used in entries), None)
     if not context:
         return None
     was_handed_on = any(entry.get("type") == "fallback_message" for entry, _ in entries)
@@ -75,7 +76,7 @@ def read_usage(reported: Any) -> Usage | None:
     passes = [
         Pass(used, None if each.get("type") in own else as_name(each.get("model"))) for each, used in entries
     ]
-    if not answers and _counts(total):
+    if not answers and summed:
         passes.append(Pass(context))
     output = as_count(total.get("output_tokens")) or context.output_tokens
     return with_extras(
