@@ -1,6 +1,9 @@
 """Regular expressions that are compiled when they are first used.
 
 anna has hundreds, and a process needs few of them. Compiling them all would be a quarter of its start.
+
+One that scans long texts begins with a character or a set, and looks behind only after it. Python then
+skips to each possible start, which it cannot do for `[x]+`, `\\b`, a lookbehind or `(?i)`.
 """
 
 import re

@@ -57,7 +57,7 @@ async def search(
 async def update_index(database: Database, leaving: int = 0) -> None:
     """Indexes the texts that the index lacks, until it is no more than `leaving` behind.
 
-    Recording keeps it current, so there is much to do only in a store that is older than the index.
+    Recording keeps it current, so there is much to do only for an import, or in a store older than the index.
     """
     while await word_index.is_behind(database, leaving):
         async with database.transaction():

@@ -19,6 +19,7 @@ _REFUSAL_WORDS = Regex(
     r"(?i)(?:rejected|denied|declined|cancell?ed) by (?:the )?user|requires? approval|haven't granted"
     r"|hook (?:error|blocked)|blocked by hook"
 )
+# These two are for text in lower case.
 _CUT_OFF = Regex(
     r"command timed out|aborted by user|interrupted by user|<persisted-output>|output too large to read"
 )

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import sqlite3
+from contextlib import closing
 
 import psutil
 import pytest
@@ -11,7 +13,9 @@ from anna_tui.service.derive import registry
 from anna_tui.service.imports import importer
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.recording import blocks
+from anna_tui.service.search import search
 from anna_tui.service.workspace import open_workspace
+from anna_tui.store import word_index
 from tests.support.transcripts import ClaudeLog, CodexLog
 
 pytestmark = pytest.mark.slow
@@ -98,3 +102,24 @@ async def test_an_interrupted_import_leaves_no_process_and_the_next_one_finishes
     assert [sorted(stored[table]) for table in ("edits", "tasks")] == [
         sorted(alone[1][table]) for table in ("edits", "tasks")
     ]
+
+
+async def test_the_words_are_indexed_as_the_import_goes_and_all_by_its_end(
+    workspace, history, alone, monkeypatch
+):
+    monkeypatch.setattr("anna_tui.service.imports.open_transcript.INDEXED_AT_ONCE", 3)
+    indexed = []
+    with closing(sqlite3.connect(workspace.database.path)) as store:
+        sql = "SELECT count(*) FROM search_words ('tax')"
+        await import_paths(workspace, [history], lambda *_: indexed.extend(store.execute(sql).fetchone()))
+    assert indexed[0] and not await word_index.is_behind(workspace.database)
+
+
+async def test_a_search_finds_what_an_interrupted_import_has_stored(workspace, history, alone):
+    def interrupt(done, total):
+        raise asyncio.CancelledError
+
+    with pytest.raises(asyncio.CancelledError):
+        await import_paths(workspace, [history], interrupt)
+    assert await word_index.is_behind(workspace.database)
+    assert "Raise the tax." in [hit.snippet for hit in await search(workspace, "raise")]
