@@ -79,9 +79,18 @@ async def lookalikes(database: Database, session_id: str, first: int) -> list[tu
     return [(_held(row[: len(row) // 2]), _held(row[len(row) // 2 :])) for row in rows]
 
 
-async def calls_of(database: Database, session_id: str) -> list[HeldCall]:
-    sql = f"SELECT {_HELD.format('turns')} FROM turns WHERE session_id = ?"
-    return list(map(_held, await database.rows(sql, session_id)))
+async def replies_of(database: Database, session_id: str) -> dict[int, bool]:
+    """For each block in a reply, whether the session made that reply itself."""
+    sql = f"SELECT reply, {IS_OWN_TURN} AS is_own FROM turns WHERE session_id = ? ORDER BY is_own"
+    rows = await database.rows(sql, session_id)
+    return {number: bool(is_own) for reply, is_own in rows for number in BlockRanges.parse(reply)}
+
+
+async def copied_spans(database: Database, session_id: str) -> set[tuple[int, int]]:
+    """The spans of blocks in the contexts of a session's copied turns."""
+    sql = "SELECT context FROM copies NATURAL JOIN turns WHERE session_id = ?"
+    distinct = {span for context in await database.column(sql, session_id) for span in context.split(",")}
+    return {span for each in distinct for span in BlockRanges.parse(each).spans}
 
 
 async def holder(database: Database, session_id: str) -> Holder:

@@ -95,32 +95,26 @@ async def _settle_blocks(workspace: Workspace, session_id: str) -> list[str]:
 async def _copied_blocks(database: Database, session_id: str) -> tuple[BlockRanges, list[str]]:
     """The blocks that came from other sessions, and those sessions."""
     shared = await copies.shared_tool_calls(database, session_id)
-    if not shared and not await copies.origins(database, session_id):
+    origins = set((await copies.origins(database, session_id)).values())
+    if not shared and not origins:
         return BlockRanges(), []
-    calls = await copies.calls_of(database, session_id)
-    origins, is_own = {call.origin_id for call in calls if call.origin_id}, _replies(calls)
+    is_own = await copies.replies_of(database, session_id)
     copied = {number for number, own in is_own.items() if not own}
     inherited = set[int]()
-    for start, stop in _widest({span for call in calls if call.origin_id for span in call.context.spans}):
+    for start, stop in _widest(await copies.copied_spans(database, session_id)):
         inherited.update(range(start, stop))
     # A fork on the wire has no turns for its history: its first request brings the tool calls along.
     elsewhere: dict[str, dict[int, bool]] = {}
     brought, first_reply = [], min(is_own, default=None)
     for each in (each for each in shared if each.number not in is_own):
         if each.other_id not in elsewhere:
-            elsewhere[each.other_id] = _replies(await copies.calls_of(database, each.other_id))
+            elsewhere[each.other_id] = await copies.replies_of(database, each.other_id)
         if elsewhere[each.other_id].get(each.other_number, each.is_other_older):
             brought.append(each.number)
             origins.add(each.other_id)
     inherited.update(range(max((n for n in brought if first_reply is None or n < first_reply), default=0)))
     copied |= {*brought} | inherited - is_own.keys() - await copies.tool_calls(database, session_id)
     return BlockRanges().plus(sorted(copied)), sorted(origins)
-
-
-def _replies(calls: Sequence[HeldCall]) -> dict[int, bool]:
-    """For each block in a reply, whether the session made that reply itself."""
-    own_last = sorted(calls, key=lambda call: not call.origin_id)
-    return {number: not call.origin_id for call in own_last for number in call.reply}
 
 
 def _widest(spans: set[tuple[int, int]]) -> list[tuple[int, int]]:
