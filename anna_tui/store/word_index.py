@@ -4,6 +4,7 @@ from anna_tui.context.query import indexable
 from anna_tui.store.compression import TEXT
 from anna_tui.store.database import Database
 
+_READ_AT_ONCE = 200  # texts, which can be long
 # For each source, its rows after a given one, and the sign that their ids have in the index.
 _SOURCES = {
     "contents": (f"SELECT id, {TEXT} FROM contents WHERE id > ? ORDER BY id LIMIT ?", 1),
@@ -25,12 +26,17 @@ async def is_behind(database: Database, by_more_than: int = 0) -> bool:
 async def extend(database: Database, limit: int) -> None:
     """Indexes the oldest texts that the index lacks, within the caller's transaction."""
     for source, (sql, sign) in _SOURCES.items():
-        if rows := await database.rows(sql, await _progress(database, source), limit):
+        first = last = await _progress(database, source)
+        for done in range(0, limit, _READ_AT_ONCE):
+            if not (rows := await database.rows(sql, last, min(_READ_AT_ONCE, limit - done))):
+                break
+            last = rows[-1][0]
             await database.run_many(
                 "INSERT INTO search_words (rowid, text) VALUES (?, ?)",
                 ((sign * id, indexable(text)) for id, text in rows[::sign]),  # FTS5 flushes when an id falls
             )
-            await database.run("REPLACE INTO search_progress VALUES (?, ?)", source, rows[-1][0])
+        if last != first:
+            await database.run("REPLACE INTO search_progress VALUES (?, ?)", source, last)
 
 
 async def words_starting(database: Database, start: str, limit: int) -> list[str]:
