@@ -1,7 +1,6 @@
 """What one block's content says about it, without regard to the others."""
 
 import re
-from functools import lru_cache
 from itertools import islice
 from posixpath import basename
 
@@ -11,7 +10,7 @@ from anna_tui.display import one_line
 from anna_tui.model.blocks import BlockFeatures
 from anna_tui.model.parts import Kind, Part, Role
 from anna_tui.model.tools import Stop
-from anna_tui.redact import redact
+from anna_tui.redact import redact, redact_short
 from anna_tui.redact.placeholders import has_placeholder
 from anna_tui.regexes import Regex
 from anna_tui.tools.edits.errors import PATCH_FAILURE
@@ -41,7 +40,6 @@ _DISTINCTIVE = Regex(r"[A-Z_.](?:(?<=[a-z][A-Z])|(?<=\w_)\w|(?<=\w\w\.)[a-z]+$)"
 _SCAFFOLDING = Regex(r'\n\w+: |"\w+":|\\n|tools\.\w+')
 _FIRST_RECORD = Regex(r"<anna-memory>\n.{0,200}\n- (?:\[[^\]]{1,60}\] [^:]{1,40}: )?(.{1,200})")
 _DEFINED = Regex(r"(?:def|class|func|fn|function|struct|interface) (?:\([^)\n]{0,60}\) )?(\w{4,})")
-_redact_path = lru_cache(maxsize=256)(redact)  # an agent goes back to the same files
 
 
 def call_features(call: BlockFeatures, text: str) -> BlockFeatures:
@@ -52,14 +50,14 @@ def call_features(call: BlockFeatures, text: str) -> BlockFeatures:
         """Alone, a word of a command may no longer look like the secret that it is."""
         return label == call.label or all(word in label for word in basename(name).split())
 
-    path = _redact_path(call.path) if call.path and (not call.command_name or is_safe(call.path)) else None
+    path = redact_short(call.path) if call.path and (not call.command_name or is_safe(call.path)) else None
     return replace(
         call,
         label=one_line(label or text),
         path=path,
         redacted=has_placeholder(text),
         terms=_terms(f"{path or ''}\n{text}"),
-        edited=tuple(_redact_path(file) for file in call.edited[:MOST_FILES] if is_safe(file)),
+        edited=tuple(redact_short(file) for file in call.edited[:MOST_FILES] if is_safe(file)),
         command_name=call.command_name and (call.command_name if is_safe(call.command_name) else "command"),
     )
 

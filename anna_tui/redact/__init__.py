@@ -3,6 +3,8 @@
 The result is the text with some spans replaced by placeholders, and all else as it was.
 """
 
+from functools import lru_cache
+
 from anna_tui.model.blocks import Exposure
 from anna_tui.redact.placeholders import Secret, replaced
 
@@ -11,6 +13,10 @@ def redact(text: str, exposure: Exposure | None = None) -> str:
     """The text without its secrets, and fit for SQLite. `exposure` is what its tool call says of it."""
     text = encodable(text)
     return replaced(text, secrets_in(text, exposure))
+
+
+redact_short = lru_cache(maxsize=1024)(redact)
+"""As `redact`, for names, settings and paths, which come again and again."""
 
 
 def encodable(text: str) -> str:

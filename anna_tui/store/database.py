@@ -27,7 +27,7 @@ LOCK_TIMEOUT = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL for being among the values of one parameter, of any length. `as_list` makes that parameter."""
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.008  # seconds between two attempts at a lock
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.02  # seconds between two attempts at a lock
 _PAGE_BYTES = 2048  # each of some 130 tables and indexes takes a page at least
 _LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
 
@@ -72,9 +72,8 @@ class Database:
 
     async def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         if batch := list(rows):
-            async with self._ensure_transaction():
-                with reported(self.path):
-                    await self._connection.executemany(sql, batch)
+            async with self._ensure_transaction(), self._exclusive_use():
+                await self._connection.executemany(sql, batch)
 
     @asynccontextmanager
     async def transaction(self, *, write: bool = True) -> AsyncIterator[None]:
@@ -121,21 +120,17 @@ class Database:
             await self.rows("PRAGMA busy_timeout = 0")
 
     async def _execute(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
-        with reported(self.path):
-            async with self._exclusive_use():
-                return await self._fetch(sql, parameters)
-
-    async def _fetch(self, sql: str, parameters: Sequence[object]) -> list[Row]:
-        try:
-            return cast(list[Row], await self._connection.execute_fetchall(sql, parameters))
-        except UnicodeEncodeError:  # a file's name that is not UTF-8, which agents report with U+FFFD
-            parameters = [encodable(each) if isinstance(each, str) else each for each in parameters]
-            return cast(list[Row], await self._connection.execute_fetchall(sql, parameters))
-        except aiosqlite.Error as error:
-            if is_refused_statement(error):  # perhaps because a newer anna has changed its tables
-                [(store_format,)] = await self._connection.execute_fetchall("PRAGMA user_version")
-                schema.refuse_if_migrated(store_format)
-            raise
+        async with self._exclusive_use():
+            try:
+                return cast(list[Row], await self._connection.execute_fetchall(sql, parameters))
+            except UnicodeEncodeError:  # a file's name that is not UTF-8, which agents report with U+FFFD
+                parameters = [encodable(each) if isinstance(each, str) else each for each in parameters]
+                return cast(list[Row], await self._connection.execute_fetchall(sql, parameters))
+            except aiosqlite.Error as error:
+                if is_refused_statement(error):  # perhaps because a newer anna has changed its tables
+                    [(store_format,)] = await self._connection.execute_fetchall("PRAGMA user_version")
+                    schema.refuse_if_migrated(store_format)
+                raise
 
     async def _retry_while_locked(self, attempt: Callable[[], Awaitable[T]]) -> T:
         locked_since, pause = None, _FIRST_PAUSE
@@ -154,25 +149,27 @@ class Database:
     @asynccontextmanager
     async def _try_transaction(self, write: bool) -> AsyncIterator[None]:
         await asyncio.sleep(0)  # a direct connection never yields, and a long job can be cancelled here
-        with reported(self.path):
-            async with self._exclusive_use():
-                self._transaction_owner = asyncio.current_task()
-                try:
-                    await self._execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield
-                    await self.rows("COMMIT")  # it waits for readers, in a copy without a write-ahead log
-                except BaseException:
-                    await self._connection.rollback()  # aiosqlite completes it, even if this is cancelled
-                    raise
-                finally:
-                    self._transaction_owner = None
+        async with self._exclusive_use():
+            self._transaction_owner = asyncio.current_task()
+            try:
+                await self._execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield
+                await self.rows("COMMIT")  # it waits for readers, in a copy without a write-ahead log
+            except BaseException:
+                await self._connection.rollback()  # aiosqlite goes through with it, even if this is cancelled
+                raise
+            finally:
+                self._transaction_owner = None
 
     def _ensure_transaction(self) -> AbstractAsyncContextManager[None]:
         return nullcontext() if self._transaction_owner is asyncio.current_task() else self.transaction()
 
-    def _exclusive_use(self) -> AbstractAsyncContextManager[None]:
-        """Keeps other tasks' statements out of an open transaction."""
-        return nullcontext() if self._transaction_owner is asyncio.current_task() else self._in_use
+    @asynccontextmanager
+    async def _exclusive_use(self) -> AsyncIterator[None]:
+        """Keeps other tasks' statements out of an open transaction, and reports faults as StoreError."""
+        with reported(self.path):
+            async with nullcontext() if self._transaction_owner is asyncio.current_task() else self._in_use:
+                yield
 
 
 @asynccontextmanager

@@ -256,7 +256,7 @@ def _split(script: str, variables: dict[str, str]) -> Iterator[tuple[Command, st
         if token["descriptor"] or token["redirect"]:
             redirect = token["redirect"] or ""
         elif token["word"]:
-            word = _unquoted(token["word"], variables) if _QUOTED.search(token["word"]) else token["word"]
+            word = _unquoted(token["word"], variables)
             if redirect in ("<<", "<<-"):
                 waiting.append((command, word, redirect == "<<-"))
             elif redirect == "<<<":

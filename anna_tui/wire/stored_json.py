@@ -1,12 +1,11 @@
 """A part's JSON, made fit for storage: redacted, and without a second copy of its text."""
 
-from functools import lru_cache
 from typing import Any
 
 from anna_tui.jsonio import as_object, decode, encode, object_in
 from anna_tui.model.blocks import Content, Exposure
 from anna_tui.model.parts import Kind, Part
-from anna_tui.redact import encodable, redact, secrets_in
+from anna_tui.redact import encodable, redact, redact_short, secrets_in
 from anna_tui.redact.placeholders import Secret, replaced
 from anna_tui.regexes import Regex
 from anna_tui.wire.endpoints import FORMATS
@@ -24,7 +23,6 @@ _SEALED = Regex(r"\[\d+ sealed characters\]")
 _PROTOCOL_FIELDS = ("type", "role", "status", "id", "call_id", "tool_use_id", "tool_call_id")
 _NAME = Regex(r"[a-z_]+|(?:toolu|call|fc|ctc|msg|rs)_[A-Za-z0-9_]+")
 _BASE64 = Regex(r"(?:data:[\w/+.;-]+,)?[A-Za-z0-9+/]{1000,}={0,2}")
-_redact_short = lru_cache(maxsize=1024)(redact)  # names and settings come again and again
 
 
 class _RedactedText:
@@ -41,10 +39,10 @@ class _RedactedText:
             end = start + len(value)
             within = (each for each in self.secrets if each.start < end and each.end > start)
             return replaced(value, (Secret(max(0, s.start - start), s.end - start, s.kind) for s in within))
-        if _is_protocol_name(value, field):
+        if field in _PROTOCOL_FIELDS and _NAME.fullmatch(value):
             return value
         # With its field's name, since that is what shows some values to be secret.
-        redact_field = _redact_short if len(value) < _SHORTEST_REFERENCE else redact
+        redact_field = redact_short if len(value) < _SHORTEST_REFERENCE else redact
         return redact_field(f"{field}: {value}", self.exposure).removeprefix(f"{field}: ")
 
 
@@ -78,7 +76,7 @@ def _without_text(value: Any, field: str, text: _RedactedText, depth: int) -> An
         return "[nested too deeply to store]"
     if isinstance(value, dict):
         return {
-            _redact_short(name): _without_text(item, name, text, depth + 1) for name, item in value.items()
+            redact_short(name): _without_text(item, name, text, depth + 1) for name, item in value.items()
         }
     if isinstance(value, list):
         return [_without_text(item, field, text, depth + 1) for item in value]
@@ -88,18 +86,12 @@ def _without_text(value: Any, field: str, text: _RedactedText, depth: int) -> An
 def _stored_string(value: str, field: str, text: _RedactedText) -> Any:
     if field in _SEALED_FIELDS:  # only the provider can read these, and they outweigh all the text
         return value if _SEALED.fullmatch(value) else f"[{len(value)} sealed characters]"
-    if _is_protocol_name(value, field) and not text.secrets:
-        return value
     if (start := text.stored.find(value)) < 0:
         if _BASE64.fullmatch(value) and value not in text.real:
             return value
         value = text.redact(value, field)
         start = text.stored.find(value)
     return {_REFERENCE: [start, len(value)]} if start >= 0 and len(value) >= _SHORTEST_REFERENCE else value
-
-
-def _is_protocol_name(value: str, field: str) -> bool:
-    return field in _PROTOCOL_FIELDS and bool(_NAME.fullmatch(value))
 
 
 def _with_text(value: Any, text: str) -> Any:

@@ -149,9 +149,9 @@ class Extractor:
     def _run(self, job: RunningCheck, tool_call: ToolCall, result: ToolResult) -> None:
         state, call = self.state, job.call
         run_id, output = self._id("r", call, tool_call.script), job.output + result.output
-        is_news = bool(result.output or not (job.names and result.jobs))  # a long run is polled many times
+        is_empty_poll = job.names and result.jobs and not result.output  # a long run has many
         so_far = replace(result, output=output)
-        reports = reports_of(tool_call.commands, so_far, state.checkout.root) if is_news else []
+        reports = [] if is_empty_poll else reports_of(tool_call.commands, so_far, state.checkout.root)
         state.running.pop(run_id, None)
         is_decided = bool(reports) and all(map(_is_decided, reports))
         is_awaited = bool(job.names) and result.exit_code is None and not is_decided

@@ -114,12 +114,13 @@ async def _changed(workspace: Workspace, everything: list[Found], report: Import
 async def _workers_for(workspace: Workspace, changed: _Changed) -> AsyncIterator[ImportWorkers]:
     # Most of a file that has only grown is stored already, so there is little in it to prepare.
     new = [found for found, before in changed.items() if not before]
-    with parse_worker([found.path for found in new] if _is_much(new) else []) as parser:
+    parsed_ahead = [found.path for found in new] if _is_much(new) else []
+    with parse_worker(parsed_ahead) as parser:
         # Memory's rules and the tokenizer are slow to load, so they do while the first file is parsed.
         from anna_tui.service.imports.derive_worker import derive_worker
 
         with derive_worker(workspace, _is_much(changed)) as deriver:
-            if _is_much(new):
+            if parsed_ahead:
                 await asyncio.to_thread(tokenizer.counter, USUAL_ENCODING)
             yield ImportWorkers(parser, deriver)
 
