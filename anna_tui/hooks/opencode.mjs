@@ -199,6 +199,8 @@ class Session {
     this.#reply = undefined; // it may say twice that it is idle
     this.#hasCompacted = false;
     this.#dialogs.clear();
+    // It stores an aborted call's end in between, which outdates the first report of the stop.
+    if (this.#halt?.cue === "stopped") this.#shown = undefined;
     if (!reply) return;
     if (reply.error) this.#halt = haltFor(reply.error);
     else if (reply.summary || !reply.finish) this.#halt ??= { cue: "stopped", text: IDLE }; // as after `!ls`

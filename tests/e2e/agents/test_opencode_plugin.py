@@ -164,6 +164,7 @@ async def test_its_screen_asks_works_is_sent_back_and_stops(
         window.shows("again to interrupt")
         window.press("Escape")
         await desk.becomes("done", "Interrupted")
+        await desk.stays("done")  # it stores the call's end after it has said that it stopped
 
         desk.otherwise = Say("Too busy today", status=500)
         desk.enter("Try again.")
