@@ -140,7 +140,7 @@ class Journal:
             await self._save(step, snapshot, session_id, at)
             for call in ending:
                 # Memory has to read it again, or to find its id.
-                if is_unnamed(call) or await spans.result_of(self._database, call):
+                if is_unnamed(call) or await spans.is_on_record(self._database, call):
                     await sessions.touch(self._database, call.session_id)
             for span in ran:
                 goes_on = span.ended is None or span.call.is_background

@@ -132,6 +132,7 @@ async def has_late_end(database: Database, session_id: str, since: float, number
 
 
 async def is_on_record(database: Database, call: Call) -> bool:
+    """Whether recording has got as far as the block that tells what the call did."""
     return await database.value(_OUTCOME.format("?2"), call.session_id, call.id) is not None
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from anna_tui.service.live.answers import StreamedAnswer
 from anna_tui.service.live.exchange import Incoming
+from anna_tui.service.memory.queries import open_memory
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.steering.holds import hold, release
 from anna_tui.service.steps.queries import gaps_of, span_of, steps_of
@@ -117,19 +118,42 @@ class Aider(ChatScript):
         return {"model": "gpt-4o", "messages": opening + history}
 
 
-async def test_aiders_step_ends_once_its_edits_are_applied_and_not_at_the_users_next_prompt(watched, project):
-    workspace, file = watched.workspace, project / "calc.py"
-    reply = f"calc.py\n```python\n<<<<<<< SEARCH\n{GOOD}\n=======\n{BAD}\n>>>>>>> REPLACE\n```\n"
-    await (aider := Aider(watched)).ask("Subtract.", reply=reply)
+SUBTRACTION = f"calc.py\n```python\n<<<<<<< SEARCH\n{GOOD}\n=======\n{BAD}\n>>>>>>> REPLACE\n```\n"
+
+
+async def subtract(file):
     await asyncio.sleep(0.02)  # a file's time is coarser than the clock
     file.write_text(file.read_text().replace(GOOD, BAD))
+
+
+async def only_step(workspace):
     session_id = await workspace.database.value("SELECT id FROM sessions")
     [step] = await eventually(lambda: steps_of(workspace, session_id))
+    return step
+
+
+async def test_aiders_step_ends_once_its_edits_are_applied_and_not_at_the_users_next_prompt(watched, project):
+    await (aider := Aider(watched)).ask("Subtract.", reply=SUBTRACTION)
+    await subtract(project / "calc.py")
+    step = await only_step(watched.workspace)
     assert (step.by, step.turn, step.is_uncertain) == ("agent", 1, False)
-    file.write_text("# By hand.\n")
-    await aider.ask("Again.", reply=reply)
+    (project / "calc.py").write_text("# By hand.\n")
+    await aider.ask("Again.", reply=SUBTRACTION)
     await watched.pipeline.steps._tracker.settled()
-    assert [step.by for step in await steps_of(workspace, session_id)] == ["agent", "outside"]
+    assert [each.by for each in await steps_of(watched.workspace, step.session_id)] == ["agent", "outside"]
+
+
+async def test_memory_takes_aiders_step_although_it_had_read_the_reply_before(watched, project):
+    async def steps_of_edits():
+        await open_memory(workspace, str(project))
+        return await workspace.database.column("SELECT step_id FROM edits")
+
+    workspace = watched.workspace
+    await Aider(watched).ask("Subtract.", reply=SUBTRACTION)
+    assert await steps_of_edits() == [None]
+    await subtract(project / "calc.py")
+    step = await only_step(workspace)
+    assert await steps_of_edits() == [step.id]
 
 
 @pytest.mark.parametrize("encoding", [None, "gzip"])
