@@ -27,7 +27,7 @@ LOCK_TIMEOUT = 20.0
 """The seconds to wait for another's lock, in a process that is in no agent's way."""
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """SQL for being among the values of one parameter, of any length. `as_list` makes that parameter."""
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.02  # seconds between two attempts at a lock
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.004  # seconds between two attempts at a lock
 _PAGE_BYTES = 2048  # each of some 130 tables and indexes takes a page at least
 _LOG_PAGES = 2_000  # between checkpoints: SQLite's usual 4 MB, in pages of half its usual size
 

@@ -95,11 +95,11 @@ def _stored_string(value: str, field: str, text: _RedactedText) -> Any:
 
 
 def _with_text(value: Any, text: str) -> Any:
-    match value:
-        case {"$text": [int(start), int(length)]}:
+    if isinstance(value, list):
+        return [_with_text(item, text) for item in value]
+    if not isinstance(value, dict):
+        return value
+    match value.get(_REFERENCE):
+        case [int(start), int(length)]:
             return text[start : start + length]
-        case dict():
-            return {name: _with_text(item, text) for name, item in value.items()}
-        case list():
-            return [_with_text(item, text) for item in value]
-    return value
+    return {name: _with_text(item, text) for name, item in value.items()}

@@ -14,7 +14,7 @@ from anna_tui.tools.outcome import applied_in, read_stored_result
 from anna_tui.tools.shell import absolute, from_root
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
-_MOVE = Regex(r"\b(?:cd|pushd) ")
+_MOVE = Regex(r"d (?:(?<=\bcd )|(?<=\bpushd ))")
 
 
 class EarlierCalls:
