@@ -8,7 +8,7 @@ from anna_tui.model.changes import Change
 from anna_tui.regexes import Regex
 from anna_tui.tools.edits.aider import TextEdit, squeezed
 from anna_tui.tools.edits.merge import merged
-from anna_tui.tools.shell import absolute
+from anna_tui.tools.paths import absolute
 
 _APPLIED = Regex(r"^Applied edit to (.+)", re.MULTILINE)
 _SOME_FAILED = Regex(r"^(?:# \d+ SEARCH/REPLACE blocks? failed|UnifiedDiff\w+: hunk failed)", re.MULTILINE)

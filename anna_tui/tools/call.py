@@ -10,7 +10,8 @@ from anna_tui.model.tools import ToolKind
 from anna_tui.regexes import Regex
 from anna_tui.tools.catalog import kind_of
 from anna_tui.tools.javascript import texts_of_field, tool_calls_in
-from anna_tui.tools.shell import Command, absolute, commands_in
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command, commands_in
 
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "dir_path", "path")
 _FOLDER_FIELDS = ("workdir", "dir_path", "directory")

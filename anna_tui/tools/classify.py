@@ -19,7 +19,8 @@ from anna_tui.tools.edits.patches import apply_patch, codex_patch
 from anna_tui.tools.exposure import exposure_of
 from anna_tui.tools.names import command_name
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute, from_root
+from anna_tui.tools.paths import absolute, from_root
+from anna_tui.tools.shell import Command
 
 _FILE_TOOLS = (ToolKind.READ, ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
 _SUBJECT_FIELDS = ("pattern", "query", "url", "description", "subject", "task_name", "skill", "prompt")

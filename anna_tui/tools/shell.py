@@ -1,17 +1,15 @@
 """Splits a shell script into its simple commands. It runs nothing, and takes any text in linear time."""
 
-import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import dropwhile
 
 from msgspec import Struct, field
 
 from anna_tui.regexes import Regex
+from anna_tui.tools.paths import absolute
 from anna_tui.tools.wrappers import SHELLS, TASK_RUNNERS, Runs, Wrapped, program_of, wrapped_in
 
-HOME = Regex(r"(?:\w:)?/(?:home|Users)/[^/]+|/root")
 _TOKEN = Regex(
     r"""(?:[ \t\r]++|\\\n|\#[^\n]*+)*+
     (?: (?P<descriptor>\d?[<>]&[ \t]*+(?P<quote>["']?)(?:\d++-?|-)(?P=quote)(?![^\s<>|&;()`]))  # not a file
@@ -29,7 +27,6 @@ _QUOTED = Regex(
     re.DOTALL,
 )
 _IN_DOUBLE_QUOTES = Regex(r'\\["\\$`\n]|' + _VARIABLE.pattern)
-_HERE = Regex(r"\$(?:PWD\b|\{PWD\}|\(pwd\)|\(git rev-parse --show-toplevel\))")
 ASSIGNMENT = Regex(r"[A-Za-z_]\w*=")
 KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "!", "{", "}", "fi", "done"}
 _COMPUTED = Regex(r"\{\}|\$\{?[\w@]++\}?|\$\(.*\)|`.*", re.DOTALL)
@@ -92,28 +89,6 @@ class Command(Struct):
     def files(self, operands: Sequence[str]) -> list[str]:
         """The operands as paths. Its folder stands for files that are only named when it runs."""
         return [self.path("." if _COMPUTED.fullmatch(word) else word) for word in operands or ["."] if word]
-
-
-@lru_cache(maxsize=512)
-def absolute(path: str, folder: str) -> str:
-    """The path as seen from the folder, with forward slashes. It stays relative if the folder is unknown."""
-    path = path.replace("\\", "/")
-    if here := _HERE.match(path):
-        path = "." + path[here.end() :]
-    is_rooted = path[1:3] == ":/" or path.startswith(("~", "$"))
-    return posixpath.normpath(path if is_rooted else posixpath.join(folder.replace("\\", "/"), path))
-
-
-def without_tilde(path: str, folder: str) -> str:
-    """The path with its `~` spelled out. The home is not known, but a folder within it shows it."""
-    return home[0] + path[1:] if path.startswith("~/") and (home := HOME.match(folder)) else path
-
-
-def from_root(path: str, root: str) -> str:
-    """The path as seen from the root, if it is within it."""
-    root = absolute(root, "")
-    path = without_tilde(path, root)
-    return "." if path == root else path.removeprefix(f"{root}/")
 
 
 def commands_in(script: str, folder: str, depth: int = 0) -> list[Command]:

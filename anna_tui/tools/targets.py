@@ -17,7 +17,8 @@ from anna_tui.tools.edits.files import transfers
 from anna_tui.tools.edits.git import subcommand
 from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute, hidden_commands
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command, hidden_commands
 
 _EDITORS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
 _REMOVERS = ("rm", "unlink", "rmdir", "trash")

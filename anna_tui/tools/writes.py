@@ -10,7 +10,8 @@ from anna_tui.tools.call import ToolCall, invocations_in, read_call
 from anna_tui.tools.catalog import HARMLESS
 from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command
 
 _EDITORS = (ToolKind.EDIT, ToolKind.WRITE, ToolKind.EDIT_NOTEBOOK)
 _WRITERS = (*_EDITORS, ToolKind.PATCH, ToolKind.SHELL, ToolKind.OTHER)

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anna_tui.tools.shell import absolute, commands_in
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import commands_in
 
 PIECES = [*" \n'\"\\$(){}<>|&;#`=-", "$(", "<<", "EOF", "cd ", "a", "sh -c ", "env ", "2>&1", '"$(cat <<E\n']
 

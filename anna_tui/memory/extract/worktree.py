@@ -9,7 +9,7 @@ from anna_tui.memory.text.diffs import is_within
 from anna_tui.model.changes import WHOLE_TREE, Change, ChangeKind
 from anna_tui.regexes import Regex
 from anna_tui.tools.call import ToolCall
-from anna_tui.tools.shell import HOME, absolute, without_tilde
+from anna_tui.tools.paths import HOME, absolute, without_tilde
 
 _MOST_EDITS = 300
 _SCRATCH = Regex(rf"(?:/private)?/(?:tmp|var|dev)/|\$|(?:~|{HOME.pattern})/(?:\.|AppData/)")

@@ -10,7 +10,7 @@ from anna_tui.model.sessions import Session
 from anna_tui.service.projects.checkouts import checkout_of
 from anna_tui.store.database import Database
 from anna_tui.store.steps import changes
-from anna_tui.tools.shell import from_root
+from anna_tui.tools.paths import from_root
 
 
 async def tree_history(database: Database, session: Session, until: float = math.inf) -> TreeHistory:

@@ -18,7 +18,7 @@ from anna_tui.service.workspace import Workspace
 from anna_tui.store import blocks, projects, sessions
 from anna_tui.tools.call import ToolCall, read_call
 from anna_tui.tools.outcome import ToolResult, read_stored_result
-from anna_tui.tools.shell import absolute, without_tilde
+from anna_tui.tools.paths import absolute, without_tilde
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _ALL = -1

@@ -27,7 +27,7 @@ from anna_tui.store import blocks
 from anna_tui.store.memory import proofs
 from anna_tui.tools.call import read_call
 from anna_tui.tools.checks.reruns import rerun_of
-from anna_tui.tools.shell import absolute
+from anna_tui.tools.paths import absolute
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 

@@ -11,7 +11,7 @@ from anna_tui.tools.call import read_call
 from anna_tui.tools.classify import files_in
 from anna_tui.tools.edits.detect import changes_of, folder_after, intended_changes
 from anna_tui.tools.outcome import applied_in, read_stored_result
-from anna_tui.tools.shell import absolute, from_root
+from anna_tui.tools.paths import absolute, from_root
 from anna_tui.wire.stored_json import arguments_in, raw_json
 
 _MOVE = Regex(r"d (?:(?<=\bcd )|(?<=\bpushd ))")

@@ -12,7 +12,8 @@ from anna_tui.regexes import Regex
 from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Operands, Runner, RunnerOptions, spellings
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute, commands_behind, commands_in
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command, commands_behind, commands_in
 from anna_tui.tools.wrappers import TASK_RUNNERS, Runs, program_of
 
 OPERAND = "name"

@@ -9,7 +9,7 @@ from anna_tui.model.checks import Failure
 from anna_tui.regexes import Regex
 from anna_tui.tools.checks.lines import excerpt, matches
 from anna_tui.tools.checks.shapes import Meaning, Shape, shapes_of
-from anna_tui.tools.shell import absolute
+from anna_tui.tools.paths import absolute
 
 _LONGEST_BODY = 60
 _MOST_FAILURES = 50

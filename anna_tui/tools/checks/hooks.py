@@ -17,7 +17,8 @@ from anna_tui.tools.checks.script import Script
 from anna_tui.tools.checks.shapes import Meaning
 from anna_tui.tools.options import arguments_of
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import Command, absolute, commands_behind, from_root
+from anna_tui.tools.paths import absolute, from_root
+from anna_tui.tools.shell import Command, commands_behind
 from anna_tui.tools.wrappers import Runs
 
 _MOST_COMMANDS = 100

@@ -12,7 +12,8 @@ from anna_tui.tools.checks.lines import complaints_in, excerpt, lines_of
 from anna_tui.tools.checks.registry import runners
 from anna_tui.tools.checks.runner import Runner, RunnerOutput
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import Command, absolute, from_root
+from anna_tui.tools.paths import absolute, from_root
+from anna_tui.tools.shell import Command
 
 _MOST_NAMES = 400
 _MOST_CHECKS = 12

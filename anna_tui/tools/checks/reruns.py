@@ -12,15 +12,8 @@ from anna_tui.tools.call import ToolCall
 from anna_tui.tools.checks.commands import check_in
 from anna_tui.tools.checks.selection import is_within
 from anna_tui.tools.checks.static_commands import static_check_in
-from anna_tui.tools.shell import (
-    ASSIGNMENT,
-    KEYWORDS,
-    Command,
-    commands_behind,
-    commands_in,
-    from_root,
-    typed_in,
-)
+from anna_tui.tools.paths import from_root
+from anna_tui.tools.shell import ASSIGNMENT, KEYWORDS, Command, commands_behind, commands_in, typed_in
 from anna_tui.tools.wrappers import Runs
 
 _SUBSTITUTION = Regex(r"`|\$\((?!(?:pwd|nproc|git rev-parse --show-toplevel|go list \./\.\.\.)\))")

@@ -18,7 +18,8 @@ from anna_tui.tools.checks.script import Script
 from anna_tui.tools.checks.shapes import Meaning
 from anna_tui.tools.checks.static_commands import StaticCheck, static_check_in
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import Command, absolute, commands_in, from_root
+from anna_tui.tools.paths import absolute, from_root
+from anna_tui.tools.shell import Command, commands_in
 
 _MOST_COMMANDS = 100
 _TESTS = Checker("tests", CheckKind.TEST, prints="cargo, go, cc, javac, dotnet, maven, gradle, tsc, esbuild")

@@ -11,7 +11,8 @@ from anna_tui.model.checks import CheckKind
 from anna_tui.regexes import Regex
 from anna_tui.tools.checks.checkers import CHECKERS, Checker
 from anna_tui.tools.options import Arguments, arguments_of
-from anna_tui.tools.shell import Command, absolute, commands_behind
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command, commands_behind
 from anna_tui.tools.wrappers import TASK_RUNNERS, Runs, program_of
 
 _NO_CHECK = ("--help", "-h", "--version", "-V", "--watch", "--dry-run")

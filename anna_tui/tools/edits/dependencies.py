@@ -5,7 +5,8 @@ from msgspec import Struct
 from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command
 
 
 class _Manager(Struct, frozen=True):

@@ -19,7 +19,8 @@ from anna_tui.tools.edits.git import subcommand
 from anna_tui.tools.edits.merge import merged
 from anna_tui.tools.edits.patches import codex_patch
 from anna_tui.tools.outcome import ToolResult
-from anna_tui.tools.shell import Command, absolute
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command
 
 _OLD_TEXT = ("old_string", "oldString", "oldText", "old_str")
 _NEW_TEXT = ("new_string", "newString", "newText", "new_str")

@@ -8,7 +8,8 @@ from anna_tui.model.changes import Change, ChangeKind
 from anna_tui.regexes import Regex
 from anna_tui.tools.edits import diffs
 from anna_tui.tools.options import arguments_of
-from anna_tui.tools.shell import Command, absolute
+from anna_tui.tools.paths import absolute
+from anna_tui.tools.shell import Command
 
 _SECTION = Regex(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
 _SECTION_KINDS = {"Add": ChangeKind.CREATE, "Update": ChangeKind.MODIFY, "Delete": ChangeKind.DELETE}
