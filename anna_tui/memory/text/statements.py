@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from anna_tui.agents.markers import typed_in
 from anna_tui.agents.registry import profile_of
@@ -59,7 +60,8 @@ def sentences_on_code(text: str, reason: str) -> tuple[str, ...]:
     return tuple(each for each in naming if each not in reason)
 
 
-def _last_sentences(text: str) -> list[str]:
+@lru_cache(maxsize=1)  # both of the above read each reply
+def _last_sentences(text: str) -> Sequence[str]:
     return sentences_of(_LIST_NUMBER.sub(r"\1", "\n" + text[-_SCANNED:]))
 
 
