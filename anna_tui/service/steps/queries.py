@@ -5,12 +5,11 @@ from pathlib import Path
 
 from anna_tui.display import printable
 from anna_tui.errors import AnnaError
-from anna_tui.model.snapshots import Snapshot
 from anna_tui.model.steps import CallSpan, Gap, Step
 from anna_tui.service.sessions import project_at, project_folder, working_project
 from anna_tui.service.workspace import Workspace
 from anna_tui.store import projects
-from anna_tui.store.steps import records, snapshots, spans
+from anna_tui.store.steps import records, spans
 
 
 async def steps_of(workspace: Workspace, session_id: str) -> list[Step]:
@@ -44,13 +43,6 @@ async def gaps_of(workspace: Workspace, session_id: str) -> list[Gap]:
 async def span_of(workspace: Workspace, session_id: str, call_id: str) -> CallSpan | None:
     """The snapshots that a call ran on and left. None if it only reads, or anna did not watch it."""
     return await spans.get(workspace.database, session_id, call_id)
-
-
-async def first_snapshot(
-    workspace: Workspace, session_id: str, worktree: str | None = None
-) -> Snapshot | None:
-    """The tree before a main session changed anything. None if there is no such snapshot."""
-    return await snapshots.first(workspace.database, session_id, worktree)
 
 
 async def present_worktree(workspace: Workspace, project: str, worktree: str) -> str | None:

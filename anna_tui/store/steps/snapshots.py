@@ -56,15 +56,6 @@ async def set_latest(
     )
 
 
-async def first(database: Database, session_id: str, worktree: str | None = None) -> Snapshot | None:
-    value = await database.value(
-        "SELECT snapshot FROM first_snapshots WHERE session_id = ? AND worktree = ifnull(?, worktree)"
-        " ORDER BY at",
-        *(session_id, worktree),
-    )
-    return (await unpacked(database, [value])).get(value)
-
-
 async def has_begun(database: Database, session_id: str, worktree: str) -> bool:
     """Whether a first snapshot of the session was taken there, or missed."""
     sql = "SELECT 1 FROM first_snapshots WHERE session_id = ? AND worktree = ?"

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from anna_tui.service.derive import registry
+from anna_tui.service.derive import blame, registry
 from anna_tui.service.imports import importer
 from anna_tui.service.imports.importer import import_paths
 from anna_tui.service.recording import blocks
@@ -17,6 +17,7 @@ from anna_tui.service.search import search
 from anna_tui.service.workspace import open_workspace
 from anna_tui.store import word_index
 from tests.support.transcripts import ClaudeLog, CodexLog
+from tests.support.work import pytest_output
 
 pytestmark = pytest.mark.slow
 
@@ -30,6 +31,7 @@ def history(home):
     long = ClaudeLog(folder / "long.jsonl", session="long")
     long.user("Raise the tax.")
     long.tool("Edit", {"file_path": "/srv/shop/tax.py", "old_string": "19", "new_string": "20"}, "Done.")
+    long.tool("Bash", {"command": "pytest -q"}, pytest_output({"test_tax.py::test_rate": "assert 20 == 19"}))
     for number in range(3):
         long.tool("Bash", {"command": f"cat {number}.log"}, f"line {number} of a log\n" * 30_000)
     long.append("a damaged line\n")
@@ -63,10 +65,12 @@ async def test_the_side_processes_do_the_work_and_the_store_is_the_same(
     workspace, history, alone, monkeypatch
 ):
     monkeypatch.delattr(blocks, "summarize")
+    monkeypatch.delattr(blame, "blame_since")
     memory, *others = registry.DERIVERS
     monkeypatch.setattr(registry, "DERIVERS", [replace(memory, step=None), *others])
     assert (await import_paths(workspace, [history]), await dump(workspace)) == alone
     assert alone[1]["edits"] and not side_processes()
+    assert await workspace.database.column("SELECT verdict FROM breakages") == ["broke"]
 
 
 async def test_the_import_does_the_work_of_side_processes_that_die(workspace, history, alone):

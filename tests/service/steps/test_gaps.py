@@ -13,11 +13,12 @@ from anna_tui.service.notices import latest_notices
 from anna_tui.service.snapshots import object_store
 from anna_tui.service.steps import tracker
 from anna_tui.service.steps.journal import open_journal
-from anna_tui.service.steps.queries import first_snapshot, span_of
+from anna_tui.service.steps.queries import span_of
 from anna_tui.service.steps.tracker import Scene
 from anna_tui.service.workspace import Settings
 from anna_tui.snapshots.folders import root_beside
 from anna_tui.snapshots.store import ObjectStore
+from anna_tui.store.memory.proofs import session_start
 from anna_tui.tools.writes import Reach
 from tests.support.proxy import eventually
 from tests.support.steps import LiveWork, repository
@@ -105,8 +106,9 @@ async def test_the_first_snapshot_holds_no_call_and_is_not_taken_for_the_session
             await work.run("date +%N >> later")
             return await work.steps()
 
-        assert [step.paths for step in await eventually(has_step)] == [["later"]]
-    assert await first_snapshot(workspace, work.session) is None
+        [step] = await eventually(has_step)
+    assert step.paths == ["later"]
+    assert await session_start(workspace.database, work.session, step.worktree) is None
 
 
 async def test_only_one_call_waits_at_all_for_a_first_snapshot(workspace, project, monkeypatch):

@@ -7,10 +7,11 @@ import pytest
 from anna_tui.render.steps import author_of, changes_of
 from anna_tui.service.notices import latest_notices
 from anna_tui.service.steps.journal import open_journal
-from anna_tui.service.steps.queries import first_snapshot, span_of, steps_in
+from anna_tui.service.steps.queries import span_of, steps_in
 from anna_tui.service.steps.tracker import Scene
 from anna_tui.service.workspace import open_workspace
 from anna_tui.snapshots.store import ObjectStore
+from anna_tui.store.memory.proofs import session_start
 from tests.support.repositories import clone, git
 from tests.support.steps import BAD, GOOD, LiveWork, repository, write_files
 
@@ -61,7 +62,8 @@ async def test_a_call_that_changes_nothing_is_no_step_but_the_tree_that_it_ran_o
     edit, check = await work.change("calc.py", GOOD, BAD), await work.run("sh -c 'exit 1'; make -v")
     [step], span = await work.steps(), await span_of(work.workspace, work.session, check)
     assert (step.call_id, span.before, span.after) == (edit, step.after, step.after)
-    assert await first_snapshot(work.workspace, work.session) == step.before
+    first, _ = await session_start(work.workspace.database, work.session, step.worktree)
+    assert first == step.before
 
 
 async def test_calls_that_overlap_share_only_what_changed_while_both_ran(work):
