@@ -1,6 +1,5 @@
 """How long a provider keeps a prompt: surely, and at most."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from anna_tui.context.models import claude_version, gpt_version, is_other_than_claude
@@ -26,7 +25,6 @@ def cache_life(model: str, cache_seconds: int) -> CacheLife:
     return CacheLife(cache_seconds if gpt_version(model) else 0, most)
 
 
-@lru_cache
 def usual_cache_seconds(model: str) -> int:
     """The lifetime to presume for a call whose source names none."""
     return SHORT_CACHE_SECONDS if claude_version(model) else AUTOMATIC_CACHE_SECONDS

@@ -95,6 +95,7 @@ def _tiles(image: Image) -> int:
     return math.ceil(image.width * scale / 512) * math.ceil(image.height * scale / 512)
 
 
+@lru_cache
 def _version(pattern: Regex[str], model: str) -> tuple[int, int] | None:
     found = pattern.search(model)
     return (int(found[1]), int(found[2] or 0)) if found else None

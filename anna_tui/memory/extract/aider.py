@@ -5,7 +5,7 @@ from anna_tui.memory.extract.cursor import AiderProposal, BlockText, PendingTool
 from anna_tui.memory.extract.extractor import Extractor
 from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.ids import short_id
-from anna_tui.memory.text.statements import reason_in
+from anna_tui.memory.text.statements import last_sentences, reason_in
 from anna_tui.model.memory import Origin
 from anna_tui.model.parts import Kind, Role
 from anna_tui.tools import aider
@@ -41,9 +41,8 @@ class AiderExtractor(Extractor):
         """Notes the edits in a reply. On the wire they count at once, since Aider only reports failures."""
         state, edits = self.state, edits_in(text, self.state.whole_files is not False)
         introduction = text.partition(edits[0].file + "\n")[0] if edits else text
-        call = PendingToolCall(
-            origin, None, {}, state.folder, reason_in(introduction), state.task.id if state.task else None
-        )
+        reason = reason_in(last_sentences(introduction))
+        call = PendingToolCall(origin, None, {}, state.folder, reason, state.task.id if state.task else None)
         task, state.last_output = state.task, ""
         reply_id = message_id(text)
         assumed = self._text_edits(call, reply_id, edits) if state.on_wire else []

@@ -20,7 +20,14 @@ from anna_tui.memory.extract.worktree import in_checkout
 from anna_tui.memory.text.diffs import Diff, is_test_file
 from anna_tui.memory.text.ids import call_name, short_id
 from anna_tui.memory.text.similarity import words_of_edit
-from anna_tui.memory.text.statements import claims_in, reason_for, reason_in, request_in, sentences_on_code
+from anna_tui.memory.text.statements import (
+    claims_in,
+    last_sentences,
+    reason_for,
+    reason_in,
+    request_in,
+    sentences_on_code,
+)
 from anna_tui.model.checks import CheckKind, Report, RunStatus
 from anna_tui.model.memory import Claim, ClaimKind, Edit, Origin, SuiteRun, Task, TaskHabit
 from anna_tui.model.parts import Kind, Role
@@ -63,9 +70,9 @@ class Extractor:
             self.on_result(origin.call_id or "", read_stored_result(text, raw_json(block.content)))
         elif block.role is Role.USER:
             self.on_prompt(origin, text)
-        elif reason := reason_in(text):
+        elif reason := reason_in(sentences := last_sentences(text)):
             self.state.reason, self.state.calls_since_reason = reason, 0
-            self.state.said_earlier = sentences_on_code(text, reason)
+            self.state.said_earlier = sentences_on_code(sentences, reason)
             if block.kind is Kind.MESSAGE:
                 self.on_reply(origin, text)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from anna_tui.agents.markers import typed_in
 from anna_tui.agents.registry import profile_of
@@ -44,25 +43,25 @@ _GO_ON = Regex(
 )
 
 
-def reason_in(text: str) -> str:
+def last_sentences(text: str) -> list[str]:
+    """The sentences at a text's end, without the numbers of a list."""
+    return sentences_of(_LIST_NUMBER.sub(r"\1", "\n" + text[-_SCANNED:]))
+
+
+def reason_in(sentences: Sequence[str]) -> str:
     """The end of what was said before a call, since that is where an agent says what it will do."""
     reason = ""
-    for sentence in reversed(_last_sentences(text)):
+    for sentence in reversed(sentences):
         if reason and len(reason) + len(sentence) >= _LONGEST_REASON:
             break
         reason = f"{sentence} {reason}"
     return one_line(reason, _LONGEST_REASON)
 
 
-def sentences_on_code(text: str, reason: str) -> tuple[str, ...]:
-    """The sentences that name an identifier, of those too early to be in the text's reason."""
-    naming = (one_line(each, _LONGEST_REASON) for each in _last_sentences(text) if looks_like_code(each))
+def sentences_on_code(sentences: Sequence[str], reason: str) -> tuple[str, ...]:
+    """The sentences that name an identifier, of those too early to be in the reason."""
+    naming = (one_line(each, _LONGEST_REASON) for each in sentences if looks_like_code(each))
     return tuple(each for each in naming if each not in reason)
-
-
-@lru_cache(maxsize=1)  # both of the above read each reply
-def _last_sentences(text: str) -> Sequence[str]:
-    return sentences_of(_LIST_NUMBER.sub(r"\1", "\n" + text[-_SCANNED:]))
 
 
 def reason_for(changed: set[str], reason: str, earlier: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from anna_tui.memory.text.statements import claims_in, reason_in, request_in
+from anna_tui.memory.text.statements import claims_in, last_sentences, reason_in, request_in
 from anna_tui.service.derive import blame, memory
 from anna_tui.service.derive.registry import derive, rebuild
 from anna_tui.service.memory.queries import runs_of
@@ -138,7 +138,8 @@ def test_claims(text, kinds):
 
 
 def test_a_reason_is_the_end_of_what_was_said():
-    reason = reason_in("I read the cart. " * 40 + "```py\nx = 1\n```\n**So** the limit has to go:")
+    said = "I read the cart. " * 40 + "```py\nx = 1\n```\n**So** the limit has to go:"
+    reason = reason_in(last_sentences(said))
     assert reason.endswith("I read the cart. So the limit has to go:") and len(reason) <= 280
 
 
