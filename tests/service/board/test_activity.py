@@ -7,6 +7,7 @@ import pytest
 
 from anna_tui.config import Config
 from anna_tui.model.board import TmuxPane
+from anna_tui.proxy.addresses import bind, url_of
 from anna_tui.service.board.activity import ActivityWatch, activities, live_count, live_sessions
 from anna_tui.service.steering.holds import hold, release
 from anna_tui.service.workspace import open_workspace
@@ -127,13 +128,13 @@ async def test_an_error_shows_without_secrets_unless_a_retry_mends_it_at_once(cl
 
 
 async def test_a_provider_that_cannot_be_reached_is_an_error(workspace, provider, clock):
-    provider.shutdown()
-    provider.server_close()
-    async with proxy_for(workspace, provider) as proxy:
-        client = ClaudeCode(proxy)
-        await proxy.post("/v1/messages", json.dumps(client.body([client.user("Hello.")])), client.headers())
-        clock.now += 2
-        assert await shown(workspace) == ("error", "The connection failed: Connection refused.")
+    with bind(0) as unanswered:  # a port that was closed could be given to the proxy itself
+        async with proxy_for(workspace, provider, url_of(unanswered)) as proxy:
+            client = ClaudeCode(proxy)
+            body = json.dumps(client.body([client.user("Hello.")]))
+            await proxy.post("/v1/messages", body, client.headers())
+            clock.now += 2
+            assert await shown(workspace) == ("error", "The connection failed: Connection refused.")
 
 
 async def test_an_answer_that_begins_ends_the_error_and_hanging_up_ends_the_work(
