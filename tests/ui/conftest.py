@@ -64,6 +64,8 @@ class Driver:
             assert time.monotonic() < deadline, "the messages never end"
             before = self._messages
             await self.pilot.pause(0)
+            for screen in self.app.screen_stack:  # the pilot draws none that is behind a dialog
+                screen._on_timer_update()
             quiet_rounds = quiet_rounds + 1 if self._messages == before else 0
 
     async def settle(self):

@@ -68,7 +68,6 @@ def looks_like(snapshot):
     async def compare(driver):
         driver.app.clear_notifications()
         await driver.settle()
-        driver.app.screen.refresh()  # or what is behind a dialog would wait for the next frame's timer
         assert driver.app.export_screenshot() == snapshot.use_extension(InSnapshotsFolder)
 
     return compare
